@@ -1,0 +1,1 @@
+"""The Tenant and JobHost protocols and the JSON values that cross them."""

@@ -1,0 +1,49 @@
+"""All that a job may ask of the place where it runs."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from pydantic import Field
+
+from comporta.api.cancellation import Cancellation
+from comporta.api.files import Folder
+from comporta.model.values import Value
+
+
+class Login(Value):
+    """A credential, with its secrets."""
+
+    key: str
+    type: str
+    config: dict[str, Any] = Field(repr=False)
+    password: str | None = Field(None, repr=False)
+    password_env: str | None = None
+
+
+class JobHost(Protocol):
+    @property
+    def cancellation(self) -> Cancellation: ...
+
+    @property
+    def home(self) -> Path:
+        """Where relative paths start."""
+
+    @property
+    def scratch(self) -> Path:
+        """A local folder that is removed after the job."""
+
+    @property
+    def staging(self) -> Folder:
+        """Where the job's files go."""
+
+    def login(self, key: str) -> Login: ...
+
+    def secret_variables(self) -> Mapping[str, Any]: ...
+
+    def hidden_environment(self) -> set[str]:
+        """Environment variables that hold passwords, and so are not among the `ENV_*`."""
+
+    def log(self, line: str) -> None: ...
+
+    def progress(self, node: str, rows: int) -> None: ...

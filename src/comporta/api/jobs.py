@@ -1,0 +1,120 @@
+"""Jobs and their results: all that passes between a tenant and the place where its work runs."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from comporta.api.files import Column, DataFile
+from comporta.api.records import NodeFigures, RunWarning
+from comporta.model.contexts import Window
+from comporta.model.values import Exact, Value
+
+
+class Job(Value):
+    version: Literal[1] = 1
+    timezone: str
+
+
+class Cursor(Value):
+    value: Exact = None
+    """None when there is no row to start from."""
+    numeric: bool | None = None
+
+
+class FlowJob(Job):
+    tenant_id: int
+    flow_id: int
+    agent_id: int
+    flow: Exact
+    """The flow's body."""
+    context: str
+    window: Window
+    cursor: Cursor = Cursor()
+    variables: dict[str, Exact] = {}
+    """The tenant's, the flow's and the caller's. Secret ones come from the host."""
+
+
+class Sink(Value):
+    node: str
+    table_id: int
+    key: list[str] = []
+    keep_window: bool = False
+    """Discard the rows that are outside the window."""
+
+
+class LoadJob(FlowJob):
+    kind: Literal["load"] = "load"
+    run_id: int
+    sinks: list[Sink]
+
+
+class PreviewJob(FlowJob):
+    kind: Literal["preview"] = "preview"
+    node: str
+    limit: int
+    count_all: bool = False
+    """Run the node to its end, and count the rows beyond the limit too."""
+
+
+class QueryJob(Job):
+    kind: Literal["query"] = "query"
+    credential: str
+    sql: str
+    limit: int
+
+
+class InspectJob(Job):
+    kind: Literal["inspect"] = "inspect"
+    credential: str
+    list_tables: bool
+
+
+class Result(Value):
+    version: Literal[1] = 1
+    warnings: list[RunWarning] = []
+
+
+class Staged(Value):
+    table_id: int
+    columns: list[Column]
+    files: list[DataFile]
+    rows_in: int
+    discarded: int
+
+
+class LoadResult(Result):
+    started_at: datetime
+    window: Window
+    staged: list[Staged]
+    nodes: list[NodeFigures]
+    uses_cursor: bool
+    definition: str
+    """A hash of all that decides which rows the flow brings."""
+
+
+class Rows(Result):
+    columns: list[str]
+    types: list[str]
+    rows: list[dict[str, Any]]
+    """In JSON: decimals and large integers as text, times in ISO 8601, bytes in base64."""
+    truncated: bool = False
+    row_count: int | None = None
+    """All the rows, when they were counted."""
+    nodes: list[NodeFigures] = []
+
+
+class SourceColumn(Value):
+    name: str
+    type: str
+    nullable: bool
+
+
+class SourceTable(Value):
+    schema_name: str
+    name: str
+    columns: list[SourceColumn]
+    primary_key: list[str]
+
+
+class Inspection(Result):
+    server: str
+    tables: list[SourceTable] = []

@@ -1,0 +1,81 @@
+"""The parts of a body that are not plain content: what the tenant manages, and what is write-only."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+from comporta.model.values import Body
+
+Where = tuple[str | int, ...]
+
+_AUDIT = ("version", "criado_em", "criado_por", "publicado_em", "publicado_por")
+_MANAGED = {
+    "flow": ("_state", "deskId", "cloned_from", "originalTableId"),
+    "table": ("_state", "_stored", "location"),
+    "agent": ("online", "os"),
+}
+_SECRET_CONFIG = ("JsonKey", "secureFields")
+
+
+def managed_keys(kind: str) -> tuple[str, ...]:
+    return _AUDIT + _MANAGED.get(kind, ())
+
+
+def editable(kind: str, body: Body) -> Body:
+    """The body without the keys that the tenant works out for itself."""
+    kept = deepcopy({key: value for key, value in body.items() if key not in managed_keys(kind)})
+    if kind == "flow":
+        for _index, node in _maps(kept.get("nodes"), "Processors"):
+            node.pop("complete_id", None)
+    return kept
+
+
+def secret_places(kind: str, body: Body) -> dict[str, Where]:
+    """Where each secret of this body stands, or would stand, by a name that outlives reordering."""
+    places: dict[str, Where] = {}
+    if kind == "credential":
+        places = {"password": ("password",)} | {f"config.{key}": ("config", key) for key in _SECRET_CONFIG}
+    elif kind == "variables":
+        for index, item in _maps(body, "items"):
+            if item.get("is_secret"):
+                places[f"{item.get('key')}"] = ("items", index, "value")
+                for position, override in _maps(item, "agent_overrides"):
+                    name = f"{item.get('key')}@{override.get('tokenId')}"
+                    places[name] = ("items", index, "agent_overrides", position, "value")
+    return places
+
+
+def split_secrets(kind: str, body: Body) -> tuple[Body, dict[str, Any]]:
+    """The body as others may see it, and the secrets that were in it."""
+    public = deepcopy(body)
+    secrets = {}
+    for name, where in secret_places(kind, body).items():
+        parent = at(public, where[:-1])
+        if isinstance(parent, dict) and (value := parent.pop(where[-1], None)) is not None:
+            secrets[name] = value
+    return public, secrets
+
+
+def with_secrets(kind: str, body: Body, secrets: dict[str, Any]) -> Body:
+    whole = deepcopy(body)
+    for name, where in secret_places(kind, body).items():
+        parent = at(whole, where[:-1])
+        if name in secrets and isinstance(parent, dict):
+            parent[where[-1]] = secrets[name]
+    return whole
+
+
+def at(value: Any, where: Where) -> Any:
+    for step in where:
+        try:
+            value = value[step]
+        except (LookupError, TypeError):
+            return None
+    return value
+
+
+def _maps(parent: Any, key: str) -> Iterator[tuple[int, Body]]:
+    """The maps in the list `parent[key]`. The body may not have been validated yet."""
+    items = at(parent, (key,))
+    if isinstance(items, list):
+        yield from ((index, item) for index, item in enumerate(items) if isinstance(item, dict))

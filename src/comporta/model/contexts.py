@@ -1,0 +1,92 @@
+"""A run's context, and the window of days that it stands for."""
+
+import calendar
+import re
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+from comporta.model.errors import UsageError
+from comporta.model.i18n import _
+from comporta.model.loads import LoadType
+from comporta.model.values import Value
+
+TEMPORAL_FORMS = (
+    "Temporal:Days:N",
+    "Temporal:Future:N",
+    "Temporal:Month:M-YYYY",
+    "Temporal:Month:Current",
+    "Temporal:Year:YYYY",
+    "Temporal:Year:Current",
+    "Temporal:Range:YYYY-MM-DD..YYYY-MM-DD",
+)
+
+
+class Window(Value):
+    """Whole days, both ends included."""
+
+    first: date
+    last: date
+
+    @property
+    def after(self) -> date:
+        return self.last + timedelta(days=1)
+
+    def __str__(self) -> str:
+        return f"{self.first}..{self.last}"
+
+
+OPEN = Window(first=date(1910, 1, 1), last=date(2100, 1, 1))
+
+
+@dataclass(frozen=True)
+class Context:
+    text: str
+    window: Window = OPEN
+
+    @property
+    def total(self) -> bool:
+        return self.text == "Total"
+
+
+def midnight(day: date, zone: tzinfo) -> datetime:
+    """When the day starts. Where a clock change makes that two instants or none, the later, as databases read it."""
+    return max(datetime.combine(day, time(fold=fold), zone).astimezone(UTC) for fold in (0, 1))
+
+
+def resolve_context(text: str | None, load_type: LoadType, today: date) -> Context:
+    own = TEMPORAL_FORMS if load_type == "Temporal" else () if load_type == "Total" else (load_type,)
+    advice = _("Pass --context with one of: {forms}.", forms=", ".join([*own, "Total"]))
+    if text is None and load_type == "Temporal":
+        raise UsageError(_("a Temporal flow needs a context, which sets its window."), advice)
+    text = load_type if text is None else text
+    kind, _colon, rest = text.partition(":")
+    if kind not in ("Total", load_type):
+        raise UsageError(_("the context {text} does not fit load_type {type}.", text=text, type=load_type), advice)
+    if text in ("Total", "Incremental"):
+        return Context(text)
+    try:
+        window = _window(rest, today) if kind == "Temporal" else None
+    except (ValueError, OverflowError):
+        window = None
+    # The first and last years have no neighbours to cut a window against.
+    if window is None or not (window.first.year > 1 and window.last.year < 9999):
+        raise UsageError(_("{text} is not a context.", text=text), advice)
+    if window.first > window.last:
+        raise UsageError(_("the window {text} ends before it starts.", text=text), _("Put the earlier day first."))
+    return Context(text, window)
+
+
+def _window(text: str, today: date) -> Window | None:
+    if found := re.fullmatch(r"Days:([0-9]+)", text):
+        return Window(first=today - timedelta(days=int(found[1])), last=today)
+    if found := re.fullmatch(r"Future:([0-9]+)", text):
+        return Window(first=today, last=today + timedelta(days=int(found[1])))
+    if found := re.fullmatch(r"Month:(?:Current|([0-9]{1,2})-([0-9]{4}))", text):
+        first = date(int(found[2] or today.year), int(found[1] or today.month), 1)
+        return Window(first=first, last=first.replace(day=calendar.monthrange(first.year, first.month)[1]))
+    if found := re.fullmatch(r"Year:(?:Current|([0-9]{4}))", text):
+        year = int(found[1] or today.year)
+        return Window(first=date(year, 1, 1), last=date(year, 12, 31))
+    if found := re.fullmatch(r"Range:([0-9]{4}-[0-9]{2}-[0-9]{2})\.\.([0-9]{4}-[0-9]{2}-[0-9]{2})", text):
+        return Window(first=date.fromisoformat(found[1]), last=date.fromisoformat(found[2]))
+    return None

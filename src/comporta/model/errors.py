@@ -1,0 +1,79 @@
+"""Errors that a user can act on. Each class has the exit code of the command that it ends."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from comporta.model.i18n import _
+
+
+class ComportaError(Exception):
+    """`cause` says what went wrong and where; `advice` says what to do next."""
+
+    exit_code = 9
+
+    def __init__(self, cause: str, advice: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.advice = advice
+
+    def __str__(self) -> str:
+        return f"{self.cause}\n{self.advice}" if self.advice else self.cause
+
+
+class UsageError(ComportaError):
+    exit_code = 2
+
+
+class NotFoundError(ComportaError):
+    exit_code = 5
+
+
+class UnreachableError(ComportaError):
+    exit_code = 7
+
+
+class InvalidError(ComportaError):
+    exit_code = 8
+
+
+class RefusedError(ComportaError):
+    """The request is well formed, and going ahead would do harm."""
+
+
+class SourceError(ComportaError):
+    """A database could not be reached, or rejected a query."""
+
+
+class DataError(ComportaError):
+    """The rows or their columns cannot be handled exactly."""
+
+
+class CancelledError(ComportaError):
+    def __init__(self) -> None:
+        super().__init__(_("cancelled."))
+
+
+class DependentsError(ComportaError):
+    exit_code = 13
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence, with a leading space, that offers the nearest known name; empty if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    near = get_close_matches(name.casefold(), by_folded, n=1)
+    return " " + _("Did you mean {name}?", name=by_folded[near[0]]) if near else ""
+
+
+def explain(error: BaseException) -> ComportaError:
+    """Word any exception for a user."""
+    if isinstance(error, ComportaError):
+        return error
+    if isinstance(error, KeyboardInterrupt):
+        return CancelledError()
+    if isinstance(error, OSError):
+        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+        return ComportaError(cause, _("Check the disk's free space and the folder's permissions, then try again."))
+    return ComportaError(
+        _("unexpected {kind}: {error}", kind=type(error).__name__, error=error),
+        _("Run it again with COMPORTA_DEBUG=1 to see where, and report it."),
+    )

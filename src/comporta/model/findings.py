@@ -1,0 +1,31 @@
+"""What lint reports."""
+
+from typing import Literal
+
+from comporta.model.bodies import Where
+from comporta.model.errors import InvalidError
+from comporta.model.refs import Ref
+from comporta.model.values import Value
+
+
+class Finding(Value):
+    ref: Ref
+    where: Where
+    """The keys and indexes that lead to the place in the body."""
+    code: str
+    severity: Literal["error", "warning"]
+    message: str
+
+
+class FindingsError(InvalidError):
+    def __init__(self, findings: list[Finding]) -> None:
+        super().__init__("\n".join(f"{found.ref}: {found.message}" for found in findings if found.severity == "error"))
+        self.findings = findings
+
+
+def error(ref: Ref, where: Where, code: str, message: str) -> Finding:
+    return Finding(ref=ref, where=where, code=code, severity="error", message=message)
+
+
+def warning(ref: Ref, where: Where, code: str, message: str) -> Finding:
+    return Finding(ref=ref, where=where, code=code, severity="warning", message=message)

@@ -1,0 +1,155 @@
+"""The body of a flow file."""
+
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+
+from comporta.model import amounts
+from comporta.model.i18n import _, later
+from comporta.model.loads import LoadType, WriteMode, default_mode
+from comporta.model.shape import Id, Name, Shape, invalid
+from comporta.model.variables import NAME
+
+SINK = "InsertDatawarehouse"
+
+
+def _scalar(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float | Decimal | date | datetime):
+        return value
+    raise invalid(_("must be text, a number, a date or true/false. Write a list as text, such as '1, 2, 3'."))
+
+
+def _variable_name(name: str) -> str:
+    if not NAME.fullmatch(name):
+        raise invalid(_("must be letters, digits and underscores, and not start with a digit."))
+    return name
+
+
+def _lookback(value: Any) -> Any:
+    if amounts.lookback(value) is None:
+        raise invalid(_("must be a duration such as 10m, 2h or 3d, or a count for a numeric cursor."))
+    return value
+
+
+def _percentage(value: Any) -> Any:
+    if amounts.percentage(str(value)) is None:
+        raise invalid(_("must be a percentage from 0% to 100%, such as 50%."))
+    return value
+
+
+def _blank_is_none(value: Any) -> Any:
+    return None if value == "" else value
+
+
+Scalar = Annotated[Any, AfterValidator(_scalar), WithJsonSchema({"type": ["string", "number", "boolean", "null"]})]
+VariableName = Annotated[str, AfterValidator(_variable_name)]
+
+
+class FlowVariable(Shape):
+    key: VariableName
+    value: Scalar = None
+
+
+class KeySweep(Shape):
+    sql: Name = Field(description=later("A SELECT of the key columns of every row that the source still has."))
+    credential_id: Id = Field(alias="credentialId", description=later("The credential that runs it."))
+
+
+class Node(Shape):
+    id: Name = Field(alias="internalId", description=later("The node's name, unique in its flow."))
+    kind: Name
+    description: str | None = None
+    inputs: list[str] = Field([], description=later("The nodes that feed this one, in order."))
+    options: dict[str, Any] = {}
+    metadata: dict[str, Any] = {}
+    complete_id: str | None = None
+    x: float | None = None
+    y: float | None = None
+
+
+class Connection(Shape):
+    source: str = Field(alias="from")
+    target: str = Field(alias="to")
+
+
+class Graph(Shape):
+    processors: list[Node] = Field(alias="Processors")
+    connections: list[Connection] = Field(alias="Connections")
+
+    def find(self, name: str) -> Node | None:
+        """The node with this `internalId`, or with this `complete_id`."""
+        plain = next((node for node in self.processors if node.id == name), None)
+        return plain or next((node for node in self.processors if f"{node.kind}|{node.id}" == name), None)
+
+    def inputs(self, node: Node) -> list[Node]:
+        return [found for name in node.inputs if (found := self.find(name))]
+
+    def upstream(self, ends: list[Node]) -> list[Node]:
+        """These nodes and all that feed them, in file order."""
+        seen: set[str] = set()
+        waiting = list(ends)
+        while waiting:
+            node = waiting.pop()
+            if node.id not in seen:
+                seen.add(node.id)
+                waiting += self.inputs(node)
+        return [node for node in self.processors if node.id in seen]
+
+    @property
+    def sinks(self) -> list[Node]:
+        return [node for node in self.processors if node.kind == SINK]
+
+
+class TableLabel(Shape):
+    id: int | None = None
+    nome: str | None = None
+
+
+class Owner(Shape):
+    user_id: int = Field(alias="userId")
+
+
+class Flow(Shape):
+    nome: Name = Field(description=later("The name that people see."))
+    load_type: LoadType = Field(description=later("How much a run asks of the source."))
+    load_type_column: Annotated[str | None, BeforeValidator(_blank_is_none)] = Field(
+        None, description=later("The window column of a Temporal flow, or the cursor column of an Incremental one.")
+    )
+    write_mode: Annotated[WriteMode | None, BeforeValidator(_blank_is_none)] = Field(
+        None, description=later("What a run does to the table. By default it follows load_type and the table's key.")
+    )
+    lookback: Annotated[str | int | None, BeforeValidator(_lookback)] = Field(
+        None, description=later("How far to step the cursor back: 10m, 2h, 3d, or a count for a numeric cursor.")
+    )
+    max_loss: Annotated[str, BeforeValidator(_percentage)] = Field(
+        "50%", description=later("The largest part of its rows that a run may take away.")
+    )
+    accept_warnings: list[str] = Field([], description=later("Warning codes that are logged but leave a run green."))
+    key_sweep: KeySweep | None = Field(None, description=later("The query that finds rows deleted at the source."))
+    token_id: Id | None = Field(
+        None, alias="tokenId", description=later("The agent that runs the flow; by default, the first active one.")
+    )
+    development_variables: list[FlowVariable] = Field([], description=later("The flow's own variables."))
+    tags: list[str] = Field([], description=later("Free labels."))
+    nodes: Graph = Field(description=later("The graph. Each edge stands in the node's inputs and in Connections."))
+    table: TableLabel | None = Field(None, description=later("A label for the table; the sink's TableID rules."))
+    owners: list[Owner] = Field([], description=later("The users who own the flow."))
+
+    def mode(self, *, unique: bool) -> WriteMode:
+        return self.write_mode or default_mode(self.load_type, unique=unique)
+
+    @property
+    def step_back(self) -> timedelta | int | None:
+        return None if self.lookback is None else amounts.lookback(self.lookback)
+
+    @property
+    def table_ids(self) -> list[int]:
+        return [table for node in self.nodes.sinks if (table := table_id(node))]
+
+
+def table_id(node: Node) -> int | None:
+    """The table that a node is bound to."""
+    text = str(node.options.get("TableID")).strip()
+    return (int(text) or None) if text.isdecimal() else None

@@ -1,0 +1,57 @@
+"""Translation of messages. The English text is the key; `locale/<language>.po` holds the rest."""
+
+import locale
+import os
+from functools import cache
+from importlib.resources import files
+
+_chosen: str | None = None
+
+
+def choose_language(default: str | None = None) -> str:
+    """Set the language of this process: `COMPORTA_LANG`, then `default`, then the locale."""
+    global _chosen
+    wish = os.environ.get("COMPORTA_LANG") or default or _system_locale()
+    _chosen = "pt_BR" if wish.lower().startswith(("pt", "portuguese")) else "en"
+    return _chosen
+
+
+def language() -> str:
+    return _chosen or choose_language()
+
+
+def _system_locale() -> str:
+    for name in ("LC_ALL", "LC_MESSAGES", "LANG"):
+        if value := os.environ.get(name):
+            return value
+    return locale.getlocale()[0] or "en"
+
+
+@cache
+def _catalogue(name: str) -> dict[str, str]:
+    if name == "en":
+        return {}
+    from babel.messages.pofile import read_po
+
+    with (files("comporta") / "locale" / f"{name}.po").open("rb") as file:
+        return {str(entry.id): str(entry.string) for entry in read_po(file) if entry.id and entry.string}
+
+
+def _(message: str, /, **values: object) -> str:
+    """Translate `message` and fill its `{fields}`. Without values, braces are left alone."""
+    text = _catalogue(language()).get(message, message)
+    return text.format(**values) if values else text
+
+
+def later(message: str) -> str:
+    """Mark a constant for the catalogue; `_` translates it where it is shown."""
+    return message
+
+
+def number(value: int) -> str:
+    text = f"{value:,}"
+    return text.replace(",", ".") if language() == "pt_BR" else text
+
+
+def rows(count: int) -> str:
+    return _("1 row") if count == 1 else _("{count} rows", count=number(count))

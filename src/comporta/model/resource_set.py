@@ -1,0 +1,98 @@
+"""A set of resources, and what follows from how they refer to each other."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from comporta.model.errors import InvalidError, NotFoundError
+from comporta.model.flow import Flow, table_id
+from comporta.model.i18n import _
+from comporta.model.refs import Ref
+from comporta.model.resources import SHAPES, Agent, Credential, Schedule, Table
+from comporta.model.shape import Shape
+from comporta.model.share import Share
+from comporta.model.values import Body
+
+S = TypeVar("S", bound=Shape)
+_KINDS = {shape: kind for kind, shape in SHAPES.items()}
+
+
+class ResourceSet:
+    def __init__(self, bodies: Mapping[Ref, Body]) -> None:
+        self.bodies = dict(bodies)
+        self._parsed: dict[Ref, Shape | None] = {}
+
+    def find(self, shape: type[S], id: int) -> S | None:
+        """The resource, unless it is absent or breaks its schema."""
+        ref = Ref(_KINDS[shape], id)
+        if ref in self.bodies and ref not in self._parsed:
+            try:
+                self._parsed[ref] = shape.model_validate(self.bodies[ref])
+            except ValidationError:
+                self._parsed[ref] = None
+        found = self._parsed.get(ref)
+        return found if isinstance(found, shape) else None
+
+    def get(self, shape: type[S], id: int) -> S:
+        ref = Ref(_KINDS[shape], id)
+        if ref not in self.bodies:
+            raise not_found(ref)
+        if (found := self.find(shape, id)) is None:
+            raise InvalidError(_("{ref} does not fit its schema.", ref=ref), _("See why with: comporta lint"))
+        return found
+
+    def all(self, shape: type[S]) -> dict[int, S]:
+        ids = sorted(ref.id for ref in self.bodies if ref.kind == _KINDS[shape])
+        return {id: found for id in ids if (found := self.find(shape, id))}
+
+    def credential_ids(self) -> dict[str, int]:
+        """By key."""
+        return {credential.key: id for id, credential in self.all(Credential).items()}
+
+    def own_agent(self, flow: Flow) -> int:
+        return flow.token_id or min((id for id, agent in self.all(Agent).items() if agent.ativo), default=1)
+
+    def agents(self, flow_id: int) -> set[int]:
+        """The flow's own agent and those of its schedules, paused or not."""
+        scheduled = {
+            schedule.token_id
+            for schedule in self.all(Schedule).values()
+            if schedule.token_id and any(entry.flow_etl_id == flow_id for entry in schedule.flows)
+        }
+        return scheduled | {self.own_agent(self.get(Flow, flow_id))}
+
+    def writers(self, table: int) -> list[int]:
+        return [id for id, flow in self.all(Flow).items() if table in flow.table_ids]
+
+    def share(self, flow_id: int, agent: int, table: int) -> Share:
+        others = frozenset(self.agents(flow_id) - {agent})
+        return Share(flow_id, agent, whole=not others and self.writers(table) == [flow_id], other_agents=others)
+
+    def dependencies(self, ref: Ref) -> list[Ref]:
+        """What the resource names, whether or not that exists."""
+        named: list[tuple[str, int | None]] = []
+        if ref.kind == "flow" and (flow := self.find(Flow, ref.id)):
+            keys = self.credential_ids()
+            for node in flow.nodes.processors:
+                named += [("table", table_id(node)), ("credential", keys.get(str(node.options.get("Credential"))))]
+            named += [("credential", flow.key_sweep.credential_id if flow.key_sweep else None)]
+            named += [("agent", flow.token_id)]
+        elif ref.kind == "schedule" and (schedule := self.find(Schedule, ref.id)):
+            named += [("flow", entry.flow_etl_id) for entry in schedule.flows]
+            named += [("agent", schedule.token_id)]
+        elif ref.kind == "credential" and (credential := self.find(Credential, ref.id)):
+            named += [("agent", credential.agent_id)]
+        elif ref.kind == "table" and (table := self.find(Table, ref.id)):
+            named += [("dw-desk", table.desk_id)]
+        return sorted({Ref(kind, id) for kind, id in named if id})
+
+    def dependents(self, ref: Ref) -> list[Ref]:
+        return [other for other in sorted(self.bodies) if ref in self.dependencies(other)]
+
+
+def not_found(ref: Ref) -> NotFoundError:
+    return NotFoundError(
+        _("the tenant has no {ref}.", ref=ref),
+        _("If its file is new, run: comporta push. To see what there is: comporta list {kind}", kind=ref.kind),
+    )

@@ -1,0 +1,162 @@
+"""The bodies of the other kinds of file, and the header that all share."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from comporta.model import amounts
+from comporta.model.flow import Flow, Scalar, VariableName
+from comporta.model.i18n import _, later
+from comporta.model.shape import Id, Name, Shape, invalid
+
+_NOME = later("The name that people see.")
+
+
+class Header(Shape):
+    id: Id | None = None
+    kind: Literal["flow", "table", "credential", "variables", "schedule", "agent", "dw-desk"]
+    lumo: Literal["v2"]
+    tenant_id: Id = Field(alias="tenantId")
+
+
+def _duration(value: Any) -> Any:
+    if amounts.duration(str(value)) is None:
+        raise invalid(_("must be a duration such as 12h or 7d."))
+    return value
+
+
+class ColumnNote(Shape):
+    label: str | None = None
+    description: str | None = None
+    mask: str | None = None
+
+
+class Check(Shape):
+    not_null: list[Name] = []
+    unique: list[Name] = []
+    sql: Name | None = None
+    severity: Literal["error", "warning"] = "error"
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> "Check":
+        if sum(map(bool, (self.not_null, self.unique, self.sql))) != 1:
+            raise invalid(_("needs exactly one of not_null, unique and sql."))
+        return self
+
+
+class Table(Shape):
+    nome: Name = Field(description=later("The table's name, also in SQL."))
+    description: str | None = Field(None, description=later("What the table holds."))
+    table_type: Literal["table", "datalake"] = Field("table", description=later("The kind of table."))
+    key_type: Literal["unique", "duplicate"] = Field(
+        "duplicate", description=later("A unique table holds one row per key.")
+    )
+    key_columns: list[Name] = Field([], description=later("The columns that tell one row from another."))
+    partition_column: str | None = Field(None, description=later("The column that partitions a datalake table."))
+    columns: dict[str, ColumnNote | None] = Field(
+        {}, description=later("Labels by 'NAME (Type)'. They only describe: the flow's output sets the schema.")
+    )
+    desk_id: int | None = Field(None, alias="deskId", description=later("The desk that holds the table."))
+    origin_flow_id: int | None = Field(None, alias="originFlowId", description=later("The flow it was made for."))
+    checks: list[Check] = Field([], description=later("Rules that the rows must meet before a commit."))
+    retention: Annotated[str, BeforeValidator(_duration)] = Field(
+        "7d", description=later("How long old versions are kept.")
+    )
+
+    @property
+    def unique(self) -> bool:
+        return self.key_type == "unique"
+
+    @property
+    def key(self) -> list[str]:
+        return self.key_columns if self.unique else []
+
+
+class Credential(Shape):
+    nome: Name = Field(description=_NOME)
+    key: Name = Field(description=later("What a node's Credential option names."))
+    type: Annotated[Name, AfterValidator(lambda name: "postgresql" if name == "postgres" else name)] = Field(
+        description=later("The kind of database.")
+    )
+    agent_id: Id | None = Field(None, alias="agentId", description=later("The agent that can reach the database."))
+    config: dict[str, Any] = Field({}, description=later("Where the database is; the keys depend on type."))
+    password: str | None = Field(
+        None, description=later("Write-only: push stores it encrypted and takes it out of the file.")
+    )
+    password_env: str | None = Field(None, description=later("An environment variable that holds the password."))
+
+
+class AgentOverride(Shape):
+    token_id: Id = Field(alias="tokenId")
+    value: Scalar = None
+
+
+class GlobalVariable(Shape):
+    key: VariableName
+    value: Scalar = None
+    is_secret: bool = False
+    description: str | None = None
+    agent_overrides: list[AgentOverride] = []
+
+
+class Variables(Shape):
+    items: list[GlobalVariable] = Field([], description=later("Variables that every flow sees."))
+
+    def on_agent(self, agent: int, *, secret: bool) -> dict[str, Any]:
+        """The values of the secret variables, or of the others."""
+        return {
+            item.key: next((each.value for each in item.agent_overrides if each.token_id == agent), item.value)
+            for item in self.items
+            if item.is_secret == secret
+        }
+
+
+class Trigger(Shape):
+    type: Literal["Day", "Week", "Month", "Hour", "Minute", "CDC", "Cron"]
+    period: int | None = None
+    start_when: Scalar = None
+    start_time: str | None = None
+    end_time: str | None = None
+    expression: str | None = None
+    config: dict[str, Any] = {}
+
+
+class ScheduledFlow(Shape):
+    flow_etl_id: Id
+    context: str | None = None
+
+
+class Schedule(Shape):
+    nome: Name = Field(description=_NOME)
+    ativo: bool = True
+    token_id: Id | None = Field(None, alias="tokenId", description=later("The agent, in place of each flow's own."))
+    timezone: str | None = None
+    triggers: list[Trigger] = []
+    flows: list[ScheduledFlow] = []
+    sendmail_error: bool = False
+    sendmail_success: bool = False
+    sendmail_missed: bool = False
+    sendmail_emails: str | list[str] | None = None
+    notify: list[str] = []
+
+
+class Agent(Shape):
+    nome: Name = Field(description=_NOME)
+    descricao: str | None = None
+    ativo: bool = True
+
+
+class Desk(Shape):
+    nome: Name = Field(description=_NOME)
+    descricao: str | None = None
+
+
+SHAPES: dict[str, type[Shape]] = {
+    "flow": Flow,
+    "table": Table,
+    "credential": Credential,
+    "variables": Variables,
+    "schedule": Schedule,
+    "agent": Agent,
+    "dw-desk": Desk,
+}

@@ -1,0 +1,19 @@
+"""Which rows of a table a run answers for."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Share:
+    flow: int
+    agent: int
+    whole: bool = False
+    """This flow on this agent is the table's only writer."""
+    other_agents: frozenset[int] = frozenset()
+    """The flow also runs on these; the rows that it wrote there are theirs."""
+
+    def holds(self, flow: int | None, agent: int | None) -> bool:
+        return self.whole or (flow == self.flow and agent not in self.other_agents)
+
+    def wrote(self, flow: int | None, agent: int | None) -> bool:
+        return (flow, agent) == (self.flow, self.agent)

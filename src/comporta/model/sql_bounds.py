@@ -1,0 +1,135 @@
+"""Edits to the comparisons that bound a load, so that they leave no row out."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+
+from comporta.model.sql_operands import Row, Span
+from comporta.model.sql_tokens import Dialect, tokens
+from comporta.model.variables import EmptyCursor, EndOfDay, Placeholder, Rendering, placeholders, print_value
+
+Edit = tuple[int, int, str]
+_YEAR_FIRST = re.compile(r"yyyy[-/.]?MM[-/.]?dd")
+_DAY_FIRST = re.compile(r"(?:dd[-/.]?MM|MM[-/.]?dd)[-/.]?yyyy")
+
+
+def open_empty_cursor(sql: str, dialect: Dialect, rendering: Rendering) -> str:
+    """Send `x > {LastDataPoint}` as true while the cursor is empty: no stand-in value is below every row."""
+    if not isinstance(rendering.values.get("LastDataPoint"), EmptyCursor):
+        return sql
+
+    def edits(row: Row, index: int, _place: Placeholder) -> list[Edit]:
+        comparison = _cursor_comparison(row, row.with_casts((index, index)))
+        if comparison is None:
+            return []
+        rendering.used.add("LastDataPoint")
+        # The line breaks stay, so that the database's errors still name the user's lines.
+        text = "(1=1" + "\n" * row.text(comparison).count("\n") + ")"
+        return [(row.tokens[comparison[0]].start, row.tokens[comparison[1]].end, text)]
+
+    return _edit_each(sql, dialect, rendering, "LastDataPoint", edits)
+
+
+def _cursor_comparison(row: Row, span: Span) -> Span | None:
+    first, last = span
+    # The query may step the cursor back by itself: `x > ({LastDataPoint} - 100)`.
+    while row.key(last + 1) == "-" and (amount := row.operand_after(last + 1)):
+        first, last = row.with_casts((first, amount[1]))
+    if row.key(first - 1) in (">", ">=") and row.closes_operand(last) and (left := row.operand_before(first - 1)):
+        return left[0], last
+    if row.key(last + 1) in ("<", "<=") and row.opens_operand(first) and (right := row.operand_after(last + 1)):
+        return first, right[1]
+    return None
+
+
+def cover_last_day(sql: str, dialect: Dialect, rendering: Rendering) -> str:
+    """Turn an inclusive bound on `{EndDate}` into an exclusive one on the next day."""
+    end = rendering.values.get("EndDate")
+    if not isinstance(end, EndOfDay):
+        return sql
+
+    def edits(row: Row, index: int, place: Placeholder) -> list[Edit]:
+        span = row.with_casts((index, index))
+        if not _names_the_day(row, index, span, place):
+            return []
+        if found := _exclusive_bound(row, span):
+            rendering.used.add("EndDate")
+            return [*found, (place.start, place.end, print_value("EndDate", end.day + timedelta(1), place.format))]
+        if bound := _enclosing_bound(row, span):
+            rendering.unsafe_bounds.append(row.text(bound))
+        return []
+
+    return _edit_each(sql, dialect, rendering, "EndDate", edits)
+
+
+def _names_the_day(row: Row, index: int, span: Span, place: Placeholder) -> bool:
+    if place.format is None:
+        return row.tokens[index].kind != "variable"
+    # Day-first text does not sort as its days do, so it is moved only where it becomes a date.
+    return bool(_YEAR_FIRST.fullmatch(place.format) or (span != (index, index) and _DAY_FIRST.fullmatch(place.format)))
+
+
+def _exclusive_bound(row: Row, span: Span) -> list[Edit]:
+    first, last = span
+
+    def swap(index: int, text: str) -> Edit:
+        return row.tokens[index].start, row.tokens[index].end, text
+
+    if row.key(last + 1) == ">=" and row.opens_operand(first):
+        return [swap(last + 1, ">")]
+    if not row.closes_operand(last):
+        return []
+    if row.key(first - 1) == "<=":
+        return [swap(first - 1, "<")]
+    between = row.between_of(first - 1)
+    if between is None or row.key(between + 1) in ("SYMMETRIC", "ASYMMETRIC"):
+        return []
+    negated = row.key(between - 1) == "NOT"
+    operand = row.operand_before(between - negated)
+    if operand is None:
+        return []
+    start, end = row.tokens[operand[0]].start, row.tokens[last].end
+    return [
+        (start, start, "NOT (" if negated else "("),
+        *([swap(between - 1, "")] if negated else []),
+        swap(between, ">="),
+        swap(first - 1, f"AND {row.text(operand)} <"),
+        (end, end, ")"),
+    ]
+
+
+def _enclosing_bound(row: Row, span: Span) -> Span | None:
+    """The inclusive upper bound that holds `span`, unless the query itself moves the date."""
+    while row.key(span[1] + 1) not in ("+", "||"):
+        first, last = span
+        if row.key(first - 1) == "<=" or row.between_of(first - 1) is not None:
+            return span if row.key(last + 1) != "-" else None
+        if row.key(last + 1) == ">=":
+            return span
+        if (around := row.brackets(span)) is None:
+            return None
+        span = row.with_casts(around)
+    return None
+
+
+def _edit_each(
+    sql: str, dialect: Dialect, rendering: Rendering, name: str, edits: Callable[[Row, int, Placeholder], list[Edit]]
+) -> str:
+    """One place at a time, read again after each, since one comparison may hold another."""
+    while True:
+        row = Row(sql, tokens(sql, dialect, rendering.values))
+        found = next(filter(None, (edits(row, index, place) for index, place in _alone(row, name))), None)
+        if found is None:
+            return sql
+        for start, end, text in sorted(found, reverse=True):
+            sql = sql[:start] + text + sql[end:]
+
+
+def _alone(row: Row, name: str) -> Iterator[tuple[int, Placeholder]]:
+    """The tokens that are this variable and nothing else, bare or in quotes."""
+    places = {place.start: place for place in placeholders(row.sql) if place.name == name}
+    for index, token in enumerate(row.tokens):
+        quoted = token.kind in ("string", "escape_string")
+        place = places.get(token.start + token.text.find("'") + 1 if quoted else token.start)
+        if place and place.end + quoted == token.end:
+            yield index, place

@@ -1,0 +1,63 @@
+"""Variables in SQL: text inside quotes, SQL outside them."""
+
+from bisect import bisect_right
+from decimal import Decimal
+
+from comporta.model.errors import DataError
+from comporta.model.i18n import _
+from comporta.model.sql_bounds import cover_last_day, open_empty_cursor
+from comporta.model.sql_tokens import Dialect, Token, scan, tokens
+from comporta.model.variables import EmptyCursor, Landing, Placeholder, Rendering, substitute
+
+
+def in_sql(dialect: Dialect) -> Landing:
+    def land(sql: str, rendering: Rendering) -> str:
+        written = tokens(sql, dialect, rendering.values)
+        rendering.essence.append(" ".join(token.key or token.text for token in written).rstrip("; "))
+        sql = cover_last_day(open_empty_cursor(sql, dialect, rendering), dialect, rendering)
+        found = list(scan(sql, dialect, rendering.values))
+        starts = [token.start for token in found]
+
+        def around(place: Placeholder) -> Token:
+            return found[bisect_right(starts, place.start) - 1]
+
+        def escape(place: Placeholder, text: str) -> str:
+            token = around(place)
+            if token.kind != "variable":
+                return _quoted(token, place, text)
+            if place.name == "LastDataPoint" and place.format is None:
+                text = _bare_cursor(rendering.values[place.name], text)
+            # Two minus signs in a row would open a comment.
+            return f" {text}" if text.startswith("-") and sql[: place.start].endswith("-") else text
+
+        return substitute(sql, rendering, escape, live=lambda place: around(place).kind != "comment")
+
+    return land
+
+
+def _bare_cursor(value: object, text: str) -> str:
+    """A cursor comes from the source's rows, so it is never taken as SQL."""
+    if isinstance(value, EmptyCursor) and value.numeric is not False:
+        return "0"
+    return text if isinstance(value, int | float | Decimal) else "'" + text.replace("'", "''") + "'"
+
+
+def _quoted(token: Token, place: Placeholder, text: str) -> str:
+    if "\0" in text:
+        raise DataError(
+            _("the variable {name} holds a NUL character, which SQL text cannot carry.", name=place.name),
+            _("Remove it from the value."),
+        )
+    if token.kind == "name":
+        return text.replace('"', '""')
+    if token.kind == "escape_string":
+        text = text.replace("\\", "\\\\")
+    if token.kind != "dollar_string":
+        return text.replace("'", "''")
+    tag = token.text[: token.text.index("$", 1) + 1]
+    if tag in text + "$":
+        raise DataError(
+            _("the value of {name} would close the {tag} quotes around it.", name=place.name, tag=tag),
+            _("Put the variable in single quotes."),
+        )
+    return text

@@ -1,0 +1,112 @@
+"""SQL as a row of tokens with their places, so that a user's text is edited and never regenerated.
+
+A parser would reject `{Variables}` and the dialects that it does not know; finding quotes, comments and
+brackets needs neither.
+"""
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, NamedTuple, cast
+
+from comporta.model.variables import PLACEHOLDER, placeholders
+
+Kind = Literal["comment", "string", "escape_string", "dollar_string", "name", "variable", "word", "number", "symbol"]
+STRINGS = ("string", "escape_string", "dollar_string")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a database quotes, where that differs from standard SQL."""
+
+    escape_strings: bool = False
+    """`E'…'`, in which a backslash escapes."""
+    dollar_strings: bool = False
+    nested_comments: bool = False
+
+
+POSTGRESQL = DUCKDB = Dialect(escape_strings=True, dollar_strings=True, nested_comments=True)
+
+
+class Token(NamedTuple):
+    kind: Kind
+    text: str
+    start: int
+    end: int
+
+    @property
+    def key(self) -> str:
+        """A keyword in capitals or a symbol; empty for what can be neither."""
+        return self.text.upper() if self.kind in ("word", "symbol") else ""
+
+
+@cache
+def _lexer(dialect: Dialect) -> re.Pattern[str]:
+    # An unclosed quote runs to the end: the database is the one to complain about it.
+    rules = {
+        "comment": r"--[^\r\n]*|/\*",
+        "escape_string": dialect.escape_strings and r"[eE]'(?:[^'\\]+|\\.|'')*+'?",
+        "dollar_string": dialect.dollar_strings and r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)",
+        "string": r"[nN]?'(?:[^']+|'')*+'?",
+        "name": r'"(?:[^"]+|"")*+"?|(?<=[\w"]\.)[^\W\d][\w$]*',
+        "variable": r"\{\w+\}",
+        "word": r"[^\W\d][\w$]*",
+        "number": r"\d+(?:\.\d*)?(?:[eE][-+]?\d+)?",
+        "symbol": r"->>|->|\#>>|\#>|<->|<@|@>|<<=?|>>=?|<=>|<=|>=|<>|!=|=>|::|\|\||\S",
+    }
+    return re.compile("|".join(f"(?P<{kind}>{rule})" for kind, rule in rules.items() if rule), re.DOTALL)
+
+
+def scan(sql: str, dialect: Dialect, variables: Container[str] | None = None) -> Iterator[Token]:
+    """Every token, comments included. `variables` are the names in force; by default any name is."""
+    masked = sql
+    for place in placeholders(sql):
+        # A date format may hold quotes of its own, which are not the query's.
+        if variables is None or place.name in variables:
+            masked = f"{masked[: place.start + 1]}{'_' * (place.end - place.start - 2)}{masked[place.end - 1 :]}"
+    position = 0
+    while found := _lexer(dialect).search(masked, position):
+        position = _comment_end(masked, found.end(), dialect) if found[0] == "/*" else found.end()
+        text = sql[found.start() : position]
+        kind = "symbol" if found.lastgroup == "variable" and not PLACEHOLDER.fullmatch(text) else found.lastgroup
+        yield Token(cast(Kind, kind), text, found.start(), position)
+
+
+def _comment_end(sql: str, position: int, dialect: Dialect) -> int:
+    depth = 1
+    for mark in re.compile(r"/\*|\*/" if dialect.nested_comments else r"\*/").finditer(sql, position):
+        depth += 1 if mark[0] == "/*" else -1
+        if depth == 0:
+            return mark.end()
+    return len(sql)
+
+
+def tokens(sql: str, dialect: Dialect, variables: Container[str] | None = None) -> list[Token]:
+    return [token for token in scan(sql, dialect, variables) if token.kind != "comment"]
+
+
+def without_terminator(sql: str, dialect: Dialect) -> str:
+    """A finished query without its closing semicolons and comments, fit to stand in brackets."""
+    found = tokens(sql, dialect, ())
+    while found and found[-1].key == ";":
+        found.pop()
+    return sql[: found[-1].end] if found else ""
+
+
+_WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "INTO"})
+
+
+def first_write(sql: str, dialect: Dialect) -> str | None:
+    """The word or mark that keeps `sql` from being one read-only statement."""
+    found = tokens(sql, dialect)
+    while found and found[-1].key == ";":
+        found.pop()
+    opening = next((token for token in found if token.key != "("), None)
+    if opening is None or opening.key not in ("SELECT", "WITH", "VALUES", "TABLE", "FROM"):
+        return opening.text if opening else sql.strip()
+    for token, following in zip(found, [*found[1:], found[-1]], strict=True):
+        # INSERT(…) is a text function in some databases.
+        if token.key == ";" or (token.key in _WRITES and following.key != "("):
+            return token.text
+    return None

@@ -1,0 +1,148 @@
+"""The one mechanism that puts variables into text. A kind of field differs only in its `Landing`."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+from comporta.model.dotnet import format_date
+from comporta.model.errors import DataError
+from comporta.model.i18n import _
+
+NAME = re.compile(r"[^\W\d]\w*")
+PLACEHOLDER = re.compile(rf"\{{({NAME.pattern})(?::([^\s{{}}][^{{}}\n]*))?\}}")
+SYSTEM = frozenset(
+    {"StartDate", "EndDate", "LastDataPoint", "LoadType", "LoadTypeField", "LoadContext"}
+    | {"FlowId", "TenantId", "FlowHash"}
+)
+
+
+@dataclass(frozen=True)
+class EndOfDay:
+    """The last instant of a day, which prints as that day."""
+
+    day: date
+
+
+@dataclass(frozen=True)
+class EmptyCursor:
+    numeric: bool | None = None
+    """None while the table does not tell the column's type."""
+
+
+@dataclass(frozen=True)
+class Placeholder:
+    start: int
+    end: int
+    name: str
+    format: str | None
+    raw: bool
+
+
+@dataclass
+class Rendering:
+    """The variables at hand, and what was seen while putting them into one node's options."""
+
+    values: Mapping[str, Any]
+    used: set[str] = field(default_factory=set)
+    unknown: list[str] = field(default_factory=list)
+    unsafe_bounds: list[str] = field(default_factory=list)
+    """Inclusive bounds on EndDate that could not be made to cover the whole last day."""
+    essence: list[str] = field(default_factory=list)
+    """The texts as written, less what cannot change their meaning."""
+
+
+Landing = Callable[[str, Rendering], str]
+Escape = Callable[[Placeholder, str], str]
+
+
+def placeholders(text: str) -> Iterator[Placeholder]:
+    for found in PLACEHOLDER.finditer(text):
+        pattern = found[2] or ""
+        raw = pattern == "raw" or pattern.endswith(":raw")
+        pattern = pattern[:-4] if raw else pattern
+        yield Placeholder(found.start(), found.end(), found[1], pattern or None, raw)
+
+
+def substitute(
+    text: str, rendering: Rendering, escape: Escape, live: Callable[[Placeholder], bool] = lambda _place: True
+) -> str:
+    """One pass: a value is never searched for more variables. Places that are not `live` stay as written."""
+    pieces, position = [], 0
+    for place in filter(live, placeholders(text)):
+        if place.name not in rendering.values:
+            rendering.unknown.append(place.name)
+            continue
+        rendering.used.add(place.name)
+        printed = print_value(place.name, rendering.values[place.name], place.format)
+        pieces += [text[position : place.start], printed if place.raw else escape(place, printed)]
+        position = place.end
+    return "".join([*pieces, text[position:]])
+
+
+def in_text(text: str, rendering: Rendering) -> str:
+    """The landing of a field that has no syntax of its own."""
+    rendering.essence.append(text)
+    return substitute(text, rendering, lambda _place, printed: printed)
+
+
+def print_value(name: str, value: Any, pattern: str | None = None) -> str:
+    if isinstance(value, EmptyCursor):
+        value = 0 if value.numeric and pattern is None else date(1901, 1, 1)
+    if value is None:
+        return ""
+    return plain(value) if pattern is None else _formatted(name, value, pattern)
+
+
+def plain(value: Any) -> str:
+    match value:
+        case bool():
+            return str(value).lower()
+        case float():
+            return format(Decimal(repr(value)), "f")
+        case Decimal():
+            return format(value, "f")
+        case EndOfDay():
+            return value.day.isoformat()
+        case datetime() if value.time() == time() and value.tzinfo is None:
+            return value.date().isoformat()
+        case datetime():
+            return value.isoformat(sep=" ")
+    return str(value)
+
+
+def _formatted(name: str, value: Any, pattern: str) -> str:
+    instant = _instant(value)
+    if instant is None:
+        raise DataError(
+            _("the variable {name} is not a date, so the format {pattern} does not apply.", name=name, pattern=pattern),
+            _("Remove the format, or give the variable a date such as 2026-08-11."),
+        )
+    if pattern in ("unix", "unixms"):
+        elapsed = instant.replace(tzinfo=instant.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
+        return str(elapsed // timedelta(milliseconds=1 if pattern == "unixms" else 1000))
+    try:
+        return format_date(instant, pattern)
+    except ValueError:
+        raise DataError(
+            _("{pattern}, on the variable {name}, is not a .NET date format.", name=name, pattern=pattern),
+            _("Write one such as yyyy-MM-dd HH:mm:ss."),
+        ) from None
+
+
+def _instant(value: Any) -> datetime | None:
+    match value:
+        case EndOfDay():
+            return datetime.combine(value.day, time.max)
+        case datetime():
+            return value
+        case date():
+            return datetime.combine(value, time())
+        case str():
+            try:
+                return datetime.fromisoformat(value.strip())
+            except ValueError:
+                return None
+    return None
