@@ -1,0 +1,1 @@
+"""Streams, exact types, Parquet files and DuckDB sessions: the ground that every stage of a run shares."""

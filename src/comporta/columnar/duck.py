@@ -1,0 +1,146 @@
+"""A DuckDB session that keeps to a memory limit, downloads nothing, stops on a cancel and keeps types exact."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from comporta.api.cancellation import Cancellation
+from comporta.columnar.stream import Stream, quote_name, quote_text
+from comporta.model.errors import ComportaError, SourceError, UsageError
+from comporta.model.i18n import _
+
+_BATCH_ROWS = 16_384
+_MEGABYTES_PER_THREAD = 128
+_AS_JSON = frozenset({"list", "array", "struct", "map", "union", "variant"})
+_AS_THEY_ARE = frozenset(
+    {"boolean", "tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger", "ubigint"}
+    | {"float", "double", "decimal", "blob", "date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"}
+    | {"timestamp with time zone"}
+)
+
+
+def memory_limit() -> int:
+    """In megabytes."""
+    text = os.environ.get("COMPORTA_MEMORY_LIMIT", "384MB")
+    found = re.fullmatch(r"([0-9]+) ?([MG])B", text.strip().upper())
+    megabytes = int(found[1]) * (1000 if found[2] == "G" else 1) if found else 0
+    if megabytes < _MEGABYTES_PER_THREAD:
+        raise UsageError(
+            _("COMPORTA_MEMORY_LIMIT is {text}.", text=text), _("Set it to 128MB or more, such as 512MB or 4GB.")
+        )
+    return megabytes
+
+
+class Duck:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, cancellation: Cancellation) -> None:
+        self._connection = connection
+        self._cancellation = cancellation
+        self._input_failure: BaseException | None = None
+
+    def execute(self, sql: str) -> None:
+        with self._worded():
+            self._connection.execute(sql)
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        """A small result, whole."""
+        batches = self.stream(sql).batches
+        return [row for batch in batches for row in zip(*(part.to_pylist() for part in batch.columns), strict=True)]
+
+    def is_one_query(self, sql: str) -> bool:
+        with self._worded():
+            kinds = [statement.type for statement in self._connection.extract_statements(sql)]
+        # PIVOT is a query that DuckDB splits in two.
+        return kinds == [duckdb.StatementType.SELECT] or kinds == [duckdb.StatementType.MULTI]
+
+    def attach(self, name: str, rows: Any) -> None:
+        """Make a Stream, which one query may scan once, or an Arrow dataset a table of this name."""
+        if isinstance(rows, Stream):
+            rows = pa.RecordBatchReader.from_batches(rows.schema, self._watched(rows.batches))
+        with self._worded():
+            self._connection.register(name, rows)
+
+    def _watched(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """DuckDB flattens an input's exception into text, so it is kept to be raised again."""
+        try:
+            yield from batches
+        except Exception as error:
+            self._input_failure = error
+            raise
+
+    def stream(self, sql: str, limit: int | None = None) -> Stream:
+        with self._worded():
+            relation: Any = self._connection.sql(sql)
+            if relation is None:
+                raise SourceError(_("the SQL gives no rows."), _("End it with a SELECT."))
+            names = relation.columns
+            if limit is not None:
+                relation = relation.limit(limit)
+            places = enumerate(zip(names, relation.types, strict=True), start=1)
+            exact = [f"{_exact(f'#{place}', name, type.id)} AS c{place}" for place, (name, type) in places]
+            reader = relation.project(", ".join(exact)).to_arrow_reader(_BATCH_ROWS)
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            with self._worded(), reader:
+                for batch in reader:
+                    self._cancellation.check()
+                    yield batch.rename_columns(names)
+
+        return Stream(pa.schema(list(zip(names, reader.schema.types, strict=True))), batches())
+
+    @contextmanager
+    def _worded(self) -> Iterator[None]:
+        try:
+            yield
+        except (duckdb.Error, pa.ArrowException, OSError, RuntimeError) as error:
+            self._cancellation.check()
+            raise self._input_failure or _duckdb_error(error) from None
+
+
+def _exact(place: str, name: str, type: str) -> str:
+    if type in _AS_THEY_ARE:
+        return place
+    if type in ("hugeint", "uhugeint"):
+        refusal = quote_text(_("the column {column} holds more than 38 digits: ", column=name))
+        fitted = f"TRY_CAST({place} AS DECIMAL(38, 0))"
+        return f"CASE WHEN {place} IS NOT NULL AND {fitted} IS NULL THEN error({refusal} || {place}) ELSE {fitted} END"
+    return f"CAST(to_json({place}) AS VARCHAR)" if type in _AS_JSON else f"CAST({place} AS VARCHAR)"
+
+
+def _duckdb_error(error: Exception) -> ComportaError:
+    text = str(error).strip()
+    if "Out of Memory" in text:
+        return ComportaError(
+            _("the work does not fit in {limit} MB of memory.", limit=memory_limit()),
+            _("Raise the limit, as in COMPORTA_MEMORY_LIMIT=2GB."),
+        )
+    if "No space left" in text:
+        return ComportaError(text, _("Free some disk space, then try again."))
+    return SourceError(text, _("Correct the SQL, which is in DuckDB's dialect."))
+
+
+@contextmanager
+def duck_session(zone: str, spill: Path, cancellation: Cancellation, file: Path | None = None) -> Iterator[Duck]:
+    """In memory, or read-only on `file`."""
+    limit = memory_limit()
+    config: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "python_enable_replacements": False,
+        "enable_external_file_cache": False,
+        "memory_limit": f"{limit}MB",
+        "threads": min(os.cpu_count() or 1, limit // _MEGABYTES_PER_THREAD),
+        "temp_directory": str(spill),
+    }
+    with duckdb.connect(config=config) as connection, cancellation.interrupting(connection.interrupt):
+        session = Duck(connection, cancellation)
+        session.execute(f"SET TimeZone = {quote_text(zone)}; SET enable_progress_bar = false")
+        if file is not None:
+            # Attached rather than opened, since sessions that open one file must agree on every setting.
+            name = quote_name(file.stem if file.stem not in ("main", "memory", "system", "temp") else "source")
+            session.execute(f"ATTACH {quote_text(str(file))} AS {name} (READ_ONLY, TYPE duckdb); USE {name}")
+        yield session

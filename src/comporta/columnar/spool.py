@@ -1,0 +1,39 @@
+"""A stream put on local disk, so that it can be read more than once."""
+
+import glob
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from comporta.columnar.parquet import row_groups
+from comporta.columnar.stream import Stream, quote_text
+
+
+@dataclass(frozen=True)
+class Spool:
+    schema: pa.Schema
+    path: Path
+
+    @classmethod
+    def write(cls, stream: Stream, path: Path) -> "Spool":
+        options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
+        with pq.ParquetWriter(str(path), stream.schema, store_decimal_as_integer=True, **options) as writer:
+            for group in row_groups(stream.batches):
+                writer.write_table(group, row_group_size=group.num_rows)
+        return cls(stream.schema, path)
+
+    def read(self) -> Stream:
+        def batches() -> Iterator[pa.RecordBatch]:
+            with pq.ParquetFile(str(self.path)) as file:
+                for group in range(file.num_row_groups):
+                    yield from file.read_row_group(group).to_batches()
+
+        return Stream(self.schema, batches())
+
+    @property
+    def sql(self) -> str:
+        """A DuckDB table expression."""
+        return f"read_parquet({quote_text(glob.escape(str(self.path)))}, hive_partitioning = false)"

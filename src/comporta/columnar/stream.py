@@ -1,0 +1,50 @@
+"""Rows on the move."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from comporta.model.errors import DataError, suggestion
+from comporta.model.i18n import _
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Arrow record batches of one schema. They can be read once."""
+
+    schema: pa.Schema
+    batches: Iterator[pa.RecordBatch]
+
+    def renamed(self, names: list[str]) -> Stream:
+        import pyarrow as pa
+
+        schema = pa.schema(list(zip(names, self.schema.types, strict=True)))
+        return Stream(schema, (batch.rename_columns(names) for batch in self.batches))
+
+
+def find_column(name: str, names: Iterable[str]) -> str | None:
+    """Column names match in any letter case."""
+    return next((known for known in names if known.casefold() == name.casefold()), None)
+
+
+def require_column(name: str, names: list[str], role: str) -> str:
+    """`role` names the setting that asks for the column."""
+    if (found := find_column(name, names)) is not None:
+        return found
+    raise DataError(
+        _("{role} names the column {name}, which is not in the rows.", role=role, name=name) + suggestion(name, names),
+        _("The columns are {names}. Add it to the query, or correct the name.", names=", ".join(names)),
+    )
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def quote_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -1,0 +1,34 @@
+"""The local means of one piece of work: a time zone, a scratch folder and a way to be stopped."""
+
+from __future__ import annotations
+
+import uuid
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+from comporta.api.cancellation import Cancellation
+from comporta.columnar.stream import Stream
+
+if TYPE_CHECKING:
+    from comporta.columnar.duck import Duck
+    from comporta.columnar.spool import Spool
+
+
+@dataclass(frozen=True)
+class Workbench:
+    zone: ZoneInfo
+    scratch: Path
+    cancellation: Cancellation
+
+    def duckdb(self, file: Path | None = None) -> AbstractContextManager[Duck]:
+        from comporta.columnar.duck import duck_session
+
+        return duck_session(self.zone.key, self.scratch / uuid.uuid4().hex, self.cancellation, file)
+
+    def spool(self, stream: Stream) -> Spool:
+        from comporta.columnar.spool import Spool
+
+        return Spool.write(stream, self.scratch / f"{uuid.uuid4().hex}.parquet")

@@ -1,0 +1,1 @@
+"""Runs a job's graph and stages what reaches its sinks."""

@@ -1,0 +1,55 @@
+"""The variables of a job, and a node's options with them put in."""
+
+import os
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from comporta.api.jobs import FlowJob
+from comporta.engine.session import Session
+from comporta.model.flow import Flow
+from comporta.model.values import digest
+from comporta.model.variables import EmptyCursor, EndOfDay, Landing, Rendering, in_text, plain
+
+
+def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
+    """Later wins: the environment, the tenant's, the flow's, the caller's, the system's."""
+    hidden = session.host.hidden_environment()
+    environment = {
+        f"ENV_{name}": value
+        for name, value in os.environ.items()
+        if re.fullmatch(r"\w+", name) and name not in hidden and not name.startswith("COMPORTA_")
+    }
+    secrets = session.host.secret_variables()
+    session.redact.add(map(plain, secrets.values()))
+    cursor = job.cursor.value
+    if isinstance(cursor, datetime) and cursor.tzinfo:
+        cursor = cursor.astimezone(session.bench.zone)
+    system = {
+        "StartDate": job.window.first,
+        "EndDate": EndOfDay(job.window.last),
+        "LastDataPoint": EmptyCursor(job.cursor.numeric) if cursor is None else cursor,
+        "LoadType": flow.load_type,
+        "LoadTypeField": flow.load_type_column,
+        "LoadContext": job.context,
+        "FlowId": job.flow_id,
+        "TenantId": job.tenant_id,
+        "FlowHash": digest(job.flow),
+    }
+    return {**environment, **secrets, **job.variables, **system}
+
+
+def render_options(options: dict[str, Any], landings: Mapping[str, Landing], rendering: Rendering) -> dict[str, Any]:
+    return {key: _render(options[key], landings.get(key, in_text), rendering) for key in sorted(options)}
+
+
+def _render(value: Any, landing: Landing, rendering: Rendering) -> Any:
+    match value:
+        case str():
+            return landing(value, rendering)
+        case list():
+            return [_render(item, landing, rendering) for item in value]
+        case dict():
+            return {key: _render(item, landing, rendering) for key, item in value.items()}
+    return value

@@ -1,0 +1,1 @@
+"""One module per node kind: its options model and its run function."""

@@ -1,0 +1,34 @@
+"""InsertDatawarehouse."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from comporta.columnar.stream import Stream
+from comporta.model.flow import SINK
+from comporta.model.i18n import later
+from comporta.model.shape import Name, Shape, not_boolean
+from comporta.nodes.kind import Input, NodeContext, NodeKind
+
+
+class SinkOptions(Shape):
+    TableID: Annotated[int, BeforeValidator(not_boolean)] = Field(
+        ge=0, description=later("The table's id; 0 until 'new table --from-flow' binds it."), examples=[0]
+    )
+    Mode: Literal["Datawarehouse", "Datalake"] = Field("Datawarehouse", description=later("The kind of table."))
+    PartitionType: Literal["NONE", "DAY", "MONTH", "YEAR"] = Field(
+        "NONE", description=later("How a datalake table is partitioned.")
+    )
+    PrimaryKeys: list[Name] = Field(
+        [], description=later("For datalake tables. Any other table's key stands in the table's own file.")
+    )
+
+
+@contextmanager
+def run(_options: SinkOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+    yield context.stage(inputs[0].open())
+
+
+KIND = NodeKind(SINK, later("Loads its input into a table."), SinkOptions, run, 1, 1)

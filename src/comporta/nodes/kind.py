@@ -1,0 +1,62 @@
+"""What a node module provides, and what it may use."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
+
+from comporta.columnar.stream import Stream
+from comporta.columnar.workbench import Workbench
+from comporta.model.shape import Shape
+from comporta.model.variables import Landing
+from comporta.sources.source import Connection
+
+Options = TypeVar("Options", bound=Shape)
+
+
+class Input(Protocol):
+    @property
+    def id(self) -> str:
+        """The `internalId` of the node that feeds it."""
+
+    def open(self) -> Stream:
+        """Starts that node. Read one input to its end before opening the next, and no source is left waiting."""
+
+
+class NodeContext(Protocol):
+    @property
+    def bench(self) -> Workbench: ...
+
+    @property
+    def limit(self) -> int | None:
+        """In a preview, no more rows than this are wanted of the node."""
+
+    def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]: ...
+
+    def stage(self, stream: Stream) -> Stream:
+        """Hand the rows to the node's table. A preview gets them back instead; a load gets back none."""
+
+    def warn(self, code: str, message: str) -> None: ...
+
+    def log(self, line: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class NodeKind(Generic[Options]):
+    name: str
+    summary: str
+    options: type[Options]
+    """The one source of the node's validation, JSON Schema and scaffold."""
+    run: Callable[[Options, Sequence[Input], NodeContext], AbstractContextManager[Stream]]
+    """The context is left when the stream ends, fails or is abandoned."""
+    min_inputs: int = 0
+    max_inputs: int | None = 0
+    """An extractor takes none, and its column names are upper-cased."""
+    landings: Mapping[str, Landing] = field(default_factory=dict)
+    """How variables enter each option, by its key. They enter the others as plain text."""
+    source: str | None = None
+    """The type of credential that its `Credential` option must name."""
+
+    @property
+    def extractor(self) -> bool:
+        return self.max_inputs == 0

@@ -1,0 +1,49 @@
+"""SQLProcessor."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from pydantic import Field
+
+from comporta.columnar.stream import Stream, find_column, quote_name
+from comporta.model.errors import DataError
+from comporta.model.i18n import _, later
+from comporta.model.shape import Name, Shape
+from comporta.model.sql_landing import in_sql
+from comporta.model.sql_tokens import DUCKDB
+from comporta.nodes.kind import Input, NodeContext, NodeKind
+
+
+class SQLOptions(Shape):
+    SQL: Name = Field(
+        description=later("A DuckDB query. Each input is a table named by its internalId, the first also input."),
+        examples=["SELECT * FROM input"],
+    )
+
+
+@contextmanager
+def run(options: SQLOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+    # On disk, an input can be scanned as often as the query likes, and DuckDB knows its size.
+    tables = {each.id: context.bench.spool(each.open()) for each in inputs}
+    if len({name.casefold() for name in tables}) < len(tables) or find_column("input", list(tables)[1:]):
+        raise DataError(
+            _("the inputs {names} cannot be told apart as tables.", names=", ".join(tables)),
+            _("Give them names that differ in more than letter case, and call only the first one input."),
+        )
+    if tables and not find_column("input", tables):
+        tables["input"] = tables[inputs[0].id]
+    context.log(options.SQL.strip())
+    with context.bench.duckdb() as duck:
+        for name, spool in tables.items():
+            duck.execute(f"CREATE VIEW {quote_name(name)} AS SELECT * FROM {spool.sql}")
+        yield duck.stream(options.SQL, context.limit)
+
+
+KIND = NodeKind(
+    "SQLProcessor",
+    later("Transforms its inputs with SQL."),
+    SQLOptions,
+    run,
+    max_inputs=None,
+    landings={"SQL": in_sql(DUCKDB)},
+)

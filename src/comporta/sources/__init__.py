@@ -1,0 +1,1 @@
+"""One module or package per database: connect, literals, types, stream."""

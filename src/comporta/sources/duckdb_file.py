@@ -1,0 +1,89 @@
+"""A DuckDB database file."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from comporta.api.cancellation import Cancellation
+from comporta.api.jobs import SourceTable
+from comporta.columnar.stream import Stream
+from comporta.model.errors import CancelledError, SourceError
+from comporta.model.i18n import _, later
+from comporta.model.shape import Name, Shape
+from comporta.model.sql_tokens import DUCKDB
+from comporta.sources.listing import source_tables
+from comporta.sources.source import Connection, Source, Visit, not_one_query, timed_out
+
+if TYPE_CHECKING:
+    from comporta.columnar.duck import Duck
+
+_COLUMNS = """
+SELECT c.schema_name, c.table_name, c.column_name, c.data_type, c.is_nullable,
+       list_position(k.constraint_column_names, c.column_name)
+FROM duckdb_columns() c
+LEFT JOIN duckdb_constraints() k
+  ON (k.database_oid, k.table_oid, k.constraint_type) = (c.database_oid, c.table_oid, 'PRIMARY KEY')
+WHERE NOT c.internal AND c.database_name = current_database()
+ORDER BY 1, 2, c.column_index
+"""
+
+
+class Config(Shape):
+    database: Name = Field(
+        description=later("The file. A relative path starts at the workspace."), examples=["erp.duckdb"]
+    )
+
+
+@dataclass(frozen=True)
+class _File:
+    duck: Duck
+
+    def server(self) -> str:
+        return f"DuckDB {self.duck.rows('SELECT version()')[0][0]}"
+
+    def query(self, sql: str, limit: int | None = None) -> Stream:
+        if not self.duck.is_one_query(sql):
+            raise not_one_query()
+        return self.duck.stream(sql, limit)
+
+    def tables(self) -> list[SourceTable]:
+        return source_tables(self.duck.rows(_COLUMNS))
+
+
+@contextmanager
+def _connect(config: Config, visit: Visit) -> Iterator[Connection]:
+    path = visit.home / config.database
+    if not path.is_file():
+        raise SourceError(
+            _("the credential {key} names {path}, which is not a file.", key=visit.credential, path=path),
+            _("Correct its config.database, and push it."),
+        )
+    # DuckDB has no timeout of its own, so a timer cancels this connection alone.
+    own = Cancellation()
+    with ExitStack() as stack:
+        stack.enter_context(visit.bench.cancellation.interrupting(own.cancel))
+        try:
+            duck = stack.enter_context(replace(visit.bench, cancellation=own).duckdb(path))
+        except SourceError as error:
+            raise SourceError(
+                _("cannot open the credential {key}: {reason}", key=visit.credential, reason=error.cause),
+                _("Check that it is a DuckDB file, and that no other program has it open for writing."),
+            ) from None
+        if visit.timeout:
+            timer = threading.Timer(visit.timeout, own.cancel)
+            timer.start()
+            stack.callback(timer.cancel)
+        try:
+            yield _File(duck)
+        except CancelledError:
+            visit.bench.cancellation.check()
+            raise timed_out(visit) from None
+
+
+SOURCE = Source("duckdb", "ExtractDuckDB", "DuckDB", DUCKDB, Config, _connect, uses_password=False)

@@ -1,0 +1,153 @@
+"""One read-only transaction on a PostgreSQL server."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+import pyarrow as pa
+
+from comporta.api.jobs import SourceTable
+from comporta.columnar.decimals import sized_decimals
+from comporta.columnar.stream import Stream, quote_text
+from comporta.model.errors import SourceError
+from comporta.model.i18n import _
+from comporta.model.sql_tokens import POSTGRESQL, tokens, without_terminator
+from comporta.sources.listing import source_tables
+from comporta.sources.postgresql.blocks import PREFIX, read_block
+from comporta.sources.postgresql.columns import copy_columns, copy_statement
+from comporta.sources.postgresql.source import Config
+from comporta.sources.postgresql.wire import Wire
+from comporta.sources.source import Connection, Visit, not_one_query, timed_out
+
+_COLUMNS = """
+SELECT n.nspname, c.relname, a.attname, format_type(a.atttypid, a.atttypmod), NOT a.attnotnull,
+       array_position(k.conkey, a.attnum)
+FROM pg_class c
+JOIN pg_namespace n ON n.oid = c.relnamespace
+JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+LEFT JOIN pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p'
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_'
+  AND has_column_privilege(c.oid, a.attnum, 'SELECT')
+ORDER BY 1, 2, a.attnum
+"""
+
+
+@contextmanager
+def connect(config: Config, visit: Visit) -> Iterator[Connection]:
+    files = {name: path for name in ("sslrootcert", "sslcert", "sslkey") if (path := getattr(config, name))}
+    settings: dict[str, Any] = {
+        "host": config.hostname,
+        "port": config.port,
+        "dbname": config.database,
+        "user": config.username,
+        "password": visit.password,
+        "sslmode": config.sslmode,
+        "client_encoding": config.charset,
+        "application_name": "comporta",
+        "connect_timeout": 15,
+        "keepalives_idle": 60,
+        **{name: path if path == "system" else str(visit.home / path) for name, path in files.items()},
+    }
+    try:
+        connection = visit.bench.cancellation.wait_for(lambda: psycopg.connect(autocommit=True, **settings))
+    except psycopg.Error as error:
+        raise SourceError(
+            _("cannot connect with the credential {key}: {reason}", key=visit.credential, reason=_first_line(error)),
+            _("Check that the server is up, and the credential's host, port, database, login and password."),
+        ) from None
+    with closing(Wire(connection, visit.bench.cancellation)) as wire:
+        session = _Session(wire, visit)
+        session.begin()
+        yield session
+
+
+@dataclass(frozen=True)
+class _Session:
+    wire: Wire
+    visit: Visit
+
+    def begin(self) -> None:
+        # Output is pinned; the order in which the server reads 01/02/2026 stays its own.
+        settings = {
+            "DateStyle": "ISO",
+            "IntervalStyle": "postgres",
+            "TimeZone": self.visit.bench.zone.key,
+            "bytea_output": "hex",
+            "extra_float_digits": "3",
+            "standard_conforming_strings": "on",
+        }
+        if self.visit.timeout:
+            settings["statement_timeout"] = str(max(1, round(self.visit.timeout * 1000)))
+        pins = (f"SET LOCAL {name} = {quote_text(value)}" for name, value in settings.items())
+        with self._worded():
+            self.wire.rows("; ".join(["BEGIN READ ONLY", *pins]))
+
+    def server(self) -> str:
+        with self._worded():
+            return f"PostgreSQL {self.wire.rows('SHOW server_version')[0][0]}"
+
+    def tables(self) -> list[SourceTable]:
+        with self._worded():
+            rows = self.wire.rows(_COLUMNS)
+        return source_tables((*row[:4], row[4] == "t", int(row[5]) if row[5] else None) for row in rows)
+
+    def query(self, sql: str, limit: int | None = None) -> Stream:
+        sql = without_terminator(sql, POSTGRESQL)
+        # libpq would end the text at a NUL.
+        if "\0" in sql or any(token.key == ";" for token in tokens(sql, POSTGRESQL, ())):
+            raise not_one_query()
+        with self._worded(sql):
+            description = self.wire.describe(sql)
+        with self._worded():
+            columns = copy_columns(description, self.wire)
+        if not columns:
+            raise not_one_query()
+        schema = pa.schema([(column.name, column.type) for column in columns])
+        stream = Stream(schema, self._batches(copy_statement(sql, columns, limit), schema))
+        unsized = [place for place, column in enumerate(columns) if column.unsized]
+        return sized_decimals(stream, unsized, self.visit.bench) if unsized else stream
+
+    def _batches(self, statement: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        encoding = self.wire.encoding
+        with self._worded():
+            for block in self.wire.copy(statement, PREFIX):
+                yield read_block(block if encoding == "utf-8" else block.decode(encoding).encode(), schema)
+
+    @contextmanager
+    def _worded(self, sql: str | None = None) -> Iterator[None]:
+        """`sql` is the text to which the server's positions refer."""
+        try:
+            yield
+        except UnicodeError as error:
+            raise SourceError(str(error), _charset_advice()) from None
+        except psycopg.Error as error:
+            reason = error.diag.message_primary or _first_line(error)
+            state = error.sqlstate or ""
+            if state == "57014" and self.visit.timeout and "user request" not in reason:
+                raise timed_out(self.visit) from None
+            if not state or state.startswith(("08", "57")):
+                raise SourceError(
+                    _("the source {key} broke off: {reason}", key=self.visit.credential, reason=reason),
+                    _("Check the server and the network, then run again."),
+                ) from None
+            if sql and error.diag.statement_position:
+                reason += _pointer(sql, int(error.diag.statement_position) - 1)
+            advice = _charset_advice() if state in ("22021", "22P05") else _("Correct the SQL, or the rows it reads.")
+            raise SourceError(reason, f"{error.diag.message_hint or ''} {advice}".strip()) from None
+
+
+def _charset_advice() -> str:
+    return _("Set config.charset in the credential to the database's real encoding, such as WIN1252.")
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].removeprefix("connection failed: ")
+
+
+def _pointer(sql: str, position: int) -> str:
+    start = sql.rfind("\n", 0, position) + 1
+    label = _("line {number}: ", number=sql.count("\n", 0, position) + 1)
+    line = sql[start:].partition("\n")[0].replace("\t", " ")
+    return f"\n  {label}{line}\n  {' ' * (len(label) + position - start)}^"
