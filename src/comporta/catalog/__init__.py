@@ -1,0 +1,1 @@
+"""Resources, secrets, runs and leases, by tenant."""

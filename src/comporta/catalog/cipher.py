@@ -1,0 +1,48 @@
+"""Encryption of secrets at rest."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from cryptography.fernet import Fernet, InvalidToken
+
+from comporta.model.errors import ComportaError
+from comporta.model.i18n import _
+from comporta.model.values import decode, encode
+
+KEY_VARIABLE = "COMPORTA_SECRET_KEY"
+
+
+class Cipher:
+    """The key is in the environment, or else in a file that only its owner reads."""
+
+    def __init__(self, key_file: Path) -> None:
+        self._key_file = key_file
+
+    def seal(self, value: Any) -> str:
+        if not os.environ.get(KEY_VARIABLE) and not self._key_file.exists():
+            with open(self._key_file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.write(Fernet.generate_key())
+                file.flush()
+                os.fsync(file.fileno())
+        return self._fernet().encrypt(json.dumps(encode(value)).encode()).decode()
+
+    def unseal(self, token: str, owner: object) -> Any:
+        try:
+            return decode(json.loads(self._fernet().decrypt(token)))
+        except (InvalidToken, FileNotFoundError):
+            raise ComportaError(
+                _("the secrets of {owner} were stored under another key.", owner=owner),
+                _("Restore {file} or {name}, or push the secrets again.", file=self._key_file, name=KEY_VARIABLE),
+            ) from None
+
+    def _fernet(self) -> Fernet:
+        given = os.environ.get(KEY_VARIABLE)
+        try:
+            return Fernet(given or self._key_file.read_bytes())
+        except ValueError:
+            raise ComportaError(
+                _("{place} does not hold a key.", place=KEY_VARIABLE if given else self._key_file),
+                _("A key is 32 random bytes in URL-safe base64."),
+            ) from None

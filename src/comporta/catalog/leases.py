@@ -1,0 +1,120 @@
+"""Leases: first come, first served, and free at once when their holder's process is gone."""
+
+import shutil
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+
+from comporta.api.cancellation import Cancellation
+from comporta.catalog.database import Database
+from comporta.catalog.tables import leases
+from comporta.model.errors import ComportaError
+from comporta.model.refs import Ref
+
+RESOURCES = "resources"
+"""The lease on changing any resource."""
+
+_WAIT_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Leases:
+    """A holder shows that it lives by locking a file, which the system unlocks however the process ends."""
+
+    database: Database
+    tenant: int
+    folder: Path
+
+    @contextmanager
+    def holder(self, cancellation: Cancellation) -> Iterator["Holder"]:
+        name = uuid.uuid4().hex
+        self.folder.mkdir(exist_ok=True)
+        try:
+            with FileLock(self._lock(name)):
+                (self.folder / name).mkdir()
+                yield Holder(self, name, cancellation)
+        finally:
+            self._forget(name)
+
+    def is_alive(self, name: str) -> bool:
+        if not self._lock(name).exists():
+            return False
+        try:
+            with FileLock(self._lock(name), blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def clear_dead(self) -> list[str]:
+        """Remove the scratch folders of holders that are gone, and give their names."""
+        names = [path.name for path in self.folder.glob("*") if path.is_dir()]
+        dead = [name for name in names if not self.is_alive(name)]
+        for name in dead:
+            self._forget(name)
+        return dead
+
+    def _lock(self, name: str) -> Path:
+        return self.folder / f"{name}.lock"
+
+    def _forget(self, name: str) -> None:
+        shutil.rmtree(self.folder / name, ignore_errors=True)
+        with suppress(OSError):
+            self._lock(name).unlink()
+
+
+@dataclass(frozen=True)
+class Holder:
+    """One piece of work. To keep clear of deadlock it takes flows, then RESOURCES, then tables."""
+
+    leases: Leases
+    name: str
+    cancellation: Cancellation
+    held: set[str] = field(default_factory=set)
+
+    @property
+    def scratch(self) -> Path:
+        return self.leases.folder / self.name
+
+    @contextmanager
+    def hold(self, names: Iterable[Ref | str], waiting: Callable[[str], None] = lambda _name: None) -> Iterator[None]:
+        """`waiting` is told, once, of each lease that is not free."""
+        with ExitStack() as stack:
+            for name in sorted(set(map(str, names)) - self.held):
+                stack.enter_context(self._one(name, waiting))
+            yield
+
+    @contextmanager
+    def _one(self, name: str, waiting: Callable[[str], None]) -> Iterator[None]:
+        database = self.leases.database
+        with database.write() as connection:
+            insert = leases.insert().values(tenant_id=self.leases.tenant, name=name, holder=self.name)
+            ticket = connection.execute(insert.returning(leases.c.ticket)).scalar_one()
+        try:
+            if self._is_behind(name, ticket):
+                waiting(name)
+                while self._is_behind(name, ticket):
+                    self.cancellation.check()
+                    time.sleep(_WAIT_SECONDS)
+            self.held.add(name)
+            yield
+        finally:
+            self.held.discard(name)
+            # A ticket left behind, as on a full disk, ends with its holder.
+            with suppress(ComportaError), database.write() as connection:
+                connection.execute(leases.delete().where(leases.c.ticket == ticket))
+
+    def _is_behind(self, name: str, ticket: int) -> bool:
+        earlier = (leases.c.tenant_id == self.leases.tenant, leases.c.name == name, leases.c.ticket < ticket)
+        with self.leases.database.read() as connection:
+            holders = set(connection.scalars(sa.select(leases.c.holder).where(*earlier)))
+        dead = {holder for holder in holders if holder == self.name or not self.leases.is_alive(holder)}
+        if dead:
+            with self.leases.database.write() as connection:
+                connection.execute(leases.delete().where(*earlier, leases.c.holder.in_(dead)))
+        return bool(holders - dead)

@@ -1,0 +1,1 @@
+"""Numbered Alembic migrations. A released one is never edited."""

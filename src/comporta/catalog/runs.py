@@ -1,0 +1,112 @@
+"""Run records and their logs."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from comporta.api.records import RunRecord
+from comporta.catalog.database import Database
+from comporta.catalog.tables import run_lines, runs
+from comporta.model.values import Value
+
+
+class Lineage(Value):
+    """How a run's rows came about."""
+
+    load_type: str
+    definition: str
+    read_all: bool
+    """No cursor or window held it back."""
+
+
+class Intent(Value):
+    """Written just before a run's commits, so that its record can be closed rightly after a kill."""
+
+    record: RunRecord
+    """As it will be if every commit lands."""
+    planned_on: dict[int, int | None]
+    """The version of each table that has something to commit."""
+    lineage: Lineage
+
+
+@dataclass(frozen=True)
+class OpenRun:
+    record: RunRecord
+    holder: str
+    intent: Intent | None
+
+
+@dataclass(frozen=True)
+class Runs:
+    database: Database
+    tenant: int
+
+    def open(self, record: RunRecord, holder: str) -> RunRecord:
+        """Gives the record its id."""
+        values = {"tenant_id": self.tenant, "flow_id": record.flow_id, "agent_id": record.agent_id, "holder": holder}
+        with self.database.write() as connection:
+            id = connection.execute(runs.insert().values(record={}, **values).returning(runs.c.id)).scalar_one()
+            record = record.model_copy(update={"job_id": id})
+            connection.execute(runs.update().where(runs.c.id == id).values(record=record.as_json()))
+        return record
+
+    def update(self, record: RunRecord, intent: Intent | None = None) -> None:
+        values = {"record": record.as_json(), "agent_id": record.agent_id, "intent": intent and intent.as_json()}
+        with self.database.write() as connection:
+            connection.execute(runs.update().where(runs.c.id == record.job_id).values(**values))
+
+    def close(self, record: RunRecord, lineage: Lineage | None, lines: list[str]) -> None:
+        """Only the first to close a run has its way."""
+        values = {"record": record.as_json(), "holder": None, "intent": None, **(dict(lineage) if lineage else {})}
+        still_open = sa.and_(runs.c.id == record.job_id, runs.c.holder.is_not(None))
+        with self.database.write() as connection:
+            if connection.execute(runs.update().where(still_open).values(**values)).rowcount:
+                _add_lines(connection, record.job_id, lines)
+
+    def log(self, run: int, line: str) -> None:
+        with self.database.write() as connection:
+            _add_lines(connection, run, [line])
+
+    def unclosed(self) -> list[OpenRun]:
+        with self.database.read() as connection:
+            rows = connection.execute(runs.select().where(runs.c.holder > "")).all()
+        return [
+            OpenRun(RunRecord.model_validate(row.record), row.holder, row.intent and Intent.model_validate(row.intent))
+            for row in rows
+            if row.tenant_id == self.tenant
+        ]
+
+    def latest(self, flow: int, limit: int) -> list[RunRecord]:
+        query = sa.select(runs.c.record).where(self._of(flow)).order_by(runs.c.id.desc()).limit(limit)
+        with self.database.read() as connection:
+            return [RunRecord.model_validate(record) for record in connection.scalars(query)]
+
+    def lines(self, flow: int, run: int) -> list[str] | None:
+        with self.database.read() as connection:
+            if connection.scalar(sa.select(runs.c.id).where(self._of(flow), runs.c.id == run)) is None:
+                return None
+            query = sa.select(run_lines.c.text).where(run_lines.c.run_id == run).order_by(run_lines.c.id)
+            return list(connection.scalars(query))
+
+    def under_other_load_types(self, flow: int, load_type: str) -> set[int]:
+        with self.database.read() as connection:
+            return set(connection.scalars(sa.select(runs.c.id).where(self._of(flow), runs.c.load_type != load_type)))
+
+    def definitions_in_force(self, flow: int, agent: int) -> set[str]:
+        """Those of the last run that read everything and of the runs since; on another agent if this has none."""
+        with self.database.read() as connection:
+            for scope in (sa.and_(self._of(flow), runs.c.agent_id == agent), self._of(flow)):
+                query = sa.select(runs.c.id).where(scope, runs.c.read_all).order_by(runs.c.id.desc()).limit(1)
+                if (since := connection.scalar(query)) is not None:
+                    found = sa.select(runs.c.definition).where(scope, runs.c.id >= since).distinct()
+                    return set(filter(None, connection.scalars(found)))
+        return set()
+
+    def _of(self, flow: int) -> sa.ColumnElement[bool]:
+        return sa.and_(runs.c.tenant_id == self.tenant, runs.c.flow_id == flow)
+
+
+def _add_lines(connection: sa.Connection, run: int, lines: list[str]) -> None:
+    now = datetime.now(UTC)
+    connection.execute(run_lines.insert(), [{"run_id": run, "at": now, "text": line} for line in lines])

@@ -1,0 +1,67 @@
+"""Tables, credentials, variables and schedules."""
+
+from collections.abc import Iterator, Sequence
+
+from comporta.lint.shapes import unknown
+from comporta.model.errors import suggestion
+from comporta.model.findings import Finding, error, warning
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.problems import problems
+from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Credential, Schedule, Table, Variables
+from comporta.sources.registry import sources
+
+
+def _repeats(ref: Ref, key: str, names: Sequence[str]) -> Iterator[Finding]:
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            yield error(ref, (key, index), "duplicate-id", _("{name} is listed twice. Keep one.", name=name))
+
+
+def table_key(ref: Ref, table: Table, _all: ResourceSet) -> Iterator[Finding]:
+    if table.unique and not table.key_columns:
+        message = _("key_type: unique needs key_columns. List the columns that tell one row from another.")
+        yield error(ref, ("key_type",), "no-key-columns", message)
+    yield from _repeats(ref, "key_columns", [name.upper() for name in table.key_columns])
+
+
+def credential_key(ref: Ref, credential: Credential, resources: ResourceSet) -> Iterator[Finding]:
+    for id, other in resources.all(Credential).items():
+        if id != ref.id and other.key == credential.key:
+            message = _("credential:{id} has the key {key} too. Give each its own.", id=id, key=other.key)
+            yield error(ref, ("key",), "duplicate-id", message)
+
+
+def credential_config(ref: Ref, credential: Credential, _all: ResourceSet) -> Iterator[Finding]:
+    for key in credential.config:
+        if key.casefold() in ("password", "pwd", "senha"):
+            message = _("a password under config would be stored as plain text. Move it to the key password.")
+            yield error(ref, ("config", key), "schema", message)
+    source = sources().get(credential.type)
+    if source is None:
+        message = _("this installation reads no database of type {type}.", type=credential.type)
+        yield warning(ref, ("type",), "incomplete", message + suggestion(credential.type, sources()))
+        return
+    config, found = problems(source.config, credential.config, "config")
+    if config is not None:
+        yield from unknown(ref, config, ("config",))
+    for problem in found:
+        report, code = (warning, "incomplete") if problem.absent else (error, "schema")
+        yield report(ref, ("config", *problem.where), code, problem.message)
+
+
+def flow_variables(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
+    return _repeats(ref, "development_variables", [item.key for item in flow.development_variables])
+
+
+def global_variables(ref: Ref, variables: Variables, _all: ResourceSet) -> Iterator[Finding]:
+    return _repeats(ref, "items", [item.key for item in variables.items])
+
+
+def scheduled_flows(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Finding]:
+    for index, entry in enumerate(schedule.flows):
+        if Ref("flow", entry.flow_etl_id) not in resources.bodies:
+            message = _("there is no flow:{id}. Correct flow_etl_id.", id=entry.flow_etl_id)
+            yield warning(ref, ("flows", index, "flow_etl_id"), "incomplete", message)

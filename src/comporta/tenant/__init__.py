@@ -1,0 +1,1 @@
+"""The use cases, over a catalog and a warehouse."""

@@ -1,0 +1,69 @@
+"""Closing a run's record so that it tells the truth, however the run ended."""
+
+from datetime import UTC, datetime, timedelta
+
+from comporta.api.records import Counts, RunRecord, TableFigures
+from comporta.catalog.runs import Intent, Lineage, OpenRun
+from comporta.model.errors import CancelledError, ComportaError
+from comporta.model.i18n import _
+from comporta.tenant.estate import Estate
+
+
+def totals(tables: list[TableFigures]) -> dict[str, int]:
+    return {name: sum(getattr(table, name) for table in tables) for name in Counts.model_fields}
+
+
+def with_versions(record: RunRecord, versions: dict[int, int]) -> RunRecord:
+    tables = [table.model_copy(update={"version": versions.get(table.id, table.version)}) for table in record.tables]
+    return record.model_copy(update={"tables": tables})
+
+
+def close(estate: Estate, record: RunRecord, lineage: Lineage | None) -> RunRecord:
+    finished = record.finished_when or datetime.now(UTC)
+    duration = (finished - record.started_when) // timedelta(milliseconds=1)
+    record = record.model_copy(update={"finished_when": finished, "duration": duration})
+    lines = [f"{warning.code}: {warning.message}" for warning in record.warnings]
+    estate.storage.clear_staging(str(record.job_id))
+    estate.catalog.runs.close(record, lineage, [*lines, record.message])
+    return record
+
+
+def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError) -> RunRecord:
+    """The tables' own logs tell how far it got."""
+    changed, lineage = [], None
+    if run.intent and (landed := _landed(estate, run.intent, run.holder)):
+        whole = with_versions(run.intent.record, landed)
+        if len(landed) == len(run.intent.planned_on):
+            return close(estate, whole, run.intent.lineage)
+        changed = [table for table in whole.tables if table.id in landed]
+        lineage = run.intent.lineage.model_copy(update={"read_all": False})
+    state = _("Nothing was changed.")
+    if changed:
+        names = ", ".join(f"{table.nome} (table:{table.id})" for table in changed)
+        state = _("Only these tables were changed: {names}. Run again to load the others.", names=names)
+    ending = {
+        "status": "cancelled" if isinstance(error, CancelledError) and not changed else "failed",
+        "message": f"{error.cause}\n{state} {error.advice}".strip(),
+        "tables": changed,
+        **totals(changed),
+    }
+    return close(estate, run.record.model_copy(update=ending), lineage)
+
+
+def _landed(estate: Estate, intent: Intent, token: str) -> dict[int, int]:
+    from comporta.warehouse.history import committed_version
+
+    found = {
+        table: committed_version(estate.storage, table, token, after) for table, after in intent.planned_on.items()
+    }
+    return {table: version for table, version in found.items() if version is not None}
+
+
+def close_killed_runs(estate: Estate) -> None:
+    catalog = estate.catalog
+    catalog.leases.clear_dead()
+    dead = {run.holder for run in catalog.runs.unclosed() if not catalog.leases.is_alive(run.holder)}
+    # Read again: a run may have gone on between the first read and its death.
+    for run in catalog.runs.unclosed() if dead else ():
+        if run.holder in dead:
+            close_cut_run(estate, run, ComportaError(_("the run's process ended before the run did.")))

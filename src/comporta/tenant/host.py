@@ -1,0 +1,72 @@
+"""The JobHost of a job that runs in the tenant's own process."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from comporta.api.cancellation import Cancellation
+from comporta.api.files import Folder
+from comporta.api.host import Login
+from comporta.catalog.leases import Holder
+from comporta.model.bodies import with_secrets
+from comporta.model.errors import NotFoundError, suggestion
+from comporta.model.i18n import _
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Credential, Variables
+from comporta.tenant.estate import Estate
+
+
+@dataclass(frozen=True)
+class EmbeddedHost:
+    estate: Estate
+    resources: ResourceSet
+    holder: Holder
+    agent: int = 0
+    staging_name: str = ""
+    on_log: Callable[[str], None] = lambda _line: None
+    on_progress: Callable[[str, int], None] = lambda _node, _rows: None
+
+    @property
+    def cancellation(self) -> Cancellation:
+        return self.holder.cancellation
+
+    @property
+    def home(self) -> Path:
+        return self.estate.home
+
+    @property
+    def scratch(self) -> Path:
+        return self.holder.scratch
+
+    @property
+    def staging(self) -> Folder:
+        return self.estate.storage.staging(self.staging_name)
+
+    def login(self, key: str) -> Login:
+        ids = self.resources.credential_ids()
+        if key not in ids:
+            raise NotFoundError(
+                _("no credential has the key {key}.", key=key) + suggestion(key, ids),
+                _("See the keys with: comporta list credential"),
+            )
+        found = Credential.model_validate(self._whole(Ref("credential", ids[key])))
+        return Login(key=key, **found.model_dump(include={"type", "config", "password", "password_env"}))
+
+    def secret_variables(self) -> Mapping[str, Any]:
+        if VARIABLES not in self.resources.bodies:
+            return {}
+        return Variables.model_validate(self._whole(VARIABLES)).on_agent(self.agent, secret=True)
+
+    def hidden_environment(self) -> set[str]:
+        return {each.password_env for each in self.resources.all(Credential).values() if each.password_env}
+
+    def log(self, line: str) -> None:
+        self.on_log(line)
+
+    def progress(self, node: str, rows: int) -> None:
+        self.on_progress(node, rows)
+
+    def _whole(self, ref: Ref) -> dict[str, Any]:
+        return with_secrets(ref.kind, self.resources.bodies[ref], self.estate.catalog.resources.secrets(ref))

@@ -1,0 +1,97 @@
+"""Refusals that depend on what a tenant held before a change, or on its stored rows."""
+
+from collections.abc import Iterator
+
+from comporta.columnar.stream import find_column
+from comporta.columnar.workbench import Workbench
+from comporta.model.findings import Finding, error
+from comporta.model.flow import Flow
+from comporta.model.i18n import _, number
+from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Table
+from comporta.tenant.estate import Estate
+
+
+def load_rules(
+    estate: Estate, changed: list[Ref], before: ResourceSet, after: ResourceSet, bench: Workbench
+) -> Iterator[Finding]:
+    flows = {ref.id for ref in changed if ref.kind == "flow"}
+    for ref in changed:
+        if ref.kind == "table":
+            yield from _default_modes(ref, before, after)
+            yield from _new_key(estate, ref, before, after, bench)
+            flows.update(after.writers(ref.id))
+    for id in sorted(flows):
+        yield from _late_append(estate, id, before, after)
+
+
+def _default_modes(ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
+    old, new = before.find(Table, ref.id), after.get(Table, ref.id)
+    if old is None:
+        return
+    for id in sorted(set(before.writers(ref.id)) & set(after.writers(ref.id))):
+        was, flow = before.get(Flow, id), after.get(Flow, id)
+        old_mode, new_mode = flow.mode(unique=old.unique), flow.mode(unique=new.unique)
+        if old_mode != new_mode and was.mode(unique=old.unique) == old_mode:
+            message = _(
+                "this key would turn flow:{id} from {old} to {new}. "
+                "If that is meant, give the flow write_mode: {new} and push both.",
+                id=id,
+                old=old_mode,
+                new=new_mode,
+            )
+            yield error(ref, ("key_type",), "default-mode-changes", message)
+
+
+def _new_key(estate: Estate, ref: Ref, before: ResourceSet, after: ResourceSet, bench: Workbench) -> Iterator[Finding]:
+    old, new = before.find(Table, ref.id), after.get(Table, ref.id)
+    kept = old is not None and old.key and set(map(str.casefold, old.key)) <= set(map(str.casefold, new.key))
+    if kept or not new.key or not estate.was_loaded(ref.id):
+        return
+    from comporta.columnar.json_rows import describe_row
+    from comporta.warehouse.matching import repeated
+
+    rows = estate.snapshot(ref.id).rows
+    if not rows:
+        return
+    found = {name: find_column(name, rows.schema.names) for name in new.key}
+    if missing := [name for name, column in found.items() if column is None]:
+        message = _(
+            "the stored rows have no column {names}. Correct the name, or load the column before making it a key.",
+            names=", ".join(missing),
+        )
+    elif rivals := repeated(rows, key := list(filter(None, found.values())), bench):
+        message = _(
+            "stored rows that share this key with another: {count}, such as {example}. "
+            "Add a column to the key, or empty the table first: comporta table truncate {ref}",
+            count=number(len(rivals)),
+            example=describe_row(rivals.first(key)[0], bench.zone),
+            ref=ref,
+        )
+    else:
+        return
+    yield error(ref, ("key_columns",), "key-broken", message)
+
+
+def _late_append(estate: Estate, id: int, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
+    for table in _appended(id, after) - _appended(id, before):
+        runs = estate.catalog.runs.under_other_load_types(id, "Incremental")
+        if not (runs and estate.was_loaded(table)):
+            continue
+        from comporta.warehouse.filters import from_runs
+
+        if from_runs(estate.snapshot(table).rows, runs):
+            message = _(
+                "append is refused: the flow has loaded rows under another load_type, and would add each changed row "
+                "beside them. Give the table a unique key, or empty it first: comporta table truncate table:{table}",
+                table=table,
+            )
+            yield error(Ref("flow", id), ("load_type",), "load-pair", message)
+
+
+def _appended(id: int, resources: ResourceSet) -> set[int]:
+    """The tables to which the flow appends."""
+    flow = resources.find(Flow, id)
+    tables = {table: resources.find(Table, table) for table in (flow.table_ids if flow else ())}
+    return {id for id, table in tables.items() if flow and table and flow.mode(unique=table.unique) == "append"}

@@ -1,0 +1,73 @@
+"""Jobs that read a source and change nothing."""
+
+from datetime import UTC, datetime
+
+from comporta.api.jobs import Inspection, InspectJob, PreviewJob, QueryJob, Rows
+from comporta.api.tenant import NodeRequest, Progress, RunRequest, Watch
+from comporta.engine.jobs import run_inspect, run_preview, run_query
+from comporta.lint.rules import blocks_a_run, lint
+from comporta.model.bodies import editable
+from comporta.model.errors import NotFoundError, suggestion
+from comporta.model.findings import Finding, FindingsError
+from comporta.model.flow import SINK, Flow, Node
+from comporta.model.i18n import _
+from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Credential
+from comporta.tenant.estate import Estate
+from comporta.tenant.host import EmbeddedHost
+from comporta.tenant.orders import order_for, refuse_unfinished
+
+
+def run_node(estate: Estate, request: NodeRequest, watch: Watch) -> Rows:
+    ref = Ref("flow", request.flow_id)
+    resources = estate.resources()
+    if request.body is not None:
+        resources = ResourceSet(resources.bodies | {ref: editable("flow", request.body)})
+    findings = lint(resources, [ref]) if ref in resources.bodies else []
+    if any(found.severity == "error" for found in findings):
+        raise FindingsError(findings)
+    flow = resources.get(Flow, ref.id)
+    if (node := flow.nodes.find(request.node)) is None:
+        ids = [each.id for each in flow.nodes.processors]
+        raise NotFoundError(
+            _("no node is called {name}.", name=request.node) + suggestion(request.node, ids),
+            _("The flow's nodes are {names}.", names=", ".join(ids)),
+        )
+    refuse_unfinished([found for found in findings if blocks_a_run(found) and _is_upstream(found, flow, node)])
+    context = request.context or ("Total" if flow.load_type == "Temporal" else None)
+    asked = RunRequest(flow_id=ref.id, context=context, variables=request.variables)
+    order = order_for(estate, resources, asked, datetime.now(UTC))
+    fields = order.job_fields(order.cursor(order.snapshots()))
+    job = PreviewJob(node=node.id, limit=request.limit, count_all=request.count_all, **fields)
+
+    def progress(id: str, rows: int) -> None:
+        watch.progress(Progress(step="reading", node=id, rows=rows))
+
+    with estate.work(watch.cancellation) as (holder, _bench):
+        return run_preview(job, EmbeddedHost(estate, resources, holder, order.agent, on_progress=progress))
+
+
+def _is_upstream(finding: Finding, flow: Flow, node: Node) -> bool:
+    """A preview needs only the nodes that lead to its own, and no table."""
+    match finding.where:
+        case ("nodes", "Processors", int(index), *rest):
+            at = flow.nodes.processors[index]
+            about_table = at.kind == SINK and rest in (["options", "TableID"], ["options", "PrimaryKeys"])
+            return at in flow.nodes.upstream([node]) and not (about_table and "TableID" in at.options)
+    return False
+
+
+def inspect_credential(estate: Estate, id: int, list_tables: bool, watch: Watch) -> Inspection:
+    resources = estate.resources()
+    key = resources.get(Credential, id).key
+    job = InspectJob(timezone=estate.catalog.zone.key, credential=key, list_tables=list_tables)
+    with estate.work(watch.cancellation) as (holder, _bench):
+        return run_inspect(job, EmbeddedHost(estate, resources, holder))
+
+
+def query_credential(estate: Estate, id: int, sql: str, limit: int, watch: Watch) -> Rows:
+    resources = estate.resources()
+    job = QueryJob(timezone=estate.catalog.zone.key, credential=resources.get(Credential, id).key, sql=sql, limit=limit)
+    with estate.work(watch.cancellation) as (holder, _bench):
+        return run_query(job, EmbeddedHost(estate, resources, holder))

@@ -1,0 +1,131 @@
+"""An order: a request to run a flow, checked and set against the tenant's resources as they are now."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from comporta.api.jobs import Cursor, Sink
+from comporta.api.tenant import RunRequest
+from comporta.lint.rules import blocks_a_run, lint
+from comporta.model.contexts import Context, resolve_context
+from comporta.model.errors import RefusedError, UsageError
+from comporta.model.findings import Finding
+from comporta.model.flow import Flow, table_id
+from comporta.model.i18n import _
+from comporta.model.loads import WriteMode
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Table, Variables
+from comporta.model.share import Share
+from comporta.model.values import digest
+from comporta.model.variables import SYSTEM
+from comporta.tenant.estate import Estate
+from comporta.warehouse.cursor import lowest, table_cursor
+from comporta.warehouse.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Target:
+    node: str
+    id: int
+    table: Table
+    mode: WriteMode
+    share: Share
+
+
+@dataclass(frozen=True)
+class Order:
+    estate: Estate
+    resources: ResourceSet
+    request: RunRequest
+    flow: Flow
+    agent: int
+    context: Context
+    targets: list[Target]
+
+    @property
+    def ref(self) -> Ref:
+        return Ref("flow", self.request.flow_id)
+
+    @property
+    def table_refs(self) -> list[Ref]:
+        return [Ref("table", target.id) for target in self.targets]
+
+    @property
+    def signature(self) -> str:
+        """Work done under one signature is of no use under another."""
+        return digest([self.agent, *(self.resources.bodies[ref] for ref in (self.ref, *self.table_refs))])
+
+    @property
+    def sinks(self) -> list[Sink]:
+        windowed = self.flow.load_type == "Temporal"
+        return [
+            Sink(node=each.node, table_id=each.id, key=each.table.key, keep_window=windowed and each.mode != "upsert")
+            for each in self.targets
+        ]
+
+    def snapshots(self) -> dict[int, Snapshot]:
+        return {target.id: self.estate.snapshot(target.id) for target in self.targets}
+
+    def cursor(self, snapshots: dict[int, Snapshot]) -> Cursor:
+        if self.flow.load_type != "Incremental" or not self.targets:
+            return Cursor()
+        column, zone = self.flow.load_type_column or "", self.estate.catalog.zone
+        cursors = [table_cursor(snapshots[each.id], column, each.share, zone) for each in self.targets]
+        cursor = lowest(cursors, self.flow.step_back)
+        return Cursor(numeric=cursor.numeric) if self.context.total else cursor
+
+    def job_fields(self, cursor: Cursor) -> dict[str, Any]:
+        """What every job of this flow carries."""
+        tenants = self.resources.find(Variables, VARIABLES.id) or Variables(items=[])
+        own = {item.key: item.value for item in self.flow.development_variables}
+        return {
+            "timezone": self.estate.catalog.zone.key,
+            "tenant_id": self.estate.catalog.tenant,
+            "flow_id": self.request.flow_id,
+            "agent_id": self.agent,
+            "flow": self.resources.bodies[self.ref],
+            "context": self.context.text,
+            "window": self.context.window,
+            "cursor": cursor,
+            "variables": {**tenants.on_agent(self.agent, secret=False), **own, **self.request.variables},
+        }
+
+
+def runnable_order(estate: Estate, request: RunRequest, now: datetime) -> Order:
+    resources = estate.resources()
+    resources.get(Flow, request.flow_id)
+    refuse_unfinished([found for found in lint(resources, [Ref("flow", request.flow_id)]) if blocks_a_run(found)])
+    return order_for(estate, resources, request, now)
+
+
+def refuse_unfinished(findings: list[Finding]) -> None:
+    if findings:
+        cause = "\n".join(found.message for found in findings)
+        raise RefusedError(_("the flow is unfinished: {cause}", cause=cause), _("See each place with: comporta lint"))
+
+
+def order_for(estate: Estate, resources: ResourceSet, request: RunRequest, now: datetime) -> Order:
+    flow = resources.get(Flow, request.flow_id)
+    context = resolve_context(request.context, flow.load_type, now.astimezone(estate.catalog.zone).date())
+    if reserved := sorted(SYSTEM & set(request.variables)):
+        raise UsageError(
+            _("--var cannot set {name}, which the run sets itself.", name=reserved[0]),
+            _("Choose the window with --context."),
+        )
+    agent = request.agent or resources.own_agent(flow)
+    if agent not in (agents := resources.agents(request.flow_id)) and not request.dry_run:
+        raise RefusedError(
+            _(
+                "the flow runs on agent {agents}, not on {agent}.",
+                agents=", ".join(map(str, sorted(agents))),
+                agent=agent,
+            ),
+            _("Try it there with --dry-run, or move it by changing its tokenId."),
+        )
+    targets = []
+    for node in flow.nodes.sinks:
+        if (id := table_id(node)) and (table := resources.find(Table, id)):
+            mode = "replace_all" if context.total else flow.mode(unique=table.unique)
+            targets.append(Target(node.id, id, table, mode, resources.share(request.flow_id, agent, id)))
+    return Order(estate, resources, request, flow, agent, context, targets)

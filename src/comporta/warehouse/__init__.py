@@ -1,0 +1,1 @@
+"""Delta Lake tables: plan, gate, commit and read."""

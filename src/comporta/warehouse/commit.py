@@ -1,0 +1,125 @@
+"""The one commit: a compare-and-swap against the snapshot that the change was planned on."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+from deltalake import CommitProperties, DeltaTable, PostCommitHookProperties, Schema, TableFeatures
+from deltalake.exceptions import DeltaError
+from deltalake.transaction import AddAction, RemoveAction, create_table_with_add_actions
+
+from comporta.columnar.types import WALL_TIME
+from comporta.model.errors import ComportaError
+from comporta.model.i18n import _
+from comporta.warehouse.changes import ChangeSet, only_adds_columns
+from comporta.warehouse.history import NOTE, committed_version
+from comporta.warehouse.snapshot import Snapshot, open_delta
+from comporta.warehouse.stats import delta_stats
+
+_CHECKPOINT_EVERY = 20
+# Hooks could fail after the commit has landed.
+_NO_HOOKS = PostCommitHookProperties(create_checkpoint=False, cleanup_expired_logs=False)
+_SETTINGS = {"delta.dataSkippingNumIndexedCols": "-1", "delta.enableExpiredLogCleanup": "false"}
+
+
+class StaleSnapshotError(ComportaError):
+    """The table changed after the plan was made. Nothing was committed, and the staged files are in place."""
+
+
+def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
+    """Gives the new version. `token` goes into the log, where it proves that this commit landed."""
+    snapshot = change.snapshot
+    storage, table = snapshot.storage, snapshot.table
+    folder = storage.table_path(table)
+    _check_same_table(snapshot)
+    moves = {file.path: f"{folder}/{_name(file.path)}" for file in change.add}
+    storage.filesystem.create_dir(folder)
+    for staged, final in moves.items():
+        storage.filesystem.move(staged, final)
+    storage.sync([*moves.values(), folder, storage.root])
+    try:
+        version = _write(change, {NOTE: {"token": token, **note}})
+    except Exception as error:
+        # An error can follow a commit that landed.
+        landed = committed_version(storage, table, token, snapshot.version)
+        if landed is None:
+            for staged, final in moves.items():
+                storage.filesystem.move(final, staged)
+            raise _failure(change, error) from error
+        version = landed
+    log = f"{folder}/_delta_log"
+    first = 0 if snapshot.version is None else snapshot.version + 1
+    storage.sync([*(f"{log}/{each:020}.json" for each in range(first, version + 1)), log, folder])
+    if snapshot.delta and version // _CHECKPOINT_EVERY > (first - 1) // _CHECKPOINT_EVERY:
+        # A checkpoint only makes the table quicker to open.
+        with suppress(DeltaError, OSError):
+            snapshot.delta.load_as_version(version)
+            snapshot.delta.create_checkpoint()
+            storage.sync([f"{log}/{version:020}.checkpoint.parquet", f"{log}/_last_checkpoint", log])
+    return version
+
+
+def _check_same_table(snapshot: Snapshot) -> None:
+    """The swap compares versions only, so it would also commit onto a table that was deleted or made anew."""
+    current = open_delta(snapshot.storage, snapshot.table)
+    if _identity(current) != _identity(snapshot.delta):
+        raise _stale(snapshot)
+
+
+def _identity(delta: DeltaTable | None) -> tuple[object, int] | None:
+    return (delta.metadata().id, delta.version()) if delta else None
+
+
+def _stale(snapshot: Snapshot) -> StaleSnapshotError:
+    return StaleSnapshotError(
+        _("another program keeps writing to table:{id}.", id=snapshot.table), _("Stop it, then run again.")
+    )
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _write(change: ChangeSet, metadata: dict[str, Any]) -> int:
+    snapshot, now = change.snapshot, time.time_ns() // 1_000_000
+    adds = [AddAction(_name(file.path), file.size, {}, now, True, delta_stats(file)) for file in change.add]
+    schema = Schema.from_arrow(change.schema)
+    delta = snapshot.delta
+    if delta is None:
+        uri = snapshot.storage.table_uri(snapshot.table)
+        create_table_with_add_actions(uri, schema, adds, configuration=_SETTINGS, **_swap(metadata))
+        return 0
+    _prepare_schema(delta, snapshot.schema, change.schema)
+    planned_on = delta.version()
+    if only_adds_columns(snapshot.schema, change.schema):
+        prefix = len(snapshot.storage.table_path(snapshot.table)) + 1
+        removes = [RemoveAction(file.path[prefix:], True, now, file.size, {}) for file in change.remove]
+        delta.create_write_transaction([*adds, *removes], "append", schema, **_swap(metadata))
+    else:
+        delta.create_write_transaction([*adds], "overwrite", schema, **_swap(metadata))
+    return planned_on + 1
+
+
+def _prepare_schema(delta: DeltaTable, before: pa.Schema, after: pa.Schema) -> None:
+    """Commits that change no row: an append cannot bring columns, nor an overwrite a new table feature."""
+    if WALL_TIME in after.types and "timestampNtz" not in (delta.protocol().reader_features or ()):
+        delta.alter.add_feature(TableFeatures.TimestampWithoutTimezone, True, **_swap(None))
+    if only_adds_columns(before, after) and len(after) > len(before):
+        delta.alter.add_columns(Schema.from_arrow(pa.schema(list(after)[len(before) :])).fields, **_swap(None))
+
+
+def _swap(metadata: dict[str, Any] | None) -> dict[str, Any]:
+    # With retries, two writers could both add one key.
+    properties = CommitProperties(custom_metadata=metadata, max_commit_retries=0)
+    return {"commit_properties": properties, "post_commithook_properties": _NO_HOOKS}
+
+
+def _failure(change: ChangeSet, error: Exception) -> ComportaError:
+    snapshot = change.snapshot
+    if _identity(open_delta(snapshot.storage, snapshot.table)) != _identity(snapshot.delta):
+        return _stale(snapshot)
+    return ComportaError(
+        _("the commit to table:{id} failed: {error}", id=snapshot.table, error=error),
+        _("Check the disk's free space and the folder's permissions, then try again."),
+    )

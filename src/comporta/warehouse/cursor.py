@@ -1,0 +1,89 @@
+"""The cursor, worked out from the rows, so that the two cannot disagree."""
+
+from datetime import date, datetime, time, timedelta, tzinfo
+from decimal import Context as Precision
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from comporta.api.files import LOADED_AT, DataFile
+from comporta.api.jobs import Cursor
+from comporta.columnar.stream import find_column
+from comporta.columnar.times import FUTURE_MARGIN, as_column_value
+from comporta.columnar.types import is_number, is_time
+from comporta.model.share import Share
+from comporta.warehouse.filters import in_share, written_by
+from comporta.warehouse.rowset import RowSet
+from comporta.warehouse.snapshot import Snapshot
+
+
+def table_cursor(snapshot: Snapshot, name: str, share: Share, zone: tzinfo) -> Cursor:
+    column = find_column(name, snapshot.schema.names)
+    if column is None:
+        return Cursor()
+    rows = written_by(snapshot.rows, share) or in_share(snapshot.rows, share)
+    return Cursor(value=_greatest(rows, column, zone), numeric=is_number(snapshot.schema.field(column).type))
+
+
+def lowest(cursors: list[Cursor], step: timedelta | int | None) -> Cursor:
+    """Where a run starts: at the table that is furthest behind, less the lookback."""
+    numeric = next((cursor.numeric for cursor in cursors if cursor.numeric is not None), None)
+    values = [cursor.value for cursor in cursors]
+    try:
+        value = _step_back(min(values, key=_as_datetime), step) if None not in values else None
+    except (TypeError, OverflowError):
+        # Tables that disagree on the column's type, or a step to before the year 1: read everything.
+        value = None
+    return Cursor(value=value, numeric=numeric)
+
+
+def _as_datetime(value: Any) -> Any:
+    return datetime.combine(value, time()) if type(value) is date else value
+
+
+def _step_back(value: Any, step: Any) -> Any:
+    if not step:
+        return value
+    if type(value) is date:
+        return (_as_datetime(value) - step).date()
+    return Precision(prec=80).subtract(value, step) if isinstance(value, Decimal) else value - step
+
+
+def _greatest(rows: RowSet, column: str, zone: tzinfo) -> Any:
+    """Reads files from the most promising down, until no other can hold more."""
+    type = rows.schema.field(column).type
+
+    def ceiling(file: DataFile) -> Any:
+        high, loaded = file.bounds(column).high, file.bounds(LOADED_AT).high
+        if high is not None and loaded is not None and is_time(type):
+            # Where clocks go back, an earlier load reads later on the wall.
+            return min(high, as_column_value(loaded + timedelta(hours=2), type, zone))
+        return high
+
+    ceilings = {path: ceiling(part.file) for path, part in rows.parts.items()}
+    best = None
+    for path in sorted(ceilings, key=lambda path: (ceilings[path] is None, ceilings[path]), reverse=True):
+        if best is not None and ceilings[path] is not None and ceilings[path] <= best:
+            break
+        for batch in rows.with_parts([rows.parts[path]]).stream([column, LOADED_AT]).batches:
+            value = pc.max(_counted(batch.column(0), batch.column(1), zone)).as_py()
+            if value is not None and (best is None or value > best):
+                best = value
+    return best
+
+
+def _counted(values: pa.Array, loaded: pa.Array, zone: tzinfo) -> pa.Array:
+    """A time counts as no later than its extraction's start, and not at all if it is far beyond that."""
+    if pa.types.is_floating(values.type):
+        return values.filter(pc.is_finite(values))
+    if not is_time(values.type):
+        return values
+    starts = loaded.dictionary_encode()
+
+    def at_start(ahead: timedelta) -> pa.Array:
+        limits = [as_column_value(start + ahead, values.type, zone) for start in starts.dictionary.to_pylist()]
+        return pa.array(limits, values.type).take(starts.indices)
+
+    return pc.min_element_wise(values, at_start(timedelta())).filter(pc.less_equal(values, at_start(FUTURE_MARGIN)))

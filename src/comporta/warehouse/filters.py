@@ -1,0 +1,90 @@
+"""Tests that pick rows: by share, by window, by range. Each reads a file only if its statistics leave a doubt."""
+
+from collections.abc import Callable
+from datetime import tzinfo
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from comporta.api.files import AGENT_ID, FLOW_ID, RUN_ID, Bounds, DataFile
+from comporta.columnar.times import in_window, window_edges
+from comporta.model.contexts import Window
+from comporta.model.share import Share
+from comporta.warehouse.rowset import RowSet, RowTest
+
+
+def _only_value(bounds: Bounds) -> Any:
+    return bounds.low if bounds.nulls == 0 and bounds.low == bounds.high else None
+
+
+def _by_writer(accepts: Callable[[int | None, int | None], bool]) -> RowTest:
+    def by_stats(file: DataFile) -> bool | None:
+        flow, agent = _only_value(file.bounds(FLOW_ID)), _only_value(file.bounds(AGENT_ID))
+        return None if flow is None or agent is None else accepts(flow, agent)
+
+    def by_rows(batch: pa.RecordBatch) -> pa.Array:
+        # One number per pair, so that each writer is judged once.
+        flows, agents = (column.cast(pa.int64()).fill_null(0) for column in batch.columns)
+        writers = pc.add(pc.shift_left(flows, 32), agents)
+        accepted = [writer for writer in writers.unique().to_pylist() if accepts(*divmod(writer, 1 << 32))]
+        return pc.is_in(writers, pa.array(accepted, pa.int64()))
+
+    return RowTest([FLOW_ID, AGENT_ID], by_stats, by_rows)
+
+
+def in_share(rows: RowSet, share: Share) -> RowSet:
+    return rows if share.whole else rows.where(_by_writer(share.holds))
+
+
+def written_by(rows: RowSet, share: Share) -> RowSet:
+    """The rows of this very flow on this very agent."""
+    return rows.where(_by_writer(share.wrote))
+
+
+def from_runs(rows: RowSet, runs: set[int]) -> RowSet:
+    def by_stats(file: DataFile) -> bool | None:
+        bounds = file.bounds(RUN_ID)
+        if (only := _only_value(bounds)) is not None:
+            return only in runs
+        return None if bounds.low is None or any(bounds.low <= run <= bounds.high for run in runs) else False
+
+    wanted = pa.array(runs, pa.int64())
+    return rows.where(RowTest([RUN_ID], by_stats, lambda batch: pc.is_in(batch.column(0), wanted)))
+
+
+def within(rows: RowSet, column: str, window: Window, zone: tzinfo) -> RowSet:
+    first, after = window_edges(window, rows.schema.field(column).type, zone)
+
+    def by_stats(file: DataFile) -> bool | None:
+        nulls, low, high = file.bounds(column)
+        if not _comparable(first, low, high):
+            return None
+        if high < first or low >= after:
+            return False
+        return True if nulls == 0 and first <= low and high < after else None
+
+    return rows.where(RowTest([column], by_stats, lambda batch: in_window(batch.column(0), window, zone)))
+
+
+def has_values(rows: RowSet, column: str) -> bool:
+    doubtful = rows.in_files(lambda file: file.bounds(column).nulls != file.rows)
+    return any(batch.column(0).null_count < len(batch) for batch in doubtful.stream([column]).batches)
+
+
+def near(rows: RowSet, others: RowSet, columns: list[str]) -> RowSet:
+    """Those of `rows` in files that may hold the same values in these columns as one of `others`."""
+    files = others.files
+    return rows.in_files(lambda file: any(all(_may_meet(file, other, column) for column in columns) for other in files))
+
+
+def _may_meet(one: DataFile, other: DataFile, column: str) -> bool:
+    a, b = one.bounds(column), other.bounds(column)
+    if (a.nulls != 0 and b.nulls != 0) or not _comparable(a.low, a.high, b.low, b.high):
+        return True
+    return bool(a.low <= b.high and b.low <= a.high)
+
+
+def _comparable(*values: Any) -> bool:
+    """Bounds are missing for some types, and differ in type while a column is being widened."""
+    return values[0] is not None and len({type(value) for value in values}) == 1

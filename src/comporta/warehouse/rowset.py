@@ -1,0 +1,176 @@
+"""A set of rows, named by file and position. Plans are arithmetic on these, at one bit a row."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from comporta.api.files import DataFile
+from comporta.columnar.convert import cast
+from comporta.columnar.stream import Stream
+
+
+class Part(NamedTuple):
+    file: DataFile
+    mask: pa.Array | None = None
+    """None stands for every row."""
+
+    @property
+    def rows(self) -> int:
+        return self.file.rows if self.mask is None else int(self.mask.true_count)
+
+
+class RowTest(NamedTuple):
+    columns: list[str]
+    by_stats: Callable[[DataFile], bool | None]
+    """True or False for every row of the file, where its statistics settle it."""
+    by_rows: Callable[[pa.RecordBatch], pa.Array]
+
+
+@dataclass(frozen=True)
+class RowSet:
+    filesystem: Any
+    schema: pa.Schema
+    """The rows are read as this: a narrower column is widened, and an absent one is null."""
+    parts: dict[str, Part]
+    """By path, in order of arrival."""
+
+    @classmethod
+    def of(cls, filesystem: Any, schema: pa.Schema, files: Iterable[DataFile]) -> RowSet:
+        return cls(filesystem, schema, {}).with_parts(map(Part, files))
+
+    def with_parts(self, parts: Iterable[Part]) -> RowSet:
+        kept = (Part(part.file) if part.rows == part.file.rows else part for part in parts if part.rows)
+        return replace(self, parts={part.file.path: part for part in kept})
+
+    def read_as(self, schema: pa.Schema) -> RowSet:
+        return replace(self, schema=schema)
+
+    def none(self) -> RowSet:
+        return self.with_parts([])
+
+    @property
+    def files(self) -> list[DataFile]:
+        return [part.file for part in self.parts.values()]
+
+    def __len__(self) -> int:
+        return sum(part.rows for part in self.parts.values())
+
+    def __sub__(self, other: RowSet) -> RowSet:
+        def remainder(part: Part) -> Iterator[Part]:
+            taken = other.parts.get(part.file.path)
+            if taken is None:
+                yield part
+            elif taken.mask is not None:
+                yield _narrowed(part, pc.invert(taken.mask))
+
+        return self.with_parts(left for part in self.parts.values() for left in remainder(part))
+
+    def __or__(self, other: RowSet) -> RowSet:
+        parts = dict(self.parts)
+        for path, part in other.parts.items():
+            mine = parts.get(path, part)
+            whole = mine.mask is None or part.mask is None
+            parts[path] = Part(part.file, None if whole else pc.or_(mine.mask, part.mask))
+        return self.with_parts(parts.values())
+
+    def in_files(self, keep: Callable[[DataFile], bool]) -> RowSet:
+        return self.with_parts(part for part in self.parts.values() if keep(part.file))
+
+    def where(self, test: RowTest) -> RowSet:
+        def passing(part: Part) -> Iterator[Part]:
+            verdict = test.by_stats(part.file)
+            if verdict:
+                yield part
+            elif verdict is None:
+                masks = [test.by_rows(batch) for _start, batch in self._read(Part(part.file), test.columns)]
+                yield _narrowed(part, pa.concat_arrays(masks).fill_null(False))
+
+        return self.with_parts(found for part in self.parts.values() for found in passing(part))
+
+    def stream(self, columns: list[str] | None = None) -> Stream:
+        names = self.schema.names if columns is None else columns
+        batches = (_kept(part, *read) for part in self.parts.values() for read in self._read(part, names))
+        return Stream(pa.schema([self.schema.field(name) for name in names]), batches)
+
+    def numbered(self, columns: list[str]) -> Stream:
+        """The columns as c0, c1…, after `f` and `r`: the file's place in this set and the row's in its file."""
+        fields = [(f"c{place}", self.schema.field(name).type) for place, name in enumerate(columns)]
+        schema = pa.schema([("f", pa.int32()), ("r", pa.int64()), *fields])
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for index, part in enumerate(self.parts.values()):
+                for start, batch in self._read(part, columns):
+                    places = [pa.repeat(pa.scalar(index, pa.int32()), len(batch)), pa.arange(start, start + len(batch))]
+                    yield _kept(part, start, pa.record_batch([*places, *batch.columns], schema=schema))
+
+        return Stream(schema, batches())
+
+    def at(self, places: Stream) -> RowSet:
+        """The rows that `numbered` gave these `f` and `r`. They come in order of `f`."""
+        files = self.files
+
+        def part(index: int, rows: list[pa.Array]) -> Part:
+            found = pc.inverse_permutation(pa.concat_arrays(rows), max_index=files[index].rows - 1)
+            return Part(files[index], found.is_valid())
+
+        def parts() -> Iterator[Part]:
+            index = -1
+            rows: list[pa.Array] = []
+            for batch in places.batches:
+                start = 0
+                for run in pc.value_counts(batch.column(0)).to_pylist():
+                    if run["values"] != index and rows:
+                        yield part(index, rows)
+                        rows = []
+                    index = run["values"]
+                    rows.append(batch.column(1).slice(start, run["counts"]))
+                    start += run["counts"]
+            if rows:
+                yield part(index, rows)
+
+        return self.with_parts(parts())
+
+    def first(self, columns: list[str], count: int = 1) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = []
+        for batch in self.stream(columns).batches:
+            rows += batch.slice(0, count - len(rows)).to_pylist()
+            if len(rows) == count:
+                break
+        return rows
+
+    def _read(self, part: Part, columns: list[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
+        """Each row group that holds a row of the part, whole, with the position of its first row."""
+        fields = [self.schema.field(name) for name in columns]
+        with self.filesystem.open_input_file(part.file.path) as source:
+            file = pq.ParquetFile(source)
+            written = {name.casefold(): place for place, name in enumerate(file.schema_arrow.names)}
+            places = {name: written[name.casefold()] for name in columns if name.casefold() in written}
+            start = 0
+            for group in range(file.num_row_groups):
+                size = file.metadata.row_group(group).num_rows
+                if part.mask is None or part.mask.slice(start, size).true_count:
+                    # By position: by name, "A" would also pick a column called "A.B".
+                    read = dict(zip(places, file.reader.read_row_group(group, [*places.values()]).columns, strict=True))
+                    arrays = [_as_field(read.get(field.name), field, size) for field in fields]
+                    yield start, pa.record_batch(arrays, schema=pa.schema(fields))
+                start += size
+
+
+def _as_field(values: pa.ChunkedArray | None, field: pa.Field, size: int) -> pa.Array:
+    if values is None:
+        return pa.nulls(size, field.type)
+    return cast(values.chunk(0) if values.num_chunks == 1 else values.combine_chunks(), field.type, field.name)
+
+
+def _narrowed(part: Part, mask: pa.Array) -> Part:
+    return Part(part.file, mask if part.mask is None else pc.and_(part.mask, mask))
+
+
+def _kept(part: Part, start: int, batch: pa.RecordBatch) -> pa.RecordBatch:
+    return batch if part.mask is None else batch.filter(part.mask.slice(start, batch.num_rows))
