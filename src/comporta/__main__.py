@@ -1,0 +1,3 @@
+from comporta.cli.main import comporta
+
+comporta()

@@ -1,0 +1,133 @@
+"""flow run, status, logs, run-node and preview-node."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from comporta.cli.call import Call, reference
+from comporta.cli.records import show_nodes, show_record, show_records
+from comporta.cli.tables import Limit
+from comporta.cli.watching import watching
+from comporta.model.errors import ComportaError, RefusedError, UsageError
+from comporta.model.i18n import _
+
+if TYPE_CHECKING:
+    from comporta.api.jobs import Rows
+
+FlowRef = Annotated[str, reference("flow:10")]
+Context = Annotated[
+    str | None,
+    typer.Option(help=_("Total, Incremental, or a window such as Temporal:Days:30, Temporal:Month:10-2026.")),
+]
+Variables = Annotated[list[str] | None, typer.Option("--var", metavar="K=V", help=_("A variable; may be repeated."))]
+NodeId = Annotated[str, typer.Option(metavar="ID", help=_("The node's internalId."))]
+
+
+def _variables(pairs: list[str] | None) -> dict[str, str]:
+    from comporta.model.variables import NAME
+
+    split = [pair.partition("=") for pair in pairs or ()]
+    if not all(NAME.fullmatch(name) and equals for name, equals, _value in split):
+        raise UsageError(_("--var takes NAME=VALUE."), _("A name is letters, digits and underscores."))
+    return {name: value for name, _equals, value in split}
+
+
+def run(
+    call: Call,
+    ref: FlowRef,
+    context: Context = None,
+    variables: Variables = None,
+    agent: Annotated[int | None, typer.Option(min=1, max=2**31 - 1, help=_("One of the flow's agents."))] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help=_("Do all but commit."))] = False,
+    strict: Annotated[bool, typer.Option("--strict", help=_("Exit with 9 on a warning."))] = False,
+    push: Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))] = False,
+) -> None:
+    from comporta.api.tenant import RunRequest
+    from comporta.workspace.pushing import require_pushed
+
+    flow = call.resolve(ref, "flow")
+    request = RunRequest(
+        flow_id=flow.id, context=context, variables=_variables(variables), agent=agent, dry_run=dry_run
+    )
+    require_pushed(call.checkout, flow, push)
+    with watching(call) as watch:
+        record = call.tenant.run(request, watch)
+    call.answer(record, lambda: show_record(call.out, record) if record.success else None)
+    if not record.success:
+        raise ComportaError(record.message)
+    if strict and record.status == "warning":
+        codes = ", ".join(dict.fromkeys(each.code for each in record.warnings if not each.accepted))
+        raise ComportaError(
+            _("the run went to its end, with warnings that --strict does not allow: {codes}.", codes=codes)
+        )
+
+
+def status(call: Call, ref: FlowRef) -> None:
+    flow = call.resolve(ref, "flow")
+    records = call.tenant.runs(flow.id, 1)
+    if not records:
+        raise RefusedError(_("Flow {id} has no recorded run yet.", id=flow.id))
+    call.answer(records[0], lambda: show_record(call.out, records[0]))
+
+
+def logs(
+    call: Call,
+    ref: FlowRef,
+    tail: Annotated[
+        int | None,
+        typer.Option(min=1, max=10**9, metavar="N", help=_("The last N; by default 20 runs, or every line.")),
+    ] = None,
+    job: Annotated[int | None, typer.Option(min=1, max=2**62, metavar="ID", help=_("Show this run's log."))] = None,
+) -> None:
+    flow = call.resolve(ref, "flow")
+    if job is None:
+        records = call.tenant.runs(flow.id, tail or 20)
+        call.answer({"lista": records}, lambda: show_records(call.out, records))
+    else:
+        lines = call.tenant.run_log(flow.id, job)[-(tail or 0) :]
+        call.answer({"lines": lines}, lambda: call.out.line("\n".join(lines)))
+
+
+def _node_rows(
+    call: Call, ref: str, node: str, context: str | None, variables: list[str] | None, limit: int, count_all: bool
+) -> "Rows":
+    from comporta.api.tenant import NodeRequest
+    from comporta.model.findings import FindingsError
+    from comporta.workspace.linting import LintError, readable, report
+
+    flow = call.resolve(ref, "flow")
+    file = call.checkout.copy(flow).file
+    request = NodeRequest(
+        flow_id=flow.id,
+        body=readable(file).body if file else None,
+        node=node,
+        context=context,
+        variables=_variables(variables),
+        limit=limit,
+        count_all=count_all,
+    )
+    try:
+        with watching(call) as watch:
+            return call.tenant.run_node(request, watch)
+    except FindingsError as error:
+        raise LintError(report([file] if file else [], error.findings)) from None
+
+
+def run_node(
+    call: Call, ref: FlowRef, node: NodeId, context: Context = None, variables: Variables = None, limit: Limit = 5
+) -> None:
+    result = _node_rows(call, ref, node, context, variables, limit, count_all=True)
+
+    def show() -> None:
+        show_nodes(call.out, result.nodes)
+        call.out.line()
+        call.out.rows(result)
+
+    call.answer(result, show)
+
+
+def preview_node(
+    call: Call, ref: FlowRef, node: NodeId, context: Context = None, variables: Variables = None, limit: Limit = 100
+) -> None:
+    result = _node_rows(call, ref, node, context, variables, limit, count_all=False)
+    call.answer(result, lambda: call.out.rows(result))

@@ -1,0 +1,30 @@
+"""The entry points. The language is chosen before the commands, whose help is translated, are imported."""
+
+import io
+import logging
+import os
+import sys
+
+from comporta.model.i18n import choose_language
+
+
+def comporta() -> None:
+    _main("comporta", None)
+
+
+def lumo() -> None:
+    _main("lumo", "pt_BR")
+
+
+def _main(name: str, language: str | None) -> None:
+    choose_language(language)
+    if os.environ.get("COMPORTA_DEBUG"):
+        logging.basicConfig()
+        logging.getLogger("comporta").setLevel(logging.DEBUG)
+    for stream in (sys.stdout, sys.stderr):
+        # On Windows a pipe has the ANSI code page, which cannot hold every row's text.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    from comporta.cli.app import build_app
+
+    build_app()(prog_name=name)

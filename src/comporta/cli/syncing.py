@@ -1,0 +1,171 @@
+"""lint, status, diff, push, pull, rm, list and info."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from comporta.cli.call import Call, reference
+from comporta.model.i18n import _, later
+from comporta.model.refs import Ref, known_kind
+
+AnyRef = Annotated[str, reference("flow:10")]
+Refs = Annotated[list[str] | None, typer.Argument(metavar="[REF]...", help=_("By default, all that changed."))]
+
+_STATES = {
+    "new": later("new: push it"),
+    "modified": later("edited here: push it"),
+    "behind": later("changed in the tenant: pull it"),
+    "conflict": later("changed here and in the tenant"),
+    "missing": later("has no file: pull it, or rm it"),
+    "removed": later("removed from the tenant"),
+    "invalid": later("cannot be read: see lint"),
+}
+_LISTED = {
+    "flow": ("load_type", "_state", "tags"),
+    "table": ("key_type", "key_columns"),
+    "credential": ("key", "type"),
+    "agent": ("ativo",),
+    "schedule": ("ativo",),
+}
+
+
+def _resource(ref: Ref | None, path: str | None, **more: Any) -> dict[str, Any]:
+    return {"kind": ref and ref.kind, "id": (ref and ref.id) or None, "path": path, **more}
+
+
+def lint(
+    call: Call, path: Annotated[Path | None, typer.Argument(help=_("A file or a folder; by default, all."))] = None
+) -> None:
+    from comporta.workspace.folder import WorkspaceFolder
+    from comporta.workspace.linting import lint_workspace
+
+    report = lint_workspace(WorkspaceFolder.find(call.workspace), path)
+
+    def show() -> None:
+        call.out.issues(report)
+        counts = {"files": len(report.results), "errors": report.error_count, "warnings": report.warning_count}
+        call.out.line(_("Files: {files}. Errors: {errors}. Warnings: {warnings}.", **counts))
+
+    call.answer(report, show)
+    if report.error_count:
+        raise typer.Exit(8)
+
+
+def status(call: Call) -> None:
+    copies = call.checkout.copies()
+
+    def show() -> None:
+        changed = [copy for copy in copies if copy.state != "unchanged"]
+        if not changed:
+            call.out.line(_("The files and the tenant agree."))
+        for copy in changed:
+            call.out.line(f"{copy.ref or '?'!s:16} {_(_STATES[copy.state]):34} {copy.path or ''}".rstrip())
+
+    call.answer({"results": [_resource(copy.ref, copy.path, state=copy.state) for copy in copies]}, show)
+
+
+def diff(call: Call, ref: AnyRef) -> None:
+    from comporta.workspace import comparing
+
+    text = comparing.diff(call.checkout, call.resolve(ref))
+
+    def show() -> None:
+        for line in text.splitlines():
+            call.out.line(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+
+    call.answer({"changed": bool(text), "diff": text}, show)
+    if text:
+        raise typer.Exit(1)
+
+
+def push(
+    call: Call,
+    refs: Refs = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help=_("Make every check, and save nothing."))] = False,
+) -> None:
+    from comporta.workspace import pushing
+
+    pushed = pushing.push(call.checkout, [call.resolve(ref) for ref in refs or ()], dry_run)
+
+    def show() -> None:
+        call.out.issues(pushed.report)
+        for copy in pushed.copies:
+            call.out.line(_("Would push {ref}.", ref=copy.ref) if dry_run else _("Pushed {ref}.", ref=copy.ref))
+        if not pushed.copies:
+            call.out.line(_("Nothing to push."))
+
+    managed = {} if dry_run else {ref: stored.managed for ref, stored in pushed.stored.items()}
+    sent = [_resource(copy.ref, copy.path, **managed.get(copy.ref, {})) for copy in pushed.copies if copy.ref]
+    call.answer({"pushed": sent, "dryRun": dry_run, **pushed.report.as_json()}, show)
+
+
+def pull(
+    call: Call,
+    refs: Refs = None,
+    discard_local: Annotated[bool, typer.Option("--discard-local", help=_("Drop edits that were not pushed."))] = False,
+) -> None:
+    from comporta.workspace import pulling
+
+    changed = pulling.pull(call.checkout, [call.resolve(ref) for ref in refs or ()], discard_local)
+    lines = [_("Pulled {ref} to {path}.", ref=ref, path=path) for ref, path in changed.items()]
+    pulled = [_resource(ref, path) for ref, path in changed.items()]
+    call.answer({"pulled": pulled}, lambda: call.out.line("\n".join(lines) or _("Nothing to pull.")))
+
+
+def rm(
+    call: Call,
+    ref: AnyRef,
+    force: Annotated[bool, typer.Option("--force", help=_("Even if others use it, or its file has edits."))] = False,
+) -> None:
+    from comporta.workspace import pulling
+
+    target = call.resolve(ref)
+    payload = call.tenant.describe(target) if target.kind == "table" and target in call.checkout.stored() else {}
+    kept = payload["location"] if payload and payload["_stored"]["version"] is not None else None
+    path = pulling.remove(call.checkout, target, force)
+
+    def show() -> None:
+        call.out.line(_("Removed {ref}.", ref=target))
+        if kept:
+            call.out.line(_("Its rows are still in {path}; delete that folder to be rid of them.", path=kept))
+
+    call.answer({"resource": _resource(target, path), "location": kept}, show)
+
+
+def list_resources(
+    call: Call,
+    kind: Annotated[str, typer.Argument(help=_("Such as flow, table or credential."))],
+    remote: Annotated[bool, typer.Option("--remote", help=_("List the tenant's rather than the files."))] = False,
+) -> None:
+    kind = known_kind(kind)
+    keys = ("nome", *_LISTED.get(kind, ()))
+    results = []
+    for copy in call.checkout.copies():
+        if copy.ref and copy.ref.kind == kind and (holder := copy.stored if remote else copy.file):
+            body = {**holder.body, **(copy.stored.managed if copy.stored else {})}
+            results.append({"id": copy.ref.id, **{key: body.get(key) for key in keys}, "path": copy.path})
+
+    def cell(value: Any) -> Any:
+        return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else value
+
+    cells = [[cell(result[key]) for key in ("id", *keys)] for result in results]
+    call.answer({"results": results, "matched": len(results)}, lambda: call.out.table(["id", *keys], cells, [0]))
+
+
+def info(
+    call: Call,
+    ref: AnyRef,
+    dependents: Annotated[bool, typer.Option("--dependents", help=_("Also list the resources that use it."))] = False,
+) -> None:
+    from comporta.model.resource_set import ResourceSet
+    from comporta.workspace.yaml_writer import dump
+
+    target = call.resolve(ref)
+    data: dict[str, Any] = {"payload": call.tenant.describe(target)}
+    if dependents:
+        bodies = {each: stored.body for each, stored in call.checkout.stored().items()}
+        users = ResourceSet(bodies).dependents(target)
+        data["dependents"] = [{"kind": each.kind, "id": each.id, "nome": bodies[each].get("nome")} for each in users]
+    shown = {**data["payload"], **{key: value for key, value in data.items() if key != "payload"}}
+    call.answer(data, lambda: call.out.line(dump(shown).rstrip()))

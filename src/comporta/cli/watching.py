@@ -1,0 +1,79 @@
+"""A long call on a terminal: progress bars, and Ctrl-C as a request to stop."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from comporta.cli.call import Call
+from comporta.cli.terminal import printable
+from comporta.model.i18n import _, number, rows
+
+if TYPE_CHECKING:
+    from rich.progress import TaskID
+
+    from comporta.api.cancellation import Cancellation
+    from comporta.api.tenant import Progress, Watch
+
+
+@contextmanager
+def watching(call: Call) -> Iterator["Watch"]:
+    from comporta.api.tenant import Watch
+
+    with ExitStack() as stack:
+        watch = Watch(_Bars(call, stack).show) if sys.stderr.isatty() else Watch()
+        stack.enter_context(_signals_cancel(watch.cancellation))
+        yield watch
+
+
+@contextmanager
+def _signals_cancel(cancellation: "Cancellation") -> Iterator[None]:
+    def cancel(number: int, _frame: FrameType | None) -> None:
+        # A second one ends the process, which is safe at any moment.
+        signal.signal(number, signal.SIG_DFL)
+        cancellation.cancel()
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, cancel) for number in numbers}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
+class _Bars:
+    """One bar for the step, and one for each node that has given rows."""
+
+    def __init__(self, call: Call, stack: ExitStack) -> None:
+        from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
+        from rich.progress import Progress as Display
+
+        columns = (
+            SpinnerColumn(),
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.fields[figures]}", markup=False),
+        )
+        self._display = stack.enter_context(Display(*columns, console=call.err.console, transient=True))
+        self._step = self._display.add_task(_("Reading"), total=None, figures="")
+        self._nodes: dict[str, TaskID] = {}
+
+    def show(self, progress: "Progress") -> None:
+        steps = {"waiting": _("Waiting for other work"), "reading": _("Reading"), "writing": _("Writing")}
+        self._display.update(self._step, description=steps[progress.step])
+        if progress.node is None:
+            return
+        if progress.node not in self._nodes:
+            self._nodes[progress.node] = self._display.add_task(f"  {printable(progress.node)}", total=None, figures="")
+        speed = round(progress.rows / max(self._display.tasks[self._step].elapsed or 0, 0.001))
+        self._display.update(
+            self._nodes[progress.node],
+            completed=progress.rows,
+            total=max(progress.expected, progress.rows + 1) if progress.expected else None,
+            figures=_("{rows}, {speed} rows/s", rows=rows(progress.rows), speed=number(speed)),
+        )

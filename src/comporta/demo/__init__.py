@@ -1,0 +1,1 @@
+"""A workspace with a small invented ERP, and a tour of the five load pairs on it."""

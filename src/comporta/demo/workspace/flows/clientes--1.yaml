@@ -1,0 +1,23 @@
+id: 1
+kind: flow
+lumo: v2
+tenantId: 1
+---
+nome: Clientes
+# A small register with no date to go by: read it all, replace it all.
+load_type: Total
+nodes:
+  Processors:
+    - internalId: origem
+      kind: ExtractDuckDB
+      options:
+        Credential: erp
+        SQL: |
+          SELECT id AS CLIENTE_ID, nome, cidade, uf FROM clientes
+    - internalId: destino
+      kind: InsertDatawarehouse
+      inputs: [origem]
+      options:
+        TableID: 1
+  Connections:
+    - {from: origem, to: destino}

@@ -1,0 +1,27 @@
+id: 4
+kind: flow
+lumo: v2
+tenantId: 1
+---
+nome: Pedidos
+# Rows that change and say when: read what is beyond the cursor, and update by key.
+load_type: Incremental
+load_type_column: ATUALIZADO_EM
+lookback: 10m
+nodes:
+  Processors:
+    - internalId: origem
+      kind: ExtractDuckDB
+      options:
+        Credential: erp
+        SQL: |
+          SELECT id AS PEDIDO_ID, cliente_id, data_emissao, status, valor_total, atualizado_em
+          FROM pedidos
+          WHERE atualizado_em > '{LastDataPoint}'
+    - internalId: destino
+      kind: InsertDatawarehouse
+      inputs: [origem]
+      options:
+        TableID: 4
+  Connections:
+    - {from: origem, to: destino}

@@ -1,0 +1,29 @@
+id: 3
+kind: flow
+lumo: v2
+tenantId: 1
+---
+nome: Títulos
+# A bill matters by several dates, and some of them move: the window finds it, the key places it.
+load_type: Temporal
+load_type_column: DATA_EMISSAO
+write_mode: upsert
+nodes:
+  Processors:
+    - internalId: origem
+      kind: ExtractDuckDB
+      options:
+        Credential: erp
+        SQL: |
+          SELECT id AS TITULO_ID, pedido_id, data_emissao, data_vencimento, data_pagamento, valor
+          FROM titulos
+          WHERE data_emissao BETWEEN '{StartDate}' AND '{EndDate}'
+             OR data_vencimento BETWEEN '{StartDate}' AND '{EndDate}'
+             OR data_pagamento BETWEEN '{StartDate}' AND '{EndDate}'
+    - internalId: destino
+      kind: InsertDatawarehouse
+      inputs: [origem]
+      options:
+        TableID: 3
+  Connections:
+    - {from: origem, to: destino}

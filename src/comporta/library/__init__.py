@@ -1,0 +1,1 @@
+"""Opening a workspace from Python. The commands start here too."""

@@ -1,0 +1,1 @@
+"""Working copies of a tenant's resources: status, diff, push, pull and scaffolds."""

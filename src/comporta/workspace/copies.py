@@ -1,0 +1,82 @@
+"""How each working copy stands against the tenant."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from comporta.api.tenant import Stored, Tenant
+from comporta.model.refs import FOLDERS, Ref
+from comporta.model.resource_set import not_found
+from comporta.model.values import digest
+from comporta.workspace.files import ResourceFile, read_files
+from comporta.workspace.folder import Base, WorkspaceFolder, file_digest
+
+State = Literal["unchanged", "new", "modified", "behind", "conflict", "missing", "removed", "invalid"]
+
+
+@dataclass(frozen=True)
+class Copy:
+    ref: Ref | None
+    file: ResourceFile | None
+    stored: Stored | None
+    base: Base | None
+
+    @property
+    def path(self) -> str | None:
+        return self.file.path if self.file else None
+
+    @property
+    def edited(self) -> bool:
+        """The file holds something that no push or pull has seen."""
+        file = self.file
+        return file is not None and (bool(file.issues) or not (self.base and file.matches(self.base.body_digest)))
+
+    @property
+    def state(self) -> State:
+        if self.file is None:
+            return "missing"
+        if self.file.issues:
+            return "invalid"
+        if self.stored is None:
+            return "removed" if self.base else "new"
+        if self.file.matches(digest(self.stored.body)):
+            return "unchanged"
+        if not self.edited:
+            return "behind"
+        return "modified" if self.base and self.base.version == self.stored.version else "conflict"
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """A workspace's folder with its tenant."""
+
+    folder: WorkspaceFolder
+    tenant: Tenant
+
+    def stored(self) -> dict[Ref, Stored]:
+        return {each.ref: each for each in self.tenant.resources()}
+
+    def copies(self) -> list[Copy]:
+        files, stored, bases = read_files(self.folder), self.stored(), self.folder.bases()
+        found = [Copy(None, file, None, None) for file in files if file.ref is None]
+        found += [Copy(ref, file, stored.get(ref), bases.get(ref)) for file in files if (ref := file.ref)]
+        present = {file.ref for file in files}
+        found += [Copy(ref, None, each, bases.get(ref)) for ref, each in stored.items() if ref not in present]
+        return sorted(
+            found, key=lambda copy: (list(FOLDERS).index(copy.ref.kind), copy.ref.id) if copy.ref else (-1, 0)
+        )
+
+    def copy(self, ref: Ref) -> Copy:
+        if found := next((copy for copy in self.copies() if copy.ref == ref), None):
+            return found
+        raise not_found(ref)
+
+    def is_untouched(self, stored: Stored, base: Base | None) -> bool:
+        """Whether neither side has changed, told without parsing anything."""
+        if base is None or base.path is None or base.version != stored.version:
+            return False
+        path = self.folder.root / base.path
+        return path.is_file() and file_digest(path.read_bytes()) == base.file_digest
+
+
+def base_of(stored: Stored, path: str | None, data_digest: str | None) -> Base:
+    return Base(stored.version, digest(stored.body), path, data_digest)

@@ -1,0 +1,110 @@
+"""A workspace's folder: finding it, and what it remembers of its last push or pull."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock
+
+from comporta.model.errors import ComportaError, NotFoundError
+from comporta.model.i18n import _
+from comporta.model.refs import FOLDERS, VARIABLES, Ref, slug
+
+PRIVATE = ".lumo"
+
+
+class Base(NamedTuple):
+    """A resource as it was at its last push or pull."""
+
+    version: int
+    body_digest: str
+    path: str | None
+    file_digest: str | None
+    """Of the file's bytes then, so that an untouched file need not be parsed."""
+
+
+@dataclass(frozen=True)
+class WorkspaceFolder:
+    root: Path
+    tenant: int
+
+    @classmethod
+    def at(cls, root: Path) -> "WorkspaceFolder | None":
+        settings = root / PRIVATE / "workspace.json"
+        return cls(root, _read_json(settings)["tenantId"]) if settings.is_file() else None
+
+    @classmethod
+    def find(cls, start: Path) -> "WorkspaceFolder":
+        """In `start` or above it."""
+        start = start.resolve()
+        if start.is_dir() and (found := next(filter(None, map(cls.at, (start, *start.parents))), None)):
+            return found
+        raise NotFoundError(
+            _("{path} is not in a workspace.", path=start),
+            _("Make one with 'comporta init <tenant-id>', or name one with --workspace."),
+        )
+
+    @property
+    def private(self) -> Path:
+        return self.root / PRIVATE
+
+    def establish(self) -> None:
+        write_whole(self.private / "workspace.json", json.dumps({"version": 1, "tenantId": self.tenant}).encode())
+        ignore = self.root / ".gitignore"
+        lines = ignore.read_bytes() if ignore.exists() else b""
+        if not {f"{PRIVATE}/".encode(), PRIVATE.encode()} & set(lines.split()):
+            gap = b"\n" if lines and not lines.endswith(b"\n") else b""
+            write_whole(ignore, lines + gap + f"{PRIVATE}/\n".encode())
+        for kind in ("flow", "table", "credential"):
+            (self.root / FOLDERS[kind]).mkdir(exist_ok=True)
+
+    def free_path(self, ref: Ref, name: str) -> str:
+        stem = "tenant" if ref == VARIABLES else slug(name) or ref.kind
+        while True:
+            path = f"{FOLDERS[ref.kind]}/{stem}{f'--{ref.id}' if ref.id else ''}.yaml"
+            if not (self.root / path).exists():
+                return path
+            stem += "-2"
+
+    def bases(self) -> dict[Ref, Base]:
+        file = self.private / "sync.json"
+        entries = _read_json(file)["resources"] if file.exists() else []
+        return {Ref(kind, id): Base(*rest) for kind, id, *rest in entries}
+
+    def remember(self, bases: Mapping[Ref, Base | None]) -> None:
+        """None forgets a resource."""
+        with FileLock(self.private / "sync.lock"):
+            entries = [[*ref, *base] for ref, base in sorted({**self.bases(), **bases}.items()) if base]
+            write_whole(self.private / "sync.json", json.dumps({"version": 1, "resources": entries}).encode())
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError:
+        raise ComportaError(
+            _("{path} is damaged.", path=path), _("Delete it, then run 'comporta init <tenant-id>' here again.")
+        ) from None
+
+
+def file_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A reader, or a crash, finds the old file or the new one."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

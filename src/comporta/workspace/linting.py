@@ -1,0 +1,77 @@
+"""Lint's findings, at their lines in the files."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from comporta.lint.rules import lint
+from comporta.model.errors import InvalidError, NotFoundError
+from comporta.model.findings import Finding
+from comporta.model.i18n import _
+from comporta.model.resource_set import ResourceSet
+from comporta.model.values import Value
+from comporta.workspace.files import Issue, ResourceFile, read_file, read_files
+from comporta.workspace.folder import WorkspaceFolder
+
+
+class FileIssues(Value):
+    path: str
+    issues: list[Issue]
+
+
+class Report(Value):
+    error_count: int
+    warning_count: int
+    results: list[FileIssues]
+
+
+class LintError(InvalidError):
+    def __init__(self, report: Report, advice: str = "") -> None:
+        first = next(issue for result in report.results for issue in result.issues if issue.severity == "error")
+        cause = f"{first.path}:{first.line}:{first.column}: {first.message}"
+        if report.error_count > 1:
+            cause += " " + _("(and {count} more)", count=report.error_count - 1)
+        super().__init__(cause, advice)
+        self.report = report
+
+
+def report(files: list[ResourceFile], findings: Iterable[Finding], others: Iterable[ResourceFile] = ()) -> Report:
+    """On `files`. A finding on another resource stands at its file in `others`, or under its reference."""
+    issues = {file.path: list(file.issues) for file in files}
+    by_ref = {file.ref: file for file in (*others, *files) if not file.issues}
+    for finding in findings:
+        if file := by_ref.get(finding.ref):
+            issue = file.locate(finding)
+        else:
+            issue = Issue(path=str(finding.ref), line=1, column=1, **finding.model_dump(exclude={"ref", "where"}))
+        issues.setdefault(issue.path, []).append(issue)
+    results = [
+        FileIssues(path=path, issues=sorted(found, key=lambda issue: (issue.line, issue.column)))
+        for path, found in sorted(issues.items())
+    ]
+    severities = [issue.severity for result in results for issue in result.issues]
+    return Report(error_count=severities.count("error"), warning_count=severities.count("warning"), results=results)
+
+
+def readable(file: ResourceFile) -> ResourceFile:
+    if file.issues:
+        raise LintError(report([file], []))
+    return file
+
+
+def lint_files(files: list[ResourceFile], chosen: list[ResourceFile]) -> Report:
+    resources = ResourceSet({file.ref: {} if file.issues else file.body for file in files if file.ref})
+    return report(chosen, lint(resources, [file.ref for file in chosen if file.ref and not file.issues]))
+
+
+def lint_workspace(folder: WorkspaceFolder, path: Path | None = None) -> Report:
+    """All the files are read, since they refer to each other; only those under `path` are reported."""
+    files = read_files(folder)
+    if path is None:
+        return lint_files(files, files)
+    target = (path if path.exists() else folder.root / path).resolve()
+    if not target.exists():
+        raise NotFoundError(_("{path} does not exist.", path=path), _("Name a resource file or a folder."))
+    chosen = [file for file in files if (folder.root / file.path).resolve().is_relative_to(target)]
+    if not chosen and target.is_file():
+        chosen = [read_file(folder, str(target))]
+    return lint_files([*files, *chosen], chosen)

@@ -1,0 +1,81 @@
+"""From the tenant to the files."""
+
+from dataclasses import replace
+
+from comporta.api.tenant import Stored
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+from comporta.model.refs import Ref
+from comporta.model.resource_set import not_found
+from comporta.workspace.copies import Checkout, Copy, base_of
+from comporta.workspace.files import ResourceFile
+from comporta.workspace.folder import file_digest, write_whole
+from comporta.workspace.linting import LintError, readable, report
+from comporta.workspace.yaml_reader import Text
+from comporta.workspace.yaml_writer import dump, header, rewritten
+
+
+def pull(checkout: Checkout, refs: list[Ref], discard_local: bool = False) -> dict[Ref, str]:
+    """Gives the paths that changed. With no `refs`, all that the tenant has, but for files edited only here."""
+    copies = [copy for copy in checkout.copies() if copy.stored or copy.base]
+    if absent := [ref for ref in refs if ref not in {copy.ref for copy in copies}]:
+        raise not_found(absent[0])
+    chosen = [copy for copy in copies if copy.ref in refs or not refs]
+    if twins := [copy.file for copy in chosen if copy.file and copy.file.has("duplicate-id")]:
+        raise LintError(report(twins, []), _("Nothing was pulled."))
+    if not discard_local:
+        chosen = [copy for copy in chosen if refs or copy.state != "modified"]
+        if edited := [copy.file.path for copy in chosen if copy.file and copy.edited and copy.state != "unchanged"]:
+            raise RefusedError(
+                _("edits that were not pushed would be lost: {paths}.", paths=", ".join(edited)),
+                _("Nothing was pulled. Push them, or drop them with --discard-local."),
+            )
+    changed = {}
+    for copy in chosen:
+        if copy.ref and (path := _take(checkout, copy.ref, copy)):
+            changed[copy.ref] = path
+    return changed
+
+
+def _take(checkout: Checkout, ref: Ref, copy: Copy) -> str | None:
+    if copy.stored is None:
+        return forget(checkout, ref, copy.file)
+    file = copy.file
+    if file and not file.issues:
+        text = replace(file.text, content=rewritten(file.text.content, copy.stored.payload()))
+    else:
+        text = Text(header(ref, checkout.folder.tenant) + dump(copy.stored.payload()))
+    path = place_file(checkout, copy.stored, text, file.path if file else None)
+    return None if file and file.text == text else path
+
+
+def place_file(checkout: Checkout, stored: Stored, text: Text, path: str | None = None) -> str:
+    """Write the working copy of a resource."""
+    path = path or checkout.folder.free_path(stored.ref, str(stored.body.get("nome", "")))
+    data = text.encode()
+    write_whole(checkout.folder.root / path, data)
+    checkout.folder.remember({stored.ref: base_of(stored, path, file_digest(data))})
+    return path
+
+
+def forget(checkout: Checkout, ref: Ref, file: ResourceFile | None) -> str | None:
+    """Delete the working copy of a resource."""
+    if file:
+        (checkout.folder.root / file.path).unlink()
+    checkout.folder.remember({ref: None})
+    return file.path if file else None
+
+
+def remove(checkout: Checkout, ref: Ref, force: bool) -> str | None:
+    """From the tenant and from the folder. Gives the path of the deleted file."""
+    copy = checkout.copy(ref)
+    if copy.file and copy.file.has("duplicate-id"):
+        readable(copy.file)
+    if copy.file and copy.edited and copy.state != "unchanged" and not force:
+        raise RefusedError(
+            _("edits that were not pushed would be lost: {paths}.", paths=copy.file.path),
+            _("Remove it anyway with --force."),
+        )
+    if copy.stored:
+        checkout.tenant.remove(ref, force)
+    return forget(checkout, ref, copy.file)

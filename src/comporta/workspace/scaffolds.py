@@ -1,0 +1,164 @@
+"""Commented YAML and JSON Schemas, both made from the models."""
+
+import json
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from comporta.model.errors import NotFoundError, suggestion
+from comporta.model.flow import SINK
+from comporta.model.i18n import _
+from comporta.model.loads import LoadType
+from comporta.model.refs import VARIABLES, Ref, slug
+from comporta.model.resources import SHAPES
+from comporta.model.shape import Shape
+from comporta.nodes.kind import NodeKind
+from comporta.nodes.registry import node_kinds
+from comporta.sources.registry import sources
+from comporta.sources.source import Source
+from comporta.workspace.files import read_files
+from comporta.workspace.folder import WorkspaceFolder
+from comporta.workspace.yaml_writer import dump, header
+
+_QUERIES = {
+    "Total": "SELECT *\nFROM pedidos\n",
+    "Temporal": "SELECT *\nFROM pedidos\nWHERE data_emissao BETWEEN '{StartDate}' AND '{EndDate}'\n",
+    "Incremental": "SELECT *\nFROM pedidos\nWHERE atualizado_em > '{LastDataPoint}'\n",
+}
+_LOAD_SETTINGS: dict[str, dict[str, Any]] = {
+    "Total": {},
+    "Temporal": {"load_type_column": "DATA_EMISSAO"},
+    "Incremental": {"load_type_column": "ATUALIZADO_EM", "lookback": "10m"},
+}
+
+
+@dataclass(frozen=True)
+class _Nested:
+    """YAML to stand under a key."""
+
+    text: str
+
+
+def _commented(shape: type[Shape], values: dict[str, Any], everything: bool = True) -> str:
+    """The keys in `values` and the required ones are written out; the others are shown as comments."""
+    text = ""
+    for name, field in shape.model_fields.items():
+        key = field.alias or name
+        live = key in values or field.is_required()
+        if not (live or everything):
+            continue
+        example = field.examples[0] if field.examples else None
+        value = values.get(key, example if field.is_required() or field.default is None else field.default)
+        note = " ".join(filter(None, [_(field.description or ""), _choices(field)]))
+        text += "".join(f"# {line}\n" for line in textwrap.wrap(note, 110))
+        text += _entry(key, value) if live else textwrap.indent(_entry(key, value), "# ")
+    return text
+
+
+def _choices(field: FieldInfo) -> str:
+    literals = [each for each in (field.annotation, *get_args(field.annotation)) if get_origin(each) is Literal]
+    return f"({' | '.join(get_args(literals[0]))})" if literals else ""
+
+
+def _entry(key: str, value: Any) -> str:
+    if isinstance(value, _Nested):
+        return f"{key}:\n{textwrap.indent(value.text, '  ')}"
+    if isinstance(value, list) and all(isinstance(item, str) and item.isidentifier() for item in value):
+        return f"{key}: {json.dumps(value, ensure_ascii=False)}\n"
+    return dump({key: value})
+
+
+def node_kind(name: str) -> NodeKind[Any]:
+    if name not in node_kinds():
+        raise NotFoundError(
+            _("there is no node kind {name}.", name=name) + suggestion(name, node_kinds()),
+            _("The kinds are {kinds}.", kinds=", ".join(node_kinds())),
+        )
+    return node_kinds()[name]
+
+
+def source(type: str) -> Source[Any]:
+    if (found := sources().get("postgresql" if type == "postgres" else type)) is None:
+        raise NotFoundError(
+            _("this installation reads no database of type {type}.", type=type) + suggestion(type, sources()),
+            _("The types are {types}.", types=", ".join(sources())),
+        )
+    return found
+
+
+def node_text(kind: NodeKind[Any], id: str = "", inputs: list[str] | None = None, **options: Any) -> str:
+    """An item of `Processors`."""
+    if inputs is None:
+        inputs = [f"input_{place + 1}" for place in range(max(kind.min_inputs, not kind.extractor))]
+    lines = _entry("internalId", id or slug(kind.name)) + _entry("kind", kind.name) + _entry("inputs", inputs)
+    lines += _entry("options", _Nested(_commented(kind.options, options, everything=not id)))
+    return f"# {_(kind.summary)}\n- " + textwrap.indent(lines, "  ")[2:]
+
+
+def flow_text(name: str, load_type: LoadType, extractor: str = "ExtractPostgreSQL", credential: str = "erp") -> str:
+    nodes = node_text(node_kinds()[extractor], "origem", [], Credential=credential, SQL=_QUERIES[load_type])
+    nodes += node_text(node_kinds()[SINK], "destino", ["origem"], Mode="Datawarehouse")
+    graph = _entry("Processors", _Nested(nodes)) + _entry("Connections", [{"from": "origem", "to": "destino"}])
+    values = {"nome": name, "load_type": load_type, **_LOAD_SETTINGS[load_type], "nodes": _Nested(graph)}
+    return _commented(SHAPES["flow"], values)
+
+
+def table_text(name: str, table_type: str = "table", key: list[str] | None = None, flow: int | None = None) -> str:
+    values = {"nome": name, "table_type": table_type, "key_type": "unique" if key else "duplicate"}
+    return _commented(SHAPES["table"], {**values, "key_columns": key or [], **({"originFlowId": flow} if flow else {})})
+
+
+def credential_text(name: str, type: str) -> str:
+    database = source(type)
+    config = _Nested(_commented(database.config, {}))
+    values = {"nome": name, "key": slug(name) or type, "type": database.name, "config": config}
+    return _commented(SHAPES["credential"], values, everything=database.uses_password)
+
+
+def file_text(kind: str, workspace: Path) -> str:
+    """A whole file. Inside a workspace, its header has the tenant's id and an id that no file has."""
+    try:
+        folder = WorkspaceFolder.find(workspace)
+    except NotFoundError:
+        tenant, taken = 1, []
+    else:
+        tenant, taken = folder.tenant, [*folder.bases(), *(file.ref for file in read_files(folder))]
+    id = 1 + max((ref.id for ref in taken if ref and ref.kind == kind), default=0)
+    return header(VARIABLES if kind == "variables" else Ref(kind, id), tenant) + _body_text(kind)
+
+
+def _body_text(kind: str) -> str:
+    match kind:
+        case "flow":
+            return flow_text("Pedidos", "Total")
+        case "table":
+            return table_text("pedidos")
+        case "credential":
+            return credential_text("ERP", "postgresql")
+        case "variables":
+            return _commented(SHAPES[kind], {"items": [{"key": "FILIAIS", "value": "1, 2", "is_secret": False}]})
+    return _commented(SHAPES[kind], {"nome": kind})
+
+
+def json_schema(name: str, of_node: bool) -> dict[str, Any]:
+    """Of a kind of resource's body, or of a kind of node's options."""
+    shape = node_kind(name).options if of_node else SHAPES[name]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_for_editors(shape.model_json_schema())}
+
+
+def _for_editors(schema: Any) -> Any:
+    """Descriptions are translated, and a key that may be left out may also be null."""
+    if isinstance(schema, list):
+        return [_for_editors(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    result = {key: _for_editors(item) for key, item in schema.items()}
+    if isinstance(result.get("description"), str):
+        result["description"] = _(result["description"])
+    for key, field in result.get("properties", {}).items() if result.get("type") == "object" else ():
+        if key not in result.get("required", ()) and isinstance(field.get("type"), str) and "enum" not in field:
+            field["type"] = [field["type"], "null"]
+    return result
