@@ -86,4 +86,5 @@ def _counted(values: pa.Array, loaded: pa.Array, zone: tzinfo) -> pa.Array:
         limits = [as_column_value(start + ahead, values.type, zone) for start in starts.dictionary.to_pylist()]
         return pa.array(limits, values.type).take(starts.indices)
 
-    return pc.min_element_wise(values, at_start(timedelta())).filter(pc.less_equal(values, at_start(FUTURE_MARGIN)))
+    start = at_start(timedelta())
+    return pc.if_else(pc.less(values, start), values, start).filter(pc.less_equal(values, at_start(FUTURE_MARGIN)))

@@ -3,10 +3,12 @@
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import LiteralScalarString
@@ -24,12 +26,27 @@ class _Representer(RoundTripRepresenter):
         return getattr(getattr(data, "anchor", None), "value", None) is None
 
 
+@dataclass(frozen=True)
+class _Verbatim:
+    """A number or a time as it was written. The library would print it anew, less some digits."""
+
+    tag: str
+    text: str
+
+
+class _Constructor(RoundTripConstructor):
+    pass
+
+
+for _kind in ("int", "float", "timestamp"):
+    _Constructor.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _self, node: _Verbatim(str(node.tag), node.value))
+_Representer.add_representer(_Verbatim, lambda self, value: self.represent_scalar(value.tag, value.text))
 _Representer.add_representer(Decimal, lambda self, value: self.represent_scalar("tag:yaml.org,2002:float", str(value)))
 
 
 def _yaml(like: str = "") -> YAML:
     yaml = YAML()
-    yaml.Representer = _Representer
+    yaml.Constructor, yaml.Representer = _Constructor, _Representer
     yaml.preserve_quotes = True
     yaml.width = 4096
     flush_lists = re.search(r"^( *)[^\s#-][^\n]*:\n\1- ", like, re.MULTILINE)

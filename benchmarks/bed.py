@@ -1,0 +1,59 @@
+"""The source database and the workspaces that the benchmark runs on."""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.measuring import Measure, measure
+from scripts.postgres_server import programs
+
+
+@dataclass(frozen=True)
+class Bed:
+    port: int
+    rows: int
+    folder: Path
+
+    @property
+    def url(self) -> str:
+        return f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+
+    def psql(self, *arguments: object) -> Measure:
+        return measure([(programs() or Path()) / "psql", self.url, "-XqAt", "-v", "ON_ERROR_STOP=1", *arguments])
+
+    def copy_out(self, query: str) -> Measure:
+        return self.psql("-o", "/dev/null", "-c", f"COPY ({query}) TO STDOUT (FORMAT csv)")
+
+    def workspace(self, root: Path, sql: str, table: dict[str, Any], flow: dict[str, Any]) -> None:
+        """With flow:1 loading table:1, pushed."""
+        root.mkdir(exist_ok=True)
+        comporta(root, "init", "1", "--timezone", "America/Sao_Paulo")
+        config = {"hostname": "127.0.0.1", "port": self.port, "database": "postgres", "username": "postgres"}
+        nodes = [
+            {"internalId": "source", "kind": "ExtractPostgreSQL", "options": {"Credential": "erp", "SQL": sql}},
+            {"internalId": "sink", "kind": "InsertDatawarehouse", "inputs": ["source"], "options": {"TableID": 1}},
+        ]
+        graph = {"Processors": nodes, "Connections": [{"from": "source", "to": "sink"}]}
+        bodies = {
+            "credential": {"key": "erp", "type": "postgresql", "config": config},
+            "table": table,
+            "flow": {**flow, "nodes": graph},
+        }
+        for kind, body in bodies.items():
+            documents = ({"id": 1, "kind": kind, "lumo": "v2", "tenantId": 1}, {"nome": "orders", **body})
+            (root / f"{kind}s" / "orders--1.yaml").write_text("\n---\n".join(map(json.dumps, documents)))
+        comporta(root, "push")
+
+
+def comporta(root: Path, *arguments: str) -> Measure:
+    return measure([Path(sys.executable).with_name("comporta"), *arguments, "--workspace", root, "--format", "json"])
+
+
+def answer(measured: Measure) -> Any:
+    return json.loads(measured.output)["data"]
+
+
+def location(root: Path) -> str:
+    return answer(comporta(root, "info", "table:1"))["payload"]["location"]

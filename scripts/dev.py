@@ -1,0 +1,116 @@
+"""Sets up a checkout and runs something in it. It needs only Python 3.11 or later.
+
+python3 scripts/dev.py demo     the demo
+python3 scripts/dev.py test     the tests; more arguments go to pytest
+python3 scripts/dev.py check    ruff, mypy and the import layers
+python3 scripts/dev.py words    bring the Portuguese catalogue's list of messages up to date
+python3 scripts/dev.py bench    the benchmark; more arguments go to it
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def program(environment: Path, name: str) -> str:
+    return str(environment / ("Scripts" if os.name == "nt" else "bin") / name)
+
+
+def run(*command: str, cwd: Path = ROOT) -> None:
+    if code := subprocess.run(command, cwd=cwd, check=False).returncode:
+        sys.exit(code)
+
+
+def apt_install(package: str) -> bool:
+    """Where this user may: as root, or through a sudo that asks nothing."""
+    if not shutil.which("apt-get"):
+        return False
+    prefix = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if prefix and not (shutil.which("sudo") and subprocess.run([*prefix, "true"], capture_output=True).returncode == 0):
+        return False
+    print(f"Installing {package}", flush=True)
+    apt = [*prefix, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-y"]
+    subprocess.run([*apt, "update"], check=False)
+    return subprocess.run([*apt, "install", package], stdout=subprocess.DEVNULL, check=False).returncode == 0
+
+
+def environment(name: str, *requirements: str, pins: tuple[str, ...]) -> Path:
+    """A virtual environment with these requirements, installed again only when they or the `pins` files change."""
+    folder = ROOT / name
+    wanted = hashlib.sha256(repr([ROOT, *((ROOT / pin).read_bytes() for pin in pins)]).encode()).hexdigest()
+    stamp = folder / f"installed-{hashlib.sha256(repr(requirements).encode()).hexdigest()[:8]}"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return folder
+    print(f"Installing into {name}", flush=True)
+    if not shutil.which(program(folder, "pip")):
+        create = [sys.executable, "-m", "venv", str(folder)]
+        # Debian and Ubuntu ship Python without the part that puts pip in an environment.
+        package = f"python{sys.version_info.major}.{sys.version_info.minor}-venv"
+        if subprocess.run(create, check=False).returncode and not apt_install(package):
+            sys.exit(f"This Python cannot make an environment. Install {package}, then run this again.")
+        run(*create)
+    run(program(folder, "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *requirements)
+    stamp.write_text(wanted)
+    return folder
+
+
+def project(extras: str = "") -> Path:
+    return environment(".venv", "-c", "constraints.txt", "-e", f".{extras}", pins=("pyproject.toml", "constraints.txt"))
+
+
+def has_postgres() -> bool:
+    from scripts.postgres_server import programs
+
+    return bool(programs() or (apt_install("postgresql") and programs()))
+
+
+def demo(arguments: list[str]) -> None:
+    folder = project()
+    run(program(folder, "comporta"), "demo", *arguments, cwd=Path.cwd())
+    activate = program(folder, "activate")
+    print(f"\nFirst put comporta on your PATH with: {activate if os.name == 'nt' else f'source {activate}'}")
+
+
+def test(arguments: list[str]) -> None:
+    python = program(project("[dev]"), "python")
+    if not has_postgres():
+        if os.environ.get("CI"):
+            sys.exit("PostgreSQL could not be installed, and CI skips nothing.")
+        print("PostgreSQL is not installed and this user may not install it, so the tests that need it are skipped.")
+    run(python, "-m", "pytest", "-n", "auto", *arguments)
+
+
+def check(_arguments: list[str]) -> None:
+    folder = project("[dev]")
+    run(program(folder, "ruff"), "check", ".")
+    run(program(folder, "ruff"), "format", "--check", ".")
+    run(program(folder, "mypy"))
+    run(program(folder, "lint-imports"))
+
+
+def words(_arguments: list[str]) -> None:
+    run(program(project(), "python"), "-m", "scripts.messages")
+
+
+def bench(arguments: list[str]) -> None:
+    python = program(project(), "python")
+    if not has_postgres():
+        sys.exit("The benchmark needs PostgreSQL's server programs. Install them, then run this again.")
+    pins = "benchmarks/dlt-requirements.txt"
+    peer = environment(".venv-dlt", "-r", pins, pins=(pins,))
+    run(python, "-m", "benchmarks.run", "--dlt-python", program(peer, "python"), *arguments)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("Comporta needs Python 3.11 or later.")
+    sys.path.insert(0, str(ROOT))
+    tasks = {task.__name__: task for task in (demo, test, check, words, bench)}
+    if len(sys.argv) < 2 or sys.argv[1] not in tasks:
+        sys.exit(__doc__)
+    tasks[sys.argv[1]](sys.argv[2:])

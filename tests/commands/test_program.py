@@ -1,0 +1,112 @@
+"""The program as a whole: its envelope, its start-up, its terminal, and its installation."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from comporta.cli.app import COMMANDS
+from tests.support.project import invoke
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_takes_the_common_options(command):
+    code, output, _errors = invoke(*command.split(), "--help")
+    assert code == 0
+    assert all(flag in output for flag in ("--format", "--workspace", "--server", "--no-input", "--no-color"))
+
+
+def test_the_envelope_and_the_exit_codes(offline, tmp_path):
+    assert json.loads(offline.text("list", "flows", "--format", "json")) == {
+        "schemaVersion": 1,
+        "command": "list",
+        "data": {"results": [], "matched": 0},
+    }
+    for arguments, code in [
+        (["info", "flow:9"], 5),
+        (["info", "flow:nope"], 5),
+        (["info", "9"], 2),
+        (["info", "flw:9"], 2),
+        (["flow", "run", "table:1"], 2),
+        (["flow", "run", "flow:1", "--var", "novalue"], 2),
+        (["status", "--server", "http://127.0.0.1:1"], 7),
+    ]:
+        assert offline(*arguments, code=code) is None
+        assert offline.errors.startswith("Error: ")
+    assert invoke("status", "--workspace", tmp_path)[0] == 5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "spared"),
+    [
+        (["--help"], ["sqlalchemy", "ruamel.yaml", "pyarrow"]),
+        (["lint"], ["sqlalchemy", "pyarrow", "duckdb", "psycopg"]),
+        (["push"], ["alembic", "pyarrow", "duckdb", "psycopg"]),
+    ],
+)
+def test_light_commands_load_no_heavy_library(offline, arguments, spared):
+    offline.table()
+    offline.flow("SELECT 1")
+    command = [sys.executable, "-X", "importtime", "-m", "comporta", *arguments]
+    done = subprocess.run(command, cwd=offline.root, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & set(spared)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_on_a_terminal_a_run_shows_its_speed_and_then_what_changed(offline):
+    offline.ready("SELECT * FROM range(100000)")
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "comporta", "flow", "run", "flow:1", "--no-color"]
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
+    with subprocess.Popen(command, cwd=offline.root, stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        screen = b""
+        with suppress(OSError):
+            while more := os.read(ours, 4096):
+                screen += more
+    os.close(ours)
+    assert b"rows/s" in screen
+    assert screen.split()[-6:] == [b"table_1", b"100,000", b"0", b"0", b"0", b"100,000"]
+
+
+def test_the_demo_shows_each_pair_and_its_suggestions_work(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code, output, _errors = invoke("demo")
+    assert code == 0
+    results = json.loads(invoke("demo", "--format", "json")[1])["data"]["results"]
+    assert len({result["pair"] for result in results}) == 5
+    assert {run["status"] for result in results for run in result["runs"]} == {"succeeded"}
+    assert [result["runs"][1]["updated"] for result in results] == [0, 0, 1, 3, 0]
+    assert invoke("demo", "comporta-demo-2")[0] == 9
+    monkeypatch.chdir("comporta-demo")
+    suggestions = [shlex.split(line)[1:] for line in output.splitlines() if line.startswith("  comporta ")]
+    assert suggestions
+    assert [invoke(*arguments)[0] for arguments in suggestions] == [0] * len(suggestions)
+    assert json.loads(invoke("lint", "--format", "json")[1])["data"]["warningCount"] == 0
+
+
+@pytest.mark.slow
+def test_the_demo_runs_from_a_wheel(tmp_path):
+    """The wheel's files stand ahead of the checkout's; its dependencies are this environment's."""
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", tmp_path / "site", ROOT]
+    subprocess.run(pip, check=True, capture_output=True)
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
+    del environment["COMPORTA_LANG"]
+
+    def run(*command):
+        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True).stdout
+
+    assert str(tmp_path) in run(sys.executable, "-c", "import comporta; print(comporta.__file__)")
+    scripts = os.pathsep.join(str(tmp_path / "site" / name) for name in ("bin", "Scripts"))
+    assert "Incremental + append" in run(shutil.which("comporta", path=scripts), "demo")
+    assert "de acordo" in run(shutil.which("lumo", path=scripts), "status", "--workspace", "comporta-demo")

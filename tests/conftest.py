@@ -1,0 +1,39 @@
+import os
+
+import pytest
+
+from comporta.model.i18n import choose_language
+from scripts.postgres_server import postgres_server, programs
+from tests.support.project import Project
+from tests.support.source import Database
+
+for name in [name for name in os.environ if name.startswith("COMPORTA_")]:
+    del os.environ[name]
+os.environ["COMPORTA_LANG"] = "en"
+choose_language()
+
+
+@pytest.fixture(scope="session")
+def postgres_port():
+    if programs() is None and not os.environ.get("CI"):
+        pytest.skip("PostgreSQL's server programs are not installed")
+    with postgres_server() as port:
+        yield port
+
+
+@pytest.fixture
+def erp(postgres_port):
+    with Database(postgres_port) as database:
+        yield database
+
+
+@pytest.fixture
+def project(tmp_path, erp):
+    """A workspace whose credential `erp` reads the `erp` fixture."""
+    return Project(tmp_path / "work space [ç]", erp)
+
+
+@pytest.fixture
+def offline(tmp_path):
+    """A workspace whose credential `erp` reads an empty DuckDB file."""
+    return Project(tmp_path / "work space [ç]")

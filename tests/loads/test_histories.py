@@ -1,0 +1,141 @@
+"""Random histories of a source, loaded by two flows into one table, against the model."""
+
+import calendar
+import uuid
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import HealthCheck, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
+
+from tests.loads.model import FAR_FUTURE, OPEN, Flow, Row, Table
+from tests.support.project import ZONE, Project, in_order
+
+# Each pair, with the kinds of table that take it: unique or not.
+PAIRS = [
+    ("Total", "replace_all", False),
+    ("Total", "replace_all", True),
+    ("Temporal", "replace_window", False),
+    ("Temporal", "replace_window", True),
+    ("Temporal", "upsert", True),
+    ("Incremental", "upsert", True),
+    ("Incremental", "append", False),
+]
+DAYS = st.sampled_from([None, -400, -35, -3, -2, -1, 0, 1, 2, 35])
+# Minutes from the source's clock: on time, tied, late, or else null or in the far future.
+LAGS = st.sampled_from([1, 1, 1, 1, 0, -1, -5, None, FAR_FUTURE])
+ROWS = st.tuples(st.none() | st.integers(0, 11), st.sampled_from([1, 1, 2]), DAYS, DAYS, st.integers(0, 1), LAGS)
+FORMS = st.sampled_from(["Total", "Days", "Future", "Month", "Month:Current", "Year", "Year:Current", "Range"])
+
+
+def context_and_window(form, today, size):
+    near = today - timedelta(days=35 * size)
+    month, year = (today if "Current" in form else near), (today if "Current" in form else near).year
+    days = timedelta(days=size)
+    last_of_month = month.replace(day=calendar.monthrange(month.year, month.month)[1])
+    argument, window = {
+        "Days": (size, (today - days, today)),
+        "Future": (size, (today, today + days)),
+        "Month": (f"{month.month}-{month.year}", (month.replace(day=1), last_of_month)),
+        "Year": (year, (date(year, 1, 1), date(year, 12, 31))),
+        "Range": (f"{near}..{today - days}", (near, today - days)),
+    }[form.partition(":")[0]]
+    return f"Temporal:{form}" + ("" if "Current" in form else f":{argument}"), window
+
+
+class Histories(RuleBasedStateMachine):
+    def __init__(self, folder, erp, pair):
+        super().__init__()
+        self.erp, self.pair = erp, pair
+        self.project = Project(folder / uuid.uuid4().hex, erp)
+        self.today = datetime.now(ZoneInfo(ZONE)).date()
+        self.clock = datetime(2020, 1, 1)
+        erp("""DROP TABLE IF EXISTS t;
+               CREATE TABLE t (id serial, k int, branch int, born date, paid date, v int, ts timestamp)""")
+
+    @initialize(data=st.data(), rows=st.lists(ROWS, min_size=4, max_size=10))
+    def set_up(self, data, rows):
+        unique = self.pair[2]
+        other = data.draw(st.sampled_from([pair for pair in PAIRS if pair[2] == unique]))
+        lookbacks = st.sampled_from([0, 3])
+        flows = {id: Flow(id, *pair[:2], data.draw(lookbacks)) for id, pair in ((1, self.pair), (2, other))}
+        self.table = Table(unique, flows)
+        self.project.table(*["K"] * unique)
+        for flow in flows.values():
+            column = "TS" if flow.load_type == "Incremental" else "BORN"
+            self.project.flow(
+                flow.sql, flow.load_type, column, flow.id, write_mode=flow.mode, lookback=f"{flow.lookback}m"
+            )
+        self.project("push")
+        self.insert(rows)
+
+    def row(self, k, branch, born, paid, v, lag):
+        days = (None if offset is None else self.today + timedelta(days=offset) for offset in (born, paid))
+        ts = self.clock + timedelta(minutes=lag) if isinstance(lag, int) else lag
+        self.clock += timedelta(minutes=lag == 1)
+        return Row(k, branch, *days, v, ts)
+
+    def source(self):
+        return [Row(*row) for row in self.erp(f"SELECT {', '.join(Row._fields)} FROM t ORDER BY id")]
+
+    def pick(self, place):
+        ids = [id for (id,) in self.erp("SELECT id FROM t ORDER BY id")]
+        return ids[place % len(ids)] if ids else 0
+
+    @rule(rows=st.lists(ROWS, min_size=1, max_size=3))
+    def insert(self, rows):
+        for row in rows:
+            self.erp("INSERT INTO t VALUES (DEFAULT, %s, %s, %s, %s, %s, %s)", self.row(*row))
+
+    @rule(place=st.integers(0, 30), row=ROWS, column=st.sampled_from(["v", "born", "paid", "branch"]))
+    def update(self, place, row, column):
+        new = self.row(*row)
+        self.erp(f"UPDATE t SET {column} = %s, ts = %s WHERE id = %s", [getattr(new, column), new.ts, self.pick(place)])
+
+    @rule(place=st.integers(0, 30))
+    def delete(self, place):
+        self.erp("DELETE FROM t WHERE id = %s", [self.pick(place)])
+
+    @precondition(lambda self: len(self.table.flows) == 2 and any(writer == 2 for _row, writer in self.table.rows))
+    @rule()
+    def remove_second_flow(self):
+        self.project("rm", "flow:2")
+        del self.table.flows[2]
+
+    @rule(form=FORMS, size=st.integers(0, 3))
+    def run_first(self, form, size):
+        self.run(self.table.flows[1], form, size)
+
+    @rule(form=FORMS, size=st.integers(0, 3))
+    def run_last(self, form, size):
+        self.run(self.table.flows[max(self.table.flows)], form, size)
+
+    def run(self, flow, form, size):
+        windowed = flow.load_type == "Temporal" and form != "Total"
+        context = context_and_window(form, self.today, size)[0] if windowed else "Total" if form == "Total" else None
+        record = self.project.run(context, flow=flow.id)
+        # Midnight may have passed since the history began.
+        today = datetime.fromisoformat(record["startedWhen"]).astimezone(ZoneInfo(ZONE)).date()
+        relative = form in ("Days", "Future") or "Current" in form
+        window = context_and_window(form, today if relative else self.today, size)[1] if windowed else OPEN
+        expected = self.table.load(flow, self.source(), form == "Total", window)
+        assert {name: record[name] for name in expected} == expected
+        self.compare()
+
+    def compare(self):
+        stored = self.project.rows(*map(str.upper, Row._fields), "_flow_id")
+        assert stored == in_order((*row, writer) for row, writer in self.table.rows)
+
+    def teardown(self):
+        if hasattr(self, "table"):
+            self.run(self.table.flows[1], "Days", 2)
+
+
+@pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: f"{pair[0]}-{pair[1]}-{'unique' if pair[2] else 'duplicate'}")
+def test_every_history_agrees_with_the_model(tmp_path, erp, pair):
+    budget = settings(
+        max_examples=10, stateful_step_count=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    )
+    run_state_machine_as_test(seed(PAIRS.index(pair))(lambda: Histories(tmp_path, erp, pair)), settings=budget)

@@ -1,0 +1,76 @@
+import json
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from comporta.model.dotnet import format_date
+from comporta.model.errors import DataError
+from comporta.model.values import decode, encode
+from comporta.model.variables import EmptyCursor, EndOfDay, Rendering, in_text
+
+
+def test_date_formats_agree_with_dotnet():
+    lines = (Path(__file__).parents[1] / "data/dotnet-formats.tsv").read_text(encoding="utf-8").splitlines()[1:]
+    assert len(lines) > 400
+    for value, pattern, expected in (line.split("\t") for line in lines):
+        try:
+            found = format_date(datetime.fromisoformat(value), pattern)
+        except ValueError:
+            found = "ERROR"
+        assert found == expected, (value, pattern)
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "expected"),
+    [
+        ("{X}", date(2026, 8, 11), "2026-08-11"),
+        ("{X}", datetime(2026, 8, 11), "2026-08-11"),
+        ("{X}", datetime(2026, 8, 11, 9, 30, 0, 120), "2026-08-11 09:30:00.000120"),
+        ("{X}", datetime(2026, 8, 11, tzinfo=ZoneInfo("America/Sao_Paulo")), "2026-08-11 00:00:00-03:00"),
+        ("{X}", EndOfDay(date(2026, 10, 31)), "2026-10-31"),
+        ("{X:HH:mm:ss.fff}", EndOfDay(date(2026, 10, 31)), "23:59:59.999"),
+        ("{X:unix} {X:unixms}", date(2026, 8, 11), "1786406400 1786406400000"),
+        ("{X:unix}", datetime(1969, 12, 31, 23, 59, 59, 500000, UTC), "-1"),
+        ("{X:dd/MM/yyyy}", "2020-01-02", "02/01/2020"),
+        ("{X}", Decimal("1E-30"), "0." + "0" * 29 + "1"),
+        ("{X}", 1e22, "10000000000000000000000"),
+        ("{X}", True, "true"),
+        ("[{X}]", None, "[]"),
+        ("{X}", EmptyCursor(), "1901-01-01"),
+        ("{X}", EmptyCursor(numeric=True), "0"),
+        ("{X}", "{X}", "{X}"),
+        ("${X}", "a", "$a"),
+    ],
+)
+def test_how_a_value_prints(text, value, expected):
+    assert in_text(text, Rendering({"X": value})) == expected
+
+
+def test_only_names_count_as_unknown():
+    rendering = Rendering({"X": 1})
+    text = """{Y} {Y:yyyy} {x} {"a": 1} {1,2} {} {a: 1}"""
+    assert in_text(text, rendering) == text
+    assert rendering.unknown == ["Y", "Y", "x"]
+
+
+@pytest.mark.parametrize(("text", "value"), [("{X:yyyy}", "soon"), ("{X:yyyy}", 7), ("{X:'yyyy}", date(2026, 1, 1))])
+def test_a_format_that_cannot_apply_names_the_variable(text, value):
+    with pytest.raises(DataError, match="variable X"):
+        in_text(text, Rendering({"X": value}))
+
+
+SCALARS = st.none() | st.booleans() | st.integers() | st.text() | st.dates() | st.datetimes()
+KEYS = st.sampled_from(["a", "$date", "$map", "$decimal"])
+
+
+@settings(derandomize=True, database=None)
+@given(
+    st.recursive(SCALARS | st.decimals(allow_nan=False), lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner))
+)
+def test_any_body_survives_json(value):
+    assert decode(json.loads(json.dumps(encode(value)))) == value

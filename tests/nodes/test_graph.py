@@ -1,0 +1,123 @@
+"""SQLProcessor, variables in a run, and how rows move between nodes."""
+
+import json
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pytest
+
+import comporta
+from comporta.api.jobs import LoadJob, LoadResult
+from comporta.engine.jobs import run_load
+from comporta.nodes import registry
+from tests.support.project import TENANT, node, sink, warned
+
+
+def test_sql_reads_each_input_by_name_as_often_as_it_likes(offline):
+    sql = 'SELECT sum(a.N * b.N) AS total, (SELECT X FROM "the other") AS x FROM input a, numbers b'
+    inputs = [
+        offline.query("SELECT unnest([1, 2, 9007199254740990]) AS n", "numbers"),
+        offline.query("SELECT 'é' AS x", "the other"),
+    ]
+    offline.ready(
+        [*inputs, node("sql", "SQLProcessor", "numbers", "the other", SQL=sql.replace("a.N *", "a.N::hugeint *"))]
+    )
+    offline.run()
+    assert offline.rows("total", "x") == [(9007199254740993**2, "é")]
+
+
+def test_bad_sql_names_its_node(offline):
+    offline.ready(
+        [offline.query("SELECT 1 AS id"), node("sums", "SQLProcessor", "source", SQL="SELECT nope FROM input")]
+    )
+    message = offline.run(code=9)["message"]
+    assert message.startswith("node sums: ")
+    assert "nope" in message
+
+
+def test_a_node_that_feeds_two_is_read_once(project):
+    project.table(id=2)
+    project.ready([project.query("SELECT random() AS id"), sink("source"), sink("source", 2, id="other")])
+    record = project.run()
+    assert project.ids(1) == project.ids(2)
+    assert [(each["id"], each["rows"]) for each in record["nodes"]] == [("source", 1), ("sink", 1), ("other", 1)]
+    assert record["rowsIn"] == 2
+
+
+def test_system_variables(offline):
+    names = ["StartDate", "EndDate", "LoadType", "LoadTypeField", "LoadContext", "FlowId", "TenantId", "Nothing"]
+    columns = ", ".join(f"'{{{name}}}' AS {name}" for name in [*names, "FlowHash"])
+    offline.ready(f"SELECT date '2026-02-03' AS day, {columns}", "Temporal", "day")
+    assert "{Nothing}" in warned(offline.run("Temporal:Month:2-2026"))["unknown-variable"]
+    [(*values, flow_hash)] = offline.rows(*map(str.upper, names), "FLOWHASH")
+    assert values == [
+        "2026-02-01",
+        "2026-02-28",
+        "Temporal",
+        "day",
+        "Temporal:Month:2-2026",
+        "1",
+        str(TENANT),
+        "{Nothing}",
+    ]
+    assert int(flow_hash, 16)
+
+
+def test_a_later_source_of_variables_wins(offline, monkeypatch):
+    for name in "ABCD":
+        monkeypatch.setenv(name, "environment")
+    offline.save("variables", items=[{"key": f"ENV_{name}", "value": "tenant"} for name in "BCD"])
+    own = [{"key": f"ENV_{name}", "value": "flow's"} for name in "CD"]
+    sql = "SELECT '{ENV_A}' AS a, '{ENV_B}' AS b, '{ENV_C}' AS c, '{ENV_D}' AS d, '{ENV_COMPORTA_LANG}' AS own"
+    offline.ready(sql, development_variables=own)
+    offline.run(None, "--var", "ENV_D=a=b")
+    assert offline.rows("A", "B", "C", "D", "OWN") == [
+        ("environment", "tenant", "flow's", "a=b", "{ENV_COMPORTA_LANG}")
+    ]
+    offline.run(None, "--var", "StartDate=2020-01-01", code=2)
+
+
+def test_a_job_and_its_result_lose_nothing_as_json(project, monkeypatch):
+    def through_json(job, host):
+        result = run_load(LoadJob.model_validate(json.loads(job.model_dump_json())), host)
+        copy = LoadResult.model_validate(json.loads(result.model_dump_json()))
+        assert copy == result
+        return copy
+
+    monkeypatch.setattr("comporta.tenant.running.run_load", through_json)
+    sql = (
+        "SELECT * FROM (SELECT 1 AS id, timestamptz '2020-01-01 10:00:00.000001' AS ts) t WHERE ts > '{LastDataPoint}'"
+    )
+    project.ready(sql, "Incremental", "TS", ["ID"])
+    assert [project.run()["rowsIn"] for _run in range(2)] == [1, 0]
+
+
+class CountOptions(comporta.Shape):
+    To: int
+
+
+@contextmanager
+def count(options, _inputs, _context):
+    batch = pa.record_batch({"id": pa.array(range(options.To), pa.uint8()).dictionary_encode()})
+    yield comporta.Stream(batch.schema, iter([batch]))
+
+
+COUNT = comporta.NodeKind("Count", "Counts.", CountOptions, count)
+
+
+@pytest.fixture
+def plugin(tmp_path, monkeypatch):
+    info = tmp_path / "site" / "counting-1.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Name: counting\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[comporta.nodes]\ncount = {__name__}:COUNT\n")
+    monkeypatch.syspath_prepend(info.parent)
+    registry.node_kinds.cache_clear()
+    yield
+    registry.node_kinds.cache_clear()
+
+
+def test_another_package_can_add_a_node_kind(offline, plugin):
+    offline.ready([node("count", "Count", To="{N}")])
+    offline.run(None, "--var", "N=3")
+    assert (offline.ids(), offline.types()) == ([0, 1, 2], {"ID": "short"})

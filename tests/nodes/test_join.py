@@ -1,0 +1,52 @@
+import pytest
+
+from tests.support.project import node, warned
+
+ITEMS = "SELECT * FROM (VALUES (2, 'b'), (1, 'a'), (NULL, 'n')) AS t(id, item)"
+ORDERS = "SELECT * FROM (VALUES (3::bigint, 'z', 0), (2, 'y', 0), (NULL, 'm', 0)) AS t(code, customer, unused)"
+
+
+def joined(project, secondary=ORDERS, **options):
+    options = {"ChavesPrimario": ["ID"], "ChavesSecundario": ["code"], "ColunasATrazer": ["Customer"]} | options
+    join = node("join", "Join", "items", "ExtractDuckDB|orders", **options)
+    project.ready([project.query(secondary, "orders"), project.query(ITEMS, "items"), join])
+
+
+@pytest.mark.parametrize(
+    ("type", "rows"),
+    [
+        ("INNER", [(2, "b", "y")]),
+        ("left", [(2, "b", "y"), (1, "a", None), (None, "n", None)]),
+        ("RIGHT", [(2, "b", "y"), (3, None, "z"), (None, None, "m")]),
+        ("FULL", [(2, "b", "y"), (1, "a", None), (None, "n", None), (3, None, "z"), (None, None, "m")]),
+    ],
+)
+def test_each_type_of_join_in_the_order_of_its_inputs(offline, type, rows):
+    joined(offline, TipoJoin=type)
+    assert offline.run()["status"] == "succeeded"
+    preview = offline("table", "preview", "table:1")
+    assert preview["columns"] == ["ID", "ITEM", "CUSTOMER"]
+    assert [tuple(row.values()) for row in preview["rows"]] == rows
+
+
+def test_a_left_join_that_multiplies_rows_warns(offline):
+    joined(offline, "SELECT unnest([2, 2, 2, 9, 9]) AS code, 'x' AS customer")
+    record = offline.run()
+    assert ": 2, because orders repeats keys, such as CODE = 2" in warned(record)["join-fanout"]
+    assert record["rowsIn"] == 5
+
+
+@pytest.mark.parametrize(
+    ("secondary", "options", "words"),
+    [
+        (ORDERS, {"ChavesPrimario": ["IDD"]}, "ChavesPrimario names the column IDD"),
+        (ORDERS, {"ColunasATrazer": ["CUSTOMR"]}, "Did you mean CUSTOMER?"),
+        ("SELECT 1 AS code, 2 AS item", {"ColunasATrazer": ["ITEM"]}, "brings ITEM, which the rows have already"),
+        ("SELECT '02' AS code, 1 AS customer", {}, "ID is integer and the key CODE is string"),
+    ],
+)
+def test_a_join_that_cannot_be_made_says_why(offline, secondary, options, words):
+    joined(offline, secondary, **options)
+    message = offline.run(code=9)["message"]
+    assert message.startswith("node join: ")
+    assert words in message

@@ -1,0 +1,164 @@
+"""A workspace, used through its files and commands. Tables are read back with Delta Lake's own reader."""
+
+import io
+import json
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from functools import cache
+
+import duckdb
+import pyarrow as pa
+import typer
+from deltalake import DeltaTable
+from ruamel.yaml import YAML
+
+TENANT = 7
+ZONE = "America/Sao_Paulo"
+
+
+@cache
+def _command():
+    from comporta.cli.app import build_app
+
+    return typer.main.get_command(build_app())
+
+
+def invoke(*arguments):
+    """Run a command in this process. Gives its exit code, output and error output."""
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        try:
+            _command()([str(argument) for argument in arguments], prog_name="comporta")
+        except SystemExit as ending:
+            return ending.code, out.getvalue(), err.getvalue()
+    raise AssertionError("the command did not exit")
+
+
+def node(id, kind, *inputs, **options):
+    return {"internalId": id, "kind": kind, "inputs": list(inputs), "options": options}
+
+
+def sink(feeder, table=1, id="sink", **options):
+    return node(id, "InsertDatawarehouse", feeder, TableID=table, **options)
+
+
+def warned(record):
+    """The run's warnings, by code."""
+    return {warning["code"]: warning["message"] for warning in record["warnings"]}
+
+
+def counts(record):
+    return record["inserted"], record["updated"], record["deleted"]
+
+
+def in_order(rows):
+    return sorted(rows, key=lambda row: [(value is None, value) for value in row])
+
+
+class Project:
+    def __init__(self, root, erp=None):
+        self.root, self.erp, self.errors = root, erp, ""
+        root.mkdir(parents=True)
+        self("init", TENANT, "--timezone", ZONE)
+        if erp:
+            self.save("credential", 1, key="erp", type="postgresql", config=erp.config)
+        else:
+            self.duck("SELECT 1")
+            self.save("credential", 1, key="erp", type="duckdb", config={"database": "erp.duckdb"})
+
+    def __call__(self, *arguments, code=0):
+        """Run a command, and give its `data`."""
+        output = self.text(*arguments, "--format", "json", code=code)
+        return json.loads(output)["data"] if output else None
+
+    def text(self, *arguments, code=0):
+        found, output, self.errors = invoke(*arguments, "--workspace", self.root)
+        assert found == code, output + self.errors
+        assert "unexpected" not in self.errors
+        return output
+
+    def start(self, *arguments, program=("-m", "comporta"), **options):
+        """Run a command in a process of its own."""
+        command = [sys.executable, *program, *map(str, arguments), "--format", "json"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
+        return subprocess.Popen(command, cwd=self.root, text=True, **pipes | options)
+
+    def duck(self, sql):
+        with duckdb.connect(self.root / "erp.duckdb") as connection:
+            connection.execute(sql)
+
+    def path(self, kind, id=1):
+        return self.root / ("variables/tenant.yaml" if kind == "variables" else f"{kind}s/{kind}--{id}.yaml")
+
+    def save(self, kind, id=None, **body):
+        header = {"id": id, "kind": kind, "lumo": "v2", "tenantId": TENANT}
+        if id is None:
+            del header["id"]
+        else:
+            body = {"nome": f"{kind}_{id}", **body}
+        path = self.path(kind, id)
+        path.parent.mkdir(exist_ok=True)
+        YAML().dump_all([header, json.loads(json.dumps(body))], path)
+        return path
+
+    def edit(self, kind, old, new, id=1):
+        path = self.path(kind, id)
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new), encoding="utf-8")
+
+    def table(self, *key, id=1, **body):
+        return self.save("table", id, key_type="unique" if key else "duplicate", key_columns=key, **body)
+
+    def query(self, sql, id="source", **options):
+        return node(id, "ExtractPostgreSQL" if self.erp else "ExtractDuckDB", Credential="erp", SQL=sql, **options)
+
+    def flow(self, nodes, load_type="Total", column=None, id=1, table=1, **body):
+        """`nodes` may be just a query. Without a sink among them, the last one feeds `table`."""
+        nodes = [self.query(nodes)] if isinstance(nodes, str) else nodes
+        if all(each["kind"] != "InsertDatawarehouse" for each in nodes):
+            nodes = [*nodes, sink(nodes[-1]["internalId"], table)]
+        edges = [{"from": name, "to": each["internalId"]} for each in nodes for name in each["inputs"]]
+        graph = {"Processors": nodes, "Connections": edges}
+        return self.save("flow", id, load_type=load_type, load_type_column=column, **body, nodes=graph)
+
+    def ready(self, nodes, load_type="Total", column=None, key=(), **body):
+        """Write and push flow:1 and table:1."""
+        self.table(*key)
+        self.flow(nodes, load_type, column, **body)
+        self("push")
+
+    def run(self, context=None, *flags, flow=1, code=0):
+        return self("flow", "run", f"flow:{flow}", *(("--context", context) if context else ()), *flags, code=code)
+
+    def issues(self, *arguments, code=0):
+        return [issue for result in self(*arguments or ["lint"], code=code)["results"] for issue in result["issues"]]
+
+    def location(self, table=1):
+        return self.root / ".lumo" / "warehouse" / str(table)
+
+    def delta(self, table=1):
+        return DeltaTable(self.location(table).as_uri())
+
+    def arrow(self, table=1):
+        return pa.table(self.delta(table).scan())
+
+    def rows(self, *columns, table=1):
+        data = self.arrow(table).select(columns)
+        return in_order(zip(*(column.to_pylist() for column in data.columns), strict=True))
+
+    def ids(self, table=1):
+        return [id for (id,) in self.rows("ID", table=table)]
+
+    def types(self, table=1):
+        fields = json.loads(self.delta(table).schema().to_json())["fields"]
+        return {field["name"]: field["type"] for field in fields if not field["name"].startswith("_")}
+
+
+def finish(process, code=0):
+    """Wait for a process from `Project.start`, and give its `data`."""
+    output, errors = process.communicate(timeout=240)
+    assert process.returncode == code, output + errors
+    assert "Traceback" not in errors
+    return json.loads(output)["data"] if output else None
