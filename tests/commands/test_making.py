@@ -52,7 +52,7 @@ def test_each_scaffold_is_a_valid_file_and_names_every_key(offline, kind):
     (offline.root / FOLDERS[kind]).mkdir(exist_ok=True)
     (offline.root / FOLDERS[kind] / "scaffold.yaml").write_text(text)
     assert offline("lint")["errorCount"] == 0
-    assert all(f"{key}:" in text for key in offline("schema", kind)["properties"])
+    assert all(f"{key}:" in text for key in offline("schema", kind)["properties"].keys() - {"table", "originFlowId"})
 
 
 @pytest.mark.parametrize("kind", node_kinds())

@@ -2,6 +2,7 @@
 
 import signal
 
+import pyarrow as pa
 import pytest
 
 from tests.support.project import finish
@@ -48,6 +49,16 @@ def test_a_cancel_stops_the_query_and_changes_nothing(loaded, erp, number):
     wait_until(lambda: not erp.visitors())
     assert values(loaded) == {1}
     assert last_run(loaded) == record
+
+
+def test_a_cancel_that_arrow_hears_too_is_still_a_cancel(project, monkeypatch):
+    def interrupted(*_arguments):
+        signal.raise_signal(signal.SIGINT)
+        raise pa.ArrowCancelled("Operation cancelled")
+
+    monkeypatch.setattr("pyarrow.csv.read_csv", interrupted)
+    project.ready("SELECT 1")
+    assert project.run(code=9)["status"] == "cancelled"
 
 
 def test_a_cancel_stops_duckdb_too(offline):

@@ -33,7 +33,7 @@ def truncate(call: Call, ref: TableRef) -> None:
 
 def sql(
     call: Call,
-    query: Annotated[str, typer.Argument(help=_("One SELECT. Each table goes by its nome."))],
+    query: Annotated[str, typer.Argument(help=_("One SELECT. Each table goes by the nome in its file."))],
     limit: Annotated[
         int | None, typer.Option(min=1, max=10**9, metavar="N", help=_("The most rows: 1000 as text, all as JSON."))
     ] = None,

@@ -132,7 +132,7 @@ class GraphRun:
             message = _(
                 "names in braces that no variable has, and that stay as written: {count}, such as {example}.",
                 count=len(rendering.unknown),
-                example=f"{{{rendering.unknown[0]}}}",
+                example="{" + rendering.unknown[0] + "}",
             )
             context.warn("unknown-variable", message)
         if rendering.unsafe_bounds:

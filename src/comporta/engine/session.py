@@ -60,6 +60,8 @@ class Session:
         try:
             yield
         except Exception as error:
+            # Libraries that hear the signal too, as Arrow does, fail in their own words.
+            self.host.cancellation.check()
             worded = explain(error)
             worded.cause, worded.advice = self.redact(worded.cause), self.redact(worded.advice)
             worded.args = (worded.cause,)

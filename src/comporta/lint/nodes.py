@@ -33,7 +33,7 @@ def kinds_and_options(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Findi
                 id=node.id,
                 count=len(node.inputs),
                 kind=kind.name,
-                wanted=kind.min_inputs if kind.max_inputs is not None else f"{kind.min_inputs}+",
+                wanted=kind.min_inputs if kind.max_inputs is not None else str(kind.min_inputs) + "+",
             )
             yield warning(ref, at_node(index, "inputs"), "incomplete", message)
         if any(feeder.kind == SINK for feeder in flow.nodes.inputs(node)):

@@ -121,20 +121,32 @@ class Flow(Shape):
         None, description=later("What a run does to the table. By default it follows load_type and the table's key.")
     )
     lookback: Annotated[str | int | None, BeforeValidator(_lookback)] = Field(
-        None, description=later("How far to step the cursor back: 10m, 2h, 3d, or a count for a numeric cursor.")
+        None,
+        description=later("How far to step the cursor back: 10m, 2h, 3d, or a count for a numeric cursor."),
+        examples=["10m"],
     )
     max_loss: Annotated[str, BeforeValidator(_percentage)] = Field(
-        "50%", description=later("The largest part of its rows that a run may take away.")
+        "50%", description=later("The most that a run may lose of the rows that it replaces or sweeps.")
     )
-    accept_warnings: list[str] = Field([], description=later("Warning codes that are logged but leave a run green."))
-    key_sweep: KeySweep | None = Field(None, description=later("The query that finds rows deleted at the source."))
+    accept_warnings: list[str] = Field(
+        [], description=later("Warning codes that are logged but leave a run green."), examples=[["rows-discarded"]]
+    )
+    key_sweep: KeySweep | None = Field(
+        None,
+        description=later("The query that finds rows deleted at the source."),
+        examples=[{"sql": "SELECT id FROM pedidos", "credentialId": 1}],
+    )
     token_id: Id | None = Field(
         None, alias="tokenId", description=later("The agent that runs the flow; by default, the first active one.")
     )
-    development_variables: list[FlowVariable] = Field([], description=later("The flow's own variables."))
+    development_variables: list[FlowVariable] = Field(
+        [], description=later("The flow's own variables."), examples=[[{"key": "FILIAL", "value": 1}]]
+    )
     tags: list[str] = Field([], description=later("Free labels."))
     nodes: Graph = Field(description=later("The graph. Each edge stands in the node's inputs and in Connections."))
-    table: TableLabel | None = Field(None, description=later("A label for the table; the sink's TableID rules."))
+    table: TableLabel | None = Field(
+        None, description=later("Only a label: a sink's TableID says which table is loaded.")
+    )
     owners: list[Owner] = Field([], description=later("The users who own the flow."))
 
     def mode(self, *, unique: bool) -> WriteMode:

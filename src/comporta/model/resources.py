@@ -58,7 +58,9 @@ class Table(Shape):
     )
     desk_id: int | None = Field(None, alias="deskId", description=later("The desk that holds the table."))
     origin_flow_id: int | None = Field(None, alias="originFlowId", description=later("The flow it was made for."))
-    checks: list[Check] = Field([], description=later("Rules that the rows must meet before a commit."))
+    checks: list[Check] = Field(
+        [], description=later("Rules that the rows must meet before a commit."), examples=[[{"sql": "VALOR >= 0"}]]
+    )
     retention: Annotated[str, BeforeValidator(_duration)] = Field(
         "7d", description=later("How long old versions are kept.")
     )
@@ -83,7 +85,9 @@ class Credential(Shape):
     password: str | None = Field(
         None, description=later("Write-only: push stores it encrypted and takes it out of the file.")
     )
-    password_env: str | None = Field(None, description=later("An environment variable that holds the password."))
+    password_env: str | None = Field(
+        None, description=later("An environment variable that holds the password."), examples=["ERP_PASSWORD"]
+    )
 
 
 class AgentOverride(Shape):

@@ -121,7 +121,7 @@ def order_for(estate: Estate, resources: ResourceSet, request: RunRequest, now: 
                 agents=", ".join(map(str, sorted(agents))),
                 agent=agent,
             ),
-            _("Try it there with --dry-run, or move it by changing its tokenId."),
+            _("Try that agent with --dry-run, or move it by changing its tokenId."),
         )
     targets = []
     for node in flow.nodes.sinks:

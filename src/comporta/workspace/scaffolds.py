@@ -33,6 +33,7 @@ _LOAD_SETTINGS: dict[str, dict[str, Any]] = {
     "Temporal": {"load_type_column": "DATA_EMISSAO"},
     "Incremental": {"load_type_column": "ATUALIZADO_EM", "lookback": "10m"},
 }
+_FILLED_BY_COMMANDS = {"table", "originFlowId"}
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,13 @@ def _commented(shape: type[Shape], values: dict[str, Any], everything: bool = Tr
     for name, field in shape.model_fields.items():
         key = field.alias or name
         live = key in values or field.is_required()
-        if not (live or everything):
+        if not (live or everything) or key in _FILLED_BY_COMMANDS - set(values):
             continue
         example = field.examples[0] if field.examples else None
-        value = values.get(key, example if field.is_required() or field.default is None else field.default)
-        note = " ".join(filter(None, [_(field.description or ""), _choices(field)]))
-        text += "".join(f"# {line}\n" for line in textwrap.wrap(note, 110))
-        text += _entry(key, value) if live else textwrap.indent(_entry(key, value), "# ")
+        value = values.get(key, example if field.is_required() or not field.default else field.default)
+        note = " ".join(filter(None, [field.description and _(field.description), _choices(field)]))
+        text += "".join(f"# {line}\n" for line in textwrap.wrap(note, 110, break_on_hyphens=False))
+        text += _entry(key, value) if live else textwrap.indent(_entry(key, value).replace(": null\n", ":\n"), "# ")
     return text
 
 

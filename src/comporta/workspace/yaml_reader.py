@@ -179,7 +179,7 @@ class _Converter:
                 raise ValueError(kind)
             value = self._constructor.construct_object(node)
         except (ValueError, LookupError, YAMLError):
-            message = _("this value is not what its form says it is. If it is text, put it in quotes.")
+            message = _("this looks like a date, a number or a tag, and is none. If it is text, put it in quotes.")
             raise UnreadableError(message, _place_of(node.start_mark)) from None
         return _as_written(value, node.value)
 

@@ -1,0 +1,42 @@
+"""The manual keeps up with the product."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from comporta.cli.app import COMMANDS
+from tests.support.project import invoke
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+SOURCE = "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_every_command_is_documented():
+    assert [name for name in COMMANDS if f"| `{name}" not in MANUAL] == []
+
+
+def test_every_code_and_setting_is_documented():
+    codes = set(re.findall(r'(?:code=|warn\(\s*|failing\(|\), |where, )"([a-z]+(?:-[a-z]+)+)",', SOURCE))
+    settings = set(re.findall(r'"(COMPORTA_[A-Z_]+)"', SOURCE))
+    assert {"keys-taken", "join-fanout", "edges-disagree"} <= codes
+    assert [name for name in codes | settings if f"`{name}`" not in MANUAL] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\(([\w./-]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_python_example_runs_on_the_demo(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert invoke("demo")[0] == 0
+    exec(*blocks("commands.md", "python"), {})
+    assert capsys.readouterr().out.split()[1] == "1200"
