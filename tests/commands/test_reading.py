@@ -29,6 +29,7 @@ def test_sql_reads_tables_and_nothing_else(offline):
     assert [list(row.values()) for row in found["rows"]] == [[1, 1, job], [1, 2, job]]
     assert found["truncated"]
     assert offline("sql", 'SELECT count(*) AS n FROM "table:2"')["rows"] == [{"n": 3}]
+    assert offline("sql", "SHOW TABLES")["rows"] == [{"name": "Itens de Venda"}, {"name": "table_1"}]
     offline("sql", "SELECT * FROM later", code=5)
     assert "has not been loaded yet" in offline.errors
     offline("sql", "SELECT * FROM nothing", code=5)

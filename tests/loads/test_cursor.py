@@ -156,3 +156,22 @@ def test_the_cursor_is_the_greatest_of_many_files(offline):
     for id, ts in enumerate(times):
         offline.run(None, "--var", f"ID={id}", "--var", f"TS={ts}")
     assert datetime.fromisoformat(offline.rows("ID", "SEEN")[-1][1]) == datetime.fromisoformat(times[0])
+
+
+@pytest.mark.parametrize("change", ["key", "load_type", "flow"])
+def test_a_cursor_that_no_full_read_vouches_for_warns(offline, change):
+    sql = "SELECT * FROM (SELECT 1 AS id, 1 AS line, date '2020-01-01' AS day) WHERE day > '{LastDataPoint}'"
+    offline.ready(sql, "Temporal" if change == "load_type" else "Incremental", "DAY", ["ID"])
+    offline.run("Temporal:Year:2020" if change == "load_type" else None)
+    id = 2 if change == "flow" else 1
+    if change == "flow":
+        offline("rm", "flow:1")
+    offline.ready(sql, "Incremental", "DAY", ["ID", "LINE"] if change == "key" else ["ID"], id=id)
+    assert "definition-changed" in warned(offline.run(flow=id))
+
+
+def test_append_warns_when_a_row_comes_back_changed(offline):
+    sql = "SELECT * FROM (SELECT 1 AS id, random() AS noise) WHERE id > {LastDataPoint}"
+    offline.ready(sql, "Incremental", "ID", lookback=5)
+    offline.run()
+    assert ": 1, such as ID = 1" in warned(offline.run())["append-changed"]

@@ -78,3 +78,15 @@ def test_with_several_sinks_none_is_committed_until_all_are_planned(offline):
     offline.ready(flow("'text'"), "Incremental", "ID")
     offline.run(None, "--var", "N=2", code=9)
     assert (offline.ids(1), offline.ids(2)) == ([1], [1])
+
+
+def test_a_lost_data_file_is_named_and_a_total_run_mends_it(offline):
+    offline.ready(GOOD, "Incremental", "ID")
+    offline.run()
+    [file] = offline.location().glob("*.parquet")
+    file.unlink()
+    for command in (["flow", "run", "1"], ["table", "preview", "1"], ["sql", "FROM table_1"]):
+        offline(*command, code=9)
+        assert f"{file.name} is missing or damaged" in offline.errors
+    offline.run("Total")
+    assert offline.ids() == [1]

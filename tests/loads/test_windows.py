@@ -71,3 +71,10 @@ def test_an_accepted_warning_leaves_the_run_green(offline):
     record = offline.run(OCTOBER, "--strict")
     assert record["status"] == "succeeded"
     assert any("rows-discarded" in line for line in offline("flow", "logs", "1", "--job", record["jobId"])["lines"])
+
+
+def test_stored_rows_that_no_window_reaches_warn(offline):
+    offline.ready("SELECT 1 AS id, NULL::date AS day")
+    offline.run()
+    offline.ready("SELECT 1 AS id, date '2026-10-01' AS day", "Temporal", "DAY")
+    assert ": 1, such as ID = 1" in warned(offline.run(OCTOBER))["window-nulls"]

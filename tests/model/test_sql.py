@@ -30,6 +30,7 @@ def rendered(sql, **values):
         ("x <= convert(date, '{EndDate}', 23)", "x < convert(date, '2026-11-01', 23)"),
         ("x <= '{EndDate:yyyyMMdd}'", "x < '20261101'"),
         ("x <= to_date('{EndDate:dd/MM/yyyy}', 'DD/MM/YYYY')", "x < to_date('01/11/2026', 'DD/MM/YYYY')"),
+        ("x <= $q${EndDate}$q$", "x < $q$2026-11-01$q$"),
         ("'{EndDate}' >= x", "'2026-11-01' > x"),
         ("x between '{StartDate}' and '{EndDate}'", "(x >= '2026-10-01' AND x < '2026-11-01')"),
         ("a or t.end BETWEEN b AND '{EndDate}' or c", "a or (t.end >= b AND t.end < '2026-11-01') or c"),
@@ -61,6 +62,8 @@ def test_an_inclusive_end_covers_its_whole_day(written, sent):
         "x between symmetric '{StartDate}' and '{EndDate}'",
         "x <= least('{EndDate}', current_date)",
         "x <= (select '{EndDate}'::date)",
+        "x <= '{EndDate:dd/MM/yyyy}' or y = '{EndDate}'",
+        "exists (with p as (select date '{EndDate}' last) select from p where x between a and p.last)",
     ],
 )
 def test_a_bound_that_cannot_be_edited_is_reported(bound):
@@ -81,7 +84,8 @@ def test_a_bound_that_cannot_be_edited_is_reported(bound):
         ("'{LastDataPoint}' < left(x, 10) and b", "(1=1) and b"),
         ("x\n> {LastDataPoint}", "(1=1\n)"),
         ("x > greatest('{LastDataPoint}', '2020-01-01')", "x > greatest('1901-01-01', '2020-01-01')"),
-        ("x between {LastDataPoint} and 9", "x between 0 and 9"),
+        ("x between {LastDataPoint} and now() and b", "(x IS NULL OR x <= now()) and b"),
+        ("x <> {LastDataPoint}", "x <> 0"),
         ("x < '{LastDataPoint}'", "x < '1901-01-01'"),
     ],
 )

@@ -74,3 +74,9 @@ KEYS = st.sampled_from(["a", "$date", "$map", "$decimal"])
 )
 def test_any_body_survives_json(value):
     assert decode(json.loads(json.dumps(encode(value)))) == value
+
+
+def test_a_formatted_cursor_steps_out_of_an_hour_that_happens_twice():
+    cursor = datetime(2025, 11, 2, 1, 10, tzinfo=ZoneInfo("America/New_York"))
+    assert in_text("{LastDataPoint:HH:mm}", Rendering({"LastDataPoint": cursor})) == "00:10"
+    assert in_text("{LastDataPoint:HH:mm}", Rendering({"LastDataPoint": cursor.replace(fold=1)})) == "01:10"

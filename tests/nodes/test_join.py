@@ -50,3 +50,22 @@ def test_a_join_that_cannot_be_made_says_why(offline, secondary, options, words)
     message = offline.run(code=9)["message"]
     assert message.startswith("node join: ")
     assert words in message
+
+
+def test_keys_that_differ_only_in_padding_warn(offline):
+    join = node("join", "Join", "a", "b", ChavesPrimario=["ID"], ChavesSecundario=["ID"], ColunasATrazer=[])
+    sides = [
+        offline.query("SELECT unnest(['A1  ', 'B ', 'C ']) AS id", "a"),
+        offline.query("SELECT unnest(['A1', 'B ']) AS id", "b"),
+    ]
+    offline.ready([*sides, join])
+    assert ": 1, such as 'A1  '" in warned(offline.run())["join-padding"]
+
+
+def test_keys_are_compared_in_a_type_that_holds_both(offline):
+    join = node("join", "Join", "a", "b", ChavesPrimario=["ID"], ChavesSecundario=["ID"], ColunasATrazer=["HIT"])
+    offline.ready(
+        [offline.query("SELECT 16777217 AS id", "a"), offline.query("SELECT 16777216::real AS id, 1 AS hit", "b"), join]
+    )
+    offline.run()
+    assert offline.rows("ID", "HIT") == [(16777217, None)]

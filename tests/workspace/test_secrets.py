@@ -76,3 +76,31 @@ def test_secrets_under_another_key_say_so(offline, monkeypatch):
     assert not (offline.root / ".lumo/secret.key").exists()
     monkeypatch.delenv("COMPORTA_SECRET_KEY")
     assert "stored under another key" in offline.run(code=9)["message"]
+
+
+def test_a_secret_that_was_never_given_fails_the_run_that_uses_it(offline):
+    offline.save("variables", items=[{"key": "TOKEN", "is_secret": True}])
+    offline.ready("SELECT 1 AS id")
+    offline.run()
+    offline.ready("SELECT 1 AS id WHERE '{TOKEN}' <> ''")
+    assert "TOKEN has no value" in offline.run(code=9)["message"]
+
+
+def test_is_secret_in_quotes_is_not_guessed_at(offline):
+    offline.save("variables", items=[{"key": "N", "value": 12, "is_secret": "false"}])
+    assert "true or false" in offline.issues("push", code=8)[0]["message"]
+
+
+def test_a_secret_that_an_error_cuts_short_is_still_masked(offline):
+    offline.save("variables", items=[{"key": "T", "value": "zq7w" * 40 + "\nzq7", "is_secret": True}])
+    offline.ready("SELECT '{T}' <> nope('{T}'")
+    assert "zq7" not in offline.run(code=9)["message"]
+
+
+def test_secrets_between_braces_are_cut_out_in_place(offline):
+    path = offline.save("variables", items=[])
+    items = "items:\n- {key: A, value: one, is_secret: true} # why\n# Next.\n- {key: B, is_secret: true, value: two}\n"
+    path.write_text(path.read_text().replace("items: []\n", items + "- key: C\n  value: 1\n"))
+    expected = path.read_text().replace(" value: one,", "").replace(", value: two", "")
+    offline("push")
+    assert path.read_text() == expected

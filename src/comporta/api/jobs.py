@@ -87,8 +87,8 @@ class LoadResult(Result):
     staged: list[Staged]
     nodes: list[NodeFigures]
     uses_cursor: bool
-    definition: str
-    """A hash of all that decides which rows the flow brings."""
+    definition: dict[str, str]
+    """A hash of each part that decides which rows the flow brings and keeps."""
 
 
 class Rows(Result):

@@ -46,7 +46,8 @@ class Leases:
         if not self._lock(name).exists():
             return False
         try:
-            with FileLock(self._lock(name), blocking=False):
+            # One at a time, or two that ask would take each other for the holder.
+            with FileLock(self.folder.with_suffix(".lock")), FileLock(self._lock(name), blocking=False):
                 return False
         except Timeout:
             return True

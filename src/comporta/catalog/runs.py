@@ -1,5 +1,6 @@
 """Run records and their logs."""
 
+import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -15,7 +16,7 @@ class Lineage(Value):
     """How a run's rows came about."""
 
     load_type: str
-    definition: str
+    definition: dict[str, str]
     read_all: bool
     """No cursor or window held it back."""
 
@@ -58,7 +59,9 @@ class Runs:
 
     def close(self, record: RunRecord, lineage: Lineage | None, lines: list[str]) -> None:
         """Only the first to close a run has its way."""
-        values = {"record": record.as_json(), "holder": None, "intent": None, **(dict(lineage) if lineage else {})}
+        values: dict[str, object] = {"record": record.as_json(), "holder": None, "intent": None}
+        if lineage:
+            values |= {**dict(lineage), "definition": json.dumps(lineage.definition, sort_keys=True)}
         still_open = sa.and_(runs.c.id == record.job_id, runs.c.holder.is_not(None))
         with self.database.write() as connection:
             if connection.execute(runs.update().where(still_open).values(**values)).rowcount:
@@ -93,15 +96,15 @@ class Runs:
         with self.database.read() as connection:
             return set(connection.scalars(sa.select(runs.c.id).where(self._of(flow), runs.c.load_type != load_type)))
 
-    def definitions_in_force(self, flow: int, agent: int) -> set[str]:
+    def definitions_in_force(self, flow: int, agent: int) -> list[dict[str, str]]:
         """Those of the last run that read everything and of the runs since; on another agent if this has none."""
         with self.database.read() as connection:
             for scope in (sa.and_(self._of(flow), runs.c.agent_id == agent), self._of(flow)):
                 query = sa.select(runs.c.id).where(scope, runs.c.read_all).order_by(runs.c.id.desc()).limit(1)
                 if (since := connection.scalar(query)) is not None:
                     found = sa.select(runs.c.definition).where(scope, runs.c.id >= since).distinct()
-                    return set(filter(None, connection.scalars(found)))
-        return set()
+                    return [json.loads(text) for text in connection.scalars(found) if text]
+        return []
 
     def _of(self, flow: int) -> sa.ColumnElement[bool]:
         return sa.and_(runs.c.tenant_id == self.tenant, runs.c.flow_id == flow)

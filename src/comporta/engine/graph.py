@@ -20,11 +20,11 @@ from comporta.engine.outputs import node_output
 from comporta.engine.session import Session
 from comporta.engine.variables import render_options
 from comporta.model.errors import CancelledError, InvalidError, explain
-from comporta.model.flow import Graph, Node
+from comporta.model.flow import SINK, Graph, Node
 from comporta.model.i18n import _
 from comporta.model.problems import problems
 from comporta.model.values import digest
-from comporta.model.variables import SYSTEM, Rendering
+from comporta.model.variables import SYSTEM, Rendering, plain
 from comporta.nodes.registry import node_kinds
 from comporta.sources.source import Connection
 
@@ -102,14 +102,14 @@ class GraphRun:
     def uses(self, variable: str) -> bool:
         return any(variable in rendering.used for rendering in self._renderings.values())
 
-    def definition(self, node: Node) -> str:
-        """A hash of what decides the rows that reach `node`, blind to names, layout and comments."""
-        parts = []
-        for feeder in self._graph.upstream(self._graph.inputs(node)):
-            if rendering := self._renderings.get(feeder.id):
-                values = {name: self._variables[name] for name in rendering.used - SYSTEM}
-                parts.append(digest([feeder.kind, rendering.essence, values]))
-        return digest(sorted(parts))
+    def definitions(self) -> dict[str, str]:
+        """For each node that is no sink, a hash of what decides its rows, blind to its name, layout and comments."""
+        hashes = {}
+        for node in self._nodes:
+            if node.kind != SINK and (rendering := self._renderings.get(node.id)):
+                values = {name: plain(self._variables[name]) for name in rendering.used - SYSTEM}
+                hashes[node.id] = digest([node.kind, rendering.essence, values])
+        return hashes
 
     def _start(self, node: Node, limit: int | None) -> Stream:
         kind = node_kinds()[node.kind]

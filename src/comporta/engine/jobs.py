@@ -38,7 +38,14 @@ def run_load(job: LoadJob, host: JobHost) -> LoadResult:
         nodes=[figures.model_copy(update=kept.get(figures.id)) for figures in graph.figures()],
         warnings=session.warnings,
         uses_cursor=graph.uses("LastDataPoint"),
-        definition=digest([(flow.load_type_column or "").casefold(), sorted(map(graph.definition, ends))]),
+        definition={
+            **graph.definitions(),
+            "load_type_column": digest((flow.load_type_column or "").casefold()),
+            **{
+                f"table:{sink.table_id}": digest([sink.table_id, sorted(map(str.upper, sink.key))])
+                for sink in job.sinks
+            },
+        },
     )
 
 

@@ -43,7 +43,11 @@ def _refuse_clashes(names: list[str]) -> None:
         folded = name.upper().casefold()
         if folded in seen:
             raise DataError(
-                _('the columns "{one}" and "{other}" have the same name in capitals.', one=seen[folded], other=name),
+                _(
+                    'the columns "{one}" and "{other}" have one name, whatever its letter case.',
+                    one=seen[folded],
+                    other=name,
+                ),
                 _("Give one of them another name with AS."),
             )
         seen[folded] = name

@@ -10,7 +10,7 @@ from comporta.api.jobs import FlowJob
 from comporta.engine.session import Session
 from comporta.model.flow import Flow
 from comporta.model.values import digest
-from comporta.model.variables import EmptyCursor, EndOfDay, Landing, Rendering, in_text, plain
+from comporta.model.variables import EmptyCursor, EndOfDay, Landing, MissingSecret, Rendering, in_text, plain
 
 
 def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
@@ -22,7 +22,8 @@ def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
         if re.fullmatch(r"\w+", name) and name not in hidden and not name.startswith("COMPORTA_")
     }
     secrets = session.host.secret_variables()
-    session.redact.add(map(plain, secrets.values()))
+    session.redact.add(plain(value) for value in secrets.values() if value is not None)
+    secrets = {name: MissingSecret() if value is None else value for name, value in secrets.items()}
     cursor = job.cursor.value
     if isinstance(cursor, datetime) and cursor.tzinfo:
         cursor = cursor.astimezone(session.bench.zone)

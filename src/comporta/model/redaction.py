@@ -2,23 +2,34 @@
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
 from urllib.parse import quote
 
 MASK = "***"
+_PIECE = 6
+"""An error may quote a line cut short, so any stretch of a secret this long is masked too."""
 
 
 class Redactor:
     def __init__(self) -> None:
-        self._patterns: dict[str, str] = {}
+        self._pieces: set[str] = set()
+        self._short: set[str] = set()
 
     def add(self, secrets: Iterable[str | None]) -> None:
         for secret in filter(None, secrets):
             escaped = secret.replace("'", "''")
             for form in (secret, escaped, escaped.replace("\\", "\\\\"), secret.replace('"', '""'), quote(secret)):
-                # A very short secret would otherwise blank out parts of ordinary words.
-                self._patterns[form] = re.escape(form) if len(form) > 3 else rf"(?<!\w){re.escape(form)}(?!\w)"
+                self._pieces.update(form[start : start + _PIECE].lower() for start in range(len(form) - _PIECE + 1))
+                self._short.update(line for line in form.splitlines() if len(line.strip()) > 0 and len(line) < _PIECE)
 
     def __call__(self, text: str) -> str:
-        longest_first = sorted(self._patterns, key=len, reverse=True)
-        pattern = "|".join(self._patterns[form] for form in longest_first)
-        return re.sub(pattern, MASK, text, flags=re.IGNORECASE) if pattern else text
+        hidden: set[int] = set()
+        for start in range(len(text)) if self._pieces else ():
+            if text[start : start + _PIECE].lower() in self._pieces:
+                hidden.update(range(start, start + _PIECE))
+        for secret in self._short:
+            # As a whole word only, or it would blank out parts of ordinary ones.
+            for found in re.finditer(rf"(?<!\w){re.escape(secret)}(?!\w)", text, re.IGNORECASE):
+                hidden.update(range(*found.span()))
+        stretches = groupby(enumerate(text), key=lambda place: place[0] in hidden)
+        return "".join(MASK if masked else "".join(char for _place, char in chars) for masked, chars in stretches)

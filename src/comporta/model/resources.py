@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from comporta.model import amounts
 from comporta.model.flow import Flow, Scalar, VariableName
@@ -98,7 +98,7 @@ class AgentOverride(Shape):
 class GlobalVariable(Shape):
     key: VariableName
     value: Scalar = None
-    is_secret: bool = False
+    is_secret: StrictBool = False
     description: str | None = None
     agent_overrides: list[AgentOverride] = []
 

@@ -9,8 +9,8 @@ from comporta.model.sql_tokens import Dialect, tokens
 from comporta.model.variables import EmptyCursor, EndOfDay, Placeholder, Rendering, placeholders, print_value
 
 Edit = tuple[int, int, str]
-_YEAR_FIRST = re.compile(r"yyyy[-/.]?MM[-/.]?dd")
-_DAY_FIRST = re.compile(r"(?:dd[-/.]?MM|MM[-/.]?dd)[-/.]?yyyy")
+_SORTS_AS_DAYS = re.compile(r"yyyy[-/.]?MM[-/.]?dd")
+_A_DAY = re.compile(r"(?=.*d)(?=.*M)(?=.*y)[dMy/. -]+")
 
 
 def open_empty_cursor(sql: str, dialect: Dialect, rendering: Rendering) -> str:
@@ -19,8 +19,11 @@ def open_empty_cursor(sql: str, dialect: Dialect, rendering: Rendering) -> str:
         return sql
 
     def edits(row: Row, index: int, _place: Placeholder) -> list[Edit]:
-        comparison = _cursor_comparison(row, row.with_casts((index, index)))
-        if comparison is None:
+        span = row.with_casts((index, index))
+        if found := _open_between(row, span):
+            rendering.used.add("LastDataPoint")
+            return found
+        if (comparison := _cursor_comparison(row, span)) is None:
             return []
         rendering.used.add("LastDataPoint")
         # The line breaks stay, so that the database's errors still name the user's lines.
@@ -28,6 +31,18 @@ def open_empty_cursor(sql: str, dialect: Dialect, rendering: Rendering) -> str:
         return [(row.tokens[comparison[0]].start, row.tokens[comparison[1]].end, text)]
 
     return _edit_each(sql, dialect, rendering, "LastDataPoint", edits)
+
+
+def _open_between(row: Row, span: Span) -> list[Edit]:
+    """`x BETWEEN {LastDataPoint} AND y` keeps only its upper bound."""
+    first, last = span
+    if row.key(first - 1) != "BETWEEN" or row.key(last + 1) != "AND":
+        return []
+    operand, upper = row.operand_before(first - 1), row.operand_after(last + 1)
+    if not (operand and upper):
+        return []
+    end, x = row.tokens[upper[1]].end, row.text(operand)
+    return [(row.tokens[operand[0]].start, row.tokens[last + 1].end, f"({x} IS NULL OR {x} <="), (end, end, ")")]
 
 
 def _cursor_comparison(row: Row, span: Span) -> Span | None:
@@ -50,23 +65,18 @@ def cover_last_day(sql: str, dialect: Dialect, rendering: Rendering) -> str:
 
     def edits(row: Row, index: int, place: Placeholder) -> list[Edit]:
         span = row.with_casts((index, index))
-        if not _names_the_day(row, index, span, place):
+        if not (_A_DAY.fullmatch(place.format) if place.format else row.tokens[index].kind != "variable"):
             return []
-        if found := _exclusive_bound(row, span):
+        # Text that does not sort as its days do is moved only where it becomes a date.
+        movable = place.format is None or _SORTS_AS_DAYS.fullmatch(place.format) or span != (index, index)
+        if movable and (found := _exclusive_bound(row, span)):
             rendering.used.add("EndDate")
             return [*found, (place.start, place.end, print_value("EndDate", end.day + timedelta(1), place.format))]
-        if bound := _enclosing_bound(row, span):
+        if bound := _enclosing_bound(row, span) or _bound_by_alias(row, span):
             rendering.unsafe_bounds.append(row.text(bound))
         return []
 
     return _edit_each(sql, dialect, rendering, "EndDate", edits)
-
-
-def _names_the_day(row: Row, index: int, span: Span, place: Placeholder) -> bool:
-    if place.format is None:
-        return row.tokens[index].kind != "variable"
-    # Day-first text does not sort as its days do, so it is moved only where it becomes a date.
-    return bool(_YEAR_FIRST.fullmatch(place.format) or (span != (index, index) and _DAY_FIRST.fullmatch(place.format)))
 
 
 def _exclusive_bound(row: Row, span: Span) -> list[Edit]:
@@ -112,6 +122,17 @@ def _enclosing_bound(row: Row, span: Span) -> Span | None:
     return None
 
 
+def _bound_by_alias(row: Row, span: Span) -> Span | None:
+    """`SELECT '{EndDate}' AS last_day`, where `last_day` is an inclusive bound further on."""
+    alias = span[1] + 1 + (row.key(span[1] + 1) == "AS")
+    if row.key(span[0] - 1) not in ("SELECT", ",") or alias >= len(row.tokens) or row.key(alias) in (",", ")", "FROM"):
+        return None
+    name = row.tokens[alias].text.casefold()
+    uses = (index for index, token in enumerate(row.tokens) if index != alias and token.text.casefold() == name)
+    bounds = (_enclosing_bound(row, row.with_casts((use - 2 * (row.key(use - 1) == "."), use))) for use in uses)
+    return (span[0], alias) if any(bounds) else None
+
+
 def _edit_each(
     sql: str, dialect: Dialect, rendering: Rendering, name: str, edits: Callable[[Row, int, Placeholder], list[Edit]]
 ) -> str:
@@ -129,7 +150,6 @@ def _alone(row: Row, name: str) -> Iterator[tuple[int, Placeholder]]:
     """The tokens that are this variable and nothing else, bare or in quotes."""
     places = {place.start: place for place in placeholders(row.sql) if place.name == name}
     for index, token in enumerate(row.tokens):
-        quoted = token.kind in ("string", "escape_string")
-        place = places.get(token.start + token.text.find("'") + 1 if quoted else token.start)
-        if place and place.end + quoted == token.end:
+        quotes = re.fullmatch(r"([eEnN]?'|\$\w*\$|)\{[^{}]*\}('|\1)", token.text)
+        if quotes and (place := places.get(token.start + quotes.end(1))):
             yield index, place

@@ -33,6 +33,11 @@ class EmptyCursor:
 
 
 @dataclass(frozen=True)
+class MissingSecret:
+    """A secret variable whose value was never pushed, as in a fresh clone."""
+
+
+@dataclass(frozen=True)
 class Placeholder:
     start: int
     end: int
@@ -89,6 +94,11 @@ def in_text(text: str, rendering: Rendering) -> str:
 
 
 def print_value(name: str, value: Any, pattern: str | None = None) -> str:
+    if isinstance(value, MissingSecret):
+        raise DataError(
+            _("the secret variable {name} has no value in this tenant.", name=name),
+            _("Write its value in variables/tenant.yaml, and push."),
+        )
     if isinstance(value, EmptyCursor):
         value = 0 if value.numeric and pattern is None else date(1901, 1, 1)
     if value is None:
@@ -123,6 +133,10 @@ def _formatted(name: str, value: Any, pattern: str) -> str:
     if pattern in ("unix", "unixms"):
         elapsed = instant.replace(tzinfo=instant.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
         return str(elapsed // timedelta(milliseconds=1 if pattern == "unixms" else 1000))
+    if name == "LastDataPoint" and instant.tzinfo:
+        # Where clocks go back, a database reads a time without its offset as the later of two.
+        twice = instant.replace(fold=1).astimezone(UTC) - instant.astimezone(UTC)
+        instant = (instant.astimezone(UTC) - twice).astimezone(instant.tzinfo)
     try:
         return format_date(instant, pattern)
     except ValueError:

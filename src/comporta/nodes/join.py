@@ -65,18 +65,20 @@ def run(options: JoinOptions, inputs: Sequence[Input], context: NodeContext) -> 
 
     p = {name: f"p.c{place}" for place, name in enumerate(names)}
     s = {name: f"s.c{place}" for place, name in enumerate(right_names)}
-    on = " AND ".join(f"{p[one]} = {s[other]}" for one, other in pairs)
+    sides = [(p[one] + type, s[other] + type) for (one, other), type in zip(pairs, types, strict=True)]
+    on = " AND ".join(f"{one} = {other}" for one, other in sides)
     selected = p | {name: s[name] for name in brought}
     if options.TipoJoin in ("RIGHT", "FULL"):
         # A row that only the second input has keeps its key.
-        for (one, other), type in zip(pairs, types, strict=True):
-            selected[one] = f"coalesce({p[one]}{type}, {s[other]}{type})"
+        selected |= {name: f"coalesce({one}, {other})" for name, (one, other) in zip(left_keys, sides, strict=True)}
     columns = ", ".join(f"{expression} AS {quote_name(name)}" for name, expression in selected.items())
 
     with context.bench.duckdb() as duck:
         duck.execute(f"CREATE VIEW p AS FROM {left.sql}; CREATE VIEW s AS FROM {right.sql}")
         if options.TipoJoin == "LEFT":
             _warn_of_fanout(duck, on, {name: s[name] for name in right_keys}, inputs[1].id, context)
+        texts = [str(primary.schema.field(name).type) == "string" for name in left_keys]
+        _warn_of_padding(duck, sides, texts, context)
         # The order of arrival decides which duplicate wins, so it must not depend on threads.
         yield duck.stream(f"SELECT {columns} FROM p {options.TipoJoin} JOIN s ON {on} ORDER BY p.n, s.n", context.limit)
 
@@ -145,6 +147,28 @@ def _warn_of_fanout(duck: Duck, on: str, keys: dict[str, str], secondary: str, c
                 example=describe_row(dict(zip(keys, example, strict=True)), context.bench.zone),
             ),
         )
+
+
+def _warn_of_padding(duck: Duck, sides: list[tuple[str, str]], texts: list[bool], context: NodeContext) -> None:
+    """A database ignores the spaces that fill a CHAR column, so its users expect such keys to match."""
+    keys = [key for pair, text in zip(sides, texts, strict=True) for key in pair if text]
+    if not any(duck.rows(f"SELECT 1 FROM {key[0]} WHERE ends_with({key}, ' ') LIMIT 1") for key in keys):
+        return
+    exact = " AND ".join(f"{one} = {other}" for one, other in sides)
+    trimmed = " AND ".join(
+        f"rtrim({one}) = rtrim({other})" if text else f"{one} = {other}"
+        for (one, other), text in zip(sides, texts, strict=True)
+    )
+    unmatched = f"(SELECT p.* FROM p ANTI JOIN s ON {exact}) p"
+    [(count, example)] = duck.rows(f"SELECT count(*), min({keys[0]}) FROM {unmatched} SEMI JOIN s ON {trimmed}")
+    if count:
+        message = _(
+            "rows that found no match only because of spaces at the end of a key: {count}, such as {example}. "
+            "Trim both keys in their queries.",
+            count=number(count),
+            example=repr(example),
+        )
+        context.warn("join-padding", message)
 
 
 KIND = NodeKind("Join", later("Adds columns of its second input to the rows of its first."), JoinOptions, run, 2, 2)

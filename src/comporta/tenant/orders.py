@@ -71,9 +71,10 @@ class Order:
         if self.flow.load_type != "Incremental" or not self.targets:
             return Cursor()
         column, zone = self.flow.load_type_column or "", self.estate.catalog.zone
-        cursors = [table_cursor(snapshots[each.id], column, each.share, zone) for each in self.targets]
-        cursor = lowest(cursors, self.flow.step_back)
-        return Cursor(numeric=cursor.numeric) if self.context.total else cursor
+        # Under Total only the column's type is wanted.
+        rows = {id: each.rows.none() if self.context.total else each.rows for id, each in snapshots.items()}
+        cursors = [table_cursor(rows[each.id], column, each.share, zone) for each in self.targets]
+        return lowest(cursors, self.flow.step_back)
 
     def job_fields(self, cursor: Cursor) -> dict[str, Any]:
         """What every job of this flow carries."""

@@ -19,11 +19,19 @@ def with_result(record: RunRecord, result: LoadResult) -> RunRecord:
 def definition_warnings(order: Order, result: LoadResult, lineage: Lineage) -> list[RunWarning]:
     if lineage.read_all or not result.uses_cursor or order.flow.load_type != "Incremental":
         return []
-    if order.estate.catalog.runs.definitions_in_force(order.ref.id, order.agent) <= {lineage.definition}:
+    now = lineage.definition
+    changed: dict[str, None] = {}
+    # With no full read on record, nothing vouches for the rows behind the cursor.
+    for then in order.estate.catalog.runs.definitions_in_force(order.ref.id, order.agent) or [{}]:
+        changed |= {name: None for name, part in now.items() if part not in then.values()}
+        changed |= {name: None for name, part in then.items() if part not in now.values()}
+    if not changed:
         return []
     message = _(
-        "the flow's queries, cursor column or variables changed after its last full read, "
-        "so rows behind the cursor may be missing. Run it once with --context Total."
+        "parts of the flow that no full read has run with: {count}, such as {example}. "
+        "Rows behind the cursor may be missing. Run it once with --context Total.",
+        count=len(changed),
+        example=next(iter(changed)),
     )
     return [RunWarning(code="definition-changed", message=message)]
 

@@ -1,11 +1,12 @@
 """Reading and emptying a tenant's tables."""
 
 from comporta.api.jobs import Rows
+from comporta.api.records import RunWarning
 from comporta.api.tenant import Progress, Watch
-from comporta.columnar.convert import storable
 from comporta.columnar.json_rows import first_rows
-from comporta.columnar.stream import Stream, quote_name
+from comporta.columnar.stream import Stream, find_column, quote_name
 from comporta.columnar.types import columns_of
+from comporta.engine.outputs import node_output
 from comporta.model.errors import ComportaError, NotFoundError, SourceError, UsageError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
@@ -69,17 +70,22 @@ def truncate(estate: Estate, id: int, watch: Watch) -> int:
 def sql(estate: Estate, query: str, limit: int | None, watch: Watch) -> Rows:
     tables = estate.resources().all(Table)
     words = {token.text.casefold() for token in tokens(query, DUCKDB, ())}
+    lists_tables = words & {"show", "information_schema", "duckdb_views", "duckdb_columns"}
     named: dict[str, list[int]] = {}
     for id, table in tables.items():
         for name in (table.nome, f"table:{id}"):
-            if {name.casefold(), quote_name(name).casefold()} & words:
-                named.setdefault(name.upper() if name.isascii() else name, []).append(id)
+            if {name.casefold(), quote_name(name).casefold()} & words or (lists_tables and name == table.nome):
+                same = next((known for known in named if known.encode().lower() == name.encode().lower()), name)
+                named.setdefault(same, []).append(id)
     snapshots = {name: estate.snapshot(ids[0]) for name, ids in named.items() if len(ids) == 1}
     loaded = {name: snapshot for name, snapshot in snapshots.items() if snapshot.delta}
     try:
         with estate.work(watch.cancellation) as (_holder, bench), query_tables(query, loaded, limit, bench) as stream:
-            stream = storable(_distinct_names(stream), lambda *_nulled: None)
-            return first_rows(stream, limit, bench.zone)
+            warnings: list[RunWarning] = []
+            stream = node_output(
+                _distinct_names(stream), False, lambda code, text: warnings.append(RunWarning(code=code, message=text))
+            )
+            return first_rows(stream, limit, bench.zone).model_copy(update={"warnings": warnings})
     except SourceError as error:
         if "Table with name" not in error.cause:
             raise
@@ -90,7 +96,7 @@ def _distinct_names(stream: Stream) -> Stream:
     """A row in JSON cannot hold one name twice."""
     names: list[str] = []
     for name in stream.schema.names:
-        while name in names:
+        while find_column(name, names):
             name += "_"
         names.append(name)
     return stream.renamed(names)

@@ -16,15 +16,14 @@ from comporta.columnar.types import is_number, is_time
 from comporta.model.share import Share
 from comporta.warehouse.filters import in_share, written_by
 from comporta.warehouse.rowset import RowSet
-from comporta.warehouse.snapshot import Snapshot
 
 
-def table_cursor(snapshot: Snapshot, name: str, share: Share, zone: tzinfo) -> Cursor:
-    column = find_column(name, snapshot.schema.names)
+def table_cursor(stored: RowSet, name: str, share: Share, zone: tzinfo) -> Cursor:
+    column = find_column(name, stored.schema.names)
     if column is None:
         return Cursor()
-    rows = written_by(snapshot.rows, share) or in_share(snapshot.rows, share)
-    return Cursor(value=_greatest(rows, column, zone), numeric=is_number(snapshot.schema.field(column).type))
+    rows = written_by(stored, share) or in_share(stored, share)
+    return Cursor(value=_greatest(rows, column, zone), numeric=is_number(stored.schema.field(column).type))
 
 
 def lowest(cursors: list[Cursor], step: timedelta | int | None) -> Cursor:

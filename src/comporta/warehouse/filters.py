@@ -67,6 +67,13 @@ def within(rows: RowSet, column: str, window: Window, zone: tzinfo) -> RowSet:
     return rows.where(RowTest([column], by_stats, lambda batch: in_window(batch.column(0), window, zone)))
 
 
+def with_null(rows: RowSet, column: str) -> RowSet:
+    def by_stats(file: DataFile) -> bool | None:
+        return {0: False, file.rows: True, None: None}.get(file.bounds(column).nulls)
+
+    return rows.where(RowTest([column], by_stats, lambda batch: batch.column(0).is_null()))
+
+
 def has_values(rows: RowSet, column: str) -> bool:
     doubtful = rows.in_files(lambda file: file.bounds(column).nulls != file.rows)
     return any(batch.column(0).null_count < len(batch) for batch in doubtful.stream([column]).batches)

@@ -15,7 +15,7 @@ from comporta.model.loads import WriteMode
 from comporta.model.share import Share
 from comporta.warehouse import matching
 from comporta.warehouse.changes import ChangeSet, Planner, change_set
-from comporta.warehouse.filters import in_share, near, within, written_by
+from comporta.warehouse.filters import in_share, near, with_null, within, written_by
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import next_schema, schema_warnings
 
@@ -57,7 +57,10 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> ChangeSet:
         # A row beyond the share's greatest cursor has no equal there, so it needs no rule of its own.
         own = near(share.read_as(schema), arrived, [cursor])
         own = matching.found_in(own, arrived, [cursor], bench)
-        unchanged = matching.paired(own, near(arrived, own, [cursor]), columns, bench, unique=False)[1]
+        same, unchanged = matching.paired(own, near(arrived, own, [cursor]), columns, bench, unique=False)
+        warnings += _changed_in_place(own - same, arrived - unchanged, cursor, planner)
+    elif load.mode == "replace_window" and share:
+        warnings += _undated(share, load, planner)
 
     added = arrived - duplicates - unchanged
     if added or replaced:
@@ -103,6 +106,33 @@ def _duplicates(
         )
         warnings.append(RunWarning(code="duplicate-keys", message=message))
     return losers
+
+
+def _changed_in_place(unmatched: RowSet, surplus: RowSet, cursor: str, planner: Planner) -> list[RunWarning]:
+    """A stored row did not come back, and another came with its cursor value: most likely itself, changed."""
+    if not (suspects := matching.found_in(unmatched, surplus, [cursor], planner.bench)):
+        return []
+    message = _(
+        "rows that were read again with other values, and so stand twice: {count}, such as {example}. "
+        "Take columns that vary, such as now(), out of the query, or give the table a unique key.",
+        count=number(len(suspects)),
+        example=describe_row(suspects.first([cursor])[0], planner.bench.zone),
+    )
+    return [RunWarning(code="append-changed", message=message)]
+
+
+def _undated(share: RowSet, load: Load, planner: Planner) -> list[RunWarning]:
+    column = require_column(load.window_column or "", share.schema.names, "load_type_column")
+    if not (undated := with_null(share, column)):
+        return []
+    message = _(
+        "stored rows with a null {column}, which no window replaces: {count}, such as {example}. "
+        "They may stand twice. Run the flow once with --context Total.",
+        column=column,
+        count=number(len(undated)),
+        example=describe_row(undated.first(share.schema.names[:1])[0], planner.bench.zone),
+    )
+    return [RunWarning(code="window-nulls", message=message)]
 
 
 def _taken(taken: RowSet, key: list[str], planner: Planner) -> list[RunWarning]:

@@ -11,6 +11,7 @@ from comporta.columnar.types import data_fields
 from comporta.columnar.workbench import Workbench
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
+from comporta.warehouse.rowset import damaged
 from comporta.warehouse.snapshot import Snapshot
 
 
@@ -31,6 +32,9 @@ def query_tables(sql: str, tables: Mapping[str, Snapshot], limit: int | None, be
             stamped = any(stamp in sql.casefold() for stamp in STAMPS)
             schema = snapshot.schema if stamped else pa.schema(data_fields(snapshot.schema))
             paths = [file.path for file in snapshot.rows.files]
+            for found in snapshot.storage.filesystem.get_file_info(paths):
+                if not found.is_file:
+                    raise damaged(found.path)
             duck.attach(name, dataset.dataset(paths, schema, "parquet", snapshot.storage.filesystem))
         duck.execute("SET enable_external_access = false; SET lock_configuration = true")
         yield duck.stream(sql, limit and limit + 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ import pyarrow.parquet as pq
 from comporta.api.files import DataFile
 from comporta.columnar.convert import cast
 from comporta.columnar.stream import Stream
+from comporta.model.errors import ComportaError
+from comporta.model.i18n import _
 
 
 class Part(NamedTuple):
@@ -147,7 +150,7 @@ class RowSet:
     def _read(self, part: Part, columns: list[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Each row group that holds a row of the part, whole, with the position of its first row."""
         fields = [self.schema.field(name) for name in columns]
-        with self.filesystem.open_input_file(part.file.path) as source:
+        with _readable(part.file), self.filesystem.open_input_file(part.file.path) as source:
             file = pq.ParquetFile(source)
             written = {name.casefold(): place for place, name in enumerate(file.schema_arrow.names)}
             places = {name: written[name.casefold()] for name in columns if name.casefold() in written}
@@ -160,6 +163,21 @@ class RowSet:
                     arrays = [_as_field(read.get(field.name), field, size) for field in fields]
                     yield start, pa.record_batch(arrays, schema=pa.schema(fields))
                 start += size
+
+
+def damaged(path: str) -> ComportaError:
+    return ComportaError(
+        _("the data file {path} is missing or damaged.", path=path),
+        _("Restore it from a backup, or run 'table truncate' and load the table again."),
+    )
+
+
+@contextmanager
+def _readable(file: DataFile) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, pa.ArrowInvalid) as error:
+        raise damaged(file.path) from error
 
 
 def _as_field(values: pa.ChunkedArray | None, field: pa.Field, size: int) -> pa.Array:

@@ -165,7 +165,7 @@ class _Converter:
                 raise UnreadableError(_("the key {key} stands twice. Keep one.", key=key.value), place)
             here = (*where, key.value)
             self._document.places[here] = place
-            if isinstance(value, ScalarNode) and not node.flow_style and value.start_mark.index > key.start_mark.index:
+            if isinstance(value, ScalarNode) and value.start_mark.index > key.start_mark.index:
                 self._document.spans[here] = key.start_mark.index, value.end_mark.index
             own[key.value] = self._value(value, here)
         return merged | own

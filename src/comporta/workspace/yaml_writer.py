@@ -92,8 +92,10 @@ def rewritten(text: str, body: Body) -> str:
             return edited
     except (YAMLError, UnreadableError):
         pass
-    # Aliases tie places together that must now differ; being right comes before the comments.
-    return top + dump(body)
+    # As when aliases tie places together that must now differ. The comments lose their places, not their words.
+    fresh = dump(body)
+    comments = [found[1] for found in re.finditer(r"(?:^|[ \t])(#.*)", rest, re.MULTILINE) if found[1] not in fresh]
+    return top + "".join(f"{comment}\n" for comment in comments) + fresh
 
 
 def _without_keys(text: str, body: Body) -> str:
@@ -103,6 +105,11 @@ def _without_keys(text: str, body: Body) -> str:
     cut = text
     for start, end in reversed(spans):
         end = start + len(cut[start:end].rstrip())
+        # Between braces, a comma goes with the pair. One that is left last is valid YAML.
+        if comma := re.match(r"[ \t]*,[ \t]*", cut[end:]):
+            end += comma.end()
+        elif re.match(r"[ \t]*\}", cut[end:]) and (comma := re.search(r",[ \t]*\Z", cut[:start])):
+            start = comma.start()
         line_start = cut.rfind("\n", 0, start) + 1
         tail, newline, following = cut[end:].partition("\n")
         line = (cut[line_start:start] + tail.lstrip()).rstrip()
