@@ -1,6 +1,7 @@
 """The manual keeps up with the product."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,14 @@ def test_the_python_example_runs_on_the_demo(tmp_path, monkeypatch, capsys):
     assert invoke("demo")[0] == 0
     exec(*blocks("commands.md", "python"), {})
     assert capsys.readouterr().out.split()[1] == "1200"
+
+
+@pytest.mark.parametrize("page", ["choosing.md", "deletions.md", "mismatch.md"])
+def test_the_guides_run_on_the_demo(tmp_path, monkeypatch, page):
+    assert invoke("demo", tmp_path / "demo")[0] == 0
+    monkeypatch.chdir(tmp_path / "demo")
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    results = [invoke(*shlex.split(line, comments=True)[1:]) for line in lines]
+    assert [code for code, _output, _errors in results] == [int(line.endswith("# exit 1")) for line in lines]
+    for quoted in re.findall(r"reports `(.*?)`", (ROOT / "docs" / page).read_text(encoding="utf-8")):
+        assert quoted in results[-1][1]

@@ -90,8 +90,8 @@ def test_the_demo_shows_each_pair_and_its_suggestions_work(tmp_path, monkeypatch
     assert invoke("demo", "comporta-demo-2")[0] == 9
     monkeypatch.chdir("comporta-demo")
     suggestions = [shlex.split(line)[1:] for line in output.splitlines() if line.startswith("  comporta ")]
-    assert suggestions
-    assert [invoke(*arguments)[0] for arguments in suggestions] == [0] * len(suggestions)
+    # Verify finds the deleted order.
+    assert [invoke(*arguments)[0] for arguments in suggestions] == [0, 0, 1, 0, 0, 0]
     assert json.loads(invoke("lint", "--format", "json")[1])["data"]["warningCount"] == 0
 
 

@@ -7,6 +7,10 @@ from tests.support.project import counts
 SQL = "SELECT * FROM (VALUES (1, 1, date '2026-01-01'), (1, 2, date '2026-01-02')) AS t(id, line, day)"
 
 
+def errors(project, *command):
+    return [issue for issue in project.issues(*command, code=8) if issue["severity"] == "error"]
+
+
 @pytest.mark.parametrize(
     ("load_type", "mode", "reason"),
     [
@@ -22,10 +26,10 @@ SQL = "SELECT * FROM (VALUES (1, 1, date '2026-01-01'), (1, 2, date '2026-01-02'
 def test_a_refused_pair_gives_its_reason_at_its_line(offline, load_type, mode, reason):
     offline.table("ID")
     lines = offline.flow(SQL, load_type, "DAY", write_mode=mode).read_text().splitlines()
-    [issue] = offline.issues("lint", code=8)
+    [issue] = errors(offline, "lint")
     assert reason in issue["message"]
     assert lines[issue["line"] - 1] == f"write_mode: {mode}"
-    assert offline.issues("push", code=8) == [issue]
+    assert errors(offline, "push") == [issue]
     assert offline("list", "flow", "--remote")["matched"] == 0
 
 
@@ -41,7 +45,7 @@ def test_a_refused_pair_gives_its_reason_at_its_line(offline, load_type, mode, r
 def test_a_mode_must_suit_its_table(offline, load_type, mode, key, table_type, reason):
     offline.table(*key, table_type=table_type)
     offline.flow(SQL, load_type, "DAY", write_mode=mode)
-    [issue] = offline.issues("lint", code=8)
+    [issue] = errors(offline, "lint")
     assert reason in issue["message"]
 
 
@@ -57,7 +61,7 @@ def test_a_flow_with_rows_of_another_load_type_may_not_start_appending(offline):
     offline.ready(SQL)
     offline.run()
     offline.flow(SQL, "Incremental", "DAY")
-    [issue] = offline.issues("push", code=8)
+    [issue] = errors(offline, "push")
     assert "another load_type" in issue["message"]
     offline("table", "truncate", "table:1")
     offline("push")
@@ -68,19 +72,19 @@ def test_a_key_that_the_stored_rows_break_is_refused(offline):
     offline.ready(SQL)
     offline.run()
     offline.table("ID")
-    assert "ID = 1" in offline.issues("push", code=8)[0]["message"]
+    assert "ID = 1" in errors(offline, "push")[0]["message"]
     offline.table("NOPE")
-    assert "no column NOPE" in offline.issues("push", code=8)[0]["message"]
+    assert "no column NOPE" in errors(offline, "push")[0]["message"]
     offline.table("ID", "LINE")
     offline("push")
     offline.table("ID")
-    assert offline.issues("push", code=8)[0]["code"] == "key-broken"
+    assert errors(offline, "push")[0]["code"] == "key-broken"
 
 
 def test_a_table_edit_may_not_change_a_default_mode_unasked(offline):
     offline.ready(SQL, "Incremental", "DAY", ["LINE"])
     offline.table()
-    [issue] = offline.issues("push", code=8)
+    [issue] = errors(offline, "push")
     assert "from upsert to append" in issue["message"]
     offline.flow(SQL, "Incremental", "DAY", write_mode="append")
     assert len(offline("push")["pushed"]) == 2
@@ -89,5 +93,5 @@ def test_a_table_edit_may_not_change_a_default_mode_unasked(offline):
 def test_a_table_edit_that_breaks_a_pushed_flow_points_at_that_flow(offline):
     offline.ready(SQL, "Temporal", "DAY", ["LINE"], write_mode="upsert")
     offline.table()
-    [issue] = offline.issues("push", "table:1", code=8)
+    [issue] = errors(offline, "push", "table:1")
     assert (issue["path"], issue["code"]) == ("flows/flow--1.yaml", "load-pair")

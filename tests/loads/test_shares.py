@@ -10,7 +10,7 @@ def test_each_flow_replaces_its_own_rows_and_a_sole_writer_all(offline):
         assert offline.run(flow=flow)["status"] == "succeeded"
     assert offline.rows("ID", "_flow_id", "_agent_id") == [(1, 1, 1), (2, 2, 1)]
     offline("rm", "flow:2")
-    assert ": 1, such as those of flow:2" in warned(offline.run())["share-adopted"]
+    assert ": 1, such as ID = 2, _flow_id = 2" in warned(offline.run())["share-adopted"]
     assert offline.ids() == [1]
 
 
@@ -51,5 +51,5 @@ def test_taking_a_key_from_another_share_warns(offline):
     offline.run()
     record = offline.run(flow=2)
     assert counts(record) == (0, 1, 0)
-    assert "ID = 1 from flow:1" in warned(record)["keys-taken"]
+    assert "ID = 1, _flow_id = 1" in warned(record)["keys-taken"]
     assert offline.rows("ID", "V", "_flow_id") == [(1, "b", 2)]

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from comporta.model.errors import DataError
-from comporta.model.sql_landing import in_sql
+from comporta.model.sql_landing import InSql
 from comporta.model.sql_tokens import POSTGRESQL, first_write
 from comporta.model.variables import EmptyCursor, EndOfDay, Rendering
 
@@ -14,7 +14,7 @@ OCTOBER = {"StartDate": date(2026, 10, 1), "EndDate": EndOfDay(date(2026, 10, 31
 
 def rendered(sql, **values):
     rendering = Rendering(OCTOBER | values)
-    return in_sql(POSTGRESQL)(sql, rendering), rendering
+    return InSql(POSTGRESQL)(sql, rendering), rendering
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,12 @@ class LoadJob(FlowJob):
     sinks: list[Sink]
 
 
+class SweepJob(FlowJob):
+    kind: Literal["sweep"] = "sweep"
+    credential: str
+    sql: str
+
+
 class PreviewJob(FlowJob):
     kind: Literal["preview"] = "preview"
     node: str
@@ -89,6 +95,15 @@ class LoadResult(Result):
     uses_cursor: bool
     definition: dict[str, str]
     """A hash of each part that decides which rows the flow brings and keeps."""
+
+
+class SweepResult(Result):
+    columns: list[Column]
+    files: list[DataFile]
+
+    @property
+    def keys(self) -> int:
+        return sum(file.rows for file in self.files)
 
 
 class Rows(Result):

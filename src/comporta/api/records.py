@@ -1,13 +1,14 @@
 """What a run leaves behind."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import computed_field
 
 from comporta.model.values import Value
 
 Status = Literal["queued", "running", "succeeded", "warning", "failed", "cancelled"]
+Action = Literal["load", "sweep", "verify", "repair", "undo"]
 
 
 class RunWarning(Value):
@@ -44,10 +45,52 @@ class TableFigures(Counts):
     """In the table after the run."""
 
 
+class Sample(Value):
+    """A few of the rows that a dry run would change, or that verify found wrong."""
+
+    table_id: int
+    change: str
+    columns: list[str]
+    types: list[str]
+    rows: list[dict[str, Any]]
+    before: list[dict[str, Any]] = []
+    """For rows that change: each as it is stored."""
+
+
+class Month(Value):
+    table_id: int
+    column: str
+    month: str | None
+    missing: int
+    extra: int
+    different: int
+
+
+class Commit(Value):
+    """A version of a table, and what made it."""
+
+    version: int
+    at: datetime
+    action: str
+    job_id: int | None = None
+    flow_id: int | None = None
+    agent_id: int | None = None
+    undoes: int | None = None
+    inserted: int = 0
+    updated: int = 0
+    deleted: int = 0
+    rows: int | None = None
+
+    @property
+    def changed_rows(self) -> bool:
+        return bool(self.inserted or self.updated or self.deleted)
+
+
 class RunRecord(Counts):
     job_id: int
     flow_id: int
     agent_id: int
+    action: Action = "load"
     context: str
     status: Status
     dry_run: bool = False
@@ -61,6 +104,15 @@ class RunRecord(Counts):
     warnings: list[RunWarning] = []
     nodes: list[NodeFigures] = []
     tables: list[TableFigures] = []
+    missing: int | None = None
+    """Of a sweep, the source's keys that the table lacks; of a verify, its rows."""
+    extra: int | None = None
+    different: int | None = None
+    months: list[Month] = []
+    undoes: int | None = None
+    """The run that an undo took back."""
+    samples: list[Sample] = []
+    """Given to the caller, and never stored."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property

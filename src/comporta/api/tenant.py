@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.jobs import Inspection, Rows
-from comporta.api.records import RunRecord
+from comporta.api.records import Commit, RunRecord
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.values import Body, Exact, Value
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class Stored(Value):
@@ -47,7 +50,33 @@ class RunRequest(Value):
     context: str | None = None
     variables: dict[str, str] = {}
     agent: int | None = None
+    action: Literal["run", "verify", "repair", "undo"] = "run"
     dry_run: bool = False
+    force: bool = False
+    """Lift the brake."""
+
+
+class SweepTest(Value):
+    """What a sweep would do to one table."""
+
+    table_id: int
+    nome: str
+    ok: bool
+    message: str
+    missing_columns: list[str]
+    surplus_columns: list[str]
+    keys: int
+    rows: int
+    """In the flow's share of the table."""
+    deleted: int | None = None
+    missing: int | None = None
+
+
+class Upkeep(Value):
+    files_merged: int = 0
+    files_written: int = 0
+    files_deleted: int = 0
+    bytes_freed: int = 0
 
 
 class NodeRequest(Value):
@@ -81,6 +110,9 @@ class Tenant(Protocol):
     @property
     def id(self) -> int: ...
 
+    @property
+    def timezone(self) -> str: ...
+
     def resources(self) -> list[Stored]: ...
 
     def describe(self, ref: Ref) -> Body:
@@ -97,19 +129,30 @@ class Tenant(Protocol):
     def run(self, request: RunRequest, watch: Watch) -> RunRecord:
         """A run that starts gives a record, also when it fails; a request that cannot start raises."""
 
-    def runs(self, flow_id: int, limit: int) -> list[RunRecord]:
-        """The newest first."""
+    def runs(self, flow_id: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
+        """The newest first. `writing_only` leaves out dry runs and verifies."""
 
     def run_log(self, flow_id: int, job_id: int) -> list[str]: ...
 
     def run_node(self, request: NodeRequest, watch: Watch) -> Rows: ...
 
-    def preview_table(self, table_id: int, limit: int) -> Rows: ...
+    def test_sweep(self, flow_id: int, body: Body | None, watch: Watch) -> list[SweepTest]:
+        """`body` is the flow as it is being edited."""
+
+    def preview_table(self, table_id: int, limit: int, as_of: int | None = None) -> Rows:
+        """`as_of` is a run: the table as it stood when that ended."""
+
+    def read_table(self, table_id: int, as_of: int | None = None) -> "pa.RecordBatchReader": ...
+
+    def table_history(self, table_id: int, limit: int) -> list[Commit]:
+        """The newest first."""
+
+    def maintain(self, table_id: int, watch: Watch) -> Upkeep: ...
 
     def truncate(self, table_id: int, watch: Watch) -> int:
         """Gives the number of rows removed."""
 
-    def sql(self, query: str, limit: int | None, watch: Watch) -> Rows: ...
+    def sql(self, query: str, limit: int | None, watch: Watch, as_of: int | None = None) -> Rows: ...
 
     def inspect_credential(self, credential_id: int, list_tables: bool, watch: Watch) -> Inspection: ...
 

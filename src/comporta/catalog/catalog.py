@@ -10,6 +10,7 @@ from comporta.catalog.leases import Leases
 from comporta.catalog.resources import Resources
 from comporta.catalog.runs import Runs
 from comporta.catalog.tables import tenants
+from comporta.catalog.vacuums import Vacuums
 
 FILE = "catalog.sqlite"
 
@@ -22,6 +23,7 @@ class Catalog:
     resources: Resources
     runs: Runs
     leases: Leases
+    vacuums: Vacuums
 
 
 def open_catalog(folder: Path, tenant: int, timezone: str | None = None) -> Catalog | None:
@@ -38,4 +40,6 @@ def open_catalog(folder: Path, tenant: int, timezone: str | None = None) -> Cata
         return None
     resources = Resources(database, tenant, Cipher(folder / "secret.key"))
     leases = Leases(database, tenant, folder / "work")
-    return Catalog(database, tenant, ZoneInfo(zone), resources, Runs(database, tenant), leases)
+    return Catalog(
+        database, tenant, ZoneInfo(zone), resources, Runs(database, tenant), leases, Vacuums(database, tenant)
+    )

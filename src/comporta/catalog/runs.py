@@ -28,7 +28,7 @@ class Intent(Value):
     """As it will be if every commit lands."""
     planned_on: dict[int, int | None]
     """The version of each table that has something to commit."""
-    lineage: Lineage
+    lineage: Lineage | None
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,12 @@ class Runs:
 
     def open(self, record: RunRecord, holder: str) -> RunRecord:
         """Gives the record its id."""
-        values = {"tenant_id": self.tenant, "flow_id": record.flow_id, "agent_id": record.agent_id, "holder": holder}
+        writing = not record.dry_run and record.action != "verify"
+        values = {"flow_id": record.flow_id, "agent_id": record.agent_id, "holder": holder, "writing": writing}
         with self.database.write() as connection:
-            id = connection.execute(runs.insert().values(record={}, **values).returning(runs.c.id)).scalar_one()
+            id = connection.execute(
+                runs.insert().values(tenant_id=self.tenant, record={}, **values).returning(runs.c.id)
+            ).scalar_one()
             record = record.model_copy(update={"job_id": id})
             connection.execute(runs.update().where(runs.c.id == id).values(record=record.as_json()))
         return record
@@ -60,6 +63,8 @@ class Runs:
     def close(self, record: RunRecord, lineage: Lineage | None, lines: list[str]) -> None:
         """Only the first to close a run has its way."""
         values: dict[str, object] = {"record": record.as_json(), "holder": None, "intent": None}
+        if record.success and not record.dry_run:
+            values["undoes"] = record.undoes
         if lineage:
             values |= {**dict(lineage), "definition": json.dumps(lineage.definition, sort_keys=True)}
         still_open = sa.and_(runs.c.id == record.job_id, runs.c.holder.is_not(None))
@@ -80,10 +85,18 @@ class Runs:
             if row.tenant_id == self.tenant
         ]
 
-    def latest(self, flow: int, limit: int) -> list[RunRecord]:
+    def latest(self, flow: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
         query = sa.select(runs.c.record).where(self._of(flow)).order_by(runs.c.id.desc()).limit(limit)
+        query = query.where(runs.c.writing) if writing_only else query
         with self.database.read() as connection:
             return [RunRecord.model_validate(record) for record in connection.scalars(query)]
+
+    def find(self, run: int) -> RunRecord | None:
+        with self.database.read() as connection:
+            record = connection.scalar(
+                sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, runs.c.id == run)
+            )
+        return RunRecord.model_validate(record) if record else None
 
     def lines(self, flow: int, run: int) -> list[str] | None:
         with self.database.read() as connection:
@@ -99,11 +112,17 @@ class Runs:
     def definitions_in_force(self, flow: int, agent: int) -> list[dict[str, str]]:
         """Those of the last run that read everything and of the runs since; on another agent if this has none."""
         with self.database.read() as connection:
+            undos = sa.select(runs.c.id, runs.c.undoes).where(self._of(flow), runs.c.undoes > 0)
+            undone = {run: undo for undo, run in connection.execute(undos)}
             for scope in (sa.and_(self._of(flow), runs.c.agent_id == agent), self._of(flow)):
-                query = sa.select(runs.c.id).where(scope, runs.c.read_all).order_by(runs.c.id.desc()).limit(1)
-                if (since := connection.scalar(query)) is not None:
-                    found = sa.select(runs.c.definition).where(scope, runs.c.id >= since).distinct()
-                    return [json.loads(text) for text in connection.scalars(found) if text]
+                query = sa.select(runs.c.id).where(scope, runs.c.read_all == sa.true()).order_by(runs.c.id.desc())
+                # An undo also voids a verify that vouched for the rows in between.
+                standing = (
+                    id for id in connection.scalars(query).all() if all(not run <= id < undone[run] for run in undone)
+                )
+                if (since := next(standing, None)) is not None:
+                    later = sa.select(runs.c.definition).where(scope, runs.c.id >= since, runs.c.id.not_in(undone))
+                    return [json.loads(text) for text in connection.scalars(later.distinct()) if text]
         return []
 
     def _of(self, flow: int) -> sa.ColumnElement[bool]:

@@ -44,6 +44,7 @@ runs = sa.Table(
     sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), nullable=False),
     sa.Column("flow_id", sa.Integer, nullable=False),
     sa.Column("agent_id", sa.Integer, nullable=False),
+    sa.Column("writing", sa.Boolean, nullable=False),
     sa.Column("record", sa.JSON, nullable=False),
     # Set until the run is closed.
     sa.Column("holder", sa.Text),
@@ -52,7 +53,9 @@ runs = sa.Table(
     sa.Column("load_type", sa.Text),
     sa.Column("definition", sa.Text),
     sa.Column("read_all", sa.Boolean),
+    sa.Column("undoes", _SERIAL),
     sa.Index("runs_by_flow", "tenant_id", "flow_id", "id"),
+    sa.Index("runs_by_lineage", "tenant_id", "flow_id", "read_all", "undoes", "definition", "agent_id", "id"),
     sa.Index("runs_by_holder", "holder"),
     sqlite_autoincrement=True,
 )
@@ -65,6 +68,15 @@ run_lines = sa.Table(
     sa.Column("at", sa.DateTime(timezone=True), nullable=False),
     sa.Column("text", sa.Text, nullable=False),
     sa.Index("run_lines_by_run", "run_id", "id"),
+)
+
+vacuums = sa.Table(
+    "vacuums",
+    metadata,
+    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+    sa.Column("table_id", sa.Integer, primary_key=True),
+    # Seconds since 1970.
+    sa.Column("at", sa.Double, nullable=False),
 )
 
 leases = sa.Table(

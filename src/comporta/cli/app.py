@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from comporta.cli import credentials, demo, flows, making, syncing, tables
+from comporta.cli import credentials, demo, flows, making, safeguards, syncing, tables
 from comporta.cli.call import as_command
 from comporta.model.i18n import _, later
 
 COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
-    "demo": (demo.demo, later("Make a workspace with an invented ERP, and show the five load pairs on it.")),
+    "demo": (demo.demo, later("Show the five load pairs on an invented ERP.")),
     "init": (making.init, later("Make a workspace and its embedded tenant.")),
     "new flow": (making.new_flow, later("Make a flow.")),
     "new table": (making.new_table, later("Make a table for a flow, and bind the flow to it.")),
@@ -26,11 +26,17 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "list": (syncing.list_resources, later("List the resources of a kind.")),
     "info": (syncing.info, later("Show a resource as the tenant has it.")),
     "flow run": (flows.run, later("Run a flow as it was pushed.")),
+    "flow verify": (safeguards.verify, later("Compare a flow's rows with its source, and repair them if asked.")),
+    "flow undo": (safeguards.undo, later("Take back a flow's last run that changed rows.")),
+    "flow test-sweep": (safeguards.test_sweep, later("Try the key query of a flow's file. Nothing is changed.")),
     "flow status": (flows.status, later("Show a flow's last run.")),
     "flow logs": (flows.logs, later("List a flow's runs, or show the log of one.")),
     "flow run-node": (flows.run_node, later("Run a flow's file up to a node and count the rows. Nothing is stored.")),
     "flow preview-node": (flows.preview_node, later("Show the first rows that leave a node. Nothing is stored.")),
     "table preview": (tables.preview, later("Show a table's first rows.")),
+    "table history": (tables.history, later("Show which run changed what.")),
+    "table export": (tables.export, later("Write a table as CSV, Parquet or xlsx.")),
+    "table maintain": (tables.maintain, later("Merge a table's small files and delete its old ones, now.")),
     "table truncate": (tables.truncate, later("Remove every row of a table.")),
     "sql": (tables.sql, later("Query the tables, in DuckDB's dialect.")),
     "credential test": (credentials.test, later("Connect with a credential.")),
@@ -40,7 +46,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
 _GROUPS = {
     "new": later("Make a resource and its file."),
     "flow": later("Run flows and look at their runs."),
-    "table": later("Look at and empty tables."),
+    "table": later("Look at, export and look after tables."),
     "credential": later("Try credentials and look into their databases."),
 }
 

@@ -17,7 +17,7 @@ def _pushed(call: Call, ref: str) -> int:
     from comporta.workspace.pushing import require_pushed
 
     credential = call.resolve(ref, "credential")
-    require_pushed(call.checkout, credential, push_first=False)
+    require_pushed(call.checkout, credential, push_first=None)
     return credential.id
 
 

@@ -51,8 +51,10 @@ def demo(
         for command in (
             'sql "SELECT STATUS, count(*), sum(VALOR_TOTAL) FROM pedidos GROUP BY ALL"',
             "flow run flow:vendas --context Temporal:Month:Current",
-            "flow preview-node flow:vendas --node juntar --limit 5",
-            "flow logs flow:pedidos",
+            "flow verify flow:pedidos",
+            "flow run flow:pedidos --context KeySweep",
+            "flow undo flow:pedidos",
+            "table history table:pedidos",
         ):
             out.line(f"  comporta {command}")
 

@@ -1,29 +1,37 @@
 """flow run, status, logs, run-node and preview-node."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from comporta.cli.call import Call, reference
-from comporta.cli.records import show_nodes, show_record, show_records
+from comporta.cli.records import show_figures, show_nodes, show_record, show_records
 from comporta.cli.tables import Limit
 from comporta.cli.watching import watching
 from comporta.model.errors import ComportaError, RefusedError, UsageError
 from comporta.model.i18n import _
+from comporta.model.refs import MAX_ID, Ref
 
 if TYPE_CHECKING:
     from comporta.api.jobs import Rows
+    from comporta.api.records import RunRecord
+    from comporta.api.tenant import RunRequest
 
 FlowRef = Annotated[str, reference("flow:10")]
 Context = Annotated[
     str | None,
-    typer.Option(help=_("Total, Incremental, or a window such as Temporal:Days:30, Temporal:Month:10-2026.")),
+    typer.Option(help=_("Total, Incremental, KeySweep, or a window such as Temporal:Days:30.")),
 ]
 Variables = Annotated[list[str] | None, typer.Option("--var", metavar="K=V", help=_("A variable; may be repeated."))]
+Agent = Annotated[int | None, typer.Option(min=1, max=MAX_ID, metavar="ID", help=_("One of the flow's agents."))]
+DryRun = Annotated[bool, typer.Option("--dry-run", help=_("Do all but commit, and show sample rows."))]
+Force = Annotated[bool, typer.Option("--force", help=_("Go ahead even if more rows are lost than max_loss allows."))]
 NodeId = Annotated[str, typer.Option(metavar="ID", help=_("The node's internalId."))]
 
 
-def _variables(pairs: list[str] | None) -> dict[str, str]:
+def parse_variables(pairs: list[str] | None) -> dict[str, str]:
     from comporta.model.variables import NAME
 
     split = [pair.partition("=") for pair in pairs or ()]
@@ -32,13 +40,24 @@ def _variables(pairs: list[str] | None) -> dict[str, str]:
     return {name: value for name, _equals, value in split}
 
 
+def run_request(call: Call, request: "RunRequest") -> "RunRecord":
+    """Run it and show its record. A failure ends the command."""
+    with watching(call) as watch:
+        record = call.tenant.run(request, watch)
+    call.answer(record, lambda: show_record(call.out, record) if record.success else show_figures(call.out, record))
+    if not record.success:
+        raise ComportaError(record.message)
+    return record
+
+
 def run(
     call: Call,
     ref: FlowRef,
     context: Context = None,
     variables: Variables = None,
-    agent: Annotated[int | None, typer.Option(min=1, max=2**31 - 1, help=_("One of the flow's agents."))] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help=_("Do all but commit."))] = False,
+    agent: Agent = None,
+    dry_run: DryRun = False,
+    force: Force = False,
     strict: Annotated[bool, typer.Option("--strict", help=_("Exit with 9 on a warning."))] = False,
     push: Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))] = False,
 ) -> None:
@@ -47,14 +66,15 @@ def run(
 
     flow = call.resolve(ref, "flow")
     request = RunRequest(
-        flow_id=flow.id, context=context, variables=_variables(variables), agent=agent, dry_run=dry_run
+        flow_id=flow.id,
+        context=context,
+        variables=parse_variables(variables),
+        agent=agent,
+        dry_run=dry_run,
+        force=force,
     )
     require_pushed(call.checkout, flow, push)
-    with watching(call) as watch:
-        record = call.tenant.run(request, watch)
-    call.answer(record, lambda: show_record(call.out, record) if record.success else None)
-    if not record.success:
-        raise ComportaError(record.message)
+    record = run_request(call, request)
     if strict and record.status == "warning":
         codes = ", ".join(dict.fromkeys(each.code for each in record.warnings if not each.accepted))
         raise ComportaError(
@@ -64,7 +84,7 @@ def run(
 
 def status(call: Call, ref: FlowRef) -> None:
     flow = call.resolve(ref, "flow")
-    records = call.tenant.runs(flow.id, 1)
+    records = call.tenant.runs(flow.id, 1, writing_only=True)
     if not records:
         raise RefusedError(_("Flow {id} has no recorded run yet.", id=flow.id))
     call.answer(records[0], lambda: show_record(call.out, records[0]))
@@ -88,29 +108,36 @@ def logs(
         call.answer({"lines": lines}, lambda: call.out.line("\n".join(lines)))
 
 
+@contextmanager
+def edited_body(call: Call, flow: Ref) -> Iterator[dict[str, Any] | None]:
+    """The flow's working file, for a call that changes nothing. What the tenant finds in it is shown at its lines."""
+    from comporta.model.findings import FindingsError
+    from comporta.workspace.linting import LintError, readable, report
+
+    file = call.checkout.copy(flow).file
+    try:
+        yield readable(file).body if file else None
+    except FindingsError as error:
+        raise LintError(report([file] if file else [], error.findings)) from None
+
+
 def _node_rows(
     call: Call, ref: str, node: str, context: str | None, variables: list[str] | None, limit: int, count_all: bool
 ) -> "Rows":
     from comporta.api.tenant import NodeRequest
-    from comporta.model.findings import FindingsError
-    from comporta.workspace.linting import LintError, readable, report
 
     flow = call.resolve(ref, "flow")
-    file = call.checkout.copy(flow).file
-    request = NodeRequest(
-        flow_id=flow.id,
-        body=readable(file).body if file else None,
-        node=node,
-        context=context,
-        variables=_variables(variables),
-        limit=limit,
-        count_all=count_all,
-    )
-    try:
-        with watching(call) as watch:
-            return call.tenant.run_node(request, watch)
-    except FindingsError as error:
-        raise LintError(report([file] if file else [], error.findings)) from None
+    with edited_body(call, flow) as body, watching(call) as watch:
+        request = NodeRequest(
+            flow_id=flow.id,
+            body=body,
+            node=node,
+            context=context,
+            variables=parse_variables(variables),
+            limit=limit,
+            count_all=count_all,
+        )
+        return call.tenant.run_node(request, watch)
 
 
 def run_node(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from comporta.cli.terminal import Terminal
+from comporta.cli.terminal import Terminal, cell, numeric
 from comporta.model.i18n import _, later, number
 
 if TYPE_CHECKING:
-    from comporta.api.records import NodeFigures, RunRecord
+    from comporta.api.records import NodeFigures, RunRecord, Sample
 
 _STATUSES = {
     "queued": (later("queued"), "cyan"),
@@ -18,18 +19,39 @@ _STATUSES = {
     "failed": (later("failed"), "red"),
     "cancelled": (later("cancelled"), "red"),
 }
+_SAMPLES = {
+    "inserted": later("Some rows that would enter table:{id}"),
+    "updated": later("Some rows that would change in table:{id}"),
+    "deleted": later("Some rows that would leave table:{id}"),
+    "missing": later("Some rows that table:{id} was missing"),
+    "different": later("Some rows that differed (table:{id} → source)"),
+    "extra": later("Some rows of table:{id} that the source lacks"),
+}
 
 
 def seconds(milliseconds: int | None) -> str:
     return "" if milliseconds is None else f"{milliseconds / 1000:.1f} s"
 
 
+def _reach(record: RunRecord) -> str:
+    flags = [record.action] if record.action in ("verify", "repair") else []
+    return ", ".join([*flags, record.context, *(["--dry-run"] if record.dry_run else [])])
+
+
 def show_record(out: Terminal, record: RunRecord) -> None:
     status, style = _STATUSES[record.status]
     title = _("Run {job} of flow:{flow}", job=record.job_id, flow=record.flow_id)
-    out.line(", ".join(filter(None, [f"{title} ({record.context}): {_(status)}", seconds(record.duration)])), style)
+    out.line(", ".join(filter(None, [f"{title} ({_reach(record)}): {_(status)}", seconds(record.duration)])), style)
     if record.message:
         out.line(record.message)
+    show_figures(out, record)
+    # Some warnings are the run's message, which is shown already.
+    if warnings := [each for each in record.warnings if not record.message.startswith(each.message)]:
+        out.line()
+        out.warnings(warnings)
+
+
+def show_figures(out: Terminal, record: RunRecord) -> None:
     if record.tables:
         out.line()
         headings = [_("table"), _("inserted"), _("updated"), _("deleted"), _("unchanged"), _("rows after")]
@@ -38,9 +60,27 @@ def show_record(out: Terminal, record: RunRecord) -> None:
             for table in record.tables
         ]
         out.table(headings, cells, right=range(1, 6))
-    if record.warnings:
+    if record.months:
         out.line()
-        out.warnings(record.warnings)
+        months = [
+            [each.month, each.column, *map(number, (each.missing, each.extra, each.different))]
+            for each in record.months
+        ]
+        out.table([_("month"), _("of"), _("missing"), _("extra"), _("different")], months, right=range(2, 5))
+    for sample in record.samples:
+        out.line()
+        _show_sample(out, sample)
+
+
+def _show_sample(out: Terminal, sample: Sample) -> None:
+    out.line(_(_SAMPLES[sample.change], id=sample.table_id), "cyan")
+    cells: list[list[object]] = []
+    for row, old in zip_longest(sample.rows, sample.before):
+        changed = {name for name in sample.columns if old and old[name] != row[name]}
+        cells.append(
+            [f"{cell(old[name])} → {cell(row[name])}" if name in changed else row[name] for name in sample.columns]
+        )
+    out.table(sample.columns, cells, numeric(sample.types))
 
 
 def show_records(out: Terminal, records: list[RunRecord]) -> None:
@@ -49,7 +89,7 @@ def show_records(out: Terminal, records: list[RunRecord]) -> None:
         [
             record.job_id,
             f"{record.started_when.astimezone():%Y-%m-%d %H:%M:%S}",
-            record.context,
+            _reach(record),
             _(_STATUSES[record.status][0]),
             seconds(record.duration),
             number(record.rows_in),

@@ -1,22 +1,96 @@
-"""table preview, table truncate and sql."""
+"""The table commands, and sql."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
 from comporta.cli.call import Call, reference
 from comporta.cli.watching import watching
 from comporta.model.errors import CancelledError
-from comporta.model.i18n import _, rows
+from comporta.model.i18n import _, number, rows
 
 TableRef = Annotated[str, reference("table:20")]
 Limit = Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help=_("The most rows to show."))]
+AsOf = Annotated[
+    int | None, typer.Option(min=1, max=2**62, metavar="RUN", help=_("Read it as it stood after this run."))
+]
 _SHOWN_ROWS = 1000
 
 
-def preview(call: Call, ref: TableRef, limit: Limit = 100) -> None:
-    result = call.tenant.preview_table(call.resolve(ref, "table").id, limit)
+def preview(call: Call, ref: TableRef, limit: Limit = 100, as_of: AsOf = None) -> None:
+    result = call.tenant.preview_table(call.resolve(ref, "table").id, limit, as_of)
     call.answer(result, lambda: call.out.rows(result))
+
+
+def history(call: Call, ref: TableRef, limit: Limit = 20) -> None:
+    commits = call.tenant.table_history(call.resolve(ref, "table").id, limit)
+    headings = [
+        _("version"),
+        _("when"),
+        _("action"),
+        _("run"),
+        "flow",
+        _("inserted"),
+        _("updated"),
+        _("deleted"),
+        _("rows after"),
+    ]
+    cells = [
+        [
+            each.version,
+            f"{each.at.astimezone():%Y-%m-%d %H:%M:%S}",
+            f"{each.action} {each.undoes or ''}".strip(),
+            each.job_id or "",
+            each.flow_id or "",
+            *(
+                "" if count is None else number(count)
+                for count in (each.inserted, each.updated, each.deleted, each.rows)
+            ),
+        ]
+        for each in commits
+    ]
+    call.answer({"results": commits}, lambda: call.out.table(headings, cells, right=[0, *range(3, 9)]))
+
+
+def export(
+    call: Call,
+    ref: TableRef,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=_("The file to write."))],
+    type: Annotated[
+        Literal["csv", "csv-br", "parquet", "xlsx"] | None,
+        typer.Option(help=_("By default, the file's extension. csv-br is CSV as Brazilian Excel opens it.")),
+    ] = None,
+    as_of: AsOf = None,
+    force: Annotated[bool, typer.Option("--force", help=_("Write over a file that exists."))] = False,
+) -> None:
+    from comporta.library.exporting import export_table
+
+    table = call.resolve(ref, "table")
+    with watching(call) as watch:
+        result = export_table(call.tenant, table.id, output, type, as_of, force, watch)
+
+    def show() -> None:
+        call.out.line(_("Wrote {rows} to {path}.", rows=rows(result.rows), path=output))
+        if result.guarded:
+            text = _("Texts that got an apostrophe, so as not to become formulas: {count}. xlsx and parquet need none.")
+            call.out.line(text.format(count=number(result.guarded)), "yellow")
+
+    call.answer({"path": str(output.resolve()), "rows": result.rows, "guarded": result.guarded}, show)
+
+
+def maintain(call: Call, ref: TableRef) -> None:
+    table = call.resolve(ref, "table")
+    with watching(call) as watch:
+        done = call.tenant.maintain(table.id, watch)
+    text = _(
+        "Small files merged: {merged}, into {written}. Old files deleted: {deleted} ({size} kB).",
+        merged=number(done.files_merged),
+        written=number(done.files_written),
+        deleted=number(done.files_deleted),
+        size=number(done.bytes_freed // 1000),
+    )
+    call.answer(done, lambda: call.out.line(text))
 
 
 def truncate(call: Call, ref: TableRef) -> None:
@@ -37,7 +111,8 @@ def sql(
     limit: Annotated[
         int | None, typer.Option(min=1, max=10**9, metavar="N", help=_("The most rows: 1000 as text, all as JSON."))
     ] = None,
+    as_of: AsOf = None,
 ) -> None:
     with watching(call) as watch:
-        result = call.tenant.sql(query, limit or (None if call.json else _SHOWN_ROWS), watch)
+        result = call.tenant.sql(query, limit or (None if call.json else _SHOWN_ROWS), watch, as_of)
     call.answer(result, lambda: call.out.rows(result))

@@ -64,18 +64,19 @@ class Terminal:
         """Columns as wide as they need: a cut number would be a wrong one."""
         from rich.cells import cell_len
 
-        lines = [[_cell(cell) for cell in row] for row in (headings, *cells)]
+        lines = [[cell(value) for value in row] for row in (headings, *cells)]
         widths = [max(cell_len(row[place]) for row in lines) for place in range(len(headings))]
         right = set(right)
         for index, row in enumerate(lines):
-            gaps = [" " * (width - cell_len(cell)) for width, cell in zip(widths, row, strict=True)]
-            padded = [gaps[place] + cell if place in right else cell + gaps[place] for place, cell in enumerate(row)]
+            gaps = [" " * (width - cell_len(text)) for width, text in zip(widths, row, strict=True)]
+            padded = [gaps[place] + text if place in right else text + gaps[place] for place, text in enumerate(row)]
             self.line("  ".join(padded).rstrip(), None if index else "bold")
 
     def rows(self, result: Rows) -> None:
-        numeric = [place for place, type in enumerate(result.types) if _NUMERIC.fullmatch(type)]
         if result.columns:
-            self.table(result.columns, ([row[name] for name in result.columns] for row in result.rows), numeric)
+            self.table(
+                result.columns, ([row[name] for name in result.columns] for row in result.rows), numeric(result.types)
+            )
         if not result.truncated:
             self.line(f"({rows(len(result.rows))})", "dim")
         elif result.row_count is None:
@@ -95,7 +96,12 @@ class Terminal:
             self.line(f"{issue.path}:{issue.line}:{issue.column}: {label} [{issue.code}] {issue.message}", style)
 
 
-def _cell(value: object) -> str:
+def numeric(types: Sequence[str]) -> list[int]:
+    """The places of the columns that hold numbers."""
+    return [place for place, type in enumerate(types) if _NUMERIC.fullmatch(type)]
+
+
+def cell(value: object) -> str:
     text = "NULL" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
     text = printable(text).replace("\n", "\\n").replace("\t", "\\t")
     return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 1]}…"

@@ -16,8 +16,14 @@ from comporta.columnar.types import is_time
 FILE_BYTES = 16 << 20
 FILE_UNPACKED_BYTES = 96 << 20
 GROUP_BYTES = 8 << 20
+_FULL = "-full.parquet"
+"""Ends the name of a file that packed so well that its size does not show it to be full."""
 _SAMPLE_ROWS = 4096
 _LONGEST_BOUND = 64
+
+
+def is_small(file: DataFile) -> bool:
+    return file.size < FILE_BYTES // 8 and not file.path.endswith(_FULL)
 
 
 def row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
@@ -65,6 +71,9 @@ def _write_file(group: pa.Table, more: Iterator[pa.Table], folder: Folder) -> Da
             writer.write_table(group, row_group_size=group.num_rows)
             unpacked += group.nbytes
             group = next(more, None) if output.tell() < FILE_BYTES and unpacked < FILE_UNPACKED_BYTES else None
+    if unpacked >= FILE_UNPACKED_BYTES:
+        path, plain = path.removesuffix(".parquet") + _FULL, path
+        folder.filesystem.move(plain, path)
     [footer] = footers
     stats = {field.name: _bounds(footer, index, field.type) for index, field in enumerate(schema)}
     return DataFile(path, folder.filesystem.get_file_info(path).size, footer.num_rows, stats)

@@ -28,7 +28,7 @@ _STOPS = {
     1: ("Total", later("everything was replaced, so the deleted customer is gone.")),
     2: ("Temporal:Days:7", later("the last 7 days were replaced, so the deleted order's items are gone.")),
     3: ("Temporal:Days:7", later("the window goes by three dates, so it caught the old bill that was paid.")),
-    4: ("Incremental", later("only what changed was read. The deleted order is still there: an upsert cannot see it.")),
+    4: ("Incremental", later("only what changed was read. The deleted order is still there, until a sweep.")),
     5: ("Incremental", later("the new events were added, and the old ones were left alone.")),
 }
 

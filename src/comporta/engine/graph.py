@@ -18,7 +18,7 @@ from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
 from comporta.engine.outputs import node_output
 from comporta.engine.session import Session
-from comporta.engine.variables import render_options
+from comporta.engine.variables import render_options, warn_of
 from comporta.model.errors import CancelledError, InvalidError, explain
 from comporta.model.flow import SINK, Graph, Node
 from comporta.model.i18n import _
@@ -128,21 +128,7 @@ class GraphRun:
         options, found = problems(kind.options, render_options(known, kind.landings, rendering), "options")
         if options is None:
             raise InvalidError(found[0].message, _("Check the variables in the node's options."))
-        if rendering.unknown:
-            message = _(
-                "names in braces that no variable has, and that stay as written: {count}, such as {example}.",
-                count=len(rendering.unknown),
-                example="{" + rendering.unknown[0] + "}",
-            )
-            context.warn("unknown-variable", message)
-        if rendering.unsafe_bounds:
-            message = _(
-                "bounds that may leave out the last day of a column with a time of day: {count}, such as {example}. "
-                "Compare the column straight with EndDate in quotes.",
-                count=len(rendering.unsafe_bounds),
-                example=rendering.unsafe_bounds[0],
-            )
-            context.warn("window-end", message)
+        warn_of(rendering, context.warn)
         return options
 
     def _counted(self, node: Node, batches: Iterator[pa.RecordBatch], held: ExitStack) -> Iterator[pa.RecordBatch]:

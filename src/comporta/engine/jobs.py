@@ -2,17 +2,34 @@
 
 from datetime import UTC, datetime
 
+import pyarrow as pa
+
 from comporta.api.host import JobHost
-from comporta.api.jobs import Inspection, InspectJob, LoadJob, LoadResult, PreviewJob, QueryJob, Rows, Staged
+from comporta.api.jobs import (
+    Inspection,
+    InspectJob,
+    LoadJob,
+    LoadResult,
+    PreviewJob,
+    QueryJob,
+    Rows,
+    Staged,
+    SweepJob,
+    SweepResult,
+)
 from comporta.columnar.json_rows import first_rows
+from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream
+from comporta.columnar.types import columns_of
 from comporta.engine.graph import Context, GraphRun
 from comporta.engine.outputs import node_output
 from comporta.engine.session import Session
 from comporta.engine.stage import Stager
-from comporta.engine.variables import job_variables
+from comporta.engine.variables import job_variables, warn_of
 from comporta.model.flow import Flow
+from comporta.model.sql_landing import InSql
 from comporta.model.values import digest
+from comporta.model.variables import Rendering
 
 
 def run_load(job: LoadJob, host: JobHost) -> LoadResult:
@@ -47,6 +64,27 @@ def run_load(job: LoadJob, host: JobHost) -> LoadResult:
             },
         },
     )
+
+
+def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
+    session = Session(job, host)
+    seen = 0
+
+    def counted(batch: pa.RecordBatch) -> pa.RecordBatch:
+        nonlocal seen
+        seen += batch.num_rows
+        host.progress("key_sweep", seen)
+        return batch
+
+    with session.worded():
+        rendering = Rendering(job_variables(job, Flow.model_validate(job.flow), session))
+        sql = InSql(session.source(host.login(job.credential)).dialect)(job.sql, rendering)
+        warn_of(rendering, session.warn)
+        session.log(f"key_sweep: {sql.strip()}")
+        with session.connect(job.credential, None, None) as connection:
+            stream = node_output(connection.query(sql), True, session.warn)
+            files = write_files(Stream(stream.schema, map(counted, stream.batches)), host.staging)
+    return SweepResult(columns=columns_of(stream.schema), files=files, warnings=session.warnings)
 
 
 def run_preview(job: PreviewJob, host: JobHost) -> Rows:

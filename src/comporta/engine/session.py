@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from comporta.api.host import JobHost
+from comporta.api.host import JobHost, Login
 from comporta.api.jobs import Job
 from comporta.api.records import RunWarning
 from comporta.columnar.workbench import Workbench
@@ -14,7 +15,7 @@ from comporta.model.i18n import _
 from comporta.model.problems import problems
 from comporta.model.redaction import Redactor
 from comporta.sources.registry import sources
-from comporta.sources.source import Connection, Visit
+from comporta.sources.source import Connection, Source, Visit
 
 
 class Session:
@@ -30,15 +31,19 @@ class Session:
     def warn(self, code: str, message: str) -> None:
         self.warnings.append(RunWarning(code=code, message=self.redact(message)))
 
-    def connect(self, key: str, expected: str | None, timeout: float | None) -> AbstractContextManager[Connection]:
-        login = self.host.login(key)
+    def source(self, login: Login, expected: str | None = None) -> Source[Any]:
+        key = login.key
         source = sources().get(login.type)
         if source is None or expected not in (None, login.type):
             raise SourceError(
                 _("the credential {key} is of type {type}, which cannot be read here.", key=key, type=login.type),
                 _("Use one of type {types}.", types=expected or ", ".join(sources())),
             )
-        password = login.password
+        return source
+
+    def connect(self, key: str, expected: str | None, timeout: float | None) -> AbstractContextManager[Connection]:
+        login = self.host.login(key)
+        source, password = self.source(login, expected), login.password
         if login.password_env and (password := os.environ.get(login.password_env)) is None:
             raise SourceError(
                 _(

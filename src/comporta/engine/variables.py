@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
 from comporta.api.jobs import FlowJob
 from comporta.engine.session import Session
 from comporta.model.flow import Flow
+from comporta.model.i18n import _
 from comporta.model.values import digest
 from comporta.model.variables import EmptyCursor, EndOfDay, Landing, MissingSecret, Rendering, in_text, plain
 
@@ -54,3 +55,21 @@ def _render(value: Any, landing: Landing, rendering: Rendering) -> Any:
         case dict():
             return {key: _render(item, landing, rendering) for key, item in value.items()}
     return value
+
+
+def warn_of(rendering: Rendering, warn: Callable[[str, str], None]) -> None:
+    if rendering.unknown:
+        message = _(
+            "names in braces that no variable has, and that stay as written: {count}, such as {example}.",
+            count=len(rendering.unknown),
+            example="{" + rendering.unknown[0] + "}",
+        )
+        warn("unknown-variable", message)
+    if rendering.unsafe_bounds:
+        message = _(
+            "bounds that may leave out the last day of a column with a time of day: {count}, such as {example}. "
+            "Compare the column straight with EndDate in quotes.",
+            count=len(rendering.unsafe_bounds),
+            example=rendering.unsafe_bounds[0],
+        )
+        warn("window-end", message)

@@ -51,23 +51,23 @@ class Workspace:
         context: str | None = None,
         variables: Mapping[str, str] | None = None,
         dry_run: bool = False,
+        force: bool = False,
         push: bool = False,
     ) -> RunRecord:
         """As `comporta flow run`. A run that fails raises RunFailedError, which holds its record."""
         ref = resolve(self._checkout, str(flow), "flow")
         require_pushed(self._checkout, ref, push)
-        request = RunRequest(flow_id=ref.id, context=context, variables=dict(variables or {}), dry_run=dry_run)
+        request = RunRequest(
+            flow_id=ref.id, context=context, variables=dict(variables or {}), dry_run=dry_run, force=force
+        )
         record = self._tenant.run(request, Watch())
         if not record.success:
             raise RunFailedError(record)
         return record
 
-    def read(self, table: str | int) -> pa.RecordBatchReader:
-        """The table's rows as they are now, streamed, without Comporta's own columns."""
-        import pyarrow as pa
-
-        stream = self._tenant.read_table(resolve(self._checkout, str(table), "table").id)
-        return pa.RecordBatchReader.from_batches(stream.schema, stream.batches)
+    def read(self, table: str | int, *, as_of: int | None = None) -> pa.RecordBatchReader:
+        """The table's rows, streamed, without Comporta's own columns. `as_of` is a run's id."""
+        return self._tenant.read_table(resolve(self._checkout, str(table), "table").id, as_of)
 
 
 def open_workspace(path: str | PathLike[str] = ".") -> Workspace:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from comporta.lint import graph, loads, nodes, others, shapes
+from comporta.lint import bounds, graph, loads, nodes, others, shapes, sweeps, variables
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
@@ -22,7 +22,7 @@ RULES: dict[str, list[Rule]] = {
         nodes.tables,
         loads.load_column,
         loads.load_pair,
-        loads.key_sweep,
+        sweeps.allowed,
         others.flow_variables,
     ],
     "table": [others.table_key],
@@ -30,18 +30,35 @@ RULES: dict[str, list[Rule]] = {
     "variables": [others.global_variables],
     "schedule": [others.scheduled_flows],
 }
+# Warnings about what a load would do. They read SQL, and stop nothing, so a run does not wait for them.
+ADVICE: dict[str, list[Rule]] = {
+    "flow": [
+        variables.unused,
+        variables.misspelt,
+        bounds.window_column,
+        bounds.moving_window,
+        bounds.lookback,
+        sweeps.filtered,
+    ]
+}
 
 
-def lint(resources: ResourceSet, refs: Iterable[Ref] | None = None) -> list[Finding]:
+def lint(resources: ResourceSet, refs: Iterable[Ref] | None = None, advice: bool = True) -> list[Finding]:
     """The findings on `refs`; by default, on every resource."""
     findings: list[Finding] = []
     for ref in sorted(resources.bodies) if refs is None else refs:
         parsed = resources.find(SHAPES[ref.kind], ref.id)
         findings += shapes.body(ref, resources.bodies[ref], parsed)
         if parsed is not None:
-            findings += [found for rule in RULES.get(ref.kind, []) for found in rule(ref, parsed, resources)]
+            rules = RULES.get(ref.kind, []) + (ADVICE.get(ref.kind, []) if advice else [])
+            findings += [found for rule in rules for found in rule(ref, parsed, resources)]
     return findings
 
 
 def blocks_a_run(finding: Finding) -> bool:
     return finding.severity == "error" or finding.code == "incomplete"
+
+
+def obstacles(resources: ResourceSet, ref: Ref) -> list[Finding]:
+    """What keeps this flow from running."""
+    return list(filter(blocks_a_run, lint(resources, [ref], advice=False)))

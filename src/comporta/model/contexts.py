@@ -47,6 +47,10 @@ class Context:
     def total(self) -> bool:
         return self.text == "Total"
 
+    @property
+    def sweep(self) -> bool:
+        return self.text == "KeySweep"
+
 
 def midnight(day: date, zone: tzinfo) -> datetime:
     """When the day starts. Where a clock change makes that two instants or none, the later, as databases read it."""
@@ -54,15 +58,15 @@ def midnight(day: date, zone: tzinfo) -> datetime:
 
 
 def resolve_context(text: str | None, load_type: LoadType, today: date) -> Context:
-    own = TEMPORAL_FORMS if load_type == "Temporal" else () if load_type == "Total" else (load_type,)
+    own = TEMPORAL_FORMS if load_type == "Temporal" else () if load_type == "Total" else (load_type, "KeySweep")
     advice = _("Pass --context with one of: {forms}.", forms=", ".join([*own, "Total"]))
     if text is None and load_type == "Temporal":
         raise UsageError(_("a Temporal flow needs a context, which sets its window."), advice)
     text = load_type if text is None else text
     kind, _colon, rest = text.partition(":")
-    if kind not in ("Total", load_type):
+    if kind not in ("Total", load_type, *own):
         raise UsageError(_("the context {text} does not fit load_type {type}.", text=text, type=load_type), advice)
-    if text in ("Total", "Incremental"):
+    if text in ("Total", "Incremental", "KeySweep"):
         return Context(text)
     try:
         window = _window(rest, today) if kind == "Temporal" else None

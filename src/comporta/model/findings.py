@@ -15,6 +15,8 @@ class Finding(Value):
     code: str
     severity: Literal["error", "warning"]
     message: str
+    within: tuple[int, int] | None = None
+    """The line and column, from 0, inside the text at that place."""
 
 
 class FindingsError(InvalidError):

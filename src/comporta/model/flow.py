@@ -157,6 +157,10 @@ class Flow(Shape):
         return None if self.lookback is None else amounts.lookback(self.lookback)
 
     @property
+    def loss_limit(self) -> Decimal:
+        return amounts.percentage(self.max_loss) or Decimal(0)
+
+    @property
     def table_ids(self) -> list[int]:
         return [table for node in self.nodes.sinks if (table := table_id(node))]
 

@@ -1,5 +1,6 @@
 """The bodies of the other kinds of file, and the header that all share."""
 
+from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
@@ -43,6 +44,9 @@ class Check(Shape):
             raise invalid(_("needs exactly one of not_null, unique and sql."))
         return self
 
+    def __str__(self) -> str:
+        return self.sql or f"{'unique' if self.unique else 'not_null'}({', '.join(self.unique or self.not_null)})"
+
 
 class Table(Shape):
     nome: Name = Field(description=later("The table's name, also in SQL."))
@@ -68,6 +72,10 @@ class Table(Shape):
     @property
     def unique(self) -> bool:
         return self.key_type == "unique"
+
+    @property
+    def kept_for(self) -> timedelta:
+        return amounts.duration(self.retention) or timedelta()
 
     @property
     def key(self) -> list[str]:

@@ -1,17 +1,24 @@
 """Variables in SQL: text inside quotes, SQL outside them."""
 
 from bisect import bisect_right
+from dataclasses import dataclass
 from decimal import Decimal
 
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.sql_bounds import cover_last_day, open_empty_cursor
 from comporta.model.sql_tokens import Dialect, Token, scan, tokens
-from comporta.model.variables import EmptyCursor, Landing, Placeholder, Rendering, substitute
+from comporta.model.variables import EmptyCursor, Placeholder, Rendering, substitute
 
 
-def in_sql(dialect: Dialect) -> Landing:
-    def land(sql: str, rendering: Rendering) -> str:
+@dataclass(frozen=True)
+class InSql:
+    """The landing of a field that holds SQL."""
+
+    dialect: Dialect
+
+    def __call__(self, sql: str, rendering: Rendering) -> str:
+        dialect = self.dialect
         written = tokens(sql, dialect, rendering.values)
         rendering.essence.append(" ".join(token.key or token.text for token in written).rstrip("; "))
         sql = cover_last_day(open_empty_cursor(sql, dialect, rendering), dialect, rendering)
@@ -31,8 +38,6 @@ def in_sql(dialect: Dialect) -> Landing:
             return f" {text}" if text.startswith("-") and sql[: place.start].endswith("-") else text
 
         return substitute(sql, rendering, escape, live=lambda place: around(place).kind != "comment")
-
-    return land
 
 
 def _bare_cursor(value: object, text: str) -> str:

@@ -6,7 +6,7 @@ brackets needs neither.
 
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal, NamedTuple, cast
 
@@ -24,9 +24,12 @@ class Dialect:
     """`E'…'`, in which a backslash escapes."""
     dollar_strings: bool = False
     nested_comments: bool = False
+    sqlglot: str | None = None
+    """Its name in sqlglot, if that knows it."""
 
 
-POSTGRESQL = DUCKDB = Dialect(escape_strings=True, dollar_strings=True, nested_comments=True)
+POSTGRESQL = Dialect(escape_strings=True, dollar_strings=True, nested_comments=True, sqlglot="postgres")
+DUCKDB = replace(POSTGRESQL, sqlglot="duckdb")
 
 
 class Token(NamedTuple):

@@ -9,7 +9,7 @@ from pydantic import Field
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
-from comporta.model.sql_landing import in_sql
+from comporta.model.sql_landing import InSql
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.sources.source import Source
 
@@ -33,5 +33,5 @@ def extractor(source: Source[Any]) -> NodeKind[ExtractOptions]:
             yield connection.query(options.SQL, context.limit)
 
     summary = _("Reads the rows of a query from {database}.", database=source.title)
-    landings = {"SQL": in_sql(source.dialect)}
+    landings = {"SQL": InSql(source.dialect)}
     return NodeKind(source.node, summary, ExtractOptions, run, landings=landings, source=source.name)

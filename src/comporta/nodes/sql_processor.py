@@ -9,7 +9,7 @@ from comporta.columnar.stream import Stream, find_column, quote_name
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
-from comporta.model.sql_landing import in_sql
+from comporta.model.sql_landing import InSql
 from comporta.model.sql_tokens import DUCKDB
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
@@ -45,5 +45,5 @@ KIND = NodeKind(
     SQLOptions,
     run,
     max_inputs=None,
-    landings={"SQL": in_sql(DUCKDB)},
+    landings={"SQL": InSql(DUCKDB)},
 )

@@ -24,7 +24,7 @@ def close(estate: Estate, record: RunRecord, lineage: Lineage | None) -> RunReco
     record = record.model_copy(update={"finished_when": finished, "duration": duration})
     lines = [f"{warning.code}: {warning.message}" for warning in record.warnings]
     estate.storage.clear_staging(str(record.job_id))
-    estate.catalog.runs.close(record, lineage, [*lines, record.message])
+    estate.catalog.runs.close(record.model_copy(update={"samples": []}), lineage, [*lines, record.message])
     return record
 
 
@@ -36,18 +36,22 @@ def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError) -> RunReco
         if len(landed) == len(run.intent.planned_on):
             return close(estate, whole, run.intent.lineage)
         changed = [table for table in whole.tables if table.id in landed]
-        lineage = run.intent.lineage.model_copy(update={"read_all": False})
+        lineage = run.intent.lineage and run.intent.lineage.model_copy(update={"read_all": False})
     state = _("Nothing was changed.")
     if changed:
         names = ", ".join(f"{table.nome} (table:{table.id})" for table in changed)
         state = _("Only these tables were changed: {names}. Run again to load the others.", names=names)
     ending = {
         "status": "cancelled" if isinstance(error, CancelledError) and not changed else "failed",
-        "message": f"{error.cause}\n{state} {error.advice}".strip(),
+        "message": failure_message(error, state),
         "tables": changed,
         **totals(changed),
     }
     return close(estate, run.record.model_copy(update=ending), lineage)
+
+
+def failure_message(error: ComportaError, state: str) -> str:
+    return f"{error.cause}\n{state} {error.advice}".strip()
 
 
 def _landed(estate: Estate, intent: Intent, token: str) -> dict[int, int]:
@@ -61,7 +65,8 @@ def _landed(estate: Estate, intent: Intent, token: str) -> dict[int, int]:
 
 def close_killed_runs(estate: Estate) -> None:
     catalog = estate.catalog
-    catalog.leases.clear_dead()
+    for holder in catalog.leases.clear_dead():
+        estate.storage.clear_staging(holder)
     dead = {run.holder for run in catalog.runs.unclosed() if not catalog.leases.is_alive(run.holder)}
     # Read again: a run may have gone on between the first read and its death.
     for run in catalog.runs.unclosed() if dead else ():

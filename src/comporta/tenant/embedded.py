@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from comporta.api.jobs import Inspection, Rows
-from comporta.api.records import RunRecord
-from comporta.api.tenant import Change, NodeRequest, RunRequest, Saved, Stored, Watch
+from comporta.api.records import Commit, RunRecord
+from comporta.api.tenant import Change, NodeRequest, RunRequest, Saved, Stored, SweepTest, Upkeep, Watch
 from comporta.catalog.catalog import open_catalog
-from comporta.columnar.stream import Stream
 from comporta.model.errors import NotFoundError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
@@ -17,6 +17,9 @@ from comporta.model.resource_set import not_found
 from comporta.model.values import Body
 from comporta.tenant.closing import close_killed_runs
 from comporta.tenant.estate import Estate
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class EmbeddedTenant:
@@ -78,9 +81,9 @@ class EmbeddedTenant:
 
         return run_flow(self._estate, request, watch)
 
-    def runs(self, flow_id: int, limit: int) -> list[RunRecord]:
+    def runs(self, flow_id: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
         close_killed_runs(self._estate)
-        records = self._catalog.runs.latest(flow_id, limit)
+        records = self._catalog.runs.latest(flow_id, limit, writing_only)
         if not records:
             self._estate.resources().get(Flow, flow_id)
         return records
@@ -98,25 +101,40 @@ class EmbeddedTenant:
 
         return run_node(self._estate, request, watch)
 
-    def read_table(self, table_id: int) -> Stream:
-        from comporta.tenant.tables import table_rows
+    def test_sweep(self, flow_id: int, body: Body | None, watch: Watch) -> list[SweepTest]:
+        from comporta.tenant.sweeping import test_sweep
 
-        return table_rows(self._estate, table_id)
+        return test_sweep(self._estate, flow_id, body, watch)
 
-    def preview_table(self, table_id: int, limit: int) -> Rows:
+    def read_table(self, table_id: int, as_of: int | None = None) -> pa.RecordBatchReader:
+        from comporta.tenant.tables import read_table
+
+        return read_table(self._estate, table_id, as_of)
+
+    def preview_table(self, table_id: int, limit: int, as_of: int | None = None) -> Rows:
         from comporta.tenant.tables import preview_table
 
-        return preview_table(self._estate, table_id, limit)
+        return preview_table(self._estate, table_id, limit, as_of)
+
+    def table_history(self, table_id: int, limit: int) -> list[Commit]:
+        from comporta.tenant.tables import history
+
+        return history(self._estate, table_id, limit)
+
+    def maintain(self, table_id: int, watch: Watch) -> Upkeep:
+        from comporta.tenant.tables import maintain
+
+        return maintain(self._estate, table_id, watch)
 
     def truncate(self, table_id: int, watch: Watch) -> int:
         from comporta.tenant.tables import truncate
 
         return truncate(self._estate, table_id, watch)
 
-    def sql(self, query: str, limit: int | None, watch: Watch) -> Rows:
-        from comporta.tenant.tables import sql
+    def sql(self, query: str, limit: int | None, watch: Watch, as_of: int | None = None) -> Rows:
+        from comporta.tenant.querying import sql
 
-        return sql(self._estate, query, limit, watch)
+        return sql(self._estate, query, limit, watch, as_of)
 
     def inspect_credential(self, credential_id: int, list_tables: bool, watch: Watch) -> Inspection:
         from comporta.tenant.looking import inspect_credential

@@ -8,6 +8,7 @@ from typing import Any
 from comporta.api.cancellation import Cancellation
 from comporta.api.files import Folder
 from comporta.api.host import Login
+from comporta.api.tenant import Progress, Watch
 from comporta.catalog.leases import Holder
 from comporta.model.bodies import with_secrets
 from comporta.model.errors import NotFoundError, suggestion
@@ -16,6 +17,12 @@ from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential, Variables
 from comporta.tenant.estate import Estate
+
+
+def reading(watch: Watch, expected: Mapping[str, int] | None = None) -> Callable[[str, int], None]:
+    """Passes a job's progress on to its caller. `expected` is each node's rows in a like run."""
+    totals = expected or {}
+    return lambda node, rows: watch.progress(Progress(step="reading", node=node, rows=rows, expected=totals.get(node)))
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def _new_key(estate: Estate, ref: Ref, before: ResourceSet, after: ResourceSet, 
             "stored rows that share this key with another: {count}, such as {example}. "
             "Add a column to the key, or empty the table first: comporta table truncate {ref}",
             count=number(len(rivals)),
-            example=describe_row(rivals.first(key)[0], bench.zone),
+            example=describe_row(rivals.first(key), bench.zone),
             ref=ref,
         )
     else:

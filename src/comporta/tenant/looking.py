@@ -3,30 +3,23 @@
 from datetime import UTC, datetime
 
 from comporta.api.jobs import Inspection, InspectJob, PreviewJob, QueryJob, Rows
-from comporta.api.tenant import NodeRequest, Progress, RunRequest, Watch
+from comporta.api.tenant import NodeRequest, RunRequest, Watch
 from comporta.engine.jobs import run_inspect, run_preview, run_query
-from comporta.lint.rules import blocks_a_run, lint
-from comporta.model.bodies import editable
+from comporta.lint.rules import obstacles
 from comporta.model.errors import NotFoundError, suggestion
-from comporta.model.findings import Finding, FindingsError
+from comporta.model.findings import Finding
 from comporta.model.flow import SINK, Flow, Node
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
 from comporta.tenant.estate import Estate
-from comporta.tenant.host import EmbeddedHost
-from comporta.tenant.orders import order_for, refuse_unfinished
+from comporta.tenant.host import EmbeddedHost, reading
+from comporta.tenant.orders import edited_resources, order_for, refuse_unfinished
 
 
 def run_node(estate: Estate, request: NodeRequest, watch: Watch) -> Rows:
     ref = Ref("flow", request.flow_id)
-    resources = estate.resources()
-    if request.body is not None:
-        resources = ResourceSet(resources.bodies | {ref: editable("flow", request.body)})
-    findings = lint(resources, [ref]) if ref in resources.bodies else []
-    if any(found.severity == "error" for found in findings):
-        raise FindingsError(findings)
+    resources = edited_resources(estate, ref, request.body)
     flow = resources.get(Flow, ref.id)
     if (node := flow.nodes.find(request.node)) is None:
         ids = [each.id for each in flow.nodes.processors]
@@ -34,18 +27,14 @@ def run_node(estate: Estate, request: NodeRequest, watch: Watch) -> Rows:
             _("no node is called {name}.", name=request.node) + suggestion(request.node, ids),
             _("The flow's nodes are {names}.", names=", ".join(ids)),
         )
-    refuse_unfinished([found for found in findings if blocks_a_run(found) and _is_upstream(found, flow, node)])
+    refuse_unfinished([found for found in obstacles(resources, ref) if _is_upstream(found, flow, node)])
     context = request.context or ("Total" if flow.load_type == "Temporal" else None)
     asked = RunRequest(flow_id=ref.id, context=context, variables=request.variables)
     order = order_for(estate, resources, asked, datetime.now(UTC))
     fields = order.job_fields(order.cursor(order.snapshots()))
     job = PreviewJob(node=node.id, limit=request.limit, count_all=request.count_all, **fields)
-
-    def progress(id: str, rows: int) -> None:
-        watch.progress(Progress(step="reading", node=id, rows=rows))
-
     with estate.work(watch.cancellation) as (holder, _bench):
-        return run_preview(job, EmbeddedHost(estate, resources, holder, order.agent, on_progress=progress))
+        return run_preview(job, EmbeddedHost(estate, resources, holder, order.agent, on_progress=reading(watch)))
 
 
 def _is_upstream(finding: Finding, flow: Flow, node: Node) -> bool:

@@ -1,15 +1,17 @@
 """An order: a request to run a flow, checked and set against the tenant's resources as they are now."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from comporta.api.jobs import Cursor, Sink
+from comporta.api.records import Action
 from comporta.api.tenant import RunRequest
-from comporta.lint.rules import blocks_a_run, lint
+from comporta.lint.rules import obstacles
+from comporta.model.bodies import editable
 from comporta.model.contexts import Context, resolve_context
 from comporta.model.errors import RefusedError, UsageError
-from comporta.model.findings import Finding
+from comporta.model.findings import Finding, FindingsError
 from comporta.model.flow import Flow, table_id
 from comporta.model.i18n import _
 from comporta.model.loads import WriteMode
@@ -17,7 +19,7 @@ from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table, Variables
 from comporta.model.share import Share
-from comporta.model.values import digest
+from comporta.model.values import Body, digest
 from comporta.model.variables import SYSTEM
 from comporta.tenant.estate import Estate
 from comporta.warehouse.cursor import lowest, table_cursor
@@ -48,6 +50,10 @@ class Order:
         return Ref("flow", self.request.flow_id)
 
     @property
+    def action(self) -> Action:
+        return self.request.action if self.request.action != "run" else "sweep" if self.context.sweep else "load"
+
+    @property
     def table_refs(self) -> list[Ref]:
         return [Ref("table", target.id) for target in self.targets]
 
@@ -68,7 +74,7 @@ class Order:
         return {target.id: self.estate.snapshot(target.id) for target in self.targets}
 
     def cursor(self, snapshots: dict[int, Snapshot]) -> Cursor:
-        if self.flow.load_type != "Incremental" or not self.targets:
+        if self.flow.load_type != "Incremental" or not snapshots:
             return Cursor()
         column, zone = self.flow.load_type_column or "", self.estate.catalog.zone
         # Under Total only the column's type is wanted.
@@ -96,8 +102,20 @@ class Order:
 def runnable_order(estate: Estate, request: RunRequest, now: datetime) -> Order:
     resources = estate.resources()
     resources.get(Flow, request.flow_id)
-    refuse_unfinished([found for found in lint(resources, [Ref("flow", request.flow_id)]) if blocks_a_run(found)])
+    if request.action != "undo":
+        refuse_unfinished(obstacles(resources, Ref("flow", request.flow_id)))
     return order_for(estate, resources, request, now)
+
+
+def edited_resources(estate: Estate, ref: Ref, body: Body | None) -> ResourceSet:
+    """The tenant's resources, with a flow as it is being edited."""
+    resources = estate.resources()
+    if body is not None:
+        resources = ResourceSet(resources.bodies | {ref: editable("flow", body)})
+    if ref in resources.bodies and (errors := [each for each in obstacles(resources, ref) if each.severity == "error"]):
+        raise FindingsError(errors)
+    resources.get(Flow, ref.id)
+    return resources
 
 
 def refuse_unfinished(findings: list[Finding]) -> None:
@@ -108,7 +126,7 @@ def refuse_unfinished(findings: list[Finding]) -> None:
 
 def order_for(estate: Estate, resources: ResourceSet, request: RunRequest, now: datetime) -> Order:
     flow = resources.get(Flow, request.flow_id)
-    context = resolve_context(request.context, flow.load_type, now.astimezone(estate.catalog.zone).date())
+    context = _context(request, flow, now.astimezone(estate.catalog.zone).date())
     if reserved := sorted(SYSTEM & set(request.variables)):
         raise UsageError(
             _("--var cannot set {name}, which the run sets itself.", name=reserved[0]),
@@ -127,6 +145,20 @@ def order_for(estate: Estate, resources: ResourceSet, request: RunRequest, now: 
     targets = []
     for node in flow.nodes.sinks:
         if (id := table_id(node)) and (table := resources.find(Table, id)):
-            mode = "replace_all" if context.total else flow.mode(unique=table.unique)
+            mode = flow.mode(unique=table.unique) if request.action == "run" else "replace_window"
+            mode = "replace_all" if context.total else mode
             targets.append(Target(node.id, id, table, mode, resources.share(request.flow_id, agent, id)))
     return Order(estate, resources, request, flow, agent, context, targets)
+
+
+def _context(request: RunRequest, flow: Flow, today: date) -> Context:
+    if request.action == "undo":
+        return Context("Undo")
+    if request.action != "run" and not (request.context or "Total").startswith(("Total", "Temporal")):
+        raise UsageError(
+            _("verify compares all rows, or one window."), _("Leave out --context, or give a Temporal one.")
+        )
+    context = resolve_context(request.context or (None if request.action == "run" else "Total"), flow.load_type, today)
+    if context.sweep and flow.key_sweep is None:
+        raise RefusedError(_("the flow has no key_sweep."), _("Add one, with its sql and credentialId, and push."))
+    return context

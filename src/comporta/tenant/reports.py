@@ -1,61 +1,59 @@
-"""The record of a run that went to its end."""
+"""Takes a run's changes through the gate, and writes the record that it has if they are committed."""
 
-from comporta.api.jobs import LoadResult
 from comporta.api.records import RunRecord, RunWarning, TableFigures
-from comporta.catalog.runs import Lineage
-from comporta.model.i18n import _, number, rows
-from comporta.tenant.closing import totals
-from comporta.tenant.orders import Order
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+from comporta.tenant.attempt import Attempt, Planned
+from comporta.tenant.closing import failure_message, totals
+from comporta.tenant.orders import Target
+from comporta.tenant.sweeping import refused_sweep
 from comporta.warehouse.changes import ChangeSet
+from comporta.warehouse.difference import planned_difference, samples
+from comporta.warehouse.gate import BrakeError, pass_gate
+
+Changes = list[tuple[Target, ChangeSet]]
 
 
-def with_result(record: RunRecord, result: LoadResult) -> RunRecord:
-    rows_in = sum(staged.rows_in for staged in result.staged)
-    discarded = sum(staged.discarded for staged in result.staged)
-    figures = {"rows_in": rows_in, "rows_out": rows_in - discarded, "discarded": discarded, "nodes": result.nodes}
-    return record.model_copy(update=figures)
+def gated_report(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
+    order = attempt.order
+    max_loss = None if order.request.force else order.flow.loss_limit
+    warnings = {target.id: pass_gate(change, target.table, max_loss, attempt.bench) for target, change in changes}
+    return _report(attempt, planned, changes, warnings)
 
 
-def definition_warnings(order: Order, result: LoadResult, lineage: Lineage) -> list[RunWarning]:
-    if lineage.read_all or not result.uses_cursor or order.flow.load_type != "Incremental":
-        return []
-    now = lineage.definition
-    changed: dict[str, None] = {}
-    # With no full read on record, nothing vouches for the rows behind the cursor.
-    for then in order.estate.catalog.runs.definitions_in_force(order.ref.id, order.agent) or [{}]:
-        changed |= {name: None for name, part in now.items() if part not in then.values()}
-        changed |= {name: None for name, part in then.items() if part not in now.values()}
-    if not changed:
-        return []
-    message = _(
-        "parts of the flow that no full read has run with: {count}, such as {example}. "
-        "Rows behind the cursor may be missing. Run it once with --context Total.",
-        count=len(changed),
-        example=next(iter(changed)),
-    )
-    return [RunWarning(code="definition-changed", message=message)]
+def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
+    """The record of a dry run. One that the gate stops still shows what it would have done."""
+    found = attempt.record.samples or [
+        sample
+        for target, change in changes
+        for difference in [planned_difference(change.plan, target.table.key, attempt.bench)]
+        for sample in samples(difference, target.id, ("inserted", "updated", "deleted"), attempt.bench)
+    ]
+    state = _("This was a dry run; nothing was changed.")
+    try:
+        record = gated_report(attempt, planned, changes)
+        ending = {"message": f"{record.message} {state}"}
+    except RefusedError as error:
+        record = _report(attempt, planned, changes, {})
+        advice = _("To go ahead anyway, run with --force.") if isinstance(error, BrakeError) else error.advice
+        ending = {"status": "failed", "message": failure_message(RefusedError(error.cause, advice), state)}
+        if isinstance(error, BrakeError) and attempt.order.action == "sweep":
+            refusal = refused_sweep(RefusedError(error.cause, f"{state} {advice}"), planned.warnings)
+            record, ending = _report(attempt, refusal, changes, {}), {}
+    return record.model_copy(update={**ending, "samples": found})
 
 
-def load_report(record: RunRecord, order: Order, changes: list[ChangeSet], warnings: list[RunWarning]) -> RunRecord:
-    """The record as it stands once every change is committed."""
-    tables = []
-    warnings = list(warnings)
-    for target, change in zip(order.targets, changes, strict=True):
-        name, version = target.table.nome, change.snapshot.version
+def _report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dict[int, list[RunWarning]]) -> RunRecord:
+    tables, warnings = [], list(planned.warnings)
+    for target, change in changes:
+        name, counts = target.table.nome, dict(change.plan.counts)
         tables.append(
-            TableFigures(id=target.id, nome=name, version=version, rows=change.rows_after, **dict(change.counts))
+            TableFigures(id=target.id, nome=name, version=change.snapshot.version, rows=len(change.result), **counts)
         )
-        warnings += [each.model_copy(update={"message": f"{name}: {each.message}"}) for each in change.warnings]
-    warnings = [each.model_copy(update={"accepted": each.code in order.flow.accept_warnings}) for each in warnings]
-    counts = totals(tables)
-    message = _(
-        "{rows} arrived: {inserted} inserted, {updated} updated, {deleted} deleted.",
-        rows=rows(record.rows_in),
-        **{name: number(count) for name, count in counts.items()},
-    )
-    if record.dry_run:
-        message += " " + _("This was a dry run; nothing was changed.")
-    status = "succeeded" if all(each.accepted for each in warnings) else "warning"
-    return record.model_copy(
-        update={"status": status, "message": message, "warnings": warnings, "tables": tables, **counts}
-    )
+        for warning in (*change.plan.warnings, *from_gate.get(target.id, ())):
+            warnings.append(warning.model_copy(update={"message": f"{name}: {warning.message}"}))
+    accepted = attempt.order.flow.accept_warnings
+    warnings = [warning.model_copy(update={"accepted": warning.code in accepted}) for warning in warnings]
+    status = "succeeded" if all(warning.accepted for warning in warnings) else "warning"
+    ending = {"status": status, "message": planned.message, "warnings": warnings, "tables": tables, **totals(tables)}
+    return attempt.record.model_copy(update=ending)

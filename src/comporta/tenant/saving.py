@@ -37,7 +37,7 @@ def _save(estate: Estate, changes: list[Change], dry_run: bool, holder: Holder, 
     bodies = {change.ref: editable(change.ref.kind, change.body) for change in changes}
     before = ResourceSet({ref: each.body for ref, each in stored.items()})
     after = ResourceSet(before.bodies | bodies)
-    everything = lint(after)
+    everything = lint(after, bodies) + lint(after, after.bodies.keys() - bodies.keys(), advice=False)
     findings = [*_reused_ids(estate, bodies, stored), *_brought_about(everything, bodies, before)]
     _refuse_errors(findings)
     _refuse_conflicts(changes, stored)
@@ -66,7 +66,7 @@ def _reused_ids(estate: Estate, refs: Iterable[Ref], stored: dict[Ref, Stored]) 
 def _brought_about(findings: list[Finding], changed: dict[Ref, Body], before: ResourceSet) -> list[Finding]:
     """The findings on what changed, and the errors that the change causes elsewhere."""
     elsewhere = [found for found in findings if found.ref not in changed and found.severity == "error"]
-    old = lint(before, {found.ref for found in elsewhere})
+    old = lint(before, {found.ref for found in elsewhere}, advice=False)
     return [found for found in findings if found.ref in changed] + [found for found in elsewhere if found not in old]
 
 
@@ -114,4 +114,4 @@ def remove(estate: Estate, ref: Ref, force: bool) -> None:
                 _("Change or remove those first, or remove it anyway with --force."),
             )
         after = ResourceSet({other: body for other, body in before.bodies.items() if other != ref})
-        estate.catalog.resources.write({ref: None}, _new_states(after, lint(after), stored))
+        estate.catalog.resources.write({ref: None}, _new_states(after, lint(after, advice=False), stored))

@@ -1,6 +1,6 @@
 """A change set: what one commit adds to a table and takes from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 import pyarrow as pa
@@ -24,50 +24,73 @@ class Planner:
 
 
 @dataclass(frozen=True)
+class Reach:
+    """The rows that a run replaces or sweeps, and how many stand in their place after it."""
+
+    before: RowSet
+    after: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A change in terms of rows."""
+
+    schema: pa.Schema
+    removed: RowSet
+    added: RowSet
+    """Read as its files were written."""
+    counts: Counts
+    warnings: list[RunWarning] = field(default_factory=list)
+    reach: Reach | None = None
+
+
+@dataclass(frozen=True)
 class ChangeSet:
+    """The same change in terms of files."""
+
     snapshot: Snapshot
+    plan: Plan
     schema: pa.Schema
     add: list[DataFile]
-    """Still in the staging folder."""
     remove: list[DataFile]
-    counts: Counts
-    warnings: list[RunWarning]
 
     @property
     def is_empty(self) -> bool:
-        """A first load is never empty: it makes the table."""
-        return not (self.add or self.remove) and self.snapshot.delta is not None
+        """A first load is not empty even without rows: it makes the table."""
+        return not (self.add or self.remove) and (self.snapshot.delta is not None or not self.schema.names)
 
     @property
-    def rows_after(self) -> int:
-        return len(self.snapshot.rows) + sum(file.rows for file in self.add) - sum(file.rows for file in self.remove)
+    def result(self) -> RowSet:
+        """The table's rows after the commit."""
+        gone = {file.path for file in self.remove}
+        files = [*(file for file in self.snapshot.rows.files if file.path not in gone), *self.add]
+        return RowSet.of(self.snapshot.storage.filesystem, self.schema, files)
 
 
 def only_adds_columns(before: pa.Schema, after: pa.Schema) -> bool:
     return list(after)[: len(before)] == list(before)
 
 
-def change_set(
-    planner: Planner, schema: pa.Schema, removed: RowSet, added: RowSet, counts: Counts, warnings: list[RunWarning]
-) -> ChangeSet:
-    """From rows to files. Only a file that loses a row is written again, unless a column's type changes.
+def no_plan(snapshot: Snapshot) -> Plan:
+    return Plan(snapshot.schema, snapshot.rows.none(), snapshot.rows.none(), Counts())
 
-    `added` is read as its files were written.
-    """
-    snapshot = planner.snapshot
+
+def change_set(planner: Planner, plan: Plan) -> ChangeSet:
+    """Only a file that loses a row is written again, unless a column's type changes."""
+    snapshot, schema, removed, added = planner.snapshot, plan.schema, plan.removed, plan.added
     if not (removed or added) and snapshot.delta is not None:
-        return ChangeSet(snapshot, snapshot.schema, [], [], counts, warnings)
+        return ChangeSet(snapshot, plan, snapshot.schema, [], [])
     touched = snapshot.rows
     if only_adds_columns(snapshot.schema, schema):
         touched = touched.with_parts(Part(file) for file in removed.files)
     ready = added.with_parts(part for part in added.parts.values() if part.mask is None)
     if not set(added.schema) <= set(schema):
         ready = added.none()
-    add = [*_rewritten(touched - removed, schema, planner), *ready.files, *_rewritten(added - ready, schema, planner)]
-    return ChangeSet(snapshot, schema, add, touched.files, counts, warnings)
+    add = [*rewritten(touched - removed, schema, planner), *ready.files, *rewritten(added - ready, schema, planner)]
+    return ChangeSet(snapshot, plan, schema, add, touched.files)
 
 
-def _rewritten(rows: RowSet, schema: pa.Schema, planner: Planner) -> list[DataFile]:
+def rewritten(rows: RowSet, schema: pa.Schema, planner: Planner) -> list[DataFile]:
     cancellation = planner.bench.cancellation
     batches = takewhile(lambda _batch: not cancellation.requested, rows.read_as(schema).stream().batches)
     files = write_files(Stream(schema, batches), planner.staging)

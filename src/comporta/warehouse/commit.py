@@ -33,13 +33,15 @@ def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
     storage, table = snapshot.storage, snapshot.table
     folder = storage.table_path(table)
     _check_same_table(snapshot)
-    moves = {file.path: f"{folder}/{_name(file.path)}" for file in change.add}
+    # An undo adds files that are in the table's folder already.
+    moves = {file.path: final for file in change.add if (final := f"{folder}/{_name(file.path)}") != file.path}
     storage.filesystem.create_dir(folder)
     for staged, final in moves.items():
         storage.filesystem.move(staged, final)
     storage.sync([*moves.values(), folder, storage.root])
     try:
-        version = _write(change, {NOTE: {"token": token, **note}})
+        counts = change.plan.counts.model_dump(include={"inserted", "updated", "deleted"})
+        version = _write(change, {NOTE: {"token": token, **note, **counts, "rows": len(change.result)}})
     except Exception as error:
         # An error can follow a commit that landed.
         landed = committed_version(storage, table, token, snapshot.version)
@@ -83,7 +85,9 @@ def _name(path: str) -> str:
 
 def _write(change: ChangeSet, metadata: dict[str, Any]) -> int:
     snapshot, now = change.snapshot, time.time_ns() // 1_000_000
-    adds = [AddAction(_name(file.path), file.size, {}, now, True, delta_stats(file)) for file in change.add]
+    # Readers that follow the table's changes may skip a commit that only moves rows between files.
+    changes_rows = bool(change.plan.added or change.plan.removed)
+    adds = [AddAction(_name(file.path), file.size, {}, now, changes_rows, delta_stats(file)) for file in change.add]
     schema = Schema.from_arrow(change.schema)
     delta = snapshot.delta
     if delta is None:
@@ -94,7 +98,7 @@ def _write(change: ChangeSet, metadata: dict[str, Any]) -> int:
     planned_on = delta.version()
     if only_adds_columns(snapshot.schema, change.schema):
         prefix = len(snapshot.storage.table_path(snapshot.table)) + 1
-        removes = [RemoveAction(file.path[prefix:], True, now, file.size, {}) for file in change.remove]
+        removes = [RemoveAction(file.path[prefix:], changes_rows, now, file.size, {}) for file in change.remove]
         delta.create_write_transaction([*adds, *removes], "append", schema, **_swap(metadata))
     else:
         delta.create_write_transaction([*adds], "overwrite", schema, **_swap(metadata))
@@ -104,12 +108,14 @@ def _write(change: ChangeSet, metadata: dict[str, Any]) -> int:
 def _prepare_schema(delta: DeltaTable, before: pa.Schema, after: pa.Schema) -> None:
     """Commits that change no row: an append cannot bring columns, nor an overwrite a new table feature."""
     if WALL_TIME in after.types and "timestampNtz" not in (delta.protocol().reader_features or ()):
-        delta.alter.add_feature(TableFeatures.TimestampWithoutTimezone, True, **_swap(None))
+        delta.alter.add_feature(TableFeatures.TimestampWithoutTimezone, True, **_swap({NOTE: {"action": "schema"}}))
     if only_adds_columns(before, after) and len(after) > len(before):
-        delta.alter.add_columns(Schema.from_arrow(pa.schema(list(after)[len(before) :])).fields, **_swap(None))
+        delta.alter.add_columns(
+            Schema.from_arrow(pa.schema(list(after)[len(before) :])).fields, **_swap({NOTE: {"action": "schema"}})
+        )
 
 
-def _swap(metadata: dict[str, Any] | None) -> dict[str, Any]:
+def _swap(metadata: dict[str, Any]) -> dict[str, Any]:
     # With retries, two writers could both add one key.
     properties = CommitProperties(custom_metadata=metadata, max_commit_retries=0)
     return {"commit_properties": properties, "post_commithook_properties": _NO_HOOKS}

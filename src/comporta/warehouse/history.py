@@ -1,16 +1,34 @@
-"""What a table's log says of Comporta's commits."""
+"""What a table's log says of its commits."""
 
-from comporta.warehouse.snapshot import open_delta
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from deltalake import DeltaTable
+
+from comporta.api.records import Commit
+from comporta.warehouse.snapshot import Snapshot, open_delta
 from comporta.warehouse.storage import Storage
 
 NOTE = "comporta"
 """The key of Comporta's part of a commit's metadata."""
 
 
+def _entries(delta: DeltaTable | None) -> Iterator[dict[str, Any]]:
+    return iter(delta.history() if delta else ())
+
+
+def commits(snapshot: Snapshot) -> Iterator[Commit]:
+    """The newest first, read as they are asked for. Another program's has its Delta operation as its action."""
+    for entry in _entries(snapshot.delta):
+        at = datetime.fromtimestamp(entry.get("timestamp", 0) / 1000, UTC)
+        note = entry.get(NOTE) or {"action": entry.get("operation", "")}
+        yield Commit.model_validate({**note, "version": entry["version"], "at": at})
+
+
 def committed_version(storage: Storage, table: int, token: str, after: int | None) -> int | None:
     """The version later than `after` that carries this token."""
-    delta = open_delta(storage, table)
-    for entry in delta.history() if delta else ():
+    for entry in _entries(open_delta(storage, table)):
         if after is not None and entry["version"] <= after:
             break
         if entry.get(NOTE, {}).get("token") == token:

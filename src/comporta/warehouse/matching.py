@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -37,14 +38,18 @@ def _picked(duck: Duck, rows: RowSet, query: str) -> RowSet:
     return rows.at(duck.stream(f"SELECT * FROM ({query}) ORDER BY 1"))
 
 
-def found_in(rows: RowSet, others: RowSet, key: list[str], bench: Workbench) -> RowSet:
-    """Those of `rows` that equal one of `others` in these columns."""
+def found_in(rows: RowSet, others: RowSet, key: list[str], bench: Workbench, trimmed: bool = False) -> RowSet:
+    """Those of `rows` that equal one of `others` in these columns; with `trimmed`, but for spaces around text."""
     if not (rows and others):
         return rows.none()
     with _session(bench) as duck:
         duck.attach("a", rows.numbered(key))
         duck.attach("b", others.numbered(key))
-        return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {_equal(key)}")
+        on = _equal(key)
+        for place, name in enumerate(key):
+            if trimmed and rows.schema.field(name).type == pa.string():
+                on = re.sub(rf"[ab]\.c{place}\b", r"trim(\g<0>)", on)
+        return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {on}")
 
 
 def repeated(rows: RowSet, key: list[str], bench: Workbench) -> RowSet:

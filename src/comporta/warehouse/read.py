@@ -1,4 +1,4 @@
-"""Reading tables: their rows, and SQL over them."""
+"""SQL over tables."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,30 +11,24 @@ from comporta.columnar.types import data_fields
 from comporta.columnar.workbench import Workbench
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
-from comporta.warehouse.rowset import damaged
-from comporta.warehouse.snapshot import Snapshot
-
-
-def read_table(snapshot: Snapshot) -> Stream:
-    """Without the stamps."""
-    return snapshot.rows.stream([field.name for field in data_fields(snapshot.schema)])
+from comporta.warehouse.rowset import RowSet, damaged
 
 
 @contextmanager
-def query_tables(sql: str, tables: Mapping[str, Snapshot], limit: int | None, bench: Workbench) -> Iterator[Stream]:
+def query_tables(sql: str, tables: Mapping[str, RowSet], limit: int | None, bench: Workbench) -> Iterator[Stream]:
     """The query sees these tables and no file. It sees the stamps only if it names one."""
     from pyarrow import dataset
 
     with bench.duckdb() as duck:
         if not duck.is_one_query(sql):
             raise UsageError(_("the SQL is not one query."), _("Write a single SELECT; tables change through flows."))
-        for name, snapshot in tables.items():
+        for name, rows in tables.items():
             stamped = any(stamp in sql.casefold() for stamp in STAMPS)
-            schema = snapshot.schema if stamped else pa.schema(data_fields(snapshot.schema))
-            paths = [file.path for file in snapshot.rows.files]
-            for found in snapshot.storage.filesystem.get_file_info(paths):
+            schema = rows.schema if stamped else pa.schema(data_fields(rows.schema))
+            paths = list(rows.parts)
+            for found in rows.filesystem.get_file_info(paths):
                 if not found.is_file:
                     raise damaged(found.path)
-            duck.attach(name, dataset.dataset(paths, schema, "parquet", snapshot.storage.filesystem))
+            duck.attach(name, dataset.dataset(paths, schema, "parquet", rows.filesystem))
         duck.execute("SET enable_external_access = false; SET lock_configuration = true")
         yield duck.stream(sql, limit and limit + 1)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from comporta.api.files import DataFile
+from comporta.api.files import STAMPS, DataFile
 from comporta.columnar.convert import cast
 from comporta.columnar.stream import Stream
 from comporta.model.errors import ComportaError
@@ -61,6 +61,10 @@ class RowSet:
     def files(self) -> list[DataFile]:
         return [part.file for part in self.parts.values()]
 
+    @property
+    def data_columns(self) -> list[str]:
+        return [name for name in self.schema.names if name not in STAMPS]
+
     def __len__(self) -> int:
         return sum(part.rows for part in self.parts.values())
 
@@ -73,6 +77,9 @@ class RowSet:
                 yield _narrowed(part, pc.invert(taken.mask))
 
         return self.with_parts(left for part in self.parts.values() for left in remainder(part))
+
+    def __and__(self, other: RowSet) -> RowSet:
+        return self - (self - other)
 
     def __or__(self, other: RowSet) -> RowSet:
         parts = dict(self.parts)
@@ -118,10 +125,6 @@ class RowSet:
         """The rows that `numbered` gave these `f` and `r`. They come in order of `f`."""
         files = self.files
 
-        def part(index: int, rows: list[pa.Array]) -> Part:
-            found = pc.inverse_permutation(pa.concat_arrays(rows), max_index=files[index].rows - 1)
-            return Part(files[index], found.is_valid())
-
         def parts() -> Iterator[Part]:
             index = -1
             rows: list[pa.Array] = []
@@ -129,23 +132,28 @@ class RowSet:
                 start = 0
                 for run in pc.value_counts(batch.column(0)).to_pylist():
                     if run["values"] != index and rows:
-                        yield part(index, rows)
+                        yield _at(files[index], pa.concat_arrays(rows))
                         rows = []
                     index = run["values"]
                     rows.append(batch.column(1).slice(start, run["counts"]))
                     start += run["counts"]
             if rows:
-                yield part(index, rows)
+                yield _at(files[index], pa.concat_arrays(rows))
 
         return self.with_parts(parts())
 
-    def first(self, columns: list[str], count: int = 1) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = []
-        for batch in self.stream(columns).batches:
-            rows += batch.slice(0, count - len(rows)).to_pylist()
-            if len(rows) == count:
-                break
-        return rows
+    def head(self, count: int) -> RowSet:
+        parts = []
+        for part in self.parts.values():
+            if count > 0:
+                places = pa.arange(0, part.file.rows) if part.mask is None else pc.indices_nonzero(part.mask)
+                parts.append(_at(part.file, places[:count].cast(pa.int64())))
+            count -= part.rows
+        return self.with_parts(parts)
+
+    def first(self, columns: list[str]) -> dict[str, Any]:
+        """These columns of the first row."""
+        return dict(next(self.head(1).stream(columns).batches).to_pylist()[0])
 
     def _read(self, part: Part, columns: list[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Each row group that holds a row of the part, whole, with the position of its first row."""
@@ -184,6 +192,10 @@ def _as_field(values: pa.ChunkedArray | None, field: pa.Field, size: int) -> pa.
     if values is None:
         return pa.nulls(size, field.type)
     return cast(values.chunk(0) if values.num_chunks == 1 else values.combine_chunks(), field.type, field.name)
+
+
+def _at(file: DataFile, places: pa.Array) -> Part:
+    return Part(file, pc.inverse_permutation(places, max_index=file.rows - 1).is_valid())
 
 
 def _narrowed(part: Part, mask: pa.Array) -> Part:

@@ -49,7 +49,7 @@ def schema_warnings(share: RowSet, arriving: pa.Schema, after: pa.Schema) -> lis
             # Once none of the share's rows has a value in it, its absence is no longer news.
             if not share or has_values(share, field.name):
                 changes.append(_("{column} no longer arrives", column=field.name))
-        elif (type := after.field(name).type) != field.type and not _both_unsized(type, field.type):
+        elif (type := after.field(name).type) != field.type and not both_unsized(type, field.type):
             old, new = type_name(field.type), type_name(type)
             changes.append(_("{column} went from {old} to {new}", column=field.name, old=old, new=new))
     changes += [_("{column} is new", column=name) for name in after.names if find_column(name, before.names) is None]
@@ -59,6 +59,6 @@ def schema_warnings(share: RowSet, arriving: pa.Schema, after: pa.Schema) -> lis
     return [RunWarning(code="schema-changed", message=message)]
 
 
-def _both_unsized(*types: pa.DataType) -> bool:
+def both_unsized(*types: pa.DataType) -> bool:
     """Such a decimal's scale follows its values from run to run; the source has not changed."""
     return all(pa.types.is_decimal(type) and type.precision == MAX_DIGITS for type in types)

@@ -7,7 +7,7 @@ from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError, TableNotFoundError
 from pyarrow import fs
 
-from comporta.model.errors import ComportaError
+from comporta.model.errors import ComportaError, NotFoundError
 from comporta.model.i18n import _
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.stats import logged_files
@@ -43,7 +43,28 @@ def open_delta(storage: Storage, table: int) -> DeltaTable | None:
 
 
 def open_snapshot(storage: Storage, table: int) -> Snapshot:
-    delta = open_delta(storage, table)
+    return _snapshot(storage, table, open_delta(storage, table))
+
+
+def earlier_snapshot(now: Snapshot, version: int, whole: bool = True) -> Snapshot:
+    """Before version 0 there was no table. `whole` asks that all its files be there still."""
+    storage, table = now.storage, now.table
+    try:
+        then = _snapshot(storage, table, DeltaTable(storage.table_uri(table), version) if version >= 0 else None)
+    except DeltaError:
+        raise no_longer_kept(table) from None
+    if whole and not all(found.is_file for found in storage.filesystem.get_file_info(list(then.rows.parts))):
+        raise no_longer_kept(table)
+    return then
+
+
+def no_longer_kept(table: int) -> NotFoundError:
+    return NotFoundError(
+        _("table:{id} no longer keeps its rows from then.", id=table), _("A table keeps them for its retention.")
+    )
+
+
+def _snapshot(storage: Storage, table: int, delta: DeltaTable | None) -> Snapshot:
     if delta is None:
         return Snapshot(storage, table, None, None, RowSet.of(storage.filesystem, pa.schema([]), []))
     files = logged_files(pa.table(delta.get_add_actions()), storage.table_path(table))

@@ -64,8 +64,10 @@ class ResourceFile:
         return replace(self, issues=(*self.issues, issue))
 
     def locate(self, finding: Finding) -> Issue:
-        line, column = self.document.place(finding.where)
-        return Issue(path=self.path, line=line, column=column, **finding.model_dump(exclude={"ref", "where"}))
+        line, column = self.document.place(finding.where, finding.within)
+        return Issue(
+            path=self.path, line=line, column=column, **finding.model_dump(include={"code", "severity", "message"})
+        )
 
 
 def read_file(folder: WorkspaceFolder, path: str) -> ResourceFile:

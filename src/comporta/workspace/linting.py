@@ -42,7 +42,9 @@ def report(files: list[ResourceFile], findings: Iterable[Finding], others: Itera
         if file := by_ref.get(finding.ref):
             issue = file.locate(finding)
         else:
-            issue = Issue(path=str(finding.ref), line=1, column=1, **finding.model_dump(exclude={"ref", "where"}))
+            issue = Issue(
+                path=str(finding.ref), line=1, column=1, **finding.model_dump(include={"code", "severity", "message"})
+            )
         issues.setdefault(issue.path, []).append(issue)
     results = [
         FileIssues(path=path, issues=sorted(found, key=lambda issue: (issue.line, issue.column)))

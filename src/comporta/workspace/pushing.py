@@ -70,8 +70,11 @@ def _settle(checkout: Checkout, file: ResourceFile, stored: Stored) -> Base:
     return base_of(stored, file.path, file_digest(data))
 
 
-def require_pushed(checkout: Checkout, ref: Ref, push_first: bool) -> None:
-    """What runs must be what the user sees: the file, and for a flow those of its tables, credentials and variables."""
+def require_pushed(checkout: Checkout, ref: Ref, push_first: bool | None) -> None:
+    """What runs must be what the user sees: the file, and for a flow those of its tables, credentials and variables.
+
+    `push_first` is None for a command that has no --push.
+    """
     stored = checkout.stored()
     if _all_untouched(checkout, ref, stored):
         return
@@ -85,7 +88,7 @@ def require_pushed(checkout: Checkout, ref: Ref, push_first: bool) -> None:
         push(checkout, [copy.ref for copy in differing if copy.ref])
     elif differing:
         _refuse_broken(copies, differing, advice="")
-        advice = _("Push first, or run with --push.") if ref.kind == "flow" else _("Push it first.")
+        advice = _("Push first, or run with --push.") if push_first is not None else _("Push it first.")
         if all(copy.state == "behind" for copy in differing):
             advice = _("Bring the files up to date with: comporta pull")
         raise RefusedError(

@@ -55,10 +55,14 @@ class Document:
     places: dict[Where, Place] = field(default_factory=dict)
     spans: dict[Where, tuple[int, int]] = field(default_factory=dict)
     """The characters of each `key: scalar` that can be cut out of the text."""
+    blocks: dict[Where, Place] = field(default_factory=dict)
+    """Where the text of each `|` block starts."""
     extent: tuple[int, int] = (0, 0)
 
-    def place(self, where: Where) -> Place:
+    def place(self, where: Where, within: tuple[int, int] | None = None) -> Place:
         """Of the value, or of the nearest one around it."""
+        if within and (block := self.blocks.get(where)):
+            return Place(block.line + within[0], block.column + within[1])
         while where not in self.places:
             where = where[:-1]
         return self.places[where]
@@ -81,7 +85,7 @@ def parse(text: str) -> list[Document]:
     """The documents that are not empty."""
     yaml = YAML(typ="safe", pure=True)
     try:
-        documents = [_Converter(yaml).document(node) for node in yaml.compose_all(text)]
+        documents = [_Converter(yaml, text).document(node) for node in yaml.compose_all(text)]
     except ReaderError as error:
         message = _("the file holds a control character. Remove it, and save the file as UTF-8.")
         raise UnreadableError(message, _place_at(text[: error.position])) from None
@@ -120,7 +124,8 @@ def _syntax_error(error: MarkedYAMLError, text: str) -> UnreadableError:
 
 
 class _Converter:
-    def __init__(self, yaml: YAML) -> None:
+    def __init__(self, yaml: YAML, text: str) -> None:
+        self._text = text
         self._constructor = yaml.constructor
         self._document = Document()
         self._count = 0
@@ -167,6 +172,10 @@ class _Converter:
             self._document.places[here] = place
             if isinstance(value, ScalarNode) and value.start_mark.index > key.start_mark.index:
                 self._document.spans[here] = key.start_mark.index, value.end_mark.index
+            if isinstance(value, ScalarNode) and value.style == "|":
+                lines = self._text[value.start_mark.index : value.end_mark.index].split("\n")[1:]
+                indent = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
+                self._document.blocks[here] = Place(value.start_mark.line + 2, indent + 1)
             own[key.value] = self._value(value, here)
         return merged | own
 

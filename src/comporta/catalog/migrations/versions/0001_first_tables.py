@@ -1,4 +1,4 @@
-"""Tenants, resources, secrets, runs and leases."""
+"""Tenants, resources, secrets, runs, vacuums and leases."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -43,15 +43,20 @@ def upgrade() -> None:
         _tenant(),
         sa.Column("flow_id", sa.Integer, nullable=False),
         sa.Column("agent_id", sa.Integer, nullable=False),
+        sa.Column("writing", sa.Boolean, nullable=False),
         sa.Column("record", sa.JSON, nullable=False),
         sa.Column("holder", sa.Text),
         sa.Column("intent", sa.JSON),
         sa.Column("load_type", sa.Text),
         sa.Column("definition", sa.Text),
         sa.Column("read_all", sa.Boolean),
+        sa.Column("undoes", _SERIAL),
         sqlite_autoincrement=True,
     )
     op.create_index("runs_by_flow", "runs", ["tenant_id", "flow_id", "id"])
+    op.create_index(
+        "runs_by_lineage", "runs", ["tenant_id", "flow_id", "read_all", "undoes", "definition", "agent_id", "id"]
+    )
     op.create_index("runs_by_holder", "runs", ["holder"])
     op.create_table(
         "run_lines",
@@ -61,6 +66,12 @@ def upgrade() -> None:
         sa.Column("text", sa.Text, nullable=False),
     )
     op.create_index("run_lines_by_run", "run_lines", ["run_id", "id"])
+    op.create_table(
+        "vacuums",
+        _tenant(primary_key=True),
+        sa.Column("table_id", sa.Integer, primary_key=True),
+        sa.Column("at", sa.Double, nullable=False),
+    )
     op.create_table(
         "leases",
         sa.Column("ticket", _SERIAL, primary_key=True),

@@ -8,6 +8,10 @@ nome: Pedidos
 load_type: Incremental
 load_type_column: ATUALIZADO_EM
 lookback: 10m
+# A cursor never sees a deleted row. --context KeySweep removes those whose keys this query no longer gives.
+key_sweep:
+  sql: SELECT id AS PEDIDO_ID FROM pedidos
+  credentialId: 1
 nodes:
   Processors:
     - internalId: origem

@@ -1,0 +1,66 @@
+"""flow verify, undo and test-sweep."""
+
+from typing import Annotated
+
+import typer
+
+from comporta.cli.call import Call
+from comporta.cli.flows import Agent, DryRun, FlowRef, Force, Variables, edited_body, parse_variables, run_request
+from comporta.cli.watching import watching
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _, number
+
+
+def verify(
+    call: Call,
+    ref: FlowRef,
+    context: Annotated[str | None, typer.Option(help=_("Only this window of a Temporal flow."))] = None,
+    variables: Variables = None,
+    agent: Agent = None,
+    repair: Annotated[bool, typer.Option("--repair", help=_("Commit the difference."))] = False,
+    dry_run: DryRun = False,
+    force: Force = False,
+) -> None:
+    from comporta.api.tenant import RunRequest
+    from comporta.workspace.pushing import require_pushed
+
+    flow = call.resolve(ref, "flow")
+    request = RunRequest(
+        flow_id=flow.id,
+        action="repair" if repair else "verify",
+        context=context,
+        variables=parse_variables(variables),
+        agent=agent,
+        dry_run=dry_run,
+        force=force,
+    )
+    require_pushed(call.checkout, flow, push_first=None)
+    record = run_request(call, request)
+    if not repair and (record.missing or record.extra or record.different):
+        raise typer.Exit(1)
+
+
+def undo(call: Call, ref: FlowRef, dry_run: DryRun = False) -> None:
+    from comporta.api.tenant import RunRequest
+
+    run_request(call, RunRequest(flow_id=call.resolve(ref, "flow").id, action="undo", dry_run=dry_run))
+
+
+def test_sweep(call: Call, ref: FlowRef) -> None:
+    flow = call.resolve(ref, "flow")
+    with edited_body(call, flow) as body, watching(call) as watch:
+        tests = call.tenant.test_sweep(flow.id, body, watch)
+
+    def show() -> None:
+        headings = [_("table"), _("keys in the source"), _("rows in the table"), _("to delete"), _("not loaded yet")]
+        figures = [(test.nome, (test.keys, test.rows, test.deleted, test.missing)) for test in tests]
+        cells = [[name, *("-" if count is None else number(count) for count in counts)] for name, counts in figures]
+        call.out.table(headings, cells, right=range(1, 5))
+        for test in tests:
+            if test.ok:
+                call.out.line(test.message, "green")
+
+    failed = [test for test in tests if not test.ok]
+    call.answer({"ok": not failed, "tables": tests}, show)
+    if failed:
+        raise RefusedError(_("a sweep would be refused: {reason}", reason=failed[0].message))

@@ -1,0 +1,82 @@
+"""The texts of a flow into which variables go."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from comporta.lint.graph import at_node
+from comporta.model.bodies import Where
+from comporta.model.findings import Finding, warning
+from comporta.model.flow import Flow, Node
+from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Credential
+from comporta.model.sql_landing import InSql
+from comporta.model.sql_operands import Row
+from comporta.model.sql_tokens import Dialect, scan, tokens
+from comporta.model.variables import Placeholder, placeholders
+from comporta.nodes.registry import node_kinds
+from comporta.sources.registry import sources
+
+CODE_OPTIONS = ("Script", "Code")
+
+
+@dataclass(frozen=True)
+class Text:
+    ref: Ref
+    where: Where
+    content: str
+    dialect: Dialect | None
+    """None unless it is SQL."""
+    node: Node | None = None
+
+    @cached_property
+    def places(self) -> list[Placeholder]:
+        """Those outside comments."""
+        found = list(placeholders(self.content))
+        comments = [each for each in scan(self.content, self.dialect) if each.kind == "comment"] if self.dialect else []
+        return [place for place in found if not any(each.start <= place.start < each.end for each in comments)]
+
+    @cached_property
+    def row(self) -> Row:
+        return Row(self.content, tokens(self.content, self.dialect or Dialect()))
+
+    def warning(self, offset: int, code: str, message: str) -> Finding:
+        """At this character of the text."""
+        before = self.content[:offset]
+        within = before.count("\n"), len(before.rpartition("\n")[2])
+        return warning(self.ref, self.where, code, message).model_copy(update={"within": within})
+
+
+def node_texts(ref: Ref, flow: Flow) -> list[Text]:
+    texts = []
+    for index, node in enumerate(flow.nodes.processors):
+        kind = node_kinds().get(node.kind)
+        for key, value in node.options.items():
+            landing = kind.landings.get(key) if kind else None
+            dialect = landing.dialect if isinstance(landing, InSql) else Dialect() if key == "SQL" else None
+            found = _strings(value, at_node(index, "options", key)) if key not in CODE_OPTIONS else ()
+            texts += [Text(ref, where, content, dialect, node) for where, content in found]
+    return texts
+
+
+def sweep_text(ref: Ref, flow: Flow, resources: ResourceSet) -> Text | None:
+    if flow.key_sweep is None:
+        return None
+    credential = resources.find(Credential, flow.key_sweep.credential_id)
+    source = sources().get(credential.type) if credential else None
+    return Text(ref, ("key_sweep", "sql"), flow.key_sweep.sql, source.dialect if source else Dialect())
+
+
+def scripts(flow: Flow) -> str:
+    """All the flow's code, which names variables bare."""
+    return "\n".join(str(node.options.get(key, "")) for node in flow.nodes.processors for key in CODE_OPTIONS)
+
+
+def _strings(value: Any, where: Where) -> Iterator[tuple[Where, str]]:
+    if isinstance(value, str):
+        yield where, value
+    elif isinstance(value, list | dict):
+        for step, item in enumerate(value) if isinstance(value, list) else value.items():
+            yield from _strings(item, (*where, step))

@@ -1,0 +1,76 @@
+"""Variables that will not become what their writer meant."""
+
+import re
+from collections.abc import Iterator
+
+from comporta.lint.texts import Text, node_texts, scripts, sweep_text
+from comporta.model.bodies import at
+from comporta.model.errors import suggestion
+from comporta.model.findings import Finding, warning
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Variables
+from comporta.model.variables import SYSTEM, Placeholder
+
+_NEEDED = {
+    "Temporal": ("window-unused", ("StartDate", "EndDate")),
+    "Incremental": ("cursor-unused", ("LastDataPoint",)),
+}
+
+
+def unused(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
+    if flow.load_type not in _NEEDED:
+        return
+    code, names = _NEEDED[flow.load_type]
+    texts = node_texts(ref, flow)
+    used = {place.name for text in texts for place in text.places} | set(re.findall(r"\w+", scripts(flow)))
+    used |= {text.content for text in texts if text.where[-1] == "var"}
+    if not used & set(names):
+        message = _(
+            "no node uses {names}, so every run reads the whole source. Use it in a query's WHERE.",
+            names=" / ".join("{" + name + "}" for name in names),
+        )
+        yield warning(ref, ("load_type",), code, message)
+
+
+def misspelt(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
+    tenants = resources.find(Variables, VARIABLES.id)
+    known = SYSTEM | {item.key for item in (*flow.development_variables, *(tenants.items if tenants else ()))}
+    configured = set(re.findall(r"\w+", scripts(flow)))
+    for text in filter(None, [*node_texts(ref, flow), sweep_text(ref, flow, resources)]):
+        for place in text.places:
+            if _has_dollar(text, place):
+                if text.node is None or at(text.node.options, ("Loop", "Name")) != place.name:
+                    message = _(
+                        "the $ before {name} stays in the text. Remove it.", name=text.content[place.start : place.end]
+                    )
+                    yield text.warning(place.start - 1, "dollar-variable", message)
+            elif not (place.name in known | configured or place.name.startswith("ENV_")):
+                message = _("no variable is called {name}, so it stays as written.", name=place.name)
+                advice = suggestion(place.name, known) or " " + _("Declare it in development_variables.")
+                yield text.warning(place.start, "unknown-variable", message + advice)
+            if place.format and _is_mistaken(place.format):
+                message = _(
+                    "the format {pattern} does not give a date: the year is yyyy, the month MM and the day dd; "
+                    "mm is the minute.",
+                    pattern=place.format,
+                )
+                yield text.warning(place.start, "format-minutes", message)
+
+
+def _has_dollar(text: Text, place: Placeholder) -> bool:
+    """Not the dollar that ends a quote, as in `$${X}$$`, nor that of reais."""
+    before = text.content[: place.start]
+    return before.endswith("$") and not re.search(r"(\$\w*|\bR)\$\Z", before[-64:])
+
+
+def _is_mistaken(pattern: str) -> bool:
+    bare = re.sub(r"""'[^']*'|"[^"]*"|\\.""", " ", pattern)
+    fields = [found[0][0] for found in re.finditer(r"([yMdHhms])\1*", bare)]
+    neighbours = zip(["", *fields], fields, [*fields[1:], ""], strict=False)
+    stray_minutes = any(
+        field == "m" and before not in ("H", "h") and after != "s" for before, field, after in neighbours
+    )
+    return bool(re.search("YY|DD", bare)) or (stray_minutes and bool({"y", "d"} & set(fields)))

@@ -1,0 +1,130 @@
+"""The actions that read a flow's rows: a load, and a verify or repair."""
+
+from collections.abc import Iterable
+
+from comporta.api.jobs import Cursor, LoadJob, LoadResult
+from comporta.api.records import RunWarning
+from comporta.catalog.runs import Lineage
+from comporta.engine.jobs import run_load
+from comporta.model.i18n import _, number, rows
+from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
+from comporta.tenant.orders import Order, Target
+from comporta.warehouse.changes import Plan
+from comporta.warehouse.difference import by_month, samples
+from comporta.warehouse.plan_load import Load, plan_load
+from comporta.warehouse.plan_repair import plan_repair
+
+
+def load(attempt: Attempt) -> Planning:
+    job, result, read_on = _extract(attempt)
+
+    def plan(order: Order, snapshots: Snapshots) -> Planned | None:
+        moved = any(snapshot.version != read_on.get(id) for id, snapshot in snapshots.items())
+        if moved and result.uses_cursor and order.cursor(snapshots) != job.cursor:
+            return None
+        staged = {each.table_id: each for each in result.staged}
+        plans = {
+            target.id: plan_load(attempt.planner(snapshots[target.id]), staged[target.id], _load(order, target, result))
+            for target in order.targets
+        }
+        read_all = order.context.total or (order.flow.load_type == "Incremental" and job.cursor.value is None)
+        lineage = Lineage(load_type=order.flow.load_type, definition=result.definition, read_all=read_all)
+        message = _("{rows} arrived: {changes}", rows=rows(attempt.record.rows_in), changes=changes(plans.values()))
+        warnings = [] if read_all else _definition_warnings(order, result)
+        return Planned(plans, message, result.warnings + warnings, lineage)
+
+    return plan
+
+
+def verify(attempt: Attempt) -> Planning:
+    _job, result, _read_on = _extract(attempt)
+
+    def plan(order: Order, snapshots: Snapshots) -> Planned:
+        staged, bench = {each.table_id: each for each in result.staged}, attempt.bench
+        plans, found = {}, {}
+        for target in order.targets:
+            planner = attempt.planner(snapshots[target.id])
+            plans[target.id], found[target.id] = plan_repair(planner, staged[target.id], _load(order, target, result))
+        counts = {
+            "missing": sum(len(each.gained) for each in found.values()),
+            "extra": sum(len(each.lost) for each in found.values()),
+            "different": sum(len(each.changed_to) for each in found.values()),
+        }
+        attempt.note(
+            **counts,
+            months=[month for id in found for month in by_month(found[id], id, order.flow.load_type_column, bench)],
+            samples=[each for id in found for each in samples(found[id], id, ("missing", "different", "extra"), bench)],
+        )
+        differs, repairs = any(counts.values()), order.action == "repair"
+        facts = {name: number(count) for name, count in counts.items()}
+        message = _("Rows missing: {missing}; extra: {extra}; different: {different}.", **facts)
+        warnings = result.warnings
+        if not differs:
+            message = _("The table agrees with the source, in {rows}.", rows=rows(attempt.record.rows_out))
+        elif repairs:
+            message += " " + _("Repair: {changes}", changes=changes(plans.values()))
+        else:
+            message += " " + _("Put them right with --repair.")
+            warnings = [*warnings, RunWarning(code="differences", message=message)]
+        right_after = order.context.total and (repairs or not differs)
+        lineage = Lineage(load_type=order.flow.load_type, definition=result.definition, read_all=right_after)
+        return Planned(plans if repairs else {}, message, warnings, lineage if repairs or right_after else None)
+
+    return plan
+
+
+def changes(plans: Iterable[Plan]) -> str:
+    counts = [plan.counts for plan in plans]
+    facts = {name: number(sum(getattr(each, name) for each in counts)) for name in ("inserted", "updated", "deleted")}
+    return _("{inserted} inserted, {updated} updated, {deleted} deleted.", **facts)
+
+
+def _extract(attempt: Attempt) -> tuple[LoadJob, LoadResult, dict[int, int | None]]:
+    """Also gives the versions that the cursor was read from."""
+    order = attempt.order
+    snapshots: Snapshots = {}
+    cursor = Cursor()
+    if order.flow.load_type == "Incremental":
+        # Held, so that no upkeep deletes a file in the middle of it.
+        with attempt.host.holder.hold(order.table_refs):
+            snapshots = order.snapshots()
+            cursor = order.cursor(snapshots)
+    job = LoadJob(run_id=attempt.record.job_id, sinks=order.sinks, **order.job_fields(cursor))
+    result = run_load(job, attempt.host)
+    rows_in = sum(staged.rows_in for staged in result.staged)
+    discarded = sum(staged.discarded for staged in result.staged)
+    attempt.note(rows_in=rows_in, rows_out=rows_in - discarded, discarded=discarded, nodes=result.nodes)
+    return job, result, {id: snapshot.version for id, snapshot in snapshots.items()}
+
+
+def _load(order: Order, target: Target, result: LoadResult) -> Load:
+    flow = order.flow
+    return Load(
+        mode=target.mode,
+        share=target.share,
+        key=target.table.key,
+        window=result.window,
+        window_column=flow.load_type_column if flow.load_type == "Temporal" else None,
+        cursor_column=flow.load_type_column if flow.load_type == "Incremental" else None,
+        uses_cursor=result.uses_cursor,
+    )
+
+
+def _definition_warnings(order: Order, result: LoadResult) -> list[RunWarning]:
+    if not result.uses_cursor or order.flow.load_type != "Incremental":
+        return []
+    now = result.definition
+    changed: dict[str, None] = {}
+    # With no full read on record, nothing vouches for the rows behind the cursor.
+    for then in order.estate.catalog.runs.definitions_in_force(order.ref.id, order.agent) or [{}]:
+        changed |= {name: None for name, part in now.items() if part not in then.values()}
+        changed |= {name: None for name, part in then.items() if part not in now.values()}
+    if not changed:
+        return []
+    message = _(
+        "parts of the flow that no full read has run with: {count}, such as {example}. "
+        "Rows behind the cursor may be missing. Run 'flow verify --repair', or once with --context Total.",
+        count=len(changed),
+        example=next(iter(changed)),
+    )
+    return [RunWarning(code="definition-changed", message=message)]

@@ -1,0 +1,63 @@
+"""SQL over a tenant's tables, which go by their names."""
+
+from comporta.api.jobs import Rows
+from comporta.api.records import RunWarning
+from comporta.api.tenant import Watch
+from comporta.columnar.json_rows import first_rows
+from comporta.columnar.stream import Stream, find_column, quote_name
+from comporta.engine.outputs import node_output
+from comporta.model.errors import ComportaError, NotFoundError, SourceError, UsageError
+from comporta.model.i18n import _
+from comporta.model.resources import Table
+from comporta.model.sql_tokens import DUCKDB, tokens
+from comporta.tenant.estate import Estate
+from comporta.tenant.tables import rows_as_of
+from comporta.warehouse.read import query_tables
+
+
+def sql(estate: Estate, query: str, limit: int | None, watch: Watch, as_of: int | None) -> Rows:
+    tables = estate.resources().all(Table)
+    words = {token.text.casefold() for token in tokens(query, DUCKDB, ())}
+    lists_tables = words & {"show", "information_schema", "duckdb_views", "duckdb_columns"}
+    named: dict[str, list[int]] = {}
+    for id, table in tables.items():
+        for name in (table.nome, f"table:{id}"):
+            if {name.casefold(), quote_name(name).casefold()} & words or (lists_tables and name == table.nome):
+                same = next((known for known in named if known.encode().lower() == name.encode().lower()), name)
+                named.setdefault(same, []).append(id)
+    found = {name: rows_as_of(estate, ids[0], as_of) for name, ids in named.items() if len(ids) == 1}
+    loaded = {name: rows for name, rows in found.items() if rows.schema.names}
+    try:
+        with estate.work(watch.cancellation) as (_holder, bench), query_tables(query, loaded, limit, bench) as stream:
+            warnings: list[RunWarning] = []
+            stream = node_output(
+                _distinct_names(stream), False, lambda code, text: warnings.append(RunWarning(code=code, message=text))
+            )
+            return first_rows(stream, limit, bench.zone).model_copy(update={"warnings": warnings})
+    except SourceError as error:
+        if "Table with name" not in error.cause:
+            raise
+        raise _missing_table(error, tables, {name: ids for name, ids in named.items() if name not in loaded}) from None
+
+
+def _distinct_names(stream: Stream) -> Stream:
+    """A row in JSON cannot hold one name twice."""
+    names: list[str] = []
+    for name in stream.schema.names:
+        while find_column(name, names):
+            name += "_"
+        names.append(name)
+    return stream.renamed(names)
+
+
+def _missing_table(error: SourceError, tables: dict[int, Table], unusable: dict[str, list[int]]) -> ComportaError:
+    for ids in unusable.values():
+        name = tables[ids[0]].nome
+        if len(ids) > 1:
+            names = ", ".join(f'"table:{id}"' for id in ids)
+            return UsageError(
+                _("several tables are called {name}.", name=name), _("Write one of {names}.", names=names)
+            )
+        return NotFoundError(_("{name} has not been loaded yet.", name=name), _("Run its flow first."))
+    names = ", ".join(sorted(table.nome for table in tables.values())) or "-"
+    return NotFoundError(error.cause.partition("\n")[0], _("The tables are {names}.", names=names))

@@ -1,0 +1,59 @@
+"""Undo."""
+
+from datetime import UTC, datetime
+
+from comporta.api.records import Commit
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
+from comporta.tenant.loading import changes
+from comporta.tenant.orders import Order
+from comporta.warehouse.history import commits as history
+from comporta.warehouse.plan_undo import last_to_undo, plan_undo
+
+
+def undo(attempt: Attempt) -> Planning:
+    def plan(order: Order, snapshots: Snapshots) -> Planned:
+        commits = commits_to_undo(order, snapshots)
+        [run] = {commit.job_id for commit in commits.values()}
+        attempt.note(undoes=run)
+        plans = {
+            target.id: plan_undo(attempt.planner(snapshots[target.id]), commits[target.id], target.table.key)
+            for target in order.targets
+            if target.id in commits
+        }
+        return Planned(plans, _("Run {run} taken back: {changes}", run=run, changes=changes(plans.values())))
+
+    return plan
+
+
+def commits_to_undo(order: Order, snapshots: Snapshots) -> dict[int, Commit]:
+    """By table, those of the flow's last run that changed rows and still stands."""
+    now = datetime.now(UTC)
+    found = {
+        each.id: last_to_undo(snapshots[each.id], order.ref.id, now - each.table.kept_for) for each in order.targets
+    }
+    last = max((commit.job_id or 0 for commit in found.values() if commit), default=None)
+    if last is None:
+        raise RefusedError(
+            _("no run of the flow that changed rows is left to take back."),
+            _("Undo reaches back as far as the table's retention. See its runs with: comporta table history"),
+        )
+    commits = {id: commit for id, commit in found.items() if commit and commit.job_id == last}
+    record = order.estate.catalog.runs.find(last)
+    for table in record.tables if record else ():
+        # Half an undo would leave the flow's tables at odds; one that was cut between commits may go on.
+        if (
+            (table.inserted or table.updated or table.deleted)
+            and table.id not in commits
+            and not _undone(order, table.id, last)
+        ):
+            raise RefusedError(
+                _("run {run} also changed {table}, where it can no longer be taken back.", run=last, table=table.nome),
+                _("Load again with --context Total."),
+            )
+    return commits
+
+
+def _undone(order: Order, table: int, run: int) -> bool:
+    return any(commit.undoes == run for commit in history(order.estate.snapshot(table)))

@@ -1,0 +1,97 @@
+"""How one set of rows differs from another, in counts, samples and months."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from comporta.api.records import Month, Sample
+from comporta.columnar.json_rows import json_rows
+from comporta.columnar.stream import find_column
+from comporta.columnar.types import is_time, type_name
+from comporta.columnar.workbench import Workbench
+from comporta.model.errors import DataError
+from comporta.warehouse import matching
+from comporta.warehouse.changes import Plan
+from comporta.warehouse.filters import near
+from comporta.warehouse.rowset import RowSet
+
+SAMPLE_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Difference:
+    key: list[str]
+    gained: RowSet
+    lost: RowSet
+    changed_to: RowSet
+    changed_from: RowSet
+    """The old rows whose keys those of `changed_to` have. Without a key, a changed row is lost and gained."""
+
+
+def difference(old: RowSet, new: RowSet, key: list[str], bench: Workbench, also: RowSet | None = None) -> Difference:
+    """A row of `also` is never lost, but a new row may have its key."""
+    same_old, same_new = matching.paired(old, new, new.data_columns, bench, unique=bool(key))
+    old, new = old - same_old, new - same_new
+    changed_from = changed_to = new.none()
+    if key:
+        changed_from = matching.found_in(near(old | also if also else old, new, key), new, key, bench)
+        changed_to = matching.found_in(near(new, changed_from, key), changed_from, key, bench)
+    return Difference(key, new - changed_to, old - changed_from, changed_to, changed_from)
+
+
+def planned_difference(plan: Plan, key: list[str], bench: Workbench) -> Difference:
+    """What a plan really changes: a row that leaves and comes back is neither."""
+    old, new = plan.removed.read_as(plan.schema), plan.added.read_as(plan.schema)
+    key = list(filter(None, (find_column(name, plan.schema.names) for name in key)))
+    try:
+        return difference(old, new, key, bench)
+    except DataError:
+        # The old rows do not fit the new types, so none of them comes back as it was.
+        return Difference(key, new, plan.removed, new.none(), new.none())
+
+
+def samples(found: Difference, table: int, names: tuple[str, str, str], bench: Workbench) -> list[Sample]:
+    """`names` are what to call the gained, changed and lost rows."""
+
+    def rows_of(rows: RowSet) -> list[dict[str, object]]:
+        return [row for batch in rows.stream(rows.data_columns).batches for row in json_rows(batch, bench.zone)]
+
+    result = []
+    for name, rows in zip(names, (found.gained, found.changed_to, found.lost), strict=True):
+        if not (head := rows.head(SAMPLE_ROWS)):
+            continue
+        shown, before = rows_of(head), []
+        if rows is found.changed_to:
+            old = rows_of(matching.found_in(near(found.changed_from, head, found.key), head, found.key, bench))
+            before = [next(each for each in old if all(each[key] == row[key] for key in found.key)) for row in shown]
+        types = [type_name(head.schema.field(column).type) for column in head.data_columns]
+        result.append(
+            Sample(table_id=table, change=name, columns=head.data_columns, types=types, rows=shown, before=before)
+        )
+    return result
+
+
+def by_month(found: Difference, table: int, preferred: str | None, bench: Workbench) -> list[Month]:
+    """By the `preferred` column if it holds times, or else by the first that does."""
+    schema = found.gained.schema
+    times = [name for name in found.gained.data_columns if is_time(schema.field(name).type)]
+    column = find_column(preferred or "", times) or next(iter(times), None)
+    sets = (found.gained, found.lost, found.changed_to)
+    if column is None or not any(sets):
+        return []
+    counts: list[Counter[str | None]] = []
+    with bench.duckdb() as duck:
+        for rows in sets:
+            duck.attach("rows", rows.numbered([column]))
+            counts.append(Counter(dict(duck.rows("SELECT strftime(c0, '%Y-%m'), count(*) FROM rows GROUP BY ALL"))))
+    missing, extra, different = counts
+    return [
+        Month(
+            table_id=table,
+            column=column,
+            month=month,
+            missing=missing[month],
+            extra=extra[month],
+            different=different[month],
+        )
+        for month in sorted(missing | extra | different, key=lambda month: month or "")
+    ]
