@@ -2,6 +2,7 @@
 
 import calendar
 import uuid
+from collections import Counter
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -10,8 +11,8 @@ from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
-from tests.loads.model import FAR_FUTURE, OPEN, Flow, Row, Table
-from tests.support.project import ZONE, Project, in_order
+from tests.loads.model import FAR_FUTURE, OPEN, Flow, Row, Stored, Table
+from tests.support.project import ZONE, Project, node
 
 # Each pair, with the kinds of table that take it: unique or not.
 PAIRS = [
@@ -65,9 +66,15 @@ class Histories(RuleBasedStateMachine):
         self.project.table(*["K"] * unique)
         for flow in flows.values():
             column = "TS" if flow.load_type == "Incremental" else "BORN"
-            self.project.flow(
-                flow.sql, flow.load_type, column, flow.id, write_mode=flow.mode, lookback=f"{flow.lookback}m"
-            )
+            sweeps = unique and flow.load_type == "Incremental"
+            sweep = {"sql": f"SELECT k FROM t WHERE branch = {flow.id}", "credentialId": 1} if sweeps else None
+            # The id orders the rows; it is not loaded, so that two rows can be equal.
+            nodes = [
+                self.project.query(flow.sql),
+                node("drop", "SQLProcessor", "source", SQL="SELECT * EXCLUDE ID FROM input"),
+            ]
+            more = {"write_mode": flow.mode, "lookback": f"{flow.lookback}m", "key_sweep": sweep}
+            self.project.flow(nodes, flow.load_type, column, flow.id, **more)
         self.project("push")
         self.insert(rows)
 
@@ -78,7 +85,7 @@ class Histories(RuleBasedStateMachine):
         return Row(k, branch, *days, v, ts)
 
     def source(self):
-        return [Row(*row) for row in self.erp(f"SELECT {', '.join(Row._fields)} FROM t ORDER BY id")]
+        return [Row(*row[1:]) for row in self.erp("SELECT * FROM t ORDER BY id")]
 
     def pick(self, place):
         ids = [id for (id,) in self.erp("SELECT id FROM t ORDER BY id")]
@@ -87,7 +94,7 @@ class Histories(RuleBasedStateMachine):
     @rule(rows=st.lists(ROWS, min_size=1, max_size=3))
     def insert(self, rows):
         for row in rows:
-            self.erp("INSERT INTO t VALUES (DEFAULT, %s, %s, %s, %s, %s, %s)", self.row(*row))
+            self.erp("INSERT INTO t VALUES (DEFAULT, %s, %s, %s, %s, %s, %s)", self.row(*row)[:6])
 
     @rule(place=st.integers(0, 30), row=ROWS, column=st.sampled_from(["v", "born", "paid", "branch"]))
     def update(self, place, row, column):
@@ -98,7 +105,9 @@ class Histories(RuleBasedStateMachine):
     def delete(self, place):
         self.erp("DELETE FROM t WHERE id = %s", [self.pick(place)])
 
-    @precondition(lambda self: len(self.table.flows) == 2 and any(writer == 2 for _row, writer in self.table.rows))
+    @precondition(
+        lambda self: len(self.table.flows) == 2 and any(writer == 2 for _row, writer, _run in self.table.rows)
+    )
     @rule()
     def remove_second_flow(self):
         self.project("rm", "flow:2")
@@ -120,13 +129,58 @@ class Histories(RuleBasedStateMachine):
         today = datetime.fromisoformat(record["startedWhen"]).astimezone(ZoneInfo(ZONE)).date()
         relative = form in ("Days", "Future") or "Current" in form
         window = context_and_window(form, today if relative else self.today, size)[1] if windowed else OPEN
-        expected = self.table.load(flow, self.source(), form == "Total", window)
+        expected = self.table.load(flow, record["jobId"], self.source(), form == "Total", window)
         assert {name: record[name] for name in expected} == expected
         self.compare()
 
+    def flow(self, last):
+        return self.table.flows[max(self.table.flows) if last else 1]
+
+    @precondition(lambda self: self.pair == ("Incremental", "upsert", True))
+    @rule(place=st.integers(0, 30))
+    def delete_and_sweep(self, place):
+        self.delete(place)
+        record = self.project.run("KeySweep")
+        assert record["deleted"] == self.table.sweep(self.flow(False), self.source())["deleted"]
+        self.compare()
+
+    @rule(last=st.booleans())
+    def repair(self, last):
+        flow = self.flow(last)
+        record = self.project("flow", "verify", flow.id, "--repair")
+        expected = self.table.repair(flow, record["jobId"], self.source(), self.stored())
+        assert {name: record[name] for name in expected} == expected
+        self.compare()
+
+    @precondition(lambda self: self.table.runs)
+    @rule(last=st.booleans())
+    def undo(self, last):
+        flow = self.flow(last)
+        self.project("flow", "undo", flow.id, code=0 if self.table.undo(flow) else 9)
+        self.compare()
+
+    @precondition(lambda self: self.table.runs)
+    @rule()
+    def compact(self):
+        self.project("table", "maintain", "table:1")
+        self.compare()
+
+    @precondition(lambda self: self.table.runs)
+    @rule(
+        change=st.sampled_from(["ALTER v TYPE bigint", "ALTER k TYPE bigint", "ADD IF NOT EXISTS note int DEFAULT 7"])
+    )
+    def change_schema(self, change):
+        self.erp(f"ALTER TABLE t {change}")
+
+    def stored(self):
+        rows = self.project.arrow().to_pylist()
+        return [
+            Stored(Row(*(row.get(name.upper()) for name in Row._fields)), row["_flow_id"], row["_run_id"])
+            for row in rows
+        ]
+
     def compare(self):
-        stored = self.project.rows(*map(str.upper, Row._fields), "_flow_id")
-        assert stored == in_order((*row, writer) for row, writer in self.table.rows)
+        assert Counter(self.stored()) == Counter(self.table.rows)
 
     def teardown(self):
         if hasattr(self, "table"):
@@ -136,6 +190,6 @@ class Histories(RuleBasedStateMachine):
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: f"{pair[0]}-{pair[1]}-{'unique' if pair[2] else 'duplicate'}")
 def test_every_history_agrees_with_the_model(tmp_path, erp, pair):
     budget = settings(
-        max_examples=10, stateful_step_count=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+        max_examples=10, stateful_step_count=30, deadline=None, database=None, suppress_health_check=list(HealthCheck)
     )
     run_state_machine_as_test(seed(PAIRS.index(pair))(lambda: Histories(tmp_path, erp, pair)), settings=budget)

@@ -75,7 +75,7 @@ class Project:
     def text(self, *arguments, code=0):
         found, output, self.errors = invoke(*arguments, "--workspace", self.root)
         assert found == code, output + self.errors
-        assert "unexpected" not in self.errors
+        assert "COMPORTA_DEBUG" not in self.errors, self.errors
         return output
 
     def start(self, *arguments, program=("-m", "comporta"), **options):

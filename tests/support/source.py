@@ -37,7 +37,7 @@ class Database:
         )
 
     def __call__(self, sql, parameters=None):
-        cursor = self._connection.execute(sql, parameters)
+        cursor = self._connection.execute(sql, parameters, prepare=False)
         return cursor.fetchall() if cursor.description else None
 
     @property

@@ -1,5 +1,7 @@
 """The entry points. The language is chosen before the commands, whose help is translated, are imported."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -17,6 +19,9 @@ def lumo() -> None:
 
 
 def _main(name: str, language: str | None) -> None:
+    # Importing makes many objects that all stay; collecting every 700 of them costs a tenth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     choose_language(language)
     if os.environ.get("COMPORTA_DEBUG"):
         logging.basicConfig()

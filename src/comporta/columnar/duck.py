@@ -27,7 +27,7 @@ _AS_THEY_ARE = frozenset(
 
 def memory_limit() -> int:
     """In megabytes."""
-    text = os.environ.get("COMPORTA_MEMORY_LIMIT", "384MB")
+    text = os.environ.get("COMPORTA_MEMORY_LIMIT", "320MB")
     found = re.fullmatch(r"([0-9]+) ?([MG])B", text.strip().upper())
     megabytes = int(found[1]) * (1000 if found[2] == "G" else 1) if found else 0
     if megabytes < _MEGABYTES_PER_THREAD:

@@ -15,8 +15,8 @@ from comporta.model.resource_set import ResourceSet
 from comporta.model.sql_operands import Row, Span
 
 _MOVING = re.compile(
-    r"venc|vcto|vcmto|altera|atualiz|modifi|prorrog|reagend|(?:^|-)(?:ult|ultim[ao]|last|due|alt|upd)(?:-|$)"
-    r"|updat|chang"
+    r"(?:^|-)(?:data|dt|dh)?(?:venc|vcto|vcmto|altera|atualiz|modifi|prorrog|reagend|updat|chang)"
+    r"|(?:^|-)(?:ult|ultim[ao]|last|due|alt|upd)(?:-|$)"
 )
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 

@@ -15,7 +15,7 @@ from comporta.model.sql_tokens import Dialect, first_write
 _ENDS_WHERE = frozenset(
     {"GROUP", "ORDER", "HAVING", "LIMIT", "OFFSET", "FETCH", "UNION", "INTERSECT", "EXCEPT", "MINUS", "ROWS", ";"}
 )
-_ALWAYS_TRUE = (" 1 = 1 ", " true ")
+_ALWAYS_TRUE = ("1 = 1", "true")
 
 
 def allowed(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
@@ -51,8 +51,11 @@ def filtered(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
 
 
 def _conditions(row: Row, clauses: tuple[str, ...]) -> Iterator[Span]:
-    """The parts, joined by AND, of each such clause."""
+    """The parts, joined by AND, of each such clause. An outer join's conditions hold no row back."""
     for start in (index for index in range(len(row.tokens)) if row.key(index) in clauses):
+        join = row.walk(start - 1, -1, frozenset({"JOIN"}))
+        if row.key(start) == "ON" and row.key(join - 1) in ("LEFT", "RIGHT", "FULL", "OUTER"):
+            continue
         end = row.walk(start + 1, 1, _ENDS_WHERE | {"WHERE", "JOIN", "LEFT", "INNER"})
         yield from _split(row, (start + 1, end - 1))
 
@@ -72,11 +75,11 @@ def _split(row: Row, span: Span) -> Iterator[Span]:
 
 
 def _words(row: Row, span: Span) -> str:
-    """A condition without its tables' names, its layout or its letter case."""
+    """A condition without its tables' names, its layout, its letter case or the order around its =."""
     kept = (index for index in range(span[0], span[1] + 1) if "." not in (row.key(index), row.key(index + 1)))
     tokens = (row.tokens[index] for index in kept)
     words = (token.text.strip('"').lower() if token.kind in ("word", "name") else token.text for token in tokens)
-    return f" {' '.join(words)} ".replace(" != ", " <> ")
+    return " = ".join(sorted(" ".join(words).replace(" != ", " <> ").split(" = ")))
 
 
 def _limits(row: Row) -> Iterator[Span]:

@@ -44,7 +44,9 @@ def verify(attempt: Attempt) -> Planning:
         plans, found = {}, {}
         for target in order.targets:
             planner = attempt.planner(snapshots[target.id])
-            plans[target.id], found[target.id] = plan_repair(planner, staged[target.id], _load(order, target, result))
+            keeps_extra = order.flow.write_mode == "upsert" and not order.context.total
+            wanted = _load(order, target, result)
+            plans[target.id], found[target.id] = plan_repair(planner, staged[target.id], wanted, keeps_extra)
         counts = {
             "missing": sum(len(each.gained) for each in found.values()),
             "extra": sum(len(each.lost) for each in found.values()),

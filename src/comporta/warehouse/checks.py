@@ -17,8 +17,8 @@ from comporta.warehouse.read import query_tables
 from comporta.warehouse.rowset import RowSet
 
 
-def check_warnings(rows: RowSet, table: Table, bench: Workbench) -> list[RunWarning]:
-    """Raises if a check of severity `error` fails."""
+def check_warnings(rows: RowSet, table: Table, bench: Workbench, lenient: bool) -> list[RunWarning]:
+    """Unless `lenient`, raises if a check of severity `error` fails."""
     warnings = []
     for check in table.checks if rows.schema.names else ():
         shown = [name for each in table.key if (name := find_column(each, rows.data_columns))] or rows.data_columns[:1]
@@ -27,7 +27,7 @@ def check_warnings(rows: RowSet, table: Table, bench: Workbench) -> list[RunWarn
             continue
         facts = {"check": str(check), "count": number(count), "example": describe_row(example, bench.zone)}
         message = _("rows that break the check {check}: {count}, such as {example}.", **facts)
-        if check.severity == "error":
+        if check.severity == "error" and not lenient:
             raise RefusedError(f"{table.nome}: {message}", _("Correct the rows, or give the check severity: warning."))
         warnings.append(RunWarning(code="check-failed", message=message))
     return warnings

@@ -1,6 +1,6 @@
 """Tests that pick rows: by share, by window, by range. Each reads a file only if its statistics leave a doubt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import tzinfo
 from typing import Any
 
@@ -42,6 +42,10 @@ def written_by(rows: RowSet, share: Share) -> RowSet:
     return rows.where(_by_writer(share.wrote))
 
 
+def of_flows(rows: RowSet, flows: Container[int | None]) -> RowSet:
+    return rows.where(_by_writer(lambda flow, _agent: flow in flows)) if flows else rows.none()
+
+
 def from_runs(rows: RowSet, runs: set[int]) -> RowSet:
     def by_stats(file: DataFile) -> bool | None:
         bounds = file.bounds(RUN_ID)
@@ -65,6 +69,22 @@ def within(rows: RowSet, column: str, window: Window, zone: tzinfo) -> RowSet:
         return True if nulls == 0 and first <= low and high < after else None
 
     return rows.where(RowTest([column], by_stats, lambda batch: in_window(batch.column(0), window, zone)))
+
+
+def in_range(rows: RowSet, column: str, bounds: Bounds) -> RowSet:
+    """From `low` to `high`, both included."""
+
+    def by_stats(file: DataFile) -> bool | None:
+        nulls, low, high = file.bounds(column)
+        inside = nulls == 0 and _comparable(low, high, bounds.low) and bounds.low <= low and high <= bounds.high
+        return True if inside else None
+
+    def by_rows(batch: pa.RecordBatch) -> pa.Array:
+        values = batch.column(0)
+        low, high = (pa.array([edge]).cast(values.type)[0] for edge in (bounds.low, bounds.high))
+        return pc.and_(pc.greater_equal(values, low), pc.less_equal(values, high))
+
+    return rows.where(RowTest([column], by_stats, by_rows))
 
 
 def with_null(rows: RowSet, column: str) -> RowSet:

@@ -29,7 +29,9 @@ def pass_gate(change: ChangeSet, table: Table, max_loss: Decimal | None, bench: 
             text = _("no row arrived, and all that the run replaces were removed: {count}, such as {example}.")
             shown = reach.before.data_columns[:1]
             warnings += load_warnings.about(reach.before, shown, bench, code="emptied", text=text)
-    return warnings + check_warnings(change.result, table, bench)
+    # Taking rows away breaks no check, so what was broken before does not hold a sweep up.
+    only_removes = bool(change.plan.removed) and not change.plan.added
+    return warnings + check_warnings(change.result, table, bench, lenient=only_removes)
 
 
 def brake(reach: Reach, table: Table, max_loss: Decimal) -> None:

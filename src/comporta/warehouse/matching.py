@@ -11,10 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from comporta.columnar.workbench import Workbench
-from comporta.warehouse.rowset import RowSet
+from comporta.warehouse.dense_keys import dense_keys
+from comporta.warehouse.filters import in_range, near
+from comporta.warehouse.rowset import Part, RowSet, RowTest
 
 if TYPE_CHECKING:
     from comporta.columnar.duck import Duck
+
+_MOST_FILES = 400
+"""Looking for an order among more would compare too many pairs of files."""
 
 
 @contextmanager
@@ -39,22 +44,24 @@ def _picked(duck: Duck, rows: RowSet, query: str) -> RowSet:
 
 
 def found_in(rows: RowSet, others: RowSet, key: list[str], bench: Workbench, trimmed: bool = False) -> RowSet:
-    """Those of `rows` that equal one of `others` in these columns; with `trimmed`, but for spaces around text."""
+    """Those of `rows` that equal one of `others` in these columns; with `trimmed`, but for the padding of text."""
     if not (rows and others):
         return rows.none()
+    if pa.types.is_integer(rows.schema.field(key[0]).type) and (dense := dense_keys(others, key)):
+        return rows.where(RowTest(key, lambda _file: None, lambda batch: dense.contain(batch.column(0))))
     with _session(bench) as duck:
         duck.attach("a", rows.numbered(key))
         duck.attach("b", others.numbered(key))
         on = _equal(key)
         for place, name in enumerate(key):
             if trimmed and rows.schema.field(name).type == pa.string():
-                on = re.sub(rf"[ab]\.c{place}\b", r"trim(\g<0>)", on)
+                on = re.sub(rf"[ab]\.c{place}\b", r"ltrim(trim(\g<0>), '0')", on)
         return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {on}")
 
 
 def repeated(rows: RowSet, key: list[str], bench: Workbench) -> RowSet:
     """The rows whose key another row has too."""
-    if len(rows) < 2 or _ascending(rows, key):
+    if len(rows) < 2 or _ascending(rows, key) or len(dense_keys(rows, key) or ()) == len(rows):
         return rows.none()
     with _session(bench) as duck:
         duck.attach("keys", rows.numbered(key))
@@ -89,6 +96,49 @@ def paired(rows: RowSet, others: RowSet, columns: list[str], bench: Workbench, u
     """The rows of each set that match, one for one, an equal row of the other. `unique`: neither repeats a row."""
     if not (rows and others):
         return rows.none(), others.none()
+    if (column := _sorting_column(rows, others, columns)) is None:
+        return _joined(rows, others, columns, bench, unique)
+    # File by file, each against the few rows in its range: the joins stay small, and most are not needed at all.
+    mine, left = rows.none(), others
+    for part in sorted(rows.parts.values(), key=lambda part: _neighbours(part, rows, others, column)):
+        bench.cancellation.check()
+        one = rows.with_parts([part])
+        other = in_range(near(left, one, [column]), column, part.file.bounds(column))
+        if other and not _identical(one, other, columns):
+            one, other = _joined(one, other, columns, bench, unique)
+        if other:
+            mine, left = mine | one, left - other
+    return mine, others - left
+
+
+def _neighbours(part: Part, rows: RowSet, others: RowSet, column: str) -> int:
+    return len(near(others, rows.with_parts([part]), [column]).parts)
+
+
+def _sorting_column(rows: RowSet, others: RowSet, columns: list[str]) -> str | None:
+    """A column by which the files of both sets lie roughly in order."""
+    if not 1 < len(rows.parts) < _MOST_FILES or len(others.parts) > _MOST_FILES:
+        return None
+    bounds = {name: [file.bounds(name) for file in (*rows.files, *others.files)] for name in columns}
+    costs = {
+        name: sum(_neighbours(part, rows, others, name) for part in rows.parts.values())
+        for name, found in bounds.items()
+        if all(each.nulls == 0 and each.low is not None and type(each.low) is type(found[0].low) for each in found)
+        and rows.schema.field(name).type == others.schema.field(name).type
+    }
+    best = min(costs, key=costs.__getitem__, default=None)
+    return best if best and costs[best] <= 3 * (len(rows.parts) + len(others.parts)) else None
+
+
+def _identical(one: RowSet, other: RowSet, columns: list[str]) -> bool:
+    """The same rows in the same order."""
+    if len(one) != len(other):
+        return False
+    mine, theirs = (pa.Table.from_batches(rows.stream(columns).batches) for rows in (one, other))
+    return bool(mine.equals(theirs))
+
+
+def _joined(rows: RowSet, others: RowSet, columns: list[str], bench: Workbench, unique: bool) -> tuple[RowSet, RowSet]:
     with _session(bench) as duck:
         small_first = len(rows) < len(others)
         duck.attach("rows", rows.numbered(columns))

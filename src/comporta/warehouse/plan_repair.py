@@ -3,6 +3,7 @@
 from comporta.api.jobs import Staged
 from comporta.api.records import Counts
 from comporta.columnar.types import stamped_schema
+from comporta.model.i18n import _
 from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.difference import Difference, difference
@@ -12,8 +13,11 @@ from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import next_schema, schema_warnings
 
 
-def plan_repair(planner: Planner, staged: Staged, load: Load) -> tuple[Plan, Difference]:
-    """`load` is the replacing load whose result the table should already hold."""
+def plan_repair(planner: Planner, staged: Staged, load: Load, keeps_extra: bool) -> tuple[Plan, Difference]:
+    """`load` is the replacing load whose result the table should already hold.
+
+    `keeps_extra`: a row that did not arrive may only have moved, so it is reported and not removed.
+    """
     snapshot, bench = planner.snapshot, planner.bench
     written = stamped_schema(staged.columns)
     schema = next_schema(snapshot.rows, written, replaces_all=False)
@@ -27,15 +31,28 @@ def plan_repair(planner: Planner, staged: Staged, load: Load) -> tuple[Plan, Dif
     others = (snapshot.rows - share).read_as(schema)
     taken = matching.found_in(near(others, found.gained, key), found.gained, key, bench) if key else others.none()
     added = found.gained | found.changed_to
-    warnings += load_warnings.keys_taken(taken, key, bench) + load_warnings.share_adopted(found.lost, load.share, bench)
-    if added or found.lost:
+    lost = found.lost.none() if keeps_extra else found.lost
+    text = _(
+        "extra rows that were kept, as they may only have left the window: {count}, such as {example}. "
+        "A repair without --context removes those that the source lacks."
+    )
+    warnings += load_warnings.about(found.lost - lost, key, bench, code="differences", text=text)
+    warnings += load_warnings.keys_taken(taken, key, bench) + load_warnings.share_adopted(lost, load.share, bench)
+    if added or lost:
         warnings += schema_warnings(share, written, schema)
     counts = Counts(
         inserted=len(found.gained) - len(taken),
         updated=len(found.changed_to) + len(taken),
-        deleted=len(found.lost),
+        deleted=len(lost),
         unchanged=len(winners) - len(added),
         duplicates=len(arrived) - len(winners),
     )
-    removed = found.lost | found.changed_from | taken
-    return Plan(schema, removed, added.read_as(written), counts, warnings, Reach(compared, len(winners))), found
+    removed = lost | found.changed_from | taken
+    return Plan(
+        schema,
+        removed,
+        added.read_as(written),
+        counts,
+        warnings,
+        None if keeps_extra else Reach(compared, len(winners)),
+    ), found

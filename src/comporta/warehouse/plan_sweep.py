@@ -117,11 +117,11 @@ def _exactly(values: pa.Array, field: pa.Field) -> pa.Array:
 
 
 def _check_spelling(gone: RowSet, unknown: RowSet, key: list[str], planner: Planner) -> None:
-    """Where only the keys shorter than their CHAR column are padded, the others match, and hide the mistake."""
+    """Where only the short keys are padded, the others match, and hide the mistake."""
     if twins := matching.found_in(gone, unknown, key, planner.bench, trimmed=True):
         raise SweepRefusedError(
             _(
-                "stored keys that the query gives with other spaces around them: {count}, such as {example}.",
+                "stored keys that the query gives padded otherwise, by spaces or zeros: {count}, such as {example}.",
                 count=number(len(twins)),
                 example=describe_row(twins.first(key), planner.bench.zone),
             ),

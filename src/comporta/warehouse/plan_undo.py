@@ -1,11 +1,12 @@
 """Takes a run back. It works on rows, since compaction or another flow may have rewritten the run's files."""
 
 from datetime import datetime
+from itertools import takewhile
 
 import pyarrow as pa
 
 from comporta.api.files import FLOW_ID
-from comporta.api.records import Commit, Counts
+from comporta.api.records import Commit, Counts, RunWarning
 from comporta.columnar.json_rows import describe_row
 from comporta.columnar.stream import find_column
 from comporta.columnar.types import common_type, type_name
@@ -13,8 +14,9 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, number
 from comporta.warehouse import matching
 from comporta.warehouse.changes import Plan, Planner
-from comporta.warehouse.filters import from_runs, near
+from comporta.warehouse.filters import from_runs, near, of_flows
 from comporta.warehouse.history import commits
+from comporta.warehouse.load_warnings import about
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import both_unsized, next_schema
 from comporta.warehouse.snapshot import Snapshot, earlier_snapshot
@@ -61,7 +63,19 @@ def plan_undo(planner: Planner, commit: Commit, key: list[str]) -> Plan:
         updated = len(matching.found_in(near(written, back, key), back, key, bench))
     counts = Counts(inserted=len(restored) - updated, updated=updated, deleted=len(written) - updated)
     _refuse_lost_files(restored)
-    return Plan(schema, written, restored, counts)
+    return Plan(schema, written, restored, counts, _stale(planner, commit, restored))
+
+
+def _stale(planner: Planner, commit: Commit, restored: RowSet) -> list[RunWarning]:
+    """A row that the run took from another flow was not there for that flow's later runs to replace."""
+    later = takewhile(lambda each: each.version > commit.version, commits(planner.snapshot))
+    flows = {each.flow_id for each in later} - {commit.flow_id, None}
+    text = _(
+        "rows brought back for another flow that has run since: {count}, such as {example}. "
+        "Check that flow with 'flow verify'."
+    )
+    shown = [*restored.data_columns[:1], FLOW_ID]
+    return about(of_flows(restored, flows), shown, planner.bench, code="undo-stale", text=text)
 
 
 def _conflict(cause: str) -> RefusedError:

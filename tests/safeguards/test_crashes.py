@@ -1,0 +1,207 @@
+"""Whatever stops a run, the table is wholly old or wholly new, the record tells which, and one rerun converges."""
+
+import shutil
+import signal
+import socket
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import count
+
+import pytest
+
+from tests.safeguards import steps
+from tests.support.project import finish, invoke
+from tests.support.source import wait_until
+
+SINCE = "SELECT * FROM t WHERE ts > {LastDataPoint}"
+# Flow, load type, column, key and context.
+MODES = {
+    "replace_all": ("SELECT * FROM t", "Total", None, [], "Total"),
+    "replace_window": (
+        "SELECT * FROM t WHERE day BETWEEN '{StartDate}' AND '{EndDate}'",
+        "Temporal",
+        "DAY",
+        [],
+        "Temporal:Year:2021",
+    ),
+    "upsert": (SINCE, "Incremental", "TS", ["ID"], "Incremental"),
+    "append": (SINCE, "Incremental", "TS", [], "Incremental"),
+    "sweep": (SINCE, "Incremental", "TS", ["ID"], "KeySweep"),
+}
+
+
+class Scene:
+    """A loaded table whose source has changed, which can be set up again and again."""
+
+    def __init__(self, project, mode, folder):
+        sql, load_type, column, key, context = MODES[mode]
+        self.project, self.command = project, ["flow", "run", "flow:1", "--context", context]
+        project.erp("""CREATE TABLE t AS SELECT id, 0 AS v, id AS ts, date '2020-12-01' + id AS day
+                       FROM generate_series(1, 60) id""")
+        sweep = {"sql": "SELECT id FROM t", "credentialId": 1} if mode == "sweep" else None
+        project.ready(sql, load_type, column, key, key_sweep=sweep)
+        project.run("Total")
+        project.erp("""DELETE FROM t WHERE id % 10 = 0; UPDATE t SET v = 1, ts = ts + 100 WHERE id % 2 = 1;
+                       INSERT INTO t VALUES (99, 1, 200, '2021-06-01'); ALTER TABLE t ADD later int""")
+        self.start, self.folder, self.copies = project.root, folder, count()
+        self.old = self.rows()
+        self.reset()
+        project(*self.command)
+        self.new = self.rows()
+        assert self.old != self.new
+
+    def reset(self, under=None):
+        self.project.root = shutil.copytree(self.start, (under or self.folder) / f"copy-{next(self.copies)}")
+
+    def rows(self):
+        return self.project.rows("ID", "V")
+
+    @contextmanager
+    def reader(self):
+        done = threading.Event()
+
+        def read():
+            while not done.wait(0.02):
+                assert self.rows() in (self.old, self.new)
+
+        with ThreadPoolExecutor(1) as pool:
+            reading = pool.submit(read)
+            try:
+                yield
+            finally:
+                done.set()
+            reading.result()
+
+    def judge(self):
+        """Gives whether the run had landed."""
+        record = self.project("flow", "status", "flow:1")
+        landed = record["jobId"] == 2 and record["success"]
+        assert record["status"] not in ("queued", "running")
+        assert self.rows() == (self.new if landed else self.old)
+        self.project(*self.command)
+        assert self.rows() == self.new
+        assert not list(self.project.root.glob(".lumo/warehouse/_staging/*"))
+        return landed
+
+
+@pytest.fixture(params=MODES)
+def scene(request, project, tmp_path):
+    return Scene(project, request.param, tmp_path)
+
+
+@pytest.mark.slow
+def test_a_kill_at_every_step(scene):
+    landed = []
+    for step in count():
+        scene.reset()
+        with scene.reader():
+            process = scene.project.start(step, *scene.command, program=[steps.__file__])
+            output = process.communicate(timeout=240)
+        landed.append(scene.judge())
+        if process.returncode == 0:
+            break
+        assert process.returncode == -signal.SIGKILL, output
+    assert landed == sorted(landed)
+    assert min(landed.count(False), landed.count(True)) > 5
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True, check=False).returncode:
+        pytest.skip("this user may not mount a small disk")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.slow
+def test_a_disk_that_fills_at_every_step(scene, small_disk, monkeypatch):
+    ballast, clock = small_disk / "ballast", {"left": -1}
+
+    def fill():
+        clock["left"] -= 1
+        if clock["left"] == -1:
+            with suppress(OSError), ballast.open("wb", buffering=0) as file:
+                while file.write(bytes(4096)):
+                    pass
+
+    steps.watch_steps(fill, monkeypatch.setattr)
+    landed = []
+    for step in count():
+        scene.reset(small_disk)
+        clock["left"] = step
+        with scene.reader():
+            code, _output, errors = invoke(*scene.command, "--workspace", scene.project.root)
+        if not ballast.exists():
+            break
+        ballast.unlink()
+        landed.append(scene.judge())
+        assert "COMPORTA_DEBUG" not in errors, errors
+        assert landed[-1] or code == 9
+        shutil.rmtree(scene.project.root)
+    assert set(landed) == {False, True}
+
+
+@contextmanager
+def cutting_proxy(port, rows):
+    """Passes one connection on to the test server, and drops it after so many rows of a COPY."""
+
+    def serve(listener):
+        with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", port)) as server:
+
+            def forward():
+                with suppress(OSError):
+                    while data := client.recv(65536):
+                        server.sendall(data)
+
+            threading.Thread(target=forward, daemon=True).start()
+            passed = 0
+            while passed < rows:
+                head = server.recv(5, socket.MSG_WAITALL)
+                size = int.from_bytes(head[1:]) - 4
+                client.sendall(head + (server.recv(size, socket.MSG_WAITALL) if size else b""))
+                passed += head[:1] == b"d"
+            client.shutdown(socket.SHUT_RDWR)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
+        listener.settimeout(60)
+        serving = pool.submit(serve, listener)
+        yield listener.getsockname()[1]
+        serving.result()
+
+
+def test_a_connection_cut_after_ten_rows(scene, erp):
+    scene.reset()
+    project = scene.project
+    with cutting_proxy(erp.port, 10) as port, scene.reader():
+        project.save(
+            "credential", 1, key="erp", type="postgresql", config=erp.config | {"port": port, "sslmode": "disable"}
+        )
+        assert "broke off" in project(*scene.command, "--push", code=9)["message"]
+    project.save("credential", 1, key="erp", type="postgresql", config=erp.config)
+    project("push")
+    assert not scene.judge()
+
+
+@pytest.mark.slow
+def test_four_processes_load_one_unique_table_at_once(project, erp):
+    project.table("ID")
+    for flow in range(1, 5):
+        sql = f"""SELECT id, {flow} AS writer, {{ROUND}} AS round
+                  FROM generate_series({flow} * 1000, {flow} * 1000 + 2999) id,
+                  pg_advisory_xact_lock_shared(1) WHERE {{ROUND}} > {{LastDataPoint}}"""
+        project.flow(sql, "Incremental", "ROUND", id=flow)
+    project("push")
+    for turn in (1, 2, 3):
+        erp("SELECT pg_advisory_lock(1)")
+        processes = [project.start("flow", "run", flow, "--var", f"ROUND={turn}") for flow in range(1, 5)]
+        wait_until(lambda: len(erp.visitors("advisory")) == 4)
+        erp("SELECT pg_advisory_unlock_all()")
+        inserted = sum(finish(process)["inserted"] for process in processes)
+        assert inserted == (6000 if turn == 1 else 0)
+        assert project.rows("ID", "ROUND") == [(id, turn) for id in range(1000, 7000)]
+        assert all(writer == flow for writer, flow in project.rows("WRITER", "_flow_id"))
