@@ -114,3 +114,13 @@ def test_the_portuguese_forms_that_scripts_match(project, erp, monkeypatch):
     assert project.run("KeySweep")["message"] == "12 de 48320 linhas marcadas como excluidas."
     erp("DELETE FROM t")
     assert project.run("KeySweep")["message"].startswith("Varredura recusada: ")
+
+
+@pytest.mark.parametrize("gone", [(), (1,), (15000, 30000)])
+def test_consecutive_keys_over_many_files(project, erp, monkeypatch, gone):
+    monkeypatch.setattr("comporta.columnar.parquet.GROUP_BYTES", 20_000)
+    monkeypatch.setattr("comporta.columnar.parquet.FILE_BYTES", 30_000)
+    loaded(project, rows=30000)
+    erp("DELETE FROM t WHERE id = ANY(%s::int[])", [list(gone)])
+    assert project.run("KeySweep")["deleted"] == len(gone)
+    assert project.rows("ID") == erp("SELECT id FROM t ORDER BY id")

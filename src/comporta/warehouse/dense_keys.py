@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from comporta.api.files import Bounds
 from comporta.warehouse.rowset import RowSet
 
 _WIDEST = 1 << 24
@@ -19,6 +20,14 @@ class DenseKeys:
 
     def __len__(self) -> int:
         return int(self.present.true_count)
+
+    def cover(self, bounds: Bounds) -> bool | None:
+        """True if every number within these bounds is here, so that their file need not be read."""
+        if bounds.nulls != 0 or type(bounds.low) is not int or bounds.low < self.low:
+            return None
+        length = bounds.high - bounds.low + 1
+        start = min(bounds.low - self.low, len(self.present))
+        return self.present.slice(start, min(length, len(self.present))).true_count == length or None
 
     def contain(self, values: pa.Array) -> pa.Array:
         """Null for a value that is null or out of range."""
@@ -39,8 +48,19 @@ def dense_keys(rows: RowSet, key: list[str]) -> DenseKeys | None:
     if span > _WIDEST:
         return None
     present = pa.repeat(False, span)
-    for part in rows.parts.values():
-        values = pa.concat_arrays([batch.column(0) for batch in rows.with_parts([part]).stream(key).batches])
-        places = pc.subtract(values.cast(pa.int64()), low).cast(pa.int32())
-        present = pc.or_(present, pc.inverse_permutation(places, max_index=span - 1).is_valid())
+    for batch in rows.stream(key).batches:
+        values = batch.column(0).cast(pa.int64())
+        first, last = pc.min_max(values).as_py().values()
+        if len(values) == last - first + 1 and values.equals(_run(first, len(values))):
+            found = pa.repeat(True, len(values))
+        else:
+            found = pc.inverse_permutation(
+                pc.subtract(values, first).cast(pa.int32()), max_index=last - first
+            ).is_valid()
+        start, end = first - low, last - low + 1
+        present = pa.concat_arrays([present[:start], pc.or_(present[start:end], found), present[end:]])
     return DenseKeys(low, present)
+
+
+def _run(first: int, count: int) -> pa.Array:
+    return pc.add(pa.arange(0, count), first)

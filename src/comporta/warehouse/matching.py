@@ -48,7 +48,9 @@ def found_in(rows: RowSet, others: RowSet, key: list[str], bench: Workbench, tri
     if not (rows and others):
         return rows.none()
     if pa.types.is_integer(rows.schema.field(key[0]).type) and (dense := dense_keys(others, key)):
-        return rows.where(RowTest(key, lambda _file: None, lambda batch: dense.contain(batch.column(0))))
+        return rows.where(
+            RowTest(key, lambda file: dense.cover(file.bounds(key[0])), lambda batch: dense.contain(batch.column(0)))
+        )
     with _session(bench) as duck:
         duck.attach("a", rows.numbered(key))
         duck.attach("b", others.numbered(key))

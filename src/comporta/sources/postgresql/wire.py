@@ -14,7 +14,7 @@ from psycopg.pq.abc import PGresult
 from comporta.api.cancellation import POLL_SECONDS, Cancellation
 from comporta.model.errors import CancelledError
 
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 4 << 20
 _BLOCK_SECONDS = 1.0
 """A slow query hands over what it has this often, so that its progress shows."""
 
