@@ -175,3 +175,15 @@ def test_append_warns_when_a_row_comes_back_changed(offline):
     offline.ready(sql, "Incremental", "ID", lookback=5)
     offline.run()
     assert ": 1, such as ID = 1" in warned(offline.run())["append-changed"]
+
+
+@BOTH_MODES
+@pytest.mark.parametrize("cursor", ["{LastDataPoint}", "{LastDataPoint:yyyy-MM-dd HH:mm:ss.fff}"])
+def test_a_source_with_seven_digits_or_a_literal_with_three(offline, key, cursor):
+    offline.duck("CREATE TABLE t (id int, moment timestamp_ns)")
+    cut = "make_timestamp(epoch_ns(moment) // 1000)"
+    offline.ready(f"SELECT id, {cut} AS ts FROM t WHERE moment > '{cursor}'", "Incremental", "TS", key)
+    for id, fraction in enumerate(["1239997", "1239998", "1240001"]):
+        offline.duck(f"INSERT INTO t VALUES ({id}, '2020-01-01 10:00:00.{fraction}')")
+        assert counts(offline.run()) == (1, 0, 0)
+    assert offline.ids() == [0, 1, 2]
