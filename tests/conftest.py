@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from comporta.model.i18n import choose_language
 from scripts.postgres_server import postgres_server, programs
@@ -11,6 +12,12 @@ for name in [name for name in os.environ if name.startswith("COMPORTA_")]:
     del os.environ[name]
 os.environ["COMPORTA_LANG"] = "en"
 choose_language()
+
+
+@pytest.fixture(autouse=True)
+def _seeds_alone_decide(monkeypatch):
+    """Hypothesis also draws from the literals of whatever modules are loaded, which differ from run to run."""
+    monkeypatch.setattr(providers, "_get_local_constants", lambda: providers._local_constants)
 
 
 @pytest.fixture(scope="session")

@@ -173,7 +173,7 @@ class Histories(RuleBasedStateMachine):
         self.erp(f"ALTER TABLE t {change}")
 
     def stored(self):
-        rows = self.project.arrow().to_pylist()
+        rows = self.project.arrow().to_pylist() if self.project.location().exists() else []
         return [
             Stored(Row(*(row.get(name.upper()) for name in Row._fields)), row["_flow_id"], row["_run_id"])
             for row in rows
