@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any
 
@@ -93,12 +93,42 @@ def in_text(text: str, rendering: Rendering) -> str:
     return substitute(text, rendering, lambda _place, printed: printed)
 
 
+def as_written(text: str, rendering: Rendering) -> str:
+    """The landing of a field whose node puts the variables in by itself."""
+    rendering.essence.append(text)
+    return text
+
+
+def in_code(text: str, rendering: Rendering) -> str:
+    """The landing of a script, which is given its variables as values and names them bare."""
+    rendering.used.update(name for name in NAME.findall(text) if name in rendering.values)
+    return as_written(text, rendering)
+
+
+def typed_value(name: str, value: Any, zone: tzinfo) -> Any:
+    """A variable as code gets it. Every date is a datetime, on the tenant's wall clock."""
+    match value:
+        case MissingSecret():
+            raise _missing_secret(name)
+        case EmptyCursor():
+            return 0 if value.numeric else datetime(1901, 1, 1)
+        case datetime() if value.tzinfo:
+            return value.astimezone(zone).replace(tzinfo=None)
+        case EndOfDay() | date():
+            return _instant(value)
+    return value
+
+
+def _missing_secret(name: str) -> DataError:
+    return DataError(
+        _("the secret variable {name} has no value in this tenant.", name=name),
+        _("Write its value in variables/tenant.yaml, and push."),
+    )
+
+
 def print_value(name: str, value: Any, pattern: str | None = None) -> str:
     if isinstance(value, MissingSecret):
-        raise DataError(
-            _("the secret variable {name} has no value in this tenant.", name=name),
-            _("Write its value in variables/tenant.yaml, and push."),
-        )
+        raise _missing_secret(name)
     if isinstance(value, EmptyCursor):
         value = 0 if value.numeric and pattern is None else date(1901, 1, 1)
     if value is None:

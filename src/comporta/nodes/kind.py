@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
 
+from comporta.api.host import Login
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
 from comporta.model.shape import Shape
-from comporta.model.variables import Landing
+from comporta.model.variables import Landing, Rendering
 from comporta.sources.source import Connection
 
 Options = TypeVar("Options", bound=Shape)
@@ -30,6 +32,31 @@ class NodeContext(Protocol):
     @property
     def limit(self) -> int | None:
         """In a preview, no more rows than this are wanted of the node."""
+
+    @property
+    def home(self) -> Path:
+        """Where relative paths start."""
+
+    @property
+    def cache(self) -> Path:
+        """A local folder that outlives the run. Whatever is in it may be deleted at any time."""
+
+    @property
+    def rendering(self) -> Rendering:
+        """The variables that reach the node, for one whose landings leave its options as written."""
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """For a child process: this one's, less Comporta's settings and passwords."""
+
+    def configure(self, variables: Mapping[str, Any]) -> None:
+        """Set variables for other nodes. For a kind that `configures`, before it gives its stream."""
+
+    def login(self, credential: str, type: str) -> Login:
+        """A credential of that type, with its password, which is masked from then on."""
+
+    def hide(self, *secrets: str | None) -> None:
+        """Mask these in the run's log, warnings and errors."""
 
     def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]: ...
 
@@ -56,7 +83,11 @@ class NodeKind(Generic[Options]):
     """How variables enter each option, by its key. They enter the others as plain text."""
     source: str | None = None
     """The type of credential that its `Credential` option must name."""
+    upper_case: bool = False
+    """It is an extractor though it may take an input."""
+    configures: bool = False
+    """It sets variables, so it runs before the nodes that they reach."""
 
     @property
     def extractor(self) -> bool:
-        return self.max_inputs == 0
+        return self.upper_case or self.max_inputs == 0

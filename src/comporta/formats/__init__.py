@@ -1,0 +1,1 @@
+"""Turns files and JSON, which declare no types, into typed streams."""
