@@ -1,0 +1,1 @@
+"""Talking HTTP: what HTTPRequest and language models share."""

@@ -1,0 +1,123 @@
+"""A request and its reply, and how an error names them."""
+
+import codecs
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.message import Message
+from urllib.parse import unquote_plus
+
+import httpx
+
+from comporta.model.errors import DataError, SourceError
+from comporta.model.i18n import _
+from comporta.model.redaction import MASK
+
+SECRET_NAME = re.compile(
+    r"(api|app|access|subscription|\b)[-_]?key\b|token|secret|passw|senha|authorization|cookie|signature|\bsig\b", re.I
+)
+"""Headers, parameters and fields whose names say that they hold a credential."""
+_EXCERPT = 300
+
+
+@dataclass(frozen=True)
+class Call:
+    method: str
+    url: httpx.URL = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Their names are in lower case."""
+    content: bytes | None = field(default=None, repr=False)
+    private: frozenset[str] = field(default=frozenset(), repr=False)
+    """Values that a link to another origin must not repeat."""
+    abroad: bool = False
+    """It has left the origin that the user named, and carries no credentials."""
+
+    def __post_init__(self) -> None:
+        for name, value in self.headers.items():
+            if re.search(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]", value):
+                raise DataError(
+                    _("the header {name} would hold a line break or a control character.", name=name),
+                    _("Take it out of the value, or of the variable that fills it."),
+                )
+
+    def __str__(self) -> str:
+        return f"{self.method} {shown(self.url)}"
+
+
+@dataclass(frozen=True)
+class Reply:
+    call: Call
+    status: int
+    headers: httpx.Headers = field(repr=False)
+    content: bytes = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.call} ({self.status} {httpx.codes.get_reason_phrase(self.status)}".rstrip() + ")"
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def start(self) -> str:
+        """A sentence that quotes the start of the body."""
+        head = self.content[: _EXCERPT * 8]
+        text = head.decode(errors="replace") if _has_utf8(head) else head.decode("cp1252", "replace")
+        text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+        if not text:
+            return _("The reply is empty.")
+        return _("The reply starts: {text}", text=text[:_EXCERPT] + "…" * (len(text) > _EXCERPT))
+
+    def text(self, encoding: str | None = None) -> tuple[str, str]:
+        """The body and its encoding. Valid UTF-8 outranks the header, which old servers often get wrong."""
+        for name in [encoding] if encoding else self._encodings():
+            with suppress(UnicodeError, LookupError):
+                return self.content.decode(name).removeprefix("\ufeff"), name
+        raise DataError(
+            _("the reply to {reply} is not text in one encoding. {start}", reply=self, start=self.start),
+            _("Name its encoding in Encoding, such as cp1252."),
+        )
+
+    def _encodings(self) -> list[str]:
+        header, stated = Message(), "utf-8"
+        header["content-type"] = self.headers.get("content-type", "")
+        with suppress(LookupError, ValueError):
+            stated = codecs.lookup(header.get_content_charset() or stated).name
+        found = json.detect_encoding(self.content)
+        if stated not in ("utf-8", "ascii", "iso8859-1", "cp1252"):
+            return [found, stated]
+        # Read as cp1252, UTF-8 with one broken letter would have every accent garbled.
+        return [found] if stated == "utf-8" and _has_utf8(self.content) else [found, "cp1252", "latin-1"]
+
+
+def _has_utf8(content: bytes) -> bool:
+    return not content.decode(errors="ignore").isascii()
+
+
+def parse_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
+    with suppress(httpx.InvalidURL, ValueError):
+        url = base.join(text.strip()) if base else httpx.URL(text.strip())
+        if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 65536:
+            return url.copy_with(fragment=None)
+    raise SourceError(
+        _("{url} is not a web address.", url=re.sub(r"(?<=//)[^/]*@", "", text.partition("?")[0])[:_EXCERPT] or '""'),
+        _("It must start with http:// or https:// and a host. Check the variables in it."),
+    )
+
+
+def shown(url: httpx.URL) -> str:
+    pairs = [pair.partition("=") for pair in url.query.decode().split("&") if pair]
+    query = "&".join(name + sign + (MASK if SECRET_NAME.search(unquote_plus(name)) else v) for name, sign, v in pairs)
+    text = f"{url.scheme}://{url.netloc.decode()}{url.raw_path.decode().partition('?')[0]}" + (query and f"?{query}")
+    return text[:_EXCERPT] + "…" * (len(text) > _EXCERPT)
+
+
+def turned_down(reply: Reply, advice: str) -> SourceError:
+    if reply.call.abroad:
+        advice = _(
+            "A redirect or a link led to this other origin, which gets no credentials. If it is the API's own, "
+            "name it in the URL."
+        )
+    return SourceError(_("{reply} failed. {start}", reply=reply, start=reply.start), advice)

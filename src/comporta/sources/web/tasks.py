@@ -1,0 +1,44 @@
+"""Requests run as asyncio tasks, which a deadline or a cancel can stop at any point, unlike threads."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from typing import Any, TypeVar
+
+from comporta.api.cancellation import POLL_SECONDS, Cancellation
+
+T = TypeVar("T")
+
+
+def complete(work: Callable[[], Coroutine[Any, Any, T]], cancellation: Cancellation) -> T:
+    """On a thread of its own, since the caller's may be running a loop already, as a notebook's is."""
+
+    async def watched() -> T:
+        task = asyncio.create_task(work())
+        while not task.done():
+            await asyncio.wait([task], timeout=POLL_SECONDS / 2)
+            cancellation.check()
+        return task.result()
+
+    return cancellation.wait_for(lambda: asyncio.run(watched()))
+
+
+async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int, drain: bool = False) -> None:
+    """The first failure ends it. With `drain`, what has begun is first let finish."""
+    waiting = iter(items)
+    failures: list[Exception] = []
+
+    async def worker() -> None:
+        try:
+            for item in waiting:
+                if failures:
+                    return
+                await work(item)
+        except Exception as error:
+            failures.append(error)
+            for other in () if drain else workers:
+                other.cancel()
+
+    workers = [asyncio.create_task(worker()) for _worker in range(at_once)]
+    await asyncio.gather(*workers, return_exceptions=True)
+    if failures:
+        raise failures[0]
