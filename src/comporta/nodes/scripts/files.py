@@ -1,0 +1,49 @@
+"""Rows cross to a child process and back as Arrow files, in a folder of the node's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from comporta.columnar.stream import Stream
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from comporta.columnar.workbench import Workbench
+
+BATCH_ROWS = 65_536
+
+
+@contextmanager
+def own_folder(bench: Workbench) -> Iterator[Path]:
+    bench.scratch.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=bench.scratch.absolute(), ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+def write_rows(stream: Stream, path: Path) -> None:
+    import pyarrow as pa
+
+    with path.open("wb") as file, pa.ipc.new_stream(file, stream.schema) as writer:
+        for batch in stream.batches:
+            writer.write_batch(batch)
+
+
+def read_table(path: Path) -> pa.Table:
+    import pyarrow as pa
+
+    with pa.OSFile(str(path)) as file:
+        return pa.ipc.open_stream(file).read_all()
+
+
+@contextmanager
+def read_rows(path: Path) -> Iterator[Stream]:
+    import pyarrow as pa
+
+    with pa.OSFile(str(path)) as file:
+        reader = pa.ipc.open_stream(file)
+        yield Stream(reader.schema, iter(reader))

@@ -1,0 +1,77 @@
+"""A program that runs a command, and leaves nothing of it running.
+
+The first line of its input is the command's whole input. The end of its input, which comes even if its parent is
+killed, stops the command. It is a process of its own so that it acts whatever state the command is in. The command's
+two outputs go to its output, and the command's exit status to its error output. It needs only the standard library.
+"""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+if sys.platform == "win32":
+
+    def _adopt_descendants() -> None:
+        """Join a job, whose processes all end when this one does."""
+        kernel, handle = ctypes.windll.kernel32, ctypes.c_void_p
+        kernel.CreateJobObjectW.restype = handle
+        job = handle(kernel.CreateJobObjectW(None, None))
+        # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE in LimitFlags.
+        limits = (ctypes.c_uint32 * 36)()
+        limits[4] = 0x2000
+        kernel.SetInformationJobObject(job, 9, limits, ctypes.sizeof(limits))
+        kernel.AssignProcessToJobObject(job, handle(-1))
+
+    def _kill(child: subprocess.Popen[bytes]) -> None:
+        child.kill()
+
+else:
+
+    def _adopt_descendants() -> None:
+        """On Linux, a process that left the command's group becomes a child of this one when its parent ends."""
+        if sys.platform == "linux":
+            set_child_subreaper = 36
+            ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
+
+    def _kill(child: subprocess.Popen[bytes]) -> None:
+        with suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)
+
+
+def _adopted() -> list[int]:
+    listed = Path(f"/proc/self/task/{os.getpid()}/children")
+    return [int(pid) for pid in listed.read_text().split()] if listed.exists() else []
+
+
+def main(command: list[str]) -> None:
+    request = sys.stdin.buffer.readline()
+    if not request.endswith(b"\n"):
+        return
+    _adopt_descendants()
+    try:
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True)
+    except OSError as error:
+        sys.exit(f"{command[0]}: {error.strerror}")
+
+    def stop_when_asked() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        _kill(child)
+
+    threading.Thread(target=stop_when_asked, daemon=True).start()
+    child.communicate(request)
+    _kill(child)
+    with suppress(OSError):
+        while orphans := _adopted():
+            for pid in orphans:
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
+    print(child.returncode, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
