@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from comporta.formats.date_layouts import UNIX, is_readable
 from comporta.model.i18n import _
 from comporta.model.shape import invalid
 
@@ -47,17 +48,26 @@ def parse_type(text: str) -> Declared | None:
     return None
 
 
+def _date_format(text: str) -> str:
+    if not is_readable(text):
+        raise invalid(_("must have a .NET date format with a year and a month, such as dd/MM/yyyy. mm is minutes."))
+    return text
+
+
 def _type_name(text: str) -> str:
-    if parse_type(text) is None:
+    if (declared := parse_type(text)) is None:
         raise invalid(
             _(
                 "must be text, integer, decimal, decimal(12,2), double, boolean, date, timestamp or timestamptz. "
                 "The last three may name a format, as in date(dd/MM/yyyy) or timestamptz(unix)."
             )
         )
+    if declared.format and declared.format not in UNIX:
+        _date_format(declared.format)
     return text
 
 
+DateFormatText = Annotated[str, AfterValidator(_date_format)]
 TypeName = Annotated[str, AfterValidator(_type_name)]
 
 

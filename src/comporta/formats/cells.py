@@ -1,0 +1,95 @@
+"""A column of texts, sorted by shape: `R$ 1.234,50` has the shape `R$ 9.999,99`.
+
+A million numbers or dates have a few dozen shapes. Patterns are matched against those, and only arithmetic is done for
+each value.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Vector = NDArray[Any]
+ZERO = ord("0")
+_SAMPLE = 8192
+
+
+def text_bytes(texts: pa.Array) -> tuple[Vector, Vector]:
+    """The bytes of a string array, and the offsets of its values in them."""
+    _validity, offsets, data = texts.buffers()
+    edges = np.frombuffer(offsets, np.int32, len(texts) + 1, texts.offset * 4)
+    return np.frombuffer(data or b"", np.uint8)[edges[0] : edges[-1]], edges - edges[0]
+
+
+def text_array(data: Vector, edges: Vector) -> pa.Array:
+    return pa.Array.from_buffers(pa.string(), len(edges) - 1, [None, pa.py_buffer(edges), pa.py_buffer(data)])
+
+
+def as_arrow(values: Vector, type: pa.DataType, valid: Vector | None = None) -> pa.Array:
+    """`pa.array` would load pandas, which takes longer than a small file does."""
+    bits = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    data = np.packbits(values, bitorder="little") if type == pa.bool_() else values
+    return pa.Array.from_buffers(type, len(values), [bits, pa.py_buffer(data)])
+
+
+def as_vector(values: pa.Array, dtype: type) -> Vector:
+    """Of numbers without nulls."""
+    return np.frombuffer(values.buffers()[1], dtype)[values.offset : values.offset + len(values)]
+
+
+@dataclass(frozen=True)
+class Cells:
+    texts: pa.Array
+    """Without nulls and, where that pays, without repeats."""
+    rows: pa.Array | None
+    """For each row of the column, its place in `texts`. None if they are the same."""
+    shapes: list[str]
+    """A digit is 9, but for a zero that opens a run of digits."""
+    shape_of: Vector
+    """For each text, its place in `shapes`."""
+
+    def by_shape(self, answers: Sequence[Any], dtype: type = bool) -> Vector:
+        """An answer for each text, from one for each shape."""
+        if len(set(answers)) == 1:
+            return np.full(len(self.texts), answers[0], dtype)
+        return np.array(answers, dtype).take(self.shape_of)
+
+    def by_row(self, values: pa.Array) -> pa.Array:
+        """A value for each row, from one for each text."""
+        return values if self.rows is None else values.take(self.rows)
+
+    def count(self, marked: Vector) -> int:
+        """How many rows hold the marked texts."""
+        if self.rows is None or not marked.any():
+            return int(np.count_nonzero(marked))
+        if marked.all():
+            return int(len(self.rows) - self.rows.null_count)
+        return int(self.by_row(as_arrow(marked, pa.bool_())).true_count)
+
+    def first_row(self, marked: Vector) -> int | None:
+        if not marked.any():
+            return None
+        return int(pc.indices_nonzero(self.by_row(as_arrow(marked, pa.bool_())))[0].as_py())
+
+
+def cells_of(column: pa.Array) -> Cells:
+    sample = column.slice(0, _SAMPLE)
+    if column.null_count or len(sample.unique()) * 3 < len(sample):
+        encoded = column.dictionary_encode()
+        return shaped(encoded.dictionary, encoded.indices)
+    return shaped(column, None)
+
+
+def shaped(texts: pa.Array, rows: pa.Array | None) -> Cells:
+    data, edges = text_bytes(texts)
+    digit = (data - ZERO) < 10
+    follows_digit = np.zeros(len(data) + 1, bool)
+    follows_digit[1:] = digit
+    follows_digit[edges] = False
+    nines = digit & ((data != ZERO) | follows_digit[:-1])
+    encoded = text_array(np.maximum(data, nines.view(np.uint8) * np.uint8(ord("9"))), edges).dictionary_encode()
+    return Cells(texts, rows, encoded.dictionary.to_pylist(), as_vector(encoded.indices, np.int32))

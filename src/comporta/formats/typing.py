@@ -1,0 +1,150 @@
+"""Gives columns of text their types. The texts wait on disk until the last of them has been judged."""
+
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from comporta.columnar.ahead import map_ahead
+from comporta.columnar.stream import Stream, find_column, require_column
+from comporta.columnar.workbench import Workbench
+from comporta.formats.cells import cells_of
+from comporta.formats.declared import Declared
+from comporta.formats.evidence import Conventions, Evidence, Tally, Where, readings_for, survey
+from comporta.formats.verdicts import Notes, Verdict, verdicts
+from comporta.model.errors import DataError
+from comporta.model.i18n import _, number
+
+
+@dataclass(frozen=True)
+class Chunk:
+    batch: pa.RecordBatch
+    where: Where
+
+
+Piece = Callable[[], Chunk]
+"""Makes a chunk, on whatever thread is free."""
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    spool: Path
+    sizes: list[tuple[pa.Schema, int]]
+    """The columns of each batch in the spool, and its bytes."""
+    evidence: dict[str, Evidence]
+    """For every column, in the order of their arrival. Empty for one that was not judged or has no value."""
+    filled: set[str]
+
+    def converted(self, decided: Mapping[str, Verdict]) -> Stream:
+        schema = pa.schema([(name, verdict.type) for name, verdict in decided.items()])
+
+        def convert(batch: pa.RecordBatch) -> pa.RecordBatch:
+            found = dict(zip(batch.schema.names, batch.columns, strict=True))
+            columns = [_converted(found.get(name), len(batch), verdict) for name, verdict in decided.items()]
+            return pa.record_batch(columns, schema=schema)
+
+        return Stream(schema, map_ahead(convert, self._batches()))
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        with pa.OSFile(str(self.spool)) as file:
+            for schema, size in self.sizes:
+                yield pa.ipc.read_record_batch(file.read_buffer(size), schema)
+        self.spool.unlink()
+
+
+def _converted(texts: pa.Array | None, rows: int, verdict: Verdict) -> pa.Array:
+    if texts is None or texts.null_count == rows:
+        return pa.nulls(rows, verdict.type)
+    if verdict.reading is None:
+        return texts
+    cells = cells_of(texts)
+    return cells.by_row(verdict.reading.values(cells, verdict.type))
+
+
+def surveyed(
+    pieces: Iterable[Piece], declared: Callable[[str], Declared | None], conventions: Conventions, bench: Workbench
+) -> Surveyed:
+    result = Surveyed(bench.scratch / f"{uuid.uuid4().hex}.arrow", [], {}, set())
+
+    def judge(piece: Piece) -> tuple[pa.Schema, pa.Buffer, dict[str, Evidence], set[str]]:
+        chunk = piece()
+        found, filled = {}, set()
+        for name, column in zip(chunk.batch.schema.names, chunk.batch.columns, strict=True):
+            known = result.evidence.get(name, {})
+            readings = readings_for(declared(name), conventions, bench.zone)
+            hopeful = [reading for reading in readings if not known.get(reading, Tally()).hopeless]
+            found[name] = survey(column, hopeful, conventions.blanks, chunk.where)
+            filled |= {name} if column.null_count < len(column) else set()
+        return chunk.batch.schema, chunk.batch.serialize(), found, filled
+
+    with pa.OSFile(str(result.spool), "wb") as file:
+        for schema, data, found, filled in map_ahead(judge, pieces):
+            bench.cancellation.check()
+            result.sizes.append((schema, file.write(data)))
+            result.filled.update(filled)
+            for name, evidence in found.items():
+                known = result.evidence.setdefault(name, {})
+                for reading, tally in evidence.items():
+                    # A thread that ran ahead may have tried a reading that has since been given up.
+                    if not known.setdefault(reading, Tally()).hopeless:
+                        known[reading].add(tally)
+    return result
+
+
+def by_column(types: Mapping[str, Declared], names: list[str]) -> dict[str, Declared]:
+    """A `Types` option under the columns' own spelling."""
+    return {require_column(name, names, "Types"): declared for name, declared in types.items()}
+
+
+def declared_for(types: Mapping[str, Declared], name: str) -> Declared | None:
+    return types.get(find_column(name, types) or "")
+
+
+class _Unheard(Notes):
+    """With nobody to warn, what would be a warning is an error."""
+
+    def log(self, line: str) -> None:
+        pass
+
+    def warn(self, code: str, message: str) -> None:
+        raise DataError(message, _("Correct the value, or give the column another type in Types."))
+
+
+def as_declared(texts: Stream, types: Mapping[str, Declared], bench: Workbench, notes: Notes | None = None) -> Stream:
+    """Convert the named string columns, each judged on the whole stream. Other columns pass.
+
+    An empty text is null. Where the column does not tell, 1.234 has a fraction and 03/04/2026 is in April.
+    """
+    chosen = {
+        name: declared
+        for name, declared in by_column(types, texts.schema.names).items()
+        if texts.schema.field(name).type in (pa.string(), pa.null())
+    }
+    judged = {name for name, declared in chosen.items() if declared.kind != "text"}
+
+    def pieces() -> Iterator[Piece]:
+        before = 0
+        for batch in texts.batches:
+            yield partial(_trimmed, batch, judged, before)
+            before += len(batch)
+
+    if not chosen:
+        return texts
+    conventions = Conventions(machine=True)
+    found = surveyed(pieces(), lambda name: chosen.get(name, Declared("text")), conventions, bench)
+    decided = verdicts(
+        {name: found.evidence.get(name, {}) for name in chosen}, chosen, conventions, notes or _Unheard()
+    )
+    return found.converted({field.name: decided.get(field.name, Verdict(field.type)) for field in texts.schema})
+
+
+def _trimmed(batch: pa.RecordBatch, names: set[str], before: int) -> Chunk:
+    for place, name in enumerate(batch.schema.names):
+        if name in names:
+            column = pc.utf8_trim_whitespace(batch.column(place).cast(pa.string()))
+            batch = batch.set_column(place, name, pc.if_else(pc.equal(column, ""), None, column))
+    return Chunk(batch, lambda row: _("row {row}", row=number(before + row + 1)))
