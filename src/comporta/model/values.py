@@ -3,8 +3,9 @@
 import hashlib
 import json
 import math
+from base64 import b64encode
 from collections.abc import Callable, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -55,6 +56,29 @@ def decode(value: Any) -> Any:
 
 def _is_tagged(value: Mapping[str, Any]) -> bool:
     return len(value) == 1 and next(iter(value)) in _READERS
+
+
+def to_json(value: Any) -> str:
+    """Ordinary JSON, in which a decimal is a number with all its digits."""
+    match value:
+        case Mapping():
+            return "{" + ",".join(f"{to_json(str(key))}:{to_json(item)}" for key, item in value.items()) + "}"
+        case list() | tuple():
+            return "[" + ",".join(map(to_json, value)) + "]"
+        case Decimal() if value.is_finite():
+            return number_text(value)
+        case float() if not math.isfinite(value):
+            value = str(Decimal(value))
+        case date() | time():
+            value = value.isoformat()
+        case bytes():
+            value = b64encode(value).decode()
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def number_text(value: Decimal) -> str:
+    """Without an exponent, unless that would take more digits than any column holds."""
+    return format(value, "f") if abs(value.adjusted()) < 80 else str(value)
 
 
 def digest(value: Any) -> str:
