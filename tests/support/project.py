@@ -144,6 +144,10 @@ class Project:
     def arrow(self, table=1):
         return pa.table(self.delta(table).scan())
 
+    def files(self, table=1):
+        """As the log lists them, with their statistics."""
+        return pa.table(self.delta(table).get_add_actions(flatten=True)).to_pylist()
+
     def rows(self, *columns, table=1):
         data = self.arrow(table).select(columns)
         return in_order(zip(*(column.to_pylist() for column in data.columns), strict=True))

@@ -1,6 +1,7 @@
 """All that a job may ask of the place where it runs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -8,7 +9,7 @@ from pydantic import Field
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.files import Folder
-from comporta.model.values import Value
+from comporta.model.values import Exact, Value
 
 
 class Login(Value):
@@ -19,6 +20,25 @@ class Login(Value):
     config: dict[str, Any] = Field(repr=False)
     password: str | None = Field(None, repr=False)
     password_env: str | None = None
+
+
+class Condition(Value):
+    """A comparison of a column with values or, as `and` and `or`, a group of conditions."""
+
+    op: str
+    column: str = ""
+    values: list[Exact] = []
+    parts: list["Condition"] = []
+
+
+class TableRead(Value):
+    """Asks for rows of one of the tenant's tables: by a condition, or by SQL over the name `input`."""
+
+    table_id: int
+    columns: list[str] = []
+    """None stands for all."""
+    where: Condition | None = None
+    sql: str | None = None
 
 
 class JobHost(Protocol):
@@ -34,10 +54,19 @@ class JobHost(Protocol):
         """A local folder that is removed after the job."""
 
     @property
+    def cache(self) -> Path:
+        """A local folder that outlives the job."""
+
+    @property
     def staging(self) -> Folder:
         """Where the job's files go."""
 
     def login(self, key: str) -> Login: ...
+
+    def read_table(
+        self, read: TableRead, log: Callable[[str], None]
+    ) -> AbstractContextManager[tuple[Any, Iterator[Any]]]:
+        """An Arrow schema and its batches. All of a job's reads of a table see one version."""
 
     def secret_variables(self) -> Mapping[str, Any]: ...
 

@@ -31,6 +31,8 @@ class FlowJob(Job):
     cursor: Cursor = Cursor()
     variables: dict[str, Exact] = {}
     """The tenant's, the flow's and the caller's. Secret ones come from the host."""
+    known_columns: dict[str, list[Column]] = {}
+    """What the nodes that tell types from their rows gave in the last load."""
 
 
 class Sink(Value):
@@ -82,6 +84,7 @@ class Result(Value):
 class Staged(Value):
     table_id: int
     columns: list[Column]
+    """None when no row arrived and nothing told the columns."""
     files: list[DataFile]
     rows_in: int
     discarded: int

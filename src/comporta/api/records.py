@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import computed_field
 
+from comporta.api.files import Column
 from comporta.model.values import Value
 
 Status = Literal["queued", "running", "succeeded", "warning", "failed", "cancelled"]
@@ -24,6 +25,8 @@ class NodeFigures(Value):
     rows: int
     duration: int
     """Milliseconds in this node, less those in its inputs."""
+    columns: list[Column] = []
+    """Of a node that tells types from its rows."""
 
 
 class Counts(Value):

@@ -91,6 +91,13 @@ class Runs:
         with self.database.read() as connection:
             return [RunRecord.model_validate(record) for record in connection.scalars(query)]
 
+    def last_load(self, flow: int) -> RunRecord | None:
+        """The last that ended well."""
+        query = sa.select(runs.c.record).where(self._of(flow), runs.c.load_type.is_not(None))
+        with self.database.read() as connection:
+            record = connection.scalar(query.order_by(runs.c.id.desc()).limit(1))
+        return RunRecord.model_validate(record) if record else None
+
     def find(self, run: int) -> RunRecord | None:
         with self.database.read() as connection:
             record = connection.scalar(

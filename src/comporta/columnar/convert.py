@@ -6,10 +6,11 @@ from datetime import date, datetime, timedelta
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from comporta.columnar.stream import Stream
+from comporta.columnar.stream import Stream, find_column
 from comporta.columnar.types import INSTANT, MAX_DIGITS, WALL_TIME, is_storable, is_time, type_name
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
+from comporta.model.values import to_json
 
 # A source marks a date that does not exist (infinity, a zero date) with the extreme of its type, as DuckDB does.
 NO_DATE = 2**31 - 1
@@ -39,6 +40,15 @@ def cannot_hold(column: str, value: object, type: str) -> DataError:
 def cast(values: pa.Array, type: pa.DataType, column: str) -> pa.Array:
     if values.type == type:
         return values
+    if values.null_count == len(values):
+        return pa.nulls(len(values), type)
+    if pa.types.is_nested(values.type):
+        return pa.array([None if value is None else to_json(value) for value in values.to_pylist()], type)
+    if isinstance(values, pa.ExtensionArray):
+        uuids = isinstance(values.type, pa.UuidType)
+        return (
+            pa.array([each and str(each) for each in values.to_pylist()], type) if uuids else values.storage.cast(type)
+        )
     if pa.types.is_integer(values.type) and pa.types.is_decimal(type):
         # Arrow would judge by the integer's type rather than by its values.
         values = values.cast(pa.decimal128(20, 0))
@@ -58,6 +68,20 @@ def _first_misfit(values: pa.Array, type: pa.DataType) -> str:
         else:
             values = values[len(half) :]
     return str(values.cast(pa.string())[0].as_py())
+
+
+def as_schema(stream: Stream, schema: pa.Schema) -> Stream:
+    """Columns match by name, and one that the stream lacks is null."""
+    names = [find_column(name, stream.schema.names) for name in schema.names]
+
+    def column(batch: pa.RecordBatch, name: str | None, field: pa.Field) -> pa.Array:
+        return pa.nulls(len(batch), field.type) if name is None else cast(batch.column(name), field.type, name)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for batch in stream.batches:
+            yield pa.record_batch([column(batch, *pair) for pair in zip(names, schema, strict=True)], schema=schema)
+
+    return Stream(schema, batches())
 
 
 def storable(stream: Stream, nulled: Nulled) -> Stream:
@@ -90,6 +114,10 @@ def _storable_type(column: str, type: pa.DataType) -> pa.DataType:
         return pa.binary()
     if kinds.is_large_string(type) or kinds.is_string_view(type) or kinds.is_time(type) or kinds.is_null(type):
         return pa.string()
+    if kinds.is_nested(type) or isinstance(type, pa.UuidType | pa.JsonType):
+        return pa.string()
+    if kinds.is_float16(type):
+        return pa.float32()
     raise DataError(
         _("the column {column} has the type {type}, which no table can hold.", column=column, type=type),
         _("Cast it to text in the query."),

@@ -1,6 +1,7 @@
 """A stream put on local disk, so that it can be read more than once."""
 
 import glob
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,9 @@ class Spool:
 
     @classmethod
     def write(cls, stream: Stream, path: Path) -> "Spool":
+        if not stream.schema.names:
+            deque(stream.batches, maxlen=0)
+            return cls(stream.schema, path)
         options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
         with pq.ParquetWriter(str(path), stream.schema, store_decimal_as_integer=True, **options) as writer:
             for group in row_groups(stream.batches):
@@ -31,7 +35,7 @@ class Spool:
                 for group in range(file.num_row_groups):
                     yield from file.read_row_group(group).to_batches()
 
-        return Stream(self.schema, batches())
+        return Stream(self.schema, batches() if self.schema.names else iter(()))
 
     @property
     def sql(self) -> str:

@@ -26,6 +26,14 @@ class Stream:
         schema = pa.schema(list(zip(names, self.schema.types, strict=True)))
         return Stream(schema, (batch.rename_columns(names) for batch in self.batches))
 
+    def labelled(self, name: str, text: str) -> Stream:
+        """With one more column, which holds `text` in every row."""
+        import pyarrow as pa
+
+        field = pa.field(name, pa.string())
+        batches = (batch.append_column(field, pa.repeat(text, len(batch))) for batch in self.batches)
+        return Stream(self.schema.append(field), batches)
+
 
 def find_column(name: str, names: Iterable[str]) -> str | None:
     """Column names match in any letter case."""

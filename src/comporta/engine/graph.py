@@ -5,56 +5,30 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
+from comporta.api.files import Column
+from comporta.api.jobs import FlowJob
 from comporta.api.records import NodeFigures
+from comporta.columnar.outputs import node_output, with_known_types
 from comporta.columnar.spool import Spool
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
-from comporta.engine.outputs import node_output
+from comporta.columnar.types import columns_of
+from comporta.engine.context import Context, Stage
+from comporta.engine.scopes import Scopes
 from comporta.engine.session import Session
 from comporta.engine.variables import render_options, warn_of
-from comporta.model.errors import CancelledError, InvalidError, explain
-from comporta.model.flow import SINK, Graph, Node
+from comporta.model.errors import CancelledError, DataError, InvalidError, explain
+from comporta.model.flow import SINK, Flow, Node
 from comporta.model.i18n import _
 from comporta.model.problems import problems
-from comporta.model.values import digest
-from comporta.model.variables import SYSTEM, Rendering, plain
+from comporta.nodes import wiring
 from comporta.nodes.registry import node_kinds
-from comporta.sources.source import Connection
-
-Stage = Callable[["Context", Stream], Stream]
-
-
-@dataclass(frozen=True)
-class Context:
-    """The NodeContext of one node."""
-
-    node: Node
-    session: Session
-    limit: int | None
-    stager: Stage
-
-    @property
-    def bench(self) -> Workbench:
-        return self.session.bench
-
-    def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]:
-        return self.session.connect(credential, source, timeout)
-
-    def stage(self, stream: Stream) -> Stream:
-        return self.stager(self, stream)
-
-    def warn(self, code: str, message: str) -> None:
-        self.session.warn(code, f"{self.node.id}: {message}")
-
-    def log(self, line: str) -> None:
-        self.session.log(f"{self.node.id}: {line}")
 
 
 @dataclass(frozen=True)
@@ -66,12 +40,13 @@ class _Input:
 class GraphRun:
     """Leaving it closes whatever its nodes still hold."""
 
-    def __init__(self, graph: Graph, ends: list[Node], variables: dict[str, Any], session: Session, stage: Stage):
-        self._graph, self._variables, self._session, self._stage = graph, variables, session, stage
-        self._nodes = graph.upstream(ends)
-        self._readers = Counter(feeder.id for node in self._nodes for feeder in graph.inputs(node))
+    def __init__(self, job: FlowJob, flow: Flow, ends: list[Node], session: Session, stage: Stage):
+        self._job, self._graph, self._session, self._stage = job, flow.nodes, session, stage
+        self.scopes = Scopes(job, flow, session)
+        self._nodes = wiring.needed(flow.nodes, ends)
+        self._readers = Counter(each.id for node in self._nodes for each in wiring.row_inputs(flow.nodes, node))
         self._spools: dict[str, Spool] = {}
-        self._renderings: dict[str, Rendering] = {}
+        self._columns: dict[str, list[Column]] = {}
         self._rows: Counter[str] = Counter()
         self._seconds: dict[str, float] = {}
         self._clock = time.perf_counter()
@@ -85,51 +60,59 @@ class GraphRun:
     def __exit__(self, *_exception: object) -> None:
         self._held.close()
 
+    def configure(self, node: Node | None = None) -> None:
+        """Run the Configurators that reach the node; without one, those that reach every node."""
+        for each in wiring.configurators(self._graph, node):
+            self._spool(each)
+
     def open(self, node: Node, limit: int | None = None) -> Stream:
-        if self._readers[node.id] < 2:
+        if self._readers[node.id] < 2 and not wiring.configures(node):
             return self._start(node, limit)
-        if node.id not in self._spools:
-            self._spools[node.id] = self._session.bench.spool(self._start(node, limit))
-        return self._spools[node.id].read()
+        return self._spool(node).read()
 
     def figures(self) -> list[NodeFigures]:
         return [
-            NodeFigures(id=node.id, kind=node.kind, rows=self._rows[node.id], duration=round(seconds * 1000))
+            NodeFigures(
+                id=node.id,
+                kind=node.kind,
+                rows=self._rows[node.id],
+                duration=round(seconds * 1000),
+                columns=self._columns.get(node.id, []),
+            )
             for node in self._nodes
             if (seconds := self._seconds.get(node.id)) is not None
         ]
 
-    def uses(self, variable: str) -> bool:
-        return any(variable in rendering.used for rendering in self._renderings.values())
-
-    def definitions(self) -> dict[str, str]:
-        """For each node that is no sink, a hash of what decides its rows, blind to its name, layout and comments."""
-        hashes = {}
-        for node in self._nodes:
-            if node.kind != SINK and (rendering := self._renderings.get(node.id)):
-                values = {name: plain(self._variables[name]) for name in rendering.used - SYSTEM}
-                hashes[node.id] = digest([node.kind, rendering.essence, values])
-        return hashes
+    def _spool(self, node: Node) -> Spool:
+        if node.id not in self._spools:
+            self._spools[node.id] = self._session.bench.spool(self._start(node, None))
+        return self._spools[node.id]
 
     def _start(self, node: Node, limit: int | None) -> Stream:
+        self.configure(node)
         kind = node_kinds()[node.kind]
-        context = Context(node, self._session, limit, self._stage)
-        inputs = [_Input(feeder.id, partial(self.open, feeder)) for feeder in self._graph.inputs(node)]
+        context = Context(node, self._session, limit, self.scopes.rendering(node), self._stage, self.scopes.set)
+        inputs = [_Input(each.id, partial(self._feed, each, node)) for each in wiring.row_inputs(self._graph, node)]
         held = self._held.enter_context(ExitStack())
+        # Some nodes put their variables in as they go.
+        held.callback(warn_of, context.rendering, context.warn)
         with self._inside(node, held):
-            stream = held.enter_context(kind.run(self._options(context), inputs, context))
+            stream = held.enter_context(kind.run(_options(context), inputs, context))
+            if kind.infers:
+                stream = with_known_types(stream, self._job.known_columns.get(node.id, []))
             stream = node_output(stream, kind.extractor, context.warn)
+        if kind.infers:
+            self._columns[node.id] = columns_of(stream.schema)
         return Stream(stream.schema, self._counted(node, stream.batches, held))
 
-    def _options(self, context: Context) -> Any:
-        kind = node_kinds()[context.node.kind]
-        rendering = self._renderings[context.node.id] = Rendering(self._variables)
-        known = {key: value for key, value in context.node.options.items() if key in kind.options.known_keys()}
-        options, found = problems(kind.options, render_options(known, kind.landings, rendering), "options")
-        if options is None:
-            raise InvalidError(found[0].message, _("Check the variables in the node's options."))
-        warn_of(rendering, context.warn)
-        return options
+    def _feed(self, feeder: Node, reader: Node) -> Stream:
+        stream = self.open(feeder)
+        if not stream.schema.names and reader.kind != SINK:
+            raise DataError(
+                _("{id} has yet to give a row, so its columns are not known.", id=feeder.id),
+                _("Declare them in its Types, or run the flow once when it has rows."),
+            )
+        return stream
 
     def _counted(self, node: Node, batches: Iterator[pa.RecordBatch], held: ExitStack) -> Iterator[pa.RecordBatch]:
         while True:
@@ -169,3 +152,12 @@ class GraphRun:
         before, self._clock = self._clock, time.perf_counter()
         if self._running:
             self._seconds[self._running[-1]] = self._seconds.get(self._running[-1], 0) + self._clock - before
+
+
+def _options(context: Context) -> Any:
+    kind = node_kinds()[context.node.kind]
+    known = {key: value for key, value in context.node.options.items() if key in kind.options.known_keys()}
+    options, found = problems(kind.options, render_options(known, kind.landings, context.rendering), "options")
+    if options is None:
+        raise InvalidError(found[0].message, _("Check the variables in the node's options."))
+    return options

@@ -18,18 +18,23 @@ from comporta.api.jobs import (
     SweepResult,
 )
 from comporta.columnar.json_rows import first_rows
+from comporta.columnar.outputs import node_output
 from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import columns_of
-from comporta.engine.graph import Context, GraphRun
-from comporta.engine.outputs import node_output
-from comporta.engine.session import Session
+from comporta.engine.configuring import window_of
+from comporta.engine.context import Context
+from comporta.engine.graph import GraphRun
+from comporta.engine.scopes import printed
+from comporta.engine.session import Session, config_of, source_of
 from comporta.engine.stage import Stager
-from comporta.engine.variables import job_variables, warn_of
+from comporta.engine.variables import warn_of
 from comporta.model.flow import Flow
 from comporta.model.sql_landing import InSql
 from comporta.model.values import digest
-from comporta.model.variables import Rendering
+from comporta.model.variables import Rendering, placeholders
+from comporta.nodes.wiring import runs_first
+from comporta.sources.registry import SERVICES
 
 
 def run_load(job: LoadJob, host: JobHost) -> LoadResult:
@@ -41,22 +46,23 @@ def run_load(job: LoadJob, host: JobHost) -> LoadResult:
     staged: dict[str, Staged] = {}
 
     def stage(context: Context, stream: Stream) -> Stream:
-        staged[context.node.id] = Stager(job, flow, sinks[context.node.id], started_at, context).stage(stream)
+        window = window_of(context.rendering.values)
+        staged[context.node.id] = Stager(job, flow, sinks[context.node.id], window, started_at, context).stage(stream)
         return Stream(stream.schema, iter(()))
 
-    with session.worded(), GraphRun(flow.nodes, ends, job_variables(job, flow, session), session, stage) as graph:
+    with session.worded(), GraphRun(job, flow, ends, session, stage) as graph:
         for node in ends:
             graph.open(node)
     kept = {node: {"rows": result.rows_in - result.discarded} for node, result in staged.items()}
     return LoadResult(
         started_at=started_at,
-        window=job.window,
+        window=window_of(graph.scopes.values()),
         staged=list(staged.values()),
         nodes=[figures.model_copy(update=kept.get(figures.id)) for figures in graph.figures()],
         warnings=session.warnings,
-        uses_cursor=graph.uses("LastDataPoint"),
+        uses_cursor=graph.scopes.uses("LastDataPoint"),
         definition={
-            **graph.definitions(),
+            **graph.scopes.definitions(),
             "load_type_column": digest((flow.load_type_column or "").casefold()),
             **{
                 f"table:{sink.table_id}": digest([sink.table_id, sorted(map(str.upper, sink.key))])
@@ -64,6 +70,10 @@ def run_load(job: LoadJob, host: JobHost) -> LoadResult:
             },
         },
     )
+
+
+def _unstaged(_context: Context, stream: Stream) -> Stream:
+    return stream
 
 
 def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
@@ -76,9 +86,11 @@ def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
         host.progress("key_sweep", seen)
         return batch
 
-    with session.worded():
-        rendering = Rendering(job_variables(job, Flow.model_validate(job.flow), session))
-        sql = InSql(session.source(host.login(job.credential)).dialect)(job.sql, rendering)
+    with session.worded(), GraphRun(job, Flow.model_validate(job.flow), [], session, _unstaged) as graph:
+        if any(placeholders(job.sql)):
+            graph.configure()
+        rendering = Rendering(graph.scopes.values())
+        sql = InSql(source_of(host.login(job.credential)).dialect)(job.sql, rendering)
         warn_of(rendering, session.warn)
         session.log(f"key_sweep: {sql.strip()}")
         with session.connect(job.credential, None, None) as connection:
@@ -91,11 +103,14 @@ def run_preview(job: PreviewJob, host: JobHost) -> Rows:
     session = Session(job, host)
     flow = Flow.model_validate(job.flow)
     [node] = [node for node in flow.nodes.processors if node.id == job.node]
-    with session.worded():
-        variables = job_variables(job, flow, session)
-        with GraphRun(flow.nodes, [node], variables, session, lambda _context, stream: stream) as graph:
-            stream = graph.open(node, None if job.count_all else job.limit + 1)
-            rows = first_rows(stream, job.limit, session.bench.zone, job.count_all)
+    with session.worded(), GraphRun(job, flow, [node], session, _unstaged) as graph:
+        stream = graph.open(node, None if job.count_all else job.limit + 1)
+        if runs_first(flow.nodes, node):
+            # It has no rows to show.
+            values = graph.scopes.configured.get(node.id, {})
+            batch = pa.record_batch({"NAME": [*values], "VALUE": [session.redact(printed(values[n])) for n in values]})
+            stream = Stream(batch.schema, iter([batch]))
+        rows = first_rows(stream, job.limit, session.bench.zone, job.count_all)
     return rows.model_copy(update={"nodes": graph.figures(), "warnings": session.warnings})
 
 
@@ -109,5 +124,9 @@ def run_query(job: QueryJob, host: JobHost) -> Rows:
 
 def run_inspect(job: InspectJob, host: JobHost) -> Inspection:
     session = Session(job, host)
-    with session.worded(), session.connect(job.credential, None, None) as connection:
-        return Inspection(server=connection.server(), tables=connection.tables() if job.list_tables else [])
+    with session.worded():
+        login = session.login(job.credential, None)
+        if not job.list_tables and (service := SERVICES.get(login.type)):
+            return Inspection(server=service.check(config_of(login, service.config), login.password, session.bench))
+        with session.connect(job.credential, None, None) as connection:
+            return Inspection(server=connection.server(), tables=connection.tables() if job.list_tables else [])

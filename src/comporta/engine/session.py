@@ -1,7 +1,7 @@
 """What the nodes of one job share: its host, its warnings and the secrets to keep out of its words."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -12,10 +12,11 @@ from comporta.api.records import RunWarning
 from comporta.columnar.workbench import Workbench
 from comporta.model.errors import InvalidError, SourceError, explain
 from comporta.model.i18n import _
+from comporta.model.logins import is_key, shown, url_parts
 from comporta.model.problems import problems
 from comporta.model.redaction import Redactor
 from comporta.sources.registry import sources
-from comporta.sources.source import Connection, Source, Visit
+from comporta.sources.source import C, Connection, Source, Visit
 
 
 class Session:
@@ -25,25 +26,25 @@ class Session:
         self.warnings: list[RunWarning] = []
         self.redact = Redactor()
 
+    @property
+    def environment(self) -> dict[str, str]:
+        hidden = self.host.hidden_environment()
+        return {
+            name: value for name, value in os.environ.items() if not (name in hidden or name.startswith("COMPORTA_"))
+        }
+
     def log(self, line: str) -> None:
         self.host.log(self.redact(line))
 
     def warn(self, code: str, message: str) -> None:
         self.warnings.append(RunWarning(code=code, message=self.redact(message)))
 
-    def source(self, login: Login, expected: str | None = None) -> Source[Any]:
-        key = login.key
-        source = sources().get(login.type)
-        if source is None or expected not in (None, login.type):
-            raise SourceError(
-                _("the credential {key} is of type {type}, which cannot be read here.", key=key, type=login.type),
-                _("Use one of type {types}.", types=expected or ", ".join(sources())),
-            )
-        return source
-
-    def connect(self, key: str, expected: str | None, timeout: float | None) -> AbstractContextManager[Connection]:
-        login = self.host.login(key)
-        source, password = self.source(login, expected), login.password
+    def login(self, key: str, expected: str | None) -> Login:
+        """`key` may be a connection URL. The password is the one to use, wherever it is kept."""
+        login = self.host.login(key) if is_key(key) else _from_url(key)
+        if expected not in (None, login.type):
+            raise _wrong_type(login, [expected])
+        password = login.password
         if login.password_env and (password := os.environ.get(login.password_env)) is None:
             raise SourceError(
                 _(
@@ -54,10 +55,18 @@ class Session:
                 _("Set that environment variable on the machine that runs the flow."),
             )
         self.redact.add([password])
-        config, found = problems(source.config, login.config)
-        if config is None:
-            raise InvalidError(f"{key}: config: {found[0].message}", _("Correct the credential, and push it."))
-        return source.connect(config, Visit(key, password, timeout or None, self.host.home, self.bench))
+        return login.model_copy(update={"password": password})
+
+    def connect(self, key: str, expected: str | None, timeout: float | None) -> AbstractContextManager[Connection]:
+        login = self.login(key, expected)
+        source = source_of(login)
+        config = config_of(login, source.config)
+        if not is_key(key) and config.model_extra:
+            raise InvalidError(
+                _("{url} has a setting that is not known: {name}.", url=login.key, name=next(iter(config.model_extra))),
+                _("The settings are {names}.", names=", ".join(config.known_keys())),
+            )
+        return source.connect(config, Visit(login.key, login.password, timeout or None, self.host.home, self.bench))
 
     @contextmanager
     def worded(self) -> Iterator[None]:
@@ -73,3 +82,32 @@ class Session:
             if worded is error:
                 raise
             raise worded from error
+
+
+def source_of(login: Login) -> Source[Any]:
+    if login.type not in sources():
+        raise _wrong_type(login, sources())
+    return sources()[login.type]
+
+
+def config_of(login: Login, shape: type[C]) -> C:
+    config, found = problems(shape, login.config)
+    if config is None:
+        raise InvalidError(f"{login.key}: config: {found[0].message}", _("Correct the credential, and push it."))
+    return config
+
+
+def _wrong_type(login: Login, types: Iterable[str]) -> SourceError:
+    return SourceError(
+        _("the credential {key} is of type {type}, which cannot be read here.", key=login.key, type=login.type),
+        _("Use one of type {types}.", types=", ".join(types)),
+    )
+
+
+def _from_url(url: str) -> Login:
+    if (parts := url_parts(url)) is None:
+        raise InvalidError(
+            _("the Credential is neither a credential's key nor a connection URL."),
+            _("A URL looks like postgresql://user:password@host:5432/database."),
+        )
+    return Login(key=shown(url), type=parts[0], config=parts[1], password=parts[2])

@@ -1,5 +1,6 @@
 """Checks the rows that reach a sink, stamps them and writes them as files."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -15,7 +16,8 @@ from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream, find_column, require_column
 from comporta.columnar.times import FUTURE_MARGIN, as_column_value, in_window
 from comporta.columnar.types import STAMP_FIELDS, columns_of, is_number, is_time, type_name
-from comporta.engine.graph import Context
+from comporta.engine.context import Context
+from comporta.model.contexts import Window
 from comporta.model.errors import DataError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
@@ -28,7 +30,10 @@ class _Tally:
 
 
 class Stager:
-    def __init__(self, job: LoadJob, flow: Flow, sink: Sink, started_at: datetime, context: Context) -> None:
+    def __init__(
+        self, job: LoadJob, flow: Flow, sink: Sink, window: Window, started_at: datetime, context: Context
+    ) -> None:
+        self._window = window
         self._job, self._flow, self._sink, self._started_at, self._context = job, flow, sink, started_at, context
         self._rows_in = 0
         self._discarded, self._null_cursor, self._future_cursor = _Tally(), _Tally(), _Tally()
@@ -36,6 +41,9 @@ class Stager:
         self._shown: list[str] = []
 
     def stage(self, stream: Stream) -> Staged:
+        if not stream.schema.names:
+            deque(stream.batches, maxlen=0)
+            return Staged(table_id=self._sink.table_id, columns=[], files=[], rows_in=0, discarded=0)
         self._check_columns(stream.schema)
         schema = pa.schema([*stream.schema, *STAMP_FIELDS])
         files = write_files(Stream(schema, self._stamped(stream.batches, schema)), self._context.session.host.staging)
@@ -69,7 +77,7 @@ class Stager:
         for batch in batches:
             self._rows_in += batch.num_rows
             if self._sink.keep_window:
-                inside = in_window(batch.column(self._column), job.window, self._context.bench.zone)
+                inside = in_window(batch.column(self._column), self._window, self._context.bench.zone)
                 if self._count(self._discarded, batch, pc.invert(inside)):
                     batch = batch.filter(inside)
             if self._flow.load_type == "Incremental":
@@ -108,7 +116,7 @@ class Stager:
         tallies = (self._discarded, self._null_cursor, self._future_cursor)
         for (code, text), tally in zip(texts.items(), tallies, strict=True):
             if tally.count:
-                facts = {"column": self._column, "window": self._job.window, "example": tally.example}
+                facts = {"column": self._column, "window": self._window, "example": tally.example}
                 self._context.warn(code, text.format(count=number(tally.count), **facts))
 
 

@@ -1,6 +1,5 @@
 """The variables of a job, and a node's options with them put in."""
 
-import os
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -16,22 +15,22 @@ from comporta.model.variables import EmptyCursor, EndOfDay, Landing, MissingSecr
 
 def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
     """Later wins: the environment, the tenant's, the flow's, the caller's, the system's."""
-    hidden = session.host.hidden_environment()
-    environment = {
-        f"ENV_{name}": value
-        for name, value in os.environ.items()
-        if re.fullmatch(r"\w+", name) and name not in hidden and not name.startswith("COMPORTA_")
-    }
+    environment = {f"ENV_{name}": value for name, value in session.environment.items() if re.fullmatch(r"\w+", name)}
     secrets = session.host.secret_variables()
     session.redact.add(plain(value) for value in secrets.values() if value is not None)
     secrets = {name: MissingSecret() if value is None else value for name, value in secrets.items()}
     cursor = job.cursor.value
+    numeric = (
+        True
+        if job.cursor.numeric is None and flow.step_back and isinstance(flow.step_back, int)
+        else job.cursor.numeric
+    )
     if isinstance(cursor, datetime) and cursor.tzinfo:
         cursor = cursor.astimezone(session.bench.zone)
     system = {
         "StartDate": job.window.first,
         "EndDate": EndOfDay(job.window.last),
-        "LastDataPoint": EmptyCursor(job.cursor.numeric) if cursor is None else cursor,
+        "LastDataPoint": EmptyCursor(numeric) if cursor is None else cursor,
         "LoadType": flow.load_type,
         "LoadTypeField": flow.load_type_column,
         "LoadContext": job.context,
@@ -61,7 +60,7 @@ def warn_of(rendering: Rendering, warn: Callable[[str, str], None]) -> None:
     if rendering.unknown:
         message = _(
             "names in braces that no variable has, and that stay as written: {count}, such as {example}.",
-            count=len(rendering.unknown),
+            count=len(set(rendering.unknown)),
             example="{" + rendering.unknown[0] + "}",
         )
         warn("unknown-variable", message)

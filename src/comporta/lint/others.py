@@ -7,11 +7,12 @@ from comporta.model.errors import suggestion
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.logins import is_key, variable_of
 from comporta.model.problems import problems
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential, Schedule, Table, Variables
-from comporta.sources.registry import sources
+from comporta.sources.registry import credential_types
 
 
 def _repeats(ref: Ref, key: str, names: Sequence[str]) -> Iterator[Finding]:
@@ -28,6 +29,9 @@ def table_key(ref: Ref, table: Table, _all: ResourceSet) -> Iterator[Finding]:
 
 
 def credential_key(ref: Ref, credential: Credential, resources: ResourceSet) -> Iterator[Finding]:
+    if variable_of(credential.key) or not is_key(credential.key):
+        message = _("a node would take this key for a variable or a URL. Choose one without var-, @, = or ://.")
+        yield error(ref, ("key",), "schema", message)
     for id, other in resources.all(Credential).items():
         if id != ref.id and other.key == credential.key:
             message = _("credential:{id} has the key {key} too. Give each its own.", id=id, key=other.key)
@@ -39,10 +43,10 @@ def credential_config(ref: Ref, credential: Credential, _all: ResourceSet) -> It
         if key.casefold() in ("password", "pwd", "senha"):
             message = _("a password under config would be stored as plain text. Move it to the key password.")
             yield error(ref, ("config", key), "schema", message)
-    source = sources().get(credential.type)
+    source = credential_types().get(credential.type)
     if source is None:
-        message = _("this installation reads no database of type {type}.", type=credential.type)
-        yield warning(ref, ("type",), "incomplete", message + suggestion(credential.type, sources()))
+        message = _("this installation has no credentials of type {type}.", type=credential.type)
+        yield warning(ref, ("type",), "incomplete", message + suggestion(credential.type, credential_types()))
         return
     config, found = problems(source.config, credential.config, "config")
     if config is not None:

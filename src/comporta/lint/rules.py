@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from comporta.lint import bounds, graph, loads, nodes, others, shapes, sweeps, variables
+from comporta.lint import bounds, graph, loads, nodes, others, shapes, sweeps, tables, variables
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
@@ -19,7 +19,8 @@ RULES: dict[str, list[Rule]] = {
         graph.cycle,
         nodes.kinds_and_options,
         nodes.credentials,
-        nodes.tables,
+        tables.bound,
+        tables.sink_options,
         loads.load_column,
         loads.load_pair,
         sweeps.allowed,
@@ -35,6 +36,7 @@ ADVICE: dict[str, list[Rule]] = {
     "flow": [
         variables.unused,
         variables.misspelt,
+        variables.named,
         bounds.window_column,
         bounds.moving_window,
         bounds.lookback,

@@ -1,6 +1,6 @@
 """The texts of a flow into which variables go."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -69,9 +69,9 @@ def sweep_text(ref: Ref, flow: Flow, resources: ResourceSet) -> Text | None:
     return Text(ref, ("key_sweep", "sql"), flow.key_sweep.sql, source.dialect if source else Dialect())
 
 
-def scripts(flow: Flow) -> str:
-    """All the flow's code, which names variables bare."""
-    return "\n".join(str(node.options.get(key, "")) for node in flow.nodes.processors for key in CODE_OPTIONS)
+def scripts(nodes: Iterable[Node]) -> str:
+    """All their code, which names variables bare."""
+    return "\n".join(str(node.options.get(key, "")) for node in nodes for key in CODE_OPTIONS)
 
 
 def _strings(value: Any, where: Where) -> Iterator[tuple[Where, str]]:

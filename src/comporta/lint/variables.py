@@ -9,10 +9,12 @@ from comporta.model.errors import suggestion
 from comporta.model.findings import Finding, warning
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.logins import variable_of
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Variables
 from comporta.model.variables import SYSTEM, Placeholder
+from comporta.nodes.wiring import configures
 
 _NEEDED = {
     "Temporal": ("window-unused", ("StartDate", "EndDate")),
@@ -25,7 +27,9 @@ def unused(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
         return
     code, names = _NEEDED[flow.load_type]
     texts = node_texts(ref, flow)
-    used = {place.name for text in texts for place in text.places} | set(re.findall(r"\w+", scripts(flow)))
+    used = {place.name for text in texts for place in text.places} | set(
+        re.findall(r"\w+", scripts(flow.nodes.processors))
+    )
     used |= {text.content for text in texts if text.where[-1] == "var"}
     if not used & set(names):
         message = _(
@@ -36,9 +40,7 @@ def unused(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
 
 
 def misspelt(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
-    tenants = resources.find(Variables, VARIABLES.id)
-    known = SYSTEM | {item.key for item in (*flow.development_variables, *(tenants.items if tenants else ()))}
-    configured = set(re.findall(r"\w+", scripts(flow)))
+    known, configured = _known(flow, resources)
     for text in filter(None, [*node_texts(ref, flow), sweep_text(ref, flow, resources)]):
         for place in text.places:
             if _has_dollar(text, place):
@@ -58,6 +60,24 @@ def misspelt(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
                     pattern=place.format,
                 )
                 yield text.warning(place.start, "format-minutes", message)
+
+
+def named(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
+    """Those that stand without braces: `Credential: var-NAME` and a filter's `var`."""
+    known, configured = _known(flow, resources)
+    for text in node_texts(ref, flow):
+        name = {"var": text.content, "Credential": variable_of(text.content)}.get(str(text.where[-1]))
+        if name and not (name in known | configured or name.startswith("ENV_")):
+            message = _("no variable is called {name}.", name=name)
+            advice = suggestion(name, known) or " " + _("Declare it in development_variables.")
+            yield text.warning(0, "unknown-variable", message + advice)
+
+
+def _known(flow: Flow, resources: ResourceSet) -> tuple[frozenset[str], set[str]]:
+    """The variables that are declared, and the words of the flow's Configurators, which may set any of those."""
+    tenants = resources.find(Variables, VARIABLES.id)
+    known = SYSTEM | {item.key for item in (*flow.development_variables, *(tenants.items if tenants else ()))}
+    return known, set(re.findall(r"\w+", scripts(filter(configures, flow.nodes.processors))))
 
 
 def _has_dollar(text: Text, place: Placeholder) -> bool:

@@ -43,7 +43,11 @@ def pair_refusal(load_type: LoadType, mode: WriteMode) -> str | None:
 def table_refusal(mode: WriteMode, table: str, *, unique: bool, datalake: bool) -> str | None:
     """Why this table cannot take the mode, if that is so."""
     if mode == "upsert" and datalake:
-        return _("upsert is refused: {table} is a datalake table. Use table_type: table.", table=table)
+        return _(
+            "upsert is refused: {table} is a datalake table. "
+            "Remove write_mode and the table's key, and list the key in the sink's PrimaryKeys.",
+            table=table,
+        )
     if mode == "upsert" and not unique:
         return _(
             "upsert is refused: {table} has no unique key, so a changed row would be added beside the old one. "

@@ -6,12 +6,13 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from comporta.model.errors import InvalidError, NotFoundError
-from comporta.model.flow import Flow, table_id
+from comporta.model.flow import Flow, Node, table_id
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resources import SHAPES, Agent, Credential, Schedule, Table
 from comporta.model.shape import Shape
 from comporta.model.share import Share
+from comporta.model.sinks import PERIODS, Partitioning, sink_partitioning
 from comporta.model.values import Body
 
 S = TypeVar("S", bound=Shape)
@@ -64,6 +65,20 @@ class ResourceSet:
 
     def writers(self, table: int) -> list[int]:
         return [id for id, flow in self.all(Flow).items() if table in flow.table_ids]
+
+    def sinks(self, flow: Flow) -> list[tuple[Node, int, Table]]:
+        """Those that are bound to a table that exists."""
+        bound = ((node, id) for node in flow.nodes.sinks if (id := table_id(node)))
+        return [(node, id, table) for node, id in bound if (table := self.find(Table, id))]
+
+    def partitioning(self, id: int) -> Partitioning | None:
+        """The finest that a writer of the table asks for."""
+        table = self.find(Table, id)
+        if table is None or table.table_type != "datalake":
+            return None
+        sinks = [(flow, node) for flow in self.all(Flow).values() for node in flow.nodes.sinks if table_id(node) == id]
+        asked = filter(None, (sink_partitioning(flow, node, table) for flow, node in sinks))
+        return min(asked, key=lambda each: PERIODS.index(each.period), default=None)
 
     def share(self, flow_id: int, agent: int, table: int) -> Share:
         others = frozenset(self.agents(flow_id) - {agent})

@@ -3,12 +3,13 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.sql_bounds import cover_last_day, open_empty_cursor
 from comporta.model.sql_tokens import Dialect, Token, scan, tokens
-from comporta.model.variables import EmptyCursor, Placeholder, Rendering, substitute
+from comporta.model.variables import EmptyCursor, Placeholder, Rendering, plain, substitute
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class InSql:
                 return _quoted(token, place, text)
             if place.name == "LastDataPoint" and place.format is None:
                 text = _bare_cursor(rendering.values[place.name], text)
+            elif isinstance(items := rendering.values[place.name], list):
+                text = _bare_list(place.name, items)
             # Two minus signs in a row would open a comment.
             return f" {text}" if text.startswith("-") and sql[: place.start].endswith("-") else text
 
@@ -44,6 +47,21 @@ def _bare_cursor(value: object, text: str) -> str:
     """A cursor comes from the source's rows, so it is never taken as SQL."""
     if isinstance(value, EmptyCursor) and value.numeric is not False:
         return "0"
+    return _literal(value, text)
+
+
+def _bare_list(name: str, items: list[Any]) -> str:
+    """For `IN ({Items})`. The items may come from rows, so each is a literal."""
+    if not items or "\0" in plain(items):
+        raise DataError(
+            _("the list {name} is empty or holds a NUL character, which SQL cannot carry.", name=name),
+            _("Have the Configurator deal with that case."),
+        )
+    literals = ("NULL" if item is None else _literal(item, plain(item)) for item in items)
+    return ", ".join(literals)
+
+
+def _literal(value: object, text: str) -> str:
     return text if isinstance(value, int | float | Decimal) else "'" + text.replace("'", "''") + "'"
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from comporta.model.dotnet import format_date
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
+from comporta.model.values import to_json
 
 NAME = re.compile(r"[^\W\d]\w*")
 PLACEHOLDER = re.compile(rf"\{{({NAME.pattern})(?::([^\s{{}}][^{{}}\n]*))?\}}")
@@ -136,6 +137,15 @@ def print_value(name: str, value: Any, pattern: str | None = None) -> str:
     return plain(value) if pattern is None else _formatted(name, value, pattern)
 
 
+def listed(name: str, value: Any) -> list[Any]:
+    """The items of a variable that stands for several: a Configurator's list, or text with commas."""
+    if isinstance(value, MissingSecret):
+        raise _missing_secret(name)
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
 def plain(value: Any) -> str:
     match value:
         case bool():
@@ -150,6 +160,10 @@ def plain(value: Any) -> str:
             return value.date().isoformat()
         case datetime():
             return value.isoformat(sep=" ")
+        case list():
+            return ", ".join(map(plain, value))
+        case dict():
+            return to_json(value)
     return str(value)
 
 

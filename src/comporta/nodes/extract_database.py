@@ -1,13 +1,16 @@
 """The extractor of any database: a credential and a query."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from decimal import Decimal
 from typing import Any
 
 from pydantic import Field
 
 from comporta.columnar.stream import Stream
+from comporta.model.errors import CancelledError, ComportaError, DataError
 from comporta.model.i18n import _, later
+from comporta.model.logins import credential_keys, shown
 from comporta.model.shape import Name, Shape
 from comporta.model.sql_landing import InSql
 from comporta.nodes.kind import Input, NodeContext, NodeKind
@@ -15,7 +18,10 @@ from comporta.sources.source import Source
 
 
 class ExtractOptions(Shape):
-    Credential: Name = Field(description=later("The credential's key, not its id."), examples=["erp"])
+    Credential: Name = Field(
+        description=later("A credential's key, or var-NAME for the keys or connection URLs in the variable NAME."),
+        examples=["erp"],
+    )
     SQL: Name = Field(
         description=later("One query. It may use {StartDate}, {EndDate}, {LastDataPoint} and other variables."),
         examples=["SELECT * FROM pedidos"],
@@ -23,15 +29,79 @@ class ExtractOptions(Shape):
     Timeout: float | None = Field(
         None, ge=0, le=2_000_000, description=later("Seconds that the query may take; 0 is no limit."), examples=[600]
     )
+    CredentialColumn: Name | None = Field(
+        None,
+        description=later("Adds a column of this name that tells which database a row came from."),
+        examples=["ORIGEM"],
+    )
 
 
 def extractor(source: Source[Any]) -> NodeKind[ExtractOptions]:
     @contextmanager
     def run(options: ExtractOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
         context.log(options.SQL.strip())
-        with context.connect(options.Credential, source.name, options.Timeout) as connection:
-            yield connection.query(options.SQL, context.limit)
+        keys = credential_keys(options.Credential, context.rendering, several=True)
+        if len(keys) == 1:
+            with _read(keys[0], source, options, context) as stream:
+                yield stream
+            return
+        from comporta.columnar.uniting import united
+
+        _warn_of_one_cursor(len(keys), context)
+        with ExitStack() as current:
+            yield united(_in_turn(keys, current, source, options, context), context.bench)
 
     summary = _("Reads the rows of a query from {database}.", database=source.title)
     landings = {"SQL": InSql(source.dialect)}
     return NodeKind(source.node, summary, ExtractOptions, run, landings=landings, source=source.name)
+
+
+@contextmanager
+def _read(key: str, source: Source[Any], options: ExtractOptions, context: NodeContext) -> Iterator[Stream]:
+    with context.connect(key, source.name, options.Timeout) as connection:
+        stream = connection.query(options.SQL, context.limit)
+        yield stream.labelled(options.CredentialColumn, shown(key)) if options.CredentialColumn else stream
+
+
+def _in_turn(
+    keys: list[str], current: ExitStack, source: Source[Any], options: ExtractOptions, context: NodeContext
+) -> Iterator[tuple[str, Stream]]:
+    """One connection at a time, held by `current`, so that it sees a failure in the rows that it gave."""
+    from comporta.columnar.outputs import node_output
+
+    first: dict[str, list[str]] = {}
+    for key in keys:
+        name = shown(key)
+        current.enter_context(_naming(name))
+        stream = node_output(current.enter_context(_read(key, source, options, context)), True, context.warn)
+        first = first or {name: stream.schema.names}
+        [(other, columns)] = first.items()
+        if differing := sorted(set(columns) ^ set(stream.schema.names)):
+            raise DataError(
+                _("its columns differ from those of {other}: {names}.", other=other, names=", ".join(differing)),
+                _("List the columns in the query."),
+            )
+        yield name, stream
+        current.close()
+
+
+@contextmanager
+def _naming(database: str) -> Iterator[None]:
+    try:
+        yield
+    except ComportaError as error:
+        if not isinstance(error, CancelledError):
+            error.cause = f"{database}: {error.cause}"
+        raise
+
+
+def _warn_of_one_cursor(count: int, context: NodeContext) -> None:
+    cursor = context.rendering.values.get("LastDataPoint")
+    if "LastDataPoint" in context.rendering.used and isinstance(cursor, int | float | Decimal):
+        message = _(
+            "databases that share one numeric cursor: {count}. New rows of those that are behind {cursor} are missed. "
+            "Use a time as the cursor, or one flow for each database.",
+            count=count,
+            cursor=cursor,
+        )
+        context.warn("cursor-shared", message)

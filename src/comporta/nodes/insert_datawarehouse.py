@@ -17,12 +17,18 @@ class SinkOptions(Shape):
     TableID: Annotated[int, BeforeValidator(not_boolean)] = Field(
         ge=0, description=later("The table's id; 0 until 'new table --from-flow' binds it."), examples=[0]
     )
-    Mode: Literal["Datawarehouse", "Datalake"] = Field("Datawarehouse", description=later("The kind of table."))
+    Mode: Literal["Datawarehouse", "Datalake"] = Field(
+        "Datawarehouse", description=later("Only a label: the table's table_type says which kind it is.")
+    )
     PartitionType: Literal["NONE", "DAY", "MONTH", "YEAR"] = Field(
-        "NONE", description=later("How a datalake table is partitioned.")
+        "NONE", description=later("The period by which a datalake table's files are divided.")
     )
     PrimaryKeys: list[Name] = Field(
-        [], description=later("For datalake tables. Any other table's key stands in the table's own file.")
+        [],
+        description=later(
+            "The columns on which a datalake table is merged. Any other table's key stands in its own file."
+        ),
+        examples=[["ID"]],
     )
 
 

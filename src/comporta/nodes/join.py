@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from comporta.columnar.duck import Duck
-    from comporta.columnar.spool import Spool
 
 
 def _upper(value: Any) -> Any:
@@ -49,10 +48,12 @@ class JoinOptions(Shape):
 
 @contextmanager
 def run(options: JoinOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+    from comporta.columnar.uniting import numbered
+
     primary = inputs[0].open()
     names = primary.schema.names
     left_keys = [require_column(name, names, "ChavesPrimario") for name in options.ChavesPrimario]
-    left = _numbered(primary, names, context)
+    left = numbered(primary, names, context.bench)
 
     secondary = inputs[1].open()
     right_keys = [require_column(name, secondary.schema.names, "ChavesSecundario") for name in options.ChavesSecundario]
@@ -61,7 +62,7 @@ def run(options: JoinOptions, inputs: Sequence[Input], context: NodeContext) -> 
     pairs = list(zip(left_keys, right_keys, strict=True))
     types = [_key_type(primary.schema.field(one), secondary.schema.field(other)) for one, other in pairs]
     right_names = list(dict.fromkeys([*right_keys, *brought]))
-    right = _numbered(secondary, right_names, context)
+    right = numbered(secondary, right_names, context.bench)
 
     p = {name: f"p.c{place}" for place, name in enumerate(names)}
     s = {name: f"s.c{place}" for place, name in enumerate(right_names)}
@@ -81,22 +82,6 @@ def run(options: JoinOptions, inputs: Sequence[Input], context: NodeContext) -> 
         _warn_of_padding(duck, sides, texts, context)
         # The order of arrival decides which duplicate wins, so it must not depend on threads.
         yield duck.stream(f"SELECT {columns} FROM p {options.TipoJoin} JOIN s ON {on} ORDER BY p.n, s.n", context.limit)
-
-
-def _numbered(stream: Stream, names: list[str], context: NodeContext) -> Spool:
-    """These columns as c0, c1…, with the row's number as n."""
-    import pyarrow as pa
-
-    fields = [(f"c{place}", stream.schema.field(name).type) for place, name in enumerate(names)]
-    schema = pa.schema([*fields, ("n", pa.int64())])
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        start = 0
-        for batch in stream.batches:
-            yield pa.record_batch([*batch.select(names).columns, pa.arange(start, start + len(batch))], schema=schema)
-            start += len(batch)
-
-    return context.bench.spool(Stream(schema, batches()))
 
 
 def _refuse_clashes(names: list[str], brought: list[str]) -> None:

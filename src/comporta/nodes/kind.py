@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
-from comporta.api.host import Login
+from comporta.api.host import Login, TableRead
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
 from comporta.model.shape import Shape
@@ -60,6 +60,8 @@ class NodeContext(Protocol):
 
     def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]: ...
 
+    def read_table(self, read: TableRead) -> AbstractContextManager[Stream]: ...
+
     def stage(self, stream: Stream) -> Stream:
         """Hand the rows to the node's table. A preview gets them back instead; a load gets back none."""
 
@@ -87,6 +89,8 @@ class NodeKind(Generic[Options]):
     """It is an extractor though it may take an input."""
     configures: bool = False
     """It sets variables, so it runs before the nodes that they reach."""
+    infers: bool = False
+    """It tells types from its rows. What it cannot tell, as a null type or no column, its last run supplies."""
 
     @property
     def extractor(self) -> bool:

@@ -55,6 +55,17 @@ class Source(Generic[C]):
     uses_password: bool = True
 
 
+@dataclass(frozen=True)
+class Service(Generic[C]):
+    """A type of credential that is no database."""
+
+    name: str
+    config: type[C]
+    check: Callable[[C, str | None, Workbench], str]
+    """Given the password, tries the service, and names it."""
+    uses_password: bool = True
+
+
 def not_one_query() -> SourceError:
     return SourceError(_("the SQL is not one query."), _("Write a single SELECT; a source is only ever read."))
 

@@ -27,7 +27,7 @@ class Attempt:
         self.record = self.record.model_copy(update=figures)
 
     def planner(self, snapshot: Snapshot) -> Planner:
-        return Planner(snapshot, self.bench, self.host.staging)
+        return Planner(snapshot, self.bench, self.host.staging, self.order.resources.partitioning(snapshot.table))
 
 
 @dataclass(frozen=True)

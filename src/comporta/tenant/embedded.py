@@ -33,7 +33,7 @@ class EmbeddedTenant:
                 _("{folder} does not hold tenant {id}.", folder=folder, id=id),
                 _("Restore the folder from a backup, or start anew with: comporta init {id}", id=id),
             )
-        self._estate = Estate(catalog, folder / "warehouse", home)
+        self._estate = Estate(catalog, folder / "warehouse", folder / "cache", home)
         self._catalog = catalog
         close_killed_runs(self._estate)
 

@@ -26,6 +26,7 @@ class Estate:
 
     catalog: Catalog
     warehouse_folder: Path
+    cache: Path
     home: Path
     """Where the relative paths of credentials start."""
 

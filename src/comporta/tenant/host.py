@@ -1,22 +1,26 @@
 """The JobHost of a job that runs in the tenant's own process."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.files import Folder
-from comporta.api.host import Login
+from comporta.api.host import Login, TableRead
 from comporta.api.tenant import Progress, Watch
 from comporta.catalog.leases import Holder
+from comporta.columnar.workbench import Workbench
 from comporta.model.bodies import with_secrets
 from comporta.model.errors import NotFoundError, suggestion
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.resources import Credential, Variables
+from comporta.model.resources import Credential, Table, Variables
 from comporta.tenant.estate import Estate
+from comporta.warehouse.read import selected
+from comporta.warehouse.rowset import RowSet
 
 
 def reading(watch: Watch, expected: Mapping[str, int] | None = None) -> Callable[[str, int], None]:
@@ -34,6 +38,7 @@ class EmbeddedHost:
     staging_name: str = ""
     on_log: Callable[[str], None] = lambda _line: None
     on_progress: Callable[[str, int], None] = lambda _node, _rows: None
+    _read: dict[int, RowSet] = field(default_factory=dict)
 
     @property
     def cancellation(self) -> Cancellation:
@@ -48,6 +53,11 @@ class EmbeddedHost:
         return self.holder.scratch
 
     @property
+    def cache(self) -> Path:
+        self.estate.cache.mkdir(exist_ok=True)
+        return self.estate.cache
+
+    @property
     def staging(self) -> Folder:
         return self.estate.storage.staging(self.staging_name)
 
@@ -60,6 +70,17 @@ class EmbeddedHost:
             )
         found = Credential.model_validate(self._whole(Ref("credential", ids[key])))
         return Login(key=key, **found.model_dump(include={"type", "config", "password", "password_env"}))
+
+    @contextmanager
+    def read_table(self, read: TableRead, log: Callable[[str], None]) -> Iterator[tuple[Any, Iterator[Any]]]:
+        id = read.table_id
+        if id not in self._read:
+            self.resources.get(Table, id)
+            self._read[id] = self.estate.snapshot(id).rows
+        with selected(
+            self._read[id], read, Workbench(self.estate.catalog.zone, self.scratch, self.cancellation), log
+        ) as stream:
+            yield stream.schema, stream.batches
 
     def secret_variables(self) -> Mapping[str, Any]:
         if VARIABLES not in self.resources.bodies:

@@ -10,6 +10,7 @@ from comporta.model.i18n import _, number
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
+from comporta.model.sinks import sink_mode
 from comporta.tenant.estate import Estate
 
 
@@ -93,5 +94,6 @@ def _late_append(estate: Estate, id: int, before: ResourceSet, after: ResourceSe
 def _appended(id: int, resources: ResourceSet) -> set[int]:
     """The tables to which the flow appends."""
     flow = resources.find(Flow, id)
-    tables = {table: resources.find(Table, table) for table in (flow.table_ids if flow else ())}
-    return {id for id, table in tables.items() if flow and table and flow.mode(unique=table.unique) == "append"}
+    return (
+        {id for node, id, table in resources.sinks(flow) if sink_mode(flow, node, table) == "append"} if flow else set()
+    )

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from comporta.api.jobs import Cursor, LoadJob, LoadResult
+from comporta.api.jobs import Cursor, LoadJob, LoadResult, Staged
 from comporta.api.records import RunWarning
 from comporta.catalog.runs import Lineage
+from comporta.columnar.types import columns_of
 from comporta.engine.jobs import run_load
 from comporta.model.i18n import _, number, rows
 from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
@@ -22,10 +23,11 @@ def load(attempt: Attempt) -> Planning:
         moved = any(snapshot.version != read_on.get(id) for id, snapshot in snapshots.items())
         if moved and result.uses_cursor and order.cursor(snapshots) != job.cursor:
             return None
-        staged = {each.table_id: each for each in result.staged}
+        staged = _staged(result, snapshots)
         plans = {
             target.id: plan_load(attempt.planner(snapshots[target.id]), staged[target.id], _load(order, target, result))
             for target in order.targets
+            if target.id in staged
         }
         read_all = order.context.total or (order.flow.load_type == "Incremental" and job.cursor.value is None)
         lineage = Lineage(load_type=order.flow.load_type, definition=result.definition, read_all=read_all)
@@ -40,9 +42,9 @@ def verify(attempt: Attempt) -> Planning:
     _job, result, _read_on = _extract(attempt)
 
     def plan(order: Order, snapshots: Snapshots) -> Planned:
-        staged, bench = {each.table_id: each for each in result.staged}, attempt.bench
+        staged, bench = _staged(result, snapshots), attempt.bench
         plans, found = {}, {}
-        for target in order.targets:
+        for target in (each for each in order.targets if each.id in staged):
             planner = attempt.planner(snapshots[target.id])
             keeps_extra = order.flow.write_mode == "upsert" and not order.context.total
             wanted = _load(order, target, result)
@@ -99,16 +101,27 @@ def _extract(attempt: Attempt) -> tuple[LoadJob, LoadResult, dict[int, int | Non
     return job, result, {id: snapshot.version for id, snapshot in snapshots.items()}
 
 
+def _staged(result: LoadResult, snapshots: Snapshots) -> dict[int, Staged]:
+    """No rows, of columns that are not known, are no rows of the stored columns; without those, nothing."""
+    columns = {each.table_id: each.columns or columns_of(snapshots[each.table_id].schema) for each in result.staged}
+    return {
+        each.table_id: each.model_copy(update={"columns": columns[each.table_id]})
+        for each in result.staged
+        if columns[each.table_id]
+    }
+
+
 def _load(order: Order, target: Target, result: LoadResult) -> Load:
     flow = order.flow
     return Load(
         mode=target.mode,
         share=target.share,
-        key=target.table.key,
+        key=target.key,
         window=result.window,
         window_column=flow.load_type_column if flow.load_type == "Temporal" else None,
         cursor_column=flow.load_type_column if flow.load_type == "Incremental" else None,
         uses_cursor=result.uses_cursor,
+        key_kept=target.key == target.table.key,
     )
 
 

@@ -12,6 +12,7 @@ from comporta.model.flow import SINK, Flow, Node
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resources import Credential
+from comporta.nodes.wiring import needed
 from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost, reading
 from comporta.tenant.orders import edited_resources, order_for, refuse_unfinished
@@ -42,8 +43,10 @@ def _is_upstream(finding: Finding, flow: Flow, node: Node) -> bool:
     match finding.where:
         case ("nodes", "Processors", int(index), *rest):
             at = flow.nodes.processors[index]
-            about_table = at.kind == SINK and rest in (["options", "TableID"], ["options", "PrimaryKeys"])
-            return at in flow.nodes.upstream([node]) and not (about_table and "TableID" in at.options)
+            about_table = at.kind == SINK and rest in (
+                ["options", key] for key in ("TableID", "PrimaryKeys", "PartitionType")
+            )
+            return at in needed(flow.nodes, [node]) and not (about_table and "TableID" in at.options)
     return False
 
 

@@ -12,13 +12,14 @@ from comporta.model.bodies import editable
 from comporta.model.contexts import Context, resolve_context
 from comporta.model.errors import RefusedError, UsageError
 from comporta.model.findings import Finding, FindingsError
-from comporta.model.flow import Flow, table_id
+from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.loads import WriteMode
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table, Variables
 from comporta.model.share import Share
+from comporta.model.sinks import sink_key, sink_mode
 from comporta.model.values import Body, digest
 from comporta.model.variables import SYSTEM
 from comporta.tenant.estate import Estate
@@ -33,6 +34,7 @@ class Target:
     table: Table
     mode: WriteMode
     share: Share
+    key: list[str]
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Order:
     def sinks(self) -> list[Sink]:
         windowed = self.flow.load_type == "Temporal"
         return [
-            Sink(node=each.node, table_id=each.id, key=each.table.key, keep_window=windowed and each.mode != "upsert")
+            Sink(node=each.node, table_id=each.id, key=each.key, keep_window=windowed and each.mode != "upsert")
             for each in self.targets
         ]
 
@@ -86,7 +88,9 @@ class Order:
         """What every job of this flow carries."""
         tenants = self.resources.find(Variables, VARIABLES.id) or Variables(items=[])
         own = {item.key: item.value for item in self.flow.development_variables}
+        last = self.estate.catalog.runs.last_load(self.request.flow_id)
         return {
+            "known_columns": {node.id: node.columns for node in (last.nodes if last else []) if node.columns},
             "timezone": self.estate.catalog.zone.key,
             "tenant_id": self.estate.catalog.tenant,
             "flow_id": self.request.flow_id,
@@ -143,11 +147,11 @@ def order_for(estate: Estate, resources: ResourceSet, request: RunRequest, now: 
             _("Try that agent with --dry-run, or move it by changing its tokenId."),
         )
     targets = []
-    for node in flow.nodes.sinks:
-        if (id := table_id(node)) and (table := resources.find(Table, id)):
-            mode = flow.mode(unique=table.unique) if request.action == "run" else "replace_window"
-            mode = "replace_all" if context.total else mode
-            targets.append(Target(node.id, id, table, mode, resources.share(request.flow_id, agent, id)))
+    for node, id, table in resources.sinks(flow):
+        mode = sink_mode(flow, node, table) if request.action == "run" else "replace_window"
+        mode = "replace_all" if context.total else mode
+        share = resources.share(request.flow_id, agent, id)
+        targets.append(Target(node.id, id, table, mode, share, sink_key(node, table)))
     return Order(estate, resources, request, flow, agent, context, targets)
 
 

@@ -26,7 +26,7 @@ def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord
     found = attempt.record.samples or [
         sample
         for target, change in changes
-        for difference in [planned_difference(change.plan, target.table.key, attempt.bench)]
+        for difference in [planned_difference(change.plan, target.key, attempt.bench)]
         for sample in samples(difference, target.id, ("inserted", "updated", "deleted"), attempt.bench)
     ]
     state = _("This was a dry run; nothing was changed.")

@@ -30,7 +30,7 @@ def sweep(attempt: Attempt) -> Planning:
     def plan(order: Order, snapshots: Snapshots) -> Planned:
         try:
             sweeps = {
-                each.id: plan_sweep(attempt.planner(snapshots[each.id]), result, each.table.key, each.share)
+                each.id: plan_sweep(attempt.planner(snapshots[each.id]), result, each.key, each.share)
                 for each in order.targets
             }
             # A dry run goes on to the gate, which stops it there with its samples.
@@ -85,7 +85,7 @@ def test_sweep(estate: Estate, flow_id: int, body: Body | None, watch: Watch) ->
 
 
 def _test(planner: Planner, result: SweepResult, order: Order, target: Target) -> SweepTest:
-    lacking, surplus = column_gaps(result, target.table.key)
+    lacking, surplus = column_gaps(result, target.key)
     rows = len(in_share(planner.snapshot.rows, target.share))
     test = SweepTest(
         table_id=target.id,
@@ -98,7 +98,7 @@ def _test(planner: Planner, result: SweepResult, order: Order, target: Target) -
         rows=rows,
     )
     try:
-        planned = plan_sweep(planner, result, target.table.key, target.share)
+        planned = plan_sweep(planner, result, target.key, target.share)
         test = test.model_copy(update={"deleted": planned.plan.counts.deleted, "missing": planned.missing})
         _brake(planned, order, target)
     except (SweepRefusedError, BrakeError) as error:

@@ -88,7 +88,8 @@ def _holding(estate: Estate, id: int, flows: list[int], watch: Watch) -> Iterato
     ):
         watch.progress(Progress(step="writing"))
         try:
-            yield holder, Planner(estate.snapshot(id), bench, estate.storage.staging(holder.name))
+            staging = estate.storage.staging(holder.name)
+            yield holder, Planner(estate.snapshot(id), bench, staging, estate.resources().partitioning(id))
         finally:
             estate.storage.clear_staging(holder.name)
 

@@ -18,7 +18,7 @@ def undo(attempt: Attempt) -> Planning:
         [run] = {commit.job_id for commit in commits.values()}
         attempt.note(undoes=run)
         plans = {
-            target.id: plan_undo(attempt.planner(snapshots[target.id]), commits[target.id], target.table.key)
+            target.id: plan_undo(attempt.planner(snapshots[target.id]), commits[target.id], target.key)
             for target in order.targets
             if target.id in commits
         }

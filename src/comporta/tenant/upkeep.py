@@ -16,8 +16,8 @@ from comporta.warehouse.upkeep import SMALL_FILES, compaction, crowded, vacuum
 _LONGEST_BETWEEN_VACUUMS = timedelta(hours=6)
 
 
-def is_due(estate: Estate, id: int, table: Table, rows: RowSet) -> bool:
-    return bool(crowded(rows, SMALL_FILES)) or _vacuum_is_due(estate, id, table)
+def is_due(estate: Estate, planner: Planner, table: Table, rows: RowSet) -> bool:
+    return bool(crowded(rows, SMALL_FILES, planner)) or _vacuum_is_due(estate, planner.snapshot.table, table)
 
 
 def _vacuum_is_due(estate: Estate, id: int, table: Table) -> bool:
@@ -27,7 +27,7 @@ def _vacuum_is_due(estate: Estate, id: int, table: Table) -> bool:
 def keep_up(estate: Estate, planner: Planner, table: Table, holder: Holder, asked: bool) -> Upkeep:
     """The caller holds the table. Unless `asked`, only what is due is done."""
     id = planner.snapshot.table
-    merged = compaction(planner, 2 if asked else SMALL_FILES)
+    merged = compaction(planner, 2 if asked else SMALL_FILES, divide=asked)
     if not merged.is_empty:
         check_arithmetic(merged)
         commit(merged, f"{holder.name}-compaction", {"action": "compaction"})

@@ -10,6 +10,8 @@ from comporta.api.records import Counts, RunWarning
 from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
+from comporta.model.sinks import Partitioning
+from comporta.warehouse.partitions import fitted, period_of, write_partitioned
 from comporta.warehouse.rowset import Part, RowSet
 from comporta.warehouse.snapshot import Snapshot
 
@@ -21,6 +23,11 @@ class Planner:
     snapshot: Snapshot
     bench: Workbench
     staging: Folder
+    partitioning: Partitioning | None = None
+
+    def period(self, file: DataFile) -> tuple[int, ...] | None:
+        """None for a file that breaks the table's partitioning."""
+        return period_of(file, self.partitioning, self.bench.zone) if self.partitioning else ()
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,9 @@ def change_set(planner: Planner, plan: Plan) -> ChangeSet:
     touched = snapshot.rows
     if only_adds_columns(snapshot.schema, schema):
         touched = touched.with_parts(Part(file) for file in removed.files)
-    ready = added.with_parts(part for part in added.parts.values() if part.mask is None)
+    ready = added.with_parts(
+        part for part in added.parts.values() if part.mask is None and planner.period(part.file) is not None
+    )
     if not set(added.schema) <= set(schema):
         ready = added.none()
     add = [*rewritten(touched - removed, schema, planner), *ready.files, *rewritten(added - ready, schema, planner)]
@@ -92,6 +101,11 @@ def change_set(planner: Planner, plan: Plan) -> ChangeSet:
 
 def rewritten(rows: RowSet, schema: pa.Schema, planner: Planner) -> list[DataFile]:
     cancellation = planner.bench.cancellation
+    if planner.partitioning and rows:
+        periods = {planner.period(file) for file in rows.files}
+        if len(periods) > 1 or None in periods:
+            partitioning = fitted(planner.partitioning, schema)
+            return write_partitioned(rows.read_as(schema), partitioning, planner.staging, planner.bench)
     batches = takewhile(lambda _batch: not cancellation.requested, rows.read_as(schema).stream().batches)
     files = write_files(Stream(schema, batches), planner.staging)
     cancellation.check()

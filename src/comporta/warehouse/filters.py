@@ -62,7 +62,7 @@ def within(rows: RowSet, column: str, window: Window, zone: tzinfo) -> RowSet:
 
     def by_stats(file: DataFile) -> bool | None:
         nulls, low, high = file.bounds(column)
-        if not _comparable(first, low, high):
+        if not comparable(first, low, high):
             return None
         if high < first or low >= after:
             return False
@@ -76,7 +76,7 @@ def in_range(rows: RowSet, column: str, bounds: Bounds) -> RowSet:
 
     def by_stats(file: DataFile) -> bool | None:
         nulls, low, high = file.bounds(column)
-        inside = nulls == 0 and _comparable(low, high, bounds.low) and bounds.low <= low and high <= bounds.high
+        inside = nulls == 0 and comparable(low, high, bounds.low) and bounds.low <= low and high <= bounds.high
         return True if inside else None
 
     def by_rows(batch: pa.RecordBatch) -> pa.Array:
@@ -107,11 +107,11 @@ def near(rows: RowSet, others: RowSet, columns: list[str]) -> RowSet:
 
 def _may_meet(one: DataFile, other: DataFile, column: str) -> bool:
     a, b = one.bounds(column), other.bounds(column)
-    if (a.nulls != 0 and b.nulls != 0) or not _comparable(a.low, a.high, b.low, b.high):
+    if (a.nulls != 0 and b.nulls != 0) or not comparable(a.low, a.high, b.low, b.high):
         return True
     return bool(a.low <= b.high and b.low <= a.high)
 
 
-def _comparable(*values: Any) -> bool:
+def comparable(*values: Any) -> bool:
     """Bounds are missing for some types, and differ in type while a column is being widened."""
     return values[0] is not None and len({type(value) for value in values}) == 1

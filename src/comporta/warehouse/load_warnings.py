@@ -3,11 +3,14 @@
 from comporta.api.files import AGENT_ID, FLOW_ID
 from comporta.api.records import RunWarning
 from comporta.columnar.json_rows import describe_row
+from comporta.columnar.stream import find_column
+from comporta.columnar.types import is_time
 from comporta.columnar.workbench import Workbench
+from comporta.model.contexts import OPEN, Window
 from comporta.model.i18n import _, number
 from comporta.model.share import Share
 from comporta.warehouse import matching
-from comporta.warehouse.filters import with_null, written_by
+from comporta.warehouse.filters import with_null, within, written_by
 from comporta.warehouse.rowset import RowSet
 
 
@@ -58,3 +61,15 @@ def window_nulls(share: RowSet, column: str, bench: Workbench) -> list[RunWarnin
         "They may stand twice. Run the flow once with --context Total."
     )
     return about(with_null(share, column), share.data_columns[:1], bench, code="window-nulls", text=text, column=column)
+
+
+def window_narrowed(share: RowSet, column: str, window: Window, bench: Workbench) -> list[RunWarning]:
+    name = find_column(column, share.data_columns)
+    if name is None or not is_time(share.schema.field(name).type):
+        return []
+    text = _(
+        "rows removed because a Configurator cut the Total run to {window}: {count}, such as {example}. "
+        "Take the run back with 'flow undo', and leave the window alone when LoadContext is Total."
+    )
+    outside = within(share, name, OPEN, bench.zone) - within(share, name, window, bench.zone)
+    return about(outside, [name], bench, code="window-narrowed", text=text, window=str(window))

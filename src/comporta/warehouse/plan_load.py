@@ -4,17 +4,19 @@ from dataclasses import dataclass
 
 from comporta.api.jobs import Staged
 from comporta.api.records import Counts, RunWarning
+from comporta.columnar.json_rows import describe_row
 from comporta.columnar.stream import find_column, require_column
 from comporta.columnar.types import is_time, stamped_schema
 from comporta.columnar.workbench import Workbench
-from comporta.model.contexts import Window
+from comporta.model.contexts import OPEN, Window
 from comporta.model.errors import DataError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, number
 from comporta.model.loads import WriteMode
 from comporta.model.share import Share
 from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.filters import in_share, near, within
+from comporta.warehouse.partitions import fitted
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import next_schema, schema_warnings
 
@@ -28,6 +30,8 @@ class Load:
     window_column: str | None = None
     cursor_column: str | None = None
     uses_cursor: bool = False
+    key_kept: bool = True
+    """False where the key is only this load's, so that stored rows may break it."""
 
 
 def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
@@ -36,6 +40,8 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
     share = in_share(snapshot.rows, load.share)
     replaced = replaced_rows(share, load, bench)
     schema = next_schema(snapshot.rows, written, replaces_all=len(replaced) == len(snapshot.rows))
+    if planner.partitioning:
+        fitted(planner.partitioning, written)
     stored = (snapshot.rows - replaced).read_as(schema)
     arrived = RowSet.of(planner.staging.filesystem, schema, staged.files)
     columns, key = arrived.data_columns, key_columns(arrived, load)
@@ -43,6 +49,7 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
     warnings += load_warnings.share_adopted(replaced, load.share, bench)
 
     overwritten = matching.found_in(near(stored, winners, key), winners, key, bench) if key else stored.none()
+    refuse_broken_key(overwritten, load, bench)
     warnings += load_warnings.keys_taken(overwritten - share, key, bench)
     unchanged = arrived.none()
     if load.mode == "upsert":
@@ -55,6 +62,8 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
         own = matching.found_in(near(share.read_as(schema), arrived, [cursor]), arrived, [cursor], bench)
         same, unchanged = matching.paired(own, near(arrived, own, [cursor]), columns, bench, unique=False)
         warnings += load_warnings.append_changed(own - same, arrived - unchanged, cursor, bench)
+    elif load.mode == "replace_all" and load.window_column and load.window != OPEN:
+        warnings += load_warnings.window_narrowed(share, load.window_column, load.window, bench)
     elif load.mode == "replace_window" and share:
         warnings += load_warnings.window_nulls(share, _window_column(share, load), bench)
 
@@ -75,6 +84,18 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
 
 def key_columns(rows: RowSet, load: Load) -> list[str]:
     return [require_column(name, rows.data_columns, "key_columns") for name in load.key]
+
+
+def refuse_broken_key(stored: RowSet, load: Load, bench: Workbench) -> None:
+    if not load.key_kept and stored and (rivals := matching.repeated(stored, key := key_columns(stored, load), bench)):
+        raise DataError(
+            _(
+                "stored rows that share their PrimaryKeys with another: {count}, such as {example}.",
+                count=number(len(rivals)),
+                example=describe_row(rivals.first(key), bench.zone),
+            ),
+            _("Add a column to PrimaryKeys, or load the table again with --context Total."),
+        )
 
 
 def replaced_rows(share: RowSet, load: Load, bench: Workbench) -> RowSet:

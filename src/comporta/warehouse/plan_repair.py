@@ -8,7 +8,7 @@ from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.difference import Difference, difference
 from comporta.warehouse.filters import in_share, near
-from comporta.warehouse.plan_load import Load, key_columns, one_per_key, replaced_rows
+from comporta.warehouse.plan_load import Load, key_columns, one_per_key, refuse_broken_key, replaced_rows
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import next_schema, schema_warnings
 
@@ -26,6 +26,7 @@ def plan_repair(planner: Planner, staged: Staged, load: Load, keeps_extra: bool)
     arrived = RowSet.of(planner.staging.filesystem, schema, staged.files)
     key = key_columns(arrived, load)
     winners, warnings = one_per_key(arrived, load, bench)
+    refuse_broken_key(share.read_as(schema), load, bench)
     found = difference(compared, winners, key, bench, also=share - compared)
 
     others = (snapshot.rows - share).read_as(schema)

@@ -1,17 +1,36 @@
-"""SQL over tables."""
+"""Reads tables for people and for flows: by SQL, or by a condition."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import pyarrow as pa
 
 from comporta.api.files import STAMPS
-from comporta.columnar.stream import Stream
+from comporta.api.host import TableRead
+from comporta.columnar.stream import Stream, require_column
 from comporta.columnar.types import data_fields
 from comporta.columnar.workbench import Workbench
-from comporta.model.errors import UsageError
-from comporta.model.i18n import _
+from comporta.model.errors import NotFoundError, UsageError
+from comporta.model.i18n import _, number
+from comporta.warehouse.conditions import meeting
 from comporta.warehouse.rowset import RowSet, damaged
+
+
+@contextmanager
+def selected(rows: RowSet, read: TableRead, bench: Workbench, log: Callable[[str], None]) -> Iterator[Stream]:
+    """Without the stamps."""
+    if not rows.schema.names:
+        raise NotFoundError(_("table:{id} has never been loaded.", id=read.table_id), _("Run its flow first."))
+    names = [require_column(name, rows.data_columns, "Columns") for name in read.columns] or rows.data_columns
+    if read.sql is not None:
+        visible = rows.read_as(pa.schema([rows.schema.field(name) for name in dict.fromkeys(names)]))
+        with query_tables(read.sql, {"input": visible}, None, bench) as stream:
+            yield stream
+        return
+    found = meeting(rows, read.where, bench) if read.where else rows
+    facts = {"count": number(len(found.parts)), "all": number(len(rows.parts)), "id": read.table_id}
+    log(_("Files of table:{id} with rows to read: {count} of {all}.", **facts))
+    yield found.stream(list(dict.fromkeys(names)))
 
 
 @contextmanager

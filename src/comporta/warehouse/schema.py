@@ -19,7 +19,9 @@ def next_schema(stored: RowSet, arriving: pa.Schema, replaces_all: bool) -> pa.S
     for field in stored.schema:
         name = find_column(field.name, arriving.names)
         type = field.type if name is None else arriving.field(name).type
-        fields.append(field.with_type(type if replaces_all else _widened(field, type)))
+        # A column that has never had a value may have a type that was only a stand-in.
+        free = replaces_all or (common_type(field.type, type) is None and not has_values(stored, field.name))
+        fields.append(field.with_type(type if free else _widened(field, type)))
     return pa.schema([*fields, *(field for field in arriving if find_column(field.name, stored.schema.names) is None)])
 
 

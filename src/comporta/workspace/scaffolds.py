@@ -17,8 +17,8 @@ from comporta.model.resources import SHAPES
 from comporta.model.shape import Shape
 from comporta.nodes.kind import NodeKind
 from comporta.nodes.registry import node_kinds
-from comporta.sources.registry import sources
-from comporta.sources.source import Source
+from comporta.sources.registry import credential_types
+from comporta.sources.source import Service, Source
 from comporta.workspace.files import read_files
 from comporta.workspace.folder import WorkspaceFolder
 from comporta.workspace.yaml_writer import dump, header
@@ -81,11 +81,11 @@ def node_kind(name: str) -> NodeKind[Any]:
     return node_kinds()[name]
 
 
-def source(type: str) -> Source[Any]:
-    if (found := sources().get("postgresql" if type == "postgres" else type)) is None:
+def credential_type(type: str) -> Source[Any] | Service[Any]:
+    if (found := credential_types().get("postgresql" if type == "postgres" else type)) is None:
         raise NotFoundError(
-            _("this installation reads no database of type {type}.", type=type) + suggestion(type, sources()),
-            _("The types are {types}.", types=", ".join(sources())),
+            _("this installation has no credentials of type {type}.", type=type) + suggestion(type, credential_types()),
+            _("The types are {types}.", types=", ".join(credential_types())),
         )
     return found
 
@@ -113,7 +113,7 @@ def table_text(name: str, table_type: str = "table", key: list[str] | None = Non
 
 
 def credential_text(name: str, type: str) -> str:
-    database = source(type)
+    database = credential_type(type)
     config = _Nested(_commented(database.config, {}))
     values = {"nome": name, "key": slug(name) or type, "type": database.name, "config": config}
     return _commented(SHAPES["credential"], values, everything=database.uses_password)

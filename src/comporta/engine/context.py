@@ -1,0 +1,74 @@
+"""The NodeContext of one node."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from comporta.api.host import Login, TableRead
+from comporta.columnar.stream import Stream
+from comporta.columnar.workbench import Workbench
+from comporta.engine.session import Session
+from comporta.model.flow import Node
+from comporta.model.logins import credential_keys
+from comporta.model.variables import Rendering
+from comporta.sources.source import Connection
+
+Stage = Callable[["Context", Stream], Stream]
+
+
+@dataclass(frozen=True)
+class Context:
+    node: Node
+    session: Session
+    limit: int | None
+    rendering: Rendering
+    stager: Stage
+    configurer: Callable[[Context, Mapping[str, Any]], None]
+
+    @property
+    def bench(self) -> Workbench:
+        return self.session.bench
+
+    @property
+    def home(self) -> Path:
+        return self.session.host.home
+
+    @property
+    def cache(self) -> Path:
+        return self.session.host.cache
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return self.session.environment
+
+    def configure(self, variables: Mapping[str, Any]) -> None:
+        self.configurer(self, variables)
+
+    def login(self, credential: str, type: str) -> Login:
+        [key] = credential_keys(credential, self.rendering, several=False)
+        return self.session.login(key, type)
+
+    def hide(self, *secrets: str | None) -> None:
+        self.session.redact.add(secrets)
+
+    def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]:
+        [key] = credential_keys(credential, self.rendering, several=False)
+        return self.session.connect(key, source, timeout)
+
+    @contextmanager
+    def read_table(self, read: TableRead) -> Iterator[Stream]:
+        with self.session.host.read_table(read, self.log) as (schema, batches):
+            yield Stream(schema, batches)
+
+    def stage(self, stream: Stream) -> Stream:
+        return self.stager(self, stream)
+
+    def warn(self, code: str, message: str) -> None:
+        self.session.warn(code, f"{self.node.id}: {message}")
+
+    def log(self, line: str) -> None:
+        self.session.log(f"{self.node.id}: {line}")

@@ -1,0 +1,44 @@
+"""ExtractDatalake."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from pydantic import Field
+
+from comporta.api.host import TableRead
+from comporta.columnar.stream import Stream
+from comporta.model.i18n import later
+from comporta.model.shape import Id, Name, Shape
+from comporta.model.sql_landing import InSql
+from comporta.model.sql_tokens import DUCKDB
+from comporta.nodes.kind import Input, NodeContext, NodeKind
+
+
+class TableOptions(Shape):
+    TableID: Id = Field(description=later("The id of the table to read."), examples=[1])
+    Columns: list[Name] = Field(
+        [], description=later("The columns to read; by default, all."), examples=[["PEDIDO_ID", "VALOR"]]
+    )
+
+
+class DatalakeOptions(TableOptions):
+    SQL: str | None = Field(
+        None,
+        description=later("A DuckDB query, in which the table is called input."),
+        examples=["SELECT * FROM input WHERE DIA >= '{StartDate}'"],
+    )
+
+
+def run(options: DatalakeOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:
+    if sql := (options.SQL or "").strip():
+        context.log(sql)
+    return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, sql=sql or None))
+
+
+KIND = NodeKind(
+    "ExtractDatalake",
+    later("Reads one of the tenant's tables, through SQL if it has any."),
+    DatalakeOptions,
+    run,
+    landings={"SQL": InSql(DUCKDB)},
+)

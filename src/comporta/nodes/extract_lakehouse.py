@@ -1,0 +1,144 @@
+"""ExtractLakehouse."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from datetime import date, datetime, time
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from comporta.api.host import Condition, TableRead
+from comporta.columnar.stream import Stream
+from comporta.model.errors import DataError, suggestion
+from comporta.model.i18n import _, later
+from comporta.model.shape import Name, Shape, invalid
+from comporta.model.variables import (
+    EmptyCursor,
+    EndOfDay,
+    MissingSecret,
+    Rendering,
+    as_written,
+    in_text,
+    listed,
+    placeholders,
+    print_value,
+)
+from comporta.nodes.extract_datalake import TableOptions
+from comporta.nodes.kind import Input, NodeContext, NodeKind
+
+Operator = Literal["eq", "ne", "lt", "le", "gt", "ge", "between", "in", "like", "is_null", "not_null"]
+_EVERY_ROW = Condition(op="and")
+
+
+class Rule(Shape):
+    column: Name | None = Field(None, description=later("The column to compare."), examples=["DIA"])
+    op: Operator | None = Field(None, description=later("The comparison."), examples=["between"])
+    value: Any = Field(
+        None,
+        description=later("A value, or {var: NAME}. between and in take a list; is_null and not_null take none."),
+        examples=[[{"var": "StartDate"}, {"var": "EndDate"}]],
+    )
+    all_of: list[Rule] = Field([], alias="and", description=later("Instead: filters that must all hold."))
+    any_of: list[Rule] = Field([], alias="or", description=later("Instead: filters of which one must hold."))
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Rule:
+        # A misspelt key would otherwise filter nothing, and the run would be green.
+        forms = [bool(self.column or self.op or self.value is not None), bool(self.all_of), bool(self.any_of)]
+        if sum(forms) != 1 or (forms[0] and not (self.column and self.op)):
+            raise invalid(_("needs column, op and value, or else a list under and, or one under or."))
+        if self.op and not _fits(self.op, self.value):
+            raise invalid(
+                _(
+                    "has a value that does not fit its op: between takes a list of two, in takes a list, "
+                    "is_null and not_null take none, and the others take one value."
+                )
+            )
+        return self
+
+
+def _fits(op: str, value: Any) -> bool:
+    if op in ("is_null", "not_null"):
+        return value is None
+    if op == "in" and not isinstance(value, list):
+        return _variable(value) is not None
+    if op in ("between", "in"):
+        return isinstance(value, list) and (op == "in" or len(value) == 2) and all(map(_is_one, value))
+    return _is_one(value)
+
+
+def _is_one(value: Any) -> bool:
+    return _variable(value) is not None or not (value is None or isinstance(value, list | dict))
+
+
+def _variable(value: Any) -> str | None:
+    """The name in `{var: NAME}`, or in a text that is just `{NAME}`."""
+    if isinstance(value, dict):
+        return value["var"] if list(value) == ["var"] and isinstance(value["var"], str) else None
+    place = next(placeholders(value), None) if isinstance(value, str) else None
+    return place.name if place and value == "{" + place.name + "}" else None
+
+
+class LakehouseOptions(TableOptions):
+    Filter: Rule | None = Field(None, description=later("Which rows to read; by default, all."))
+
+
+def run(options: LakehouseOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:
+    where = None
+    if options.Filter:
+        where = _condition(options.Filter, context.rendering)
+        context.rendering.essence.append(repr(options.Filter.model_dump()))
+    return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, where=where))
+
+
+def _condition(rule: Rule, rendering: Rendering) -> Condition:
+    if rule.op is None:
+        parts = [_condition(part, rendering) for part in rule.all_of or rule.any_of]
+        return Condition(op="and" if rule.all_of else "or", parts=parts)
+    column = in_text(rule.column or "", rendering)
+    given = [] if rule.value is None else rule.value if isinstance(rule.value, list) else [rule.value]
+    values = [value for each in given for value in _values(each, rule.op == "in", rendering)]
+    if values and isinstance(values[0], EmptyCursor):
+        # No stand-in value is below every row.
+        if rule.op in ("gt", "ge"):
+            return _EVERY_ROW
+        if rule.op == "between" and not isinstance(values[1], EmptyCursor):
+            below = Condition(op="le", column=column, values=values[1:])
+            return Condition(op="or", parts=[below, Condition(op="is_null", column=column)])
+    values = [print_value("LastDataPoint", each) if isinstance(each, EmptyCursor) else each for each in values]
+    return Condition(op=rule.op, column=column, values=values)
+
+
+def _values(given: Any, several: bool, rendering: Rendering) -> list[Any]:
+    if (name := _variable(given)) is None:
+        return [in_text(given, rendering) if isinstance(given, str) else given]
+    if name not in rendering.values:
+        raise DataError(
+            _("Filter uses the variable {name}, which does not exist.", name=name) + suggestion(name, rendering.values),
+            _("Declare it in development_variables."),
+        )
+    rendering.used.add(name)
+    value = rendering.values[name]
+    if isinstance(value, EndOfDay):
+        value = value.day
+    elif name == "LastDataPoint" and type(value) is date:
+        # As a day, "after it" would skip that day's times.
+        value = datetime.combine(value, time())
+    values = listed(name, value) if several or isinstance(value, MissingSecret) else [value]
+    if any(each is None or isinstance(each, list | dict) for each in values):
+        raise DataError(
+            _("Filter uses the variable {name}, which is empty or is no single value.", name=name),
+            _("Give it a value. Only op: in takes a list."),
+        )
+    return values
+
+
+KIND = NodeKind(
+    "ExtractLakehouse",
+    later("Reads the rows of one of the tenant's tables that pass a filter."),
+    LakehouseOptions,
+    run,
+    landings={"Filter": as_written},
+)

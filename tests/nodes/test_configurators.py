@@ -1,0 +1,182 @@
+"""What the engine does with the variables that a Configurator sets."""
+
+from datetime import date
+
+import pytest
+
+from tests.support.project import counts, node, warned
+from tests.support.source import Database
+
+DAYS = (
+    "CREATE TABLE t AS SELECT i::int id, timestamp '2026-08-01 10:00' + to_days(i::int - 1) ts FROM range(1, 11) r(i)"
+)
+WINDOWED = "SELECT * FROM t WHERE ts BETWEEN '{StartDate}' AND '{EndDate}'"
+CHANGES = "SELECT * FROM t WHERE ts > '{LastDataPoint}'"
+STEP_BACK = "import datetime\nvariables['LastDataPoint'] = LastDataPoint - datetime.timedelta(days=2)"
+
+
+def configurator(script, *inputs, id="cfg"):
+    return node(id, "PythonConfigurator", *inputs, Script=script)
+
+
+def after(query, *inputs):
+    return {**query, "inputs": list(inputs)}
+
+
+def test_those_without_rows_run_first_in_file_order_and_reach_every_node(offline):
+    offline.ready(
+        [
+            configurator("variables = {'A': A + ' third'}", "b", id="a"),
+            configurator("variables = {'A': A + ' second'}", id="b"),
+            offline.query("SELECT '{A}' a"),
+            configurator("variables = {'A': A + ' fourth'}", id="c"),
+            node("sql", "SQLProcessor", "a", "source", SQL="FROM input"),
+        ]
+    )
+    assert offline.issues() == []
+    offline.run(None, "--var", "A=first")
+    assert offline.rows("A") == [("first second third fourth",)]
+
+
+def test_one_with_an_input_reaches_only_the_nodes_after_it(offline):
+    offline.ready(
+        [
+            offline.query("SELECT unnest(['Sul', 'Pau d''Arco']) loja, '{Lojas}' antes", "lojas"),
+            configurator("variables = {'Lojas': list(df['LOJA'])}", "lojas"),
+            after(offline.query("FROM unnest(['Sul', 'Norte', 'Pau d''Arco']) t(n) WHERE n IN ({Lojas})"), "cfg"),
+            node("sql", "SQLProcessor", "source", "cfg", SQL="SELECT n, antes FROM source JOIN cfg ON n = loja"),
+        ]
+    )
+    assert list(warned(offline.run())) == ["unknown-variable"]
+    assert offline.rows("N", "ANTES") == [("Pau d'Arco", "{Lojas}"), ("Sul", "{Lojas}")]
+
+
+def test_the_sink_uses_the_window_that_was_set_in_whole_days(offline):
+    offline.duck(DAYS)
+    script = "import datetime\nvariables['StartDate'] = StartDate - datetime.timedelta(hours=36)"
+    offline.ready([configurator(script), offline.query(WINDOWED)], "Temporal", "TS")
+    offline.run("Total")
+    offline.duck("DELETE FROM t WHERE id IN (2, 3)")
+    record = offline.run("Temporal:Range:2026-08-05..2026-08-06")
+    assert (counts(record), record["status"]) == ((3, 0, 4), "succeeded")
+    assert offline.ids() == [1, 2, *range(4, 11)]
+
+
+def test_a_total_run_that_was_cut_short_warns_of_what_it_removes(offline):
+    offline.duck(DAYS)
+    offline.ready(WINDOWED, "Temporal", "TS")
+    offline.run("Total")
+    offline.ready([configurator("variables['StartDate'] = '2026-08-04'"), offline.query(WINDOWED)], "Temporal", "TS")
+    assert "2026-08-04..2100-01-01: 3," in warned(offline.run("Total"))["window-narrowed"]
+
+
+@pytest.mark.parametrize("type", ["timestamp", "timestamptz", "date"])
+def test_a_cursor_that_is_stepped_back_is_still_empty_at_first(offline, type):
+    offline.duck(f"{DAYS}; INSERT INTO t VALUES (0, '1899-12-30'); ALTER TABLE t ALTER ts TYPE {type}")
+    offline.ready([configurator(STEP_BACK), offline.query(CHANGES)], "Incremental", "TS", key=["ID"])
+    assert offline.run()["rowsIn"] == 11
+    record = offline.run()
+    assert (record["rowsIn"], record["status"]) == (2, "succeeded")
+
+
+def test_a_cursor_that_is_moved_ahead_warns_and_a_total_run_ignores_it(offline):
+    offline.duck(DAYS)
+    nodes = [configurator("variables['LastDataPoint'] = '2026-09-01'"), offline.query(CHANGES)]
+    offline.ready(nodes, "Incremental", "TS", key=["ID"])
+    assert offline.run("Total")["rowsIn"] == 10
+    assert "from 2026-08-10 10:00:00 to 2026-09-01" in warned(offline.run())["cursor-skipped"]
+
+
+def test_values_that_move_with_time_are_no_change_of_definition(offline):
+    offline.duck(DAYS)
+    script = (
+        "import datetime, pathlib\nvariables = {'Now': datetime.datetime.now(), 'Ids': pathlib.Path('ids').read_text()}"
+    )
+    sql = CHANGES + " AND ts < '{Now}' AND id IN ({Ids})"
+    offline.ready([configurator(script), offline.query(sql)], "Incremental", "TS", key=["ID"])
+    (offline.root / "ids").write_text("9")
+    offline.run()
+    assert warned(offline.run()) == {}
+    (offline.root / "ids").write_text("1, 9")
+    assert list(warned(offline.run())) == ["definition-changed"]
+
+
+def test_the_key_query_sees_them_too(offline):
+    offline.duck(DAYS)
+    sweep = {"sql": "SELECT id FROM t WHERE id < {Most}", "credentialId": 1}
+    nodes = [configurator("variables['Most'] = 4"), offline.query(CHANGES + " AND id < {Most}")]
+    offline.ready(nodes, "Incremental", "TS", key=["ID"], key_sweep=sweep)
+    offline.run()
+    offline.duck("DELETE FROM t WHERE id = 2")
+    offline.run("KeySweep")
+    assert offline.ids() == [1, 3]
+
+
+@pytest.mark.parametrize(
+    ("script", "inputs", "words"),
+    [
+        ("variables['EndDate'] = StartDate", ["source"], "with an input cannot set EndDate"),
+        ("variables['StartDate'] = '05/08/2026'", [], "StartDate was set to '05/08/2026'"),
+        ("variables['EndDate'] = '1900-01-01'", [], "ends before it starts"),
+        ("variables['Ids'] = []", [], "the list Ids is empty"),
+    ],
+)
+def test_what_cannot_be_set_fails_the_run(offline, script, inputs, words):
+    last = node("sql", "SQLProcessor", "cfg", *([] if inputs else ["source"]), SQL="FROM input WHERE 1 IN ({Ids})")
+    offline.ready([offline.query("SELECT 1 id"), configurator(script, *inputs), last])
+    assert words in offline.run(code=9)["message"]
+
+
+def test_a_preview_shows_the_variables(offline):
+    offline.ready([configurator("variables = {'Dia': EndDate.date(), 'Ids': [1, 2]}"), offline.query("SELECT 1")])
+    rows = offline("flow", "preview-node", "flow:1", "--node", "cfg")["rows"]
+    assert rows == [{"NAME": "Dia", "VALUE": str(date(2100, 1, 1))}, {"NAME": "Ids", "VALUE": "1, 2"}]
+
+
+def url(database, password=""):
+    config = database.config
+    return f"postgres://postgres{password}@{config['hostname']}:{config['port']}/{config['database']}"
+
+
+def from_variable(sql, **options):
+    return node("source", "ExtractPostgreSQL", Credential="var-BANCOS", SQL=sql, **options)
+
+
+def test_one_node_reads_several_databases(project, erp, postgres_port):
+    with Database(postgres_port) as other:
+        erp("CREATE TABLE t AS SELECT 1 id, 1.5::numeric(3, 1) v")
+        other("CREATE TABLE t AS SELECT 7::bigint id, 2.25::numeric(4, 2) v")
+        script = f"variables['BANCOS'] = ['erp', {url(other, ':s3/gr@edo')!r}]"
+        reader = from_variable("SELECT * FROM t WHERE id > {LastDataPoint}", CredentialColumn="origem")
+        project.ready([configurator(script), reader], "Incremental", "ID", key=["ORIGEM", "ID"])
+        assert warned(project.run()) == {}
+        shown = url(other).replace("postgres://postgres@", "postgresql://")
+        assert [(id, str(v), name) for id, v, name in project.rows("ID", "V", "ORIGEM")] == [
+            (1, "1.50", "erp"),
+            (7, "2.25", shown),
+        ]
+        assert list(warned(project.run())) == ["cursor-shared"]
+        other("ALTER TABLE t RENAME v TO valor")
+        assert f"{shown}: its columns differ from those of erp: V, VALOR" in project.run(code=9)["message"]
+        other("DROP TABLE t")
+        assert shown in project.run(code=9)["message"]
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        ("erpp", "Did you mean erp?"),
+        ("erp, erp", "each once"),
+        ("", "the number of credentials in BANCOS is 0"),
+        ("Host=x;Password=s3gredo", "neither a credential's key nor a connection URL"),
+        ("mysql://u:s3gredo@127.0.0.1/d", "is of type mysql"),
+        ("postgresql://u:s3gredo@127.0.0.1/d?sslmod=require", "a setting that is not known: sslmod"),
+        ("postgresql://nobody:s3gredo@127.0.0.1:{port}/d", "nobody"),
+    ],
+)
+def test_a_credential_from_a_variable_fails_without_its_password(project, postgres_port, value, words):
+    project.ready([from_variable("SELECT 1")])
+    assert [issue["code"] for issue in project.issues()] == ["unknown-variable"]
+    record = project.run(None, "--var", "BANCOS=" + value.format(port=postgres_port), code=9)
+    assert words in record["message"]
+    assert "s3gredo" not in str(project("flow", "logs", "flow:1", "--job", record["jobId"])) + project.errors
