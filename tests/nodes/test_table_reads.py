@@ -36,7 +36,7 @@ def read(lake, kind="ExtractLakehouse", code=0, **options):
     reader = node("lake", kind, TableID=1, **options)
     lake.flow([reader], "Temporal", "DIA", id=2, table=2, development_variables=variables)
     found = lake("flow", "preview-node", "flow:2", "--node", "lake", "--context", AUGUST, code=code)
-    return found and found["rows"]
+    return None if code else found["rows"]
 
 
 @pytest.mark.parametrize(

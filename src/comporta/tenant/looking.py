@@ -43,9 +43,7 @@ def _is_upstream(finding: Finding, flow: Flow, node: Node) -> bool:
     match finding.where:
         case ("nodes", "Processors", int(index), *rest):
             at = flow.nodes.processors[index]
-            about_table = at.kind == SINK and rest in (
-                ["options", key] for key in ("TableID", "PrimaryKeys", "PartitionType")
-            )
+            about_table = at.kind == SINK and rest[1:] in (["TableID"], ["PrimaryKeys"], ["PartitionType"])
             return at in needed(flow.nodes, [node]) and not (about_table and "TableID" in at.options)
     return False
 

@@ -4,8 +4,8 @@ from comporta.api.jobs import Rows
 from comporta.api.records import RunWarning
 from comporta.api.tenant import Watch
 from comporta.columnar.json_rows import first_rows
+from comporta.columnar.outputs import node_output
 from comporta.columnar.stream import Stream, find_column, quote_name
-from comporta.engine.outputs import node_output
 from comporta.model.errors import ComportaError, NotFoundError, SourceError, UsageError
 from comporta.model.i18n import _
 from comporta.model.resources import Table
