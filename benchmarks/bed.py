@@ -27,24 +27,29 @@ class Bed:
         return self.psql("-o", "/dev/null", "-c", f"COPY ({query}) TO STDOUT (FORMAT csv)")
 
     def workspace(self, root: Path, sql: str, table: dict[str, Any], flow: dict[str, Any]) -> None:
-        """With flow:1 loading table:1, pushed."""
-        root.mkdir(exist_ok=True)
-        comporta(root, "init", "1", "--timezone", "America/Sao_Paulo")
         config = {"hostname": "127.0.0.1", "port": self.port, "database": "postgres", "username": "postgres"}
-        nodes = [
-            {"internalId": "source", "kind": "ExtractPostgreSQL", "options": {"Credential": "erp", "SQL": sql}},
-            {"internalId": "sink", "kind": "InsertDatawarehouse", "inputs": ["source"], "options": {"TableID": 1}},
-        ]
-        graph = {"Processors": nodes, "Connections": [{"from": "source", "to": "sink"}]}
-        bodies = {
-            "credential": {"key": "erp", "type": "postgresql", "config": config},
-            "table": table,
-            "flow": {**flow, "nodes": graph},
-        }
-        for kind, body in bodies.items():
-            documents = ({"id": 1, "kind": kind, "lumo": "v2", "tenantId": 1}, {"nome": "orders", **body})
-            (root / f"{kind}s" / "orders--1.yaml").write_text("\n---\n".join(map(json.dumps, documents)))
-        comporta(root, "push")
+        source = {"internalId": "source", "kind": "ExtractPostgreSQL", "options": {"Credential": "erp", "SQL": sql}}
+        make_workspace(root, [source], table, flow, {"type": "postgresql", "config": config})
+
+
+def make_workspace(
+    root: Path,
+    nodes: list[dict[str, Any]],
+    table: dict[str, Any],
+    flow: dict[str, Any],
+    credential: dict[str, Any] | None = None,
+) -> None:
+    """With flow:1 loading table:1 from the last of the nodes, pushed."""
+    root.mkdir(exist_ok=True)
+    comporta(root, "init", "1", "--timezone", "America/Sao_Paulo")
+    sink = {"kind": "InsertDatawarehouse", "inputs": [nodes[-1]["internalId"]], "options": {"TableID": 1}}
+    nodes = [*nodes, {"internalId": "sink", **sink}]
+    edges = [{"from": name, "to": node["internalId"]} for node in nodes for name in node.get("inputs", ())]
+    bodies = {"table": table, "flow": {**flow, "nodes": {"Processors": nodes, "Connections": edges}}}
+    for kind, body in (bodies | ({"credential": {"key": "erp", **credential}} if credential else {})).items():
+        documents = ({"id": 1, "kind": kind, "lumo": "v2", "tenantId": 1}, {"nome": "orders", **body})
+        (root / f"{kind}s" / "orders--1.yaml").write_text("\n---\n".join(map(json.dumps, documents)))
+    comporta(root, "push")
 
 
 def comporta(root: Path, *arguments: str) -> Measure:

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from comporta.cli.app import COMMANDS
+from scripts import reference
 from tests.support.project import invoke
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), ROOT / "examples" / "README.md"]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 SOURCE = "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
 
@@ -28,6 +29,13 @@ def test_every_code_and_setting_is_documented():
     settings = set(re.findall(r'"(COMPORTA_[A-Z_]+)"', SOURCE))
     assert {"keys-taken", "join-fanout", "edges-disagree"} <= codes
     assert [name for name in codes | settings if f"`{name}`" not in MANUAL] == []
+
+
+def test_the_node_pages_follow_their_models():
+    """`python3 scripts/dev.py docs` rewrites them."""
+    pages = reference.pages()
+    assert [page.name for page, text in pages.items() if page.read_text(encoding="utf-8") != text] == []
+    assert [page.name for page, text in pages.items() if "| None" in text or "<!-- generated" not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -34,11 +34,11 @@ _EVERY_ROW = Condition(op="and")
 
 class Rule(Shape):
     column: Name | None = Field(None, description=later("The column to compare."), examples=["DIA"])
-    op: Operator | None = Field(None, description=later("The comparison."), examples=["between"])
+    op: Operator | None = Field(None, description=later("The comparison."), examples=["ge"])
     value: Any = Field(
         None,
         description=later("A value, or {var: NAME}. between and in take a list; is_null and not_null take none."),
-        examples=[[{"var": "StartDate"}, {"var": "EndDate"}]],
+        examples=[{"var": "StartDate"}],
     )
     all_of: list[Rule] = Field([], alias="and", description=later("Instead: filters that must all hold."))
     any_of: list[Rule] = Field([], alias="or", description=later("Instead: filters of which one must hold."))
@@ -82,7 +82,11 @@ def _variable(value: Any) -> str | None:
 
 
 class LakehouseOptions(TableOptions):
-    Filter: Rule | None = Field(None, description=later("Which rows to read; by default, all."))
+    Filter: Rule | None = Field(
+        None,
+        description=later("Which rows to read; by default, all."),
+        examples=[{"column": "DIA", "op": "ge", "value": {"var": "StartDate"}}],
+    )
 
 
 def run(options: LakehouseOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:

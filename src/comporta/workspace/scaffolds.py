@@ -53,15 +53,23 @@ def _commented(shape: type[Shape], values: dict[str, Any], everything: bool = Tr
             continue
         example = field.examples[0] if field.examples else None
         value = values.get(key, example if field.is_required() or not field.default else field.default)
-        note = " ".join(filter(None, [field.description and _(field.description), _choices(field)]))
+        inner = [each for each in (field.annotation, *get_args(field.annotation)) if is_shape(each)]
+        if inner and key not in values and isinstance(example, dict) and get_origin(field.annotation) is not list:
+            value = _Nested(_commented(inner[0], example))
+        listed = f"({' | '.join(choices(field))})" if choices(field) else ""
+        note = " ".join(filter(None, [field.description and _(field.description), listed]))
         text += "".join(f"# {line}\n" for line in textwrap.wrap(note, 110, break_on_hyphens=False))
         text += _entry(key, value) if live else textwrap.indent(_entry(key, value).replace(": null\n", ":\n"), "# ")
     return text
 
 
-def _choices(field: FieldInfo) -> str:
+def is_shape(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Shape)
+
+
+def choices(field: FieldInfo) -> tuple[str, ...]:
     literals = [each for each in (field.annotation, *get_args(field.annotation)) if get_origin(each) is Literal]
-    return f"({' | '.join(get_args(literals[0]))})" if literals else ""
+    return get_args(literals[0]) if literals else ()
 
 
 def _entry(key: str, value: Any) -> str:

@@ -1,0 +1,6 @@
+id: 2
+kind: table
+lumo: v2
+tenantId: 1
+---
+nome: mensal

@@ -1,0 +1,2 @@
+CREATE TABLE vendas (id INTEGER PRIMARY KEY, valor DECIMAL(12, 2));
+INSERT INTO vendas VALUES (1, 10.00), (2, 20.50);

@@ -1,0 +1,5 @@
+CREATE TABLE pedidos (id INTEGER PRIMARY KEY, valor DECIMAL(12, 2), alterado_em TIMESTAMP);
+INSERT INTO pedidos VALUES
+    (1, 100.00, '2026-07-20 09:00'),
+    (2, 250.50, '2026-08-03 14:30'),
+    (3, 80.25, '2026-08-21 17:45');

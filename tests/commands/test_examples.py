@@ -1,0 +1,64 @@
+"""Each example runs as its README says, and leaves the rows that it should."""
+
+import json
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from tests.support.project import invoke
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+README = (EXAMPLES / "README.md").read_text(encoding="utf-8")
+
+
+def command(*arguments):
+    code, output, errors = invoke(*arguments, "--format", "json")
+    assert code == 0, output + errors
+    return json.loads(output)["data"]
+
+
+def rows(sql):
+    return [tuple(row.values()) for row in command("sql", sql)["rows"]]
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    def example(name):
+        monkeypatch.chdir(shutil.copytree(EXAMPLES / name, tmp_path / name, ignore=shutil.ignore_patterns(".lumo")))
+        runpy.run_path(str(EXAMPLES / "databases.py"))
+        for line in re.findall(r"^comporta (.*)", README, re.MULTILINE):
+            command(*shlex.split(line))
+        assert command("lint")["warningCount"] == 0
+        assert command("flow", "status", "flow:1")["status"] == "succeeded"
+
+    return example
+
+
+def test_step_back(start):
+    start("step-back")
+    with duckdb.connect("erp.duckdb") as erp:
+        erp.execute("UPDATE pedidos SET valor = 1 WHERE id = 2")
+    record = command("flow", "run", "flow:1", "--strict")
+    assert (record["rowsIn"], record["updated"]) == (2, 1)
+    assert rows("SELECT valor FROM pedidos ORDER BY id") == [("100.00",), ("1.00",), ("80.25",)]
+
+
+def test_several_databases(start):
+    start("several-databases")
+    assert rows("SELECT loja, id, valor FROM vendas ORDER BY ALL") == [
+        ("centro", 1, "10.00"),
+        ("centro", 2, "20.50"),
+        ("praia", 1, "7.25"),
+    ]
+
+
+def test_files_to_lake(start):
+    start("files-to-lake")
+    assert rows("SELECT min(nota) FROM notas") == [("000101",)]
+    command("flow", "run", "flow:2", "--context", "Temporal:Month:8-2026", "--strict")
+    assert rows("SELECT mes::date, loja, valor FROM mensal") == [("2026-08-01", "Centro", "2015.00")]
