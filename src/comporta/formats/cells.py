@@ -29,6 +29,11 @@ def text_array(data: Vector, edges: Vector) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(edges) - 1, [None, pa.py_buffer(edges), pa.py_buffer(data)])
 
 
+def text_scalar(text: str) -> pa.Scalar:
+    data = np.frombuffer(text.encode(errors="replace"), np.uint8)
+    return text_array(data, np.array([0, len(data)], np.int32))[0]
+
+
 def as_arrow(values: Vector, type: pa.DataType, valid: Vector | None = None) -> pa.Array:
     """`pa.array` would load pandas, which takes longer than a small file does."""
     bits = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))

@@ -1,0 +1,130 @@
+"""Where a CSV text's records end. Arrow's parser forgives a broken quote by merging rows, so it gets none."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from comporta.formats.grid import Row, clean_text
+
+_QUOTE, _LF, _CR = b'"\n\r'
+_QUOTED = rb'"((?:[^"]++|"")*+)"'
+_CLOSED = re.compile(_QUOTED)
+
+
+class BrokenQuoteError(Exception):
+    def __init__(self, offset: int) -> None:
+        self.offset = offset
+
+
+class _Syntax(NamedTuple):
+    blanks: bytes
+    field: re.Pattern[bytes]
+    """Any field, with what ends it."""
+    quoted: re.Pattern[bytes]
+    loose: list[re.Pattern[bytes]]
+    """Fields on one line that open with a quote, and do not double the quotes inside."""
+
+
+@lru_cache
+def _syntax(delimiter: bytes) -> _Syntax:
+    blanks = b" \t".replace(delimiter, b"")
+    ends = re.escape(delimiter) + rb"\r\n"
+    pad, end = b"[%b]*+" % blanks, rb"(?![^%b])" % ends
+    return _Syntax(
+        blanks,
+        re.compile(rb"(?:%b%b%b%b|([^%b]*+))(\r\n|[%b]|)" % (pad, _QUOTED, pad, end, ends, ends)),
+        re.compile(_QUOTED + pad + end),
+        [re.compile(rb'"[^%b]*+' % ends), re.compile(rb'"(?:[^"\r\n]++|"(?=[^%b]))*+"%b' % (ends, end))],
+    )
+
+
+def count_lines(data: bytes) -> int:
+    """The line ends in it, of any system."""
+    codes = np.frombuffer(data, np.uint8)
+    ends = codes == _LF
+    if _CR in data:
+        returns = codes == _CR
+        ends[1:] &= ~returns[:-1]
+        ends |= returns
+    return int(np.count_nonzero(ends))
+
+
+def records(data: bytes, delimiter: bytes, line: int) -> Iterator[tuple[Row, int]]:
+    """Each record, with the offset after it. Slow: for a file's ends, and for finding a line."""
+    position, field = 0, _syntax(delimiter).field
+    while position < len(data):
+        cells, first_line = [], line
+        for found in field.finditer(data, position):
+            quoted, bare, ending = found.groups()
+            if quoted is not None:
+                line += quoted.count(b"\n") + quoted.count(b"\r") - quoted.count(b"\r\n")
+            cells.append(clean_text((bare if quoted is None else quoted.replace(b'""', b'"')).decode(errors="replace")))
+            if ending != delimiter:
+                break
+        position, line = found.end(), line + 1
+        yield Row(first_line, cells), position
+
+
+def line_end(data: bytes, before: int, start: int = 0) -> int:
+    """The offset after the last line end in that range, or 0."""
+    feed = data.rfind(b"\n", start, before)
+    end = max(feed, data.rfind(b"\r", max(feed, start), before)) + 1
+    return end + 1 if end and data[end - 1 : end + 1] == b"\r\n" else end
+
+
+def whole_records(data: bytes, delimiter: bytes) -> tuple[bytes, int]:
+    """Of whole lines, those before any quote that is still open: quoted by the book, and their length as they came."""
+    if _QUOTE not in data:
+        return data, len(data)
+    codes = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+    quotes = np.flatnonzero(codes == _QUOTE)
+    beside = np.zeros(256, bool)
+    beside[[_QUOTE, _LF, _CR, delimiter[0]]] = True
+    if not (beside[codes[quotes[::2] - 1]].all() and beside[codes[quotes[1::2] + 1]].all()):
+        return _requoted(data, delimiter)
+    end = len(data)
+    while (inside := int(quotes.searchsorted(end, "right"))) % 2:
+        end = line_end(data, int(quotes[inside - 1]) - 1)
+    return data[:end], end
+
+
+def _requoted(data: bytes, delimiter: bytes) -> tuple[bytes, int]:
+    syntax, edits = _syntax(delimiter), []
+    position = record = 0
+    end = len(data)
+    while (quote := data.find(b'"', position)) >= 0:
+        record = line_end(data, quote, position) or record
+        start = quote
+        while start and data[start - 1] in syntax.blanks:
+            start -= 1
+        if start and data[start - 1] not in (delimiter[0], _LF, _CR):
+            # Inside a field that is not quoted, a quote is a character like any other.
+            position = quote + 1
+        elif found := syntax.quoted.match(data, quote):
+            position = found.end()
+            if start < quote or data[position - 1] != _QUOTE:
+                edits.append((start, position, b'"' + found[1] + b'"'))
+        elif text := _loose_field(data, quote, syntax):
+            position = quote + len(text)
+            text = text.rstrip()
+            inner = text[1:-1].replace(b'\\"', b'"') if text.endswith(b'"') else text
+            edits.append((start, position, b'"' + inner.replace(b'"', b'""') + b'"'))
+        elif _CLOSED.match(data, quote):
+            raise BrokenQuoteError(quote)
+        else:
+            end = record
+            break
+    pieces, position = [], 0
+    for start, after, text in edits:
+        if after <= end:
+            pieces += [data[position:start], text]
+            position = after
+    return b"".join([*pieces, data[position:end]]), end
+
+
+def _loose_field(data: bytes, quote: int, syntax: _Syntax) -> bytes | None:
+    matches = (pattern.match(data, quote) for pattern in syntax.loose)
+    return next((found[0] for found in matches if found and found[0].count(b'"') % 2 == 0), None)

@@ -1,0 +1,125 @@
+"""ExtractFile."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from comporta.columnar.stream import Stream
+from comporta.formats.declared import declared_types
+from comporta.model.errors import DataError
+from comporta.model.i18n import _, later
+from comporta.model.shape import Name, Shape
+from comporta.nodes.file_options import FileOptions, table_settings
+from comporta.nodes.kind import Input, NodeContext, NodeKind
+
+if TYPE_CHECKING:
+    from comporta.formats.paths import File
+
+_FORMATS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
+    **dict.fromkeys((".parquet", ".pq"), "Parquet"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON"),
+}
+_ONLY_FOR = {
+    **dict.fromkeys(("Sheet", "HeaderRow", "FooterRows", "Decimal", "DateFormat", "NullValues"), "xlsx"),
+    "DataPath": "JSON",
+}
+
+
+def _sheet_name(value: Any) -> Any:
+    """YAML reads the name 2026 as a number."""
+    return str(value) if type(value) is int else value
+
+
+class _Source(Shape):
+    Path: Name = Field(
+        description=later(
+            "A spreadsheet, Parquet, JSON or JSON Lines file, or a pattern for several. "
+            "A relative path starts at the workspace."
+        ),
+        examples=["dados/metas.xlsx"],
+    )
+    Sheet: Annotated[Name, BeforeValidator(_sheet_name)] | None = Field(
+        None, description=later("The sheet's name. Needed when several have values."), examples=["Metas"]
+    )
+    DataPath: Name | None = Field(
+        None,
+        description=later("Where the records are in a JSON file: a dotted path or JMESPath."),
+        examples=["data.items"],
+    )
+
+
+class ExtractFileOptions(FileOptions, _Source):
+    pass
+
+
+@contextmanager
+def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+    from comporta.formats.paths import matching_files
+
+    files = matching_files(options.Path, context.home)
+    format = _format(files)
+    for key, only in _ONLY_FOR.items():
+        if only != format and getattr(options, key) not in (None, []):
+            raise DataError(
+                _(
+                    "{option} does not apply to {file}, which is {format}.",
+                    option=key,
+                    file=files[0].name,
+                    format=format,
+                ),
+                _("Take the option out."),
+            )
+    if format == "xlsx":
+        from comporta.formats.sheets import sheet_table
+
+        yield sheet_table(files, options.Sheet, table_settings(options), context.bench, context)
+    elif format == "Parquet":
+        from comporta.formats.parquet_file import parquet_table
+
+        yield parquet_table(files, table_settings(options), context.bench, context)
+    else:
+        from comporta.formats.records import table_of
+
+        yield table_of(_records(files, options, context), declared_types(options.Types), context.bench, context.log)
+
+
+def _format(files: list[File]) -> str:
+    formats = [_FORMATS.get(file.path.suffix.lower()) for file in files]
+    for file, format in zip(files, formats, strict=True):
+        if format is None:
+            raise DataError(
+                _("the name of {file} does not end in one of {endings}.", file=file.name, endings=", ".join(_FORMATS)),
+                _("Rename it, or narrow Path. CSV is read by ExtractStaticCSV."),
+            )
+        if format != formats[0]:
+            raise DataError(
+                _("{one} and {other} are not of one format.", one=files[0].name, other=file.name),
+                _("Read each format with a node of its own, and unite them with Union."),
+            )
+    return str(formats[0])
+
+
+def _records(files: list[File], options: ExtractFileOptions, context: NodeContext) -> Iterator[Any]:
+    from comporta.formats.json_file import json_records
+    from comporta.formats.paths import holding_still
+    from comporta.formats.tabular import file_column_taken
+
+    column = options.FileColumn
+    for file in files:
+        with holding_still(file):
+            for record in json_records(file.path, options.DataPath, context.bench):
+                if column is None:
+                    yield record
+                    continue
+                fields = record if isinstance(record, dict) else {"VALUE": record}
+                if column in fields:
+                    raise file_column_taken(column, file.name)
+                yield fields | {column: file.name}
+
+
+KIND = NodeKind("ExtractFile", later("Reads spreadsheets, Parquet, JSON or JSON Lines."), ExtractFileOptions, run)

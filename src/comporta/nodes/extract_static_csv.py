@@ -1,0 +1,118 @@
+"""ExtractStaticCSV."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
+
+from comporta.columnar.stream import Stream
+from comporta.model.errors import DataError
+from comporta.model.i18n import _, later
+from comporta.model.shape import Name, Shape, invalid
+from comporta.model.variables import Placeholder, Rendering, substitute
+from comporta.nodes.file_options import FileOptions, table_settings
+from comporta.nodes.kind import Input, NodeContext, NodeKind
+
+_FIELD_ENDS = ";,|\t\r\n"
+_QUOTED_FIELD = re.compile(rf'(?<![^{_FIELD_ENDS}]) *"(?:[^"]++|"")*+"')
+
+
+def _delimiter(text: str) -> str:
+    text = "\t" if text.lower() in ("tab", "\\t") else text
+    if not re.fullmatch(r'[^\w"\r\n\0]', text) or not text.isascii():
+        raise invalid(_("must be one ASCII character that is no letter, digit or quote, or the word tab."))
+    return text
+
+
+def _encoding(name: str) -> str:
+    name = "cp1252" if name.lower() == "ansi" else name
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise invalid(_("must be an encoding, such as utf-8, cp1252, cp850 or utf-16.")) from None
+    return name
+
+
+class _Source(Shape):
+    Path: str = Field(
+        description=later("A file, or a pattern for several. A relative path starts at the workspace."),
+        examples=["dados/vendas-*.csv"],
+    )
+    Content: Name | None = Field(
+        None, description=later("The CSV text itself, in place of Path."), examples=["id;nome\n1;Matriz\n"]
+    )
+    Delimiter: Annotated[str, AfterValidator(_delimiter)] | None = Field(
+        None, description=later("The character between fields, or tab. Detected unless given."), examples=[";"]
+    )
+    Encoding: Annotated[str, AfterValidator(_encoding)] | None = Field(
+        None, description=later("The file's encoding. Detected unless given."), examples=["cp1252"]
+    )
+
+
+def _either_source(schema: dict[str, Any]) -> None:
+    del schema["required"]
+    schema["anyOf"] = [{"required": ["Path"]}, {"required": ["Content"]}]
+
+
+class CsvOptions(FileOptions, _Source):
+    model_config = ConfigDict(json_schema_extra=_either_source)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_source(cls, data: Any) -> Any:
+        """Path is required, unless Content stands in for it."""
+        if not isinstance(data, dict):
+            return data
+        if data.get("Path") and data.get("Content"):
+            raise invalid(_("takes Path or Content, not both."))
+        given = {key: value for key, value in data.items() if key not in ("Path", "Content") or value}
+        return {"Path": "", **given} if "Content" in given else given
+
+
+def in_csv(text: str, rendering: Rendering) -> str:
+    """A value stays in its field, unless it is the whole text."""
+    rendering.essence.append(text)
+    quoted = [found.span() for found in _QUOTED_FIELD.finditer(text)]
+
+    def escape(place: Placeholder, printed: str) -> str:
+        if text.strip() == text[place.start : place.end]:
+            return printed
+        if any(start < place.start < end for start, end in quoted):
+            return printed.replace('"', '""')
+        if not re.search(f'[{_FIELD_ENDS}"]', printed):
+            return printed
+        if text[place.start - 1 : place.start] in _FIELD_ENDS and text[place.end : place.end + 1] in _FIELD_ENDS:
+            return '"' + printed.replace('"', '""') + '"'
+        raise DataError(
+            _("the variable {name} holds a delimiter, a quote or a line break.", name=place.name),
+            _("Put quotes around its field in Content."),
+        )
+
+    return substitute(text, rendering, escape)
+
+
+@contextmanager
+def run(options: CsvOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+    from comporta.formats.csv_file import CsvSettings, content_grids, file_grids
+    from comporta.formats.paths import matching_files
+    from comporta.formats.tabular import typed_table
+
+    settings = CsvSettings(table_settings(options), options.Delimiter, options.Encoding)
+    if options.Content:
+        grids = content_grids(options.Content, settings, context)
+    else:
+        grids = file_grids(matching_files(options.Path, context.home), settings, context)
+    yield typed_table(grids, settings.table, context.bench, context)
+
+
+KIND = NodeKind(
+    "ExtractStaticCSV",
+    later("Reads CSV files, or CSV text kept in the flow."),
+    CsvOptions,
+    run,
+    landings={"Content": in_csv},
+)

@@ -1,0 +1,51 @@
+"""Runs a file node alone, as the engine would, but without a workspace to slow a great many cases."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pyarrow as pa
+
+from comporta.api.cancellation import Cancellation
+from comporta.columnar.outputs import node_output
+from comporta.columnar.types import type_name
+from comporta.columnar.workbench import Workbench
+from comporta.nodes.registry import node_kinds
+from tests.support.project import ZONE
+
+
+@dataclass
+class Read:
+    home: Path
+    bench: Workbench
+    table: pa.Table = None
+    lines: list = field(default_factory=list)
+    warnings: dict = field(default_factory=dict)
+
+    def log(self, line):
+        self.lines.append(line)
+
+    def warn(self, code, message):
+        self.warnings[code] = message
+
+    @property
+    def rows(self):
+        return [tuple(row.values()) for row in self.table.to_pylist()]
+
+    @property
+    def types(self):
+        return {each.name: type_name(each.type) for each in self.table.schema}
+
+
+def read(folder, kind, **options):
+    result, kind = Read(folder, Workbench(ZoneInfo(ZONE), folder, Cancellation())), node_kinds()[kind]
+    with kind.run(kind.options(**options), [], result) as stream:
+        stream = node_output(stream, True, result.warn)
+        result.table = pa.Table.from_batches(stream.batches, stream.schema)
+    result.table.validate(full=True)
+    return result
+
+
+def read_csv(folder, data, **options):
+    (folder / "a.csv").write_bytes(data.encode() if isinstance(data, str) else data)
+    return read(folder, "ExtractStaticCSV", Path="a.csv", **options)
