@@ -2,16 +2,16 @@
 
 import html
 import json
-import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote
 
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
+from comporta.model.values import to_json
 from comporta.model.variables import Placeholder, placeholders, plain, print_value
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"', re.DOTALL)
@@ -28,11 +28,10 @@ class Mark:
 
     @property
     def text(self) -> str:
-        """A list prints as its items with commas between, and a map as JSON."""
-        name, format = self.place.name, self.place.format
+        """A list's items have no space after their commas, which an API would take for part of a value."""
         if isinstance(self.value, list | tuple):
             return ",".join(replace(self, value=item).text for item in self.value)
-        return json_text(self.value) if isinstance(self.value, dict) else print_value(name, self.value, format)
+        return print_value(self.place.name, self.value, self.place.format)
 
     @property
     def typed(self) -> Any:
@@ -58,14 +57,19 @@ class Scope:
         mark = next(self.marks(text), None)
         return mark if mark and (mark.place.start, mark.place.end) == (0, len(text)) else None
 
-    def fill(self, text: str, escape: Callable[[Mark, str], str] = lambda mark, _before: mark.text) -> str:
+    def fill(
+        self,
+        text: str,
+        escape: Callable[[Mark, str], str] = lambda mark, _before: mark.text,
+        around: Callable[[str], str] = str,
+    ) -> str:
         """One pass: a value is never searched for more names. `escape` also gets the result so far."""
         result, position = "", 0
         for mark in self.marks(text):
-            result += text[position : mark.place.start]
+            result += around(text[position : mark.place.start])
             result += mark.text if mark.place.raw else escape(mark, result)
             position = mark.place.end
-        return result + text[position:]
+        return result + around(text[position:])
 
 
 def in_url(text: str, scope: Scope) -> str:
@@ -87,13 +91,34 @@ def in_url(text: str, scope: Scope) -> str:
                 ),
                 _("Correct the value, or write {raw} if that is meant.", raw="{" + mark.place.name + ":raw}"),
             )
-        return quote(mark.text, safe="", errors="surrogateescape")
+        return percent(mark.text)
 
     return scope.fill(text, escape)
 
 
 def in_form(text: str, scope: Scope) -> str:
-    return scope.fill(text, lambda mark, _before: quote_plus(mark.text, errors="surrogateescape"))
+    return scope.fill(text, lambda mark, _before: percent(mark.text))
+
+
+def in_pairs(pairs: Mapping[str, Any], scope: Scope) -> list[str]:
+    """A map as the `name=value` pairs of a query or a form. A list repeats its name, and a null is left out."""
+
+    def values(value: Any) -> list[str]:
+        if isinstance(value, list):
+            return [text for item in value for text in values(item)]
+        if not isinstance(value, str):
+            printed = to_json(in_data(value, scope)) if isinstance(value, dict) else plain(value)
+            return [] if value is None else [percent(printed)]
+        # An empty list stays an empty value: with no pair at all, the filter would be gone.
+        if (mark := scope.whole(value)) and isinstance(mark.value, list | tuple) and mark.value:
+            return [percent(replace(mark, value=item).text) for item in mark.value]
+        return [scope.fill(value, lambda mark, _before: percent(mark.text), around=percent)]
+
+    return [f"{percent(name)}={text}" for name, value in pairs.items() for text in values(value)]
+
+
+def percent(text: str) -> str:
+    return quote(text, safe="", errors="surrogatepass")
 
 
 def in_xml(text: str, scope: Scope) -> str:
@@ -105,9 +130,9 @@ def in_json(text: str, scope: Scope) -> str:
 
     def escape(mark: Mark, before: str) -> str:
         if '"' in _STRING.sub("", before):
-            return json_text(mark.text)[1:-1]
+            return to_json(mark.text)[1:-1]
         value = mark.typed
-        return value if isinstance(value, str) and _is_json_values(value) else json_text(value)
+        return value if isinstance(value, str) and _is_json_values(value) else to_json(value)
 
     return scope.fill(text, escape)
 
@@ -129,20 +154,3 @@ def _is_json_values(text: str) -> bool:
         return bool(json.loads(f"[{text}]", parse_constant=int))
     except (ValueError, RecursionError):
         return False
-
-
-def json_text(value: Any) -> str:
-    """Decimals keep their digits."""
-    match value:
-        case Mapping():
-            return "{" + ",".join(f"{json_text(plain(key))}:{json_text(item)}" for key, item in value.items()) + "}"
-        case list() | tuple():
-            return "[" + ",".join(map(json_text, value)) + "]"
-        case None:
-            return "null"
-        case int():
-            return plain(value)
-        case float() | Decimal() if math.isfinite(value):
-            return plain(value)
-    # Half a surrogate pair has no UTF-8, but JSON can spell it.
-    return json.dumps(plain(value), ensure_ascii=False).encode(errors="backslashreplace").decode()

@@ -7,7 +7,7 @@ from typing import Any
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.model.web_landings import json_text
+from comporta.model.values import to_json
 from comporta.sources.web.client import Web
 from comporta.sources.web.messages import Call, Reply, parse_url, turned_down
 
@@ -37,7 +37,7 @@ async def chat(web: Web, base_url: str, key: str | None, request: Mapping[str, A
     base = parse_url(base_url)
     url = base.copy_with(path=base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
     headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
-    call = Call("POST", url, headers, json_text(request).encode())
+    call = Call("POST", url, headers, to_json(request).encode(errors="backslashreplace"))
     # No wait fills an empty account, though it is reported as a 429.
     reply = await web.insist(lambda: web.follow(call), lambda reply: b"insufficient_quota" in reply.content)
     if not reply.ok:

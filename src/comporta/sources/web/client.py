@@ -100,7 +100,7 @@ class Web:
             self._opens = time.monotonic() + (60 / self._terms.per_minute if self._terms.per_minute else 0)
         self.requests += 1
         # A request that the client did not build gets none of the cookies that it has seen.
-        headers = {name: value.strip().encode() for name, value in {**_HEADERS, **call.headers}.items()}
+        headers = [(name.encode(), value.strip().encode()) for name, value in {**_HEADERS, **call.headers}.items()]
         request = httpx.Request(call.method, call.url, headers=headers, content=call.content)
         response, body = None, bytearray()
         try:
@@ -111,7 +111,7 @@ class Web:
                 finally:
                     await response.aclose()
         except (httpx.HTTPError, httpx.InvalidURL, OSError, bodies.TooLargeError) as error:
-            begun = response and Reply(call, response.status_code, response.headers, bytes(body[:4096]))
+            begun = Reply(call, response.status_code, response.headers, bytes(body[:4096])) if response else None
             raise _worded(error, call, begun, self._terms) from None
         return Reply(call, response.status_code, response.headers, bytes(body))
 

@@ -36,7 +36,7 @@ class Call:
 
     def __post_init__(self) -> None:
         for name, value in self.headers.items():
-            if re.search(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]", value):
+            if re.search(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]", value):
                 raise DataError(
                     _("the header {name} would hold a line break or a control character.", name=name),
                     _("Take it out of the value, or of the variable that fills it."),

@@ -1,25 +1,37 @@
 """Requests run as asyncio tasks, which a deadline or a cancel can stop at any point, unlike threads."""
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
 from comporta.api.cancellation import POLL_SECONDS, Cancellation
 
 T = TypeVar("T")
+_GRACE_SECONDS = 2
 
 
 def complete(work: Callable[[], Coroutine[Any, Any, T]], cancellation: Cancellation) -> T:
     """On a thread of its own, since the caller's may be running a loop already, as a notebook's is."""
+    left, stopped = threading.Event(), threading.Event()
 
     async def watched() -> T:
         task = asyncio.create_task(work())
         while not task.done():
-            await asyncio.wait([task], timeout=POLL_SECONDS / 2)
-            cancellation.check()
+            await asyncio.wait([task], timeout=POLL_SECONDS)
+            if left.is_set():
+                task.cancel()
+        stopped.set()
         return task.result()
 
-    return cancellation.wait_for(lambda: asyncio.run(watched()))
+    cancellation.check()
+    try:
+        return cancellation.wait_for(lambda: asyncio.run(watched()))
+    except BaseException:
+        # The caller is about to close what the work uses.
+        left.set()
+        stopped.wait(_GRACE_SECONDS)
+        raise
 
 
 async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int, drain: bool = False) -> None:

@@ -1,0 +1,129 @@
+"""Reads every page of every loop value, and gives the rows in the loop's order."""
+
+import pickle
+import uuid
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import IO, Any
+
+from comporta.columnar.stream import Stream, find_column
+from comporta.formats.declared import declared_types
+from comporta.formats.records import table_of
+from comporta.model.errors import ComportaError
+from comporta.model.i18n import _, number
+from comporta.model.variables import plain
+from comporta.model.web_landings import Scope, in_data, percent
+from comporta.nodes.http.auth import Signer
+from comporta.nodes.http.calls import build_call, named_secrets
+from comporta.nodes.http.loop import kept_type, loop_values, with_value
+from comporta.nodes.http.options import HTTPOptions
+from comporta.nodes.http.paging import Pager, sign_of_more
+from comporta.nodes.http.replies import Page, page_of, rows_of, says_empty
+from comporta.nodes.http.usage import note_variables, possible_secrets
+from comporta.nodes.kind import Input, NodeContext
+from comporta.sources.web.client import Terms, Web, open_web
+from comporta.sources.web.messages import Call, Reply
+from comporta.sources.web.tasks import complete, for_each
+
+
+def read(options: HTTPOptions, inputs: Sequence[Input], context: NodeContext) -> Stream:
+    note_variables(options, context.rendering)
+    loop, types = options.Loop, declared_types(options.Types)
+    values = loop_values(loop, inputs, context) if loop else [None]
+    if loop and loop.As and not find_column(loop.As, types) and (type := kept_type(values)):
+        types[loop.As] = type
+    reading = _Reading(options, context, context.bench.scratch / f"{uuid.uuid4().hex}.pages")
+    complete(partial(reading.fetch, values), context.bench.cancellation)
+    for code, message in reading.warnings.items():
+        context.warn(code, message)
+    with closing(reading.records()) as records:
+        return table_of(islice(records, context.limit), types, context.bench, context.log)
+
+
+@dataclass
+class _Reading:
+    """Pages go to disk as they come, so a slow loop value holds up neither the others nor memory."""
+
+    options: HTTPOptions
+    context: NodeContext
+    file: Path
+    places: list[tuple[int, int]] = field(default_factory=list)
+    """For each page, its loop value's turn and its offset in the file."""
+    rows: int = 0
+    empty: int = 0
+    hidden: set[str] = field(default_factory=set)
+    notes: dict[str, None] = field(default_factory=dict)
+    warnings: dict[str, str] = field(default_factory=dict)
+
+    async def fetch(self, values: list[Any]) -> None:
+        options, context = self.options, self.context
+        ca_file = context.home / options.CAFile if options.CAFile else None
+        terms = Terms(options.Timeout, options.Retries, options.RequestsPerMinute, ca_file)
+        turns = takewhile(lambda _turn: not self._has_enough(), enumerate(values))
+        async with open_web(terms, context.log) as web:
+            signer = Signer(options.Auth, web, self._hide)
+            with self.file.open("wb") as file:
+                at_once = options.Concurrency if context.limit is None else 1
+                await for_each(turns, lambda turn: self._turn(*turn, web, signer, file), at_once)
+        counts = {"requests": number(web.requests), "empty": number(self.empty), "rows": number(self.rows)}
+        for line in [*self.notes, _("requests: {requests}; with no rows: {empty}; rows: {rows}.", **counts)]:
+            context.log(line)
+
+    def records(self) -> Generator[Any, None, None]:
+        with self.file.open("rb") as file:
+            for _turn, offset in sorted(self.places):
+                self.context.bench.cancellation.check()
+                file.seek(offset)
+                yield from pickle.load(file)
+        self.file.unlink()
+
+    def _hide(self, *secrets: str | None) -> None:
+        """Also as a URL spells them. Each request names its secrets again, and only new ones cost anything."""
+        new = set(filter(None, secrets)) - self.hidden
+        self.hidden |= new
+        self.context.hide(*new, *map(percent, new))
+
+    def _has_enough(self) -> bool:
+        return self.context.limit is not None and self.rows >= max(self.context.limit, 1)
+
+    async def _turn(self, turn: int, value: Any, web: Web, signer: Signer, file: IO[bytes]) -> None:
+        options, loop = self.options, self.options.Loop
+        scope = Scope(self.context.rendering.values, {loop.Name: value} if loop else {})
+        try:
+            first = self._first_call(scope)
+            if turn == 0:
+                self.context.log(str(first))
+            pager = Pager(options.Pagination, first, self.warnings.__setitem__) if options.Pagination else None
+            call: Call | None = pager.first() if pager else first
+            while call and not self._has_enough():
+                reply = await web.insist(partial(signer.send, call, scope), lambda reply: says_empty(reply, options))
+                page, rows = self._page(reply)
+                call = pager.after(page, rows) if pager else None
+                self.rows, self.empty = self.rows + len(rows), self.empty + (not rows)
+                self.places.append((turn, file.tell()))
+                pickle.dump(with_value(rows, loop.As, value) if loop and loop.As else rows, file)
+        except ComportaError as error:
+            if loop:
+                error.cause = _("for {name} = {value}: {cause}", name=loop.Name, value=plain(value), cause=error.cause)
+            raise
+
+    def _first_call(self, scope: Scope) -> Call:
+        options = self.options
+        method = options.Method or ("GET" if options.Body is None else "POST")
+        call = build_call(method, options.URL, options.Query, options.Headers, options.Body, scope)
+        self._hide(*(secrets := named_secrets(call, in_data(options.Body, scope))))
+        return replace(call, private=frozenset(secrets | possible_secrets(options, scope)))
+
+    def _page(self, reply: Reply) -> tuple[Page, list[Any]]:
+        if says_empty(reply, self.options):
+            return Page(reply, None), []
+        page = page_of(reply, self.options, lambda line: self.notes.setdefault(line))
+        rows = rows_of(page, self.options)
+        if self.options.Pagination is None and (sign := sign_of_more(page, rows)):
+            message = _("only one page was read, though its reply has {sign}. Set Pagination.", sign=sign)
+            self.warnings["more-pages"] = message
+        return page, rows
