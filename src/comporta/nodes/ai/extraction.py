@@ -1,0 +1,149 @@
+"""Counts what the input would cost, asks for it, and passes the rows on with their answers."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from comporta.columnar.decimals import sized_decimals
+from comporta.columnar.json_rows import json_rows
+from comporta.columnar.stream import Stream, find_column, require_column
+from comporta.columnar.types import INSTANT, WALL_TIME
+from comporta.formats.declared import Declared
+from comporta.model.errors import DataError, InvalidError, RefusedError
+from comporta.model.i18n import _, number
+from comporta.model.problems import problems
+from comporta.model.values import digest, to_json
+from comporta.nodes.ai.answers import Answers, Asked, open_answers
+from comporta.nodes.ai.asking import Asker
+from comporta.nodes.ai.options import AIOptions
+from comporta.nodes.kind import Input, NodeContext
+from comporta.sources.llm import Config
+from comporta.sources.web.tasks import complete
+
+MAX_CHARACTERS = 1_000_000
+_SLICE = 2048
+_TYPES = {
+    "integer": pa.int64(),
+    "double": pa.float64(),
+    "boolean": pa.bool_(),
+    "date": pa.date32(),
+    "timestamp": WALL_TIME,
+    "timestamptz": INSTANT,
+}
+
+
+@contextmanager
+def extract(options: AIOptions, input: Input, context: NodeContext) -> Iterator[Stream]:
+    login = context.login(options.Credential, "llm")
+    config, found = problems(Config, login.config)
+    if config is None:
+        raise InvalidError(f"{login.key}: config: {found[0].message}", _("Correct the credential, and push it."))
+    stream = input.open()
+    if not stream.schema.names:
+        yield stream
+        return
+    columns = list(dict.fromkeys(require_column(name, stream.schema.names, "Columns") for name in options.Columns))
+    schema = _with_fields(stream.schema, options)
+    spool = context.bench.spool(Stream(stream.schema, _first(stream.batches, context.limit)))
+    asker = Asker(options, config, context)
+    question = digest([config.base_url.rstrip("/"), asker.request, [field.Type for field in options.Fields]])
+    sliced = partial(_sliced, columns=columns, options=options, context=context)
+
+    with open_answers(context.cache / "answers" / f"{question}.sqlite") as answers:
+        blank = 0
+        for _batch, rows in sliced(spool.read()):
+            answers.want([row for row in rows if row])
+            blank += rows.count(None)
+        if blank:
+            context.log(_("rows with nothing to read, whose fields are null: {count}.", count=number(blank)))
+        _ask(asker, answers, login.password)
+        answered = Stream(schema, (_answered(*each, answers, schema) for each in sliced(spool.read())))
+        types = enumerate((field.declared for field in options.Fields), len(stream.schema))
+        unsized = [place for place, type in types if type == Declared("decimal")]
+        yield sized_decimals(answered, unsized, context.bench) if unsized else answered
+
+
+def _with_fields(schema: pa.Schema, options: AIOptions) -> pa.Schema:
+    for field in options.Fields:
+        if find_column(field.Name.upper(), schema.names):
+            raise DataError(
+                _("the rows have a column {name} already.", name=field.Name.upper()), _("Give that field another Name.")
+            )
+        size = field.declared.size
+        type = pa.decimal128(*size) if size else _TYPES.get(field.declared.kind, pa.string())
+        schema = schema.append(pa.field(field.Name.upper(), type))
+    return schema
+
+
+def _first(batches: Iterator[pa.RecordBatch], limit: int | None) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        yield batch.slice(0, limit)
+        if limit is not None and (limit := limit - batch.num_rows) <= 0:
+            return
+
+
+def _sliced(
+    stream: Stream, columns: list[str], options: AIOptions, context: NodeContext
+) -> Iterator[tuple[pa.RecordBatch, list[Asked | None]]]:
+    """Rows with what to ask of each. Of a row with nothing to read, a model could only make things up."""
+    ask_all, count = any(field.Required for field in options.Fields), 0
+    for batch in (each.slice(start, _SLICE) for each in stream.batches for start in range(0, len(each), _SLICE)):
+        context.bench.cancellation.check()
+        rows = enumerate(json_rows(batch.select(columns), context.bench.zone), count + 1)
+        yield batch, [_asked(place, row) if ask_all or not _is_blank(row) else None for place, row in rows]
+        count += len(batch)
+
+
+def _is_blank(row: dict[str, Any]) -> bool:
+    return all(value is None or not str(value).strip() for value in row.values())
+
+
+def _asked(place: int, row: dict[str, Any]) -> Asked:
+    data = to_json(row)
+    if len(data) > MAX_CHARACTERS:
+        raise DataError(
+            _("row {row} has more than {count} characters to read.", row=number(place), count=number(MAX_CHARACTERS)),
+            _("Cut its text in the query, or name fewer Columns."),
+        )
+    return Asked(place, hashlib.sha256(data.encode()).digest(), data)
+
+
+def _ask(asker: Asker, answers: Answers, key: str | None) -> None:
+    (cached, missing), most = answers.counts(), asker.options.MaxCalls
+    if missing > most:
+        raise RefusedError(
+            _("the rows need {count} calls, and MaxCalls is {most}.", count=number(missing), most=number(most)),
+            _("No call was made. Raise MaxCalls, or pass it fewer rows."),
+        )
+    try:
+        if missing:
+            complete(partial(asker.fill, answers, key), asker.context.bench.cancellation)
+    finally:
+        line = _(
+            "calls: {calls}; answers from the cache: {cached}; tokens in: {tokens_in}; tokens out: {tokens_out}.",
+            calls=number(asker.calls),
+            cached=number(cached),
+            tokens_in=number(asker.tokens_in),
+            tokens_out=number(asker.tokens_out),
+        )
+        asker.context.log(line)
+
+
+def _answered(batch: pa.RecordBatch, rows: list[Asked | None], answers: Answers, schema: pa.Schema) -> pa.RecordBatch:
+    types = schema.types[batch.num_columns :]
+    columns = zip(*(answers.of(row.key) if row else [None] * len(types) for row in rows), strict=True)
+    added = [_array(values, type) for values, type in zip(columns, types, strict=True)]
+    return pa.record_batch([*batch.columns, *added], schema=schema)
+
+
+def _array(values: tuple[Any, ...], type: pa.DataType) -> pa.Array:
+    if pa.types.is_decimal(type) or pa.types.is_temporal(type):
+        read = Decimal if pa.types.is_decimal(type) else (date if type == pa.date32() else datetime).fromisoformat
+        return pa.array([None if value is None else read(value) for value in values], type)
+    return pa.array(values, type)
