@@ -9,16 +9,16 @@ from benchmarks.bed import comporta, location
 from benchmarks.measuring import Measure, measure, require_equal, summary
 
 COLUMNS = {
-    "id": "BIGINT",
-    "cpf": "VARCHAR",
-    "cliente": "VARCHAR",
-    "cidade": "VARCHAR",
-    "emissão": "DATE",
-    "alterado_em": "TIMESTAMP",
-    "quantidade": "BIGINT",
-    "preço": "DECIMAL(18, 2)",
-    "total": "DECIMAL(18, 2)",
-    "observação": "VARCHAR",
+    "ID": "BIGINT",
+    "CPF": "VARCHAR",
+    "CLIENTE": "VARCHAR",
+    "CIDADE": "VARCHAR",
+    "EMISSÃO": "DATE",
+    "ALTERADO_EM": "TIMESTAMP",
+    "QUANTIDADE": "BIGINT",
+    "PREÇO": "DECIMAL(18, 2)",
+    "TOTAL": "DECIMAL(18, 2)",
+    "OBSERVAÇÃO": "VARCHAR",
 }
 _ROWS = """SELECT i, lpad((hash(i, 1) % 100000000000)::varchar, 11, '0'),
     ['João', 'Conceição', 'André', 'Márcia', 'Luís'][i % 5 + 1] || ' Araújo ' || hash(i, 2) % 200000,

@@ -46,7 +46,7 @@ def _is_folder(home: Path, given: Path, part: str) -> bool:
 
 @contextmanager
 def holding_still(file: File) -> Iterator[Callable[[], None]]:
-    """Fails if the file changes meanwhile, also in place of an error that the change may have caused. Gives the check."""
+    """Fails if the file changes meanwhile, also in place of an error that this may have caused. Gives the check."""
 
     def state() -> tuple[int, ...]:
         found = file.path.stat()
