@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 Vector = NDArray[Any]
 ZERO = ord("0")
-_SAMPLE = 8192
+_SAMPLE = 2048
+_LONGEST_CODE = 100
 
 
 def text_bytes(texts: pa.Array) -> tuple[Vector, Vector]:
@@ -78,19 +79,30 @@ class Cells:
     def first_row(self, marked: Vector) -> int | None:
         if not marked.any():
             return None
+        if self.rows is None:
+            return int(marked.argmax())
         return int(pc.indices_nonzero(self.by_row(as_arrow(marked, pa.bool_())))[0].as_py())
 
 
 def cells_of(column: pa.Array) -> Cells:
     sample = column.slice(0, _SAMPLE)
-    if column.null_count or len(sample.unique()) * 3 < len(sample):
+    if column.null_count or (not _all_digits(text_bytes(column)[0]) and len(sample.unique()) * 4 < len(sample) * 3):
         encoded = column.dictionary_encode()
         return shaped(encoded.dictionary, encoded.indices)
     return shaped(column, None)
 
 
+def _all_digits(data: Vector) -> bool:
+    return len(data) > 0 and bool(data.min() >= ZERO and data.max() <= ord("9"))
+
+
 def shaped(texts: pa.Array, rows: pa.Array | None) -> Cells:
     data, edges = text_bytes(texts)
+    if _all_digits(data) and (lengths := np.diff(edges)).min() > 0 and lengths.max() < _LONGEST_CODE:
+        kinds = lengths * 2 + (data.take(edges[:-1]) == ZERO)
+        present = np.bincount(kinds) > 0
+        shapes = ["90"[kind % 2] + "9" * (kind // 2 - 1) for kind in np.flatnonzero(present).tolist()]
+        return Cells(texts, rows, shapes, (np.cumsum(present, dtype=np.int32) - 1).take(kinds))
     digit = (data - ZERO) < 10
     follows_digit = np.zeros(len(data) + 1, bool)
     follows_digit[1:] = digit

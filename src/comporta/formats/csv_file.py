@@ -10,8 +10,10 @@ from itertools import islice
 from typing import IO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
+from comporta.formats.cells import text_bytes
 from comporta.formats.csv_dialect import NO_DELIMITER, Dialect, find_dialect
 from comporta.formats.csv_syntax import BrokenQuoteError, count_lines, line_end, records, whole_records
 from comporta.formats.encodings import UndecodableError, as_utf8
@@ -55,14 +57,16 @@ class _Text:
             raise DataError(f"{self.place(len(self.data))}: {error.cause}", error.advice) from None
 
     def drop(self, size: int) -> None:
-        self.line += count_lines(self.data[:size])
+        self.line += count_lines(self.data, size)
         self.data = self.data[size:]
 
     def place(self, offset: int) -> str:
-        return place_in(self.name, self.line + count_lines(self.data[:offset]))
+        return place_in(self.name, self.line + count_lines(self.data, offset))
 
 
 def file_grids(files: Sequence[File], settings: CsvSettings, notes: Notes) -> Grids:
+    # Once it has freed so large a block, glibc reuses smaller ones instead of having each paged in anew.
+    bytes(30 << 20)
     for file in files:
         with holding_still(file) as check, file.path.open("rb") as source:
             start = source.peek(8)
@@ -141,7 +145,7 @@ def _before_tail(data: bytes, tail: int) -> int:
 
 def _whole(text: _Text, dialect: Dialect, end: int) -> tuple[bytes, int]:
     try:
-        return whole_records(text.data[:end], dialect.delimiter)
+        return whole_records(text.data, end, dialect.delimiter)
     except BrokenQuoteError as error:
         raise _unclosed(text.place(error.offset)) from None
 
@@ -156,9 +160,6 @@ def _unclosed(place: str) -> DataError:
 def _parsed(data: bytes, line: int, dialect: Dialect, file: str) -> Chunk:
     delimiter, names = dialect.delimiter.decode(), [str(place) for place in range(dialect.width)]
     quoted = b'"' in data
-    if quoted and b"\r" in data:
-        # A line break inside a value is the same on every system.
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
         table = csv.read_csv(
             # Arrow takes a text without any record for a fault.
@@ -179,12 +180,17 @@ def _parsed(data: bytes, line: int, dialect: Dialect, file: str) -> Chunk:
         )
     except pa.ArrowInvalid as error:
         raise _ragged(data, line, dialect, file) or unreadable(file, error) from None
-    batch = pa.RecordBatch.from_arrays([_joined(column) for column in table.columns], names)
+    columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+    batch = pa.RecordBatch.from_arrays(list(map(_with_line_feeds, columns)) if quoted else columns, names)
     return Chunk(batch, partial(_place, data, line, dialect, file))
 
 
-def _joined(column: pa.ChunkedArray) -> pa.Array:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+def _with_line_feeds(column: pa.Array) -> pa.Array:
+    """A line break inside a value is the same on every system."""
+    data = text_bytes(column)[0]
+    if data.min(initial=255) > ord("\r") or ord("\r") not in data:
+        return column
+    return pc.replace_substring(pc.replace_substring(column, "\r\n", "\n"), "\r", "\n")
 
 
 def _place(data: bytes, line: int, dialect: Dialect, file: str, index: int) -> str:

@@ -11,6 +11,8 @@ from comporta.formats.grid import Row, clean_text
 
 _QUOTE, _LF, _CR = b'"\n\r'
 _QUOTED = rb'"((?:[^"]++|"")*+)"'
+_CACHED = 1 << 19
+"""Bytes that stay in the processor's cache from one pass to the next."""
 _CLOSED = re.compile(_QUOTED)
 
 
@@ -41,15 +43,15 @@ def _syntax(delimiter: bytes) -> _Syntax:
     )
 
 
-def count_lines(data: bytes) -> int:
-    """The line ends in it, of any system."""
-    codes = np.frombuffer(data, np.uint8)
-    ends = codes == _LF
-    if _CR in data:
-        returns = codes == _CR
-        ends[1:] &= ~returns[:-1]
-        ends |= returns
-    return int(np.count_nonzero(ends))
+def count_lines(data: bytes, end: int) -> int:
+    """The line ends before `end`, of any system."""
+    codes, count = np.frombuffer(data, np.uint8, end), 0
+    for start in range(0, len(codes), _CACHED):
+        part = codes[start : start + _CACHED + 1]
+        feeds, returns = part == _LF, part == _CR
+        feeds[:-1] |= returns[:-1] > feeds[1:]
+        count += int(np.count_nonzero(feeds[:_CACHED]))
+    return count + (len(codes) > 0 and int(codes[-1]) == _CR)
 
 
 def records(data: bytes, delimiter: bytes, line: int) -> Iterator[tuple[Row, int]]:
@@ -75,19 +77,20 @@ def line_end(data: bytes, before: int, start: int = 0) -> int:
     return end + 1 if end and data[end - 1 : end + 1] == b"\r\n" else end
 
 
-def whole_records(data: bytes, delimiter: bytes) -> tuple[bytes, int]:
-    """Of whole lines, those before any quote that is still open: quoted by the book, and their length as they came."""
-    if _QUOTE not in data:
-        return data, len(data)
-    codes = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+def whole_records(data: bytes, end: int, delimiter: bytes) -> tuple[bytes, int]:
+    """Of the lines up to `end`, those before any quote that is still open: quoted by the book, and their end."""
+    if data.find(b'"', 0, end) < 0:
+        return data[:end], end
+    codes = np.frombuffer(data, np.uint8, end)
     quotes = np.flatnonzero(codes == _QUOTE)
     beside = np.zeros(256, bool)
     beside[[_QUOTE, _LF, _CR, delimiter[0]]] = True
-    if not (beside[codes[quotes[::2] - 1]].all() and beside[codes[quotes[1::2] + 1]].all()):
-        return _requoted(data, delimiter)
-    end = len(data)
-    while (inside := int(quotes.searchsorted(end, "right"))) % 2:
-        end = line_end(data, int(quotes[inside - 1]) - 1)
+    # At either end of the text, the quote itself stands in for its neighbour.
+    neighbours = codes.take(quotes[::2] - 1, mode="clip"), codes.take(quotes[1::2] + 1, mode="clip")
+    if not all(beside.take(each).all() for each in neighbours):
+        return _requoted(data[:end], delimiter)
+    while (inside := int(quotes.searchsorted(end))) % 2:
+        end = line_end(data, int(quotes[inside - 1]))
     return data[:end], end
 
 

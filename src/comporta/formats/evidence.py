@@ -92,7 +92,7 @@ def survey(column: pa.Array, readings: list[Reading], blanks: frozenset[str], wh
     if not (filled and readings):
         return {}
     # Most readings fail on every value, which the first few show.
-    opening = shaped(column.drop_null().slice(0, _PROBE), None).shapes
+    opening = shaped(_first_values(column), None).shapes
     cells: Cells | None = None
     evidence = {}
     for reading in readings:
@@ -103,6 +103,11 @@ def survey(column: pa.Array, readings: list[Reading], blanks: frozenset[str], wh
             row = next(row for row, text in enumerate(column) if text.is_valid)
             evidence[reading] = Tally(Counter(misfit=filled), {"misfit": Spot(column[row].as_py(), row, where)})
     return evidence
+
+
+def _first_values(column: pa.Array) -> pa.Array:
+    near = column.slice(0, _PROBE * 16).drop_null()
+    return (near if len(near) >= _PROBE else column.drop_null()).slice(0, _PROBE)
 
 
 def _tally(column: pa.Array, cells: Cells, reading: Reading, blanks: frozenset[str], where: Where) -> Tally:
