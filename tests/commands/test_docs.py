@@ -40,7 +40,7 @@ def test_the_node_pages_follow_their_models():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\(([\w./-]+)", page.read_text(encoding="utf-8"))
+    links = re.findall(r"\]\((?!https:)([\w./-]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
