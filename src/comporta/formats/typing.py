@@ -33,8 +33,7 @@ Piece = Callable[[], Chunk]
 @dataclass(frozen=True)
 class Surveyed:
     spool: Path
-    sizes: list[tuple[pa.Schema, int]]
-    """The columns of each batch in the spool, and its bytes."""
+    """One Arrow stream for each batch, since their columns may differ."""
     evidence: dict[str, Evidence]
     """For every column, in the order of their arrival. Empty for one that was not judged or has no value."""
     filled: set[str]
@@ -51,8 +50,8 @@ class Surveyed:
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         with pa.OSFile(str(self.spool)) as file:
-            for schema, size in self.sizes:
-                yield pa.ipc.read_record_batch(file.read_buffer(size), schema)
+            while file.tell() < file.size():
+                yield from pa.ipc.open_stream(file)
         self.spool.unlink()
 
 
@@ -68,24 +67,24 @@ def _converted(texts: pa.Array | None, rows: int, verdict: Verdict) -> pa.Array:
 def surveyed(
     pieces: Iterable[Piece], declared: Callable[[str], Declared | None], conventions: Conventions, bench: Workbench
 ) -> Surveyed:
-    result = Surveyed(bench.scratch / f"{uuid.uuid4().hex}.arrow", [], {}, set())
+    result = Surveyed(bench.scratch / f"{uuid.uuid4().hex}.arrow", {}, set())
 
-    def judge(piece: Piece) -> tuple[pa.Schema, pa.Buffer, dict[str, Evidence], set[str]]:
+    def judge(piece: Piece) -> tuple[pa.RecordBatch, dict[str, Evidence]]:
         chunk = piece()
-        found, filled = {}, set()
+        found = {}
         for name, column in zip(chunk.batch.schema.names, chunk.batch.columns, strict=True):
             known = result.evidence.get(name, {})
             readings = readings_for(declared(name), conventions, bench.zone)
             hopeful = [reading for reading in readings if not known.get(reading, Tally()).hopeless]
             found[name] = survey(column, hopeful, conventions.blanks, chunk.where)
-            filled |= {name} if column.null_count < len(column) else set()
-        return chunk.batch.schema, chunk.batch.serialize(), found, filled
+        return chunk.batch, found
 
     with pa.OSFile(str(result.spool), "wb") as file:
-        for schema, data, found, filled in map_ahead(judge, pieces):
+        for batch, found in map_ahead(judge, pieces):
             bench.cancellation.check()
-            result.sizes.append((schema, file.write(data)))
-            result.filled.update(filled)
+            with pa.ipc.new_stream(file, batch.schema) as writer:
+                writer.write_batch(batch)
+            result.filled.update(name for name in found if batch.column(name).null_count < len(batch))
             for name, evidence in found.items():
                 known = result.evidence.setdefault(name, {})
                 for reading, tally in evidence.items():

@@ -122,4 +122,6 @@ def _records(files: list[File], options: ExtractFileOptions, context: NodeContex
                 yield fields | {column: file.name}
 
 
-KIND = NodeKind("ExtractFile", later("Reads spreadsheets, Parquet, JSON or JSON Lines."), ExtractFileOptions, run)
+KIND = NodeKind(
+    "ExtractFile", later("Reads spreadsheets, Parquet, JSON or JSON Lines."), ExtractFileOptions, run, infers=True
+)

@@ -114,5 +114,6 @@ KIND = NodeKind(
     later("Reads CSV files, or CSV text kept in the flow."),
     CsvOptions,
     run,
+    infers=True,
     landings={"Content": in_csv},
 )
