@@ -76,7 +76,7 @@ def test_fields_get_their_types_exactly(offline, serve):
     types = ["integer", "decimal", "decimal(6,2)", "double", "boolean", "date", "timestamp", "timestamptz"]
     answer = """```json\n{"f0": 7.0, "f1": 12345678901234567.10, "f2": 1.500, "f3": 0.5, "f4": false,
         "f5": "2026-08-11", "f6": "2026-08-11T10:30", "f7": "2026-08-11T10:30:00-03:00"}\n```"""
-    fields = [{"Name": f"f{place}", "Type": type} for place, type in enumerate(types)]
+    fields = [{"Name": f"f{place}", "Type": type, "Required": True} for place, type in enumerate(types)]
     extracts(offline, serve(completion(answer)), ["a", " "], Fields=fields)
     offline.run()
     numbers = (7, Decimal("12345678901234567.1"), Decimal("1.5"), 0.5, False)

@@ -44,6 +44,14 @@ def test_fixed_credentials_are_sent_and_never_shown(offline, serve, caplog, auth
     assert BASIC[6:20] not in told
 
 
+@pytest.mark.parametrize("body", [{"a": [{"app_secret": "{S}"}]}, '{"senha": "{S}"}', "a=1&token={S}"])
+def test_a_secret_in_a_body_is_masked_when_echoed(offline, serve, body):
+    reads(offline, serve(lambda request: Answer(request.body, 400)).url, Body=body, variables=VARIABLES)
+    message = failure(offline)
+    assert "***" in message
+    assert SECRET[:8] not in message
+
+
 def oauth(serve, respond, **token):
     issuer = serve(lambda _request: {"access_token": f"Jx8Kq2Vb{len(issuer.requests)}", **token})
     auth = {"Type": "oauth2", "URL": issuer.url, "ClientID": "ana", "ClientSecret": "{S}", "Scope": "a b"}
@@ -69,6 +77,22 @@ def test_it_waits_renews_and_goes_on(offline, serve):
     ]
     assert issuer.requests[0].form == {"grant_type": "client_credentials", "scope": "a b"}
     assert issuer.requests[0].headers["Authorization"] == BASIC
+
+
+def test_a_token_is_renewed_before_its_stated_end(offline, serve):
+    _issuer, api, auth = oauth(serve, in_turn(Answer(status=503, headers={"Retry-After": 1}), items(1)), expires_in=1)
+    reads(offline, api.url, Auth=auth, variables=VARIABLES)
+    offline.run()
+    assert [each.headers["Authorization"][-1] for each in api.requests] == ["1", "2"]
+
+
+def test_a_login_by_cookie_alone(offline, serve):
+    door, api = serve(Answer(b"ok", headers={"Set-Cookie": "S=1; HttpOnly"})), serve(items(1))
+    auth = {"Type": "login", "URL": door.url, "Body": "u=ana&p={S}"}
+    reads(offline, api.url, Auth=auth, variables=VARIABLES)
+    offline.run()
+    assert door.requests[0].form == {"u": "ana", "p": SECRET}
+    assert (api.requests[0].headers["Cookie"], api.requests[0].headers["Authorization"]) == ("S=1", None)
 
 
 def test_a_new_token_that_is_refused_fails_unshown(offline, serve):

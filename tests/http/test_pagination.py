@@ -140,6 +140,13 @@ def test_pages_that_do_not_add_up_fail_the_run(offline, serve, respond, paginati
         (pages([1, 2], [], total=1), PAGE | {"TotalPath": "total"}, "total-exceeded"),
         (pages([1, 2], meta={"totalPages": 2}), None, "more-pages"),
         (pages([1, 2], hasNext=True), None, "more-pages"),
+        (pages([1, 2], total=3, limit=2), None, "more-pages"),
+        (pages([1, 2], total=300), None, None),
+        (
+            in_turn({"data": items(1), "count": 1, "next": "a"}, {"data": items(2), "count": 1}),
+            CURSOR | {"TotalPath": "count"},
+            "total-exceeded",
+        ),
         (pages([1, 2], hasNext=False, total_pages=1), None, None),
     ],
 )

@@ -161,6 +161,14 @@ def test_a_new_token_is_no_change_of_definition_but_a_new_filter_is(offline, ser
     assert "definition-changed" in run("second-one", "b")
 
 
+def test_a_number_in_the_query_is_part_of_the_definition(offline, serve):
+    api = serve(items(1))
+    for status in (1, 2):
+        request = node("api", "HTTPRequest", URL=api.url, Query={"desde": "{LastDataPoint}", "status": status})
+        offline.ready([request], "Incremental", "ID", key=["ID"])
+        assert ("definition-changed" in warned(offline.run())) == (status == 2)
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

@@ -12,9 +12,9 @@ from urllib.parse import quote
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.values import to_json
-from comporta.model.variables import Placeholder, placeholders, plain, print_value
+from comporta.model.variables import EmptyCursor, Placeholder, placeholders, plain, print_value
 
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*"', re.DOTALL)
+_ESCAPED = re.compile(r"\\.", re.DOTALL)
 _HOST = re.compile(r"\w+://[^/?#]*")
 
 
@@ -36,8 +36,9 @@ class Mark:
     @property
     def typed(self) -> Any:
         """As JSON can hold it: a number, a list or a map stays one, and a date is text."""
-        keeps = self.value is None or isinstance(self.value, int | float | Decimal | list | tuple | dict)
-        return self.value if keeps and self.place.format is None else self.text
+        value = 0 if self.value == EmptyCursor(numeric=True) else self.value
+        keeps = value is None or isinstance(value, int | float | Decimal | list | tuple | dict)
+        return value if keeps and self.place.format is None else self.text
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ def in_json(text: str, scope: Scope) -> str:
     """Outside a string, text that is JSON values goes as it is, as in `[{IDS}]`; other text becomes a string."""
 
     def escape(mark: Mark, before: str) -> str:
-        if '"' in _STRING.sub("", before):
+        if _ESCAPED.sub("", before).count('"') % 2:
             return to_json(mark.text)[1:-1]
         value = mark.typed
         return value if isinstance(value, str) and _is_json_values(value) else to_json(value)

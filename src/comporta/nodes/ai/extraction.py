@@ -53,7 +53,7 @@ def extract(options: AIOptions, input: Input, context: NodeContext) -> Iterator[
     spool = context.bench.spool(Stream(stream.schema, _first(stream.batches, context.limit)))
     asker = Asker(options, config, context)
     question = digest([config.base_url.rstrip("/"), asker.request, [field.Type for field in options.Fields]])
-    sliced = partial(_sliced, columns=columns, options=options, context=context)
+    sliced = partial(_sliced, columns=columns, context=context)
 
     with open_answers(context.cache / "answers" / f"{question}.sqlite") as answers:
         blank = 0
@@ -89,14 +89,14 @@ def _first(batches: Iterator[pa.RecordBatch], limit: int | None) -> Iterator[pa.
 
 
 def _sliced(
-    stream: Stream, columns: list[str], options: AIOptions, context: NodeContext
+    stream: Stream, columns: list[str], context: NodeContext
 ) -> Iterator[tuple[pa.RecordBatch, list[Asked | None]]]:
     """Rows with what to ask of each. Of a row with nothing to read, a model could only make things up."""
-    ask_all, count = any(field.Required for field in options.Fields), 0
+    count = 0
     for batch in (each.slice(start, _SLICE) for each in stream.batches for start in range(0, len(each), _SLICE)):
         context.bench.cancellation.check()
         rows = enumerate(json_rows(batch.select(columns), context.bench.zone), count + 1)
-        yield batch, [_asked(place, row) if ask_all or not _is_blank(row) else None for place, row in rows]
+        yield batch, [None if _is_blank(row) else _asked(place, row) for place, row in rows]
         count += len(batch)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from comporta.model.errors import DataError, SourceError
 from comporta.model.i18n import _
 from comporta.model.variables import plain
-from comporta.model.web_landings import Scope, in_data
+from comporta.model.web_landings import Scope
 from comporta.nodes.http.auth_options import AuthOptions
 from comporta.nodes.http.calls import FORM, build_call, named_secrets, with_parameter
 from comporta.nodes.http.fields import IN_HEADER
@@ -81,7 +81,7 @@ class Signer:
             else:
                 user, password = auth.ClientID, auth.ClientSecret
         call = build_call(auth.Method, url, {}, headers, body, scope)
-        self._hide(*(secrets := named_secrets(call, in_data(body, scope))))
+        self._hide(*(secrets := named_secrets(call)))
         if user is not None:
             call = with_parameter(call, "header", "authorization", f"Basic {self._basic(user, password, scope)}")
         return replace(call, private=frozenset(secrets))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from email.message import Message
 from typing import Any
@@ -112,9 +113,13 @@ def _with_member(document: Any, path: str, value: Any) -> Any:
     return document
 
 
-def named_secrets(call: Call, body: Any) -> set[str]:
+def named_secrets(call: Call) -> set[str]:
     """The values of the request that go by the name of a credential. Shorter ones are such as `max_tokens=100`."""
-    named = [*parse_qsl(call.url.query.decode()), *call.headers.items(), *members(body)]
+    named = [*parse_qsl(call.url.query.decode()), *call.headers.items()]
+    media = call.headers.get("content-type", "")
+    if text := call.content and call.content.decode(_charset(media)):
+        with suppress(DataError):
+            named += parse_qsl(text) if media.lower().startswith(FORM) else members(parse_json(text, "Body"))
     values = [_SCHEME.sub("", value) for name, value in named if SECRET_NAME.search(name)]
     return {value for value in [*values, call.url.password] if len(value) >= _SHORTEST_SECRET}
 

@@ -1,12 +1,9 @@
 """Where the pages of one request lead, and when they have truly ended."""
 
 import hashlib
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-
-import httpx
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _, number
@@ -14,6 +11,7 @@ from comporta.model.variables import plain
 from comporta.nodes.http.calls import with_parameter
 from comporta.nodes.http.options import PaginationOptions
 from comporta.nodes.http.replies import Page, as_count
+from comporta.nodes.http.signs import next_link, sign_of_more
 from comporta.sources.web.links import linked
 from comporta.sources.web.messages import Call, parse_url
 
@@ -21,8 +19,6 @@ _ANSWERS = {
     **dict.fromkeys(("true", "1", "s", "sim", "y", "yes"), True),
     **dict.fromkeys(("false", "0", "n", "nao", "não", "no"), False),
 }
-_NEXT = re.compile("(odata)?next(link|url|cursor|page|pagetoken|pageurl)?|has(more|next|nextpage)|proximapagina")
-_PAGES = re.compile("total(de)?(pages|paginas)|lastpage|pagecount")
 
 
 @dataclass
@@ -71,16 +67,22 @@ class Pager:
             return answer
         if "PagesPath" in self.stated:
             return self.pages < self.stated["PagesPath"]
-        # A total that the rows have passed is not the total, and ends nothing.
-        return False if self.rows == self.stated.get("TotalPath") else None
+        # A total that the rows have passed is no total, and one that the first page meets may count just that page.
+        doubted = self.pages == 1 and rows and (self._onward(page) or sign_of_more(page, rows))
+        return False if self.rows == self.stated.get("TotalPath") and not doubted else None
+
+    def _onward(self, page: Page) -> Any:
+        """The next cursor or link."""
+        path = self.options.NextPath
+        value = page.at(path, "NextPath") if path else next_link(page.reply.headers)
+        return None if value is False or value == "" else value
 
     def _next(self, page: Page, rows: list[Any], more: bool | None) -> Call | None:
         options = self.options
         if options.Type in ("page", "offset"):
             return self._counted() if rows or (more and options.Type == "page") else None
-        path = options.NextPath
-        value = page.at(path, "NextPath") if path else _link(page.reply.headers)
-        if value is None or value is False or value == "":
+        path, value = options.NextPath, self._onward(page)
+        if value is None:
             present = page.has(path, "NextPath") if path else "link" in page.reply.headers
             if rows and not present and self.pages == 1 and more is None and not self.stated:
                 message = _(
@@ -134,26 +136,3 @@ class Pager:
             start=page.reply.start,
         )
         return SourceError(cause, _("Correct Pagination's {option}.", option=option))
-
-
-def sign_of_more(page: Page, rows: list[Any]) -> str | None:
-    """What shows, in a reply read without Pagination, that it is only the first page."""
-    if _link(page.reply.headers):
-        return "header:Link"
-    if not isinstance(page.document, dict) or rows == [page.document]:
-        return None
-    nested = [item for value in page.document.values() if isinstance(value, dict) for item in value.items()]
-    for name, value in [*page.document.items(), *nested]:
-        key = re.sub("[^a-z]", "", name.lower())
-        if (value and _NEXT.fullmatch(key)) or (_PAGES.fullmatch(key) and (as_count(value) or 0) > 1):
-            return str(name)
-    return None
-
-
-def _link(headers: httpx.Headers) -> str | None:
-    """httpx's own reading cuts a URL at a semicolon, and misses a `rel` of several words."""
-    for url, rest in re.findall(r"<([^>]*)>([^<]*)", headers.get("link", "")):
-        found = re.search(r';\s*rel\s*=\s*(?:"([^"]*)"|([^;,\s]+))', rest, re.I)
-        if found and "next" in (found[1] or found[2] or "").lower().split():
-            return str(url)
-    return None

@@ -16,13 +16,14 @@ from comporta.formats.records import table_of
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _, number
 from comporta.model.variables import plain
-from comporta.model.web_landings import Scope, in_data, percent
+from comporta.model.web_landings import Scope, percent
 from comporta.nodes.http.auth import Signer
 from comporta.nodes.http.calls import build_call, named_secrets
 from comporta.nodes.http.loop import kept_type, loop_values, with_value
 from comporta.nodes.http.options import HTTPOptions
-from comporta.nodes.http.paging import Pager, sign_of_more
+from comporta.nodes.http.paging import Pager
 from comporta.nodes.http.replies import Page, page_of, rows_of, says_empty
+from comporta.nodes.http.signs import sign_of_more
 from comporta.nodes.http.usage import note_variables, possible_secrets
 from comporta.nodes.kind import Input, NodeContext
 from comporta.sources.web.client import Terms, Web, open_web
@@ -115,7 +116,7 @@ class _Reading:
         options = self.options
         method = options.Method or ("GET" if options.Body is None else "POST")
         call = build_call(method, options.URL, options.Query, options.Headers, options.Body, scope)
-        self._hide(*(secrets := named_secrets(call, in_data(options.Body, scope))))
+        self._hide(*(secrets := named_secrets(call)))
         return replace(call, private=frozenset(secrets | possible_secrets(options, scope)))
 
     def _page(self, reply: Reply) -> tuple[Page, list[Any]]:
