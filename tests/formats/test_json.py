@@ -16,7 +16,7 @@ from comporta.model.errors import DataError
 @pytest.fixture
 def read(tmp_path, monkeypatch):
     # Small, so that values straddle blocks and fields appear in later chunks.
-    monkeypatch.setattr(json_file, "_BLOCK", 7)
+    monkeypatch.setattr(json_file, "_BLOCK", 10)
     monkeypatch.setattr(records, "_CHUNK_ROWS", 2)
     bench = Workbench(ZoneInfo("America/Sao_Paulo"), tmp_path, Cancellation())
 

@@ -180,3 +180,10 @@ def test_a_credential_from_a_variable_fails_without_its_password(project, postgr
     record = project.run(None, "--var", "BANCOS=" + value.format(port=postgres_port), code=9)
     assert words in record["message"]
     assert "s3gredo" not in str(project("flow", "logs", "flow:1", "--job", record["jobId"])) + project.errors
+
+
+def test_a_credential_that_only_a_variable_names_must_be_pushed_too(project):
+    project.ready([from_variable("SELECT 1 id")])
+    project.edit("credential", "erp_", "other_")
+    project.run(None, "--var", "BANCOS=erp", code=9)
+    assert "differs from what was pushed: credentials/" in project.errors

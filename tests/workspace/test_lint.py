@@ -143,3 +143,10 @@ def test_lint_of_one_path_reports_only_that(offline, write):
     assert [result["path"] for result in offline("lint", "tables")["results"]] == ["tables/table--1.yaml"]
     assert offline("lint", offline.path("flow"), code=8)["errorCount"] == 1
     offline("lint", "nowhere", code=5)
+
+
+def test_a_new_file_that_cannot_be_read_says_why_in_a_preview(offline):
+    offline.flow("SELECT 1")
+    offline.edit("flow", "  Processors", "\tProcessors")
+    offline("flow", "preview-node", "flow:1", "--node", "source", code=8)
+    assert "flows/flow--1.yaml:" in offline.errors

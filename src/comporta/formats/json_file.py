@@ -1,13 +1,16 @@
 """The records of a JSON or JSON Lines file. A top-level list and lines are read a record at a time."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO
 
 from comporta.columnar.workbench import Workbench
+from comporta.formats.encodings import UndecodableError, as_utf8
 from comporta.formats.json_values import DECODER, json_errors, pick
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
@@ -20,8 +23,8 @@ _LINES = (".jsonl", ".ndjson")
 
 
 class _Reader:
-    def __init__(self, file: TextIO, place: str) -> None:
-        self._file, self._place = file, place
+    def __init__(self, blocks: Iterator[str], place: str) -> None:
+        self._blocks, self._place = blocks, place
         self._text, self._at, self._lines = "", 0, 0
 
     def _more(self) -> bool:
@@ -32,10 +35,14 @@ class _Reader:
                 _("{place} has a value of more than {limit} MB.", place=self._place, limit=MAX_VALUE >> 20),
                 _("Save its records as JSON Lines or as one top-level list, and give no DataPath."),
             )
-        block = self._file.read(max(_BLOCK, len(rest)))
         self._lines += self._text.count("\n", 0, self._at)
-        self._text, self._at = rest + block, 0
-        return bool(block)
+        pieces, size = [rest], 0
+        for block in self._blocks:
+            pieces.append(block)
+            if (size := size + len(block)) > len(rest):
+                break
+        self._text, self._at = "".join(pieces), 0
+        return size > 0
 
     def peek(self) -> str:
         """The next character that is no space; empty at the end."""
@@ -88,12 +95,18 @@ class _Reader:
             yield self.value()
 
 
+def _texts(file: BinaryIO, place: str) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        yield from map(decoder.decode, as_utf8(iter(partial(file.read, _BLOCK), b""), None, lambda _encoding: None))
+    except UndecodableError as error:
+        raise DataError(f"{place}: {error.cause}", _("Save it again as UTF-8.")) from None
+
+
 def json_records(path: Path, data_path: str | None, bench: Workbench) -> Iterator[Any]:
     place = path.name
-    with path.open("rb") as start:
-        encoding = json.detect_encoding(start.read(4))
-    with path.open(encoding=encoding) as file:
-        reader = _Reader(file, place)
+    with path.open("rb") as file:
+        reader = _Reader(_texts(file, place), place)
         lines = path.suffix.lower() in _LINES
         if not (reader.peek() or lines):
             reader.refuse()

@@ -1,5 +1,6 @@
 """How each working copy stands against the tenant."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -66,7 +67,14 @@ class Checkout:
         )
 
     def copy(self, ref: Ref) -> Copy:
-        if found := next((copy for copy in self.copies() if copy.ref == ref), None):
+        copies = self.copies()
+        # A new file that cannot be read has only its name to go by.
+        named = (
+            copy
+            for copy in copies
+            if not copy.ref and re.match(rf"{FOLDERS[ref.kind]}/.*--{ref.id}\.", copy.path or "")
+        )
+        if found := next((copy for copy in copies if copy.ref == ref), None) or next(named, None):
             return found
         raise not_found(ref)
 

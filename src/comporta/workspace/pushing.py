@@ -6,9 +6,12 @@ from comporta.api.tenant import Change, Stored
 from comporta.model.bodies import split_secrets
 from comporta.model.errors import NotFoundError, RefusedError
 from comporta.model.findings import FindingsError
+from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.logins import variable_of
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
+from comporta.model.variables import PLACEHOLDER
 from comporta.workspace.copies import Checkout, Copy, base_of
 from comporta.workspace.files import ResourceFile, read_file
 from comporta.workspace.folder import Base, file_digest, write_whole
@@ -101,7 +104,14 @@ def require_pushed(checkout: Checkout, ref: Ref, push_first: bool | None) -> Non
 
 
 def _needed(ref: Ref, resources: ResourceSet) -> list[Ref]:
-    return [ref, VARIABLES, *resources.dependencies(ref)] if ref.kind == "flow" else [ref]
+    if ref.kind != "flow":
+        return [ref]
+    flow = resources.find(Flow, ref.id)
+    keys = [str(node.options.get("Credential")) for node in flow.nodes.processors] if flow else []
+    # Which credential a variable will name is not known before the run.
+    any_credential = any(variable_of(key) or PLACEHOLDER.search(key) for key in keys)
+    credentials = [each for each in resources.bodies if each.kind == "credential" and any_credential]
+    return [ref, VARIABLES, *resources.dependencies(ref), *credentials]
 
 
 def _all_untouched(checkout: Checkout, ref: Ref, stored: dict[Ref, Stored]) -> bool:
