@@ -82,6 +82,7 @@ def test(arguments: list[str]) -> None:
         if os.environ.get("CI"):
             sys.exit("PostgreSQL could not be installed, and CI skips nothing.")
         print("PostgreSQL is not installed and this user may not install it, so the tests that need it are skipped.")
+    run(python, "-m", "scripts.dotnet_sdk")
     run(python, "-m", "pytest", "-n", "auto", *arguments)
 
 

@@ -15,6 +15,8 @@ from comporta.model.variables import NAME
 
 MAX_DEPTH = 32
 MAX_BYTES = 50_000_000
+_MAX_BITS = 10_000
+"""Python prints no integer of more than 4,300 digits."""
 
 
 def configured(variables: Any) -> dict[str, Any]:
@@ -45,9 +47,9 @@ def _plain(name: str, value: Any, depth: int) -> Any:
             _("the variable {name} is nested more than {limit} deep, or holds itself.", name=name, limit=MAX_DEPTH),
             _("Give it a flatter value."),
         )
-    value = _unwrapped(value)
+    value = unwrapped(value)
     match value:
-        case None | bool() | int():
+        case None | int() if (value or 0).bit_length() <= _MAX_BITS:
             return value
         case float() | Decimal() if value != value:
             # What pandas gives for the greatest of no values.
@@ -80,7 +82,7 @@ def _plain(name: str, value: Any, depth: int) -> Any:
     )
 
 
-def _unwrapped(value: Any) -> Any:
+def unwrapped(value: Any) -> Any:
     """NumPy's and pandas' values as Python's. A script that has not loaded them has none."""
     numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
     if numpy is None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from comporta.columnar.workbench import Workbench
 
-BATCH_ROWS = 65_536
+_BATCH_ROWS = 65_536
 
 
 @contextmanager
@@ -23,6 +23,15 @@ def own_folder(bench: Workbench) -> Iterator[Path]:
     bench.scratch.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=bench.scratch.absolute(), ignore_cleanup_errors=True) as folder:
         yield Path(folder)
+
+
+def in_batches(table: pa.Table, limit: int | None) -> Stream:
+    """Each batch is a copy, so that its text fits the 2 GB that Arrow's plain strings can address."""
+    import pyarrow as pa
+
+    table = table if limit is None else table.slice(0, limit)
+    starts = range(0, len(table), _BATCH_ROWS)
+    return Stream(table.schema, (pa.concat_batches(table.slice(start, _BATCH_ROWS).to_batches()) for start in starts))
 
 
 def write_rows(stream: Stream, path: Path) -> None:

@@ -3,7 +3,7 @@
 from datetime import tzinfo
 from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
@@ -12,8 +12,14 @@ from comporta.model.variables import NAME, MissingSecret, Rendering, in_code, ty
 LANDINGS = {"Script": in_code, "Code": in_code}
 
 
+def _either_name(schema: dict[str, Any]) -> None:
+    schema["anyOf"] = [{"required": schema.pop("required")}, {"required": ["Code"]}]
+
+
 class ScriptOptions(Shape):
     """Each kind describes `Script` in its own words."""
+
+    model_config = ConfigDict(json_schema_extra=_either_name)
 
     Script: Name
     Code: str | None = Field(None, description=later("Another name for Script. Give only one of them."), examples=[""])

@@ -1,23 +1,55 @@
 """Runs a program under the warden, for no longer than its timeout or the run."""
 
-import signal
+import json
+import os
 import subprocess
 import sys
 import threading
 import time
+import zoneinfo
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from comporta.api.cancellation import POLL_SECONDS
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.nodes.kind import NodeContext
+from comporta.nodes.scripts.failures import ended_early
 from comporta.nodes.scripts.printed import Printed
 
 _WARDEN = Path(__file__).with_name("warden.py")
 _LOG_SECONDS = 0.5
 _GRACE_SECONDS = 10
+
+
+def outcome_of(
+    command: Sequence[str],
+    request: dict[str, Any],
+    timeout: float,
+    settings: Mapping[str, str],
+    folder: Path,
+    context: NodeContext,
+) -> dict[str, Any]:
+    """Run a script's host. Only one that got to its end leaves an outcome, so no exit passes for success."""
+    path = folder / "outcome.json"
+    settings = {**settings, **_local_time(context.bench.zone.key)}
+    status = run_program(command, context, timeout, json.dumps(request | {"outcome": str(path)}), settings)
+    if status or not path.exists():
+        raise ended_early(status)
+    outcome: dict[str, Any] = json.loads(path.read_bytes())
+    path.unlink()
+    return outcome
+
+
+def _local_time(zone: str) -> dict[str, str]:
+    """A script's today is the tenant's, as the run's is. Windows has no such setting for one process."""
+    if os.name == "nt":
+        return {}
+    on_system = any(Path(folder, zone).exists() for folder in zoneinfo.TZPATH)
+    return {"TZ": zone if on_system else f":{files('tzdata') / 'zoneinfo' / zone}"}
 
 
 def run_program(
@@ -85,22 +117,3 @@ def _attended(warden: subprocess.Popen[bytes], request: str, printed: Printed) -
             warden.wait(_GRACE_SECONDS)
         reader.join(1)
         printed.finish()
-
-
-def ended_early(status: int) -> DataError:
-    """For a script's process that ended without a result, or badly after it."""
-    names = {-each.value: each.name for each in signal.Signals}
-    if names.get(status) == "SIGKILL":
-        return DataError(
-            _("the script's process was killed (SIGKILL), as the system does when memory runs out."),
-            _("A script holds all its rows in memory. Give it fewer rows or columns, or use SQLProcessor."),
-        )
-    if 0 <= status <= 255:
-        return DataError(
-            _("the script exited, with code {code}, before its end.", code=status),
-            _("Let it run to its end: an exit fails the run, whatever its code."),
-        )
-    return DataError(
-        _("the script's process crashed ({signal}).", signal=names.get(status, hex(status))),
-        _("See what it printed in the run's log. Look for an endless recursion or a faulty native library."),
-    )

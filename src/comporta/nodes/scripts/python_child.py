@@ -15,7 +15,8 @@ from comporta.model.i18n import choose_language
 from comporta.model.values import decode
 from comporta.model.variables import NAME
 from comporta.nodes.scripts.configured import configured
-from comporta.nodes.scripts.python_errors import SCRIPT, failure, out_of_memory, source_lines
+from comporta.nodes.scripts.failures import out_of_memory, source_lines
+from comporta.nodes.scripts.python_errors import SCRIPT, failure
 
 
 def main() -> None:
@@ -55,7 +56,7 @@ def _run(request: dict[str, Any]) -> dict[str, Any]:
 
         from comporta.nodes.scripts.frames_in import read_frames
 
-        frames, _origins = read_frames(request["inputs"], request["zone"])
+        frames, origins = read_frames(request["inputs"], request["zone"])
         names |= {"pd": pd, "inputs": frames}
         if frames:
             names["df"] = next(iter(frames.values())).copy(deep=False)
@@ -65,4 +66,9 @@ def _run(request: dict[str, Any]) -> dict[str, Any]:
     sys.dont_write_bytecode = True
     attempt(lambda: exec(code, names))
 
-    return configured(names.get("variables"))
+    if request["leaves"] == "variables":
+        return configured(names.get("variables"))
+    from comporta.nodes.scripts.frames_out import write_frame
+
+    write_frame(names.get("df"), origins, Path(request["output"]), request["limit"])
+    return {}

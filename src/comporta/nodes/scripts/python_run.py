@@ -1,6 +1,5 @@
 """Runs a Python script in a child process. `python_child` is the other end."""
 
-import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from comporta.model.values import decode, encode
 from comporta.nodes.kind import Input, NodeContext
 from comporta.nodes.scripts.files import write_rows
 from comporta.nodes.scripts.options import ScriptOptions, script_variables
-from comporta.nodes.scripts.process import ended_early, run_program
+from comporta.nodes.scripts.process import outcome_of
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from comporta.nodes.scripts.python_child import main; main()"
 
@@ -35,14 +34,12 @@ def run_python(
     """Gives the variables that it leaves. The rows that it leaves are at `output_path`."""
     for place, each in enumerate(inputs):
         write_rows(each.open(), input_path(folder, place))
-    outcome_path = folder / "outcome.json"
     request = {
         "script": options.Script,
         "leaves": leaves,
         "variables": encode(script_variables(options.Script, context.rendering, context.bench.zone)),
         "inputs": {each.id: str(input_path(folder, place)) for place, each in enumerate(inputs)},
         "output": str(output_path(folder)),
-        "outcome": str(outcome_path),
         "limit": context.limit,
         "zone": context.bench.zone.key,
         "language": language(),
@@ -50,11 +47,7 @@ def run_python(
     # The child imports what this process would, but never a pandas.py of the workspace's.
     paths = [str(path) for entry in sys.path if (path := Path(entry).resolve()) != context.home.resolve()]
     command = [sys.executable, "-P", "-u", "-c", _START, *paths]
-    status = run_program(command, context, options.Timeout, json.dumps(request), {"PYTHONIOENCODING": "utf-8:replace"})
-    if status or not outcome_path.exists():
-        raise ended_early(status)
-    outcome = json.loads(outcome_path.read_bytes())
-    outcome_path.unlink()
+    outcome = outcome_of(command, request, options.Timeout, {"PYTHONIOENCODING": "utf-8:replace"}, folder, context)
     if "cause" in outcome:
         raise DataError(outcome["cause"], outcome["advice"])
     return {name: decode(value) for name, value in outcome["variables"].items()}

@@ -1,0 +1,151 @@
+"""The pandas dtype `decimal`.
+
+Neither of pandas' own ways holds money well. Arrow's decimals refuse any arithmetic on a decimal(38, s), round a mean
+and turn into floats when multiplied by 1.1. Decimal objects refuse 1.1, and a null breaks round(), abs() and cumsum().
+"""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionDtype, no_default, register_extension_dtype, take
+from pandas.api.indexers import check_array_indexer
+from pandas.api.types import is_list_like, pandas_dtype
+
+from comporta.nodes.scripts.decimal_math import ACCUMULATIONS, REDUCTIONS, accumulated, exact, parsed, reduced
+from comporta.nodes.scripts.decimal_operators import DecimalOperators, cells_of
+
+
+@register_extension_dtype
+class DecimalDtype(ExtensionDtype):  # type: ignore[misc]
+    name, type, na_value, _is_numeric = "decimal", Decimal, pd.NA, True
+
+    def construct_array_type(self) -> Any:
+        return DecimalArray
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class DecimalArray(DecimalOperators):
+    dtype = DecimalDtype()
+
+    @classmethod
+    def _from_sequence(cls, scalars: Any, *, dtype: Any = None, copy: bool = False) -> "DecimalArray":
+        return cls(scalars.cells.copy() if isinstance(scalars, cls) else cells_of(map(parsed, scalars)))
+
+    _from_sequence_of_strings = _from_sequence
+
+    @classmethod
+    def _from_factorized(cls, values: Any, original: Any) -> "DecimalArray":
+        return cls._from_sequence(values)
+
+    @classmethod
+    def _concat_same_type(cls, to_concat: Sequence["DecimalArray"]) -> "DecimalArray":
+        return cls(np.concatenate([each.cells for each in to_concat]))
+
+    def _cast_pointwise_result(self, values: Any) -> Any:
+        kinds = {type(value) for value in values if not (value is None or value is pd.NA or value is np.nan)}
+        stays = not kinds or (Decimal in kinds and kinds <= {Decimal, int, float})
+        return self._from_sequence(values) if stays else pd.array(list(values)) if kinds == {int} else _inferred(values)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __iter__(self) -> Any:
+        return iter(self.cells)
+
+    def __getitem__(self, key: Any) -> Any:
+        found = self.cells[check_array_indexer(self, key)]
+        return DecimalArray(found) if isinstance(found, np.ndarray) else found
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        cells = cells_of(map(exact, value)) if is_list_like(value) else exact(value)
+        self.cells[check_array_indexer(self, key)] = cells
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self.to_numpy(dtype, copy=bool(copy))
+
+    def to_numpy(self, dtype: Any = None, copy: bool = False, na_value: Any = no_default) -> Any:
+        if na_value is no_default:
+            na_value = np.nan if dtype is not None and np.dtype(dtype).kind == "f" else pd.NA
+        cells = self.cells if na_value is pd.NA else np.where(self.isna(), na_value, self.cells)
+        return cells.astype(dtype or object, copy=copy)
+
+    def astype(self, dtype: Any, copy: bool = True) -> Any:
+        dtype = pandas_dtype(dtype)
+        if isinstance(dtype, ExtensionDtype) and dtype.kind == "f":
+            return pd.array(self.to_numpy(float), dtype)
+        if isinstance(dtype, ExtensionDtype) and dtype.kind in "iu":
+            if any(cell is not pd.NA and cell != int(cell) for cell in self.cells):
+                raise TypeError(f"cannot safely cast a fraction to {dtype}")
+            return pd.array([cell if cell is pd.NA else int(cell) for cell in self.cells], dtype)
+        return super().astype(dtype, copy)
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.cells.nbytes)
+
+    def isna(self) -> Any:
+        return np.fromiter((cell is pd.NA for cell in self.cells), bool, len(self))
+
+    def isin(self, values: Any) -> Any:
+        wanted = {exact(value) for value in values if not isinstance(value, str)}
+        return np.fromiter((cell in wanted for cell in self.cells), bool)
+
+    def take(self, indices: Any, *, allow_fill: bool = False, fill_value: Any = None) -> "DecimalArray":
+        return DecimalArray(take(self.cells, indices, allow_fill=allow_fill, fill_value=exact(fill_value)))
+
+    def copy(self) -> "DecimalArray":
+        return DecimalArray(self.cells.copy())
+
+    def _values_for_factorize(self) -> tuple[Any, Any]:
+        return self.to_numpy(na_value=None), None
+
+    def _values_for_argsort(self) -> Any:
+        return self.to_numpy(na_value=Decimal(0))
+
+    def _formatter(self, boxed: bool = False) -> Callable[[Any], str]:
+        return str
+
+    def _reduce(self, name: str, *, keepdims: bool = False, **options: Any) -> Any:
+        if name not in REDUCTIONS:
+            return self._stand_in(name)._reduce(name, keepdims=keepdims, **options)
+        result = reduced(name, self.cells, **options)
+        return self._from_sequence([result]) if keepdims else result
+
+    def _accumulate(self, name: str, **options: Any) -> "DecimalArray":
+        return self._from_sequence(accumulated(name, self.cells, **options))
+
+    def _quantile(self, qs: Any, interpolation: str) -> Any:
+        return self.astype("Float64")._quantile(qs, interpolation)
+
+    def _groupby_quantile(self, **options: Any) -> Any:
+        return self.astype("Float64")._groupby_quantile(**options)
+
+    def _groupby_op(self, *, how: str, ngroups: int, ids: Any, **options: Any) -> Any:
+        if how in ("first", "last"):
+            return super()._groupby_op(how=how, ngroups=ngroups, ids=ids, **options)
+        if how not in REDUCTIONS and how not in ACCUMULATIONS:
+            return self._stand_in(how)._groupby_op(how=how, ngroups=ngroups, ids=ids, **options)
+        order = np.argsort(ids, kind="stable")
+        edges, cells = np.searchsorted(ids[order], np.arange(ngroups + 1)).tolist(), self.cells[order].tolist()
+        groups = (cells[start:end] for start, end in pairwise(edges))
+        if how in REDUCTIONS:
+            return DecimalArray(cells_of(reduced(how, group, **options) for group in groups))
+        results = DecimalArray(np.full(len(self), pd.NA, object))
+        results[order[edges[0] :]] = [each for group in groups for each in accumulated(how, group, **options)]
+        return results
+
+    def _stand_in(self, operation: str) -> Any:
+        """Whole numbers in the same order, where only the order counts. Statistics are floats."""
+        if operation not in ("rank", "idxmin", "idxmax", "argmin", "argmax"):
+            return self.astype("Float64")
+        return pd.arrays.IntegerArray(np.unique(self._values_for_argsort(), return_inverse=True)[1], self.isna())
+
+
+def _inferred(values: Any) -> Any:
+    return pd.Series(cells_of(np.nan if value is pd.NA else value for value in values)).infercells_of().array
