@@ -2,8 +2,10 @@
 
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from comporta.nodes.scripts.csharp import running
 from tests.scripts.running import EVERY_TYPE, content, failed, logged, ready, straight
@@ -187,3 +189,12 @@ def test_an_sdk_is_found_through_a_link_on_the_path(sdk, monkeypatch, tmp_path):
     monkeypatch.setenv("DOTNET_ROOT", str(tmp_path / "absent"))
     monkeypatch.setenv("PATH", str(tmp_path))
     assert running.find_sdk().program == sdk
+
+
+def test_the_manuals_example(project):
+    page = (Path(__file__).parents[2] / "docs" / "nodes" / "CSharpProcessor.md").read_text(encoding="utf-8")
+    [example] = YAML().load(page.split("```")[1].removeprefix("yaml"))
+    sales = "SELECT unnest([10.00, NULL]) AS valor, DATE '2026-08-11' AS data_emissao"
+    ready(project, KIND, example["options"]["Script"], sales)
+    project.run()
+    assert project.rows("VALOR", "COMISSAO") == [(Decimal("10.00"), Decimal("0.50"))]
