@@ -98,15 +98,39 @@ def _all_digits(data: Vector) -> bool:
 
 def shaped(texts: pa.Array, rows: pa.Array | None) -> Cells:
     data, edges = text_bytes(texts)
-    if _all_digits(data) and (lengths := np.diff(edges)).min() > 0 and lengths.max() < _LONGEST_CODE:
-        kinds = lengths * 2 + (data.take(edges[:-1]) == ZERO)
-        present = np.bincount(kinds) > 0
-        shapes = ["90"[kind % 2] + "9" * (kind // 2 - 1) for kind in np.flatnonzero(present).tolist()]
-        return Cells(texts, rows, shapes, (np.cumsum(present, dtype=np.int32) - 1).take(kinds))
+    found = _shapes_of_digits(data, edges) or _shape_of_times(data, edges) or _any_shapes(data, edges)
+    return Cells(texts, rows, *found)
+
+
+def _shapes_of_digits(data: Vector, edges: Vector) -> tuple[list[str], Vector] | None:
+    """Bare digits differ only in their length, and in whether they open with a zero."""
+    if not _all_digits(data) or (lengths := np.diff(edges)).min() == 0 or lengths.max() > _LONGEST_CODE:
+        return None
+    kinds = lengths * 2 + (data.take(edges[:-1]) == ZERO)
+    present = np.bincount(kinds) > 0
+    shapes = ["90"[kind % 2] + "9" * (kind // 2 - 1) for kind in np.flatnonzero(present).tolist()]
+    return shapes, (np.cumsum(present, dtype=np.int32) - 1).take(kinds)
+
+
+def _shape_of_times(data: Vector, edges: Vector) -> tuple[list[str], Vector] | None:
+    """Times mostly have one shape, but for their zeros, which matter only in a number."""
+    width = int(edges[1]) if len(edges) > 1 else 0
+    if ord(":") not in data[:width] or (np.diff(edges) != width).any():
+        return None
+    nines = _as_nines(data, (data - ZERO) < 10)
+    if not np.array_equal(nines[width:], nines[:-width]):
+        return None
+    return [nines[:width].tobytes().decode()], np.zeros(len(edges) - 1, np.int32)
+
+
+def _any_shapes(data: Vector, edges: Vector) -> tuple[list[str], Vector]:
     digit = (data - ZERO) < 10
     follows_digit = np.zeros(len(data) + 1, bool)
     follows_digit[1:] = digit
     follows_digit[edges] = False
-    nines = digit & ((data != ZERO) | follows_digit[:-1])
-    encoded = text_array(np.maximum(data, nines.view(np.uint8) * np.uint8(ord("9"))), edges).dictionary_encode()
-    return Cells(texts, rows, encoded.dictionary.to_pylist(), as_vector(encoded.indices, np.int32))
+    encoded = text_array(_as_nines(data, digit & ((data != ZERO) | follows_digit[:-1])), edges).dictionary_encode()
+    return encoded.dictionary.to_pylist(), as_vector(encoded.indices, np.int32)
+
+
+def _as_nines(data: Vector, digits: Vector) -> Vector:
+    return np.maximum(data, digits.view(np.uint8) * np.uint8(ord("9")))

@@ -33,7 +33,8 @@ Piece = Callable[[], Chunk]
 @dataclass(frozen=True)
 class Surveyed:
     spool: Path
-    """One Arrow stream for each batch, since their columns may differ."""
+    starts: list[int]
+    """The spool has an Arrow stream for each batch, since their columns may differ."""
     evidence: dict[str, Evidence]
     """For every column, in the order of their arrival. Empty for one that was not judged or has no value."""
     filled: set[str]
@@ -41,18 +42,19 @@ class Surveyed:
     def converted(self, decided: Mapping[str, Verdict]) -> Stream:
         schema = pa.schema([(name, verdict.type) for name, verdict in decided.items()])
 
-        def convert(batch: pa.RecordBatch) -> pa.RecordBatch:
+        def convert(start: int) -> pa.RecordBatch:
+            with pa.OSFile(str(self.spool)) as file:
+                file.seek(start)
+                batch = pa.ipc.open_stream(file).read_next_batch()
             found = dict(zip(batch.schema.names, batch.columns, strict=True))
             columns = [_converted(found.get(name), len(batch), verdict) for name, verdict in decided.items()]
             return pa.record_batch(columns, schema=schema)
 
-        return Stream(schema, map_ahead(convert, self._batches()))
+        def batches() -> Iterator[pa.RecordBatch]:
+            yield from map_ahead(convert, self.starts)
+            self.spool.unlink()
 
-    def _batches(self) -> Iterator[pa.RecordBatch]:
-        with pa.OSFile(str(self.spool)) as file:
-            while file.tell() < file.size():
-                yield from pa.ipc.open_stream(file)
-        self.spool.unlink()
+        return Stream(schema, batches())
 
 
 def _converted(texts: pa.Array | None, rows: int, verdict: Verdict) -> pa.Array:
@@ -67,7 +69,7 @@ def _converted(texts: pa.Array | None, rows: int, verdict: Verdict) -> pa.Array:
 def surveyed(
     pieces: Iterable[Piece], declared: Callable[[str], Declared | None], conventions: Conventions, bench: Workbench
 ) -> Surveyed:
-    result = Surveyed(bench.scratch / f"{uuid.uuid4().hex}.arrow", {}, set())
+    result = Surveyed(bench.scratch / f"{uuid.uuid4().hex}.arrow", [], {}, set())
 
     def judge(piece: Piece) -> tuple[pa.RecordBatch, dict[str, Evidence]]:
         chunk = piece()
@@ -82,6 +84,7 @@ def surveyed(
     with pa.OSFile(str(result.spool), "wb") as file:
         for batch, found in map_ahead(judge, pieces):
             bench.cancellation.check()
+            result.starts.append(file.tell())
             with pa.ipc.new_stream(file, batch.schema) as writer:
                 writer.write_batch(batch)
             result.filled.update(name for name in found if batch.column(name).null_count < len(batch))
