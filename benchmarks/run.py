@@ -1,4 +1,4 @@
-"""Builds the `orders` table on a server of its own and runs the benchmarks. Start it with scripts/dev.py bench."""
+"""Runs the benchmarks, on data and servers of their own. Start it with scripts/dev.py bench."""
 
 import argparse
 import compileall
@@ -7,30 +7,41 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import full_load, safeguards
+from benchmarks import big_join, csv_load, full_load, safeguards
 from benchmarks.bed import Bed
 from scripts.postgres_server import postgres_server
 
 HERE = Path(__file__).parent
+PARTS = ("full-load", "safeguards", "csv", "join")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--dlt-python", required=True, help="the Python of dlt's environment")
-    parser.add_argument("--only", choices=["full-load", "safeguards"])
+    parser.add_argument("--dlt-python", help="the Python of dlt's environment")
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     arguments = parser.parse_args()
     # pip has compiled the libraries of both environments; the checkout is the one part that it has not.
     compileall.compile_dir(HERE.parent / "src", quiet=1)
-    with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
-        bed = Bed(port, arguments.rows, Path(folder))
-        server = bed.psql("-c", "SHOW server_version").output.strip()
-        print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, PostgreSQL {server}")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    if {"full-load", "safeguards"} & set(arguments.only):
+        with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
+            _on_orders(Path(folder), arguments)
+    for name, part in (("csv", csv_load), ("join", big_join)):
+        if name in arguments.only:
+            with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
+                part.run(Path(folder), arguments.rows, arguments.repeats)
+
+
+def _on_orders(folder: Path, arguments: argparse.Namespace) -> None:
+    with postgres_server() as port:
+        bed = Bed(port, arguments.rows, folder)
+        print("PostgreSQL", bed.psql("-c", "SHOW server_version").output.strip())
         bed.psql("-v", f"rows={bed.rows}", "-f", HERE / "orders.sql")
-        if arguments.only != "safeguards":
+        if "full-load" in arguments.only:
             full_load.run(bed, arguments.repeats, arguments.dlt_python)
-        if arguments.only != "full-load":
+        if "safeguards" in arguments.only:
             safeguards.run(bed, arguments.repeats)
 
 

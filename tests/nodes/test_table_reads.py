@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.project import Project, node, sink
+from tests.support.project import Project, node, sink, warned
 
 SALES = """
 SELECT id, valor::decimal(6, 2) valor, quando::timestamp quando, quando::timestamptz instante, quando::date dia,
@@ -143,3 +143,19 @@ def test_a_table_that_a_flow_reads_is_a_dependency(offline):
     offline.table(id=2)
     offline("push")
     offline("rm", "table:2", code=13)
+
+
+def test_a_number_in_an_option_is_part_of_the_definition_and_a_timeout_is_not(offline):
+    def flow(least, timeout):
+        filter = {"and": [rule("ID", "gt", {"var": "LastDataPoint"}), rule("ID", "ge", least)]}
+        readers = [
+            node("lake", "ExtractLakehouse", TableID=1, Filter=filter),
+            offline.query("SELECT 0 id", Timeout=timeout),
+        ]
+        offline.flow([*readers, node("all", "Union", "lake", "source")], "Incremental", "ID", id=2, table=2)
+        return list(warned(offline.run(None, "--push", flow=2)))
+
+    offline.ready("SELECT unnest([1, 2, 3]) id")
+    offline.run()
+    offline.table("ID", id=2)
+    assert [flow(2, 10), flow(2, 20), flow(1, 20)] == [[], [], ["definition-changed"]]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +12,9 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.values import digest
 from comporta.model.variables import EmptyCursor, EndOfDay, Landing, MissingSecret, Rendering, in_text, plain
+
+_TUNING = frozenset({"Timeout", "Concurrency", "Retries", "RequestsPerMinute", "MaxPages", "MaxCalls"})
+"""Options that change how the rows are fetched, not which, and so are no part of a flow's definition."""
 
 
 def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
@@ -42,17 +46,23 @@ def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
 
 
 def render_options(options: dict[str, Any], landings: Mapping[str, Landing], rendering: Rendering) -> dict[str, Any]:
-    return {key: _render(options[key], landings.get(key, in_text), rendering) for key in sorted(options)}
+    return {key: _render(key, options[key], landings.get(key, in_text), rendering) for key in sorted(options)}
 
 
-def _render(value: Any, landing: Landing, rendering: Rendering) -> Any:
+def _render(key: str, value: Any, landing: Landing, rendering: Rendering) -> Any:
+    if key in _TUNING:
+        rendering = replace(rendering, used=set(), essence=[])
+    if value is not None:
+        rendering.essence.append(key)
     match value:
         case str():
             return landing(value, rendering)
         case list():
-            return [_render(item, landing, rendering) for item in value]
+            return [_render("", item, landing, rendering) for item in value]
         case dict():
-            return {key: _render(item, landing, rendering) for key, item in value.items()}
+            return {inner: _render(inner, item, landing, rendering) for inner, item in value.items()}
+    if value is not None:
+        rendering.essence.append(plain(value))
     return value
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 MASK = "***"
 _PIECE = 6
@@ -18,7 +18,8 @@ class Redactor:
     def add(self, secrets: Iterable[str | None]) -> None:
         for secret in filter(None, secrets):
             escaped = secret.replace("'", "''")
-            for form in (secret, escaped, escaped.replace("\\", "\\\\"), secret.replace('"', '""'), quote(secret)):
+            in_sql = (escaped, escaped.replace("\\", "\\\\"), secret.replace('"', '""'))
+            for form in (secret, *in_sql, quote(secret), quote_plus(secret), quote(secret, safe="")):
                 self._pieces.update(form[start : start + _PIECE].lower() for start in range(len(form) - _PIECE + 1))
                 self._short.update(line for line in form.splitlines() if len(line.strip()) > 0 and len(line) < _PIECE)
 

@@ -90,10 +90,7 @@ class LakehouseOptions(TableOptions):
 
 
 def run(options: LakehouseOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:
-    where = None
-    if options.Filter:
-        where = _condition(options.Filter, context.rendering)
-        context.rendering.essence.append(repr(options.Filter.model_dump()))
+    where = _condition(options.Filter, context.rendering) if options.Filter else None
     return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, where=where))
 
 

@@ -1,24 +1,47 @@
 """The node kinds that this installation runs."""
 
 from functools import cache
-from importlib import import_module
-from pkgutil import iter_modules
 from typing import Any
 
-from comporta import nodes
+from comporta.nodes import (
+    ai_extract,
+    csharp_processor,
+    extract_datalake,
+    extract_file,
+    extract_lakehouse,
+    extract_static_csv,
+    http_request,
+    insert_datawarehouse,
+    join,
+    python_configurator,
+    python_processor,
+    sql_processor,
+    union,
+)
 from comporta.nodes.extract_database import extractor
 from comporta.nodes.kind import NodeKind
 from comporta.sources.plugins import plugins
 from comporta.sources.registry import sources
 
-
-def _built_in() -> list[NodeKind[Any]]:
-    modules = [import_module(f"{nodes.__name__}.{each.name}") for each in iter_modules(nodes.__path__)]
-    return [module.KIND for module in modules if hasattr(module, "KIND")]
+BUILT_IN: list[NodeKind[Any]] = [
+    extract_static_csv.KIND,
+    extract_file.KIND,
+    extract_lakehouse.KIND,
+    extract_datalake.KIND,
+    http_request.KIND,
+    ai_extract.KIND,
+    join.KIND,
+    union.KIND,
+    sql_processor.KIND,
+    python_processor.KIND,
+    python_configurator.KIND,
+    csharp_processor.KIND,
+    insert_datawarehouse.KIND,
+]
 
 
 @cache
 def node_kinds() -> dict[str, NodeKind[Any]]:
     """By name. Every source brings its extractor."""
-    kinds = [*plugins("comporta.nodes", NodeKind), *map(extractor, sources().values()), *_built_in()]
+    kinds = [*plugins("comporta.nodes", NodeKind), *map(extractor, sources().values()), *BUILT_IN]
     return {kind.name: kind for kind in kinds}

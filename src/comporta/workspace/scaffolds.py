@@ -4,7 +4,7 @@ import json
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, TypeGuard, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
@@ -63,7 +63,7 @@ def _commented(shape: type[Shape], values: dict[str, Any], everything: bool = Tr
     return text
 
 
-def is_shape(annotation: Any) -> bool:
+def is_shape(annotation: Any) -> TypeGuard[type[Shape]]:
     return isinstance(annotation, type) and issubclass(annotation, Shape)
 
 

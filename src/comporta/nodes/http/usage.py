@@ -5,7 +5,6 @@ from typing import Any
 
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.model.values import to_json
 from comporta.model.variables import SYSTEM, Placeholder, Rendering, placeholders
 from comporta.model.web_landings import Scope
 from comporta.nodes.http.calls import members
@@ -18,8 +17,6 @@ def note_variables(options: HTTPOptions, rendering: Rendering) -> None:
     loop = options.Loop
     deciding = [options.URL, options.Query, options.Body, loop and loop.Values]
     signing = [options.Headers, options.Auth and dict(options.Auth)]
-    # Landings see only texts, and `status: 1` decides the rows as well.
-    rendering.essence.append(to_json(deciding))
     looped = False
     for part, decides in ((deciding, True), (signing, False)):
         for place, dollar in _places(part):
