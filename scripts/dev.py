@@ -4,6 +4,7 @@ python3 scripts/dev.py demo     the demo
 python3 scripts/dev.py test     the tests; more arguments go to pytest
 python3 scripts/dev.py check    ruff, mypy and the import layers
 python3 scripts/dev.py words    bring the Portuguese catalogue's list of messages up to date
+python3 scripts/dev.py docs     rewrite the node pages' option tables
 python3 scripts/dev.py bench    the benchmark; more arguments go to it
 """
 
@@ -98,6 +99,10 @@ def words(_arguments: list[str]) -> None:
     run(program(project(), "python"), "-m", "scripts.messages")
 
 
+def docs(_arguments: list[str]) -> None:
+    run(program(project(), "python"), "-m", "scripts.reference")
+
+
 def bench(arguments: list[str]) -> None:
     python = program(project(), "python")
     if not has_postgres():
@@ -111,7 +116,7 @@ if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Comporta needs Python 3.11 or later.")
     sys.path.insert(0, str(ROOT))
-    tasks = {task.__name__: task for task in (demo, test, check, words, bench)}
+    tasks = {task.__name__: task for task in (demo, test, check, words, docs, bench)}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     tasks[sys.argv[1]](sys.argv[2:])
