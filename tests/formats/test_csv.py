@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -176,6 +177,8 @@ def test_conventions_and_options_settle_a_row(tmp_path, text, options, row):
         ('id;nome\n1;"Bar\n2;"Loja"\n', {}, ["line 2 of a.csv", "quote"]),
         ("a;b\n1;x\n1.234;y", {}, ["column A", '"1.234" at line 3', "Decimal"]),
         ("a;b;c\n1.234;1,5;2.5", {}, ["column A", "Decimal"]),
+        ("a;b\n1,200;1,5\n3;2", {}, ["column A", "Decimal"]),
+        ("a;b\n" + f"1;{'x' * 30_000}\n" * 5, {"FooterRows": 2}, ["too long to be a footer"]),
         ("id,dia\n1,03/04/2026", {}, ["column DIA", "DateFormat"]),
         ("dia;v\n03/04/2026;2.5", {}, ["column DIA", "DateFormat"]),
         ("1;2,5\n2;3,5", {}, ["line 1", "HeaderRow"]),
@@ -195,6 +198,7 @@ def test_conventions_and_options_settle_a_row(tmp_path, text, options, row):
         (b"PK\x03\x04....", {}, ["ExtractFile"]),
         ("", {}, ["a.csv is empty"]),
     ],
+    ids=lambda value: str(value)[:40],
 )
 def test_what_is_broken_or_ambiguous_is_named(tmp_path, text, options, words):
     message = failure(tmp_path, text, **options)
@@ -234,6 +238,7 @@ def test_totals_do_not_load_unnoticed(tmp_path):
     assert (confirmed.rows, confirmed.warnings) == (result.rows, {})
     assert len(read_csv(tmp_path, "loja;valor\nA;1\nTotal;1\n", FooterRows=0).rows) == 2
     assert "line 4 of a.csv was loaded" in read_csv(tmp_path, "loja;valor\nA;1\nB;2\n;3\n").warnings["totals-row"]
+    assert "totals-row" in read_csv(tmp_path, "a;b;c\nA;x;1\nTotal abril;;1\n").warnings
     assert read_csv(tmp_path, "loja;valor\nA;1\nTotal Express;1\n").warnings == {}
 
 
@@ -278,6 +283,31 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, records, delimi
         patch.setattr(csv_file, "_TAIL_BYTES", 100)
         data = (text.replace(f'{delimiter}"x', f'{delimiter} "x') if padded else text).encode(encoding)
         assert read_csv(tmp_path_factory.mktemp("csv"), data).rows == records * 5
+
+
+PIECES = [
+    *';;;,\t\n\n\n\r""  -=%(é\ufeff',
+    "a",
+    "b",
+    "1",
+    "0",
+    "1.234",
+    "2,5",
+    "R$",
+    "25/04/2026",
+    " 10:00",
+    "Total",
+    "e+9",
+]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(
+    st.sampled_from(["", "a;b\n", "a\n"]), st.lists(st.sampled_from(PIECES), max_size=16), st.sampled_from([None, 0, 1])
+)
+def test_any_text_loads_or_is_refused_in_words(tmp_path_factory, header, pieces, header_row):
+    with suppress(ComportaError):
+        read_csv(tmp_path_factory.mktemp("csv"), header + "".join(pieces), HeaderRow=header_row)
 
 
 def test_files_unite_by_name_and_are_typed_together(tmp_path):

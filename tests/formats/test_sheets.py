@@ -125,3 +125,22 @@ def test_damaged_and_huge_workbooks_are_refused(tmp_path, monkeypatch):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", b" " * (2 << 20))
     assert "unpacks to more than" in failure(tmp_path)
+
+
+def test_an_open_document_sheet_reads_the_same(tmp_path):
+    def row(*cells):
+        return f"<table:table-row>{''.join(cells)}</table:table-row>"
+
+    def text(value):
+        return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+
+    values = (
+        '<table:table-cell office:value-type="float" office:value="1.234"/>',
+        '<table:table-cell office:value-type="date" office:date-value="2026-04-03"/>',
+    )
+    table = f'<table:table table:name="S">{row()}{row(text("v"), text("d"))}{row(*values)}</table:table>'
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f"<office:spreadsheet>{table}</office:spreadsheet>")
+    assert read(tmp_path, "ExtractFile", Path="a.ods").rows == [(Decimal("1.234"), date(2026, 4, 3))]

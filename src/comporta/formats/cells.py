@@ -133,4 +133,4 @@ def _any_shapes(data: Vector, edges: Vector) -> tuple[list[str], Vector]:
 
 
 def _as_nines(data: Vector, digits: Vector) -> Vector:
-    return np.maximum(data, digits.view(np.uint8) * np.uint8(ord("9")))
+    return np.asarray(np.maximum(data, digits.view(np.uint8) * np.uint8(ord("9"))))

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -115,10 +116,10 @@ def _grid(blocks: Iterator[bytes], name: str, settings: CsvSettings, notes: Note
 def _pieces(text: _Text, dialect: Dialect, footer_rows: int | None, notes: Notes) -> Iterator[Piece]:
     # The foot is found among the last records, so those are held back.
     tail = _TAIL_BYTES + (footer_rows or 0) * 4096
-    wanted = BLOCK_BYTES // 2 + tail
+    wanted, first_line = BLOCK_BYTES // 2 + tail, text.line
     while True:
         text.fill(wanted)
-        clean, size = _whole(text, dialect, _before_tail(text.data, tail))
+        clean, size = _whole(text, dialect, line_end(text.data, max(_filled(text.data, dialect) - tail, 0)))
         if size:
             yield partial(_parsed, clean, text.line, dialect, text.name)
             text.drop(size)
@@ -127,7 +128,12 @@ def _pieces(text: _Text, dialect: Dialect, footer_rows: int | None, notes: Notes
         elif len(text.data) > MAX_RECORD_BYTES:
             raise _unclosed(text.place(0))
         wanted = len(text.data) + BLOCK_BYTES // 2
-    found = list(records(text.data, dialect.delimiter, text.line))
+    found = list(records(text.data[: _filled(text.data, dialect)], dialect.delimiter, text.line))
+    if text.line > first_line and sum(bool(row.filled) for row, _end in found) < (footer_rows or 0):
+        raise DataError(
+            _("the last {count} rows of {file} are too long to be a footer.", count=footer_rows, file=text.name),
+            _("Lower FooterRows."),
+        )
     foot = foot_start([row for row, _end in found], footer_rows, text.name, notes)
     end = max((end for row, end in found if foot is None or row.line < foot), default=0)
     clean, size = _whole(text, dialect, end)
@@ -137,10 +143,13 @@ def _pieces(text: _Text, dialect: Dialect, footer_rows: int | None, notes: Notes
         raise _unclosed(text.place(size))
 
 
-def _before_tail(data: bytes, tail: int) -> int:
-    """Empty rows at the end, of which a sheet may leave a great many, are not the tail."""
-    filled = len(data) if data[-64:].strip(b' \t\r\n;,|"') else len(data.rstrip(b' \t\r\n;,|"'))
-    return line_end(data, max(filled - tail, 0))
+def _filled(data: bytes, dialect: Dialect) -> int:
+    """Its length without the empty rows at its end, of which a sheet may leave a million."""
+    empty = b" \t\r\n" + dialect.delimiter
+    if data[-_TAIL_BYTES // 8 :].strip(empty):
+        return len(data)
+    found = re.compile(rb"[\r\n]").search(data, len(data.rstrip(empty)))
+    return found.end() if found else len(data)
 
 
 def _whole(text: _Text, dialect: Dialect, end: int) -> tuple[bytes, int]:

@@ -146,7 +146,7 @@ def foot_start(tail: Sequence[Row], given: int | None, file: str, notes: Notes) 
         )
         notes.warn("totals-row", text)
         return total.line
-    if body and (_is_total(total) or _is_bare_total(total, body)):
+    if body and (_may_be_total(total, body) or _is_bare_total(total, body)):
         text = _(
             "{place} was loaded, though it may hold totals. Set FooterRows to {count} to leave it out, or to 0.",
             **facts,
@@ -163,6 +163,12 @@ def _is_note(row: Row) -> bool:
 def _is_total(row: Row) -> bool:
     label, *rest = row.filled
     return bool(_TOTAL.fullmatch(label)) and all(is_value(cell) or cell.isdigit() or cell == "-" for cell in rest)
+
+
+def _may_be_total(row: Row, body: list[Row]) -> bool:
+    label = row.filled[0]
+    emptiest = len(row.filled) < min(len(each.filled) for each in body)
+    return bool(_TOTAL.fullmatch(label) or (emptiest and label.lower().startswith(("total", "totais"))))
 
 
 def _is_bare_total(row: Row, body: list[Row]) -> bool:

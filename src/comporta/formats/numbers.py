@@ -87,6 +87,9 @@ class Numbers:
         marks = {name: cells.by_shape([name in form.traits for form in forms]) for name in traits}
         if (most := max((form.digits for form in forms), default=0)) > MAX_DIGITS // 2 - 2:
             marks["long"] = cells.by_shape([form.digits == most for form in forms])
+        if any(thousandths := [form.scale == 3 for form in forms]):
+            data, edges = text_bytes(cells.texts)
+            marks["round"] = cells.by_shape(thousandths) & (data.take(edges[1:] - 1) == ZERO)
         return Trial(
             fits,
             marks,

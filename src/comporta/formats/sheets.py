@@ -154,7 +154,7 @@ def _rows(sheet: CalamineSheet, scan: Scan) -> Iterator[Row]:
     for line, values in enumerate(sheet.iter_rows(), start=1):
         cells = margin + [_text(value) for value in values]
         for column, error in scan.errors.get(line, {}).items():
-            cells[column - 1] = error
+            cells[column - 1 : column] = [error] if column <= len(cells) else []
         if any(cells):
             yield Row(line, cells)
 

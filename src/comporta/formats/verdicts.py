@@ -136,7 +136,10 @@ def _settled(name: str, fitting: Evidence, house: set[str], conventions: Convent
     if conventions.machine and "." in spot.text:
         house = house | {"."}
     if len(chosen := [reading for reading in rivals if _style(reading) in house]) == 1:
-        return chosen[0]
+        counts = fitting[chosen[0]].counts
+        # No format for fractions writes both 1,200 and 3.
+        if conventions.machine or not counts["round"] or counts["marked"] == counts["fit"]:
+            return chosen[0]
     if isinstance(first, Numbers):
         raise DataError(
             _(
