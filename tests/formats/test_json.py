@@ -1,6 +1,7 @@
 import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -14,7 +15,13 @@ from comporta.model.errors import DataError
 
 
 @pytest.fixture
-def read(tmp_path, monkeypatch):
+def warnings():
+    return []
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch, warnings):
+    notes = SimpleNamespace(log=lambda _line: None, warn=lambda code, _message: warnings.append(code))
     # Small, so that values straddle blocks and fields appear in later chunks.
     monkeypatch.setattr(json_file, "_BLOCK", 10)
     monkeypatch.setattr(records, "_CHUNK_ROWS", 2)
@@ -23,7 +30,7 @@ def read(tmp_path, monkeypatch):
     def table(content, path=None, name="dados.json", **types):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         found = json_file.json_records(tmp_path / name, path, bench)
-        stream = records.table_of(found, declared_types(types), bench, lambda _line: None)
+        stream = records.table_of(found, declared_types(types), bench, notes)
         return pa.Table.from_batches(stream.batches, stream.schema).to_pydict()
 
     return table
@@ -48,7 +55,7 @@ def test_savings_give_one_table(read, content):
     assert read(content) == {"id": [123456789, 2], "nome": ['Pão "x"\n', None], "ok": [True, False]}
 
 
-def test_types_are_decided_on_every_record_and_numbers_are_exact(read):
+def test_types_are_decided_on_every_record_and_numbers_are_exact(read, warnings):
     found = read(
         '[{"a":1,"b":1,"c":1,"d":null},{"a":2,"b":2},{"a":0.1,"b":12345678901234567890,"c":"x","e":1.5e3},{"d":"007"}]'
     )
@@ -59,6 +66,7 @@ def test_types_are_decided_on_every_record_and_numbers_are_exact(read):
         "d": [None, None, None, "007"],
         "e": [None, None, 1500, None],
     }
+    assert warnings == ["column-as-text"]
 
 
 def test_objects_are_flattened_and_lists_are_json(read):
@@ -83,12 +91,13 @@ def test_objects_are_flattened_and_lists_are_json(read):
         (["2026-08-11T10:00:00.1234567"], None),
         (["2026-08-11", "2026-08-12", "2026-02-30"], None),
         (["2026-08-11T10:00:00", "2026-08-11T10:00:00Z"], None),
-        (["11/08/2026"], None),
+        *(([text], None) for text in ("11/08/2026", "11.08.2026 10:00", "2026/08/11", "11 ago 2026", "Aug 11, 2026")),
         (["", ""], None),
     ],
 )
-def test_iso_texts_are_times_only_if_all_fit(read, texts, values):
+def test_iso_texts_are_times_only_if_all_fit(read, warnings, texts, values):
     assert read(json.dumps(texts)) == {"VALUE": values or texts}
+    assert warnings == (["column-as-text"] if any(texts) and not values else [])
 
 
 def test_declared_types(read):

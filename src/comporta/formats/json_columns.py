@@ -1,6 +1,5 @@
 """What the values of one JSON field say of its type."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from comporta.columnar.convert import cast
 from comporta.columnar.types import INSTANT, MAX_DIGITS, WALL_TIME, is_time
 from comporta.formats.declared import Declared
+from comporta.formats.verdicts import Notes
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.values import number_text
@@ -23,6 +23,11 @@ _ISO = {
     INSTANT: _DAY + _TIME + r"(?:Z|[-+]\d\d(?::?\d\d)?)$",
 }
 _SPARE_ZEROS = r"(\.\d{6})0+(\D|$)"
+_DATELIKE = (
+    r"^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|\pL{3,9})[-/. ]\d{4}|\d\d?/\d\d?/\d\d|\pL{3,9} \d\d?, \d{4})"
+    r"(?:[T ]\d\d?:.*)?$"
+)
+_SAMPLE = 1000
 _LONG = 2**63
 
 
@@ -37,6 +42,10 @@ class JsonColumn:
     beyond_long: bool = False
     times: list[pa.DataType] | None = None
     """The types of time that every text so far fits; None before the first that is not empty."""
+    filled: int = 0
+    datelike: int = 0
+    """Of those texts, which are a sample."""
+    example: str = ""
 
     def see(self, values: list[Any]) -> pa.Array:
         """Gives the values as text."""
@@ -55,8 +64,12 @@ class JsonColumn:
             ) from None
         if kinds and kinds <= {int, Decimal}:
             self._measure(texts.drop_null())
-        elif kinds == {str} and self.times != [] and len(filled := _filled(texts).drop_null()):
-            self.times = [type for type in self.times or _ISO if _fits(filled, type)]
+        elif kinds == {str} and len(filled := _filled(texts).drop_null()):
+            self.times = [type for type in (_ISO if self.times is None else self.times) if _fits(filled, type)]
+            sample = filled[:_SAMPLE]
+            dates = sample.filter(pc.match_substring_regex(sample, _DATELIKE))
+            self.filled, self.datelike = self.filled + len(sample), self.datelike + len(dates)
+            self.example = self.example or (dates[0].as_py() if len(dates) else "")
         return texts
 
     def _measure(self, texts: pa.Array) -> None:
@@ -69,7 +82,7 @@ class JsonColumn:
         whole, fraction = (pc.max(pc.binary_length(part)).as_py() for part in parts.flatten())
         self.whole, self.scale = max(self.whole, whole), max(self.scale, fraction)
 
-    def type(self, declared: Declared | None, log: Callable[[str], None]) -> pa.DataType | None:
+    def type(self, declared: Declared | None, notes: Notes) -> pa.DataType | None:
         """None where the texts have yet to be read as declared."""
         numbers = bool(self.kinds) and self.kinds <= {int, Decimal}
         if declared is not None:
@@ -81,10 +94,21 @@ class JsonColumn:
             return pa.float64() if declared.kind == "double" else pa.int64()
         if numbers:
             return pa.int64() if self.kinds == {int} and not self.beyond_long else self._decimal()
+        if self.kinds == {str} and self.times:
+            return self.times[0]
         if len(self.kinds) > 1:
-            log(_("{name} holds more than one kind of value, so it is text. Types can say otherwise.", name=self.name))
-        if self.kinds == {str} and self.times is not None:
-            return self.times[0] if self.times else pa.string()
+            message = _(
+                "the column {column} is text, as it mixes kinds of value. Declare its type in Types.", column=self.name
+            )
+            notes.warn("column-as-text", message)
+        elif self.datelike * 2 > self.filled:
+            message = _(
+                "the column {column} is text, as its dates, such as {value}, are not all ISO 8601 to the microsecond. "
+                "Declare it in Types: as text, or as a date such as date(dd/MM/yyyy).",
+                column=self.name,
+                value=self.example,
+            )
+            notes.warn("column-as-text", message)
         return pa.bool_() if self.kinds == {bool} else pa.string() if self.kinds else pa.null()
 
     def _decimal(self) -> pa.DataType:

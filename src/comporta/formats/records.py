@@ -1,7 +1,7 @@
 """JSON records as a table. Objects are flattened, and each column's type is decided on all its values."""
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -13,6 +13,7 @@ from comporta.formats.declared import Declared
 from comporta.formats.json_columns import JsonColumn
 from comporta.formats.json_values import MAX_DEPTH, too_deep
 from comporta.formats.typing import as_declared
+from comporta.formats.verdicts import Notes
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 from comporta.model.values import to_json
@@ -106,9 +107,7 @@ def _nested_text(value: Any, path: Path) -> str:
         raise too_deep(".".join(path)) from None
 
 
-def table_of(
-    records: Iterable[Any], types: Mapping[str, Declared], bench: Workbench, log: Callable[[str], None]
-) -> Stream:
+def table_of(records: Iterable[Any], types: Mapping[str, Declared], bench: Workbench, notes: Notes) -> Stream:
     chunks = _Chunks(types, bench)
     for record in records:
         chunks.add(record)
@@ -122,11 +121,11 @@ def table_of(
     columns = {places[path]: column for path, column in kept.items()}
     absent = [name for name in types if not find_column(name, (column.name for column in kept.values()))]
     if absent and chunks.files:
-        log(_("No record has these columns of Types, which are null: {names}.", names=", ".join(absent)))
+        notes.log(_("No record has these columns of Types, which are null: {names}.", names=", ".join(absent)))
     columns |= {f"absent {name}": JsonColumn(name) for name in absent}
 
     declared = {each.name: types[name] for each in columns.values() if (name := find_column(each.name, types))}
-    own = {each.name: each.type(declared.get(each.name), log) for each in columns.values()}
+    own = {each.name: each.type(declared.get(each.name), notes) for each in columns.values()}
     schema = pa.schema([(name, type or pa.string()) for name, type in own.items()])
 
     def batches() -> Iterator[pa.RecordBatch]:
@@ -143,7 +142,7 @@ def table_of(
 
     stream = Stream(schema, batches())
     left = {name: declared[name] for name, type in own.items() if type is None}
-    return as_declared(stream, left, bench) if left else stream
+    return as_declared(stream, left, bench, notes) if left else stream
 
 
 def _refuse_clashes(columns: Mapping[Path, JsonColumn]) -> None:

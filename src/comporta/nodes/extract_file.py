@@ -85,7 +85,7 @@ def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: NodeCont
     else:
         from comporta.formats.records import table_of
 
-        yield table_of(_records(files, options, context), declared_types(options.Types), context.bench, context.log)
+        yield table_of(_records(files, options, context), declared_types(options.Types), context.bench, context)
 
 
 def _format(files: list[File]) -> str:

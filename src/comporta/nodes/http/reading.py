@@ -42,7 +42,7 @@ def read(options: HTTPOptions, inputs: Sequence[Input], context: NodeContext) ->
     for code, message in reading.warnings.items():
         context.warn(code, message)
     with closing(reading.records()) as records:
-        return table_of(islice(records, context.limit), types, context.bench, context.log)
+        return table_of(islice(records, context.limit), types, context.bench, context)
 
 
 @dataclass
