@@ -109,7 +109,7 @@ def _shapes_of_digits(data: Vector, edges: Vector) -> tuple[list[str], Vector] |
     kinds = lengths * 2 + (data.take(edges[:-1]) == ZERO)
     present = np.bincount(kinds) > 0
     shapes = ["90"[kind % 2] + "9" * (kind // 2 - 1) for kind in np.flatnonzero(present).tolist()]
-    return shapes, (np.cumsum(present, dtype=np.int32) - 1).take(kinds)
+    return shapes, (np.cumsum(present) - 1).take(kinds)
 
 
 def _shape_of_times(data: Vector, edges: Vector) -> tuple[list[str], Vector] | None:
@@ -120,7 +120,7 @@ def _shape_of_times(data: Vector, edges: Vector) -> tuple[list[str], Vector] | N
     nines = _as_nines(data, (data - ZERO) < 10)
     if not np.array_equal(nines[width:], nines[:-width]):
         return None
-    return [nines[:width].tobytes().decode()], np.zeros(len(edges) - 1, np.int32)
+    return [nines[:width].tobytes().decode()], np.zeros(len(edges) - 1, np.int64)
 
 
 def _any_shapes(data: Vector, edges: Vector) -> tuple[list[str], Vector]:
@@ -129,7 +129,7 @@ def _any_shapes(data: Vector, edges: Vector) -> tuple[list[str], Vector]:
     follows_digit[1:] = digit
     follows_digit[edges] = False
     encoded = text_array(_as_nines(data, digit & ((data != ZERO) | follows_digit[:-1])), edges).dictionary_encode()
-    return encoded.dictionary.to_pylist(), as_vector(encoded.indices, np.int32)
+    return encoded.dictionary.to_pylist(), as_vector(encoded.indices, np.int32).astype(np.int64)
 
 
 def _as_nines(data: Vector, digits: Vector) -> Vector:

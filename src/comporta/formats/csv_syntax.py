@@ -82,7 +82,7 @@ def whole_records(data: bytes, end: int, delimiter: bytes) -> tuple[bytes, int]:
     if data.find(b'"', 0, end) < 0:
         return data[:end], end
     codes = np.frombuffer(data, np.uint8, end)
-    quotes = np.flatnonzero(codes == _QUOTE)
+    quotes = np.concatenate([np.flatnonzero(codes[at : at + _CACHED] == _QUOTE) + at for at in range(0, end, _CACHED)])
     beside = np.zeros(256, bool)
     beside[[_QUOTE, _LF, _CR, delimiter[0]]] = True
     # At either end of the text, the quote itself stands in for its neighbour.

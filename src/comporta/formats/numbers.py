@@ -155,7 +155,7 @@ def _held(cells: Cells, forms: list[_Form], declared: Declared) -> Vector:
 
 def _from_text(cells: Cells, forms: list[_Form], digits: pa.Array, type: pa.DataType) -> pa.Array:
     """For what 64 bits cannot work out."""
-    shape_of = as_arrow(cells.shape_of, pa.int32())
+    shape_of = as_arrow(cells.shape_of, pa.int64())
     signs = pa.array([{1: "", -1: "-"}.get(form.sign) for form in forms], pa.string()).take(shape_of)
     powers = pa.array([f"e-{form.scale}" for form in forms], pa.string()).take(shape_of)
     texts = pc.binary_join_element_wise(signs, digits, powers, "")

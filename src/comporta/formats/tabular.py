@@ -129,7 +129,8 @@ def _arranged(piece: Piece, grid: Grid, settings: Settings, log: Callable[[str],
 def _cleaned(column: pa.Array) -> pa.Array:
     """What `clean_text` does, and a null for an empty cell."""
     data, edges = text_bytes(column)
-    if not len(data):
+    # Most columns of numbers and codes have no byte that could matter.
+    if not len(data) or (data.min() > ord(" ") and data.max() < ord("=")):
         return column
     opens, closes = data.take(edges[:-1], mode="clip"), data.take(edges[1:] - 1, mode="clip")
     if not (_OPENS.take(opens).any() or _CLOSES.take(closes).any()):
