@@ -141,7 +141,13 @@ def test_pages_that_do_not_add_up_fail_the_run(offline, serve, respond, paginati
         (pages([1, 2], meta={"totalPages": 2}), None, "more-pages"),
         (pages([1, 2], hasNext=True), None, "more-pages"),
         (pages([1, 2], total=3, limit=2), None, "more-pages"),
-        (pages([1, 2], total=300), None, None),
+        (pages([1, 2], total=300), None, "more-pages"),
+        (pages([1, 2], total=300.5, count=2), None, None),
+        (pages([1, 2], meta={"pagination": {"total_pages": 5}}), None, "more-pages"),
+        (pages([1, 2], nextRecordsUrl="/2"), None, "more-pages"),
+        (pages([1, 2], [], totalElements=3), PAGE, "more-pages"),
+        (pages([1, 2], errors=[{"message": "timeout"}]), None, "reply-errors"),
+        (pages([1, 2], errors=[], success=True), None, None),
         (
             in_turn({"data": items(1), "count": 1, "next": "a"}, {"data": items(2), "count": 1}),
             CURSOR | {"TotalPath": "count"},
@@ -154,6 +160,12 @@ def test_an_end_in_doubt_warns(offline, serve, respond, pagination, code):
     reads(offline, serve(respond).url, DataPath="data", Pagination=pagination)
     assert list(warned(offline.run())) == ([code] if code else [])
     assert offline.ids() == [1, 2]
+
+
+def test_a_status_for_no_rows_is_doubted_where_a_cursor_led(offline, serve):
+    api = serve(in_turn({"data": items(1), "next": "a"}, Answer({"erro": "expired"}, status=404)))
+    reads(offline, api.url, DataPath="data", Pagination=CURSOR, EmptyStatus=[404])
+    assert list(warned(offline.run())) == ["more-pages"]
 
 
 def test_pages_that_are_objects_need_a_data_path(offline, serve):

@@ -106,3 +106,9 @@ def test_a_partition_column_must_be_a_date_that_arrives(offline):
     assert "partition_column names the column TS" in offline.run(code=9)["message"]
     lake(offline, "SELECT 1 id", table={"partition_column": None}, PartitionType="DAY")
     assert [issue["code"] for issue in offline.issues()] == ["incomplete"]
+
+
+def test_writers_must_agree_on_the_keys(offline):
+    lake(offline, "SELECT 1 id", PrimaryKeys=["ID"])
+    offline.flow("SELECT 1 id", id=2)
+    assert {issue["code"] for issue in offline.issues("push", code=8)} == {"load-pair"}

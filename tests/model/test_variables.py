@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from comporta.model.dotnet import format_date
 from comporta.model.errors import DataError
+from comporta.model.redaction import Redactor
 from comporta.model.values import decode, encode
 from comporta.model.variables import EmptyCursor, EndOfDay, Rendering, in_text
 
@@ -80,3 +81,9 @@ def test_a_formatted_cursor_steps_out_of_an_hour_that_happens_twice():
     cursor = datetime(2025, 11, 2, 1, 10, tzinfo=ZoneInfo("America/New_York"))
     assert in_text("{LastDataPoint:HH:mm}", Rendering({"LastDataPoint": cursor})) == "00:10"
     assert in_text("{LastDataPoint:HH:mm}", Rendering({"LastDataPoint": cursor.replace(fold=1)})) == "01:10"
+
+
+def test_a_secret_is_masked_as_json_and_python_spell_it():
+    redact = Redactor()
+    redact.add(["Coração2026"])
+    assert redact(json.dumps("Coração2026") + repr("Coração2026".encode())) == "\"***\"b'***'"

@@ -47,7 +47,7 @@ def test_one_with_an_input_reaches_only_the_nodes_after_it(offline):
             node("sql", "SQLProcessor", "source", "cfg", SQL="SELECT n, antes FROM source JOIN cfg ON n = loja"),
         ]
     )
-    assert list(warned(offline.run())) == ["unknown-variable"]
+    assert [issue["code"] for issue in offline.issues()] == list(warned(offline.run())) == ["unknown-variable"]
     assert offline.rows("N", "ANTES") == [("Pau d'Arco", "{Lojas}"), ("Sul", "{Lojas}")]
 
 
@@ -79,6 +79,46 @@ def test_a_cursor_that_is_stepped_back_is_still_empty_at_first(offline, type):
     assert (record["rowsIn"], record["status"]) == (2, "succeeded")
 
 
+@pytest.mark.parametrize("made", ["", ".date()", ".strftime('%Y%m%d')"])
+def test_a_cursor_under_another_name_is_empty_at_first_too(offline, made):
+    offline.duck(f"{DAYS}; INSERT INTO t VALUES (0, '1899-12-30')")
+    script = f"import datetime\nvariables['Corte'] = (LastDataPoint - datetime.timedelta(days=1)){made}"
+    sql = "FROM t WHERE " + ("strftime(ts, '%Y%m%d')" if "%" in made else "ts") + " >= '{Corte}'"
+    offline.ready([configurator(script), offline.query(sql)], "Incremental", "TS", key=["ID"])
+    assert [(record["rowsIn"], warned(record)) for record in (offline.run(), offline.run())] == [(11, {}), (2, {})]
+
+
+def test_a_script_that_builds_or_filters_on_the_stand_in_warns(offline):
+    offline.duck(f"{DAYS}; INSERT INTO t VALUES (0, '1899-12-30')")
+    builds = [configurator("variables['Q'] = f\"FROM t WHERE ts > '{LastDataPoint}'\""), offline.query("{Q}")]
+    filters = [
+        offline.query("FROM t"),
+        node("py", "PythonProcessor", "source", Script="df = df[df.TS > LastDataPoint]"),
+    ]
+    for nodes in (builds, filters):
+        offline.ready(nodes, "Incremental", "TS", key=["ID"])
+        assert list(warned(offline.run("Total"))) == ["cursor-stand-in"]
+
+
+def test_a_numeric_cursor_is_stepped_back_once_lookback_tells_its_type(offline):
+    offline.duck(DAYS)
+    nodes = [configurator("variables['Desde'] = LastDataPoint - 2"), offline.query("FROM t WHERE id > {Desde}")]
+    offline.ready(nodes, "Incremental", "ID", key=["ID"])
+    assert "With a count as lookback" in offline.run(code=9)["message"]
+    offline.ready(nodes, "Incremental", "ID", key=["ID"], lookback=1)
+    assert [(record["rowsIn"], warned(record)) for record in (offline.run(), offline.run())] == [(10, {}), (3, {})]
+
+
+def test_bounds_that_lose_the_windows_last_hours_warn(offline):
+    offline.duck(DAYS)
+    copied = offline.query("FROM t WHERE ts BETWEEN '{StartDate}' AND '{Fim}'")
+    offline.ready([configurator("variables['Fim'] = EndDate.date()"), copied], "Temporal", "TS")
+    assert list(warned(offline.run("Temporal:Month:8-2026"))) == ["window-end"]
+    offline("table", "truncate", "table:1")
+    offline.ready("SELECT ts::timestamptz ts FROM t WHERE epoch(ts::timestamptz) <= {EndDate:unix}", "Temporal", "TS")
+    assert list(warned(offline.run("Temporal:Month:8-2026"))) == ["window-zone"]
+
+
 def test_a_cursor_that_is_moved_ahead_warns_and_a_total_run_ignores_it(offline):
     offline.duck(DAYS)
     nodes = [configurator("variables['LastDataPoint'] = '2026-09-01'"), offline.query(CHANGES)]
@@ -89,15 +129,13 @@ def test_a_cursor_that_is_moved_ahead_warns_and_a_total_run_ignores_it(offline):
 
 def test_values_that_move_with_time_are_no_change_of_definition(offline):
     offline.duck(DAYS)
-    script = (
-        "import datetime, pathlib\nvariables = {'Now': datetime.datetime.now(), 'Ids': pathlib.Path('ids').read_text()}"
-    )
+    script = "import pathlib, datetime\nvariables = {'Now': max(datetime.datetime.now(), LastDataPoint), 'Ids': pathlib.Path('ids').read_text()}"
     sql = CHANGES + " AND ts < '{Now}' AND id IN ({Ids})"
     offline.ready([configurator(script), offline.query(sql)], "Incremental", "TS", key=["ID"])
-    (offline.root / "ids").write_text("9")
+    (offline.root / "ids").write_text("20000005")
     offline.run()
     assert warned(offline.run()) == {}
-    (offline.root / "ids").write_text("1, 9")
+    (offline.root / "ids").write_text("20000005, 20000001")
     assert list(warned(offline.run())) == ["definition-changed"]
 
 

@@ -98,6 +98,8 @@ def test_an_error_shows_the_scripts_own_lines_and_no_secret(offline):
         ("df['valor']", ["KeyError: 'valor'", "The columns of df are ID, VALOR. Did you mean VALOR?"]),
         ("startdate", ["NameError", "Did you mean StartDate?"]),
         ("df['VALOR'].sum() * 1.1", ['Write Decimal("1.1")']),
+        ("df['ID'].fillna(0, inplace=True)", ["line 1", "ChainedAssignmentError"]),
+        ("df['ID'][df.ID == 1] = 5", ["line 1", "ChainedAssignmentError"]),
         ("df = df.dropna(inplace=True)", ["the script left no df", "inplace=True"]),
     ],
 )

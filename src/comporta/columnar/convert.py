@@ -86,7 +86,7 @@ def as_schema(stream: Stream, schema: pa.Schema) -> Stream:
 
 def storable(stream: Stream, nulled: Nulled) -> Stream:
     """The stream in the types that a table holds."""
-    schema = pa.schema([(field.name, _storable_type(field.name, field.type)) for field in stream.schema])
+    schema = pa.schema([(field.name, storable_type(field.name, field.type)) for field in stream.schema])
 
     def batches() -> Iterator[pa.RecordBatch]:
         for batch in stream.batches:
@@ -96,14 +96,14 @@ def storable(stream: Stream, nulled: Nulled) -> Stream:
     return Stream(schema, batches())
 
 
-def _storable_type(column: str, type: pa.DataType) -> pa.DataType:
+def storable_type(column: str, type: pa.DataType) -> pa.DataType:
     kinds = pa.types
     if is_storable(type):
         return type
     if type in _SIGNED:
         return _SIGNED[type]
     if kinds.is_dictionary(type):
-        return _storable_type(column, type.value_type)
+        return storable_type(column, type.value_type)
     if kinds.is_timestamp(type):
         return INSTANT if type.tz else WALL_TIME
     if kinds.is_date(type):

@@ -1,20 +1,30 @@
 """What becomes of the variables that a Configurator sets. The window and the cursor decide what a load replaces."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time, tzinfo
 from decimal import Decimal
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from comporta.columnar.convert import cast
+from comporta.columnar.stream import Stream, find_column
+from comporta.columnar.types import is_number, is_time
 from comporta.model.contexts import Window
 from comporta.model.errors import DataError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, number
 from comporta.model.variables import EmptyCursor, EndOfDay, plain
 
 _BOUNDS = ("StartDate", "EndDate", "LastDataPoint")
 _EMPTY_TIME = datetime(1901, 1, 1)
-_LIKE_A_DATE = re.compile(r"\d{4}-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\b(19|20)\d{6}\b|\b1\d{9}(\d{3})?\b")
+_MOMENT = re.compile(
+    r"\b(?:\d{4}[-/]\d\d(?:[-/]\d\d)?|\d\d?[-/.]\d\d?[-/.]\d{4}|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01]))"
+    r"(?:[T ]?\d\d:?\d\d[\d:.]*(?:Z|[-+]\d\d:?\d\d)?)?(?!\d)|\A-?[12]\d{9}(?:\d{3})?\Z"
+)
+_STAND_IN_YEAR = re.compile(r"(?<!\d)(?:1899|190[01])")
 
 
 def refuse_bounds(given: Mapping[str, Any]) -> None:
@@ -55,9 +65,32 @@ def window_of(variables: Mapping[str, Any]) -> Window:
     return Window(first=variables["StartDate"], last=variables["EndDate"].day)
 
 
-def moves_with_time(value: Any) -> bool:
-    """Such a value is meant to differ from run to run, so it is no part of the flow's definition."""
-    return bool(_LIKE_A_DATE.search(plain(value)))
+def lasting_part(value: Any, cursor: Any) -> str:
+    """What of a configured value is part of the flow's definition: not its dates, which are meant to move.
+
+    `cursor` is the one that its script read, if any.
+    """
+    value = value.stand_in if isinstance(value, EmptyCursor) else value
+    text = _MOMENT.sub("", plain(value))
+    numeric = _is_number(cursor) or (isinstance(cursor, EmptyCursor) and cursor.numeric)
+    is_list = isinstance(value, list) or re.fullmatch(r"[\d\s]+(,[\d\s]+)+", text)
+    return re.sub(r"-?[\d.]+", "", text) if numeric and not is_list else text
+
+
+def from_empty_cursor(name: str, value: Any, empty: EmptyCursor, warn: Callable[[str, str], None]) -> Any:
+    """What a script made of the stand-in is an empty cursor too, so that a comparison with it brings every row."""
+    moments = [found[0] for found in _MOMENT.finditer(plain(value)) if _STAND_IN_YEAR.search(found[0])]
+    if moments == [plain(value)] or (empty.numeric and _is_number(value) and value < 0):
+        return EmptyCursor(empty.numeric, value)
+    if moments:
+        message = _(
+            "{name} holds {value}, made from the empty cursor, so rows with a null or older cursor may be missed. "
+            "Set LastDataPoint itself, and use that in the query.",
+            name=name,
+            value=moments[0],
+        )
+        warn("cursor-stand-in", message)
+    return value
 
 
 def _moment(value: Any) -> datetime | None:
@@ -108,3 +141,27 @@ def _is_number(value: Any) -> bool:
 def _is_ahead(new: Any, old: Any) -> bool:
     comparable = type(new) is type(old) or (_is_number(new) and _is_number(old))
     return comparable and not isinstance(old, EmptyCursor) and bool(new > old)
+
+
+def watching_stand_in(stream: Stream, column: str, warn: Callable[[str, str], None]) -> Stream:
+    """The input of a script that reads the empty cursor. No stand-in is below a null, or 1899."""
+    name = find_column(column, stream.schema.names)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        count = 0
+        for batch in stream.batches:
+            values = batch.column(name)
+            least = 0 if is_number(values.type) else _EMPTY_TIME.date()
+            count += len(values) - pc.greater(values, cast(pa.array([least]), values.type, column)[0]).true_count
+            yield batch
+        if count:
+            message = _(
+                "rows whose {column} is null or not past the stand-in for the empty cursor: {count}. "
+                "A script that compares them with LastDataPoint drops them; compare in the query instead.",
+                column=name,
+                count=number(count),
+            )
+            warn("cursor-stand-in", message)
+
+    comparable = name is not None and (is_number(type := stream.schema.field(name).type) or is_time(type))
+    return Stream(stream.schema, batches()) if comparable else stream

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from comporta.api.files import Column
 from comporta.api.host import Login, TableRead
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
@@ -26,6 +27,7 @@ class Context:
     session: Session
     limit: int | None
     rendering: Rendering
+    known_columns: list[Column]
     stager: Stage
     configurer: Callable[[Context, Mapping[str, Any]], None]
 

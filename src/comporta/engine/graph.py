@@ -15,18 +15,20 @@ import pyarrow as pa
 from comporta.api.files import Column
 from comporta.api.jobs import FlowJob
 from comporta.api.records import NodeFigures
-from comporta.columnar.outputs import node_output, with_known_types
+from comporta.columnar.outputs import node_output
 from comporta.columnar.spool import Spool
 from comporta.columnar.stream import Stream
-from comporta.columnar.types import columns_of
+from comporta.engine.configuring import watching_stand_in
 from comporta.engine.context import Context, Stage
+from comporta.engine.known_columns import told_columns, with_known_types
 from comporta.engine.scopes import Scopes
 from comporta.engine.session import Session
 from comporta.engine.variables import render_options, warn_of
 from comporta.model.errors import CancelledError, DataError, InvalidError, explain
-from comporta.model.flow import SINK, Flow, Node
+from comporta.model.flow import Flow, Node
 from comporta.model.i18n import _
 from comporta.model.problems import problems
+from comporta.model.variables import EmptyCursor, in_code
 from comporta.nodes import wiring
 from comporta.nodes.registry import node_kinds
 
@@ -91,27 +93,32 @@ class GraphRun:
     def _start(self, node: Node, limit: int | None) -> Stream:
         self.configure(node)
         kind = node_kinds()[node.kind]
-        context = Context(node, self._session, limit, self.scopes.rendering(node), self._stage, self.scopes.set)
-        inputs = [_Input(each.id, partial(self._feed, each, node)) for each in wiring.row_inputs(self._graph, node)]
+        known = self._job.known_columns.get(node.id, [])
+        # A Total run replaces every row, so it may give its columns afresh.
+        kept = known if self._job.context != "Total" and kind.extractor else []
+        context = Context(node, self._session, limit, self.scopes.rendering(node), kept, self._stage, self.scopes.set)
+        inputs = [_Input(each.id, partial(self._feed, each, context)) for each in wiring.row_inputs(self._graph, node)]
         held = self._held.enter_context(ExitStack())
         # Some nodes put their variables in as they go.
         held.callback(warn_of, context.rendering, context.warn)
         with self._inside(node, held):
             stream = held.enter_context(kind.run(_options(context), inputs, context))
             if kind.infers:
-                stream = with_known_types(stream, self._job.known_columns.get(node.id, []))
+                stream = with_known_types(stream, known, bool(kept), context.warn)
+                self._columns[node.id] = told_columns(stream.schema, kind.extractor)
             stream = node_output(stream, kind.extractor, context.warn)
-        if kind.infers:
-            self._columns[node.id] = columns_of(stream.schema)
         return Stream(stream.schema, self._counted(node, stream.batches, held))
 
-    def _feed(self, feeder: Node, reader: Node) -> Stream:
-        stream = self.open(feeder)
-        if not stream.schema.names and reader.kind != SINK:
+    def _feed(self, feeder: Node, reader: Context) -> Stream:
+        stream, kind, rendering = self.open(feeder), node_kinds()[reader.node.kind], reader.rendering
+        if not (stream.schema.names or kind.any_columns):
             raise DataError(
                 _("{id} has yet to give a row, so its columns are not known.", id=feeder.id),
                 _("Declare them in its Types, or run the flow once when it has rows."),
             )
+        reads_cursor = in_code in kind.landings.values() and "LastDataPoint" in rendering.used and not kind.configures
+        if reads_cursor and isinstance(rendering.values["LastDataPoint"], EmptyCursor):
+            return watching_stand_in(stream, rendering.values["LoadTypeField"] or "", reader.warn)
         return stream
 
     def _counted(self, node: Node, batches: Iterator[pa.RecordBatch], held: ExitStack) -> Iterator[pa.RecordBatch]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from comporta.api.jobs import FlowJob
-from comporta.engine.configuring import moves_with_time, refuse_bounds, with_bounds
+from comporta.engine.configuring import from_empty_cursor, lasting_part, refuse_bounds, with_bounds
 from comporta.engine.context import Context
 from comporta.engine.session import Session
 from comporta.engine.variables import job_variables
@@ -45,6 +45,10 @@ class Scopes:
         elif self._total and "LastDataPoint" in taken:
             # This run replaces every row, so it must read every row.
             taken["LastDataPoint"] = None
+        if isinstance(cursor := _cursor_read(context.rendering), EmptyCursor):
+            taken |= {
+                name: from_empty_cursor(name, taken[name], cursor, context.warn) for name in taken.keys() - SYSTEM
+            }
         taken = self.configured[context.node.id] = with_bounds(
             taken, context.rendering.values, context.bench.zone, context.warn
         )
@@ -60,18 +64,19 @@ class Scopes:
 
     def definitions(self) -> dict[str, str]:
         """For each node that is no sink, a hash of what decides its rows, blind to its name, layout and comments."""
-        passing = SYSTEM | {
-            name
-            for id, values in self.configured.items()
-            for name, value in values.items()
-            if moves_with_time(value) or "LastDataPoint" in self._renderings[id].used
-        }
         hashes = {}
         for node in self._graph.processors:
             if node.kind != SINK and (rendering := self._renderings.get(node.id)):
-                values = {name: plain(rendering.values[name]) for name in rendering.used - passing}
+                values = {name: plain(rendering.values[name]) for name in rendering.used - SYSTEM}
+                for each in wiring.configurators(self._graph, node):
+                    cursor, configured = _cursor_read(self._renderings[each.id]), self.configured.get(each.id, {})
+                    values |= {name: lasting_part(configured[name], cursor) for name in values.keys() & configured}
                 hashes[node.id] = digest([node.kind, rendering.essence, values])
         return hashes
+
+
+def _cursor_read(rendering: Rendering) -> Any:
+    return rendering.values["LastDataPoint"] if "LastDataPoint" in rendering.used else None
 
 
 def printed(value: Any) -> str:

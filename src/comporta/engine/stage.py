@@ -1,9 +1,10 @@
 """Checks the rows that reach a sink, stamps them and writes them as files."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
 
 import pyarrow as pa
@@ -15,9 +16,9 @@ from comporta.columnar.json_rows import describe_row
 from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream, find_column, require_column
 from comporta.columnar.times import FUTURE_MARGIN, as_column_value, in_window
-from comporta.columnar.types import STAMP_FIELDS, columns_of, is_number, is_time, type_name
+from comporta.columnar.types import INSTANT, STAMP_FIELDS, columns_of, is_number, is_time, type_name
 from comporta.engine.context import Context
-from comporta.model.contexts import Window
+from comporta.model.contexts import OPEN, Window, midnight
 from comporta.model.errors import DataError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
@@ -69,6 +70,20 @@ class Stager:
             self._column = require_column(self._flow.load_type_column or "", schema.names, "load_type_column")
             self._shown = list(dict.fromkeys([*self._shown, self._column]))
             _check_load_column(self._flow, schema.field(self._column))
+            if self._sink.keep_window and schema.field(self._column).type == INSTANT:
+                self._check_zone()
+
+    def _check_zone(self) -> None:
+        zone, options = self._context.bench.zone, str([node.options for node in self._flow.nodes.processors])
+        found = re.search(r"\{(Start|End)Date:unix(ms)?\}", options)
+        if found and self._window != OPEN and midnight(self._window.after, zone).time() != time():
+            message = _(
+                "{bound} counts the day in UTC, and the table's window is cut in {zone}, so the hours between are lost. "
+                "Have a Configurator set the bounds, as with int(EndDate.timestamp()).",
+                bound=found[0],
+                zone=zone.key,
+            )
+            self._context.warn("window-zone", message)
 
     def _stamped(self, batches: Iterator[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         job = self._job

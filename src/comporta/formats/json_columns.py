@@ -82,8 +82,8 @@ class JsonColumn:
         whole, fraction = (pc.max(pc.binary_length(part)).as_py() for part in parts.flatten())
         self.whole, self.scale = max(self.whole, whole), max(self.scale, fraction)
 
-    def type(self, declared: Declared | None, notes: Notes) -> pa.DataType | None:
-        """None where the texts have yet to be read as declared."""
+    def type(self, declared: Declared | None, before: str | None, notes: Notes) -> pa.DataType | None:
+        """None where the texts have yet to be read as declared. `before` is the type of the last load."""
         numbers = bool(self.kinds) and self.kinds <= {int, Decimal}
         if declared is not None:
             # A JSON number's point is never a thousands mark.
@@ -92,6 +92,11 @@ class JsonColumn:
             if declared.kind == "decimal":
                 return pa.decimal128(*declared.size) if declared.size else self._decimal()
             return pa.float64() if declared.kind == "double" else pa.int64()
+        if before == "string" and self.kinds == {str} and self.times:
+            return pa.string()
+        if before not in (None, "string") and self.kinds == {str} and self.times is None:
+            # All are empty, which is how some sources write a null.
+            return pa.null()
         if numbers:
             return pa.int64() if self.kinds == {int} and not self.beyond_long else self._decimal()
         if self.kinds == {str} and self.times:
@@ -124,6 +129,8 @@ class JsonColumn:
         return pa.decimal128(MAX_DIGITS, self.scale)
 
     def converted(self, texts: pa.Array, type: pa.DataType) -> pa.Array:
+        if type == pa.null():
+            return pa.nulls(len(texts))
         if is_time(type):
             return _as_time(_filled(texts), type)
         if type == pa.int64() and Decimal in self.kinds:

@@ -12,6 +12,7 @@ from comporta.model.i18n import _
 
 MAX_DEPTH = 64
 _PLAIN_PATH = re.compile(r"[^.\[\]{}()|&*?`'\"<>=!,]+(\.[^.\[\]{}()|&*?`'\"<>=!,]+)*")
+_COMPLAINT = re.compile(r"err(or|o)s?|fault(string)?", re.IGNORECASE)
 
 
 class _RefusedError(ValueError):
@@ -84,6 +85,11 @@ def search(document: Any, path: str, option: str) -> Any:
 def pick(document: Any, data_path: str | None, place: str) -> list[Any]:
     """The records. A reply that lacks them is more often a complaint than an empty list."""
     found = search(document, data_path, "DataPath") if data_path else _unwrapped(document, place)
+    if isinstance(found, list) and None in found and any(map(_is_object, found)):
+        raise DataError(
+            _("{place} has a null in the place of record {number}.", place=place, number=found.index(None) + 1),
+            _("The source may have failed on it. To leave such records out, end DataPath with [?@]."),
+        )
     if isinstance(found, list | dict):
         return found if isinstance(found, list) else [found]
     keys = ", ".join(list(document)[:20]) if isinstance(document, dict) else ""
@@ -98,12 +104,29 @@ def _unwrapped(document: Any, place: str) -> Any:
     if not isinstance(document, dict):
         return document
     lists = [key for key, value in document.items() if isinstance(value, list) and all(map(_is_object, value))]
+    lists = [key for key in lists if not _COMPLAINT.fullmatch(key)]
+    if field := complaint(document, []):
+        raise DataError(
+            _("{place} looks like an error, by its field {field}.", place=place, field=field),
+            _("If it is not, say where the rows are in DataPath; @ takes the whole as one row."),
+        )
     if len(lists) > 1:
         raise DataError(
             _("{place} has more than one list: {keys}.", place=place, keys=", ".join(lists)),
             _("Name the one with the rows in DataPath, or write @ there to take the whole as one row."),
         )
     return document[lists[0]] if lists else document
+
+
+def complaint(document: Any, rows: list[Any]) -> str | None:
+    """The field by which an object around the rows reports a failure."""
+    if not isinstance(document, dict) or (len(rows) == 1 and rows[0] is document):
+        return None
+    for key, value in document.items():
+        failed = value is False and key.lower() in ("success", "sucesso", "ok")
+        if failed or (_COMPLAINT.fullmatch(key) and value and value not in ("0", "N", "false")):
+            return str(key)
+    return None
 
 
 def _is_object(value: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from comporta.api.files import Column
 from comporta.columnar.stream import Stream, find_column
 from comporta.columnar.workbench import Workbench
 from comporta.formats.declared import Declared
@@ -107,7 +108,9 @@ def _nested_text(value: Any, path: Path) -> str:
         raise too_deep(".".join(path)) from None
 
 
-def table_of(records: Iterable[Any], types: Mapping[str, Declared], bench: Workbench, notes: Notes) -> Stream:
+def table_of(
+    records: Iterable[Any], types: Mapping[str, Declared], bench: Workbench, notes: Notes, known: Iterable[Column] = ()
+) -> Stream:
     chunks = _Chunks(types, bench)
     for record in records:
         chunks.add(record)
@@ -125,7 +128,10 @@ def table_of(records: Iterable[Any], types: Mapping[str, Declared], bench: Workb
     columns |= {f"absent {name}": JsonColumn(name) for name in absent}
 
     declared = {each.name: types[name] for each in columns.values() if (name := find_column(each.name, types))}
-    own = {each.name: each.type(declared.get(each.name), notes) for each in columns.values()}
+    before = {column.name.upper(): column.type for column in known}
+    own = {
+        each.name: each.type(declared.get(each.name), before.get(each.name.upper()), notes) for each in columns.values()
+    }
     schema = pa.schema([(name, type or pa.string()) for name, type in own.items()])
 
     def batches() -> Iterator[pa.RecordBatch]:

@@ -36,6 +36,8 @@ class Settings:
     decimal: str | None = None
     date_format: str | None = None
     types: Mapping[str, Declared] = field(default_factory=dict)
+    texts: frozenset[str] = frozenset()
+    """Columns that the last load found to be text. Today's codes may all look like numbers."""
     null_values: Sequence[str] = ()
     file_column: str | None = None
 
@@ -73,7 +75,9 @@ def typed_table(grids: Grids, settings: Settings, bench: Workbench, notes: Notes
                 yield partial(_arranged, piece, grid, settings, notes.log)
 
     def declared(name: str) -> Declared | None:
-        return declared_for(settings.types, name) or (Declared("text") if name == file_column else None)
+        return declared_for(settings.types, name) or (
+            Declared("text") if name == file_column or name in settings.texts else None
+        )
 
     conventions = partial(Conventions, settings.decimal, settings.date_format, _BLANKS)
     with closing(grids):

@@ -119,7 +119,7 @@ class _Unheard(Notes):
 def as_declared(texts: Stream, types: Mapping[str, Declared], bench: Workbench, notes: Notes | None = None) -> Stream:
     """Convert the named string columns, each judged on the whole stream. Other columns pass.
 
-    An empty text is null. Where the column does not tell, 1.234 has a fraction and 03/04/2026 is in April.
+    An empty text is null. Where the column does not tell, 1.234 has a fraction.
     """
     chosen = {
         name: declared

@@ -114,7 +114,7 @@ def _flaw(name: str, reading: Reading, tally: Tally, declared: Declared | None) 
 def _house_styles(columns: list[Evidence], conventions: Conventions) -> set[str]:
     """The decimal mark and the order of dates that the rows use wherever that can be told."""
     if conventions.machine:
-        return {DAY_FIRST}
+        return set()
     shown = {conventions.decimal or ""}
     for fitting in columns:
         marked = [reading for reading, tally in fitting.items() if tally.counts["marked"]]
@@ -158,7 +158,9 @@ def _settled(name: str, fitting: Evidence, house: set[str], conventions: Convent
             column=name,
             **spot.facts,
         ),
-        _("Set DateFormat to dd/MM/yyyy or MM/dd/yyyy."),
+        _("Name the format in Types: date(dd/MM/yyyy) or date(MM/dd/yyyy).")
+        if conventions.machine
+        else _("Set DateFormat to dd/MM/yyyy or MM/dd/yyyy."),
     )
 
 

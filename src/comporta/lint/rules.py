@@ -21,6 +21,7 @@ RULES: dict[str, list[Rule]] = {
         nodes.credentials,
         tables.bound,
         tables.sink_options,
+        tables.one_key,
         loads.load_column,
         loads.load_pair,
         sweeps.allowed,

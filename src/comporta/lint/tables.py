@@ -9,7 +9,7 @@ from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
-from comporta.model.sinks import PERIODS, is_differential, sink_partitioning
+from comporta.model.sinks import PERIODS, is_differential, sink_key, sink_partitioning
 
 
 def bound(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
@@ -66,3 +66,17 @@ def _partitions(flow: Flow, sink: Node, table: Table) -> Iterator[tuple[str, str
     elif sink_partitioning(flow, sink, table) is None:
         message = _("PartitionType needs a column. Set partition_column in the file of {table}.", table=table.nome)
         yield "PartitionType", "incomplete", message
+
+
+def one_key(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
+    """A writer that does not merge would break the key of one that does."""
+    for node, id, table in resources.sinks(flow):
+        for writer in resources.writers(id) if table.table_type == "datalake" else ():
+            others = [sink for sink, each, _table in resources.sinks(resources.get(Flow, writer)) if each == id]
+            if len({frozenset(map(str.casefold, sink_key(sink, table))) for sink in (node, *others)}) > 1:
+                message = _(
+                    "flow:{id} loads {table} with other PrimaryKeys. Give both the same.", id=writer, table=table.nome
+                )
+                yield error(
+                    ref, at_node(flow.nodes.processors.index(node), "options", "PrimaryKeys"), "load-pair", message
+                )

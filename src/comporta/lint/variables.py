@@ -14,7 +14,7 @@ from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Variables
 from comporta.model.variables import SYSTEM, Placeholder
-from comporta.nodes.wiring import configures
+from comporta.nodes.wiring import configurators
 
 _NEEDED = {
     "Temporal": ("window-unused", ("StartDate", "EndDate")),
@@ -40,7 +40,7 @@ def unused(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
 
 
 def misspelt(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
-    known, configured = _known(flow, resources)
+    known = _declared(flow, resources)
     for text in filter(None, [*node_texts(ref, flow), sweep_text(ref, flow, resources)]):
         for place in text.places:
             if _has_dollar(text, place):
@@ -49,7 +49,7 @@ def misspelt(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
                         "the $ before {name} stays in the text. Remove it.", name=text.content[place.start : place.end]
                     )
                     yield text.warning(place.start - 1, "dollar-variable", message)
-            elif not (place.name in known | configured or place.name.startswith("ENV_")):
+            elif place.name not in known and not _may_be_set(place.name, flow, text):
                 message = _("no variable is called {name}, so it stays as written.", name=place.name)
                 advice = suggestion(place.name, known) or " " + _("Declare it in development_variables.")
                 yield text.warning(place.start, "unknown-variable", message + advice)
@@ -64,20 +64,23 @@ def misspelt(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
 
 def named(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
     """Those that stand without braces: `Credential: var-NAME` and a filter's `var`."""
-    known, configured = _known(flow, resources)
+    known = _declared(flow, resources)
     for text in node_texts(ref, flow):
         name = {"var": text.content, "Credential": variable_of(text.content)}.get(str(text.where[-1]))
-        if name and not (name in known | configured or name.startswith("ENV_")):
+        if name and name not in known and not _may_be_set(name, flow, text):
             message = _("no variable is called {name}.", name=name)
             advice = suggestion(name, known) or " " + _("Declare it in development_variables.")
             yield text.warning(0, "unknown-variable", message + advice)
 
 
-def _known(flow: Flow, resources: ResourceSet) -> tuple[frozenset[str], set[str]]:
-    """The variables that are declared, and the words of the flow's Configurators, which may set any of those."""
+def _declared(flow: Flow, resources: ResourceSet) -> frozenset[str]:
     tenants = resources.find(Variables, VARIABLES.id)
-    known = SYSTEM | {item.key for item in (*flow.development_variables, *(tenants.items if tenants else ()))}
-    return known, set(re.findall(r"\w+", scripts(filter(configures, flow.nodes.processors))))
+    return SYSTEM | {item.key for item in (*flow.development_variables, *(tenants.items if tenants else ()))}
+
+
+def _may_be_set(name: str, flow: Flow, text: Text) -> bool:
+    """By the environment, or by a Configurator that reaches the text and has that word."""
+    return name.startswith("ENV_") or name in re.findall(r"\w+", scripts(configurators(flow.nodes, text.node)))
 
 
 def _has_dollar(text: Text, place: Placeholder) -> bool:

@@ -1,5 +1,6 @@
 """Keeps secrets out of text that came from elsewhere: a driver's error, a rendered query."""
 
+import json
 import re
 from collections.abc import Iterable
 from itertools import groupby
@@ -19,7 +20,8 @@ class Redactor:
         for secret in filter(None, secrets):
             escaped = secret.replace("'", "''")
             in_sql = (escaped, escaped.replace("\\", "\\\\"), secret.replace('"', '""'))
-            for form in (secret, *in_sql, quote(secret), quote_plus(secret), quote(secret, safe="")):
+            in_code = (json.dumps(secret)[1:-1], repr(secret)[1:-1], repr(secret.encode(errors="replace"))[2:-1])
+            for form in (secret, *in_sql, *in_code, quote(secret), quote_plus(secret), quote(secret, safe="")):
                 self._pieces.update(form[start : start + _PIECE].lower() for start in range(len(form) - _PIECE + 1))
                 self._short.update(line for line in form.splitlines() if len(line.strip()) > 0 and len(line) < _PIECE)
 

@@ -6,7 +6,16 @@ from datetime import timedelta
 
 from comporta.model.sql_operands import Row, Span
 from comporta.model.sql_tokens import Dialect, tokens
-from comporta.model.variables import EmptyCursor, EndOfDay, Placeholder, Rendering, placeholders, print_value
+from comporta.model.variables import (
+    SYSTEM,
+    EmptyCursor,
+    EndOfDay,
+    Placeholder,
+    Rendering,
+    placeholders,
+    plain,
+    print_value,
+)
 
 Edit = tuple[int, int, str]
 _SORTS_AS_DAYS = re.compile(r"yyyy[-/.]?MM[-/.]?dd")
@@ -15,22 +24,22 @@ _A_DAY = re.compile(r"(?=.*d)(?=.*M)(?=.*y)[dMy/. -]+")
 
 def open_empty_cursor(sql: str, dialect: Dialect, rendering: Rendering) -> str:
     """Send `x > {LastDataPoint}` as true while the cursor is empty: no stand-in value is below every row."""
-    if not isinstance(rendering.values.get("LastDataPoint"), EmptyCursor):
-        return sql
 
-    def edits(row: Row, index: int, _place: Placeholder) -> list[Edit]:
+    def edits(row: Row, index: int, place: Placeholder) -> list[Edit]:
         span = row.with_casts((index, index))
         if found := _open_between(row, span):
-            rendering.used.add("LastDataPoint")
+            rendering.used.add(place.name)
             return found
         if (comparison := _cursor_comparison(row, span)) is None:
             return []
-        rendering.used.add("LastDataPoint")
+        rendering.used.add(place.name)
         # The line breaks stay, so that the database's errors still name the user's lines.
         text = "(1=1" + "\n" * row.text(comparison).count("\n") + ")"
         return [(row.tokens[comparison[0]].start, row.tokens[comparison[1]].end, text)]
 
-    return _edit_each(sql, dialect, rendering, "LastDataPoint", edits)
+    for name in (name for name, value in rendering.values.items() if isinstance(value, EmptyCursor)):
+        sql = _edit_each(sql, dialect, rendering, name, edits)
+    return sql
 
 
 def _open_between(row: Row, span: Span) -> list[Edit]:
@@ -77,6 +86,15 @@ def cover_last_day(sql: str, dialect: Dialect, rendering: Rendering) -> str:
         return []
 
     return _edit_each(sql, dialect, rendering, "EndDate", edits)
+
+
+def note_copied_end(sql: str, rendering: Rendering) -> None:
+    """In finished SQL, an inclusive bound on the last day that came through another variable, and so was not moved."""
+    end = rendering.values.get("EndDate")
+    if isinstance(end, EndOfDay) and any(
+        str(end.day) in plain(rendering.values[name]) for name in rendering.used - SYSTEM
+    ):
+        rendering.unsafe_bounds += re.findall(rf"(?:<=|\bAND)\s*(?:DATE\s*)?'{end.day}'", sql, re.IGNORECASE)
 
 
 def _exclusive_bound(row: Row, span: Span) -> list[Edit]:

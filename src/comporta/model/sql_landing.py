@@ -7,7 +7,7 @@ from typing import Any
 
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.model.sql_bounds import cover_last_day, open_empty_cursor
+from comporta.model.sql_bounds import cover_last_day, note_copied_end, open_empty_cursor
 from comporta.model.sql_tokens import Dialect, Token, scan, tokens
 from comporta.model.variables import EmptyCursor, Placeholder, Rendering, plain, substitute
 
@@ -40,7 +40,9 @@ class InSql:
             # Two minus signs in a row would open a comment.
             return f" {text}" if text.startswith("-") and sql[: place.start].endswith("-") else text
 
-        return substitute(sql, rendering, escape, live=lambda place: around(place).kind != "comment")
+        finished = substitute(sql, rendering, escape, live=lambda place: around(place).kind != "comment")
+        note_copied_end(finished, rendering)
+        return finished
 
 
 def _bare_cursor(value: object, text: str) -> str:

@@ -31,6 +31,8 @@ class EndOfDay:
 class EmptyCursor:
     numeric: bool | None = None
     """None while the table does not tell the column's type."""
+    stand_in: Any = None
+    """What a Configurator made of the empty cursor, under a name of its own."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,8 @@ def typed_value(name: str, value: Any, zone: tzinfo) -> Any:
     match value:
         case MissingSecret():
             raise _missing_secret(name)
+        case EmptyCursor() if value.stand_in is not None:
+            return typed_value(name, value.stand_in, zone)
         case EmptyCursor():
             return 0 if value.numeric else datetime(1901, 1, 1)
         case datetime() if value.tzinfo:
@@ -130,7 +134,9 @@ def _missing_secret(name: str) -> DataError:
 def print_value(name: str, value: Any, pattern: str | None = None) -> str:
     if isinstance(value, MissingSecret):
         raise _missing_secret(name)
-    if isinstance(value, EmptyCursor):
+    if isinstance(value, EmptyCursor) and value.stand_in is not None:
+        value = value.stand_in
+    elif isinstance(value, EmptyCursor):
         value = 0 if value.numeric and pattern is None else date(1901, 1, 1)
     if value is None:
         return ""

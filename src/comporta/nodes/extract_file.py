@@ -77,15 +77,16 @@ def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: NodeCont
     if format == "xlsx":
         from comporta.formats.sheets import sheet_table
 
-        yield sheet_table(files, options.Sheet, table_settings(options), context.bench, context)
+        yield sheet_table(files, options.Sheet, table_settings(options, context), context.bench, context)
     elif format == "Parquet":
         from comporta.formats.parquet_file import parquet_table
 
-        yield parquet_table(files, table_settings(options), context.bench, context)
+        yield parquet_table(files, table_settings(options, context), context.bench, context)
     else:
         from comporta.formats.records import table_of
 
-        yield table_of(_records(files, options, context), declared_types(options.Types), context.bench, context)
+        records = _records(files, options, context)
+        yield table_of(records, declared_types(options.Types), context.bench, context, context.known_columns)
 
 
 def _format(files: list[File]) -> str:

@@ -108,7 +108,7 @@ def _condition(rule: Rule, rendering: Rendering) -> Condition:
         if rule.op == "between" and not isinstance(values[1], EmptyCursor):
             below = Condition(op="le", column=column, values=values[1:])
             return Condition(op="or", parts=[below, Condition(op="is_null", column=column)])
-    values = [print_value("LastDataPoint", each) if isinstance(each, EmptyCursor) else each for each in values]
+    values = [print_value("", each) if isinstance(each, EmptyCursor) else each for each in values]
     return Condition(op=rule.op, column=column, values=values)
 
 

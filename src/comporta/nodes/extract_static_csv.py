@@ -101,7 +101,7 @@ def run(options: CsvOptions, _inputs: Sequence[Input], context: NodeContext) -> 
     from comporta.formats.paths import matching_files
     from comporta.formats.tabular import typed_table
 
-    settings = CsvSettings(table_settings(options), options.Delimiter, options.Encoding)
+    settings = CsvSettings(table_settings(options, context), options.Delimiter, options.Encoding)
     if options.Content:
         grids = content_grids(options.Content, settings, context)
     else:

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from comporta.formats.declared import DateFormatText, TypeName, declared_types
 from comporta.model.i18n import later
 from comporta.model.shape import Name, Shape, not_boolean
+from comporta.nodes.kind import NodeContext
 
 if TYPE_CHECKING:
     from comporta.formats.tabular import Settings
@@ -48,7 +49,7 @@ class FileOptions(Shape):
     )
 
 
-def table_settings(options: FileOptions) -> Settings:
+def table_settings(options: FileOptions, context: NodeContext) -> Settings:
     from comporta.formats.tabular import Settings
 
     return Settings(
@@ -57,6 +58,7 @@ def table_settings(options: FileOptions) -> Settings:
         decimal=options.Decimal,
         date_format=options.DateFormat,
         types=declared_types(options.Types),
+        texts=frozenset(column.name for column in context.known_columns if column.type == "string"),
         null_values=options.NullValues,
         file_column=options.FileColumn,
     )

@@ -37,4 +37,4 @@ def run(_options: SinkOptions, inputs: Sequence[Input], context: NodeContext) ->
     yield context.stage(inputs[0].open())
 
 
-KIND = NodeKind(SINK, later("Loads its input into a table."), SinkOptions, run, 1, 1)
+KIND = NodeKind(SINK, later("Loads its input into a table."), SinkOptions, run, 1, 1, any_columns=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
+from comporta.api.files import Column
 from comporta.api.host import Login, TableRead
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
@@ -49,6 +50,10 @@ class NodeContext(Protocol):
     def environment(self) -> dict[str, str]:
         """For a child process: this one's, less Comporta's settings and passwords."""
 
+    @property
+    def known_columns(self) -> list[Column]:
+        """For an extractor that `infers`: those of its last load, whose types it should keep where it can."""
+
     def configure(self, variables: Mapping[str, Any]) -> None:
         """Set variables for other nodes. For a kind that `configures`, before it gives its stream."""
 
@@ -91,6 +96,8 @@ class NodeKind(Generic[Options]):
     """It sets variables, so it runs before the nodes that they reach."""
     infers: bool = False
     """It tells types from its rows. What it cannot tell, as a null type or no column, its last run supplies."""
+    any_columns: bool = False
+    """It takes an input that has no rows and whose columns are not known."""
 
     @property
     def extractor(self) -> bool:

@@ -30,11 +30,11 @@ def run(options: UnionOptions, inputs: Sequence[Input], context: NodeContext) ->
     rows = united(parts(), context.bench)
     names = rows.schema.names
     for id, present in own.items():
-        if absent := [name for name in names if name.casefold() not in present]:
+        if present and (absent := [name for name in names if name.casefold() not in present]):
             context.log(
                 _("Columns that {id} lacks, and that are null in its rows: {names}.", id=id, names=", ".join(absent))
             )
-    if not options.Distinct:
+    if not (options.Distinct and names):
         yield rows
         return
     table = numbered(rows, names, context.bench).sql
@@ -44,4 +44,6 @@ def run(options: UnionOptions, inputs: Sequence[Input], context: NodeContext) ->
         yield duck.stream(f"SELECT {columns} FROM ({firsts}) firsts ORDER BY firsts.n", context.limit)
 
 
-KIND = NodeKind("Union", later("Puts the rows of its inputs one after another."), UnionOptions, run, 1, None)
+KIND = NodeKind(
+    "Union", later("Puts the rows of its inputs one after another."), UnionOptions, run, 1, None, any_columns=True
+)

@@ -1,7 +1,5 @@
 """What a flow's edges mean. Most carry rows; some from a Configurator only order nodes."""
 
-from graphlib import TopologicalSorter
-
 from comporta.model.flow import Graph, Node
 from comporta.nodes.registry import node_kinds
 
@@ -42,13 +40,8 @@ def _in_order(graph: Graph, nodes: list[Node]) -> list[Node]:
     after = {
         id: {each.id for each in graph.upstream(graph.inputs(node))} & set(waiting) for id, node in waiting.items()
     }
-    sorter = TopologicalSorter(after)
-    sorter.prepare()
     ordered: list[Node] = []
-    ready: set[str] = set()
-    while sorter.is_active():
-        ready.update(sorter.get_ready())
-        ordered.append(next(node for node in nodes if node.id in ready))
-        ready.remove(ordered[-1].id)
-        sorter.done(ordered[-1].id)
+    # Those in a cycle, which lint refuses, are never ready.
+    while ready := next((id for id in waiting if not after[id] & waiting.keys()), None):
+        ordered.append(waiting.pop(ready))
     return ordered

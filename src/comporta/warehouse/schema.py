@@ -35,7 +35,9 @@ def _widened(field: pa.Field, arriving: pa.DataType) -> pa.DataType:
             old=type_name(field.type),
             new=type_name(arriving),
         ),
-        _("Cast it back in the query, or replace every row: --context Total, after 'table truncate' if it is shared."),
+        _(
+            "Cast it back in the query or in Types, or replace every row: --context Total, after 'table truncate' if it is shared."
+        ),
     )
 
 

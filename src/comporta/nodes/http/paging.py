@@ -11,7 +11,7 @@ from comporta.model.variables import plain
 from comporta.nodes.http.calls import with_parameter
 from comporta.nodes.http.options import PaginationOptions
 from comporta.nodes.http.replies import Page, as_count
-from comporta.nodes.http.signs import next_link, sign_of_more
+from comporta.nodes.http.signs import next_link, sign_of_more, totals
 from comporta.sources.web.links import linked
 from comporta.sources.web.messages import Call, parse_url
 
@@ -30,6 +30,8 @@ class Pager:
     rows: int = 0
     stated: dict[str, int] = field(default_factory=dict)
     """The greatest that TotalPath and PagesPath have said: rows deleted meanwhile push unread ones out of sight."""
+    hinted: dict[str, int] = field(default_factory=dict)
+    """Totals that the first page states, and that no option names."""
     seen: set[Any] = field(default_factory=set)
 
     def first(self) -> Call:
@@ -37,6 +39,8 @@ class Pager:
 
     def after(self, page: Page, rows: list[Any]) -> Call | None:
         self.pages, self.rows = self.pages + 1, self.rows + len(rows)
+        if self.pages == 1 and not self.options.TotalPath:
+            self.hinted = totals(page, rows)
         if rows:
             digest = hashlib.sha256(repr(rows).encode()).digest()
             self._refuse_repeat(digest, _("{reply} brought the same rows as an earlier page.", reply=page.reply))
@@ -112,6 +116,15 @@ class Pager:
             raise SourceError(cause, advice)
         if more or (self.rows and not self.options.HasMorePath and self.pages < self.stated.get("PagesPath", 0)):
             raise SourceError(_("the pages ended at {reply}, though more were stated.", reply=page.reply), advice)
+        if short := [name for name, hint in self.hinted.items() if hint > self.rows]:
+            message = _(
+                "the pages ended with {rows} rows, though the first reply's {name} is more.", name=short[0], **counts
+            )
+            self.warn("more-pages", f"{message} {advice}")
+        promised = self.pages > 1 and self.options.Type in ("cursor", "next_link") and not self.stated
+        if promised and page.document is None and page.reply.status >= 400:
+            message = _("the pages ended at {reply}, which the page before had pointed to.", reply=page.reply)
+            self.warn("more-pages", f"{message} {advice}")
         if self.rows > total:
             self.warn("total-exceeded", _("{rows} rows came where TotalPath states {total}.", **counts))
 

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from comporta.columnar.stream import Stream, find_column
 from comporta.formats.declared import declared_types
+from comporta.formats.json_values import complaint
 from comporta.formats.records import table_of
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _, number
@@ -42,7 +43,7 @@ def read(options: HTTPOptions, inputs: Sequence[Input], context: NodeContext) ->
     for code, message in reading.warnings.items():
         context.warn(code, message)
     with closing(reading.records()) as records:
-        return table_of(islice(records, context.limit), types, context.bench, context)
+        return table_of(islice(records, context.limit), types, context.bench, context, context.known_columns)
 
 
 @dataclass
@@ -127,4 +128,12 @@ class _Reading:
         if self.options.Pagination is None and (sign := sign_of_more(page, rows)):
             message = _("only one page was read, though its reply has {sign}. Set Pagination.", sign=sign)
             self.warnings["more-pages"] = message
+        if field := complaint(page.document, rows):
+            message = _(
+                "the reply to {reply} complains in {field}, so it may lack rows. {start}",
+                reply=reply,
+                field=field,
+                start=reply.start,
+            )
+            self.warnings["reply-errors"] = message
         return page, rows

@@ -1,39 +1,48 @@
 """The usual ways in which a reply shows that more pages follow."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import httpx
 
 from comporta.nodes.http.replies import Page, as_count
 
-_NEXT = re.compile("(odata)?next(link|url|cursor|page|pagetoken|pageurl)?|has(more|next|nextpage)|proximapagina")
+_NEXT = re.compile(
+    "(odata)?next(link|url|cursor|page|pagetoken|pageurl|recordsurl)?|has(more|next|nextpage)|proximapagina"
+)
 _PAGES = re.compile("total(de)?(pages|paginas)|lastpage|pagecount")
-_TOTAL = re.compile("total(de)?(count|elements|items|itens|records|registros|results)|odatacount")
-_PAGING = {"page", "pagina", "perpage", "pagesize", "offset", "limit"}
+_TOTAL = re.compile("total(de)?(count|elements|items|itens|records|registros|results)|odatacount|totalsize")
 
 
 def sign_of_more(page: Page, rows: list[Any]) -> str | None:
     """The name of what shows it, in a first page."""
     if next_link(page.reply.headers):
         return "header:Link"
-    if not isinstance(page.document, dict) or _is_one_record(page, rows):
-        return None
-    nested = [item for value in page.document.values() if isinstance(value, dict) for item in value.items()]
-    found = {re.sub("[^a-z]", "", name.lower()): (name, value) for name, value in [*page.document.items(), *nested]}
-    for key, (name, value) in found.items():
-        count = as_count(value) or 0
-        # Alone, `total` may well be money.
-        is_total = _TOTAL.fullmatch(key) or (key == "total" and _PAGING & found.keys())
+    for key, name, value in _beside(page, rows):
         flagged = _NEXT.fullmatch(key) and value and value not in ("false", "N")
-        if flagged or (_PAGES.fullmatch(key) and count > 1) or (is_total and count > len(rows)):
-            return str(name)
-    return None
+        if flagged or (_PAGES.fullmatch(key) and (as_count(value) or 0) > 1):
+            return name
+    return next((name for name, total in totals(page, rows).items() if total > len(rows)), None)
 
 
-def _is_one_record(page: Page, rows: list[Any]) -> bool:
-    """Bare or wrapped. Its fields say nothing of pages."""
-    return len(rows) == 1 and any(rows[0] is each for each in [page.document, *page.document.values()])
+def totals(page: Page, rows: list[Any]) -> dict[str, int]:
+    """By name, what looks like the number of rows in all pages. With a fraction, `total` is money."""
+    return {
+        name: as_count(value) or 0
+        for key, name, value in _beside(page, rows)
+        if _TOTAL.fullmatch(key) or (key in ("total", "count") and type(value) is int)
+    }
+
+
+def _beside(page: Page, rows: list[Any]) -> Iterator[tuple[str, str, Any]]:
+    """The fields around the rows: each name in bare letters, as written, and its value."""
+    waiting = [page.document] if isinstance(page.document, dict) else []
+    for holder in waiting:
+        # The fields of a lone record say nothing of pages.
+        if not (len(rows) == 1 and holder is rows[0]):
+            waiting += [value for value in holder.values() if isinstance(value, dict)]
+            yield from ((re.sub("[^a-z]", "", name.lower()), name, value) for name, value in holder.items())
 
 
 def next_link(headers: httpx.Headers) -> str | None:

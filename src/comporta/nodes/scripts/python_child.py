@@ -3,6 +3,7 @@
 import json
 import linecache
 import sys
+import warnings
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
@@ -56,6 +57,8 @@ def _run(request: dict[str, Any]) -> dict[str, Any]:
 
         from comporta.nodes.scripts.frames_in import read_frames
 
+        # It changes nothing, and pandas would only say so in the log.
+        warnings.simplefilter("error", pd.errors.ChainedAssignmentError)
         frames, origins = read_frames(request["inputs"], request["zone"])
         names |= {"pd": pd, "inputs": frames}
         if frames:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from comporta.model.errors import DataError
-from comporta.model.i18n import language
+from comporta.model.i18n import _, language
 from comporta.model.values import decode, encode
+from comporta.model.variables import EmptyCursor
 from comporta.nodes.kind import Input, NodeContext
 from comporta.nodes.scripts.files import write_rows
 from comporta.nodes.scripts.options import ScriptOptions, script_variables
@@ -49,5 +50,8 @@ def run_python(
     command = [sys.executable, "-P", "-u", "-c", _START, *paths]
     outcome = outcome_of(command, request, options.Timeout, {"PYTHONIOENCODING": "utf-8:replace"}, folder, context)
     if "cause" in outcome:
-        raise DataError(outcome["cause"], outcome["advice"])
+        advice, rendering = outcome["advice"], context.rendering
+        if "LastDataPoint" in rendering.used and rendering.values["LastDataPoint"] == EmptyCursor(None):
+            advice += " " + _("The cursor is empty, so LastDataPoint is 1901-01-01. With a count as lookback, it is 0.")
+        raise DataError(outcome["cause"], advice)
     return {name: decode(value) for name, value in outcome["variables"].items()}
