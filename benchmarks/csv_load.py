@@ -1,11 +1,10 @@
 """A Brazilian CSV file: DuckDB to Parquet when told every option, and Comporta when told none."""
 
-import json
 import shutil
 import sys
 from pathlib import Path
 
-from benchmarks.bed import comporta, location
+from benchmarks.bed import comporta, location, make_workspace
 from benchmarks.measuring import Measure, measure, require_equal, summary
 
 COLUMNS = {
@@ -51,16 +50,8 @@ def _by_duckdb(file: Path, folder: Path) -> tuple[Measure, Path]:
 
 
 def _by_comporta(file: Path, folder: Path) -> tuple[Measure, Path]:
-    comporta(folder, "init", "1", "--timezone", "America/Sao_Paulo")
-    nodes = [
-        {"internalId": "csv", "kind": "ExtractStaticCSV", "options": {"Path": str(file)}},
-        {"internalId": "sink", "kind": "InsertDatawarehouse", "inputs": ["csv"], "options": {"TableID": 1}},
-    ]
-    flow = {"load_type": "Total", "nodes": {"Processors": nodes, "Connections": [{"from": "csv", "to": "sink"}]}}
-    for kind, body in {"table": {}, "flow": flow}.items():
-        documents = ({"id": 1, "kind": kind, "lumo": "v2", "tenantId": 1}, {"nome": "sales", **body})
-        (folder / f"{kind}s" / "sales--1.yaml").write_text("\n---\n".join(map(json.dumps, documents)))
-    comporta(folder, "push")
+    node = {"internalId": "csv", "kind": "ExtractStaticCSV", "options": {"Path": str(file)}}
+    make_workspace(folder, [node], {}, {"load_type": "Total"})
     return comporta(folder, "flow", "run", "flow:1"), Path(location(folder).removeprefix("file://")) / "*.parquet"
 
 

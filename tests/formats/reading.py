@@ -19,6 +19,7 @@ class Read:
     home: Path
     bench: Workbench
     table: pa.Table = None
+    known_columns: tuple = ()
     lines: list = field(default_factory=list)
     warnings: dict = field(default_factory=dict)
 

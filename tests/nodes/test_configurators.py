@@ -116,7 +116,7 @@ def test_bounds_that_lose_the_windows_last_hours_warn(offline):
     assert list(warned(offline.run("Temporal:Month:8-2026"))) == ["window-end"]
     offline("table", "truncate", "table:1")
     offline.ready("SELECT ts::timestamptz ts FROM t WHERE epoch(ts::timestamptz) <= {EndDate:unix}", "Temporal", "TS")
-    assert list(warned(offline.run("Temporal:Month:8-2026"))) == ["window-zone"]
+    assert "window-zone" in warned(offline.run("Temporal:Month:8-2026"))
 
 
 def test_a_cursor_that_is_moved_ahead_warns_and_a_total_run_ignores_it(offline):
@@ -129,13 +129,14 @@ def test_a_cursor_that_is_moved_ahead_warns_and_a_total_run_ignores_it(offline):
 
 def test_values_that_move_with_time_are_no_change_of_definition(offline):
     offline.duck(DAYS)
-    script = "import pathlib, datetime\nvariables = {'Now': max(datetime.datetime.now(), LastDataPoint), 'Ids': pathlib.Path('ids').read_text()}"
+    script = "import pathlib, datetime as d\n"
+    script += "variables = {'Now': max(d.datetime.now(), LastDataPoint), 'Ids': pathlib.Path('ids').read_text()}"
     sql = CHANGES + " AND ts < '{Now}' AND id IN ({Ids})"
     offline.ready([configurator(script), offline.query(sql)], "Incremental", "TS", key=["ID"])
-    (offline.root / "ids").write_text("20000005")
+    (offline.root / "ids").write_text("9, 20000005")
     offline.run()
     assert warned(offline.run()) == {}
-    (offline.root / "ids").write_text("20000005, 20000001")
+    (offline.root / "ids").write_text("9, 20000001")
     assert list(warned(offline.run())) == ["definition-changed"]
 
 

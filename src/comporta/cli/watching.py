@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from comporta.cli.call import Call
 from comporta.cli.terminal import printable
+from comporta.columnar.startup import spare_pandas
 from comporta.model.i18n import _, number, rows
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 def watching(call: Call) -> Iterator["Watch"]:
     from comporta.api.tenant import Watch
 
+    spare_pandas()
     with ExitStack() as stack:
         watch = Watch(_Bars(call, stack).show) if sys.stderr.isatty() else Watch()
         stack.enter_context(_signals_cancel(watch.cancellation))

@@ -2,7 +2,10 @@
 
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from queue import SimpleQueue
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +21,7 @@ FILE_UNPACKED_BYTES = 96 << 20
 GROUP_BYTES = 8 << 20
 _FULL = "-full.parquet"
 """Ends the name of a file that packed so well that its size does not show it to be full."""
+_WRITERS = 2
 _SAMPLE_ROWS = 4096
 _LONGEST_BOUND = 64
 
@@ -44,33 +48,80 @@ def row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 def write_files(stream: Stream, folder: Folder) -> list[DataFile]:
-    """In the order of the rows. No rows, no file."""
+    """In the order of the rows. No rows, no file.
+
+    Writing is the slowest step of a quick source, so the next file is begun while the last is still being written.
+    """
     groups = row_groups(stream.batches)
-    return [_write_file(first, groups, folder) for first in groups]
+    opening = list(islice(groups, 2))
+    if len(opening) < 2:
+        return [_write_file(iter(opening), folder)] if opening else []
+    packing = _packing(opening[0])
+    groups = chain((opening.pop(0) for _each in range(2)), groups)
+    begun: list[tuple[Future[DataFile], int]] = []
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        for first in groups:
+            if len(begun) >= _WRITERS:
+                file, unpacked = begun[-_WRITERS]
+                packing = file.result().size / unpacked
+            begun.append(_feed(pool, chain([first], groups), min(FILE_BYTES / packing, FILE_UNPACKED_BYTES), folder))
+    return [file.result() for file, _unpacked in begun]
 
 
-def _write_file(group: pa.Table, more: Iterator[pa.Table], folder: Folder) -> DataFile:
+def _feed(
+    pool: ThreadPoolExecutor, groups: Iterator[pa.Table], enough: float, folder: Folder
+) -> tuple[Future[DataFile], int]:
+    """Begin a file, and hand it groups until it has `enough` unpacked bytes. Gives those too."""
+    queue: SimpleQueue[pa.Table | None] = SimpleQueue()
+    file = pool.submit(_write_file, iter(queue.get, None), folder)
+    unpacked = 0
+    try:
+        for group in groups:
+            queue.put(group)
+            unpacked += group.nbytes
+            if file.done():
+                file.result()
+            if unpacked >= enough:
+                break
+    finally:
+        queue.put(None)
+    return file, unpacked
+
+
+def _packing(group: pa.Table) -> float:
+    """Bytes in a file for each one in memory."""
+    sample, output = group.slice(0, 4 * _SAMPLE_ROWS), pa.MockOutputStream()
+    with _writer(output, sample, []) as writer:
+        writer.write_table(sample)
+    return float(output.size() / max(sample.nbytes, 1))
+
+
+def _writer(output: Any, sample: pa.Table, footers: list[pq.FileMetaData]) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        output,
+        sample.schema,
+        compression="snappy",
+        use_dictionary=_repetitive(sample),
+        store_decimal_as_integer=True,
+        store_schema=False,
+        write_batch_size=8192,
+        metadata_collector=footers,
+    )
+
+
+def _write_file(groups: Iterator[pa.Table], folder: Folder) -> DataFile:
     path = f"{folder.path}/{uuid.uuid4().hex}.parquet"
-    schema = group.schema
+    group = next(groups)
+    schema, unpacked = group.schema, 0
     footers: list[pq.FileMetaData] = []
-    with ExitStack() as stack:
-        output = stack.enter_context(folder.filesystem.open_output_stream(path, compression=None))
-        writer = pq.ParquetWriter(
-            output,
-            schema,
-            compression="snappy",
-            use_dictionary=_repetitive(group),
-            store_decimal_as_integer=True,
-            store_schema=False,
-            write_batch_size=8192,
-            metadata_collector=footers,
-        )
-        stack.enter_context(writer)
-        unpacked = 0
+    with (
+        folder.filesystem.open_output_stream(path, compression=None) as output,
+        _writer(output, group, footers) as writer,
+    ):
         while group is not None:
             writer.write_table(group, row_group_size=group.num_rows)
             unpacked += group.nbytes
-            group = next(more, None) if output.tell() < FILE_BYTES and unpacked < FILE_UNPACKED_BYTES else None
+            group = next(groups, None)
     if unpacked >= FILE_UNPACKED_BYTES:
         path, plain = path.removesuffix(".parquet") + _FULL, path
         folder.filesystem.move(plain, path)

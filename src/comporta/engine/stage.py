@@ -78,7 +78,7 @@ class Stager:
         found = re.search(r"\{(Start|End)Date:unix(ms)?\}", options)
         if found and self._window != OPEN and midnight(self._window.after, zone).time() != time():
             message = _(
-                "{bound} counts the day in UTC, and the table's window is cut in {zone}, so the hours between are lost. "
+                "{bound} counts the day in UTC, and the table's window is cut in {zone}, so some hours are lost. "
                 "Have a Configurator set the bounds, as with int(EndDate.timestamp()).",
                 bound=found[0],
                 zone=zone.key,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from comporta.model.dotnet import _PIECE, _STANDARD
+from comporta.model.dotnet import FORMAT_PIECE, STANDARD_FORMATS
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 """In place of a .NET format: any of the usual ways to write a date in that order."""
@@ -84,7 +84,7 @@ def _patterns(format: str) -> list[re.Pattern[str]]:
 
 def _pieces(format: str) -> Iterator[tuple[str, str]]:
     """Each is a field, such as `dd`, or else a literal."""
-    for piece in _PIECE.finditer(_STANDARD.get(format, format)):
+    for piece in FORMAT_PIECE.finditer(STANDARD_FORMATS.get(format, format)):
         quoted = re.sub(r"\\(.)", r"\1", piece["quoted"] or "")
         yield piece["field"] or piece["single"] or "", piece["escaped"] or piece["plain"] or quoted
 

@@ -9,7 +9,7 @@ _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
-_STANDARD = {
+STANDARD_FORMATS = {
     "d": "MM/dd/yyyy",
     "D": "dddd, dd MMMM yyyy",
     "f": "dddd, dd MMMM yyyy HH:mm",
@@ -26,7 +26,7 @@ _STANDARD = {
     **dict.fromkeys("rR", "ddd, dd MMM yyyy HH:mm:ss 'GMT'"),
     **dict.fromkeys("yY", "yyyy MMMM"),
 }
-_PIECE = re.compile(
+FORMAT_PIECE = re.compile(
     r"""(?P<field>(?P<letter>[dfFghHmMstyz])(?P=letter)*|K)
       | %(?P<single>[^%'"\\])
       | (?P<quote>['"])(?P<quoted>(?:\\.|(?!(?P=quote))[^\\])*)(?P=quote)
@@ -39,14 +39,14 @@ _PIECE = re.compile(
 def format_date(value: datetime, pattern: str) -> str:
     """Raises ValueError where .NET raises FormatException."""
     if len(pattern) == 1:
-        if pattern not in _STANDARD:
+        if pattern not in STANDARD_FORMATS:
             raise ValueError(pattern)
         if pattern in "rRuU" and value.tzinfo:
             value = value.astimezone(UTC)
-        pattern = _STANDARD[pattern]
+        pattern = STANDARD_FORMATS[pattern]
     text, position = "", 0
     while position < len(pattern):
-        piece = _PIECE.match(pattern, position)
+        piece = FORMAT_PIECE.match(pattern, position)
         if piece is None:
             raise ValueError(pattern)
         position = piece.end()

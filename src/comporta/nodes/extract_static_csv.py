@@ -39,7 +39,9 @@ def _encoding(name: str) -> str:
 
 class _Source(Shape):
     Path: str = Field(
-        description=later("A file, or a pattern for several. A relative path starts at the workspace."),
+        description=later(
+            "A file, or a pattern for several, unless Content is given. A relative path starts at the workspace."
+        ),
         examples=["dados/vendas-*.csv"],
     )
     Content: Name | None = Field(

@@ -36,7 +36,8 @@ def _widened(field: pa.Field, arriving: pa.DataType) -> pa.DataType:
             new=type_name(arriving),
         ),
         _(
-            "Cast it back in the query or in Types, or replace every row: --context Total, after 'table truncate' if it is shared."
+            "Cast it back in the query or in Types, or replace every row: "
+            "--context Total, after 'table truncate' if it is shared."
         ),
     )
 
