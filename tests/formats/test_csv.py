@@ -239,7 +239,38 @@ def test_totals_do_not_load_unnoticed(tmp_path):
     assert len(read_csv(tmp_path, "loja;valor\nA;1\nTotal;1\n", FooterRows=0).rows) == 2
     assert "line 4 of a.csv was loaded" in read_csv(tmp_path, "loja;valor\nA;1\nB;2\n;3\n").warnings["totals-row"]
     assert "totals-row" in read_csv(tmp_path, "a;b;c\nA;x;1\nTotal abril;;1\n").warnings
-    assert read_csv(tmp_path, "loja;valor\nA;1\nTotal Express;1\n").warnings == {}
+    for foot in ("Total Vendas;3", "TOTAL GERAL ==>;3", "Total;3\nMédia;1,5", "Subtotal;3\nC;1", "Soma;20"):
+        result = read_csv(tmp_path, f"loja;valor\nA;1\nB;2\n{foot}\n")
+        assert (len(result.rows), "line 4" in result.warnings["totals-row"]) == (3 + foot.count("\n"), True)
+    result = read_csv(tmp_path, "campo\nnome\ntotal\ndata\n")
+    assert (len(result.rows), result.warnings) == (3, {})
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("Nome:;Cidade:\nAna;SP\nBia;RJ", ("Ana", "SP")),
+        (";nome;cidade\n\nA;Ana;SP\n\nB;Bia;RJ", ("A", "Ana", "SP")),
+        ("cod;nome\n1.01.0001;a\n2.01.0015;b", ("1.01.0001", "a")),
+        ("conta;valor\n1.10;2\n1.1;3", ("1.10", 2)),
+    ],
+)
+def test_odd_headers_and_dotted_codes_lose_nothing(tmp_path, text, first):
+    assert read_csv(tmp_path, text).rows[0] == first
+
+
+@pytest.mark.parametrize(
+    ("text", "option"),
+    [
+        (",cidade\nana,SP\nbia,RJ", "HeaderRow"),
+        ("email\na@x.com;b@x.com\nc@x.com;d@x.com\ne@x.com;f@y.com", "HeaderRow"),
+        ("categoria\nGeral\nCasa|Cozinha\nCasa|Banho\nModa|Praia", "HeaderRow"),
+        ("endereco\nRua A, Centro\nRua B, 20\nRua C, 30", "HeaderRow"),
+        ("id;qtd;lat\n1;1.234;-23.55052\n2;15;-22.90685", "Decimal"),
+    ],
+)
+def test_what_could_lose_a_row_or_a_thousand_asks(tmp_path, text, option):
+    assert option in failure(tmp_path, text)
 
 
 @pytest.mark.usefixtures("small_blocks")

@@ -210,3 +210,22 @@ def test_a_private_authority(offline, serve, tmp_path):
     reads(offline, api.url, CAFile="ca.pem")
     offline.run()
     assert offline.ids() == [1]
+
+
+def test_a_form_login_keeps_the_cookie_of_its_redirect(offline, serve):
+    def respond(request):
+        if request.target == "/login":
+            return Answer(b"", status=302, headers={"Set-Cookie": "sid=abcdefgh1; Path=/", "Location": "/home"})
+        return items(1) if request.headers["Cookie"] == "sid=abcdefgh1" else Answer({}, status=403)
+
+    api = serve(respond)
+    reads(offline, api.url + "/a", Auth={"Type": "login", "URL": api.url + "/login", "Body": {"u": "ana"}})
+    offline.run()
+    assert offline.ids() == [1]
+
+
+def test_variables_in_a_login_are_masked_under_any_name(offline, serve):
+    api = serve(Answer({"erro": "bad chave K3y-12345"}, status=400))
+    auth = {"Type": "login", "URL": api.url, "Body": {"chave": "{K}"}}
+    reads(offline, api.url, Auth=auth, variables={"K": "K3y-12345"})
+    assert "bad chave ***" in failure(offline)

@@ -33,8 +33,8 @@ def find_dialect(head: bytes, delimiter: bytes | None, header_row: int | None, f
     found = list(islice(records(head[skipped:], delimiter, 1), HEAD_ROWS + (header_row or 0)))
     rows = [row for row, _end in found]
     header = find_header(rows, header_row, file)
-    if header_row is None and delimiter == b",":
-        _refuse_split_values(rows, header, file)
+    if header_row is None:
+        _refuse_split_values(rows, header, head.splitlines()[header.line - 1], delimiter, file)
     body = [row for row in rows if row.line > header.line and row.filled]
     own, start = next(((len(row.cells), end) for row, end in found if row.line == header.line), (0, 0))
     # Some programs end each row with a delimiter, but not the header, or the other way round.
@@ -77,10 +77,12 @@ def _heads_a_table(first: Row, rows: list[Row], count: int, delimiter: bytes) ->
     )
 
 
-def _refuse_split_values(rows: list[Row], header: Header, file: str) -> None:
+def _refuse_split_values(rows: list[Row], header: Header, line: bytes, delimiter: bytes, file: str) -> None:
     """Under one word, lines such as `Silva, Ana` may be a table or the values of one column."""
     above = [row for row in rows if row.line < header.line and row.filled]
     if above and all(len(row.cells) == 1 for row in above) and above[-1].line == header.line - 1:
         below = [row for row in rows if row.line > header.line and row.filled]
-        if not any(is_value(cell) for row in below for cell in row.cells):
+        only_text = not any(is_value(cell) for row in below for cell in row.cells)
+        addresses = any("@" in title for title in header.titles)
+        if addresses or (only_text and delimiter in b",|") or (delimiter == b"," and b", " in line):
             raise unclear_header(above[0], file)

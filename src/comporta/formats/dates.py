@@ -20,6 +20,7 @@ _LAST_SHORT_YEAR = 49
 # The first day of each month from the year 0 on, in days since 1970.
 _MONTH_STARTS = (np.arange(10_000 * 12 + 1) - 1970 * 12).astype("M8[M]").astype("M8[D]").astype(np.int32)
 _FIRST, _AFTER = int(_MONTH_STARTS[12]) * _DAY, int(_MONTH_STARTS[-1]) * _DAY
+_LIKELY = [int(_MONTH_STARTS[year * 12]) * _DAY for year in (1800, 2200)]
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -43,6 +44,9 @@ class Dates:
 
     def trial(self, cells: Cells) -> Trial:
         moments, fits, traits = self._read(cells)
+        if self.kind is None and any(dotted := [bool(re.match(r"\d+\.\d", shape)) for shape in cells.shapes]):
+            # As 1.01.0002 is an account.
+            fits &= ~cells.by_shape(dotted) | ((moments >= _LIKELY[0]) & (moments < _LIKELY[1]))
         if self.kind == "date":
             fits &= moments % _DAY == 0
         if self.kind in ("date", "timestamp") and "zoned" in traits:

@@ -20,6 +20,8 @@ PADDING = " \t\r\n\v\f\x1a\xa0\u2007\u200b\u202f\ufeff"
 _TOTAL = re.compile(
     r"(sub-?|grand |valor )?(tota(l|is|ls)|soma|sum)( gera(l|is)| final| (de|d[ao]s?) \w+)?\s*(:.*|\(.*\)|R\$)?", re.I
 )
+_SURE = re.compile(r"(sub-?)?tota(l|is|ls)\b", re.I)
+"""Soma is also a name."""
 
 
 class Row(NamedTuple):
@@ -98,7 +100,14 @@ def _likeliest(rows: list[Row], file: str) -> Row:
     best = rows[0]
     for above, row in pairwise(rows):
         size, best_size = len(row.filled), len(best.filled)
-        caption = best.filled[0].endswith(":")
+        caption = best.filled[0].endswith(":") and not (
+            best_size > 1 and all(each.endswith(":") for each in best.filled)
+        )
+        if best.span == row.span == best_size + 1 and not (best.cells[0] or caption or _looks_like_data(best)):
+            # Labels, but for that of an index; with one label, it may as well be a title.
+            if best_size == 1 and not _looks_like_data(row):
+                raise unclear_header(best, file)
+            break
         weak = caption or _looks_like_data(best)
         if not weak and best_size >= usual:
             break
@@ -138,7 +147,7 @@ def foot_start(tail: Sequence[Row], given: int | None, file: str, notes: Notes) 
     last = max(place for place, row in enumerate(rows) if not (place and _is_note(row)))
     total, body = rows[last], rows[:last]
     facts = {"place": place_in(file, total.line), "count": len(rows) - last}
-    if body and _is_total(total) and not any(map(_is_total, body)):
+    if body and _is_total(total) and _SURE.search(total.filled[0]) and not any(map(_is_total, body)):
         text = _(
             "rows left out from {place} on, which holds totals: {count}. "
             "Set FooterRows to {count} to confirm that, or to 0 to load them.",
@@ -146,9 +155,13 @@ def foot_start(tail: Sequence[Row], given: int | None, file: str, notes: Notes) 
         )
         notes.warn("totals-row", text)
         return total.line
-    if body and (_may_be_total(total, body) or _is_bare_total(total, body)):
+    doubtful = [place for place, row in enumerate(rows) if place and _may_be_total(row)]
+    if doubtful or (body and _is_bare_total(total, body)):
+        first = doubtful[0] if doubtful else last
+        facts = {"place": place_in(file, rows[first].line), "count": len(rows) - first}
         text = _(
-            "{place} was loaded, though it may hold totals. Set FooterRows to {count} to leave it out, or to 0.",
+            "{place} was loaded, though it may hold totals. Set FooterRows to {count} to leave it out "
+            "with the rows under it, or to 0.",
             **facts,
         )
         notes.warn("totals-row", text)
@@ -162,13 +175,13 @@ def _is_note(row: Row) -> bool:
 
 def _is_total(row: Row) -> bool:
     label, *rest = row.filled
-    return bool(_TOTAL.fullmatch(label)) and all(is_value(cell) or cell.isdigit() or cell == "-" for cell in rest)
+    counts = all(is_value(cell) or cell.isdigit() or cell == "-" for cell in rest)
+    return bool(_TOTAL.fullmatch(label)) and counts and bool(rest or re.search(r"\d", label))
 
 
-def _may_be_total(row: Row, body: list[Row]) -> bool:
+def _may_be_total(row: Row) -> bool:
     label = row.filled[0]
-    emptiest = len(row.filled) < min(len(each.filled) for each in body)
-    return bool(_TOTAL.fullmatch(label) or (emptiest and label.lower().startswith(("total", "totais"))))
+    return bool(_TOTAL.fullmatch(label) or _SURE.match(label)) and any(map(str.isdigit, "".join(row.filled)))
 
 
 def _is_bare_total(row: Row, body: list[Row]) -> bool:

@@ -21,6 +21,8 @@ _CODE_DIGITS = 11
 """Of a CPF. Bare digits this long are a code."""
 _NAMED_CODE_DIGITS = 7
 _CODE_NAME = re.compile(r"(?<![a-z])(cpf|cnpj|cep|rg|ncm|cnae|ean|gtin|(tele)?fone|celular|phone)(?![a-z])")
+_DOTTED_CODE_NAME = re.compile(r"c[oó]d(igo)?([_ .].*)?|conta(.cont[aá]bil)?|item|vers[aã]o|classifica[cç][aã]o|cfop")
+"""Under these, 1.1 and 1.10 are two things."""
 _TYPES = {
     "text": pa.string(),
     "integer": pa.int64(),
@@ -84,6 +86,8 @@ def _style(reading: Reading) -> str:
 
 def _is_code(name: str, tally: Tally) -> bool:
     counts = tally.counts
+    if counts["marked"] and _DOTTED_CODE_NAME.fullmatch(name.lower()):
+        return "." in tally.firsts["marked"].text and "," not in tally.firsts["marked"].text
     long = _NAMED_CODE_DIGITS if _CODE_NAME.search(name.lower()) else _CODE_DIGITS
     if counts["padded"]:
         return not counts["fraction"] or counts["padded"] * 2 >= counts["fit"]
@@ -124,7 +128,8 @@ def _house_styles(columns: list[Evidence], conventions: Conventions) -> set[str]
         shown.add(",")
     if not shown & {DAY_FIRST, MONTH_FIRST} and "." not in shown and ("," in shown or conventions.semicolons):
         shown.add(DAY_FIRST)
-    return shown
+    # Among semicolons, the points of a latitude or of an item's number say nothing of 1.234.
+    return shown - {".", ","} if conventions.semicolons and "." in shown else shown
 
 
 def _settled(name: str, fitting: Evidence, house: set[str], conventions: Conventions) -> Reading:

@@ -14,7 +14,7 @@ from comporta.model.i18n import _
 from comporta.model.variables import plain
 from comporta.model.web_landings import Scope
 from comporta.nodes.http.auth_options import AuthOptions
-from comporta.nodes.http.calls import FORM, build_call, named_secrets, with_parameter
+from comporta.nodes.http.calls import FORM, build_call, members, named_secrets, with_parameter
 from comporta.nodes.http.fields import IN_HEADER
 from comporta.nodes.http.replies import Page, as_count, document_of
 from comporta.sources.web.client import Web
@@ -82,17 +82,27 @@ class Signer:
                 user, password = auth.ClientID, auth.ClientSecret
         call = build_call(auth.Method, url, {}, headers, body, scope)
         self._hide(*(secrets := named_secrets(call)))
+        self._hide(
+            *(
+                mark.text
+                for _key, text in members([auth.Headers, auth.Body])
+                for mark in scope.marks(text)
+                if not mark.looped
+            )
+        )
         if user is not None:
             call = with_parameter(call, "header", "authorization", f"Basic {self._basic(user, password, scope)}")
         return replace(call, private=frozenset(secrets))
 
     async def _obtain(self, auth: AuthOptions, login: Call) -> _Grant:
         asked = time.monotonic()
-        reply = await self._web.insist(lambda: self._web.follow(login))
-        if not reply.ok:
+        path = auth.TokenPath or ("access_token" if auth.Type == "oauth2" else None)
+        reply = await self._web.insist(
+            lambda: self._web.follow(login, until=lambda hop: not path and _sets_session(hop))
+        )
+        if not (reply.ok or _sets_session(reply)):
             raise turned_down(reply, _("The sign-in was refused. Check Auth, and the variables in it."))
         cookies = tuple(line.partition(";")[0].strip() for line in reply.headers.get_list("set-cookie"))
-        path = auth.TokenPath or ("access_token" if auth.Type == "oauth2" else None)
         try:
             document = document_of(reply)
         except DataError:
@@ -110,6 +120,11 @@ class Signer:
         self._hide(token, *(value for cookie in cookies if len(value := cookie.partition("=")[2]) >= 8))
         life = as_count(document.get("expires_in")) if isinstance(document, dict) else None
         return _Grant(token, cookies, asked + min(life, 10**9) * 0.9 if life else math.inf)
+
+
+def _sets_session(reply: Reply) -> bool:
+    """As a form does: it sets the cookie, and sends the browser on."""
+    return reply.status in (302, 303) and "set-cookie" in reply.headers
 
 
 def _signed(auth: AuthOptions, grant: _Grant, call: Call) -> Call:

@@ -11,7 +11,6 @@ from comporta.columnar.stream import find_column, require_column
 from comporta.formats.declared import Declared
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
-from comporta.model.values import to_json
 from comporta.model.variables import listed, placeholders, plain
 from comporta.model.web_landings import Scope, in_data
 from comporta.nodes.http.options import LoopOptions
@@ -30,7 +29,7 @@ def loop_values(loop: LoopOptions, inputs: Sequence[Input], context: NodeContext
         values, blanks = _of_column(loop.Column, inputs, context)
     if blanks:
         context.warn("loop-blanks", _("null or empty loop values, not asked for: {count}.", count=number(blanks)))
-    return list({to_json(value): value for value in values}.values())
+    return list({plain(value): value for value in values}.values())
 
 
 def _is_blank(value: Any) -> bool:

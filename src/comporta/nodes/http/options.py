@@ -85,7 +85,8 @@ def _values(values: Any) -> Any:
 
 class LoopOptions(Shape):
     Name: Annotated[str, AfterValidator(_name)] = Field(
-        description=later("What stands between ${ and } in URL, Query, Headers, Body and Auth."), examples=["filial"]
+        description=later("The name of the value of each turn in URL, Query, Headers, Body and Auth."),
+        examples=["filial"],
     )
     Values: Annotated[Any, AfterValidator(_values), WithJsonSchema({"type": ["array", "string"]})] | None = Field(
         None,

@@ -81,7 +81,7 @@ def run_program(
                 context.bench.cancellation.check()
                 if timeout and time.monotonic() - started > timeout:
                     raise DataError(
-                        _("the script was stopped at its timeout of {seconds} s.", seconds=f"{timeout:g}"),
+                        _("the script was stopped at its timeout of {seconds:g} s.", seconds=timeout),
                         _("Raise the node's Timeout (0 is no limit), or look for a loop or a call that never ends."),
                     )
                 if time.monotonic() - logged > _LOG_SECONDS:

@@ -81,11 +81,16 @@ class Web:
             self._log(_("trying again in {seconds:.1f} s: {cause}", seconds=wait, cause=cause))
             await asyncio.sleep(wait)
 
-    async def follow(self, call: Call, sign: Callable[[Call], Call] = lambda call: call) -> Reply:
+    async def follow(
+        self,
+        call: Call,
+        sign: Callable[[Call], Call] = lambda call: call,
+        until: Callable[[Reply], bool] = lambda _reply: False,
+    ) -> Reply:
         """One try, through its redirects. `sign` adds credentials, and is not called for another origin."""
         for _hop in range(MAX_REDIRECTS + 1):
             reply = await self._exchange(call if call.abroad else sign(call))
-            if reply.status not in REDIRECTS or "location" not in reply.headers:
+            if reply.status not in REDIRECTS or "location" not in reply.headers or until(reply):
                 return reply
             call = redirected(reply)
         raise SourceError(
