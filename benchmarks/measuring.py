@@ -20,6 +20,8 @@ class Measure:
 
 def measure(command: Sequence[object], **environment: str) -> Measure:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        # A contender that syncs its own files would otherwise wait for what others left unwritten.
+        os.sync()
         start = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, env=os.environ | environment)
         _pid, status, usage = os.wait4(process.pid, 0)

@@ -1,9 +1,12 @@
 """Writes a stream as Parquet files that are ready to join a table."""
 
+import os
+import sys
 import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
@@ -125,9 +128,17 @@ def _write_file(groups: Iterator[pa.Table], folder: Folder) -> DataFile:
     if unpacked >= FILE_UNPACKED_BYTES:
         path, plain = path.removesuffix(".parquet") + _FULL, path
         folder.filesystem.move(plain, path)
+    _start_flush(path, folder)
     [footer] = footers
     stats = {field.name: _bounds(footer, index, field.type) for index, field in enumerate(schema)}
     return DataFile(path, folder.filesystem.get_file_info(path).size, footer.num_rows, stats)
+
+
+def _start_flush(path: str, folder: Folder) -> None:
+    """Have the system write the file out while other work goes on. The commit must wait for that."""
+    if sys.platform == "linux" and folder.filesystem.type_name == "local":
+        with Path(path).open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _repetitive(group: pa.Table) -> list[str]:
