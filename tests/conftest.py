@@ -20,6 +20,11 @@ def _seeds_alone_decide(monkeypatch):
     monkeypatch.setattr(providers, "_get_local_constants", lambda: providers._local_constants)
 
 
+@pytest.fixture(autouse=True)
+def _short_back_off(monkeypatch):
+    monkeypatch.setattr("comporta.engine.retries.FIRST_WAIT", 0.01)
+
+
 @pytest.fixture(scope="session")
 def postgres_port():
     if programs() is None and not os.environ.get("CI"):

@@ -141,6 +141,6 @@ def test_the_credential_commands(project, erp):
     assert project("credential", "test", "credential:erp")["ok"] is True
     [table] = project("credential", "schema", "credential:1")["tables"]
     assert (table["schemaName"], table["name"], table["primaryKey"]) == ("public", "t", ["a", "b"])
-    assert table["columns"][2] == {"name": "c", "type": "numeric(9,2)", "nullable": True}
+    assert table["columns"][2] == {"name": "c", "type": "numeric(9,2)", "nullable": True, "automatic": False}
     found = project("credential", "query", "1", "--sql", "SELECT * FROM t ORDER BY b", "--limit", 1)
     assert (found["rows"], found["truncated"]) == ([{"B": 1, "A": "x", "C": "1.00"}], True)

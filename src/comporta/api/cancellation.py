@@ -1,6 +1,7 @@
 """Asking running work to stop."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
@@ -29,6 +30,12 @@ class Cancellation:
     def check(self) -> None:
         if self.requested:
             raise CancelledError
+
+    def sleep(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while not self.requested and (left := until - time.monotonic()) > 0:
+            time.sleep(min(left, POLL_SECONDS))
+        self.check()
 
     @contextmanager
     def interrupting(self, interrupt: Callable[[], object]) -> Iterator[None]:

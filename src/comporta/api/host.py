@@ -9,6 +9,7 @@ from pydantic import Field
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.files import Folder
+from comporta.model.resources import MAX_CONNECTIONS, RETRIES
 from comporta.model.values import Exact, Value
 
 
@@ -20,6 +21,8 @@ class Login(Value):
     config: dict[str, Any] = Field(repr=False)
     password: str | None = Field(None, repr=False)
     password_env: str | None = None
+    max_connections: int = MAX_CONNECTIONS
+    retries: int = RETRIES
 
 
 class Condition(Value):
@@ -62,6 +65,9 @@ class JobHost(Protocol):
         """Where the job's files go."""
 
     def login(self, key: str) -> Login: ...
+
+    def connection_slot(self, login: Login) -> AbstractContextManager[None]:
+        """Waits until fewer than its `max_connections` are open."""
 
     def read_table(
         self, read: TableRead, log: Callable[[str], None]

@@ -124,13 +124,26 @@ class SourceColumn(Value):
     name: str
     type: str
     nullable: bool
+    automatic: bool = False
+    """The database numbers it, or sets it to the time of every change."""
+
+
+class SourceIndex(Value):
+    columns: list[str]
+    unique: bool
 
 
 class SourceTable(Value):
     schema_name: str
+    """Empty where the database has no schemas."""
     name: str
     columns: list[SourceColumn]
     primary_key: list[str]
+    indexes: list[SourceIndex] = []
+    """Those on plain columns and over all rows."""
+    view: bool = False
+    rows: int | None = None
+    """The database's own estimate."""
 
 
 class Inspection(Result):

@@ -71,7 +71,7 @@ class Leases:
 
 @dataclass(frozen=True)
 class Holder:
-    """One piece of work. To keep clear of deadlock it takes flows, then RESOURCES, then tables."""
+    """One piece of work. To keep clear of deadlock it takes flows, then RESOURCES, then tables, then connections."""
 
     leases: Leases
     name: str
@@ -83,23 +83,25 @@ class Holder:
         return self.leases.folder / self.name
 
     @contextmanager
-    def hold(self, names: Iterable[Ref | str], waiting: Callable[[str], None] = lambda _name: None) -> Iterator[None]:
-        """`waiting` is told, once, of each lease that is not free."""
+    def hold(
+        self, names: Iterable[Ref | str], waiting: Callable[[str], None] = lambda _name: None, room: int = 1
+    ) -> Iterator[None]:
+        """`waiting` is told, once, of each lease that is not free. `room` is how many may hold one at a time."""
         with ExitStack() as stack:
             for name in sorted(set(map(str, names)) - self.held):
-                stack.enter_context(self._one(name, waiting))
+                stack.enter_context(self._one(name, waiting, room))
             yield
 
     @contextmanager
-    def _one(self, name: str, waiting: Callable[[str], None]) -> Iterator[None]:
+    def _one(self, name: str, waiting: Callable[[str], None], room: int) -> Iterator[None]:
         database = self.leases.database
         with database.write() as connection:
             insert = leases.insert().values(tenant_id=self.leases.tenant, name=name, holder=self.name)
             ticket = connection.execute(insert.returning(leases.c.ticket)).scalar_one()
         try:
-            if self._is_behind(name, ticket):
+            if self._is_behind(name, ticket, room):
                 waiting(name)
-                while self._is_behind(name, ticket):
+                while self._is_behind(name, ticket, room):
                     self.cancellation.check()
                     time.sleep(_WAIT_SECONDS)
             self.held.add(name)
@@ -110,12 +112,16 @@ class Holder:
             with suppress(ComportaError), database.write() as connection:
                 connection.execute(leases.delete().where(leases.c.ticket == ticket))
 
-    def _is_behind(self, name: str, ticket: int) -> bool:
+    def _is_behind(self, name: str, ticket: int, room: int) -> bool:
         earlier = (leases.c.tenant_id == self.leases.tenant, leases.c.name == name, leases.c.ticket < ticket)
         with self.leases.database.read() as connection:
-            holders = set(connection.scalars(sa.select(leases.c.holder).where(*earlier)))
+            # Only the first ones, so that a long queue does not spend its time asking who is alive.
+            first = sa.select(leases.c.holder).where(*earlier).order_by(leases.c.ticket).limit(room)
+            holders = list(connection.scalars(first))
+        if len(holders) < room:
+            return False
         dead = {holder for holder in holders if holder == self.name or not self.leases.is_alive(holder)}
         if dead:
             with self.leases.database.write() as connection:
                 connection.execute(leases.delete().where(*earlier, leases.c.holder.in_(dead)))
-        return bool(holders - dead)
+        return not dead or self._is_behind(name, ticket, room)

@@ -10,29 +10,38 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 
 
-def node_output(stream: Stream, upper_case: bool, warn: Callable[[str, str], None]) -> Stream:
-    _refuse_clashes(stream.schema.names)
-    if upper_case:
-        stream = stream.renamed([name.upper() for name in stream.schema.names])
-    counts: dict[str, int] = {}
-    examples: dict[str, str] = {}
+class NulledDates:
+    """Counts the dates that do not exist, such as zero dates and infinity."""
 
-    def nulled(column: str, count: int, example: str) -> None:
-        counts[column] = counts.get(column, 0) + count
-        examples.setdefault(column, example)
+    def __init__(self) -> None:
+        self._found: dict[str, tuple[int, str]] = {}
 
-    converted = storable(stream, nulled)
+    def add(self, column: str, count: int, example: str) -> None:
+        before, example = self._found.get(column, (0, example))
+        self._found[column] = before + count, example
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        yield from converted.batches
-        for column, count in counts.items():
+    def report(self, warn: Callable[[str, str], None]) -> None:
+        for column, (count, example) in self._found.items():
             message = _(
                 "dates in {column} that do not exist and became null: {count}, such as {example}.",
                 column=column,
                 count=number(count),
-                example=examples[column],
+                example=example,
             )
             warn("values-nulled", message)
+        self._found = {}
+
+
+def node_output(stream: Stream, upper_case: bool, warn: Callable[[str, str], None]) -> Stream:
+    _refuse_clashes(stream.schema.names)
+    if upper_case:
+        stream = stream.renamed([name.upper() for name in stream.schema.names])
+    nulled = NulledDates()
+    converted = storable(stream, nulled.add)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        yield from converted.batches
+        nulled.report(warn)
 
     return Stream(converted.schema, batches())
 

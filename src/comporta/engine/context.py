@@ -12,7 +12,9 @@ from comporta.api.files import Column
 from comporta.api.host import Login, TableRead
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
+from comporta.engine.configuring import window_of
 from comporta.engine.session import Session
+from comporta.model.contexts import OPEN
 from comporta.model.flow import Node
 from comporta.model.logins import credential_keys
 from comporta.model.variables import Rendering
@@ -59,7 +61,9 @@ class Context:
 
     def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]:
         [key] = credential_keys(credential, self.rendering, several=False)
-        return self.session.connect(key, source, timeout)
+        window = window_of(self.rendering.values)
+        cut = window if window != OPEN and {"StartDate", "EndDate"} & self.rendering.used else None
+        return self.session.connect(key, source, timeout=timeout or None, warn=self.warn, log=self.log, window=cut)
 
     @contextmanager
     def read_table(self, read: TableRead) -> Iterator[Stream]:

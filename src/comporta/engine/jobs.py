@@ -25,6 +25,7 @@ from comporta.columnar.types import columns_of
 from comporta.engine.configuring import window_of
 from comporta.engine.context import Context
 from comporta.engine.graph import GraphRun
+from comporta.engine.retries import retrying
 from comporta.engine.scopes import printed
 from comporta.engine.session import Session, config_of, source_of
 from comporta.engine.stage import Stager
@@ -37,6 +38,7 @@ from comporta.nodes.wiring import runs_first
 from comporta.sources.registry import SERVICES
 
 
+@retrying
 def run_load(job: LoadJob, host: JobHost) -> LoadResult:
     session = Session(job, host)
     flow = Flow.model_validate(job.flow)
@@ -76,6 +78,7 @@ def _unstaged(_context: Context, stream: Stream) -> Stream:
     return stream
 
 
+@retrying
 def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
     session = Session(job, host)
     seen = 0
@@ -93,7 +96,7 @@ def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
         sql = InSql(source_of(host.login(job.credential)).dialect)(job.sql, rendering)
         warn_of(rendering, session.warn)
         session.log(f"key_sweep: {sql.strip()}")
-        with session.connect(job.credential, None, None) as connection:
+        with session.connect(job.credential) as connection:
             stream = node_output(connection.query(sql), True, session.warn)
             files = write_files(Stream(stream.schema, map(counted, stream.batches)), host.staging)
     return SweepResult(columns=columns_of(stream.schema), files=files, warnings=session.warnings)
@@ -116,7 +119,7 @@ def run_preview(job: PreviewJob, host: JobHost) -> Rows:
 
 def run_query(job: QueryJob, host: JobHost) -> Rows:
     session = Session(job, host)
-    with session.worded(), session.connect(job.credential, None, None) as connection:
+    with session.worded(), session.connect(job.credential) as connection:
         stream = node_output(connection.query(job.sql, job.limit + 1), True, session.warn)
         rows = first_rows(stream, job.limit, session.bench.zone)
     return rows.model_copy(update={"warnings": session.warnings})
@@ -128,5 +131,5 @@ def run_inspect(job: InspectJob, host: JobHost) -> Inspection:
         login = session.login(job.credential, None)
         if not job.list_tables and (service := SERVICES.get(login.type)):
             return Inspection(server=service.check(config_of(login, service.config), login.password, session.bench))
-        with session.connect(job.credential, None, None) as connection:
+        with session.connect(job.credential) as connection:
             return Inspection(server=connection.server(), tables=connection.tables() if job.list_tables else [])

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -10,6 +11,7 @@ from comporta.api.host import JobHost, Login
 from comporta.api.jobs import Job
 from comporta.api.records import RunWarning
 from comporta.columnar.workbench import Workbench
+from comporta.model.bodies import SECRET_CONFIG
 from comporta.model.errors import InvalidError, SourceError, explain
 from comporta.model.i18n import _
 from comporta.model.logins import is_key, shown, url_parts
@@ -54,10 +56,12 @@ class Session:
                 ),
                 _("Set that environment variable on the machine that runs the flow."),
             )
-        self.redact.add([password])
+        self.redact.add([password, *_texts([login.config.get(name) for name in SECRET_CONFIG])])
         return login.model_copy(update={"password": password})
 
-    def connect(self, key: str, expected: str | None, timeout: float | None) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def connect(self, key: str, expected: str | None = None, **terms: Any) -> Iterator[Connection]:
+        """`terms` are those of the Visit that the caller decides."""
         login = self.login(key, expected)
         source = source_of(login)
         config = config_of(login, source.config)
@@ -66,7 +70,9 @@ class Session:
                 _("{url} has a setting that is not known: {name}.", url=login.key, name=next(iter(config.model_extra))),
                 _("The settings are {names}.", names=", ".join(config.known_keys())),
             )
-        return source.connect(config, Visit(login.key, login.password, timeout or None, self.host.home, self.bench))
+        visit = Visit(login.key, login.password, None, self.host.home, self.bench, self.warn, self.log, login.retries)
+        with self.host.connection_slot(login), source.connect(config, replace(visit, **terms)) as connection:
+            yield connection
 
     @contextmanager
     def worded(self) -> Iterator[None]:
@@ -95,6 +101,12 @@ def config_of(login: Login, shape: type[C]) -> C:
     if config is None:
         raise InvalidError(f"{login.key}: config: {found[0].message}", _("Correct the credential, and push it."))
     return config
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)]
+    return [] if value is None else [str(value)]
 
 
 def _wrong_type(login: Login, types: Iterable[str]) -> SourceError:

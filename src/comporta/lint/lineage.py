@@ -28,7 +28,7 @@ def columns_in(row: Row, span: Span) -> frozenset[str]:
 
 
 def _bare(name: str) -> str:
-    return name.strip('"').casefold()
+    return name.strip('"`[]').casefold()
 
 
 def origins(column: str, texts: list[Text]) -> frozenset[str]:

@@ -14,7 +14,7 @@ _MANAGED = {
     "table": ("_state", "_stored", "location"),
     "agent": ("online", "os"),
 }
-_SECRET_CONFIG = ("JsonKey", "secureFields")
+SECRET_CONFIG = ("JsonKey", "secureFields")
 
 
 def managed_keys(kind: str) -> tuple[str, ...]:
@@ -34,7 +34,7 @@ def secret_places(kind: str, body: Body) -> dict[str, Where]:
     """Where each secret of this body stands, or would stand, by a name that outlives reordering."""
     places: dict[str, Where] = {}
     if kind == "credential":
-        places = {"password": ("password",)} | {f"config.{key}": ("config", key) for key in _SECRET_CONFIG}
+        places = {"password": ("password",)} | {f"config.{key}": ("config", key) for key in SECRET_CONFIG}
     elif kind == "variables":
         for index, item in _maps(body, "items"):
             if item.get("is_secret"):

@@ -44,6 +44,14 @@ class SourceError(ComportaError):
     """A database could not be reached, or rejected a query."""
 
 
+class TransientError(SourceError):
+    """It may pass, as a cut connection or a deadlock does, so the work may be started again this many times."""
+
+    def __init__(self, cause: str, advice: str, retries: int) -> None:
+        super().__init__(cause, advice)
+        self.retries = retries
+
+
 class DataError(ComportaError):
     """The rows or their columns cannot be handled exactly."""
 

@@ -10,6 +10,7 @@ from comporta.model.flow import Flow, Scalar, VariableName
 from comporta.model.i18n import _, later
 from comporta.model.shape import Id, Name, Shape, invalid
 
+MAX_CONNECTIONS, RETRIES = 4, 2
 _NOME = later("The name that people see.")
 
 
@@ -95,6 +96,12 @@ class Credential(Shape):
     )
     password_env: str | None = Field(
         None, description=later("An environment variable that holds the password."), examples=["ERP_PASSWORD"]
+    )
+    max_connections: int = Field(
+        MAX_CONNECTIONS, ge=1, le=1000, description=later("The most that all runs together open. The others wait.")
+    )
+    retries: int = Field(
+        RETRIES, ge=0, le=20, description=later("How often a run starts again after a failure that may pass.")
     )
 
 

@@ -168,6 +168,6 @@ def _alone(row: Row, name: str) -> Iterator[tuple[int, Placeholder]]:
     """The tokens that are this variable and nothing else, bare or in quotes."""
     places = {place.start: place for place in placeholders(row.sql) if place.name == name}
     for index, token in enumerate(row.tokens):
-        quotes = re.fullmatch(r"([eEnN]?'|\$\w*\$|)\{[^{}]*\}('|\1)", token.text)
-        if quotes and (place := places.get(token.start + quotes.end(1))):
+        quotes = re.fullmatch(r"""([eEnN]?'|"|\$\w*\$|)\{[^{}]*\}('|\1)""", token.text)
+        if quotes and token.kind != "name" and (place := places.get(token.start + quotes.end(1))):
             yield index, place

@@ -1,7 +1,9 @@
 """Variables in SQL: text inside quotes, SQL outside them."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 
@@ -10,6 +12,8 @@ from comporta.model.i18n import _
 from comporta.model.sql_bounds import cover_last_day, note_copied_end, open_empty_cursor
 from comporta.model.sql_tokens import Dialect, Token, scan, tokens
 from comporta.model.variables import EmptyCursor, Placeholder, Rendering, plain, substitute
+
+_CLOSING = dict(zip("[({<", "])}>", strict=True))
 
 
 @dataclass(frozen=True)
@@ -30,13 +34,15 @@ class InSql:
             return found[bisect_right(starts, place.start) - 1]
 
         def escape(place: Placeholder, text: str) -> str:
-            token = around(place)
+            token, value = around(place), rendering.values[place.name]
+            if isinstance(value, datetime) and place.format is None:
+                text = time_literal(value, dialect)
             if token.kind != "variable":
-                return _quoted(token, place, text)
+                return _quoted(token, place.name, text, dialect)
             if place.name == "LastDataPoint" and place.format is None:
-                text = _bare_cursor(rendering.values[place.name], text)
-            elif isinstance(items := rendering.values[place.name], list):
-                text = _bare_list(place.name, items)
+                text = _bare_cursor(value, text, dialect)
+            elif isinstance(value, list):
+                text = _bare_list(place.name, value, dialect)
             # Two minus signs in a row would open a comment.
             return f" {text}" if text.startswith("-") and sql[: place.start].endswith("-") else text
 
@@ -45,44 +51,78 @@ class InSql:
         return finished
 
 
-def _bare_cursor(value: object, text: str) -> str:
+def time_literal(value: datetime, dialect: Dialect) -> str:
+    """What the database cannot take is cut downward, so that a cursor reads a few rows again and misses none."""
+    if value.tzinfo and not dialect.zone_offsets:
+        # The session may know the zone only by today's offset, or read a repeated hour as the later one.
+        offsets = [each.utcoffset() for each in (value, value.replace(fold=1), datetime.now(value.tzinfo))]
+        value = value.astimezone(UTC).astimezone(timezone(min(offset or timedelta() for offset in offsets)))
+        value = value.replace(tzinfo=None)
+    digits = dialect.fraction_digits
+    value = value.replace(microsecond=value.microsecond - value.microsecond % 10 ** (6 - digits))
+    return re.sub(r"(?<=\.)\d{6}", lambda found: found[0][:digits], plain(value))
+
+
+def _bare_cursor(value: object, text: str, dialect: Dialect) -> str:
     """A cursor comes from the source's rows, so it is never taken as SQL."""
     if isinstance(value, EmptyCursor) and value.numeric is not False:
         return "0"
-    return _literal(value, text)
+    return _literal("LastDataPoint", value, text, dialect)
 
 
-def _bare_list(name: str, items: list[Any]) -> str:
+def _bare_list(name: str, items: list[Any], dialect: Dialect) -> str:
     """For `IN ({Items})`. The items may come from rows, so each is a literal."""
-    if not items or "\0" in plain(items):
+    if not items:
         raise DataError(
-            _("the list {name} is empty or holds a NUL character, which SQL cannot carry.", name=name),
+            _("the list {name} is empty, which SQL cannot carry.", name=name),
             _("Have the Configurator deal with that case."),
         )
-    literals = ("NULL" if item is None else _literal(item, plain(item)) for item in items)
-    return ", ".join(literals)
+    return ", ".join("NULL" if item is None else _literal(name, item, plain(item), dialect) for item in items)
 
 
-def _literal(value: object, text: str) -> str:
-    return text if isinstance(value, int | float | Decimal) else "'" + text.replace("'", "''") + "'"
+def _literal(name: str, value: object, text: str, dialect: Dialect) -> str:
+    if isinstance(value, int | float | Decimal):
+        return text
+    return (
+        "'"
+        + _quoted(Token("escape_string" if dialect.backslashes else "string", "''", 0, 2), name, text, dialect)
+        + "'"
+    )
 
 
-def _quoted(token: Token, place: Placeholder, text: str) -> str:
+def _quoted(token: Token, name: str, text: str, dialect: Dialect) -> str:
     if "\0" in text:
         raise DataError(
-            _("the variable {name} holds a NUL character, which SQL text cannot carry.", name=place.name),
+            _("the variable {name} holds a NUL character, which SQL text cannot carry.", name=name),
             _("Remove it from the value."),
         )
-    if token.kind == "name":
-        return text.replace('"', '""')
+    quote = token.text[-1]
+    if token.kind == "raw_string":
+        return _unescaped(token, name, text)
+    if dialect.python_strings:
+        return re.sub(r"""[\\'"`]""", r"\\\g<0>", text).replace("\n", "\\n").replace("\r", "\\r")
     if token.kind == "escape_string":
         text = text.replace("\\", "\\\\")
-    if token.kind != "dollar_string":
-        return text.replace("'", "''")
-    tag = token.text[: token.text.index("$", 1) + 1]
-    if tag in text + "$":
+    elif dialect.backslashes is None and "\\" in text:
         raise DataError(
-            _("the value of {name} would close the {tag} quotes around it.", name=place.name, tag=tag),
+            _("the variable {name} holds a backslash, which some databases take for an escape.", name=name),
+            _("Escape the value as this database wants, and add :raw after the variable's name."),
+        )
+    return text.replace(quote, quote * 2)
+
+
+def _unescaped(token: Token, name: str, text: str) -> str:
+    """Inside quotes that have no escape, such as `$tag$…$tag$`, `q'[…]'` and `r'…'`."""
+    if found := re.match(r"\$\w*\$", token.text):
+        ends = [found[0]]
+    elif found := re.match(r"[nN]?[qQ]'(.)", token.text):
+        ends = [_CLOSING.get(found[1], found[1]) + "'"]
+    else:
+        ends = [token.text[1], "\\", "\n"]
+    # What follows the value may complete a closing mark.
+    if closing := next((end for end in ends if end in text + end[-1] * (len(end) > 1)), None):
+        raise DataError(
+            _("the value of {name} would close the {tag} quotes around it.", name=name, tag=closing.strip()),
             _("Put the variable in single quotes."),
         )
     return text

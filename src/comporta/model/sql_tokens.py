@@ -12,13 +12,13 @@ from typing import Literal, NamedTuple, cast
 
 from comporta.model.variables import PLACEHOLDER, placeholders
 
-Kind = Literal["comment", "string", "escape_string", "dollar_string", "name", "variable", "word", "number", "symbol"]
-STRINGS = ("string", "escape_string", "dollar_string")
+Kind = Literal["comment", "string", "escape_string", "raw_string", "name", "variable", "word", "number", "symbol"]
+STRINGS = ("string", "escape_string", "raw_string")
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a database quotes, where that differs from standard SQL."""
+    """How a database quotes and reads times, where that differs from standard SQL."""
 
     escape_strings: bool = False
     """`E'…'`, in which a backslash escapes."""
@@ -26,10 +26,25 @@ class Dialect:
     nested_comments: bool = False
     sqlglot: str | None = None
     """Its name in sqlglot, if that knows it."""
+    backslashes: bool | None = False
+    """A backslash escapes in every string, and `"…"` is a string too. None where that depends on the server."""
+    python_strings: bool = False
+    """`'''…'''` and `r'…'`; a quote is never doubled, and a line break is escaped."""
+    q_strings: bool = False
+    """`q'[…]'`."""
+    name_quotes: str = '""'
+    """The marks around a name; empty if it has none. Standard ones are read besides."""
+    plain_names: str = "[a-z_][a-z0-9_]*"
+    """The stored names that need no quotes, unless they are reserved."""
+    hash_comments: bool = False
+    fraction_digits: int = 6
+    """Of a second, in a literal that every type of time takes."""
+    zone_offsets: bool = True
+    """A literal may end in an offset. If not, it is read in the session's zone."""
 
 
 POSTGRESQL = Dialect(escape_strings=True, dollar_strings=True, nested_comments=True, sqlglot="postgres")
-DUCKDB = replace(POSTGRESQL, sqlglot="duckdb")
+DUCKDB = replace(POSTGRESQL, sqlglot="duckdb", plain_names="[A-Za-z_][A-Za-z0-9_]*")
 
 
 class Token(NamedTuple):
@@ -44,15 +59,35 @@ class Token(NamedTuple):
         return self.text.upper() if self.kind in ("word", "symbol") else ""
 
 
+def _either(*rules: str | bool | None) -> str:
+    return "|".join(rule for rule in rules if isinstance(rule, str))
+
+
 @cache
 def _lexer(dialect: Dialect) -> re.Pattern[str]:
     # An unclosed quote runs to the end: the database is the one to complain about it.
+    escaping = {quote: rf"{quote}(?:[^{quote}\\]+|\\.|{quote}{quote})*+{quote}?" for quote in "'\""}
+    triple = r"""(?P<{0}>'{{3}}|"{{3}})(?:\\.|.)*?(?:(?P={0})|\Z)"""
+    q_string = r"[nN]?[qQ]'(?:\[.*?\]'|\(.*?\)'|\{.*?\}'|<.*?>'|(?P<mark>[^\s\[({<]).*?(?P=mark)'|.*)"
+    opening, closing = map(re.escape, dialect.name_quotes or '""')
     rules = {
-        "comment": r"--[^\r\n]*|/\*",
-        "escape_string": dialect.escape_strings and r"[eE]'(?:[^'\\]+|\\.|'')*+'?",
-        "dollar_string": dialect.dollar_strings and r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)",
+        "comment": _either(r"--[^\r\n]*|/\*", dialect.hash_comments and r"\#[^\r\n]*"),
+        "raw_string": _either(
+            dialect.dollar_strings and r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)",
+            dialect.q_strings and q_string,
+            dialect.python_strings and "[rR](?:" + _either(triple.format("raw"), *escaping.values()) + ")",
+        ),
+        "escape_string": _either(
+            dialect.escape_strings and "[eE]" + escaping["'"],
+            dialect.python_strings and triple.format("long"),
+            dialect.backslashes and "[nN]?" + _either(*escaping.values()),
+        ),
         "string": r"[nN]?'(?:[^']+|'')*+'?",
-        "name": r'"(?:[^"]+|"")*+"?|(?<=[\w"]\.)[^\W\d][\w$]*',
+        "name": _either(
+            r'"(?:[^"]+|"")*+"?',
+            rf"{opening}(?:[^{closing}]+|{closing}{closing})*+{closing}?",
+            rf'(?<=[\w"{closing}]\.)[^\W\d][\w$]*',
+        ),
         "variable": r"\{\w+\}",
         "word": r"[^\W\d][\w$]*",
         "number": r"\d+(?:\.\d*)?(?:[eE][-+]?\d+)?",
@@ -98,6 +133,8 @@ def without_terminator(sql: str, dialect: Dialect) -> str:
 
 
 _WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "INTO"})
+# SQL Server needs no semicolon between statements.
+_STATEMENTS = frozenset({"DROP", "ALTER", "CREATE", "GRANT", "COMMIT", "EXEC", "EXECUTE", "TRUNCATE"})
 
 
 def first_write(sql: str, dialect: Dialect) -> str | None:
@@ -110,6 +147,7 @@ def first_write(sql: str, dialect: Dialect) -> str | None:
         return opening.text if opening else sql.strip()
     for token, following in zip(found, [*found[1:], found[-1]], strict=True):
         # INSERT(…) is a text function in some databases.
-        if token.key == ";" or (token.key in _WRITES and following.key != "("):
+        writes = token.key in _WRITES and following.key != "("
+        if token.key == ";" or writes or (dialect.name_quotes == "[]" and token.key in _STATEMENTS):
             return token.text
     return None

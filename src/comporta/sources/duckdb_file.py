@@ -23,15 +23,18 @@ from comporta.sources.source import Connection, Source, Visit, not_one_query, ti
 if TYPE_CHECKING:
     from comporta.columnar.duck import Duck
 
-_COLUMNS = """
-SELECT c.schema_name, c.table_name, c.column_name, c.data_type, c.is_nullable,
-       list_position(k.constraint_column_names, c.column_name)
-FROM duckdb_columns() c
-LEFT JOIN duckdb_constraints() k
-  ON (k.database_oid, k.table_oid, k.constraint_type) = (c.database_oid, c.table_oid, 'PRIMARY KEY')
-WHERE NOT c.internal AND c.database_name = current_database()
-ORDER BY 1, 2, c.column_index
-"""
+_OWN = "database_name = current_database()"
+_CATALOGUE = (
+    f"""SELECT schema_name, table_name, false, estimated_size FROM duckdb_tables() WHERE {_OWN}
+    UNION ALL SELECT schema_name, view_name, true, NULL FROM duckdb_views() WHERE {_OWN} AND NOT internal""",
+    f"""SELECT schema_name, table_name, column_name, data_type, is_nullable, column_default LIKE 'nextval(%'
+    FROM duckdb_columns() WHERE {_OWN} ORDER BY column_index""",
+    f"""SELECT schema_name, table_name, constraint_name, unnest(constraint_column_names), true,
+           constraint_type = 'PRIMARY KEY'
+    FROM duckdb_constraints() WHERE {_OWN} AND constraint_type IN ('PRIMARY KEY', 'UNIQUE')
+    UNION ALL SELECT schema_name, table_name, index_name, trim(unnest(expressions::VARCHAR[]), '"'), is_unique, false
+    FROM duckdb_indexes() WHERE {_OWN}""",
+)
 
 
 class Config(Shape):
@@ -53,7 +56,7 @@ class _File:
         return self.duck.stream(sql, limit)
 
     def tables(self) -> list[SourceTable]:
-        return source_tables(self.duck.rows(_COLUMNS))
+        return source_tables(*map(self.duck.rows, _CATALOGUE))
 
 
 @contextmanager

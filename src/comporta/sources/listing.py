@@ -1,24 +1,73 @@
 """Turns a database's own catalogue into a list of tables."""
 
-from collections.abc import Iterable
-from itertools import groupby
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from comporta.api.jobs import SourceColumn, SourceTable
+from comporta.api.jobs import SourceColumn, SourceIndex, SourceTable
 
 
-def source_tables(rows: Iterable[tuple[Any, ...]]) -> list[SourceTable]:
-    """Rows of (schema, table, column, type, nullable, place in the primary key), in order of table and column."""
-    tables = []
-    for (schema, name), group in groupby(rows, key=lambda row: row[:2]):
-        columns = [row[2:] for row in group]
-        key = sorted((place, column) for column, _type, _nullable, place in columns if place is not None)
-        tables.append(
-            SourceTable(
-                schema_name=schema,
-                name=name,
-                columns=[SourceColumn(name=name, type=type, nullable=null) for name, type, null, _place in columns],
-                primary_key=[column for _place, column in key],
-            )
-        )
-    return tables
+class TableRow(NamedTuple):
+    schema: str | None
+    table: str
+    view: Any
+    rows: Any
+    """Null, zero or less if not known."""
+
+
+class ColumnRow(NamedTuple):
+    schema: str | None
+    table: str
+    name: str
+    type: str
+    nullable: Any
+    automatic: Any
+
+
+class IndexRow(NamedTuple):
+    schema: str | None
+    table: str
+    name: str
+    column: str | None
+    """None for an expression."""
+    unique: Any
+    primary: Any
+
+
+Rows = Iterable[Sequence[Any]]
+
+
+def source_tables(tables: Rows, columns: Rows, indexes: Rows) -> list[SourceTable]:
+    """Each has the fields of its class above, with flags as booleans or as 1 and 0. Columns come in their order."""
+    own: dict[tuple[str | None, str], list[SourceColumn]] = defaultdict(list)
+    for column in map(ColumnRow._make, columns):
+        flags = {"nullable": _flag(column.nullable), "automatic": _flag(column.automatic)}
+        own[column[:2]].append(SourceColumn(name=column.name, type=column.type, **flags))
+    parts: dict[tuple[str | None, str], dict[str, list[IndexRow]]] = defaultdict(lambda: defaultdict(list))
+    for part in map(IndexRow._make, indexes):
+        parts[part[:2]][part.name].append(part)
+    listed = (_table(table, own[table[:2]], list(parts[table[:2]].values())) for table in map(TableRow._make, tables))
+    return sorted((table for table in listed if table.columns), key=lambda table: (table.schema_name, table.name))
+
+
+def _table(table: TableRow, columns: list[SourceColumn], indexes: list[list[IndexRow]]) -> SourceTable:
+    # A login may be kept from some columns, and then from the indexes on them.
+    names = {column.name for column in columns}
+    whole = [
+        (index[0], [str(part.column) for part in index])
+        for index in indexes
+        if {part.column for part in index} <= names
+    ]
+    return SourceTable(
+        schema_name=table.schema or "",
+        name=table.table,
+        columns=columns,
+        primary_key=next((key for index, key in whole if _flag(index.primary)), []),
+        indexes=[SourceIndex(columns=key, unique=_flag(index.unique)) for index, key in whole],
+        view=_flag(table.view),
+        rows=rows if (rows := int(float(table.rows or 0))) > 0 else None,
+    )
+
+
+def _flag(value: Any) -> bool:
+    return bool(int(value or 0))

@@ -1,15 +1,18 @@
 """What a database module provides."""
 
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from comporta.api.jobs import SourceTable
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
-from comporta.model.errors import SourceError
+from comporta.model.contexts import Window
+from comporta.model.errors import SourceError, TransientError
 from comporta.model.i18n import _
 from comporta.model.shape import Shape
 from comporta.model.sql_tokens import Dialect
@@ -28,6 +31,11 @@ class Visit:
     home: Path
     """Where relative paths start."""
     bench: Workbench
+    warn: Callable[[str, str], None] = lambda _code, _message: None
+    log: Callable[[str], None] = lambda _line: None
+    retries: int = 0
+    window: Window | None = None
+    """The days by which the query cuts its rows, if it does."""
 
 
 class Connection(Protocol):
@@ -53,6 +61,8 @@ class Source(Generic[C]):
     connect: Callable[[C, Visit], AbstractContextManager[Connection]]
     """Imports its driver when called, not before."""
     uses_password: bool = True
+    count_up_to: str | None = "SELECT count(*) FROM (SELECT 1 AS n FROM {table} LIMIT {limit}) q"
+    """A query that counts a table's first rows, for where the catalogue has no estimate."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,36 @@ class Service(Generic[C]):
     check: Callable[[C, str | None, Workbench], str]
     """Given the password, tries the service, and names it."""
     uses_password: bool = True
+
+
+def driver(module: str, package: str, extra: str) -> Any:
+    """Imports it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        missing = isinstance(error, ModuleNotFoundError)
+        advice = _("Install it with: {command}", command=f"{sys.executable} -m pip install {package}")
+        raise SourceError(
+            _(
+                "the driver {package}, of the extra {extra}, cannot be loaded: {reason}.",
+                package=package,
+                extra=extra,
+                reason=error,
+            ),
+            advice if missing else _("Install the system library that it names."),
+        ) from None
+
+
+def cannot_connect(visit: Visit, reason: str, transient: bool) -> SourceError:
+    cause = _("cannot connect with the credential {key}: {reason}", key=visit.credential, reason=reason)
+    advice = _("Check that the server is up, and the credential's host, port, database, login and password.")
+    return TransientError(cause, advice, visit.retries) if transient else SourceError(cause, advice)
+
+
+def broke_off(visit: Visit, reason: str, transient: bool = True) -> SourceError:
+    cause = _("the source {key} broke off: {reason}", key=visit.credential, reason=reason)
+    advice = _("Check the server and the network, then run again.")
+    return TransientError(cause, advice, visit.retries) if transient else SourceError(cause, advice)
 
 
 def not_one_query() -> SourceError:

@@ -1,7 +1,7 @@
 """The JobHost of a job that runs in the tenant's own process."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -69,7 +69,15 @@ class EmbeddedHost:
                 _("See the keys with: comporta list credential"),
             )
         found = Credential.model_validate(self._whole(Ref("credential", ids[key])))
-        return Login(key=key, **found.model_dump(include={"type", "config", "password", "password_env"}))
+        return Login(key=key, **found.model_dump(include=Login.model_fields.keys() - {"key"}))
+
+    def connection_slot(self, login: Login) -> AbstractContextManager[None]:
+        def waiting(_lease: str) -> None:
+            self.log(
+                _("Waiting for one of the {count} connections of {key}.", count=login.max_connections, key=login.key)
+            )
+
+        return self.holder.hold([f"connection:{login.key}"], waiting, login.max_connections)
 
     @contextmanager
     def read_table(self, read: TableRead, log: Callable[[str], None]) -> Iterator[tuple[Any, Iterator[Any]]]:

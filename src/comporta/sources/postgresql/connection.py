@@ -1,5 +1,6 @@
 """One read-only transaction on a PostgreSQL server."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -16,22 +17,17 @@ from comporta.model.i18n import _
 from comporta.model.sql_tokens import POSTGRESQL, tokens, without_terminator
 from comporta.sources.listing import source_tables
 from comporta.sources.postgresql.blocks import PREFIX, read_block
+from comporta.sources.postgresql.catalogue import QUERIES
 from comporta.sources.postgresql.columns import copy_columns, copy_statement
 from comporta.sources.postgresql.source import Config
 from comporta.sources.postgresql.wire import Wire
-from comporta.sources.source import Connection, Visit, not_one_query, timed_out
+from comporta.sources.source import Connection, Visit, broke_off, cannot_connect, not_one_query, timed_out
 
-_COLUMNS = """
-SELECT n.nspname, c.relname, a.attname, format_type(a.atttypid, a.atttypmod), NOT a.attnotnull,
-       array_position(k.conkey, a.attnum)
-FROM pg_class c
-JOIN pg_namespace n ON n.oid = c.relnamespace
-JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
-LEFT JOIN pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p'
-WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_'
-  AND has_column_privilege(c.oid, a.attnum, 'SELECT')
-ORDER BY 1, 2, a.attnum
-"""
+# Classes of SQLSTATE: the connection, a deadlock or a replica's conflict, too many clients, a shutdown.
+_PASSING = ("08", "40", "53300", "57")
+_FINAL = re.compile(
+    "FATAL:(?!.*(starting up|shutting down|recovery|too many|connection slots))|host name|resolve|SSL|password"
+)
 
 
 @contextmanager
@@ -53,10 +49,7 @@ def connect(config: Config, visit: Visit) -> Iterator[Connection]:
     try:
         connection = visit.bench.cancellation.wait_for(lambda: psycopg.connect(autocommit=True, **settings))
     except psycopg.Error as error:
-        raise SourceError(
-            _("cannot connect with the credential {key}: {reason}", key=visit.credential, reason=_first_line(error)),
-            _("Check that the server is up, and the credential's host, port, database, login and password."),
-        ) from None
+        raise cannot_connect(visit, _first_line(error), transient=not _FINAL.search(str(error))) from None
     with closing(Wire(connection, visit.bench.cancellation)) as wire:
         session = _Session(wire, visit)
         session.begin()
@@ -90,8 +83,7 @@ class _Session:
 
     def tables(self) -> list[SourceTable]:
         with self._worded():
-            rows = self.wire.rows(_COLUMNS)
-        return source_tables((*row[:4], row[4] == "t", int(row[5]) if row[5] else None) for row in rows)
+            return source_tables(*map(self.wire.rows, QUERIES))
 
     def query(self, sql: str, limit: int | None = None) -> Stream:
         sql = without_terminator(sql, POSTGRESQL)
@@ -127,11 +119,9 @@ class _Session:
             state = error.sqlstate or ""
             if state == "57014" and self.visit.timeout and "user request" not in reason:
                 raise timed_out(self.visit) from None
-            if not state or state.startswith(("08", "57")):
-                raise SourceError(
-                    _("the source {key} broke off: {reason}", key=self.visit.credential, reason=reason),
-                    _("Check the server and the network, then run again."),
-                ) from None
+            if not state or state.startswith(_PASSING):
+                # Somebody who cancels a query does not want it back.
+                raise broke_off(self.visit, reason, transient=state != "57014") from None
             if sql and error.diag.statement_position:
                 reason += _pointer(sql, int(error.diag.statement_position) - 1)
             advice = _charset_advice() if state in ("22021", "22P05") else _("Correct the SQL, or the rows it reads.")

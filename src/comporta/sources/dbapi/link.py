@@ -1,0 +1,109 @@
+"""One connection of a DB-API driver. A source overrides what its database does otherwise."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import tzinfo
+from typing import Any, Generic, NamedTuple
+
+import pyarrow as pa
+
+from comporta.api.jobs import SourceTable
+from comporta.columnar.outputs import NulledDates
+from comporta.model.sql_tokens import Dialect, first_write, without_terminator
+from comporta.sources.dbapi.fields import Field, batch_of
+from comporta.sources.listing import source_tables
+from comporta.sources.source import C, Visit, not_one_query
+
+_FIRST_ROWS = 256
+_MOST_ROWS = 20_000
+_BATCH_BYTES = 2 << 20
+
+
+class Trouble(NamedTuple):
+    """A driver's error, as the user is to hear of it."""
+
+    reason: str
+    """The server's own words."""
+    transient: bool = False
+    advice: str | None = None
+
+
+class Link(ABC, Generic[C]):
+    """All is called on one thread of its own, but for `interrupt`. Making one only imports the driver."""
+
+    dialect: Dialect
+    errors: tuple[type[Exception], ...]
+    """The driver's."""
+    version_query: str
+    """Gives the product and its version."""
+    catalogue: tuple[str, str, str]
+    """Give the tables, columns and indexes that `source_tables` takes."""
+
+    def __init__(self, config: C, visit: Visit) -> None:
+        self.config, self.visit = config, visit
+        self.connection: Any = None
+        self.cursor: Any = None
+        self.nulled = NulledDates()
+        self.literal_zone: tzinfo = visit.bench.zone
+        """In which the server reads a date that is compared with a zoned column."""
+
+    @abstractmethod
+    def connect(self) -> Any:
+        """Gives the driver's connection."""
+
+    def begin(self) -> None:
+        """Pin the session's formats and zone, and make it read-only."""
+
+    @abstractmethod
+    def field(self, description: Any) -> Field:
+        """For an item of the cursor's `description`."""
+
+    @abstractmethod
+    def trouble(self, error: Exception) -> Trouble: ...
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """Stop, at the server too, what the connection's thread is waiting for or has left unread."""
+
+    def screened(self, sql: str) -> str:
+        """As it is to be sent. Not every database can refuse a write by itself."""
+        if "\0" in sql or first_write(sql, self.dialect) is not None:
+            raise not_one_query()
+        return without_terminator(sql, self.dialect)
+
+    def execute(self, sql: str) -> list[Field]:
+        self.cursor = self.connection.cursor()
+        self.cursor.execute(sql)
+        return [self.field(each) for each in self.cursor.description or ()]
+
+    def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
+        count = _FIRST_ROWS
+        while rows := self.cursor.fetchmany(count):
+            batch = self.batch(rows, fields)
+            count = max(1, min(_MOST_ROWS, count * 8, _BATCH_BYTES * len(batch) // max(batch.nbytes, 1)))
+            yield batch
+        self.cursor.close()
+
+    def batch(self, rows: Sequence[Sequence[Any]], fields: list[Field]) -> pa.RecordBatch:
+        return batch_of(rows, fields)
+
+    def rows(self, sql: str) -> list[Sequence[Any]]:
+        """Of a small query, whole; none for a statement."""
+        cursor = self.cursor = self.connection.cursor()
+        cursor.execute(sql)
+        found = list(cursor.fetchall()) if cursor.description else []
+        cursor.close()
+        return found
+
+    def server(self) -> str:
+        return " ".join(str(self.rows(self.version_query)[0][0]).partition("\n")[0].split())
+
+    def tables(self) -> list[SourceTable]:
+        return source_tables(*map(self.rows, self.catalogue))
+
+    def close(self) -> None:
+        # Some drivers commit on closing.
+        with suppress(*self.errors):
+            self.connection.rollback()
+        self.connection.close()

@@ -1,0 +1,166 @@
+"""Runs a `Link` on a thread of its own, so that a timeout or a cancel holds whatever its driver does."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from comporta.api.cancellation import POLL_SECONDS
+from comporta.api.jobs import SourceTable
+from comporta.columnar.decimals import sized_decimals
+from comporta.columnar.stream import Stream
+from comporta.model.errors import SourceError
+from comporta.model.i18n import _
+from comporta.sources.dbapi.fields import Field
+from comporta.sources.dbapi.link import Link
+from comporta.sources.source import Connection, broke_off, cannot_connect, not_one_query, timed_out
+
+T = TypeVar("T")
+CONNECT_SECONDS = 15
+"""For drivers that have a setting of their own."""
+_CONNECT_DEADLINE = 60
+_PARTING_SECONDS = 5
+
+
+@contextmanager
+def visiting(link: Link[Any]) -> Iterator[Connection]:
+    session = _Session(link)
+    try:
+        session.open()
+        yield session
+    finally:
+        session.close()
+
+
+class _Session:
+    def __init__(self, link: Link[Any]) -> None:
+        self._link, self._visit = link, link.visit
+        self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        self._errors: tuple[type[Exception], ...] = (*link.errors, OSError, UnicodeError)
+        self._busy = False
+        self._deadline = math.inf
+        # A daemon, so that a driver that never returns does not keep the process.
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def open(self) -> None:
+        def connect() -> None:
+            self._link.connection = self._link.connect()
+            self._link.begin()
+
+        outcome = self._submit(connect)
+        if not self._wait(outcome, time.monotonic() + _CONNECT_DEADLINE):
+            raise cannot_connect(self._visit, _("the server does not answer."), transient=True)
+        try:
+            outcome.result()
+        except self._errors as error:
+            trouble = self._link.trouble(error)
+            worded = cannot_connect(self._visit, trouble.reason, trouble.transient)
+            worded.advice = trouble.advice or worded.advice
+            raise worded from None
+
+    def server(self) -> str:
+        return self._result(self._submit(self._link.server))
+
+    def tables(self) -> list[SourceTable]:
+        self._busy = True
+        tables = self._result(self._submit(self._link.tables))
+        self._busy = False
+        return tables
+
+    def query(self, sql: str, limit: int | None = None) -> Stream:
+        sql, timeout = self._link.screened(sql), self._visit.timeout
+        self._busy, self._deadline = True, time.monotonic() + timeout if timeout else math.inf
+        fields = self._result(self._submit(partial(self._link.execute, sql)))
+        if not fields:
+            raise not_one_query()
+        self._check_zone(fields)
+        stream = Stream(pa.schema([(each.name, each.type) for each in fields]), self._batches(fields, limit))
+        unsized = [place for place, each in enumerate(fields) if each.unsized]
+        return sized_decimals(stream, unsized, self._visit.bench) if unsized else stream
+
+    def _batches(self, fields: list[Field], limit: int | None) -> Iterator[pa.RecordBatch]:
+        """The next batch is fetched while this one is used."""
+        fetch = partial(next, self._link.batches(fields), None)
+        coming, left = self._submit(fetch), math.inf if limit is None else limit
+        while left > 0 and (batch := self._result(coming)) is not None:
+            batch = batch if len(batch) <= left else batch.slice(0, int(left))
+            if (left := left - len(batch)) > 0:
+                coming = self._submit(fetch)
+            yield batch
+        self._busy = left <= 0
+        self._link.nulled.report(self._visit.warn)
+
+    def _check_zone(self, fields: list[Field]) -> None:
+        window, zones = self._visit.window, (self._link.literal_zone, self._visit.bench.zone)
+        zoned = [each.name for each in fields if getattr(each.type, "tz", None)]
+        edges = [datetime(day.year, day.month, day.day) for day in (window.first, window.after)] if window else []
+        if zoned and any(zones[0].utcoffset(edge) != zones[1].utcoffset(edge) for edge in edges):
+            message = _(
+                "the source compares {column} with a date in {theirs}, and the table's window is cut in {ours}. "
+                "If the query cuts by that column, rows at the window's edges are lost: "
+                "convert it to the tenant's zone there.",
+                column=zoned[0],
+                theirs=zones[0],
+                ours=zones[1],
+            )
+            self._visit.warn("window-zone", message)
+
+    def close(self) -> None:
+        link = self._link
+
+        def quietly(step: Callable[[], None]) -> None:
+            with suppress(Exception):
+                if link.connection is not None:
+                    step()
+
+        if self._busy:
+            stopper = threading.Thread(target=quietly, args=[link.interrupt], daemon=True)
+            stopper.start()
+            stopper.join(_PARTING_SECONDS)
+        closed = self._submit(partial(quietly, link.close))
+        self._calls.put(None)
+        if link.connection is not None:
+            wait([closed], _PARTING_SECONDS)
+
+    def _submit(self, call: Callable[[], T]) -> Future[T]:
+        outcome: Future[T] = Future()
+        self._calls.put((outcome, call))
+        return outcome
+
+    def _work(self) -> None:
+        for outcome, call in iter(self._calls.get, None):
+            try:
+                outcome.set_result(call())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    def _wait(self, outcome: Future[Any], deadline: float) -> bool:
+        """False if the deadline comes first."""
+        while time.monotonic() < deadline:
+            self._visit.bench.cancellation.check()
+            if wait([outcome], POLL_SECONDS).done:
+                return True
+        return False
+
+    def _result(self, outcome: Future[T]) -> T:
+        if not self._wait(outcome, self._deadline):
+            raise timed_out(self._visit)
+        try:
+            return outcome.result()
+        except self._errors as error:
+            # The server may keep the same timeout, and be first to tell.
+            if time.monotonic() >= self._deadline:
+                raise timed_out(self._visit) from None
+            trouble = self._link.trouble(error)
+            if trouble.transient:
+                raise broke_off(self._visit, trouble.reason) from None
+            cause = _("the source {key} answered: {reason}", key=self._visit.credential, reason=trouble.reason)
+            raise SourceError(cause, trouble.advice or _("Correct the SQL, or the rows it reads.")) from None

@@ -1,0 +1,28 @@
+"""The `config` keys that the credentials of most database servers share."""
+
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from comporta.model.i18n import later
+from comporta.model.shape import Name, Shape
+
+
+def port_field(default: int) -> Any:
+    return Field(default, ge=1, le=65535, description=later("The server's port."))
+
+
+class ServerConfig(Shape):
+    """A source sets the default of `port`."""
+
+    hostname: Name = Field(description=later("The server's name or address; host works too."), examples=["localhost"])
+    port: int
+    database: Name = Field(description=later("The database."), examples=["erp"])
+    username: Name = Field(description=later("The login. One that may only read is best."), examples=["etl"])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _host_is_hostname(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "hostname" not in data:
+            return {"hostname" if key == "host" else key: value for key, value in data.items()}
+        return data
