@@ -20,6 +20,10 @@ class Bed:
     def url(self) -> str:
         return f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
 
+    @property
+    def config(self) -> dict[str, Any]:
+        return {"hostname": "127.0.0.1", "port": self.port, "database": "postgres", "username": "postgres"}
+
     def psql(self, *arguments: object) -> Measure:
         return measure([(programs() or Path()) / "psql", self.url, "-XqAt", "-v", "ON_ERROR_STOP=1", *arguments])
 
@@ -27,9 +31,8 @@ class Bed:
         return self.psql("-o", "/dev/null", "-c", f"COPY ({query}) TO STDOUT (FORMAT csv)")
 
     def workspace(self, root: Path, sql: str, table: dict[str, Any], flow: dict[str, Any]) -> None:
-        config = {"hostname": "127.0.0.1", "port": self.port, "database": "postgres", "username": "postgres"}
         source = {"internalId": "source", "kind": "ExtractPostgreSQL", "options": {"Credential": "erp", "SQL": sql}}
-        make_workspace(root, [source], table, flow, {"type": "postgresql", "config": config})
+        make_workspace(root, [source], table, flow, {"type": "postgresql", "config": self.config})
 
 
 def make_workspace(

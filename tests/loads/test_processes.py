@@ -69,7 +69,18 @@ def test_a_cancel_stops_duckdb_too(offline):
     assert finish(process, code=9)["status"] == "cancelled"
 
 
-def test_a_cut_connection_fails_the_run(loaded, erp):
+def test_a_cut_connection_starts_the_run_again(loaded, erp):
+    process = start_held(loaded)
+    erp("SELECT pg_terminate_backend(%s, 10000)", erp.visitors())
+    release(loaded)
+    record = finish(process)
+    assert (record["status"], values(loaded), record["inserted"]) == ("succeeded", {2}, record["deleted"])
+    assert "Starting again in" in str(loaded("flow", "logs", "flow:1", "--job", record["jobId"]))
+
+
+def test_a_cut_connection_fails_the_run_when_retries_run_out(loaded, erp):
+    loaded.save("credential", 1, key="erp", type="postgresql", config=erp.config, retries=0)
+    loaded("push")
     process = start_held(loaded)
     erp("SELECT pg_terminate_backend(%s)", erp.visitors())
     assert "the source erp broke off" in finish(process, code=9)["message"]

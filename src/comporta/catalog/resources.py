@@ -39,6 +39,14 @@ class Resources:
         )
         return {each.ref: each for each in stored}
 
+    def edition(self) -> int:
+        """Grows with every change to any resource."""
+        columns = tables.resources.c
+        with self.database.read() as connection:
+            return (
+                connection.scalar(sa.select(sa.func.sum(columns.version)).where(columns.tenant_id == self.tenant)) or 0
+            )
+
     def ever_used(self) -> set[Ref]:
         """The removed ones too."""
         columns = tables.resources.c

@@ -103,7 +103,8 @@ def as_command(name: str, function: Callable[..., None]) -> Callable[..., None]:
         except (Exception, KeyboardInterrupt) as error:
             logging.getLogger("comporta").debug("%s failed", name, exc_info=True)
             worded = explain(error)
-            _report(call, worded, values.get("ref"))
+            refs = values.get("refs") if name == "flow run" else None
+            _report(call, worded, refs[0] if refs and len(refs) == 1 else values.get("ref"))
             raise typer.Exit(worded.exit_code) from None
 
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *common)]

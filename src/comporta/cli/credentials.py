@@ -14,10 +14,10 @@ CredentialRef = Annotated[str, reference("credential:3")]
 
 
 def _pushed(call: Call, ref: str) -> int:
-    from comporta.workspace.pushing import require_pushed
+    from comporta.workspace.freshness import require_pushed
 
     credential = call.resolve(ref, "credential")
-    require_pushed(call.checkout, credential, push_first=None)
+    require_pushed(call.checkout, [credential], push_first=None)
     return credential.id
 
 

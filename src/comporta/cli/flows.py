@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from comporta.cli.call import Call, reference
+from comporta.cli.many_flows import run_flows
 from comporta.cli.records import show_figures, show_nodes, show_record, show_records
 from comporta.cli.tables import Limit
 from comporta.cli.watching import watching
@@ -52,7 +53,12 @@ def run_request(call: Call, request: "RunRequest") -> "RunRecord":
 
 def run(
     call: Call,
-    ref: FlowRef,
+    refs: Annotated[list[str] | None, reference("flow:10")] = None,
+    everything: Annotated[bool, typer.Option("--all", help=_("Run every flow."))] = False,
+    tags: Annotated[
+        list[str] | None, typer.Option("--tag", metavar="TAG", help=_("Run the flows with this tag; may be repeated."))
+    ] = None,
+    parallel: Annotated[int, typer.Option(min=1, max=64, metavar="N", help=_("How many flows run at a time."))] = 4,
     context: Context = None,
     variables: Variables = None,
     agent: Agent = None,
@@ -62,23 +68,23 @@ def run(
     push: Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))] = False,
 ) -> None:
     from comporta.api.tenant import RunRequest
-    from comporta.workspace.pushing import require_pushed
+    from comporta.workspace.freshness import require_pushed
 
-    flow = call.resolve(ref, "flow")
-    request = RunRequest(
-        flow_id=flow.id,
-        context=context,
-        variables=parse_variables(variables),
-        agent=agent,
-        dry_run=dry_run,
-        force=force,
+    if bool(refs or tags) == everything:
+        raise UsageError(_("which flows to run is not clear."), _("Give references or --tag, or else --all alone."))
+    asked = RunRequest(
+        flow_id=0, context=context, variables=parse_variables(variables), agent=agent, dry_run=dry_run, force=force
     )
-    require_pushed(call.checkout, flow, push)
-    record = run_request(call, request)
-    if strict and record.status == "warning":
-        codes = ", ".join(dict.fromkeys(each.code for each in record.warnings if not each.accepted))
+    if refs and len(refs) == 1 and not tags:
+        flow = call.resolve(refs[0], "flow")
+        require_pushed(call.checkout, [flow], push)
+        records = [run_request(call, asked.model_copy(update={"flow_id": flow.id}))]
+    else:
+        records = run_flows(call, refs or [], tags or [], everything, asked, parallel, push)
+    codes = dict.fromkeys(each.code for record in records for each in record.warnings if not each.accepted)
+    if strict and codes:
         raise ComportaError(
-            _("the run went to its end, with warnings that --strict does not allow: {codes}.", codes=codes)
+            _("the run went to its end, with warnings that --strict does not allow: {codes}.", codes=", ".join(codes))
         )
 
 

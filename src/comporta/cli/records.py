@@ -38,10 +38,16 @@ def _reach(record: RunRecord) -> str:
     return ", ".join([*flags, record.context, *(["--dry-run"] if record.dry_run else [])])
 
 
-def show_record(out: Terminal, record: RunRecord) -> None:
+def status_of(record: RunRecord) -> tuple[str, str]:
+    """In words, and its style."""
     status, style = _STATUSES[record.status]
+    return _(status), style
+
+
+def show_record(out: Terminal, record: RunRecord) -> None:
+    status, style = status_of(record)
     title = _("Run {job} of flow:{flow}", job=record.job_id, flow=record.flow_id)
-    out.line(", ".join(filter(None, [f"{title} ({_reach(record)}): {_(status)}", seconds(record.duration)])), style)
+    out.line(", ".join(filter(None, [f"{title} ({_reach(record)}): {status}", seconds(record.duration)])), style)
     if record.message:
         out.line(record.message)
     show_figures(out, record)
@@ -90,7 +96,7 @@ def show_records(out: Terminal, records: list[RunRecord]) -> None:
             record.job_id,
             f"{record.started_when.astimezone():%Y-%m-%d %H:%M:%S}",
             _reach(record),
-            _(_STATUSES[record.status][0]),
+            status_of(record)[0],
             seconds(record.duration),
             number(record.rows_in),
             record.message.partition("\n")[0],

@@ -22,7 +22,7 @@ def verify(
     force: Force = False,
 ) -> None:
     from comporta.api.tenant import RunRequest
-    from comporta.workspace.pushing import require_pushed
+    from comporta.workspace.freshness import require_pushed
 
     flow = call.resolve(ref, "flow")
     request = RunRequest(
@@ -34,7 +34,7 @@ def verify(
         dry_run=dry_run,
         force=force,
     )
-    require_pushed(call.checkout, flow, push_first=None)
+    require_pushed(call.checkout, [flow], push_first=None)
     record = run_request(call, request)
     if not repair and (record.missing or record.extra or record.different):
         raise typer.Exit(1)

@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def watching(call: Call) -> Iterator["Watch"]:
+def watching(call: Call, bars: bool = True) -> Iterator["Watch"]:
     from comporta.api.tenant import Watch
 
     spare_pandas()
     with ExitStack() as stack:
-        watch = Watch(_Bars(call, stack).show) if sys.stderr.isatty() else Watch()
+        watch = Watch(_Bars(call, stack).show) if bars and sys.stderr.isatty() else Watch()
         stack.enter_context(_signals_cancel(watch.cancellation))
         yield watch
 

@@ -13,8 +13,8 @@ from comporta.library.opening import embedded_tenant
 from comporta.model.errors import ComportaError
 from comporta.workspace.copies import Checkout
 from comporta.workspace.folder import WorkspaceFolder
+from comporta.workspace.freshness import require_pushed
 from comporta.workspace.names import resolve
-from comporta.workspace.pushing import require_pushed
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -56,7 +56,7 @@ class Workspace:
     ) -> RunRecord:
         """As `comporta flow run`. A run that fails raises RunFailedError, which holds its record."""
         ref = resolve(self._checkout, str(flow), "flow")
-        require_pushed(self._checkout, ref, push)
+        require_pushed(self._checkout, [ref], push)
         request = RunRequest(
             flow_id=ref.id, context=context, variables=dict(variables or {}), dry_run=dry_run, force=force
         )

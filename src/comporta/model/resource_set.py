@@ -1,12 +1,13 @@
 """A set of resources, and what follows from how they refer to each other."""
 
 from collections.abc import Mapping
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from comporta.model.errors import InvalidError, NotFoundError
-from comporta.model.flow import Flow, Node, table_id
+from comporta.model.flow import SINK, Flow, Node, table_id
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resources import SHAPES, Agent, Credential, Schedule, Table
@@ -23,6 +24,7 @@ class ResourceSet:
     def __init__(self, bodies: Mapping[Ref, Body]) -> None:
         self.bodies = dict(bodies)
         self._parsed: dict[Ref, Shape | None] = {}
+        self._all: dict[type[Shape], dict[int, Any]] = {}
 
     def find(self, shape: type[S], id: int) -> S | None:
         """The resource, unless it is absent or breaks its schema."""
@@ -44,8 +46,10 @@ class ResourceSet:
         return found
 
     def all(self, shape: type[S]) -> dict[int, S]:
-        ids = sorted(ref.id for ref in self.bodies if ref.kind == _KINDS[shape])
-        return {id: found for id in ids if (found := self.find(shape, id))}
+        if shape not in self._all:
+            ids = sorted(ref.id for ref in self.bodies if ref.kind == _KINDS[shape])
+            self._all[shape] = {id: found for id in ids if (found := self.find(shape, id))}
+        return dict(self._all[shape])
 
     def credential_ids(self) -> dict[str, int]:
         """By key."""
@@ -64,7 +68,21 @@ class ResourceSet:
         return scheduled | {self.own_agent(self.get(Flow, flow_id))}
 
     def writers(self, table: int) -> list[int]:
-        return [id for id, flow in self.all(Flow).items() if table in flow.table_ids]
+        return list(self._writers.get(table, ()))
+
+    @cached_property
+    def _writers(self) -> dict[int, dict[int, None]]:
+        writers: dict[int, dict[int, None]] = {}
+        for id, flow in self.all(Flow).items():
+            for table in flow.table_ids:
+                writers.setdefault(table, {})[id] = None
+        return writers
+
+    def feeders(self, flow_id: int) -> set[int]:
+        """The other flows that load a table that this one reads."""
+        flow = self.find(Flow, flow_id)
+        read = [table_id(node) for node in flow.nodes.processors if node.kind != SINK] if flow else []
+        return {writer for table in read if table for writer in self.writers(table)} - {flow_id}
 
     def sinks(self, flow: Flow) -> list[tuple[Node, int, Table]]:
         """Those that are bound to a table that exists."""

@@ -10,7 +10,7 @@ from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.model.shape import Id, Name, Shape
 from comporta.model.sql_landing import InSql
-from comporta.model.sql_tokens import DUCKDB
+from comporta.model.sql_tokens import DUCKDB, without_terminator
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
@@ -30,7 +30,7 @@ class DatalakeOptions(TableOptions):
 
 
 def run(options: DatalakeOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:
-    if sql := (options.SQL or "").strip():
+    if sql := without_terminator(options.SQL or "", DUCKDB).strip():
         context.log(sql)
     return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, sql=sql or None))
 

@@ -10,7 +10,7 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.model.sql_landing import InSql
-from comporta.model.sql_tokens import DUCKDB
+from comporta.model.sql_tokens import DUCKDB, without_terminator
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
@@ -36,7 +36,7 @@ def run(options: SQLOptions, inputs: Sequence[Input], context: NodeContext) -> I
     with context.bench.duckdb() as duck:
         for name, spool in tables.items():
             duck.execute(f"CREATE VIEW {quote_name(name)} AS SELECT * FROM {spool.sql}")
-        yield duck.stream(options.SQL, context.limit)
+        yield duck.stream(without_terminator(options.SQL, DUCKDB), context.limit)
 
 
 KIND = NodeKind(

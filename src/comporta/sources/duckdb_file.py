@@ -16,7 +16,7 @@ from comporta.columnar.stream import Stream
 from comporta.model.errors import CancelledError, SourceError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
-from comporta.model.sql_tokens import DUCKDB
+from comporta.model.sql_tokens import DUCKDB, without_terminator
 from comporta.sources.listing import source_tables
 from comporta.sources.source import Connection, Source, Visit, not_one_query, timed_out
 
@@ -53,7 +53,7 @@ class _File:
     def query(self, sql: str, limit: int | None = None) -> Stream:
         if not self.duck.is_one_query(sql):
             raise not_one_query()
-        return self.duck.stream(sql, limit)
+        return self.duck.stream(without_terminator(sql, DUCKDB), limit)
 
     def tables(self) -> list[SourceTable]:
         return source_tables(*map(self.duck.rows, _CATALOGUE))

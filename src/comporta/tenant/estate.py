@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +29,7 @@ class Estate:
     cache: Path
     home: Path
     """Where the relative paths of credentials start."""
+    _editions: dict[int, ResourceSet] = field(default_factory=dict)
 
     @cached_property
     def storage(self) -> Storage:
@@ -45,7 +46,13 @@ class Estate:
         return (self.warehouse_folder / str(table)).exists()
 
     def resources(self) -> ResourceSet:
-        return ResourceSet({ref: stored.body for ref, stored in self.catalog.resources.all().items()})
+        """Read and parsed again only after a change, since every run asks several times."""
+        edition = self.catalog.resources.edition()
+        if (found := self._editions.get(edition)) is None:
+            found = ResourceSet({ref: stored.body for ref, stored in self.catalog.resources.all().items()})
+            self._editions.clear()
+            self._editions[edition] = found
+        return found
 
     @contextmanager
     def work(self, cancellation: Cancellation | None = None) -> Iterator[tuple[Holder, Workbench]]:

@@ -1,0 +1,79 @@
+"""What runs must be what the user sees: the files, and those of their tables, credentials and variables."""
+
+from collections.abc import Iterable
+
+from comporta.api.tenant import Stored
+from comporta.model.errors import RefusedError
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.logins import variable_of
+from comporta.model.refs import FOLDERS, VARIABLES, Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.variables import PLACEHOLDER
+from comporta.workspace.copies import Checkout, Copy
+from comporta.workspace.files import resource_paths
+from comporta.workspace.pushing import push, refuse_broken
+
+_NAMED = 5
+
+
+def require_pushed(checkout: Checkout, refs: list[Ref], push_first: bool | None) -> None:
+    """`push_first` is None for a command that has no --push."""
+    stored = checkout.stored()
+    if _all_untouched(checkout, refs, stored):
+        return
+    copies = checkout.copies()
+    needed = _needed(refs, _as_edited(stored, copies))
+    if set(refs) - {copy.ref for copy in copies}:
+        refuse_broken(copies, [copy for copy in copies if copy.ref is None], advice="")
+    differing = [copy for copy in copies if copy.ref in needed and copy.state not in ("unchanged", "missing")]
+    if differing and push_first:
+        push(checkout, [copy.ref for copy in differing if copy.ref])
+    elif differing:
+        refuse_broken(copies, differing, advice="")
+        advice = _("Push first, or run with --push.") if push_first is not None else _("Push it first.")
+        if all(copy.state == "behind" for copy in differing):
+            advice = _("Bring the files up to date with: comporta pull")
+        paths = ", ".join(str(copy.path) for copy in differing[:_NAMED]) + "…" * (len(differing) > _NAMED)
+        raise RefusedError(_("the working copy differs from what was pushed: {paths}.", paths=paths), advice)
+
+
+def flows_as_edited(checkout: Checkout) -> ResourceSet:
+    """For choosing among all flows: one that is new, or newly tagged, must not be passed over in silence."""
+    stored, bases = checkout.stored(), checkout.folder.bases()
+    settled = {
+        bases[ref].path
+        for ref, each in stored.items()
+        if ref.kind == "flow" and checkout.is_untouched(each, bases.get(ref))
+    }
+    unsettled = {path for path in resource_paths(checkout.folder) if path.startswith(FOLDERS["flow"] + "/")} - settled
+    copies = checkout.copies() if unsettled else []
+    refuse_broken(copies, [copy for copy in copies if copy.path in unsettled], advice="")
+    return _as_edited(stored, copies)
+
+
+def _as_edited(stored: dict[Ref, Stored], copies: Iterable[Copy] = ()) -> ResourceSet:
+    edited = {copy.ref: copy.file.body for copy in copies if copy.ref and copy.file and not copy.file.issues}
+    return ResourceSet({ref: each.body for ref, each in stored.items()} | edited)
+
+
+def _needed(refs: list[Ref], resources: ResourceSet) -> set[Ref]:
+    needed = set(refs)
+    for ref in (ref for ref in refs if ref.kind == "flow"):
+        needed |= {VARIABLES, *resources.dependencies(ref)}
+        flow = resources.find(Flow, ref.id)
+        keys = [str(node.options.get("Credential")) for node in flow.nodes.processors] if flow else []
+        # Which credential a variable will name is not known before the run.
+        if any(variable_of(key) or PLACEHOLDER.search(key) for key in keys):
+            needed |= {each for each in resources.bodies if each.kind == "credential"}
+    return needed
+
+
+def _all_untouched(checkout: Checkout, refs: list[Ref], stored: dict[Ref, Stored]) -> bool:
+    """The usual case, told without parsing a file."""
+    if any(ref not in stored or stored[ref].managed.get("_state") == "inconsistent" for ref in refs):
+        return False
+    if VARIABLES not in stored and any((checkout.folder.root / "variables").glob("*.y*ml")):
+        return False
+    bases, needed = checkout.folder.bases(), _needed(refs, _as_edited(stored))
+    return all(checkout.is_untouched(stored[each], bases.get(each)) for each in needed if each in stored)

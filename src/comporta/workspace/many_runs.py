@@ -1,0 +1,109 @@
+"""Runs many flows: a few at a time, each after those whose tables it reads. A failure stops only its dependants."""
+
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from graphlib import CycleError, TopologicalSorter
+
+from comporta.api.cancellation import POLL_SECONDS, Cancellation
+from comporta.api.records import RunRecord
+from comporta.api.tenant import RunRequest, Tenant, Watch
+from comporta.model.errors import NotFoundError, UsageError, explain, suggestion
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.resource_set import ResourceSet
+from comporta.model.values import Value
+
+
+class NotRun(Value):
+    flow_id: int
+    message: str
+
+
+Outcome = RunRecord | NotRun
+
+
+def tagged(resources: ResourceSet, tags: list[str]) -> list[int]:
+    """The flows that have any of the tags."""
+    flows = resources.all(Flow)
+    known = {tag for flow in flows.values() for tag in flow.tags}
+    for tag in tags:
+        if tag not in known:
+            raise NotFoundError(
+                _("no flow has the tag {tag}.", tag=tag) + suggestion(tag, known), _("List it under the flow's tags.")
+            )
+    return [id for id, flow in flows.items() if set(tags) & set(flow.tags)]
+
+
+def requests_for(resources: ResourceSet, ids: list[int], asked: RunRequest) -> list[RunRequest]:
+    """A context goes to the flows that it fits, and the others take their own: a Temporal flow's is Total.
+
+    KeySweep is run only by the flows that have a sweep.
+    """
+    flows = {id: resources.get(Flow, id) for id in ids}
+    kind = (asked.context or "").partition(":")[0]
+    if kind == "KeySweep":
+        flows = {id: flow for id, flow in flows.items() if flow.key_sweep}
+    fitting = {id for id, flow in flows.items() if kind in ("Total", "KeySweep", flow.load_type)}
+    if asked.context is not None and not fitting:
+        raise UsageError(
+            _("the context {text} fits none of these flows.", text=asked.context), _("Leave it out, or choose others.")
+        )
+    own = {id: "Total" if flow.load_type == "Temporal" else None for id, flow in flows.items()}
+    return [
+        asked.model_copy(update={"flow_id": id, "context": asked.context if id in fitting else own[id]}) for id in flows
+    ]
+
+
+def run_many(
+    tenant: Tenant,
+    resources: ResourceSet,
+    requests: list[RunRequest],
+    at_once: int,
+    cancellation: Cancellation,
+    ended: Callable[[Outcome], None],
+) -> list[Outcome]:
+    """In the order of the requests."""
+    waiting = {request.flow_id: request for request in requests}
+    feeders = _without_cycles({id: resources.feeders(id) & waiting.keys() for id in waiting})
+    outcomes: dict[int, Outcome] = {}
+    running: set[Future[Outcome]] = set()
+
+    def run(request: RunRequest) -> Outcome:
+        id = request.flow_id
+        if cancellation.requested:
+            return NotRun(flow_id=id, message=_("cancelled."))
+        if failed := [each for each in sorted(feeders[id]) if not succeeded(outcomes[each])]:
+            return NotRun(flow_id=id, message=_("it reads the table of flow:{id}, which did not load.", id=failed[0]))
+        try:
+            return tenant.run(request, Watch(cancellation=cancellation))
+        except Exception as error:
+            return NotRun(flow_id=id, message=str(explain(error)))
+
+    with ThreadPoolExecutor(at_once) as pool:
+        while waiting or running:
+            ready = [id for id in waiting if feeders[id] <= outcomes.keys()]
+            running |= {pool.submit(run, waiting.pop(id)) for id in ready[: at_once - len(running)]}
+            # With a timeout, since on Windows a signal does not end the wait.
+            done, running = wait(running, POLL_SECONDS, FIRST_COMPLETED)
+            for outcome in (future.result() for future in done):
+                outcomes[outcome.flow_id] = outcome
+                ended(outcome)
+    return [outcomes[request.flow_id] for request in requests]
+
+
+def succeeded(outcome: Outcome) -> bool:
+    return isinstance(outcome, RunRecord) and outcome.success
+
+
+def _without_cycles(feeders: dict[int, set[int]]) -> dict[int, set[int]]:
+    """Of flows that read each other's tables, the one that was asked for first goes first."""
+    order = list(feeders)
+    while True:
+        try:
+            TopologicalSorter(feeders).prepare()
+        except CycleError as error:
+            cycle = error.args[1]
+            first = min(cycle, key=order.index)
+            feeders[first] -= set(cycle)
+        else:
+            return feeders
