@@ -70,10 +70,18 @@ class QueryJob(Job):
     limit: int
 
 
+class Counting(Value):
+    tables: list[str]
+    """Their names, as SQL."""
+    limit: int
+    """The number of rows at which a count stops."""
+
+
 class InspectJob(Job):
     kind: Literal["inspect"] = "inspect"
     credential: str
     list_tables: bool
+    counting: Counting | None = None
 
 
 class Result(Value):
@@ -149,3 +157,5 @@ class SourceTable(Value):
 class Inspection(Result):
     server: str
     tables: list[SourceTable] = []
+    counts: dict[str, int] = {}
+    """Of the tables that were asked for and could be counted."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from comporta.api.cancellation import Cancellation
-from comporta.api.jobs import Inspection, Rows
+from comporta.api.jobs import Counting, Inspection, Rows
 from comporta.api.records import Commit, RunRecord
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
@@ -118,6 +118,9 @@ class Tenant(Protocol):
     def describe(self, ref: Ref) -> Body:
         """The resource with its managed keys, and for a table its location, rows and stored columns."""
 
+    def last_id(self, kind: str) -> int:
+        """The greatest id that a resource of this kind has or had; 0 if there was none."""
+
     def create(self, kind: str, body: Body, above: int) -> Stored:
         """Save a new resource under an id greater than `above` and than every id that the tenant has seen."""
 
@@ -154,6 +157,8 @@ class Tenant(Protocol):
 
     def sql(self, query: str, limit: int | None, watch: Watch, as_of: int | None = None) -> Rows: ...
 
-    def inspect_credential(self, credential_id: int, list_tables: bool, watch: Watch) -> Inspection: ...
+    def inspect_credential(
+        self, credential_id: int, list_tables: bool, watch: Watch, counting: Counting | None = None
+    ) -> Inspection: ...
 
     def query_credential(self, credential_id: int, sql: str, limit: int, watch: Watch) -> Rows: ...

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from comporta.cli import credentials, demo, flows, making, safeguards, syncing, tables
+from comporta.cli import credentials, demo, discovering, flows, making, safeguards, syncing, tables
 from comporta.cli.call import as_command
 from comporta.model.i18n import _, later
 
@@ -15,6 +15,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "new flow": (making.new_flow, later("Make a flow.")),
     "new table": (making.new_table, later("Make a table for a flow, and bind the flow to it.")),
     "new credential": (making.new_credential, later("Make a credential.")),
+    "discover": (discovering.discover, later("Write a flow and a table for each table of a database.")),
     "scaffold": (making.scaffold, later("Print commented YAML for a kind of resource or of node.")),
     "schema": (making.schema, later("Print the JSON Schema of a kind of resource or of node.")),
     "lint": (syncing.lint, later("Check the files, offline.")),

@@ -13,7 +13,7 @@ from comporta.model.i18n import _
 CredentialRef = Annotated[str, reference("credential:3")]
 
 
-def _pushed(call: Call, ref: str) -> int:
+def pushed_id(call: Call, ref: str) -> int:
     from comporta.workspace.freshness import require_pushed
 
     credential = call.resolve(ref, "credential")
@@ -22,7 +22,7 @@ def _pushed(call: Call, ref: str) -> int:
 
 
 def test(call: Call, ref: CredentialRef) -> None:
-    id = _pushed(call, ref)
+    id = pushed_id(call, ref)
     try:
         with watching(call) as watch:
             server = call.tenant.inspect_credential(id, False, watch).server
@@ -33,7 +33,7 @@ def test(call: Call, ref: CredentialRef) -> None:
 
 
 def schema(call: Call, ref: CredentialRef) -> None:
-    id = _pushed(call, ref)
+    id = pushed_id(call, ref)
     with watching(call) as watch:
         tables = call.tenant.inspect_credential(id, True, watch).tables
 
@@ -53,7 +53,7 @@ def schema(call: Call, ref: CredentialRef) -> None:
 def query(
     call: Call, ref: CredentialRef, sql: Annotated[str, typer.Option(help=_("One SELECT."))], limit: Limit = 100
 ) -> None:
-    id = _pushed(call, ref)
+    id = pushed_id(call, ref)
     with watching(call) as watch:
         result = call.tenant.query_credential(id, sql, limit, watch)
     call.answer(result, lambda: call.out.rows(result))

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from comporta.api.host import JobHost
 from comporta.api.jobs import (
+    Counting,
     Inspection,
     InspectJob,
     LoadJob,
@@ -30,12 +31,15 @@ from comporta.engine.scopes import printed
 from comporta.engine.session import Session, config_of, source_of
 from comporta.engine.stage import Stager
 from comporta.engine.variables import warn_of
+from comporta.model.errors import SourceError
 from comporta.model.flow import Flow
 from comporta.model.sql_landing import InSql
 from comporta.model.values import digest
 from comporta.model.variables import Rendering, placeholders
 from comporta.nodes.wiring import runs_first
 from comporta.sources.registry import SERVICES
+
+_COUNT_SECONDS = 10
 
 
 @retrying
@@ -132,4 +136,26 @@ def run_inspect(job: InspectJob, host: JobHost) -> Inspection:
         if not job.list_tables and (service := SERVICES.get(login.type)):
             return Inspection(server=service.check(config_of(login, service.config), login.password, session.bench))
         with session.connect(job.credential) as connection:
-            return Inspection(server=connection.server(), tables=connection.tables() if job.list_tables else [])
+            server, tables = connection.server(), connection.tables() if job.list_tables else []
+        counts = _counts(session, job.credential, job.counting) if job.counting else {}
+        return Inspection(server=server, tables=tables, counts=counts)
+
+
+def _counts(session: Session, credential: str, counting: Counting) -> dict[str, int]:
+    """A table that fails, or is slow to answer, is left out."""
+    query = source_of(session.login(credential, None)).count_up_to
+    counts: dict[str, int] = {}
+    waiting = list(counting.tables)
+    while query and waiting:
+        before = len(waiting)
+        try:
+            with session.connect(credential, timeout=_COUNT_SECONDS) as connection:
+                while waiting:
+                    table = waiting.pop()
+                    batches = connection.query(query.format(table=table, limit=counting.limit)).batches
+                    [counts[table]] = [int(value) for batch in batches for value in batch.column(0).to_pylist()]
+        except SourceError:
+            # A failed query may spoil its connection, so the others get a new one.
+            if len(waiting) == before:
+                raise
+    return counts

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from comporta.api.jobs import Inspection, Rows
+from comporta.api.jobs import Counting, Inspection, Rows
 from comporta.api.records import Commit, RunRecord
 from comporta.api.tenant import Change, NodeRequest, RunRequest, Saved, Stored, SweepTest, Upkeep, Watch
 from comporta.catalog.catalog import open_catalog
@@ -60,6 +60,9 @@ class EmbeddedTenant:
 
             payload |= describe_table(self._estate, ref.id)
         return payload
+
+    def last_id(self, kind: str) -> int:
+        return max((ref.id for ref in self._catalog.resources.ever_used() if ref.kind == kind), default=0)
 
     def create(self, kind: str, body: Body, above: int) -> Stored:
         from comporta.tenant.saving import create
@@ -136,10 +139,12 @@ class EmbeddedTenant:
 
         return sql(self._estate, query, limit, watch, as_of)
 
-    def inspect_credential(self, credential_id: int, list_tables: bool, watch: Watch) -> Inspection:
+    def inspect_credential(
+        self, credential_id: int, list_tables: bool, watch: Watch, counting: Counting | None = None
+    ) -> Inspection:
         from comporta.tenant.looking import inspect_credential
 
-        return inspect_credential(self._estate, credential_id, list_tables, watch)
+        return inspect_credential(self._estate, credential_id, list_tables, watch, counting)
 
     def query_credential(self, credential_id: int, sql: str, limit: int, watch: Watch) -> Rows:
         from comporta.tenant.looking import query_credential

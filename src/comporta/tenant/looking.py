@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from comporta.api.jobs import Inspection, InspectJob, PreviewJob, QueryJob, Rows
+from comporta.api.jobs import Counting, Inspection, InspectJob, PreviewJob, QueryJob, Rows
 from comporta.api.tenant import NodeRequest, RunRequest, Watch
 from comporta.engine.jobs import run_inspect, run_preview, run_query
 from comporta.lint.rules import obstacles
@@ -48,10 +48,12 @@ def _is_upstream(finding: Finding, flow: Flow, node: Node) -> bool:
     return False
 
 
-def inspect_credential(estate: Estate, id: int, list_tables: bool, watch: Watch) -> Inspection:
+def inspect_credential(
+    estate: Estate, id: int, list_tables: bool, watch: Watch, counting: Counting | None
+) -> Inspection:
     resources = estate.resources()
     key = resources.get(Credential, id).key
-    job = InspectJob(timezone=estate.catalog.zone.key, credential=key, list_tables=list_tables)
+    job = InspectJob(timezone=estate.catalog.zone.key, credential=key, list_tables=list_tables, counting=counting)
     with estate.work(watch.cancellation) as (holder, _bench):
         return run_inspect(job, EmbeddedHost(estate, resources, holder))
 

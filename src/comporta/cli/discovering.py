@@ -1,0 +1,97 @@
+"""discover."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from comporta.cli.call import Call
+from comporta.cli.credentials import CredentialRef, pushed_id
+from comporta.cli.watching import watching
+from comporta.model.i18n import _, later
+
+if TYPE_CHECKING:
+    from comporta.workspace.discovery.discovering import Discovery
+
+_OUTCOMES = {
+    "written": later("written"),
+    "refreshed": later("refreshed"),
+    "unchanged": later("up to date"),
+    "kept": later("left alone"),
+    "skipped": later("skipped"),
+}
+
+
+def _globs(help: str) -> Any:
+    return typer.Option(metavar="GLOB", help=help + " " + _("Repeat it, or use commas."))
+
+
+def discover(
+    call: Call,
+    ref: CredentialRef,
+    schema: Annotated[list[str] | None, _globs(_("Only these schemas."))] = None,
+    include: Annotated[list[str] | None, _globs(_("Only these tables, as name or schema.name."))] = None,
+    exclude: Annotated[list[str] | None, _globs(_("Not these tables."))] = None,
+    views: Annotated[bool, typer.Option("--views", help=_("Take views too."))] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help=_("Show the proposals, and write nothing."))] = False,
+) -> None:
+    from comporta.workspace.discovery import choosing, discovering
+
+    id, choice = pushed_id(call, ref), choosing.Choice(schema or (), include or (), exclude or (), views)
+    with watching(call) as watch:
+        found = discovering.discover(call.checkout, id, choice, dry_run, watch)
+    steps = _next_steps(found)
+    call.answer({**found.as_json(), "next": list(steps)}, lambda: _show(call, found, steps))
+
+
+def _next_steps(found: Discovery) -> dict[str, str]:
+    """Commands, and what each is for."""
+    changed = [entry for entry in found.tables if entry.outcome in ("written", "refreshed")]
+    if found.dry_run or not changed:
+        return {}
+    run = f"comporta flow run --tag {shlex.quote(found.credential)}"
+    steps = {"comporta push": _("after reading each flow's comment"), run: _("load the tables")}
+    for entry in changed:
+        if entry.outcome == "refreshed" and entry.load_type != "Total":
+            steps[f"comporta flow run flow:{entry.flow_id} --context Total"] = _("bring its older rows up to date")
+    if any(entry.load_type == "Incremental" for entry in changed):
+        steps[f"{run} --context KeySweep"] = _("now and then, to remove deleted rows")
+    return steps
+
+
+def _show(call: Call, found: Discovery, steps: dict[str, str]) -> None:
+    from comporta.cli.terminal import cell
+
+    def words(text: str) -> str:
+        return text.replace("\n", "\\n")
+
+    headings = [_("source"), _("load"), _("outcome"), _("flow"), _("table"), _("reason")]
+    lines = [
+        [
+            cell(entry.source),
+            f"{entry.load_type} {entry.write_mode}" if entry.load_type and entry.outcome != "kept" else "-",
+            _(_OUTCOMES[entry.outcome]),
+            entry.flow_path or "-",
+            entry.table_path or "-",
+            words(entry.note or entry.reason),
+        ]
+        for entry in found.tables
+    ]
+    # Not Terminal.table, which would cut the paths and the reasons.
+    widths = [max(len(line[place]) for line in (headings, *lines)) for place in range(len(headings))]
+    for line in (headings, *lines):
+        call.out.line("  ".join(map(str.ljust, line, widths)).rstrip(), "bold" if line is headings else None)
+    counts = Counter[str](entry.outcome for entry in found.tables)
+    call.out.line()
+    call.out.line(", ".join(f"{_(word)}: {counts[each]}" for each, word in _OUTCOMES.items() if each in counts))
+    if found.views_left_out:
+        call.out.line(_("Views left out: {count}. Take them with --views.", count=found.views_left_out), "dim")
+    if found.dry_run:
+        call.out.line(_("Nothing was written. Run it without --dry-run to write the files."))
+    if steps:
+        call.out.line(_("Next:"), "bold")
+    for command, purpose in steps.items():
+        call.out.line(f"  {command:{max(map(len, steps))}}  # {purpose}")

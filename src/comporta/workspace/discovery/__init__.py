@@ -1,0 +1,1 @@
+"""From a database's catalogue to flow and table files."""

@@ -1,0 +1,130 @@
+"""The flow and the table for one source table, and the mark by which a later discovery knows them.
+
+The mark is in the flow's body, where a clone, a push and a pull all keep it.
+"""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from comporta.api.jobs import SourceTable
+from comporta.model.bodies import at
+from comporta.model.flow import SINK
+from comporta.model.i18n import _
+from comporta.model.refs import Ref
+from comporta.model.values import Body, digest
+from comporta.workspace.discovery.choosing import label
+from comporta.workspace.discovery.proposals import Proposal
+from comporta.workspace.discovery.queries import Spelling
+from comporta.workspace.discovery.signs import key_of
+from comporta.workspace.discovery.texts import comments, file_text
+
+MARK = ("metadata", "discovered")
+"""Its place in the extractor's node."""
+_SEAL = ("nodes", "Processors", 0, *MARK, "seal")
+
+
+class Origin(NamedTuple):
+    """The credential that is being looked into."""
+
+    tenant: int
+    id: int
+    key: str
+    extractor: str
+
+
+class Plan(NamedTuple):
+    table: SourceTable
+    spelling: Spelling
+    proposal: Proposal
+
+    @property
+    def key(self) -> list[str]:
+        return [self.spelling.outputs[name] for name in key_of(self.table)]
+
+    @property
+    def column(self) -> str | None:
+        return self.spelling.outputs[self.proposal.column.name] if self.proposal.column else None
+
+
+@dataclass(frozen=True)
+class Draft:
+    ref: Ref
+    body: Body
+    text: str
+
+
+def table_draft(origin: Origin, plan: Plan, name: str, id: int) -> Draft:
+    ref = Ref("table", id)
+    key = {"key_type": "unique", "key_columns": plan.key} if plan.key else {"key_type": "duplicate"}
+    body = {"nome": name, "description": f"{origin.key}: {label(plan.table)}", **key}
+    return Draft(ref, body, file_text(ref, origin.tenant, body, {}))
+
+
+def flow_draft(origin: Origin, plan: Plan, id: int, table: Draft) -> Draft:
+    ref, proposal = Ref("flow", id), plan.proposal
+    mark: dict[str, Any] = {"credential": origin.id, "schema": plan.table.schema_name, "table": plan.table.name}
+    extractor = {
+        "internalId": "origem",
+        "kind": origin.extractor,
+        "options": {"Credential": origin.key, "SQL": plan.spelling.query(proposal)},
+        MARK[0]: {MARK[1]: mark},
+    }
+    sink = {"internalId": "destino", "kind": SINK, "inputs": ["origem"], "options": {"TableID": table.ref.id}}
+    body = {
+        "nome": table.body["nome"],
+        "tags": [origin.key],
+        **_load_settings(origin, plan),
+        "nodes": {"Processors": [extractor, sink], "Connections": [{"from": "origem", "to": "destino"}]},
+    }
+    notes = {
+        "load_type": f"{label(plan.table)}: {proposal.reason}. {proposal.check}",
+        "accept_warnings": _("The cursor column may be null, so each run also reads the rows where it is."),
+        "key_sweep": _("A cursor never sees a deleted row. Run with --context KeySweep now and then to remove them."),
+        MARK[0]: _("By this, discover knows the flow's source table, and whether the files were edited."),
+    }
+    written = comments(file_text(ref, origin.tenant, body, notes))
+    mark["seal"] = "-".join(map(_short, (body, written, table.body)))
+    return Draft(ref, body, file_text(ref, origin.tenant, body, notes))
+
+
+def _load_settings(origin: Origin, plan: Plan) -> Body:
+    proposal = plan.proposal
+    # With the mode written out, a push lets the table's key change under it.
+    settings: Body = {"load_type": proposal.load_type, "write_mode": proposal.write_mode}
+    if proposal.column:
+        settings["load_type_column"] = plan.column
+    if proposal.column and proposal.load_type == "Incremental":
+        settings["lookback"] = proposal.lookback
+        if proposal.column.nullable:
+            settings["accept_warnings"] = ["null-cursor"]
+        settings["key_sweep"] = {"sql": plan.spelling.select(key_of(plan.table)), "credentialId": origin.id}
+    return settings
+
+
+def _short(value: object) -> str:
+    return digest(value)[:10]
+
+
+def _seal(flow: Body) -> list[str]:
+    """The hashes of the flow's body, its comments and the table's body, as they were written."""
+    return [*str(at(flow, _SEAL)).split("-"), "", ""][:3]
+
+
+def unsealed(flow: Body) -> Body:
+    body = deepcopy(flow)
+    if isinstance(mark := at(body, _SEAL[:-1]), dict):
+        mark.pop(_SEAL[-1], None)
+    return body
+
+
+def flow_is_as_written(flow: Body, text: str) -> bool:
+    body, notes, _table = _seal(flow)
+    # A pull into a folder that lacks the file writes it without comments.
+    pulled_anew = "\n_state:" in text and not any(line.lstrip().startswith("#") for line in text.splitlines())
+    has_notes = _short(comments(text)) == notes or (pulled_anew and not comments(text))
+    return _short(unsealed(flow)) == body and has_notes
+
+
+def table_is_as_written(flow: Body, table: Body, text: str) -> bool:
+    return _short(table) == _seal(flow)[2] and not comments(text)

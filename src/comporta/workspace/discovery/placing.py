@@ -1,0 +1,98 @@
+"""What becomes of each source table's files: new ones, refreshed ones, or none."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Literal
+
+from comporta.api.tenant import Change
+from comporta.model.bodies import at
+from comporta.model.findings import FindingsError
+from comporta.model.i18n import _
+from comporta.model.refs import Ref, slug
+from comporta.workspace.discovery import drafts
+from comporta.workspace.discovery.drafts import Draft, Origin, Plan
+from comporta.workspace.discovery.survey import Survey
+
+Outcome = Literal["written", "refreshed", "unchanged", "kept", "skipped"]
+
+
+@dataclass(frozen=True)
+class Placement:
+    outcome: Outcome
+    flow: Ref
+    drafts: list[Draft] = field(default_factory=list)
+    """The files to write. The table comes first, so that no flow is ever left without one."""
+    note: str | None = None
+
+
+def new_placements(found: Survey, origin: Origin, plans: list[Plan]) -> Iterator[Placement]:
+    taken = found.slugs()
+    namesakes = Counter(_identifier(plan.table.name) for plan in plans)
+    for plan, id in zip(plans, found.free_ids(len(plans)), strict=True):
+        shared = namesakes[_identifier(plan.table.name)] > 1
+        name = next(name for name in _names(origin, plan, shared) if slug(name) not in taken)
+        taken.add(slug(name))
+        table = drafts.table_draft(origin, plan, name, id)
+        yield Placement("written", Ref("flow", id), [table, drafts.flow_draft(origin, plan, id, table)])
+
+
+def _identifier(*parts: str) -> str:
+    name = slug(" ".join(parts)).replace("-", "_")[:52].rstrip("_")
+    return name if name[:1].isalpha() else f"t_{name}".rstrip("_")
+
+
+def _names(origin: Origin, plan: Plan, shared: bool) -> Iterator[str]:
+    """The best first."""
+    schema, name = plan.table.schema_name, plan.table.name
+    if not shared:
+        yield _identifier(name)
+    stem = _identifier(schema if shared else origin.key, name)
+    yield stem
+    yield from (f"{stem}_{number}" for number in count(2))
+
+
+def refreshed(found: Survey, origin: Origin, plan: Plan, ref: Ref) -> Placement:
+    """For a source table that has a flow."""
+
+    def kept(note: str) -> Placement:
+        return Placement("kept", ref, note=note)
+
+    behind = _("the tenant has another version; pull, then discover again")
+    old = found.bodies[ref]
+    if ref not in found.paths:
+        return kept(behind)
+    if not drafts.flow_is_as_written(old, found.text(ref)):
+        return kept(_("{path} reads it, and is not as discover writes it", path=found.paths[ref]))
+    table_id = at(old, ("nodes", "Processors", 1, "options", "TableID"))
+    table = drafts.table_draft(origin, plan, old["nome"], table_id)
+    flow = drafts.flow_draft(origin, plan, ref.id, table)
+    old_table = found.bodies.get(table.ref)
+    changes = [] if drafts.unsealed(flow.body) == drafts.unsealed(old) else [flow]
+    if old_table is None:
+        changes = [table, flow]
+    elif old_table.get("key_columns", []) != plan.key:
+        if table.ref in found.paths and not drafts.table_is_as_written(old, old_table, found.text(table.ref)):
+            return kept(_("{path} was edited, and its key is not the source's", path=found.paths[table.ref]))
+        changes = [table, flow]
+    if not changes:
+        return Placement("unchanged", ref)
+    if any(found.is_behind(draft.ref) for draft in changes):
+        return kept(behind)
+    if (table.ref in found.stored and (table in changes or old_table != table.body)) and (
+        refusal := _refusal(found, changes)
+    ):
+        return kept(_("a push would refuse the new files: {reason}", reason=refusal))
+    return Placement("refreshed", ref, changes)
+
+
+def _refusal(found: Survey, changes: list[Draft]) -> str | None:
+    """Only the tenant knows whether the stored rows can take a new key."""
+    versions = {ref: stored.version for ref, stored in found.stored.items()}
+    trial = [Change(ref=draft.ref, body=draft.body, base_version=versions.get(draft.ref)) for draft in changes]
+    try:
+        found.checkout.tenant.save(trial, dry_run=True)
+    except FindingsError as error:
+        return next(finding.message for finding in error.findings if finding.severity == "error")
+    return None

@@ -1,0 +1,114 @@
+"""What the names and types in a catalogue tell of a table's columns.
+
+A name counts only if all of it is understood: DT_ALT_PRECO says when a price changed, not when the row did.
+"""
+
+import re
+from typing import Literal
+
+from comporta.api.jobs import SourceColumn, SourceTable
+from comporta.model.refs import slug
+
+_WHEN = (
+    "(?:data|dat|dta|dt|d|hora|hor|hr|h|dthr|dh|ts|date|time|timestamp|stamp|dttm|utc|gmt"
+    "|de|da|do|em|at|on|when|registro|reg|record|rec|row|sys|sistema)*"
+)
+_LAST = "(?:ultim[ao]|ult|last)?"
+_CHANGED = (
+    "(?:inc)?(?:alt|alter|altera|alterac|alteracao|alterad[ao]|atu|atualiz|atualiza|atualizacao|atualizad[ao]"
+    "|modif|modificacao|modificad[ao]|mod|modify|modified|modification|upd|update|updated|changed|edited|edicao|editad[ao])"
+    "|lastchange|write"
+)
+# The first are set by the system; the others by people, who may correct them.
+_CREATED = "criacao|criad[ao]|inc|incl|inclusao|incluid[ao]|insercao|inserid[ao]|created?|creation|insert(?:ed)?"
+_HAPPENED = (
+    "emi|emis|emiss|emissao|emitid[ao]|cad|cadastro|cadastrad[ao]|mov|movto|movimento|movimentacao|lanc|lancto|lcto"
+    "|lancamento|venda|ocorrencia|transacao|issued?|sale|transaction|posting|occurred|logged"
+)
+_CHANGE_TIME = re.compile(f"{_WHEN}{_LAST}{_WHEN}(?:{_CHANGED}){_WHEN}|stamp|systemmodstamp|dtmxsalter")
+_BIRTHS = [re.compile(f"{_WHEN}(?:{words}){_WHEN}") for words in (_CREATED, _HAPPENED)]
+_NEVER = re.compile("venc|vcto|vcmto|nasc|validade|birth|expir")
+_MAY_MOVE = re.compile("alt|atualiz|modif|upd|chang|ult|last|due|prorrog|reagend")
+_LOG = re.compile("logs?|hist|historicos?|history|audit|audits|auditorias?|eventos|events")
+_STATE = re.compile("status|situacao|state|processad[ao]|processed|enviad[ao]|sent|lid[ao]|fim|end|ended|ativo|active")
+
+_DAY = re.compile(r"date|datetime year to day")
+_TIME = re.compile(r"(?:timestamp(?:tz|_\w+)?|(?:small)?datetime(?:2|offset)?|posixtime)(?: with.* zone| year to .*)?")
+_WHOLE = re.compile(
+    r"u?(?:tiny|small|medium|big|huge)?(?:int|integer|serial)\d*(?: unsigned| identity)?"
+    r"|(?:number|numeric|decimal)(?:\((?:\d+|\*)(?:, ?0)?\))?"
+)
+
+
+def _words(name: str) -> list[str]:
+    return slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).split("-")
+
+
+def grain(column: SourceColumn, rowversions: bool) -> Literal["day", "time"] | None:
+    """`rowversions` is for SQL Server, whose `timestamp` is a counter."""
+    type = re.sub(r"\s*\(\d+\)", "", column.type.lower()).strip()
+    if rowversions and type == "timestamp":
+        return None
+    return "day" if _DAY.fullmatch(type) else "time" if _TIME.fullmatch(type) else None
+
+
+def key_of(table: SourceTable) -> list[str]:
+    filled = {column.name for column in table.columns if not column.nullable}
+    unique = [index.columns for index in table.indexes if index.unique and filled.issuperset(index.columns)]
+    return table.primary_key or min(unique, key=lambda columns: (len(columns), columns), default=[])
+
+
+def is_indexed(table: SourceTable, column: SourceColumn) -> bool:
+    return [column.name] in (table.primary_key[:1], *(index.columns[:1] for index in table.indexes))
+
+
+def change_time(table: SourceTable, rowversions: bool) -> SourceColumn | None:
+    found = [each for each in _times(table, rowversions) if each.automatic or _is_called(_CHANGE_TIME, table, each)]
+
+    def merit(column: SourceColumn) -> tuple[bool, ...]:
+        return column.automatic, is_indexed(table, column), not column.nullable, grain(column, rowversions) == "time"
+
+    return max(found, key=merit, default=None)
+
+
+def birth_date(table: SourceTable, rowversions: bool) -> SourceColumn | None:
+    steady = [
+        column
+        for column in _times(table, rowversions)
+        # A smalldatetime cannot be compared with 2100, where the widest window ends.
+        if not (column.nullable or column.automatic or column.type.lower() == "smalldatetime")
+        and not _MAY_MOVE.search(slug(column.name))
+    ]
+    found = [column for births in _BIRTHS for column in steady if _is_called(births, table, column)]
+    return max(found, key=lambda column: is_indexed(table, column), default=None)
+
+
+def log_number(table: SourceTable) -> SourceColumn | None:
+    """The automatic key of a table whose rows seem never to change."""
+    has_state = any(_STATE.fullmatch(word) for column in table.columns for word in _words(column.name))
+    if has_state or not any(map(_LOG.fullmatch, _words(table.name))):
+        return None
+    numbered = (column for column in table.columns if column.automatic and _WHOLE.fullmatch(column.type.lower()))
+    return next((column for column in numbered if [column.name] == key_of(table)), None)
+
+
+def _times(table: SourceTable, rowversions: bool) -> list[SourceColumn]:
+    return [
+        column
+        for column in table.columns
+        if grain(column, rowversions)
+        and re.fullmatch(r"[\w .-]+", column.name)
+        and not _NEVER.search(slug(column.name))
+    ]
+
+
+def _is_called(pattern: re.Pattern[str], table: SourceTable, column: SourceColumn) -> bool:
+    """Also with the table's mark at one end, as in PED_DT_ALT."""
+    words = _words(column.name)
+    readings = [words]
+    for end, rest in ((0, words[1:]), (-1, words[:-1])):
+        shared = sum(_words(other.name)[end] == words[end] for other in table.columns)
+        names_table = len(words[end]) > 2 and _words(table.name)[0].startswith(words[end])
+        if shared > max(2, len(table.columns) * 0.7) or (names_table and len(_words(table.name)) == 1):
+            readings.append(rest)
+    return any(pattern.fullmatch("".join(reading)) for reading in readings)

@@ -1,0 +1,118 @@
+"""What a workspace and its tenant already have."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from comporta.api.jobs import SourceTable
+from comporta.api.tenant import Stored
+from comporta.model.bodies import at
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+from comporta.model.refs import MAX_ID, Ref, slug
+from comporta.model.resource_set import ResourceSet
+from comporta.model.sql_tokens import Dialect, tokens
+from comporta.model.values import Body
+from comporta.workspace.copies import Checkout
+from comporta.workspace.discovery.drafts import MARK, Origin
+from comporta.workspace.files import read_file, read_files, resource_paths
+from comporta.workspace.folder import Base
+from comporta.workspace.linting import LintError, report
+from comporta.workspace.yaml_reader import decode
+
+
+@dataclass(frozen=True)
+class Survey:
+    checkout: Checkout
+    stored: dict[Ref, Stored]
+    bases: dict[Ref, Base]
+    paths: dict[Ref, str]
+    bodies: dict[Ref, Body]
+    """As in the file; where there is none, as in the tenant."""
+
+    def text(self, ref: Ref) -> str:
+        return decode((self.checkout.folder.root / self.paths[ref]).read_bytes()).content
+
+    def is_behind(self, ref: Ref) -> bool:
+        """A push of a changed file would be refused until a pull."""
+        stored, base = self.stored.get(ref), self.bases.get(ref)
+        return (stored and stored.version) != (base and base.version) or bool(stored and ref not in self.paths)
+
+    def slugs(self) -> set[str]:
+        """Of the names that flows and tables go by."""
+        named = [*self.bodies.items(), *((ref, each.body) for ref, each in self.stored.items())]
+        names = [str(body.get("nome")) for ref, body in named if ref.kind in ("flow", "table")]
+        return set(map(slug, names))
+
+    def free_ids(self, count: int) -> range:
+        """Free for flows and for tables alike, so that each pair has one number."""
+        resources = ResourceSet(self.bodies)
+        # An id that a file only names is spoken for too.
+        named = [each for ref in self.bodies for each in (ref, *resources.dependencies(ref))] if count else []
+        ids = [ref.id for ref in (*named, *self.bases) if ref.kind in ("flow", "table")]
+        last = max(*map(self.checkout.tenant.last_id, ("flow", "table")), *ids)
+        if last + count > MAX_ID:
+            raise RefusedError(_("the ids of {kind} have run out.", kind="flow"), _("Write the file, with a free id."))
+        return range(last + 1, last + 1 + count)
+
+
+def survey(checkout: Checkout) -> Survey:
+    stored, bases = checkout.stored(), checkout.folder.bases()
+    untouched = {
+        base.path: ref for ref, base in bases.items() if ref in stored and checkout.is_untouched(stored[ref], base)
+    }
+    paths = {ref: path for path, ref in untouched.items() if path}
+    bodies = {ref: each.body for ref, each in stored.items()}
+    for file in (read_file(checkout.folder, path) for path in resource_paths(checkout.folder) if path not in untouched):
+        if file.ref is None or file.issues or file.ref in paths:
+            advice = _("Nothing was written: that file may hold a flow or a table of this database.")
+            raise LintError(report([each for each in read_files(checkout.folder) if each.issues], []), advice)
+        paths[file.ref], bodies[file.ref] = file.path, file.content[0]
+    return Survey(checkout, stored, bases, paths, bodies)
+
+
+def flows_by_table(
+    found: Survey, origin: Origin, dialect: Dialect, tables: list[SourceTable]
+) -> dict[tuple[str, str], Ref]:
+    """The flow that each source table has: the one with its mark, or else one whose query reads just that table."""
+    marked: dict[tuple[str, str], Ref] = {}
+    reading: dict[tuple[str, str], Ref] = {}
+    for ref, node in _nodes(found):
+        mark, ours = at(node, MARK), at(node, ("options", "Credential")) == origin.key
+        if isinstance(mark, dict):
+            if ours or mark.get("credential") == origin.id:
+                marked.setdefault((str(mark.get("schema")), str(mark.get("table"))), ref)
+        elif ours and (path := _main_table(str(at(node, ("options", "SQL"))), dialect, _is_tagged(found, ref, origin))):
+            named = [
+                each for each in tables if [each.schema_name.casefold(), each.name.casefold()][-len(path) :] == path
+            ]
+            usual = [each for each in named if each.schema_name in ("public", "main", "dbo")]
+            for table in (usual or named)[:1]:
+                reading.setdefault((table.schema_name, table.name), ref)
+    return reading | marked
+
+
+def _nodes(found: Survey) -> Iterator[tuple[Ref, object]]:
+    for ref in sorted(ref for ref in found.bodies if ref.kind == "flow"):
+        nodes = at(found.bodies[ref], ("nodes", "Processors"))
+        yield from ((ref, node) for node in (nodes if isinstance(nodes, list) else ()))
+
+
+def _is_tagged(found: Survey, flow: Ref, origin: Origin) -> bool:
+    return isinstance(tags := found.bodies[flow].get("tags"), list) and origin.key in tags
+
+
+def _main_table(sql: str, dialect: Dialect, tagged: bool) -> list[str]:
+    """The schema, if written, and the name. A query that joins or sums is a table's own only in a flow of ours."""
+    found = tokens(sql, dialect)
+    keys = [token.key for token in found]
+    if "FROM" not in keys or not (
+        tagged or (keys.count("FROM") == 1 and not {"JOIN", "GROUP", "DISTINCT"} & set(keys))
+    ):
+        return []
+    path = []
+    for place in range(keys.index("FROM") + 1, len(found), 2):
+        text = found[place].text
+        path.append((text[1:-1].replace(text[-1] * 2, text[-1]) if text[0] in '"`[' else text).casefold())
+        if keys[place + 1 : place + 2] != ["."]:
+            break
+    return path[-2:]
