@@ -1,5 +1,6 @@
 """The catalog's database: connections, transactions and migration."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,9 @@ from comporta.model.i18n import _
 class Database:
     def __init__(self, file: Path) -> None:
         self._file = file
-        self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(file)), connect_args={"timeout": 60})
+        self._writing = threading.Lock()
+        url = sa.URL.create("sqlite", database=str(file))
+        self._engine = sa.create_engine(url, connect_args={"timeout": 60}, max_overflow=-1)
         sa.event.listen(self._engine, "connect", _set_up)
         try:
             self._migrate()
@@ -38,8 +41,13 @@ class Database:
             ) from error
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        with self.read() as connection:
+    def write(self, durable: bool = True) -> Iterator[sa.Connection]:
+        """What is not `durable` may be lost to a power cut, with all after it, until the next write that is."""
+        # SQLite itself would have this process's threads sleep and try again.
+        with self._writing, self.read() as connection:
+            if connection.info.get("durable", True) != durable:
+                connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                connection.info["durable"] = durable
             # Taking the lock later could fail at once rather than wait.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection

@@ -30,19 +30,24 @@ class Leases:
     database: Database
     tenant: int
     folder: Path
+    _own: set[str] = field(default_factory=set)
 
     @contextmanager
     def holder(self, cancellation: Cancellation) -> Iterator["Holder"]:
         name = uuid.uuid4().hex
         self.folder.mkdir(exist_ok=True)
+        self._own.add(name)
         try:
             with FileLock(self._lock(name)):
                 (self.folder / name).mkdir()
                 yield Holder(self, name, cancellation)
         finally:
             self._forget(name)
+            self._own.discard(name)
 
     def is_alive(self, name: str) -> bool:
+        if name in self._own:
+            return True
         if not self._lock(name).exists():
             return False
         try:
@@ -95,7 +100,7 @@ class Holder:
     @contextmanager
     def _one(self, name: str, waiting: Callable[[str], None], room: int) -> Iterator[None]:
         database = self.leases.database
-        with database.write() as connection:
+        with database.write(durable=False) as connection:
             insert = leases.insert().values(tenant_id=self.leases.tenant, name=name, holder=self.name)
             ticket = connection.execute(insert.returning(leases.c.ticket)).scalar_one()
         try:
@@ -109,7 +114,7 @@ class Holder:
         finally:
             self.held.discard(name)
             # A ticket left behind, as on a full disk, ends with its holder.
-            with suppress(ComportaError), database.write() as connection:
+            with suppress(ComportaError), database.write(durable=False) as connection:
                 connection.execute(leases.delete().where(leases.c.ticket == ticket))
 
     def _is_behind(self, name: str, ticket: int, room: int) -> bool:
@@ -122,6 +127,6 @@ class Holder:
             return False
         dead = {holder for holder in holders if holder == self.name or not self.leases.is_alive(holder)}
         if dead:
-            with self.leases.database.write() as connection:
+            with self.leases.database.write(durable=False) as connection:
                 connection.execute(leases.delete().where(*earlier, leases.c.holder.in_(dead)))
         return not dead or self._is_behind(name, ticket, room)

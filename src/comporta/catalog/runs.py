@@ -47,7 +47,7 @@ class Runs:
         """Gives the record its id."""
         writing = not record.dry_run and record.action != "verify"
         values = {"flow_id": record.flow_id, "agent_id": record.agent_id, "holder": holder, "writing": writing}
-        with self.database.write() as connection:
+        with self.database.write(durable=False) as connection:
             id = connection.execute(
                 runs.insert().values(tenant_id=self.tenant, record={}, **values).returning(runs.c.id)
             ).scalar_one()
@@ -57,7 +57,7 @@ class Runs:
 
     def update(self, record: RunRecord, intent: Intent | None = None) -> None:
         values = {"record": record.as_json(), "agent_id": record.agent_id, "intent": intent and intent.as_json()}
-        with self.database.write() as connection:
+        with self.database.write(durable=intent is not None) as connection:
             connection.execute(runs.update().where(runs.c.id == record.job_id).values(**values))
 
     def close(self, record: RunRecord, lineage: Lineage | None, lines: list[str]) -> None:
@@ -73,8 +73,13 @@ class Runs:
                 _add_lines(connection, record.job_id, lines)
 
     def log(self, run: int, line: str) -> None:
-        with self.database.write() as connection:
+        with self.database.write(durable=False) as connection:
             _add_lines(connection, run, [line])
+
+    def holders(self) -> set[str]:
+        """Of the runs that are not closed."""
+        with self.database.read() as connection:
+            return set(connection.scalars(sa.select(runs.c.holder).where(runs.c.holder > "")))
 
     def unclosed(self) -> list[OpenRun]:
         with self.database.read() as connection:

@@ -19,7 +19,7 @@ class Vacuums:
             return datetime.fromtimestamp(connection.scalar(sa.select(vacuums.c.at).where(self._of(table))) or 0, UTC)
 
     def note(self, table: int, at: datetime) -> None:
-        with self.database.write() as connection:
+        with self.database.write(durable=False) as connection:
             connection.execute(vacuums.delete().where(self._of(table)))
             connection.execute(vacuums.insert().values(tenant_id=self.tenant, table_id=table, at=at.timestamp()))
 

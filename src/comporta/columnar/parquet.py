@@ -143,7 +143,7 @@ def _start_flush(path: str, folder: Folder) -> None:
 
 def _repetitive(group: pa.Table) -> list[str]:
     """The columns that repay a dictionary. Building one for the others is a third of the writer's time."""
-    sample = group.slice(0, _SAMPLE_ROWS)
+    sample = group.slice(0, min(_SAMPLE_ROWS, max(group.num_rows // 16, 64)))
     return [
         name
         for name, values in zip(sample.column_names, sample.columns, strict=True)

@@ -67,7 +67,7 @@ def close_killed_runs(estate: Estate) -> None:
     catalog = estate.catalog
     for holder in catalog.leases.clear_dead():
         estate.storage.clear_staging(holder)
-    dead = {run.holder for run in catalog.runs.unclosed() if not catalog.leases.is_alive(run.holder)}
+    dead = {holder for holder in catalog.runs.holders() if not catalog.leases.is_alive(holder)}
     # Read again: a run may have gone on between the first read and its death.
     for run in catalog.runs.unclosed() if dead else ():
         if run.holder in dead:

@@ -159,7 +159,10 @@ class _Run:
         """The rows are in place by now, so a failure here is logged and tried again by the next run."""
         for target, change in changes:
             try:
-                if upkeep.is_due(self.estate, attempt.planner(change.snapshot), target.table, change.result):
+                if change.snapshot.delta is None:
+                    # A table that was just made has nothing old.
+                    self.estate.catalog.vacuums.note(target.id, datetime.now(UTC))
+                elif upkeep.is_due(self.estate, attempt.planner(change.snapshot), target.table, change.result):
                     planner = attempt.planner(self.estate.snapshot(target.id))
                     upkeep.keep_up(self.estate, planner, target.table, self.holder, asked=False)
             except Exception as error:

@@ -2,6 +2,9 @@
 
 import codecs
 import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
@@ -19,6 +22,9 @@ MAX_BYTES = 4 << 20
 _MAX_VALUES = 200_000
 _MAX_DEPTH = 50
 _TAG = "tag:yaml.org,2002:"
+_QUICK_BRACKETS = 500
+"""libyaml recurses without a limit, so it gets no text that could nest deeply."""
+_UNUSUAL = re.compile(r"[^\n -~\xa0-\u2027]|^%|[&!]\w|(?:[-?:] +){50}| {500}", re.MULTILINE)
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -83,9 +89,15 @@ def decode(data: bytes) -> Text:
 
 def parse(text: str) -> list[Document]:
     """The documents that are not empty."""
+    # libyaml is several times as quick. Errors, and what the two parsers take differently, are left to Python's.
+    if text.count("[") + text.count("{") < _QUICK_BRACKETS and not _UNUSUAL.search(text):
+        with suppress(YAMLError, UnreadableError):
+            yaml = YAML(typ="safe")
+            _constructor, parser = yaml.get_constructor_parser(text)
+            return _documents(yaml, text, iter(lambda: parser.get_node() if parser.check_node() else None, None))
     yaml = YAML(typ="safe", pure=True)
     try:
-        documents = [_Converter(yaml, text).document(node) for node in yaml.compose_all(text)]
+        return _documents(yaml, text, yaml.compose_all(text))
     except ReaderError as error:
         message = _("the file holds a control character. Remove it, and save the file as UTF-8.")
         raise UnreadableError(message, _place_at(text[: error.position])) from None
@@ -93,6 +105,10 @@ def parse(text: str) -> list[Document]:
         raise _syntax_error(error, text) from None
     except (YAMLError, RecursionError, AssertionError):
         raise UnreadableError(_("the file cannot be read as YAML."), Place()) from None
+
+
+def _documents(yaml: YAML, text: str, nodes: Iterable[Any]) -> list[Document]:
+    documents = [_Converter(yaml, text).document(node) for node in nodes]
     return [document for document in documents if document.value is not None]
 
 
