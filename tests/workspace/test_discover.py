@@ -1,6 +1,17 @@
 """`discover`, from a real database's catalogue to loaded tables."""
 
+import shlex
+
 import pytest
+
+from comporta.api.jobs import Counting, SourceColumn, SourceIndex, SourceTable
+from comporta.api.tenant import Watch
+from comporta.library.opening import open_checkout
+from comporta.model.errors import InvalidError, NotFoundError
+from comporta.model.sql_tokens import Dialect
+from comporta.workspace.discovery.proposals import propose
+from comporta.workspace.discovery.queries import UnwritableError, spell
+from tests.support.project import Project, warned
 
 SHOP = """
 CREATE TABLE cidades (id int PRIMARY KEY, nome text, updated_at timestamp NOT NULL);
@@ -79,3 +90,341 @@ def test_each_kind_of_table_gets_a_pair_that_follows_its_source(either):
     for entry in found.values():
         assert_equal_to_source(either, entry)
     assert [either.arrow(each["tableId"]).num_rows for each in found.values()] == [1, 10001, 10001, 9999, 10000, 10001]
+
+
+def large(name, columns, values):
+    return f"CREATE TABLE {name} ({columns}); INSERT INTO {name} SELECT {values} FROM generate_series(1, 10000) s(n);"
+
+
+def files(project):
+    return {path: path.read_bytes() for kind in ("flows", "tables") for path in (project.root / kind).rglob("*.yaml")}
+
+
+def outcomes(project, *options):
+    return {name: entry["outcome"] for name, entry in discover(project, *options).items()}
+
+
+def rewrite(project, path, old, new):
+    text = (project.root / path).read_text(encoding="utf-8")
+    assert old in text
+    (project.root / path).write_text(text.replace(old, new), encoding="utf-8")
+
+
+@pytest.fixture
+def duck(offline):
+    offline("push")
+    return offline
+
+
+def test_rows_with_a_stand_in_date_are_not_lost_in_silence(either):
+    at_source(either, large("a", "id int PRIMARY KEY, dt_alt timestamptz NOT NULL", "n, '2026-01-01'"))
+    at_source(either, large("b", "id int, emissao timestamp NOT NULL", "n, '2026-01-01'"))
+    found = discover(either)
+    either("push")
+    load(either, found["a"], None)
+    at_source(
+        either, "INSERT INTO a VALUES (0, '1899-12-30'); INSERT INTO b VALUES (0, '1899-12-30'), (0, '2202-01-01')"
+    )
+    assert load(either, found["a"], None)["inserted"] == 1
+    record = either.run("Total", flow=found["b"]["flowId"])
+    assert (record["discarded"], list(warned(record))) == (2, ["rows-discarded"])
+
+
+ODD = ['a"b', "it's", "a.b", "two words", "line\nbreak", "tab\t", "Ação", "straße", "{", "{1}", "x #y", "a: b", "50%"]
+ODD += ["back\\slash", "null", "1st", "--", "名前", "a\u2028b", "[x]", " edge ", "$1?", "a;b=(c),"]
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+def test_odd_names_load_and_can_still_be_refreshed_after_a_pull(either):
+    columns = ", ".join(f"{quoted(name)} int NOT NULL" for name in ODD)
+    key = ", ".join(map(quoted, ODD))
+    wide = '"Esquema. #1"."x ""y"" z#\n{"'
+    at_source(either, 'CREATE SCHEMA "Esquema. #1";')
+    at_source(either, large(wide, f'{columns}, "Data Alteração" date, PRIMARY KEY ({key})', "n, " * len(ODD) + "NULL"))
+    at_source(either, ";".join(f"CREATE TABLE {quoted(name)} AS SELECT 1 AS {quoted(name)}" for name in ODD))
+    at_source(either, 'CREATE TABLE chaves ("{StartDate}" int); CREATE TABLE "{x}" (id int)')
+    entries = either("discover", "erp")["tables"]
+    skipped = {each["source"].partition(".")[2]: each["reason"] for each in entries if each["outcome"] == "skipped"}
+    assert list(skipped) == ["chaves", "{x}"]
+    assert "{StartDate}" in skipped["chaves"]
+    assert len({entry["nome"] for entry in entries if entry["nome"]}) == len(ODD) + 1
+    assert either.issues() == []
+    either("push")
+    either("flow", "run", "--tag", "erp", "--strict")
+    entry = entries[0]
+    assert either.rows(*(name.upper() for name in ODD), table=entry["tableId"])[-1] == (10000,) * len(ODD)
+    at_source(either, f'UPDATE {wide} SET "a.b" = 0 WHERE "a.b" = 1')
+    assert load(either, entry, None)["inserted"] == 1
+    assert load(either, entry, "KeySweep")["deleted"] == 1
+    assert_equal_to_source(either, entry)
+    for anew in (False, True):
+        for path in files(either) if anew else ():
+            path.unlink()
+        either("pull")
+        assert set(outcomes(either).values()) == {"unchanged", "skipped"}
+
+
+def test_every_keyword_works_as_a_column(either):
+    listed = (
+        "SELECT word FROM pg_get_keywords()" if either.erp else "SELECT keyword_name AS word FROM duckdb_keywords()"
+    )
+    words = [row["WORD"] for row in either("credential", "query", "erp", "--sql", listed, "--limit", 5000)["rows"]]
+    at_source(either, f'CREATE TABLE "user" AS SELECT {", ".join(f"7 AS {quoted(word)}" for word in words)}')
+    entry = discover(either)["user"]
+    assert either.issues() == []
+    either("push")
+    load(either, entry)
+    assert either.rows(*map(str.upper, words)) == [(7,) * len(words)]
+
+
+def test_columns_that_collide_get_names_of_their_own(project):
+    long = "x" * 63
+    columns = f'"ID" int, id int PRIMARY KEY, id_2 int, _run_id int, "{long}" int, "{long.upper()}" int'
+    project.erp(large("t", f'{columns}, "DT_ALT" int, dt_alt date', "-n, n, 2, 3, 4, 5, 6, '2026-01-01'"))
+    project("push")
+    entry = discover(project)["t"]
+    assert (entry["key"], entry["column"]) == (["ID_3"], "DT_ALT_2")
+    assert project.issues() == []
+    project("push")
+    load(project, entry)
+    load(project, entry, "KeySweep")
+    assert project.rows("ID_3", "ID", "ID_2", "_RUN_ID_2", "X" * 63, "X" * 61 + "_2")[0] == (1, -1, 2, 3, 4, 5)
+
+
+def test_names_and_ids_clash_with_nothing_that_is_or_was(duck):
+    duck.duck("CREATE SCHEMA rh; CREATE TABLE rh.itens (a int); CREATE TABLE itens (a int); CREATE TABLE notas (a int)")
+    duck.table(id=3, nome="Notas")
+    duck.table(id=40)
+    duck("push")
+    duck("rm", "table:40")
+    assert [(each["nome"], each["flowId"]) for each in duck("discover", "erp")["tables"]] == [
+        ("main_itens", 41),
+        ("erp_notas", 42),
+        ("rh_itens", 43),
+    ]
+    duck.flow("SELECT 1", id=5, table=50)
+    duck.duck("CREATE TABLE nova (a int)")
+    assert discover(duck)["nova"]["tableId"] == 51
+    duck("push")
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], "main.notas main.pedidos rh.ponto"),
+        (["--views"], "main.notas main.pedidos main.resumo rh.ponto"),
+        (["--schema", "RH"], "rh.ponto"),
+        (["--schema", "r*,rh"], "rh.ponto"),
+        (["--include", "P*, notas", "--exclude", "rh.*"], "main.notas main.pedidos"),
+        (["--include", "notas", "--include", "ponto"], "main.notas rh.ponto"),
+        (["--include", "pedido"], "Did you mean pedidos?"),
+        (["--exclude", "nota"], "Did you mean notas?"),
+        (["--schema", "mian"], "Did you mean main?"),
+        (["--schema", "rh", "--include", "notas"], "matches nothing"),
+        (["--include", ""], "matches nothing"),
+        (["--include", "resumo"], "Add --views."),
+        (["--exclude", "*"], "leaves no table"),
+    ],
+)
+def test_globs_choose_the_tables_and_a_dry_run_writes_nothing(duck, options, expected):
+    duck.duck(
+        "CREATE SCHEMA rh; CREATE TABLE rh.ponto (a int); CREATE TABLE pedidos (a int); CREATE TABLE notas (a int);"
+        "CREATE VIEW resumo AS SELECT 1 AS a"
+    )
+    if expected.startswith(("main.", "rh.")):
+        found = duck("discover", "erp", "--dry-run", *options)
+        assert ([entry["source"] for entry in found["tables"]], found["next"]) == (expected.split(), [])
+    else:
+        duck("discover", "erp", *options, code=NotFoundError.exit_code)
+        assert expected in duck.errors
+    assert files(duck) == {}
+
+
+def test_a_count_stops_at_its_limit_and_a_failed_one_spares_the_others(project):
+    project.erp(
+        "CREATE TABLE a (emissao date NOT NULL); CREATE TABLE z (emissao date NOT NULL);"
+        "CREATE MATERIALIZED VIEW m AS SELECT 1 AS n WITH NO DATA"
+    )
+    project("push")
+    counting = Counting(tables=["a", "m", "generate_series(1, 99)", "z"], limit=10)
+    with open_checkout(project.root) as checkout:
+        counts = checkout.tenant.inspect_credential(1, False, Watch(), counting).counts
+    assert counts == {"a": 0, "generate_series(1, 99)": 10, "z": 0}
+
+
+def test_a_second_run_adds_and_refreshes_and_leaves_edits_alone(duck):
+    names = ["coment", "editada", "movida", "nova_col", "propria", "sem_marca", "tabela", "velha"]
+    duck.duck(";".join(f"CREATE TABLE {name} (id int PRIMARY KEY)" for name in names))
+    duck.table(id=1)
+    duck.flow("SELECT id FROM Propria WHERE id > 0")
+    first = discover(duck)
+    rewrite(duck, first["coment"]["flowPath"], "write_mode:", "# Checked.\nwrite_mode:")
+    rewrite(duck, first["editada"]["flowPath"], "FROM main.editada", "FROM outra")
+    rewrite(duck, first["sem_marca"]["flowPath"], "discovered:", "other:")
+    rewrite(duck, first["tabela"]["tablePath"], "key_type:", "retention: 30d\nkey_type:")
+    (duck.root / first["movida"]["flowPath"]).rename(duck.root / "flows/outro.yaml")
+    duck.duck(";".join(f"ALTER TABLE {name} ADD extra int" for name in names[:-1]) + "; CREATE TABLE nova (id int)")
+    before = files(duck)
+    assert outcomes(duck) == {
+        **dict.fromkeys(["coment", "editada", "propria", "sem_marca"], "kept"),
+        **dict.fromkeys(["movida", "nova_col", "tabela"], "refreshed"),
+        "nova": "written",
+        "velha": "unchanged",
+    }
+    changed = {path.name.partition("--")[0] for path, data in files(duck).items() if before.get(path) != data}
+    assert changed == {"outro.yaml", "nova-col", "tabela", "nova"}
+    assert "retention" in (duck.root / first["tabela"]["tablePath"]).read_text()
+    assert "refreshed" not in outcomes(duck).values()
+    duck("push")
+
+
+def test_a_clone_with_other_line_ends_and_language_knows_its_files(duck, tmp_path, monkeypatch):
+    duck.duck("CREATE TABLE a (id int); CREATE TABLE b (id int)")
+    discover(duck)
+    clone = Project(tmp_path / "clone")
+    for path, data in files(duck).items():
+        (clone.root / path.relative_to(duck.root)).write_bytes(data.replace(b"\n", b"\r\n"))
+    clone.duck("CREATE TABLE a (id int); CREATE TABLE b (id int, extra int)")
+    clone("push")
+    monkeypatch.setattr("comporta.model.i18n._chosen", "pt_BR")
+    assert outcomes(clone) == {"a": "unchanged", "b": "refreshed"}
+
+
+def test_a_refreshed_pair_and_key_still_push(project):
+    project.erp("CREATE TABLE a (id int, updated_at timestamp); CREATE TABLE b (n int); INSERT INTO b VALUES (1)")
+    project.erp("INSERT INTO a VALUES (0, '2026-01-01')")
+    project("push")
+    discover(project)
+    project("push")
+    project("flow", "run", "--tag", "erp")
+    project("pull")
+    project.erp(
+        "ALTER TABLE a ADD PRIMARY KEY (id); INSERT INTO a SELECT n, '2026-02-01' FROM generate_series(1, 10000) n;"
+        "ALTER TABLE b ADD id serial PRIMARY KEY; ANALYZE"
+    )
+    found = discover(project)
+    assert (found["a"]["outcome"], found["a"]["loadType"], found["b"]["outcome"]) == (
+        "refreshed",
+        "Incremental",
+        "kept",
+    )
+    assert "no column ID" in found["b"]["note"]
+    project("push")
+    assert project.run(flow=found["a"]["flowId"])["inserted"] == 10000
+    project.erp("ALTER TABLE a DROP CONSTRAINT a_pkey")
+    project("table", "truncate", "table:b")
+    assert outcomes(project) == {"a": "refreshed", "b": "refreshed"}
+    project("push")
+    project("flow", "run", "--tag", "erp")
+    assert project.ids(found["b"]["tableId"]) == [1]
+
+
+def test_deleted_and_broken_files_give_no_second_flow_or_table(duck):
+    duck.duck("CREATE TABLE a (id int); CREATE TABLE b (id int)")
+    first = discover(duck)
+    (duck.root / first["a"]["flowPath"]).unlink()
+    (duck.root / first["b"]["tablePath"]).unlink()
+    again = discover(duck)
+    assert [each["tablePath"] for each in again.values()] == [each["tablePath"] for each in first.values()]
+    assert len(files(duck)) == 4
+    duck("push")
+    (duck.root / again["a"]["flowPath"]).unlink()
+    assert "pull" in discover(duck)["a"]["note"]
+    rewrite(duck, again["b"]["flowPath"], "tags: [", "tags: [[")
+    duck("discover", "erp", code=InvalidError.exit_code)
+    assert again["b"]["flowPath"] in duck.errors
+    assert len(files(duck)) == 3
+
+
+def test_the_text_names_the_pair_the_files_and_the_next_commands(duck):
+    duck.duck(large("pedidos", "id int PRIMARY KEY, dt_alt date", "n, NULL"))
+    lines = duck.text("discover", "erp").splitlines()
+    assert lines[1].split()[:6] == [
+        *("main.pedidos", "Incremental", "upsert", "written", "flows/pedidos--1.yaml", "tables/pedidos--1.yaml")
+    ]
+    for line in lines[lines.index("Next:") + 1 :]:
+        duck(*shlex.split(line, comments=True)[1:])
+    assert duck.arrow().num_rows == 10000
+
+
+def catalogued(name, type="timestamp", table="clientes", others=(), **flags):
+    """A large table with a key, this column and those of `others`, all not null."""
+    columns = [SourceColumn(name=each, type="int", nullable=False) for each in ("id", *others)]
+    columns.append(SourceColumn(name=name, type=type, **{"nullable": False, **flags}))
+    return SourceTable(schema_name="", name=table, columns=columns, primary_key=["id"])
+
+
+def pair(*column, rowversions=False, **more):
+    return propose(catalogued(*column, **more), rowversions).load_type
+
+
+NAMES = {
+    "Incremental": "DT_ALT DATAALTERACAO DHALTER ULT_ATUALIZACAO updated_at LastModified DTULTALTER RECMODIFIEDON "
+    "S_T_A_M_P_ write_date data_última_alteração atualizado_em LAST_UPDATE_DATE ModifiedDate CLI_DT_ALT dt_alt_cliente",
+    "Temporal": "emissao DT_EMISSAO created_at DATAINCLUSAO dh_inc criado_em RECCREATEDON DTMOV order_date",
+    "Total": "vencimento dt_alt_vencimento data_nascimento validade usuario_alteracao updated_by DT_ALT_PRECO "
+    "data_alta dt_ult_compra "
+    f"password_changed_at last_login data data_edicao dt_pagamento birth_date {'dh' * 29}x",
+}
+
+
+@pytest.mark.parametrize("expected", NAMES)
+def test_a_column_is_known_by_its_whole_name(expected):
+    assert [name for name in NAMES[expected].split() if pair(name) != expected] == []
+
+
+def test_a_column_is_known_by_its_type_and_its_neighbours():
+    times = [
+        "DATE",
+        "datetime2(7)",
+        "TIMESTAMP(6) WITH LOCAL TIME ZONE",
+        "DATETIME YEAR TO FRACTION(5)",
+        "TIMESTAMP_MS",
+    ]
+    assert {pair("dt_alt", type) for type in times} == {"Incremental"}
+    others = ["time", "varchar(8)", "int", "timestamp without time zone[]", "DATETIME HOUR TO SECOND", "rowversion"]
+    assert {pair("dt_alt", type) for type in others} == {"Total"}
+    assert pair("versao", automatic=True) == "Incremental"
+    assert pair("versao", automatic=True, rowversions=True) == "Total"
+    assert pair("emissao", nullable=True) == pair("emissao", "smalldatetime") == "Total"
+    assert pair("A1_DTALT", others=["A1_COD", "A1_NOME", "A1_UF"]) == "Incremental"
+    assert pair("A1_DTALT", others=["COD", "NOME", "UF"]) == "Total"
+    table = catalogued("updated_at")
+    table.columns.append(SourceColumn(name="dt_alt", type="date", nullable=True))
+    assert propose(table, False).lookback == "1h"
+    indexed = table.model_copy(update={"indexes": [SourceIndex(columns=["dt_alt", "id"], unique=False)]})
+    assert propose(indexed, False).lookback == "1d"
+
+
+@pytest.mark.parametrize(
+    ("table", "type", "others", "expected"),
+    [
+        ("AuditLog", "int(11) unsigned", [], "Incremental"),
+        ("HIST_PRECO", "NUMBER(10,0)", [], "Incremental"),
+        ("catalogo_logins", "int", [], "Total"),
+        ("log_envio", "int", ["status"], "Total"),
+    ],
+)
+def test_a_log_is_known_by_its_name_and_its_key(table, type, others, expected):
+    numbered = catalogued("n", type, table, others, automatic=True).model_copy(update={"primary_key": ["n"]})
+    assert propose(numbered, False).load_type == expected
+
+
+def test_names_are_spelt_as_each_dialect_needs():
+    def query(dialect, *names):
+        table = catalogued(names[-1], "int", "T", names[:-1])
+        return " ".join(spell(table, dialect).query(propose(table, False)).split())
+
+    upper, either_case = "[A-Z][A-Z0-9_$]*", "[A-Za-z_]+"
+    assert query(Dialect(plain_names=upper), "VALUE", "POSITION", "NOME") == (
+        'SELECT "id", "VALUE", "POSITION", NOME FROM T'
+    )
+    brackets = Dialect(name_quotes="[]", plain_names=either_case, sqlglot="tsql")
+    assert query(brackets, "a]b", "File") == "SELECT id, [a]]b], [File] FROM T"
+    bare = Dialect(name_quotes="", plain_names=either_case)
+    assert query(bare, "today") == "SELECT t.id, t.today FROM T t"
+    with pytest.raises(UnwritableError, match="a b"):
+        query(bare, "a b")

@@ -1,6 +1,7 @@
 """The steps of a discovery, and its report."""
 
 import re
+from collections import ChainMap
 
 from filelock import FileLock
 
@@ -100,7 +101,7 @@ def _sized(checkout: Checkout, origin: Origin, plans: list[Plan], rowversions: b
 
 def _carry_out(found: Survey, plan: Plan, placement: Placement, dry_run: bool) -> Entry:
     folder, flow = found.checkout.folder, placement.flow
-    paths, bodies = dict(found.paths), dict(found.bodies)
+    paths, bodies = ChainMap({}, found.paths), ChainMap({}, found.bodies)
     for draft in placement.drafts:
         bodies[draft.ref] = draft.body
         paths[draft.ref] = paths.get(draft.ref) or folder.free_path(draft.ref, draft.body["nome"])

@@ -64,10 +64,11 @@ def table_draft(origin: Origin, plan: Plan, name: str, id: int) -> Draft:
 def flow_draft(origin: Origin, plan: Plan, id: int, table: Draft) -> Draft:
     ref, proposal = Ref("flow", id), plan.proposal
     mark: dict[str, Any] = {"credential": origin.id, "schema": plan.table.schema_name, "table": plan.table.name}
+    query = plan.spelling.query(proposal)
     extractor = {
         "internalId": "origem",
         "kind": origin.extractor,
-        "options": {"Credential": origin.key, "SQL": plan.spelling.query(proposal)},
+        "options": {"Credential": origin.key, "SQL": query},
         MARK[0]: {MARK[1]: mark},
     }
     sink = {"internalId": "destino", "kind": SINK, "inputs": ["origem"], "options": {"TableID": table.ref.id}}
@@ -80,9 +81,12 @@ def flow_draft(origin: Origin, plan: Plan, id: int, table: Draft) -> Draft:
     notes = {
         "load_type": f"{label(plan.table)}: {proposal.reason}. {proposal.check}",
         "accept_warnings": _("The cursor column may be null, so each run also reads the rows where it is."),
+        "SQL": _("A date before 1910 often stands for no date, and no cursor or window would reach it."),
         "key_sweep": _("A cursor never sees a deleted row. Run with --context KeySweep now and then to remove them."),
         MARK[0]: _("By this, discover knows the flow's source table, and whether the files were edited."),
     }
+    if "'1910-01-01'" not in query:
+        del notes["SQL"]
     written = comments(file_text(ref, origin.tenant, body, notes))
     mark["seal"] = "-".join(map(_short, (body, written, table.body)))
     return Draft(ref, body, file_text(ref, origin.tenant, body, notes))
@@ -121,9 +125,8 @@ def unsealed(flow: Body) -> Body:
 def flow_is_as_written(flow: Body, text: str) -> bool:
     body, notes, _table = _seal(flow)
     # A pull into a folder that lacks the file writes it without comments.
-    pulled_anew = "\n_state:" in text and not any(line.lstrip().startswith("#") for line in text.splitlines())
-    has_notes = _short(comments(text)) == notes or (pulled_anew and not comments(text))
-    return _short(unsealed(flow)) == body and has_notes
+    pulled_anew = "\n_state:" in text and not comments(text)
+    return _short(unsealed(flow)) == body and (pulled_anew or _short(comments(text)) == notes)
 
 
 def table_is_as_written(flow: Body, table: Body, text: str) -> bool:

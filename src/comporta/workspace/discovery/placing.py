@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal
 
@@ -10,7 +10,10 @@ from comporta.api.tenant import Change
 from comporta.model.bodies import at
 from comporta.model.findings import FindingsError
 from comporta.model.i18n import _
+from comporta.model.problems import problems
 from comporta.model.refs import Ref, slug
+from comporta.model.resources import Table
+from comporta.model.values import Body, digest
 from comporta.workspace.discovery import drafts
 from comporta.workspace.discovery.drafts import Draft, Origin, Plan
 from comporta.workspace.discovery.survey import Survey
@@ -28,14 +31,20 @@ class Placement:
 
 
 def new_placements(found: Survey, origin: Origin, plans: list[Plan]) -> Iterator[Placement]:
-    taken = found.slugs()
+    taken, spare = found.slugs(), found.spare_tables()
     namesakes = Counter(_identifier(plan.table.name) for plan in plans)
     for plan, id in zip(plans, found.free_ids(len(plans)), strict=True):
-        shared = namesakes[_identifier(plan.table.name)] > 1
-        name = next(name for name in _names(origin, plan, shared) if slug(name) not in taken)
+        for name in _names(origin, plan, shared=namesakes[_identifier(plan.table.name)] > 1):
+            table = drafts.table_draft(origin, plan, name, id)
+            if slug(name) not in taken:
+                files = [table]
+                break
+            # Deleting a flow's file is how one starts over; the table's file is then still there.
+            if left := spare.pop(digest(table.body), None):
+                table, files = replace(table, ref=left), []
+                break
         taken.add(slug(name))
-        table = drafts.table_draft(origin, plan, name, id)
-        yield Placement("written", Ref("flow", id), [table, drafts.flow_draft(origin, plan, id, table)])
+        yield Placement("written", Ref("flow", id), [*files, drafts.flow_draft(origin, plan, id, table)])
 
 
 def _identifier(*parts: str) -> str:
@@ -68,23 +77,30 @@ def refreshed(found: Survey, origin: Origin, plan: Plan, ref: Ref) -> Placement:
     table_id = at(old, ("nodes", "Processors", 1, "options", "TableID"))
     table = drafts.table_draft(origin, plan, old["nome"], table_id)
     flow = drafts.flow_draft(origin, plan, ref.id, table)
-    old_table = found.bodies.get(table.ref)
-    changes = [] if drafts.unsealed(flow.body) == drafts.unsealed(old) else [flow]
-    if old_table is None:
+    if table.ref not in found.bodies:
         changes = [table, flow]
-    elif old_table.get("key_columns", []) != plan.key:
-        if table.ref in found.paths and not drafts.table_is_as_written(old, old_table, found.text(table.ref)):
-            return kept(_("{path} was edited, and its key is not the source's", path=found.paths[table.ref]))
+    elif _has_key(found.bodies[table.ref], plan):
+        changes = [] if drafts.unsealed(flow.body) == drafts.unsealed(old) else [flow]
+    elif table.ref not in found.paths or drafts.table_is_as_written(
+        old, found.bodies[table.ref], found.text(table.ref)
+    ):
         changes = [table, flow]
+    else:
+        return kept(_("{path} was edited, and its key is not the source's", path=found.paths[table.ref]))
     if not changes:
         return Placement("unchanged", ref)
     if any(found.is_behind(draft.ref) for draft in changes):
         return kept(behind)
-    if (table.ref in found.stored and (table in changes or old_table != table.body)) and (
-        refusal := _refusal(found, changes)
-    ):
+    stored = found.stored.get(table.ref)
+    in_doubt = not _has_key(stored.body, plan) if stored else table.ref not in found.bodies
+    if in_doubt and (refusal := _refusal(found, [table, flow])):
         return kept(_("a push would refuse the new files: {reason}", reason=refusal))
     return Placement("refreshed", ref, changes)
+
+
+def _has_key(body: Body, plan: Plan) -> bool:
+    table = problems(Table, body)[0]
+    return table is not None and table.table_type == "table" and [name.upper() for name in table.key] == plan.key
 
 
 def _refusal(found: Survey, changes: list[Draft]) -> str | None:

@@ -43,9 +43,12 @@ class Spelling:
             # Rows that fit no window arrive too, so that the run counts them and warns.
             strays = f"{column} < '1910-01-01' OR {column} >= '2100-01-02'"
             return f"{select}WHERE {column} BETWEEN '{{StartDate}}' AND '{{EndDate}}'\n   OR {strays}\n"
-        cursor = "{LastDataPoint}" if isinstance(proposal.lookback, int) else "'{LastDataPoint}'"
-        nulls = f" OR {column} IS NULL" if proposal.column.nullable else ""
-        return f"{select}WHERE {column} >= {cursor}{nulls}\n"
+        if isinstance(proposal.lookback, int):
+            return f"{select}WHERE {column} >= {{LastDataPoint}}\n"
+        # Until its first change, a row may have no time, or a stand-in such as 1899-12-30.
+        unset = [f"{column} IS NULL"] * proposal.column.nullable
+        unset += [f"{column} < '1910-01-01'"] * (not proposal.column.automatic)
+        return select + "\n   OR ".join([f"WHERE {column} >= '{{LastDataPoint}}'", *unset]) + "\n"
 
 
 def spell(table: SourceTable, dialect: Dialect) -> Spelling:

@@ -4,6 +4,7 @@ A name counts only if all of it is understood: DT_ALT_PRECO says when a price ch
 """
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from comporta.api.jobs import SourceColumn, SourceTable
@@ -11,23 +12,24 @@ from comporta.model.refs import slug
 
 _WHEN = (
     "(?:data|dat|dta|dt|d|hora|hor|hr|h|dthr|dh|ts|date|time|timestamp|stamp|dttm|utc|gmt"
-    "|de|da|do|em|at|on|when|registro|reg|record|rec|row|sys|sistema)*"
+    "|de|da|do|em|at|on|when|registro|reg|record|rec|row|sys|sistema){0,4}"
 )
 _LAST = "(?:ultim[ao]|ult|last)?"
 _CHANGED = (
-    "(?:inc)?(?:alt|alter|altera|alterac|alteracao|alterad[ao]|atu|atualiz|atualiza|atualizacao|atualizad[ao]"
-    "|modif|modificacao|modificad[ao]|mod|modify|modified|modification|upd|update|updated|changed|edited|edicao|editad[ao])"
+    "(?:inc)?(?:alt|alter|altera|alterac|alteracao|alterad[ao]|atu|atz|atualiz|atualiza|atualizacao|atualizad[ao]"
+    "|modif|modificacao|modificad[ao]|mod|modify|modified|modification|upd|update|updated|changed|edited|editad[ao])"
     "|lastchange|write"
 )
 # The first are set by the system; the others by people, who may correct them.
 _CREATED = "criacao|criad[ao]|inc|incl|inclusao|incluid[ao]|insercao|inserid[ao]|created?|creation|insert(?:ed)?"
 _HAPPENED = (
     "emi|emis|emiss|emissao|emitid[ao]|cad|cadastro|cadastrad[ao]|mov|movto|movimento|movimentacao|lanc|lancto|lcto"
-    "|lancamento|venda|ocorrencia|transacao|issued?|sale|transaction|posting|occurred|logged"
+    "|lancamento|venda|ocorrencia|transacao|pedido|compra|neg|order|invoice|purchase"
+    "|issued?|sale|transaction|posting|occurred|logged"
 )
 _CHANGE_TIME = re.compile(f"{_WHEN}{_LAST}{_WHEN}(?:{_CHANGED}){_WHEN}|stamp|systemmodstamp|dtmxsalter")
 _BIRTHS = [re.compile(f"{_WHEN}(?:{words}){_WHEN}") for words in (_CREATED, _HAPPENED)]
-_NEVER = re.compile("venc|vcto|vcmto|nasc|validade|birth|expir")
+_NEVER = re.compile("venc|vcto|vcmto|nasc|validade|birth|expir|valid-?to|end-?time")
 _MAY_MOVE = re.compile("alt|atualiz|modif|upd|chang|ult|last|due|prorrog|reagend")
 _LOG = re.compile("logs?|hist|historicos?|history|audit|audits|auditorias?|eventos|events")
 _STATE = re.compile("status|situacao|state|processad[ao]|processed|enviad[ao]|sent|lid[ao]|fim|end|ended|ativo|active")
@@ -35,13 +37,14 @@ _STATE = re.compile("status|situacao|state|processad[ao]|processed|enviad[ao]|se
 _DAY = re.compile(r"date|datetime year to day")
 _TIME = re.compile(r"(?:timestamp(?:tz|_\w+)?|(?:small)?datetime(?:2|offset)?|posixtime)(?: with.* zone| year to .*)?")
 _WHOLE = re.compile(
-    r"u?(?:tiny|small|medium|big|huge)?(?:int|integer|serial)\d*(?: unsigned| identity)?"
+    r"u?(?:tiny|small|medium|big|huge)?(?:int|integer|serial)\d*(?:\(\d+\))?(?: unsigned| zerofill| identity)*"
     r"|(?:number|numeric|decimal)(?:\((?:\d+|\*)(?:, ?0)?\))?"
 )
 
 
-def _words(name: str) -> list[str]:
-    return slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).split("-")
+@lru_cache(maxsize=4096)
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).split("-"))
 
 
 def grain(column: SourceColumn, rowversions: bool) -> Literal["day", "time"] | None:
@@ -85,8 +88,8 @@ def birth_date(table: SourceTable, rowversions: bool) -> SourceColumn | None:
 
 def log_number(table: SourceTable) -> SourceColumn | None:
     """The automatic key of a table whose rows seem never to change."""
-    has_state = any(_STATE.fullmatch(word) for column in table.columns for word in _words(column.name))
-    if has_state or not any(map(_LOG.fullmatch, _words(table.name))):
+    states = (_STATE.fullmatch(word) for column in table.columns for word in _words(column.name))
+    if not any(map(_LOG.fullmatch, _words(table.name))) or any(states):
         return None
     numbered = (column for column in table.columns if column.automatic and _WHOLE.fullmatch(column.type.lower()))
     return next((column for column in numbered if [column.name] == key_of(table)), None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from comporta.api.jobs import SourceTable
 from comporta.api.tenant import Stored
@@ -11,7 +12,7 @@ from comporta.model.i18n import _
 from comporta.model.refs import MAX_ID, Ref, slug
 from comporta.model.resource_set import ResourceSet
 from comporta.model.sql_tokens import Dialect, tokens
-from comporta.model.values import Body
+from comporta.model.values import Body, digest
 from comporta.workspace.copies import Checkout
 from comporta.workspace.discovery.drafts import MARK, Origin
 from comporta.workspace.files import read_file, read_files, resource_paths
@@ -43,12 +44,20 @@ class Survey:
         names = [str(body.get("nome")) for ref, body in named if ref.kind in ("flow", "table")]
         return set(map(slug, names))
 
+    @cached_property
+    def named(self) -> set[Ref]:
+        """All that some resource refers to."""
+        resources = ResourceSet(self.bodies)
+        return {each for ref in self.bodies if ref.kind != "table" for each in resources.dependencies(ref)}
+
+    def spare_tables(self) -> dict[str, Ref]:
+        """Those that nothing uses and that were never pushed, by the hash of their body."""
+        unused = self.paths.keys() - self.named - self.stored.keys() - self.bases.keys()
+        return {digest(self.bodies[ref]): ref for ref in unused if ref.kind == "table"}
+
     def free_ids(self, count: int) -> range:
         """Free for flows and for tables alike, so that each pair has one number."""
-        resources = ResourceSet(self.bodies)
-        # An id that a file only names is spoken for too.
-        named = [each for ref in self.bodies for each in (ref, *resources.dependencies(ref))] if count else []
-        ids = [ref.id for ref in (*named, *self.bases) if ref.kind in ("flow", "table")]
+        ids = [ref.id for ref in (*self.bodies, *self.named, *self.bases) if ref.kind in ("flow", "table")]
         last = max(*map(self.checkout.tenant.last_id, ("flow", "table")), *ids)
         if last + count > MAX_ID:
             raise RefusedError(_("the ids of {kind} have run out.", kind="flow"), _("Write the file, with a free id."))

@@ -18,8 +18,9 @@ def file_text(ref: Ref, tenant: int, body: Body, notes: Mapping[str, str]) -> st
 
 
 def comments(text: str) -> list[str]:
-    """All that may be a comment."""
-    return [found.rstrip() for found in re.findall(r"(?:^|[ \t])(#.*)", text, re.MULTILINE)]
+    """A # inside a quoted name is none, however the name is laid out."""
+    found = re.findall(r"""["](?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?:^|[ \t])(#.*)""", text, re.MULTILINE)
+    return [comment.rstrip() for comment in found if comment]
 
 
 def _lines(body: Body, notes: Mapping[str, str]) -> Iterator[str]:
