@@ -2,6 +2,7 @@
 
 import re
 from collections import ChainMap
+from dataclasses import replace
 
 from filelock import FileLock
 
@@ -55,17 +56,20 @@ def discover(checkout: Checkout, credential_id: int, choice: Choice, dry_run: bo
     inspection = checkout.tenant.inspect_credential(credential_id, True, watch)
     source = sources()[credential.type]
     origin = Origin(checkout.folder.tenant, credential_id, credential.key, source.node)
+    # Through ODBC, only the server's own name tells which database it is.
     rowversions = source.name == "sqlserver" or bool(re.search("SQL Server|Adaptive Server", inspection.server))
+    backticks = re.search("MySQL|MariaDB", inspection.server)
+    dialect = replace(source.dialect, name_quotes="``") if backticks else source.dialect
     plans, entries = [], []
     for table in chosen(inspection.tables, choice):
         try:
-            plans.append(Plan(table, spell(table, source.dialect), propose(table, rowversions)))
+            plans.append(Plan(table, spell(table, dialect), propose(table, rowversions)))
         except UnwritableError as error:
             entries.append(Entry(source=label(table), outcome="skipped", reason=str(error)))
     plans = _sized(checkout, origin, plans, rowversions, watch)
     with FileLock(checkout.folder.private / "discover.lock"):
         found = survey(checkout)
-        flows = flows_by_table(found, origin, source.dialect, inspection.tables)
+        flows = flows_by_table(found, origin, dialect, inspection.tables)
         new = new_placements(found, origin, [plan for plan in plans if _place(plan.table) not in flows])
         placements = [
             refreshed(found, origin, plan, ref) if (ref := flows.get(_place(plan.table))) else next(new)

@@ -36,7 +36,9 @@ class Survey:
     def is_behind(self, ref: Ref) -> bool:
         """A push of a changed file would be refused until a pull."""
         stored, base = self.stored.get(ref), self.bases.get(ref)
-        return (stored and stored.version) != (base and base.version) or bool(stored and ref not in self.paths)
+        if stored is None:
+            return base is not None
+        return base is None or base.version != stored.version or ref not in self.paths
 
     def slugs(self) -> set[str]:
         """Of the names that flows and tables go by."""
