@@ -8,9 +8,10 @@ from comporta.api.jobs import Counting, SourceColumn, SourceIndex, SourceTable
 from comporta.api.tenant import Watch
 from comporta.library.opening import open_checkout
 from comporta.model.errors import InvalidError, NotFoundError
+from comporta.model.resources import Credential
 from comporta.model.sql_tokens import Dialect
 from comporta.workspace.discovery.proposals import propose
-from comporta.workspace.discovery.queries import UnwritableError, spell
+from comporta.workspace.discovery.queries import UnwritableError, as_spoken, spell
 from tests.support.project import Project, warned
 
 SHOP = """
@@ -428,3 +429,12 @@ def test_names_are_spelt_as_each_dialect_needs():
     assert query(bare, "today") == "SELECT t.id, t.today FROM T t"
     with pytest.raises(UnwritableError, match="a b"):
         query(bare, "a b")
+
+
+def test_where_double_quotes_make_a_text_they_are_not_used():
+    def marks(type, server, **config):
+        return as_spoken(Dialect(), Credential(nome="a", key="a", type=type, config=config), server).name_quotes
+
+    assert marks("odbc", "MariaDB 11.4") == "``"
+    assert marks("firebird", "Firebird 3.0", dialect=1) == ""
+    assert marks("firebird", "Firebird 3.0") == '""'

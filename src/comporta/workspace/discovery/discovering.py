@@ -2,7 +2,6 @@
 
 import re
 from collections import ChainMap
-from dataclasses import replace
 
 from filelock import FileLock
 
@@ -19,7 +18,7 @@ from comporta.workspace.discovery.choosing import Choice, chosen, label
 from comporta.workspace.discovery.drafts import Origin, Plan
 from comporta.workspace.discovery.placing import Outcome, Placement, new_placements, refreshed
 from comporta.workspace.discovery.proposals import SMALL, propose
-from comporta.workspace.discovery.queries import UnwritableError, spell
+from comporta.workspace.discovery.queries import UnwritableError, as_spoken, spell
 from comporta.workspace.discovery.survey import Survey, flows_by_table, survey
 from comporta.workspace.folder import write_whole
 
@@ -56,10 +55,8 @@ def discover(checkout: Checkout, credential_id: int, choice: Choice, dry_run: bo
     inspection = checkout.tenant.inspect_credential(credential_id, True, watch)
     source = sources()[credential.type]
     origin = Origin(checkout.folder.tenant, credential_id, credential.key, source.node)
-    # Through ODBC, only the server's own name tells which database it is.
     rowversions = source.name == "sqlserver" or bool(re.search("SQL Server|Adaptive Server", inspection.server))
-    backticks = re.search("MySQL|MariaDB", inspection.server)
-    dialect = replace(source.dialect, name_quotes="``") if backticks else source.dialect
+    dialect = as_spoken(source.dialect, credential, inspection.server)
     plans, entries = [], []
     for table in chosen(inspection.tables, choice):
         try:

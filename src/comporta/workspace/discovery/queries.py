@@ -1,11 +1,12 @@
 """A source table's names as SQL, and the queries that read it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from comporta.api.files import STAMPS
 from comporta.api.jobs import SourceTable
 from comporta.model.i18n import _
+from comporta.model.resources import Credential
 from comporta.model.sql_tokens import Dialect
 from comporta.model.variables import PLACEHOLDER
 from comporta.workspace.discovery.proposals import Proposal
@@ -49,6 +50,15 @@ class Spelling:
         unset = [f"{column} IS NULL"] * proposal.column.nullable
         unset += [f"{column} < '1910-01-01'"] * (not proposal.column.automatic)
         return select + "\n   OR ".join([f"WHERE {column} >= '{{LastDataPoint}}'", *unset]) + "\n"
+
+
+def as_spoken(dialect: Dialect, credential: Credential, server: str) -> Dialect:
+    """In MySQL through ODBC, and in Firebird's dialect 1, a column in double quotes would load as a constant text."""
+    if re.search("MySQL|MariaDB", server):
+        return replace(dialect, name_quotes="``")
+    if credential.type == "firebird" and str(credential.config.get("dialect")) == "1":
+        return replace(dialect, name_quotes="")
+    return dialect
 
 
 def spell(table: SourceTable, dialect: Dialect) -> Spelling:
