@@ -1,0 +1,199 @@
+"""A connection to MySQL or MariaDB."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from comporta.model.errors import SourceError
+from comporta.model.i18n import _
+from comporta.model.sql_tokens import tokens
+from comporta.sources.dbapi.fields import Field
+from comporta.sources.dbapi.link import Link, Trouble
+from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.mysql import zones
+from comporta.sources.mysql.catalogue import QUERIES
+from comporta.sources.mysql.columns import BIT, TIMESTAMP, Reading, read_block, reading, wrapped_reading
+from comporta.sources.mysql.source import MYSQL, Config
+from comporta.sources.mysql.tls import tls_arguments
+from comporta.sources.mysql.troubles import heed, trouble_of
+from comporta.sources.mysql.wire import Column, Statement, Wire
+from comporta.sources.mysql.wrapping import ALL_ROWS, wrapped
+from comporta.sources.source import Visit, driver, not_one_query
+
+_PINS = {
+    "sql_select_limit": ALL_ROWS,
+    "sql_auto_is_null": 0,
+    "group_concat_max_len": 64 << 20,
+    # The rows wait at the server while a later node is busy.
+    "net_write_timeout": 8 * 3600,
+    "sql_notes": 0,
+}
+_PLAIN_BACKSLASHES = "NO_BACKSLASH_ESCAPES"
+_MACHINE = "SELECT @@hostname, @@port"
+
+
+class MySQLLink(Link[Config]):
+    dialect = MYSQL
+    catalogue = QUERIES
+    version_query = (
+        "SELECT CONCAT(IF(VERSION() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), SUBSTRING_INDEX(VERSION(), '-', 1))"
+    )
+
+    def __init__(self, config: Config, visit: Visit) -> None:
+        super().__init__(config, visit)
+        self._pymysql = driver("pymysql", "PyMySQL", "mysql")
+        self.errors = (self._pymysql.MySQLError,)
+        self._readings: list[Reading] = []
+
+    def connect(self) -> Any:
+        return self._pymysql.connect(
+            host=self.config.hostname,
+            port=self.config.port,
+            database=self.config.database,
+            user=self.config.username,
+            # The driver would send it in Latin-1, unlike the server's own clients.
+            password=(self.visit.password or "").encode(),
+            charset="utf8mb4",
+            autocommit=True,
+            local_infile=False,
+            connect_timeout=CONNECT_SECONDS,
+            program_name="comporta",
+            **tls_arguments(self.config, self.visit),
+        )
+
+    def begin(self) -> None:
+        self._wire = Wire(self._pymysql, self.connection)
+        self._set(**_PINS)
+        self.rows("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        [self._machine] = self.rows(_MACHINE)
+        [(modes, version)] = self.rows("SELECT @@sql_mode, VERSION()")
+        # Variables are escaped with backslashes. The other modes stay: without ANSI_QUOTES, a name would become a text.
+        self._plain_backslashes = _PLAIN_BACKSLASHES in modes
+        self._set(sql_mode=",".join(mode for mode in modes.split(",") if mode != _PLAIN_BACKSLASHES))
+        self._mariadb = "MariaDB" in version
+        if self._mariadb:
+            # MySQL keeps enough warnings as it is, and lets only administrators set this.
+            self._set(max_error_count=4096)
+        if self.visit.timeout:
+            self._limit_time(self.visit.timeout + 1)
+        if zones.knows_zone(self.rows, self.visit):
+            self._set(time_zone=self.visit.bench.zone.key)
+        else:
+            self._use_offset()
+
+    def screened(self, sql: str) -> str:
+        super().screened(sql)
+        found = tokens(sql, MYSQL, ())
+        quoted = (token.text for token in found if token.kind == "escape_string")
+        if self._plain_backslashes and (odd := next(filter(_has_escape, quoted), None)):
+            raise SourceError(
+                _(
+                    "the server has NO_BACKSLASH_ESCAPES, so the backslash in {text} can be read two ways.",
+                    text=odd[:60],
+                ),
+                _("Write a backslash twice, a quote twice, and other characters with CHAR()."),
+            )
+        # What looks like a closing comment stays, as the server runs `/*! … */` and subtracts in `5--1`.
+        return sql[: next((token.start for token in found if token.key == ";"), None)]
+
+    def execute(self, sql: str) -> list[Field]:
+        statement = self._wire.prepare(sql)
+        if statement.parameters:
+            raise SourceError(_("the SQL has a ? outside quotes."), _("Write a variable there, in braces."))
+        # So the server's own parser keeps INTO OUTFILE from running, however it is spelled.
+        if not statement.columns:
+            raise not_one_query()
+        zone, outer = self.literal_zone, self._wrap(sql, statement.columns)
+        if not outer and self.literal_zone is not zone:
+            # The server may have read its literals already.
+            statement = self._wire.prepare(sql)
+        self._readings = [
+            wrapped_reading(asked, sent, partial(self.nulled.add, asked.name))
+            if outer and asked.code in (TIMESTAMP, BIT)
+            else self._reading(sent)
+            for asked, sent in zip(statement.columns, self._wire.execute(outer or statement), strict=True)
+        ]
+        return [each.field for each in self._readings]
+
+    def field(self, description: Column) -> Field:
+        return self._reading(description).field
+
+    def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
+        for block in self._wire.blocks():
+            yield read_block(block, self._readings)
+        if self._wire.warnings:
+            heed(self.rows("SHOW WARNINGS"), self._wire.warnings, self.visit)
+
+    def trouble(self, error: Exception) -> Trouble:
+        return trouble_of(error)
+
+    def interrupt(self) -> None:
+        self._wire.hang_up()
+        # A server that is computing does not notice a closed socket.
+        with closing(self.connect()) as other, other.cursor() as cursor:
+            cursor.execute(_MACHINE)
+            # Behind a balancer this may be another server, where the number is someone else's.
+            if cursor.fetchone() == self._machine:
+                cursor.execute(f"KILL {self.connection.thread_id():d}")
+
+    def close(self) -> None:
+        """There is no transaction to roll back, and there may be rows in the way."""
+        self.connection.close()
+
+    def _set(self, **settings: object) -> None:
+        self.rows("SET " + ", ".join(f"{name} = {self.connection.escape(value)}" for name, value in settings.items()))
+
+    def _limit_time(self, seconds: float) -> None:
+        """For when this process dies, or cannot connect again to stop the query. MySQL has it since 5.7."""
+        with suppress(*self.errors):
+            if self._mariadb:
+                self._set(max_statement_time=seconds)
+            else:
+                self._set(max_execution_time=round(seconds * 1000))
+
+    def _use_offset(self) -> None:
+        self.literal_zone = zone = zones.present_offset(self.visit)
+        self._set(time_zone=zones.offset_name(zone))
+        self.visit.log(_("the session runs at the fixed offset {offset}.", offset=zone))
+
+    def _wrap(self, sql: str, columns: list[Column]) -> Statement | None:
+        """None where the query is to run as it is."""
+        bits = [each.name for each in columns if each.code == BIT]
+        doubtful = self.literal_zone.utcoffset(None) is None and any(each.code == TIMESTAMP for each in columns)
+        # MySQL tells an inner query's instants only from a temporary table, which an offset can spare it.
+        costly = doubtful and not self._mariadb
+        if costly and zones.offset_fits_window(self.visit) and not any(each.computed for each in columns):
+            self._use_offset()
+            doubtful = costly = False
+        if not (bits or doubtful):
+            return None
+        try:
+            return self._wire.prepare(wrapped(sql, columns, merged=not costly))
+        except self.errors as error:
+            if (trouble := trouble_of(error)).transient:
+                raise
+        # Not every query may stand inside another.
+        if bits:
+            raise SourceError(
+                _(
+                    "the BIT column {column} cannot be read in this query: {reason}",
+                    column=bits[0],
+                    reason=trouble.reason,
+                ),
+                _("Select it as a number, by adding 0 to it."),
+            )
+        self._use_offset()
+        return None
+
+    def _reading(self, column: Column) -> Reading:
+        return reading(column, partial(self.nulled.add, column.name), self.literal_zone.utcoffset(None) or timedelta())
+
+
+def _has_escape(text: str) -> bool:
+    """Other than the doubled backslash of a variable, and those of LIKE."""
+    return "\\" in re.sub(r"\\[\\%_]", "", text)

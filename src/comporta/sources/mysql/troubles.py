@@ -1,0 +1,50 @@
+"""What the server's errors and warnings mean for a run."""
+
+import socket
+import ssl
+from collections.abc import Sequence
+from typing import Any
+
+from comporta.model.errors import SourceError
+from comporta.model.i18n import _
+from comporta.sources.dbapi.link import Trouble
+from comporta.sources.source import Visit
+
+_TOO_MANY_CONNECTIONS = {1040, 1203, 1226}
+_LOCKED = {1205, 1213, 1412, 1615}
+"""A lock's timeout, a deadlock, and a table altered under the query."""
+_CUT = {1047, 1053, 1152, 1158, 1159, 1160, 1161, 1927, 2003, 2006, 2013, 4031}
+_NO_TLS = 2026
+_INCOMPLETE = {1260, 1301, 1931}
+"""A cut GROUP_CONCAT, a value past max_allowed_packet, and a query stopped at a limit of rows or of recursion."""
+_HARMLESS = {1287, 1365, 1681}
+"""Deprecated syntax, and the null of a division by zero."""
+
+
+def trouble_of(error: Exception) -> Trouble:
+    code, reason = error.args if len(error.args) == 2 else (None, error)
+    beneath = getattr(error, "original_exception", None)
+    if code == _NO_TLS or (isinstance(beneath, ssl.SSLError) and not isinstance(beneath, ssl.SSLEOFError)):
+        return Trouble(str(reason), advice=_("Check the credential's sslmode and certificates."))
+    if isinstance(beneath, socket.gaierror):
+        return Trouble(str(reason))
+    return Trouble(str(reason), isinstance(error, OSError) or code in _TOO_MANY_CONNECTIONS | _LOCKED | _CUT)
+
+
+def heed(warnings: Sequence[Sequence[Any]], count: int, visit: Visit) -> None:
+    """Where other databases fail a query, this one gives a value of its own choosing and leaves a warning."""
+    # The server keeps only the first ones, and the rest may be of any kind.
+    harmless = _HARMLESS if count <= len(warnings) else set()
+    found = [(code, text) for level, code, text in warnings if level != "Note" and code not in harmless]
+    if cut := [text for code, text in found if code in _INCOMPLETE]:
+        raise SourceError(
+            _("the source {key} cut the result short: {reason}", key=visit.credential, reason=cut[0]),
+            _("Raise that limit at the server, or ask for less."),
+        )
+    if found:
+        message = _(
+            "the source {key} warned, so some values or rows may not be what the query means: {reason}",
+            key=visit.credential,
+            reason=found[0][1],
+        )
+        visit.warn("source-warning", message)

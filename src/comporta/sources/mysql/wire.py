@@ -1,0 +1,141 @@
+"""Runs a query as a prepared statement on PyMySQL's connection, and takes its rows off the socket in blocks.
+
+PyMySQL itself reads only results in text, a value at a time, and there the server rounds a FLOAT to six digits.
+All that Comporta uses of the driver's private parts is here.
+"""
+
+import math
+import socket
+import struct
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+BLOCK_BYTES = 4 << 20
+_BLOCK_SECONDS = 1.0
+"""A slow query hands over what it has this often, so that its progress shows."""
+_READ_BYTES = 256 << 10
+_FULL = 0xFFFFFF
+"""A packet of this size goes on in the next."""
+_PREPARE, _EXECUTE = 0x16, 0x17
+_END, _ERROR = 0xFE, 0xFF
+_SERVER_LOST = 2013
+_opening = struct.Struct("<IB").unpack_from
+"""A packet's size and number, in three bytes and one, and its first byte."""
+_SPARE = bytes(16)
+
+
+class Column(NamedTuple):
+    name: str
+    code: int
+    length: int
+    scale: int
+    flags: int
+    charset: int
+    computed: bool
+
+
+class Statement(NamedTuple):
+    id: int
+    columns: list[Column]
+    """Empty if it would send its rows elsewhere."""
+    parameters: int
+
+
+class Block(NamedTuple):
+    data: bytearray
+    """With spare bytes after the last row, so that a read of a fixed width may overshoot."""
+    starts: list[int]
+    """Of each row's packet."""
+
+
+class Wire:
+    def __init__(self, pymysql: Any, connection: Any) -> None:
+        self._pymysql, self._connection = pymysql, connection
+        self.warnings = 0
+        """That the last query left at the server."""
+
+    def prepare(self, sql: str) -> Statement:
+        """It does not run, and the server refuses more than one statement."""
+        self._connection._execute_command(_PREPARE, sql)
+        id, columns, parameters = self._connection._read_packet().read_struct("<xIHH")
+        self._columns(parameters)
+        return Statement(id, self._columns(columns), parameters)
+
+    def execute(self, statement: Statement) -> list[Column]:
+        self._connection._execute_command(_EXECUTE, struct.pack("<IBI", statement.id, 0, 1))
+        return self._columns(self._connection._read_packet().read_length_encoded_integer())
+
+    def hang_up(self) -> None:
+        """From any thread. It ends a read that is waiting."""
+        if (channel := self._connection._sock) is not None:
+            with suppress(OSError):
+                # Beneath TLS, whose state is the reading thread's.
+                socket.socket.shutdown(channel, socket.SHUT_RDWR)
+
+    def blocks(self) -> Iterator[Block]:
+        """The first comes as soon as there is a row, for a preview's sake."""
+        data, place, due = bytearray(), 0, -math.inf
+        starts: list[int] = []
+        while True:
+            place = _skip_rows(data, place, starts)
+            if starts and (place >= BLOCK_BYTES or time.monotonic() >= due):
+                rest = data[place:]
+                data += _SPARE
+                yield Block(data, starts)
+                data, place, starts, due = rest, 0, [], time.monotonic() + _BLOCK_SECONDS
+            end = self._receive_packet(data, place)
+            if data[place + 4] == _ERROR:
+                self._pymysql.err.raise_mysql_exception(bytes(data[place + 4 : end]))
+            if data[place + 4] == _END:
+                break
+            starts.append(place)
+            place = end
+        self.warnings = int.from_bytes(data[place + 5 : place + 7], "little")
+        if starts:
+            yield Block(data + _SPARE, starts)
+
+    def _receive_packet(self, data: bytearray, place: int) -> int:
+        """Waits for all of it, joins its parts, and gives its end."""
+        self._receive(data, place + 5)
+        size = _opening(data, place)[0] & _FULL
+        end = place + 4 + size
+        while size == _FULL:
+            self._receive(data, end + 4)
+            size = int.from_bytes(data[end : end + 3], "little")
+            del data[end : end + 4]
+            end += size
+        self._receive(data, end)
+        return int(end)
+
+    def _receive(self, data: bytearray, size: int) -> None:
+        while len(data) < size:
+            if not (more := self._connection._rfile.read1(_READ_BYTES)):
+                raise self._pymysql.OperationalError(_SERVER_LOST, "Lost connection to MySQL server during query")
+            data += more
+
+    def _columns(self, count: int) -> list[Column]:
+        read = self._connection._read_packet
+        found = [read(self._pymysql.protocol.FieldDescriptorPacket) for _column in range(count)]
+        if count:
+            read()
+        return [
+            Column(each.name, each.type_code, each.length, each.scale, each.flags, each.charsetnr, not each.org_table)
+            for each in found
+        ]
+
+
+def _skip_rows(data: bytearray, place: int, starts: list[int]) -> int:
+    """Notes the rows that are whole in one packet, and stops at anything else. The one loop in Python per row."""
+    size, note, opening = len(data), starts.append, _opening
+    with suppress(struct.error):
+        while True:
+            header, kind = opening(data, place)
+            length = header & _FULL
+            end = place + length + 4
+            if kind or end > size or length == _FULL:
+                break
+            note(place)
+            place = end
+    return place

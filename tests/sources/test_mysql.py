@@ -1,0 +1,477 @@
+"""ExtractMySQL on a real MariaDB server, or on the MySQL that MYSQL_PROGRAMS names."""
+
+import os
+import struct
+import time
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from random import Random
+from zoneinfo import ZoneInfo
+
+import pymysql
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from comporta.api.cancellation import Cancellation
+from comporta.api.tenant import Watch
+from comporta.columnar.workbench import Workbench
+from comporta.model.errors import SourceError, TransientError
+from comporta.sources.mysql.source import SOURCE, Config
+from comporta.sources.source import Visit
+from comporta.testing.sources import TABLE, SourceSuite, Specimen, Trial
+from scripts.mariadb_server import connect, is_mysql, mariadb_server, programs
+from scripts.postgres_server import free_port
+
+pytestmark = pytest.mark.skipif(not (programs() or os.environ.get("CI")), reason="MariaDB is not installed")
+
+PASSWORD = "s3nha ç€'\""
+WIDE = "1234567890123456789012345678.0123456789"
+VALUES = [
+    ("DECIMAL(38, 10)", f"-{WIDE}", "decimal(38,10)", Decimal(f"-{WIDE}")),
+    ("DECIMAL(38, 2) ZEROFILL", "12.5", "decimal(38,2)", Decimal("12.50")),
+    ("DECIMAL(5) UNSIGNED", "99999", "decimal(5,0)", Decimal(99999)),
+    ("DECIMAL(4, 4)", "-0.9999", "decimal(4,4)", Decimal("-0.9999")),
+    ("DECIMAL(65, 30)", WIDE, "decimal(38,10)", Decimal(WIDE)),
+    ("BIGINT", "-9007199254740993", "long", -9007199254740993),
+    ("BIGINT UNSIGNED", "18446744073709551615", "decimal(20,0)", Decimal(2**64 - 1)),
+    ("INT UNSIGNED", "4294967295", "long", 2**32 - 1),
+    ("INT(8) ZEROFILL", "42", "long", 42),
+    ("MEDIUMINT", "-8388608", "integer", -8388608),
+    ("MEDIUMINT UNSIGNED", "16777215", "integer", 16777215),
+    ("SMALLINT UNSIGNED", "65535", "integer", 65535),
+    ("TINYINT UNSIGNED", "255", "short", 255),
+    ("TINYINT(1)", "2", "byte", 2),
+    ("BOOLEAN", "-1", "byte", -1),
+    ("FLOAT", "16777215", "float", 16777215.0),
+    ("FLOAT", "12345.67", "float", struct.unpack("f", struct.pack("f", 12345.67))[0]),
+    ("DOUBLE", "0.30000000000000004e0", "double", 0.1 + 0.2),
+    ("BIT(1)", "1", "boolean", True),
+    ("BIT(1)", "0", "boolean", False),
+    ("BIT(12)", "2609", "long", 2609),
+    ("BIT(64)", "18446744073709551615", "decimal(20,0)", Decimal(2**64 - 1)),
+    ("YEAR", "2155", "short", 2155),
+    ("DATE", "'0001-01-01'", "date", date.min),
+    ("DATE", "'9999-12-31'", "date", date.max),
+    ("DATETIME", "'0001-01-01'", "timestamp_ntz", datetime.min),
+    ("DATETIME(6)", "'9999-12-31 23:59:59.999999'", "timestamp_ntz", datetime.max),
+    ("TIMESTAMP(3) NULL", "'2018-12-01 10:00:00.5'", "timestamp", datetime(2018, 12, 1, 13, 0, 0, 500000, UTC)),
+    ("TIME", "'-838:59:59'", "string", "-838:59:59"),
+    ("TIME", "'00:00:00'", "string", "00:00:00"),
+    ("TIME(3)", "'-00:00:00.05'", "string", "-00:00:00.050"),
+    ("JSON", """'{"a": [1, null, "ç"]}'""", "string", '{"a": [1, null, "ç"]}'),
+    ("ENUM('não', 'sim')", "'não'", "string", "não"),
+    ("SET('a', 'b', 'c')", "'c,a'", "string", "a,c"),
+    ("VARCHAR(9) CHARACTER SET latin1", "x'41C7C34F80'", "string", "AÇÃO€"),
+    ("VARCHAR(9) COLLATE utf8mb4_bin", "'🙂 '", "string", "🙂 "),
+    ("CHAR(4)", "'a'", "string", "a"),
+    ("TEXT", "x'610062'", "string", "a\0b"),
+    ("TEXT", "''", "string", ""),
+    ("BINARY(3)", "x'FF'", "binary", b"\xff\0\0"),
+    ("BLOB", "x'00FBFE'", "binary", b"\0\xfb\xfe"),
+    ("POINT", "POINT(1, 2)", "binary", struct.pack("<IBIdd", 0, 1, 1, 1, 2)),
+]
+SLOW = "SELECT SLEEP(60) AS id"
+ZONE_TABLES = [
+    "time_zone VALUES (1, 'N')",
+    "time_zone_name VALUES ('America/Sao_Paulo', 1)",
+    "time_zone_transition_type VALUES (1, 0, -10800, 0, '-03'), (1, 1, -7200, 1, '-02')",
+    # The last summer time, and one in 2021 that was expected and never came.
+    "time_zone_transition VALUES (1, 1541300400, 1), (1, 1550368800, 0), (1, 1636254000, 1), (1, 1645322400, 0)",
+]
+DIGITS = "(" + " UNION ALL ".join(f"SELECT {digit} AS n" for digit in range(10)) + ")"
+
+
+def numbers(digits):
+    """A table of n, from 0 to below 10 ** digits."""
+    total = " + ".join(f"d{place}.n * {10**place}" for place in range(digits))
+    return f"(SELECT {total} AS n FROM {', '.join(f'{DIGITS} d{place}' for place in range(digits))}) numbers"
+
+
+def write_certificate(folder, name):
+    """Signed by itself, for localhost."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    subject = x509.Name.from_rfc4514_string(f"CN={name}")
+    builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
+    certificate = builder.add_extension(x509.BasicConstraints(True, None), True).sign(key, hashes.SHA256())
+    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+    (folder / f"{name}.pem").write_bytes(certificate.public_bytes(pem))
+    (folder / f"{name}.key").write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain))
+
+
+class Server:
+    def __init__(self, port, root):
+        self.root = root
+        self.config = {"hostname": "127.0.0.1", "port": port, "database": "erp", "username": "etl"}
+
+    def __call__(self, sql, *arguments):
+        with self.root.cursor() as cursor:
+            cursor.execute(sql, arguments or None)
+            return list(cursor.fetchall())
+
+    def threads(self, like="SELECT SLEEP%"):
+        return [id for (id,) in self("SELECT id FROM information_schema.processlist WHERE info LIKE %s", like)]
+
+    def cut(self, like="SELECT SLEEP%"):
+        for id in self.threads(like):
+            with suppress(pymysql.OperationalError):
+                self(f"KILL {id}")
+
+    def specimen(self):
+        return Specimen(
+            "mysql",
+            self.config,
+            self,
+            PASSWORD,
+            types={"timestamp": "DATETIME(6)", "instant": "TIMESTAMP(6) NULL"},
+            literals={"instant": "LEFT('{0}', LENGTH('{0}') - 6)"},
+            text_literal=self.root.escape,
+            values=VALUES,
+            slow_query=SLOW,
+            running=lambda: len(self.threads()),
+            cut=self.cut,
+            writes=["SELECT wipe() AS id"],
+            wrong=[
+                ({"password": "s3gredo"}, "Access denied"),
+                ({"database": "nowhere"}, "nowhere"),
+                ({"sslrootcert": "nowhere.pem"}, "nowhere.pem"),
+            ],
+        )
+
+
+@contextmanager
+def started(*options):
+    with mariadb_server("--max-allowed-packet=40M", *options) as port, connect(port) as root:
+        server = Server(port, root)
+        server("SET sql_mode = 'ALLOW_INVALID_DATES', time_zone = '-03:00', sql_select_limit = 1000000")
+        server("CREATE DATABASE erp CHARACTER SET utf8mb4")
+        server("USE erp")
+        server(f"CREATE FUNCTION wipe() RETURNS INT BEGIN DELETE FROM {TABLE}; RETURN 1; END")
+        for host in ("localhost", "127.0.0.1"):
+            server("CREATE USER etl@%s IDENTIFIED BY %s", host, PASSWORD)
+            server("GRANT ALL ON *.* TO etl@%s", host)
+        yield server
+
+
+@pytest.fixture(scope="module")
+def plain():
+    with started("--secure-file-priv=") as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def certificates(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tls")
+    for name in ("server", "client"):
+        write_certificate(folder, name)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def odd(certificates):
+    """With zone tables and TLS, and with every default that would spoil a load."""
+    files = {"cert": "server.pem", "key": "server.key", "ca": "client.pem"}
+    options = ["--sql-mode=ANSI,NO_BACKSLASH_ESCAPES", "--net-write-timeout=1", "--default-time-zone=+09:00"]
+    options += ["--group-concat-max-len=4", "--transaction-isolation=READ-UNCOMMITTED", "--character-set-server=latin1"]
+    with started(*options, *(f"--ssl-{option}={certificates / name}" for option, name in files.items())) as server:
+        for rows in ZONE_TABLES:
+            server(f"INSERT INTO mysql.{rows}")
+        server("SET GLOBAL sql_select_limit = 2")
+        yield server
+
+
+@pytest.fixture(params=["plain", "odd"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def trial_on(tmp_path):
+    trials = []
+    yield lambda server: trials.append(Trial(tmp_path / "workspace", server.specimen())) or trials[-1]
+    for trial in trials:
+        trial.tenant.close()
+
+
+class Reader:
+    """The source without a flow around it."""
+
+    def __init__(self, home):
+        self.home, self.warnings = home, {}
+
+    def connect(self, server, **changes):
+        bench = Workbench(ZoneInfo("America/Sao_Paulo"), self.home, Cancellation())
+        visit = Visit("erp", PASSWORD, None, self.home, bench, self.warnings.__setitem__)
+        return SOURCE.connect(Config(**server.config | changes), visit)
+
+    def __call__(self, server, sql, **changes):
+        with self.connect(server, **changes) as connection:
+            return [tuple(row.values()) for batch in connection.query(sql).batches for row in batch.to_pylist()]
+
+
+@pytest.fixture
+def read(tmp_path):
+    return Reader(tmp_path)
+
+
+def warned(record):
+    return {warning.code: warning.message for warning in record.warnings}
+
+
+class TestSuite(SourceSuite):
+    @pytest.fixture
+    def specimen(self, either):
+        return either.specimen()
+
+
+def test_dates_that_do_not_exist_are_null_counted_and_never_the_cursor(either, trial_on):
+    trial = trial_on(either)
+    trial.specimen.create(id="integer", d="date", ts="timestamp", at="instant")
+    unreal = ["0000-00-00", "2030-00-00", "2030-03-00", "2030-02-31", "0000-01-01"]
+    trial.specimen.insert(*((id, f"'{day}'", f"'{day} 10:00:00'", "0") for id, day in enumerate(unreal)))
+    trial.specimen.insert((5, None, None, None), (6, "'2024-02-29'", "'2024-02-29'", "'2024-02-29'"))
+    sql = f"SELECT * FROM {TABLE} WHERE ts > '{{LastDataPoint}}' AND (id > 5 OR {{First}})"
+    trial.flow(sql, ["ID"], load_type="Incremental", load_type_column="TS")
+    nulled = [each.message for each in trial.load(First="TRUE").warnings if each.code == "values-nulled"]
+    assert [message.partition("null: ")[2] for message in nulled] == ["5, such as 0000-00-00."] * 3
+    real = (date(2024, 2, 29), datetime(2024, 2, 29), datetime(2024, 2, 29, 3, tzinfo=UTC))
+    assert trial.rows("D", "TS", "AT") == [(None, None, None)] * 6 + [real]
+    trial.specimen.insert((7, None, "'2024-03-01'", None))
+    assert trial.load(First="FALSE").rows_in == 1
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        f"SELECT * FROM {TABLE} ORDER BY id DESC -- last first",
+        f"SELECT id, ts AS `a``b` FROM {TABLE} ORDER BY id DESC LIMIT 9;",
+        f"WITH t AS (SELECT * FROM {TABLE}) SELECT * FROM t WHERE id > 1 UNION SELECT * FROM t ORDER BY 1 DESC",
+        f"SELECT DISTINCT id, ts FROM {TABLE} GROUP BY id, ts ORDER BY id DESC",
+        f"SELECT HIGH_PRIORITY * FROM {TABLE} ORDER BY id DESC",
+        "SELECT * FROM moments ORDER BY id DESC",
+    ],
+)
+def test_an_hour_that_the_clock_repeats_keeps_its_instants_and_the_rows_their_order(either, read, sql):
+    either.specimen().create(id="integer", ts="instant")
+    either.specimen().insert(*((id, f"'2019-02-16 {21 + id}:30:00.000001'") for id in range(3)))
+    either(f"CREATE OR REPLACE VIEW moments AS SELECT * FROM {TABLE}")
+    expected = [(id, datetime(2019, 2, 17, id, 30, 0, 1, UTC)) for id in range(3)]
+    assert read(either, sql) == expected[::-1]
+    assert sorted(read(either, f"SELECT * FROM {TABLE}")) == expected
+    assert sorted(read(either, "SELECT id + 0 AS id, ts FROM moments")) == expected
+    either("DROP VIEW moments")
+
+
+def test_a_window_in_summer_time_is_cut_right_or_warns(either, odd, trial_on):
+    trial = trial_on(either)
+    trial.specimen.create(id="integer", ts="instant")
+    times = ["2018-11-30 22:59:59", "2018-11-30 23:00:00", "2018-12-01 22:59:59", "2018-12-01 23:00:00"]
+    times += ["2021-11-30 23:59:59", "2021-12-01 23:59:59"]
+    trial.specimen.insert(*((id, f"'{text}'") for id, text in enumerate(times)))
+    sql = f"SELECT * FROM {TABLE} WHERE ts BETWEEN '{{StartDate}}' AND '{{EndDate}}'"
+    trial.flow(sql, load_type="Temporal", load_type_column="TS")
+    assert (warned(trial.load("Temporal:Range:2021-12-01..2021-12-01")), trial.ids()) == ({}, [5])
+    record = trial.load("Temporal:Range:2018-12-01..2018-12-01")
+    if either is odd:
+        assert (warned(record), trial.ids()) == ({}, [1, 2, 5])
+    else:
+        assert "window-zone" in warned(record)
+    assert (warned(trial.load("Total")), len(trial.ids())) == ({}, 6)
+
+
+def test_random_rows_arrive_as_the_driver_reads_them(plain, read, monkeypatch):
+    monkeypatch.setattr("comporta.sources.mysql.wire.BLOCK_BYTES", 100_000)
+    monkeypatch.setattr("comporta.sources.mysql.wire._READ_BYTES", 997)
+    random = Random(5)
+    sizes = [0, 1, 250, 251, 252, 253, 254, 255, 256] * 20 + [65535, 65536]
+    step = [timedelta(days=1), timedelta(seconds=86399), timedelta(days=1, microseconds=7)]
+    makers = {
+        "BIGINT": lambda: random.randrange(-(2**63), 2**63),
+        "MEDIUMBLOB": lambda: random.randbytes(random.choice(sizes)),
+        "DATETIME(6)": lambda: datetime.min + random.choice(step) * random.randrange(3_600_000),
+        "DECIMAL(20, 4)": lambda: Decimal(random.randrange(-(10**19), 10**19)).scaleb(-4),
+        "DATE": lambda: date.min + timedelta(random.randrange(3_600_000)),
+        "TINYINT": lambda: random.randrange(-128, 128),
+        "MEDIUMTEXT": lambda: "ç" * random.choice(sizes),
+    }
+    types = [*makers] * 2
+    plain.specimen().create(id="integer", **{f"c{place}": type for place, type in enumerate(types)})
+    rows = [(id, *(makers[type]() if random.random() < 0.7 else None for type in types)) for id in range(1500)]
+    plain(f"INSERT INTO {TABLE} VALUES " + ", ".join(["%s"] * len(rows)), *rows)
+    for width in (1, 6, 7, 14, 15):
+        names = ", ".join(["id", *(f"c{place}" for place in range(width - 1))])
+        assert read(plain, f"SELECT {names} FROM {TABLE}") == [row[:width] for row in rows]
+
+
+@pytest.mark.parametrize("size", [2**24 - 12, 2**24 - 11, 2**24 - 10, 2**24, 2**25 - 17])
+def test_a_row_of_several_packets_arrives_whole(plain, read, size):
+    """The second and the last size fill their packets exactly."""
+    plain.specimen().create(id="integer", size="integer")
+    plain.specimen().insert((1, 3), (2, size), (3, 0))
+    found = read(plain, f"SELECT id, REPEAT(x'FE', size) FROM {TABLE}")
+    assert [(id, len(value), value.count(0xFE)) for id, value in found] == [(1, 3, 3), (2, size, size), (3, 0, 0)]
+
+
+def test_a_computed_bit_is_its_number(plain, read):
+    plain.specimen().create(id="integer", a="BIT(1)", b="BIT(16)")
+    plain.specimen().insert((1, 0, 0x3132), (2, 1, 7))
+    for sql in (
+        "SELECT MIN(a), MAX(b) FROM {}",
+        "SELECT MIN(a), MAX(b) FROM {} WHERE id = 1 GROUP BY id",
+        "SELECT COALESCE(a, a), IFNULL(b, b) FROM {} WHERE id = 1",
+        "SELECT IF(id, a, a), CASE WHEN id THEN b END FROM {} WHERE id = 1",
+        "SELECT DISTINCT COALESCE(a, a), IFNULL(b, b) FROM {} WHERE id = 1 ORDER BY 2",
+        "SELECT a, b FROM {0} WHERE id = 1 UNION SELECT a, b FROM {0} WHERE id = 1",
+        "SELECT (SELECT a FROM {0} WHERE id = 1), (SELECT b FROM {0} WHERE id = 1)",
+        "SELECT * FROM (SELECT a, COALESCE(b, b) FROM {} WHERE id = 1) q",
+        "SELECT FIRST_VALUE(a) OVER (), MAX(b) OVER () FROM {} WHERE id = 1",
+    ):
+        assert read(plain, sql.format(TABLE)) == [(0, 0x3132)], sql
+    with pytest.raises(SourceError, match="BIT column a"):
+        read(plain, f"SELECT a, a FROM {TABLE}")
+
+
+def test_a_value_that_no_column_holds_is_named(plain, trial_on):
+    trial = trial_on(plain)
+    trial.flow(f"SELECT CAST({'9' * 39} AS DECIMAL(65)) AS total")
+    assert f"total holds {'9' * 39}" in trial.run().message
+    if not is_mysql():
+        trial.flow("SELECT CONVERT(x'EDA080' USING utf8mb4) AS nome")
+        assert r"nome holds b'\xed\xa0\x80'" in trial.run().message
+
+
+def test_an_error_after_many_rows_changes_nothing(plain, trial_on):
+    trial = trial_on(plain)
+    sql = f"SELECT n AS id, (SELECT 1 UNION SELECT 2 FROM DUAL WHERE n = {{Bad}}) AS v FROM {numbers(4)}"
+    trial.flow(sql)
+    trial.load(Bad="-1")
+    message = trial.run(Bad="9999").message
+    assert "more than 1 row" in message
+    assert ("tries" not in message, len(trial.ids())) == (True, 10_000)
+
+
+BULKY = f"SELECT n, REPEAT('x', 400) AS bulk FROM {numbers(5)}"
+
+
+def test_a_connection_cut_among_the_rows_is_no_end_of_them(either, read):
+    with read.connect(either) as connection:
+        batches = connection.query(BULKY).batches
+        next(batches)
+        either.cut("SELECT n, REPEAT%")
+        with pytest.raises(TransientError, match="erp broke off"):
+            list(batches)
+
+
+def test_the_server_waits_for_a_slow_reader(odd, read):
+    with read.connect(odd) as connection:
+        batches = connection.query(BULKY).batches
+        first = next(batches)
+        time.sleep(3)
+        assert sum(map(len, [first, *batches])) == 100_000
+
+
+def test_a_warning_of_a_cut_value_fails_and_another_is_passed_on(plain, read):
+    for sql, words in (
+        ("SELECT REPEAT('x', 50000000)", "max_allowed_packet"),
+        (f"SELECT LENGTH(GROUP_CONCAT(REPEAT('x', 700000))) FROM {numbers(2)}", "cut by"),
+    ):
+        with pytest.raises(SourceError, match=f"cut the result short.*{words}"):
+            read(plain, sql)
+    assert (read(plain, "SELECT 1 / 0, NULL"), read.warnings) == ([(None, None)], {})
+    assert read(plain, "SELECT CAST('12,50' AS DECIMAL(9, 2))") == [(12,)]
+    assert "12,50" in read.warnings.pop("source-warning")
+    read(plain, f"SELECT 1 / (n - n) FROM {numbers(4)}")
+    assert "source-warning" in read.warnings
+
+
+def test_a_recursion_that_the_server_stops_fails(plain, read):
+    sql = "WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 5000) SELECT * FROM r"
+    with pytest.raises(SourceError, match=r"(?i)recursi"):
+        read(plain, sql)
+
+
+def test_the_servers_defaults_spoil_nothing(odd, read):
+    odd.specimen().create(id="integer")
+    odd.specimen().insert([1], [2], [3])
+    with closing(odd.root.cursor()) as writer:
+        writer.execute("BEGIN")
+        writer.execute(f"INSERT INTO {TABLE} VALUES (4)")
+        found = read(odd, f'SELECT "id" FROM {TABLE}')
+        writer.execute("ROLLBACK")
+    assert found == [(1,), (2,), (3,)]
+    assert read(odd, f"SELECT GROUP_CONCAT(id ORDER BY id), 'a' || 'ç' FROM {TABLE}") == [("1,2,3", "aç")]
+    with pytest.raises(SourceError, match="NO_BACKSLASH_ESCAPES"):
+        read(odd, r"SELECT 'C:\notas'")
+
+
+def test_the_query_means_what_the_server_reads(plain, read):
+    assert read(plain, "SELECT 5--1") == [(6,)]
+    assert read(plain, "SELECT 1 /*! + 1 */; # two") == [(2,)]
+    with pytest.raises(SourceError, match="outside quotes"):
+        read(plain, "SELECT ?")
+
+
+def test_no_file_is_written_or_sent(plain, read, tmp_path):
+    file = f"'{(tmp_path / 'rows.txt').as_posix()}'"
+    spellings = [f"INTO OUTFILE {file}", f"/*! INTO OUTFILE {file} */", f"--1 INTO DUMPFILE {file}"]
+    for sql in [*(f"SELECT 1 {each}" for each in spellings), f"LOAD DATA LOCAL INFILE {file} INTO TABLE {TABLE}"]:
+        with pytest.raises(SourceError, match="not one query"):
+            read(plain, sql)
+    assert not (tmp_path / "rows.txt").exists()
+
+
+def test_tls_is_used_and_checked_as_the_credential_says(odd, plain, certificates):
+    read = Reader(certificates)
+
+    def encrypted(server=odd, **settings):
+        schema = "performance_schema" if is_mysql() else "information_schema"
+        sql = f"SELECT variable_value FROM {schema}.session_status WHERE variable_name = 'Ssl_cipher'"
+        return read(server, sql, **settings) != [("",)]
+
+    assert [encrypted(sslmode=mode) for mode in (None, "require", "disable")] == [True, True, False]
+    assert encrypted(sslmode="verify-ca", sslrootcert="server.pem")
+    assert encrypted(hostname="localhost", sslrootcert="server.pem")
+    refused = [
+        {"sslrootcert": "server.pem"},
+        {"sslmode": "verify-ca"},
+        {"sslmode": "require", "sslrootcert": "client.pem"},
+    ]
+    for settings in refused + [{"server": plain, "sslmode": "require"}] * (not is_mysql()):
+        with pytest.raises(SourceError, match="sslmode") as caught:
+            encrypted(**settings)
+        assert not isinstance(caught.value, TransientError)
+    odd("CREATE USER certified@'%%' IDENTIFIED BY %s REQUIRE X509", PASSWORD)
+    odd("GRANT SELECT ON *.* TO certified@'%'")
+    assert encrypted(username="certified", sslcert="client.pem", sslkey="client.key")
+    with pytest.raises(SourceError, match="Access denied"):
+        encrypted(username="certified")
+
+
+def test_a_closed_port_and_a_full_server_are_worth_another_try(plain, read):
+    with pytest.raises(TransientError, match="erp"):
+        read(plain, "SELECT 1", port=free_port())
+    plain("CREATE USER single@'%%' IDENTIFIED BY %s WITH MAX_USER_CONNECTIONS 1", PASSWORD)
+    plain("GRANT SELECT ON erp.* TO single@'%'")
+    with read.connect(plain, username="single"), pytest.raises(TransientError, match="max_user_connections"):
+        read(plain, "SELECT 1", username="single")
+
+
+def test_the_listing_has_views_sizes_and_automatic_columns(plain, trial_on):
+    trial = trial_on(plain)
+    plain("CREATE TABLE `Notas ç` (id INT AUTO_INCREMENT PRIMARY KEY, n DECIMAL(9, 2), UNIQUE (n, id))")
+    plain(f"INSERT INTO `Notas ç` (n) SELECT n FROM {numbers(2)}")
+    plain("ANALYZE TABLE `Notas ç`")
+    plain("CREATE VIEW resumo AS SELECT n FROM `Notas ç`")
+    found = trial.tenant.inspect_credential(1, True, Watch())
+    tables = {table.name.lower(): table for table in found.tables}
+    notes = tables["notas ç"]
+    assert found.server.startswith("MySQL " if is_mysql() else "MariaDB 1")
+    assert (notes.rows, notes.primary_key, notes.view, tables["resumo"].view) == (100, ["id"], False, True)
+    assert [(each.type[:7].partition("(")[0], each.automatic) for each in notes.columns] == [
+        ("int", True),
+        ("decimal", False),
+    ]
+    assert (["n", "id"], True) in [(each.columns, each.unique) for each in notes.indexes]
