@@ -1,0 +1,1 @@
+"""InterSystems IRIS, through its own DB-API driver."""

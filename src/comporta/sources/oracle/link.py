@@ -1,0 +1,143 @@
+"""A connection to Oracle."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta, timezone
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from comporta.columnar.types import is_time
+from comporta.model.errors import DataError
+from comporta.model.i18n import _
+from comporta.sources.dbapi.fields import Field
+from comporta.sources.dbapi.fractions import note_finer_time
+from comporta.sources.dbapi.link import Link, Trouble
+from comporta.sources.dbapi.network import network_trouble
+from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.oracle.catalogue import queries
+from comporta.sources.oracle.columns import INLINE, field_of, in_utc, kind
+from comporta.sources.oracle.source import DIALECT, Config
+from comporta.sources.source import Visit, driver
+
+_FORMATS = (
+    "NLS_CALENDAR = 'GREGORIAN' NLS_NUMERIC_CHARACTERS = '.,' NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' "
+    "NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF' NLS_TIMESTAMP_TZ_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF TZR'"
+)
+_PASSING = re.compile(
+    # Too many sessions; a deadlock; starting or stopping; a table that was altered as the query ran.
+    r"ORA-0(0018|0020|2391|0060|1033|1034|1089|1109|1466|8103)"
+    # The network, and a listener that is down or full.
+    r"|ORA-12(170|516|518|519|520|528|541|543|560|564|571)|DPY-4011|DPY-4033"
+)
+_ROWS_A_TRIP, _WIDE_ROWS_A_TRIP = 2000, 100
+
+
+class OracleLink(Link[Config]):
+    dialect = DIALECT
+
+    def __init__(self, config: Config, visit: Visit) -> None:
+        super().__init__(config, visit)
+        self._driver = driver("oracledb", "oracledb", "oracle")
+        self.errors = (self._driver.Error,)
+
+    def connect(self) -> Any:
+        config = self.config
+        if config.thick:
+            self._driver.init_oracle_client(**self._folders("lib_dir", "config_dir"))
+        return self._driver.connect(
+            dsn=config.datasource,
+            user=config.username,
+            password=self.visit.password,
+            tcp_connect_timeout=CONNECT_SECONDS,
+            # A query that was described must not be run with the fetch types of that first look.
+            stmtcachesize=0,
+            **self._folders("config_dir", "wallet_location"),
+        )
+
+    def _folders(self, *keys: str) -> dict[str, str]:
+        return {key: str(self.visit.home / folder) for key in keys if (folder := getattr(self.config, key))}
+
+    def begin(self) -> None:
+        # By offset, not by name: many servers' zone files still have the summer time that Brazil ended in 2019.
+        now = datetime.now(self.visit.bench.zone)
+        self.literal_zone = timezone(now.utcoffset() or timedelta())
+        self.rows(f"ALTER SESSION SET {_FORMATS}")
+        self.rows(f"ALTER SESSION SET TIME_ZONE = '{now.isoformat()[-6:]}'")
+        self.rows("SET TRANSACTION READ ONLY")
+        self.catalogue = queries(int(self.connection.version.partition(".")[0]))
+
+    def server(self) -> str:
+        return f"Oracle Database {self.connection.version}"
+
+    def execute(self, sql: str) -> list[Field]:
+        with self.connection.cursor() as describing:
+            describing.parse(sql)
+            columns = describing.description or []
+        if fields := [self.field(column) for column in columns]:
+            self.cursor = self.connection.cursor()
+            # Thick mode sets aside every row's greatest size.
+            wide = self.config.thick or any(kind(column) in INLINE for column in columns)
+            self.cursor.arraysize = _WIDE_ROWS_A_TRIP if wide else _ROWS_A_TRIP
+            self.cursor.outputtypehandler = self._variable
+            with _refusing_ancient_years(fields):
+                self.cursor.execute(in_utc(sql, columns))
+        return fields
+
+    def _variable(self, cursor: Any, column: Any) -> Any:
+        """Left alone, the driver makes floats of numbers, also inside text that is constrained to be JSON."""
+        if kind(column) == "NUMBER":
+            return cursor.var(Decimal, arraysize=cursor.arraysize)
+        if inline := INLINE.get(kind(column)):
+            return cursor.var(getattr(self._driver, inline), arraysize=cursor.arraysize)
+        if column.is_json and kind(column) != "JSON":
+            return cursor.var(column.type_code, column.internal_size, arraysize=cursor.arraysize)
+        return None
+
+    def field(self, description: Any) -> Field:
+        if kind(description).startswith(("TIMESTAMP", "INTERVAL_DS")):
+            note_finer_time(self.visit, description.name, description.scale)
+        return field_of(description)
+
+    def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
+        with _refusing_ancient_years(fields):
+            yield from super().batches(fields)
+
+    def trouble(self, error: Exception) -> Trouble:
+        reason = " ".join(line for line in str(error).splitlines() if not line.startswith("Help: "))
+        if found := network_trouble(error):
+            return Trouble(reason, found.transient)
+        return Trouble(reason, bool(_PASSING.search(reason)), _advice(reason))
+
+    def interrupt(self) -> None:
+        self.connection.cancel()
+
+
+@contextmanager
+def _refusing_ancient_years(fields: list[Field]) -> Iterator[None]:
+    """Oracle's dates go back to 4712 BC. The driver fails on one in Python's words, and names no column."""
+    try:
+        yield
+    except ValueError as error:
+        if isinstance(error, UnicodeError) or not (dates := [each.name for each in fields if is_time(each.type)]):
+            raise
+        raise DataError(
+            _("one of {columns} holds a date that no table can: {reason}.", columns=", ".join(dates), reason=error),
+            _("Correct it at the source, or leave it out with CASE WHEN x >= DATE '0001-01-01' THEN x END."),
+        ) from None
+
+
+def _advice(reason: str) -> str | None:
+    if re.search("DPY-30(01|10|12|15)", reason):
+        return _("This server needs Oracle's client libraries: install Instant Client, and set thick: true.")
+    if re.search("DPI-10(47|72)", reason):
+        return _("Install Oracle Instant Client where the system finds libraries, or name its folder in lib_dir.")
+    if re.search("DPY-201[79]", reason):
+        return _("A process has one mode: give every Oracle credential the same thick, lib_dir and config_dir.")
+    if re.search("DPY-40(00|17|18|26|27)", reason):
+        return _("Write datasource as host:port/service, or name the folder of tnsnames.ora in config_dir.")
+    if re.search("DPY-4010|ORA-01008", reason):
+        return _("Outside quotes, :name is a bind variable. Write a flow's variable in braces.")
+    return None

@@ -1,0 +1,142 @@
+"""A connection to SQL Server, whose rows the driver gives as Arrow."""
+
+import math
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from comporta.model.errors import SourceError
+from comporta.model.i18n import _
+from comporta.model.sql_tokens import tokens
+from comporta.sources.dbapi.fields import Field
+from comporta.sources.dbapi.fractions import note_finer_time
+from comporta.sources.dbapi.link import Link, Trouble
+from comporta.sources.dbapi.network import look_up, network_trouble
+from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.source import Visit, driver, not_one_query
+from comporta.sources.sqlserver.catalogue import QUERIES
+from comporta.sources.sqlserver.source import DIALECT, Config
+
+# A login in Portuguese reads 2026-03-02 as 3 February. In a deadlock, the ERP's own work is the one to go on.
+_SESSION = "SET DATEFORMAT ymd; SET NOCOUNT ON; SET ARITHABORT ON; SET ANSI_WARNINGS ON; SET DEADLOCK_PRIORITY LOW"
+# Reserved words of statements that may follow a query with no semicolon, and that no rollback undoes.
+_COMMANDS = re.compile(
+    "BACKUP|RESTORE|DBCC|KILL|SHUTDOWN|RECONFIGURE|CHECKPOINT|DENY|REVOKE|ROLLBACK|SET|TRIGGER|WRITETEXT|UPDATETEXT"
+)
+_PASSING_STATES = ("08001", "08003", "08007", "08S01", "40001", "HYT00", "HYT01")
+_PASSING_WORDS = re.compile("kill state|not currently available|currently busy|data movement|limit for the database")
+_FEWEST_ROWS, _MOST_ROWS, _BATCH_BYTES = 64, 16_384, 2 << 20
+
+
+class SqlServerLink(Link[Config]):
+    dialect = DIALECT
+    version_query = "SELECT @@VERSION"
+    catalogue = QUERIES
+
+    def __init__(self, config: Config, visit: Visit) -> None:
+        super().__init__(config, visit)
+        self._driver = driver("mssql_python", "mssql-python", "sqlserver")
+        # Its compiled part raises RuntimeError.
+        self.errors = (self._driver.Error, RuntimeError)
+        self.literal_zone = UTC
+
+    def connect(self) -> Any:
+        config = self.config
+        host, rest = re.split(r"(?=[\\,]|\Z)", config.hostname.removeprefix("tcp:"), maxsplit=1)
+        host = "localhost" if host in (".", "(local)") else host
+        look_up(host)
+        # With no port, the SQL Server Browser is asked for a named instance's.
+        needs_port = "," not in rest and (not rest or "port" in config.model_fields_set)
+        settings = {
+            "Server": f"tcp:{host}{rest}" + f",{config.port}" * needs_port,
+            "Database": config.database,
+            "UID": config.username,
+            "PWD": self.visit.password or "",
+            "Encrypt": {"optional": "no", "mandatory": "yes", "strict": "strict"}[config.encrypt],
+            "TrustServerCertificate": "yes" if config.trust_certificate else "no",
+            "ConnectRetryCount": "0",
+        }
+        if config.certificate_name:
+            settings["HostnameInCertificate"] = config.certificate_name
+        # A pooled connection would outlive its place under the credential's cap.
+        self._driver.pooling(enabled=False)
+        # The driver quotes what it is given by keyword.
+        return self._driver.connect(autocommit=False, timeout=CONNECT_SECONDS, **settings)
+
+    def begin(self) -> None:
+        self.rows(_SESSION)
+        self.connection.timeout = math.ceil(self.visit.timeout or 0)
+
+    def screened(self, sql: str) -> str:
+        found = tokens(sql, DIALECT, ())
+        if any(_COMMANDS.fullmatch(token.key) for token in found):
+            raise not_one_query()
+        if found and found[0].key == ";":
+            # As in ;WITH. A space keeps the places that the server's errors name.
+            sql = f"{sql[: found[0].start]} {sql[found[0].end :]}"
+        return super().screened(sql)
+
+    def execute(self, sql: str) -> list[Field]:
+        if not (described := super().execute(sql)):
+            return []
+        if unnamed := [place for place, field in enumerate(described, 1) if not field.name]:
+            raise SourceError(_("the query's column {place} has no name.", place=unnamed[0]), _("Give it one with AS."))
+        types = self.cursor.arrow_batch(0).schema.types
+        return [Field(field.name, type) for field, type in zip(described, types, strict=True)]
+
+    def field(self, description: Any) -> Field:
+        """Its type is left to the driver's Arrow schema, as the description tells no integer from another."""
+        if description[1] is datetime:
+            note_finer_time(self.visit, description[0], description[5])
+        return Field(description[0], pa.null())
+
+    def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
+        cursor, count = self.cursor, _FEWEST_ROWS
+        uuids = [each[1] is UUID for each in cursor.description]
+        while len(batch := cursor.arrow_batch(count)):
+            self._raise_noted_error()
+            if batch.nbytes < _BATCH_BYTES:
+                count = min(count * 2, _MOST_ROWS)
+            elif batch.nbytes > 4 * _BATCH_BYTES:
+                count = max(count // 2, _FEWEST_ROWS)
+            columns = [pc.ascii_lower(each) if uuid else each for each, uuid in zip(batch.columns, uuids, strict=True)]
+            yield pa.RecordBatch.from_arrays(columns, [field.name for field in fields])
+        self._raise_noted_error()
+        # An error after the last row, or a second query, shows only to one who asks for more.
+        while cursor.nextset():
+            if cursor.description:
+                raise not_one_query()
+        cursor.close()
+
+    def _raise_noted_error(self) -> None:
+        """ODBC calls a block of rows a success with a message, though an error cut it short."""
+        for state, message in self.cursor.messages:
+            if found := re.match(r"\[(?!0[01])(\w{5})\]", state):
+                self._driver.exceptions.raise_exception(found[1], message)
+        self.cursor.messages.clear()
+
+    def trouble(self, error: Exception) -> Trouble:
+        if not isinstance(error, self._driver.Error):
+            advice = _("Cast it to text in the query.") if "Unsupported data type" in str(error) else None
+            return network_trouble(error) or Trouble(str(error), advice=advice)
+        reason = re.sub(r"^(\[[^]]*\])+", "", error.ddbc_error) or error.driver_error
+        if reason.startswith("SSL Provider") and re.search("certifica|principal|protocol", reason, re.IGNORECASE):
+            advice = _(
+                "For a self-signed certificate, set trustServerCertificate: true. "
+                "For one made out to another name, set hostNameInCertificate. The server needs TLS 1.2."
+            )
+            return Trouble(reason, advice=advice)
+        # The driver keeps no SQLSTATE, only its own words for it, which no login's language changes.
+        passing = [self._driver.exceptions.sqlstate_to_exception(state, "") for state in _PASSING_STATES]
+        by_state = any(each and each.driver_error == error.driver_error for each in passing)
+        return Trouble(reason, by_state or bool(_PASSING_WORDS.search(reason)))
+
+    def interrupt(self) -> None:
+        # What the driver's own Arrow reader does; it has no public way to stop a query that has no rows yet.
+        if self.cursor is not None and (statement := self.cursor.hstmt):
+            statement._cancel()

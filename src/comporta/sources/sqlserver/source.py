@@ -1,0 +1,52 @@
+"""The SQL Server credential."""
+
+from contextlib import AbstractContextManager
+from typing import Literal
+
+from pydantic import Field
+
+from comporta.model.i18n import later
+from comporta.model.sql_tokens import Dialect
+from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.source import Connection, Source, Visit
+
+# DATETIME refuses a fourth digit, and rounds the third to 1/300 s, which may be upward.
+DIALECT = Dialect(
+    nested_comments=True, sqlglot="tsql", name_quotes="[]", plain_names="[A-Za-z_][A-Za-z0-9_]*", fraction_digits=2
+)
+
+
+class Config(ServerConfig):
+    port: int = port_field(1433)
+    encrypt: Literal["optional", "mandatory", "strict"] = Field(
+        "mandatory", description=later("Whether the connection must use TLS; strict is TDS 8.")
+    )
+    trust_certificate: bool = Field(
+        False,
+        alias="trustServerCertificate",
+        description=later("Accept the server's certificate unchecked, as a self-signed one needs."),
+    )
+    certificate_name: str | None = Field(
+        None,
+        alias="hostNameInCertificate",
+        description=later("The name in the server's certificate, if it is not the hostname."),
+        examples=["erp.example.com"],
+    )
+
+
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+    from comporta.sources.dbapi.visiting import visiting
+    from comporta.sources.sqlserver.link import SqlServerLink
+
+    return visiting(SqlServerLink(config, visit))
+
+
+SOURCE = Source(
+    "sqlserver",
+    "ExtractSQLServer",
+    "SQL Server",
+    DIALECT,
+    Config,
+    _connect,
+    count_up_to="SELECT count(*) FROM (SELECT TOP {limit} 1 AS n FROM {table}) q",
+)

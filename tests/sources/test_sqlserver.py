@@ -1,0 +1,191 @@
+"""SQL Server: on a fake of its driver, and on the scratch database in TEST_SQLSERVER, a JSON config with a password."""
+
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import mssql_python
+import pytest
+
+from comporta.api.tenant import Watch
+from comporta.testing.sources import TABLE, SourceSuite, Specimen
+from tests.sources.fakes.server import PASSWORD, closed_port, committing, forget_names, logged, real_server, refusal
+from tests.sources.fakes.sqlserver import SqlServer
+from tests.sources.fakes.trials import trial_fixture  # noqa: F401
+
+WIDE = "1234567890123456789012345678.0123456789"
+GUID = "58185E0D-3A91-44D8-BC46-7107217E0A6D"
+SLOW = "SELECT max(checksum(a.name, b.name, c.name)) AS id FROM sys.all_columns a, sys.all_columns b, sys.all_columns c"
+SPECIMEN = Specimen(
+    "sqlserver",
+    {"hostname": "127.0.0.1", "database": "erp", "username": "etl"},
+    print,
+    PASSWORD,
+    types={"timestamp": "DATETIME2(7)", "instant": "DATETIMEOFFSET(6)"},
+    values=[
+        ("DECIMAL(38, 10)", f"'{WIDE}'", "decimal(38,10)", Decimal(WIDE)),
+        ("MONEY", "'922337203685477.5807'", "decimal(19,4)", Decimal("922337203685477.5807")),
+        ("BIGINT", "9007199254740993", "long", 9007199254740993),
+        ("TINYINT", "255", "short", 255),
+        ("BIT", "1", "boolean", True),
+        ("UNIQUEIDENTIFIER", f"'{GUID}'", "string", GUID.lower()),
+        ("NVARCHAR(MAX)", "N'AÇÃO'", "string", "AÇÃO"),
+        ("DATE", "'0001-01-01'", "date", date.min),
+        ("TIME", "'10:00:01.5'", "string", "10:00:01.500000000"),
+        ("DATETIME2(7)", "'2026-03-02 23:59:59.9999999'", "timestamp_ntz", datetime(2026, 3, 2, 23, 59, 59, 999999)),
+        ("DATETIMEOFFSET(6)", "'2026-03-02 10:00:00-03:00'", "timestamp", datetime(2026, 3, 2, 13, tzinfo=UTC)),
+    ],
+    slow_query=SLOW,
+    writes=[f"SELECT 1 AS id TRUNCATE TABLE {TABLE} COMMIT", f"SELECT 1 AS id ROLLBACK DELETE {TABLE}"],
+    wrong=[({"username": "nobody", "password": "0utra-senha"}, "nobody")],
+)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    server = SqlServer()
+    server.slow_query = SLOW
+    server.install(monkeypatch)
+    return server
+
+
+@pytest.fixture
+def specimen(server):
+    return replace(SPECIMEN, **server.terms())
+
+
+class TestFake(SourceSuite):
+    pass
+
+
+class TestServer(SourceSuite):
+    @pytest.fixture
+    def specimen(self):
+        config, password = real_server("TEST_SQLSERVER")
+        login = {"Database": config["database"], "UID": config["username"], "PWD": password}
+        login |= {"Server": f"{config['hostname']},{config.get('port', 1433)}", "TrustServerCertificate": "yes"}
+        execute = committing(lambda: mssql_python.connect(autocommit=True, **login))
+        slow = """SELECT session_id FROM sys.dm_exec_requests CROSS APPLY sys.dm_exec_sql_text(sql_handle)
+            WHERE text LIKE 'SELECT max(checksum%'"""
+        terms = {"running": lambda: len(execute(slow)), "cut": lambda: [execute(f"KILL {n}") for (n,) in execute(slow)]}
+        return replace(SPECIMEN, config=config, password=password, execute=execute, **terms)
+
+
+def test_a_portuguese_login_reads_a_window_of_datetimes_as_written(trial, specimen):
+    specimen.create(id="integer", ts="DATETIME")
+    specimen.insert((1, "'2026-02-03 10:00:00'"), (2, "'2026-03-02 23:59:59.997'"), (3, "'2026-03-03'"))
+    sql = f"SELECT * FROM {TABLE} WHERE ts BETWEEN '{{StartDate}}' AND '{{EndDate}}'"
+    trial.flow(sql, load_type="Temporal", load_type_column="TS")
+    assert (trial.load("Temporal:Range:2026-03-02..2026-03-02").rows_in, trial.ids()) == (1, [2])
+
+
+@pytest.mark.parametrize(
+    ("type", "first", "later"),
+    [
+        ("DATETIME", "01.993", "01.997"),
+        ("DATETIME2(7)", "01.9999993", "01.9999997"),
+        ("DATETIME2(7)", "01.0000001", "01.0000002"),
+    ],
+)
+def test_the_last_digit_loses_no_row_and_appends_none_twice(trial, specimen, type, first, later):
+    specimen.create(id="integer", ts=type)
+    specimen.insert((1, f"'2026-03-02 10:00:{first}'"))
+    trial.flow(f"SELECT * FROM {TABLE} WHERE ts > '{{LastDataPoint}}'", load_type="Incremental", load_type_column="TS")
+    assert ("ts has 7 digits of a second" in logged(trial)) == (type != "DATETIME")
+    specimen.insert((2, f"'2026-03-02 10:00:{later}'"))
+    assert [trial.load().inserted for _again in range(2)] == [1, 0]
+    assert [(id, ts.second) for id, ts in trial.rows("ID", "TS")] == [(1, 1), (2, 1)]
+
+
+def test_a_window_on_a_datetimeoffset_warns(trial, specimen):
+    specimen.create(id="integer", ts="instant")
+    trial.flow(f"SELECT * FROM {TABLE} WHERE ts >= '{{StartDate}}'", load_type="Temporal", load_type_column="TS")
+    assert "window-zone" in [each.code for each in trial.load("Temporal:Days:1").warnings]
+
+
+@pytest.mark.parametrize("late", ["raised", "noted", "next", "result"])
+def test_what_comes_after_the_first_rows_fails_the_run(trial, specimen, server, late):
+    specimen.create(id="integer")
+    specimen.insert([1])
+    trial.flow(f";WITH q AS (SELECT id FROM {TABLE}) SELECT id FROM q;")
+    trial.load()
+    specimen.insert([2])
+    server.late = late
+    assert ("not one query" if late == "result" else "answered: Erro de divisão por zero.") in trial.run().message
+    assert (trial.ids(), server.heard[-2:]) == ([1], ["rollback", "close"])
+
+
+@pytest.mark.parametrize(
+    ("sql", "words"),
+    [
+        ("SELECT 1 AS id KILL 52", "not one query"),
+        ("SELECT 1 AS id DISABLE TRIGGER ALL ON DATABASE", "not one query"),
+        (f"SELECT id, count(*) FROM {TABLE} GROUP BY id", "column 2 has no name"),
+        (f"SELECT v FROM {TABLE}", "Cast it to text"),
+    ],
+)
+def test_a_query_that_cannot_be_read_is_refused_with_advice(trial, specimen, sql, words):
+    specimen.create(id="integer", v="SQL_VARIANT")
+    trial.flow(sql)
+    assert words in trial.run().message
+
+
+def test_a_rowversion_is_not_listed_as_a_time(trial, specimen):
+    specimen.create(id="integer", v="ROWVERSION")
+    specimen.insert((1, None), (2, None))
+    found = trial.tenant.inspect_credential(1, True, Watch())
+    [table] = found.tables
+    assert (found.server, table.rows, table.columns[1].type) == ("Microsoft SQL Server 2022", 2, "rowversion")
+
+
+@pytest.mark.parametrize(
+    ("changes", "sent"),
+    [
+        ({}, {"server": "tcp:127.0.0.1,1433", "encrypt": "yes", "trustservercertificate": "no", "pwd": PASSWORD}),
+        ({"hostname": "127.0.0.1\\SQLEXPRESS"}, {"server": "tcp:127.0.0.1\\SQLEXPRESS"}),
+        ({"hostname": "127.0.0.1\\ERP", "port": 1500}, {"server": "tcp:127.0.0.1\\ERP,1500"}),
+        ({"hostname": "tcp:127.0.0.1,1501"}, {"server": "tcp:127.0.0.1,1501"}),
+        ({"trustServerCertificate": True, "encrypt": "optional"}, {"trustservercertificate": "yes", "encrypt": "no"}),
+        ({"database": "a;Encrypt=no}", "hostNameInCertificate": "x"}, {"database": "a;Encrypt=no}", "encrypt": "yes"}),
+    ],
+)
+def test_the_connection_string(trial, server, changes, sent):
+    trial.credential(**changes)
+    trial.tenant.inspect_credential(1, False, Watch())
+    assert sent.items() <= server.logins[0].items()
+    assert not mssql_python.PoolingManager.is_enabled()
+
+
+@pytest.mark.parametrize(
+    ("state", "reason", "passes", "words"),
+    [
+        ("08001", "SSL Provider: [error:0A000086:certificate verify failed]", False, "trustServerCertificate"),
+        ("42000", '[SQL Server]Não é possível abrir o banco de dados "erp".', False, "origem: Não é possível"),
+        ("40001", "[SQL Server]A transação entrou em deadlock.", True, "deadlock"),
+        ("HYT00", "Login timeout expired", True, "timeout"),
+    ],
+)
+def test_errors_are_told_apart_in_any_language(trial, server, state, reason, passes, words):
+    server.refusal = state, reason
+    transient, message = refusal(trial)
+    assert (transient, words in message) == (passes, True), message
+
+
+class TestRealDriver:
+    @pytest.fixture
+    def specimen(self):
+        return SPECIMEN
+
+    def test_a_closed_port_may_pass(self, trial, monkeypatch):
+        monkeypatch.setattr("comporta.sources.sqlserver.link.CONNECT_SECONDS", 1)
+        with closed_port() as holder:
+            trial.credential(port=holder.getsockname()[1])
+            assert refusal(trial)[0]
+
+    def test_an_unknown_host_is_final(self, trial, monkeypatch):
+        forget_names(monkeypatch)
+        transient, message = refusal(trial)
+        assert (transient, "not known" in message) == (False, True)
+
+    def test_it_still_has_the_private_cancel(self):
+        assert callable(mssql_python.ddbc_bindings.SqlHandle._cancel)
