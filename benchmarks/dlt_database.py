@@ -1,6 +1,6 @@
-"""dlt's full load of every table of a database, tuned: Arrow into Parquet load files, with parallel workers.
+"""dlt's full load of every table of a database, tuned: ConnectorX into Parquet load files, with parallel workers.
 
-Usage: dlt_database.py URL duckdb|delta connectorx|pyarrow FOLDER
+Usage: dlt_database.py URL duckdb|delta FOLDER
 """
 
 import sys
@@ -9,8 +9,8 @@ from pathlib import Path
 import dlt
 from dlt.sources.sql_database import sql_database
 
-url, destination, backend, folder = *sys.argv[1:4], Path(sys.argv[4])
-source = sql_database(url.replace("postgresql:", "postgresql+psycopg:"), backend=backend, chunk_size=100_000)
+url, destination, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+source = sql_database(url.replace("postgresql:", "postgresql+psycopg:"), backend="connectorx", chunk_size=100_000)
 target = (
     dlt.destinations.duckdb(str(folder / "warehouse.duckdb"))
     if destination == "duckdb"

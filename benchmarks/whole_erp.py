@@ -23,8 +23,8 @@ with open_checkout(Path(sys.argv[1])) as checkout:
 _ROWS = "SELECT sum(reltuples)::bigint FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace"
 
 
-def _dlt(bed: Bed, python: str, destination: str, backend: str, folder: Path) -> tuple[Measure, int]:
-    command = [python, HERE / "dlt_database.py", bed.url, destination, backend, folder]
+def _dlt(bed: Bed, python: str, destination: str, folder: Path) -> tuple[Measure, int]:
+    command = [python, HERE / "dlt_database.py", bed.url, destination, folder]
     measured = measure(command, RUNTIME__DLTHUB_TELEMETRY="false", DLT_DATA_DIR=str(folder))
     return measured, int(measured.output)
 
@@ -48,9 +48,8 @@ def run(bed: Bed, repeats: int, dlt_python: str) -> None:
     bed.psql("-f", HERE / "erp.sql", "-c", "VACUUM")
     expected = int(bed.psql("-c", _ROWS).output)
     contenders: dict[str, Callable[[Path], tuple[Measure, int]]] = {
-        "dlt, ConnectorX to DuckDB": partial(_dlt, bed, dlt_python, "duckdb", "connectorx"),
-        "dlt, pyarrow to DuckDB": partial(_dlt, bed, dlt_python, "duckdb", "pyarrow"),
-        "dlt, ConnectorX to Delta": partial(_dlt, bed, dlt_python, "delta", "connectorx"),
+        "dlt, ConnectorX to DuckDB": partial(_dlt, bed, dlt_python, "duckdb"),
+        "dlt, ConnectorX to Delta": partial(_dlt, bed, dlt_python, "delta"),
         "Comporta": partial(_comporta, bed),
     }
     measures: dict[str, list[Measure]] = {name: [] for name in contenders}
