@@ -1,0 +1,1 @@
+"""Firebird, through firebird-driver."""

@@ -1,0 +1,78 @@
+"""Reaches a Firebird database, and words what goes wrong."""
+
+from typing import Any
+
+from comporta.model.errors import SourceError
+from comporta.model.i18n import _
+from comporta.sources.dbapi.link import Trouble
+from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.firebird.messages import charset_advice
+from comporta.sources.firebird.source import Config
+from comporta.sources.source import Visit, driver
+
+_ENGINES = "Providers = Engine13, Engine12"
+"""Without it, a file that cannot be opened is asked of a server on this machine."""
+_PASSING = {
+    335544336: "deadlock",
+    335544345: "lock_conflict",
+    335544506: "shutinprog",
+    335544510: "lock_timeout",
+    335544528: "shutdown",
+    335544648: "conn_lost",
+    335544721: "network_error",
+    335544726: "net_read_err",
+    335544727: "net_write_err",
+    335544741: "lost_db_connection",
+    335544744: "max_att_exceeded",
+    335544856: "att_shutdown",
+}
+_UNKNOWN_HOST = {335544704, 335544706}
+_MISWRITTEN_TEXT = {335544509, 335544565, 335544849}
+"""An unknown charset, a failed transliteration, a malformed string."""
+_UNAVAILABLE = 335544375
+
+
+def load_driver() -> Any:
+    fb = driver("firebird.driver", "firebird-driver", "firebird")
+    try:
+        fb.get_api()
+    # The driver raises a bare Exception, and an AttributeError for a client older than 3.
+    except Exception as error:
+        raise SourceError(
+            _("Firebird's client library cannot be loaded: {reason}", reason=error),
+            _("Install fbclient 3 or later, of Python's own bitness. In Debian and Ubuntu it is libfbclient2."),
+        ) from None
+    return fb
+
+
+def attach(fb: Any, config: Config, visit: Visit, charset: str) -> Any:
+    """The driver's `connect` takes the dialect and the timeout only from settings that the whole process shares."""
+    api, items = fb.get_api(), fb.types.DPBItem
+    texts = {items.USER_NAME: config.username, items.PASSWORD: visit.password, items.LC_CTYPE: charset}
+    if config.serverType == "Embedded":
+        address, texts[items.CONFIG] = str((visit.home / config.database).absolute()), _ENGINES
+    else:
+        host = f"[{config.hostname}]" if ":" in config.hostname else config.hostname
+        address = f"inet://{host}:{config.port}/{config.database}"
+    with api.util.get_xpb_builder(fb.types.XpbKind.DPB) as builder:
+        builder.insert_tag(items.UTF8_FILENAME)
+        builder.insert_int(items.SQL_DIALECT, config.dialect)
+        builder.insert_int(items.CONNECT_TIMEOUT, CONNECT_SECONDS)
+        for item, text in texts.items():
+            if text:
+                builder.insert_string(item, text, encoding="utf-8")
+        settings = builder.get_buffer()
+    with api.master.get_dispatcher() as provider:
+        attachment = provider.attach_database(address, settings, "utf-8")
+    return fb.Connection(attachment, address, settings, config.dialect, charset)
+
+
+def trouble_of(error: Exception, config: Config) -> Trouble:
+    codes = set(getattr(error, "gds_codes", ()))
+    reason = " ".join(str(error).replace("\n-", "; ").split())
+    if isinstance(error, UnicodeError) or codes & _MISWRITTEN_TEXT:
+        other = _("Set charset to one that has this text. Leave it out unless the database has charset NONE.")
+        return Trouble(reason, advice=other if config.charset else charset_advice())
+    if config.serverType == "Embedded" and _UNAVAILABLE in codes:
+        return Trouble(reason, advice=_("Install Firebird's engine beside its client library, or use a server."))
+    return Trouble(reason, transient=bool(codes & _PASSING.keys()) and not codes & _UNKNOWN_HOST)

@@ -1,0 +1,160 @@
+"""One read-only snapshot of a Firebird database."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from comporta.api.jobs import SourceTable
+from comporta.model.errors import SourceError
+from comporta.model.i18n import _
+from comporta.model.sql_tokens import without_terminator
+from comporta.sources.dbapi.fields import Field
+from comporta.sources.dbapi.link import Link, Trouble
+from comporta.sources.firebird.attaching import attach, load_driver, trouble_of
+from comporta.sources.firebird.catalogue import list_tables
+from comporta.sources.firebird.messages import Column, Decoding, Messages, charset_advice, column_of
+from comporta.sources.firebird.screening import is_block, refuse_double_quotes, refuse_side_effects
+from comporta.sources.firebird.source import FIREBIRD, Config
+from comporta.sources.source import Visit, not_one_query
+
+_FIRST_ROWS = 256
+_BATCH_BYTES = 2 << 20
+_ABOUT = """SELECT RDB$GET_CONTEXT('SYSTEM', 'ENGINE_VERSION'), TRIM(COALESCE(RDB$CHARACTER_SET_NAME, 'NONE'))
+    FROM RDB$DATABASE"""
+
+
+class FirebirdLink(Link[Config]):
+    dialect = FIREBIRD
+
+    def __init__(self, config: Config, visit: Visit) -> None:
+        super().__init__(config, visit)
+        self._driver = load_driver()
+        self.errors = (self._driver.Error,)
+        charset = config.charset or "UTF8"
+        self._decoding = Decoding(charset, self._driver.CHARSET_MAP.get(charset) or "ascii", {})
+        self._columns: list[Column] = []
+        self._statement: Any = None
+        self._version = self._stored_charset = ""
+        # Remarks on dialects, which the driver would print.
+        warnings.filterwarnings("ignore", category=self._driver.FirebirdWarning)
+
+    def connect(self) -> Any:
+        return attach(self._driver, self.config, self.visit, self._decoding.charset)
+
+    def begin(self) -> None:
+        fb = self._driver
+        self.connection.begin(fb.tpb(fb.Isolation.SNAPSHOT, lock_timeout=0, access_mode=fb.TraAccessMode.READ))
+        [(self._version, self._stored_charset)] = self.rows(_ABOUT)
+        if self._major >= 4:
+            self.rows(f"SET TIME ZONE '{self.literal_zone}'")
+
+    @property
+    def _major(self) -> int:
+        return int(self._version.partition(".")[0])
+
+    def server(self) -> str:
+        return f"Firebird {self._version}"
+
+    def tables(self) -> list[SourceTable]:
+        return list_tables(self.rows, self._major)
+
+    def screened(self, sql: str) -> str:
+        refuse_side_effects(sql)
+        if self.config.dialect == 1:
+            refuse_double_quotes(sql)
+        sql = without_terminator(sql, FIREBIRD) if is_block(sql) and "\0" not in sql else super().screened(sql)
+        if not (self.config.charset or sql.isascii()) and self._stored_charset == "NONE":
+            raise SourceError(
+                _("the SQL has accented text and the database has charset NONE, so it might match no row."),
+                charset_advice(),
+            )
+        return sql
+
+    def rows(self, sql: str) -> list[Sequence[Any]]:
+        with self._new_cursor() as cursor:
+            return list(cursor.execute(sql))
+
+    def _new_cursor(self) -> Any:
+        self._release()
+        self.cursor = self.connection.cursor()
+        # Or a large blob would come as a reader.
+        self.cursor.stream_blob_threshold = 1 << 32
+        return self.cursor
+
+    def execute(self, sql: str) -> list[Field]:
+        # The driver's description lacks charsets and the types of Firebird 4, so its statement is read instead.
+        cursor = self._new_cursor()
+        statement = self._statement = cursor.prepare(sql)
+        if statement._in_cnt:
+            raise SourceError(
+                _("the SQL has a parameter, and nothing gives it a value."), _("Put a variable in its place.")
+            )
+        if not statement.has_cursor():
+            raise not_one_query()
+        self._columns = [column_of(meta, self._decoding) for meta in statement._out_desc]
+        statement._out_desc = [column.meta for column in self._columns if not column.read]
+        cursor._encoding = "latin-1"
+        cursor.execute(statement)
+        return [column.field for column in self._columns]
+
+    def field(self, description: Any) -> Field:
+        return column_of(description, self._decoding).field
+
+    def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
+        message, rows, others, size, most = self._statement._out_buffer, [], [], 0, _FIRST_ROWS
+        for values in self.cursor:
+            rows.append(message.raw)
+            others.append(values)
+            size += len(message) + (sum(len(each) for each in values if isinstance(each, str | bytes)) if values else 0)
+            if size >= _BATCH_BYTES or len(rows) >= most:
+                yield self._batch(rows, others)
+                rows, others, size, most = [], [], 0, most * 8
+        if rows:
+            yield self._batch(rows, others)
+        self._report_doubts()
+
+    def _batch(self, rows: list[bytes], others: list[tuple[Any, ...]]) -> pa.RecordBatch:
+        messages, drivers = Messages(rows, b"".join(rows)), zip(*others, strict=True)
+        arrays = [each.array(messages) if each.read else each.field.array(next(drivers)) for each in self._columns]
+        return pa.RecordBatch.from_arrays(arrays, [each.field.name for each in self._columns])
+
+    def _report_doubts(self) -> None:
+        for column, example in self._decoding.doubted.items():
+            message = _(
+                "{column} has text that looks like UTF8 and was read as {charset}, such as {example}. "
+                "If the application writes UTF8, set charset: UTF8 in the credential.",
+                column=column,
+                charset=self._decoding.charset,
+                example=example,
+            )
+            self.visit.warn("charset-doubt", message)
+
+    def trouble(self, error: Exception) -> Trouble:
+        return trouble_of(error, self.config)
+
+    def interrupt(self) -> None:
+        self.connection._att.cancel_operation(self._driver.types.CancelType.RAISE)
+
+    def _release(self) -> None:
+        cursor, statement, self.cursor, self._statement = self.cursor, self._statement, None, None
+        if cursor:
+            try:
+                cursor.close()
+            except self.errors:
+                # The connection is gone. The driver would try again, aloud, when it is collected.
+                statement = statement or cursor._stmt
+                cursor._result = cursor._stmt = None
+        if statement:
+            with suppress(*self.errors):
+                statement.free()
+            statement._istmt = None
+
+    def close(self) -> None:
+        # A cancel that found nothing running would hit the rollback.
+        with suppress(*self.errors):
+            self.connection._att.cancel_operation(self._driver.types.CancelType.DISABLE)
+        self._release()
+        super().close()

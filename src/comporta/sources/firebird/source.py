@@ -1,0 +1,60 @@
+"""The Firebird credential."""
+
+from contextlib import AbstractContextManager
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from comporta.model.i18n import later
+from comporta.model.shape import Name
+from comporta.model.sql_tokens import Dialect
+from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.source import Connection, Source, Visit
+
+FIREBIRD = Dialect(q_strings=True, plain_names="[A-Z][A-Z0-9_$]*", fraction_digits=4, zone_offsets=False)
+
+
+class Config(ServerConfig):
+    hostname: Name = Field("localhost", description=ServerConfig.model_fields["hostname"].description)
+    port: int = port_field(3050)
+    database: Name = Field(
+        description=later("The file's path on the server, or its alias."), examples=["/data/erp.fdb"]
+    )
+    charset: Name | None = Field(
+        None,
+        description=later("What the text of a database with charset NONE really is. Leave it out for any other."),
+        examples=["WIN1252"],
+    )
+    serverType: Literal["Default", "Embedded"] = Field(  # noqa: N815
+        "Default", description=later("Embedded opens the file with no server; a relative path starts at the workspace.")
+    )
+    dialect: Literal[1, 3] = Field(3, description=later("The SQL dialect in which the queries are written."))
+
+    @field_validator("dialect", mode="before")
+    @classmethod
+    def _may_be_text(cls, value: Any) -> Any:
+        return int(value) if value in ("1", "3") else value
+
+    @field_validator("charset")
+    @classmethod
+    def _none_tells_nothing(cls, value: str) -> str | None:
+        name = value.upper().replace("-", "")
+        return None if name == "NONE" else name
+
+
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+    from comporta.sources.dbapi.visiting import visiting
+    from comporta.sources.firebird.link import FirebirdLink
+
+    return visiting(FirebirdLink(config, visit))
+
+
+SOURCE = Source(
+    "firebird",
+    "ExtractFirebird",
+    "Firebird",
+    FIREBIRD,
+    Config,
+    _connect,
+    count_up_to="SELECT count(*) FROM (SELECT FIRST {limit} 1 AS n FROM {table}) q",
+)

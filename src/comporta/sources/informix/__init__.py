@@ -1,0 +1,1 @@
+"""Informix, through pyodbc and IBM's ODBC driver."""

@@ -1,0 +1,39 @@
+"""The Informix credential."""
+
+from contextlib import AbstractContextManager
+from typing import Literal
+
+from pydantic import Field
+
+from comporta.model.i18n import later
+from comporta.model.shape import Name
+from comporta.model.sql_tokens import Dialect
+from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.source import Connection, Source, Visit
+
+# Unless DELIMIDENT is set, double quotes make a text.
+INFORMIX = Dialect(name_quotes="", fraction_digits=5, zone_offsets=False)
+
+
+class Config(ServerConfig):
+    port: int = port_field(9088)
+    informixserver: Name = Field(description=later("The instance's name, its DBSERVERNAME."), examples=["ol_erp"])
+    protocol: Literal["onsoctcp", "onsocssl"] = Field("onsoctcp", description=later("onsocssl uses TLS."))
+
+
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+    from comporta.sources.dbapi.visiting import visiting
+    from comporta.sources.informix.link import InformixLink
+
+    return visiting(InformixLink(config, visit))
+
+
+SOURCE = Source(
+    "informix",
+    "ExtractInformix",
+    "Informix",
+    INFORMIX,
+    Config,
+    _connect,
+    count_up_to="SELECT count(*) FROM (SELECT FIRST {limit} 1 AS n FROM {table}) q",
+)

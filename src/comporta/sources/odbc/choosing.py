@@ -1,0 +1,102 @@
+"""The link of an `odbc` credential, which reads around the known faults of the driver that it finds."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from comporta.model.errors import InvalidError
+from comporta.model.i18n import _
+from comporta.model.redaction import Redactor
+from comporta.sources.dbapi.fields import Field
+from comporta.sources.dbapi.link import Link, Trouble
+from comporta.sources.odbc import postgresql, sqlite
+from comporta.sources.odbc.catalogue import Hints
+from comporta.sources.odbc.link import OdbcLink
+from comporta.sources.odbc.source import ODBC, Config
+from comporta.sources.odbc.strings import fields_of, written
+
+
+@dataclass(frozen=True)
+class Product:
+    session: tuple[str, ...] = ()
+    """`{zone}` is the tenant's."""
+    driver_words: tuple[str, ...] = ()
+    """One is in the name of its driver."""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """For the connection string, unless it has them."""
+    exact: Callable[[Link[Any], str], tuple[str, list[Field]]] | None = None
+    """Wraps a query so that the driver has nothing to convert."""
+    hints: Callable[[Link[Any]], Hints] = lambda _link: Hints()
+
+
+_MYSQL = Product(("SET SESSION TRANSACTION READ ONLY",))
+PRODUCTS = {
+    "PostgreSQL": Product(
+        (
+            "SET DateStyle = 'ISO, YMD'",
+            "SET TimeZone = '{zone}'",
+            "SET extra_float_digits = 3",
+            "SET default_transaction_read_only = on",
+        ),
+        ("postgres", "psqlodbc"),
+        {"UseDeclareFetch": "1", "Fetch": "2000", "LFConversion": "0"},
+        postgresql.exact,
+        postgresql.hints,
+    ),
+    "SQLite": Product((), ("sqlite",), {"StepAPI": "1", "NoCreat": "1"}, sqlite.exact, sqlite.hints),
+    "Microsoft SQL Server": Product(("SET DATEFORMAT ymd",)),
+    "Oracle": Product(
+        (
+            "ALTER SESSION SET NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF'",
+        )
+    ),
+    "MySQL": _MYSQL,
+    "MariaDB": _MYSQL,
+}
+"""By the name that the driver gives its database."""
+
+
+class AnyDriverLink(OdbcLink[Config]):
+    dialect = ODBC
+
+    @property
+    def _known(self) -> Product:
+        return PRODUCTS.get(self.product, Product())
+
+    def connection_string(self) -> str:
+        text = self.config.odbcconnection.strip().rstrip("; \t\r\n")
+        given = {key.lower(): value for key, value in (fields_of(text) or {}).items()}
+        secrets = [*(self.config.secureFields or {}).items()]
+        secrets += [("PWD", self.visit.password)] if self.visit.password else []
+        for key, value in secrets:
+            # Drivers differ on which of the two they take.
+            if key.lower() in given:
+                raise InvalidError(
+                    _("the credential {key} gives {field} twice.", key=self.visit.credential, field=key),
+                    _("Keep it in one of odbcconnection, secureFields and password."),
+                )
+            given[key.lower()] = value
+        name = (given.get("driver") or self.pyodbc.dataSources().get(given.get("dsn"), "")).lower()
+        known = next((each for each in PRODUCTS.values() if any(word in name for word in each.driver_words)), Product())
+        settings = {key: value for key, value in known.settings.items() if key.lower() not in given}
+        return ";".join(filter(None, [text, written(settings), written(dict(secrets))]))
+
+    def session(self) -> list[str]:
+        return [statement.format(zone=self.literal_zone) for statement in self._known.session]
+
+    def hints(self) -> Hints:
+        return self._known.hints(self)
+
+    def execute(self, sql: str) -> list[Field]:
+        if self._known.exact is None:
+            return super().execute(sql)
+        sql, fields = self._known.exact(self, sql)
+        self.cursor = self.connection.cursor()
+        self.cursor.execute(sql)
+        return fields
+
+    def trouble(self, error: Exception) -> Trouble:
+        trouble, redact = super().trouble(error), Redactor()
+        # Where secureFields is text, only here are its values told apart.
+        redact.add((self.config.secureFields or {}).values())
+        return trouble._replace(reason=redact(trouble.reason), transient=trouble.transient or sqlite.is_busy(error))

@@ -1,0 +1,146 @@
+"""Around SQLite's driver, which turns a value that is not of its column's type into null, 0 or a part of itself.
+
+Any SQLite column may hold anything, so each value is fetched as text that starts with its own kind.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from comporta.columnar.convert import cannot_hold
+from comporta.columnar.types import WALL_TIME, type_name
+from comporta.sources.dbapi.fields import Field, decimal_field
+from comporta.sources.dbapi.link import Link
+from comporta.sources.odbc.catalogue import Hints
+
+Value = int | float | str | bytes
+# The driver ends a text at a NUL, and prints 15 digits of a real.
+_TAGGED = """CASE typeof({0}) WHEN 'integer' THEN 'i' || {0} WHEN 'real' THEN 'r' || printf('%!.20e', {0})
+    WHEN 'text' THEN 't' || hex({0}) WHEN 'blob' THEN 'b' || hex({0}) END"""
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?)?")
+
+
+def exact(link: Link[Any], sql: str) -> tuple[str, list[Field]]:
+    [(encoding,)] = link.rows("PRAGMA encoding")
+    # Only a view tells the declared types. A temporary one is not in the file.
+    for statement in ("PRAGMA query_only = 0", "DROP VIEW IF EXISTS temp.comporta_query"):
+        link.rows(statement)
+    link.rows(f"CREATE TEMP VIEW comporta_query AS {sql}")
+    link.rows("PRAGMA query_only = 1")
+    described = link.rows("SELECT name, type FROM pragma_table_info('comporta_query', 'temp')")
+    places = [f"c{place}" for place in range(len(described))]
+    # The offset keeps an expression from being computed once for each use.
+    named = f"WITH q({', '.join(places)}) AS (SELECT * FROM temp.comporta_query LIMIT -1 OFFSET 0)"
+    declared = {place: (type or "").upper() for place, (_name, type) in zip(places, described, strict=True)}
+    if loose := [place for place in places if declared[place] in ("", "ANY", "BLOB")]:
+        asked = ", ".join(f"group_concat(DISTINCT typeof({place}))" for place in loose)
+        # With a column that is never null, or the driver would guess the types from the first row.
+        [(_count, *kinds)] = link.rows(f"{named} SELECT count(*), {asked} FROM q")
+        declared |= {place: _by_values(each or "", declared[place]) for place, each in zip(loose, kinds, strict=True)}
+    names = _as_written([name for name, _type in described])
+    fields = [_field(link, name, declared[place], encoding) for name, place in zip(names, places, strict=True)]
+    return f"{named} SELECT {', '.join(map(_TAGGED.format, places))} FROM q", fields
+
+
+def _as_written(names: list[str]) -> list[str]:
+    """A view numbers the names that repeat."""
+    known = {name.lower() for name in names}
+    return [stem if (stem := re.sub(r":\d+$", "", name)).lower() in known else name for name in names]
+
+
+def _by_values(listed: str, declared: str) -> str:
+    kinds = set(listed.split(",")) - {"", "null"}
+    if not kinds:
+        return "BLOB" if declared == "BLOB" else "TEXT"
+    return "BLOB" if "blob" in kinds else "TEXT" if "text" in kinds else "REAL" if "real" in kinds else "INTEGER"
+
+
+def _field(link: Link[Any], name: str, declared: str, encoding: str) -> Field:
+    field, fit = _typed(name, declared)
+
+    def each(tagged: str) -> Any:
+        value: Value = tagged[1:]
+        try:
+            value = _untagged(tagged[0], tagged[1:], encoding)
+            if pa.types.is_temporal(field.type) and str(value).startswith("0000-00-00"):
+                return link.nulled.add(name, 1, str(value))
+            return field.each(fit(value)) if field.each else fit(value)
+        except (ValueError, TypeError, ArithmeticError, LookupError):
+            raise cannot_hold(name, repr(value)[:80], declared or type_name(field.type)) from None
+
+    return replace(field, each=each)
+
+
+def _untagged(tag: str, text: str, encoding: str) -> Value:
+    if tag in "ir":
+        return int(text) if tag == "i" else float(text)
+    return bytes.fromhex(text).decode(encoding) if tag == "t" else bytes.fromhex(text)
+
+
+def _typed(name: str, declared: str) -> tuple[Field, Callable[[Any], Any]]:
+    if re.match("DATETIME|TIMESTAMP", declared):
+        return Field(name, WALL_TIME), _moment
+    if declared == "DATE":
+        return Field(name, pa.date32()), _day
+    if re.match("BOOL|BIT$", declared):
+        return Field(name, pa.bool_()), {0: False, 1: True}.__getitem__
+    if "INT" in declared:
+        return Field(name, pa.int64()), _integer
+    if re.match("DEC|NUM|MONEY", declared):
+        size = [*map(int, re.findall(r"\d+", declared))]
+        return decimal_field(name, *([*size, 0][:2] if size else (None, None))), _decimal
+    if re.search("REAL|FLOA|DOUB", declared):
+        return Field(name, pa.float64()), _real
+    if re.search("BLOB|BINARY", declared):
+        return Field(name, pa.binary()), lambda value: value if isinstance(value, bytes) else str(value).encode()
+    return Field(name, pa.string()), lambda value: value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _integer(value: Value) -> int:
+    if isinstance(value, str | bytes) or value != int(value):
+        raise ValueError(value)
+    return int(value)
+
+
+def _real(value: Value) -> float:
+    if isinstance(value, str | bytes) or value != float(value):
+        raise ValueError(value)
+    return float(value)
+
+
+def _decimal(value: Value) -> Decimal:
+    """SQLite keeps a decimal as a real, whose shortest form is the number that was written."""
+    if isinstance(value, str | bytes):
+        raise ValueError(value)
+    return Decimal(repr(value))
+
+
+def _moment(value: str) -> datetime:
+    if not _MOMENT.fullmatch(value):
+        raise ValueError(value)
+    return datetime.fromisoformat(value)
+
+
+def _day(value: str) -> date:
+    if (moment := _moment(value)).time() != time():
+        raise ValueError(value)
+    return moment.date()
+
+
+def hints(link: Link[Any]) -> Hints:
+    tables = "FROM sqlite_master t{} WHERE t.type = 'table' AND t.rootpage > 0"
+    partial = link.rows(f"SELECT i.name {tables.format(', pragma_index_list(t.name) i')} AND i.partial")
+    rows = {}
+    for (name,) in link.rows(f"SELECT t.name {tables.format('')}"):
+        quoted = name.replace('"', '""')
+        [(rows[None, name],)] = link.rows(f'SELECT count(*) FROM "{quoted}"')
+    return Hints({(None, name) for (name,) in partial}, rows)
+
+
+def is_busy(error: Exception) -> bool:
+    return "database is locked" in str(error)

@@ -1,0 +1,138 @@
+"""ExtractInformix. It meets a server only where TEST_INFORMIX has a credential's config and password, as JSON.
+
+Otherwise `pyodbc.connect` leads to PostgreSQL, whose real cursors stand in for those of IBM's driver.
+"""
+
+import json
+import os
+from contextlib import closing
+from decimal import Decimal
+from types import SimpleNamespace
+
+import pytest
+
+from comporta.sources.informix.link import InformixLink
+from comporta.sources.informix.source import Config
+from comporta.sources.odbc.strings import fields_of
+from comporta.testing.sources import SourceSuite, Specimen
+from scripts.postgres_server import free_port
+from tests.sources.odbc_drivers import needs, reaching, sleeping
+from tests.sources.trials import failure, loaded, trying
+
+CONFIG = {"hostname": "127.0.0.1", "database": "erp", "informixserver": "ol_erp", "username": "etl"}
+PASSWORD = "s3;gre}do"
+VALUES = [
+    ("INT8", "9007199254740993", "long", 9007199254740993),
+    ("DECIMAL(32, 10)", f"{'9' * 22}.0123456789", "decimal(32,10)", Decimal(f"{'9' * 22}.0123456789")),
+    ("VARCHAR(20)", "'AÇÃO'", "string", "AÇÃO"),
+]
+IN_POSTGRESQL = {
+    "SET LOCK MODE TO WAIT 30": "SET lock_timeout = '30s'",
+    "SET ISOLATION TO COMMITTED READ LAST COMMITTED": "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
+}
+
+
+class Passing:
+    """Hands on to a real pyodbc connection or cursor."""
+
+    def __init__(self, real):
+        vars(self)["real"] = real
+
+    def __getattr__(self, name):
+        return getattr(self.real, name)
+
+    def __setattr__(self, name, value):
+        setattr(self.real, name, value)
+
+    def cursor(self):
+        return Passing(self.real.cursor())
+
+    def execute(self, sql, *params):
+        return self.real.execute(IN_POSTGRESQL.get(sql, sql), *params)
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch):
+    for name in ("DBDATE", "DBMONEY", "GL_DATE"):
+        monkeypatch.setenv(name, "")
+
+
+@pytest.fixture
+def faked(erp, monkeypatch):
+    pyodbc, address = needs(), reaching(erp)
+    real = pyodbc.connect
+    erp("CREATE SCHEMA informix; CREATE TABLE informix.systables (owner text, tabname text, tabid int, nrows float)")
+
+    def connect(connstring, /, *, autocommit=False, timeout=0):
+        fields = fields_of(connstring)
+        assert (fields["HOST"], fields["SERVICE"], fields["SERVER"]) == ("127.0.0.1", "9088", "ol_erp")
+        assert os.environ["DBDATE"] == "Y4MD-"
+        if fields["PWD"] != PASSWORD:
+            raise pyodbc.InterfaceError(
+                "28000", "[28000] [Informix]Incorrect password or user. (-951) (SQLDriverConnect)"
+            )
+        if fields["DATABASE"] != "erp":
+            raise pyodbc.OperationalError("08004", "[08004] [Informix]Database not found. (-329) (SQLDriverConnect)")
+        return Passing(real(address, autocommit=autocommit, timeout=timeout))
+
+    monkeypatch.setattr(pyodbc, "connect", connect)
+    wrong = [({"password": "0utra-senha"}, "Incorrect password"), ({"database": "nowhere"}, "Database not found")]
+    return Specimen("informix", CONFIG, erp, PASSWORD, fraction_digits=5, values=VALUES, wrong=wrong, **sleeping(erp))
+
+
+class TestFake(SourceSuite):
+    @pytest.fixture
+    def specimen(self, faked):
+        return faked
+
+
+@pytest.mark.skipif(not os.environ.get("TEST_INFORMIX"), reason="TEST_INFORMIX names no server")
+class TestServer(SourceSuite):
+    @pytest.fixture
+    def specimen(self):
+        config = json.loads(os.environ["TEST_INFORMIX"])
+        password = config.pop("password", None)
+        link = InformixLink(Config(**config), SimpleNamespace(password=password, bench=SimpleNamespace(zone=None)))
+        with closing(link.connect()) as connection:
+            connection.execute("EXECUTE PROCEDURE IFX_ALLOW_NEWLINE('t')")
+            yield Specimen(
+                "informix",
+                config,
+                connection.execute,
+                password,
+                types={"timestamp": "DATETIME YEAR TO FRACTION(5)"},
+                fraction_digits=5,
+                values=VALUES,
+                slow_query="SELECT max(a.colno + b.colno + c.colno) AS id FROM syscolumns a, syscolumns b, syscolumns c",
+                wrong=[({"password": "0utra-senha"}, "password")],
+            )
+
+
+def test_a_floating_decimal_keeps_its_digits(tmp_path, faked, monkeypatch):
+    described = (("id", int, None, 10, 10, 0, True), ("v", Decimal, None, 16, 16, 255, True))
+    monkeypatch.setattr(Passing, "description", property(lambda self: self.real.description and described), False)
+    with trying(tmp_path, faked) as trial:
+        assert loaded(trial, "SELECT 1, 0.000123456789", "V")[0] == [(Decimal("0.000123456789"),)]
+
+
+@pytest.mark.parametrize(("code", "words"), [(-908, "after 2 tries"), (-930, "cannot connect"), (-23197, "DB_LOCALE")])
+def test_errors_are_told_apart_by_their_number(tmp_path, monkeypatch, code, words):
+    pyodbc = needs()
+
+    def connect(connstring, /, *, autocommit=False, timeout=0):
+        raise pyodbc.OperationalError("08004", f"[08004] [Informix]Refused. ({code}) (SQLDriverConnect)")
+
+    monkeypatch.setattr(pyodbc, "connect", connect)
+    with trying(tmp_path, Specimen("informix", CONFIG, print, PASSWORD)) as trial:
+        message = failure(trial, "SELECT 1")
+    assert words in message
+    assert ("tries" in message) == (code == -908)
+
+
+def test_the_real_driver_manager_without_ibms_driver_gives_advice(tmp_path):
+    if any("informix" in name.lower() for name in needs().drivers()):
+        pytest.skip("IBM's driver is installed")
+    with trying(tmp_path, Specimen("informix", CONFIG | {"port": free_port()}, print, PASSWORD)) as trial:
+        message = failure(trial, "SELECT 1")
+    assert "Client SDK" in message
+    assert "tries" not in message
