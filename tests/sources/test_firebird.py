@@ -1,10 +1,14 @@
 """ExtractFirebird on a real server."""
 
 import os
+import signal
 import struct
+import subprocess
+import sys
 from contextlib import ExitStack, closing
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -248,6 +252,32 @@ def test_a_missing_client_library_is_named(opened, monkeypatch, tmp_path):
         patch.setattr(fbapi, "api", None)
         patch.setattr(driver_config.fb_client_library, "value", str(tmp_path / "fbclient.so"))
         assert "libfbclient2" in failure(trial, "SELECT 1 FROM t")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="signals")
+def test_the_client_library_leaves_the_process_its_signals(server):
+    program = """if True:
+        import os, signal, time
+        from comporta.sources.firebird.attaching import load_driver
+        from scripts.postgres_server import free_port
+        fb = load_driver()
+        try:
+            fb.connect(f"inet://127.0.0.1:{free_port()}/erp")
+        except fb.Error:
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(5)"""
+    root = Path(__file__).parents[2]
+    assert subprocess.run([sys.executable, "-c", program], cwd=root, check=False).returncode == -signal.SIGTERM
+
+
+def test_a_text_blob_that_changes_length_with_its_charset_comes_whole(opened):
+    erp, trial = opened()
+    erp("CREATE TABLE t (id INT, narrow BLOB SUB_TYPE TEXT CHARACTER SET WIN1252, wide BLOB SUB_TYPE TEXT)")
+    text = "ação " * 30_000
+    erp("INSERT INTO t VALUES (1, ?, ?)", (text, text))
+    for charset in (None, "WIN1252"):
+        trial.credential(charset=charset)
+        assert loaded(trial, "SELECT * FROM t", "NARROW", "WIDE") == ([(text, text)], {})
 
 
 def later_type(kind, scale=0):

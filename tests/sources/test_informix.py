@@ -103,7 +103,7 @@ class TestServer(SourceSuite):
                 types={"timestamp": "DATETIME YEAR TO FRACTION(5)"},
                 fraction_digits=5,
                 values=VALUES,
-                slow_query="SELECT max(a.colno + b.colno + c.colno) AS id FROM syscolumns a, syscolumns b, syscolumns c",
+                slow_query="SELECT max(a.colno * b.colno) AS id FROM syscolumns a, syscolumns b, syscolumns c",
                 wrong=[({"password": "0utra-senha"}, "password")],
             )
 

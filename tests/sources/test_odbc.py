@@ -202,12 +202,14 @@ def test_secrets_reach_the_driver_as_they_are_and_no_message(trial, erp):
         {"secureFields": {"PWD": password}},
         {"secureFields": "PWD={a;b}}c{ +%41=ç}"},
     ):
-        trial.credential(**login, **secret)
+        trial.credential(**login, **{"password": "", "secureFields": ""} | secret)
         assert loaded(trial, "SELECT 1 AS id, current_user AS v", "V")[0] == [(user,)]
     trial.credential(**login, password=password, secureFields={"pwd": "x1"})
     assert "gives PWD twice" in failure(trial, "SELECT 1")
-    trial.credential(odbcconnection=reaching(erp).replace(f"Database={erp.name};", ""), secureFields="Database=zq7")
-    assert 'database "***"' in failure(trial, "SELECT 1")
+    trial.credential(
+        odbcconnection=reaching(erp).replace(f"Database={erp.name};", ""), password="", secureFields="Database=zq7"
+    )
+    assert '"***" does not exist' in failure(trial, "SELECT 1")
 
 
 def test_a_refused_connection_is_tried_again(trial, erp):
@@ -226,7 +228,7 @@ def test_a_refused_connection_is_tried_again(trial, erp):
 )
 def test_lint_flags_a_misplaced_secret_without_telling_it(offline, config, words):
     offline.save("credential", 1, key="erp", type="odbc", config=config)
-    output = offline.text("lint", code=2) + offline.errors
+    output = offline.text("lint", code=8) + offline.errors
     assert words in " ".join(output.split())
     assert "s3gredo" not in output
 

@@ -1,5 +1,11 @@
 """Reaches a Firebird database, and words what goes wrong."""
 
+import ctypes
+import os
+import signal
+import threading
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from comporta.model.errors import SourceError
@@ -30,6 +36,7 @@ _UNKNOWN_HOST = {335544704, 335544706}
 _MISWRITTEN_TEXT = {335544509, 335544565, 335544849}
 """An unknown charset, a failed transliteration, a malformed string."""
 _UNAVAILABLE = 335544375
+_LOADING = threading.Lock()
 
 
 def load_driver() -> Any:
@@ -42,29 +49,50 @@ def load_driver() -> Any:
             _("Firebird's client library cannot be loaded: {reason}", reason=error),
             _("Install fbclient 3 or later, of Python's own bitness. In Debian and Ubuntu it is libfbclient2."),
         ) from None
+    if os.name == "posix":
+        with _LOADING:
+            _keep_signals(fb)
     return fb
+
+
+@cache
+def _keep_signals(fb: Any) -> None:
+    """On first use the library takes Ctrl-C and SIGTERM, to shut itself down for good and leave the process running."""
+    sigaction = ctypes.CDLL(None).sigaction
+    saved = {number: ctypes.create_string_buffer(512) for number in (signal.SIGINT, signal.SIGTERM)}
+    for number, action in saved.items():
+        sigaction(number, None, action)
+    # A use that reaches nothing: the network provider, with no host.
+    with suppress(fb.Error):
+        _attachment(fb, "none", {fb.types.DPBItem.CONFIG: "Providers = Remote"}, 3)
+    for number, action in saved.items():
+        sigaction(number, action, None)
 
 
 def attach(fb: Any, config: Config, visit: Visit, charset: str) -> Any:
     """The driver's `connect` takes the dialect and the timeout only from settings that the whole process shares."""
-    api, items = fb.get_api(), fb.types.DPBItem
+    items = fb.types.DPBItem
     texts = {items.USER_NAME: config.username, items.PASSWORD: visit.password, items.LC_CTYPE: charset}
     if config.serverType == "Embedded":
         address, texts[items.CONFIG] = str((visit.home / config.database).absolute()), _ENGINES
     else:
         host = f"[{config.hostname}]" if ":" in config.hostname else config.hostname
         address = f"inet://{host}:{config.port}/{config.database}"
+    return fb.Connection(_attachment(fb, address, texts, config.dialect), address, None, config.dialect, charset)
+
+
+def _attachment(fb: Any, address: str, texts: dict[int, str | None], dialect: int) -> Any:
+    api, items = fb.get_api(), fb.types.DPBItem
     with api.util.get_xpb_builder(fb.types.XpbKind.DPB) as builder:
         builder.insert_tag(items.UTF8_FILENAME)
-        builder.insert_int(items.SQL_DIALECT, config.dialect)
+        builder.insert_int(items.SQL_DIALECT, dialect)
         builder.insert_int(items.CONNECT_TIMEOUT, CONNECT_SECONDS)
         for item, text in texts.items():
             if text:
                 builder.insert_string(item, text, encoding="utf-8")
         settings = builder.get_buffer()
     with api.master.get_dispatcher() as provider:
-        attachment = provider.attach_database(address, settings, "utf-8")
-    return fb.Connection(attachment, address, settings, config.dialect, charset)
+        return provider.attach_database(address, settings, "utf-8")
 
 
 def trouble_of(error: Exception, config: Config) -> Trouble:

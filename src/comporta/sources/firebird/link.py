@@ -14,13 +14,14 @@ from comporta.model.sql_tokens import without_terminator
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.firebird.attaching import attach, load_driver, trouble_of
+from comporta.sources.firebird.blobs import Blobs
 from comporta.sources.firebird.catalogue import list_tables
 from comporta.sources.firebird.messages import Column, Decoding, Messages, charset_advice, column_of
 from comporta.sources.firebird.screening import is_block, refuse_double_quotes, refuse_side_effects
 from comporta.sources.firebird.source import FIREBIRD, Config
 from comporta.sources.source import Visit, not_one_query
 
-_FIRST_ROWS = 256
+_FIRST_ROWS, _MOST_ROWS = 256, 20_000
 _BATCH_BYTES = 2 << 20
 _ABOUT = """SELECT RDB$GET_CONTEXT('SYSTEM', 'ENGINE_VERSION'), TRIM(COALESCE(RDB$CHARACTER_SET_NAME, 'NONE'))
     FROM RDB$DATABASE"""
@@ -49,7 +50,7 @@ class FirebirdLink(Link[Config]):
         self.connection.begin(fb.tpb(fb.Isolation.SNAPSHOT, lock_timeout=0, access_mode=fb.TraAccessMode.READ))
         [(self._version, self._stored_charset)] = self.rows(_ABOUT)
         if self._major >= 4:
-            self.rows(f"SET TIME ZONE '{self.literal_zone}'")
+            self.connection.execute_immediate(f"SET TIME ZONE '{self.literal_zone}'")
 
     @property
     def _major(self) -> int:
@@ -74,19 +75,13 @@ class FirebirdLink(Link[Config]):
         return sql
 
     def rows(self, sql: str) -> list[Sequence[Any]]:
-        with self._new_cursor() as cursor:
-            return list(cursor.execute(sql))
-
-    def _new_cursor(self) -> Any:
-        self._release()
-        self.cursor = self.connection.cursor()
-        # Or a large blob would come as a reader.
-        self.cursor.stream_blob_threshold = 1 << 32
-        return self.cursor
+        batches = self.batches(self.execute(sql))
+        return [row for batch in batches for row in zip(*(each.to_pylist() for each in batch.columns), strict=True)]
 
     def execute(self, sql: str) -> list[Field]:
         # The driver's description lacks charsets and the types of Firebird 4, so its statement is read instead.
-        cursor = self._new_cursor()
+        self._release()
+        cursor = self.cursor = self.connection.cursor()
         statement = self._statement = cursor.prepare(sql)
         if statement._in_cnt:
             raise SourceError(
@@ -95,7 +90,7 @@ class FirebirdLink(Link[Config]):
         if not statement.has_cursor():
             raise not_one_query()
         self._columns = [column_of(meta, self._decoding) for meta in statement._out_desc]
-        statement._out_desc = [column.meta for column in self._columns if not column.read]
+        statement._out_desc = [column.meta for column in self._columns if not (column.read or column.is_blob)]
         cursor._encoding = "latin-1"
         cursor.execute(statement)
         return [column.field for column in self._columns]
@@ -104,21 +99,31 @@ class FirebirdLink(Link[Config]):
         return column_of(description, self._decoding).field
 
     def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
+        blobs, places = Blobs(self._driver, self.connection), [each.meta for each in self._columns if each.is_blob]
         message, rows, others, size, most = self._statement._out_buffer, [], [], 0, _FIRST_ROWS
         for values in self.cursor:
-            rows.append(message.raw)
+            rows.append(row := message.raw)
+            size += len(row)
+            for meta in places:
+                values += (blob := blobs.read(row, meta),)
+                size += len(blob or b"")
             others.append(values)
-            size += len(message) + (sum(len(each) for each in values if isinstance(each, str | bytes)) if values else 0)
             if size >= _BATCH_BYTES or len(rows) >= most:
                 yield self._batch(rows, others)
-                rows, others, size, most = [], [], 0, most * 8
+                rows, others, size, most = [], [], 0, min(most * 8, _MOST_ROWS)
         if rows:
             yield self._batch(rows, others)
         self._report_doubts()
 
     def _batch(self, rows: list[bytes], others: list[tuple[Any, ...]]) -> pa.RecordBatch:
-        messages, drivers = Messages(rows, b"".join(rows)), zip(*others, strict=True)
-        arrays = [each.array(messages) if each.read else each.field.array(next(drivers)) for each in self._columns]
+        """Each row's others are the driver's values, then its blobs."""
+        messages, apart = Messages(rows, b"".join(rows)), [*zip(*others, strict=True)]
+        count = len(self._statement._out_desc)
+        drivers, blobs = iter(apart[:count]), iter(apart[count:])
+        arrays = [
+            each.array(messages) if each.read else each.field.array(next(blobs if each.is_blob else drivers))
+            for each in self._columns
+        ]
         return pa.RecordBatch.from_arrays(arrays, [each.field.name for each in self._columns])
 
     def _report_doubts(self) -> None:
@@ -145,7 +150,6 @@ class FirebirdLink(Link[Config]):
                 cursor.close()
             except self.errors:
                 # The connection is gone. The driver would try again, aloud, when it is collected.
-                statement = statement or cursor._stmt
                 cursor._result = cursor._stmt = None
         if statement:
             with suppress(*self.errors):

@@ -47,7 +47,11 @@ class Column:
     meta: Any
     """The driver's ItemMetadata."""
     read: Callable[[Messages, int, Any], pa.Array] | None = None
-    """Given its offset and where it is null. None where the driver has to fetch or convert the value."""
+    """Given its offset and where it is null. None for a blob, and where the driver makes the value."""
+
+    @property
+    def is_blob(self) -> bool:
+        return bool(self.meta.datatype.name == "BLOB")
 
     def array(self, messages: Messages) -> pa.Array:
         assert self.read
@@ -132,20 +136,18 @@ def column_of(meta: Any, decoding: Decoding) -> Column:
         case "TIMESTAMP_TZ" | "TIMESTAMP_TZ_EX":
             # It is in UTC, with its zone after it.
             return fixed(INSTANT, partial(_moments, INSTANT))
-    return Column(_drivers_field(name, kind, meta.subtype == 1, charset == _OCTETS, decode), meta)
+    return Column(_other_field(name, kind, meta.subtype == 1 and charset != _OCTETS, decode), meta)
 
 
-def _drivers_field(name: str, kind: str, text: bool, octets: bool, decode: Callable[[bytes], str]) -> Field:
+def _other_field(name: str, kind: str, text: bool, decode: Callable[[bytes], str]) -> Field:
     def recoded(value: Any) -> Any:
         if isinstance(value, list):
             return [*map(recoded, value)]
         return decode(value.encode("latin-1")) if isinstance(value, str) else value
 
     match kind:
-        case "BLOB" if text and not octets:
-            return Field(name, pa.string(), recoded)
         case "BLOB":
-            return Field(name, pa.binary(), (lambda value: value.encode("latin-1")) if text else None)
+            return Field(name, pa.string(), decode) if text else Field(name, pa.binary())
         case "ARRAY":
             return Field(name, pa.string(), lambda value: to_json(recoded(value)))
         case "DEC16" | "DEC34":

@@ -47,7 +47,8 @@ PRODUCTS = {
     "Microsoft SQL Server": Product(("SET DATEFORMAT ymd",)),
     "Oracle": Product(
         (
-            "ALTER SESSION SET NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF'",
+            "ALTER SESSION SET NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS'",
+            "ALTER SESSION SET NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF'",
         )
     ),
     "MySQL": _MYSQL,
@@ -73,7 +74,7 @@ class AnyDriverLink(OdbcLink[Config]):
             if key.lower() in given:
                 raise InvalidError(
                     _("the credential {key} gives {field} twice.", key=self.visit.credential, field=key),
-                    _("Keep it in one of odbcconnection, secureFields and password."),
+                    _("Keep it in one of odbcconnection, secureFields and password. An empty value clears a secret."),
                 )
             given[key.lower()] = value
         name = (given.get("driver") or self.pyodbc.dataSources().get(given.get("dsn"), "")).lower()

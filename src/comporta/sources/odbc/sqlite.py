@@ -39,8 +39,7 @@ def exact(link: Link[Any], sql: str) -> tuple[str, list[Field]]:
     declared = {place: (type or "").upper() for place, (_name, type) in zip(places, described, strict=True)}
     if loose := [place for place in places if declared[place] in ("", "ANY", "BLOB")]:
         asked = ", ".join(f"group_concat(DISTINCT typeof({place}))" for place in loose)
-        # With a column that is never null, or the driver would guess the types from the first row.
-        [(_count, *kinds)] = link.rows(f"{named} SELECT count(*), {asked} FROM q")
+        [kinds] = link.rows(f"{named} SELECT {asked} FROM q")
         declared |= {place: _by_values(each or "", declared[place]) for place, each in zip(loose, kinds, strict=True)}
     names = _as_written([name for name, _type in described])
     fields = [_field(link, name, declared[place], encoding) for name, place in zip(names, places, strict=True)]
@@ -69,7 +68,9 @@ def _field(link: Link[Any], name: str, declared: str, encoding: str) -> Field:
             value = _untagged(tagged[0], tagged[1:], encoding)
             if pa.types.is_temporal(field.type) and str(value).startswith("0000-00-00"):
                 return link.nulled.add(name, 1, str(value))
-            return field.each(fit(value)) if field.each else fit(value)
+            fitted = field.each(fit(value)) if field.each else fit(value)
+            # Tried here, so that a misfit is told without its tag.
+            return pa.scalar(fitted, field.type).as_py() if pa.types.is_decimal(field.type) else fitted
         except (ValueError, TypeError, ArithmeticError, LookupError):
             raise cannot_hold(name, repr(value)[:80], declared or type_name(field.type)) from None
 
@@ -135,7 +136,7 @@ def _day(value: str) -> date:
 def hints(link: Link[Any]) -> Hints:
     tables = "FROM sqlite_master t{} WHERE t.type = 'table' AND t.rootpage > 0"
     partial = link.rows(f"SELECT i.name {tables.format(', pragma_index_list(t.name) i')} AND i.partial")
-    rows = {}
+    rows: dict[tuple[str | None, str], int] = {}
     for (name,) in link.rows(f"SELECT t.name {tables.format('')}"):
         quoted = name.replace('"', '""')
         [(rows[None, name],)] = link.rows(f'SELECT count(*) FROM "{quoted}"')
