@@ -41,11 +41,10 @@ class InformixLink(OdbcLink[Config]):
             "DATABASE": config.database,
             "UID": config.username,
             "CLIENT_LOCALE": "en_US.utf8",
-            # Without it, the driver asks the server for the database's locale.
-            **({"DB_LOCALE": os.environ["DB_LOCALE"]} if os.environ.get("DB_LOCALE") else {"SDBL": "1"}),
-            **({"PWD": self.visit.password} if self.visit.password else {}),
         }
-        return written(fields)
+        locale, password = os.environ.get("DB_LOCALE"), self.visit.password
+        fields |= {"DB_LOCALE": locale} if locale else {"USESERVERDBLOCALE": "1"}
+        return written(fields | {"PWD": password} if password else fields)
 
     def connect(self) -> Any:
         # The client library reads these from the environment only, and hands them to the server.
