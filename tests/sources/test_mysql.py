@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from comporta.api.cancellation import Cancellation
 from comporta.api.tenant import Watch
 from comporta.columnar.workbench import Workbench
-from comporta.model.errors import SourceError, TransientError
+from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.sources.mysql.source import SOURCE, Config
 from comporta.sources.source import Visit
 from comporta.testing.sources import TABLE, SourceSuite, Specimen, Trial
@@ -330,8 +330,18 @@ def test_a_computed_bit_is_its_number(plain, read):
         "SELECT FIRST_VALUE(a) OVER (), MAX(b) OVER () FROM {} WHERE id = 1",
     ):
         assert read(plain, sql.format(TABLE)) == [(0, 0x3132)], sql
-    with pytest.raises(SourceError, match="BIT column a"):
+    with pytest.raises(SourceError, match="column a cannot"):
         read(plain, f"SELECT a, a FROM {TABLE}")
+
+
+def test_a_computed_integer_that_outgrows_its_type_is_whole_or_refused(plain, read):
+    plain.specimen().create(id="MEDIUMINT", y="YEAR", t="TINYINT UNSIGNED")
+    plain.specimen().insert((-8388608, 2155, 1), (1, 2155, 1))
+    for item, value in (("id DIV 0.001", -8388608000), ("COALESCE(y, t)", 2155)):
+        assert read(plain, f"SELECT {item} FROM {TABLE} WHERE id < 0") == [(value,)]
+        with suppress(DataError):
+            assert read(plain, f"SELECT {item} FROM {TABLE} ORDER BY id")[0] == (value,)
+    assert read(plain, f"SELECT id DIV 2, t DIV 2 FROM {TABLE} ORDER BY id") == [(-4194304, 0), (0, 0)]
 
 
 def test_a_value_that_no_column_holds_is_named(plain, trial_on):
@@ -375,6 +385,7 @@ def test_the_server_waits_for_a_slow_reader(odd, read):
 
 def test_a_warning_of_a_cut_value_fails_and_another_is_passed_on(plain, read):
     for sql, words in (
+        ("SELECT CAST(1000 AS DECIMAL(3, 1))", "Out of range"),
         ("SELECT REPEAT('x', 50000000)", "max_allowed_packet"),
         (f"SELECT LENGTH(GROUP_CONCAT(REPEAT('x', 700000))) FROM {numbers(2)}", "cut by"),
     ):

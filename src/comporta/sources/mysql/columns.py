@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from comporta.columnar.convert import cannot_hold, cast, storable_type
 from comporta.columnar.types import INSTANT, WALL_TIME
+from comporta.model.errors import DataError
+from comporta.model.i18n import _
 from comporta.sources.dbapi.fields import Field, decimal_field
 from comporta.sources.mysql import times
 from comporta.sources.mysql.cells import Cells, array
@@ -23,7 +25,7 @@ _INTEGER_BYTES = {1: 1, 2: 2, 3: 4, 8: 8, 9: 4, 13: 2}
 _NEVER_PAST_SIGNED = (9, 13)
 """MEDIUMINT and YEAR."""
 _FLOATS = {4: "<f4", 5: "<f8"}
-_UNSIGNED_FLAG = 32
+UNSIGNED_FLAG = 32
 _BINARY_CHARSET = 63
 
 
@@ -34,7 +36,7 @@ class Reading(NamedTuple):
 
 def reading(column: Column, nulled: times.Nulled, offset: timedelta) -> Reading:
     """`offset` is that of the session's zone."""
-    name, code, unsigned = column.name, column.code, bool(column.flags & _UNSIGNED_FLAG)
+    name, code, unsigned = column.name, column.code, bool(column.flags & UNSIGNED_FLAG)
     if code in _INTEGER_BYTES:
         kind = "u" if unsigned and code not in _NEVER_PAST_SIGNED else "i"
         return _number(name, f"<{kind}{_INTEGER_BYTES[code]}")
@@ -57,10 +59,12 @@ def reading(column: Column, nulled: times.Nulled, offset: timedelta) -> Reading:
 
 
 def wrapped_reading(asked: Column, sent: Column, nulled: times.Nulled) -> Reading:
-    """Of a TIMESTAMP or a BIT that is sent as an integer."""
+    """Of a column that an outer query sends as another integer."""
     name = asked.name
     if asked.code == TIMESTAMP:
         return Reading(Field(name, INSTANT), partial(times.instants, nulled=nulled))
+    if asked.code != BIT:
+        return _widened(asked)
     type = pa.bool_() if asked.length == 1 else pa.int64() if asked.length < 64 else pa.decimal128(20, 0)
     return _number(name, f"<u{_INTEGER_BYTES[sent.code]}", type)
 
@@ -77,6 +81,22 @@ def _number(name: str, dtype: str, wanted: pa.DataType | None = None) -> Reading
     sent = pa.from_numpy_dtype(np.dtype(dtype))
     type = storable_type(name, sent) if wanted is None else wanted
     return Reading(Field(name, type), lambda cells: cast(array(cells.fixed(dtype), sent, cells.present), type, name))
+
+
+def _widened(asked: Column) -> Reading:
+    """In a temporary table, the server clips to the narrow type and leaves no warning."""
+    limits = np.iinfo(f"{'u' if asked.flags & UNSIGNED_FLAG else 'i'}{_INTEGER_BYTES[asked.code]}")
+
+    def read(cells: Cells) -> pa.Array:
+        values = cells.fixed("<i8")
+        if len(clipped := values[cells.present & np.isin(values, [limits.min or limits.max, limits.max])]):
+            raise DataError(
+                _("the server may have clipped the column {column} to {value}.", column=asked.name, value=clipped[0]),
+                _("Cast it to DECIMAL(20)."),
+            )
+        return array(values, pa.int64(), cells.present)
+
+    return Reading(Field(asked.name, pa.int64()), read)
 
 
 def _text(values: pa.Array, column: str) -> pa.Array:

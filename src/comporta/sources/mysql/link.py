@@ -22,7 +22,7 @@ from comporta.sources.mysql.source import MYSQL, Config
 from comporta.sources.mysql.tls import tls_arguments
 from comporta.sources.mysql.troubles import heed, trouble_of
 from comporta.sources.mysql.wire import Column, Statement, Wire
-from comporta.sources.mysql.wrapping import ALL_ROWS, wrapped
+from comporta.sources.mysql.wrapping import ALL_ROWS, undersized, wrapped
 from comporta.sources.source import Visit, driver, not_one_query
 
 _PINS = {
@@ -108,13 +108,14 @@ class MySQLLink(Link[Config]):
         # So the server's own parser keeps INTO OUTFILE from running, however it is spelled.
         if not statement.columns:
             raise not_one_query()
-        zone, outer = self.literal_zone, self._wrap(sql, statement.columns)
+        narrow = undersized(sql, statement.columns) if self._mariadb else []
+        zone, outer = self.literal_zone, self._wrap(sql, statement.columns, narrow)
         if not outer and self.literal_zone is not zone:
             # The server may have read its literals already.
             statement = self._wire.prepare(sql)
         self._readings = [
             wrapped_reading(asked, sent, partial(self.nulled.add, asked.name))
-            if outer and asked.code in (TIMESTAMP, BIT)
+            if outer and (asked.code in (TIMESTAMP, BIT) or asked in narrow)
             else self._reading(sent)
             for asked, sent in zip(statement.columns, self._wire.execute(outer or statement), strict=True)
         ]
@@ -161,7 +162,7 @@ class MySQLLink(Link[Config]):
         self._set(time_zone=zones.offset_name(zone))
         self.visit.log(_("the session runs at the fixed offset {offset}.", offset=zone))
 
-    def _wrap(self, sql: str, columns: list[Column]) -> Statement | None:
+    def _wrap(self, sql: str, columns: list[Column], narrow: list[Column]) -> Statement | None:
         """None where the query is to run as it is."""
         bits = [each.name for each in columns if each.code == BIT]
         doubtful = self.literal_zone.utcoffset(None) is None and any(each.code == TIMESTAMP for each in columns)
@@ -170,22 +171,18 @@ class MySQLLink(Link[Config]):
         if costly and zones.offset_fits_window(self.visit) and not any(each.computed for each in columns):
             self._use_offset()
             doubtful = costly = False
-        if not (bits or doubtful):
+        if not (bits or narrow or doubtful):
             return None
         try:
-            return self._wire.prepare(wrapped(sql, columns, merged=not costly))
+            return self._wire.prepare(wrapped(sql, columns, narrow, merged=not costly))
         except self.errors as error:
             if (trouble := trouble_of(error)).transient:
                 raise
         # Not every query may stand inside another.
-        if bits:
+        if names := bits or [each.name for each in narrow]:
             raise SourceError(
-                _(
-                    "the BIT column {column} cannot be read in this query: {reason}",
-                    column=bits[0],
-                    reason=trouble.reason,
-                ),
-                _("Select it as a number, by adding 0 to it."),
+                _("the column {column} cannot be read in this query: {reason}", column=names[0], reason=trouble.reason),
+                _("Cast it to DECIMAL(20)."),
             )
         self._use_offset()
         return None

@@ -15,8 +15,8 @@ _LOCKED = {1205, 1213, 1412, 1615}
 """A lock's timeout, a deadlock, and a table altered under the query."""
 _CUT = {1047, 1053, 1152, 1158, 1159, 1160, 1161, 1927, 2003, 2006, 2013, 4031}
 _NO_TLS = 2026
-_INCOMPLETE = {1260, 1301, 1931}
-"""A cut GROUP_CONCAT, a value past max_allowed_packet, and a query stopped at a limit of rows or of recursion."""
+_INCOMPLETE = {1260, 1264, 1301, 1931}
+"""A cut GROUP_CONCAT, a clipped number, a value past max_allowed_packet, and a limit of rows or of recursion."""
 _HARMLESS = {1287, 1365, 1681}
 """Deprecated syntax, and the null of a division by zero."""
 
@@ -39,7 +39,7 @@ def heed(warnings: Sequence[Sequence[Any]], count: int, visit: Visit) -> None:
     if cut := [text for code, text in found if code in _INCOMPLETE]:
         raise SourceError(
             _("the source {key} cut the result short: {reason}", key=visit.credential, reason=cut[0]),
-            _("Raise that limit at the server, or ask for less."),
+            _("Raise that limit at the server, cast to a wider type, or ask for less."),
         )
     if found:
         message = _(

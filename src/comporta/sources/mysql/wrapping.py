@@ -1,11 +1,12 @@
-"""Asks for a TIMESTAMP or a BIT as a number, because what the server sends of them can be read two ways.
+"""Puts a query inside another, which asks for a plain number where the server would send a doubtful value.
 
 A TIMESTAMP comes as the session's clock reads, which is the same for two instants when summer time ends.
 A BIT comes as its bytes or as digits, by the query's plan, and nothing tells which.
+An integer that MariaDB computes comes in the bytes of the type that it expected, even if it needs more.
 """
 
 from comporta.model.sql_tokens import tokens
-from comporta.sources.mysql.columns import BIT, TIMESTAMP
+from comporta.sources.mysql.columns import BIT, TIMESTAMP, UNSIGNED_FLAG
 from comporta.sources.mysql.source import MYSQL
 from comporta.sources.mysql.wire import Column
 
@@ -14,11 +15,24 @@ _AS_NUMBER = {
     TIMESTAMP: "IF({0} IS NULL, NULL, CAST(COALESCE(UNIX_TIMESTAMP({0}), 0) * 1000000 AS SIGNED)) AS {0}",
     BIT: "CAST({0} AS UNSIGNED) AS {0}",
 }
+_WIDENED = "CAST({0} + 10000000000 AS SIGNED) - 10000000000 AS {0}"
+"""A cast alone would keep the narrow type."""
+_TINY, _NARROW = 1, (1, 2, 3, 9)
 
 
-def wrapped(sql: str, columns: list[Column], merged: bool) -> str:
+def undersized(sql: str, columns: list[Column]) -> list[Column]:
+    """The integers that MariaDB may size wrongly: a DIV by a fraction, and a YEAR that meets an unsigned TINYINT."""
+    divides = any(token.key == "DIV" for token in tokens(sql, MYSQL, ()))
+    narrow = (each for each in columns if each.computed and each.code in _NARROW)
+    return [
+        each for each in narrow if divides or (each.code == _TINY and each.flags & UNSIGNED_FLAG and each.length > 3)
+    ]
+
+
+def wrapped(sql: str, columns: list[Column], widened: list[Column], merged: bool) -> str:
     """Gives the same rows. Unless the two queries may be `merged`, the server keeps the inner one's in a table."""
-    items = (_AS_NUMBER.get(each.code, "{0}").format("`" + each.name.replace("`", "``") + "`") for each in columns)
+    forms = [_WIDENED if each in widened else _AS_NUMBER.get(each.code, "{0}") for each in columns]
+    items = (form.format("`" + each.name.replace("`", "``") + "`") for form, each in zip(forms, columns, strict=True))
     depth, outermost = 0, set()
     for token in tokens(sql, MYSQL, ()):
         depth += (token.key == "(") - (token.key == ")")
