@@ -1,8 +1,9 @@
 """What the nodes of one job share: its host, its warnings and the secrets to keep out of its words."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -56,7 +57,7 @@ class Session:
                 ),
                 _("Set that environment variable on the machine that runs the flow."),
             )
-        self.redact.add([password, *_texts([login.config.get(name) for name in SECRET_CONFIG])])
+        self.redact.add([password, *(text for name in SECRET_CONFIG for text in _secrets(login.config.get(name)))])
         return login.model_copy(update={"password": password})
 
     @contextmanager
@@ -103,10 +104,14 @@ def config_of(login: Login, shape: type[C]) -> C:
     return config
 
 
-def _texts(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)]
-    return [] if value is None else [str(value)]
+def _secrets(value: Any) -> list[str]:
+    """In a write-only key of `config`. Of a service account's key, only the private parts: errors name the rest."""
+    with suppress(ValueError, TypeError):
+        value = parsed if isinstance(parsed := json.loads(value), dict) else value
+    if not isinstance(value, dict):
+        return [] if value is None else [str(value)]
+    private = [item for key, item in value.items() if key.startswith("private_key")]
+    return list(map(str, private or value.values()))
 
 
 def _wrong_type(login: Login, types: Iterable[str]) -> SourceError:

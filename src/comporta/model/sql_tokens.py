@@ -8,6 +8,7 @@ import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import dropwhile
 from typing import Literal, NamedTuple, cast
 
 from comporta.model.variables import PLACEHOLDER, placeholders
@@ -37,6 +38,8 @@ class Dialect:
     plain_names: str = "[a-z_][a-z0-9_]*"
     """The stored names that need no quotes, unless they are reserved."""
     hash_comments: bool = False
+    statements: frozenset[str] = frozenset()
+    """Words that start another statement even with no semicolon."""
     fraction_digits: int = 6
     """Of a second, in a literal that every type of time takes."""
     zone_offsets: bool = True
@@ -127,19 +130,20 @@ def tokens(sql: str, dialect: Dialect, variables: Container[str] | None = None) 
 def without_terminator(sql: str, dialect: Dialect) -> str:
     """A finished query without its closing semicolons and comments, fit to stand in brackets."""
     found = tokens(sql, dialect, ())
+    if found and found[0].key == ";":
+        # As in ;WITH. A space keeps the places that the server's errors name.
+        sql = sql[: found[0].start] + " " + sql[found[0].end :]
     while found and found[-1].key == ";":
         found.pop()
     return sql[: found[-1].end] if found else ""
 
 
 _WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "INTO"})
-# SQL Server needs no semicolon between statements.
-_STATEMENTS = frozenset({"DROP", "ALTER", "CREATE", "GRANT", "COMMIT", "EXEC", "EXECUTE", "TRUNCATE"})
 
 
 def first_write(sql: str, dialect: Dialect) -> str | None:
     """The word or mark that keeps `sql` from being one read-only statement."""
-    found = tokens(sql, dialect)
+    found = list(dropwhile(lambda token: token.key == ";", tokens(sql, dialect)))
     while found and found[-1].key == ";":
         found.pop()
     opening = next((token for token in found if token.key != "("), None)
@@ -148,6 +152,6 @@ def first_write(sql: str, dialect: Dialect) -> str | None:
     for token, following in zip(found, [*found[1:], found[-1]], strict=True):
         # INSERT(…) is a text function in some databases.
         writes = token.key in _WRITES and following.key != "("
-        if token.key == ";" or writes or (dialect.name_quotes == "[]" and token.key in _STATEMENTS):
+        if token.key == ";" or writes or token.key in dialect.statements:
             return token.text
     return None

@@ -52,7 +52,9 @@ def _commented(shape: type[Shape], values: dict[str, Any], everything: bool = Tr
         if not (live or everything) or key in _FILLED_BY_COMMANDS - set(values):
             continue
         example = field.examples[0] if field.examples else None
-        value = values.get(key, example if field.is_required() or not field.default else field.default)
+        value = values.get(
+            key, example if field.is_required() or (field.examples and not field.default) else field.default
+        )
         inner = [each for each in (field.annotation, *get_args(field.annotation)) if is_shape(each)]
         if inner and key not in values and isinstance(example, dict) and get_origin(field.annotation) is not list:
             value = _Nested(_commented(inner[0], example))

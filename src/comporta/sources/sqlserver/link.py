@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.model.sql_tokens import tokens
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.fractions import note_finer_time
 from comporta.sources.dbapi.link import Link, Trouble
@@ -24,10 +23,6 @@ from comporta.sources.sqlserver.source import DIALECT, Config
 
 # A login in Portuguese reads 2026-03-02 as 3 February. In a deadlock, the ERP's own work is the one to go on.
 _SESSION = "SET DATEFORMAT ymd; SET NOCOUNT ON; SET ARITHABORT ON; SET ANSI_WARNINGS ON; SET DEADLOCK_PRIORITY LOW"
-# Reserved words of statements that may follow a query with no semicolon, and that no rollback undoes.
-_COMMANDS = re.compile(
-    "BACKUP|RESTORE|DBCC|KILL|SHUTDOWN|RECONFIGURE|CHECKPOINT|DENY|REVOKE|ROLLBACK|SET|TRIGGER|WRITETEXT|UPDATETEXT"
-)
 _PASSING_STATES = ("08001", "08003", "08007", "08S01", "40001", "HYT00", "HYT01")
 _PASSING_WORDS = re.compile("kill state|not currently available|currently busy|data movement|limit for the database")
 _FEWEST_ROWS, _MOST_ROWS, _BATCH_BYTES = 64, 16_384, 2 << 20
@@ -71,15 +66,6 @@ class SqlServerLink(Link[Config]):
     def begin(self) -> None:
         self.rows(_SESSION)
         self.connection.timeout = math.ceil(self.visit.timeout or 0)
-
-    def screened(self, sql: str) -> str:
-        found = tokens(sql, DIALECT, ())
-        if any(_COMMANDS.fullmatch(token.key) for token in found):
-            raise not_one_query()
-        if found and found[0].key == ";":
-            # As in ;WITH. A space keeps the places that the server's errors name.
-            sql = f"{sql[: found[0].start]} {sql[found[0].end :]}"
-        return super().screened(sql)
 
     def execute(self, sql: str) -> list[Field]:
         if not (described := super().execute(sql)):

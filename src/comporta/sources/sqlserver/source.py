@@ -11,8 +11,18 @@ from comporta.sources.server_config import ServerConfig, port_field
 from comporta.sources.source import Connection, Source, Visit
 
 # DATETIME refuses a fourth digit, and rounds the third to 1/300 s, which may be upward.
+# Reserved words of statements, which need no semicolon before them.
+_STATEMENTS = (
+    "DROP ALTER CREATE GRANT COMMIT EXEC EXECUTE TRUNCATE BACKUP RESTORE DBCC KILL SHUTDOWN RECONFIGURE CHECKPOINT "
+    "DENY REVOKE ROLLBACK SET TRIGGER WRITETEXT UPDATETEXT"
+)
 DIALECT = Dialect(
-    nested_comments=True, sqlglot="tsql", name_quotes="[]", plain_names="[A-Za-z_][A-Za-z0-9_]*", fraction_digits=2
+    statements=frozenset(_STATEMENTS.split()),
+    nested_comments=True,
+    sqlglot="tsql",
+    name_quotes="[]",
+    plain_names="[A-Za-z_][A-Za-z0-9_]*",
+    fraction_digits=2,
 )
 
 
