@@ -7,12 +7,12 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import big_join, csv_load, full_load, safeguards, whole_erp
+from benchmarks import big_join, csv_load, full_load, mariadb_load, safeguards, whole_erp
 from benchmarks.bed import Bed
 from scripts.postgres_server import postgres_server
 
 HERE = Path(__file__).parent
-PARTS = ("full-load", "safeguards", "csv", "join", "erp")
+PARTS = ("full-load", "safeguards", "csv", "join", "erp", "mariadb")
 
 
 def main() -> None:
@@ -32,6 +32,9 @@ def main() -> None:
         if name in arguments.only:
             with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
                 part.run(Path(folder), arguments.rows, arguments.repeats)
+    if "mariadb" in arguments.only:
+        with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
+            mariadb_load.run(Path(folder), arguments.rows * 2 // 5, arguments.repeats, arguments.dlt_python)
     if "erp" in arguments.only:
         with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
             whole_erp.run(Bed(port, 0, Path(folder)), arguments.repeats, arguments.dlt_python)

@@ -27,17 +27,17 @@ def run(*command: str, cwd: Path = ROOT) -> None:
         sys.exit(code)
 
 
-def apt_install(package: str) -> bool:
+def apt_install(*packages: str) -> bool:
     """Where this user may: as root, or through a sudo that asks nothing."""
     if not shutil.which("apt-get"):
         return False
     prefix = [] if os.geteuid() == 0 else ["sudo", "-n"]
     if prefix and not (shutil.which("sudo") and subprocess.run([*prefix, "true"], capture_output=True).returncode == 0):
         return False
-    print(f"Installing {package}", flush=True)
+    print(f"Installing {' '.join(packages)}", flush=True)
     apt = [*prefix, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-y"]
     subprocess.run([*apt, "update"], check=False)
-    return subprocess.run([*apt, "install", package], stdout=subprocess.DEVNULL, check=False).returncode == 0
+    return subprocess.run([*apt, "install", *packages], stdout=subprocess.DEVNULL, check=False).returncode == 0
 
 
 def environment(name: str, *requirements: str, pins: tuple[str, ...]) -> Path:
@@ -64,12 +64,6 @@ def project(extras: str = "") -> Path:
     return environment(".venv", "-c", "constraints.txt", "-e", f".{extras}", pins=("pyproject.toml", "constraints.txt"))
 
 
-def has_postgres() -> bool:
-    from scripts.postgres_server import programs
-
-    return bool(programs() or (apt_install("postgresql") and programs()))
-
-
 def demo(arguments: list[str]) -> None:
     folder = project()
     run(program(folder, "comporta"), "demo", *arguments, cwd=Path.cwd())
@@ -79,10 +73,7 @@ def demo(arguments: list[str]) -> None:
 
 def test(arguments: list[str]) -> None:
     python = program(project("[dev]"), "python")
-    if not has_postgres():
-        if os.environ.get("CI"):
-            sys.exit("PostgreSQL could not be installed, and CI skips nothing.")
-        print("PostgreSQL is not installed and this user may not install it, so the tests that need it are skipped.")
+    run(python, "-m", "scripts.servers")
     run(python, "-m", "scripts.dotnet_sdk")
     run(python, "-m", "pytest", "-n", "auto", *arguments)
 
@@ -104,9 +95,8 @@ def docs(_arguments: list[str]) -> None:
 
 
 def bench(arguments: list[str]) -> None:
-    python = program(project(), "python")
-    if not has_postgres():
-        sys.exit("The benchmark needs PostgreSQL's server programs. Install them, then run this again.")
+    python = program(project("[dev]"), "python")
+    run(python, "-m", "scripts.servers")
     pins = "benchmarks/dlt-requirements.txt"
     peer = environment(".venv-dlt", "-r", pins, pins=(pins,))
     run(python, "-m", "benchmarks.run", "--dlt-python", program(peer, "python"), *arguments)
@@ -115,7 +105,6 @@ def bench(arguments: list[str]) -> None:
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Comporta needs Python 3.11 or later.")
-    sys.path.insert(0, str(ROOT))
     tasks = {task.__name__: task for task in (demo, test, check, words, docs, bench)}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)

@@ -18,6 +18,7 @@ from comporta.model.i18n import _
 from comporta.model.logins import is_key, shown, url_parts
 from comporta.model.problems import problems
 from comporta.model.redaction import Redactor
+from comporta.sources.odbc.strings import fields_of
 from comporta.sources.registry import sources
 from comporta.sources.source import C, Connection, Source, Visit
 
@@ -108,6 +109,7 @@ def _secrets(value: Any) -> list[str]:
     """In a write-only key of `config`. Of a service account's key, only the private parts: errors name the rest."""
     with suppress(ValueError, TypeError):
         value = parsed if isinstance(parsed := json.loads(value), dict) else value
+    value = (fields_of(value) or value) if isinstance(value, str) else value
     if not isinstance(value, dict):
         return [] if value is None else [str(value)]
     private = [item for key, item in value.items() if key.startswith("private_key")]

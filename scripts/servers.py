@@ -1,0 +1,30 @@
+"""Installs, where this user may, the database servers and drivers that the tests start."""
+
+import os
+import sys
+
+from scripts import firebird_server, mariadb_server, postgres_server
+from scripts.dev import apt_install
+
+
+def _has_odbc() -> bool:
+    try:
+        import pyodbc
+    except ImportError:
+        return False
+    return {"SQLite3", "PostgreSQL Unicode"} <= set(pyodbc.drivers())
+
+
+_NEEDS = {
+    "PostgreSQL": (postgres_server.programs, ["postgresql"]),
+    "MariaDB": (mariadb_server.programs, ["mariadb-server"]),
+    "Firebird": (firebird_server.programs, ["firebird3.0-server", "firebird3.0-utils"]),
+    "ODBC": (_has_odbc, ["unixodbc", "libsqliteodbc", "odbc-postgresql"]),
+}
+
+if __name__ == "__main__":
+    lacking = {name: packages for name, (found, packages) in _NEEDS.items() if not found()}
+    if lacking and not apt_install(*(package for packages in lacking.values() for package in packages)):
+        if os.environ.get("CI"):
+            sys.exit(f"{', '.join(lacking)} could not be installed, and CI skips nothing.")
+        print(f"Not installed, and not installable by this user, so their tests are skipped: {', '.join(lacking)}.")
