@@ -16,6 +16,7 @@ from comporta.model.i18n import _
 class Database:
     def __init__(self, file: Path) -> None:
         self._file = file
+        self._idle: list[sa.Connection] = []
         self._writing = threading.Lock()
         url = sa.URL.create("sqlite", database=str(file))
         self._engine = sa.create_engine(url, connect_args={"timeout": 60}, max_overflow=-1)
@@ -27,18 +28,35 @@ class Database:
             raise
 
     def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
         self._engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         try:
-            with self._engine.connect() as connection:
+            with self._connection() as connection:
                 yield connection
         except sa.exc.DatabaseError as error:
             raise ComportaError(
                 _("the catalog {path} failed: {error}.", path=self._file, error=error.orig),
                 _("Check the disk's free space and the file's permissions; if it is damaged, restore a backup."),
             ) from error
+
+    @contextmanager
+    def _connection(self) -> Iterator[sa.Connection]:
+        """Kept whole between uses: taking one from the pool costs as much as a small query."""
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = self._engine.connect()
+        try:
+            yield connection
+            connection.rollback()
+        except BaseException:
+            connection.close()
+            raise
+        self._idle.append(connection)
 
     @contextmanager
     def write(self, durable: bool = True) -> Iterator[sa.Connection]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
@@ -21,6 +22,17 @@ RESOURCES = "resources"
 """The lease on changing any resource."""
 
 _WAIT_SECONDS = 0.05
+# Building a statement costs more than running it, and each run takes several leases.
+_TAKE = leases.insert().returning(leases.c.ticket)
+_RETURN = leases.delete().where(leases.c.ticket == sa.bindparam("own"))
+_AHEAD = (
+    sa.select(leases.c.ticket, leases.c.holder)
+    .where(leases.c.tenant_id == sa.bindparam("tenant"), leases.c.name == sa.bindparam("lease"))
+    .where(leases.c.ticket < sa.bindparam("own"))
+    # Only the first ones, so that a long queue does not spend its time asking who is alive.
+    .order_by(leases.c.ticket)
+    .limit(sa.bindparam("room"))
+)
 
 
 @dataclass(frozen=True)
@@ -99,14 +111,15 @@ class Holder:
 
     @contextmanager
     def _one(self, name: str, waiting: Callable[[str], None], room: int) -> Iterator[None]:
-        database = self.leases.database
+        database, tenant = self.leases.database, self.leases.tenant
         with database.write(durable=False) as connection:
-            insert = leases.insert().values(tenant_id=self.leases.tenant, name=name, holder=self.name)
-            ticket = connection.execute(insert.returning(leases.c.ticket)).scalar_one()
+            ticket = connection.execute(_TAKE, {"tenant_id": tenant, "name": name, "holder": self.name}).scalar_one()
+            place = {"tenant": tenant, "lease": name, "own": ticket, "room": room}
+            crowded = len(connection.execute(_AHEAD, place).all()) == room
         try:
-            if self._is_behind(name, ticket, room):
+            if crowded and self._is_behind(place):
                 waiting(name)
-                while self._is_behind(name, ticket, room):
+                while self._is_behind(place):
                     self.cancellation.check()
                     time.sleep(_WAIT_SECONDS)
             self.held.add(name)
@@ -115,18 +128,16 @@ class Holder:
             self.held.discard(name)
             # A ticket left behind, as on a full disk, ends with its holder.
             with suppress(ComportaError), database.write(durable=False) as connection:
-                connection.execute(leases.delete().where(leases.c.ticket == ticket))
+                connection.execute(_RETURN, {"own": ticket})
 
-    def _is_behind(self, name: str, ticket: int, room: int) -> bool:
-        earlier = (leases.c.tenant_id == self.leases.tenant, leases.c.name == name, leases.c.ticket < ticket)
-        with self.leases.database.read() as connection:
-            # Only the first ones, so that a long queue does not spend its time asking who is alive.
-            first = sa.select(leases.c.holder).where(*earlier).order_by(leases.c.ticket).limit(room)
-            holders = list(connection.scalars(first))
-        if len(holders) < room:
-            return False
-        dead = {holder for holder in holders if holder == self.name or not self.leases.is_alive(holder)}
-        if dead:
+    def _is_behind(self, place: dict[str, Any]) -> bool:
+        while True:
+            with self.leases.database.read() as connection:
+                ahead = connection.execute(_AHEAD, place).all()
+            if len(ahead) < place["room"]:
+                return False
+            dead = [ticket for ticket, holder in ahead if holder == self.name or not self.leases.is_alive(holder)]
+            if not dead:
+                return True
             with self.leases.database.write(durable=False) as connection:
-                connection.execute(leases.delete().where(*earlier, leases.c.holder.in_(dead)))
-        return not dead or self._is_behind(name, ticket, room)
+                connection.execute(_RETURN, [{"own": ticket} for ticket in dead])

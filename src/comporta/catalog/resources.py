@@ -16,6 +16,20 @@ from comporta.model.refs import Ref
 from comporta.model.values import Body, decode, encode
 
 
+def _is(table: sa.Table) -> sa.ColumnElement[bool]:
+    columns = {"tenant": table.c.tenant_id, "of_kind": table.c.kind, "of_id": table.c.id}
+    return sa.and_(*(column == sa.bindparam(name) for name, column in columns.items()))
+
+
+_COLUMNS = tables.resources.c
+_EDITION = sa.select(sa.func.sum(_COLUMNS.version)).where(_COLUMNS.tenant_id == sa.bindparam("tenant"))
+_MANAGED = sa.select(_COLUMNS.managed).where(_is(tables.resources))
+_SET = tables.resources.update().where(_is(tables.resources))
+_REVISE = _SET.values(version=_COLUMNS.version + 1)
+_SECRETS = tables.secrets.select().where(_is(tables.secrets))
+_FORGET = tables.secrets.delete().where(_is(tables.secrets), tables.secrets.c.name.not_in(sa.bindparam("staying")))
+
+
 @dataclass(frozen=True)
 class Resources:
     database: Database
@@ -41,11 +55,8 @@ class Resources:
 
     def edition(self) -> int:
         """Grows with every change to any resource."""
-        columns = tables.resources.c
         with self.database.read() as connection:
-            return (
-                connection.scalar(sa.select(sa.func.sum(columns.version)).where(columns.tenant_id == self.tenant)) or 0
-            )
+            return connection.scalar(_EDITION, {"tenant": self.tenant}) or 0
 
     def ever_used(self) -> set[Ref]:
         """The removed ones too."""
@@ -56,7 +67,7 @@ class Resources:
 
     def secrets(self, ref: Ref) -> dict[str, Any]:
         with self.database.read() as connection:
-            rows = connection.execute(tables.secrets.select().where(self._is(tables.secrets, ref))).all()
+            rows = connection.execute(_SECRETS, self._key(ref)).all()
         return {row.name: self.cipher.unseal(row.token, ref) for row in rows}
 
     def write(self, bodies: Mapping[Ref, Body | None], states: Mapping[Ref, str]) -> None:
@@ -65,24 +76,21 @@ class Resources:
             for ref, body in bodies.items():
                 self._put(connection, ref, body)
             for ref, state in states.items():
-                this = self._is(tables.resources, ref)
-                managed = connection.scalar(sa.select(tables.resources.c.managed).where(this)) or {}
-                connection.execute(tables.resources.update().where(this).values(managed={**managed, "_state": state}))
+                managed = connection.scalar(_MANAGED, self._key(ref)) or {}
+                connection.execute(_SET, {**self._key(ref), "managed": {**managed, "_state": state}})
 
     def _put(self, connection: sa.Connection, ref: Ref, body: Body | None) -> None:
         public, secrets = split_secrets(ref.kind, body or {})
         values = {"body": encode(public), "removed": body is None}
         key = {"tenant_id": self.tenant, "kind": ref.kind, "id": ref.id}
-        update = tables.resources.update().where(self._is(tables.resources, ref))
-        if not connection.execute(update.values(version=tables.resources.c.version + 1, **values)).rowcount:
+        if not connection.execute(_REVISE, self._key(ref) | values).rowcount:
             managed = {"criado_em": datetime.now(UTC).isoformat(timespec="seconds")}
-            connection.execute(tables.resources.insert().values(version=1, managed=managed, **key, **values))
+            connection.execute(tables.resources.insert(), {"version": 1, "managed": managed, **key, **values})
         # An omitted secret stays as it was; one whose place is gone goes with it.
         staying = [name for name in secret_places(ref.kind, public) if body is not None and name not in secrets]
-        gone = sa.and_(self._is(tables.secrets, ref), tables.secrets.c.name.not_in(staying))
-        connection.execute(tables.secrets.delete().where(gone))
+        connection.execute(_FORGET, {**self._key(ref), "staying": staying})
         for name, value in secrets.items():
             connection.execute(tables.secrets.insert().values(name=name, token=self.cipher.seal(value), **key))
 
-    def _is(self, table: sa.Table, ref: Ref) -> sa.ColumnElement[bool]:
-        return sa.and_(table.c.tenant_id == self.tenant, table.c.kind == ref.kind, table.c.id == ref.id)
+    def _key(self, ref: Ref) -> dict[str, Any]:
+        return {"tenant": self.tenant, "of_kind": ref.kind, "of_id": ref.id}

@@ -11,6 +11,21 @@ from comporta.catalog.database import Database
 from comporta.catalog.tables import run_lines, runs
 from comporta.model.values import Value
 
+# Those that every run uses are built once.
+_OPEN = runs.insert().returning(runs.c.id)
+_UPDATE = runs.update().where(runs.c.id == sa.bindparam("run"))
+_CLOSE = _UPDATE.where(runs.c.holder.is_not(None))
+_ADD_LINE = run_lines.insert()
+_HOLDERS = sa.select(runs.c.holder).where(runs.c.holder > "")
+_LATEST = (
+    sa.select(runs.c.record)
+    .where(runs.c.tenant_id == sa.bindparam("tenant"), runs.c.flow_id == sa.bindparam("flow"))
+    .order_by(runs.c.id.desc())
+    .limit(sa.bindparam("most"))
+)
+_LATEST_WRITING = _LATEST.where(runs.c.writing)
+_LATEST_LOADS = _LATEST.where(runs.c.load_type.is_not(None))
+
 
 class Lineage(Value):
     """How a run's rows came about."""
@@ -48,17 +63,15 @@ class Runs:
         writing = not record.dry_run and record.action != "verify"
         values = {"flow_id": record.flow_id, "agent_id": record.agent_id, "holder": holder, "writing": writing}
         with self.database.write(durable=False) as connection:
-            id = connection.execute(
-                runs.insert().values(tenant_id=self.tenant, record={}, **values).returning(runs.c.id)
-            ).scalar_one()
+            id = connection.execute(_OPEN, {"tenant_id": self.tenant, "record": {}, **values}).scalar_one()
             record = record.model_copy(update={"job_id": id})
-            connection.execute(runs.update().where(runs.c.id == id).values(record=record.as_json()))
+            connection.execute(_UPDATE, {"run": id, "record": record.as_json()})
         return record
 
     def update(self, record: RunRecord, intent: Intent | None = None) -> None:
         values = {"record": record.as_json(), "agent_id": record.agent_id, "intent": intent and intent.as_json()}
         with self.database.write(durable=intent is not None) as connection:
-            connection.execute(runs.update().where(runs.c.id == record.job_id).values(**values))
+            connection.execute(_UPDATE, {"run": record.job_id, **values})
 
     def close(self, record: RunRecord, lineage: Lineage | None, lines: list[str]) -> None:
         """Only the first to close a run has its way."""
@@ -67,9 +80,8 @@ class Runs:
             values["undoes"] = record.undoes
         if lineage:
             values |= {**dict(lineage), "definition": json.dumps(lineage.definition, sort_keys=True)}
-        still_open = sa.and_(runs.c.id == record.job_id, runs.c.holder.is_not(None))
         with self.database.write() as connection:
-            if connection.execute(runs.update().where(still_open).values(**values)).rowcount:
+            if connection.execute(_CLOSE, {"run": record.job_id, **values}).rowcount:
                 _add_lines(connection, record.job_id, lines)
 
     def log(self, run: int, line: str) -> None:
@@ -79,7 +91,7 @@ class Runs:
     def holders(self) -> set[str]:
         """Of the runs that are not closed."""
         with self.database.read() as connection:
-            return set(connection.scalars(sa.select(runs.c.holder).where(runs.c.holder > "")))
+            return set(connection.scalars(_HOLDERS))
 
     def unclosed(self) -> list[OpenRun]:
         with self.database.read() as connection:
@@ -91,17 +103,16 @@ class Runs:
         ]
 
     def latest(self, flow: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
-        query = sa.select(runs.c.record).where(self._of(flow)).order_by(runs.c.id.desc()).limit(limit)
-        query = query.where(runs.c.writing) if writing_only else query
-        with self.database.read() as connection:
-            return [RunRecord.model_validate(record) for record in connection.scalars(query)]
+        return self._records(_LATEST_WRITING if writing_only else _LATEST, flow, limit)
 
     def last_load(self, flow: int) -> RunRecord | None:
         """The last that ended well."""
-        query = sa.select(runs.c.record).where(self._of(flow), runs.c.load_type.is_not(None))
+        return next(iter(self._records(_LATEST_LOADS, flow, 1)), None)
+
+    def _records(self, query: sa.Executable, flow: int, limit: int) -> list[RunRecord]:
         with self.database.read() as connection:
-            record = connection.scalar(query.order_by(runs.c.id.desc()).limit(1))
-        return RunRecord.model_validate(record) if record else None
+            found = connection.scalars(query, {"tenant": self.tenant, "flow": flow, "most": limit})
+            return list(map(RunRecord.model_validate, found))
 
     def find(self, run: int) -> RunRecord | None:
         with self.database.read() as connection:
@@ -143,4 +154,4 @@ class Runs:
 
 def _add_lines(connection: sa.Connection, run: int, lines: list[str]) -> None:
     now = datetime.now(UTC)
-    connection.execute(run_lines.insert(), [{"run_id": run, "at": now, "text": line} for line in lines])
+    connection.execute(_ADD_LINE, [{"run_id": run, "at": now, "text": line} for line in lines])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
 from typing import Any
 
 from comporta.api.jobs import Cursor, Sink
@@ -22,6 +23,7 @@ from comporta.model.share import Share
 from comporta.model.sinks import sink_key, sink_mode
 from comporta.model.values import Body, digest
 from comporta.model.variables import SYSTEM
+from comporta.nodes.registry import node_kinds
 from comporta.tenant.estate import Estate
 from comporta.warehouse.cursor import lowest, table_cursor
 from comporta.warehouse.snapshot import Snapshot
@@ -59,7 +61,7 @@ class Order:
     def table_refs(self) -> list[Ref]:
         return [Ref("table", target.id) for target in self.targets]
 
-    @property
+    @cached_property
     def signature(self) -> str:
         """Work done under one signature is of no use under another."""
         return digest([self.agent, *(self.resources.bodies[ref] for ref in (self.ref, *self.table_refs))])
@@ -88,7 +90,8 @@ class Order:
         """What every job of this flow carries."""
         tenants = self.resources.find(Variables, VARIABLES.id) or Variables(items=[])
         own = {item.key: item.value for item in self.flow.development_variables}
-        last = self.estate.catalog.runs.last_load(self.request.flow_id)
+        infers = any(kind.infers for node in self.flow.nodes.processors if (kind := node_kinds().get(node.kind)))
+        last = self.estate.catalog.runs.last_load(self.request.flow_id) if infers else None
         return {
             "known_columns": {node.id: node.columns for node in (last.nodes if last else []) if node.columns},
             "timezone": self.estate.catalog.zone.key,

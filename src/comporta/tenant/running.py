@@ -52,7 +52,7 @@ def run_flow(estate: Estate, request: RunRequest, watch: Watch) -> RunRecord:
         started_when=now,
     )
     with estate.work(watch.cancellation) as (holder, bench):
-        run = _Run(estate, request, watch, holder, bench, estate.catalog.runs.open(queued, holder.name))
+        run = _Run(estate, request, watch, holder, bench, order, estate.catalog.runs.open(queued, holder.name))
         try:
             with holder.hold([order.ref], run.waiting):
                 close_killed_runs(estate)
@@ -72,13 +72,14 @@ class _Run:
     watch: Watch
     holder: Holder
     bench: Workbench
+    first: Order
     record: RunRecord
     intent: Intent | None = None
 
     def to_the_end(self) -> RunRecord:
         opened = self.record
         for count in range(_ATTEMPTS):
-            order = self._order()
+            order = self._order(self.first)
             self.record = opened.model_copy(update={"status": "running", "agent_id": order.agent})
             self.estate.catalog.runs.update(self.record)
             attempt = Attempt(order, self._host(order), self.bench, self.record)
@@ -102,7 +103,10 @@ class _Run:
     def _log(self, line: str) -> None:
         self.estate.catalog.runs.log(self.record.job_id, line)
 
-    def _order(self) -> Order:
+    def _order(self, earlier: Order) -> Order:
+        """As the resources are now."""
+        if self.estate.resources() is earlier.resources:
+            return earlier
         return runnable_order(self.estate, self.request, self.record.started_when)
 
     def _host(self, order: Order) -> EmbeddedHost:
@@ -117,7 +121,7 @@ class _Run:
         plan = _ACTIONS[attempt.order.action](attempt)
         with self.holder.hold(attempt.order.table_refs, self.waiting):
             self.watch.progress(Progress(step="writing"))
-            order = self._order()
+            order = self._order(attempt.order)
             snapshots = order.snapshots()
             if order.signature != attempt.order.signature or (planned := plan(order, snapshots)) is None:
                 return None
@@ -159,10 +163,10 @@ class _Run:
         """The rows are in place by now, so a failure here is logged and tried again by the next run."""
         for target, change in changes:
             try:
-                if change.snapshot.delta is None:
-                    # A table that was just made has nothing old.
-                    self.estate.catalog.vacuums.note(target.id, datetime.now(UTC))
-                elif upkeep.is_due(self.estate, attempt.planner(change.snapshot), target.table, change.result):
+                # A table that was just made has nothing to merge, and nothing old.
+                if change.snapshot.delta and upkeep.is_due(
+                    self.estate, attempt.planner(change.snapshot), target.table, change.result
+                ):
                     planner = attempt.planner(self.estate.snapshot(target.id))
                     upkeep.keep_up(self.estate, planner, target.table, self.holder, asked=False)
             except Exception as error:
