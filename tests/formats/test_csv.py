@@ -41,7 +41,7 @@ def spelled(*pairs):
 SAVINGS = {
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32")},
     **{f"delimiter {each!r}": saved(delimiter=each) for each in ",\t|"},
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "doubled line ends": saved(lineterminator="\r\r\n"),
@@ -193,7 +193,7 @@ def test_conventions_and_options_settle_a_row(tmp_path, text, options, row):
         ("a;b\nPromoção;1\n".encode("cp850"), {}, ["cp850"]),
         ("a;b\nPromoção;1\n".encode("mac-roman"), {}, ["mac-roman"]),
         ("a;b\n1;2\n3;4".encode("utf-16")[:-1], {}, ["line 3", "cut short"]),
-        (gzip.compress(CLEAN.encode())[:-12], {}, ["a.csv cannot be read"]),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, ["a.csv cannot be read"]),
         (b"a;b\n1;2\n\0\0\0", {}, ["line 3", "zero byte"]),
         (b"PK\x03\x04....", {}, ["ExtractFile"]),
         ("", {}, ["a.csv is empty"]),
