@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from comporta.model.errors import DataError
 from comporta.model.sql_landing import InSql
-from comporta.model.sql_tokens import POSTGRESQL, first_write
+from comporta.model.sql_tokens import POSTGRESQL, Dialect, first_write, without_terminator
 from comporta.model.variables import EmptyCursor, EndOfDay, Rendering
 
 OCTOBER = {"StartDate": date(2026, 10, 1), "EndDate": EndOfDay(date(2026, 10, 31)), "LastDataPoint": EmptyCursor()}
@@ -136,3 +136,9 @@ def test_a_value_may_not_close_dollar_quotes():
 )
 def test_what_counts_as_read_only(sql, word):
     assert first_write(sql, POSTGRESQL) == word
+
+
+@pytest.mark.parametrize("sql", [";WITH a AS (SELECT 1) SELECT * FROM a", "SELECT 1 FROM a INNER MERGE JOIN b;\n/"])
+def test_the_habits_of_other_tools_are_one_query(sql):
+    assert first_write(sql, Dialect()) is None
+    assert without_terminator(sql, Dialect()).strip() == sql.strip(";\n/")

@@ -226,3 +226,17 @@ def test_a_credential_that_only_a_variable_names_must_be_pushed_too(project):
     project.edit("credential", "erp_", "other_")
     project.run(None, "--var", "BANCOS=erp", code=9)
     assert "differs from what was pushed: credentials/" in project.errors
+
+
+def test_a_sweep_of_one_database_is_refused_for_a_flow_of_several(offline):
+    offline.duck(DAYS)
+    offline.save("credential", 2, key="outra", type="duckdb", config={"database": "erp.duckdb"})
+    reader = node("source", "ExtractDuckDB", Credential="var-BANCOS", SQL=CHANGES)
+    load = {"key": ["ID"], "lookback": "1d", "key_sweep": {"sql": "SELECT id FROM t", "credentialId": 1}}
+    offline.ready([reader], "Incremental", "TS", **load)
+    offline.run(None, "--var", "BANCOS=erp")
+    offline.run("KeySweep", "--var", "BANCOS=erp")
+    assert "several databases" in offline.run("KeySweep", "--var", "BANCOS=erp,outra", code=9)["message"]
+    other = node("b", "ExtractDuckDB", Credential="outra", SQL=CHANGES)
+    offline.ready([offline.query(CHANGES), other, node("all", "Union", "source", "b")], "Incremental", "TS", **load)
+    assert [issue["code"] for issue in offline.issues()] == ["sweep-filtered"]

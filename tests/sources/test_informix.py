@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from comporta.model.errors import SourceError
 from comporta.sources.informix.link import InformixLink
 from comporta.sources.informix.source import Config
 from comporta.sources.odbc.strings import fields_of
@@ -136,3 +137,9 @@ def test_the_real_driver_manager_without_ibms_driver_gives_advice(tmp_path):
         message = failure(trial, "SELECT 1")
     assert "Client SDK" in message
     assert "tries" not in message
+
+
+def test_names_in_ucs4_are_refused():
+    link = InformixLink.__new__(InformixLink)
+    with pytest.raises(SourceError, match="UNICODE=UCS-2"):
+        link.field(("i\0d\0", int, None, 10, 10, 0, True))

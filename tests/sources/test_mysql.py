@@ -24,6 +24,7 @@ from comporta.sources.source import Visit
 from comporta.testing.sources import TABLE, SourceSuite, Specimen, Trial
 from scripts.mariadb_server import connect, is_mysql, mariadb_server, programs
 from scripts.postgres_server import free_port
+from tests.support.project import invoke
 
 pytestmark = pytest.mark.skipif(not (programs() or os.environ.get("CI")), reason="MariaDB is not installed")
 
@@ -486,3 +487,22 @@ def test_the_listing_has_views_sizes_and_automatic_columns(plain, trial_on):
         ("decimal", False),
     ]
     assert (["n", "id"], True) in [(each.columns, each.unique) for each in notes.indexes]
+
+
+def test_variables_reach_what_only_looks_like_a_comment(plain, trial_on):
+    trial = trial_on(plain)
+    trial.flow("SELECT 5--1 /*! + {FlowId} */ AS id, '{LoadType}' AS tipo -- {Nada}")
+    assert (trial.load().warnings, trial.rows("ID", "TIPO")) == ([], [(7, "Total")])
+
+
+@pytest.mark.skipif(is_mysql(), reason="MySQL has no seq_ tables")
+def test_a_discovered_flow_sees_new_rows_that_have_no_change_time_yet(plain, trial_on, tmp_path):
+    trial = trial_on(plain)
+    trial.specimen.create(id="INT PRIMARY KEY", mexido="TIMESTAMP NOT NULL DEFAULT 0 ON UPDATE CURRENT_TIMESTAMP")
+    trial.specimen.execute(f"INSERT INTO {TABLE} SELECT seq, now() FROM seq_1_to_12000")
+    trial.specimen.execute(f"ANALYZE TABLE {TABLE}")
+    assert invoke("discover", "origem", "--include", TABLE, "--workspace", tmp_path / "workspace")[0] == 0
+    assert invoke("flow", "run", "--all", "--push", "--workspace", tmp_path / "workspace")[0] == 0
+    trial.specimen.execute(f"INSERT INTO {TABLE} (id) VALUES (20001)")
+    record = trial.load()
+    assert (record.context, record.inserted) == ("Incremental", 1)

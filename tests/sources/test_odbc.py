@@ -237,3 +237,32 @@ def test_lint_flags_a_misplaced_secret_without_telling_it(offline, config, words
 @given(st.text("a;={} \n'"), st.text("a;={} "))
 def test_a_value_stays_one_field(first, second):
     assert fields_of(written({"A": first, "B": second})) == {"A": first, "B": second}
+
+
+def test_a_statement_cannot_hide_in_the_quotes_of_one_database(lite, sqlite, tmp_path, postgresql):
+    delete = f"DELETE FROM {TABLE}; COMMIT"
+    hidden = {
+        f"SELECT 1 AS [a'b]; {delete}; SELECT 1 AS [c'd]": (lite, sqlite),
+        f"SELECT $$'$$) q; COMMIT; BEGIN READ WRITE; {delete}; SELECT * FROM (SELECT $$'$$": (None, postgresql),
+    }
+    with trying(tmp_path / "other", postgresql) as other:
+        for sql, (trial, specimen) in hidden.items():
+            specimen.create(id="integer")
+            specimen.insert([1])
+            (trial or other).flow(sql)
+            assert "not one query" in (trial or other).run().message
+
+
+def test_a_quote_in_a_value_is_refused_where_its_place_is_in_doubt(trial):
+    trial.flow("SELECT 1 AS id, $$d'agua$$ AS a, '{N}' AS n")
+    assert ":raw" in trial.run(N="D'Avila").message
+    trial.load(N="Avila")
+    assert trial.rows("A", "N") == [("d'agua", "Avila")]
+
+
+def test_sqlite_has_no_text_in_double_quotes_and_lists_generated_columns(lite, sqlite):
+    sqlite.create(id="integer", dobro="INT GENERATED ALWAYS AS (id * 2) STORED")
+    lite.flow(f'SELECT "id", "cidade" FROM {TABLE}')
+    assert "no such column: cidade" in lite.run().message
+    [table] = lite.tenant.inspect_credential(1, True, Watch()).tables
+    assert [column.name for column in table.columns] == ["id", "dobro"]

@@ -162,6 +162,7 @@ def test_the_connection_string(trial, server, changes, sent):
         ("08001", "SSL Provider: [error:0A000086:certificate verify failed]", False, "trustServerCertificate"),
         ("42000", '[SQL Server]Não é possível abrir o banco de dados "erp".', False, "origem: Não é possível"),
         ("40001", "[SQL Server]A transação entrou em deadlock.", True, "deadlock"),
+        ("08001", "TCP Provider: Error code 0x2746", True, "TLS 1.2"),
         ("HYT00", "Login timeout expired", True, "timeout"),
     ],
 )

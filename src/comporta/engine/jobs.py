@@ -31,13 +31,16 @@ from comporta.engine.scopes import printed
 from comporta.engine.session import Session, config_of, source_of
 from comporta.engine.stage import Stager
 from comporta.engine.variables import warn_of
-from comporta.model.errors import SourceError
+from comporta.model.errors import RefusedError, SourceError
 from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.logins import credential_keys, variable_of
 from comporta.model.sql_landing import InSql
 from comporta.model.values import digest
 from comporta.model.variables import Rendering, placeholders
+from comporta.nodes.registry import node_kinds
 from comporta.nodes.wiring import runs_first
-from comporta.sources.registry import SERVICES
+from comporta.sources.registry import SERVICES, sources
 
 _COUNT_SECONDS = 10
 
@@ -93,10 +96,17 @@ def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
         host.progress("key_sweep", seen)
         return batch
 
-    with session.worded(), GraphRun(job, Flow.model_validate(job.flow), [], session, _unstaged) as graph:
-        if any(placeholders(job.sql)):
+    flow = Flow.model_validate(job.flow)
+    databases = [
+        node for node in flow.nodes.processors if (kind := node_kinds().get(node.kind)) and kind.source in sources()
+    ]
+    varying = [key for node in databases if variable_of(key := str(node.options.get("Credential")))]
+    with session.worded(), GraphRun(job, flow, [], session, _unstaged) as graph:
+        if varying or any(placeholders(job.sql)):
             graph.configure()
         rendering = Rendering(graph.scopes.values())
+        for credential in varying:
+            _refuse_other_databases(credential, job.credential, rendering)
         sql = InSql(source_of(host.login(job.credential)).dialect)(job.sql, rendering)
         warn_of(rendering, session.warn)
         session.log(f"key_sweep: {sql.strip()}")
@@ -104,6 +114,20 @@ def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
             stream = node_output(connection.query(sql), True, session.warn)
             files = write_files(Stream(stream.schema, map(counted, stream.batches)), host.staging)
     return SweepResult(columns=columns_of(stream.schema), files=files, warnings=session.warnings)
+
+
+def _refuse_other_databases(credential: str, swept: str, rendering: Rendering) -> None:
+    name = variable_of(credential)
+    keys = credential_keys(credential, rendering, several=True) if name in rendering.values else []
+    if len(keys) != 1:
+        raise RefusedError(
+            _(
+                "{credential} may name several databases, and the key query reads only {key}.",
+                credential=credential,
+                key=swept,
+            ),
+            _("The rows of the others would be deleted. Give each database a flow of its own."),
+        )
 
 
 def run_preview(job: PreviewJob, host: JobHost) -> Rows:

@@ -42,6 +42,7 @@ ADVICE: dict[str, list[Rule]] = {
         bounds.moving_window,
         bounds.lookback,
         sweeps.filtered,
+        sweeps.united,
     ]
 }
 

@@ -50,6 +50,19 @@ def filtered(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
         yield text.warning(row.tokens[span[0]].start, "sweep-filtered", message)
 
 
+def united(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
+    for node in flow.nodes.processors if flow.key_sweep else ():
+        keys = {str(key) for each in flow.nodes.upstream([node]) if (key := each.options.get("Credential"))}
+        if node.kind == "Union" and len(keys) > 1:
+            message = _(
+                "{id} unites the rows of {keys}, and the key query reads one database. "
+                "The others' rows would be deleted.",
+                id=node.id,
+                keys=", ".join(sorted(keys)),
+            )
+            yield warning(ref, ("key_sweep",), "sweep-filtered", message)
+
+
 def _conditions(row: Row, clauses: tuple[str, ...]) -> Iterator[Span]:
     """The parts, joined by AND, of each such clause. An outer join's conditions hold no row back."""
     for start in (index for index in range(len(row.tokens)) if row.key(index) in clauses):

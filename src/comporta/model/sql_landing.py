@@ -37,6 +37,8 @@ class InSql:
             token, value = around(place), rendering.values[place.name]
             if isinstance(value, datetime) and place.format is None:
                 text = time_literal(value, dialect)
+            if dialect.rivals and re.search(r"""['"`$\]]""", text):
+                _refuse_doubt(sql, place, token, dialect, rendering)
             if token.kind != "variable":
                 return _quoted(token, place.name, text, dialect)
             if place.name == "LastDataPoint" and place.format is None:
@@ -49,6 +51,19 @@ class InSql:
         finished = substitute(sql, rendering, escape, live=lambda place: around(place).kind != "comment")
         note_copied_end(finished, rendering)
         return finished
+
+
+def _refuse_doubt(sql: str, place: Placeholder, token: Token, dialect: Dialect, rendering: Rendering) -> None:
+    for rival in dialect.rivals:
+        theirs = next(each for each in scan(sql, rival, rendering.values) if each.end > place.start)
+        if (theirs.end, theirs.kind == "variable") != (token.end, token.kind == "variable"):
+            raise DataError(
+                _(
+                    "the variable {name} holds a quote, and databases differ on which quotes it stands in.",
+                    name=place.name,
+                ),
+                _("Escape the value as this database wants, and add :raw after the variable's name."),
+            )
 
 
 def time_literal(value: datetime, dialect: Dialect) -> str:

@@ -38,6 +38,10 @@ class Dialect:
     plain_names: str = "[a-z_][a-z0-9_]*"
     """The stored names that need no quotes, unless they are reserved."""
     hash_comments: bool = False
+    mysql_comments: bool = False
+    """`--` needs a space after it, and `/*! … */` is code."""
+    rivals: tuple["Dialect", ...] = ()
+    """Where the database is not known: the other ways in which it may read quotes and comments."""
     statements: frozenset[str] = frozenset()
     """Words that start another statement even with no semicolon."""
     fraction_digits: int = 6
@@ -72,9 +76,11 @@ def _lexer(dialect: Dialect) -> re.Pattern[str]:
     escaping = {quote: rf"{quote}(?:[^{quote}\\]+|\\.|{quote}{quote})*+{quote}?" for quote in "'\""}
     triple = r"""(?P<{0}>'{{3}}|"{{3}})(?:\\.|.)*?(?:(?P={0})|\Z)"""
     q_string = r"[nN]?[qQ]'(?:\[.*?\]'|\(.*?\)'|\{.*?\}'|<.*?>'|(?P<mark>[^\s\[({<]).*?(?P=mark)'|.*)"
-    opening, closing = map(re.escape, dialect.name_quotes or '""')
+    comments = r"--(?!\S)[^\r\n]*|/\*(?!M?!)" if dialect.mysql_comments else r"--[^\r\n]*|/\*"
+    marks = [re.escape(mark) for mark in '""' + dialect.name_quotes]
+    pairs = list(zip(marks[::2], marks[1::2], strict=True))
     rules = {
-        "comment": _either(r"--[^\r\n]*|/\*", dialect.hash_comments and r"\#[^\r\n]*"),
+        "comment": _either(comments, dialect.hash_comments and r"\#[^\r\n]*"),
         "raw_string": _either(
             dialect.dollar_strings and r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)",
             dialect.q_strings and q_string,
@@ -87,9 +93,8 @@ def _lexer(dialect: Dialect) -> re.Pattern[str]:
         ),
         "string": r"[nN]?'(?:[^']+|'')*+'?",
         "name": _either(
-            r'"(?:[^"]+|"")*+"?',
-            rf"{opening}(?:[^{closing}]+|{closing}{closing})*+{closing}?",
-            rf'(?<=[\w"{closing}]\.)[^\W\d][\w$]*',
+            *(rf"{opening}(?:[^{closing}]+|{closing}{closing})*+{closing}?" for opening, closing in pairs),
+            rf"(?<=[\w{''.join(marks[1::2])}]\.)[^\W\d][\w$]*",
         ),
         "variable": r"\{\w+\}",
         "word": r"[^\W\d][\w$]*",
@@ -127,13 +132,17 @@ def tokens(sql: str, dialect: Dialect, variables: Container[str] | None = None) 
     return [token for token in scan(sql, dialect, variables) if token.kind != "comment"]
 
 
+_ENDS = (";", "/")
+"""SQL*Plus ends a statement with a slash."""
+
+
 def without_terminator(sql: str, dialect: Dialect) -> str:
     """A finished query without its closing semicolons and comments, fit to stand in brackets."""
     found = tokens(sql, dialect, ())
     if found and found[0].key == ";":
         # As in ;WITH. A space keeps the places that the server's errors name.
         sql = sql[: found[0].start] + " " + sql[found[0].end :]
-    while found and found[-1].key == ";":
+    while found and found[-1].key in _ENDS:
         found.pop()
     return sql[: found[-1].end] if found else ""
 
@@ -144,14 +153,16 @@ _WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "INTO"})
 def first_write(sql: str, dialect: Dialect) -> str | None:
     """The word or mark that keeps `sql` from being one read-only statement."""
     found = list(dropwhile(lambda token: token.key == ";", tokens(sql, dialect)))
-    while found and found[-1].key == ";":
+    while found and found[-1].key in _ENDS:
         found.pop()
     opening = next((token for token in found if token.key != "("), None)
     if opening is None or opening.key not in ("SELECT", "WITH", "VALUES", "TABLE", "FROM"):
         return opening.text if opening else sql.strip()
     for token, following in zip(found, [*found[1:], found[-1]], strict=True):
-        # INSERT(…) is a text function in some databases.
-        writes = token.key in _WRITES and following.key != "("
+        # INSERT(…) is a text function in some databases, and MERGE JOIN a hint.
+        writes = token.key in _WRITES and following.key not in ("(", "JOIN", "UNION")
         if token.key == ";" or writes or token.key in dialect.statements:
             return token.text
-    return None
+    # What is inside quotes for one database may be a second statement for another.
+    others = (tokens(without_terminator(sql, dialect), rival, ()) for rival in dialect.rivals)
+    return ";" if any(token.key == ";" for each in others for token in each) else None

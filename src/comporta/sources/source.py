@@ -82,7 +82,8 @@ def driver(module: str, package: str, extra: str) -> Any:
         return import_module(module)
     except ImportError as error:
         missing = isinstance(error, ModuleNotFoundError)
-        advice = _("Install it with: {command}", command=f"{sys.executable} -m pip install {package}")
+        command = f"{sys.executable} -m pip install {package}"
+        advice = _("Install it with: {command}", command=command)
         raise SourceError(
             _(
                 "the driver {package}, of the extra {extra}, cannot be loaded: {reason}.",

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import signal
 import threading
 from contextlib import suppress
@@ -101,6 +102,10 @@ def trouble_of(error: Exception, config: Config) -> Trouble:
     if isinstance(error, UnicodeError) or codes & _MISWRITTEN_TEXT:
         other = _("Set charset to one that has this text. Leave it out unless the database has charset NONE.")
         return Trouble(reason, advice=other if config.charset else charset_advice())
+    if re.search(r'conversion error from string "\d{4}-\d\d-\d\d \d', reason):
+        return Trouble(
+            reason, advice=_("A DATE takes no time of day. Cast to TIMESTAMP, or add the format :yyyy-MM-dd.")
+        )
     if config.serverType == "Embedded" and _UNAVAILABLE in codes:
         return Trouble(reason, advice=_("Install Firebird's engine beside its client library, or use a server."))
     return Trouble(reason, transient=bool(codes & _PASSING.keys()) and not codes & _UNKNOWN_HOST)

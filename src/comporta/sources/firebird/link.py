@@ -26,6 +26,8 @@ _BATCH_BYTES = 2 << 20
 _ABOUT = """SELECT RDB$GET_CONTEXT('SYSTEM', 'ENGINE_VERSION'), TRIM(COALESCE(RDB$CHARACTER_SET_NAME, 'NONE'))
     FROM RDB$DATABASE"""
 
+_ALIASES = {"LATIN1": "ISO8859_1", "ISO88591": "ISO8859_1", "WIN_1252": "WIN1252", "DOS_850": "DOS850"}
+
 
 class FirebirdLink(Link[Config]):
     dialect = FIREBIRD
@@ -35,7 +37,8 @@ class FirebirdLink(Link[Config]):
         self._driver = load_driver()
         self.errors = (self._driver.Error,)
         charset = config.charset or "UTF8"
-        self._decoding = Decoding(charset, self._driver.CHARSET_MAP.get(charset) or "ascii", {})
+        encoding = self._driver.CHARSET_MAP.get(_ALIASES.get(charset, charset))
+        self._decoding = Decoding(charset, encoding or "ascii", {})
         self._columns: list[Column] = []
         self._statement: Any = None
         self._version = self._stored_charset = ""

@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.sources.dbapi.fields import Field, decimal_field
 from comporta.sources.dbapi.link import Trouble
@@ -72,6 +73,11 @@ class InformixLink(OdbcLink[Config]):
 
     def field(self, description: Any) -> Field:
         name, kind, _shown, _size, precision, scale, _nullable = description
+        if "\0" in name:
+            raise SourceError(
+                _("the driver gives column names in UCS-4, which the driver manager does not read."),
+                _("Add the line UNICODE=UCS-2 under [ODBC] in odbc.ini."),
+            )
         # A DECIMAL(p) floats: its scale is given as 255, or as 0.
         if kind is Decimal and scale:
             return decimal_field(name, precision, scale)

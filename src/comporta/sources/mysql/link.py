@@ -98,7 +98,7 @@ class MySQLLink(Link[Config]):
                 ),
                 _("Write a backslash twice, a quote twice, and other characters with CHAR()."),
             )
-        # What looks like a closing comment stays, as the server runs `/*! … */` and subtracts in `5--1`.
+        # A closing `*/` is code here, and stays.
         return sql[: next((token.start for token in found if token.key == ";"), None)]
 
     def execute(self, sql: str) -> list[Field]:

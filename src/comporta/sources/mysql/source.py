@@ -16,6 +16,7 @@ MYSQL = Dialect(
     name_quotes="``",
     plain_names="[A-Za-z][A-Za-z0-9_]*",
     hash_comments=True,
+    mysql_comments=True,
     zone_offsets=False,
 )
 

@@ -1,7 +1,7 @@
 """Lists tables through ODBC's catalogue functions. Their results are read by position, as the standard fixes it."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +23,8 @@ class Hints:
     partial: Container[tuple[str | None, str]] = ()
     """The schema and name of each index that covers only some rows."""
     rows: Mapping[tuple[str | None, str], Any] = field(default_factory=dict)
+    columns: Sequence[Sequence[Any]] = ()
+    """Those that it leaves out, as ColumnRows."""
 
 
 def list_tables(ask: Ask, hints: Hints) -> list[SourceTable]:
@@ -42,7 +44,7 @@ def list_tables(ask: Ask, hints: Hints) -> list[SourceTable]:
         tables.append(TableRow(*place, view, hints.rows.get(place, estimate)))
         key = [] if view else [row[3] for row in sorted(ask("primaryKeys", False, where), key=lambda row: row[4])]
         indexes += _indexes(place, key, statistics, hints)
-    return source_tables(tables, columns, indexes)
+    return source_tables(tables, [*columns, *hints.columns], indexes)
 
 
 def _is_automatic(column: Any) -> bool:

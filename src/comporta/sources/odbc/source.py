@@ -8,12 +8,15 @@ from pydantic import Field, field_validator
 
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
-from comporta.model.sql_tokens import Dialect
+from comporta.model.sql_tokens import POSTGRESQL, Dialect
+from comporta.sources.mysql.source import MYSQL
 from comporta.sources.odbc.strings import KEY, fields_of
 from comporta.sources.source import Connection, Source, Visit
 
+SQLITE = Dialect(name_quotes="``[]")
+_RIVALS = (POSTGRESQL, SQLITE, MYSQL, Dialect(name_quotes="[]", nested_comments=True), Dialect(q_strings=True))
 # What the least of databases takes. No name is plain, since the case that it folds to is not known.
-ODBC = Dialect(backslashes=None, plain_names="(?!)", fraction_digits=3, zone_offsets=False)
+ODBC = Dialect(backslashes=None, plain_names="(?!)", fraction_digits=3, zone_offsets=False, rivals=_RIVALS)
 _SECRET = re.compile(r"(pwd|password|passwd|passphrase|senha|secret|token)$", re.IGNORECASE)
 
 

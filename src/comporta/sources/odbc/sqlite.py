@@ -14,9 +14,11 @@ import pyarrow as pa
 
 from comporta.columnar.convert import cannot_hold
 from comporta.columnar.types import WALL_TIME, type_name
+from comporta.model.sql_tokens import tokens
 from comporta.sources.dbapi.fields import Field, decimal_field
 from comporta.sources.dbapi.link import Link
 from comporta.sources.odbc.catalogue import Hints
+from comporta.sources.odbc.source import SQLITE
 
 Value = int | float | str | bytes
 # The driver ends a text at a NUL, and prints 15 digits of a real.
@@ -26,6 +28,7 @@ _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?
 
 
 def exact(link: Link[Any], sql: str) -> tuple[str, list[Field]]:
+    sql = _strictly_named(sql)
     [(encoding,)] = link.rows("PRAGMA encoding")
     # Only a view tells the declared types. A temporary one is not in the file.
     for statement in ("PRAGMA query_only = 0", "DROP VIEW IF EXISTS temp.comporta_query"):
@@ -44,6 +47,15 @@ def exact(link: Link[Any], sql: str) -> tuple[str, list[Field]]:
     names = _as_written([name for name, _type in described])
     fields = [_field(link, name, declared[place], encoding) for name, place in zip(names, places, strict=True)]
     return f"{named} SELECT {', '.join(map(_TAGGED.format, places))} FROM q", fields
+
+
+def _strictly_named(sql: str) -> str:
+    """SQLite takes a name in double quotes for a text if no column has it, and never one in backticks."""
+    for token in reversed(tokens(sql, SQLITE, ())):
+        if re.fullmatch(r'".*"', token.text, re.DOTALL):
+            name = token.text[1:-1].replace('""', '"').replace("`", "``")
+            sql = f"{sql[: token.start]}`{name}`{sql[token.end :]}"
+    return sql
 
 
 def _as_written(names: list[str]) -> list[str]:
@@ -140,7 +152,9 @@ def hints(link: Link[Any]) -> Hints:
     for (name,) in link.rows(f"SELECT t.name {tables.format('')}"):
         quoted = name.replace('"', '""')
         [(rows[None, name],)] = link.rows(f'SELECT count(*) FROM "{quoted}"')
-    return Hints({(None, name) for (name,) in partial}, rows)
+    columns = tables.format(", pragma_table_xinfo(t.name) c")
+    generated = link.rows(f'SELECT NULL, t.name, c.name, c.type, NOT c."notnull", 0 {columns} AND c.hidden > 1')
+    return Hints({(None, name) for (name,) in partial}, rows, generated)
 
 
 def is_busy(error: Exception) -> bool:

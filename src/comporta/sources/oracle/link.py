@@ -130,8 +130,8 @@ def _refusing_ancient_years(fields: list[Field]) -> Iterator[None]:
 
 
 def _advice(reason: str) -> str | None:
-    if re.search("DPY-30(01|10|12|15)", reason):
-        return _("This server needs Oracle's client libraries: install Instant Client, and set thick: true.")
+    if re.search("DPY-30(01|10|12|15)|ORA-03134|DPI-1050", reason):
+        return _("This server needs Oracle's client libraries: install Instant Client 19, and set thick: true.")
     if re.search("DPI-10(47|72)", reason):
         return _("Install Oracle Instant Client where the system finds libraries, or name its folder in lib_dir.")
     if re.search("DPY-201[79]", reason):

@@ -13,7 +13,7 @@ QUERIES = (
     f"""SELECT s.name, o.name, c.name, {_TYPE}, c.is_nullable, c.is_identity
     FROM {_OBJECTS} JOIN sys.columns c ON c.object_id = o.object_id
     WHERE {_USERS} AND HAS_PERMS_BY_NAME(
-        QUOTENAME(s.name) + '.' + QUOTENAME(o.name), 'OBJECT', 'SELECT', QUOTENAME(c.name), 'COLUMN') = 1
+        QUOTENAME(s.name) + '.' + QUOTENAME(o.name), 'OBJECT', 'SELECT', c.name, 'COLUMN') = 1
     ORDER BY c.column_id""",
     f"""SELECT s.name, o.name, i.name, c.name, i.is_unique, i.is_primary_key
     FROM {_OBJECTS}

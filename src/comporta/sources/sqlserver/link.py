@@ -111,12 +111,16 @@ class SqlServerLink(Link[Config]):
             advice = _("Cast it to text in the query.") if "Unsupported data type" in str(error) else None
             return network_trouble(error) or Trouble(str(error), advice=advice)
         reason = re.sub(r"^(\[[^]]*\])+", "", error.ddbc_error) or error.driver_error
-        if reason.startswith("SSL Provider") and re.search("certifica|principal|protocol", reason, re.IGNORECASE):
+        if reason.startswith("SSL Provider") and re.search(
+            "certifica|principal|protocol|sigalg", reason, re.IGNORECASE
+        ):
             advice = _(
                 "For a self-signed certificate, set trustServerCertificate: true. "
                 "For one made out to another name, set hostNameInCertificate. The server needs TLS 1.2."
             )
             return Trouble(reason, advice=advice)
+        if self.connection is None and "0x2746" in reason:
+            return Trouble(reason, True, _("An old server hangs up like this when it lacks TLS 1.2. Update it."))
         # The driver keeps no SQLSTATE, only its own words for it, which no login's language changes.
         passing = [self._driver.exceptions.sqlstate_to_exception(state, "") for state in _PASSING_STATES]
         by_state = any(each and each.driver_error == error.driver_error for each in passing)

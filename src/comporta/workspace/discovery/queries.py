@@ -47,8 +47,7 @@ class Spelling:
         if isinstance(proposal.lookback, int):
             return f"{select}WHERE {column} >= {{LastDataPoint}}\n"
         # Until its first change, a row may have no time, or a stand-in such as 1899-12-30.
-        unset = [f"{column} IS NULL"] * proposal.column.nullable
-        unset += [f"{column} < '1910-01-01'"] * (not proposal.column.automatic)
+        unset = [*[f"{column} IS NULL"] * proposal.column.nullable, f"{column} < '1910-01-01'"]
         return select + "\n   OR ".join([f"WHERE {column} >= '{{LastDataPoint}}'", *unset]) + "\n"
 
 
