@@ -1,6 +1,6 @@
-"""dlt's full load of every table of a database, tuned: ConnectorX into Parquet load files, with parallel workers.
+"""dlt's full load of every table of a database, tuned: Arrow into Parquet load files, with parallel workers.
 
-Usage: dlt_database.py URL duckdb|delta FOLDER
+Usage: dlt_database.py URL duckdb|delta connectorx|pyarrow FOLDER
 """
 
 import sys
@@ -9,8 +9,8 @@ from pathlib import Path
 import dlt
 from dlt.sources.sql_database import sql_database
 
-url, destination, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
-source = sql_database(url.replace("postgresql:", "postgresql+psycopg:"), backend="connectorx", chunk_size=100_000)
+url, destination, backend, folder = *sys.argv[1:4], Path(sys.argv[4])
+source = sql_database(url.replace("postgresql:", "postgresql+psycopg:"), backend=backend, chunk_size=100_000)
 target = (
     dlt.destinations.duckdb(str(folder / "warehouse.duckdb"))
     if destination == "duckdb"
@@ -18,7 +18,8 @@ target = (
 )
 pipeline = dlt.pipeline("bench", pipelines_dir=str(folder / "state"), destination=target, dataset_name="erp")
 pipeline.run(
-    source.parallelize(),
+    # In parallel, the pyarrow backend opens a connection for every table at once, which the server refuses.
+    source.parallelize() if backend == "connectorx" else source,
     write_disposition="replace",
     loader_file_format="parquet",
     table_format="delta" if destination == "delta" else None,

@@ -23,8 +23,8 @@ with open_checkout(Path(sys.argv[1])) as checkout:
 _ROWS = "SELECT sum(reltuples)::bigint FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace"
 
 
-def _dlt(bed: Bed, python: str, destination: str, folder: Path) -> tuple[Measure, int]:
-    command = [python, HERE / "dlt_database.py", bed.url, destination, folder]
+def _dlt(bed: Bed, python: str, destination: str, backend: str, folder: Path) -> tuple[Measure, int]:
+    command = [python, HERE / "dlt_database.py", bed.url, destination, backend, folder]
     measured = measure(command, RUNTIME__DLTHUB_TELEMETRY="false", DLT_DATA_DIR=str(folder))
     return measured, int(measured.output)
 
@@ -48,8 +48,10 @@ def run(bed: Bed, repeats: int, dlt_python: str) -> None:
     bed.psql("-f", HERE / "erp.sql", "-c", "VACUUM")
     expected = int(bed.psql("-c", _ROWS).output)
     contenders: dict[str, Callable[[Path], tuple[Measure, int]]] = {
-        "dlt, ConnectorX to DuckDB": partial(_dlt, bed, dlt_python, "duckdb"),
-        "dlt, ConnectorX to Delta": partial(_dlt, bed, dlt_python, "delta"),
+        "dlt, ConnectorX to DuckDB": partial(_dlt, bed, dlt_python, "duckdb", "connectorx"),
+        "dlt, ConnectorX to Delta": partial(_dlt, bed, dlt_python, "delta", "connectorx"),
+        "dlt, pyarrow to DuckDB": partial(_dlt, bed, dlt_python, "duckdb", "pyarrow"),
+        "dlt, pyarrow to Delta": partial(_dlt, bed, dlt_python, "delta", "pyarrow"),
         "Comporta": partial(_comporta, bed),
     }
     measures: dict[str, list[Measure]] = {name: [] for name in contenders}
@@ -65,7 +67,9 @@ def run(bed: Bed, repeats: int, dlt_python: str) -> None:
 
     results = {name: summary(each) for name, each in measures.items()}
     dlt = min(results[name].seconds for name in results if name.startswith("dlt"))
+    exact = min(results[name].seconds for name in results if "pyarrow" in name)
     print(f"\nAn ERP of 200 tables and {expected:,} rows; verify finds each table equal, and lint has no warning.\n")
-    print("| | seconds | time against dlt's best | peak MB |\n|---|--:|--:|--:|")
+    print("| | seconds | time against dlt's best | against its exact backend | peak MB |\n|---|--:|--:|--:|--:|")
     for name, each in results.items():
-        print(f"| {name} | {each.seconds:.1f} | {each.seconds / dlt:.2f} | {each.megabytes:.0f} |")
+        ratios = f"{each.seconds / dlt:.2f} | {each.seconds / exact:.2f}"
+        print(f"| {name} | {each.seconds:.1f} | {ratios} | {each.megabytes:.0f} |")

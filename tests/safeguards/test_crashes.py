@@ -148,7 +148,7 @@ def test_a_disk_that_fills_at_every_step(scene, small_disk, monkeypatch):
 
 @contextmanager
 def cutting_proxy(port, rows):
-    """Passes one connection on to the test server, and drops it after so many rows of a COPY."""
+    """Passes a run's three tries on to the test server, and drops each after so many rows of a COPY."""
 
     def serve(listener):
         with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", port)) as server:
@@ -169,9 +169,10 @@ def cutting_proxy(port, rows):
 
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
         listener.settimeout(60)
-        serving = pool.submit(serve, listener)
+        serving = [pool.submit(serve, listener) for _try in range(3)]
         yield listener.getsockname()[1]
-        serving.result()
+        for each in serving:
+            each.result()
 
 
 def test_a_connection_cut_after_ten_rows(scene, erp):
