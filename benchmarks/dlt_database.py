@@ -10,6 +10,9 @@ import dlt
 from dlt.sources.sql_database import sql_database
 
 url, destination, backend, folder = *sys.argv[1:4], Path(sys.argv[4])
+if backend == "pyarrow":
+    # Otherwise it opens a connection for every table at once, which the server refuses.
+    dlt.config["extract.next_item_mode"] = "fifo"
 source = sql_database(url.replace("postgresql:", "postgresql+psycopg:"), backend=backend, chunk_size=100_000)
 target = (
     dlt.destinations.duckdb(str(folder / "warehouse.duckdb"))
@@ -18,7 +21,6 @@ target = (
 )
 pipeline = dlt.pipeline("bench", pipelines_dir=str(folder / "state"), destination=target, dataset_name="erp")
 pipeline.run(
-    # In parallel, the pyarrow backend opens a connection for every table at once, which the server refuses.
     source.parallelize() if backend == "connectorx" else source,
     write_disposition="replace",
     loader_file_format="parquet",
