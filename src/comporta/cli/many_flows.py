@@ -25,7 +25,6 @@ def run_flows(
     """Shows them, and ends the command unless all succeeded."""
     from comporta.api.records import RunRecord
     from comporta.model.refs import Ref
-    from comporta.model.resource_set import ResourceSet
     from comporta.workspace.freshness import flows_as_edited, require_pushed
     from comporta.workspace.many_runs import requests_for, run_many, succeeded, tagged
 
@@ -36,7 +35,7 @@ def run_flows(
     if not ids:
         raise NotFoundError(_("the workspace has no flow."), _("Make some with: comporta discover"))
     require_pushed(call.checkout, [Ref("flow", id) for id in ids], push)
-    resources = ResourceSet({ref: each.body for ref, each in call.checkout.stored().items()})
+    resources = call.checkout.pushed()
     requests = requests_for(resources, ids, asked)
     started, shown = time.monotonic(), iter(range(1, len(requests) + 1))
 

@@ -12,7 +12,6 @@ from comporta.library.opening import init_workspace, open_checkout
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, later
-from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
 from comporta.workspace.pushing import push
 
@@ -59,7 +58,7 @@ def take_tour(root: Path, watch: Watch) -> list[Stop]:
 
         first = {flow: run(flow, "Total") for flow in _STOPS}
         _change_erp(root, "changes.sql")
-        resources = ResourceSet({ref: stored.body for ref, stored in checkout.stored().items()})
+        resources = checkout.pushed()
         stops = []
         for id, (context, lesson) in _STOPS.items():
             flow = resources.get(Flow, id)

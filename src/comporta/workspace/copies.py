@@ -6,7 +6,7 @@ from typing import Literal
 
 from comporta.api.tenant import Stored, Tenant
 from comporta.model.refs import FOLDERS, Ref
-from comporta.model.resource_set import not_found
+from comporta.model.resource_set import ResourceSet, not_found
 from comporta.model.values import digest
 from comporta.workspace.files import ResourceFile, read_files
 from comporta.workspace.folder import Base, WorkspaceFolder, file_digest
@@ -55,6 +55,9 @@ class Checkout:
 
     def stored(self) -> dict[Ref, Stored]:
         return {each.ref: each for each in self.tenant.resources()}
+
+    def pushed(self) -> ResourceSet:
+        return ResourceSet({each.ref: each.body for each in self.tenant.resources()})
 
     def copies(self) -> list[Copy]:
         files, stored, bases = read_files(self.folder), self.stored(), self.folder.bases()

@@ -1,14 +1,11 @@
 """Fixtures for a module that has a `specimen` of its fake."""
 
-from contextlib import closing
-
 import pytest
 
-from comporta.testing.sources import Trial
+from tests.sources.trials import trying
 
 
 @pytest.fixture(name="trial")
 def trial_fixture(tmp_path, specimen):
-    trial = Trial(tmp_path / "workspace", specimen)
-    with closing(trial.tenant):
+    with trying(tmp_path, specimen) as trial:
         yield trial

@@ -50,7 +50,7 @@ class Discovery(Value):
 
 
 def discover(checkout: Checkout, credential_id: int, choice: Choice, dry_run: bool, watch: Watch) -> Discovery:
-    resources = ResourceSet({ref: each.body for ref, each in checkout.stored().items()})
+    resources = checkout.pushed()
     credential = resources.get(Credential, credential_id)
     inspection = checkout.tenant.inspect_credential(credential_id, True, watch)
     source = sources()[credential.type]
