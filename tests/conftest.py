@@ -6,6 +6,7 @@ from hypothesis.internal.conjecture import providers
 from comporta.model.i18n import choose_language
 from scripts.postgres_server import postgres_server, programs
 from tests.support.project import Project
+from tests.support.server import serving
 from tests.support.source import Database
 
 for name in [name for name in os.environ if name.startswith("COMPORTA_")]:
@@ -23,6 +24,11 @@ def _seeds_alone_decide(monkeypatch):
 @pytest.fixture(autouse=True)
 def _short_back_off(monkeypatch):
     monkeypatch.setattr("comporta.engine.retries.FIRST_WAIT", 0.01)
+
+
+@pytest.fixture(autouse=True)
+def _no_real_logins(monkeypatch, tmp_path):
+    monkeypatch.setenv("COMPORTA_CONFIG", str(tmp_path / "config"))
 
 
 @pytest.fixture(scope="session")
@@ -49,3 +55,26 @@ def project(tmp_path, erp):
 def offline(tmp_path):
     """A workspace whose credential `erp` reads an empty DuckDB file."""
     return Project(tmp_path / "work space [ç]")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def catalog(request):
+    """Each kind in turn: None, then a PostgreSQL URL."""
+    if request.param == "sqlite":
+        yield None
+        return
+    with Database(request.getfixturevalue("postgres_port")) as database:
+        yield database.url
+
+
+@pytest.fixture
+def either(tmp_path, erp, catalog):
+    """As `project`, on each kind of catalog."""
+    return Project(tmp_path / "work space [ç]", erp, catalog)
+
+
+@pytest.fixture
+def served(project, monkeypatch):
+    """As `project`, with its commands going through `project.server`."""
+    with serving(project, monkeypatch):
+        yield project

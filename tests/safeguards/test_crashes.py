@@ -82,7 +82,7 @@ class Scene:
         assert self.rows() == (self.new if landed else self.old)
         self.project(*self.command)
         assert self.rows() == self.new
-        assert not list(self.project.root.glob(".lumo/warehouse/_staging/*"))
+        assert not list(self.project.root.glob(".lumo/warehouse/*/_staging/*"))
         return landed
 
 

@@ -57,10 +57,12 @@ def in_order(rows):
 
 
 class Project:
-    def __init__(self, root, erp=None):
+    def __init__(self, root, erp=None, catalog=None):
         self.root, self.erp, self.errors = root, erp, ""
+        self.server = None
+        """When set, commands go through it."""
         root.mkdir(parents=True)
-        self("init", TENANT, "--timezone", ZONE)
+        self("init", TENANT, "--timezone", ZONE, *(("--catalog", catalog) if catalog else ()))
         if erp:
             self.save("credential", 1, key="erp", type="postgresql", config=erp.config)
         else:
@@ -73,14 +75,18 @@ class Project:
         return json.loads(output)["data"] if output else None
 
     def text(self, *arguments, code=0):
-        found, output, self.errors = invoke(*arguments, "--workspace", self.root)
+        found, output, self.errors = invoke(*arguments, "--workspace", self.root, *self._through)
         assert found == code, output + self.errors
         assert "COMPORTA_DEBUG" not in self.errors, self.errors
         return output
 
+    @property
+    def _through(self):
+        return ("--server", self.server.url) if self.server else ()
+
     def start(self, *arguments, program=("-m", "comporta"), **options):
         """Run a command in a process of its own."""
-        command = [sys.executable, *program, *map(str, arguments), "--format", "json"]
+        command = [sys.executable, *program, *map(str, arguments), "--format", "json", *self._through]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
         return subprocess.Popen(command, cwd=self.root, text=True, **pipes | options)
 
@@ -136,7 +142,7 @@ class Project:
         return [issue for result in self(*arguments or ["lint"], code=code)["results"] for issue in result["issues"]]
 
     def location(self, table=1):
-        return self.root / ".lumo" / "warehouse" / str(table)
+        return self.root / ".lumo" / "warehouse" / str(TENANT) / str(table)
 
     def delta(self, table=1):
         return DeltaTable(self.location(table).as_uri())

@@ -44,6 +44,10 @@ class Database:
     def config(self):
         return {"hostname": "127.0.0.1", "port": self.port, "database": self.name, "username": "postgres"}
 
+    @property
+    def url(self):
+        return f"postgresql://postgres@127.0.0.1:{self.port}/{self.name}"
+
     def visitors(self, wait_event=None):
         """The process ids of Comporta's connections."""
         found = self(

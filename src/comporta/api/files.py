@@ -1,5 +1,6 @@
 """Descriptions of data files and their columns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -38,3 +39,5 @@ class Folder:
     filesystem: Any
     """A `pyarrow.fs.FileSystem`."""
     path: str
+    written: Callable[[DataFile], None] = lambda _file: None
+    """Told of each file when it is whole, on the thread that wrote it."""

@@ -84,6 +84,9 @@ class InspectJob(Job):
     counting: Counting | None = None
 
 
+AnyJob = LoadJob | SweepJob | PreviewJob | QueryJob | InspectJob
+
+
 class Result(Value):
     version: Literal[1] = 1
     warnings: list[RunWarning] = []

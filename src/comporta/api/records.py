@@ -97,6 +97,9 @@ class RunRecord(Counts):
     context: str
     status: Status
     dry_run: bool = False
+    schedule_id: int | None = None
+    requested_by: str | None = None
+    """The user who asked a server for it."""
     started_when: datetime
     finished_when: datetime | None = None
     duration: int | None = None
@@ -115,7 +118,11 @@ class RunRecord(Counts):
     undoes: int | None = None
     """The run that an undo took back."""
     samples: list[Sample] = []
-    """Given to the caller, and never stored."""
+    """Given to the caller, and not kept with the record."""
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
 
     @computed_field  # type: ignore[prop-decorator]
     @property

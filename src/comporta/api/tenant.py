@@ -3,26 +3,49 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Protocol
+
+from pydantic import Field
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.jobs import Counting, Inspection, Rows
-from comporta.api.records import Commit, RunRecord
+from comporta.api.records import Commit, RunRecord, Status
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
-from comporta.model.values import Body, Exact, Value
+from comporta.model.shape import Id
+from comporta.model.values import Body, Exact, Map, Value
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from comporta.api.access import Access
+    from comporta.api.agents import Agents
+    from comporta.api.desks import Desks
+    from comporta.api.schedules import Schedules
+
+
+class About(Value):
+    id: int
+    nome: str
+    timezone: str
+    identity: str
+    """Tells this tenant from one of the same id on another server."""
 
 
 class Stored(Value):
     ref: Ref
     version: int
-    body: Exact
+    body: Map
     """What users edit, less the secrets."""
     managed: dict[str, Exact] = {}
     """What the tenant works out: `_state`, `version`, `criado_em`."""
+
+    @cached_property
+    def json_text(self) -> bytes:
+        """Kept, since a server lists the same thousands again and again."""
+        return self.model_dump_json().encode()
 
     def payload(self) -> Body:
         """The body with all that the tenant manages, as a pull writes it."""
@@ -34,7 +57,7 @@ class Stored(Value):
 
 class Change(Value):
     ref: Ref
-    body: Exact
+    body: Map
     """With any secrets that are to be set."""
     base_version: int | None
     """The version that the change was made on; None for a resource that the tenant has not seen."""
@@ -46,10 +69,10 @@ class Saved(Value):
 
 
 class RunRequest(Value):
-    flow_id: int
+    flow_id: Id
     context: str | None = None
     variables: dict[str, str] = {}
-    agent: int | None = None
+    agent: Id | None = None
     action: Literal["run", "verify", "repair", "undo"] = "run"
     dry_run: bool = False
     force: bool = False
@@ -80,13 +103,13 @@ class Upkeep(Value):
 
 
 class NodeRequest(Value):
-    flow_id: int
-    body: Exact = None
+    flow_id: Id
+    body: Map | None = None
     """The flow as it is being edited; by default, as it was pushed."""
     node: str
     context: str | None = None
     variables: dict[str, str] = {}
-    limit: int = 100
+    limit: int = Field(100, ge=1, le=10**9)
     count_all: bool = False
 
 
@@ -96,6 +119,31 @@ class Progress(Value):
     rows: int = 0
     expected: int | None = None
     """What the node gave in the last run of this context."""
+
+
+class RunState(Value):
+    """A run as it is now."""
+
+    record: RunRecord
+    progress: list[Progress] = []
+    """While it runs: the latest of each node, then the step that it is at."""
+
+
+class RunFilter(Value):
+    flow_id: int | None = None
+    schedule_id: int | None = None
+    status: list[Status] = []
+    writing_only: bool = False
+    """Leaves out dry runs and verifies."""
+    before: int | None = None
+    """A run's id: only those older than it."""
+    limit: int = 20
+
+
+class LogLine(Value):
+    id: int
+    at: datetime
+    text: str
 
 
 @dataclass(frozen=True)
@@ -112,6 +160,23 @@ class Tenant(Protocol):
 
     @property
     def timezone(self) -> str: ...
+
+    @property
+    def identity(self) -> str: ...
+
+    @property
+    def access(self) -> "Access": ...
+
+    @property
+    def agents(self) -> "Agents": ...
+
+    @property
+    def desks(self) -> "Desks": ...
+
+    @property
+    def schedules(self) -> "Schedules": ...
+
+    def close(self) -> None: ...
 
     def resources(self) -> list[Stored]: ...
 
@@ -136,6 +201,9 @@ class Tenant(Protocol):
         """The newest first. `writing_only` leaves out dry runs and verifies."""
 
     def run_log(self, flow_id: int, job_id: int) -> list[str]: ...
+
+    def cancel(self, flow_id: int, job_id: int | None, watch: Watch) -> list[RunRecord]:
+        """That run, or all of the flow's that have not ended. Gives their records when they have."""
 
     def run_node(self, request: NodeRequest, watch: Watch) -> Rows: ...
 

@@ -14,6 +14,14 @@ from comporta.model.values import decode, encode
 KEY_VARIABLE = "COMPORTA_SECRET_KEY"
 
 
+def write_private(path: Path, data: bytes, replace: bool = False) -> None:
+    """A file that only its owner reads, on the disk itself when this returns."""
+    with open(path, "wb" if replace else "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 class Cipher:
     """The key is in the environment, or else in a file that only its owner reads."""
 
@@ -22,10 +30,7 @@ class Cipher:
 
     def seal(self, value: Any) -> str:
         if not os.environ.get(KEY_VARIABLE) and not self._key_file.exists():
-            with open(self._key_file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write(Fernet.generate_key())
-                file.flush()
-                os.fsync(file.fileno())
+            write_private(self._key_file, Fernet.generate_key())
         return self._fernet().encrypt(json.dumps(encode(value)).encode()).decode()
 
     def unseal(self, token: str, owner: object) -> Any:

@@ -1,26 +1,44 @@
-"""The catalog's database: connections, transactions and migration."""
+"""The catalog's database, SQLite or PostgreSQL: connections, transactions and migration."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from comporta.catalog.tables import REVISION
-from comporta.model.errors import ComportaError
+from comporta.model.errors import ComportaError, UsageError
 from comporta.model.i18n import _
+
+REVISION = "0006"
+_MOST_IDLE = 8
+# So that a server that froze, or whose machine is gone, does not keep its locks.
+_POSTGRESQL_SESSION = (
+    "SET idle_in_transaction_session_timeout = '60s'; "
+    "SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 4"
+)
+
+
+class CatalogError(ComportaError):
+    """The catalog could not be read or written."""
 
 
 class Database:
-    def __init__(self, file: Path) -> None:
-        self._file = file
+    """One writer at a time on either kind, so that what a write transaction reads stays true until it ends."""
+
+    def __init__(self, place: Path | str) -> None:
+        """A SQLite file, or a PostgreSQL URL."""
+        self.is_sqlite = isinstance(place, Path)
         self._idle: list[sa.Connection] = []
         self._writing = threading.Lock()
-        url = sa.URL.create("sqlite", database=str(file))
-        self._engine = sa.create_engine(url, connect_args={"timeout": 60}, max_overflow=-1)
-        sa.event.listen(self._engine, "connect", _set_up)
+        if self.is_sqlite:
+            url, settings = sa.URL.create("sqlite", database=str(place)), {"timeout": 60}
+        else:
+            url, settings = _postgresql_url(str(place)), {"connect_timeout": 10, "keepalives_idle": 20}
+        self.name = str(place) if self.is_sqlite else url.set(drivername="postgresql", query={}).render_as_string()
+        self._engine = sa.create_engine(url, connect_args=settings, poolclass=sa.NullPool, hide_parameters=True)
+        sa.event.listen(self._engine, "connect", _set_up_sqlite if self.is_sqlite else _set_up_postgresql)
         try:
             self._migrate()
         except BaseException:
@@ -28,46 +46,61 @@ class Database:
             raise
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
-        self._engine.dispose()
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+    def connect(self) -> sa.Connection:
+        """A connection that the caller keeps, and closes."""
+        return self._engine.connect()
 
     @contextmanager
-    def read(self) -> Iterator[sa.Connection]:
+    def worded(self) -> Iterator[None]:
         try:
-            with self._connection() as connection:
-                yield connection
-        except sa.exc.DatabaseError as error:
-            raise ComportaError(
-                _("the catalog {path} failed: {error}.", path=self._file, error=error.orig),
-                _("Check the disk's free space and the file's permissions; if it is damaged, restore a backup."),
+            yield
+        except sa.exc.DBAPIError as error:
+            advice = _("Check that PostgreSQL is up, and that the URL is right.")
+            if self.is_sqlite:
+                advice = _(
+                    "Check the disk's free space and the file's permissions; if it is damaged, restore a backup."
+                )
+            elif error.connection_invalidated:
+                # The others went with it.
+                self.close()
+            reason = str(error.orig).strip().partition("\n")[0].rstrip(".")
+            raise CatalogError(
+                _("the catalog {path} failed: {error}.", path=self.name, error=reason), advice
             ) from error
 
     @contextmanager
-    def _connection(self) -> Iterator[sa.Connection]:
-        """Kept whole between uses: taking one from the pool costs as much as a small query."""
-        try:
-            connection = self._idle.pop()
-        except IndexError:
-            connection = self._engine.connect()
-        try:
-            yield connection
-            connection.rollback()
-        except BaseException:
-            connection.close()
-            raise
-        self._idle.append(connection)
+    def read(self) -> Iterator[sa.Connection]:
+        """Connections are kept whole between uses: taking one from a pool costs as much as a small query."""
+        with self.worded():
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self.connect()
+            try:
+                yield connection
+                connection.rollback()
+            except BaseException:
+                connection.close()
+                raise
+            if len(self._idle) < _MOST_IDLE:
+                self._idle.append(connection)
+            else:
+                connection.close()
 
     @contextmanager
     def write(self, durable: bool = True) -> Iterator[sa.Connection]:
         """What is not `durable` may be lost to a power cut, with all after it, until the next write that is."""
         # SQLite itself would have this process's threads sleep and try again.
         with self._writing, self.read() as connection:
-            if connection.info.get("durable", True) != durable:
-                connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-                connection.info["durable"] = durable
-            # Taking the lock later could fail at once rather than wait.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            if self.is_sqlite:
+                _begin_sqlite(connection, durable)
+            else:
+                hasty = "" if durable else ", set_config('synchronous_commit', 'off', true)"
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock(hashtext(current_schema()), 0){hasty}")
             yield connection
             connection.commit()
 
@@ -80,7 +113,7 @@ class Database:
             return
         if revision is not None and revision > REVISION:
             raise ComportaError(
-                _("the catalog {path} was written by a newer Comporta.", path=self._file), _("Upgrade Comporta.")
+                _("the catalog {path} was written by a newer Comporta.", path=self.name), _("Upgrade Comporta.")
             )
         from alembic import command
         from alembic.config import Config
@@ -92,6 +125,29 @@ class Database:
             command.upgrade(config, "head")
 
 
-def _set_up(connection: Any, _record: object) -> None:
+def _postgresql_url(text: str) -> sa.URL:
+    with suppress(sa.exc.ArgumentError, ValueError):
+        if (url := sa.make_url(text)).drivername in ("postgresql", "postgres", "postgresql+psycopg"):
+            return url.set(drivername="postgresql+psycopg")
+    raise UsageError(
+        _("the catalog's URL is not one of PostgreSQL."),
+        _("A URL looks like postgresql://user:password@host:5432/database."),
+    )
+
+
+def _begin_sqlite(connection: sa.Connection, durable: bool) -> None:
+    if connection.info.get("durable", True) != durable:
+        connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        connection.info["durable"] = durable
+    # Taking the lock later could fail at once rather than wait.
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def _set_up_sqlite(connection: Any, _record: object) -> None:
     connection.isolation_level = None
     connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+
+
+def _set_up_postgresql(connection: Any, _record: object) -> None:
+    connection.execute(_POSTGRESQL_SESSION)
+    connection.commit()

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from filelock import FileLock, Timeout
 
 from comporta.api.cancellation import Cancellation
-from comporta.catalog.database import Database
-from comporta.catalog.tables import leases
+from comporta.catalog.database import CatalogError, Database
+from comporta.catalog.site import Site
+from comporta.catalog.tables.core import leases
 from comporta.model.errors import ComportaError
+from comporta.model.i18n import _
 from comporta.model.refs import Ref
 
 RESOURCES = "resources"
@@ -37,53 +38,44 @@ _AHEAD = (
 
 @dataclass(frozen=True)
 class Leases:
-    """A holder shows that it lives by locking a file, which the system unlocks however the process ends."""
-
-    database: Database
+    site: Site
     tenant: int
-    folder: Path
-    _own: set[str] = field(default_factory=set)
+
+    @property
+    def database(self) -> Database:
+        return self.site.database
+
+    @property
+    def folder(self) -> Path:
+        return self.site.work
 
     @contextmanager
     def holder(self, cancellation: Cancellation) -> Iterator["Holder"]:
-        name = uuid.uuid4().hex
+        name = f"{self.tenant}-{uuid.uuid4().hex}"
         self.folder.mkdir(exist_ok=True)
-        self._own.add(name)
+        self.site.own_holders.add(name)
         try:
-            with FileLock(self._lock(name)):
+            with self.site.presence.shown(name):
                 (self.folder / name).mkdir()
                 yield Holder(self, name, cancellation)
         finally:
             self._forget(name)
-            self._own.discard(name)
+            self.site.own_holders.discard(name)
 
     def is_alive(self, name: str) -> bool:
-        if name in self._own:
-            return True
-        if not self._lock(name).exists():
-            return False
-        try:
-            # One at a time, or two that ask would take each other for the holder.
-            with FileLock(self.folder.with_suffix(".lock")), FileLock(self._lock(name), blocking=False):
-                return False
-        except Timeout:
-            return True
+        return name in self.site.own_holders or self.site.presence.is_shown(name)
 
     def clear_dead(self) -> list[str]:
         """Remove the scratch folders of holders that are gone, and give their names."""
-        names = [path.name for path in self.folder.glob("*") if path.is_dir()]
+        names = [path.name for path in self.folder.glob(f"{self.tenant}-*") if path.is_dir()]
         dead = [name for name in names if not self.is_alive(name)]
         for name in dead:
             self._forget(name)
         return dead
 
-    def _lock(self, name: str) -> Path:
-        return self.folder / f"{name}.lock"
-
     def _forget(self, name: str) -> None:
         shutil.rmtree(self.folder / name, ignore_errors=True)
-        with suppress(OSError):
-            self._lock(name).unlink()
+        self.site.presence.forget(name)
 
 
 @dataclass(frozen=True)
@@ -98,6 +90,11 @@ class Holder:
     @property
     def scratch(self) -> Path:
         return self.leases.folder / self.name
+
+    def confirm(self) -> None:
+        """Before a commit: others may have taken the leases of one whose connection to the catalog was cut."""
+        if not (self.leases.database.is_sqlite or self.leases.site.presence.is_shown(self.name)):
+            raise CatalogError(_("the connection to the catalog was lost, and with it the run's leases."))
 
     @contextmanager
     def hold(

@@ -8,9 +8,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from comporta.api.tenant import Stored
-from comporta.catalog import tables
 from comporta.catalog.cipher import Cipher
 from comporta.catalog.database import Database
+from comporta.catalog.tables import core as tables
 from comporta.model.bodies import secret_places, split_secrets
 from comporta.model.refs import Ref
 from comporta.model.values import Body, decode, encode
@@ -22,7 +22,9 @@ def _is(table: sa.Table) -> sa.ColumnElement[bool]:
 
 
 _COLUMNS = tables.resources.c
-_EDITION = sa.select(sa.func.sum(_COLUMNS.version)).where(_COLUMNS.tenant_id == sa.bindparam("tenant"))
+_TENANT = tables.tenants.c.id == sa.bindparam("tenant")
+_EDITION = sa.select(tables.tenants.c.edition).where(_TENANT)
+_NEXT_EDITION = tables.tenants.update().where(_TENANT).values(edition=tables.tenants.c.edition + 1)
 _MANAGED = sa.select(_COLUMNS.managed).where(_is(tables.resources))
 _SET = tables.resources.update().where(_is(tables.resources))
 _REVISE = _SET.values(version=_COLUMNS.version + 1)
@@ -73,6 +75,7 @@ class Resources:
     def write(self, bodies: Mapping[Ref, Body | None], states: Mapping[Ref, str]) -> None:
         """In one transaction. A body may hold secrets; None removes the resource."""
         with self.database.write() as connection:
+            connection.execute(_NEXT_EDITION, {"tenant": self.tenant})
             for ref, body in bodies.items():
                 self._put(connection, ref, body)
             for ref, state in states.items():

@@ -1,30 +1,30 @@
-"""Run records and their logs."""
+"""Run records as they are written. Only a run's holder may write its record."""
 
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
 
 from comporta.api.records import RunRecord
+from comporta.api.tenant import Progress, RunRequest
+from comporta.catalog.bell import RUNS, Bell
 from comporta.catalog.database import Database
-from comporta.catalog.tables import run_lines, runs
+from comporta.catalog.tables.core import run_lines, runs
 from comporta.model.values import Value
+
+NOBODY = "queue"
+"""The holder of a run that waits for a server to take it up."""
 
 # Those that every run uses are built once.
 _OPEN = runs.insert().returning(runs.c.id)
-_UPDATE = runs.update().where(runs.c.id == sa.bindparam("run"))
-_CLOSE = _UPDATE.where(runs.c.holder.is_not(None))
+_UPDATE = runs.update().where(runs.c.id == sa.bindparam("run"), runs.c.holder == sa.bindparam("own"))
 _ADD_LINE = run_lines.insert()
-_HOLDERS = sa.select(runs.c.holder).where(runs.c.holder > "")
-_LATEST = (
-    sa.select(runs.c.record)
-    .where(runs.c.tenant_id == sa.bindparam("tenant"), runs.c.flow_id == sa.bindparam("flow"))
-    .order_by(runs.c.id.desc())
-    .limit(sa.bindparam("most"))
-)
-_LATEST_WRITING = _LATEST.where(runs.c.writing)
-_LATEST_LOADS = _LATEST.where(runs.c.load_type.is_not(None))
+_OWN = runs.c.tenant_id == sa.bindparam("tenant")
+_UNCLOSED = runs.c.status.in_(["queued", "running"])
+_HOLDERS = sa.select(runs.c.holder).where(_OWN, _UNCLOSED, runs.c.holder != NOBODY)
+_CANCELLED = sa.select(runs.c.cancelled).where(runs.c.id == sa.bindparam("run"))
 
 
 class Lineage(Value):
@@ -46,110 +46,144 @@ class Intent(Value):
     lineage: Lineage | None
 
 
+class Queued(Value):
+    """All that a server needs to carry a run out, and to start it again."""
+
+    request: RunRequest
+    language: str
+
+
 @dataclass(frozen=True)
 class OpenRun:
     record: RunRecord
     holder: str
-    intent: Intent | None
+    intent: Intent | None = None
+    queued: Queued | None = None
+    resumed: int = 0
+    """How often it was cut and put back in the queue."""
+    cancelled: bool = False
 
 
 @dataclass(frozen=True)
 class Runs:
     database: Database
     tenant: int
+    bell: Bell
 
-    def open(self, record: RunRecord, holder: str) -> RunRecord:
-        """Gives the record its id."""
-        writing = not record.dry_run and record.action != "verify"
-        values = {"flow_id": record.flow_id, "agent_id": record.agent_id, "holder": holder, "writing": writing}
-        with self.database.write(durable=False) as connection:
-            id = connection.execute(_OPEN, {"tenant_id": self.tenant, "record": {}, **values}).scalar_one()
+    def open(self, record: RunRecord, holder: str, queued: Queued | None = None, once: str | None = None) -> RunRecord:
+        """Gives the record its id. If `once` was given before, that run's record comes back instead."""
+        values = {
+            "tenant_id": self.tenant,
+            "flow_id": record.flow_id,
+            "schedule_id": record.schedule_id,
+            "started_at": record.started_when,
+            "writing": not record.dry_run and record.action != "verify",
+            "holder": holder,
+            "request": queued and queued.as_json(),
+            "once": once,
+            "resumed": 0,
+            "cancelled": False,
+        }
+        earlier = sa.select(runs.c.record).where(_OWN, runs.c.once == once) if once else None
+        with self.database.write(durable=queued is not None) as connection:
+            if earlier is not None and (found := connection.scalar(earlier, {"tenant": self.tenant})):
+                return RunRecord.model_validate(found)
+            id = connection.execute(_OPEN, values | _columns(record)).scalar_one()
             record = record.model_copy(update={"job_id": id})
-            connection.execute(_UPDATE, {"run": id, "record": record.as_json()})
+            connection.execute(_UPDATE, {"run": id, "own": holder, **_columns(record)})
+        self.bell.ring(RUNS)
         return record
 
-    def update(self, record: RunRecord, intent: Intent | None = None) -> None:
-        values = {"record": record.as_json(), "agent_id": record.agent_id, "intent": intent and intent.as_json()}
-        with self.database.write(durable=intent is not None) as connection:
-            connection.execute(_UPDATE, {"run": record.job_id, **values})
+    def claim(self, run: int, holder: str) -> bool:
+        """Take a run from the queue."""
+        return self._change(run, NOBODY, {"holder": holder}, durable=False)
 
-    def close(self, record: RunRecord, lineage: Lineage | None, lines: list[str]) -> None:
-        """Only the first to close a run has its way."""
-        values: dict[str, object] = {"record": record.as_json(), "holder": None, "intent": None}
+    def update(self, record: RunRecord, holder: str, intent: Intent | None = None) -> bool:
+        values = {**_columns(record), "intent": intent and intent.as_json()}
+        return self._change(record.job_id, holder, values, durable=intent is not None)
+
+    def put_back(self, run: OpenRun, line: str) -> None:
+        """In the queue."""
+        record = run.record.model_copy(update={"status": "queued"})
+        values = {**_columns(record), "holder": NOBODY, "intent": None, "passing": None, "resumed": run.resumed}
+        self._change(record.job_id, run.holder, values, [line])
+        self.bell.ring(RUNS)
+
+    def close(self, record: RunRecord, holder: str, lineage: Lineage | None, lines: list[str]) -> bool:
+        # A server's caller fetches them later.
+        samples = record.requested_by and record.samples and {"samples": record.as_json()["samples"]}
+        values = {**_columns(record), "holder": None, "intent": None, "request": None, "passing": samples or None}
         if record.success and not record.dry_run:
             values["undoes"] = record.undoes
         if lineage:
             values |= {**dict(lineage), "definition": json.dumps(lineage.definition, sort_keys=True)}
-        with self.database.write() as connection:
-            if connection.execute(_CLOSE, {"run": record.job_id, **values}).rowcount:
-                _add_lines(connection, record.job_id, lines)
+        closed = self._change(record.job_id, holder, values, lines)
+        self.bell.ring(RUNS)
+        return closed
 
-    def log(self, run: int, line: str) -> None:
+    def show(self, run: int, holder: str, progress: list[Progress]) -> None:
+        self._change(run, holder, {"passing": {"progress": [each.as_json() for each in progress]}}, durable=False)
+
+    def forget_samples(self, before: datetime) -> None:
+        old = sa.and_(runs.c.tenant_id == self.tenant, runs.c.started_at < before, runs.c.holder.is_(None))
         with self.database.write(durable=False) as connection:
-            _add_lines(connection, run, [line])
+            connection.execute(runs.update().where(old, runs.c.passing.is_not(None)).values(passing=None))
+
+    def log(self, run: int, *lines: str) -> None:
+        with self.database.write(durable=False) as connection:
+            _add_lines(connection, run, list(lines))
+
+    def ask_to_stop(self, run: int) -> None:
+        with self.database.write() as connection:
+            connection.execute(runs.update().where(runs.c.id == run).values(cancelled=True))
+        self.bell.ring(RUNS)
+
+    def must_stop(self, run: int) -> bool:
+        with self.database.read() as connection:
+            return bool(connection.scalar(_CANCELLED, {"run": run}))
 
     def holders(self) -> set[str]:
         """Of the runs that are not closed."""
         with self.database.read() as connection:
-            return set(connection.scalars(_HOLDERS))
+            return set(connection.scalars(_HOLDERS, {"tenant": self.tenant}))
 
-    def unclosed(self) -> list[OpenRun]:
+    def unclosed(self, flow: int | None = None, run: int | None = None) -> list[OpenRun]:
+        """The oldest first."""
+        query = runs.select().where(_OWN, _UNCLOSED).order_by(runs.c.id)
+        query = query.where(runs.c.flow_id == flow) if flow else query
         with self.database.read() as connection:
-            rows = connection.execute(runs.select().where(runs.c.holder > "")).all()
+            rows = connection.execute(query.where(runs.c.id == run) if run else query, {"tenant": self.tenant}).all()
         return [
-            OpenRun(RunRecord.model_validate(row.record), row.holder, row.intent and Intent.model_validate(row.intent))
+            OpenRun(
+                RunRecord.model_validate(row.record),
+                row.holder,
+                row.intent and Intent.model_validate(row.intent),
+                row.request and Queued.model_validate(row.request),
+                row.resumed,
+                row.cancelled,
+            )
             for row in rows
-            if row.tenant_id == self.tenant
         ]
 
-    def latest(self, flow: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
-        return self._records(_LATEST_WRITING if writing_only else _LATEST, flow, limit)
-
-    def last_load(self, flow: int) -> RunRecord | None:
-        """The last that ended well."""
-        return next(iter(self._records(_LATEST_LOADS, flow, 1)), None)
-
-    def _records(self, query: sa.Executable, flow: int, limit: int) -> list[RunRecord]:
+    def line_up(self) -> list[tuple[int, int, int, bool]]:
+        """Of each unclosed run, the oldest first: its id, flow and agent, and whether it is in the queue."""
+        query = sa.select(runs.c.id, runs.c.flow_id, runs.c.agent_id, runs.c.holder).where(_OWN, _UNCLOSED)
         with self.database.read() as connection:
-            found = connection.scalars(query, {"tenant": self.tenant, "flow": flow, "most": limit})
-            return list(map(RunRecord.model_validate, found))
+            rows = connection.execute(query, {"tenant": self.tenant}).all()
+        return sorted((id, flow, agent, holder == NOBODY) for id, flow, agent, holder in rows)
 
-    def find(self, run: int) -> RunRecord | None:
-        with self.database.read() as connection:
-            record = connection.scalar(
-                sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, runs.c.id == run)
-            )
-        return RunRecord.model_validate(record) if record else None
+    def _change(
+        self, run: int, holder: str, values: dict[str, Any], lines: list[str] | None = None, durable: bool = True
+    ) -> bool:
+        with self.database.write(durable) as connection:
+            changed = bool(connection.execute(_UPDATE, {"run": run, "own": holder, **values}).rowcount)
+            if changed and lines:
+                _add_lines(connection, run, lines)
+        return changed
 
-    def lines(self, flow: int, run: int) -> list[str] | None:
-        with self.database.read() as connection:
-            if connection.scalar(sa.select(runs.c.id).where(self._of(flow), runs.c.id == run)) is None:
-                return None
-            query = sa.select(run_lines.c.text).where(run_lines.c.run_id == run).order_by(run_lines.c.id)
-            return list(connection.scalars(query))
 
-    def under_other_load_types(self, flow: int, load_type: str) -> set[int]:
-        with self.database.read() as connection:
-            return set(connection.scalars(sa.select(runs.c.id).where(self._of(flow), runs.c.load_type != load_type)))
-
-    def definitions_in_force(self, flow: int, agent: int) -> list[dict[str, str]]:
-        """Those of the last run that read everything and of the runs since; on another agent if this has none."""
-        with self.database.read() as connection:
-            undos = sa.select(runs.c.id, runs.c.undoes).where(self._of(flow), runs.c.undoes > 0)
-            undone = {run: undo for undo, run in connection.execute(undos)}
-            for scope in (sa.and_(self._of(flow), runs.c.agent_id == agent), self._of(flow)):
-                query = sa.select(runs.c.id).where(scope, runs.c.read_all == sa.true()).order_by(runs.c.id.desc())
-                # An undo also voids a verify that vouched for the rows in between.
-                standing = (
-                    id for id in connection.scalars(query).all() if all(not run <= id < undone[run] for run in undone)
-                )
-                if (since := next(standing, None)) is not None:
-                    later = sa.select(runs.c.definition).where(scope, runs.c.id >= since, runs.c.id.not_in(undone))
-                    return [json.loads(text) for text in connection.scalars(later.distinct()) if text]
-        return []
-
-    def _of(self, flow: int) -> sa.ColumnElement[bool]:
-        return sa.and_(runs.c.tenant_id == self.tenant, runs.c.flow_id == flow)
+def _columns(record: RunRecord) -> dict[str, Any]:
+    return {"record": record.as_json() | {"samples": []}, "status": record.status, "agent_id": record.agent_id}
 
 
 def _add_lines(connection: sa.Connection, run: int, lines: list[str]) -> None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from comporta.catalog.database import Database
-from comporta.catalog.tables import vacuums
+from comporta.catalog.tables.core import vacuums
 
 
 @dataclass(frozen=True)

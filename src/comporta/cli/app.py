@@ -1,17 +1,31 @@
 """The tree of commands."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from comporta.cli import credentials, demo, discovering, flows, making, safeguards, syncing, tables
-from comporta.cli.call import as_command
+from comporta.cli import (
+    access,
+    agents,
+    credentials,
+    demo,
+    desks,
+    discovering,
+    flows,
+    making,
+    operations,
+    safeguards,
+    schedules,
+    serving,
+    syncing,
+    tables,
+)
+from comporta.cli.call import Commands, as_command
 from comporta.model.i18n import _, later
 
-COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
+COMMANDS: Commands = {
     "demo": (demo.demo, later("Show the five load pairs on an invented ERP.")),
-    "init": (making.init, later("Make a workspace and its embedded tenant.")),
+    "init": (making.init, later("Make a workspace and its embedded tenant, or one for a tenant on a server.")),
     "new flow": (making.new_flow, later("Make a flow.")),
     "new table": (making.new_table, later("Make a table for a flow, and bind the flow to it.")),
     "new credential": (making.new_credential, later("Make a credential.")),
@@ -30,6 +44,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "flow verify": (safeguards.verify, later("Compare a flow's rows with its source, and repair them if asked.")),
     "flow undo": (safeguards.undo, later("Take back a flow's last run that changed rows.")),
     "flow test-sweep": (safeguards.test_sweep, later("Try the key query of a flow's file. Nothing is changed.")),
+    "flow cancel": (flows.cancel, later("Stop a flow's runs that are queued or running.")),
     "flow status": (flows.status, later("Show a flow's last run.")),
     "flow logs": (flows.logs, later("List a flow's runs, or show the log of one.")),
     "flow run-node": (flows.run_node, later("Run a flow's file up to a node and count the rows. Nothing is stored.")),
@@ -43,12 +58,25 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "credential test": (credentials.test, later("Connect with a credential.")),
     "credential schema": (credentials.schema, later("List the tables and columns that a credential can read.")),
     "credential query": (credentials.query, later("Run a read-only query with a credential.")),
+    "serve": (serving.serve, later("Serve the workspace's tenant: the API, the scheduler and a built-in agent.")),
+    **desks.COMMANDS,
+    **schedules.COMMANDS,
+    **agents.COMMANDS,
+    **access.COMMANDS,
+    **operations.COMMANDS,
 }
 _GROUPS = {
     "new": later("Make a resource and its file."),
     "flow": later("Run flows and look at their runs."),
     "table": later("Look at, export and look after tables."),
     "credential": later("Try credentials and look into their databases."),
+    "schedule": later("Run, pause and look at schedules."),
+    "agent": later("Start agents and see how they are."),
+    "auth": later("Log in to a server."),
+    "user": later("Manage a tenant's users."),
+    "token": later("Manage API tokens."),
+    "tenants": later("List and add a server's tenants."),
+    "alert": later("Try and look at alerts."),
 }
 
 

@@ -17,13 +17,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from comporta.cli.terminal import Terminal, plain_json
-from comporta.model.errors import ComportaError, UnreachableError, explain
+from comporta.model.errors import ComportaError, UsageError, explain
 from comporta.model.i18n import _
 
 if TYPE_CHECKING:
     from comporta.api.tenant import Tenant
     from comporta.model.refs import Ref
     from comporta.workspace.copies import Checkout
+    from comporta.workspace.folder import WorkspaceFolder
+
+
+Commands = dict[str, tuple[Callable[..., None], str]]
+"""By name: the function, and its summary."""
 
 
 def reference(example: str) -> Any:
@@ -35,6 +40,8 @@ class Call:
     command: str
     json: bool
     workspace: Path
+    server: str | None
+    """As given with --server."""
     may_ask: bool
     out: Terminal
     err: Terminal
@@ -44,11 +51,19 @@ class Call:
     def checkout(self) -> Checkout:
         from comporta.library.opening import open_checkout
 
-        return self.held.enter_context(open_checkout(self.workspace))
+        return self.held.enter_context(open_checkout(self.workspace, self.server))
 
     @property
     def tenant(self) -> Tenant:
         return self.checkout.tenant
+
+    def own_folder(self) -> WorkspaceFolder:
+        """For a command that works on this machine's own tenants."""
+        from comporta.workspace.folder import WorkspaceFolder
+
+        if self.server:
+            raise UsageError(_("this command works on the server's own machine."), _("Run it there, without --server."))
+        return WorkspaceFolder.find(self.workspace)
 
     def resolve(self, text: str, kind: str | None = None) -> Ref:
         from comporta.workspace.names import resolve
@@ -86,13 +101,10 @@ def as_command(name: str, function: Callable[..., None]) -> Callable[..., None]:
         color = not options["no_color"]
         may_ask = not options["no_input"] and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
         terminals = Terminal(sys.stdout, color), Terminal(sys.stderr, color)
-        call = Call(name, options["format"] == "json", options["workspace"] or Path(), may_ask, *terminals)
+        place = options["workspace"] or Path(), options["server"]
+        call = Call(name, options["format"] == "json", *place, may_ask, *terminals)
         try:
             with call.held:
-                if options["server"]:
-                    raise UnreachableError(
-                        _("this version cannot use a server."), _("Leave out --server to use the embedded tenant.")
-                    )
                 function(call, **values)
                 sys.stdout.flush()
         except (typer.Exit, typer.Abort):

@@ -73,7 +73,7 @@ def run(
     if bool(refs or tags) == everything:
         raise UsageError(_("which flows to run is not clear."), _("Give references or --tag, or else --all alone."))
     asked = RunRequest(
-        flow_id=0, context=context, variables=parse_variables(variables), agent=agent, dry_run=dry_run, force=force
+        flow_id=1, context=context, variables=parse_variables(variables), agent=agent, dry_run=dry_run, force=force
     )
     if refs and len(refs) == 1 and not tags:
         flow = call.resolve(refs[0], "flow")
@@ -86,6 +86,17 @@ def run(
         raise ComportaError(
             _("the run went to its end, with warnings that --strict does not allow: {codes}.", codes=", ".join(codes))
         )
+
+
+def cancel(
+    call: Call,
+    ref: FlowRef,
+    job: Annotated[int | None, typer.Option(min=1, max=2**62, metavar="ID", help=_("Only this run."))] = None,
+) -> None:
+    flow = call.resolve(ref, "flow")
+    with watching(call, bars=False) as watch:
+        records = call.tenant.cancel(flow.id, job, watch)
+    call.answer({"runs": records}, lambda: show_records(call.out, records))
 
 
 def status(call: Call, ref: FlowRef) -> None:

@@ -21,19 +21,23 @@ def init(
     tenant_id: Annotated[int, typer.Argument(min=1, max=MAX_ID, help=_("Any number; a Lumo export has its own."))],
     folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help=_("By default, this folder."))] = None,
     timezone: Annotated[str | None, typer.Option(help=_("The tenant's time zone; by default, this machine's."))] = None,
+    catalog: Annotated[
+        str | None, typer.Option(metavar="URL", help=_("Keep the catalog in PostgreSQL rather than SQLite."))
+    ] = None,
 ) -> None:
     from comporta.library.opening import init_workspace
 
-    made, zone = init_workspace(folder or call.workspace, tenant_id, timezone)
+    made, zone = init_workspace(folder or call.workspace, tenant_id, timezone, call.server, catalog)
 
     def show() -> None:
         call.out.line(_("{path} is the workspace of tenant {id}, in {zone}.", path=made.root, id=tenant_id, zone=zone))
-        call.out.line(_("Next: 'comporta new credential', or 'comporta push' if it has files already."), "dim")
+        advice = _("Next: 'comporta new credential', or 'comporta push' if it has files already.")
+        call.out.line(_("Next: comporta pull") if made.server else advice, "dim")
 
     call.answer({"tenantId": tenant_id, "path": str(made.root), "timezone": zone}, show)
 
 
-def _made(call: Call, created: tuple[Ref, str], advice: str) -> None:
+def made_resource(call: Call, created: tuple[Ref, str], advice: str) -> None:
     ref, path = created
 
     def show() -> None:
@@ -51,7 +55,9 @@ def new_flow(
     from comporta.workspace import creating
 
     created = creating.new_flow(call.checkout, name, load_type)
-    _made(call, created, _("Write its query, then: comporta new table --from-flow {ref} --node origem", ref=created[0]))
+    made_resource(
+        call, created, _("Write its query, then: comporta new table --from-flow {ref} --node origem", ref=created[0])
+    )
 
 
 def new_table(
@@ -68,7 +74,7 @@ def new_table(
 
     flow = call.resolve(from_flow, "flow")
     created = creating.new_table(call.checkout, flow, node, name, table_type, key or [])
-    _made(call, created, _("The flow's file now names it. Next: comporta flow run {ref} --push", ref=flow))
+    made_resource(call, created, _("The flow's file now names it. Next: comporta flow run {ref} --push", ref=flow))
 
 
 def new_credential(
@@ -77,7 +83,7 @@ def new_credential(
     from comporta.workspace import creating
 
     created = creating.new_credential(call.checkout, name, type)
-    _made(call, created, _("Fill it in, then: comporta push && comporta credential test {ref}", ref=created[0]))
+    made_resource(call, created, _("Fill it in, then: comporta push && comporta credential test {ref}", ref=created[0]))
 
 
 def _kind(words: list[str]) -> tuple[str, bool]:

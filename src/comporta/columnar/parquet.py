@@ -131,7 +131,9 @@ def _write_file(groups: Iterator[pa.Table], folder: Folder) -> DataFile:
     _start_flush(path, folder)
     [footer] = footers
     stats = {field.name: _bounds(footer, index, field.type) for index, field in enumerate(schema)}
-    return DataFile(path, folder.filesystem.get_file_info(path).size, footer.num_rows, stats)
+    file = DataFile(path, folder.filesystem.get_file_info(path).size, footer.num_rows, stats)
+    folder.written(file)
+    return file
 
 
 def _start_flush(path: str, folder: Folder) -> None:

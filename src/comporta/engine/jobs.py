@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from comporta.api.host import JobHost
 from comporta.api.jobs import (
+    AnyJob,
     Counting,
     Inspection,
     InspectJob,
@@ -13,6 +14,7 @@ from comporta.api.jobs import (
     LoadResult,
     PreviewJob,
     QueryJob,
+    Result,
     Rows,
     Staged,
     SweepJob,
@@ -43,6 +45,20 @@ from comporta.nodes.wiring import runs_first
 from comporta.sources.registry import SERVICES, sources
 
 _COUNT_SECONDS = 10
+
+
+def run_job(job: AnyJob, host: JobHost) -> Result:
+    match job:
+        case LoadJob():
+            return run_load(job, host)
+        case SweepJob():
+            return run_sweep(job, host)
+        case PreviewJob():
+            return run_preview(job, host)
+        case QueryJob():
+            return run_query(job, host)
+        case InspectJob():
+            return run_inspect(job, host)
 
 
 @retrying

@@ -1,78 +1,129 @@
-"""Joins a workspace's folder to its embedded tenant, making both if asked."""
+"""Joins a workspace's folder to its tenant, embedded or on a server, making the folder and the former if asked."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from zoneinfo import available_timezones
+from typing import TYPE_CHECKING
 
-from comporta.model.errors import RefusedError, UsageError, suggestion
+from comporta.api.tenant import Tenant
+from comporta.model.errors import RefusedError, UsageError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.tenant.embedded import EmbeddedTenant
+from comporta.model.zones import known_zone
 from comporta.workspace.copies import Checkout, base_of
 from comporta.workspace.files import read_files
 from comporta.workspace.folder import WorkspaceFolder, write_whole
 
+if TYPE_CHECKING:
+    from comporta.catalog.site import Site
+    from comporta.tenant.embedded import EmbeddedTenant
 
-def embedded_tenant(folder: WorkspaceFolder, timezone: str | None = None) -> EmbeddedTenant:
-    return EmbeddedTenant(folder.private, folder.root, folder.tenant, timezone)
+SERVER_VARIABLE = "COMPORTA_SERVER"
+
+
+def server_of(folder: WorkspaceFolder | None, given: str | None) -> str | None:
+    return given or os.environ.get(SERVER_VARIABLE) or (folder.server if folder else None)
+
+
+def open_site(folder: WorkspaceFolder) -> "Site":
+    from comporta.catalog.site import Site
+    from comporta.tenant.estates import no_tenant
+
+    if folder.server:
+        raise UsageError(
+            _("the tenant of this workspace is on {server}.", server=folder.server),
+            _("Run this command on that server, in the workspace that it serves."),
+        )
+    if not Site.is_in(folder.private):
+        raise no_tenant(folder.private, folder.tenant)
+    return Site(folder.private)
+
+
+def embedded_tenant(folder: WorkspaceFolder) -> "EmbeddedTenant":
+    from comporta.tenant.closing import close_killed_runs
+    from comporta.tenant.embedded import EmbeddedTenant
+    from comporta.tenant.estates import Estates
+
+    site = open_site(folder)
+    try:
+        estate = Estates(site, folder.root).get(folder.tenant)
+        close_killed_runs(estate)
+    except BaseException:
+        site.close()
+        raise
+    return EmbeddedTenant(estate)
+
+
+def open_tenant(folder: WorkspaceFolder, server: str | None = None) -> Tenant:
+    if (url := server_of(folder, server)) is None:
+        return embedded_tenant(folder)
+    from comporta.client.tenant import RemoteTenant
+
+    return RemoteTenant.at(url, folder.tenant)
 
 
 @contextmanager
-def open_checkout(start: Path) -> Iterator[Checkout]:
+def open_checkout(start: Path, server: str | None = None) -> Iterator[Checkout]:
     folder = WorkspaceFolder.find(start)
-    with closing(embedded_tenant(folder)) as tenant:
-        yield Checkout(folder, tenant)
+    with closing(open_tenant(folder, server)) as tenant:
+        yield Checkout(folder.facing(tenant.identity), tenant)
 
 
-def init_workspace(root: Path, tenant_id: int, timezone: str | None) -> tuple[WorkspaceFolder, str]:
+def init_workspace(
+    root: Path, tenant_id: int, timezone: str | None, server: str | None = None, catalog: str | None = None
+) -> tuple[WorkspaceFolder, str]:
     """Gives the tenant's time zone too. Files that are there stay as they are, and so does a tenant."""
-    zone = _known_zone(timezone)
-    folder = WorkspaceFolder(root.resolve(), tenant_id)
+    existing = WorkspaceFolder.at(root.resolve())
+    folder = WorkspaceFolder(
+        root.resolve(), tenant_id, server_of(existing, server), existing.identity if existing else None
+    )
     files = read_files(folder)
-    existing = WorkspaceFolder.at(folder.root)
     owners = {existing.tenant} if existing else {file.tenant for file in files if file.tenant}
     if owners and tenant_id not in owners:
         raise RefusedError(
             _("{path} belongs to tenant {id}.", path=folder.root, id=min(owners)),
             _("Use that id, or another folder."),
         )
-    write_whole(folder.private / ".gitignore", b"*\n")
-    with closing(embedded_tenant(folder, zone)) as tenant:
+    if folder.server and catalog:
+        raise UsageError(_("a workspace on a server has no catalog of its own."), _("Leave out --catalog."))
+    if folder.server and existing and not existing.server:
+        raise RefusedError(
+            _("{path} holds an embedded tenant, whose tables would be left behind.", path=folder.root),
+            _("Use another folder, or give --server to each command."),
+        )
+    founded = not folder.server and _found_tenant(folder, timezone, catalog)
+    with closing(open_tenant(folder)) as tenant:
         if timezone and timezone != tenant.timezone:
             raise RefusedError(
                 _("the tenant's time zone is already {zone}.", zone=tenant.timezone),
                 _("Its windows and cursors were cut in that zone, so it cannot change."),
             )
-        if not tenant.resources():
+        write_whole(folder.private / ".gitignore", b"*\n")
+        folder = replace(folder, identity=folder.identity or tenant.identity).facing(tenant.identity)
+        if founded:
             _first_agent(Checkout(folder, tenant), has_file=Ref("agent", 1) in {file.ref for file in files})
         folder.establish()
         return folder, tenant.timezone
 
 
+def _found_tenant(folder: WorkspaceFolder, timezone: str | None, catalog: str | None) -> bool:
+    """Whether it is new."""
+    from comporta.catalog.site import Site, TenantRow
+    from comporta.tenant.estates import Estates
+
+    about = TenantRow(folder.tenant, folder.root.name, known_zone(timezone), built_in_agent=True)
+    write_whole(folder.private / ".gitignore", b"*\n")
+    with closing(Site(folder.private, catalog)) as site:
+        return Estates(site, folder.root).found(about)
+
+
 def _first_agent(checkout: Checkout, has_file: bool) -> None:
     from comporta.workspace.pulling import pull
 
-    agent = checkout.tenant.create("agent", {"nome": "local", "ativo": True}, above=0)
+    [agent] = checkout.tenant.resources()
     # A clone's own file for the agent then counts as an edit of this one.
     checkout.folder.remember({agent.ref: base_of(agent, None, None)})
     if not has_file:
         pull(checkout, [agent.ref])
-
-
-def _known_zone(name: str | None) -> str:
-    from tzlocal import get_localzone_name
-
-    try:
-        zone = name or get_localzone_name() or "UTC"
-    except (LookupError, ValueError, OSError):
-        raise UsageError(
-            _("this machine's time zone cannot be told."), _("Name one, as in --timezone America/Sao_Paulo.")
-        ) from None
-    known = available_timezones() - {"localtime", "Factory"}
-    if zone not in known:
-        raise UsageError(
-            _("there is no time zone {name}.", name=zone) + suggestion(zone, known),
-            _("Name one, as in --timezone America/Sao_Paulo."),
-        )
-    return zone

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from comporta.api.records import RunRecord
 from comporta.api.tenant import RunRequest, Watch
-from comporta.library.opening import embedded_tenant
+from comporta.library.opening import open_tenant
 from comporta.model.errors import ComportaError
 from comporta.workspace.copies import Checkout
 from comporta.workspace.folder import WorkspaceFolder
@@ -31,9 +31,9 @@ class RunFailedError(ComportaError):
 class Workspace:
     """Get one from `open_workspace`."""
 
-    def __init__(self, folder: WorkspaceFolder) -> None:
-        self._tenant = embedded_tenant(folder)
-        self._checkout = Checkout(folder, self._tenant)
+    def __init__(self, folder: WorkspaceFolder, server: str | None = None) -> None:
+        self._tenant = open_tenant(folder, server)
+        self._checkout = Checkout(folder.facing(self._tenant.identity), self._tenant)
 
     def __enter__(self) -> Workspace:
         return self
@@ -70,6 +70,6 @@ class Workspace:
         return self._tenant.read_table(resolve(self._checkout, str(table), "table").id, as_of)
 
 
-def open_workspace(path: str | PathLike[str] = ".") -> Workspace:
-    """The workspace in this folder or above it."""
-    return Workspace(WorkspaceFolder.find(Path(path)))
+def open_workspace(path: str | PathLike[str] = ".", *, server: str | None = None) -> Workspace:
+    """The workspace in this folder or above it. `server` is as `--server`."""
+    return Workspace(WorkspaceFolder.find(Path(path)), server)

@@ -28,6 +28,18 @@ class NotFoundError(ComportaError):
     exit_code = 5
 
 
+class NotAllowedError(ComportaError):
+    exit_code = 6
+
+
+class SignedOutError(NotAllowedError):
+    """The server does not know who asks."""
+
+
+class ThrottledError(NotAllowedError):
+    """Too many tries."""
+
+
 class UnreachableError(ComportaError):
     exit_code = 7
 
@@ -38,6 +50,10 @@ class InvalidError(ComportaError):
 
 class RefusedError(ComportaError):
     """The request is well formed, and going ahead would do harm."""
+
+
+class ConflictError(RefusedError):
+    """Someone else changed it first."""
 
 
 class SourceError(ComportaError):
@@ -65,6 +81,10 @@ class DependentsError(ComportaError):
     exit_code = 13
 
 
+class UnexpectedError(ComportaError):
+    """A fault in Comporta itself."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest known name; empty if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
@@ -81,7 +101,7 @@ def explain(error: BaseException) -> ComportaError:
     if isinstance(error, OSError):
         cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
         return ComportaError(cause, _("Check the disk's free space and the folder's permissions, then try again."))
-    return ComportaError(
+    return UnexpectedError(
         _("unexpected {kind}: {error}", kind=type(error).__name__, error=error),
         _("Run it again with COMPORTA_DEBUG=1 to see where, and report it."),
     )

@@ -2,22 +2,40 @@
 
 import locale
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
 
 _chosen: str | None = None
+_spoken: ContextVar[str | None] = ContextVar("language", default=None)
 
 
 def choose_language(default: str | None = None) -> str:
     """Set the language of this process: `COMPORTA_LANG`, then `default`, then the locale."""
     global _chosen
     wish = os.environ.get("COMPORTA_LANG") or default or _system_locale()
-    _chosen = "pt_BR" if wish.lower().startswith(("pt", "portuguese")) else "en"
+    _chosen = _nearest(wish)
     return _chosen
 
 
+def _nearest(wish: str) -> str:
+    return "pt_BR" if wish.lower().startswith(("pt", "portuguese")) else "en"
+
+
+@contextmanager
+def speaking(wish: str | None) -> Iterator[None]:
+    """The language of this thread or task, as for one request of a server."""
+    token = _spoken.set(_nearest(wish) if wish else None)
+    try:
+        yield
+    finally:
+        _spoken.reset(token)
+
+
 def language() -> str:
-    return _chosen or choose_language()
+    return _spoken.get() or _chosen or choose_language()
 
 
 def _system_locale() -> str:

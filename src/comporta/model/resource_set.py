@@ -55,17 +55,28 @@ class ResourceSet:
         """By key."""
         return {credential.key: id for id, credential in self.all(Credential).items()}
 
+    @cached_property
+    def first_agent(self) -> int:
+        return min((id for id, agent in self.all(Agent).items() if agent.ativo), default=1)
+
     def own_agent(self, flow: Flow) -> int:
-        return flow.token_id or min((id for id, agent in self.all(Agent).items() if agent.ativo), default=1)
+        return flow.token_id or self.first_agent
+
+    def credential_agent(self, id: int) -> int:
+        return self.get(Credential, id).agent_id or self.first_agent
 
     def agents(self, flow_id: int) -> set[int]:
         """The flow's own agent and those of its schedules, paused or not."""
-        scheduled = {
-            schedule.token_id
-            for schedule in self.all(Schedule).values()
-            if schedule.token_id and any(entry.flow_etl_id == flow_id for entry in schedule.flows)
-        }
-        return scheduled | {self.own_agent(self.get(Flow, flow_id))}
+        return self._scheduled_agents.get(flow_id, set()) | {self.own_agent(self.get(Flow, flow_id))}
+
+    @cached_property
+    def _scheduled_agents(self) -> dict[int, set[int]]:
+        agents: dict[int, set[int]] = {}
+        for schedule in self.all(Schedule).values():
+            for entry in schedule.flows:
+                if schedule.token_id:
+                    agents.setdefault(entry.flow_etl_id, set()).add(schedule.token_id)
+        return agents
 
     def writers(self, table: int) -> list[int]:
         return list(self._writers.get(table, ()))

@@ -46,7 +46,10 @@ def decode(value: Any) -> Any:
     match value:
         case dict() if _is_tagged(value):
             [(tag, content)] = value.items()
-            return _READERS[tag](content)
+            try:
+                return _READERS[tag](content)
+            except (TypeError, ArithmeticError) as error:
+                raise ValueError(f"not a {tag}") from error
         case dict():
             return {key: decode(item) for key, item in value.items()}
         case list():
@@ -87,6 +90,8 @@ def digest(value: Any) -> str:
 
 
 Exact = Annotated[Any, BeforeValidator(decode), PlainSerializer(encode, when_used="json")]
+Map = Annotated[Body, BeforeValidator(decode), PlainSerializer(encode, when_used="json", return_type=Body)]
+"""A resource's body, with exact values."""
 
 
 class Value(BaseModel):

@@ -1,12 +1,16 @@
 """Closing a run's record so that it tells the truth, however the run ended."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from comporta.api.records import Counts, RunRecord, TableFigures
 from comporta.catalog.runs import Intent, Lineage, OpenRun
 from comporta.model.errors import CancelledError, ComportaError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, speaking
 from comporta.tenant.estate import Estate
+
+MOST_RESUMED = 3
+"""A run that keeps ending its server's process must not do so for ever."""
 
 
 def totals(tables: list[TableFigures]) -> dict[str, int]:
@@ -18,25 +22,29 @@ def with_versions(record: RunRecord, versions: dict[int, int]) -> RunRecord:
     return record.model_copy(update={"tables": tables})
 
 
-def close(estate: Estate, record: RunRecord, lineage: Lineage | None) -> RunRecord:
+def close(estate: Estate, record: RunRecord, holder: str, lineage: Lineage | None) -> RunRecord:
     finished = record.finished_when or datetime.now(UTC)
     duration = (finished - record.started_when) // timedelta(milliseconds=1)
     record = record.model_copy(update={"finished_when": finished, "duration": duration})
     lines = [f"{warning.code}: {warning.message}" for warning in record.warnings]
-    estate.storage.clear_staging(str(record.job_id))
-    estate.catalog.runs.close(record.model_copy(update={"samples": []}), lineage, [*lines, record.message])
+    estate.storage.clear_staging(holder)
+    estate.catalog.runs.close(record, holder, lineage, [*lines, record.message])
     return record
 
 
-def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError) -> RunRecord:
-    """The tables' own logs tell how far it got."""
+def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError, again: bool = False) -> RunRecord:
+    """The tables' own logs tell how far it got. With `again`, one that changed nothing goes back in the queue."""
     changed, lineage = [], None
     if run.intent and (landed := _landed(estate, run.intent, run.holder)):
         whole = with_versions(run.intent.record, landed)
         if len(landed) == len(run.intent.planned_on):
-            return close(estate, whole, run.intent.lineage)
+            return close(estate, whole, run.holder, run.intent.lineage)
         changed = [table for table in whole.tables if table.id in landed]
         lineage = run.intent.lineage and run.intent.lineage.model_copy(update={"read_all": False})
+    if again and not changed:
+        estate.storage.clear_staging(run.holder)
+        estate.catalog.runs.put_back(run, _("Back in the queue, with nothing changed: {cause}", cause=error.cause))
+        return run.record.model_copy(update={"status": "queued"})
     state = _("Nothing was changed.")
     if changed:
         names = ", ".join(f"{table.nome} (table:{table.id})" for table in changed)
@@ -47,7 +55,7 @@ def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError) -> RunReco
         "tables": changed,
         **totals(changed),
     }
-    return close(estate, run.record.model_copy(update=ending), lineage)
+    return close(estate, run.record.model_copy(update=ending), run.holder, lineage)
 
 
 def failure_message(error: ComportaError, state: str) -> str:
@@ -71,4 +79,7 @@ def close_killed_runs(estate: Estate) -> None:
     # Read again: a run may have gone on between the first read and its death.
     for run in catalog.runs.unclosed() if dead else ():
         if run.holder in dead:
-            close_cut_run(estate, run, ComportaError(_("the run's process ended before the run did.")))
+            with speaking(run.queued.language if run.queued else None):
+                ended = ComportaError(_("the run's process ended before the run did."))
+                again = run.queued is not None and run.resumed < MOST_RESUMED and not run.cancelled
+                close_cut_run(estate, replace(run, resumed=run.resumed + 1), ended, again)

@@ -1,152 +1,184 @@
-"""The tenant that lives in a workspace's own folder and needs no daemon."""
+"""A tenant used in this process: by a command beside its folder, or by a server on behalf of a user."""
 
 from __future__ import annotations
 
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from comporta.api.jobs import Counting, Inspection, Rows
 from comporta.api.records import Commit, RunRecord
-from comporta.api.tenant import Change, NodeRequest, RunRequest, Saved, Stored, SweepTest, Upkeep, Watch
-from comporta.catalog.catalog import open_catalog
-from comporta.model.errors import NotFoundError
+from comporta.api.tenant import Change, NodeRequest, RunFilter, RunRequest, Saved, Stored, SweepTest, Upkeep, Watch
 from comporta.model.flow import Flow
-from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import not_found
 from comporta.model.values import Body
+from comporta.tenant import following
 from comporta.tenant.closing import close_killed_runs
+from comporta.tenant.desks.privacy import require_seen, sees
 from comporta.tenant.estate import Estate
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from comporta.tenant.access.embedded import EmbeddedAccess
+    from comporta.tenant.agents.embedded import EmbeddedAgents
+    from comporta.tenant.desks.embedded import EmbeddedDesks
+    from comporta.tenant.schedules.embedded import EmbeddedSchedules
 
+
+@dataclass(frozen=True)
 class EmbeddedTenant:
     """Each use case is imported when it is called, so that a command pays only for the libraries that it uses."""
 
-    def __init__(self, folder: Path, home: Path, id: int, timezone: str | None = None) -> None:
-        """With `timezone`, a tenant that is not there yet is made."""
-        catalog = open_catalog(folder, id, timezone)
-        if catalog is None:
-            raise NotFoundError(
-                _("{folder} does not hold tenant {id}.", folder=folder, id=id),
-                _("Restore the folder from a backup, or start anew with: comporta init {id}", id=id),
-            )
-        self._estate = Estate(catalog, folder / "warehouse", folder / "cache", home)
-        self._catalog = catalog
-        close_killed_runs(self._estate)
+    estate: Estate
 
     def close(self) -> None:
-        self._catalog.database.close()
+        self.estate.catalog.site.close()
 
     @property
     def id(self) -> int:
-        return self._catalog.tenant
+        return self.estate.catalog.tenant
 
     @property
     def timezone(self) -> str:
-        return self._catalog.zone.key
+        return self.estate.catalog.zone.key
+
+    @property
+    def identity(self) -> str:
+        return f"{self.estate.catalog.site.id}-{self.id}"
+
+    @property
+    def access(self) -> EmbeddedAccess:
+        from comporta.tenant.access.embedded import EmbeddedAccess
+
+        return EmbeddedAccess(self.estate)
+
+    @property
+    def agents(self) -> EmbeddedAgents:
+        from comporta.tenant.agents.embedded import EmbeddedAgents
+
+        return EmbeddedAgents(self.estate)
+
+    @property
+    def desks(self) -> EmbeddedDesks:
+        from comporta.tenant.desks.embedded import EmbeddedDesks
+
+        return EmbeddedDesks(self.estate)
+
+    @property
+    def schedules(self) -> EmbeddedSchedules:
+        from comporta.tenant.schedules.embedded import EmbeddedSchedules
+
+        return EmbeddedSchedules(self.estate)
 
     def resources(self) -> list[Stored]:
-        return list(self._catalog.resources.all().values())
+        return [each for each in self.estate.stored().values() if sees(self.estate.actor, each)]
 
     def describe(self, ref: Ref) -> Body:
-        if (stored := self._catalog.resources.all().get(ref)) is None:
+        require_seen(self.estate, ref)
+        if (stored := self.estate.stored().get(ref)) is None:
             raise not_found(ref)
         payload = {"id": ref.id, **stored.payload()} if ref.id else stored.payload()
         if ref.kind == "table":
             from comporta.tenant.tables import describe_table
 
-            payload |= describe_table(self._estate, ref.id)
+            payload |= describe_table(self.estate, ref.id)
+        elif ref.kind == "agent":
+            from comporta.tenant.agents.health import reported
+
+            payload |= reported(self.estate, ref.id)
         return payload
 
     def last_id(self, kind: str) -> int:
-        return max((ref.id for ref in self._catalog.resources.ever_used() if ref.kind == kind), default=0)
+        return max((ref.id for ref in self.estate.catalog.resources.ever_used() if ref.kind == kind), default=0)
 
     def create(self, kind: str, body: Body, above: int) -> Stored:
         from comporta.tenant.saving import create
 
-        return create(self._estate, kind, body, above)
+        return create(self.estate, kind, body, above)
 
     def save(self, changes: list[Change], dry_run: bool = False) -> Saved:
         from comporta.tenant.saving import save
 
-        return save(self._estate, changes, dry_run)
+        return save(self.estate, changes, dry_run)
 
     def remove(self, ref: Ref, force: bool = False) -> None:
         from comporta.tenant.saving import remove
 
-        remove(self._estate, ref, force)
+        remove(self.estate, ref, force)
 
     def run(self, request: RunRequest, watch: Watch) -> RunRecord:
-        from comporta.tenant.running import run_flow
+        from comporta.tenant.starting import run_here
 
-        return run_flow(self._estate, request, watch)
+        return run_here(self._seeing(request.flow_id), request, watch)
 
     def runs(self, flow_id: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
-        close_killed_runs(self._estate)
-        records = self._catalog.runs.latest(flow_id, limit, writing_only)
+        close_killed_runs(self._seeing(flow_id))
+        records = self.estate.catalog.history.search(RunFilter(flow_id=flow_id, limit=limit, writing_only=writing_only))
         if not records:
-            self._estate.resources().get(Flow, flow_id)
+            self.estate.resources().get(Flow, flow_id)
         return records
 
     def run_log(self, flow_id: int, job_id: int) -> list[str]:
-        if (lines := self._catalog.runs.lines(flow_id, job_id)) is None:
-            raise NotFoundError(
-                _("the flow has no run {id}.", id=job_id),
-                _("See its runs with: comporta flow logs flow:{id}", id=flow_id),
-            )
-        return lines
+        following.run_state(self.estate, job_id, flow_id)
+        return [line.text for line in self.estate.catalog.history.lines(job_id)]
+
+    def cancel(self, flow_id: int, job_id: int | None, watch: Watch) -> list[RunRecord]:
+        asked = following.ask_to_stop(self._seeing(flow_id), flow_id, job_id)
+        return [following.ended(self.estate, id, watch.cancellation) for id in asked]
 
     def run_node(self, request: NodeRequest, watch: Watch) -> Rows:
         from comporta.tenant.looking import run_node
 
-        return run_node(self._estate, request, watch)
+        return run_node(self._seeing(request.flow_id), request, watch)
 
     def test_sweep(self, flow_id: int, body: Body | None, watch: Watch) -> list[SweepTest]:
         from comporta.tenant.sweeping import test_sweep
 
-        return test_sweep(self._estate, flow_id, body, watch)
+        return test_sweep(self._seeing(flow_id), flow_id, body, watch)
 
     def read_table(self, table_id: int, as_of: int | None = None) -> pa.RecordBatchReader:
         from comporta.tenant.tables import read_table
 
-        return read_table(self._estate, table_id, as_of)
+        return read_table(self.estate, table_id, as_of)
 
     def preview_table(self, table_id: int, limit: int, as_of: int | None = None) -> Rows:
         from comporta.tenant.tables import preview_table
 
-        return preview_table(self._estate, table_id, limit, as_of)
+        return preview_table(self.estate, table_id, limit, as_of)
 
     def table_history(self, table_id: int, limit: int) -> list[Commit]:
         from comporta.tenant.tables import history
 
-        return history(self._estate, table_id, limit)
+        return history(self.estate, table_id, limit)
 
     def maintain(self, table_id: int, watch: Watch) -> Upkeep:
         from comporta.tenant.tables import maintain
 
-        return maintain(self._estate, table_id, watch)
+        return maintain(self.estate, table_id, watch)
 
     def truncate(self, table_id: int, watch: Watch) -> int:
         from comporta.tenant.tables import truncate
 
-        return truncate(self._estate, table_id, watch)
+        return truncate(self.estate, table_id, watch)
 
     def sql(self, query: str, limit: int | None, watch: Watch, as_of: int | None = None) -> Rows:
         from comporta.tenant.querying import sql
 
-        return sql(self._estate, query, limit, watch, as_of)
+        return sql(self.estate, query, limit, watch, as_of)
 
     def inspect_credential(
         self, credential_id: int, list_tables: bool, watch: Watch, counting: Counting | None = None
     ) -> Inspection:
         from comporta.tenant.looking import inspect_credential
 
-        return inspect_credential(self._estate, credential_id, list_tables, watch, counting)
+        return inspect_credential(self.estate, credential_id, list_tables, watch, counting)
 
     def query_credential(self, credential_id: int, sql: str, limit: int, watch: Watch) -> Rows:
         from comporta.tenant.looking import query_credential
 
-        return query_credential(self._estate, credential_id, sql, limit, watch)
+        return query_credential(self.estate, credential_id, sql, limit, watch)
+
+    def _seeing(self, flow_id: int) -> Estate:
+        require_seen(self.estate, Ref("flow", flow_id))
+        return self.estate

@@ -1,4 +1,4 @@
-"""What a tenant owns: its catalog and its warehouse."""
+"""What a tenant owns, its catalog and its warehouse, as one caller finds them."""
 
 from __future__ import annotations
 
@@ -7,12 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from comporta.api.access import Actor
 from comporta.api.cancellation import Cancellation
+from comporta.api.tenant import Stored
 from comporta.catalog.catalog import Catalog
 from comporta.catalog.leases import Holder
 from comporta.columnar.workbench import Workbench
+from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 
 if TYPE_CHECKING:
@@ -20,16 +23,36 @@ if TYPE_CHECKING:
     from comporta.warehouse.storage import Storage
 
 
+class Serving(NamedTuple):
+    """How a server runs its tenants' jobs: never in its own process, but on agents."""
+
+    built_in_agent: bool
+
+
+class _Edition(NamedTuple):
+    stored: dict[Ref, Stored]
+    resources: ResourceSet
+
+
 @dataclass(frozen=True)
 class Estate:
     """The warehouse is imported on first use: most commands never need Arrow."""
 
     catalog: Catalog
-    warehouse_folder: Path
-    cache: Path
     home: Path
     """Where the relative paths of credentials start."""
-    _editions: dict[int, ResourceSet] = field(default_factory=dict)
+    serving: Serving | None = None
+    actor: Actor | None = None
+    """None for a command on the tenant's own machine, and for a server's own work; these may do anything."""
+    _editions: dict[int, _Edition] = field(default_factory=dict)
+
+    @property
+    def warehouse_folder(self) -> Path:
+        return self.catalog.site.folder / "warehouse" / str(self.catalog.tenant)
+
+    @property
+    def cache(self) -> Path:
+        return self.catalog.site.folder / "cache"
 
     @cached_property
     def storage(self) -> Storage:
@@ -46,12 +69,20 @@ class Estate:
         return (self.warehouse_folder / str(table)).exists()
 
     def resources(self) -> ResourceSet:
+        return self._edition().resources
+
+    def stored(self) -> dict[Ref, Stored]:
+        """Shared with other callers, so not to be changed."""
+        return self._edition().stored
+
+    def _edition(self) -> _Edition:
         """Read and parsed again only after a change, since every run asks several times."""
-        edition = self.catalog.resources.edition()
-        if (found := self._editions.get(edition)) is None:
-            found = ResourceSet({ref: stored.body for ref, stored in self.catalog.resources.all().items()})
+        number = self.catalog.resources.edition()
+        if (found := self._editions.get(number)) is None:
+            stored = self.catalog.resources.all()
+            found = _Edition(stored, ResourceSet({ref: each.body for ref, each in stored.items()}))
             self._editions.clear()
-            self._editions[edition] = found
+            self._editions[number] = found
         return found
 
     @contextmanager

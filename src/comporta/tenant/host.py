@@ -34,8 +34,7 @@ class EmbeddedHost:
     estate: Estate
     resources: ResourceSet
     holder: Holder
-    agent: int = 0
-    staging_name: str = ""
+    agent: int
     on_log: Callable[[str], None] = lambda _line: None
     on_progress: Callable[[str, int], None] = lambda _node, _rows: None
     _read: dict[int, RowSet] = field(default_factory=dict)
@@ -59,7 +58,7 @@ class EmbeddedHost:
 
     @property
     def staging(self) -> Folder:
-        return self.estate.storage.staging(self.staging_name)
+        return self.estate.storage.staging(self.holder.name)
 
     def login(self, key: str) -> Login:
         ids = self.resources.credential_ids()

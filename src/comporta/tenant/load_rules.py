@@ -77,7 +77,7 @@ def _new_key(estate: Estate, ref: Ref, before: ResourceSet, after: ResourceSet, 
 
 def _late_append(estate: Estate, id: int, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
     for table in _appended(id, after) - _appended(id, before):
-        runs = estate.catalog.runs.under_other_load_types(id, "Incremental")
+        runs = estate.catalog.history.under_other_load_types(id, "Incremental")
         if not (runs and estate.was_loaded(table)):
             continue
         from comporta.warehouse.filters import from_runs

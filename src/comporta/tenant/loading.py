@@ -6,10 +6,10 @@ from comporta.api.jobs import Cursor, LoadJob, LoadResult, Staged
 from comporta.api.records import RunWarning
 from comporta.catalog.runs import Lineage
 from comporta.columnar.types import columns_of
-from comporta.engine.jobs import run_load
 from comporta.model.i18n import _, number, rows
 from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.orders import Order, Target
+from comporta.tenant.performing import perform
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.difference import by_month, samples
 from comporta.warehouse.plan_load import Load, plan_load
@@ -94,7 +94,7 @@ def _extract(attempt: Attempt) -> tuple[LoadJob, LoadResult, dict[int, int | Non
             snapshots = order.snapshots()
             cursor = order.cursor(snapshots)
     job = LoadJob(run_id=attempt.record.job_id, sinks=order.sinks, **order.job_fields(cursor))
-    result = run_load(job, attempt.host)
+    result = perform(job, attempt.host, LoadResult)
     rows_in = sum(staged.rows_in for staged in result.staged)
     discarded = sum(staged.discarded for staged in result.staged)
     attempt.note(rows_in=rows_in, rows_out=rows_in - discarded, discarded=discarded, nodes=result.nodes)
@@ -131,7 +131,7 @@ def _definition_warnings(order: Order, result: LoadResult) -> list[RunWarning]:
     now = result.definition
     changed: dict[str, None] = {}
     # With no full read on record, nothing vouches for the rows behind the cursor.
-    for then in order.estate.catalog.runs.definitions_in_force(order.ref.id, order.agent) or [{}]:
+    for then in order.estate.catalog.history.definitions_in_force(order.ref.id, order.agent) or [{}]:
         changed |= {name: None for name, part in now.items() if part not in then.values()}
         changed |= {name: None for name, part in then.items() if part not in now.values()}
     if not changed:

@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 from comporta.api.jobs import Counting, Inspection, InspectJob, PreviewJob, QueryJob, Rows
 from comporta.api.tenant import NodeRequest, RunRequest, Watch
-from comporta.engine.jobs import run_inspect, run_preview, run_query
 from comporta.lint.rules import obstacles
 from comporta.model.errors import NotFoundError, suggestion
 from comporta.model.findings import Finding
@@ -16,6 +15,7 @@ from comporta.nodes.wiring import needed
 from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost, reading
 from comporta.tenant.orders import edited_resources, order_for, refuse_unfinished
+from comporta.tenant.performing import perform
 
 
 def run_node(estate: Estate, request: NodeRequest, watch: Watch) -> Rows:
@@ -35,7 +35,7 @@ def run_node(estate: Estate, request: NodeRequest, watch: Watch) -> Rows:
     fields = order.job_fields(order.cursor(order.snapshots()))
     job = PreviewJob(node=node.id, limit=request.limit, count_all=request.count_all, **fields)
     with estate.work(watch.cancellation) as (holder, _bench):
-        return run_preview(job, EmbeddedHost(estate, resources, holder, order.agent, on_progress=reading(watch)))
+        return perform(job, EmbeddedHost(estate, resources, holder, order.agent, on_progress=reading(watch)), Rows)
 
 
 def _is_upstream(finding: Finding, flow: Flow, node: Node) -> bool:
@@ -55,11 +55,11 @@ def inspect_credential(
     key = resources.get(Credential, id).key
     job = InspectJob(timezone=estate.catalog.zone.key, credential=key, list_tables=list_tables, counting=counting)
     with estate.work(watch.cancellation) as (holder, _bench):
-        return run_inspect(job, EmbeddedHost(estate, resources, holder))
+        return perform(job, EmbeddedHost(estate, resources, holder, resources.credential_agent(id)), Inspection)
 
 
 def query_credential(estate: Estate, id: int, sql: str, limit: int, watch: Watch) -> Rows:
     resources = estate.resources()
     job = QueryJob(timezone=estate.catalog.zone.key, credential=resources.get(Credential, id).key, sql=sql, limit=limit)
     with estate.work(watch.cancellation) as (holder, _bench):
-        return run_query(job, EmbeddedHost(estate, resources, holder))
+        return perform(job, EmbeddedHost(estate, resources, holder, resources.credential_agent(id)), Rows)

@@ -91,7 +91,7 @@ class Order:
         tenants = self.resources.find(Variables, VARIABLES.id) or Variables(items=[])
         own = {item.key: item.value for item in self.flow.development_variables}
         infers = any(kind.infers for node in self.flow.nodes.processors if (kind := node_kinds().get(node.kind)))
-        last = self.estate.catalog.runs.last_load(self.request.flow_id) if infers else None
+        last = self.estate.catalog.history.last_load(self.request.flow_id) if infers else None
         return {
             "known_columns": {node.id: node.columns for node in (last.nodes if last else []) if node.columns},
             "timezone": self.estate.catalog.zone.key,

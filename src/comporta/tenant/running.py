@@ -1,17 +1,19 @@
 """The one path of every run: job, stage, plan, gate, commit."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from comporta.api.records import RunRecord
 from comporta.api.tenant import Progress, RunRequest, Watch
 from comporta.catalog.leases import Holder
 from comporta.catalog.runs import Intent, Lineage, OpenRun
 from comporta.columnar.workbench import Workbench
-from comporta.model.errors import RefusedError, explain
+from comporta.model.errors import CancelledError, RefusedError, explain
 from comporta.model.i18n import _
+from comporta.model.refs import Ref
 from comporta.tenant import loading, sweeping, undoing, upkeep
+from comporta.tenant.accompanying import accompanied
 from comporta.tenant.attempt import Action, Attempt
 from comporta.tenant.closing import close, close_cut_run, close_killed_runs, with_versions
 from comporta.tenant.estate import Estate
@@ -33,33 +35,28 @@ _HOPEFUL_ATTEMPTS = 2
 """Later ones hold their tables throughout, so that other writers cannot keep moving the cursor."""
 
 
-def run_flow(estate: Estate, request: RunRequest, watch: Watch) -> RunRecord:
-    now = datetime.now(UTC)
-    order = runnable_order(estate, request, now)
-    if order.action == "undo" and not any(
-        run.record.flow_id == request.flow_id for run in estate.catalog.runs.unclosed()
-    ):
-        # With nothing to take back there is no run, so the flow's last record stays what it was.
-        undoing.commits_to_undo(order, order.snapshots())
-    queued = RunRecord(
-        job_id=0,
-        flow_id=request.flow_id,
-        agent_id=order.agent,
-        action=order.action,
-        context=order.context.text,
-        status="queued",
-        dry_run=request.dry_run,
-        started_when=now,
-    )
-    with estate.work(watch.cancellation) as (holder, bench):
-        run = _Run(estate, request, watch, holder, bench, order, estate.catalog.runs.open(queued, holder.name))
+def carry_out(
+    estate: Estate,
+    request: RunRequest,
+    opened: OpenRun,
+    work: tuple[Holder, Workbench],
+    watch: Watch,
+    comes_back: Callable[[BaseException], bool] = lambda _error: False,
+) -> RunRecord:
+    """A run whose record the holder has. After an error that it `comes_back` from, it returns to the queue."""
+    holder, bench = work
+    with accompanied(estate.catalog.runs, opened.record.job_id, holder.name, watch) as watch:
+        run = _Run(estate, request, watch, holder, bench, opened.record)
         try:
-            with holder.hold([order.ref], run.waiting):
+            with holder.hold([Ref("flow", request.flow_id)], run.waiting):
+                watch.cancellation.check()
                 close_killed_runs(estate)
                 return run.to_the_end()
         except BaseException as error:
             logging.getLogger("comporta").debug("run %s failed", run.record.job_id, exc_info=True)
-            record = close_cut_run(estate, OpenRun(run.record, holder.name, run.intent), explain(error))
+            resumed = opened.resumed + (not isinstance(error, CancelledError))
+            cut = OpenRun(run.record, holder.name, run.intent, resumed=resumed)
+            record = close_cut_run(estate, cut, explain(error), comes_back(error))
             if not isinstance(error, Exception):
                 raise
             return record
@@ -72,16 +69,15 @@ class _Run:
     watch: Watch
     holder: Holder
     bench: Workbench
-    first: Order
     record: RunRecord
     intent: Intent | None = None
 
     def to_the_end(self) -> RunRecord:
         opened = self.record
         for count in range(_ATTEMPTS):
-            order = self._order(self.first)
+            order = self._order(None)
             self.record = opened.model_copy(update={"status": "running", "agent_id": order.agent})
-            self.estate.catalog.runs.update(self.record)
+            self._write_record()
             attempt = Attempt(order, self._host(order), self.bench, self.record)
             try:
                 with self.holder.hold(order.table_refs if count >= _HOPEFUL_ATTEMPTS else [], self.waiting):
@@ -90,7 +86,7 @@ class _Run:
             finally:
                 self.record = attempt.record
             self._log(_("The flow, a table or the cursor changed during the run. Starting again."))
-            self.estate.storage.clear_staging(str(self.record.job_id))
+            self.estate.storage.clear_staging(self.holder.name)
         raise RefusedError(
             _("the flow or its tables changed during each of {count} attempts.", count=_ATTEMPTS),
             _("Run again when the changes have stopped."),
@@ -100,21 +96,24 @@ class _Run:
         self._log(_("Waiting for {lease}, which other work holds.", lease=lease))
         self.watch.progress(Progress(step="waiting"))
 
+    def _write_record(self) -> None:
+        if not self.estate.catalog.runs.update(self.record, self.holder.name, self.intent):
+            raise RefusedError(_("another process took this one for dead, and took over the run."))
+
     def _log(self, line: str) -> None:
         self.estate.catalog.runs.log(self.record.job_id, line)
 
-    def _order(self, earlier: Order) -> Order:
+    def _order(self, earlier: Order | None) -> Order:
         """As the resources are now."""
-        if self.estate.resources() is earlier.resources:
+        if earlier and self.estate.resources() is earlier.resources:
             return earlier
         return runnable_order(self.estate, self.request, self.record.started_when)
 
     def _host(self, order: Order) -> EmbeddedHost:
-        earlier = self.estate.catalog.runs.latest(self.request.flow_id, 5)
+        earlier = self.estate.catalog.history.latest(self.request.flow_id, 5)
         like = next((run for run in earlier if run.success and run.context == order.context.text), None)
         progress = reading(self.watch, {node.id: node.rows for node in like.nodes} if like else {})
-        run = str(self.record.job_id)
-        return EmbeddedHost(self.estate, order.resources, self.holder, order.agent, run, self._log, progress)
+        return EmbeddedHost(self.estate, order.resources, self.holder, order.agent, self._log, progress)
 
     def _attempt(self, attempt: Attempt) -> RunRecord | None:
         """None if the run must start again."""
@@ -131,14 +130,14 @@ class _Run:
                 if target.id in planned.plans
             ]
             if self.request.dry_run:
-                return close(self.estate, rehearsal(attempt, planned, changes), None)
+                return close(self.estate, rehearsal(attempt, planned, changes), self.holder.name, None)
             record = gated_report(attempt, planned, changes)
             # The last chance to cancel: past here, stopping would leave some tables old and some new.
             self.watch.cancellation.check()
             if (versions := self._commit(changes, record, planned.lineage)) is None:
                 return None
             self._keep_up(attempt, changes)
-            return close(self.estate, with_versions(record, versions), planned.lineage)
+            return close(self.estate, with_versions(record, versions), self.holder.name, planned.lineage)
 
     def _commit(self, changes: Changes, record: RunRecord, lineage: Lineage | None) -> dict[int, int] | None:
         pending = [change for _target, change in changes if not change.is_empty]
@@ -147,7 +146,8 @@ class _Run:
             self.intent = Intent(
                 record=record.model_copy(update={"samples": []}), planned_on=planned_on, lineage=lineage
             )
-            self.estate.catalog.runs.update(self.record, self.intent)
+            self.holder.confirm()
+            self._write_record()
         note = record.model_dump(include={"action", "job_id", "flow_id", "agent_id", "undoes"}, exclude_none=True)
         versions: dict[int, int] = {}
         for change in pending:

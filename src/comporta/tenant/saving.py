@@ -7,7 +7,7 @@ from comporta.catalog.leases import RESOURCES, Holder
 from comporta.columnar.workbench import Workbench
 from comporta.lint.rules import blocks_a_run, lint
 from comporta.model.bodies import editable, split_secrets
-from comporta.model.errors import DependentsError, RefusedError
+from comporta.model.errors import ConflictError, DependentsError, RefusedError
 from comporta.model.findings import Finding, FindingsError, error
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
@@ -78,7 +78,7 @@ def _refuse_errors(findings: list[Finding]) -> None:
 def _refuse_conflicts(changes: list[Change], stored: dict[Ref, Stored]) -> None:
     stale = [str(each.ref) for each in changes if each.ref in stored and stored[each.ref].version != each.base_version]
     if stale:
-        raise RefusedError(
+        raise ConflictError(
             _("{refs} changed in the tenant since the last pull.", refs=", ".join(stale)),
             _("Nothing was pushed. Compare with 'comporta diff', then take the tenant's with 'pull --discard-local'."),
         )

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from comporta.api.jobs import Cursor, SweepJob, SweepResult
 from comporta.api.records import RunWarning
 from comporta.api.tenant import RunRequest, SweepTest, Watch
-from comporta.engine.jobs import run_sweep
 from comporta.lint.rules import obstacles
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _, number
@@ -17,6 +16,7 @@ from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost, reading
 from comporta.tenant.orders import Order, Target, edited_resources, order_for, refuse_unfinished
+from comporta.tenant.performing import perform
 from comporta.warehouse.changes import Planner
 from comporta.warehouse.filters import in_share
 from comporta.warehouse.gate import BrakeError, brake
@@ -59,7 +59,7 @@ def _read_keys(order: Order, host: EmbeddedHost) -> SweepResult:
     query = order.flow.key_sweep
     assert query is not None
     credential = order.resources.get(Credential, query.credential_id).key
-    return run_sweep(SweepJob(credential=credential, sql=query.sql, **order.job_fields(Cursor())), host)
+    return perform(SweepJob(credential=credential, sql=query.sql, **order.job_fields(Cursor())), host, SweepResult)
 
 
 def _brake(planned: Sweep, order: Order, target: Target) -> None:
@@ -75,7 +75,7 @@ def test_sweep(estate: Estate, flow_id: int, body: Body | None, watch: Watch) ->
     with ExitStack() as stack:
         holder, bench = stack.enter_context(estate.work(watch.cancellation))
         stack.callback(estate.storage.clear_staging, holder.name)
-        host = EmbeddedHost(estate, resources, holder, order.agent, holder.name, on_progress=reading(watch))
+        host = EmbeddedHost(estate, resources, holder, order.agent, on_progress=reading(watch))
         result = _read_keys(order, host)
         with holder.hold(order.table_refs):
             return [

@@ -44,7 +44,7 @@ def rows_as_of(estate: Estate, id: int, run: int | None) -> RowSet:
     now = estate.snapshot(id)
     if run is None:
         return now.rows
-    record = estate.catalog.runs.find(run)
+    record = estate.catalog.history.find(run)
     if record is None or record.finished_when is None:
         raise NotFoundError(_("no run {id} has ended.", id=run), _("See the runs with: comporta table history"))
     version = next((table.version for table in record.tables if table.id == id), None)

@@ -40,7 +40,7 @@ def commits_to_undo(order: Order, snapshots: Snapshots) -> dict[int, Commit]:
             _("Undo reaches back as far as the table's retention. See its runs with: comporta table history"),
         )
     commits = {id: commit for id, commit in found.items() if commit and commit.job_id == last}
-    record = order.estate.catalog.runs.find(last)
+    record = order.estate.catalog.history.find(last)
     for table in record.tables if record else ():
         # Half an undo would leave the flow's tables at odds; one that was cut between commits may go on.
         if (

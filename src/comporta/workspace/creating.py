@@ -27,7 +27,7 @@ Created = tuple[Ref, str]
 """The resource and the path of its file."""
 
 
-def _create(checkout: Checkout, kind: str, body_text: str) -> Created:
+def create(checkout: Checkout, kind: str, body_text: str) -> Created:
     files = read_files(checkout.folder)
     # An id that a file has, or names, is spoken for even if the tenant has not seen it.
     local = ResourceSet({file.ref: file.body for file in files if file.ref})
@@ -41,7 +41,7 @@ def _create(checkout: Checkout, kind: str, body_text: str) -> Created:
 
 
 def new_credential(checkout: Checkout, name: str, type: str) -> Created:
-    return _create(checkout, "credential", scaffolds.credential_text(name, type))
+    return create(checkout, "credential", scaffolds.credential_text(name, type))
 
 
 def new_flow(checkout: Checkout, name: str, load_type: LoadType) -> Created:
@@ -49,7 +49,7 @@ def new_flow(checkout: Checkout, name: str, load_type: LoadType) -> Created:
     local = ResourceSet({file.ref: file.body for file in read_files(checkout.folder) if file.ref})
     usable = [each for each in local.all(Credential).values() if each.type in sources()]
     reads = (sources()[usable[-1].type].node, usable[-1].key) if usable else ()
-    return _create(checkout, "flow", scaffolds.flow_text(name, load_type, *reads))
+    return create(checkout, "flow", scaffolds.flow_text(name, load_type, *reads))
 
 
 def new_table(
@@ -65,7 +65,7 @@ def new_table(
     body = deepcopy(file.body)
     sink = _free_sink(checkout, flow, body, node)
     name = name or slug(flow.nome).replace("-", "_") or "table"
-    ref, path = _create(checkout, "table", scaffolds.table_text(name, table_type, key, flow_ref.id))
+    ref, path = create(checkout, "table", scaffolds.table_text(name, table_type, key, flow_ref.id))
     mode = "Datalake" if table_type == "datalake" else "Datawarehouse"
     sink["options"] = {**(sink.get("options") or {}), "TableID": ref.id, "Mode": mode}
     body["table"] = {"id": ref.id, "nome": name}

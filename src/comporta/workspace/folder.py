@@ -5,7 +5,7 @@ import json
 import shutil
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,11 +32,20 @@ class Base(NamedTuple):
 class WorkspaceFolder:
     root: Path
     tenant: int
+    server: str | None = None
+    """Where its tenant is, unless that is embedded."""
+    identity: str | None = None
+    """Of that tenant."""
+    visited: str | None = None
+    """The identity of another tenant that the files are being held against, as with `--server`."""
 
     @classmethod
     def at(cls, root: Path) -> "WorkspaceFolder | None":
         settings = root / PRIVATE / "workspace.json"
-        return cls(root, _read_json(settings)["tenantId"]) if settings.is_file() else None
+        if not settings.is_file():
+            return None
+        found = _read_json(settings)
+        return cls(root, found["tenantId"], found.get("server"), found.get("identity"))
 
     @classmethod
     def find(cls, start: Path) -> "WorkspaceFolder":
@@ -53,8 +62,17 @@ class WorkspaceFolder:
     def private(self) -> Path:
         return self.root / PRIVATE
 
+    def facing(self, identity: str) -> "WorkspaceFolder":
+        """What was pushed to one tenant says nothing of another, so each has its own record."""
+        return replace(self, visited=None if identity == self.identity else identity)
+
+    @property
+    def _sync_file(self) -> Path:
+        return self.private / (f"sync-{slug(self.visited)}.json" if self.visited else "sync.json")
+
     def establish(self) -> None:
-        write_whole(self.private / "workspace.json", json.dumps({"version": 1, "tenantId": self.tenant}).encode())
+        settings = {"version": 1, "tenantId": self.tenant, "server": self.server, "identity": self.identity}
+        write_whole(self.private / "workspace.json", json.dumps(settings).encode())
         ignore = self.root / ".gitignore"
         lines = ignore.read_bytes() if ignore.exists() else b""
         if not {f"{PRIVATE}/".encode(), PRIVATE.encode()} & set(lines.split()):
@@ -72,7 +90,7 @@ class WorkspaceFolder:
             stem += "-2"
 
     def bases(self) -> dict[Ref, Base]:
-        file = self.private / "sync.json"
+        file = self._sync_file
         entries = _read_json(file)["resources"] if file.exists() else []
         return {Ref(kind, id): Base(*rest) for kind, id, *rest in entries}
 
@@ -80,7 +98,7 @@ class WorkspaceFolder:
         """None forgets a resource."""
         with FileLock(self.private / "sync.lock"):
             entries = [[*ref, *base] for ref, base in sorted({**self.bases(), **bases}.items()) if base]
-            write_whole(self.private / "sync.json", json.dumps({"version": 1, "resources": entries}).encode())
+            write_whole(self._sync_file, json.dumps({"version": 1, "resources": entries}).encode())
 
 
 def _read_json(path: Path) -> Any:

@@ -14,10 +14,14 @@ def _tenant(primary_key: bool = False) -> sa.Column[int]:
 
 
 def upgrade() -> None:
+    op.create_table("sites", sa.Column("id", sa.Text, primary_key=True))
     op.create_table(
         "tenants",
         sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("timezone", sa.Text, nullable=False),
+        sa.Column("nome", sa.Text, nullable=False),
+        sa.Column("built_in_agent", sa.Boolean, nullable=False),
+        sa.Column("edition", sa.BigInteger, nullable=False),
     )
     op.create_table(
         "resources",
@@ -45,6 +49,14 @@ def upgrade() -> None:
         sa.Column("agent_id", sa.Integer, nullable=False),
         sa.Column("writing", sa.Boolean, nullable=False),
         sa.Column("record", sa.JSON, nullable=False),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("schedule_id", sa.Integer),
+        sa.Column("once", sa.Text),
+        sa.Column("request", sa.JSON),
+        sa.Column("resumed", sa.Integer, nullable=False),
+        sa.Column("cancelled", sa.Boolean, nullable=False),
+        sa.Column("passing", sa.JSON),
         sa.Column("holder", sa.Text),
         sa.Column("intent", sa.JSON),
         sa.Column("load_type", sa.Text),
@@ -58,6 +70,10 @@ def upgrade() -> None:
         "runs_by_lineage", "runs", ["tenant_id", "flow_id", "read_all", "undoes", "definition", "agent_id", "id"]
     )
     op.create_index("runs_by_holder", "runs", ["holder"])
+    op.create_index("runs_by_status", "runs", ["tenant_id", "status", "id"])
+    op.create_index("runs_by_schedule", "runs", ["tenant_id", "schedule_id", "id"])
+    op.create_index("runs_by_start", "runs", ["started_at"])
+    op.create_index("runs_once", "runs", ["tenant_id", "once"], unique=True)
     op.create_table(
         "run_lines",
         sa.Column("id", _SERIAL, primary_key=True),

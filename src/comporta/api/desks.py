@@ -1,0 +1,7 @@
+"""Drafts, clones, publishing and earlier versions."""
+
+from typing import Protocol
+
+
+class Desks(Protocol):
+    pass

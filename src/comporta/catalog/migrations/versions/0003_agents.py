@@ -1,0 +1,8 @@
+"""Agents' tokens, reports and jobs."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

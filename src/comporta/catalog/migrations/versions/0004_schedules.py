@@ -1,0 +1,8 @@
+"""Schedules' clocks and firings."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,101 @@
+"""Who is alive. Each holder keeps a lock that the system, or PostgreSQL, frees however its process ends."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+
+from comporta.catalog.database import CatalogError, Database
+
+
+class Presence(Protocol):
+    def shown(self, name: str) -> AbstractContextManager[None]: ...
+
+    def is_shown(self, name: str) -> bool: ...
+
+    def forget(self, name: str) -> None:
+        """Clear up after one that is gone."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class FilePresence:
+    folder: Path
+
+    @contextmanager
+    def shown(self, name: str) -> Iterator[None]:
+        with FileLock(self._lock(name)):
+            yield
+
+    def is_shown(self, name: str) -> bool:
+        if not self._lock(name).exists():
+            return False
+        try:
+            # One at a time, or two that ask would take each other for the holder.
+            with FileLock(self.folder.with_suffix(".lock")), FileLock(self._lock(name), blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def forget(self, name: str) -> None:
+        with suppress(OSError):
+            self._lock(name).unlink()
+
+    def close(self) -> None:
+        pass
+
+    def _lock(self, name: str) -> Path:
+        return self.folder / f"{name}.lock"
+
+
+class PostgresPresence:
+    """Advisory locks, all on one connection. If that is cut its holders count as gone, and cannot commit."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._connection: sa.Connection | None = None
+        self._turn = threading.Lock()
+
+    @contextmanager
+    def shown(self, name: str) -> Iterator[None]:
+        try:
+            self._ask("pg_advisory_lock", name)
+        except CatalogError:
+            self._ask("pg_advisory_lock", name)
+        try:
+            yield
+        finally:
+            with suppress(CatalogError):
+                self._ask("pg_advisory_unlock", name)
+
+    def is_shown(self, name: str) -> bool:
+        with self._database.read() as connection:
+            return not connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock_shared(_key(name))))
+
+    def forget(self, name: str) -> None:
+        pass
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+    def _ask(self, function: str, name: str) -> None:
+        with self._turn, self._database.worded():
+            try:
+                if self._connection is None:
+                    self._connection = self._database.connect().execution_options(isolation_level="AUTOCOMMIT")
+                self._connection.execute(sa.select(getattr(sa.func, function)(_key(name))))
+            except BaseException:
+                self.close()
+                raise
+
+
+def _key(name: str) -> sa.ColumnElement[int]:
+    return sa.func.hashtextextended(name, sa.cast(0, sa.BigInteger))

@@ -1,0 +1,106 @@
+"""Questions about a tenant's runs."""
+
+import json
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from comporta.api.records import RunRecord
+from comporta.api.tenant import LogLine, RunFilter, RunState
+from comporta.catalog.database import Database
+from comporta.catalog.tables.core import run_lines, runs
+
+_LATEST = (
+    sa.select(runs.c.record)
+    .where(runs.c.tenant_id == sa.bindparam("tenant"), runs.c.flow_id == sa.bindparam("flow"))
+    .order_by(runs.c.id.desc())
+    .limit(sa.bindparam("most"))
+)
+_LATEST_LOADS = _LATEST.where(runs.c.load_type.is_not(None))
+
+
+@dataclass(frozen=True)
+class RunHistory:
+    database: Database
+    tenant: int
+
+    def search(self, wanted: RunFilter, hidden: frozenset[int] = frozenset()) -> list[RunRecord]:
+        """The newest first, less those of the `hidden` flows."""
+        query = sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant)
+        for applies, condition in (
+            (wanted.flow_id, runs.c.flow_id == wanted.flow_id),
+            (wanted.schedule_id, runs.c.schedule_id == wanted.schedule_id),
+            (wanted.status, runs.c.status.in_(wanted.status)),
+            (wanted.writing_only, runs.c.writing == sa.true()),
+            (wanted.before, runs.c.id < (wanted.before or 0)),
+            (hidden, runs.c.flow_id.not_in(hidden)),
+        ):
+            query = query.where(condition) if applies else query
+        with self.database.read() as connection:
+            found = connection.scalars(query.order_by(runs.c.id.desc()).limit(wanted.limit)).all()
+        return list(map(RunRecord.model_validate, found))
+
+    def latest(self, flow: int, limit: int) -> list[RunRecord]:
+        return self._records(_LATEST, flow, limit)
+
+    def last_load(self, flow: int) -> RunRecord | None:
+        """The last that ended well."""
+        return next(iter(self._records(_LATEST_LOADS, flow, 1)), None)
+
+    def _records(self, query: sa.Executable, flow: int, limit: int) -> list[RunRecord]:
+        with self.database.read() as connection:
+            found = connection.scalars(query, {"tenant": self.tenant, "flow": flow, "most": limit})
+            return list(map(RunRecord.model_validate, found))
+
+    def find(self, run: int) -> RunRecord | None:
+        with self.database.read() as connection:
+            record = connection.scalar(
+                sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, runs.c.id == run)
+            )
+        return RunRecord.model_validate(record) if record else None
+
+    def asked_once(self, once: str) -> RunRecord | None:
+        with self.database.read() as connection:
+            record = connection.scalar(
+                sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, runs.c.once == once)
+            )
+        return RunRecord.model_validate(record) if record else None
+
+    def state(self, run: int) -> RunState | None:
+        query = sa.select(runs.c.record, runs.c.passing).where(runs.c.tenant_id == self.tenant, runs.c.id == run)
+        with self.database.read() as connection:
+            if (row := connection.execute(query).first()) is None:
+                return None
+        passing = row.passing or {}
+        record = {**row.record, "samples": passing.get("samples", [])}
+        return RunState.model_validate({"record": record, "progress": passing.get("progress", [])})
+
+    def lines(self, run: int, after: int = 0, limit: int | None = None) -> list[LogLine]:
+        """Of a run that is known to be this tenant's."""
+        query = sa.select(run_lines.c.id, run_lines.c.at, run_lines.c.text).order_by(run_lines.c.id).limit(limit)
+        with self.database.read() as connection:
+            rows = connection.execute(query.where(run_lines.c.run_id == run, run_lines.c.id > after)).all()
+        return [LogLine(id=id, at=at, text=text) for id, at, text in rows]
+
+    def under_other_load_types(self, flow: int, load_type: str) -> set[int]:
+        with self.database.read() as connection:
+            return set(connection.scalars(sa.select(runs.c.id).where(self._of(flow), runs.c.load_type != load_type)))
+
+    def definitions_in_force(self, flow: int, agent: int) -> list[dict[str, str]]:
+        """Those of the last run that read everything and of the runs since; on another agent if this has none."""
+        with self.database.read() as connection:
+            undos = sa.select(runs.c.id, runs.c.undoes).where(self._of(flow), runs.c.undoes > 0)
+            undone = {run: undo for undo, run in connection.execute(undos)}
+            for scope in (sa.and_(self._of(flow), runs.c.agent_id == agent), self._of(flow)):
+                query = sa.select(runs.c.id).where(scope, runs.c.read_all == sa.true()).order_by(runs.c.id.desc())
+                # An undo also voids a verify that vouched for the rows in between.
+                standing = (
+                    id for id in connection.scalars(query).all() if all(not run <= id < undone[run] for run in undone)
+                )
+                if (since := next(standing, None)) is not None:
+                    later = sa.select(runs.c.definition).where(scope, runs.c.id >= since, runs.c.id.not_in(undone))
+                    return [json.loads(text) for text in connection.scalars(later.distinct()) if text]
+        return []
+
+    def _of(self, flow: int) -> sa.ColumnElement[bool]:
+        return sa.and_(runs.c.tenant_id == self.tenant, runs.c.flow_id == flow)

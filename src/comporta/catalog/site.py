@@ -1,0 +1,97 @@
+"""A site: a folder and a catalog that belong together, and the tenants in them."""
+
+import os
+import uuid
+from pathlib import Path
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from comporta.catalog.bell import Bell
+from comporta.catalog.cipher import Cipher, write_private
+from comporta.catalog.database import Database
+from comporta.catalog.presence import FilePresence, PostgresPresence, Presence
+from comporta.catalog.tables.core import sites, tenants
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+
+SQLITE_FILE, URL_FILE, ID_FILE, KEY_FILE = "catalog.sqlite", "catalog.url", "site.id", "secret.key"
+URL_VARIABLE = "COMPORTA_CATALOG"
+
+
+class TenantRow(NamedTuple):
+    id: int
+    nome: str
+    timezone: str
+    built_in_agent: bool
+    """Its jobs may run on the server's own machine."""
+
+
+class Site:
+    def __init__(self, folder: Path, url: str | None = None) -> None:
+        """Made if it is not there. `url` puts a new site's catalog in PostgreSQL."""
+        self.folder = folder
+        self.database = Database(_catalog_place(folder, url))
+        try:
+            self.id = self._paired_id()
+            if url:
+                write_private(folder / URL_FILE, url.encode(), replace=True)
+        except BaseException:
+            self.database.close()
+            raise
+        self.cipher = Cipher(folder / KEY_FILE)
+        self.bell = Bell()
+        self.work = folder / "work"
+        self.presence: Presence = (
+            FilePresence(self.work) if self.database.is_sqlite else PostgresPresence(self.database)
+        )
+        self.own_holders: set[str] = set()
+
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        return (folder / ID_FILE).exists()
+
+    def close(self) -> None:
+        self.presence.close()
+        self.database.close()
+
+    def tenants(self) -> dict[int, TenantRow]:
+        query = sa.select(*(tenants.c[name] for name in TenantRow._fields)).order_by(tenants.c.id)
+        with self.database.read() as connection:
+            return {row.id: TenantRow(*row) for row in connection.execute(query)}
+
+    def add_tenant(self, tenant: TenantRow) -> bool:
+        """False if one of that id is there."""
+        with self.database.write() as connection:
+            if connection.scalar(sa.select(tenants.c.id).where(tenants.c.id == tenant.id)):
+                return False
+            connection.execute(tenants.insert().values(edition=0, **tenant._asdict()))
+        return True
+
+    def _paired_id(self) -> str:
+        """A catalog used with two folders would record, of each one's tables, runs that the other's have had."""
+        file = self.folder / ID_FILE
+        with self.database.read() as connection:
+            known = connection.scalar(sa.select(sites.c.id))
+        if known is None:
+            with self.database.write() as connection:
+                if (known := connection.scalar(sa.select(sites.c.id))) is None and not file.exists():
+                    connection.execute(sites.insert().values(id=(known := uuid.uuid4().hex)))
+                    write_private(file, known.encode())
+        if not file.exists() or file.read_text(encoding="utf-8").strip() != known:
+            raise RefusedError(
+                _("{folder} does not belong with the catalog {name}.", folder=self.folder, name=self.database.name),
+                _("Servers of one catalog share one folder. If either was lost, restore a backup of both."),
+            )
+        return str(known)
+
+
+def _catalog_place(folder: Path, url: str | None) -> Path | str:
+    url = url or os.environ.get(URL_VARIABLE)
+    if url and (folder / SQLITE_FILE).exists():
+        raise RefusedError(
+            _("{folder} keeps its catalog in SQLite, and a PostgreSQL one was named.", folder=folder),
+            _("To move it, run 'comporta backup', then 'comporta restore --catalog URL'."),
+        )
+    recorded = folder / URL_FILE
+    return url or (recorded.read_text(encoding="utf-8").strip() if recorded.exists() else folder / SQLITE_FILE)

@@ -1,0 +1,1 @@
+"""Alerts to be sent."""

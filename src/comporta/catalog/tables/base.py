@@ -1,0 +1,33 @@
+"""What the tables share: their metadata, and types that behave alike in SQLite and PostgreSQL."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+# SQLite never reuses a number only for this very type.
+SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+class Prose(sa.TypeDecorator[str]):
+    """Text from outside. PostgreSQL holds no NUL, and neither holds half a surrogate pair."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Any) -> str | None:
+        return value and value.replace("\0", "\\0").encode(errors="backslashreplace").decode()
+
+
+class Instant(sa.TypeDecorator[datetime]):
+    """SQLite would drop the zone."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Any) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Any) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))

@@ -1,0 +1,5 @@
+"""Commands: agents."""
+
+from comporta.cli.call import Commands
+
+COMMANDS: Commands = {}

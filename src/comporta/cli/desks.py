@@ -1,0 +1,5 @@
+"""Commands: desks."""
+
+from comporta.cli.call import Commands
+
+COMMANDS: Commands = {}

@@ -1,0 +1,5 @@
+"""Commands: operations."""
+
+from comporta.cli.call import Commands
+
+COMMANDS: Commands = {}

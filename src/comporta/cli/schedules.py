@@ -1,0 +1,5 @@
+"""Commands: schedules."""
+
+from comporta.cli.call import Commands
+
+COMMANDS: Commands = {}

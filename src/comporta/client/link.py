@@ -1,0 +1,119 @@
+"""Calls to a server's API. What goes wrong there is raised here as the same error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from comporta.api.problems import Problem
+from comporta.api.tenant import Watch
+from comporta.api.wire import EVENTS, PREFIX, Event
+from comporta.model.errors import ComportaError, UnreachableError, UsageError
+from comporta.model.i18n import _, language
+
+T = TypeVar("T")
+_TIMEOUT = httpx.Timeout(120, connect=10, pool=None)
+
+
+def server_url(text: str) -> str:
+    """In the one form by which a server is known."""
+    try:
+        url = httpx.URL(text.strip())
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query or url.fragment:
+        raise UsageError(_("the server's address is not a plain URL."), _("Write it as in https://etl.example.com."))
+    return str(url).rstrip("/")
+
+
+_reader: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+class Link:
+    """Paths are those after /api/v1. A body is a Value, or bytes as httpx takes them. A None parameter is left out."""
+
+    def __init__(self, server: str, token: str | None) -> None:
+        self.server = server_url(server)
+        if token and not (token.strip().isascii() and token.strip().isprintable()):
+            raise UsageError(_("the token holds characters that no token has."), _("Copy it again."))
+        headers = {"Accept-Language": language()} | ({"Authorization": f"Bearer {token.strip()}"} if token else {})
+        # Loading the authorities takes longer than a call on a local network.
+        secure = self.server.startswith("https")
+        self._http = httpx.Client(base_url=self.server + PREFIX, headers=headers, timeout=_TIMEOUT, verify=secure)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def get(self, path: str, shape: type[T], **parameters: Any) -> T:
+        return self.ask("GET", path, shape, **parameters)
+
+    def post(self, path: str, shape: type[T], body: Any = None, **parameters: Any) -> T:
+        return self.ask("POST", path, shape, body, **parameters)
+
+    def ask(self, method: str, path: str, shape: type[T], body: Any = None, **parameters: Any) -> T:
+        with self.reply(method, path, body, **parameters) as reply:
+            found: T = _reader(shape).validate_json(reply.read())
+        return found
+
+    def tell(self, method: str, path: str, body: Any = None, **parameters: Any) -> None:
+        with self.reply(method, path, body, **parameters) as reply:
+            reply.read()
+
+    def long(self, path: str, shape: type[T], body: Any, watch: Watch, method: str = "POST", **parameters: Any) -> T:
+        """A call that reports its progress. The server stops the work when the caller hangs up."""
+        with self.reply(method, path, body, {"Accept": EVENTS}, **parameters) as reply:
+            for event in map(Event.model_validate_json, _lines(reply.iter_bytes())):
+                if event.problem:
+                    raise event.problem.as_error()
+                if event.result is not None:
+                    found: T = _reader(shape).validate_python(event.result)
+                    return found
+                watch.cancellation.check()
+                if event.progress:
+                    watch.progress(event.progress)
+        raise self._unreachable(_("the answer was cut short"))
+
+    @contextmanager
+    def reply(
+        self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None, **parameters: Any
+    ) -> Iterator[httpx.Response]:
+        """A good one, not yet read."""
+        headers = headers or {}
+        if isinstance(body, BaseModel):
+            body, headers = body.model_dump_json(), {"Content-Type": "application/json", **headers}
+        given = {name: value for name, value in parameters.items() if value is not None}
+        try:
+            with self._http.stream(method, path, content=body, headers=headers, params=given) as reply:
+                if not reply.is_success:
+                    raise self._refusal(reply)
+                yield reply
+        except httpx.HTTPError as error:
+            raise self._unreachable(str(error).rstrip(".") or type(error).__name__) from None
+        except ValidationError:
+            raise self._unreachable(_("its answer is not one of this version of Comporta")) from None
+
+    def _refusal(self, reply: httpx.Response) -> ComportaError:
+        try:
+            return Problem.model_validate_json(reply.read()).as_error()
+        except ValidationError:
+            return self._unreachable(f"HTTP {reply.status_code} {reply.reason_phrase}")
+
+    def _unreachable(self, reason: str) -> UnreachableError:
+        return UnreachableError(
+            _("the server {server} cannot be reached: {reason}.", server=self.server, reason=reason),
+            _("Check the address, and that 'comporta serve' is running there."),
+        )
+
+
+def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """httpx would also split at the line separators of Unicode, which JSON leaves as they are."""
+    parts: list[bytes] = []
+    for chunk in chunks:
+        *whole, rest = chunk.split(b"\n")
+        for ending in whole:
+            yield b"".join([*parts, ending])
+            parts = []
+        parts.append(rest)

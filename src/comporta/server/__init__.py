@@ -1,0 +1,1 @@
+"""`comporta serve`: the REST API, and the work that goes on behind it."""

@@ -1,0 +1,46 @@
+"""The ASGI application."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from comporta.api.problems import Problem
+from comporta.api.wire import PREFIX
+from comporta.model.i18n import speaking
+from comporta.server import monitoring
+from comporta.server.failures import answer_failures
+from comporta.server.protection import protect
+from comporta.server.routes import access, agents, desks, jobs, resources, runs, schedules, sources, tables
+from comporta.tenant.estates import Estates
+
+
+def build_app(estates: Estates | None) -> FastAPI:
+    """Without `estates` it only describes itself."""
+    app = FastAPI(
+        title="Comporta",
+        version=version("comporta"),
+        openapi_url=f"{PREFIX}/openapi.json",
+        # These pages load their scripts from the internet.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.estates = estates
+    for area in (access, resources, runs, tables, sources, desks, schedules, agents, jobs):
+        app.include_router(area.router, prefix=PREFIX, responses={"4XX": {"model": Problem}})
+    app.include_router(monitoring.router)
+    answer_failures(app)
+    protect(app)
+    app.add_middleware(_in_the_callers_language)
+    return app
+
+
+def _in_the_callers_language(app: ASGIApp) -> ASGIApp:
+    async def call(scope: Scope, receive: Receive, send: Send) -> None:
+        with speaking(Headers(scope=scope).get("accept-language") if scope["type"] == "http" else None):
+            await app(scope, receive, send)
+
+    return call

@@ -1,0 +1,88 @@
+"""Calls that may take long. Each has a thread of its own, and is cancelled when its caller hangs up."""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic_core import to_json
+
+from comporta.api.tenant import Progress, Watch
+from comporta.api.wire import EVENTS, Event
+from comporta.catalog.bell import Bell
+from comporta.model.errors import ThrottledError
+from comporta.model.i18n import _
+from comporta.server.failures import problem_of
+
+MOST_AT_ONCE = 64
+_BEAT_SECONDS = 0.5
+_room = threading.BoundedSemaphore(MOST_AT_ONCE)
+
+
+async def long_call(request: Request, work: Callable[[Watch], Any]) -> Response:
+    """Answers with the result as JSON or, if the caller accepts them, in events."""
+    latest: dict[str | None, Progress] = {}
+    watch = Watch(lambda progress: latest.update({progress.node: progress}))
+    outcome = asyncio.wrap_future(_on_a_thread(lambda: work(watch)))
+    # The caller may be gone when it fails.
+    outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
+
+    async def pending() -> bool:
+        return not (await asyncio.wait([outcome], timeout=_BEAT_SECONDS))[0]
+
+    async def events() -> AsyncIterator[bytes]:
+        try:
+            while await pending():
+                for event in [Event(progress=latest.pop(node)) for node in list(latest)] or [Event()]:
+                    yield event.model_dump_json(exclude_none=True).encode() + b"\n"
+            error = outcome.exception()
+            yield to_json(Event(problem=problem_of(error)) if error else Event(result=outcome.result())) + b"\n"
+        finally:
+            watch.cancellation.cancel()
+
+    if EVENTS in request.headers.get("accept", ""):
+        return StreamingResponse(events(), media_type=EVENTS, headers={"X-Accel-Buffering": "no"})
+    try:
+        while await pending():
+            if await request.is_disconnected():
+                watch.cancellation.cancel()
+        return Response(to_json(outcome.result()), media_type="application/json")
+    finally:
+        watch.cancellation.cancel()
+
+
+def _on_a_thread(work: Callable[[], Any]) -> Future[Any]:
+    if not _room.acquire(blocking=False):
+        raise ThrottledError(_("the server has {count} long calls going.", count=MOST_AT_ONCE), _("Try again."))
+    outcome: Future[Any] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+        finally:
+            _room.release()
+
+    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
+    return outcome
+
+
+@contextmanager
+def listening(bell: Bell, topic: str) -> Iterator[Callable[[float], Awaitable[None]]]:
+    """As `Bell.listening`, for a route that waits without holding a thread."""
+    rung, loop = asyncio.Event(), asyncio.get_running_loop()
+
+    async def wait(seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(rung.wait(), seconds)
+        rung.clear()
+
+    with bell.waking(topic, lambda: loop.is_closed() or loop.call_soon_threadsafe(rung.set)):
+        yield wait

@@ -1,0 +1,5 @@
+"""Routes: access."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["access"])

@@ -1,0 +1,5 @@
+"""Routes: desks."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["desks"])

@@ -1,0 +1,5 @@
+"""What an agent calls."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["jobs"])

@@ -1,0 +1,66 @@
+"""A tenant and its resources."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Path, Request, Response
+
+from comporta.api import wire
+from comporta.api.tenant import About, Saved, Stored
+from comporta.model.refs import MAX_ID, Ref
+from comporta.server.guard import TENANT, Editor, Viewer
+from comporta.server.long_calls import long_call
+
+router = APIRouter(tags=["resources"])
+Numbered = Literal["flow", "table", "credential", "schedule", "agent", "dw-desk"]
+Kind = Literal[Numbered, "variables"]
+ResourceId = Annotated[int, Path(ge=0, le=MAX_ID, description="0 for the variables.")]
+
+
+@router.get(TENANT)
+def about_tenant(tenant: Viewer) -> About:
+    return About(
+        id=tenant.id, nome=tenant.estate.catalog.about.nome, timezone=tenant.timezone, identity=tenant.identity
+    )
+
+
+@router.get(TENANT + "/resources", response_model=list[Stored])
+def list_resources(tenant: Viewer, kind: Kind | None = None) -> Response:
+    found = (each.json_text for each in tenant.resources() if kind in (None, each.ref.kind))
+    return Response(b"[" + b",".join(found) + b"]", media_type="application/json")
+
+
+@router.get(TENANT + "/resources/{kind}/{id}")
+def describe_resource(tenant: Viewer, kind: Kind, id: ResourceId) -> wire.Described:
+    return wire.Described(payload=tenant.describe(Ref(kind, id)))
+
+
+@router.get(TENANT + "/last-id/{kind}")
+def last_id(tenant: Viewer, kind: Numbered) -> wire.LastId:
+    return wire.LastId(id=tenant.last_id(kind))
+
+
+@router.post(TENANT + "/resources/{kind}")
+def create_resource(tenant: Editor, kind: Numbered, asked: wire.Creation, request: Request) -> Stored:
+    made = tenant.create(kind, asked.body, asked.above)
+    request.state.subjects = [made.ref]
+    return made
+
+
+@router.post(TENANT + "/changes", response_model=Saved)
+async def save_resources(tenant: Editor, asked: wire.Changes, request: Request) -> Response:
+    """All or nothing. A change whose `baseVersion` is not the resource's own is a conflict."""
+    request.state.subjects = [] if asked.dry_run else [change.ref for change in asked.changes]
+    return await long_call(request, lambda _watch: tenant.save(asked.changes, asked.dry_run))
+
+
+@router.delete(TENANT + "/resources/{kind}/{id}", response_model=wire.Done)
+async def remove_resource(
+    tenant: Editor, kind: Kind, id: ResourceId, request: Request, force: bool = False
+) -> Response:
+    """Waits for the runs that use it."""
+
+    def remove(_watch: object) -> wire.Done:
+        tenant.remove(Ref(kind, id), force)
+        return wire.Done()
+
+    return await long_call(request, remove)

@@ -1,0 +1,107 @@
+"""Runs: starting, following and stopping them, and jobs that only look."""
+
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from comporta.api import wire
+from comporta.api.jobs import Rows
+from comporta.api.records import RunRecord, Status
+from comporta.api.tenant import LogLine, NodeRequest, RunFilter, RunRequest, RunState, SweepTest
+from comporta.catalog.bell import RUNS
+from comporta.model.flow import Flow
+from comporta.model.refs import MAX_ID, Ref
+from comporta.server.guard import TENANT, Editor, PathId, PathSerial, Viewer
+from comporta.server.long_calls import listening, long_call
+from comporta.server.replies import bounded
+from comporta.tenant import following, starting
+from comporta.tenant.desks.privacy import hidden_flows, require_seen
+
+router = APIRouter(tags=["runs"])
+FlowId = Annotated[int | None, Query(alias="flowId", ge=1, le=MAX_ID)]
+
+
+@router.post(TENANT + "/runs", status_code=202)
+def start_run(tenant: Editor, asked: RunRequest, request: Request) -> RunRecord:
+    """Queues a load, sweep, verify, repair or undo."""
+    request.state.subjects = [flow := Ref("flow", asked.flow_id)]
+    require_seen(tenant.estate, flow)
+    return starting.submit(tenant.estate, asked)
+
+
+@router.get(TENANT + "/runs")
+def list_runs(
+    tenant: Viewer,
+    flow_id: FlowId = None,
+    schedule_id: Annotated[int | None, Query(alias="scheduleId", ge=1, le=MAX_ID)] = None,
+    status: Annotated[list[Status] | None, Query()] = None,
+    writing_only: Annotated[bool, Query(alias="writingOnly")] = False,
+    before: Annotated[int | None, Query(ge=1, le=2**62)] = None,
+    limit: Annotated[int, Query(ge=1, le=wire.MOST_LISTED)] = 20,
+) -> list[RunRecord]:
+    """The newest first. For the next page, give the last one's id as `before`."""
+    estate = tenant.estate
+    require_seen(estate, Ref("flow", flow_id or 0))
+    wanted = RunFilter(
+        flow_id=flow_id,
+        schedule_id=schedule_id,
+        status=status or [],
+        writing_only=writing_only,
+        before=before,
+        limit=limit,
+    )
+    found = estate.catalog.history.search(wanted, hidden_flows(estate))
+    if flow_id and not (found or before):
+        estate.resources().get(Flow, flow_id)
+    return found
+
+
+@router.get(TENANT + "/runs/{run_id}")
+async def show_run(
+    tenant: Viewer,
+    run_id: PathSerial,
+    wait: Annotated[float, Query(ge=0, le=30, description="Seconds to wait for its end.")] = 0,
+) -> RunState:
+    until = time.monotonic() + wait
+    with listening(tenant.estate.catalog.site.bell, RUNS) as change:
+        while True:
+            state = await run_in_threadpool(following.run_state, tenant.estate, run_id)
+            if state.record.ended or (left := until - time.monotonic()) <= 0:
+                return state
+            await change(min(left, 0.5))
+
+
+@router.get(TENANT + "/runs/{run_id}/log")
+def run_log(
+    tenant: Viewer, run_id: PathSerial, flow_id: FlowId = None, after: Annotated[int, Query(ge=0, le=2**62)] = 0
+) -> list[LogLine]:
+    """Up to 5,000 lines after the line whose id is `after`."""
+    following.run_state(tenant.estate, run_id, flow_id)
+    return tenant.estate.catalog.history.lines(run_id, after, 5000)
+
+
+@router.post(TENANT + "/flows/{flow_id}/cancel", status_code=202)
+def cancel_runs(tenant: Editor, flow_id: PathId, asked: wire.Cancelling) -> list[RunRecord]:
+    """One run, or all of the flow's that have not ended."""
+    require_seen(tenant.estate, Ref("flow", flow_id))
+    ids = following.ask_to_stop(tenant.estate, flow_id, asked.job_id)
+    return [following.run_state(tenant.estate, id).record for id in ids]
+
+
+@router.post(TENANT + "/previews", response_model=Rows)
+async def preview_node(tenant: Editor, asked: NodeRequest, request: Request) -> Response:
+    """The rows that leave a node. Nothing is stored."""
+    request.state.subjects = [Ref("flow", asked.flow_id)]
+    return await long_call(
+        request,
+        lambda watch: bounded(
+            asked.limit, lambda most: tenant.run_node(asked.model_copy(update={"limit": most}), watch)
+        ),
+    )
+
+
+@router.post(TENANT + "/flows/{flow_id}/test-sweep", response_model=list[SweepTest])
+async def test_sweep(tenant: Editor, flow_id: PathId, asked: wire.EditedFlow, request: Request) -> Response:
+    return await long_call(request, lambda watch: tenant.test_sweep(flow_id, asked.body, watch))

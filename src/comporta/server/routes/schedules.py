@@ -1,0 +1,5 @@
+"""Routes: schedules."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["schedules"])

@@ -1,0 +1,56 @@
+"""A tenant's tables."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from comporta.api import wire
+from comporta.api.jobs import Rows
+from comporta.api.records import Commit
+from comporta.api.tenant import Upkeep
+from comporta.columnar.stream import Stream
+from comporta.columnar.wire import sent
+from comporta.server.guard import TENANT, Editor, PathId, Viewer
+from comporta.server.long_calls import long_call
+from comporta.server.replies import bounded
+
+router = APIRouter(tags=["tables"])
+TABLE = TENANT + "/tables/{table_id}"
+Limit = Annotated[int, Query(ge=1, le=10**9)]
+AsOf = Annotated[int | None, Query(alias="asOf", ge=1, le=2**62, description="A run: as it stood when that ended.")]
+
+
+@router.get(TABLE + "/preview")
+def preview_table(tenant: Viewer, table_id: PathId, limit: Limit = 100, as_of: AsOf = None) -> Rows:
+    return bounded(limit, lambda most: tenant.preview_table(table_id, most, as_of))
+
+
+@router.get(TABLE + "/rows", response_class=StreamingResponse, responses={200: {"content": {wire.ARROW: {}}}})
+def read_table(tenant: Viewer, table_id: PathId, as_of: AsOf = None) -> StreamingResponse:
+    """Every row, as an Arrow IPC stream. It is whole if its last batch has the metadata `end`, and that is empty."""
+    reader = tenant.read_table(table_id, as_of)
+    return StreamingResponse(sent(Stream(reader.schema, iter(reader))), media_type=wire.ARROW)
+
+
+@router.get(TABLE + "/history")
+def table_history(tenant: Viewer, table_id: PathId, limit: Limit = 20) -> list[Commit]:
+    return tenant.table_history(table_id, limit)
+
+
+@router.post(TABLE + "/maintain", response_model=Upkeep)
+async def maintain_table(tenant: Editor, table_id: PathId, request: Request) -> Response:
+    return await long_call(request, lambda watch: tenant.maintain(table_id, watch))
+
+
+@router.post(TABLE + "/truncate", response_model=wire.Truncated)
+async def truncate_table(tenant: Editor, table_id: PathId, request: Request) -> Response:
+    return await long_call(request, lambda watch: wire.Truncated(deleted=tenant.truncate(table_id, watch)))
+
+
+@router.post(TENANT + "/sql", response_model=Rows)
+async def query_tables(tenant: Viewer, asked: wire.TableQuery, request: Request) -> Response:
+    """One SELECT, in DuckDB's dialect, over the tenant's tables and nothing else."""
+    return await long_call(
+        request, lambda watch: bounded(asked.limit, lambda most: tenant.sql(asked.sql, most, watch, asked.as_of))
+    )

@@ -1,0 +1,1 @@
+"""A tenant's agents: their tokens and their health."""

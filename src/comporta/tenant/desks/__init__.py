@@ -1,0 +1,1 @@
+"""Drafts, clones, publishing and earlier versions."""

@@ -1,0 +1,57 @@
+"""Takes runs from the queue, and carries each out on a thread."""
+
+import logging
+import threading
+import time
+from collections import Counter
+
+from comporta.api.tenant import Watch
+from comporta.catalog.bell import RUNS
+from comporta.tenant.estate import Estate
+from comporta.tenant.starting import take_up
+
+RUNS_PER_AGENT = 16
+"""Those beyond stay in the queue, where they cost nothing."""
+
+
+class Foreman:
+    def __init__(self) -> None:
+        self._at_work: dict[int, tuple[threading.Thread, Watch]] = {}
+        self._stopping = threading.Event()
+
+    def step(self, estate: Estate) -> None:
+        """A flow's runs go one at a time, the oldest first."""
+        line = [
+            (id, flow, agent, queued and id not in self._at_work)
+            for id, flow, agent, queued in estate.catalog.runs.line_up()
+        ]
+        busy = {flow for _id, flow, _agent, queued in line if not queued}
+        load = Counter(agent for _id, _flow, agent, queued in line if not queued)
+        for id, flow, agent, queued in line:
+            if queued and flow not in busy and load[agent] < RUNS_PER_AGENT and not self._stopping.is_set():
+                load[agent] += 1
+                watch = Watch()
+                thread = threading.Thread(target=self._carry, args=[estate, id, watch], name=f"run {id}", daemon=True)
+                self._at_work[id] = (thread, watch)
+                thread.start()
+            busy.add(flow)
+
+    def _carry(self, estate: Estate, id: int, watch: Watch) -> None:
+        try:
+            take_up(estate, id, watch, self._stopping)
+        except Exception as error:
+            # Its holder is gone now, so it is settled as a killed run is.
+            logging.getLogger("comporta.server").error("run %s: %s", id, error)
+            self._stopping.wait(1)
+        finally:
+            del self._at_work[id]
+            estate.catalog.site.bell.ring(RUNS)
+
+    def stop(self, seconds: float = 60) -> None:
+        """A run that has begun to commit ends; the others go back in the queue."""
+        self._stopping.set()
+        at_work, until = list(self._at_work.copy().values()), time.monotonic() + seconds
+        for _thread, watch in at_work:
+            watch.cancellation.cancel()
+        for thread, _watch in at_work:
+            thread.join(max(0, until - time.monotonic()))

@@ -1,0 +1,1 @@
+"""Schedules at work: their firings, past and to come."""

@@ -1,0 +1,83 @@
+"""The ways in which a run starts: at once in this process, or from the queue that servers share."""
+
+import threading
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from comporta.api.records import RunRecord
+from comporta.api.tenant import RunRequest, Watch
+from comporta.catalog.database import CatalogError
+from comporta.catalog.runs import NOBODY, OpenRun, Queued
+from comporta.model.errors import CancelledError
+from comporta.model.i18n import language, speaking
+from comporta.tenant.agents.fitness import require_fit
+from comporta.tenant.closing import MOST_RESUMED
+from comporta.tenant.estate import Estate
+from comporta.tenant.orders import runnable_order
+from comporta.tenant.running import carry_out
+from comporta.tenant.undoing import commits_to_undo
+
+
+class Origin(NamedTuple):
+    """The schedule that asks for a run."""
+
+    schedule: int
+    once: str
+    """Asking again under the same name gives the first run's record, and starts nothing."""
+
+
+def run_here(estate: Estate, request: RunRequest, watch: Watch, origin: Origin | None = None) -> RunRecord:
+    record = _new_record(estate, request, origin)
+    with estate.work(watch.cancellation) as work:
+        record = estate.catalog.runs.open(record, work[0].name, once=origin.once if origin else None)
+        return carry_out(estate, request, OpenRun(record, work[0].name), work, watch)
+
+
+def submit(estate: Estate, request: RunRequest, origin: Origin | None = None) -> RunRecord:
+    """Put a run in the queue. A request that cannot start raises."""
+    queued = Queued(request=request, language=language())
+    return estate.catalog.runs.open(
+        _new_record(estate, request, origin), NOBODY, queued, origin.once if origin else None
+    )
+
+
+def take_up(estate: Estate, id: int, watch: Watch, stopping: threading.Event) -> None:
+    """Unless another server is first. A run that is cancelled because this one is `stopping` goes back."""
+    runs = estate.catalog.runs
+    with estate.work(watch.cancellation) as work:
+        if not runs.claim(id, work[0].name):
+            return
+        [run] = runs.unclosed(run=id)
+        assert run.queued is not None
+        if run.cancelled:
+            watch.cancellation.cancel()
+
+        def comes_back(error: BaseException) -> bool:
+            if isinstance(error, CancelledError):
+                return stopping.is_set() and not runs.must_stop(id)
+            return isinstance(error, CatalogError) and run.resumed < MOST_RESUMED
+
+        with speaking(run.queued.language):
+            carry_out(estate, run.queued.request, run, work, watch, comes_back)
+
+
+def _new_record(estate: Estate, request: RunRequest, origin: Origin | None) -> RunRecord:
+    now = datetime.now(UTC)
+    order = runnable_order(estate, request, now)
+    if order.action != "undo":
+        require_fit(order, patient=origin is not None)
+    elif not estate.catalog.runs.unclosed(request.flow_id):
+        # With nothing to take back there is no run, so the flow's last record stays what it was.
+        commits_to_undo(order, order.snapshots())
+    return RunRecord(
+        job_id=0,
+        flow_id=request.flow_id,
+        agent_id=order.agent,
+        action=order.action,
+        context=order.context.text,
+        status="queued",
+        dry_run=request.dry_run,
+        schedule_id=origin.schedule if origin else None,
+        requested_by=estate.actor.name if estate.actor else None,
+        started_when=now,
+    )
