@@ -1,0 +1,60 @@
+"""Who is told of an event."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from comporta.catalog.outbox import Event, Recipient
+from comporta.catalog.tokens import token_digest
+from comporta.model.resources import Schedule
+
+NOTIFY_VARIABLE = "COMPORTA_NOTIFY"
+
+
+def of_schedule(id: int, schedule: Schedule, event: Event | None = None) -> list[Recipient]:
+    """Without an event, all that it names."""
+    by_mail = {
+        None: True,
+        "failed": schedule.sendmail_error,
+        "warning": schedule.sendmail_error,
+        "succeeded": schedule.sendmail_success,
+        "missed": schedule.sendmail_missed,
+        "agent-quiet": schedule.sendmail_missed,
+    }[event]
+    found = [Recipient("email", each, each, id) for each in addresses(schedule.sendmail_emails) if by_mail]
+    if by_mail or event != "succeeded":
+        found += [
+            Recipient("notify", token_digest(url), _label(f"schedule:{id} notify", place, url), id)
+            for place, url in enumerate(schedule.notify)
+        ]
+    return distinct(found)
+
+
+def of_operator() -> list[Recipient]:
+    return distinct(
+        Recipient("operator", token_digest(url), _label(NOTIFY_VARIABLE, place, url), None)
+        for place, url in enumerate(operator_urls())
+    )
+
+
+def operator_urls() -> list[str]:
+    """A comma may also be part of a URL."""
+    return [url for url in re.split(r",?\s+|,(?=\w+://)", os.environ.get(NOTIFY_VARIABLE, "")) if url]
+
+
+def addresses(written: str | list[str] | None) -> list[str]:
+    texts = [written] if isinstance(written, str) else written or []
+    return [each.strip() for text in texts for each in re.split(r"[,;\n]", text) if each.strip()]
+
+
+def distinct(recipients: Iterable[Recipient]) -> list[Recipient]:
+    found: dict[tuple[str, str], Recipient] = {}
+    for each in recipients:
+        found.setdefault((each.channel, each.address.casefold()), each)
+    return list(found.values())
+
+
+def _label(source: str, place: int, url: str) -> str:
+    """Any part of a URL but its scheme may be a token."""
+    scheme = re.match(r"\w{1,20}://", url)
+    return f"{source}[{place}] {scheme[0] if scheme else ''}".rstrip()
