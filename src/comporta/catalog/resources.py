@@ -7,10 +7,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from comporta.api.access import Actor
 from comporta.api.tenant import Stored
 from comporta.catalog.cipher import Cipher
 from comporta.catalog.database import Database
 from comporta.catalog.tables import core as tables
+from comporta.catalog.versions import Saving, Versions
 from comporta.model.bodies import secret_places, split_secrets
 from comporta.model.refs import Ref
 from comporta.model.values import Body, decode, encode
@@ -25,9 +27,8 @@ _COLUMNS = tables.resources.c
 _TENANT = tables.tenants.c.id == sa.bindparam("tenant")
 _EDITION = sa.select(tables.tenants.c.edition).where(_TENANT)
 _NEXT_EDITION = tables.tenants.update().where(_TENANT).values(edition=tables.tenants.c.edition + 1)
-_MANAGED = sa.select(_COLUMNS.managed).where(_is(tables.resources))
+_MANAGED = sa.select(_COLUMNS.managed, _COLUMNS.version).where(_is(tables.resources))
 _SET = tables.resources.update().where(_is(tables.resources))
-_REVISE = _SET.values(version=_COLUMNS.version + 1)
 _SECRETS = tables.secrets.select().where(_is(tables.secrets))
 _FORGET = tables.secrets.delete().where(_is(tables.secrets), tables.secrets.c.name.not_in(sa.bindparam("staying")))
 
@@ -72,23 +73,44 @@ class Resources:
             rows = connection.execute(_SECRETS, self._key(ref)).all()
         return {row.name: self.cipher.unseal(row.token, ref) for row in rows}
 
-    def write(self, bodies: Mapping[Ref, Body | None], states: Mapping[Ref, str]) -> None:
-        """In one transaction. A body may hold secrets; None removes the resource."""
+    def write(
+        self,
+        bodies: Mapping[Ref, Body | None],
+        managed: Mapping[Ref, Body],
+        by: Actor | None = None,
+        action: str = "save",
+    ) -> None:
+        """In one transaction. A body may hold secrets. None removes a resource, or one of its `managed` keys."""
+        now, user = datetime.now(UTC), by.id if by else None
+        when = now.isoformat(timespec="seconds")
         with self.database.write() as connection:
             connection.execute(_NEXT_EDITION, {"tenant": self.tenant})
-            for ref, body in bodies.items():
-                self._put(connection, ref, body)
-            for ref, state in states.items():
-                managed = connection.scalar(_MANAGED, self._key(ref)) or {}
-                connection.execute(_SET, {**self._key(ref), "managed": {**managed, "_state": state}})
+            for ref in {**bodies, **managed}:
+                old = connection.execute(_MANAGED, self._key(ref)).first()
+                keys = old.managed if old else {"criado_em": when, "criado_por": user}
+                if ref in bodies:
+                    keys = {**keys, "alterado_em": when, "alterado_por": user}
+                keys = {key: value for key, value in {**keys, **managed.get(ref, {})}.items() if value is not None}
+                if ref not in bodies:
+                    connection.execute(_SET, {**self._key(ref), "managed": keys})
+                    continue
+                version = old.version + 1 if old else 1
+                self._put(connection, ref, bodies[ref], version, keys)
+                if (body := bodies[ref]) is not None:
+                    self.versions.keep(connection, ref, version, body, Saving(now, by, action))
 
-    def _put(self, connection: sa.Connection, ref: Ref, body: Body | None) -> None:
+    @property
+    def versions(self) -> Versions:
+        return Versions(self.database, self.tenant)
+
+    def _put(self, connection: sa.Connection, ref: Ref, body: Body | None, version: int, managed: Body) -> None:
         public, secrets = split_secrets(ref.kind, body or {})
-        values = {"body": encode(public), "removed": body is None}
+        values = {"body": encode(public), "removed": body is None, "version": version, "managed": managed}
         key = {"tenant_id": self.tenant, "kind": ref.kind, "id": ref.id}
-        if not connection.execute(_REVISE, self._key(ref) | values).rowcount:
-            managed = {"criado_em": datetime.now(UTC).isoformat(timespec="seconds")}
-            connection.execute(tables.resources.insert(), {"version": 1, "managed": managed, **key, **values})
+        if version > 1:
+            connection.execute(_SET, self._key(ref) | values)
+        else:
+            connection.execute(tables.resources.insert(), key | values)
         # An omitted secret stays as it was; one whose place is gone goes with it.
         staying = [name for name in secret_places(ref.kind, public) if body is not None and name not in secrets]
         connection.execute(_FORGET, {**self._key(ref), "staying": staying})

@@ -8,7 +8,9 @@ from comporta.model.values import Body
 
 Where = tuple[str | int, ...]
 
-_AUDIT = ("version", "criado_em", "criado_por", "publicado_em", "publicado_por")
+LAST_CHANGE = ("alterado_em", "alterado_por")
+"""Managed, but left out of files: they would be noise in every diff."""
+_AUDIT = ("version", "criado_em", "criado_por", "publicado_em", "publicado_por", *LAST_CHANGE)
 _MANAGED = {
     "flow": ("_state", "deskId", "cloned_from", "originalTableId"),
     "table": ("_state", "_stored", "location"),
@@ -63,6 +65,15 @@ def with_secrets(kind: str, body: Body, secrets: dict[str, Any]) -> Body:
         if name in secrets and isinstance(parent, dict):
             parent[where[-1]] = secrets[name]
     return whole
+
+
+def without_values_now_secret(earlier: Body, now: Body) -> Body:
+    """An earlier body of the variables, less the values of those that have been made secret since."""
+    bare, secret = deepcopy(earlier), [item.get("key") for _index, item in _maps(now, "items") if item.get("is_secret")]
+    for _index, item in _maps(bare, "items"):
+        if item.get("key") in secret:
+            item["is_secret"] = True
+    return split_secrets("variables", bare)[0]
 
 
 def at(value: Any, where: Where) -> Any:

@@ -47,7 +47,7 @@ def _save(estate: Estate, changes: list[Change], dry_run: bool, holder: Holder, 
         _refuse_errors(findings)
         if not dry_run:
             changed = {ref: body for ref, body in bodies.items() if _differs(ref, body, stored.get(ref))}
-            estate.catalog.resources.write(changed, _new_states(after, everything, stored))
+            estate.catalog.resources.write(changed, _new_states(after, everything, stored), estate.actor)
             stored = estate.catalog.resources.all()
     return Saved(resources=[stored[ref] for ref in bodies if ref in stored], findings=findings)
 
@@ -89,10 +89,14 @@ def _tables_touched(refs: Iterable[Ref], *sets: ResourceSet) -> list[Ref]:
     return [ref for ref in refs if ref.kind == "table"] + [Ref("table", id) for flow in flows for id in flow.table_ids]
 
 
-def _new_states(resources: ResourceSet, findings: list[Finding], stored: dict[Ref, Stored]) -> dict[Ref, str]:
+def _new_states(resources: ResourceSet, findings: list[Finding], stored: dict[Ref, Stored]) -> dict[Ref, Body]:
     unfinished = {found.ref for found in findings if blocks_a_run(found)}
     states = {ref: "inconsistent" if ref in unfinished else "draft" for ref in resources.bodies if ref.kind == "flow"}
-    return {ref: state for ref, state in states.items() if ref not in stored or stored[ref].managed["_state"] != state}
+    return {
+        ref: {"_state": state}
+        for ref, state in states.items()
+        if ref not in stored or stored[ref].managed["_state"] != state
+    }
 
 
 def remove(estate: Estate, ref: Ref, force: bool) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from comporta.api.tenant import Stored
+from comporta.model.bodies import LAST_CHANGE
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
@@ -40,11 +41,11 @@ def pull(checkout: Checkout, refs: list[Ref], discard_local: bool = False) -> di
 def _take(checkout: Checkout, ref: Ref, copy: Copy) -> str | None:
     if copy.stored is None:
         return forget(checkout, ref, copy.file)
-    file = copy.file
+    file, body = copy.file, {key: value for key, value in copy.stored.payload().items() if key not in LAST_CHANGE}
     if file and not file.issues:
-        text = replace(file.text, content=rewritten(file.text.content, copy.stored.payload()))
+        text = replace(file.text, content=rewritten(file.text.content, body))
     else:
-        text = Text(header(ref, checkout.folder.tenant) + dump(copy.stored.payload()))
+        text = Text(header(ref, checkout.folder.tenant) + dump(body))
     path = place_file(checkout, copy.stored, text, file.path if file else None)
     return None if file and file.text == text else path
 

@@ -1,1 +1,21 @@
 """Earlier versions of resources."""
+
+import sqlalchemy as sa
+
+from comporta.catalog.tables.base import SERIAL, Instant, Prose, metadata
+
+resource_versions = sa.Table(
+    "resource_versions",
+    metadata,
+    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("body", sa.JSON, nullable=False),
+    # Not known of a version that is older than this table.
+    sa.Column("saved_at", Instant),
+    # With the name as it was then, since the user may be removed.
+    sa.Column("user_id", SERIAL),
+    sa.Column("user_name", Prose),
+    sa.Column("action", sa.Text, nullable=False),
+)
