@@ -1,7 +1,54 @@
 """A tenant's agents: their tokens and their health."""
 
+from datetime import datetime
 from typing import Protocol
+
+from pydantic import Field
+
+from comporta.model.values import Value
+
+
+class RunningJob(Value):
+    kind: str
+    """`load`, `sweep`, `preview`, `query` or `inspect`."""
+    job_id: int | None = None
+    """Of its run's record, if it has one."""
+    flow_id: int | None = None
+    since: datetime
+
+
+class AgentHealth(Value):
+    id: int
+    nome: str
+    ativo: bool
+    built_in: bool
+    """It has never had a token, so the server's own agent runs its jobs."""
+    has_token: bool = False
+    online: bool
+    last_seen: datetime | None = None
+    version: str | None = None
+    """Of the protocol."""
+    os: str | None = None
+    host: str | None = None
+    kinds: list[str] = []
+    """The kinds of node that it can run."""
+    processes: int = 0
+    """How many are online under its token."""
+    running: list[RunningJob] = []
+    waiting: int = 0
+    """Jobs that it has yet to take."""
+
+
+class AgentToken(Value):
+    token: str = Field(repr=False)
+    replaced: bool
+    """It had one, which no longer works."""
 
 
 class Agents(Protocol):
-    pass
+    def health(self) -> list[AgentHealth]: ...
+
+    def issue_token(self, agent_id: int) -> AgentToken:
+        """An agent has one token at a time, and this is the only time that it is shown."""
+
+    def revoke_token(self, agent_id: int) -> None: ...

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -21,6 +20,8 @@ from comporta.model.refs import Ref
 
 RESOURCES = "resources"
 """The lease on changing any resource."""
+CONNECTION = "connection:"
+"""With a credential's key, the lease on one of its connections."""
 
 _WAIT_SECONDS = 0.05
 # Building a statement costs more than running it, and each run takes several leases.
@@ -34,6 +35,24 @@ _AHEAD = (
     .order_by(leases.c.ticket)
     .limit(sa.bindparam("room"))
 )
+_OF_HOLDER = leases.c.holder == sa.bindparam("own")
+_TICKET = sa.select(leases.c.ticket).where(_OF_HOLDER, leases.c.name == sa.bindparam("lease"))
+_LEAVE = leases.delete().where(_OF_HOLDER, leases.c.name == sa.bindparam("lease"))
+_LEAVE_ALL = leases.delete().where(_OF_HOLDER, leases.c.name.startswith(sa.bindparam("prefix")))
+
+
+def join_line(connection: sa.Connection, tenant: int, holder: str, name: str) -> int:
+    """For work that waits elsewhere, and asks `Leases.is_behind`. Gives its ticket: the same, if it has one."""
+    ticket: int | None = connection.scalar(_TICKET, {"own": holder, "lease": name})
+    return ticket or connection.execute(_TAKE, {"tenant_id": tenant, "name": name, "holder": holder}).scalar_one()
+
+
+def leave_line(connection: sa.Connection, holder: str, name: str) -> None:
+    connection.execute(_LEAVE, {"own": holder, "lease": name})
+
+
+def leave_lines(connection: sa.Connection, holder: str, prefix: str) -> None:
+    connection.execute(_LEAVE_ALL, {"own": holder, "prefix": prefix})
 
 
 @dataclass(frozen=True)
@@ -64,6 +83,20 @@ class Leases:
 
     def is_alive(self, name: str) -> bool:
         return name in self.site.own_holders or self.site.presence.is_shown(name)
+
+    def is_behind(self, holder: str, name: str, ticket: int, room: int) -> bool:
+        """Whether the ticket must still wait."""
+        place = {"tenant": self.tenant, "lease": name, "own": ticket, "room": room}
+        while True:
+            with self.database.read() as connection:
+                ahead = connection.execute(_AHEAD, place).all()
+            if len(ahead) < room:
+                return False
+            dead = [earlier for earlier, other in ahead if other == holder or not self.is_alive(other)]
+            if not dead:
+                return True
+            with self.database.write(durable=False) as connection:
+                connection.execute(_RETURN, [{"own": earlier} for earlier in dead])
 
     def clear_dead(self) -> list[str]:
         """Remove the scratch folders of holders that are gone, and give their names."""
@@ -114,9 +147,9 @@ class Holder:
             place = {"tenant": tenant, "lease": name, "own": ticket, "room": room}
             crowded = len(connection.execute(_AHEAD, place).all()) == room
         try:
-            if crowded and self._is_behind(place):
+            if crowded and self.leases.is_behind(self.name, name, ticket, room):
                 waiting(name)
-                while self._is_behind(place):
+                while self.leases.is_behind(self.name, name, ticket, room):
                     self.cancellation.check()
                     time.sleep(_WAIT_SECONDS)
             self.held.add(name)
@@ -126,15 +159,3 @@ class Holder:
             # A ticket left behind, as on a full disk, ends with its holder.
             with suppress(ComportaError), database.write(durable=False) as connection:
                 connection.execute(_RETURN, {"own": ticket})
-
-    def _is_behind(self, place: dict[str, Any]) -> bool:
-        while True:
-            with self.leases.database.read() as connection:
-                ahead = connection.execute(_AHEAD, place).all()
-            if len(ahead) < place["room"]:
-                return False
-            dead = [ticket for ticket, holder in ahead if holder == self.name or not self.leases.is_alive(holder)]
-            if not dead:
-                return True
-            with self.leases.database.write(durable=False) as connection:
-                connection.execute(_RETURN, [{"own": ticket} for ticket in dead])

@@ -1,5 +1,29 @@
-"""Routes: agents."""
+"""A tenant's agents: their health and their tokens."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+
+from comporta.api.agents import AgentHealth, AgentToken
+from comporta.api.wire import Done
+from comporta.model.refs import Ref
+from comporta.server.guard import TENANT, Admin, PathId, Viewer
 
 router = APIRouter(tags=["agents"])
+
+
+@router.get(TENANT + "/agents")
+def agents_health(tenant: Viewer) -> list[AgentHealth]:
+    return tenant.agents.health()
+
+
+@router.post(TENANT + "/agents/{agent_id}/token")
+def issue_agent_token(tenant: Admin, agent_id: PathId, request: Request) -> AgentToken:
+    """Shown only here. The agent's earlier token stops working."""
+    request.state.subjects = [Ref("agent", agent_id)]
+    return tenant.agents.issue_token(agent_id)
+
+
+@router.delete(TENANT + "/agents/{agent_id}/token")
+def revoke_agent_token(tenant: Admin, agent_id: PathId, request: Request) -> Done:
+    request.state.subjects = [Ref("agent", agent_id)]
+    tenant.agents.revoke_token(agent_id)
+    return Done()
