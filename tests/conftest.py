@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext
 
 import pytest
 from hypothesis.internal.conjecture import providers
@@ -45,16 +46,36 @@ def erp(postgres_port):
         yield database
 
 
+def pytest_addoption(parser):
+    parser.addoption("--through-server", action="store_true", help="send every project's commands through a server")
+
+
+def pytest_generate_tests(metafunc):
+    if "way" in metafunc.fixturenames and metafunc.definition.get_closest_marker("both_ways"):
+        metafunc.parametrize("way", ["embedded", "server"], indirect=True)
+
+
 @pytest.fixture
-def project(tmp_path, erp):
+def way(request, monkeypatch):
+    """Gives a project with its commands embedded or, the second time for a test marked `both_ways`, served."""
+    default = "server" if request.config.getoption("--through-server") else "embedded"
+    if getattr(request, "param", default) == "embedded":
+        return nullcontext
+    return lambda project: serving(project, monkeypatch)
+
+
+@pytest.fixture
+def project(tmp_path, erp, way):
     """A workspace whose credential `erp` reads the `erp` fixture."""
-    return Project(tmp_path / "work space [ç]", erp)
+    with way(made := Project(tmp_path / "work space [ç]", erp)):
+        yield made
 
 
 @pytest.fixture
-def offline(tmp_path):
+def offline(tmp_path, way):
     """A workspace whose credential `erp` reads an empty DuckDB file."""
-    return Project(tmp_path / "work space [ç]")
+    with way(made := Project(tmp_path / "work space [ç]")):
+        yield made
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

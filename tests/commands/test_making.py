@@ -36,6 +36,7 @@ def test_new_resources_run_as_they_are_written(tmp_path, erp, load_type, context
     project("new", "table", "--from-flow", "flow:1", "--node", "origem", code=9)
 
 
+@pytest.mark.both_ways
 def test_new_table_adds_a_sink_where_there_is_none(offline):
     nodes = {"Processors": [offline.query("SELECT 1 AS id")], "Connections": []}
     offline.save("flow", 1, load_type="Total", nodes=nodes)

@@ -19,6 +19,7 @@ def statuses(data):
     return {run["flowId"]: run["status"] for run in data["runs"]}
 
 
+@pytest.mark.both_ways
 def test_a_flow_runs_after_those_whose_tables_it_reads(offline):
     for id, nodes in {1: reads(2), 2: reads(3), 3: "SELECT 7 id"}.items():
         add(offline, id, nodes)
@@ -29,6 +30,7 @@ def test_a_flow_runs_after_those_whose_tables_it_reads(offline):
     assert offline.ids() == [7]
 
 
+@pytest.mark.both_ways
 def test_a_failure_stops_only_its_dependants(offline):
     flows = {1: "SELECT error('boom')", 2: reads(1), 3: reads(2), 4: "SELECT 1 id", 5: [node("x", "Nothing")]}
     for id, nodes in flows.items():
@@ -46,6 +48,7 @@ def test_a_failure_stops_only_its_dependants(offline):
     assert "comporta flow run flow:1 flow:2 flow:3 flow:5" in offline.errors
 
 
+@pytest.mark.both_ways
 def test_flows_that_read_each_other_run_in_the_order_given(offline):
     add(offline, 1, "SELECT 1 id")
     offline.run(None, "--push")
@@ -90,12 +93,14 @@ def test_what_cannot_be_meant_is_refused(offline, arguments, code, words):
     assert words in offline.errors
 
 
+@pytest.mark.both_ways
 def test_a_flow_file_that_cannot_be_read_is_not_passed_over(offline):
     offline.ready("SELECT 1 id")
     (offline.root / "flows" / "new.yaml").write_text("\t")
     offline("flow", "run", "--all", code=8)
 
 
+@pytest.mark.both_ways
 def test_a_cancel_stops_those_that_run_and_those_that_wait(project, erp):
     for id in (1, 2, 3):
         add(project, id, "SELECT pg_sleep(60) id")

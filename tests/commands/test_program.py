@@ -24,6 +24,7 @@ def test_every_command_takes_the_common_options(command):
     assert all(flag in output for flag in ("--format", "--workspace", "--server", "--no-input", "--no-color"))
 
 
+@pytest.mark.both_ways
 def test_the_envelope_and_the_exit_codes(offline, tmp_path):
     assert json.loads(offline.text("list", "flows", "--format", "json")) == {
         "schemaVersion": 1,

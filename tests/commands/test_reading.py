@@ -5,6 +5,8 @@ import pytest
 import comporta
 from tests.support.project import node, sink
 
+pytestmark = pytest.mark.both_ways
+
 ROW = """SELECT 1 AS id, 9007199254740993 AS big, 0.00000010 AS small, 'nan'::double AS nan, '\\xFF'::blob AS bytes,
          timestamptz '2020-06-01 10:00' AS at, '[red]' || chr(27) || '[2J' AS text"""
 

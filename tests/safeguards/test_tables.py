@@ -17,6 +17,7 @@ def append(project, times, **table):
     return [project.run(None, "--push", "--var", f"N={id}")["jobId"] for id in range(times)]
 
 
+@pytest.mark.both_ways
 def test_history_and_reading_as_of_a_run(offline):
     offline.table(id=2)
     offline.flow("SELECT 1 AS id", id=2, table=2)
@@ -106,6 +107,7 @@ def test_xlsx_keeps_text_as_text(exported):
         assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")
 
 
+@pytest.mark.both_ways
 def test_parquet_is_the_table_and_nothing_is_written_over_unasked(exported, offline):
     path = exported("out.parquet")
     names = list(offline.types())

@@ -75,18 +75,17 @@ class Project:
         return json.loads(output)["data"] if output else None
 
     def text(self, *arguments, code=0):
-        found, output, self.errors = invoke(*arguments, "--workspace", self.root, *self._through)
+        found, output, self.errors = invoke(*arguments, "--workspace", self.root, *self._through(arguments))
         assert found == code, output + self.errors
         assert "COMPORTA_DEBUG" not in self.errors, self.errors
         return output
 
-    @property
-    def _through(self):
-        return ("--server", self.server.url) if self.server else ()
+    def _through(self, arguments):
+        return ("--server", self.server.url) if self.server and "--server" not in arguments else ()
 
     def start(self, *arguments, program=("-m", "comporta"), **options):
         """Run a command in a process of its own."""
-        command = [sys.executable, *program, *map(str, arguments), "--format", "json", *self._through]
+        command = [sys.executable, *program, *map(str, arguments), "--format", "json", *self._through(arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
         return subprocess.Popen(command, cwd=self.root, text=True, **pipes | options)
 

@@ -34,7 +34,7 @@ CREATE VIEW resumo AS SELECT count(*) AS n FROM pedidos;
 
 
 @pytest.fixture(params=["project", "offline"])
-def either(request):
+def any_source(request):
     """On PostgreSQL, and on DuckDB."""
     project = request.getfixturevalue(request.param)
     project("push")
@@ -58,9 +58,9 @@ def assert_equal_to_source(project, entry):
     assert project("flow", "verify", f"flow:{entry['flowId']}", "--context", "Total")["status"] == "succeeded"
 
 
-def test_each_kind_of_table_gets_a_pair_that_follows_its_source(either):
-    at_source(either, SHOP)
-    found = discover(either)
+def test_each_kind_of_table_gets_a_pair_that_follows_its_source(any_source):
+    at_source(any_source, SHOP)
+    found = discover(any_source)
     assert {
         name: (each["loadType"], each["writeMode"], each["column"], each["key"]) for name, each in found.items()
     } == {
@@ -71,12 +71,12 @@ def test_each_kind_of_table_gets_a_pair_that_follows_its_source(either):
         "notas": ("Temporal", "replace_window", "DATA_EMISSAO", []),
         "pessoas": ("Total", "replace_all", None, ["ID"]),
     }
-    assert either.issues() == []
-    either("push")
+    assert any_source.issues() == []
+    any_source("push")
     for entry in found.values():
-        load(either, entry)
+        load(any_source, entry)
     at_source(
-        either,
+        any_source,
         """UPDATE pedidos SET valor = 0, updated_at = '2026-01-07 22:10' WHERE id = 1;
         DELETE FROM pedidos WHERE id = 2;
         INSERT INTO titulos VALUES (0, '2026-04-01', NULL);
@@ -85,12 +85,19 @@ def test_each_kind_of_table_gets_a_pair_that_follows_its_source(either):
         INSERT INTO notas VALUES (0, '2026-02-28')""",
     )
     for name in ("pedidos", "titulos", "log_acessos"):
-        assert load(either, found[name], None)["rowsIn"] < 1100
-        load(either, found[name], "KeySweep")
-    load(either, found["notas"], "Temporal:Month:2-2026")
+        assert load(any_source, found[name], None)["rowsIn"] < 1100
+        load(any_source, found[name], "KeySweep")
+    load(any_source, found["notas"], "Temporal:Month:2-2026")
     for entry in found.values():
-        assert_equal_to_source(either, entry)
-    assert [either.arrow(each["tableId"]).num_rows for each in found.values()] == [1, 10001, 10001, 9999, 10000, 10001]
+        assert_equal_to_source(any_source, entry)
+    assert [any_source.arrow(each["tableId"]).num_rows for each in found.values()] == [
+        1,
+        10001,
+        10001,
+        9999,
+        10000,
+        10001,
+    ]
 
 
 def large(name, columns, values):
@@ -117,17 +124,17 @@ def duck(offline):
     return offline
 
 
-def test_rows_with_a_stand_in_date_are_not_lost_in_silence(either):
-    at_source(either, large("a", "id int PRIMARY KEY, dt_alt timestamptz NOT NULL", "n, '2026-01-01'"))
-    at_source(either, large("b", "id int, emissao timestamp NOT NULL", "n, '2026-01-01'"))
-    found = discover(either)
-    either("push")
-    load(either, found["a"], None)
+def test_rows_with_a_stand_in_date_are_not_lost_in_silence(any_source):
+    at_source(any_source, large("a", "id int PRIMARY KEY, dt_alt timestamptz NOT NULL", "n, '2026-01-01'"))
+    at_source(any_source, large("b", "id int, emissao timestamp NOT NULL", "n, '2026-01-01'"))
+    found = discover(any_source)
+    any_source("push")
+    load(any_source, found["a"], None)
     at_source(
-        either, "INSERT INTO a VALUES (0, '1899-12-30'); INSERT INTO b VALUES (0, '1899-12-30'), (0, '2202-01-01')"
+        any_source, "INSERT INTO a VALUES (0, '1899-12-30'); INSERT INTO b VALUES (0, '1899-12-30'), (0, '2202-01-01')"
     )
-    assert load(either, found["a"], None)["inserted"] == 1
-    record = either.run("Total", flow=found["b"]["flowId"])
+    assert load(any_source, found["a"], None)["inserted"] == 1
+    record = any_source.run("Total", flow=found["b"]["flowId"])
     assert (record["discarded"], list(warned(record))) == (2, ["rows-discarded"])
 
 
@@ -139,48 +146,51 @@ def quoted(name):
     return '"' + name.replace('"', '""') + '"'
 
 
-def test_odd_names_load_and_can_still_be_refreshed_after_a_pull(either):
+def test_odd_names_load_and_can_still_be_refreshed_after_a_pull(any_source):
     columns = ", ".join(f"{quoted(name)} int NOT NULL" for name in ODD)
     key = ", ".join(map(quoted, ODD))
     wide = '"Esquema. #1"."x ""y"" z#\n{"'
-    at_source(either, 'CREATE SCHEMA "Esquema. #1";')
-    at_source(either, large(wide, f'{columns}, "Data Alteração" date, PRIMARY KEY ({key})', "n, " * len(ODD) + "NULL"))
-    at_source(either, ";".join(f"CREATE TABLE {quoted(name)} AS SELECT 1 AS {quoted(name)}" for name in ODD))
-    at_source(either, 'CREATE TABLE chaves ("{StartDate}" int); CREATE TABLE "{x}" (id int)')
-    entries = either("discover", "erp")["tables"]
+    at_source(any_source, 'CREATE SCHEMA "Esquema. #1";')
+    at_source(
+        any_source, large(wide, f'{columns}, "Data Alteração" date, PRIMARY KEY ({key})', "n, " * len(ODD) + "NULL")
+    )
+    at_source(any_source, ";".join(f"CREATE TABLE {quoted(name)} AS SELECT 1 AS {quoted(name)}" for name in ODD))
+    at_source(any_source, 'CREATE TABLE chaves ("{StartDate}" int); CREATE TABLE "{x}" (id int)')
+    entries = any_source("discover", "erp")["tables"]
     skipped = {each["source"].partition(".")[2]: each["reason"] for each in entries if each["outcome"] == "skipped"}
     assert list(skipped) == ["chaves", "{x}"]
     assert "{StartDate}" in skipped["chaves"]
     assert len({entry["nome"] for entry in entries if entry["nome"]}) == len(ODD) + 1
-    assert either.issues() == []
-    either("push")
-    either("flow", "run", "--tag", "erp", "--strict")
+    assert any_source.issues() == []
+    any_source("push")
+    any_source("flow", "run", "--tag", "erp", "--strict")
     entry = entries[0]
-    assert either.rows(*(name.upper() for name in ODD), table=entry["tableId"])[-1] == (10000,) * len(ODD)
-    at_source(either, f'UPDATE {wide} SET "a.b" = 0 WHERE "a.b" = 1')
-    assert load(either, entry, None)["inserted"] == 1
-    assert load(either, entry, "KeySweep")["deleted"] == 1
-    assert_equal_to_source(either, entry)
+    assert any_source.rows(*(name.upper() for name in ODD), table=entry["tableId"])[-1] == (10000,) * len(ODD)
+    at_source(any_source, f'UPDATE {wide} SET "a.b" = 0 WHERE "a.b" = 1')
+    assert load(any_source, entry, None)["inserted"] == 1
+    assert load(any_source, entry, "KeySweep")["deleted"] == 1
+    assert_equal_to_source(any_source, entry)
     for anew in (False, True):
-        for path in files(either) if anew else ():
+        for path in files(any_source) if anew else ():
             path.unlink()
-        either("pull")
-        assert set(outcomes(either).values()) == {"unchanged", "skipped"}
+        any_source("pull")
+        assert set(outcomes(any_source).values()) == {"unchanged", "skipped"}
 
 
-def test_every_keyword_works_as_a_column(either):
+def test_every_keyword_works_as_a_column(any_source):
     listed = (
-        "SELECT word FROM pg_get_keywords()" if either.erp else "SELECT keyword_name AS word FROM duckdb_keywords()"
+        "SELECT word FROM pg_get_keywords()" if any_source.erp else "SELECT keyword_name AS word FROM duckdb_keywords()"
     )
-    words = [row["WORD"] for row in either("credential", "query", "erp", "--sql", listed, "--limit", 5000)["rows"]]
-    at_source(either, f'CREATE TABLE "user" AS SELECT {", ".join(f"7 AS {quoted(word)}" for word in words)}')
-    entry = discover(either)["user"]
-    assert either.issues() == []
-    either("push")
-    load(either, entry)
-    assert either.rows(*map(str.upper, words)) == [(7,) * len(words)]
+    words = [row["WORD"] for row in any_source("credential", "query", "erp", "--sql", listed, "--limit", 5000)["rows"]]
+    at_source(any_source, f'CREATE TABLE "user" AS SELECT {", ".join(f"7 AS {quoted(word)}" for word in words)}')
+    entry = discover(any_source)["user"]
+    assert any_source.issues() == []
+    any_source("push")
+    load(any_source, entry)
+    assert any_source.rows(*map(str.upper, words)) == [(7,) * len(words)]
 
 
+@pytest.mark.both_ways
 def test_columns_that_collide_get_names_of_their_own(project):
     long = "x" * 63
     columns = f'"ID" int, id int PRIMARY KEY, id_2 int, _run_id int, "{long}" int, "{long.upper()}" int'
@@ -244,6 +254,7 @@ def test_globs_choose_the_tables_and_a_dry_run_writes_nothing(duck, options, exp
     assert files(duck) == {}
 
 
+@pytest.mark.both_ways
 def test_a_count_stops_at_its_limit_and_a_failed_one_spares_the_others(project):
     project.erp(
         "CREATE TABLE a (emissao date NOT NULL); CREATE TABLE z (emissao date NOT NULL);"

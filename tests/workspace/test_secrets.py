@@ -17,6 +17,7 @@ def files_with(project, text):
     return [path for path in project.root.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
 
+@pytest.mark.both_ways
 def test_push_takes_a_password_out_of_the_file_and_keeps_it(project, config):
     path = project.save("credential", 1, key="erp", type="postgresql", config=config)
     before = path.read_text()
@@ -33,6 +34,7 @@ def test_push_takes_a_password_out_of_the_file_and_keeps_it(project, config):
     assert (project.root / ".lumo/secret.key").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.both_ways
 def test_a_wrong_password_is_not_shown(project, config):
     project.save("credential", 1, key="erp", type="postgresql", config=config, password="wr0ng-one")
     project.ready("SELECT 1")
@@ -49,6 +51,7 @@ def test_a_password_may_come_from_the_environment(project, config, monkeypatch):
     assert project.ids() == ["{ENV_ERP_PASSWORD}"]
 
 
+@pytest.mark.both_ways
 def test_a_secret_variable_reaches_the_query_but_no_log(project):
     items = [{"value": SECRET, "key": "TOKEN", "is_secret": True}, {"key": "PLAIN", "value": "open"}]
     project.save("variables", items=items)

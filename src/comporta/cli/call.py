@@ -61,9 +61,12 @@ class Call:
         """For a command that works on this machine's own tenants."""
         from comporta.workspace.folder import WorkspaceFolder
 
+        self.refuse_server()
+        return WorkspaceFolder.find(self.workspace)
+
+    def refuse_server(self) -> None:
         if self.server:
             raise UsageError(_("this command works on the server's own machine."), _("Run it there, without --server."))
-        return WorkspaceFolder.find(self.workspace)
 
     def resolve(self, text: str, kind: str | None = None) -> Ref:
         from comporta.workspace.names import resolve

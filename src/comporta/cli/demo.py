@@ -20,6 +20,7 @@ def demo(
 ) -> None:
     from comporta.demo.tour import CHANGES, take_tour
 
+    call.refuse_server()
     if folder is None and call.workspace != Path():
         folder = call.workspace
     names = (Path("comporta-demo" + (f"-{index}" if index > 1 else "")) for index in count(1))

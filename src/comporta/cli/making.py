@@ -25,9 +25,9 @@ def init(
         str | None, typer.Option(metavar="URL", help=_("Keep the catalog in PostgreSQL rather than SQLite."))
     ] = None,
 ) -> None:
-    from comporta.library.opening import init_workspace
+    from comporta.library.opening import init_workspace, server_of
 
-    made, zone = init_workspace(folder or call.workspace, tenant_id, timezone, call.server, catalog)
+    made, zone = init_workspace(folder or call.workspace, tenant_id, timezone, server_of(None, call.server), catalog)
 
     def show() -> None:
         call.out.line(_("{path} is the workspace of tenant {id}, in {zone}.", path=made.root, id=tenant_id, zone=zone))

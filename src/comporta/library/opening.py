@@ -57,7 +57,7 @@ def embedded_tenant(folder: WorkspaceFolder) -> "EmbeddedTenant":
 
 
 def open_tenant(folder: WorkspaceFolder, server: str | None = None) -> Tenant:
-    if (url := server_of(folder, server)) is None:
+    if not (url := server or folder.server):
         return embedded_tenant(folder)
     from comporta.client.tenant import RemoteTenant
 
@@ -67,7 +67,7 @@ def open_tenant(folder: WorkspaceFolder, server: str | None = None) -> Tenant:
 @contextmanager
 def open_checkout(start: Path, server: str | None = None) -> Iterator[Checkout]:
     folder = WorkspaceFolder.find(start)
-    with closing(open_tenant(folder, server)) as tenant:
+    with closing(open_tenant(folder, server_of(folder, server))) as tenant:
         yield Checkout(folder.facing(tenant.identity), tenant)
 
 
@@ -76,9 +76,8 @@ def init_workspace(
 ) -> tuple[WorkspaceFolder, str]:
     """Gives the tenant's time zone too. Files that are there stay as they are, and so does a tenant."""
     existing = WorkspaceFolder.at(root.resolve())
-    folder = WorkspaceFolder(
-        root.resolve(), tenant_id, server_of(existing, server), existing.identity if existing else None
-    )
+    folder = existing or WorkspaceFolder(root.resolve(), tenant_id)
+    folder = replace(folder, tenant=tenant_id, server=server or folder.server)
     files = read_files(folder)
     owners = {existing.tenant} if existing else {file.tenant for file in files if file.tenant}
     if owners and tenant_id not in owners:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from comporta.api.records import RunRecord
 from comporta.api.tenant import RunRequest, Watch
-from comporta.library.opening import open_tenant
+from comporta.library.opening import open_tenant, server_of
 from comporta.model.errors import ComportaError
 from comporta.workspace.copies import Checkout
 from comporta.workspace.folder import WorkspaceFolder
@@ -32,7 +32,7 @@ class Workspace:
     """Get one from `open_workspace`."""
 
     def __init__(self, folder: WorkspaceFolder, server: str | None = None) -> None:
-        self._tenant = open_tenant(folder, server)
+        self._tenant = open_tenant(folder, server_of(folder, server))
         self._checkout = Checkout(folder.facing(self._tenant.identity), self._tenant)
 
     def __enter__(self) -> Workspace:
