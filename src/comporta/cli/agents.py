@@ -1,5 +1,159 @@
-"""Commands: agents."""
+"""new agent, agent token, agent start and agent health."""
 
-from comporta.cli.call import Commands
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-COMMANDS: Commands = {}
+import typer
+
+from comporta.cli.call import Call, Commands, reference
+from comporta.cli.making import Name
+from comporta.cli.serving import keep_a_log
+from comporta.cli.watching import watching
+from comporta.model.errors import NotAllowedError, UsageError
+from comporta.model.i18n import _, later
+
+if TYPE_CHECKING:
+    from comporta.api.agents import AgentHealth
+    from comporta.api.assignments import Offer
+
+TOKEN_VARIABLE = "COMPORTA_AGENT_TOKEN"
+OWN_FOLDER = ".comporta-agent"
+AgentRef = Annotated[str, reference("agent:2")]
+
+
+def new_agent(call: Call, name: Name) -> None:
+    from comporta.workspace.creating import create
+
+    body = f"nome: {json.dumps(name, ensure_ascii=False)}\n# descricao:\nativo: true\n"
+    ref, path = create(call.checkout, "agent", body)
+    try:
+        token = call.tenant.agents.issue_token(ref.id).token
+    except NotAllowedError:
+        token = None
+
+    def show() -> None:
+        call.out.line(_("Made {ref} in {path}.", ref=ref, path=path))
+        if token:
+            _show_token(call, token)
+        else:
+            call.out.line(_("It has no token yet. Have an admin run: comporta agent token {ref}", ref=ref))
+
+    call.answer({"resource": {"kind": ref.kind, "id": ref.id, "path": path}, "token": token}, show)
+
+
+def token(
+    call: Call,
+    ref: AgentRef,
+    revoke: Annotated[bool, typer.Option("--revoke", help=_("End its token, and issue none."))] = False,
+) -> None:
+    agent = call.resolve(ref, "agent")
+    if revoke:
+        call.tenant.agents.revoke_token(agent.id)
+        line = _("Revoked the token of {ref}.", ref=agent)
+        call.answer({"agentId": agent.id, "revoked": True}, lambda: call.out.line(line))
+        return
+    issued = call.tenant.agents.issue_token(agent.id)
+
+    def show() -> None:
+        if issued.replaced:
+            call.out.line(_("The earlier token of {ref} no longer works.", ref=agent))
+        _show_token(call, issued.token)
+
+    call.answer({"agentId": agent.id, **issued.as_json()}, show)
+
+
+def _show_token(call: Call, token: str) -> None:
+    call.out.line(_("Its token, which is shown only now: {token}", token=token))
+    advice = _("On its machine, put that in {name} and run: comporta agent start --server URL", name=TOKEN_VARIABLE)
+    call.out.line(advice, "dim")
+
+
+def start(
+    call: Call,
+    token: Annotated[
+        str | None,
+        typer.Option(help=_("The agent's token. Other users can see it here, so prefer {name}.", name=TOKEN_VARIABLE)),
+    ] = None,
+    jobs: Annotated[int, typer.Option(min=1, max=16, metavar="N", help=_("How many runs it takes at once."))] = 4,
+    home: Annotated[
+        Path | None, typer.Option(metavar="DIR", help=_("Where relative paths start; by default, this folder."))
+    ] = None,
+) -> None:
+    from comporta.agent.loop import log, run_agent
+    from comporta.agent.post import Post
+    from comporta.agent.secrecy import hide_token
+    from comporta.client.link import server_url
+    from comporta.library.opening import SERVER_VARIABLE, server_of
+
+    if not (server := server_of(None, call.server)):
+        raise UsageError(_("no server is named."), _("Give --server, or set {name}.", name=SERVER_VARIABLE))
+    if not (token := (token or os.environ.get(TOKEN_VARIABLE) or "").strip()).startswith("cpa_"):
+        raise (NotAllowedError if token else UsageError)(
+            _("an agent needs a token of its own, which starts with cpa_."),
+            _("Set {name}, or give --token. An admin issues one with: comporta agent token", name=TOKEN_VARIABLE),
+        )
+    if not (home := (home or call.workspace).resolve()).is_dir():
+        raise UsageError(_("{path} is not a folder.", path=home), _("Make it, or give another with --home."))
+    own = home / OWN_FOLDER
+    post = Post(server_url(server), token, home, own / "work", own / "cache", jobs)
+    own.mkdir(exist_ok=True, mode=0o700)
+    (own / ".gitignore").write_bytes(b"*\n")
+    hide_token(token)
+    keep_a_log()
+    if post.server.startswith("http:") and not post.is_local:
+        log.warning("%s", _("Passwords and rows will cross the network in the clear. Put the server behind TLS."))
+
+    def ready(offer: "Offer") -> None:
+        facts = {"agent": offer.agent_id, "tenant": offer.tenant_id, "server": post.server}
+        line = _("Taking the jobs of agent:{agent}, of tenant {tenant}, from {server}. Stop with Ctrl-C.", **facts)
+        data = {"agentId": offer.agent_id, "tenantId": offer.tenant_id, "server": post.server}
+        call.answer(data, lambda: call.out.line(line))
+        sys.stdout.flush()
+
+    with watching(call, bars=False) as watch:
+        run_agent(post, watch.cancellation, ready)
+
+
+def health(call: Call, ref: Annotated[str | None, reference("agent:2")] = None) -> None:
+    from comporta.model.resource_set import not_found
+
+    wanted = call.resolve(ref, "agent") if ref else None
+    agents = [each for each in call.tenant.agents.health() if wanted is None or each.id == wanted.id]
+    if wanted and not agents:
+        raise not_found(wanted)
+
+    def show() -> None:
+        headings = ["id", "nome", _("state"), _("last seen"), _("version"), _("host"), _("system"), _("running")]
+        call.out.table(headings, map(_cells, agents), right=[0])
+        for each in agents:
+            if each.processes > 1 and not each.built_in:
+                line = _("{count} processes are using the token of agent:{id}.", count=each.processes, id=each.id)
+                call.out.line(line, "yellow")
+            if wanted and each.kinds:
+                call.out.line(_("It runs {kinds}.", kinds=", ".join(each.kinds)), "dim")
+
+    call.answer({"agents": agents}, show)
+
+
+def _cells(agent: "AgentHealth") -> list[object]:
+    notes = [
+        _("online") if agent.online else _("offline"),
+        "" if agent.ativo else _("not active"),
+        _("built-in") if agent.built_in else "" if agent.has_token else _("no token"),
+    ]
+    running = [f"{job.kind} flow:{job.flow_id}" if job.flow_id else job.kind for job in agent.running]
+    running += [_("{count} waiting", count=agent.waiting)] if agent.waiting else []
+    seen = agent.last_seen and f"{agent.last_seen.astimezone():%Y-%m-%d %H:%M:%S}"
+    told = [seen, agent.version, agent.host, agent.os, ", ".join(running)]
+    return [agent.id, agent.nome, ", ".join(filter(None, notes)), *(each or "-" for each in told)]
+
+
+COMMANDS: Commands = {
+    "new agent": (new_agent, later("Make an agent, and issue its token.")),
+    "agent token": (token, later("Issue an agent's token in place of the last, or revoke it.")),
+    "agent start": (start, later("Take a server's jobs and run them on this machine.")),
+    "agent health": (health, later("Show which agents are online, and what they run.")),
+}

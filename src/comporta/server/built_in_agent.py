@@ -1,13 +1,60 @@
-"""The agent that runs on the server's own machine."""
+"""The agent that runs on the server's own machine, and the server's care of all agents' records."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from fastapi import FastAPI
 
+from comporta.agent.loop import run_agent
+from comporta.agent.post import Post
+from comporta.api.cancellation import Cancellation
+from comporta.catalog.agents import Processes
+from comporta.catalog.tokens import new_token
+from comporta.model.errors import ComportaError
+from comporta.server.services import log, repeating
+from comporta.tenant.agents.dispatch import clear_dead_jobs
+from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
 
 
 @contextmanager
 def built_in_agent(estates: Estates, app: FastAPI, url: str, jobs: int) -> Iterator[None]:
-    yield
+    Processes(estates.site.database).excuse_silence()
+    with ExitStack() as stack:
+        stack.enter_context(repeating(estates, _tidy, 2))
+        if jobs:
+            token = app.state.built_in_token = new_token("cpa")
+            folder = estates.site.folder
+            post = Post(url, token, estates.home, folder / "agent", folder / "cache", jobs, built_in=True)
+            stack.enter_context(_running(post))
+        yield
+
+
+def _tidy(estate: Estate) -> None:
+    clear_dead_jobs(estate)
+    Processes(estate.catalog.database).note_silence(estate.catalog.tenant)
+
+
+@contextmanager
+def _running(post: Post) -> Iterator[None]:
+    stop, settled, failures = Cancellation(), threading.Event(), list[BaseException]()
+
+    def run() -> None:
+        try:
+            run_agent(post, stop, lambda _offer: settled.set())
+        except Exception as error:
+            log.error("the built-in agent stopped: %s", error, exc_info=not isinstance(error, ComportaError | OSError))
+            failures.append(error)
+            settled.set()
+
+    thread = threading.Thread(target=run, name="built-in agent", daemon=True)
+    thread.start()
+    try:
+        settled.wait(10)
+        if failures:
+            raise failures[0]
+        yield
+    finally:
+        stop.cancel()
+        thread.join(30)

@@ -1,4 +1,4 @@
-"""The JobHost of a job that runs in the tenant's own process."""
+"""The JobHost of a job that runs in the tenant's own process. Of one that runs on an agent, the tenant's end."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -10,7 +10,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.api.files import Folder
 from comporta.api.host import Login, TableRead
 from comporta.api.tenant import Progress, Watch
-from comporta.catalog.leases import Holder
+from comporta.catalog.leases import CONNECTION, Holder
 from comporta.columnar.workbench import Workbench
 from comporta.model.bodies import with_secrets
 from comporta.model.errors import NotFoundError, suggestion
@@ -23,10 +23,36 @@ from comporta.warehouse.read import selected
 from comporta.warehouse.rowset import RowSet
 
 
-def reading(watch: Watch, expected: Mapping[str, int] | None = None) -> Callable[[str, int], None]:
+def reading(watch: Watch, expected: Mapping[str, int] | None = None) -> Callable[[Progress], None]:
     """Passes a job's progress on to its caller. `expected` is each node's rows in a like run."""
     totals = expected or {}
-    return lambda node, rows: watch.progress(Progress(step="reading", node=node, rows=rows, expected=totals.get(node)))
+    return lambda progress: watch.progress(progress.model_copy(update={"expected": totals.get(progress.node or "")}))
+
+
+def stored_login(estate: Estate, resources: ResourceSet, key: str) -> Login:
+    ids = resources.credential_ids()
+    if key not in ids:
+        raise NotFoundError(
+            _("no credential has the key {key}.", key=key) + suggestion(key, ids),
+            _("See the keys with: comporta list credential"),
+        )
+    found = Credential.model_validate(_whole(estate, resources, Ref("credential", ids[key])))
+    return Login(key=key, **found.model_dump(include=Login.model_fields.keys() - {"key"}))
+
+
+def stored_secrets(estate: Estate, resources: ResourceSet, agent: int) -> dict[str, Any]:
+    """The secret variables, as that agent has them."""
+    if VARIABLES not in resources.bodies:
+        return {}
+    return Variables.model_validate(_whole(estate, resources, VARIABLES)).on_agent(agent, secret=True)
+
+
+def password_variables(resources: ResourceSet) -> set[str]:
+    return {each.password_env for each in resources.all(Credential).values() if each.password_env}
+
+
+def _whole(estate: Estate, resources: ResourceSet, ref: Ref) -> dict[str, Any]:
+    return with_secrets(ref.kind, resources.bodies[ref], estate.catalog.resources.secrets(ref))
 
 
 @dataclass(frozen=True)
@@ -36,7 +62,7 @@ class EmbeddedHost:
     holder: Holder
     agent: int
     on_log: Callable[[str], None] = lambda _line: None
-    on_progress: Callable[[str, int], None] = lambda _node, _rows: None
+    on_progress: Callable[[Progress], None] = lambda _progress: None
     _read: dict[int, RowSet] = field(default_factory=dict)
 
     @property
@@ -61,14 +87,7 @@ class EmbeddedHost:
         return self.estate.storage.staging(self.holder.name)
 
     def login(self, key: str) -> Login:
-        ids = self.resources.credential_ids()
-        if key not in ids:
-            raise NotFoundError(
-                _("no credential has the key {key}.", key=key) + suggestion(key, ids),
-                _("See the keys with: comporta list credential"),
-            )
-        found = Credential.model_validate(self._whole(Ref("credential", ids[key])))
-        return Login(key=key, **found.model_dump(include=Login.model_fields.keys() - {"key"}))
+        return stored_login(self.estate, self.resources, key)
 
     def connection_slot(self, login: Login) -> AbstractContextManager[None]:
         def waiting(_lease: str) -> None:
@@ -76,7 +95,7 @@ class EmbeddedHost:
                 _("Waiting for one of the {count} connections of {key}.", count=login.max_connections, key=login.key)
             )
 
-        return self.holder.hold([f"connection:{login.key}"], waiting, login.max_connections)
+        return self.holder.hold([CONNECTION + login.key], waiting, login.max_connections)
 
     @contextmanager
     def read_table(self, read: TableRead, log: Callable[[str], None]) -> Iterator[tuple[Any, Iterator[Any]]]:
@@ -90,18 +109,13 @@ class EmbeddedHost:
             yield stream.schema, stream.batches
 
     def secret_variables(self) -> Mapping[str, Any]:
-        if VARIABLES not in self.resources.bodies:
-            return {}
-        return Variables.model_validate(self._whole(VARIABLES)).on_agent(self.agent, secret=True)
+        return stored_secrets(self.estate, self.resources, self.agent)
 
     def hidden_environment(self) -> set[str]:
-        return {each.password_env for each in self.resources.all(Credential).values() if each.password_env}
+        return password_variables(self.resources)
 
     def log(self, line: str) -> None:
         self.on_log(line)
 
     def progress(self, node: str, rows: int) -> None:
-        self.on_progress(node, rows)
-
-    def _whole(self, ref: Ref) -> dict[str, Any]:
-        return with_secrets(ref.kind, self.resources.bodies[ref], self.estate.catalog.resources.secrets(ref))
+        self.on_progress(Progress(step="reading", node=node, rows=rows))

@@ -1,5 +1,142 @@
-"""What an agent calls."""
+"""What an agent calls. All of it works from the catalog and the site's folder, so any server of a site may answer."""
 
-from fastapi import APIRouter
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Annotated
 
-router = APIRouter(tags=["jobs"])
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from starlette.requests import ClientDisconnect
+
+from comporta.api import assignments as said
+from comporta.api.host import TableRead
+from comporta.api.wire import ARROW, Done
+from comporta.catalog.agents import Processes, lease_length
+from comporta.catalog.jobs import OFFERS
+from comporta.model.errors import CancelledError
+from comporta.server.agent_guard import AgentLeases, AgentRoute, HexId, Lease, calling_agent
+from comporta.server.guard import Served
+from comporta.server.long_calls import listening
+from comporta.tenant.agents.handing import hand_out
+from comporta.tenant.agents.uploads import Upload
+
+router = APIRouter(prefix="/agent", tags=["jobs"], route_class=AgentRoute)
+LEASE = "/leases/{lease}"
+Wait = Annotated[float, Query(ge=0, le=30, description="Seconds to wait.")]
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_POLL_SECONDS = 0.5
+_WRITE_BYTES = 4 << 20
+
+
+@router.post("/jobs")
+async def take_job(
+    leases: AgentLeases,
+    estates: Served,
+    report: said.Report,
+    request: Request,
+    looks: Annotated[bool, Query(description="Previews and queries, in place of runs.")] = False,
+    wait: Wait = 0,
+) -> said.Offer:
+    """Says that the agent is online, and leases it a job if one comes."""
+    key = leases.key
+    await run_in_threadpool(Processes(estates.site.database).note, key, report)
+    # Short enough for the next call to come before the agent is taken for offline.
+    until, found = time.monotonic() + min(wait, lease_length().total_seconds() / 3), None
+    with listening(estates.site.bell, OFFERS) as offered:
+        while not await request.is_disconnected():
+            found = await run_in_threadpool(hand_out, estates, key, report, looks)
+            if found or (left := until - time.monotonic()) <= 0:
+                break
+            await offered(min(left, _POLL_SECONDS))
+            # Its token may have been revoked meanwhile.
+            await calling_agent(request)
+    return said.Offer(tenant_id=key.tenant, agent_id=key.agent, assignment=found)
+
+
+@router.delete("/processes/{process}")
+def stop_agent_process(leases: AgentLeases, process: HexId) -> Done:
+    """It is offline from now on, and its jobs are offered again."""
+    leases.leave(process)
+    return Done()
+
+
+@router.post(LEASE + "/heartbeat")
+def renew_lease(held: Lease, beat: said.Heartbeat) -> said.Renewal:
+    return said.Renewal(cancel=held.leases.renew(held.lease, beat))
+
+
+@router.post(LEASE + "/end")
+def end_lease(held: Lease, ending: said.Ending) -> Done:
+    held.leases.renew(held.lease, ending.heartbeat, ending.outcome)
+    return Done()
+
+
+@router.post(LEASE + "/login")
+def job_login(held: Lease, asked: said.CredentialKey) -> said.Secrets:
+    """A credential that the job names, or that is bound to the agent."""
+    return said.Secrets(values=dict(held.login(asked.key)))
+
+
+@router.get(LEASE + "/variables")
+def job_variables(held: Lease) -> said.Secrets:
+    """This agent's values of the secret variables that the flow mentions."""
+    return said.Secrets(values=held.secret_variables())
+
+
+@router.post(LEASE + "/take-connection")
+async def take_connection(held: Lease, asked: said.CredentialKey, wait: Wait = 0) -> said.Slot:
+    """One of the credential's `max_connections`. The job keeps its place in the line between calls."""
+    until = time.monotonic() + wait
+    ticket, room = await run_in_threadpool(held.ask_for_connection, asked.key)
+    while not (has := await run_in_threadpool(held.has_connection, asked.key, ticket, room)):
+        if time.monotonic() >= until:
+            break
+        await asyncio.sleep(0.1)
+    return said.Slot(held=has)
+
+
+@router.post(LEASE + "/free-connection")
+def free_connection(held: Lease, asked: said.CredentialKey) -> Done:
+    held.leases.free_connection(held.lease, asked.key)
+    return Done()
+
+
+def _until_sent() -> Iterator[ExitStack]:
+    with ExitStack() as stack:
+        yield stack
+
+
+@router.post(LEASE + "/rows", response_class=StreamingResponse, responses={200: {"content": {ARROW: {}}}})
+def job_rows(held: Lease, read: TableRead, stack: Annotated[ExitStack, Depends(_until_sent)]) -> StreamingResponse:
+    """Of a table that the flow names, at the version that the job read first."""
+    return StreamingResponse(held.rows(read, stack), media_type=ARROW)
+
+
+@router.put(LEASE + "/files", openapi_extra={"requestBody": {"required": True, "content": _BYTES}})
+async def upload_file(
+    held: Lease,
+    request: Request,
+    size: Annotated[int, Query(ge=1, le=said.LARGEST_FILE)],
+    crc32: Annotated[int, Query(ge=0, lt=2**32)],
+    full: Annotated[bool, Query(description="It holds as many rows as a file should, however small it is.")] = False,
+) -> said.Uploaded:
+    """A staged Parquet file."""
+    upload = await run_in_threadpool(Upload, held.uploads(), size, crc32, full)
+    try:
+        chunks, waiting = [], 0
+        async for chunk in request.stream():
+            chunks.append(chunk)
+            if (waiting := waiting + len(chunk)) > min(_WRITE_BYTES, size):
+                await run_in_threadpool(upload.write, chunks)
+                chunks, waiting = [], 0
+        await run_in_threadpool(upload.write, chunks)
+        await run_in_threadpool(held.leases.held, held.lease)
+        return said.Uploaded(name=await run_in_threadpool(upload.finish))
+    except BaseException as error:
+        upload.drop()
+        if isinstance(error, ClientDisconnect):
+            raise CancelledError from None
+        raise

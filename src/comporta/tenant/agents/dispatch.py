@@ -1,9 +1,166 @@
 """Hands a job to its agent, and waits for the result."""
 
-from comporta.api.jobs import AnyJob, Result
-from comporta.engine.jobs import run_job
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+from comporta.api.assignments import Outcome
+from comporta.api.jobs import AnyJob, LoadJob, Result, SweepJob
+from comporta.api.tenant import Progress
+from comporta.catalog.database import CatalogError
+from comporta.catalog.jobs import Jobs, JobState, Needs, news_of
+from comporta.model.errors import CancelledError, ComportaError, RefusedError
+from comporta.model.i18n import _
+from comporta.tenant.agents.fitness import fit_standing, offline
+from comporta.tenant.agents.health import standings
+from comporta.tenant.agents.results import checked_result
+from comporta.tenant.agents.terms import terms_of
+from comporta.tenant.agents.uploads import drop_uploads
+from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost
+
+TRIES = 3
+OFFLINE_SECONDS = 3600.0
+LOOK_SECONDS = 60.0
+"""Someone is waiting for a job that only looks, so it waits no longer for a place or a connection."""
+_POLL_SECONDS = 0.5
+_BUSY_SECONDS = 2.0
+_CANCEL_SECONDS = 5.0
+_KILLED = (-9, 0xC0000017)
+"""How a process ends for want of memory: by SIGKILL, or on Windows with STATUS_NO_MEMORY."""
 
 
 def dispatch(job: AnyJob, host: EmbeddedHost) -> Result:
-    return run_job(job, host)
+    catalog, holder, terms = host.estate.catalog, host.holder.name, terms_of(job, host)
+    jobs = Jobs(catalog.site, catalog.tenant)
+    run = jobs.run_of(holder)
+    fit_standing(host.estate, host.agent, terms.needs, patient=run is not None)
+    if isinstance(job, LoadJob | SweepJob):
+        # Only here, so that a late upload cannot make the folder again after the run has cleared it.
+        host.estate.storage.staging(holder)
+    id = jobs.offer(host.agent, holder, run, terms, job.model_dump_json())
+    bell = catalog.site.bell
+    try:
+        with bell.listening(news_of(id)) as news, host.cancellation.interrupting(partial(bell.ring, news_of(id))):
+            return _Errand(host, jobs, id, terms.needs, run is not None, news).result(job)
+    finally:
+        # A row left behind is cleared when its holder is gone.
+        with suppress(CatalogError):
+            jobs.remove(id, holder)
+
+
+def clear_dead_jobs(estate: Estate) -> None:
+    jobs = Jobs(estate.catalog.site, estate.catalog.tenant)
+    for job in jobs.listed():
+        if not estate.catalog.leases.is_alive(job.holder):
+            jobs.remove(job.id, job.holder)
+
+
+@dataclass(frozen=True)
+class _Errand:
+    host: EmbeddedHost
+    jobs: Jobs
+    id: int
+    needs: Needs
+    of_a_run: bool
+    news: Callable[[float], None]
+
+    def result(self, job: AnyJob) -> Result:
+        failures = 0
+        while True:
+            lease, agent = self._taken()
+            outcome = self._followed()
+            if outcome and outcome.problem:
+                raise outcome.problem.as_error()
+            if outcome and outcome.result is not None:
+                return checked_result(job, outcome.result, self.host, lease)
+            if outcome and outcome.exit_code is None:
+                self.host.log(_("{agent} is stopping, and handed the job back.", agent=agent))
+            else:
+                loss, failures = _loss(agent, outcome), failures + 1
+                if failures == TRIES:
+                    raise ComportaError(_("after {count} tries, {cause}", count=TRIES, cause=loss.cause), loss.advice)
+                self.host.log(_("Offering the job again: {cause}", cause=loss.cause))
+            self.jobs.offer_again(self.id, self.host.holder.name)
+            drop_uploads(self.host.estate, self.host.holder.name, lease)
+
+    def _taken(self) -> tuple[str, str]:
+        """Waits for that. Gives the lease, and the agent in words."""
+        host, said = self.host, ""
+        began = last_online = time.monotonic()
+        while not (state := self._state()).lease:
+            self.news(_POLL_SECONDS)
+            host.cancellation.check()
+            if (state := self._state()).lease:
+                break
+            found, now = fit_standing(host.estate, host.agent, self.needs, self.of_a_run), time.monotonic()
+            last_online = now if found.online else last_online
+            if now - last_online > OFFLINE_SECONDS:
+                absence = offline(found)
+                raise RefusedError(_("after an hour's wait, {cause}", cause=absence.cause), absence.advice)
+            if not self.of_a_run and now - began > LOOK_SECONDS:
+                raise RefusedError(
+                    _("{agent} is busy with other previews and queries.", agent=found.name),
+                    _("Try again, or start it with more --jobs."),
+                )
+            if found.online and now - began < _BUSY_SECONDS:
+                continue
+            line = _("Waiting for {agent} to have room for the job.", agent=found.name)
+            if (line := line if found.online else _("Waiting: {cause}", cause=offline(found).cause)) != said:
+                host.log(said := line)
+                host.on_progress(Progress(step="waiting"))
+        [found] = standings(host.estate, [host.agent])
+        machine = next((each.report.host for each in found.processes if each.report.process == state.process), "?")
+        agent = _("{agent} on {host}", agent=found.name, host=machine)
+        host.log(_("Taken by {agent}.", agent=agent))
+        host.on_progress(Progress(step="reading"))
+        return state.lease, agent
+
+    def _followed(self) -> Outcome | None:
+        """To the end of the lease. None if it ran out."""
+        shown: dict[str, int] = {}
+        give_up: float | None = None
+        while True:
+            state = self._state()
+            for line in self.jobs.take_lines(self.id) if state.lines else ():
+                self.host.log(line)
+            for node, rows in (state.progress or {}).items():
+                if shown.get(node) != rows:
+                    self.host.progress(node, rows)
+            shown = state.progress or {}
+            over = state.outcome or not state.expires_at or state.expires_at < datetime.now(UTC)
+            if self.host.cancellation.requested:
+                # The agent is given a moment to stop the source's query.
+                if over or (give_up and time.monotonic() > give_up):
+                    raise CancelledError
+                if give_up is None:
+                    give_up = time.monotonic() + _CANCEL_SECONDS
+                    self.jobs.ask_to_stop(self.id)
+            elif over:
+                return Outcome.model_validate_json(state.outcome) if state.outcome else None
+            self.news(_POLL_SECONDS)
+
+    def _state(self) -> JobState:
+        if (state := self.jobs.state(self.id)) is None:
+            raise CatalogError(_("the connection to the catalog was lost, and with it the run's leases."))
+        return state
+
+
+def _loss(agent: str, outcome: Outcome | None) -> ComportaError:
+    if outcome is None:
+        return ComportaError(
+            _("{agent} fell silent, and its lease ran out.", agent=agent),
+            _("Check that machine, the agent's log and the network."),
+        )
+    if outcome.exit_code in _KILLED:
+        return ComportaError(
+            _("the job's process was killed, most likely for want of memory, at {agent}.", agent=agent),
+            _("Give that machine more memory, or start the agent with fewer --jobs."),
+        )
+    return ComportaError(
+        _("the job's process ended with code {code} at {agent}.", code=outcome.exit_code, agent=agent),
+        _("See the agent's log."),
+    )

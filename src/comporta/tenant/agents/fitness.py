@@ -1,7 +1,79 @@
 """Whether an agent can take a run."""
 
+from comporta.api.assignments import Report
+from comporta.catalog.jobs import Needs
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+from comporta.tenant.agents.health import Standing, standings
+from comporta.tenant.agents.terms import needs_of
+from comporta.tenant.estate import Estate
 from comporta.tenant.orders import Order
+
+_SWEEPS, _TEMPORAL_UPSERTS = "1.27.0", "1.28.0"
 
 
 def require_fit(order: Order, patient: bool) -> None:
     """A `patient` run, as a schedule's is, may wait for an agent that is offline."""
+    if order.estate.serving:
+        fit_standing(order.estate, order.agent, needs_of(order), patient)
+
+
+def fit_standing(estate: Estate, agent: int, needs: Needs, patient: bool) -> Standing:
+    """Raises unless the agent can take the job, or is offline and may be waited for."""
+    [found] = standings(estate, [agent])
+    if found.agent and not found.agent.ativo:
+        raise RefusedError(
+            _("{agent} is not active.", agent=found.name),
+            _("Set ativo: true in its file and push it, or choose another agent."),
+        )
+    if found.agent is None and not found.built_in:
+        raise RefusedError(
+            _("the tenant has no {ref}.", ref=found.name),
+            _("Name another in tokenId or agentId. See them with: comporta agent health"),
+        )
+    if not (found.online or patient):
+        raise offline(found)
+    # The built-in agent is of the server's own version, and a job that lacks a driver there says so itself.
+    refusals = [] if found.built_in else [unfitness(found.name, report, needs) for report in found.reports]
+    if refusals and all(refusals) and (refusal := refusals[-1]):
+        raise refusal
+    return found
+
+
+def offline(found: Standing) -> RefusedError:
+    if found.built_in or not found.has_token:
+        return RefusedError(
+            _("{agent} has no token, and no built-in agent runs its jobs.", agent=found.name),
+            _("Issue one with 'comporta agent token agent:{id}', then run 'comporta agent start'.", id=found.id),
+        )
+    advice = _("On its machine, run: comporta agent start")
+    if not found.processes:
+        return RefusedError(_("{agent} is offline: it has never called this server.", agent=found.name), advice)
+    last = found.processes[-1]
+    facts = {"agent": found.name, "host": last.report.host, "time": f"{last.last_seen:%Y-%m-%d %H:%M:%S} UTC"}
+    return RefusedError(_("{agent} is offline: it last called from {host} at {time}.", **facts), advice)
+
+
+def unfitness(name: str, report: Report, needs: Needs) -> RefusedError | None:
+    facts, upgrade = {"agent": name, "version": report.version, "host": report.host}, _("Upgrade Comporta there.")
+    if needs.sweep and _numbers(report.version) < _numbers(_SWEEPS):
+        cause = _("a sweep needs an agent of {least} or later, and {agent} is {version}.", least=_SWEEPS, **facts)
+        return RefusedError(cause, upgrade)
+    if needs.temporal_upsert and _numbers(report.version) < _numbers(_TEMPORAL_UPSERTS):
+        cause = _(
+            "a Temporal upsert needs an agent of {least} or later, and {agent} is {version}.",
+            least=_TEMPORAL_UPSERTS,
+            **facts,
+        )
+        return RefusedError(cause, upgrade)
+    for kind in needs.kinds:
+        if kind not in report.kinds:
+            cause = _("{agent}, on {host}, cannot run {kind}.", kind=kind, **facts)
+            lacks = report.lacking.get(kind)
+            advice = _("Install {what} there, and start the agent again.", what=lacks) if lacks else upgrade
+            return RefusedError(cause, advice)
+    return None
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]

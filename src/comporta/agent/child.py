@@ -1,0 +1,85 @@
+"""A job's own process. It tells the agent of lines, progress and its outcome through a pipe."""
+
+import logging
+import os
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from comporta.agent import abilities
+from comporta.agent.forking import Pipe
+from comporta.agent.post import Post
+from comporta.api import jobs
+from comporta.api.assignments import Assignment, Outcome
+from comporta.api.cancellation import Cancellation
+from comporta.api.problems import Problem
+from comporta.model.errors import ComportaError, UnexpectedError, explain
+from comporta.model.i18n import _, choose_language
+
+_JOBS: dict[str, type[jobs.AnyJob]] = {
+    "load": jobs.LoadJob,
+    "sweep": jobs.SweepJob,
+    "preview": jobs.PreviewJob,
+    "query": jobs.QueryJob,
+    "inspect": jobs.InspectJob,
+}
+_ORPHAN_SECONDS = 1.0
+
+
+def probe(pipe: Pipe) -> None:
+    pipe.send(abilities.lacking(with_libraries=True))
+
+
+def work(pipe: Pipe, post: Post, assignment: Assignment, scratch: Path) -> None:
+    cancellation, turn = Cancellation(), threading.Lock()
+    threading.Thread(target=_listen, args=[pipe, cancellation], daemon=True).start()
+    os.environ["COMPORTA_LANG"] = assignment.language
+    choose_language()
+
+    def tell(*message: Any) -> None:
+        with turn, suppress(OSError):
+            pipe.send(message)
+
+    try:
+        from comporta.agent.host import RemoteHost
+        from comporta.columnar.startup import spare_pandas
+        from comporta.engine.jobs import run_job
+
+        spare_pandas()
+        with closing(RemoteHost(post, assignment, scratch, cancellation, tell)) as host:
+            outcome = Outcome(result=host.with_uploaded_names(run_job(_job(assignment), host)).as_json())
+    except Exception as error:
+        if isinstance(explain(error), UnexpectedError) and os.environ.get("COMPORTA_DEBUG"):
+            logging.getLogger("comporta.agent").error("%s failed", assignment.title, exc_info=True)
+        problem = Problem.of(error)
+        outcome = Outcome(problem=problem.model_copy(update={"cause": as_text(problem.cause)}))
+    tell("outcome", outcome.model_dump_json())
+    sys.stderr.flush()
+    # A driver's thread may still be waiting on its database.
+    os._exit(0)
+
+
+def as_text(text: str) -> str:
+    """JSON holds no half of a surrogate pair, as a file's name may."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _job(assignment: Assignment) -> jobs.AnyJob:
+    try:
+        return _JOBS[assignment.job["kind"]].model_validate(assignment.job)
+    except (KeyError, ValueError):
+        raise ComportaError(_("the agent does not know this form of job."), _("Upgrade Comporta there.")) from None
+
+
+def _listen(pipe: Pipe, cancellation: Cancellation) -> None:
+    """Anything that comes is a cancel. The pipe's end, which comes even if the agent is killed, is this one's too."""
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.recv()
+            threading.Thread(target=cancellation.cancel, daemon=True).start()
+    threading.Thread(target=cancellation.cancel, daemon=True).start()
+    time.sleep(_ORPHAN_SECONDS)
+    os._exit(1)

@@ -1,0 +1,161 @@
+"""The JobHost of a job on an agent: what it needs of the tenant, it asks of the server under its lease."""
+
+import time
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pyarrow import fs
+
+from comporta.agent.child import as_text
+from comporta.agent.post import AgentLink, Post, persistently
+from comporta.api.assignments import Assignment, CredentialKey, Secrets, Slot, Uploaded
+from comporta.api.cancellation import Cancellation
+from comporta.api.files import DataFile, Folder
+from comporta.api.host import Login, TableRead
+from comporta.api.jobs import LoadResult, Result, SweepResult
+from comporta.columnar.wire import received
+from comporta.model.errors import ComportaError, DataError, RefusedError, TransientError, UnreachableError
+from comporta.model.i18n import _
+from comporta.model.resources import RETRIES
+
+T = TypeVar("T")
+_CHUNK_BYTES = 1 << 20
+_ROWS_SECONDS = 3600
+"""A query on the server may work long before its first row."""
+
+
+class RemoteHost:
+    def __init__(
+        self, post: Post, assignment: Assignment, scratch: Path, cancellation: Cancellation, tell: Callable[..., None]
+    ) -> None:
+        self._post, self._assignment, self._tell = post, assignment, tell
+        self.home, self.scratch, self.cancellation = post.home, scratch, cancellation
+        self._link, self._base = AgentLink(post, 120), f"/agent/leases/{assignment.lease}"
+        self._logins: dict[str, Login] = {}
+        self._connected: set[str] = set()
+        self._uploaded: dict[str, str] = {}
+
+    def close(self) -> None:
+        self._link.close()
+
+    @property
+    def cache(self) -> Path:
+        self._post.cache.mkdir(parents=True, exist_ok=True)
+        return self._post.cache
+
+    @property
+    def staging(self) -> Folder:
+        (self.scratch / "staged").mkdir(exist_ok=True)
+        # Not a plain local one, whose files would be written out to the disk at once.
+        return Folder(fs.SubTreeFileSystem(self.scratch.as_posix(), fs.LocalFileSystem()), "staged", self._upload)
+
+    def login(self, key: str) -> Login:
+        if key not in self._logins:
+            found = self._ask(partial(self._link.post, f"{self._base}/login", Secrets, CredentialKey(key=key)))
+            self._logins[key] = Login.model_validate(found.values)
+        return self._logins[key]
+
+    def secret_variables(self) -> Mapping[str, Any]:
+        if not self._assignment.has_secret_variables:
+            return {}
+        return self._ask(partial(self._link.get, f"{self._base}/variables", Secrets)).values
+
+    def hidden_environment(self) -> set[str]:
+        return set(self._assignment.hidden_environment)
+
+    def log(self, line: str) -> None:
+        self._tell("line", as_text(line))
+
+    def progress(self, node: str, rows: int) -> None:
+        self._tell("progress", node, rows)
+
+    @contextmanager
+    def connection_slot(self, login: Login) -> Iterator[None]:
+        if login.key in self._connected:
+            # As in an embedded run, a job never waits for itself.
+            yield
+            return
+        asked = CredentialKey(key=login.key)
+        try:
+            self._wait_for_slot(login, partial(self._link.post, f"{self._base}/take-connection", Slot, asked))
+            self._connected.add(login.key)
+            yield
+        finally:
+            self._connected.discard(login.key)
+            # It is freed with the lease in any case.
+            with suppress(ComportaError):
+                self._ask(partial(self._link.tell, "POST", f"{self._base}/free-connection", asked))
+
+    def _wait_for_slot(self, login: Login, take: Callable[..., Slot]) -> None:
+        if self._ask(take).held:
+            return
+        facts, began = {"count": login.max_connections, "key": login.key}, time.monotonic()
+        self.log(_("Waiting for one of the {count} connections of {key}.", **facts))
+        while not self._ask(partial(take, wait=0.5)).held:
+            self.cancellation.check()
+            if self._assignment.patience and time.monotonic() - began > self._assignment.patience:
+                raise RefusedError(
+                    _("other jobs hold all {count} connections of {key}.", **facts),
+                    _("Try again when they have ended, or raise the credential's max_connections."),
+                )
+
+    @contextmanager
+    def read_table(self, read: TableRead, log: Callable[[str], None]) -> Iterator[tuple[Any, Iterator[Any]]]:
+        with ExitStack() as stack:
+            link = stack.enter_context(closing(AgentLink(self._post, _ROWS_SECONDS)))
+
+            def chunks() -> Iterator[bytes]:
+                with link.reply("POST", f"{self._base}/rows", read) as reply:
+                    yield from reply.iter_bytes()
+
+            stream = self._ask(lambda: received(stack.enter_context(closing(chunks())), log))  # type: ignore[type-var]
+            yield stream.schema, _retried_if_cut(stream.batches)
+
+    def with_uploaded_names(self, result: Result) -> Result:
+        def named(files: list[DataFile]) -> dict[str, Any]:
+            return {"files": [replace(file, path=self._uploaded[file.path], stats={}) for file in files]}
+
+        if isinstance(result, LoadResult):
+            return result.model_copy(
+                update={"staged": [each.model_copy(update=named(each.files)) for each in result.staged]}
+            )
+        return result.model_copy(update=named(result.files)) if isinstance(result, SweepResult) else result
+
+    def _upload(self, file: DataFile) -> None:
+        path, crc32 = self.scratch / file.path, 0
+
+        def chunks() -> Iterator[bytes]:
+            with path.open("rb") as source:
+                while chunk := source.read(_CHUNK_BYTES):
+                    self.cancellation.check()
+                    yield chunk
+
+        for chunk in chunks():
+            crc32 = zlib.crc32(chunk, crc32)
+        headers = {"Content-Length": str(file.size), "Content-Type": "application/octet-stream"}
+        facts = {"size": file.size, "crc32": crc32, "full": file.path.endswith("-full.parquet")}
+
+        def send() -> str:
+            with self._link.reply("PUT", f"{self._base}/files", chunks(), headers, **facts) as reply:
+                return Uploaded.model_validate_json(reply.read()).name
+
+        # The server answers a file that came damaged with a DataError.
+        passing = (UnreachableError, DataError)
+        self._uploaded[file.path] = persistently(send, self._assignment.lease_seconds, self.cancellation.sleep, passing)
+        path.unlink()
+
+    def _ask(self, call: Callable[[], T]) -> T:
+        return persistently(call, self._assignment.lease_seconds, self.cancellation.sleep)
+
+
+def _retried_if_cut(batches: Iterator[Any]) -> Iterator[Any]:
+    """The job then starts again, as after a source that broke off."""
+    try:
+        yield from batches
+    except UnreachableError as error:
+        raise TransientError(error.cause, error.advice, RETRIES) from None

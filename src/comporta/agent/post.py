@@ -1,0 +1,104 @@
+"""Where an agent stands: its server, its token and its folders."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+from pathlib import Path
+from typing import TypeVar
+
+import httpx
+from filelock import FileLock, Timeout
+
+from comporta.client.link import Link
+from comporta.model.errors import ComportaError, UnreachableError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Post:
+    server: str
+    token: str = field(repr=False)
+    home: Path
+    """Where relative paths start."""
+    work: Path
+    cache: Path
+    jobs: int
+    """How many runs at once."""
+    built_in: bool = False
+
+    @property
+    def is_local(self) -> bool:
+        host = httpx.URL(self.server).host
+        with suppress(ValueError):
+            return self.built_in or ip_address(host).is_loopback
+        return host == "localhost"
+
+
+class AgentLink(Link):
+    """Gives up after `seconds` of silence. To its own machine it uses no proxy, which would see the secrets."""
+
+    def __init__(self, post: Post, seconds: float) -> None:
+        super().__init__(post.server, post.token)
+        with self._http as usual:
+            self._http = httpx.Client(
+                base_url=usual.base_url,
+                headers=usual.headers,
+                timeout=httpx.Timeout(seconds, connect=min(seconds, 10), pool=None),
+                # The server drops a connection that has idled for five.
+                limits=httpx.Limits(keepalive_expiry=3),
+                verify=self.server.startswith("https"),
+                trust_env=self.server.startswith("https") or not post.is_local,
+            )
+
+
+def pauses() -> Iterator[float]:
+    """Between calls to a server that is away."""
+    yield from (0.1, 0.25, 0.5, 1.0)
+    while True:
+        yield 2.0
+
+
+def persistently(
+    call: Callable[[], T],
+    seconds: float,
+    sleep: Callable[[float], object],
+    passing: tuple[type[ComportaError], ...] = (UnreachableError,),
+) -> T:
+    """Makes a call that is harmless to repeat, until `seconds` after its first failure."""
+    until, waits = None, pauses()
+    while True:
+        try:
+            return call()
+        except passing:
+            if time.monotonic() > (until := until or time.monotonic() + seconds):
+                raise
+        sleep(next(waits))
+
+
+@contextmanager
+def own_folder(work: Path, name: str) -> Iterator[Path]:
+    """For one process's jobs. Those that killed processes left are removed."""
+    work.mkdir(parents=True, exist_ok=True, mode=0o700)
+    for folder in filter(Path.is_dir, list(work.iterdir())):
+        if (lock := folder.with_suffix(".lock")).exists():
+            with suppress(Timeout), FileLock(lock, blocking=False):
+                shutil.rmtree(folder, ignore_errors=True)
+            _remove_if_idle(folder)
+    own = work / name
+    try:
+        with FileLock(own.with_suffix(".lock")):
+            own.mkdir()
+            yield own
+    finally:
+        shutil.rmtree(own, ignore_errors=True)
+        _remove_if_idle(own)
+
+
+def _remove_if_idle(folder: Path) -> None:
+    with suppress(OSError):
+        if not folder.exists():
+            folder.with_suffix(".lock").unlink()

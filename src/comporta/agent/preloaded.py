@@ -1,0 +1,41 @@
+"""Imported by the process that children are forked from, so that none of them pays for it.
+
+Nothing here may open a connection or run a query: the threads of DuckDB and Arrow would not survive the fork.
+"""
+
+import gc
+from importlib import import_module
+
+from pydantic import BaseModel
+
+from comporta.columnar.startup import spare_pandas
+from comporta.model.i18n import _, speaking
+from comporta.nodes.registry import node_kinds
+
+_MODULES = (
+    "comporta.agent.child",
+    "comporta.agent.host",
+    "comporta.engine.jobs",
+    "comporta.sources.postgresql.connection",
+    "comporta.columnar.duck",
+    "httpcore",
+    "psycopg",
+)
+
+
+def _build(model: type[BaseModel]) -> None:
+    if model.__module__.startswith("comporta."):
+        model.model_rebuild(raise_errors=False)
+    for inner in model.__subclasses__():
+        _build(inner)
+
+
+for _module in _MODULES:
+    import_module(_module)
+spare_pandas()
+node_kinds()
+_build(BaseModel)
+with speaking("pt_BR"):
+    _("cancelled.")
+# Or each child's first collection would copy every page.
+gc.freeze()

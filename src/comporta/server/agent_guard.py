@@ -1,0 +1,55 @@
+"""Who an agent is, and which lease it holds."""
+
+import secrets
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import Depends, Path, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+
+from comporta.api.assignments import HEX_ID
+from comporta.catalog.agents import BUILT_IN, AgentKey
+from comporta.catalog.job_leases import JobLeases
+from comporta.server.guard import Bearer, Served
+from comporta.tenant.agents.handing import identify_agent
+from comporta.tenant.agents.supplies import Leased
+
+HexId = Annotated[str, Path(pattern=HEX_ID)]
+
+
+async def calling_agent(request: Request) -> AgentKey:
+    scheme, _space, token = request.headers.get("authorization", "").partition(" ")
+    token = token.strip() if scheme.lower() == "bearer" else ""
+    own = getattr(request.app.state, "built_in_token", None)
+    if own and secrets.compare_digest(token.encode(), own.encode()):
+        return BUILT_IN
+    return await run_in_threadpool(identify_agent, request.app.state.estates, token)
+
+
+class AgentRoute(APIRoute):
+    """These take large bodies, and FastAPI would read one before any dependency had seen the token."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            request.state.agent = await calling_agent(request)
+            return await handle(request)
+
+        return guarded
+
+
+async def _leases(request: Request, estates: Served, _documented: Bearer) -> JobLeases:
+    return JobLeases(estates.site, request.state.agent)
+
+
+AgentLeases = Annotated[JobLeases, Depends(_leases)]
+
+
+def _leased(lease: HexId, leases: AgentLeases, estates: Served) -> Leased:
+    job = leases.held(lease)
+    return Leased(estates.get(job.tenant_id), leases, lease, job)
+
+
+Lease = Annotated[Leased, Depends(_leased)]

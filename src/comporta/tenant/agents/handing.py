@@ -1,0 +1,55 @@
+"""Who an agent is, and which job it is handed."""
+
+import json
+
+from comporta.api.assignments import Assignment, Report
+from comporta.catalog.agents import BUILT_IN, AgentKey, AgentTokens, lease_length
+from comporta.catalog.job_leases import Job, JobLeases
+from comporta.model.errors import SignedOutError
+from comporta.model.i18n import _
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.resources import Agent
+from comporta.tenant.agents.dispatch import LOOK_SECONDS
+from comporta.tenant.agents.fitness import unfitness
+from comporta.tenant.estates import Estates
+from comporta.tenant.host import password_variables
+
+
+def identify_agent(estates: Estates, token: str) -> AgentKey:
+    key = AgentTokens(estates.site.database).owner(token)
+    if key is None or Ref("agent", key.agent) not in estates.get(key.tenant).resources().bodies:
+        raise SignedOutError(
+            _("the server knows no agent by this token; it may have been revoked or replaced."),
+            _("Have an admin issue one with: comporta agent token"),
+        )
+    return key
+
+
+def hand_out(estates: Estates, key: AgentKey, report: Report, looks: bool) -> Assignment | None:
+    """The oldest that this process can run: of the jobs that only look, or of the runs'.
+
+    One that no process can run is refused, with the reason, by the work that waits for it.
+    """
+    leases = JobLeases(estates.site, key)
+    for job in leases.waiting():
+        if looks != (job.run_id is None) or (key != BUILT_IN and unfitness("", report, job.terms.needs)):
+            continue
+        resources = estates.get(job.tenant_id).resources()
+        agent = resources.find(Agent, job.agent_id)
+        if (agent is None or agent.ativo) and (taken := leases.take(job, report.process)):
+            return Assignment(
+                lease=taken[0],
+                lease_seconds=lease_length().total_seconds(),
+                title=_title(job),
+                language=job.terms.language,
+                job=json.loads(taken[1]),
+                hidden_environment=sorted(password_variables(resources)),
+                has_secret_variables=VARIABLES in resources.bodies,
+                patience=LOOK_SECONDS if looks else None,
+            )
+    return None
+
+
+def _title(job: Job) -> str:
+    flow, run = job.terms.flow_id, job.run_id
+    return " ".join(filter(None, [job.terms.kind, f"flow:{flow}" if flow else "", f"#{run}" if run else ""]))

@@ -1,0 +1,119 @@
+"""What the holder of a lease is given: no more than its job names."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from comporta.api.cancellation import Cancellation
+from comporta.api.files import Folder
+from comporta.api.host import Login, TableRead
+from comporta.catalog.agents import BUILT_IN
+from comporta.catalog.database import CatalogError
+from comporta.catalog.job_leases import Job, JobLeases, LeaseGoneError
+from comporta.catalog.leases import CONNECTION
+from comporta.columnar.stream import Stream
+from comporta.columnar.wire import sent
+from comporta.model.errors import NotAllowedError
+from comporta.model.i18n import _
+from comporta.model.resources import MAX_CONNECTIONS, Credential, Table
+from comporta.tenant.agents.uploads import uploads_of
+from comporta.tenant.estate import Estate
+from comporta.tenant.host import stored_login, stored_secrets
+from comporta.warehouse.read import selected
+from comporta.warehouse.snapshot import earlier_snapshot
+
+_WATCH_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Leased:
+    estate: Estate
+    leases: JobLeases
+    lease: str
+    job: Job
+
+    @property
+    def trusted(self) -> bool:
+        """The built-in agent runs on the machine that holds the secrets, as an embedded run does."""
+        return self.leases.key == BUILT_IN
+
+    def login(self, key: str) -> Login:
+        self._credential(key)
+        return stored_login(self.estate, self.estate.resources(), key)
+
+    def secret_variables(self) -> dict[str, Any]:
+        values = stored_secrets(self.estate, self.estate.resources(), self.job.agent_id)
+        return {name: values[name] for name in values if self.trusted or name in self.job.terms.grants.variables}
+
+    def ask_for_connection(self, key: str) -> tuple[int, int]:
+        """A ticket, and how many may hold one at a time. A key that no credential has stands for a connection URL."""
+        credential = self._credential(key)
+        room = credential.max_connections if credential else MAX_CONNECTIONS
+        return self.leases.ask_for_connection(self.lease, key), room
+
+    def has_connection(self, key: str, ticket: int, room: int) -> bool:
+        return not self.estate.catalog.leases.is_behind(self.job.holder, CONNECTION + key, ticket, room)
+
+    def uploads(self) -> Folder:
+        if self.job.terms.kind not in ("load", "sweep"):
+            raise NotAllowedError(_("this job stages no files."))
+        return uploads_of(self.estate, self.job.holder, self.lease)
+
+    def rows(self, read: TableRead, held: ExitStack) -> Iterator[bytes]:
+        """They can be read until `held` is closed."""
+        id = read.table_id
+        if not (self.trusted or id in self.job.terms.grants.tables):
+            raise NotAllowedError(
+                _("the flow does not name table:{id}, so its agent may not read it.", id=id),
+                _("Write the table's id in the node's TableID."),
+            )
+        self.estate.resources().get(Table, id)
+        snapshot = self.estate.snapshot(id)
+        if (version := self.leases.pin(self.lease, id, snapshot.version)) != snapshot.version:
+            snapshot = earlier_snapshot(snapshot, -1 if version is None else version)
+        _holder, bench = held.enter_context(self.estate.work(held.enter_context(self._while_held())))
+        notes: list[str] = []
+        stream = held.enter_context(selected(snapshot.rows, read, bench, notes.append))
+
+        def while_held(batch: Any) -> Any:
+            bench.cancellation.check()
+            return batch
+
+        return sent(Stream(stream.schema, map(while_held, stream.batches)), notes)
+
+    @contextmanager
+    def _while_held(self) -> Iterator[Cancellation]:
+        """Cancelled with the job, and when the lease ends."""
+        cancellation, over = Cancellation(), threading.Event()
+
+        def watch() -> None:
+            with suppress(LeaseGoneError):
+                while not over.wait(_WATCH_SECONDS):
+                    with suppress(CatalogError):
+                        if self.leases.held(self.lease).cancelled:
+                            break
+            cancellation.cancel()
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield cancellation
+        finally:
+            over.set()
+
+    def _credential(self, key: str) -> Credential | None:
+        resources, agent = self.estate.resources(), self.job.agent_id
+        if (id := resources.credential_ids().get(key)) is None:
+            return None
+        credential = resources.get(Credential, id)
+        if self.trusted or key in self.job.terms.grants.credentials or credential.agent_id == agent:
+            return credential
+        raise NotAllowedError(
+            _("the job does not name the credential {key}, nor is it bound to agent:{agent}.", key=key, agent=agent),
+            _(
+                "To let that agent's flows choose it as they run, set agentId: {agent} in credential:{id}.",
+                agent=agent,
+                id=id,
+            ),
+        )

@@ -1,0 +1,89 @@
+"""What a job needs of an agent, and what it may be given."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from comporta.api.jobs import AnyJob, FlowJob, LoadJob, PreviewJob, Sink, SweepJob
+from comporta.catalog.jobs import Grants, Needs, Terms
+from comporta.model.errors import ComportaError
+from comporta.model.flow import SINK, Flow, Node, table_id
+from comporta.model.i18n import language
+from comporta.model.logins import credential_keys
+from comporta.model.refs import VARIABLES
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Credential, Variables
+from comporta.model.variables import NAME, Rendering, in_text
+from comporta.nodes.wiring import needed
+from comporta.sources.registry import sources
+from comporta.tenant.host import EmbeddedHost
+from comporta.tenant.orders import Order
+
+
+def needs_of(order: Order) -> Needs:
+    if order.context.sweep and order.flow.key_sweep:
+        credential = order.resources.get(Credential, order.flow.key_sweep.credential_id)
+        return Needs(kinds=_reader_of(order.resources, credential.key), sweep=True)
+    return _load_needs(order.flow, order.sinks)
+
+
+def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
+    if not isinstance(job, FlowJob):
+        needs, grants = Needs(kinds=_reader_of(host.resources, job.credential)), Grants(credentials=[job.credential])
+        return Terms(kind=job.kind, flow_id=None, language=language(), needs=needs, grants=grants)
+    flow = Flow.model_validate(job.flow)
+    nodes = flow.nodes.processors
+    match job:
+        case LoadJob():
+            needs = _load_needs(flow, job.sinks)
+        case SweepJob():
+            needs = Needs(kinds=_reader_of(host.resources, job.credential), sweep=True)
+        case PreviewJob():
+            nodes = needed(flow.nodes, [node for node in nodes if node.id == job.node])
+            needs = Needs(kinds=sorted({node.kind for node in nodes}))
+    return Terms(kind=job.kind, flow_id=job.flow_id, language=language(), needs=needs, grants=_grants(job, nodes, host))
+
+
+def _load_needs(flow: Flow, sinks: list[Sink]) -> Needs:
+    return Needs(
+        kinds=sorted({node.kind for node in needed(flow.nodes, flow.nodes.sinks)}),
+        temporal_upsert=flow.load_type == "Temporal" and not all(sink.keep_window for sink in sinks),
+    )
+
+
+def _reader_of(resources: ResourceSet, key: str) -> list[str]:
+    source = sources().get(resources.get(Credential, resources.credential_ids()[key]).type)
+    return [source.node] if source else []
+
+
+def _grants(job: FlowJob, nodes: list[Node], host: EmbeddedHost) -> Grants:
+    texts = [*_texts([node.options for node in nodes]), *([job.sql] if isinstance(job, SweepJob) else [])]
+    words = {word for text in texts for word in NAME.findall(text)}
+    declared = host.resources.find(Variables, VARIABLES.id)
+    secrets = {item.key for item in declared.items if item.is_secret and item.key in words} if declared else set()
+    options = [option for node in nodes if isinstance(option := node.options.get("Credential"), str)]
+    values = {**(host.secret_variables() if secrets & set(NAME.findall(" ".join(options))) else {}), **job.variables}
+    named = {key for option in options for key in _keys(option, values)}
+    named |= {job.credential} if isinstance(job, SweepJob) else set()
+    return Grants(
+        # Only keys: a variable may hold a connection URL.
+        credentials=sorted(named & host.resources.credential_ids().keys()),
+        variables=sorted(secrets),
+        tables=sorted({table for node in nodes if node.kind != SINK and (table := table_id(node))}),
+    )
+
+
+def _keys(option: str, values: Mapping[str, Any]) -> list[str]:
+    """None where only the run can tell, as when a Configurator sets the variable."""
+    with suppress(ComportaError):
+        rendering = Rendering(values)
+        return credential_keys(in_text(option, rendering).strip(), rendering, several=True)
+    return []
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts(item)
