@@ -17,7 +17,7 @@ def states(project):
 def change_in_tenant(project, ref, edit):
     """As another user's push would."""
     with open_checkout(project.root) as checkout:
-        stored = checkout.stored()[ref]
+        stored = checkout.stored()[ref].model_copy(deep=True)
         edit(stored.body)
         checkout.tenant.save([Change(ref=ref, body=stored.body, base_version=stored.version)])
 

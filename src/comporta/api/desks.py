@@ -3,6 +3,14 @@
 from datetime import datetime
 from typing import Protocol
 
+from pydantic import Field
+
+from comporta.api.records import RunRecord
+from comporta.api.tenant import Saved, Stored, Watch
+from comporta.model.errors import NotAllowedError
+from comporta.model.i18n import _
+from comporta.model.refs import MAX_ID, Ref
+from comporta.model.shape import Id
 from comporta.model.values import Map, Value
 
 
@@ -18,5 +26,68 @@ class Version(Value):
     body: Map
 
 
+class Restoring(Value):
+    version: Id
+    base_version: Id | None = None
+    """If given, it is a conflict when the resource is no longer at this version."""
+
+
+class Cloning(Value):
+    name: str | None = Field(None, max_length=1000)
+    flows_above: int = Field(0, ge=0, le=MAX_ID)
+    """The clone's id is greater than this."""
+    tables_above: int = Field(0, ge=0, le=MAX_ID)
+
+
+class Copied(Value):
+    source: Ref
+    target: Stored
+
+
+class Cloned(Value):
+    flow: Copied
+    tables: list[Copied]
+
+
+class Publishing(Value):
+    desk_id: Id
+    new: bool = False
+    """A clone becomes a flow of its own, and its original stays as it is."""
+    copy_data: bool = False
+    force: bool = False
+    """Replace an original that has changed, and lift the brake."""
+
+
+class Published(Value):
+    flow: Copied
+    """From the flow that was named to the one on the desk, which for a clone is its original."""
+    tables: list[Copied]
+    removed: list[Ref] = []
+    run: RunRecord | None = None
+    """The one that copied the rows."""
+    notes: list[str] = []
+
+
 class Desks(Protocol):
-    pass
+    def hidden_flows(self) -> list[int]:
+        """The ids of other users' drafts."""
+
+    def dependents(self, ref: Ref) -> list[Ref]:
+        """Hidden ones too, and for a desk its flows."""
+
+    def clone(self, flow_id: int, asked: Cloning) -> Cloned: ...
+
+    def publish(self, flow_id: int, asked: Publishing, watch: Watch) -> Published: ...
+
+    def versions(self, ref: Ref, limit: int, before: int | None = None) -> list[Version]:
+        """The newest first."""
+
+    def version(self, ref: Ref, number: int) -> Version: ...
+
+    def restore(self, flow_id: int, asked: Restoring) -> Saved: ...
+
+
+def others_draft(ref: Ref) -> NotAllowedError:
+    return NotAllowedError(
+        _("{ref} is another user's draft.", ref=ref), _("Ask them to publish it, or to list you in its owners.")
+    )

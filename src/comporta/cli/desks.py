@@ -1,5 +1,173 @@
-"""Commands: desks."""
+"""new dw-desk, clone, flow publish, flow versions and flow restore."""
 
-from comporta.cli.call import Commands
+from typing import Annotated, Any
 
-COMMANDS: Commands = {}
+import typer
+
+from comporta.cli.call import Call, Commands
+from comporta.cli.flows import FlowRef
+from comporta.cli.making import Name, made_resource
+from comporta.cli.records import show_record
+from comporta.cli.watching import watching
+from comporta.model.i18n import _, later
+from comporta.model.refs import MAX_ID, Ref
+
+
+def _resource(ref: Ref, paths: dict[Ref, str]) -> dict[str, Any]:
+    return {"kind": ref.kind, "id": ref.id, "path": paths.get(ref)}
+
+
+def new_desk(call: Call, name: Name) -> None:
+    from comporta.workspace.creating import create
+    from comporta.workspace.yaml_writer import dump
+
+    created = create(call.checkout, "dw-desk", dump({"nome": name, "descricao": None}))
+    made_resource(call, created, _("Put a flow on it with: comporta flow publish <ref> --desk {id}", id=created[0].id))
+
+
+def clone(
+    call: Call,
+    ref: FlowRef,
+    name: Annotated[str | None, typer.Option(help=_("The clone's name; by default, from the flow's."))] = None,
+) -> None:
+    from comporta.workspace import desks
+
+    made, paths = desks.clone(call.checkout, call.resolve(ref, "flow"), name)
+    flow = made.flow.target
+
+    def show() -> None:
+        for each, path in paths.items():
+            call.out.line(_("Made {ref} in {path}.", ref=each, path=path))
+        advice = _(
+            "Edit and run it. To put it in the place of flow:{id}: comporta flow publish {ref} --desk <id>",
+            id=flow.managed["cloned_from"],
+            ref=flow.ref,
+        )
+        call.out.line(advice, "dim")
+
+    tables = [_resource(each.target.ref, paths) for each in made.tables]
+    origin = {key: flow.managed.get(key) for key in ("cloned_from", "originalTableId")}
+    call.answer({"resource": _resource(flow.ref, paths), "tables": tables, **origin}, show)
+
+
+def publish(
+    call: Call,
+    ref: FlowRef,
+    desk: Annotated[str, typer.Option(metavar="ID", help=_("The desk; a slug works too."))],
+    new: Annotated[bool, typer.Option("--new", help=_("Publish a clone as a flow of its own."))] = False,
+    copy_data: Annotated[
+        bool, typer.Option("--copy-data", help=_("Put a clone's rows in the place of its original's."))
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help=_("Replace an original that has changed, and lift the brake."))
+    ] = False,
+) -> None:
+    from comporta.api.desks import Publishing
+    from comporta.model.resource_set import not_found
+    from comporta.workspace import desks
+
+    named, place = call.resolve(ref, "flow"), call.resolve(desk, "dw-desk")
+    if missing := [each for each in (named, place) if not each.id]:
+        raise not_found(missing[0])
+    asked = Publishing(desk_id=place.id, new=new, copy_data=copy_data, force=force)
+    with watching(call) as watch:
+        done, paths = desks.publish(call.checkout, named, asked, watch)
+    flow = done.flow.target
+
+    def show() -> None:
+        if done.run:
+            show_record(call.out, done.run)
+            call.out.line()
+        call.out.line(_("Published {ref} on {desk}.", ref=flow.ref, desk=place), "green")
+        if done.removed:
+            call.out.line(_("It took its clone's definition. Removed {refs}.", refs=", ".join(map(str, done.removed))))
+        for note in done.notes:
+            call.out.line(note, "yellow")
+
+    data = {
+        "resource": _resource(flow.ref, paths),
+        "deskId": place.id,
+        "version": flow.version,
+        "tables": [_resource(each.target.ref, paths) for each in done.tables],
+        "removed": [{"kind": each.kind, "id": each.id} for each in done.removed],
+    }
+    call.answer({**data, "run": done.run, "notes": done.notes}, show)
+
+
+def versions(
+    call: Call,
+    ref: FlowRef,
+    show: Annotated[
+        int | None, typer.Option(min=1, max=MAX_ID, metavar="N", help=_("Print this version, and what changed since."))
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, max=MAX_ID, metavar="N", help=_("How many versions to list."))] = 20,
+) -> None:
+    flow = call.resolve(ref, "flow")
+    if show:
+        _show_version(call, flow, show)
+        return
+    found = call.tenant.desks.versions(flow, limit)
+    cells = [
+        [
+            each.version,
+            f"{each.saved_at.astimezone():%Y-%m-%d %H:%M:%S}" if each.saved_at else "",
+            each.saved_by or "",
+            each.action,
+        ]
+        for each in found
+    ]
+    results = [each.model_dump(mode="json", exclude={"body"}) for each in found]
+    call.answer(
+        {"results": results}, lambda: call.out.table([_("version"), _("when"), _("user"), _("action")], cells, [0])
+    )
+
+
+def _show_version(call: Call, flow: Ref, number: int) -> None:
+    from difflib import unified_diff
+
+    from comporta.workspace.yaml_writer import dump
+
+    then, [now] = call.tenant.desks.version(flow, number), call.tenant.desks.versions(flow, 1)
+    texts = (dump(each.body).splitlines(keepends=True) for each in (then, now))
+    diff = "".join(unified_diff(next(texts), next(texts), f"{flow} v{then.version}", f"{flow} v{now.version}"))
+
+    def show() -> None:
+        call.out.line(dump(then.body).rstrip())
+        for line in ["", *diff.splitlines()] if diff else ():
+            call.out.line(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+
+    call.answer({**then.as_json(), "body": then.body, "diff": diff}, show)
+
+
+def restore(
+    call: Call,
+    ref: FlowRef,
+    version: Annotated[int, typer.Option(min=1, max=MAX_ID, metavar="N", help=_("As 'flow versions' lists it."))],
+    discard_local: Annotated[bool, typer.Option("--discard-local", help=_("Drop edits that were not pushed."))] = False,
+) -> None:
+    from comporta.workspace import desks
+
+    flow = call.resolve(ref, "flow")
+    saved, paths = desks.restore(call.checkout, flow, version, discard_local)
+    now = saved.resources[0]
+    warnings = [{"code": found.code, "message": found.message} for found in saved.findings]
+
+    def show() -> None:
+        text = _("{ref} is as it was in version {old}, and is now at version {new}. No row was changed.")
+        call.out.line(text.format(ref=flow, old=version, new=now.version))
+        for found in saved.findings:
+            call.out.line(f"{found.code}: {found.message}", "yellow")
+
+    facts = {"restored": version, "version": now.version, "_state": now.managed["_state"], "warnings": warnings}
+    call.answer({"resource": _resource(flow, paths), **facts}, show)
+
+
+_CLONE = clone, later("Make a draft copy of a flow, with tables of its own.")
+COMMANDS: Commands = {
+    "new dw-desk": (new_desk, later("Make a desk, to publish flows on.")),
+    "clone": _CLONE,
+    "flow clone": _CLONE,
+    "flow publish": (publish, later("Put a flow on a desk, or a clone in the place of its original.")),
+    "flow versions": (versions, later("List the saved versions of a flow, or show one.")),
+    "flow restore": (restore, later("Save an earlier version of a flow as its newest.")),
+}

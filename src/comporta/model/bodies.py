@@ -8,11 +8,13 @@ from comporta.model.values import Body
 
 Where = tuple[str | int, ...]
 
-LAST_CHANGE = ("alterado_em", "alterado_por")
-"""Managed, but left out of files: they would be noise in every diff."""
-_AUDIT = ("version", "criado_em", "criado_por", "publicado_em", "publicado_por", *LAST_CHANGE)
+ORIGIN = "_origin"
+"""What a clone was made from, until it is published."""
+NOT_IN_FILES = ("alterado_em", "alterado_por", ORIGIN)
+"""Managed, but they would be noise in every diff."""
+_AUDIT = ("version", "criado_em", "criado_por", "publicado_em", "publicado_por", "alterado_em", "alterado_por")
 _MANAGED = {
-    "flow": ("_state", "deskId", "cloned_from", "originalTableId"),
+    "flow": ("_state", "deskId", "cloned_from", "originalTableId", ORIGIN),
     "table": ("_state", "_stored", "location"),
     "agent": ("online", "os"),
 }

@@ -1,6 +1,9 @@
 """Refusals that depend on what a tenant held before a change, or on its stored rows."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from comporta.columnar.stream import find_column
 from comporta.columnar.workbench import Workbench
@@ -13,18 +16,35 @@ from comporta.model.resources import Table
 from comporta.model.sinks import sink_mode
 from comporta.tenant.estate import Estate
 
+if TYPE_CHECKING:
+    from comporta.warehouse.rowset import RowSet
+
+RowsOf = Callable[[int], "RowSet | None"]
+
 
 def load_rules(
-    estate: Estate, changed: list[Ref], before: ResourceSet, after: ResourceSet, bench: Workbench
+    estate: Estate,
+    changed: list[Ref],
+    before: ResourceSet,
+    after: ResourceSet,
+    bench: Workbench,
+    coming: Mapping[int, RowSet] | None = None,
 ) -> Iterator[Finding]:
+    """`coming` has, by table, rows that are about to take the place of the stored ones."""
+
+    def rows_of(table: int) -> RowSet | None:
+        if coming and table in coming:
+            return coming[table]
+        return estate.snapshot(table).rows if estate.was_loaded(table) else None
+
     flows = {ref.id for ref in changed if ref.kind == "flow"}
     for ref in changed:
         if ref.kind == "table":
             yield from _default_modes(ref, before, after)
-            yield from _new_key(estate, ref, before, after, bench)
+            yield from new_key(rows_of, ref, before, after, bench)
             flows.update(after.writers(ref.id))
     for id in sorted(flows):
-        yield from _late_append(estate, id, before, after)
+        yield from _late_append(estate, rows_of, id, before, after)
 
 
 def _default_modes(ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
@@ -45,17 +65,14 @@ def _default_modes(ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterato
             yield error(ref, ("key_type",), "default-mode-changes", message)
 
 
-def _new_key(estate: Estate, ref: Ref, before: ResourceSet, after: ResourceSet, bench: Workbench) -> Iterator[Finding]:
+def new_key(rows_of: RowsOf, ref: Ref, before: ResourceSet, after: ResourceSet, bench: Workbench) -> Iterator[Finding]:
     old, new = before.find(Table, ref.id), after.get(Table, ref.id)
     kept = old is not None and old.key and set(map(str.casefold, old.key)) <= set(map(str.casefold, new.key))
-    if kept or not new.key or not estate.was_loaded(ref.id):
+    if kept or not new.key or not (rows := rows_of(ref.id)):
         return
     from comporta.columnar.json_rows import describe_row
     from comporta.warehouse.matching import repeated
 
-    rows = estate.snapshot(ref.id).rows
-    if not rows:
-        return
     found = {name: find_column(name, rows.schema.names) for name in new.key}
     if missing := [name for name, column in found.items() if column is None]:
         message = _(
@@ -75,14 +92,16 @@ def _new_key(estate: Estate, ref: Ref, before: ResourceSet, after: ResourceSet, 
     yield error(ref, ("key_columns",), "key-broken", message)
 
 
-def _late_append(estate: Estate, id: int, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
+def _late_append(
+    estate: Estate, rows_of: RowsOf, id: int, before: ResourceSet, after: ResourceSet
+) -> Iterator[Finding]:
     for table in _appended(id, after) - _appended(id, before):
         runs = estate.catalog.history.under_other_load_types(id, "Incremental")
-        if not (runs and estate.was_loaded(table)):
+        if not (runs and (rows := rows_of(table))):
             continue
         from comporta.warehouse.filters import from_runs
 
-        if from_runs(estate.snapshot(table).rows, runs):
+        if from_runs(rows, runs):
             message = _(
                 "append is refused: the flow has loaded rows under another load_type, and would add each changed row "
                 "beside them. Give the table a unique key, or empty it first: comporta table truncate table:{table}",

@@ -63,7 +63,16 @@ def plan_undo(planner: Planner, commit: Commit, key: list[str]) -> Plan:
         updated = len(matching.found_in(near(written, back, key), back, key, bench))
     counts = Counts(inserted=len(restored) - updated, updated=updated, deleted=len(written) - updated)
     _refuse_lost_files(restored)
-    return Plan(schema, written, restored, counts, _stale(planner, commit, restored))
+    return Plan(schema, written, restored, counts, _stale(planner, commit, restored) + _still_published(commit))
+
+
+def _still_published(commit: Commit) -> list[RunWarning]:
+    message = _(
+        "the rows are as before the clone was published, and the flow is not. "
+        "To take that back too, see: comporta flow versions flow:{id}",
+        id=commit.flow_id,
+    )
+    return [RunWarning(code="undo-published", message=message)] if commit.action == "publish" else []
 
 
 def _stale(planner: Planner, commit: Commit, restored: RowSet) -> list[RunWarning]:

@@ -20,6 +20,8 @@ class Copy:
     file: ResourceFile | None
     stored: Stored | None
     base: Base | None
+    hidden: bool = False
+    """The tenant has it, as another user's draft."""
 
     @property
     def path(self) -> str | None:
@@ -37,6 +39,8 @@ class Copy:
             return "missing"
         if self.file.issues:
             return "invalid"
+        if self.hidden and self.base:
+            return "modified" if self.edited else "unchanged"
         if self.stored is None:
             return "removed" if self.base else "new"
         if self.file.matches(digest(self.stored.body)):
@@ -62,8 +66,12 @@ class Checkout:
     def copies(self) -> list[Copy]:
         files, stored, bases = read_files(self.folder), self.stored(), self.folder.bases()
         found = [Copy(None, file, None, None) for file in files if file.ref is None]
-        found += [Copy(ref, file, stored.get(ref), bases.get(ref)) for file in files if (ref := file.ref)]
         present = {file.ref for file in files}
+        unlisted = any(ref and ref.kind == "flow" for ref in present - stored.keys())
+        hidden = {Ref("flow", id) for id in self.tenant.desks.hidden_flows()} if unlisted else set()
+        found += [
+            Copy(ref, file, stored.get(ref), bases.get(ref), ref in hidden) for file in files if (ref := file.ref)
+        ]
         found += [Copy(ref, None, each, bases.get(ref)) for ref, each in stored.items() if ref not in present]
         return sorted(
             found, key=lambda copy: (list(FOLDERS).index(copy.ref.kind), copy.ref.id) if copy.ref else (-1, 0)

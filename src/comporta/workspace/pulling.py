@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from comporta.api.desks import others_draft
 from comporta.api.tenant import Stored
-from comporta.model.bodies import LAST_CHANGE
+from comporta.model.bodies import NOT_IN_FILES
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
@@ -18,9 +19,11 @@ from comporta.workspace.yaml_writer import dump, header, rewritten
 
 def pull(checkout: Checkout, refs: list[Ref], discard_local: bool = False) -> dict[Ref, str]:
     """Gives the paths that changed. With no `refs`, all that the tenant has, but for files edited only here."""
-    copies = [copy for copy in checkout.copies() if copy.stored or copy.base]
-    if absent := [ref for ref in refs if ref not in {copy.ref for copy in copies}]:
-        raise not_found(absent[0])
+    copies = [copy for copy in checkout.copies() if (copy.stored or copy.base) and not copy.hidden]
+    for ref in refs:
+        if ref not in {copy.ref for copy in copies}:
+            hidden = ref.kind == "flow" and ref.id in checkout.tenant.desks.hidden_flows()
+            raise others_draft(ref) if hidden else not_found(ref)
     chosen = [copy for copy in copies if copy.ref in refs or not refs]
     if twins := [copy.file for copy in chosen if copy.file and copy.file.has("duplicate-id")]:
         raise LintError(report(twins, []), _("Nothing was pulled."))
@@ -41,13 +44,18 @@ def pull(checkout: Checkout, refs: list[Ref], discard_local: bool = False) -> di
 def _take(checkout: Checkout, ref: Ref, copy: Copy) -> str | None:
     if copy.stored is None:
         return forget(checkout, ref, copy.file)
-    file, body = copy.file, {key: value for key, value in copy.stored.payload().items() if key not in LAST_CHANGE}
-    if file and not file.issues:
-        text = replace(file.text, content=rewritten(file.text.content, body))
-    else:
-        text = Text(header(ref, checkout.folder.tenant) + dump(body))
+    file = copy.file
+    text = pulled_text(checkout, copy.stored, file.text if file and not file.issues else None)
     path = place_file(checkout, copy.stored, text, file.path if file else None)
     return None if file and file.text == text else path
+
+
+def pulled_text(checkout: Checkout, stored: Stored, like: Text | None) -> Text:
+    """With the header, comments and key order of `like`."""
+    body = {key: value for key, value in stored.payload().items() if key not in NOT_IN_FILES}
+    if like:
+        return replace(like, content=rewritten(like.content, body))
+    return Text(header(stored.ref, checkout.folder.tenant) + dump(body))
 
 
 def place_file(checkout: Checkout, stored: Stored, text: Text, path: str | None = None) -> str:
@@ -77,6 +85,6 @@ def remove(checkout: Checkout, ref: Ref, force: bool) -> str | None:
             _("edits that were not pushed would be lost: {paths}.", paths=copy.file.path),
             _("Remove it anyway with --force."),
         )
-    if copy.stored:
+    if copy.stored or copy.hidden:
         checkout.tenant.remove(ref, force)
     return forget(checkout, ref, copy.file)

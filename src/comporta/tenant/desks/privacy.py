@@ -1,10 +1,17 @@
 """Who sees a flow. One that is on no desk is a draft, private to its maker, its owners and the admins."""
 
+from collections.abc import Iterable, Mapping
+
 from comporta.api.access import Actor
+from comporta.api.desks import others_draft
 from comporta.api.tenant import Stored
 from comporta.model.errors import NotAllowedError
+from comporta.model.findings import Finding, error
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet, not_found
+from comporta.model.resources import Schedule
+from comporta.model.values import Body
 from comporta.tenant.estate import Estate
 
 
@@ -12,7 +19,8 @@ def sees(actor: Actor | None, stored: Stored) -> bool:
     maker = stored.managed.get("criado_por")
     if actor is None or actor.may("admin") or stored.ref.kind != "flow" or stored.managed.get("deskId") or not maker:
         return True
-    return actor.id == maker or any(owner.get("userId") == actor.id for owner in stored.body.get("owners") or ())
+    owners = stored.body.get("owners") or ()
+    return actor.id == maker or any(str(owner.get("userId")) == str(actor.id) for owner in owners)
 
 
 def hidden_flows(estate: Estate) -> frozenset[int]:
@@ -21,6 +29,43 @@ def hidden_flows(estate: Estate) -> frozenset[int]:
 
 def require_seen(estate: Estate, ref: Ref) -> None:
     if estate.actor and (stored := estate.stored().get(ref)) and not sees(estate.actor, stored):
-        raise NotAllowedError(
-            _("{ref} is another user's draft.", ref=ref), _("Ask them to publish it, or to list you in its owners.")
-        )
+        raise others_draft(ref)
+
+
+def seen(estate: Estate, ref: Ref) -> Stored:
+    require_seen(estate, ref)
+    if (stored := estate.stored().get(ref)) is None:
+        raise not_found(ref)
+    return stored
+
+
+def refuse_others_drafts(estate: Estate, bodies: Mapping[Ref, Body | None], after: ResourceSet) -> None:
+    """Neither changing one, nor giving it a place in a schedule that it did not have."""
+    hidden, before = hidden_flows(estate), estate.resources()
+    for ref in bodies if hidden else ():
+        if ref.kind == "flow" and ref.id in hidden:
+            raise NotAllowedError(
+                _("{ref} is another user's draft.", ref=ref),
+                _(
+                    "Nothing was saved. Ask them to publish it, or to list you in its owners. "
+                    "If yours is another flow, give its file a new id."
+                ),
+            )
+        if ref.kind == "schedule":
+            for id, _context, _agent in _entries(after, ref) - _entries(before, ref):
+                if id in hidden:
+                    raise others_draft(Ref("flow", id))
+
+
+def _entries(resources: ResourceSet, ref: Ref) -> set[tuple[int, str | None, int | None]]:
+    schedule = resources.find(Schedule, ref.id)
+    return {(each.flow_etl_id, each.context, schedule.token_id) for each in schedule.flows} if schedule else set()
+
+
+def discreet(estate: Estate, findings: Iterable[Finding]) -> list[Finding]:
+    """Of another user's draft, they say only that it would break."""
+    hidden, findings = {Ref("flow", id) for id in hidden_flows(estate)}, list(findings)
+    broken = sorted({found.ref for found in findings if found.ref in hidden and found.severity == "error"})
+    text = _("this change would break another user's draft. Ask its maker, or an admin, to push the change.")
+    shown = [found for found in findings if found.ref not in hidden]
+    return shown + [error(ref, (), "breaks-draft", text) for ref in broken]

@@ -1,0 +1,175 @@
+"""`publish --copy-data`. It is a run of the original, so that it is on record and can be undone."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from comporta.api.records import RunRecord, RunWarning, TableFigures
+from comporta.catalog.leases import Holder
+from comporta.catalog.runs import Intent, Lineage, OpenRun
+from comporta.model.contexts import OPEN
+from comporta.model.errors import ComportaError, RefusedError, explain
+from comporta.model.flow import Flow
+from comporta.model.i18n import _, rows
+from comporta.model.sinks import sink_key
+from comporta.model.values import digest
+from comporta.tenant.closing import close, close_cut_run, totals, with_versions
+from comporta.tenant.desks.succession import Succession
+from comporta.tenant.estate import Estate
+from comporta.tenant.loading import changes
+from comporta.warehouse.changes import ChangeSet, Planner, change_set
+from comporta.warehouse.commit import commit
+from comporta.warehouse.filters import from_runs
+from comporta.warehouse.gate import BrakeError, check_arithmetic, pass_gate
+from comporta.warehouse.plan_load import Load
+from comporta.warehouse.plan_publish import plan_copy, stamped_for
+
+
+@dataclass(frozen=True)
+class TableCopy:
+    name: str
+    planner: Planner
+    change: ChangeSet
+    """It has passed the gate. Its rows are still the clone's, in the clone's files, so it is never committed."""
+
+
+@dataclass(frozen=True)
+class Copy:
+    tables: dict[int, TableCopy]
+    warnings: list[RunWarning]
+    lineage: Lineage
+
+
+def planned_copy(estate: Estate, change: Succession, planners: dict[int, Planner], force: bool) -> Copy:
+    after, id = change.revision.after, change.original.id
+    flow = after.get(Flow, id)
+    sources = {to: estate.snapshot(source) for source, to in change.tables.items() if source != to}
+    definitions = estate.catalog.history.definitions_in_force(change.clone.id, after.own_agent(flow))
+    advice = _("Nothing was changed. Load it first: comporta flow run {ref} --context Total", ref=change.clone)
+    if empty := [each.table for each in sources.values() if each.delta is None]:
+        raise RefusedError(_("table:{id} of the clone has not been loaded.", id=empty[0]), advice)
+    if not (definitions or force):
+        raise RefusedError(
+            _("the clone has not read all of its source, so rows of the original would be lost."), advice
+        )
+
+    tables, warnings = {}, _behind(estate, change, flow)
+    for sink, to, table in (each for each in after.sinks(flow) if each[1] in sources):
+        key, planner = sink_key(sink, table), planners[to]
+        cursor = flow.load_type_column if flow.load_type == "Incremental" else None
+        share = after.share(id, after.own_agent(flow), to)
+        load = Load("replace_all", share, key, OPEN, cursor_column=cursor, key_kept=key == table.key)
+        try:
+            planned = change_set(planner, plan_copy(planner, sources[to].rows, load))
+            found = pass_gate(planned, table, None if force else flow.loss_limit, planner.bench)
+        except ComportaError as error:
+            advice = _("To go ahead anyway, run with --force.") if isinstance(error, BrakeError) else error.advice
+            error.advice = f"{_('Nothing was changed.')} {advice}".strip()
+            raise
+        named = (
+            {"message": f"{table.nome}: {each.message}", "code": each.code} for each in planned.plan.warnings + found
+        )
+        warnings += [RunWarning(**each, accepted=each["code"] in flow.accept_warnings) for each in named]
+        tables[to] = TableCopy(table.nome, planner, planned)
+
+    other_types = estate.catalog.history.under_other_load_types(change.clone.id, "Incremental")
+    mixed = flow.load_type == "Incremental" and any(from_runs(each.rows, other_types) for each in sources.values())
+    definition = _definition(change, flow, definitions)
+    return Copy(
+        tables, warnings, Lineage(load_type="Total" if mixed else flow.load_type, definition=definition, read_all=True)
+    )
+
+
+def _definition(change: Succession, flow: Flow, in_force: list[dict[str, str]]) -> dict[str, str]:
+    """That of the clone's rows, in the original's terms. If they have several, one that matches none."""
+    if len({frozenset(each.values()) for each in in_force}) != 1:
+        return {}
+    parts, sources = dict(in_force[0]), {to: source for source, to in change.tables.items()}
+    for sink, to, table in change.revision.after.sinks(flow):
+        key = sorted(map(str.upper, sink_key(sink, table)))
+        if parts.get(f"table:{sources[to]}") == digest([sources[to], key]):
+            del parts[f"table:{sources[to]}"]
+            parts[f"table:{to}"] = digest([to, key])
+    return parts
+
+
+def _behind(estate: Estate, change: Succession, flow: Flow) -> list[RunWarning]:
+    """Other load types catch up at their next run; a window may never come back to those days."""
+    copied, replaced = (estate.catalog.history.last_load(ref.id) for ref in (change.clone, change.original))
+    if flow.load_type != "Temporal" or not (copied and replaced) or replaced.started_when < copied.started_when:
+        return []
+    message = _(
+        "the original loaded after the clone last did, and the clone's rows may lack what came between. "
+        "Check with: comporta flow verify {ref}",
+        ref=change.original,
+    )
+    return [RunWarning(code="copy-behind", message=message)]
+
+
+def copy_rows(estate: Estate, change: Succession, copy: Copy, holder: Holder) -> RunRecord:
+    runs = estate.catalog.runs
+    opened = runs.open(_opening(estate, change), holder.name)
+    intent = None
+    try:
+        stamped = [
+            change_set(each.planner, stamped_for(each.planner, each.change.plan, opened))
+            for each in copy.tables.values()
+        ]
+        pending = [each for each in stamped if not each.is_empty]
+        for each in pending:
+            check_arithmetic(each)
+        record = _ending(opened, change, copy)
+        holder.cancellation.check()
+        holder.confirm()
+        planned_on = {each.snapshot.table: each.snapshot.version for each in pending}
+        intent = Intent(record=record, planned_on=planned_on, lineage=copy.lineage)
+        if not runs.update(opened, holder.name, intent):
+            raise RefusedError(_("another process took this one for dead, and took over the run."))
+        note = {"action": "publish", **record.model_dump(include={"job_id", "flow_id", "agent_id"})}
+        versions = {each.snapshot.table: commit(each, holder.name, note) for each in pending}
+    except BaseException as error:
+        record = close_cut_run(estate, OpenRun(opened, holder.name, intent), explain(error))
+        if not isinstance(error, Exception):
+            raise
+        if not record.success:
+            raise ComportaError(record.message, _("The clone is still there. Publish it again.")) from error
+        return record
+    return close(estate, with_versions(record, versions), holder.name, copy.lineage)
+
+
+def _opening(estate: Estate, change: Succession) -> RunRecord:
+    after, last = change.revision.after, estate.catalog.history.last_load(change.clone.id)
+    return RunRecord(
+        job_id=0,
+        flow_id=change.original.id,
+        agent_id=after.own_agent(after.get(Flow, change.original.id)),
+        context="Publish",
+        status="running",
+        requested_by=estate.actor.name if estate.actor else None,
+        started_when=datetime.now(UTC),
+        # The next run takes from here the types that nodes told from their rows.
+        nodes=last.nodes if last else [],
+    )
+
+
+def _ending(opened: RunRecord, change: Succession, copy: Copy) -> RunRecord:
+    plans = [each.change.plan for each in copy.tables.values()]
+    count = sum(len(plan.added) for plan in plans)
+    tables = [
+        TableFigures(
+            id=id,
+            nome=each.name,
+            version=each.change.snapshot.version,
+            rows=len(each.change.result),
+            **dict(each.change.plan.counts),
+        )
+        for id, each in copy.tables.items()
+    ]
+    ending = {
+        "status": "succeeded" if all(each.accepted for each in copy.warnings) else "warning",
+        "message": _(
+            "{rows} came from the clone {ref}: {changes}", rows=rows(count), ref=change.clone, changes=changes(plans)
+        ),
+        "warnings": copy.warnings,
+        "tables": tables,
+    }
+    return opened.model_copy(update={**ending, "rows_in": count, "rows_out": count, **totals(tables)})

@@ -1,0 +1,51 @@
+"""Publishing: a flow goes on a desk, or a clone takes the place of its original."""
+
+from comporta.api.desks import Copied, Published, Publishing
+from comporta.api.tenant import Progress, Watch
+from comporta.catalog.leases import RESOURCES
+from comporta.lint.rules import obstacles
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.refs import Ref
+from comporta.model.resources import Desk
+from comporta.tenant.desks.origins import origin_of
+from comporta.tenant.desks.privacy import seen
+from comporta.tenant.desks.replacing import replace_original
+from comporta.tenant.desks.shelving import flow_on_desk, table_on_desk
+from comporta.tenant.estate import Estate
+from comporta.tenant.orders import refuse_unfinished
+from comporta.tenant.revisions import refuse_errors, revise
+
+
+def publish(estate: Estate, flow_id: int, asked: Publishing, watch: Watch) -> Published:
+    def waiting(_lease: str) -> None:
+        watch.progress(Progress(step="waiting"))
+
+    ref = Ref("flow", flow_id)
+    origin = None if asked.new else origin_of(seen(estate, ref))
+    with (
+        estate.work(watch.cancellation) as work,
+        work[0].hold([ref, *([origin.flow.ref] if origin else [])], waiting),
+        work[0].hold([RESOURCES], waiting),
+    ):
+        # Again: it may have been published during the wait.
+        stored = seen(estate, ref)
+        estate.resources().get(Desk, asked.desk_id)
+        refuse_unfinished(obstacles(estate.resources(), ref))
+        watch.cancellation.check()
+        if not asked.new and (origin := origin_of(stored)):
+            return replace_original(estate, stored, origin, asked, work, watch)
+        return _as_it_is(estate, ref, asked)
+
+
+def _as_it_is(estate: Estate, ref: Ref, asked: Publishing) -> Published:
+    resources = estate.resources()
+    tables = [Ref("table", id) for id in resources.get(Flow, ref.id).table_ids]
+    revision = revise(
+        estate, {each: table_on_desk(estate, each.id, resources.bodies[each], ref.id, asked.desk_id) for each in tables}
+    )
+    refuse_errors(estate, revision.findings)
+    revision.write("publish", {ref: flow_on_desk(estate, asked.desk_id)})
+    flow, *moved = (Copied(source=each, target=estate.stored()[each]) for each in (ref, *tables))
+    notes = [_("No rows were copied: the flow keeps its own tables, with their rows.")] if asked.copy_data else []
+    return Published(flow=flow, tables=moved, notes=notes)

@@ -1,0 +1,82 @@
+"""A revision: changes to some resources, linted against all the others. Its maker holds RESOURCES throughout."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from comporta.api.tenant import Stored
+from comporta.lint.rules import blocks_a_run, lint
+from comporta.model.bodies import split_secrets
+from comporta.model.findings import Finding, FindingsError, error
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.values import Body, digest
+from comporta.tenant.desks.privacy import discreet, refuse_others_drafts
+from comporta.tenant.estate import Estate
+
+
+@dataclass(frozen=True)
+class Revision:
+    estate: Estate
+    bodies: dict[Ref, Body]
+    removed: Collection[Ref]
+    before: ResourceSet
+    after: ResourceSet
+    findings: list[Finding]
+    unfinished: set[Ref]
+
+    @property
+    def tables(self) -> list[Ref]:
+        """Those whose rows bear on it."""
+        refs = [*self.bodies, *self.removed]
+        flows = (each.find(Flow, ref.id) for ref in refs if ref.kind == "flow" for each in (self.before, self.after))
+        loaded = [Ref("table", id) for flow in flows if flow for id in flow.table_ids]
+        return [ref for ref in refs if ref.kind == "table"] + loaded
+
+    def write(self, action: str = "save", managed: Mapping[Ref, Body] | None = None) -> None:
+        """In one transaction, with the `_state` of each flow whose state it changes."""
+        stored, keys = self.estate.stored(), dict(managed or {})
+        for ref in (ref for ref in self.after.bodies if ref.kind == "flow"):
+            now = {**(stored[ref].managed if ref in stored else {}), **keys.get(ref, {})}
+            state = "inconsistent" if ref in self.unfinished else "published" if now.get("deskId") else "draft"
+            if state != now.get("_state"):
+                keys[ref] = {**keys.get(ref, {}), "_state": state}
+        changed = {ref: body for ref, body in self.bodies.items() if _differs(ref, body, stored.get(ref))}
+        self.estate.catalog.resources.write(changed | dict.fromkeys(self.removed), keys, self.estate.actor, action)
+
+
+def revise(estate: Estate, bodies: dict[Ref, Body], removed: Collection[Ref] = ()) -> Revision:
+    before = estate.resources()
+    after = ResourceSet({ref: body for ref, body in (before.bodies | bodies).items() if ref not in removed})
+    refuse_others_drafts(estate, bodies, after)
+    everything = lint(after, bodies) + lint(after, after.bodies.keys() - bodies.keys(), advice=False)
+    findings = [*_reused_ids(estate, bodies), *_brought_about(everything, bodies, before)]
+    unfinished = {found.ref for found in everything if blocks_a_run(found)}
+    return Revision(estate, bodies, removed, before, after, findings, unfinished)
+
+
+def refuse_errors(estate: Estate, findings: Iterable[Finding]) -> list[Finding]:
+    """Gives the warnings."""
+    shown = discreet(estate, findings)
+    if any(found.severity == "error" for found in shown):
+        raise FindingsError(shown)
+    return shown
+
+
+def _differs(ref: Ref, body: Body, stored: Stored | None) -> bool:
+    public, secrets = split_secrets(ref.kind, body)
+    return stored is None or bool(secrets) or digest(public) != digest(stored.body)
+
+
+def _reused_ids(estate: Estate, refs: Iterable[Ref]) -> list[Finding]:
+    removed = estate.catalog.resources.ever_used() - set(estate.stored())
+    text = _("{ref} was removed, and an id is never used again. Give the file a new id, or delete it.")
+    return [error(ref, (), "id-reused", text.format(ref=ref)) for ref in refs if ref in removed]
+
+
+def _brought_about(findings: list[Finding], changed: dict[Ref, Body], before: ResourceSet) -> list[Finding]:
+    """The findings on what changed, and the errors that the change causes elsewhere."""
+    elsewhere = [found for found in findings if found.ref not in changed and found.severity == "error"]
+    old = lint(before, {found.ref for found in elsewhere}, advice=False)
+    return [found for found in findings if found.ref in changed] + [found for found in elsewhere if found not in old]
