@@ -1,9 +1,57 @@
 """The token that this user has for each server."""
 
+import json
 import os
+import sys
+import tempfile
+from pathlib import Path
 
-TOKEN_VARIABLE = "COMPORTA_TOKEN"
+from filelock import FileLock
+
+from comporta.model.errors import ComportaError
+from comporta.model.i18n import _
+
+TOKEN_VARIABLE, CONFIG_VARIABLE = "COMPORTA_TOKEN", "COMPORTA_CONFIG"
+
+
+def logins_file() -> Path:
+    if given := os.environ.get(CONFIG_VARIABLE):
+        return Path(given) / "logins.json"
+    variable, usual = {
+        "win32": ("APPDATA", "AppData/Roaming"),
+        "darwin": ("XDG_CONFIG_HOME", "Library/Application Support"),
+    }.get(sys.platform, ("XDG_CONFIG_HOME", ".config"))
+    return Path(os.environ.get(variable) or Path.home() / usual) / "comporta" / "logins.json"
 
 
 def token_for(server: str) -> str | None:
-    return os.environ.get(TOKEN_VARIABLE)
+    return os.environ.get(TOKEN_VARIABLE) or logins().get(server)
+
+
+def logins() -> dict[str, str]:
+    """The stored tokens, by server."""
+    try:
+        return {
+            server: str(each["token"]) for server, each in json.loads(logins_file().read_bytes())["servers"].items()
+        }
+    except FileNotFoundError:
+        return {}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise ComportaError(
+            _("{path} is damaged.", path=logins_file()), _("Delete it, then run 'comporta auth login' again.")
+        ) from None
+
+
+def remember(server: str, token: str | None) -> None:
+    """None forgets it."""
+    (file := logins_file()).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(file.with_suffix(".lock")):
+        servers = {url: {"token": each} for url, each in {**logins(), server: token}.items() if each}
+        # Only its owner reads it, from its first byte.
+        handle, draft = tempfile.mkstemp(dir=file.parent)
+        try:
+            with os.fdopen(handle, "w", encoding="utf-8") as writer:
+                json.dump({"version": 1, "servers": servers}, writer, indent=2)
+            Path(draft).replace(file)
+        finally:
+            Path(draft).unlink(missing_ok=True)

@@ -8,10 +8,19 @@ from starlette.exceptions import HTTPException
 
 from comporta.api.problems import Problem
 from comporta.catalog.database import CatalogError
-from comporta.model.errors import ComportaError
+from comporta.model.errors import ComportaError, UsageError
 from comporta.model.i18n import _
+from comporta.tenant.access.throttle import TooManyTriesError
 
 log = logging.getLogger("comporta.server")
+
+
+class LimitError(UsageError):
+    """A request beyond a limit for which HTTP has a status of its own."""
+
+    def __init__(self, status: int, cause: str) -> None:
+        super().__init__(cause, _("Send less at a time; docs/api.md lists the limits."))
+        self.status = status
 
 
 def problem_of(error: BaseException) -> Problem:
@@ -20,6 +29,11 @@ def problem_of(error: BaseException) -> Problem:
         # Its address is the operator's business.
         log.error("%s", error.cause)
         return Problem(error="unreachable", cause=_("the server cannot reach its catalog."), advice=_("Try again."))
+    if isinstance(error, OSError):
+        # And so are its paths.
+        log.error("a request failed: %s", problem.cause)
+        cause = _("the server cannot read or write a file: {reason}.", reason=error.strerror or type(error).__name__)
+        return Problem(error="failed", cause=cause, advice=_("See its log."))
     if problem.error == "unexpected":
         log.error("a request failed", exc_info=error)
         return Problem(error="unexpected", cause=_("the server met a fault of its own."), advice=_("See its log."))
@@ -33,18 +47,25 @@ def answer(problem: Problem, status: int | None = None, headers: dict[str, str] 
     )
 
 
-async def _failed(_request: Request, error: Exception) -> Response:
+async def failed(request: Request, error: Exception) -> Response:
+    status, headers = None, {}
     if isinstance(error, RequestValidationError):
         # Never with the values, which may be secrets.
-        places = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
+        places = (f"{'.'.join(map(str, each['loc']))[:200]}: {each['msg'][:200]}" for each in error.errors()[:5])
         cause = _("the request is malformed: {places}.", places="; ".join(places))
-        return answer(Problem(error="usage", cause=cause, advice=_("See /api/v1/openapi.json.")), 422)
-    if isinstance(error, HTTPException):
-        kind = "not-found" if error.status_code == 404 else "usage"
-        return answer(Problem(error=kind, cause=f"{error.detail}."), error.status_code, dict(error.headers or {}))
-    return answer(problem_of(error), 503 if isinstance(error, CatalogError) else None)
+        problem, status = Problem(error="usage", cause=cause, advice=_("See /api/v1/openapi.json.")), 422
+    elif isinstance(error, HTTPException):
+        problem = Problem(error="not-found" if error.status_code == 404 else "usage", cause=f"{error.detail}.")
+        status, headers = error.status_code, dict(error.headers or {})
+    else:
+        problem = problem_of(error)
+        status = 503 if isinstance(error, CatalogError) else error.status if isinstance(error, LimitError) else None
+    if problem.error == "throttled":
+        headers["Retry-After"] = str(error.seconds if isinstance(error, TooManyTriesError) else 1)
+    request.state.outcome = problem.error
+    return answer(problem, status, headers)
 
 
 def answer_failures(app: FastAPI) -> None:
-    for kind in (ComportaError, OSError, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, _failed)
+    for kind in (ComportaError, OSError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, failed)

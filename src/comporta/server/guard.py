@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security.utils import get_authorization_scheme_param
 
 from comporta.api.access import Actor, Role
 from comporta.model.errors import NotAllowedError, SignedOutError
@@ -16,9 +17,12 @@ from comporta.tenant.embedded import EmbeddedTenant
 from comporta.tenant.estates import Estates
 
 TENANT = "/tenants/{tenant_id}"
+COOKIE = "comporta_session"
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
 PathSerial = Annotated[int, Path(ge=1, le=2**62)]
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+_Cookie = Annotated[str | None, Depends(APIKeyCookie(name=COOKIE, scheme_name="SessionCookie", auto_error=False))]
 
 
 async def _estates(request: Request) -> Estates:
@@ -29,10 +33,48 @@ async def _estates(request: Request) -> Estates:
 Served = Annotated[Estates, Depends(_estates)]
 
 
-def _signed_in(estates: Served, bearer: Bearer) -> Caller:
-    if bearer and (caller := identify(estates.site, bearer.credentials)):
-        return caller
-    raise SignedOutError(_("you are not logged in to this server."), _("Log in with: comporta auth login"))
+def address_of(request: Request) -> str:
+    """Behind a proxy on this machine, what that says it is."""
+    return request.client.host[:64] if request.client else "-"
+
+
+def bearer_of(request: Request) -> str | None:
+    scheme, token = get_authorization_scheme_param(request.headers.get("authorization"))
+    return token if scheme.lower() == "bearer" else None
+
+
+def require_own_page(request: Request) -> None:
+    """A browser sends its cookie with what other sites' pages ask, too. They cannot set these headers."""
+    headers = request.headers
+    if site := headers.get("sec-fetch-site"):
+        own = site == "same-origin"
+    else:
+        own = headers.get("origin") == f"{request.scope['scheme']}://{headers.get('host')}"
+    if not own or headers.get("x-comporta") != "1":
+        raise NotAllowedError(
+            _("a cookie serves only this server's own pages."),
+            _("Send the header X-Comporta: 1 from the same origin, or use a token."),
+        )
+
+
+def authenticate(request: Request) -> Caller:
+    bearer = bearer_of(request)
+    if not (token := bearer or request.cookies.get(COOKIE)):
+        raise SignedOutError(_("you are not logged in to this server."), _("Log in with: comporta auth login"))
+    if (caller := identify(request.app.state.estates.site, token)) is None:
+        raise SignedOutError(
+            _("this server does not know your login or token: it may have expired or been revoked."),
+            _("Log in with: comporta auth login"),
+        )
+    request.state.caller = caller
+    if not bearer and request.method not in SAFE_METHODS:
+        require_own_page(request)
+    return caller
+
+
+def _signed_in(request: Request, _bearer: Bearer, _cookie: _Cookie) -> Caller:
+    """The last two are for the OpenAPI."""
+    return authenticate(request)
 
 
 SignedIn = Annotated[Caller, Depends(_signed_in)]
@@ -41,15 +83,18 @@ SignedIn = Annotated[Caller, Depends(_signed_in)]
 def _member(least: Role) -> Callable[..., EmbeddedTenant]:
     def tenant(tenant_id: PathId, caller: SignedIn, estates: Served) -> EmbeddedTenant:
         if (role := caller.roles.get(tenant_id)) is None:
+            cause = _("{name} is no member of tenant {id}.", name=caller.name, id=tenant_id)
             raise NotAllowedError(
-                _("{name} is no member of tenant {id}.", name=caller.name, id=tenant_id),
+                cause if caller.is_session else _("this token is not one of tenant {id}.", id=tenant_id),
                 _("See your tenants with: comporta tenants list"),
             )
         actor = Actor(id=caller.id, name=caller.name, role=role)
         if not actor.may(least):
             raise NotAllowedError(
                 _("this needs the role {needed}, and {name} has {role}.", needed=least, name=caller.name, role=role),
-                _("Ask an admin of the tenant."),
+                _("Ask an admin of the tenant.")
+                if caller.is_session
+                else _("Use a token of that role, or ask an admin of the tenant."),
             )
         return EmbeddedTenant(replace(estates.get(tenant_id), actor=actor))
 

@@ -17,6 +17,7 @@ from comporta.api.wire import EVENTS, Event
 from comporta.catalog.bell import Bell
 from comporta.model.errors import ThrottledError
 from comporta.model.i18n import _
+from comporta.server.auditing import audited
 from comporta.server.failures import problem_of
 
 MOST_AT_ONCE = 64
@@ -28,7 +29,13 @@ async def long_call(request: Request, work: Callable[[Watch], Any]) -> Response:
     """Answers with the result as JSON or, if the caller accepts them, in events."""
     latest: dict[str | None, Progress] = {}
     watch = Watch(lambda progress: latest.update({progress.node: progress}))
-    outcome = asyncio.wrap_future(_on_a_thread(lambda: work(watch)))
+
+    def audited_work() -> Any:
+        with audited(request):
+            return work(watch)
+
+    outcome = asyncio.wrap_future(_on_a_thread(audited_work))
+    request.state.audits_itself = True
     # The caller may be gone when it fails.
     outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
 

@@ -1,7 +1,142 @@
 """What stands between the network and the routes."""
 
-from fastapi import FastAPI
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from fastapi import FastAPI, Request
+from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from comporta.api.wire import PREFIX
+from comporta.model.i18n import _, number
+from comporta.server.auditing import AGENTS, Auditing
+from comporta.server.failures import LimitError, failed
+from comporta.server.guard import authenticate
+from comporta.server.screening import screened
+
+KB, MB = 1024, 1024 * 1024
+LONGEST_URL, LARGEST_HEADERS = 8 * KB, 32 * KB
+SMALL_BODY = 16 * KB
+"""As much as is read from a caller who is not yet known."""
+USUAL_BODY, CHANGES_BODY, AGENT_BODY = 4 * MB, 32 * MB, 256 * MB
+PAUSE_SECONDS = 60
+_HEADERS = {"X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY", "Referrer-Policy": "same-origin"}
+_API_HEADERS = {"Cache-Control": "no-store", "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'"}
 
 
 def protect(app: FastAPI) -> None:
+    """The last is the outermost."""
+    app.add_middleware(_within_limits)
+    app.add_middleware(Auditing)
+    app.add_middleware(_with_headers)
+
+
+def _with_headers(app: ASGIApp) -> ASGIApp:
+    async def call(scope: Scope, receive: Receive, send: Send) -> None:
+        async def sending(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in (_HEADERS | _API_HEADERS if scope["path"].startswith(PREFIX) else _HEADERS).items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await app(scope, receive, sending)
+
+    return call
+
+
+def _within_limits(app: ASGIApp) -> ASGIApp:
+    """It answers for every failure too, since the framework's last resort lies outside the audit and the headers."""
+
+    async def call(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await app(scope, receive, send)
+        request, answering = Request(scope, receive), False
+
+        async def sending(message: Message) -> None:
+            nonlocal answering
+            answering = True
+            await send(message)
+
+        try:
+            _check_head(scope)
+            # An agent's files go straight to the disk, under a limit of that route's own.
+            is_upload = request.method == "PUT" and scope["path"].startswith(AGENTS)
+            await app(scope, receive if is_upload else await _with_body_read(request), sending)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            if answering:
+                raise
+            await (await failed(request, error))(scope, receive, send)
+
+    return call
+
+
+def _check_head(scope: Scope) -> None:
+    if len(scope["raw_path"]) + len(scope["query_string"]) > LONGEST_URL:
+        raise LimitError(414, _("the URL is longer than {count} bytes.", count=number(LONGEST_URL)))
+    if sum(len(name) + len(value) + 4 for name, value in scope["headers"]) > LARGEST_HEADERS:
+        raise LimitError(431, _("the headers are larger than {count} bytes.", count=number(LARGEST_HEADERS)))
+    if "\0" in scope["path"] or b"%00" in scope["query_string"]:
+        raise LimitError(400, _("the URL holds NUL."))
+
+
+def _largest_body(path: str) -> int:
+    if path.startswith(AGENTS):
+        return AGENT_BODY
+    if path.startswith(f"{PREFIX}/tenants/"):
+        return CHANGES_BODY if path.endswith("/changes") else USUAL_BODY
+    return SMALL_BODY
+
+
+async def _with_body_read(request: Request) -> Receive:
+    """FastAPI would read all of a body before it asks who sent it."""
+    if "content-length" not in request.headers and "transfer-encoding" not in request.headers:
+        return request.receive
+    is_agents = request.scope["path"].startswith(AGENTS)
+    body = await _body(request, _authenticate_agent if is_agents else authenticate)
+    # An agent's results hold whatever the rows of a source do.
+    if body and not is_agents and "json" in request.headers.get("content-type", "").lower():
+        value = screened(body) if len(body) <= SMALL_BODY else await run_in_threadpool(screened, body)
+        if isinstance(value, dict) and isinstance(value.get("sql"), str):
+            request.state.sql = value["sql"]
+    unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
+
+    async def receive() -> Message:
+        return unread.pop() if unread else await request.receive()
+
+    return receive
+
+
+def _authenticate_agent(request: Request) -> None:
     pass
+
+
+async def _body(request: Request, identify: Callable[[Request], object]) -> bytes:
+    most, known = _largest_body(request.scope["path"]), False
+
+    async def allow(size: int) -> None:
+        nonlocal known
+        if size > most:
+            raise LimitError(413, _("the request's body is larger than {count} bytes.", count=number(most)))
+        if size > SMALL_BODY and not known:
+            await run_in_threadpool(identify, request)
+            known = True
+
+    await allow(int(request.headers.get("content-length", 0)))
+    parts, size, stream = [], 0, request.stream()
+    while part := await _in_time(anext(stream, b"")):
+        await allow(size := size + len(part))
+        parts.append(part)
+    return b"".join(parts)
+
+
+async def _in_time(reading: Awaitable[bytes]) -> bytes:
+    try:
+        async with asyncio.timeout(PAUSE_SECONDS):
+            return await reading
+    except TimeoutError:
+        raise LimitError(408, _("the request's body stopped coming for {count} s.", count=PAUSE_SECONDS)) from None

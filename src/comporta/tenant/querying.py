@@ -12,6 +12,7 @@ from comporta.model.resources import Table
 from comporta.model.sql_tokens import DUCKDB, tokens
 from comporta.tenant.estate import Estate
 from comporta.tenant.tables import rows_as_of
+from comporta.warehouse.confinement import sql_timeout
 from comporta.warehouse.read import query_tables
 
 
@@ -27,8 +28,12 @@ def sql(estate: Estate, query: str, limit: int | None, watch: Watch, as_of: int 
                 named.setdefault(same, []).append(id)
     found = {name: rows_as_of(estate, ids[0], as_of) for name, ids in named.items() if len(ids) == 1}
     loaded = {name: rows for name, rows in found.items() if rows.schema.names}
+    seconds = sql_timeout() if estate.serving else None
     try:
-        with estate.work(watch.cancellation) as (_holder, bench), query_tables(query, loaded, limit, bench) as stream:
+        with (
+            estate.work(watch.cancellation) as (_holder, bench),
+            query_tables(query, loaded, limit, bench, seconds) as stream,
+        ):
             warnings: list[RunWarning] = []
             stream = node_output(
                 _distinct_names(stream), False, lambda code, text: warnings.append(RunWarning(code=code, message=text))

@@ -7,7 +7,7 @@ from comporta.api.records import RunWarning
 from comporta.columnar.json_rows import describe_row
 from comporta.columnar.stream import find_column, quote_name, require_column
 from comporta.columnar.workbench import Workbench
-from comporta.model.errors import RefusedError, SourceError
+from comporta.model.errors import NotAllowedError, RefusedError, SourceError, UsageError
 from comporta.model.i18n import _, number
 from comporta.model.resources import Check, Table
 from comporta.model.sql_tokens import DUCKDB, tokens
@@ -43,15 +43,21 @@ def _by_columns(rows: RowSet, check: Check, shown: list[str], bench: Workbench) 
 
 
 def _by_sql(rows: RowSet, check: Check, shown: list[str], bench: Workbench) -> tuple[int, dict[str, object]]:
-    """As in SQL's own CHECK, a null passes."""
+    """As in SQL's own CHECK, a null passes. It has a time limit, since the table's other writers wait for it."""
+    from comporta.warehouse.confinement import sql_timeout
+
+    seconds = sql_timeout()
     named = (find_column(token.text.strip('"'), rows.data_columns) for token in tokens(check.sql or "", DUCKDB, ()))
     columns = list(dict.fromkeys([*shown, *filter(None, named)]))
     row = ", ".join(map(quote_name, columns))
     query = f"SELECT count(*) OVER (), {row} FROM checked WHERE NOT ({check.sql}\n) LIMIT 1"
     try:
-        with query_tables(query, {"checked": rows}, None, bench) as stream:
+        with query_tables(query, {"checked": rows}, None, bench, seconds) as stream:
             found = [[column[0].as_py() for column in batch.columns] for batch in stream.batches if len(batch)]
-    except SourceError as error:
+    except RefusedError as error:
+        cause = _("the check {check} cannot run: {reason}", check=check, reason=error.cause)
+        raise RefusedError(cause, error.advice) from None
+    except (SourceError, NotAllowedError, UsageError) as error:
         raise SourceError(
             _("the check {check} cannot run: {reason}", check=check, reason=error.cause.partition("\n")[0]),
             _("Correct it in the table's file; it is a condition in DuckDB's dialect."),

@@ -10,7 +10,7 @@ from comporta.api.host import TableRead
 from comporta.columnar.stream import Stream, require_column
 from comporta.columnar.types import data_fields
 from comporta.columnar.workbench import Workbench
-from comporta.model.errors import NotFoundError, UsageError
+from comporta.model.errors import NotFoundError, SourceError
 from comporta.model.i18n import _, number
 from comporta.warehouse.conditions import meeting
 from comporta.warehouse.rowset import RowSet, damaged
@@ -34,20 +34,28 @@ def selected(rows: RowSet, read: TableRead, bench: Workbench, log: Callable[[str
 
 
 @contextmanager
-def query_tables(sql: str, tables: Mapping[str, RowSet], limit: int | None, bench: Workbench) -> Iterator[Stream]:
+def query_tables(
+    sql: str, tables: Mapping[str, RowSet], limit: int | None, bench: Workbench, seconds: int | None = None
+) -> Iterator[Stream]:
     """The query sees these tables and no file. It sees the stamps only if it names one."""
     from pyarrow import dataset
 
-    with bench.duckdb() as duck:
-        if not duck.is_one_query(sql):
-            raise UsageError(_("the SQL is not one query."), _("Write a single SELECT; tables change through flows."))
-        for name, rows in tables.items():
-            stamped = any(stamp in sql.casefold() for stamp in STAMPS)
-            schema = rows.schema if stamped else pa.schema(data_fields(rows.schema))
-            paths = list(rows.parts)
-            for found in rows.filesystem.get_file_info(paths):
-                if not found.is_file:
-                    raise damaged(found.path)
-            duck.attach(name, dataset.dataset(paths, schema, "parquet", rows.filesystem))
-        duck.execute("SET enable_external_access = false; SET lock_configuration = true")
-        yield duck.stream(sql, limit and limit + 1)
+    from comporta.warehouse.confinement import beyond_the_tables, confine, within
+
+    try:
+        with within(seconds, bench) as timed, timed.duckdb() as duck:
+            confine(duck, sql, bench)
+            for name, rows in tables.items():
+                stamped = any(stamp in sql.casefold() for stamp in STAMPS)
+                schema = rows.schema if stamped else pa.schema(data_fields(rows.schema))
+                paths = list(rows.parts)
+                for found in rows.filesystem.get_file_info(paths):
+                    if not found.is_file:
+                        raise damaged(found.path)
+                duck.attach(name, dataset.dataset(paths, schema, "parquet", rows.filesystem))
+            yield duck.stream(sql, limit and limit + 1)
+    except SourceError as error:
+        if error.cause.startswith("Permission Error"):
+            raise beyond_the_tables(_("files")) from None
+        error.cause = error.cause.replace(str(bench.scratch), "…")
+        raise

@@ -1,13 +1,17 @@
 """Who holds a token."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
-import sqlalchemy as sa
-
-from comporta.api.access import Role
+from comporta.api.access import Me, Membership, NewToken, Role, weakest
+from comporta.catalog.database import CatalogError
 from comporta.catalog.site import Site
-from comporta.catalog.tables.access import members, tokens, users
-from comporta.catalog.tokens import new_token, token_digest
+from comporta.catalog.user_tokens import holder_rows, mark_used
+from comporta.tenant.access.api_tokens import Parent, issue
+from comporta.tenant.access.members import enrol
+
+_USE_NOTED_EVERY = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -16,22 +20,43 @@ class Caller:
     name: str
     roles: dict[int, Role]
     """By tenant."""
+    token_id: int
+    is_session: bool
+    """They gave their password; otherwise they hold an API token."""
+    expires: datetime | None
+
+    @property
+    def api_token(self) -> Parent | None:
+        return None if self.is_session else Parent(self.token_id, self.expires)
 
 
 def identify(site: Site, token: str) -> Caller | None:
-    query = sa.select(users.c.id, users.c.name, members.c.tenant_id, members.c.role).select_from(
-        tokens.join(users).join(members)
-    )
+    """Asked anew for each request, so that what is revoked ends at once on every server."""
     with site.database.read() as connection:
-        rows = connection.execute(query.where(tokens.c.digest == token_digest(token))).all()
-    return Caller(rows[0].id, rows[0].name, {row.tenant_id: row.role for row in rows}) if rows else None
+        rows = holder_rows(connection, token)
+    now = datetime.now(UTC)
+    if not rows or ((held := rows[0]).expires_when and held.expires_when <= now):
+        return None
+    is_session = held.tenant_id is None
+    if not is_session and (held.last_used_when is None or now - held.last_used_when > _USE_NOTED_EVERY):
+        # A full disk should not keep people from reading.
+        with suppress(CatalogError), site.database.write(durable=False) as connection:
+            mark_used(connection, held.id, now)
+    roles = {row.of: weakest(row.has, row.role or row.has) for row in rows}
+    return Caller(held.user_id, held.user, roles, held.id, is_session, held.expires_when)
+
+
+def describe(site: Site, caller: Caller) -> Me:
+    tenants = [
+        Membership(id=id, nome=about.nome, timezone=about.timezone, role=caller.roles[id])
+        for id, about in site.tenants().items()
+        if id in caller.roles
+    ]
+    return Me(id=caller.id, name=caller.name, tenants=tenants, expires_when=caller.expires)
 
 
 def admit(site: Site, tenant: int, name: str, role: Role) -> str:
     """Make a user without a password, and give a token of theirs."""
-    token = new_token("cpu")
     with site.database.write() as connection:
-        id = connection.execute(users.insert().values(name=name).returning(users.c.id)).scalar_one()
-        connection.execute(members.insert().values(user_id=id, tenant_id=tenant, role=role))
-        connection.execute(tokens.insert().values(user_id=id, digest=token_digest(token)))
-    return token
+        user = enrol(connection, tenant, name, role, password_hash=None, sponsored=False)
+        return issue(connection, tenant, user.id, role, NewToken(name=user.name), parent=None).token

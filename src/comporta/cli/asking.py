@@ -1,0 +1,28 @@
+"""Secrets, from a prompt or from standard input: an argument would stay in the shell's history."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from comporta.cli.call import Call
+from comporta.model.errors import UsageError
+from comporta.model.i18n import _
+
+PasswordStdin = Annotated[bool, typer.Option("--password-stdin", help=_("Read the password from standard input."))]
+
+
+def piped_line() -> str:
+    # PowerShell opens what it pipes with a byte-order mark.
+    line = sys.stdin.readline().rstrip("\r\n").removeprefix("\ufeff") if sys.stdin else ""
+    if not line or any("\ud800" <= char <= "\udfff" for char in line):
+        raise UsageError(_("standard input does not hold the line of text that was expected."), _("Pipe it in."))
+    return line
+
+
+def password(call: Call, piped: bool, prompt: str, twice: bool = False) -> str:
+    if piped:
+        return piped_line()
+    if not call.may_ask:
+        raise UsageError(_("there is no terminal on which to ask for the password."), _("Use --password-stdin."))
+    return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=twice and _("Once more"), err=True))

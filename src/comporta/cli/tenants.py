@@ -1,0 +1,94 @@
+"""tenants list and add, and the choice of a tenant for the commands that manage one."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from comporta.cli.auth import link_to, named_server
+from comporta.cli.call import Call
+from comporta.model.errors import ConflictError, NotFoundError
+from comporta.model.i18n import _
+from comporta.model.refs import MAX_ID
+
+if TYPE_CHECKING:
+    from comporta.api.tenant import Tenant
+    from comporta.tenant.embedded import EmbeddedTenant
+    from comporta.tenant.estates import Estates
+
+TenantOption = Annotated[
+    int | None, typer.Option("--tenant", min=1, max=MAX_ID, metavar="ID", help=_("By default, the workspace's."))
+]
+
+
+def _own_estates(call: Call) -> Estates:
+    from comporta.library.opening import open_site
+    from comporta.tenant.estates import Estates
+
+    folder = call.own_folder()
+    return Estates(call.held.enter_context(closing(open_site(folder))), folder.root)
+
+
+def own_tenant(call: Call, id: int | None) -> EmbeddedTenant:
+    from comporta.tenant.embedded import EmbeddedTenant
+
+    estates = _own_estates(call).all()
+    if (id := id or call.own_folder().tenant) not in estates:
+        raise NotFoundError(_("there is no tenant {id} here.", id=id), _("See them with: comporta tenants list"))
+    return EmbeddedTenant(estates[id])
+
+
+def chosen_tenant(call: Call, id: int | None) -> Tenant:
+    """With a server and an id, no workspace is needed."""
+    if id is None:
+        return call.tenant
+    if (server := named_server(call)) is None:
+        return own_tenant(call, id)
+    from comporta.client.tenant import RemoteTenant
+
+    return call.held.enter_context(closing(RemoteTenant.at(server, id)))
+
+
+def list_tenants(call: Call) -> None:
+    from comporta.api.access import Me
+
+    if named_server(call):
+        found, last = [each.as_json() for each in link_to(call).get("/auth/me", Me).tenants], _("Role")
+    else:
+        keys, last = ("id", "nome", "timezone", "builtInAgent"), _("Built-in agent")
+        found = [dict(zip(keys, each, strict=True)) for each in _own_estates(call).site.tenants().values()]
+    call.answer(
+        {"results": found, "matched": len(found)},
+        lambda: call.out.table(["id", _("Name"), _("Time zone"), last], [list(each.values()) for each in found], [0]),
+    )
+
+
+def add(
+    call: Call,
+    tenant_id: Annotated[int, typer.Argument(min=1, max=MAX_ID, help=_("Any number; a Lumo export has its own."))],
+    name: Annotated[str | None, typer.Option(help=_("The name that people see."))] = None,
+    timezone: Annotated[str | None, typer.Option(help=_("The tenant's time zone; by default, this machine's."))] = None,
+    built_in_agent: Annotated[
+        bool,
+        typer.Option("--built-in-agent", help=_("Run its jobs on this machine, where they can read every tenant.")),
+    ] = False,
+) -> None:
+    from comporta.catalog.site import TenantRow
+    from comporta.model.zones import known_zone
+    from comporta.tenant.access.embedded import EmbeddedAccess
+
+    estates = _own_estates(call)
+    about = TenantRow(tenant_id, name or str(tenant_id), known_zone(timezone), built_in_agent)
+    if not estates.found(about):
+        raise ConflictError(_("tenant {id} is there already.", id=tenant_id), _("Choose another id."))
+    with EmbeddedAccess(estate := estates.get(tenant_id)).audited("add_tenant", f"tenant:{tenant_id}"):
+        about = estate.catalog.about
+
+    def show() -> None:
+        call.out.line(_("Added tenant {id}, in {zone}.", id=tenant_id, zone=about.timezone))
+        call.out.line(_("Next: comporta user add NAME --role admin --tenant {id}", id=tenant_id), "dim")
+
+    data = {"id": tenant_id, "nome": about.nome, "timezone": about.timezone, "builtInAgent": about.built_in_agent}
+    call.answer(data, show)

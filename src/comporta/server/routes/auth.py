@@ -1,0 +1,72 @@
+"""Logging in and out."""
+
+from datetime import UTC, datetime
+
+from fastapi import APIRouter, Request, Response
+
+from comporta.api import wire
+from comporta.api.access import Login, Me, PasswordChange, Session, Setup
+from comporta.catalog.site import Site
+from comporta.model.errors import SignedOutError
+from comporta.model.i18n import _
+from comporta.server.guard import COOKIE, Served, SignedIn, address_of, require_own_page
+from comporta.tenant.access import sessions
+from comporta.tenant.access.identity import describe, identify
+
+router = APIRouter(prefix="/auth")
+
+
+@router.post("/login")
+def log_in(asked: Login, estates: Served, request: Request, response: Response) -> Session:
+    """A session opens all of the user's tenants."""
+    # A name that is nobody's stays out of the audit log: it is often a password.
+    request.state.claimed, request.state.claimed_tenants = sessions.claimed(estates.site, asked.name)
+    if asked.cookie:
+        require_own_page(request)
+    token = sessions.log_in(estates.site, asked, address_of(request))
+    return _session(estates.site, token, asked.cookie, request, response)
+
+
+@router.post("/setup")
+def set_up(asked: Setup, estates: Served, request: Request, response: Response) -> Session:
+    """Makes a tenant's first admin, with the code that `comporta serve` printed, and logs them in."""
+    if asked.cookie:
+        require_own_page(request)
+    token = sessions.set_up(estates.site, asked, address_of(request))
+    return _session(estates.site, token, asked.cookie, request, response)
+
+
+@router.get("/me")
+def show_me(caller: SignedIn, estates: Served) -> Me:
+    """With an API token, only its own tenant is listed."""
+    return describe(estates.site, caller)
+
+
+@router.post("/password")
+def change_password(asked: PasswordChange, caller: SignedIn, estates: Served, request: Request) -> wire.Done:
+    """Ends the user's other sessions."""
+    sessions.change_password(estates.site, caller, asked, address_of(request))
+    return wire.Done()
+
+
+@router.post("/logout")
+def log_out(caller: SignedIn, estates: Served, request: Request, response: Response) -> wire.Done:
+    """Ends the session. An API token lasts until it is revoked."""
+    sessions.log_out(estates.site, caller)
+    _set_cookie(request, response, "", 0)
+    return wire.Done()
+
+
+def _session(site: Site, token: str, as_cookie: bool, request: Request, response: Response) -> Session:
+    if (caller := identify(site, token)) is None or caller.expires is None:
+        raise SignedOutError(_("you are not logged in to this server."), _("Log in with: comporta auth login"))
+    request.state.caller = caller
+    if as_cookie:
+        _set_cookie(request, response, token, int((caller.expires - datetime.now(UTC)).total_seconds()))
+    return Session(user=describe(site, caller), token=None if as_cookie else token)
+
+
+def _set_cookie(request: Request, response: Response, token: str, seconds: int) -> None:
+    # A proxy on another machine is not believed about the scheme, but the browser's origin tells it.
+    secure = request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https:")
+    response.set_cookie(COOKIE, token, seconds, secure=secure, httponly=True, samesite="strict")

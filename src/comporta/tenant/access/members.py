@@ -1,0 +1,76 @@
+"""The rules of membership. Each function is a step of its caller's transaction."""
+
+import re
+import unicodedata
+
+import sqlalchemy as sa
+
+from comporta.api.access import Member, Role
+from comporta.catalog import users
+from comporta.catalog.login_tries import delete_tries
+from comporta.catalog.user_tokens import delete_all_tokens
+from comporta.model.errors import ConflictError, NotAllowedError, NotFoundError, RefusedError, UsageError
+from comporta.model.i18n import _
+
+_NAME = re.compile(r"(?!\d+$)\w[\w.@+-]{0,99}")
+
+
+def enrol(
+    connection: sa.Connection, tenant: int, name: str, role: Role, password_hash: str | None, sponsored: bool
+) -> Member:
+    """A new user. One of that name is never taken to be the same person."""
+    if not _NAME.fullmatch(name := unicodedata.normalize("NFKC", name)):
+        raise UsageError(
+            _("a user's name has up to 100 letters, digits and . _ - @ +, and not digits alone."),
+            _("Choose another; an e-mail address will do."),
+        )
+    if users.find_user(connection, name):
+        raise ConflictError(
+            _("the name {name} is taken.", name=name),
+            _("Choose another. To share a user between tenants, run 'comporta user add --existing' on the server."),
+        )
+    id = users.insert_user(connection, name, password_hash, sponsored)
+    users.insert_member(connection, tenant, id, role)
+    return Member(id=id, name=name, role=role)
+
+
+def join(connection: sa.Connection, tenant: int, name: str, role: Role) -> Member:
+    """Another tenant's user. Whoever can log in as them gets this tenant too."""
+    if (user := users.find_user(connection, name)) is None:
+        raise NotFoundError(_("no tenant has a user {name}.", name=name), _("Leave out --existing to make one."))
+    if tenant in (roles := users.roles_of(connection, user.id)):
+        raise ConflictError(
+            _("{name} is a member already.", name=user.name), _("Change their role with: comporta user role")
+        )
+    if user.sponsored:
+        raise RefusedError(
+            _("an admin of tenant {id} gave {name} a password, and may log in as them.", id=min(roles), name=user.name),
+            _("Set a new one first: comporta user password {name} --tenant {id}", id=min(roles), name=user.name),
+        )
+    users.insert_member(connection, tenant, user.id, role)
+    return Member(id=user.id, name=user.name, role=role)
+
+
+def member(connection: sa.Connection, tenant: int, user_id: int) -> Member:
+    if (found := users.members_of(connection, tenant).get(user_id)) is None:
+        raise NotFoundError(_("the tenant has no user {name}.", name=user_id), _("See them with: comporta user list"))
+    return found
+
+
+def require_another_admin(connection: sa.Connection, tenant: int, leaving: Member) -> None:
+    if [each for each in users.members_of(connection, tenant).values() if each.role == "admin"] == [leaving]:
+        raise RefusedError(
+            _("{name} is the tenant's last admin.", name=leaving.name), _("Make another user an admin first.")
+        )
+
+
+def reset_password(connection: sa.Connection, user: Member, password_hash: str, by_admin: bool) -> None:
+    """The account may have been in other hands, so every session and token of it ends."""
+    if by_admin and len(users.roles_of(connection, user.id)) > 1:
+        raise NotAllowedError(
+            _("the password of {name} is not this tenant's to set.", name=user.name),
+            _("Have 'comporta user password' run on the server's own machine."),
+        )
+    users.update_user(connection, user.id, password_hash=password_hash, sponsored=by_admin)
+    delete_all_tokens(connection, user.id)
+    delete_tries(connection, user.name)

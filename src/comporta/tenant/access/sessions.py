@@ -1,0 +1,106 @@
+"""Logging in and out, a user's own password, and a tenant's first admin."""
+
+from datetime import UTC, datetime, timedelta
+
+import sqlalchemy as sa
+
+from comporta.api.access import Login, PasswordChange, Setup
+from comporta.catalog import user_tokens, users
+from comporta.catalog.login_tries import delete_tries
+from comporta.catalog.site import Site
+from comporta.catalog.users import User
+from comporta.model.errors import ComportaError, NotAllowedError, SignedOutError
+from comporta.model.i18n import _
+from comporta.tenant.access import passwords, throttle
+from comporta.tenant.access.identity import Caller
+from comporta.tenant.access.members import enrol
+
+IN_A_BROWSER, IN_A_TERMINAL, SETUP_CODE = timedelta(hours=12), timedelta(days=30), timedelta(days=1)
+
+
+def claimed(site: Site, name: str) -> tuple[User | None, list[int]]:
+    """The user of a name, and their tenants."""
+    with site.database.read() as connection:
+        user = users.find_user(connection, name)
+        return user, list(users.roles_of(connection, user.id if user else 0))
+
+
+def log_in(site: Site, asked: Login, address: str) -> str:
+    wrong = SignedOutError(_("the name or the password is wrong."), _("Try again, or ask an admin for a new password."))
+    user = _proven(site, asked.name, asked.password, address, wrong)
+    with site.database.write() as connection:
+        _require_unchanged(connection, user, wrong)
+        return _open_session(connection, user.id, asked, address)
+
+
+def log_out(site: Site, caller: Caller) -> None:
+    """An API token stays: other programs may be using it."""
+    if caller.is_session:
+        with site.database.write() as connection:
+            user_tokens.delete_token(connection, caller.token_id)
+
+
+def change_password(site: Site, caller: Caller, asked: PasswordChange, address: str) -> None:
+    """Ends the user's other sessions."""
+    wrong = NotAllowedError(_("the current password is wrong."), _("Try again, or ask an admin for a new password."))
+    user = _proven(site, caller.name, asked.current, address, wrong)
+    password_hash = passwords.new_hash(asked.password, user.name)
+    with site.database.write() as connection:
+        _require_unchanged(connection, user, wrong)
+        users.update_user(connection, user.id, password_hash=password_hash)
+        user_tokens.delete_sessions(connection, user.id, but=caller.token_id)
+
+
+def offer_setup(site: Site, tenant: int) -> str | None:
+    """A code that makes the first admin, if the tenant has no user."""
+    with site.database.write() as connection:
+        if users.members_of(connection, tenant):
+            return None
+        return user_tokens.insert_setup_code(connection, tenant, datetime.now(UTC) + SETUP_CODE)
+
+
+def set_up(site: Site, asked: Setup, address: str) -> str:
+    def tenant(connection: sa.Connection) -> int:
+        if (found := user_tokens.tenant_to_set_up(connection, asked.code)) is None:
+            raise NotAllowedError(
+                _("the setup code is wrong, used or more than a day old."),
+                _("Log in, or add a user on the server's machine with: comporta user add"),
+            )
+        return found
+
+    # Before the costly hash, and again when the code is spent.
+    with site.database.read() as connection:
+        tenant(connection)
+    password_hash = passwords.new_hash(asked.password, asked.name)
+    with site.database.write() as connection:
+        admin = enrol(connection, tenant(connection), asked.name, "admin", password_hash, sponsored=False)
+        return _open_session(connection, admin.id, asked, address)
+
+
+def _proven(site: Site, name: str, password: str, address: str, wrong: ComportaError) -> User:
+    """A name that nobody has takes the same steps."""
+    network = throttle.network_of(address)
+    with site.database.read() as connection:
+        user = users.find_user(connection, name)
+        usual = user is not None and user.last_address == network
+        # Whoever is locked out takes no turn from the others.
+        throttle.require_tries_left(connection, name, network, usual)
+    with passwords.a_turn():
+        throttle.take_try(site.database, name, network, usual)
+        if not passwords.matches(password, user.password_hash if user else None) or user is None:
+            raise wrong
+    with site.database.write(durable=False) as connection:
+        delete_tries(connection, name, network)
+    return user
+
+
+def _require_unchanged(connection: sa.Connection, user: User, wrong: ComportaError) -> None:
+    """The password may have been reset while it was being checked."""
+    if (now := users.find_user(connection, user.name)) is None or now.password_hash != user.password_hash:
+        raise wrong
+
+
+def _open_session(connection: sa.Connection, user_id: int, asked: Login, address: str) -> str:
+    users.update_user(connection, user_id, last_address=throttle.network_of(address))
+    expires = datetime.now(UTC) + (IN_A_BROWSER if asked.cookie else IN_A_TERMINAL)
+    return user_tokens.insert_token(connection, "cps", user_id, expires_when=expires)[1]
