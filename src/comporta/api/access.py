@@ -38,7 +38,7 @@ class Member(Value):
 class NewUser(Value):
     name: str
     role: Role
-    password: Password | None = None
+    password: str | None = Field(None, repr=False)
     """Without one the user is a program's, and gets an API token."""
 
 

@@ -93,8 +93,15 @@ def audit(
     def show() -> None:
         headings = ["id", _("When"), _("User"), _("Address"), _("Operation"), _("Outcome"), _("Subjects")]
         cells = (
-            [each.id, _moment(each.when, chosen.timezone), each.user or "-", each.address, each.operation]
-            + [each.outcome, " ".join([*each.subjects, *(each.sql or "").split()])]
+            [
+                each.id,
+                _moment(each.when, chosen.timezone),
+                each.user or "-",
+                each.address,
+                each.operation,
+                each.outcome,
+                " ".join([*each.subjects, *(each.sql or "").split()]),
+            ]
             for each in found
         )
         call.out.table(headings, cells, [0])

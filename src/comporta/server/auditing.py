@@ -37,7 +37,8 @@ class Auditing:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not scope["path"].startswith(PREFIX) or scope["path"].startswith(AGENTS):
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         request, state = Request(scope), scope.setdefault("state", {})
 
         async def sending(message: Message) -> None:

@@ -8,19 +8,15 @@ from starlette.exceptions import HTTPException
 
 from comporta.api.problems import Problem
 from comporta.catalog.database import CatalogError
-from comporta.model.errors import ComportaError, UsageError
+from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
 from comporta.tenant.access.throttle import TooManyTriesError
 
 log = logging.getLogger("comporta.server")
 
 
-class LimitError(UsageError):
-    """A request beyond a limit for which HTTP has a status of its own."""
-
-    def __init__(self, status: int, cause: str) -> None:
-        super().__init__(cause, _("Send less at a time; docs/api.md lists the limits."))
-        self.status = status
+class LimitError(HTTPException):
+    """A request beyond a limit. FastAPI lets no other kind of error out of the reading of a body."""
 
 
 def problem_of(error: BaseException) -> Problem:
@@ -54,12 +50,15 @@ async def failed(request: Request, error: Exception) -> Response:
         places = (f"{'.'.join(map(str, each['loc']))[:200]}: {each['msg'][:200]}" for each in error.errors()[:5])
         cause = _("the request is malformed: {places}.", places="; ".join(places))
         problem, status = Problem(error="usage", cause=cause, advice=_("See /api/v1/openapi.json.")), 422
+    elif isinstance(error, LimitError):
+        advice = _("Keep to the limits that the manual's page on the API lists.")
+        problem, status = Problem(error="usage", cause=error.detail, advice=advice), error.status_code
     elif isinstance(error, HTTPException):
         problem = Problem(error="not-found" if error.status_code == 404 else "usage", cause=f"{error.detail}.")
         status, headers = error.status_code, dict(error.headers or {})
     else:
         problem = problem_of(error)
-        status = 503 if isinstance(error, CatalogError) else error.status if isinstance(error, LimitError) else None
+        status = 503 if isinstance(error, CatalogError) else None
     if problem.error == "throttled":
         headers["Retry-After"] = str(error.seconds if isinstance(error, TooManyTriesError) else 1)
     request.state.outcome = problem.error

@@ -1,7 +1,7 @@
 """What stands between the network and the routes."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 
 from fastapi import FastAPI, Request
 from fastapi.concurrency import run_in_threadpool
@@ -52,7 +52,8 @@ def _within_limits(app: ASGIApp) -> ASGIApp:
 
     async def call(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await app(scope, receive, send)
+            await app(scope, receive, send)
+            return
         request, answering = Request(scope, receive), False
 
         async def sending(message: Message) -> None:
@@ -62,9 +63,8 @@ def _within_limits(app: ASGIApp) -> ASGIApp:
 
         try:
             _check_head(scope)
-            # An agent's files go straight to the disk, under a limit of that route's own.
-            is_upload = request.method == "PUT" and scope["path"].startswith(AGENTS)
-            await app(scope, receive if is_upload else await _with_body_read(request), sending)
+            is_agents = scope["path"].startswith(AGENTS)
+            await app(scope, _agents_body(request) if is_agents else await _with_body_read(request), sending)
         except ClientDisconnect:
             pass
         except Exception as error:
@@ -84,22 +84,33 @@ def _check_head(scope: Scope) -> None:
         raise LimitError(400, _("the URL holds NUL."))
 
 
-def _largest_body(path: str) -> int:
-    if path.startswith(AGENTS):
-        return AGENT_BODY
-    if path.startswith(f"{PREFIX}/tenants/"):
-        return CHANGES_BODY if path.endswith("/changes") else USUAL_BODY
-    return SMALL_BODY
+def _require_at_most(most: int, size: int) -> None:
+    if size > most:
+        raise LimitError(413, _("the request's body is larger than {count} bytes.", count=number(most)))
+
+
+def _agents_body(request: Request) -> Receive:
+    """Those routes ask who calls before they read. Files go straight to the disk, under their route's own limit."""
+    if request.method == "PUT":
+        return request.receive
+    _require_at_most(AGENT_BODY, int(request.headers.get("content-length", 0)))
+    size = 0
+
+    async def receive() -> Message:
+        nonlocal size
+        message = await request.receive()
+        _require_at_most(AGENT_BODY, size := size + len(message.get("body", b"")))
+        return message
+
+    return receive
 
 
 async def _with_body_read(request: Request) -> Receive:
     """FastAPI would read all of a body before it asks who sent it."""
     if "content-length" not in request.headers and "transfer-encoding" not in request.headers:
         return request.receive
-    is_agents = request.scope["path"].startswith(AGENTS)
-    body = await _body(request, _authenticate_agent if is_agents else authenticate)
-    # An agent's results hold whatever the rows of a source do.
-    if body and not is_agents and "json" in request.headers.get("content-type", "").lower():
+    body = await _body(request)
+    if body and "json" in request.headers.get("content-type", "").lower():
         value = screened(body) if len(body) <= SMALL_BODY else await run_in_threadpool(screened, body)
         if isinstance(value, dict) and isinstance(value.get("sql"), str):
             request.state.sql = value["sql"]
@@ -111,20 +122,15 @@ async def _with_body_read(request: Request) -> Receive:
     return receive
 
 
-def _authenticate_agent(request: Request) -> None:
-    pass
-
-
-async def _body(request: Request, identify: Callable[[Request], object]) -> bytes:
-    most, known = _largest_body(request.scope["path"]), False
+async def _body(request: Request) -> bytes:
+    path, most = request.scope["path"], SMALL_BODY
+    if path.startswith(f"{PREFIX}/tenants/"):
+        most = CHANGES_BODY if path.endswith("/changes") else USUAL_BODY
 
     async def allow(size: int) -> None:
-        nonlocal known
-        if size > most:
-            raise LimitError(413, _("the request's body is larger than {count} bytes.", count=number(most)))
-        if size > SMALL_BODY and not known:
-            await run_in_threadpool(identify, request)
-            known = True
+        _require_at_most(most, size)
+        if size > SMALL_BODY and not hasattr(request.state, "caller"):
+            await run_in_threadpool(authenticate, request)
 
     await allow(int(request.headers.get("content-length", 0)))
     parts, size, stream = [], 0, request.stream()

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from typing import Any, NoReturn
+from typing import Any
 
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
@@ -17,18 +17,19 @@ def screened(body: bytes) -> Any:
     try:
         value = json.loads(body.decode("utf-8-sig"), parse_int=_integer, parse_float=_float, parse_constant=_float)
     except UnicodeDecodeError:
-        _refuse(_("it is not UTF-8"))
+        raise _refusal(_("it is not UTF-8")) from None
     except json.JSONDecodeError as error:
-        _refuse(_("it is not JSON at line {line}, column {column}", line=error.lineno, column=error.colno))
+        place = {"line": error.lineno, "column": error.colno}
+        raise _refusal(_("it is not JSON at line {line}, column {column}", **place)) from None
     except RecursionError:
-        _too_deep()
+        raise _too_deep() from None
     level, escapes = [value], b"\\u" in body
     for _depth in range(DEEPEST + 1):
         if escapes and any(isinstance(each, str) and _UNSTORABLE.search(each) for each in level):
-            _refuse(_("a text in it holds NUL or half a surrogate pair"))
+            raise _refusal(_("a text in it holds NUL or half a surrogate pair"))
         if not (level := [inner for each in level for inner in _inside(each)]):
             return value
-    _too_deep()
+    raise _too_deep()
 
 
 def _inside(value: Any) -> list[Any]:
@@ -37,21 +38,21 @@ def _inside(value: Any) -> list[Any]:
 
 def _integer(text: str) -> int:
     if len(text.lstrip("-")) > MOST_DIGITS:
-        _refuse(_("a number in it has more than {count} digits", count=MOST_DIGITS))
+        raise _refusal(_("a number in it has more than {count} digits", count=MOST_DIGITS))
     return int(text)
 
 
 def _float(text: str) -> float:
     if not math.isfinite(value := float(text)):
-        _refuse(_("a number in it is not finite"))
+        raise _refusal(_("a number in it is not finite"))
     return value
 
 
-def _too_deep() -> NoReturn:
-    _refuse(_("it is nested more than {count} deep", count=DEEPEST))
+def _too_deep() -> UsageError:
+    return _refusal(_("it is nested more than {count} deep", count=DEEPEST))
 
 
-def _refuse(reason: str) -> NoReturn:
-    raise UsageError(
+def _refusal(reason: str) -> UsageError:
+    return UsageError(
         _("the request's body cannot be taken: {reason}.", reason=reason), _("Correct it, and send it again.")
-    ) from None
+    )
