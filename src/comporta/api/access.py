@@ -38,7 +38,7 @@ class Member(Value):
 class NewUser(Value):
     name: str
     role: Role
-    password: str | None = Field(None, repr=False)
+    password: str | None = Field(default=None, repr=False)
     """Without one the user is a program's, and gets an API token."""
 
 
@@ -63,7 +63,7 @@ class NewToken(Value):
     name: str
     role: Role | None = None
     """By default, the caller's own."""
-    days: int | None = Field(None, ge=1, le=MOST_DAYS)
+    days: int | None = Field(default=None, ge=1, le=MOST_DAYS)
     """By default it lasts until it is revoked, or as long as the API token that asks."""
 
 
