@@ -1,5 +1,121 @@
-"""Commands: schedules."""
+"""new schedule, and schedule run, pause, resume, logs, next and status."""
 
-from comporta.cli.call import Commands
+from typing import Annotated
 
-COMMANDS: Commands = {}
+import typer
+
+from comporta.cli.call import Call, Commands, reference
+from comporta.cli.firings import show_coming, show_firing, show_firings, show_states
+from comporta.cli.flows import edited_body
+from comporta.cli.making import Name, made_resource
+from comporta.cli.watching import watching
+from comporta.model.errors import ComportaError
+from comporta.model.i18n import _, later
+from comporta.model.refs import MAX_ID, Ref
+
+ScheduleRef = Annotated[str, reference("schedule:10")]
+
+
+def new_schedule(
+    call: Call,
+    name: Name,
+    agent: Annotated[
+        int | None, typer.Option(min=1, max=MAX_ID, metavar="ID", help=_("The agent, in place of each flow's own."))
+    ] = None,
+) -> None:
+    from comporta.workspace import creating, scaffolds
+
+    created = creating.create(call.checkout, "schedule", scaffolds.schedule_text(name, agent))
+    advice = _("List its flows and triggers, then: comporta push && comporta schedule next {ref}", ref=created[0])
+    made_resource(call, created, advice)
+    if agent and Ref("agent", agent) not in call.checkout.stored():
+        call.err.line(_("there is no agent:{id}, so a server could not run this. Correct tokenId.", id=agent), "yellow")
+
+
+def run(
+    call: Call,
+    ref: ScheduleRef,
+    push: Annotated[
+        bool, typer.Option("--push", help=_("First push the schedule, its flows and what they use."))
+    ] = False,
+) -> None:
+    from comporta.model.resource_set import ResourceSet
+    from comporta.workspace.freshness import require_pushed
+
+    schedule, checkout = call.resolve(ref, "schedule"), call.checkout
+    file = checkout.copy(schedule).file if push else None
+    resources = ResourceSet(checkout.pushed().bodies | ({schedule: file.body} if file and not file.issues else {}))
+    flows = [each for each in resources.dependencies(schedule) if each.kind == "flow"]
+    require_pushed(checkout, [schedule, *flows], push)
+    with watching(call) as watch:
+        firing = call.tenant.schedules.run(schedule.id, watch)
+    call.answer(firing, lambda: show_firing(call.out, firing))
+    if firing.status in ("failed", "cancelled"):
+        raise ComportaError(firing.message)
+
+
+def _set_active(call: Call, ref: str, active: bool) -> None:
+    from comporta.workspace.pausing import set_active
+
+    schedule = call.resolve(ref, "schedule")
+    unreadable = set_active(call.checkout, schedule, active)
+    text = _("{ref} is active.", ref=schedule) if active else _("{ref} is paused.", ref=schedule)
+    call.answer({"id": schedule.id, "ativo": active}, lambda: call.out.line(text))
+    if unreadable:
+        call.err.line(_("{path} cannot be read, so it was left as it is. See why with: comporta lint", path=unreadable))
+
+
+def pause(call: Call, ref: ScheduleRef) -> None:
+    _set_active(call, ref, False)
+
+
+def resume(call: Call, ref: ScheduleRef) -> None:
+    _set_active(call, ref, True)
+
+
+def logs(
+    call: Call,
+    ref: ScheduleRef,
+    tail: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help=_("The last N firings."))] = 20,
+) -> None:
+    from comporta.api.schedules import KEPT
+
+    schedule = call.resolve(ref, "schedule")
+    firings = call.tenant.schedules.firings(schedule.id, min(tail, KEPT))
+    call.answer(
+        {"lista": firings},
+        lambda: show_firings(call.out, firings, call.tenant.schedules.coming(schedule.id, 1).timezone),
+    )
+
+
+def next_times(
+    call: Call,
+    ref: ScheduleRef,
+    count: Annotated[int, typer.Option(min=1, max=100, metavar="N", help=_("How many times to show."))] = 5,
+) -> None:
+    schedule = call.resolve(ref, "schedule")
+    with edited_body(call, schedule) as body:
+        coming = call.tenant.schedules.coming(schedule.id, count, body)
+
+    def show() -> None:
+        show_coming(call.out, coming)
+        if call.checkout.copy(schedule).state not in ("unchanged", "missing"):
+            call.out.line(_("These are the file's times, and it differs from what was pushed."), "yellow")
+
+    call.answer(coming, show)
+
+
+def status(call: Call) -> None:
+    states = call.tenant.schedules.states()
+    call.answer({"results": states}, lambda: show_states(call.out, states))
+
+
+COMMANDS: Commands = {
+    "new schedule": (new_schedule, later("Make a schedule.")),
+    "schedule run": (run, later("Run a schedule's flows now, and wait for them.")),
+    "schedule pause": (pause, later("Stop a schedule from firing.")),
+    "schedule resume": (resume, later("Let a paused schedule fire again, from now on.")),
+    "schedule logs": (logs, later("List a schedule's firings, with their runs.")),
+    "schedule next": (next_times, later("Show the next times of a schedule's file.")),
+    "schedule status": (status, later("Show each schedule's next firing and its last.")),
+}

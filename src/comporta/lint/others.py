@@ -1,4 +1,4 @@
-"""Tables, credentials, variables and schedules."""
+"""Tables, credentials and variables."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +11,7 @@ from comporta.model.logins import is_key, variable_of
 from comporta.model.problems import problems
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.resources import Credential, Schedule, Table, Variables
+from comporta.model.resources import Credential, Table, Variables
 from comporta.sources.registry import credential_types
 
 
@@ -62,10 +62,3 @@ def flow_variables(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]
 
 def global_variables(ref: Ref, variables: Variables, _all: ResourceSet) -> Iterator[Finding]:
     return _repeats(ref, "items", [item.key for item in variables.items])
-
-
-def scheduled_flows(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Finding]:
-    for index, entry in enumerate(schedule.flows):
-        if Ref("flow", entry.flow_etl_id) not in resources.bodies:
-            message = _("there is no flow:{id}. Correct flow_etl_id.", id=entry.flow_etl_id)
-            yield warning(ref, ("flows", index, "flow_etl_id"), "incomplete", message)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from comporta.lint import bounds, graph, loads, nodes, others, shapes, sweeps, tables, variables
+from comporta.lint import bounds, graph, loads, nodes, others, schedules, shapes, sweeps, tables, variables
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
@@ -30,7 +30,7 @@ RULES: dict[str, list[Rule]] = {
     "table": [others.table_key],
     "credential": [others.credential_key, others.credential_config],
     "variables": [others.global_variables],
-    "schedule": [others.scheduled_flows],
+    "schedule": [schedules.timing, schedules.probes, schedules.flows, schedules.recipients],
 }
 # Warnings about what a load would do. They read SQL, and stop nothing, so a run does not wait for them.
 ADVICE: dict[str, list[Rule]] = {
@@ -43,7 +43,8 @@ ADVICE: dict[str, list[Rule]] = {
         bounds.lookback,
         sweeps.filtered,
         sweeps.united,
-    ]
+    ],
+    "schedule": [schedules.idle, schedules.never],
 }
 
 

@@ -10,7 +10,8 @@ from comporta.model.errors import InvalidError, NotFoundError
 from comporta.model.flow import SINK, Flow, Node, table_id
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.model.resources import SHAPES, Agent, Credential, Schedule, Table
+from comporta.model.resources import SHAPES, Agent, Credential, Table
+from comporta.model.schedules import Probe, Schedule
 from comporta.model.shape import Shape
 from comporta.model.share import Share
 from comporta.model.sinks import PERIODS, Partitioning, sink_partitioning
@@ -54,6 +55,11 @@ class ResourceSet:
     def credential_ids(self) -> dict[str, int]:
         """By key."""
         return {credential.key: id for id, credential in self.all(Credential).items()}
+
+    def probed_credential(self, probe: Probe) -> int | None:
+        """A CDC trigger names it by key, or by id."""
+        by_key = self.credential_ids().get(str(probe.credential))
+        return by_key or (probe.credential if type(probe.credential) is int else None)
 
     @cached_property
     def first_agent(self) -> int:
@@ -125,6 +131,8 @@ class ResourceSet:
         elif ref.kind == "schedule" and (schedule := self.find(Schedule, ref.id)):
             named += [("flow", entry.flow_etl_id) for entry in schedule.flows]
             named += [("agent", schedule.token_id)]
+            probes = [each.config for each in schedule.triggers if each.type == "CDC" and each.config]
+            named += [("credential", self.probed_credential(probe)) for probe in probes]
         elif ref.kind == "credential" and (credential := self.find(Credential, ref.id)):
             named += [("agent", credential.agent_id)]
         elif ref.kind == "table" and (table := self.find(Table, ref.id)):

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_v
 from comporta.model import amounts
 from comporta.model.flow import Flow, Scalar, VariableName
 from comporta.model.i18n import _, later
+from comporta.model.schedules import Schedule as Schedule
 from comporta.model.shape import Id, Name, Shape, invalid
 
 MAX_CONNECTIONS, RETRIES = 4, 2
@@ -128,35 +129,6 @@ class Variables(Shape):
             for item in self.items
             if item.is_secret == secret
         }
-
-
-class Trigger(Shape):
-    type: Literal["Day", "Week", "Month", "Hour", "Minute", "CDC", "Cron"]
-    period: int | None = None
-    start_when: Scalar = None
-    start_time: str | None = None
-    end_time: str | None = None
-    expression: str | None = None
-    config: dict[str, Any] = {}
-
-
-class ScheduledFlow(Shape):
-    flow_etl_id: Id
-    context: str | None = None
-
-
-class Schedule(Shape):
-    nome: Name = Field(description=_NOME)
-    ativo: bool = True
-    token_id: Id | None = Field(None, alias="tokenId", description=later("The agent, in place of each flow's own."))
-    timezone: str | None = None
-    triggers: list[Trigger] = []
-    flows: list[ScheduledFlow] = []
-    sendmail_error: bool = False
-    sendmail_success: bool = False
-    sendmail_missed: bool = False
-    sendmail_emails: str | list[str] | None = None
-    notify: list[str] = []
 
 
 class Agent(Shape):

@@ -1,11 +1,31 @@
 """The scheduler."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 
+from comporta.catalog.bell import RUNS
+from comporta.server.services import repeating
+from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
+from comporta.tenant.schedules.polling import Poller
+from comporta.tenant.schedules.scheduler import advance_ready, fire_due
 
 
 @contextmanager
 def scheduling(estates: Estates) -> Iterator[None]:
-    yield
+    """The two halves of a tick have a thread each, so that starting a thousand firings makes no other one late."""
+    poller = Poller()
+
+    def fire(estate: Estate) -> None:
+        fire_due(estate, now := datetime.now(UTC))
+        poller.step(estate, now)
+
+    def advance(estate: Estate) -> None:
+        advance_ready(estate, datetime.now(UTC))
+
+    with ExitStack() as parts:
+        parts.callback(poller.stop)
+        parts.enter_context(repeating(estates, advance, 0.25, RUNS))
+        parts.enter_context(repeating(estates, fire, 0.2))
+        yield

@@ -129,6 +129,22 @@ def credential_text(name: str, type: str) -> str:
     return _commented(SHAPES["credential"], values, everything=database.uses_password)
 
 
+def schedule_text(name: str, agent: int | None = None) -> str:
+    """Its flows are left for the user to list, and until then it does not fire."""
+    others = [
+        '{type: Week, period: 0, start_when: "03:00"}',
+        '{type: Month, period: 31, start_when: "03:00"}',
+        '{type: Hour, period: 1, start_when: "2026-01-01T00:00:00Z", start_time: "06:00", end_time: "22:00"}',
+        '{type: Minute, period: 15, start_when: "2026-01-01T00:00:00Z"}',
+        '{type: Cron, expression: "30 3 * * 1-5"}',
+        '{type: CDC, period: 60, config: {kind: query-scalar, credential: erp, sql: "SELECT max(id) FROM pedidos"}}',
+    ]
+    triggers = '- {type: Day, start_when: "03:00"}\n' + "".join(f"# - {each}\n" for each in others)
+    flows = '# - {flow_etl_id: 1, context: Incremental}\n# - {flow_etl_id: 2, context: "Temporal:Days:30"}\n'
+    values = {"nome": name, "ativo": True, "triggers": _Nested(triggers), "flows": _Nested(flows)}
+    return _commented(SHAPES["schedule"], values | ({"tokenId": agent} if agent else {}))
+
+
 def file_text(kind: str, workspace: Path) -> str:
     """A whole file. Inside a workspace, its header has the tenant's id and an id that no file has."""
     try:
@@ -149,6 +165,8 @@ def _body_text(kind: str) -> str:
             return table_text("pedidos")
         case "credential":
             return credential_text("ERP", "postgresql")
+        case "schedule":
+            return schedule_text("Noturno")
         case "variables":
             return _commented(SHAPES[kind], {"items": [{"key": "FILIAIS", "value": "1, 2", "is_secret": False}]})
     return _commented(SHAPES[kind], {"nome": kind})

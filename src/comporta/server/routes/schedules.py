@@ -1,5 +1,87 @@
-"""Routes: schedules."""
+"""Schedules: how they stand, when they fire, and their firings."""
 
-from fastapi import APIRouter
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
+
+from comporta.api.schedules import KEPT, MOST_COMING, Coming, ComingRequest, Firing, ScheduleState
+from comporta.api.tenant import Stored
+from comporta.catalog.firings import FIRINGS
+from comporta.model.refs import MAX_ID, Ref
+from comporta.server.guard import TENANT, Editor, PathId, PathSerial, Viewer
+from comporta.server.long_calls import listening
+from comporta.tenant.schedules import asking, looking
 
 router = APIRouter(tags=["schedules"])
+_SCHEDULE = TENANT + "/schedules/{schedule_id}"
+_FIRING = TENANT + "/firings/{firing_id}"
+
+
+@router.get(TENANT + "/schedules")
+def list_schedule_states(tenant: Viewer) -> list[ScheduleState]:
+    return tenant.schedules.states()
+
+
+@router.get(_SCHEDULE + "/next")
+def next_firings(tenant: Viewer, schedule_id: PathId, count: Annotated[int, Query(ge=1, le=MOST_COMING)] = 5) -> Coming:
+    return tenant.schedules.coming(schedule_id, count)
+
+
+@router.post(TENANT + "/schedules/next")
+def preview_firings(
+    tenant: Viewer, asked: ComingRequest, schedule_id: Annotated[int, Query(alias="scheduleId", ge=1, le=MAX_ID)] = 1
+) -> Coming:
+    """The next times of a schedule that is not saved. Nothing is stored; `scheduleId` only names it in findings."""
+    return tenant.schedules.coming(schedule_id, asked.count, asked.body)
+
+
+@router.post(_SCHEDULE + "/pause")
+def pause_schedule(tenant: Editor, schedule_id: PathId) -> Stored:
+    return tenant.schedules.set_active(schedule_id, False)
+
+
+@router.post(_SCHEDULE + "/resume")
+def resume_schedule(tenant: Editor, schedule_id: PathId) -> Stored:
+    return tenant.schedules.set_active(schedule_id, True)
+
+
+@router.post(_SCHEDULE + "/firings", status_code=202)
+def fire_schedule(tenant: Editor, schedule_id: PathId) -> Firing:
+    """Fires it now, paused or not. If a firing is waiting already, that one is given back."""
+    return asking.fire(tenant.estate, schedule_id)
+
+
+@router.get(_SCHEDULE + "/firings")
+def list_firings(
+    tenant: Viewer,
+    schedule_id: PathId,
+    before: Annotated[int | None, Query(ge=1, le=2**62)] = None,
+    limit: Annotated[int, Query(ge=1, le=KEPT)] = 20,
+) -> list[Firing]:
+    """The newest first. For the next page, give the last one's id as `before`."""
+    return tenant.schedules.firings(schedule_id, limit, before)
+
+
+@router.get(_FIRING)
+async def show_firing(
+    tenant: Viewer,
+    firing_id: PathSerial,
+    wait: Annotated[float, Query(ge=0, le=30, description="Seconds to wait for its end.")] = 0,
+) -> Firing:
+    until = time.monotonic() + wait
+    with listening(tenant.estate.catalog.site.bell, FIRINGS) as change:
+        while True:
+            firing = await run_in_threadpool(looking.firing, tenant.estate, firing_id)
+            if firing.ended or (left := until - time.monotonic()) <= 0:
+                return firing
+            await change(min(left, 0.5))
+
+
+@router.post(_FIRING + "/cancel", status_code=202)
+def cancel_firing(tenant: Editor, firing_id: PathSerial, request: Request) -> Firing:
+    """Stops the run that is under way, and skips the flows after it."""
+    firing = asking.cancel(tenant.estate, firing_id)
+    request.state.subjects = [Ref("schedule", firing.schedule_id)]
+    return firing

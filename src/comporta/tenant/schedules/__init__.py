@@ -1,1 +1,5 @@
 """Schedules at work: their firings, past and to come."""
+
+from comporta.tenant.schedules.looking import states
+
+__all__ = ["states"]

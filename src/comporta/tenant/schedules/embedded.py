@@ -1,10 +1,30 @@
 """The Schedules of an embedded tenant."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
+from comporta.api.schedules import Coming, Firing, ScheduleState
+from comporta.api.tenant import Stored, Watch
+from comporta.model.values import Body
 from comporta.tenant.estate import Estate
+from comporta.tenant.schedules import asking, looking
 
 
 @dataclass(frozen=True)
 class EmbeddedSchedules:
     estate: Estate
+
+    def states(self) -> list[ScheduleState]:
+        return looking.states(self.estate)
+
+    def coming(self, id: int, count: int, body: Body | None = None) -> Coming:
+        return looking.coming(self.estate, id, count, body, datetime.now(UTC))
+
+    def firings(self, id: int, limit: int, before: int | None = None) -> list[Firing]:
+        return looking.firings(self.estate, id, limit, before)
+
+    def run(self, id: int, watch: Watch) -> Firing:
+        return asking.fire_here(self.estate, id, watch)
+
+    def set_active(self, id: int, active: bool) -> Stored:
+        return asking.set_active(self.estate, id, active)

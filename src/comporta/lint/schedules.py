@@ -1,0 +1,120 @@
+"""Whether a schedule can fire, and whether its flows can run as it asks."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
+
+from comporta.model import triggers
+from comporta.model.bodies import Where
+from comporta.model.contexts import TEMPORAL_FORMS, resolve_context
+from comporta.model.errors import UsageError, suggestion
+from comporta.model.findings import Finding, error, warning
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Credential
+from comporta.model.schedules import Probe, Schedule, addresses
+from comporta.model.sql_tokens import Dialect, first_write
+from comporta.model.zones import zone_names
+from comporta.sources.registry import sources
+
+_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,10}")
+_WHOLE_HOURS = [timezone(timedelta(hours=hours)) for hours in range(-11, 13)]
+
+
+def timing(ref: Ref, schedule: Schedule, _all: ResourceSet) -> Iterator[Finding]:
+    if schedule.timezone and schedule.timezone not in zone_names():
+        cause = _("there is no time zone {name}.", name=schedule.timezone)
+        advice = suggestion(schedule.timezone, zone_names()) or " " + _("Name one such as America/Sao_Paulo.")
+        yield error(ref, ("timezone",), "bad-timezone", cause + advice)
+    for index, trigger in enumerate(schedule.triggers):
+        for key, message in triggers.faults(trigger):
+            yield error(ref, ("triggers", index, key), "bad-trigger", message)
+
+
+def probes(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Finding]:
+    for index, trigger in enumerate(schedule.triggers):
+        if trigger.type == "CDC":
+            yield from _probe(ref, ("triggers", index, "config"), trigger.config, resources)
+
+
+def _probe(ref: Ref, where: Where, probe: Probe | None, resources: ResourceSet) -> Iterator[Finding]:
+    if probe is None or not probe.credential or not (probe.sql or "").strip():
+        yield error(ref, where, "bad-trigger", _("CDC needs a config with a credential and sql. Add them."))
+        return
+    credential = resources.find(Credential, resources.probed_credential(probe) or 0)
+    if credential is None:
+        key = str(probe.credential)
+        message = _("no credential has the key {key}.", key=key) + suggestion(key, resources.credential_ids())
+        yield warning(ref, (*where, "credential"), "incomplete", message)
+    source = sources().get(credential.type) if credential else None
+    if (word := first_write(probe.sql or "", source.dialect if source else Dialect())) is not None:
+        message = _("a polled query must be one SELECT that only reads; it has '{word}'.", word=word)
+        yield error(ref, (*where, "sql"), "cdc-not-read-only", message)
+
+
+def flows(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Finding]:
+    for index, entry in enumerate(schedule.flows):
+        if Ref("flow", entry.flow_etl_id) not in resources.bodies:
+            message = _("there is no flow:{id}. Correct flow_etl_id.", id=entry.flow_etl_id)
+            yield warning(ref, ("flows", index, "flow_etl_id"), "incomplete", message)
+        elif (flow := resources.find(Flow, entry.flow_etl_id)) and (misfit := _misfit(entry.context or None, flow)):
+            yield error(ref, ("flows", index, "context"), "bad-context", f"flow:{entry.flow_etl_id}: {misfit}")
+
+
+def _misfit(context: str | None, flow: Flow) -> str | None:
+    try:
+        sweeps = resolve_context(context, flow.load_type, date.today()).sweep
+    except UsageError as refusal:
+        own = {"Temporal": TEMPORAL_FORMS, "Incremental": ("Incremental", "KeySweep")}.get(flow.load_type, ())
+        return f"{refusal.cause} {_('Set context to one of: {forms}.', forms=', '.join([*own, 'Total']))}"
+    if sweeps and flow.key_sweep is None:
+        return _("KeySweep needs a key_sweep in the flow. Add one, or change the context.")
+    return None
+
+
+def recipients(ref: Ref, schedule: Schedule, _all: ResourceSet) -> Iterator[Finding]:
+    given = schedule.sendmail_emails or []
+    for index, text in enumerate([given] if isinstance(given, str) else given):
+        for address in addresses(text):
+            if not _ADDRESS.fullmatch(address):
+                message = _("{text} is not an e-mail address. Write it as in etl@example.com.", text=address[:80])
+                yield error(ref, ("sendmail_emails", index), "bad-address", message)
+
+
+def idle(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Finding]:
+    """What would do nothing, and raise no error."""
+    if not schedule.flows:
+        yield warning(ref, ("flows",), "incomplete", _("the schedule has no flows, so it does not fire. List some."))
+    if schedule.ativo and not schedule.triggers:
+        message = _("the schedule has no triggers, so only 'schedule run' fires it. Add one.")
+        yield warning(ref, ("triggers",), "never-fires", message)
+    if schedule.token_id and Ref("agent", schedule.token_id) not in resources.bodies:
+        message = _("there is no agent:{id}, so a server could not run this. Correct tokenId.", id=schedule.token_id)
+        yield warning(ref, ("tokenId",), "incomplete", message)
+    for index, trigger in enumerate(schedule.triggers):
+        for key in ("period", "start_when", "start_time", "end_time", "expression", "config"):
+            # Exports fill in every key, and "every 1 day" is what a Day trigger does.
+            value = getattr(trigger, key)
+            blank = value in (None, "", 0, 1) or (isinstance(value, Probe) and not value.sql)
+            if key not in triggers.KEYS[trigger.type] and not blank:
+                message = _("{key} has no effect on a trigger of type {type}. Remove it.", key=key, type=trigger.type)
+                yield warning(ref, ("triggers", index, key), "unused-key", message)
+
+
+def never(ref: Ref, schedule: Schedule, _all: ResourceSet) -> Iterator[Finding]:
+    """A file does not tell its tenant's zone. Without one of its own, a trigger must miss its hours in all."""
+    zone, now = triggers.zone_of(schedule, ZoneInfo("UTC")), datetime.now(UTC)
+    for index, trigger in enumerate(schedule.triggers):
+        if triggers.timetable(trigger) is None:
+            continue
+        zones = [zone] if schedule.timezone or trigger.type == "Cron" else _WHOLE_HOURS
+        if any(any(triggers.times(trigger, each, now)) for each in zones):
+            continue
+        if trigger.type == "Cron":
+            message = _("no date fits this expression, so it never fires. Check its day, month and weekday.")
+        else:
+            message = _("the interval never falls between start_time and end_time. Widen them, or move start_when.")
+        yield warning(ref, ("triggers", index), "never-fires", message)

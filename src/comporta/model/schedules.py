@@ -1,0 +1,77 @@
+"""The body of a schedule. What its triggers mean is in `triggers`."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from comporta.model.i18n import later
+from comporta.model.shape import Id, Name, Shape, not_boolean
+
+Whole = Annotated[int, BeforeValidator(not_boolean)]
+# YAML may have made a number or a date of it, and lint says what to write instead.
+Written = Annotated[Any, WithJsonSchema({"type": ["string", "null"]})]
+
+
+class Probe(Shape):
+    kind: Literal["query-scalar"] = Field("query-scalar", description=later("How a change is noticed."))
+    credential: Written = Field(None, description=later("The key of the credential that runs the query."))
+    sql: str | None = Field(None, description=later("A SELECT of one value that changes when the source does."))
+    timeout_seconds: Whole = Field(30, ge=1, le=3600, description=later("A poll that takes longer fails."))
+
+
+class Trigger(Shape):
+    type: Literal["Day", "Week", "Month", "Hour", "Minute", "CDC", "Cron"] = Field(
+        description=later("The kind of trigger.")
+    )
+    period: Whole | None = Field(
+        None,
+        description=later(
+            "Week: the weekday, from 0 for Sunday to 6. Month: the day, held to the month's end. "
+            "Hour and Minute: the interval. CDC: the seconds between polls."
+        ),
+    )
+    start_when: Written = Field(
+        None,
+        description=later(
+            "Day, Week and Month: the time, as HH:MM. Hour and Minute: the instant that the interval counts from, "
+            "such as 2026-01-01T00:00:00Z."
+        ),
+    )
+    start_time: Written = Field(None, description=later("Hour and Minute: not before this time of day, as HH:MM."))
+    end_time: Written = Field(None, description=later("Hour and Minute: not after this time of day, as HH:MM."))
+    expression: str | None = Field(None, description=later("Cron: minute, hour, day, month and weekday."))
+    config: Probe | None = Field(None, description=later("CDC: the query that is polled."))
+
+
+class ScheduledFlow(Shape):
+    flow_etl_id: Id = Field(description=later("The flow's id."))
+    context: str | None = Field(
+        None, description=later("Total, Incremental, KeySweep, or a window such as Temporal:Days:30.")
+    )
+
+
+class Schedule(Shape):
+    nome: Name = Field(description=later("The name that people see."))
+    ativo: bool = Field(True, description=later("False pauses the schedule."))
+    token_id: Id | None = Field(None, alias="tokenId", description=later("The agent, in place of each flow's own."))
+    timezone: str | None = Field(
+        None, description=later("The zone of the triggers' times; by default, the tenant's."), examples=["Asia/Tokyo"]
+    )
+    triggers: list[Trigger] = Field([], max_length=100, description=later("When it fires: at the times of them all."))
+    flows: list[ScheduledFlow] = Field([], description=later("The flows that a firing runs, in this order."))
+    sendmail_error: bool = Field(False, description=later("Send an e-mail when a flow fails or warns."))
+    sendmail_success: bool = Field(False, description=later("Send an e-mail when all flows succeed."))
+    sendmail_missed: bool = Field(False, description=later("Send an e-mail when a firing is late or dropped."))
+    sendmail_emails: str | list[str] | None = Field(
+        None, description=later("Who gets the e-mails."), examples=[["etl@example.com"]]
+    )
+    notify: list[str] = Field([], description=later("Apprise URLs that get the alerts too."))
+
+    @property
+    def fires(self) -> bool:
+        return self.ativo and bool(self.flows)
+
+
+def addresses(text: str) -> list[str]:
+    return [each.strip() for each in re.split(r"[,;\n]", text) if each.strip()]

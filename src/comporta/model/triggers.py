@@ -1,0 +1,107 @@
+"""What a trigger means, and when a schedule fires."""
+
+import heapq
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, time, timedelta, tzinfo
+from itertools import groupby
+from zoneinfo import ZoneInfo
+
+from comporta.model.i18n import _
+from comporta.model.schedules import Schedule, Trigger
+from comporta.model.timetables import Cron, Days, Grid, Timetable
+from comporta.model.zones import zone_names
+
+KEYS = {
+    "Day": ("start_when",),
+    "Week": ("period", "start_when"),
+    "Month": ("period", "start_when"),
+    "Hour": ("period", "start_when", "start_time", "end_time"),
+    "Minute": ("period", "start_when", "start_time", "end_time"),
+    "CDC": ("period", "config"),
+    "Cron": ("expression",),
+}
+"""Those that each type reads."""
+_PERIODS = {"Week": (0, 6), "Month": (1, 31), "Hour": (1, 8784), "Minute": (1, 527_040), "CDC": (1, 86_400)}
+_TIME = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::00)?")
+
+
+def faults(trigger: Trigger) -> Iterator[tuple[str, str]]:
+    """Each key that keeps the trigger from meaning anything, and why."""
+    keys = KEYS[trigger.type]
+    if "period" in keys:
+        least, most = _PERIODS[trigger.type]
+        if trigger.period is None or not least <= trigger.period <= most:
+            text = _("{type} needs a period from {least} to {most}.", type=trigger.type, least=least, most=most)
+            yield "period", f"{text} {_('0 is Sunday.')}" if trigger.type == "Week" else text
+    if "start_time" in keys:
+        times = [key for key in ("start_time", "end_time") if getattr(trigger, key) not in (None, "")]
+        if _instant(trigger.start_when) is None:
+            yield "start_when", _("start_when must be an instant that ends in Z, such as 2026-01-01T00:00:00Z.")
+    else:
+        times = [key for key in keys if key == "start_when"]
+    for key in times:
+        if _time(getattr(trigger, key)) is None:
+            yield key, _('{key} must be a time of day from 00:00 to 23:59, such as "03:00".', key=key)
+    if "expression" in keys and isinstance(reason := _cron(trigger.expression or ""), str):
+        yield "expression", reason
+
+
+def timetable(trigger: Trigger) -> Timetable | None:
+    """None for CDC, which has no times, and for a trigger with faults."""
+    if trigger.type == "CDC" or any(faults(trigger)):
+        return None
+    period = trigger.period or 0
+    if trigger.type == "Cron":
+        return found if isinstance(found := _cron(trigger.expression or ""), Cron) else None
+    if trigger.type in ("Hour", "Minute") and (anchor := _instant(trigger.start_when)):
+        step = timedelta(hours=period) if trigger.type == "Hour" else timedelta(minutes=period)
+        return Grid(anchor, step, _time(trigger.start_time) or time.min, _time(trigger.end_time) or time.max)
+    at = _time(trigger.start_when) or time.min
+    return Days(at, period if trigger.type == "Week" else None, period if trigger.type == "Month" else None)
+
+
+def times(trigger: Trigger, zone: tzinfo, after: datetime) -> Iterator[datetime]:
+    table, found = timetable(trigger), after.astimezone(UTC)
+    # The calendar ends with the year 9999.
+    with suppress(OverflowError):
+        while table and (coming := table.after(found, zone)):
+            yield (found := coming)
+
+
+def zone_of(schedule: Schedule, tenants: ZoneInfo) -> ZoneInfo:
+    return ZoneInfo(schedule.timezone) if schedule.timezone and schedule.timezone in zone_names() else tenants
+
+
+def due_times(schedule: Schedule, tenants: ZoneInfo, after: datetime) -> Iterator[datetime]:
+    """In order, paused or not. Triggers that fall on one instant fire once."""
+    zone = zone_of(schedule, tenants)
+    merged = heapq.merge(*(times(trigger, zone, after) for trigger in schedule.triggers))
+    return (instant for instant, _same in groupby(merged))
+
+
+def _time(value: object) -> time | None:
+    found = _TIME.fullmatch(value.strip()) if isinstance(value, str) else None
+    return time(int(found[1]), int(found[2])) if found else None
+
+
+def _instant(value: object) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        value = datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
+        if isinstance(value, datetime) and value.tzinfo:
+            return value.astimezone(UTC).replace(microsecond=0)
+    return None
+
+
+def _cron(expression: str) -> Cron | str:
+    """Or what is wrong with it."""
+    from cronsim import CronSim, CronSimError
+
+    advice = _('Write minute, hour, day, month and weekday, as in "30 3 * * 1-5".')
+    if len(expression.split()) != 5 or len(expression) > 500:
+        return f"{_('expression must have five fields.')} {advice}"
+    try:
+        return Cron(expression, hourly=len(CronSim(expression, datetime.now(UTC)).hours) == 24)
+    except (CronSimError, ValueError) as error:
+        return f"{_('expression cannot be read: {reason}.', reason=str(error).lower())} {advice}"

@@ -1,0 +1,118 @@
+"""The alerts that firings raise. Each is named, so raising it again does nothing."""
+
+import textwrap
+from dataclasses import replace
+
+from comporta.api.access import Actor
+from comporta.api.schedules import Firing, Step
+from comporta.catalog.firings import Kept
+from comporta.catalog.polls import Poll
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.refs import Ref
+from comporta.model.schedules import Schedule
+from comporta.model.triggers import zone_of
+from comporta.tenant.alerts.raising import Alert, Event, announce
+from comporta.tenant.desks.privacy import hidden_flows
+from comporta.tenant.estate import Estate
+from comporta.tenant.schedules import wording
+
+_REFUSED = "sweep-refused"
+
+
+def ended(estate: Estate, firing: Firing) -> None:
+    """One that was cancelled is told of only for the warnings that it had by then."""
+    if (schedule := estate.resources().find(Schedule, firing.schedule_id)) is None:
+        return
+    hidden = _hidden(estate, firing.schedule_id)
+    steps = sorted(
+        wording.without(firing, hidden).steps, key=lambda step: (not _refused(step), step.status != "failed")
+    )
+    title = _title(firing.schedule_id, schedule)
+    event: Event
+    if firing.status == "failed":
+        event, subject = "failed", _("{schedule} failed", schedule=title)
+    elif any(step.status == "warning" for step in steps):
+        event, subject = "warning", _("{schedule} ended with warnings", schedule=title)
+    elif firing.status == "succeeded":
+        event, subject = "succeeded", _("{schedule} succeeded", schedule=title)
+    else:
+        return
+    if any(map(_refused, steps)):
+        subject = _("Sweep refused: {subject}", subject=subject)
+    due = wording.moment(firing.due_when, zone_of(schedule, estate.catalog.zone))
+    parts = [
+        f"{_('Firing {id}, due at {time}.', id=firing.id, time=due)} {firing.message}",
+        *(_told(estate, step, step.flow_id in hidden) for step in steps),
+    ]
+    if event == "failed":
+        parts.append(_("When it is mended: comporta schedule run schedule:{id}", id=firing.schedule_id))
+    announce(estate, Alert(f"{wording.name(firing)}:ended", event, subject, "\n\n".join(parts), firing.schedule_id))
+
+
+def missed(estate: Estate, kept: Kept) -> None:
+    """If the firing is late, or stands for others. Only one waits behind each slow firing, so that is told once."""
+    firing, id = kept.firing, kept.firing.schedule_id
+    if not (firing.late or kept.dropped) or (schedule := estate.resources().find(Schedule, id)) is None:
+        return
+    zone, title = zone_of(schedule, estate.catalog.zone), _title(id, schedule)
+    due, fired = (wording.moment(each, zone) for each in (firing.due_when, firing.fired_when))
+    advice = _("See its firings with: comporta schedule logs schedule:{id}", id=id)
+    if firing.late:
+        subject = _("{schedule} missed its time", schedule=title)
+        body = _(
+            "It was due at {due}, and no server fired it until {fired}. One catch-up stands for all that was missed.",
+            due=due,
+            fired=fired,
+        )
+        announce(estate, Alert(f"{wording.name(firing)}:late", "missed", subject, f"{body}\n\n{advice}", id))
+    if kept.dropped:
+        subject = _("{schedule} is behind", schedule=title)
+        body = _(
+            "A firing is taking so long that the one due at {due} still waits for it, and later ones are dropped. "
+            "Check that its agent is online, or give it more time between firings.",
+            due=due,
+        )
+        announce(estate, Alert(f"{wording.name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
+
+
+def poll_failed(estate: Estate, poll: Poll, schedule: Schedule, reason: str) -> None:
+    """Once, until it has answered again."""
+    id = poll.schedule_id
+    subject = _("{schedule} cannot poll its source", schedule=_title(id, schedule))
+    advice = _("No change is noticed until it answers. Try its query with: comporta credential query")
+    once = f"poll:{id}:{poll.probe}:{poll.sound_at.isoformat()}"
+    announce(estate, Alert(once, "failed", subject, f"{reason}\n\n{advice}", id))
+
+
+def _title(id: int, schedule: Schedule) -> str:
+    return f"{' '.join(schedule.nome.split())} (schedule:{id})"
+
+
+def _refused(step: Step) -> bool:
+    return any(each.code == _REFUSED for each in step.warnings)
+
+
+def _hidden(estate: Estate, id: int) -> frozenset[int]:
+    """Whoever saved the schedule last chose who is told, so they are told no more than any editor so named may see."""
+    stored = estate.stored().get(Ref("schedule", id))
+    user = stored.managed.get("alterado_por") if stored else None
+    return hidden_flows(replace(estate, actor=Actor(id=user, name="", role="editor"))) if user else frozenset()
+
+
+def _told(estate: Estate, step: Step, hidden: bool) -> str:
+    flow = None if hidden else estate.resources().find(Flow, step.flow_id)
+    status = {
+        "succeeded": _("succeeded"),
+        "warning": _("ended with warnings"),
+        "failed": _("failed") if step.job_id or hidden else _("could not start"),
+        "cancelled": _("cancelled"),
+    }.get(step.status, _("skipped"))
+    head = ", ".join(filter(None, [f"flow:{step.flow_id}", flow.nome if flow else None, step.context]))
+    warnings = sorted(step.warnings, key=lambda each: each.code != _REFUSED)
+    lines = [f"[{each.code}] {each.message}" for each in warnings]
+    if not any(step.message.startswith(each.message) for each in warnings):
+        lines.append(step.message)
+    if step.job_id and step.status != "succeeded":
+        lines.append(_("See: comporta flow logs flow:{id} --job {job}", id=step.flow_id, job=step.job_id))
+    return f"{head}: {status}\n" + textwrap.indent("\n".join(lines), "  ")

@@ -1,0 +1,59 @@
+"""The scheduler's step. All its state is in the catalog, so any number of servers may take it, or be killed in it."""
+
+import logging
+from datetime import datetime
+
+from comporta.catalog.bell import RUNS
+from comporta.catalog.database import CatalogError
+from comporta.catalog.firings import asked
+from comporta.model.refs import Ref
+from comporta.model.schedules import Schedule
+from comporta.tenant.estate import Estate
+from comporta.tenant.schedules import notices, stores
+from comporta.tenant.schedules.stepping import advance, close_abandoned
+from comporta.tenant.schedules.winding import GRACE, next_due, wind
+
+log = logging.getLogger("comporta.server")
+
+
+def tick(estate: Estate, now: datetime) -> None:
+    fire_due(estate, now)
+    advance_ready(estate, now)
+
+
+def fire_due(estate: Estate, now: datetime) -> None:
+    """However many of a schedule's times have passed, it fires once."""
+    wind(estate, now)
+    if not (due := stores.clocks(estate).due(now)):
+        return
+    stored = estate.stored()
+    strokes = []
+    for clock in due:
+        # One that was edited just now waits for the next step.
+        if clock.due_at and (each := stored.get(Ref("schedule", clock.schedule_id))) and each.version == clock.version:
+            schedule = Schedule.model_validate(each.body)
+            late = now - clock.due_at > GRACE
+            firing = asked(clock.schedule_id, "catch-up" if late else "trigger", now, due_when=clock.due_at, late=late)
+            moved = clock._replace(through=now, due_at=next_due(estate, clock.schedule_id, schedule, now))
+            strokes.append((clock, moved, firing))
+    fired = stores.clocks(estate).strike(strokes)
+    estate.catalog.site.bell.ring(RUNS)
+    for kept in fired:
+        if kept.firing.late and not kept.firing.coalesced:
+            log.warning("schedule:%s: late: catching up on %s", kept.firing.schedule_id, kept.firing.due_when)
+        notices.missed(estate, kept)
+
+
+def advance_ready(estate: Estate, now: datetime) -> None:
+    close_abandoned(estate, now)
+    failure = None
+    for id in stores.firings(estate).ready():
+        try:
+            advance(estate, id, now)
+        except CatalogError:
+            raise
+        except Exception as error:
+            # It must not hold up the others.
+            failure = error
+    if failure:
+        raise failure

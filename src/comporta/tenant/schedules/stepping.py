@@ -1,0 +1,147 @@
+"""Takes a firing through its flows. Each step may be taken again, by this process or another, and starts one run."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+
+from comporta.api.records import RunRecord, Status
+from comporta.api.schedules import Firing, Step
+from comporta.api.tenant import RunRequest
+from comporta.catalog.database import CatalogError
+from comporta.catalog.firings import FIRINGS, Kept
+from comporta.model.errors import RefusedError, explain
+from comporta.model.i18n import _
+from comporta.model.schedules import Schedule
+from comporta.tenant import following
+from comporta.tenant.closing import close_killed_runs
+from comporta.tenant.estate import Estate
+from comporta.tenant.schedules import notices, stores, wording
+
+Start = Callable[[RunRequest, int, str], RunRecord]
+"""Given the request, the schedule and the name under which it is asked only once."""
+
+
+def advance(estate: Estate, id: int, now: datetime, start: Start | None = None) -> Firing | None:
+    """Until it waits for a run in the queue, or ends. With `start`, which runs a flow to its end, by one step."""
+    store = stores.firings(estate)
+    while (kept := store.find(id)) and not kept.firing.ended:
+        firing = _next(estate, kept, now, start)
+        if firing == kept.firing or (_save(estate, kept, firing) and (start or _waits(firing))):
+            return firing
+    return kept.firing if kept else None
+
+
+def with_runs(estate: Estate, firing: Firing) -> Firing:
+    """With the step that is under way as its run now stands."""
+    index = _current(firing)
+    record = estate.catalog.history.asked_once(_once(firing, index)) if index is not None else None
+    return _with_step(firing, index, _as_run(firing.steps[index], record)) if record and index is not None else firing
+
+
+def close_abandoned(estate: Estate, now: datetime) -> None:
+    """The firings of commands that were killed. Nobody waits for their other flows, so these are not run."""
+    store = stores.firings(estate)
+    for id, holder in store.holders().items():
+        if not estate.catalog.leases.is_alive(holder) and (kept := store.find(id)) and not kept.firing.ended:
+            close_killed_runs(estate)
+            firing = with_runs(estate, kept.firing)
+            if not _waits(firing):
+                _save(estate, kept, _ended(firing, now, _("the command's process ended first."), "failed"))
+
+
+def _next(estate: Estate, kept: Kept, now: datetime, start: Start | None) -> Firing:
+    firing = with_runs(estate, kept.firing)
+    schedule = estate.resources().find(Schedule, firing.schedule_id)
+    index = _current(firing)
+    if firing != kept.firing:
+        # The next step may have a run too, which another server has started.
+        return firing
+    if _waits(firing):
+        if kept.cancelled:
+            stop_run(estate, firing)
+        return firing
+    if kept.cancelled or any(step.status == "cancelled" for step in firing.steps):
+        return _ended(firing, now, _("the firing was cancelled."))
+    if schedule is None:
+        return _ended(firing, now, _("the schedule was removed."))
+    if firing.status == "queued":
+        if not schedule.flows:
+            return _ended(firing, now, _("the schedule has no flows."))
+        if not (schedule.ativo or firing.cause == "manual" or firing.requested_by):
+            return _ended(firing, now, _("the schedule was paused."))
+        # Raised when it was fired, unless that process was killed first.
+        notices.missed(estate, kept)
+        steps = [Step(flow_id=entry.flow_etl_id, context=entry.context or None) for entry in schedule.flows]
+        return firing.model_copy(update={"status": "running", "started_when": now, "steps": steps})
+    if index is None:
+        return _ended(firing, now)
+    return _with_step(firing, index, _started(estate, firing, index, schedule, start))
+
+
+def _started(estate: Estate, firing: Firing, index: int, schedule: Schedule, start: Start | None) -> Step:
+    from comporta.tenant.starting import Origin, submit
+
+    step = firing.steps[index]
+    unloaded = {each.flow_id for each in firing.steps[:index] if each.status in ("failed", "skipped")}
+    if lacking := unloaded and unloaded & estate.resources().feeders(step.flow_id):
+        message = _("it reads the table of flow:{id}, which did not load.", id=min(lacking))
+        return step.model_copy(update={"status": "skipped", "message": message})
+    request = RunRequest(flow_id=step.flow_id, context=step.context, agent=schedule.token_id)
+    origin = Origin(firing.schedule_id, _once(firing, index))
+    try:
+        return _as_run(step, start(request, *origin) if start else submit(estate, request, origin))
+    except CatalogError:
+        raise
+    except Exception as error:
+        return step.model_copy(update={"status": "failed", "message": str(explain(error))})
+
+
+def stop_run(estate: Estate, firing: Firing) -> None:
+    for step in firing.steps:
+        if step.job_id and not step.ended and not estate.catalog.runs.must_stop(step.job_id):
+            # It may have just ended.
+            with suppress(RefusedError):
+                following.ask_to_stop(estate, step.flow_id, step.job_id)
+
+
+def _ended(firing: Firing, now: datetime, why: str = "", cut_as: Status = "cancelled") -> Firing:
+    """`why` is for the flows that are left."""
+    cut = _current(firing) is not None or not firing.steps
+    steps = [
+        step if step.ended else step.model_copy(update={"status": "skipped", "message": why}) for step in firing.steps
+    ]
+    found = {step.status for step in steps} | ({cut_as} if cut and why else set())
+    status = next((each for each in ("failed", "cancelled", "warning") if each in found), "succeeded")
+    firing = firing.model_copy(update={"status": status, "steps": steps, "finished_when": now})
+    return firing.model_copy(update={"message": wording.outcome(steps) or wording.sentence(why)})
+
+
+def _save(estate: Estate, kept: Kept, firing: Firing) -> bool:
+    if firing.ended:
+        # First, so that a kill between the two loses no alert.
+        notices.ended(estate, firing)
+    saved = stores.firings(estate).save(kept, firing) is not None
+    if firing.ended:
+        estate.catalog.site.bell.ring(FIRINGS)
+    return saved
+
+
+def _current(firing: Firing) -> int | None:
+    return next((index for index, step in enumerate(firing.steps) if not step.ended), None)
+
+
+def _waits(firing: Firing) -> bool:
+    return any(step.status in ("queued", "running") for step in firing.steps)
+
+
+def _once(firing: Firing, index: int) -> str:
+    return f"{wording.name(firing)}:{index}"
+
+
+def _with_step(firing: Firing, index: int, step: Step) -> Firing:
+    return firing.model_copy(update={"steps": [*firing.steps[:index], step, *firing.steps[index + 1 :]]})
+
+
+def _as_run(step: Step, record: RunRecord) -> Step:
+    shared = {name: getattr(record, name) for name in ("context", "status", "job_id", "message")}
+    return step.model_copy(update={**shared, "warnings": [each for each in record.warnings if not each.accepted]})

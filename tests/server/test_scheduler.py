@@ -1,0 +1,332 @@
+"""The scheduler's step, in this process and on a moved clock."""
+
+import threading
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+import sqlalchemy as sa
+
+from comporta.api.access import Actor
+from comporta.api.tenant import Watch
+from comporta.catalog.site import Site
+from comporta.catalog.tables.alerts import alerts
+from comporta.model.refs import Ref
+from comporta.tenant import following, starting
+from comporta.tenant.estates import Estates
+from comporta.tenant.foreman import Foreman
+from comporta.tenant.schedules import asking, looking, states, stores
+from comporta.tenant.schedules.polling import Poller
+from comporta.tenant.schedules.scheduler import fire_due, tick
+from tests.support.project import TENANT, ZONE, node
+from tests.support.source import wait_until
+
+SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=each) for each in (1, 60, 3600, 86_400))
+DAILY = {"type": "Day", "start_when": "03:00"}
+EACH_MINUTE = {"type": "Minute", "period": 1, "start_when": "2000-01-01T00:00:00Z"}
+
+
+def at(text):
+    return datetime.fromisoformat(text).replace(tzinfo=ZoneInfo(ZONE)).astimezone(UTC)
+
+
+class Rig:
+    """A server's parts, each moved by hand."""
+
+    def __init__(self, project):
+        self.project, self.site = project, Site(project.root / ".lumo")
+        self.estate = Estates(self.site, project.root).get(TENANT)
+
+    def close(self):
+        self.site.close()
+
+    def schedule(self, *triggers, flows=(1,), id=1, **body):
+        entries = [{"flow_etl_id": each} if isinstance(each, int) else each for each in flows]
+        self.project.save("schedule", id, triggers=triggers, flows=entries, **body)
+        self.project("push")
+
+    def settle(self, now):
+        """Until no firing has anything left to do."""
+        tick(self.estate, now)
+        while line := self.estate.catalog.runs.line_up():
+            starting.take_up(self.estate, line[0][0], Watch(), threading.Event())
+            tick(self.estate, now)
+        if stores.firings(self.estate).ready():
+            self.settle(now)
+
+    def poll(self, now):
+        fire_due(self.estate, now)
+        (poller := Poller()).step(self.estate, now)
+        poller.wait(120)
+
+    def firings(self, id=1):
+        return looking.firings(self.estate, id, 500, None)[::-1]
+
+    def alerts(self):
+        with self.site.database.read() as connection:
+            return connection.execute(sa.select(alerts).order_by(alerts.c.id)).all()
+
+
+@pytest.fixture
+def rig(offline):
+    offline.ready("SELECT 1 AS id")
+    with closing(Rig(offline)) as made:
+        yield made
+
+
+@pytest.mark.parametrize("start", ["2018-11-02T12:00", "2019-02-15T12:00"])
+def test_midnight_fires_once_each_local_day_across_a_change_of_the_clock(rig, start):
+    rig.schedule({"type": "Day", "start_when": "00:00"})
+    for step in range(3 * 48):
+        rig.settle(at(start) + step * 30 * MINUTE)
+    days = [each.fired_when.astimezone(ZoneInfo(ZONE)).date() for each in rig.firings()]
+    assert days == [at(start).date() + ahead * DAY for ahead in (1, 2, 3)]
+    assert {(each.status, each.late) for each in rig.firings()} == {("succeeded", False)}
+    assert [run["scheduleId"] for run in rig.project("flow", "logs", "flow:1")["lista"]] == [1, 1, 1]
+
+
+def test_downtime_gives_one_late_catch_up(either):
+    either.ready("SELECT 1 AS id")
+    with closing(Rig(either)) as rig:
+        rig.schedule({"type": "Week", "period": 0, "start_when": "03:00"})
+        rig.settle(at("2024-06-02T02:59"))
+        assert states(rig.estate, at("2024-06-02T03:05"))[0].overdue
+        for moment in ("2024-06-02T03:10", "2024-06-02T03:11", "2024-06-08T23:00"):
+            rig.settle(at(moment))
+        [firing] = rig.firings()
+        assert (firing.cause, firing.late, firing.status) == ("catch-up", True, "succeeded")
+        assert (firing.due_when, firing.fired_when) == (at("2024-06-02T03:00"), at("2024-06-02T03:10"))
+        assert "It was late: it fired at 2024-06-02 03:10:00." in either.text("schedule", "logs", "schedule:1")
+        assert [each.event for each in rig.alerts()] == ["missed"]
+        [state] = states(rig.estate, at("2024-06-08T23:00"))
+        assert (state.next_when, state.overdue, state.last.late) == (at("2024-06-09T03:00"), False, True)
+        rig.settle(at("2024-08-01T00:00"))
+        assert (len(rig.firings()), len(either("flow", "logs", "flow:1")["lista"])) == (2, 2)
+
+
+def test_only_time_since_the_triggers_were_last_set_is_caught_up(rig, monkeypatch):
+    clock = [at("2024-06-01T12:00")]
+
+    class Moved(datetime):
+        now = staticmethod(lambda _zone: clock[0])
+
+    monkeypatch.setattr("comporta.catalog.resources.datetime", Moved)
+    for id in (2, 3, 4, 5):
+        rig.schedule(DAILY, id=id)
+    rig.settle(clock[0])
+    # From here no server runs.
+    rig.schedule(DAILY, id=1)
+    rig.project("schedule", "pause", "schedule:4")
+    clock[0] = at("2024-06-02T08:00")
+    rig.schedule(DAILY, id=1, nome="renamed before any server saw it")
+    rig.schedule(DAILY, id=2, nome="renamed")
+    rig.schedule({**DAILY, "start_when": "04:00"}, id=3)
+    rig.project("schedule", "resume", "schedule:4")
+    rig.project("schedule", "pause", "schedule:5")
+    rig.schedule(DAILY, id=6)
+    rig.settle(at("2024-06-02T09:00"))
+    assert [len(rig.firings(id)) for id in range(1, 7)] == [1, 1, 0, 0, 0, 0]
+    rig.settle(at("2024-06-03T04:00"))
+    assert [len(rig.firings(id)) for id in range(1, 7)] == [2, 2, 1, 1, 0, 1]
+
+
+def test_a_clock_set_back_fires_nothing_twice_and_a_wrong_year_stops_nothing(rig):
+    rig.schedule(DAILY)
+    for moment in ("01T02:00", "01T03:00", "01T02:30", "01T03:00", "02T03:00", "03T03:00", "01T02:59", "02T03:00"):
+        rig.settle(at(f"2024-06-{moment}"))
+    assert [each.due_when.day for each in rig.firings()] == [1, 2, 3]
+    for moment in ("2099-01-01T00:00", "2024-06-04T12:00", "2024-06-05T03:00"):
+        rig.settle(at(moment))
+    assert [each.due_when.day for each in rig.firings()] == [1, 2, 3, 4, 5]
+
+
+def test_firings_do_not_pile_up_behind_a_slow_run(rig):
+    rig.schedule(EACH_MINUTE)
+    start = at("2024-06-01T00:00:30")
+    for step in range(8):
+        tick(rig.estate, start + step * MINUTE)
+    assert [(each.status, each.coalesced) for each in rig.firings()] == [("running", 0), ("queued", 5)]
+    assert asking.fire(rig.estate, 1).id == rig.firings()[1].id
+    assert len(rig.estate.catalog.runs.line_up()) == 1
+    rig.settle(start + 7 * MINUTE)
+    assert [each.status for each in rig.firings()] == ["succeeded"] * 2
+    assert [(each.event, each.subject) for each in rig.alerts()] == [("missed", "schedule_1 (schedule:1) is behind")]
+
+
+def test_what_follows_a_failure_a_cancel_a_pause_and_a_removal(rig):
+    project, now = rig.project, at("2024-06-01T00:00:30")
+    for id in (2, 3, 4):
+        project.table(id=id)
+    project.flow("SELECT * FROM absent", id=2, table=2)
+    project.flow([node("read", "ExtractLakehouse", TableID=2)], id=3, table=3)
+    project.flow([node("read", "ExtractLakehouse", TableID=3)], id=4, table=4)
+    rig.schedule(EACH_MINUTE, flows=[2, 3, 4, 9, 1])
+    rig.settle(now)
+    rig.settle(now + MINUTE)
+    [firing] = rig.firings()
+    assert [step.status for step in firing.steps] == ["failed", "skipped", "skipped", "failed", "succeeded"]
+    assert firing.message == "1 of 5 flows loaded. Failed: flow:2, flow:9. Skipped: flow:3, flow:4."
+    [alert] = rig.alerts()
+    for words in ("absent", "flow logs flow:2 --job 1", "flow:9: could not start", "schedule run schedule:1"):
+        assert words in alert.body
+
+    rig.schedule(EACH_MINUTE, flows=[1, 1])
+    for step in (2, 3):
+        tick(rig.estate, now + step * MINUTE)
+    following.ask_to_stop(rig.estate, 1, None)
+    project("schedule", "pause", "schedule:1")
+    rig.settle(now + 4 * MINUTE)
+    _first, cancelled, paused = rig.firings()
+    assert (cancelled.status, [step.status for step in cancelled.steps]) == ("cancelled", ["cancelled", "skipped"])
+    assert (paused.status, paused.message) == ("cancelled", "The schedule was paused.")
+
+    id = asking.fire(rig.estate, 1).id
+    tick(rig.estate, now + 5 * MINUTE)
+    project("rm", "schedule:1")
+    rig.settle(now + 5 * MINUTE)
+    assert [step.status for step in looking.firing(rig.estate, id).steps] == ["succeeded", "skipped"]
+    assert (len(rig.alerts()), stores.clocks(rig.estate).all()) == (1, {})
+
+
+def test_a_sweep_waits_for_its_flows_load_and_a_refused_one_heads_the_alert(offline):
+    offline.duck("CREATE TABLE t AS SELECT range AS id, range AS ts FROM range(5)")
+    sweep = {"sql": "SELECT id FROM t", "credentialId": 1}
+    offline.ready("SELECT * FROM t WHERE ts >= {LastDataPoint}", "Incremental", "TS", ["ID"], key_sweep=sweep)
+    with closing(Rig(offline)) as rig:
+        rig.schedule(DAILY, sendmail_success=True, sendmail_emails="etl@example.com")
+        rig.schedule({**DAILY, "start_when": "03:01"}, id=2, flows=[{"flow_etl_id": 1, "context": "KeySweep"}])
+        for moment in ("02:00", "03:00", "03:01"):
+            tick(rig.estate, at(f"2024-06-01T{moment}"))
+        foreman = Foreman()
+        wait_until(lambda: foreman.step(rig.estate) or not rig.estate.catalog.runs.line_up())
+        foreman.stop()
+        swept, loaded = rig.estate.catalog.history.latest(1, 2)
+        assert (loaded.action, swept.action, swept.status) == ("load", "sweep", "succeeded")
+        assert "0 of 5" in swept.message
+        offline.duck("DELETE FROM t")
+        rig.settle(at("2024-06-01T03:02"))
+        asking.fire(rig.estate, 2)
+        rig.settle(at("2024-06-01T03:02"))
+        assert [(each.event, each.subject) for each in rig.alerts()] == [
+            ("succeeded", "schedule_1 (schedule:1) succeeded"),
+            ("warning", "Sweep refused: schedule_2 (schedule:2) ended with warnings"),
+        ]
+        assert "[sweep-refused]" in rig.alerts()[1].body
+
+
+def test_a_kill_at_any_write_of_a_firing_repeats_no_run_and_loses_no_alert(rig, monkeypatch):
+    class Killed(BaseException):
+        pass
+
+    rig.schedule(EACH_MINUTE, flows=[1, 9, 1])
+    store, fates = type(stores.firings(rig.estate)), []
+    save = store.save
+
+    def dying(*arguments):
+        fates.append(len(fates) % 2)
+        if not fates[-1]:
+            raise Killed
+        return save(*arguments)
+
+    rig.settle(now := at("2024-06-01T00:00:30"))
+    monkeypatch.setattr(store, "save", dying)
+    while not any(each.ended for each in rig.firings()):
+        try:
+            rig.settle(now + MINUTE)
+        except Killed:
+            rig.estate = Estates(rig.site, rig.project.root).get(TENANT)
+    assert fates.count(0) >= 6
+    assert [step.job_id for step in rig.firings()[0].steps] == [1, None, 2]
+    assert (len(rig.estate.catalog.history.latest(1, 9)), len(rig.alerts())) == (2, 1)
+
+
+def test_old_firings_are_pruned(rig, monkeypatch):
+    monkeypatch.setattr("comporta.catalog.firings.KEPT", 3)
+    rig.schedule(EACH_MINUTE, flows=[9])
+    for step in range(7):
+        rig.settle(at("2024-06-01T00:00:30") + step * MINUTE)
+    assert [each.id for each in rig.firings()] == [4, 5, 6]
+
+
+def test_a_firing_tells_nothing_of_anothers_draft(rig):
+    ana, rui = (Actor(id=id, name=name, role="editor") for id, name in ((1, "ana"), (2, "rui")))
+    rig.project.flow("SELECT * FROM layoffs", nome="layoffs")
+    rig.schedule(EACH_MINUTE)
+    resources, schedule = rig.estate.catalog.resources, Ref("schedule", 1)
+    resources.write({schedule: rig.estate.stored()[schedule].body}, {Ref("flow", 1): {"criado_por": ana.id}}, rui)
+    for step in (0, 1):
+        rig.settle(at("2024-06-01T00:00:30") + step * MINUTE)
+    assert "layoffs" in str(looking.firing(replace(rig.estate, actor=ana), 1))
+    as_rui = replace(rig.estate, actor=rui)
+    seen = [looking.firing(as_rui, 1), looking.firings(as_rui, 1, 9, None), states(as_rui), rig.alerts()]
+    assert "layoffs" not in str(seen)
+    assert "flow:1: failed" in rig.alerts()[0].body
+    with pytest.raises(Exception, match="another user's draft"):
+        asking.fire(as_rui, 1)
+
+
+def cdc(sql, **config):
+    return {"type": "CDC", "period": 10, "config": {"kind": "query-scalar", "credential": "erp", "sql": sql, **config}}
+
+
+def test_cdc_loses_no_change(either, erp):
+    erp("CREATE TABLE t AS SELECT 1 AS id")
+    either.ready("SELECT id, 10 / (id - 4) AS v FROM t")
+    with closing(Rig(either)) as rig:
+        rig.schedule(cdc("SELECT max(id) FROM t"))
+        now = at("2024-06-01T00:00")
+
+        def later(passed, settle=True):
+            nonlocal now
+            rig.poll(now := now + passed)
+            (rig.settle if settle else lambda now: tick(rig.estate, now))(now)
+            return [each.status for each in rig.firings()]
+
+        assert later(SECOND) == later(HOUR) == ["succeeded"]
+        erp("INSERT INTO t VALUES (2)")
+        assert later(5 * SECOND) == ["succeeded"]
+        assert later(HOUR, settle=False)[1:] == ["running"]
+        starting.take_up(rig.estate, rig.firings()[1].steps[0].job_id, Watch(), threading.Event())
+        erp("INSERT INTO t VALUES (3)")
+        assert later(HOUR) == ["succeeded"] * 3
+        assert either.ids() == [1, 2, 3]
+
+        erp("INSERT INTO t VALUES (4)")
+        assert later(HOUR)[3:] == later(50 * SECOND)[3:] == ["failed"]
+        either.edit("flow", "id - 4", "id")
+        either("push")
+        assert later(HOUR)[3:] == later(HOUR)[3:] == ["failed", "succeeded"]
+
+        either("schedule", "pause", "schedule:1")
+        erp("INSERT INTO t VALUES (5)")
+        assert len(later(HOUR)) == 5
+        either("schedule", "resume", "schedule:1")
+        assert len(later(SECOND)) == 6
+        assert either.ids() == [1, 2, 3, 4, 5]
+        assert len(either("flow", "logs", "flow:1")["lista"]) == 6
+
+
+def test_a_failing_poll_is_told_once_for_each_outage_and_taken_by_one_server(project, erp):
+    project.ready("SELECT 1 AS id")
+    with closing(Rig(project)) as rig:
+        rig.schedule(cdc("SELECT id FROM t"))
+        now = at("2024-06-01T00:00")
+        for step, change in enumerate(["", "", "CREATE TABLE t AS SELECT 1 AS id", "INSERT INTO t VALUES (2)", ""]):
+            erp(change or "SELECT 1")
+            rig.poll(now + step * HOUR)
+            rig.settle(now + step * HOUR)
+        assert [each.status for each in rig.firings()] == ["failed", "succeeded", "failed"]
+        absent, several = rig.alerts()
+        assert '"t" does not exist' in absent.body
+        assert "more than one value" in several.body
+        assert "more than one value" in project.text("schedule", "status")
+
+        rig.schedule(cdc("SELECT 1 FROM pg_sleep(600)", timeout_seconds=1))
+        fire_due(rig.estate, now := now + DAY)
+        (one := Poller()).step(rig.estate, now)
+        assert stores.polls(rig.estate).due(now + 10 * SECOND) == []
+        one.wait(120)
+        assert "no answer came within 1 s" in states(rig.estate)[0].poll_failure
+        wait_until(lambda: not erp.visitors())
