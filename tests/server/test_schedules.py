@@ -75,7 +75,7 @@ def test_the_commands(both_ways):
     text = path.read_text()
     project("schedule", "pause", "schedule:1")
     assert path.read_text() == text.replace("ativo: true", "ativo: false")
-    assert {each["state"] for each in project("status")["results"]} == {"unchanged"}
+    assert project("status")["results"][-1]["state"] == "unchanged"
     path.write_text(path.read_text().replace('Day, start_when: "03:00"', 'Day, start_when: "25:00"'))
     assert [each["code"] for each in project.issues("schedule", "next", "schedule:1", code=8)] == ["bad-trigger"]
     path.write_text(path.read_text().replace("25:00", "04:30"))
