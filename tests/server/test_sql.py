@@ -65,7 +65,7 @@ def test_nothing_else_is_read_or_written(server, sql):
     root = server.project.root
     before = set(root.iterdir())
     reply = server.viewer.post("/sql", json={"sql": sql.format(root=root)})
-    assert reply.json().get("error") in ("not-allowed", "usage"), reply.text
+    assert reply.json().get("error") in ("refused", "usage"), reply.text
     assert "confidential" not in reply.text
     assert str(root) not in reply.text
     assert set(root.iterdir()) == before

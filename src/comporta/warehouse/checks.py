@@ -7,7 +7,7 @@ from comporta.api.records import RunWarning
 from comporta.columnar.json_rows import describe_row
 from comporta.columnar.stream import find_column, quote_name, require_column
 from comporta.columnar.workbench import Workbench
-from comporta.model.errors import NotAllowedError, RefusedError, SourceError, UsageError
+from comporta.model.errors import RefusedError, SourceError, UsageError
 from comporta.model.i18n import _, number
 from comporta.model.resources import Check, Table
 from comporta.model.sql_tokens import DUCKDB, tokens
@@ -57,7 +57,7 @@ def _by_sql(rows: RowSet, check: Check, shown: list[str], bench: Workbench) -> t
     except RefusedError as error:
         cause = _("the check {check} cannot run: {reason}", check=check, reason=error.cause)
         raise RefusedError(cause, error.advice) from None
-    except (SourceError, NotAllowedError, UsageError) as error:
+    except (SourceError, UsageError) as error:
         raise SourceError(
             _("the check {check} cannot run: {reason}", check=check, reason=error.cause.partition("\n")[0]),
             _("Correct it in the table's file; it is a condition in DuckDB's dialect."),

@@ -15,7 +15,7 @@ from dataclasses import replace
 from comporta.api.cancellation import POLL_SECONDS, Cancellation
 from comporta.columnar.duck import Duck
 from comporta.columnar.workbench import Workbench
-from comporta.model.errors import CancelledError, NotAllowedError, RefusedError, UsageError
+from comporta.model.errors import CancelledError, RefusedError, UsageError
 from comporta.model.i18n import _
 from comporta.model.sql_tokens import DUCKDB, tokens
 
@@ -64,8 +64,8 @@ def confine(duck: Duck, sql: str, bench: Workbench) -> None:
             raise beyond_the_tables(name)
 
 
-def beyond_the_tables(what: str) -> NotAllowedError:
-    return NotAllowedError(
+def beyond_the_tables(what: str) -> RefusedError:
+    return RefusedError(
         _("this SQL reads the tenant's tables and nothing else, so not {what}.", what=what),
         _("To query a file or a database, load it with a flow."),
     )
