@@ -66,7 +66,7 @@ def confine(duck: Duck, sql: str, bench: Workbench) -> None:
 
 def beyond_the_tables(what: str) -> RefusedError:
     return RefusedError(
-        _("this SQL reads the tenant's tables and nothing else, so not {what}.", what=what),
+        _("this SQL reads the tenant's tables and nothing else, so {what} is disabled.", what=what),
         _("To query a file or a database, load it with a flow."),
     )
 

@@ -56,6 +56,6 @@ def query_tables(
             yield duck.stream(sql, limit and limit + 1)
     except SourceError as error:
         if error.cause.startswith("Permission Error"):
-            raise beyond_the_tables(_("files")) from None
+            raise beyond_the_tables(_("reading files")) from None
         error.cause = error.cause.replace(str(bench.scratch), "…")
         raise
