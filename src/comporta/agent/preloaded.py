@@ -1,6 +1,7 @@
 """Imported by the process that children are forked from, so that none of them pays for it.
 
-Nothing here may open a connection or run a query: the threads of DuckDB and Arrow would not survive the fork.
+Nothing here may open a connection or run a query: the threads of DuckDB and Arrow would not survive the fork. Importing
+starts only those of OpenBLAS and jemalloc, which see to a fork themselves.
 """
 
 import gc

@@ -25,7 +25,7 @@ class Report(Value):
     os: Label
     host: Label
     kinds: list[Label] = Field(max_length=1000)
-    lacking: dict[Label, Annotated[str, Field(max_length=1000)]] = Field({}, max_length=1000)
+    lacking: dict[Label, Annotated[str, Field(max_length=1000)]] = Field(default={}, max_length=1000)
     """By kind of node, what would have to be installed."""
 
 
@@ -52,8 +52,8 @@ class Offer(Value):
 class Heartbeat(Value):
     first: Count = 0
     """How many lines went before these, so that a heartbeat may be sent twice."""
-    lines: list[str] = Field([], max_length=MOST_LINES)
-    progress: dict[str, Count] = Field({}, max_length=10_000)
+    lines: list[str] = Field(default=[], max_length=MOST_LINES)
+    progress: dict[str, Count] = Field(default={}, max_length=10_000)
     """Rows so far, by node."""
 
 
@@ -66,7 +66,7 @@ class Outcome(Value):
 
     result: dict[str, Any] | None = None
     problem: Problem | None = None
-    exit_code: int | None = Field(None, ge=-(2**32), le=2**32)
+    exit_code: int | None = Field(default=None, ge=-(2**32), le=2**32)
     """Of a process that ended before its job did. A negative one is a signal."""
 
 

@@ -16,7 +16,7 @@ from comporta.catalog.leases import CONNECTION, Leases, join_line, leave_line
 from comporta.catalog.site import Site
 from comporta.catalog.tables.agents import agent_tokens, jobs
 from comporta.catalog.tables.core import tenants
-from comporta.model.errors import ConflictError
+from comporta.model.errors import ConflictError, UsageError
 from comporta.model.i18n import _
 
 
@@ -95,7 +95,10 @@ class JobLeases:
 
     def renew(self, lease: str, beat: Heartbeat, outcome: Outcome | None = None) -> bool:
         """An outcome ends the lease. Gives whether the job is to be cancelled."""
-        values: dict[str, Any] = {"outcome": outcome.model_dump_json()} if outcome else {}
+        try:
+            values: dict[str, Any] = {"outcome": outcome.model_dump_json()} if outcome else {}
+        except ValueError:
+            raise UsageError(_("the outcome is nested too deeply, or holds text that is not Unicode.")) from None
         with self._holding(lease) as (connection, row):
             if new := beat.lines[max(0, row.heard - beat.first) :]:
                 values |= {"lines": [*(row.lines or []), *new], "heard": beat.first + len(beat.lines)}

@@ -83,7 +83,8 @@ class Jobs:
 
     def run_of(self, holder: str) -> int | None:
         with self.site.database.read() as connection:
-            return connection.scalar(_RUN, {"holder": holder})
+            run: int | None = connection.scalar(_RUN, {"holder": holder})
+        return run
 
     def offer(self, agent: int, holder: str, run: int | None, terms: Terms, job: str) -> int:
         values = {"tenant_id": self.tenant, "agent_id": agent, "holder": holder, "run_id": run, "cancelled": False}
