@@ -3,9 +3,9 @@
 import signal
 
 from tests.support.agent import Agent, ended, living, log_of, new_agent, queue, staged_files
-from tests.support.project import node, sink
-from tests.support.server import Server
-from tests.support.source import wait_until
+from tests.support.project import Project, node, sink
+from tests.support.server import Server, serving
+from tests.support.source import Database, wait_until
 
 # They read no cursor, so a second commit would show as doubled rows.
 FREE = "SELECT id, id AS ts FROM generate_series(1, 3) id"
@@ -95,3 +95,15 @@ def test_an_agent_outlasts_its_server_and_its_scripts_do_not_outlast_it(offline)
         wait_until(lambda: not living(family))
         assert offline("flow", "cancel", "flow:2")
         assert offline("flow", "status", "flow:2")["status"] == "cancelled"
+
+
+def test_an_agent_may_call_another_server_of_the_site(tmp_path, erp, postgres_port, monkeypatch):
+    with Database(postgres_port) as catalog:
+        project = Project(tmp_path / "work", erp, catalog.url)
+        id, token = new_agent(project)
+        sweep = {"sql": "SELECT 1 AS id", "credentialId": 1}
+        project.ready(FREE, "Incremental", "TS", key=["ID"], tokenId=id, key_sweep=sweep)
+        project.run()
+        with Server(project) as other, Agent(other, token), serving(project, monkeypatch):
+            # This is carried out by the server that is asked, and its keys are uploaded to the other.
+            assert "remove 2 of its 3" in project.text("flow", "test-sweep", "flow:1")

@@ -136,7 +136,7 @@ def test_a_lease_gives_only_its_jobs_secrets_and_only_to_its_agent(server):
     with closing(Site(project.root / ".lumo")) as site:
         (estates := Estates(site, project.root)).found(TenantRow(8, "other", ZONE, built_in_agent=False))
         other = EmbeddedTenant(estates.get(8))
-        other.create("agent", {"nome": "namesake"}, above=agent.id - 1) if agent.id > 1 else None
+        other.create("agent", {"nome": "namesake"}, above=agent.id - 1)
         of_another_tenant = other.agents.issue_token(agent.id).token
     lease = agent.lease
 
@@ -252,3 +252,4 @@ def test_a_connection_is_freed_when_its_lease_ends(server):
     ]
     first.post("end", outcome={"exitCode": 1})
     wait_until(lambda: second.post("take-connection", key="one").json()["held"])
+    second.leave()

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from itertools import count
 
 import pytest
@@ -156,7 +157,7 @@ def test_a_credentials_cap_holds_across_agents_and_local_runs(project, agent, mo
     assert [ended(agent.server, run)["status"] for run in runs] == ["succeeded"] * 3
 
 
-@pytest.mark.skipif(not os.path.exists("/proc"), reason="elsewhere, a job's process is the agent's own child")  # noqa: PTH110
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, a job's process is the agent's own child")
 def test_a_job_whose_process_keeps_dying_fails_and_says_how(project, agent):
     id = flow(project, HELD, agent.id)
     project.erp("SELECT pg_advisory_lock(1)")

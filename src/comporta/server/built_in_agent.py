@@ -10,6 +10,7 @@ from comporta.agent.loop import run_agent
 from comporta.agent.post import Post
 from comporta.api.cancellation import Cancellation
 from comporta.catalog.agents import Processes
+from comporta.catalog.jobs import OFFERS
 from comporta.catalog.tokens import new_token
 from comporta.model.errors import ComportaError
 from comporta.server.services import log, repeating
@@ -22,6 +23,7 @@ from comporta.tenant.estates import Estates
 def built_in_agent(estates: Estates, app: FastAPI, url: str, jobs: int) -> Iterator[None]:
     Processes(estates.site.database).excuse_silence()
     with ExitStack() as stack:
+        stack.callback(_end_waits, estates, app)
         stack.enter_context(repeating(estates, _tidy, 2))
         if jobs:
             token = app.state.built_in_token = new_token("cpa")
@@ -29,6 +31,12 @@ def built_in_agent(estates: Estates, app: FastAPI, url: str, jobs: int) -> Itera
             post = Post(url, token, estates.home, folder / "agent", folder / "cache", jobs, built_in=True)
             stack.enter_context(_running(post))
         yield
+
+
+def _end_waits(estates: Estates, app: FastAPI) -> None:
+    """Or the server's stop would wait for the agents that wait for a job."""
+    app.state.stopping = True
+    estates.site.bell.ring(OFFERS)
 
 
 def _tidy(estate: Estate) -> None:

@@ -46,7 +46,7 @@ async def take_job(
     # Short enough for the next call to come before the agent is taken for offline.
     until, found = time.monotonic() + min(wait, lease_length().total_seconds() / 3), None
     with listening(estates.site.bell, OFFERS) as offered:
-        while not await request.is_disconnected():
+        while not (getattr(request.app.state, "stopping", False) or await request.is_disconnected()):
             found = await run_in_threadpool(hand_out, estates, key, report, looks)
             if found or (left := until - time.monotonic()) <= 0:
                 break
