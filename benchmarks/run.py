@@ -7,12 +7,12 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import big_join, csv_load, full_load, mariadb_load, safeguards, whole_erp
+from benchmarks import agent_load, big_join, csv_load, full_load, mariadb_load, safeguards, whole_erp
 from benchmarks.bed import Bed
 from scripts.postgres_server import postgres_server
 
 HERE = Path(__file__).parent
-PARTS = ("full-load", "safeguards", "csv", "join", "erp", "mariadb")
+PARTS = ("full-load", "safeguards", "agent", "server", "csv", "join", "erp", "mariadb")
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
     # pip has compiled the libraries of both environments; the checkout is the one part that it has not.
     compileall.compile_dir(HERE.parent / "src", quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    if {"full-load", "safeguards"} & set(arguments.only):
+    if {"full-load", "safeguards", "agent"} & set(arguments.only):
         with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
             _on_orders(Path(folder), arguments)
     for name, part in (("csv", csv_load), ("join", big_join)):
@@ -38,6 +38,14 @@ def main() -> None:
     if "erp" in arguments.only:
         with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
             whole_erp.run(Bed(port, 0, Path(folder)), arguments.repeats, arguments.dlt_python)
+    if "server" in arguments.only:
+        # It loads the catalog's libraries, which would count in the other parts' peaks.
+        from benchmarks import busy_server
+
+        with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
+            bed = Bed(port, 0, Path(folder))
+            for catalog in (None, bed.url):
+                busy_server.run(bed, catalog)
 
 
 def _on_orders(folder: Path, arguments: argparse.Namespace) -> None:
@@ -49,6 +57,8 @@ def _on_orders(folder: Path, arguments: argparse.Namespace) -> None:
             full_load.run(bed, arguments.repeats, arguments.dlt_python)
         if "safeguards" in arguments.only:
             safeguards.run(bed, arguments.repeats)
+        if "agent" in arguments.only:
+            agent_load.run(bed, arguments.repeats)
 
 
 if __name__ == "__main__":

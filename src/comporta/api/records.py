@@ -9,7 +9,7 @@ from comporta.api.files import Column
 from comporta.model.values import Value
 
 Status = Literal["queued", "running", "succeeded", "warning", "failed", "cancelled"]
-Action = Literal["load", "sweep", "verify", "repair", "undo"]
+Action = Literal["load", "sweep", "verify", "repair", "undo", "publish"]
 
 
 class RunWarning(Value):

@@ -158,14 +158,15 @@ def info(
     ref: AnyRef,
     dependents: Annotated[bool, typer.Option("--dependents", help=_("Also list the resources that use it."))] = False,
 ) -> None:
-    from comporta.model.resource_set import ResourceSet
     from comporta.workspace.yaml_writer import dump
 
     target = call.resolve(ref)
     data: dict[str, Any] = {"payload": call.tenant.describe(target)}
     if dependents:
         bodies = {each: stored.body for each, stored in call.checkout.stored().items()}
-        users = ResourceSet(bodies).dependents(target)
-        data["dependents"] = [{"kind": each.kind, "id": each.id, "nome": bodies[each].get("nome")} for each in users]
+        users = call.tenant.desks.dependents(target)
+        data["dependents"] = [
+            {"kind": each.kind, "id": each.id, "nome": bodies.get(each, {}).get("nome")} for each in users
+        ]
     shown = {**data["payload"], **{key: value for key, value in data.items() if key != "payload"}}
     call.answer(data, lambda: call.out.line(dump(shown).rstrip()))

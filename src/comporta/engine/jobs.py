@@ -37,6 +37,7 @@ from comporta.model.errors import RefusedError, SourceError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.logins import credential_keys, variable_of
+from comporta.model.sinks import sink_digest
 from comporta.model.sql_landing import InSql
 from comporta.model.values import digest
 from comporta.model.variables import Rendering, placeholders
@@ -89,10 +90,7 @@ def run_load(job: LoadJob, host: JobHost) -> LoadResult:
         definition={
             **graph.scopes.definitions(),
             "load_type_column": digest((flow.load_type_column or "").casefold()),
-            **{
-                f"table:{sink.table_id}": digest([sink.table_id, sorted(map(str.upper, sink.key))])
-                for sink in job.sinks
-            },
+            **{f"table:{sink.table_id}": sink_digest(sink.table_id, sink.key) for sink in job.sinks},
         },
     )
 

@@ -10,8 +10,7 @@ from comporta.model.contexts import OPEN
 from comporta.model.errors import ComportaError, RefusedError, explain
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, rows
-from comporta.model.sinks import sink_key
-from comporta.model.values import digest
+from comporta.model.sinks import sink_digest, sink_key
 from comporta.tenant.closing import close, close_cut_run, totals, with_versions
 from comporta.tenant.desks.succession import Succession
 from comporta.tenant.estate import Estate
@@ -85,10 +84,10 @@ def _definition(change: Succession, flow: Flow, in_force: list[dict[str, str]]) 
         return {}
     parts, sources = dict(in_force[0]), {to: source for source, to in change.tables.items()}
     for sink, to, table in change.revision.after.sinks(flow):
-        key = sorted(map(str.upper, sink_key(sink, table)))
-        if parts.get(f"table:{sources[to]}") == digest([sources[to], key]):
+        key = sink_key(sink, table)
+        if parts.get(f"table:{sources[to]}") == sink_digest(sources[to], key):
             del parts[f"table:{sources[to]}"]
-            parts[f"table:{to}"] = digest([to, key])
+            parts[f"table:{to}"] = sink_digest(to, key)
     return parts
 
 
@@ -142,6 +141,7 @@ def _opening(estate: Estate, change: Succession) -> RunRecord:
         job_id=0,
         flow_id=change.original.id,
         agent_id=after.own_agent(after.get(Flow, change.original.id)),
+        action="publish",
         context="Publish",
         status="running",
         requested_by=estate.actor.name if estate.actor else None,
