@@ -11,6 +11,7 @@ from comporta.api.records import RunRecord
 from comporta.api.tenant import Progress, RunRequest
 from comporta.catalog.bell import RUNS, Bell
 from comporta.catalog.database import Database
+from comporta.catalog.figures import note_run
 from comporta.catalog.tables.core import run_lines, runs
 from comporta.model.values import Value
 
@@ -117,7 +118,10 @@ class Runs:
             values["undoes"] = record.undoes
         if lineage:
             values |= {**dict(lineage), "definition": json.dumps(lineage.definition, sort_keys=True)}
-        closed = self._change(record.job_id, holder, values, lines)
+        with self.database.write() as connection:
+            if closed := bool(connection.execute(_UPDATE, {"run": record.job_id, "own": holder, **values}).rowcount):
+                _add_lines(connection, record.job_id, lines)
+                note_run(connection, self.tenant, record)
         self.bell.ring(RUNS)
         return closed
 
@@ -177,8 +181,8 @@ class Runs:
     ) -> bool:
         with self.database.write(durable) as connection:
             changed = bool(connection.execute(_UPDATE, {"run": run, "own": holder, **values}).rowcount)
-            if changed and lines:
-                _add_lines(connection, run, lines)
+            if changed:
+                _add_lines(connection, run, lines or [])
         return changed
 
 
@@ -188,4 +192,5 @@ def _columns(record: RunRecord) -> dict[str, Any]:
 
 def _add_lines(connection: sa.Connection, run: int, lines: list[str]) -> None:
     now = datetime.now(UTC)
-    connection.execute(_ADD_LINE, [{"run_id": run, "at": now, "text": line} for line in lines])
+    if lines:
+        connection.execute(_ADD_LINE, [{"run_id": run, "at": now, "text": line} for line in lines])

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,18 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
 
 log = logging.getLogger("comporta.server")
+
+STALLED_AFTER = 120
+"""Seconds by which a loop may be late."""
+
+_expected: dict[threading.Thread, tuple[Estates, float]] = {}
+"""By when each loop will have taken its next step."""
+
+
+def stalled(estates: Estates) -> list[str]:
+    """The loops that hang in a step, or have died."""
+    overdue = time.monotonic() - STALLED_AFTER
+    return [thread.name for thread, (own, by) in _expected.copy().items() if own is estates and by < overdue]
 
 
 @contextmanager
@@ -34,16 +47,24 @@ def repeating(
                 log.error("%s: %s", name, error, exc_info=not isinstance(error, ComportaError))
             said[tenant] = str(error)
 
+    def expect(within: float) -> None:
+        if not stopping.is_set():
+            _expected[thread] = estates, time.monotonic() + within
+
     def loop() -> None:
         with estates.site.bell.listening(topic) as wait:
             while not stopping.is_set():
                 with logged(None):
                     for id, estate in estates.all().items():
+                        expect(0)
                         with logged(id):
                             step(estate)
+                expect(seconds)
                 wait(seconds)
+                expect(0)
 
     thread = threading.Thread(target=loop, name=name, daemon=True)
+    expect(0)
     thread.start()
     try:
         yield
@@ -51,3 +72,4 @@ def repeating(
         stopping.set()
         estates.site.bell.ring(topic)
         thread.join(30)
+        del _expected[thread]

@@ -18,6 +18,7 @@ from comporta.model.refs import Ref
 from comporta.model.resources import Table
 from comporta.model.values import Body
 from comporta.tenant.estate import Estate
+from comporta.tenant.freshness import figures_of
 from comporta.tenant.upkeep import keep_up
 from comporta.warehouse.changes import Planner, change_set
 from comporta.warehouse.commit import commit
@@ -102,7 +103,8 @@ def truncate(estate: Estate, id: int, watch: Watch) -> int:
         if not change.is_empty:
             check_arithmetic(change)
             watch.cancellation.check()
-            commit(change, holder.name, {"action": "truncate"})
+            version = commit(change, holder.name, {"action": "truncate"})
+            figures_of(estate).note_change(id, version, rows=0)
         return change.plan.counts.deleted
 
 

@@ -42,3 +42,37 @@ deliveries = sa.Table(
     sa.Index("deliveries_by_status", "status", "at"),
     sqlite_autoincrement=True,
 )
+
+# These three follow from the runs, and are kept up as each is closed.
+freshness = sa.Table(
+    "freshness",
+    metadata,
+    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+    sa.Column("table_id", sa.Integer, primary_key=True),
+    sa.Column("loaded_at", Instant),
+    sa.Column("loaded_by", SERIAL),
+    sa.Column("changed_at", Instant),
+    sa.Column("rows", sa.BigInteger),
+    # The version whose rows were counted, and when.
+    sa.Column("version", sa.BigInteger),
+    sa.Column("noted_at", Instant, nullable=False),
+)
+
+last_runs = sa.Table(
+    "last_runs",
+    metadata,
+    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+    sa.Column("flow_id", sa.Integer, primary_key=True),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("finished_at", Instant, nullable=False),
+    # Milliseconds.
+    sa.Column("duration", sa.BigInteger, nullable=False),
+)
+
+run_counts = sa.Table(
+    "run_counts",
+    metadata,
+    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+    sa.Column("status", sa.Text, primary_key=True),
+    sa.Column("runs", sa.BigInteger, nullable=False),
+)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from comporta.catalog.outbox import ALERTS, Alert, Event, Outbox
-from comporta.model.refs import Ref
 from comporta.model.resources import Schedule
 from comporta.tenant.alerts import recipients
 from comporta.tenant.estate import Estate
@@ -32,5 +31,4 @@ def outbox_of(estate: Estate) -> Outbox:
 
 
 def schedule_of(estate: Estate, id: int) -> Schedule | None:
-    stored = estate.stored().get(Ref("schedule", id))
-    return Schedule.model_validate(stored.body) if stored else None
+    return estate.resources().find(Schedule, id)

@@ -42,3 +42,28 @@ def upgrade() -> None:
         sa.Index("deliveries_by_status", "status", "at"),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "freshness",
+        sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+        sa.Column("table_id", sa.Integer, primary_key=True),
+        sa.Column("loaded_at", _INSTANT),
+        sa.Column("loaded_by", _SERIAL),
+        sa.Column("changed_at", _INSTANT),
+        sa.Column("rows", sa.BigInteger),
+        sa.Column("version", sa.BigInteger),
+        sa.Column("noted_at", _INSTANT, nullable=False),
+    )
+    op.create_table(
+        "last_runs",
+        sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+        sa.Column("flow_id", sa.Integer, primary_key=True),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("finished_at", _INSTANT, nullable=False),
+        sa.Column("duration", sa.BigInteger, nullable=False),
+    )
+    op.create_table(
+        "run_counts",
+        sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+        sa.Column("status", sa.Text, primary_key=True),
+        sa.Column("runs", sa.BigInteger, nullable=False),
+    )

@@ -1,0 +1,99 @@
+"""Prometheus metrics. They are read from the catalog, so every server of a site gives the same."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from prometheus_client import generate_latest
+from prometheus_client.core import Metric
+
+from comporta.model.refs import Ref
+from comporta.tenant.alerts.raising import outbox_of
+from comporta.tenant.desks.privacy import sees
+from comporta.tenant.embedded import EmbeddedTenant
+from comporta.tenant.estate import Estate
+from comporta.tenant.freshness import figures_of, freshness
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+HELP = {
+    "table_last_load_timestamp_seconds": "The end of the table's last successful load, even one that changed no row.",
+    "table_last_change_timestamp_seconds": "When the table's rows last changed.",
+    "table_rows": "Rows in the table.",
+    "flow_last_run_timestamp_seconds": "The end of the flow's last run.",
+    "flow_last_run_duration_seconds": "How long the flow's last run took, its wait included.",
+    "flow_last_run_status": "1, labelled with the status of the flow's last run.",
+    "runs_total": "Runs that have ended.",
+    "runs_queued": "Runs that wait for a server to take them up.",
+    "runs_running": "Runs that have been taken up and have not ended.",
+    "agent_online": "1 if the active agent is online.",
+    "agent_jobs_waiting": "Jobs that the active agent has yet to take.",
+    "schedule_late": "1 if the active schedule is well past its time and has not fired.",
+    "schedule_next_timestamp_seconds": "When the active schedule fires next.",
+    "alerts_unsent": "Deliveries of alerts that are pending, or that failed for good in the last day.",
+}
+
+_Sample = tuple[str, dict[str, str], float | datetime | None]
+
+
+class _Scrape(NamedTuple):
+    families: Iterable[Metric]
+
+    def collect(self) -> Iterable[Metric]:
+        return self.families
+
+
+def exposition(estates: Iterable[Estate]) -> bytes:
+    """What is not known is left out."""
+    families = {
+        name: Metric(f"comporta_{name.removesuffix('_total')}", text, "counter" if name.endswith("_total") else "gauge")
+        for name, text in HELP.items()
+    }
+    for estate in estates:
+        tenant = {"tenant": str(estate.catalog.tenant)}
+        for name, labels, value in (*_tables(estate), *_runs(estate), *_services(estate)):
+            if value is not None:
+                number = value.timestamp() if isinstance(value, datetime) else value
+                families[name].add_sample(f"comporta_{name}", tenant | labels, number)
+    return generate_latest(_Scrape(families.values()))
+
+
+def _named(kind: str, id: int, nome: str) -> dict[str, str]:
+    return {f"{kind}_id": str(id), kind: nome.encode(errors="replace").decode()}
+
+
+def _tables(estate: Estate) -> Iterator[_Sample]:
+    for table in freshness(estate):
+        labels = _named("table", table.table_id, table.nome)
+        yield "table_last_load_timestamp_seconds", labels, table.loaded_at
+        yield "table_last_change_timestamp_seconds", labels, table.changed_at
+        yield "table_rows", labels, table.rows
+
+
+def _runs(estate: Estate) -> Iterator[_Sample]:
+    figures, stored = figures_of(estate), estate.stored()
+    for id, run in figures.last_runs().items():
+        if (flow := stored.get(Ref("flow", id))) and sees(estate.actor, flow):
+            labels = _named("flow", id, str(flow.body["nome"]))
+            yield "flow_last_run_timestamp_seconds", labels, run.finished_at
+            yield "flow_last_run_duration_seconds", labels, run.duration / 1000
+            yield "flow_last_run_status", labels | {"status": run.status}, 1
+    closed = figures.closed_runs()
+    for status in ("succeeded", "warning", "failed", "cancelled"):
+        yield "runs_total", {"status": status}, closed.get(status, 0)
+    queued = [in_queue for *_run, in_queue in estate.catalog.runs.line_up()]
+    yield "runs_queued", {}, sum(queued)
+    yield "runs_running", {}, len(queued) - sum(queued)
+
+
+def _services(estate: Estate) -> Iterator[_Sample]:
+    tenant = EmbeddedTenant(estate)
+    for agent in (each for each in tenant.agents.health() if each.ativo):
+        labels = _named("agent", agent.id, agent.nome)
+        yield "agent_online", labels, agent.online
+        yield "agent_jobs_waiting", labels, agent.waiting
+    for schedule in (each for each in tenant.schedules.states() if each.ativo):
+        labels = _named("schedule", schedule.id, schedule.nome)
+        yield "schedule_late", labels, schedule.overdue
+        yield "schedule_next_timestamp_seconds", labels, schedule.next_when
+    for status, count in outbox_of(estate).unsent(datetime.now(UTC) - timedelta(days=1)).items():
+        yield "alerts_unsent", {"status": status}, count

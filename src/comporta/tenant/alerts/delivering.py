@@ -1,0 +1,128 @@
+"""Gets the outbox's alerts to their recipients, each on its own."""
+
+import logging
+import threading
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from comporta.catalog.outbox import ALERTS, Alert, Due, Recipient
+from comporta.catalog.tokens import token_digest
+from comporta.model.bodies import with_secrets
+from comporta.model.errors import ComportaError, RefusedError
+from comporta.model.i18n import _
+from comporta.model.refs import VARIABLES
+from comporta.model.resources import Variables
+from comporta.tenant.alerts import recipients
+from comporta.tenant.alerts.mail import send_mail
+from comporta.tenant.alerts.notifying import notify, resolved
+from comporta.tenant.alerts.raising import outbox_of, schedule_of
+from comporta.tenant.estate import Estate
+
+TRIED_FOR = timedelta(hours=24)
+FIRST_WAIT, LONGEST_WAIT = timedelta(seconds=10), timedelta(minutes=15)
+CLAIMED_FOR = timedelta(minutes=5)
+_AT_ONCE = 8
+"""For each tenant and channel."""
+
+log = logging.getLogger("comporta.alerts")
+
+
+class Courier:
+    """Each try has a thread, and each address one try at a time, so a receiver that hangs holds up only itself."""
+
+    def __init__(self) -> None:
+        self._out: dict[tuple[int, str, str], threading.Thread] = {}
+
+    def step(self, estate: Estate) -> bool:
+        """Start the tries that are due. False if there were none."""
+        outbox, now, started = outbox_of(estate), datetime.now(UTC), False
+        if (operator := recipients.of_operator()) or estate.serving:
+            outbox.tell_operator(operator, now - TRIED_FOR, now)
+        for due in outbox.due(now):
+            key = (outbox.tenant, due.recipient.channel, due.recipient.address)
+            room = key not in self._out and sum(other[:2] == key[:2] for other in self._out.copy()) < _AT_ONCE
+            if room and outbox.claim(due, now + CLAIMED_FOR):
+                thread = threading.Thread(target=self._carry, args=(estate, due, key), name="alert", daemon=True)
+                self._out[key], started = thread, True
+                thread.start()
+        return started
+
+    def wait(self, seconds: float) -> None:
+        """For the tries that are under way."""
+        until = time.monotonic() + seconds
+        for thread in self._out.copy().values():
+            thread.join(max(until - time.monotonic(), 0))
+
+    def _carry(self, estate: Estate, due: Due, key: tuple[int, str, str]) -> None:
+        try:
+            _try(estate, due)
+        except ComportaError as error:
+            log.error("%s", error.cause)
+        finally:
+            del self._out[key]
+            estate.catalog.site.bell.ring(ALERTS)
+
+
+def deliver(estate: Estate, seconds: float = 30) -> None:
+    """For a command with no server beside it: try what is due. What fails stays for the next, or for a server."""
+    courier, until = Courier(), time.monotonic() + seconds
+    while time.monotonic() < until and courier.step(estate):
+        courier.wait(until - time.monotonic())
+
+
+def send(estate: Estate, alert: Alert, recipient: Recipient, raised_at: datetime) -> ComportaError | None:
+    """Gives what went wrong."""
+    try:
+        if recipient.channel == "email":
+            key = token_digest(f"{estate.catalog.site.id} {estate.catalog.tenant} {alert.once} {recipient.address}")
+            send_mail(alert, recipient.address, raised_at, key[:32])
+        else:
+            notify(alert, _url(estate, recipient), trusted=recipient.channel == "operator")
+    except ComportaError as error:
+        return error
+    except Exception as error:
+        # Its text may hold the URL.
+        return ComportaError(_("sending failed with {kind}.", kind=type(error).__name__))
+    return None
+
+
+def _try(estate: Estate, due: Due) -> None:
+    error = send(estate, due.alert, due.recipient, due.raised_at)
+    outbox, now = outbox_of(estate), datetime.now(UTC)
+    if error is None:
+        outbox.settle(due, "sent", now)
+        return
+    problem = f"{error.cause} {error.advice}".strip()
+    facts = {"subject": repr(due.alert.subject), "recipient": repr(due.recipient.label), "problem": problem}
+    if isinstance(error, RefusedError) or now - due.raised_at > TRIED_FOR:
+        outbox.settle(due, "failed", now, problem)
+        log.error("%s", _("Gave up sending {subject} to {recipient}: {problem}", **facts))
+    else:
+        outbox.settle(due, "pending", now + min(FIRST_WAIT * 2 ** min(due.tries, 20), LONGEST_WAIT), problem)
+        if not due.tries:
+            log.warning("%s", _("Could not send {subject} to {recipient} yet: {problem}", **facts))
+
+
+def _url(estate: Estate, recipient: Recipient) -> str:
+    if recipient.channel == "operator":
+        if url := _among(recipients.operator_urls(), recipient):
+            return url
+        # Another server may have it.
+        raise ComportaError(_("{name} does not hold this URL here.", name=recipients.NOTIFY_VARIABLE))
+    schedule = schedule_of(estate, recipient.schedule_id or 0)
+    if url := _among(schedule.notify if schedule else [], recipient):
+        return resolved(url, _variables(estate) if "{" in url else {})
+    raise RefusedError(_("the schedule no longer has this URL."))
+
+
+def _among(urls: list[str], recipient: Recipient) -> str | None:
+    return next((url for url in urls if token_digest(url) == recipient.address), None)
+
+
+def _variables(estate: Estate) -> Mapping[str, Any]:
+    if (body := estate.resources().bodies.get(VARIABLES)) is None:
+        return {}
+    whole = with_secrets(VARIABLES.kind, body, estate.catalog.resources.secrets(VARIABLES))
+    return {item.key: item.value for item in Variables.model_validate(whole).items}

@@ -1,0 +1,123 @@
+"""An alert as e-mail."""
+
+import os
+import smtplib
+import ssl
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from email.errors import MessageError
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import format_datetime
+from urllib.parse import unquote, urlsplit
+
+from comporta.catalog.outbox import Alert
+from comporta.model.errors import ComportaError, RefusedError, UsageError
+from comporta.model.i18n import _
+from comporta.model.redaction import Redactor
+
+URL_VARIABLE, FROM_VARIABLE = "COMPORTA_SMTP_URL", "COMPORTA_SMTP_FROM"
+TIMEOUT = 15
+_PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
+_LONGEST_SUBJECT = 200
+
+
+@dataclass(frozen=True)
+class MailServer:
+    scheme: str
+    host: str
+    port: int
+    sender: Address
+    user: str
+    password: str = field(repr=False)
+
+
+def mail_server() -> MailServer | None:
+    """As the environment names it."""
+    if not (url := os.environ.get(URL_VARIABLE)):
+        return None
+    try:
+        parts = urlsplit(url.strip())
+        host, port = parts.hostname, parts.port or _PORTS[parts.scheme]
+        if not host or parts.scheme not in _PORTS or parts.path.strip("/") or parts.query or parts.fragment:
+            raise ValueError
+    except (ValueError, KeyError):
+        raise UsageError(
+            _("{name} is not the URL of a mail server.", name=URL_VARIABLE),
+            _("Write smtp://user:password@host:587, smtps://… or smtp+plain://…, with the password percent-encoded."),
+        ) from None
+    if parts.scheme == "smtp+plain" and parts.username:
+        raise UsageError(
+            _("{name} would send its password unencrypted.", name=URL_VARIABLE), _("Use smtp:// or smtps://.")
+        )
+    if (sender := _address(os.environ.get(FROM_VARIABLE, ""))) is None:
+        raise UsageError(
+            _("{name} does not hold an e-mail address.", name=FROM_VARIABLE), _("Set it to the sender of the alerts.")
+        )
+    return MailServer(parts.scheme, host, port, sender, unquote(parts.username or ""), unquote(parts.password or ""))
+
+
+def send_mail(alert: Alert, address: str, raised_at: datetime, key: str) -> None:
+    """`key` is the same in each try, so that a mailbox can tell a repeat. A RefusedError is final."""
+    if (recipient := _address(address)) is None:
+        raise RefusedError(_("this is not an e-mail address."), _("Correct it in the schedule's sendmail_emails."))
+    if (server := mail_server()) is None:
+        raise ComportaError(
+            _("no mail server is set."),
+            _("Set {url} and {sender} for the server.", url=URL_VARIABLE, sender=FROM_VARIABLE),
+        )
+    message = EmailMessage(SMTP.clone(cte_type="7bit"))
+    message["From"], message["To"], message["Date"] = server.sender, recipient, format_datetime(raised_at)
+    # What looks like an encoded word would be decoded, line breaks and all.
+    message["Subject"] = " ".join(alert.subject.split()).replace("=?", "= ?")[:_LONGEST_SUBJECT]
+    message["Message-ID"], message["Auto-Submitted"] = f"<{key}@{server.sender.domain}>", "auto-generated"
+    message.set_content(alert.body)
+    try:
+        _hand_over(server, message)
+    except smtplib.SMTPRecipientsRefused as error:
+        [(code, text)] = error.recipients.values()
+        cause = _("the mail server refused the address: {reason}.", reason=_reason(server, code, text))
+        raise (RefusedError if code >= 500 else ComportaError)(cause, _("Check the address.")) from None
+    except (OSError, UnicodeError) as error:
+        said = (error.smtp_code, error.smtp_error) if isinstance(error, smtplib.SMTPResponseException) else (error,)
+        raise ComportaError(
+            _("the mail server {host} failed: {reason}.", host=server.host, reason=_reason(server, *said)),
+            _("Check {name}.", name=URL_VARIABLE),
+        ) from None
+
+
+def _hand_over(server: MailServer, message: EmailMessage) -> None:
+    context = ssl.create_default_context()
+    link = (
+        smtplib.SMTP_SSL(server.host, server.port, timeout=TIMEOUT, context=context)
+        if server.scheme == "smtps"
+        else smtplib.SMTP(server.host, server.port, timeout=TIMEOUT)
+    )
+    with closing(link):
+        if server.scheme == "smtp":
+            link.starttls(context=context)
+        if server.user:
+            link.login(server.user, server.password)
+        link.send_message(message)
+        # It has the message by now.
+        with suppress(OSError):
+            link.quit()
+
+
+def _address(text: str) -> Address | None:
+    """One address, with or without a name."""
+    with suppress(ValueError, MessageError, IndexError, AttributeError, TypeError):
+        header = SMTP.header_factory("To", text)
+        found: list[Address] = list(header.addresses)
+        if text.isprintable() and not header.defects and len(found) == 1 and found[0].username and found[0].domain:
+            return found[0]
+    return None
+
+
+def _reason(server: MailServer, *said: object) -> str:
+    hide = Redactor()
+    hide.add([server.password])
+    text = " ".join(each.decode(errors="replace") if isinstance(each, bytes) else str(each) for each in said)
+    return hide(" ".join(text.split())[:300]).rstrip(".")

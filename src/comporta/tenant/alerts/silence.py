@@ -1,0 +1,69 @@
+"""Notices an agent that has gone quiet."""
+
+import os
+from datetime import UTC, datetime, timedelta
+
+from comporta.model import amounts
+from comporta.model.errors import UsageError
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Schedule
+from comporta.tenant.alerts.raising import Alert, announce, outbox_of
+from comporta.tenant.embedded import EmbeddedTenant
+from comporta.tenant.estate import Estate
+
+QUIET_VARIABLE = "COMPORTA_AGENT_QUIET"
+_LONGEST_BLINK = timedelta(seconds=30)
+
+
+def quiet_after() -> timedelta:
+    if not (found := amounts.duration(os.environ.get(QUIET_VARIABLE) or "5m")):
+        raise UsageError(_("{name} is not a duration.", name=QUIET_VARIABLE), _("Write one such as 90s, 5m or 2h."))
+    return found
+
+
+class Listener:
+    """Silence counts only while this server could have heard: not while it was down, frozen or without its catalog."""
+
+    def __init__(self, patience: timedelta) -> None:
+        self._patience = patience
+        self._awake: dict[int, tuple[datetime, datetime]] = {}
+        """By tenant: since when, and until when."""
+
+    def step(self, estate: Estate, now: datetime | None = None) -> None:
+        agents, now = EmbeddedTenant(estate).agents.health(), now or datetime.now(UTC)
+        since, until = self._awake.get(estate.catalog.tenant, (now, now))
+        since = now if now - until > _LONGEST_BLINK else since
+        self._awake[estate.catalog.tenant] = since, now
+        for agent in agents:
+            seen = agent.last_seen
+            if seen is None or agent.built_in or not agent.ativo or now - max(seen, since) <= self._patience:
+                continue
+            if not agent.online and not outbox_of(estate).has(once := f"agent-quiet {agent.id} {seen.timestamp():.0f}"):
+                _tell(estate, once, agent.id, agent.nome, seen)
+
+
+def _tell(estate: Estate, once: str, id: int, nome: str, seen: datetime) -> None:
+    needing = _schedules_on(estate.resources(), id)
+    when = f"{seen.astimezone(estate.catalog.zone):%Y-%m-%d %H:%M:%S} ({estate.catalog.zone.key})"
+    lines = [
+        _(
+            "{name} (agent:{id}) of tenant {tenant} was last heard from at {time}.",
+            name=nome,
+            id=id,
+            tenant=estate.catalog.tenant,
+            time=when,
+        ),
+        *(_("{name} (schedule:{id}) needs it.", name=each.nome, id=key) for key, each in needing.items()),
+        _("Check that its machine is up, that 'comporta agent start' runs there, and that it reaches the server."),
+    ]
+    announce(estate, Alert(once, "agent-quiet", _("Agent {name} has gone quiet", name=nome), "\n".join(lines)), needing)
+
+
+def _schedules_on(resources: ResourceSet, agent: int) -> dict[int, Schedule]:
+    def agents(schedule: Schedule) -> set[int]:
+        flows = filter(None, (resources.find(Flow, entry.flow_etl_id) for entry in schedule.flows))
+        return {schedule.token_id or resources.own_agent(flow) for flow in flows}
+
+    return {id: each for id, each in resources.all(Schedule).items() if each.ativo and agent in agents(each)}
