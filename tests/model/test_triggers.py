@@ -144,7 +144,7 @@ tenantId: 7
 nome: s
 tokenId: 1
 timezone: America/Sao_Paulo
-sendmail_emails: a@example.com; b@example.com
+sendmail_emails: Ana Sá <a@example.com>; b@example.com
 flows:
   - flow_etl_id: 1
     context: Incremental
@@ -168,6 +168,7 @@ triggers:
 """
 FAULTS = [
     ("tokenId: 1", "tokenId: 9", 7, "incomplete"),
+    ("tokenId: 1", "notify: [hooks.example.com]", 7, "bad-address"),
     ("Sao_Paulo", "SaoPaulo", 8, "bad-timezone"),
     ("; b@", " b@", 9, "bad-address"),
     ("id: 1\n    context", "id: 9\n    context", 11, "incomplete"),
@@ -203,10 +204,10 @@ def test_lint_finds_each_fault_at_its_line(offline):
     path = offline.save("schedule", 1)
     for old, new, line, code in FAULTS:
         assert old in GOOD
-        path.write_text(GOOD.replace(old, new))
+        path.write_text(GOOD.replace(old, new), "utf-8")
         found = offline.issues(code=0 if code in ("incomplete", "unused-key", "never-fires") else 8)
         assert [(each["line"], each["code"]) for each in found] == [(line, code)], new
-    path.write_text(GOOD)
+    path.write_text(GOOD, "utf-8")
     assert offline.issues() == []
     offline("push")
     offline("rm", "credential:1", code=13)

@@ -1,6 +1,7 @@
 """Schedules at work: their firings, past and to come."""
 
 from datetime import datetime
+from functools import cached_property
 from typing import Literal, Protocol
 
 from pydantic import Field
@@ -71,6 +72,11 @@ class ScheduleState(Value):
     """The last firing that ended."""
     poll_failure: str | None
     """Why a CDC trigger's query is failing."""
+
+    @cached_property
+    def json_text(self) -> bytes:
+        """Kept, since a server lists the same thousands again and again."""
+        return self.model_dump_json().encode()
 
 
 class ComingRequest(Value):

@@ -44,11 +44,9 @@ _FIRED = sa.select(firings.c.due_when).where(
     firings.c.due_when > sa.bindparam("now"),
     firings.c.cause.in_(["trigger", "catch-up"]),
 )
-_LAST = (
-    sa.select(_COLUMNS.schedule_id, *(firings.c[name] for name in FiringSummary.model_fields))
-    .join(firings, firings.c.id == _COLUMNS.firing_id)
-    .where(_OWN)
-)
+_MARKS = sa.select(_COLUMNS.schedule_id, _COLUMNS.version, _COLUMNS.due_at, _COLUMNS.firing_id).where(_OWN)
+_SUMMARIES = sa.select(*(firings.c[name] for name in FiringSummary.model_fields))
+_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -64,12 +62,18 @@ class Clocks:
         with self.database.read() as connection:
             return [Clock(*row) for row in connection.execute(_DUE, {"tenant": self.tenant, "now": now})]
 
-    def last_firings(self) -> dict[int, FiringSummary]:
-        """By schedule."""
+    def marks(self) -> dict[int, tuple[int, datetime | None, int | None]]:
+        """By schedule: the version that its clock was set by, when it is due, and its last firing that ended."""
         with self.database.read() as connection:
-            rows = connection.execute(_LAST, {"tenant": self.tenant}).all()
-        names = list(FiringSummary.model_fields)
-        return {row[0]: FiringSummary.model_validate(dict(zip(names, row[1:], strict=True))) for row in rows}
+            rows = connection.execute(_MARKS, {"tenant": self.tenant}).all()
+        return {id: (version, due, firing) for id, version, due, firing in rows}
+
+    def summaries(self, ids: list[int]) -> dict[int, FiringSummary]:
+        """Of firings that are known to be this tenant's."""
+        batches = (ids[start : start + _AT_ONCE] for start in range(0, len(ids), _AT_ONCE))
+        with self.database.read() as connection:
+            rows = [row for batch in batches for row in connection.execute(_SUMMARIES.where(firings.c.id.in_(batch)))]
+        return {row.id: FiringSummary.model_validate(row._asdict()) for row in rows}
 
     def set(self, settings: Iterable[Setting], now: datetime) -> bool:
         """False if one had changed since it was read, and was left alone."""

@@ -21,6 +21,8 @@ from comporta.model.zones import zone_names
 from comporta.sources.registry import sources
 
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,10}")
+_NAMED_ADDRESS = re.compile(r"[^<>@\x00-\x1f]*<([^<>]*)>")
+_URL = re.compile(r"\s*(?:\w{1,20}://|\{)")
 _WHOLE_HOURS = [timezone(timedelta(hours=hours)) for hours in range(-11, 13)]
 
 
@@ -79,9 +81,15 @@ def recipients(ref: Ref, schedule: Schedule, _all: ResourceSet) -> Iterator[Find
     given = schedule.sendmail_emails or []
     for index, text in enumerate([given] if isinstance(given, str) else given):
         for address in addresses(text):
-            if not _ADDRESS.fullmatch(address):
+            named = _NAMED_ADDRESS.fullmatch(address)
+            if not _ADDRESS.fullmatch(named[1] if named else address):
                 message = _("{text} is not an e-mail address. Write it as in etl@example.com.", text=address[:80])
                 yield error(ref, ("sendmail_emails", index), "bad-address", message)
+    for index, url in enumerate(schedule.notify):
+        if not _URL.match(url):
+            # Not quoted: it may be a token.
+            message = _("this is not an Apprise URL. One starts with its service, as in slack://{TOKEN:raw}.")
+            yield error(ref, ("notify", index), "bad-address", message)
 
 
 def idle(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 import time
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from comporta.api.schedules import KEPT, MOST_COMING, Coming, ComingRequest, Firing, ScheduleState
@@ -19,9 +19,10 @@ _SCHEDULE = TENANT + "/schedules/{schedule_id}"
 _FIRING = TENANT + "/firings/{firing_id}"
 
 
-@router.get(TENANT + "/schedules")
-def list_schedule_states(tenant: Viewer) -> list[ScheduleState]:
-    return tenant.schedules.states()
+@router.get(TENANT + "/schedules", response_model=list[ScheduleState])
+def list_schedule_states(tenant: Viewer) -> Response:
+    listed = b",".join(each.json_text for each in tenant.schedules.states())
+    return Response(b"[%b]" % listed, media_type="application/json")
 
 
 @router.get(_SCHEDULE + "/next")

@@ -1,5 +1,5 @@
 """Schedules at work: their firings, past and to come."""
 
-from comporta.tenant.schedules.looking import states
+from comporta.tenant.schedules.standing import states
 
 __all__ = ["states"]

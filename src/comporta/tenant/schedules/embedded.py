@@ -7,7 +7,8 @@ from comporta.api.schedules import Coming, Firing, ScheduleState
 from comporta.api.tenant import Stored, Watch
 from comporta.model.values import Body
 from comporta.tenant.estate import Estate
-from comporta.tenant.schedules import asking, looking
+from comporta.tenant.schedules import asking, looking, standing
+from comporta.tenant.schedules.stepping import close_abandoned
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,9 @@ class EmbeddedSchedules:
     estate: Estate
 
     def states(self) -> list[ScheduleState]:
-        return looking.states(self.estate)
+        if not self.estate.serving:
+            close_abandoned(self.estate, datetime.now(UTC))
+        return standing.states(self.estate)
 
     def coming(self, id: int, count: int, body: Body | None = None) -> Coming:
         return looking.coming(self.estate, id, count, body, datetime.now(UTC))

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from itertools import islice
 
-from comporta.api.schedules import Coming, Firing, ScheduleState
+from comporta.api.schedules import Coming, Firing
 from comporta.lint import schedules as rules
 from comporta.lint import shapes
 from comporta.model.errors import NotFoundError
@@ -18,30 +18,6 @@ from comporta.tenant.desks.privacy import hidden_flows
 from comporta.tenant.estate import Estate
 from comporta.tenant.schedules import stores, wording
 from comporta.tenant.schedules.stepping import close_abandoned, with_runs
-from comporta.tenant.schedules.winding import GRACE, clock_of, schedules_of
-
-
-def states(estate: Estate, now: datetime | None = None) -> list[ScheduleState]:
-    now = now or datetime.now(UTC)
-    clocks, last = stores.clocks(estate).all(), stores.clocks(estate).last_firings()
-    busy, failures = stores.firings(estate).busy_schedules(), stores.polls(estate).failures()
-    found = []
-    for stored, schedule in schedules_of(estate, estate.stored()):
-        id = stored.ref.id
-        due = clock_of(estate, stored, schedule, clocks.get(id), now).due_at
-        state = ScheduleState(
-            id=id,
-            nome=schedule.nome,
-            ativo=schedule.ativo,
-            timezone=zone_of(schedule, estate.catalog.zone).key,
-            next_when=due,
-            overdue=due is not None and now - due > GRACE,
-            running=id in busy,
-            last=last.get(id),
-            poll_failure=failures.get(id),
-        )
-        found.append(state)
-    return found
 
 
 def coming(estate: Estate, id: int, count: int, body: Body | None, now: datetime) -> Coming:

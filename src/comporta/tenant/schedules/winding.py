@@ -39,14 +39,14 @@ def _set_clocks(estate: Estate, now: datetime) -> bool:
         if Ref("schedule", id) not in stored:
             store.forget(id)
     settings = []
-    for each, schedule in schedules_of(estate, stored):
+    for each, schedule in _schedules_of(estate, stored):
         old = clocks.get(each.ref.id)
         if (new := clock_of(estate, each, schedule, old, now)) != old:
             settings.append(Setting(old, new, dict.fromkeys(polled(schedule), schedule.fires)))
     return not settings or store.set(settings, now)
 
 
-def schedules_of(estate: Estate, stored: dict[Ref, Stored]) -> list[tuple[Stored, Schedule]]:
+def _schedules_of(estate: Estate, stored: dict[Ref, Stored]) -> list[tuple[Stored, Schedule]]:
     resources = estate.resources()
     # A push may have come between the two reads.
     if any(resources.bodies.get(ref) is not each.body for ref, each in stored.items()):
@@ -98,6 +98,8 @@ def _retimed(estate: Estate, stored: Stored, timing: str, old: Clock | None, now
     """
     since = None
     unseen = min(stored.version - (old.version if old else 0), _VERSIONS_READ)
+    if unseen == 1 and (saved := stored.managed.get("alterado_em")):
+        return None if old and old.timing == timing else datetime.fromisoformat(saved)
     for version in estate.catalog.resources.versions.newest(stored.ref, unseen, stored.version + 1):
         if _timing(version.body) != timing:
             return since or now
