@@ -201,6 +201,7 @@ def test_what_cannot_be_restored_whole_is_refused(offline, postgres_port, tmp_pa
     assert "not an empty folder" in refusal("backup", backup, "--workspace", offline.root)
     assert "is inside" in refusal("backup", offline.root / ".lumo" / "b", "--workspace", offline.root)
     assert "replaces nothing" in refusal("restore", backup, offline.root)
+    assert "not a folder" in refusal("restore", backup, offline.path("flow"))
     with Database(postgres_port) as database:
         assert "secrets cannot be read" in restored(offline, backup, tmp_path / "first", database.url).errors
         assert "is in use" in refusal("restore", backup, new, "--catalog", database.url)

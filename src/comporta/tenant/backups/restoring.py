@@ -36,6 +36,8 @@ class Restored(Value):
 def restore(backup: Path, folder: Path, url: str | None, cancellation: Cancellation) -> Restored:
     """`folder` appears whole, or not at all."""
     manifest = read_manifest(backup)
+    if folder.parent.is_file():
+        raise RefusedError(_("{path} is not a folder.", path=folder.parent), _("Name a folder elsewhere."))
     if folder.exists():
         raise RefusedError(
             _("{path} is there already, and a restore replaces nothing.", path=folder),
