@@ -1,8 +1,10 @@
 """The ASGI application."""
 
+import warnings
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -18,6 +20,8 @@ from comporta.tenant.estates import Estates
 
 def build_app(estates: Estates | None) -> FastAPI:
     """Without `estates` it only describes itself."""
+    # FastAPI silences this about its own wrappers, but a Value's schema is built later, at its first use.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     app = FastAPI(
         title="Comporta",
         version=version("comporta"),

@@ -27,7 +27,12 @@ class EmbeddedSchedules:
         return looking.firings(self.estate, id, limit, before)
 
     def run(self, id: int, watch: Watch) -> Firing:
-        return asking.fire_here(self.estate, id, watch)
+        from comporta.tenant.alerts.delivering import deliver
+
+        firing = asking.fire_here(self.estate, id, watch)
+        # There may be no server to send its alerts.
+        deliver(self.estate)
+        return firing
 
     def set_active(self, id: int, active: bool) -> Stored:
         return asking.set_active(self.estate, id, active)
