@@ -6,6 +6,7 @@ import json
 import os
 import re
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -306,9 +307,10 @@ def test_the_first_admin_comes_from_the_printed_link(offline):
     server = Server(offline, "--jobs", 0)
     offline("user", "remove", offline("user", "list")["results"][0]["name"])
     with server:
-        server.api.get("/runs")
+        until = time.monotonic() + 60
         while not (link := re.search(rf"{server.url}/#setup=(\S+)\n", server.log)):
-            assert server.process.poll() is None
+            assert time.monotonic() < until, server.log
+            time.sleep(0.05)
         api, asked = server.client(None, "/api/v1"), {"code": link[1], "name": "ana", "password": PASSWORD}
         assert api.post("/auth/setup", json={**asked, "code": "cpi_guess"}).status_code == 403
         assert api.post("/auth/setup", json={**asked, "password": "short"}).status_code == 400

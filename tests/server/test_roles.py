@@ -1,0 +1,100 @@
+"""Every route, as every kind of caller."""
+
+import re
+
+import pytest
+
+from tests.support.project import TENANT, Project
+from tests.support.server import Server
+
+LEAST = {
+    "anyone": "log_in set_up health",
+    "user": "show_me change_password log_out metrics",
+    "viewer": """
+        about_tenant list_resources describe_resource last_id list_hidden_flows list_dependents list_versions
+        get_version list_runs show_run run_log preview_table read_table table_history query_tables list_freshness
+        agents_health list_schedule_states next_firings preview_firings list_firings show_firing list_users
+        list_tokens issue_token revoke_token
+    """,
+    "editor": """
+        create_resource save_resources remove_resource clone_flow publish_flow restore_flow start_run cancel_runs
+        preview_node test_sweep maintain_table truncate_table inspect_credential query_credential pause_schedule
+        resume_schedule fire_schedule cancel_firing
+    """,
+    "admin": "add_user set_user_role set_user_password remove_user list_audit issue_agent_token revoke_agent_token",
+    "agent": """
+        take_job stop_agent_process renew_lease end_lease job_login job_variables take_connection free_connection
+        job_rows upload_file
+    """,
+}
+NEEDS = {name: least for least, names in LEAST.items() for name in names.split()}
+MAY = {
+    "anonymous": {"anyone"},
+    "viewer": {"anyone", "user", "viewer"},
+    "editor": {"anyone", "user", "viewer", "editor"},
+    "admin": {"anyone", "user", "viewer", "editor", "admin"},
+    "an admin's viewer token": {"anyone", "user", "viewer"},
+    "another tenant's admin": {"anyone", "user"},
+    "agent": {"anyone", "agent"},
+}
+# Of nothing that there is, so that a call that is let in changes nothing.
+PLACES = {"tenant_id": TENANT, "kind": "flow", "lease": "0" * 32, "process": "0" * 32}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("roles") / "site")
+    project("tenants", "add", 8)
+    with Server(project, "--jobs", 0) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def operations(server):
+    paths = server.client(None, "/api/v1").get("/openapi.json").json()["paths"]
+    return {each["operationId"]: (method, path) for path in paths for method, each in paths[path].items()}
+
+
+def token_of(server, caller):
+    match caller:
+        case "anonymous":
+            return None
+        case "agent":
+            return server.api.post("/agents/1/token").json()["token"]
+        case "another tenant's admin":
+            return server.user("admin", tenant=8)
+        case "an admin's viewer token":
+            return server.api.post("/users/1/tokens", json={"name": "weak", "role": "viewer"}).json()["token"]
+    return server.user(caller)
+
+
+def call(api, method, path):
+    url = re.sub(r"\{(\w+)\}", lambda place: str(PLACES.get(place[1], 999)), path)
+    return api.request(method, url, json=None if method == "get" else {})
+
+
+def test_the_table_lists_every_route(operations):
+    assert sorted(operations) == sorted(NEEDS)
+
+
+@pytest.mark.parametrize("caller", MAY)
+def test_a_route_lets_in_whom_it_should(server, operations, caller):
+    api, found, expected = server.client(token_of(server, caller), ""), {}, {}
+    for name, (method, path) in operations.items():
+        reply = call(api, method, path)
+        assert reply.status_code < 500, name
+        assert reply.is_success or reply.json()["cause"] not in ("Not Found.", "Method Not Allowed."), name
+        found[name] = reply.status_code if reply.status_code in (401, 403) else "let in"
+        is_known = caller not in ("anonymous", "agent") and NEEDS[name] != "agent"
+        expected[name] = "let in" if NEEDS[name] in MAY[caller] else 403 if is_known else 401
+    assert found == expected
+
+
+def test_refusals_are_audited_but_not_on_the_agents_routes(server, operations):
+    name, api = "curious", server.client(server.user("viewer", "curious"), "")
+    for method, path in operations.values():
+        call(api, method, path)
+    entries = server.project("audit", "--limit", 1000)["results"]
+    refused = {each["operation"] for each in entries if (each["user"], each["outcome"]) == (name, "not-allowed")}
+    assert refused == {each for each in operations if NEEDS[each] in ("editor", "admin")}
+    assert [each for each in entries if NEEDS.get(each["operation"]) == "agent"] == []
