@@ -38,6 +38,11 @@ class _BoundedHeads(HttpToolsProtocol):
 UVICORN_SETTINGS: dict[str, Any] = {
     "http": _BoundedHeads,
     "ws": "none",
+    "lifespan": "off",
+    "log_config": None,
+    "access_log": False,
+    "server_header": False,
+    "timeout_graceful_shutdown": 2,
     # Anyone else could name an address of their choosing, to the throttle and to the audit log.
     "proxy_headers": True,
     "forwarded_allow_ips": ["127.0.0.1", "::1"],

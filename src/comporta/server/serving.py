@@ -17,6 +17,7 @@ from comporta.model.i18n import _
 from comporta.server.alerting import alerting
 from comporta.server.app import build_app
 from comporta.server.built_in_agent import built_in_agent
+from comporta.server.connections import UVICORN_SETTINGS
 from comporta.server.scheduling import scheduling
 from comporta.server.services import repeating
 from comporta.tenant.closing import close_killed_runs
@@ -32,9 +33,7 @@ def serve(estates: Estates, host: str, port: int, jobs: int, stop: Cancellation,
     app, foreman = build_app(estates), Foreman()
     with ExitStack() as parts:
         listener = parts.enter_context(_listen(host, port))
-        config = uvicorn.Config(
-            app, lifespan="off", log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=2
-        )
+        config = uvicorn.Config(app, **UVICORN_SETTINGS)
         answering = parts.enter_context(_answering(uvicorn.Server(config), listener))
         parts.enter_context(built_in_agent(estates, app, url := _own_url(listener), jobs))
         parts.callback(foreman.stop)
