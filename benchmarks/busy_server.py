@@ -25,6 +25,7 @@ LISTS = {
     "the last 100 runs": "runs?limit=100",
     "a flow's runs": "runs?flowId=500",
     "failed runs": "runs?status=failed",
+    "runs that have not ended": "runs?status=queued&status=running",
     "agents": "agents",
     "tables' freshness": "freshness",
 }

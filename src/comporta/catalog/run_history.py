@@ -26,19 +26,21 @@ class RunHistory:
 
     def search(self, wanted: RunFilter, hidden: frozenset[int] = frozenset()) -> list[RunRecord]:
         """The newest first, less those of the `hidden` flows."""
-        query = sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant)
+        query = sa.select(runs.c.id, runs.c.record).where(runs.c.tenant_id == self.tenant)
         for applies, condition in (
             (wanted.flow_id, runs.c.flow_id == wanted.flow_id),
             (wanted.schedule_id, runs.c.schedule_id == wanted.schedule_id),
-            (wanted.status, runs.c.status.in_(wanted.status)),
             (wanted.writing_only, runs.c.writing == sa.true()),
             (wanted.before, runs.c.id < (wanted.before or 0)),
             (hidden, runs.c.flow_id.not_in(hidden)),
         ):
             query = query.where(condition) if applies else query
+        query = query.order_by(runs.c.id.desc()).limit(wanted.limit)
+        # A status at a time: for several at once, SQLite would walk through every run.
+        queries = [query.where(runs.c.status == status) for status in set(wanted.status)] or [query]
         with self.database.read() as connection:
-            found = connection.scalars(query.order_by(runs.c.id.desc()).limit(wanted.limit)).all()
-        return list(map(RunRecord.model_validate, found))
+            found = {id: record for each in queries for id, record in connection.execute(each)}
+        return [RunRecord.model_validate(found[id]) for id in sorted(found, reverse=True)[: wanted.limit]]
 
     def latest(self, flow: int, limit: int) -> list[RunRecord]:
         return self._records(_LATEST, flow, limit)

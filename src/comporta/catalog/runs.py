@@ -153,7 +153,7 @@ class Runs:
 
     def unclosed(self, flow: int | None = None, run: int | None = None) -> list[OpenRun]:
         """The oldest first."""
-        query = runs.select().where(_OWN, _UNCLOSED).order_by(runs.c.id)
+        query = runs.select().where(_OWN, _UNCLOSED)
         query = query.where(runs.c.flow_id == flow) if flow else query
         with self.database.read() as connection:
             rows = connection.execute(query.where(runs.c.id == run) if run else query, {"tenant": self.tenant}).all()
@@ -166,7 +166,8 @@ class Runs:
                 row.resumed,
                 row.cancelled,
             )
-            for row in rows
+            # Asked to order them, SQLite would walk through every run.
+            for row in sorted(rows, key=lambda row: row.id)
         ]
 
     def line_up(self) -> list[tuple[int, int, int, bool]]:

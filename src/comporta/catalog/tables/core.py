@@ -69,6 +69,7 @@ runs = sa.Table(
     sa.Column("definition", sa.Text),
     sa.Column("read_all", sa.Boolean),
     sa.Column("undoes", SERIAL),
+    sa.Index("runs_by_tenant", "tenant_id", "id"),
     sa.Index("runs_by_flow", "tenant_id", "flow_id", "id"),
     sa.Index("runs_by_lineage", "tenant_id", "flow_id", "read_all", "undoes", "definition", "agent_id", "id"),
     sa.Index("runs_by_holder", "holder"),

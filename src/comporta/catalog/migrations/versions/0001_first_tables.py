@@ -65,6 +65,7 @@ def upgrade() -> None:
         sa.Column("undoes", _SERIAL),
         sqlite_autoincrement=True,
     )
+    op.create_index("runs_by_tenant", "runs", ["tenant_id", "id"])
     op.create_index("runs_by_flow", "runs", ["tenant_id", "flow_id", "id"])
     op.create_index(
         "runs_by_lineage", "runs", ["tenant_id", "flow_id", "read_all", "undoes", "definition", "agent_id", "id"]
