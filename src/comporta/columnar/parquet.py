@@ -130,7 +130,7 @@ def _write_file(groups: Iterator[pa.Table], folder: Folder) -> DataFile:
         folder.filesystem.move(plain, path)
     _start_flush(path, folder)
     [footer] = footers
-    stats = {field.name: _bounds(footer, index, field.type) for index, field in enumerate(schema)}
+    stats = {field.name: bounds_of(footer, index, field.type) for index, field in enumerate(schema)}
     file = DataFile(path, folder.filesystem.get_file_info(path).size, footer.num_rows, stats)
     folder.written(file)
     return file
@@ -153,7 +153,7 @@ def _repetitive(group: pa.Table) -> list[str]:
     ]
 
 
-def _bounds(footer: pq.FileMetaData, index: int, type: pa.DataType) -> Bounds:
+def bounds_of(footer: pq.FileMetaData, index: int, type: pa.DataType) -> Bounds:
     """Low and high only where other engines read them right: not for decimals, floats or long text."""
     groups = [footer.row_group(group).column(index).statistics for group in range(footer.num_row_groups)]
     if not all(group is not None and group.has_null_count for group in groups):

@@ -19,7 +19,7 @@ from comporta.api.jobs import (
     SweepJob,
     SweepResult,
 )
-from comporta.columnar.parquet import _bounds
+from comporta.columnar.parquet import bounds_of
 from comporta.columnar.types import STAMP_FIELDS, arrow_type
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
@@ -84,7 +84,7 @@ def _file(named: DataFile, schema: pa.Schema, folder: Folder) -> DataFile:
     written = footer.schema.to_arrow_schema()
     if (footer.num_rows, written.names, written.types) != (named.rows, schema.names, schema.types):
         raise _unsound(_("a file's rows or columns are not those that it states"))
-    stats = {field.name: _bounds(footer, index, field.type) for index, field in enumerate(schema)}
+    stats = {field.name: bounds_of(footer, index, field.type) for index, field in enumerate(schema)}
     return DataFile(path, found.size, footer.num_rows, stats)
 
 
