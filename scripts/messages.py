@@ -1,9 +1,9 @@
 """Lists the source's messages in the Portuguese catalogue. New ones get an empty translation; gone ones leave."""
 
+import ast
 from pathlib import Path
 
 from babel.messages.catalog import Catalog
-from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
 PACKAGE = Path(__file__).parents[1] / "src" / "comporta"
@@ -14,8 +14,13 @@ _HEADER = b'msgid ""\nmsgstr ""\n"Language: pt_BR\\n"\n"Content-Type: text/plain
 def source_messages() -> dict[str, str]:
     """Each message, with the first file that has it."""
     found: dict[str, str] = {}
-    for file, _line, message, *_rest in extract_from_dir(PACKAGE, keywords={"_": None, "later": None}):
-        found.setdefault(message, Path(file).as_posix())
+    # Babel's own reader would miss the calls inside f-strings.
+    for file in sorted(PACKAGE.rglob("*.py"), key=lambda path: (path.parent.parts, path.name)):
+        calls = [node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)]
+        for call in sorted(calls, key=lambda node: (node.lineno, node.col_offset)):
+            match call:
+                case ast.Call(ast.Name("_" | "later"), [ast.Constant(str(message)), *_rest]):
+                    found.setdefault(message, file.relative_to(PACKAGE).as_posix())
     return found
 
 

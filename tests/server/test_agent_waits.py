@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -13,12 +14,13 @@ from comporta.catalog.jobs import Grants, Jobs, Needs, Terms
 from comporta.catalog.site import Site
 from comporta.catalog.tables.core import tenants
 from comporta.model.errors import RefusedError
-from comporta.tenant.agents import dispatch
+from comporta.tenant.agents import dispatch, fitness
 from comporta.tenant.agents.handing import hand_out
 from comporta.tenant.embedded import EmbeddedTenant
 from comporta.tenant.estate import Serving
 from comporta.tenant.estates import Estates
-from comporta.tenant.starting import Origin, run_here
+from comporta.tenant.foreman import Foreman
+from comporta.tenant.starting import Origin, run_here, submit
 from tests.support.project import TENANT, Project, invoke
 from tests.support.source import wait_until
 
@@ -33,13 +35,17 @@ def estates(tmp_path):
 
 
 def scheduled(estates, watch):
-    return run_here(estates.get(TENANT), RunRequest(flow_id=1), watch, Origin(1, "once"))
+    return run_here(
+        estates.get(TENANT), RunRequest(flow_id=1), watch, Origin(1, "once", datetime.now(UTC) + timedelta(minutes=1))
+    )
 
 
 def test_a_scheduled_run_waits_for_its_agent_but_not_for_ever(estates, monkeypatch):
-    monkeypatch.setattr(dispatch, "OFFLINE_SECONDS", 0)
+    monkeypatch.setattr(fitness, "PATIENCE", timedelta(seconds=0.5))
     with pytest.raises(RefusedError, match="no built-in agent"):
         EmbeddedTenant(estates.get(TENANT)).run(RunRequest(flow_id=1), Watch())
+    with pytest.raises(RefusedError, match="after an hour's wait"):
+        submit(estates.get(TENANT), RunRequest(flow_id=1), Origin(1, "later", datetime.now(UTC) - timedelta(hours=1)))
     record = scheduled(estates, Watch())
     assert (record.status, record.message.startswith("after an hour's wait")) == ("failed", True)
     assert not Jobs(estates.site, TENANT).listed()
@@ -99,3 +105,27 @@ def test_an_agent_that_cannot_start_says_why(tmp_path, monkeypatch, flags, code,
     monkeypatch.chdir(tmp_path)
     found, _output, errors = invoke("agent", "start", *flags)
     assert (found, said in errors, list(tmp_path.iterdir())) == (code, True, [])
+
+
+def test_an_offline_agent_holds_up_no_other_and_its_flows_do_not_run_elsewhere(offline):
+    offline.ready("SELECT 1 AS id")
+    offline.save("agent", 2)
+    offline.save("schedule", 1, tokenId=2, flows=[{"flow_etl_id": 1}])
+    offline("push")
+    offline("agent", "token", "agent:2")
+    with closing(Site(offline.root / ".lumo")) as site:
+        estate, foreman = Estates(site, offline.root, Serving(built_in_agent=True)).get(TENANT), Foreman()
+        away, here = (submit(estate, RunRequest(flow_id=1, agent=id), Origin(1, f"on {id}")).job_id for id in (2, 1))
+        try:
+            for _step in range(2):
+                foreman.step(estate)
+            wait_until(lambda: estate.catalog.history.find(here).status == "running")
+            assert estate.catalog.history.find(away).status == "queued"
+            assert ["never called" in line.text for line in estate.catalog.history.lines(away)] == [True]
+        finally:
+            foreman.stop()
+        assert offline.run(None, "--agent", 2)["success"]
+        Processes(site.database).note(AgentKey(TENANT, 2), REPORT)
+    offline.run(None, "--agent", 2, code=9)
+    assert "--server" in offline.errors
+    assert offline.run(None, "--agent", 2, "--dry-run")["success"]

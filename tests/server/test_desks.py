@@ -263,3 +263,33 @@ def test_a_clone_reads_its_own_table_and_its_clone_has_the_same_original(offline
     offline("rm", "flow:1")
     publish(offline, 2, "--force", code=9)
     assert "--new" in offline.errors
+
+
+def test_rows_that_would_leave_the_original_wrong_are_not_copied(offline):
+    def refused(words):
+        publish(offline, 2, "--copy-data", code=9)
+        assert words in offline.errors
+
+    published(offline, "SELECT id, DATE '2020-01-01' + 40 * id AS d FROM t", "Temporal", "D", key=())
+    offline("clone", "flow:1")
+    edit(offline, "flow:2", "FROM t", "FROM t WHERE id > 1")
+    offline.run("Total", "--push", flow=2)
+    edit(offline, "flow:2", " WHERE id > 1", "")
+    offline("push")
+    refused("was edited after")
+    offline.run("Total", flow=2)
+    offline("table", "truncate", "table:2")
+    offline.run("Temporal:Month:2-2020", flow=2)
+    refused("has not read all")
+    offline.run("Total", flow=2)
+    offline.flow("SELECT 9 AS id, DATE '2020-01-01' AS d", id=3, table=2)
+    offline.run(None, "--push", flow=3)
+    offline("rm", "flow:3")
+    refused("other flows wrote")
+    offline.run("Total", flow=2)
+    offline.save("schedule", 1, tokenId=2, flows=[{"flow_etl_id": 1, "context": "Total"}])
+    offline("push")
+    offline("table", "truncate", "table:1")
+    offline.run("Total", "--agent", 2)
+    refused("came from other agents")
+    assert offline.ids() == [1, 2, 3]

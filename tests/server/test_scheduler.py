@@ -8,20 +8,21 @@ from zoneinfo import ZoneInfo
 
 import pytest
 import sqlalchemy as sa
+from deltalake import DeltaTable
 
 from comporta.api.access import Actor
-from comporta.api.tenant import Watch
+from comporta.api.tenant import RunRequest, Watch
 from comporta.catalog.site import Site
 from comporta.catalog.tables.alerts import alerts
 from comporta.model.refs import Ref
 from comporta.tenant import following, starting
 from comporta.tenant.estates import Estates
 from comporta.tenant.foreman import Foreman
-from comporta.tenant.schedules import asking, looking, states, stores
+from comporta.tenant.schedules import asking, looking, notices, states, stores
 from comporta.tenant.schedules.polling import Poller
 from comporta.tenant.schedules.scheduler import fire_due, tick
-from tests.support.project import TENANT, ZONE, node
-from tests.support.source import wait_until
+from tests.support.project import TENANT, ZONE, Project, node
+from tests.support.source import Database, wait_until
 
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=each) for each in (1, 60, 3600, 86_400))
 DAILY = {"type": "Day", "start_when": "03:00"}
@@ -330,3 +331,48 @@ def test_a_failing_poll_is_told_once_for_each_outage_and_taken_by_one_server(pro
         one.wait(120)
         assert "no answer came within 1 s" in states(rig.estate)[0].poll_failure
         wait_until(lambda: not erp.visitors())
+
+
+def test_a_firing_that_never_ends_keeps_nothing_untold(rig):
+    rig.project.flow("SELECT nothing", id=2)
+    rig.schedule(DAILY, flows=(2, 1))
+    start = at("2024-06-01T03:00")
+    for now in (start - MINUTE, start):
+        tick(rig.estate, now)
+    starting.take_up(rig.estate, rig.estate.catalog.runs.line_up()[0][0], Watch(), threading.Event())
+    told = []
+    for now in (start + MINUTE, start + HOUR, start + DAY, start + DAY + HOUR, start + DAY + 2 * HOUR):
+        tick(rig.estate, now)
+        notices.stalled(rig.estate, now)
+        told.append([each.event for each in rig.alerts()])
+    assert told == [[], ["failed"], ["failed"], ["failed", "missed"], ["failed", "missed"]]
+
+
+def test_a_queued_undo_spares_a_later_run(rig):
+    rig.project.run()
+    undo = starting.submit(rig.estate, RunRequest(flow_id=1, action="undo")).job_id
+    rig.project.edit("flow", "SELECT 1", "SELECT 2")
+    rig.project.run(None, "--push")
+    starting.take_up(rig.estate, undo, Watch(), threading.Event())
+    assert "after this undo was asked for" in rig.estate.catalog.history.find(undo).message
+    assert rig.project.ids() == [2]
+
+
+def test_a_run_cut_off_from_its_catalog_in_mid_commit_is_not_taken_for_dead(tmp_path, postgres_port, monkeypatch):
+    with Database(postgres_port) as catalog:
+        project = Project(tmp_path / "work", None, catalog.url)
+        project.ready("SELECT 1 AS id, 1 AS ts", "Incremental", "TS")
+        project.run()
+        write = DeltaTable.create_write_transaction
+
+        def cut_and_write(*arguments, **options):
+            catalog("""SELECT pg_terminate_backend(pid, 60000) FROM pg_locks WHERE locktype = 'advisory'
+                       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""")
+            assert project("flow", "status", "flow:1")["status"] == "running"
+            return write(*arguments, **options)
+
+        monkeypatch.setattr(DeltaTable, "create_write_transaction", cut_and_write)
+        with closing(Rig(project)) as rig:
+            run = starting.submit(rig.estate, RunRequest(flow_id=1)).job_id
+            starting.take_up(rig.estate, run, Watch(), threading.Event())
+        assert (project("flow", "status", "flow:1")["success"], project.ids()) == (True, [1, 1])

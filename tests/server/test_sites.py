@@ -63,3 +63,25 @@ def test_files_are_held_against_each_tenant_apart(tmp_path, offline, monkeypatch
         offline("push")
         states = [each["state"] for each in offline("status", "--server", server.url)["results"]]
         assert states == ["unchanged", "unchanged", "unchanged", "modified"]
+
+
+def test_a_pull_after_a_restore_undoes_no_later_work(tmp_path, offline, monkeypatch):
+    offline.ready("SELECT 1 AS id")
+    laptop = Project(tmp_path / "laptop")
+    shutil.rmtree(laptop.root / "credentials")
+    with Server(offline, "--jobs", 0) as server:
+        monkeypatch.setenv("COMPORTA_TOKEN", server.token)
+        laptop.server = server
+        laptop("pull")
+        offline("backup", tmp_path / "backup")
+        [file] = laptop.root.glob("flows/*")
+        file.write_text(file.read_text().replace("SELECT 1", "SELECT 2"))
+        laptop.table(id=2)
+        laptop("push")
+    assert invoke("restore", tmp_path / "backup", tmp_path / "restored")[0] == 0
+    offline.root = tmp_path / "restored"
+    with Server(offline, "--jobs", 0) as laptop.server:
+        states = {(each["kind"], each["id"]): each["state"] for each in laptop("status")["results"]}
+        assert (states["flow", 1], states["table", 2]) == ("conflict", "new")
+        laptop("pull", code=9)
+    assert "SELECT 2" in file.read_text()

@@ -128,6 +128,9 @@ class Firings:
             rows = connection.execute(_STANDING.where(firings.c.holder.is_not(None)), {"tenant": self.tenant})
             return {row.id: row.holder for row in rows}
 
+    def unended(self) -> list[int]:
+        return [row.id for row in self._standing()]
+
     def busy_schedules(self) -> set[int]:
         return {row.schedule_id for row in self._standing()}
 

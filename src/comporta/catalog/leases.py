@@ -126,7 +126,7 @@ class Holder:
 
     def confirm(self) -> None:
         """Before a commit: others may have taken the leases of one whose connection to the catalog was cut."""
-        if not (self.leases.database.is_sqlite or self.leases.site.presence.is_shown(self.name)):
+        if not self.leases.site.presence.is_shown_to_all(self.name):
             raise CatalogError(_("the connection to the catalog was lost, and with it the run's leases."))
 
     @contextmanager

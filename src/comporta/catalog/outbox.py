@@ -85,6 +85,9 @@ class Outbox:
     def tell_operator(self, recipients: list[Recipient], since: datetime, now: datetime) -> None:
         """Address to them the alerts that await it. Older ones are no news any more."""
         waiting = sa.and_(alerts.c.tenant_id == self.tenant, alerts.c.for_operator == sa.true())
+        if not recipients:
+            # Another server may know who they are.
+            waiting = sa.and_(waiting, alerts.c.raised_at <= since)
         with self.database.read() as connection:
             if connection.scalar(sa.select(alerts.c.id).where(waiting).limit(1)) is None:
                 return

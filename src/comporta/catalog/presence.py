@@ -18,6 +18,9 @@ class Presence(Protocol):
 
     def is_shown(self, name: str) -> bool: ...
 
+    def is_shown_to_all(self, name: str) -> bool:
+        """Of one of this process's own."""
+
     def forget(self, name: str) -> None:
         """Clear up after one that is gone."""
 
@@ -43,6 +46,9 @@ class FilePresence:
         except Timeout:
             return True
 
+    def is_shown_to_all(self, name: str) -> bool:
+        return True
+
     def forget(self, name: str) -> None:
         with suppress(OSError):
             self._lock(name).unlink()
@@ -55,10 +61,13 @@ class FilePresence:
 
 
 class PostgresPresence:
-    """Advisory locks, all on one connection. If that is cut its holders count as gone, and cannot commit."""
+    """Advisory locks, all on one connection, since not every shared folder carries a file's lock to other machines.
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    The files' locks count too: a holder whose connection is cut, as by a failover, may be in the middle of a commit.
+    """
+
+    def __init__(self, database: Database, files: FilePresence) -> None:
+        self._database, self._files = database, files
         self._connection: sa.Connection | None = None
         self._turn = threading.Lock()
 
@@ -69,17 +78,21 @@ class PostgresPresence:
         except CatalogError:
             self._ask("pg_advisory_lock", name)
         try:
-            yield
+            with self._files.shown(name):
+                yield
         finally:
             with suppress(CatalogError):
                 self._ask("pg_advisory_unlock", name)
 
     def is_shown(self, name: str) -> bool:
+        return self.is_shown_to_all(name) or self._files.is_shown(name)
+
+    def is_shown_to_all(self, name: str) -> bool:
         with self._database.read() as connection:
             return not connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock_shared(_key(name))))
 
     def forget(self, name: str) -> None:
-        pass
+        self._files.forget(name)
 
     def close(self) -> None:
         if self._connection:

@@ -90,6 +90,14 @@ class RunHistory:
 
     def definitions_in_force(self, flow: int, agent: int) -> list[dict[str, str]]:
         """Those of the last run that read everything and of the runs since; on another agent if this has none."""
+        return self._since_full_read(flow, agent)[1]
+
+    def last_full_read(self, flow: int, agent: int) -> RunRecord | None:
+        """That was not taken back."""
+        run = self._since_full_read(flow, agent)[0]
+        return self.find(run) if run else None
+
+    def _since_full_read(self, flow: int, agent: int) -> tuple[int | None, list[dict[str, str]]]:
         with self.database.read() as connection:
             undos = sa.select(runs.c.id, runs.c.undoes).where(self._of(flow), runs.c.undoes > 0)
             undone = {run: undo for undo, run in connection.execute(undos)}
@@ -101,8 +109,8 @@ class RunHistory:
                 )
                 if (since := next(standing, None)) is not None:
                     later = sa.select(runs.c.definition).where(scope, runs.c.id >= since, runs.c.id.not_in(undone))
-                    return [json.loads(text) for text in connection.scalars(later.distinct()) if text]
-        return []
+                    return since, [json.loads(text) for text in connection.scalars(later.distinct()) if text]
+        return None, []
 
     def _of(self, flow: int) -> sa.ColumnElement[bool]:
         return sa.and_(runs.c.tenant_id == self.tenant, runs.c.flow_id == flow)

@@ -16,6 +16,7 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 
 SQLITE_FILE, URL_FILE, ID_FILE, KEY_FILE = "catalog.sqlite", "catalog.url", "site.id", "secret.key"
+EPOCH_FILE = "site.epoch"
 URL_VARIABLE = "COMPORTA_CATALOG"
 
 
@@ -42,14 +43,18 @@ class Site:
         self.cipher = Cipher(folder / KEY_FILE)
         self.bell = Bell()
         self.work = folder / "work"
-        self.presence: Presence = (
-            FilePresence(self.work) if self.database.is_sqlite else PostgresPresence(self.database)
-        )
+        files = FilePresence(self.work)
+        self.presence: Presence = files if self.database.is_sqlite else PostgresPresence(self.database, files)
         self.own_holders: set[str] = set()
 
     @staticmethod
     def is_in(folder: Path) -> bool:
         return (folder / ID_FILE).exists()
+
+    def identity_of(self, tenant: int) -> str:
+        """A restore changes it, since versions that workspaces remember may then be given out again."""
+        file = self.folder / EPOCH_FILE
+        return f"{self.id}-{tenant}{'-' + file.read_text(encoding='utf-8').strip() if file.exists() else ''}"
 
     def close(self) -> None:
         self.presence.close()

@@ -108,7 +108,11 @@ def pull(
     from comporta.workspace import pulling
 
     changed = pulling.pull(call.checkout, [call.resolve(ref) for ref in refs or ()], discard_local)
-    lines = [_("Pulled {ref} to {path}.", ref=ref, path=path) for ref, path in changed.items()]
+    written, deleted = _("Pulled {ref} to {path}."), _("Deleted {path}: the tenant no longer has {ref}.")
+    root = call.checkout.folder.root
+    lines = [
+        (written if (root / path).exists() else deleted).format(ref=ref, path=path) for ref, path in changed.items()
+    ]
     pulled = [_resource(ref, path) for ref, path in changed.items()]
     call.answer({"pulled": pulled}, lambda: call.out.line("\n".join(lines) or _("Nothing to pull.")))
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from fastapi import FastAPI
 
@@ -12,7 +12,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.catalog.agents import Processes
 from comporta.catalog.jobs import OFFERS
 from comporta.catalog.tokens import new_token
-from comporta.model.errors import ComportaError
+from comporta.model.errors import CancelledError, ComportaError
 from comporta.server.services import log, repeating
 from comporta.tenant.agents.dispatch import clear_dead_jobs
 from comporta.tenant.estate import Estate
@@ -49,12 +49,19 @@ def _running(post: Post) -> Iterator[None]:
     stop, settled, failures = Cancellation(), threading.Event(), list[BaseException]()
 
     def run() -> None:
-        try:
-            run_agent(post, stop, lambda _offer: settled.set())
-        except Exception as error:
-            log.error("the built-in agent stopped: %s", error, exc_info=not isinstance(error, ComportaError | OSError))
-            failures.append(error)
-            settled.set()
+        """It counts as online for as long as the server is, so once it has worked it is started again and again."""
+        with suppress(CancelledError):
+            while not stop.requested:
+                try:
+                    run_agent(post, stop, lambda _offer: settled.set())
+                except Exception as error:
+                    known = isinstance(error, ComportaError | OSError)
+                    log.error("the built-in agent stopped: %s", error, exc_info=not known)
+                    if not settled.is_set():
+                        failures.append(error)
+                        settled.set()
+                        return
+                stop.sleep(5)
 
     thread = threading.Thread(target=run, name="built-in agent", daemon=True)
     thread.start()

@@ -8,6 +8,7 @@ from comporta.catalog.bell import RUNS
 from comporta.server.services import repeating
 from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
+from comporta.tenant.schedules.notices import stalled
 from comporta.tenant.schedules.polling import Poller
 from comporta.tenant.schedules.scheduler import advance_ready, fire_due
 
@@ -24,8 +25,12 @@ def scheduling(estates: Estates) -> Iterator[None]:
     def advance(estate: Estate) -> None:
         advance_ready(estate, datetime.now(UTC))
 
+    def tell(estate: Estate) -> None:
+        stalled(estate, datetime.now(UTC))
+
     with ExitStack() as parts:
         parts.callback(poller.stop)
         parts.enter_context(repeating(estates, advance, 0.25, RUNS))
         parts.enter_context(repeating(estates, fire, 0.2))
+        parts.enter_context(repeating(estates, tell, 60))
         yield

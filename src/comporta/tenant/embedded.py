@@ -45,7 +45,7 @@ class EmbeddedTenant:
 
     @property
     def identity(self) -> str:
-        return f"{self.estate.catalog.site.id}-{self.id}"
+        return self.estate.catalog.site.identity_of(self.id)
 
     @property
     def access(self) -> EmbeddedAccess:

@@ -5,8 +5,12 @@ import threading
 import time
 from collections import Counter
 
+from comporta.api.records import RunRecord
 from comporta.api.tenant import Watch
 from comporta.catalog.bell import RUNS
+from comporta.model.i18n import _
+from comporta.tenant.agents.fitness import is_awaited, offline
+from comporta.tenant.agents.health import standings
 from comporta.tenant.estate import Estate
 from comporta.tenant.starting import take_up
 
@@ -18,6 +22,8 @@ class Foreman:
     def __init__(self) -> None:
         self._at_work: dict[int, tuple[threading.Thread, Watch]] = {}
         self._stopping = threading.Event()
+        self._awaiting: dict[int, dict[int, RunRecord | None]] = {}
+        """By tenant, the queued runs whose agents are offline."""
 
     def step(self, estate: Estate) -> None:
         """A flow's runs go one at a time, the oldest first."""
@@ -25,6 +31,8 @@ class Foreman:
             (id, flow, agent, queued and id not in self._at_work)
             for id, flow, agent, queued in estate.catalog.runs.line_up()
         ]
+        held_back = self._held_back(estate, {id: agent for id, _flow, agent, queued in line if queued})
+        line = [each for each in line if each[0] not in held_back]
         busy = {flow for _id, flow, _agent, queued in line if not queued}
         load = Counter(agent for _id, _flow, agent, queued in line if not queued)
         for id, flow, agent, queued in line:
@@ -35,6 +43,22 @@ class Foreman:
                 self._at_work[id] = (thread, watch)
                 thread.start()
             busy.add(flow)
+
+    def _held_back(self, estate: Estate, agents: dict[int, int]) -> set[int]:
+        """Those that wait for an agent. Taken up, each would hold its flow against the flow's other agents."""
+        found = standings(estate, set(agents.values())) if agents and estate.serving else []
+        absent = {each.id: each for each in found if not each.online}
+        known, records, held = self._awaiting.get(estate.catalog.tenant, {}), {}, set()
+        for id, agent in agents.items():
+            if agent not in absent:
+                continue
+            record = records[id] = known.get(id) or estate.catalog.history.find(id)
+            if record and record.action != "undo" and is_awaited(absent[agent], record.started_when):
+                held.add(id)
+                if id not in known:
+                    estate.catalog.runs.log(id, _("Waiting: {cause}", cause=offline(absent[agent]).cause))
+        self._awaiting[estate.catalog.tenant] = records
+        return held
 
     def _carry(self, estate: Estate, id: int, watch: Watch) -> None:
         try:

@@ -10,7 +10,7 @@ from comporta.catalog.database import CatalogError
 from comporta.catalog.runs import NOBODY, OpenRun, Queued
 from comporta.model.errors import CancelledError
 from comporta.model.i18n import language, speaking
-from comporta.tenant.agents.fitness import require_fit
+from comporta.tenant.agents.fitness import require_fit, require_no_other_machine
 from comporta.tenant.closing import MOST_RESUMED
 from comporta.tenant.estate import Estate
 from comporta.tenant.orders import runnable_order
@@ -24,10 +24,12 @@ class Origin(NamedTuple):
     schedule: int
     once: str
     """Asking again under the same name gives the first run's record, and starts nothing."""
+    began: datetime | None = None
+    """Its firing's start, so that all its flows together wait only so long for an agent."""
 
 
 def run_here(estate: Estate, request: RunRequest, watch: Watch, origin: Origin | None = None) -> RunRecord:
-    record = _new_record(estate, request, origin)
+    record = _new_record(estate, request, origin, here=True)
     with estate.work(watch.cancellation) as work:
         record = estate.catalog.runs.open(record, work[0].name, once=origin.once if origin else None)
         return carry_out(estate, request, OpenRun(record, work[0].name), work, watch)
@@ -37,7 +39,7 @@ def submit(estate: Estate, request: RunRequest, origin: Origin | None = None) ->
     """Put a run in the queue. A request that cannot start raises."""
     queued = Queued(request=request, language=language())
     return estate.catalog.runs.open(
-        _new_record(estate, request, origin), NOBODY, queued, origin.once if origin else None
+        _new_record(estate, request, origin, here=False), NOBODY, queued, origin.once if origin else None
     )
 
 
@@ -61,11 +63,13 @@ def take_up(estate: Estate, id: int, watch: Watch, stopping: threading.Event) ->
             carry_out(estate, run.queued.request, run, work, watch, comes_back)
 
 
-def _new_record(estate: Estate, request: RunRequest, origin: Origin | None) -> RunRecord:
+def _new_record(estate: Estate, request: RunRequest, origin: Origin | None, here: bool) -> RunRecord:
     now = datetime.now(UTC)
     order = runnable_order(estate, request, now)
     if order.action != "undo":
-        require_fit(order, patient=origin is not None)
+        require_fit(order, (origin.began or now) if origin else None)
+        if here:
+            require_no_other_machine(order)
     elif not estate.catalog.runs.unclosed(request.flow_id):
         # With nothing to take back there is no run, so the flow's last record stays what it was.
         commits_to_undo(order, order.snapshots())

@@ -16,6 +16,11 @@ def undo(attempt: Attempt) -> Planning:
     def plan(order: Order, snapshots: Snapshots) -> Planned:
         commits = commits_to_undo(order, snapshots)
         [run] = {commit.job_id for commit in commits.values()}
+        if (run or 0) > attempt.record.job_id:
+            raise RefusedError(
+                _("run {run} changed the rows after this undo was asked for.", run=run),
+                _("To take that one back, ask again."),
+            )
         attempt.note(undoes=run)
         plans = {
             target.id: plan_undo(attempt.planner(snapshots[target.id]), commits[target.id], target.key)

@@ -97,7 +97,10 @@ def _model(new_header: str, source: ResourceFile | None, target: ResourceFile | 
     if source is None or (target and set(comments(source.text.content)) <= set(comments(target.text.content))):
         return target.text if target else None
     top = _halves(target)[0] if target else new_header
-    return replace((target or source).text, content=top + _halves(source)[1])
+    # Comments never reach the tenant, so those that only the target has would be gone for good.
+    kept = set(comments(top + _halves(source)[1]))
+    others = "".join(f"{each}\n" for each in comments(target.text.content) if each not in kept) if target else ""
+    return replace((target or source).text, content=top + others + _halves(source)[1])
 
 
 def _halves(file: ResourceFile) -> tuple[str, str]:

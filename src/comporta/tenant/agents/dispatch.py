@@ -23,7 +23,6 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost
 
 TRIES = 3
-OFFLINE_SECONDS = 3600.0
 LOOK_SECONDS = 60.0
 """Someone is waiting for a job that only looks, so it waits no longer for a place or a connection."""
 _POLL_SECONDS = 0.5
@@ -37,7 +36,9 @@ def dispatch(job: AnyJob, host: EmbeddedHost) -> Result:
     catalog, holder, terms = host.estate.catalog, host.holder.name, terms_of(job, host)
     jobs = Jobs(catalog.site, catalog.tenant)
     run = jobs.run_of(holder)
-    fit_standing(host.estate, host.agent, terms.needs, patient=run is not None)
+    record = catalog.history.find(run) if run else None
+    asked_at = record.started_when if record else None
+    fit_standing(host.estate, host.agent, terms.needs, asked_at)
     if isinstance(job, LoadJob | SweepJob):
         # Only here, so that a late upload cannot make the folder again after the run has cleared it.
         host.estate.storage.staging(holder)
@@ -45,7 +46,7 @@ def dispatch(job: AnyJob, host: EmbeddedHost) -> Result:
     bell = catalog.site.bell
     try:
         with bell.listening(news_of(id)) as news, host.cancellation.interrupting(partial(bell.ring, news_of(id))):
-            return _Errand(host, jobs, id, terms.needs, run is not None, news).result(job)
+            return _Errand(host, jobs, id, terms.needs, asked_at, news).result(job)
     finally:
         # A row left behind is cleared when its holder is gone.
         with suppress(CatalogError):
@@ -65,7 +66,8 @@ class _Errand:
     jobs: Jobs
     id: int
     needs: Needs
-    of_a_run: bool
+    asked_at: datetime | None
+    """When its run was asked for. None for a job that only looks."""
     news: Callable[[float], None]
 
     def result(self, job: AnyJob) -> Result:
@@ -90,18 +92,14 @@ class _Errand:
     def _taken(self) -> tuple[str, str]:
         """Waits for that. Gives the lease, and the agent in words."""
         host, said = self.host, ""
-        began = last_online = time.monotonic()
+        began = time.monotonic()
         while not (state := self._state()).lease:
             self.news(_POLL_SECONDS)
             host.cancellation.check()
             if (state := self._state()).lease:
                 break
-            found, now = fit_standing(host.estate, host.agent, self.needs, self.of_a_run), time.monotonic()
-            last_online = now if found.online else last_online
-            if now - last_online > OFFLINE_SECONDS:
-                absence = offline(found)
-                raise RefusedError(_("after an hour's wait, {cause}", cause=absence.cause), absence.advice)
-            if not self.of_a_run and now - began > LOOK_SECONDS:
+            found, now = fit_standing(host.estate, host.agent, self.needs, self.asked_at), time.monotonic()
+            if self.asked_at is None and now - began > LOOK_SECONDS:
                 raise RefusedError(
                     _("{agent} is busy with other previews and queries.", agent=found.name),
                     _("Try again, or start it with more --jobs."),

@@ -1,5 +1,7 @@
 """Whether an agent can take a run."""
 
+from datetime import UTC, datetime, timedelta
+
 from comporta.api.assignments import Report
 from comporta.catalog.jobs import Needs
 from comporta.model.errors import RefusedError
@@ -9,16 +11,37 @@ from comporta.tenant.agents.terms import needs_of
 from comporta.tenant.estate import Estate
 from comporta.tenant.orders import Order
 
+PATIENCE = timedelta(hours=1)
 _SWEEPS, _TEMPORAL_UPSERTS = "1.27.0", "1.28.0"
 
 
-def require_fit(order: Order, patient: bool) -> None:
-    """A `patient` run, as a schedule's is, may wait for an agent that is offline."""
+def require_fit(order: Order, waits_since: datetime | None) -> None:
+    """For a run that a server is to carry out. With `waits_since`, as in a firing, it may wait for its agent."""
     if order.estate.serving:
-        fit_standing(order.estate, order.agent, needs_of(order), patient)
+        fit_standing(order.estate, order.agent, needs_of(order), waits_since)
 
 
-def fit_standing(estate: Estate, agent: int, needs: Needs, patient: bool) -> Standing:
+def require_no_other_machine(order: Order) -> None:
+    """For a run in a command's own process. A host name or a path may mean another source where its agent is."""
+    if order.estate.serving or order.request.dry_run:
+        return
+    [found] = standings(order.estate, [order.agent])
+    if found.processes and not found.built_in:
+        facts = {"agent": found.name, "host": found.processes[-1].report.host}
+        raise RefusedError(
+            _("the flow belongs to {agent} on {host}, and here it could read another source.", **facts),
+            _("Send it there with --server URL, or try it here with --dry-run."),
+        )
+
+
+def is_awaited(found: Standing, since: datetime) -> bool:
+    """Whether work that was asked for then should go on waiting for an agent that is offline."""
+    there = found.agent.ativo if found.agent else found.built_in
+    heard = max([since, *(each.last_seen for each in found.processes)])
+    return there and not found.online and datetime.now(UTC) - heard < PATIENCE
+
+
+def fit_standing(estate: Estate, agent: int, needs: Needs, waits_since: datetime | None) -> Standing:
     """Raises unless the agent can take the job, or is offline and may be waited for."""
     [found] = standings(estate, [agent])
     if found.agent and not found.agent.ativo:
@@ -31,8 +54,11 @@ def fit_standing(estate: Estate, agent: int, needs: Needs, patient: bool) -> Sta
             _("the tenant has no {ref}.", ref=found.name),
             _("Name another in tokenId or agentId. See them with: comporta agent health"),
         )
-    if not (found.online or patient):
+    if not found.online and waits_since is None:
         raise offline(found)
+    if not found.online and waits_since and not is_awaited(found, waits_since):
+        absence = offline(found)
+        raise RefusedError(_("after an hour's wait, {cause}", cause=absence.cause), absence.advice)
     # The built-in agent is of the server's own version, and a job that lacks a driver there says so itself.
     refusals = [] if found.built_in else [unfitness(found.name, report, needs) for report in found.reports]
     if refusals and all(refusals) and (refusal := refusals[-1]):

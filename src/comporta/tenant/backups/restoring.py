@@ -1,5 +1,6 @@
 """Makes a site from a backup, with either kind of catalog."""
 
+import json
 import os
 import shutil
 import uuid
@@ -11,7 +12,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.catalog.cipher import write_private
 from comporta.catalog.copying import as_of_now, copy_rows, is_empty
 from comporta.catalog.database import Database
-from comporta.catalog.site import ID_FILE, KEY_FILE, SQLITE_FILE, URL_FILE, URL_VARIABLE, Site
+from comporta.catalog.site import EPOCH_FILE, ID_FILE, KEY_FILE, SQLITE_FILE, URL_FILE, URL_VARIABLE, Site
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.values import Value
@@ -52,6 +53,7 @@ def restore(backup: Path, folder: Path, url: str | None, cancellation: Cancellat
     draft.mkdir(parents=True)
     try:
         _copy_files(backup, manifest, draft, cancellation)
+        write_private(draft / EPOCH_FILE, uuid.uuid4().hex[:8].encode())
         if url:
             write_private(draft / URL_FILE, url.encode())
         # Opening it brings an older release's catalog up to date.
@@ -66,7 +68,15 @@ def restore(backup: Path, folder: Path, url: str | None, cancellation: Cancellat
         raise
     put_on_disk(folder)
     with closing(Site(folder)) as site:
+        _keep_own_record(site)
         return _settle(Estates(site, folder.parent), manifest)
+
+
+def _keep_own_record(site: Site) -> None:
+    """The served workspace's record of its pushes is of the backup's moment too, so it still holds."""
+    if (file := site.folder / "workspace.json").exists():
+        settings = json.loads(file.read_bytes())
+        file.write_text(json.dumps(settings | {"identity": site.identity_of(settings["tenantId"])}), encoding="utf-8")
 
 
 def _copy_files(backup: Path, manifest: Manifest, draft: Path, cancellation: Cancellation) -> None:

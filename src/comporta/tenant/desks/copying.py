@@ -12,6 +12,7 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _, rows
 from comporta.model.sinks import sink_digest, sink_key
 from comporta.tenant.closing import close, close_cut_run, totals, with_versions
+from comporta.tenant.desks.doubts import doubts
 from comporta.tenant.desks.succession import Succession
 from comporta.tenant.estate import Estate
 from comporta.tenant.loading import changes
@@ -46,10 +47,8 @@ def planned_copy(estate: Estate, change: Succession, planners: dict[int, Planner
     advice = _("Nothing was changed. Load it first: comporta flow run {ref} --context Total", ref=change.clone)
     if empty := [each.table for each in sources.values() if each.delta is None]:
         raise RefusedError(_("table:{id} of the clone has not been loaded.", id=empty[0]), advice)
-    if not (definitions or force):
-        raise RefusedError(
-            _("the clone has not read all of its source, so rows of the original would be lost."), advice
-        )
+    if not force and (doubt := next(doubts(estate, change, sources), None)):
+        raise doubt
 
     tables, warnings = {}, _behind(estate, change, flow)
     for sink, to, table in (each for each in after.sinks(flow) if each[1] in sources):

@@ -2,6 +2,7 @@
 
 import textwrap
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 from comporta.api.access import Actor
 from comporta.api.schedules import Firing, Step
@@ -15,8 +16,9 @@ from comporta.model.triggers import zone_of
 from comporta.tenant.alerts.raising import Alert, Event, announce
 from comporta.tenant.desks.privacy import hidden_flows
 from comporta.tenant.estate import Estate
-from comporta.tenant.schedules import wording
+from comporta.tenant.schedules import stores, wording
 
+STALLED = timedelta(minutes=15)
 _REFUSED = "sweep-refused"
 
 
@@ -46,7 +48,7 @@ def ended(estate: Estate, firing: Firing) -> None:
         *(_told(estate, step, step.flow_id in hidden) for step in steps),
     ]
     if event == "failed":
-        parts.append(_("When it is mended: comporta schedule run schedule:{id}", id=firing.schedule_id))
+        parts.append(_("When it is mended: comporta schedule run schedule:{id} --server URL", id=firing.schedule_id))
     announce(estate, Alert(f"{wording.name(firing)}:ended", event, subject, "\n\n".join(parts), firing.schedule_id))
 
 
@@ -74,6 +76,26 @@ def missed(estate: Estate, kept: Kept) -> None:
             due=due,
         )
         announce(estate, Alert(f"{wording.name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
+
+
+def stalled(estate: Estate, now: datetime) -> None:
+    """What a firing that goes on and on would keep untold: its own failures, and that the next one is not running."""
+    store = stores.firings(estate)
+    for firing in (kept.firing for id in store.unended() if (kept := store.find(id))):
+        id, since = firing.schedule_id, firing.started_when or firing.fired_when
+        if now - since < STALLED or (schedule := estate.resources().find(Schedule, id)) is None:
+            continue
+        title, hidden = _title(id, schedule), _hidden(estate, id)
+        advice = _("See its firings with: comporta schedule logs schedule:{id}", id=id)
+        if firing.status == "queued" and firing.cause in ("trigger", "catch-up"):
+            due = wording.moment(firing.due_when, zone_of(schedule, estate.catalog.zone))
+            body = _("The firing due at {due} still waits for the one before it, which has not ended.", due=due)
+            subject = _("{schedule} is behind", schedule=title)
+            announce(estate, Alert(f"{wording.name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
+        elif failed := [step for step in wording.without(firing, hidden).steps if step.status == "failed"]:
+            body = "\n\n".join([*(_told(estate, step, step.flow_id in hidden) for step in failed), advice])
+            subject = _("{schedule} is still running, and a flow has failed", schedule=title)
+            announce(estate, Alert(f"{wording.name(firing)}:failing", "failed", subject, body, id))
 
 
 def poll_failed(estate: Estate, poll: Poll, schedule: Schedule, reason: str) -> None:

@@ -87,9 +87,9 @@ def _started(estate: Estate, firing: Firing, index: int, schedule: Schedule, sta
         message = _("it reads the table of flow:{id}, which did not load.", id=min(lacking))
         return step.model_copy(update={"status": "skipped", "message": message})
     request = RunRequest(flow_id=step.flow_id, context=step.context, agent=schedule.token_id)
-    origin = Origin(firing.schedule_id, _once(firing, index))
+    origin = Origin(firing.schedule_id, _once(firing, index), firing.started_when)
     try:
-        return _as_run(step, start(request, *origin) if start else submit(estate, request, origin))
+        return _as_run(step, start(request, origin.schedule, origin.once) if start else submit(estate, request, origin))
     except CatalogError:
         raise
     except Exception as error:
