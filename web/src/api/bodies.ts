@@ -1,0 +1,101 @@
+/**
+ * The bodies of resources, as users write them: any key but the first few may be absent or null.
+ * An edit changes only the keys that it means to, so that unknown ones stay and a pull shows a small diff.
+ */
+import type { Scalar } from "./exact";
+
+type Loose<Known, Others> = Known & { [Key in keyof Others]?: Others[Key] | null };
+
+export type LoadType = "Total" | "Temporal" | "Incremental";
+export type WriteMode = "replace_all" | "replace_window" | "upsert" | "append";
+
+export type FlowNode = Loose<
+  { internalId: string; kind: string },
+  { description: string; inputs: string[]; options: Record<string, unknown>; x: Scalar; y: Scalar }
+>;
+
+export type FlowBody = Loose<
+  { nome: string; load_type: LoadType; nodes: { Processors: FlowNode[]; Connections: { from: string; to: string }[] } },
+  {
+    load_type_column: string;
+    write_mode: WriteMode | "";
+    lookback: string | number;
+    max_loss: string;
+    accept_warnings: string[];
+    key_sweep: { sql: string; credentialId: number };
+    tokenId: number;
+    development_variables: { key: string; value?: Scalar }[];
+    tags: string[];
+    table: { id?: number; nome?: string };
+    owners: { userId: number }[];
+  }
+>;
+
+export type TableBody = Loose<
+  { nome: string },
+  {
+    description: string;
+    table_type: "table" | "datalake";
+    key_type: "unique" | "duplicate";
+    key_columns: string[];
+    partition_column: string;
+    columns: Record<string, { label?: string; description?: string; mask?: string } | null>;
+    deskId: number;
+    originFlowId: number;
+    checks: { not_null?: string[]; unique?: string[]; sql?: string; severity?: "error" | "warning" }[];
+    retention: string;
+  }
+>;
+
+export type CredentialBody = Loose<
+  { nome: string; key: string; type: string },
+  { agentId: number; config: Record<string, unknown>; password: string; password_env: string; max_connections: number; retries: number }
+>;
+
+export type GlobalVariable = Loose<
+  { key: string },
+  { value: Scalar; is_secret: boolean; description: string; agent_overrides: { tokenId: number; value?: Scalar }[] }
+>;
+
+export type Trigger = Loose<
+  { type: "Day" | "Week" | "Month" | "Hour" | "Minute" | "CDC" | "Cron" },
+  { period: number; start_when: Scalar; start_time: string; end_time: string; expression: string; config: Record<string, unknown> }
+>;
+
+export type ScheduleBody = Loose<
+  { nome: string },
+  {
+    ativo: boolean;
+    tokenId: number;
+    timezone: string;
+    triggers: Trigger[];
+    flows: { flow_etl_id: number; context?: string | null }[];
+    sendmail_error: boolean;
+    sendmail_success: boolean;
+    sendmail_missed: boolean;
+    sendmail_emails: string | string[];
+    notify: string[];
+  }
+>;
+
+export interface Bodies {
+  flow: FlowBody;
+  table: TableBody;
+  credential: CredentialBody;
+  variables: { items?: GlobalVariable[] | null };
+  schedule: ScheduleBody;
+  agent: Loose<{ nome: string }, { descricao: string; ativo: boolean }>;
+  "dw-desk": Loose<{ nome: string }, { descricao: string }>;
+}
+
+export const SINK = "InsertDatawarehouse";
+
+/** The table that a node is bound to. */
+export function tableIdOf(node: FlowNode): number | undefined {
+  return Number(node.options?.TableID) || undefined;
+}
+
+/** The tables that a flow loads. */
+export function tableIdsOf(flow: FlowBody): number[] {
+  return flow.nodes.Processors.flatMap((node) => (node.kind === SINK && tableIdOf(node)) || []);
+}

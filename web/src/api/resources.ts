@@ -1,0 +1,74 @@
+/** The tenant's resources: reading, making, saving and removing them. */
+import { useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
+
+import type { Bodies } from "./bodies";
+import { api, type Api, call, long } from "./client";
+import { queries } from "./queries";
+
+export type Kind = keyof Bodies;
+
+export interface Resource<K extends Kind> {
+  id: number;
+  version: number;
+  body: Bodies[K];
+  managed: {
+    _state?: "draft" | "published" | "inconsistent";
+    deskId?: number | null;
+    cloned_from?: number | null;
+    criado_em?: string;
+    criado_por?: number;
+    alterado_em?: string;
+    alterado_por?: number;
+    publicado_em?: string;
+  };
+}
+
+export function resourceOf<K extends Kind>({ ref, version, body, managed }: Api["Stored"]): Resource<K> {
+  return { id: ref[1], version, body: body as unknown as Bodies[K], managed };
+}
+
+export function useResources<K extends Kind>(kind: K) {
+  return useQuery({
+    queryKey: ["resources", kind],
+    queryFn: async () => (await call(api.GET("/resources", { params: { query: { kind } } }))).map(resourceOf<K>),
+  });
+}
+
+/** By id; empty until they have come. */
+export function useResourceMap<K extends Kind>(kind: K): Map<number, Resource<K>> {
+  const { data } = useResources(kind);
+  return useMemo(() => new Map(data?.map((each) => [each.id, each])), [data]);
+}
+
+/** For a Select. */
+export function useChoices(kind: Exclude<Kind, "variables">) {
+  const { data } = useResources(kind);
+  return useMemo(() => data?.map(({ id, body }) => ({ value: String(id), label: body.nome })) ?? [], [data]);
+}
+
+/** After anything that changed resources. */
+export function refreshResources() {
+  return queries.invalidateQueries({ queryKey: ["resources"] });
+}
+
+export async function createResource<K extends Exclude<Kind, "variables">>(kind: K, body: Bodies[K]) {
+  const made = await call(api.POST("/resources/{kind}", { params: { path: { kind } }, body: { body: { ...body } } }));
+  await refreshResources();
+  return resourceOf<K>(made);
+}
+
+export type Change = { [K in Kind]: { kind: K; id: number; body: Bodies[K]; version: number | null } }[Kind];
+
+/** All or nothing. `version` is the one that was edited: if it is no longer the last, this fails as a `conflict`. */
+export async function saveResources(changes: Change[], dryRun = false) {
+  const sent = changes.map(({ kind, id, body, version }) => ({ ref: [kind, id] as [string, number], body: { ...body }, baseVersion: version }));
+  const saved = await call(api.POST("/changes", { body: { changes: sent, dryRun }, ...long() }));
+  if (!dryRun) await refreshResources();
+  return saved;
+}
+
+export async function removeResource(kind: Kind, id: number, force = false) {
+  await call(api.DELETE("/resources/{kind}/{id}", { params: { path: { kind, id }, query: { force } }, ...long() }));
+  await refreshResources();
+}

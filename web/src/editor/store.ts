@@ -1,0 +1,79 @@
+/** The flow that is being edited. Every part of the editor reads it, and changes it only through `edit`. */
+import { type Draft, produce } from "immer";
+import { createContext, use } from "react";
+import { createStore, type StoreApi, useStore } from "zustand";
+
+import type { FlowBody, FlowNode } from "../api/bodies";
+import type { Api } from "../api/client";
+import type { Resource } from "../api/resources";
+
+const MOST_UNDONE = 200;
+const ONE_EDIT_MS = 1000;
+
+export interface EditorState {
+  /** As the tenant last gave it. */
+  saved: Resource<"flow">;
+  body: FlowBody;
+  readOnly: boolean;
+  /** The `internalId` of the node whose form is open. */
+  selected: string | null;
+  /** What lint last said of `body`. */
+  findings: Api["Finding"][];
+  past: FlowBody[];
+  future: FlowBody[];
+  /** Edits with one `field` that follow closely, as keystrokes do, are undone together. */
+  edit: (change: (body: Draft<FlowBody>) => void, field?: string) => void;
+  editNode: (id: string, change: (node: Draft<FlowNode>) => void, field?: string) => void;
+  undo: () => void;
+  redo: () => void;
+}
+
+export function editorStore(saved: Resource<"flow">, readOnly: boolean) {
+  let last = { field: undefined as string | undefined, at: 0 };
+  return createStore<EditorState>((set, get) => ({
+    saved,
+    body: saved.body,
+    readOnly,
+    selected: null,
+    findings: [],
+    past: [],
+    future: [],
+    edit(change, field) {
+      const { body, past } = get();
+      const next = produce(body, change);
+      if (next === body || get().readOnly) return;
+      const goesOn = field !== undefined && field === last.field && Date.now() - last.at < ONE_EDIT_MS;
+      last = { field, at: Date.now() };
+      set({ body: next, past: goesOn ? past : [...past.slice(1 - MOST_UNDONE), body], future: [] });
+    },
+    editNode(id, change, field) {
+      get().edit((body) => {
+        const node = body.nodes.Processors.find((each) => each.internalId === id);
+        if (node) change(node);
+      }, field && `${id}.${field}`);
+    },
+    undo() {
+      const { body, past, future } = get();
+      last.at = 0;
+      if (past.length) set({ body: past.at(-1), past: past.slice(0, -1), future: [body, ...future] });
+    },
+    redo() {
+      const { body, past, future } = get();
+      last.at = 0;
+      if (future.length) set({ body: future[0], past: [...past, body], future: future.slice(1) });
+    },
+  }));
+}
+
+export const EditorContext = createContext<StoreApi<EditorState> | null>(null);
+
+/** For handlers, which need the state only when they are called. */
+export function useEditorStore() {
+  const store = use(EditorContext);
+  if (!store) throw new Error("outside the editor");
+  return store;
+}
+
+export function useEditor<T>(select: (state: EditorState) => T): T {
+  return useStore(useEditorStore(), select);
+}

@@ -1,0 +1,54 @@
+import { autocompletion, type CompletionSource } from "@codemirror/autocomplete";
+import { python } from "@codemirror/lang-python";
+import { PostgreSQL, sql } from "@codemirror/lang-sql";
+import { yaml } from "@codemirror/lang-yaml";
+import { EditorState, type Extension } from "@codemirror/state";
+import { EditorView } from "@codemirror/view";
+import { useComputedColorScheme } from "@mantine/core";
+import CodeMirror from "@uiw/react-codemirror";
+import { useMemo } from "react";
+
+const LANGUAGES = { sql: () => sql({ dialect: PostgreSQL, upperCaseKeywords: true }), python, yaml, text: () => [] };
+const SETUP = { foldGutter: false, highlightActiveLine: false, highlightActiveLineGutter: false, closeBrackets: false };
+
+interface Props {
+  label: string;
+  language: keyof typeof LANGUAGES;
+  value: string;
+  /** Without it the text is read-only. */
+  onChange?: (value: string) => void;
+  /** Offered beside the language's own words. It and `extensions` must keep their identity between renders. */
+  complete?: CompletionSource;
+  extensions?: Extension;
+  minHeight?: string;
+  maxHeight?: string;
+  placeholder?: string;
+}
+
+export function CodeEditor({ label, language, value, onChange, complete, extensions, ...shape }: Props) {
+  const all = useMemo(
+    () => [
+      LANGUAGES[language](),
+      autocompletion(),
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": label }),
+      complete ? EditorState.languageData.of(() => [{ autocomplete: complete }]) : [],
+      extensions ?? [],
+    ],
+    [label, language, complete, extensions],
+  );
+  return (
+    <CodeMirror
+      className="code"
+      theme={useComputedColorScheme()}
+      value={value}
+      onChange={onChange}
+      readOnly={!onChange}
+      extensions={all}
+      basicSetup={SETUP}
+      // Tab moves on, as it does in every other field.
+      indentWithTab={false}
+      {...shape}
+    />
+  );
+}

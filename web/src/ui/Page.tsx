@@ -1,0 +1,40 @@
+import { Anchor, Box, Group, Stack, Text, Title } from "@mantine/core";
+import { useDocumentTitle } from "@mantine/hooks";
+import { IconChevronLeft } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+
+interface Props {
+  title: string;
+  /** Beside the title, as a status. */
+  badge?: ReactNode;
+  about?: ReactNode;
+  back?: { to: string; label: string };
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Page({ title, badge, about, back, actions, children }: Props) {
+  useDocumentTitle(`${title} · Comporta`);
+  return (
+    <Stack p="lg" maw={1500} mx="auto">
+      <Group justify="space-between" align="flex-end" wrap="nowrap">
+        <Box miw={0}>
+          {back && (
+            <Anchor component={Link} to={back.to} size="sm" c="dimmed" display="inline-flex" style={{ alignItems: "center" }}>
+              <IconChevronLeft size={14} />
+              {back.label}
+            </Anchor>
+          )}
+          <Group gap="sm" wrap="nowrap">
+            <Title order={1} size="h3" lineClamp={1}>{title}</Title>
+            {badge}
+          </Group>
+          {about && <Text c="dimmed" size="sm" component="div">{about}</Text>}
+        </Box>
+        <Group gap="xs" wrap="nowrap" flex="none">{actions}</Group>
+      </Group>
+      {children}
+    </Stack>
+  );
+}

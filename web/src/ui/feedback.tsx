@@ -1,0 +1,30 @@
+import { Text } from "@mantine/core";
+import { modals } from "@mantine/modals";
+import { notifications } from "@mantine/notifications";
+
+import { t } from "../i18n";
+import { worded } from "./states";
+
+export function sayDone(message: string) {
+  notifications.show({ message, color: "green" });
+}
+
+/** For a failure that has no form to stand in. It stays until it is closed. */
+export function sayFailed(error: unknown) {
+  const { cause, advice } = worded(error);
+  notifications.show({ title: cause, message: advice, color: "red", autoClose: false });
+}
+
+/** Asks before something that is hard to take back. */
+export function confirmed(title: string, consequence: string, verb: string): Promise<boolean> {
+  return new Promise((resolve) =>
+    modals.openConfirmModal({
+      title,
+      children: <Text size="sm" className="prose">{consequence}</Text>,
+      labels: { confirm: verb, cancel: t("Cancel") },
+      confirmProps: { color: "red" },
+      onConfirm: () => resolve(true),
+      onClose: () => resolve(false),
+    }),
+  );
+}

@@ -1,0 +1,64 @@
+/** Loading, empty and failed: each says what to do next. */
+import { Alert, Button, Center, Loader, Stack, Text, ThemeIcon } from "@mantine/core";
+import { type Icon, IconAlertTriangle } from "@tabler/icons-react";
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+
+import { ApiError } from "../api/client";
+import { t } from "../i18n";
+import { sentence } from "./format";
+
+export function Loading({ children }: { children?: ReactNode }) {
+  return (
+    <Center p="xl" role="status">
+      <Stack align="center" gap="xs">
+        <Loader size="sm" />
+        <Text c="dimmed" size="sm">{children ?? t("Loading…")}</Text>
+      </Stack>
+    </Center>
+  );
+}
+
+export function Empty(props: { icon: Icon; title: string; children: ReactNode; action?: ReactNode }) {
+  return (
+    <Stack align="center" gap="xs" py={40} px="md" ta="center">
+      <ThemeIcon size={48} radius="xl" variant="light">
+        <props.icon size={26} stroke={1.5} />
+      </ThemeIcon>
+      <Text fw={600}>{props.title}</Text>
+      <Text c="dimmed" size="sm" maw={460}>{props.children}</Text>
+      {props.action}
+    </Stack>
+  );
+}
+
+export function worded(error: unknown): { cause: string; advice: string } {
+  if (error instanceof ApiError) return { cause: sentence(error.problem.cause), advice: error.problem.advice };
+  return { cause: String(error), advice: t("Reload the page. If it happens again, report it.") };
+}
+
+/** Nothing, if there is no error. */
+export function Failure({ error, retry, children }: { error: unknown; retry?: () => unknown; children?: ReactNode }) {
+  if (!error) return null;
+  const { cause, advice } = worded(error);
+  return (
+    <Alert color="red" icon={<IconAlertTriangle />}>
+      <Stack gap={6} align="flex-start">
+        <Text size="sm" fw={500} className="prose">{cause}</Text>
+        {advice && <Text size="sm" className="prose">{advice}</Text>}
+        {retry && <Button size="xs" variant="default" onClick={() => retry()}>{t("Try again")}</Button>}
+        {children}
+      </Stack>
+    </Alert>
+  );
+}
+
+/** Shows a query's data once it has come. If a refresh fails, that is said above what came before. */
+export function Loaded<T>({ query, children }: { query: UseQueryResult<T>; children: (data: T) => ReactNode }) {
+  return (
+    <>
+      <Failure error={query.error} retry={query.refetch} />
+      {query.data === undefined ? query.error ? null : <Loading /> : children(query.data)}
+    </>
+  );
+}

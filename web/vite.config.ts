@@ -1,0 +1,8 @@
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [react()],
+  build: { outDir: "../src/comporta/server/bundle", emptyOutDir: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 800 },
+  server: { proxy: { "/api": "http://127.0.0.1:8470" } },
+});
