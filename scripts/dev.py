@@ -2,7 +2,7 @@
 
 python3 scripts/dev.py demo     the demo
 python3 scripts/dev.py test     the tests; more arguments go to pytest
-python3 scripts/dev.py check    ruff, mypy and the import layers
+python3 scripts/dev.py check    ruff, mypy and the import layers; tsc, ESLint and Prettier
 python3 scripts/dev.py words    bring the Portuguese catalogue's list of messages up to date
 python3 scripts/dev.py docs     rewrite the node pages' option tables
 python3 scripts/dev.py bench    the benchmark; more arguments go to it
@@ -64,6 +64,15 @@ def project(extras: str = "") -> Path:
     return environment(".venv", "-c", "constraints.txt", "-e", f".{extras}", pins=("pyproject.toml", "constraints.txt"))
 
 
+def has_node() -> bool:
+    if shutil.which("npm"):
+        return True
+    if os.environ.get("CI"):
+        sys.exit("Node.js is not installed, and CI skips nothing.")
+    print("Node.js is not installed, so the web app is left out.")
+    return False
+
+
 def demo(arguments: list[str]) -> None:
     folder = project()
     run(program(folder, "comporta"), "demo", *arguments, cwd=Path.cwd())
@@ -75,6 +84,8 @@ def test(arguments: list[str]) -> None:
     python = program(project("[dev]"), "python")
     run(python, "-m", "scripts.servers")
     run(python, "-m", "scripts.dotnet_sdk")
+    if has_node():
+        run(python, "-m", "scripts.web")
     run(python, "-m", "pytest", "-n", "auto", *arguments)
 
 
@@ -84,6 +95,11 @@ def check(_arguments: list[str]) -> None:
     run(program(folder, "ruff"), "format", "--check", ".")
     run(program(folder, "mypy"))
     run(program(folder, "lint-imports"))
+    if has_node():
+        run(program(folder, "python"), "-c", "from scripts.web import install; install()")
+        run(program(folder, "python"), "-m", "scripts.openapi")
+        for script in ("client", "check"):
+            run(shutil.which("npm") or "npm", "run", "--silent", script, cwd=ROOT / "web")
 
 
 def words(_arguments: list[str]) -> None:

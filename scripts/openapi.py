@@ -15,7 +15,9 @@ def main() -> None:
     for path, item in paths.items():
         for operation in item.values() if "{tenant_id}" not in path else ():
             operation["parameters"] = [each for each in operation.get("parameters", ()) if each["name"] != "tenant_id"]
-    text = json.dumps({**document, "paths": paths}, indent=1)
+    # openapi-fetch turns the tuples of a reply into arrays, which would then fit no type of the schema's.
+    document["components"]["schemas"]["Ref"] = {"type": "array", "items": {"type": ["string", "integer"]}}
+    text = json.dumps({**document, "paths": paths}, indent=1).replace('-Output"', '"')
     (Path(__file__).parents[1] / "web" / "openapi.json").write_text(text, encoding="utf-8")
 
 

@@ -1,10 +1,15 @@
-"""Installs, where this user may, the database servers and drivers that the tests start."""
+"""Installs, where this user may, the database servers, the drivers and the browser that the tests start."""
 
 import os
+import shutil
 import sys
 
 from scripts import firebird_server, mariadb_server, postgres_server
 from scripts.dev import apt_install
+
+
+def chromium() -> str | None:
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
 def _has_odbc() -> bool:
@@ -20,6 +25,7 @@ _NEEDS = {
     "MariaDB": (mariadb_server.programs, ["mariadb-server"]),
     "Firebird": (firebird_server.programs, ["firebird3.0-server", "firebird3.0-utils"]),
     "ODBC": (_has_odbc, ["unixodbc", "libsqliteodbc", "odbc-postgresql"]),
+    "Chromium": (chromium, ["chromium"]),
 }
 
 if __name__ == "__main__":

@@ -13,8 +13,13 @@ export const theme = createTheme({
     Badge: { defaultProps: { variant: "light", tt: "none", fw: 600, flex: "none" } },
     Paper: { defaultProps: { withBorder: true } },
     Modal: { defaultProps: { closeButtonProps: { "aria-label": t("Close") } }, styles: { title: { fontWeight: 650 } } },
-    Drawer: { defaultProps: { position: "right", closeButtonProps: { "aria-label": t("Close") } }, styles: { title: { fontWeight: 650 } } },
-    Table: { defaultProps: { highlightOnHover: true, verticalSpacing: "xs", horizontalSpacing: "md", tabularNums: true } },
+    Drawer: {
+      defaultProps: { position: "right", closeButtonProps: { "aria-label": t("Close") } },
+      styles: { title: { fontWeight: 650 } },
+    },
+    Table: {
+      defaultProps: { highlightOnHover: true, verticalSpacing: "xs", horizontalSpacing: "md", tabularNums: true },
+    },
     Tooltip: { defaultProps: { multiline: true, maw: 360, events: { hover: true, focus: true, touch: true } } },
   },
 });

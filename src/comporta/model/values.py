@@ -19,6 +19,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "$date": date.fromisoformat,
     "$decimal": Decimal,
     "$float": float,
+    "$int": int,
     "$map": lambda pairs: {key: decode(value) for key, value in pairs},
 }
 
@@ -31,6 +32,9 @@ def encode(value: Any) -> Any:
             return {"$date": value.isoformat()}
         case Decimal():
             return {"$decimal": str(value)}
+        case int() if abs(value) > 2**53:
+            # JavaScript would round it.
+            return {"$int": str(value)}
         case float() if not math.isfinite(value):
             return {"$float": str(value)}
         case Mapping() if _is_tagged(value):
@@ -98,7 +102,12 @@ class Value(BaseModel):
     """A frozen value whose JSON form has camelCase keys."""
 
     model_config = ConfigDict(
-        frozen=True, alias_generator=to_camel, populate_by_name=True, serialize_by_alias=True, defer_build=True
+        frozen=True,
+        alias_generator=to_camel,
+        populate_by_name=True,
+        serialize_by_alias=True,
+        defer_build=True,
+        json_schema_serialization_defaults_required=True,
     )
 
     def as_json(self) -> dict[str, Any]:

@@ -13,9 +13,30 @@ from comporta.api.wire import PREFIX
 from comporta.model.i18n import speaking
 from comporta.server import monitoring
 from comporta.server.failures import answer_failures
+from comporta.server.pages import add_pages
 from comporta.server.protection import protect
-from comporta.server.routes import access, agents, desks, jobs, resources, runs, schedules, sources, tables
+from comporta.server.routes import (
+    access,
+    agents,
+    desks,
+    editing,
+    forms,
+    jobs,
+    kinds,
+    loads,
+    overview,
+    resources,
+    runs,
+    schedules,
+    sources,
+    tables,
+)
 from comporta.tenant.estates import Estates
+
+_AREAS = (
+    *(access, resources, runs, tables, sources, desks, schedules, agents, jobs),
+    *(kinds, editing, forms, loads, overview),
+)
 
 
 def build_app(estates: Estates | None) -> FastAPI:
@@ -33,9 +54,10 @@ def build_app(estates: Estates | None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.estates = estates
-    for area in (access, resources, runs, tables, sources, desks, schedules, agents, jobs):
+    for area in _AREAS:
         app.include_router(area.router, prefix=PREFIX, responses={"4XX": {"model": Problem}})
     app.include_router(monitoring.router)
+    add_pages(app)
     answer_failures(app)
     protect(app)
     app.add_middleware(_in_the_callers_language)

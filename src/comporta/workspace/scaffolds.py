@@ -175,16 +175,16 @@ def _body_text(kind: str) -> str:
 def json_schema(name: str, of_node: bool) -> dict[str, Any]:
     """Of a kind of resource's body, or of a kind of node's options."""
     shape = node_kind(name).options if of_node else SHAPES[name]
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_for_editors(shape.model_json_schema())}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **for_editors(shape.model_json_schema())}
 
 
-def _for_editors(schema: Any) -> Any:
+def for_editors(schema: Any) -> Any:
     """Descriptions are translated, and a key that may be left out may also be null."""
     if isinstance(schema, list):
-        return [_for_editors(item) for item in schema]
+        return [for_editors(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    result = {key: _for_editors(item) for key, item in schema.items()}
+    result = {key: for_editors(item) for key, item in schema.items()}
     if isinstance(result.get("description"), str):
         result["description"] = _(result["description"])
     for key, field in result.get("properties", {}).items() if result.get("type") == "object" else ():

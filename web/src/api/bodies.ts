@@ -49,7 +49,14 @@ export type TableBody = Loose<
 
 export type CredentialBody = Loose<
   { nome: string; key: string; type: string },
-  { agentId: number; config: Record<string, unknown>; password: string; password_env: string; max_connections: number; retries: number }
+  {
+    agentId: number;
+    config: Record<string, unknown>;
+    password: string;
+    password_env: string;
+    max_connections: number;
+    retries: number;
+  }
 >;
 
 export type GlobalVariable = Loose<
@@ -59,7 +66,14 @@ export type GlobalVariable = Loose<
 
 export type Trigger = Loose<
   { type: "Day" | "Week" | "Month" | "Hour" | "Minute" | "CDC" | "Cron" },
-  { period: number; start_when: Scalar; start_time: string; end_time: string; expression: string; config: Record<string, unknown> }
+  {
+    period: number;
+    start_when: Scalar;
+    start_time: string;
+    end_time: string;
+    expression: string;
+    config: Record<string, unknown>;
+  }
 >;
 
 export type ScheduleBody = Loose<

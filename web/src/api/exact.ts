@@ -1,10 +1,17 @@
 /** Values that JSON lacks come tagged, as `{"$decimal": "1.50"}`. They go back as they came unless they are edited. */
 
-export type Tagged = { $decimal: string } | { $int: string } | { $float: string } | { $date: string } | { $datetime: string };
+export type Tagged =
+  { $decimal: string } | { $int: string } | { $float: string } | { $date: string } | { $datetime: string };
 export type Scalar = string | number | boolean | null | Tagged;
 export type ScalarType = "text" | "number" | "boolean" | "date";
 
-const TAGS: Record<string, ScalarType> = { $decimal: "number", $int: "number", $float: "number", $date: "date", $datetime: "date" };
+const TAGS: Record<string, ScalarType> = {
+  $decimal: "number",
+  $int: "number",
+  $float: "number",
+  $date: "date",
+  $datetime: "date",
+};
 
 function tagOf(value: unknown): [string, string] | undefined {
   const entries = value && typeof value === "object" ? Object.entries(value) : [];
@@ -20,7 +27,10 @@ export function scalarText(value: unknown): string {
 }
 
 export function scalarType(value: unknown): ScalarType {
-  return TAGS[tagOf(value)?.[0] ?? ""] ?? (typeof value === "number" ? "number" : typeof value === "boolean" ? "boolean" : "text");
+  return (
+    TAGS[tagOf(value)?.[0] ?? ""] ??
+    (typeof value === "number" ? "number" : typeof value === "boolean" ? "boolean" : "text")
+  );
 }
 
 /** With every digit kept. Undefined if the text is not of that type. */
@@ -35,7 +45,10 @@ export function parseScalar(text: string, type: ScalarType): Scalar | undefined 
       if (/^-?\d+$/.test(plain)) return Number.isSafeInteger(Number(plain)) ? Number(plain) : { $int: plain };
       return /^-?\d+\.\d+$/.test(plain) ? { $decimal: plain } : undefined;
     case "date": {
-      const [, day, time] = /^(\d{4}-\d\d-\d\d)([T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?:Z|[+-]\d\d:\d\d)?)?$/.exec(plain) ?? [];
+      const [, day, time] =
+        /^(\d{4}-\d\d-\d\d)([T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?:Z|[+-]\d\d:\d\d)?)?$/.exec(
+          plain,
+        ) ?? [];
       if (!day || new Date(day).toJSON()?.slice(0, 10) !== day) return undefined;
       return time ? { $datetime: plain } : { $date: day };
     }

@@ -13,7 +13,11 @@ export const queries: QueryClient = new QueryClient({
   queryCache: new QueryCache({ onError }),
   mutationCache: new MutationCache({ onError }),
   defaultOptions: {
-    queries: { staleTime: 2000, networkMode: "always", retry: (count, error) => count < 1 && failedAs(error, "unreachable") },
+    queries: {
+      staleTime: 2000,
+      networkMode: "always",
+      retry: (count, error) => count < 1 && failedAs(error, "unreachable"),
+    },
     mutations: { networkMode: "always" },
   },
 });

@@ -25,7 +25,7 @@ export interface Resource<K extends Kind> {
 }
 
 export function resourceOf<K extends Kind>({ ref, version, body, managed }: Api["Stored"]): Resource<K> {
-  return { id: ref[1], version, body: body as unknown as Bodies[K], managed };
+  return { id: Number(ref[1]), version, body: body as unknown as Bodies[K], managed };
 }
 
 export function useResources<K extends Kind>(kind: K) {
@@ -62,7 +62,11 @@ export type Change = { [K in Kind]: { kind: K; id: number; body: Bodies[K]; vers
 
 /** All or nothing. `version` is the one that was edited: if it is no longer the last, this fails as a `conflict`. */
 export async function saveResources(changes: Change[], dryRun = false) {
-  const sent = changes.map(({ kind, id, body, version }) => ({ ref: [kind, id] as [string, number], body: { ...body }, baseVersion: version }));
+  const sent = changes.map(({ kind, id, body, version }) => ({
+    ref: [kind, id],
+    body: { ...body },
+    baseVersion: version,
+  }));
   const saved = await call(api.POST("/changes", { body: { changes: sent, dryRun }, ...long() }));
   if (!dryRun) await refreshResources();
   return saved;

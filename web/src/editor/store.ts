@@ -47,10 +47,13 @@ export function editorStore(saved: Resource<"flow">, readOnly: boolean) {
       set({ body: next, past: goesOn ? past : [...past.slice(1 - MOST_UNDONE), body], future: [] });
     },
     editNode(id, change, field) {
-      get().edit((body) => {
-        const node = body.nodes.Processors.find((each) => each.internalId === id);
-        if (node) change(node);
-      }, field && `${id}.${field}`);
+      get().edit(
+        (body) => {
+          const node = body.nodes.Processors.find((each) => each.internalId === id);
+          if (node) change(node);
+        },
+        field && `${id}.${field}`,
+      );
     },
     undo() {
       const { body, past, future } = get();

@@ -21,18 +21,33 @@ export function Page({ title, badge, about, back, actions, children }: Props) {
       <Group justify="space-between" align="flex-end" wrap="nowrap">
         <Box miw={0}>
           {back && (
-            <Anchor component={Link} to={back.to} size="sm" c="dimmed" display="inline-flex" style={{ alignItems: "center" }}>
+            <Anchor
+              component={Link}
+              to={back.to}
+              size="sm"
+              c="dimmed"
+              display="inline-flex"
+              style={{ alignItems: "center" }}
+            >
               <IconChevronLeft size={14} />
               {back.label}
             </Anchor>
           )}
           <Group gap="sm" wrap="nowrap">
-            <Title order={1} size="h3" lineClamp={1}>{title}</Title>
+            <Title order={1} size="h3" lineClamp={1}>
+              {title}
+            </Title>
             {badge}
           </Group>
-          {about && <Text c="dimmed" size="sm" component="div">{about}</Text>}
+          {about && (
+            <Text c="dimmed" size="sm" component="div">
+              {about}
+            </Text>
+          )}
         </Box>
-        <Group gap="xs" wrap="nowrap" flex="none">{actions}</Group>
+        <Group gap="xs" wrap="nowrap" flex="none">
+          {actions}
+        </Group>
       </Group>
       {children}
     </Stack>

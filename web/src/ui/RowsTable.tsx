@@ -23,7 +23,12 @@ function text(value: unknown) {
 /** Values as they are stored, with every digit. Only the rows in view are drawn. */
 export function RowsTable({ columns, types, rows, label, before, height = 420 }: Props) {
   const frame = useRef<HTMLDivElement>(null);
-  const view = useVirtualizer({ count: rows.length, getScrollElement: () => frame.current, estimateSize: () => ROW_HEIGHT, overscan: 8 });
+  const view = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => frame.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 8,
+  });
   const shown = view.getVirtualItems();
   // So that columns do not jump as rows come into view.
   const widths = useMemo(
@@ -32,7 +37,14 @@ export function RowsTable({ columns, types, rows, label, before, height = 420 }:
   );
   const align = (place: number) => (NUMERIC.test(types[place] ?? "") ? "right" : "left");
   return (
-    <div ref={frame} className={classes.frame} style={{ maxHeight: height }} tabIndex={0} role="region" aria-label={label}>
+    <div
+      ref={frame}
+      className={classes.frame}
+      style={{ maxHeight: height }}
+      tabIndex={0}
+      role="region"
+      aria-label={label}
+    >
       <table aria-rowcount={rows.length + 1}>
         <thead>
           <tr>
@@ -66,7 +78,12 @@ function Cell({ value, was, align }: { value: unknown; was: unknown; align: "lef
   const changed = was !== undefined && was !== value;
   const line = (each: unknown) => text(each).slice(0, 300).replaceAll("\n", "↵");
   return (
-    <td style={{ textAlign: align }} title={text(value).length > 40 ? text(value) : undefined} data-null={value == null || undefined} data-changed={changed || undefined}>
+    <td
+      style={{ textAlign: align }}
+      title={text(value).length > 40 ? text(value) : undefined}
+      data-null={value == null || undefined}
+      data-changed={changed || undefined}
+    >
       {changed && <del>{line(was)}</del>}
       {line(value)}
     </td>

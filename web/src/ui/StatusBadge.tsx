@@ -17,5 +17,9 @@ export const STATUSES = {
 
 export function StatusBadge({ status }: { status: Status }) {
   const { label, color, icon } = STATUSES[status];
-  return <Badge color={color} leftSection={icon}>{label}</Badge>;
+  return (
+    <Badge color={color} leftSection={icon}>
+      {label}
+    </Badge>
+  );
 }

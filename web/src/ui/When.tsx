@@ -14,7 +14,11 @@ export function When({ at, exact }: { at: string | null | undefined; exact?: boo
   if (!at) return "–";
   const clock = dateTime(at, timezone);
   return (
-    <time dateTime={at} title={exact ? `${fromNow(at)} (${timezone})` : `${clock} (${timezone})`} style={{ whiteSpace: "nowrap" }}>
+    <time
+      dateTime={at}
+      title={exact ? `${fromNow(at)} (${timezone})` : `${clock} (${timezone})`}
+      style={{ whiteSpace: "nowrap" }}
+    >
       {exact ? clock : fromNow(at)}
     </time>
   );

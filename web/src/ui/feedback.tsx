@@ -20,7 +20,11 @@ export function confirmed(title: string, consequence: string, verb: string): Pro
   return new Promise((resolve) =>
     modals.openConfirmModal({
       title,
-      children: <Text size="sm" className="prose">{consequence}</Text>,
+      children: (
+        <Text size="sm" className="prose">
+          {consequence}
+        </Text>
+      ),
       labels: { confirm: verb, cancel: t("Cancel") },
       confirmProps: { color: "red" },
       onConfirm: () => resolve(true),

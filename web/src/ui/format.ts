@@ -3,7 +3,14 @@ import { language, t } from "../i18n";
 
 const numbers = new Intl.NumberFormat(language);
 const relative = new Intl.RelativeTimeFormat(language, { numeric: "auto" });
-const STEPS = [["second", 60], ["minute", 60], ["hour", 24], ["day", 31], ["month", 12], ["year", Infinity]] as const;
+const STEPS = [
+  ["second", 60],
+  ["minute", 60],
+  ["hour", 24],
+  ["day", 31],
+  ["month", 12],
+  ["year", Infinity],
+] as const;
 
 export function count(value: number) {
   return numbers.format(value);
@@ -35,7 +42,9 @@ const clocks = new Map<string, Intl.DateTimeFormat>();
 
 export function dateTime(instant: string, timeZone: string) {
   // Making a formatter costs more than a hundred uses of one.
-  const clock = clocks.get(timeZone) ?? new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23", timeZone });
+  const clock =
+    clocks.get(timeZone) ??
+    new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23", timeZone });
   clocks.set(timeZone, clock);
   return clock.format(new Date(instant));
 }

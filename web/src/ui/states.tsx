@@ -13,7 +13,9 @@ export function Loading({ children }: { children?: ReactNode }) {
     <Center p="xl" role="status">
       <Stack align="center" gap="xs">
         <Loader size="sm" />
-        <Text c="dimmed" size="sm">{children ?? t("Loading…")}</Text>
+        <Text c="dimmed" size="sm">
+          {children ?? t("Loading…")}
+        </Text>
       </Stack>
     </Center>
   );
@@ -26,7 +28,9 @@ export function Empty(props: { icon: Icon; title: string; children: ReactNode; a
         <props.icon size={26} stroke={1.5} />
       </ThemeIcon>
       <Text fw={600}>{props.title}</Text>
-      <Text c="dimmed" size="sm" maw={460}>{props.children}</Text>
+      <Text c="dimmed" size="sm" maw={460}>
+        {props.children}
+      </Text>
       {props.action}
     </Stack>
   );
@@ -44,9 +48,19 @@ export function Failure({ error, retry, children }: { error: unknown; retry?: ()
   return (
     <Alert color="red" icon={<IconAlertTriangle />}>
       <Stack gap={6} align="flex-start">
-        <Text size="sm" fw={500} className="prose">{cause}</Text>
-        {advice && <Text size="sm" className="prose">{advice}</Text>}
-        {retry && <Button size="xs" variant="default" onClick={() => retry()}>{t("Try again")}</Button>}
+        <Text size="sm" fw={500} className="prose">
+          {cause}
+        </Text>
+        {advice && (
+          <Text size="sm" className="prose">
+            {advice}
+          </Text>
+        )}
+        {retry && (
+          <Button size="xs" variant="default" onClick={() => retry()}>
+            {t("Try again")}
+          </Button>
+        )}
         {children}
       </Stack>
     </Alert>

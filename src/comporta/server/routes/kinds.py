@@ -1,0 +1,66 @@
+"""What this installation's nodes and credentials take, for forms."""
+
+from functools import cache
+from typing import Any, Literal
+
+from fastapi import APIRouter
+
+from comporta.model.flow import SINK
+from comporta.model.i18n import _, language
+from comporta.model.values import Value
+from comporta.nodes.registry import node_kinds
+from comporta.server.guard import TENANT, Viewer
+from comporta.sources.registry import credential_types
+from comporta.workspace.scaffolds import for_editors
+
+router = APIRouter(tags=["editing"])
+
+
+class NodeKindInfo(Value):
+    name: str
+    summary: str
+    group: Literal["extract", "transform", "load"]
+    min_inputs: int
+    max_inputs: int | None
+    credential_type: str | None
+    configures: bool
+    options: dict[str, Any]
+    """A JSON Schema."""
+
+
+class CredentialTypeInfo(Value):
+    name: str
+    config: dict[str, Any]
+    """A JSON Schema."""
+
+
+class Kinds(Value):
+    nodes: list[NodeKindInfo]
+    credentials: list[CredentialTypeInfo]
+
+
+@router.get(TENANT + "/kinds")
+def list_kinds(_tenant: Viewer) -> Kinds:
+    return _kinds(language())
+
+
+@cache
+def _kinds(_language: str) -> Kinds:
+    nodes = [
+        NodeKindInfo(
+            name=kind.name,
+            summary=_(kind.summary),
+            group="load" if kind.name == SINK else "extract" if kind.extractor else "transform",
+            min_inputs=kind.min_inputs,
+            max_inputs=kind.max_inputs,
+            credential_type=kind.source,
+            configures=kind.configures,
+            options=for_editors(kind.options.model_json_schema()),
+        )
+        for kind in node_kinds().values()
+    ]
+    credentials = [
+        CredentialTypeInfo(name=name, config=for_editors(each.config.model_json_schema()))
+        for name, each in credential_types().items()
+    ]
+    return Kinds(nodes=nodes, credentials=credentials)

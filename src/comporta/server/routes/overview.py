@@ -1,0 +1,5 @@
+"""A tenant at a glance, and its lineage."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["overview"])

@@ -1,0 +1,54 @@
+"""A user of the web app, in Chromium."""
+
+import uuid
+
+from tests.support.project import TENANT
+
+PASSWORD = "a long enough password"
+
+
+class Visitor:
+    """`leave` fails if the page threw, logged an error of its own, or asked for anything beyond the server."""
+
+    def __init__(self, browser, server, role, **options):
+        self.server, self.faults = server, []
+        self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}, "locale": "en-US"} | options)
+        self.context.set_default_timeout(60_000)
+        self.page = self.context.new_page()
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.page.on("console", self._logged)
+        self.page.on("request", self._asked)
+        if role:
+            self.name = f"{role}-{uuid.uuid4().hex[:6]}"
+            server.api.post("users", json={"name": self.name, "role": role, "password": PASSWORD}).raise_for_status()
+            login = {"name": self.name, "password": PASSWORD, "cookie": True}
+            reply = self.context.request.post(
+                f"{server.url}/api/v1/auth/login", data=login, headers={"X-Comporta": "1"}
+            )
+            assert reply.ok, reply.text()
+
+    def _logged(self, message):
+        # The browser also logs each refusal of the server's.
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            self.faults.append(message.text)
+
+    def _asked(self, request):
+        if not request.url.startswith((f"{self.server.url}/", "data:", "blob:")):
+            self.faults.append(f"asked for {request.url}")
+
+    def go(self, path):
+        self.page.goto(f"{self.server.url}/t/{TENANT}/{path}")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True).and_(self.page.locator("input, textarea, [contenteditable]"))
+
+    def choose(self, label, option):
+        self.field(label).click()
+        self.page.get_by_role("option", name=option).first.click()
+
+    def leave(self):
+        self.context.close()
+        assert self.faults == []

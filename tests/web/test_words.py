@@ -1,0 +1,34 @@
+"""The web app's Portuguese is complete."""
+
+import json
+import re
+from ast import literal_eval
+from pathlib import Path
+
+SOURCE = Path(__file__).parents[2] / "web" / "src"
+TEXT = r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+CALL = re.compile(rf"""\bt\(\s*{TEXT}(?:,\s*\{{\}},\s*"(\w+)")?""")
+
+
+def code():
+    return "\n".join(path.read_text(encoding="utf-8") for path in SOURCE.rglob("*.ts*") if path.name != "i18n.ts")
+
+
+def fields(text):
+    return set(re.findall(r"\{\{(\w+)\}\}", text))
+
+
+def test_every_text_is_translated_once_and_with_its_fields():
+    used = {literal_eval(text) + (f"_{context}" if context else "") for text, context in CALL.findall(code())}
+    pairs = {
+        pair for path in SOURCE.glob("locale/*.json") for pair in json.loads(path.read_text(encoding="utf-8")).items()
+    }
+    known = dict(pairs)
+    assert sorted(used - known.keys()) == []
+    assert sorted(known.keys() - used) == []
+    assert sorted(pair for pair in pairs if known[pair[0]] != pair[1]) == []
+    assert [text for text, translated in pairs if not translated or fields(text) != fields(translated)] == []
+
+
+def test_only_literals_are_translated():
+    assert re.findall(r"""\bt\(\s*[^\s"'].{0,40}""", code()) == []

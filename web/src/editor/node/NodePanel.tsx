@@ -1,0 +1,4 @@
+/** The form of the selected node. */
+export function NodePanel() {
+  return null;
+}

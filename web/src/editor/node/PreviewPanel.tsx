@@ -1,0 +1,4 @@
+/** The rows that leave the selected node. */
+export function PreviewPanel() {
+  return null;
+}

@@ -1,0 +1,116 @@
+import { Anchor, Button, Center, Group, Paper, PasswordInput, Stack, Text, TextInput, Title } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+
+import { api, type Api, call, tenantId } from "../api/client";
+import { queries, SESSION } from "../api/queries";
+import { t } from "../i18n";
+import { Failure } from "../ui/states";
+import logo from "./logo.svg";
+import { logOut, Preferences } from "./Preferences";
+
+/** From the link that `comporta serve` prints while the tenant has no user. */
+const setupCode = new URLSearchParams(location.hash.slice(1)).get("setup");
+
+function Frame({ children }: { children: ReactNode }) {
+  return (
+    <Center mih="100vh" p="md" component="main">
+      <Stack w={380}>
+        <Group justify="center" gap="sm">
+          <img src={logo} width={36} height={36} alt="" />
+          <Title order={1} size="h2">
+            {"Comporta"}
+          </Title>
+        </Group>
+        <Paper p="xl" shadow="xs">
+          <Stack>{children}</Stack>
+        </Paper>
+        <Group justify="center">
+          <Preferences />
+        </Group>
+      </Stack>
+    </Center>
+  );
+}
+
+export function LoginPage() {
+  return (
+    <Frame>
+      {setupCode && <Text size="sm">{t("Choose the name and the password of the first admin.")}</Text>}
+      <LoginForm code={setupCode} />
+      {!setupCode && (
+        <Text size="xs" c="dimmed">
+          {t("No user yet? Ask an admin, or open the link that 'comporta serve' printed.")}
+        </Text>
+      )}
+    </Frame>
+  );
+}
+
+export function LoginForm({ code, name: known }: { code?: string | null; name?: string }) {
+  const [name, setName] = useState(known ?? "");
+  const [password, setPassword] = useState("");
+  const login = useMutation({
+    mutationFn() {
+      const body = { name, password, cookie: true };
+      return call(
+        code ? api.POST("/api/v1/auth/setup", { body: { ...body, code } }) : api.POST("/api/v1/auth/login", { body }),
+      );
+    },
+    onSuccess({ user }) {
+      if (code || (known && user.name !== known))
+        return location.replace(tenantId ? location.pathname : `/t/${user.tenants[0]?.id}/`);
+      queries.setQueryData(SESSION, user);
+      void queries.invalidateQueries();
+    },
+  });
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        login.mutate();
+      }}
+    >
+      <Stack>
+        <TextInput
+          label={t("User")}
+          value={name}
+          onChange={(event) => setName(event.target.value)}
+          autoComplete="username"
+          autoFocus={!known}
+          required
+          withAsterisk={false}
+        />
+        <PasswordInput
+          label={t("Password")}
+          value={password}
+          onChange={(event) => setPassword(event.target.value)}
+          autoComplete={code ? "new-password" : "current-password"}
+          data-autofocus
+          required
+          withAsterisk={false}
+        />
+        <Failure error={login.error} />
+        <Button type="submit" loading={login.isPending}>
+          {code ? t("Create the admin") : t("Log in")}
+        </Button>
+      </Stack>
+    </form>
+  );
+}
+
+export function NoTenant({ me }: { me: Api["Me"] }) {
+  return (
+    <Frame>
+      <Text size="sm">{t("{{name}} is no member of this tenant. Ask one of its admins.", { name: me.name })}</Text>
+      {me.tenants.map(({ id, nome }) => (
+        <Anchor key={id} href={`/t/${id}/`}>
+          {nome}
+        </Anchor>
+      ))}
+      <Button variant="default" onClick={logOut}>
+        {t("Log out")}
+      </Button>
+    </Frame>
+  );
+}

@@ -1,0 +1,142 @@
+import { Anchor, AppShell, Avatar, Box, Divider, Group, Menu, NavLink, Text, Tooltip } from "@mantine/core";
+import { useMediaQuery } from "@mantine/hooks";
+import {
+  type Icon,
+  IconActivity,
+  IconCalendarTime,
+  IconCheck,
+  IconHome,
+  IconKey,
+  IconLogout,
+  IconServer,
+  IconSitemap,
+  IconSql,
+  IconTable,
+  IconUser,
+  IconUsers,
+  IconVariable,
+} from "@tabler/icons-react";
+import { Fragment } from "react";
+import { Link, Outlet, useLocation, useMatch } from "react-router";
+
+import { t } from "../i18n";
+import logo from "./logo.svg";
+import { logOut, Preferences } from "./Preferences";
+import { useMay, useMe, useTenant } from "./session";
+
+type Place = [path: string, label: string, icon: Icon];
+
+const WORK: Place[] = [
+  ["/", t("Home"), IconHome],
+  ["/flows", t("Flows"), IconSitemap],
+  ["/runs", t("Runs"), IconActivity],
+  ["/schedules", t("Schedules"), IconCalendarTime],
+];
+const DATA: Place[] = [
+  ["/tables", t("Tables"), IconTable],
+  ["/sql", t("SQL console"), IconSql],
+];
+const SETUP: Place[] = [
+  ["/credentials", t("Credentials"), IconKey],
+  ["/variables", t("Variables"), IconVariable],
+  ["/agents", t("Agents"), IconServer],
+];
+const USERS: Place = ["/users", t("Users"), IconUsers];
+
+export function Shell() {
+  const section = `/${useLocation().pathname.split("/")[1] ?? ""}`;
+  const groups = [WORK, DATA, useMay("admin") ? [...SETUP, USERS] : SETUP];
+  // The editor needs the width.
+  const [inEditor, small] = [useMatch("/flows/:id"), useMediaQuery("(max-width: 62em)")];
+  const narrow = Boolean(inEditor) || small;
+  return (
+    <AppShell navbar={{ width: narrow ? 56 : 216, breakpoint: 0 }} transitionDuration={0}>
+      <Anchor href="#page" className="skip">
+        {t("Skip to the page")}
+      </Anchor>
+      <AppShell.Navbar p={8} aria-label={t("Sections")}>
+        <Group gap="xs" px={6} pt={6} pb="md" wrap="nowrap">
+          <img src={logo} width={28} height={28} alt="" />
+          {!narrow && (
+            <Text fw={700} size="lg" lh={1}>
+              {"Comporta"}
+            </Text>
+          )}
+        </Group>
+        <Box flex={1} style={{ overflow: "hidden auto" }}>
+          {groups.map((places, index) => (
+            <Fragment key={index}>
+              {index > 0 && <Divider my={8} />}
+              {places.map(([path, label, Picture]) => (
+                <Tooltip key={path} label={label} position="right" disabled={!narrow}>
+                  <NavLink
+                    component={Link}
+                    to={path}
+                    label={narrow ? undefined : label}
+                    aria-label={label}
+                    aria-current={section === path ? "page" : undefined}
+                    leftSection={<Picture size={20} stroke={1.6} />}
+                    h={38}
+                    px={10}
+                    bdrs="md"
+                    className="mantine-focus-auto"
+                    style={{ outlineOffset: -2 }}
+                  />
+                </Tooltip>
+              ))}
+            </Fragment>
+          ))}
+        </Box>
+        {!narrow && (
+          <Group justify="space-between" px={4} pb={6}>
+            <Preferences />
+          </Group>
+        )}
+        <UserMenu narrow={narrow} />
+      </AppShell.Navbar>
+      <AppShell.Main id="page">
+        <Outlet />
+      </AppShell.Main>
+    </AppShell>
+  );
+}
+
+function UserMenu({ narrow }: { narrow: boolean }) {
+  const [me, tenant] = [useMe(), useTenant()];
+  return (
+    <Menu position="right-end" width={240} shadow="md">
+      <Menu.Target>
+        <NavLink
+          component="button"
+          aria-label={t("Account of {{name}}", { name: me.name })}
+          label={narrow ? undefined : me.name}
+          description={narrow ? undefined : tenant.nome}
+          leftSection={<Avatar name={me.name} size={28} color="cyan" />}
+          px={6}
+          bdrs="md"
+          noWrap
+        />
+      </Menu.Target>
+      <Menu.Dropdown>
+        <Menu.Label>{t("Tenants")}</Menu.Label>
+        {me.tenants.map(({ id, nome }) => (
+          <Menu.Item
+            key={id}
+            component="a"
+            href={`/t/${id}/`}
+            rightSection={id === tenant.id && <IconCheck size={14} />}
+          >
+            {nome}
+          </Menu.Item>
+        ))}
+        <Menu.Divider />
+        <Menu.Item component={Link} to="/account" leftSection={<IconUser size={16} />}>
+          {t("Password and tokens")}
+        </Menu.Item>
+        <Menu.Item onClick={logOut} leftSection={<IconLogout size={16} />}>
+          {t("Log out")}
+        </Menu.Item>
+      </Menu.Dropdown>
+    </Menu>
+  );
+}
