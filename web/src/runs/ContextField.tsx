@@ -1,0 +1,109 @@
+import { Group, NumberInput, Select, Stack, Text, TextInput } from "@mantine/core";
+
+import type { LoadType } from "../api/bodies";
+import { t } from "../i18n";
+import { useTenant } from "../shell/session";
+import { type Form, FORMS, formsFor, monthNames, split, todayIn, windowOf, windowText } from "./contexts";
+
+interface Props {
+  loadType: LoadType;
+  hasSweep: boolean;
+  /** As a run or a schedule takes it, such as `Temporal:Days:30`. Empty is the flow's own. */
+  value: string;
+  /** A window may be half typed: see `isComplete`. */
+  onChange: (context: string) => void;
+  disabled?: boolean;
+}
+
+const MONTHS = Array.from({ length: 12 }, (_, month) => ({
+  value: String(month + 1),
+  label: monthNames.format(Date.UTC(2000, month)),
+}));
+const WHOLE = { allowDecimal: false, allowNegative: false, w: 110 };
+const MEANINGS: Partial<Record<Form, string>> = {
+  Total: t("Reads the whole source, and replaces all that this flow has loaded."),
+  Incremental: t("Reads what has changed since the last load."),
+  KeySweep: t("Reads only the source's keys, and removes the rows that it no longer has."),
+};
+
+export function ContextField({ loadType, hasSweep, value, onChange, disabled }: Props) {
+  const today = todayIn(useTenant().timezone);
+  const [form, rest] = split(value || (loadType === "Temporal" ? "" : loadType));
+  const offered = formsFor(loadType, hasSweep);
+  const fits = form !== undefined && offered.includes(form);
+  const window = windowOf(value, today);
+  const meaning = window ? t("Run today, it reads {{window}}, both days included.", { window: windowText(window) }) : form && MEANINGS[form];
+  const starts: Partial<Record<Form, string>> = {
+    "Temporal:Days:": "30",
+    "Temporal:Future:": "30",
+    "Temporal:Month:": `${Number(today.slice(5, 7))}-${today.slice(0, 4)}`,
+    "Temporal:Year:": today.slice(0, 4),
+    "Temporal:Range:": `${today.slice(0, 8)}01..${today}`,
+  };
+  return (
+    <Stack gap={4}>
+      <Group gap="xs" align="flex-end">
+        <Select
+          label={t("Context")}
+          flex="1 1 170px"
+          data={offered.map((each) => ({ value: each, label: FORMS[each] }))}
+          value={fits ? form : null}
+          onChange={(chosen) => chosen && onChange(chosen + (starts[chosen as Form] ?? ""))}
+          allowDeselect={false}
+          maxDropdownHeight={320}
+          error={!fits}
+          disabled={disabled}
+        />
+        {fits && <Details form={form} rest={rest} disabled={disabled} set={(text) => onChange(form + text)} />}
+      </Group>
+      <Text size="xs" c={fits && meaning ? "dimmed" : "var(--mantine-color-error)"} aria-live="polite">
+        {fits
+          ? (meaning ?? t("Fill in the window. It cannot end before it starts."))
+          : value
+            ? t("{{context}} does not fit this flow. Choose another context.", { context: value })
+            : t("Choose the window that the run reads.")}
+      </Text>
+    </Stack>
+  );
+}
+
+function Details(props: { form: Form; rest: string; set: (rest: string) => void; disabled?: boolean }) {
+  const { form, rest, set, disabled } = props;
+  const [first = "", second = ""] = rest.split(form === "Temporal:Range:" ? ".." : "-");
+  const whole = (label: string, value: string, change: (text: string) => void) => (
+    <NumberInput {...WHOLE} label={label} value={value} onChange={(n) => change(String(n))} disabled={disabled} />
+  );
+  const day = (label: string, value: string, change: (text: string) => void) => (
+    <TextInput type="date" label={label} value={value} onChange={(e) => change(e.target.value)} disabled={disabled} />
+  );
+  switch (form) {
+    case "Temporal:Days:":
+    case "Temporal:Future:":
+      return whole(t("Days"), rest, set);
+    case "Temporal:Year:":
+      return whole(t("Year"), rest, set);
+    case "Temporal:Month:":
+      return (
+        <>
+          <Select
+            label={t("Month")}
+            w={140}
+            data={MONTHS}
+            value={String(Number(first))}
+            onChange={(month) => month && set(`${month}-${second}`)}
+            disabled={disabled}
+          />
+          {whole(t("Year"), second, (year) => set(`${first}-${year}`))}
+        </>
+      );
+    case "Temporal:Range:":
+      return (
+        <>
+          {day(t("First day"), first, (text) => set(`${text}..${second}`))}
+          {day(t("Last day"), second, (text) => set(`${first}..${text}`))}
+        </>
+      );
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,82 @@
+/** A run's context, as its text and in words. The server has the last word on what a text means. */
+import type { LoadType } from "../api/bodies";
+import { language, t } from "../i18n";
+
+export const FORMS = {
+  "Temporal:Days:": t("Last days"),
+  "Temporal:Future:": t("Next days"),
+  "Temporal:Month:Current": t("Current month"),
+  "Temporal:Month:": t("A given month"),
+  "Temporal:Year:Current": t("Current year"),
+  "Temporal:Year:": t("A given year"),
+  "Temporal:Range:": t("Date range"),
+  Incremental: t("Incremental"),
+  KeySweep: t("Sync deletions"),
+  Total: t("Total"),
+};
+export type Form = keyof typeof FORMS;
+const ALL = Object.keys(FORMS) as Form[];
+
+export function formsFor(loadType: LoadType, hasSweep: boolean): Form[] {
+  if (loadType === "Temporal") return [...ALL.filter((form) => form.startsWith("Temporal")), "Total"];
+  return loadType === "Total" ? ["Total"] : hasSweep ? ["Incremental", "KeySweep", "Total"] : ["Incremental", "Total"];
+}
+
+/** The form of a context, and what follows it. */
+export function split(context: string): [Form | undefined, string] {
+  const form = ALL.find((each) => (each.endsWith(":") ? context.startsWith(each) : context === each));
+  return [form, context.slice(form?.length)];
+}
+
+export function defaultContext(loadType: LoadType) {
+  return loadType === "Temporal" ? "Temporal:Days:30" : loadType;
+}
+
+/** As YYYY-MM-DD. */
+export function todayIn(timeZone: string) {
+  return new Intl.DateTimeFormat("sv", { timeZone }).format(new Date());
+}
+
+/** The first and the last day, in UTC; undefined if the text gives no window. */
+export function windowOf(context: string, today: string): [Date, Date] | undefined {
+  const [form, rest] = split(context);
+  const now = new Date(today);
+  const [year, month, day] = [now.getUTCFullYear(), now.getUTCMonth(), now.getUTCDate()];
+  const [first, last] = ((): number[] => {
+    const months = (y: number, m: number, count: number) => [Date.UTC(y, m, 1), Date.UTC(y, m + count, 0)];
+    const given = /^(0?[1-9]|1[0-2])-([1-9]\d{3})$/.exec(rest);
+    if (form === "Temporal:Days:" && /^\d+$/.test(rest)) return [Date.UTC(year, month, day - Number(rest)), +now];
+    if (form === "Temporal:Future:" && /^\d+$/.test(rest)) return [+now, Date.UTC(year, month, day + Number(rest))];
+    if (form === "Temporal:Month:Current") return months(year, month, 1);
+    if (form === "Temporal:Month:" && given) return months(Number(given[2]), Number(given[1]) - 1, 1);
+    if (form === "Temporal:Year:Current") return months(year, 0, 12);
+    if (form === "Temporal:Year:" && /^[1-9]\d{3}$/.test(rest)) return months(Number(rest), 0, 12);
+    if (form === "Temporal:Range:" && /^[\d-]{10}\.\.[\d-]{10}$/.test(rest)) return rest.split("..").map(Date.parse);
+    return [];
+  })();
+  return first !== undefined && last !== undefined && first <= last ? [new Date(first), new Date(last)] : undefined;
+}
+
+/** False while a window is half typed, or ends before it starts. */
+export function isComplete(context: string) {
+  return !context.startsWith("Temporal") || windowOf(context, todayIn("UTC")) !== undefined;
+}
+
+const days = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeZone: "UTC" });
+export const monthNames = new Intl.DateTimeFormat(language, { month: "long", timeZone: "UTC" });
+const months = new Intl.DateTimeFormat(language, { month: "long", year: "numeric", timeZone: "UTC" });
+
+export function windowText([first, last]: [Date, Date]) {
+  return t("{{first}} to {{last}}", { first: days.format(first), last: days.format(last) });
+}
+
+/** Short, for a list. */
+export function contextText(context: string) {
+  const [form, rest] = split(context);
+  if (!form?.endsWith(":")) return form ? FORMS[form] : context;
+  if (form === "Temporal:Days:") return t("Last {{days}} days", { days: rest });
+  if (form === "Temporal:Future:") return t("Next {{days}} days", { days: rest });
+  if (form === "Temporal:Year:") return t("Year {{year}}", { year: rest });
+  const window = windowOf(context, "2000-01-01");
+  return !window ? context : form === "Temporal:Month:" ? months.format(window[0]) : windowText(window);
+}
