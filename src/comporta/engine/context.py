@@ -78,3 +78,7 @@ class Context:
 
     def log(self, line: str) -> None:
         self.session.log(f"{self.node.id}: {line}")
+
+    def log_sql(self, sql: str) -> None:
+        # The web app looks for this mark, so it is the same in every language.
+        self.session.log(f"[SQL] {self.node.id}: {sql.strip()}")

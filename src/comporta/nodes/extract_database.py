@@ -39,7 +39,7 @@ class ExtractOptions(Shape):
 def extractor(source: Source[Any]) -> NodeKind[ExtractOptions]:
     @contextmanager
     def run(options: ExtractOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
-        context.log(options.SQL.strip())
+        context.log_sql(options.SQL)
         keys = credential_keys(options.Credential, context.rendering, several=True)
         if len(keys) == 1:
             with _read(keys[0], source, options, context) as stream:

@@ -31,7 +31,7 @@ class DatalakeOptions(TableOptions):
 
 def run(options: DatalakeOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:
     if sql := without_terminator(options.SQL or "", DUCKDB).strip():
-        context.log(sql)
+        context.log_sql(sql)
     return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, sql=sql or None))
 
 

@@ -74,6 +74,9 @@ class NodeContext(Protocol):
 
     def log(self, line: str) -> None: ...
 
+    def log_sql(self, sql: str) -> None:
+        """A query as it is sent, which the web app shows apart."""
+
 
 @dataclass(frozen=True)
 class NodeKind(Generic[Options]):

@@ -32,7 +32,7 @@ def run(options: SQLOptions, inputs: Sequence[Input], context: NodeContext) -> I
         )
     if tables and not find_column("input", tables):
         tables["input"] = tables[inputs[0].id]
-    context.log(options.SQL.strip())
+    context.log_sql(options.SQL)
     with context.bench.duckdb() as duck:
         for name, spool in tables.items():
             duck.execute(f"CREATE VIEW {quote_name(name)} AS SELECT * FROM {spool.sql}")

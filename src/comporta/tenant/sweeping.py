@@ -37,6 +37,7 @@ def sweep(attempt: Attempt) -> Planning:
             for target in order.targets if not order.request.dry_run else ():
                 _brake(sweeps[target.id], order, target)
         except (SweepRefusedError, BrakeError) as error:
+            attempt.note(braked=isinstance(error, BrakeError))
             return refused_sweep(error, result.warnings)
         attempt.note(missing=sum(each.missing for each in sweeps.values()))
         reaches = [each.plan.reach for each in sweeps.values() if each.plan.reach]

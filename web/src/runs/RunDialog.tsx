@@ -1,6 +1,145 @@
-import type { Resource } from "../api/resources";
+import { Alert, Button, Checkbox, Group, Modal, Select, Stack, Text } from "@mantine/core";
+import { IconEye, IconInfoCircle, IconPlayerPlay } from "@tabler/icons-react";
+import { useEffect, useEffectEvent, useState } from "react";
+
+import { type Resource, useResourceMap, useResources } from "../api/resources";
+import { t } from "../i18n";
+import { Failure } from "../ui/states";
+import { type Run, useLaunch, useRehearsal } from "./calls";
+import { ContextField } from "./ContextField";
+import { defaultContext, isComplete } from "./contexts";
+import { Rehearsal } from "./Rehearsal";
+import { type Given, VariablesField, variablesOf } from "./VariablesField";
+
+const WORDS = {
+  run: { verb: t("Run"), about: t("Runs the flow as it was last saved.") },
+  verify: { verb: t("Verify"), about: t("Reads the source and compares it with the table. Nothing is changed.") },
+  repair: { verb: t("Repair"), about: t("Reads the source again, and writes only what differs from it.") },
+};
+
+export interface Opening {
+  action?: keyof typeof WORDS;
+  /** An earlier run, whose context, agent and variables the form starts with. */
+  like?: Run;
+  force?: boolean;
+  /** Begin with a dry run. */
+  rehearse?: boolean;
+}
 
 /** Runs a flow as it was saved. Mounted while it is open. */
-export function RunDialog(props: { flow: Resource<"flow">; onClose: () => void }) {
-  return props.flow.id;
+export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: () => void }) {
+  const { flow, onClose, like, action = "run" } = props;
+  const { load_type, key_sweep, development_variables, max_loss, nome } = flow.body;
+  const agents = useAgentsOf(flow);
+  const globals = useResources("variables").data?.[0]?.body.items;
+  const [form, setForm] = useState({
+    context: firstContext(action, flow, like),
+    agent: like?.agentId,
+    given: (like?.variables ?? []).map((name): Given => ({ name, value: null })),
+    force: props.force ?? false,
+  });
+  const launch = useLaunch(onClose);
+  const rehearsal = useRehearsal();
+  const change = (changed: Partial<typeof form>) => {
+    setForm({ ...form, ...changed });
+    launch.reset();
+    // Its rows would no longer be this run's.
+    if (!("force" in changed)) rehearsal.forget();
+  };
+  const agent = agents.find((each) => each.value === String(form.agent)) && form.agent;
+  const variables = variablesOf(form.given);
+  const ready = variables !== undefined && isComplete(form.context);
+  const request = { flowId: flow.id, action, context: form.context, agent, variables };
+  const opened = useEffectEvent(() => props.rehearse && ready && rehearsal.begin(request));
+  useEffect(() => void opened(), []);
+
+  const { verb, about } = WORDS[action];
+  return (
+    <Modal opened onClose={onClose} title={`${verb}: ${nome}`} size={rehearsal.ended ? 900 : 600}>
+      <Stack>
+        <Text size="sm" c="dimmed">
+          {about}
+        </Text>
+        <ContextField
+          loadType={action === "run" || load_type === "Temporal" ? load_type : "Total"}
+          hasSweep={!!key_sweep}
+          value={form.context}
+          onChange={(context) => change({ context })}
+        />
+        {agents.length > 1 && (
+          <Select
+            label={t("Agent")}
+            description={t("Each agent loads its own share of the table.")}
+            data={agents}
+            value={agent ? String(agent) : agents[0]?.value}
+            onChange={(id) => change({ agent: Number(id) })}
+            allowDeselect={false}
+          />
+        )}
+        {like && !like.variables && !like.scheduleId && (
+          <Alert color="gray" icon={<IconInfoCircle />} py="xs">
+            {t("Run #{{id}} did not record whether it was given variables. If it was, set them again.", { id: like.jobId })}
+          </Alert>
+        )}
+        <VariablesField
+          known={[...new Set([...(development_variables ?? []), ...(globals ?? [])].map((each) => each.key))]}
+          value={form.given}
+          onChange={(given) => change({ given })}
+        />
+        <Rehearsal of={rehearsal} />
+        {action !== "verify" && (
+          <Checkbox
+            color="red"
+            label={t("Force: lift the brake")}
+            description={t("The run may then remove more than {{limit}} of the rows that it replaces or sweeps.", {
+              limit: max_loss ?? "50%",
+            })}
+            checked={form.force}
+            onChange={(event) => change({ force: event.target.checked })}
+          />
+        )}
+        <Failure error={launch.error} />
+        <Group justify="flex-end" gap="xs">
+          <Button variant="default" onClick={onClose}>
+            {t("Cancel")}
+          </Button>
+          {action !== "verify" && (
+            // Never forced, so that it tells what the brake would say.
+            <Button variant="default" leftSection={<IconEye size={16} />} disabled={!ready} loading={rehearsal.busy} onClick={() => rehearsal.begin(request)}>
+              {t("Dry run")}
+            </Button>
+          )}
+          <Button
+            color={form.force ? "red" : undefined}
+            leftSection={<IconPlayerPlay size={16} />}
+            disabled={!ready}
+            loading={launch.isPending}
+            onClick={() => launch.mutate({ ...request, force: form.force })}
+          >
+            {form.force ? t("Run anyway") : verb}
+          </Button>
+        </Group>
+      </Stack>
+    </Modal>
+  );
+}
+
+function firstContext(action: keyof typeof WORDS, flow: Resource<"flow">, like?: Run) {
+  if (action !== "run") return like?.context.startsWith("Temporal") ? like.context : "Total";
+  return like?.context ?? defaultContext(flow.body.load_type);
+}
+
+/** The flow's own agent, then those of its schedules. */
+function useAgentsOf(flow: Resource<"flow">) {
+  const agents = useResourceMap("agent");
+  const schedules = useResources("schedule").data ?? [];
+  const active = [...agents.values()].filter(({ body }) => body.ativo !== false).map(({ id }) => id);
+  const own = Number(flow.body.tokenId) || (active.length ? Math.min(...active) : 1);
+  const others = schedules
+    .filter(({ body }) => body.flows?.some((each) => Number(each.flow_etl_id) === flow.id))
+    .flatMap(({ body }) => Number(body.tokenId) || []);
+  return [...new Set([own, ...others])].map((id) => ({
+    value: String(id),
+    label: agents.get(id)?.body.nome ?? `agent:${id}`,
+  }));
 }

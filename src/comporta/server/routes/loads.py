@@ -1,5 +1,51 @@
-"""Load pairs, and what each does to sample rows."""
+"""Load pairs, what each does to sample rows, and what an undo would take back."""
 
-from fastapi import APIRouter
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from comporta.api.loads import LoadChoices, Simulation, Undoable
+from comporta.api.tenant import RunRequest
+from comporta.model.loads import LoadType, WriteMode
+from comporta.model.refs import MAX_ID, Ref
+from comporta.server.guard import TENANT, PathId, Viewer
+from comporta.tenant.desks.privacy import seen
+from comporta.tenant.load_choices import load_choices
+from comporta.tenant.orders import runnable_order
+from comporta.tenant.simulating import simulation
+from comporta.tenant.undoing import commits_to_undo
 
 router = APIRouter(tags=["loads"])
+
+
+@router.get(TENANT + "/flows/{flow_id}/load-choices")
+def list_load_choices(
+    tenant: Viewer,
+    flow_id: PathId,
+    table_ids: Annotated[list[int] | None, Query(alias="tableId", max_length=200)] = None,
+    rekeyed: Annotated[int | None, Query(ge=1, le=MAX_ID, description="Taken to have the other key type.")] = None,
+) -> LoadChoices:
+    """Lint's verdict on each pair, were the flow to load these tables."""
+    return load_choices(tenant.estate, flow_id, table_ids or [], rekeyed)
+
+
+@router.get(TENANT + "/load-simulation")
+def simulate_load(
+    tenant: Viewer,
+    load_type: Annotated[LoadType, Query(alias="loadType")],
+    mode: WriteMode,
+    unique: bool = False,
+    sweep: bool = False,
+) -> Simulation:
+    """What a pair, refused or not, does to a few sample rows. No table of the tenant is read."""
+    return simulation(tenant.estate, load_type, mode, unique, sweep)
+
+
+@router.get(TENANT + "/flows/{flow_id}/undoable")
+def show_undoable(tenant: Viewer, flow_id: PathId) -> Undoable:
+    """Refused, with the reason, if there is nothing to take back."""
+    seen(tenant.estate, Ref("flow", flow_id))
+    order = runnable_order(tenant.estate, RunRequest(flow_id=flow_id, action="undo"), datetime.now(UTC))
+    [run] = {commit.job_id or 0 for commit in commits_to_undo(order, order.snapshots()).values()}
+    return Undoable(job_id=run)

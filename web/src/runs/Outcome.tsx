@@ -1,0 +1,146 @@
+/** What a run did or would do: its message, warnings, counts and rows. */
+import { Alert, Anchor, Badge, Code, Group, Stack, Table, Tabs, Text } from "@mantine/core";
+import { IconAlertTriangle, IconBan, IconCheck, IconHandStop } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+
+import type { Api } from "../api/client";
+import { useResourceMap } from "../api/resources";
+import { t } from "../i18n";
+import { count, sentence } from "../ui/format";
+import { RowsTable } from "../ui/RowsTable";
+import { STATUSES } from "../ui/StatusBadge";
+import type { Run } from "./calls";
+import { contextText } from "./contexts";
+
+const CHANGES: Record<string, string> = {
+  inserted: t("Inserted"),
+  updated: t("Updated", {}, "rows"),
+  deleted: t("Deleted"),
+  missing: t("Missing", {}, "rows"),
+  different: t("Different"),
+  extra: t("Extra"),
+};
+
+/** `children` are the next steps. */
+export function Verdict({ run, children }: { run: Run; children?: ReactNode }) {
+  const usual = run.status === "succeeded" ? IconCheck : run.status === "cancelled" ? IconBan : IconAlertTriangle;
+  const Icon = run.braked ? IconHandStop : usual;
+  const title = run.dryRun ? t("The brake would stop this run") : t("The brake stopped this run");
+  return (
+    <Alert color={STATUSES[run.status].color} icon={<Icon />} title={run.braked ? title : undefined}>
+      <Text size="sm" className="prose">
+        {sentence(run.message)}
+      </Text>
+      {children && (
+        <Group gap="xs" mt="xs">
+          {children}
+        </Group>
+      )}
+    </Alert>
+  );
+}
+
+/** Less those that the run's message says already. */
+export function warningsOf(run: Run) {
+  return run.warnings.filter((each) => !run.message.startsWith(each.message));
+}
+
+export function Warnings({ run }: { run: Run }) {
+  return warningsOf(run).map(({ code, message, accepted }, place) => (
+    <Alert key={place} color={accepted ? "gray" : "yellow"} icon={<IconAlertTriangle />} py="xs">
+      <Text size="sm" className="prose">
+        <Code>{code}</Code> {accepted && <Badge color="gray" component="span">{t("Accepted")}</Badge>} {message}
+      </Text>
+    </Alert>
+  ));
+}
+
+export function Figures(props: { label: string; heads: string[]; rows: [ReactNode, ...(number | string)[]][] }) {
+  return (
+    <Table aria-label={props.label}>
+      <Table.Thead>
+        <Table.Tr>
+          {props.heads.map((head, place) => (
+            <Table.Th key={head} ta={place ? "right" : "left"}>
+              {head}
+            </Table.Th>
+          ))}
+        </Table.Tr>
+      </Table.Thead>
+      <Table.Tbody>
+        {props.rows.map(([name, ...figures], row) => (
+          <Table.Tr key={row}>
+            <Table.Td className="prose">{name}</Table.Td>
+            {figures.map((figure, place) => (
+              <Table.Td key={place} ta="right" c={figure === 0 ? "dimmed" : undefined} style={{ whiteSpace: "nowrap" }}>
+                {typeof figure === "number" ? count(figure) : figure}
+              </Table.Td>
+            ))}
+          </Table.Tr>
+        ))}
+      </Table.Tbody>
+    </Table>
+  );
+}
+
+export function TableCounts({ run }: { run: Run }) {
+  if (!run.tables.length) return null;
+  const changes = [t("Inserted"), t("Updated", {}, "rows"), t("Deleted"), t("Unchanged"), t("Repeated keys")];
+  return (
+    <Figures
+      label={t("Rows by table")}
+      heads={[t("Table"), ...changes, t("Rows after")]}
+      rows={run.tables.map(({ id, nome, inserted, updated, deleted, unchanged, duplicates, rows }) => [
+        <Anchor component={Link} to={`/tables/${id}`} size="sm">
+          {nome}
+        </Anchor>,
+        ...[inserted, updated, deleted, unchanged, duplicates, rows],
+      ])}
+    />
+  );
+}
+
+export function Months({ run }: { run: Run }) {
+  const tables = useResourceMap("table");
+  const name = ({ tableId, column, month }: Api["Month"]) => {
+    const when = month ? contextText(`Temporal:Month:${month.slice(5, 7)}-${month.slice(0, 4)}`) : t("No date");
+    return `${when} · ${tables.get(tableId)?.body.nome ?? tableId}.${column}`;
+  };
+  return (
+    <Figures
+      label={t("Differences by month")}
+      heads={[t("Month"), t("Missing", {}, "rows"), t("Extra"), t("Different")]}
+      rows={run.months.map((each) => [name(each), each.missing, each.extra, each.different])}
+    />
+  );
+}
+
+export function Samples({ run }: { run: Run }) {
+  const tables = useResourceMap("table");
+  if (!run.samples.length) return null;
+  const several = new Set(run.samples.map((each) => each.tableId)).size > 1;
+  const name = ({ tableId, change }: Api["Sample"]) =>
+    (several ? `${tables.get(tableId)?.body.nome ?? tableId}: ` : "") + (CHANGES[change] ?? change);
+  return (
+    <Tabs key={run.jobId} defaultValue="0" keepMounted={false}>
+      <Tabs.List>
+        {run.samples.map((sample, place) => (
+          <Tabs.Tab key={place} value={String(place)}>
+            {name(sample)}
+          </Tabs.Tab>
+        ))}
+      </Tabs.List>
+      {run.samples.map((sample, place) => (
+        <Tabs.Panel key={place} value={String(place)} pt="xs">
+          <Stack gap={4}>
+            <RowsTable {...sample} label={t("Sample rows")} height={240} />
+            <Text size="xs" c="dimmed">
+              {t("A sample: there may be more such rows.")}
+            </Text>
+          </Stack>
+        </Tabs.Panel>
+      ))}
+    </Tabs>
+  );
+}

@@ -1,0 +1,109 @@
+/** What an editor may do about a run. */
+import { Anchor, Button, Text } from "@mantine/core";
+import { IconArrowBackUp, IconChecks, IconEye, IconPlayerStop, IconRefresh, IconTool } from "@tabler/icons-react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+
+import { t } from "../i18n";
+import { sayFailed } from "../ui/feedback";
+import { cancelRun, type Run } from "./calls";
+import type { Opening } from "./RunDialog";
+import { undoable } from "./UndoDialog";
+import { hasEnded } from "./words";
+
+interface Props {
+  run: Run;
+  open: (dialog: Opening | "undo") => void;
+}
+
+function again(run: Run): Opening {
+  return { like: run, action: run.action === "verify" || run.action === "repair" ? run.action : "run" };
+}
+
+/** The run that an undo would take back now, if this one changed rows. */
+function useUndoable(run: Run) {
+  const changed = hasEnded(run) && !run.dryRun && run.action !== "undo" && run.inserted + run.updated + run.deleted > 0;
+  const { data, error } = useQuery({
+    queryKey: ["undoable", run.flowId, run.jobId],
+    queryFn: () => undoable(run.flowId),
+    enabled: changed,
+    gcTime: 0,
+  });
+  return changed && !error ? data : undefined;
+}
+
+export function CancelButton({ run }: { run: Run }) {
+  const cancel = useMutation({ mutationFn: () => cancelRun(run), onError: sayFailed });
+  return (
+    <Button variant="default" leftSection={<IconPlayerStop size={16} />} loading={cancel.isPending || cancel.isSuccess} onClick={() => cancel.mutate()}>
+      {t("Cancel run")}
+    </Button>
+  );
+}
+
+export function RunActions({ run, open }: Props) {
+  const last = useUndoable(run);
+  const read = run.action !== "undo" && run.action !== "publish";
+  return (
+    <>
+      {last === run.jobId && (
+        <Button variant="default" leftSection={<IconArrowBackUp size={16} />} onClick={() => open("undo")}>
+          {t("Undo")}
+        </Button>
+      )}
+      {run.action !== "verify" && (
+        <Button variant="default" leftSection={<IconChecks size={16} />} onClick={() => open({ action: "verify", like: run })}>
+          {t("Verify")}
+        </Button>
+      )}
+      {read && (
+        <Button leftSection={<IconRefresh size={16} />} onClick={() => open(again(run))}>
+          {t("Run again")}
+        </Button>
+      )}
+    </>
+  );
+}
+
+export function UndoOrder({ run }: { run: Run }) {
+  const last = useUndoable(run);
+  if (last === undefined || last <= run.jobId) return null;
+  return (
+    <Text size="xs" c="dimmed">
+      {t("Runs are undone from the latest back. The next would be")}{" "}
+      <Anchor component={Link} to={`/runs/${last}`} inherit>
+        #{last}
+      </Anchor>
+      .
+    </Text>
+  );
+}
+
+/** The buttons for what the run's message advises. */
+export function nextSteps({ run, open }: Props) {
+  if (run.braked)
+    return (
+      <>
+        <Button size="xs" variant="default" leftSection={<IconEye size={16} />} onClick={() => open({ ...again(run), rehearse: true })}>
+          {t("See the rows")}
+        </Button>
+        <Button size="xs" variant="outline" color="red" onClick={() => open({ ...again(run), force: true })}>
+          {t("Run anyway")}
+        </Button>
+      </>
+    );
+  const warned = (code: string) => run.warnings.some((each) => each.code === code);
+  if (warned("differences") || warned("definition-changed"))
+    return (
+      <Button size="xs" variant="default" leftSection={<IconTool size={16} />} onClick={() => open({ action: "repair", like: run })}>
+        {t("Repair")}
+      </Button>
+    );
+  if (run.status === "failed" || warned("sweep-refused"))
+    return (
+      <Button size="xs" variant="default" component={Link} to={`/flows/${run.flowId}`}>
+        {t("Open the flow")}
+      </Button>
+    );
+  return null;
+}

@@ -1,0 +1,49 @@
+import { Anchor, Group, Text } from "@mantine/core";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+
+import { useResourceMap } from "../api/resources";
+import { t } from "../i18n";
+import { count, duration } from "../ui/format";
+import { When } from "../ui/When";
+import type { Run } from "./calls";
+import { hasEnded } from "./words";
+
+export function RunFacts({ run }: { run: Run }) {
+  const agent = useResourceMap("agent").get(run.agentId);
+  const schedule = useResourceMap("schedule").get(run.scheduleId ?? 0);
+  const link = (to: string, text: string) => (
+    <Anchor component={Link} to={to} inherit>
+      {text}
+    </Anchor>
+  );
+  const read = hasEnded(run) && (run.rowsIn > 0 || run.success) && run.action !== "undo";
+  const facts: [string, ReactNode][] = [
+    [t("Started"), <When at={run.startedWhen} exact />],
+    [t("Duration"), duration(run.duration ?? Math.max(0, Date.now() - Date.parse(run.startedWhen)))],
+    [t("Started by"), schedule ? link(`/schedules/${schedule.id}`, schedule.body.nome) : run.scheduleId ? `schedule:${run.scheduleId}` : (run.requestedBy ?? t("Command line"))],
+    [t("Agent"), agent?.body.nome ?? `agent:${run.agentId}`],
+    [t("Variables"), run.variables?.join(", ")],
+    [t("Takes back"), run.undoes && link(`/runs/${run.undoes}`, `#${run.undoes}`)],
+    [run.action === "sweep" ? t("Keys read") : t("Rows in"), read && count(run.rowsIn)],
+    [t("Rows out"), read && run.action === "load" && count(run.rowsOut)],
+    [t("Discarded"), run.discarded > 0 && count(run.discarded)],
+    [t("Keys that the table lacks"), run.action === "sweep" && run.missing != null && count(run.missing)],
+  ];
+  return (
+    <Group component="dl" m={0} px="md" py="sm" gap="xs" style={{ columnGap: 40 }}>
+      {facts
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <div key={name}>
+            <Text component="dt" size="xs" c="dimmed">
+              {name}
+            </Text>
+            <Text component="dd" size="sm" fw={500} m={0}>
+              {value}
+            </Text>
+          </div>
+        ))}
+    </Group>
+  );
+}
