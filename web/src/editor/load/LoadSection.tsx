@@ -1,4 +1,101 @@
+import { Alert, Code, Paper, Stack, Text, Title } from "@mantine/core";
+import { IconAlertTriangle } from "@tabler/icons-react";
+import { type ReactNode, useState } from "react";
+
+import { tableIdsOf, type WriteMode } from "../../api/bodies";
+import type { Api } from "../../api/client";
+import { useResourceMap } from "../../api/resources";
+import { t } from "../../i18n";
+import { sentence } from "../../ui/format";
+import { Loaded } from "../../ui/states";
+import { useEditor } from "../store";
+import { ColumnFields, FIELDS } from "./ColumnFields";
+import { Destinations, keyOf } from "./Destinations";
+import classes from "./Load.module.css";
+import { PairFields } from "./PairFields";
+import { type Choices, modeOf, refusalOf, useLoadChoices } from "./pairs";
+import { Simulator } from "./Simulator";
+import { SweepBox } from "./SweepBox";
+
 /** Extraction, write mode, column, destination, deletion sync and the simulator. */
 export function LoadSection() {
-  return null;
+  const { saved, body } = useEditor((state) => state);
+  const choices = useLoadChoices(saved.id, body);
+  return (
+    <div className={classes.section}>
+      <Loaded query={choices}>{(found) => <Cards choices={found} />}</Loaded>
+    </div>
+  );
+}
+
+function Cards({ choices }: { choices: Choices }) {
+  const { body, findings } = useEditor((state) => state);
+  const table = useResourceMap("table").get(tableIdsOf(body)[0] ?? 0);
+  const [tried, setTried] = useState<WriteMode>();
+  const mode = tried ?? modeOf(choices, body);
+  const own = findings.filter((each) => each.ref[0] === "flow");
+  return (
+    <div className={classes.columns}>
+      <Stack>
+        <Card title={t("Load")}>
+          <PairFields choices={choices} simulate={setTried} />
+          <ColumnFields />
+          <Findings all={own.filter(aboutLoad)} />
+        </Card>
+        <Card title={t("Destination table")}>
+          <Destinations />
+        </Card>
+        <Card title={t("Deletions at the source")}>
+          <SweepBox applies={choices.sweepable.includes(body.load_type)} />
+          <Findings all={own.filter((each) => each.where[0] === "key_sweep" && each.code !== "sweep-not-allowed")} />
+        </Card>
+      </Stack>
+      <Card title={t("Simulator")} about={t("The real planner, on a few sample rows. Your data is not touched.")}>
+        <Simulator
+          loadType={body.load_type}
+          mode={mode}
+          unique={table ? keyOf(table.body).length > 0 : mode === "upsert"}
+          sweep={!!body.key_sweep}
+          refused={!!refusalOf(choices, body.load_type, mode)}
+          back={tried && (() => setTried(undefined))}
+        />
+      </Card>
+    </div>
+  );
+}
+
+/** A field shows its own errors. */
+function aboutLoad({ where: [key], code, severity }: Api["Finding"]) {
+  if (FIELDS.some((field) => field === key)) return severity !== "error";
+  return key === "load_type" || key === "write_mode" || /^(window-|cursor-|no-lookback)/.test(code);
+}
+
+function Findings({ all }: { all: Api["Finding"][] }) {
+  return all.map(({ code, severity, message }, place) => (
+    <Alert key={place} color={severity === "error" ? "red" : "yellow"} icon={<IconAlertTriangle />} py="xs">
+      <Text size="sm" className="prose">
+        <Code>{code}</Code> {sentence(message)}
+      </Text>
+    </Alert>
+  ));
+}
+
+function Card({ title, about, children }: { title: string; about?: string; children: ReactNode }) {
+  return (
+    <Paper component="section" aria-label={title} p="md">
+      <Stack gap="sm">
+        <div>
+          <Title order={2} size="h5">
+            {title}
+          </Title>
+          {about && (
+            <Text size="xs" c="dimmed">
+              {about}
+            </Text>
+          )}
+        </div>
+        {children}
+      </Stack>
+    </Paper>
+  );
 }

@@ -1,0 +1,73 @@
+import { Autocomplete, Code, SimpleGrid, Text, TextInput } from "@mantine/core";
+
+import { tableIdsOf } from "../../api/bodies";
+import { t } from "../../i18n";
+import { sentence } from "../../ui/format";
+import { useEditor } from "../store";
+import { useColumns } from "./columns";
+
+export const FIELDS = ["load_type_column", "lookback", "max_loss"] as const;
+type Field = (typeof FIELDS)[number];
+
+export function ColumnFields() {
+  const { body, edit, readOnly, findings } = useEditor((state) => state);
+  const columns = useColumns(tableIdsOf(body));
+  const field = (key: Field) => {
+    const error = findings.find((each) => each.ref[0] === "flow" && each.where[0] === key && each.severity === "error");
+    return { value: String(body[key] ?? ""), readOnly, error: error && sentence(error.message), inputWrapperOrder: ORDER };
+  };
+  const set = (key: Field, text: string) =>
+    edit((flow) => {
+      if (!text) Reflect.deleteProperty(flow, key);
+      else if (key === "lookback" && /^[1-9]\d{0,14}$/.test(text)) flow.lookback = Number(text);
+      else flow[key] = text;
+    }, key);
+  const windowed = body.load_type === "Temporal";
+  const column = (body.load_type_column || (windowed ? "DATA_EMISSAO" : "ATUALIZADO_EM")).toLowerCase();
+  return (
+    <>
+      {body.load_type !== "Total" && (
+        <>
+          <Autocomplete
+            {...field("load_type_column")}
+            label={windowed ? t("Window column") : t("Cursor column")}
+            description={
+              windowed
+                ? t("A date that is always filled. To replace the window, it must never change, as an issue date.")
+                : t("A time or a number that only grows, such as the time of the last change.")
+            }
+            data={columns}
+            onChange={(text) => set("load_type_column", text)}
+          />
+          <div>
+            <Text size="sm" fw={500} mb={4}>
+              {t("The query must cut the source, as in")}
+            </Text>
+            <Code block className="prose">
+              {windowed ? `WHERE ${column} BETWEEN '{StartDate}' AND '{EndDate}'` : `WHERE ${column} > '{LastDataPoint}'`}
+            </Code>
+          </div>
+        </>
+      )}
+      <SimpleGrid cols={2} spacing="sm">
+        {(body.load_type === "Incremental" || body.lookback != null) && (
+          <TextInput
+            {...field("lookback")}
+            label={t("Lookback")}
+            description={t("Reads again from a little before the cursor: 10m, 2h, 3d, or a count.")}
+            onChange={(event) => set("lookback", event.target.value)}
+          />
+        )}
+        <TextInput
+          {...field("max_loss")}
+          label={t("Brake: maximum loss")}
+          description={t("A run that would lose more, and at least 100 rows, is stopped. 100% turns it off.")}
+          placeholder="50%"
+          onChange={(event) => set("max_loss", event.target.value)}
+        />
+      </SimpleGrid>
+    </>
+  );
+}
+
+const ORDER: ("label" | "input" | "description" | "error")[] = ["label", "input", "description", "error"];

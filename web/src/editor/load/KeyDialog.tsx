@@ -1,0 +1,120 @@
+import { Alert, Button, Group, Modal, Radio, Stack, TagsInput, Text } from "@mantine/core";
+import { IconInfoCircle } from "@tabler/icons-react";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+
+import { type FlowBody, type TableBody, tableIdsOf } from "../../api/bodies";
+import { failedAs } from "../../api/client";
+import { type Change, refreshResources, type Resource, resourceOf, saveResources } from "../../api/resources";
+import { t } from "../../i18n";
+import { sayDone } from "../../ui/feedback";
+import { Failure } from "../../ui/states";
+import { useEditorStore } from "../store";
+import { useColumns } from "./columns";
+import { defaultsOf, loadChoices, modeOf, MODES, refusalOf } from "./pairs";
+
+function keyed(table: TableBody, unique: boolean, columns: string[]): TableBody {
+  if (unique) return { ...table, key_type: "unique", key_columns: columns };
+  if (table.key_type !== "unique") return table;
+  const body: TableBody = { ...table, key_type: "duplicate" };
+  delete body.key_columns;
+  return body;
+}
+
+/** The key is the table's, so it is saved at once: alone if it can be, else with the flow. */
+export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onClose: () => void }) {
+  const store = useEditorStore();
+  const [table, setTable] = useState(latest);
+  const wasUnique = table.body.key_type === "unique";
+  const [unique, setUnique] = useState(wasUnique);
+  const [columns, setColumns] = useState(table.body.key_columns ?? []);
+  /** The flow as it has to be saved with this key. */
+  const [together, setTogether] = useState<FlowBody>();
+  const known = useColumns([table.id]);
+
+  async function fitted() {
+    const { saved, body } = store.getState();
+    const choices = await loadChoices(saved.id, tableIdsOf(body), unique === wasUnique ? undefined : table.id);
+    const stays = body.write_mode && !refusalOf(choices, body.load_type, body.write_mode);
+    const defaults = defaultsOf(choices, body.load_type);
+    // With a default for each of its tables, no one mode can be written.
+    return stays || defaults.length > 1 ? body : { ...body, write_mode: modeOf(choices, { ...body, write_mode: "" }) };
+  }
+
+  const save = useMutation({
+    mutationFn: async () => {
+      const { saved } = store.getState();
+      const changes: Change[] = [{ kind: "table", id: table.id, version: table.version, body: keyed(table.body, unique, columns) }];
+      if (together) changes.push({ kind: "flow", id: saved.id, version: saved.version, body: together });
+      try {
+        const stored = (await saveResources(changes)).resources.find(({ ref }) => ref[0] === "flow");
+        if (together && stored) {
+          const flow = resourceOf<"flow">(stored);
+          store.setState({ saved: flow, body: flow.body });
+        }
+      } catch (error) {
+        if (failedAs(error, "conflict")) await refreshResources();
+        const errors = failedAs(error, "invalid") ? error.problem.findings.filter((each) => each.severity === "error") : [];
+        const ofFlow = errors.every(({ ref, code }) => code === "default-mode-changes" || (ref[0] === "flow" && ref[1] === saved.id));
+        if (together || !errors.length || !ofFlow) throw error;
+        return setTogether(await fitted());
+      }
+      sayDone(together ? t("The table and the flow were saved.") : t("The table's key was saved."));
+      onClose();
+    },
+  });
+  const changing = (change: () => void) => {
+    change();
+    setTogether(undefined);
+    save.reset();
+  };
+  return (
+    <Modal opened onClose={onClose} title={t("Key of {{table}}", { table: table.body.nome })} size="lg">
+      <Stack>
+        <Radio.Group label={t("Key type")} value={String(unique)} onChange={(value) => changing(() => setUnique(value === "true"))}>
+          <Stack gap="xs" mt={6}>
+            <Radio value="true" label={t("Unique key")} description={t("One row for each key. The last to arrive wins.")} />
+            <Radio value="false" label={t("Duplicate key")} description={t("Every row is kept, even if it repeats.")} />
+          </Stack>
+        </Radio.Group>
+        {unique && (
+          <TagsInput
+            label={t("Key columns")}
+            description={t("All the columns that tell one row from another. With too few, different rows become one.")}
+            data={known}
+            value={columns}
+            onChange={(chosen) => changing(() => setColumns(chosen))}
+          />
+        )}
+        {together && (
+          <Alert icon={<IconInfoCircle />}>
+            {t("This key changes how the flow writes, so both must be saved together, with the flow's other edits.")}
+            {together.write_mode && (
+              <Text size="sm" fw={600} mt={4}>
+                {t("Write mode")}: {MODES[together.write_mode].label}
+              </Text>
+            )}
+          </Alert>
+        )}
+        <Failure error={save.error}>
+          {failedAs(save.error, "conflict") &&
+            (latest.version === table.version ? (
+              <Text size="sm">{t("Close this, save the flow to settle the conflict, and then edit the key.")}</Text>
+            ) : (
+              <Button size="xs" variant="default" onClick={() => changing(() => setTable(latest))}>
+                {t("Put this key on the table's latest version")}
+              </Button>
+            ))}
+        </Failure>
+        <Group justify="flex-end" gap="xs">
+          <Button variant="default" onClick={onClose}>
+            {t("Cancel")}
+          </Button>
+          <Button disabled={unique && !columns.length} loading={save.isPending} onClick={() => save.mutate()}>
+            {together ? t("Save the table and the flow") : t("Save the key")}
+          </Button>
+        </Group>
+      </Stack>
+    </Modal>
+  );
+}
