@@ -3,6 +3,7 @@
 from datetime import date
 from typing import Literal
 
+from comporta.model.contexts import Window
 from comporta.model.loads import LoadType, WriteMode
 from comporta.model.values import Value
 
@@ -45,7 +46,7 @@ class ResultRow(SampleRow):
 class Simulation(Value):
     loaded_on: date
     run_on: date
-    window: tuple[date, date]
+    window: Window
     cursor: date
     source: list[SourceRow]
     before: list[SampleRow]

@@ -123,7 +123,7 @@ def _simulate(table: _Table, load_type: LoadType, mode: WriteMode, unique: bool,
         story = "new" if not old else "deleted" if not new else "same" if old == new else "changed"
         source.append(SourceRow.model_validate({**dict(row), "story": story, "reached": reached(row)}))
     days = {"loaded_on": _LOADED_ON, "run_on": _RUN_ON, "cursor": cursor}
-    return Simulation(**days, window=(_WINDOW.first, _WINDOW.last), source=source, before=_BEFORE, after=after)
+    return Simulation(**days, window=_WINDOW, source=source, before=_BEFORE, after=after)
 
 
 def _ids() -> list[int]:

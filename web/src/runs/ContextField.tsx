@@ -32,7 +32,9 @@ export function ContextField({ loadType, hasSweep, value, onChange, disabled }: 
   const offered = formsFor(loadType, hasSweep);
   const fits = form !== undefined && offered.includes(form);
   const window = windowOf(value, today);
-  const meaning = window ? t("Run today, it reads {{window}}, both days included.", { window: windowText(window) }) : form && MEANINGS[form];
+  const meaning = window
+    ? t("Run today, it reads {{window}}, both days included.", { window: windowText(window) })
+    : form && MEANINGS[form];
   const starts: Partial<Record<Form, string>> = {
     "Temporal:Days:": "30",
     "Temporal:Future:": "30",

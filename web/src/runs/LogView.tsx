@@ -18,7 +18,10 @@ export function LogView({ rows, live, name }: { rows: LogRow[]; live: boolean; n
   const [search, setSearch] = useState("");
   const [follows, setFollows] = useState(true);
   const sought = useDeferredValue(search.toLowerCase());
-  const found = useMemo(() => (sought ? rows.filter((row) => row.text.toLowerCase().includes(sought)) : rows), [rows, sought]);
+  const found = useMemo(
+    () => (sought ? rows.filter((row) => row.text.toLowerCase().includes(sought)) : rows),
+    [rows, sought],
+  );
   const frame = useRef<HTMLDivElement>(null);
   const view = useVirtualizer({
     count: found.length,
@@ -53,12 +56,31 @@ export function LogView({ rows, live, name }: { rows: LogRow[]; live: boolean; n
         <Text size="xs" c="dimmed" flex={1}>
           {t("Lines: {{shown}} of {{all}}", { shown: count(found.length), all: count(rows.length) })}
         </Text>
-        {live && <Switch size="xs" label={t("Follow the end")} checked={follows} onChange={(event) => setFollows(event.target.checked)} />}
-        <Button size="xs" variant="default" leftSection={<IconDownload size={14} />} onClick={() => download(rows, name)}>
+        {live && (
+          <Switch
+            size="xs"
+            label={t("Follow the end")}
+            checked={follows}
+            onChange={(event) => setFollows(event.target.checked)}
+          />
+        )}
+        <Button
+          size="xs"
+          variant="default"
+          leftSection={<IconDownload size={14} />}
+          onClick={() => download(rows, name)}
+        >
           {t("Download the log")}
         </Button>
       </Group>
-      <div ref={frame} className={classes.frame} tabIndex={0} role="region" aria-label={t("Lines of the log")} onScroll={(event) => scrolled(event.currentTarget)}>
+      <div
+        ref={frame}
+        className={classes.frame}
+        tabIndex={0}
+        role="region"
+        aria-label={t("Lines of the log")}
+        onScroll={(event) => scrolled(event.currentTarget)}
+      >
         <div style={{ height: found.length * ROW_HEIGHT, paddingTop: shown[0]?.start }}>
           {shown.map(({ index }) => {
             const { at, text } = found[index] ?? {};
@@ -72,7 +94,9 @@ export function LogView({ rows, live, name }: { rows: LogRow[]; live: boolean; n
         </div>
         {!found.length && (
           <Text size="sm" c="dimmed" px="sm" ff="text">
-            {rows.length ? t("No line has this text. Try a shorter one.") : t("Nothing is logged yet. Lines appear here as the run goes.")}
+            {rows.length
+              ? t("No line has this text. Try a shorter one.")
+              : t("Nothing is logged yet. Lines appear here as the run goes.")}
           </Text>
         )}
       </div>

@@ -50,7 +50,13 @@ export function Warnings({ run }: { run: Run }) {
   return warningsOf(run).map(({ code, message, accepted }, place) => (
     <Alert key={place} color={accepted ? "gray" : "yellow"} icon={<IconAlertTriangle />} py="xs">
       <Text size="sm" className="prose">
-        <Code>{code}</Code> {accepted && <Badge color="gray" component="span">{t("Accepted")}</Badge>} {message}
+        <Code>{code}</Code>{" "}
+        {accepted && (
+          <Badge color="gray" component="span">
+            {t("Accepted")}
+          </Badge>
+        )}{" "}
+        {message}
       </Text>
     </Alert>
   ));

@@ -35,7 +35,12 @@ function useUndoable(run: Run) {
 export function CancelButton({ run }: { run: Run }) {
   const cancel = useMutation({ mutationFn: () => cancelRun(run), onError: sayFailed });
   return (
-    <Button variant="default" leftSection={<IconPlayerStop size={16} />} loading={cancel.isPending || cancel.isSuccess} onClick={() => cancel.mutate()}>
+    <Button
+      variant="default"
+      leftSection={<IconPlayerStop size={16} />}
+      loading={cancel.isPending || cancel.isSuccess}
+      onClick={() => cancel.mutate()}
+    >
       {t("Cancel run")}
     </Button>
   );
@@ -52,7 +57,11 @@ export function RunActions({ run, open }: Props) {
         </Button>
       )}
       {run.action !== "verify" && (
-        <Button variant="default" leftSection={<IconChecks size={16} />} onClick={() => open({ action: "verify", like: run })}>
+        <Button
+          variant="default"
+          leftSection={<IconChecks size={16} />}
+          onClick={() => open({ action: "verify", like: run })}
+        >
           {t("Verify")}
         </Button>
       )}
@@ -84,7 +93,12 @@ export function nextSteps({ run, open }: Props) {
   if (run.braked)
     return (
       <>
-        <Button size="xs" variant="default" leftSection={<IconEye size={16} />} onClick={() => open({ ...again(run), rehearse: true })}>
+        <Button
+          size="xs"
+          variant="default"
+          leftSection={<IconEye size={16} />}
+          onClick={() => open({ ...again(run), rehearse: true })}
+        >
           {t("See the rows")}
         </Button>
         <Button size="xs" variant="outline" color="red" onClick={() => open({ ...again(run), force: true })}>
@@ -95,7 +109,12 @@ export function nextSteps({ run, open }: Props) {
   const warned = (code: string) => run.warnings.some((each) => each.code === code);
   if (warned("differences") || warned("definition-changed"))
     return (
-      <Button size="xs" variant="default" leftSection={<IconTool size={16} />} onClick={() => open({ action: "repair", like: run })}>
+      <Button
+        size="xs"
+        variant="default"
+        leftSection={<IconTool size={16} />}
+        onClick={() => open({ action: "repair", like: run })}
+      >
         {t("Repair")}
       </Button>
     );

@@ -23,7 +23,9 @@ export function RunDetails({ run }: { run: Run }) {
           {run.nodes.length > 0 && <Tabs.Tab value="nodes">{t("Nodes")}</Tabs.Tab>}
         </Tabs.List>
         <Tabs.Panel value="log" p="md">
-          <Loaded query={log}>{({ rows }) => <LogView rows={rows} live={!hasEnded(run)} name={`run-${run.jobId}.log`} />}</Loaded>
+          <Loaded query={log}>
+            {({ rows }) => <LogView rows={rows} live={!hasEnded(run)} name={`run-${run.jobId}.log`} />}
+          </Loaded>
         </Tabs.Panel>
         <Tabs.Panel value="sql" p="md">
           <Stack>

@@ -78,7 +78,9 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
         )}
         {like && !like.variables && !like.scheduleId && (
           <Alert color="gray" icon={<IconInfoCircle />} py="xs">
-            {t("Run #{{id}} did not record whether it was given variables. If it was, set them again.", { id: like.jobId })}
+            {t("Run #{{id}} did not record whether it was given variables. If it was, set them again.", {
+              id: like.jobId,
+            })}
           </Alert>
         )}
         <VariablesField
@@ -105,7 +107,13 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
           </Button>
           {action !== "verify" && (
             // Never forced, so that it tells what the brake would say.
-            <Button variant="default" leftSection={<IconEye size={16} />} disabled={!ready} loading={rehearsal.busy} onClick={() => rehearsal.begin(request)}>
+            <Button
+              variant="default"
+              leftSection={<IconEye size={16} />}
+              disabled={!ready}
+              loading={rehearsal.busy}
+              onClick={() => rehearsal.begin(request)}
+            >
               {t("Dry run")}
             </Button>
           )}

@@ -21,7 +21,14 @@ export function RunFacts({ run }: { run: Run }) {
   const facts: [string, ReactNode][] = [
     [t("Started"), <When at={run.startedWhen} exact />],
     [t("Duration"), duration(run.duration ?? Math.max(0, Date.now() - Date.parse(run.startedWhen)))],
-    [t("Started by"), schedule ? link(`/schedules/${schedule.id}`, schedule.body.nome) : run.scheduleId ? `schedule:${run.scheduleId}` : (run.requestedBy ?? t("Command line"))],
+    [
+      t("Started by"),
+      schedule
+        ? link(`/schedules/${schedule.id}`, schedule.body.nome)
+        : run.scheduleId
+          ? `schedule:${run.scheduleId}`
+          : (run.requestedBy ?? t("Command line")),
+    ],
     [t("Agent"), agent?.body.nome ?? `agent:${run.agentId}`],
     [t("Variables"), run.variables?.join(", ")],
     [t("Takes back"), run.undoes && link(`/runs/${run.undoes}`, `#${run.undoes}`)],

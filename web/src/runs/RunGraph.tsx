@@ -14,19 +14,31 @@ function notesOf({ record, progress }: Api["RunState"], ids: string[]): Notes {
   const notes: Notes = {};
   const reading = progress.at(-1)?.step !== "writing";
   for (const { node, rows, expected } of hasEnded(record) ? [] : progress) {
-    const text = expected && reading ? t("{{rows}} of about {{expected}}", { rows: count(rows), expected: count(expected) }) : rowCount(rows);
+    const text =
+      expected && reading
+        ? t("{{rows}} of about {{expected}}", { rows: count(rows), expected: count(expected) })
+        : rowCount(rows);
     if (node) notes[node] = { tone: reading ? "running" : "done", text };
   }
-  for (const node of record.nodes) notes[node.id] = { tone: "done", text: `${rowCount(node.rows)} · ${duration(node.duration)}` };
+  for (const node of record.nodes)
+    notes[node.id] = { tone: "done", text: `${rowCount(node.rows)} · ${duration(node.duration)}` };
   // In any language, a node's failure opens with one word and the node's name.
-  const blamed = record.status === "failed" && ids.find((id) => record.message.replace(/^\S+ /, "").startsWith(`${id}: `));
+  const blamed =
+    record.status === "failed" && ids.find((id) => record.message.replace(/^\S+ /, "").startsWith(`${id}: `));
   if (blamed) notes[blamed] = { tone: "failed", text: t("Failed") };
   return notes;
 }
 
 export function RunGraph({ state, flow }: { state: Api["RunState"]; flow: Resource<"flow"> }) {
   const nodes = flow.body.nodes.Processors;
-  const notes = useMemo(() => notesOf(state, nodes.map((node) => node.internalId)), [state, nodes]);
+  const notes = useMemo(
+    () =>
+      notesOf(
+        state,
+        nodes.map((node) => node.internalId),
+      ),
+    [state, nodes],
+  );
   const edited = Date.parse(flow.managed.alterado_em ?? "") > Date.parse(state.record.startedWhen);
   return (
     <>

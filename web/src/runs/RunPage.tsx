@@ -108,7 +108,11 @@ function Shown({ state, error }: { state: Api["RunState"]; error: unknown }) {
         </Paper>
       )}
       <RunDetails run={run} />
-      {dialog === "undo" ? <UndoDialog run={run} onClose={close} /> : dialog && flow && <RunDialog flow={flow} {...dialog} onClose={close} />}
+      {dialog === "undo" ? (
+        <UndoDialog run={run} onClose={close} />
+      ) : (
+        dialog && flow && <RunDialog flow={flow} {...dialog} onClose={close} />
+      )}
     </Page>
   );
 }

@@ -71,10 +71,20 @@ export default function RunsPage() {
       </Loaded>
       {(before || last) && (
         <Group justify="flex-end" gap="xs">
-          <Button variant="default" leftSection={<IconChevronsLeft size={16} />} disabled={!before} onClick={() => set("before", [])}>
+          <Button
+            variant="default"
+            leftSection={<IconChevronsLeft size={16} />}
+            disabled={!before}
+            onClick={() => set("before", [])}
+          >
             {t("Newest runs")}
           </Button>
-          <Button variant="default" rightSection={<IconChevronRight size={16} />} disabled={!last} onClick={() => set("before", [String(last?.jobId)])}>
+          <Button
+            variant="default"
+            rightSection={<IconChevronRight size={16} />}
+            disabled={!last}
+            onClick={() => set("before", [String(last?.jobId)])}
+          >
             {t("Older runs")}
           </Button>
         </Group>

@@ -42,7 +42,16 @@ export function RunsTable({ runs, hideFlow }: { runs: Api["RunRecord"][]; hideFl
               </Table.Td>
               {!hideFlow && (
                 <Table.Td>
-                  <Anchor component={Link} to={`/runs/${run.jobId}`} tabIndex={-1} size="sm" c="inherit" display="block" maw={220} truncate>
+                  <Anchor
+                    component={Link}
+                    to={`/runs/${run.jobId}`}
+                    tabIndex={-1}
+                    size="sm"
+                    c="inherit"
+                    display="block"
+                    maw={220}
+                    truncate
+                  >
                     {flows.get(run.flowId)?.body.nome ?? `flow:${run.flowId}`}
                   </Anchor>
                 </Table.Td>

@@ -8,7 +8,9 @@ const ACTIONS = { verify: t("Verification"), repair: t("Repair", {}, "noun") };
 export function runText({ action, context }: Api["RunRecord"]) {
   if (action === "undo") return t("Undo");
   if (action === "publish") return t("Publication");
-  return action === "verify" || action === "repair" ? `${ACTIONS[action]} · ${contextText(context)}` : contextText(context);
+  return action === "verify" || action === "repair"
+    ? `${ACTIONS[action]} · ${contextText(context)}`
+    : contextText(context);
 }
 
 export function hasEnded({ status }: Api["RunRecord"]) {

@@ -14,7 +14,12 @@ export function ColumnFields() {
   const columns = useColumns(tableIdsOf(body));
   const field = (key: Field) => {
     const error = findings.find((each) => each.ref[0] === "flow" && each.where[0] === key && each.severity === "error");
-    return { value: String(body[key] ?? ""), readOnly, error: error && sentence(error.message), inputWrapperOrder: ORDER };
+    return {
+      value: String(body[key] ?? ""),
+      readOnly,
+      error: error && sentence(error.message),
+      inputWrapperOrder: ORDER,
+    };
   };
   const set = (key: Field, text: string) =>
     edit((flow) => {
@@ -44,7 +49,9 @@ export function ColumnFields() {
               {t("The query must cut the source, as in")}
             </Text>
             <Code block className="prose">
-              {windowed ? `WHERE ${column} BETWEEN '{StartDate}' AND '{EndDate}'` : `WHERE ${column} > '{LastDataPoint}'`}
+              {windowed
+                ? `WHERE ${column} BETWEEN '{StartDate}' AND '{EndDate}'`
+                : `WHERE ${column} > '{LastDataPoint}'`}
             </Code>
           </div>
         </>

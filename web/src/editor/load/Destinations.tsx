@@ -37,11 +37,19 @@ export function Destinations() {
               {table.table_type === "datalake" && <Badge color="gray">{t("Datalake")}</Badge>}
             </Group>
             <Text size="xs" c="dimmed" className="prose">
-              {keyOf(table).length ? t("Unique key: {{columns}}", { columns: keyOf(table).join(", ") }) : t("No unique key: rows may repeat")}
+              {keyOf(table).length
+                ? t("Unique key: {{columns}}", { columns: keyOf(table).join(", ") })
+                : t("No unique key: rows may repeat")}
             </Text>
           </Box>
           {!readOnly && (
-            <Button size="xs" flex="none" variant="default" leftSection={<IconKey size={16} />} onClick={() => setEditing(id)}>
+            <Button
+              size="xs"
+              flex="none"
+              variant="default"
+              leftSection={<IconKey size={16} />}
+              onClick={() => setEditing(id)}
+            >
               {t("Edit the key")}
             </Button>
           )}

@@ -44,7 +44,9 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
   const save = useMutation({
     mutationFn: async () => {
       const { saved } = store.getState();
-      const changes: Change[] = [{ kind: "table", id: table.id, version: table.version, body: keyed(table.body, unique, columns) }];
+      const changes: Change[] = [
+        { kind: "table", id: table.id, version: table.version, body: keyed(table.body, unique, columns) },
+      ];
       if (together) changes.push({ kind: "flow", id: saved.id, version: saved.version, body: together });
       try {
         const stored = (await saveResources(changes)).resources.find(({ ref }) => ref[0] === "flow");
@@ -54,8 +56,12 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
         }
       } catch (error) {
         if (failedAs(error, "conflict")) await refreshResources();
-        const errors = failedAs(error, "invalid") ? error.problem.findings.filter((each) => each.severity === "error") : [];
-        const ofFlow = errors.every(({ ref, code }) => code === "default-mode-changes" || (ref[0] === "flow" && ref[1] === saved.id));
+        const errors = failedAs(error, "invalid")
+          ? error.problem.findings.filter((each) => each.severity === "error")
+          : [];
+        const ofFlow = errors.every(
+          ({ ref, code }) => code === "default-mode-changes" || (ref[0] === "flow" && ref[1] === saved.id),
+        );
         if (together || !errors.length || !ofFlow) throw error;
         return setTogether(await fitted());
       }
@@ -71,9 +77,17 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
   return (
     <Modal opened onClose={onClose} title={t("Key of {{table}}", { table: table.body.nome })} size="lg">
       <Stack>
-        <Radio.Group label={t("Key type")} value={String(unique)} onChange={(value) => changing(() => setUnique(value === "true"))}>
+        <Radio.Group
+          label={t("Key type")}
+          value={String(unique)}
+          onChange={(value) => changing(() => setUnique(value === "true"))}
+        >
           <Stack gap="xs" mt={6}>
-            <Radio value="true" label={t("Unique key")} description={t("One row for each key. The last to arrive wins.")} />
+            <Radio
+              value="true"
+              label={t("Unique key")}
+              description={t("One row for each key. The last to arrive wins.")}
+            />
             <Radio value="false" label={t("Duplicate key")} description={t("Every row is kept, even if it repeats.")} />
           </Stack>
         </Radio.Group>

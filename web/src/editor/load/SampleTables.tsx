@@ -46,7 +46,13 @@ function Rows({ title, head, lines }: { title: string; head?: string; lines: Lin
       <Text size="sm" fw={600}>
         {title}
       </Text>
-      <Table aria-label={title} className={classes.rows} verticalSpacing={3} horizontalSpacing={8} highlightOnHover={false}>
+      <Table
+        aria-label={title}
+        className={classes.rows}
+        verticalSpacing={3}
+        horizontalSpacing={8}
+        highlightOnHover={false}
+      >
         <Table.Thead>
           <Table.Tr>
             <Table.Th w={36}>{t("ID")}</Table.Th>
@@ -75,7 +81,8 @@ function Rows({ title, head, lines }: { title: string; head?: string; lines: Lin
 }
 
 function story({ story, reached }: Api["SourceRow"], loadType: LoadType) {
-  if (loadType === "Temporal") return `${STORIES[story]}, ${reached ? t("inside the window") : t("outside the window")}`;
+  if (loadType === "Temporal")
+    return `${STORIES[story]}, ${reached ? t("inside the window") : t("outside the window")}`;
   if (loadType === "Total" || story === "deleted") return STORIES[story];
   return `${STORIES[story]}, ${reached ? t("beyond the cursor") : t("behind the cursor")}`;
 }
@@ -83,7 +90,10 @@ function story({ story, reached }: Api["SourceRow"], loadType: LoadType) {
 export function SampleTables({ shown, loadType }: { shown: Api["Simulation"]; loadType: LoadType }) {
   return (
     <>
-      <Rows title={t("Table before, loaded on {{day}}", { day: day(shown.loadedOn) })} lines={shown.before.map((row) => ({ row }))} />
+      <Rows
+        title={t("Table before, loaded on {{day}}", { day: day(shown.loadedOn) })}
+        lines={shown.before.map((row) => ({ row }))}
+      />
       <Rows
         title={t("Source on {{day}}: the query brings the rows in bold", { day: day(shown.runOn) })}
         head={t("What changed")}

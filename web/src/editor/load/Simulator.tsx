@@ -22,7 +22,8 @@ export function Simulator({ refused, back, ...own }: Asked & { refused: boolean;
   const [tried, setTried] = useState({ own: JSON.stringify(own), switches: {} as Partial<Asked> });
   const switches = tried.own === JSON.stringify(own) ? tried.switches : {};
   const query = { ...own, ...switches };
-  const attempt = (change: Partial<Asked>) => setTried({ own: JSON.stringify(own), switches: { ...switches, ...change } });
+  const attempt = (change: Partial<Asked>) =>
+    setTried({ own: JSON.stringify(own), switches: { ...switches, ...change } });
   const simulation = useQuery({
     queryKey: ["load-simulation", query],
     queryFn: async () => ({ asked: query, shown: await call(api.GET("/load-simulation", { params: { query } })) }),
@@ -43,9 +44,19 @@ export function Simulator({ refused, back, ...own }: Asked & { refused: boolean;
         )}
       </Group>
       <Group gap="md">
-        <Switch size="xs" label={t("Try with a unique key")} checked={query.unique} onChange={(event) => attempt({ unique: event.target.checked })} />
+        <Switch
+          size="xs"
+          label={t("Try with a unique key")}
+          checked={query.unique}
+          onChange={(event) => attempt({ unique: event.target.checked })}
+        />
         {own.loadType === "Incremental" && query.unique && (
-          <Switch size="xs" label={t("Try with deletion sync")} checked={query.sweep} onChange={(event) => attempt({ sweep: event.target.checked })} />
+          <Switch
+            size="xs"
+            label={t("Try with deletion sync")}
+            checked={query.sweep}
+            onChange={(event) => attempt({ sweep: event.target.checked })}
+          />
         )}
       </Group>
       <Loaded query={simulation}>
@@ -55,7 +66,10 @@ export function Simulator({ refused, back, ...own }: Asked & { refused: boolean;
             {asked.loadType !== "Total" && (
               <Text size="xs" c="dimmed">
                 {asked.loadType === "Temporal"
-                  ? t("The window is {{first}} to {{last}}, by the column Issued.", { first: day(shown.window[0]), last: day(shown.window[1]) })
+                  ? t("The window is {{first}} to {{last}}, by the column Issued.", {
+                      first: day(shown.window.first),
+                      last: day(shown.window.last),
+                    })
                   : t("The cursor is {{day}}, the greatest Modified in the table.", { day: day(shown.cursor) })}
               </Text>
             )}
@@ -74,7 +88,8 @@ function remedy({ loadType, mode, unique, sweep }: Asked) {
     return sweep
       ? t("A lookback, or a Total run from time to time, brings rows that are behind the cursor.")
       : t("Deletion sync removes what is left over. A lookback brings rows that are a little behind the cursor.");
-  if (loadType === "Incremental" && mode === "append" && !unique) return t("This pair suits only rows that never change, as a log's.");
+  if (loadType === "Incremental" && mode === "append" && !unique)
+    return t("This pair suits only rows that never change, as a log's.");
 }
 
 function Conclusion({ asked, after }: { asked: Asked; after: Api["Simulation"]["after"] }) {
@@ -84,9 +99,18 @@ function Conclusion({ asked, after }: { asked: Asked; after: Api["Simulation"]["
   });
   const right = after && !faults.length;
   return (
-    <Alert role="status" py="xs" color={right ? "green" : "yellow"} icon={right ? <IconCheck /> : <IconAlertTriangle />}>
+    <Alert
+      role="status"
+      py="xs"
+      color={right ? "green" : "yellow"}
+      icon={right ? <IconCheck /> : <IconAlertTriangle />}
+    >
       <Text size="sm" fw={600}>
-        {right ? t("The table ends equal to the source.") : after ? t("The table ends different from the source.") : t("This pair cannot run: the extraction has no window to replace.")}
+        {right
+          ? t("The table ends equal to the source.")
+          : after
+            ? t("The table ends different from the source.")
+            : t("This pair cannot run: the extraction has no window to replace.")}
       </Text>
       {faults.length > 0 && (
         <Text size="sm">

@@ -16,7 +16,9 @@ export function SweepBox({ applies }: { applies: boolean }) {
   if (!applies && sweep)
     return (
       <Alert color="red" icon={<IconAlertTriangle />}>
-        <Text size="sm">{t("The flow has a key query, which needs an Incremental extraction and a table with a unique key.")}</Text>
+        <Text size="sm">
+          {t("The flow has a key query, which needs an Incremental extraction and a table with a unique key.")}
+        </Text>
         {!readOnly && (
           <Button size="xs" variant="default" mt="xs" onClick={remove}>
             {t("Remove the key query")}
@@ -70,7 +72,9 @@ function Scheduled() {
   // A clone's sweep is scheduled on the flow that it will replace.
   const id = saved.managed.cloned_from ?? saved.id;
   const found = schedules?.find(
-    ({ body }) => body.ativo !== false && body.flows?.some((each) => Number(each.flow_etl_id) === id && each.context === "KeySweep"),
+    ({ body }) =>
+      body.ativo !== false &&
+      body.flows?.some((each) => Number(each.flow_etl_id) === id && each.context === "KeySweep"),
   );
   if (!schedules) return null;
   return found ? (

@@ -16,10 +16,14 @@ import { useEditor } from "../store";
 export function SweepDialog({ onClose }: { onClose: () => void }) {
   const { body, saved, edit } = useEditor((state) => state);
   const credentials = (useResources("credential").data ?? []).filter((each) => each.body.type !== "llm");
-  const key = useResourceMap("table").get(tableIdsOf(body)[0] ?? 0)?.body.key_columns?.join(", ");
+  const key = useResourceMap("table")
+    .get(tableIdsOf(body)[0] ?? 0)
+    ?.body.key_columns?.join(", ");
   const [sql, setSql] = useState(body.key_sweep?.sql ?? "");
   const [chosen, setChosen] = useState(body.key_sweep?.credentialId);
-  const own = credentials.find((each) => body.nodes.Processors.some((node) => node.options?.Credential === each.body.key));
+  const own = credentials.find((each) =>
+    body.nodes.Processors.some((node) => node.options?.Credential === each.body.key),
+  );
   const credentialId = chosen ?? own?.id;
   const sweep = credentialId && sql.trim() ? { ...body.key_sweep, sql, credentialId } : undefined;
   // A query, so that an edit drops the old answer and stops a test that is under way.
@@ -42,7 +46,14 @@ export function SweepDialog({ onClose }: { onClose: () => void }) {
   };
   return (
     // Escape also closes the editor's list of completions, and must not cost the query.
-    <Modal opened onClose={onClose} title={t("Sync deletions")} size={720} closeOnClickOutside={false} closeOnEscape={sql === (body.key_sweep?.sql ?? "")}>
+    <Modal
+      opened
+      onClose={onClose}
+      title={t("Sync deletions")}
+      size={720}
+      closeOnClickOutside={false}
+      closeOnEscape={sql === (body.key_sweep?.sql ?? "")}
+    >
       <Stack>
         <Select
           label={t("Credential")}
@@ -60,16 +71,33 @@ export function SweepDialog({ onClose }: { onClose: () => void }) {
         <Input.Wrapper
           labelElement="div"
           label={t("Key query")}
-          description={t("Only the key's columns, of every row that the source still has. Whatever it leaves out is deleted.")}
+          description={t(
+            "Only the key's columns, of every row that the source still has. Whatever it leaves out is deleted.",
+          )}
         >
           <Stack mt={6}>
-            <CodeEditor label={t("Key query")} language="sql" value={sql} onChange={setSql} minHeight="110px" maxHeight="300px" placeholder={`SELECT ${key ?? "ID"} FROM …`} />
+            <CodeEditor
+              label={t("Key query")}
+              language="sql"
+              value={sql}
+              onChange={setSql}
+              minHeight="110px"
+              maxHeight="300px"
+              placeholder={`SELECT ${key ?? "ID"} FROM …`}
+            />
           </Stack>
         </Input.Wrapper>
         <Failure error={test.error} />
         {!test.error && test.data?.map((each) => <Tested key={each.tableId} test={each} />)}
         <Group gap="xs">
-          <Button variant="default" mr="auto" leftSection={<IconFlask size={16} />} disabled={!sweep} loading={test.isFetching} onClick={() => test.refetch()}>
+          <Button
+            variant="default"
+            mr="auto"
+            leftSection={<IconFlask size={16} />}
+            disabled={!sweep}
+            loading={test.isFetching}
+            onClick={() => test.refetch()}
+          >
             {t("Test query")}
           </Button>
           <Button variant="default" onClick={onClose}>
