@@ -1,3 +1,140 @@
+import { Button, Group, MultiSelect, Paper, Stack, Text, VisuallyHidden } from "@mantine/core";
+import { IconPlus, IconSearchOff, IconSitemap, IconTag } from "@tabler/icons-react";
+import { lazy, Suspense, useMemo, useState } from "react";
+
+import { tableIdsOf } from "../api/bodies";
+import { type Resource, useResourceMap, useResources } from "../api/resources";
+import { t } from "../i18n";
+import { useMay, useMe } from "../shell/session";
+import { count, folded } from "../ui/format";
+import { Page } from "../ui/Page";
+import { Empty, Failure, Loaded } from "../ui/states";
+import { Desks, placeOf } from "./Desks";
+import { byName, matcher, SearchBox, useFilters } from "./filters";
+import { FlowCells } from "./FlowCells";
+import { LongList } from "./LongList";
+import { NewFlow } from "./NewFlow";
+import { useFlowStates } from "./states";
+
+const RunDialog = lazy(async () => ({ default: (await import("../runs/RunDialog")).RunDialog }));
+
+const HEADINGS = [
+  { text: t("Name") },
+  { text: t("Load"), width: "17%" },
+  { text: t("Destination"), width: "16%" },
+  { text: t("State"), width: "14%" },
+  { text: t("Last run"), width: 172 },
+  { text: <VisuallyHidden>{t("Run")}</VisuallyHidden>, width: 52 },
+];
+
 export default function FlowsPage() {
-  return null;
+  const [flows, mayEdit] = [useResources("flow"), useMay("editor")];
+  const [filters, change] = useFilters();
+  const create =
+    mayEdit && (
+      <Button leftSection={<IconPlus size={16} />} onClick={() => change({ new: "1" })}>
+        {t("New flow")}
+      </Button>
+    );
+  return (
+    <Page title={t("Flows")} actions={create}>
+      <Loaded query={flows}>{(all) => <Flows flows={all} />}</Loaded>
+      {mayEdit && filters.has("new") && <NewFlow onClose={() => change({ new: "" })} />}
+    </Page>
+  );
+}
+
+function Flows({ flows }: { flows: Resource<"flow">[] }) {
+  const [tables, desks, states] = [useResourceMap("table"), useResourceMap("dw-desk"), useFlowStates()];
+  const [me, mayEdit] = [useMe().id, useMay("editor")];
+  const [filters, change] = useFilters();
+  const [running, setRunning] = useState<number>();
+  const [desk, search, tags] = [filters.get("desk") ?? "", filters.get("q") ?? "", filters.getAll("tag")];
+
+  const entries = useMemo(
+    () =>
+      flows
+        .map((flow) => {
+          const destinations = tableIdsOf(flow.body).map((id) => tables.get(id)?.body.nome);
+          const words = [flow.body.nome, `flow:${flow.id}`, ...(flow.body.tags ?? []), ...destinations];
+          return { id: flow.id, flow, place: placeOf(flow, me), text: folded(words.join("\n")) };
+        })
+        .sort((one, other) => byName(one.flow.body.nome, other.flow.body.nome)),
+    [flows, tables, me],
+  );
+  const allTags = useMemo(() => [...new Set(flows.flatMap(({ body }) => body.tags ?? []))].sort(byName), [flows]);
+  const stateOf = useMemo(() => new Map(states.data?.map((each) => [each.flowId, each])), [states.data]);
+
+  const matches = matcher(search);
+  const found = entries.filter(({ flow, text }) => matches(text) && tags.every((tag) => flow.body.tags?.includes(tag)));
+  const counts = new Map([["", found.length], ...entries.map(({ place }) => [place, 0] as const)]);
+  for (const { place } of found) counts.set(place, (counts.get(place) ?? 0) + 1);
+  const shown = desk ? found.filter(({ place }) => place === desk) : found;
+  const toRun = flows.find(({ id }) => id === running);
+
+  return (
+    <Group align="flex-start" wrap="nowrap">
+      <Desks counts={counts} chosen={desk} onChoose={(place) => change({ desk: place })} />
+      <Stack flex={1} miw={0} gap="sm">
+        <Group gap="xs" wrap="nowrap">
+          <SearchBox value={search} onChange={(q) => change({ q })} hint={t("Search by name, tag or table")} />
+          {allTags.length + tags.length > 0 && (
+            <MultiSelect
+              aria-label={t("Tags")}
+              placeholder={tags.length ? undefined : t("Tags")}
+              leftSection={<IconTag size={16} />}
+              w={240}
+              searchable
+              limit={50}
+              data={allTags}
+              value={tags}
+              onChange={(tag) => change({ tag })}
+            />
+          )}
+          <Text size="sm" c="dimmed" ml="auto" flex="none" role="status">
+            {t("{{shown}} of {{all}}", { shown: count(shown.length), all: count(flows.length) })}
+          </Text>
+        </Group>
+        <Failure error={states.error} retry={states.refetch} />
+        {shown.length > 0 ? (
+          <LongList label={t("Flows")} headings={HEADINGS} items={shown}>
+            {({ id, flow }) => (
+              <FlowCells
+                flow={flow}
+                state={stateOf.get(id)}
+                tables={tables}
+                desk={desks.get(flow.managed.deskId ?? 0)?.body.nome}
+                onRun={mayEdit ? setRunning : undefined}
+              />
+            )}
+          </LongList>
+        ) : (
+          <Paper>
+            {search || tags.length ? (
+              <Empty
+                icon={IconSearchOff}
+                title={t("No flow matches")}
+                action={
+                  <Button variant="default" onClick={() => change({ q: "", tag: [], desk: "" })}>
+                    {t("Clear the filters")}
+                  </Button>
+                }
+              >
+                {t("Try other words, or look in every desk.")}
+              </Empty>
+            ) : (
+              <Empty icon={IconSitemap} title={t("No flows here yet")}>
+                {!mayEdit
+                  ? t("Flows appear here once an editor publishes them.")
+                  : Number(desk)
+                    ? t("Open a flow and publish it to this desk.")
+                    : t("A flow reads a source and loads a table. Start one with New flow.")}
+              </Empty>
+            )}
+          </Paper>
+        )}
+      </Stack>
+      <Suspense>{toRun && <RunDialog flow={toRun} onClose={() => setRunning(undefined)} />}</Suspense>
+    </Group>
+  );
 }

@@ -1,3 +1,94 @@
+import { Grid, Paper, Stack } from "@mantine/core";
+import { useLocalStorage } from "@mantine/hooks";
+import { IconSitemap } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
+
+import { api, type Api, call, tenantId } from "../api/client";
+import { useResourceMap, useResources } from "../api/resources";
+import { POLL, useFlowStates } from "../flows/states";
+import { t } from "../i18n";
+import { useMay, useTenant } from "../shell/session";
+import { useFreshness } from "../tables/queries";
+import { Page } from "../ui/Page";
+import { Empty, Failure, Loading } from "../ui/states";
+import { Attention } from "./Attention";
+import { Card } from "./Card";
+import { Checklist } from "./Checklist";
+import { concernsOf } from "./concerns";
+import { Coming, Freshness, MOST_UNDER_WAY, UnderWay } from "./glances";
+
+function usePolled<T>(name: string, queryFn: () => Promise<T>) {
+  return useQuery({ queryKey: ["home", name], queryFn, refetchInterval: POLL, staleTime: 0 });
+}
+
+function runs(limit: number, status?: Api["RunRecord"]["status"][]) {
+  return call(api.GET("/runs", { params: { query: { limit, status } } }));
+}
+
 export default function HomePage() {
-  return null;
+  const all = {
+    states: useFlowStates(true),
+    schedules: usePolled("schedules", () => call(api.GET("/schedules"))),
+    agents: usePolled("agents", () => call(api.GET("/agents"))),
+    underWay: usePolled("under way", () => runs(MOST_UNDER_WAY, ["running", "queued"])),
+    recent: usePolled("recent", () => runs(8)),
+    tables: useFreshness(),
+    flows: useResources("flow"),
+    credentials: useResources("credential"),
+  };
+  const [flows, mayEdit] = [useResourceMap("flow"), useMay("editor")];
+  const [hidden, setHidden] = useLocalStorage({ key: `first-steps-hidden:${tenantId}`, getInitialValueInEffect: false, defaultValue: false });
+  const queries = Object.values(all);
+  const error = queries.find((each) => each.error)?.error;
+  const [schedules, tables] = [all.schedules.data ?? [], all.tables.data ?? []];
+  const steps = {
+    credential: Boolean(all.credentials.data?.length),
+    flow: all.flows.data?.at(-1)?.id,
+    loaded: tables.some((each) => each.loadedAt),
+  };
+
+  function content() {
+    // "Nothing has failed" may be said only when every answer is in.
+    if (queries.some((each) => !each.data)) return !error && <Loading />;
+    if (!flows.size && !tables.length) {
+      if (mayEdit) return <Checklist {...steps} />;
+      return (
+        <Paper>
+          <Empty icon={IconSitemap} title={t("No flows here yet")}>
+            {t("Flows appear here once an editor publishes them.")}
+          </Empty>
+        </Paper>
+      );
+    }
+    return (
+      <>
+        <Grid>
+          <Grid.Col span={{ base: 12, md: 7.5 }}>
+            <Stack>
+              <Attention concerns={concernsOf(all.states.data ?? [], schedules, all.agents.data ?? [], flows)} />
+              {mayEdit && !schedules.length && !hidden && <Checklist {...steps} onHide={() => setHidden(true)} />}
+              <Freshness tables={tables} />
+            </Stack>
+          </Grid.Col>
+          <Grid.Col span={{ base: 12, md: 4.5 }}>
+            <Stack>
+              <UnderWay runs={all.underWay.data?.toReversed() ?? []} />
+              <Coming schedules={schedules} />
+            </Stack>
+          </Grid.Col>
+        </Grid>
+        {Boolean(all.recent.data?.length) && (
+          <Card title={t("Recent runs")} more={["/runs", t("All runs")]}>
+            {null}
+          </Card>
+        )}
+      </>
+    );
+  }
+  return (
+    <Page title={t("Home")} about={useTenant().nome}>
+      <Failure error={error} retry={() => queries.map((each) => each.refetch())} />
+      {content()}
+    </Page>
+  );
 }

@@ -1,3 +1,116 @@
+import { Badge, Button, Paper, Tabs } from "@mantine/core";
+import { IconTableOff } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
+import { lazy, Suspense, useEffect, useRef } from "react";
+import { Link, useParams } from "react-router";
+
+import { type Resource, useResources } from "../api/resources";
+import { useFilters } from "../flows/filters";
+import { t } from "../i18n";
+import { Page } from "../ui/Page";
+import { Empty, Failure, Loaded, Loading } from "../ui/states";
+import { Columns } from "./Columns";
+import { useDraft } from "./draft";
+import { Facts } from "./Facts";
+import { History } from "./History";
+import { Preview } from "./Preview";
+import { refreshTable, storedQuery, useFreshness } from "./queries";
+import { SaveBar } from "./SaveBar";
+import { Settings } from "./Settings";
+import { TableActions } from "./TableActions";
+
+const Lineage = lazy(() => import("./Lineage"));
+
+const TABS = {
+  preview: t("Preview", {}, "noun"),
+  columns: t("Columns"),
+  settings: t("Key and rules"),
+  history: t("History"),
+  lineage: t("Lineage"),
+};
+
 export default function TablePage() {
-  return null;
+  const id = Number(useParams().id);
+  const tables = useResources("table");
+  const table = tables.data?.find((each) => each.id === id);
+  if (table) return <Table key={id} table={table} />;
+  const back = (
+    <Button component={Link} to="/tables" variant="default">
+      {t("All tables")}
+    </Button>
+  );
+  return (
+    <Page title={t("Table")}>
+      <Loaded query={tables}>
+        {() =>
+          tables.isFetching ? (
+            <Loading />
+          ) : (
+            <Paper>
+              <Empty icon={IconTableOff} title={t("There is no such table")} action={back}>
+                {t("It may have been removed. Look for it in the list.")}
+              </Empty>
+            </Paper>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Table({ table }: { table: Resource<"table"> }) {
+  const { id, body } = table;
+  const [draft, stored] = [useDraft(table), useQuery(storedQuery(id))];
+  const [filters, change] = useFilters();
+  const tab = Object.keys(TABS).find((each) => each === filters.get("tab")) ?? "preview";
+  const asOf = (tab === "preview" && Number(filters.get("asOf"))) || undefined;
+  const fresh = useFreshness().data?.find((each) => each.tableId === id);
+
+  // Asking for freshness opens no table, so only that is polled.
+  const mark = fresh && `${fresh.changedAt} ${fresh.loadedAt}`;
+  const seen = useRef(mark);
+  useEffect(() => {
+    if (seen.current && seen.current !== mark) void refreshTable(id);
+    seen.current = mark;
+  }, [id, mark]);
+
+  return (
+    <Page
+      title={body.nome}
+      badge={body.table_type === "datalake" && <Badge>{t("Datalake")}</Badge>}
+      about={body.description}
+      back={{ to: "/tables", label: t("Tables") }}
+      actions={<TableActions table={table} asOf={asOf} />}
+    >
+      <Failure error={stored.error} retry={stored.refetch} />
+      <Facts table={table} stored={stored.data} fresh={fresh} />
+      <Tabs value={tab} onChange={(next) => change({ tab: next ?? "" })} keepMounted={false}>
+        <Tabs.List mb="md">
+          {Object.entries(TABS).map(([value, label]) => (
+            <Tabs.Tab key={value} value={value}>
+              {label}
+            </Tabs.Tab>
+          ))}
+        </Tabs.List>
+        <Tabs.Panel value="preview">
+          <Preview id={id} asOf={asOf} onAsOf={(run) => change({ asOf: run })} />
+        </Tabs.Panel>
+        <Tabs.Panel value="columns">
+          {stored.data ? <Columns id={id} draft={draft} columns={stored.data.columns} /> : stored.isPending && <Loading />}
+        </Tabs.Panel>
+        <Tabs.Panel value="settings">
+          <Settings draft={draft} stored={stored.data} />
+        </Tabs.Panel>
+        <Tabs.Panel value="history">
+          <History id={id} />
+        </Tabs.Panel>
+        <Tabs.Panel value="lineage">
+          <Suspense fallback={<Loading />}>
+            <Lineage id={id} />
+          </Suspense>
+        </Tabs.Panel>
+      </Tabs>
+      {draft.dirty && <SaveBar draft={draft} />}
+    </Page>
+  );
 }

@@ -1,3 +1,120 @@
+import { Button, Group, Paper, SegmentedControl, Text } from "@mantine/core";
+import { IconSearchOff, IconSql, IconTable } from "@tabler/icons-react";
+import { useMemo } from "react";
+import { Link } from "react-router";
+
+import { tableIdsOf } from "../api/bodies";
+import { type Resource, useResources } from "../api/resources";
+import { byName, matcher, SearchBox, useFilters } from "../flows/filters";
+import { Links } from "../flows/Links";
+import { LongList } from "../flows/LongList";
+import { t } from "../i18n";
+import { count, folded } from "../ui/format";
+import { Page } from "../ui/Page";
+import { Empty, Failure, Loaded } from "../ui/states";
+import { When } from "../ui/When";
+import { staleness, useFreshness } from "./queries";
+
+const HEADINGS = [
+  { text: t("Name") },
+  { text: t("Rows"), width: 130, end: true },
+  { text: t("Unique key"), width: "18%" },
+  { text: t("Last load"), width: 150 },
+  { text: t("Loaded by"), width: "24%" },
+];
+
 export default function TablesPage() {
-  return null;
+  const tables = useResources("table");
+  const actions = (
+    <Button component={Link} to="/sql" variant="default" leftSection={<IconSql size={16} />}>
+      {t("SQL console")}
+    </Button>
+  );
+  const toFlows = (
+    <Button component={Link} to="/flows">
+      {t("Go to the flows")}
+    </Button>
+  );
+  return (
+    <Page title={t("Tables")} actions={actions}>
+      <Loaded query={tables}>
+        {(all) =>
+          all.length ? (
+            <Tables tables={all} />
+          ) : (
+            <Paper>
+              <Empty icon={IconTable} title={t("No tables yet")} action={toFlows}>
+                {t("A table is made in a flow's editor, from the rows that the flow brings.")}
+              </Empty>
+            </Paper>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Tables({ tables }: { tables: Resource<"table">[] }) {
+  const [flows, freshness] = [useResources("flow").data, useFreshness()];
+  const [filters, change] = useFilters();
+  const [search, order] = [filters.get("q") ?? "", filters.get("order") === "stalest" ? "stalest" : ""];
+  const entries = useMemo(() => {
+    const fresh = new Map(freshness.data?.map((each) => [each.tableId, each]));
+    const writers = new Map(tables.map(({ id }) => [id, [] as Resource<"flow">[]]));
+    for (const flow of flows ?? []) for (const id of tableIdsOf(flow.body)) writers.get(id)?.push(flow);
+    return tables
+      .map(({ id, body }) => {
+        const text = folded(`${body.nome}\ntable:${id}\n${body.description ?? ""}`);
+        return { id, body, text, fresh: fresh.get(id), writers: writers.get(id) ?? [] };
+      })
+      .sort((one, other) => (order && staleness(one.fresh, other.fresh)) || byName(one.body.nome, other.body.nome));
+  }, [tables, flows, freshness.data, order]);
+  const matches = matcher(search);
+  const shown = entries.filter(({ text }) => matches(text));
+  return (
+    <>
+      <Group gap="xs" wrap="nowrap">
+        <SearchBox value={search} onChange={(q) => change({ q })} hint={t("Search by name or description")} />
+        <SegmentedControl
+          aria-label={t("Sort")}
+          value={order || "name"}
+          onChange={(value) => change({ order: value === "name" ? "" : value })}
+          data={[
+            { value: "name", label: t("By name") },
+            { value: "stalest", label: t("Stalest first") },
+          ]}
+        />
+        <Text size="sm" c="dimmed" ml="auto" role="status">
+          {t("{{shown}} of {{all}}", { shown: count(shown.length), all: count(tables.length) })}
+        </Text>
+      </Group>
+      <Failure error={freshness.error} retry={freshness.refetch} />
+      {shown.length ? (
+        <LongList label={t("Tables")} headings={HEADINGS} items={shown}>
+          {({ id, body, fresh, writers }) => (
+            <>
+              <td>
+                <Link to={`/tables/${id}`} title={body.nome}>
+                  {body.nome}
+                </Link>
+                <small>{body.description}</small>
+              </td>
+              <td data-end>{fresh?.rows == null ? "–" : count(fresh.rows)}</td>
+              <td>{(body.key_type === "unique" && body.key_columns?.join(", ")) || "–"}</td>
+              <td>{fresh?.loadedAt ? <When at={fresh.loadedAt} /> : fresh && <small>{t("Never loaded")}</small>}</td>
+              <td>
+                <Links to="/flows" items={writers} />
+              </td>
+            </>
+          )}
+        </LongList>
+      ) : (
+        <Paper>
+          <Empty icon={IconSearchOff} title={t("No table matches")}>
+            {t("Try other words, or fewer.")}
+          </Empty>
+        </Paper>
+      )}
+    </>
+  );
 }

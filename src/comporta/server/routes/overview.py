@@ -1,5 +1,30 @@
 """A tenant at a glance, and its lineage."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from comporta.server.guard import TENANT, PathId, Viewer
+from comporta.tenant.flow_states import FlowState, flow_states
+from comporta.tenant.table_lineage import TableLineage, TableWriter, table_lineage, table_writers
 
 router = APIRouter(tags=["overview"])
+
+
+@router.get(TENANT + "/flow-states")
+def list_flow_states(
+    tenant: Viewer, troubled: Annotated[bool, Query(description="Only the flows with troubles.")] = False
+) -> list[FlowState]:
+    """Each flow's last run, and what failed or warned and has not gone well since."""
+    return [each for each in flow_states(tenant.estate) if each.troubles or not troubled]
+
+
+@router.get(TENANT + "/tables/{table_id}/lineage")
+def show_lineage(tenant: Viewer, table_id: PathId) -> TableLineage:
+    return table_lineage(tenant.estate, table_id)
+
+
+@router.get(TENANT + "/tables/{table_id}/writers")
+def list_writers(tenant: Viewer, table_id: PathId) -> list[TableWriter]:
+    """The flows that load it, and what a change of its key would ask of them."""
+    return table_writers(tenant.estate, table_id)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import StreamingResponse
+from fastapi.responses import FileResponse, StreamingResponse
 
 from comporta.api import wire
 from comporta.api.jobs import Rows
@@ -11,6 +11,7 @@ from comporta.api.records import Commit
 from comporta.api.tenant import Upkeep
 from comporta.columnar.stream import Stream
 from comporta.columnar.wire import sent
+from comporta.server.downloads import BYTES, FileType, download
 from comporta.server.guard import TENANT, Editor, PathId, Viewer
 from comporta.server.long_calls import long_call
 from comporta.server.replies import bounded
@@ -31,6 +32,14 @@ def read_table(tenant: Viewer, table_id: PathId, as_of: AsOf = None) -> Streamin
     """Every row, as an Arrow IPC stream. It is whole if its last batch has the metadata `end`, and that is empty."""
     reader = tenant.read_table(table_id, as_of)
     return StreamingResponse(sent(Stream(reader.schema, iter(reader))), media_type=wire.ARROW)
+
+
+@router.get(TABLE + "/export", response_class=FileResponse, responses={200: {"content": {BYTES: {}}}})
+async def export_table(
+    tenant: Viewer, table_id: PathId, request: Request, type: FileType = "csv", as_of: AsOf = None
+) -> FileResponse:
+    """`X-Comporta-Guarded` counts the cells of a CSV that got an apostrophe, lest they be taken for formulas."""
+    return await download(request, tenant, table_id, type, as_of)
 
 
 @router.get(TABLE + "/history")

@@ -1,0 +1,90 @@
+import { ActionIcon, Badge } from "@mantine/core";
+import { IconPlayerPlay } from "@tabler/icons-react";
+import { memo } from "react";
+import { Link } from "react-router";
+
+import { tableIdsOf } from "../api/bodies";
+import type { Api } from "../api/client";
+import type { Resource } from "../api/resources";
+import { t } from "../i18n";
+import { StatusBadge, STATUSES } from "../ui/StatusBadge";
+import { When } from "../ui/When";
+import { Links } from "./Links";
+import { EXTRACTIONS, MODES, outcomePage, troubleText } from "./states";
+
+interface Props {
+  flow: Resource<"flow">;
+  state: Api["FlowState"] | undefined;
+  tables: Map<number, Resource<"table">>;
+  desk: string | undefined;
+  /** Absent for one who may not run it. */
+  onRun?: (id: number) => void;
+}
+
+export const FlowCells = memo(function FlowCells({ flow, state, tables, desk, onRun }: Props) {
+  const { id, body, managed } = flow;
+  const unfinished = managed._state === "inconsistent";
+  return (
+    <>
+      <td>
+        <Link to={`/flows/${id}`} title={body.nome}>
+          {body.nome}
+        </Link>
+        <small>{body.tags?.join(" · ")}</small>
+      </td>
+      <td>
+        {EXTRACTIONS[body.load_type]}
+        <small>{state?.modes.map((mode) => MODES[mode]).join(", ")}</small>
+      </td>
+      <td>
+        <Links to="/tables" items={tableIdsOf(body).flatMap((table) => tables.get(table) ?? [])} />
+      </td>
+      <td>
+        {unfinished ? <Badge color="orange">{t("Unfinished")}</Badge> : managed.deskId ? t("Published") : t("Draft")}
+        <small>{desk}</small>
+      </td>
+      <td>{state && <LastRun state={state} />}</td>
+      <td data-end style={{ textOverflow: "clip" }}>
+        {onRun && (
+          <ActionIcon
+            variant="subtle"
+            display="flex"
+            disabled={unfinished}
+            aria-label={t("Run {{name}}", { name: body.nome })}
+            title={unfinished ? t("Finish the flow in the editor before running it.") : t("Run")}
+            onClick={() => onRun(id)}
+          >
+            <IconPlayerPlay size={16} />
+          </ActionIcon>
+        )}
+      </td>
+    </>
+  );
+});
+
+function LastRun({ state: { openRun, openStatus, last, troubles } }: { state: Api["FlowState"] }) {
+  if (openStatus) {
+    return (
+      <Link to={`/runs/${openRun}`}>
+        <StatusBadge status={openStatus} />
+      </Link>
+    );
+  }
+  // What went wrong stays in sight, whatever else has gone well since.
+  const trouble = troubles.find((each) => each.status === "failed") ?? troubles[0];
+  const shown = trouble ?? last;
+  if (!shown) return <small>{t("Never run")}</small>;
+  const { color, icon, label } = STATUSES[shown.status];
+  return (
+    <>
+      <Link to={outcomePage(shown)} title={shown.message}>
+        <Badge color={color} leftSection={icon} style={{ cursor: "inherit" }}>
+          {trouble ? troubleText(trouble) : label}
+        </Badge>
+      </Link>
+      <small>
+        <When at={shown.at} />
+      </small>
+    </>
+  );
+}

@@ -1,0 +1,40 @@
+/** How flows stand, and the words for it. */
+import { useQuery } from "@tanstack/react-query";
+
+import type { LoadType, WriteMode } from "../api/bodies";
+import { api, type Api, call } from "../api/client";
+import { t } from "../i18n";
+
+export const POLL = 5000;
+
+export const EXTRACTIONS: Record<LoadType, string> = {
+  Total: t("Total"),
+  Temporal: t("Window"),
+  Incremental: t("Incremental"),
+};
+
+export const MODES: Record<WriteMode, string> = {
+  replace_all: t("Replace all"),
+  replace_window: t("Replace the window"),
+  upsert: t("Update by key"),
+  append: t("Insert only"),
+};
+
+export function useFlowStates(troubled = false) {
+  return useQuery({
+    queryKey: ["flow-states", troubled],
+    queryFn: () => call(api.GET("/flow-states", { params: { query: { troubled } } })),
+    refetchInterval: POLL,
+    staleTime: 0,
+  });
+}
+
+export function troubleText({ jobId, action, status }: Api["Outcome"]) {
+  if (!jobId) return t("Did not start");
+  if (action === "sweep") return status === "failed" ? t("Sweep failed") : t("Sweep warned");
+  return status === "failed" ? t("Load failed") : t("Load warned");
+}
+
+export function outcomePage({ jobId, scheduleId }: Api["Outcome"]) {
+  return jobId ? `/runs/${jobId}` : `/schedules/${scheduleId}`;
+}

@@ -1,0 +1,71 @@
+/** The home page's smaller cards. */
+import { Badge, Text } from "@mantine/core";
+
+import type { Api } from "../api/client";
+import { useResourceMap } from "../api/resources";
+import { t } from "../i18n";
+import { staleness } from "../tables/queries";
+import { count, rowCount } from "../ui/format";
+import { StatusBadge } from "../ui/StatusBadge";
+import { When } from "../ui/When";
+import { Aside, Card, Line, Lines, Name } from "./Card";
+
+export const MOST_UNDER_WAY = 100;
+
+export function UnderWay({ runs }: { runs: Api["RunRecord"][] }) {
+  const flows = useResourceMap("flow");
+  const badge = runs.length > 0 && <Badge color="blue">{count(runs.length) + (runs.length < MOST_UNDER_WAY ? "" : "+")}</Badge>;
+  return (
+    <Card title={t("Running now")} badge={badge}>
+      <Lines items={runs} first={5} none={t("Nothing is running or queued.")}>
+        {({ jobId, flowId, status, startedWhen }) => (
+          <Line key={jobId}>
+            <Name to={`/runs/${jobId}`}>{flows.get(flowId)?.body.nome ?? `flow:${flowId}`}</Name>
+            <StatusBadge status={status} />
+            <Aside>
+              <When at={startedWhen} />
+            </Aside>
+          </Line>
+        )}
+      </Lines>
+    </Card>
+  );
+}
+
+export function Coming({ schedules }: { schedules: Api["ScheduleState"][] }) {
+  const coming = schedules
+    .filter((each) => each.nextWhen && !each.overdue)
+    .sort((one, other) => Date.parse(one.nextWhen ?? "") - Date.parse(other.nextWhen ?? ""));
+  return (
+    <Card title={t("Next firings")} more={["/schedules", t("All schedules")]}>
+      <Lines items={coming} first={5} none={t("No time is set. Add a schedule, or resume one.")}>
+        {({ id, nome, nextWhen }) => (
+          <Line key={id}>
+            <Name to={`/schedules/${id}`}>{nome}</Name>
+            <Aside>
+              <When at={nextWhen} />
+            </Aside>
+          </Line>
+        )}
+      </Lines>
+    </Card>
+  );
+}
+
+export function Freshness({ tables }: { tables: Api["Freshness"][] }) {
+  return (
+    <Card title={t("Tables, stalest first")} more={["/tables?order=stalest", t("All tables")]}>
+      <Lines items={tables.toSorted(staleness)} first={8} none={t("Tables appear here once a flow has one to load.")}>
+        {({ tableId, nome, rows, loadedAt }) => (
+          <Line key={tableId}>
+            <Name to={`/tables/${tableId}`}>{nome}</Name>
+            <Text size="xs" c="dimmed" flex="none">
+              {rows !== null && rowCount(rows)}
+            </Text>
+            <Aside>{loadedAt ? <When at={loadedAt} /> : t("Never loaded")}</Aside>
+          </Line>
+        )}
+      </Lines>
+    </Card>
+  );
+}

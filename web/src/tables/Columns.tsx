@@ -1,0 +1,79 @@
+import { Badge, Group, Input, Paper, Table, Text } from "@mantine/core";
+import { IconKey } from "@tabler/icons-react";
+
+import type { Api } from "../api/client";
+import { t } from "../i18n";
+import { useMay } from "../shell/session";
+import { type Draft, patched } from "./draft";
+import { NotLoaded } from "./NotLoaded";
+
+const NOTES = [
+  ["label", t("Label")],
+  ["description", t("Description")],
+] as const;
+
+/** Notes go by "NAME (Type)". Only the name is matched, since a column's type may have been widened since. */
+function keyOfNote(keys: string[], { name, type }: Api["Column"]) {
+  const named = (key: string) => [key, key.replace(/ \((?:[^()]|\([^()]*\))*\)$/, "")].some((each) => each.toUpperCase() === name.toUpperCase());
+  return keys.find(named) ?? `${name} (${type})`;
+}
+
+export function Columns({ id, draft, columns }: { id: number; draft: Draft; columns: Api["Column"][] }) {
+  const mayEdit = useMay("editor");
+  const { body, base } = draft;
+  const notes = body.columns ?? {};
+  const keys = Object.keys({ ...base.body.columns, ...notes });
+  const unique = new Set(body.key_type === "unique" ? body.key_columns?.map((name) => name.toUpperCase()) : []);
+  if (!columns.length) return <NotLoaded id={id} />;
+  return (
+    <Paper style={{ overflow: "hidden" }}>
+      <Table verticalSpacing={6} layout="fixed" aria-label={t("Columns")}>
+        <Table.Thead>
+          <Table.Tr h={38}>
+            <Table.Th w="26%">{t("Name")}</Table.Th>
+            <Table.Th w="16%">{t("Type")}</Table.Th>
+            <Table.Th w="22%">{t("Label")}</Table.Th>
+            <Table.Th>{t("Description")}</Table.Th>
+          </Table.Tr>
+        </Table.Thead>
+        <Table.Tbody>
+          {columns.map((column) => {
+            const key = keyOfNote(keys, column);
+            const note = notes[key] ?? {};
+            return (
+              <Table.Tr key={column.name}>
+                <Table.Td>
+                  <Group gap="xs" wrap="nowrap">
+                    <Text ff="monospace" fz={13} className="prose">
+                      {column.name}
+                    </Text>
+                    {unique.has(column.name.toUpperCase()) && <Badge leftSection={<IconKey size={12} />}>{t("Key")}</Badge>}
+                  </Group>
+                </Table.Td>
+                <Table.Td ff="monospace" fz={13} c="dimmed">
+                  {column.type}
+                </Table.Td>
+                {NOTES.map(([field, label]) => (
+                  <Table.Td key={field} className="prose">
+                    {mayEdit ? (
+                      <Input
+                        size="xs"
+                        aria-label={`${label}: ${column.name}`}
+                        value={note[field] ?? ""}
+                        onChange={(event) =>
+                          draft.edit({ columns: patched(notes, { [key]: patched(note, { [field]: event.currentTarget.value }) }) })
+                        }
+                      />
+                    ) : (
+                      note[field]
+                    )}
+                  </Table.Td>
+                ))}
+              </Table.Tr>
+            );
+          })}
+        </Table.Tbody>
+      </Table>
+    </Paper>
+  );
+}

@@ -1,0 +1,117 @@
+import { Anchor, Box, Button, Paper, Stack, Table, Title } from "@mantine/core";
+import { lazy, Suspense, useState } from "react";
+import { Link } from "react-router";
+
+import type { Api } from "../api/client";
+import { useResourceMap } from "../api/resources";
+import { t } from "../i18n";
+import { count } from "../ui/format";
+import { Loaded, Loading } from "../ui/states";
+import { When } from "../ui/When";
+import { NotLoaded } from "./NotLoaded";
+import { useHistory } from "./queries";
+
+const RowsChart = lazy(() => import("./RowsChart"));
+
+const PAGE = 100;
+const ACTIONS: Record<string, string> = {
+  load: t("Load"),
+  sweep: t("Sweep"),
+  repair: t("Repair", {}, "noun"),
+  undo: t("Undo"),
+  publish: t("Publication"),
+  truncate: t("Emptied"),
+  compaction: t("Compaction"),
+};
+
+export function History({ id }: { id: number }) {
+  const [limit, setLimit] = useState(PAGE);
+  const history = useHistory(id, limit);
+  return (
+    <Loaded query={history}>
+      {(commits) =>
+        commits.length ? (
+          <Stack>
+            {commits.length > 1 && (
+              <Paper p="md" component="section" aria-label={t("Rows over time")}>
+                <Title order={2} size="sm" mb="md">
+                  {t("Rows over time")}
+                </Title>
+                <Box h={200}>
+                  <Suspense fallback={<Loading />}>
+                    <RowsChart commits={commits} />
+                  </Suspense>
+                </Box>
+              </Paper>
+            )}
+            <Commits commits={commits} />
+            {(commits.length === limit || history.isPlaceholderData) && (
+              <Button variant="default" mx="auto" loading={history.isPlaceholderData} onClick={() => setLimit(limit + PAGE)}>
+                {t("Show older")}
+              </Button>
+            )}
+          </Stack>
+        ) : (
+          <NotLoaded id={id} />
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Commits({ commits }: { commits: Api["Commit"][] }) {
+  const flows = useResourceMap("flow");
+  return (
+    <Paper style={{ overflow: "auto" }}>
+      <Table aria-label={t("History")}>
+        <Table.Thead>
+          <Table.Tr>
+            {[t("When"), t("Change", {}, "noun"), t("Flow")].map((text) => (
+              <Table.Th key={text}>{text}</Table.Th>
+            ))}
+            {[t("Inserted"), t("Updated"), t("Deleted"), t("Rows after")].map((text) => (
+              <Table.Th key={text} ta="right">
+                {text}
+              </Table.Th>
+            ))}
+            <Table.Td />
+          </Table.Tr>
+        </Table.Thead>
+        <Table.Tbody>
+          {commits.map(({ version, at, action, jobId, flowId, inserted, updated, deleted, rows }) => (
+            <Table.Tr key={version}>
+              <Table.Td>
+                <When at={at} exact />
+              </Table.Td>
+              <Table.Td>
+                {jobId ? (
+                  <Anchor component={Link} to={`/runs/${jobId}`} inherit>
+                    {`${ACTIONS[action] ?? action} #${jobId}`}
+                  </Anchor>
+                ) : (
+                  (ACTIONS[action] ?? action)
+                )}
+              </Table.Td>
+              <Table.Td className="prose">{flowId ? (flows.get(flowId)?.body.nome ?? `flow:${flowId}`) : "–"}</Table.Td>
+              {[inserted, updated, deleted].map((figure, place) => (
+                <Table.Td key={place} ta="right" c={figure ? undefined : "dimmed"}>
+                  {count(figure)}
+                </Table.Td>
+              ))}
+              <Table.Td ta="right" fw={500}>
+                {rows === null ? "–" : count(rows)}
+              </Table.Td>
+              <Table.Td ta="right">
+                {jobId && (
+                  <Anchor component={Link} to={`?asOf=${jobId}`} inherit>
+                    {t("See the rows")}
+                  </Anchor>
+                )}
+              </Table.Td>
+            </Table.Tr>
+          ))}
+        </Table.Tbody>
+      </Table>
+    </Paper>
+  );
+}

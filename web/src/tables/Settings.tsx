@@ -1,0 +1,114 @@
+import { ActionIcon, Box, Code, CopyButton, Grid, Group, Paper, Radio, Stack, TagsInput, Text, Textarea, TextInput, Title } from "@mantine/core";
+import { IconCheck, IconCopy } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+
+import { t } from "../i18n";
+import { useMay } from "../shell/session";
+import { Checks } from "./Checks";
+import type { Draft } from "./draft";
+import type { Stored } from "./queries";
+
+function Section({ title, about, children }: { title: string; about: string; children: ReactNode }) {
+  return (
+    <Paper p="md" component="section" aria-label={title}>
+      <Grid>
+        <Grid.Col span={{ base: 12, md: 4 }}>
+          <Title order={2} size="sm">
+            {title}
+          </Title>
+          <Text size="sm" c="dimmed" maw={340}>
+            {about}
+          </Text>
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, md: 8 }}>
+          <Stack gap="sm" maw={760}>
+            {children}
+          </Stack>
+        </Grid.Col>
+      </Grid>
+    </Paper>
+  );
+}
+
+export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
+  const { body, base, edit } = draft;
+  const readOnly = !useMay("editor");
+  const names = stored?.columns.map(({ name }) => name) ?? [];
+  const unique = body.key_type === "unique";
+  function chooseType(type: string) {
+    // Back at the type that it had, the table is as it was written.
+    if ((type === "unique") === (base.body.key_type === "unique")) {
+      edit({ key_type: base.body.key_type, ...(type !== "unique" && { key_columns: base.body.key_columns }) });
+    } else edit({ key_type: type === "unique" ? "unique" : "duplicate" });
+  }
+  return (
+    <Stack>
+      <Section title={t("Table key")} about={t("Updating by key and syncing deletions need a unique key. A new key is checked against the stored rows.")}>
+        <Radio.Group label={t("Key type")} value={unique ? "unique" : "duplicate"} onChange={chooseType} readOnly={readOnly}>
+          <Group mt={6} grow align="flex-start">
+            <Radio value="unique" label={t("Unique key")} description={t("One row per key; the last to arrive wins.")} />
+            <Radio value="duplicate" label={t("No unique key")} description={t("Rows may repeat.")} />
+          </Group>
+        </Radio.Group>
+        {unique && (
+          <TagsInput
+            label={t("Key columns")}
+            placeholder={readOnly ? undefined : t("Choose or type a column")}
+            data={names}
+            splitChars={[]}
+            readOnly={readOnly}
+            value={body.key_columns ?? []}
+            onChange={(key_columns) => edit({ key_columns })}
+          />
+        )}
+      </Section>
+      <Section title={t("Checks")} about={t("Tried on the result of every run, before anything is written.")}>
+        <Checks checks={body.checks ?? []} names={names} onChange={readOnly ? undefined : (checks) => edit({ checks })} />
+      </Section>
+      <Section title={t("Details")} about={t("What the table is called, and how far back it can be taken.")}>
+        <TextInput
+          label={t("Name")}
+          description={t("Also its name in SQL.")}
+          readOnly={readOnly}
+          value={body.nome ?? ""}
+          onChange={(event) => edit({ nome: event.currentTarget.value })}
+        />
+        <Textarea
+          label={t("Description")}
+          autosize
+          minRows={2}
+          readOnly={readOnly}
+          value={body.description ?? ""}
+          onChange={(event) => edit({ description: event.currentTarget.value })}
+        />
+        <TextInput
+          label={t("Retention")}
+          description={t("How long earlier versions are kept for undo and previews, such as 12h or 30d.")}
+          placeholder="7d"
+          styles={{ wrapper: { width: 120 } }}
+          readOnly={readOnly}
+          value={body.retention ?? ""}
+          onChange={(event) => edit({ retention: event.currentTarget.value.trim() })}
+        />
+      </Section>
+      {stored && (
+        <Section title={t("Location")} about={t("A Delta Lake table, which other tools can read in place.")}>
+          <Group gap="xs" wrap="nowrap">
+            <Box component={Code} p="xs" className="prose">
+              {stored.location}
+            </Box>
+            {window.isSecureContext && (
+              <CopyButton value={stored.location}>
+                {({ copied, copy }) => (
+                  <ActionIcon variant="default" size="lg" aria-label={t("Copy")} onClick={copy}>
+                    {copied ? <IconCheck size={16} /> : <IconCopy size={16} />}
+                  </ActionIcon>
+                )}
+              </CopyButton>
+            )}
+          </Group>
+        </Section>
+      )}
+    </Stack>
+  );
+}

@@ -1,0 +1,58 @@
+/** What the server knows of tables' rows. */
+import { queryOptions, useQuery } from "@tanstack/react-query";
+
+import { api, type Api, call } from "../api/client";
+import { queries } from "../api/queries";
+import { POLL } from "../flows/states";
+
+export interface Stored {
+  location: string;
+  /** Null before the first load. */
+  version: number | null;
+  rows: number;
+  columns: Api["Column"][];
+}
+
+export function useFreshness() {
+  return useQuery({
+    queryKey: ["table", "freshness"],
+    queryFn: () => call(api.GET("/freshness")),
+    refetchInterval: POLL,
+    staleTime: 0,
+  });
+}
+
+/** For a sort: those never loaded, then the oldest. */
+export function staleness(one?: Api["Freshness"], other?: Api["Freshness"]) {
+  return (Date.parse(one?.loadedAt ?? "") || 0) - (Date.parse(other?.loadedAt ?? "") || 0);
+}
+
+export function storedQuery(id: number) {
+  return queryOptions({
+    queryKey: ["table", id, "stored"],
+    queryFn: async (): Promise<Stored> => {
+      const { payload } = await call(api.GET("/resources/{kind}/{id}", { params: { path: { kind: "table", id } } }));
+      return { ...(payload._stored as Stored), location: String(payload.location) };
+    },
+  });
+}
+
+export function useHistory(id: number, limit: number) {
+  return useQuery({
+    queryKey: ["table", id, "history", limit],
+    queryFn: () => call(api.GET("/tables/{table_id}/history", { params: { path: { table_id: id }, query: { limit } } })),
+    placeholderData: (earlier) => earlier,
+  });
+}
+
+export function useWriters(id: number) {
+  return useQuery({
+    queryKey: ["resources", "writers", id],
+    queryFn: () => call(api.GET("/tables/{table_id}/writers", { params: { path: { table_id: id } } })),
+  });
+}
+
+/** After anything that changed its rows. */
+export function refreshTable(id: number) {
+  return queries.invalidateQueries({ queryKey: ["table", id] });
+}
