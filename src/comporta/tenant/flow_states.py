@@ -66,7 +66,9 @@ def flow_states(estate: Estate) -> list[FlowState]:
         was = known.get(key := (catalog.tenant, flow, lane), _Known())
         if was.mark != marks.get(flow):
             records = ended_runs(catalog, flow, was.through, good_loads=lane != "sweep")
-            fitting = (each for each in records if lane == "any" or (each.action == lane and each.status != "cancelled"))
+            fitting = (
+                each for each in records if lane == "any" or (each.action == lane and each.status != "cancelled")
+            )
             was = known[key] = _Known(marks.get(flow), through, next(map(_outcome, fitting), was.outcome))
         return was.outcome
 

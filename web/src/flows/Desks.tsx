@@ -1,10 +1,26 @@
 import { ActionIcon, Button, Divider, Group, Menu, Modal, NavLink, Stack, Text, TextInput } from "@mantine/core";
-import { IconDots, IconFolder, IconPencil, IconPlus, IconStack2, IconTrash, IconUser, IconUsers } from "@tabler/icons-react";
+import {
+  IconDots,
+  IconFolder,
+  IconPencil,
+  IconPlus,
+  IconStack2,
+  IconTrash,
+  IconUser,
+  IconUsers,
+} from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { failedAs } from "../api/client";
-import { createResource, refreshResources, removeResource, type Resource, saveResources, useResourceMap } from "../api/resources";
+import {
+  createResource,
+  refreshResources,
+  removeResource,
+  type Resource,
+  saveResources,
+  useResourceMap,
+} from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { confirmed, sayDone, sayFailed } from "../ui/feedback";
@@ -17,7 +33,8 @@ type Desk = Resource<"dw-desk">;
 /** Where a flow is listed: a desk's id, "mine" or "others". */
 export function placeOf({ managed, body }: Resource<"flow">, me: number) {
   if (managed.deskId) return String(managed.deskId);
-  const own = !managed.criado_por || managed.criado_por === me || body.owners?.some((each) => Number(each.userId) === me);
+  const own =
+    !managed.criado_por || managed.criado_por === me || body.owners?.some((each) => Number(each.userId) === me);
   return own ? "mine" : "others";
 }
 
@@ -35,7 +52,8 @@ export function Desks(props: { counts: Map<string, number>; chosen: string; onCh
     onChoose("");
   }
   function refused(error: unknown) {
-    if (failedAs(error, "dependents")) error.problem.advice = t("Publish its flows to another desk, or remove them, first.");
+    if (failedAs(error, "dependents"))
+      error.problem.advice = t("Publish its flows to another desk, or remove them, first.");
     sayFailed(error);
   }
   const entry = (place: string, label: string, Picture = IconFolder) => (
@@ -76,7 +94,11 @@ export function Desks(props: { counts: Map<string, number>; chosen: string; onCh
                   <Menu.Item leftSection={<IconPencil size={16} />} onClick={() => setEditing(desk)}>
                     {t("Rename")}
                   </Menu.Item>
-                  <Menu.Item color="red" leftSection={<IconTrash size={16} />} onClick={() => remove(desk).catch(refused)}>
+                  <Menu.Item
+                    color="red"
+                    leftSection={<IconTrash size={16} />}
+                    onClick={() => remove(desk).catch(refused)}
+                  >
                     {t("Remove")}
                   </Menu.Item>
                 </Menu.Dropdown>
@@ -132,7 +154,9 @@ function DeskDialog({ desk, onClose }: { desk?: Desk; onClose: () => void }) {
           onChange={(event) => setName(event.currentTarget.value)}
           error={
             failedAs(save.error, "conflict") &&
-            t("Someone else changed this desk, now called {{name}}. Save again to use your name.", { name: latest?.body.nome ?? "" })
+            t("Someone else changed this desk, now called {{name}}. Save again to use your name.", {
+              name: latest?.body.nome ?? "",
+            })
           }
         />
         {!failedAs(save.error, "conflict") && <Failure error={save.error} />}

@@ -30,12 +30,11 @@ const HEADINGS = [
 export default function FlowsPage() {
   const [flows, mayEdit] = [useResources("flow"), useMay("editor")];
   const [filters, change] = useFilters();
-  const create =
-    mayEdit && (
-      <Button leftSection={<IconPlus size={16} />} onClick={() => change({ new: "1" })}>
-        {t("New flow")}
-      </Button>
-    );
+  const create = mayEdit && (
+    <Button leftSection={<IconPlus size={16} />} onClick={() => change({ new: "1" })}>
+      {t("New flow")}
+    </Button>
+  );
   return (
     <Page title={t("Flows")} actions={create}>
       <Loaded query={flows}>{(all) => <Flows flows={all} />}</Loaded>

@@ -26,8 +26,6 @@ export function NewFlow({ onClose }: { onClose: () => void }) {
         nome: name.trim(),
         load_type: type,
         ...(type !== "Total" && { load_type_column: column.trim() }),
-        // As `comporta new flow` does, for rows that commit late.
-        ...(type === "Incremental" && { lookback: "10m" }),
         nodes: { Processors: [], Connections: [] },
       }),
     onSuccess: ({ id }) => navigate(`/flows/${id}`),
@@ -41,7 +39,12 @@ export function NewFlow({ onClose }: { onClose: () => void }) {
           make.mutate();
         }}
       >
-        <TextInput label={t("Name")} data-autofocus value={name} onChange={(event) => setName(event.currentTarget.value)} />
+        <TextInput
+          label={t("Name")}
+          data-autofocus
+          value={name}
+          onChange={(event) => setName(event.currentTarget.value)}
+        />
         <Radio.Group
           label={t("Extraction")}
           description={t("You can change it later, in the flow's Load section.")}
@@ -71,7 +74,11 @@ export function NewFlow({ onClose }: { onClose: () => void }) {
           <Button variant="default" onClick={onClose}>
             {t("Cancel")}
           </Button>
-          <Button type="submit" loading={make.isPending} disabled={!name.trim() || (type !== "Total" && !column.trim())}>
+          <Button
+            type="submit"
+            loading={make.isPending}
+            disabled={!name.trim() || (type !== "Total" && !column.trim())}
+          >
             {t("Create")}
           </Button>
         </Group>

@@ -20,7 +20,13 @@ export function Attention({ concerns }: { concerns: Concern[] }) {
       <Lines items={concerns} first={6} none={calm}>
         {({ key, grave, name, what, why, to, at }) => (
           <Line key={key}>
-            <ThemeIcon variant="light" radius="xl" color={grave ? "red" : "yellow"} mt={2} style={{ alignSelf: "start" }}>
+            <ThemeIcon
+              variant="light"
+              radius="xl"
+              color={grave ? "red" : "yellow"}
+              mt={2}
+              style={{ alignSelf: "start" }}
+            >
               {grave ? <IconX size={16} /> : <IconAlertTriangle size={16} />}
             </ThemeIcon>
             <Box flex={1} miw={0}>

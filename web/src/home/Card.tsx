@@ -8,7 +8,12 @@ import { count } from "../ui/format";
 const LINE = "1px solid var(--line)";
 const MORE = 50;
 
-export function Card(props: { title: string; badge?: ReactNode; more?: [to: string, label: string]; children: ReactNode }) {
+export function Card(props: {
+  title: string;
+  badge?: ReactNode;
+  more?: [to: string, label: string];
+  children: ReactNode;
+}) {
   const id = useId();
   return (
     <Paper component="section" aria-labelledby={id} style={{ overflow: "hidden" }}>
@@ -69,7 +74,14 @@ export function Lines<T>(props: { items: T[]; first: number; none: ReactNode; ch
         )}
       </Box>
       {left > 0 && (
-        <Button variant="subtle" size="xs" radius={0} fullWidth style={{ borderTop: LINE }} onClick={() => setMost(most + MORE)}>
+        <Button
+          variant="subtle"
+          size="xs"
+          radius={0}
+          fullWidth
+          style={{ borderTop: LINE }}
+          onClick={() => setMost(most + MORE)}
+        >
           {t("Show more ({{left}})", { left: count(left) })}
         </Button>
       )}

@@ -49,7 +49,12 @@ export function Checklist(props: { credential: boolean; flow?: number; loaded: b
       <Box component="ol" m={0} p={0}>
         {steps.map(({ done, title, about, action, to }, place) => (
           <Line key={place}>
-            <ThemeIcon radius="xl" variant="light" color={done ? "green" : place === next ? undefined : "gray"} fw={600}>
+            <ThemeIcon
+              radius="xl"
+              variant="light"
+              color={done ? "green" : place === next ? undefined : "gray"}
+              fw={600}
+            >
               {done ? <IconCheck size={16} role="img" aria-label={t("Done")} /> : place + 1}
             </ThemeIcon>
             <Box flex={1} py={4}>

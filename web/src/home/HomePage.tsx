@@ -7,6 +7,7 @@ import { api, type Api, call, tenantId } from "../api/client";
 import { useResourceMap, useResources } from "../api/resources";
 import { POLL, useFlowStates } from "../flows/states";
 import { t } from "../i18n";
+import { RunsTable } from "../runs/RunsTable";
 import { useMay, useTenant } from "../shell/session";
 import { useFreshness } from "../tables/queries";
 import { Page } from "../ui/Page";
@@ -37,7 +38,11 @@ export default function HomePage() {
     credentials: useResources("credential"),
   };
   const [flows, mayEdit] = [useResourceMap("flow"), useMay("editor")];
-  const [hidden, setHidden] = useLocalStorage({ key: `first-steps-hidden:${tenantId}`, getInitialValueInEffect: false, defaultValue: false });
+  const [hidden, setHidden] = useLocalStorage({
+    key: `first-steps-hidden:${tenantId}`,
+    getInitialValueInEffect: false,
+    defaultValue: false,
+  });
   const queries = Object.values(all);
   const error = queries.find((each) => each.error)?.error;
   const [schedules, tables] = [all.schedules.data ?? [], all.tables.data ?? []];
@@ -79,7 +84,7 @@ export default function HomePage() {
         </Grid>
         {Boolean(all.recent.data?.length) && (
           <Card title={t("Recent runs")} more={["/runs", t("All runs")]}>
-            {null}
+            <RunsTable runs={all.recent.data ?? []} />
           </Card>
         )}
       </>

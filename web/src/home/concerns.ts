@@ -34,18 +34,30 @@ function* ofSchedule(schedule: Api["ScheduleState"], explained: boolean): Genera
   if (!ativo) return;
   if (pollFailure) yield concern(true, t("Poll failing"), pollFailure, null);
   if (overdue) {
-    yield concern(true, t("Schedule late"), t("Its time has passed and it has not fired. Look at the server's log."), nextWhen);
+    yield concern(
+      true,
+      t("Schedule late"),
+      t("Its time has passed and it has not fired. Look at the server's log."),
+      nextWhen,
+    );
   } else if (last?.late) {
     yield concern(false, t("Fired late"), t("Its last firing came well after its time."), last.dueWhen);
   }
   if (last?.status === "failed" && !explained) {
-    yield concern(false, t("Last firing failed"), t("Open the schedule to see which of its flows did not load."), last.finishedWhen);
+    yield concern(
+      false,
+      t("Last firing failed"),
+      t("Open the schedule to see which of its flows did not load."),
+      last.finishedWhen,
+    );
   }
 }
 
 function ofAgent({ id, nome, ativo, online, lastSeen, waiting }: Api["AgentHealth"]): Concern[] {
   if (online || !ativo) return [];
-  const why = waiting ? t("Jobs are waiting for it. Start it on its machine.") : t("Its flows cannot run until it is started.");
+  const why = waiting
+    ? t("Jobs are waiting for it. Start it on its machine.")
+    : t("Its flows cannot run until it is started.");
   return [{ key: `agent:${id}`, grave: true, name: nome, what: t("Agent offline"), why, to: "/agents", at: lastSeen }];
 }
 

@@ -14,7 +14,9 @@ export const MOST_UNDER_WAY = 100;
 
 export function UnderWay({ runs }: { runs: Api["RunRecord"][] }) {
   const flows = useResourceMap("flow");
-  const badge = runs.length > 0 && <Badge color="blue">{count(runs.length) + (runs.length < MOST_UNDER_WAY ? "" : "+")}</Badge>;
+  const badge = runs.length > 0 && (
+    <Badge color="blue">{count(runs.length) + (runs.length < MOST_UNDER_WAY ? "" : "+")}</Badge>
+  );
   return (
     <Card title={t("Running now")} badge={badge}>
       <Lines items={runs} first={5} none={t("Nothing is running or queued.")}>

@@ -28,7 +28,15 @@ function withRule(check: Check, rule: Rule): Check {
 }
 
 /** Without `onChange` they are read-only. */
-export function Checks({ checks, names, onChange }: { checks: Check[]; names: string[]; onChange?: (checks: Check[]) => void }) {
+export function Checks({
+  checks,
+  names,
+  onChange,
+}: {
+  checks: Check[];
+  names: string[];
+  onChange?: (checks: Check[]) => void;
+}) {
   const readOnly = !onChange;
   return (
     <>
@@ -41,7 +49,14 @@ export function Checks({ checks, names, onChange }: { checks: Check[]; names: st
         const rule = ruleOf(check);
         const put = (next: Check) => onChange?.(checks.with(place, next));
         return (
-          <Group key={place} gap="xs" wrap="nowrap" align="flex-start" role="group" aria-label={t("Check {{number}}", { number: place + 1 })}>
+          <Group
+            key={place}
+            gap="xs"
+            wrap="nowrap"
+            align="flex-start"
+            role="group"
+            aria-label={t("Check {{number}}", { number: place + 1 })}
+          >
             <Select
               aria-label={t("Rule")}
               w={160}
@@ -83,7 +98,13 @@ export function Checks({ checks, names, onChange }: { checks: Check[]; names: st
               onChange={(next) => put(patched(check, { severity: next === "warning" ? next : undefined }))}
             />
             {onChange && (
-              <ActionIcon variant="subtle" color="gray" size={36} aria-label={t("Remove")} onClick={() => onChange(checks.toSpliced(place, 1))}>
+              <ActionIcon
+                variant="subtle"
+                color="gray"
+                size={36}
+                aria-label={t("Remove")}
+                onClick={() => onChange(checks.toSpliced(place, 1))}
+              >
                 <IconTrash size={16} />
               </ActionIcon>
             )}
@@ -91,7 +112,13 @@ export function Checks({ checks, names, onChange }: { checks: Check[]; names: st
         );
       })}
       {onChange && (
-        <Button variant="default" size="xs" w="fit-content" leftSection={<IconPlus size={16} />} onClick={() => onChange([...checks, { not_null: [] }])}>
+        <Button
+          variant="default"
+          size="xs"
+          w="fit-content"
+          leftSection={<IconPlus size={16} />}
+          onClick={() => onChange([...checks, { not_null: [] }])}
+        >
           {t("Add a check")}
         </Button>
       )}

@@ -14,7 +14,8 @@ const NOTES = [
 
 /** Notes go by "NAME (Type)". Only the name is matched, since a column's type may have been widened since. */
 function keyOfNote(keys: string[], { name, type }: Api["Column"]) {
-  const named = (key: string) => [key, key.replace(/ \((?:[^()]|\([^()]*\))*\)$/, "")].some((each) => each.toUpperCase() === name.toUpperCase());
+  const named = (key: string) =>
+    [key, key.replace(/ \((?:[^()]|\([^()]*\))*\)$/, "")].some((each) => each.toUpperCase() === name.toUpperCase());
   return keys.find(named) ?? `${name} (${type})`;
 }
 
@@ -47,7 +48,9 @@ export function Columns({ id, draft, columns }: { id: number; draft: Draft; colu
                     <Text ff="monospace" fz={13} className="prose">
                       {column.name}
                     </Text>
-                    {unique.has(column.name.toUpperCase()) && <Badge leftSection={<IconKey size={12} />}>{t("Key")}</Badge>}
+                    {unique.has(column.name.toUpperCase()) && (
+                      <Badge leftSection={<IconKey size={12} />}>{t("Key")}</Badge>
+                    )}
                   </Group>
                 </Table.Td>
                 <Table.Td ff="monospace" fz={13} c="dimmed">
@@ -61,7 +64,9 @@ export function Columns({ id, draft, columns }: { id: number; draft: Draft; colu
                         aria-label={`${label}: ${column.name}`}
                         value={note[field] ?? ""}
                         onChange={(event) =>
-                          draft.edit({ columns: patched(notes, { [key]: patched(note, { [field]: event.currentTarget.value }) }) })
+                          draft.edit({
+                            columns: patched(notes, { [key]: patched(note, { [field]: event.currentTarget.value }) }),
+                          })
                         }
                       />
                     ) : (

@@ -22,13 +22,23 @@ function Fact({ label, children }: { label: string; children: ReactNode }) {
   );
 }
 
-export function Facts({ table, stored, fresh }: { table: Resource<"table">; stored?: Stored; fresh?: Api["Freshness"] }) {
+export function Facts({
+  table,
+  stored,
+  fresh,
+}: {
+  table: Resource<"table">;
+  stored?: Stored;
+  fresh?: Api["Freshness"];
+}) {
   const writers = useWriters(table.id).data ?? [];
   return (
     <Paper px="md" py="sm">
       <Group component="dl" m={0} align="flex-start" style={{ columnGap: 40 }}>
         <Fact label={t("Rows")}>{stored?.version == null ? "–" : count(stored.rows)}</Fact>
-        <Fact label={t("Unique key")}>{(table.body.key_type === "unique" && table.body.key_columns?.join(", ")) || "–"}</Fact>
+        <Fact label={t("Unique key")}>
+          {(table.body.key_type === "unique" && table.body.key_columns?.join(", ")) || "–"}
+        </Fact>
         <Fact label={t("Last load")}>
           {fresh?.loadedAt ? (
             <Anchor component={Link} to={`/runs/${fresh.loadedBy}`} inherit>

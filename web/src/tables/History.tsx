@@ -46,7 +46,12 @@ export function History({ id }: { id: number }) {
             )}
             <Commits commits={commits} />
             {(commits.length === limit || history.isPlaceholderData) && (
-              <Button variant="default" mx="auto" loading={history.isPlaceholderData} onClick={() => setLimit(limit + PAGE)}>
+              <Button
+                variant="default"
+                mx="auto"
+                loading={history.isPlaceholderData}
+                onClick={() => setLimit(limit + PAGE)}
+              >
                 {t("Show older")}
               </Button>
             )}

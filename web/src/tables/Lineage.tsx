@@ -1,10 +1,20 @@
 import "@xyflow/react/dist/style.css";
 
 import dagre from "@dagrejs/dagre";
-import { Paper, Stack, Text, useComputedColorScheme } from "@mantine/core";
+import { Paper, Stack, Text } from "@mantine/core";
 import { IconDatabase, IconFile, IconFileText, IconSitemap, IconTable, IconWorld } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
-import { Background, Controls, Handle, MarkerType, type Node, type NodeProps, Position, ReactFlow, useReactFlow } from "@xyflow/react";
+import {
+  Background,
+  Controls,
+  Handle,
+  MarkerType,
+  type Node,
+  type NodeProps,
+  Position,
+  ReactFlow,
+  useReactFlow,
+} from "@xyflow/react";
 import { useMemo } from "react";
 import { Link } from "react-router";
 
@@ -46,7 +56,9 @@ export default function Lineage({ id }: { id: number }) {
           <Stack gap="xs">
             {found.truncated && (
               <Text size="sm" c="dimmed">
-                {t("Only the nearest {{shown}} are drawn. Open a table at the edge to go on.", { shown: found.stops.length })}
+                {t("Only the nearest {{shown}} are drawn. Open a table at the edge to go on.", {
+                  shown: found.stops.length,
+                })}
               </Text>
             )}
             <Graph key={found.stops.length} lineage={found} own={`table:${id}`} />
@@ -65,14 +77,22 @@ function laidOut({ stops, links }: Api["TableLineage"], own: string) {
   const places = new Map(stops.map(({ key }, place) => [key, `n${place}`]));
   const id = (key: string) => places.get(key) ?? "";
   const names = new Map(stops.map(({ key, nome }) => [key, nome]));
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", ranksep: 48, nodesep: 20 }).setDefaultEdgeLabel(() => ({}));
+  const graph = new dagre.graphlib.Graph()
+    .setGraph({ rankdir: "LR", ranksep: 48, nodesep: 20 })
+    .setDefaultEdgeLabel(() => ({}));
   for (const { key } of stops) graph.setNode(id(key), { ...SIZE });
   for (const { source, target } of links) graph.setEdge(id(source), id(target));
   dagre.layout(graph);
   const nodes = stops.map((stop): StopNode => {
     const { x, y } = graph.node(id(stop.key));
     const from = links.flatMap(({ source, target }) => (target === stop.key && names.get(source)) || []).join(", ");
-    return { id: id(stop.key), type: "stop", position: { x, y }, ...SIZE, data: { ...stop, own: stop.key === own, from } };
+    return {
+      id: id(stop.key),
+      type: "stop",
+      position: { x, y },
+      ...SIZE,
+      data: { ...stop, own: stop.key === own, from },
+    };
   });
   return {
     nodes: nodes.sort((one, other) => one.position.x - other.position.x || one.position.y - other.position.y),
@@ -93,7 +113,6 @@ function Graph({ lineage, own }: { lineage: Api["TableLineage"]; own: string }) 
       <ReactFlow
         {...graph}
         nodeTypes={NODE_TYPES}
-        colorMode={useComputedColorScheme()}
         ariaLabelConfig={WORDS}
         fitView
         fitViewOptions={FIT}
@@ -112,14 +131,19 @@ function Graph({ lineage, own }: { lineage: Api["TableLineage"]; own: string }) 
   );
 }
 
-function Stop({ data: { kind, id, nome, own, from }, positionAbsoluteX: x, positionAbsoluteY: y }: NodeProps<StopNode>) {
+function Stop({
+  data: { kind, id, nome, own, from },
+  positionAbsoluteX: x,
+  positionAbsoluteY: y,
+}: NodeProps<StopNode>) {
   const { label, icon: Picture, page } = KINDS[kind];
   const view = useReactFlow();
   const shared = {
     className: classes.stop,
     title: from ? t("{{name}}, fed by {{sources}}", { name: nome, sources: from }) : nome,
     onFocus: ({ currentTarget }: { currentTarget: Element }) => {
-      if (currentTarget.matches(":focus-visible")) void view.setCenter(x + SIZE.width / 2, y + SIZE.height / 2, { zoom: 1 });
+      if (currentTarget.matches(":focus-visible"))
+        void view.setCenter(x + SIZE.width / 2, y + SIZE.height / 2, { zoom: 1 });
     },
     children: (
       <>
@@ -134,7 +158,11 @@ function Stop({ data: { kind, id, nome, own, from }, positionAbsoluteX: x, posit
   return (
     <>
       <Handle type="target" position={Position.Left} isConnectable={false} style={{ opacity: 0 }} />
-      {page && id && !own ? <Link to={page(id)} {...shared} /> : <div tabIndex={0} aria-current={own || undefined} {...shared} />}
+      {page && id && !own ? (
+        <Link to={page(id)} {...shared} />
+      ) : (
+        <div tabIndex={0} aria-current={own || undefined} {...shared} />
+      )}
       <Handle type="source" position={Position.Right} isConnectable={false} style={{ opacity: 0 }} />
     </>
   );

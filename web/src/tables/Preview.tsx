@@ -18,10 +18,16 @@ export function Preview({ id, asOf, onAsOf }: { id: number; asOf?: number; onAsO
   const preview = useQuery({
     queryKey: ["table", id, "preview", asOf],
     queryFn: ({ signal }) =>
-      call(api.GET("/tables/{table_id}/preview", { params: { path: { table_id: id }, query: { limit: SHOWN, asOf } }, signal })),
+      call(
+        api.GET("/tables/{table_id}/preview", {
+          params: { path: { table_id: id }, query: { limit: SHOWN, asOf } },
+          signal,
+        }),
+      ),
   });
   const runs = new Map<number, string>(asOf ? [[asOf, ""]] : []);
-  for (const { jobId, at } of useHistory(id, 100).data ?? []) if (jobId) runs.set(jobId, ` · ${dateTime(at, timezone)}`);
+  for (const { jobId, at } of useHistory(id, 100).data ?? [])
+    if (jobId) runs.set(jobId, ` · ${dateTime(at, timezone)}`);
   const choices = [...runs]
     .sort(([one], [other]) => other - one)
     .map(([run, when]) => ({ value: String(run), label: t("After run {{run}}", { run }) + when }));
@@ -43,7 +49,10 @@ export function Preview({ id, asOf, onAsOf }: { id: number; asOf?: number; onAsO
         <Text size="sm" c="dimmed" role="status">
           {data &&
             (data.truncated
-              ? t("The first {{shown}} of {{all}} rows", { shown: count(data.rows.length), all: count(data.rowCount ?? 0) })
+              ? t("The first {{shown}} of {{all}} rows", {
+                  shown: count(data.rows.length),
+                  all: count(data.rowCount ?? 0),
+                })
               : rowCount(data.rows.length))}
         </Text>
       </Group>

@@ -29,13 +29,26 @@ export function Refusal({ draft: { base, body }, findings, onSave, onEmptied }: 
   // The stored rows stand in the way of the key, or of appending to them.
   const byRows = has("key-broken") || has("load-pair", "load_type");
   const byMode = !byRows && moves.length > 0 && (has("default-mode-changes") || has("load-pair"));
-  const repeats = new URLSearchParams([["table", String(base.id)], ...(body.key_columns ?? []).map((name) => ["repeated", name])]);
+  const repeats = new URLSearchParams([
+    ["table", String(base.id)],
+    ...(body.key_columns ?? []).map((name) => ["repeated", name]),
+  ]);
   return (
-    <Alert color="red" icon={<IconAlertTriangle />} title={t("Nothing was saved")} mah="45vh" style={{ overflow: "auto" }}>
+    <Alert
+      color="red"
+      icon={<IconAlertTriangle />}
+      title={t("Nothing was saved")}
+      mah="45vh"
+      style={{ overflow: "auto" }}
+    >
       <Stack gap={6}>
         {errors.map(({ ref, where, code, message }, place) => (
           <Text key={place} size="sm" className="prose">
-            {ref[0] !== "table" ? `${ref.join(":")}: ${message}` : code === "schema" ? `${where.join(".")}: ${message}` : sentence(message)}
+            {ref[0] !== "table"
+              ? `${ref.join(":")}: ${message}`
+              : code === "schema"
+                ? `${where.join(".")}: ${message}`
+                : sentence(message)}
           </Text>
         ))}
         {byMode &&
@@ -46,17 +59,32 @@ export function Refusal({ draft: { base, body }, findings, onSave, onEmptied }: 
           ))}
         <Group gap="xs">
           {byMode && (
-            <Button size="xs" variant="default" onClick={() => onSave(moves.map(({ flowId, needed }) => [flowId, needed]))}>
+            <Button
+              size="xs"
+              variant="default"
+              onClick={() => onSave(moves.map(({ flowId, needed }) => [flowId, needed]))}
+            >
               {t("Change the write mode and save")}
             </Button>
           )}
           {has("key-broken") && (
-            <Button component={Link} to={`/sql?${repeats}`} target="_blank" size="xs" variant="default" rightSection={<IconExternalLink size={14} />}>
+            <Button
+              component={Link}
+              to={`/sql?${repeats}`}
+              target="_blank"
+              size="xs"
+              variant="default"
+              rightSection={<IconExternalLink size={14} />}
+            >
               {t("See the repeated keys")}
             </Button>
           )}
           {byRows && (
-            <Button size="xs" variant="default" onClick={() => truncate(base).then((done) => done && onEmptied(), sayFailed)}>
+            <Button
+              size="xs"
+              variant="default"
+              onClick={() => truncate(base).then((done) => done && onEmptied(), sayFailed)}
+            >
               {t("Empty the table")}
             </Button>
           )}

@@ -43,7 +43,12 @@ export default function RowsChart({ commits }: { commits: Api["Commit"][] }) {
       tooltipProps={{
         content: ({ label, payload }) =>
           label ? (
-            <ChartTooltip label={dateTime(new Date(Number(label)).toISOString(), timezone)} payload={[...payload]} series={SERIES} valueFormatter={count} />
+            <ChartTooltip
+              label={dateTime(new Date(Number(label)).toISOString(), timezone)}
+              payload={[...payload]}
+              series={SERIES}
+              valueFormatter={count}
+            />
           ) : null,
       }}
     />

@@ -43,8 +43,16 @@ export function SaveBar({ draft }: { draft: Draft }) {
     <Paper p="sm" shadow="md" pos="sticky" bottom={16} style={{ zIndex: 5 }}>
       <Stack gap="sm">
         {failedAs(error, "conflict") ? (
-          <Alert color="yellow" icon={<IconAlertTriangle />} title={t("Someone else saved a change while you were editing")}>
-            <Text size="sm">{t("Nothing was saved. Merge to keep both; where you changed the same field, yours stays. Then save again.")}</Text>
+          <Alert
+            color="yellow"
+            icon={<IconAlertTriangle />}
+            title={t("Someone else saved a change while you were editing")}
+          >
+            <Text size="sm">
+              {t(
+                "Nothing was saved. Merge to keep both; where you changed the same field, yours stays. Then save again.",
+              )}
+            </Text>
             <Button size="xs" variant="default" mt="xs" onClick={draft.rebase}>
               {t("Merge the changes")}
             </Button>

@@ -1,4 +1,19 @@
-import { ActionIcon, Box, Code, CopyButton, Grid, Group, Paper, Radio, Stack, TagsInput, Text, Textarea, TextInput, Title } from "@mantine/core";
+import {
+  ActionIcon,
+  Box,
+  Code,
+  CopyButton,
+  Grid,
+  Group,
+  Paper,
+  Radio,
+  Stack,
+  TagsInput,
+  Text,
+  Textarea,
+  TextInput,
+  Title,
+} from "@mantine/core";
 import { IconCheck, IconCopy } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 
@@ -43,10 +58,24 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
   }
   return (
     <Stack>
-      <Section title={t("Table key")} about={t("Updating by key and syncing deletions need a unique key. A new key is checked against the stored rows.")}>
-        <Radio.Group label={t("Key type")} value={unique ? "unique" : "duplicate"} onChange={chooseType} readOnly={readOnly}>
+      <Section
+        title={t("Table key")}
+        about={t(
+          "Updating by key and syncing deletions need a unique key. A new key is checked against the stored rows.",
+        )}
+      >
+        <Radio.Group
+          label={t("Key type")}
+          value={unique ? "unique" : "duplicate"}
+          onChange={chooseType}
+          readOnly={readOnly}
+        >
           <Group mt={6} grow align="flex-start">
-            <Radio value="unique" label={t("Unique key")} description={t("One row per key; the last to arrive wins.")} />
+            <Radio
+              value="unique"
+              label={t("Unique key")}
+              description={t("One row per key; the last to arrive wins.")}
+            />
             <Radio value="duplicate" label={t("No unique key")} description={t("Rows may repeat.")} />
           </Group>
         </Radio.Group>
@@ -63,7 +92,11 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
         )}
       </Section>
       <Section title={t("Checks")} about={t("Tried on the result of every run, before anything is written.")}>
-        <Checks checks={body.checks ?? []} names={names} onChange={readOnly ? undefined : (checks) => edit({ checks })} />
+        <Checks
+          checks={body.checks ?? []}
+          names={names}
+          onChange={readOnly ? undefined : (checks) => edit({ checks })}
+        />
       </Section>
       <Section title={t("Details")} about={t("What the table is called, and how far back it can be taken.")}>
         <TextInput

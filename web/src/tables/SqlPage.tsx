@@ -24,7 +24,10 @@ export default function SqlPage() {
   const query = useResources("table");
   const tables = useMemo(() => sqlTables(query.data ?? []), [query.data]);
   return (
-    <Page title={t("SQL console")} about={t("One SELECT over the tenant's tables, in DuckDB's dialect. It changes nothing.")}>
+    <Page
+      title={t("SQL console")}
+      about={t("One SELECT over the tenant's tables, in DuckDB's dialect. It changes nothing.")}
+    >
       <Loaded query={query}>{() => <Console tables={tables} />}</Loaded>
     </Page>
   );
@@ -75,7 +78,12 @@ function Console({ tables }: { tables: SqlTable[] }) {
   );
   const extensions = useMemo(
     () => [
-      Prec.highest(keymap.of([{ key: "Mod-Enter", run }, { key: "Ctrl-Enter", run }])),
+      Prec.highest(
+        keymap.of([
+          { key: "Mod-Enter", run },
+          { key: "Ctrl-Enter", run },
+        ]),
+      ),
       ViewPlugin.define((view) => {
         editor.current = view;
         return {};
@@ -90,20 +98,35 @@ function Console({ tables }: { tables: SqlTable[] }) {
     <Group align="flex-start" wrap="nowrap">
       <SqlTables tables={tables} onInsert={insert} />
       <Stack flex={1} miw={0} gap="sm">
-        <CodeEditor label={t("SQL")} language="sql" value={text} onChange={setText} complete={complete} extensions={extensions} minHeight="160px" maxHeight="40vh" />
+        <CodeEditor
+          label={t("SQL")}
+          language="sql"
+          value={text}
+          onChange={setText}
+          complete={complete}
+          extensions={extensions}
+          minHeight="160px"
+          maxHeight="40vh"
+        />
         <Group gap="xs">
           <Button leftSection={<IconPlayerPlay size={16} />} disabled={!text.trim() || isPending} onClick={run}>
             {t("Run")}
           </Button>
           {isPending ? (
-            <Button variant="default" leftSection={<IconPlayerStop size={16} />} onClick={() => stopper.current?.abort()}>
+            <Button
+              variant="default"
+              leftSection={<IconPlayerStop size={16} />}
+              onClick={() => stopper.current?.abort()}
+            >
               {t("Stop")}
             </Button>
           ) : (
             <Kbd>{"Ctrl + Enter"}</Kbd>
           )}
           <Text size="sm" c="dimmed" ml="auto" role="status">
-            {data ? `${rowCount(data.rows.rows.length)} · ${duration(data.took)}` : stopped && t("The query was stopped.")}
+            {data
+              ? `${rowCount(data.rows.rows.length)} · ${duration(data.took)}`
+              : stopped && t("The query was stopped.")}
           </Text>
         </Group>
         {isPending ? (
@@ -125,7 +148,9 @@ function Console({ tables }: { tables: SqlTable[] }) {
 }
 
 function Result({ rows }: { rows: Api["Rows"] }) {
-  const cut = t("Only the first {{rows}} rows are shown. Narrow the query, or export the table.", { rows: count(rows.rows.length) });
+  const cut = t("Only the first {{rows}} rows are shown. Narrow the query, or export the table.", {
+    rows: count(rows.rows.length),
+  });
   const notes = [...(rows.truncated ? [cut] : []), ...rows.warnings.map(({ message }) => sentence(message))];
   return (
     <>

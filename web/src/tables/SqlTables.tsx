@@ -52,13 +52,29 @@ export const SqlTables = memo(function SqlTables({ tables, onInsert }: { tables:
               >
                 {open === table.id ? <IconChevronDown size={16} /> : <IconChevronRight size={16} />}
               </ActionIcon>
-              <NavLink component="button" label={table.nome} title={table.sql} noWrap miw={0} px={6} py={3} bdrs="sm" onClick={() => onInsert(table.sql, firstQuery(table))} />
+              <NavLink
+                component="button"
+                label={table.nome}
+                title={table.sql}
+                noWrap
+                miw={0}
+                px={6}
+                py={3}
+                bdrs="sm"
+                onClick={() => onInsert(table.sql, firstQuery(table))}
+              />
             </Group>
             {open === table.id && <ColumnNames id={table.id} onInsert={onInsert} />}
           </div>
         ))}
-        {found.length > MOST && <Note>{t("{{left}} more. Search to find them.", { left: count(found.length - MOST) })}</Note>}
-        {!found.length && <Note>{tables.length ? t("Try other words, or fewer.") : t("Tables appear here once a flow has one to load.")}</Note>}
+        {found.length > MOST && (
+          <Note>{t("{{left}} more. Search to find them.", { left: count(found.length - MOST) })}</Note>
+        )}
+        {!found.length && (
+          <Note>
+            {tables.length ? t("Try other words, or fewer.") : t("Tables appear here once a flow has one to load.")}
+          </Note>
+        )}
       </Box>
     </Paper>
   );

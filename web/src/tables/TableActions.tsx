@@ -1,5 +1,14 @@
 import { ActionIcon, Button, Menu } from "@mantine/core";
-import { IconChevronDown, IconDots, IconDownload, IconEraser, IconSql, IconTool, IconTrash, IconX } from "@tabler/icons-react";
+import {
+  IconChevronDown,
+  IconDots,
+  IconDownload,
+  IconEraser,
+  IconSql,
+  IconTool,
+  IconTrash,
+  IconX,
+} from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 import { Link, useNavigate } from "react-router";
@@ -43,7 +52,11 @@ export function TableActions({ table, asOf }: { table: Resource<"table">; asOf?:
               {t("Compact and clean up files")}
             </Menu.Item>
             <Menu.Divider />
-            <Menu.Item color="red" leftSection={<IconEraser size={16} />} onClick={() => work.mutate(() => truncate(table))}>
+            <Menu.Item
+              color="red"
+              leftSection={<IconEraser size={16} />}
+              onClick={() => work.mutate(() => truncate(table))}
+            >
               {t("Empty the table")}
             </Menu.Item>
             <Menu.Item color="red" leftSection={<IconTrash size={16} />} onClick={() => work.mutate(removeAndLeave)}>

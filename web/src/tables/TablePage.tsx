@@ -96,7 +96,11 @@ function Table({ table }: { table: Resource<"table"> }) {
           <Preview id={id} asOf={asOf} onAsOf={(run) => change({ asOf: run })} />
         </Tabs.Panel>
         <Tabs.Panel value="columns">
-          {stored.data ? <Columns id={id} draft={draft} columns={stored.data.columns} /> : stored.isPending && <Loading />}
+          {stored.data ? (
+            <Columns id={id} draft={draft} columns={stored.data.columns} />
+          ) : (
+            stored.isPending && <Loading />
+          )}
         </Tabs.Panel>
         <Tabs.Panel value="settings">
           <Settings draft={draft} stored={stored.data} />

@@ -15,9 +15,13 @@ function refresh() {
 }
 
 export async function truncate({ id, body }: Table) {
-  const consequence = t("Every row is removed, whichever flow wrote it. The next incremental load reads its whole source again.");
+  const consequence = t(
+    "Every row is removed, whichever flow wrote it. The next incremental load reads its whole source again.",
+  );
   if (!(await confirmed(t("Empty {{name}}?", { name: body.nome }), consequence, t("Empty the table")))) return false;
-  const { deleted } = await call(api.POST("/tables/{table_id}/truncate", { params: { path: { table_id: id } }, ...long() }));
+  const { deleted } = await call(
+    api.POST("/tables/{table_id}/truncate", { params: { path: { table_id: id } }, ...long() }),
+  );
   await refresh();
   sayDone(t("The table was emptied of {{rows}}.", { rows: rowCount(deleted) }));
   return true;
@@ -26,7 +30,11 @@ export async function truncate({ id, body }: Table) {
 export async function maintain({ id }: Table) {
   const done = await call(api.POST("/tables/{table_id}/maintain", { params: { path: { table_id: id } }, ...long() }));
   await refresh();
-  const figures = { merged: count(done.filesMerged), deleted: count(done.filesDeleted), freed: count(Math.round(done.bytesFreed / 1e4) / 100) };
+  const figures = {
+    merged: count(done.filesMerged),
+    deleted: count(done.filesDeleted),
+    freed: count(Math.round(done.bytesFreed / 1e4) / 100),
+  };
   sayDone(
     done.filesMerged + done.filesDeleted
       ? t("Files merged: {{merged}}. Old files deleted: {{deleted}} ({{freed}} MB).", figures)
@@ -37,13 +45,18 @@ export async function maintain({ id }: Table) {
 export async function remove({ id, body }: Table) {
   const title = t("Remove {{name}}?", { name: body.nome });
   const send = (force: boolean) =>
-    call(api.DELETE("/resources/{kind}/{id}", { params: { path: { kind: "table", id }, query: { force } }, ...long() }));
-  if (!(await confirmed(title, t("It leaves the tenant for good. Its files stay on the server's disk."), t("Remove")))) return false;
+    call(
+      api.DELETE("/resources/{kind}/{id}", { params: { path: { kind: "table", id }, query: { force } }, ...long() }),
+    );
+  if (!(await confirmed(title, t("It leaves the tenant for good. Its files stay on the server's disk."), t("Remove"))))
+    return false;
   try {
     await send(false);
   } catch (error) {
     if (!failedAs(error, "dependents")) throw error;
-    const consequence = t("It cannot simply go: {{cause}} Those flows will not run until they get another table.", { cause: error.problem.cause });
+    const consequence = t("It cannot simply go: {{cause}} Those flows will not run until they get another table.", {
+      cause: error.problem.cause,
+    });
     if (!(await confirmed(title, consequence, t("Remove anyway")))) return false;
     await send(true);
   }
@@ -53,16 +66,23 @@ export async function remove({ id, body }: Table) {
 
 /** Fetched whole before it is offered, so that a failure is shown here and never saved as the file. */
 export async function download(id: number, type: FileType, asOf: number | undefined, signal: AbortSignal) {
-  const reply = api.GET("/tables/{table_id}/export", { params: { path: { table_id: id }, query: { type, asOf } }, parseAs: "blob", signal });
+  const reply = api.GET("/tables/{table_id}/export", {
+    params: { path: { table_id: id }, query: { type, asOf } },
+    parseAs: "blob",
+    signal,
+  });
   const file = await call(reply);
   const { headers } = (await reply).response;
-  const [, encoded, plain] = /filename\*=utf-8''(.+)|filename="(.+)"/.exec(headers.get("Content-Disposition") ?? "") ?? [];
+  const [, encoded, plain] =
+    /filename\*=utf-8''(.+)|filename="(.+)"/.exec(headers.get("Content-Disposition") ?? "") ?? [];
   const link = document.createElement("a");
   link.href = URL.createObjectURL(file);
   link.download = encoded ? decodeURIComponent(encoded) : (plain ?? "");
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   const [rows, guarded] = [Number(headers.get("X-Comporta-Rows")), Number(headers.get("X-Comporta-Guarded"))];
-  const note = t("Cells given an apostrophe, so that no spreadsheet takes them for formulas: {{cells}}.", { cells: count(guarded) });
+  const note = t("Cells given an apostrophe, so that no spreadsheet takes them for formulas: {{cells}}.", {
+    cells: count(guarded),
+  });
   sayDone(`${link.download}: ${rowCount(rows)}. ${guarded ? note : ""}`);
 }

@@ -16,8 +16,11 @@ function isMap(value: unknown): value is Fields {
 
 /** An empty value takes its key out. */
 export function patched<T extends object>(old: T, changes: Partial<T>): T {
-  const blank = (value: unknown) => value == null || value === "" || (typeof value === "object" && !Object.keys(value).length);
-  return Object.fromEntries(Object.entries({ ...old, ...changes }).filter(([key, value]) => !(key in changes && blank(value)))) as T;
+  const blank = (value: unknown) =>
+    value == null || value === "" || (typeof value === "object" && !Object.keys(value).length);
+  return Object.fromEntries(
+    Object.entries({ ...old, ...changes }).filter(([key, value]) => !(key in changes && blank(value))),
+  ) as T;
 }
 
 /** What changed from `base` to `mine`, laid over `theirs`. */

@@ -40,7 +40,8 @@ export function storedQuery(id: number) {
 export function useHistory(id: number, limit: number) {
   return useQuery({
     queryKey: ["table", id, "history", limit],
-    queryFn: () => call(api.GET("/tables/{table_id}/history", { params: { path: { table_id: id }, query: { limit } } })),
+    queryFn: () =>
+      call(api.GET("/tables/{table_id}/history", { params: { path: { table_id: id }, query: { limit } } })),
     placeholderData: (earlier) => earlier,
   });
 }

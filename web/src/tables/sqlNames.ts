@@ -13,8 +13,11 @@ export interface SqlTable {
   sql: string;
 }
 
-const OF_DUCKDB = "anti asof glob lambda map pivot pivot_longer pivot_wider positional qualify semi struct summarize try_cast unpack unpivot";
-const KEYWORDS = new Set(`${PostgreSQL.spec.keywords} ${PostgreSQL.spec.types} ${OF_DUCKDB} true false null`.split(" "));
+const OF_DUCKDB =
+  "anti asof glob lambda map pivot pivot_longer pivot_wider positional qualify semi struct summarize try_cast unpack unpivot";
+const KEYWORDS = new Set(
+  `${PostgreSQL.spec.keywords} ${PostgreSQL.spec.types} ${OF_DUCKDB} true false null`.split(" "),
+);
 // Keywords to the editor, but good names to DuckDB, and common ones.
 for (const word of ["id", "data", "name", "type", "value"]) KEYWORDS.delete(word);
 
@@ -27,7 +30,11 @@ export function sqlTables(tables: Resource<"table">[]): SqlTable[] {
   const uses = new Map<string, number>();
   for (const { body } of tables) uses.set(body.nome.toLowerCase(), (uses.get(body.nome.toLowerCase()) ?? 0) + 1);
   return tables
-    .map(({ id, body: { nome } }) => ({ id, nome, sql: quoted(uses.get(nome.toLowerCase()) === 1 ? nome : `table:${id}`) }))
+    .map(({ id, body: { nome } }) => ({
+      id,
+      nome,
+      sql: quoted(uses.get(nome.toLowerCase()) === 1 ? nome : `table:${id}`),
+    }))
     .sort((one, other) => byName(one.nome, other.nome));
 }
 
@@ -62,12 +69,16 @@ export function completion(tables: SqlTable[]): CompletionSource {
       ...rest,
     });
     const words = new Set(text.toLowerCase().match(/"(?:[^"\n]|"")*"|[\p{L}\d_]+/gu));
-    const named = tables.filter(({ sql, nome }) => [sql, nome, `"${nome}"`].some((each) => words.has(each.toLowerCase())));
+    const named = tables.filter(({ sql, nome }) =>
+      [sql, nome, `"${nome}"`].some((each) => words.has(each.toLowerCase())),
+    );
     const columns = await Promise.all(
       named.map(async ({ id, nome }) => {
         // A table that cannot be opened is still offered, without columns.
         const stored = await queries.fetchQuery({ ...storedQuery(id), staleTime: 60_000 }).catch(() => null);
-        return (stored?.columns ?? []).map(({ name, type }) => option(name, quoted(name), { type: "property", detail: `${nome} · ${type}`, boost: 2 }));
+        return (stored?.columns ?? []).map(({ name, type }) =>
+          option(name, quoted(name), { type: "property", detail: `${nome} · ${type}`, boost: 2 }),
+        );
       }),
     );
     const names = afterDot ? [] : tables.map(({ nome, sql }) => option(nome, sql, { type: "class", boost: 1 }));
