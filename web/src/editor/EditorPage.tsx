@@ -1,3 +1,123 @@
+import { Box, Button, Container, Group, Tabs, Text, Tooltip } from "@mantine/core";
+import { IconAlertTriangle, IconInfoCircle, IconSitemapOff } from "@tabler/icons-react";
+import { memo, useEffect, useState } from "react";
+import { Link, useParams, useSearchParams } from "react-router";
+
+import { type Resource, useResources } from "../api/resources";
+import { t } from "../i18n";
+import { useMay } from "../shell/session";
+import { Empty, Failure, Loading, worded } from "../ui/states";
+import { GraphTab } from "./canvas/GraphTab";
+import classes from "./editor.module.css";
+import { FindingCount } from "./Findings";
+import { Header } from "./Header";
+import { LoadSection } from "./load/LoadSection";
+import { FlowSettings } from "./settings/FlowSettings";
+import { EditorContext, editorStore, useEditor, useEditorStore } from "./store";
+import { type Tab, tabOf, TABS, useTab } from "./tabs";
+import { useFollowing, useLeaveWarning, useLinting } from "./upkeep";
+import { applyTyped, YamlTab } from "./YamlTab";
+
 export default function EditorPage() {
-  return null;
+  const [id, flows] = [Number(useParams().id), useResources("flow")];
+  const found = flows.data?.find((flow) => flow.id === id);
+  // If someone removes the flow meanwhile, the edits stay on the screen.
+  const [last, setLast] = useState(found);
+  if (found && found !== last) setLast(found);
+  const flow = found ?? (last?.id === id ? last : undefined);
+  if (flow) return <Editor key={id} latest={flow} />;
+  if (flows.isFetching) return <Loading />;
+  return (
+    <Container size="sm" py="xl">
+      {flows.error ? (
+        <Failure error={flows.error} retry={flows.refetch} />
+      ) : (
+        <Empty
+          icon={IconSitemapOff}
+          title={t("This flow cannot be opened")}
+          action={
+            <Button component={Link} to="/flows">
+              {t("Flows")}
+            </Button>
+          }
+        >
+          {t("It was removed, or it is another user's draft. Ask them to publish it, or to add you to its owners.")}
+        </Empty>
+      )}
+    </Container>
+  );
+}
+
+function Editor({ latest }: { latest: Resource<"flow"> }) {
+  const mayEdit = useMay("editor");
+  const [store] = useState(() => editorStore(latest, !mayEdit));
+  const node = useSearchParams()[0].get("node");
+  useEffect(() => {
+    if (node) store.setState({ selected: node });
+  }, [store, node]);
+  return (
+    <EditorContext value={store}>
+      <Frame latest={latest} />
+    </EditorContext>
+  );
+}
+
+function Frame({ latest }: { latest: Resource<"flow"> }) {
+  const [store, [tab, setTab]] = [useEditorStore(), useTab()];
+  useFollowing(latest);
+  useLeaveWarning();
+  // Typed YAML is applied on the way out; if it cannot be, its tab stays open and says why.
+  const go = async (next: string | null) => (await applyTyped(store)) && setTab(next as Tab);
+  return (
+    <Tabs className={classes.editor} value={tab} onChange={go}>
+      <Header />
+      <TabBar />
+      <Tabs.Panel value={tab} flex={1} mih={0} style={{ overflow: "auto" }}>
+        <Section tab={tab} />
+      </Tabs.Panel>
+    </Tabs>
+  );
+}
+
+const Section = memo(function Section({ tab }: { tab: Tab }) {
+  if (tab === "graph") return <GraphTab />;
+  if (tab === "yaml") return <YamlTab />;
+  return (
+    <Box p="lg" maw={1500} mx="auto">
+      {tab === "load" ? <LoadSection /> : <FlowSettings />}
+    </Box>
+  );
+});
+
+function TabBar() {
+  const [findings, failure] = [useEditor((state) => state.findings), useLinting()];
+  const [readOnly, shared] = [
+    useEditor((state) => state.readOnly),
+    useEditor((state) => Boolean(state.saved.managed.deskId)),
+  ];
+  const notice = readOnly
+    ? t("You can look at this flow. Changing it takes the editor role.")
+    : shared && t("This flow is published: what you save counts from its next run. To try things first, clone it.");
+  return (
+    <Box pos="relative" bg="var(--mantine-color-body)">
+      <Tabs.List px="xs">
+        {Object.entries(TABS).map(([tab, label]) => {
+          const own = findings.filter((finding) => tabOf(finding) === tab);
+          return (
+            <Tabs.Tab key={tab} value={tab} h={38} rightSection={own.length > 0 && <FindingCount findings={own} />}>
+              {label}
+            </Tabs.Tab>
+          );
+        })}
+      </Tabs.List>
+      <Group className={classes.notice} gap={6} wrap="nowrap" c={failure ? "red" : "dimmed"} role="status">
+        {failure ? <IconAlertTriangle size={15} /> : notice && <IconInfoCircle size={15} />}
+        <Tooltip label={worded(failure).advice} disabled={!failure}>
+          <Text size="xs" truncate>
+            {failure ? t("The flow could not be checked: {{cause}}", { cause: worded(failure).cause }) : notice}
+          </Text>
+        </Tooltip>
+      </Group>
+    </Box>
+  );
 }

@@ -6,6 +6,7 @@ import { createStore, type StoreApi, useStore } from "zustand";
 import type { FlowBody, FlowNode } from "../api/bodies";
 import type { Api } from "../api/client";
 import type { Resource } from "../api/resources";
+import { followed, same } from "./comparing";
 
 const MOST_UNDONE = 200;
 const ONE_EDIT_MS = 1000;
@@ -19,6 +20,8 @@ export interface EditorState {
   selected: string | null;
   /** What lint last said of `body`. */
   findings: Api["Finding"][];
+  /** YAML that was typed, and is not applied to `body` yet. */
+  typed: string | null;
   past: FlowBody[];
   future: FlowBody[];
   /** Edits with one `field` that follow closely, as keystrokes do, are undone together. */
@@ -36,6 +39,7 @@ export function editorStore(saved: Resource<"flow">, readOnly: boolean) {
     readOnly,
     selected: null,
     findings: [],
+    typed: null,
     past: [],
     future: [],
     edit(change, field) {
@@ -44,7 +48,7 @@ export function editorStore(saved: Resource<"flow">, readOnly: boolean) {
       if (next === body || get().readOnly) return;
       const goesOn = field !== undefined && field === last.field && Date.now() - last.at < ONE_EDIT_MS;
       last = { field, at: Date.now() };
-      set({ body: next, past: goesOn ? past : [...past.slice(1 - MOST_UNDONE), body], future: [] });
+      set({ ...followed(get(), next), past: goesOn ? past : [...past.slice(1 - MOST_UNDONE), body], future: [] });
     },
     editNode(id, change, field) {
       get().edit(
@@ -58,14 +62,26 @@ export function editorStore(saved: Resource<"flow">, readOnly: boolean) {
     undo() {
       const { body, past, future } = get();
       last.at = 0;
-      if (past.length) set({ body: past.at(-1), past: past.slice(0, -1), future: [body, ...future] });
+      const next = past.at(-1);
+      if (next) set({ ...followed(get(), next), past: past.slice(0, -1), future: [body, ...future] });
     },
     redo() {
       const { body, past, future } = get();
       last.at = 0;
-      if (future.length) set({ body: future[0], past: [...past, body], future: future.slice(1) });
+      if (future[0]) set({ ...followed(get(), future[0]), past: [...past, body], future: future.slice(1) });
     },
   }));
+}
+
+export type EditorStore = StoreApi<EditorState>;
+
+export function isUnsaved({ body, saved, typed }: EditorState) {
+  return typed !== null || !same(body, saved.body);
+}
+
+/** Goes on from another saved version. Undo then brings back only `past`. */
+export function rebase(store: EditorStore, saved: Resource<"flow">, body = saved.body, past: FlowBody[] = []) {
+  store.setState({ ...followed(store.getState(), body), saved, typed: null, past, future: [] });
 }
 
 export const EditorContext = createContext<StoreApi<EditorState> | null>(null);

@@ -1,12 +1,43 @@
-import type { ReactNode } from "react";
+import { ReactFlowProvider } from "@xyflow/react";
+import { type ReactNode, useCallback } from "react";
 
-import type { FlowBody } from "../api/bodies";
+import type { FlowBody, FlowNode } from "../api/bodies";
+import { Board, nodeAt } from "./Board";
+import { useElements } from "./elements";
+import type { Tone } from "./NodeCard";
+
+interface Props {
+  body: FlowBody;
+  notes?: Record<string, { tone?: Tone; text: ReactNode }>;
+  onSelect?: (id: string | null) => void;
+}
 
 /** A flow's graph, to look at. It fills its parent. `notes` stand on the nodes, by `internalId`. */
-export function FlowGraph(props: {
-  body: FlowBody;
-  notes?: Record<string, { tone?: "running" | "done" | "failed"; text: ReactNode }>;
-  onSelect?: (id: string | null) => void;
-}) {
-  return props.body.nome;
+export function FlowGraph({ body, notes, onSelect }: Props) {
+  const adorn = useCallback(
+    ({ internalId }: FlowNode) => ({ tone: notes?.[internalId]?.tone, note: notes?.[internalId]?.text }),
+    [notes],
+  );
+  const { elements } = useElements(body.nodes.Processors, adorn);
+  return (
+    <ReactFlowProvider>
+      <Board
+        nodes={elements.nodes}
+        edges={elements.edges}
+        onNodesChange={elements.onNodesChange}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        edgesFocusable={false}
+        // It stands in a page, which the wheel scrolls.
+        zoomOnScroll={false}
+        preventScrolling={false}
+        onNodeClick={(_event, node) => onSelect?.(node.data.name)}
+        onPaneClick={() => onSelect?.(null)}
+        onKeyDown={({ key, target }) => {
+          const id = nodeAt(target);
+          if (id && ["Enter", " ", "Escape"].includes(key)) onSelect?.(key === "Escape" ? null : id);
+        }}
+      />
+    </ReactFlowProvider>
+  );
 }

@@ -1,0 +1,61 @@
+import { Badge, Text, UnstyledButton } from "@mantine/core";
+import { IconAlertTriangle, IconCircleX } from "@tabler/icons-react";
+
+import type { Api } from "../api/client";
+import { t } from "../i18n";
+import { sentence } from "../ui/format";
+import { nodeIndexOf } from "./comparing";
+import classes from "./editor.module.css";
+import { useEditor, useEditorStore } from "./store";
+import { tabOf, TABS, useTab } from "./tabs";
+
+type Findings = Api["Finding"][];
+
+export function FindingCount({ findings }: { findings: Findings }) {
+  const color = findings.some((finding) => finding.severity === "error") ? "red" : "yellow";
+  return (
+    <Badge size="sm" px={6} color={color} title={t("Problems")}>
+      {findings.length}
+    </Badge>
+  );
+}
+
+/** Errors first. Each leads to where it can be mended. */
+export function FindingList({ findings, onGo }: { findings: Findings; onGo?: () => void }) {
+  const [store, [, setTab]] = [useEditorStore(), useTab()];
+  const [nodes, id] = [useEditor((state) => state.body.nodes.Processors), useEditor((state) => state.saved.id)];
+  return findings
+    .toSorted((one, other) => one.severity.localeCompare(other.severity))
+    .map((finding, index) => {
+      const own = finding.ref[0] === "flow" && finding.ref[1] === id;
+      const node = nodes[nodeIndexOf(finding) ?? -1]?.internalId;
+      function go() {
+        if (node !== undefined) store.setState({ selected: node });
+        setTab(tabOf(finding));
+        onGo?.();
+      }
+      return (
+        <UnstyledButton key={index} className={classes.finding} disabled={!own} onClick={go}>
+          {finding.severity === "error" ? (
+            <IconCircleX size={16} color="var(--mantine-color-red-text)" role="img" aria-label={t("Error")} />
+          ) : (
+            <IconAlertTriangle
+              size={16}
+              color="var(--mantine-color-yellow-text)"
+              role="img"
+              aria-label={t("Warning")}
+            />
+          )}
+          <Text span size="sm" fw={600} truncate>
+            {own ? (node ?? TABS[tabOf(finding)]) : finding.ref.join(":")}
+          </Text>
+          <Text span size="sm" className="prose">
+            {sentence(finding.message.replace(`${node}: `, ""))}
+          </Text>
+          <Text span size="xs" c="dimmed" ff="monospace">
+            {finding.code}
+          </Text>
+        </UnstyledButton>
+      );
+    });
+}

@@ -1,0 +1,147 @@
+import { Button, Center } from "@mantine/core";
+import { IconSitemap, IconTopologyStar3 } from "@tabler/icons-react";
+import { type OnConnectEnd, Panel, useReactFlow, useViewportStore } from "@xyflow/react";
+import { type DragEvent, type KeyboardEvent, useCallback, useEffect, useState } from "react";
+
+import type { FlowNode } from "../../api/bodies";
+import { Board, FIT, nodeAt } from "../../graph/Board";
+import { useElements } from "../../graph/elements";
+import { arranged, WIDTH } from "../../graph/layout";
+import type { Card, CardData } from "../../graph/NodeCard";
+import type { WireEdge } from "../../graph/Wire";
+import { t } from "../../i18n";
+import { Empty } from "../../ui/states";
+import { nodeIndexOf } from "../comparing";
+import { useEditor, useEditorStore } from "../store";
+import { useAdd, useConnect, useNodeKinds, useReveal } from "./actions";
+import { DRAGGED_KIND } from "./Palette";
+import { move, remove } from "./wiring";
+
+function useAdornments(nodes: FlowNode[]) {
+  const [findings, kinds] = [useEditor((state) => state.findings), useNodeKinds()];
+  return useCallback(
+    (node: FlowNode): Partial<CardData> => {
+      const own = findings.filter((finding) => nodes[nodeIndexOf(finding) ?? -1] === node);
+      return {
+        fed: Boolean(node.inputs?.length) || kinds.find((kind) => kind.name === node.kind)?.maxInputs !== 0,
+        severity: (own.find((finding) => finding.severity === "error") ?? own[0])?.severity,
+        problems: own.map((finding) => finding.message).join("\n"),
+        problemCount: own.length,
+      };
+    },
+    [nodes, findings, kinds],
+  );
+}
+
+/** A drag lives in React Flow's own state, and reaches the body when it ends. */
+export function Canvas() {
+  const [store, flow, kinds] = [useEditorStore(), useReactFlow<Card, WireEdge>(), useNodeKinds()];
+  const nodes = useEditor((state) => state.body.nodes.Processors);
+  const [selected, readOnly] = [useEditor((state) => state.selected), useEditor((state) => state.readOnly)];
+  const { elements, setNodes } = useElements(nodes, useAdornments(nodes));
+  const [add, connect, reveal] = [useAdd(), useConnect(), useReveal()];
+  const [startedEmpty] = useState(!nodes.length);
+  const room = useViewportStore((view) => `${view.width} ${view.height}`);
+  const { edit } = store.getState();
+  const open = (id: string | null) => store.setState({ selected: id });
+
+  useEffect(() => {
+    const isOpen = (card: Card) => card.data.name === selected;
+    setNodes((cards) =>
+      cards.some((card) => isOpen(card) && card.selected)
+        ? cards
+        : cards.map((card) => (isOpen(card) === Boolean(card.selected) ? card : { ...card, selected: isOpen(card) })),
+    );
+  }, [selected, setNodes]);
+
+  useEffect(() => {
+    // Once the panel has taken its room.
+    const timer = setTimeout(() => selected !== null && reveal(selected), 60);
+    return () => clearTimeout(timer);
+  }, [selected, room, reveal]);
+
+  const keep = (cards: Card[], field?: string) =>
+    edit((body) => move(body, new Map(cards.map((card) => [card.data.name, card.position]))), field);
+  const chosen = () => flow.getNodes().filter((card) => card.selected);
+  const drop = ({ nodes: cards, edges }: { nodes: Card[]; edges: WireEdge[] }) =>
+    edit((body) =>
+      remove(
+        body,
+        cards.map((card) => card.data.name),
+        edges.flatMap((edge) => edge.data ?? []),
+      ),
+    );
+
+  function onKeyDown({ key, target }: KeyboardEvent) {
+    const id = nodeAt(target);
+    if (key === "Delete" || key === "Backspace")
+      drop({ nodes: chosen(), edges: flow.getEdges().filter((edge) => edge.selected) });
+    else if (key === "Escape") open(null);
+    else if (id && (key === "Enter" || key === " ")) open(id);
+  }
+
+  /** Anywhere on a node will do. */
+  const onConnectEnd: OnConnectEnd = (event, { fromNode, fromHandle, toNode }) => {
+    const point = "changedTouches" in event ? event.changedTouches[0] : event;
+    const under = point && nodeAt(document.elementFromPoint(point.clientX, point.clientY));
+    const [from, to] = [decodeURIComponent(fromNode?.id ?? ""), under ?? decodeURIComponent(toNode?.id ?? "")];
+    if (!from || !to || from === to) return;
+    if (fromHandle?.type === "source") connect(from, to);
+    else connect(to, from);
+  };
+
+  function onDrop(event: DragEvent) {
+    const kind = kinds.find((each) => each.name === event.dataTransfer.getData(DRAGGED_KIND));
+    const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
+    if (kind) add(kind, { x: x - WIDTH / 2, y: y - 27 });
+  }
+
+  function arrange() {
+    edit((body) => move(body, arranged(nodes)));
+    requestAnimationFrame(() => flow.fitView(FIT));
+  }
+
+  return (
+    <Board
+      {...elements}
+      aria-label={t("Canvas")}
+      tabIndex={-1}
+      fitView={!startedEmpty}
+      defaultViewport={START}
+      nodesDraggable={!readOnly}
+      nodesConnectable={!readOnly}
+      edgesFocusable={!readOnly}
+      onEdgesChange={readOnly ? undefined : elements.onEdgesChange}
+      onNodeClick={useCallback((_: unknown, card: Card) => store.setState({ selected: card.data.name }), [store])}
+      onPaneClick={() => open(null)}
+      onNodeDragStop={(_event, _card, cards) => keep(cards)}
+      onKeyDown={onKeyDown}
+      onKeyUp={({ key, target }) => key.startsWith("Arrow") && nodeAt(target) && keep(chosen(), "position")}
+      onDelete={drop}
+      onConnectEnd={onConnectEnd}
+      onDragOver={(event) => event.dataTransfer.types.includes(DRAGGED_KIND) && event.preventDefault()}
+      onDrop={onDrop}
+    >
+      {!readOnly && nodes.length > 1 && (
+        <Panel position="top-right">
+          <Button size="xs" variant="default" leftSection={<IconSitemap size={16} />} onClick={arrange}>
+            {t("Arrange")}
+          </Button>
+        </Panel>
+      )}
+      {!nodes.length && (
+        <Center pos="absolute" inset={0} style={{ pointerEvents: "none" }}>
+          <Empty icon={IconTopologyStar3} title={t("This flow has no nodes yet")}>
+            {readOnly
+              ? t("An editor can draw it here.")
+              : t(
+                  "Add a source from the list on the left, then a Data warehouse node. Drag from the dot on one to the other to connect them.",
+                )}
+          </Empty>
+        </Center>
+      )}
+    </Board>
+  );
+}
+
+const START = { x: 48, y: 96, zoom: 1 };

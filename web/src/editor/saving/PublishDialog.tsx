@@ -1,0 +1,114 @@
+import { Button, Checkbox, Radio, Select, Stack, Text, TextInput } from "@mantine/core";
+import { notifications } from "@mantine/notifications";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+
+import { api, ApiError, call, long } from "../../api/client";
+import { createResource, refreshResources, useChoices, useResourceMap } from "../../api/resources";
+import { t } from "../../i18n";
+import { sayDone } from "../../ui/feedback";
+import { Failure } from "../../ui/states";
+import { FormDialog } from "./FormDialog";
+import type { DialogProps } from "./Versions";
+
+const NEW_DESK = "new";
+
+/** An original that changed, the brake, or a clone that has not read all of its source. */
+function mayForce(error: unknown, copying: boolean) {
+  if (!(error instanceof ApiError)) return false;
+  return error.problem.advice.includes("--force") || (copying && error.problem.error === "refused");
+}
+
+export function PublishDialog({ flow, onClose }: DialogProps) {
+  const [navigate, desks] = [useNavigate(), useChoices("dw-desk")];
+  const isClone = Boolean(flow.managed.cloned_from) && !flow.managed.deskId;
+  const original = useResourceMap("flow").get(flow.managed.cloned_from ?? 0);
+  const [chosen, setChosen] = useState<string | null>(null);
+  const [deskName, setDeskName] = useState("");
+  const [asNew, setAsNew] = useState(false);
+  const [copyData, setCopyData] = useState(false);
+  const desk = chosen ?? String(flow.managed.deskId ?? original?.managed.deskId ?? desks[0]?.value ?? NEW_DESK);
+  const replaces = isClone && !asNew;
+  const publish = useMutation({
+    async mutationFn(force: boolean) {
+      const deskId = desk === NEW_DESK ? (await createResource("dw-desk", { nome: deskName.trim() })).id : Number(desk);
+      setChosen(String(deskId));
+      const body = { deskId, new: asNew, copyData: replaces && copyData, force };
+      return call(api.POST("/flows/{flow_id}/publish", { params: { path: { flow_id: flow.id } }, body, ...long() }));
+    },
+    async onSuccess({ flow: { target }, notes, run }) {
+      await refreshResources();
+      sayDone(t("The flow was published."));
+      for (const message of [...notes, ...(run?.warnings.map((each) => each.message) ?? [])])
+        notifications.show({ message, color: "yellow", autoClose: false });
+      onClose();
+      if (target.ref[1] !== flow.id) await navigate(`/flows/${target.ref[1]}`, { replace: true });
+    },
+  });
+  return (
+    <FormDialog
+      title={t("Publish the flow")}
+      verb={t("Publish")}
+      busy={publish.isPending}
+      onSubmit={() => publish.mutate(false)}
+      onClose={onClose}
+    >
+      <Text size="sm">{t("The flow and its tables go on a desk, where everyone in the tenant sees them.")}</Text>
+      {desks.length > 0 && (
+        <Select
+          label={t("Desk")}
+          data={[...desks, { value: NEW_DESK, label: t("A new desk…") }]}
+          value={desk}
+          onChange={setChosen}
+          allowDeselect={false}
+        />
+      )}
+      {desk === NEW_DESK && (
+        <TextInput
+          data-autofocus
+          required
+          withAsterisk={false}
+          label={t("Name of the new desk")}
+          value={deskName}
+          onChange={(event) => setDeskName(event.target.value)}
+        />
+      )}
+      {isClone && (
+        <Radio.Group
+          label={t("This flow is a clone")}
+          value={String(asNew)}
+          onChange={(value) => setAsNew(value === "true")}
+        >
+          <Stack gap="sm" mt="xs">
+            <Radio
+              value="false"
+              label={t("Replace the original")}
+              description={t(
+                "{{name}} takes this definition, and keeps its name, schedules and tables. The clone is removed.",
+                { name: original?.body.nome ?? `flow:${flow.managed.cloned_from}` },
+              )}
+            />
+            {replaces && (
+              <Checkbox
+                ml={32}
+                label={t("Copy the clone's rows")}
+                description={t("They take the place of those that the original loaded.")}
+                checked={copyData}
+                onChange={(event) => setCopyData(event.target.checked)}
+              />
+            )}
+            <Radio value="true" label={t("Publish as a new flow")} description={t("The original stays as it is.")} />
+          </Stack>
+        </Radio.Group>
+      )}
+      <Failure error={publish.error}>
+        {replaces && mayForce(publish.error, copyData) && (
+          <Button size="xs" variant="default" onClick={() => publish.mutate(true)}>
+            {t("Publish anyway")}
+          </Button>
+        )}
+      </Failure>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,44 @@
+import { Button, Text } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { useNavigate } from "react-router";
+
+import { failedAs } from "../../api/client";
+import { removeResource } from "../../api/resources";
+import { t } from "../../i18n";
+import { Failure } from "../../ui/states";
+import { rebase, useEditorStore } from "../store";
+import { FormDialog } from "./FormDialog";
+import type { DialogProps } from "./Versions";
+
+export function RemoveDialog({ flow, onClose }: DialogProps) {
+  const [store, navigate] = [useEditorStore(), useNavigate()];
+  const removal = useMutation({
+    mutationFn: (force: boolean) => removeResource("flow", flow.id, force),
+    onSuccess() {
+      // Nothing is left to warn about on the way out.
+      rebase(store, flow);
+      return navigate("/flows");
+    },
+  });
+  return (
+    <FormDialog
+      title={t("Remove the flow")}
+      verb={t("Remove")}
+      color="red"
+      busy={removal.isPending}
+      onSubmit={() => removal.mutate(false)}
+      onClose={onClose}
+    >
+      <Text size="sm" className="prose">
+        {t("{{name}} will be removed for good. Its tables and their rows stay.", { name: flow.body.nome })}
+      </Text>
+      <Failure error={removal.error}>
+        {failedAs(removal.error, "dependents") && (
+          <Button size="xs" variant="default" onClick={() => removal.mutate(true)}>
+            {t("Remove anyway")}
+          </Button>
+        )}
+      </Failure>
+    </FormDialog>
+  );
+}

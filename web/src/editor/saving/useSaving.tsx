@@ -1,0 +1,56 @@
+import { Modal, Stack, Text } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+
+import { ApiError, failedAs } from "../../api/client";
+import { resourceOf, saveResources } from "../../api/resources";
+import { t } from "../../i18n";
+import { Failure } from "../../ui/states";
+import { FindingList } from "../Findings";
+import { type EditorStore, isUnsaved, useEditorStore } from "../store";
+import { applyTyped } from "../YamlTab";
+import { ConflictDialog } from "./ConflictDialog";
+
+async function saveFlow(store: EditorStore) {
+  if (!(await applyTyped(store))) return false;
+  if (!isUnsaved(store.getState())) return true;
+  const { body, saved } = store.getState();
+  const { resources } = await saveResources([{ kind: "flow", id: saved.id, body, version: saved.version }]);
+  const stored = resources[0] && resourceOf<"flow">(resources[0]);
+  if (stored && stored.version >= store.getState().saved.version) store.setState({ saved: stored });
+  return true;
+}
+
+/** `save` tells whether the tenant now has the flow. If not, `obstacle` is a dialog that says why. */
+export function useSaving() {
+  const store = useEditorStore();
+  // In one scope, a second save waits for the first and so carries its version.
+  const { mutateAsync, isPending, error, reset } = useMutation({
+    mutationFn: () => saveFlow(store),
+    scope: { id: "flow" },
+  });
+  const save = () => mutateAsync().catch(() => false);
+  const obstacle = failedAs(error, "conflict") ? (
+    <ConflictDialog save={save} onClose={reset} />
+  ) : (
+    error && <NotSaved error={error} save={save} onClose={reset} />
+  );
+  return { save, saving: isPending, obstacle };
+}
+
+function NotSaved({ error, save, onClose }: { error: unknown; save: () => unknown; onClose: () => void }) {
+  const errors = error instanceof ApiError ? error.problem.findings.filter((each) => each.severity === "error") : [];
+  return (
+    <Modal opened onClose={onClose} size="xl" title={t("The flow was not saved")}>
+      {errors.length ? (
+        <Stack gap={2}>
+          <Text size="sm" mb="xs">
+            {t("Mend these errors, and save again. Your changes are still here.")}
+          </Text>
+          <FindingList findings={errors} onGo={onClose} />
+        </Stack>
+      ) : (
+        <Failure error={error} retry={save} />
+      )}
+    </Modal>
+  );
+}

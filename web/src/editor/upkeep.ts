@@ -1,0 +1,92 @@
+/** What goes on by itself while a flow is open. */
+import { useWindowEvent } from "@mantine/hooks";
+import { useEffect, useState } from "react";
+import { useBlocker } from "react-router";
+
+import { api, type Api, call } from "../api/client";
+import { type Resource, useResources } from "../api/resources";
+import { t } from "../i18n";
+import { confirmed } from "../ui/feedback";
+import { same } from "./comparing";
+import { isUnsaved, rebase, useEditor, useEditorStore } from "./store";
+
+const PAUSE_MS = 300;
+
+/** Lints the body after each pause in the edits. Gives the failure, if it could not. */
+export function useLinting() {
+  const [store, body, id] = [useEditorStore(), useEditor((state) => state.body), useEditor((state) => state.saved.id)];
+  const [{ data: tables }, { data: credentials }] = [useResources("table"), useResources("credential")];
+  const [failure, setFailure] = useState<unknown>(null);
+  useEffect(() => {
+    const stop = new AbortController();
+    const timer = setTimeout(async () => {
+      try {
+        const asked = { params: { path: { flow_id: id } }, body: { body: { ...body } }, signal: stop.signal };
+        const findings = (await call(api.POST("/flows/{flow_id}/lint", asked))) as Api["Finding"][];
+        const now = store.getState();
+        if (now.body === body && !same(now.findings, findings)) store.setState({ findings });
+        setFailure(null);
+      } catch (error) {
+        if (!stop.signal.aborted) setFailure(error);
+      }
+    }, PAUSE_MS);
+    return () => {
+      clearTimeout(timer);
+      stop.abort();
+    };
+  }, [store, id, body, tables, credentials]);
+  return failure;
+}
+
+/** Takes up what the tenant has now, unless unsaved edits stand on something older: saving settles that. */
+export function useFollowing(latest: Resource<"flow">) {
+  const store = useEditorStore();
+  useEffect(() => {
+    const now = store.getState();
+    if (latest.version < now.saved.version) return;
+    if (same(latest.body, now.saved.body) || same(latest.body, now.body)) store.setState({ saved: latest });
+    else if (!isUnsaved(now)) rebase(store, latest);
+  }, [store, latest]);
+}
+
+export function useLeaveWarning() {
+  const store = useEditorStore();
+  const blocker = useBlocker(
+    ({ currentLocation, nextLocation }) =>
+      currentLocation.pathname !== nextLocation.pathname && isUnsaved(store.getState()),
+  );
+  useEffect(() => {
+    if (blocker.state !== "blocked") return;
+    void confirmed(t("Leave without saving?"), t("Your changes to this flow will be lost."), t("Leave")).then((sure) =>
+      sure ? blocker.proceed() : blocker.reset(),
+    );
+  }, [blocker]);
+  useWindowEvent("beforeunload", (event) => isUnsaved(store.getState()) && event.preventDefault());
+}
+
+/** A text field keeps its own undo. */
+export function useShortcuts(save: () => unknown) {
+  const store = useEditorStore();
+  useWindowEvent("keydown", (event) => {
+    const [key, { target }, { undo, redo, typed }] = [event.key?.toLowerCase(), event, store.getState()];
+    if (
+      !(event.ctrlKey || event.metaKey) ||
+      event.altKey ||
+      !(target instanceof HTMLElement || target instanceof SVGElement)
+    )
+      return;
+    if (key === "s") event.preventDefault();
+    if (target.closest("[aria-modal]")) return;
+    if (key === "s") {
+      // Some fields hand over their text only when they are left.
+      target.blur();
+      target.focus();
+      save();
+    } else if ((key === "z" || key === "y") && typed === null && !target.closest(TEXT_FIELDS)) {
+      event.preventDefault();
+      (key === "y" || event.shiftKey ? redo : undo)();
+    }
+  });
+}
+
+const TEXT_FIELDS = "input:not([type=checkbox], [type=radio], [readonly]), textarea, [contenteditable=true]";
