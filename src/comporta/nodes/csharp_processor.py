@@ -8,6 +8,7 @@ from pydantic import Field
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.model.shape import Name
+from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.nodes.scripts.files import own_folder
 from comporta.nodes.scripts.options import LANDINGS, ScriptOptions
@@ -17,6 +18,7 @@ class CSharpProcessorOptions(ScriptOptions):
     Script: Name = Field(
         description=later("C# statements that read and leave table, a DataTable. Variables have their bare names."),
         examples=['foreach (DataRow row in table.Rows) if (row.IsNull("VALOR")) row.Delete();'],
+        json_schema_extra=hint("csharp", "inputs", alias="Code"),
     )
 
 

@@ -13,6 +13,7 @@ from comporta.model.i18n import _, later
 from comporta.model.logins import credential_keys, shown
 from comporta.model.shape import Name, Shape
 from comporta.model.sql_landing import InSql
+from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.sources.source import Source
 
@@ -21,10 +22,12 @@ class ExtractOptions(Shape):
     Credential: Name = Field(
         description=later("A credential's key, or var-NAME for the keys or connection URLs in the variable NAME."),
         examples=["erp"],
+        json_schema_extra=hint("credential"),
     )
     SQL: Name = Field(
         description=later("One query. It may use {StartDate}, {EndDate}, {LastDataPoint} and other variables."),
         examples=["SELECT * FROM pedidos"],
+        json_schema_extra=hint("sql", "source"),
     )
     Timeout: float | None = Field(
         None, ge=0, le=2_000_000, description=later("Seconds that the query may take; 0 is no limit."), examples=[600]

@@ -11,13 +11,19 @@ from comporta.model.i18n import later
 from comporta.model.shape import Id, Name, Shape
 from comporta.model.sql_landing import InSql
 from comporta.model.sql_tokens import DUCKDB, without_terminator
+from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
 class TableOptions(Shape):
-    TableID: Id = Field(description=later("The id of the table to read."), examples=[1])
+    TableID: Id = Field(
+        description=later("The id of the table to read."), examples=[1], json_schema_extra=hint("table")
+    )
     Columns: list[Name] = Field(
-        [], description=later("The columns to read; by default, all."), examples=[["PEDIDO_ID", "VALOR"]]
+        [],
+        description=later("The columns to read; by default, all."),
+        examples=[["PEDIDO_ID", "VALOR"]],
+        json_schema_extra=hint("columns", "table"),
     )
 
 
@@ -26,6 +32,7 @@ class DatalakeOptions(TableOptions):
         None,
         description=later("A DuckDB query, in which the table is called input."),
         examples=["SELECT * FROM input WHERE DIA >= '{StartDate}'"],
+        json_schema_extra=hint("sql", "table"),
     )
 
 

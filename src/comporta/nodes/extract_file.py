@@ -14,6 +14,7 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.nodes.file_options import FileOptions, table_settings
+from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 if TYPE_CHECKING:
@@ -44,7 +45,10 @@ class _Source(Shape):
         examples=["dados/metas.xlsx"],
     )
     Sheet: Annotated[Name, BeforeValidator(_sheet_name)] | None = Field(
-        None, description=later("The sheet's name. Needed when several have values."), examples=["Metas"]
+        None,
+        description=later("The sheet's name. Needed when several have values."),
+        examples=["Metas"],
+        json_schema_extra=hint(),
     )
     DataPath: Name | None = Field(
         None,

@@ -26,6 +26,7 @@ from comporta.model.variables import (
     print_value,
 )
 from comporta.nodes.extract_datalake import TableOptions
+from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 Operator = Literal["eq", "ne", "lt", "le", "gt", "ge", "between", "in", "like", "is_null", "not_null"]
@@ -86,6 +87,7 @@ class LakehouseOptions(TableOptions):
         None,
         description=later("Which rows to read; by default, all."),
         examples=[{"column": "DIA", "op": "ge", "value": {"var": "StartDate"}}],
+        json_schema_extra=hint("filter"),
     )
 
 

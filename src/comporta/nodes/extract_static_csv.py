@@ -15,6 +15,7 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
 from comporta.model.variables import Placeholder, Rendering, substitute
 from comporta.nodes.file_options import FileOptions, table_settings
+from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 _FIELD_ENDS = ";,|\t\r\n"
@@ -45,7 +46,10 @@ class _Source(Shape):
         examples=["dados/vendas-*.csv"],
     )
     Content: Name | None = Field(
-        None, description=later("The CSV text itself, in place of Path."), examples=["id;nome\n1;Matriz\n"]
+        None,
+        description=later("The CSV text itself, in place of Path."),
+        examples=["id;nome\n1;Matriz\n"],
+        json_schema_extra=hint("lines"),
     )
     Delimiter: Annotated[str, AfterValidator(_delimiter)] | None = Field(
         None, description=later("The character between fields, or tab. Detected unless given."), examples=[";"]

@@ -10,12 +10,16 @@ from comporta.columnar.stream import Stream
 from comporta.model.flow import SINK
 from comporta.model.i18n import later
 from comporta.model.shape import Name, Shape, not_boolean
+from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
 class SinkOptions(Shape):
     TableID: Annotated[int, BeforeValidator(not_boolean)] = Field(
-        ge=0, description=later("The table's id; 0 until 'new table --from-flow' binds it."), examples=[0]
+        ge=0,
+        description=later("The table's id; 0 until 'new table --from-flow' binds it."),
+        examples=[0],
+        json_schema_extra=hint("sink-table"),
     )
     Mode: Literal["Datawarehouse", "Datalake"] = Field(
         "Datawarehouse", description=later("Only a label: the table's table_type says which kind it is.")
@@ -29,6 +33,7 @@ class SinkOptions(Shape):
             "The columns on which a datalake table is merged. Any other table's key stands in its own file."
         ),
         examples=[["ID"]],
+        json_schema_extra=hint("columns", 0),
     )
 
 

@@ -12,6 +12,7 @@ from comporta.columnar.stream import Stream, find_column, quote_name, require_co
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, later, number
 from comporta.model.shape import Name, Shape, invalid
+from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 if TYPE_CHECKING:
@@ -26,17 +27,24 @@ def _upper(value: Any) -> Any:
 
 class JoinOptions(Shape):
     ChavesPrimario: list[Name] = Field(
-        min_length=1, description=later("The key columns of the first input."), examples=[["PEDIDO_ID"]]
+        min_length=1,
+        description=later("The key columns of the first input."),
+        examples=[["PEDIDO_ID"]],
+        json_schema_extra=hint("columns", 0),
     )
     ChavesSecundario: list[Name] = Field(
-        min_length=1, description=later("Those of the second input, in the same order."), examples=[["PEDIDO_ID"]]
+        min_length=1,
+        description=later("Those of the second input, in the same order."),
+        examples=[["PEDIDO_ID"]],
+        json_schema_extra=hint("columns", 1),
     )
     ColunasATrazer: list[Name] = Field(
         description=later("The columns to bring from the second input. All of the first's pass."),
         examples=[["CLIENTE_ID"]],
+        json_schema_extra=hint("columns", 1),
     )
     TipoJoin: Annotated[Literal["LEFT", "INNER", "RIGHT", "FULL"], BeforeValidator(_upper)] = Field(
-        "LEFT", description=later("Which rows without a match are kept.")
+        "LEFT", description=later("Which rows without a match are kept."), json_schema_extra=hint()
     )
 
     @model_validator(mode="after")

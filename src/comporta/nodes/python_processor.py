@@ -8,6 +8,7 @@ from pydantic import Field
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.model.shape import Name
+from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.nodes.scripts.files import own_folder, read_rows
 from comporta.nodes.scripts.options import LANDINGS, ScriptOptions
@@ -18,6 +19,7 @@ class PythonProcessorOptions(ScriptOptions):
     Script: Name = Field(
         description=later("Python code that reads and leaves df, a pandas DataFrame. Variables have their bare names."),
         examples=['df = df[df["DATA_EMISSAO"] >= StartDate]'],
+        json_schema_extra=hint("python", "inputs", alias="Code"),
     )
 
 

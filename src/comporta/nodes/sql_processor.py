@@ -11,6 +11,7 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.model.sql_landing import InSql
 from comporta.model.sql_tokens import DUCKDB, without_terminator
+from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
@@ -18,6 +19,7 @@ class SQLOptions(Shape):
     SQL: Name = Field(
         description=later("A DuckDB query. Each input is a table named by its internalId, the first also input."),
         examples=["SELECT * FROM input"],
+        json_schema_extra=hint("sql", "inputs"),
     )
 
 

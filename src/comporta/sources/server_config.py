@@ -9,13 +9,17 @@ from comporta.model.shape import Name, Shape
 
 
 def port_field(default: int) -> Any:
-    return Field(default, ge=1, le=65535, description=later("The server's port."))
+    return Field(default, ge=1, le=65535, description=later("The server's port."), json_schema_extra={"x-common": True})
 
 
 class ServerConfig(Shape):
     """A source sets the default of `port`."""
 
-    hostname: Name = Field(description=later("The server's name or address; host works too."), examples=["localhost"])
+    hostname: Name = Field(
+        description=later("The server's name or address; host works too."),
+        examples=["localhost"],
+        json_schema_extra={"x-alias": "host"},
+    )
     port: int
     database: Name = Field(description=later("The database."), examples=["erp"])
     username: Name = Field(description=later("The login. One that may only read is best."), examples=["etl"])

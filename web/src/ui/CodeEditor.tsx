@@ -23,6 +23,8 @@ interface Props {
   minHeight?: string;
   maxHeight?: string;
   placeholder?: string;
+  autoFocus?: boolean;
+  onCreateEditor?: (view: EditorView) => void;
 }
 
 export function CodeEditor({ label, language, value, onChange, complete, extensions, ...shape }: Props) {

@@ -9,16 +9,22 @@ from comporta.formats.declared import Declared, TypeName, declared_types
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name as Filled
 from comporta.model.shape import Shape, invalid
+from comporta.nodes.hints import hint
 from comporta.nodes.http.fields import Text
 
 
 class FieldOptions(Shape):
     Name: Filled = Field(description=later("The new column, which is upper-cased."), examples=["SENTIMENTO"])
     Type: TypeName = Field(
-        "text", description=later("text, integer, decimal, decimal(12,2), double, boolean, date or timestamp.")
+        "text",
+        description=later("text, integer, decimal, decimal(12,2), double, boolean, date or timestamp."),
+        json_schema_extra=hint(),
     )
     Values: list[Text] = Field(
-        [], description=later("For text and integer: the only values allowed."), examples=[["positivo", "negativo"]]
+        [],
+        description=later("For text and integer: the only values allowed."),
+        examples=[["positivo", "negativo"]],
+        json_schema_extra=hint(),
     )
     Description: str | None = Field(
         None, description=later("What the model should put there."), examples=["O tom do comentário"]
@@ -41,15 +47,21 @@ class FieldOptions(Shape):
 
 
 class AIOptions(Shape):
-    Credential: Filled = Field(description=later("The key of a credential of type llm."), examples=["modelo"])
+    Credential: Filled = Field(
+        description=later("The key of a credential of type llm."),
+        examples=["modelo"],
+        json_schema_extra=hint("credential"),
+    )
     Prompt: Filled = Field(
         description=later("The instructions. The row is sent apart from them."),
         examples=["Classifique o comentário do cliente."],
+        json_schema_extra=hint("lines"),
     )
     Columns: list[Filled] = Field(
         min_length=1,
         description=later("The columns that the model reads; no other is sent."),
         examples=[["COMENTARIO"]],
+        json_schema_extra=hint("columns", 0),
     )
     Fields: list[FieldOptions] = Field(
         min_length=1,

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name as Filled
 from comporta.model.shape import Shape, invalid
+from comporta.nodes.hints import by_type
 from comporta.nodes.http.fields import HEADER_NAME, Content, HeaderMap, Text, Verb, lower_case
 
 _NEEDS = {
@@ -26,6 +27,8 @@ _TAKES = {
 
 
 class AuthOptions(Shape):
+    model_config = ConfigDict(json_schema_extra=by_type(_NEEDS | {"basic": ["Username", "Password"]}, _TAKES))
+
     Type: Annotated[Literal["basic", "bearer", "api_key", "oauth2", "login"], lower_case] = Field(
         description=later("How the API knows the caller. oauth2 is the client credentials grant."), examples=["bearer"]
     )

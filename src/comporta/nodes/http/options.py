@@ -2,18 +2,29 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
 from comporta.formats.declared import TypeName
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name as Filled
 from comporta.model.shape import Shape, invalid
 from comporta.model.variables import NAME
+from comporta.nodes.hints import by_type, hint
 from comporta.nodes.http.auth_options import AuthOptions
 from comporta.nodes.http.fields import HEADER_NAME, Content, EncodingName, HeaderMap, Status, Verb, lower_case
 
+_FIRST = {
+    "page": ["Parameter", "Start"],
+    "offset": ["Parameter", "Start"],
+    "cursor": ["Parameter", "NextPath"],
+    "next_link": ["NextPath"],
+}
+_FURTHER = ["Parameter", "In", "Start", "TotalPath", "PagesPath", "HasMorePath", "MaxPages"]
+
 
 class PaginationOptions(Shape):
+    model_config = ConfigDict(json_schema_extra=by_type(_FIRST, dict.fromkeys(_FIRST, _FURTHER)))
+
     Type: Annotated[Literal["page", "offset", "cursor", "next_link"], lower_case] = Field(
         description=later("How the next page is asked for."), examples=["offset"]
     )
@@ -92,9 +103,13 @@ class LoopOptions(Shape):
         None,
         description=later("A list, text with commas between the values, or a variable that holds either."),
         examples=[[1, 2, 7]],
+        json_schema_extra=hint(),
     )
     Column: Filled | None = Field(
-        None, description=later("Instead of Values: a column of the node's input."), examples=["FILIAL_ID"]
+        None,
+        description=later("Instead of Values: a column of the node's input."),
+        examples=["FILIAL_ID"],
+        json_schema_extra=hint("columns", 0),
     )
     As: Filled | None = Field(
         None, description=later("A column to add, with the value that brought each row."), examples=["FILIAL"]
@@ -109,11 +124,14 @@ class LoopOptions(Shape):
 
 class HTTPOptions(Shape):
     URL: Filled = Field(description=later("The address to read."), examples=["https://api.example.com/pedidos"])
-    Method: Verb | None = Field(None, description=later("Unless given, GET; with a Body, POST."), examples=["GET"])
+    Method: Verb | None = Field(
+        None, description=later("Unless given, GET; with a Body, POST."), examples=["GET"], json_schema_extra=hint()
+    )
     Query: dict[str, Any] = Field(
         {},
         description=later("Parameters to add to the URL, such as a filter or the page size."),
         examples=[{"desde": "{StartDate}", "limit": 100}],
+        json_schema_extra=hint(),
     )
     Headers: HeaderMap = Field({}, description=later("Headers to send."), examples=[{"X-Empresa": "1"}])
     Body: Content | None = Field(
@@ -122,13 +140,22 @@ class HTTPOptions(Shape):
         examples=[{"desde": "{StartDate}"}],
     )
     Auth: AuthOptions | None = Field(
-        None, description=later("How to sign in."), examples=[{"Type": "bearer", "Token": "{API_TOKEN}"}]
+        None,
+        description=later("How to sign in."),
+        examples=[{"Type": "bearer", "Token": "{API_TOKEN}"}],
+        json_schema_extra=hint(),
     )
     Pagination: PaginationOptions | None = Field(
-        None, description=later("How to read past the first page."), examples=[{"Type": "page", "Start": 1}]
+        None,
+        description=later("How to read past the first page."),
+        examples=[{"Type": "page", "Start": 1}],
+        json_schema_extra=hint(),
     )
     DataPath: Filled | None = Field(
-        None, description=later("Where a reply holds its rows: a dotted path, or JMESPath."), examples=["data.items"]
+        None,
+        description=later("Where a reply holds its rows: a dotted path, or JMESPath."),
+        examples=["data.items"],
+        json_schema_extra=hint(),
     )
     Types: dict[str, TypeName] = Field(
         {}, description=later("Types for columns, in place of those detected."), examples=[{"EMISSAO": "date"}]

@@ -1,0 +1,124 @@
+"""Discovery with no workspace: its flows and tables are made in the tenant itself."""
+
+from comporta.api.jobs import SourceTable
+from comporta.api.tenant import Change, Watch
+from comporta.catalog.leases import RESOURCES
+from comporta.model.errors import NotFoundError
+from comporta.model.i18n import _
+from comporta.model.loads import LoadType, WriteMode
+from comporta.model.refs import Ref, slug
+from comporta.model.resources import Credential
+from comporta.model.values import Value
+from comporta.tenant.desks.privacy import hidden_flows
+from comporta.tenant.embedded import EmbeddedTenant
+from comporta.tenant.estate import Estate
+from comporta.tenant.saving import free_ids, save_held
+from comporta.workspace.discovery.drafts import Plan, flow_draft, table_draft
+from comporta.workspace.discovery.placing import possible_names
+from comporta.workspace.discovery.planning import Database, look_into, place_of, planned
+from comporta.workspace.discovery.survey import flows_by_table
+
+
+class ProposedLoad(Value):
+    load_type: LoadType
+    write_mode: WriteMode
+    column: str | None
+    key: list[str]
+    check: str
+    """What the catalogue cannot vouch for."""
+
+
+class ProposedTable(Value):
+    place: tuple[str, str]
+    """The schema, which may be empty, and the name."""
+    view: bool
+    rows: int | None
+    load: ProposedLoad | None
+    """None if no query can name the table."""
+    reason: str
+    discovered: bool
+    flow_id: int | None
+    """The flow that reads it, unless that is another user's draft."""
+
+
+class Proposals(Value):
+    tables: list[ProposedTable]
+
+
+class DiscoveredTable(Value):
+    place: tuple[str, str]
+    nome: str
+    flow_id: int
+    table_id: int
+
+
+class Discovered(Value):
+    """What was made. A table that had a flow already is left out."""
+
+    tables: list[DiscoveredTable]
+
+
+def proposals(tenant: EmbeddedTenant, credential_id: int, watch: Watch) -> Proposals:
+    database = _database(tenant, credential_id, watch)
+    plans, unwritable = planned(tenant, database, database.tables, watch)
+    flows, hidden = _flows(tenant.estate, database), hidden_flows(tenant.estate)
+
+    def proposed(table: SourceTable, reason: str, load: ProposedLoad | None = None) -> ProposedTable:
+        flow = flows.get(place_of(table))
+        return ProposedTable(
+            place=place_of(table),
+            view=table.view,
+            rows=table.rows,
+            load=load,
+            reason=reason,
+            discovered=flow is not None,
+            flow_id=flow.id if flow and flow.id not in hidden else None,
+        )
+
+    tables = [proposed(plan.table, plan.proposal.reason, _load(plan)) for plan in plans]
+    tables += [proposed(table, reason) for table, reason in unwritable]
+    return Proposals(tables=sorted(tables, key=lambda table: table.place))
+
+
+def discover(tenant: EmbeddedTenant, credential_id: int, places: set[tuple[str, str]], watch: Watch) -> Discovered:
+    """All or nothing."""
+    database, estate = _database(tenant, credential_id, watch), tenant.estate
+    plans = planned(tenant, database, [table for table in database.tables if place_of(table) in places], watch)[0]
+    if gone := places - {place_of(plan.table) for plan in plans}:
+        raise NotFoundError(
+            _("the database has no table {name} that a flow can read.", name=".".join(filter(None, min(gone)))),
+            _("Nothing was made."),
+        )
+    made, changes = [], []
+    with estate.work(watch.cancellation) as (holder, bench), holder.hold([RESOURCES]):
+        flows, stored = _flows(estate, database), estate.stored()
+        plans = [plan for plan in plans if place_of(plan.table) not in flows]
+        taken = {slug(str(each.body.get("nome"))) for ref, each in stored.items() if ref.kind in ("flow", "table")}
+        flow_ids, table_ids = free_ids(estate, "flow", 0), free_ids(estate, "table", 0)
+        for plan, names in zip(plans, possible_names(database.origin, plans), strict=True):
+            name = next(name for name in names if slug(name) not in taken)
+            taken.add(slug(name))
+            table = table_draft(database.origin, plan, name, next(table_ids))
+            flow = flow_draft(database.origin, plan, next(flow_ids), table)
+            changes += [Change(ref=draft.ref, body=draft.body, base_version=None) for draft in (table, flow)]
+            made.append(
+                DiscoveredTable(place=place_of(plan.table), nome=name, flow_id=flow.ref.id, table_id=table.ref.id)
+            )
+        if changes:
+            save_held(estate, changes, holder, bench)
+    return Discovered(tables=made)
+
+
+def _database(tenant: EmbeddedTenant, credential_id: int, watch: Watch) -> Database:
+    return look_into(tenant, credential_id, tenant.estate.resources().get(Credential, credential_id), watch)
+
+
+def _flows(estate: Estate, database: Database) -> dict[tuple[str, str], Ref]:
+    return flows_by_table(estate.resources().bodies, database.origin, database.dialect, database.tables)
+
+
+def _load(plan: Plan) -> ProposedLoad:
+    pair = plan.proposal
+    return ProposedLoad(
+        load_type=pair.load_type, write_mode=pair.write_mode, column=plan.column, key=plan.key, check=pair.check
+    )

@@ -1,0 +1,105 @@
+import { Group, SegmentedControl, Select, Stack, TextInput } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+
+import { parseScalar, scalarText, type ScalarType, scalarType } from "../../api/exact";
+import { ORIGINS } from "../../forms/completion";
+import { useForm } from "../../forms/form";
+import { isMap } from "../../forms/schema";
+import { t } from "../../i18n";
+import { useEditor } from "../store";
+import { useReach } from "./reach";
+
+const TYPES = { text: t("Text"), number: t("Number"), date: t("Date"), boolean: t("True or false") };
+const EXAMPLES = { text: "", number: "1234.50", date: "2026-08-11", boolean: "true" };
+
+export function literalType(columnType = ""): ScalarType {
+  if (/^(byte|short|integer|long|float|double|decimal)/.test(columnType)) return "number";
+  return /^(date|timestamp)/.test(columnType) ? "date" : columnType === "boolean" ? "boolean" : "text";
+}
+
+interface Props {
+  label: string;
+  value: unknown;
+  /** The column's. */
+  usual: ScalarType;
+  onChange: (value: unknown) => void;
+  action?: ReactNode;
+}
+
+/** A literal of some type, or a variable. */
+export function FilterValue({ label, value, usual, onChange, action }: Props) {
+  const { readOnly } = useForm();
+  const { variables } = useReach(useEditor(({ selected }) => selected) ?? undefined);
+  const variable = isMap(value) ? scalarText(value.var) : undefined;
+  // What is being typed is text until it is whole.
+  const [typing, setTyping] = useState<{ text: string; type: ScalarType; value: unknown }>();
+  const own = typing && JSON.stringify(typing.value) === JSON.stringify(value) ? typing : undefined;
+  const text = own?.text ?? scalarText(value);
+  const type = own?.type ?? (text === "" ? usual : scalarType(value));
+  function write(text: string, type: ScalarType) {
+    const value = parseScalar(text, type) ?? text;
+    setTyping({ text, type, value });
+    onChange(value);
+  }
+  const groups = Object.entries(ORIGINS).map(([origin, group]) => ({
+    group,
+    items: variables.filter((each) => each.origin === origin).map(({ name }) => name),
+  }));
+  const unknown = variable && !variables.some(({ name }) => name === variable) ? [variable] : [];
+  return (
+    <Stack gap={4} role="group" aria-label={t("Source of {{name}}", { name: label })}>
+      <Group justify="space-between" wrap="nowrap">
+        <SegmentedControl
+          size="xs"
+          readOnly={readOnly}
+          data={[
+            { value: "literal", label: t("Literal value") },
+            { value: "variable", label: t("Variable") },
+          ]}
+          value={variable === undefined ? "literal" : "variable"}
+          onChange={(mode) => onChange(mode === "literal" ? "" : { var: "StartDate" })}
+        />
+        {action}
+      </Group>
+      {variable === undefined ? (
+        <Group gap={6} wrap="nowrap" align="flex-start">
+          <TextInput
+            size="xs"
+            flex={1}
+            aria-label={label}
+            readOnly={readOnly}
+            placeholder={EXAMPLES[type]}
+            value={text}
+            error={
+              text !== "" &&
+              parseScalar(text, type) === undefined &&
+              t("Write it as {{example}}", { example: EXAMPLES[type] })
+            }
+            onChange={({ target }) => write(target.value, type)}
+          />
+          <Select
+            size="xs"
+            w={110}
+            aria-label={t("Type of {{name}}", { name: label })}
+            readOnly={readOnly}
+            allowDeselect={false}
+            data={Object.entries(TYPES).map(([value, label]) => ({ value, label }))}
+            value={type}
+            onChange={(next) => write(text, next as ScalarType)}
+          />
+        </Group>
+      ) : (
+        <Select
+          size="xs"
+          aria-label={label}
+          readOnly={readOnly}
+          searchable
+          allowDeselect={false}
+          data={[...unknown, ...groups.filter(({ items }) => items.length)]}
+          value={variable}
+          onChange={(name) => name && onChange({ var: name })}
+        />
+      )}
+    </Stack>
+  );
+}

@@ -1,0 +1,79 @@
+/** The columns of nodes and tables. A node's are learnt from a preview of one row, so only on need. */
+import { useQueries, useQuery } from "@tanstack/react-query";
+import { useShallow } from "zustand/react/shallow";
+
+import { type FlowBody, SINK } from "../../api/bodies";
+import { api, type Api, call, long } from "../../api/client";
+import type { KnownTable } from "../../forms/completion";
+import { learningOf, ON_NEED } from "../../forms/learning";
+import { useEditor } from "../store";
+import { useConfiguring, useReach } from "./reach";
+
+/** All that decides a node's rows, as a flow of its own: a mistake elsewhere does not stop it, nor a change date it. */
+export function definition(body: FlowBody, nodeId: string, configuring: string[]): string {
+  const all = body.nodes.Processors;
+  const byName = new Map(
+    all.flatMap((node) => [node.internalId, `${node.kind}|${node.internalId}`].map((name) => [name, node] as const)),
+  );
+  const needed = new Set<(typeof all)[number]>();
+  const isFirst = (node: (typeof all)[number]) =>
+    configuring.includes(node.kind) && (node.inputs ?? []).every((id) => configuring.includes(byName.get(id)?.kind ?? ""));
+  for (const node of all) if (node.internalId === nodeId || isFirst(node)) needed.add(node);
+  for (const node of needed) for (const name of node.inputs ?? []) needed.add(byName.get(name) ?? node);
+  const Processors = all
+    .filter((node) => needed.has(node))
+    .map(({ internalId, kind, inputs, options }) => ({ internalId, kind, inputs: inputs ?? [], options }));
+  const Connections = Processors.flatMap(({ internalId, inputs }) => inputs.map((from) => ({ from, to: internalId })));
+  const { tokenId, development_variables } = body;
+  return JSON.stringify({
+    nome: nodeId,
+    load_type: "Total",
+    tokenId,
+    development_variables,
+    nodes: { Processors, Connections },
+  });
+}
+
+function described(rows: Api["Rows"] | undefined): KnownTable["columns"] {
+  return rows?.columns.map((name, place) => ({ name, type: rows.types[place] ?? "" })) ?? [];
+}
+
+/** Each node as a table named by its id. */
+export function useNodeTables(ids: string[]) {
+  const configuring = useConfiguring();
+  const flowId = useEditor((state) => state.saved.id);
+  const definitions = useEditor(useShallow(({ body }) => ids.map((id) => definition(body, id, configuring))));
+  const queries = useQueries({
+    queries: ids.map((node, place) => ({
+      ...ON_NEED,
+      queryKey: ["node-columns", flowId, definitions[place]],
+      queryFn: ({ signal }: { signal: AbortSignal }) => {
+        const body = { flowId, node, limit: 1, body: JSON.parse(definitions[place] ?? "{}") };
+        return call(api.POST("/previews", { body, ...long(signal) }));
+      },
+    })),
+  });
+  const tables = ids.map((name, place) => ({ name, columns: described(queries[place]?.data) }));
+  return { tables, ...learningOf(queries) };
+}
+
+/** The columns that leave a node; for a sink, those that reach it. They are empty until `load` is called. */
+export function useNodeColumns(nodeId: string | undefined) {
+  const kind = useEditor(({ body }) => body.nodes.Processors.find((node) => node.internalId === nodeId)?.kind);
+  const { inputs } = useReach(nodeId);
+  const { tables, ...learning } = useNodeTables(kind === SINK ? inputs.slice(0, 1) : kind && nodeId ? [nodeId] : []);
+  const found = tables[0]?.columns ?? [];
+  return { columns: found.map(({ name }) => name), types: found.map(({ type }) => type), ...learning };
+}
+
+/** These cost no source anything, so they come at once. */
+export function useTableColumns(tableId: number | undefined): KnownTable["columns"] {
+  const params = { path: { table_id: tableId ?? 0 }, query: { limit: 1 } };
+  const { data } = useQuery({
+    queryKey: ["table-columns", tableId],
+    queryFn: () => call(api.GET("/tables/{table_id}/preview", { params })),
+    enabled: tableId !== undefined,
+    staleTime: 60_000,
+  });
+  return described(data);
+}

@@ -1,0 +1,140 @@
+/** The fields that an option's `x-editor` asks for. */
+import { Anchor, Autocomplete, Select } from "@mantine/core";
+import { Link } from "react-router";
+
+import { tableIdOf } from "../../api/bodies";
+import { scalarText } from "../../api/exact";
+import { useKinds } from "../../api/kinds";
+import { useChoices, useResources } from "../../api/resources";
+import { CodeField } from "../../forms/CodeField";
+import type { Language } from "../../forms/completion";
+import { type FieldProps, under, useForm } from "../../forms/form";
+import { Frame } from "../../forms/Frame";
+import { LearningNote } from "../../forms/learning";
+import { ListInput, placeholderOf } from "../../forms/scalars";
+import { type Schema, typesOf } from "../../forms/schema";
+import { SqlField } from "../../forms/SqlField";
+import { t } from "../../i18n";
+import { useNodeTables, useTableColumns } from "./columns";
+import { useReach } from "./reach";
+import { useSelectedNode } from "./selected";
+
+/** The tables whose columns the option's `x-columns` names. */
+function useOffered({ "x-columns": whose }: Schema) {
+  const node = useSelectedNode();
+  const { inputs, variables } = useReach(node?.internalId);
+  const ids = whose === "inputs" ? inputs : typeof whose === "number" ? inputs.slice(whose, whose + 1) : [];
+  const { tables, ...learning } = useNodeTables(ids);
+  const stored = useTableColumns(whose === "table" && node ? tableIdOf(node) : undefined);
+  return { tables: whose === "table" ? [{ name: "input", columns: stored }] : tables, learning, variables };
+}
+
+export function CodeOption(field: FieldProps) {
+  const { name, schema, path, value, onChange } = field;
+  const { readOnly, findings } = useForm();
+  const node = useSelectedNode();
+  const credential = useResources("credential").data?.find(({ body }) => body.key === node?.options?.Credential);
+  const { tables, learning, variables } = useOffered(schema);
+  const language = schema["x-editor"] as Language;
+  const first = language === "sql" && schema["x-columns"] === "inputs" ? tables.slice(0, 1) : [];
+  const words = { variables, tables: [...tables, ...first.map((each) => ({ ...each, name: "input" }))] };
+  const code = {
+    label: name,
+    value: scalarText(value),
+    onChange: readOnly ? undefined : (text: string) => onChange(text || undefined),
+    findings: under(findings, path),
+    placeholder: placeholderOf(schema),
+  };
+  return (
+    <Frame field={field}>
+      {schema["x-columns"] === "source" ? (
+        <SqlField {...code} credentialId={credential?.id} nodeId={node?.internalId} />
+      ) : (
+        <CodeField {...code} language={language} words={words} learning={learning} />
+      )}
+    </Frame>
+  );
+}
+
+export function ColumnsOption(field: FieldProps) {
+  const { readOnly } = useForm();
+  const { tables, learning } = useOffered(field.schema);
+  const offered = [...new Set(tables.flatMap(({ columns }) => columns.map(({ name }) => name)))];
+  const onFocus = readOnly ? undefined : learning.load;
+  return (
+    <Frame field={field}>
+      {typesOf(field.schema).includes("array") ? (
+        <ListInput field={field} offered={offered} onFocus={onFocus} />
+      ) : (
+        <Autocomplete
+          aria-label={field.name}
+          readOnly={readOnly}
+          data={offered}
+          value={scalarText(field.value)}
+          onFocus={onFocus}
+          onChange={(text) => field.onChange(text || undefined)}
+        />
+      )}
+      <LearningNote learning={learning} />
+    </Frame>
+  );
+}
+
+export function CredentialOption(field: FieldProps) {
+  const { readOnly } = useForm();
+  const node = useSelectedNode();
+  const { variables } = useReach(node?.internalId);
+  const type = useKinds().data?.nodes.find(({ name }) => name === node?.kind)?.credentialType;
+  const { data } = useResources("credential");
+  const keys = (data ?? [])
+    .filter(({ body }) => !type || body.type.replace(/^postgres$/, "postgresql") === type)
+    .map(({ body }) => body.key);
+  const text = scalarText(field.value);
+  const named = variables.flatMap(({ name, origin }) => (origin === "system" ? [] : `var-${name}`));
+  return (
+    <Frame field={field}>
+      <Autocomplete
+        aria-label={field.name}
+        readOnly={readOnly}
+        placeholder={t("Choose or type")}
+        data={[...new Set([...keys, ...(text.startsWith("var") ? named : [])])]}
+        filter={keys.includes(text) ? ({ options }) => options : undefined}
+        value={text}
+        onChange={(next) => field.onChange(next || undefined)}
+      />
+      {data && !keys.length && !readOnly && (
+        <Anchor component={Link} to={`/credentials/new?type=${type ?? ""}`} target="_blank" size="xs">
+          {t("There is no credential of this type yet. Add one")}
+        </Anchor>
+      )}
+    </Frame>
+  );
+}
+
+export function TableSelect({ field, onChoose }: { field: FieldProps; onChoose: (id: number) => void }) {
+  const choices = useChoices("table");
+  const text = field.value === 0 ? "" : scalarText(field.value);
+  const unknown = text && !choices.some(({ value }) => value === text) ? [{ value: text, label: text }] : [];
+  return (
+    <Select
+      aria-label={field.name}
+      readOnly={useForm().readOnly}
+      searchable
+      allowDeselect={false}
+      limit={100}
+      placeholder={t("Choose a table")}
+      nothingFoundMessage={t("No table has this name")}
+      data={[...unknown, ...choices]}
+      value={text || null}
+      onChange={(id) => id && id !== text && onChoose(Number(id))}
+    />
+  );
+}
+
+export function TableOption(field: FieldProps) {
+  return (
+    <Frame field={field}>
+      <TableSelect field={field} onChoose={field.onChange} />
+    </Frame>
+  );
+}

@@ -1,0 +1,72 @@
+import { ActionIcon, Button, Group, Input, Stack, Text } from "@mantine/core";
+import { IconAlertCircle, IconAlertTriangle, IconPlus, IconX } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+
+import { t } from "../i18n";
+import { type FieldProps, type Remark, under, useForm } from "./form";
+import classes from "./forms.module.css";
+
+export function Remarks({ findings }: { findings: Pick<Remark, "message" | "severity">[] }) {
+  return findings.map(({ message, severity }, place) => {
+    const Icon = severity === "error" ? IconAlertCircle : IconAlertTriangle;
+    return (
+      <Group key={place} gap={6} wrap="nowrap" align="flex-start" className={classes.remark} data-severity={severity}>
+        <Icon size={14} style={{ flex: "none", marginTop: 1 }} />
+        <Text size="xs" c="inherit" className="prose" role="status">
+          {message}
+        </Text>
+      </Group>
+    );
+  });
+}
+
+interface Props {
+  field: Pick<FieldProps, "name" | "schema" | "path">;
+  action?: ReactNode;
+  /** Its parts show their own findings. */
+  nests?: boolean;
+  children?: ReactNode;
+}
+
+/** A field's key, description and findings. Each control inside names itself with `aria-label`. */
+export function Frame({ field: { name, schema, path }, action, nests, children }: Props) {
+  const { findings } = useForm();
+  return (
+    <Stack gap={4} role="group" aria-label={t("Option {{name}}", { name })}>
+      <Group justify="space-between" wrap="nowrap" align="flex-end" gap="xs">
+        <div>
+          <div className={classes.key}>{name}</div>
+          {schema.description && <Input.Description>{schema.description}</Input.Description>}
+        </div>
+        {action}
+      </Group>
+      {children}
+      {!nests && <Remarks findings={under(findings, path)} />}
+    </Stack>
+  );
+}
+
+export function AddButton({ label, text, onClick }: { label?: string; text?: string; onClick: () => void }) {
+  if (useForm().readOnly) return null;
+  return (
+    <Button
+      size="compact-xs"
+      variant="subtle"
+      flex="none"
+      leftSection={<IconPlus size={14} />}
+      aria-label={label}
+      onClick={onClick}
+    >
+      {text ?? t("Add")}
+    </Button>
+  );
+}
+
+export function RemoveButton({ name, onClick }: { name: string; onClick: () => void }) {
+  if (useForm().readOnly) return null;
+  return (
+    <ActionIcon size="sm" variant="subtle" color="gray" aria-label={t("Remove {{name}}", { name })} onClick={onClick}>
+      <IconX size={16} />
+    </ActionIcon>
+  );
+}
