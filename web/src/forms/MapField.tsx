@@ -25,7 +25,9 @@ export function MapField(field: FieldProps) {
     onChange(map);
   }
   const put = (place: number, pair: Pair) => change(pairs.map((old, at) => (at === place ? pair : old)));
-  const add = <AddButton label={t("Add to {{name}}", { name })} onClick={() => setPairs([...pairs, ["", ""]], value)} />;
+  const add = (
+    <AddButton label={t("Add to {{name}}", { name })} onClick={() => setPairs([...pairs, ["", ""]], value)} />
+  );
   return (
     <Frame field={field} action={add}>
       {pairs.map(([key, item], place) => {

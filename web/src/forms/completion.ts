@@ -28,7 +28,11 @@ export const ORIGINS = {
 const WORD = /[\p{L}\p{N}_]*/u;
 const WHOLE_WORD = /^[\p{L}\p{N}_]*$/u;
 
-export function completions(context: CompletionContext, language: Language, words: Vocabulary): CompletionResult | null {
+export function completions(
+  context: CompletionContext,
+  language: Language,
+  words: Vocabulary,
+): CompletionResult | null {
   const from = context.matchBefore(WORD)?.from ?? context.pos;
   const before = context.state.sliceDoc(Math.max(0, from - 200), from);
   const offer = (options: Completion[]) => ({ from, options, validFor: WHOLE_WORD });

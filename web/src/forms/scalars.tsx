@@ -73,7 +73,15 @@ export function ChoiceField(field: FieldProps) {
   );
 }
 
-export function ListInput({ field, offered, onFocus }: { field: FieldProps; offered?: string[]; onFocus?: () => void }) {
+export function ListInput({
+  field,
+  offered,
+  onFocus,
+}: {
+  field: FieldProps;
+  offered?: string[];
+  onFocus?: () => void;
+}) {
   const { name, schema, value, required, onChange } = field;
   const { readOnly, root } = useForm();
   const items: unknown[] = value == null ? [] : [value].flat();

@@ -5,12 +5,14 @@ from typing import Any, Literal
 
 from fastapi import APIRouter
 
+from comporta.model.bodies import SECRET_CONFIG
 from comporta.model.flow import SINK
 from comporta.model.i18n import _, language
 from comporta.model.values import Value
 from comporta.nodes.registry import node_kinds
 from comporta.server.guard import TENANT, Viewer
 from comporta.sources.registry import credential_types
+from comporta.sources.source import Source
 from comporta.workspace.scaffolds import for_editors
 
 router = APIRouter(tags=["editing"])
@@ -30,6 +32,9 @@ class NodeKindInfo(Value):
 
 class CredentialTypeInfo(Value):
     name: str
+    title: str
+    database: bool
+    uses_password: bool
     config: dict[str, Any]
     """A JSON Schema."""
 
@@ -60,7 +65,19 @@ def _kinds(_language: str) -> Kinds:
         for kind in node_kinds().values()
     ]
     credentials = [
-        CredentialTypeInfo(name=name, config=for_editors(each.config.model_json_schema()))
+        CredentialTypeInfo(
+            name=name,
+            title=each.title if isinstance(each, Source) else name.upper(),
+            database=isinstance(each, Source),
+            uses_password=each.uses_password,
+            config=_with_secrets_marked(for_editors(each.config.model_json_schema())),
+        )
         for name, each in credential_types().items()
     ]
     return Kinds(nodes=nodes, credentials=credentials)
+
+
+def _with_secrets_marked(config: dict[str, Any]) -> dict[str, Any]:
+    for key in config.get("properties", {}).keys() & SECRET_CONFIG:
+        config["properties"][key]["writeOnly"] = True
+    return config

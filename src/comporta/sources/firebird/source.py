@@ -15,7 +15,11 @@ FIREBIRD = Dialect(q_strings=True, plain_names="[A-Z][A-Z0-9_$]*", fraction_digi
 
 
 class Config(ServerConfig):
-    hostname: Name = Field("localhost", description=ServerConfig.model_fields["hostname"].description)
+    hostname: Name = Field(
+        "localhost",
+        description=ServerConfig.model_fields["hostname"].description,
+        json_schema_extra={"x-alias": "host", "x-common": True},
+    )
     port: int = port_field(3050)
     database: Name = Field(
         description=later("The file's path on the server, or its alias."), examples=["/data/erp.fdb"]

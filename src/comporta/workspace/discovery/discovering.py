@@ -1,24 +1,20 @@
 """The steps of a discovery, and its report."""
 
-import re
 from collections import ChainMap
 
 from filelock import FileLock
 
-from comporta.api.jobs import Counting, SourceTable
 from comporta.api.tenant import Watch
 from comporta.model.flow import Flow
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
 from comporta.model.values import Value
-from comporta.sources.registry import sources
 from comporta.workspace.copies import Checkout
 from comporta.workspace.discovery.choosing import Choice, chosen, label
-from comporta.workspace.discovery.drafts import Origin, Plan
+from comporta.workspace.discovery.drafts import Plan
 from comporta.workspace.discovery.placing import Outcome, Placement, new_placements, refreshed
-from comporta.workspace.discovery.proposals import SMALL, propose
-from comporta.workspace.discovery.queries import UnwritableError, as_spoken, spell
+from comporta.workspace.discovery.planning import look_into, place_of, planned
 from comporta.workspace.discovery.survey import Survey, flows_by_table, survey
 from comporta.workspace.folder import write_whole
 
@@ -50,26 +46,17 @@ class Discovery(Value):
 
 
 def discover(checkout: Checkout, credential_id: int, choice: Choice, dry_run: bool, watch: Watch) -> Discovery:
-    resources = checkout.pushed()
-    credential = resources.get(Credential, credential_id)
-    inspection = checkout.tenant.inspect_credential(credential_id, True, watch)
-    source = sources()[credential.type]
-    origin = Origin(checkout.folder.tenant, credential_id, credential.key, source.node)
-    rowversions = source.name == "sqlserver" or bool(re.search("SQL Server|Adaptive Server", inspection.server))
-    dialect = as_spoken(source.dialect, credential, inspection.server)
-    plans, entries = [], []
-    for table in chosen(inspection.tables, choice):
-        try:
-            plans.append(Plan(table, spell(table, dialect), propose(table, rowversions)))
-        except UnwritableError as error:
-            entries.append(Entry(source=label(table), outcome="skipped", reason=str(error)))
-    plans = _sized(checkout, origin, plans, rowversions, watch)
+    credential = checkout.pushed().get(Credential, credential_id)
+    database = look_into(checkout.tenant, credential_id, credential, watch)
+    origin = database.origin
+    plans, unwritable = planned(checkout.tenant, database, chosen(database.tables, choice), watch)
+    entries = [Entry(source=label(table), outcome="skipped", reason=reason) for table, reason in unwritable]
     with FileLock(checkout.folder.private / "discover.lock"):
         found = survey(checkout)
-        flows = flows_by_table(found, origin, dialect, inspection.tables)
-        new = new_placements(found, origin, [plan for plan in plans if _place(plan.table) not in flows])
+        flows = flows_by_table(found.bodies, origin, database.dialect, database.tables)
+        new = new_placements(found, origin, [plan for plan in plans if place_of(plan.table) not in flows])
         placements = [
-            refreshed(found, origin, plan, ref) if (ref := flows.get(_place(plan.table))) else next(new)
+            refreshed(found, origin, plan, ref) if (ref := flows.get(place_of(plan.table))) else next(new)
             for plan in plans
         ]
         entries += [_carry_out(found, *pair, dry_run) for pair in zip(plans, placements, strict=True)]
@@ -78,26 +65,8 @@ def discover(checkout: Checkout, credential_id: int, choice: Choice, dry_run: bo
         credential=credential.key,
         dry_run=dry_run,
         tables=sorted(entries, key=lambda entry: entry.source),
-        views_left_out=0 if narrowed else sum(table.view for table in inspection.tables),
+        views_left_out=0 if narrowed else sum(table.view for table in database.tables),
     )
-
-
-def _place(table: SourceTable) -> tuple[str, str]:
-    return table.schema_name, table.name
-
-
-def _sized(checkout: Checkout, origin: Origin, plans: list[Plan], rowversions: bool, watch: Watch) -> list[Plan]:
-    """Counts the tables that have no estimate, where their size decides the pair."""
-    names = [plan.spelling.table for plan in plans if plan.table.rows is None and plan.proposal.load_type != "Total"]
-    if not names:
-        return plans
-    counts = checkout.tenant.inspect_credential(origin.id, False, watch, Counting(tables=names, limit=SMALL)).counts
-    return [
-        plan._replace(proposal=propose(plan.table.model_copy(update={"rows": rows}), rowversions))
-        if (rows := counts.get(plan.spelling.table)) is not None
-        else plan
-        for plan in plans
-    ]
 
 
 def _carry_out(found: Survey, plan: Plan, placement: Placement, dry_run: bool) -> Entry:

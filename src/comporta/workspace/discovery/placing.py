@@ -32,9 +32,8 @@ class Placement:
 
 def new_placements(found: Survey, origin: Origin, plans: list[Plan]) -> Iterator[Placement]:
     taken, spare = found.slugs(), found.spare_tables()
-    namesakes = Counter(_identifier(plan.table.name) for plan in plans)
-    for plan, id in zip(plans, found.free_ids(len(plans)), strict=True):
-        for name in _names(origin, plan, shared=namesakes[_identifier(plan.table.name)] > 1):
+    for plan, id, names in zip(plans, found.free_ids(len(plans)), possible_names(origin, plans), strict=True):
+        for name in names:
             table = drafts.table_draft(origin, plan, name, id)
             if slug(name) not in taken:
                 files = [table]
@@ -45,6 +44,12 @@ def new_placements(found: Survey, origin: Origin, plans: list[Plan]) -> Iterator
                 break
         taken.add(slug(name))
         yield Placement("written", Ref("flow", id), [*files, drafts.flow_draft(origin, plan, id, table)])
+
+
+def possible_names(origin: Origin, plans: list[Plan]) -> list[Iterator[str]]:
+    """For each plan, endless names for its flow and table."""
+    namesakes = Counter(_identifier(plan.table.name) for plan in plans)
+    return [_names(origin, plan, shared=namesakes[_identifier(plan.table.name)] > 1) for plan in plans]
 
 
 def _identifier(*parts: str) -> str:

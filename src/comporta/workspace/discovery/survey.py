@@ -1,6 +1,6 @@
 """What a workspace and its tenant already have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -82,17 +82,19 @@ def survey(checkout: Checkout) -> Survey:
 
 
 def flows_by_table(
-    found: Survey, origin: Origin, dialect: Dialect, tables: list[SourceTable]
+    bodies: Mapping[Ref, Body], origin: Origin, dialect: Dialect, tables: list[SourceTable]
 ) -> dict[tuple[str, str], Ref]:
     """The flow that each source table has: the one with its mark, or else one whose query reads just that table."""
     marked: dict[tuple[str, str], Ref] = {}
     reading: dict[tuple[str, str], Ref] = {}
-    for ref, node in _nodes(found):
+    for ref, node in _nodes(bodies):
         mark, ours = at(node, MARK), at(node, ("options", "Credential")) == origin.key
         if isinstance(mark, dict):
             if ours or mark.get("credential") == origin.id:
                 marked.setdefault((str(mark.get("schema")), str(mark.get("table"))), ref)
-        elif ours and (path := _main_table(str(at(node, ("options", "SQL"))), dialect, _is_tagged(found, ref, origin))):
+        elif ours and (
+            path := _main_table(str(at(node, ("options", "SQL"))), dialect, _is_tagged(bodies[ref], origin))
+        ):
             named = [
                 each for each in tables if [each.schema_name.casefold(), each.name.casefold()][-len(path) :] == path
             ]
@@ -102,14 +104,14 @@ def flows_by_table(
     return reading | marked
 
 
-def _nodes(found: Survey) -> Iterator[tuple[Ref, object]]:
-    for ref in sorted(ref for ref in found.bodies if ref.kind == "flow"):
-        nodes = at(found.bodies[ref], ("nodes", "Processors"))
+def _nodes(bodies: Mapping[Ref, Body]) -> Iterator[tuple[Ref, object]]:
+    for ref in sorted(ref for ref in bodies if ref.kind == "flow"):
+        nodes = at(bodies[ref], ("nodes", "Processors"))
         yield from ((ref, node) for node in (nodes if isinstance(nodes, list) else ()))
 
 
-def _is_tagged(found: Survey, flow: Ref, origin: Origin) -> bool:
-    return isinstance(tags := found.bodies[flow].get("tags"), list) and origin.key in tags
+def _is_tagged(flow: Body, origin: Origin) -> bool:
+    return isinstance(tags := flow.get("tags"), list) and origin.key in tags
 
 
 def _main_table(sql: str, dialect: Dialect, tagged: bool) -> list[str]:

@@ -42,7 +42,9 @@ function useFindings(id: string) {
       .filter(({ ref }) => ref[0] === "flow")
       .map((found) => ({ ...found, message: found.message.replace(`${id}: `, "") }));
     return {
-      onOptions: own.flatMap((found) => (found.where[3] === "options" ? { ...found, where: found.where.slice(4) } : [])),
+      onOptions: own.flatMap((found) =>
+        found.where[3] === "options" ? { ...found, where: found.where.slice(4) } : [],
+      ),
       others: own.filter(({ where }) => where[3] !== "options"),
     };
   }, [findings, place, id]);

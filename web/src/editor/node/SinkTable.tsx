@@ -67,7 +67,12 @@ export function SinkTable(field: FieldProps) {
 function NewTable(props: { nodeId: string; onMade: (table: Resource<"table">) => void; onClose: () => void }) {
   const originFlowId = useEditor(({ saved }) => saved.id);
   const flowName = useEditor(({ body }) => body.nome);
-  const [nome, setNome] = useState(() => folded(flowName).match(/[a-z\d]+/g)?.join("_") ?? "");
+  const [nome, setNome] = useState(
+    () =>
+      folded(flowName)
+        .match(/[a-z\d]+/g)
+        ?.join("_") ?? "",
+  );
   const [type, setType] = useState<"table" | "datalake">("table");
   const [chosen, setChosen] = useState<string[]>([]);
   const { columns, ...learning } = useNodeColumns(props.nodeId);

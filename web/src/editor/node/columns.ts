@@ -17,7 +17,8 @@ export function definition(body: FlowBody, nodeId: string, configuring: string[]
   );
   const needed = new Set<(typeof all)[number]>();
   const isFirst = (node: (typeof all)[number]) =>
-    configuring.includes(node.kind) && (node.inputs ?? []).every((id) => configuring.includes(byName.get(id)?.kind ?? ""));
+    configuring.includes(node.kind) &&
+    (node.inputs ?? []).every((id) => configuring.includes(byName.get(id)?.kind ?? ""));
   for (const node of all) if (node.internalId === nodeId || isFirst(node)) needed.add(node);
   for (const node of needed) for (const name of node.inputs ?? []) needed.add(byName.get(name) ?? node);
   const Processors = all
