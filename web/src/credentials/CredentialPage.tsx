@@ -1,3 +1,181 @@
+import { Alert, Anchor, Button, Grid, Group, Stack, Text } from "@mantine/core";
+import { IconCheck, IconKeyOff, IconListSearch, IconPlugConnected, IconTrash } from "@tabler/icons-react";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link, useNavigate, useParams, useSearchParams } from "react-router";
+
+import { api, ApiError, call, failedAs, long } from "../api/client";
+import { useKinds } from "../api/kinds";
+import { removeResource, type Resource, useResources } from "../api/resources";
+import { t } from "../i18n";
+import { useMay } from "../shell/session";
+import { confirmed, sayDone, sayFailed } from "../ui/feedback";
+import { Page } from "../ui/Page";
+import { Empty, Failure, Loaded } from "../ui/states";
+import { Card, Connection, Use } from "./CredentialFields";
+import { Discovery } from "./Discovery";
+import { SETTLED, useDraft } from "./draft";
+import { useCredentialTypes, useUsers } from "./usage";
+
 export default function CredentialPage() {
-  return null;
+  const { id } = useParams();
+  const [kinds, credentials] = [useKinds(), useResources("credential")];
+  // A new credential keeps its form, and the test under way, when it gets its address.
+  const [made, setMade] = useState<number>();
+  const stored = credentials.data?.find((each) => String(each.id) === id);
+  if (kinds.data && credentials.data && (stored || id === "new"))
+    return <Form key={String(made) === id ? "new" : id} stored={stored} onMade={setMade} />;
+  return (
+    <Page title={t("Credential")} back={{ to: "/credentials", label: t("Credentials") }}>
+      <Loaded<unknown> query={kinds.data ? credentials : kinds}>
+        {() => (
+          <Empty icon={IconKeyOff} title={t("There is no such credential")}>
+            {t("It may have been removed. Choose another from the list.")}
+          </Empty>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id: number) => void }) {
+  const navigate = useNavigate();
+  const [search] = useSearchParams();
+  const mayEdit = useMay("editor");
+  const blank = { nome: "", key: "", type: search.get("type") || "postgresql", config: {} };
+  const { base, body, setBody, dirty, save, take } = useDraft(stored, blank);
+  const type = useCredentialTypes().typeOf(body);
+  const usersOf = useUsers();
+  const users = base ? usersOf(base) : [];
+  const [discovering, setDiscovering] = useState(false);
+  const test = useMutation({
+    mutationFn: (credential_id: number) =>
+      call(api.POST("/credentials/{credential_id}/inspect", { params: { path: { credential_id } }, body: {}, ...long() })),
+  });
+  function saveThen(next: (id: number) => void, over?: number) {
+    test.reset();
+    save.mutate(over, {
+      onSuccess({ id }) {
+        if (!base) {
+          onMade(id);
+          void navigate(`/credentials/${id}`, { replace: true, state: SETTLED });
+        }
+        next(id);
+      },
+    });
+  }
+  const saySaved = () => sayDone(t("The credential was saved."));
+  async function remove({ id, body }: Resource<"credential">) {
+    const names = users.map(({ name }) => name).join(", ");
+    const consequence = names
+      ? t("These use it, and will not run without it: {{names}}", { names })
+      : t("Its stored password is removed with it.");
+    if (!(await confirmed(t("Remove {{name}}?", { name: body.nome }), consequence, t("Remove")))) return;
+    await removeResource("credential", id, users.length > 0);
+    void navigate("/credentials", { state: SETTLED });
+  }
+  const findings = save.error instanceof ApiError ? save.error.problem.findings : [];
+  const own = findings.filter(({ ref }) => ref[0] === "credential");
+  const fields = { body, isNew: !base, readOnly: !mayEdit || save.isPending, findings: own, onChange: setBody };
+  const actions = mayEdit && (
+    <>
+      {base && (
+        <Button
+          variant="subtle"
+          color="red"
+          leftSection={<IconTrash size={16} />}
+          onClick={() => remove(base).catch(sayFailed)}
+        >
+          {t("Remove")}
+        </Button>
+      )}
+      {base && type?.database && (
+        <Button
+          variant="default"
+          leftSection={<IconListSearch size={16} />}
+          onClick={() => saveThen(() => setDiscovering(true))}
+        >
+          {t("Discover tables")}
+        </Button>
+      )}
+      <Button
+        variant="default"
+        leftSection={<IconPlugConnected size={16} />}
+        loading={test.isPending}
+        disabled={save.isPending}
+        onClick={() => saveThen(test.mutate)}
+      >
+        {t("Test")}
+      </Button>
+      <Button loading={save.isPending} disabled={!dirty} onClick={() => saveThen(saySaved)}>
+        {t("Save")}
+      </Button>
+    </>
+  );
+  return (
+    <Page
+      title={base?.body.nome ?? t("New credential")}
+      about={mayEdit && dirty ? t("Not saved yet. A test saves it first.") : type?.title}
+      back={{ to: "/credentials", label: t("Credentials") }}
+      actions={actions}
+    >
+      {failedAs(save.error, "conflict") && stored ? (
+        <Alert color="yellow" title={t("Someone else saved this credential while you were editing it.")}>
+          <Group gap="xs">
+            <Button size="xs" variant="default" onClick={() => saveThen(saySaved, stored.version)}>
+              {t("Save mine over theirs")}
+            </Button>
+            <Button
+              size="xs"
+              variant="default"
+              onClick={() => {
+                take(stored);
+                save.reset();
+              }}
+            >
+              {t("Drop mine and show theirs")}
+            </Button>
+          </Group>
+        </Alert>
+      ) : (
+        <Failure error={save.error ?? test.error} />
+      )}
+      {test.data && !dirty && (
+        <Alert color="green" icon={<IconCheck />} title={t("The connection works")}>
+          {test.data.server}
+        </Alert>
+      )}
+      <Grid>
+        <Grid.Col span={{ base: 12, md: 7 }}>
+          <Connection {...fields} />
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, md: 5 }}>
+          <Stack>
+            <Use {...fields} />
+            {base && <UsedBy users={users} />}
+          </Stack>
+        </Grid.Col>
+      </Grid>
+      {base && discovering && <Discovery credential={base} onClose={() => setDiscovering(false)} />}
+    </Page>
+  );
+}
+
+function UsedBy({ users }: { users: { to: string; name: string }[] }) {
+  return (
+    <Card title={t("Used by")}>
+      <Stack gap={4} mah={240} align="flex-start" style={{ overflow: "auto" }}>
+        {users.map(({ to, name }) => (
+          <Anchor key={to} component={Link} to={to} size="sm">
+            {name}
+          </Anchor>
+        ))}
+        {!users.length && (
+          <Text c="dimmed" size="sm">
+            {t("Nothing yet. Discover its tables, or choose it in a flow's node.")}
+          </Text>
+        )}
+      </Stack>
+    </Card>
+  );
 }

@@ -1,3 +1,113 @@
+import { Anchor, Button, Code, Paper, Table, Text, TextInput } from "@mantine/core";
+import { IconKey, IconPlus, IconSearch } from "@tabler/icons-react";
+import { useState } from "react";
+import { Link } from "react-router";
+
+import { type Resource, useResourceMap, useResources } from "../api/resources";
+import { t } from "../i18n";
+import { useMay } from "../shell/session";
+import { folded } from "../ui/format";
+import { Page } from "../ui/Page";
+import { Empty, Loaded } from "../ui/states";
+import { useCredentialTypes, useUsers, whereOf } from "./usage";
+
 export default function CredentialsPage() {
-  return null;
+  const query = useResources("credential");
+  const add = useMay("editor") && (
+    <Button component={Link} to="/credentials/new" leftSection={<IconPlus size={16} />}>
+      {t("New credential")}
+    </Button>
+  );
+  return (
+    <Page
+      title={t("Credentials")}
+      about={t("How flows reach your databases. Passwords are stored encrypted and never shown.")}
+      actions={Boolean(query.data?.length) && add}
+    >
+      <Loaded query={query}>
+        {(credentials) =>
+          credentials.length ? (
+            <List credentials={credentials} />
+          ) : (
+            <Paper>
+              <Empty icon={IconKey} title={t("No credentials yet")} action={add}>
+                {t("An editor adds one for each database. Its tables can then be discovered, and loaded by flows.")}
+              </Empty>
+            </Paper>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function List({ credentials }: { credentials: Resource<"credential">[] }) {
+  const [search, setSearch] = useState("");
+  const { typeOf } = useCredentialTypes();
+  const agents = useResourceMap("agent");
+  const usersOf = useUsers();
+  const shown = credentials
+    .filter(({ body }) => folded([body.nome, body.key, body.type, whereOf(body)].join(" ")).includes(folded(search)))
+    .sort((one, other) => one.body.nome.localeCompare(other.body.nome));
+  return (
+    <>
+      <TextInput
+        w={320}
+        aria-label={t("Search")}
+        placeholder={t("Search")}
+        leftSection={<IconSearch size={16} />}
+        value={search}
+        onChange={({ target }) => setSearch(target.value)}
+      />
+      <Paper style={{ overflow: "auto" }}>
+        <Table>
+          <Table.Thead>
+            <Table.Tr>
+              {[t("Name"), t("Type"), t("Key"), t("Address"), t("Agent"), t("Used by")].map((head) => (
+                <Table.Th key={head}>{head}</Table.Th>
+              ))}
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {shown.map((credential) => {
+              const { id, body } = credential;
+              const [first, ...more] = usersOf(credential);
+              return (
+                <Table.Tr key={id}>
+                  <Table.Td>
+                    <Anchor component={Link} to={`/credentials/${id}`} size="sm" fw={500}>
+                      {body.nome}
+                    </Anchor>
+                  </Table.Td>
+                  <Table.Td>{typeOf(body)?.title ?? body.type}</Table.Td>
+                  <Table.Td>
+                    <Code>{body.key}</Code>
+                  </Table.Td>
+                  <Table.Td className="prose">{whereOf(body)}</Table.Td>
+                  <Table.Td>{body.agentId ? (agents.get(body.agentId)?.body.nome ?? body.agentId) : "–"}</Table.Td>
+                  <Table.Td>
+                    {first ? (
+                      <Anchor component={Link} to={first.to} size="sm">
+                        {first.name}
+                      </Anchor>
+                    ) : (
+                      "–"
+                    )}
+                    <Text span c="dimmed" size="sm">
+                      {more.length > 0 && ` +${more.length}`}
+                    </Text>
+                  </Table.Td>
+                </Table.Tr>
+              );
+            })}
+          </Table.Tbody>
+        </Table>
+        {!shown.length && (
+          <Text c="dimmed" size="sm" ta="center" p="lg">
+            {t("Nothing matches. Try fewer letters.")}
+          </Text>
+        )}
+      </Paper>
+    </>
+  );
 }

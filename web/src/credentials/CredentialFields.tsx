@@ -1,0 +1,148 @@
+import { NumberInput, Paper, PasswordInput, Select, SimpleGrid, Stack, TextInput, Title } from "@mantine/core";
+import type { ReactNode } from "react";
+
+import type { CredentialBody } from "../api/bodies";
+import { useChoices } from "../api/resources";
+import { type Remark, under } from "../forms/form";
+import { type Schema, withKey } from "../forms/schema";
+import { SchemaForm } from "../forms/SchemaForm";
+import { t } from "../i18n";
+import { folded } from "../ui/format";
+import { typeName, useCredentialTypes } from "./usage";
+
+interface Props {
+  body: CredentialBody;
+  isNew: boolean;
+  readOnly: boolean;
+  findings: Remark[];
+  onChange: (body: CredentialBody) => void;
+}
+
+export function Card({ title, children }: { title: string; children: ReactNode }) {
+  return (
+    <Paper p="md">
+      <Stack gap="sm">
+        <Title order={2} size="h5">
+          {title}
+        </Title>
+        {children}
+      </Stack>
+    </Paper>
+  );
+}
+
+function keyFrom(name: string) {
+  return folded(name).match(/[a-z\d]+/g)?.join("-") ?? "";
+}
+
+function bound({ body, readOnly, findings, onChange }: Props) {
+  const put = (key: keyof CredentialBody, value: unknown) => onChange(withKey(body, key, value === "" ? undefined : value));
+  const field = (key: keyof CredentialBody) => ({ readOnly, error: under(findings, [key])[0]?.message });
+  return { put, field };
+}
+
+export function Connection(props: Props) {
+  const { body, isNew, readOnly, findings, onChange } = props;
+  const { put, field } = bound(props);
+  const { types, typeOf } = useCredentialTypes();
+  const type = typeOf(body);
+  function retype(name: string) {
+    const next = types.find((each) => each.name === name);
+    const takes = (next?.config as Schema | undefined)?.properties ?? {};
+    const config = Object.fromEntries(Object.entries(body.config ?? {}).filter(([key]) => key in takes));
+    onChange(withKey({ ...body, type: name, config }, "password", next?.usesPassword ? body.password : undefined));
+  }
+  const rename = (nome: string) =>
+    onChange({ ...body, nome, key: isNew && body.key === keyFrom(body.nome) ? keyFrom(nome) : body.key });
+  return (
+    <Card title={t("Connection")}>
+      <SimpleGrid cols={2}>
+        <TextInput
+          {...field("nome")}
+          label={t("Name")}
+          autoFocus={isNew}
+          value={body.nome}
+          onChange={({ target }) => rename(target.value)}
+        />
+        <Select
+          {...field("type")}
+          label={t("Type")}
+          readOnly={readOnly || !isNew}
+          allowDeselect={false}
+          data={type ? types.map(({ name, title }) => ({ value: name, label: title })) : [body.type]}
+          value={typeName(body)}
+          onChange={(name) => name && retype(name)}
+        />
+      </SimpleGrid>
+      <SchemaForm
+        key={body.type}
+        schema={type?.config ?? {}}
+        values={body.config ?? {}}
+        readOnly={readOnly}
+        findings={under(findings, ["config"]).map((found) => ({ ...found, where: found.where.slice(1) }))}
+        onChange={(config) => put("config", config)}
+      />
+      {type?.usesPassword && !readOnly && (
+        <PasswordInput
+          {...field("password")}
+          label={t("Password")}
+          description={t("It is stored encrypted and never shown again.")}
+          placeholder={isNew ? undefined : t("Blank keeps what is stored")}
+          autoComplete="new-password"
+          value={body.password ?? ""}
+          onChange={({ target }) => put("password", target.value)}
+        />
+      )}
+    </Card>
+  );
+}
+
+export function Use(props: Props) {
+  const { body, onChange } = props;
+  const { put, field } = bound(props);
+  const agents = useChoices("agent");
+  const type = useCredentialTypes().typeOf(body);
+  const cap = (key: "max_connections" | "retries") => ({
+    ...field(key),
+    allowDecimal: false,
+    allowNegative: false,
+    placeholder: t("Default"),
+    value: body[key] ?? "",
+    onChange: (value: number | string) => put(key, value),
+  });
+  return (
+    <Card title={t("How flows use it")}>
+      <TextInput
+        {...field("key")}
+        label={t("Key")}
+        description={t("What a node's Credential option names.")}
+        value={body.key}
+        onChange={({ target }) => onChange({ ...body, key: target.value })}
+      />
+      <Select
+        {...field("agentId")}
+        label={t("Agent")}
+        description={t("The agent that can reach the database.")}
+        placeholder={t("Default")}
+        clearable
+        data={agents}
+        value={body.agentId ? String(body.agentId) : null}
+        onChange={(id) => put("agentId", id ? Number(id) : undefined)}
+      />
+      {type?.usesPassword && (
+        <TextInput
+          {...field("password_env")}
+          label={t("Password from the environment")}
+          description={t("Instead of a stored password: a variable of the agent's machine.")}
+          placeholder={t("e.g. {{example}}", { example: "ERP_PASSWORD" })}
+          value={body.password_env ?? ""}
+          onChange={({ target }) => put("password_env", target.value)}
+        />
+      )}
+      <SimpleGrid cols={2}>
+        <NumberInput {...cap("max_connections")} label={t("Connections at once")} min={1} />
+        <NumberInput {...cap("retries")} label={t("Retries of a run")} min={0} />
+      </SimpleGrid>
+    </Card>
+  );
+}

@@ -1,0 +1,119 @@
+/** From a database's tables to a flow and a table for each. */
+import { Anchor, Button, Group, Modal, Stack, Table, Text, TextInput } from "@mantine/core";
+import { IconSearch, IconTableOff } from "@tabler/icons-react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+
+import { api, type Api, call, long } from "../api/client";
+import { refreshResources, type Resource } from "../api/resources";
+import { t } from "../i18n";
+import { count, folded } from "../ui/format";
+import { Empty, Failure, Loading } from "../ui/states";
+import { labelOf, ProposalsTable } from "./ProposalsTable";
+
+export function Discovery({ credential, onClose }: { credential: Resource<"credential">; onClose: () => void }) {
+  const params = { path: { credential_id: credential.id } };
+  const [search, setSearch] = useState("");
+  const [chosen, setChosen] = useState<Set<Api["ProposedTable"]>>(new Set());
+  const { data, error, refetch } = useQuery({
+    queryKey: ["proposals", credential.id],
+    queryFn: ({ signal }) => call(api.POST("/credentials/{credential_id}/proposals", { params, ...long(signal) })),
+    staleTime: Infinity,
+    gcTime: 0,
+  });
+  const make = useMutation({
+    mutationFn() {
+      const body = { places: [...chosen].map(({ place }) => place) };
+      return call(api.POST("/credentials/{credential_id}/discover", { params, body, ...long() }));
+    },
+    onSuccess: refreshResources,
+  });
+  function content() {
+    if (make.data) return <Made tables={make.data.tables} onClose={onClose} />;
+    if (error) return <Failure error={error} retry={refetch} />;
+    if (!data) return <Loading>{t("Reading the database's catalogue…")}</Loading>;
+    if (!data.tables.length)
+      return (
+        <Empty icon={IconTableOff} title={t("This login can read no table")}>
+          {t("Check the credential's database and its grants.")}
+        </Empty>
+      );
+    const found = data.tables.filter(({ place }) => folded(labelOf(place)).includes(folded(search)));
+    return (
+      <Stack gap="sm">
+        <Group justify="space-between" wrap="nowrap">
+          <Text size="sm" c="dimmed">
+            {t("Each table that you choose gets a flow and a table, with the load that suits it. Nothing runs yet.")}
+          </Text>
+          <TextInput
+            flex="none"
+            aria-label={t("Search")}
+            placeholder={t("Search")}
+            leftSection={<IconSearch size={16} />}
+            value={search}
+            onChange={({ target }) => setSearch(target.value)}
+          />
+        </Group>
+        <ProposalsTable tables={found} chosen={chosen} onChoose={setChosen} />
+        <Failure error={make.error} />
+        <Group justify="flex-end" gap="xs">
+          <Text size="sm" c="dimmed" mr="auto">
+            {t("Chosen: {{chosen}} of {{all}}", { chosen: count(chosen.size), all: count(data.tables.length) })}
+          </Text>
+          <Button variant="default" onClick={onClose}>
+            {t("Cancel")}
+          </Button>
+          <Button disabled={!chosen.size} loading={make.isPending} onClick={() => make.mutate()}>
+            {t("Create flows and tables")}
+          </Button>
+        </Group>
+      </Stack>
+    );
+  }
+  return (
+    <Modal opened onClose={onClose} title={t("Discover tables")} size={make.data ? "lg" : "min(1150px, 94vw)"}>
+      {content()}
+    </Modal>
+  );
+}
+
+function Made({ tables, onClose }: { tables: Api["DiscoveredTable"][]; onClose: () => void }) {
+  return (
+    <Stack gap="sm">
+      <Text size="sm" role="status">
+        {tables.length
+          ? t("These were created. Open a flow to check its load and run it.")
+          : t("Those tables have flows already, so nothing was created.")}
+      </Text>
+      <Table.ScrollContainer minWidth={0} maxHeight="55vh" type="native">
+        <Table stickyHeader>
+          <Table.Thead>
+            <Table.Tr>
+              <Table.Th>{t("Source table")}</Table.Th>
+              <Table.Th>{t("Flow")}</Table.Th>
+              <Table.Th>{t("Table")}</Table.Th>
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {tables.map(({ place, nome, flowId, tableId }) => (
+              <Table.Tr key={flowId}>
+                <Table.Td>{labelOf(place)}</Table.Td>
+                {[`/flows/${flowId}`, `/tables/${tableId}`].map((to) => (
+                  <Table.Td key={to}>
+                    <Anchor component={Link} to={to} size="sm">
+                      {nome}
+                    </Anchor>
+                  </Table.Td>
+                ))}
+              </Table.Tr>
+            ))}
+          </Table.Tbody>
+        </Table>
+      </Table.ScrollContainer>
+      <Group justify="flex-end">
+        <Button onClick={onClose}>{t("Done")}</Button>
+      </Group>
+    </Stack>
+  );
+}

@@ -1,0 +1,39 @@
+import type { CredentialBody } from "../api/bodies";
+import { scalarText } from "../api/exact";
+import { useKinds } from "../api/kinds";
+import { type Resource, useResources } from "../api/resources";
+
+const PLACES = ["hostname", "host", "datasource", "ProjectId", "base_url"];
+
+export function typeName({ type }: Pick<CredentialBody, "type">) {
+  return type === "postgres" ? "postgresql" : type;
+}
+
+export function useCredentialTypes() {
+  const types = useKinds().data?.credentials ?? [];
+  return { types, typeOf: (body: CredentialBody) => types.find(({ name }) => name === typeName(body)) };
+}
+
+/** As host:port/database. */
+export function whereOf({ config }: CredentialBody) {
+  const text = (key: string) => scalarText(config?.[key]);
+  const server = [PLACES.map(text).find(Boolean), text("port")].filter(Boolean).join(":");
+  return [server, text("database")].filter(Boolean).join("/") || text("odbcconnection");
+}
+
+/** Gives the flows and schedules that name a credential. */
+export function useUsers() {
+  const flows = useResources("flow").data ?? [];
+  const schedules = useResources("schedule").data ?? [];
+  return ({ id, body: { key } }: Resource<"credential">) => [
+    ...flows
+      .filter(
+        ({ body }) =>
+          body.key_sweep?.credentialId === id || body.nodes.Processors.some((node) => node.options?.Credential === key),
+      )
+      .map((flow) => ({ to: `/flows/${flow.id}`, name: flow.body.nome })),
+    ...schedules
+      .filter(({ body }) => body.triggers?.some(({ config }) => config?.credential === key || config?.credential === id))
+      .map((schedule) => ({ to: `/schedules/${schedule.id}`, name: schedule.body.nome })),
+  ];
+}
