@@ -32,11 +32,16 @@ export function Card({ title, children }: { title: string; children: ReactNode }
 }
 
 function keyFrom(name: string) {
-  return folded(name).match(/[a-z\d]+/g)?.join("-") ?? "";
+  return (
+    folded(name)
+      .match(/[a-z\d]+/g)
+      ?.join("-") ?? ""
+  );
 }
 
 function bound({ body, readOnly, findings, onChange }: Props) {
-  const put = (key: keyof CredentialBody, value: unknown) => onChange(withKey(body, key, value === "" ? undefined : value));
+  const put = (key: keyof CredentialBody, value: unknown) =>
+    onChange(withKey(body, key, value === "" ? undefined : value));
   const field = (key: keyof CredentialBody) => ({ readOnly, error: under(findings, [key])[0]?.message });
   return { put, field };
 }

@@ -50,7 +50,9 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   const [discovering, setDiscovering] = useState(false);
   const test = useMutation({
     mutationFn: (credential_id: number) =>
-      call(api.POST("/credentials/{credential_id}/inspect", { params: { path: { credential_id } }, body: {}, ...long() })),
+      call(
+        api.POST("/credentials/{credential_id}/inspect", { params: { path: { credential_id } }, body: {}, ...long() }),
+      ),
   });
   function saveThen(next: (id: number) => void, over?: number) {
     test.reset();

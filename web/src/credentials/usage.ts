@@ -33,7 +33,9 @@ export function useUsers() {
       )
       .map((flow) => ({ to: `/flows/${flow.id}`, name: flow.body.nome })),
     ...schedules
-      .filter(({ body }) => body.triggers?.some(({ config }) => config?.credential === key || config?.credential === id))
+      .filter(({ body }) =>
+        body.triggers?.some(({ config }) => config?.credential === key || config?.credential === id),
+      )
       .map((schedule) => ({ to: `/schedules/${schedule.id}`, name: schedule.body.nome })),
   ];
 }

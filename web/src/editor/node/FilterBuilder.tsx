@@ -99,7 +99,9 @@ function RuleGroup({ rule, number, columns, onChange }: Props) {
             rule={part}
             number={`${number && `${number}.`}${place + 1}`}
             columns={columns}
-            onChange={(next) => change(parts.map((old, at) => (at === place ? next : old)).filter((each) => each !== undefined))}
+            onChange={(next) =>
+              change(parts.map((old, at) => (at === place ? next : old)).filter((each) => each !== undefined))
+            }
           />
         );
       })}
