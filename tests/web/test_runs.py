@@ -1,9 +1,11 @@
 """Running a flow from the app, and what a run's page offers."""
 
 import re
+from contextlib import closing
 
 from playwright.sync_api import expect
 
+from comporta.catalog.runs import Runs
 from comporta.catalog.site import Site
 from tests.support.project import TENANT
 from tests.support.source import wait_until
@@ -86,11 +88,8 @@ def test_a_held_run_shows_its_long_log_and_is_cancelled(served, visit):
     log = page.get_by_role("region", name="Lines of the log")
     expect(log).to_contain_text("'2024-02-01' < '2024-02-29'")
 
-    site = Site(served.root / ".lumo")
-    try:
-        site.catalog(TENANT).runs.log(2, *(f"line {n};" for n in range(1, 50_001)))
-    finally:
-        site.close()
+    with closing(Site(served.root / ".lumo")) as site:
+        Runs(site.database, TENANT, site.bell).log(2, *(f"line {n};" for n in range(1, 50_001)))
     expect(log).to_contain_text("line 50000;")
     assert log.locator("time").count() < 100
     user.field("Search the log").fill("LINE 31415;")

@@ -56,7 +56,7 @@ function Rows({ title, head, lines }: { title: string; head?: string; lines: Lin
         <Table.Thead>
           <Table.Tr>
             <Table.Th w={36}>{t("ID")}</Table.Th>
-            <Table.Th w={66}>{t("Issued")}</Table.Th>
+            <Table.Th w={66}>{t("Issued", {}, "column")}</Table.Th>
             <Table.Th w={74}>{t("Modified")}</Table.Th>
             <Table.Th w={64} ta="right">
               {t("Amount")}
