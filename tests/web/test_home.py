@@ -38,7 +38,7 @@ def test_home_leads_a_newcomer_on_and_keeps_each_trouble_until_it_is_mended(serv
         [
             re.compile("^RascunhoDid not start"),
             re.compile("^MetasLoad failed.*metas"),
-            re.compile("^VendasSweep warned.*290"),
+            re.compile("^VendasSweep refused.*290"),
         ]
     )
     expect(concerns.get_by_role("link", name="Vendas")).to_have_attribute("href", f"/t/{TENANT}/runs/{sweep['jobId']}")

@@ -89,7 +89,11 @@ def test_a_table_is_read_exported_traced_and_given_a_key(loaded, visit, scratch)
     user.button("Change the write mode and save").click()
     expect(page.get_by_text("The table was saved.")).to_be_visible()
     assert loaded.server.api.get("resources?kind=table").json()[0]["body"] == {
-        **{"nome": NAME, "mine": "kept", "description": "Theirs", "key_type": "unique", "key_columns": ["ID"]},
+        "nome": NAME,
+        "mine": "kept",
+        "description": "Theirs",
+        "key_type": "unique",
+        "key_columns": ["ID"],
         "columns": {"VALOR (decimal(8,2))": {"label": "Valor líquido"}},
     }
     assert loaded("info", "flow:1")["payload"]["write_mode"] == "upsert"

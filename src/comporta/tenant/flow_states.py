@@ -32,6 +32,8 @@ class Outcome(Value):
     at: datetime
     message: str
     """Why it failed or warned."""
+    warnings: list[str] = []
+    """Their codes."""
 
 
 class FlowState(Value):
@@ -92,7 +94,8 @@ def flow_states(estate: Estate) -> list[FlowState]:
 
 
 def _outcome(record: RunRecord) -> Outcome:
-    warned = " ".join(each.message for each in record.warnings if not each.accepted)
+    warnings = [each for each in record.warnings if not each.accepted]
+    warned = " ".join(each.message for each in warnings)
     why = {"failed": record.message, "warning": warned or record.message}.get(record.status, "")
     return Outcome(
         job_id=record.job_id,
@@ -101,6 +104,7 @@ def _outcome(record: RunRecord) -> Outcome:
         status=record.status,
         at=record.finished_when or record.started_when,
         message=why if len(why) <= _LONGEST_MESSAGE else why[:_LONGEST_MESSAGE] + "…",
+        warnings=[each.code for each in warnings],
     )
 
 

@@ -23,7 +23,7 @@ const HEADINGS = [
   { text: t("Load"), width: "17%" },
   { text: t("Destination"), width: "16%" },
   { text: t("State"), width: "14%" },
-  { text: t("Last run"), width: 172 },
+  { text: t("Last run"), width: 186 },
   { text: <VisuallyHidden>{t("Run")}</VisuallyHidden>, width: 52 },
 ];
 

@@ -29,8 +29,9 @@ export function useFlowStates(troubled = false) {
   });
 }
 
-export function troubleText({ jobId, action, status }: Api["Outcome"]) {
+export function troubleText({ jobId, action, status, warnings }: Api["Outcome"]) {
   if (!jobId) return t("Did not start");
+  if (warnings.includes("sweep-refused")) return t("Sweep refused");
   if (action === "sweep") return status === "failed" ? t("Sweep failed") : t("Sweep warned");
   return status === "failed" ? t("Load failed") : t("Load warned");
 }

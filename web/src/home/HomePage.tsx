@@ -1,4 +1,4 @@
-import { Grid, Paper, Stack } from "@mantine/core";
+import { Grid, Paper, SimpleGrid, Stack } from "@mantine/core";
 import { useLocalStorage } from "@mantine/hooks";
 import { IconSitemap } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
@@ -68,22 +68,14 @@ export default function HomePage() {
     return (
       <>
         <Grid>
-          <Grid.Col span={{ base: 12, md: 7.5 }}>
-            <Stack>
+          <Grid.Col span={{ base: 12, md: 8 }} miw={0}>
+<Stack h="100%">
               <Attention concerns={concernsOf(all.states.data ?? [], schedules, all.agents.data ?? [], flows)} />
               {mayEdit && !schedules.length && !hidden && <Checklist {...steps} onHide={() => setHidden(true)} />}
-              <Freshness tables={tables} />
-            </Stack>
-          </Grid.Col>
-          <Grid.Col span={{ base: 12, md: 4.5 }}>
-            <Stack>
-              <UnderWay runs={all.underWay.data?.toReversed() ?? []} />
-              <Coming schedules={schedules} />
-            </Stack>
-          </Grid.Col>
-        </Grid>
+<SimpleGrid cols={2} flex={1}><UnderWay runs={all.underWay.data?.toReversed() ?? []} /><Coming schedules={schedules} /></SimpleGrid></Stack></Grid.Col>
+<Grid.Col span={{ base: 12, md: 4 }} display="grid" miw={0}><Freshness tables={tables} /></Grid.Col>        </Grid>
         {Boolean(all.recent.data?.length) && (
-          <Card title={t("Recent runs")} more={["/runs", t("All runs")]}>
+          <Card title={t("Recent runs")} more={["/runs", t("See all")]}>
             <RunsTable runs={all.recent.data ?? []} />
           </Card>
         )}

@@ -39,7 +39,7 @@ export function Coming({ schedules }: { schedules: Api["ScheduleState"][] }) {
     .filter((each) => each.nextWhen && !each.overdue)
     .sort((one, other) => Date.parse(one.nextWhen ?? "") - Date.parse(other.nextWhen ?? ""));
   return (
-    <Card title={t("Next firings")} more={["/schedules", t("All schedules")]}>
+    <Card title={t("Next firings")} more={["/schedules", t("See all")]}>
       <Lines items={coming} first={5} none={t("No time is set. Add a schedule, or resume one.")}>
         {({ id, nome, nextWhen }) => (
           <Line key={id}>
@@ -56,15 +56,15 @@ export function Coming({ schedules }: { schedules: Api["ScheduleState"][] }) {
 
 export function Freshness({ tables }: { tables: Api["Freshness"][] }) {
   return (
-    <Card title={t("Tables, stalest first")} more={["/tables?order=stalest", t("All tables")]}>
+    <Card title={t("Tables, stalest first")} more={["/tables?order=stalest", t("See all")]}>
       <Lines items={tables.toSorted(staleness)} first={8} none={t("Tables appear here once a flow has one to load.")}>
         {({ tableId, nome, rows, loadedAt }) => (
           <Line key={tableId}>
             <Name to={`/tables/${tableId}`}>{nome}</Name>
-            <Text size="xs" c="dimmed" flex="none">
+            <Text size="xs" c="dimmed" flex="none" ml="auto">
               {rows !== null && rowCount(rows)}
             </Text>
-            <Aside>{loadedAt ? <When at={loadedAt} /> : t("Never loaded")}</Aside>
+            <Text size="xs" flex="none" miw={92} ta="right">{loadedAt ? <When at={loadedAt} /> : t("Never loaded")}</Text>
           </Line>
         )}
       </Lines>

@@ -1,7 +1,7 @@
 import "@xyflow/react/dist/style.css";
 
 import dagre from "@dagrejs/dagre";
-import { Paper, Stack, Text } from "@mantine/core";
+import { Paper, Stack, Text, useComputedColorScheme } from "@mantine/core";
 import { IconDatabase, IconFile, IconFileText, IconSitemap, IconTable, IconWorld } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import {
@@ -26,7 +26,7 @@ import { NotLoaded } from "./NotLoaded";
 
 type StopNode = Node<Api["LineageStop"] & { own: boolean; from: string }>;
 
-const SIZE = { width: 190, height: 52 };
+const SIZE = { width: 180, height: 52 };
 const KINDS = {
   credential: { label: t("Credential"), icon: IconDatabase, page: (id: number) => `/credentials/${id}` },
   flow: { label: t("Flow"), icon: IconSitemap, page: (id: number) => `/flows/${id}` },
@@ -42,7 +42,7 @@ const WORDS = {
   "controls.fitView.ariaLabel": t("Fit to the screen"),
 };
 const NODE_TYPES = { stop: Stop };
-const FIT = { maxZoom: 1, padding: 0.06 };
+const FIT = { maxZoom: 1, padding: "24px" } as const;
 
 export default function Lineage({ id }: { id: number }) {
   const lineage = useQuery({
@@ -78,7 +78,7 @@ function laidOut({ stops, links }: Api["TableLineage"], own: string) {
   const id = (key: string) => places.get(key) ?? "";
   const names = new Map(stops.map(({ key, nome }) => [key, nome]));
   const graph = new dagre.graphlib.Graph()
-    .setGraph({ rankdir: "LR", ranksep: 48, nodesep: 20 })
+    .setGraph({ rankdir: "LR", ranksep: 36, nodesep: 20 })
     .setDefaultEdgeLabel(() => ({}));
   for (const { key } of stops) graph.setNode(id(key), { ...SIZE });
   for (const { source, target } of links) graph.setEdge(id(source), id(target));
@@ -113,6 +113,7 @@ function Graph({ lineage, own }: { lineage: Api["TableLineage"]; own: string }) 
       <ReactFlow
         {...graph}
         nodeTypes={NODE_TYPES}
+        forceColorMode={useComputedColorScheme()}
         ariaLabelConfig={WORDS}
         fitView
         fitViewOptions={FIT}

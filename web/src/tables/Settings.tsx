@@ -31,7 +31,7 @@ function Section({ title, about, children }: { title: string; about: string; chi
           <Title order={2} size="sm">
             {title}
           </Title>
-          <Text size="sm" c="dimmed" maw={340}>
+          <Text size="sm" c="dimmed" maw={360} pr="lg" mt={2}>
             {about}
           </Text>
         </Grid.Col>

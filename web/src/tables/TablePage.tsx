@@ -48,7 +48,7 @@ export default function TablePage() {
           ) : (
             <Paper>
               <Empty icon={IconTableOff} title={t("There is no such table")} action={back}>
-                {t("It may have been removed. Look for it in the list.")}
+                {t("The table may have been removed. Look for it in the list.")}
               </Empty>
             </Paper>
           )
