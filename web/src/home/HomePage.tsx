@@ -69,11 +69,19 @@ export default function HomePage() {
       <>
         <Grid>
           <Grid.Col span={{ base: 12, md: 8 }} miw={0}>
-<Stack h="100%">
+            <Stack h="100%">
               <Attention concerns={concernsOf(all.states.data ?? [], schedules, all.agents.data ?? [], flows)} />
               {mayEdit && !schedules.length && !hidden && <Checklist {...steps} onHide={() => setHidden(true)} />}
-<SimpleGrid cols={2} flex={1}><UnderWay runs={all.underWay.data?.toReversed() ?? []} /><Coming schedules={schedules} /></SimpleGrid></Stack></Grid.Col>
-<Grid.Col span={{ base: 12, md: 4 }} display="grid" miw={0}><Freshness tables={tables} /></Grid.Col>        </Grid>
+              <SimpleGrid cols={2} flex={1}>
+                <UnderWay runs={all.underWay.data?.toReversed() ?? []} />
+                <Coming schedules={schedules} />
+              </SimpleGrid>
+            </Stack>
+          </Grid.Col>
+          <Grid.Col span={{ base: 12, md: 4 }} display="grid" miw={0}>
+            <Freshness tables={tables} />
+          </Grid.Col>{" "}
+        </Grid>
         {Boolean(all.recent.data?.length) && (
           <Card title={t("Recent runs")} more={["/runs", t("See all")]}>
             <RunsTable runs={all.recent.data ?? []} />

@@ -64,7 +64,9 @@ export function Freshness({ tables }: { tables: Api["Freshness"][] }) {
             <Text size="xs" c="dimmed" flex="none" ml="auto">
               {rows !== null && rowCount(rows)}
             </Text>
-            <Text size="xs" flex="none" miw={92} ta="right">{loadedAt ? <When at={loadedAt} /> : t("Never loaded")}</Text>
+            <Text size="xs" flex="none" miw={92} ta="right">
+              {loadedAt ? <When at={loadedAt} /> : t("Never loaded")}
+            </Text>
           </Line>
         )}
       </Lines>

@@ -32,7 +32,7 @@ export default function RowsChart({ commits }: { commits: Api["Commit"][] }) {
       curveType="stepAfter"
       withDots={points.length <= 40}
       valueFormatter={count}
- areaChartProps={{ margin: { top: 10 } }}
+      areaChartProps={{ margin: { top: 10 } }}
       xAxisProps={{
         type: "number",
         domain: [first, last],
