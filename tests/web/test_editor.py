@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.project import node, sink
+from tests.support.server import serving
 
 GRAPH = """\
 nome: Pedidos
@@ -38,12 +39,14 @@ nodes:
 
 
 @pytest.fixture
-def pedidos(served):
-    served.table()
-    served.flow("SELECT 1").write_text(f"id: 1\nkind: flow\nlumo: v2\ntenantId: 7\n---\n{GRAPH}", encoding="utf-8")
-    served("push")
-    served("pull")
-    return served
+def pedidos(project, monkeypatch):
+    """Pushed before there is a server, so it is nobody's draft."""
+    project.table()
+    project.flow("SELECT 1").write_text(f"id: 1\nkind: flow\nlumo: v2\ntenantId: 7\n---\n{GRAPH}", encoding="utf-8")
+    project("push")
+    project("pull")
+    with serving(project, monkeypatch):
+        yield project
 
 
 def card(user, name):
@@ -226,7 +229,7 @@ def test_a_flow_of_a_hundred_nodes_is_dragged_and_panned_without_a_long_task(ser
     sources = [served.query("SELECT 1", f"s{number}") for number in range(49)]
     steps = [node(f"t{number}", "SQLProcessor", f"s{number}", SQL="FROM input") for number in range(49)]
     served.ready([*sources, *steps, node("all", "Union", *(each["internalId"] for each in steps)), sink("all")])
-    user = visit(served.server, "editor", "flows/1")
+    user = visit(served.server, "admin", "flows/1")
     expect(wires(user)).to_have_count(99)
     card(user, "t24").hover()
     # The thread's own time, since a busy machine stretches the clock's.
