@@ -6,6 +6,7 @@ export default defineConfig({
   build: {
     outDir: "../src/comporta/server/bundle",
     emptyOutDir: true,
+    license: { fileName: "assets/licenses.txt" },
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 800,
   },

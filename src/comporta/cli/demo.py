@@ -1,15 +1,22 @@
 """demo."""
 
+import os
 import shlex
+import sys
+import threading
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from comporta.cli.call import Call
+from comporta.cli.serving import JOBS, PORT, serve_folder
 from comporta.cli.watching import watching
 from comporta.model.i18n import _, number
+
+if TYPE_CHECKING:
+    from comporta.tenant.estate import Estate
 
 
 def demo(
@@ -17,14 +24,66 @@ def demo(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[DIR]", help=_("A new or empty folder; by default, comporta-demo."))
     ] = None,
+    serve: Annotated[
+        bool, typer.Option("--serve", help=_("Open it in the web app. A demo that is there is used again."))
+    ] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help=_("For --serve; 0 takes any that is free."))] = PORT,
 ) -> None:
-    from comporta.demo.tour import CHANGES, take_tour
+    from comporta.demo.tour import is_demo
 
     call.refuse_server()
     if folder is None and call.workspace != Path():
         folder = call.workspace
+    if folder is None and serve and is_demo(Path()):
+        folder = Path()
     names = (Path("comporta-demo" + (f"-{index}" if index > 1 else "")) for index in count(1))
-    root = folder or next(name for name in names if not name.exists())
+    root = folder or next(name for name in names if not name.exists() or (serve and is_demo(name)))
+    if serve:
+        _serve(call, root, port)
+    else:
+        _tell(call, root)
+
+
+def _serve(call: Call, root: Path, port: int) -> None:
+    from comporta.demo.tour import is_demo, take_tour
+    from comporta.server.pages import lacking_app
+    from comporta.tenant.access.sessions import offer_setup
+    from comporta.workspace.folder import WorkspaceFolder
+
+    if not is_demo(root):
+        with watching(call) as watch:
+            take_tour(root, watch)
+
+    def ready(estate: "Estate", url: str) -> None:
+        code = offer_setup(estate.catalog.site, estate.catalog.tenant)
+        link = f"{url}/#setup={code}" if code else url
+
+        def show() -> None:
+            call.out.line(_("Serving the demo in {path}. Stop with Ctrl-C.", path=root), "bold")
+            if code:
+                call.out.line(_("Choose your name and password at this link, which works once: {link}", link=link))
+            else:
+                call.out.line(_("Log in at {link}", link=link))
+                call.out.line(_("For a new password, run in that folder: comporta user password NAME"))
+
+        call.answer({"path": str(root.resolve()), "url": url, "link": link}, show)
+        if call.may_ask and not lacking_app():
+            _open_browser(link)
+
+    serve_folder(call, WorkspaceFolder.find(root), "127.0.0.1", port, JOBS, ready)
+
+
+def _open_browser(link: str) -> None:
+    import webbrowser
+
+    # With no desktop it would be a text browser, which takes over the terminal and cannot run the app.
+    if sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+
+def _tell(call: Call, root: Path) -> None:
+    from comporta.demo.tour import CHANGES, take_tour
+
     with watching(call) as watch:
         stops = take_tour(root, watch)
 
@@ -58,6 +117,7 @@ def demo(
             "table history table:pedidos",
         ):
             out.line(f"  comporta {command}")
+        out.line("\n" + _("Or see it in the web app, with: comporta demo --serve"))
 
     results = [{"table": stop.table, "pair": stop.pair, "runs": [stop.first, stop.second]} for stop in stops]
     call.answer({"path": str(root.resolve()), "results": results}, show)

@@ -2,8 +2,9 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from contextlib import closing
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,7 +12,11 @@ from comporta.cli.call import Call
 from comporta.cli.watching import watching
 from comporta.model.i18n import _
 
-PORT = 8470
+if TYPE_CHECKING:
+    from comporta.tenant.estate import Estate
+    from comporta.workspace.folder import WorkspaceFolder
+
+PORT, JOBS = 8470, 4
 
 
 def keep_a_log() -> None:
@@ -27,21 +32,36 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help=_("0 takes any that is free."))] = PORT,
     jobs: Annotated[
         int, typer.Option(min=0, max=16, metavar="N", help=_("How many the built-in agent runs at once; 0 is none."))
-    ] = 4,
+    ] = JOBS,
 ) -> None:
     from comporta.cli.access import welcome
+
+    folder = call.own_folder()
+
+    def ready(estate: "Estate", url: str) -> None:
+        line = _("Serving tenant {id} at {url}. Stop with Ctrl-C.", id=folder.tenant, url=url)
+        call.answer({"url": url}, lambda: call.out.line(line))
+        welcome(call, estate, url)
+
+    serve_folder(call, folder, host, port, jobs, ready)
+
+
+def serve_folder(
+    call: Call, folder: "WorkspaceFolder", host: str, port: int, jobs: int, greet: Callable[["Estate", str], None]
+) -> None:
+    """Until it is stopped. `greet` is given the folder's tenant and the server's address, once it answers."""
     from comporta.library.opening import open_site
     from comporta.server import serving
+    from comporta.server.pages import lacking_app
     from comporta.tenant.estate import Serving
     from comporta.tenant.estates import Estates
 
     keep_a_log()
-    folder = call.own_folder()
 
     def ready(url: str) -> None:
-        line = _("Serving tenant {id} at {url}. Stop with Ctrl-C.", id=folder.tenant, url=url)
-        call.answer({"url": url}, lambda: call.out.line(line))
-        welcome(call, estate, url)
+        if advice := lacking_app():
+            call.err.line(advice, "yellow")
+        greet(estate, url)
         sys.stdout.flush()
 
     with closing(open_site(folder)) as site, watching(call, bars=False) as watch:

@@ -6,13 +6,16 @@ from pathlib import Path
 
 import duckdb
 
+from comporta.api.desks import Publishing
 from comporta.api.records import RunRecord
 from comporta.api.tenant import RunRequest, Watch
 from comporta.library.opening import init_workspace, open_checkout
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, later
+from comporta.model.refs import Ref
 from comporta.model.resources import Table
+from comporta.workspace.desks import publish
 from comporta.workspace.pushing import push
 
 ZONE = "America/Sao_Paulo"
@@ -30,6 +33,9 @@ _STOPS = {
     4: ("Incremental", later("only what changed was read. The deleted order is still there, until a sweep.")),
     5: ("Incremental", later("the new events were added, and the old ones were left alone.")),
 }
+# By flow. The last one stays a draft.
+_DESKS = {1: 1, 2: 1, 3: 2, 4: 1}
+_MARK = Path(".lumo", "demo")
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,11 @@ class Stop:
     lesson: str
 
 
+def is_demo(root: Path) -> bool:
+    """Whether a tour was taken here, to its end."""
+    return (root / _MARK).is_file()
+
+
 def take_tour(root: Path, watch: Watch) -> list[Stop]:
     if root.exists() and (root.is_file() or any(root.iterdir())):
         raise RefusedError(_("{path} is not an empty folder.", path=root), _("Name a new one."))
@@ -49,6 +60,8 @@ def take_tour(root: Path, watch: Watch) -> list[Stop]:
     init_workspace(root, 1, ZONE)
     with open_checkout(root) as checkout:
         push(checkout, [])
+        for id, desk in _DESKS.items():
+            publish(checkout, Ref("flow", id), Publishing(desk_id=desk), watch)
 
         def run(flow: int, context: str) -> RunRecord:
             record = checkout.tenant.run(RunRequest(flow_id=flow, context=context), watch)
@@ -65,7 +78,8 @@ def take_tour(root: Path, watch: Watch) -> list[Stop]:
             table = resources.get(Table, flow.table_ids[0])
             pair = f"{flow.load_type} + {flow.mode(unique=table.unique)}"
             stops.append(Stop(table.nome, pair, first[id], run(id, context), _(lesson)))
-        return stops
+    (root / _MARK).touch()
+    return stops
 
 
 def _copy_files(root: Path) -> None:

@@ -1,3 +1,150 @@
+import { Alert, Badge, Button, Fieldset, Grid, Menu, Stack } from "@mantine/core";
+import { IconAlertTriangle, IconCalendarOff, IconPlayerPlay, IconTrash } from "@tabler/icons-react";
+import { useMutation } from "@tanstack/react-query";
+import { Link, useNavigate, useParams, useSearchParams } from "react-router";
+
+import type { ScheduleBody } from "../api/bodies";
+import { removeResource, type Resource, useResources } from "../api/resources";
+import { t } from "../i18n";
+import { ActionsMenu } from "../shell/controls";
+import { SaveFailure } from "../shell/editing";
+import { LeaveWarning } from "../shell/LeaveWarning";
+import { confirmed, sayFailed } from "../ui/feedback";
+import { Page } from "../ui/Page";
+import { Empty, Loaded } from "../ui/states";
+import { AlertsCard } from "./AlertsCard";
+import { fire, refreshSchedules, useStates } from "./calls";
+import { ComingCard } from "./ComingCard";
+import { FiringsCard } from "./FiringsCard";
+import { FlowsCard, stepOf } from "./FlowsCard";
+import { GeneralCard } from "./GeneralCard";
+import { newTrigger } from "./triggers";
+import { TriggersCard } from "./TriggersCard";
+import { useSchedule } from "./useSchedule";
+
 export default function SchedulePage() {
-  return null;
+  const { id } = useParams();
+  const [asked] = useSearchParams();
+  const [schedules, flows] = [useResources("schedule"), useResources("flow")];
+  if (id === "new")
+    return (
+      <Loaded query={flows}>
+        {(all) => {
+          const flow = all.find((each) => String(each.id) === asked.get("flow"));
+          const steps = flow ? [stepOf(flow, asked.get("context"))] : [];
+          return <Editor first={{ nome: flow?.body.nome ?? "", triggers: [newTrigger("Day")], flows: steps }} />;
+        }}
+      </Loaded>
+    );
+  return (
+    <Loaded query={schedules}>
+      {(all) => {
+        const stored = all.find((each) => String(each.id) === id);
+        return stored ? <Editor key={id} first={stored.body} stored={stored} /> : <Missing />;
+      }}
+    </Loaded>
+  );
+}
+
+function Missing() {
+  return (
+    <Empty
+      icon={IconCalendarOff}
+      title={t("There is no such schedule")}
+      action={
+        <Button component={Link} to="/schedules">
+          {t("Schedules")}
+        </Button>
+      }
+    >
+      {t("It may have been removed. Look for it in the list.")}
+    </Empty>
+  );
+}
+
+function Editor({ first, stored }: { first: ScheduleBody; stored?: Resource<"schedule"> }) {
+  const { form, settled, dirty, save, merge } = useSchedule(first, stored);
+  const state = useStates().data?.find((each) => each.id === stored?.id);
+  return (
+    <Page
+      title={stored?.body.nome ?? t("New schedule")}
+      back={{ to: "/schedules", label: t("Schedules") }}
+      badge={dirty && stored && <Badge color="yellow">{t("Not saved")}</Badge>}
+      actions={
+        !form.readOnly && (
+          <>
+            {stored && <Actions stored={stored} dirty={dirty} />}
+            <Button type="submit" form="schedule" disabled={stored && !dirty} loading={save.isPending}>
+              {t("Save")}
+            </Button>
+          </>
+        )
+      }
+    >
+      <LeaveWarning when={dirty} />
+      <SaveFailure error={save.error} onMerge={merge} />
+      {state?.pollFailure && (
+        <Alert color="red" icon={<IconAlertTriangle />} title={t("Its query fails")} className="prose">
+          {state.pollFailure}
+        </Alert>
+      )}
+      <Grid>
+        <Grid.Col span={{ base: 12, md: 8 }}>
+          <form
+            id="schedule"
+            onSubmit={(event) => {
+              event.preventDefault();
+              save.mutate(form.body);
+            }}
+          >
+            <Fieldset variant="unstyled" disabled={form.readOnly} miw={0}>
+              <Stack>
+                <GeneralCard {...form} />
+                <TriggersCard {...form} />
+                <FlowsCard {...form} />
+                <AlertsCard {...form} />
+              </Stack>
+            </Fieldset>
+          </form>
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, md: 4 }}>
+          <Stack>
+            <ComingCard body={settled} />
+            {stored && <FiringsCard id={stored.id} />}
+          </Stack>
+        </Grid.Col>
+      </Grid>
+    </Page>
+  );
+}
+
+function Actions({ stored: { id, body }, dirty }: { stored: Resource<"schedule">; dirty: boolean }) {
+  const navigate = useNavigate();
+  const run = useMutation({ mutationFn: () => fire(id), onError: sayFailed });
+  async function remove() {
+    const consequence = t("Its flows will no longer run at its times. The flows and their runs stay.");
+    if (!(await confirmed(t("Remove {{name}}?", { name: body.nome }), consequence, t("Remove")))) return;
+    await removeResource("schedule", id);
+    await navigate("/schedules", { replace: true });
+    await refreshSchedules();
+  }
+  return (
+    <>
+      <ActionsMenu of={body.nome}>
+        <Menu.Item color="red" leftSection={<IconTrash size={16} />} onClick={() => remove().catch(sayFailed)}>
+          {t("Remove")}
+        </Menu.Item>
+      </ActionsMenu>
+      <Button
+        variant="default"
+        leftSection={<IconPlayerPlay size={16} />}
+        disabled={dirty}
+        title={dirty ? t("Save it first.") : undefined}
+        loading={run.isPending}
+        onClick={() => run.mutate()}
+      >
+        {t("Run now")}
+      </Button>
+    </>
+  );
 }

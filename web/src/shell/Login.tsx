@@ -7,6 +7,7 @@ import { queries, SESSION } from "../api/queries";
 import { t } from "../i18n";
 import { Failure } from "../ui/states";
 import logo from "./logo.svg";
+import { NewPassword } from "./NewPassword";
 import { logOut, Preferences } from "./Preferences";
 
 /** From the link that `comporta serve` prints while the tenant has no user. */
@@ -34,11 +35,25 @@ function Frame({ children }: { children: ReactNode }) {
 }
 
 export function LoginPage() {
+  const [code, setCode] = useState(setupCode);
   return (
     <Frame>
-      {setupCode && <Text size="sm">{t("Choose the name and the password of the first admin.")}</Text>}
-      <LoginForm code={setupCode} />
-      {!setupCode && (
+      <div>
+        <Title order={2} size="h4">
+          {code ? t("Welcome") : t("Log in")}
+        </Title>
+        {code && (
+          <Text size="sm" c="dimmed">
+            {t("Choose the name and the password of the first admin.")}
+          </Text>
+        )}
+      </div>
+      <LoginForm key={code} code={code} />
+      {code ? (
+        <Anchor component="button" size="xs" onClick={() => setCode(null)}>
+          {t("I already have a user")}
+        </Anchor>
+      ) : (
         <Text size="xs" c="dimmed">
           {t("No user yet? Ask an admin, or open the link that 'comporta serve' printed.")}
         </Text>
@@ -52,7 +67,7 @@ export function LoginForm({ code, name: known }: { code?: string | null; name?: 
   const [password, setPassword] = useState("");
   const login = useMutation({
     mutationFn() {
-      const body = { name, password, cookie: true };
+      const body = { name: name.trim(), password, cookie: true };
       return call(
         code ? api.POST("/api/v1/auth/setup", { body: { ...body, code } }) : api.POST("/api/v1/auth/login", { body }),
       );
@@ -81,15 +96,20 @@ export function LoginForm({ code, name: known }: { code?: string | null; name?: 
           required
           withAsterisk={false}
         />
-        <PasswordInput
-          label={t("Password")}
-          value={password}
-          onChange={(event) => setPassword(event.target.value)}
-          autoComplete={code ? "new-password" : "current-password"}
-          data-autofocus
-          required
-          withAsterisk={false}
-        />
+        {code ? (
+          <NewPassword label={t("Password")} value={password} onChange={setPassword} />
+        ) : (
+          <PasswordInput
+            label={t("Password")}
+            value={password}
+            onChange={(event) => setPassword(event.target.value)}
+            autoComplete="current-password"
+            visibilityToggleButtonProps={{ "aria-label": t("Show what was typed"), tabIndex: 0 }}
+            data-autofocus
+            required
+            withAsterisk={false}
+          />
+        )}
         <Failure error={login.error} />
         <Button type="submit" loading={login.isPending}>
           {code ? t("Create the admin") : t("Log in")}

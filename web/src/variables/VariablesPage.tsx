@@ -1,3 +1,137 @@
+import { Badge, Button, Group, Paper, Table, Text, VisuallyHidden } from "@mantine/core";
+import { IconLock, IconPencil, IconPlus, IconSearch, IconTrash, IconVariable } from "@tabler/icons-react";
+import { useState } from "react";
+
+import type { GlobalVariable } from "../api/bodies";
+import { scalarText, scalarType } from "../api/exact";
+import { refreshResources, useResourceMap, useResources } from "../api/resources";
+import { t } from "../i18n";
+import { IconButton, SearchField } from "../shell/controls";
+import { latest } from "../shell/editing";
+import { useMay } from "../shell/session";
+import { confirmed, sayFailed } from "../ui/feedback";
+import { folded } from "../ui/format";
+import { Page } from "../ui/Page";
+import { Empty, Loaded } from "../ui/states";
+import { VALUE_TYPES } from "./ValueField";
+import { saveVariables, VariableForm } from "./VariableForm";
+
+async function remove(name: string) {
+  const consequence = t("Flows that use it will find no value in its place.");
+  if (!(await confirmed(t("Remove {{name}}?", { name }), consequence, t("Remove")))) return;
+  const now = await latest("variables", 0);
+  await saveVariables(now, now?.body.items?.filter(({ key }) => key !== name) ?? []).finally(refreshResources);
+}
+
 export default function VariablesPage() {
-  return null;
+  const [query, mayEdit] = [useResources("variables"), useMay("editor")];
+  const [editing, setEditing] = useState<{ name?: string }>();
+  const [search, setSearch] = useState("");
+  const stored = query.data?.[0];
+  const items = stored?.body.items ?? [];
+  const found = items.filter((each) => folded(`${each.key} ${each.description ?? ""}`).includes(folded(search.trim())));
+  return (
+    <Page
+      title={t("Global variables")}
+      about={t("Every flow sees them: write {NAME} in a query, a URL or any other text.")}
+      actions={
+        mayEdit && (
+          <Button leftSection={<IconPlus size={16} />} disabled={!query.data} onClick={() => setEditing({})}>
+            {t("New variable")}
+          </Button>
+        )
+      }
+    >
+      {items.length > 0 && <SearchField value={search} onChange={setSearch} />}
+      <Loaded query={query}>
+        {() => (
+          <Paper style={{ overflow: "auto" }}>
+            {!items.length ? (
+              <Empty icon={IconVariable} title={t("No global variables yet")}>
+                {mayEdit
+                  ? t("Add one for a value that many flows repeat, such as a list of branches or an API's token.")
+                  : t("Ask an editor to add one.")}
+              </Empty>
+            ) : !found.length ? (
+              <Empty icon={IconSearch} title={t("No variable matches")}>
+                {t("Search by a variable's name or description.")}
+              </Empty>
+            ) : (
+              <Table layout="fixed" miw={760}>
+                <Table.Thead>
+                  <Table.Tr>
+                    <Table.Th>{t("Name")}</Table.Th>
+                    <Table.Th>{t("Value")}</Table.Th>
+                    <Table.Th w={130}>{t("Type")}</Table.Th>
+                    <Table.Th w="22%">{t("Values by agent")}</Table.Th>
+                    <Table.Th w={96}>
+                      <VisuallyHidden>{t("Actions")}</VisuallyHidden>
+                    </Table.Th>
+                  </Table.Tr>
+                </Table.Thead>
+                <Table.Tbody>
+                  {found.map((item) => (
+                    <Row
+                      key={item.key}
+                      item={item}
+                      onEdit={mayEdit ? () => setEditing({ name: item.key }) : undefined}
+                    />
+                  ))}
+                </Table.Tbody>
+              </Table>
+            )}
+          </Paper>
+        )}
+      </Loaded>
+      {editing && <VariableForm stored={stored} name={editing.name} onClose={() => setEditing(undefined)} />}
+    </Page>
+  );
+}
+
+function Row({ item, onEdit }: { item: GlobalVariable; onEdit?: () => void }) {
+  const [agents, name] = [useResourceMap("agent"), item.key];
+  return (
+    <Table.Tr>
+      <Table.Td>
+        <Text size="sm" ff="monospace" fw={600} className="prose">
+          {name}
+        </Text>
+        <Text size="xs" c="dimmed" className="prose">
+          {item.description}
+        </Text>
+      </Table.Td>
+      <Table.Td>
+        {item.is_secret ? (
+          <Badge color="gray" leftSection={<IconLock size={12} />}>
+            {t("Secret")}
+          </Badge>
+        ) : (
+          <Text size="sm" ff="monospace" lineClamp={3} className="prose">
+            {scalarText(item.value) || "–"}
+          </Text>
+        )}
+      </Table.Td>
+      <Table.Td c="dimmed">{item.is_secret ? "–" : VALUE_TYPES[scalarType(item.value)]}</Table.Td>
+      <Table.Td>
+        {item.agent_overrides?.map(({ tokenId, value }) => (
+          <Text key={tokenId} size="sm" truncate>
+            {agents.get(tokenId)?.body.nome ?? `agent:${tokenId}`}
+            {!item.is_secret && `: ${scalarText(value)}`}
+          </Text>
+        ))}
+      </Table.Td>
+      <Table.Td>
+        {onEdit && (
+          <Group gap={4} wrap="nowrap">
+            <IconButton label={t("Edit {{name}}", { name })} icon={IconPencil} onClick={onEdit} />
+            <IconButton
+              label={t("Remove {{name}}", { name })}
+              icon={IconTrash}
+              onClick={() => remove(name).catch(sayFailed)}
+            />
+          </Group>
+        )}
+      </Table.Td>
+    </Table.Tr>
+  );
 }

@@ -8,10 +8,14 @@ nome: Eventos
 load_type: Incremental
 load_type_column: EVENTO_ID
 lookback: 10
+tags: [erp, auditoria]
 nodes:
   Processors:
     - internalId: origem
       kind: ExtractDuckDB
+      description: Events after the last one loaded
+      x: 0
+      y: 0
       options:
         Credential: erp
         SQL: |
@@ -20,6 +24,9 @@ nodes:
           WHERE id > {LastDataPoint}
     - internalId: destino
       kind: InsertDatawarehouse
+      description: Appends the new events
+      x: 340
+      y: 0
       inputs: [origem]
       options:
         TableID: 5

@@ -12,10 +12,14 @@ lookback: 10m
 key_sweep:
   sql: SELECT id AS PEDIDO_ID FROM pedidos
   credentialId: 1
+tags: [erp, comercial]
 nodes:
   Processors:
     - internalId: origem
       kind: ExtractDuckDB
+      description: Orders changed since the last load
+      x: 0
+      y: 0
       options:
         Credential: erp
         SQL: |
@@ -24,6 +28,9 @@ nodes:
           WHERE atualizado_em > '{LastDataPoint}'
     - internalId: destino
       kind: InsertDatawarehouse
+      description: Updates each order by its key
+      x: 340
+      y: 0
       inputs: [origem]
       options:
         TableID: 4

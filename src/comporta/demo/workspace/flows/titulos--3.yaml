@@ -8,10 +8,14 @@ nome: Títulos
 load_type: Temporal
 load_type_column: DATA_EMISSAO
 write_mode: upsert
+tags: [erp, financeiro]
 nodes:
   Processors:
     - internalId: origem
       kind: ExtractDuckDB
+      description: Bills issued, due or paid
+      x: 0
+      y: 0
       options:
         Credential: erp
         SQL: |
@@ -22,6 +26,9 @@ nodes:
              OR data_pagamento BETWEEN '{StartDate}' AND '{EndDate}'
     - internalId: destino
       kind: InsertDatawarehouse
+      description: Updates each bill by its key
+      x: 340
+      y: 0
       inputs: [origem]
       options:
         TableID: 3

@@ -1,0 +1,56 @@
+import { Checkbox, Group, TagsInput } from "@mantine/core";
+
+import { t } from "../i18n";
+import { Card } from "../shell/controls";
+import { put } from "../shell/editing";
+import { type Form, Notes, under, wrong } from "./form";
+
+const EVENTS = [
+  ["sendmail_error", t("On a failure or a warning")],
+  ["sendmail_missed", t("When it is late, or its agent is quiet")],
+  ["sendmail_success", t("On success")],
+] as const;
+
+export function AlertsCard({ body, edit, findings }: Form) {
+  const given = body.sendmail_emails ?? [];
+  const emails = [given].flat().flatMap((text) => text.split(/[,;\n]/).flatMap((each) => each.trim() || []));
+  return (
+    <Card title={t("Alerts")} about={t("E-mail is sent only if the server has COMPORTA_SMTP_URL set.")}>
+      <TagsInput
+        label={t("E-mails")}
+        placeholder={emails.length ? undefined : "etl@example.com"}
+        splitChars={[",", ";"]}
+        error={wrong(findings, "sendmail_emails")}
+        value={emails}
+        onChange={(list) =>
+          edit((draft) => {
+            put(draft, "sendmail_emails", typeof given === "string" ? list.join("; ") : list);
+            // An address with no event would be told nothing.
+            if (!emails.length && EVENTS.every(([key]) => !draft[key])) draft.sendmail_error = true;
+          })
+        }
+      />
+      <Notes findings={under(findings, "sendmail_emails")} />
+      <Group>
+        {EVENTS.map(([key, label]) => (
+          <Checkbox
+            key={key}
+            label={label}
+            checked={Boolean(body[key])}
+            onChange={({ target: { checked } }) => edit((draft) => put(draft, key, checked || null))}
+          />
+        ))}
+      </Group>
+      <TagsInput
+        label={t("Slack, Teams, Telegram or webhooks")}
+        description={t("Apprise URLs. Viewers can read them, so keep a token in a secret variable and write {NAME}.")}
+        placeholder={body.notify?.length ? undefined : "slack://{SLACK_TOKEN:raw}/#etl"}
+        splitChars={[]}
+        error={wrong(findings, "notify")}
+        value={body.notify ?? []}
+        onChange={(list) => edit((draft) => put(draft, "notify", list))}
+      />
+      <Notes findings={under(findings, "notify")} />
+    </Card>
+  );
+}

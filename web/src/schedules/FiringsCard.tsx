@@ -1,0 +1,137 @@
+import { Accordion, Anchor, Badge, Button, Group, Stack, Text } from "@mantine/core";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+
+import { api, type Api, call } from "../api/client";
+import { useResourceMap } from "../api/resources";
+import { t } from "../i18n";
+import { Card } from "../shell/controls";
+import { useMay } from "../shell/session";
+import { confirmed, sayFailed } from "../ui/feedback";
+import { duration, sentence } from "../ui/format";
+import { Loaded } from "../ui/states";
+import { StatusBadge } from "../ui/StatusBadge";
+import { When } from "../ui/When";
+import { refreshSchedules } from "./calls";
+
+const KEPT = 500;
+const CAUSES = {
+  trigger: t("By a trigger"),
+  "catch-up": t("Catching up on missed times"),
+  cdc: t("By a change in the source"),
+  manual: t("By hand"),
+};
+const goesOn = ({ status }: Api["Firing"]) => status === "queued" || status === "running";
+
+export function FiringsCard({ id }: { id: number }) {
+  const [limit, setLimit] = useState(10);
+  const [open, setOpen] = useState<string | null>();
+  const firings = useQuery({
+    queryKey: ["schedules", id, "firings", limit],
+    queryFn: () =>
+      call(api.GET("/schedules/{schedule_id}/firings", { params: { path: { schedule_id: id }, query: { limit } } })),
+    placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => (state.data?.some(goesOn) ? 1000 : 10_000),
+  });
+  return (
+    <Card title={t("Past firings")}>
+      <Loaded query={firings}>
+        {(all) => (
+          <>
+            {!all.length && (
+              <Text size="sm" c="dimmed">
+                {t("It has not fired yet. Each firing will appear here, with its runs.")}
+              </Text>
+            )}
+            {all.length > 0 && (
+              <Accordion mx="-md" value={open === undefined ? String(all[0]?.id) : open} onChange={setOpen}>
+                {all.map((firing) => (
+                  <Accordion.Item key={firing.id} value={String(firing.id)}>
+                    <Accordion.Control>
+                      <Group gap={6} fz="sm">
+                        <StatusBadge status={firing.status} />
+                        {firing.late && <Badge color="orange">{t("Fired late")}</Badge>}
+                        <When at={firing.firedWhen} />
+                      </Group>
+                    </Accordion.Control>
+                    <Accordion.Panel>
+                      <Details firing={firing} />
+                    </Accordion.Panel>
+                  </Accordion.Item>
+                ))}
+              </Accordion>
+            )}
+            {all.length === limit && limit < KEPT && (
+              <Button variant="subtle" size="xs" onClick={() => setLimit(Math.min(KEPT, limit + 30))}>
+                {t("Show older")}
+              </Button>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function Details({ firing }: { firing: Api["Firing"] }) {
+  const [flows, mayEdit] = [useResourceMap("flow"), useMay("editor")];
+  const cancel = useMutation({
+    async mutationFn() {
+      const consequence = t("The run that is under way stops, and the flows after it are skipped.");
+      if (await confirmed(t("Stop this firing?"), consequence, t("Stop the firing")))
+        await call(api.POST("/firings/{firing_id}/cancel", { params: { path: { firing_id: firing.id } } }));
+    },
+    onSuccess: refreshSchedules,
+    onError: sayFailed,
+  });
+  const { startedWhen: start, finishedWhen: end, coalesced: n, steps = [] } = firing;
+  const facts = [
+    CAUSES[firing.cause],
+    firing.requestedBy,
+    start && end && duration(Date.parse(end) - Date.parse(start)),
+    n && t("{{n}} more joined it", { n }),
+  ];
+  return (
+    <Stack gap="xs">
+      <Text size="xs" c="dimmed">
+        {facts.filter(Boolean).join(" · ")}
+      </Text>
+      {firing.message && !steps.some((step) => step.message) && <Said text={firing.message} />}
+      {steps.map(({ flowId, jobId, status = "pending", context, message, warnings = [] }, index) => (
+        <div key={index}>
+          <Group justify="space-between" gap="xs" wrap="nowrap">
+            <Text size="sm" truncate title={context ?? undefined}>
+              {jobId ? (
+                <Anchor component={Link} to={`/runs/${jobId}`}>
+                  {flows.get(flowId)?.body.nome ?? `flow:${flowId}`}
+                </Anchor>
+              ) : (
+                (flows.get(flowId)?.body.nome ?? `flow:${flowId}`)
+              )}
+            </Text>
+            {status === "pending" || status === "skipped" ? (
+              <Badge color="gray">{status === "pending" ? t("Pending") : t("Skipped")}</Badge>
+            ) : (
+              <StatusBadge status={status} />
+            )}
+          </Group>
+          {status !== "succeeded" && <Said text={warnings[0]?.message ?? message ?? ""} />}
+        </div>
+      ))}
+      {mayEdit && goesOn(firing) && (
+        <Button variant="default" size="xs" onClick={() => cancel.mutate()}>
+          {t("Stop the firing")}
+        </Button>
+      )}
+    </Stack>
+  );
+}
+
+function Said({ text }: { text: string }) {
+  return (
+    <Text size="xs" c="dimmed" className="prose" lineClamp={4} title={text}>
+      {sentence(text)}
+    </Text>
+  );
+}

@@ -1,0 +1,95 @@
+import { Badge, Box, Button, Code, Group, Table, Text } from "@mantine/core";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+
+import { api, type Api, call } from "../api/client";
+import { t } from "../i18n";
+import { Loaded } from "../ui/states";
+import { When } from "../ui/When";
+
+const PAGE = 50;
+
+export function AuditLog() {
+  // The last id of each page that was passed.
+  const [trail, setTrail] = useState<number[]>([]);
+  const before = trail.at(-1);
+  const entries = useQuery({
+    queryKey: ["access", "audit", before],
+    queryFn: () => call(api.GET("/audit", { params: { query: { before, limit: PAGE + 1 } } })),
+    placeholderData: keepPreviousData,
+  });
+  return (
+    <Loaded query={entries}>
+      {(found) => (
+        <>
+          <Table verticalSpacing={6}>
+            <Table.Thead>
+              <Table.Tr>
+                <Table.Th w={210}>{t("When")}</Table.Th>
+                <Table.Th>{t("User")}</Table.Th>
+                <Table.Th>{t("Operation")}</Table.Th>
+                <Table.Th>{t("Subjects")}</Table.Th>
+                <Table.Th>{t("Outcome")}</Table.Th>
+                <Table.Th>{t("IP address")}</Table.Th>
+              </Table.Tr>
+            </Table.Thead>
+            <Table.Tbody>
+              {found.slice(0, PAGE).map((entry) => (
+                <Entry key={entry.id} {...entry} />
+              ))}
+            </Table.Tbody>
+          </Table>
+          <Group justify="flex-end" gap="xs" p="sm" style={{ borderTop: "1px solid var(--line)" }}>
+            <Button variant="default" size="xs" disabled={!before} onClick={() => setTrail(trail.slice(0, -1))}>
+              {t("Newer entries")}
+            </Button>
+            <Button
+              variant="default"
+              size="xs"
+              disabled={found.length <= PAGE || entries.isPlaceholderData}
+              onClick={() => setTrail([...trail, found[PAGE - 1]?.id ?? 1])}
+            >
+              {t("Older entries")}
+            </Button>
+          </Group>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Entry({ when, user, tokenId, operation, subjects, sql, outcome, address }: Api["AuditEntry"]) {
+  return (
+    <Table.Tr>
+      <Table.Td>
+        <When at={when} exact />
+      </Table.Td>
+      <Table.Td>
+        {user ?? "–"}
+        {tokenId && <Text span size="xs" c="dimmed">{` token:${tokenId}`}</Text>}
+      </Table.Td>
+      <Table.Td ff="monospace" fz="xs" className="prose">
+        {operation}
+      </Table.Td>
+      <Table.Td maw={420}>
+        <Text ff="monospace" size="xs" lineClamp={3} title={subjects.join(", ")}>
+          {subjects.join(", ")}
+        </Text>
+        {sql && (
+          <Box component="details" fz="xs">
+            <summary>{"SQL"}</summary>
+            <Code block className="prose">
+              {sql}
+            </Code>
+          </Box>
+        )}
+      </Table.Td>
+      <Table.Td>
+        <Badge color={outcome === "done" ? "green" : outcome === "started" ? "gray" : "red"}>
+          {outcome === "done" ? t("Succeeded") : outcome}
+        </Badge>
+      </Table.Td>
+      <Table.Td c="dimmed">{address}</Table.Td>
+    </Table.Tr>
+  );
+}

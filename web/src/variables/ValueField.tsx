@@ -1,0 +1,69 @@
+import { Group, Select, TextInput } from "@mantine/core";
+import { useState } from "react";
+
+import { parseScalar, type Scalar, scalarText, type ScalarType, scalarType } from "../api/exact";
+import { t } from "../i18n";
+import { same } from "../shell/editing";
+
+export const VALUE_TYPES: Record<ScalarType, string> = {
+  text: t("Text"),
+  number: t("Number"),
+  date: t("Date"),
+  boolean: t("True or false"),
+};
+const CHOICES = Object.entries(VALUE_TYPES).map(([value, label]) => ({ value, label }));
+const HINTS = { text: "", number: "1234.50", date: "2026-08-11", boolean: "true" };
+
+interface Props {
+  label: string;
+  value: Scalar | undefined;
+  /** Undefined if it is blank. */
+  onChange: (value: Scalar | undefined) => void;
+}
+
+/** A value and its type. What does not fit the type is passed on as text, so that what is saved is what is seen. */
+export function ValueField({ label, value, onChange }: Props) {
+  const [typed, setTyped] = useState<{ type: ScalarType; text: string; value: Scalar | undefined }>();
+  const { type, text } =
+    typed && same(typed.value, value) ? typed : { type: scalarType(value), text: scalarText(value) };
+  function change(type: ScalarType, text: string) {
+    const value = text === "" ? undefined : (parseScalar(text, type) ?? text);
+    setTyped({ type, text, value });
+    onChange(value);
+  }
+  const misfit = text !== "" && type !== scalarType(value);
+  const error = misfit ? t("Write it as in {{example}}, or it stays text.", { example: HINTS[type] }) : "";
+  return (
+    <Group gap="xs" wrap="nowrap" align="flex-start" flex={1}>
+      <Select
+        aria-label={t("Type of: {{what}}", { what: label })}
+        w={130}
+        flex="none"
+        allowDeselect={false}
+        data={CHOICES}
+        value={type}
+        onChange={(to) => change(to as ScalarType, to === "boolean" && text !== "false" ? "true" : text)}
+      />
+      {type === "boolean" ? (
+        <Select
+          aria-label={label}
+          flex={1}
+          allowDeselect={false}
+          data={["true", "false"]}
+          value={text}
+          onChange={(to) => change(type, to ?? "true")}
+        />
+      ) : (
+        <TextInput
+          ref={(field) => field?.setCustomValidity(error)}
+          aria-label={label}
+          flex={1}
+          placeholder={HINTS[type]}
+          error={error}
+          value={text}
+          onChange={(event) => change(type, event.target.value)}
+        />
+      )}
+    </Group>
+  );
+}
