@@ -10,12 +10,12 @@ import { refreshResources, type Resource } from "../api/resources";
 import { t } from "../i18n";
 import { count, folded } from "../ui/format";
 import { Empty, Failure, Loading } from "../ui/states";
-import { labelOf, ProposalsTable } from "./ProposalsTable";
+import { labelOf, ProposalsTable, type Proposed } from "./ProposalsTable";
 
 export function Discovery({ credential, onClose }: { credential: Resource<"credential">; onClose: () => void }) {
   const params = { path: { credential_id: credential.id } };
   const [search, setSearch] = useState("");
-  const [chosen, setChosen] = useState<Set<Api["ProposedTable"]>>(new Set());
+  const [chosen, setChosen] = useState<Set<Proposed>>(new Set());
   const { data, error, refetch } = useQuery({
     queryKey: ["proposals", credential.id],
     queryFn: ({ signal }) => call(api.POST("/credentials/{credential_id}/proposals", { params, ...long(signal) })),
@@ -24,7 +24,7 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
   });
   const make = useMutation({
     mutationFn() {
-      const body = { places: [...chosen].map(({ place }) => place) };
+      const body = { places: [...chosen].map(({ place }) => place as [string, string]) };
       return call(api.POST("/credentials/{credential_id}/discover", { params, body, ...long() }));
     },
     onSuccess: refreshResources,
@@ -78,7 +78,9 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
   );
 }
 
-function Made({ tables, onClose }: { tables: Api["DiscoveredTable"][]; onClose: () => void }) {
+type MadeTable = Omit<Api["DiscoveredTable"], "place"> & Pick<Proposed, "place">;
+
+function Made({ tables, onClose }: { tables: MadeTable[]; onClose: () => void }) {
   return (
     <Stack gap="sm">
       <Text size="sm" role="status">

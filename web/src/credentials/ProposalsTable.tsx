@@ -5,7 +5,8 @@ import type { Api } from "../api/client";
 import { t } from "../i18n";
 import { count, sentence } from "../ui/format";
 
-type Proposed = Api["ProposedTable"];
+/** The client gives a pair as a list. */
+export type Proposed = Omit<Api["ProposedTable"], "place"> & { place: string[] };
 
 const MOST_SHOWN = 150;
 

@@ -1,0 +1,58 @@
+"""Adding a credential, testing it, and discovering its tables."""
+
+from playwright.sync_api import expect
+
+
+def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
+    served.erp("CREATE TABLE clientes (id int PRIMARY KEY, nome text); CREATE TABLE notas (id int)")
+    served.erp("INSERT INTO clientes VALUES (1, 'a'), (2, 'b')")
+    api, config = served.server.api, served.erp.config
+    user = visit(served.server, "editor", "credentials")
+    page = user.page
+    page.get_by_role("link", name="New credential").click()
+    user.field("Name").fill("Produção ERP")
+    expect(user.field("Key")).to_have_value("producao-erp")
+    for key in ("hostname", "port", "username"):
+        user.field(key).fill(str(config[key]))
+    user.field("database").fill("nowhere")
+    user.field("Password").fill("a secret of the source")
+    user.button("Test").click()
+    expect(page.get_by_role("alert")).to_contain_text("nowhere")
+    expect(user.field("Password")).to_have_value("")
+    user.field("database").fill(config["database"])
+    page.get_by_role("link", name="Tables").click()
+    user.button("Cancel").click()
+
+    [made] = [each for each in api.get("resources").json() if each["body"].get("key") == "producao-erp"]
+    assert "a secret" not in str(made)
+    id = made["ref"][1]
+    theirs = {"ref": made["ref"], "body": made["body"] | {"retries": 1}, "baseVersion": made["version"]}
+    api.post("changes", json={"changes": [theirs]}).raise_for_status()
+    user.button("Save").click()
+    user.button("Save mine over theirs").click()
+    user.button("Test").click()
+    expect(page.get_by_role("alert", name="The connection works")).to_contain_text("PostgreSQL")
+
+    user.button("Discover tables").click()
+    expect(page.get_by_role("row", name="public.clientes")).to_contain_text("Total · replace_all")
+    user.field("public.clientes").check()
+    user.button("Create flows and tables").click()
+    expect(page.get_by_role("dialog").get_by_role("link", name="clientes")).to_have_count(2)
+    user.button("Done").click()
+    served("pull")
+    served.run()
+    assert served.ids() == [1, 2]
+
+    def discover(*names):
+        return api.post(f"credentials/{id}/discover", json={"places": [["public", name] for name in names]})
+
+    assert discover("notas", "gone").status_code == 404
+    assert [each["nome"] for each in discover("clientes", "notas").json()["tables"]] == ["notas"]
+    user.button("Discover tables").click()
+    expect(page.get_by_role("link", name="Has a flow already")).to_have_count(2)
+    user.button("Cancel").click()
+    user.button("Remove").click()
+    expect(page.get_by_role("dialog")).to_contain_text("clientes")
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    expect(page.get_by_role("heading", name="Credentials")).to_be_visible()
+    assert api.get(f"resources/credential/{id}").status_code == 404
