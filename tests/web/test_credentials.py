@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     served.erp("CREATE TABLE clientes (id int PRIMARY KEY, nome text); CREATE TABLE notas (id int)")
     served.erp("INSERT INTO clientes VALUES (1, 'a'), (2, 'b')")
+    served("push")
     api, config = served.server.api, served.erp.config
     user = visit(served.server, "editor", "credentials")
     page = user.page

@@ -123,6 +123,7 @@ def test_a_flow_is_filled_in_with_completion_and_a_filter_and_loads_a_new_table(
     complete(user, " p WHERE p.val", "valor")
     complete(user, " < 100 * {Cor", "Corte")
     expect(user.field("SQL")).to_have_text("SELECT * FROM public.pedidos p WHERE p.valor < 100 * {Corte}")
+    page.get_by_role("tab", name="Preview").click()
     user.button("Preview").click()
     expect(page.get_by_text("9 rows", exact=True)).to_be_visible()
     user.field("SQL").fill("SELECT id, {Nada} FROM pedidos")

@@ -1,7 +1,7 @@
 import type { CompletionContext } from "@codemirror/autocomplete";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import type { Text as Lines } from "@codemirror/state";
-import { type EditorView, tooltips } from "@codemirror/view";
+import { EditorView, tooltips } from "@codemirror/view";
 import { ActionIcon, Box, Modal, Stack } from "@mantine/core";
 import { IconArrowsMaximize } from "@tabler/icons-react";
 import { useCallback, useEffect, useRef, useState } from "react";
@@ -11,7 +11,7 @@ import { CodeEditor } from "../ui/CodeEditor";
 import { completions, type Language, type Vocabulary } from "./completion";
 import type { Remark } from "./form";
 import { Remarks } from "./Frame";
-import { type Learning, LearningNote } from "./learning";
+import { type Learning, LearningNote, useOnFocus } from "./learning";
 
 export interface CodeProps {
   label: string;
@@ -24,7 +24,14 @@ export interface CodeProps {
 }
 
 // A narrow panel that scrolls would cut the list of completions.
-const ABOVE_ALL = tooltips({ position: "fixed" });
+const SMALL = [
+  tooltips({ position: "fixed" }),
+  EditorView.theme({ ".cm-content, .cm-gutter": { minHeight: "150px" } }),
+];
+const LARGE = [
+  EditorView.contentAttributes.of({ "data-autofocus": "" }),
+  EditorView.theme({ ".cm-content, .cm-gutter": { minHeight: "65vh" } }),
+];
 
 function diagnostics(findings: Remark[], doc: Lines): Diagnostic[] {
   return findings.flatMap(({ within, severity, message }) => {
@@ -45,20 +52,20 @@ function Code({ language, words, learning, findings = [], large, ...editor }: Pr
     latest.current = words;
   });
   const complete = useCallback((at: CompletionContext) => completions(at, language, latest.current), [language]);
+  const focus = useOnFocus(learning);
   const marks = JSON.stringify(findings);
   useEffect(() => {
     view?.dispatch(setDiagnostics(view.state, diagnostics(JSON.parse(marks), view.state.doc)));
   }, [view, marks]);
   return (
-    <div onFocus={editor.onChange && learning.load}>
+    <div {...(editor.onChange && focus)}>
       <CodeEditor
         {...editor}
         language={language === "csharp" ? "text" : language}
         complete={complete}
-        extensions={ABOVE_ALL}
+        extensions={large ? LARGE : SMALL}
         onCreateEditor={setView}
         autoFocus={large}
-        minHeight={large ? "65vh" : "150px"}
         maxHeight={large ? "65vh" : "360px"}
       />
     </div>

@@ -77,6 +77,8 @@ function Fields({ schema, path, values, onChange }: Props & { path: Path }) {
           size="compact-sm"
           w="fit-content"
           px={4}
+          c="dimmed"
+          fw={500}
           aria-expanded={open}
           leftSection={open ? <IconChevronDown size={16} /> : <IconChevronRight size={16} />}
           onClick={() => setOpen(!open)}

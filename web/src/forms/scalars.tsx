@@ -73,15 +73,7 @@ export function ChoiceField(field: FieldProps) {
   );
 }
 
-export function ListInput({
-  field,
-  offered,
-  onFocus,
-}: {
-  field: FieldProps;
-  offered?: string[];
-  onFocus?: () => void;
-}) {
+export function ListInput({ field, offered }: { field: FieldProps; offered?: string[] }) {
   const { name, schema, value, required, onChange } = field;
   const { readOnly, root } = useForm();
   const items: unknown[] = value == null ? [] : [value].flat();
@@ -96,7 +88,6 @@ export function ListInput({
       splitChars={[]}
       placeholder={items.length ? undefined : offered ? t("Choose or type") : t("Type a value and press Enter")}
       value={items.map(scalarText)}
-      onFocus={onFocus}
       onChange={(texts) => onChange(texts.length ? texts.map(item) : empty)}
     />
   );

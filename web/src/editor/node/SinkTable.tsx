@@ -8,7 +8,7 @@ import { Link } from "react-router";
 import { createResource, type Resource, useResourceMap } from "../../api/resources";
 import { type FieldProps, useForm } from "../../forms/form";
 import { Frame } from "../../forms/Frame";
-import { LearningNote } from "../../forms/learning";
+import { LearningNote, useOnFocus } from "../../forms/learning";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
 import { folded } from "../../ui/format";
@@ -76,6 +76,7 @@ function NewTable(props: { nodeId: string; onMade: (table: Resource<"table">) =>
   const [type, setType] = useState<"table" | "datalake">("table");
   const [chosen, setChosen] = useState<string[]>([]);
   const { columns, ...learning } = useNodeColumns(props.nodeId);
+  const focus = useOnFocus(learning);
   const key = type === "table" ? chosen : [];
   const lacking = key.filter((name) => columns.length && !columns.some((each) => folded(each) === folded(name)));
   const create = useMutation({
@@ -121,7 +122,7 @@ function NewTable(props: { nodeId: string; onMade: (table: Resource<"table">) =>
             data={columns}
             value={chosen}
             error={lacking.length > 0 && t("The input has no column {{name}}.", { name: lacking.join(", ") })}
-            onFocus={learning.load}
+            {...focus}
             onChange={setChosen}
           />
           <LearningNote learning={learning} />

@@ -10,7 +10,7 @@ import { CodeField } from "../../forms/CodeField";
 import type { Language } from "../../forms/completion";
 import { type FieldProps, under, useForm } from "../../forms/form";
 import { Frame } from "../../forms/Frame";
-import { LearningNote } from "../../forms/learning";
+import { LearningNote, useOnFocus } from "../../forms/learning";
 import { ListInput, placeholderOf } from "../../forms/scalars";
 import { type Schema, typesOf } from "../../forms/schema";
 import { SqlField } from "../../forms/SqlField";
@@ -60,21 +60,23 @@ export function ColumnsOption(field: FieldProps) {
   const { readOnly } = useForm();
   const { tables, learning } = useOffered(field.schema);
   const offered = [...new Set(tables.flatMap(({ columns }) => columns.map(({ name }) => name)))];
-  const onFocus = readOnly ? undefined : learning.load;
+  const focus = useOnFocus(learning);
   return (
     <Frame field={field}>
-      {typesOf(field.schema).includes("array") ? (
-        <ListInput field={field} offered={offered} onFocus={onFocus} />
-      ) : (
-        <Autocomplete
-          aria-label={field.name}
-          readOnly={readOnly}
-          data={offered}
-          value={scalarText(field.value)}
-          onFocus={onFocus}
-          onChange={(text) => field.onChange(text || undefined)}
-        />
-      )}
+      <div {...(!readOnly && focus)}>
+        {typesOf(field.schema).includes("array") ? (
+          <ListInput field={field} offered={offered} />
+        ) : (
+          <Autocomplete
+            aria-label={field.name}
+            readOnly={readOnly}
+            data={offered}
+            value={scalarText(field.value)}
+
+            onChange={(text) => field.onChange(text || undefined)}
+          />
+        )}
+      </div>
       <LearningNote learning={learning} />
     </Frame>
   );
