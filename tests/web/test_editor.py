@@ -256,7 +256,6 @@ def test_a_flow_of_a_hundred_nodes_is_dragged_and_panned_without_a_long_task(ser
     place = card(user, "s0").bounding_box()
     costs += drag(400)
     assert card(user, "s0").bounding_box() != place
-    print(costs)
     assert max(costs) < 0.2
 
 

@@ -11,6 +11,7 @@ import { same } from "./comparing";
 import { isUnsaved, rebase, useEditor, useEditorStore } from "./store";
 
 const PAUSE_MS = 300;
+const TEXT_FIELDS = "input:not([type=checkbox], [type=radio], [readonly]), textarea, [contenteditable=true]";
 
 /** Lints the body after each pause in the edits. Gives the failure, if it could not. */
 export function useLinting() {
@@ -88,5 +89,3 @@ export function useShortcuts(save: () => unknown) {
     }
   });
 }
-
-const TEXT_FIELDS = "input:not([type=checkbox], [type=radio], [readonly]), textarea, [contenteditable=true]";

@@ -10,7 +10,7 @@ import classes from "./graph.module.css";
 import { type Card, NodeCard } from "./NodeCard";
 import { Wire, type WireEdge } from "./Wire";
 
-export const FIT = { padding: 0.1, maxZoom: 1 };
+export const FIT = { padding: { x: "28px", y: "48px" }, maxZoom: 1 } as const;
 const LARGE = 15;
 const NODE_TYPES = { card: NodeCard };
 const EDGE_TYPES = { wire: Wire };
@@ -44,6 +44,7 @@ export function Board({ children, ...props }: ReactFlowProps<Card, WireEdge>) {
       maxZoom={1.5}
       deleteKeyCode={null}
       connectOnClick={false}
+      elevateEdgesOnSelect={false}
       {...props}
     >
       <Background gap={20} />

@@ -3,7 +3,7 @@ import { Graph, layout } from "@dagrejs/dagre";
 
 import { type FlowNode, SINK } from "../api/bodies";
 import { scalarText } from "../api/exact";
-import { linksOf } from "./links";
+import { finder, linksOf } from "./links";
 
 export interface Point {
   x: number;
@@ -24,7 +24,7 @@ function heightOf(nodes: FlowNode[]) {
   return HEAD + LINE + Math.max(0, ...heights);
 }
 
-/** From left to right, with a node's first input on top. */
+/** From left to right, with most nodes' first input on top. */
 export function arranged(nodes: FlowNode[]): Map<string, Point> {
   const [graph, height] = [new Graph(), heightOf(nodes)];
   // Dagre keeps its nodes in plain objects, where a user's name could mean something else.
@@ -33,11 +33,18 @@ export function arranged(nodes: FlowNode[]): Map<string, Point> {
   for (const key of keys.values()) graph.setNode(key, { width: WIDTH, height });
   for (const { source, target } of linksOf(nodes)) graph.setEdge(keys.get(source) ?? "", keys.get(target) ?? "", {});
   layout(graph);
-  const at = (key: string) => {
-    const { x = 0, y = 0 } = graph.node(key);
-    return { x: Math.round(x - WIDTH / 2), y: Math.round(y - height / 2) };
-  };
-  return new Map([...keys].map(([id, key]) => [id, at(key)]));
+  const center = (id: string) => ({ x: 0, y: 0, ...graph.node(keys.get(id) ?? "") });
+  const find = finder(nodes);
+  const slope = nodes.reduce((sum, node) => {
+    const [first, second] = (node.inputs ?? []).flatMap((name) => find(name)?.internalId ?? []).map(center);
+    return sum + (first && second ? Math.sign(second.y - first.y) : 0);
+  }, 0);
+  // Left to itself, dagre puts the last on top.
+  const at = ({ x, y }: Point) => ({
+    x: Math.round(x - WIDTH / 2),
+    y: Math.round((slope <= 0 ? (graph.graph().height ?? 0) - y : y) - height / 2),
+  });
+  return new Map([...keys.keys()].map((id) => [id, at(center(id))]));
 }
 
 /** The first place, from this one down, that covers no node. */

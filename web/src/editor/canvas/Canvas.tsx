@@ -1,6 +1,6 @@
 import { Button, Center } from "@mantine/core";
 import { IconSitemap, IconTopologyStar3 } from "@tabler/icons-react";
-import { type OnConnectEnd, Panel, useReactFlow, useViewportStore } from "@xyflow/react";
+import { type OnConnectEnd, Panel, useReactFlow } from "@xyflow/react";
 import { type DragEvent, type KeyboardEvent, useCallback, useEffect, useState } from "react";
 
 import type { FlowNode } from "../../api/bodies";
@@ -13,9 +13,11 @@ import { t } from "../../i18n";
 import { Empty } from "../../ui/states";
 import { nodeIndexOf } from "../comparing";
 import { useEditor, useEditorStore } from "../store";
-import { useAdd, useConnect, useNodeKinds, useReveal } from "./actions";
+import { useAdd, useConnect, useFraming, useNodeKinds } from "./actions";
 import { DRAGGED_KIND } from "./Palette";
 import { move, remove } from "./wiring";
+
+const START = { x: 48, y: 96, zoom: 1 };
 
 function useAdornments(nodes: FlowNode[]) {
   const [findings, kinds] = [useEditor((state) => state.findings), useNodeKinds()];
@@ -39,9 +41,8 @@ export function Canvas() {
   const nodes = useEditor((state) => state.body.nodes.Processors);
   const [selected, readOnly] = [useEditor((state) => state.selected), useEditor((state) => state.readOnly)];
   const { elements, setNodes } = useElements(nodes, useAdornments(nodes));
-  const [add, connect, reveal] = [useAdd(), useConnect(), useReveal()];
+  const [add, connect, onMove] = [useAdd(), useConnect(), useFraming(selected)];
   const [startedEmpty] = useState(!nodes.length);
-  const room = useViewportStore((view) => `${view.width} ${view.height}`);
   const { edit } = store.getState();
   const open = (id: string | null) => store.setState({ selected: id });
 
@@ -53,12 +54,6 @@ export function Canvas() {
         : cards.map((card) => (isOpen(card) === Boolean(card.selected) ? card : { ...card, selected: isOpen(card) })),
     );
   }, [selected, setNodes]);
-
-  useEffect(() => {
-    // Once the panel has taken its room.
-    const timer = setTimeout(() => selected !== null && reveal(selected), 60);
-    return () => clearTimeout(timer);
-  }, [selected, room, reveal]);
 
   const keep = (cards: Card[], field?: string) =>
     edit((body) => move(body, new Map(cards.map((card) => [card.data.name, card.position]))), field);
@@ -114,7 +109,11 @@ export function Canvas() {
       onEdgesChange={readOnly ? undefined : elements.onEdgesChange}
       onNodeClick={useCallback((_: unknown, card: Card) => store.setState({ selected: card.data.name }), [store])}
       onPaneClick={() => open(null)}
-      onNodeDragStop={(_event, _card, cards) => keep(cards)}
+      onNodeDragStop={(_event, card, cards) => {
+        keep(cards);
+        if (selected !== null) open(card.data.name);
+      }}
+      onMove={onMove}
       onKeyDown={onKeyDown}
       onKeyUp={({ key, target }) => key.startsWith("Arrow") && nodeAt(target) && keep(chosen(), "position")}
       onDelete={drop}
@@ -143,5 +142,3 @@ export function Canvas() {
     </Board>
   );
 }
-
-const START = { x: 48, y: 96, zoom: 1 };

@@ -24,7 +24,7 @@ export function Inputs({ node }: { node: FlowNode }) {
   return (
     <Stack gap={4} role="group" aria-label={t("Inputs")} mb="sm">
       <Group justify="space-between">
-        <Text size="sm" fw={500}>
+        <Text size="sm" fw={600}>
           {t("Inputs")}
         </Text>
         {offered.length > 0 && (

@@ -19,6 +19,8 @@ import { remove, rename } from "./wiring";
 export function Inspector() {
   const [store, readOnly] = [useEditorStore(), useEditor((state) => state.readOnly)];
   const node = useEditor(({ body, selected }) => body.nodes.Processors.find((each) => each.internalId === selected));
+  // Not its name: a rename must not take the focus from the form.
+  const place = useEditor(({ body }) => node && body.nodes.Processors.indexOf(node));
   if (!node) return null;
   return (
     <Resizable edge="left" label={t("Node")} size={420} least={320}>
@@ -39,7 +41,7 @@ export function Inspector() {
         )}
         <IconButton icon={IconX} label={t("Close the panel")} onClick={() => store.setState({ selected: null })} />
       </Group>
-      <Box key={node.internalId} p="md" flex={1} style={{ overflow: "hidden auto" }}>
+      <Box key={place} p="md" flex={1} style={{ overflow: "hidden auto" }}>
         <Inputs node={node} />
         <NodePanel />
       </Box>

@@ -1,17 +1,18 @@
 /** What the palette, the canvas and the node's panel do to the graph. */
 import { notifications } from "@mantine/notifications";
-import { useReactFlow, useReactFlowStoreApi } from "@xyflow/react";
-import { useCallback, useMemo } from "react";
+import { useReactFlow, useViewportStore } from "@xyflow/react";
+import { useCallback, useEffect, useMemo, useRef } from "react";
 
 import { useKinds } from "../../api/kinds";
 import { useResources } from "../../api/resources";
+import { FIT } from "../../graph/Board";
 import { keyOf } from "../../graph/elements";
 import { freePlace, type Point, rightOf, WIDTH } from "../../graph/layout";
 import type { Card } from "../../graph/NodeCard";
 import { useEditorStore } from "../store";
 import { type KindInfo, newNode, refusal, setInputs } from "./wiring";
 
-const MARGIN = 32;
+const [MARGIN, LEGIBLE] = [24, 0.55];
 
 export function useNodeKinds() {
   const { data } = useKinds();
@@ -48,24 +49,31 @@ export function useAdd() {
   };
 }
 
-/** Brings a node into view, and with it the whole flow if that stays legible. */
-export function useReveal() {
-  const [flow, { viewportStore }] = [useReactFlow<Card>(), useReactFlowStoreApi()];
-  return useCallback(
-    (id: string) => {
-      const node = flow.getNode(keyOf(id));
-      if (!node) return;
-      const [{ width, height }, { x, y, zoom }] = [viewportStore.getState(), flow.getViewport()];
+/**
+ * Keeps the open node in view as panels come and go. Until the user pans or zooms, the whole flow is, if it stays legible.
+ * Gives the canvas's `onMove`.
+ */
+export function useFraming(selected: string | null) {
+  const flow = useReactFlow<Card>();
+  const [width, height] = [useViewportStore((view) => view.width), useViewportStore((view) => view.height)];
+  const last = useRef({ room: "", steered: false });
+  useEffect(() => {
+    function frame() {
+      const [node, { x, y, zoom }] = [flow.getNode(keyOf(selected ?? "")), flow.getViewport()];
       const beyond = (start: number, size: number, room: number) =>
         Math.max(0, MARGIN - start) || Math.min(0, room - MARGIN - start - size);
-      const right = beyond(node.position.x * zoom + x, WIDTH * zoom, width);
-      const down = beyond(node.position.y * zoom + y, (node.measured?.height ?? 0) * zoom, height);
-      if (!right && !down) return;
+      const right = node ? beyond(node.position.x * zoom + x, WIDTH * zoom, width) : 0;
+      const down = node ? beyond(node.position.y * zoom + y, (node.measured?.height ?? 0) * zoom, height) : 0;
       const whole = flow.getNodesBounds(flow.getNodes());
-      if (Math.min(width / whole.width, height / whole.height) > 0.65)
-        void flow.fitView({ maxZoom: zoom, padding: 0.1 });
-      else void flow.setViewport({ x: x + right, y: y + down, zoom });
-    },
-    [flow, viewportStore],
-  );
+      const legible = whole.width > 0 && Math.min(width / whole.width, height / whole.height) > LEGIBLE;
+      const [room, hidden] = [`${width} ${height}`, Boolean(right || down)];
+      if (legible && !last.current.steered && (hidden || room !== last.current.room)) void flow.fitView(FIT);
+      else if (hidden) void flow.setViewport({ x: x + right, y: y + down, zoom });
+      last.current.room = room;
+    }
+    // Once a new node has been measured.
+    const timer = setTimeout(frame, 60);
+    return () => clearTimeout(timer);
+  }, [flow, selected, width, height]);
+  return useCallback((byUser: unknown) => void (last.current.steered ||= Boolean(byUser)), []);
 }
