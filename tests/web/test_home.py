@@ -5,17 +5,18 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.project import TENANT
+from tests.web.entering import enter
 
 SWEEP = {"sql": "SELECT id FROM pedidos", "credentialId": 1}
 
 
 def test_home_leads_a_newcomer_on_and_keeps_each_trouble_until_it_is_mended(served, visit):
-    user = visit(served.server)
+    user = enter(visit, served.server)
     page = user.page
     steps = page.get_by_role("region", name="First steps")
     expect(steps.get_by_role("link", name="Add a credential")).to_be_visible()
 
-    served.erp.execute("CREATE TABLE pedidos AS SELECT id FROM generate_series(1, 300) id")
+    served.erp("CREATE TABLE pedidos AS SELECT id FROM generate_series(1, 300) id")
     served.table("ID", nome="pedidos")
     served.flow(
         "SELECT id FROM pedidos WHERE id > {LastDataPoint}", "Incremental", "ID", key_sweep=SWEEP, nome="Vendas"
@@ -26,7 +27,7 @@ def test_home_leads_a_newcomer_on_and_keeps_each_trouble_until_it_is_mended(serv
     served.save("schedule", 1, triggers=[{"type": "Day", "start_when": "03:00"}], flows=[{"flow_etl_id": 3}])
     served("push")
     served.run()
-    served.erp.execute("DELETE FROM pedidos WHERE id > 10")
+    served.erp("DELETE FROM pedidos WHERE id > 10")
     sweep = served.run("KeySweep")
     assert served.run()["status"] == "succeeded"
     served.run(flow=2, code=9)
@@ -48,9 +49,9 @@ def test_home_leads_a_newcomer_on_and_keeps_each_trouble_until_it_is_mended(serv
     expect(page.get_by_role("region", name="Recent runs").get_by_role("row")).to_have_count(5)
 
     # Neither a green sweep nor a green dry run hides a failed load. The page learns of it by itself.
-    served.erp.execute("ALTER TABLE pedidos RENAME TO guardados")
+    served.erp("ALTER TABLE pedidos RENAME TO guardados")
     served.run(code=9)
-    served.erp.execute("ALTER TABLE guardados RENAME TO pedidos; CREATE TABLE metas AS SELECT 1 AS id")
+    served.erp("ALTER TABLE guardados RENAME TO pedidos; CREATE TABLE metas AS SELECT 1 AS id")
     assert served.run("KeySweep", "--force")["status"] == "succeeded"
     served.run(None, "--dry-run")
     served.run(flow=2)
@@ -64,7 +65,7 @@ def test_flows_are_found_by_desk_words_and_tags_and_drafts_stay_private(served, 
     served.save("dw-desk", 1, nome="Comercial")
     served("push")
     served("flow", "publish", "flow:1", "--desk", 1)
-    user = visit(served.server, "editor", "flows")
+    user = enter(visit, served.server, "editor", "flows")
     page = user.page
     names = page.get_by_role("table", name="Flows").locator("td:first-child a")
     desks = page.get_by_role("navigation", name="Desks")

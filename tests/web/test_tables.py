@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.project import node
 from tests.support.server import serving
+from tests.web.entering import enter
 
 NAME = """<img src=x> "D'Ávila"/../vendas"""
 HOSTILE = "<script>alert(1)</script>"
@@ -23,23 +24,21 @@ def scratch(tmp_path):
 @pytest.fixture
 def loaded(project, monkeypatch, scratch):
     """table:1 after two loads, and table:2, which a flow would load from it."""
-    project.erp.execute(
-        f"""CREATE TABLE vendas AS SELECT 1 AS id, '{HOSTILE}' AS "a ""b", 10.50::numeric(8, 2) AS valor"""
-    )
+    project.erp(f"""CREATE TABLE vendas AS SELECT 1 AS id, '{HOSTILE}' AS "a ""b", 10.50::numeric(8, 2) AS valor""")
     project.table(nome=NAME, mine="kept")
     project.flow("SELECT * FROM vendas WHERE id > {LastDataPoint}", "Incremental", "ID", nome="Vendas")
     project.table(id=2, nome="resumo")
     project.flow([node("lago", "ExtractLakehouse", TableID=1)], id=2, table=2, nome="Resumir")
     project("push")
     project.run()
-    project.erp.execute("INSERT INTO vendas VALUES (2, '=1+1', 10.50)")
+    project.erp("INSERT INTO vendas VALUES (2, '=1+1', 10.50)")
     project.run()
     with serving(project, monkeypatch, env={"TMPDIR": str(scratch)}):
         yield project
 
 
 def test_a_table_is_read_exported_traced_and_given_a_key(loaded, visit, scratch):
-    user = visit(loaded.server, "admin", "tables")
+    user = enter(visit, loaded.server, "admin", "tables")
     page = user.page
 
     def tab(name):
@@ -115,7 +114,7 @@ def test_a_table_is_read_exported_traced_and_given_a_key(loaded, visit, scratch)
 
 
 def test_a_viewer_queries_tables_whatever_their_names(loaded, visit):
-    user = visit(loaded.server, "viewer", "tables/1?tab=settings")
+    user = enter(visit, loaded.server, "viewer", "tables/1?tab=settings")
     page, editor = user.page, user.field("SQL")
     expect(user.field("Retention")).not_to_be_editable()
     expect(user.button("More actions")).to_have_count(0)

@@ -96,7 +96,7 @@ function Flows({ flows }: { flows: Resource<"flow">[] }) {
         </Group>
         <Failure error={states.error} retry={states.refetch} />
         {shown.length > 0 ? (
-          <LongList label={t("Flows")} headings={HEADINGS} items={shown}>
+          <LongList key={[desk, search, ...tags].join()} label={t("Flows")} headings={HEADINGS} items={shown}>
             {({ id, flow }) => (
               <FlowCells
                 flow={flow}

@@ -67,7 +67,7 @@ export function Lines<T>(props: { items: T[]; first: number; none: ReactNode; ch
         {props.items.slice(0, most).map(props.children)}
         {!props.items.length && (
           <Line>
-            <Text size="sm" c="dimmed" py={4} component="div">
+            <Text size="sm" c="dimmed" component="div">
               {props.none}
             </Text>
           </Line>

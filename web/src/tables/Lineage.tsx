@@ -27,6 +27,7 @@ import { NotLoaded } from "./NotLoaded";
 type StopNode = Node<Api["LineageStop"] & { own: boolean; from: string }>;
 
 const SIZE = { width: 180, height: 52 };
+const LINE = "var(--mantine-color-dimmed)";
 const KINDS = {
   credential: { label: t("Credential"), icon: IconDatabase, page: (id: number) => `/credentials/${id}` },
   flow: { label: t("Flow"), icon: IconSitemap, page: (id: number) => `/flows/${id}` },
@@ -101,7 +102,8 @@ function laidOut({ stops, links }: Api["TableLineage"], own: string) {
       source: id(source),
       target: id(target),
       ariaLabel: `${names.get(source)} → ${names.get(target)}`,
-      markerEnd: { type: MarkerType.ArrowClosed, width: 18, height: 18 },
+      style: { stroke: LINE },
+markerEnd: { type: MarkerType.ArrowClosed, color: LINE, width: 18, height: 18 },
     })),
   };
 }

@@ -1,9 +1,10 @@
-import { Alert, Button, Group, Stack, Text } from "@mantine/core";
+import { Alert, Anchor, Button, Group, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle, IconExternalLink } from "@tabler/icons-react";
 import { Link } from "react-router";
 
 import type { WriteMode } from "../api/bodies";
 import type { Api } from "../api/client";
+import { useResourceMap } from "../api/resources";
 import { MODES } from "../flows/states";
 import { t } from "../i18n";
 import { sayFailed } from "../ui/feedback";
@@ -42,15 +43,7 @@ export function Refusal({ draft: { base, body }, findings, onSave, onEmptied }: 
       style={{ overflow: "auto" }}
     >
       <Stack gap={6}>
-        {errors.map(({ ref, where, code, message }, place) => (
-          <Text key={place} size="sm" className="prose">
-            {ref[0] !== "table"
-              ? `${ref.join(":")}: ${message}`
-              : code === "schema"
-                ? `${where.join(".")}: ${message}`
-                : sentence(message)}
-          </Text>
-        ))}
+{errors.map((finding, place) => <Reason key={place} finding={finding} />)}
         {byMode &&
           moves.map(({ flowId, nome, mode, needed }) => (
             <Text key={flowId} size="sm" fw={600} className="prose">
@@ -91,5 +84,19 @@ export function Refusal({ draft: { base, body }, findings, onSave, onEmptied }: 
         </Group>
       </Stack>
     </Alert>
+  );
+}
+
+function Reason({ finding: { ref, where, code, message } }: { finding: Api["Finding"] }) {
+  const flows = useResourceMap("flow");
+  const flow = ref[0] === "flow" && flows.get(Number(ref[1]));
+  const place = ref[0] !== "table" ? ref.join(":") : code === "schema" && where.join(".");
+  // In another tab, so that the edits here stay.
+  const link = flow && <Anchor component={Link} to={`/flows/${flow.id}`} target="_blank" c="inherit" underline="always" inherit>{flow.body.nome}</Anchor>;
+  return (
+    <Text size="sm" className="prose">
+      {link || place}
+      {place ? `: ${message}` : sentence(message)}
+    </Text>
   );
 }

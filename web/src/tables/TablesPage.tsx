@@ -90,7 +90,7 @@ function Tables({ tables }: { tables: Resource<"table">[] }) {
       </Group>
       <Failure error={freshness.error} retry={freshness.refetch} />
       {shown.length ? (
-        <LongList label={t("Tables")} headings={HEADINGS} items={shown}>
+        <LongList key={order + search} label={t("Tables")} headings={HEADINGS} items={shown}>
           {({ id, body, fresh, writers }) => (
             <>
               <td>

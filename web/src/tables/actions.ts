@@ -1,7 +1,7 @@
 /** What can be done to a table as a whole. Those that ask first tell whether they were carried out. */
 import { api, call, failedAs, long } from "../api/client";
 import { queries } from "../api/queries";
-import { type Resource } from "../api/resources";
+import type { Resource } from "../api/resources";
 import { t } from "../i18n";
 import { confirmed, sayDone } from "../ui/feedback";
 import { count, rowCount } from "../ui/format";

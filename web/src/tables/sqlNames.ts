@@ -14,7 +14,7 @@ export interface SqlTable {
 }
 
 const OF_DUCKDB =
-  "anti asof glob lambda map pivot pivot_longer pivot_wider positional qualify semi struct summarize try_cast unpack unpivot";
+  "anti asof dec glob grouping_id tuple lambda map pivot pivot_longer pivot_wider positional qualify semi struct summarize try_cast unpack unpivot";
 const KEYWORDS = new Set(
   `${PostgreSQL.spec.keywords} ${PostgreSQL.spec.types} ${OF_DUCKDB} true false null`.split(" "),
 );
@@ -68,9 +68,11 @@ export function completion(tables: SqlTable[]): CompletionSource {
       apply: closed ? `"${sql.replace(/^"|"$/g, "")}` : sql,
       ...rest,
     });
-    const words = new Set(text.toLowerCase().match(/"(?:[^"\n]|"")*"|[\p{L}\d_]+/gu));
-    const named = tables.filter(({ sql, nome }) =>
-      [sql, nome, `"${nome}"`].some((each) => words.has(each.toLowerCase())),
+    // Not by tokens: a quote that is being typed would pair with the wrong one.
+    const lower = text.toLowerCase();
+    const words = new Set(lower.match(/[\p{L}\d_]+/gu));
+    const named = tables.filter(
+      ({ sql, nome }) => words.has(nome.toLowerCase()) || (sql !== nome && lower.includes(sql.toLowerCase())),
     );
     const columns = await Promise.all(
       named.map(async ({ id, nome }) => {
