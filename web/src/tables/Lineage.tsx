@@ -103,7 +103,7 @@ function laidOut({ stops, links }: Api["TableLineage"], own: string) {
       target: id(target),
       ariaLabel: `${names.get(source)} → ${names.get(target)}`,
       style: { stroke: LINE },
-markerEnd: { type: MarkerType.ArrowClosed, color: LINE, width: 18, height: 18 },
+      markerEnd: { type: MarkerType.ArrowClosed, color: LINE, width: 18, height: 18 },
     })),
   };
 }

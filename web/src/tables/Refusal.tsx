@@ -43,7 +43,9 @@ export function Refusal({ draft: { base, body }, findings, onSave, onEmptied }: 
       style={{ overflow: "auto" }}
     >
       <Stack gap={6}>
-{errors.map((finding, place) => <Reason key={place} finding={finding} />)}
+        {errors.map((finding, place) => (
+          <Reason key={place} finding={finding} />
+        ))}
         {byMode &&
           moves.map(({ flowId, nome, mode, needed }) => (
             <Text key={flowId} size="sm" fw={600} className="prose">
@@ -92,7 +94,11 @@ function Reason({ finding: { ref, where, code, message } }: { finding: Api["Find
   const flow = ref[0] === "flow" && flows.get(Number(ref[1]));
   const place = ref[0] !== "table" ? ref.join(":") : code === "schema" && where.join(".");
   // In another tab, so that the edits here stay.
-  const link = flow && <Anchor component={Link} to={`/flows/${flow.id}`} target="_blank" c="inherit" underline="always" inherit>{flow.body.nome}</Anchor>;
+  const link = flow && (
+    <Anchor component={Link} to={`/flows/${flow.id}`} target="_blank" c="inherit" underline="always" inherit>
+      {flow.body.nome}
+    </Anchor>
+  );
   return (
     <Text size="sm" className="prose">
       {link || place}

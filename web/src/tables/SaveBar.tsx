@@ -40,7 +40,13 @@ export function SaveBar({ draft }: { draft: Draft }) {
   // A refusal is about the edits that it was given for.
   const error = save.variables?.sent === body ? save.error : null;
   return (
-    <Paper p="sm" shadow="md" pos="sticky" bottom={16} style={{ zIndex: 5, borderColor: "var(--mantine-primary-color-filled)" }}>
+    <Paper
+      p="sm"
+      shadow="md"
+      pos="sticky"
+      bottom={16}
+      style={{ zIndex: 5, borderColor: "var(--mantine-primary-color-filled)" }}
+    >
       <Stack gap="sm">
         {failedAs(error, "conflict") ? (
           <Alert
