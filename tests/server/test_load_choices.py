@@ -46,3 +46,18 @@ def test_choices_follow_the_key_and_the_rows_already_loaded(served):
     assert api.get("flows/1/undoable").json() == {"jobId": record["jobId"]}
     assert record["variables"] == ["TOKEN"]
     assert "not-to-be-kept" not in api.get("runs/1").text
+
+
+def test_a_record_tells_the_brake_from_other_refusals(served):
+    served.erp("CREATE TABLE orders AS SELECT n AS id FROM generate_series(1, 300) n")
+    sweep = {"sql": "SELECT id FROM orders", "credentialId": 1}
+    served.ready("SELECT id FROM orders WHERE id > {LastDataPoint}", "Incremental", "ID", ["ID"], key_sweep=sweep)
+    assert not served.run()["braked"]
+    served.erp("DELETE FROM orders WHERE id > 10")
+    assert served.run("KeySweep")["braked"]
+    assert served.run("KeySweep", "--dry-run")["braked"]
+    served.erp("DELETE FROM orders")
+    assert not served.run("KeySweep")["braked"]
+    served.erp("DROP TABLE orders")
+    failed = served.run(None, "--var", "A=1", code=9)
+    assert (failed["braked"], failed["variables"]) == (False, ["A"])

@@ -20,7 +20,7 @@ def test_pairs_key_and_deletion_sync(served, visit):
     expect(radio("Insert only")).to_be_checked()
     expect(radio("Update by key")).to_be_disabled()
     expect(page.get_by_text("table_1 has no unique key")).to_be_visible()
-    expect(simulator).to_contain_text("Duplicated: 1, 2.")
+    expect(simulator).to_contain_text("Duplicated: ID 1, 2.")
     expect(page.get_by_role("checkbox", name="Sync deletions")).to_have_count(0)
 
     radio("Total").check()
@@ -30,7 +30,7 @@ def test_pairs_key_and_deletion_sync(served, visit):
         "It misses deletions: a row that left the source would stay in the table."
     )
     why.press("Enter")
-    expect(simulator).to_contain_text("Left over: 3, 4.")
+    expect(simulator).to_contain_text("Left over: ID 3, 4.")
     radio("Incremental").check()
     user.field("Lookback").fill("2d")
 

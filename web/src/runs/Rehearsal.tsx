@@ -1,4 +1,4 @@
-import { Stack } from "@mantine/core";
+import { Stack, Text } from "@mantine/core";
 
 import { t } from "../i18n";
 import { Failure, Loading } from "../ui/states";
@@ -15,6 +15,11 @@ export function Rehearsal({ of: { busy, ended, error } }: { of: ReturnType<typeo
       <Warnings run={ended} />
       <TableCounts run={ended} />
       <Samples run={ended} />
+      {ended.inserted > 0 && !ended.samples.length && (
+        <Text size="sm" c="dimmed">
+          {t("No value would change: the rows would be written again as they are.")}
+        </Text>
+      )}
     </Stack>
   );
 }

@@ -120,7 +120,12 @@ export function nextSteps({ run, open }: Props) {
     );
   if (run.status === "failed" || warned("sweep-refused"))
     return (
-      <Button size="xs" variant="default" component={Link} to={`/flows/${run.flowId}`}>
+      <Button
+        size="xs"
+        variant="default"
+        component={Link}
+        to={`/flows/${run.flowId}${run.action === "sweep" ? "?tab=load" : ""}`}
+      >
         {t("Open the flow")}
       </Button>
     );

@@ -17,6 +17,8 @@ const WORDS = {
   repair: { verb: t("Repair"), about: t("Reads the source again, and writes only what differs from it.") },
 };
 
+const FOOTER = { borderTop: "1px solid var(--line)", zIndex: 1 };
+
 export interface Opening {
   action?: keyof typeof WORDS;
   /** An earlier run, whose context, agent and variables the form starts with. */
@@ -89,44 +91,47 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
           onChange={(given) => change({ given })}
         />
         <Rehearsal of={rehearsal} />
-        {action !== "verify" && (
-          <Checkbox
-            color="red"
-            label={t("Force: lift the brake")}
-            description={t("The run may then remove more than {{limit}} of the rows that it replaces or sweeps.", {
-              limit: max_loss ?? "50%",
-            })}
-            checked={form.force}
-            onChange={(event) => change({ force: event.target.checked })}
-          />
-        )}
-        <Failure error={launch.error} />
-        <Group justify="flex-end" gap="xs">
-          <Button variant="default" onClick={onClose}>
-            {t("Cancel")}
-          </Button>
+        {/* In view however long the dry run's result is. */}
+        <Stack pos="sticky" bottom={0} m="-md" mt={0} p="md" bg="var(--mantine-color-body)" style={FOOTER}>
           {action !== "verify" && (
-            // Never forced, so that it tells what the brake would say.
-            <Button
-              variant="default"
-              leftSection={<IconEye size={16} />}
-              disabled={!ready}
-              loading={rehearsal.busy}
-              onClick={() => rehearsal.begin(request)}
-            >
-              {t("Dry run")}
-            </Button>
+            <Checkbox
+              color="red"
+              label={t("Force: lift the brake")}
+              description={t("The run may then remove more than {{limit}} of the rows that it replaces or sweeps.", {
+                limit: max_loss ?? "50%",
+              })}
+              checked={form.force}
+              onChange={(event) => change({ force: event.target.checked })}
+            />
           )}
-          <Button
-            color={form.force ? "red" : undefined}
-            leftSection={<IconPlayerPlay size={16} />}
-            disabled={!ready}
-            loading={launch.isPending}
-            onClick={() => launch.mutate({ ...request, force: form.force })}
-          >
-            {form.force ? t("Run anyway") : verb}
-          </Button>
-        </Group>
+          <Failure error={launch.error} />
+          <Group justify="flex-end" gap="xs">
+            <Button variant="default" onClick={onClose}>
+              {t("Cancel")}
+            </Button>
+            {action !== "verify" && (
+              // Never forced, so that it tells what the brake would say.
+              <Button
+                variant="default"
+                leftSection={<IconEye size={16} />}
+                disabled={!ready}
+                loading={rehearsal.busy}
+                onClick={() => rehearsal.begin(request)}
+              >
+                {t("Dry run", {}, "verb")}
+              </Button>
+            )}
+            <Button
+              color={form.force ? "red" : undefined}
+              leftSection={<IconPlayerPlay size={16} />}
+              disabled={!ready}
+              loading={launch.isPending}
+              onClick={() => launch.mutate({ ...request, force: form.force })}
+            >
+              {form.force ? t("Run anyway") : verb}
+            </Button>
+          </Group>
+        </Stack>
       </Stack>
     </Modal>
   );

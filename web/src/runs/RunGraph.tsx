@@ -42,7 +42,7 @@ export function RunGraph({ state, flow }: { state: Api["RunState"]; flow: Resour
   const edited = Date.parse(flow.managed.alterado_em ?? "") > Date.parse(state.record.startedWhen);
   return (
     <>
-      <Box h={nodes.length > 6 ? 380 : nodes.length > 3 ? 260 : 170}>
+      <Box h={nodes.length > 6 ? 380 : nodes.length > 3 ? 280 : 200}>
         <FlowGraph body={flow.body} notes={notes} />
       </Box>
       {edited && (

@@ -15,7 +15,7 @@ export function RunsTable({ runs, hideFlow }: { runs: Api["RunRecord"][]; hideFl
   const flows = useResourceMap("flow");
   return (
     <Table.ScrollContainer minWidth={640} type="native">
-      <Table aria-label={t("Runs")}>
+      <Table aria-label={t("Runs")} horizontalSpacing="sm">
         <Table.Thead>
           <Table.Tr>
             <Table.Th>{t("Run", {}, "noun")}</Table.Th>

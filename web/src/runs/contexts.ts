@@ -62,11 +62,12 @@ export function isComplete(context: string) {
   return !context.startsWith("Temporal") || windowOf(context, todayIn("UTC")) !== undefined;
 }
 
-const days = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeZone: "UTC" });
+const SHORT_DAYS = new Intl.DateTimeFormat(language, { dateStyle: "short", timeZone: "UTC" });
+const DAYS = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeZone: "UTC" });
 export const monthNames = new Intl.DateTimeFormat(language, { month: "long", timeZone: "UTC" });
 const months = new Intl.DateTimeFormat(language, { month: "long", year: "numeric", timeZone: "UTC" });
 
-export function windowText([first, last]: [Date, Date]) {
+export function windowText([first, last]: [Date, Date], days = DAYS) {
   return t("{{first}} to {{last}}", { first: days.format(first), last: days.format(last) });
 }
 
@@ -78,5 +79,5 @@ export function contextText(context: string) {
   if (form === "Temporal:Future:") return t("Next {{days}} days", { days: rest });
   if (form === "Temporal:Year:") return t("Year {{year}}", { year: rest });
   const window = windowOf(context, "2000-01-01");
-  return !window ? context : form === "Temporal:Month:" ? months.format(window[0]) : windowText(window);
+  return !window ? context : form === "Temporal:Month:" ? months.format(window[0]) : windowText(window, SHORT_DAYS);
 }

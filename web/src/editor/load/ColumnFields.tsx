@@ -1,6 +1,6 @@
 import { Autocomplete, Code, SimpleGrid, Text, TextInput } from "@mantine/core";
 
-import { tableIdsOf } from "../../api/bodies";
+import { LearningNote } from "../../forms/learning";
 import { t } from "../../i18n";
 import { sentence } from "../../ui/format";
 import { useEditor } from "../store";
@@ -11,7 +11,7 @@ type Field = (typeof FIELDS)[number];
 
 export function ColumnFields() {
   const { body, edit, readOnly, findings } = useEditor((state) => state);
-  const columns = useColumns(tableIdsOf(body));
+  const { columns, learning } = useColumns();
   const field = (key: Field) => {
     const error = findings.find((each) => each.ref[0] === "flow" && each.where[0] === key && each.severity === "error");
     return {
@@ -29,6 +29,7 @@ export function ColumnFields() {
     }, key);
   const windowed = body.load_type === "Temporal";
   const column = (body.load_type_column || (windowed ? "DATA_EMISSAO" : "ATUALIZADO_EM")).toLowerCase();
+  const cursor = typeof body.lookback === "number" ? "{LastDataPoint}" : "'{LastDataPoint}'";
   return (
     <>
       {body.load_type !== "Total" && (
@@ -42,16 +43,16 @@ export function ColumnFields() {
                 : t("A time or a number that only grows, such as the time of the last change.")
             }
             data={columns}
+            onFocus={readOnly ? undefined : learning.load}
             onChange={(text) => set("load_type_column", text)}
           />
+          <LearningNote learning={learning} />
           <div>
-            <Text size="sm" fw={500} mb={4}>
+            <Text size="sm" fw={600} mb={4}>
               {t("The query must cut the source, as in")}
             </Text>
             <Code block className="prose">
-              {windowed
-                ? `WHERE ${column} BETWEEN '{StartDate}' AND '{EndDate}'`
-                : `WHERE ${column} > '{LastDataPoint}'`}
+              {windowed ? `WHERE ${column} BETWEEN '{StartDate}' AND '{EndDate}'` : `WHERE ${column} > ${cursor}`}
             </Code>
           </div>
         </>

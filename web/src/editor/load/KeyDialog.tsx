@@ -6,10 +6,11 @@ import { useState } from "react";
 import { type FlowBody, type TableBody, tableIdsOf } from "../../api/bodies";
 import { failedAs } from "../../api/client";
 import { type Change, refreshResources, type Resource, resourceOf, saveResources } from "../../api/resources";
+import { LearningNote } from "../../forms/learning";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
 import { Failure } from "../../ui/states";
-import { useEditorStore } from "../store";
+import { rebase, useEditorStore } from "../store";
 import { useColumns } from "./columns";
 import { defaultsOf, loadChoices, modeOf, MODES, refusalOf } from "./pairs";
 
@@ -30,7 +31,7 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
   const [columns, setColumns] = useState(table.body.key_columns ?? []);
   /** The flow as it has to be saved with this key. */
   const [together, setTogether] = useState<FlowBody>();
-  const known = useColumns([table.id]);
+  const { columns: known, learning } = useColumns(table.id);
 
   async function fitted() {
     const { saved, body } = store.getState();
@@ -50,10 +51,7 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
       if (together) changes.push({ kind: "flow", id: saved.id, version: saved.version, body: together });
       try {
         const stored = (await saveResources(changes)).resources.find(({ ref }) => ref[0] === "flow");
-        if (together && stored) {
-          const flow = resourceOf<"flow">(stored);
-          store.setState({ saved: flow, body: flow.body });
-        }
+        if (together && stored) rebase(store, resourceOf<"flow">(stored));
       } catch (error) {
         if (failedAs(error, "conflict")) await refreshResources();
         const errors = failedAs(error, "invalid")
@@ -96,10 +94,12 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
             label={t("Key columns")}
             description={t("All the columns that tell one row from another. With too few, different rows become one.")}
             data={known}
+            onFocus={learning.load}
             value={columns}
             onChange={(chosen) => changing(() => setColumns(chosen))}
           />
         )}
+        {unique && <LearningNote learning={learning} />}
         {together && (
           <Alert icon={<IconInfoCircle />}>
             {t("This key changes how the flow writes, so both must be saved together, with the flow's other edits.")}

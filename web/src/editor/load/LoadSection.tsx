@@ -67,7 +67,12 @@ function Cards({ choices }: { choices: Choices }) {
 /** A field shows its own errors. */
 function aboutLoad({ where: [key], code, severity }: Api["Finding"]) {
   if (FIELDS.some((field) => field === key)) return severity !== "error";
-  return key === "load_type" || key === "write_mode" || /^(window-|cursor-|no-lookback)/.test(code);
+  return (
+    key === "load_type" ||
+    key === "write_mode" ||
+    key === "accept_warnings" ||
+    /^(window-|cursor-|no-lookback)/.test(code)
+  );
 }
 
 function Findings({ all }: { all: Api["Finding"][] }) {

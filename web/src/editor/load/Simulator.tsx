@@ -95,7 +95,7 @@ function remedy({ loadType, mode, unique, sweep }: Asked) {
 function Conclusion({ asked, after }: { asked: Asked; after: Api["Simulation"]["after"] }) {
   const faults = Object.entries(FAULTS).flatMap(([fault, label]) => {
     const ids = new Set(after?.filter((row) => row.fault === fault).map((row) => row.id));
-    return ids.size ? `${label}: ${[...ids].join(", ")}.` : [];
+    return ids.size ? `${label}: ID ${[...ids].join(", ")}.` : [];
   });
   const right = after && !faults.length;
   return (

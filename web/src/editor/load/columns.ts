@@ -1,14 +1,13 @@
-import { useQueries } from "@tanstack/react-query";
+import { SINK, tableIdOf } from "../../api/bodies";
+import { useNodeColumns, useTableColumns } from "../node/columns";
+import { useEditor } from "../store";
 
-import { api, call } from "../../api/client";
-
-/** The stored columns of these tables. One that was never loaded has none. */
-export function useColumns(tableIds: number[]) {
-  return useQueries({
-    queries: tableIds.map((id) => ({
-      queryKey: ["stored-columns", id],
-      queryFn: () =>
-        call(api.GET("/tables/{table_id}/preview", { params: { path: { table_id: id }, query: { limit: 1 } } })),
-    })),
-  }).flatMap(({ data }) => data?.columns ?? []);
+/** The columns that a table has and that reach its sink; by default, of the flow's first sink. */
+export function useColumns(tableId?: number) {
+  const sink = useEditor(({ body }) =>
+    body.nodes.Processors.find((node) => node.kind === SINK && (!tableId || tableIdOf(node) === tableId)),
+  );
+  const stored = useTableColumns(tableId ?? (sink && tableIdOf(sink))).map(({ name }) => name);
+  const { columns, ...learning } = useNodeColumns(sink?.internalId);
+  return { columns: [...new Set([...stored, ...columns])], learning };
 }
