@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from comporta.cli.app import COMMANDS
+from comporta.server.pages import BUNDLE
 from tests.support.project import invoke
 
 ROOT = Path(__file__).parents[2]
@@ -100,7 +102,17 @@ def test_the_demo_shows_each_pair_and_its_suggestions_work(tmp_path, monkeypatch
 def test_the_demo_runs_from_a_wheel(tmp_path):
     """The wheel's files stand ahead of the checkout's; its dependencies are this environment's."""
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", tmp_path / "site", ROOT]
+    stamp = BUNDLE / ".built"
+    built = {stamp.read_text(): stamp.stat().st_mtime_ns} if stamp.exists() else {}
     subprocess.run(pip, check=True, capture_output=True)
+    if shutil.which("npm") or os.environ.get("CI"):
+        bundle = tmp_path / "site" / "comporta" / "server" / "bundle"
+        named = re.findall(r'"/(assets/[^"]+)"', (bundle / "index.html").read_text(encoding="utf-8"))
+        assert {Path(name).suffix for name in named} >= {".js", ".css"}
+        assert all((bundle / name).is_file() for name in named)
+        assert "## react-dom" in (bundle / "assets" / "licenses.txt").read_text(encoding="utf-8")
+        # Other tests are serving the checkout's bundle: one that was up to date is left alone.
+        assert built.get(stamp.read_text()) in (None, stamp.stat().st_mtime_ns)
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
     del environment["COMPORTA_LANG"]
 

@@ -31,6 +31,9 @@ def lacking_app() -> str | None:
 
 
 class _Assets(StaticFiles):
+    async def check_config(self) -> None:
+        """The folder may be missing, or be built while the server runs."""
+
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         # Their names hold their hashes.
@@ -48,7 +51,6 @@ def _page() -> HTMLResponse:
 def add_pages(app: FastAPI) -> None:
     # The Windows registry may call it text/plain, which no browser runs.
     mimetypes.add_type("text/javascript", ".js")
-    if not lacking_app():
-        app.mount("/assets", GZipMiddleware(_Assets(directory=BUNDLE / "assets"), compresslevel=4))
+    app.mount("/assets", GZipMiddleware(_Assets(directory=BUNDLE / "assets", check_dir=False), compresslevel=4))
     for path in ("/", "/t/{rest:path}"):
         app.add_api_route(path, _page, include_in_schema=False)
