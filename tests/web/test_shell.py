@@ -1,5 +1,9 @@
 """Logging in, and what every page shares."""
 
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
 from playwright.sync_api import expect
 
 from tests.web.browsing import PASSWORD
@@ -24,3 +28,26 @@ def test_a_session_that_ends_is_taken_up_again_on_the_same_page(served, visit):
     user.page.get_by_role("button", name=user.name).click()
     user.page.get_by_role("menuitem", name="Sair").click()
     expect(user.button("Entrar")).to_be_visible()
+
+
+def test_another_origins_page_changes_nothing_with_the_cookie(served, visit, tmp_path):
+    """Another port is the same site, so the browser does send the cookie."""
+    user, api = visit(served.server, "admin", "account"), served.server.api
+    target = f"{api.base_url}agents/1/token"
+    (tmp_path / "index.html").write_text(f'<form method="post" action="{target}"><button>Go</button></form>')
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        page = user.context.new_page()
+        page.goto(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+    send = """([url, more]) => fetch(url, {method: "POST", credentials: "include", ...more})
+        .then((reply) => reply.status, () => "blocked")"""
+    own_header = {"headers": {"X-Comporta": "1"}}
+    assert page.evaluate(send, [target, own_header]) == "blocked"
+    page.evaluate(send, [target, {"mode": "no-cors"}])
+    page.get_by_role("button").click()
+    expect(page.get_by_text("a cookie serves only this server's own pages")).to_be_visible()
+    tries = [entry["outcome"] for entry in api.get("audit").json() if entry["operation"] == "issue_agent_token"]
+    assert tries == ["not-allowed"] * 2
+    assert not api.get("agents").json()[0]["hasToken"]
+    assert user.page.evaluate(send, [target, own_header]) == 200

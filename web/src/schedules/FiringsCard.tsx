@@ -45,7 +45,13 @@ export function FiringsCard({ id }: { id: number }) {
               </Text>
             )}
             {all.length > 0 && (
-              <Accordion mx="-md" value={open === undefined ? String(all[0]?.id) : open} onChange={setOpen}>
+              <Accordion
+                mx="-md"
+                mb={all.length === limit ? 0 : "-sm"}
+                styles={{ item: { borderBottom: 0, borderTop: "1px solid var(--line)" } }}
+                value={open === undefined ? String(all[0]?.id) : open}
+                onChange={setOpen}
+              >
                 {all.map((firing) => (
                   <Accordion.Item key={firing.id} value={String(firing.id)}>
                     <Accordion.Control>

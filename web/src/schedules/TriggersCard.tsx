@@ -84,10 +84,10 @@ function TriggerFields({ trigger, index, edit, findings, readOnly }: Form & { tr
           {["Day", "Week", "Month"].includes(type) && text("start_when", t("Time of day"), "HH:MM", 100)}
           {(type === "Hour" || type === "Minute") && (
             <>
-              {period(type === "Hour" ? t("Hours") : t("Minutes"), 64)}
-              {text("start_time", t("Earliest"), "00:00", 70)}
-              {text("end_time", t("Latest", {}, "time"), "23:59", 70)}
-              {text("start_when", t("Counted from (UTC)"), "2026-01-01T00:00:00Z", 184)}
+              {period(type === "Hour" ? t("Hours") : t("Minutes"), 60)}
+              {text("start_time", t("Earliest"), "00:00", 66)}
+              {text("end_time", t("Latest", {}, "time"), "23:59", 66)}
+              {text("start_when", t("Counted from (UTC)"), "2026-01-01T00:00:00Z", 174)}
             </>
           )}
           {type === "Cron" && text("expression", t("Minute, hour, day, month, weekday"), "30 3 * * 1-5", 300)}

@@ -14,8 +14,8 @@ import { refreshAccess, ROLE_CHOICES } from "./calls";
 
 export const POWERS: Record<Role, string> = {
   viewer: t("Reads flows, runs and every table."),
-  editor: t("Also edits and runs flows, and so can run code on the agents."),
-  admin: t("Also manages users and tokens, and sees every draft."),
+  editor: t("Edits and runs flows, and so can run code on the agents."),
+  admin: t("Edits, manages users and tokens, and sees every draft."),
 };
 
 export function NewUserForm({ onClose }: { onClose: () => void }) {
