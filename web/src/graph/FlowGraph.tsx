@@ -6,6 +6,8 @@ import { Board, nodeAt } from "./Board";
 import { useElements } from "./elements";
 import type { Tone } from "./NodeCard";
 
+const FIT = { padding: "14px", maxZoom: 1 } as const;
+
 interface Props {
   body: FlowBody;
   notes?: Record<string, { tone?: Tone; text: ReactNode }>;
@@ -25,6 +27,7 @@ export function FlowGraph({ body, notes, onSelect }: Props) {
         nodes={elements.nodes}
         edges={elements.edges}
         onNodesChange={elements.onNodesChange}
+        fitViewOptions={FIT}
         nodesDraggable={false}
         nodesConnectable={false}
         edgesFocusable={false}

@@ -52,7 +52,7 @@ function BottomPanel() {
         style={{ flexDirection: "column" }}
       >
         <Box pos="relative">
-          <Tabs.List px="xs">
+          <Tabs.List px="xs" h={38}>
             <Tabs.Tab value="preview" leftSection={<IconEye size={16} />}>
               {t("Preview")}
             </Tabs.Tab>

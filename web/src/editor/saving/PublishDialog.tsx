@@ -14,10 +14,11 @@ import type { DialogProps } from "./Versions";
 
 const NEW_DESK = "new";
 
-/** An original that changed, the brake, or a clone that has not read all of its source. */
+/** An original that changed, the brake, or a clone that has not read all of its source; not a table that was never loaded. */
 function mayForce(error: unknown, copying: boolean) {
   if (!(error instanceof ApiError)) return false;
-  return error.problem.advice.includes("--force") || (copying && error.problem.error === "refused");
+  const { error: kind, cause, advice } = error.problem;
+  return advice.includes("--force") || (copying && kind === "refused" && !/table:\d/.test(cause));
 }
 
 export function PublishDialog({ flow, onClose }: DialogProps) {
