@@ -50,7 +50,9 @@ def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     assert discover("notas", "gone").status_code == 404
     assert [each["nome"] for each in discover("clientes", "notas").json()["tables"]] == ["notas"]
     user.button("Discover tables").click()
-    expect(page.get_by_role("link", name="Has a flow already")).to_have_count(2)
+    expect(page.get_by_text("Has a flow already")).to_have_count(2)
+    # The second is another user's draft.
+    expect(page.get_by_role("link", name="Has a flow already")).to_have_count(1)
     user.button("Cancel").click()
     user.button("Remove").click()
     expect(page.get_by_role("dialog")).to_contain_text("clientes")

@@ -72,7 +72,7 @@ export function Connection(props: Props) {
         <Select
           {...field("type")}
           label={t("Type")}
-          readOnly={readOnly || !isNew}
+          disabled={!isNew}
           allowDeselect={false}
           data={type ? types.map(({ name, title }) => ({ value: name, label: title })) : [body.type]}
           value={typeName(body)}
@@ -86,18 +86,19 @@ export function Connection(props: Props) {
         readOnly={readOnly}
         findings={under(findings, ["config"]).map((found) => ({ ...found, where: found.where.slice(1) }))}
         onChange={(config) => put("config", config)}
-      />
-      {type?.usesPassword && !readOnly && (
-        <PasswordInput
-          {...field("password")}
-          label={t("Password")}
-          description={t("It is stored encrypted and never shown again.")}
-          placeholder={isNew ? undefined : t("Blank keeps what is stored")}
-          autoComplete="new-password"
-          value={body.password ?? ""}
-          onChange={({ target }) => put("password", target.value)}
-        />
-      )}
+      >
+        {type?.usesPassword && !readOnly && (
+          <PasswordInput
+            {...field("password")}
+            label={t("Password")}
+            description={t("It is stored encrypted and never shown again.")}
+            placeholder={isNew ? undefined : t("Blank keeps what is stored")}
+            autoComplete="new-password"
+            value={body.password ?? ""}
+            onChange={({ target }) => put("password", target.value)}
+          />
+        )}
+      </SchemaForm>
     </Card>
   );
 }

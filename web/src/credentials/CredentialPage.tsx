@@ -11,7 +11,7 @@ import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { confirmed, sayDone, sayFailed } from "../ui/feedback";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loaded } from "../ui/states";
+import { Empty, Failure, Loaded, worded } from "../ui/states";
 import { Card, Connection, Use } from "./CredentialFields";
 import { Discovery } from "./Discovery";
 import { SETTLED, useDraft } from "./draft";
@@ -73,7 +73,14 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
       ? t("These use it, and will not run without it: {{names}}", { names })
       : t("Its stored password is removed with it.");
     if (!(await confirmed(t("Remove {{name}}?", { name: body.nome }), consequence, t("Remove")))) return;
-    await removeResource("credential", id, users.length > 0);
+    try {
+      await removeResource("credential", id, users.length > 0);
+    } catch (error) {
+      // Other users' drafts are not among those in sight.
+      if (!failedAs(error, "dependents")) throw error;
+      if (!(await confirmed(t("Remove {{name}}?", { name: body.nome }), worded(error).cause, t("Remove")))) return;
+      await removeResource("credential", id, true);
+    }
     void navigate("/credentials", { state: SETTLED });
   }
   const findings = save.error instanceof ApiError ? save.error.problem.findings : [];

@@ -3,7 +3,6 @@ import { IconAlertCircle, IconAlertTriangle, IconPlus, IconX } from "@tabler/ico
 import type { ReactNode } from "react";
 
 import { t } from "../i18n";
-import { sentence } from "../ui/format";
 import { type FieldProps, type Remark, under, useForm } from "./form";
 import classes from "./forms.module.css";
 
@@ -14,7 +13,7 @@ export function Remarks({ findings }: { findings: Pick<Remark, "message" | "seve
       <Group key={place} gap={6} wrap="nowrap" align="flex-start" className={classes.remark} data-severity={severity}>
         <Icon size={14} style={{ flex: "none", marginTop: 1 }} />
         <Text size="xs" c="inherit" className="prose" role="status">
-          {sentence(message)}
+          {message}
         </Text>
       </Group>
     );

@@ -1,7 +1,7 @@
 /** A form made from a JSON Schema. It changes only the key that is edited, and keeps those that it does not know. */
 import { Button, Group, Stack, Text } from "@mantine/core";
 import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
-import { type ComponentType, useState } from "react";
+import { type ComponentType, type ReactNode, useState } from "react";
 
 import { isScalar } from "../api/exact";
 import { t } from "../i18n";
@@ -17,17 +17,21 @@ interface Props {
   schema: Schema;
   values: Values;
   onChange: (values: Values, key: string) => void;
+  /** Further fields, to stand above the folded ones. */
+  children?: ReactNode;
 }
 
-export function SchemaForm({ schema, values, onChange, ...form }: Props & Partial<Omit<Form, "root">>) {
+export function SchemaForm({ schema, values, onChange, children, ...form }: Props & Partial<Omit<Form, "root">>) {
   return (
     <FormContext value={{ root: schema, readOnly: false, findings: [], variables: [], editors: {}, ...form }}>
-      <Fields schema={resolved(schema, schema)} path={[]} values={values} onChange={onChange} />
+      <Fields schema={resolved(schema, schema)} path={[]} values={values} onChange={onChange}>
+        {children}
+      </Fields>
     </FormContext>
   );
 }
 
-function Fields({ schema, path, values, onChange }: Props & { path: Path }) {
+function Fields({ schema, path, values, onChange, children }: Props & { path: Path }) {
   const form = useForm();
   const [open, setOpen] = useState(false);
   // A field stays where it was when it is filled or emptied.
@@ -70,6 +74,7 @@ function Fields({ schema, path, values, onChange }: Props & { path: Path }) {
     <Stack gap="sm">
       <Remarks findings={findings.filter(({ where }) => !shown.includes(String(where[path.length])))} />
       {above.map(field)}
+      {children}
       {folded.length > 0 && (
         <Button
           variant="subtle"

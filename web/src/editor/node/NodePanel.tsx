@@ -8,6 +8,7 @@ import { Remarks } from "../../forms/Frame";
 import type { Values } from "../../forms/schema";
 import { SchemaForm } from "../../forms/SchemaForm";
 import { t } from "../../i18n";
+import { sentence } from "../../ui/format";
 import { Loaded } from "../../ui/states";
 import { useEditor } from "../store";
 import { CodeOption, ColumnsOption, CredentialOption, TableOption } from "./editors";
@@ -38,9 +39,10 @@ function useFindings(id: string) {
   const findings = useEditor((state) => state.findings);
   const place = useEditor(({ body }) => body.nodes.Processors.findIndex((each) => each.internalId === id));
   return useMemo(() => {
+    const worded = (text: string) => (text.startsWith(`${id} `) ? text : sentence(text.replace(`${id}: `, "")));
     const own = under(findings, ["nodes", "Processors", place])
       .filter(({ ref }) => ref[0] === "flow")
-      .map((found) => ({ ...found, message: found.message.replace(`${id}: `, "") }));
+      .map((found) => ({ ...found, message: worded(found.message) }));
     return {
       onOptions: own.flatMap((found) =>
         found.where[3] === "options" ? { ...found, where: found.where.slice(4) } : [],

@@ -8,7 +8,7 @@ import { Remarks } from "../../forms/Frame";
 import { ON_NEED } from "../../forms/learning";
 import { t } from "../../i18n";
 import { useMay } from "../../shell/session";
-import { count, rowCount } from "../../ui/format";
+import { count, rowCount, sentence } from "../../ui/format";
 import { RowsTable } from "../../ui/RowsTable";
 import { Failure, Loading } from "../../ui/states";
 import { type EditorState, useEditor, useEditorStore } from "../store";
@@ -108,7 +108,9 @@ function Preview({ node, context, setContext }: { node: string; context: string;
         )}
         {rows && (
           <Stack gap={4} h="100%">
-            <Remarks findings={rows.warnings.map(({ message }) => ({ message, severity: "warning" }))} />
+            <Remarks
+              findings={rows.warnings.map(({ message }) => ({ message: sentence(message), severity: "warning" }))}
+            />
             {loadType === "Incremental" && !rows.rows.length && (
               <Text size="xs" c="dimmed">
                 {t("An Incremental flow brings only the rows beyond its cursor.")}

@@ -7,7 +7,7 @@ import { Link } from "react-router";
 
 import { createResource, type Resource, useResourceMap } from "../../api/resources";
 import { type FieldProps, useForm } from "../../forms/form";
-import { Frame } from "../../forms/Frame";
+import { Frame, Remarks } from "../../forms/Frame";
 import { LearningNote, useOnFocus } from "../../forms/learning";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
@@ -35,8 +35,11 @@ export function SinkTable(field: FieldProps) {
   }
   const key = table?.body.key_type === "unique" ? table.body.key_columns?.join(", ") : undefined;
   return (
-    <Frame field={{ ...field, schema: { description: t("The table that receives the rows.") } }}>
+    <Frame field={{ ...field, schema: { description: t("The table that receives the rows.") } }} nests={!field.value}>
       <TableSelect field={field} onChoose={(id) => bind(tables.get(id))} />
+      {!field.value && (
+        <Remarks findings={[{ severity: "warning", message: t("No table yet. Choose one, or create it.") }]} />
+      )}
       {table && (
         <Text size="xs" c="dimmed">
           {key ? t("Unique key: {{key}}", { key }) : t("No unique key")}
