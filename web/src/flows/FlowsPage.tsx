@@ -55,7 +55,7 @@ function Flows({ flows }: { flows: Resource<"flow">[] }) {
       flows
         .map((flow) => {
           const destinations = tableIdsOf(flow.body).map((id) => tables.get(id)?.body.nome);
-          const words = [flow.body.nome, `flow:${flow.id}`, ...(flow.body.tags ?? []), ...destinations];
+          const words = [flow.body.nome, ...(flow.body.tags ?? []), ...destinations];
           return { id: flow.id, flow, place: placeOf(flow, me), text: folded(words.join("\n")) };
         })
         .sort((one, other) => byName(one.flow.body.nome, other.flow.body.nome)),
@@ -65,7 +65,10 @@ function Flows({ flows }: { flows: Resource<"flow">[] }) {
   const stateOf = useMemo(() => new Map(states.data?.map((each) => [each.flowId, each])), [states.data]);
 
   const matches = matcher(search);
-  const found = entries.filter(({ flow, text }) => matches(text) && tags.every((tag) => flow.body.tags?.includes(tag)));
+  const found = entries.filter(
+    ({ id, flow, text }) =>
+      (matches(text) || search === `flow:${id}`) && tags.every((tag) => flow.body.tags?.includes(tag)),
+  );
   const counts = new Map([["", found.length], ...entries.map(({ place }) => [place, 0] as const)]);
   for (const { place } of found) counts.set(place, (counts.get(place) ?? 0) + 1);
   const shown = desk ? found.filter(({ place }) => place === desk) : found;

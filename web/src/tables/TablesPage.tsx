@@ -64,13 +64,13 @@ function Tables({ tables }: { tables: Resource<"table">[] }) {
     for (const flow of flows ?? []) for (const id of tableIdsOf(flow.body)) writers.get(id)?.push(flow);
     return tables
       .map(({ id, body }) => {
-        const text = folded(`${body.nome}\ntable:${id}\n${body.description ?? ""}`);
+        const text = folded(`${body.nome}\n${body.description ?? ""}`);
         return { id, body, text, fresh: fresh.get(id), writers: writers.get(id) ?? [] };
       })
       .sort((one, other) => (order && staleness(one.fresh, other.fresh)) || byName(one.body.nome, other.body.nome));
   }, [tables, flows, freshness.data, order]);
   const matches = matcher(search);
-  const shown = entries.filter(({ text }) => matches(text));
+  const shown = entries.filter(({ id, text }) => matches(text) || search === `table:${id}`);
   return (
     <>
       <Group gap="xs" wrap="nowrap">
