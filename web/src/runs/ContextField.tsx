@@ -13,6 +13,8 @@ interface Props {
   /** A window may be half typed: see `isComplete`. */
   onChange: (context: string) => void;
   disabled?: boolean;
+  /** For a verify or a repair, under which Total replaces nothing. */
+  comparing?: boolean;
 }
 
 const MONTHS = Array.from({ length: 12 }, (_, month) => ({
@@ -26,7 +28,7 @@ const MEANINGS: Partial<Record<Form, string>> = {
   KeySweep: t("Reads only the source's keys, and removes the rows that it no longer has."),
 };
 
-export function ContextField({ loadType, hasSweep, value, onChange, disabled }: Props) {
+export function ContextField({ loadType, hasSweep, value, onChange, disabled, comparing }: Props) {
   const today = todayIn(useTenant().timezone);
   const [form, rest] = split(value || (loadType === "Temporal" ? "" : loadType));
   const offered = formsFor(loadType, hasSweep);
@@ -34,7 +36,9 @@ export function ContextField({ loadType, hasSweep, value, onChange, disabled }: 
   const window = windowOf(value, today);
   const meaning = window
     ? t("Run today, it reads {{window}}, both days included.", { window: windowText(window) })
-    : form && MEANINGS[form];
+    : comparing && form === "Total"
+      ? t("Compares all the rows that this flow answers for.")
+      : form && MEANINGS[form];
   const starts: Partial<Record<Form, string>> = {
     "Temporal:Days:": "30",
     "Temporal:Future:": "30",

@@ -65,6 +65,7 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
         <ContextField
           loadType={action === "run" || load_type === "Temporal" ? load_type : "Total"}
           hasSweep={!!key_sweep}
+          comparing={action !== "run"}
           value={form.context}
           onChange={(context) => change({ context })}
         />
