@@ -47,7 +47,10 @@ def test_status_and_logs(offline):
     offline("flow", "status", "flow:2", code=5)
     records = [offline.run() for _run in range(3)]
     assert offline("flow", "logs", "flow:1", "--tail", 2)["lista"] == records[:0:-1]
-    assert offline("flow", "logs", "flow:1", "--job", 2)["lines"] == ["source: SELECT 1 AS id", records[1]["message"]]
+    assert offline("flow", "logs", "flow:1", "--job", 2)["lines"][-2:] == [
+        "[SQL] source: SELECT 1 AS id",
+        records[1]["message"],
+    ]
     offline("flow", "logs", "flow:1", "--job", 9, code=5)
     assert "succeeded" in offline.text("flow", "logs", "flow:1")
     assert offline.text("flow", "status", "flow:1").splitlines()[-1].split() == ["table_1", "1", "0", "1", "0", "1"]

@@ -95,3 +95,11 @@ def test_a_row_that_goes_back_to_a_flow_that_has_run_since_warns(shared):
     load(shared, "(1, 2)")
     load(shared, "(2, 1)", "Total", flow=2)
     assert "ID = 1, _flow_id = 2" in warned(undo(shared))["undo-stale"]
+
+
+def test_an_undo_of_a_named_run_takes_back_no_other(served):
+    served.ready("SELECT 1 AS id")
+    served.run()
+    served.run()
+    refusal = served.server.api.post("runs", json={"flowId": 1, "action": "undo", "undoes": 1})
+    assert (refusal.status_code, "take back run 2, not run 1" in refusal.json()["cause"]) == (409, True)

@@ -23,7 +23,7 @@ class Visitor:
             server.api.post("users", json={"name": self.name, "role": role, "password": PASSWORD}).raise_for_status()
             login = {"name": self.name, "password": PASSWORD, "cookie": True}
             reply = self.context.request.post(
-                f"{server.url}/api/v1/auth/login", data=login, headers={"X-Comporta": "1"}
+                f"{server.url}/api/v1/auth/login", data=login, headers={"X-Comporta": "1", "Origin": server.url}
             )
             assert reply.ok, reply.text()
 

@@ -29,7 +29,7 @@ def test_from_an_empty_tenant_to_a_scheduled_flow_and_past_the_brake(tmp_path, e
         editor = user.page.url
 
         run(user, "Incremental")
-        expect(user.page.get_by_role("alert")).to_contain_text("300 inserted")
+        says(user, "300 inserted")
         assert project.rows("ID", "NOME") == [(id, f"Cliente {id % 3 + 1}") for id in range(1, 301)]
 
         user.page.goto(editor)
@@ -37,21 +37,25 @@ def test_from_an_empty_tenant_to_a_scheduled_flow_and_past_the_brake(tmp_path, e
         publish(user)
         erp("DELETE FROM pedidos WHERE id > 50")
         schedule_the_sweep_and_fire_it(user)
-        expect(user.page.get_by_role("alert").first).to_contain_text("Sweep refused")
+        says(user, "Sweep refused")
         assert len(project.ids()) == 300
 
         user.button("Run anyway").click()
         in_dialog(user, "Run anyway")
-        expect(user.page.get_by_role("alert")).to_contain_text("250 of 300 rows marked as deleted.")
+        says(user, "250 of 300 rows marked as deleted.")
         assert len(project.ids()) == 50
 
         user.button("Undo").click()
         in_dialog(user, "Undo this run")
-        expect(user.page.get_by_role("alert")).to_contain_text("taken back")
+        says(user, "taken back")
         assert len(project.ids()) == 300
     project.path("credential").unlink()
     project("pull", "--discard-local")
     assert (project.issues(), project("info", "flow:1")["payload"]["_state"]) == ([], "published")
+
+
+def says(user, text):
+    expect(user.page.get_by_role("alert").filter(has_text=text, has_not_text="dry run").first).to_be_visible()
 
 
 def in_dialog(user, button):
@@ -108,7 +112,11 @@ def draw_a_join(user):
         card(user, source).locator(".source").drag_to(card(user, target), steps=3)
         expect(card(user, f"From {source} to {target}")).to_be_attached()
     card(user, "join_1").press("Enter")
-    for option, column in (("ChavesPrimario", "CLIENTE_ID"), ("ChavesSecundario", "CLIENTE_ID"), ("ColunasATrazer", "NOME")):
+    for option, column in (
+        ("ChavesPrimario", "CLIENTE_ID"),
+        ("ChavesSecundario", "CLIENTE_ID"),
+        ("ColunasATrazer", "NOME"),
+    ):
         pick(user, option, column)
     user.page.get_by_role("tab", name="Preview").click()
     user.button("Preview").click()

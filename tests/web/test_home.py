@@ -5,13 +5,12 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.project import TENANT
-from tests.web.entering import enter
 
 SWEEP = {"sql": "SELECT id FROM pedidos", "credentialId": 1}
 
 
 def test_home_leads_a_newcomer_on_and_keeps_each_trouble_until_it_is_mended(served, visit):
-    user = enter(visit, served.server)
+    user = visit(served.server)
     page = user.page
     steps = page.get_by_role("region", name="First steps")
     expect(steps.get_by_role("link", name="Add a credential")).to_be_visible()
@@ -65,7 +64,7 @@ def test_flows_are_found_by_desk_words_and_tags_and_drafts_stay_private(served, 
     served.save("dw-desk", 1, nome="Comercial")
     served("push")
     served("flow", "publish", "flow:1", "--desk", 1)
-    user = enter(visit, served.server, "editor", "flows")
+    user = visit(served.server, "editor", "flows")
     page = user.page
     names = page.get_by_role("table", name="Flows").locator("td:first-child a")
     desks = page.get_by_role("navigation", name="Desks")

@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 
 from tests.support.project import node
 from tests.support.server import serving
-from tests.web.entering import enter
 
 NAME = """<img src=x> "D'Ávila"/../vendas"""
 HOSTILE = "<script>alert(1)</script>"
@@ -38,7 +37,7 @@ def loaded(project, monkeypatch, scratch):
 
 
 def test_a_table_is_read_exported_traced_and_given_a_key(loaded, visit, scratch):
-    user = enter(visit, loaded.server, "admin", "tables")
+    user = visit(loaded.server, "admin", "tables")
     page = user.page
 
     def tab(name):
@@ -114,7 +113,7 @@ def test_a_table_is_read_exported_traced_and_given_a_key(loaded, visit, scratch)
 
 
 def test_a_viewer_queries_tables_whatever_their_names(loaded, visit):
-    user = enter(visit, loaded.server, "viewer", "tables/1?tab=settings")
+    user = visit(loaded.server, "viewer", "tables/1?tab=settings")
     page, editor = user.page, user.field("SQL")
     expect(user.field("Retention")).not_to_be_editable()
     expect(user.button("More actions")).to_have_count(0)

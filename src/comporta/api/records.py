@@ -119,7 +119,7 @@ class RunRecord(Counts):
     """The run that an undo took back."""
     braked: bool = False
     """The brake stopped it, so `force` would let it through."""
-    variables: list[str] | None = None
+    variables: list[str] = []
     """The names that its caller gave values to; None if that is not known. A value may be a secret, so none is kept."""
     samples: list[Sample] = []
     """Given to the caller, and not kept with the record."""

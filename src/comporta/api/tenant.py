@@ -77,6 +77,8 @@ class RunRequest(Value):
     dry_run: bool = False
     force: bool = False
     """Lift the brake."""
+    undoes: int | None = None
+    """For an undo: it is refused if it would take back another run than this."""
 
 
 class SweepTest(Value):

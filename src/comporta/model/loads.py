@@ -11,7 +11,7 @@ _NO_WINDOW = later("there is no window to replace; only a Temporal flow has one"
 _DUPLICATES = later("each run brings the same rows again, so it duplicates them on every run")
 _ERASES = later("the run brings only part of the source, so replacing everything erases history")
 
-_REFUSED: dict[tuple[LoadType, WriteMode], str] = {
+REFUSED: dict[tuple[LoadType, WriteMode], str] = {
     ("Total", "replace_window"): _NO_WINDOW,
     ("Total", "upsert"): later("it misses deletions: a row that left the source would stay in the table"),
     ("Total", "append"): _DUPLICATES,
@@ -30,7 +30,7 @@ def default_mode(load_type: LoadType, *, unique: bool) -> WriteMode:
 
 def pair_refusal(load_type: LoadType, mode: WriteMode) -> str | None:
     """Why no table can take this pair, if that is so."""
-    if reason := _REFUSED.get((load_type, mode)):
+    if reason := REFUSED.get((load_type, mode)):
         return _(
             "{load_type} with {mode} is refused: {reason}. Remove write_mode, or change load_type.",
             load_type=load_type,

@@ -53,18 +53,9 @@ def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError, again: boo
         "status": "cancelled" if isinstance(error, CancelledError) and not changed else "failed",
         "message": failure_message(error, state),
         "tables": changed,
-        "variables": _variable_names(estate, run.record),
         **totals(changed),
     }
     return close(estate, run.record.model_copy(update=ending), run.holder, lineage)
-
-
-def _variable_names(estate: Estate, record: RunRecord) -> list[str] | None:
-    """Only a run that went through the queue has its request in the catalog."""
-    for run in estate.catalog.runs.unclosed(run=record.job_id):
-        if run.queued:
-            return sorted(run.queued.request.variables)
-    return record.variables
 
 
 def failure_message(error: ComportaError, state: str) -> str:

@@ -7,7 +7,7 @@ from comporta.lint import sweeps
 from comporta.lint.loads import load_pair, tables_of
 from comporta.model.flow import SINK, Flow, table_id
 from comporta.model.i18n import _
-from comporta.model.loads import _REFUSED, LoadType, WriteMode, default_mode
+from comporta.model.loads import REFUSED, LoadType, WriteMode, default_mode
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
@@ -37,7 +37,7 @@ def load_choices(estate: Estate, flow_id: int, table_ids: list[int], rekeyed: in
         keyed = {table.unique for table in tables_of(flow, resources)} or {False}
         default = any(default_mode(load_type, unique=unique) == mode for unique in keyed)
         # The bare reason: lint's advice is for a file that already has the pair.
-        if reason := _REFUSED.get((load_type, mode)):
+        if reason := REFUSED.get((load_type, mode)):
             return LoadPair(load_type=load_type, mode=mode, default=default, refusal=f"{_(reason)}.")
         findings = [*load_pair(ref, flow, resources), *load_rules(estate, [ref], saved, resources, bench)]
         refusal = findings[0].message if findings else None

@@ -17,7 +17,6 @@ Changes = list[tuple[Target, ChangeSet]]
 def gated_report(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
     order = attempt.order
     max_loss = None if order.request.force else order.flow.loss_limit
-    attempt.note(variables=sorted(order.request.variables))
     try:
         warnings = {target.id: pass_gate(change, target.table, max_loss, attempt.bench) for target, change in changes}
     except BrakeError:

@@ -81,6 +81,7 @@ def _new_record(estate: Estate, request: RunRequest, origin: Origin | None, here
         context=order.context.text,
         status="queued",
         dry_run=request.dry_run,
+        variables=sorted(request.variables),
         schedule_id=origin.schedule if origin else None,
         requested_by=estate.actor.name if estate.actor else None,
         started_when=now,

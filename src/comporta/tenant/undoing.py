@@ -44,6 +44,11 @@ def commits_to_undo(order: Order, snapshots: Snapshots) -> dict[int, Commit]:
             _("no run of the flow that changed rows is left to take back."),
             _("Undo reaches back as far as the table's retention. See its runs with: comporta table history"),
         )
+    if order.request.undoes not in (None, last):
+        raise RefusedError(
+            _("an undo would now take back run {run}, not run {asked}.", run=last, asked=order.request.undoes),
+            _("Runs are taken back from the last one."),
+        )
     commits = {id: commit for id, commit in found.items() if commit and commit.job_id == last}
     record = order.estate.catalog.history.find(last)
     for table in record.tables if record else ():

@@ -79,13 +79,6 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
             allowDeselect={false}
           />
         )}
-        {like && !like.variables && !like.scheduleId && (
-          <Alert color="gray" icon={<IconInfoCircle />} py="xs">
-            {t("Run #{{id}} did not record whether it was given variables. If it was, set them again.", {
-              id: like.jobId,
-            })}
-          </Alert>
-        )}
         <VariablesField
           known={[...new Set([...(development_variables ?? []), ...(globals ?? [])].map((each) => each.key))]}
           value={form.given}

@@ -30,7 +30,7 @@ export function RunFacts({ run }: { run: Run }) {
           : (run.requestedBy ?? t("Command line")),
     ],
     [t("Agent"), agent?.body.nome ?? `agent:${run.agentId}`],
-    [t("Variables"), run.variables?.join(", ")],
+    [t("Variables"), run.variables.join(", ")],
     [t("Takes back"), run.undoes && link(`/runs/${run.undoes}`, `#${run.undoes}`)],
     [run.action === "sweep" ? t("Keys read") : t("Rows in"), read && count(run.rowsIn)],
     [t("Rows out"), read && run.action === "load" && count(run.rowsOut)],
