@@ -12,7 +12,7 @@ from benchmarks.bed import Bed
 from scripts.postgres_server import postgres_server
 
 HERE = Path(__file__).parent
-PARTS = ("full-load", "safeguards", "agent", "server", "csv", "join", "erp", "mariadb")
+PARTS = ("full-load", "safeguards", "agent", "server", "csv", "join", "erp", "mariadb", "web")
 
 
 def main() -> None:
@@ -46,6 +46,11 @@ def main() -> None:
             bed = Bed(port, 0, Path(folder))
             for catalog in (None, bed.url):
                 busy_server.run(bed, catalog)
+    if "web" in arguments.only:
+        from benchmarks import web_app
+
+        with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
+            web_app.run(Path(folder), arguments.repeats)
 
 
 def _on_orders(folder: Path, arguments: argparse.Namespace) -> None:

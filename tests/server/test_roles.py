@@ -15,11 +15,13 @@ LEAST = {
         get_version list_runs show_run run_log preview_table read_table table_history query_tables list_freshness
         agents_health list_schedule_states next_firings preview_firings list_firings show_firing list_users
         list_tokens issue_token revoke_token
+        export_table list_kinds lint_flow write_flow_yaml read_flow_yaml compare_flows node_reach list_load_choices
+        simulate_load show_undoable list_flow_states show_lineage list_writers
     """,
     "editor": """
         create_resource save_resources remove_resource clone_flow publish_flow restore_flow start_run cancel_runs
         preview_node test_sweep maintain_table truncate_table inspect_credential query_credential pause_schedule
-        resume_schedule fire_schedule cancel_firing
+        resume_schedule fire_schedule cancel_firing propose_loads discover_tables
     """,
     "admin": "add_user set_user_role set_user_password remove_user list_audit issue_agent_token revoke_agent_token",
     "agent": """

@@ -6,7 +6,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.project import node, sink
 from tests.support.server import serving
 
 GRAPH = """\
@@ -223,40 +222,6 @@ def test_two_people_save_one_flow_and_then_clone_publish_and_restore_it(pedidos,
     expect(card(other, "destino")).to_be_visible()
     flow = stored(pedidos)
     assert (flow["nome"], flow["_state"]) == ("Pedidos", "published")
-
-
-def test_a_flow_of_a_hundred_nodes_is_dragged_and_panned_without_a_long_task(served, visit):
-    sources = [served.query("SELECT 1", f"s{number}") for number in range(49)]
-    steps = [node(f"t{number}", "SQLProcessor", f"s{number}", SQL="FROM input") for number in range(49)]
-    served.ready([*sources, *steps, node("all", "Union", *(each["internalId"] for each in steps)), sink("all")])
-    user = visit(served.server, "admin", "flows/1")
-    expect(wires(user)).to_have_count(99)
-    card(user, "t24").hover()
-    # The thread's own time, since a busy machine stretches the clock's.
-    browser = user.context.new_cdp_session(user.page)
-    browser.send("Performance.enable", {"timeDomain": "threadTicks"})
-
-    def cost(act, *arguments):
-        def spent():
-            metrics = browser.send("Performance.getMetrics")["metrics"]
-            return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
-
-        before = spent()
-        act(*arguments)
-        user.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-        return spent() - before
-
-    def drag(x):
-        mouse = user.page.mouse
-        return [cost(mouse.down), *(cost(mouse.move, x + 9 * step, 300) for step in range(8)), cost(mouse.up)]
-
-    costs = drag(900)
-    expect(user.page.get_by_text("Unsaved changes")).to_be_visible()
-    user.page.mouse.move(400, 300)
-    place = card(user, "s0").bounding_box()
-    costs += drag(400)
-    assert card(user, "s0").bounding_box() != place
-    assert max(costs) < 0.2
 
 
 def test_the_editors_routes_save_nothing_and_give_only_a_flows_shape(pedidos):

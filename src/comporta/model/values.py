@@ -33,9 +33,9 @@ def encode(value: Any) -> Any:
         case Decimal():
             return {"$decimal": str(value)}
         case int() if abs(value) > 2**53:
-            # JavaScript would round it.
+            # JavaScript would round it, and would take 1.0 for 1.
             return {"$int": str(value)}
-        case float() if not math.isfinite(value):
+        case float() if not math.isfinite(value) or value.is_integer():
             return {"$float": str(value)}
         case Mapping() if _is_tagged(value):
             return {"$map": [[key, encode(item)] for key, item in value.items()]}
