@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 def test_a_schedule_is_made_fired_paused_and_edited_by_two(served, visit):
     served.ready("SELECT 1 AS id")
-    api, user = served.server.api, visit(served.server, "editor", "schedules/new?flow=1&context=Total")
+    api, user = served.server.api, visit(served.server, "admin", "schedules/new?flow=1&context=Total")
     page = user.page
 
     def stored():
