@@ -29,6 +29,11 @@ _REFUSALS = (401, 403, 413, 429)
 log = logging.getLogger("comporta.server")
 
 
+def only_looks(request: Request) -> None:
+    """For a POST that changes nothing and touches no source, as those that a form asks while someone types."""
+    request.state.only_looks = True
+
+
 class Auditing:
     """The entry is written before the reply leaves."""
 
@@ -52,6 +57,7 @@ class Auditing:
     def _is_due(self, request: Request, status: int) -> bool:
         state = request.scope["state"]
         acts = request.method not in SAFE_METHODS and "route" in request.scope and status != 405
+        acts = acts and not state.get("only_looks")
         if state.get("audits_itself") or not (acts or status in _REFUSALS):
             return False
         # The throttle bounds wrong passwords.
@@ -69,7 +75,11 @@ class Auditing:
 @contextmanager
 def audited(request: Request) -> Iterator[None]:
     """For the work of a long call, whose reply may start well and which may outlive its caller, or the server."""
-    if request.scope["path"].startswith(AGENTS) or request.method in SAFE_METHODS:
+    if (
+        request.scope["path"].startswith(AGENTS)
+        or request.method in SAFE_METHODS
+        or hasattr(request.state, "only_looks")
+    ):
         yield
         return
     site, outcome = _site(request), audit.DONE

@@ -1,5 +1,5 @@
-import { Alert, Button, Checkbox, Group, Modal, Select, Stack, Text } from "@mantine/core";
-import { IconEye, IconInfoCircle, IconPlayerPlay } from "@tabler/icons-react";
+import { Button, Checkbox, Group, Modal, Select, Stack, Text } from "@mantine/core";
+import { IconEye, IconPlayerPlay } from "@tabler/icons-react";
 import { useEffect, useEffectEvent, useState } from "react";
 
 import { type Resource, useResourceMap, useResources } from "../api/resources";

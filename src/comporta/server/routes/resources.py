@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Request, Response
 from comporta.api import wire
 from comporta.api.tenant import About, Saved, Stored
 from comporta.model.refs import MAX_ID, Ref
+from comporta.server.auditing import only_looks
 from comporta.server.guard import TENANT, Editor, Viewer
 from comporta.server.long_calls import long_call
 
@@ -49,7 +50,9 @@ def create_resource(tenant: Editor, kind: Numbered, asked: wire.Creation, reques
 @router.post(TENANT + "/changes", response_model=Saved)
 async def save_resources(tenant: Editor, asked: wire.Changes, request: Request) -> Response:
     """All or nothing. A change whose `baseVersion` is not the resource's own is a conflict."""
-    request.state.subjects = [] if asked.dry_run else [change.ref for change in asked.changes]
+    request.state.subjects = [change.ref for change in asked.changes]
+    if asked.dry_run:
+        only_looks(request)
     return await long_call(request, lambda _watch: tenant.save(asked.changes, asked.dry_run))
 
 

@@ -3,13 +3,14 @@
 import time
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from comporta.api.schedules import KEPT, MOST_COMING, Coming, ComingRequest, Firing, ScheduleState
 from comporta.api.tenant import Stored
 from comporta.catalog.firings import FIRINGS
 from comporta.model.refs import MAX_ID, Ref
+from comporta.server.auditing import only_looks
 from comporta.server.guard import TENANT, Editor, PathId, PathSerial, Viewer
 from comporta.server.long_calls import listening
 from comporta.tenant.schedules import asking, looking
@@ -30,7 +31,7 @@ def next_firings(tenant: Viewer, schedule_id: PathId, count: Annotated[int, Quer
     return tenant.schedules.coming(schedule_id, count)
 
 
-@router.post(TENANT + "/schedules/next")
+@router.post(TENANT + "/schedules/next", dependencies=[Depends(only_looks)])
 def preview_firings(
     tenant: Viewer, asked: ComingRequest, schedule_id: Annotated[int, Query(alias="scheduleId", ge=1, le=MAX_ID)] = 1
 ) -> Coming:
