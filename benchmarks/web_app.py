@@ -33,6 +33,11 @@ def run(root: Path, repeats: int) -> None:
             _fill(api, root)
         browser = playwright.chromium.launch(executable_path=chromium(), args=_QUIET)
         page = browser.new_page(viewport={"width": 1920, "height": 1080}, locale="en-US", extra_http_headers=headers)
+        page.goto(f"{server['url']}/t/1/")
+        page.evaluate(_WATCH)
+        page.evaluate("setTimeout(() => { for (const end = Date.now() + 250; Date.now() < end; ); })")
+        page.wait_for_timeout(1000)
+        require_equal("whether a task of 250 ms is seen", page.evaluate("window.longest") >= 240, True)
         print(f"\nChromium {browser.version}, with no GPU. It reports no task under 50 ms.\n")
         print(f"| | longest task of {repeats} rounds, ms |\n|---|--:|")
         for name, path, text, act in _TRIALS:

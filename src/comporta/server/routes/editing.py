@@ -9,6 +9,7 @@ from comporta.api.tenant import Stored
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.values import Map, Value
+from comporta.server.auditing import only_looks
 from comporta.server.guard import TENANT, PathId, Viewer
 from comporta.tenant import editing
 from comporta.tenant.desks.privacy import seen
@@ -32,10 +33,8 @@ class TwoFlows(Value):
 
 
 def _flow(tenant: Viewer, flow_id: PathId, request: Request) -> Stored:
-    stored = seen(tenant.estate, Ref("flow", flow_id))
-    # These routes change nothing, touch no source, and are asked as someone types. A refusal is audited still.
-    request.state.audits_itself = True
-    return stored
+    only_looks(request)
+    return seen(tenant.estate, Ref("flow", flow_id))
 
 
 SeenFlow = Annotated[Stored, Depends(_flow)]

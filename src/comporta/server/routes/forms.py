@@ -1,6 +1,6 @@
 """What forms ask: variables in reach, and discovery."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from pydantic import Field
 
 from comporta.api.tenant import Watch
@@ -9,6 +9,7 @@ from comporta.model.flow import Graph, Node
 from comporta.model.refs import Ref
 from comporta.model.shape import Name
 from comporta.model.values import Value
+from comporta.server.auditing import only_looks
 from comporta.server.guard import TENANT, Editor, PathId, Viewer
 from comporta.server.long_calls import long_call
 from comporta.tenant.discovering import Discovered, Proposals, discover, proposals
@@ -38,7 +39,7 @@ class ChosenTables(Value):
     """Each is a schema and a name."""
 
 
-@router.post(TENANT + "/reach")
+@router.post(TENANT + "/reach", dependencies=[Depends(only_looks)])
 def node_reach(tenant: Viewer, asked: FlowOutline) -> Reach:
     """The variables and the inputs that reach a node."""
     nodes = [
