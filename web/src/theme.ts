@@ -24,9 +24,37 @@ export const theme = createTheme({
   },
 });
 
-/** `--ground` lies behind the cards, and `--line` divides things. */
+/** The library's own tints are loud over a whole alert. */
+function tints(percent: number, shade: number) {
+  return Object.fromEntries(
+    ["cyan", "blue", "green", "yellow", "red", "gray"].flatMap((color) => {
+      const tint = (part: number) =>
+        `color-mix(in srgb, var(--mantine-color-${color}-${shade}) ${part}%, var(--mantine-color-body))`;
+      return [
+        [`--mantine-color-${color}-light`, tint(percent)],
+        [`--mantine-color-${color}-light-hover`, tint(percent + 7)],
+      ];
+    }),
+  );
+}
+
+/** `--ground` lies behind the cards, and `--line` divides things. A placeholder often tells a default, so it is legible. */
 export const variables: CSSVariablesResolver = ({ colors }) => ({
   variables: {},
-  light: { "--ground": colors.gray[0], "--line": colors.gray[3], "--mantine-color-dimmed": "#636b74" },
-  dark: { "--ground": colors.dark[8], "--line": colors.dark[4], "--mantine-color-dimmed": "#9b9b9b" },
+  light: {
+    ...tints(13, 7),
+    "--ground": colors.gray[0],
+    "--line": colors.gray[3],
+    "--mantine-color-dimmed": "#636b74",
+    "--mantine-color-placeholder": "#7d858e",
+    "--mantine-color-yellow-light-color": "#8a5a00",
+    "--mantine-color-green-light-color": "#1f7032",
+  },
+  dark: {
+    ...tints(18, 6),
+    "--ground": colors.dark[8],
+    "--line": colors.dark[4],
+    "--mantine-color-dimmed": "#9b9b9b",
+    "--mantine-color-placeholder": "#8a8a8a",
+  },
 });

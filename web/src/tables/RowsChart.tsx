@@ -22,6 +22,7 @@ export default function RowsChart({ commits }: { commits: Api["Commit"][] }) {
     ...(span < 7 * DAY && { hour: "2-digit", minute: "2-digit" }),
     ...(span < HOUR / 6 && { second: "2-digit" }),
   });
+  const steps = [0, 1, 2, 3, 4].map((step) => Math.round(first + (span * step) / 4));
   // A table holds its rows until the next change, so the line goes in steps.
   return (
     <AreaChart
@@ -36,7 +37,7 @@ export default function RowsChart({ commits }: { commits: Api["Commit"][] }) {
       xAxisProps={{
         type: "number",
         domain: [first, last],
-        ticks: [...new Set([0, 1, 2, 3, 4].map((step) => Math.round(first + (span * step) / 4)))],
+        ticks: [...new Map(steps.map((at) => [clock.format(at), at])).values()],
         padding: { left: 8, right: 8 },
         tickFormatter: (at: number) => clock.format(at),
       }}
