@@ -22,17 +22,21 @@ def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     expect(user.field("Password")).to_have_value("")
     user.field("database").fill(config["database"])
     page.get_by_role("link", name="Tables").click()
-    user.button("Cancel").click()
+    user.button("Keep editing").click()
 
     [made] = [each for each in api.get("resources").json() if each["body"].get("key") == "producao-erp"]
     assert "a secret" not in str(made)
     id = made["ref"][1]
-    theirs = {"ref": made["ref"], "body": made["body"] | {"retries": 1}, "baseVersion": made["version"]}
+    changed = {"retries": 1, "config": made["body"]["config"] | {"database": "elsewhere"}}
+    theirs = {"ref": made["ref"], "body": made["body"] | changed, "baseVersion": made["version"]}
     api.post("changes", json={"changes": [theirs]}).raise_for_status()
     user.button("Save").click()
-    user.button("Save mine over theirs").click()
+    expect(page.get_by_role("alert", name="Someone else saved")).to_contain_text("You both changed: config.database.")
+    user.button("Keep my values").click()
     user.button("Test").click()
     expect(page.get_by_role("alert", name="The connection works")).to_contain_text("PostgreSQL")
+    [saved] = [each["body"] for each in api.get("resources").json() if each["ref"] == made["ref"]]
+    assert (saved["retries"], saved["config"]["database"]) == (1, config["database"])
 
     user.button("Discover tables").click()
     expect(page.get_by_role("row", name="public.clientes")).to_contain_text("Total · replace_all")

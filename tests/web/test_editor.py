@@ -201,7 +201,7 @@ def test_two_people_save_one_flow_and_then_clone_publish_and_restore_it(pedidos,
     page.get_by_role("tab", name="Graph").click()
     rename(other, "pedidos", "origem")
     page.get_by_role("link", name="Clone of").click()
-    other.button("Cancel").click()
+    other.button("Keep editing").click()
 
     one.button("Undo").click()
     one.button("Save").click()

@@ -30,13 +30,16 @@ def test_a_schedule_is_made_fired_paused_and_edited_by_two(served, visit):
     }
 
     user.field("Name").fill("Mondays")
-    theirs = first["body"] | {"timezone": "America/Manaus"}
+    theirs = first["body"] | {"timezone": "America/Manaus", "nome": "Weekly"}
     change = {"ref": first["ref"], "body": theirs, "baseVersion": first["version"]}
     api.post("changes", json={"changes": [change]}).raise_for_status()
     page.get_by_role("link", name="Schedules").first.click()
     user.button("Keep editing").click()
     user.button("Save").click()
-    user.button("Bring in their changes").click()
+    expect(page.get_by_role("alert", name="Someone else saved")).to_contain_text("You both changed: nome.")
+    user.button("Take their values").click()
+    expect(user.field("Name")).to_have_value("Weekly")
+    user.field("Name").fill("Mondays")
     expect(user.field("Time zone")).to_have_value("America/Manaus")
     user.button("Save").click()
     expect(page.get_by_text("Not saved")).to_have_count(0)

@@ -4,14 +4,13 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Api, call, failedAs } from "../api/client";
-import { refreshResources, removeResource, type Resource, saveResources } from "../api/resources";
+import { latest, refreshResources, removeResource, type Resource, saveResources } from "../api/resources";
 import { t } from "../i18n";
-import { ActionsMenu } from "../shell/controls";
-import { latest } from "../shell/editing";
 import { useMay } from "../shell/session";
-import { Copyable, ShownOnce } from "../shell/ShownOnce";
+import { ActionsMenu } from "../ui/controls";
 import { confirmed, sayFailed } from "../ui/feedback";
 import { sentence } from "../ui/format";
+import { Copyable, ShownOnce } from "../ui/ShownOnce";
 import { AgentForm, refreshAgents } from "./AgentForm";
 
 export function AgentActions({ agent, stored }: { agent: Api["AgentHealth"]; stored: Resource<"agent"> }) {

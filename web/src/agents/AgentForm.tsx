@@ -4,12 +4,12 @@ import { produce } from "immer";
 import { useState } from "react";
 
 import type { Bodies } from "../api/bodies";
+import { merged, put } from "../api/editing";
 import { queries } from "../api/queries";
 import { createResource, type Resource, saveResources } from "../api/resources";
 import { t } from "../i18n";
-import { latest, merged, put, SaveFailure } from "../shell/editing";
-import { FormModal } from "../shell/FormModal";
-import { sayFailed } from "../ui/feedback";
+import { FormModal } from "../ui/FormModal";
+import { SaveFailure } from "../ui/SaveFailure";
 
 export function refreshAgents() {
   return queries.invalidateQueries({ queryKey: ["agents"] });
@@ -26,13 +26,6 @@ export function AgentForm({ stored, onClose }: { stored?: Resource<"agent">; onC
     },
     onSuccess: onClose,
   });
-  async function merge() {
-    const theirs = await latest("agent", base?.id ?? 0);
-    if (!theirs || !base) return;
-    setBody(merged(base.body, body, theirs.body));
-    setBase(theirs);
-    save.reset();
-  }
   return (
     <FormModal
       title={base ? t("Edit {{name}}", { name: base.body.nome }) : t("New agent")}
@@ -60,7 +53,17 @@ export function AgentForm({ stored, onClose }: { stored?: Resource<"agent">; onC
         checked={body.ativo !== false}
         onChange={(event) => setBody({ ...body, ativo: event.target.checked })}
       />
-      <SaveFailure error={save.error} onMerge={() => merge().catch(sayFailed)} />
+      <SaveFailure
+        error={save.error}
+        kind="agent"
+        id={base?.id}
+        merge={(theirs) => merged(base?.body, body, theirs)}
+        onMerge={(edited, theirs) => {
+          setBody(edited);
+          setBase(theirs);
+          save.reset();
+        }}
+      />
     </FormModal>
   );
 }

@@ -28,10 +28,19 @@ export function resourceOf<K extends Kind>({ ref, version, body, managed }: Api[
   return { id: Number(ref[1]), version, body: body as unknown as Bodies[K], managed };
 }
 
+async function fetchResources<K extends Kind>(kind: K) {
+  return (await call(api.GET("/resources", { params: { query: { kind } } }))).map(resourceOf<K>);
+}
+
+/** As the server has it now, past the cache. */
+export async function latest<K extends Kind>(kind: K, id: number) {
+  return (await fetchResources(kind)).find((each) => each.id === id);
+}
+
 export function useResources<K extends Kind>(kind: K) {
   return useQuery({
     queryKey: ["resources", kind],
-    queryFn: async () => (await call(api.GET("/resources", { params: { query: { kind } } }))).map(resourceOf<K>),
+    queryFn: () => fetchResources(kind),
   });
 }
 

@@ -1,12 +1,13 @@
-import { NumberInput, Paper, PasswordInput, Select, SimpleGrid, Stack, TextInput, Title } from "@mantine/core";
-import type { ReactNode } from "react";
+import { NumberInput, PasswordInput, Select, SimpleGrid, TextInput } from "@mantine/core";
 
 import type { CredentialBody } from "../api/bodies";
+import { withKey } from "../api/editing";
 import { useChoices } from "../api/resources";
 import { type Remark, under } from "../forms/form";
-import { type Schema, withKey } from "../forms/schema";
+import { type Schema } from "../forms/schema";
 import { SchemaForm } from "../forms/SchemaForm";
 import { t } from "../i18n";
+import { Card } from "../ui/controls";
 import { folded } from "../ui/format";
 import { typeName, useCredentialTypes } from "./usage";
 
@@ -16,19 +17,6 @@ interface Props {
   readOnly: boolean;
   findings: Remark[];
   onChange: (body: CredentialBody) => void;
-}
-
-export function Card({ title, children }: { title: string; children: ReactNode }) {
-  return (
-    <Paper p="md">
-      <Stack gap="sm">
-        <Title order={2} size="h5">
-          {title}
-        </Title>
-        {children}
-      </Stack>
-    </Paper>
-  );
 }
 
 function keyFrom(name: string) {

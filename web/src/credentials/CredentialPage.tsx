@@ -1,20 +1,24 @@
-import { Alert, Anchor, Button, Grid, Group, Stack, Text } from "@mantine/core";
+import { Alert, Anchor, Button, Grid, Stack, Text } from "@mantine/core";
 import { IconCheck, IconKeyOff, IconListSearch, IconPlugConnected, IconTrash } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 
 import { api, ApiError, call, failedAs, long } from "../api/client";
+import { merged } from "../api/editing";
 import { useKinds } from "../api/kinds";
 import { removeResource, type Resource, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
+import { Card } from "../ui/controls";
 import { confirmed, sayDone, sayFailed } from "../ui/feedback";
+import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loaded, worded } from "../ui/states";
-import { Card, Connection, Use } from "./CredentialFields";
+import { SaveFailure } from "../ui/SaveFailure";
+import { Empty, Loaded, worded } from "../ui/states";
+import { Connection, Use } from "./CredentialFields";
 import { Discovery } from "./Discovery";
-import { SETTLED, useDraft } from "./draft";
+import { useDraft } from "./draft";
 import { useCredentialTypes, useUsers } from "./usage";
 
 export default function CredentialPage() {
@@ -54,9 +58,9 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
         api.POST("/credentials/{credential_id}/inspect", { params: { path: { credential_id } }, body: {}, ...long() }),
       ),
   });
-  function saveThen(next: (id: number) => void, over?: number) {
+  function saveThen(next: (id: number) => void) {
     test.reset();
-    save.mutate(over, {
+    save.mutate(undefined, {
       onSuccess({ id }) {
         if (!base) {
           onMade(id);
@@ -128,27 +132,17 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
       back={{ to: "/credentials", label: t("Credentials") }}
       actions={actions}
     >
-      {failedAs(save.error, "conflict") && stored ? (
-        <Alert color="yellow" title={t("Someone else saved this credential while you were editing it.")}>
-          <Group gap="xs">
-            <Button size="xs" variant="default" onClick={() => saveThen(saySaved, stored.version)}>
-              {t("Save mine over theirs")}
-            </Button>
-            <Button
-              size="xs"
-              variant="default"
-              onClick={() => {
-                take(stored);
-                save.reset();
-              }}
-            >
-              {t("Drop mine and show theirs")}
-            </Button>
-          </Group>
-        </Alert>
-      ) : (
-        <Failure error={save.error ?? test.error} />
-      )}
+      <LeaveWarning when={dirty} />
+      <SaveFailure
+        error={save.error ?? test.error}
+        kind="credential"
+        id={base?.id}
+        merge={(theirs) => merged(base?.body, body, theirs)}
+        onMerge={(edited, theirs) => {
+          take(theirs, edited);
+          save.reset();
+        }}
+      />
       {test.data && !dirty && (
         <Alert color="green" icon={<IconCheck />} title={t("The connection works")}>
           {test.data.server}

@@ -1,11 +1,12 @@
-import { Anchor, Button, Code, Paper, Table, Text, TextInput } from "@mantine/core";
-import { IconKey, IconPlus, IconSearch } from "@tabler/icons-react";
+import { Anchor, Button, Code, Paper, Table, Text } from "@mantine/core";
+import { IconKey, IconPlus } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link } from "react-router";
 
 import { type Resource, useResourceMap, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
+import { SearchField } from "../ui/controls";
 import { folded } from "../ui/format";
 import { Page } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
@@ -51,14 +52,7 @@ function List({ credentials }: { credentials: Resource<"credential">[] }) {
     .sort((one, other) => one.body.nome.localeCompare(other.body.nome));
   return (
     <>
-      <TextInput
-        w={320}
-        aria-label={t("Search")}
-        placeholder={t("Search")}
-        leftSection={<IconSearch size={16} />}
-        value={search}
-        onChange={({ target }) => setSearch(target.value)}
-      />
+      <SearchField w={320} value={search} onChange={setSearch} />
       <Paper style={{ overflow: "auto" }}>
         <Table>
           <Table.Thead>

@@ -1,6 +1,6 @@
 /** From a database's tables to a flow and a table for each. */
-import { Anchor, Button, Group, Modal, Stack, Table, Text, TextInput } from "@mantine/core";
-import { IconSearch, IconTableOff } from "@tabler/icons-react";
+import { Anchor, Button, Group, Modal, Stack, Table, Text } from "@mantine/core";
+import { IconTableOff } from "@tabler/icons-react";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
@@ -8,6 +8,7 @@ import { Link } from "react-router";
 import { api, type Api, call, long } from "../api/client";
 import { refreshResources, type Resource } from "../api/resources";
 import { t } from "../i18n";
+import { SearchField } from "../ui/controls";
 import { count, folded } from "../ui/format";
 import { Empty, Failure, Loading } from "../ui/states";
 import { labelOf, ProposalsTable, type Proposed } from "./ProposalsTable";
@@ -46,14 +47,7 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
           <Text size="sm" c="dimmed">
             {t("Each table that you choose gets a flow and a table, with the load that suits it. Nothing runs yet.")}
           </Text>
-          <TextInput
-            flex="none"
-            aria-label={t("Search")}
-            placeholder={t("Search")}
-            leftSection={<IconSearch size={16} />}
-            value={search}
-            onChange={({ target }) => setSearch(target.value)}
-          />
+          <SearchField flex="none" value={search} onChange={setSearch} />
         </Group>
         <ProposalsTable tables={found} chosen={chosen} onChoose={setChosen} />
         <Failure error={make.error} />

@@ -6,6 +6,7 @@ import { Link, useParams, useSearchParams } from "react-router";
 import { type Resource, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
+import { LeaveWarning } from "../ui/LeaveWarning";
 import { Empty, Failure, Loading, worded } from "../ui/states";
 import { GraphTab } from "./canvas/GraphTab";
 import classes from "./editor.module.css";
@@ -13,9 +14,9 @@ import { FindingCount } from "./Findings";
 import { Header } from "./Header";
 import { LoadSection } from "./load/LoadSection";
 import { FlowSettings } from "./settings/FlowSettings";
-import { EditorContext, editorStore, useEditor, useEditorStore } from "./store";
+import { EditorContext, editorStore, isUnsaved, useEditor, useEditorStore } from "./store";
 import { type Tab, tabOf, TABS, useTab } from "./tabs";
-import { useFollowing, useLeaveWarning, useLinting } from "./upkeep";
+import { useFollowing, useLinting } from "./upkeep";
 import { applyTyped, YamlTab } from "./YamlTab";
 
 export default function EditorPage() {
@@ -65,11 +66,11 @@ function Editor({ latest }: { latest: Resource<"flow"> }) {
 function Frame({ latest }: { latest: Resource<"flow"> }) {
   const [store, [tab, setTab]] = [useEditorStore(), useTab()];
   useFollowing(latest);
-  useLeaveWarning();
   // Typed YAML is applied on the way out; if it cannot be, its tab stays open and says why.
   const go = async (next: string | null) => (await applyTyped(store)) && setTab(next as Tab);
   return (
     <Tabs className={classes.editor} value={tab} onChange={go}>
+      <LeaveWarning when={() => isUnsaved(store.getState())} />
       <Header />
       <TabBar />
       <Tabs.Panel value={tab} flex={1} mih={0} style={{ overflow: "auto" }}>

@@ -15,7 +15,7 @@ import { Link } from "react-router";
 
 import { t } from "../i18n";
 import { RunDialog } from "../runs/RunDialog";
-import { IconButton } from "./IconButton";
+import { IconButton } from "../ui/IconButton";
 import { CloneDialog } from "./saving/CloneDialog";
 import { PublishDialog } from "./saving/PublishDialog";
 import { RemoveDialog } from "./saving/RemoveDialog";

@@ -6,13 +6,13 @@ import { useMemo } from "react";
 
 import type { FlowBody } from "../api/bodies";
 import { api, call } from "../api/client";
+import { same } from "../api/editing";
 import { queries } from "../api/queries";
 import { t } from "../i18n";
 import { CodeEditor } from "../ui/CodeEditor";
 import { sayFailed } from "../ui/feedback";
 import { sentence } from "../ui/format";
 import { Failure, Loaded } from "../ui/states";
-import { same } from "./comparing";
 import classes from "./editor.module.css";
 import { type EditorStore, useEditor, useEditorStore } from "./store";
 

@@ -1,17 +1,9 @@
 /** How one body of a flow relates to another. */
 import type { FlowBody } from "../api/bodies";
 import type { Api } from "../api/client";
+import { same } from "../api/editing";
 
 type Finding = Api["Finding"];
-
-/** Whatever the order of their keys. */
-export function same(one: unknown, other: unknown): boolean {
-  if (one === other) return true;
-  if (!one || !other || typeof one !== "object" || typeof other !== "object") return false;
-  if (Array.isArray(one) !== Array.isArray(other)) return false;
-  const keys = new Set([...Object.keys(one), ...Object.keys(other)]);
-  return [...keys].every((key) => same(Reflect.get(one, key), Reflect.get(other, key)));
-}
 
 /** The index of the node that a finding is about. */
 export function nodeIndexOf({ where }: Finding): number | undefined {

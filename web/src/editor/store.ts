@@ -5,8 +5,9 @@ import { createStore, type StoreApi, useStore } from "zustand";
 
 import type { FlowBody, FlowNode } from "../api/bodies";
 import type { Api } from "../api/client";
+import { same } from "../api/editing";
 import type { Resource } from "../api/resources";
-import { followed, same } from "./comparing";
+import { followed } from "./comparing";
 
 const MOST_UNDONE = 200;
 const ONE_EDIT_MS = 1000;

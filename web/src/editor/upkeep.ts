@@ -1,13 +1,10 @@
 /** What goes on by itself while a flow is open. */
 import { useWindowEvent } from "@mantine/hooks";
 import { useEffect, useState } from "react";
-import { useBlocker } from "react-router";
 
 import { api, type Api, call } from "../api/client";
+import { same } from "../api/editing";
 import { type Resource, useResources } from "../api/resources";
-import { t } from "../i18n";
-import { confirmed } from "../ui/feedback";
-import { same } from "./comparing";
 import { isUnsaved, rebase, useEditor, useEditorStore } from "./store";
 
 const PAUSE_MS = 300;
@@ -48,21 +45,6 @@ export function useFollowing(latest: Resource<"flow">) {
     if (same(latest.body, now.saved.body) || same(latest.body, now.body)) store.setState({ saved: latest });
     else if (!isUnsaved(now)) rebase(store, latest);
   }, [store, latest]);
-}
-
-export function useLeaveWarning() {
-  const store = useEditorStore();
-  const blocker = useBlocker(
-    ({ currentLocation, nextLocation }) =>
-      currentLocation.pathname !== nextLocation.pathname && isUnsaved(store.getState()),
-  );
-  useEffect(() => {
-    if (blocker.state !== "blocked") return;
-    void confirmed(t("Leave without saving?"), t("Your changes to this flow will be lost."), t("Leave")).then((sure) =>
-      sure ? blocker.proceed() : blocker.reset(),
-    );
-  }, [blocker]);
-  useWindowEvent("beforeunload", (event) => isUnsaved(store.getState()) && event.preventDefault());
 }
 
 /** A text field keeps its own undo. */

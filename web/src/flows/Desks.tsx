@@ -1,4 +1,4 @@
-import { ActionIcon, Button, Divider, Group, Menu, Modal, NavLink, Stack, Text, TextInput } from "@mantine/core";
+import { ActionIcon, Divider, Group, Menu, NavLink, Stack, Text, TextInput } from "@mantine/core";
 import {
   IconDots,
   IconFolder,
@@ -25,6 +25,7 @@ import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { confirmed, sayDone, sayFailed } from "../ui/feedback";
 import { count } from "../ui/format";
+import { FormModal } from "../ui/FormModal";
 import { Failure } from "../ui/states";
 import { byName } from "./filters";
 
@@ -138,37 +139,28 @@ function DeskDialog({ desk, onClose }: { desk?: Desk; onClose: () => void }) {
     },
   });
   return (
-    <Modal opened onClose={onClose} title={desk ? t("Rename the desk") : t("New desk")}>
-      <Stack
-        component="form"
-        onSubmit={(event) => {
-          event.preventDefault();
-          save.mutate();
-        }}
-      >
-        <TextInput
-          label={t("Name")}
-          description={t("Everyone in the tenant sees the flows that are published to a desk.")}
-          data-autofocus
-          value={name}
-          onChange={(event) => setName(event.currentTarget.value)}
-          error={
-            failedAs(save.error, "conflict") &&
-            t("Someone else changed this desk, now called {{name}}. Save again to use your name.", {
-              name: latest?.body.nome ?? "",
-            })
-          }
-        />
-        {!failedAs(save.error, "conflict") && <Failure error={save.error} />}
-        <Group justify="flex-end" gap="xs">
-          <Button variant="default" onClick={onClose}>
-            {t("Cancel")}
-          </Button>
-          <Button type="submit" disabled={!name.trim()} loading={save.isPending}>
-            {t("Save")}
-          </Button>
-        </Group>
-      </Stack>
-    </Modal>
+    <FormModal
+      title={desk ? t("Rename the desk") : t("New desk")}
+      verb={t("Save")}
+      busy={save.isPending}
+      blocked={!name.trim()}
+      onSubmit={save.mutate}
+      onClose={onClose}
+    >
+      <TextInput
+        label={t("Name")}
+        description={t("Everyone in the tenant sees the flows that are published to a desk.")}
+        data-autofocus
+        value={name}
+        onChange={(event) => setName(event.currentTarget.value)}
+        error={
+          failedAs(save.error, "conflict") &&
+          t("Someone else changed this desk, now called {{name}}. Save again to use your name.", {
+            name: latest?.body.nome ?? "",
+          })
+        }
+      />
+      {!failedAs(save.error, "conflict") && <Failure error={save.error} />}
+    </FormModal>
   );
 }

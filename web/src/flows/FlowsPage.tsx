@@ -7,12 +7,12 @@ import { type Resource, useResourceMap, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { useMay, useMe } from "../shell/session";
 import { count, folded } from "../ui/format";
+import { LongList } from "../ui/LongList";
 import { Page } from "../ui/Page";
 import { Empty, Failure, Loaded } from "../ui/states";
 import { Desks, placeOf } from "./Desks";
 import { byName, matcher, SearchBox, useFilters } from "./filters";
 import { FlowCells } from "./FlowCells";
-import { LongList } from "./LongList";
 import { NewFlow } from "./NewFlow";
 import { useFlowStates } from "./states";
 

@@ -1,4 +1,4 @@
-import { Button, Group, Modal, Radio, Stack, TextInput } from "@mantine/core";
+import { Radio, Stack, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
@@ -6,6 +6,7 @@ import { useNavigate } from "react-router";
 import type { LoadType } from "../api/bodies";
 import { createResource } from "../api/resources";
 import { t } from "../i18n";
+import { FormModal } from "../ui/FormModal";
 import { Failure } from "../ui/states";
 import { EXTRACTIONS } from "./states";
 
@@ -31,58 +32,45 @@ export function NewFlow({ onClose }: { onClose: () => void }) {
     onSuccess: ({ id }) => navigate(`/flows/${id}`),
   });
   return (
-    <Modal opened onClose={onClose} title={t("New flow")}>
-      <Stack
-        component="form"
-        onSubmit={(event) => {
-          event.preventDefault();
-          make.mutate();
-        }}
+    <FormModal
+      title={t("New flow")}
+      verb={t("Create")}
+      busy={make.isPending}
+      blocked={!name.trim() || (type !== "Total" && !column.trim())}
+      onSubmit={make.mutate}
+      onClose={onClose}
+    >
+      <TextInput
+        label={t("Name")}
+        data-autofocus
+        value={name}
+        onChange={(event) => setName(event.currentTarget.value)}
+      />
+      <Radio.Group
+        label={t("Extraction")}
+        description={t("You can change it later, in the flow's Load section.")}
+        value={type}
+        onChange={(value) => setType(value as LoadType)}
       >
+        <Stack gap="xs" mt="xs">
+          {(Object.keys(READS) as LoadType[]).map((each) => (
+            <Radio key={each} value={each} label={EXTRACTIONS[each]} description={READS[each]} />
+          ))}
+        </Stack>
+      </Radio.Group>
+      {type !== "Total" && (
         <TextInput
-          label={t("Name")}
-          data-autofocus
-          value={name}
-          onChange={(event) => setName(event.currentTarget.value)}
+          label={type === "Temporal" ? t("Window column") : t("Cursor column")}
+          description={
+            type === "Temporal"
+              ? t("A date that never changes, such as the day of the sale.")
+              : t("A column that grows with every change, such as the time of the last update.")
+          }
+          value={column}
+          onChange={(event) => setColumn(event.currentTarget.value)}
         />
-        <Radio.Group
-          label={t("Extraction")}
-          description={t("You can change it later, in the flow's Load section.")}
-          value={type}
-          onChange={(value) => setType(value as LoadType)}
-        >
-          <Stack gap="xs" mt="xs">
-            {(Object.keys(READS) as LoadType[]).map((each) => (
-              <Radio key={each} value={each} label={EXTRACTIONS[each]} description={READS[each]} />
-            ))}
-          </Stack>
-        </Radio.Group>
-        {type !== "Total" && (
-          <TextInput
-            label={type === "Temporal" ? t("Window column") : t("Cursor column")}
-            description={
-              type === "Temporal"
-                ? t("A date that never changes, such as the day of the sale.")
-                : t("A column that grows with every change, such as the time of the last update.")
-            }
-            value={column}
-            onChange={(event) => setColumn(event.currentTarget.value)}
-          />
-        )}
-        <Failure error={make.error} />
-        <Group justify="flex-end" gap="xs">
-          <Button variant="default" onClick={onClose}>
-            {t("Cancel")}
-          </Button>
-          <Button
-            type="submit"
-            loading={make.isPending}
-            disabled={!name.trim() || (type !== "Total" && !column.trim())}
-          >
-            {t("Create")}
-          </Button>
-        </Group>
-      </Stack>
-    </Modal>
+      )}
+      <Failure error={make.error} />
+    </FormModal>
   );
 }

@@ -1,10 +1,8 @@
 /** A list's filters live in its address, so that a link or a reload shows the same list. */
-import { TextInput } from "@mantine/core";
-import { IconSearch } from "@tabler/icons-react";
 import { useEffect, useRef } from "react";
 import { useSearchParams } from "react-router";
 
-import { t } from "../i18n";
+import { SearchField } from "../ui/controls";
 import { folded } from "../ui/format";
 
 export function useFilters() {
@@ -34,16 +32,5 @@ export function SearchBox(props: { value: string; onChange: (value: string) => v
   useEffect(() => {
     if (input.current && input.current !== document.activeElement) input.current.value = props.value;
   }, [props.value]);
-  return (
-    <TextInput
-      ref={input}
-      type="search"
-      flex={1}
-      maw={420}
-      aria-label={t("Search")}
-      placeholder={props.hint}
-      leftSection={<IconSearch size={16} />}
-      onChange={(event) => props.onChange(event.currentTarget.value)}
-    />
-  );
+  return <SearchField ref={input} flex={1} maw={420} placeholder={props.hint} onChange={props.onChange} />;
 }

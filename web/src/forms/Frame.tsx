@@ -1,8 +1,9 @@
-import { ActionIcon, Button, Group, Input, Stack, Text } from "@mantine/core";
+import { Button, Group, Input, Stack, Text } from "@mantine/core";
 import { IconAlertCircle, IconAlertTriangle, IconPlus, IconX } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 
 import { t } from "../i18n";
+import { IconButton } from "../ui/IconButton";
 import { type FieldProps, type Remark, under, useForm } from "./form";
 import classes from "./forms.module.css";
 
@@ -64,9 +65,5 @@ export function AddButton({ label, text, onClick }: { label?: string; text?: str
 
 export function RemoveButton({ name, onClick }: { name: string; onClick: () => void }) {
   if (useForm().readOnly) return null;
-  return (
-    <ActionIcon size="sm" variant="subtle" color="gray" aria-label={t("Remove {{name}}", { name })} onClick={onClick}>
-      <IconX size={16} />
-    </ActionIcon>
-  );
+  return <IconButton icon={IconX} size="sm" label={t("Remove {{name}}", { name })} onClick={onClick} />;
 }

@@ -1,12 +1,13 @@
 import { Group, TextInput } from "@mantine/core";
 
+import { isMap } from "../api/editing";
 import { isScalar, scalarText } from "../api/exact";
 import { t } from "../i18n";
 import { useDrafted } from "./drafted";
 import { type FieldProps, useForm } from "./form";
 import { AddButton, Frame, RemoveButton } from "./Frame";
 import { JsonInput } from "./FreeField";
-import { isMap, resolved, typed } from "./schema";
+import { resolved, typed } from "./schema";
 
 type Pair = [string, unknown];
 

@@ -3,6 +3,7 @@ import { Button, Group, Stack, Text } from "@mantine/core";
 import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
 import { type ComponentType, type ReactNode, useState } from "react";
 
+import { isMap, withKey } from "../api/editing";
 import { isScalar } from "../api/exact";
 import { t } from "../i18n";
 import { type FieldProps, type Form, FormContext, type Path, under, useForm } from "./form";
@@ -11,7 +12,7 @@ import { AddButton, Frame, Remarks, RemoveButton } from "./Frame";
 import { FreeField } from "./FreeField";
 import { MapField } from "./MapField";
 import { ChoiceField, ListField, SecretField, TextField } from "./scalars";
-import { arranged, fitted, isMap, resolved, type Schema, typesOf, type Values, withKey } from "./schema";
+import { arranged, fitted, resolved, type Schema, typesOf, type Values } from "./schema";
 
 interface Props {
   schema: Schema;

@@ -1,5 +1,5 @@
 /** Reading a JSON Schema, with the hints that `nodes/hints.py` puts in it. */
-import { isScalar, parseScalar, scalarText } from "../api/exact";
+import { parseScalar, scalarText } from "../api/exact";
 
 export type Values = Record<string, unknown>;
 
@@ -40,16 +40,6 @@ export function resolved(schema: Schema, root: Schema): Schema {
 /** None, if it takes anything. */
 export function typesOf(schema: Schema): string[] {
   return [...new Set([schema.type ?? []].flat())].filter((type) => type !== "null");
-}
-
-export function isMap(value: unknown): value is Values {
-  return !isScalar(value) && !Array.isArray(value);
-}
-
-/** A key keeps its place; undefined removes it. */
-export function withKey<T extends object>(values: T, key: string, value: unknown): T {
-  const entries = Object.entries({ ...values, [key]: value });
-  return Object.fromEntries(entries.filter(([, each]) => each !== undefined)) as T;
 }
 
 function inferred(text: string) {

@@ -1,10 +1,11 @@
-import { Button, Group, Stack, Switch, Text, TextInput } from "@mantine/core";
-import { IconDownload, IconSearch } from "@tabler/icons-react";
+import { Button, Group, Stack, Switch, Text } from "@mantine/core";
+import { IconDownload } from "@tabler/icons-react";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useDeferredValue, useLayoutEffect, useMemo, useRef, useState } from "react";
 
 import { t } from "../i18n";
 import { useTenant } from "../shell/session";
+import { SearchField } from "../ui/controls";
 import { count } from "../ui/format";
 import type { LogRow } from "./log";
 import classes from "./LogView.module.css";
@@ -43,16 +44,7 @@ export function LogView({ rows, live, name }: { rows: LogRow[]; live: boolean; n
   return (
     <Stack gap="xs">
       <Group gap="sm">
-        <TextInput
-          size="xs"
-          w={260}
-          type="search"
-          aria-label={t("Search the log")}
-          placeholder={t("Search the log")}
-          leftSection={<IconSearch size={14} />}
-          value={search}
-          onChange={(event) => setSearch(event.target.value)}
-        />
+        <SearchField size="xs" w={260} label={t("Search the log")} value={search} onChange={setSearch} />
         <Text size="xs" c="dimmed" flex={1}>
           {t("Lines: {{shown}} of {{all}}", { shown: count(found.length), all: count(rows.length) })}
         </Text>

@@ -1,8 +1,9 @@
-import { Button, Group, Modal, Stack, Text } from "@mantine/core";
+import { Modal, Stack, Text } from "@mantine/core";
 import { useEffect } from "react";
 
 import { api, call } from "../api/client";
 import { t } from "../i18n";
+import { DialogButtons } from "../ui/FormModal";
 import { Failure } from "../ui/states";
 import { type Run, useLaunch, useRehearsal } from "./calls";
 import { Rehearsal } from "./Rehearsal";
@@ -24,19 +25,14 @@ export function UndoDialog({ run: { flowId, jobId }, onClose }: { run: Run; onCl
         </Text>
         <Rehearsal of={rehearsal} />
         <Failure error={launch.error} />
-        <Group justify="flex-end" gap="xs">
-          <Button variant="default" onClick={onClose}>
-            {t("Cancel")}
-          </Button>
-          <Button
-            color="red"
-            disabled={!ended?.success}
-            loading={launch.isPending}
-            onClick={() => launch.mutate({ flowId, action: "undo", undoes: jobId })}
-          >
-            {t("Undo this run")}
-          </Button>
-        </Group>
+        <DialogButtons
+          verb={t("Undo this run")}
+          color="red"
+          busy={launch.isPending}
+          blocked={!ended?.success}
+          onPress={() => launch.mutate({ flowId, action: "undo", undoes: jobId })}
+          onClose={onClose}
+        />
       </Stack>
     </Modal>
   );

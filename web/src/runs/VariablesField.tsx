@@ -1,7 +1,8 @@
-import { ActionIcon, Autocomplete, Button, Group, Stack, TextInput } from "@mantine/core";
+import { Autocomplete, Button, Group, Stack, TextInput } from "@mantine/core";
 import { IconPlus, IconX } from "@tabler/icons-react";
 
 import { t } from "../i18n";
+import { IconButton } from "../ui/IconButton";
 
 export interface Given {
   name: string;
@@ -47,15 +48,12 @@ export function VariablesField(props: { known: string[]; value: Given[]; onChang
             onChange={(event) => set(place, { value: event.target.value })}
             error={each.value === null && t("Values are not kept, as they may be secret. Type it again, or remove it.")}
           />
-          <ActionIcon
-            aria-label={t("Remove variable {{number}}", { number: place + 1 })}
-            variant="subtle"
-            color="gray"
+          <IconButton
+            icon={IconX}
             size="input-sm"
+            label={t("Remove variable {{number}}", { number: place + 1 })}
             onClick={() => onChange(all.filter((other) => other !== each))}
-          >
-            <IconX size={16} />
-          </ActionIcon>
+          />
         </Group>
       ))}
       <Button

@@ -1,8 +1,8 @@
 import { Checkbox, Group, TagsInput } from "@mantine/core";
 
+import { put } from "../api/editing";
 import { t } from "../i18n";
-import { Card } from "../shell/controls";
-import { put } from "../shell/editing";
+import { Card } from "../ui/controls";
 import { type Form, Notes, under, wrong } from "./form";
 
 const EVENTS = [

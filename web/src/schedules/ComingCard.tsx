@@ -4,7 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ScheduleBody } from "../api/bodies";
 import { api, call, failedAs } from "../api/client";
 import { language, t } from "../i18n";
-import { Card } from "../shell/controls";
+import { Card } from "../ui/controls";
 import { fromNow } from "../ui/format";
 import { Loaded } from "../ui/states";
 

@@ -2,11 +2,12 @@ import { Anchor, Avatar, Box, Divider, Group, Select, Stack, Text } from "@manti
 import { IconArrowDown, IconArrowUp, IconPlus, IconTrash } from "@tabler/icons-react";
 import { Link } from "react-router";
 
+import { put } from "../api/editing";
 import { type Resource, useChoices, useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { ContextField } from "../runs/ContextField";
-import { Card, IconButton } from "../shell/controls";
-import { put } from "../shell/editing";
+import { Card } from "../ui/controls";
+import { IconButton } from "../ui/IconButton";
 import { type Form, Notes, under } from "./form";
 
 /** A Temporal flow has no context of its own to fall back on. */

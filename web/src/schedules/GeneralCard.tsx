@@ -1,8 +1,8 @@
 import { Autocomplete, Paper, Select, SimpleGrid, Stack, Switch, TextInput } from "@mantine/core";
 
+import { put } from "../api/editing";
 import { useChoices } from "../api/resources";
 import { t } from "../i18n";
-import { put } from "../shell/editing";
 import { useTenant } from "../shell/session";
 import { type Form, Notes, wrong } from "./form";
 

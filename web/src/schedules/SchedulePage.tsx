@@ -6,11 +6,11 @@ import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 import type { ScheduleBody } from "../api/bodies";
 import { removeResource, type Resource, useResources } from "../api/resources";
 import { t } from "../i18n";
-import { ActionsMenu } from "../shell/controls";
-import { SaveFailure } from "../shell/editing";
-import { LeaveWarning } from "../shell/LeaveWarning";
+import { ActionsMenu } from "../ui/controls";
 import { confirmed, sayFailed } from "../ui/feedback";
+import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
 import { Page } from "../ui/Page";
+import { SaveFailure } from "../ui/SaveFailure";
 import { Empty, Loaded } from "../ui/states";
 import { AlertsCard } from "./AlertsCard";
 import { fire, refreshSchedules, useStates } from "./calls";
@@ -63,7 +63,7 @@ function Missing() {
 }
 
 function Editor({ first, stored }: { first: ScheduleBody; stored?: Resource<"schedule"> }) {
-  const { form, settled, dirty, save, merge } = useSchedule(first, stored);
+  const { form, settled, dirty, save, merge, rebase } = useSchedule(first, stored);
   const state = useStates().data?.find((each) => each.id === stored?.id);
   return (
     <Page
@@ -82,7 +82,7 @@ function Editor({ first, stored }: { first: ScheduleBody; stored?: Resource<"sch
       }
     >
       <LeaveWarning when={dirty} />
-      <SaveFailure error={save.error} onMerge={merge} />
+      <SaveFailure error={save.error} kind="schedule" id={stored?.id} merge={merge} onMerge={rebase} />
       {state?.pollFailure && (
         <Alert color="red" icon={<IconAlertTriangle />} title={t("Its query fails")} className="prose">
           {state.pollFailure}
@@ -125,7 +125,7 @@ function Actions({ stored: { id, body }, dirty }: { stored: Resource<"schedule">
     const consequence = t("Its flows will no longer run at its times. The flows and their runs stay.");
     if (!(await confirmed(t("Remove {{name}}?", { name: body.nome }), consequence, t("Remove")))) return;
     await removeResource("schedule", id);
-    await navigate("/schedules", { replace: true });
+    await navigate("/schedules", { replace: true, state: SETTLED });
     await refreshSchedules();
   }
   return (

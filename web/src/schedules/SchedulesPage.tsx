@@ -6,8 +6,8 @@ import { Link } from "react-router";
 import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
-import { SearchField } from "../shell/controls";
 import { useMay } from "../shell/session";
+import { SearchField } from "../ui/controls";
 import { folded } from "../ui/format";
 import { Page } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
@@ -71,7 +71,7 @@ function List({ all }: { all: Api["ScheduleState"][] }) {
   return (
     <>
       <Group justify="space-between">
-        <SearchField value={search} onChange={(text) => setView({ search: text, page: 1 })} />
+        <SearchField w={320} value={search} onChange={(text) => setView({ search: text, page: 1 })} />
         <Pagination
           size="sm"
           hideWithOnePage

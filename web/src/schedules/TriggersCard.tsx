@@ -2,12 +2,13 @@ import { Box, Divider, Group, Input, NumberInput, Select, Stack, TextInput } fro
 import { IconTrash } from "@tabler/icons-react";
 
 import type { Trigger } from "../api/bodies";
+import { put } from "../api/editing";
 import { scalarText } from "../api/exact";
 import { useResources } from "../api/resources";
 import { t } from "../i18n";
-import { AddButton, Card, IconButton } from "../shell/controls";
-import { put } from "../shell/editing";
 import { CodeEditor } from "../ui/CodeEditor";
+import { AddButton, Card } from "../ui/controls";
+import { IconButton } from "../ui/IconButton";
 import { type Form, Notes, onList, under, wrong } from "./form";
 import { newTrigger, TYPES, WEEKDAYS } from "./triggers";
 

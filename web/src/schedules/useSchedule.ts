@@ -7,11 +7,12 @@ import { useNavigate } from "react-router";
 
 import type { ScheduleBody } from "../api/bodies";
 import { api, call, failedAs } from "../api/client";
+import { merged, same } from "../api/editing";
 import { createResource, type Resource, resourceOf, saveResources } from "../api/resources";
 import { t } from "../i18n";
-import { latest, merged, same } from "../shell/editing";
 import { useMay } from "../shell/session";
-import { sayDone, sayFailed } from "../ui/feedback";
+import { sayDone } from "../ui/feedback";
+import { SETTLED } from "../ui/LeaveWarning";
 import { refreshSchedules } from "./calls";
 import type { Form } from "./form";
 
@@ -57,19 +58,18 @@ export function useSchedule(first: ScheduleBody, stored?: Resource<"schedule">) 
     onSuccess(saved, sent) {
       sayDone(t("The schedule was saved."));
       void refreshSchedules();
-      if (!base) return navigate(`/schedules/${saved.id}`, { replace: true });
+      if (!base) return navigate(`/schedules/${saved.id}`, { replace: true, state: SETTLED });
       setBase(saved);
       setBody((now) => (now === sent ? saved.body : now));
     },
   });
-  async function merge() {
-    const theirs = await latest("schedule", base?.id ?? 0).catch(sayFailed);
-    if (!theirs || !base) return;
-    setBody((mine) => merged(base.body, mine, theirs.body));
+  const merge = (theirs: ScheduleBody) => merged(base?.body, body, theirs);
+  function rebase(edited: ScheduleBody, theirs: Resource<"schedule">) {
+    setBody(edited);
     setBase(theirs);
     save.reset();
   }
   const edit: Form["edit"] = (change) => setBody((now) => produce(now, (draft) => void change(draft)));
   const form: Form = { body, edit, findings: linted.data ?? [], readOnly };
-  return { form, settled, dirty, save, merge };
+  return { form, settled, dirty, save, merge, rebase };
 }

@@ -1,9 +1,10 @@
-import { ActionIcon, Button, Group, Select, TagsInput, Text, TextInput } from "@mantine/core";
+import { Button, Group, Select, TagsInput, Text, TextInput } from "@mantine/core";
 import { IconPlus, IconTrash } from "@tabler/icons-react";
 
 import type { TableBody } from "../api/bodies";
+import { patched } from "../api/editing";
 import { t } from "../i18n";
-import { patched } from "./draft";
+import { IconButton } from "../ui/IconButton";
 
 type Check = NonNullable<TableBody["checks"]>[number];
 type Rule = "not_null" | "unique" | "sql";
@@ -98,15 +99,12 @@ export function Checks({
               onChange={(next) => put(patched(check, { severity: next === "warning" ? next : undefined }))}
             />
             {onChange && (
-              <ActionIcon
-                variant="subtle"
-                color="gray"
+              <IconButton
+                icon={IconTrash}
                 size={36}
-                aria-label={t("Remove")}
+                label={t("Remove")}
                 onClick={() => onChange(checks.toSpliced(place, 1))}
-              >
-                <IconTrash size={16} />
-              </ActionIcon>
+              />
             )}
           </Group>
         );

@@ -2,9 +2,10 @@ import { Badge, Group, Input, Paper, Table, Text } from "@mantine/core";
 import { IconKey } from "@tabler/icons-react";
 
 import type { Api } from "../api/client";
+import { patched } from "../api/editing";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
-import { type Draft, patched } from "./draft";
+import { type Draft } from "./draft";
 import { NotLoaded } from "./NotLoaded";
 
 const NOTES = [

@@ -1,15 +1,14 @@
-import { Alert, Button, Group, Modal, Paper, Stack, Text } from "@mantine/core";
-import { useWindowEvent } from "@mantine/hooks";
-import { IconAlertTriangle } from "@tabler/icons-react";
+import { Button, Group, Paper, Stack, Text } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import { useBlocker } from "react-router";
 
 import type { TableBody, WriteMode } from "../api/bodies";
 import { failedAs } from "../api/client";
+import { merged } from "../api/editing";
 import { type Change, refreshResources, resourceOf, saveResources, useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { sayDone } from "../ui/feedback";
-import { Failure } from "../ui/states";
+import { LeaveWarning } from "../ui/LeaveWarning";
+import { SaveFailure } from "../ui/SaveFailure";
 import type { Draft } from "./draft";
 import { Refusal } from "./Refusal";
 
@@ -32,11 +31,6 @@ export function SaveBar({ draft }: { draft: Draft }) {
     },
     onError: () => refreshResources(),
   });
-  const blocker = useBlocker(
-    ({ currentLocation, nextLocation }) =>
-      currentLocation.pathname !== nextLocation.pathname && !nextLocation.state?.tableRemoved,
-  );
-  useWindowEvent("beforeunload", (event) => event.preventDefault());
   // A refusal is about the edits that it was given for.
   const error = save.variables?.sent === body ? save.error : null;
   return (
@@ -48,22 +42,7 @@ export function SaveBar({ draft }: { draft: Draft }) {
       style={{ zIndex: 5, borderColor: "var(--mantine-primary-color-filled)" }}
     >
       <Stack gap="sm">
-        {failedAs(error, "conflict") ? (
-          <Alert
-            color="yellow"
-            icon={<IconAlertTriangle />}
-            title={t("Someone else saved a change while you were editing")}
-          >
-            <Text size="sm">
-              {t(
-                "Nothing was saved. Merge to keep both; where you changed the same field, yours stays. Then save again.",
-              )}
-            </Text>
-            <Button size="xs" variant="default" mt="xs" onClick={draft.rebase}>
-              {t("Merge the changes")}
-            </Button>
-          </Alert>
-        ) : failedAs(error, "invalid") && error.problem.findings.length ? (
+        {failedAs(error, "invalid") && error.problem.findings.length ? (
           <Refusal
             draft={draft}
             findings={error.problem.findings}
@@ -71,7 +50,16 @@ export function SaveBar({ draft }: { draft: Draft }) {
             onEmptied={save.reset}
           />
         ) : (
-          <Failure error={error} />
+          <SaveFailure
+            error={error}
+            kind="table"
+            id={base.id}
+            merge={(theirs) => merged(base.body, body, theirs)}
+            onMerge={(edited, theirs) => {
+              draft.rebase(edited, theirs);
+              save.reset();
+            }}
+          />
         )}
         <Group gap="xs">
           <Text size="sm" flex={1} pl={4}>
@@ -85,17 +73,7 @@ export function SaveBar({ draft }: { draft: Draft }) {
           </Button>
         </Group>
       </Stack>
-      <Modal opened={blocker.state === "blocked"} onClose={() => blocker.reset?.()} title={t("Leave without saving?")}>
-        <Text size="sm">{t("Your changes to this table will be lost.")}</Text>
-        <Group justify="flex-end" gap="xs" mt="md">
-          <Button variant="default" onClick={blocker.reset}>
-            {t("Cancel")}
-          </Button>
-          <Button color="red" onClick={blocker.proceed}>
-            {t("Leave")}
-          </Button>
-        </Group>
-      </Modal>
+      <LeaveWarning when />
     </Paper>
   );
 }

@@ -1,10 +1,11 @@
-import { ActionIcon, Box, Group, NavLink, Paper, Text, TextInput } from "@mantine/core";
-import { IconChevronDown, IconChevronRight, IconSearch } from "@tabler/icons-react";
+import { ActionIcon, Box, Group, NavLink, Paper, Text } from "@mantine/core";
+import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { memo, useState } from "react";
 
 import { matcher } from "../flows/filters";
 import { t } from "../i18n";
+import { SearchField } from "../ui/controls";
 import { count, folded } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { storedQuery } from "./queries";
@@ -30,15 +31,7 @@ export const SqlTables = memo(function SqlTables({ tables, onInsert }: { tables:
   const found = tables.filter(({ nome }) => matches(folded(nome)));
   return (
     <Paper component="aside" aria-label={t("Tables")} w={250} flex="none" p={6}>
-      <TextInput
-        size="xs"
-        m={4}
-        aria-label={t("Search")}
-        placeholder={t("Tables")}
-        leftSection={<IconSearch size={14} />}
-        value={search}
-        onChange={(event) => setSearch(event.currentTarget.value)}
-      />
+      <SearchField size="xs" m={4} placeholder={t("Tables")} value={search} onChange={setSearch} />
       <Box mah="calc(100dvh - 180px)" p={2} style={{ overflow: "auto" }}>
         {found.slice(0, MOST).map((table) => (
           <div key={table.id}>

@@ -17,6 +17,7 @@ import { refreshResources, type Resource } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { sayFailed } from "../ui/feedback";
+import { SETTLED } from "../ui/LeaveWarning";
 import { download, type FileType, maintain, remove, truncate } from "./actions";
 
 const FILES: [FileType, string][] = [
@@ -31,7 +32,7 @@ export function TableActions({ table, asOf }: { table: Resource<"table">; asOf?:
   const work = useMutation({ mutationFn: (action: () => Promise<unknown>) => action(), onError: sayFailed });
   async function removeAndLeave() {
     if (!(await remove(table))) return;
-    await navigate("/tables", { state: { tableRemoved: true } });
+    await navigate("/tables", { state: SETTLED });
     await refreshResources();
   }
   return (

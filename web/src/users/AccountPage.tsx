@@ -4,13 +4,13 @@ import { useState } from "react";
 
 import { api, call } from "../api/client";
 import { t } from "../i18n";
-import { AddButton, Card } from "../shell/controls";
-import { FormModal } from "../shell/FormModal";
 import { NewPassword } from "../shell/NewPassword";
 import { type Role, ROLES, useMe, useTenant } from "../shell/session";
-import { Copyable, ShownOnce } from "../shell/ShownOnce";
+import { AddButton, Card } from "../ui/controls";
 import { sayDone } from "../ui/feedback";
+import { FormModal } from "../ui/FormModal";
 import { Page } from "../ui/Page";
+import { Copyable, ShownOnce } from "../ui/ShownOnce";
 import { Failure } from "../ui/states";
 import { refreshAccess, ROLE_CHOICES, ROLE_NAMES } from "./calls";
 import { Tokens } from "./Tokens";

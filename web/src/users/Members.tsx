@@ -5,8 +5,8 @@ import { useState } from "react";
 
 import { api, type Api, call } from "../api/client";
 import { t } from "../i18n";
-import { ActionsMenu } from "../shell/controls";
 import { type Role, useMe } from "../shell/session";
+import { ActionsMenu } from "../ui/controls";
 import { confirmed, sayDone, sayFailed } from "../ui/feedback";
 import { Loaded } from "../ui/states";
 import { refreshAccess, ROLE_CHOICES, useUsers } from "./calls";

@@ -4,8 +4,8 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, type Api, call } from "../api/client";
 import { t } from "../i18n";
-import { IconButton } from "../shell/controls";
 import { confirmed, sayFailed } from "../ui/feedback";
+import { IconButton } from "../ui/IconButton";
 import { Empty, Loaded } from "../ui/states";
 import { When } from "../ui/When";
 import { refreshAccess, ROLE_NAMES } from "./calls";

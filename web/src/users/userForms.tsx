@@ -4,11 +4,11 @@ import { useState } from "react";
 
 import { api, type Api, call } from "../api/client";
 import { t } from "../i18n";
-import { FormModal } from "../shell/FormModal";
 import { NewPassword } from "../shell/NewPassword";
 import type { Role } from "../shell/session";
-import { ShownOnce } from "../shell/ShownOnce";
 import { sayDone } from "../ui/feedback";
+import { FormModal } from "../ui/FormModal";
+import { ShownOnce } from "../ui/ShownOnce";
 import { Failure } from "../ui/states";
 import { refreshAccess, ROLE_CHOICES } from "./calls";
 

@@ -1,9 +1,9 @@
 import { Group, Select, TextInput } from "@mantine/core";
 import { useState } from "react";
 
+import { same } from "../api/editing";
 import { parseScalar, type Scalar, scalarText, type ScalarType, scalarType } from "../api/exact";
 import { t } from "../i18n";
-import { same } from "../shell/editing";
 
 export const VALUE_TYPES: Record<ScalarType, string> = {
   text: t("Text"),

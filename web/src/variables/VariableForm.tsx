@@ -4,14 +4,15 @@ import { useMutation } from "@tanstack/react-query";
 import { type Draft, produce } from "immer";
 import { useState } from "react";
 
-import type { GlobalVariable } from "../api/bodies";
+import type { Bodies, GlobalVariable } from "../api/bodies";
+import { type Merged, merged, put } from "../api/editing";
 import { type Scalar, scalarText } from "../api/exact";
-import { type Resource, saveResources, useChoices } from "../api/resources";
+import { refreshResources, type Resource, saveResources, useChoices } from "../api/resources";
 import { t } from "../i18n";
-import { AddButton, IconButton } from "../shell/controls";
-import { latest, merged, put, SaveFailure } from "../shell/editing";
-import { FormModal } from "../shell/FormModal";
-import { sayFailed } from "../ui/feedback";
+import { AddButton } from "../ui/controls";
+import { FormModal } from "../ui/FormModal";
+import { IconButton } from "../ui/IconButton";
+import { SaveFailure } from "../ui/SaveFailure";
 import { ValueField } from "./ValueField";
 
 type Stored = Resource<"variables"> | undefined;
@@ -34,11 +35,15 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
     mutationFn: () => saveVariables(stored, was ? items.map((each) => (each === was ? item : each)) : [...items, item]),
     onSuccess: props.onClose,
   });
-  async function merge() {
-    const now = await latest("variables", 0);
-    const theirs = now?.body.items?.find((each) => each.key === props.name);
-    if (was && theirs) setItem(merged(was, item, theirs));
-    setStored(now);
+  function merge(now: Bodies["variables"]): Merged<GlobalVariable | undefined> {
+    const theirs = now.items?.find((each) => each.key === was?.key);
+    // If they removed it, that clashes with the whole of this edit.
+    return was && !theirs ? { mine: item, theirs, clashes: [was.key] } : merged(was, item, theirs);
+  }
+  function rebase(edited: GlobalVariable | undefined, theirs: Stored) {
+    if (!edited) return void refreshResources().then(props.onClose);
+    setItem(edited);
+    setStored(theirs);
     save.reset();
   }
 
@@ -144,7 +149,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
           );
         })}
       </Stack>
-      <SaveFailure error={save.error} onMerge={() => merge().catch(sayFailed)} />
+      <SaveFailure error={save.error} kind="variables" id={0} merge={merge} onMerge={rebase} />
     </FormModal>
   );
 }

@@ -4,13 +4,13 @@ import { useState } from "react";
 
 import type { GlobalVariable } from "../api/bodies";
 import { scalarText, scalarType } from "../api/exact";
-import { refreshResources, useResourceMap, useResources } from "../api/resources";
+import { latest, refreshResources, useResourceMap, useResources } from "../api/resources";
 import { t } from "../i18n";
-import { IconButton, SearchField } from "../shell/controls";
-import { latest } from "../shell/editing";
 import { useMay } from "../shell/session";
+import { SearchField } from "../ui/controls";
 import { confirmed, sayFailed } from "../ui/feedback";
 import { folded } from "../ui/format";
+import { IconButton } from "../ui/IconButton";
 import { Page } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
 import { VALUE_TYPES } from "./ValueField";
@@ -42,7 +42,7 @@ export default function VariablesPage() {
         )
       }
     >
-      {items.length > 0 && <SearchField value={search} onChange={setSearch} />}
+      {items.length > 0 && <SearchField w={320} value={search} onChange={setSearch} />}
       <Loaded query={query}>
         {() => (
           <Paper style={{ overflow: "auto" }}>

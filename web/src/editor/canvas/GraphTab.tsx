@@ -4,8 +4,8 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { useState } from "react";
 
 import { t } from "../../i18n";
+import { IconButton } from "../../ui/IconButton";
 import { FindingCount, FindingList } from "../Findings";
-import { IconButton } from "../IconButton";
 import { PreviewPanel } from "../node/PreviewPanel";
 import { useEditor } from "../store";
 import { Canvas } from "./Canvas";

@@ -6,7 +6,7 @@ import { rolesOf } from "../../graph/elements";
 import { KindIcon } from "../../graph/KindIcon";
 import { distinct, finder } from "../../graph/links";
 import { t } from "../../i18n";
-import { IconButton } from "../IconButton";
+import { IconButton } from "../../ui/IconButton";
 import { useEditor } from "../store";
 import { useConnect, useNodeKinds } from "./actions";
 import { refusal, setInputs } from "./wiring";

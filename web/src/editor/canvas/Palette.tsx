@@ -1,11 +1,11 @@
-import { Box, Text, TextInput, UnstyledButton } from "@mantine/core";
-import { IconSearch } from "@tabler/icons-react";
+import { Box, Text, UnstyledButton } from "@mantine/core";
 import { useState } from "react";
 
 import { useKinds } from "../../api/kinds";
 import { KindIcon } from "../../graph/KindIcon";
 import { kindLook } from "../../graph/kinds";
 import { t } from "../../i18n";
+import { SearchField } from "../../ui/controls";
 import { folded } from "../../ui/format";
 import { Loaded } from "../../ui/states";
 import classes from "../editor.module.css";
@@ -33,16 +33,13 @@ export function Palette() {
   const found = matching(kinds.data?.nodes ?? [], search);
   return (
     <section className={classes.palette} aria-label={t("Kinds of node")}>
-      <TextInput
+      <SearchField
         size="xs"
         m="xs"
         mb={0}
-        type="search"
-        aria-label={t("Search nodes")}
-        placeholder={t("Search nodes")}
-        leftSection={<IconSearch size={14} />}
+        label={t("Search nodes")}
         value={search}
-        onChange={(event) => setSearch(event.target.value)}
+        onChange={setSearch}
         onKeyDown={({ key }) => {
           const first = GROUPS.flatMap(([group]) => found.filter((kind) => kind.group === group))[0];
           if (key === "Enter" && search && first) add(first);

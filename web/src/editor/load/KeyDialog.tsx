@@ -1,4 +1,4 @@
-import { Alert, Button, Group, Modal, Radio, Stack, TagsInput, Text } from "@mantine/core";
+import { Alert, Button, Modal, Radio, Stack, TagsInput, Text } from "@mantine/core";
 import { IconInfoCircle } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
@@ -9,6 +9,7 @@ import { type Change, refreshResources, type Resource, resourceOf, saveResources
 import { LearningNote } from "../../forms/learning";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
+import { DialogButtons } from "../../ui/FormModal";
 import { Failure } from "../../ui/states";
 import { rebase, useEditorStore } from "../store";
 import { useColumns } from "./columns";
@@ -120,14 +121,13 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
               </Button>
             ))}
         </Failure>
-        <Group justify="flex-end" gap="xs">
-          <Button variant="default" onClick={onClose}>
-            {t("Cancel")}
-          </Button>
-          <Button disabled={unique && !columns.length} loading={save.isPending} onClick={() => save.mutate()}>
-            {together ? t("Save the table and the flow") : t("Save the key")}
-          </Button>
-        </Group>
+        <DialogButtons
+          verb={together ? t("Save the table and the flow") : t("Save the key")}
+          busy={save.isPending}
+          blocked={unique && !columns.length}
+          onPress={() => save.mutate()}
+          onClose={onClose}
+        />
       </Stack>
     </Modal>
   );

@@ -1,11 +1,12 @@
-import { Alert, Code, Paper, Stack, Text, Title } from "@mantine/core";
+import { Alert, Code, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle } from "@tabler/icons-react";
-import { type ReactNode, useState } from "react";
+import { useState } from "react";
 
 import { tableIdsOf, type WriteMode } from "../../api/bodies";
 import type { Api } from "../../api/client";
 import { useResourceMap } from "../../api/resources";
 import { t } from "../../i18n";
+import { Card } from "../../ui/controls";
 import { sentence } from "../../ui/format";
 import { Loaded } from "../../ui/states";
 import { useEditor } from "../store";
@@ -83,24 +84,4 @@ function Findings({ all }: { all: Api["Finding"][] }) {
       </Text>
     </Alert>
   ));
-}
-
-function Card({ title, about, children }: { title: string; about?: string; children: ReactNode }) {
-  return (
-    <Paper component="section" aria-label={title} p="md">
-      <Stack gap="sm">
-        <div>
-          <Title order={2} size="h5">
-            {title}
-          </Title>
-          {about && (
-            <Text size="xs" c="dimmed">
-              {about}
-            </Text>
-          )}
-        </div>
-        {children}
-      </Stack>
-    </Paper>
-  );
 }

@@ -2,13 +2,14 @@
 import { Autocomplete, Group, SegmentedControl, Select, Stack } from "@mantine/core";
 
 import { tableIdOf } from "../../api/bodies";
+import { isMap, withKey } from "../../api/editing";
 import { isScalar, scalarText } from "../../api/exact";
 import type { KnownTable } from "../../forms/completion";
 import { type FieldProps, useForm } from "../../forms/form";
 import classes from "../../forms/forms.module.css";
 import { AddButton, Frame, RemoveButton } from "../../forms/Frame";
 import { FreeField } from "../../forms/FreeField";
-import { isMap, type Values, withKey } from "../../forms/schema";
+import { type Values } from "../../forms/schema";
 import { t } from "../../i18n";
 import { useTableColumns } from "./columns";
 import { FilterValue, literalType } from "./FilterValue";

@@ -1,10 +1,10 @@
 import { Group, SegmentedControl, Select, Stack, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 
+import { isMap, same } from "../../api/editing";
 import { parseScalar, scalarText, type ScalarType, scalarType } from "../../api/exact";
 import { ORIGINS } from "../../forms/completion";
 import { useForm } from "../../forms/form";
-import { isMap } from "../../forms/schema";
 import { t } from "../../i18n";
 import { useEditor } from "../store";
 import { useReach } from "./reach";
@@ -33,7 +33,7 @@ export function FilterValue({ label, value, usual, onChange, action }: Props) {
   const variable = isMap(value) ? scalarText(value.var) : undefined;
   // What is being typed is text until it is whole.
   const [typing, setTyping] = useState<{ text: string; type: ScalarType; value: unknown }>();
-  const own = typing && JSON.stringify(typing.value) === JSON.stringify(value) ? typing : undefined;
+  const own = typing && same(typing.value, value) ? typing : undefined;
   const text = own?.text ?? scalarText(value);
   const type = own?.type ?? (text === "" ? usual : scalarType(value));
   function write(text: string, type: ScalarType) {

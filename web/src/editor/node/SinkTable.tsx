@@ -1,5 +1,5 @@
 /** A sink's table: one that is there, or a new one. */
-import { Anchor, Button, Group, Modal, Select, Stack, TagsInput, Text, TextInput } from "@mantine/core";
+import { Anchor, Button, Select, Stack, TagsInput, Text, TextInput } from "@mantine/core";
 import { IconTablePlus } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
@@ -12,6 +12,7 @@ import { LearningNote, useOnFocus } from "../../forms/learning";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
 import { folded } from "../../ui/format";
+import { FormModal } from "../../ui/FormModal";
 import { Failure } from "../../ui/states";
 import { useEditor, useEditorStore } from "../store";
 import { useNodeColumns } from "./columns";
@@ -60,9 +61,7 @@ export function SinkTable(field: FieldProps) {
           {t("Create table")}
         </Button>
       )}
-      <Modal opened={creating} onClose={() => setCreating(false)} title={t("Create table")}>
-        <NewTable nodeId={nodeId} onMade={bind} onClose={() => setCreating(false)} />
-      </Modal>
+      {creating && <NewTable nodeId={nodeId} onMade={bind} onClose={() => setCreating(false)} />}
     </Frame>
   );
 }
@@ -98,12 +97,13 @@ function NewTable(props: { nodeId: string; onMade: (table: Resource<"table">) =>
     },
   });
   return (
-    <Stack
-      component="form"
-      onSubmit={(event) => {
-        event.preventDefault();
-        create.mutate();
-      }}
+    <FormModal
+      title={t("Create table")}
+      verb={t("Create")}
+      busy={create.isPending}
+      blocked={!nome.trim() || lacking.length > 0}
+      onSubmit={create.mutate}
+      onClose={props.onClose}
     >
       <TextInput label={t("Name")} data-autofocus value={nome} onChange={({ target }) => setNome(target.value)} />
       <Select
@@ -132,14 +132,6 @@ function NewTable(props: { nodeId: string; onMade: (table: Resource<"table">) =>
         </Stack>
       )}
       <Failure error={create.error} />
-      <Group justify="flex-end" gap="xs">
-        <Button variant="default" onClick={props.onClose}>
-          {t("Cancel")}
-        </Button>
-        <Button type="submit" loading={create.isPending} disabled={!nome.trim() || lacking.length > 0}>
-          {t("Create")}
-        </Button>
-      </Group>
-    </Stack>
+    </FormModal>
   );
 }

@@ -6,9 +6,9 @@ import { useNavigate } from "react-router";
 import { api, call, long } from "../../api/client";
 import { refreshResources } from "../../api/resources";
 import { t } from "../../i18n";
+import { FormModal } from "../../ui/FormModal";
 import { Failure } from "../../ui/states";
 import { isUnsaved, useEditor } from "../store";
-import { FormDialog } from "./FormDialog";
 import type { DialogProps } from "./Versions";
 
 export function CloneDialog({ flow, onClose }: DialogProps) {
@@ -30,7 +30,8 @@ export function CloneDialog({ flow, onClose }: DialogProps) {
     },
   });
   return (
-    <FormDialog
+    <FormModal
+      size={520}
       title={t("Clone the flow")}
       verb={t("Clone")}
       busy={clone.isPending}
@@ -55,6 +56,6 @@ export function CloneDialog({ flow, onClose }: DialogProps) {
         onChange={(event) => setName(event.target.value)}
       />
       <Failure error={clone.error} />
-    </FormDialog>
+    </FormModal>
   );
 }

@@ -8,8 +8,8 @@ import { api, ApiError, call, long } from "../../api/client";
 import { createResource, refreshResources, useChoices, useResourceMap } from "../../api/resources";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
+import { FormModal } from "../../ui/FormModal";
 import { Failure } from "../../ui/states";
-import { FormDialog } from "./FormDialog";
 import type { DialogProps } from "./Versions";
 
 const NEW_DESK = "new";
@@ -48,7 +48,8 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
     },
   });
   return (
-    <FormDialog
+    <FormModal
+      size={520}
       title={t("Publish the flow")}
       verb={t("Publish")}
       busy={publish.isPending}
@@ -110,6 +111,6 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
           </Button>
         )}
       </Failure>
-    </FormDialog>
+    </FormModal>
   );
 }

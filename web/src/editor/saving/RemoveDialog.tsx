@@ -5,9 +5,9 @@ import { useNavigate } from "react-router";
 import { failedAs } from "../../api/client";
 import { removeResource } from "../../api/resources";
 import { t } from "../../i18n";
+import { FormModal } from "../../ui/FormModal";
 import { Failure } from "../../ui/states";
 import { rebase, useEditorStore } from "../store";
-import { FormDialog } from "./FormDialog";
 import type { DialogProps } from "./Versions";
 
 export function RemoveDialog({ flow, onClose }: DialogProps) {
@@ -21,7 +21,8 @@ export function RemoveDialog({ flow, onClose }: DialogProps) {
     },
   });
   return (
-    <FormDialog
+    <FormModal
+      size={520}
       title={t("Remove the flow")}
       verb={t("Remove")}
       color="red"
@@ -39,6 +40,6 @@ export function RemoveDialog({ flow, onClose }: DialogProps) {
           </Button>
         )}
       </Failure>
-    </FormDialog>
+    </FormModal>
   );
 }

@@ -2,9 +2,9 @@
 import { produce } from "immer";
 
 import type { FlowBody, FlowNode } from "../../api/bodies";
+import { same } from "../../api/editing";
 import { finder } from "../../graph/links";
 import { reconcile } from "../canvas/wiring";
-import { same } from "../comparing";
 
 /** `body` holds both sets only if there are no `clashes`, which name what both changed. */
 export function merged(base: FlowBody, mine: FlowBody, theirs: FlowBody): { body: FlowBody; clashes: string[] } {

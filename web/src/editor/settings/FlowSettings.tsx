@@ -2,11 +2,11 @@ import { Fieldset, MultiSelect, Select, SimpleGrid, Stack, TagsInput } from "@ma
 import { useQuery } from "@tanstack/react-query";
 
 import { api, call } from "../../api/client";
+import { put } from "../../api/editing";
 import { useChoices, useResources } from "../../api/resources";
 import { t } from "../../i18n";
 import { Notes, under } from "../../schedules/form";
-import { Card } from "../../shell/controls";
-import { put } from "../../shell/editing";
+import { Card } from "../../ui/controls";
 import { useUsers } from "../../users/calls";
 import { useEditor } from "../store";
 import { FlowVariables } from "./FlowVariables";

@@ -2,11 +2,12 @@ import { Anchor, Box, Group, Text, TextInput } from "@mantine/core";
 import { IconTrash } from "@tabler/icons-react";
 import { Link } from "react-router";
 
+import { put } from "../../api/editing";
 import { useResources } from "../../api/resources";
 import { t } from "../../i18n";
 import { Notes, under, wrong } from "../../schedules/form";
-import { AddButton, Card, IconButton } from "../../shell/controls";
-import { put } from "../../shell/editing";
+import { AddButton, Card } from "../../ui/controls";
+import { IconButton } from "../../ui/IconButton";
 import { ValueField } from "../../variables/ValueField";
 import { useEditor } from "../store";
 

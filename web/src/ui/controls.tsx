@@ -1,7 +1,19 @@
-/** The small parts that the pages of settings share. */
-import { ActionIcon, Box, Button, Group, Menu, Paper, Stack, Text, TextInput, Title, Tooltip } from "@mantine/core";
-import { type Icon, IconDots, IconPlus, IconSearch } from "@tabler/icons-react";
-import type { ReactNode } from "react";
+/** The small parts that pages share. */
+import {
+  ActionIcon,
+  Box,
+  Button,
+  Group,
+  Menu,
+  Paper,
+  Stack,
+  Text,
+  TextInput,
+  type TextInputProps,
+  Title,
+} from "@mantine/core";
+import { IconDots, IconPlus, IconSearch } from "@tabler/icons-react";
+import type { ReactNode, Ref } from "react";
 
 import { t } from "../i18n";
 
@@ -28,23 +40,6 @@ export function Card(props: { title: string; about?: string; action?: ReactNode;
   );
 }
 
-export function IconButton(props: { label: string; icon: Icon; disabled?: boolean; onClick: () => unknown }) {
-  return (
-    <Tooltip label={props.label}>
-      <ActionIcon
-        variant="subtle"
-        color="gray"
-        bg={props.disabled ? "transparent" : undefined}
-        aria-label={props.label}
-        disabled={props.disabled}
-        onClick={props.onClick}
-      >
-        <props.icon size={16} />
-      </ActionIcon>
-    </Tooltip>
-  );
-}
-
 export function AddButton({ children, onClick }: { children: string; onClick: () => void }) {
   return (
     <Button variant="default" size="xs" flex="none" leftSection={<IconPlus size={14} />} onClick={onClick}>
@@ -66,16 +61,21 @@ export function ActionsMenu({ of, children }: { of: string; children: ReactNode 
   );
 }
 
-export function SearchField({ value, onChange }: { value: string; onChange: (value: string) => void }) {
+interface SearchProps extends Omit<TextInputProps, "label" | "onChange"> {
+  label?: string;
+  ref?: Ref<HTMLInputElement>;
+  onChange: (value: string) => void;
+}
+
+export function SearchField({ label = t("Search"), onChange, ...rest }: SearchProps) {
   return (
     <TextInput
       type="search"
-      aria-label={t("Search")}
-      placeholder={t("Search")}
-      leftSection={<IconSearch size={16} />}
-      w={320}
-      value={value}
+      aria-label={label}
+      placeholder={label}
+      leftSection={<IconSearch size={rest.size === "xs" ? 14 : 16} />}
       onChange={(event) => onChange(event.target.value)}
+      {...rest}
     />
   );
 }
