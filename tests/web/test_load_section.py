@@ -60,7 +60,7 @@ def test_pairs_key_and_deletion_sync(served, visit):
     user.button("Run").click()
     user.choose("Context", "Sync deletions")
     page.get_by_role("dialog").get_by_role("button", name="Run", exact=True).click()
-    expect(page.get_by_role("alert")).to_contain_text("2 of 10 rows marked as deleted.")
+    expect(page.get_by_role("alert").filter(has_text="2 of 10 rows marked as deleted.")).to_be_visible()
     assert (saved("flow")["lookback"], served.ids()) == ("2d", list(range(3, 11)))
 
     user.go("flows/1?tab=load")
