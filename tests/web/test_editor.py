@@ -254,3 +254,22 @@ def test_the_editors_routes_save_nothing_and_give_only_a_flows_shape(pedidos):
     maker = pedidos.server.client(pedidos.server.user("editor"))
     maker.post("flows/1/clone", json={}).raise_for_status()
     assert api.post("flows/2/lint", json={"body": flow}).status_code == 403
+
+
+def test_a_run_is_of_the_flow_on_the_screen(pedidos, visit):
+    def someone_saves(old, new):
+        pedidos.edit("flow", old, new)
+        pedidos("push")
+
+    user = visit(pedidos.server, "editor", "flows/1?node=pedidos")
+    expect(user.field("SQL")).to_have_text("SELECT 1 AS id")
+    someone_saves("SELECT 1", "SELECT 2")
+    user.button("Run").click()
+    expect(user.page.get_by_text("Someone else has saved this flow")).to_be_visible()
+    expect(user.field("SQL")).to_have_text("SELECT 2 AS id")
+    user.button("Run").click()
+    expect(dialog := user.page.get_by_role("dialog")).to_be_visible()
+    someone_saves("SELECT 2", "SELECT 3")
+    dialog.get_by_role("button", name="Run", exact=True).click()
+    expect(dialog).to_contain_text("was saved again after you opened it")
+    assert pedidos("flow", "logs", "flow:1")["lista"] == []

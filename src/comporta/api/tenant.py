@@ -77,6 +77,8 @@ class RunRequest(Value):
     dry_run: bool = False
     force: bool = False
     """Lift the brake."""
+    version: int | None = None
+    """Of the flow, as the caller saw it. It is a conflict if the flow has another."""
     undoes: int | None = None
     """For an undo: it is refused if it would take back another run than this."""
 

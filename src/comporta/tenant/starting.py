@@ -8,8 +8,8 @@ from comporta.api.records import RunRecord
 from comporta.api.tenant import RunRequest, Watch
 from comporta.catalog.database import CatalogError
 from comporta.catalog.runs import NOBODY, OpenRun, Queued
-from comporta.model.errors import CancelledError
-from comporta.model.i18n import language, speaking
+from comporta.model.errors import CancelledError, ConflictError
+from comporta.model.i18n import _, language, speaking
 from comporta.tenant.agents.fitness import require_fit, require_no_other_machine
 from comporta.tenant.closing import MOST_RESUMED
 from comporta.tenant.estate import Estate
@@ -66,6 +66,10 @@ def take_up(estate: Estate, id: int, watch: Watch, stopping: threading.Event) ->
 def _new_record(estate: Estate, request: RunRequest, origin: Origin | None, here: bool) -> RunRecord:
     now = datetime.now(UTC)
     order = runnable_order(estate, request, now)
+    if request.version not in (None, estate.stored()[order.ref].version):
+        raise ConflictError(
+            _("{ref} was saved again after you opened it.", ref=order.ref), _("Look it over, and run it then.")
+        )
     if order.action != "undo":
         require_fit(order, (origin.began or now) if origin else None)
         if here:

@@ -59,5 +59,9 @@ export function merged<T>(base: T | undefined, mine: T, theirs: T): Merged<T> {
       .filter(([, value]) => value !== undefined);
     return entries.length || (kept && other) ? Object.fromEntries(entries) : undefined;
   }
-  return { mine: merge(base, mine, theirs, []) as T, theirs: merge(base, theirs, mine, []) as T, clashes: [...clashes] };
+  return {
+    mine: merge(base, mine, theirs, []) as T,
+    theirs: merge(base, theirs, mine, []) as T,
+    clashes: [...clashes],
+  };
 }

@@ -21,9 +21,10 @@ import { PublishDialog } from "./saving/PublishDialog";
 import { RemoveDialog } from "./saving/RemoveDialog";
 import { useSaving } from "./saving/useSaving";
 import { Versions } from "./saving/Versions";
-import { isUnsaved, useEditor } from "./store";
+import { isUnsaved, useEditor, useEditorStore } from "./store";
 import { Title } from "./Title";
 import { useShortcuts } from "./upkeep";
+import { applyTyped } from "./YamlTab";
 
 const DIALOGS = {
   run: RunDialog,
@@ -41,6 +42,7 @@ export function Header() {
   ];
   const [dialog, setDialog] = useState<keyof typeof DIALOGS | null>(null);
   const { save, saving, obstacle } = useSaving();
+  const store = useEditorStore();
   const Dialog = dialog && DIALOGS[dialog];
   /** These act on the flow as the tenant has it. */
   const saveAndOpen = async (next: typeof dialog) => (await save()) && setDialog(next);
@@ -79,7 +81,10 @@ export function Header() {
               {t("Clone")}
             </Menu.Item>
           )}
-          <Menu.Item leftSection={<IconHistory size={16} />} onClick={() => setDialog("versions")}>
+          <Menu.Item
+            leftSection={<IconHistory size={16} />}
+            onClick={async () => (await applyTyped(store)) && setDialog("versions")}
+          >
             {t("Versions")}
           </Menu.Item>
           <Menu.Item leftSection={<IconActivity size={16} />} component={Link} to={`/runs?flow=${saved.id}`}>

@@ -24,15 +24,15 @@ function reading(id: number, text: string) {
   });
 }
 
-/** As one edit. False if the text has flaws, or changed meanwhile. The server gives only a body that has a flow's shape. */
+/** As one edit. False if the text has flaws. The server gives only a body that has a flow's shape. */
 export async function applyTyped(store: EditorStore): Promise<boolean> {
   const { typed, saved, edit } = store.getState();
   if (typed === null) return true;
   const read = await queries.fetchQuery(reading(saved.id, typed)).catch(sayFailed);
-  if (!read?.body || store.getState().typed !== typed) return false;
+  if (!read?.body) return false;
   const body = read.body as unknown as FlowBody;
   if (!same(body, store.getState().body)) edit(() => body);
-  store.setState({ typed: null });
+  if (store.getState().typed === typed) store.setState({ typed: null });
   return true;
 }
 

@@ -21,6 +21,7 @@ export interface EditorState {
   selected: string | null;
   /** What lint last said of `body`. */
   findings: Api["Finding"][];
+  lintFailure: unknown;
   /** YAML that was typed, and is not applied to `body` yet. */
   typed: string | null;
   past: FlowBody[];
@@ -40,6 +41,7 @@ export function editorStore(saved: Resource<"flow">, readOnly: boolean) {
     readOnly,
     selected: null,
     findings: [],
+    lintFailure: null,
     typed: null,
     past: [],
     future: [],

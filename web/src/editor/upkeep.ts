@@ -1,6 +1,6 @@
 /** What goes on by itself while a flow is open. */
 import { useWindowEvent } from "@mantine/hooks";
-import { useEffect, useState } from "react";
+import { useEffect } from "react";
 
 import { api, type Api, call } from "../api/client";
 import { same } from "../api/editing";
@@ -14,7 +14,6 @@ const TEXT_FIELDS = "input:not([type=checkbox], [type=radio], [readonly]), texta
 export function useLinting() {
   const [store, body, id] = [useEditorStore(), useEditor((state) => state.body), useEditor((state) => state.saved.id)];
   const [{ data: tables }, { data: credentials }] = [useResources("table"), useResources("credential")];
-  const [failure, setFailure] = useState<unknown>(null);
   useEffect(() => {
     const stop = new AbortController();
     const timer = setTimeout(async () => {
@@ -23,9 +22,9 @@ export function useLinting() {
         const findings = (await call(api.POST("/flows/{flow_id}/lint", asked))) as Api["Finding"][];
         const now = store.getState();
         if (now.body === body && !same(now.findings, findings)) store.setState({ findings });
-        setFailure(null);
+        store.setState({ lintFailure: null });
       } catch (error) {
-        if (!stop.signal.aborted) setFailure(error);
+        if (!stop.signal.aborted) store.setState({ lintFailure: error });
       }
     }, PAUSE_MS);
     return () => {
@@ -33,7 +32,7 @@ export function useLinting() {
       stop.abort();
     };
   }, [store, id, body, tables, credentials]);
-  return failure;
+  return useEditor((state) => state.lintFailure);
 }
 
 /** Takes up what the tenant has now, unless unsaved edits stand on something older: saving settles that. */
@@ -59,7 +58,7 @@ export function useShortcuts(save: () => unknown) {
     )
       return;
     if (key === "s") event.preventDefault();
-    if (target.closest("[aria-modal]")) return;
+    if (target.closest("[aria-modal]") && !target.closest("[data-in-editor]")) return;
     if (key === "s") {
       // Some fields hand over their text only when they are left.
       target.blur();

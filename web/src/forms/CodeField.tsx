@@ -92,8 +92,14 @@ export function CodeField(props: Props) {
         </ActionIcon>
       </Box>
       <LearningNote learning={props.learning} />
-      <Modal opened={large} onClose={() => setLarge(false)} title={props.label} size="min(1200px, 92vw)">
-        <Stack gap="xs">
+      <Modal
+        opened={large}
+        onClose={() => setLarge(false)}
+        title={props.label}
+        size="min(1200px, 92vw)"
+        closeOnEscape={false}
+      >
+        <Stack gap="xs" data-in-editor>
           <Code {...props} large />
           <Remarks findings={props.findings ?? []} />
         </Stack>

@@ -37,11 +37,12 @@ export function JsonInput({ name, value, onChange }: Pick<FieldProps, "name" | "
       readOnly={useForm().readOnly}
       placeholder="JSON"
       value={text}
-      error={!parsed(text) && t("This is not JSON yet; the last valid value is kept.")}
+      error={!parsed(text) && t("This is not JSON yet, and would be saved as text.")}
       onChange={({ target }) => {
-        const read = parsed(target.value);
-        setText(target.value, read ? read.value : value);
-        if (read) onChange(read.value);
+        // What is saved is what is seen, never an earlier value.
+        const read = parsed(target.value) ?? { value: target.value };
+        setText(target.value, read.value);
+        onChange(read.value);
       }}
     />
   );

@@ -67,7 +67,7 @@ export function RunActions({ run, open }: Props) {
       )}
       {read && (
         <Button leftSection={<IconRefresh size={16} />} onClick={() => open(again(run))}>
-          {t("Run again")}
+          {run.dryRun ? t("Run for real") : t("Run again")}
         </Button>
       )}
     </>

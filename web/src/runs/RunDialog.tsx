@@ -51,7 +51,7 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
   const agent = agents.find((each) => each.value === String(form.agent)) && form.agent;
   const variables = variablesOf(form.given);
   const ready = variables !== undefined && isComplete(form.context);
-  const request = { flowId: flow.id, action, context: form.context, agent, variables };
+  const request = { flowId: flow.id, version: flow.version, action, context: form.context, agent, variables };
   const opened = useEffectEvent(() => props.rehearse && ready && rehearsal.begin(request));
   useEffect(() => void opened(), []);
 
@@ -80,7 +80,7 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
           />
         )}
         <VariablesField
-          known={[...new Set([...(development_variables ?? []), ...(globals ?? [])].map((each) => each.key))]}
+          declared={[...(development_variables ?? []), ...(globals ?? [])]}
           value={form.given}
           onChange={(given) => change({ given })}
         />

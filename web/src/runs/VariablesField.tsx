@@ -1,6 +1,7 @@
 import { Autocomplete, Button, Group, Stack, TextInput } from "@mantine/core";
 import { IconPlus, IconX } from "@tabler/icons-react";
 
+import { scalarType } from "../api/exact";
 import { t } from "../i18n";
 import { IconButton } from "../ui/IconButton";
 
@@ -22,8 +23,14 @@ export function variablesOf(all: Given[]) {
   return Object.fromEntries(all.filter((each) => each.name).map(({ name, value }) => [name, value ?? ""]));
 }
 
-export function VariablesField(props: { known: string[]; value: Given[]; onChange: (value: Given[]) => void }) {
-  const { known, value: all, onChange } = props;
+export function VariablesField(props: {
+  declared: { key: string; value?: unknown }[];
+  value: Given[];
+  onChange: (value: Given[]) => void;
+}) {
+  const { declared, value: all, onChange } = props;
+  const known = [...new Set(declared.map(({ key }) => key))];
+  const losesType = (name: string) => scalarType(declared.find(({ key }) => key === name)?.value) !== "text";
   const set = (place: number, change: Partial<Given>) =>
     onChange(all.map((each, at) => (at === place ? { ...each, ...change } : each)));
   return (
@@ -43,6 +50,11 @@ export function VariablesField(props: { known: string[]; value: Given[]; onChang
             aria-label={t("Value of variable {{number}}", { number: place + 1 })}
             placeholder={t("Value")}
             autoComplete="off"
+            description={
+              losesType(each.name) &&
+              t("A value set here is text, though {{name}} is not: code gets a string.", { name: each.name })
+            }
+            inputWrapperOrder={["input", "description", "error"]}
             flex={2}
             value={each.value ?? ""}
             onChange={(event) => set(place, { value: event.target.value })}

@@ -3,8 +3,9 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { useNavigate } from "react-router";
 
-import { api, type Api, call } from "../api/client";
+import { api, type Api, call, failedAs } from "../api/client";
 import { queries } from "../api/queries";
+import { refreshResources } from "../api/resources";
 import { hasEnded } from "./words";
 
 export type Run = Api["RunRecord"];
@@ -23,7 +24,10 @@ export function useRun(id: number | undefined) {
 }
 
 export function startRun(request: Api["RunRequest"]) {
-  return call(api.POST("/runs", { body: request }));
+  return call(api.POST("/runs", { body: request })).catch((error: unknown) => {
+    if (failedAs(error, "conflict")) void refreshResources();
+    throw error;
+  });
 }
 
 export function cancelRun({ flowId, jobId }: Pick<Run, "flowId" | "jobId">) {

@@ -43,7 +43,14 @@ export function Copyable({ label, about, text }: { label: string; about?: string
 /** For a token that has just been issued. */
 export function ShownOnce(props: { title: string; token: string; onClose: () => void; children?: ReactNode }) {
   return (
-    <Modal opened size="lg" title={props.title} onClose={props.onClose} closeOnClickOutside={false}>
+    <Modal
+      opened
+      size="lg"
+      title={props.title}
+      onClose={props.onClose}
+      closeOnClickOutside={false}
+      closeOnEscape={false}
+    >
       <Stack>
         <Alert color="yellow" icon={<IconEyeOff />}>
           {t("Copy the token now: it is shown only this once.")}

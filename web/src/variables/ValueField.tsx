@@ -17,8 +17,14 @@ const HINTS = { text: "", number: "1234.50", date: "2026-08-11", boolean: "true"
 interface Props {
   label: string;
   value: Scalar | undefined;
-  /** Undefined if it is blank. */
+  /** Undefined if it is blank, but for a text. */
   onChange: (value: Scalar | undefined) => void;
+}
+
+/** An empty text is a value too. */
+export function setValue(holder: { value?: Scalar }, value: Scalar | undefined) {
+  if (value === undefined) delete holder.value;
+  else holder.value = value;
 }
 
 /** A value and its type. What does not fit the type is passed on as text, so that what is saved is what is seen. */
@@ -27,7 +33,7 @@ export function ValueField({ label, value, onChange }: Props) {
   const { type, text } =
     typed && same(typed.value, value) ? typed : { type: scalarType(value), text: scalarText(value) };
   function change(type: ScalarType, text: string) {
-    const value = text === "" ? undefined : (parseScalar(text, type) ?? text);
+    const value = text === "" && type !== "text" ? undefined : (parseScalar(text, type) ?? text);
     setTyped({ type, text, value });
     onChange(value);
   }
@@ -58,7 +64,7 @@ export function ValueField({ label, value, onChange }: Props) {
           ref={(field) => field?.setCustomValidity(error)}
           aria-label={label}
           flex={1}
-          placeholder={HINTS[type]}
+          placeholder={type === "text" && value == null ? "null" : HINTS[type]}
           error={error}
           value={text}
           onChange={(event) => change(type, event.target.value)}

@@ -13,7 +13,7 @@ import { AddButton } from "../ui/controls";
 import { FormModal } from "../ui/FormModal";
 import { IconButton } from "../ui/IconButton";
 import { SaveFailure } from "../ui/SaveFailure";
-import { ValueField } from "./ValueField";
+import { setValue, ValueField } from "./ValueField";
 
 type Stored = Resource<"variables"> | undefined;
 
@@ -63,7 +63,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
         required={!kept}
         placeholder={kept ? t("Leave blank to keep the stored value") : undefined}
         value={scalarText(value)}
-        onChange={(event) => set(event.target.value)}
+        onChange={(event) => set(event.target.value || undefined)}
       />
     ) : (
       <ValueField label={label} value={value} onChange={set} />
@@ -89,7 +89,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
         onChange={(event) => edit((draft) => (draft.key = event.target.value.trim()))}
       />
       <Input.Wrapper label={t("Value")} labelElement="div">
-        {field(t("Value"), item.value, keeps, (to) => edit((draft) => put(draft, "value", to)))}
+        {field(t("Value"), item.value, keeps, (to) => edit((draft) => setValue(draft, to)))}
       </Input.Wrapper>
       <Checkbox
         label={t("Secret")}
@@ -138,7 +138,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
                 onChange={(id) => edit(({ agent_overrides: all }) => all?.[index] && (all[index].tokenId = Number(id)))}
               />
               {field(t("Value on {{name}}", { name }), value, kept, (to) =>
-                edit(({ agent_overrides: all }) => all?.[index] && put(all[index], "value", to)),
+                edit(({ agent_overrides: all }) => all?.[index] && setValue(all[index], to)),
               )}
               <IconButton
                 label={t("Remove {{name}}", { name })}

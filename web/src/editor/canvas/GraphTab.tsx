@@ -5,6 +5,7 @@ import { useState } from "react";
 
 import { t } from "../../i18n";
 import { IconButton } from "../../ui/IconButton";
+import { Failure } from "../../ui/states";
 import { FindingCount, FindingList } from "../Findings";
 import { PreviewPanel } from "../node/PreviewPanel";
 import { useEditor } from "../store";
@@ -35,6 +36,7 @@ export function GraphTab() {
 
 function BottomPanel() {
   const findings = useEditor((state) => state.findings);
+  const failure = useEditor((state) => state.lintFailure);
   const [tab, setTab] = useState("preview");
   const [open, setOpen] = useState(false);
   function show(chosen: string | null) {
@@ -77,7 +79,9 @@ function BottomPanel() {
           <PreviewPanel />
         </Tabs.Panel>
         <Tabs.Panel value="problems" flex={1} mih={0} p="xs" style={{ overflow: "auto" }}>
-          {findings.length ? (
+          {failure ? (
+            <Failure error={failure} />
+          ) : findings.length ? (
             <FindingList findings={findings} />
           ) : (
             <Group gap="xs" p="xs">

@@ -73,7 +73,7 @@ export function FilterValue({ label, value, usual, onChange, action }: Props) {
             error={
               text !== "" &&
               parseScalar(text, type) === undefined &&
-              t("Write it as {{example}}", { example: EXAMPLES[type] })
+              t("Write it as in {{example}}, or it stays text.", { example: EXAMPLES[type] })
             }
             onChange={({ target }) => write(target.value, type)}
           />

@@ -56,7 +56,9 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
       onSubmit={() => publish.mutate(false)}
       onClose={onClose}
     >
-      <Text size="sm">{t("The flow and its tables go on a desk, where everyone in the tenant sees them.")}</Text>
+      <Text size="sm">
+        {t("The flow goes on a desk, where everyone in the tenant sees it. They can read its tables already.")}
+      </Text>
       {desks.length > 0 && (
         <Select
           label={t("Desk")}

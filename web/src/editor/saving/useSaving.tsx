@@ -1,18 +1,37 @@
 import { Modal, Stack, Text } from "@mantine/core";
+import { notifications } from "@mantine/notifications";
 import { useMutation } from "@tanstack/react-query";
 
 import { ApiError, failedAs } from "../../api/client";
-import { resourceOf, saveResources } from "../../api/resources";
+import { same } from "../../api/editing";
+import { latest, resourceOf, saveResources } from "../../api/resources";
 import { t } from "../../i18n";
 import { Failure } from "../../ui/states";
 import { FindingList } from "../Findings";
-import { type EditorStore, isUnsaved, useEditorStore } from "../store";
+import { type EditorStore, isUnsaved, rebase, useEditorStore } from "../store";
 import { applyTyped } from "../YamlTab";
 import { ConflictDialog } from "./ConflictDialog";
 
+/** With nothing to save, the tenant may still hold someone else's later version, which a run would use. */
+async function isCurrent(store: EditorStore) {
+  const theirs = await latest("flow", store.getState().saved.id);
+  const now = store.getState();
+  if (!theirs || theirs.version <= now.saved.version) return true;
+  if (same(theirs.body, now.saved.body)) {
+    store.setState({ saved: theirs });
+    return true;
+  }
+  if (!isUnsaved(now)) rebase(store, theirs);
+  notifications.show({
+    color: "yellow",
+    message: t("Someone else has saved this flow. Look their version over first."),
+  });
+  return false;
+}
+
 async function saveFlow(store: EditorStore) {
   if (!(await applyTyped(store))) return false;
-  if (!isUnsaved(store.getState())) return true;
+  if (!isUnsaved(store.getState())) return isCurrent(store);
   const { body, saved } = store.getState();
   const { resources } = await saveResources([{ kind: "flow", id: saved.id, body, version: saved.version }]);
   const stored = resources[0] && resourceOf<"flow">(resources[0]);

@@ -8,7 +8,7 @@ import { t } from "../../i18n";
 import { Notes, under, wrong } from "../../schedules/form";
 import { AddButton, Card } from "../../ui/controls";
 import { IconButton } from "../../ui/IconButton";
-import { ValueField } from "../../variables/ValueField";
+import { setValue, ValueField } from "../../variables/ValueField";
 import { useEditor } from "../store";
 
 const KEY = "development_variables";
@@ -18,7 +18,7 @@ export function FlowVariables() {
   const [edit, readOnly] = [useEditor((state) => state.edit), useEditor((state) => state.readOnly)];
   const findings = useEditor((state) => state.findings);
   const globals = useResources("variables").data?.[0]?.body.items ?? [];
-  const add = () => edit((body) => void (body[KEY] ??= []).push({ key: "" }));
+  const add = () => edit((body) => void (body[KEY] ??= []).push({ key: "", value: "" }));
   return (
     <Card
       title={t("The flow's variables")}
@@ -45,7 +45,7 @@ export function FlowVariables() {
               label={t("Value")}
               value={value}
               onChange={(to) =>
-                edit(({ [KEY]: all }) => all?.[index] && put(all[index], "value", to), `${KEY}.${index}.value`)
+                edit(({ [KEY]: all }) => all?.[index] && setValue(all[index], to), `${KEY}.${index}.value`)
               }
             />
             {!readOnly && (
