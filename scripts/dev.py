@@ -86,7 +86,7 @@ def test(arguments: list[str]) -> None:
     run(python, "-m", "scripts.dotnet_sdk")
     if has_node():
         run(python, "-m", "scripts.web")
-    run(python, "-m", "pytest", "-n", "auto", *arguments)
+    run(python, "-m", "pytest", "-n", "auto", "--dist", "worksteal", *arguments)
 
 
 def check(_arguments: list[str]) -> None:

@@ -1,9 +1,9 @@
-"""The steps of a run from staging to its record. As a program: run a command, and die at the given step."""
+"""The steps of a run from staging to its record."""
 
+import multiprocessing
 import os
 import pkgutil
 import signal
-import sys
 from itertools import count
 
 STEPS = [
@@ -37,9 +37,22 @@ def watch_steps(at_step, patch=setattr):
         patch(owner, name, watched(getattr(owner, name)))
 
 
-if __name__ == "__main__":
-    from comporta.cli.main import comporta
+def killed_at(last, *command):
+    """Runs a command in a process that dies at that step, and gives its exit code.
 
-    last, steps = int(sys.argv.pop(1)), count()
+    It is forked from one that has the libraries loaded, since loading them would be most of the time.
+    """
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["comporta.cli.app", "comporta.tenant.starting", "psycopg", "sqlglot", "pandas"])
+    process = context.Process(target=_die_at, args=(last, list(map(str, command))))
+    process.start()
+    process.join(240)
+    return process.exitcode
+
+
+def _die_at(last, command):
+    from comporta.cli.app import build_app
+
+    steps = count()
     watch_steps(lambda: next(steps) == last and os.kill(os.getpid(), signal.SIGKILL))
-    comporta()
+    build_app()(command)

@@ -97,12 +97,11 @@ def test_a_kill_at_every_step(scene):
     for step in count():
         scene.reset()
         with scene.reader():
-            process = scene.project.start(step, *scene.command, program=[steps.__file__])
-            output = process.communicate(timeout=240)
+            code = steps.killed_at(step, *scene.command, "--workspace", scene.project.root)
         landed.append(scene.judge())
-        if process.returncode == 0:
+        if code == 0:
             break
-        assert process.returncode == -signal.SIGKILL, output
+        assert code == -signal.SIGKILL
     assert landed == sorted(landed)
     assert min(landed.count(False), landed.count(True)) > 5
 

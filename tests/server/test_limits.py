@@ -8,6 +8,7 @@ import threading
 import pytest
 import uvicorn
 
+from comporta.model.values import decode
 from comporta.server import protection
 from comporta.server.app import build_app
 from comporta.server.connections import UVICORN_SETTINGS
@@ -95,7 +96,7 @@ def test_json_at_the_limits_is_kept_exactly(server):
     sent = b'{"nome": "\\ud83c\\udf0a \\\\u0000", "deep": %s, "large": %s}' % (nested(DEEPEST - 2), b"9" * 100)
     server.api.post("/resources/dw-desk", content=b'\xef\xbb\xbf{"body": %s}' % sent, headers=JSON).raise_for_status()
     [stored] = server.api.get("/resources", params={"kind": "dw-desk"}).json()
-    assert json.loads(sent).items() <= stored["body"].items()
+    assert decode(stored["body"]) == json.loads(sent)
 
 
 def test_urls_and_headers_have_limits(server):
@@ -113,7 +114,7 @@ def test_every_reply_has_the_security_headers(server):
 
 def test_a_head_without_end_and_a_body_that_stalls_are_cut_off(monkeypatch):
     monkeypatch.setattr(protection, "PAUSE_SECONDS", 0.1)
-    config = uvicorn.Config(build_app(None), lifespan="off", log_config=None, **UVICORN_SETTINGS)
+    config = uvicorn.Config(build_app(None), **UVICORN_SETTINGS)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port, serving = listener.getsockname()[1], uvicorn.Server(config)
         thread = threading.Thread(target=serving.run, args=[[listener]])

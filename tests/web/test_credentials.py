@@ -18,7 +18,7 @@ def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     user.field("database").fill("nowhere")
     user.field("Password").fill("a secret of the source")
     user.button("Test").click()
-    expect(page.get_by_role("alert")).to_contain_text("nowhere")
+    expect(page.get_by_role("alert").filter(has_text="nowhere")).to_be_visible()
     expect(user.field("Password")).to_have_value("")
     user.field("database").fill(config["database"])
     page.get_by_role("link", name="Tables").click()

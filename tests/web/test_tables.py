@@ -136,7 +136,7 @@ def test_a_viewer_queries_tables_whatever_their_names(loaded, visit):
     for sql, said in (("SELECT * FROM range(6000)", "Only the first 5,000 rows"), ("FROM resumo", "not been loaded")):
         editor.fill(sql)
         user.button("Run").click()
-        expect(page.get_by_role("alert")).to_contain_text(said)
+        expect(page.get_by_role("alert").filter(has_text=said)).to_be_visible()
     editor.fill("SELECT sum(hash(range)) FROM range(1000000000000)")
     user.button("Run").click()
     user.button("Stop").click()
