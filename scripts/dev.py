@@ -75,6 +75,8 @@ def has_node() -> bool:
 
 def demo(arguments: list[str]) -> None:
     folder = project()
+    if "--serve" in arguments and has_node():
+        run(program(folder, "python"), "-m", "scripts.web")
     run(program(folder, "comporta"), "demo", *arguments, cwd=Path.cwd())
     activate = program(folder, "activate")
     print(f"\nFirst put comporta on your PATH with: {activate if os.name == 'nt' else f'source {activate}'}")
@@ -124,4 +126,7 @@ if __name__ == "__main__":
     tasks = {task.__name__: task for task in (demo, test, check, words, docs, bench)}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
-    tasks[sys.argv[1]](sys.argv[2:])
+    try:
+        tasks[sys.argv[1]](sys.argv[2:])
+    except KeyboardInterrupt:
+        sys.exit(130)
