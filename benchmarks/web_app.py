@@ -13,10 +13,9 @@ from benchmarks.measuring import require_equal
 from benchmarks.serving import admin_token, running
 from comporta.catalog.runs import Runs
 from comporta.catalog.site import Site
-from scripts.servers import chromium
+from scripts.servers import QUIET_CHROMIUM, chromium
 
 FLOWS, NODES, LINES = 1000, 100, 50_000
-_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 _WATCH = """() => {
     window.longest = 0;
     window.watch ??= new PerformanceObserver(list => list.getEntries().forEach(
@@ -31,7 +30,7 @@ def run(root: Path, repeats: int) -> None:
     with running(root, "serve", "--port", "0") as server, sync_playwright() as playwright:
         with httpx.Client(base_url=f"{server['url']}/api/v1/tenants/1", headers=headers, timeout=600) as api:
             _fill(api, root)
-        browser = playwright.chromium.launch(executable_path=chromium(), args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium(), args=QUIET_CHROMIUM)
         page = browser.new_page(viewport={"width": 1920, "height": 1080}, locale="en-US", extra_http_headers=headers)
         page.goto(f"{server['url']}/t/1/")
         page.evaluate(_WATCH)

@@ -7,6 +7,8 @@ import sys
 from scripts import firebird_server, mariadb_server, postgres_server
 from scripts.dev import apt_install
 
+QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
 
 def chromium() -> str | None:
     return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)

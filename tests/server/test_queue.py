@@ -4,6 +4,7 @@ import signal
 
 from comporta.tenant.closing import MOST_RESUMED
 from tests.server import dying
+from tests.support.agent import ended, queue
 from tests.support.project import Project, finish
 from tests.support.server import Server, serving
 from tests.support.source import Database, wait_until
@@ -18,18 +19,8 @@ def ready(project, sql=APPEND[0]):
     project.ready(sql, *APPEND[1:], accept_warnings=["definition-changed"])
 
 
-def start(server, **request):
-    reply = server.api.post("runs", json={"flowId": 1, **request})
-    assert reply.status_code == 202, reply.text
-    return reply.json()["jobId"]
-
-
 def record(server, run):
     return server.api.get(f"runs/{run}").json()["record"]
-
-
-def ended(server, run):
-    return wait_until(lambda: (found := record(server, run))["finishedWhen"] and found, 120)
 
 
 def commits(project):
@@ -43,7 +34,7 @@ def test_a_server_killed_around_its_commit(either):
     with Server(either, program=[dying.__file__]) as server:
         for moment in moments:
             (either.root / "die-at").write_text(moment)
-            runs.append(start(server))
+            runs.append(queue(server))
             assert server.process.wait(120) == -signal.SIGKILL
             landed = moment.startswith("after")
             assert either("flow", "status", "flow:1")["status"] == ("succeeded" if landed else "queued")
@@ -62,7 +53,7 @@ def test_a_run_that_keeps_killing_its_server_fails(project):
     with Server(project, program=[dying.__file__]) as server:
         for count in range(MOST_RESUMED + 1):
             (project.root / "die-at").write_text(f"before {dying.GATE}")
-            server.start() if count else start(server)
+            server.start() if count else queue(server)
             assert server.process.wait(120) == -signal.SIGKILL
             server.stop()
     found = project("flow", "status", "flow:1")
@@ -88,7 +79,7 @@ def test_a_flows_runs_queue_and_any_can_be_cancelled(either, monkeypatch):
     ready(either, HELD)
     either.erp("SELECT pg_advisory_lock(1)")
     with serving(either, monkeypatch) as server:
-        first, second, third = (start(server) for _run in range(3))
+        first, second, third = (queue(server) for _run in range(3))
         wait_until(lambda: either.erp.visitors("advisory"))
         assert [record(server, run)["status"] for run in (first, second, third)] == ["running", "queued", "queued"]
         for run in (second, first):
@@ -113,7 +104,7 @@ def test_local_commands_work_beside_a_server(either):
     with Server(either) as server:
         local = either.start("flow", "run", "flow:1")
         wait_until(lambda: either.erp.visitors("advisory"))
-        behind = start(server)
+        behind = queue(server)
         assert server.api.post("flows/1/cancel", json={"jobId": 1}).status_code == 202
         assert finish(local, 9)["status"] == "cancelled"
         either.erp("SELECT pg_advisory_unlock(1)")
@@ -127,7 +118,7 @@ def test_a_run_cut_off_from_its_catalog_does_not_commit_twice(tmp_path, erp, pos
         ready(project, HELD)
         erp("SELECT pg_advisory_lock(1)")
         with Server(project) as one, Server(project) as other:
-            run = start(one)
+            run = queue(one)
             wait_until(lambda: erp.visitors("advisory"))
             catalog("""SELECT pg_terminate_backend(pid) FROM pg_stat_activity
                        WHERE datname = current_database() AND pid <> pg_backend_pid()""")

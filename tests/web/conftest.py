@@ -4,11 +4,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from comporta.server.pages import lacking_app
-from scripts.servers import chromium
+from scripts.servers import QUIET_CHROMIUM, chromium
 from tests.web.browsing import Visitor
 
 expect.set_options(timeout=60_000)
-_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +15,10 @@ def browser():
     """Not for the session: Playwright keeps an event loop running in the tests' thread."""
     if (lacking_app() or not chromium()) and not os.environ.get("CI"):
         pytest.skip("needs Chromium and the built web app")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium(), args=_QUIET) as found:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium(), args=QUIET_CHROMIUM) as found,
+    ):
         yield found
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
-from zoneinfo import ZoneInfo
 
 import typer
 
 from comporta.cli import auth, tenants, users
 from comporta.cli.call import Call, Commands
 from comporta.cli.tenants import TenantOption, chosen_tenant
+from comporta.cli.terminal import clock
 from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
@@ -26,10 +26,6 @@ def welcome(call: Call, estate: Estate, url: str) -> None:
         terminal = call.err if call.json else call.out
         terminal.line(_("Nobody can log in yet. Add an admin here with: comporta user add NAME --role admin"))
         terminal.line(_("Or use this link, which works once and for a day: {link}", link=f"{url}/#setup={code}"))
-
-
-def _moment(when: datetime | None, zone: str) -> str:
-    return f"{when.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M:%S}" if when else "-"
 
 
 def new_token(
@@ -51,7 +47,7 @@ def new_token(
         call.out.line(issued.token)
         call.err.line(_("Made token {id} of {name}, as {role}.", id=issued.id, name=issued.user, role=issued.role))
         if issued.expires_when:
-            call.err.line(_("It lasts until {when}.", when=_moment(issued.expires_when, chosen.timezone)))
+            call.err.line(_("It lasts until {when}.", when=clock(issued.expires_when, chosen.timezone)))
         call.err.line(_("Keep the token now: it cannot be shown again."), "dim")
 
     call.answer(issued, show)
@@ -63,8 +59,8 @@ def list_tokens(call: Call, tenant: TenantOption = None) -> None:
 
     def cells(token: ApiToken) -> list[object]:
         expired = token.expires_when and token.expires_when <= datetime.now(UTC)
-        expires = _("expired") if expired else _moment(token.expires_when, zone)
-        return [token.id, token.name, token.user, token.role, expires, _moment(token.last_used_when, zone)]
+        expires = _("expired") if expired else clock(token.expires_when, zone)
+        return [token.id, token.name, token.user, token.role, expires, clock(token.last_used_when, zone)]
 
     headings = ["id", _("Name"), _("User"), _("Role"), _("Expires"), _("Last used")]
     call.answer({"results": found, "matched": len(found)}, lambda: call.out.table(headings, map(cells, found), [0]))
@@ -95,7 +91,7 @@ def audit(
         cells = (
             [
                 each.id,
-                _moment(each.when, chosen.timezone),
+                clock(each.when, chosen.timezone),
                 each.user or "-",
                 each.address,
                 each.operation,

@@ -11,6 +11,7 @@ import typer
 from comporta.cli.call import Call, Commands, reference
 from comporta.cli.making import Name
 from comporta.cli.serving import keep_a_log
+from comporta.cli.terminal import clock
 from comporta.cli.watching import watching
 from comporta.model.errors import NotAllowedError, UsageError
 from comporta.model.i18n import _, later
@@ -146,7 +147,7 @@ def _cells(agent: "AgentHealth") -> list[object]:
     ]
     running = [f"{job.kind} flow:{job.flow_id}" if job.flow_id else job.kind for job in agent.running]
     running += [_("{count} waiting", count=agent.waiting)] if agent.waiting else []
-    seen = agent.last_seen and f"{agent.last_seen.astimezone():%Y-%m-%d %H:%M:%S}"
+    seen = agent.last_seen and clock(agent.last_seen)
     told = [seen, agent.version, agent.host, agent.os, ", ".join(running)]
     return [agent.id, agent.nome, ", ".join(filter(None, notes)), *(each or "-" for each in told)]
 

@@ -8,6 +8,7 @@ from comporta.cli.call import Call, Commands
 from comporta.cli.flows import FlowRef
 from comporta.cli.making import Name, made_resource
 from comporta.cli.records import show_record
+from comporta.cli.terminal import clock
 from comporta.cli.watching import watching
 from comporta.model.i18n import _, later
 from comporta.model.refs import MAX_ID, Ref
@@ -110,7 +111,7 @@ def versions(
     cells = [
         [
             each.version,
-            f"{each.saved_at.astimezone():%Y-%m-%d %H:%M:%S}" if each.saved_at else "",
+            clock(each.saved_at) if each.saved_at else "",
             each.saved_by or "",
             each.action,
         ]

@@ -4,41 +4,30 @@ from __future__ import annotations
 
 import textwrap
 from typing import TYPE_CHECKING
-from zoneinfo import ZoneInfo
 
-from comporta.cli.terminal import Terminal
+from comporta.cli.records import STATUSES
+from comporta.cli.terminal import Terminal, clock
 from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
-    from datetime import datetime
-
     from comporta.api.schedules import Coming, Firing, FiringSummary, ScheduleState, Step
 
 _STATUSES = {
     "pending": (later("pending"), "dim"),
-    "queued": (later("queued"), "cyan"),
-    "running": (later("running"), "cyan"),
-    "succeeded": (later("succeeded"), "green"),
-    "warning": (later("ended with warnings"), "yellow"),
-    "failed": (later("failed"), "red"),
-    "cancelled": (later("cancelled"), "red"),
+    **STATUSES,
     "skipped": (later("skipped"), "yellow"),
 }
 _CAUSES = {"trigger": later("on time"), "catch-up": later("catch-up"), "cdc": "CDC", "manual": later("by hand")}
 _WEEKDAYS = (later("Mon"), later("Tue"), later("Wed"), later("Thu"), later("Fri"), later("Sat"), later("Sun"))
 
 
-def _local(instant: datetime | None, zone: str) -> str:
-    return f"{instant.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M:%S}" if instant else "-"
-
-
 def show_firing(out: Terminal, firing: Firing, zone: str | None = None) -> None:
     status, style = _STATUSES[firing.status]
-    about = [_local(firing.due_when, zone), _(_CAUSES[firing.cause]), firing.requested_by] if zone else []
+    about = [clock(firing.due_when, zone), _(_CAUSES[firing.cause]), firing.requested_by] if zone else []
     title = ", ".join(filter(None, [_("Firing {id}", id=firing.id), *about]))
     out.line(f"{title}: {_(status)}", style)
     if firing.late and zone:
-        out.line("  " + _("It was late: it fired at {time}.", time=_local(firing.fired_when, zone)), "yellow")
+        out.line("  " + _("It was late: it fired at {time}.", time=clock(firing.fired_when, zone)), "yellow")
     if firing.coalesced:
         out.line("  " + _("Firings that came while it waited, and joined it: {count}.", count=firing.coalesced))
     if firing.message and not firing.steps:
@@ -80,7 +69,7 @@ def show_coming(out: Terminal, coming: Coming) -> None:
 def _last(last: FiringSummary | None, zone: str) -> list[str]:
     if last is None:
         return ["-", "-"]
-    return [_local(last.due_when, zone), _(_STATUSES[last.status][0]) + (f", {_('late')}" if last.late else "")]
+    return [clock(last.due_when, zone), _(_STATUSES[last.status][0]) + (f", {_('late')}" if last.late else "")]
 
 
 def show_states(out: Terminal, states: list[ScheduleState]) -> None:
@@ -89,7 +78,7 @@ def show_states(out: Terminal, states: list[ScheduleState]) -> None:
             state.id,
             state.nome,
             _("running") if state.running else _("active") if state.ativo else _("paused"),
-            _local(state.next_when, state.timezone),
+            clock(state.next_when, state.timezone),
             *_last(state.last, state.timezone),
             state.timezone,
         ]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from comporta.cli.terminal import Terminal, cell, numeric
+from comporta.cli.terminal import Terminal, cell, clock, numeric
 from comporta.model.i18n import _, later, number
 
 if TYPE_CHECKING:
     from comporta.api.records import NodeFigures, RunRecord, Sample
 
-_STATUSES = {
+STATUSES = {
     "queued": (later("queued"), "cyan"),
     "running": (later("running"), "cyan"),
     "succeeded": (later("succeeded"), "green"),
@@ -40,7 +40,7 @@ def _reach(record: RunRecord) -> str:
 
 def status_of(record: RunRecord) -> tuple[str, str]:
     """In words, and its style."""
-    status, style = _STATUSES[record.status]
+    status, style = STATUSES[record.status]
     return _(status), style
 
 
@@ -94,7 +94,7 @@ def show_records(out: Terminal, records: list[RunRecord]) -> None:
     cells = [
         [
             record.job_id,
-            f"{record.started_when.astimezone():%Y-%m-%d %H:%M:%S}",
+            clock(record.started_when),
             _reach(record),
             status_of(record)[0],
             seconds(record.duration),

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from comporta.cli.call import Call, reference
+from comporta.cli.terminal import clock
 from comporta.cli.watching import watching
 from comporta.model.errors import CancelledError
 from comporta.model.i18n import _, number, rows
@@ -39,7 +40,7 @@ def history(call: Call, ref: TableRef, limit: Limit = 20) -> None:
     cells = [
         [
             each.version,
-            f"{each.at.astimezone():%Y-%m-%d %H:%M:%S}",
+            clock(each.at),
             f"{each.action} {each.undoes or ''}".strip(),
             each.job_id or "",
             each.flow_id or "",

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TextIO
+from zoneinfo import ZoneInfo
 
 from comporta.model.i18n import _, number, rows
 
@@ -25,6 +26,11 @@ _WIDEST_CELL = 60
 
 def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def clock(instant: datetime | None, zone: str | None = None) -> str:
+    """By default, in this machine's zone."""
+    return f"{instant.astimezone(ZoneInfo(zone) if zone else None):%Y-%m-%d %H:%M:%S}" if instant else "-"
 
 
 def plain_json(value: Any) -> Any:

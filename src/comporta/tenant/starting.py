@@ -29,7 +29,7 @@ class Origin(NamedTuple):
 
 
 def run_here(estate: Estate, request: RunRequest, watch: Watch, origin: Origin | None = None) -> RunRecord:
-    record = _new_record(estate, request, origin, here=True)
+    record = _new_record(estate, request, origin)
     with estate.work(watch.cancellation) as work:
         record = estate.catalog.runs.open(record, work[0].name, once=origin.once if origin else None)
         return carry_out(estate, request, OpenRun(record, work[0].name), work, watch)
@@ -39,7 +39,7 @@ def submit(estate: Estate, request: RunRequest, origin: Origin | None = None) ->
     """Put a run in the queue. A request that cannot start raises."""
     queued = Queued(request=request, language=language())
     return estate.catalog.runs.open(
-        _new_record(estate, request, origin, here=False), NOBODY, queued, origin.once if origin else None
+        _new_record(estate, request, origin), NOBODY, queued, origin.once if origin else None
     )
 
 
@@ -63,17 +63,16 @@ def take_up(estate: Estate, id: int, watch: Watch, stopping: threading.Event) ->
             carry_out(estate, run.queued.request, run, work, watch, comes_back)
 
 
-def _new_record(estate: Estate, request: RunRequest, origin: Origin | None, here: bool) -> RunRecord:
+def _new_record(estate: Estate, request: RunRequest, origin: Origin | None) -> RunRecord:
     now = datetime.now(UTC)
     order = runnable_order(estate, request, now)
-    if request.version not in (None, estate.stored()[order.ref].version):
+    if request.version is not None and request.version != estate.stored()[order.ref].version:
         raise ConflictError(
             _("{ref} was saved again after you opened it.", ref=order.ref), _("Look it over, and run it then.")
         )
     if order.action != "undo":
         require_fit(order, (origin.began or now) if origin else None)
-        if here:
-            require_no_other_machine(order)
+        require_no_other_machine(order)
     elif not estate.catalog.runs.unclosed(request.flow_id):
         # With nothing to take back there is no run, so the flow's last record stays what it was.
         commits_to_undo(order, order.snapshots())

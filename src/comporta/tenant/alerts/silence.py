@@ -12,6 +12,7 @@ from comporta.model.resources import Schedule
 from comporta.tenant.alerts.raising import Alert, announce, outbox_of
 from comporta.tenant.embedded import EmbeddedTenant
 from comporta.tenant.estate import Estate
+from comporta.tenant.schedules.wording import moment
 
 QUIET_VARIABLE = "COMPORTA_AGENT_QUIET"
 _LONGEST_BLINK = timedelta(seconds=30)
@@ -46,7 +47,7 @@ class Listener:
 
 def _tell(estate: Estate, once: str, id: int, nome: str, seen: datetime) -> None:
     needing = _schedules_on(estate.resources(), id)
-    when = f"{seen.astimezone(estate.catalog.zone):%Y-%m-%d %H:%M:%S} ({estate.catalog.zone.key})"
+    when = moment(seen, estate.catalog.zone)
     lines = [
         _(
             "{name} (agent:{id}) of tenant {tenant} was last heard from at {time}.",
