@@ -130,7 +130,8 @@ def test_a_lease_gives_only_its_jobs_secrets_and_only_to_its_agent(server):
         assert f"set agentId: {agent.id} in credential:5" in refused.json()["advice"]
     assert agent.api.get(f"{agent.lease}/variables").json()["values"] == {"WHICH": "chosen", "USED": "pw-used"}
     stored = b"".join(file.read_bytes() for file in project.root.glob(".lumo/catalog.sqlite*"))
-    assert b"pw-" not in stored
+    # Whole, since three letters turn up in ciphertext by chance.
+    assert [name for name in ("named", "chosen", "foreign", "unused") if f"pw-{name}".encode() in stored] == []
     assert agent.token.encode() not in stored
 
     with closing(Site(project.root / ".lumo")) as site:
