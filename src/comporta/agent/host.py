@@ -15,10 +15,12 @@ from comporta.agent.child import as_text
 from comporta.agent.post import AgentLink, Post, persistently
 from comporta.api.assignments import Assignment, CredentialKey, Secrets, Slot, Uploaded
 from comporta.api.cancellation import Cancellation
+from comporta.api.executors import Executor
 from comporta.api.files import DataFile, Folder
 from comporta.api.host import Login, TableRead
 from comporta.api.jobs import LoadResult, Result, SweepResult
 from comporta.columnar.wire import received
+from comporta.executors.threads import Threads
 from comporta.model.errors import ComportaError, DataError, RefusedError, TransientError, UnreachableError
 from comporta.model.i18n import _
 from comporta.model.resources import RETRIES
@@ -53,6 +55,10 @@ class RemoteHost:
         (self.scratch / "staged").mkdir(exist_ok=True)
         # Not a plain local one, whose files would be written out to the disk at once.
         return Folder(fs.SubTreeFileSystem(self.scratch.as_posix(), fs.LocalFileSystem()), "staged", self._upload)
+
+    @property
+    def executor(self) -> Executor:
+        return Threads()
 
     def login(self, key: str) -> Login:
         if key not in self._logins:

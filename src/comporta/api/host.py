@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from pydantic import Field
 
 from comporta.api.cancellation import Cancellation
+from comporta.api.executors import Executor
 from comporta.api.files import Folder
 from comporta.model.resources import MAX_CONNECTIONS, RETRIES
 from comporta.model.values import Exact, Value
@@ -63,6 +64,10 @@ class JobHost(Protocol):
     @property
     def staging(self) -> Folder:
         """Where the job's files go."""
+
+    @property
+    def executor(self) -> Executor:
+        """Where the job's slices run."""
 
     def login(self, key: str) -> Login: ...
 

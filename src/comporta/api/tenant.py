@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 from pydantic import Field
 
 from comporta.api.cancellation import Cancellation
+from comporta.api.executors import ExecutorName
 from comporta.api.jobs import Counting, Inspection, Rows
 from comporta.api.records import Commit, RunRecord, Status
 from comporta.model.findings import Finding
@@ -77,6 +78,8 @@ class RunRequest(Value):
     dry_run: bool = False
     force: bool = False
     """Lift the brake."""
+    executor: ExecutorName | None = None
+    """Where the slices run. None is the tenant's setting."""
     version: int | None = None
     """Of the flow, as the caller saw it. It is a conflict if the flow has another."""
     undoes: int | None = None

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from comporta.api.cancellation import Cancellation
+from comporta.api.executors import Executor
 from comporta.api.files import Folder
 from comporta.api.host import Login, TableRead
 from comporta.api.tenant import Progress, Watch
 from comporta.catalog.leases import CONNECTION, Holder
 from comporta.columnar.workbench import Workbench
+from comporta.executors.threads import Threads
 from comporta.model.bodies import with_secrets
 from comporta.model.errors import NotFoundError, suggestion
 from comporta.model.i18n import _
@@ -63,6 +65,7 @@ class EmbeddedHost:
     agent: int
     on_log: Callable[[str], None] = lambda _line: None
     on_progress: Callable[[Progress], None] = lambda _progress: None
+    executor: Executor = field(default_factory=Threads)
     _read: dict[int, RowSet] = field(default_factory=dict)
 
     @property

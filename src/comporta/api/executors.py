@@ -1,0 +1,37 @@
+"""Where the slices of a job run: on threads, or as tasks of a cluster."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol, TypeVar
+
+from comporta.api.cancellation import Cancellation
+
+T = TypeVar("T")
+R = TypeVar("R")
+ExecutorName = Literal["threads", "ray"]
+
+
+@dataclass(frozen=True)
+class Post:
+    """What a slice has of the machine that it runs on."""
+
+    scratch: Path
+    cancellation: Cancellation
+    progress: Callable[[int], None]
+    """Takes the rows that the slice has read so far."""
+
+
+class Executor(Protocol):
+    @property
+    def remote(self) -> bool:
+        """The work runs on other machines, which see the job's staging folder and none of its local files."""
+
+    def most_at_once(self) -> int:
+        """How many slices it can usefully run side by side."""
+
+    def map(self, work: Callable[[T, Post], R], items: Sequence[T], at_once: int, post: Post) -> list[R]:
+        """The results, in order. The first error stops the others and is raised. `post` is told all the rows together.
+
+        `work`, the items, the results and the errors can be pickled. An item may be worked on twice.
+        """

@@ -1,0 +1,1 @@
+"""The executors: threads, and Ray."""
