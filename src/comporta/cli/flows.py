@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -29,6 +29,10 @@ Variables = Annotated[list[str] | None, typer.Option("--var", metavar="K=V", hel
 Agent = Annotated[int | None, typer.Option(min=1, max=MAX_ID, metavar="ID", help=_("One of the flow's agents."))]
 DryRun = Annotated[bool, typer.Option("--dry-run", help=_("Do all but commit, and show sample rows."))]
 Force = Annotated[bool, typer.Option("--force", help=_("Go ahead even if more rows are lost than max_loss allows."))]
+Executor = Annotated[
+    Literal["threads", "ray"] | None,
+    typer.Option(help=_("Where the slices of a split flow run; by default, as the tenant is set.")),
+]
 NodeId = Annotated[str, typer.Option(metavar="ID", help=_("The node's internalId."))]
 
 
@@ -64,6 +68,7 @@ def run(
     agent: Agent = None,
     dry_run: DryRun = False,
     force: Force = False,
+    executor: Executor = None,
     strict: Annotated[bool, typer.Option("--strict", help=_("Exit with 9 on a warning."))] = False,
     push: Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))] = False,
 ) -> None:
@@ -73,7 +78,13 @@ def run(
     if bool(refs or tags) == everything:
         raise UsageError(_("which flows to run is not clear."), _("Give references or --tag, or else --all alone."))
     asked = RunRequest(
-        flow_id=1, context=context, variables=parse_variables(variables), agent=agent, dry_run=dry_run, force=force
+        flow_id=1,
+        context=context,
+        variables=parse_variables(variables),
+        agent=agent,
+        dry_run=dry_run,
+        force=force,
+        executor=executor,
     )
     if refs and len(refs) == 1 and not tags:
         flow = call.resolve(refs[0], "flow")
