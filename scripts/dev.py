@@ -86,6 +86,7 @@ def test(arguments: list[str]) -> None:
     python = program(project("[dev]"), "python")
     run(python, "-m", "scripts.servers")
     run(python, "-m", "scripts.dotnet_sdk")
+    run(python, "-m", "scripts.s3_server")
     if has_node():
         run(python, "-m", "scripts.web")
     run(python, "-m", "pytest", "-n", "auto", "--dist", "worksteal", *arguments)

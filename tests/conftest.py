@@ -1,4 +1,5 @@
 import os
+import uuid
 from contextlib import nullcontext
 
 import pytest
@@ -6,13 +7,15 @@ from hypothesis.internal.conjecture import providers
 
 from comporta.model.i18n import choose_language
 from scripts.postgres_server import postgres_server, programs
+from scripts.s3_server import BUCKET, program, s3_server
 from tests.support.project import Project
 from tests.support.server import serving
 from tests.support.source import Database
 
-for name in [name for name in os.environ if name.startswith("COMPORTA_")]:
+for name in [name for name in os.environ if name.startswith(("COMPORTA_", "AWS_"))]:
     del os.environ[name]
 os.environ["COMPORTA_LANG"] = "en"
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 choose_language()
 
 
@@ -38,6 +41,22 @@ def postgres_port():
         pytest.skip("PostgreSQL's server programs are not installed")
     with postgres_server() as port:
         yield port
+
+
+@pytest.fixture(scope="session")
+def s3_environment():
+    if program() is None and not os.environ.get("CI"):
+        pytest.skip("SeaweedFS is not installed")
+    with s3_server() as environment:
+        yield environment
+
+
+@pytest.fixture
+def s3(s3_environment, monkeypatch):
+    """An unused prefix, as a URI. The environment reaches its store."""
+    for name, value in s3_environment.items():
+        monkeypatch.setenv(name, value)
+    return f"s3://{BUCKET}/{uuid.uuid4().hex}"
 
 
 @pytest.fixture

@@ -57,12 +57,13 @@ def in_order(rows):
 
 
 class Project:
-    def __init__(self, root, erp=None, catalog=None):
-        self.root, self.erp, self.errors = root, erp, ""
+    def __init__(self, root, erp=None, catalog=None, warehouse=None):
+        self.root, self.erp, self.errors, self.warehouse = root, erp, "", warehouse
         self.server = None
         """When set, commands go through it."""
         root.mkdir(parents=True)
-        self("init", TENANT, "--timezone", ZONE, *(("--catalog", catalog) if catalog else ()))
+        places = {"--catalog": catalog, "--warehouse": warehouse}
+        self("init", TENANT, "--timezone", ZONE, *(f"{flag}={place}" for flag, place in places.items() if place))
         if erp:
             self.save("credential", 1, key="erp", type="postgresql", config=erp.config)
         else:
@@ -144,6 +145,8 @@ class Project:
         return self.root / ".lumo" / "warehouse" / str(TENANT) / str(table)
 
     def delta(self, table=1):
+        if self.warehouse:
+            return DeltaTable(f"{self.warehouse}/{table}", storage_options={"allow_http": "true"})
         return DeltaTable(self.location(table).as_uri())
 
     def arrow(self, table=1):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from comporta.api.executors import ExecutorName
 from comporta.catalog.bell import Bell
 from comporta.catalog.cipher import Cipher, write_private
 from comporta.catalog.database import Database
@@ -26,6 +27,9 @@ class TenantRow(NamedTuple):
     timezone: str
     built_in_agent: bool
     """Its jobs may run on the server's own machine."""
+    warehouse: str | None = None
+    """An s3:// URI; without one, the tables are in the site's folder."""
+    executor: ExecutorName = "threads"
 
 
 class Site:
@@ -72,6 +76,10 @@ class Site:
                 return False
             connection.execute(tenants.insert().values(edition=0, **tenant._asdict()))
         return True
+
+    def update_tenant(self, tenant: TenantRow) -> None:
+        with self.database.write() as connection:
+            connection.execute(tenants.update().where(tenants.c.id == tenant.id).values(**tenant._asdict()))
 
     def _paired_id(self) -> str:
         """A catalog used with two folders would record, of each one's tables, runs that the other's have had."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from comporta.cli.call import Call
+from comporta.cli.tenants import ExecutorOption, WarehouseOption
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
 from comporta.model.loads import LoadType
@@ -24,10 +25,13 @@ def init(
     catalog: Annotated[
         str | None, typer.Option(metavar="URL", help=_("Keep the catalog in PostgreSQL rather than SQLite."))
     ] = None,
+    warehouse: WarehouseOption = None,
+    executor: ExecutorOption = None,
 ) -> None:
     from comporta.library.opening import init_workspace, server_of
 
-    made, zone = init_workspace(folder or call.workspace, tenant_id, timezone, server_of(None, call.server), catalog)
+    server = server_of(None, call.server)
+    made, zone = init_workspace(folder or call.workspace, tenant_id, timezone, server, catalog, warehouse, executor)
 
     def show() -> None:
         call.out.line(_("{path} is the workspace of tenant {id}, in {zone}.", path=made.root, id=tenant_id, zone=zone))

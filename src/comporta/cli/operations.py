@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from comporta.cli.call import Call, Commands, reference
-from comporta.cli.tenants import TenantOption
+from comporta.cli.tenants import TenantOption, set_tenant
 from comporta.cli.watching import watching
 from comporta.model.errors import RefusedError, UsageError
 from comporta.model.i18n import _, later, number
@@ -142,6 +142,7 @@ def _show_alert(call: Call, alert: "Raised", estate: "Estate") -> None:
 COMMANDS: Commands = {
     "backup": (backup, later("Copy the catalog and all tables as of one moment, while the server runs.")),
     "restore": (restore, later("Make a workspace from a backup, with either kind of catalog.")),
+    "tenants set": (set_tenant, later("Change a tenant's executor. A running server follows at once.")),
     "alert test": (send_test, later("Send a test alert to a schedule's recipients, or to the operator's.")),
     "alert list": (list_alerts, later("List the latest alerts, and whom each has reached.")),
 }

@@ -1,4 +1,4 @@
-"""tenants list and add, and the choice of a tenant for the commands that manage one."""
+"""tenants list, add and set, and the choice of a tenant for the commands that manage one."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from comporta.api.executors import ExecutorName
 from comporta.cli.auth import link_to, named_server
 from comporta.cli.call import Call
 from comporta.model.errors import ConflictError, NotFoundError
@@ -15,12 +16,23 @@ from comporta.model.refs import MAX_ID
 
 if TYPE_CHECKING:
     from comporta.api.tenant import Tenant
+    from comporta.catalog.site import TenantRow
     from comporta.tenant.embedded import EmbeddedTenant
     from comporta.tenant.estates import Estates
 
 TenantOption = Annotated[
     int | None, typer.Option("--tenant", min=1, max=MAX_ID, metavar="ID", help=_("By default, the workspace's."))
 ]
+WarehouseOption = Annotated[
+    str | None, typer.Option(metavar="URI", help=_("Keep the tables on S3, under s3://bucket/prefix."))
+]
+ExecutorOption = Annotated[
+    ExecutorName | None, typer.Option(help=_("Where the slices of its runs go; by default, threads."))
+]
+
+
+def _described(about: TenantRow) -> dict[str, object]:
+    return dict(zip(("id", "nome", "timezone", "builtInAgent", "warehouse", "executor"), about, strict=True))
 
 
 def _own_estates(call: Call) -> Estates:
@@ -55,13 +67,13 @@ def list_tenants(call: Call) -> None:
     from comporta.api.access import Me
 
     if named_server(call):
-        found, last = [each.as_json() for each in link_to(call).get("/auth/me", Me).tenants], _("Role")
+        found, last = [each.as_json() for each in link_to(call).get("/auth/me", Me).tenants], [_("Role")]
     else:
-        keys, last = ("id", "nome", "timezone", "builtInAgent"), _("Built-in agent")
-        found = [dict(zip(keys, each, strict=True)) for each in _own_estates(call).site.tenants().values()]
+        last = [_("Built-in agent"), _("Warehouse"), _("Executor")]
+        found = [_described(each) for each in _own_estates(call).site.tenants().values()]
     call.answer(
         {"results": found, "matched": len(found)},
-        lambda: call.out.table(["id", _("Name"), _("Time zone"), last], [list(each.values()) for each in found], [0]),
+        lambda: call.out.table(["id", _("Name"), _("Time zone"), *last], [list(each.values()) for each in found], [0]),
     )
 
 
@@ -74,13 +86,17 @@ def add(
         bool,
         typer.Option("--built-in-agent", help=_("Run its jobs on this machine, where they can read every tenant.")),
     ] = False,
+    warehouse: WarehouseOption = None,
+    executor: ExecutorOption = None,
 ) -> None:
     from comporta.catalog.site import TenantRow
     from comporta.model.zones import known_zone
     from comporta.tenant.access.embedded import EmbeddedAccess
+    from comporta.tenant.settings import warehouse_uri
 
     estates = _own_estates(call)
-    about = TenantRow(tenant_id, name or str(tenant_id), known_zone(timezone), built_in_agent)
+    zone, uri = known_zone(timezone), warehouse_uri(warehouse)
+    about = TenantRow(tenant_id, name or str(tenant_id), zone, built_in_agent, uri, executor or "threads")
     if not estates.found(about):
         raise ConflictError(_("tenant {id} is there already.", id=tenant_id), _("Choose another id."))
     with EmbeddedAccess(estate := estates.get(tenant_id)).audited("add_tenant", f"tenant:{tenant_id}"):
@@ -90,5 +106,20 @@ def add(
         call.out.line(_("Added tenant {id}, in {zone}.", id=tenant_id, zone=about.timezone))
         call.out.line(_("Next: comporta user add NAME --role admin --tenant {id}", id=tenant_id), "dim")
 
-    data = {"id": tenant_id, "nome": about.nome, "timezone": about.timezone, "builtInAgent": about.built_in_agent}
-    call.answer(data, show)
+    call.answer(_described(about), show)
+
+
+def set_tenant(
+    call: Call,
+    executor: Annotated[ExecutorName, typer.Option(help=_("Where the slices of its runs go."))],
+    tenant: TenantOption = None,
+) -> None:
+    from comporta.tenant.access.embedded import EmbeddedAccess
+    from comporta.tenant.settings import require_sound
+
+    estate = own_tenant(call, tenant).estate
+    require_sound(about := estate.catalog.about._replace(executor=executor))
+    with EmbeddedAccess(estate).audited("set_tenant", f"tenant:{about.id}"):
+        estate.catalog.site.update_tenant(about)
+    text = _("From its next run on, the executor of tenant {id} is {name}.", id=about.id, name=executor)
+    call.answer(_described(about), lambda: call.out.line(text))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from comporta.api.executors import ExecutorName
 from comporta.api.tenant import Tenant
 from comporta.model.errors import RefusedError, UsageError
 from comporta.model.i18n import _
@@ -72,7 +73,13 @@ def open_checkout(start: Path, server: str | None = None) -> Iterator[Checkout]:
 
 
 def init_workspace(
-    root: Path, tenant_id: int, timezone: str | None, server: str | None = None, catalog: str | None = None
+    root: Path,
+    tenant_id: int,
+    timezone: str | None,
+    server: str | None = None,
+    catalog: str | None = None,
+    warehouse: str | None = None,
+    executor: ExecutorName | None = None,
 ) -> tuple[WorkspaceFolder, str]:
     """Gives the tenant's time zone too. Files that are there stay as they are, and so does a tenant."""
     existing = WorkspaceFolder.at(root.resolve())
@@ -87,12 +94,16 @@ def init_workspace(
         )
     if folder.server and catalog:
         raise UsageError(_("a workspace on a server has no catalog of its own."), _("Leave out --catalog."))
+    if folder.server and (warehouse or executor):
+        raise UsageError(
+            _("a tenant's warehouse and executor are set on its server."), _("Leave out --warehouse and --executor.")
+        )
     if folder.server and existing and not existing.server:
         raise RefusedError(
             _("{path} holds an embedded tenant, whose tables would be left behind.", path=folder.root),
             _("Use another folder, or give --server to each command."),
         )
-    founded = not folder.server and _found_tenant(folder, timezone, catalog)
+    founded = not folder.server and _found_tenant(folder, timezone, catalog, warehouse, executor)
     with closing(open_tenant(folder)) as tenant:
         if timezone and timezone != tenant.timezone:
             raise RefusedError(
@@ -107,15 +118,34 @@ def init_workspace(
         return folder, tenant.timezone
 
 
-def _found_tenant(folder: WorkspaceFolder, timezone: str | None, catalog: str | None) -> bool:
+def _found_tenant(
+    folder: WorkspaceFolder,
+    timezone: str | None,
+    catalog: str | None,
+    warehouse: str | None,
+    executor: ExecutorName | None,
+) -> bool:
     """Whether it is new."""
     from comporta.catalog.site import Site, TenantRow
     from comporta.tenant.estates import Estates
+    from comporta.tenant.settings import warehouse_uri
 
-    about = TenantRow(folder.tenant, folder.root.name, known_zone(timezone), built_in_agent=True)
+    warehouse = warehouse_uri(warehouse)
+    about = TenantRow(folder.tenant, folder.root.name, known_zone(timezone), True, warehouse, executor or "threads")
     write_whole(folder.private / ".gitignore", b"*\n")
     with closing(Site(folder.private, catalog)) as site:
-        return Estates(site, folder.root).found(about)
+        known = site.tenants().get(about.id)
+        if known and warehouse not in (None, known.warehouse):
+            raise RefusedError(
+                _("the tenant's warehouse is already {place}.", place=known.warehouse or folder.private / "warehouse"),
+                _("To move it, run 'comporta backup', then 'comporta restore --warehouse URI'."),
+            )
+        if known and executor not in (None, known.executor):
+            raise RefusedError(
+                _("the tenant's executor is already {name}.", name=known.executor),
+                _("Change it with: comporta tenants set --executor {name}", name=executor),
+            )
+        return Estates(site, folder.root).found(known or about)
 
 
 def _first_agent(checkout: Checkout, has_file: bool) -> None:

@@ -58,6 +58,8 @@ class Estate:
     def storage(self) -> Storage:
         from comporta.warehouse.storage import Storage
 
+        if uri := self.catalog.about.warehouse:
+            return Storage.s3(uri, self.catalog.site.identity_of(self.catalog.tenant))
         return Storage.local(self.warehouse_folder)
 
     def snapshot(self, table: int) -> Snapshot:
@@ -66,7 +68,7 @@ class Estate:
         return open_snapshot(self.storage, table)
 
     def was_loaded(self, table: int) -> bool:
-        return (self.warehouse_folder / str(table)).exists()
+        return bool(self.catalog.about.warehouse) or (self.warehouse_folder / str(table)).exists()
 
     def resources(self) -> ResourceSet:
         return self._edition().resources

@@ -7,6 +7,7 @@ from comporta.catalog.site import Site, TenantRow
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _
 from comporta.tenant.estate import Estate, Serving
+from comporta.tenant.settings import require_sound
 
 
 class Estates:
@@ -21,7 +22,7 @@ class Estates:
         return self._known.copy()
 
     def get(self, id: int) -> Estate:
-        if (found := self._known.get(id) or self.all().get(id)) is None:
+        if (found := self.all().get(id)) is None:
             raise no_tenant(self.site.folder, id)
         return found
 
@@ -29,6 +30,11 @@ class Estates:
         """Make a tenant, with its first agent. False if it is there already."""
         from comporta.tenant.saving import create
 
+        require_sound(about)
+        if about.warehouse and about.id not in self.site.tenants():
+            from comporta.warehouse.claim import claim
+
+            claim(Estate(tenant_catalog(self.site, about), self.home).storage)
         self.site.add_tenant(about)
         estate = self.get(about.id)
         if is_new := not estate.catalog.resources.ever_used():

@@ -35,9 +35,11 @@ def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
     _check_same_table(snapshot)
     # An undo adds files that are in the table's folder already.
     moves = {file.path: final for file in change.add if (final := f"{folder}/{_name(file.path)}") != file.path}
-    storage.filesystem.create_dir(folder)
-    for staged, final in moves.items():
-        storage.filesystem.move(staged, final)
+    if storage.is_local:
+        storage.filesystem.create_dir(folder)
+    # S3 has no move. The staged files go later, all in one request.
+    bring = storage.filesystem.move if storage.is_local else storage.filesystem.copy_file
+    storage.each(lambda move: bring(*move), moves.items())
     storage.sync([*moves.values(), folder, storage.root])
     try:
         counts = change.plan.counts.model_dump(include={"inserted", "updated", "deleted"})
@@ -46,7 +48,7 @@ def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
         # An error can follow a commit that landed.
         landed = committed_version(storage, table, token, snapshot.version)
         if landed is None:
-            for staged, final in moves.items():
+            for staged, final in moves.items() if storage.is_local else ():
                 storage.filesystem.move(final, staged)
             raise _failure(change, error) from error
         version = landed
@@ -92,7 +94,10 @@ def _write(change: ChangeSet, metadata: dict[str, Any]) -> int:
     delta = snapshot.delta
     if delta is None:
         uri = snapshot.storage.table_uri(snapshot.table)
-        create_table_with_add_actions(uri, schema, adds, configuration=_SETTINGS, **_swap(metadata))
+        options = snapshot.storage.delta_options
+        create_table_with_add_actions(
+            uri, schema, adds, configuration=_SETTINGS, storage_options=options, **_swap(metadata)
+        )
         return 0
     _prepare_schema(delta, snapshot.schema, change.schema)
     planned_on = delta.version()

@@ -1,14 +1,26 @@
-"""Where the tables are."""
+"""Where the tables are: in a folder, or under a prefix on S3."""
 
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from pyarrow import fs
 
-from comporta.api.files import Folder
+from comporta.api.files import DataFile, Folder
+from comporta.model.i18n import _
+from comporta.warehouse.bucket import Bucket, StoreError
+
+T = TypeVar("T")
+R = TypeVar("R")
+CLAIM = "_comporta"
+"""The folder, on S3, that says whose the prefix is."""
+_REQUESTS_AT_ONCE = 16
+_PROMPT_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -18,14 +30,29 @@ class Storage:
     """A path in `filesystem`."""
     uri: str
     """The same place, as Delta Lake names it."""
+    bucket: Bucket | None = None
+    owner: str = ""
 
     @classmethod
     def local(cls, folder: Path) -> "Storage":
         return cls(fs.LocalFileSystem(), folder.as_posix(), folder.as_uri())
 
+    @classmethod
+    def s3(cls, uri: str, owner: str) -> "Storage":
+        bucket = Bucket.from_environment(uri)
+        return cls(bucket.filesystem(), uri.removeprefix("s3://"), uri, bucket, owner)
+
     @property
     def is_local(self) -> bool:
-        return isinstance(self.filesystem, fs.LocalFileSystem)
+        return self.bucket is None
+
+    @property
+    def delta_options(self) -> dict[str, str] | None:
+        return self.bucket.delta_options if self.bucket else None
+
+    @property
+    def marker(self) -> str:
+        return f"{self.root}/{CLAIM}/{self.owner}"
 
     def table_path(self, table: int) -> str:
         return f"{self.root}/{table}"
@@ -37,13 +64,43 @@ class Storage:
         """What to give another engine."""
         return self.table_path(table) if self.is_local else self.table_uri(table)
 
+    def reaching(self) -> AbstractContextManager[None]:
+        """Words the store's failures."""
+        return self.bucket.reaching() if self.bucket else nullcontext()
+
+    def confirm(self) -> None:
+        """Raises unless this is the tenant's warehouse. A wrong store or a lost bucket would pass for an empty one."""
+        with self.reaching():
+            if self.bucket is None or self._prompt.get_file_info(self.marker).is_file:
+                return
+        facts = {"uri": self.uri, "store": self.bucket.endpoint or self.bucket.region}
+        raise StoreError(
+            _("{uri} ({store}) lacks the marker of this tenant's warehouse.", **facts),
+            _("Check that the AWS_* settings name the right store. If the warehouse was lost, restore a backup."),
+        )
+
+    @cached_property
+    def _prompt(self) -> fs.FileSystem:
+        """For small questions, to which a long silence is an answer."""
+        return self.bucket.filesystem(_PROMPT_SECONDS) if self.bucket else self.filesystem
+
+    def each(self, request: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Side by side on S3, where most of a request's time is waiting."""
+        if self.is_local:
+            return [request(item) for item in items]
+        with self.reaching(), ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+            return list(pool.map(request, items))
+
     def staging(self, name: str) -> Folder:
+        """It can be pickled, and then holds no key."""
         path = f"{self.root}/_staging/{name}"
-        self.filesystem.create_dir(path)
-        return Folder(self.filesystem, path)
+        if self.is_local:
+            self.filesystem.create_dir(path)
+        return Folder(self.filesystem, path, _unheard)
 
     def clear_staging(self, name: str) -> None:
-        with suppress(FileNotFoundError):
+        # What a store keeps now is taken by a later run.
+        with suppress(FileNotFoundError if self.is_local else OSError):
             self.filesystem.delete_dir(f"{self.root}/_staging/{name}")
 
     def sync(self, paths: Iterable[str]) -> None:
@@ -56,3 +113,7 @@ class Storage:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+
+
+def _unheard(_file: DataFile) -> None:
+    pass

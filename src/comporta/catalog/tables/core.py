@@ -14,6 +14,9 @@ tenants = sa.Table(
     sa.Column("timezone", sa.Text, nullable=False),
     sa.Column("nome", Prose, nullable=False),
     sa.Column("built_in_agent", sa.Boolean, nullable=False),
+    # An s3:// URI; without one, the tables are in the site's folder.
+    sa.Column("warehouse", sa.Text),
+    sa.Column("executor", sa.Text, nullable=False),
     # Grows with every change to any of its resources.
     sa.Column("edition", sa.BigInteger, nullable=False),
 )

@@ -33,7 +33,8 @@ class Upload:
         self._name = uuid.uuid4().hex + ("-full.parquet" if full else ".parquet")
         self._path = f"{folder.path}/{self._name}"
         try:
-            folder.filesystem.create_dir(folder.path, recursive=False)
+            if folder.filesystem.type_name == "local":
+                folder.filesystem.create_dir(folder.path, recursive=False)
             self._output = folder.filesystem.open_output_stream(self._path, compression=None)
         except FileNotFoundError:
             raise LeaseGoneError from None

@@ -21,6 +21,8 @@ def upgrade() -> None:
         sa.Column("timezone", sa.Text, nullable=False),
         sa.Column("nome", sa.Text, nullable=False),
         sa.Column("built_in_agent", sa.Boolean, nullable=False),
+        sa.Column("warehouse", sa.Text),
+        sa.Column("executor", sa.Text, nullable=False),
         sa.Column("edition", sa.BigInteger, nullable=False),
     )
     op.create_table(

@@ -1,0 +1,119 @@
+"""How a prefix on S3 is reached. Arrow moves the data and Delta Lake keeps the log, so both are told one place."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from deltalake.exceptions import DeltaError
+from pyarrow import fs
+
+from comporta.model.errors import ComportaError, UsageError
+from comporta.model.i18n import _
+
+_CONNECT_SECONDS, _SILENT_SECONDS = 5, 20
+# Delta Lake alone reads these, and would go elsewhere than Arrow, as someone else, or without the conditional put.
+_ONE_SIDED = (
+    *("AWS_ENDPOINT", "AWS_S3_ENDPOINT", "AWS_IAM_ROLE_ARN", "AWS_S3_ASSUME_ROLE_ARN"),
+    *("AWS_S3_ALLOW_UNSAFE_RENAME", "AWS_S3_LOCKING_PROVIDER", "AWS_CONDITIONAL_PUT", "AWS_COPY_IF_NOT_EXISTS"),
+)
+_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+
+
+class StoreError(ComportaError):
+    """The store did not answer, or refused. It says nothing of what is in it."""
+
+
+@dataclass(frozen=True)
+class Bucket:
+    """It holds no key: each client finds its own, wherever it runs."""
+
+    uri: str
+    endpoint: str | None
+    region: str
+
+    @classmethod
+    def from_environment(cls, uri: str) -> "Bucket":
+        if name := next(filter(os.environ.get, _ONE_SIDED), None):
+            raise UsageError(
+                _("{name} is set, and only one of the two S3 clients in Comporta would follow it.", name=name),
+                _("Unset it. A store is named by AWS_ENDPOINT_URL, and a role by a profile."),
+            )
+        if bool(os.environ.get(_KEYS[0])) != bool(os.environ.get(_KEYS[1])):
+            raise UsageError(_("only one of {0} and {1} is set.").format(*_KEYS), _("Set both, or neither."))
+        endpoint = _endpoint()
+        region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or (endpoint and "us-east-1")
+        if not region:
+            raise UsageError(
+                _("the warehouse is {uri}, and neither AWS_REGION nor AWS_ENDPOINT_URL is set.", uri=uri),
+                _("Set the bucket's region or, for a store other than Amazon's, its address."),
+            )
+        return cls(uri, endpoint, region)
+
+    def filesystem(self, silent_seconds: int = _SILENT_SECONDS) -> fs.S3FileSystem:
+        return fs.S3FileSystem(
+            region=self.region,
+            endpoint_override=self.endpoint,
+            connect_timeout=_CONNECT_SECONDS,
+            request_timeout=silent_seconds,
+            # A small file is then one request rather than three.
+            allow_delayed_open=True,
+        )
+
+    @property
+    def delta_options(self) -> dict[str, str]:
+        options = {
+            "AWS_REGION": self.region,
+            "conditional_put": "etag",
+            "connect_timeout": f"{_CONNECT_SECONDS}s",
+            "max_retries": "3",
+            "retry_timeout": f"{_SILENT_SECONDS}s",
+        }
+        if self.endpoint:
+            options |= {"AWS_ENDPOINT_URL": self.endpoint, "allow_http": str(self.endpoint[:5] == "http:").lower()}
+            if not os.environ.get(_KEYS[0]):
+                # With an endpoint, it would not look in the profiles.
+                options["AWS_FORCE_CREDENTIAL_LOAD"] = "true"
+        return options
+
+    def failure(self, error: Exception) -> StoreError:
+        facts = {"uri": self.uri, "store": self.endpoint or self.region, "error": without_keys(error)}
+        return StoreError(
+            _("the warehouse {uri} ({store}) cannot be used: {error}", **facts),
+            _("Check that the store is up, and the AWS_* settings: its address, the region and the keys."),
+        )
+
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, DeltaError) as error:
+            raise self.failure(error) from None
+
+
+def is_of_store(error: Exception) -> bool:
+    """Delta Lake raises one type for a request that failed and for a log that is damaged."""
+    return isinstance(error, OSError) or bool(re.search(r"Generic S3 error|Error performing|HTTP error", str(error)))
+
+
+def without_keys(error: Exception) -> str:
+    """A store's reply may quote the request that it refused."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    text = re.sub(r"(?s)(<\?xml.*?)?<Error>.*?<Code>(.*?)</Code>.*", r"\2", text)
+    for key in filter(None, map(os.environ.get, _KEYS)):
+        text = text.replace(key, "***")
+    return " ".join(text.replace("↳", "").split())
+
+
+def _endpoint() -> str | None:
+    name = next(filter(os.environ.get, ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")), None)
+    if name is None:
+        return None
+    url = os.environ[name].strip().rstrip("/")
+    if not re.fullmatch(r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?", url, re.ASCII):
+        # Not shown, since it may hold a password.
+        raise UsageError(
+            _("{name} is not the address of a store.", name=name), _("Write it as https://host or http://host:port.")
+        )
+    return url
