@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 from comporta.model.i18n import _
 
@@ -18,6 +19,14 @@ class ComportaError(Exception):
 
     def __str__(self) -> str:
         return f"{self.cause}\n{self.advice}" if self.advice else self.cause
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles whole, whatever a subclass's `__init__` takes."""
+        return _bare, (type(self), self.args), self.__dict__
+
+
+def _bare(kind: type[ComportaError], args: tuple[Any, ...]) -> ComportaError:
+    return kind.__new__(kind, *args)
 
 
 class UsageError(ComportaError):

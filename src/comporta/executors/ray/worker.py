@@ -1,0 +1,59 @@
+"""A slice, on a node of the cluster."""
+
+import pickle
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from comporta.api.cancellation import Cancellation
+from comporta.api.executors import Post
+from comporta.columnar.startup import spare_pandas
+from comporta.model.errors import ComportaError, explain
+from comporta.model.i18n import choose_language, speaking
+
+_PROGRESS_SECONDS = 0.25
+_STOP_SECONDS = 5.0
+
+
+def working(work: bytes, item: bytes, language: str) -> Iterator[tuple[str, Any]]:
+    """Gives the rows so far, then the result or the error. An error is given, not raised, or Ray would log it."""
+    stop, rows, ended, outcome = Cancellation(), [0], threading.Event(), list[tuple[str, Any]]()
+
+    def run() -> None:
+        choose_language(language)
+        with speaking(language):
+            try:
+                spare_pandas()
+                with tempfile.TemporaryDirectory(prefix="comporta-slice-", ignore_cleanup_errors=True) as scratch:
+                    post = Post(Path(scratch), stop, partial(rows.__setitem__, 0))
+                    outcome.append(("done", pickle.dumps(pickle.loads(work)(pickle.loads(item), post))))
+            except BaseException as error:
+                outcome.append(("failed", _pickled(error)))
+            finally:
+                ended.set()
+
+    # Ray stops a task by raising in this thread, which a database's driver would keep from hearing it.
+    threading.Thread(target=run, name="slice", daemon=True).start()
+    try:
+        told, over = 0, False
+        while not over:
+            over = ended.wait(_PROGRESS_SECONDS)
+            if rows[0] != told:
+                yield "rows", (told := rows[0])
+    finally:
+        stop.cancel()
+        ended.wait(_STOP_SECONDS)
+    yield outcome[0]
+
+
+def _pickled(error: BaseException) -> bytes:
+    """As itself if it survives the journey, else in words."""
+    with suppress(Exception):
+        if isinstance(error, Exception) and str(pickle.loads(pickled := pickle.dumps(error))) == str(error):
+            return pickled
+    worded = explain(error)
+    return pickle.dumps(ComportaError(worded.cause, worded.advice))
