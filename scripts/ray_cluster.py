@@ -97,12 +97,12 @@ def is_isolated() -> bool:
 class Cluster:
     folder: Path
     env: dict[str, str]
-    """What a driver needs."""
+    """Of the nodes, and for a driver."""
     _nodes: dict[str, subprocess.Popen] = field(default_factory=dict)
 
-    def start(self, node: str, cpus: int = 1, **env: str) -> None:
+    def start(self, node: str, cpus: int = 1) -> None:
         role = ["--head", "--port=6379", "--include-dashboard=false", f"--temp-dir={self.folder}"]
-        first_port = 20000 if node == HEAD else 21000
+        first_port = 12000 if node == HEAD else 13000
         command = [
             *(sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--disable-usage-stats"),
             *(role if node == HEAD else [f"--address={ADDRESS}"]),
@@ -114,7 +114,7 @@ class Cluster:
             self._nodes[node] = process = subprocess.Popen(
                 command,
                 cwd=self.folder,
-                env={**os.environ, **self.env, **_QUICK_TO_MISS_A_NODE, "PYTHONUNBUFFERED": "1", **env},
+                env={**os.environ, **self.env, **_QUICK_TO_MISS_A_NODE, "PYTHONUNBUFFERED": "1"},
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
@@ -154,8 +154,8 @@ def family(pid: int) -> list[int]:
 
 
 @contextmanager
-def ray_cluster() -> Iterator[Cluster]:
-    """Each node has one CPU."""
+def ray_cluster(env: dict[str, str]) -> Iterator[Cluster]:
+    """Each node has one CPU, and `env` in its environment."""
     if not is_isolated():
         raise RuntimeError("Ray may start only where there is nothing but loopback. See scripts/ray_cluster.py.")
     with tempfile.TemporaryDirectory(prefix="r", ignore_cleanup_errors=True) as name:
@@ -166,7 +166,7 @@ def ray_cluster() -> Iterator[Cluster]:
         (token := home / "token").write_text(secrets.token_hex(32))
         settings = {"RAY_ADDRESS": ADDRESS, "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN_PATH": str(token)}
         quiet = {"HOME": str(home), "RAY_USAGE_STATS_ENABLED": "0", "AWS_EC2_METADATA_DISABLED": "true"}
-        cluster = Cluster(folder, settings | quiet)
+        cluster = Cluster(folder, env | settings | quiet)
         try:
             cluster.start(HEAD)
             cluster.start(WORKER)

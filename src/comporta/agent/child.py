@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,11 +45,13 @@ def work(pipe: Pipe, post: Post, assignment: Assignment, scratch: Path) -> None:
 
     try:
         from comporta.agent.host import RemoteHost
+        from comporta.agent.ray_host import RayHost
         from comporta.columnar.startup import spare_pandas
         from comporta.engine.jobs import run_job
 
         spare_pandas()
-        with closing(RemoteHost(post, assignment, scratch, cancellation, tell)) as host:
+        host = (RayHost if assignment.ray else RemoteHost)(post, assignment, scratch, cancellation, tell)
+        with closing(host), host.executor if isinstance(host, RayHost) else nullcontext():
             outcome = Outcome(result=host.with_uploaded_names(run_job(_job(assignment), host)).as_json())
     except Exception as error:
         if isinstance(explain(error), UnexpectedError) and os.environ.get("COMPORTA_DEBUG"):

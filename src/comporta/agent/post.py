@@ -12,6 +12,8 @@ from typing import TypeVar
 import httpx
 from filelock import FileLock, Timeout
 
+from comporta.api.assignments import RayStaging
+from comporta.api.files import Folder
 from comporta.client.link import Link
 from comporta.model.errors import ComportaError, UnreachableError
 
@@ -29,6 +31,8 @@ class Post:
     jobs: int
     """How many runs at once."""
     built_in: bool = False
+    open_staging: Callable[[RayStaging], Folder] | None = None
+    """Only the built-in agent can reach the warehouse."""
 
     @property
     def is_local(self) -> bool:

@@ -16,6 +16,7 @@ from comporta.nodes.registry import node_kinds
 _MODULES = (
     "comporta.agent.child",
     "comporta.agent.host",
+    "comporta.agent.ray_host",
     "comporta.engine.jobs",
     "comporta.sources.postgresql.connection",
     "comporta.columnar.duck",

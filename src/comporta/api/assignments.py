@@ -29,6 +29,13 @@ class Report(Value):
     """By kind of node, what would have to be installed."""
 
 
+class RayStaging(Value):
+    """Where a lease's files go, for an agent that writes them there itself."""
+
+    warehouse: str
+    name: str
+
+
 class Assignment(Value):
     lease: str = Field(pattern=HEX_ID)
     lease_seconds: float
@@ -40,6 +47,8 @@ class Assignment(Value):
     has_secret_variables: bool
     patience: float | None
     """Seconds that it may wait for a connection; None is no limit."""
+    ray: RayStaging | None = None
+    """Only for the built-in agent: the slices run on Ray."""
 
 
 class Offer(Value):

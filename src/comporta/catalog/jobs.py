@@ -52,6 +52,7 @@ class Terms(Value):
     language: str
     needs: Needs
     grants: Grants
+    on_ray: bool = False
 
 
 class JobState(NamedTuple):

@@ -109,6 +109,9 @@ def explain(error: BaseException) -> ComportaError:
         return CancelledError()
     if isinstance(error, OSError):
         cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+        if "AWS Error" in cause:
+            advice = _("Check that the store is up, and the AWS_* settings: its address, the region and the keys.")
+            return ComportaError(cause, advice)
         return ComportaError(cause, _("Check the disk's free space and the folder's permissions, then try again."))
     return UnexpectedError(
         _("unexpected {kind}: {error}", kind=type(error).__name__, error=error),

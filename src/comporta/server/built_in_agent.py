@@ -15,6 +15,7 @@ from comporta.catalog.tokens import new_token
 from comporta.model.errors import CancelledError, ComportaError
 from comporta.server.services import log, repeating
 from comporta.tenant.agents.dispatch import clear_dead_jobs
+from comporta.tenant.agents.staging import open_staging
 from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
 
@@ -28,7 +29,8 @@ def built_in_agent(estates: Estates, app: FastAPI, url: str, jobs: int) -> Itera
         if jobs:
             token = app.state.built_in_token = new_token("cpa")
             folder = estates.site.folder
-            post = Post(url, token, estates.home, folder / "agent", folder / "cache", jobs, built_in=True)
+            folders = (estates.home, folder / "agent", folder / "cache")
+            post = Post(url, token, *folders, jobs, built_in=True, open_staging=open_staging)
             stack.enter_context(_running(post))
         yield
 

@@ -1,5 +1,6 @@
 """Where a job runs: in this process, or, for a server, on its agent."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 from comporta.api.jobs import AnyJob, Result
@@ -15,6 +16,8 @@ def perform(job: AnyJob, host: EmbeddedHost, expected: type[R]) -> R:
 
         result = dispatch(job, host)
     else:
-        result = run_job(job, host)
+        # Ray's driver ends with the job, not with the run.
+        with host.executor if isinstance(host.executor, AbstractContextManager) else nullcontext():
+            result = run_job(job, host)
     assert isinstance(result, expected)
     return result

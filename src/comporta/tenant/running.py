@@ -17,6 +17,7 @@ from comporta.tenant.accompanying import accompanied
 from comporta.tenant.attempt import Action, Attempt
 from comporta.tenant.closing import close, close_cut_run, close_killed_runs, with_versions
 from comporta.tenant.estate import Estate
+from comporta.tenant.executing import executor_for
 from comporta.tenant.host import EmbeddedHost, reading
 from comporta.tenant.orders import Order, runnable_order
 from comporta.tenant.reports import Changes, gated_report, rehearsal
@@ -113,7 +114,8 @@ class _Run:
         earlier = self.estate.catalog.history.latest(self.request.flow_id, 5)
         like = next((run for run in earlier if run.success and run.context == order.context.text), None)
         progress = reading(self.watch, {node.id: node.rows for node in like.nodes} if like else {})
-        return EmbeddedHost(self.estate, order.resources, self.holder, order.agent, self._log, progress)
+        executor = executor_for(order, self.holder, self._log)
+        return EmbeddedHost(self.estate, order.resources, self.holder, order.agent, self._log, progress, executor)
 
     def _attempt(self, attempt: Attempt) -> RunRecord | None:
         """None if the run must start again."""

@@ -13,6 +13,7 @@ from comporta.model.i18n import _, language, speaking
 from comporta.tenant.agents.fitness import require_fit, require_no_other_machine
 from comporta.tenant.closing import MOST_RESUMED
 from comporta.tenant.estate import Estate
+from comporta.tenant.executing import require_executor
 from comporta.tenant.orders import runnable_order
 from comporta.tenant.running import carry_out
 from comporta.tenant.undoing import commits_to_undo
@@ -71,6 +72,7 @@ def _new_record(estate: Estate, request: RunRequest, origin: Origin | None) -> R
             _("{ref} was saved again after you opened it.", ref=order.ref), _("Look it over, and run it then.")
         )
     if order.action != "undo":
+        require_executor(order)
         require_fit(order, (origin.began or now) if origin else None)
         require_no_other_machine(order)
     elif not estate.catalog.runs.unclosed(request.flow_id):

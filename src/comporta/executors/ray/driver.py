@@ -26,7 +26,7 @@ def task(wanted: str, work: bytes, item: bytes, language: str) -> Iterator[tuple
 
     import ray
 
-    yield "started", f"{socket.gethostname()} ({ray.util.get_node_ip_address()})"
+    yield "started", f"{socket.gethostname()} ({ray.util.get_node_ip_address()})"  # type: ignore[no-untyped-call]
     try:
         found = version("comporta")
     except PackageNotFoundError:
@@ -73,7 +73,7 @@ def _join(address: str, tell: Tell) -> None:
 
         ray.init(address, log_to_driver=False)
         while True:
-            tell("cpus", 0, int(ray.cluster_resources().get("CPU", 0)))  # type: ignore[no-untyped-call]
+            tell("cpus", 0, int(ray.cluster_resources().get("CPU", 0)))
             time.sleep(0.5)
     except Exception as error:
         tell("refused", 0, (type(error).__name__, _first_line(error.__cause__ or error)))

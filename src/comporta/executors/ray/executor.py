@@ -30,18 +30,29 @@ class Ray:
     def __init__(self, scratch: Path, cancellation: Cancellation, log: Callable[[str], None]) -> None:
         self._scratch, self._cancellation, self._log = scratch, cancellation, log
         self._link: Link | None = None
+        self._used = False
+
+    def __enter__(self) -> None:
+        self._used = False
+
+    def __exit__(self, kind: object, *_error: object) -> None:
+        self._leave()
+        if not (kind or self._used):
+            self._log(_("Nothing ran on Ray, since the job had no slices to send there."))
 
     def most_at_once(self) -> int:
         return max(self._joined().cpus or 0, 1)
 
     def map(self, work: Callable[[T, Post], R], items: Sequence[T], at_once: int, post: Post) -> list[R]:
+        self._used |= bool(items)
         try:
             return _Slices(self._joined(), work, items, self._log).results(at_once, post) if items else []
         except BaseException:
-            self.close()
+            self._leave()
             raise
 
-    def close(self) -> None:
+    def _leave(self) -> None:
+        """Its tasks end with the driver, so none is left to write or to hold a connection."""
         if link := self._link:
             self._link = None
             link.close()
@@ -93,8 +104,10 @@ class _Slices:
                 del self._nodes[place]
                 self._results[place] = pickle.loads(value)
             case "failed":
-                self._log(_("Slice {slice} of {count} failed on {node}.", node=node, **facts))
-                raise pickle.loads(value)
+                if isinstance(error := pickle.loads(value), ComportaError):
+                    # What is missing or out of reach there may not be so here.
+                    error.cause = _("on the Ray node {node}: {cause}", node=node, cause=error.cause)
+                raise error
             case "unfit":
                 raise _unfit(node, value, self._version)
             case "lost":

@@ -73,6 +73,8 @@ class Link:
                     _("the Ray cluster at {address} did not accept this machine's token.", address=self.address),
                     _("Give it the cluster's, in ~/.ray/auth_token or the file that RAY_AUTH_TOKEN_PATH names."),
                 )
+            case "refused", _place, (_kind, reason) if reason.startswith("No node info found"):
+                raise self._away(_("no node of it runs on this machine"))
             case "refused", _place, (_kind, reason):
                 raise self._away(reason)
             case "ended", _place, code:

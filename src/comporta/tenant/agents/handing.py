@@ -2,7 +2,7 @@
 
 import json
 
-from comporta.api.assignments import Assignment, Report
+from comporta.api.assignments import Assignment, RayStaging, Report
 from comporta.catalog.agents import BUILT_IN, AgentKey, AgentTokens, lease_length
 from comporta.catalog.job_leases import Job, JobLeases
 from comporta.model.errors import SignedOutError
@@ -11,6 +11,8 @@ from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resources import Agent
 from comporta.tenant.agents.dispatch import LOOK_SECONDS
 from comporta.tenant.agents.fitness import unfitness
+from comporta.tenant.agents.uploads import uploads_of
+from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
 from comporta.tenant.host import password_variables
 
@@ -34,7 +36,8 @@ def hand_out(estates: Estates, key: AgentKey, report: Report, looks: bool) -> As
     for job in leases.waiting():
         if looks != (job.run_id is None) or (key != BUILT_IN and unfitness("", report, job.terms.needs)):
             continue
-        resources = estates.get(job.tenant_id).resources()
+        estate = estates.get(job.tenant_id)
+        resources = estate.resources()
         agent = resources.find(Agent, job.agent_id)
         if (agent is None or agent.ativo) and (taken := leases.take(job, report.process)):
             return Assignment(
@@ -46,8 +49,14 @@ def hand_out(estates: Estates, key: AgentKey, report: Report, looks: bool) -> As
                 hidden_environment=sorted(password_variables(resources)),
                 has_secret_variables=VARIABLES in resources.bodies,
                 patience=LOOK_SECONDS if looks else None,
+                ray=_ray_staging(estate, job, taken[0]) if job.terms.on_ray and key == BUILT_IN else None,
             )
     return None
+
+
+def _ray_staging(estate: Estate, job: Job, lease: str) -> RayStaging:
+    name = uploads_of(estate, job.holder, lease).path.removeprefix(f"{estate.storage.root}/_staging/")
+    return RayStaging(warehouse=estate.storage.uri, name=name)
 
 
 def _title(job: Job) -> str:

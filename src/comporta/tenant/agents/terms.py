@@ -41,7 +41,8 @@ def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
         case PreviewJob():
             nodes = needed(flow.nodes, [node for node in nodes if node.id == job.node])
             needs = Needs(kinds=sorted({node.kind for node in nodes}))
-    return Terms(kind=job.kind, flow_id=job.flow_id, language=language(), needs=needs, grants=_grants(job, nodes, host))
+    grants, on_ray = _grants(job, nodes, host), isinstance(job, LoadJob) and host.executor.remote
+    return Terms(kind=job.kind, flow_id=job.flow_id, language=language(), needs=needs, grants=grants, on_ray=on_ray)
 
 
 def _load_needs(flow: Flow, sinks: list[Sink]) -> Needs:
