@@ -1,23 +1,44 @@
-import pkgutil
 import sqlite3
 from contextlib import closing
-from importlib import import_module
 
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
+import pytest
+import sqlalchemy as sa
 
-from comporta.catalog import tables
 from comporta.catalog.database import REVISION, Database
-from comporta.catalog.tables.base import metadata
+from comporta.catalog.schema import upgrade
+
+_DEFINITIONS = {
+    "sqlite": "SELECT name, sql FROM sqlite_master",
+    "postgresql": """
+        SELECT table_name, concat_ws(' ', ordinal_position, column_name, udt_name, character_maximum_length,
+                                     is_nullable, column_default, is_identity, collation_name)
+        FROM information_schema.columns WHERE table_schema = 'public'
+        UNION ALL SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint
+                  WHERE connamespace = 'public'::regnamespace
+        UNION ALL SELECT indexname, indexdef FROM pg_indexes WHERE schemaname = 'public'
+        UNION ALL SELECT sequencename, data_type::text FROM pg_sequences""",
+}
 
 
-def test_the_migrations_build_todays_tables(tmp_path, catalog):
-    for module in pkgutil.iter_modules(tables.__path__):
-        import_module(f"{tables.__name__}.{module.name}")
-    with closing(Database(catalog or tmp_path / "catalog.sqlite")) as database, database.read() as connection:
-        context = MigrationContext.configure(connection)
-        assert context.get_current_revision() == REVISION
-        assert compare_metadata(context, metadata) == []
+def contents(connection):
+    """As the database itself tells them, with every row."""
+    found = connection.exec_driver_sql(_DEFINITIONS[connection.dialect.name])
+    definitions = sorted((name, sorted(line.strip(", ") for line in str(sql).splitlines())) for name, sql in found)
+    names = sa.inspect(connection).get_table_names()
+    return definitions, {name: connection.exec_driver_sql(f'SELECT * FROM "{name}"').all() for name in names}
+
+
+@pytest.mark.parametrize("older", ["0001", "head"])
+def test_a_new_catalog_is_the_same_as_one_that_was_migrated(tmp_path, catalog, older):
+    place = catalog or tmp_path / "catalog.sqlite"
+    with closing(Database(place)) as database, database.write() as connection:
+        new = contents(connection)
+        (made := sa.MetaData()).reflect(connection)
+        made.drop_all(connection)
+        upgrade(connection, older)
+    with closing(Database(place)) as database, database.read() as connection:
+        assert contents(connection) == new
+    assert new[1]["alembic_version"] == [(REVISION,)]
 
 
 def test_a_newer_catalog_is_refused(offline):

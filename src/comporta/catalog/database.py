@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -32,13 +33,9 @@ class Database:
         self.is_sqlite = isinstance(place, Path)
         self._idle: list[sa.Connection] = []
         self._writing = threading.Lock()
-        if self.is_sqlite:
-            url, settings = sa.URL.create("sqlite", database=str(place)), {"timeout": 60}
-        else:
-            url, settings = _postgresql_url(str(place)), {"connect_timeout": 10, "keepalives_idle": 20}
+        self._engine = _engine(place.absolute() if isinstance(place, Path) else place)
+        url = self._engine.url
         self.name = str(place) if self.is_sqlite else url.set(drivername="postgresql", query={}).render_as_string()
-        self._engine = sa.create_engine(url, connect_args=settings, poolclass=sa.NullPool, hide_parameters=True)
-        sa.event.listen(self._engine, "connect", _set_up_sqlite if self.is_sqlite else _set_up_postgresql)
         try:
             self._migrate()
         except BaseException:
@@ -105,24 +102,40 @@ class Database:
             connection.commit()
 
     def _migrate(self) -> None:
-        """Alembic is slow to import, so it is asked only when there is something to do."""
         with self.read() as connection:
-            known = connection.dialect.has_table(connection, "alembic_version")
-            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if known else None
+            revision = _revision(connection)
         if revision == REVISION:
             return
         if revision is not None and revision > REVISION:
             raise ComportaError(
                 _("the catalog {path} was written by a newer Comporta.", path=self.name), _("Upgrade Comporta.")
             )
-        from alembic import command
-        from alembic.config import Config
+        from comporta.catalog.schema import create, upgrade
 
-        config = Config()
-        config.set_main_option("script_location", "comporta.catalog:migrations")
         with self.write() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            # Another process may have been first.
+            if _revision(connection) is None:
+                create(connection, REVISION)
+            else:
+                upgrade(connection, REVISION)
+
+
+def _revision(connection: sa.Connection) -> str | None:
+    if not connection.dialect.has_table(connection, "alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+@lru_cache(maxsize=4)
+def _engine(place: Path | str) -> sa.Engine:
+    """It holds no connection, only compiled statements, which serve again when a catalog is opened again."""
+    if isinstance(place, Path):
+        url, settings = sa.URL.create("sqlite", database=str(place)), {"timeout": 60}
+    else:
+        url, settings = _postgresql_url(place), {"connect_timeout": 10, "keepalives_idle": 20}
+    engine = sa.create_engine(url, connect_args=settings, poolclass=sa.NullPool, hide_parameters=True)
+    sa.event.listen(engine, "connect", _set_up_sqlite if isinstance(place, Path) else _set_up_postgresql)
+    return engine
 
 
 def _postgresql_url(text: str) -> sa.URL:

@@ -1,0 +1,34 @@
+"""Makes a new catalog's tables, and brings an older one's up to date."""
+
+import pkgutil
+from importlib import import_module
+
+import sqlalchemy as sa
+
+from comporta.catalog import tables
+from comporta.catalog.tables.base import metadata
+
+_STAMP = sa.Table(
+    "alembic_version",
+    sa.MetaData(),
+    sa.Column("version_num", sa.String(32), nullable=False),
+    sa.PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
+)
+
+
+def create(connection: sa.Connection, revision: str) -> None:
+    """What all the migrations would make, as a test proves, without Alembic, which is slow to import."""
+    for module in pkgutil.iter_modules(tables.__path__):
+        import_module(f"{tables.__name__}.{module.name}")
+    metadata.create_all(connection, checkfirst=False)
+    _STAMP.create(connection, checkfirst=True)
+    connection.execute(_STAMP.insert().values(version_num=revision))
+
+
+def upgrade(connection: sa.Connection, revision: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "comporta.catalog:migrations")
+    command.upgrade(config, revision)
