@@ -16,6 +16,10 @@ def test_the_portuguese_catalogue_has_every_message_with_its_fields():
     assert [message for message, text in known.items() if not text or fields(text) != fields(message)] == []
 
 
+def test_the_program_reads_the_catalogue_as_babel_does():
+    assert i18n._catalogue("pt_BR") == {message: text for message, text in translations().items() if text}
+
+
 @pytest.mark.parametrize(
     ("chosen", "program", "locale", "expected"),
     [

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from comporta.cli.app import COMMANDS
+from comporta.cli.app import COMMANDS, build_app
 from comporta.server.pages import BUNDLE
 from tests.support.project import invoke
 
@@ -47,22 +47,53 @@ def test_the_envelope_and_the_exit_codes(offline, tmp_path):
     assert invoke("status", "--workspace", tmp_path)[0] == 5
 
 
+def loaded_by(project, *arguments, **environment):
+    """The modules that a process of its own has at its end."""
+    program = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import comporta.__main__"
+    command = [sys.executable, "-c", program, *arguments]
+    done = subprocess.run(command, cwd=project.root, env=os.environ | environment, capture_output=True, check=True)
+    loaded = set(done.stdout.splitlines()[-1].decode().split())
+    assert "typer" in loaded
+    return loaded
+
+
 @pytest.mark.parametrize(
     ("arguments", "spared"),
     [
-        (["--help"], ["sqlalchemy", "ruamel.yaml", "pyarrow"]),
-        (["lint"], ["sqlalchemy", "pyarrow", "duckdb", "psycopg"]),
-        (["push"], ["alembic", "pyarrow", "duckdb", "psycopg"]),
+        (["--help"], ["sqlalchemy", "pydantic", "ruamel.yaml", "rich"]),
+        (["lint"], ["sqlalchemy", "cryptography", "rich"]),
+        (["push"], ["cryptography"]),
+        (["init", "1", "--workspace", "../other"], ["cryptography", "sqlglot"]),
     ],
 )
 def test_light_commands_load_no_heavy_library(offline, arguments, spared):
     offline.table()
     offline.flow("SELECT 1")
-    command = [sys.executable, "-X", "importtime", "-m", "comporta", *arguments]
-    done = subprocess.run(command, cwd=offline.root, capture_output=True, text=True, check=True)
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "typer" in loaded
-    assert not loaded & set(spared)
+    (offline.root.parent / "other").mkdir()
+    heavy = {"alembic", "babel", "deltalake", "duckdb", "fastapi", "httpx", "numpy", "psycopg", "pyarrow", *spared}
+    assert not loaded_by(offline, *arguments, COMPORTA_LANG="pt_BR") & heavy
+
+
+def test_a_run_that_finds_nothing_new_loads_only_what_it_uses(project):
+    project.ready("SELECT * FROM (SELECT 1 id) t WHERE id > {LastDataPoint}", "Incremental", "ID", key=["ID"])
+    assert project.run()["inserted"] == 1
+    loaded = loaded_by(project, "flow", "run", "flow:1")
+    assert "psycopg" in loaded
+    libraries = {"alembic", "duckdb", "fastapi", "httpx", "pandas", "ray", "rich.console", "ruamel.yaml", "sqlglot"}
+    assert (
+        loaded.intersection({*libraries, "pyarrow.dataset", "sqlalchemy.orm", "sqlalchemy.dialects.postgresql"})
+        == set()
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "built"),
+    [(["lint", "flow"], 1), (["flow", "run", "--help"], 1), (["flow", "rn"], len(COMMANDS)), ([], len(COMMANDS))],
+)
+def test_only_the_command_that_is_named_is_built(arguments, built):
+    app = build_app(arguments)
+    groups = [app, *(group.typer_instance for group in app.registered_groups)]
+    assert sum(len(group.registered_commands) for group in groups) == built
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")

@@ -3,13 +3,14 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
-
-from cryptography.fernet import Fernet, InvalidToken
+from typing import TYPE_CHECKING, Any
 
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
 from comporta.model.values import decode, encode
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
 
 KEY_VARIABLE = "COMPORTA_SECRET_KEY"
 
@@ -29,11 +30,15 @@ class Cipher:
         self._key_file = key_file
 
     def seal(self, value: Any) -> str:
+        from cryptography.fernet import Fernet
+
         if not os.environ.get(KEY_VARIABLE) and not self._key_file.exists():
             write_private(self._key_file, Fernet.generate_key())
         return self._fernet().encrypt(json.dumps(encode(value)).encode()).decode()
 
     def unseal(self, token: str, owner: object) -> Any:
+        from cryptography.fernet import InvalidToken
+
         try:
             return decode(json.loads(self._fernet().decrypt(token)))
         except (InvalidToken, FileNotFoundError):
@@ -42,7 +47,9 @@ class Cipher:
                 _("Restore {file} or {name}, or push the secrets again.", file=self._key_file, name=KEY_VARIABLE),
             ) from None
 
-    def _fernet(self) -> Fernet:
+    def _fernet(self) -> "Fernet":
+        from cryptography.fernet import Fernet
+
         given = os.environ.get(KEY_VARIABLE)
         try:
             return Fernet(given or self._key_file.read_bytes())

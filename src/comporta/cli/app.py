@@ -1,5 +1,6 @@
 """The tree of commands."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -107,14 +108,17 @@ def _options(
     pass
 
 
-def build_app() -> typer.Typer:
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With only the command that `arguments` start with, if there is one: each takes a millisecond to build."""
+    named = [name for name in COMMANDS if name.split() in (list(arguments[:1]), list(arguments[:2]))]
     app = _typer(later("Runs YAML dataflows into Delta Lake tables. Start with: comporta demo"))
     app.callback()(_options)
     groups = {"": app}
     for name, summary in _GROUPS.items():
         groups[name] = _typer(summary)
         app.add_typer(groups[name], name=name)
-    for name, (function, summary) in COMMANDS.items():
+    for name in named or COMMANDS:
+        function, summary = COMMANDS[name]
         group, _space, verb = name.rpartition(" ")
         groups[group].command(verb, help=_(summary))(as_command(name, function))
     return app

@@ -94,13 +94,15 @@ def _common(
     """Its parameters are added to every command's."""
 
 
+_COMMON = list(inspect.signature(_common, eval_str=True).parameters.values())
+
+
 def as_command(name: str, function: Callable[..., None]) -> Callable[..., None]:
     """`function` takes a Call, then its own parameters."""
     own = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
-    common = list(inspect.signature(_common, eval_str=True).parameters.values())
 
     def command(**values: Any) -> None:
-        options = {parameter.name: values.pop(parameter.name) for parameter in common}
+        options = {parameter.name: values.pop(parameter.name) for parameter in _COMMON}
         color = not options["no_color"]
         may_ask = not options["no_input"] and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
         terminals = Terminal(sys.stdout, color), Terminal(sys.stderr, color)
@@ -122,7 +124,7 @@ def as_command(name: str, function: Callable[..., None]) -> Callable[..., None]:
             _report(call, worded, refs[0] if refs and len(refs) == 1 else values.get("ref"))
             raise typer.Exit(worded.exit_code) from None
 
-    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *common)]
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *_COMMON)]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command

@@ -19,9 +19,7 @@ def lumo() -> None:
 
 
 def _main(name: str, language: str | None) -> None:
-    # Importing makes many objects that all stay; collecting every 700 of them costs a tenth of a short command.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    _collect_seldom()
     choose_language(language)
     if os.environ.get("COMPORTA_DEBUG"):
         logging.basicConfig()
@@ -32,4 +30,16 @@ def _main(name: str, language: str | None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     from comporta.cli.app import build_app
 
-    build_app()(prog_name=name)
+    build_app(sys.argv[1:])(prog_name=name)
+
+
+def _collect_seldom() -> None:
+    """A run's imports make some 200,000 objects that all stay, so the first collection waits for more than those."""
+
+    def from_now_on(_phase: str, _figures: object) -> None:
+        gc.set_threshold(50_000)
+        gc.callbacks.remove(from_now_on)
+
+    gc.set_threshold(250_000)
+    gc.callbacks.append(from_now_on)
+    atexit.register(gc.freeze)

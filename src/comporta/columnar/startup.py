@@ -1,6 +1,9 @@
-"""Keeps Arrow from loading pandas, which only the scripts' own processes need."""
+"""Loads Arrow without what only the scripts' own processes need: pandas, and threads for linear algebra."""
 
+import os
 import sys
+
+_BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
 
 class _NoPandas:
@@ -16,6 +19,7 @@ def spare_pandas() -> None:
     """
     if "pandas" in sys.modules:
         return
+    _load_numpy()
     import pyarrow as pa
 
     sys.meta_path.insert(0, finder := _NoPandas())
@@ -23,3 +27,14 @@ def spare_pandas() -> None:
         pa.scalar(0)
     finally:
         sys.meta_path.remove(finder)
+
+
+def _load_numpy() -> None:
+    """Its OpenBLAS would start a thread for each core, and each spins for a tenth of a second."""
+    if "numpy" in sys.modules or _BLAS_THREADS in os.environ:
+        return
+    os.environ[_BLAS_THREADS] = "1"
+    try:
+        import numpy  # noqa: F401
+    finally:
+        del os.environ[_BLAS_THREADS]

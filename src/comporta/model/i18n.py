@@ -1,13 +1,16 @@
 """Translation of messages. The English text is the key; `locale/<language>.po` holds the rest."""
 
+import json
 import locale
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
 
+_ENTRY = re.compile(r'^msgid (".*")\nmsgstr (".*")$', re.MULTILINE)
 _chosen: str | None = None
 _spoken: ContextVar[str | None] = ContextVar("language", default=None)
 
@@ -47,12 +50,12 @@ def _system_locale() -> str:
 
 @cache
 def _catalogue(name: str) -> dict[str, str]:
+    """Babel's reader would add a tenth of a second to every command. A test holds this one to it."""
     if name == "en":
         return {}
-    from babel.messages.pofile import read_po
-
-    with (files("comporta") / "locale" / f"{name}.po").open("rb") as file:
-        return {str(entry.id): str(entry.string) for entry in read_po(file) if entry.id and entry.string}
+    text = (files("comporta") / "locale" / f"{name}.po").read_text(encoding="utf-8")
+    entries = (map(json.loads, entry) for entry in _ENTRY.findall(text.replace('"\n"', "")))
+    return {message: translation for message, translation in entries if message and translation}
 
 
 def _(message: str, /, **values: object) -> str:

@@ -20,7 +20,8 @@ from comporta.workspace.files import read_files
 from comporta.workspace.folder import write_whole
 from comporta.workspace.linting import LintError, lint_files, readable
 from comporta.workspace.pulling import place_file
-from comporta.workspace.yaml_reader import Text, parse
+from comporta.workspace.yaml_reader import parse
+from comporta.workspace.yaml_text import Text
 from comporta.workspace.yaml_writer import header, rewritten
 
 Created = tuple[Ref, str]

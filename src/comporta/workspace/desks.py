@@ -15,7 +15,7 @@ from comporta.workspace.discovery.texts import comments
 from comporta.workspace.files import ResourceFile, read_files
 from comporta.workspace.freshness import require_pushed
 from comporta.workspace.pulling import forget, place_file, pulled_text
-from comporta.workspace.yaml_reader import Text
+from comporta.workspace.yaml_text import Text
 from comporta.workspace.yaml_writer import header
 
 Paths = dict[Ref, str]

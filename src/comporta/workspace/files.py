@@ -12,7 +12,7 @@ from comporta.model.refs import FOLDERS, VARIABLES, Ref
 from comporta.model.resources import Header
 from comporta.model.values import Body, Value, digest
 from comporta.workspace.folder import WorkspaceFolder, file_digest
-from comporta.workspace.yaml_reader import MAX_BYTES, Document, Place, Text, UnreadableError, decode, parse
+from comporta.workspace.yaml_text import MAX_BYTES, Document, Place, Text, UnreadableError, decode
 
 _TOP = Place()
 
@@ -71,6 +71,8 @@ class ResourceFile:
 
 
 def read_file(folder: WorkspaceFolder, path: str) -> ResourceFile:
+    from comporta.workspace.yaml_reader import parse
+
     file = ResourceFile(path)
     try:
         with (folder.root / path).open("rb") as handle:

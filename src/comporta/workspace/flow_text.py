@@ -10,7 +10,8 @@ from comporta.model.i18n import _
 from comporta.model.problems import problems
 from comporta.model.refs import Ref
 from comporta.model.values import Body, Map, Value, encode
-from comporta.workspace.yaml_reader import Document, Place, UnreadableError, parse
+from comporta.workspace.yaml_reader import parse
+from comporta.workspace.yaml_text import Document, Place, UnreadableError
 from comporta.workspace.yaml_writer import dump, header
 
 

@@ -13,7 +13,7 @@ from comporta.workspace.copies import Checkout, Copy, base_of
 from comporta.workspace.files import ResourceFile
 from comporta.workspace.folder import file_digest, write_whole
 from comporta.workspace.linting import LintError, readable, report
-from comporta.workspace.yaml_reader import Text
+from comporta.workspace.yaml_text import Text
 from comporta.workspace.yaml_writer import dump, header, rewritten
 
 

@@ -12,7 +12,6 @@ from comporta.workspace.copies import Checkout, Copy, base_of
 from comporta.workspace.files import ResourceFile, read_file
 from comporta.workspace.folder import Base, file_digest, write_whole
 from comporta.workspace.linting import LintError, Report, lint_files, report
-from comporta.workspace.yaml_writer import rewritten
 
 
 @dataclass(frozen=True)
@@ -60,6 +59,8 @@ def refuse_broken(copies: list[Copy], chosen: list[Copy], advice: str) -> None:
 
 def _settle(checkout: Checkout, file: ResourceFile, stored: Stored) -> Base:
     """Take the secrets out of a file that was pushed."""
+    from comporta.workspace.yaml_writer import rewritten
+
     public, secrets = split_secrets(stored.ref.kind, file.body)
     # An edit made during the push is not to be written over.
     if not secrets or read_file(checkout.folder, file.path).digest != file.digest:

@@ -1,14 +1,12 @@
 """Reads YAML into plain values, remembering where each stood. Its errors quote no value: it could be a secret."""
 
-import codecs
 import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
-from typing import Any, NamedTuple
+from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -17,74 +15,14 @@ from ruamel.yaml.reader import ReaderError
 
 from comporta.model.bodies import Where
 from comporta.model.i18n import _
+from comporta.workspace.yaml_text import Document, Place, UnreadableError, place_at
 
-MAX_BYTES = 4 << 20
 _MAX_VALUES = 200_000
 _MAX_DEPTH = 50
 _TAG = "tag:yaml.org,2002:"
 _QUICK_BRACKETS = 500
 """libyaml recurses without a limit, so it gets no text that could nest deeply."""
 _UNUSUAL = re.compile(r"[^\n -~\xa0-\u2027]|^%|[&!]\w|(?:[-?:] +){50}| {500}", re.MULTILINE)
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-class Place(NamedTuple):
-    line: int = 1
-    column: int = 1
-
-
-class UnreadableError(Exception):
-    def __init__(self, message: str, place: Place) -> None:
-        super().__init__(message)
-        self.message, self.place = message, place
-
-
-@dataclass(frozen=True)
-class Text:
-    """A file's text with plain line ends, and how to write it back as it was."""
-
-    content: str
-    encoding: str = "utf-8"
-    newline: str = "\n"
-
-    def encode(self) -> bytes:
-        return self.content.replace("\n", self.newline).encode(self.encoding)
-
-
-@dataclass
-class Document:
-    value: Any = None
-    places: dict[Where, Place] = field(default_factory=dict)
-    spans: dict[Where, tuple[int, int]] = field(default_factory=dict)
-    """The characters of each `key: scalar` that can be cut out of the text."""
-    blocks: dict[Where, Place] = field(default_factory=dict)
-    """Where the text of each `|` block starts."""
-    extent: tuple[int, int] = (0, 0)
-
-    def place(self, where: Where, within: tuple[int, int] | None = None) -> Place:
-        """Of the value, or of the nearest one around it."""
-        if within and (block := self.blocks.get(where)):
-            return Place(block.line + within[0], block.column + within[1])
-        while where not in self.places:
-            where = where[:-1]
-        return self.places[where]
-
-
-def decode(data: bytes) -> Text:
-    if len(data) > MAX_BYTES:
-        raise UnreadableError(_("the file is over 4 MB. Move its data out of it."), Place())
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    try:
-        content = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        place = _place_at(data[: error.start].decode(encoding, "replace"))
-        raise UnreadableError(_("the file is not UTF-8 text. Save it as UTF-8."), place) from None
-    newline = "\r\n" if "\r\n" in content else "\n"
-    return Text(content.replace("\r\n", "\n").replace("\r", "\n"), encoding, newline)
 
 
 def parse(text: str) -> list[Document]:
@@ -100,7 +38,7 @@ def parse(text: str) -> list[Document]:
         return _documents(yaml, text, yaml.compose_all(text))
     except ReaderError as error:
         message = _("the file holds a control character. Remove it, and save the file as UTF-8.")
-        raise UnreadableError(message, _place_at(text[: error.position])) from None
+        raise UnreadableError(message, place_at(text[: error.position])) from None
     except MarkedYAMLError as error:
         raise _syntax_error(error, text) from None
     except (YAMLError, RecursionError, AssertionError):
@@ -110,10 +48,6 @@ def parse(text: str) -> list[Document]:
 def _documents(yaml: YAML, text: str, nodes: Iterable[Any]) -> list[Document]:
     documents = [_Converter(yaml, text).document(node) for node in nodes]
     return [document for document in documents if document.value is not None]
-
-
-def _place_at(text_before: str) -> Place:
-    return Place(text_before.count("\n") + 1, len(text_before.rpartition("\n")[2]) + 1)
 
 
 def _place_of(mark: Any) -> Place:

@@ -16,7 +16,8 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 from comporta.model.bodies import Where
 from comporta.model.refs import Ref
 from comporta.model.values import Body, digest
-from comporta.workspace.yaml_reader import UnreadableError, parse
+from comporta.workspace.yaml_reader import parse
+from comporta.workspace.yaml_text import UnreadableError
 
 _IDENTITIES = ("internalId", "key", "flow_etl_id")
 

@@ -18,7 +18,7 @@ from comporta.workspace.discovery.drafts import MARK, Origin
 from comporta.workspace.files import read_file, read_files, resource_paths
 from comporta.workspace.folder import Base
 from comporta.workspace.linting import LintError, report
-from comporta.workspace.yaml_reader import decode
+from comporta.workspace.yaml_text import decode
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,74 @@
+"""A YAML file's text, and places in it. Apart from the parser, which a run of untouched files does not load."""
+
+import codecs
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from comporta.model.bodies import Where
+from comporta.model.i18n import _
+
+MAX_BYTES = 4 << 20
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class Place(NamedTuple):
+    line: int = 1
+    column: int = 1
+
+
+class UnreadableError(Exception):
+    def __init__(self, message: str, place: Place) -> None:
+        super().__init__(message)
+        self.message, self.place = message, place
+
+
+@dataclass(frozen=True)
+class Text:
+    """A file's text with plain line ends, and how to write it back as it was."""
+
+    content: str
+    encoding: str = "utf-8"
+    newline: str = "\n"
+
+    def encode(self) -> bytes:
+        return self.content.replace("\n", self.newline).encode(self.encoding)
+
+
+@dataclass
+class Document:
+    value: Any = None
+    places: dict[Where, Place] = field(default_factory=dict)
+    spans: dict[Where, tuple[int, int]] = field(default_factory=dict)
+    """The characters of each `key: scalar` that can be cut out of the text."""
+    blocks: dict[Where, Place] = field(default_factory=dict)
+    """Where the text of each `|` block starts."""
+    extent: tuple[int, int] = (0, 0)
+
+    def place(self, where: Where, within: tuple[int, int] | None = None) -> Place:
+        """Of the value, or of the nearest one around it."""
+        if within and (block := self.blocks.get(where)):
+            return Place(block.line + within[0], block.column + within[1])
+        while where not in self.places:
+            where = where[:-1]
+        return self.places[where]
+
+
+def decode(data: bytes) -> Text:
+    if len(data) > MAX_BYTES:
+        raise UnreadableError(_("the file is over 4 MB. Move its data out of it."), Place())
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    try:
+        content = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        place = place_at(data[: error.start].decode(encoding, "replace"))
+        raise UnreadableError(_("the file is not UTF-8 text. Save it as UTF-8."), place) from None
+    newline = "\r\n" if "\r\n" in content else "\n"
+    return Text(content.replace("\r\n", "\n").replace("\r", "\n"), encoding, newline)
+
+
+def place_at(text_before: str) -> Place:
+    return Place(text_before.count("\n") + 1, len(text_before.rpartition("\n")[2]) + 1)
