@@ -21,7 +21,7 @@ LEAST = {
     "editor": """
         create_resource save_resources remove_resource clone_flow publish_flow restore_flow start_run cancel_runs
         preview_node test_sweep maintain_table truncate_table inspect_credential query_credential pause_schedule
-        resume_schedule fire_schedule cancel_firing propose_loads discover_tables
+        resume_schedule fire_schedule cancel_firing propose_loads discover_tables plan_backfill finish_backfill
     """,
     "admin": "add_user set_user_role set_user_password remove_user list_audit issue_agent_token revoke_agent_token",
     "agent": """

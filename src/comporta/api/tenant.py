@@ -13,6 +13,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.api.executors import ExecutorName
 from comporta.api.jobs import Counting, Inspection, Rows
 from comporta.api.records import Commit, RunRecord, Status
+from comporta.model.backfills import Backfill
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.shape import Id
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
     from comporta.api.access import Access
     from comporta.api.agents import Agents
+    from comporta.api.backfills import Backfills
     from comporta.api.desks import Desks
     from comporta.api.schedules import Schedules
 
@@ -84,6 +86,8 @@ class RunRequest(Value):
     """Of the flow, as the caller saw it. It is a conflict if the flow has another."""
     undoes: int | None = None
     """For an undo: it is refused if it would take back another run than this."""
+    backfill: Backfill | None = None
+    """That this load is a slice of, as its plan gave it."""
 
 
 class SweepTest(Value):
@@ -176,6 +180,9 @@ class Tenant(Protocol):
 
     @property
     def agents(self) -> "Agents": ...
+
+    @property
+    def backfills(self) -> "Backfills": ...
 
     @property
     def desks(self) -> "Desks": ...

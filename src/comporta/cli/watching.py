@@ -4,12 +4,13 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
 from types import FrameType
 from typing import TYPE_CHECKING
 
 from comporta.cli.call import Call
-from comporta.cli.terminal import printable
+from comporta.cli.terminal import Terminal, printable
 from comporta.columnar.startup import spare_pandas
 from comporta.model.i18n import _, number, rows
 
@@ -32,6 +33,35 @@ def watching(call: Call, bars: bool = True) -> Iterator["Watch"]:
 
 
 @contextmanager
+def watching_parts(call: Call, count: int) -> Iterator[tuple["Watch", "Parts"]]:
+    """For several long calls in a row, with a bar for the whole."""
+    from comporta.api.tenant import Watch
+
+    spare_pandas()
+    with ExitStack() as stack:
+        bars = _Bars(call, stack, count) if sys.stderr.isatty() else None
+        watch = Watch(bars.show) if bars else Watch()
+        stack.enter_context(_signals_cancel(watch.cancellation))
+        yield watch, Parts(call.err if call.json else call.out, bars)
+
+
+@dataclass(frozen=True)
+class Parts:
+    out: Terminal
+    bars: "_Bars | None"
+
+    def begin(self, place: int, title: str, figures: str) -> None:
+        if self.bars:
+            self.bars.begin(place, title, figures)
+
+    def line(self, text: str, style: str) -> None:
+        """At once, also into a log file."""
+        with self.bars.paused() if self.bars else nullcontext():
+            self.out.line(text, style)
+            sys.stdout.flush()
+
+
+@contextmanager
 def _signals_cancel(cancellation: "Cancellation") -> Iterator[None]:
     def cancel(number: int, _frame: FrameType | None) -> None:
         # A second one ends the process, which is safe at any moment.
@@ -48,9 +78,9 @@ def _signals_cancel(cancellation: "Cancellation") -> Iterator[None]:
 
 
 class _Bars:
-    """One bar for the step, and one for each node that has given rows."""
+    """One bar for the step, and one for each node that has given rows. With `parts`, one for those first."""
 
-    def __init__(self, call: Call, stack: ExitStack) -> None:
+    def __init__(self, call: Call, stack: ExitStack, parts: int = 0) -> None:
         from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
         from rich.progress import Progress as Display
 
@@ -62,8 +92,23 @@ class _Bars:
             TextColumn("{task.fields[figures]}", markup=False),
         )
         self._display = stack.enter_context(Display(*columns, console=call.err.console, transient=True))
+        self._whole = self._display.add_task("", total=parts, visible=False, figures="")
         self._step = self._display.add_task(_("Reading"), total=None, figures="")
         self._nodes: dict[str, TaskID] = {}
+
+    def begin(self, place: int, title: str, figures: str) -> None:
+        self._display.update(self._whole, description=title, completed=place - 1, visible=True, figures=figures)
+        self._display.reset(self._step, description=_("Reading"), figures="")
+        while self._nodes:
+            self._display.remove_task(self._nodes.popitem()[1])
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._display.stop()
+        try:
+            yield
+        finally:
+            self._display.start()
 
     def show(self, progress: "Progress") -> None:
         steps = {"waiting": _("Waiting for other work"), "reading": _("Reading"), "writing": _("Writing")}

@@ -12,6 +12,7 @@ from comporta.api.records import Commit, RunRecord
 from comporta.api.tenant import About, Change, LogLine, NodeRequest, RunRequest, Saved, Stored, SweepTest, Upkeep, Watch
 from comporta.client.access import RemoteAccess
 from comporta.client.agents import RemoteAgents
+from comporta.client.backfills import RemoteBackfills
 from comporta.client.desks import RemoteDesks
 from comporta.client.following import follow
 from comporta.client.link import Link, server_url
@@ -52,6 +53,10 @@ class RemoteTenant:
     @property
     def agents(self) -> RemoteAgents:
         return RemoteAgents(self.link, self.base)
+
+    @property
+    def backfills(self) -> RemoteBackfills:
+        return RemoteBackfills(self.link, self.base)
 
     @property
     def desks(self) -> RemoteDesks:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from comporta.tenant.access.embedded import EmbeddedAccess
     from comporta.tenant.agents.embedded import EmbeddedAgents
+    from comporta.tenant.backfills.embedded import EmbeddedBackfills
     from comporta.tenant.desks.embedded import EmbeddedDesks
     from comporta.tenant.schedules.embedded import EmbeddedSchedules
 
@@ -58,6 +59,12 @@ class EmbeddedTenant:
         from comporta.tenant.agents.embedded import EmbeddedAgents
 
         return EmbeddedAgents(self.estate)
+
+    @property
+    def backfills(self) -> EmbeddedBackfills:
+        from comporta.tenant.backfills.embedded import EmbeddedBackfills
+
+        return EmbeddedBackfills(self.estate)
 
     @property
     def desks(self) -> EmbeddedDesks:

@@ -7,9 +7,10 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from comporta.api import wire
+from comporta.api.backfills import BackfillEnding, BackfillPlan, BackfillRequest
 from comporta.api.jobs import Rows
 from comporta.api.records import RunRecord, Status
-from comporta.api.tenant import LogLine, NodeRequest, RunFilter, RunRequest, RunState, SweepTest
+from comporta.api.tenant import LogLine, NodeRequest, RunFilter, RunRequest, RunState, SweepTest, Watch
 from comporta.catalog.bell import RUNS
 from comporta.model.flow import Flow
 from comporta.model.refs import MAX_ID, Ref
@@ -88,6 +89,25 @@ def cancel_runs(tenant: Editor, flow_id: PathId, asked: wire.Cancelling) -> list
     require_seen(tenant.estate, Ref("flow", flow_id))
     ids = following.ask_to_stop(tenant.estate, flow_id, asked.job_id)
     return [following.run_state(tenant.estate, id).record for id in ids]
+
+
+@router.post(TENANT + "/backfills/plan", response_model=BackfillPlan)
+async def plan_backfill(tenant: Editor, asked: BackfillRequest, request: Request) -> Response:
+    """Its slices, and those that are finished. Run each of the others in turn, with the plan's `backfill`."""
+    request.state.subjects = [Ref("flow", asked.flow_id)]
+    return await long_call(request, lambda watch: tenant.backfills.plan(asked, watch))
+
+
+@router.post(TENANT + "/backfills/finish", response_model=wire.Done)
+async def finish_backfill(tenant: Editor, asked: BackfillEnding, request: Request) -> Response:
+    """Refused unless every slice still stands. After it, a plan for the same days skips none."""
+    request.state.subjects = [Ref("flow", asked.request.flow_id)]
+
+    def finish(watch: Watch) -> wire.Done:
+        tenant.backfills.finish(asked, watch)
+        return wire.Done()
+
+    return await long_call(request, finish)
 
 
 @router.post(TENANT + "/previews", response_model=Rows)

@@ -1,0 +1,61 @@
+"""Which runs are slices of a backfill that has not ended. A run's `once` says so, and is cleared at that end."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from comporta.api.records import RunRecord
+from comporta.catalog.database import Database
+from comporta.catalog.tables.core import runs
+from comporta.model.backfills import Backfill
+
+
+class PastRun(NamedTuple):
+    record: RunRecord
+    definition: str | None
+    """Equal for runs that had the same queries, and the same values in them."""
+
+
+@dataclass(frozen=True)
+class Slices:
+    database: Database
+    tenant: int
+    flow: int
+    backfill: Backfill
+
+    def mark(self, run: int) -> None:
+        with self.database.write() as connection:
+            once = f"{self._prefix}{self.backfill.basis}:{run}"
+            connection.execute(runs.update().where(self._of_flow, runs.c.id == run).values(once=once))
+
+    def finished(self) -> dict[str, tuple[RunRecord, str]]:
+        """By context: the last marked run that ended well, and its basis."""
+        query = sa.select(runs.c.record, runs.c.once).where(self._marked, runs.c.status.in_(["succeeded", "warning"]))
+        with self.database.read() as connection:
+            rows = connection.execute(query).all()
+        found = [(RunRecord.model_validate(record), once.split(":")[-2]) for record, once in rows]
+        return {each[0].context: each for each in sorted(found, key=lambda each: each[0].job_id)}
+
+    def forget(self, but: list[int]) -> None:
+        with self.database.write() as connection:
+            connection.execute(runs.update().where(self._marked, runs.c.id.not_in(but)).values(once=None))
+
+    def runs_since(self, run: int) -> list[PastRun]:
+        """That run and the flow's later ones, marked or not, less dry runs and verifies. The oldest first."""
+        query = sa.select(runs.c.record, runs.c.definition).where(self._of_flow, runs.c.id >= run, runs.c.writing)
+        with self.database.read() as connection:
+            rows = connection.execute(query.order_by(runs.c.id)).all()
+        return [PastRun(RunRecord.model_validate(record), definition) for record, definition in rows]
+
+    @property
+    def _prefix(self) -> str:
+        return f"backfill:{self.backfill.name}:"
+
+    @property
+    def _of_flow(self) -> sa.ColumnElement[bool]:
+        return sa.and_(runs.c.tenant_id == self.tenant, runs.c.flow_id == self.flow)
+
+    @property
+    def _marked(self) -> sa.ColumnElement[bool]:
+        return sa.and_(self._of_flow, runs.c.once.startswith(self._prefix))

@@ -1,0 +1,1 @@
+"""Backfills: which of their slices are finished, and may be skipped."""

@@ -1,0 +1,55 @@
+"""All that decides which rows a slice brings and where they go, but for its window and the source's own rows."""
+
+import os
+import re
+from typing import Any
+
+from comporta.model.flow import Flow
+from comporta.model.logins import variable_of
+from comporta.model.refs import VARIABLES
+from comporta.model.resources import Credential, Variables
+from comporta.model.values import digest
+from comporta.model.variables import PLACEHOLDER
+from comporta.tenant.orders import Order
+
+_TUNING = frozenset({"Timeout", "Concurrency", "Retries", "RequestsPerMinute", "MaxPages", "MaxCalls", "SplitBy"})
+"""Changing one of these is how a failed slice is often mended, and it changes no row."""
+
+
+def basis_of(order: Order) -> str:
+    flow = order.flow
+    nodes = {
+        node.id: [node.kind, node.inputs, {key: value for key, value in node.options.items() if key not in _TUNING}]
+        for node in flow.nodes.processors
+    }
+    credentials = {each.key: [each.type, each.config] for each in _credentials(order, flow)}
+    targets = [
+        [each.id, each.mode, each.key, each.share.whole, sorted(each.share.other_agents)] for each in order.targets
+    ]
+    # A list, since Configurators run in file order.
+    parts = [list(nodes.items()), credentials]
+    zone = order.estate.catalog.zone.key
+    return digest([parts, _variables(order, str(parts)), flow.load_type_column, targets, order.agent, zone])
+
+
+def _credentials(order: Order, flow: Flow) -> list[Credential]:
+    keys = [str(node.options.get("Credential")) for node in flow.nodes.processors]
+    # Which credential a variable will name is not known before the run.
+    any_one = any(variable_of(key) or PLACEHOLDER.search(key) for key in keys)
+    return [each for each in order.resources.all(Credential).values() if any_one or each.key in keys]
+
+
+def _variables(order: Order, text: str) -> dict[str, Any]:
+    """The caller's, and those others whose names are in the text."""
+    estate = order.estate
+    tenants = order.resources.find(Variables, VARIABLES.id) or Variables(items=[])
+    values = {
+        # An agent's environment cannot be seen from here.
+        **({} if estate.serving else {f"ENV_{name}": value for name, value in os.environ.items()}),
+        # A secret is never hashed, so any push of the variables counts as a change in it.
+        **{name: [estate.stored()[VARIABLES].version] for name in tenants.on_agent(order.agent, secret=True)},
+        **tenants.on_agent(order.agent, secret=False),
+        **{item.key: item.value for item in order.flow.development_variables},
+    }
+    named = {name: value for name, value in values.items() if re.search(re.escape(name) + r"\b", text)}
+    return named | order.request.variables
