@@ -17,7 +17,7 @@ from comporta.api.assignments import Assignment, CredentialKey, Secrets, Slot, U
 from comporta.api.cancellation import Cancellation
 from comporta.api.executors import Executor
 from comporta.api.files import DataFile, Folder
-from comporta.api.host import Login, TableRead
+from comporta.api.host import Login, Spare, TableRead
 from comporta.api.jobs import LoadResult, Result, SweepResult
 from comporta.columnar.wire import received
 from comporta.executors.threads import Threads
@@ -96,6 +96,16 @@ class RemoteHost:
             # It is freed with the lease in any case.
             with suppress(ComportaError):
                 self._ask(partial(self._link.tell, "POST", f"{self._base}/free-connection", asked))
+
+    @contextmanager
+    def spare_connections(self, login: Login, wanted: int) -> Iterator[int]:
+        keep = partial(self._link.post, f"{self._base}/spare-connections", Spare, CredentialKey(key=login.key))
+        try:
+            yield self._ask(partial(keep, wanted=wanted)).count
+        finally:
+            # They are freed with the job's first connection in any case.
+            with suppress(ComportaError):
+                keep(wanted=0)
 
     def _wait_for_slot(self, login: Login, take: Callable[..., Slot]) -> None:
         if self._ask(take).held:

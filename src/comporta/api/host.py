@@ -26,6 +26,11 @@ class Login(Value):
     retries: int = RETRIES
 
 
+class Spare(Value):
+    count: int
+    """The connections that a job holds beyond its first."""
+
+
 class Condition(Value):
     """A comparison of a column with values or, as `and` and `or`, a group of conditions."""
 
@@ -73,6 +78,9 @@ class JobHost(Protocol):
 
     def connection_slot(self, login: Login) -> AbstractContextManager[None]:
         """Waits until fewer than its `max_connections` are open."""
+
+    def spare_connections(self, login: Login, wanted: int) -> AbstractContextManager[int]:
+        """For one that has a slot: up to `wanted` more, of those that are free now. It never waits."""
 
     def read_table(
         self, read: TableRead, log: Callable[[str], None]

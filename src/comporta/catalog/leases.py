@@ -36,7 +36,7 @@ _AHEAD = (
     .limit(sa.bindparam("room"))
 )
 _OF_HOLDER = leases.c.holder == sa.bindparam("own")
-_TICKET = sa.select(leases.c.ticket).where(_OF_HOLDER, leases.c.name == sa.bindparam("lease"))
+_TICKET = sa.select(sa.func.min(leases.c.ticket)).where(_OF_HOLDER, leases.c.name == sa.bindparam("lease"))
 _LEAVE = leases.delete().where(_OF_HOLDER, leases.c.name == sa.bindparam("lease"))
 _LEAVE_ALL = leases.delete().where(_OF_HOLDER, leases.c.name.startswith(sa.bindparam("prefix")))
 
@@ -98,6 +98,25 @@ class Leases:
             with self.database.write(durable=False) as connection:
                 connection.execute(_RETURN, [{"own": earlier} for earlier in dead])
 
+    def keep_spare(self, holder: str, name: str, room: int, wanted: int) -> int:
+        """Leave a holder with up to `wanted` tickets beyond its first, taking only places that nobody waits for."""
+        line = sa.select(leases.c.ticket, leases.c.holder).order_by(leases.c.ticket)
+        line = line.where(leases.c.tenant_id == self.tenant, leases.c.name == name)
+        with self.database.read() as connection:
+            ahead = connection.execute(line.limit(room)).all() if wanted else []
+        dead = {other for _ticket, other in ahead if not self.is_alive(other)}
+        with self.database.write(durable=False) as connection:
+            tickets = connection.execute(line).all()
+            own = [ticket for ticket, other in tickets if other == holder]
+            stale = [ticket for ticket, other in tickets if other in dead and other != holder]
+            free = max(room - len(tickets) + len(stale), 0)
+            kept = min(wanted, len(own) - 1 + free) if own else 0
+            for ticket in [*stale, *own[kept + 1 :]]:
+                connection.execute(_RETURN, {"own": ticket})
+            for _more in range(kept - len(own[1:])):
+                connection.execute(_TAKE, {"tenant_id": self.tenant, "name": name, "holder": holder})
+        return kept
+
     def clear_dead(self) -> list[str]:
         """Remove the scratch folders of holders that are gone, and give their names."""
         names = [path.name for path in self.folder.glob(f"{self.tenant}-*") if path.is_dir()]
@@ -138,6 +157,15 @@ class Holder:
             for name in sorted(set(map(str, names)) - self.held):
                 stack.enter_context(self._one(name, waiting, room))
             yield
+
+    @contextmanager
+    def spare(self, name: str, room: int, wanted: int) -> Iterator[int]:
+        """More places in a lease that it holds, if they are free now. Waiting for them could deadlock."""
+        try:
+            yield self.leases.keep_spare(self.name, name, room, wanted)
+        finally:
+            with suppress(ComportaError):
+                self.leases.keep_spare(self.name, name, room, 0)
 
     @contextmanager
     def _one(self, name: str, waiting: Callable[[str], None], room: int) -> Iterator[None]:

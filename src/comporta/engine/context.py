@@ -13,14 +13,16 @@ from comporta.api.host import Login, TableRead
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
 from comporta.engine.configuring import window_of
-from comporta.engine.session import Session
+from comporta.engine.session import Access, Session
 from comporta.model.contexts import OPEN
 from comporta.model.flow import Node
 from comporta.model.logins import credential_keys
 from comporta.model.variables import Rendering
+from comporta.nodes.kind import SplitQuery
 from comporta.sources.source import Connection
 
 Stage = Callable[["Context", Stream], Stream]
+Split = Callable[["Context", SplitQuery], Stream | None]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Context:
     known_columns: list[Column]
     stager: Stage
     configurer: Callable[[Context, Mapping[str, Any]], None]
+    splitter: Split | None
 
     @property
     def bench(self) -> Workbench:
@@ -60,10 +63,16 @@ class Context:
         self.session.redact.add(secrets)
 
     def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]:
+        return self.session.opened(self.access(credential, source, timeout))
+
+    def split(self, query: SplitQuery) -> Stream | None:
+        return self.splitter(self, query) if self.splitter else None
+
+    def access(self, credential: str, source: str, timeout: float | None) -> Access:
         [key] = credential_keys(credential, self.rendering, several=False)
         window = window_of(self.rendering.values)
         cut = window if window != OPEN and {"StartDate", "EndDate"} & self.rendering.used else None
-        return self.session.connect(key, source, timeout=timeout or None, warn=self.warn, log=self.log, window=cut)
+        return self.session.access(key, source, timeout=timeout or None, warn=self.warn, log=self.log, window=cut)
 
     @contextmanager
     def read_table(self, read: TableRead) -> Iterator[Stream]:

@@ -19,7 +19,7 @@ from comporta.columnar.outputs import node_output
 from comporta.columnar.spool import Spool
 from comporta.columnar.stream import Stream
 from comporta.engine.configuring import watching_stand_in
-from comporta.engine.context import Context, Stage
+from comporta.engine.context import Context, Split, Stage
 from comporta.engine.known_columns import told_columns, with_known_types
 from comporta.engine.scopes import Scopes
 from comporta.engine.session import Session
@@ -42,8 +42,11 @@ class _Input:
 class GraphRun:
     """Leaving it closes whatever its nodes still hold."""
 
-    def __init__(self, job: FlowJob, flow: Flow, ends: list[Node], session: Session, stage: Stage):
+    def __init__(
+        self, job: FlowJob, flow: Flow, ends: list[Node], session: Session, stage: Stage, split: Split | None = None
+    ):
         self._job, self._graph, self._session, self._stage = job, flow.nodes, session, stage
+        self._split = split
         self.scopes = Scopes(job, flow, session)
         self._nodes = wiring.needed(flow.nodes, ends)
         self._readers = Counter(each.id for node in self._nodes for each in wiring.row_inputs(flow.nodes, node))
@@ -96,7 +99,9 @@ class GraphRun:
         known = self._job.known_columns.get(node.id, [])
         # A Total run replaces every row, so it may give its columns afresh.
         kept = known if self._job.context != "Total" and kind.extractor else []
-        context = Context(node, self._session, limit, self.scopes.rendering(node), kept, self._stage, self.scopes.set)
+        context = Context(
+            node, self._session, limit, self.scopes.rendering(node), kept, self._stage, self.scopes.set, self._split
+        )
         inputs = [_Input(each.id, partial(self._feed, each, context)) for each in wiring.row_inputs(self._graph, node)]
         held = self._held.enter_context(ExitStack())
         # Some nodes put their variables in as they go.
@@ -129,7 +134,7 @@ class GraphRun:
                     held.close()
                     return
             self._rows[node.id] += batch.num_rows
-            self._session.host.progress(node.id, self._rows[node.id])
+            self._session.progress(node.id, self._rows[node.id])
             yield batch
 
     @contextmanager

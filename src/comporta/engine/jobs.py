@@ -1,6 +1,7 @@
 """Runs each kind of job."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 import pyarrow as pa
 
@@ -16,7 +17,6 @@ from comporta.api.jobs import (
     QueryJob,
     Result,
     Rows,
-    Staged,
     SweepJob,
     SweepResult,
 )
@@ -27,11 +27,12 @@ from comporta.columnar.stream import Stream
 from comporta.columnar.types import columns_of
 from comporta.engine.configuring import window_of
 from comporta.engine.context import Context
+from comporta.engine.gathering import note_unsplit, split
 from comporta.engine.graph import GraphRun
 from comporta.engine.retries import retrying
 from comporta.engine.scopes import printed
 from comporta.engine.session import Session, config_of, source_of
-from comporta.engine.stage import Stager
+from comporta.engine.sinks import Sinks
 from comporta.engine.variables import warn_of
 from comporta.model.errors import RefusedError, SourceError
 from comporta.model.flow import Flow
@@ -66,24 +67,16 @@ def run_job(job: AnyJob, host: JobHost) -> Result:
 def run_load(job: LoadJob, host: JobHost) -> LoadResult:
     session = Session(job, host)
     flow = Flow.model_validate(job.flow)
-    sinks = {sink.node: sink for sink in job.sinks}
-    ends = [node for node in flow.nodes.sinks if node.id in sinks]
-    started_at = datetime.now(UTC)
-    staged: dict[str, Staged] = {}
-
-    def stage(context: Context, stream: Stream) -> Stream:
-        window = window_of(context.rendering.values)
-        staged[context.node.id] = Stager(job, flow, sinks[context.node.id], window, started_at, context).stage(stream)
-        return Stream(stream.schema, iter(()))
-
-    with session.worded(), GraphRun(job, flow, ends, session, stage) as graph:
-        for node in ends:
+    sinks = Sinks(job, flow, datetime.now(UTC))
+    note_unsplit(sinks, session)
+    with session.worded(), GraphRun(job, flow, sinks.nodes, session, sinks.stage, partial(split, sinks)) as graph:
+        for node in sinks.nodes:
             graph.open(node)
-    kept = {node: {"rows": result.rows_in - result.discarded} for node, result in staged.items()}
+    kept = {node: {"rows": rows} for node, rows in sinks.rows.items()}
     return LoadResult(
-        started_at=started_at,
+        started_at=sinks.started_at,
         window=window_of(graph.scopes.values()),
-        staged=list(staged.values()),
+        staged=list(sinks.staged.values()),
         nodes=[figures.model_copy(update=kept.get(figures.id)) for figures in graph.figures()],
         warnings=session.warnings,
         uses_cursor=graph.scopes.uses("LastDataPoint"),

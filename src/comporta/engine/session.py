@@ -3,8 +3,8 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -23,12 +23,24 @@ from comporta.sources.registry import sources
 from comporta.sources.source import C, Connection, Source, Visit
 
 
+@dataclass(frozen=True)
+class Access:
+    """All that it takes to connect."""
+
+    login: Login
+    source: Source[Any]
+    config: Any
+    visit: Visit
+
+
 class Session:
     def __init__(self, job: Job, host: JobHost) -> None:
         self.host = host
         self.bench = Workbench(ZoneInfo(job.timezone), host.scratch, host.cancellation)
         self.warnings: list[RunWarning] = []
         self.redact = Redactor()
+        self.read: dict[str, int] = {}
+        """The rows of each node so far."""
 
     @property
     def environment(self) -> dict[str, str]:
@@ -39,6 +51,12 @@ class Session:
 
     def log(self, line: str) -> None:
         self.host.log(self.redact(line))
+
+    def progress(self, node: str, rows: int) -> None:
+        """Rows that slices have read are counted again when they are passed on, which is no step back."""
+        if rows >= self.read.get(node, 0):
+            self.read[node] = rows
+            self.host.progress(node, rows)
 
     def warn(self, code: str, message: str) -> None:
         self.warnings.append(RunWarning(code=code, message=self.redact(message)))
@@ -58,11 +76,11 @@ class Session:
                 ),
                 _("Set that environment variable on the machine that runs the flow."),
             )
-        self.redact.add([password, *(text for name in SECRET_CONFIG for text in _secrets(login.config.get(name)))])
-        return login.model_copy(update={"password": password})
+        login = login.model_copy(update={"password": password})
+        self.redact.add(secrets_of(login))
+        return login
 
-    @contextmanager
-    def connect(self, key: str, expected: str | None = None, **terms: Any) -> Iterator[Connection]:
+    def access(self, key: str, expected: str | None = None, **terms: Any) -> Access:
         """`terms` are those of the Visit that the caller decides."""
         login = self.login(key, expected)
         source = source_of(login)
@@ -73,7 +91,14 @@ class Session:
                 _("The settings are {names}.", names=", ".join(config.known_keys())),
             )
         visit = Visit(login.key, login.password, None, self.host.home, self.bench, self.warn, self.log, login.retries)
-        with self.host.connection_slot(login), source.connect(config, replace(visit, **terms)) as connection:
+        return Access(login, source, config, replace(visit, **terms))
+
+    def connect(self, key: str, **terms: Any) -> AbstractContextManager[Connection]:
+        return self.opened(self.access(key, **terms))
+
+    @contextmanager
+    def opened(self, access: Access) -> Iterator[Connection]:
+        with self.host.connection_slot(access.login), access.source.connect(access.config, access.visit) as connection:
             yield connection
 
     @contextmanager
@@ -103,6 +128,10 @@ def config_of(login: Login, shape: type[C]) -> C:
     if config is None:
         raise InvalidError(f"{login.key}: config: {found[0].message}", _("Correct the credential, and push it."))
     return config
+
+
+def secrets_of(login: Login) -> list[str | None]:
+    return [login.password, *(text for name in SECRET_CONFIG for text in _secrets(login.config.get(name)))]
 
 
 def _secrets(value: Any) -> list[str]:

@@ -1,60 +1,88 @@
 """Checks the rows that reach a sink, stamps them and writes them as files."""
 
 import re
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from comporta.api.files import STAMPS
-from comporta.api.jobs import LoadJob, Sink, Staged
+from comporta.api.files import STAMPS, DataFile, Folder
+from comporta.api.jobs import Sink, Staged
 from comporta.columnar.json_rows import describe_row
 from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream, find_column, require_column
 from comporta.columnar.times import FUTURE_MARGIN, as_column_value, in_window
 from comporta.columnar.types import INSTANT, STAMP_FIELDS, columns_of, is_number, is_time, type_name
-from comporta.engine.context import Context
 from comporta.model.contexts import OPEN, Window, midnight
 from comporta.model.errors import DataError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
 
+_DISCARDED, _NULL_CURSOR, _FUTURE_CURSOR = "rows-discarded", "null-cursor", "future-cursor"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """All that decides what is staged for a sink."""
+
+    flow: Flow
+    sink: Sink
+    window: Window
+    flow_id: int
+    agent_id: int
+    run_id: int
+    started_at: datetime
+
 
 @dataclass
-class _Tally:
-    count: int = 0
-    example: str = ""
+class Tally:
+    count: int
+    example: str
+
+
+@dataclass(frozen=True)
+class Written:
+    """Some of a sink's rows: all, or those of one slice."""
+
+    files: list[DataFile]
+    rows_in: int = 0
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    """By the code of their warning."""
 
 
 class Stager:
-    def __init__(
-        self, job: LoadJob, flow: Flow, sink: Sink, window: Window, started_at: datetime, context: Context
-    ) -> None:
-        self._window = window
-        self._job, self._flow, self._sink, self._started_at, self._context = job, flow, sink, started_at, context
+    def __init__(self, terms: Terms, schema: pa.Schema, zone: ZoneInfo) -> None:
+        self._terms, self._flow, self._sink, self._window = terms, terms.flow, terms.sink, terms.window
+        self._schema, self._zone = pa.schema([*schema, *STAMP_FIELDS]), zone
         self._rows_in = 0
-        self._discarded, self._null_cursor, self._future_cursor = _Tally(), _Tally(), _Tally()
+        self._tallies: dict[str, Tally] = {}
         self._column = ""
         self._shown: list[str] = []
+        self._check_columns(schema)
 
-    def stage(self, stream: Stream) -> Staged:
-        if not stream.schema.names:
-            deque(stream.batches, maxlen=0)
-            return Staged(table_id=self._sink.table_id, columns=[], files=[], rows_in=0, discarded=0)
-        self._check_columns(stream.schema)
-        schema = pa.schema([*stream.schema, *STAMP_FIELDS])
-        files = write_files(Stream(schema, self._stamped(stream.batches, schema)), self._context.session.host.staging)
-        self._warn()
+    def write(self, stream: Stream, folder: Folder) -> Written:
+        files = write_files(Stream(self._schema, self._stamped(stream.batches, self._schema)), folder)
+        return Written(files, self._rows_in, self._tallies)
+
+    def staged(self, parts: list[Written], warn: Callable[[str, str], None]) -> Staged:
+        """Of the parts together, in their order."""
+        tallies: dict[str, Tally] = {}
+        for part in parts:
+            for code, tally in part.tallies.items():
+                tallies.setdefault(code, Tally(0, tally.example)).count += tally.count
+        if self._sink.keep_window and self._column and self._schema.field(self._column).type == INSTANT:
+            self._check_zone(warn)
+        self._warn(tallies, warn)
         return Staged(
             table_id=self._sink.table_id,
-            columns=columns_of(schema),
-            files=files,
-            rows_in=self._rows_in,
-            discarded=self._discarded.count,
+            columns=columns_of(self._schema),
+            files=[file for part in parts for file in part.files],
+            rows_in=sum(part.rows_in for part in parts),
+            discarded=tallies[_DISCARDED].count if _DISCARDED in tallies else 0,
         )
 
     def _check_columns(self, schema: pa.Schema) -> None:
@@ -70,11 +98,9 @@ class Stager:
             self._column = require_column(self._flow.load_type_column or "", schema.names, "load_type_column")
             self._shown = list(dict.fromkeys([*self._shown, self._column]))
             _check_load_column(self._flow, schema.field(self._column))
-            if self._sink.keep_window and schema.field(self._column).type == INSTANT:
-                self._check_zone()
 
-    def _check_zone(self) -> None:
-        zone, options = self._context.bench.zone, str([node.options for node in self._flow.nodes.processors])
+    def _check_zone(self, warn: Callable[[str, str], None]) -> None:
+        zone, options = self._zone, str([node.options for node in self._flow.nodes.processors])
         found = re.search(r"\{(Start|End)Date:unix(ms)?\}", options)
         if found and self._window != OPEN and midnight(self._window.after, zone).time() != time():
             message = _(
@@ -83,17 +109,17 @@ class Stager:
                 bound=found[0],
                 zone=zone.key,
             )
-            self._context.warn("window-zone", message)
+            warn("window-zone", message)
 
     def _stamped(self, batches: Iterator[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        job = self._job
-        values: list[Any] = [job.flow_id, job.agent_id, job.run_id, self._started_at]
+        terms = self._terms
+        values: list[Any] = [terms.flow_id, terms.agent_id, terms.run_id, terms.started_at]
         stamps = [pa.scalar(value, field.type) for value, field in zip(values, STAMP_FIELDS, strict=True)]
         for batch in batches:
             self._rows_in += batch.num_rows
             if self._sink.keep_window:
-                inside = in_window(batch.column(self._column), self._window, self._context.bench.zone)
-                if self._count(self._discarded, batch, pc.invert(inside)):
+                inside = in_window(batch.column(self._column), self._window, self._zone)
+                if self._count(_DISCARDED, batch, pc.invert(inside)):
                     batch = batch.filter(inside)
             if self._flow.load_type == "Incremental":
                 self._watch_cursor(batch)
@@ -101,38 +127,39 @@ class Stager:
 
     def _watch_cursor(self, batch: pa.RecordBatch) -> None:
         cursor = batch.column(self._column)
-        self._count(self._null_cursor, batch, cursor.is_null(nan_is_null=True))
+        self._count(_NULL_CURSOR, batch, cursor.is_null(nan_is_null=True))
         if is_time(cursor.type):
-            horizon = as_column_value(self._started_at + FUTURE_MARGIN, cursor.type, self._context.bench.zone)
-            self._count(self._future_cursor, batch, pc.greater(cursor, pa.scalar(horizon, cursor.type)))
+            horizon = as_column_value(self._terms.started_at + FUTURE_MARGIN, cursor.type, self._zone)
+            self._count(_FUTURE_CURSOR, batch, pc.greater(cursor, pa.scalar(horizon, cursor.type)))
 
-    def _count(self, tally: _Tally, batch: pa.RecordBatch, marked: pa.Array) -> bool:
-        if marked.true_count and not tally.count:
+    def _count(self, code: str, batch: pa.RecordBatch, marked: pa.Array) -> bool:
+        if not marked.true_count:
+            return False
+        if code not in self._tallies:
             [row] = batch.select(self._shown).filter(marked).slice(0, 1).to_pylist()
-            tally.example = describe_row(row, self._context.bench.zone)
-        tally.count += marked.true_count
-        return bool(marked.true_count)
+            self._tallies[code] = Tally(0, describe_row(row, self._zone))
+        self._tallies[code].count += marked.true_count
+        return True
 
-    def _warn(self) -> None:
+    def _warn(self, tallies: dict[str, Tally], warn: Callable[[str, str], None]) -> None:
         texts = {
-            "rows-discarded": _(
+            _DISCARDED: _(
                 "rows discarded because {column} is null or outside {window}: {count}, such as {example}. "
                 "Make the query give only the window's rows."
             ),
-            "null-cursor": _(
+            _NULL_CURSOR: _(
                 "rows with a null {column}: {count}, such as {example}. Later changes to them cannot be seen; "
                 "fill the column, as with COALESCE, in the query's SELECT and WHERE."
             ),
-            "future-cursor": _(
+            _FUTURE_CURSOR: _(
                 "rows whose {column} is more than a day ahead: {count}, such as {example}. "
                 "They are loaded but do not move the cursor. Correct them at the source."
             ),
         }
-        tallies = (self._discarded, self._null_cursor, self._future_cursor)
-        for (code, text), tally in zip(texts.items(), tallies, strict=True):
-            if tally.count:
+        for code, text in texts.items():
+            if tally := tallies.get(code):
                 facts = {"column": self._column, "window": self._window, "example": tally.example}
-                self._context.warn(code, text.format(count=number(tally.count), **facts))
+                warn(code, text.format(count=number(tally.count), **facts))
 
 
 def _check_load_column(flow: Flow, field: pa.Field) -> None:

@@ -13,7 +13,9 @@ from comporta.model.i18n import _
 from comporta.model.values import digest
 from comporta.model.variables import EmptyCursor, EndOfDay, Landing, MissingSecret, Rendering, in_text, plain
 
-_TUNING = frozenset({"Timeout", "Concurrency", "Retries", "RequestsPerMinute", "MaxPages", "MaxCalls"})
+_TUNING = frozenset(
+    {"Timeout", "Concurrency", "Retries", "RequestsPerMinute", "MaxPages", "MaxCalls", "SplitBy", "Slices"}
+)
 """Options that change how the rows are fetched, not which, and so are no part of a flow's definition."""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from comporta.lint import bounds, graph, loads, nodes, others, schedules, shapes, sweeps, tables, variables
+from comporta.lint import bounds, graph, loads, nodes, others, schedules, shapes, splits, sweeps, tables, variables
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
@@ -25,6 +25,7 @@ RULES: dict[str, list[Rule]] = {
         loads.load_column,
         loads.load_pair,
         sweeps.allowed,
+        splits.split_by,
         others.flow_variables,
     ],
     "table": [others.table_key],

@@ -48,6 +48,8 @@ class Dialect:
     """Of a second, in a literal that every type of time takes."""
     zone_offsets: bool = True
     """A literal may end in an offset. If not, it is read in the session's zone."""
+    day_literal: str = "'{}'"
+    """A day, given as 2026-08-11, that the session compares rightly with a date or a timestamp."""
 
 
 POSTGRESQL = Dialect(escape_strings=True, dollar_strings=True, nested_comments=True, sqlglot="postgres")

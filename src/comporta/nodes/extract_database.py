@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from comporta.columnar.stream import Stream
 from comporta.model.errors import CancelledError, ComportaError, DataError
 from comporta.model.i18n import _, later
 from comporta.model.logins import credential_keys, shown
-from comporta.model.shape import Name, Shape
+from comporta.model.shape import Name, Shape, not_boolean
 from comporta.model.sql_landing import InSql
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.kind import Input, NodeContext, NodeKind, SplitQuery
 from comporta.sources.source import Source
 
 
@@ -32,6 +32,18 @@ class ExtractOptions(Shape):
     Timeout: float | None = Field(
         None, ge=0, le=2_000_000, description=later("Seconds that the query may take; 0 is no limit."), examples=[600]
     )
+    SplitBy: Name | None = Field(
+        None,
+        description=later("A number or date column whose ranges are read at once. Outside PostgreSQL, a key column."),
+        examples=["ID"],
+    )
+    Slices: Annotated[int, BeforeValidator(not_boolean)] | None = Field(
+        None,
+        ge=1,
+        le=1000,
+        description=later("With SplitBy, the number of ranges. By default it follows the number of rows."),
+        examples=[8],
+    )
     CredentialColumn: Name | None = Field(
         None,
         description=later("Adds a column of this name that tells which database a row came from."),
@@ -45,7 +57,7 @@ def extractor(source: Source[Any]) -> NodeKind[ExtractOptions]:
         context.log_sql(options.SQL)
         keys = credential_keys(options.Credential, context.rendering, several=True)
         if len(keys) == 1:
-            with _read(keys[0], source, options, context) as stream:
+            with _read(keys[0], source, options, context, alone=True) as stream:
                 yield stream
             return
         from comporta.columnar.uniting import united
@@ -60,10 +72,18 @@ def extractor(source: Source[Any]) -> NodeKind[ExtractOptions]:
 
 
 @contextmanager
-def _read(key: str, source: Source[Any], options: ExtractOptions, context: NodeContext) -> Iterator[Stream]:
+def _read(
+    key: str, source: Source[Any], options: ExtractOptions, context: NodeContext, alone: bool
+) -> Iterator[Stream]:
+    label = (options.CredentialColumn, shown(key)) if options.CredentialColumn else None
+    if column := options.SplitBy:
+        query = SplitQuery(key, source.name, options.SQL, options.Timeout, column, options.Slices, label, alone)
+        if stream := context.split(query):
+            yield stream
+            return
     with context.connect(key, source.name, options.Timeout) as connection:
         stream = connection.query(options.SQL, context.limit)
-        yield stream.labelled(options.CredentialColumn, shown(key)) if options.CredentialColumn else stream
+        yield stream.labelled(*label) if label else stream
 
 
 def _in_turn(
@@ -76,7 +96,9 @@ def _in_turn(
     for key in keys:
         name = shown(key)
         current.enter_context(_naming(name))
-        stream = node_output(current.enter_context(_read(key, source, options, context)), True, context.warn)
+        stream = node_output(
+            current.enter_context(_read(key, source, options, context, alone=False)), True, context.warn
+        )
         first = first or {name: stream.schema.names}
         [(other, columns)] = first.items()
         if differing := sorted(set(columns) ^ set(stream.schema.names)):

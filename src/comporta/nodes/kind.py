@@ -26,6 +26,22 @@ class Input(Protocol):
         """Starts that node. Read one input to its end before opening the next, and no source is left waiting."""
 
 
+@dataclass(frozen=True)
+class SplitQuery:
+    """A database's query, to be read in ranges of a column."""
+
+    credential: str = field(repr=False)
+    source: str
+    sql: str = field(repr=False)
+    timeout: float | None
+    column: str
+    slices: int | None
+    label: tuple[str, str] | None
+    """The name and the text of one more column."""
+    alone: bool
+    """Its rows are all that the node gives."""
+
+
 class NodeContext(Protocol):
     @property
     def bench(self) -> Workbench: ...
@@ -64,6 +80,9 @@ class NodeContext(Protocol):
         """Mask these in the run's log, warnings and errors."""
 
     def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]: ...
+
+    def split(self, query: SplitQuery) -> Stream | None:
+        """None if it is to be read in one piece. Rows that went straight to the node's sinks are not in the stream."""
 
     def read_table(self, read: TableRead) -> AbstractContextManager[Stream]: ...
 

@@ -89,4 +89,6 @@ def _connect(config: Config, visit: Visit) -> Iterator[Connection]:
             raise timed_out(visit) from None
 
 
-SOURCE = Source("duckdb", "ExtractDuckDB", "DuckDB", DUCKDB, Config, _connect, uses_password=False)
+SOURCE = Source(
+    "duckdb", "ExtractDuckDB", "DuckDB", DUCKDB, Config, _connect, uses_password=False, is_local=lambda _config: True
+)

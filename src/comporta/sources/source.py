@@ -1,12 +1,14 @@
 """What a database module provides."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from comporta.api.jobs import SourceTable
 from comporta.columnar.stream import Stream
@@ -16,6 +18,9 @@ from comporta.model.errors import SourceError, TransientError
 from comporta.model.i18n import _
 from comporta.model.shape import Shape
 from comporta.model.sql_tokens import Dialect
+
+if TYPE_CHECKING:
+    from comporta.columnar.outputs import NulledDates
 
 C = TypeVar("C", bound=Shape)
 
@@ -36,6 +41,12 @@ class Visit:
     retries: int = 0
     window: Window | None = None
     """The days by which the query cuts its rows, if it does."""
+    snapshot: str | None = None
+    """What the source's `lead` gave. The connection is to see the rows that the leader sees."""
+    nulled: NulledDates | None = None
+    """Counts the dates that do not exist, where several connections' are told as one."""
+    sizing: Callable[[Stream, list[int], Workbench], Stream] | None = None
+    """Stands in for `sized_decimals`, where several connections' decimals need one size."""
 
 
 class Connection(Protocol):
@@ -63,6 +74,10 @@ class Source(Generic[C]):
     uses_password: bool = True
     count_up_to: str | None = "SELECT count(*) FROM (SELECT 1 AS n FROM {table} LIMIT {limit}) q"
     """A query that counts a table's first rows, for where the catalogue has no estimate."""
+    lead: Callable[[C, Visit], AbstractContextManager[tuple[Connection, str]]] | None = None
+    """As `connect`, and names a snapshot that others can share while it is open. Without it, only a key is split."""
+    is_local: Callable[[C], bool] = lambda _config: False
+    """Whether it needs files of this machine, so that a cluster cannot read it."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +89,10 @@ class Service(Generic[C]):
     check: Callable[[C, str | None, Workbench], str]
     """Given the password, tries the service, and names it."""
     uses_password: bool = True
+
+
+def in_workspace(*paths: str | None) -> bool:
+    return any(path and not Path(path).is_absolute() for path in paths)
 
 
 def driver(module: str, package: str, extra: str) -> Any:

@@ -100,6 +100,9 @@ class EmbeddedHost:
 
         return self.holder.hold([CONNECTION + login.key], waiting, login.max_connections)
 
+    def spare_connections(self, login: Login, wanted: int) -> AbstractContextManager[int]:
+        return self.holder.spare(CONNECTION + login.key, login.max_connections, wanted)
+
     @contextmanager
     def read_table(self, read: TableRead, log: Callable[[str], None]) -> Iterator[tuple[Any, Iterator[Any]]]:
         id = read.table_id

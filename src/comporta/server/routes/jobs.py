@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
 
 from comporta.api import assignments as said
-from comporta.api.host import TableRead
+from comporta.api.host import Spare, TableRead
 from comporta.api.wire import ARROW, Done
 from comporta.catalog.agents import Processes, lease_length
 from comporta.catalog.jobs import OFFERS
@@ -96,6 +96,16 @@ async def take_connection(held: Lease, asked: said.CredentialKey, wait: Wait = 0
             break
         await asyncio.sleep(0.1)
     return said.Slot(held=has)
+
+
+@router.post(LEASE + "/spare-connections")
+def spare_connections(
+    held: Lease,
+    asked: said.CredentialKey,
+    wanted: Annotated[int, Query(ge=0, le=1000, description="How many to hold from now on; 0 gives them back.")],
+) -> Spare:
+    """Beyond the one that the job holds, and only of those that are free now."""
+    return Spare(count=held.keep_spare_connections(asked.key, wanted))
 
 
 @router.post(LEASE + "/free-connection")

@@ -44,7 +44,7 @@ class Link(ABC, Generic[C]):
         self.config, self.visit = config, visit
         self.connection: Any = None
         self.cursor: Any = None
-        self.nulled = NulledDates()
+        self.nulled = visit.nulled or NulledDates()
         self.literal_zone: tzinfo = visit.bench.zone
         """In which the server reads a date that is compared with a zoned column."""
 

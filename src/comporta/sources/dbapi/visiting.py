@@ -84,7 +84,7 @@ class _Session:
         self._check_zone(fields)
         stream = Stream(pa.schema([(each.name, each.type) for each in fields]), self._batches(fields, limit))
         unsized = [place for place, each in enumerate(fields) if each.unsized]
-        return sized_decimals(stream, unsized, self._visit.bench) if unsized else stream
+        return (self._visit.sizing or sized_decimals)(stream, unsized, self._visit.bench) if unsized else stream
 
     def _batches(self, fields: list[Field], limit: int | None) -> Iterator[pa.RecordBatch]:
         """The next batch is fetched while this one is used."""

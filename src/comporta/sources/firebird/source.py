@@ -61,4 +61,5 @@ SOURCE = Source(
     Config,
     _connect,
     count_up_to="SELECT count(*) FROM (SELECT FIRST {limit} 1 AS n FROM {table}) q",
+    is_local=lambda config: config.serverType == "Embedded",
 )

@@ -8,7 +8,7 @@ from pydantic import Field
 from comporta.model.i18n import later
 from comporta.model.sql_tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
-from comporta.sources.source import Connection, Source, Visit
+from comporta.sources.source import Connection, Source, Visit, in_workspace
 
 MYSQL = Dialect(
     sqlglot="mysql",
@@ -38,4 +38,12 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
     return visiting(MySQLLink(config, visit))
 
 
-SOURCE = Source("mysql", "ExtractMySQL", "MySQL / MariaDB", MYSQL, Config, _connect)
+SOURCE = Source(
+    "mysql",
+    "ExtractMySQL",
+    "MySQL / MariaDB",
+    MYSQL,
+    Config,
+    _connect,
+    is_local=lambda config: in_workspace(config.sslrootcert, config.sslcert, config.sslkey),
+)

@@ -16,7 +16,14 @@ from comporta.sources.source import Connection, Source, Visit
 SQLITE = Dialect(name_quotes="``[]")
 _RIVALS = (POSTGRESQL, SQLITE, MYSQL, Dialect(name_quotes="[]", nested_comments=True), Dialect(q_strings=True))
 # What the least of databases takes. No name is plain, since the case that it folds to is not known.
-ODBC = Dialect(backslashes=None, plain_names="(?!)", fraction_digits=3, zone_offsets=False, rivals=_RIVALS)
+ODBC = Dialect(
+    backslashes=None,
+    plain_names="(?!)",
+    fraction_digits=3,
+    zone_offsets=False,
+    day_literal="{{d '{}'}}",
+    rivals=_RIVALS,
+)
 _SECRET = re.compile(r"(pwd|password|passwd|passphrase|senha|secret|token)$", re.IGNORECASE)
 
 
@@ -64,4 +71,5 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
     return visiting(AnyDriverLink(config, visit))
 
 
-SOURCE = Source("odbc", "ExtractODBC", "ODBC", ODBC, Config, _connect, count_up_to=None)
+# Its drivers and DSNs are this machine's.
+SOURCE = Source("odbc", "ExtractODBC", "ODBC", ODBC, Config, _connect, count_up_to=None, is_local=lambda _config: True)

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
 from comporta.model.sql_tokens import Dialect
-from comporta.sources.source import Connection, Source, Visit
+from comporta.sources.source import Connection, Source, Visit, in_workspace
 
 # A DATE takes neither a fraction nor an offset.
 DIALECT = Dialect(
@@ -58,4 +58,5 @@ SOURCE = Source(
     Config,
     _connect,
     count_up_to="SELECT count(*) FROM {table} WHERE ROWNUM <= {limit}",
+    is_local=lambda config: in_workspace(config.config_dir, config.wallet_location, config.lib_dir),
 )

@@ -28,10 +28,29 @@ _PASSING = ("08", "40", "53300", "57")
 _FINAL = re.compile(
     "FATAL:(?!.*(starting up|shutting down|recovery|too many|connection slots))|host name|resolve|SSL|password"
 )
+# A leader is idle for as long as its readers work. Not every version has both settings.
+_PATIENCE = """SELECT pg_catalog.set_config(name, '0', true) FROM pg_catalog.pg_settings
+    WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')"""
 
 
 @contextmanager
 def connect(config: Config, visit: Visit) -> Iterator[Connection]:
+    with _wire(config, visit) as wire:
+        session = _Session(wire, visit)
+        session.begin()
+        yield session
+
+
+@contextmanager
+def lead(config: Config, visit: Visit) -> Iterator[tuple[Connection, str]]:
+    with _wire(config, visit) as wire:
+        session = _Session(wire, visit, leads=True)
+        session.begin()
+        yield session, session.export()
+
+
+@contextmanager
+def _wire(config: Config, visit: Visit) -> Iterator[Wire]:
     files = {name: path for name in ("sslrootcert", "sslcert", "sslkey") if (path := getattr(config, name))}
     settings: dict[str, Any] = {
         "host": config.hostname,
@@ -51,15 +70,14 @@ def connect(config: Config, visit: Visit) -> Iterator[Connection]:
     except psycopg.Error as error:
         raise cannot_connect(visit, _first_line(error), transient=not _FINAL.search(str(error))) from None
     with closing(Wire(connection, visit.bench.cancellation)) as wire:
-        session = _Session(wire, visit)
-        session.begin()
-        yield session
+        yield wire
 
 
 @dataclass(frozen=True)
 class _Session:
     wire: Wire
     visit: Visit
+    leads: bool = False
 
     def begin(self) -> None:
         # Output is pinned; the order in which the server reads 01/02/2026 stays its own.
@@ -74,8 +92,23 @@ class _Session:
         if self.visit.timeout:
             settings["statement_timeout"] = str(max(1, round(self.visit.timeout * 1000)))
         pins = (f"SET LOCAL {name} = {quote_text(value)}" for name, value in settings.items())
+        snapshot = self.visit.snapshot
+        opening = "BEGIN READ ONLY" + (", ISOLATION LEVEL REPEATABLE READ" if snapshot or self.leads else "")
         with self._worded():
-            self.wire.rows("; ".join(["BEGIN READ ONLY", *pins]))
+            self.wire.rows("; ".join([opening, *pins]))
+            try:
+                if snapshot:
+                    self.wire.rows(f"SET TRANSACTION SNAPSHOT {quote_text(snapshot)}")
+            except psycopg.Error as error:
+                # The leader's connection is gone, or a balancer has chosen another server.
+                raise broke_off(self.visit, _first_line(error)) from None
+
+    def export(self) -> str:
+        with self._worded():
+            self.wire.rows(_PATIENCE)
+            [[snapshot]] = self.wire.rows("SELECT pg_catalog.pg_export_snapshot()")
+            self.wire.rows("SAVEPOINT unlocked")
+        return str(snapshot)
 
     def server(self) -> str:
         with self._worded():
@@ -99,13 +132,16 @@ class _Session:
         schema = pa.schema([(column.name, column.type) for column in columns])
         stream = Stream(schema, self._batches(copy_statement(sql, columns, limit), schema))
         unsized = [place for place, column in enumerate(columns) if column.unsized]
-        return sized_decimals(stream, unsized, self.visit.bench) if unsized else stream
+        return (self.visit.sizing or sized_decimals)(stream, unsized, self.visit.bench) if unsized else stream
 
     def _batches(self, statement: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         encoding = self.wire.encoding
         with self._worded():
             for block in self.wire.copy(statement, PREFIX):
                 yield read_block(block if encoding == "utf-8" else block.decode(encoding).encode(), schema)
+            if self.leads:
+                # Else an ALTER TABLE would wait for the leader, the readers behind it, and the leader for them.
+                self.wire.rows("ROLLBACK TO unlocked")
 
     @contextmanager
     def _worded(self, sql: str | None = None) -> Iterator[None]:

@@ -8,7 +8,7 @@ from pydantic import Field
 from comporta.model.i18n import later
 from comporta.model.sql_tokens import POSTGRESQL
 from comporta.sources.server_config import ServerConfig, port_field
-from comporta.sources.source import Connection, Source, Visit
+from comporta.sources.source import Connection, Source, Visit, in_workspace
 
 
 class Config(ServerConfig):
@@ -28,4 +28,16 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
     return connect(config, visit)
 
 
-SOURCE = Source("postgresql", "ExtractPostgreSQL", "PostgreSQL", POSTGRESQL, Config, _connect)
+def _lead(config: Config, visit: Visit) -> AbstractContextManager[tuple[Connection, str]]:
+    from comporta.sources.postgresql.connection import lead
+
+    return lead(config, visit)
+
+
+def _is_local(config: Config) -> bool:
+    return in_workspace(None if config.sslrootcert == "system" else config.sslrootcert, config.sslcert, config.sslkey)
+
+
+SOURCE = Source(
+    "postgresql", "ExtractPostgreSQL", "PostgreSQL", POSTGRESQL, Config, _connect, lead=_lead, is_local=_is_local
+)

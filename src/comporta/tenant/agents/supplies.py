@@ -49,12 +49,14 @@ class Leased:
 
     def ask_for_connection(self, key: str) -> tuple[int, int]:
         """A ticket, and how many may hold one at a time. A key that no credential has stands for a connection URL."""
-        credential = self._credential(key)
-        room = credential.max_connections if credential else MAX_CONNECTIONS
+        room = self._room(key)
         return self.leases.ask_for_connection(self.lease, key), room
 
     def has_connection(self, key: str, ticket: int, room: int) -> bool:
         return not self.estate.catalog.leases.is_behind(self.job.holder, CONNECTION + key, ticket, room)
+
+    def keep_spare_connections(self, key: str, wanted: int) -> int:
+        return self.estate.catalog.leases.keep_spare(self.job.holder, CONNECTION + key, self._room(key), wanted)
 
     def uploads(self) -> Folder:
         if self.job.terms.kind not in ("load", "sweep"):
@@ -101,6 +103,10 @@ class Leased:
             yield cancellation
         finally:
             over.set()
+
+    def _room(self, key: str) -> int:
+        credential = self._credential(key)
+        return credential.max_connections if credential else MAX_CONNECTIONS
 
     def _credential(self, key: str) -> Credential | None:
         resources, agent = self.estate.resources(), self.job.agent_id

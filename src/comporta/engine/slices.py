@@ -1,0 +1,140 @@
+"""One range of a query, read and written. It is the same on a thread and on a cluster, and needs no JobHost."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from comporta.api.executors import Post
+from comporta.api.files import DataFile, Folder
+from comporta.api.host import Login
+from comporta.columnar.convert import as_schema, storable
+from comporta.columnar.parquet import write_files
+from comporta.columnar.stream import Stream
+from comporta.columnar.workbench import Workbench
+from comporta.engine.session import config_of, secrets_of, source_of
+from comporta.engine.slice_notes import Notes
+from comporta.engine.stage import Stager, Terms, Written
+from comporta.model.contexts import Window
+from comporta.model.errors import explain
+from comporta.model.i18n import speaking
+from comporta.model.redaction import Redactor
+from comporta.sources.source import Visit
+
+
+@dataclass(frozen=True)
+class Slice:
+    login: Login
+    sql: str = field(repr=False)
+    snapshot: str | None
+    timeout: float | None
+    window: Window | None
+    zone: str
+    language: str
+    home: Path
+    label: tuple[str, str] | None
+    """The name and the text of one more column."""
+    folder: Folder = field(repr=False)
+    sinks: tuple[Terms, ...] = field(repr=False)
+    """Those for which it stages its rows. With none, it writes them as they are."""
+
+
+@dataclass(frozen=True)
+class Sliced:
+    schema: pa.Schema
+    rows: int
+    written: list[Written]
+    """For each sink, or once."""
+    notes: Notes
+
+
+@dataclass(frozen=True)
+class Refit:
+    """A slice's file, whose decimals are to take the size that all the slices need."""
+
+    file: DataFile
+    schema: pa.Schema
+    folder: Folder = field(repr=False)
+
+
+def run_slice(slice: Slice, post: Post) -> Sliced:
+    """Its files have new names each time, so it may run twice."""
+    login, redact, notes, rows = slice.login, Redactor(), Notes(), 0
+    redact.add(secrets_of(login))
+    bench = Workbench(ZoneInfo(slice.zone), post.scratch, post.cancellation)
+
+    def counted(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        nonlocal rows
+        for batch in batches:
+            post.cancellation.check()
+            rows += batch.num_rows
+            post.progress(rows)
+            yield batch
+
+    visit = Visit(
+        login.key,
+        login.password,
+        slice.timeout,
+        slice.home,
+        bench,
+        lambda code, message: notes.warnings.append((code, redact(message))),
+        lambda line: notes.lines.append(redact(line)),
+        login.retries,
+        slice.window,
+        slice.snapshot,
+        notes.nulled,
+        notes.sized,
+    )
+    with speaking(slice.language), _masked(redact, post):
+        source = source_of(login)
+        with source.connect(config_of(login, source.config), visit) as connection:
+            stream = connection.query(slice.sql)
+            stream = stream.labelled(*slice.label) if slice.label else stream
+            stream = storable(stream.renamed([name.upper() for name in stream.schema.names]), notes.nulled.add)
+            written = _write(Stream(stream.schema, counted(stream.batches)), slice, bench)
+    return Sliced(stream.schema, rows, written, notes)
+
+
+def _write(stream: Stream, slice: Slice, bench: Workbench) -> list[Written]:
+    if not slice.sinks:
+        return [Written(write_files(stream, slice.folder))]
+    # The types of a slice without rows may be guesses, which the sinks must not judge.
+    if (first := next((batch for batch in stream.batches if batch.num_rows), None)) is None:
+        return [Written([]) for _terms in slice.sinks]
+    stream = Stream(stream.schema, chain([first], stream.batches))
+    stagers = [Stager(terms, stream.schema, bench.zone) for terms in slice.sinks]
+    if len(stagers) == 1:
+        return [stagers[0].write(stream, slice.folder)]
+    spool = bench.spool(stream)
+    written = [stager.write(spool.read(), slice.folder) for stager in stagers]
+    spool.path.unlink()
+    return written
+
+
+@contextmanager
+def _masked(redact: Redactor, post: Post) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        post.cancellation.check()
+        worded = explain(error)
+        worded.cause, worded.advice = redact(worded.cause), redact(worded.advice)
+        worded.args = (worded.cause,)
+        raise worded.with_traceback(error.__traceback__) from None
+
+
+def run_refit(refit: Refit, post: Post) -> list[DataFile]:
+    post.cancellation.check()
+    return write_files(Stream(refit.schema, file_batches(refit.file, refit.schema, refit.folder)), refit.folder)
+
+
+def file_batches(file: DataFile, schema: pa.Schema, folder: Folder) -> Iterator[pa.RecordBatch]:
+    with folder.filesystem.open_input_file(file.path) as opened, pq.ParquetFile(opened) as parquet:
+        for group in range(parquet.num_row_groups):
+            table = parquet.read_row_group(group)
+            yield from as_schema(Stream(table.schema, iter(table.to_batches())), schema).batches

@@ -1,0 +1,129 @@
+"""What is asked of a source before its rows are read in ranges: the column, its span and the number of rows."""
+
+import re
+from collections import deque
+from dataclasses import dataclass, replace
+from datetime import date, tzinfo
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from comporta.api.host import Login
+from comporta.columnar.outputs import node_output
+from comporta.columnar.stream import Stream, require_column
+from comporta.columnar.types import is_number, is_time, type_name
+from comporta.model.contexts import OPEN
+from comporta.model.errors import DataError, SourceError, TransientError
+from comporta.model.i18n import _
+from comporta.model.sql_operands import Row
+from comporta.model.sql_ranges import Nested, conditions, day_bounds, nested, number_bounds, spelled
+from comporta.model.sql_splitting import only_table
+from comporta.model.sql_tokens import Dialect
+from comporta.nodes.kind import SplitQuery
+from comporta.sources.source import Connection
+
+_LARGEST = 1e38
+
+
+@dataclass(frozen=True)
+class Splittable:
+    query: Nested
+    dialect: Dialect
+    names: list[str]
+    column: str
+    """As SQL."""
+    type: pa.DataType
+
+    def queries(self, low: Any, high: Any, count: int, zone: tzinfo) -> list[str]:
+        """None if the column has too few values to be cut."""
+        if low is None or high is None:
+            return []
+        days = is_time(self.type)
+        bounds = day_bounds(low, high, count, zone, self.dialect) if days else number_bounds(low, high, count)
+        ranges = conditions(self.column, bounds, pa.types.is_floating(self.type)) if bounds else []
+        return [self.query.select("*", each, self.column if self.query.order else "") for each in ranges]
+
+
+def describe(connection: Connection, asked: SplitQuery, dialect: Dialect, login: Login) -> Splittable:
+    query = nested(asked.sql, dialect)
+    try:
+        stream = connection.query(query.select("*", "1 = 0"))
+        deque(stream.batches, maxlen=0)
+    except SourceError as error:
+        if not isinstance(error, TransientError):
+            error.advice += " " + _("With SplitBy the query stands inside another, so each column needs its own name.")
+        raise
+    names = stream.schema.names
+    types = _output(stream.labelled(*asked.label) if asked.label else stream).schema.types
+    name = require_column(asked.column, names, "SplitBy")
+    if not (is_number(type := types[names.index(name)]) or is_time(type)):
+        raise DataError(
+            _("SplitBy names {column}, which is {type}.", column=name, type=type_name(type)),
+            _("Name a column of numbers, dates or timestamps."),
+        )
+    return Splittable(query, dialect, names, spelled(name, _as_spoken(dialect, login, connection)), type)
+
+
+def _output(stream: Stream) -> Stream:
+    return node_output(stream, True, lambda _code, _message: None)
+
+
+def _as_spoken(dialect: Dialect, login: Login, connection: Connection) -> Dialect:
+    if dialect.rivals and re.search("MySQL|MariaDB", connection.server()):
+        return replace(dialect, name_quotes="``")
+    if login.type == "firebird" and str(login.config.get("dialect")) == "1":
+        return replace(dialect, name_quotes="")
+    return dialect
+
+
+def refuse_hidden_clash(connection: Connection, sql: str, names: list[str]) -> None:
+    """DuckDB numbers the columns of an inner query that have one name. It may leave the connection busy."""
+    folded = {name.casefold() for name in names}
+    if any((found := re.fullmatch(r"(.+)[_:]\d+", name)) and found[1] in folded for name in folded):
+        _output(connection.query(sql, 1))
+
+
+def is_primary_key(connection: Connection, row: Row, column: str) -> bool:
+    """Whether the column is in the primary key of the one table that the query reads, in whichever schema it is."""
+    if (path := only_table(row, column)) is None:
+        return False
+    named = [
+        table
+        for table in connection.tables()
+        if table.name.casefold() == path[-1] and path[-2:-1] in ([], [table.schema_name.casefold() or path[0]])
+    ]
+    return bool(named) and all(column.casefold() in map(str.casefold, table.primary_key) for table in named)
+
+
+def measure(connection: Connection, target: Splittable) -> tuple[int, Any, Any]:
+    """The number of rows, and the least and greatest of the column's ordinary values."""
+    count, low, high = _extent(connection, target, "")
+    if count and not (_is_ordinary(low) and _is_ordinary(high)):
+        # One infinity, or a stand-in such as 9999-12-31, would put all other rows in one range.
+        days = [target.dialect.day_literal.format(day) for day in (OPEN.first, OPEN.last)]
+        least, most = days if is_time(target.type) else (-_LARGEST, _LARGEST)
+        _count, low, high = _extent(connection, target, f"{target.column} > {least} AND {target.column} < {most}")
+    return (count, low, high) if _is_ordinary(low) and _is_ordinary(high) else (count, None, None)
+
+
+def _extent(connection: Connection, target: Splittable, condition: str) -> tuple[int, Any, Any]:
+    items = f"COUNT(*) AS n, MIN({target.column}) AS lo, MAX({target.column}) AS hi"
+    stream = _output(connection.query(target.query.select(items, condition)))
+    [[count, *edges]] = [row.values() for batch in stream.batches for row in batch.to_pylist()]
+    low, high = map(_day, edges) if is_time(target.type) else edges
+    return int(count), low, high
+
+
+def _day(value: Any) -> date | None:
+    """SQLite gives it as text."""
+    try:
+        return date.fromisoformat(str(value)[:10])
+    except ValueError:
+        return None
+
+
+def _is_ordinary(value: Any) -> bool:
+    if isinstance(value, date):
+        return OPEN.first <= value <= OPEN.last
+    return isinstance(value, int | Decimal) or (isinstance(value, float) and abs(value) <= _LARGEST)
