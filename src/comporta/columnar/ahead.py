@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ def map_ahead(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, 
 def _submitted(pool: ThreadPoolExecutor, work: Callable[[T], R], items: Iterable[T]) -> Iterable[Future[R]]:
     try:
         for item in items:
-            yield pool.submit(work, item)
+            yield pool.submit(copy_context().run, work, item)
     except Exception as error:
         failed: Future[R] = Future()
         failed.set_exception(error)

@@ -11,10 +11,10 @@ from queue import SimpleQueue
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from comporta.api.files import Bounds, DataFile, Folder
+from comporta.columnar.encodings import SAMPLE_ROWS, encodings
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import is_time
 
@@ -25,16 +25,17 @@ GROUP_BYTES = 8 << 20
 _FULL = "-full.parquet"
 """Ends the name of a file that packed so well that its size does not show it to be full."""
 _WRITERS = 2
-_SAMPLE_ROWS = 4096
 _LONGEST_BOUND = 64
 
 
-def is_small(file: DataFile) -> bool:
-    return file.size < FILE_BYTES // 8 and not file.path.endswith(_FULL)
+def is_small(file: DataFile, rows: int | None = None) -> bool:
+    """Whether it is worth merging with others, or would be with only so many of its rows."""
+    size = file.size if rows is None else file.size * rows // file.rows
+    return size < FILE_BYTES // 8 and not file.path.endswith(_FULL)
 
 
-def row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    """The batches in tables of about `GROUP_BYTES`."""
+def row_groups(batches: Iterable[pa.RecordBatch], fill: float = 1) -> Iterator[pa.Table]:
+    """The batches in tables of about `GROUP_BYTES`, and at least that share of it."""
     waiting, size = [], 0
     for batch in batches:
         if not batch.num_rows:
@@ -43,7 +44,7 @@ def row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
         for start in range(0, batch.num_rows, step):
             waiting.append(batch.slice(start, step))
             size += waiting[-1].nbytes
-            if size >= GROUP_BYTES:
+            if size >= GROUP_BYTES * fill:
                 yield pa.Table.from_batches(waiting)
                 waiting, size = [], 0
     if waiting:
@@ -71,6 +72,11 @@ def write_files(stream: Stream, folder: Folder) -> list[DataFile]:
     return [file.result() for file, _unpacked in begun]
 
 
+def write_file(stream: Stream, folder: Folder) -> DataFile:
+    """Rows that were read from one file, whose groups they keep unless those have shrunk by half."""
+    return _write_file(row_groups(stream.batches, fill=0.5), folder)
+
+
 def _feed(
     pool: ThreadPoolExecutor, groups: Iterator[pa.Table], enough: float, folder: Folder
 ) -> tuple[Future[DataFile], int]:
@@ -93,7 +99,7 @@ def _feed(
 
 def _packing(group: pa.Table) -> float:
     """Bytes in a file for each one in memory."""
-    sample, output = group.slice(0, 4 * _SAMPLE_ROWS), pa.MockOutputStream()
+    sample, output = group.slice(0, SAMPLE_ROWS), pa.MockOutputStream()
     with _writer(output, sample, []) as writer:
         writer.write_table(sample)
     return float(output.size() / max(sample.nbytes, 1))
@@ -103,8 +109,7 @@ def _writer(output: Any, sample: pa.Table, footers: list[pq.FileMetaData]) -> pq
     return pq.ParquetWriter(
         output,
         sample.schema,
-        compression="snappy",
-        use_dictionary=_repetitive(sample),
+        **encodings(sample),
         store_decimal_as_integer=True,
         store_schema=False,
         write_batch_size=8192,
@@ -117,21 +122,20 @@ def _write_file(groups: Iterator[pa.Table], folder: Folder) -> DataFile:
     group = next(groups)
     schema, unpacked = group.schema, 0
     footers: list[pq.FileMetaData] = []
-    with (
-        folder.filesystem.open_output_stream(path, compression=None) as output,
-        _writer(output, group, footers) as writer,
-    ):
-        while group is not None:
-            writer.write_table(group, row_group_size=group.num_rows)
-            unpacked += group.nbytes
-            group = next(groups, None)
-    if unpacked >= FILE_UNPACKED_BYTES:
+    with folder.filesystem.open_output_stream(path, compression=None) as output:
+        with _writer(output, group, footers) as writer:
+            while group is not None:
+                writer.write_table(group, row_group_size=group.num_rows)
+                unpacked += group.nbytes
+                group = next(groups, None)
+        size = output.tell()
+    if size < FILE_BYTES // 8 and unpacked >= FILE_UNPACKED_BYTES // 2:
         path, plain = path.removesuffix(".parquet") + _FULL, path
         folder.filesystem.move(plain, path)
     _start_flush(path, folder)
     [footer] = footers
     stats = {field.name: bounds_of(footer, index, field.type) for index, field in enumerate(schema)}
-    file = DataFile(path, folder.filesystem.get_file_info(path).size, footer.num_rows, stats)
+    file = DataFile(path, size, footer.num_rows, stats)
     folder.written(file)
     return file
 
@@ -141,16 +145,6 @@ def _start_flush(path: str, folder: Folder) -> None:
     if sys.platform == "linux" and folder.filesystem.type_name == "local":
         with Path(path).open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-
-def _repetitive(group: pa.Table) -> list[str]:
-    """The columns that repay a dictionary. Building one for the others is a third of the writer's time."""
-    sample = group.slice(0, min(_SAMPLE_ROWS, max(group.num_rows // 16, 64)))
-    return [
-        name
-        for name, values in zip(sample.column_names, sample.columns, strict=True)
-        if pc.count_distinct(values).as_py() * 4 <= len(values) - values.null_count
-    ]
 
 
 def bounds_of(footer: pq.FileMetaData, index: int, type: pa.DataType) -> Bounds:

@@ -1,13 +1,16 @@
 """A change set: what one commit adds to a table and takes from it."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 import pyarrow as pa
 
+from comporta.api.cancellation import Cancellation
 from comporta.api.files import DataFile, Folder
 from comporta.api.records import Counts, RunWarning
-from comporta.columnar.parquet import write_files
+from comporta.columnar.ahead import map_ahead
+from comporta.columnar.parquet import is_small, write_file, write_files
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
 from comporta.model.sinks import Partitioning
@@ -100,13 +103,28 @@ def change_set(planner: Planner, plan: Plan) -> ChangeSet:
 
 
 def rewritten(rows: RowSet, schema: pa.Schema, planner: Planner) -> list[DataFile]:
-    cancellation = planner.bench.cancellation
-    if planner.partitioning and rows:
-        periods = {planner.period(file) for file in rows.files}
-        if len(periods) > 1 or None in periods:
+    """A file of some size gives one file, so that its range of keys stays narrow. Small ones of a period are merged."""
+    rows, staging = rows.read_as(schema), planner.staging
+    periods: dict[tuple[int, ...] | None, list[Part]] = defaultdict(list)
+    large = []
+    for part in rows.parts.values():
+        period = planner.period(part.file)
+        (periods[period] if period is None or is_small(part.file, part.rows) else large).append(part)
+
+    def stream(parts: list[Part]) -> Stream:
+        return Stream(schema, _heeding(rows.with_parts(parts).stream().batches, planner.bench.cancellation))
+
+    files = list(map_ahead(lambda part: write_file(stream([part]), staging), large))
+    for period, parts in periods.items():
+        if planner.partitioning and period is None:
             partitioning = fitted(planner.partitioning, schema)
-            return write_partitioned(rows.read_as(schema), partitioning, planner.staging, planner.bench)
-    batches = takewhile(lambda _batch: not cancellation.requested, rows.read_as(schema).stream().batches)
-    files = write_files(Stream(schema, batches), planner.staging)
-    cancellation.check()
+            files += write_partitioned(rows.with_parts(parts), partitioning, staging, planner.bench)
+        else:
+            files += write_files(stream(parts), staging)
     return files
+
+
+def _heeding(batches: Iterator[pa.RecordBatch], cancellation: Cancellation) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        cancellation.check()
+        yield batch

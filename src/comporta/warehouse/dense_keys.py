@@ -8,9 +8,12 @@ import pyarrow.compute as pc
 from comporta.api.files import Bounds
 from comporta.warehouse.rowset import RowSet
 
-_WIDEST = 1 << 24
+_WIDEST = 1 << 31
+"""256 MB of bits."""
+_SPARSEST = 256
+"""Numbers in the span for each one in the set. Beyond that, a hash table is smaller."""
 _FEWEST_ROWS = 10_000
-"""For fewer, a hash join is as quick."""
+"""For fewer, a hash table is as quick."""
 
 
 @dataclass(frozen=True)
@@ -45,22 +48,18 @@ def dense_keys(rows: RowSet, key: list[str]) -> DenseKeys | None:
         return None
     low = min(each.low for each in bounds)
     span = max(each.high for each in bounds) - low + 1
-    if span > _WIDEST:
+    if span > min(_WIDEST, _SPARSEST * len(rows)):
         return None
-    present = pa.repeat(False, span)
+    import numpy as np
+
+    bits = np.zeros(span // 8 + 1, np.uint8)
     for batch in rows.stream(key).batches:
-        values = batch.column(0).cast(pa.int64())
-        first, last = pc.min_max(values).as_py().values()
-        if len(values) == last - first + 1 and values.equals(_run(first, len(values))):
-            found = pa.repeat(True, len(values))
+        places = pc.subtract(batch.column(0).cast(pa.int64()), low).to_numpy()
+        start, end = places.min() // 8, places.max() // 8 + 1
+        if end - start <= len(places):
+            found = np.zeros((end - start) * 8, bool)
+            found[places - start * 8] = True
+            bits[start:end] |= np.packbits(found, bitorder="little")
         else:
-            found = pc.inverse_permutation(
-                pc.subtract(values, first).cast(pa.int32()), max_index=last - first
-            ).is_valid()
-        start, end = first - low, last - low + 1
-        present = pa.concat_arrays([present[:start], pc.or_(present[start:end], found), present[end:]])
-    return DenseKeys(low, present)
-
-
-def _run(first: int, count: int) -> pa.Array:
-    return pc.add(pa.arange(0, count), first)
+            np.bitwise_or.at(bits, places >> 3, (1 << (places & 7)).astype(np.uint8))
+    return DenseKeys(low, pa.Array.from_buffers(pa.bool_(), span, [None, pa.py_buffer(bits)]))

@@ -1,4 +1,4 @@
-"""Finds equal keys and equal rows, with DuckDB. Null equals null, and text compares exactly."""
+"""Finds equal keys and rows, in memory or with DuckDB. Null equals null, and text compares exactly."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from comporta.columnar.workbench import Workbench
 from comporta.warehouse.dense_keys import dense_keys
+from comporta.warehouse.few_rows import MOST_ROWS, few_rows
 from comporta.warehouse.filters import in_range, near
 from comporta.warehouse.rowset import Part, RowSet, RowTest
 
@@ -51,6 +52,8 @@ def found_in(rows: RowSet, others: RowSet, key: list[str], bench: Workbench, tri
         return rows.where(
             RowTest(key, lambda file: dense.cover(file.bounds(key[0])), lambda batch: dense.contain(batch.column(0)))
         )
+    if not trimmed and (few := few_rows(others, key, rows)):
+        return few.equals_in(rows, key, bench.cancellation)
     with _session(bench) as duck:
         duck.attach("a", rows.numbered(key))
         duck.attach("b", others.numbered(key))
@@ -65,6 +68,8 @@ def repeated(rows: RowSet, key: list[str], bench: Workbench) -> RowSet:
     """The rows whose key another row has too."""
     if len(rows) < 2 or _ascending(rows, key) or len(dense_keys(rows, key) or ()) == len(rows):
         return rows.none()
+    if few := few_rows(rows, key, rows):
+        return few.repeated()
     with _session(bench) as duck:
         duck.attach("keys", rows.numbered(key))
         duck.execute(f"CREATE TABLE b AS SELECT {_listed(key)} FROM keys GROUP BY ALL HAVING count(*) > 1")
@@ -141,6 +146,8 @@ def _identical(one: RowSet, other: RowSet, columns: list[str]) -> bool:
 
 
 def _joined(rows: RowSet, others: RowSet, columns: list[str], bench: Workbench, unique: bool) -> tuple[RowSet, RowSet]:
+    if max(len(rows), len(others)) <= MOST_ROWS and (few := few_rows(rows, columns, others)):
+        return few.paired(others, columns, bench.cancellation)
     with _session(bench) as duck:
         small_first = len(rows) < len(others)
         duck.attach("rows", rows.numbered(columns))

@@ -54,6 +54,9 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
     unchanged = arrived.none()
     if load.mode == "upsert":
         own = overwritten & share
+        if cursor := find_column(load.cursor_column or "", columns):
+            # A row whose cursor moved has changed, which spares reading the rest of it.
+            own = matching.found_in(near(own, winners, [cursor]), winners, [cursor], bench)
         same, unchanged = matching.paired(own, near(winners, own, key), columns, bench, unique=True)
         overwritten -= same
     elif load.mode == "append" and load.uses_cursor:

@@ -1,0 +1,107 @@
+"""Matches rows against a few that are held in memory. Most runs are small, and so need not start DuckDB."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from comporta.api.cancellation import Cancellation
+from comporta.columnar.stream import Stream
+from comporta.warehouse.rowset import RowSet
+
+MOST_ROWS = 50_000
+"""Their hash tables are built again for each batch that is looked up."""
+_MOST_BYTES = 32 << 20
+_PLACES = 2
+"""The columns that `RowSet.numbered` puts first."""
+
+
+@dataclass(frozen=True)
+class FewRows:
+    rows: RowSet
+    places: pa.RecordBatch
+    codes: pa.Array
+    """A number for each row, the same for equal rows."""
+    _steps: list[tuple[pa.Array, pa.Array]]
+    """For each column: its values, and the pairs of the code so far and the value's place that there are."""
+
+    def codes_of(self, batch: pa.RecordBatch) -> pa.Array:
+        """For a numbered batch of other rows: the code of each one's equal here, or null."""
+        codes = None
+        for column, (values, pairs) in zip(batch.columns[_PLACES:], self._steps, strict=True):
+            found = pc.index_in(_plain(column), values)
+            codes = found if codes is None else pc.index_in(_paired(codes, found), pairs)
+        return codes
+
+    def equals_in(self, others: RowSet, columns: list[str], cancellation: Cancellation) -> RowSet:
+        def places() -> Iterator[pa.RecordBatch]:
+            for batch in others.numbered(columns).batches:
+                cancellation.check()
+                yield batch.select(range(_PLACES)).filter(self.codes_of(batch).is_valid())
+
+        return others.at(Stream(self.places.schema, places()))
+
+    def repeated(self) -> RowSet:
+        counted = pc.value_counts(self.codes)
+        repeats = counted.field("values").filter(pc.greater(counted.field("counts"), 1))
+        return self.rows.at(Stream(self.places.schema, iter([self.places.filter(pc.is_in(self.codes, repeats))])))
+
+    def paired(self, others: RowSet, columns: list[str], cancellation: Cancellation) -> tuple[RowSet, RowSet]:
+        """Of these rows and of the others, those that match one for one. Among equals, the first."""
+        mine = self.codes.to_pylist()
+        held = Counter(mine)
+        unmatched = held.copy()
+
+        def places() -> Iterator[pa.RecordBatch]:
+            for batch in others.numbered(columns).batches:
+                cancellation.check()
+                codes = self.codes_of(batch)
+                equal = batch.select(range(_PLACES)).filter(codes.is_valid())
+                yield equal.filter(_taken(codes.drop_null().to_pylist(), unmatched))
+
+        theirs = others.at(Stream(self.places.schema, places()))
+        return self.rows.at(
+            Stream(self.places.schema, iter([self.places.filter(_taken(mine, held - unmatched))]))
+        ), theirs
+
+
+def few_rows(rows: RowSet, columns: list[str], like: RowSet) -> FewRows | None:
+    """None if they are too many or too large, or their types are not those of `like`."""
+    if len(rows) > MOST_ROWS or any(rows.schema.field(name).type != like.schema.field(name).type for name in columns):
+        return None
+    batches, size = [], 0
+    for batch in rows.numbered(columns).batches:
+        batches.append(batch)
+        if (size := size + batch.nbytes) > _MOST_BYTES:
+            return None
+    whole = pa.concat_batches(batches)
+    codes, steps = None, []
+    for column in whole.columns[_PLACES:]:
+        values = _plain(column).dictionary_encode(null_encoding="encode")
+        pairs = values if codes is None else _paired(codes, values.indices).dictionary_encode()
+        codes = pairs.indices
+        steps.append((values.dictionary, pairs.dictionary))
+    return FewRows(rows, whole.select(range(_PLACES)), codes, steps)
+
+
+def _plain(values: pa.Array) -> pa.Array:
+    """With one zero and one NaN, as SQL compares them."""
+    if not pa.types.is_floating(values.type):
+        return values
+    zero, nan = pa.scalar(0.0, values.type), pa.scalar(float("nan"), values.type)
+    return pc.if_else(pc.is_nan(values), nan, pc.add(values, zero))
+
+
+def _paired(codes: pa.Array, places: pa.Array) -> pa.Array:
+    return pc.add(pc.shift_left(codes.cast(pa.int64()), 32), places)
+
+
+def _taken(codes: list[int], stock: Counter[int]) -> pa.Array:
+    """Whether there was one in stock for each code in turn."""
+    taken = []
+    for code in codes:
+        taken.append(left := stock[code] > 0)
+        stock[code] -= left
+    return pa.array(taken, pa.bool_())
