@@ -6,8 +6,8 @@ Usage: dlt_mariadb_load.py USER@HOST:PORT/DATABASE connectorx|pyarrow duckdb|del
 import sys
 from pathlib import Path
 
-import dlt
 from dlt.sources.sql_database import sql_table
+from dlt_pipeline import load
 
 address, backend, destination, folder = *sys.argv[1:4], Path(sys.argv[4])
 # mysqlclient is the fastest driver that SQLAlchemy has for it.
@@ -18,11 +18,4 @@ orders = sql_table(
     chunk_size=100_000,
     backend_kwargs={"return_type": "arrow_stream", "conn": f"mysql://{address}"} if backend == "connectorx" else {},
 )
-targets = {"duckdb": (dlt.destinations.duckdb, "warehouse.duckdb"), "delta": (dlt.destinations.filesystem, "lake")}
-make, name = targets[destination]
-dlt.pipeline("bench", str(folder / "state"), destination=make(str(folder / name)), dataset_name="erp").run(
-    orders,
-    write_disposition="replace",
-    loader_file_format="parquet",
-    table_format="delta" if destination == "delta" else None,
-)
+load(orders, destination, folder, write_disposition="replace")

@@ -1,27 +1,29 @@
-"""dlt's full load of `orders`, tuned: ConnectorX streaming Arrow into Parquet load files.
+"""dlt's loads of `orders`, tuned: ConnectorX streams Arrow, and the cursor's range is open, so no row is hashed.
 
-Usage: dlt_load.py URL duckdb|delta FOLDER
+Usage: dlt_orders.py URL duckdb|delta FOLDER full|first|upsert|YYYY-MM
 """
 
 import sys
+from datetime import date, timedelta
 from pathlib import Path
 
 import dlt
 from dlt.sources.sql_database import sql_table
+from dlt_pipeline import load
 
-url, destination, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
-orders = sql_table(
-    url, "orders", backend="connectorx", chunk_size=100_000, backend_kwargs={"return_type": "arrow_stream"}
-)
-target = (
-    dlt.destinations.duckdb(str(folder / "warehouse.duckdb"))
-    if destination == "duckdb"
-    else dlt.destinations.filesystem(str(folder / "lake"))
-)
-pipeline = dlt.pipeline("bench", pipelines_dir=str(folder / "state"), destination=target, dataset_name="erp")
-pipeline.run(
-    orders,
-    write_disposition="replace",
-    loader_file_format="parquet",
-    table_format="delta" if destination == "delta" else None,
-)
+url, destination, folder, work = sys.argv[1:]
+reading = {"backend": "connectorx", "chunk_size": 100_000, "backend_kwargs": {"return_type": "arrow_stream"}}
+# Each destination's own way to merge; Delta has no other.
+merge = {"disposition": "merge", "strategy": "delete-insert" if destination == "duckdb" else "upsert"}
+how = {"write_disposition": "replace"}
+if work in ("first", "upsert"):
+    reading["incremental"] = dlt.sources.incremental("updated_at", range_start="open", primary_key=())
+    how = {"write_disposition": merge if work == "upsert" else "append"}
+elif work != "full":
+    first = date.fromisoformat(f"{work}-01")
+    after = (first + timedelta(days=31)).replace(day=1)
+    reading["query_adapter_callback"] = lambda query, table: query.where(
+        table.c.issued_on >= first, table.c.issued_on < after
+    )
+    how = {"write_disposition": merge}
+load(sql_table(url, "orders", **reading), destination, Path(folder), **how)

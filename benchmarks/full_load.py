@@ -5,17 +5,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from benchmarks import orders
 from benchmarks.bed import Bed, comporta, location
-from benchmarks.measuring import Measure, fingerprint, measure, require_equal, summary
+from benchmarks.measuring import Measure, fingerprint, require_equal, summary
 
 Loaded = tuple[Measure, tuple[str, object] | None]
 """The measure, and where the rows are."""
 
 
 def _dlt(bed: Bed, python: str, destination: str, folder: Path) -> Loaded:
-    command = [python, Path(__file__).with_name("dlt_load.py"), bed.url, destination, folder]
-    measured = measure(command, RUNTIME__DLTHUB_TELEMETRY="false", DLT_DATA_DIR=str(folder))
-    return measured, (destination, folder / ("warehouse.duckdb" if destination == "duckdb" else "lake/erp/orders"))
+    return orders.dlt(bed, python, destination, folder, "full"), orders.dlt_rows(destination, folder)
 
 
 def _comporta(bed: Bed, table: dict[str, object], folder: Path) -> Loaded:
@@ -29,7 +28,7 @@ def run(bed: Bed, repeats: int, dlt_python: str) -> None:
         "dlt to DuckDB": partial(_dlt, bed, dlt_python, "duckdb"),
         "dlt to Delta": partial(_dlt, bed, dlt_python, "delta"),
         "Comporta": partial(_comporta, bed, {}),
-        "Comporta, unique key": partial(_comporta, bed, {"key_type": "unique", "key_columns": ["ID"]}),
+        "Comporta, unique key": partial(_comporta, bed, orders.UNIQUE),
     }
     expected = fingerprint("postgresql", bed.url)
     measures: dict[str, list[Measure]] = {name: [] for name in contenders}

@@ -16,6 +16,7 @@ class Measure:
     seconds: float
     megabytes: float
     output: str = ""
+    cpu_seconds: float = 0
 
 
 def measure(command: Sequence[object], **environment: str) -> Measure:
@@ -31,12 +32,17 @@ def measure(command: Sequence[object], **environment: str) -> Measure:
         errors.seek(0)
         if process.returncode:
             sys.exit(f"{command} ended with {process.returncode}:\n{output.read()}{errors.read()}")
-        return Measure(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, output.read())
+        megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        return Measure(seconds, megabytes, output.read(), usage.ru_utime + usage.ru_stime)
 
 
 def summary(measures: list[Measure]) -> Measure:
-    """The median time, and the highest peak."""
-    return Measure(statistics.median(each.seconds for each in measures), max(each.megabytes for each in measures))
+    """The median times, and the highest peak."""
+    return Measure(
+        statistics.median(each.seconds for each in measures),
+        max(each.megabytes for each in measures),
+        cpu_seconds=statistics.median(each.cpu_seconds for each in measures),
+    )
 
 
 def fingerprint(kind: str, location: object) -> str:

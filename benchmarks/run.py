@@ -7,12 +7,23 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import agent_load, big_join, csv_load, full_load, mariadb_load, safeguards, whole_erp
+from benchmarks import (
+    agent_load,
+    big_join,
+    csv_load,
+    full_load,
+    increments,
+    mariadb_load,
+    orders,
+    safeguards,
+    tenfold,
+    whole_erp,
+)
 from benchmarks.bed import Bed
 from scripts.postgres_server import postgres_server
 
 HERE = Path(__file__).parent
-PARTS = ("full-load", "safeguards", "agent", "server", "csv", "join", "erp", "mariadb", "web")
+PARTS = ("full-load", "increments", "safeguards", "agent", "tenfold", "server", "csv", "join", "erp", "mariadb", "web")
 
 
 def main() -> None:
@@ -25,7 +36,7 @@ def main() -> None:
     # pip has compiled the libraries of both environments; the checkout is the one part that it has not.
     compileall.compile_dir(HERE.parent / "src", quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    if {"full-load", "safeguards", "agent"} & set(arguments.only):
+    if {"full-load", "increments", "safeguards", "agent"} & set(arguments.only):
         with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
             _on_orders(Path(folder), arguments)
     for name, part in (("csv", csv_load), ("join", big_join)):
@@ -35,6 +46,9 @@ def main() -> None:
     if "mariadb" in arguments.only:
         with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
             mariadb_load.run(Path(folder), arguments.rows * 2 // 5, arguments.repeats, arguments.dlt_python)
+    if "tenfold" in arguments.only:
+        with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
+            tenfold.run(Bed(port, arguments.rows, Path(folder)), arguments.repeats)
     if "erp" in arguments.only:
         with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
             whole_erp.run(Bed(port, 0, Path(folder)), arguments.repeats, arguments.dlt_python)
@@ -57,9 +71,11 @@ def _on_orders(folder: Path, arguments: argparse.Namespace) -> None:
     with postgres_server() as port:
         bed = Bed(port, arguments.rows, folder)
         print("PostgreSQL", bed.psql("-c", "SHOW server_version").output.strip())
-        bed.psql("-v", f"rows={bed.rows}", "-f", HERE / "orders.sql")
+        orders.create(bed)
         if "full-load" in arguments.only:
             full_load.run(bed, arguments.repeats, arguments.dlt_python)
+        if "increments" in arguments.only:
+            increments.run(bed, arguments.repeats, arguments.dlt_python)
         if "safeguards" in arguments.only:
             safeguards.run(bed, arguments.repeats)
         if "agent" in arguments.only:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from benchmarks.bed import Bed, answer, comporta
 from benchmarks.measuring import Measure, measure, require_equal, summary
-
-UNIQUE = {"key_type": "unique", "key_columns": ["ID"]}
+from benchmarks.orders import KEYS, UNIQUE, incremental_workspace
 
 
 def run(bed: Bed, repeats: int) -> None:
@@ -17,11 +16,9 @@ def run(bed: Bed, repeats: int) -> None:
 
 
 def _sweep_and_verify(bed: Bed, repeats: int) -> None:
-    keys = "SELECT id FROM orders"
     doomed = {"1,000 recent keys": f"id > {bed.rows - 1000}", "1,000 scattered keys": f"id % {bed.rows // 1000} = 0"}
-    flow = {"load_type": "Incremental", "load_type_column": "UPDATED_AT", "key_sweep": {"sql": keys, "credentialId": 1}}
     root = bed.folder / "swept"
-    bed.workspace(root, "SELECT * FROM orders WHERE updated_at > '{LastDataPoint}'", UNIQUE, flow)
+    incremental_workspace(bed, root)
     measures: dict[str, list[Measure]] = defaultdict(list)
     for _round in range(repeats):
         comporta(root, "table", "truncate", "table:1")
@@ -38,7 +35,7 @@ def _sweep_and_verify(bed: Bed, repeats: int) -> None:
             "VACUUM orders",
         )
         for _round in range(repeats):
-            measures[f"psql COPY of the keys, less {name}"].append(bed.copy_out(keys))
+            measures[f"psql COPY of the keys, less {name}"].append(bed.copy_out(KEYS))
             measures[f"sweep of {name}"].append(
                 swept := comporta(root, "flow", "run", "flow:1", "--context", "KeySweep")
             )

@@ -1,0 +1,84 @@
+"""The everyday runs on a loaded `orders`, against dlt: nothing new, two upserts, and replacing a month."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks import orders
+from benchmarks.bed import Bed, answer, comporta, location
+from benchmarks.measuring import Measure, fingerprint, require_equal, summary
+
+_DLT = {"duckdb": "dlt to DuckDB", "delta": "dlt to Delta"}
+Results = dict[str, Measure]
+Round = Callable[[int], tuple[str, str]]
+"""Changes the source, and gives the run's context and dlt's like work."""
+
+
+def run(bed: Bed, repeats: int, dlt_python: str) -> None:
+    def upsert(change: Callable[[Bed, int], None] | None, round: int) -> tuple[str, str]:
+        if change:
+            change(bed, round)
+        return "Incremental", "upsert"
+
+    def month(round: int) -> tuple[str, str]:
+        first = f"date '2024-{round % 12 + 1:02}-01'"
+        within = f"issued_on >= {first} AND issued_on < {first} + interval '1 month'"
+        bed.psql("-c", f"UPDATE orders SET discount = discount + 1 WHERE {within} AND id % 10 = 0")
+        return f"Temporal:Month:{round % 12 + 1}-2024", f"2024-{round % 12 + 1:02}"
+
+    root = bed.folder / "increments"
+    race = partial(_race, bed, root, repeats, dlt_python)
+    root.mkdir()
+    orders.incremental_workspace(bed, root / "comporta")
+    _first_loads(bed, root, dlt_python, "first")
+    results = {
+        "nothing new": race(partial(upsert, None)),
+        f"upsert of {orders.CHANGED:,} recent rows": race(partial(upsert, orders.change_recent)),
+        f"upsert of {orders.CHANGED:,} spread rows": race(partial(upsert, orders.change_spread)),
+    }
+    shutil.rmtree(root)
+    # Anew, so that the rows lie in the order of their dates again.
+    orders.create(bed)
+    root.mkdir()
+    sql = "SELECT * FROM orders WHERE issued_on BETWEEN '{StartDate}' AND '{EndDate}'"
+    bed.workspace(root / "comporta", sql, {}, {"load_type": "Temporal", "load_type_column": "ISSUED_ON"})
+    _first_loads(bed, root, dlt_python, "full")
+    results["replacing one month"] = race(month)
+    shutil.rmtree(root)
+    _print(results)
+
+
+def _first_loads(bed: Bed, root: Path, dlt_python: str, work: str) -> None:
+    comporta(root / "comporta", "flow", "run", "flow:1", "--context", "Total")
+    for destination in _DLT:
+        (root / destination).mkdir()
+        orders.dlt(bed, dlt_python, destination, root / destination, work)
+
+
+def _race(bed: Bed, root: Path, repeats: int, dlt_python: str, prepare: Round) -> Results:
+    measures: dict[str, list[Measure]] = defaultdict(list)
+    for round in range(repeats):
+        context, work = prepare(round)
+        for destination, name in _DLT.items():
+            measures[name].append(orders.dlt(bed, dlt_python, destination, root / destination, work))
+        measures["Comporta"].append(comporta(root / "comporta", "flow", "run", "flow:1", "--context", context))
+        times = ", ".join(f"{name} {each[-1].seconds:.2f} s" for name, each in measures.items())
+        print(f"  {answer(measures['Comporta'][-1])['message']} {times}", flush=True)
+    # Once is enough: each round changed other rows, so a later one mends no mistake.
+    expected = fingerprint("postgresql", bed.url)
+    require_equal("Comporta", fingerprint("delta", location(root / "comporta")), expected)
+    for destination, name in _DLT.items():
+        require_equal(name, fingerprint(*orders.dlt_rows(destination, root / destination)), expected)
+    return {name: summary(each) for name, each in measures.items()}
+
+
+def _print(results: dict[str, Results]) -> None:
+    print("\n| seconds | dlt to DuckDB | dlt to Delta | Comporta | speed against each | peak MB |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for work, each in results.items():
+        mine, theirs = each["Comporta"], [each[name].seconds for name in _DLT.values()]
+        times = " | ".join(f"{seconds:.2f}" for seconds in (*theirs, mine.seconds))
+        speeds = ", ".join(f"{seconds / mine.seconds:.2f}" for seconds in theirs)
+        print(f"| {work} | {times} | {speeds} | {mine.megabytes:.0f} |", flush=True)
