@@ -8,6 +8,7 @@ import typer
 from comporta.cli import (
     access,
     agents,
+    backfilling,
     credentials,
     demo,
     desks,
@@ -42,6 +43,10 @@ COMMANDS: Commands = {
     "list": (syncing.list_resources, later("List the resources of a kind.")),
     "info": (syncing.info, later("Show a resource as the tenant has it.")),
     "flow run": (flows.run, later("Run a flow as it was pushed.")),
+    "flow backfill": (
+        backfilling.backfill,
+        later("Load a Temporal flow's history in slices, and resume where it stopped."),
+    ),
     "flow verify": (safeguards.verify, later("Compare a flow's rows with its source, and repair them if asked.")),
     "flow undo": (safeguards.undo, later("Take back a flow's last run that changed rows.")),
     "flow test-sweep": (safeguards.test_sweep, later("Try the key query of a flow's file. Nothing is changed.")),
