@@ -1,5 +1,4 @@
 import os
-import uuid
 from contextlib import nullcontext
 
 import pytest
@@ -7,8 +6,8 @@ from hypothesis.internal.conjecture import providers
 
 from comporta.model.i18n import choose_language
 from scripts.postgres_server import postgres_server, programs
-from scripts.s3_server import BUCKET, program, s3_server
-from tests.support.project import Project
+from scripts.s3_server import program, s3_server
+from tests.support.project import Project, new_prefix
 from tests.support.server import serving
 from tests.support.source import Database
 
@@ -56,7 +55,27 @@ def s3(s3_environment, monkeypatch):
     """An unused prefix, as a URI. The environment reaches its store."""
     for name, value in s3_environment.items():
         monkeypatch.setenv(name, value)
-    return f"s3://{BUCKET}/{uuid.uuid4().hex}"
+    return new_prefix()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _all_on_s3(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.getoption("--on-s3"):
+            for name, value in request.getfixturevalue("s3_environment").items():
+                patch.setenv(name, value)
+            patch.setattr(Project, "on_s3", True)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _store(request, monkeypatch):
+    """Puts new projects' warehouses on S3, the second time for a test marked `both_stores`."""
+    if getattr(request, "param", None) == "s3":
+        request.getfixturevalue("s3")
+        monkeypatch.setattr(Project, "on_s3", True)
+    elif request.node.get_closest_marker("on_disk"):
+        monkeypatch.setattr(Project, "on_s3", False)
 
 
 @pytest.fixture
@@ -67,11 +86,25 @@ def erp(postgres_port):
 
 def pytest_addoption(parser):
     parser.addoption("--through-server", action="store_true", help="send every project's commands through a server")
+    parser.addoption("--on-s3", action="store_true", help="put every project's warehouse on S3")
 
 
 def pytest_generate_tests(metafunc):
     if "way" in metafunc.fixturenames and metafunc.definition.get_closest_marker("both_ways"):
         metafunc.parametrize("way", ["embedded", "server"], indirect=True)
+    if metafunc.definition.get_closest_marker("both_stores") and not metafunc.config.getoption("--on-s3"):
+        metafunc.parametrize("_store", ["disk", "s3"], indirect=True)
+
+
+def pytest_collection_modifyitems(items):
+    """`both_stores(name=[values])` keeps to those cases on S3."""
+
+    def is_wanted(item):
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        only = item.get_closest_marker("both_stores").kwargs if given.get("_store") == "s3" else {}
+        return all(given[name] in values for name, values in only.items())
+
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture

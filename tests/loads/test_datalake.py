@@ -1,6 +1,7 @@
 from datetime import date
 from zoneinfo import ZoneInfo
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -28,7 +29,8 @@ def periods(project, pattern):
             pattern
         )
 
-    columns = (pq.read_table(project.location() / file["path"]).column("TS") for file in project.files())
+    files = (pa.py_buffer((project.location() / file["path"]).read_bytes()) for file in project.files())
+    columns = (pq.read_table(file).column("TS") for file in files)
     return [{period(value) for value in column.to_pylist()} for column in columns]
 
 

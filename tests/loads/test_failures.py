@@ -37,7 +37,7 @@ def test_a_failed_run_says_why(project, sql, settings, words):
         assert word in record["message"]
     assert (project.ids(), project.delta().version()) == ([1], 0)
     assert project("flow", "status", "flow:1") == record
-    assert not list((project.root / ".lumo").glob("warehouse/*/_staging/*")) + list(project.root.glob(".lumo/work/*"))
+    assert not project.staged() + list(project.root.glob(".lumo/work/*"))
 
 
 def test_a_source_that_is_down_names_the_credential(project, erp):

@@ -94,7 +94,7 @@ def test_the_next_command_closes_a_killed_run_and_frees_its_lease(loaded):
     finish(process, code=-signal.SIGKILL)
     assert last_run(loaded)["status"] == "failed"
     assert values(loaded) == {1}
-    assert not list(loaded.root.glob(".lumo/warehouse/*/_staging/*"))
+    assert not loaded.staged()
     release(loaded)
     loaded.run()
     assert values(loaded) == {2}

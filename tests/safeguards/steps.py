@@ -44,15 +44,17 @@ def killed_at(last, *command):
     """
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["comporta.cli.app", "comporta.tenant.starting", "psycopg", "sqlglot", "pandas"])
-    process = context.Process(target=_die_at, args=(last, list(map(str, command))))
+    process = context.Process(target=_die_at, args=(last, list(map(str, command)), dict(os.environ)))
     process.start()
     process.join(240)
     return process.exitcode
 
 
-def _die_at(last, command):
+def _die_at(last, command, environment):
     from comporta.cli.app import build_app
 
+    os.environ.clear()
+    os.environ.update(environment)
     steps = count()
     watch_steps(lambda: next(steps) == last and os.kill(os.getpid(), signal.SIGKILL))
     build_app()(command)

@@ -47,6 +47,7 @@ class Scene:
                        INSERT INTO t VALUES (99, 1, 200, '2021-06-01'); ALTER TABLE t ADD later int""")
         self.start, self.folder, self.copies = project.root, folder, count()
         self.old = self.rows()
+        self.objects = project.location().files() if project.warehouse else None
         self.reset()
         project(*self.command)
         self.new = self.rows()
@@ -54,6 +55,9 @@ class Scene:
 
     def reset(self, under=None):
         self.project.root = shutil.copytree(self.start, (under or self.folder) / f"copy-{next(self.copies)}")
+        # The copies share one prefix, to which runs only add.
+        for added in self.project.location().files() - self.objects if self.objects else ():
+            added.unlink()
 
     def rows(self):
         return self.project.rows("ID", "V")
@@ -82,7 +86,7 @@ class Scene:
         assert self.rows() == (self.new if landed else self.old)
         self.project(*self.command)
         assert self.rows() == self.new
-        assert not list(self.project.root.glob(".lumo/warehouse/*/_staging/*"))
+        assert not self.project.staged()
         return landed
 
 
@@ -92,6 +96,7 @@ def scene(request, project, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.both_stores(scene=["upsert"])
 def test_a_kill_at_every_step(scene):
     landed = []
     for step in count():
@@ -118,6 +123,7 @@ def small_disk(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.on_disk
 def test_a_disk_that_fills_at_every_step(scene, small_disk, monkeypatch):
     ballast, clock = small_disk / "ballast", {"left": -1}
 
@@ -188,6 +194,7 @@ def test_a_connection_cut_after_ten_rows(scene, erp):
 
 
 @pytest.mark.slow
+@pytest.mark.both_stores
 def test_four_processes_load_one_unique_table_at_once(project, erp):
     project.table("ID")
     for flow in range(1, 5):

@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import sys
+import uuid
 from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
 
@@ -12,6 +13,9 @@ import pyarrow as pa
 import typer
 from deltalake import DeltaTable
 from ruamel.yaml import YAML
+
+from scripts.s3_server import BUCKET
+from tests.support.objects import S3Path
 
 TENANT = 7
 ZONE = "America/Sao_Paulo"
@@ -33,6 +37,10 @@ def invoke(*arguments):
         except SystemExit as ending:
             return ending.code, out.getvalue(), err.getvalue()
     raise AssertionError("the command did not exit")
+
+
+def new_prefix():
+    return f"s3://{BUCKET}/{uuid.uuid4().hex}"
 
 
 def node(id, kind, *inputs, **options):
@@ -57,7 +65,11 @@ def in_order(rows):
 
 
 class Project:
+    on_s3 = False
+    """Whether a new one's warehouse goes there unasked."""
+
     def __init__(self, root, erp=None, catalog=None, warehouse=None):
+        warehouse = warehouse or (new_prefix() if self.on_s3 else None)
         self.root, self.erp, self.errors, self.warehouse = root, erp, "", warehouse
         self.server = None
         """When set, commands go through it."""
@@ -142,7 +154,14 @@ class Project:
         return [issue for result in self(*arguments or ["lint"], code=code)["results"] for issue in result["issues"]]
 
     def location(self, table=1):
+        if self.warehouse:
+            return S3Path.of(self.warehouse) / str(table)
         return self.root / ".lumo" / "warehouse" / str(TENANT) / str(table)
+
+    def staged(self):
+        """What is left in the warehouse's staging."""
+        folder = self.location().parent / "_staging"
+        return list(folder.files() if self.warehouse else folder.glob("*"))
 
     def delta(self, table=1):
         if self.warehouse:

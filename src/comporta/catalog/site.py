@@ -56,9 +56,7 @@ class Site:
         return (folder / ID_FILE).exists()
 
     def identity_of(self, tenant: int) -> str:
-        """A restore changes it, since versions that workspaces remember may then be given out again."""
-        file = self.folder / EPOCH_FILE
-        return f"{self.id}-{tenant}{'-' + file.read_text(encoding='utf-8').strip() if file.exists() else ''}"
+        return identity(self.folder, self.id, tenant)
 
     def close(self) -> None:
         self.presence.close()
@@ -97,6 +95,12 @@ class Site:
                 _("Servers of one catalog share one folder. If either was lost, restore a backup of both."),
             )
         return str(known)
+
+
+def identity(folder: Path, site: str, tenant: int) -> str:
+    """A restore changes it, since versions that workspaces remember may then be given out again."""
+    file = folder / EPOCH_FILE
+    return f"{site}-{tenant}{'-' + file.read_text(encoding='utf-8').strip() if file.exists() else ''}"
 
 
 def _catalog_place(folder: Path, url: str | None) -> Path | str:

@@ -50,6 +50,10 @@ def restore(
     catalog: Annotated[
         str | None, typer.Option(metavar="URL", help=_("An empty PostgreSQL database for the catalog."))
     ] = None,
+    warehouse: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[ID=]URI", help=_("An empty s3:// prefix for a tenant's tables, or 'local'.")),
+    ] = None,
 ) -> None:
     from comporta.catalog.cipher import KEY_VARIABLE
     from comporta.tenant.backups import restoring
@@ -58,12 +62,14 @@ def restore(
     if call.server:
         raise UsageError(_("this command works on the server's own machine."), _("Run it there, without --server."))
     with watching(call, bars=False) as watch:
-        done = restoring.restore(backup, folder.resolve() / PRIVATE, catalog, watch.cancellation)
+        done = restoring.restore(backup, folder.resolve() / PRIVATE, catalog, watch.cancellation, warehouse or [])
     WorkspaceFolder.find(folder).establish()
 
     def show() -> None:
         facts = {"path": done.path, "time": f"{done.taken_at:%Y-%m-%d %H:%M:%S} UTC", "catalog": done.catalog}
         call.out.line(_("Restored {path} as of {time}, with the catalog {catalog}.", **facts))
+        for id, uri in done.warehouses.items():
+            call.out.line(_("The tables of tenant {id} are in {uri}.", id=id, uri=uri))
         if done.queued_runs or done.closed_runs:
             text = _("Runs that were open: {queued} back in the queue, {closed} closed.")
             call.out.line(text.format(queued=done.queued_runs, closed=done.closed_runs))

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from comporta.api.executors import ExecutorName
+from comporta.api.stores import StoreError
 from comporta.api.tenant import Tenant
 from comporta.model.errors import RefusedError, UsageError
 from comporta.model.i18n import _
@@ -50,7 +51,9 @@ def embedded_tenant(folder: WorkspaceFolder) -> "EmbeddedTenant":
     site = open_site(folder)
     try:
         estate = Estates(site, folder.root).get(folder.tenant)
-        close_killed_runs(estate)
+        # Commands that need no table go on while the store is away.
+        with suppress(StoreError):
+            close_killed_runs(estate)
     except BaseException:
         site.close()
         raise

@@ -1,9 +1,11 @@
 """Closing a run's record so that it tells the truth, however the run ended."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from comporta.api.records import Counts, RunRecord, TableFigures
+from comporta.api.stores import InDoubtError, StoreError
 from comporta.catalog.runs import Intent, Lineage, OpenRun
 from comporta.model.errors import CancelledError, ComportaError
 from comporta.model.i18n import _, speaking
@@ -27,22 +29,42 @@ def close(estate: Estate, record: RunRecord, holder: str, lineage: Lineage | Non
     duration = (finished - record.started_when) // timedelta(milliseconds=1)
     record = record.model_copy(update={"finished_when": finished, "duration": duration})
     lines = [f"{warning.code}: {warning.message}" for warning in record.warnings]
-    estate.storage.clear_staging(holder)
+    _clear_staging(estate, holder)
     estate.catalog.runs.close(record, holder, lineage, [*lines, record.message])
     return record
 
 
+def _clear_staging(estate: Estate, holder: str) -> None:
+    """Also that of all work that has ended: a task or an upload may write after its run has cleared up."""
+    leases = estate.catalog.leases
+    with suppress(StoreError):
+        for name in estate.storage.stagings():
+            if name == holder or (name.startswith(f"{leases.tenant}-") and not leases.is_alive(name)):
+                estate.storage.clear_staging(name)
+
+
 def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError, again: bool = False) -> RunRecord:
-    """The tables' own logs tell how far it got. With `again`, one that changed nothing goes back in the queue."""
+    """The tables' own logs tell how far it got. With `again`, one that changed nothing goes back in the queue.
+
+    While they cannot tell, it raises, and the record stays open for `close_killed_runs`.
+    """
     changed, lineage = [], None
-    if run.intent and (landed := _landed(estate, run.intent, run.holder)):
+    try:
+        if isinstance(error, InDoubtError):
+            raise error
+        landed = _landed(estate, run.intent, run.holder) if run.intent else {}
+    except StoreError as failure:
+        text = _("Whether run {id} changed its tables is not known yet.", id=run.record.job_id)
+        advice = _("Once the store is back, this tells: comporta flow status flow:{id}", id=run.record.flow_id)
+        raise InDoubtError(failure.cause, f"{text} {advice}") from None
+    if run.intent and landed:
         whole = with_versions(run.intent.record, landed)
         if len(landed) == len(run.intent.planned_on):
             return close(estate, whole, run.holder, run.intent.lineage)
         changed = [table for table in whole.tables if table.id in landed]
         lineage = run.intent.lineage and run.intent.lineage.model_copy(update={"read_all": False})
     if again and not changed:
-        estate.storage.clear_staging(run.holder)
+        _clear_staging(estate, run.holder)
         estate.catalog.runs.put_back(run, _("Back in the queue, with nothing changed: {cause}", cause=error.cause))
         return run.record.model_copy(update={"status": "queued"})
     state = _("Nothing was changed.")
@@ -74,7 +96,7 @@ def _landed(estate: Estate, intent: Intent, token: str) -> dict[int, int]:
 def close_killed_runs(estate: Estate) -> None:
     catalog = estate.catalog
     for holder in catalog.leases.clear_dead():
-        estate.storage.clear_staging(holder)
+        _clear_staging(estate, holder)
     dead = {holder for holder in catalog.runs.holders() if not catalog.leases.is_alive(holder)}
     # Read again: a run may have gone on between the first read and its death.
     for run in catalog.runs.unclosed() if dead else ():

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from comporta.api.access import Actor
 from comporta.api.cancellation import Cancellation
+from comporta.api.stores import KEY_VARIABLES
 from comporta.api.tenant import Stored
 from comporta.catalog.catalog import Catalog
 from comporta.catalog.leases import Holder
@@ -68,7 +69,15 @@ class Estate:
         return open_snapshot(self.storage, table)
 
     def was_loaded(self, table: int) -> bool:
-        return bool(self.catalog.about.warehouse) or (self.warehouse_folder / str(table)).exists()
+        if not self.catalog.about.warehouse:
+            return (self.warehouse_folder / str(table)).exists()
+        # So a push of new tables asks nothing of the store.
+        return Ref("table", table) in self.catalog.resources.ever_used() and self.snapshot(table).delta is not None
+
+    @property
+    def key_variables(self) -> set[str]:
+        """Environment variables that open the warehouse, and so are not for flows to read."""
+        return set(KEY_VARIABLES if self.catalog.about.warehouse else ())
 
     def resources(self) -> ResourceSet:
         return self._edition().resources

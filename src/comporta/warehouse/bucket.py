@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from deltalake.exceptions import DeltaError
 from pyarrow import fs
 
-from comporta.model.errors import ComportaError, UsageError
+from comporta.api.stores import KEY_VARIABLES, StoreError
 from comporta.model.i18n import _
 
 _CONNECT_SECONDS, _SILENT_SECONDS = 5, 20
@@ -18,11 +18,6 @@ _ONE_SIDED = (
     *("AWS_ENDPOINT", "AWS_S3_ENDPOINT", "AWS_IAM_ROLE_ARN", "AWS_S3_ASSUME_ROLE_ARN"),
     *("AWS_S3_ALLOW_UNSAFE_RENAME", "AWS_S3_LOCKING_PROVIDER", "AWS_CONDITIONAL_PUT", "AWS_COPY_IF_NOT_EXISTS"),
 )
-_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
-
-
-class StoreError(ComportaError):
-    """The store did not answer, or refused. It says nothing of what is in it."""
 
 
 @dataclass(frozen=True)
@@ -36,16 +31,16 @@ class Bucket:
     @classmethod
     def from_environment(cls, uri: str) -> "Bucket":
         if name := next(filter(os.environ.get, _ONE_SIDED), None):
-            raise UsageError(
+            raise StoreError(
                 _("{name} is set, and only one of the two S3 clients in Comporta would follow it.", name=name),
                 _("Unset it. A store is named by AWS_ENDPOINT_URL, and a role by a profile."),
             )
-        if bool(os.environ.get(_KEYS[0])) != bool(os.environ.get(_KEYS[1])):
-            raise UsageError(_("only one of {0} and {1} is set.").format(*_KEYS), _("Set both, or neither."))
+        if bool(os.environ.get(KEY_VARIABLES[0])) != bool(os.environ.get(KEY_VARIABLES[1])):
+            raise StoreError(_("only one of {0} and {1} is set.").format(*KEY_VARIABLES), _("Set both, or neither."))
         endpoint = _endpoint()
         region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or (endpoint and "us-east-1")
         if not region:
-            raise UsageError(
+            raise StoreError(
                 _("the warehouse is {uri}, and neither AWS_REGION nor AWS_ENDPOINT_URL is set.", uri=uri),
                 _("Set the bucket's region or, for a store other than Amazon's, its address."),
             )
@@ -72,7 +67,7 @@ class Bucket:
         }
         if self.endpoint:
             options |= {"AWS_ENDPOINT_URL": self.endpoint, "allow_http": str(self.endpoint[:5] == "http:").lower()}
-            if not os.environ.get(_KEYS[0]):
+            if not os.environ.get(KEY_VARIABLES[0]):
                 # With an endpoint, it would not look in the profiles.
                 options["AWS_FORCE_CREDENTIAL_LOAD"] = "true"
         return options
@@ -81,7 +76,7 @@ class Bucket:
         facts = {"uri": self.uri, "store": self.endpoint or self.region, "error": without_keys(error)}
         return StoreError(
             _("the warehouse {uri} ({store}) cannot be used: {error}", **facts),
-            _("Check that the store is up, and the AWS_* settings: its address, the region and the keys."),
+            _("Check that the store is up and has the bucket, and the AWS_* settings: address, region and keys."),
         )
 
     @contextmanager
@@ -97,11 +92,16 @@ def is_of_store(error: Exception) -> bool:
     return isinstance(error, OSError) or bool(re.search(r"Generic S3 error|Error performing|HTTP error", str(error)))
 
 
+def is_unanswered(error: Exception) -> bool:
+    """The store may have done what was asked: it did not plainly refuse."""
+    return is_of_store(error) and not re.search(r"status code: 4\d\d", str(error))
+
+
 def without_keys(error: Exception) -> str:
     """A store's reply may quote the request that it refused."""
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     text = re.sub(r"(?s)(<\?xml.*?)?<Error>.*?<Code>(.*?)</Code>.*", r"\2", text)
-    for key in filter(None, map(os.environ.get, _KEYS)):
+    for key in filter(None, map(os.environ.get, KEY_VARIABLES)):
         text = text.replace(key, "***")
     return " ".join(text.replace("↳", "").split())
 
@@ -113,7 +113,7 @@ def _endpoint() -> str | None:
     url = os.environ[name].strip().rstrip("/")
     if not re.fullmatch(r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?", url, re.ASCII):
         # Not shown, since it may hold a password.
-        raise UsageError(
+        raise StoreError(
             _("{name} is not the address of a store.", name=name), _("Write it as https://host or http://host:port.")
         )
     return url

@@ -15,6 +15,7 @@ from comporta.warehouse.bucket import Bucket
 from comporta.warehouse.storage import CLAIM, Storage
 
 _SCHEMA = pa.schema([("n", pa.int64())])
+_FIRST_ENTRY = f"{CLAIM}/_delta_log/{0:020}.json"
 _ONCE = CommitProperties(max_commit_retries=0)
 
 
@@ -24,25 +25,22 @@ def claim(storage: Storage) -> None:
         return
     filesystem, uri = storage.filesystem, f"{storage.uri}/{CLAIM}"
     with bucket.reaching():
-        _require_unused(storage, bucket)
-        _prove_swap(storage, bucket)
-        # Of two sites that come at once, the conditional put lets one make this table.
         options = bucket.delta_options
-        if not DeltaTable.is_deltatable(uri, options):
-            DeltaTable.create(uri, _SCHEMA, name=storage.owner, storage_options=options, commit_properties=_ONCE)
+        if storage.tag(f"{storage.root}/{_FIRST_ENTRY}") is None:
+            _require_unused(storage)
+            _prove_swap(storage, bucket)
+            # Of two sites that come at once, the conditional put lets one make this table.
+            with suppress(DeltaError):
+                DeltaTable.create(uri, _SCHEMA, name=storage.owner, storage_options=options, commit_properties=_ONCE)
         if DeltaTable(uri, storage_options=options).metadata().name != storage.owner:
             raise _taken(storage.uri)
         filesystem.open_output_stream(storage.marker).close()
 
 
-def _require_unused(storage: Storage, bucket: Bucket) -> None:
+def _require_unused(storage: Storage) -> None:
     filesystem = storage.filesystem
-    bucket.filesystem(5).get_file_info(storage.marker)
     found = filesystem.get_file_info(fs.FileSelector(storage.root, allow_not_found=True))
-    names = {each.base_name for each in found} - {"_staging"}
-    if CLAIM in names:
-        return
-    if names:
+    if names := {each.base_name for each in found} - {"_staging", CLAIM}:
         raise RefusedError(
             _("{uri} is not empty: it holds {name}.", uri=storage.uri, name=min(names)),
             _("Give the warehouse a prefix of its own."),
@@ -51,7 +49,7 @@ def _require_unused(storage: Storage, bucket: Bucket) -> None:
     while outer := outer.rpartition("/")[0]:
         # The keys may be good for this prefix alone.
         with suppress(OSError):
-            if filesystem.get_file_info(f"{outer}/{CLAIM}/_delta_log/{0:020}.json").is_file:
+            if filesystem.get_file_info(f"{outer}/{_FIRST_ENTRY}").is_file:
                 raise _taken(f"s3://{outer}")
 
 
@@ -59,7 +57,7 @@ def _prove_swap(storage: Storage, bucket: Bucket) -> None:
     """Two writers make one table, the second while the first is under way. The store must refuse the first."""
     name = f"trial-{uuid.uuid4().hex}"
     path, uri, options = storage.staging(name).path, f"{storage.uri}/_staging/{name}", bucket.delta_options
-    entry, rival = f"{path}/_delta_log/{0:020}.json", []
+    entry, rival = f"{path}/_delta_log/{0:020}.json", list[bytes]()
 
     def read() -> bytes:
         with storage.filesystem.open_input_stream(entry) as source:

@@ -9,12 +9,15 @@ from deltalake import CommitProperties, DeltaTable, PostCommitHookProperties, Sc
 from deltalake.exceptions import DeltaError
 from deltalake.transaction import AddAction, RemoveAction, create_table_with_add_actions
 
+from comporta.api.stores import InDoubtError, StoreError
 from comporta.columnar.types import WALL_TIME
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
+from comporta.warehouse.bucket import is_unanswered, without_keys
 from comporta.warehouse.changes import ChangeSet, only_adds_columns
 from comporta.warehouse.history import NOTE, committed_version
-from comporta.warehouse.snapshot import Snapshot, open_delta
+from comporta.warehouse.log import open_delta
+from comporta.warehouse.snapshot import Snapshot
 from comporta.warehouse.stats import delta_stats
 
 _CHECKPOINT_EVERY = 20
@@ -45,13 +48,10 @@ def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
         counts = change.plan.counts.model_dump(include={"inserted", "updated", "deleted"})
         version = _write(change, {NOTE: {"token": token, **note, **counts, "rows": len(change.result)}})
     except Exception as error:
-        # An error can follow a commit that landed.
-        landed = committed_version(storage, table, token, snapshot.version)
-        if landed is None:
-            for staged, final in moves.items() if storage.is_local else ():
-                storage.filesystem.move(final, staged)
-            raise _failure(change, error) from error
-        version = landed
+        try:
+            version = _after_failure(snapshot, token, moves, error)
+        except StoreError:
+            raise _in_doubt(snapshot, error) from None
     log = f"{folder}/_delta_log"
     first = 0 if snapshot.version is None else snapshot.version + 1
     storage.sync([*(f"{log}/{each:020}.json" for each in range(first, version + 1)), log, folder])
@@ -64,10 +64,37 @@ def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
     return version
 
 
+def _after_failure(snapshot: Snapshot, token: str, moves: dict[str, str], error: Exception) -> int:
+    """An error can follow a commit that landed."""
+    storage = snapshot.storage
+    # First, or a commit that lands late could pass for another writer's.
+    overtaken = _identity(open_delta(storage, snapshot.table)) != _identity(snapshot.delta)
+    if (landed := committed_version(storage, snapshot.table, token, snapshot.version)) is not None:
+        return landed
+    # Copies on S3 are left to the vacuum: a request that got no answer may yet land, and name them.
+    for staged, final in moves.items() if storage.is_local else ():
+        storage.filesystem.move(final, staged)
+    if overtaken:
+        raise _stale(snapshot) from error
+    if storage.bucket and is_unanswered(error):
+        raise _in_doubt(snapshot, error) from None
+    cause = _("the commit to table:{id} failed: {error}", id=snapshot.table, error=without_keys(error))
+    advice = _("Check the disk's free space and the folder's permissions, then try again.")
+    raise ComportaError(cause, storage.bucket.failure(error).advice if storage.bucket else advice) from None
+
+
+def _in_doubt(snapshot: Snapshot, error: Exception) -> InDoubtError:
+    facts = {"id": snapshot.table, "error": without_keys(error)}
+    return InDoubtError(
+        _("the store failed during the commit to table:{id}, which may have landed or not: {error}", **facts),
+        _("Once the store is back, see: comporta table history table:{id}", id=snapshot.table),
+    )
+
+
 def _check_same_table(snapshot: Snapshot) -> None:
     """The swap compares versions only, so it would also commit onto a table that was deleted or made anew."""
     current = open_delta(snapshot.storage, snapshot.table)
-    if _identity(current) != _identity(snapshot.delta):
+    if _identity(current) != _identity(snapshot.delta) or (current and current.version() != snapshot.version):
         raise _stale(snapshot)
 
 
@@ -124,13 +151,3 @@ def _swap(metadata: dict[str, Any]) -> dict[str, Any]:
     # With retries, two writers could both add one key.
     properties = CommitProperties(custom_metadata=metadata, max_commit_retries=0)
     return {"commit_properties": properties, "post_commithook_properties": _NO_HOOKS}
-
-
-def _failure(change: ChangeSet, error: Exception) -> ComportaError:
-    snapshot = change.snapshot
-    if _identity(open_delta(snapshot.storage, snapshot.table)) != _identity(snapshot.delta):
-        return _stale(snapshot)
-    return ComportaError(
-        _("the commit to table:{id} failed: {error}", id=snapshot.table, error=error),
-        _("Check the disk's free space and the folder's permissions, then try again."),
-    )

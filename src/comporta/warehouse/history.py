@@ -7,20 +7,22 @@ from typing import Any
 from deltalake import DeltaTable
 
 from comporta.api.records import Commit
-from comporta.warehouse.snapshot import Snapshot, open_delta
+from comporta.warehouse.log import open_delta
+from comporta.warehouse.snapshot import Snapshot
 from comporta.warehouse.storage import Storage
 
 NOTE = "comporta"
 """The key of Comporta's part of a commit's metadata."""
 
 
-def _entries(delta: DeltaTable | None) -> Iterator[dict[str, Any]]:
-    return iter(delta.history() if delta else ())
+def _entries(storage: Storage, delta: DeltaTable | None) -> Iterator[dict[str, Any]]:
+    with storage.reaching():
+        yield from delta.history() if delta else ()
 
 
 def commits(snapshot: Snapshot) -> Iterator[Commit]:
     """The newest first, read as they are asked for. Another program's has its Delta operation as its action."""
-    for entry in _entries(snapshot.delta):
+    for entry in _entries(snapshot.storage, snapshot.delta):
         at = datetime.fromtimestamp(entry.get("timestamp", 0) / 1000, UTC)
         note = entry.get(NOTE) or {"action": entry.get("operation", "")}
         yield Commit.model_validate({**note, "version": entry["version"], "at": at})
@@ -28,7 +30,7 @@ def commits(snapshot: Snapshot) -> Iterator[Commit]:
 
 def committed_version(storage: Storage, table: int, token: str, after: int | None) -> int | None:
     """The version later than `after` that carries this token."""
-    for entry in _entries(open_delta(storage, table)):
+    for entry in _entries(storage, open_delta(storage, table)):
         if after is not None and entry["version"] <= after:
             break
         if entry.get(NOTE, {}).get("token") == token:

@@ -14,6 +14,7 @@ from comporta.model.errors import NotFoundError, SourceError
 from comporta.model.i18n import _, number
 from comporta.warehouse.conditions import meeting
 from comporta.warehouse.rowset import RowSet, damaged
+from comporta.warehouse.storage import side_by_side
 
 
 @contextmanager
@@ -49,7 +50,7 @@ def query_tables(
                 stamped = any(stamp in sql.casefold() for stamp in STAMPS)
                 schema = rows.schema if stamped else pa.schema(data_fields(rows.schema))
                 paths = list(rows.parts)
-                for found in rows.filesystem.get_file_info(paths):
+                for found in side_by_side(rows.filesystem, rows.filesystem.get_file_info, paths):
                     if not found.is_file:
                         raise damaged(found.path)
                 duck.attach(name, dataset.dataset(paths, schema, "parquet", rows.filesystem))

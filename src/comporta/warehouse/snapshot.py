@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 from deltalake import DeltaTable
-from deltalake.exceptions import DeltaError, TableNotFoundError
-from pyarrow import fs
+from deltalake.exceptions import DeltaError
 
 from comporta.model.errors import ComportaError, NotFoundError
 from comporta.model.i18n import _
-from comporta.warehouse.bucket import StoreError, is_of_store, without_keys
+from comporta.warehouse.log import load_delta, open_delta
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.stats import logged_files
-from comporta.warehouse.storage import CLAIM, Storage
+from comporta.warehouse.storage import Storage
 
 
 @dataclass(frozen=True)
@@ -29,43 +28,6 @@ class Snapshot:
         return self.rows.schema
 
 
-def open_delta(storage: Storage, table: int) -> DeltaTable | None:
-    """None only if the table surely is not there."""
-    storage.confirm()
-    log = f"{storage.table_path(table)}/_delta_log"
-    if storage.is_local and storage.filesystem.get_file_info(log).type == fs.FileType.NotFound:
-        return None
-    try:
-        return _load(storage, table, None)
-    except TableNotFoundError:
-        _confirm_absent(storage)
-        return None
-    except DeltaError as error:
-        raise ComportaError(
-            _("the log of table:{id} cannot be read: {error}", id=table, error=without_keys(error)),
-            _("Restore the folder {path} from a backup.", path=storage.location(table)),
-        ) from None
-
-
-def _load(storage: Storage, table: int, version: int | None) -> DeltaTable:
-    try:
-        return DeltaTable(storage.table_uri(table), version, storage.delta_options)
-    except (OSError, DeltaError) as error:
-        if storage.bucket and is_of_store(error):
-            raise storage.bucket.failure(error) from None
-        raise
-
-
-def _confirm_absent(storage: Storage) -> None:
-    """Delta Lake must be looking where Arrow found the marker."""
-    with storage.reaching():
-        if storage.bucket and not DeltaTable.is_deltatable(f"{storage.uri}/{CLAIM}", storage.delta_options):
-            raise StoreError(
-                _("the two S3 clients in Comporta do not see the same {uri}.", uri=storage.uri),
-                _("Name the store in AWS_ENDPOINT_URL, and not in a profile."),
-            )
-
-
 def open_snapshot(storage: Storage, table: int) -> Snapshot:
     return _snapshot(storage, table, open_delta(storage, table))
 
@@ -74,7 +36,7 @@ def earlier_snapshot(now: Snapshot, version: int, whole: bool = True) -> Snapsho
     """Before version 0 there was no table. `whole` asks that all its files be there still."""
     storage, table = now.storage, now.table
     try:
-        then = _snapshot(storage, table, _load(storage, table, version) if version >= 0 else None)
+        then = _snapshot(storage, table, load_delta(storage, table, version) if version >= 0 else None)
     except DeltaError:
         raise no_longer_kept(table) from None
     if whole and not all(found.is_file for found in storage.each(storage.filesystem.get_file_info, then.rows.parts)):

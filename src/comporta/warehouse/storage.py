@@ -1,19 +1,21 @@
 """Where the tables are: in a folder, or under a prefix on S3."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pyarrow import fs
 
 from comporta.api.files import DataFile, Folder
+from comporta.api.stores import StoreError
 from comporta.model.i18n import _
-from comporta.warehouse.bucket import Bucket, StoreError
+from comporta.warehouse.bucket import Bucket
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,6 +34,7 @@ class Storage:
     """The same place, as Delta Lake names it."""
     bucket: Bucket | None = None
     owner: str = ""
+    _by_thread: threading.local = field(default_factory=threading.local, compare=False)
 
     @classmethod
     def local(cls, folder: Path) -> "Storage":
@@ -84,12 +87,20 @@ class Storage:
         """For small questions, to which a long silence is an answer."""
         return self.bucket.filesystem(_PROMPT_SECONDS) if self.bucket else self.filesystem
 
+    def tag(self, path: str) -> bytes | None:
+        """Of a file on S3, what tells it from another of its name; None if it is not there."""
+        with self.reaching(), suppress(FileNotFoundError), self._prompt.open_input_file(path) as file:
+            return bytes(file.metadata()["ETag"])
+        return None
+
+    @property
+    def opened(self) -> dict[int, Any]:
+        """The logs that this thread last opened. A commit changes its own, so threads share none."""
+        return vars(self._by_thread).setdefault("opened", {})  # type: ignore[no-any-return]
+
     def each(self, request: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        """Side by side on S3, where most of a request's time is waiting."""
-        if self.is_local:
-            return [request(item) for item in items]
-        with self.reaching(), ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-            return list(pool.map(request, items))
+        with self.reaching():
+            return side_by_side(self.filesystem, request, items)
 
     def staging(self, name: str) -> Folder:
         """It can be pickled, and then holds no key."""
@@ -97,6 +108,12 @@ class Storage:
         if self.is_local:
             self.filesystem.create_dir(path)
         return Folder(self.filesystem, path, _unheard)
+
+    def stagings(self) -> list[str]:
+        """Their names."""
+        with self.reaching():
+            found = self._prompt.get_file_info(fs.FileSelector(f"{self.root}/_staging", allow_not_found=True))
+        return [each.base_name for each in found]
 
     def clear_staging(self, name: str) -> None:
         # What a store keeps now is taken by a later run.
@@ -113,6 +130,14 @@ class Storage:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+
+
+def side_by_side(filesystem: fs.FileSystem, request: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """On S3, where most of a request's time is waiting. On a disk, one after another."""
+    if filesystem.type_name == "local":
+        return [request(item) for item in items]
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(request, items))
 
 
 def _unheard(_file: DataFile) -> None:

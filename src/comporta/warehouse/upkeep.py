@@ -13,6 +13,7 @@ from comporta.api.files import AGENT_ID, FLOW_ID, RUN_ID, DataFile
 from comporta.columnar.parquet import is_small
 from comporta.warehouse.changes import ChangeSet, Planner, no_plan, rewritten
 from comporta.warehouse.history import commits
+from comporta.warehouse.log import entry_path
 from comporta.warehouse.rowset import Part, RowSet
 from comporta.warehouse.snapshot import Snapshot
 
@@ -46,21 +47,26 @@ def vacuum(snapshot: Snapshot, horizon: datetime) -> tuple[int, int]:
 
     Delta Lake's own vacuum goes by tombstones, which expire on a clock of their own.
     """
-    filesystem, folder = snapshot.storage.filesystem, snapshot.storage.table_path(snapshot.table)
+    storage = snapshot.storage
+    filesystem, folder = storage.filesystem, storage.table_path(snapshot.table)
     recent = [commit.version for commit in takewhile(lambda commit: commit.at > horizon, commits(snapshot))]
-    needed = set(snapshot.rows.parts)
-    for version in recent:
-        with filesystem.open_input_stream(f"{folder}/_delta_log/{version:020}.json") as entry:
+
+    def removed_by(version: int) -> list[str]:
+        with filesystem.open_input_stream(entry_path(storage, snapshot.table, version)) as entry:
             actions = [json.loads(line) for line in entry.read().splitlines() if line.strip()]
-        needed.update(f"{folder}/{unquote(action['remove']['path'])}" for action in actions if "remove" in action)
+        return [f"{folder}/{unquote(action['remove']['path'])}" for action in actions if "remove" in action]
+
+    needed = set(snapshot.rows.parts).union(*storage.each(removed_by, recent))
     unneeded = [
         found
         for found in filesystem.get_file_info(fs.FileSelector(folder, allow_not_found=True))
         if found.extension == "parquet" and found.path not in needed and found.mtime_ns < horizon.timestamp() * 1e9
     ]
-    unneeded += _old_log(filesystem, f"{folder}/_delta_log", (snapshot.version or 0) - len(recent))
-    for found in unneeded:
+    storage.each(filesystem.delete_file, [found.path for found in unneeded])
+    # In order, so that the log never has a gap.
+    for found in _old_log(filesystem, f"{folder}/_delta_log", (snapshot.version or 0) - len(recent)):
         filesystem.delete_file(found.path)
+        unneeded.append(found)
     return len(unneeded), sum(found.size for found in unneeded)
 
 

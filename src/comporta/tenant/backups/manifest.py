@@ -20,6 +20,8 @@ class Manifest(Value):
     """The version that wrote it."""
     taken_at: datetime
     tenants: list[int]
+    warehouses: dict[int, str] = {}
+    """Of the tenants whose tables were on S3."""
     files: dict[str, str]
     """The SHA-256 of each, by its path in the backup."""
 

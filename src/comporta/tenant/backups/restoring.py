@@ -4,7 +4,8 @@ import json
 import os
 import shutil
 import uuid
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
 
@@ -12,14 +13,18 @@ from comporta.api.cancellation import Cancellation
 from comporta.catalog.cipher import write_private
 from comporta.catalog.copying import as_of_now, copy_rows, is_empty
 from comporta.catalog.database import Database
-from comporta.catalog.site import EPOCH_FILE, ID_FILE, KEY_FILE, SQLITE_FILE, URL_FILE, URL_VARIABLE, Site
+from comporta.catalog.site import EPOCH_FILE, ID_FILE, KEY_FILE, SQLITE_FILE, URL_FILE, URL_VARIABLE, Site, identity
+from comporta.catalog.tables.core import tenants
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.values import Value
+from comporta.tenant.backups import buckets
 from comporta.tenant.backups.manifest import Manifest, damaged, digest_of, put_on_disk, read_manifest
 from comporta.tenant.closing import close_killed_runs
 from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
+from comporta.warehouse.claim import claim
+from comporta.warehouse.storage import Storage
 
 
 class Restored(Value):
@@ -27,6 +32,8 @@ class Restored(Value):
     taken_at: datetime
     tenants: list[int]
     catalog: str
+    warehouses: dict[int, str]
+    """Of the tenants whose tables are on S3."""
     queued_runs: int
     """A server starts these."""
     closed_runs: int
@@ -34,7 +41,9 @@ class Restored(Value):
     secrets_readable: bool
 
 
-def restore(backup: Path, folder: Path, url: str | None, cancellation: Cancellation) -> Restored:
+def restore(
+    backup: Path, folder: Path, url: str | None, cancellation: Cancellation, warehouses: Sequence[str] = ()
+) -> Restored:
     """`folder` appears whole, or not at all."""
     manifest = read_manifest(backup)
     if folder.parent.is_file():
@@ -44,6 +53,7 @@ def restore(backup: Path, folder: Path, url: str | None, cancellation: Cancellat
             _("{path} is there already, and a restore replaces nothing.", path=folder),
             _("Restore into another folder, or move that one away first."),
         )
+    places = buckets.destinations(manifest, list(warehouses))
     draft = folder.with_name(f"{folder.name}-restoring-{uuid.uuid4().hex[:8]}")
     place = url or os.environ.get(URL_VARIABLE)
     if place:
@@ -51,21 +61,29 @@ def restore(backup: Path, folder: Path, url: str | None, cancellation: Cancellat
         with closing(Database(place)) as database, database.read() as connection:
             _require_empty(database, is_empty(connection))
     draft.mkdir(parents=True)
-    try:
-        _copy_files(backup, manifest, draft, cancellation)
+    with ExitStack() as unless_done:
+        unless_done.callback(shutil.rmtree, draft, ignore_errors=True)
+        on_s3 = {f"warehouse/{id}/": (id, uri) for id, uri in places.items() if uri}
+        own = {name: digest for name, digest in manifest.files.items() if not name.startswith(tuple(on_s3))}
+        _copy_files(backup, own, draft, cancellation)
         write_private(draft / EPOCH_FILE, uuid.uuid4().hex[:8].encode())
+        site_id = (draft / ID_FILE).read_text(encoding="utf-8").strip()
+        for under, (id, uri) in on_s3.items():
+            claim(storage := Storage.s3(uri, identity(draft, site_id, id)))
+            unless_done.callback(buckets.give_up, storage)
+            files = {name.removeprefix(under): each for name, each in manifest.files.items() if name.startswith(under)}
+            buckets.upload(backup / under, files, storage, cancellation)
         if url:
             write_private(draft / URL_FILE, url.encode())
         # Opening it brings an older release's catalog up to date.
         with closing(Database(draft / SQLITE_FILE)) as source:
+            _point_at(source, places)
             if place:
                 _move_catalog(source, place)
         if place:
             (draft / SQLITE_FILE).unlink()
         draft.rename(folder)
-    except BaseException:
-        shutil.rmtree(draft, ignore_errors=True)
-        raise
+        unless_done.pop_all()
     put_on_disk(folder)
     with closing(Site(folder)) as site:
         _keep_own_record(site)
@@ -79,19 +97,26 @@ def _keep_own_record(site: Site) -> None:
         file.write_text(json.dumps(settings | {"identity": site.identity_of(settings["tenantId"])}), encoding="utf-8")
 
 
-def _copy_files(backup: Path, manifest: Manifest, draft: Path, cancellation: Cancellation) -> None:
+def _point_at(catalog: Database, places: dict[int, str | None]) -> None:
+    with catalog.write() as connection:
+        for id, uri in places.items():
+            values = {"warehouse": uri} if uri else {"warehouse": None, "executor": "threads"}
+            connection.execute(tenants.update().where(tenants.c.id == id).values(values))
+
+
+def _copy_files(backup: Path, digests: dict[str, str], draft: Path, cancellation: Cancellation) -> None:
     """Never links: the backup must outlive whatever befalls the site."""
-    for name in sorted({ID_FILE, SQLITE_FILE, *manifest.files}):
+    for name in sorted({ID_FILE, SQLITE_FILE, *digests}):
         cancellation.check()
         if not (backup / name).is_file():
             raise damaged(backup / name)
         (copy := draft / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(backup / name, copy)
-        if digest_of(copy) != manifest.files.get(name):
+        if digest_of(copy) != digests.get(name):
             raise damaged(backup / name)
         if name == KEY_FILE:
             copy.chmod(0o600)
-    put_on_disk(*(draft / name for name in manifest.files))
+    put_on_disk(*(draft / name for name in digests))
 
 
 def _move_catalog(source: Database, url: str) -> None:
@@ -120,6 +145,7 @@ def _settle(estates: Estates, manifest: Manifest) -> Restored:
         taken_at=manifest.taken_at,
         tenants=manifest.tenants,
         catalog=estates.site.database.name,
+        warehouses={id: about.warehouse for id, about in estates.site.tenants().items() if about.warehouse},
         queued_runs=queued,
         closed_runs=were_open - queued,
         secrets_readable=all(map(_secrets_open, found)),

@@ -20,6 +20,7 @@ from comporta.catalog.tables.core import tenants
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.values import Value
+from comporta.tenant.backups import buckets
 from comporta.tenant.backups.manifest import FORMAT, Manifest, digest_of, files_in, write_manifest
 from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
@@ -50,9 +51,9 @@ def back_up(estates: Estates, target: Path, watch: Watch) -> Taken:
             watch.cancellation.check()
             digests[file.relative_to(target).as_posix()] = digest_of(file)
         at, ids = moment
-        write_manifest(
-            target, Manifest(format=FORMAT, comporta=version("comporta"), taken_at=at, tenants=ids, files=digests)
-        )
+        uris = {id: about.warehouse for id, about in site.tenants().items() if id in ids and about.warehouse}
+        facts = {"format": FORMAT, "comporta": version("comporta"), "taken_at": at}
+        write_manifest(target, Manifest(**facts, tenants=ids, warehouses=uris, files=digests))
     size = sum(file.stat().st_size for file in files)
     return Taken(path=str(target), taken_at=at, tenants=ids, files=len(files), bytes=size, has_key=has_key)
 
@@ -61,9 +62,10 @@ def _capture(estates: Estates, target: Path, watch: Watch) -> tuple[datetime, li
     """None if a tenant was added meanwhile.
 
     A table that is older than the catalog is as wrong as one that is newer: the runs on record would vouch for
-    rows that it lacks. So all are held at once, but only for as long as it takes to link their files.
+    rows that it lacks. So all are held at once, but only for as long as it takes to link their files or, on S3,
+    to list them.
     """
-    found, pins = estates.all(), {}
+    found, pins, lists = estates.all(), {}, {}
     with ExitStack() as work:
         holders = {id: work.enter_context(each.work(watch.cancellation))[0] for id, each in found.items()}
         with ExitStack() as held:
@@ -74,6 +76,9 @@ def _capture(estates: Estates, target: Path, watch: Watch) -> tuple[datetime, li
             if set(catalog.scalars(sa.select(tenants.c.id))) != set(found):
                 return None
             for id, estate in found.items():
+                if not estate.storage.is_local:
+                    lists[id] = buckets.listed(estate.storage)
+                    continue
                 work.callback(estate.storage.clear_staging, holders[id].name)
                 pins[id] = Path(estate.storage.staging(holders[id].name).path)
                 for table in (each for each in estate.warehouse_folder.iterdir() if each.name.isdigit()):
@@ -85,6 +90,8 @@ def _capture(estates: Estates, target: Path, watch: Watch) -> tuple[datetime, li
         catalog.rollback()
         for id, pinned in pins.items():
             _mirror(pinned, target / "warehouse" / str(id), watch.cancellation)
+        for id, names in lists.items():
+            buckets.download(found[id].storage, names, target / "warehouse" / str(id), watch.cancellation)
     return at, list(found)
 
 
