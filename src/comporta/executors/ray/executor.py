@@ -4,6 +4,7 @@ import pickle
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,7 +23,7 @@ BUSY_SECONDS = 3600.0
 _QUIET_SECONDS = 10.0
 
 
-class Ray:
+class Ray(AbstractContextManager["Ray"]):
     """Joins the cluster when first asked for something, so a job without slices needs none."""
 
     remote = True
@@ -30,21 +31,14 @@ class Ray:
     def __init__(self, scratch: Path, cancellation: Cancellation, log: Callable[[str], None]) -> None:
         self._scratch, self._cancellation, self._log = scratch, cancellation, log
         self._link: Link | None = None
-        self._used = False
 
-    def __enter__(self) -> None:
-        self._used = False
-
-    def __exit__(self, kind: object, *_error: object) -> None:
+    def __exit__(self, *_error: object) -> None:
         self._leave()
-        if not (kind or self._used):
-            self._log(_("Nothing ran on Ray, since the job had no slices to send there."))
 
     def most_at_once(self) -> int:
         return max(self._joined().cpus or 0, 1)
 
     def map(self, work: Callable[[T, Post], R], items: Sequence[T], at_once: int, post: Post) -> list[R]:
-        self._used |= bool(items)
         try:
             return _Slices(self._joined(), work, items, self._log).results(at_once, post) if items else []
         except BaseException:

@@ -1,0 +1,41 @@
+"""Every Ray process runs in a namespace that has only loopback, so the tests of `inside_cluster.py` are started there."""
+
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from comporta.catalog.job_leases import LeaseGoneError
+from comporta.model.errors import CancelledError, TransientError
+from scripts import postgres_server, ray_cluster, s3_server
+
+
+@pytest.mark.slow
+def test_on_a_cluster():
+    if not os.environ.get("CI") and not (
+        ray_cluster.can_isolate() and postgres_server.programs() and s3_server.program()
+    ):
+        pytest.skip("it takes Linux's namespaces, PostgreSQL and SeaweedFS")
+    inner = Path(__file__).with_name("inside_cluster.py")
+    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--tb=short", "--durations=5", str(inner)]
+    with ray_cluster.isolated(*command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        output = process.stdout.read()
+        code = process.wait()
+    print(output)
+    if code or "skipped" in output:
+        pytest.fail(f"in the namespace:\n{output}", pytrace=False)
+
+
+def test_every_error_pickles_whole():
+    errors = [
+        TransientError("cut", "try again", 4),
+        CancelledError(),
+        LeaseGoneError(),
+    ]
+    errors[0].cause = "after 2 tries, cut"
+    for error in errors:
+        back = pickle.loads(pickle.dumps(error))
+        assert (type(back), back.args, vars(back)) == (type(error), error.args, vars(error))
