@@ -117,7 +117,7 @@ def test_each_kind_of_load_gives_the_table_that_threads_give(project, erp):
 
     def run(flows, *flags):
         refs = [f"flow:{id}" for id in flows]
-        runs = project("flow", "run", *refs, "--context", "Temporal:Range:2024-02-01:2024-03-31", *flags)["runs"]
+        runs = project("flow", "run", *refs, "--context", "Temporal:Range:2024-02-01..2024-03-31", *flags)["runs"]
         return [counts(each) for each in runs]
 
     assert run(on_ray, *RAY) == run(on_threads)

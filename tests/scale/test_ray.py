@@ -1,4 +1,4 @@
-"""Every Ray process runs in a namespace that has only loopback, so the tests of `inside_cluster.py` are started there."""
+"""Ray runs only in a namespace that has nothing but loopback, so the tests of inside_cluster.py are started there."""
 
 import os
 import pickle
