@@ -110,6 +110,7 @@ def test_each_kind_of_load_gives_the_table_that_threads_give(project, erp):
     for id, (nodes, load_type, column, key) in enumerate(kinds * 2, 1):
         project.table(*key, id=id)
         project.flow(nodes, load_type, column, id=id, table=id)
+    project.save("credential", 1, key="erp", type="postgresql", config=erp.config, max_connections=32)
     project("push")
     project("flow", "run", "--all", "--context", "Total")
     erp("UPDATE sales SET day = '2024-03-31', amount = 0.123456789 WHERE id % 7 = 0")

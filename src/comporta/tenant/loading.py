@@ -8,6 +8,7 @@ from comporta.catalog.runs import Lineage
 from comporta.columnar.types import columns_of
 from comporta.model.i18n import _, number, rows
 from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
+from comporta.tenant.backfills.marking import mark_slice
 from comporta.tenant.orders import Order, Target
 from comporta.tenant.performing import perform
 from comporta.warehouse.changes import Plan
@@ -18,6 +19,7 @@ from comporta.warehouse.plan_repair import plan_repair
 
 def load(attempt: Attempt) -> Planning:
     job, result, read_on = _extract(attempt)
+    mark_slice(attempt.order, attempt.record.job_id, result.window)
 
     def plan(order: Order, snapshots: Snapshots) -> Planned | None:
         moved = any(snapshot.version != read_on.get(id) for id, snapshot in snapshots.items())

@@ -46,7 +46,7 @@ def hand_out(estates: Estates, key: AgentKey, report: Report, looks: bool) -> As
                 title=_title(job),
                 language=job.terms.language,
                 job=json.loads(taken[1]),
-                hidden_environment=sorted(password_variables(resources)),
+                hidden_environment=sorted(password_variables(resources) | estate.key_variables),
                 has_secret_variables=VARIABLES in resources.bodies,
                 patience=LOOK_SECONDS if looks else None,
                 ray=_ray_staging(estate, job, taken[0]) if job.terms.on_ray and key == BUILT_IN else None,
