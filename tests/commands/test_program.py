@@ -79,11 +79,9 @@ def test_a_run_that_finds_nothing_new_loads_only_what_it_uses(project):
     assert project.run()["inserted"] == 1
     loaded = loaded_by(project, "flow", "run", "flow:1")
     assert "psycopg" in loaded
-    libraries = {"alembic", "duckdb", "fastapi", "httpx", "pandas", "ray", "rich.console", "ruamel.yaml", "sqlglot"}
-    assert (
-        loaded.intersection({*libraries, "pyarrow.dataset", "sqlalchemy.orm", "sqlalchemy.dialects.postgresql"})
-        == set()
-    )
+    spared = {"alembic", "duckdb", "fastapi", "httpx", "pandas", "ray", "rich.console", "ruamel.yaml", "sqlglot"}
+    spared |= {"pyarrow.dataset", "sqlalchemy.orm", "sqlalchemy.dialects.postgresql"}
+    assert loaded & spared == set()
 
 
 @pytest.mark.parametrize(

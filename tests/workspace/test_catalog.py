@@ -1,9 +1,11 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
 
+from comporta.catalog import presence
 from comporta.catalog.database import REVISION, Database
 from comporta.catalog.schema import upgrade
 
@@ -39,6 +41,18 @@ def test_a_new_catalog_is_the_same_as_one_that_was_migrated(tmp_path, catalog, o
     with closing(Database(place)) as database, database.read() as connection:
         assert contents(connection) == new
     assert new[1]["alembic_version"] == [(REVISION,)]
+
+
+@pytest.mark.parametrize("shared_locks", [True, False])
+def test_those_who_ask_at_once_do_not_take_each_other_for_the_holder(tmp_path, monkeypatch, shared_locks):
+    if not shared_locks:
+        monkeypatch.setattr(presence, "_is_held", lambda _lock: None)
+    files = presence.FilePresence(tmp_path / "work")
+    with files.shown("alive"), ThreadPoolExecutor(4) as pool:
+        (files.folder / "dead.lock").touch()
+        assert (
+            list(pool.map(files.is_shown, ["alive", "dead", "dead", "never"] * 25)) == [True, False, False, False] * 25
+        )
 
 
 def test_a_newer_catalog_is_refused(offline):

@@ -1,5 +1,6 @@
 """Who is alive. Each holder keeps a lock that the system, or PostgreSQL, frees however its process ends."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -39,6 +40,8 @@ class FilePresence:
     def is_shown(self, name: str) -> bool:
         if not self._lock(name).exists():
             return False
+        if (held := _is_held(self._lock(name))) is not None:
+            return held
         try:
             # One at a time, or two that ask would take each other for the holder.
             with FileLock(self.folder.with_suffix(".lock")), FileLock(self._lock(name), blocking=False):
@@ -58,6 +61,20 @@ class FilePresence:
 
     def _lock(self, name: str) -> Path:
         return self.folder / f"{name}.lock"
+
+
+def _is_held(lock: Path) -> bool | None:
+    """Asks for a shared lock, so that those who ask at once need not take turns. None where there is no such lock."""
+    if sys.platform != "win32":
+        import fcntl
+
+        with suppress(OSError), lock.open("rb", buffering=0) as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+            return False
+    return None
 
 
 class PostgresPresence:
