@@ -124,7 +124,7 @@ def test_a_lease_gives_only_its_jobs_secrets_and_only_to_its_agent(server):
     agent.take()
     for key in ("named", "chosen", "bound"):
         assert agent.post("login", key=key).json()["values"]["password"] == f"pw-{key}"
-    for route in ("login", "take-connection"):
+    for route in ("login", "take-connection", "spare-connections?wanted=1"):
         refused = agent.post(route, key="foreign")
         assert refused.status_code == 403
         assert f"set agentId: {agent.id} in credential:5" in refused.json()["advice"]
@@ -146,6 +146,7 @@ def test_a_lease_gives_only_its_jobs_secrets_and_only_to_its_agent(server):
         caller.lease = lease
         bodies = {"heartbeat": {}, "end": {"outcome": {}}, "rows": {"tableId": 1}}
         bodies |= {route: {"key": "named"} for route in ("login", "take-connection", "free-connection")}
+        bodies["spare-connections?wanted=1"] = {"key": "named"}
         replies = [caller.post(route, **body) for route, body in bodies.items()]
         return {each.status_code for each in [*replies, caller.upload(b"x"), caller.api.get(f"{lease}/variables")]}
 

@@ -153,6 +153,15 @@ def test_a_dialect_1_database(opened, dialect):
         assert loaded(trial, "SELECT id, CAST(d AS DATE) AS d FROM t", "D")[0] == [(datetime(2026, 3, 4, 10),)]
 
 
+def test_a_dialect_1_query_is_split_without_quotes(opened):
+    erp, trial = opened("WIN1252", 1, dialect=1)
+    erp("CREATE TABLE t (id INT NOT NULL PRIMARY KEY)")
+    erp("INSERT INTO t SELECT 1 FROM RDB$DATABASE UNION SELECT 9 FROM RDB$DATABASE")
+    trial.flow("SELECT * FROM t", options={"SplitBy": "id", "Slices": 2})
+    assert "source: Rows in each range: 1; 1." in trial.tenant.run_log(1, trial.load().job_id)
+    assert trial.ids() == [1, 9]
+
+
 def test_large_blobs_and_arrays_come_whole(opened):
     erp, trial = opened()
     erp("CREATE TABLE t (id INT, note BLOB SUB_TYPE TEXT, photo BLOB, parts NUMERIC(9, 2)[2])")

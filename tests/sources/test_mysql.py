@@ -345,6 +345,47 @@ def test_a_computed_integer_that_outgrows_its_type_is_whole_or_refused(plain, re
     assert read(plain, f"SELECT id DIV 2, t DIV 2 FROM {TABLE} ORDER BY id") == [(-4194304, 0), (0, 0)]
 
 
+def test_ranges_bring_a_zero_date_once(either, trial_on):
+    trial = trial_on(either)
+    trial.specimen.create(id="integer", d="DATE NOT NULL", at="instant")
+    days = ["0000-00-00", "2018-11-00", "2018-10-25", "2018-11-03", "2018-11-31", "2018-12-06"]
+    trial.specimen.insert(*((id, f"'{day}'", f"'{day}'" if id in (2, 3, 5) else 0) for id, day in enumerate(days)))
+    for column in ("D", "AT"):
+        trial.flow(f"SELECT * FROM {TABLE}", ["ID", column], options={"SplitBy": column, "Slices": 4})
+        record = trial.load()
+        assert (record.rows_in, trial.ids()) == (6, [*range(6)])
+        assert [each.message.partition("null: ")[2] for each in record.warnings] == ["3, such as 0000-00-00."] * 2
+        assert "Rows in each range" in str(trial.tenant.run_log(1, record.job_id))
+
+
+COMPUTED = ["t + 1", "-t", "1", "id > 0", "NULL", "COALESCE(b, b)", "v / 3", "v * 1e0", "IFNULL(at, at)", "YEAR(at)"]
+
+
+@pytest.mark.parametrize(
+    ("items", "tail", "must_split"),
+    [
+        (COMPUTED, "", True),
+        (COMPUTED, "GROUP BY id, t, b, v, at", False),
+        (["COUNT(*)", "SUM(v)", "MAX(at)", "AVG(t)", "MAX(t)"], "GROUP BY id", True),
+        (["id DIV 0.001"], "", False),
+        (["COALESCE(y, t)"], "", False),
+    ],
+)
+def test_ranges_bring_computed_columns_as_one_reader_does(plain, trial_on, items, tail, must_split):
+    trial = trial_on(plain)
+    trial.specimen.create(id="MEDIUMINT", y="YEAR", t="TINYINT UNSIGNED", b="BIT(16)", v="decimal", at="instant")
+    trial.specimen.insert((-8388608, 2155, 1, 0x3132, 1.5, "'2026-03-04'"), (1, 2155, 200, 7, None, None))
+    sql = f"SELECT id, {', '.join(f'{each} AS c{at}' for at, each in enumerate(items))} FROM {TABLE} {tail}"
+    loads = []
+    for options in ({}, {"SplitBy": "id", "Slices": 2}):
+        trial.flow(sql, ["ID"], options=options)
+        record = trial.load()
+        loads.append((trial.tenant.read_table(1).read_all().sort_by("ID"), record.warnings))
+    assert loads[0] == loads[1]
+    if must_split and not is_mysql():
+        assert "Rows in each range" in str(trial.tenant.run_log(1, record.job_id))
+
+
 def test_a_value_that_no_column_holds_is_named(plain, trial_on):
     trial = trial_on(plain)
     trial.flow(f"SELECT CAST({'9' * 39} AS DECIMAL(65)) AS total")

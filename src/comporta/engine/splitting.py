@@ -19,7 +19,7 @@ from comporta.model.sql_operands import Row
 from comporta.model.sql_splitting import no_key_error, reads_clock, unsteady, unsteady_error
 from comporta.model.sql_tokens import tokens
 from comporta.nodes.kind import SplitQuery
-from comporta.sources.source import Connection
+from comporta.sources.source import Connection, Nesting
 
 FEWEST_ROWS = 50_000
 """Of a range. Fewer do not repay a connection."""
@@ -94,6 +94,8 @@ def _measured(connection: Connection, target: Splittable, asked: SplitQuery) -> 
         raise WholeError(_("Slices is 1"))
     if not target.query.keeps_order(asked.column):
         raise WholeError(_("ranges of {column} would not keep the query's ORDER BY", column=asked.column))
+    if isinstance(connection, Nesting) and not connection.nests(asked.sql, target.query.select("*")):
+        raise WholeError(_("the database would give some columns otherwise from inside another query"))
     try:
         count, low, high = measure(connection, target)
     except DataError:

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from comporta.api.jobs import SourceTable
 from comporta.columnar.stream import Stream
@@ -58,6 +58,14 @@ class Connection(Protocol):
     def query(self, sql: str, limit: int | None = None) -> Stream: ...
 
     def tables(self) -> list[SourceTable]: ...
+
+
+@runtime_checkable
+class Nesting(Protocol):
+    """A connection to a database in which a query may give other types or values from inside another."""
+
+    def nests(self, sql: str, outer: str) -> bool:
+        """Whether `outer`, which selects all of `sql`, is read just as that is. Neither runs."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from comporta.api.tenant import Watch
 from comporta.model.errors import SourceError, TransientError
 from comporta.model.refs import Ref
 from comporta.testing.specimen import TABLE, Specimen, Trial
+from comporta.testing.splitting import SplittingSuite
 
 __all__ = ["TABLE", "SourceSuite", "Specimen", "Trial"]
 
@@ -41,7 +42,7 @@ def _until(condition: Callable[[], object]) -> None:
         time.sleep(0.05)
 
 
-class SourceSuite:
+class SourceSuite(SplittingSuite):
     @pytest.fixture
     def trial(self, tmp_path: Path, specimen: Specimen) -> Iterator[Trial]:
         trial = Trial(tmp_path / "workspace", specimen)

@@ -98,7 +98,7 @@ class Trial:
         )
 
     def flow(self, sql: str, key: Sequence[str] = (), timeout: float | None = None, **body: Any) -> None:
-        options = {"Credential": "origem", "SQL": sql, "Timeout": timeout}
+        options = {"Credential": "origem", "SQL": sql, "Timeout": timeout, **body.pop("options", {})}
         nodes = [
             {"internalId": "source", "kind": sources()[self.specimen.type].node, "options": options},
             {"internalId": "sink", "kind": SINK, "inputs": ["source"], "options": {"TableID": 1}},

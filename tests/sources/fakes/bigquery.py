@@ -19,6 +19,7 @@ from tests.sources.fakes.server import Failure, Server
 PROJECT = "loja-123"
 _PAGE_ROWS = 5000
 _NAMES = {"INT64": "INTEGER", "BIGINT": "INTEGER", "FLOAT64": "FLOAT", "BOOL": "BOOLEAN", "VARCHAR": "STRING"}
+_NAMES["DECIMAL(38,9)"] = "NUMERIC"
 _REASONS = {"sql": "invalidQuery", "cancelled": "stopped", "cut": "backendError"}
 
 
@@ -128,7 +129,9 @@ class BigQuery(Server):
                 raise Failure("bytesBilledLimitExceeded", "Query exceeded limit for bytes billed.")
             columns, table = self.query(terms["query"], id)
             cells = zip(*([_cell(each) for each in column.to_pylist()] for column in table.columns), strict=True)
-            fields = [_field(*column) for column in columns]
+            # DuckDB's name for a time that it computed has another meaning here.
+            walls = [field.name for field in table.schema if str(field.type) == "timestamp[us]"]
+            fields = [_field(name, "DATETIME" if name in walls else type) for name, type in columns]
             rows = [{"f": [_repeated(*pair) for pair in zip(row, fields, strict=True)]} for row in cells]
             self.results[id] = fields, rows
         except Failure as failed:

@@ -75,7 +75,7 @@ class Cursor:
         server.heard.append(sql)
         if sql.startswith("CANCEL QUERY "):
             server.stop(server.logins[int(sql.split()[-1])], "cancelled")
-        if not sql.startswith("SELECT"):
+        if not sql.startswith(("SELECT", "WITH")):
             return
         own = {"$JOB": server.logins.index(self._session), "$ZVERSION": "'IRIS for UNIX 2025.1'"}
         for old, new in {**own, "INFORMATION_SCHEMA.": "iris."}.items():

@@ -42,7 +42,7 @@ class BigQueryLink(Link[Config]):
         self.errors = (self._api_errors.GoogleAPIError, _google("google.auth.exceptions").GoogleAuthError)
         # The client's own would insist for ten minutes, and wait for a reply for ever.
         self._patience = {"retry": self._driver.DEFAULT_RETRY.with_timeout(_RETRY_SECONDS), "timeout": _REQUEST_SECONDS}
-        self._job_id = f"comporta_{uuid4().hex}"
+        self._job_id = ""
         self._job: Any = None
         self._result: Any = None
         self._stopped = False
@@ -81,6 +81,7 @@ class BigQueryLink(Link[Config]):
         return "BigQuery"
 
     def execute(self, sql: str) -> list[Field]:
+        self._job_id, self._job, self._result = f"comporta_{uuid4().hex}", None, None
         zone = self._driver.ConnectionProperty("time_zone", str(self.visit.bench.zone))
         terms = self._driver.QueryJobConfig(use_legacy_sql=False, connection_properties=[zone])
         if dataset := self.config.Dataset:

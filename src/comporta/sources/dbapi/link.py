@@ -72,6 +72,9 @@ class Link(ABC, Generic[C]):
             raise not_one_query()
         return without_terminator(sql, self.dialect)
 
+    def nests(self, sql: str, outer: str) -> bool:
+        return True
+
     def execute(self, sql: str) -> list[Field]:
         self.cursor = self.connection.cursor()
         self.cursor.execute(sql)

@@ -75,6 +75,9 @@ class _Session:
         self._busy = False
         return tables
 
+    def nests(self, sql: str, outer: str) -> bool:
+        return self._result(self._submit(partial(self._link.nests, sql, outer)))
+
     def query(self, sql: str, limit: int | None = None) -> Stream:
         sql, timeout = self._link.screened(sql), self._visit.timeout
         self._busy, self._deadline = True, time.monotonic() + timeout if timeout else math.inf

@@ -101,6 +101,15 @@ class MySQLLink(Link[Config]):
         # A closing `*/` is code here, and stays.
         return sql[: next((token.start for token in found if token.key == ";"), None)]
 
+    def nests(self, sql: str, outer: str) -> bool:
+        """From outside, a computed column passes for a stored one, and so would miss the care that it needs."""
+        own, nested = (self._wire.prepare(self.screened(each)).columns for each in (sql, outer))
+        if self._mariadb:
+            needs_care = bool(undersized(sql, own))
+        else:
+            needs_care = any(each.code == TIMESTAMP for each in own) and any(each.computed for each in own)
+        return not needs_care and [*map(self._kind, own)] == [*map(self._kind, nested)]
+
     def execute(self, sql: str) -> list[Field]:
         statement = self._wire.prepare(sql)
         if statement.parameters:
@@ -186,6 +195,9 @@ class MySQLLink(Link[Config]):
             )
         self._use_offset()
         return None
+
+    def _kind(self, column: Column) -> object:
+        return column.length if column.code == BIT else self.field(column).type
 
     def _reading(self, column: Column) -> Reading:
         return reading(column, partial(self.nulled.add, column.name), self.literal_zone.utcoffset(None) or timedelta())

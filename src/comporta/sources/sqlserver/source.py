@@ -23,7 +23,6 @@ DIALECT = Dialect(
     name_quotes="[]",
     plain_names="[A-Za-z_][A-Za-z0-9_]*",
     fraction_digits=2,
-    day_literal="'{:%Y%m%d}'",
 )
 
 
