@@ -118,7 +118,7 @@ class EmbeddedHost:
         return stored_secrets(self.estate, self.resources, self.agent)
 
     def hidden_environment(self) -> set[str]:
-        return password_variables(self.resources)
+        return password_variables(self.resources) | self.estate.key_variables
 
     def log(self, line: str) -> None:
         self.on_log(line)

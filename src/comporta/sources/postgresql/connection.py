@@ -31,6 +31,9 @@ _FINAL = re.compile(
 # A leader is idle for as long as its readers work. Not every version has both settings.
 _PATIENCE = """SELECT pg_catalog.set_config(name, '0', true) FROM pg_catalog.pg_settings
     WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')"""
+# A slice's process may be killed with no chance to cancel. PostgreSQL has this from 14 on, and not on every system.
+_WATCH_CLIENT = """SELECT pg_catalog.set_config(name, '1000', true) FROM pg_catalog.pg_settings
+    WHERE name = 'client_connection_check_interval' AND pg_catalog.version() LIKE '%linux%'"""
 
 
 @contextmanager
@@ -102,6 +105,8 @@ class _Session:
             except psycopg.Error as error:
                 # The leader's connection is gone, or a balancer has chosen another server.
                 raise broke_off(self.visit, _first_line(error)) from None
+            if snapshot or self.leads:
+                self.wire.rows(_WATCH_CLIENT)
 
     def export(self) -> str:
         with self._worded():
