@@ -115,7 +115,8 @@ def _load(
         parts.line(f"[{place}/{count}] {_days(context)}: {status}, {rows(run.rows_in)}, {seconds(run.duration)}", style)
         if not run.success:
             cause, _break, advice = run.message.rpartition("\n")
-            raise ComportaError(f"{_days(context)}: {cause or advice}", advice if cause else "")
+            where = _("slice {place} ({days})", place=place, days=_days(context))
+            raise ComportaError(f"{where}: {cause or advice}", advice if cause else "")
     if not request.dry_run:
         ending = BackfillEnding(request=request, job_ids=[run.job_id for run in account.loaded])
         call.tenant.backfills.finish(ending, watch)
@@ -153,6 +154,8 @@ def _summary(call: Call, account: _Account, dry_run: bool) -> None:
         out.line()
         out.line(_("In {days}:", days=_days(sampled.context)))
         show_figures(out, sampled)
+    if not (account.runs or account.not_run):
+        out.line(_("Every slice had finished, so nothing was loaded."), "bold")
     if not runs:
         return
     totals = {name: number(sum(getattr(run, name) for run in runs)) for name in ("inserted", "updated", "deleted")}

@@ -6,12 +6,12 @@ Only the first slices can stand: with a unique key, loading an earlier slice aga
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from comporta.api.files import RUN_ID
 from comporta.api.records import Commit, RunRecord
 from comporta.catalog.backfills import PastRun
 from comporta.model.contexts import OPEN, Window, resolve_context
 from comporta.model.i18n import _
 from comporta.tenant.orders import Order, Target
-from comporta.warehouse.filters import from_runs
 from comporta.warehouse.history import commits
 from comporta.warehouse.snapshot import Snapshot
 
@@ -73,7 +73,7 @@ def _in_table(order: Order, target: Target, slices: list[RunRecord]) -> Iterator
     made_anew = (snapshot.version or 0) < (reached[-1][1].version or 0) or not log
     if (origin := log.get(then.version or 0)) is not None:
         made_anew |= not _left_by(first, origin, changed=bool(then.inserted or then.updated or then.deleted))
-    elif not _has_first_rows(snapshot, slices):
+    elif not _has_old_rows(snapshot, slices):
         yield Fall(0, _("the log of {table} no longer reaches back to run {run}.", table=name, run=first.job_id))
     if made_anew:
         yield Fall(0, _("{table} was deleted or put back from a copy.", table=name))
@@ -88,10 +88,11 @@ def _left_by(run: RunRecord, commit: Commit, changed: bool) -> bool:
     return commit.job_id == run.job_id if changed else commit.at <= (run.finished_when or run.started_when)
 
 
-def _has_first_rows(snapshot: Snapshot, slices: list[RunRecord]) -> bool:
-    """Upkeep cuts the log. Rows of the first slice that brought any then prove that nothing emptied the table."""
+def _has_old_rows(snapshot: Snapshot, slices: list[RunRecord]) -> bool:
+    """Upkeep cuts the log. A row as old as the first slice with any proves that the table was not emptied since."""
     first = next((run for run in slices if run.rows_out), None)
-    return first is None or bool(from_runs(snapshot.rows, {first.job_id}))
+    oldest = (file.bounds(RUN_ID).low for file in snapshot.rows.files)
+    return first is None or any(run is not None and run <= first.job_id for run in oldest)
 
 
 def _harm(order: Order, target: Target, commit: Commit) -> str | None:
