@@ -12,7 +12,9 @@ from comporta.model.values import digest
 from comporta.model.variables import PLACEHOLDER
 from comporta.tenant.orders import Order
 
-_TUNING = frozenset({"Timeout", "Concurrency", "Retries", "RequestsPerMinute", "MaxPages", "MaxCalls", "SplitBy"})
+_TUNING = frozenset(
+    {"Timeout", "Concurrency", "Retries", "RequestsPerMinute", "MaxPages", "MaxCalls", "SplitBy", "Slices"}
+)
 """Changing one of these is how a failed slice is often mended, and it changes no row."""
 
 
