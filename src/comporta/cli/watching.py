@@ -4,10 +4,10 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from types import FrameType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from comporta.cli.call import Call
 from comporta.cli.terminal import Terminal, printable
@@ -38,16 +38,19 @@ def watching_parts(call: Call, count: int) -> Iterator[tuple["Watch", "Parts"]]:
     from comporta.api.tenant import Watch
 
     spare_pandas()
+    # Taken now, since the bars put a stand-in in its place.
+    out, file = (call.err, sys.stderr) if call.json else (call.out, sys.stdout)
     with ExitStack() as stack:
         bars = _Bars(call, stack, count) if sys.stderr.isatty() else None
         watch = Watch(bars.show) if bars else Watch()
         stack.enter_context(_signals_cancel(watch.cancellation))
-        yield watch, Parts(call.err if call.json else call.out, bars)
+        yield watch, Parts(out, file, bars)
 
 
 @dataclass(frozen=True)
 class Parts:
     out: Terminal
+    file: TextIO
     bars: "_Bars | None"
 
     def begin(self, place: int, title: str, figures: str) -> None:
@@ -55,10 +58,11 @@ class Parts:
             self.bars.begin(place, title, figures)
 
     def line(self, text: str, style: str) -> None:
-        """At once, also into a log file."""
-        with self.bars.paused() if self.bars else nullcontext():
+        if self.bars and self.file.isatty():
+            self.bars.print_above(text, style)
+        else:
             self.out.line(text, style)
-            sys.stdout.flush()
+            self.file.flush()
 
 
 @contextmanager
@@ -102,13 +106,8 @@ class _Bars:
         while self._nodes:
             self._display.remove_task(self._nodes.popitem()[1])
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        self._display.stop()
-        try:
-            yield
-        finally:
-            self._display.start()
+    def print_above(self, text: str, style: str) -> None:
+        self._display.console.print(printable(text), style=style, soft_wrap=True)
 
     def show(self, progress: "Progress") -> None:
         steps = {"waiting": _("Waiting for other work"), "reading": _("Reading"), "writing": _("Writing")}
