@@ -26,7 +26,7 @@ LEAST = {
     "admin": "add_user set_user_role set_user_password remove_user list_audit issue_agent_token revoke_agent_token",
     "agent": """
         take_job stop_agent_process renew_lease end_lease job_login job_variables take_connection free_connection
-        job_rows upload_file
+        job_rows upload_file spare_connections
     """,
 }
 NEEDS = {name: least for least, names in LEAST.items() for name in names.split()}
