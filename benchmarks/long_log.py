@@ -24,9 +24,10 @@ def run(bed: Bed, repeats: int) -> None:
         bed.psql("-c", "CREATE TABLE later AS SELECT * FROM orders WHERE id > 10; DELETE FROM orders WHERE id > 10")
         orders.incremental_workspace(bed, root)
         comporta(root, "flow", "run", "flow:1")
-        measure([sys.executable, "-m", "benchmarks.long_log", location(root), count])
         bed.psql("-c", "INSERT INTO orders SELECT * FROM later; DROP TABLE later")
         comporta(root, "flow", "run", "flow:1")
+        # Only now, when the cursor has left those rows behind.
+        measure([sys.executable, "-m", "benchmarks.long_log", location(root), count])
         idle, busy = [comporta(root, "flow", "run", "flow:1") for _round in range(repeats)], []
         for round in range(repeats):
             orders.change_recent(bed, round)
@@ -34,6 +35,7 @@ def run(bed: Bed, repeats: int) -> None:
         require_equal(
             "updated", [answer(each)["updated"] for each in idle + busy], [0] * repeats + [orders.CHANGED] * repeats
         )
+        require_equal("the rows", answer(busy[-1])["tables"][0]["rows"], bed.rows + 10 * (count - 1))
         times = f"{summary(idle).seconds:.2f} | {summary(busy).seconds:.2f}"
         print(f"| {count:,} | {times} | {summary(idle + busy).megabytes:.0f} |", flush=True)
 

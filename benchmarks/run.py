@@ -13,6 +13,7 @@ from benchmarks import (
     csv_load,
     full_load,
     increments,
+    long_log,
     mariadb_load,
     orders,
     safeguards,
@@ -23,7 +24,20 @@ from benchmarks.bed import Bed
 from scripts.postgres_server import postgres_server
 
 HERE = Path(__file__).parent
-PARTS = ("full-load", "increments", "safeguards", "agent", "tenfold", "server", "csv", "join", "erp", "mariadb", "web")
+PARTS = (
+    "full-load",
+    "increments",
+    "safeguards",
+    "agent",
+    "tenfold",
+    "long-log",
+    "server",
+    "csv",
+    "join",
+    "erp",
+    "mariadb",
+    "web",
+)
 
 
 def main() -> None:
@@ -46,9 +60,10 @@ def main() -> None:
     if "mariadb" in arguments.only:
         with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
             mariadb_load.run(Path(folder), arguments.rows * 2 // 5, arguments.repeats, arguments.dlt_python)
-    if "tenfold" in arguments.only:
-        with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
-            tenfold.run(Bed(port, arguments.rows, Path(folder)), arguments.repeats)
+    for name, part in (("tenfold", tenfold), ("long-log", long_log)):
+        if name in arguments.only:
+            with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
+                part.run(Bed(port, arguments.rows, Path(folder)), arguments.repeats)
     if "erp" in arguments.only:
         with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
             whole_erp.run(Bed(port, 0, Path(folder)), arguments.repeats, arguments.dlt_python)
