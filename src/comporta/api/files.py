@@ -1,6 +1,6 @@
 """Descriptions of data files and their columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ class DataFile:
     path: str
     size: int
     rows: int
-    stats: dict[str, Bounds]
+    stats: Mapping[str, Bounds]
 
     def bounds(self, column: str) -> Bounds:
         return self.stats.get(column) or Bounds()

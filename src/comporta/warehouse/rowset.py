@@ -48,8 +48,11 @@ class RowSet:
         return cls(filesystem, schema, {}).with_parts(map(Part, files))
 
     def with_parts(self, parts: Iterable[Part]) -> RowSet:
-        kept = (Part(part.file) if part.rows == part.file.rows else part for part in parts if part.rows)
-        return replace(self, parts={part.file.path: part for part in kept})
+        kept = {}
+        for part in parts:
+            if rows := part.rows:
+                kept[part.file.path] = part if part.mask is None or rows < part.file.rows else Part(part.file)
+        return replace(self, parts=kept)
 
     def read_as(self, schema: pa.Schema) -> RowSet:
         return replace(self, schema=schema)

@@ -1,6 +1,7 @@
 """File statistics in and out of the Delta log."""
 
 import json
+from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -33,9 +34,47 @@ def _written(value: Any, up: bool) -> Any:
 
 
 def logged_files(actions: pa.Table, folder: str) -> list[DataFile]:
-    files = []
-    for action in actions.to_pylist():
-        nulls, lows, highs = (action.get(part) or {} for part in ("null_count", "min", "max"))
-        stats = {name: Bounds(count, lows.get(name), highs.get(name)) for name, count in nulls.items()}
-        files.append(DataFile(f"{folder}/{action['path']}", action["size_bytes"], action["num_records"], stats))
-    return files
+    if not actions.num_rows:
+        return []
+    columns = _LoggedColumns(actions)
+    facts = zip(*(actions[name].to_pylist() for name in ("path", "size_bytes", "num_records")), strict=True)
+    return [
+        DataFile(f"{folder}/{path}", size, rows, _LoggedStats(columns, place))
+        for place, (path, size, rows) in enumerate(facts)
+    ]
+
+
+class _LoggedColumns(dict[str, list[Bounds]]):
+    """A column's bounds in every file, read when first asked for: a run looks at few columns of many files."""
+
+    def __init__(self, actions: pa.Table) -> None:
+        self._unknown = [None] * actions.num_rows
+        self._parts = [_fields(actions, part) for part in ("null_count", "min", "max")]
+        self.names = list(self._parts[0])
+
+    def __missing__(self, name: str) -> list[Bounds]:
+        if name not in self._parts[0]:
+            raise KeyError(name)
+        values = (part[name].to_pylist() if name in part else self._unknown for part in self._parts)
+        self[name] = list(map(Bounds, *values))
+        return self[name]
+
+
+def _fields(actions: pa.Table, part: str) -> dict[str, pa.ChunkedArray]:
+    if part not in actions.column_names or not pa.types.is_struct(actions[part].type):
+        return {}
+    return {field.name: values for field, values in zip(actions[part].type, actions[part].flatten(), strict=True)}
+
+
+class _LoggedStats(Mapping[str, Bounds]):
+    def __init__(self, columns: _LoggedColumns, place: int) -> None:
+        self._columns, self._place = columns, place
+
+    def __getitem__(self, name: str) -> Bounds:
+        return self._columns[name][self._place]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns.names)
+
+    def __len__(self) -> int:
+        return len(self._columns.names)
