@@ -1,4 +1,4 @@
-"""What happens at a PostgreSQL server while its rows are read in ranges. A lock holds the readers at their first row."""
+"""What happens at PostgreSQL while its rows are read in ranges. A lock holds the readers at their first row."""
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor

@@ -51,7 +51,7 @@ def test_lint_leaves_the_rest_to_the_run(duck):
 
 
 def test_a_key_with_nulls_and_nan_is_read_once(duck):
-    sql = "SELECT CASE id WHEN 0 THEN NULL WHEN 1 THEN 'nan'::DOUBLE WHEN 2 THEN '-inf'::DOUBLE ELSE id / 8 END AS id FROM t"
+    sql = "SELECT CASE id WHEN 0 THEN NULL WHEN 1 THEN 'nan' WHEN 2 THEN '-inf' ELSE id / 8 END AS id FROM t"
     assert "50 rows in 4 ranges" in twins(duck, sql, key=["ID"], kind="ExtractDuckDB")[1]
 
 

@@ -25,6 +25,7 @@ def row(sql):
     ("sql", "word"),
     [
         ("SELECT * FROM t LIMIT 5", "LIMIT"),
+        ("SELECT * FROM t LIMIT '5'", "LIMIT"),
         ("SELECT * FROM t OFFSET 5", "OFFSET"),
         ("SELECT DISTINCT TOP (5) * FROM t", "TOP"),
         ("SELECT FIRST 5 * FROM t", "FIRST"),

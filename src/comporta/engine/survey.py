@@ -19,7 +19,7 @@ from comporta.model.i18n import _
 from comporta.model.sql_operands import Row
 from comporta.model.sql_ranges import Nested, conditions, day_bounds, nested, number_bounds, spelled
 from comporta.model.sql_splitting import only_table
-from comporta.model.sql_tokens import Dialect
+from comporta.model.sql_tokens import POSTGRESQL, Dialect
 from comporta.nodes.kind import SplitQuery
 from comporta.sources.source import Connection
 
@@ -52,7 +52,7 @@ def describe(connection: Connection, asked: SplitQuery, dialect: Dialect, login:
         deque(stream.batches, maxlen=0)
     except SourceError as error:
         if not isinstance(error, TransientError):
-            error.advice += " " + _("With SplitBy the query stands inside another, so each column needs its own name.")
+            error.advice += " " + _("If it fails only with SplitBy, give each column a name of its own.")
         raise
     names = stream.schema.names
     types = _output(stream.labelled(*asked.label) if asked.label else stream).schema.types
@@ -62,7 +62,10 @@ def describe(connection: Connection, asked: SplitQuery, dialect: Dialect, login:
             _("SplitBy names {column}, which is {type}.", column=name, type=type_name(type)),
             _("Name a column of numbers, dates or timestamps."),
         )
-    return Splittable(query, dialect, names, spelled(name, _as_spoken(dialect, login, connection)), type)
+    column = spelled(name, _as_spoken(dialect, login, connection))
+    # Money compares with no number. On a numeric column the cast is nothing, and keeps its index.
+    cast = "::numeric" if dialect == POSTGRESQL and pa.types.is_decimal(type) else ""
+    return Splittable(query, dialect, names, column + cast, type)
 
 
 def _output(stream: Stream) -> Stream:

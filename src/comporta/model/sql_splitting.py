@@ -58,11 +58,13 @@ def _entered(row: Row, bracket: int, around: _Place) -> _Place:
 def _limits(row: Row, index: int) -> bool:
     key, before, after = row.key(index), row.key(index - 1), row.key(index + 1)
     kind = row.tokens[index + 1].kind if index + 1 < len(row.tokens) else None
-    counted = kind in ("number", "variable") or after == "("
+    counted = (
+        kind in ("number", "variable") or after == "(" or (key == "LIMIT" and (kind == "string" or after == "CAST"))
+    )
     if key in ("TOP", "FIRST", "SKIP"):
         # FIRST(x) is an aggregate in some databases.
-        is_call = key == "FIRST" and after == "(" and row.tokens[index + 2 : index + 3] and row.key(index + 2).isalpha()
-        return counted and before in ("SELECT", "DISTINCT", "ALL") and not (is_call and row.key(index + 2) != "SELECT")
+        is_call = after == "(" and row.key(row.walk(index + 2, 1, frozenset()) + 1) in (",", "AS", "FROM", "OVER")
+        return counted and before in ("SELECT", "DISTINCT", "ALL") and not is_call
     if key == "ROWS":
         return counted and row.key(index + 2) not in ("PRECEDING", "FOLLOWING")
     return (
