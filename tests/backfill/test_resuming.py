@@ -17,7 +17,10 @@ JANUARY = "Temporal:Month:1-2024"
 
 @pytest.fixture(scope="module")
 def _stopped_once(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("backfill") / "workspace")
+    with pytest.MonkeyPatch.context() as patch:
+        # Copies of a workspace on S3 would share its tables.
+        patch.setattr(Project, "on_s3", False)
+        project = Project(tmp_path_factory.mktemp("backfill") / "workspace")
     prepare(project, ["ID"])
     stop_in_march(project)
     return project

@@ -21,6 +21,7 @@ def test_slices_follow_the_calendar_and_are_cut_to_the_days_given(first, last, b
     assert list(map(str, span.windows())) == windows.split()
 
 
+@pytest.mark.on_disk
 def test_what_cannot_be_backfilled_is_refused_and_changes_nothing(offline):
     def refusal(*flags, code):
         backfill(offline, *flags, code=code)

@@ -58,6 +58,7 @@ def stages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("readers")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COMPORTA_CONFIG", str(folder / "config"))
+        patch.setattr(Project, "on_s3", False)
         return live(Project(folder / "workspace"), patch, folder / "copies")
 
 
