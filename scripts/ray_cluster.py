@@ -25,13 +25,16 @@ HEAD, WORKER = "127.0.0.2", "127.0.0.3"
 ADDRESS = f"{HEAD}:6379"
 _GET_FLAGS, _SET_FLAGS, _UP, _REQUEST = 0x8913, 0x8914, 1, "16sH22x"
 _START_SECONDS = 180
-_QUICK_TO_MISS_A_NODE = {
+_NODE_SETTINGS = {
+    "PYTHONUNBUFFERED": "1",
+    # Or the workers would starve beside other tests.
+    "RAY_worker_niceness": "0",
+    # A dead node refuses each check at once, and a busy one still has long to answer.
     "RAY_health_check_initial_delay_ms": "0",
     "RAY_health_check_period_ms": "200",
     "RAY_health_check_timeout_ms": "30000",
     "RAY_health_check_failure_threshold": "3",
 }
-"""A dead node refuses each check at once, and a busy one still has long to answer."""
 
 
 def _unshare() -> list[str]:
@@ -114,7 +117,7 @@ class Cluster:
             self._nodes[node] = process = subprocess.Popen(
                 command,
                 cwd=self.folder,
-                env={**os.environ, **self.env, **_QUICK_TO_MISS_A_NODE, "PYTHONUNBUFFERED": "1"},
+                env={**os.environ, **self.env, **_NODE_SETTINGS},
                 stdout=output,
                 stderr=output,
                 start_new_session=True,

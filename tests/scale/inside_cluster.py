@@ -17,7 +17,7 @@ from comporta.model.errors import ComportaError, RefusedError, SourceError, Tran
 from comporta.model.i18n import speaking
 from scripts.ray_cluster import HEAD, ROOT, WORKER, family, is_isolated, ray_cluster
 from tests.scale import works
-from tests.support.agent import Agent
+from tests.support.agent import Agent, living
 from tests.support.project import Project, counts, finish, node
 from tests.support.server import serving
 from tests.support.source import wait_until
@@ -149,8 +149,8 @@ def test_a_killed_or_interrupted_run_changes_nothing_and_leaves_no_secret(projec
     assert not staged(project)
 
     with held_run(project) as run:
-        # The Ray driver too, which leaves it to the cluster to stop the tasks.
-        for pid in reversed(doomed := family(run.pid)):
+        # The Ray driver too, as when the machine goes down.
+        for pid in (doomed := family(run.pid)):
             os.kill(pid, signal.SIGSTOP)
         for pid in doomed:
             os.kill(pid, signal.SIGKILL)
@@ -161,7 +161,7 @@ def test_a_killed_or_interrupted_run_changes_nothing_and_leaves_no_secret(projec
     with held_run(project) as run:
         [driver] = family(run.pid)[1:]
         run.kill()
-        wait_until(lambda: not erp.visitors() and not os.path.exists(f"/proc/{driver}"))  # noqa: PTH110
+        wait_until(lambda: not erp.visitors() and not living([driver]))
     assert (project.delta().version(), project.rows(*COLUMNS)) == before
 
     project.run(None, *RAY)

@@ -11,6 +11,8 @@ import pytest
 from comporta.catalog.job_leases import LeaseGoneError
 from comporta.model.errors import CancelledError, TransientError
 from scripts import postgres_server, ray_cluster, s3_server
+from tests.support.agent import living
+from tests.support.source import wait_until
 
 
 @pytest.mark.slow
@@ -27,6 +29,19 @@ def test_on_a_cluster():
     print(output)
     if code or "skipped" in output:
         pytest.fail(f"in the namespace:\n{output}", pytrace=False)
+
+
+def test_the_namespace_has_only_loopback_and_ends_with_a_killed_caller(tmp_path):
+    if not (os.environ.get("CI") or ray_cluster.can_isolate()):
+        pytest.skip("it takes Linux's namespaces")
+    inside = "from scripts.ray_cluster import *; os.setsid(); print(is_isolated(), flush=True); time.sleep(600)"
+    command = [sys.executable, "-m", "scripts.ray_cluster", sys.executable, "-c", inside]
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, cwd=ray_cluster.ROOT, env=env, stdout=subprocess.PIPE, text=True) as caller:
+        said, started = caller.stdout.readline(), ray_cluster.family(caller.pid)
+        caller.kill()
+    assert (said, len(started)) == ("True\n", 4)
+    wait_until(lambda: not living(started))
 
 
 def test_every_error_pickles_whole():

@@ -1,6 +1,7 @@
 """Hands slices to a cluster, so many at a time, and hands a lost one out again."""
 
 import pickle
+import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
@@ -31,19 +32,23 @@ class Ray(AbstractContextManager["Ray"]):
     def __init__(self, scratch: Path, cancellation: Cancellation, log: Callable[[str], None]) -> None:
         self._scratch, self._cancellation, self._log = scratch, cancellation, log
         self._link: Link | None = None
+        self._turn = threading.Lock()
+        """Two extractors may be opened on two threads, and the link has one listener."""
 
     def __exit__(self, *_error: object) -> None:
         self._leave()
 
     def most_at_once(self) -> int:
-        return max(self._joined().cpus or 0, 1)
+        with self._turn:
+            return max(self._joined().cpus or 0, 1)
 
     def map(self, work: Callable[[T, Post], R], items: Sequence[T], at_once: int, post: Post) -> list[R]:
-        try:
-            return _Slices(self._joined(), work, items, self._log).results(at_once, post) if items else []
-        except BaseException:
-            self._leave()
-            raise
+        with self._turn:
+            try:
+                return _Slices(self._joined(), work, items, self._log).results(at_once, post) if items else []
+            except BaseException:
+                self._leave()
+                raise
 
     def _leave(self) -> None:
         """Its tasks end with the driver, so none is left to write or to hold a connection."""

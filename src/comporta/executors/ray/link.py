@@ -14,7 +14,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from comporta.api.cancellation import POLL_SECONDS
-from comporta.model.errors import ComportaError, NotAllowedError, UnreachableError, UsageError
+from comporta.model.errors import ComportaError, NotAllowedError, RefusedError, UnreachableError, UsageError
 from comporta.model.i18n import _
 
 _SECONDS_VARIABLE = "COMPORTA_RAY_SECONDS"
@@ -75,6 +75,11 @@ class Link:
                 )
             case "refused", _place, (_kind, reason) if reason.startswith("No node info found"):
                 raise self._away(_("no node of it runs on this machine"))
+            case "refused", _place, (_kind, reason) if reason.startswith("Version mismatch"):
+                raise RefusedError(
+                    _("the Ray cluster at {address} has another version of Ray or of Python.", address=self.address),
+                    _("Install Comporta and the cluster's Ray for the Python that the cluster runs."),
+                )
             case "refused", _place, (_kind, reason):
                 raise self._away(reason)
             case "ended", _place, code:
