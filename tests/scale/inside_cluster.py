@@ -175,8 +175,10 @@ def test_a_killed_or_interrupted_run_changes_nothing_and_leaves_no_secret(projec
 
 def test_a_server_uses_ray_on_its_built_in_agent_alone(project, monkeypatch):
     project("tenants", "set", *RAY)
+    project.save("schedule", 1, ativo=False, flows=[{"flow_etl_id": 1, "context": "Total"}])
+    project("push")
     with serving(project, monkeypatch) as server:
-        project.run()
+        project("schedule", "run", "schedule:1")
         assert nodes_in(log_of(project))
         assert project.rows(*COLUMNS) == source_rows(project)
         assert not staged(project)
