@@ -99,7 +99,7 @@ def held_run(project, *flags):
 def test_each_kind_of_load_gives_the_table_that_threads_give(project, erp):
     whole = "SELECT id, day, amount, note FROM sales WHERE id IS NOT NULL AND day >= '{LastDataPoint}'"
     window = "SELECT id, day, amount, note FROM sales WHERE day BETWEEN '{StartDate}' AND '{EndDate}'"
-    doubled = node("doubled", "SQLProcessor", "source", SQL="SELECT id, day, amount * 2 AS amount, note FROM input")
+    doubled = node("doubled", "SQLProcessor", "source", SQL="SELECT id, day, amount * 2 AS AMOUNT, note FROM input")
     kinds = [
         ([split(project, SALES)], "Total", None, ()),
         ([split(project, window)], "Temporal", "day", ()),
@@ -168,7 +168,7 @@ def test_a_killed_or_interrupted_run_changes_nothing_and_leaves_no_secret(projec
     assert project.rows(*COLUMNS) == source_rows(project)
     assert not staged(project)
     logs = b"".join(path.read_bytes() for path in cluster.folder.glob("session_2*/**/*") if path.is_file())
-    assert b"comporta.executors.ray.driver" in logs or b"executors/ray/driver.py" in logs
+    assert b"comporta slice 4" in logs
     for secret in (PASSWORD, VARIABLE, cluster.env["AWS_SECRET_ACCESS_KEY"]):
         assert secret.encode() not in logs
 

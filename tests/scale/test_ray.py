@@ -26,9 +26,9 @@ def test_on_a_cluster():
     with ray_cluster.isolated(*command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         output = process.stdout.read()
         code = process.wait()
-    print(output)
     if code or "skipped" in output:
         pytest.fail(f"in the namespace:\n{output}", pytrace=False)
+    print(output)
 
 
 def test_the_namespace_has_only_loopback_and_ends_with_a_killed_caller(tmp_path):
