@@ -1,5 +1,8 @@
 """What an upsert reads and writes, and how the files are packed."""
 
+import glob
+
+import duckdb
 import pyarrow.parquet as pq
 import pytest
 
@@ -55,3 +58,12 @@ def test_columns_are_packed_by_what_they_hold_in_ways_that_every_reader_knows(lo
     }
     assert packed == {"A.HASH": ("UNCOMPRESSED", False), "KIND": ("SNAPPY", True), "NOTE": ("SNAPPY", False)}
     assert {name for column in columns.values() for name in column.encodings} == {"PLAIN", "RLE", "RLE_DICTIONARY"}
+
+
+def test_no_statistic_hides_a_nan(offline):
+    offline.ready("SELECT unnest([1.0, 'nan', 2.0]::double[]) AS x")
+    offline.run()
+    [file] = offline.files()
+    with duckdb.connect() as reader:
+        rows = reader.read_parquet(glob.escape(str(offline.location() / file["path"])))
+        assert rows.filter("x >= 100").count("*").fetchall() == [(1,)]

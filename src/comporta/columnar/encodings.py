@@ -21,10 +21,16 @@ def encodings(group: pa.Table) -> dict[str, Any]:
     sample = group.slice(0, min(SAMPLE_ROWS, max(group.num_rows // 4, 64)))
     columns = dict(zip(sample.column_names, sample.columns, strict=True))
     repetitive = [name for name, values in columns.items() if _repeats(values)]
-    if group.num_rows < _FEWEST_ROWS:
-        return {"use_dictionary": repetitive, "compression": "snappy"}
-    codecs = {name: "snappy" if name in repetitive or _shrinks(values) else "none" for name, values in columns.items()}
-    return {"use_dictionary": repetitive, "compression": codecs}
+    few = group.num_rows < _FEWEST_ROWS
+    return {
+        "use_dictionary": repetitive,
+        "compression": {
+            name: "snappy" if few or name in repetitive or _shrinks(values) else "none"
+            for name, values in columns.items()
+        },
+        # A float's bounds leave NaN out, and some readers then miss it.
+        "write_statistics": [name for name, values in columns.items() if not pa.types.is_floating(values.type)],
+    }
 
 
 def _repeats(values: pa.ChunkedArray) -> bool:

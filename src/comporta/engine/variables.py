@@ -13,7 +13,7 @@ from comporta.model.i18n import _
 from comporta.model.values import digest
 from comporta.model.variables import EmptyCursor, EndOfDay, Landing, MissingSecret, Rendering, in_text, plain
 
-_TUNING = frozenset(
+TUNING = frozenset(
     {"Timeout", "Concurrency", "Retries", "RequestsPerMinute", "MaxPages", "MaxCalls", "SplitBy", "Slices"}
 )
 """Options that change how the rows are fetched, not which, and so are no part of a flow's definition."""
@@ -52,7 +52,7 @@ def render_options(options: dict[str, Any], landings: Mapping[str, Landing], ren
 
 
 def _render(key: str, value: Any, landing: Landing, rendering: Rendering) -> Any:
-    if key in _TUNING:
+    if key in TUNING:
         rendering = replace(rendering, used=set(), essence=[])
     if value is not None:
         rendering.essence.append(key)

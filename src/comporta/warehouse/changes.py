@@ -106,7 +106,7 @@ def rewritten(rows: RowSet, schema: pa.Schema, planner: Planner) -> list[DataFil
     """A file of some size gives one file, so that its range of keys stays narrow. Small ones of a period are merged."""
     rows, staging = rows.read_as(schema), planner.staging
     periods: dict[tuple[int, ...] | None, list[Part]] = defaultdict(list)
-    large = []
+    large: list[Part] = []
     for part in rows.parts.values():
         period = planner.period(part.file)
         (periods[period] if period is None or is_small(part.file, part.rows) else large).append(part)

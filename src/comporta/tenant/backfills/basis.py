@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from comporta.engine.variables import TUNING
 from comporta.model.flow import Flow
 from comporta.model.logins import variable_of
 from comporta.model.refs import VARIABLES
@@ -12,16 +13,11 @@ from comporta.model.values import digest
 from comporta.model.variables import PLACEHOLDER
 from comporta.tenant.orders import Order
 
-_TUNING = frozenset(
-    {"Timeout", "Concurrency", "Retries", "RequestsPerMinute", "MaxPages", "MaxCalls", "SplitBy", "Slices"}
-)
-"""Changing one of these is how a failed slice is often mended, and it changes no row."""
-
 
 def basis_of(order: Order) -> str:
     flow = order.flow
     nodes = {
-        node.id: [node.kind, node.inputs, {key: value for key, value in node.options.items() if key not in _TUNING}]
+        node.id: [node.kind, node.inputs, {key: value for key, value in node.options.items() if key not in TUNING}]
         for node in flow.nodes.processors
     }
     credentials = {each.key: [each.type, each.config] for each in _credentials(order, flow)}
