@@ -34,7 +34,7 @@ class Flow(NamedTuple):
             "upsert": "born BETWEEN '{StartDate}' AND '{EndDate}' OR paid BETWEEN '{StartDate}' AND '{EndDate}'",
         }
         bound = "ts > '{LastDataPoint}'" if self.load_type == "Incremental" else bounds[self.mode]
-        return f"SELECT * FROM t WHERE branch = {self.id} AND ({bound}) ORDER BY id"
+        return f"SELECT * FROM t WHERE branch = {self.id} AND ({bound}) ORDER BY ctid"
 
 
 class Stored(NamedTuple):

@@ -71,6 +71,7 @@ def test_a_change_to_the_cursors_own_row_is_seen(project, erp):
     assert project.rows("ID", "V", "_run_id") == [(1, 5, second), (2, 0, first)]
 
 
+@pytest.mark.both_stores
 def test_append_matches_equal_rows_one_for_one(project, erp):
     make(erp, "int", (1, 7), (1, 7))
     project.ready("SELECT * FROM t WHERE ts >= {LastDataPoint}", "Incremental", "TS")

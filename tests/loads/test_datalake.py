@@ -56,6 +56,7 @@ def test_a_window_leaves_the_other_periods_files_alone(offline):
     assert len(after) == len(before) == 4
 
 
+@pytest.mark.both_stores
 def test_upkeep_merges_within_a_period_and_divides_what_came_before(offline):
     offline.duck(SCATTERED)
     lake(offline, CHANGES, "Incremental", "TS")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
 from tests.loads.model import FAR_FUTURE, OPEN, Flow, Row, Stored, Table
-from tests.support.project import ZONE, Project, node
+from tests.support.project import ZONE, Project
 
 # Each pair, with the kinds of table that take it: unique or not.
 PAIRS = [
@@ -53,8 +53,9 @@ class Histories(RuleBasedStateMachine):
         self.project = Project(folder / uuid.uuid4().hex, erp)
         self.today = datetime.now(ZoneInfo(ZONE)).date()
         self.clock = datetime(2020, 1, 1)
+        # No id, so that two rows can be equal: their places, `ctid`, order and name them.
         erp("""DROP TABLE IF EXISTS t;
-               CREATE TABLE t (id serial, k int, branch int, born date, paid date, v int, ts timestamp)""")
+               CREATE TABLE t (k int, branch int, born date, paid date, v int, ts timestamp)""")
 
     @initialize(data=st.data(), rows=st.lists(ROWS, min_size=4, max_size=10))
     def set_up(self, data, rows):
@@ -68,13 +69,8 @@ class Histories(RuleBasedStateMachine):
             column = "TS" if flow.load_type == "Incremental" else "BORN"
             sweeps = unique and flow.load_type == "Incremental"
             sweep = {"sql": f"SELECT k FROM t WHERE branch = {flow.id}", "credentialId": 1} if sweeps else None
-            # The id orders the rows; it is not loaded, so that two rows can be equal.
-            nodes = [
-                self.project.query(flow.sql),
-                node("drop", "SQLProcessor", "source", SQL="SELECT * EXCLUDE ID FROM input"),
-            ]
             more = {"write_mode": flow.mode, "lookback": f"{flow.lookback}m", "key_sweep": sweep}
-            self.project.flow(nodes, flow.load_type, column, flow.id, **more)
+            self.project.flow(flow.sql, flow.load_type, column, flow.id, **more)
         self.project("push")
         self.insert(rows)
 
@@ -85,25 +81,28 @@ class Histories(RuleBasedStateMachine):
         return Row(k, branch, *days, v, ts)
 
     def source(self):
-        return [Row(*row[1:]) for row in self.erp("SELECT * FROM t ORDER BY id")]
+        return [Row(*row) for row in self.erp("SELECT * FROM t ORDER BY ctid")]
 
     def pick(self, place):
-        ids = [id for (id,) in self.erp("SELECT id FROM t ORDER BY id")]
-        return ids[place % len(ids)] if ids else 0
+        ids = [id for (id,) in self.erp("SELECT ctid::text FROM t ORDER BY t.ctid")]
+        return ids[place % len(ids)] if ids else None
 
     @rule(rows=st.lists(ROWS, min_size=1, max_size=3))
     def insert(self, rows):
         for row in rows:
-            self.erp("INSERT INTO t VALUES (DEFAULT, %s, %s, %s, %s, %s, %s)", self.row(*row)[:6])
+            self.erp("INSERT INTO t VALUES (%s, %s, %s, %s, %s, %s)", self.row(*row)[:6])
 
     @rule(place=st.integers(0, 30), row=ROWS, column=st.sampled_from(["v", "born", "paid", "branch"]))
     def update(self, place, row, column):
         new = self.row(*row)
-        self.erp(f"UPDATE t SET {column} = %s, ts = %s WHERE id = %s", [getattr(new, column), new.ts, self.pick(place)])
+        self.erp(
+            f"UPDATE t SET {column} = %s, ts = %s WHERE ctid = %s::tid",
+            [getattr(new, column), new.ts, self.pick(place)],
+        )
 
     @rule(place=st.integers(0, 30))
     def delete(self, place):
-        self.erp("DELETE FROM t WHERE id = %s", [self.pick(place)])
+        self.erp("DELETE FROM t WHERE ctid = %s::tid", [self.pick(place)])
 
     @precondition(
         lambda self: len(self.table.flows) == 2 and any(writer == 2 for _row, writer, _run in self.table.rows)
@@ -187,9 +186,17 @@ class Histories(RuleBasedStateMachine):
             self.run(self.table.flows[1], "Days", 2)
 
 
+@pytest.mark.both_stores(pair=[("Incremental", "upsert", True)])
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: f"{pair[0]}-{pair[1]}-{'unique' if pair[2] else 'duplicate'}")
-def test_every_history_agrees_with_the_model(tmp_path, erp, pair):
+def test_every_history_agrees_with_the_model(tmp_path, erp, pair, monkeypatch, request):
+    # No power is cut here.
+    monkeypatch.setattr("os.fsync", lambda _descriptor: None)
+    examples = 3 if Project.on_s3 and not request.config.getoption("--on-s3") else 10
     budget = settings(
-        max_examples=10, stateful_step_count=30, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+        max_examples=examples,
+        stateful_step_count=30,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(seed(PAIRS.index(pair))(lambda: Histories(tmp_path, erp, pair)), settings=budget)

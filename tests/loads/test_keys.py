@@ -46,6 +46,7 @@ def test_columns_may_have_any_name(offline):
     assert offline("table", "preview", "table:1")["rows"] == [expected]
 
 
+@pytest.mark.both_stores
 def test_an_upsert_rewrites_only_the_files_that_it_touches(offline, monkeypatch):
     monkeypatch.setattr("comporta.columnar.parquet.GROUP_BYTES", 2_000)
     monkeypatch.setattr("comporta.columnar.parquet.FILE_BYTES", 5_000)

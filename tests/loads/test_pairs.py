@@ -68,6 +68,7 @@ def test_a_flow_with_rows_of_another_load_type_may_not_start_appending(offline):
     assert counts(offline.run()) == (2, 0, 0)
 
 
+@pytest.mark.both_stores
 def test_a_key_that_the_stored_rows_break_is_refused(offline):
     offline.ready(SQL)
     offline.run()

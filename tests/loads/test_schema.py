@@ -13,6 +13,7 @@ def load(project, columns, context=None, code=0):
     return project.run(context, code=code)
 
 
+@pytest.mark.both_stores
 def test_a_renamed_column_is_named_both_ways(offline):
     load(offline, "'a' AS old")
     message = warned(load(offline, "timestamp '2020-01-01 10:00' AS new"))["schema-changed"]

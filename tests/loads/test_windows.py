@@ -33,6 +33,7 @@ def test_a_day_that_starts_at_one_is_cut_alike_at_the_source_and_in_the_table(pr
     assert counts(project.run("Temporal:Range:2018-11-03..2018-11-03")) == (1, 0, 0)
 
 
+@pytest.mark.both_stores
 @pytest.mark.parametrize(
     ("mode", "context", "kept"),
     [("replace_window", OCTOBER, [1]), ("upsert", OCTOBER, [1, 2, 3, 4]), ("upsert", "Total", [1, 2])],

@@ -43,7 +43,7 @@ def killed_at(last, *command):
     It is forked from one that has the libraries loaded, since loading them would be most of the time.
     """
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["comporta.cli.app", "comporta.tenant.starting", "psycopg", "sqlglot", "pandas"])
+    context.set_forkserver_preload(["tests.safeguards.loaded_libraries"])
     process = context.Process(target=_die_at, args=(last, list(map(str, command)), dict(os.environ)))
     process.start()
     process.join(240)

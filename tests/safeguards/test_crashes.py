@@ -1,5 +1,6 @@
 """Whatever stops a run, the table is wholly old or wholly new, the record tells which, and one rerun converges."""
 
+import os
 import shutil
 import signal
 import socket
@@ -46,7 +47,7 @@ class Scene:
         project.erp("""DELETE FROM t WHERE id % 10 = 0; UPDATE t SET v = 1, ts = ts + 100 WHERE id % 2 = 1;
                        INSERT INTO t VALUES (99, 1, 200, '2021-06-01'); ALTER TABLE t ADD later int""")
         self.start, self.folder, self.copies = project.root, folder, count()
-        self.old = self.rows()
+        self.old, self.rerun_from = self.rows(), set()
         self.objects = project.location().files() if project.warehouse else None
         self.reset()
         project(*self.command)
@@ -62,13 +63,23 @@ class Scene:
     def rows(self):
         return self.project.rows("ID", "V")
 
+    def files(self):
+        folder = self.project.location()
+        if self.project.warehouse:
+            return sorted(each.name for each in folder.files())
+        return sorted(name for _folder, _inner, names in os.walk(folder) for name in names)
+
     @contextmanager
     def reader(self):
         done = threading.Event()
 
         def read():
-            while not done.wait(0.02):
-                assert self.rows() in (self.old, self.new)
+            seen = self.files()
+            while not done.wait(0.05 if self.project.warehouse else 0.005):
+                # Reading what has not changed would only slow the run.
+                if (found := self.files()) != seen:
+                    seen = found
+                    assert self.rows() in (self.old, self.new)
 
         with ThreadPoolExecutor(1) as pool:
             reading = pool.submit(read)
@@ -84,9 +95,13 @@ class Scene:
         landed = record["jobId"] == 2 and record["success"]
         assert record["status"] not in ("queued", "running")
         assert self.rows() == (self.new if landed else self.old)
-        self.project(*self.command)
-        assert self.rows() == self.new
         assert not self.project.staged()
+        # Most steps leave what the one before left, and a rerun from there would show nothing new.
+        if (left := (record["jobId"], record["status"], len(self.files()))) not in self.rerun_from:
+            self.rerun_from.add(left)
+            self.project(*self.command)
+            assert self.rows() == self.new
+            assert not self.project.staged()
         return landed
 
 

@@ -74,6 +74,7 @@ def test_a_doubtful_sweep_is_refused_and_only_the_brake_can_be_forced(project, i
     assert len(project.ids()) == forced
 
 
+@pytest.mark.both_stores
 def test_a_sweep_keeps_to_its_share(project, erp):
     project.flow("SELECT 1000 AS id, 0 AS ts", id=2)
     loaded(project, rows=3)

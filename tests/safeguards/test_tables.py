@@ -41,6 +41,7 @@ def test_small_files_are_merged_unasked_and_keep_their_stamps(offline):
     assert offline.rows("ID", "_run_id") == list(enumerate(runs))
 
 
+@pytest.mark.both_stores
 def test_old_versions_and_orphans_go_after_the_retention_and_no_sooner(offline, monkeypatch):
     runs = append(offline, 25)
     orphan = offline.location() / "orphan.parquet"

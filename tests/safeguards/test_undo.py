@@ -68,6 +68,7 @@ def test_it_refuses_if_another_flow_touched_its_rows(shared, mine, theirs):
     assert shared.rows("ID", "V") == [(1, 1)]
 
 
+@pytest.mark.both_stores
 def test_it_crosses_a_widening_but_no_other_change_of_type(shared):
     load(shared, "(1, 1)")
     load(shared, "(1, 9007199254740993)")
@@ -77,6 +78,7 @@ def test_it_crosses_a_widening_but_no_other_change_of_type(shared):
     assert "no widening" in undo(shared, code=9)["message"]
 
 
+@pytest.mark.both_stores
 def test_it_skips_the_brake_and_stops_at_a_truncate_or_the_retention(offline):
     offline.ready("SELECT * FROM range(500) AS t(id)")
     offline.run()

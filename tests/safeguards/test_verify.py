@@ -34,6 +34,7 @@ def test_verify_finds_drift_and_repair_commits_just_that(offline, monkeypatch, k
     assert verify(offline, code=1)[0] == found
 
 
+@pytest.mark.both_stores
 def test_without_a_key_copies_count(offline):
     offline.ready("SELECT 1 AS id FROM range({N})")
     offline.run(None, "--var", "N=3")
