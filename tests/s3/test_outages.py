@@ -10,7 +10,7 @@ from comporta.catalog.site import Site
 from comporta.tenant.estates import Estates
 from scripts.postgres_server import free_port
 from tests.support.objects import S3Path, client
-from tests.support.project import TENANT, finish
+from tests.support.project import TENANT, Project, finish
 
 
 def status(project):
@@ -49,10 +49,14 @@ def test_a_failing_store_is_no_empty_table(loaded, relay, monkeypatch, fault):
     assert (loaded.run()["rowsIn"], loaded.ids()) == (1, [1, 2, 3])
 
 
-def test_an_emptied_prefix_is_no_empty_table(loaded, s3):
+def test_an_emptied_prefix_is_no_empty_table_and_its_next_owner_is_left_alone(loaded, s3):
     client().delete_dir(S3Path.of(s3).path)
     assert "lacks the marker" in loaded.run(code=9)["message"]
     assert not S3Path.of(s3).files()
+    other = Project(loaded.root.parent / "other", warehouse=s3)
+    (theirs := S3Path.of(s3) / "_staging" / f"{TENANT}-{'0' * 32}" / "theirs.parquet").touch()
+    assert "lacks the marker" in loaded.run("Total", code=9)["message"]
+    assert other.staged() == [theirs]
 
 
 def test_a_commit_whose_answer_is_lost_is_found(loaded, relay):

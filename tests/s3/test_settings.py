@@ -8,7 +8,6 @@ import pytest
 
 from comporta.catalog.site import Site
 from comporta.tenant.estates import Estates
-from comporta.warehouse.storage import Storage
 from tests.support.objects import S3Path
 from tests.support.project import TENANT, Project, finish, invoke, new_prefix
 
@@ -103,9 +102,16 @@ def test_keys_may_come_from_a_profile(tmp_path, s3, s3_environment):
     assert project.ids() == [1]
 
 
-def test_no_key_is_kept_or_sent_with_a_folder(loaded, s3):
+def test_flows_do_not_see_the_keys(loaded):
+    loaded.ready("SELECT '{ENV_AWS_SECRET_ACCESS_KEY}' AS k, '{ENV_AWS_REGION}' AS r")
+    loaded.run()
+    assert loaded.rows("K", "R") == [("{ENV_AWS_SECRET_ACCESS_KEY}", os.environ["AWS_REGION"])]
+
+
+def test_no_key_is_kept_or_sent_with_a_folder(loaded):
     keys = [os.environ[name].encode() for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")]
-    pickled = pickle.dumps(Storage.s3(s3, "owner").staging("task"))
+    with closing(Site(loaded.root / ".lumo")) as site:
+        pickled = pickle.dumps(Estates(site, loaded.root).get(TENANT).storage.staging("task"))
     for data in (pickled, *(file.read_bytes() for file in loaded.root.rglob("*") if file.is_file())):
         assert not any(key in data for key in keys)
     folder = pickle.loads(pickled)

@@ -38,9 +38,14 @@ def _clear_staging(estate: Estate, holder: str) -> None:
     """Also that of all work that has ended: a task or an upload may write after its run has cleared up."""
     leases = estate.catalog.leases
     with suppress(StoreError):
-        for name in estate.storage.stagings():
-            if name == holder or (name.startswith(f"{leases.tenant}-") and not leases.is_alive(name)):
-                estate.storage.clear_staging(name)
+        storage = estate.storage
+        for name in storage.stagings():
+            if name == holder:
+                storage.clear_staging(name)
+            elif name.startswith(f"{leases.tenant}-") and not leases.is_alive(name):
+                # Under another site's prefix, all work would seem to have ended.
+                storage.confirm()
+                storage.clear_staging(name)
 
 
 def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError, again: bool = False) -> RunRecord:

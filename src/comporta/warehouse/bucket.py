@@ -93,8 +93,9 @@ def is_of_store(error: Exception) -> bool:
 
 
 def is_unanswered(error: Exception) -> bool:
-    """The store may have done what was asked: it did not plainly refuse."""
-    return is_of_store(error) and not re.search(r"status code: 4\d\d", str(error))
+    """The store may have done what was asked: it did not plainly refuse the first try."""
+    text = without_keys(error)
+    return is_of_store(error) and (" retries" in text or not re.search(r"status code:? 4\d\d", text))
 
 
 def without_keys(error: Exception) -> str:

@@ -56,7 +56,7 @@ def _require_unused(storage: Storage) -> None:
 def _prove_swap(storage: Storage, bucket: Bucket) -> None:
     """Two writers make one table, the second while the first is under way. The store must refuse the first."""
     name = f"trial-{uuid.uuid4().hex}"
-    path, uri, options = storage.staging(name).path, f"{storage.uri}/_staging/{name}", bucket.delta_options
+    path, uri, options = f"{storage.root}/_staging/{name}", f"{storage.uri}/_staging/{name}", bucket.delta_options
     entry, rival = f"{path}/_delta_log/{0:020}.json", list[bytes]()
 
     def read() -> bytes:

@@ -107,6 +107,10 @@ class Storage:
         path = f"{self.root}/_staging/{name}"
         if self.is_local:
             self.filesystem.create_dir(path)
+        elif getattr(self._by_thread, "confirmed", None) != name:
+            # Before the source is read, which may take hours.
+            self.confirm()
+            self._by_thread.confirmed = name
         return Folder(self.filesystem, path, _unheard)
 
     def stagings(self) -> list[str]:
