@@ -39,10 +39,9 @@ def claim(storage: Storage) -> None:
 
 def _require_unused(storage: Storage) -> None:
     filesystem = storage.filesystem
-    found = filesystem.get_file_info(fs.FileSelector(storage.root, allow_not_found=True))
-    if names := {each.base_name for each in found} - {"_staging", CLAIM}:
+    if found := next(_files(filesystem, storage.root), None):
         raise RefusedError(
-            _("{uri} is not empty: it holds {name}.", uri=storage.uri, name=min(names)),
+            _("{uri} is not empty: it holds {name}.", uri=storage.uri, name=found.removeprefix(f"{storage.root}/")),
             _("Give the warehouse a prefix of its own."),
         )
     outer = storage.root
@@ -51,6 +50,15 @@ def _require_unused(storage: Storage) -> None:
         with suppress(OSError):
             if filesystem.get_file_info(f"{outer}/{_FIRST_ENTRY}").is_file:
                 raise _taken(f"s3://{outer}")
+
+
+def _files(filesystem: fs.FileSystem, folder: str) -> Iterator[str]:
+    """Folder by folder, since there may be millions. Some stores go on listing a folder that was emptied."""
+    for found in filesystem.get_file_info(fs.FileSelector(folder, allow_not_found=True)):
+        if found.is_file:
+            yield found.path
+        elif found.base_name != "_staging":
+            yield from _files(filesystem, found.path)
 
 
 def _prove_swap(storage: Storage, bucket: Bucket) -> None:

@@ -19,7 +19,7 @@ def open_delta(storage: Storage, table: int) -> DeltaTable | None:
         found = storage.filesystem.get_file_info(f"{storage.table_path(table)}/_delta_log")
         return None if found.type == fs.FileType.NotFound else _newest(storage, table)
     # A run opens its table three times, and each would ask for every entry since the last checkpoint.
-    opened = storage.opened
+    opened: dict[int, tuple[DeltaTable | None, int, bytes | None]] = storage.opened
     delta, version, tag = opened.pop(table, (None, 0, None))
     if not (delta and delta.version() == version and _is_newest(storage, table, version, tag)):
         storage.confirm()

@@ -34,6 +34,7 @@ class Storage:
     """The same place, as Delta Lake names it."""
     bucket: Bucket | None = None
     owner: str = ""
+    """Names the marker. Without it, it is good only for staging where the tenant has said."""
     _by_thread: threading.local = field(default_factory=threading.local, compare=False)
 
     @classmethod
@@ -107,7 +108,7 @@ class Storage:
         path = f"{self.root}/_staging/{name}"
         if self.is_local:
             self.filesystem.create_dir(path)
-        elif getattr(self._by_thread, "confirmed", None) != name:
+        elif self.owner and getattr(self._by_thread, "confirmed", None) != name:
             # Before the source is read, which may take hours.
             self.confirm()
             self._by_thread.confirmed = name

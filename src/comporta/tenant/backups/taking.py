@@ -52,8 +52,10 @@ def back_up(estates: Estates, target: Path, watch: Watch) -> Taken:
             digests[file.relative_to(target).as_posix()] = digest_of(file)
         at, ids = moment
         uris = {id: about.warehouse for id, about in site.tenants().items() if id in ids and about.warehouse}
-        facts = {"format": FORMAT, "comporta": version("comporta"), "taken_at": at}
-        write_manifest(target, Manifest(**facts, tenants=ids, warehouses=uris, files=digests))
+        release = version("comporta")
+        write_manifest(
+            target, Manifest(format=FORMAT, comporta=release, taken_at=at, tenants=ids, warehouses=uris, files=digests)
+        )
     size = sum(file.stat().st_size for file in files)
     return Taken(path=str(target), taken_at=at, tenants=ids, files=len(files), bytes=size, has_key=has_key)
 
