@@ -3,12 +3,19 @@
 import pkgutil
 from importlib import import_module
 
-import comporta
-
-_NOT_IN_A_RUN = tuple(f"comporta.{name}" for name in ("__main__", "server", "testing", "executors", "sources", "demo"))
-
-for name in ("psycopg", "sqlglot", "pandas", "sqlalchemy.dialects.sqlite", "comporta.sources.postgresql"):
+for name in ("psycopg", "sqlglot", "pandas", "sqlalchemy.dialects.sqlite", "comporta.cli.app", "comporta.cli.flows"):
     import_module(name)
-for module in pkgutil.walk_packages(comporta.__path__, "comporta."):
-    if not module.name.startswith(_NOT_IN_A_RUN):
-        import_module(module.name)
+for name in (
+    "library",
+    "workspace",
+    "tenant",
+    "warehouse",
+    "lint",
+    "engine",
+    "nodes",
+    "sources.postgresql",
+    "columnar",
+):
+    package = import_module(f"comporta.{name}")
+    for module in pkgutil.iter_modules(package.__path__):
+        import_module(f"comporta.{name}.{module.name}")
