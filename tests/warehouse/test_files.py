@@ -61,7 +61,7 @@ def test_columns_are_packed_by_what_they_hold_in_ways_that_every_reader_knows(lo
 
 
 def test_no_statistic_hides_a_nan(offline):
-    offline.ready("SELECT unnest([1.0, 'nan', 2.0]::double[]) AS x")
+    offline.ready("SELECT unnest(['1', 'nan', '2']::double[]) AS x")
     offline.run()
     [file] = offline.files()
     with duckdb.connect() as reader:
