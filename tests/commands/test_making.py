@@ -60,5 +60,6 @@ def test_each_scaffold_is_a_valid_file_and_names_every_key(offline, kind):
 def test_each_node_scaffold_fits_its_own_options(offline, kind):
     text = offline.text("scaffold", "node", kind)
     [node] = YAML().load(text)
+    assert node_kinds()[kind].name == kind
     assert not node_kinds()[kind].options.model_validate(node["options"] or {}).model_extra
     assert all(f"{key}:" in text for key in offline("schema", "node", kind)["properties"])

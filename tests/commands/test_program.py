@@ -81,6 +81,7 @@ def test_a_run_that_finds_nothing_new_loads_only_what_it_uses(project):
     assert "psycopg" in loaded
     spared = {"alembic", "duckdb", "fastapi", "httpx", "pandas", "ray", "rich.console", "ruamel.yaml", "sqlglot"}
     spared |= {"pyarrow.dataset", "sqlalchemy.orm", "sqlalchemy.dialects.postgresql"}
+    spared |= {"comporta.nodes.http_request", "comporta.sources.mysql"}
     assert loaded & spared == set()
 
 

@@ -35,7 +35,7 @@ def _build(model: type[BaseModel]) -> None:
 for _module in _MODULES:
     import_module(_module)
 spare_pandas()
-node_kinds()
+list(node_kinds().values())
 _build(BaseModel)
 with speaking("pt_BR"):
     _("cancelled.")

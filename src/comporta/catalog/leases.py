@@ -1,12 +1,12 @@
 """Leases: first come, first served, and free at once when their holder's process is gone."""
 
 import shutil
-import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -23,7 +23,7 @@ RESOURCES = "resources"
 CONNECTION = "connection:"
 """With a credential's key, the lease on one of its connections."""
 
-_WAIT_SECONDS = 0.05
+_WAIT_SECONDS, _LONGEST_WAIT = 0.05, 1.0
 # Building a statement costs more than running it, and each run takes several leases.
 _TAKE = leases.insert().returning(leases.c.ticket)
 _RETURN = leases.delete().where(leases.c.ticket == sa.bindparam("own"))
@@ -35,6 +35,7 @@ _AHEAD = (
     .order_by(leases.c.ticket)
     .limit(sa.bindparam("room"))
 )
+_COUNT_AHEAD = _AHEAD.with_only_columns(sa.func.count()).order_by(None).limit(None)
 _OF_HOLDER = leases.c.holder == sa.bindparam("own")
 _TICKET = sa.select(sa.func.min(leases.c.ticket)).where(_OF_HOLDER, leases.c.name == sa.bindparam("lease"))
 _LEAVE = leases.delete().where(_OF_HOLDER, leases.c.name == sa.bindparam("lease"))
@@ -167,6 +168,12 @@ class Holder:
             with suppress(ComportaError):
                 self.leases.keep_spare(self.name, name, room, 0)
 
+    def _pause(self, place: dict[str, Any]) -> float:
+        """Those far back in the line look seldom, or a long one would take the time of those whom it waits for."""
+        with self.leases.database.read() as connection:
+            turns: int = connection.execute(_COUNT_AHEAD, place).scalar_one() // place["room"]
+        return min(_WAIT_SECONDS * max(turns / 2, 1), _LONGEST_WAIT)
+
     @contextmanager
     def _one(self, name: str, waiting: Callable[[str], None], room: int) -> Iterator[None]:
         database, tenant = self.leases.database, self.leases.tenant
@@ -178,8 +185,7 @@ class Holder:
             if crowded and self.leases.is_behind(self.name, name, ticket, room):
                 waiting(name)
                 while self.leases.is_behind(self.name, name, ticket, room):
-                    self.cancellation.check()
-                    time.sleep(_WAIT_SECONDS)
+                    self.cancellation.sleep(self._pause(place))
             self.held.add(name)
             yield
         finally:

@@ -1,47 +1,45 @@
 """The node kinds that this installation runs."""
 
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, partial
+from pkgutil import resolve_name
 from typing import Any
 
-from comporta.nodes import (
-    ai_extract,
-    csharp_processor,
-    extract_datalake,
-    extract_file,
-    extract_lakehouse,
-    extract_static_csv,
-    http_request,
-    insert_datawarehouse,
-    join,
-    python_configurator,
-    python_processor,
-    sql_processor,
-    union,
-)
 from comporta.nodes.extract_database import extractor
 from comporta.nodes.kind import NodeKind
-from comporta.sources.plugins import plugins
+from comporta.sources.plugins import Registry, plugins
+from comporta.sources.registry import BUILT_IN as DATABASES
 from comporta.sources.registry import sources
 
-BUILT_IN: list[NodeKind[Any]] = [
-    extract_static_csv.KIND,
-    extract_file.KIND,
-    extract_lakehouse.KIND,
-    extract_datalake.KIND,
-    http_request.KIND,
-    ai_extract.KIND,
-    join.KIND,
-    union.KIND,
-    sql_processor.KIND,
-    python_processor.KIND,
-    python_configurator.KIND,
-    csharp_processor.KIND,
-    insert_datawarehouse.KIND,
-]
+BUILT_IN = {
+    "ExtractStaticCSV": "extract_static_csv",
+    "ExtractFile": "extract_file",
+    "ExtractLakehouse": "extract_lakehouse",
+    "ExtractDatalake": "extract_datalake",
+    "HTTPRequest": "http_request",
+    "AIExtract": "ai_extract",
+    "Join": "join",
+    "Union": "union",
+    "SQLProcessor": "sql_processor",
+    "PythonProcessor": "python_processor",
+    "PythonConfigurator": "python_configurator",
+    "CSharpProcessor": "csharp_processor",
+    "InsertDatawarehouse": "insert_datawarehouse",
+}
 
 
 @cache
-def node_kinds() -> dict[str, NodeKind[Any]]:
+def node_kinds() -> Mapping[str, NodeKind[Any]]:
     """By name. Every source brings its extractor."""
-    kinds = [*plugins("comporta.nodes", NodeKind), *map(extractor, sources().values()), *BUILT_IN]
-    return {kind.name: kind for kind in kinds}
+    extractors = {each.node: partial(_extractor_of, name) for name, each in DATABASES.items()}
+    others = {name: partial(resolve_name, f"comporta.nodes.{module}:KIND") for name, module in BUILT_IN.items()}
+    return Registry(extractors | others, _added)
+
+
+def _extractor_of(source: str) -> NodeKind[Any]:
+    return extractor(sources()[source])
+
+
+def _added() -> dict[str, NodeKind[Any]]:
+    extractors = [_extractor_of(name) for name in sources() if name not in DATABASES]
+    return {kind.name: kind for kind in [*plugins("comporta.nodes", NodeKind), *extractors]}

@@ -1,5 +1,7 @@
-"""Loads what other packages add through entry points."""
+"""What is built in and what other packages add through entry points, each loaded when it is asked for."""
 
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from importlib.metadata import entry_points
 from typing import TypeVar
 
@@ -7,6 +9,23 @@ from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
 
 T = TypeVar("T")
+
+
+class Registry(Mapping[str, T]):
+    """By name. Other packages are looked through only for a name that is not built in, or for the whole list."""
+
+    def __init__(self, built_in: Mapping[str, Callable[[], T]], added: Callable[[], Mapping[str, T]]) -> None:
+        self._built_in = {name: cache(load) for name, load in built_in.items()}
+        self._added = cache(added)
+
+    def __getitem__(self, name: str) -> T:
+        return self._built_in[name]() if name in self._built_in else self._added()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys([*self._added(), *self._built_in]))
+
+    def __len__(self) -> int:
+        return len(self._added().keys() | self._built_in.keys())
 
 
 def plugins(group: str, expected: type[T]) -> list[T]:

@@ -1,40 +1,42 @@
 """The databases that this installation reads."""
 
-from functools import cache
-from typing import Any
+from collections.abc import Mapping
+from functools import cache, partial
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
-from comporta.sources import duckdb_file, llm
-from comporta.sources.bigquery import source as bigquery
-from comporta.sources.firebird import source as firebird
-from comporta.sources.informix import source as informix
-from comporta.sources.iris import source as iris
-from comporta.sources.mysql import source as mysql
-from comporta.sources.odbc import source as odbc
-from comporta.sources.oracle import source as oracle
-from comporta.sources.plugins import plugins
-from comporta.sources.postgresql import source as postgresql
+from comporta.sources import llm
+from comporta.sources.plugins import Registry, plugins
 from comporta.sources.source import Service, Source
-from comporta.sources.sqlserver import source as sqlserver
 
-BUILT_IN: list[Source[Any]] = [
-    postgresql.SOURCE,
-    mysql.SOURCE,
-    sqlserver.SOURCE,
-    oracle.SOURCE,
-    firebird.SOURCE,
-    informix.SOURCE,
-    iris.SOURCE,
-    odbc.SOURCE,
-    bigquery.SOURCE,
-    duckdb_file.SOURCE,
-]
+
+class BuiltIn(NamedTuple):
+    module: str
+    node: str
+
+
+BUILT_IN = {
+    "postgresql": BuiltIn("postgresql.source", "ExtractPostgreSQL"),
+    "mysql": BuiltIn("mysql.source", "ExtractMySQL"),
+    "sqlserver": BuiltIn("sqlserver.source", "ExtractSQLServer"),
+    "oracle": BuiltIn("oracle.source", "ExtractOracleDB"),
+    "firebird": BuiltIn("firebird.source", "ExtractFirebird"),
+    "informix": BuiltIn("informix.source", "ExtractInformix"),
+    "iris": BuiltIn("iris.source", "ExtractInterSystemsIRIS"),
+    "odbc": BuiltIn("odbc.source", "ExtractODBC"),
+    "bigquery": BuiltIn("bigquery.source", "ExtractBigQuery"),
+    "duckdb": BuiltIn("duckdb_file", "ExtractDuckDB"),
+}
 SERVICES: dict[str, Service[Any]] = {"llm": Service("llm", llm.Config, llm.check)}
 
 
 @cache
-def sources() -> dict[str, Source[Any]]:
+def sources() -> Mapping[str, Source[Any]]:
     """By credential type."""
-    return {source.name: source for source in [*plugins("comporta.sources", Source), *BUILT_IN]}
+    return Registry(
+        {name: partial(resolve_name, f"comporta.sources.{each.module}:SOURCE") for name, each in BUILT_IN.items()},
+        lambda: {source.name: source for source in plugins("comporta.sources", Source)},
+    )
 
 
 def credential_types() -> dict[str, Source[Any] | Service[Any]]:
