@@ -2,6 +2,7 @@
 
 import json
 import sys
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ class Bed:
     port: int
     rows: int
     folder: Path
+    bucket: str | None = None
+    """With it, each workspace has its warehouse on S3."""
 
     @property
     def url(self) -> str:
@@ -30,9 +33,11 @@ class Bed:
     def copy_out(self, query: str) -> Measure:
         return self.psql("-o", "/dev/null", "-c", f"COPY ({query}) TO STDOUT (FORMAT csv)")
 
-    def workspace(self, root: Path, sql: str, table: dict[str, Any], flow: dict[str, Any]) -> None:
-        source = {"internalId": "source", "kind": "ExtractPostgreSQL", "options": {"Credential": "erp", "SQL": sql}}
-        make_workspace(root, [source], table, flow, {"type": "postgresql", "config": self.config})
+    def workspace(self, root: Path, sql: str, table: dict[str, Any], flow: dict[str, Any], **options: str) -> None:
+        options = {"Credential": "erp", "SQL": sql, **options}
+        source = {"internalId": "source", "kind": "ExtractPostgreSQL", "options": options}
+        place = ("--warehouse", f"s3://{self.bucket}/{uuid.uuid4().hex}") if self.bucket else ()
+        make_workspace(root, [source], table, flow, {"type": "postgresql", "config": self.config}, place)
 
 
 def make_workspace(
@@ -41,10 +46,11 @@ def make_workspace(
     table: dict[str, Any],
     flow: dict[str, Any],
     credential: dict[str, Any] | None = None,
+    place: tuple[str, ...] = (),
 ) -> None:
     """With flow:1 loading table:1 from the last of the nodes, pushed."""
     root.mkdir(exist_ok=True)
-    comporta(root, "init", "1", "--timezone", "America/Sao_Paulo")
+    comporta(root, "init", "1", "--timezone", "America/Sao_Paulo", *place)
     sink = {"kind": "InsertDatawarehouse", "inputs": [nodes[-1]["internalId"]], "options": {"TableID": 1}}
     nodes = [*nodes, {"internalId": "sink", **sink}]
     edges = [{"from": name, "to": node["internalId"]} for node in nodes for name in node.get("inputs", ())]

@@ -25,7 +25,7 @@ def fingerprint(kind: str, location: str) -> tuple[int, int]:
         return count, int(checksum)
     with duckdb.connect(location if kind == "duckdb" else ":memory:") as duck:
         if kind == "delta":
-            table = f"read_parquet({DeltaTable(location).file_uris()}, union_by_name = true)"
+            duck.register(table := "orders", DeltaTable(location, storage_options={"AWS_ALLOW_HTTP": "true"}).scan())
         else:
             table = "erp.orders"
         checksum = f"sum(('0x' || left(md5({row_text('epoch_us(updated_at)')}), 12))::bigint)"

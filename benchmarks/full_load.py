@@ -17,8 +17,8 @@ def _dlt(bed: Bed, python: str, destination: str, folder: Path) -> Loaded:
     return orders.dlt(bed, python, destination, folder, "full"), orders.dlt_rows(destination, folder)
 
 
-def _comporta(bed: Bed, table: dict[str, object], folder: Path) -> Loaded:
-    bed.workspace(folder, "SELECT * FROM orders", table, {"load_type": "Total"})
+def _comporta(bed: Bed, table: dict[str, object], folder: Path, **options: str) -> Loaded:
+    bed.workspace(folder, "SELECT * FROM orders", table, {"load_type": "Total"}, **options)
     return comporta(folder, "flow", "run", "flow:1"), ("delta", location(folder))
 
 
@@ -29,6 +29,7 @@ def run(bed: Bed, repeats: int, dlt_python: str) -> None:
         "dlt to Delta": partial(_dlt, bed, dlt_python, "delta"),
         "Comporta": partial(_comporta, bed, {}),
         "Comporta, unique key": partial(_comporta, bed, orders.UNIQUE),
+        "Comporta, `SplitBy: id`": partial(_comporta, bed, {}, SplitBy="id"),
     }
     expected = fingerprint("postgresql", bed.url)
     measures: dict[str, list[Measure]] = {name: [] for name in contenders}

@@ -15,11 +15,11 @@ def create(bed: Bed) -> None:
     bed.psql("-v", f"rows={bed.rows}", "-f", Path(__file__).with_name("orders.sql"))
 
 
-def incremental_workspace(bed: Bed, root: Path) -> None:
+def incremental_workspace(bed: Bed, root: Path, **options: str) -> None:
     """With the lookback that a new flow has."""
     flow = {"load_type": "Incremental", "load_type_column": "UPDATED_AT", "lookback": "10m"}
     sweep = {"key_sweep": {"sql": KEYS, "credentialId": 1}}
-    bed.workspace(root, "SELECT * FROM orders WHERE updated_at > '{LastDataPoint}'", UNIQUE, flow | sweep)
+    bed.workspace(root, "SELECT * FROM orders WHERE updated_at > '{LastDataPoint}'", UNIQUE, flow | sweep, **options)
 
 
 def dlt(bed: Bed, python: str, destination: str, folder: Path, work: str) -> Measure:

@@ -5,39 +5,32 @@ import compileall
 import os
 import platform
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
-from benchmarks import (
-    agent_load,
-    big_join,
-    csv_load,
-    full_load,
-    increments,
-    long_log,
-    mariadb_load,
-    orders,
-    safeguards,
-    tenfold,
-    whole_erp,
-)
+from benchmarks import orders
 from benchmarks.bed import Bed
 from scripts.postgres_server import postgres_server
 
-HERE = Path(__file__).parent
-PARTS = (
-    "full-load",
-    "increments",
-    "safeguards",
-    "agent",
-    "tenfold",
-    "long-log",
-    "server",
-    "csv",
-    "join",
-    "erp",
-    "mariadb",
-    "web",
-)
+# The last two load libraries into this process, which would count in the peaks of those after them.
+PARTS = {
+    "full-load": "full_load",
+    "increments": "increments",
+    "start-up": "start_up",
+    "safeguards": "safeguards",
+    "agent": "agent_load",
+    "s3": "on_s3",
+    "tenfold": "tenfold",
+    "long-log": "long_log",
+    "csv": "csv_load",
+    "join": "big_join",
+    "mariadb": "mariadb_load",
+    "erp": "whole_erp",
+    "server": "busy_server",
+    "web": "web_app",
+}
 
 
 def main() -> None:
@@ -48,53 +41,46 @@ def main() -> None:
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     arguments = parser.parse_args()
     # pip has compiled the libraries of both environments; the checkout is the one part that it has not.
-    compileall.compile_dir(HERE.parent / "src", quiet=1)
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    if {"full-load", "increments", "safeguards", "agent"} & set(arguments.only):
+    for name in (name for name in PARTS if name in arguments.only):
         with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
-            _on_orders(Path(folder), arguments)
-    for name, part in (("csv", csv_load), ("join", big_join)):
-        if name in arguments.only:
-            with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
-                part.run(Path(folder), arguments.rows, arguments.repeats)
-    if "mariadb" in arguments.only:
-        with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
-            mariadb_load.run(Path(folder), arguments.rows * 2 // 5, arguments.repeats, arguments.dlt_python)
-    for name, part in (("tenfold", tenfold), ("long-log", long_log)):
-        if name in arguments.only:
-            with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
-                part.run(Bed(port, arguments.rows, Path(folder)), arguments.repeats)
-    if "erp" in arguments.only:
-        with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
-            whole_erp.run(Bed(port, 0, Path(folder)), arguments.repeats, arguments.dlt_python)
-    if "server" in arguments.only:
-        # It loads the catalog's libraries, which would count in the other parts' peaks.
-        from benchmarks import busy_server
-
-        with postgres_server() as port, tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
-            bed = Bed(port, 0, Path(folder))
-            for catalog in (None, bed.url):
-                busy_server.run(bed, catalog)
-    if "web" in arguments.only:
-        from benchmarks import web_app
-
-        with tempfile.TemporaryDirectory(prefix="comporta-bench-") as folder:
-            web_app.run(Path(folder), arguments.repeats)
+            _run(name, Path(folder), arguments.rows, arguments.repeats, arguments.dlt_python)
 
 
-def _on_orders(folder: Path, arguments: argparse.Namespace) -> None:
+def _run(name: str, folder: Path, rows: int, repeats: int, dlt_python: str) -> None:
+    run = import_module(f"benchmarks.{PARTS[name]}").run
+    match name:
+        case "full-load" | "increments" | "safeguards" | "agent":
+            with _bed(folder, rows) as bed:
+                orders.create(bed)
+                run(bed, repeats, *([dlt_python] if name in ("full-load", "increments") else []))
+        case "start-up" | "tenfold" | "long-log":
+            with _bed(folder, rows) as bed:
+                run(bed, repeats)
+        case "erp":
+            with _bed(folder, rows) as bed:
+                run(bed, repeats, dlt_python)
+        case "server":
+            with _bed(folder, rows) as bed:
+                for catalog in (None, bed.url):
+                    run(bed, catalog)
+        case "s3":
+            run(rows, repeats)
+        case "csv" | "join":
+            run(folder, rows, repeats)
+        case "mariadb":
+            run(folder, rows * 2 // 5, repeats, dlt_python)
+        case "web":
+            run(folder, repeats)
+
+
+@contextmanager
+def _bed(folder: Path, rows: int) -> Iterator[Bed]:
     with postgres_server() as port:
-        bed = Bed(port, arguments.rows, folder)
-        print("PostgreSQL", bed.psql("-c", "SHOW server_version").output.strip())
-        orders.create(bed)
-        if "full-load" in arguments.only:
-            full_load.run(bed, arguments.repeats, arguments.dlt_python)
-        if "increments" in arguments.only:
-            increments.run(bed, arguments.repeats, arguments.dlt_python)
-        if "safeguards" in arguments.only:
-            safeguards.run(bed, arguments.repeats)
-        if "agent" in arguments.only:
-            agent_load.run(bed, arguments.repeats)
+        bed = Bed(port, rows, folder)
+        print("\nPostgreSQL", bed.psql("-c", "SHOW server_version").output.strip(), flush=True)
+        yield bed
 
 
 if __name__ == "__main__":
