@@ -79,6 +79,12 @@ def _store(request, monkeypatch):
 
 
 @pytest.fixture
+def sampled(request, _store):
+    """Whether this is the second time of a test marked `both_stores`, when a part of a long one will do."""
+    return Project.on_s3 and not request.config.getoption("--on-s3")
+
+
+@pytest.fixture
 def erp(postgres_port):
     with Database(postgres_port) as database:
         yield database

@@ -188,10 +188,10 @@ class Histories(RuleBasedStateMachine):
 
 @pytest.mark.both_stores(pair=[("Incremental", "upsert", True)])
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: f"{pair[0]}-{pair[1]}-{'unique' if pair[2] else 'duplicate'}")
-def test_every_history_agrees_with_the_model(tmp_path, erp, pair, monkeypatch, request):
+def test_every_history_agrees_with_the_model(tmp_path, erp, pair, monkeypatch, sampled):
     # No power is cut here.
     monkeypatch.setattr("os.fsync", lambda _descriptor: None)
-    examples = 3 if Project.on_s3 and not request.config.getoption("--on-s3") else 10
+    examples = 3 if sampled else 10
     budget = settings(
         max_examples=examples,
         stateful_step_count=30,

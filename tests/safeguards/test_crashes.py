@@ -112,9 +112,9 @@ def scene(request, project, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.both_stores(scene=["upsert"])
-def test_a_kill_at_every_step(scene):
-    landed = []
-    for step in count():
+def test_a_kill_at_every_step(scene, sampled):
+    landed, stride = [], 3 if sampled else 1
+    for step in count(0, stride):
         scene.reset()
         with scene.reader():
             code = steps.killed_at(step, *scene.command, "--workspace", scene.project.root)
@@ -123,7 +123,7 @@ def test_a_kill_at_every_step(scene):
             break
         assert code == -signal.SIGKILL
     assert landed == sorted(landed)
-    assert min(landed.count(False), landed.count(True)) > 5
+    assert min(landed.count(False), landed.count(True)) > 5 // stride
 
 
 @pytest.fixture
