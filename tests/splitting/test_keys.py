@@ -55,6 +55,14 @@ def test_a_key_with_nulls_and_nan_is_read_once(duck):
     assert "50 rows in 4 ranges" in twins(duck, sql, key=["ID"], kind="ExtractDuckDB")[1]
 
 
+@pytest.mark.parametrize("context", ["Total", "Incremental"])
+@pytest.mark.parametrize(("cursor", "logged"), [("V", "could move the cursor"), ("ID", "50 rows in 4 ranges")])
+def test_ranges_of_other_moments_set_no_cursor_but_their_own_column(duck, context, cursor, logged):
+    sql = f"SELECT * FROM t WHERE {cursor} >= {{LastDataPoint}}"
+    flow = {"load_type": "Incremental", "load_column": cursor}
+    assert logged in twins(duck, sql, key=["ID"], kind="ExtractDuckDB", context=context, **flow)[1]
+
+
 def test_columns_of_one_name_are_not_renamed(duck):
     duck.ready([duck.query("SELECT id, v, 2 AS V FROM t", SplitBy="id", Slices=2)], key=["ID"])
     assert "have one name" in duck.run(code=9)["message"]

@@ -88,6 +88,8 @@ def test_any_values_are_read_once(project, erp, type):
         (f"{SERIES} WHERE false", 4, "the query has only 0 rows"),
         ("SELECT NULL::int AS id FROM generate_series(1, 9)", 4, "id has too few values"),
         (f"{SERIES} ORDER BY v DESC", 4, "ranges of id would not keep the query's ORDER BY"),
+        (f"SELECT * FROM ({SERIES} ORDER BY id DESC) s", 4, "ranges of id would not keep the query's ORDER BY"),
+        ("SELECT nullif(n, 3) AS id FROM generate_series(1, 9) n ORDER BY id", 4, "ranges of id would not keep"),
         (f"{SERIES} WHERE now() > '2020-01-01'", 4, "the query chooses its rows by the clock"),
     ],
 )

@@ -37,7 +37,7 @@ def note_unsplit(sinks: Sinks, session: Session) -> None:
 def split(sinks: Sinks, context: Context, asked: SplitQuery) -> Stream | None:
     terms = sinks.fed_straight(context) if asked.alone else ()
     try:
-        with ranges(context, asked, sinks.keys_after(context.node)) as plan:
+        with ranges(context, asked, sinks.keys_after(context.node), sinks.cursor) as plan:
             folder = _folder(context, plan, bool(terms))
             results = _run(context, asked, plan, folder, terms)
         schema = _schema(results, context)

@@ -19,6 +19,7 @@ class Sinks:
         self._sliced: dict[str, list[Written]] = {}
         self.nodes = [node for node in flow.nodes.sinks if node.id in self._sinks]
         self.needed = wiring.needed(flow.nodes, self.nodes)
+        self.cursor = flow.load_type_column if flow.load_type == "Incremental" else None
         self.staged: dict[str, Staged] = {}
         self.rows: dict[str, int] = {}
         """Of the nodes whose streams do not show them."""

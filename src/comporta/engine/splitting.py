@@ -11,12 +11,12 @@ from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
 from comporta.engine.context import Context
 from comporta.engine.session import Access
-from comporta.engine.survey import Splittable, describe, is_primary_key, measure, refuse_hidden_clash
+from comporta.engine.survey import Splittable, describe, has_nulls, is_primary_key, measure, refuse_hidden_clash
 from comporta.executors.threads import Threads
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, rows
 from comporta.model.sql_operands import Row
-from comporta.model.sql_splitting import no_key_error, reads_clock, unsteady, unsteady_error
+from comporta.model.sql_splitting import no_key_error, orders_within, reads_clock, unsteady, unsteady_error
 from comporta.model.sql_tokens import tokens
 from comporta.nodes.kind import SplitQuery
 from comporta.sources.source import Connection, Nesting
@@ -46,7 +46,7 @@ class Ranges:
 
 
 @contextmanager
-def ranges(context: Context, asked: SplitQuery, keys: list[str]) -> Iterator[Ranges]:
+def ranges(context: Context, asked: SplitQuery, keys: list[str], cursor: str | None) -> Iterator[Ranges]:
     """While inside, their connections are reserved and their snapshot lives. `keys` are those of the tables fed."""
     host, access = context.session.host, context.access(asked.credential, asked.source, asked.timeout)
     source, unsized = access.source, []
@@ -70,9 +70,12 @@ def ranges(context: Context, asked: SplitQuery, keys: list[str]) -> Iterator[Ran
         is_key = asked.column.casefold() in map(str.casefold, keys)
         if not (snapshot or is_key or is_primary_key(connection, row, asked.column)):
             raise no_key_error(asked.column, source.title)
+        if not snapshot and cursor and cursor.casefold() != asked.column.casefold():
+            # A later range would move the cursor past a change that an earlier one was too soon to see.
+            raise WholeError(_("ranges without a shared snapshot could move the cursor past a changed row"))
         if snapshot and reads_clock(row, asked.column):
             raise WholeError(_("the query chooses its rows by the clock, which differs from range to range"))
-        count, low, high = _measured(connection, target, asked)
+        count, low, high = _measured(connection, target, asked, row)
         if not snapshot:
             refuse_hidden_clash(connection, asked.sql, target.names)
             leading.close()
@@ -89,10 +92,12 @@ def ranges(context: Context, asked: SplitQuery, keys: list[str]) -> Iterator[Ran
             yield Ranges(access, queries, count, snapshot, has_unsized, executor, min(at_once, len(queries)))
 
 
-def _measured(connection: Connection, target: Splittable, asked: SplitQuery) -> tuple[int, Any, Any]:
+def _measured(connection: Connection, target: Splittable, asked: SplitQuery, row: Row) -> tuple[int, Any, Any]:
     if asked.slices == 1:
         raise WholeError(_("Slices is 1"))
-    if not target.query.keeps_order(asked.column):
+    # The first range has the nulls, which some databases order last.
+    moves_nulls = bool(target.query.order) and target.query.keeps_order(asked.column) and has_nulls(connection, target)
+    if moves_nulls or not target.query.keeps_order(asked.column) or (orders_within(row) and not target.query.order):
         raise WholeError(_("ranges of {column} would not keep the query's ORDER BY", column=asked.column))
     if isinstance(connection, Nesting) and not connection.nests(asked.sql, target.query.select("*")):
         raise WholeError(_("the database would give some columns otherwise from inside another query"))

@@ -110,6 +110,10 @@ def measure(connection: Connection, target: Splittable) -> tuple[int, Any, Any]:
     return (count, low, high) if _is_ordinary(low) and _is_ordinary(high) else (count, None, None)
 
 
+def has_nulls(connection: Connection, target: Splittable) -> bool:
+    return _extent(connection, target, f"{target.column} IS NULL")[0] > 0
+
+
 def _extent(connection: Connection, target: Splittable, condition: str) -> tuple[int, Any, Any]:
     items = f"COUNT(*) AS n, MIN({target.column}) AS lo, MAX({target.column}) AS hi"
     stream = _output(connection.query(target.query.select(items, condition)))

@@ -1,5 +1,6 @@
 """What a query's text tells of whether it may be read in ranges, each of which runs it anew."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -12,6 +13,8 @@ from comporta.model.sql_ranges import bare_name, outermost
 _UNITES = ("UNION", "INTERSECT", "EXCEPT", "MINUS")
 _EXPRESSIONS = ("SELECT", "WHERE", "ON", "HAVING", "GROUP", "ORDER", "QUALIFY")
 _CLAUSES = (*_EXPRESSIONS, *_UNITES, "WITH", "FROM", "JOIN", "APPLY")
+_OPENINGS = ("SELECT", "WITH", "FROM")
+_ASSIGNMENT = re.compile(r"@[\w.$`]+\s*:=")
 _CHANCE = frozenset(
     {"RANDOM", "RAND", "RANDOM_NORMAL", "NEWID", "UUID", "UUID_SHORT", "UUIDV4", "UUIDV7", "GEN_RANDOM_UUID"}
     | {"GEN_UUID", "UUID_GENERATE_V4", "GENERATE_UUID", "SYS_GUID", "CRYPT_GEN_RANDOM"}
@@ -45,22 +48,21 @@ def _places(row: Row) -> Iterator[tuple[int, _Place]]:
 
 
 def _entered(row: Row, bracket: int, around: _Place) -> _Place:
-    if row.key(bracket + 1) not in ("SELECT", "WITH", "FROM"):
+    if row.key(bracket + 1) not in _OPENINGS:
         # Where ON ends at a comma, a function's arguments must not end it.
         return replace(around, clause="WHERE") if around.clause == "ON" else around
     before = bracket - 1
     while row.key(before) == "(":
         before -= 1
-    scalar = around.clause in _EXPRESSIONS and row.key(before) not in ("IN", "ANY", "ALL", "SOME")
+    scalar = around.clause in _EXPRESSIONS and row.key(before) not in ("IN", "ANY", "ALL", "SOME", "ARRAY")
     return _Place("", around.scalar or scalar, True)
 
 
 def _limits(row: Row, index: int) -> bool:
     key, before, after = row.key(index), row.key(index - 1), row.key(index + 1)
     kind = row.tokens[index + 1].kind if index + 1 < len(row.tokens) else None
-    counted = (
-        kind in ("number", "variable") or after == "(" or (key == "LIMIT" and (kind == "string" or after == "CAST"))
-    )
+    counted = kind in ("number", "variable") or after == "("
+    counted |= key == "LIMIT" and (kind == "string" or after in ("CAST", "+"))
     if key in ("TOP", "FIRST", "SKIP"):
         # FIRST(x) is an aggregate in some databases.
         is_call = after == "(" and row.key(row.walk(index + 2, 1, frozenset()) + 1) in (",", "AS", "FROM", "OVER")
@@ -85,6 +87,11 @@ def _numbers_rows(row: Row, index: int) -> bool:
     return row.key(index) == "ROWNUM" or (row.key(index) in ("ROW_NUMBER", "NTILE") and row.key(index + 1) == "(")
 
 
+def _carries_over(row: Row, index: int) -> bool:
+    """MySQL's way to a running total: each row's value rests on the rows before it."""
+    return bool(_ASSIGNMENT.match(row.sql, row.tokens[index].start))
+
+
 def _is_mere_value(row: Row, index: int, place: _Place, column: str) -> bool:
     """It is in the outermost select list, and not in the column that is split."""
     if place.inner or place.clause != "SELECT":
@@ -96,11 +103,24 @@ def _is_mere_value(row: Row, index: int, place: _Place, column: str) -> bool:
 def unsteady(row: Row, column: str) -> int | None:
     """The index of a word by which the query may choose other rows each time that it runs."""
     for index, place in _places(row):
-        if _is_chance(row, index) and not _is_mere_value(row, index, place, column):
+        if (_is_chance(row, index) and not _is_mere_value(row, index, place, column)) or _carries_over(row, index):
             return index
         if not place.scalar and (_limits(row, index) or _numbers_rows(row, index)):
             return index
     return None
+
+
+def orders_within(row: Row) -> bool:
+    """Whether a query in brackets orders rows, which then often come out in that order."""
+    brackets: list[int] = []
+    for index, place in _places(row):
+        if (key := row.key(index)) == "(":
+            brackets.append(index)
+        elif key == ")" and brackets:
+            brackets.pop()
+        elif key == "ORDER" and brackets and not place.scalar and row.key(brackets[-1] + 1) in (*_OPENINGS, "("):
+            return True
+    return False
 
 
 def reads_clock(row: Row, column: str) -> bool:
@@ -139,6 +159,7 @@ def _gives(row: Row, item: Span, column: str) -> bool:
 
 
 def unsteady_error(word: str) -> RefusedError:
+    word = "@name :=" if word == "@" else word
     return RefusedError(
         _("SplitBy runs the query once for each range, and with {word} each may see other rows.", word=word),
         _("Remove one of the two."),

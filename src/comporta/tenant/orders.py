@@ -137,7 +137,9 @@ def order_for(estate: Estate, resources: ResourceSet, request: RunRequest, now: 
     if reserved := sorted(SYSTEM & set(request.variables)):
         raise UsageError(
             _("--var cannot set {name}, which the run sets itself.", name=reserved[0]),
-            _("Choose the window with --context."),
+            _("Choose the window with --from and --to.")
+            if request.backfill
+            else _("Choose the window with --context."),
         )
     agent = request.agent or resources.own_agent(flow)
     if agent not in (agents := resources.agents(request.flow_id)) and not request.dry_run:
