@@ -106,7 +106,7 @@ def check(_arguments: list[str]) -> None:
 
 
 def words(_arguments: list[str]) -> None:
-    run(program(project(), "python"), "-m", "scripts.messages")
+    run(program(project("[dev]"), "python"), "-m", "scripts.messages")
 
 
 def docs(_arguments: list[str]) -> None:

@@ -81,7 +81,7 @@ _GROUPS = {
     "auth": later("Log in to a server."),
     "user": later("Manage a tenant's users."),
     "token": later("Manage API tokens."),
-    "tenants": later("List and add a server's tenants."),
+    "tenants": later("List, add and set up a server's tenants."),
     "alert": later("Try and look at alerts."),
 }
 

@@ -54,7 +54,7 @@ def brake(reach: Reach, table: Table, max_loss: Decimal) -> None:
 def check_arithmetic(change: ChangeSet) -> None:
     """The commit itself checks nothing: neither that the files exist nor that the counts hold."""
     snapshot, counts = change.snapshot, change.plan.counts
-    found = snapshot.storage.filesystem.get_file_info([file.path for file in change.add])
+    found = snapshot.storage.each(snapshot.storage.filesystem.get_file_info, [file.path for file in change.add])
     for file, info in zip(change.add, found, strict=True):
         if info.size != file.size:
             raise ComportaError(

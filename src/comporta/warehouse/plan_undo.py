@@ -20,6 +20,7 @@ from comporta.warehouse.load_warnings import about
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import both_unsized, next_schema
 from comporta.warehouse.snapshot import Snapshot, earlier_snapshot
+from comporta.warehouse.storage import side_by_side
 
 
 def last_to_undo(snapshot: Snapshot, flow: int, horizon: datetime) -> Commit | None:
@@ -116,7 +117,7 @@ def _refuse_other_types(then: pa.Schema, now: pa.Schema) -> None:
 
 
 def _refuse_lost_files(rows: RowSet) -> None:
-    if not all(found.is_file for found in rows.filesystem.get_file_info(list(rows.parts))):
+    if not all(found.is_file for found in side_by_side(rows.filesystem, rows.filesystem.get_file_info, rows.parts)):
         raise RefusedError(
             _("the rows from before that run are no longer kept."), _("Load it again with --context Total.")
         )
