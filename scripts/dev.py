@@ -116,6 +116,7 @@ def docs(_arguments: list[str]) -> None:
 def bench(arguments: list[str]) -> None:
     python = program(project("[dev]"), "python")
     run(python, "-m", "scripts.servers")
+    run(python, "-m", "scripts.s3_server")
     pins = "benchmarks/dlt-requirements.txt"
     peer = environment(".venv-dlt", "-r", pins, pins=(pins,))
     run(python, "-m", "benchmarks.run", "--dlt-python", program(peer, "python"), *arguments)

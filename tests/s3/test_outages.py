@@ -10,7 +10,7 @@ from comporta.catalog.site import Site
 from comporta.tenant.estates import Estates
 from scripts.postgres_server import free_port
 from tests.support.objects import S3Path, client
-from tests.support.project import TENANT, Project, finish
+from tests.support.project import TENANT, Project, finish, node
 
 
 def status(project):
@@ -49,6 +49,14 @@ def test_a_failing_store_is_no_empty_table(loaded, relay, monkeypatch, fault):
     assert (loaded.run()["rowsIn"], loaded.ids()) == (1, [1, 2, 3])
 
 
+def test_no_source_is_read_for_a_store_that_is_away(loaded, relay):
+    reading = [loaded.query("SELECT * FROM t"), node("next", "SQLProcessor", "source", SQL="FROM input ORDER BY 1")]
+    loaded.ready(reading)
+    relay.treat = lambda request: request.answer(403)
+    lines = loaded("flow", "logs", "flow:1", "--job", loaded.run(code=9)["jobId"])["lines"]
+    assert [line for line in lines if "[SQL]" in line] == []
+
+
 def test_an_emptied_prefix_is_no_empty_table_and_its_next_owner_is_left_alone(loaded, s3):
     client().delete_dir(S3Path.of(s3).path)
     assert "lacks the marker" in loaded.run(code=9)["message"]
@@ -84,8 +92,12 @@ def test_an_outage_at_the_commit_leaves_the_record_open_until_the_log_can_tell(l
     assert "is not known yet" in loaded.errors
     assert "Nothing was changed" not in loaded.errors
     loaded("status")
+    assert status(loaded) == "running"
+    # The next run has begun nothing, so its own fate is known.
+    assert loaded.run(code=9)["status"] == "failed"
     relay.mend()
-    assert (status(loaded), loaded.ids()) == (("succeeded", [1, 2, 3]) if lands else ("failed", [1, 2]))
+    doubted = loaded("flow", "logs", "flow:1")["lista"][1]
+    assert (doubted["status"], loaded.ids()) == (("succeeded", [1, 2, 3]) if lands else ("failed", [1, 2]))
     loaded.run()
     assert (loaded.ids(), loaded.staged()) == ([1, 2, 3], [])
 

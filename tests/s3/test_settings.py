@@ -58,6 +58,11 @@ def test_a_prefix_has_one_owner(loaded, tmp_path, s3):
     assert S3Path.of(s3).files() == before
 
 
+def test_files_in_any_folder_keep_a_prefix_from_being_taken(tmp_path, s3):
+    (S3Path.of(s3) / "_staging" / "theirs.csv").touch()
+    assert "is not empty" in refusal(tmp_path / "new", "--warehouse", s3)
+
+
 def test_a_store_that_ignores_the_condition_is_refused(tmp_path, s3, relay):
     def always_written(request):
         if request.is_commit and request.ask()[0] == 412:
@@ -106,6 +111,14 @@ def test_flows_do_not_see_the_keys(loaded):
     loaded.ready("SELECT '{ENV_AWS_SECRET_ACCESS_KEY}' AS k, '{ENV_AWS_REGION}' AS r")
     loaded.run()
     assert loaded.rows("K", "R") == [("{ENV_AWS_SECRET_ACCESS_KEY}", os.environ["AWS_REGION"])]
+
+
+def test_nor_do_those_of_a_tenant_on_the_disk_beside_it(tmp_path, s3):
+    project = Project(tmp_path / "site")
+    project("tenants", "add", 8, "--warehouse", s3)
+    project.ready("SELECT '{ENV_AWS_SECRET_ACCESS_KEY}' AS k")
+    project.run()
+    assert project.rows("K") == [("{ENV_AWS_SECRET_ACCESS_KEY}",)]
 
 
 def test_no_key_is_kept_or_sent_with_a_folder(loaded):

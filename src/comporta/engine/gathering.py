@@ -116,6 +116,8 @@ def _refitted(
     odd = [file for each in results if each.schema != schema for part in each.written for file in part.files]
     post = Post(context.bench.scratch, context.bench.cancellation, lambda _rows: None)
     refits = [Refit(file, stamped, folder) for file in odd]
+    if refits:
+        context.log(_("Files to write again with the decimals of the whole query: {count}.", count=number(len(refits))))
     made = plan.executor.map(run_refit, refits, plan.at_once, post) if refits else []
     anew = {file.path: files for file, files in zip(odd, made, strict=True)}
     for path in anew:

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from comporta.api.executors import ExecutorName
-from comporta.api.stores import StoreError
 from comporta.api.tenant import Tenant
 from comporta.model.errors import RefusedError, UsageError
 from comporta.model.i18n import _
@@ -44,16 +43,14 @@ def open_site(folder: WorkspaceFolder) -> "Site":
 
 
 def embedded_tenant(folder: WorkspaceFolder) -> "EmbeddedTenant":
-    from comporta.tenant.closing import close_killed_runs
+    from comporta.tenant.closing import close_known_runs
     from comporta.tenant.embedded import EmbeddedTenant
     from comporta.tenant.estates import Estates
 
     site = open_site(folder)
     try:
         estate = Estates(site, folder.root).get(folder.tenant)
-        # Commands that need no table go on while the store is away.
-        with suppress(StoreError):
-            close_killed_runs(estate)
+        close_known_runs(estate)
     except BaseException:
         site.close()
         raise

@@ -55,10 +55,12 @@ def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError, again: boo
     """
     changed, lineage = [], None
     try:
-        if isinstance(error, InDoubtError):
+        if isinstance(error, InDoubtError) and run.intent:
             raise error
         landed = _landed(estate, run.intent, run.holder) if run.intent else {}
     except StoreError as failure:
+        if isinstance(error, StoreError):
+            estate.catalog.runs.log(run.record.job_id, error.cause)
         text = _("Whether run {id} changed its tables is not known yet.", id=run.record.job_id)
         advice = _("Once the store is back, this tells: comporta flow status flow:{id}", id=run.record.flow_id)
         raise InDoubtError(failure.cause, f"{text} {advice}") from None
@@ -96,6 +98,12 @@ def _landed(estate: Estate, intent: Intent, token: str) -> dict[int, int]:
         table: committed_version(estate.storage, table, token, after) for table, after in intent.planned_on.items()
     }
     return {table: version for table, version in found.items() if version is not None}
+
+
+def close_known_runs(estate: Estate) -> None:
+    """For whoever only looks at the records, and can do so while the store is away."""
+    with suppress(StoreError):
+        close_killed_runs(estate)
 
 
 def close_killed_runs(estate: Estate) -> None:

@@ -13,7 +13,7 @@ from comporta.model.refs import Ref
 from comporta.model.resource_set import not_found
 from comporta.model.values import Body
 from comporta.tenant import following
-from comporta.tenant.closing import close_killed_runs
+from comporta.tenant.closing import close_known_runs
 from comporta.tenant.desks.privacy import require_seen, sees
 from comporta.tenant.estate import Estate
 
@@ -120,7 +120,7 @@ class EmbeddedTenant:
         return run_here(self._seeing(request.flow_id), request, watch)
 
     def runs(self, flow_id: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
-        close_killed_runs(self._seeing(flow_id))
+        close_known_runs(self._seeing(flow_id))
         records = self.estate.catalog.history.search(RunFilter(flow_id=flow_id, limit=limit, writing_only=writing_only))
         if not records:
             self.estate.resources().get(Flow, flow_id)

@@ -76,8 +76,8 @@ class Estate:
 
     @property
     def key_variables(self) -> set[str]:
-        """Environment variables that open the warehouse, and so are not for flows to read."""
-        return set(KEY_VARIABLES if self.catalog.about.warehouse else ())
+        """Environment variables that open any of the site's warehouses, and so are not for flows to read."""
+        return set(KEY_VARIABLES if any(each.warehouse for each in self.catalog.site.tenants().values()) else ())
 
     def resources(self) -> ResourceSet:
         return self._edition().resources

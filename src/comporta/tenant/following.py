@@ -10,7 +10,7 @@ from comporta.catalog.runs import NOBODY
 from comporta.model.errors import CancelledError, NotFoundError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.tenant.closing import close_cut_run, close_killed_runs
+from comporta.tenant.closing import close_cut_run, close_killed_runs, close_known_runs
 from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.estate import Estate
 
@@ -26,7 +26,7 @@ def run_state(estate: Estate, id: int, flow: int | None = None) -> RunState:
 
 def ask_to_stop(estate: Estate, flow: int, id: int | None) -> list[int]:
     """Gives the runs that were asked. One that has begun to commit goes on to its end."""
-    close_killed_runs(estate)
+    close_known_runs(estate)
     runs = estate.catalog.runs
     if not (found := runs.unclosed(flow, id)):
         raise RefusedError(

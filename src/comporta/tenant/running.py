@@ -119,6 +119,8 @@ class _Run:
 
     def _attempt(self, attempt: Attempt) -> RunRecord | None:
         """None if the run must start again."""
+        # A store that is away shows now, and not after hours of reading.
+        self.estate.storage.staging(self.holder.name)
         plan = _ACTIONS[attempt.order.action](attempt)
         with self.holder.hold(attempt.order.table_refs, self.waiting):
             self.watch.progress(Progress(step="writing"))

@@ -16,6 +16,7 @@ from comporta.warehouse.storage import CLAIM, Storage
 
 _SCHEMA = pa.schema([("n", pa.int64())])
 _FIRST_ENTRY = f"{CLAIM}/_delta_log/{0:020}.json"
+_TRIAL = "trial-"
 _ONCE = CommitProperties(max_commit_retries=0)
 
 
@@ -39,7 +40,9 @@ def claim(storage: Storage) -> None:
 
 def _require_unused(storage: Storage) -> None:
     filesystem = storage.filesystem
-    if found := next(_files(filesystem, storage.root), None):
+    # What a killed trial of ours left is no one's.
+    trials = f"{storage.root}/_staging/{_TRIAL}"
+    if found := next((path for path in _files(filesystem, storage.root) if not path.startswith(trials)), None):
         raise RefusedError(
             _("{uri} is not empty: it holds {name}.", uri=storage.uri, name=found.removeprefix(f"{storage.root}/")),
             _("Give the warehouse a prefix of its own."),
@@ -57,13 +60,13 @@ def _files(filesystem: fs.FileSystem, folder: str) -> Iterator[str]:
     for found in filesystem.get_file_info(fs.FileSelector(folder, allow_not_found=True)):
         if found.is_file:
             yield found.path
-        elif found.base_name != "_staging":
+        else:
             yield from _files(filesystem, found.path)
 
 
 def _prove_swap(storage: Storage, bucket: Bucket) -> None:
     """Two writers make one table, the second while the first is under way. The store must refuse the first."""
-    name = f"trial-{uuid.uuid4().hex}"
+    name = _TRIAL + uuid.uuid4().hex
     path, uri, options = f"{storage.root}/_staging/{name}", f"{storage.uri}/_staging/{name}", bucket.delta_options
     entry, rival = f"{path}/_delta_log/{0:020}.json", list[bytes]()
 

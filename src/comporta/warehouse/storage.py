@@ -109,7 +109,6 @@ class Storage:
         if self.is_local:
             self.filesystem.create_dir(path)
         elif self.owner and getattr(self._by_thread, "confirmed", None) != name:
-            # Before the source is read, which may take hours.
             self.confirm()
             self._by_thread.confirmed = name
         return Folder(self.filesystem, path, _unheard)
