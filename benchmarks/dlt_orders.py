@@ -1,6 +1,6 @@
-"""dlt's loads of `orders`, tuned: ConnectorX streams Arrow, and the cursor's range is open, so no row is hashed.
+"""dlt's loads of `orders`, tuned: rows come as Arrow, and the cursor's range is open, so that none is hashed.
 
-Usage: dlt_orders.py URL duckdb|delta FOLDER full|first|upsert|YYYY-MM
+Usage: dlt_orders.py URL duckdb|delta connectorx|pyarrow FOLDER full|first|upsert|YYYY-MM
 """
 
 import sys
@@ -11,8 +11,12 @@ import dlt
 from dlt.sources.sql_database import sql_table
 from dlt_pipeline import load
 
-url, destination, folder, work = sys.argv[1:]
-reading = {"backend": "connectorx", "chunk_size": 100_000, "backend_kwargs": {"return_type": "arrow_stream"}}
+url, destination, backend, folder, work = sys.argv[1:]
+reading = {"backend": backend, "chunk_size": 100_000}
+if backend == "connectorx":
+    reading["backend_kwargs"] = {"return_type": "arrow_stream"}
+else:
+    url = url.replace("postgresql:", "postgresql+psycopg:")
 # Each destination's own way to merge; Delta has no other.
 merge = {"disposition": "merge", "strategy": "delete-insert" if destination == "duckdb" else "upsert"}
 how = {"write_disposition": "replace"}

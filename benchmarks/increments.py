@@ -10,7 +10,13 @@ from benchmarks import orders
 from benchmarks.bed import Bed, answer, comporta, location
 from benchmarks.measuring import Measure, fingerprint, require_equal, summary
 
-_DLT = {"duckdb": "dlt to DuckDB", "delta": "dlt to Delta"}
+# ConnectorX reads faster, and the pyarrow backend starts sooner.
+_DLT = {
+    "dlt, ConnectorX to DuckDB": ("duckdb", "connectorx"),
+    "dlt, ConnectorX to Delta": ("delta", "connectorx"),
+    "dlt, pyarrow to DuckDB": ("duckdb", "pyarrow"),
+    "dlt, pyarrow to Delta": ("delta", "pyarrow"),
+}
 Results = dict[str, Measure]
 Round = Callable[[int], tuple[str, str]]
 """Changes the source, and gives the run's context and dlt's like work."""
@@ -52,33 +58,36 @@ def run(bed: Bed, repeats: int, dlt_python: str) -> None:
 
 def _first_loads(bed: Bed, root: Path, dlt_python: str, work: str) -> None:
     comporta(root / "comporta", "flow", "run", "flow:1", "--context", "Total")
-    for destination in _DLT:
-        (root / destination).mkdir()
-        orders.dlt(bed, dlt_python, destination, root / destination, work)
+    for how in _DLT.values():
+        (folder := root / "-".join(how)).mkdir()
+        orders.dlt(bed, dlt_python, how[0], folder, work, how[1])
 
 
 def _race(bed: Bed, root: Path, repeats: int, dlt_python: str, prepare: Round) -> Results:
     measures: dict[str, list[Measure]] = defaultdict(list)
     for round in range(repeats):
         context, work = prepare(round)
-        for destination, name in _DLT.items():
-            measures[name].append(orders.dlt(bed, dlt_python, destination, root / destination, work))
+        for name, how in _DLT.items():
+            measures[name].append(orders.dlt(bed, dlt_python, how[0], root / "-".join(how), work, how[1]))
         measures["Comporta"].append(comporta(root / "comporta", "flow", "run", "flow:1", "--context", context))
-        times = ", ".join(f"{name} {each[-1].seconds:.2f} s" for name, each in measures.items())
+        times = ", ".join(f"{each[-1].seconds:.2f} s" for each in measures.values())
         print(f"  {answer(measures['Comporta'][-1])['message']} {times}", flush=True)
     # Once is enough: each round changed other rows, so a later one mends no mistake.
     expected = fingerprint("postgresql", bed.url)
     require_equal("Comporta", fingerprint("delta", location(root / "comporta")), expected)
-    for destination, name in _DLT.items():
-        require_equal(name, fingerprint(*orders.dlt_rows(destination, root / destination)), expected)
+    for name, how in _DLT.items():
+        require_equal(name, fingerprint(*orders.dlt_rows(how[0], root / "-".join(how))), expected)
     return {name: summary(each) for name, each in measures.items()}
 
 
 def _print(results: dict[str, Results]) -> None:
-    print("\n| seconds | dlt to DuckDB | dlt to Delta | Comporta | speed against each | peak MB |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for work, each in results.items():
-        mine, theirs = each["Comporta"], [each[name].seconds for name in _DLT.values()]
-        times = " | ".join(f"{seconds:.2f}" for seconds in (*theirs, mine.seconds))
-        speeds = ", ".join(f"{seconds / mine.seconds:.2f}" for seconds in theirs)
-        print(f"| {work} | {times} | {speeds} | {mine.megabytes:.0f} |", flush=True)
+    print(f"\n| seconds, and Comporta's speed against that | {' | '.join(results)} |\n|---|{'--:|' * len(results)}")
+    for name in _DLT:
+        cells = (
+            f"{each[name].seconds:.2f}, {each[name].seconds / each['Comporta'].seconds:.2f}x"
+            for each in results.values()
+        )
+        print(f"| {name} | {' | '.join(cells)} |")
+    mine = [each["Comporta"] for each in results.values()]
+    print("| Comporta | " + " | ".join(f"{each.seconds:.2f}" for each in mine) + " |")
+    print("| its peak MB | " + " | ".join(f"{each.megabytes:.0f}" for each in mine) + " |", flush=True)

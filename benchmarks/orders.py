@@ -22,8 +22,8 @@ def incremental_workspace(bed: Bed, root: Path, **options: str) -> None:
     bed.workspace(root, "SELECT * FROM orders WHERE updated_at > '{LastDataPoint}'", UNIQUE, flow | sweep, **options)
 
 
-def dlt(bed: Bed, python: str, destination: str, folder: Path, work: str) -> Measure:
-    command = [python, Path(__file__).with_name("dlt_orders.py"), bed.url, destination, folder, work]
+def dlt(bed: Bed, python: str, destination: str, folder: Path, work: str, backend: str = "connectorx") -> Measure:
+    command = [python, Path(__file__).with_name("dlt_orders.py"), bed.url, destination, backend, folder, work]
     return measure(command, RUNTIME__DLTHUB_TELEMETRY="false", DLT_DATA_DIR=str(folder))
 
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 SAMPLE_ROWS = 16_384
 _FEWEST_ROWS = 256
 """A file with fewer is written at once, however it is packed."""
+_REPEATING = 1 / 3
 _WORTHWHILE = 0.55
 """Snappy is most of the time of writing and of reading, and slowest where it gains least."""
 
@@ -35,7 +36,13 @@ def encodings(group: pa.Table) -> dict[str, Any]:
 
 def _repeats(values: pa.ChunkedArray) -> bool:
     """Building a dictionary that does not repay is a third of the writer's time."""
-    return bool(pc.count_distinct(values).as_py() * 3 <= len(values) - values.null_count)
+    # Most columns show it in their first rows.
+    share = _distinct_share(values[:1024])
+    return (_distinct_share(values) if _REPEATING < share < 0.98 else share) <= _REPEATING
+
+
+def _distinct_share(values: pa.ChunkedArray) -> float:
+    return float(pc.count_distinct(values).as_py() / max(len(values) - values.null_count, 1))
 
 
 def _shrinks(values: pa.ChunkedArray) -> bool:

@@ -100,7 +100,7 @@ def _measured(connection: Connection, target: Splittable, asked: SplitQuery, row
     if moves_nulls or not target.query.keeps_order(asked.column) or (orders_within(row) and not target.query.order):
         raise WholeError(_("ranges of {column} would not keep the query's ORDER BY", column=asked.column))
     if isinstance(connection, Nesting) and not connection.nests(asked.sql, target.query.select("*")):
-        raise WholeError(_("the database would give some columns otherwise from inside another query"))
+        raise WholeError(_("the database would compute some columns differently inside another query"))
     try:
         count, low, high = measure(connection, target)
     except DataError:

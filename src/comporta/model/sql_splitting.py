@@ -169,7 +169,7 @@ def unsteady_error(word: str) -> RefusedError:
 def no_key_error(column: str, database: str) -> RefusedError:
     return RefusedError(
         _(
-            "SplitBy names {column}, which is no key column. {database} reads each range at another moment, "
+            "SplitBy names {column}, which is no key column. {database} reads each range at a different moment, "
             "so a row whose {column} changes would be lost or come twice.",
             column=column,
             database=database,

@@ -62,7 +62,9 @@ def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError, again: boo
         if isinstance(error, StoreError):
             estate.catalog.runs.log(run.record.job_id, error.cause)
         text = _("Whether run {id} changed its tables is not known yet.", id=run.record.job_id)
-        advice = _("Once the store is back, this tells: comporta flow status flow:{id}", id=run.record.flow_id)
+        advice = _(
+            "Once the store is back, see how it ended with: comporta flow status flow:{id}", id=run.record.flow_id
+        )
         raise InDoubtError(failure.cause, f"{text} {advice}") from None
     if run.intent and landed:
         whole = with_versions(run.intent.record, landed)

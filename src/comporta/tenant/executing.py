@@ -40,6 +40,6 @@ def _obstacle(order: Order) -> RefusedError | None:
     if estate.serving and not (found := standings(estate, [order.agent])[0]).built_in:
         return RefusedError(
             _("{agent} is remote and holds no keys to the warehouse, so it cannot use Ray.", agent=found.name),
-            _("Run with --executor threads, or move the flow to an agent that the built-in one stands for."),
+            _("Run with --executor threads, or move the flow to an agent that runs on the server."),
         )
     return None

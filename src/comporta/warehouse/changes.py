@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
@@ -104,7 +104,7 @@ def change_set(planner: Planner, plan: Plan) -> ChangeSet:
 
 def rewritten(rows: RowSet, schema: pa.Schema, planner: Planner) -> list[DataFile]:
     """A file of some size gives one file, so that its range of keys stays narrow. Small ones of a period are merged."""
-    rows, staging = rows.read_as(schema), planner.staging
+    rows, staging = replace(rows, schema=schema, threads=False), planner.staging
     periods: dict[tuple[int, ...] | None, list[Part]] = defaultdict(list)
     large: list[Part] = []
     for part in rows.parts.values():

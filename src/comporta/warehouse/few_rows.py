@@ -1,15 +1,17 @@
 """Matches rows against a few that are held in memory. Most runs are small, and so need not start DuckDB."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from comporta.api.cancellation import Cancellation
+from comporta.columnar.ahead import map_ahead
 from comporta.columnar.stream import Stream
-from comporta.warehouse.rowset import RowSet
+from comporta.warehouse.rowset import Part, RowSet
 
 MOST_ROWS = 50_000
 """Their hash tables are built again for each batch that is looked up."""
@@ -36,12 +38,14 @@ class FewRows:
         return codes
 
     def equals_in(self, others: RowSet, columns: list[str], cancellation: Cancellation) -> RowSet:
-        def places() -> Iterator[pa.RecordBatch]:
-            for batch in others.numbered(columns).batches:
-                cancellation.check()
-                yield batch.select(range(_PLACES)).filter(self.codes_of(batch).is_valid())
+        def in_file(part: Part) -> Iterable[Part]:
+            cancellation.check()
+            one = others.with_parts([part])
+            batches = one.numbered(columns).batches
+            places = (batch.select(range(_PLACES)).filter(self.codes_of(batch).is_valid()) for batch in batches)
+            return one.at(Stream(self.places.schema, places)).parts.values()
 
-        return others.at(Stream(self.places.schema, places()))
+        return others.with_parts(chain.from_iterable(map_ahead(in_file, others.parts.values())))
 
     def repeated(self) -> RowSet:
         counted = pc.value_counts(self.codes)

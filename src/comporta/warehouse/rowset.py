@@ -42,6 +42,8 @@ class RowSet:
     """The rows are read as this: a narrower column is widened, and an absent one is null."""
     parts: dict[str, Part]
     """By path, in order of arrival."""
+    threads: bool = True
+    """Read a file's columns side by side. That only costs where files are read so."""
 
     @classmethod
     def of(cls, filesystem: Any, schema: pa.Schema, files: Iterable[DataFile]) -> RowSet:
@@ -170,7 +172,8 @@ class RowSet:
                 size = file.metadata.row_group(group).num_rows
                 if part.mask is None or part.mask.slice(start, size).true_count:
                     # By position: by name, "A" would also pick a column called "A.B".
-                    read = dict(zip(places, file.reader.read_row_group(group, [*places.values()]).columns, strict=True))
+                    table = file.reader.read_row_group(group, [*places.values()], use_threads=self.threads)
+                    read = dict(zip(places, table.columns, strict=True))
                     arrays = [_as_field(read.get(field.name), field, size) for field in fields]
                     yield start, pa.record_batch(arrays, schema=pa.schema(fields))
                 start += size

@@ -71,7 +71,7 @@ class Link:
             case "refused", _place, ("AuthenticationError", _reason):
                 raise NotAllowedError(
                     _("the Ray cluster at {address} did not accept this machine's token.", address=self.address),
-                    _("Give it the cluster's, in ~/.ray/auth_token or the file that RAY_AUTH_TOKEN_PATH names."),
+                    _("Put the cluster's token in ~/.ray/auth_token or the file that RAY_AUTH_TOKEN_PATH names."),
                 )
             case "refused", _place, (_kind, reason) if reason.startswith("No node info found"):
                 raise self._away(_("no node of it runs on this machine"))
@@ -83,7 +83,7 @@ class Link:
             case "refused", _place, (_kind, reason):
                 raise self._away(reason)
             case "ended", _place, code:
-                raise self._away(_("Ray ended its driver with code {code}", code=code))
+                raise self._away(_("the Ray driver exited with code {code}", code=code))
         return event
 
     def close(self) -> None:

@@ -98,7 +98,7 @@ class EmbeddedBackfills:
         if not finished:
             return [], None
         if datetime.now(UTC) - finished[-1].started_when > RESUMED_WITHIN:
-            return [], _("it stopped more than {days} days ago.", days=RESUMED_WITHIN.days)
+            return [], _("the backfill stopped more than {days} days ago.", days=RESUMED_WITHIN.days)
         fall = self._fall(order, slices, [run.job_id for run in finished], contexts, watch)
         return (finished[: fall.place], fall.reason) if fall else (finished, None)
 
