@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from comporta.cli.call import Call
-from comporta.cli.flows import Agent, DryRun, Executor, FlowRef, Force, Variables, parse_variables
+from comporta.cli.flows import Agent, DryRun, Executor, FlowRef, Force, Push, Strict, Variables, parse_variables
 from comporta.cli.records import seconds, show_figures, status_of
 from comporta.cli.watching import Parts, watching_parts
 from comporta.model.errors import ComportaError, explain
@@ -56,8 +56,8 @@ def backfill(
     dry_run: DryRun = False,
     force: Force = False,
     executor: Executor = None,
-    strict: Annotated[bool, typer.Option("--strict", help=_("Exit with 9 on a warning."))] = False,
-    push: Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))] = False,
+    strict: Strict = False,
+    push: Push = False,
 ) -> None:
     from comporta.api.backfills import BackfillRequest
     from comporta.model.backfills import Backfill, days_of

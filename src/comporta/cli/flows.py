@@ -33,6 +33,8 @@ Executor = Annotated[
     Literal["threads", "ray"] | None,
     typer.Option(help=_("Where the slices of a split flow run; by default, as the tenant is set.")),
 ]
+Strict = Annotated[bool, typer.Option("--strict", help=_("Exit with 9 on a warning."))]
+Push = Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))]
 NodeId = Annotated[str, typer.Option(metavar="ID", help=_("The node's internalId."))]
 
 
@@ -69,8 +71,8 @@ def run(
     dry_run: DryRun = False,
     force: Force = False,
     executor: Executor = None,
-    strict: Annotated[bool, typer.Option("--strict", help=_("Exit with 9 on a warning."))] = False,
-    push: Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))] = False,
+    strict: Strict = False,
+    push: Push = False,
 ) -> None:
     from comporta.api.tenant import RunRequest
     from comporta.workspace.freshness import require_pushed
