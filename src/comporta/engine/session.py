@@ -13,7 +13,7 @@ from comporta.api.jobs import Job
 from comporta.api.records import RunWarning
 from comporta.columnar.workbench import Workbench
 from comporta.model.bodies import SECRET_CONFIG
-from comporta.model.errors import InvalidError, SourceError, explain
+from comporta.model.errors import ComportaError, InvalidError, SourceError, explain
 from comporta.model.i18n import _
 from comporta.model.logins import is_key, shown, url_parts
 from comporta.model.problems import problems
@@ -109,12 +109,17 @@ class Session:
         except Exception as error:
             # Libraries that hear the signal too, as Arrow does, fail in their own words.
             self.host.cancellation.check()
-            worded = explain(error)
-            worded.cause, worded.advice = self.redact(worded.cause), self.redact(worded.advice)
-            worded.args = (worded.cause,)
+            worded = without_secrets(error, self.redact)
             if worded is error:
                 raise
             raise worded from error
+
+
+def without_secrets(error: Exception, redact: Redactor) -> ComportaError:
+    worded = explain(error)
+    worded.cause, worded.advice = redact(worded.cause), redact(worded.advice)
+    worded.args = (worded.cause,)
+    return worded
 
 
 def source_of(login: Login) -> Source[Any]:

@@ -17,11 +17,10 @@ from comporta.columnar.convert import as_schema, storable
 from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
-from comporta.engine.session import config_of, secrets_of, source_of
+from comporta.engine.session import config_of, secrets_of, source_of, without_secrets
 from comporta.engine.slice_notes import Notes
 from comporta.engine.stage import Stager, Terms, Written
 from comporta.model.contexts import Window
-from comporta.model.errors import explain
 from comporta.model.i18n import speaking
 from comporta.model.redaction import Redactor
 from comporta.sources.source import Visit
@@ -122,10 +121,7 @@ def _masked(redact: Redactor, post: Post) -> Iterator[None]:
         yield
     except Exception as error:
         post.cancellation.check()
-        worded = explain(error)
-        worded.cause, worded.advice = redact(worded.cause), redact(worded.advice)
-        worded.args = (worded.cause,)
-        raise worded.with_traceback(error.__traceback__) from None
+        raise without_secrets(error, redact).with_traceback(error.__traceback__) from None
 
 
 def run_refit(refit: Refit, post: Post) -> list[DataFile]:

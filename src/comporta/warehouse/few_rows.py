@@ -50,7 +50,7 @@ class FewRows:
     def repeated(self) -> RowSet:
         counted = pc.value_counts(self.codes)
         repeats = counted.field("values").filter(pc.greater(counted.field("counts"), 1))
-        return self.rows.at(Stream(self.places.schema, iter([self.places.filter(pc.is_in(self.codes, repeats))])))
+        return self._marked(pc.is_in(self.codes, repeats))
 
     def paired(self, others: RowSet, columns: list[str], cancellation: Cancellation) -> tuple[RowSet, RowSet]:
         """Of these rows and of the others, those that match one for one. Among equals, the first."""
@@ -66,9 +66,10 @@ class FewRows:
                 yield equal.filter(_taken(codes.drop_null().to_pylist(), unmatched))
 
         theirs = others.at(Stream(self.places.schema, places()))
-        return self.rows.at(
-            Stream(self.places.schema, iter([self.places.filter(_taken(mine, held - unmatched))]))
-        ), theirs
+        return self._marked(_taken(mine, held - unmatched)), theirs
+
+    def _marked(self, mask: pa.Array) -> RowSet:
+        return self.rows.at(Stream(self.places.schema, iter([self.places.filter(mask)])))
 
 
 def few_rows(rows: RowSet, columns: list[str], like: RowSet) -> FewRows | None:
