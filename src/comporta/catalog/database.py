@@ -9,10 +9,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from comporta.model.errors import ComportaError, UsageError
+from comporta.model.errors import ComportaError, RefusedError, UsageError
 from comporta.model.i18n import _
 
-REVISION = "0006"
+REVISION = "0001"
+"""The catalog's format: the number of its last migration."""
 _MOST_IDLE = 8
 # So that a server that froze, or whose machine is gone, does not keep its locks.
 _POSTGRESQL_SESSION = (
@@ -107,8 +108,15 @@ class Database:
         if revision == REVISION:
             return
         if revision is not None and revision > REVISION:
-            raise ComportaError(
-                _("the catalog {path} was written by a newer Comporta.", path=self.name), _("Upgrade Comporta.")
+            raise RefusedError(
+                _(
+                    "the catalog {path} was written by a newer Comporta: it has format {found}, and this one knows up "
+                    "to {known}.",
+                    path=self.name,
+                    found=revision.lstrip("0"),
+                    known=int(REVISION),
+                ),
+                _("Nothing was changed. Upgrade Comporta, or restore a backup that this version made."),
             )
         from comporta.catalog.schema import create, upgrade
 

@@ -17,7 +17,7 @@ _STAMP = sa.Table(
 
 
 def create(connection: sa.Connection, revision: str) -> None:
-    """What all the migrations would make, as a test proves, without Alembic, which is slow to import."""
+    """Without Alembic, which is slow to import. A test compares it with each released catalog, once migrated."""
     for module in pkgutil.iter_modules(tables.__path__):
         import_module(f"{tables.__name__}.{module.name}")
     metadata.create_all(connection, checkfirst=False)
