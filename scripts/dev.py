@@ -2,9 +2,11 @@
 
 python3 scripts/dev.py demo     the demo
 python3 scripts/dev.py test     the tests; more arguments go to pytest
+python3 scripts/dev.py quick    those that are not marked slow, in about two minutes
 python3 scripts/dev.py check    ruff, mypy and the import layers; tsc, ESLint and Prettier
 python3 scripts/dev.py words    bring the Portuguese catalogue's list of messages up to date
-python3 scripts/dev.py docs     rewrite the node pages' option tables
+python3 scripts/dev.py docs     rewrite the generated parts of the manual
+python3 scripts/dev.py surface  add new commands, routes, keys and exports to the list of what is promised
 python3 scripts/dev.py bench    the benchmark; more arguments go to it
 """
 
@@ -89,6 +91,18 @@ def test(arguments: list[str]) -> None:
     run(python, "-m", "scripts.s3_server")
     if has_node():
         run(python, "-m", "scripts.web")
+    _pytest(python, *arguments)
+
+
+def quick(arguments: list[str]) -> None:
+    python = program(project("[dev]"), "python")
+    run(python, "-m", "scripts.servers", "PostgreSQL")
+    _pytest(python, "-m", "not slow", *arguments)
+
+
+def _pytest(python: str, *arguments: str) -> None:
+    # Where Python is told to keep no bytecode, each of the tests' many processes would compile the source again.
+    run(python, "-m", "compileall", "-q", "src", "scripts", "tests")
     run(python, "-m", "pytest", "-n", "auto", "--dist", "worksteal", *arguments)
 
 
@@ -113,6 +127,10 @@ def docs(_arguments: list[str]) -> None:
     run(program(project(), "python"), "-m", "scripts.reference")
 
 
+def surface(_arguments: list[str]) -> None:
+    run(program(project("[dev]"), "python"), "-m", "tests.release.surface")
+
+
 def bench(arguments: list[str]) -> None:
     python = program(project("[dev]"), "python")
     run(python, "-m", "scripts.servers")
@@ -125,7 +143,7 @@ def bench(arguments: list[str]) -> None:
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Comporta needs Python 3.11 or later.")
-    tasks = {task.__name__: task for task in (demo, test, check, words, docs, bench)}
+    tasks = {task.__name__: task for task in (demo, test, quick, check, words, docs, surface, bench)}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     try:

@@ -1,4 +1,7 @@
-"""Installs, where this user may, the database servers, the drivers and the browser that the tests start."""
+"""Installs, where this user may, the database servers, the drivers and the browser that the tests start.
+
+Arguments name the ones wanted; with none, all are.
+"""
 
 import os
 import shutil
@@ -31,7 +34,8 @@ _NEEDS = {
 }
 
 if __name__ == "__main__":
-    lacking = {name: packages for name, (found, packages) in _NEEDS.items() if not found()}
+    wanted = sys.argv[1:] or _NEEDS
+    lacking = {name: packages for name, (found, packages) in _NEEDS.items() if name in wanted and not found()}
     if lacking and not apt_install(*(package for packages in lacking.values() for package in packages)):
         if os.environ.get("CI"):
             sys.exit(f"{', '.join(lacking)} could not be installed, and CI skips nothing.")
