@@ -1,41 +1,40 @@
-"""Comporta's public Python interface. What is not exported here may change."""
+"""Comporta's public Python interface. What is not exported here, or by `comporta.testing`, may change."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from comporta.api.records import RunRecord
-    from comporta.columnar.stream import Stream
-    from comporta.library.workspace import RunFailedError, Workspace, open_workspace
-    from comporta.model.errors import ComportaError
-    from comporta.model.shape import Shape
-    from comporta.model.sql_tokens import Dialect
-    from comporta.nodes.kind import Input, NodeContext, NodeKind
-    from comporta.sources.source import Connection, Source, Visit
+    from comporta.api.records import RunRecord as RunRecord
+    from comporta.columnar.stream import Stream as Stream
+    from comporta.library.workspace import RunFailedError as RunFailedError
+    from comporta.library.workspace import Workspace as Workspace
+    from comporta.library.workspace import open_workspace as open_workspace
+    from comporta.model.errors import ComportaError as ComportaError
+    from comporta.model.shape import Shape as Shape
+    from comporta.model.sql_tokens import Dialect as Dialect
+    from comporta.nodes.kind import Input as Input
+    from comporta.nodes.kind import NodeContext as NodeContext
+    from comporta.nodes.kind import NodeKind as NodeKind
+    from comporta.sources.source import Connection as Connection
+    from comporta.sources.source import Source as Source
+    from comporta.sources.source import Visit as Visit
 
-__all__ = [
-    "ComportaError",
-    "Connection",
-    "Dialect",
-    "Input",
-    "NodeContext",
-    "NodeKind",
-    "RunFailedError",
-    "RunRecord",
-    "Shape",
-    "Source",
-    "Stream",
-    "Visit",
-    "Workspace",
-    "open_workspace",
-]
+# Each loads on first use, so that a command pays only for what it needs.
+_EXPORTS = {
+    "api.records": ("RunRecord",),
+    "columnar.stream": ("Stream",),
+    "library.workspace": ("RunFailedError", "Workspace", "open_workspace"),
+    "model.errors": ("ComportaError",),
+    "model.shape": ("Shape",),
+    "model.sql_tokens": ("Dialect",),
+    "nodes.kind": ("Input", "NodeContext", "NodeKind"),
+    "sources.source": ("Connection", "Source", "Visit"),
+}
+if not TYPE_CHECKING:
+    __all__ = sorted(name for names in _EXPORTS.values() for name in names)
 
-# Lightest first. They load on use, so that a command pays only for what it needs.
-_MODULES = ("model.errors", "model.shape", "api.records", "sources.source", "nodes.kind", "library.workspace")
-
-
-def __getattr__(name: str) -> Any:
-    for module in _MODULES if name in __all__ else ():
-        if found := getattr(import_module(f"comporta.{module}"), name, None):
-            return found
-    raise AttributeError(f"module 'comporta' has no attribute {name!r}")
+    def __getattr__(name: str) -> Any:
+        for module, names in _EXPORTS.items():
+            if name in names:
+                return getattr(import_module(f"comporta.{module}"), name)
+        raise AttributeError(f"module 'comporta' has no attribute {name!r}")
