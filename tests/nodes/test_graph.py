@@ -10,7 +10,7 @@ import comporta
 from comporta.api.jobs import LoadJob, LoadResult
 from comporta.engine.jobs import run_load
 from comporta.nodes import registry
-from tests.support.project import TENANT, node, sink, warned
+from tests.support.project import TENANT, ZONE, node, sink, warned
 
 
 def test_sql_reads_each_input_by_name_as_often_as_it_likes(offline):
@@ -97,7 +97,11 @@ class CountOptions(comporta.Shape):
 
 
 @contextmanager
-def count(options, _inputs, _context):
+def count(options, _inputs, context):
+    context.check_cancelled()
+    context.hide("s3cret")
+    (context.scratch / "counted").write_text("")
+    context.warn("counted", f"s3cret in {context.zone.key} from {context.home.name}, limit {context.limit}")
     batch = pa.record_batch({"id": pa.array(range(options.To), pa.uint8()).dictionary_encode()})
     yield comporta.Stream(batch.schema, iter([batch]))
 
@@ -119,5 +123,7 @@ def plugin(tmp_path, monkeypatch):
 
 def test_another_package_can_add_a_node_kind(offline, plugin):
     offline.ready([node("count", "Count", To="{N}")])
-    offline.run(None, "--var", "N=3")
+    said = warned(offline.run(None, "--var", "N=3"))["counted"]
+    assert said.endswith(f" in {ZONE} from {offline.root.name}, limit None")
+    assert "s3cret" not in said
     assert (offline.ids(), offline.types()) == ([0, 1, 2], {"ID": "short"})

@@ -1,4 +1,4 @@
-"""The NodeContext of one node."""
+"""The FullContext of one node."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from comporta.api.files import Column
 from comporta.api.host import Login, TableRead
@@ -18,7 +19,7 @@ from comporta.model.contexts import OPEN
 from comporta.model.flow import Node
 from comporta.model.logins import credential_keys
 from comporta.model.variables import Rendering
-from comporta.nodes.kind import SplitQuery
+from comporta.nodes.split_query import SplitQuery
 from comporta.sources.source import Connection
 
 Stage = Callable[["Context", Stream], Stream]
@@ -45,12 +46,23 @@ class Context:
         return self.session.host.home
 
     @property
+    def zone(self) -> ZoneInfo:
+        return self.bench.zone
+
+    @property
+    def scratch(self) -> Path:
+        return self.bench.scratch
+
+    @property
     def cache(self) -> Path:
         return self.session.host.cache
 
     @property
     def environment(self) -> dict[str, str]:
         return self.session.environment
+
+    def check_cancelled(self) -> None:
+        self.bench.cancellation.check()
 
     def configure(self, variables: Mapping[str, Any]) -> None:
         self.configurer(self, variables)

@@ -19,8 +19,8 @@ from comporta.engine.splitting import Ranges, WholeError, ranges
 from comporta.engine.stage import Terms, Written
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _, language, number, rows
-from comporta.nodes.kind import SplitQuery
 from comporta.nodes.registry import node_kinds
+from comporta.nodes.split_query import SplitQuery
 
 
 def note_unsplit(sinks: Sinks, session: Session) -> None:
@@ -85,10 +85,10 @@ def _run(context: Context, asked: SplitQuery, plan: Ranges, folder: Folder, term
         context.log(_("Reading {rows} in {count} ranges of {column}, {at_once} at once, on the cluster.", **facts))
     else:
         context.log(_("Reading {rows} in {count} ranges of {column}, {at_once} at once.", **facts))
-    zone, before = context.bench.zone.key, session.read.get(node, 0)
+    zone, before = context.zone.key, session.read.get(node, 0)
     common = (plan.snapshot, visit.timeout, visit.window, zone, language(), visit.home, asked.label, folder, terms)
     slices = [Slice(plan.access.login, sql, *common) for sql in plan.queries]
-    post = Post(context.bench.scratch, context.bench.cancellation, lambda read: session.progress(node, before + read))
+    post = Post(context.scratch, context.bench.cancellation, lambda read: session.progress(node, before + read))
     return plan.executor.map(run_slice, slices, plan.at_once, post)
 
 
@@ -114,7 +114,7 @@ def _refitted(
     """Each slice's part for each sink, in files of the one schema."""
     stamped = pa.schema([*schema, *STAMP_FIELDS])
     odd = [file for each in results if each.schema != schema for part in each.written for file in part.files]
-    post = Post(context.bench.scratch, context.bench.cancellation, lambda _rows: None)
+    post = Post(context.scratch, context.bench.cancellation, lambda _rows: None)
     refits = [Refit(file, stamped, folder) for file in odd]
     if refits:
         context.log(_("Files to write again with the decimals of the whole query: {count}.", count=number(len(refits))))

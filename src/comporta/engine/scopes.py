@@ -50,7 +50,7 @@ class Scopes:
                 name: from_empty_cursor(name, taken[name], cursor, context.warn) for name in taken.keys() - SYSTEM
             }
         taken = self.configured[context.node.id] = with_bounds(
-            taken, context.rendering.values, context.bench.zone, context.warn
+            taken, context.rendering.values, context.zone, context.warn
         )
         for value in taken.values():
             for item in value if isinstance(value, list) else [value]:

@@ -27,7 +27,7 @@ class Sinks:
     def stage(self, context: Context, stream: Stream) -> Stream:
         terms = self._terms(context.node, context)
         if stream.schema.names:
-            stager = Stager(terms, stream.schema, context.bench.zone)
+            stager = Stager(terms, stream.schema, context.zone)
             parts = [*self._sliced.get(context.node.id, []), stager.write(stream, context.session.host.staging)]
             staged = stager.staged(parts, context.warn)
         else:

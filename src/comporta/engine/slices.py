@@ -23,6 +23,7 @@ from comporta.engine.stage import Stager, Terms, Written
 from comporta.model.contexts import Window
 from comporta.model.i18n import speaking
 from comporta.model.redaction import Redactor
+from comporta.nodes.split_query import Label, labelled
 from comporta.sources.source import Visit
 
 
@@ -36,8 +37,7 @@ class Slice:
     zone: str
     language: str
     home: Path
-    label: tuple[str, str] | None
-    """The name and the text of one more column."""
+    label: Label | None
     folder: Folder = field(repr=False)
     sinks: tuple[Terms, ...] = field(repr=False)
     """Those for which it stages its rows. With none, it writes them as they are."""
@@ -92,8 +92,7 @@ def run_slice(slice: Slice, post: Post) -> Sliced:
     with speaking(slice.language), _masked(redact, post):
         source = source_of(login)
         with source.connect(config_of(login, source.config), visit) as connection:
-            stream = connection.query(slice.sql)
-            stream = stream.labelled(*slice.label) if slice.label else stream
+            stream = labelled(connection.query(slice.sql), slice.label)
             stream = storable(stream.renamed([name.upper() for name in stream.schema.names]), notes.nulled.add)
             written = _write(Stream(stream.schema, counted(stream.batches)), slice, bench)
     return Sliced(stream.schema, rows, written, notes)

@@ -18,7 +18,7 @@ from comporta.model.i18n import _, rows
 from comporta.model.sql_operands import Row
 from comporta.model.sql_splitting import no_key_error, orders_within, reads_clock, unsteady, unsteady_error
 from comporta.model.sql_tokens import tokens
-from comporta.nodes.kind import SplitQuery
+from comporta.nodes.split_query import SplitQuery
 from comporta.sources.source import Connection, Nesting
 
 FEWEST_ROWS = 50_000
@@ -87,7 +87,7 @@ def ranges(context: Context, asked: SplitQuery, keys: list[str], cursor: str | N
                 raise WholeError(_too_few_connections(access))
             rounds = min(max(count // (at_once * _AMPLE_ROWS), 1), _MOST_ROUNDS)
             slices = asked.slices or max(at_once * rounds, 2)
-            if not (queries := target.queries(low, high, slices, context.bench.zone)):
+            if not (queries := target.queries(low, high, slices, context.zone)):
                 raise WholeError(_("{column} has too few values", column=asked.column))
             yield Ranges(access, queries, count, snapshot, has_unsized, executor, min(at_once, len(queries)))
 

@@ -20,7 +20,7 @@ from comporta.model.sql_operands import Row
 from comporta.model.sql_ranges import Nested, conditions, day_bounds, nested, number_bounds, spelled
 from comporta.model.sql_splitting import only_table
 from comporta.model.sql_tokens import POSTGRESQL, Dialect
-from comporta.nodes.kind import SplitQuery
+from comporta.nodes.split_query import SplitQuery, labelled
 from comporta.sources.source import Connection
 
 _LARGEST = 1e38
@@ -55,7 +55,7 @@ def describe(connection: Connection, asked: SplitQuery, dialect: Dialect, login:
             error.advice += " " + _("If it fails only with SplitBy, give each column a name of its own.")
         raise
     names = stream.schema.names
-    types = _output(stream.labelled(*asked.label) if asked.label else stream).schema.types
+    types = _output(labelled(stream, asked.label)).schema.types
     name = require_column(asked.column, names, "SplitBy")
     if not (is_number(type := types[names.index(name)]) or is_time(type)):
         raise DataError(

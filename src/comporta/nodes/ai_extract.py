@@ -6,18 +6,19 @@ from contextlib import contextmanager
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.nodes.ai.options import AIOptions
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.full_kind import FullContext, FullKind
+from comporta.nodes.kind import Input
 
 
 @contextmanager
-def run(options: AIOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+def run(options: AIOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     from comporta.nodes.ai.extraction import extract
 
     with extract(options, inputs[0], context) as stream:
         yield stream
 
 
-KIND = NodeKind(
+KIND = FullKind(
     "AIExtract",
     later("Adds columns that a language model reads out of each row."),
     AIOptions,

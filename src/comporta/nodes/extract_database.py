@@ -13,8 +13,10 @@ from comporta.model.i18n import _, later
 from comporta.model.logins import credential_keys, shown
 from comporta.model.shape import Name, Shape, not_boolean
 from comporta.model.sql_landing import InSql
+from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input, NodeContext, NodeKind, SplitQuery
+from comporta.nodes.kind import Input
+from comporta.nodes.split_query import SplitQuery, labelled
 from comporta.sources.source import Source
 
 
@@ -51,9 +53,9 @@ class ExtractOptions(Shape):
     )
 
 
-def extractor(source: Source[Any]) -> NodeKind[ExtractOptions]:
+def extractor(source: Source[Any]) -> FullKind[ExtractOptions]:
     @contextmanager
-    def run(options: ExtractOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+    def run(options: ExtractOptions, _inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
         context.log_sql(options.SQL)
         keys = credential_keys(options.Credential, context.rendering, several=True)
         if len(keys) == 1:
@@ -68,12 +70,12 @@ def extractor(source: Source[Any]) -> NodeKind[ExtractOptions]:
 
     summary = _("Reads the rows of a query from {database}.", database=source.title)
     landings = {"SQL": InSql(source.dialect)}
-    return NodeKind(source.node, summary, ExtractOptions, run, landings=landings, source=source.name)
+    return FullKind(source.node, summary, ExtractOptions, run, landings=landings, source=source.name)
 
 
 @contextmanager
 def _read(
-    key: str, source: Source[Any], options: ExtractOptions, context: NodeContext, alone: bool
+    key: str, source: Source[Any], options: ExtractOptions, context: FullContext, alone: bool
 ) -> Iterator[Stream]:
     label = (options.CredentialColumn, shown(key)) if options.CredentialColumn else None
     if column := options.SplitBy:
@@ -82,12 +84,11 @@ def _read(
             yield stream
             return
     with context.connect(key, source.name, options.Timeout) as connection:
-        stream = connection.query(options.SQL, context.limit)
-        yield stream.labelled(*label) if label else stream
+        yield labelled(connection.query(options.SQL, context.limit), label)
 
 
 def _in_turn(
-    keys: list[str], current: ExitStack, source: Source[Any], options: ExtractOptions, context: NodeContext
+    keys: list[str], current: ExitStack, source: Source[Any], options: ExtractOptions, context: FullContext
 ) -> Iterator[tuple[str, Stream]]:
     """One connection at a time, held by `current`, so that it sees a failure in the rows that it gave."""
     from comporta.columnar.outputs import node_output
@@ -120,7 +121,7 @@ def _naming(database: str) -> Iterator[None]:
         raise
 
 
-def _warn_of_one_cursor(count: int, context: NodeContext) -> None:
+def _warn_of_one_cursor(count: int, context: FullContext) -> None:
     cursor = context.rendering.values.get("LastDataPoint")
     if "LastDataPoint" in context.rendering.used and isinstance(cursor, int | float | Decimal):
         message = _(

@@ -11,8 +11,9 @@ from comporta.model.i18n import later
 from comporta.model.shape import Id, Name, Shape
 from comporta.model.sql_landing import InSql
 from comporta.model.sql_tokens import DUCKDB, without_terminator
+from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.kind import Input
 
 
 class TableOptions(Shape):
@@ -36,13 +37,13 @@ class DatalakeOptions(TableOptions):
     )
 
 
-def run(options: DatalakeOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:
+def run(options: DatalakeOptions, _inputs: Sequence[Input], context: FullContext) -> AbstractContextManager[Stream]:
     if sql := without_terminator(options.SQL or "", DUCKDB).strip():
         context.log_sql(sql)
     return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, sql=sql or None))
 
 
-KIND = NodeKind(
+KIND = FullKind(
     "ExtractDatalake",
     later("Reads one of the tenant's tables, through SQL if it has any."),
     DatalakeOptions,

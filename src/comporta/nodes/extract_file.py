@@ -14,8 +14,9 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.nodes.file_options import FileOptions, table_settings
+from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.kind import Input
 
 if TYPE_CHECKING:
     from comporta.formats.paths import File
@@ -62,7 +63,7 @@ class ExtractFileOptions(FileOptions, _Source):
 
 
 @contextmanager
-def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     from comporta.formats.paths import matching_files
 
     files = matching_files(options.Path, context.home)
@@ -109,7 +110,7 @@ def _format(files: list[File]) -> str:
     return str(formats[0])
 
 
-def _records(files: list[File], options: ExtractFileOptions, context: NodeContext) -> Iterator[Any]:
+def _records(files: list[File], options: ExtractFileOptions, context: FullContext) -> Iterator[Any]:
     from comporta.formats.json_file import json_records
     from comporta.formats.paths import holding_still
     from comporta.formats.tabular import file_column_taken
@@ -127,6 +128,6 @@ def _records(files: list[File], options: ExtractFileOptions, context: NodeContex
                 yield fields | {column: file.name}
 
 
-KIND = NodeKind(
+KIND = FullKind(
     "ExtractFile", later("Reads spreadsheets, Parquet, JSON or JSON Lines."), ExtractFileOptions, run, infers=True
 )

@@ -26,8 +26,9 @@ from comporta.model.variables import (
     print_value,
 )
 from comporta.nodes.extract_datalake import TableOptions
+from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.kind import Input
 
 Operator = Literal["eq", "ne", "lt", "le", "gt", "ge", "between", "in", "like", "is_null", "not_null"]
 _EVERY_ROW = Condition(op="and")
@@ -91,7 +92,7 @@ class LakehouseOptions(TableOptions):
     )
 
 
-def run(options: LakehouseOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:
+def run(options: LakehouseOptions, _inputs: Sequence[Input], context: FullContext) -> AbstractContextManager[Stream]:
     where = _condition(options.Filter, context.rendering) if options.Filter else None
     return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, where=where))
 
@@ -138,7 +139,7 @@ def _values(given: Any, several: bool, rendering: Rendering) -> list[Any]:
     return values
 
 
-KIND = NodeKind(
+KIND = FullKind(
     "ExtractLakehouse",
     later("Reads the rows of one of the tenant's tables that pass a filter."),
     LakehouseOptions,

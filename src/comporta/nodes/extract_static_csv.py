@@ -15,8 +15,9 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
 from comporta.model.variables import Placeholder, Rendering, substitute
 from comporta.nodes.file_options import FileOptions, table_settings
+from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.kind import Input
 
 _FIELD_ENDS = ";,|\t\r\n"
 _QUOTED_FIELD = re.compile(rf'(?<![^{_FIELD_ENDS}]) *"(?:[^"]++|"")*+"')
@@ -102,7 +103,7 @@ def in_csv(text: str, rendering: Rendering) -> str:
 
 
 @contextmanager
-def run(options: CsvOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+def run(options: CsvOptions, _inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     from comporta.formats.csv_file import CsvSettings, content_grids, file_grids
     from comporta.formats.paths import matching_files
     from comporta.formats.tabular import typed_table
@@ -115,7 +116,7 @@ def run(options: CsvOptions, _inputs: Sequence[Input], context: NodeContext) -> 
     yield typed_table(grids, settings.table, context.bench, context)
 
 
-KIND = NodeKind(
+KIND = FullKind(
     "ExtractStaticCSV",
     later("Reads CSV files, or CSV text kept in the flow."),
     CsvOptions,

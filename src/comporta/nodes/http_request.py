@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.model.variables import Rendering, as_written
+from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.http.options import HTTPOptions
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.kind import Input
 
 
 @contextmanager
-def run(options: HTTPOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+def run(options: HTTPOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     from comporta.nodes.http.reading import read
 
     yield read(options, inputs, context)
@@ -22,7 +23,7 @@ def _unrecorded(text: str, _rendering: Rendering) -> str:
     return text
 
 
-KIND = NodeKind(
+KIND = FullKind(
     "HTTPRequest",
     later("Reads the rows of a JSON API."),
     HTTPOptions,

@@ -10,8 +10,9 @@ from comporta.columnar.stream import Stream
 from comporta.model.flow import SINK
 from comporta.model.i18n import later
 from comporta.model.shape import Name, Shape, not_boolean
+from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.kind import Input
 
 
 class SinkOptions(Shape):
@@ -38,8 +39,10 @@ class SinkOptions(Shape):
 
 
 @contextmanager
-def run(_options: SinkOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+def run(_options: SinkOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     yield context.stage(inputs[0].open())
 
 
-KIND = NodeKind(SINK, later("Loads its input into a table."), SinkOptions, run, 1, 1, any_columns=True)
+KIND = FullKind(
+    SINK, later("Loads its input into a table."), SinkOptions, run, min_inputs=1, max_inputs=1, any_columns=True
+)

@@ -12,8 +12,9 @@ from comporta.columnar.stream import Stream, find_column, quote_name, require_co
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, later, number
 from comporta.model.shape import Name, Shape, invalid
+from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.kind import Input
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -55,7 +56,7 @@ class JoinOptions(Shape):
 
 
 @contextmanager
-def run(options: JoinOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+def run(options: JoinOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     from comporta.columnar.uniting import numbered
 
     primary = inputs[0].open()
@@ -122,7 +123,7 @@ def _key_type(one: pa.Field, other: pa.Field) -> str:
     return f"::{type_name(common)}" if pa.types.is_decimal(common) else "::double" if common == pa.float64() else ""
 
 
-def _warn_of_fanout(duck: Duck, on: str, keys: dict[str, str], secondary: str, context: NodeContext) -> None:
+def _warn_of_fanout(duck: Duck, on: str, keys: dict[str, str], secondary: str, context: FullContext) -> None:
     from comporta.columnar.json_rows import describe_row
 
     listed = ", ".join(keys.values())
@@ -137,12 +138,12 @@ def _warn_of_fanout(duck: Duck, on: str, keys: dict[str, str], secondary: str, c
                 "Sums over the first input will be too high. Make the key unique, or swap the inputs.",
                 count=number(extra),
                 secondary=secondary,
-                example=describe_row(dict(zip(keys, example, strict=True)), context.bench.zone),
+                example=describe_row(dict(zip(keys, example, strict=True)), context.zone),
             ),
         )
 
 
-def _warn_of_padding(duck: Duck, sides: list[tuple[str, str]], texts: list[bool], context: NodeContext) -> None:
+def _warn_of_padding(duck: Duck, sides: list[tuple[str, str]], texts: list[bool], context: FullContext) -> None:
     """A database ignores the spaces that fill a CHAR column, so its users expect such keys to match."""
     keys = [key for pair, text in zip(sides, texts, strict=True) for key in pair if text]
     if not any(duck.rows(f"SELECT 1 FROM {key[0]} WHERE ends_with({key}, ' ') LIMIT 1") for key in keys):
@@ -164,4 +165,11 @@ def _warn_of_padding(duck: Duck, sides: list[tuple[str, str]], texts: list[bool]
         context.warn("join-padding", message)
 
 
-KIND = NodeKind("Join", later("Adds columns of its second input to the rows of its first."), JoinOptions, run, 2, 2)
+KIND = FullKind(
+    "Join",
+    later("Adds columns of its second input to the rows of its first."),
+    JoinOptions,
+    run,
+    min_inputs=2,
+    max_inputs=2,
+)

@@ -1,126 +1,78 @@
-"""What a node module provides, and what it may use."""
+"""What a plug-in's node kind provides, and what it may use. All of it is public, and so is a promise."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
+from zoneinfo import ZoneInfo
 
-from comporta.api.files import Column
-from comporta.api.host import Login, TableRead
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 from comporta.model.shape import Shape
-from comporta.model.variables import Landing, Rendering
-from comporta.sources.source import Connection
 
 Options = TypeVar("Options", bound=Shape)
 
 
 class Input(Protocol):
+    """One of the nodes that feed a node."""
+
     @property
     def id(self) -> str:
-        """The `internalId` of the node that feeds it."""
+        """Its `internalId`."""
 
     def open(self) -> Stream:
-        """Starts that node. Read one input to its end before opening the next, and no source is left waiting."""
-
-
-@dataclass(frozen=True)
-class SplitQuery:
-    """A database's query, to be read in ranges of a column."""
-
-    credential: str = field(repr=False)
-    source: str
-    sql: str = field(repr=False)
-    timeout: float | None
-    column: str
-    slices: int | None
-    label: tuple[str, str] | None
-    """The name and the text of one more column."""
-    alone: bool
-    """Its rows are all that the node gives."""
+        """Start it, once. Read one input to its end before opening the next, and no database is left waiting."""
 
 
 class NodeContext(Protocol):
-    @property
-    def bench(self) -> Workbench: ...
+    """What a node knows of its run, and how it reports to it."""
 
     @property
-    def limit(self) -> int | None:
-        """In a preview, no more rows than this are wanted of the node."""
+    def zone(self) -> ZoneInfo:
+        """The tenant's time zone."""
 
     @property
     def home(self) -> Path:
-        """Where relative paths start."""
+        """The folder where relative paths start."""
 
     @property
-    def cache(self) -> Path:
-        """A local folder that outlives the run. Whatever is in it may be deleted at any time."""
+    def scratch(self) -> Path:
+        """A local folder that the run's nodes share, and that is removed after the run."""
 
     @property
-    def rendering(self) -> Rendering:
-        """The variables that reach the node, for one whose landings leave its options as written."""
+    def limit(self) -> int | None:
+        """In a preview, how many rows are wanted of the node, which may then skip the rest. None otherwise."""
 
-    @property
-    def environment(self) -> dict[str, str]:
-        """For a child process: this one's, less Comporta's settings and passwords."""
-
-    @property
-    def known_columns(self) -> list[Column]:
-        """For an extractor that `infers`: those of its last load, whose types it should keep where it can."""
-
-    def configure(self, variables: Mapping[str, Any]) -> None:
-        """Set variables for other nodes. For a kind that `configures`, before it gives its stream."""
-
-    def login(self, credential: str, type: str) -> Login:
-        """A credential of that type, with its password, which is masked from then on."""
+    def check_cancelled(self) -> None:
+        """Raise if the run was cancelled. That is checked between batches; call this during longer work."""
 
     def hide(self, *secrets: str | None) -> None:
-        """Mask these in the run's log, warnings and errors."""
+        """Mask these texts in the run's log, warnings and errors from now on."""
 
-    def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]: ...
+    def log(self, line: str) -> None:
+        """Add a line to the run's log."""
 
-    def split(self, query: SplitQuery) -> Stream | None:
-        """None if it is to be read in one piece. Rows that went straight to the node's sinks are not in the stream."""
-
-    def read_table(self, read: TableRead) -> AbstractContextManager[Stream]: ...
-
-    def stage(self, stream: Stream) -> Stream:
-        """Hand the rows to the node's table. A preview gets them back instead; a load gets back none."""
-
-    def warn(self, code: str, message: str) -> None: ...
-
-    def log(self, line: str) -> None: ...
-
-    def log_sql(self, sql: str) -> None:
-        """A query as it is sent, which the web app shows apart."""
+    def warn(self, code: str, message: str) -> None:
+        """End the run with the status `warning`, unless the flow lists `code` in `accept_warnings`."""
 
 
 @dataclass(frozen=True)
 class NodeKind(Generic[Options]):
-    name: str
-    summary: str
-    options: type[Options]
-    """The one source of the node's validation, JSON Schema and scaffold."""
-    run: Callable[[Options, Sequence[Input], NodeContext], AbstractContextManager[Stream]]
-    """The context is left when the stream ends, fails or is abandoned."""
-    min_inputs: int = 0
-    max_inputs: int | None = 0
-    """An extractor takes none, and its column names are upper-cased."""
-    landings: Mapping[str, Landing] = field(default_factory=dict)
-    """How variables enter each option, by its key. They enter the others as plain text."""
-    source: str | None = None
-    """The type of credential that its `Credential` option must name."""
-    upper_case: bool = False
-    """It is an extractor though it may take an input."""
-    configures: bool = False
-    """It sets variables, so it runs before the nodes that they reach."""
-    infers: bool = False
-    """It tells types from its rows. What it cannot tell, as a null type or no column, its last run supplies."""
-    any_columns: bool = False
-    """It takes an input that has no rows and whose columns are not known."""
+    """A kind of node. A package adds one with an entry point in the group `comporta.nodes`."""
 
-    @property
-    def extractor(self) -> bool:
-        return self.upper_case or self.max_inputs == 0
+    name: str
+    """What a flow writes in a node's `kind`."""
+    summary: str
+    """One sentence, for the scaffold and the editor."""
+    options: type[Options]
+    """The one source of the node's validation, JSON Schema, scaffold and form."""
+    run: Callable[[Options, Sequence[Input], NodeContext], AbstractContextManager[Stream]]
+    """Gives the node's rows, as a context that is left when they end, fail or are abandoned.
+
+    The variables in its options have been put in. A `ComportaError` fails the run in its own words.
+    """
+    _: KW_ONLY
+    min_inputs: int = 0
+    """The fewest inputs that it takes."""
+    max_inputs: int | None = 0
+    """The most; None is no limit. A kind that takes none is an extractor: its column names are upper-cased."""

@@ -11,8 +11,9 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.model.sql_landing import InSql
 from comporta.model.sql_tokens import DUCKDB, without_terminator
+from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.kind import Input
 
 
 class SQLOptions(Shape):
@@ -24,7 +25,7 @@ class SQLOptions(Shape):
 
 
 @contextmanager
-def run(options: SQLOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+def run(options: SQLOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     # On disk, an input can be scanned as often as the query likes, and DuckDB knows its size.
     tables = {each.id: context.bench.spool(each.open()) for each in inputs}
     if len({name.casefold() for name in tables}) < len(tables) or find_column("input", list(tables)[1:]):
@@ -41,7 +42,7 @@ def run(options: SQLOptions, inputs: Sequence[Input], context: NodeContext) -> I
         yield duck.stream(without_terminator(options.SQL, DUCKDB), context.limit)
 
 
-KIND = NodeKind(
+KIND = FullKind(
     "SQLProcessor",
     later("Transforms its inputs with SQL."),
     SQLOptions,

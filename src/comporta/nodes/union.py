@@ -8,7 +8,8 @@ from pydantic import Field
 from comporta.columnar.stream import Stream, quote_name
 from comporta.model.i18n import _, later
 from comporta.model.shape import Shape
-from comporta.nodes.kind import Input, NodeContext, NodeKind
+from comporta.nodes.full_kind import FullContext, FullKind
+from comporta.nodes.kind import Input
 
 
 class UnionOptions(Shape):
@@ -16,7 +17,7 @@ class UnionOptions(Shape):
 
 
 @contextmanager
-def run(options: UnionOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+def run(options: UnionOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     from comporta.columnar.uniting import numbered, united
 
     own: dict[str, set[str]] = {}
@@ -44,6 +45,12 @@ def run(options: UnionOptions, inputs: Sequence[Input], context: NodeContext) ->
         yield duck.stream(f"SELECT {columns} FROM ({firsts}) firsts ORDER BY firsts.n", context.limit)
 
 
-KIND = NodeKind(
-    "Union", later("Puts the rows of its inputs one after another."), UnionOptions, run, 1, None, any_columns=True
+KIND = FullKind(
+    "Union",
+    later("Puts the rows of its inputs one after another."),
+    UnionOptions,
+    run,
+    min_inputs=1,
+    max_inputs=None,
+    any_columns=True,
 )

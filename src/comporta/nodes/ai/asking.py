@@ -10,7 +10,7 @@ from comporta.model.values import to_json
 from comporta.nodes.ai.answers import Answers, Asked
 from comporta.nodes.ai.fields import UnfitError, answer_schema, checked_answer
 from comporta.nodes.ai.options import AIOptions
-from comporta.nodes.kind import NodeContext
+from comporta.nodes.full_kind import FullContext
 from comporta.sources.llm import Config
 from comporta.sources.web.chat import Completion, chat, chat_request
 from comporta.sources.web.client import Terms, Web, open_web
@@ -28,7 +28,7 @@ The JSON schema of the answer: """
 class Asker:
     options: AIOptions
     config: Config
-    context: NodeContext
+    context: FullContext
     calls: int = 0
     tokens_in: int = 0
     tokens_out: int = 0

@@ -22,7 +22,8 @@ from comporta.model.values import digest, to_json
 from comporta.nodes.ai.answers import Answers, Asked, open_answers
 from comporta.nodes.ai.asking import Asker
 from comporta.nodes.ai.options import AIOptions
-from comporta.nodes.kind import Input, NodeContext
+from comporta.nodes.full_kind import FullContext
+from comporta.nodes.kind import Input
 from comporta.sources.llm import Config
 from comporta.sources.web.tasks import complete
 
@@ -39,7 +40,7 @@ _TYPES = {
 
 
 @contextmanager
-def extract(options: AIOptions, input: Input, context: NodeContext) -> Iterator[Stream]:
+def extract(options: AIOptions, input: Input, context: FullContext) -> Iterator[Stream]:
     login = context.login(options.Credential, "llm")
     config, found = problems(Config, login.config)
     if config is None:
@@ -89,13 +90,13 @@ def _first(batches: Iterator[pa.RecordBatch], limit: int | None) -> Iterator[pa.
 
 
 def _sliced(
-    stream: Stream, columns: list[str], context: NodeContext
+    stream: Stream, columns: list[str], context: FullContext
 ) -> Iterator[tuple[pa.RecordBatch, list[Asked | None]]]:
     """Rows with what to ask of each. Of a row with nothing to read, a model could only make things up."""
     count = 0
     for batch in (each.slice(start, _SLICE) for each in stream.batches for start in range(0, len(each), _SLICE)):
-        context.bench.cancellation.check()
-        rows = enumerate(json_rows(batch.select(columns), context.bench.zone), count + 1)
+        context.check_cancelled()
+        rows = enumerate(json_rows(batch.select(columns), context.zone), count + 1)
         yield batch, [None if _is_blank(row) else _asked(place, row) for place, row in rows]
         count += len(batch)
 

@@ -18,6 +18,7 @@ from comporta.model.errors import ComportaError
 from comporta.model.i18n import _, number
 from comporta.model.variables import plain
 from comporta.model.web_landings import Scope, percent
+from comporta.nodes.full_kind import FullContext
 from comporta.nodes.http.auth import Signer
 from comporta.nodes.http.calls import build_call, named_secrets
 from comporta.nodes.http.loop import kept_type, loop_values, with_value
@@ -26,19 +27,19 @@ from comporta.nodes.http.paging import Pager
 from comporta.nodes.http.replies import Page, page_of, rows_of, says_empty
 from comporta.nodes.http.signs import sign_of_more
 from comporta.nodes.http.usage import note_variables, possible_secrets
-from comporta.nodes.kind import Input, NodeContext
+from comporta.nodes.kind import Input
 from comporta.sources.web.client import Terms, Web, open_web
 from comporta.sources.web.messages import Call, Reply
 from comporta.sources.web.tasks import complete, for_each
 
 
-def read(options: HTTPOptions, inputs: Sequence[Input], context: NodeContext) -> Stream:
+def read(options: HTTPOptions, inputs: Sequence[Input], context: FullContext) -> Stream:
     note_variables(options, context.rendering)
     loop, types = options.Loop, declared_types(options.Types)
     values = loop_values(loop, inputs, context) if loop else [None]
     if loop and loop.As and not find_column(loop.As, types) and (type := kept_type(values)):
         types[loop.As] = type
-    reading = _Reading(options, context, context.bench.scratch / f"{uuid.uuid4().hex}.pages")
+    reading = _Reading(options, context, context.scratch / f"{uuid.uuid4().hex}.pages")
     complete(partial(reading.fetch, values), context.bench.cancellation)
     for code, message in reading.warnings.items():
         context.warn(code, message)
@@ -51,7 +52,7 @@ class _Reading:
     """Pages go to disk as they come, so a slow loop value holds up neither the others nor memory."""
 
     options: HTTPOptions
-    context: NodeContext
+    context: FullContext
     file: Path
     places: list[tuple[int, int]] = field(default_factory=list)
     """For each page, its loop value's turn and its offset in the file."""
@@ -78,7 +79,7 @@ class _Reading:
     def records(self) -> Generator[Any, None, None]:
         with self.file.open("rb") as file:
             for _turn, offset in sorted(self.places):
-                self.context.bench.cancellation.check()
+                self.context.check_cancelled()
                 file.seek(offset)
                 yield from pickle.load(file)
         self.file.unlink()

@@ -16,7 +16,7 @@ from typing import Any
 from comporta.api.cancellation import POLL_SECONDS
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.nodes.kind import NodeContext
+from comporta.nodes.full_kind import FullContext
 from comporta.nodes.scripts.failures import ended_early
 from comporta.nodes.scripts.printed import Printed
 
@@ -31,11 +31,11 @@ def outcome_of(
     timeout: float,
     settings: Mapping[str, str],
     folder: Path,
-    context: NodeContext,
+    context: FullContext,
 ) -> dict[str, Any]:
     """Run a script's host. Only one that got to its end leaves an outcome, so no exit passes for success."""
     path = folder / "outcome.json"
-    settings = {**settings, **_local_time(context.bench.zone.key)}
+    settings = {**settings, **_local_time(context.zone.key)}
     status = run_program(command, context, timeout, json.dumps(request | {"outcome": str(path)}), settings)
     if status or not path.exists():
         raise ended_early(status)
@@ -54,14 +54,14 @@ def _local_time(zone: str) -> dict[str, str]:
 
 def run_program(
     command: Sequence[str],
-    context: NodeContext,
+    context: FullContext,
     timeout: float,
     request: str = "",
     settings: Mapping[str, str] | None = None,
     log: Callable[[str], None] | None = None,
 ) -> int:
     """Gives its exit status. `request` is one line for its input, which keeps secrets off the disk and out of `ps`."""
-    context.bench.cancellation.check()
+    context.check_cancelled()
     printed = Printed(log or context.log)
     warden = subprocess.Popen(
         [sys.executable, "-I", "-S", str(_WARDEN), *command],
@@ -78,7 +78,7 @@ def run_program(
         with _attended(warden, request, printed) as reader:
             started = logged = time.monotonic()
             while warden.poll() is None:
-                context.bench.cancellation.check()
+                context.check_cancelled()
                 if timeout and time.monotonic() - started > timeout:
                     raise DataError(
                         _("the script was stopped at its timeout of {seconds:g} s.", seconds=timeout),
@@ -90,7 +90,7 @@ def run_program(
                 # The output ends when the warden does, and that can be waited for without polling.
                 reader.join(POLL_SECONDS) if reader.is_alive() else time.sleep(0.001)
         said = warden.stderr.read().decode(errors="replace").strip()
-    context.bench.cancellation.check()
+    context.check_cancelled()
     try:
         return warden.returncode if warden.returncode < 0 else int(said)
     except ValueError:

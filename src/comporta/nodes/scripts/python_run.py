@@ -9,7 +9,8 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, language
 from comporta.model.values import decode, encode
 from comporta.model.variables import EmptyCursor
-from comporta.nodes.kind import Input, NodeContext
+from comporta.nodes.full_kind import FullContext
+from comporta.nodes.kind import Input
 from comporta.nodes.scripts.files import write_rows
 from comporta.nodes.scripts.options import ScriptOptions, script_variables
 from comporta.nodes.scripts.process import outcome_of
@@ -29,7 +30,7 @@ def run_python(
     leaves: Literal["df", "variables"],
     options: ScriptOptions,
     inputs: Sequence[Input],
-    context: NodeContext,
+    context: FullContext,
     folder: Path,
 ) -> dict[str, Any]:
     """Gives the variables that it leaves. The rows that it leaves are at `output_path`."""
@@ -38,11 +39,11 @@ def run_python(
     request = {
         "script": options.Script,
         "leaves": leaves,
-        "variables": encode(script_variables(options.Script, context.rendering, context.bench.zone)),
+        "variables": encode(script_variables(options.Script, context.rendering, context.zone)),
         "inputs": {each.id: str(input_path(folder, place)) for place, each in enumerate(inputs)},
         "output": str(output_path(folder)),
         "limit": context.limit,
-        "zone": context.bench.zone.key,
+        "zone": context.zone.key,
         "language": language(),
     }
     # The child imports what this process would, but never a pandas.py of the workspace's.

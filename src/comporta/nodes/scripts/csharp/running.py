@@ -9,7 +9,8 @@ from typing import Any
 from comporta.columnar.stream import Stream
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
-from comporta.nodes.kind import Input, NodeContext
+from comporta.nodes.full_kind import FullContext
+from comporta.nodes.kind import Input
 from comporta.nodes.scripts.csharp.building import HOST, QUIET, SCRIPT, WITHOUT_ICU, build
 from comporta.nodes.scripts.csharp.declarations import declarations, sent_variables
 from comporta.nodes.scripts.csharp.sdk import find_sdk
@@ -48,9 +49,9 @@ _ADVICE = {
 }
 
 
-def run_csharp(options: ScriptOptions, inputs: Sequence[Input], context: NodeContext, folder: Path) -> Stream:
+def run_csharp(options: ScriptOptions, inputs: Sequence[Input], context: FullContext, folder: Path) -> Stream:
     script, sdk = options.Script, find_sdk()
-    variables = sent_variables(script, script_variables(script, context.rendering, context.bench.zone))
+    variables = sent_variables(script, script_variables(script, context.rendering, context.zone))
     # A script that does not compile should say so before a long extraction.
     build(script, declarations(variables), sdk, folder, context)
     sent = send(inputs, folder, context.bench)
@@ -64,7 +65,7 @@ def run_csharp(options: ScriptOptions, inputs: Sequence[Input], context: NodeCon
     return receive(output, outcome["columns"], sent, context.limit)
 
 
-def _has_icu(command: list[str], context: NodeContext) -> bool:
+def _has_icu(command: list[str], context: FullContext) -> bool:
     """Without it .NET starts only if told to do without cultures. An SDK may bring its own, so the host is asked."""
     if sys.platform != "linux" or find_library("icuuc"):
         return True

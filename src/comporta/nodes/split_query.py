@@ -1,0 +1,32 @@
+"""What an extractor hands to the engine when its query is to be read in ranges."""
+
+from dataclasses import dataclass, field
+
+from comporta.columnar.stream import Stream
+
+Label = tuple[str, str]
+"""The name of one more column, and the text that it holds in every row."""
+
+
+@dataclass(frozen=True)
+class SplitQuery:
+    credential: str = field(repr=False)
+    source: str
+    sql: str = field(repr=False)
+    timeout: float | None
+    column: str
+    slices: int | None
+    label: Label | None
+    alone: bool
+    """Its rows are all that the node gives."""
+
+
+def labelled(stream: Stream, label: Label | None) -> Stream:
+    if label is None:
+        return stream
+    import pyarrow as pa
+
+    name, text = label
+    column = pa.field(name, pa.string())
+    batches = (batch.append_column(column, pa.repeat(text, len(batch))) for batch in stream.batches)
+    return Stream(stream.schema.append(column), batches)
