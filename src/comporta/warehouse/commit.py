@@ -15,6 +15,7 @@ from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
 from comporta.warehouse.bucket import is_unanswered, without_keys
 from comporta.warehouse.changes import ChangeSet, only_adds_columns
+from comporta.warehouse.format import MARK
 from comporta.warehouse.history import NOTE, committed_version
 from comporta.warehouse.log import open_delta
 from comporta.warehouse.snapshot import Snapshot
@@ -123,7 +124,7 @@ def _write(change: ChangeSet, metadata: dict[str, Any]) -> int:
         uri = snapshot.storage.table_uri(snapshot.table)
         options = snapshot.storage.delta_options
         create_table_with_add_actions(
-            uri, schema, adds, configuration=_SETTINGS, storage_options=options, **_swap(metadata)
+            uri, schema, adds, description=MARK, configuration=_SETTINGS, storage_options=options, **_swap(metadata)
         )
         return 0
     _prepare_schema(delta, snapshot.schema, change.schema)

@@ -8,6 +8,7 @@ from deltalake.exceptions import DeltaError
 
 from comporta.model.errors import ComportaError, NotFoundError
 from comporta.model.i18n import _
+from comporta.warehouse.format import refuse_newer_format
 from comporta.warehouse.log import load_delta, open_delta
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.stats import logged_files
@@ -53,6 +54,7 @@ def no_longer_kept(table: int) -> NotFoundError:
 def _snapshot(storage: Storage, table: int, delta: DeltaTable | None) -> Snapshot:
     if delta is None:
         return Snapshot(storage, table, None, None, RowSet.of(storage.filesystem, pa.schema([]), []))
+    refuse_newer_format(table, delta)
     files = logged_files(pa.table(delta.get_add_actions()), storage.table_path(table))
     foreign = set(delta.protocol().reader_features or ()) & {"deletionVectors", "columnMapping"}
     if foreign or any(file.rows is None for file in files):
