@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from comporta.api.jobs import SourceColumn as SourceColumn
+    from comporta.api.jobs import SourceIndex as SourceIndex
+    from comporta.api.jobs import SourceTable as SourceTable
     from comporta.api.records import RunRecord as RunRecord
     from comporta.columnar.stream import Stream as Stream
     from comporta.library.workspace import RunFailedError as RunFailedError
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 
 # Each loads on first use, so that a command pays only for what it needs.
 _EXPORTS = {
+    "api.jobs": ("SourceColumn", "SourceIndex", "SourceTable"),
     "api.records": ("RunRecord",),
     "columnar.stream": ("Stream",),
     "library.workspace": ("RunFailedError", "Workspace", "open_workspace"),
