@@ -93,6 +93,8 @@ def shown(column):
         ("X = df.groupby('K').V.transform('sum')", "decimal(38,2): 1.10, 1.10, 3.35"),
         ("X = df.V.fillna(1).groupby(df.K).cumsum()", "decimal(38,2): 1.10, 2.10, 3.35"),
         ("X = (df.V.fillna(1) + 10**20).groupby(df.K).rank()", "double: 2.0, 1.0, 1.0"),
+        ("X = df.V.combine(df.W, lambda v, w: f'{v}/{w}'[:6])", "string: 1.10/2, <NA>/0, 3.35/1"),
+        ("X = df.groupby('K').V.agg(lambda v: v.sum() > 2).reindex(df.K).values", "boolean: False, False, True"),
         ("X = df.V.round().astype('Int64')", "long: 1, -, 3"),
         ("X = pd.Series(['1.5', None, '2']).astype('decimal')", "decimal(38,1): 1.5, -, 2.0"),
         ("i = df.pop('I') - 1", "integer: 0, -, 2147483646"),

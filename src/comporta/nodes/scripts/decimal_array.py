@@ -148,4 +148,4 @@ class DecimalArray(DecimalOperators):
 
 
 def _inferred(values: Any) -> Any:
-    return pd.Series(cells_of(np.nan if value is pd.NA else value for value in values)).infercells_of().array
+    return pd.Series(cells_of(np.nan if value is pd.NA else value for value in values)).infer_objects().array
