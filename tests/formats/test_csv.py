@@ -358,12 +358,12 @@ def test_files_unite_by_name_and_are_typed_together(tmp_path):
 @pytest.mark.usefixtures("small_blocks")
 @pytest.mark.parametrize("more", ["3;4\n", "3"])
 def test_a_file_that_changes_meanwhile_fails(tmp_path, monkeypatch, more):
-    parsed, waiting = csv_file._parsed, [more]
+    parsed, waiting = csv_file.parsed_block, [more]
 
     def parsed_while_another_writes(*arguments):
         with (tmp_path / "a.csv").open("a") as file:
             file.write(waiting.pop() if arguments[1] == 2 else "")
         return parsed(*arguments)
 
-    monkeypatch.setattr(csv_file, "_parsed", parsed_while_another_writes)
+    monkeypatch.setattr(csv_file, "parsed_block", parsed_while_another_writes)
     assert "a.csv changed while it was being read" in failure(tmp_path, "a;b\n" + "1;2\n" * 5000)

@@ -1,10 +1,10 @@
-"""The FullContext of one node."""
+"""What the engine gives a running node: its `FullContext`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -14,13 +14,13 @@ from comporta.api.host import Login, TableRead
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
 from comporta.engine.configuring import window_of
-from comporta.engine.session import Access, Session
+from comporta.engine.session import Access, Session, config_of
 from comporta.model.contexts import OPEN
 from comporta.model.flow import Node
 from comporta.model.logins import credential_keys
 from comporta.model.variables import Rendering
 from comporta.nodes.split_query import SplitQuery
-from comporta.sources.source import Connection
+from comporta.sources.source import C, Connection
 
 Stage = Callable[["Context", Stream], Stream]
 Split = Callable[["Context", SplitQuery], Stream | None]
@@ -33,7 +33,8 @@ class Context:
     limit: int | None
     rendering: Rendering
     known_columns: list[Column]
-    stager: Stage
+    stager: Stage | None
+    """None outside a load."""
     configurer: Callable[[Context, Mapping[str, Any]], None]
     splitter: Split | None
 
@@ -67,7 +68,11 @@ class Context:
     def configure(self, variables: Mapping[str, Any]) -> None:
         self.configurer(self, variables)
 
-    def login(self, credential: str, type: str) -> Login:
+    def service(self, credential: str, type: str, config: type[C]) -> tuple[C, str | None]:
+        login = self._login(credential, type)
+        return config_of(login, config), login.password
+
+    def _login(self, credential: str, type: str) -> Login:
         [key] = credential_keys(credential, self.rendering, several=False)
         return self.session.login(key, type)
 
@@ -75,16 +80,17 @@ class Context:
         self.session.redact.add(secrets)
 
     def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]:
-        return self.session.opened(self.access(credential, source, timeout))
+        return self.session.connect(self.access(credential, source, timeout))
 
     def split(self, query: SplitQuery) -> Stream | None:
         return self.splitter(self, query) if self.splitter else None
 
     def access(self, credential: str, source: str, timeout: float | None) -> Access:
-        [key] = credential_keys(credential, self.rendering, several=False)
+        access = self.session.access(self._login(credential, source))
         window = window_of(self.rendering.values)
         cut = window if window != OPEN and {"StartDate", "EndDate"} & self.rendering.used else None
-        return self.session.access(key, source, timeout=timeout or None, warn=self.warn, log=self.log, window=cut)
+        visit = replace(access.visit, timeout=timeout or None, warn=self.warn, log=self.log, window=cut)
+        return replace(access, visit=visit)
 
     @contextmanager
     def read_table(self, read: TableRead) -> Iterator[Stream]:
@@ -92,7 +98,7 @@ class Context:
             yield Stream(schema, batches)
 
     def stage(self, stream: Stream) -> Stream:
-        return self.stager(self, stream)
+        return self.stager(self, stream) if self.stager else stream
 
     def warn(self, code: str, message: str) -> None:
         self.session.warn(code, f"{self.node.id}: {message}")

@@ -43,7 +43,13 @@ class GraphRun:
     """Leaving it closes whatever its nodes still hold."""
 
     def __init__(
-        self, job: FlowJob, flow: Flow, ends: list[Node], session: Session, stage: Stage, split: Split | None = None
+        self,
+        job: FlowJob,
+        flow: Flow,
+        ends: list[Node],
+        session: Session,
+        stage: Stage | None = None,
+        split: Split | None = None,
     ):
         self._job, self._graph, self._session, self._stage = job, flow.nodes, session, stage
         self._split = split

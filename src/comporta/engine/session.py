@@ -3,8 +3,8 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -61,7 +61,7 @@ class Session:
     def warn(self, code: str, message: str) -> None:
         self.warnings.append(RunWarning(code=code, message=self.redact(message)))
 
-    def login(self, key: str, expected: str | None) -> Login:
+    def login(self, key: str, expected: str | None = None) -> Login:
         """`key` may be a connection URL. The password is the one to use, wherever it is kept."""
         login = self.host.login(key) if is_key(key) else _from_url(key)
         if expected not in (None, login.type):
@@ -80,24 +80,19 @@ class Session:
         self.redact.add(secrets_of(login))
         return login
 
-    def access(self, key: str, expected: str | None = None, **terms: Any) -> Access:
-        """`terms` are those of the Visit that the caller decides."""
-        login = self.login(key, expected)
+    def access(self, login: Login) -> Access:
         source = source_of(login)
         config = config_of(login, source.config)
-        if not is_key(key) and config.model_extra:
+        if not is_key(login.key) and config.model_extra:
             raise InvalidError(
                 _("{url} has a setting that is not known: {name}.", url=login.key, name=next(iter(config.model_extra))),
                 _("The settings are {names}.", names=", ".join(config.known_keys())),
             )
         visit = Visit(login.key, login.password, None, self.host.home, self.bench, self.warn, self.log, login.retries)
-        return Access(login, source, config, replace(visit, **terms))
-
-    def connect(self, key: str, **terms: Any) -> AbstractContextManager[Connection]:
-        return self.opened(self.access(key, **terms))
+        return Access(login, source, config, visit)
 
     @contextmanager
-    def opened(self, access: Access) -> Iterator[Connection]:
+    def connect(self, access: Access) -> Iterator[Connection]:
         with self.host.connection_slot(access.login), access.source.connect(access.config, access.visit) as connection:
             yield connection
 

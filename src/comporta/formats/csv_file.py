@@ -1,4 +1,4 @@
-"""Reads CSV in blocks of whole records, which Arrow parses side by side."""
+"""Cuts a CSV file into blocks of whole records, which can be parsed side by side."""
 
 import gzip
 import io
@@ -7,22 +7,17 @@ import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import IO
 
-import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import csv
-
-from comporta.formats.cells import text_bytes
+from comporta.formats.csv_block import parsed_block
 from comporta.formats.csv_dialect import NO_DELIMITER, Dialect, find_dialect
 from comporta.formats.csv_syntax import BrokenQuoteError, count_lines, line_end, records, whole_records
 from comporta.formats.encodings import UndecodableError, as_utf8
-from comporta.formats.grid import PADDING, foot_start, place_in
+from comporta.formats.grid import foot_start, place_in
+from comporta.formats.notes import Notes
 from comporta.formats.paths import File, holding_still, unreadable
 from comporta.formats.tabular import Grid, Grids, Settings
-from comporta.formats.typing import Chunk, Piece
-from comporta.formats.verdicts import Notes
+from comporta.formats.typing import Piece
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
@@ -121,7 +116,7 @@ def _pieces(text: _Text, dialect: Dialect, footer_rows: int | None, notes: Notes
         text.fill(wanted)
         clean, size = _whole(text, dialect, line_end(text.data, max(_filled(text.data, dialect) - tail, 0)))
         if size:
-            yield partial(_parsed, clean, text.line, dialect, text.name)
+            yield partial(parsed_block, clean, text.line, dialect, text.name)
             text.drop(size)
         elif text.ended:
             break
@@ -138,7 +133,7 @@ def _pieces(text: _Text, dialect: Dialect, footer_rows: int | None, notes: Notes
     end = max((end for row, end in found if foot is None or row.line < foot), default=0)
     clean, size = _whole(text, dialect, end)
     if size:
-        yield partial(_parsed, clean, text.line, dialect, text.name)
+        yield partial(parsed_block, clean, text.line, dialect, text.name)
     if size < end:
         raise _unclosed(text.place(size))
 
@@ -164,63 +159,3 @@ def _unclosed(place: str) -> DataError:
         _("the row at {place} opens a quote that is not closed, or does not end within 64 MB.", place=place),
         _('The file may be cut short. Otherwise close the quote, and write a quote inside a value as "".'),
     )
-
-
-def _parsed(data: bytes, line: int, dialect: Dialect, file: str) -> Chunk:
-    delimiter, names = dialect.delimiter.decode(), [str(place) for place in range(dialect.width)]
-    quoted = b'"' in data
-    try:
-        table = csv.read_csv(
-            # Arrow takes a text without any record for a fault.
-            pa.BufferReader(data if data[:64].strip(b"\r\n\xef\xbb\xbf") else data + b"\n"),
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 2),
-            csv.ParseOptions(
-                delimiter=delimiter,
-                quote_char='"' if quoted else False,
-                newlines_in_values=quoted,
-                invalid_row_handler=lambda row: "error" if row.text.strip(PADDING + delimiter + '"') else "skip",
-            ),
-            csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        raise _ragged(data, line, dialect, file) or unreadable(file, error) from None
-    columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-    batch = pa.RecordBatch.from_arrays(list(map(_with_line_feeds, columns)) if quoted else columns, names)
-    return Chunk(batch, partial(_place, data, line, dialect, file))
-
-
-def _with_line_feeds(column: pa.Array) -> pa.Array:
-    """A line break inside a value is the same on every system."""
-    data = text_bytes(column)[0]
-    if data.min(initial=255) > ord("\r") or ord("\r") not in data:
-        return column
-    return pc.replace_substring(pc.replace_substring(column, "\r\n", "\n"), "\r", "\n")
-
-
-def _place(data: bytes, line: int, dialect: Dialect, file: str, index: int) -> str:
-    def parsed() -> Iterator[int]:
-        start = 0
-        for row, end in records(data, dialect.delimiter, line):
-            if len(row.cells) == dialect.width and data[start] not in b"\r\n":
-                yield row.line
-            start = end
-
-    return place_in(file, next(islice(parsed(), index, None), line))
-
-
-def _ragged(data: bytes, line: int, dialect: Dialect, file: str) -> DataError | None:
-    for row, _end in records(data, dialect.delimiter, line):
-        if row.filled and len(row.cells) != dialect.width:
-            counts = {"found": len(row.cells), "expected": dialect.width}
-            return DataError(
-                _("the fields at {place} number {found}, not {expected}.", place=place_in(file, row.line), **counts),
-                _("Put quotes around a value that holds the delimiter, or set Delimiter or HeaderRow.")
-                if len(row.cells) > dialect.width
-                else _("The file may be cut short. Otherwise complete the row, or set FooterRows if it is a footer."),
-            )
-    return None

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from comporta.formats.date_layouts import DAY_FIRST, layout_of
+from comporta.formats.notes import Notes
 from comporta.formats.numbers import SURE_POINT, Numbers
-from comporta.formats.verdicts import Notes
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from comporta.columnar.convert import cast
 from comporta.columnar.types import INSTANT, MAX_DIGITS, WALL_TIME, is_time
 from comporta.formats.declared import Declared
-from comporta.formats.verdicts import Notes
+from comporta.formats.notes import Notes
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.values import number_text

@@ -11,10 +11,10 @@ from comporta.columnar.stream import Stream
 from comporta.columnar.types import common_type, type_name
 from comporta.columnar.workbench import Workbench
 from comporta.formats.cells import text_scalar
+from comporta.formats.notes import Notes
 from comporta.formats.paths import File, holding_still, unreadable
 from comporta.formats.tabular import Settings, file_column_taken, note_differences
 from comporta.formats.typing import as_declared, by_column, declared_for
-from comporta.formats.verdicts import Notes
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 

@@ -13,8 +13,8 @@ from comporta.columnar.workbench import Workbench
 from comporta.formats.declared import Declared
 from comporta.formats.json_columns import JsonColumn
 from comporta.formats.json_values import MAX_DEPTH, too_deep
+from comporta.formats.notes import Notes
 from comporta.formats.typing import as_declared
-from comporta.formats.verdicts import Notes
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 from comporta.model.values import to_json

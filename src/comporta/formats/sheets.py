@@ -19,11 +19,11 @@ from comporta.api.cancellation import Cancellation
 from comporta.columnar.stream import Stream, find_column
 from comporta.columnar.workbench import Workbench
 from comporta.formats.grid import HEAD_ROWS, Row, clean_text, find_header, foot_start, place_in
+from comporta.formats.notes import Notes
 from comporta.formats.numbers import SURE_POINT
 from comporta.formats.paths import File, holding_still, unreadable
 from comporta.formats.tabular import Grid, Grids, Settings, typed_table
 from comporta.formats.typing import Chunk, Piece
-from comporta.formats.verdicts import Notes
 from comporta.formats.xlsx_scan import Scan, scan_sheet
 from comporta.model.errors import DataError, suggestion
 from comporta.model.i18n import _, number

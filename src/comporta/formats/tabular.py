@@ -15,8 +15,9 @@ from comporta.formats.cells import Vector, as_arrow, as_vector, text_bytes, text
 from comporta.formats.declared import Declared
 from comporta.formats.evidence import Conventions, Spot
 from comporta.formats.grid import PADDING, Header
+from comporta.formats.notes import Notes
 from comporta.formats.typing import Chunk, Piece, by_column, declared_for, surveyed
-from comporta.formats.verdicts import Notes, verdicts
+from comporta.formats.verdicts import verdicts
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 

@@ -15,7 +15,8 @@ from comporta.columnar.workbench import Workbench
 from comporta.formats.cells import cells_of
 from comporta.formats.declared import Declared
 from comporta.formats.evidence import Conventions, Evidence, Tally, Where, readings_for, survey
-from comporta.formats.verdicts import Notes, Verdict, verdicts
+from comporta.formats.notes import Notes
+from comporta.formats.verdicts import Verdict, verdicts
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 

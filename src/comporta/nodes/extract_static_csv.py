@@ -18,6 +18,7 @@ from comporta.nodes.file_options import FileOptions, table_settings
 from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input
+from comporta.nodes.option_types import EncodingName
 
 _FIELD_ENDS = ";,|\t\r\n"
 _QUOTED_FIELD = re.compile(rf'(?<![^{_FIELD_ENDS}]) *"(?:[^"]++|"")*+"')
@@ -28,15 +29,6 @@ def _delimiter(text: str) -> str:
     if not re.fullmatch(r'[^\w"\r\n\0]', text) or not text.isascii():
         raise invalid(_("must be one ASCII character that is no letter, digit or quote, or the word tab."))
     return text
-
-
-def _encoding(name: str) -> str:
-    name = "cp1252" if name.lower() == "ansi" else name
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        raise invalid(_("must be an encoding, such as utf-8, cp1252, cp850 or utf-16.")) from None
-    return name
 
 
 class _Source(Shape):
@@ -55,7 +47,7 @@ class _Source(Shape):
     Delimiter: Annotated[str, AfterValidator(_delimiter)] | None = Field(
         None, description=later("The character between fields, or tab. Detected unless given."), examples=[";"]
     )
-    Encoding: Annotated[str, AfterValidator(_encoding)] | None = Field(
+    Encoding: EncodingName | None = Field(
         None, description=later("The file's encoding. Detected unless given."), examples=["cp1252"]
     )
 

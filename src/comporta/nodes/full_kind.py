@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from comporta.api.files import Column
-from comporta.api.host import Login, TableRead
+from comporta.api.host import TableRead
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
 from comporta.model.variables import Landing, Rendering
 from comporta.nodes.kind import Input, NodeContext, NodeKind, Options
 from comporta.nodes.split_query import SplitQuery
-from comporta.sources.source import Connection
+from comporta.sources.source import C, Connection
 
 
 class FullContext(NodeContext, Protocol):
@@ -39,8 +39,8 @@ class FullContext(NodeContext, Protocol):
     def configure(self, variables: Mapping[str, Any]) -> None:
         """Set variables for other nodes. For a kind that `configures`, before it gives its stream."""
 
-    def login(self, credential: str, type: str) -> Login:
-        """A credential of that type, with its password, which is masked from then on."""
+    def service(self, credential: str, type: str, config: type[C]) -> tuple[C, str | None]:
+        """The config of a credential that is no database's, and its password, which is masked from then on."""
 
     def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]: ...
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from comporta.columnar.stream import Stream, find_column, quote_name, require_column
 from comporta.model.errors import DataError
@@ -15,15 +15,12 @@ from comporta.model.shape import Name, Shape, invalid
 from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input
+from comporta.nodes.option_types import upper_case
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from comporta.columnar.duck import Duck
-
-
-def _upper(value: Any) -> Any:
-    return value.upper() if isinstance(value, str) else value
 
 
 class JoinOptions(Shape):
@@ -44,7 +41,7 @@ class JoinOptions(Shape):
         examples=[["CLIENTE_ID"]],
         json_schema_extra=hint("columns", 1),
     )
-    TipoJoin: Annotated[Literal["LEFT", "INNER", "RIGHT", "FULL"], BeforeValidator(_upper)] = Field(
+    TipoJoin: Annotated[Literal["LEFT", "INNER", "RIGHT", "FULL"], upper_case] = Field(
         "LEFT", description=later("Which rows without a match are kept."), json_schema_extra=hint()
     )
 

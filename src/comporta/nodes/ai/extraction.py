@@ -13,11 +13,10 @@ import pyarrow as pa
 from comporta.columnar.decimals import sized_decimals
 from comporta.columnar.json_rows import json_rows
 from comporta.columnar.stream import Stream, find_column, require_column
-from comporta.columnar.types import INSTANT, WALL_TIME
 from comporta.formats.declared import Declared
-from comporta.model.errors import DataError, InvalidError, RefusedError
+from comporta.formats.verdicts import declared_type
+from comporta.model.errors import DataError, RefusedError
 from comporta.model.i18n import _, number
-from comporta.model.problems import problems
 from comporta.model.values import digest, to_json
 from comporta.nodes.ai.answers import Answers, Asked, open_answers
 from comporta.nodes.ai.asking import Asker
@@ -29,22 +28,11 @@ from comporta.sources.web.tasks import complete
 
 MAX_CHARACTERS = 1_000_000
 _SLICE = 2048
-_TYPES = {
-    "integer": pa.int64(),
-    "double": pa.float64(),
-    "boolean": pa.bool_(),
-    "date": pa.date32(),
-    "timestamp": WALL_TIME,
-    "timestamptz": INSTANT,
-}
 
 
 @contextmanager
 def extract(options: AIOptions, input: Input, context: FullContext) -> Iterator[Stream]:
-    login = context.login(options.Credential, "llm")
-    config, found = problems(Config, login.config)
-    if config is None:
-        raise InvalidError(f"{login.key}: config: {found[0].message}", _("Correct the credential, and push it."))
+    config, key = context.service(options.Credential, "llm", Config)
     stream = input.open()
     if not stream.schema.names:
         yield stream
@@ -63,7 +51,7 @@ def extract(options: AIOptions, input: Input, context: FullContext) -> Iterator[
             blank += rows.count(None)
         if blank:
             context.log(_("rows with nothing to read, whose fields are null: {count}.", count=number(blank)))
-        _ask(asker, answers, login.password)
+        _ask(asker, answers, key)
         answered = Stream(schema, (_answered(*each, answers, schema) for each in sliced(spool.read())))
         types = enumerate((field.declared for field in options.Fields), len(stream.schema))
         unsized = [place for place, type in types if type == Declared("decimal")]
@@ -76,8 +64,8 @@ def _with_fields(schema: pa.Schema, options: AIOptions) -> pa.Schema:
             raise DataError(
                 _("the rows have a column {name} already.", name=field.Name.upper()), _("Give that field another Name.")
             )
-        size = field.declared.size
-        type = pa.decimal128(*size) if size else _TYPES.get(field.declared.kind, pa.string())
+        # A decimal without a size is text until its values have told it.
+        type = pa.string() if field.declared == Declared("decimal") else declared_type(field.declared)
         schema = schema.append(pa.field(field.Name.upper(), type))
     return schema
 

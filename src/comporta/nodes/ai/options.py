@@ -10,7 +10,7 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name as Filled
 from comporta.model.shape import Shape, invalid
 from comporta.nodes.hints import hint
-from comporta.nodes.http.fields import Text
+from comporta.nodes.option_types import Text
 
 
 class FieldOptions(Shape):

@@ -8,7 +8,8 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name as Filled
 from comporta.model.shape import Shape, invalid
 from comporta.nodes.hints import by_type
-from comporta.nodes.http.fields import HEADER_NAME, Content, HeaderMap, Text, Verb, lower_case
+from comporta.nodes.http.fields import HEADER_NAME, Content, HeaderMap, Verb
+from comporta.nodes.option_types import Text, lower_case
 
 _NEEDS = {
     "basic": ["Username"],

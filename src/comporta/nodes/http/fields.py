@@ -1,24 +1,16 @@
 """Types of option that HTTPRequest's shapes share."""
 
-import codecs
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, Field, WithJsonSchema
 
 from comporta.model.i18n import _
-from comporta.model.shape import Name, invalid
-from comporta.model.variables import plain
+from comporta.model.shape import invalid
+from comporta.nodes.option_types import Text, upper_case
 
 HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 IN_HEADER = "header:"
-
-lower_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-_upper_case = BeforeValidator(lambda value: value.upper() if isinstance(value, str) else value)
-
-
-def _scalar(value: Any) -> Any:
-    return value if value is None or isinstance(value, list | dict) else plain(value)
 
 
 def _body(value: Any) -> Any:
@@ -36,18 +28,7 @@ def _headers(headers: dict[str, str]) -> dict[str, str]:
     return headers
 
 
-def _encoding(name: str) -> str:
-    try:
-        b"  ".decode(name, "replace")
-    except (LookupError, ValueError):
-        raise invalid(_("must name an encoding, such as utf-8 or cp1252.")) from None
-    return codecs.lookup(name).name
-
-
-Text = Annotated[str, BeforeValidator(_scalar), WithJsonSchema({"type": ["string", "number", "boolean"]})]
-"""YAML reads a PIN or a version as a number."""
-Verb = Annotated[Literal["GET", "POST", "PUT", "PATCH"], _upper_case]
+Verb = Annotated[Literal["GET", "POST", "PUT", "PATCH"], upper_case]
 Content = Annotated[Any, AfterValidator(_body), WithJsonSchema({"type": ["string", "object", "array"]})]
 HeaderMap = Annotated[dict[str, Text], AfterValidator(_headers)]
-EncodingName = Annotated[Name, AfterValidator(_encoding)]
 Status = Annotated[int, Field(ge=200, le=599)]

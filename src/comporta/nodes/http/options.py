@@ -11,7 +11,8 @@ from comporta.model.shape import Shape, invalid
 from comporta.model.variables import NAME
 from comporta.nodes.hints import by_type, hint
 from comporta.nodes.http.auth_options import AuthOptions
-from comporta.nodes.http.fields import HEADER_NAME, Content, EncodingName, HeaderMap, Status, Verb, lower_case
+from comporta.nodes.http.fields import HEADER_NAME, Content, HeaderMap, Status, Verb
+from comporta.nodes.option_types import EncodingName, lower_case
 
 _FIRST = {
     "page": ["Parameter", "Start"],

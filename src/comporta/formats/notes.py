@@ -1,0 +1,9 @@
+"""Where a reader of files tells what it found."""
+
+from typing import Protocol
+
+
+class Notes(Protocol):
+    def log(self, line: str) -> None: ...
+
+    def warn(self, code: str, message: str) -> None: ...
