@@ -74,3 +74,12 @@ def test_a_repair_meets_the_brake(offline):
     verify(offline, "--var", "N=10", "--repair", code=9)
     verify(offline, "--var", "N=10", "--repair", "--force")
     assert len(offline.ids()) == 10
+
+
+def test_it_says_so_when_a_type_has_changed_too_much_to_compare(offline):
+    offline.ready("SELECT {V} AS v")
+    offline.run(None, "--var", "V=1")
+    message = verify(offline, "--var", "V='a'", code=9)[1]["message"]
+    assert "cannot be compared: the column V is stored as integer and arrives as string" in message
+    offline.run(None, "--var", "V='a'")
+    assert verify(offline, "--var", "V='a'")[0] == (0, 0, 0)

@@ -25,7 +25,7 @@ _AS_THEY_ARE = frozenset(
 )
 
 
-def memory_limit() -> int:
+def _memory_limit() -> int:
     """In megabytes."""
     text = os.environ.get("COMPORTA_MEMORY_LIMIT", "320MB")
     found = re.fullmatch(r"([0-9]+) ?([MG])B", text.strip().upper())
@@ -116,7 +116,7 @@ def _duckdb_error(error: Exception) -> ComportaError:
     text = str(error).strip()
     if "Out of Memory" in text:
         return ComportaError(
-            _("the work does not fit in {limit} MB of memory.", limit=memory_limit()),
+            _("the work does not fit in {limit} MB of memory.", limit=_memory_limit()),
             _("Raise the limit, as in COMPORTA_MEMORY_LIMIT=2GB."),
         )
     if "No space left" in text:
@@ -127,7 +127,7 @@ def _duckdb_error(error: Exception) -> ComportaError:
 @contextmanager
 def duck_session(zone: str, spill: Path, cancellation: Cancellation, file: Path | None = None) -> Iterator[Duck]:
     """In memory, or read-only on `file`."""
-    limit = memory_limit()
+    limit = _memory_limit()
     config: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "python_enable_replacements": False,

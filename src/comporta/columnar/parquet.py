@@ -20,7 +20,7 @@ from comporta.columnar.types import is_time
 
 # Small files make an upsert rewrite little; the bound on unpacked bytes keeps a file's columns cheap to hold.
 FILE_BYTES = 16 << 20
-FILE_UNPACKED_BYTES = 96 << 20
+_FILE_UNPACKED_BYTES = 96 << 20
 GROUP_BYTES = 8 << 20
 _FULL = "-full.parquet"
 """Ends the name of a file that packed so well that its size does not show it to be full."""
@@ -68,7 +68,7 @@ def write_files(stream: Stream, folder: Folder) -> list[DataFile]:
             if len(begun) >= _WRITERS:
                 file, unpacked = begun[-_WRITERS]
                 packing = file.result().size / unpacked
-            begun.append(_feed(pool, chain([first], groups), min(FILE_BYTES / packing, FILE_UNPACKED_BYTES), folder))
+            begun.append(_feed(pool, chain([first], groups), min(FILE_BYTES / packing, _FILE_UNPACKED_BYTES), folder))
     return [file.result() for file, _unpacked in begun]
 
 
@@ -129,7 +129,7 @@ def _write_file(groups: Iterator[pa.Table], folder: Folder) -> DataFile:
                 unpacked += group.nbytes
                 group = next(groups, None)
         size = output.tell()
-    if size < FILE_BYTES // 8 and unpacked >= FILE_UNPACKED_BYTES // 2:
+    if size < FILE_BYTES // 8 and unpacked >= _FILE_UNPACKED_BYTES // 2:
         path, plain = path.removesuffix(".parquet") + _FULL, path
         folder.filesystem.move(plain, path)
     _start_flush(path, folder)

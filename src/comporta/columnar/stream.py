@@ -18,21 +18,16 @@ class Stream:
     """Arrow record batches of one schema. They can be read once."""
 
     schema: pa.Schema
+    """The columns of every batch, known even when there is no row."""
     batches: Iterator[pa.RecordBatch]
+    """The rows, in order. There may be no batch."""
 
     def renamed(self, names: list[str]) -> Stream:
+        """The same rows under other column names, one for each column."""
         import pyarrow as pa
 
         schema = pa.schema(list(zip(names, self.schema.types, strict=True)))
         return Stream(schema, (batch.rename_columns(names) for batch in self.batches))
-
-    def labelled(self, name: str, text: str) -> Stream:
-        """With one more column, which holds `text` in every row."""
-        import pyarrow as pa
-
-        field = pa.field(name, pa.string())
-        batches = (batch.append_column(field, pa.repeat(text, len(batch))) for batch in self.batches)
-        return Stream(self.schema.append(field), batches)
 
 
 def find_column(name: str, names: Iterable[str]) -> str | None:

@@ -15,7 +15,7 @@ from comporta.columnar.workbench import Workbench
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 
-MAX_ROWS = 1_048_575
+_MAX_ROWS = 1_048_575
 _MAX_TEXT = 32_767
 _MAX_DIGITS = 15
 # Excel takes 1900 for a leap year, so earlier days are off by one or missing.
@@ -32,9 +32,9 @@ def write_xlsx(stream: Stream, path: Path, bench: Workbench) -> None:
             _write_text(sheet, 0, column, name, book.add_format({"bold": True}))
         line = 0
         for batch in stream.batches:
-            if line + batch.num_rows > MAX_ROWS:
+            if line + batch.num_rows > _MAX_ROWS:
                 raise DataError(
-                    _("a sheet holds {count} rows, and the table has more.", count=number(MAX_ROWS)),
+                    _("a sheet holds {count} rows, and the table has more.", count=number(_MAX_ROWS)),
                     _("Export it as csv or parquet."),
                 )
             for row in zip(*(values.to_pylist() for values in batch.columns), strict=True):

@@ -34,8 +34,8 @@ def close(estate: Estate, record: RunRecord, holder: str, lineage: Lineage | Non
     return record
 
 
-def _clear_staging(estate: Estate, holder: str) -> None:
-    """Also that of all work that has ended: a task or an upload may write after its run has cleared up."""
+def _clear_staging(estate: Estate, holder: str | None) -> None:
+    """The holder's, and that of all work that has ended: a task or an upload may write after its run has cleared up."""
     leases = estate.catalog.leases
     with suppress(StoreError):
         storage = estate.storage
@@ -110,8 +110,8 @@ def close_known_runs(estate: Estate) -> None:
 
 def close_killed_runs(estate: Estate) -> None:
     catalog = estate.catalog
-    for holder in catalog.leases.clear_dead():
-        _clear_staging(estate, holder)
+    if catalog.leases.clear_dead():
+        _clear_staging(estate, None)
     dead = {holder for holder in catalog.runs.holders() if not catalog.leases.is_alive(holder)}
     # Read again: a run may have gone on between the first read and its death.
     for run in catalog.runs.unclosed() if dead else ():

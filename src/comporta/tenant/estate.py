@@ -76,8 +76,9 @@ class Estate:
 
     @property
     def key_variables(self) -> set[str]:
-        """Environment variables that open any of the site's warehouses, and so are not for flows to read."""
-        return set(KEY_VARIABLES if any(each.warehouse for each in self.catalog.site.tenants().values()) else ())
+        """Environment variables that open the site's warehouses or its Ray cluster, and so are not for flows."""
+        on_s3 = any(each.warehouse for each in self.catalog.site.tenants().values())
+        return {"RAY_AUTH_TOKEN", *(KEY_VARIABLES if on_s3 else ())}
 
     def resources(self) -> ResourceSet:
         return self._edition().resources

@@ -14,7 +14,7 @@ from comporta.tenant.agents.health import standings
 from comporta.tenant.estate import Estate
 from comporta.tenant.starting import take_up
 
-RUNS_PER_AGENT = 16
+_RUNS_PER_AGENT = 16
 """Those beyond stay in the queue, where they cost nothing."""
 
 
@@ -36,7 +36,7 @@ class Foreman:
         busy = {flow for _id, flow, _agent, queued in line if not queued}
         load = Counter(agent for _id, _flow, agent, queued in line if not queued)
         for id, flow, agent, queued in line:
-            if queued and flow not in busy and load[agent] < RUNS_PER_AGENT and not self._stopping.is_set():
+            if queued and flow not in busy and load[agent] < _RUNS_PER_AGENT and not self._stopping.is_set():
                 load[agent] += 1
                 watch = Watch()
                 thread = threading.Thread(target=self._carry, args=[estate, id, watch], name=f"run {id}", daemon=True)

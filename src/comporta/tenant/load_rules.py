@@ -19,7 +19,7 @@ from comporta.tenant.estate import Estate
 if TYPE_CHECKING:
     from comporta.warehouse.rowset import RowSet
 
-RowsOf = Callable[[int], "RowSet | None"]
+_RowsOf = Callable[[int], "RowSet | None"]
 
 
 def load_rules(
@@ -65,7 +65,7 @@ def _default_modes(ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterato
             yield error(ref, ("key_type",), "default-mode-changes", message)
 
 
-def new_key(rows_of: RowsOf, ref: Ref, before: ResourceSet, after: ResourceSet, bench: Workbench) -> Iterator[Finding]:
+def new_key(rows_of: _RowsOf, ref: Ref, before: ResourceSet, after: ResourceSet, bench: Workbench) -> Iterator[Finding]:
     old, new = before.find(Table, ref.id), after.get(Table, ref.id)
     kept = old is not None and old.key and set(map(str.casefold, old.key)) <= set(map(str.casefold, new.key))
     if kept or not new.key or not (rows := rows_of(ref.id)):
@@ -93,7 +93,7 @@ def new_key(rows_of: RowsOf, ref: Ref, before: ResourceSet, after: ResourceSet, 
 
 
 def _late_append(
-    estate: Estate, rows_of: RowsOf, id: int, before: ResourceSet, after: ResourceSet
+    estate: Estate, rows_of: _RowsOf, id: int, before: ResourceSet, after: ResourceSet
 ) -> Iterator[Finding]:
     for table in _appended(id, after) - _appended(id, before):
         runs = estate.catalog.history.under_other_load_types(id, "Incremental")

@@ -1,7 +1,10 @@
 """Takes a run's changes through the gate, and writes the record that it has if they are committed."""
 
+from typing import NamedTuple
+
 from comporta.api.records import RunRecord, RunWarning, TableFigures
 from comporta.model.errors import RefusedError
+from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.tenant.attempt import Attempt, Planned
 from comporta.tenant.closing import failure_message, totals
@@ -12,6 +15,12 @@ from comporta.warehouse.difference import planned_difference, samples
 from comporta.warehouse.gate import BrakeError, pass_gate
 
 Changes = list[tuple[Target, ChangeSet]]
+
+
+class TableChange(NamedTuple):
+    name: str
+    change: ChangeSet
+    gate_warnings: list[RunWarning]
 
 
 def gated_report(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
@@ -38,26 +47,39 @@ def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord
         record = gated_report(attempt, planned, changes)
         ending = {"message": f"{record.message} {state}"}
     except RefusedError as error:
-        record = _report(attempt, planned, changes, {})
-        advice = _("To go ahead anyway, run with --force.") if isinstance(error, BrakeError) else error.advice
-        ending = {"status": "failed", "message": failure_message(RefusedError(error.cause, advice), state)}
-        if isinstance(error, BrakeError) and attempt.order.action == "sweep":
-            refusal = refused_sweep(RefusedError(error.cause, f"{state} {advice}"), planned.warnings)
-            record, ending = _report(attempt, refusal, changes, {}), {}
+        braked = isinstance(error, BrakeError)
+        advice = _("To go ahead anyway, run with --force.") if braked else error.advice
+        if braked and attempt.order.action == "sweep":
+            record, ending = braked_sweep(attempt, planned, changes, BrakeError(error.cause, f"{state} {advice}")), {}
+        else:
+            record = _report(attempt, planned, changes, {})
+            ending = {"status": "failed", "message": failure_message(RefusedError(error.cause, advice), state)}
     return record.model_copy(update={**ending, "samples": found})
 
 
+def braked_sweep(attempt: Attempt, planned: Planned, shown: Changes, error: BrakeError) -> RunRecord:
+    """The brake fails a load, and only refuses a sweep."""
+    return _report(attempt, refused_sweep(error, planned.warnings), shown, {})
+
+
 def _report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dict[int, list[RunWarning]]) -> RunRecord:
-    tables, warnings = [], list(planned.warnings)
-    for target, change in changes:
-        name, counts = target.table.nome, dict(change.plan.counts)
+    tables = [TableChange(target.table.nome, change, from_gate.get(target.id, [])) for target, change in changes]
+    return ended(attempt.record, attempt.order.flow, planned.message, planned.warnings, tables)
+
+
+def ended(
+    record: RunRecord, flow: Flow, message: str, warnings: list[RunWarning], changes: list[TableChange]
+) -> RunRecord:
+    """The record of a run that makes these changes. `warnings` are those of no one table."""
+    tables, warnings = [], list(warnings)
+    for name, change, from_gate in changes:
+        snapshot, counts = change.snapshot, dict(change.plan.counts)
         tables.append(
-            TableFigures(id=target.id, nome=name, version=change.snapshot.version, rows=len(change.result), **counts)
+            TableFigures(id=snapshot.table, nome=name, version=snapshot.version, rows=len(change.result), **counts)
         )
-        for warning in (*change.plan.warnings, *from_gate.get(target.id, ())):
+        for warning in (*change.plan.warnings, *from_gate):
             warnings.append(warning.model_copy(update={"message": f"{name}: {warning.message}"}))
-    accepted = attempt.order.flow.accept_warnings
-    warnings = [warning.model_copy(update={"accepted": warning.code in accepted}) for warning in warnings]
+    warnings = [warning.model_copy(update={"accepted": warning.code in flow.accept_warnings}) for warning in warnings]
     status = "succeeded" if all(warning.accepted for warning in warnings) else "warning"
-    ending = {"status": status, "message": planned.message, "warnings": warnings, "tables": tables, **totals(tables)}
-    return attempt.record.model_copy(update=ending)
+    ending = {"status": status, "message": message, "warnings": warnings, "tables": tables, **totals(tables)}
+    return record.model_copy(update=ending)

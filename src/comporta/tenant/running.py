@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from comporta.api.records import RunRecord
 from comporta.api.tenant import Progress, RunRequest, Watch
 from comporta.catalog.leases import Holder
-from comporta.catalog.runs import Intent, Lineage, OpenRun
+from comporta.catalog.runs import OpenRun
 from comporta.columnar.workbench import Workbench
 from comporta.model.errors import CancelledError, RefusedError, explain
 from comporta.model.i18n import _
@@ -15,14 +15,16 @@ from comporta.model.refs import Ref
 from comporta.tenant import loading, sweeping, undoing, upkeep
 from comporta.tenant.accompanying import accompanied
 from comporta.tenant.attempt import Action, Attempt
-from comporta.tenant.closing import close, close_cut_run, close_killed_runs, with_versions
+from comporta.tenant.closing import close, close_killed_runs
+from comporta.tenant.committing import HeldRun
 from comporta.tenant.estate import Estate
 from comporta.tenant.executing import executor_for
 from comporta.tenant.host import EmbeddedHost, reading
 from comporta.tenant.orders import Order, runnable_order
-from comporta.tenant.reports import Changes, gated_report, rehearsal
+from comporta.tenant.reports import Changes, braked_sweep, gated_report, rehearsal
 from comporta.warehouse.changes import change_set
-from comporta.warehouse.commit import StaleSnapshotError, commit
+from comporta.warehouse.commit import StaleSnapshotError
+from comporta.warehouse.gate import BrakeError
 
 _ACTIONS: dict[str, Action] = {
     "load": loading.load,
@@ -43,11 +45,15 @@ def carry_out(
     work: tuple[Holder, Workbench],
     watch: Watch,
     comes_back: Callable[[BaseException], bool] = lambda _error: False,
+    order: Order | None = None,
 ) -> RunRecord:
-    """A run whose record the holder has. After an error that it `comes_back` from, it returns to the queue."""
+    """A run whose record the holder has. After an error that it `comes_back` from, it returns to the queue.
+
+    `order` is the request as it was already checked, which serves for as long as no resource changes.
+    """
     holder, bench = work
     with accompanied(estate.catalog.runs, opened.record.job_id, holder.name, watch) as watch:
-        run = _Run(estate, request, watch, holder, bench, opened.record)
+        run = _Run(estate, holder, opened.record, request=request, watch=watch, bench=bench, order=order)
         try:
             with holder.hold([Ref("flow", request.flow_id)], run.waiting):
                 watch.cancellation.check()
@@ -56,29 +62,22 @@ def carry_out(
         except BaseException as error:
             logging.getLogger("comporta").debug("run %s failed", run.record.job_id, exc_info=True)
             resumed = opened.resumed + (not isinstance(error, CancelledError))
-            cut = OpenRun(run.record, holder.name, run.intent, resumed=resumed)
-            record = close_cut_run(estate, cut, explain(error), comes_back(error))
-            if not isinstance(error, Exception):
-                raise
-            return record
+            return run.close_after(error, resumed, again=comes_back(error))
 
 
-@dataclass
-class _Run:
-    estate: Estate
+@dataclass(kw_only=True)
+class _Run(HeldRun):
     request: RunRequest
     watch: Watch
-    holder: Holder
     bench: Workbench
-    record: RunRecord
-    intent: Intent | None = None
+    order: Order | None
 
     def to_the_end(self) -> RunRecord:
         opened = self.record
         for count in range(_ATTEMPTS):
-            order = self._order(None)
+            order = self._order()
             self.record = opened.model_copy(update={"status": "running", "agent_id": order.agent})
-            self._write_record()
+            self.write_record()
             attempt = Attempt(order, self._host(order), self.bench, self.record)
             try:
                 with self.holder.hold(order.table_refs if count >= _HOPEFUL_ATTEMPTS else [], self.waiting):
@@ -97,18 +96,14 @@ class _Run:
         self._log(_("Waiting for {lease}, which other work holds.", lease=lease))
         self.watch.progress(Progress(step="waiting"))
 
-    def _write_record(self) -> None:
-        if not self.estate.catalog.runs.update(self.record, self.holder.name, self.intent):
-            raise RefusedError(_("another process took this one for dead, and took over the run."))
-
     def _log(self, line: str) -> None:
         self.estate.catalog.runs.log(self.record.job_id, line)
 
-    def _order(self, earlier: Order | None) -> Order:
+    def _order(self) -> Order:
         """As the resources are now."""
-        if earlier and self.estate.resources() is earlier.resources:
-            return earlier
-        return runnable_order(self.estate, self.request, self.record.started_when)
+        if self.order is None or self.order.resources is not self.estate.resources():
+            self.order = runnable_order(self.estate, self.request, self.record.started_when)
+        return self.order
 
     def _host(self, order: Order) -> EmbeddedHost:
         earlier = self.estate.catalog.history.latest(self.request.flow_id, 5)
@@ -124,7 +119,7 @@ class _Run:
         plan = _ACTIONS[attempt.order.action](attempt)
         with self.holder.hold(attempt.order.table_refs, self.waiting):
             self.watch.progress(Progress(step="writing"))
-            order = self._order(attempt.order)
+            order = self._order()
             snapshots = order.snapshots()
             if order.signature != attempt.order.signature or (planned := plan(order, snapshots)) is None:
                 return None
@@ -135,42 +130,25 @@ class _Run:
             ]
             if self.request.dry_run:
                 return close(self.estate, rehearsal(attempt, planned, changes), self.holder.name, None)
-            record = gated_report(attempt, planned, changes)
-            # The last chance to cancel: past here, stopping would leave some tables old and some new.
-            self.watch.cancellation.check()
-            if (versions := self._commit(changes, record, planned.lineage)) is None:
-                return None
-            self._keep_up(attempt, changes)
-            return close(self.estate, with_versions(record, versions), self.holder.name, planned.lineage)
-
-    def _commit(self, changes: Changes, record: RunRecord, lineage: Lineage | None) -> dict[int, int] | None:
-        pending = [change for _target, change in changes if not change.is_empty]
-        if pending:
-            planned_on = {change.snapshot.table: change.snapshot.version for change in pending}
-            self.intent = Intent(
-                record=record.model_copy(update={"samples": []}), planned_on=planned_on, lineage=lineage
-            )
-            self.holder.confirm()
-            self._write_record()
-        note = record.model_dump(include={"action", "job_id", "flow_id", "agent_id", "undoes"}, exclude_none=True)
-        versions: dict[int, int] = {}
-        for change in pending:
             try:
-                versions[change.snapshot.table] = commit(change, self.holder.name, note)
+                record = gated_report(attempt, planned, changes)
+                record = self.commit([change for _target, change in changes], record, planned.lineage)
             except StaleSnapshotError:
-                if versions:
-                    raise
                 return None
-        return versions
+            except BrakeError as error:
+                if order.action != "sweep":
+                    raise
+                return close(self.estate, braked_sweep(attempt, planned, [], error), self.holder.name, None)
+            self._keep_up(attempt, changes)
+            return close(self.estate, record, self.holder.name, planned.lineage)
 
     def _keep_up(self, attempt: Attempt, changes: Changes) -> None:
         """The rows are in place by now, so a failure here is logged and tried again by the next run."""
         for target, change in changes:
             try:
+                planner = attempt.planner(change.snapshot)
                 # A table that was just made has nothing to merge, and nothing old.
-                if change.snapshot.delta and upkeep.is_due(
-                    self.estate, attempt.planner(change.snapshot), target.table, change.result
-                ):
+                if change.snapshot.delta and upkeep.is_due(self.estate, planner, target.table, change.result):
                     planner = attempt.planner(self.estate.snapshot(target.id))
                     upkeep.keep_up(self.estate, planner, target.table, self.holder, asked=False)
             except Exception as error:

@@ -14,7 +14,7 @@ from comporta.tenant.agents.fitness import require_fit, require_no_other_machine
 from comporta.tenant.closing import MOST_RESUMED
 from comporta.tenant.estate import Estate
 from comporta.tenant.executing import require_executor
-from comporta.tenant.orders import runnable_order
+from comporta.tenant.orders import Order, runnable_order
 from comporta.tenant.running import carry_out
 from comporta.tenant.undoing import commits_to_undo
 
@@ -30,18 +30,17 @@ class Origin(NamedTuple):
 
 
 def run_here(estate: Estate, request: RunRequest, watch: Watch, origin: Origin | None = None) -> RunRecord:
-    record = _new_record(estate, request, origin)
+    order, record = _admitted(estate, request, origin)
     with estate.work(watch.cancellation) as work:
         record = estate.catalog.runs.open(record, work[0].name, once=origin.once if origin else None)
-        return carry_out(estate, request, OpenRun(record, work[0].name), work, watch)
+        return carry_out(estate, request, OpenRun(record, work[0].name), work, watch, order=order)
 
 
 def submit(estate: Estate, request: RunRequest, origin: Origin | None = None) -> RunRecord:
     """Put a run in the queue. A request that cannot start raises."""
     queued = Queued(request=request, language=language())
-    return estate.catalog.runs.open(
-        _new_record(estate, request, origin), NOBODY, queued, origin.once if origin else None
-    )
+    _order, record = _admitted(estate, request, origin)
+    return estate.catalog.runs.open(record, NOBODY, queued, origin.once if origin else None)
 
 
 def take_up(estate: Estate, id: int, watch: Watch, stopping: threading.Event) -> None:
@@ -64,7 +63,8 @@ def take_up(estate: Estate, id: int, watch: Watch, stopping: threading.Event) ->
             carry_out(estate, run.queued.request, run, work, watch, comes_back)
 
 
-def _new_record(estate: Estate, request: RunRequest, origin: Origin | None) -> RunRecord:
+def _admitted(estate: Estate, request: RunRequest, origin: Origin | None) -> tuple[Order, RunRecord]:
+    """Raises if the request cannot start. Its record has no id yet."""
     now = datetime.now(UTC)
     order = runnable_order(estate, request, now)
     if request.version is not None and request.version != estate.stored()[order.ref].version:
@@ -78,7 +78,7 @@ def _new_record(estate: Estate, request: RunRequest, origin: Origin | None) -> R
     elif not estate.catalog.runs.unclosed(request.flow_id):
         # With nothing to take back there is no run, so the flow's last record stays what it was.
         commits_to_undo(order, order.snapshots())
-    return RunRecord(
+    return order, RunRecord(
         job_id=0,
         flow_id=request.flow_id,
         agent_id=order.agent,

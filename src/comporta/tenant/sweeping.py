@@ -1,6 +1,5 @@
 """The sweep, and its test."""
 
-from contextlib import ExitStack
 from datetime import UTC, datetime
 
 from comporta.api.jobs import Cursor, SweepJob, SweepResult
@@ -20,7 +19,7 @@ from comporta.tenant.performing import perform
 from comporta.warehouse.changes import Planner
 from comporta.warehouse.filters import in_share
 from comporta.warehouse.gate import BrakeError, brake
-from comporta.warehouse.plan_sweep import Sweep, SweepRefusedError, column_gaps, plan_sweep
+from comporta.warehouse.plan_sweep import SweepRefusedError, column_gaps, plan_sweep
 
 
 def sweep(attempt: Attempt) -> Planning:
@@ -33,11 +32,7 @@ def sweep(attempt: Attempt) -> Planning:
                 each.id: plan_sweep(attempt.planner(snapshots[each.id]), result, each.key, each.share)
                 for each in order.targets
             }
-            # A dry run goes on to the gate, which stops it there with its samples.
-            for target in order.targets if not order.request.dry_run else ():
-                _brake(sweeps[target.id], order, target)
-        except (SweepRefusedError, BrakeError) as error:
-            attempt.note(braked=isinstance(error, BrakeError))
+        except SweepRefusedError as error:
             return refused_sweep(error, result.warnings)
         attempt.note(missing=sum(each.missing for each in sweeps.values()))
         reaches = [each.plan.reach for each in sweeps.values() if each.plan.reach]
@@ -63,25 +58,17 @@ def _read_keys(order: Order, host: EmbeddedHost) -> SweepResult:
     return perform(SweepJob(credential=credential, sql=query.sql, **order.job_fields(Cursor())), host, SweepResult)
 
 
-def _brake(planned: Sweep, order: Order, target: Target) -> None:
-    if planned.plan.reach and not order.request.force:
-        brake(planned.plan.reach, target.table, order.flow.loss_limit)
-
-
 def test_sweep(estate: Estate, flow_id: int, body: Body | None, watch: Watch) -> list[SweepTest]:
     ref = Ref("flow", flow_id)
     resources = edited_resources(estate, ref, body)
     refuse_unfinished(obstacles(resources, ref))
     order = order_for(estate, resources, RunRequest(flow_id=flow_id, context="KeySweep"), datetime.now(UTC))
-    with ExitStack() as stack:
-        holder, bench = stack.enter_context(estate.work(watch.cancellation))
-        stack.callback(estate.storage.clear_staging, holder.name)
+    with estate.work(watch.cancellation) as (holder, bench), estate.storage.staging_for(holder.name) as staging:
         host = EmbeddedHost(estate, resources, holder, order.agent, on_progress=reading(watch))
         result = _read_keys(order, host)
         with holder.hold(order.table_refs):
             return [
-                _test(Planner(estate.snapshot(each.id), bench, host.staging), result, order, each)
-                for each in order.targets
+                _test(Planner(estate.snapshot(each.id), bench, staging), result, order, each) for each in order.targets
             ]
 
 
@@ -101,7 +88,7 @@ def _test(planner: Planner, result: SweepResult, order: Order, target: Target) -
     try:
         planned = plan_sweep(planner, result, target.key, target.share)
         test = test.model_copy(update={"deleted": planned.plan.counts.deleted, "missing": planned.missing})
-        _brake(planned, order, target)
+        brake(planned.plan, target.table, order.flow.loss_limit)
     except (SweepRefusedError, BrakeError) as error:
         return test.model_copy(update={"message": f"{error.cause} {error.advice}"})
     message = _(

@@ -13,7 +13,7 @@ from comporta.model.values import Value
 from comporta.tenant.desks.privacy import hidden_flows
 from comporta.tenant.estate import Estate
 
-MOST_STOPS = 150
+_MOST_STOPS = 150
 _HOST = re.compile(r"\w+://(?:[^/?#]*@)?([^/?#]*)")
 
 
@@ -61,7 +61,7 @@ def table_lineage(estate: Estate, id: int) -> TableLineage:
     while waiting:
         key, upstream = waiting.popleft()
         for other in (before if upstream else after).get(key, ()):
-            if other.key not in stops and len(stops) >= MOST_STOPS:
+            if other.key not in stops and len(stops) >= _MOST_STOPS:
                 truncated = True
                 continue
             stops[other.key] = other

@@ -86,13 +86,10 @@ def _holding(estate: Estate, id: int, flows: list[int], watch: Watch) -> Iterato
         estate.work(watch.cancellation) as (holder, bench),
         holder.hold([Ref("flow", flow) for flow in flows], waiting),
         holder.hold([Ref("table", id)], waiting),
+        estate.storage.staging_for(holder.name) as staging,
     ):
         watch.progress(Progress(step="writing"))
-        try:
-            staging = estate.storage.staging(holder.name)
-            yield holder, Planner(estate.snapshot(id), bench, staging, estate.resources().partitioning(id))
-        finally:
-            estate.storage.clear_staging(holder.name)
+        yield holder, Planner(estate.snapshot(id), bench, staging, estate.resources().partitioning(id))
 
 
 def truncate(estate: Estate, id: int, watch: Watch) -> int:

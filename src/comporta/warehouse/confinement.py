@@ -19,7 +19,7 @@ from comporta.model.errors import CancelledError, RefusedError, UsageError
 from comporta.model.i18n import _
 from comporta.model.sql_tokens import DUCKDB, tokens
 
-TIMEOUT_VARIABLE = "COMPORTA_SQL_TIMEOUT"
+_TIMEOUT_VARIABLE = "COMPORTA_SQL_TIMEOUT"
 _OPENINGS = frozenset(
     {"SELECT", "WITH", "FROM", "VALUES", "TABLE", "PIVOT", "PIVOT_WIDER", "UNPIVOT", "PIVOT_LONGER"}
     | {"SHOW", "DESCRIBE", "DESC", "SUMMARIZE"}
@@ -36,9 +36,9 @@ _refused: set[str] = set()
 
 def sql_timeout() -> int:
     """In seconds."""
-    if not re.fullmatch(r"[1-9][0-9]{0,5}", text := os.environ.get(TIMEOUT_VARIABLE, "300").strip()):
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text := os.environ.get(_TIMEOUT_VARIABLE, "300").strip()):
         raise UsageError(
-            _("{name} is {text}.", name=TIMEOUT_VARIABLE, text=text), _("Set it to a number of seconds, such as 300.")
+            _("{name} is {text}.", name=_TIMEOUT_VARIABLE, text=text), _("Set it to a number of seconds, such as 300.")
         )
     return int(text)
 
@@ -79,7 +79,7 @@ def _is_refused(name: str, duck: Duck) -> bool:
 
 
 @contextmanager
-def within(seconds: int | None, bench: Workbench) -> Iterator[Workbench]:
+def time_limited(seconds: int | None, bench: Workbench) -> Iterator[Workbench]:
     """A bench whose work is also stopped after so long."""
     if seconds is None:
         yield bench
@@ -101,7 +101,7 @@ def within(seconds: int | None, bench: Workbench) -> Iterator[Workbench]:
         bench.cancellation.check()
         raise RefusedError(
             _("the query was stopped after {seconds} s.", seconds=seconds),
-            _("Make it lighter, or raise {name} where the tenant runs.", name=TIMEOUT_VARIABLE),
+            _("Make it lighter, or raise {name} where the tenant runs.", name=_TIMEOUT_VARIABLE),
         ) from None
     finally:
         ended.set()

@@ -1,5 +1,7 @@
 """Opens a table's log. A store that fails is never taken for a table that is not there."""
 
+from collections.abc import Hashable
+
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError, TableNotFoundError
 from pyarrow import fs
@@ -15,19 +17,15 @@ _REMEMBERED = 4
 
 def open_delta(storage: Storage, table: int) -> DeltaTable | None:
     """None only if the table surely is not there."""
-    if storage.is_local:
-        found = storage.filesystem.get_file_info(f"{storage.table_path(table)}/_delta_log")
-        return None if found.type == fs.FileType.NotFound else _newest(storage, table)
-    # A run opens its table three times, and each would ask for every entry since the last checkpoint.
-    opened: dict[int, tuple[DeltaTable | None, int, bytes | None]] = storage.opened
+    # A run asks for its table three times, and each opening reads the last checkpoint and every entry since.
+    opened: dict[int, tuple[DeltaTable | None, int, Hashable]] = storage.opened
     delta, version, tag = opened.pop(table, (None, 0, None))
     if not (delta and delta.version() == version and _is_newest(storage, table, version, tag)):
-        storage.confirm()
-        if (delta := _newest(storage, table)) is None:
-            _confirm_same_place(storage)
+        if (delta := _opened_anew(storage, table)) is None:
             return None
         version = delta.version()
-        if (tag := storage.tag(entry_path(storage, table, version))) is None:
+        tag = storage.tag(entry_path(storage, table, version))
+        if tag is None and storage.bucket:
             raise _two_places(storage)
     opened[table] = delta, version, tag
     if len(opened) > _REMEMBERED:
@@ -48,6 +46,16 @@ def load_delta(storage: Storage, table: int, version: int | None) -> DeltaTable:
         raise
 
 
+def _opened_anew(storage: Storage, table: int) -> DeltaTable | None:
+    if storage.is_local:
+        found = storage.filesystem.get_file_info(f"{storage.table_path(table)}/_delta_log")
+        return None if found.type == fs.FileType.NotFound else _newest(storage, table)
+    storage.confirm()
+    if (delta := _newest(storage, table)) is None:
+        _confirm_same_place(storage)
+    return delta
+
+
 def _newest(storage: Storage, table: int) -> DeltaTable | None:
     try:
         return load_delta(storage, table, None)
@@ -60,10 +68,10 @@ def _newest(storage: Storage, table: int) -> DeltaTable | None:
         ) from None
 
 
-def _is_newest(storage: Storage, table: int, version: int, tag: bytes | None) -> bool:
+def _is_newest(storage: Storage, table: int, version: int, tag: Hashable) -> bool:
     """Asked in this order, since a vacuum deletes the oldest entries first."""
     following, own = (storage.tag(entry_path(storage, table, each)) for each in (version + 1, version))
-    return following is None and own == tag
+    return following is None and own is not None and own == tag
 
 
 def _confirm_same_place(storage: Storage) -> None:

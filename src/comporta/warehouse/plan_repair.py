@@ -3,6 +3,7 @@
 from comporta.api.jobs import Staged
 from comporta.api.records import Counts
 from comporta.columnar.types import stamped_schema
+from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
@@ -10,7 +11,7 @@ from comporta.warehouse.difference import Difference, difference
 from comporta.warehouse.filters import in_share, near
 from comporta.warehouse.plan_load import Load, key_columns, one_per_key, refuse_broken_key, replaced_rows
 from comporta.warehouse.rowset import RowSet
-from comporta.warehouse.schema import next_schema, schema_warnings
+from comporta.warehouse.schema import TypeChangeError, next_schema, schema_warnings
 
 
 def plan_repair(planner: Planner, staged: Staged, load: Load, keeps_extra: bool) -> tuple[Plan, Difference]:
@@ -20,7 +21,13 @@ def plan_repair(planner: Planner, staged: Staged, load: Load, keeps_extra: bool)
     """
     snapshot, bench = planner.snapshot, planner.bench
     written = stamped_schema(staged.columns)
-    schema = next_schema(snapshot.rows, written, replaces_all=False)
+    try:
+        schema = next_schema(snapshot.rows, written, replaces_all=False)
+    except TypeChangeError as error:
+        raise DataError(
+            _("the rows cannot be compared: {cause}", cause=error.cause),
+            _("Cast it back in the query, or load the table again with 'flow run --context Total' and verify then."),
+        ) from None
     share = in_share(snapshot.rows, load.share)
     compared = replaced_rows(share, load, bench).read_as(schema)
     arrived = RowSet.of(planner.staging.filesystem, schema, staged.files)
@@ -49,11 +56,5 @@ def plan_repair(planner: Planner, staged: Staged, load: Load, keeps_extra: bool)
         duplicates=len(arrived) - len(winners),
     )
     removed = lost | found.changed_from | taken
-    return Plan(
-        schema,
-        removed,
-        added.read_as(written),
-        counts,
-        warnings,
-        None if keeps_extra else Reach(compared, len(winners)),
-    ), found
+    reach = None if keeps_extra else Reach(compared, len(winners))
+    return Plan(schema, removed, added.read_as(written), counts, warnings, reach), found

@@ -20,7 +20,7 @@ from comporta.warehouse.load_warnings import about
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import both_unsized, next_schema
 from comporta.warehouse.snapshot import Snapshot, earlier_snapshot
-from comporta.warehouse.storage import side_by_side
+from comporta.warehouse.storage import lost_file
 
 
 def last_to_undo(snapshot: Snapshot, flow: int, horizon: datetime) -> Commit | None:
@@ -63,7 +63,10 @@ def plan_undo(planner: Planner, commit: Commit, key: list[str]) -> Plan:
             raise _conflict(text.format(count=number(len(clashes)), example=example))
         updated = len(matching.found_in(near(written, back, key), back, key, bench))
     counts = Counts(inserted=len(restored) - updated, updated=updated, deleted=len(written) - updated)
-    _refuse_lost_files(restored)
+    if lost_file(restored.filesystem, restored.files):
+        raise RefusedError(
+            _("the rows from before that run are no longer kept."), _("Load it again with --context Total.")
+        )
     return Plan(schema, written, restored, counts, _stale(planner, commit, restored) + _still_published(commit))
 
 
@@ -114,10 +117,3 @@ def _refuse_other_types(then: pa.Schema, now: pa.Schema) -> None:
                 ),
                 _("Put the query back as it was, and load again with --context Total."),
             )
-
-
-def _refuse_lost_files(rows: RowSet) -> None:
-    if not all(found.is_file for found in side_by_side(rows.filesystem, rows.filesystem.get_file_info, rows.parts)):
-        raise RefusedError(
-            _("the rows from before that run are no longer kept."), _("Load it again with --context Total.")
-        )

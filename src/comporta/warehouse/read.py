@@ -14,7 +14,7 @@ from comporta.model.errors import NotFoundError, SourceError
 from comporta.model.i18n import _, number
 from comporta.warehouse.conditions import meeting
 from comporta.warehouse.rowset import RowSet, damaged
-from comporta.warehouse.storage import side_by_side
+from comporta.warehouse.storage import lost_file
 
 
 @contextmanager
@@ -41,19 +41,17 @@ def query_tables(
     """The query sees these tables and no file. It sees the stamps only if it names one."""
     from pyarrow import dataset
 
-    from comporta.warehouse.confinement import beyond_the_tables, confine, within
+    from comporta.warehouse.confinement import beyond_the_tables, confine, time_limited
 
     try:
-        with within(seconds, bench) as timed, timed.duckdb() as duck:
+        with time_limited(seconds, bench) as timed, timed.duckdb() as duck:
             confine(duck, sql, bench)
             for name, rows in tables.items():
                 stamped = any(stamp in sql.casefold() for stamp in STAMPS)
                 schema = rows.schema if stamped else pa.schema(data_fields(rows.schema))
-                paths = list(rows.parts)
-                for found in side_by_side(rows.filesystem, rows.filesystem.get_file_info, paths):
-                    if not found.is_file:
-                        raise damaged(found.path)
-                duck.attach(name, dataset.dataset(paths, schema, "parquet", rows.filesystem))
+                if lost := lost_file(rows.filesystem, rows.files):
+                    raise damaged(lost)
+                duck.attach(name, dataset.dataset(list(rows.parts), schema, "parquet", rows.filesystem))
             yield duck.stream(sql, limit and limit + 1)
     except SourceError as error:
         if error.cause.startswith("Permission Error"):

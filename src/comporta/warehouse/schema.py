@@ -11,6 +11,10 @@ from comporta.warehouse.filters import has_values
 from comporta.warehouse.rowset import RowSet
 
 
+class TypeChangeError(DataError):
+    """A column arrives as a type that the stored one does not widen into."""
+
+
 def next_schema(stored: RowSet, arriving: pa.Schema, replaces_all: bool) -> pa.Schema:
     """Columns match by name. An empty table takes the arriving schema as it is."""
     if not stored:
@@ -28,7 +32,7 @@ def next_schema(stored: RowSet, arriving: pa.Schema, replaces_all: bool) -> pa.S
 def _widened(field: pa.Field, arriving: pa.DataType) -> pa.DataType:
     if (common := common_type(field.type, arriving)) is not None:
         return common
-    raise DataError(
+    raise TypeChangeError(
         _(
             "the column {column} is stored as {old} and arrives as {new}.",
             column=field.name,

@@ -12,7 +12,7 @@ from comporta.warehouse.format import refuse_newer_format
 from comporta.warehouse.log import load_delta, open_delta
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.stats import logged_files
-from comporta.warehouse.storage import Storage
+from comporta.warehouse.storage import Storage, lost_file
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,9 @@ def earlier_snapshot(now: Snapshot, version: int, whole: bool = True) -> Snapsho
         then = _snapshot(storage, table, load_delta(storage, table, version) if version >= 0 else None)
     except DeltaError:
         raise no_longer_kept(table) from None
-    if whole and not all(found.is_file for found in storage.each(storage.filesystem.get_file_info, then.rows.parts)):
-        raise no_longer_kept(table)
+    with storage.reaching():
+        if whole and lost_file(storage.filesystem, then.rows.files):
+            raise no_longer_kept(table)
     return then
 
 

@@ -2,9 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -88,10 +88,14 @@ class Storage:
         """For small questions, to which a long silence is an answer."""
         return self.bucket.filesystem(_PROMPT_SECONDS) if self.bucket else self.filesystem
 
-    def tag(self, path: str) -> bytes | None:
-        """Of a file on S3, what tells it from another of its name; None if it is not there."""
-        with self.reaching(), suppress(FileNotFoundError), self._prompt.open_input_file(path) as file:
-            return bytes(file.metadata()["ETag"])
+    def tag(self, path: str) -> Hashable | None:
+        """What tells a file from another of its name; None if it is not there."""
+        with self.reaching(), suppress(FileNotFoundError):
+            if self.is_local:
+                found = Path(path).stat()
+                return found.st_ino, found.st_size, found.st_mtime_ns
+            with self._prompt.open_input_file(path) as file:
+                return bytes(file.metadata()["ETag"])
         return None
 
     @property
@@ -101,7 +105,7 @@ class Storage:
 
     def each(self, request: Callable[[T], R], items: Iterable[T]) -> list[R]:
         with self.reaching():
-            return side_by_side(self.filesystem, request, items)
+            return _side_by_side(self.filesystem, request, items)
 
     def staging(self, name: str) -> Folder:
         """It can be pickled, and then holds no key."""
@@ -112,6 +116,14 @@ class Storage:
             self.confirm()
             self._by_thread.confirmed = name
         return Folder(self.filesystem, path, _unheard)
+
+    @contextmanager
+    def staging_for(self, name: str) -> Iterator[Folder]:
+        """For work that is no run. A run's staging is cleared when its record is closed."""
+        try:
+            yield self.staging(name)
+        finally:
+            self.clear_staging(name)
 
     def stagings(self) -> list[str]:
         """Their names."""
@@ -136,7 +148,13 @@ class Storage:
                 os.close(descriptor)
 
 
-def side_by_side(filesystem: fs.FileSystem, request: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def lost_file(filesystem: fs.FileSystem, files: list[DataFile]) -> str | None:
+    """The path of the first that is missing, or not of its size."""
+    found = _side_by_side(filesystem, filesystem.get_file_info, [file.path for file in files])
+    return next((file.path for file, info in zip(files, found, strict=True) if info.size != file.size), None)
+
+
+def _side_by_side(filesystem: fs.FileSystem, request: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """On S3, where most of a request's time is waiting. On a disk, one after another."""
     if filesystem.type_name == "local":
         return [request(item) for item in items]

@@ -3,21 +3,22 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from comporta.api.records import RunRecord, RunWarning, TableFigures
+from comporta.api.records import RunRecord, RunWarning
 from comporta.catalog.leases import Holder
-from comporta.catalog.runs import Intent, Lineage, OpenRun
+from comporta.catalog.runs import Lineage
 from comporta.model.contexts import OPEN
-from comporta.model.errors import ComportaError, RefusedError, explain
+from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, rows
 from comporta.model.sinks import sink_digest, sink_key
-from comporta.tenant.closing import close, close_cut_run, totals, with_versions
+from comporta.tenant.closing import close
+from comporta.tenant.committing import HeldRun
 from comporta.tenant.desks.doubts import doubts
 from comporta.tenant.desks.succession import Succession
 from comporta.tenant.estate import Estate
 from comporta.tenant.loading import changes
-from comporta.warehouse.changes import ChangeSet, Planner, change_set
-from comporta.warehouse.commit import commit
+from comporta.tenant.reports import TableChange, ended
+from comporta.warehouse.changes import Planner, change_set
 from comporta.warehouse.filters import from_runs
 from comporta.warehouse.gate import BrakeError, check_arithmetic, pass_gate
 from comporta.warehouse.plan_load import Load
@@ -25,16 +26,10 @@ from comporta.warehouse.plan_publish import plan_copy, stamped_for
 
 
 @dataclass(frozen=True)
-class TableCopy:
-    name: str
-    planner: Planner
-    change: ChangeSet
-    """It has passed the gate. Its rows are still the clone's, in the clone's files, so it is never committed."""
-
-
-@dataclass(frozen=True)
 class Copy:
-    tables: dict[int, TableCopy]
+    tables: dict[int, TableChange]
+    """They have passed the gate. Their rows are still the clone's, in its files, so they are not committed as such."""
+    planners: dict[int, Planner]
     warnings: list[RunWarning]
     lineage: Lineage
 
@@ -50,7 +45,7 @@ def planned_copy(estate: Estate, change: Succession, planners: dict[int, Planner
     if not force and (doubt := next(doubts(estate, change, sources), None)):
         raise doubt
 
-    tables, warnings = {}, _behind(estate, change, flow)
+    tables = {}
     for sink, to, table in (each for each in after.sinks(flow) if each[1] in sources):
         key, planner = sink_key(sink, table), planners[to]
         cursor = flow.load_type_column if flow.load_type == "Incremental" else None
@@ -63,18 +58,13 @@ def planned_copy(estate: Estate, change: Succession, planners: dict[int, Planner
             advice = _("To go ahead anyway, run with --force.") if isinstance(error, BrakeError) else error.advice
             error.advice = f"{_('Nothing was changed.')} {advice}".strip()
             raise
-        named = (
-            {"message": f"{table.nome}: {each.message}", "code": each.code} for each in planned.plan.warnings + found
-        )
-        warnings += [RunWarning(**each, accepted=each["code"] in flow.accept_warnings) for each in named]
-        tables[to] = TableCopy(table.nome, planner, planned)
+        tables[to] = TableChange(table.nome, planned, found)
 
     other_types = estate.catalog.history.under_other_load_types(change.clone.id, "Incremental")
     mixed = flow.load_type == "Incremental" and any(from_runs(each.rows, other_types) for each in sources.values())
     definition = _definition(change, flow, definitions)
-    return Copy(
-        tables, warnings, Lineage(load_type="Total" if mixed else flow.load_type, definition=definition, read_all=True)
-    )
+    lineage = Lineage(load_type="Total" if mixed else flow.load_type, definition=definition, read_all=True)
+    return Copy(tables, planners, _behind(estate, change, flow), lineage)
 
 
 def _definition(change: Succession, flow: Flow, in_force: list[dict[str, str]]) -> dict[str, str]:
@@ -104,34 +94,19 @@ def _behind(estate: Estate, change: Succession, flow: Flow) -> list[RunWarning]:
 
 
 def copy_rows(estate: Estate, change: Succession, copy: Copy, holder: Holder) -> RunRecord:
-    runs = estate.catalog.runs
-    opened = runs.open(_opening(estate, change), holder.name)
-    intent = None
+    run = HeldRun(estate, holder, estate.catalog.runs.open(_opening(estate, change), holder.name))
     try:
-        stamped = [
-            change_set(each.planner, stamped_for(each.planner, each.change.plan, opened))
-            for each in copy.tables.values()
-        ]
-        pending = [each for each in stamped if not each.is_empty]
-        for each in pending:
-            check_arithmetic(each)
-        record = _ending(opened, change, copy)
-        holder.cancellation.check()
-        holder.confirm()
-        planned_on = {each.snapshot.table: each.snapshot.version for each in pending}
-        intent = Intent(record=record, planned_on=planned_on, lineage=copy.lineage)
-        if not runs.update(opened, holder.name, intent):
-            raise RefusedError(_("another process took this one for dead, and took over the run."))
-        note = {"action": "publish", **record.model_dump(include={"job_id", "flow_id", "agent_id"})}
-        versions = {each.snapshot.table: commit(each, holder.name, note) for each in pending}
+        stamped = []
+        for id, each in copy.tables.items():
+            planner = copy.planners[id]
+            stamped.append(change_set(planner, stamped_for(planner, each.change.plan, run.record)))
+            check_arithmetic(stamped[-1])
+        record = run.commit(stamped, _ending(run.record, change, copy), copy.lineage)
     except BaseException as error:
-        record = close_cut_run(estate, OpenRun(opened, holder.name, intent), explain(error))
-        if not isinstance(error, Exception):
-            raise
-        if not record.success:
+        if not (record := run.close_after(error)).success:
             raise ComportaError(record.message, _("The clone is still there. Publish it again.")) from error
         return record
-    return close(estate, with_versions(record, versions), holder.name, copy.lineage)
+    return close(estate, record, holder.name, copy.lineage)
 
 
 def _opening(estate: Estate, change: Succession) -> RunRecord:
@@ -153,22 +128,8 @@ def _opening(estate: Estate, change: Succession) -> RunRecord:
 def _ending(opened: RunRecord, change: Succession, copy: Copy) -> RunRecord:
     plans = [each.change.plan for each in copy.tables.values()]
     count = sum(len(plan.added) for plan in plans)
-    tables = [
-        TableFigures(
-            id=id,
-            nome=each.name,
-            version=each.change.snapshot.version,
-            rows=len(each.change.result),
-            **dict(each.change.plan.counts),
-        )
-        for id, each in copy.tables.items()
-    ]
-    ending = {
-        "status": "succeeded" if all(each.accepted for each in copy.warnings) else "warning",
-        "message": _(
-            "{rows} came from the clone {ref}: {changes}", rows=rows(count), ref=change.clone, changes=changes(plans)
-        ),
-        "warnings": copy.warnings,
-        "tables": tables,
-    }
-    return opened.model_copy(update={**ending, "rows_in": count, "rows_out": count, **totals(tables)})
+    facts = {"rows": rows(count), "ref": change.clone, "changes": changes(plans)}
+    message = _("{rows} came from the clone {ref}: {changes}", **facts)
+    counted = opened.model_copy(update={"rows_in": count, "rows_out": count})
+    flow = change.revision.after.get(Flow, change.original.id)
+    return ended(counted, flow, message, copy.warnings, list(copy.tables.values()))

@@ -38,8 +38,7 @@ def replace_original(
     with holder.hold(revision.tables, lambda _lease: watch.progress(Progress(step="waiting"))):
         watch.progress(Progress(step="writing"))
         close_killed_runs(estate)
-        try:
-            staging = estate.storage.staging(holder.name)
+        with estate.storage.staging_for(holder.name) as staging:
             planners = {
                 id: Planner(estate.snapshot(id), bench, staging, after.partitioning(id))
                 for id in change.tables.values()
@@ -59,8 +58,6 @@ def replace_original(
             if rules_first:
                 _write_rules(estate, change, origin)
             run = copy_rows(estate, change, copy, holder) if copy and copy.tables else None
-        finally:
-            estate.storage.clear_staging(holder.name)
         revision.write("publish", {change.original: flow_on_desk(estate, asked.desk_id)})
         notes = [*consequences(change), *_left_behind(estate, change, copied=copy is not None)]
     stored = estate.stored()
