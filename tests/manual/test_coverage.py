@@ -1,0 +1,28 @@
+"""The manual names all that the product has."""
+
+import re
+
+from comporta.cli.app import COMMANDS
+from scripts import reference
+from tests.manual.pages import PAGES, ROOT
+
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+SOURCE = "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+
+
+def test_every_command_is_documented():
+    assert [name for name in COMMANDS if f"| `{name}" not in MANUAL] == []
+
+
+def test_every_code_and_setting_is_documented():
+    codes = set(re.findall(r'(?:code=|warn\(\s*|failing\(|\), |where, )"([a-z]+(?:-[a-z]+)+)",', SOURCE))
+    settings = set(re.findall(r'"(COMPORTA_[A-Z_]+)"', SOURCE))
+    assert {"keys-taken", "join-fanout", "edges-disagree"} <= codes
+    assert [name for name in codes | settings if f"`{name}`" not in MANUAL] == []
+
+
+def test_the_node_pages_follow_their_models():
+    """`python3 scripts/dev.py docs` rewrites them."""
+    pages = reference.pages()
+    assert [page.name for page, text in pages.items() if page.read_text(encoding="utf-8") != text] == []
+    assert [page.name for page, text in pages.items() if "| None" in text or "<!-- generated" not in text] == []
