@@ -1,15 +1,14 @@
 """`comporta agent start`, as a process; and an agent played by hand, through the API."""
 
-import json
 import os
 import signal
 import subprocess
-import sys
 import uuid
 import zlib
 from contextlib import suppress
 
 from comporta.nodes.registry import node_kinds
+from tests.support.daemon import Daemon
 from tests.support.source import wait_until
 
 
@@ -23,52 +22,23 @@ def living(pids):
     return set(pids) & set(_processes())
 
 
-class Agent:
+class Agent(Daemon):
     """In a folder of its own, with no workspace."""
 
     def __init__(self, server, token, *flags, env=None):
-        self.server, self.token, self.flags, self.env = server, token, flags, env or {}
+        self.server, self.token, self.flags, self._frozen = server, token, flags, []
         self.home = server.project.root.parent / f"agent-{uuid.uuid4().hex}"
         self.home.mkdir()
-        self._log, self._frozen = self.home.with_suffix(".log"), []
+        super().__init__(self.home, self.home.with_suffix(".log"), env)
 
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, kind, *_exception):
+    def __exit__(self, *exception):
         self.wake()
-        self.stop()
-        print(self.log)
-        assert kind or "Traceback" not in self.log, self.log
+        super().__exit__(*exception)
         assert self.token not in self.log
 
-    @property
-    def log(self):
-        return self._log.read_text(encoding="utf-8")
-
     def start(self):
-        command = [sys.executable, "-m", "comporta", "agent", "start", "--server", self.server.url, "--format", "json"]
-        with self._log.open("a") as log:
-            self.process = subprocess.Popen(
-                [*command, *map(str, self.flags)],
-                cwd=self.home,
-                env={**os.environ, "COMPORTA_AGENT_TOKEN": self.token, **self.env},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=log,
-            )
-        line = self.process.stdout.readline()
-        assert line, self.log
-        self.id = json.loads(line)["data"]["agentId"]
-
-    def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        try:
-            return self.process.wait(90)
-        finally:
-            self.process.kill()
-            self.process.stdout.close()
+        command = ["-m", "comporta", "agent", "start", "--server", self.server.url, *self.flags]
+        self.id = self._launch(*command, COMPORTA_AGENT_TOKEN=self.token)["agentId"]
 
     def generations(self):
         """Process ids: its own, its children's, theirs…"""

@@ -1,10 +1,5 @@
 """`comporta serve`, as a process on loopback."""
 
-import json
-import os
-import signal
-import subprocess
-import sys
 import uuid
 from contextlib import closing, contextmanager
 
@@ -12,16 +7,16 @@ import httpx
 
 from comporta.catalog.site import Site
 from comporta.tenant.access.identity import admit
+from tests.support.daemon import Daemon
 from tests.support.project import TENANT
 
 
-class Server:
+class Server(Daemon):
     """Serves a project's workspace. `api` is an admin's client, whose paths start at the tenant."""
 
     def __init__(self, project, *flags, env=None, program=("-m", "comporta")):
-        self.project, self.flags, self.env, self.program = project, flags, env or {}, program
-        self.port, self.process, self._clients = 0, None, []
-        self._log = project.root.parent / f"server-{uuid.uuid4().hex}.log"
+        super().__init__(project.root, project.root.parent / f"server-{uuid.uuid4().hex}.log", env)
+        self.project, self.flags, self.program, self.port, self._clients = project, flags, program, 0, []
         self.token = self.user("admin")
 
     def __enter__(self):
@@ -29,44 +24,19 @@ class Server:
         self.api = self.client(self.token)
         return self
 
-    def __exit__(self, kind, *_exception):
+    def __exit__(self, *exception):
         for client in self._clients:
             client.close()
-        self.stop()
-        print(self.log)
-        assert kind or "Traceback" not in self.log, self.log
+        super().__exit__(*exception)
 
     @property
     def url(self):
         return f"http://127.0.0.1:{self.port}"
 
-    @property
-    def log(self):
-        return self._log.read_text(encoding="utf-8")
-
     def start(self):
         """Again on the same port, after `stop`."""
-        command = [sys.executable, *self.program, "serve", "--port", self.port, "--format", "json", *self.flags]
-        with self._log.open("a") as log:
-            self.process = subprocess.Popen(
-                list(map(str, command)),
-                cwd=self.project.root,
-                env={**os.environ, **self.env},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=log,
-            )
-        line = self.process.stdout.readline()
-        assert line, self.log
-        self.port = int(json.loads(line)["data"]["url"].rpartition(":")[2])
-
-    def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        try:
-            return self.process.wait(90)
-        finally:
-            self.process.kill()
-            self.process.stdout.close()
+        url = self._launch(*self.program, "serve", "--port", self.port, *self.flags)["url"]
+        self.port = int(url.rpartition(":")[2])
 
     def user(self, role, name=None, tenant=TENANT):
         """Gives a token of a new user."""
