@@ -15,13 +15,14 @@ from cryptography.fernet import Fernet
 
 from comporta.api.tenant import RunRequest, Watch
 from comporta.catalog.copying import PASSING, all_tables
+from comporta.catalog.outbox import Alert
 from comporta.catalog.site import Site
 from comporta.catalog.tables.access import tokens
 from comporta.catalog.tables.alerts import alerts
 from comporta.client.tenant import RemoteTenant
 from comporta.model.refs import Ref
 from comporta.tenant import running
-from comporta.tenant.alerts.raising import Alert, announce, outbox_of
+from comporta.tenant.alerts.raising import announce, outbox_of
 from comporta.tenant.backups import taking
 from comporta.tenant.estates import Estates
 from comporta.tenant.starting import submit
@@ -212,7 +213,8 @@ def test_what_cannot_be_restored_whole_is_refused(offline, postgres_port, tmp_pa
     assert f"{data} is missing or damaged" in refusal("restore", backup, new)
     data.write_bytes(b"PAR1")
     assert f"{data} is missing or damaged" in refusal("restore", backup, new)
-    for change, said in (({"format": 2}, "newer Comporta"), ({"files": {"../x": ""}}, "damaged")):
+    newer = [{key: manifest[key] + 1, "comporta": "99.0"} for key in ("format", "catalogFormat")]
+    for change, said in (*((each, "Comporta 99.0 or later") for each in newer), ({"files": {"../x": ""}}, "damaged")):
         (backup / "manifest.json").write_text(json.dumps(manifest | change))
         assert said in refusal("restore", backup, new)
     (backup / "manifest.json").unlink()

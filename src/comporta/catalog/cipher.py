@@ -24,7 +24,10 @@ def write_private(path: Path, data: bytes, replace: bool = False) -> None:
 
 
 class Cipher:
-    """The key is in the environment, or else in a file that only its owner reads."""
+    """A secret is stored as a Fernet token of its JSON.
+
+    The key is in the environment, or else in a file that only its owner reads.
+    """
 
     def __init__(self, key_file: Path) -> None:
         self._key_file = key_file

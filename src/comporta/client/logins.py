@@ -8,10 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from comporta.model.errors import ComportaError
+from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
 
 TOKEN_VARIABLE, CONFIG_VARIABLE = "COMPORTA_TOKEN", "COMPORTA_CONFIG"
+_VERSION = 1
 
 
 def logins_file() -> Path:
@@ -31,9 +32,10 @@ def token_for(server: str) -> str | None:
 def logins() -> dict[str, str]:
     """The stored tokens, by server."""
     try:
-        return {
-            server: str(each["token"]) for server, each in json.loads(logins_file().read_bytes())["servers"].items()
-        }
+        found = json.loads(logins_file().read_bytes())
+        if found["version"] > _VERSION:
+            raise RefusedError(_("{path} was written by a newer Comporta.", path=logins_file()), _("Upgrade Comporta."))
+        return {server: str(each["token"]) for server, each in found["servers"].items()}
     except FileNotFoundError:
         return {}
     except (ValueError, KeyError, TypeError, AttributeError):
@@ -51,7 +53,7 @@ def remember(server: str, token: str | None) -> None:
         handle, draft = tempfile.mkstemp(dir=file.parent)
         try:
             with os.fdopen(handle, "w", encoding="utf-8") as writer:
-                json.dump({"version": 1, "servers": servers}, writer, indent=2)
+                json.dump({"version": _VERSION, "servers": servers}, writer, indent=2)
             Path(draft).replace(file)
         finally:
             Path(draft).unlink(missing_ok=True)

@@ -6,16 +6,19 @@ import os
 from datetime import datetime
 from pathlib import Path, PureWindowsPath
 
+from comporta.catalog.database import REVISION
 from comporta.model.errors import ComportaError, NotFoundError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.values import Value
 from comporta.warehouse.storage import Storage
 
-FILE, FORMAT = "manifest.json", 1
+FILE, FORMAT, CATALOG_FORMAT = "manifest.json", 1, int(REVISION)
 
 
 class Manifest(Value):
     format: int
+    catalog_format: int
+    """Here too, so that a newer one is refused before any file is copied."""
     comporta: str
     """The version that wrote it."""
     taken_at: datetime
@@ -61,8 +64,11 @@ def read_manifest(folder: Path) -> Manifest:
         )
     try:
         found = json.loads((folder / FILE).read_bytes())
-        if found["format"] > FORMAT:
-            raise RefusedError(_("{path} was written by a newer Comporta.", path=folder), _("Upgrade Comporta."))
+        if found["format"] > FORMAT or found["catalogFormat"] > CATALOG_FORMAT:
+            raise RefusedError(
+                _("{path} was written by a newer Comporta.", path=folder),
+                _("Nothing was restored. Restore it with Comporta {version} or later.", version=found["comporta"]),
+            )
         manifest = Manifest.model_validate(found)
     except (ValueError, KeyError, TypeError):
         raise damaged(folder / FILE) from None

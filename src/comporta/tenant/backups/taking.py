@@ -21,7 +21,7 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.values import Value
 from comporta.tenant.backups import buckets
-from comporta.tenant.backups.manifest import FORMAT, Manifest, digest_of, files_in, write_manifest
+from comporta.tenant.backups.manifest import CATALOG_FORMAT, FORMAT, Manifest, digest_of, files_in, write_manifest
 from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
 
@@ -52,10 +52,16 @@ def back_up(estates: Estates, target: Path, watch: Watch) -> Taken:
             digests[file.relative_to(target).as_posix()] = digest_of(file)
         at, ids = moment
         uris = {id: about.warehouse for id, about in site.tenants().items() if id in ids and about.warehouse}
-        release = version("comporta")
-        write_manifest(
-            target, Manifest(format=FORMAT, comporta=release, taken_at=at, tenants=ids, warehouses=uris, files=digests)
+        manifest = Manifest(
+            format=FORMAT,
+            catalog_format=CATALOG_FORMAT,
+            comporta=version("comporta"),
+            taken_at=at,
+            tenants=ids,
+            warehouses=uris,
+            files=digests,
         )
+        write_manifest(target, manifest)
     size = sum(file.stat().st_size for file in files)
     return Taken(path=str(target), taken_at=at, tenants=ids, files=len(files), bytes=size, has_key=has_key)
 
