@@ -74,8 +74,8 @@ def roles(server, token):
     return {each["id"]: each["role"] for each in reply.json()["tenants"]} if reply.is_success else reply.status_code
 
 
-def mint(server, token, user, **asked):
-    return server.client(token).post(f"/users/{user['id']}/tokens", json={"name": "ci", **asked})
+def mint(server, token, **asked):
+    return server.client(token).post("/tokens", json={"name": "ci", **asked})
 
 
 def test_a_login_from_the_command_line(server, typed, tmp_path, monkeypatch):
@@ -95,6 +95,8 @@ def test_a_login_from_the_command_line(server, typed, tmp_path, monkeypatch):
     stored = json.loads(logins_file().read_text(encoding="utf-8"))["servers"][server.url]["token"]
     assert [(each["id"], each["role"]) for each in command("tenants", "list")["results"]] == [(TENANT, "editor")]
     assert {each["role"] for each in command("user", "list", "--tenant", TENANT)["results"]} == {None}
+    another = server.api.get("/users").json()[0]["name"]
+    assert "only their own" in command("token", "new", "--name", "ci", "--user", another, "--tenant", TENANT, code=6)
     made = command("token", "new", "--name", "ci", "--role", "viewer", "--tenant", TENANT)
     with monkeypatch.context() as patch:
         patch.setenv("COMPORTA_TOKEN", made["token"])
@@ -138,8 +140,7 @@ def test_an_admin_gains_nothing_over_another_tenants_user(server, typed):
 
     for admin in (server.api, theirs):
         assert admin.put(f"{path}/password", json=reset).status_code == 403
-        assert admin.post(f"{path}/tokens", json={"name": "mine"}).status_code == 403
-    made = mint(server, own, user).json()
+    made = mint(server, own).json()
     assert roles(server, made["token"]) == {TENANT: "viewer"}
     assert made["id"] not in [each["id"] for each in theirs.get("/tokens").json()]
     assert theirs.delete(f"/tokens/{made['id']}").status_code == 404
@@ -152,7 +153,7 @@ def test_an_admin_gains_nothing_over_another_tenants_user(server, typed):
 def test_changes_to_a_user_hold_at_once(server):
     user = add(server, "admin")
     own, path = session(server, user), f"/users/{user['id']}"
-    token = mint(server, own, user).json()["token"]
+    token = mint(server, own).json()["token"]
     assert server.client(token).put(f"{path}/password", json={"password": NEWER}).status_code == 403
     server.api.put(f"{path}/role", json={"role": "viewer"}).raise_for_status()
     assert roles(server, own) == roles(server, token) == {TENANT: "viewer"}
@@ -179,11 +180,11 @@ def test_the_last_admin_stays(server):
 def test_a_token_makes_none_stronger_or_longer_lived(server):
     user = add(server, "admin")
     own = session(server, user)
-    brief = mint(server, own, user, days=2).json()
-    weak = mint(server, brief["token"], user, role="viewer").json()
+    brief = mint(server, own, days=2).json()
+    weak = mint(server, brief["token"], role="viewer").json()
     assert weak["expiresWhen"] == brief["expiresWhen"]
-    assert mint(server, brief["token"], user, days=3).status_code == 403
-    assert mint(server, weak["token"], user, role="editor").status_code == 403
+    assert mint(server, brief["token"], days=3).status_code == 403
+    assert mint(server, weak["token"], role="editor").status_code == 403
     assert server.client(brief["token"]).post("/users", json={"name": "heir", "role": "admin"}).status_code == 403
     assert server.client(weak["token"]).delete(f"/tokens/{brief['id']}").status_code == 404
     listed = server.api.get("/tokens")
@@ -193,7 +194,7 @@ def test_a_token_makes_none_stronger_or_longer_lived(server):
     assert [each["id"] for each in revoked] == [brief["id"], weak["id"]]
     assert roles(server, brief["token"]) == roles(server, weak["token"]) == 401
 
-    token = mint(server, own, user, days=1).json()["token"]
+    token = mint(server, own, days=1).json()["token"]
     change(server, tokens.update().filter_by(user_id=user["id"]).values(expires_when=datetime.now(UTC)))
     assert roles(server, token) == roles(server, own) == 401
 
@@ -285,7 +286,7 @@ def test_the_audit_log(server):
         ("list_audit", "not-allowed", []),
         ("set_user_role", "done", [id, "role:editor"]),
         ("create_resource", "done", [f"credential:{made[1]}"]),
-        ("about_tenant", "signed-out", []),
+        ("show_tenant", "signed-out", []),
     ]
     assert [(page[at]["user"], page[at]["address"]) for at in (1, 8)] == [(name, "127.0.0.1"), (name, "192.0.2.20")]
     assert page[2]["address"] == "local"
@@ -304,7 +305,9 @@ def test_strangers_cannot_fill_the_audit_log(server):
 
 
 def test_the_first_admin_comes_from_the_printed_link(offline):
-    server = Server(offline, "--jobs", 0)
+    # The link is printed only where the web app is built.
+    built = "import comporta.server.pages as p, comporta.cli.main as m; p.lacking_app = lambda: None; m.comporta()"
+    server = Server(offline, "--jobs", 0, program=["-c", built])
     offline("user", "remove", offline("user", "list")["results"][0]["name"])
     with server:
         until = time.monotonic() + 60
@@ -319,6 +322,14 @@ def test_the_first_admin_comes_from_the_printed_link(offline):
     stored = b"".join(path.read_bytes() for path in (offline.root / ".lumo").glob("catalog.sqlite*"))
     assert b"$argon2id$" in stored
     assert not re.search(rb"cp[isu]_[\w-]{43}|" + PASSWORD.encode(), stored)
+
+
+def test_a_newer_file_of_logins_is_refused_and_kept(offline):
+    logins_file().parent.mkdir()
+    logins_file().write_text(text := '{"version": 2, "hosts": []}')
+    offline("auth", "logout", "--server", "http://127.0.0.1:1", code=9)
+    assert "newer Comporta" in offline.errors
+    assert logins_file().read_text() == text
 
 
 def test_tenants_and_users_on_the_servers_machine(offline, typed):

@@ -8,11 +8,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from aiosmtpd.smtp import AuthResult
 
+from comporta.catalog.outbox import Alert
 from comporta.catalog.site import Site
 from comporta.model.errors import RefusedError
 from comporta.tenant.alerts import delivering, notifying
 from comporta.tenant.alerts.delivering import Courier, deliver
-from comporta.tenant.alerts.raising import Alert, announce, outbox_of
+from comporta.tenant.alerts.raising import announce, outbox_of
 from comporta.tenant.estates import Estates
 from tests.support.project import TENANT, Project
 from tests.support.receivers import Webhook, closed_port, mail_server, self_signed

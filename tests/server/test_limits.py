@@ -99,6 +99,25 @@ def test_json_at_the_limits_is_kept_exactly(server):
     assert decode(stored["body"]) == json.loads(sent)
 
 
+@pytest.mark.parametrize(
+    ("path", "body", "said"),
+    [
+        ("/runs", {"flowId": 1, "dryrun": True}, "body.dryrun is not a known key"),
+        ("/runs", {}, "body.flowId is missing"),
+        ("/runs", {"flowId": 0}, "body.flowId must be at least 1"),
+        ("/users", {"name": "x", "role": "s3cret"}, "body.role must be one of 'viewer', 'editor', 'admin'"),
+        (
+            "/changes",
+            {"changes": [{"ref": ["s3cret", 1], "body": {}, "baseVersion": 1}]},
+            "body.changes.0 is not valid",
+        ),
+    ],
+)
+def test_a_body_of_the_wrong_shape_is_refused_with_its_place(server, path, body, said):
+    reply = server.api.post(path, json=body)
+    assert (reply.status_code, reply.json()["cause"]) == (422, f"the request is malformed: {said}.")
+
+
 def test_urls_and_headers_have_limits(server):
     assert server.api.get("/runs", params={"x": "a" * protection.LONGEST_URL}).status_code == 414
     assert server.api.get("/runs", headers={"X": "a" * protection.LARGEST_HEADERS}).status_code == 431

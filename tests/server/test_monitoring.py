@@ -12,9 +12,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from comporta.api.records import RunRecord
 from comporta.catalog.figures import note_run
+from comporta.catalog.outbox import Alert
 from comporta.catalog.site import Site, TenantRow
 from comporta.server import monitoring, services
-from comporta.tenant.alerts.raising import Alert, announce
+from comporta.tenant.alerts.raising import announce
 from comporta.tenant.estates import Estates
 from comporta.tenant.freshness import freshness
 from tests.support.project import TENANT, Project

@@ -53,7 +53,7 @@ def aim(case, real):
     places = case.path_parameters or {}
     for name in places:
         if name == "tenant_id" or (real and (name.endswith("_id") or name in ("id", "version"))):
-            places[name] = 1 if case.path.endswith("{user_id}/tokens") and name == "user_id" else REAL.get(name, 1)
+            places[name] = REAL.get(name, 1)
     if isinstance(case.body, dict):
         ids = {key: 1 for key in ("flowId", "deskId", "version") if real and key in case.body}
         case.body = harmless(case.body) | ids

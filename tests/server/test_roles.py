@@ -1,6 +1,7 @@
 """Every route, as every kind of caller."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -11,9 +12,9 @@ LEAST = {
     "anyone": "log_in set_up health",
     "user": "show_me change_password log_out metrics",
     "viewer": """
-        about_tenant list_resources describe_resource last_id list_hidden_flows list_dependents list_versions
-        get_version list_runs show_run run_log preview_table read_table table_history query_tables list_freshness
-        agents_health list_schedule_states next_firings preview_firings list_firings show_firing list_users
+        show_tenant list_resources show_resource show_last_id list_hidden_flows list_dependents list_versions
+        show_version list_runs show_run list_log_lines preview_table read_table list_commits query_tables list_freshness
+        list_agent_states list_schedule_states show_next_firings preview_firings list_firings show_firing list_users
         list_tokens issue_token revoke_token
         export_table list_kinds lint_flow write_flow_yaml read_flow_yaml compare_flows node_reach list_load_choices
         simulate_load show_undoable list_flow_states show_lineage list_writers
@@ -66,7 +67,7 @@ def token_of(server, caller):
         case "another tenant's admin":
             return server.user("admin", tenant=8)
         case "an admin's viewer token":
-            return server.api.post("/users/1/tokens", json={"name": "weak", "role": "viewer"}).json()["token"]
+            return server.api.post("/tokens", json={"name": "weak", "role": "viewer"}).json()["token"]
     return server.user(caller)
 
 
@@ -79,13 +80,23 @@ def test_the_table_lists_every_route(operations):
     assert sorted(operations) == sorted(NEEDS)
 
 
+def test_the_manual_lists_the_public_routes_and_no_other(server):
+    paths, public = server.client(None, "/api/v1").get("/openapi.json").json()["paths"], set()
+    for path in (path for path in paths if "/agent/" not in path):
+        short = re.sub(r"\{\w+_id}", "{id}", path.removeprefix("/api/v1").removeprefix("/tenants/{tenant_id}")) or "/"
+        public |= {f"{verb.upper()} {short}" for verb, each in paths[path].items() if "internal" not in each["tags"]}
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+    listed = manual.partition("## Routes")[2].partition("\n## ")[0]
+    assert set(re.findall(r"`((?:GET|POST|PUT|DELETE) /[^`?]*)", listed)) == public
+
+
 @pytest.mark.parametrize("caller", MAY)
 def test_a_route_lets_in_whom_it_should(server, operations, caller):
     api, found, expected = server.client(token_of(server, caller), ""), {}, {}
     for name, (method, path) in operations.items():
         reply = call(api, method, path)
         assert reply.status_code < 500, name
-        assert reply.is_success or reply.json()["cause"] not in ("Not Found.", "Method Not Allowed."), name
+        assert reply.is_success or not re.search("no such path|path takes no", reply.json()["cause"]), name
         found[name] = reply.status_code if reply.status_code in (401, 403) else "let in"
         is_known = caller not in ("anonymous", "agent") and NEEDS[name] != "agent"
         expected[name] = "let in" if NEEDS[name] in MAY[caller] else 403 if is_known else 401

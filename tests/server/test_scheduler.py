@@ -18,9 +18,10 @@ from comporta.model.refs import Ref
 from comporta.tenant import following, starting
 from comporta.tenant.estates import Estates
 from comporta.tenant.foreman import Foreman
-from comporta.tenant.schedules import asking, looking, notices, states, stores
+from comporta.tenant.schedules import asking, looking, notices, stores
 from comporta.tenant.schedules.polling import Poller
-from comporta.tenant.schedules.scheduler import fire_due, tick
+from comporta.tenant.schedules.scheduler import advance_ready, fire_due
+from comporta.tenant.schedules.standing import states
 from tests.support.project import TENANT, ZONE, Project, node
 from tests.support.source import Database, wait_until
 
@@ -31,6 +32,11 @@ EACH_MINUTE = {"type": "Minute", "period": 1, "start_when": "2000-01-01T00:00:00
 
 def at(text):
     return datetime.fromisoformat(text).replace(tzinfo=ZoneInfo(ZONE)).astimezone(UTC)
+
+
+def tick(estate, now):
+    fire_due(estate, now)
+    advance_ready(estate, now)
 
 
 class Rig:

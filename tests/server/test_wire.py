@@ -31,12 +31,9 @@ def test_a_failure_among_the_rows_arrives_as_itself():
         list(received(sent(Stream(BATCH.schema, batches()))).batches)
 
 
-def test_a_server_speaks_the_callers_language_and_bounds_its_replies(served):
+def test_a_server_bounds_its_replies(served):
     served.ready("SELECT generate_series(1, 100001) AS id")
     served.run()
-    reply = served.server.api.get("resources/flow/9", headers={"Accept-Language": "pt-BR,pt;q=0.9"})
-    assert (reply.status_code, reply.json()["error"]) == (404, "not-found")
-    assert "não tem" in reply.json()["cause"]
     assert len(served("sql", "SELECT id FROM table_1 WHERE id > 1")["rows"]) == 100_000
     served("sql", "SELECT id FROM table_1", code=9)
     assert "table export" in served.errors

@@ -13,7 +13,7 @@ from comporta.agent import abilities
 from comporta.agent.forking import Pipe
 from comporta.agent.post import Post
 from comporta.api import jobs
-from comporta.api.assignments import Assignment, Outcome
+from comporta.api.assignments import Assignment, JobOutcome
 from comporta.api.cancellation import Cancellation
 from comporta.api.problems import Problem
 from comporta.model.errors import ComportaError, UnexpectedError, explain
@@ -52,12 +52,12 @@ def work(pipe: Pipe, post: Post, assignment: Assignment, scratch: Path) -> None:
         spare_pandas()
         host = (RayHost if assignment.ray else RemoteHost)(post, assignment, scratch, cancellation, tell)
         with closing(host), host.executor if isinstance(host, RayHost) else nullcontext():
-            outcome = Outcome(result=host.with_uploaded_names(run_job(_job(assignment), host)).as_json())
+            outcome = JobOutcome(result=host.with_uploaded_names(run_job(_job(assignment), host)).as_json())
     except Exception as error:
         if isinstance(explain(error), UnexpectedError) and os.environ.get("COMPORTA_DEBUG"):
             logging.getLogger("comporta.agent").error("%s failed", assignment.title, exc_info=True)
         problem = Problem.of(error)
-        outcome = Outcome(problem=problem.model_copy(update={"cause": as_text(problem.cause)}))
+        outcome = JobOutcome(problem=problem.model_copy(update={"cause": as_text(problem.cause)}))
     tell("outcome", outcome.model_dump_json())
     sys.stderr.flush()
     # A driver's thread may still be waiting on its database.

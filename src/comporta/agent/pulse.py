@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from comporta.agent.post import AgentLink, Post, persistently
-from comporta.api.assignments import MOST_LINES, Assignment, Ending, Heartbeat, Outcome, Renewal
+from comporta.api.assignments import MOST_LINES, Assignment, Ending, Heartbeat, JobOutcome, Renewal
 from comporta.model.errors import ComportaError, ConflictError, SignedOutError
 
 _SECONDS = 0.5
@@ -44,7 +44,7 @@ class Pulse:
         finally:
             over.set()
 
-    def end(self, link: AgentLink, outcome: Outcome) -> None:
+    def end(self, link: AgentLink, outcome: JobOutcome) -> None:
         """While it is still beating, since a large result takes a while to send."""
 
         def send() -> None:

@@ -10,7 +10,7 @@ from comporta.agent.child import work
 from comporta.agent.forking import Child, child_process
 from comporta.agent.post import AgentLink, Post
 from comporta.agent.pulse import Pulse
-from comporta.api.assignments import Assignment, Outcome
+from comporta.api.assignments import Assignment, JobOutcome
 from comporta.api.cancellation import POLL_SECONDS, Cancellation
 from comporta.api.problems import Problem
 from comporta.model.errors import CancelledError, ComportaError
@@ -41,7 +41,7 @@ def supervise(post: Post, link: AgentLink, assignment: Assignment, folder: Path,
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _outcome(post: Post, assignment: Assignment, scratch: Path, pulse: Pulse, stop: Cancellation) -> Outcome | None:
+def _outcome(post: Post, assignment: Assignment, scratch: Path, pulse: Pulse, stop: Cancellation) -> JobOutcome | None:
     """None if the job was cut because the agent stops."""
     try:
         scratch.mkdir(parents=True)
@@ -49,13 +49,13 @@ def _outcome(post: Post, assignment: Assignment, scratch: Path, pulse: Pulse, st
             outcome = _followed(child, pulse, stop)
     except Exception as error:
         with speaking(assignment.language):
-            outcome = Outcome(problem=Problem.of(error))
+            outcome = JobOutcome(problem=Problem.of(error))
     if outcome.result is None and pulse.cancelled:
-        return Outcome(problem=Problem.of(CancelledError()))
+        return JobOutcome(problem=Problem.of(CancelledError()))
     return None if outcome.result is None and stop.requested else outcome
 
 
-def _followed(child: Child, pulse: Pulse, stop: Cancellation) -> Outcome:
+def _followed(child: Child, pulse: Pulse, stop: Cancellation) -> JobOutcome:
     kill_at: float | None = None
     with suppress(EOFError, OSError):
         while kill_at is None or time.monotonic() < kill_at:
@@ -66,7 +66,7 @@ def _followed(child: Child, pulse: Pulse, stop: Cancellation) -> Outcome:
                     case "progress", node, rows:
                         pulse.progress[node] = rows
                     case "outcome", text:
-                        return Outcome.model_validate_json(text)
+                        return JobOutcome.model_validate_json(text)
             elif not child.process.is_alive() and not child.pipe.poll(0):
                 break
             if kill_at is None and (pulse.cancelled or pulse.lost or stop.requested):
@@ -75,4 +75,4 @@ def _followed(child: Child, pulse: Pulse, stop: Cancellation) -> Outcome:
         else:
             child.process.kill()
     child.process.join(_GRACE_SECONDS)
-    return Outcome(exit_code=child.process.exitcode or 0)
+    return JobOutcome(exit_code=child.process.exitcode or 0)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Protocol, get_args
 
 from pydantic import Field
 
+from comporta.api.asking import Asked
 from comporta.model.values import Value
 
 Role = Literal["viewer", "editor", "admin"]
@@ -35,7 +36,7 @@ class Member(Value):
     """Shown to admins."""
 
 
-class NewUser(Value):
+class NewUser(Asked):
     name: str
     role: Role
     password: str | None = Field(default=None, repr=False)
@@ -47,11 +48,11 @@ class AddedUser(Value):
     token: str | None = None
 
 
-class NewRole(Value):
+class NewRole(Asked):
     role: Role
 
 
-class NewPassword(Value):
+class NewPassword(Asked):
     password: Password
 
 
@@ -59,7 +60,7 @@ class PasswordChange(NewPassword):
     current: Password
 
 
-class NewToken(Value):
+class NewToken(Asked):
     name: str
     role: Role | None = None
     """By default, the caller's own."""
@@ -83,7 +84,7 @@ class IssuedToken(ApiToken):
     """It cannot be seen again."""
 
 
-class Login(Value):
+class Login(Asked):
     name: str
     password: Password
     cookie: bool = False
@@ -143,7 +144,7 @@ class Access(Protocol):
     def tokens(self) -> list[ApiToken]: ...
 
     def issue_token(self, user_id: int | None, asked: NewToken) -> IssuedToken:
-        """By default, for the caller."""
+        """Through a server, for the caller. On the server's own machine, for the user that is named."""
 
     def revoke_token(self, token_id: int) -> list[ApiToken]:
         """Gives it, and those made with it, which end too."""

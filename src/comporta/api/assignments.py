@@ -70,7 +70,7 @@ class Renewal(Value):
     cancel: bool
 
 
-class Outcome(Value):
+class JobOutcome(Value):
     """With neither a result, a problem nor an exit code, the job is handed back."""
 
     result: dict[str, Any] | None = None
@@ -81,7 +81,7 @@ class Outcome(Value):
 
 class Ending(Value):
     heartbeat: Heartbeat = Heartbeat()
-    outcome: Outcome
+    outcome: JobOutcome
 
 
 class CredentialKey(Value):

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from pydantic import Field
 
+from comporta.api.asking import Asked
 from comporta.api.records import RunRecord
 from comporta.api.tenant import RunRequest, Watch
 from comporta.model.backfills import MOST_SLICES, Backfill
@@ -11,7 +12,7 @@ from comporta.model.shape import Id
 from comporta.model.values import Value
 
 
-class BackfillRequest(Value):
+class BackfillRequest(Asked):
     flow_id: Id
     backfill: Backfill
     variables: dict[str, str] = {}
@@ -36,7 +37,7 @@ class BackfillPlan(Value):
     """Why the next slice, which had finished too, may not."""
 
 
-class BackfillEnding(Value):
+class BackfillEnding(Asked):
     request: BackfillRequest
     job_ids: list[int] = Field(min_length=1, max_length=MOST_SLICES)
     """Each slice's run."""

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from pydantic import Field
 
+from comporta.api.asking import Asked
 from comporta.api.records import RunRecord
 from comporta.api.tenant import Saved, Stored, Watch
 from comporta.model.errors import NotAllowedError
@@ -26,13 +27,13 @@ class Version(Value):
     body: Map
 
 
-class Restoring(Value):
+class Restoring(Asked):
     version: Id
     base_version: Id | None = None
     """If given, it is a conflict when the resource is no longer at this version."""
 
 
-class Cloning(Value):
+class Cloning(Asked):
     name: str | None = Field(None, max_length=1000)
     flows_above: int = Field(0, ge=0, le=MAX_ID)
     """The clone's id is greater than this."""
@@ -49,7 +50,7 @@ class Cloned(Value):
     tables: list[Copied]
 
 
-class Publishing(Value):
+class Publishing(Asked):
     desk_id: Id
     new: bool = False
     """A clone becomes a flow of its own, and its original stays as it is."""

@@ -9,6 +9,7 @@ from comporta.api.files import Column
 from comporta.model.values import Value
 
 Status = Literal["queued", "running", "succeeded", "warning", "failed", "cancelled"]
+UNENDED: list[Status] = ["queued", "running"]
 Action = Literal["load", "sweep", "verify", "repair", "undo", "publish"]
 
 
@@ -89,6 +90,13 @@ class Commit(Value):
         return bool(self.inserted or self.updated or self.deleted)
 
 
+class Upkeep(Value):
+    files_merged: int = 0
+    files_written: int = 0
+    files_deleted: int = 0
+    bytes_freed: int = 0
+
+
 class RunRecord(Counts):
     job_id: int
     flow_id: int
@@ -120,13 +128,13 @@ class RunRecord(Counts):
     braked: bool = False
     """The brake stopped it, so `force` would let it through."""
     variables: list[str] = []
-    """The names that its caller gave values to; None if that is not known. A value may be a secret, so none is kept."""
+    """The names that its caller gave values to. A value may be a secret, so none is kept."""
     samples: list[Sample] = []
     """Given to the caller, and not kept with the record."""
 
     @property
     def ended(self) -> bool:
-        return self.status not in ("queued", "running")
+        return self.status not in UNENDED
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -6,7 +6,8 @@ from typing import Literal, Protocol
 
 from pydantic import Field
 
-from comporta.api.records import RunWarning, Status
+from comporta.api.asking import Asked
+from comporta.api.records import UNENDED, RunWarning, Status
 from comporta.api.tenant import Stored, Watch
 from comporta.model.values import Body, Map, Value
 
@@ -29,7 +30,7 @@ class Step(Value):
 
     @property
     def ended(self) -> bool:
-        return self.status not in ("pending", "queued", "running")
+        return self.status not in ("pending", *UNENDED)
 
 
 class FiringSummary(Value):
@@ -55,7 +56,7 @@ class Firing(FiringSummary):
 
     @property
     def ended(self) -> bool:
-        return self.status not in ("queued", "running")
+        return self.status not in UNENDED
 
 
 class ScheduleState(Value):
@@ -79,7 +80,7 @@ class ScheduleState(Value):
         return self.model_dump_json().encode()
 
 
-class ComingRequest(Value):
+class ComingRequest(Asked):
     body: Map
     """A schedule as it is being edited. Only its timezone, triggers and ativo are read."""
     count: int = Field(5, ge=1, le=MOST_COMING)

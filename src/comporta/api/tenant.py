@@ -1,23 +1,13 @@
 """All that a workspace or a command may ask of a tenant, embedded or not."""
 
-from collections.abc import Callable
-from copy import deepcopy
-from dataclasses import dataclass, field
-from datetime import datetime
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from pydantic import Field
-
-from comporta.api.cancellation import Cancellation
-from comporta.api.executors import ExecutorName
 from comporta.api.jobs import Counting, Inspection, Rows
-from comporta.api.records import Commit, RunRecord, Status
-from comporta.model.backfills import Backfill
-from comporta.model.findings import Finding
+from comporta.api.records import Commit, RunRecord, Upkeep
+from comporta.api.resources import About, Change, Saved, Stored
+from comporta.api.runs import LogLine, NodeRequest, Progress, RunFilter, RunRequest, RunState, SweepTest, Watch
 from comporta.model.refs import Ref
-from comporta.model.shape import Id
-from comporta.model.values import Body, Exact, Map, Value
+from comporta.model.values import Body
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,140 +19,22 @@ if TYPE_CHECKING:
     from comporta.api.schedules import Schedules
 
 
-class About(Value):
-    id: int
-    nome: str
-    timezone: str
-    identity: str
-    """Tells this tenant from one of the same id on another server."""
-
-
-class Stored(Value):
-    ref: Ref
-    version: int
-    body: Map
-    """What users edit, less the secrets."""
-    managed: dict[str, Exact] = {}
-    """What the tenant works out: `_state`, `version`, `criado_em`."""
-
-    @cached_property
-    def json_text(self) -> bytes:
-        """Kept, since a server lists the same thousands again and again."""
-        return self.model_dump_json().encode()
-
-    def payload(self) -> Body:
-        """The body with all that the tenant manages, as a pull writes it."""
-        body = {**deepcopy(self.body), **self.managed}
-        for node in body["nodes"]["Processors"] if self.ref.kind == "flow" else ():
-            node["complete_id"] = f"{node['kind']}|{node['internalId']}"
-        return body
-
-
-class Change(Value):
-    ref: Ref
-    body: Map
-    """With any secrets that are to be set."""
-    base_version: int | None
-    """The version that the change was made on; None for a resource that the tenant has not seen."""
-
-
-class Saved(Value):
-    resources: list[Stored]
-    findings: list[Finding]
-
-
-class RunRequest(Value):
-    flow_id: Id
-    context: str | None = None
-    variables: dict[str, str] = {}
-    agent: Id | None = None
-    action: Literal["run", "verify", "repair", "undo"] = "run"
-    dry_run: bool = False
-    force: bool = False
-    """Lift the brake."""
-    executor: ExecutorName | None = None
-    """Where the slices run. None is the tenant's setting."""
-    version: int | None = None
-    """Of the flow, as the caller saw it. It is a conflict if the flow has another."""
-    undoes: int | None = None
-    """For an undo: it is refused if it would take back another run than this."""
-    backfill: Backfill | None = None
-    """That this load is a slice of, as its plan gave it."""
-
-
-class SweepTest(Value):
-    """What a sweep would do to one table."""
-
-    table_id: int
-    nome: str
-    ok: bool
-    message: str
-    missing_columns: list[str]
-    surplus_columns: list[str]
-    keys: int
-    rows: int
-    """In the flow's share of the table."""
-    deleted: int | None = None
-    missing: int | None = None
-
-
-class Upkeep(Value):
-    files_merged: int = 0
-    files_written: int = 0
-    files_deleted: int = 0
-    bytes_freed: int = 0
-
-
-class NodeRequest(Value):
-    flow_id: Id
-    body: Map | None = None
-    """The flow as it is being edited; by default, as it was pushed."""
-    node: str
-    context: str | None = None
-    variables: dict[str, str] = {}
-    limit: int = Field(100, ge=1, le=10**9)
-    count_all: bool = False
-
-
-class Progress(Value):
-    step: Literal["waiting", "reading", "writing"]
-    node: str | None = None
-    rows: int = 0
-    expected: int | None = None
-    """What the node gave in the last run of this context."""
-
-
-class RunState(Value):
-    """A run as it is now."""
-
-    record: RunRecord
-    progress: list[Progress] = []
-    """While it runs: the latest of each node, then the step that it is at."""
-
-
-class RunFilter(Value):
-    flow_id: int | None = None
-    schedule_id: int | None = None
-    status: list[Status] = []
-    writing_only: bool = False
-    """Leaves out dry runs and verifies."""
-    before: int | None = None
-    """A run's id: only those older than it."""
-    limit: int = 20
-
-
-class LogLine(Value):
-    id: int
-    at: datetime
-    text: str
-
-
-@dataclass(frozen=True)
-class Watch:
-    """The caller's hold on a long call."""
-
-    progress: Callable[[Progress], None] = lambda _progress: None
-    cancellation: Cancellation = field(default_factory=Cancellation)
+__all__ = [
+    "About",
+    "Change",
+    "LogLine",
+    "NodeRequest",
+    "Progress",
+    "RunFilter",
+    "RunRequest",
+    "RunState",
+    "Saved",
+    "Stored",
+    "SweepTest",
+    "Tenant",
+    "Upkeep",
+    "Watch",
+]
 
 
 class Tenant(Protocol):

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from comporta.api.asking import Asked
 from comporta.api.jobs import Counting
 from comporta.api.problems import Problem
 from comporta.api.tenant import Change, Progress
@@ -44,23 +45,23 @@ class LastId(Value):
     id: int
 
 
-class Creation(Value):
+class Creation(Asked):
     body: Map
     above: int = Field(0, ge=0, le=MAX_ID)
     """The new id is greater than this."""
 
 
-class Changes(Value):
+class Changes(Asked):
     changes: list[Annotated[Change, AfterValidator(_is_sound)]]
     dry_run: bool = False
 
 
-class EditedFlow(Value):
+class EditedFlow(Asked):
     body: Map | None = None
     """By default, the flow as it was saved."""
 
 
-class Cancelling(Value):
+class Cancelling(Asked):
     job_id: RunId | None = None
 
 
@@ -68,13 +69,13 @@ class Truncated(Value):
     deleted: int
 
 
-class TableQuery(Value):
+class TableQuery(Asked):
     sql: str
     limit: Limit | None = None
     as_of: RunId | None = None
 
 
-class SourceQuery(Value):
+class SourceQuery(Asked):
     sql: str
     limit: Limit = 100
 
@@ -83,6 +84,6 @@ class Done(Value):
     done: bool = True
 
 
-class Inspecting(Value):
+class Inspecting(Asked):
     list_tables: bool = False
     counting: Counting | None = None

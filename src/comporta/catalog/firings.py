@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from comporta.api.records import UNENDED
 from comporta.api.schedules import KEPT, Cause, Firing
 from comporta.catalog.database import Database
 from comporta.catalog.tables.core import runs
@@ -14,7 +15,6 @@ from comporta.catalog.tables.schedules import firings, schedule_clocks
 FIRINGS = "firings"
 """The bell's topic when one has ended."""
 
-_UNENDED = ["queued", "running"]
 _OWN = firings.c.tenant_id == sa.bindparam("tenant")
 _OF_SCHEDULE = sa.and_(_OWN, firings.c.schedule_id == sa.bindparam("schedule"))
 _ONE = sa.and_(_OWN, firings.c.id == sa.bindparam("firing"))
@@ -24,13 +24,13 @@ _CHANGE = firings.update().where(_ONE).values(revision=firings.c.revision + 1)
 _SWAP = _CHANGE.where(firings.c.revision == sa.bindparam("was"))
 _COALESCE = _CHANGE.values(coalesced=firings.c.coalesced + 1).returning(firings)
 _LINE = sa.select(firings.c.id, firings.c.status, firings.c.cancelled).where(
-    _OF_SCHEDULE, firings.c.status.in_(_UNENDED)
+    _OF_SCHEDULE, firings.c.status.in_(UNENDED)
 )
 _STANDING = (
     sa.select(firings.c.id, firings.c.schedule_id, firings.c.status, firings.c.holder, firings.c.cancelled)
-    .add_columns(runs.c.status.in_(_UNENDED).label("waits"))
+    .add_columns(runs.c.status.in_(UNENDED).label("waits"))
     .outerjoin(runs, runs.c.id == firings.c.run_id)
-    .where(_OWN, firings.c.status.in_(_UNENDED))
+    .where(_OWN, firings.c.status.in_(UNENDED))
 )
 _NEWEST = sa.select(firings.c.id).where(_OF_SCHEDULE).order_by(firings.c.id.desc())
 _OLDEST_KEPT = _NEWEST.offset(sa.bindparam("newer")).limit(1)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from comporta.api.assignments import Heartbeat, Outcome
+from comporta.api.assignments import Heartbeat, JobOutcome
 from comporta.catalog.agents import BUILT_IN, AgentKey, lease_length, mark_seen, mark_stopped
 from comporta.catalog.jobs import SET_JOB, THE_JOB, Terms, news_of
 from comporta.catalog.leases import CONNECTION, Leases, join_line, leave_line
@@ -27,7 +27,7 @@ class LeaseGoneError(ConflictError):
         super().__init__(_("this agent holds no such lease; it may have run out."), _("Drop the job."))
 
 
-class Job(NamedTuple):
+class OfferedJob(NamedTuple):
     id: int
     tenant_id: int
     agent_id: int
@@ -37,12 +37,12 @@ class Job(NamedTuple):
     terms: Terms
 
     @classmethod
-    def of(cls, row: sa.Row[Any]) -> "Job":
+    def of(cls, row: sa.Row[Any]) -> "OfferedJob":
         return cls(*row[: len(cls._fields)])._replace(terms=Terms.model_validate_json(row.terms))
 
 
 _JOBS = jobs.c
-_JOB = sa.select(*(_JOBS[name] for name in Job._fields))
+_JOB = sa.select(*(_JOBS[name] for name in OfferedJob._fields))
 _OF_AGENT = sa.and_(_JOBS.tenant_id == sa.bindparam("tenant"), _JOBS.agent_id == sa.bindparam("agent"))
 _UNTAKEN = sa.and_(_JOBS.lease.is_(None), ~_JOBS.cancelled)
 _HAD_TOKEN = sa.exists().where(agent_tokens.c.tenant_id == _JOBS.tenant_id, agent_tokens.c.agent_id == _JOBS.agent_id)
@@ -66,13 +66,13 @@ class JobLeases:
     site: Site
     key: AgentKey
 
-    def waiting(self) -> list[Job]:
+    def waiting(self) -> list[OfferedJob]:
         """The oldest first."""
         with self.site.database.read() as connection:
             rows = connection.execute(_WAITING[self.key == BUILT_IN], self.key._asdict()).all()
-        return list(map(Job.of, rows))
+        return list(map(OfferedJob.of, rows))
 
-    def take(self, job: Job, process: str) -> tuple[str, str] | None:
+    def take(self, job: OfferedJob, process: str) -> tuple[str, str] | None:
         """The lease, and the job as JSON, unless another process was first."""
         if not self._is_awaited(job):
             return None
@@ -86,14 +86,14 @@ class JobLeases:
         self.site.bell.ring(news_of(job.id))
         return (lease, text) if text else None
 
-    def held(self, lease: str) -> Job:
+    def held(self, lease: str) -> OfferedJob:
         with self.site.database.read() as connection:
-            job = Job.of(self._row(connection, lease))
+            job = OfferedJob.of(self._row(connection, lease))
         if not self._is_awaited(job):
             raise LeaseGoneError
         return job
 
-    def renew(self, lease: str, beat: Heartbeat, outcome: Outcome | None = None) -> bool:
+    def renew(self, lease: str, beat: Heartbeat, outcome: JobOutcome | None = None) -> bool:
         """An outcome ends the lease. Gives whether the job is to be cancelled."""
         try:
             values: dict[str, Any] = {"outcome": outcome.model_dump_json()} if outcome else {}
@@ -116,7 +116,7 @@ class JobLeases:
             mark_stopped(connection, self.key, process)
             rows = connection.execute(_OF_PROCESS, {"process": process, "now": datetime.now(UTC)}).all()
             for row in (own := list(filter(self._owns, rows))):
-                connection.execute(SET_JOB, {"own": row.id, "outcome": Outcome().model_dump_json()})
+                connection.execute(SET_JOB, {"own": row.id, "outcome": JobOutcome().model_dump_json()})
         for row in own:
             self.site.bell.ring(news_of(row.id))
 
@@ -150,5 +150,5 @@ class JobLeases:
     def _owns(self, row: sa.Row[Any]) -> bool:
         return self.key == (BUILT_IN if row.built_in else (row.tenant_id, row.agent_id))
 
-    def _is_awaited(self, job: Job) -> bool:
+    def _is_awaited(self, job: OfferedJob) -> bool:
         return Leases(self.site, job.tenant_id).is_alive(job.holder)

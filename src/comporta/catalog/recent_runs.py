@@ -4,17 +4,16 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from comporta.api.records import RunRecord
+from comporta.api.records import UNENDED, RunRecord
 from comporta.catalog.catalog import Catalog
 from comporta.catalog.tables.core import runs
 
-_OPEN = ["queued", "running"]
 _MOST_AT_ONCE = 512
 _ENDED = (
     sa.select(runs.c.record)
     .where(runs.c.tenant_id == sa.bindparam("tenant"), runs.c.flow_id == sa.bindparam("flow"))
     .where(runs.c.id > sa.bindparam("after"), runs.c.id < sa.bindparam("before"))
-    .where(runs.c.writing == sa.true(), runs.c.status.not_in(_OPEN))
+    .where(runs.c.writing == sa.true(), runs.c.status.not_in(UNENDED))
     .order_by(runs.c.id.desc())
     .limit(sa.bindparam("most"))
 )
@@ -40,5 +39,5 @@ def open_runs(catalog: Catalog) -> tuple[dict[int, tuple[int, str]], int]:
     query = sa.select(runs.c.id, runs.c.flow_id, runs.c.status).where(runs.c.tenant_id == catalog.tenant)
     with catalog.database.read() as connection:
         newest = connection.scalar(sa.select(sa.func.max(runs.c.id))) or 0
-        rows = sorted(connection.execute(query.where(runs.c.status.in_(_OPEN))), key=lambda row: -row.id)
+        rows = sorted(connection.execute(query.where(runs.c.status.in_(UNENDED))), key=lambda row: -row.id)
     return {flow: (id, status) for id, flow, status in rows}, min([newest, *(row.id - 1 for row in rows)])

@@ -73,6 +73,11 @@ class Resources:
             rows = connection.execute(_SECRETS, self._key(ref)).all()
         return {row.name: self.cipher.unseal(row.token, ref) for row in rows}
 
+    def secret_names(self, ref: Ref) -> set[str]:
+        """No key is needed to tell."""
+        with self.database.read() as connection:
+            return {row.name for row in connection.execute(_SECRETS, self._key(ref))}
+
     def write(
         self,
         bodies: Mapping[Ref, Body | None],

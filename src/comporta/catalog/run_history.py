@@ -55,17 +55,14 @@ class RunHistory:
             return list(map(RunRecord.model_validate, found))
 
     def find(self, run: int) -> RunRecord | None:
-        with self.database.read() as connection:
-            record = connection.scalar(
-                sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, runs.c.id == run)
-            )
-        return RunRecord.model_validate(record) if record else None
+        return self._one(runs.c.id == run)
 
     def asked_once(self, once: str) -> RunRecord | None:
+        return self._one(runs.c.once == once)
+
+    def _one(self, condition: sa.ColumnElement[bool]) -> RunRecord | None:
         with self.database.read() as connection:
-            record = connection.scalar(
-                sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, runs.c.once == once)
-            )
+            record = connection.scalar(sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, condition))
         return RunRecord.model_validate(record) if record else None
 
     def state(self, run: int) -> RunState | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from comporta.api.records import RunRecord
+from comporta.api.records import UNENDED, RunRecord
 from comporta.api.tenant import Progress, RunRequest
 from comporta.catalog.bell import RUNS, Bell
 from comporta.catalog.database import Database
@@ -23,7 +23,7 @@ _OPEN = runs.insert().returning(runs.c.id)
 _UPDATE = runs.update().where(runs.c.id == sa.bindparam("run"), runs.c.holder == sa.bindparam("own"))
 _ADD_LINE = run_lines.insert()
 _OWN = runs.c.tenant_id == sa.bindparam("tenant")
-_UNCLOSED = runs.c.status.in_(["queued", "running"])
+_UNCLOSED = runs.c.status.in_(UNENDED)
 _HOLDERS = sa.select(runs.c.holder).where(_OWN, _UNCLOSED, runs.c.holder != NOBODY)
 _CANCELLED = sa.select(runs.c.cancelled).where(runs.c.id == sa.bindparam("run"))
 

@@ -16,6 +16,8 @@ from comporta.api.access import (
     Role,
 )
 from comporta.client.link import Link
+from comporta.model.errors import NotAllowedError
+from comporta.model.i18n import _
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,15 @@ class RemoteAccess:
         return self.link.get(f"{self.base}/tokens", list[ApiToken])
 
     def issue_token(self, user_id: int | None, asked: NewToken) -> IssuedToken:
-        user_id = user_id or self.link.get("/auth/me", Me).id
-        return self.link.post(f"{self.base}/users/{user_id}/tokens", IssuedToken, asked)
+        if user_id and user_id != self.link.get("/auth/me", Me).id:
+            raise NotAllowedError(
+                _("through a server, users make only their own tokens."),
+                _("Leave out --user, or run it on the server's own machine."),
+            )
+        return self.link.post(f"{self.base}/tokens", IssuedToken, asked)
 
     def revoke_token(self, token_id: int) -> list[ApiToken]:
         return self.link.ask("DELETE", f"{self.base}/tokens/{token_id}", list[ApiToken])
 
     def audit(self, before: int | None, limit: int) -> list[AuditEntry]:
-        return self.link.get(f"{self.base}/audit", list[AuditEntry], before=before, limit=limit)
+        return self.link.pages(f"{self.base}/audit", list[AuditEntry], limit, lambda each: each.id, before=before)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from comporta.api.desks import Cloned, Cloning, Published, Publishing, Restoring, Version
 from comporta.api.tenant import Saved, Watch
-from comporta.api.wire import MOST_LISTED
 from comporta.client.link import Link
 from comporta.model.refs import Ref
 
@@ -28,13 +27,9 @@ class RemoteDesks:
         return self.link.long(f"{self.base}/flows/{flow_id}/publish", Published, asked, watch)
 
     def versions(self, ref: Ref, limit: int, before: int | None = None) -> list[Version]:
-        found: list[Version] = []
-        while (size := min(limit - len(found), MOST_LISTED)) > 0:
-            found += (page := self.link.get(f"{self._path(ref)}/versions", list[Version], limit=size, before=before))
-            if len(page) < size:
-                break
-            before = page[-1].version
-        return found
+        return self.link.pages(
+            f"{self._path(ref)}/versions", list[Version], limit, lambda each: each.version, before=before
+        )
 
     def version(self, ref: Ref, number: int) -> Version:
         return self.link.get(f"{self._path(ref)}/versions/{number}", Version)

@@ -1,45 +1,87 @@
-"""Waits for a run on a server. The run goes on whatever becomes of the wait."""
+"""Waits for a run or a firing on a server. It goes on whatever becomes of the wait."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from comporta.api.records import RunRecord
-from comporta.api.tenant import Progress, RunState, Watch
+from comporta.api.runs import Progress, RunState, Watch
+from comporta.api.schedules import Firing
 from comporta.api.wire import Cancelling
 from comporta.client.link import Link
 from comporta.model.errors import RefusedError, UnreachableError
 from comporta.model.i18n import _
 
-PATIENCE = 60.0
+_Work = TypeVar("_Work", RunRecord, Firing)
+_PATIENCE = 60.0
 """Seconds, for a server that is starting again."""
+_WAIT_SECONDS = 0.5
+_WAITING = [Progress(step="waiting")]
 
 
-def follow(link: Link, base: str, record: RunRecord, watch: Watch) -> RunRecord:
-    """A cancel is passed on, and the record that the run then ends with is waited for."""
+def follow_run(link: Link, base: str, record: RunRecord, watch: Watch) -> RunRecord:
+    def look() -> tuple[RunRecord, list[Progress]]:
+        state = link.get(f"{base}/runs/{record.job_id}", RunState, wait=_WAIT_SECONDS)
+        return state.record, _WAITING if state.record.status == "queued" else state.progress
+
+    def cancel(_now: RunRecord) -> None:
+        _cancel(link, f"{base}/flows/{record.flow_id}", Cancelling(job_id=record.job_id))
+
+    advice = _(
+        "Run {run} goes on when the server is back. See how it ends with: comporta flow logs flow:{id}",
+        run=record.job_id,
+        id=record.flow_id,
+    )
+    return _follow(record, look, cancel, watch, advice)
+
+
+def follow_firing(link: Link, base: str, firing: Firing, watch: Watch) -> Firing:
+    def look() -> tuple[Firing, list[Progress]]:
+        now = link.get(f"{base}/firings/{firing.id}", Firing, wait=_WAIT_SECONDS)
+        run = next((step.job_id for step in now.steps if step.status == "running"), None)
+        return now, link.get(f"{base}/runs/{run}", RunState).progress if run else _WAITING
+
+    def cancel(now: Firing) -> None:
+        if now.coalesced:
+            raise RefusedError(_("others asked for this firing too, so only the wait was cancelled."), advice)
+        _cancel(link, f"{base}/firings/{firing.id}")
+
+    advice = _(
+        "Firing {firing} goes on. See it with: comporta schedule logs schedule:{id}",
+        firing=firing.id,
+        id=firing.schedule_id,
+    )
+    return _follow(firing, look, cancel, watch, advice)
+
+
+def _follow(
+    work: _Work,
+    look: Callable[[], tuple[_Work, list[Progress]]],
+    cancel: Callable[[_Work], None],
+    watch: Watch,
+    advice: str,
+) -> _Work:
+    """A cancel is passed on, and the end that follows is waited for. `advice` is for when the server is lost."""
     passed_on, heard = False, time.monotonic()
-    while not record.ended:
+    while not work.ended:
         try:
             if watch.cancellation.requested and not passed_on:
-                _cancel(link, base, record)
+                cancel(work)
                 passed_on = True
-            state = link.get(f"{base}/runs/{record.job_id}", RunState, wait=0.5)
+            work, progress = look()
         except UnreachableError as error:
-            if watch.cancellation.requested or time.monotonic() - heard > PATIENCE:
-                advice = _(
-                    "Run {run} goes on when the server is back. See how it ends with: comporta flow logs flow:{id}",
-                    run=record.job_id,
-                    id=record.flow_id,
-                )
+            if watch.cancellation.requested or time.monotonic() - heard > _PATIENCE:
                 raise UnreachableError(error.cause, advice) from None
-            time.sleep(0.5)
+            time.sleep(_WAIT_SECONDS)
             continue
-        record, heard = state.record, time.monotonic()
-        for progress in [Progress(step="waiting")] if record.status == "queued" else state.progress:
-            watch.progress(progress)
-    return record
+        heard = time.monotonic()
+        for each in progress:
+            watch.progress(each)
+    return work
 
 
-def _cancel(link: Link, base: str, record: RunRecord) -> None:
+def _cancel(link: Link, path: str, body: Cancelling | None = None) -> None:
     # It may have just ended.
     with suppress(RefusedError):
-        link.tell("POST", f"{base}/flows/{record.flow_id}/cancel", Cancelling(job_id=record.job_id))
+        link.tell("POST", f"{path}/cancel", body)

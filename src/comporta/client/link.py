@@ -1,5 +1,6 @@
 """Calls to a server's API. What goes wrong there is raised here as the same error."""
 
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -8,9 +9,10 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from comporta.api.asking import Asked
 from comporta.api.problems import Problem
 from comporta.api.tenant import Watch
-from comporta.api.wire import EVENTS, PREFIX, Event
+from comporta.api.wire import EVENTS, MOST_LISTED, PREFIX, Event
 from comporta.model.errors import ComportaError, UnreachableError, UsageError
 from comporta.model.i18n import _, language
 
@@ -62,6 +64,16 @@ class Link:
         with self.reply(method, path, body, **parameters) as reply:
             reply.read()
 
+    def pages(self, path: str, shape: type[list[T]], limit: int, id: Callable[[T], int], **parameters: Any) -> list[T]:
+        """Up to `limit` items of a list that comes the newest first."""
+        found: list[T] = []
+        while (size := min(limit - len(found), MOST_LISTED)) > 0:
+            found += (page := self.get(path, shape, limit=size, **parameters))
+            if len(page) < size:
+                break
+            parameters["before"] = id(page[-1])
+        return found
+
     def long(self, path: str, shape: type[T], body: Any, watch: Watch, method: str = "POST", **parameters: Any) -> T:
         """A call that reports its progress. The server stops the work when the caller hangs up."""
         with self.reply(method, path, body, {"Accept": EVENTS}, **parameters) as reply:
@@ -83,7 +95,9 @@ class Link:
         """A good one, not yet read."""
         headers = headers or {}
         if isinstance(body, BaseModel):
-            body, headers = body.model_dump_json(), {"Content-Type": "application/json", **headers}
+            # So an older server refuses a newer key only when it is used.
+            text = body.model_dump_json(exclude_defaults=isinstance(body, Asked))
+            body, headers = text, {"Content-Type": "application/json", **headers}
         given = {name: value for name, value in parameters.items() if value is not None}
         try:
             with self._http.stream(method, path, content=body, headers=headers, params=given) as reply:
@@ -91,7 +105,7 @@ class Link:
                     raise self._refusal(reply)
                 yield reply
         except httpx.HTTPError as error:
-            raise self._unreachable(str(error).rstrip(".") or type(error).__name__) from None
+            raise self._unreachable(_reason(error)) from None
         except ValidationError:
             raise self._unreachable(_("its answer is not one of this version of Comporta")) from None
 
@@ -106,6 +120,19 @@ class Link:
             _("the server {server} cannot be reached: {reason}.", server=self.server, reason=reason),
             _("Check the address, and that 'comporta serve' is running there."),
         )
+
+
+def _reason(error: httpx.HTTPError) -> str:
+    """The usual ones in the user's language."""
+    if isinstance(error, httpx.TimeoutException):
+        return _("it did not answer in time")
+    cause: BaseException | None = error
+    while cause := cause and (cause.__cause__ or cause.__context__):
+        if isinstance(cause, ConnectionRefusedError):
+            return _("it refused the connection")
+        if isinstance(cause, socket.gaierror):
+            return _("its name was not found")
+    return str(error).rstrip(".") or type(error).__name__
 
 
 def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -14,7 +14,7 @@ from comporta.client.access import RemoteAccess
 from comporta.client.agents import RemoteAgents
 from comporta.client.backfills import RemoteBackfills
 from comporta.client.desks import RemoteDesks
-from comporta.client.following import follow
+from comporta.client.following import follow_run
 from comporta.client.link import Link, server_url
 from comporta.client.logins import token_for
 from comporta.client.schedules import RemoteSchedules
@@ -86,16 +86,11 @@ class RemoteTenant:
         self.link.long(path, wire.Done, None, Watch(), "DELETE", force=force)
 
     def run(self, request: RunRequest, watch: Watch) -> RunRecord:
-        return follow(self.link, self.base, self.link.post(f"{self.base}/runs", RunRecord, request), watch)
+        return follow_run(self.link, self.base, self.link.post(f"{self.base}/runs", RunRecord, request), watch)
 
     def runs(self, flow_id: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
-        found: list[RunRecord] = []
-        while (size := min(limit - len(found), wire.MOST_LISTED)) > 0:
-            wanted = {"flowId": flow_id, "writingOnly": writing_only, "before": found[-1].job_id if found else None}
-            found += (page := self.link.get(f"{self.base}/runs", list[RunRecord], limit=size, **wanted))
-            if len(page) < size:
-                break
-        return found
+        wanted = {"flowId": flow_id, "writingOnly": writing_only}
+        return self.link.pages(f"{self.base}/runs", list[RunRecord], limit, lambda each: each.job_id, **wanted)
 
     def run_log(self, flow_id: int, job_id: int) -> list[str]:
         lines: list[LogLine] = []
@@ -106,7 +101,7 @@ class RemoteTenant:
 
     def cancel(self, flow_id: int, job_id: int | None, watch: Watch) -> list[RunRecord]:
         asked = self.link.post(f"{self.base}/flows/{flow_id}/cancel", list[RunRecord], wire.Cancelling(job_id=job_id))
-        return [follow(self.link, self.base, record, watch) for record in asked]
+        return [follow_run(self.link, self.base, record, watch) for record in asked]
 
     def run_node(self, request: NodeRequest, watch: Watch) -> Rows:
         return self.link.long(f"{self.base}/previews", Rows, request, watch)

@@ -11,7 +11,7 @@ from fastapi.routing import APIRoute
 from comporta.api.assignments import HEX_ID
 from comporta.catalog.agents import BUILT_IN, AgentKey
 from comporta.catalog.job_leases import JobLeases
-from comporta.server.guard import Bearer, Served
+from comporta.server.guard import Bearer, Served, bearer_of
 from comporta.tenant.agents.handing import identify_agent
 from comporta.tenant.agents.supplies import Leased
 
@@ -19,9 +19,7 @@ HexId = Annotated[str, Path(pattern=HEX_ID)]
 
 
 async def calling_agent(request: Request) -> AgentKey:
-    scheme, _space, token = request.headers.get("authorization", "").partition(" ")
-    token = token.strip() if scheme.lower() == "bearer" else ""
-    own = getattr(request.app.state, "built_in_token", None)
+    token, own = bearer_of(request) or "", request.app.state.built_in_token
     if own and secrets.compare_digest(token.encode(), own.encode()):
         return BUILT_IN
     return await run_in_threadpool(identify_agent, request.app.state.estates, token)

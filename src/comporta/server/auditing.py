@@ -19,6 +19,7 @@ from comporta.api.wire import PREFIX
 from comporta.catalog import audit
 from comporta.catalog.database import CatalogError
 from comporta.catalog.site import Site
+from comporta.model.i18n import _
 from comporta.server.guard import SAFE_METHODS, address_of
 
 AGENTS = f"{PREFIX}/agent/"
@@ -100,7 +101,7 @@ def _never_failing() -> Iterator[None]:
     try:
         yield
     except CatalogError as error:
-        log.error("the audit log lacks an entry: %s", error.cause)
+        log.error("%s", _("the audit log lacks an entry: {cause}", cause=error.cause))
 
 
 def _record(request: Request, outcome: str) -> None:

@@ -13,6 +13,7 @@ from comporta.catalog.agents import Processes
 from comporta.catalog.jobs import OFFERS
 from comporta.catalog.tokens import new_token
 from comporta.model.errors import CancelledError, ComportaError
+from comporta.model.i18n import _
 from comporta.server.services import log, repeating
 from comporta.tenant.agents.dispatch import clear_dead_jobs
 from comporta.tenant.agents.staging import open_staging
@@ -58,7 +59,7 @@ def _running(post: Post) -> Iterator[None]:
                     run_agent(post, stop, lambda _offer: settled.set())
                 except Exception as error:
                     known = isinstance(error, ComportaError | OSError)
-                    log.error("the built-in agent stopped: %s", error, exc_info=not known)
+                    log.error("%s", _("the built-in agent stopped: {cause}", cause=error), exc_info=not known)
                     if not settled.is_set():
                         failures.append(error)
                         settled.set()

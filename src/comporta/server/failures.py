@@ -10,6 +10,7 @@ from comporta.api.problems import Problem
 from comporta.catalog.database import CatalogError
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
+from comporta.server.wording import malformed, unrouted
 from comporta.tenant.access.throttle import TooManyTriesError
 
 log = logging.getLogger("comporta.server")
@@ -27,11 +28,11 @@ def problem_of(error: BaseException) -> Problem:
         return Problem(error="unreachable", cause=_("the server cannot reach its catalog."), advice=_("Try again."))
     if isinstance(error, OSError):
         # And so are its paths.
-        log.error("a request failed: %s", problem.cause)
+        log.error("%s", _("a request failed: {cause}", cause=problem.cause))
         cause = _("the server cannot read or write a file: {reason}.", reason=error.strerror or type(error).__name__)
         return Problem(error="failed", cause=cause, advice=_("See its log."))
     if problem.error == "unexpected":
-        log.error("a request failed", exc_info=error)
+        log.error("%s", _("the server met a fault of its own."), exc_info=error)
         return Problem(error="unexpected", cause=_("the server met a fault of its own."), advice=_("See its log."))
     return problem
 
@@ -46,16 +47,13 @@ def answer(problem: Problem, status: int | None = None, headers: dict[str, str] 
 async def failed(request: Request, error: Exception) -> Response:
     status, headers = None, {}
     if isinstance(error, RequestValidationError):
-        # Never with the values, which may be secrets.
-        places = (f"{'.'.join(map(str, each['loc']))[:200]}: {each['msg'][:200]}" for each in error.errors()[:5])
-        cause = _("the request is malformed: {places}.", places="; ".join(places))
-        problem, status = Problem(error="usage", cause=cause, advice=_("See /api/v1/openapi.json.")), 422
+        problem, status = malformed(error.errors()), 422
     elif isinstance(error, LimitError):
         advice = _("Keep to the limits that the manual's page on the API lists.")
         problem, status = Problem(error="usage", cause=error.detail, advice=advice), error.status_code
     elif isinstance(error, HTTPException):
-        problem = Problem(error="not-found" if error.status_code == 404 else "usage", cause=f"{error.detail}.")
         status, headers = error.status_code, dict(error.headers or {})
+        problem = unrouted(status, request.method)
     else:
         problem = problem_of(error)
         status = 503 if isinstance(error, CatalogError) else None

@@ -4,23 +4,21 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Request
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.security.utils import get_authorization_scheme_param
 
 from comporta.api.access import Actor, Role
 from comporta.model.errors import NotAllowedError, SignedOutError
 from comporta.model.i18n import _
-from comporta.model.refs import MAX_ID
+from comporta.server.parameters import TENANT as TENANT
+from comporta.server.parameters import PathId
 from comporta.tenant.access.identity import Caller, identify
 from comporta.tenant.embedded import EmbeddedTenant
 from comporta.tenant.estates import Estates
 
-TENANT = "/tenants/{tenant_id}"
 COOKIE = "comporta_session"
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
-PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
-PathSerial = Annotated[int, Path(ge=1, le=2**62)]
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 _Cookie = Annotated[str | None, Depends(APIKeyCookie(name=COOKIE, scheme_name="SessionCookie", auto_error=False))]
 

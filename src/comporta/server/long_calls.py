@@ -3,12 +3,14 @@
 import asyncio
 import contextvars
 import threading
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 
@@ -20,6 +22,7 @@ from comporta.model.i18n import _
 from comporta.server.auditing import audited
 from comporta.server.failures import problem_of
 
+T = TypeVar("T")
 MOST_AT_ONCE = 64
 _BEAT_SECONDS = 0.5
 _room = threading.BoundedSemaphore(MOST_AT_ONCE)
@@ -93,3 +96,13 @@ def listening(bell: Bell, topic: str) -> Iterator[Callable[[float], Awaitable[No
 
     with bell.waking(topic, lambda: loop.is_closed() or loop.call_soon_threadsafe(rung.set)):
         yield wait
+
+
+async def long_poll(bell: Bell, topic: str, seconds: float, look: Callable[[], T], ended: Callable[[T], bool]) -> T:
+    """What `look` gives once that has ended, or when the time is up."""
+    until = time.monotonic() + seconds
+    with listening(bell, topic) as change:
+        while not ended(found := await run_in_threadpool(look)) and (left := until - time.monotonic()) > 0:
+            # The bell does not ring for what another server ends.
+            await change(min(left, _BEAT_SECONDS))
+    return found

@@ -16,8 +16,9 @@ from comporta.catalog.site import ID_FILE, Site
 from comporta.catalog.tables.core import sites
 from comporta.model.errors import ComportaError
 from comporta.model.values import Value
-from comporta.server.guard import TENANT, Served, SignedIn, Viewer
+from comporta.server.guard import Served, SignedIn, Viewer
 from comporta.server.metrics import CONTENT_TYPE, exposition
+from comporta.server.parameters import TENANT
 from comporta.server.services import stalled
 from comporta.tenant.freshness import Freshness, freshness
 

@@ -15,7 +15,7 @@ from comporta.tenant.schedules.scheduler import advance_ready, fire_due
 
 @contextmanager
 def scheduling(estates: Estates) -> Iterator[None]:
-    """The two halves of a tick have a thread each, so that starting a thousand firings makes no other one late."""
+    """Firing and advancing have a thread each, so that starting a thousand firings makes no other one late."""
     poller = Poller()
 
     def fire(estate: Estate) -> None:

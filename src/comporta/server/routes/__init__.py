@@ -1,1 +1,1 @@
-"""The routes under /api/v1. Each is a thin call to a use case; its function's name is its operation's id."""
+"""The routes under /api/v1. A function's name is its operation's, in the OpenAPI and in the audit log."""

@@ -1,8 +1,6 @@
 """A tenant's users, API tokens and audit log."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request
 
 from comporta.api import wire
 from comporta.api.access import (
@@ -16,12 +14,11 @@ from comporta.api.access import (
     NewToken,
     NewUser,
 )
-from comporta.server.guard import TENANT, Admin, PathSerial, SignedIn, Viewer
-from comporta.server.routes import auth
+from comporta.server.guard import Admin, SignedIn, Viewer
+from comporta.server.parameters import TENANT, Before, PageSize, PathSerial
 from comporta.tenant.access.embedded import EmbeddedAccess, member_subjects
 
 router = APIRouter(tags=["access"])
-router.include_router(auth.router)
 USER = TENANT + "/users/{user_id}"
 
 
@@ -63,12 +60,10 @@ def list_tokens(tenant: Viewer, caller: SignedIn) -> list[ApiToken]:
     return EmbeddedAccess(tenant.estate, caller.api_token).tokens()
 
 
-@router.post(USER + "/tokens")
-def issue_token(
-    tenant: Viewer, caller: SignedIn, user_id: PathSerial, asked: NewToken, request: Request
-) -> IssuedToken:
-    """The user is the caller."""
-    issued = EmbeddedAccess(tenant.estate, caller.api_token).issue_token(user_id, asked)
+@router.post(TENANT + "/tokens")
+def issue_token(tenant: Viewer, caller: SignedIn, asked: NewToken, request: Request) -> IssuedToken:
+    """For the caller. Shown only here."""
+    issued = EmbeddedAccess(tenant.estate, caller.api_token).issue_token(None, asked)
     request.state.subjects = [f"token:{issued.id}"]
     return issued
 
@@ -82,10 +77,6 @@ def revoke_token(tenant: Viewer, caller: SignedIn, token_id: PathSerial, request
 
 
 @router.get(TENANT + "/audit")
-def list_audit(
-    tenant: Admin,
-    before: Annotated[int | None, Query(ge=1, le=2**62)] = None,
-    limit: Annotated[int, Query(ge=1, le=wire.MOST_LISTED)] = 50,
-) -> list[AuditEntry]:
-    """The newest first. For the next page, give the last one's id as `before`."""
+def list_audit(tenant: Admin, before: Before = None, limit: PageSize = 50) -> list[AuditEntry]:
+    """The newest first."""
     return tenant.access.audit(before, limit)

@@ -7,13 +7,14 @@ from comporta.api.wire import Done
 from comporta.model.errors import NotAllowedError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.server.guard import TENANT, Admin, PathId, SignedIn, Viewer
+from comporta.server.guard import Admin, SignedIn, Viewer
+from comporta.server.parameters import TENANT, PathId
 
 router = APIRouter(tags=["agents"])
 
 
 @router.get(TENANT + "/agents")
-def agents_health(tenant: Viewer) -> list[AgentHealth]:
+def list_agent_states(tenant: Viewer) -> list[AgentHealth]:
     return tenant.agents.health()
 
 

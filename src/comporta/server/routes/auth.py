@@ -13,7 +13,7 @@ from comporta.server.guard import COOKIE, Served, SignedIn, address_of, require_
 from comporta.tenant.access import sessions
 from comporta.tenant.access.identity import describe, identify
 
-router = APIRouter(prefix="/auth")
+router = APIRouter(prefix="/auth", tags=["access"])
 
 
 @router.post("/login")

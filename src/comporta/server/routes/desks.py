@@ -4,17 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from comporta.api import wire
 from comporta.api.desks import Cloned, Cloning, Published, Publishing, Restoring, Version
 from comporta.api.tenant import Saved, Watch
 from comporta.model.refs import MAX_ID, Ref
-from comporta.server.guard import TENANT, Editor, PathId, Viewer
+from comporta.server.guard import Editor, Viewer
 from comporta.server.long_calls import long_call
-from comporta.server.routes.resources import Kind, ResourceId
+from comporta.server.parameters import FLOW, RESOURCE, TENANT, Kind, PageSize, PathId, ResourceId
 
 router = APIRouter(tags=["desks"])
-FLOW = TENANT + "/flows/{flow_id}"
-RESOURCE = TENANT + "/resources/{kind}/{id}"
 
 
 @router.get(TENANT + "/hidden-flows")
@@ -59,7 +56,7 @@ def list_versions(
     tenant: Viewer,
     kind: Kind,
     id: ResourceId,
-    limit: Annotated[int, Query(ge=1, le=wire.MOST_LISTED)] = 20,
+    limit: PageSize = 20,
     before: Annotated[int | None, Query(ge=1, le=MAX_ID, description="A version: only older ones.")] = None,
 ) -> list[Version]:
     """The newest first, each with its body."""
@@ -67,7 +64,7 @@ def list_versions(
 
 
 @router.get(RESOURCE + "/versions/{version}")
-def get_version(tenant: Viewer, kind: Kind, id: ResourceId, version: PathId) -> Version:
+def show_version(tenant: Viewer, kind: Kind, id: ResourceId, version: PathId) -> Version:
     return tenant.desks.version(Ref(kind, id), version)
 
 

@@ -20,12 +20,12 @@ from comporta.model.errors import CancelledError
 from comporta.server.agent_guard import AgentLeases, AgentRoute, HexId, Lease, calling_agent
 from comporta.server.guard import Served
 from comporta.server.long_calls import listening
+from comporta.server.parameters import Wait
 from comporta.tenant.agents.handing import hand_out
 from comporta.tenant.agents.uploads import Upload
 
 router = APIRouter(prefix="/agent", tags=["jobs"], route_class=AgentRoute)
 LEASE = "/leases/{lease}"
-Wait = Annotated[float, Query(ge=0, le=30, description="Seconds to wait.")]
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _POLL_SECONDS = 0.5
 _WRITE_BYTES = 4 << 20
@@ -46,7 +46,7 @@ async def take_job(
     # Short enough for the next call to come before the agent is taken for offline.
     until, found = time.monotonic() + min(wait, lease_length().total_seconds() / 3), None
     with listening(estates.site.bell, OFFERS) as offered:
-        while not (getattr(request.app.state, "stopping", False) or await request.is_disconnected()):
+        while not (request.app.state.stopping or await request.is_disconnected()):
             found = await run_in_threadpool(hand_out, estates, key, report, looks)
             if found or (left := until - time.monotonic()) <= 0:
                 break

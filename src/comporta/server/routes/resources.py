@@ -1,24 +1,20 @@
 """A tenant and its resources."""
 
-from typing import Annotated, Literal
-
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from comporta.api import wire
 from comporta.api.tenant import About, Saved, Stored
-from comporta.model.refs import MAX_ID, Ref
+from comporta.model.refs import Ref
 from comporta.server.auditing import only_looks
-from comporta.server.guard import TENANT, Editor, Viewer
+from comporta.server.guard import Editor, Viewer
 from comporta.server.long_calls import long_call
+from comporta.server.parameters import RESOURCE, TENANT, Kind, Numbered, ResourceId
 
 router = APIRouter(tags=["resources"])
-Numbered = Literal["flow", "table", "credential", "schedule", "agent", "dw-desk"]
-Kind = Literal[Numbered, "variables"]
-ResourceId = Annotated[int, Path(ge=0, le=MAX_ID, description="0 for the variables.")]
 
 
 @router.get(TENANT)
-def about_tenant(tenant: Viewer) -> About:
+def show_tenant(tenant: Viewer) -> About:
     return About(
         id=tenant.id, nome=tenant.estate.catalog.about.nome, timezone=tenant.timezone, identity=tenant.identity
     )
@@ -30,13 +26,13 @@ def list_resources(tenant: Viewer, kind: Kind | None = None) -> Response:
     return Response(b"[" + b",".join(found) + b"]", media_type="application/json")
 
 
-@router.get(TENANT + "/resources/{kind}/{id}")
-def describe_resource(tenant: Viewer, kind: Kind, id: ResourceId) -> wire.Described:
+@router.get(RESOURCE)
+def show_resource(tenant: Viewer, kind: Kind, id: ResourceId) -> wire.Described:
     return wire.Described(payload=tenant.describe(Ref(kind, id)))
 
 
 @router.get(TENANT + "/last-id/{kind}")
-def last_id(tenant: Viewer, kind: Numbered) -> wire.LastId:
+def show_last_id(tenant: Viewer, kind: Numbered) -> wire.LastId:
     return wire.LastId(id=tenant.last_id(kind))
 
 
@@ -56,7 +52,7 @@ async def save_resources(tenant: Editor, asked: wire.Changes, request: Request) 
     return await long_call(request, lambda _watch: tenant.save(asked.changes, asked.dry_run))
 
 
-@router.delete(TENANT + "/resources/{kind}/{id}", response_model=wire.Done)
+@router.delete(RESOURCE, response_model=wire.Done)
 async def remove_resource(
     tenant: Editor, kind: Kind, id: ResourceId, request: Request, force: bool = False
 ) -> Response:

@@ -1,10 +1,9 @@
 """Runs: starting, following and stopping them, and jobs that only look."""
 
-import time
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from comporta.api import wire
 from comporta.api.backfills import BackfillEnding, BackfillPlan, BackfillRequest
@@ -14,8 +13,17 @@ from comporta.api.tenant import LogLine, NodeRequest, RunFilter, RunRequest, Run
 from comporta.catalog.bell import RUNS
 from comporta.model.flow import Flow
 from comporta.model.refs import MAX_ID, Ref
-from comporta.server.guard import TENANT, Editor, PathId, PathSerial, Viewer
-from comporta.server.long_calls import listening, long_call
+from comporta.server.guard import Editor, Viewer
+from comporta.server.long_calls import long_call, long_poll
+from comporta.server.parameters import (
+    FLOW,
+    TENANT,
+    Before,
+    PageSize,
+    PathId,
+    PathSerial,
+    Wait,
+)
 from comporta.server.replies import bounded
 from comporta.tenant import following, starting
 from comporta.tenant.desks.privacy import hidden_flows, require_seen
@@ -39,10 +47,10 @@ def list_runs(
     schedule_id: Annotated[int | None, Query(alias="scheduleId", ge=1, le=MAX_ID)] = None,
     status: Annotated[list[Status] | None, Query()] = None,
     writing_only: Annotated[bool, Query(alias="writingOnly")] = False,
-    before: Annotated[int | None, Query(ge=1, le=2**62)] = None,
-    limit: Annotated[int, Query(ge=1, le=wire.MOST_LISTED)] = 20,
+    before: Before = None,
+    limit: PageSize = 20,
 ) -> list[RunRecord]:
-    """The newest first. For the next page, give the last one's id as `before`."""
+    """The newest first."""
     estate = tenant.estate
     require_seen(estate, Ref("flow", flow_id or 0))
     wanted = RunFilter(
@@ -60,22 +68,14 @@ def list_runs(
 
 
 @router.get(TENANT + "/runs/{run_id}")
-async def show_run(
-    tenant: Viewer,
-    run_id: PathSerial,
-    wait: Annotated[float, Query(ge=0, le=30, description="Seconds to wait for its end.")] = 0,
-) -> RunState:
-    until = time.monotonic() + wait
-    with listening(tenant.estate.catalog.site.bell, RUNS) as change:
-        while True:
-            state = await run_in_threadpool(following.run_state, tenant.estate, run_id)
-            if state.record.ended or (left := until - time.monotonic()) <= 0:
-                return state
-            await change(min(left, 0.5))
+async def show_run(tenant: Viewer, run_id: PathSerial, wait: Wait = 0) -> RunState:
+    """With `wait`, it answers as soon as the run has ended."""
+    look = partial(following.run_state, tenant.estate, run_id)
+    return await long_poll(tenant.estate.catalog.site.bell, RUNS, wait, look, lambda state: state.record.ended)
 
 
 @router.get(TENANT + "/runs/{run_id}/log")
-def run_log(
+def list_log_lines(
     tenant: Viewer, run_id: PathSerial, flow_id: FlowId = None, after: Annotated[int, Query(ge=0, le=2**62)] = 0
 ) -> list[LogLine]:
     """Up to 5,000 lines after the line whose id is `after`."""
@@ -83,7 +83,7 @@ def run_log(
     return tenant.estate.catalog.history.lines(run_id, after, 5000)
 
 
-@router.post(TENANT + "/flows/{flow_id}/cancel", status_code=202)
+@router.post(FLOW + "/cancel", status_code=202)
 def cancel_runs(tenant: Editor, flow_id: PathId, asked: wire.Cancelling) -> list[RunRecord]:
     """One run, or all of the flow's that have not ended."""
     require_seen(tenant.estate, Ref("flow", flow_id))
@@ -122,6 +122,6 @@ async def preview_node(tenant: Editor, asked: NodeRequest, request: Request) -> 
     )
 
 
-@router.post(TENANT + "/flows/{flow_id}/test-sweep", response_model=list[SweepTest])
+@router.post(FLOW + "/test-sweep", response_model=list[SweepTest])
 async def test_sweep(tenant: Editor, flow_id: PathId, asked: wire.EditedFlow, request: Request) -> Response:
     return await long_call(request, lambda watch: tenant.test_sweep(flow_id, asked.body, watch))

@@ -1,18 +1,24 @@
 """Schedules: how they stand, when they fire, and their firings."""
 
-import time
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from comporta.api.schedules import KEPT, MOST_COMING, Coming, ComingRequest, Firing, ScheduleState
 from comporta.api.tenant import Stored
 from comporta.catalog.firings import FIRINGS
 from comporta.model.refs import MAX_ID, Ref
 from comporta.server.auditing import only_looks
-from comporta.server.guard import TENANT, Editor, PathId, PathSerial, Viewer
-from comporta.server.long_calls import listening
+from comporta.server.guard import Editor, Viewer
+from comporta.server.long_calls import long_poll
+from comporta.server.parameters import (
+    TENANT,
+    Before,
+    PathId,
+    PathSerial,
+    Wait,
+)
 from comporta.tenant.schedules import asking, looking
 
 router = APIRouter(tags=["schedules"])
@@ -27,7 +33,9 @@ def list_schedule_states(tenant: Viewer) -> Response:
 
 
 @router.get(_SCHEDULE + "/next")
-def next_firings(tenant: Viewer, schedule_id: PathId, count: Annotated[int, Query(ge=1, le=MOST_COMING)] = 5) -> Coming:
+def show_next_firings(
+    tenant: Viewer, schedule_id: PathId, count: Annotated[int, Query(ge=1, le=MOST_COMING)] = 5
+) -> Coming:
     return tenant.schedules.coming(schedule_id, count)
 
 
@@ -57,28 +65,17 @@ def fire_schedule(tenant: Editor, schedule_id: PathId) -> Firing:
 
 @router.get(_SCHEDULE + "/firings")
 def list_firings(
-    tenant: Viewer,
-    schedule_id: PathId,
-    before: Annotated[int | None, Query(ge=1, le=2**62)] = None,
-    limit: Annotated[int, Query(ge=1, le=KEPT)] = 20,
+    tenant: Viewer, schedule_id: PathId, before: Before = None, limit: Annotated[int, Query(ge=1, le=KEPT)] = 20
 ) -> list[Firing]:
-    """The newest first. For the next page, give the last one's id as `before`."""
+    """The newest first."""
     return tenant.schedules.firings(schedule_id, limit, before)
 
 
 @router.get(_FIRING)
-async def show_firing(
-    tenant: Viewer,
-    firing_id: PathSerial,
-    wait: Annotated[float, Query(ge=0, le=30, description="Seconds to wait for its end.")] = 0,
-) -> Firing:
-    until = time.monotonic() + wait
-    with listening(tenant.estate.catalog.site.bell, FIRINGS) as change:
-        while True:
-            firing = await run_in_threadpool(looking.firing, tenant.estate, firing_id)
-            if firing.ended or (left := until - time.monotonic()) <= 0:
-                return firing
-            await change(min(left, 0.5))
+async def show_firing(tenant: Viewer, firing_id: PathSerial, wait: Wait = 0) -> Firing:
+    """With `wait`, it answers as soon as the firing has ended."""
+    look = partial(looking.firing, tenant.estate, firing_id)
+    return await long_poll(tenant.estate.catalog.site.bell, FIRINGS, wait, look, lambda firing: firing.ended)
 
 
 @router.post(_FIRING + "/cancel", status_code=202)

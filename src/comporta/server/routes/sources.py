@@ -4,12 +4,12 @@ from fastapi import APIRouter, Request, Response
 
 from comporta.api import wire
 from comporta.api.jobs import Inspection, Rows
-from comporta.server.guard import TENANT, Editor, PathId
+from comporta.server.guard import Editor
 from comporta.server.long_calls import long_call
+from comporta.server.parameters import CREDENTIAL, PathId
 from comporta.server.replies import bounded
 
 router = APIRouter(tags=["credentials"])
-CREDENTIAL = TENANT + "/credentials/{credential_id}"
 
 
 @router.post(CREDENTIAL + "/inspect", response_model=Inspection)

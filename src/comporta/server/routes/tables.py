@@ -12,12 +12,12 @@ from comporta.api.tenant import Upkeep
 from comporta.columnar.stream import Stream
 from comporta.columnar.wire import sent
 from comporta.server.downloads import BYTES, FileType, download
-from comporta.server.guard import TENANT, Editor, PathId, Viewer
+from comporta.server.guard import Editor, Viewer
 from comporta.server.long_calls import long_call
+from comporta.server.parameters import TABLE, TENANT, PathId
 from comporta.server.replies import bounded
 
 router = APIRouter(tags=["tables"])
-TABLE = TENANT + "/tables/{table_id}"
 Limit = Annotated[int, Query(ge=1, le=10**9)]
 AsOf = Annotated[int | None, Query(alias="asOf", ge=1, le=2**62, description="A run: as it stood when that ended.")]
 
@@ -43,7 +43,7 @@ async def export_table(
 
 
 @router.get(TABLE + "/history")
-def table_history(tenant: Viewer, table_id: PathId, limit: Limit = 20) -> list[Commit]:
+def list_commits(tenant: Viewer, table_id: PathId, limit: Limit = 20) -> list[Commit]:
     return tenant.table_history(table_id, limit)
 
 

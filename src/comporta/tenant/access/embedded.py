@@ -95,13 +95,8 @@ class EmbeddedAccess:
     def issue_token(self, user_id: int | None, asked: NewToken) -> IssuedToken:
         actor = self.estate.actor
         with self.audited("issue_token") as subjects, self._database.write() as connection:
-            if (user_id := user_id or (actor.id if actor else None)) is None:
+            if (user_id := actor.id if actor else user_id) is None:
                 raise UsageError(_("a token belongs to a user."), _("Name one with --user."))
-            if actor and user_id != actor.id:
-                raise NotAllowedError(
-                    _("through a server, users make only their own tokens."),
-                    _("Leave out --user, or run it on the server's own machine."),
-                )
             most = members.member(connection, self._tenant, user_id).role or "viewer"
             issued = issue(connection, self._tenant, user_id, actor.role if actor else most, asked, self.token)
             subjects += [f"user:{user_id}", f"token:{issued.id}"]

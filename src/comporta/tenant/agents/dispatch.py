@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from comporta.api.assignments import Outcome
+from comporta.api.assignments import JobOutcome
 from comporta.api.jobs import AnyJob, LoadJob, Result, SweepJob
 from comporta.api.tenant import Progress
 from comporta.catalog.database import CatalogError
@@ -117,7 +117,7 @@ class _Errand:
         host.on_progress(Progress(step="reading"))
         return state.lease, agent
 
-    def _followed(self) -> Outcome | None:
+    def _followed(self) -> JobOutcome | None:
         """To the end of the lease. None if it ran out."""
         shown: dict[str, int] = {}
         give_up: float | None = None
@@ -138,7 +138,7 @@ class _Errand:
                     give_up = time.monotonic() + _CANCEL_SECONDS
                     self.jobs.ask_to_stop(self.id)
             elif over:
-                return Outcome.model_validate_json(state.outcome) if state.outcome else None
+                return JobOutcome.model_validate_json(state.outcome) if state.outcome else None
             self.news(_POLL_SECONDS)
 
     def _state(self) -> JobState:
@@ -147,7 +147,7 @@ class _Errand:
         return state
 
 
-def _loss(agent: str, outcome: Outcome | None) -> ComportaError:
+def _loss(agent: str, outcome: JobOutcome | None) -> ComportaError:
     if outcome is None:
         return ComportaError(
             _("{agent} fell silent, and its lease ran out.", agent=agent),

@@ -4,7 +4,7 @@ import json
 
 from comporta.api.assignments import Assignment, RayStaging, Report
 from comporta.catalog.agents import BUILT_IN, AgentKey, AgentTokens, lease_length
-from comporta.catalog.job_leases import Job, JobLeases
+from comporta.catalog.job_leases import JobLeases, OfferedJob
 from comporta.model.errors import SignedOutError
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
@@ -54,11 +54,11 @@ def hand_out(estates: Estates, key: AgentKey, report: Report, looks: bool) -> As
     return None
 
 
-def _ray_staging(estate: Estate, job: Job, lease: str) -> RayStaging:
+def _ray_staging(estate: Estate, job: OfferedJob, lease: str) -> RayStaging:
     name = uploads_of(estate, job.holder, lease).path.removeprefix(f"{estate.storage.root}/_staging/")
     return RayStaging(warehouse=estate.storage.uri, name=name)
 
 
-def _title(job: Job) -> str:
+def _title(job: OfferedJob) -> str:
     flow, run = job.terms.flow_id, job.run_id
     return " ".join(filter(None, [job.terms.kind, f"flow:{flow}" if flow else "", f"#{run}" if run else ""]))

@@ -11,7 +11,7 @@ from comporta.api.files import Folder
 from comporta.api.host import Login, TableRead
 from comporta.catalog.agents import BUILT_IN
 from comporta.catalog.database import CatalogError
-from comporta.catalog.job_leases import Job, JobLeases, LeaseGoneError
+from comporta.catalog.job_leases import JobLeases, LeaseGoneError, OfferedJob
 from comporta.catalog.leases import CONNECTION
 from comporta.columnar.stream import Stream
 from comporta.columnar.wire import sent
@@ -32,7 +32,7 @@ class Leased:
     estate: Estate
     leases: JobLeases
     lease: str
-    job: Job
+    job: OfferedJob
 
     @property
     def trusted(self) -> bool:

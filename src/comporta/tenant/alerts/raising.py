@@ -3,12 +3,10 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from comporta.catalog.outbox import ALERTS, Alert, Event, Outbox
+from comporta.catalog.outbox import ALERTS, Alert, Outbox
 from comporta.model.resources import Schedule
 from comporta.tenant.alerts import recipients
 from comporta.tenant.estate import Estate
-
-__all__ = ["Alert", "Event", "announce"]
 
 
 def announce(estate: Estate, alert: Alert, concerned: Iterable[int] = ()) -> None:

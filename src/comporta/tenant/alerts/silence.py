@@ -3,13 +3,14 @@
 import os
 from datetime import UTC, datetime, timedelta
 
+from comporta.catalog.outbox import Alert
 from comporta.model import amounts
 from comporta.model.errors import UsageError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Schedule
-from comporta.tenant.alerts.raising import Alert, announce, outbox_of
+from comporta.tenant.alerts.raising import announce, outbox_of
 from comporta.tenant.embedded import EmbeddedTenant
 from comporta.tenant.estate import Estate
 from comporta.tenant.schedules.wording import moment

@@ -7,13 +7,14 @@ from datetime import datetime, timedelta
 from comporta.api.access import Actor
 from comporta.api.schedules import Firing, Step
 from comporta.catalog.firings import Kept
+from comporta.catalog.outbox import Alert, Event
 from comporta.catalog.polls import Poll
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.schedules import Schedule
 from comporta.model.triggers import zone_of
-from comporta.tenant.alerts.raising import Alert, Event, announce
+from comporta.tenant.alerts.raising import announce
 from comporta.tenant.desks.privacy import hidden_flows
 from comporta.tenant.estate import Estate
 from comporta.tenant.schedules import stores, wording

@@ -1,4 +1,4 @@
-"""The scheduler's step. All its state is in the catalog, so any number of servers may take it, or be killed in it."""
+"""The scheduler's two steps. All state is in the catalog, so any server may take them, or be killed in one."""
 
 import logging
 from datetime import datetime
@@ -6,6 +6,7 @@ from datetime import datetime
 from comporta.catalog.bell import RUNS
 from comporta.catalog.database import CatalogError
 from comporta.catalog.firings import asked
+from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.schedules import Schedule
 from comporta.tenant.estate import Estate
@@ -14,11 +15,6 @@ from comporta.tenant.schedules.stepping import advance, close_abandoned
 from comporta.tenant.schedules.winding import GRACE, next_due, wind
 
 log = logging.getLogger("comporta.server")
-
-
-def tick(estate: Estate, now: datetime) -> None:
-    fire_due(estate, now)
-    advance_ready(estate, now)
 
 
 def fire_due(estate: Estate, now: datetime) -> None:
@@ -40,7 +36,8 @@ def fire_due(estate: Estate, now: datetime) -> None:
     estate.catalog.site.bell.ring(RUNS)
     for kept in fired:
         if kept.firing.late and not kept.firing.coalesced:
-            log.warning("schedule:%s: late: catching up on %s", kept.firing.schedule_id, kept.firing.due_when)
+            line = _("late: catching up on {time}", time=kept.firing.due_when)
+            log.warning("schedule:%s: %s", kept.firing.schedule_id, line)
         notices.missed(estate, kept)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
-from comporta.api.records import RunRecord, Status
+from comporta.api.records import UNENDED, RunRecord, Status
 from comporta.api.schedules import Firing, Step
 from comporta.api.tenant import RunRequest
 from comporta.catalog.database import CatalogError
@@ -131,7 +131,7 @@ def _current(firing: Firing) -> int | None:
 
 
 def _waits(firing: Firing) -> bool:
-    return any(step.status in ("queued", "running") for step in firing.steps)
+    return any(step.status in UNENDED for step in firing.steps)
 
 
 def _once(firing: Firing, index: int) -> str:

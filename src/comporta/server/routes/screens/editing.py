@@ -10,13 +10,13 @@ from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.values import Map, Value
 from comporta.server.auditing import only_looks
-from comporta.server.guard import TENANT, PathId, Viewer
+from comporta.server.guard import Viewer
+from comporta.server.parameters import FLOW, PathId
 from comporta.tenant import editing
 from comporta.tenant.desks.privacy import seen
 from comporta.workspace import flow_text
 
 router = APIRouter(tags=["editing"])
-FLOW = TENANT + "/flows/{flow_id}"
 
 
 class UnsavedFlow(Value):

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from comporta.server.guard import TENANT, PathId, Viewer
+from comporta.server.guard import Viewer
+from comporta.server.parameters import TABLE, TENANT, PathId
 from comporta.tenant.flow_states import FlowState, flow_states
 from comporta.tenant.table_lineage import TableLineage, TableWriter, table_lineage, table_writers
 
@@ -19,12 +20,12 @@ def list_flow_states(
     return [each for each in flow_states(tenant.estate) if each.troubles or not troubled]
 
 
-@router.get(TENANT + "/tables/{table_id}/lineage")
+@router.get(TABLE + "/lineage")
 def show_lineage(tenant: Viewer, table_id: PathId) -> TableLineage:
     return table_lineage(tenant.estate, table_id)
 
 
-@router.get(TENANT + "/tables/{table_id}/writers")
+@router.get(TABLE + "/writers")
 def list_writers(tenant: Viewer, table_id: PathId) -> list[TableWriter]:
     """The flows that load it, and what a change of its key would ask of them."""
     return table_writers(tenant.estate, table_id)

@@ -9,7 +9,8 @@ from comporta.api.loads import LoadChoices, Simulation, Undoable
 from comporta.api.tenant import RunRequest
 from comporta.model.loads import LoadType, WriteMode
 from comporta.model.refs import MAX_ID, Ref
-from comporta.server.guard import TENANT, PathId, Viewer
+from comporta.server.guard import Viewer
+from comporta.server.parameters import FLOW, TENANT, PathId
 from comporta.tenant.desks.privacy import seen
 from comporta.tenant.load_choices import load_choices
 from comporta.tenant.orders import runnable_order
@@ -19,7 +20,7 @@ from comporta.tenant.undoing import commits_to_undo
 router = APIRouter(tags=["loads"])
 
 
-@router.get(TENANT + "/flows/{flow_id}/load-choices")
+@router.get(FLOW + "/load-choices")
 def list_load_choices(
     tenant: Viewer,
     flow_id: PathId,
@@ -42,7 +43,7 @@ def simulate_load(
     return simulation(tenant.estate, load_type, mode, unique, sweep)
 
 
-@router.get(TENANT + "/flows/{flow_id}/undoable")
+@router.get(FLOW + "/undoable")
 def show_undoable(tenant: Viewer, flow_id: PathId) -> Undoable:
     """Refused, with the reason, if there is nothing to take back."""
     seen(tenant.estate, Ref("flow", flow_id))

@@ -10,7 +10,8 @@ from comporta.model.flow import SINK
 from comporta.model.i18n import _, language
 from comporta.model.values import Value
 from comporta.nodes.registry import node_kinds
-from comporta.server.guard import TENANT, Viewer
+from comporta.server.guard import Viewer
+from comporta.server.parameters import TENANT
 from comporta.sources.registry import credential_types
 from comporta.sources.source import Source
 from comporta.workspace.scaffolds import for_editors

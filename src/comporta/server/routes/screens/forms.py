@@ -10,12 +10,12 @@ from comporta.model.refs import Ref
 from comporta.model.shape import Name
 from comporta.model.values import Value
 from comporta.server.auditing import only_looks
-from comporta.server.guard import TENANT, Editor, PathId, Viewer
+from comporta.server.guard import Editor, Viewer
 from comporta.server.long_calls import long_call
+from comporta.server.parameters import CREDENTIAL, TENANT, PathId
 from comporta.tenant.discovering import Discovered, Proposals, discover, proposals
 
 router = APIRouter(tags=["forms"])
-CREDENTIAL = TENANT + "/credentials/{credential_id}"
 
 
 class NodeOutline(Value):
