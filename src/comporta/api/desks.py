@@ -19,7 +19,7 @@ class Version(Value):
     """A resource as it was once saved, less its secrets."""
 
     version: int
-    saved_at: datetime | None
+    saved_at: datetime
     saved_by: str | None
     """The user's name; None for a command on the tenant's own machine."""
     action: str
@@ -57,6 +57,8 @@ class Publishing(Asked):
     copy_data: bool = False
     force: bool = False
     """Replace an original that has changed, and lift the brake."""
+    version: int | None = None
+    """Of the flow, as the caller saw it. It is a conflict if the flow has another."""
 
 
 class Published(Value):

@@ -12,8 +12,7 @@ resource_versions = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("version", sa.Integer, primary_key=True),
     sa.Column("body", sa.JSON, nullable=False),
-    # Not known of a version that is older than this table.
-    sa.Column("saved_at", Instant),
+    sa.Column("saved_at", Instant, nullable=False),
     # With the name as it was then, since the user may be removed.
     sa.Column("user_id", SERIAL),
     sa.Column("user_name", Prose),

@@ -103,5 +103,5 @@ def _retimed(estate: Estate, stored: Stored, timing: str, old: Clock | None, now
     for version in estate.catalog.resources.versions.newest(stored.ref, unseen, stored.version + 1):
         if _timing(version.body) != timing:
             return since or now
-        since = version.saved_at or since
+        since = version.saved_at
     return None if old and old.timing == timing else since or now
