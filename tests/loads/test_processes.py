@@ -1,10 +1,17 @@
 """Runs that are cancelled, killed, cut off or raced, as real processes."""
 
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
 
+from comporta.api.desks import Publishing
+from comporta.api.tenant import RunRequest, Watch
+from comporta.catalog.tables.core import leases
+from comporta.library.opening import open_checkout
+from comporta.model.refs import Ref
+from tests.support.desks import published
 from tests.support.project import finish
 from tests.support.source import wait_until
 
@@ -109,6 +116,33 @@ def test_runs_of_one_flow_queue(loaded, erp):
     release(loaded)
     assert [finish(process)["tables"][0]["version"] for process in (first, second)] == [1, 2]
     assert len(loaded.ids()) == 60000
+
+
+def test_whatever_else_changes_the_flow_or_its_rows_queues_behind_a_run(offline):
+    published(offline, key_sweep={"sql": "SELECT id FROM t", "credentialId": 1})
+    offline.duck("DELETE FROM t WHERE id = 1")
+    flow, waiting = Ref("flow", 1), []
+    with open_checkout(offline.root) as checkout, ThreadPoolExecutor(6) as pool:
+        tenant = checkout.tenant
+
+        def tickets():
+            with tenant.estate.catalog.database.read() as connection:
+                return len(connection.execute(leases.select().where(leases.c.name == str(flow))).all())
+
+        calls = [
+            lambda: tenant.run(RunRequest(flow_id=1, context="KeySweep"), Watch()).deleted,
+            lambda: tenant.run(RunRequest(flow_id=1, action="undo"), Watch()).inserted,
+            lambda: tenant.run(RunRequest(flow_id=1, action="repair"), Watch()).deleted,
+            lambda: tenant.truncate(1, Watch()),
+            lambda: tenant.desks.publish(1, Publishing(desk_id=1), Watch()).run,
+            lambda: tenant.remove(flow, force=True),
+        ]
+        with tenant.estate.work() as (run, _bench), run.hold([flow]):
+            for call in calls:
+                waiting.append(pool.submit(call))
+                wait_until(lambda: tickets() == len(waiting) + 1)
+            assert offline.ids() == [1, 2, 3]
+        assert [each.result() for each in waiting] == [1, 1, 1, 2, None, None]
 
 
 def test_a_run_whose_flow_changes_starts_again(loaded):

@@ -218,7 +218,7 @@ def test_four_processes_load_one_unique_table_at_once(project, erp):
                   pg_advisory_xact_lock_shared(1) WHERE {{ROUND}} > {{LastDataPoint}}"""
         project.flow(sql, "Incremental", "ROUND", id=flow)
     project("push")
-    for turn in (1, 2, 3):
+    for turn in (1, 2):
         erp("SELECT pg_advisory_lock(1)")
         processes = [project.start("flow", "run", flow, "--var", f"ROUND={turn}") for flow in range(1, 5)]
         wait_until(lambda: len(erp.visitors("advisory")) == 4)

@@ -125,3 +125,13 @@ def test_consecutive_keys_over_many_files(project, erp, monkeypatch, gone):
     erp("DELETE FROM t WHERE id = ANY(%s::int[])", [list(gone)])
     assert project.run("KeySweep")["deleted"] == len(gone)
     assert project.rows("ID") == erp("SELECT id FROM t ORDER BY id")
+
+
+def test_the_keys_may_come_by_another_credential_and_may_repeat(project):
+    loaded(project, rows=3)
+    project.duck("CREATE TABLE k AS SELECT unnest([1, 1, 3, 9]) AS id")
+    project.save("credential", 2, key="copy", type="duckdb", config={"database": "erp.duckdb"})
+    project.ready(SINCE, "Incremental", "TS", ["ID"], key_sweep={"sql": "SELECT id FROM k", "credentialId": 2})
+    record = project.run("KeySweep")
+    assert (record["rowsIn"], record["missing"], project.ids()) == (4, 1, [1, 3])
+    assert project.run("KeySweep")["message"] == "0 of 2 rows marked as deleted."

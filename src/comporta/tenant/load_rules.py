@@ -112,7 +112,6 @@ def _late_append(
 
 def _appended(id: int, resources: ResourceSet) -> set[int]:
     """The tables to which the flow appends."""
-    flow = resources.find(Flow, id)
-    return (
-        {id for node, id, table in resources.sinks(flow) if sink_mode(flow, node, table) == "append"} if flow else set()
-    )
+    if (flow := resources.find(Flow, id)) is None:
+        return set()
+    return {to for node, to, table in resources.sinks(flow) if sink_mode(flow, node, table) == "append"}

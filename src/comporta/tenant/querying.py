@@ -1,5 +1,7 @@
 """SQL over a tenant's tables, which go by their names."""
 
+import re
+
 from comporta.api.jobs import Rows
 from comporta.api.records import RunWarning
 from comporta.api.tenant import Watch
@@ -40,9 +42,9 @@ def sql(estate: Estate, query: str, limit: int | None, watch: Watch, as_of: int 
             )
             return first_rows(stream, limit, bench.zone).model_copy(update={"warnings": warnings})
     except SourceError as error:
-        if "Table with name" not in error.cause:
+        if (missing := re.search(r'Table with name "?(.+?)"? does not exist', error.cause)) is None:
             raise
-        raise _missing_table(error, tables, {name: ids for name, ids in named.items() if name not in loaded}) from None
+        raise _missing_table(missing[1], tables, named) from None
 
 
 def _distinct_names(stream: Stream) -> Stream:
@@ -55,14 +57,14 @@ def _distinct_names(stream: Stream) -> Stream:
     return stream.renamed(names)
 
 
-def _missing_table(error: SourceError, tables: dict[int, Table], unusable: dict[str, list[int]]) -> ComportaError:
-    for ids in unusable.values():
-        name = tables[ids[0]].nome
-        if len(ids) > 1:
+def _missing_table(name: str, tables: dict[int, Table], named: dict[str, list[int]]) -> ComportaError:
+    match named.get(find_column(name, named) or name):
+        case None:
+            names = ", ".join(sorted(table.nome for table in tables.values())) or "-"
+            return NotFoundError(_("no table is called {name}.", name=name), _("The tables are {names}.", names=names))
+        case [id]:
+            return NotFoundError(_("{name} has not been loaded yet.", name=tables[id].nome), _("Run its flow first."))
+        case ids:
             names = ", ".join(f'"table:{id}"' for id in ids)
-            return UsageError(
-                _("several tables are called {name}.", name=name), _("Write one of {names}.", names=names)
-            )
-        return NotFoundError(_("{name} has not been loaded yet.", name=name), _("Run its flow first."))
-    names = ", ".join(sorted(table.nome for table in tables.values())) or "-"
-    return NotFoundError(error.cause.partition("\n")[0], _("The tables are {names}.", names=names))
+            cause = _("several tables are called {name}.", name=tables[ids[0]].nome)
+            return UsageError(cause, _("Write one of {names}.", names=names))

@@ -1,4 +1,4 @@
-"""Undo."""
+"""The undo action: which run it takes back, and in which tables."""
 
 from datetime import UTC, datetime
 
@@ -53,11 +53,8 @@ def commits_to_undo(order: Order, snapshots: Snapshots) -> dict[int, Commit]:
     record = order.estate.catalog.history.find(last)
     for table in record.tables if record else ():
         # Half an undo would leave the flow's tables at odds; one that was cut between commits may go on.
-        if (
-            (table.inserted or table.updated or table.deleted)
-            and table.id not in commits
-            and not _undone(order, table.id, last)
-        ):
+        changed = table.inserted or table.updated or table.deleted
+        if changed and table.id not in commits and not _undone(order, table.id, last):
             raise RefusedError(
                 _("run {run} also changed {table}, where it can no longer be taken back.", run=last, table=table.nome),
                 _("Load again with --context Total."),

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -36,8 +35,13 @@ def _listed(columns: list[str]) -> str:
     return ", ".join(f"c{place}" for place in range(len(columns)))
 
 
-def _equal(columns: list[str]) -> str:
-    return " AND ".join(f"a.c{place} IS NOT DISTINCT FROM b.c{place}" for place in range(len(columns)))
+def _equal(columns: list[str], trimmed: Container[str] = ()) -> str:
+    """The `trimmed` columns are compared without spaces around them or zeros before."""
+
+    def value(side: str, place: int) -> str:
+        return f"ltrim(trim({side}.c{place}), '0')" if columns[place] in trimmed else f"{side}.c{place}"
+
+    return " AND ".join(f"{value('a', at)} IS NOT DISTINCT FROM {value('b', at)}" for at in range(len(columns)))
 
 
 def _picked(duck: Duck, rows: RowSet, query: str) -> RowSet:
@@ -57,11 +61,8 @@ def found_in(rows: RowSet, others: RowSet, key: list[str], bench: Workbench, tri
     with _session(bench) as duck:
         duck.attach("a", rows.numbered(key))
         duck.attach("b", others.numbered(key))
-        on = _equal(key)
-        for place, name in enumerate(key):
-            if trimmed and rows.schema.field(name).type == pa.string():
-                on = re.sub(rf"[ab]\.c{place}\b", r"ltrim(trim(\g<0>), '0')", on)
-        return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {on}")
+        texts = [name for name in key if trimmed and rows.schema.field(name).type == pa.string()]
+        return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {_equal(key, texts)}")
 
 
 def repeated(rows: RowSet, key: list[str], bench: Workbench) -> RowSet:

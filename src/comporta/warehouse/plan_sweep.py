@@ -35,9 +35,8 @@ class Sweep:
 def column_gaps(result: SweepResult, key: list[str]) -> tuple[list[str], list[str]]:
     """The key columns that the query lacks, and its columns that are no key."""
     names = [column.name for column in result.columns]
-    return [name for name in key if not find_column(name, names)], [
-        name for name in names if not find_column(name, key)
-    ]
+    lacking = [name for name in key if not find_column(name, names)]
+    return lacking, [name for name in names if not find_column(name, key)]
 
 
 def plan_sweep(planner: Planner, result: SweepResult, key: list[str], own: Share) -> Sweep:

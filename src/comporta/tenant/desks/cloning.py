@@ -17,10 +17,8 @@ def clone(estate: Estate, flow_id: int, asked: Cloning) -> Cloned:
     with estate.work() as (holder, _bench), holder.hold([RESOURCES]):
         source, resources = seen(estate, Ref("flow", flow_id)), estate.resources()
         flow = resources.get(Flow, flow_id)
-        ref, ids = (
-            Ref("flow", next(free_ids(estate, "flow", asked.flows_above))),
-            free_ids(estate, "table", asked.tables_above),
-        )
+        ref = Ref("flow", next(free_ids(estate, "flow", asked.flows_above)))
+        ids = free_ids(estate, "table", asked.tables_above)
         taken = {table.nome.casefold() for table in resources.all(Table).values()}
         tables: dict[int, tuple[int, str]] = {}
         bodies = {}
