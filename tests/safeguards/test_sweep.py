@@ -69,6 +69,7 @@ def test_a_doubtful_sweep_is_refused_and_only_the_brake_can_be_forced(project, i
     record = project.run("KeySweep")
     assert (record["success"], record["status"], record["deleted"]) == (True, "warning", 0)
     assert words in warned(record)["sweep-refused"]
+    assert "Nothing was changed." in record["message"]
     assert project.delta().version() == 0
     project.run("KeySweep", "--force")
     assert len(project.ids()) == forced

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,8 @@ class Duck:
         self._connection = connection
         self._cancellation = cancellation
         self._input_failure: BaseException | None = None
+        self.results = ExitStack()
+        """One that is left open keeps its database open, and so an attached file locked."""
 
     def execute(self, sql: str) -> None:
         with self._worded():
@@ -83,7 +85,7 @@ class Duck:
                 relation = relation.limit(limit)
             places = enumerate(zip(names, relation.types, strict=True), start=1)
             exact = [f"{_exact(f'#{place}', name, type.id)} AS c{place}" for place, (name, type) in places]
-            reader = relation.project(", ".join(exact)).to_arrow_reader(_BATCH_ROWS)
+            reader = self.results.enter_context(relation.project(", ".join(exact)).to_arrow_reader(_BATCH_ROWS))
 
         def batches() -> Iterator[pa.RecordBatch]:
             with self._worded(), reader:
@@ -143,4 +145,5 @@ def duck_session(zone: str, spill: Path, cancellation: Cancellation, file: Path 
             # Attached rather than opened, since sessions that open one file must agree on every setting.
             name = quote_name(file.stem if file.stem not in ("main", "memory", "system", "temp") else "source")
             session.execute(f"ATTACH {quote_text(str(file))} AS {name} (READ_ONLY, TYPE duckdb); USE {name}")
-        yield session
+        with session.results:
+            yield session

@@ -59,7 +59,7 @@ def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord
 
 def braked_sweep(attempt: Attempt, planned: Planned, shown: Changes, error: BrakeError) -> RunRecord:
     """The brake fails a load, and only refuses a sweep."""
-    return _report(attempt, refused_sweep(error, planned.warnings), shown, {})
+    return _report(attempt, refused_sweep(attempt.order, error, planned.warnings), shown, {})
 
 
 def _report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dict[int, list[RunWarning]]) -> RunRecord:

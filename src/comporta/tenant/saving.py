@@ -12,6 +12,7 @@ from comporta.model.refs import MAX_ID, Ref
 from comporta.model.values import Body
 from comporta.tenant.desks.privacy import require_seen, seen
 from comporta.tenant.estate import Estate
+from comporta.tenant.kept_secrets import kept_secrets
 from comporta.tenant.load_rules import load_rules
 from comporta.tenant.revisions import refuse_errors, revise
 
@@ -46,7 +47,7 @@ def save_held(
     # No run may commit between the look at the stored rows and the write.
     with holder.hold(revision.tables):
         ruled = load_rules(estate, list(revision.bodies), revision.before, revision.after, bench)
-        findings = refuse_errors(estate, [*revision.findings, *ruled])
+        findings = refuse_errors(estate, [*revision.findings, *ruled, *kept_secrets(estate, revision.bodies)])
         if not dry_run:
             revision.write(action)
     stored = estate.stored()

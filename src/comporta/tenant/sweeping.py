@@ -33,7 +33,7 @@ def sweep(attempt: Attempt) -> Planning:
                 for each in order.targets
             }
         except SweepRefusedError as error:
-            return refused_sweep(error, result.warnings)
+            return refused_sweep(order, error, result.warnings)
         attempt.note(missing=sum(each.missing for each in sweeps.values()))
         reaches = [each.plan.reach for each in sweeps.values() if each.plan.reach]
         before = sum(len(reach.before) for reach in reaches)
@@ -46,8 +46,10 @@ def sweep(attempt: Attempt) -> Planning:
     return plan
 
 
-def refused_sweep(error: ComportaError, warnings: list[RunWarning]) -> Planned:
-    message = _("Sweep refused: {reason}", reason=" ".join([error.cause, error.advice]))
+def refused_sweep(order: Order, error: ComportaError, warnings: list[RunWarning]) -> Planned:
+    # A dry run says so itself.
+    state = [] if order.request.dry_run else [_("Nothing was changed.")]
+    message = _("Sweep refused: {reason}", reason=" ".join([error.cause, *state, error.advice]))
     return Planned({}, message, [*warnings, RunWarning(code="sweep-refused", message=message)])
 
 
