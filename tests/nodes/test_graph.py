@@ -66,14 +66,14 @@ def test_system_variables(offline):
 def test_a_later_source_of_variables_wins(offline, monkeypatch):
     for name in "ABCD":
         monkeypatch.setenv(name, "environment")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "hidden")
     offline.save("variables", items=[{"key": f"ENV_{name}", "value": "tenant"} for name in "BCD"])
     own = [{"key": f"ENV_{name}", "value": "flow's"} for name in "CD"]
-    sql = "SELECT '{ENV_A}' AS a, '{ENV_B}' AS b, '{ENV_C}' AS c, '{ENV_D}' AS d, '{ENV_COMPORTA_LANG}' AS own"
-    offline.ready(sql, development_variables=own)
+    sql = "SELECT '{ENV_A}' AS a, '{ENV_B}' AS b, '{ENV_C}' AS c, '{ENV_D}' AS d"
+    hidden = "{ENV_COMPORTA_LANG} {ENV_RAY_AUTH_TOKEN}"
+    offline.ready(f"{sql}, '{hidden}' AS own", development_variables=own)
     offline.run(None, "--var", "ENV_D=a=b")
-    assert offline.rows("A", "B", "C", "D", "OWN") == [
-        ("environment", "tenant", "flow's", "a=b", "{ENV_COMPORTA_LANG}")
-    ]
+    assert offline.rows("A", "B", "C", "D", "OWN") == [("environment", "tenant", "flow's", "a=b", hidden)]
     offline.run(None, "--var", "StartDate=2020-01-01", code=2)
 
 

@@ -44,7 +44,7 @@ class Session:
 
     @property
     def environment(self) -> dict[str, str]:
-        hidden = self.host.hidden_environment() | {"RAY_AUTH_TOKEN"}
+        hidden = self.host.hidden_environment()
         return {
             name: value for name, value in os.environ.items() if not (name in hidden or name.startswith("COMPORTA_"))
         }

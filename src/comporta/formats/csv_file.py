@@ -25,6 +25,9 @@ BLOCK_BYTES = 4 << 20
 MAX_RECORD_BYTES = 64 << 20
 _TAIL_BYTES = 16 << 10
 _OTHER_FORMATS = (b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0")
+_MARKUP = re.compile(
+    rb'\s*(?:(?P<JSON>(?:\[\s*)?\{\s*"[^"\n]*"\s*:)|(?P<HTML><!doctype html|<html)|(?P<XML><\?xml))', re.I
+)
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,12 @@ def _grid(blocks: Iterator[bytes], name: str, settings: CsvSettings, notes: Note
     text = _Text(as_utf8(blocks, settings.encoding, encodings.append), name)
     text.fill(BLOCK_BYTES)
     head = text.data if text.ended else text.data[: line_end(text.data, len(text.data)) or None]
+    if settings.delimiter is None and (found := _MARKUP.match(head)):
+        # As CSV it would be a header and no rows, or rows of nonsense.
+        raise DataError(
+            _("{file} holds {format}, not CSV.", file=name, format=found.lastgroup),
+            _("Read JSON with ExtractFile. A web page may be a download that failed. If it is CSV, set Delimiter."),
+        )
     dialect = find_dialect(
         head, settings.delimiter.encode() if settings.delimiter else None, settings.table.header_row, name
     )

@@ -68,7 +68,7 @@ def extractor(source: Source[Any]) -> FullKind[ExtractOptions]:
         with ExitStack() as current:
             yield united(_in_turn(keys, current, source, options, context), context.bench)
 
-    summary = _("Reads the rows of a query from {database}.", database=source.title)
+    summary = later("Reads the rows of a query from the database.")
     landings = {"SQL": InSql(source.dialect)}
     return FullKind(source.node, summary, ExtractOptions, run, landings=landings, source=source.name)
 
