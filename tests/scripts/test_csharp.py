@@ -1,5 +1,6 @@
 """CSharpProcessor, on a real SDK."""
 
+import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -14,9 +15,22 @@ from tests.support.project import finish, node
 KIND = "CSharpProcessor"
 
 
+@pytest.fixture(scope="module")
+def compiled_host(tmp_path_factory):
+    return tmp_path_factory.mktemp("host")
+
+
 @pytest.fixture
-def project(offline, sdk):
-    return offline
+def project(offline, sdk, compiled_host):
+    """The host is the same for every script, so the first test to compile it hands it on."""
+    cache = shutil.copytree(compiled_host, offline.root / ".lumo" / "cache" / "csharp")
+    yield offline
+    for host in largest_first(cache)[:1]:
+        shutil.copy(host, compiled_host)
+
+
+def largest_first(folder):
+    return sorted(folder.iterdir(), key=lambda path: -path.stat().st_size)
 
 
 def test_every_type_passes_through_exactly_and_the_script_is_compiled_once(project):
@@ -158,7 +172,7 @@ def test_runs_may_compile_together_and_a_damaged_cache_is_mended(project):
     ready(project, KIND, 'table.Rows[0]["ID"] = 5;')
     for process in [project.start("flow", "preview-node", "flow:1", "--node", "code") for _ in range(2)]:
         assert finish(process)["rows"][0]["ID"] == 5
-    _host, script = sorted(project.root.glob(".lumo/cache/csharp/*"), key=lambda path: -path.stat().st_size)
+    _host, script = largest_first(project.root / ".lumo" / "cache" / "csharp")
     script.write_bytes(script.read_bytes()[:-1])
     assert "Compiled the script." in logged(project, project.run())
     assert project.ids() == [5]
@@ -188,7 +202,7 @@ def test_an_sdk_is_found_through_a_link_on_the_path(sdk, monkeypatch, tmp_path):
     monkeypatch.delenv("COMPORTA_DOTNET")
     monkeypatch.setenv("DOTNET_ROOT", str(tmp_path / "absent"))
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert running.find_sdk().program == sdk
+    assert running.find_sdk().program == sdk.resolve()
 
 
 def test_the_manuals_example(project):
