@@ -3,6 +3,7 @@ from ruamel.yaml import YAML
 
 from comporta.model.refs import FOLDERS
 from comporta.nodes.registry import node_kinds
+from comporta.sources.registry import credential_types
 from tests.support.project import Project
 
 
@@ -63,3 +64,9 @@ def test_each_node_scaffold_fits_its_own_options(offline, kind):
     assert node_kinds()[kind].name == kind
     assert not node_kinds()[kind].options.model_validate(node["options"] or {}).model_extra
     assert all(f"{key}:" in text for key in offline("schema", "node", kind)["properties"])
+
+
+@pytest.mark.parametrize("type", credential_types())
+def test_each_type_of_credential_can_be_made(offline, type):
+    offline("new", "credential", "--type", type, "--name", "Outra")
+    assert offline.issues() == []

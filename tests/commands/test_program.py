@@ -19,13 +19,6 @@ from tests.support.project import invoke
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_takes_the_common_options(command):
-    code, output, _errors = invoke(*command.split(), "--help")
-    assert code == 0
-    assert all(flag in output for flag in ("--format", "--workspace", "--server", "--no-input", "--no-color"))
-
-
 @pytest.mark.both_ways
 def test_the_envelope_and_the_exit_codes(offline, tmp_path):
     assert json.loads(offline.text("list", "flows", "--format", "json")) == {

@@ -190,3 +190,13 @@ def test_a_run_stops_at_a_file_that_was_not_pushed(offline, kind):
     assert offline.run(code=9) is None
     assert f"{kind}s/{kind}--1.yaml" in offline.errors
     assert offline.run(None, "--push")["success"]
+
+
+@pytest.mark.parametrize("name", ["workspace.json", "sync.json"])
+def test_what_a_newer_release_stored_is_refused_and_left_alone(offline, name):
+    path = offline.root / ".lumo" / name
+    for text, words in [('{"version": 2}', "by a newer Comporta"), ('{"version": 1}', "is damaged")]:
+        path.write_text(text)
+        for command in (["status"], ["init", "7"]):
+            offline(*command, code=9)
+            assert (words in offline.errors, path.read_text()) == (True, text)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from comporta.cli.call import Call, Commands, reference
-from comporta.cli.making import Name
+from comporta.cli.call import Call
+from comporta.cli.making import resource_json
+from comporta.cli.options import Name, reference
 from comporta.cli.serving import keep_a_log
 from comporta.cli.terminal import clock
 from comporta.cli.watching import watching
 from comporta.model.errors import NotAllowedError, UsageError
-from comporta.model.i18n import _, later
+from comporta.model.i18n import _
 
 if TYPE_CHECKING:
     from comporta.api.agents import AgentHealth
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 TOKEN_VARIABLE = "COMPORTA_AGENT_TOKEN"
 OWN_FOLDER = ".comporta-agent"
-AgentRef = Annotated[str, reference("agent:2")]
+AgentRef = Annotated[str, reference("agent")]
 
 
 def new_agent(call: Call, name: Name) -> None:
@@ -42,7 +43,7 @@ def new_agent(call: Call, name: Name) -> None:
         else:
             call.out.line(_("It has no token yet. Have an admin run: comporta agent token {ref}", ref=ref))
 
-    call.answer({"resource": {"kind": ref.kind, "id": ref.id, "path": path}, "token": token}, show)
+    call.answer({"resource": resource_json(ref, path), "token": token}, show)
 
 
 def token(
@@ -118,7 +119,7 @@ def start(
         run_agent(post, watch.cancellation, ready)
 
 
-def health(call: Call, ref: Annotated[str | None, reference("agent:2")] = None) -> None:
+def health(call: Call, ref: Annotated[str | None, reference("agent")] = None) -> None:
     from comporta.model.resource_set import not_found
 
     wanted = call.resolve(ref, "agent") if ref else None
@@ -127,8 +128,9 @@ def health(call: Call, ref: Annotated[str | None, reference("agent:2")] = None) 
         raise not_found(wanted)
 
     def show() -> None:
+        zone = call.tenant.timezone
         headings = ["id", "nome", _("state"), _("last seen"), _("version"), _("host"), _("system"), _("running")]
-        call.out.table(headings, map(_cells, agents), right=[0])
+        call.out.table(headings, [_cells(each, zone) for each in agents], right=[0])
         for each in agents:
             if each.processes > 1 and not each.built_in:
                 line = _("{count} processes are using the token of agent:{id}.", count=each.processes, id=each.id)
@@ -139,7 +141,7 @@ def health(call: Call, ref: Annotated[str | None, reference("agent:2")] = None) 
     call.answer({"agents": agents}, show)
 
 
-def _cells(agent: "AgentHealth") -> list[object]:
+def _cells(agent: "AgentHealth", zone: str) -> list[object]:
     notes = [
         _("online") if agent.online else _("offline"),
         "" if agent.ativo else _("not active"),
@@ -147,14 +149,5 @@ def _cells(agent: "AgentHealth") -> list[object]:
     ]
     running = [f"{job.kind} flow:{job.flow_id}" if job.flow_id else job.kind for job in agent.running]
     running += [_("{count} waiting", count=agent.waiting)] if agent.waiting else []
-    seen = agent.last_seen and clock(agent.last_seen)
-    told = [seen, agent.version, agent.host, agent.os, ", ".join(running)]
+    told = [clock(agent.last_seen, zone), agent.version, agent.host, agent.os, ", ".join(running)]
     return [agent.id, agent.nome, ", ".join(filter(None, notes)), *(each or "-" for each in told)]
-
-
-COMMANDS: Commands = {
-    "new agent": (new_agent, later("Make an agent, and issue its token.")),
-    "agent token": (token, later("Issue an agent's token in place of the last, or revoke it.")),
-    "agent start": (start, later("Take a server's jobs and run them on this machine.")),
-    "agent health": (health, later("Show which agents are online, and what they run.")),
-}

@@ -1,4 +1,4 @@
-"""Secrets, from a prompt or from standard input: an argument would stay in the shell's history."""
+"""Questions. A secret comes from a prompt or from standard input: an argument would stay in the shell's history."""
 
 import sys
 from typing import Annotated
@@ -25,4 +25,13 @@ def password(call: Call, piped: bool, prompt: str, twice: bool = False) -> str:
         return piped_line()
     if not call.may_ask:
         raise UsageError(_("there is no terminal on which to ask for the password."), _("Use --password-stdin."))
-    return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=twice and _("Once more"), err=True))
+    while True:
+        typed = str(typer.prompt(prompt, hide_input=True, err=True))
+        if not twice or typed == typer.prompt(_("Once more"), hide_input=True, err=True):
+            return typed
+        call.err.line(_("The two differ."), "yellow")
+
+
+def confirmed(question: str) -> bool:
+    answer = typer.prompt(_("{question} [y/N]", question=question), default="", show_default=False, err=True)
+    return answer.strip().lower() in ("y", "yes", "s", "sim")

@@ -13,7 +13,7 @@ import typer
 from comporta.cli import asking
 from comporta.cli.call import Call
 from comporta.model.errors import NotFoundError, SignedOutError, UnreachableError, UsageError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
     from comporta.api.access import Me
@@ -54,9 +54,16 @@ def _warn_of_plain_http(call: Call, server: str) -> None:
     call.err.line(_("Warning: {server} is plain http, so the network sees your secrets.", server=server), "yellow")
 
 
+def _warn_of_token_variable(call: Call) -> None:
+    from comporta.client.logins import TOKEN_VARIABLE
+
+    if os.environ.get(TOKEN_VARIABLE):
+        call.err.line(_("Warning: {name} is set, and commands use that token.", name=TOKEN_VARIABLE), "yellow")
+
+
 def login(
     call: Call,
-    user: Annotated[str | None, typer.Option(metavar="NAME", help=_("Your name on the server."))] = None,
+    user: Annotated[str | None, typer.Option(metavar=later("NAME"), help=_("Your name on the server."))] = None,
     password_stdin: asking.PasswordStdin = False,
     token: Annotated[str | None, typer.Option(help=_("An API token instead; - reads it from standard input."))] = None,
 ) -> None:
@@ -79,8 +86,7 @@ def login(
             me, token = session.user, session.token
     logins.remember(server, token and token.strip())
     _show(call, server, me)
-    if os.environ.get(logins.TOKEN_VARIABLE):
-        call.err.line(_("Warning: {name} is set, and commands use that token.", name=logins.TOKEN_VARIABLE), "yellow")
+    _warn_of_token_variable(call)
 
 
 def logout(call: Call) -> None:
@@ -97,8 +103,7 @@ def logout(call: Call) -> None:
             raise UnreachableError(error.cause, advice) from None
     line = _("Logged out of {server}.", server=server) if token else _("No login to {server} is stored.", server=server)
     call.answer({"server": server, "loggedOut": bool(token)}, lambda: call.out.line(line))
-    if os.environ.get(logins.TOKEN_VARIABLE):
-        call.err.line(_("Warning: {name} is set, and commands use that token.", name=logins.TOKEN_VARIABLE), "yellow")
+    _warn_of_token_variable(call)
 
 
 def status(call: Call) -> None:

@@ -1,16 +1,19 @@
 """flow backfill."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from comporta.cli.call import Call
-from comporta.cli.flows import Agent, DryRun, Executor, FlowRef, Force, Push, Strict, Variables, parse_variables
+from comporta.cli.flows import refuse_warnings
+from comporta.cli.options import Agent, DryRun, Executor, FlowRef, Force, Push, Strict, Variables, parse_variables
 from comporta.cli.records import seconds, show_figures, status_of
 from comporta.cli.watching import Parts, watching_parts
+from comporta.model.counts import changes
 from comporta.model.errors import ComportaError, explain
-from comporta.model.i18n import _, number, rows
+from comporta.model.i18n import _, later, number, rows
 
 if TYPE_CHECKING:
     from comporta.api.backfills import BackfillPlan, BackfillRequest
@@ -47,8 +50,10 @@ class _Account:
 def backfill(
     call: Call,
     ref: FlowRef,
-    first: Annotated[str, typer.Option("--from", metavar="DATE", help=_("The first day, month or year: 2020-01."))],
-    last: Annotated[str, typer.Option("--to", metavar="DATE", help=_("The last one, which is included."))],
+    first: Annotated[
+        str, typer.Option("--from", metavar=later("DATE"), help=_("The first day, month or year: 2020-01."))
+    ],
+    last: Annotated[str, typer.Option("--to", metavar=later("DATE"), help=_("The last one, which is included."))],
     by: Annotated[Literal["day", "week", "month", "year"], typer.Option(help=_("How long a slice is."))] = "month",
     restart: Annotated[bool, typer.Option("--restart", help=_("Load the finished slices again too."))] = False,
     variables: Variables = None,
@@ -82,11 +87,8 @@ def backfill(
     call.answer(account, lambda: _summary(call, account, dry_run))
     if stopped:
         raise _with_next_step(explain(stopped), account, request) from stopped
-    codes = dict.fromkeys(each.code for run in account.loaded for each in run.warnings if not each.accepted)
-    if strict and codes:
-        raise ComportaError(
-            _("the run went to its end, with warnings that --strict does not allow: {codes}.", codes=", ".join(codes))
-        )
+    if strict:
+        refuse_warnings(account.loaded)
 
 
 def _load(
@@ -124,8 +126,10 @@ def _load(
 
 def _days(first: str, last: str | None = None) -> str:
     """From the start of one context to the end of another."""
-    start, end = first.rpartition(":")[2].partition("..")[0], (last or first).rpartition("..")[2]
-    return start if start == end else f"{start}..{end}"
+    from comporta.model.contexts import resolve_context
+
+    start, end = (resolve_context(each, "Temporal", date.today()).window for each in (first, last or first))
+    return str(start.first) if start.first == end.last else f"{start.first}..{end.last}"
 
 
 def _with_next_step(error: ComportaError, account: _Account, request: "BackfillRequest") -> ComportaError:
@@ -158,10 +162,8 @@ def _summary(call: Call, account: _Account, dry_run: bool) -> None:
         out.line(_("Every slice had finished, so nothing was loaded."), "bold")
     if not runs:
         return
-    totals = {name: number(sum(getattr(run, name) for run in runs)) for name in ("inserted", "updated", "deleted")}
-    changes = _("{inserted} inserted, {updated} updated, {deleted} deleted.", **totals)
     out.line()
-    out.line(_("{rows} arrived: {changes}", rows=rows(sum(run.rows_in for run in runs)), changes=changes), "bold")
+    out.line(_("{rows} arrived: {changes}", rows=rows(sum(run.rows_in for run in runs)), changes=changes(runs)), "bold")
     if empty := [run for run in account.loaded if not run.rows_out]:
         out.line(
             _("Slices with no rows: {count}, such as {days}.", count=number(len(empty)), days=_days(empty[0].context))

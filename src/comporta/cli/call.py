@@ -8,7 +8,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,22 +17,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from comporta.cli.terminal import Terminal, plain_json
-from comporta.model.errors import ComportaError, UsageError, explain
+from comporta.model.errors import CancelledError, ComportaError, UsageError, explain
 from comporta.model.i18n import _
 
 if TYPE_CHECKING:
     from comporta.api.tenant import Tenant
     from comporta.model.refs import Ref
+    from comporta.tenant.estates import Estates
     from comporta.workspace.copies import Checkout
     from comporta.workspace.folder import WorkspaceFolder
-
-
-Commands = dict[str, tuple[Callable[..., None], str]]
-"""By name: the function, and its summary."""
-
-
-def reference(example: str) -> Any:
-    return typer.Argument(metavar="REF", help=_("A reference such as {example}; a slug works too.", example=example))
 
 
 @dataclass
@@ -63,6 +56,14 @@ class Call:
 
         self.refuse_server()
         return WorkspaceFolder.find(self.workspace)
+
+    @cached_property
+    def own_estates(self) -> Estates:
+        from comporta.library.opening import open_site
+        from comporta.tenant.estates import Estates
+
+        folder = self.own_folder()
+        return Estates(self.held.enter_context(closing(open_site(folder))), folder.root)
 
     def refuse_server(self) -> None:
         if self.server:
@@ -112,15 +113,15 @@ def as_command(name: str, function: Callable[..., None]) -> Callable[..., None]:
             with call.held:
                 function(call, **values)
                 sys.stdout.flush()
-        except (typer.Exit, typer.Abort):
+        except typer.Exit:
             raise
         except BrokenPipeError:
             # The reader has what it wanted, as `head` does.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except (Exception, KeyboardInterrupt) as error:
             logging.getLogger("comporta").debug("%s failed", name, exc_info=True)
-            worded = explain(error)
-            refs = values.get("refs") if name == "flow run" else None
+            worded = CancelledError() if isinstance(error, typer.Abort) else explain(error)
+            refs = values.get("refs")
             _report(call, worded, refs[0] if refs and len(refs) == 1 else values.get("ref"))
             raise typer.Exit(worded.exit_code) from None
 

@@ -4,13 +4,11 @@ from typing import Annotated
 
 import typer
 
-from comporta.cli.call import Call, reference
-from comporta.cli.tables import Limit
+from comporta.cli.call import Call
+from comporta.cli.options import CredentialRef, Limit
 from comporta.cli.watching import watching
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-
-CredentialRef = Annotated[str, reference("credential:3")]
 
 
 def pushed_id(call: Call, ref: str) -> int:
@@ -42,7 +40,7 @@ def schema(call: Call, ref: CredentialRef) -> None:
             call.out.line(f"{table.schema_name}.{table.name}", "bold")
             width = max(len(column.name) for column in table.columns)
             for column in table.columns:
-                note = _("key") if column.name in table.primary_key else "" if column.nullable else "not null"
+                note = _("key") if column.name in table.primary_key else "" if column.nullable else _("not null")
                 call.out.line(f"  {column.name:{width}}  {column.type}  {note}".rstrip())
         if not tables:
             call.out.line(_("The login can read no table."))
@@ -51,7 +49,10 @@ def schema(call: Call, ref: CredentialRef) -> None:
 
 
 def query(
-    call: Call, ref: CredentialRef, sql: Annotated[str, typer.Option(help=_("One SELECT."))], limit: Limit = 100
+    call: Call,
+    ref: CredentialRef,
+    sql: Annotated[str, typer.Option("--sql", metavar="SQL", help=_("One SELECT."))],
+    limit: Limit = 100,
 ) -> None:
     id = pushed_id(call, ref)
     with watching(call) as watch:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from comporta.cli.call import Call
+from comporta.cli.options import folder_argument
 from comporta.cli.serving import JOBS, PORT, serve_folder
 from comporta.cli.watching import watching
 from comporta.model.i18n import _, number
@@ -21,9 +22,7 @@ if TYPE_CHECKING:
 
 def demo(
     call: Call,
-    folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help=_("A new or empty folder; by default, comporta-demo."))
-    ] = None,
+    folder: Annotated[Path | None, folder_argument(_("A new or empty folder; by default, comporta-demo."))] = None,
     serve: Annotated[
         bool, typer.Option("--serve", help=_("Open it in the web app. A demo that is there is used again."))
     ] = False,

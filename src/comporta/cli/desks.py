@@ -1,21 +1,17 @@
 """new dw-desk, clone, flow publish, flow versions and flow restore."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from comporta.cli.call import Call, Commands
-from comporta.cli.flows import FlowRef
-from comporta.cli.making import Name, made_resource
+from comporta.cli.call import Call
+from comporta.cli.making import made_resource, resource_json
+from comporta.cli.options import DiscardLocal, FlowRef, Name, offering
 from comporta.cli.records import show_record
 from comporta.cli.terminal import clock
 from comporta.cli.watching import watching
 from comporta.model.i18n import _, later
 from comporta.model.refs import MAX_ID, Ref
-
-
-def _resource(ref: Ref, paths: dict[Ref, str]) -> dict[str, Any]:
-    return {"kind": ref.kind, "id": ref.id, "path": paths.get(ref)}
 
 
 def new_desk(call: Call, name: Name) -> None:
@@ -29,7 +25,9 @@ def new_desk(call: Call, name: Name) -> None:
 def clone(
     call: Call,
     ref: FlowRef,
-    name: Annotated[str | None, typer.Option(help=_("The clone's name; by default, from the flow's."))] = None,
+    name: Annotated[
+        str | None, typer.Option(metavar=later("NAME"), help=_("The clone's name; by default, from the flow's."))
+    ] = None,
 ) -> None:
     from comporta.workspace import desks
 
@@ -46,15 +44,17 @@ def clone(
         )
         call.out.line(advice, "dim")
 
-    tables = [_resource(each.target.ref, paths) for each in made.tables]
+    tables = [resource_json(each.target.ref, paths.get(each.target.ref)) for each in made.tables]
     origin = {key: flow.managed.get(key) for key in ("cloned_from", "originalTableId")}
-    call.answer({"resource": _resource(flow.ref, paths), "tables": tables, **origin}, show)
+    call.answer({"resource": resource_json(flow.ref, paths.get(flow.ref)), "tables": tables, **origin}, show)
 
 
 def publish(
     call: Call,
     ref: FlowRef,
-    desk: Annotated[str, typer.Option(metavar="ID", help=_("The desk; a slug works too."))],
+    desk: Annotated[
+        str, typer.Option(metavar="ID", autocompletion=offering("dw-desk"), help=_("The desk; a slug works too."))
+    ],
     new: Annotated[bool, typer.Option("--new", help=_("Publish a clone as a flow of its own."))] = False,
     copy_data: Annotated[
         bool, typer.Option("--copy-data", help=_("Put a clone's rows in the place of its original's."))
@@ -86,10 +86,10 @@ def publish(
             call.out.line(note, "yellow")
 
     data = {
-        "resource": _resource(flow.ref, paths),
+        "resource": resource_json(flow.ref, paths.get(flow.ref)),
         "deskId": place.id,
         "version": flow.version,
-        "tables": [_resource(each.target.ref, paths) for each in done.tables],
+        "tables": [resource_json(each.target.ref, paths.get(each.target.ref)) for each in done.tables],
         "removed": [{"kind": each.kind, "id": each.id} for each in done.removed],
     }
     call.answer({**data, "run": done.run, "notes": done.notes}, show)
@@ -108,19 +108,14 @@ def versions(
         _show_version(call, flow, show)
         return
     found = call.tenant.desks.versions(flow, limit)
-    cells = [
-        [
-            each.version,
-            clock(each.saved_at) if each.saved_at else "",
-            each.saved_by or "",
-            each.action,
-        ]
-        for each in found
-    ]
-    results = [each.model_dump(mode="json", exclude={"body"}) for each in found]
-    call.answer(
-        {"results": results}, lambda: call.out.table([_("version"), _("when"), _("user"), _("action")], cells, [0])
-    )
+
+    def listing() -> None:
+        zone = call.tenant.timezone
+        cells = [[each.version, clock(each.saved_at, zone), each.saved_by or "", each.action] for each in found]
+        call.out.table([_("version"), _("when"), _("user"), _("action")], cells, [0])
+        call.out.zone(zone)
+
+    call.answer({"results": [each.model_dump(mode="json", exclude={"body"}) for each in found]}, listing)
 
 
 def _show_version(call: Call, flow: Ref, number: int) -> None:
@@ -134,8 +129,7 @@ def _show_version(call: Call, flow: Ref, number: int) -> None:
 
     def show() -> None:
         call.out.line(dump(then.body).rstrip())
-        for line in ["", *diff.splitlines()] if diff else ():
-            call.out.line(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+        call.out.diff(diff and f"\n{diff}")
 
     call.answer({**then.as_json(), "body": then.body, "diff": diff}, show)
 
@@ -144,7 +138,7 @@ def restore(
     call: Call,
     ref: FlowRef,
     version: Annotated[int, typer.Option(min=1, max=MAX_ID, metavar="N", help=_("As 'flow versions' lists it."))],
-    discard_local: Annotated[bool, typer.Option("--discard-local", help=_("Drop edits that were not pushed."))] = False,
+    discard_local: DiscardLocal = False,
 ) -> None:
     from comporta.workspace import desks
 
@@ -160,15 +154,4 @@ def restore(
             call.out.line(f"{found.code}: {found.message}", "yellow")
 
     facts = {"restored": version, "version": now.version, "_state": now.managed["_state"], "warnings": warnings}
-    call.answer({"resource": _resource(flow, paths), **facts}, show)
-
-
-_CLONE = clone, later("Make a draft copy of a flow, with tables of its own.")
-COMMANDS: Commands = {
-    "new dw-desk": (new_desk, later("Make a desk, to publish flows on.")),
-    "clone": _CLONE,
-    "flow clone": _CLONE,
-    "flow publish": (publish, later("Put a flow on a desk, or a clone in the place of its original.")),
-    "flow versions": (versions, later("List the saved versions of a flow, or show one.")),
-    "flow restore": (restore, later("Save an earlier version of a flow as its newest.")),
-}
+    call.answer({"resource": resource_json(flow, paths.get(flow)), **facts}, show)

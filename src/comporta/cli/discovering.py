@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from comporta.cli.call import Call
-from comporta.cli.credentials import CredentialRef, pushed_id
+from comporta.cli.credentials import pushed_id
+from comporta.cli.options import CredentialRef
 from comporta.cli.watching import watching
 from comporta.model.i18n import _, later
 
@@ -63,27 +64,19 @@ def _next_steps(found: Discovery) -> dict[str, str]:
 
 
 def _show(call: Call, found: Discovery, steps: dict[str, str]) -> None:
-    from comporta.cli.terminal import cell
-
-    def words(text: str) -> str:
-        return text.replace("\n", "\\n")
-
     headings = [_("source"), _("load"), _("outcome"), _("flow"), _("table"), _("reason")]
     lines = [
         [
-            cell(entry.source),
+            entry.source,
             f"{entry.load_type} {entry.write_mode}" if entry.load_type and entry.outcome != "kept" else "-",
             _(_OUTCOMES[entry.outcome]),
             entry.flow_path or "-",
             entry.table_path or "-",
-            words(entry.note or entry.reason),
+            entry.note or entry.reason,
         ]
         for entry in found.tables
     ]
-    # Not Terminal.table, which would cut the paths and the reasons.
-    widths = [max(len(line[place]) for line in (headings, *lines)) for place in range(len(headings))]
-    for line in (headings, *lines):
-        call.out.line("  ".join(map(str.ljust, line, widths)).rstrip(), "bold" if line is headings else None)
+    call.out.table(headings, lines, whole=True)
     counts = Counter[str](entry.outcome for entry in found.tables)
     call.out.line()
     call.out.line(", ".join(f"{_(word)}: {counts[each]}" for each, word in _OUTCOMES.items() if each in counts))

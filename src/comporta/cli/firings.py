@@ -59,7 +59,7 @@ def show_coming(out: Terminal, coming: Coming) -> None:
     for seconds in coming.poll_seconds:
         out.line(_("Whenever a value changes that is polled every {seconds} s.", seconds=seconds))
     if coming.times:
-        out.line(_("Times are in {zone}.", zone=coming.timezone), "dim")
+        out.zone(coming.timezone)
     elif not coming.poll_seconds:
         out.line(_("No trigger will fire it."), "yellow")
     if not coming.ativo:
@@ -72,7 +72,7 @@ def _last(last: FiringSummary | None, zone: str) -> list[str]:
     return [clock(last.due_when, zone), _(_STATUSES[last.status][0]) + (f", {_('late')}" if last.late else "")]
 
 
-def show_states(out: Terminal, states: list[ScheduleState]) -> None:
+def show_states(out: Terminal, states: list[ScheduleState], idle: set[int]) -> None:
     cells = [
         [
             state.id,
@@ -88,5 +88,7 @@ def show_states(out: Terminal, states: list[ScheduleState]) -> None:
     for state in states:
         if state.poll_failure:
             out.line(f"schedule:{state.id}: {state.poll_failure}", "red")
+        if state.id in idle:
+            out.line(_("{ref} has no flows, so it does not fire.", ref=f"schedule:{state.id}"), "yellow")
     if any(state.overdue for state in states):
         out.line(_("Some times have passed unfired. Schedules fire only while 'comporta serve' runs."), "yellow")

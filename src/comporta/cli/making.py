@@ -6,29 +6,37 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from comporta.cli import candidates
 from comporta.cli.call import Call
-from comporta.cli.tenants import ExecutorOption, WarehouseOption
+from comporta.cli.options import Name, NewTenantId, TenantExecutor, Timezone, Warehouse, folder_argument, offering
 from comporta.model.errors import UsageError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, later
 from comporta.model.loads import LoadType
-from comporta.model.refs import MAX_ID, Ref, known_kind
+from comporta.model.refs import Ref, known_kind
 
-Name = Annotated[str, typer.Option(help=_("The name that people see."))]
-Kind = Annotated[list[str], typer.Argument(metavar="KIND", help=_("Such as 'flow', 'table' or 'node Join'."))]
+Kind = Annotated[
+    list[str],
+    typer.Argument(
+        metavar=later("KIND"),
+        autocompletion=candidates.kinds_or_nodes,
+        help=_("Such as 'flow', 'table' or 'node Join'."),
+    ),
+]
 
 
 def init(
     call: Call,
-    tenant_id: Annotated[int, typer.Argument(min=1, max=MAX_ID, help=_("Any number; a Lumo export has its own."))],
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help=_("By default, this folder."))] = None,
-    timezone: Annotated[str | None, typer.Option(help=_("The tenant's time zone; by default, this machine's."))] = None,
+    tenant_id: NewTenantId,
+    folder: Annotated[Path | None, folder_argument(_("By default, this folder."))] = None,
+    timezone: Timezone = None,
     catalog: Annotated[
         str | None, typer.Option(metavar="URL", help=_("Keep the catalog in PostgreSQL rather than SQLite."))
     ] = None,
-    warehouse: WarehouseOption = None,
-    executor: ExecutorOption = None,
+    warehouse: Warehouse = None,
+    executor: TenantExecutor = None,
 ) -> None:
     from comporta.library.opening import init_workspace, server_of
+    from comporta.workspace import editors
 
     server = server_of(None, call.server)
     made, zone = init_workspace(folder or call.workspace, tenant_id, timezone, server, catalog, warehouse, executor)
@@ -39,6 +47,14 @@ def init(
         call.out.line(_("Next: comporta pull") if made.server else advice, "dim")
 
     call.answer({"tenantId": tenant_id, "path": str(made.root), "timezone": zone}, show)
+    if not editors.equip(made):
+        text = _("{settings} was left as it is. For completion in the editor, add to yaml.schemas the files of {path}.")
+        call.err.line(text.format(settings=editors.SETTINGS, path=editors.SCHEMAS), "yellow")
+
+
+def resource_json(ref: Ref | None, path: str | None) -> dict[str, Any]:
+    """A file that cannot be read has no kind, and the variables have no id."""
+    return {"kind": ref and ref.kind, "id": (ref and ref.id) or None, "path": path}
 
 
 def made_resource(call: Call, created: tuple[Ref, str], advice: str) -> None:
@@ -48,7 +64,7 @@ def made_resource(call: Call, created: tuple[Ref, str], advice: str) -> None:
         call.out.line(_("Made {ref} in {path}.", ref=ref, path=path))
         call.out.line(advice, "dim")
 
-    call.answer({"resource": {"kind": ref.kind, "id": ref.id, "path": path}}, show)
+    call.answer({"resource": resource_json(ref, path)}, show)
 
 
 def new_flow(
@@ -59,19 +75,26 @@ def new_flow(
     from comporta.workspace import creating
 
     created = creating.new_flow(call.checkout, name, load_type)
-    made_resource(
-        call, created, _("Write its query, then: comporta new table --from-flow {ref} --node origem", ref=created[0])
-    )
+    advice = _("Write its query, then: comporta new table --from-flow {ref} --node origem", ref=created[0])
+    if load_type == "Incremental":
+        advice += " --key ID\n" + _(
+            "--key is the column that tells rows apart. Without it, a changed row is added again."
+        )
+    made_resource(call, created, advice)
 
 
 def new_table(
     call: Call,
-    from_flow: Annotated[str, typer.Option(metavar="REF", help=_("The flow that loads it."))],
+    from_flow: Annotated[
+        str, typer.Option(metavar="REF", autocompletion=offering("flow"), help=_("The flow that loads it."))
+    ],
     node: Annotated[str, typer.Option(metavar="ID", help=_("The node that feeds the sink."))],
-    name: Annotated[str | None, typer.Option(help=_("The table's name; by default, the flow's."))] = None,
+    name: Annotated[
+        str | None, typer.Option(metavar=later("NAME"), help=_("The table's name; by default, the flow's."))
+    ] = None,
     table_type: Annotated[Literal["table", "datalake"], typer.Option(help=_("The kind of table."))] = "table",
     key: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help=_("A column of the unique key; may be repeated."))
+        list[str] | None, typer.Option(metavar=later("COLUMN"), help=_("A column of the unique key; may be repeated."))
     ] = None,
 ) -> None:
     from comporta.workspace import creating
@@ -82,12 +105,22 @@ def new_table(
 
 
 def new_credential(
-    call: Call, type: Annotated[str, typer.Option(help=_("The kind of database, such as postgresql."))], name: Name
+    call: Call,
+    type: Annotated[
+        str,
+        typer.Option(
+            metavar=later("TYPE"),
+            autocompletion=candidates.credential_types,
+            help=_("The kind of database, such as postgresql."),
+        ),
+    ],
+    name: Name,
 ) -> None:
     from comporta.workspace import creating
 
     created = creating.new_credential(call.checkout, name, type)
-    made_resource(call, created, _("Fill it in, then: comporta push && comporta credential test {ref}", ref=created[0]))
+    text = _("Replace its example values, add any password, then: comporta push && comporta credential test {ref}")
+    made_resource(call, created, text.format(ref=created[0]))
 
 
 def _kind(words: list[str]) -> tuple[str, bool]:
@@ -109,7 +142,10 @@ def scaffold(call: Call, kind: Kind) -> None:
 
 
 def schema(call: Call, kind: Kind) -> None:
-    from comporta.workspace import scaffolds
+    from comporta.model.resources import SHAPES
+    from comporta.workspace.scaffolds import node_kind
+    from comporta.workspace.schemas import json_schema
 
-    found: dict[str, Any] = scaffolds.json_schema(*_kind(kind))
+    name, is_node = _kind(kind)
+    found = json_schema(node_kind(name).options if is_node else SHAPES[name])
     call.answer(found, lambda: call.out.line(json.dumps(found, indent=2, ensure_ascii=False)))

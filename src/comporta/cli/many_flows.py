@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from comporta.cli.call import Call
 from comporta.cli.records import seconds, status_of
 from comporta.cli.watching import watching
+from comporta.model.counts import changes
 from comporta.model.errors import ComportaError, NotFoundError
-from comporta.model.i18n import _, number, rows
+from comporta.model.i18n import _, rows
 
 if TYPE_CHECKING:
     from comporta.api.records import RunRecord
@@ -86,10 +87,9 @@ def _summary(call: Call, outcomes: list[Outcome], resources: ResourceSet, starte
         else:
             call.out.line(outcome.message)
     counts = Counter(status_of(record)[0] for record in records) + Counter({_("not run"): len(outcomes) - len(records)})
-    totals = {name: number(sum(getattr(each, name) for each in records)) for name in ("inserted", "updated", "deleted")}
     elapsed = seconds(round((time.monotonic() - started) * 1000))
     call.out.line()
     call.out.line(", ".join([*(f"{status}: {count}" for status, count in counts.items()), elapsed]), "bold")
-    call.out.line(_("{inserted} inserted, {updated} updated, {deleted} deleted.", **totals))
+    call.out.line(changes(records))
     if any(record.dry_run for record in records):
         call.out.line(_("This was a dry run; nothing was changed."))

@@ -20,12 +20,12 @@ STATUSES = {
     "cancelled": (later("cancelled"), "red"),
 }
 _SAMPLES = {
-    "inserted": later("Some rows that would enter table:{id}"),
-    "updated": later("Some rows that would change in table:{id}"),
-    "deleted": later("Some rows that would leave table:{id}"),
-    "missing": later("Some rows that table:{id} was missing"),
-    "different": later("Some rows that differed (table:{id} → source)"),
-    "extra": later("Some rows of table:{id} that the source lacks"),
+    "inserted": later("Some rows that would enter {table}"),
+    "updated": later("Some rows that would change in {table}"),
+    "deleted": later("Some rows that would leave {table}"),
+    "missing": later("Some rows that {table} was missing"),
+    "different": later("Some rows that differed ({table} → source)"),
+    "extra": later("Some rows of {table} that the source lacks"),
 }
 
 
@@ -41,6 +41,8 @@ def _reach(record: RunRecord) -> str:
 def status_of(record: RunRecord) -> tuple[str, str]:
     """In words, and its style."""
     status, style = STATUSES[record.status]
+    if record.action == "verify" and record.success and (record.missing or record.extra or record.different):
+        return _("found differences"), "yellow"
     return _(status), style
 
 
@@ -73,13 +75,14 @@ def show_figures(out: Terminal, record: RunRecord) -> None:
             for each in record.months
         ]
         out.table([_("month"), _("of"), _("missing"), _("extra"), _("different")], months, right=range(2, 5))
+    names = {table.id: table.nome for table in record.tables}
     for sample in record.samples:
         out.line()
-        _show_sample(out, sample)
+        _show_sample(out, sample, names.get(sample.table_id, f"table:{sample.table_id}"))
 
 
-def _show_sample(out: Terminal, sample: Sample) -> None:
-    out.line(_(_SAMPLES[sample.change], id=sample.table_id), "cyan")
+def _show_sample(out: Terminal, sample: Sample, table: str) -> None:
+    out.line(_(_SAMPLES[sample.change], table=table), "cyan")
     cells: list[list[object]] = []
     for row, old in zip_longest(sample.rows, sample.before):
         changed = {name for name in sample.columns if old and old[name] != row[name]}
@@ -89,12 +92,12 @@ def _show_sample(out: Terminal, sample: Sample) -> None:
     out.table(sample.columns, cells, numeric(sample.types))
 
 
-def show_records(out: Terminal, records: list[RunRecord]) -> None:
+def show_records(out: Terminal, records: list[RunRecord], zone: str) -> None:
     headings = [_("run"), _("started"), _("context"), _("status"), _("time"), _("rows in"), _("message")]
     cells = [
         [
             record.job_id,
-            clock(record.started_when),
+            clock(record.started_when, zone),
             _reach(record),
             status_of(record)[0],
             seconds(record.duration),
@@ -104,6 +107,7 @@ def show_records(out: Terminal, records: list[RunRecord]) -> None:
         for record in records
     ]
     out.table(headings, cells, right=[0, 4, 5])
+    out.zone(zone)
 
 
 def show_nodes(out: Terminal, nodes: list[NodeFigures]) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from comporta.cli.call import Call
-from comporta.cli.flows import Agent, DryRun, FlowRef, Force, Variables, edited_body, parse_variables, run_request
+from comporta.cli.flows import run_request
+from comporta.cli.options import Agent, DryRun, FlowRef, Force, Variables, context_option, parse_variables
 from comporta.cli.watching import watching
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, number
@@ -14,7 +15,7 @@ from comporta.model.i18n import _, number
 def verify(
     call: Call,
     ref: FlowRef,
-    context: Annotated[str | None, typer.Option(help=_("Only this window of a Temporal flow."))] = None,
+    context: Annotated[str | None, context_option(_("Only this window of a Temporal flow."))] = None,
     variables: Variables = None,
     agent: Agent = None,
     repair: Annotated[bool, typer.Option("--repair", help=_("Commit the difference."))] = False,
@@ -47,8 +48,10 @@ def undo(call: Call, ref: FlowRef, dry_run: DryRun = False) -> None:
 
 
 def test_sweep(call: Call, ref: FlowRef) -> None:
+    from comporta.workspace.freshness import edited_body
+
     flow = call.resolve(ref, "flow")
-    with edited_body(call, flow) as body, watching(call) as watch:
+    with edited_body(call.checkout, flow) as body, watching(call) as watch:
         tests = call.tenant.test_sweep(flow.id, body, watch)
 
     def show() -> None:

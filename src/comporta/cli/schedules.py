@@ -4,16 +4,16 @@ from typing import Annotated
 
 import typer
 
-from comporta.cli.call import Call, Commands, reference
+from comporta.cli.call import Call
 from comporta.cli.firings import show_coming, show_firing, show_firings, show_states
-from comporta.cli.flows import edited_body
-from comporta.cli.making import Name, made_resource
+from comporta.cli.making import made_resource
+from comporta.cli.options import Name, reference
 from comporta.cli.watching import watching
 from comporta.model.errors import ComportaError
-from comporta.model.i18n import _, later
+from comporta.model.i18n import _
 from comporta.model.refs import MAX_ID, Ref
 
-ScheduleRef = Annotated[str, reference("schedule:10")]
+ScheduleRef = Annotated[str, reference("schedule")]
 
 
 def new_schedule(
@@ -93,8 +93,10 @@ def next_times(
     ref: ScheduleRef,
     count: Annotated[int, typer.Option(min=1, max=100, metavar="N", help=_("How many times to show."))] = 5,
 ) -> None:
+    from comporta.workspace.freshness import edited_body
+
     schedule = call.resolve(ref, "schedule")
-    with edited_body(call, schedule) as body:
+    with edited_body(call.checkout, schedule) as body:
         coming = call.tenant.schedules.coming(schedule.id, count, body)
 
     def show() -> None:
@@ -107,15 +109,10 @@ def next_times(
 
 def status(call: Call) -> None:
     states = call.tenant.schedules.states()
-    call.answer({"results": states}, lambda: show_states(call.out, states))
 
+    def show() -> None:
+        bodies = call.checkout.pushed().bodies
+        idle = {ref.id for ref, body in bodies.items() if ref.kind == "schedule" and not body.get("flows")}
+        show_states(call.out, states, idle)
 
-COMMANDS: Commands = {
-    "new schedule": (new_schedule, later("Make a schedule.")),
-    "schedule run": (run, later("Run a schedule's flows now, and wait for them.")),
-    "schedule pause": (pause, later("Stop a schedule from firing.")),
-    "schedule resume": (resume, later("Let a paused schedule fire again, from now on.")),
-    "schedule logs": (logs, later("List a schedule's firings, with their runs.")),
-    "schedule next": (next_times, later("Show the next times of a schedule's file.")),
-    "schedule status": (status, later("Show each schedule's next firing and its last.")),
-}
+    call.answer({"results": states}, show)

@@ -10,7 +10,7 @@ import typer
 
 from comporta.cli.call import Call
 from comporta.cli.watching import watching
-from comporta.model.i18n import _
+from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
     from comporta.tenant.estate import Estate
@@ -28,20 +28,28 @@ def keep_a_log() -> None:
 
 def serve(
     call: Call,
-    host: Annotated[str, typer.Option(help=_("The address to listen on; 0.0.0.0 is all."))] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(metavar=later("ADDRESS"), help=_("The address to listen on; 0.0.0.0 is all."))
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help=_("0 takes any that is free."))] = PORT,
     jobs: Annotated[
         int, typer.Option(min=0, max=16, metavar="N", help=_("How many the built-in agent runs at once; 0 is none."))
     ] = JOBS,
 ) -> None:
-    from comporta.cli.access import welcome
+    from comporta.server.pages import lacking_app
+    from comporta.tenant.access.sessions import offer_setup
 
     folder = call.own_folder()
 
     def ready(estate: "Estate", url: str) -> None:
         line = _("Serving tenant {id} at {url}. Stop with Ctrl-C.", id=folder.tenant, url=url)
         call.answer({"url": url}, lambda: call.out.line(line))
-        welcome(call, estate, url)
+        if code := offer_setup(estate.catalog.site, estate.catalog.tenant):
+            terminal = call.err if call.json else call.out
+            terminal.line(_("Nobody can log in yet. Add an admin here with: comporta user add NAME --role admin"))
+            if not lacking_app():
+                link = f"{url}/#setup={code}"
+                terminal.line(_("Or use this link, which works once and for a day: {link}", link=link))
 
     serve_folder(call, folder, host, port, jobs, ready)
 

@@ -5,12 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
-from comporta.cli.call import Call, reference
+from comporta.cli import candidates
+from comporta.cli.call import Call
+from comporta.cli.making import resource_json
+from comporta.cli.options import DiscardLocal, reference
+from comporta.model.errors import InvalidError
 from comporta.model.i18n import _, later
-from comporta.model.refs import Ref, known_kind
+from comporta.model.refs import known_kind
 
-AnyRef = Annotated[str, reference("flow:10")]
-Refs = Annotated[list[str] | None, typer.Argument(metavar="[REF]...", help=_("By default, all that changed."))]
+AnyRef = Annotated[str, reference(None)]
+Refs = Annotated[list[str] | None, reference(None, _("By default, all that changed."))]
 
 _STATES = {
     "new": later("new: push it"),
@@ -30,17 +34,18 @@ _LISTED = {
 }
 
 
-def _resource(ref: Ref | None, path: str | None, **more: Any) -> dict[str, Any]:
-    return {"kind": ref and ref.kind, "id": (ref and ref.id) or None, "path": path, **more}
-
-
 def lint(
-    call: Call, path: Annotated[Path | None, typer.Argument(help=_("A file or a folder; by default, all."))] = None
+    call: Call,
+    path: Annotated[
+        Path | None, typer.Argument(metavar=later("PATH"), help=_("A file or a folder; by default, all."))
+    ] = None,
 ) -> None:
+    from comporta.workspace import editors
     from comporta.workspace.folder import WorkspaceFolder
     from comporta.workspace.linting import lint_workspace
 
-    report = lint_workspace(WorkspaceFolder.find(call.workspace), path)
+    editors.refresh(folder := WorkspaceFolder.find(call.workspace))
+    report = lint_workspace(folder, path)
 
     def show() -> None:
         call.out.issues(report)
@@ -49,7 +54,7 @@ def lint(
 
     call.answer(report, show)
     if report.error_count:
-        raise typer.Exit(8)
+        raise typer.Exit(InvalidError.exit_code)
 
 
 def status(call: Call) -> None:
@@ -62,19 +67,14 @@ def status(call: Call) -> None:
         for copy in changed:
             call.out.line(f"{copy.ref or '?'!s:16} {_(_STATES[copy.state]):34} {copy.path or ''}".rstrip())
 
-    call.answer({"results": [_resource(copy.ref, copy.path, state=copy.state) for copy in copies]}, show)
+    call.answer({"results": [resource_json(copy.ref, copy.path) | {"state": copy.state} for copy in copies]}, show)
 
 
 def diff(call: Call, ref: AnyRef) -> None:
     from comporta.workspace import comparing
 
     text = comparing.diff(call.checkout, call.resolve(ref))
-
-    def show() -> None:
-        for line in text.splitlines():
-            call.out.line(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
-
-    call.answer({"changed": bool(text), "diff": text}, show)
+    call.answer({"changed": bool(text), "diff": text}, lambda: call.out.diff(text))
     if text:
         raise typer.Exit(1)
 
@@ -84,8 +84,9 @@ def push(
     refs: Refs = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help=_("Make every check, and save nothing."))] = False,
 ) -> None:
-    from comporta.workspace import pushing
+    from comporta.workspace import editors, pushing
 
+    editors.refresh(call.checkout.folder)
     pushed = pushing.push(call.checkout, [call.resolve(ref) for ref in refs or ()], dry_run)
 
     def show() -> None:
@@ -96,24 +97,25 @@ def push(
             call.out.line(_("Nothing to push."))
 
     managed = {} if dry_run else {ref: stored.managed for ref, stored in pushed.stored.items()}
-    sent = [_resource(copy.ref, copy.path, **managed.get(copy.ref, {})) for copy in pushed.copies if copy.ref]
+    sent = [resource_json(copy.ref, copy.path) | managed.get(copy.ref, {}) for copy in pushed.copies if copy.ref]
     call.answer({"pushed": sent, "dryRun": dry_run, **pushed.report.as_json()}, show)
 
 
 def pull(
     call: Call,
     refs: Refs = None,
-    discard_local: Annotated[bool, typer.Option("--discard-local", help=_("Drop edits that were not pushed."))] = False,
+    discard_local: DiscardLocal = False,
 ) -> None:
-    from comporta.workspace import pulling
+    from comporta.workspace import editors, pulling
 
+    editors.refresh(call.checkout.folder)
     changed = pulling.pull(call.checkout, [call.resolve(ref) for ref in refs or ()], discard_local)
     written, deleted = _("Pulled {ref} to {path}."), _("Deleted {path}: the tenant no longer has {ref}.")
     root = call.checkout.folder.root
     lines = [
         (written if (root / path).exists() else deleted).format(ref=ref, path=path) for ref, path in changed.items()
     ]
-    pulled = [_resource(ref, path) for ref, path in changed.items()]
+    pulled = [resource_json(ref, path) for ref, path in changed.items()]
     call.answer({"pulled": pulled}, lambda: call.out.line("\n".join(lines) or _("Nothing to pull.")))
 
 
@@ -134,12 +136,17 @@ def rm(
         if kept:
             call.out.line(_("Its rows are still in {path}; delete that folder to be rid of them.", path=kept))
 
-    call.answer({"resource": _resource(target, path), "location": kept}, show)
+    call.answer({"resource": resource_json(target, path), "location": kept}, show)
 
 
 def list_resources(
     call: Call,
-    kind: Annotated[str, typer.Argument(help=_("Such as flow, table or credential."))],
+    kind: Annotated[
+        str,
+        typer.Argument(
+            metavar=later("KIND"), autocompletion=candidates.kinds, help=_("Such as flow, table or credential.")
+        ),
+    ],
     remote: Annotated[bool, typer.Option("--remote", help=_("List the tenant's rather than the files."))] = False,
 ) -> None:
     kind = known_kind(kind)

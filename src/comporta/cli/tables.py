@@ -5,16 +5,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from comporta.cli.call import Call, reference
+from comporta.cli.asking import confirmed
+from comporta.cli.call import Call
+from comporta.cli.options import MAX_SERIAL, Limit, reference
 from comporta.cli.terminal import clock
 from comporta.cli.watching import watching
 from comporta.model.errors import CancelledError
-from comporta.model.i18n import _, number, rows
+from comporta.model.i18n import _, later, number, rows
 
-TableRef = Annotated[str, reference("table:20")]
-Limit = Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help=_("The most rows to show."))]
+TableRef = Annotated[str, reference("table")]
 AsOf = Annotated[
-    int | None, typer.Option(min=1, max=2**62, metavar="RUN", help=_("Read it as it stood after this run."))
+    int | None, typer.Option(min=1, max=MAX_SERIAL, metavar=later("RUN"), help=_("Read it as it stood after this run."))
 ]
 _SHOWN_ROWS = 1000
 
@@ -25,6 +26,7 @@ def preview(call: Call, ref: TableRef, limit: Limit = 100, as_of: AsOf = None) -
 
 
 def history(call: Call, ref: TableRef, limit: Limit = 20) -> None:
+    zone = call.tenant.timezone
     commits = call.tenant.table_history(call.resolve(ref, "table").id, limit)
     headings = [
         _("version"),
@@ -40,7 +42,7 @@ def history(call: Call, ref: TableRef, limit: Limit = 20) -> None:
     cells = [
         [
             each.version,
-            clock(each.at),
+            clock(each.at, zone),
             f"{each.action} {each.undoes or ''}".strip(),
             each.job_id or "",
             each.flow_id or "",
@@ -51,13 +53,18 @@ def history(call: Call, ref: TableRef, limit: Limit = 20) -> None:
         ]
         for each in commits
     ]
-    call.answer({"results": commits}, lambda: call.out.table(headings, cells, right=[0, *range(3, 9)]))
+
+    def show() -> None:
+        call.out.table(headings, cells, right=[0, *range(3, 9)])
+        call.out.zone(zone)
+
+    call.answer({"results": commits}, show)
 
 
 def export(
     call: Call,
     ref: TableRef,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=_("The file to write."))],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar=later("FILE"), help=_("The file to write."))],
     type: Annotated[
         Literal["csv", "csv-br", "parquet", "xlsx"] | None,
         typer.Option(help=_("By default, the file's extension. csv-br is CSV as Brazilian Excel opens it.")),
@@ -99,7 +106,7 @@ def truncate(call: Call, ref: TableRef) -> None:
     if call.may_ask:
         payload = call.tenant.describe(table)
         question = _("Remove {rows} from {name}?", rows=rows(payload["_stored"]["rows"]), name=payload["nome"])
-        if not typer.confirm(question, err=True):
+        if not confirmed(question):
             raise CancelledError
     with watching(call) as watch:
         deleted = call.tenant.truncate(table.id, watch)
@@ -108,7 +115,9 @@ def truncate(call: Call, ref: TableRef) -> None:
 
 def sql(
     call: Call,
-    query: Annotated[str, typer.Argument(help=_("One SELECT. Each table goes by the nome in its file."))],
+    query: Annotated[
+        str, typer.Argument(metavar="SQL", help=_("One SELECT. Each table goes by the nome in its file."))
+    ],
     limit: Annotated[
         int | None, typer.Option(min=1, max=10**9, metavar="N", help=_("The most rows: 1000 as text, all as JSON."))
     ] = None,

@@ -10,43 +10,24 @@ import typer
 from comporta.api.executors import ExecutorName
 from comporta.cli.auth import link_to, named_server
 from comporta.cli.call import Call
+from comporta.cli.options import NewTenantId, TenantExecutor, TenantId, Timezone, Warehouse
 from comporta.model.errors import ConflictError, NotFoundError
-from comporta.model.i18n import _
-from comporta.model.refs import MAX_ID
+from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
     from comporta.api.tenant import Tenant
     from comporta.catalog.site import TenantRow
     from comporta.tenant.embedded import EmbeddedTenant
-    from comporta.tenant.estates import Estates
-
-TenantOption = Annotated[
-    int | None, typer.Option("--tenant", min=1, max=MAX_ID, metavar="ID", help=_("By default, the workspace's."))
-]
-WarehouseOption = Annotated[
-    str | None, typer.Option(metavar="URI", help=_("Keep the tables on S3, under s3://bucket/prefix."))
-]
-ExecutorOption = Annotated[
-    ExecutorName | None, typer.Option(help=_("Where the slices of its runs go; by default, threads."))
-]
 
 
 def _described(about: TenantRow) -> dict[str, object]:
     return dict(zip(("id", "nome", "timezone", "builtInAgent", "warehouse", "executor"), about, strict=True))
 
 
-def _own_estates(call: Call) -> Estates:
-    from comporta.library.opening import open_site
-    from comporta.tenant.estates import Estates
-
-    folder = call.own_folder()
-    return Estates(call.held.enter_context(closing(open_site(folder))), folder.root)
-
-
 def own_tenant(call: Call, id: int | None) -> EmbeddedTenant:
     from comporta.tenant.embedded import EmbeddedTenant
 
-    estates = _own_estates(call).all()
+    estates = call.own_estates.all()
     if (id := id or call.own_folder().tenant) not in estates:
         raise NotFoundError(_("there is no tenant {id} here.", id=id), _("See them with: comporta tenants list"))
     return EmbeddedTenant(estates[id])
@@ -70,7 +51,7 @@ def list_tenants(call: Call) -> None:
         found, last = [each.as_json() for each in link_to(call).get("/auth/me", Me).tenants], [_("Role")]
     else:
         last = [_("Built-in agent"), _("Warehouse"), _("Executor")]
-        found = [_described(each) for each in _own_estates(call).site.tenants().values()]
+        found = [_described(each) for each in call.own_estates.site.tenants().values()]
     call.answer(
         {"results": found, "matched": len(found)},
         lambda: call.out.table(["id", _("Name"), _("Time zone"), *last], [list(each.values()) for each in found], [0]),
@@ -79,22 +60,22 @@ def list_tenants(call: Call) -> None:
 
 def add(
     call: Call,
-    tenant_id: Annotated[int, typer.Argument(min=1, max=MAX_ID, help=_("Any number; a Lumo export has its own."))],
-    name: Annotated[str | None, typer.Option(help=_("The name that people see."))] = None,
-    timezone: Annotated[str | None, typer.Option(help=_("The tenant's time zone; by default, this machine's."))] = None,
+    tenant_id: NewTenantId,
+    name: Annotated[str | None, typer.Option(metavar=later("NAME"), help=_("The name that people see."))] = None,
+    timezone: Timezone = None,
     built_in_agent: Annotated[
         bool,
         typer.Option("--built-in-agent", help=_("Run its jobs on this machine, where they can read every tenant.")),
     ] = False,
-    warehouse: WarehouseOption = None,
-    executor: ExecutorOption = None,
+    warehouse: Warehouse = None,
+    executor: TenantExecutor = None,
 ) -> None:
     from comporta.catalog.site import TenantRow
     from comporta.model.zones import known_zone
     from comporta.tenant.access.embedded import EmbeddedAccess
     from comporta.tenant.settings import warehouse_uri
 
-    estates = _own_estates(call)
+    estates = call.own_estates
     zone, uri = known_zone(timezone), warehouse_uri(warehouse)
     about = TenantRow(tenant_id, name or str(tenant_id), zone, built_in_agent, uri, executor or "threads")
     if not estates.found(about):
@@ -112,7 +93,7 @@ def add(
 def set_tenant(
     call: Call,
     executor: Annotated[ExecutorName, typer.Option(help=_("Where the slices of its runs go."))],
-    tenant: TenantOption = None,
+    tenant: TenantId = None,
 ) -> None:
     from comporta.tenant.access.embedded import EmbeddedAccess
     from comporta.tenant.settings import require_sound

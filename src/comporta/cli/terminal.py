@@ -28,9 +28,8 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
-def clock(instant: datetime | None, zone: str | None = None) -> str:
-    """By default, in this machine's zone."""
-    return f"{instant.astimezone(ZoneInfo(zone) if zone else None):%Y-%m-%d %H:%M:%S}" if instant else "-"
+def clock(instant: datetime | None, zone: str) -> str:
+    return f"{instant.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M:%S}" if instant else "-"
 
 
 def plain_json(value: Any) -> Any:
@@ -66,11 +65,13 @@ class Terminal:
         else:
             print(printable(text), file=self._file)
 
-    def table(self, headings: Sequence[str], cells: Iterable[Sequence[object]], right: Iterable[int] = ()) -> None:
-        """Columns as wide as they need: a cut number would be a wrong one."""
+    def table(
+        self, headings: Sequence[str], cells: Iterable[Sequence[object]], right: Iterable[int] = (), whole: bool = False
+    ) -> None:
+        """Columns as wide as they need: a cut number would be a wrong one. With `whole`, no text is cut either."""
         from rich.cells import cell_len
 
-        lines = [[cell(value) for value in row] for row in (headings, *cells)]
+        lines = [[cell(value, whole) for value in row] for row in (headings, *cells)]
         widths = [max(cell_len(row[place]) for row in lines) for place in range(len(headings))]
         right = set(right)
         for index, row in enumerate(lines):
@@ -91,6 +92,13 @@ class Terminal:
             self.line(_("({shown} of {rows})", shown=number(len(result.rows)), rows=rows(result.row_count)), "dim")
         self.warnings(result.warnings)
 
+    def zone(self, name: str) -> None:
+        self.line(_("Times are in {zone}.", zone=name), "dim")
+
+    def diff(self, text: str) -> None:
+        for line in text.splitlines():
+            self.line(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+
     def warnings(self, warnings: Iterable[RunWarning]) -> None:
         for warning in warnings:
             label = _("Accepted") if warning.accepted else _("Warning")
@@ -107,7 +115,7 @@ def numeric(types: Sequence[str]) -> list[int]:
     return [place for place, type in enumerate(types) if _NUMERIC.fullmatch(type)]
 
 
-def cell(value: object) -> str:
+def cell(value: object, whole: bool = False) -> str:
     text = "NULL" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
     text = printable(text).replace("\n", "\\n").replace("\t", "\\t")
-    return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 1]}…"
+    return text if whole or len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 1]}…"

@@ -10,15 +10,16 @@ import typer
 from comporta.cli import asking
 from comporta.cli.auth import named_server
 from comporta.cli.call import Call
-from comporta.cli.tenants import TenantOption, chosen_tenant, own_tenant
+from comporta.cli.options import TenantId
+from comporta.cli.tenants import chosen_tenant, own_tenant
 from comporta.model.errors import NotFoundError, UsageError, suggestion
-from comporta.model.i18n import _
+from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
     from comporta.api.access import Access, Member
 
 Role = Literal["viewer", "editor", "admin"]
-Name = Annotated[str, typer.Argument(metavar="NAME", help=_("The user's name, with which they log in."))]
+Name = Annotated[str, typer.Argument(metavar=later("NAME"), help=_("The user's name, with which they log in."))]
 
 
 def member_named(access: Access, name: str) -> Member:
@@ -40,7 +41,7 @@ def add(
     existing: Annotated[
         bool, typer.Option("--existing", help=_("A user of another of this server's tenants."))
     ] = False,
-    tenant: TenantOption = None,
+    tenant: TenantId = None,
 ) -> None:
     from comporta.api.access import NewUser
 
@@ -64,7 +65,7 @@ def add(
     call.answer(added, show)
 
 
-def list_users(call: Call, tenant: TenantOption = None) -> None:
+def list_users(call: Call, tenant: TenantId = None) -> None:
     found = chosen_tenant(call, tenant).access.users()
     call.answer(
         {"results": found, "matched": len(found)},
@@ -78,14 +79,14 @@ def role(
     call: Call,
     name: Name,
     role: Annotated[Role, typer.Argument(help=_("What they may do in the tenant."))],
-    tenant: TenantOption = None,
+    tenant: TenantId = None,
 ) -> None:
     access = chosen_tenant(call, tenant).access
     user = access.set_role(member_named(access, name).id, role)
     call.answer({"user": user}, lambda: call.out.line(_("{name} is now {role}.", name=user.name, role=role)))
 
 
-def password(call: Call, name: Name, password_stdin: asking.PasswordStdin = False, tenant: TenantOption = None) -> None:
+def password(call: Call, name: Name, password_stdin: asking.PasswordStdin = False, tenant: TenantId = None) -> None:
     access = chosen_tenant(call, tenant).access
     user = member_named(access, name)
     access.set_password(user.id, asking.password(call, password_stdin, _("New password"), twice=True))
@@ -93,7 +94,7 @@ def password(call: Call, name: Name, password_stdin: asking.PasswordStdin = Fals
     call.answer({"user": user}, lambda: call.out.line(line))
 
 
-def remove(call: Call, name: Name, tenant: TenantOption = None) -> None:
+def remove(call: Call, name: Name, tenant: TenantId = None) -> None:
     access = chosen_tenant(call, tenant).access
     access.remove_user((user := member_named(access, name)).id)
     line = _("Removed {name} from the tenant, with their tokens for it.", name=user.name)

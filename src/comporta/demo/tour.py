@@ -16,9 +16,11 @@ from comporta.model.i18n import _, later
 from comporta.model.refs import Ref
 from comporta.model.resources import Table
 from comporta.workspace.desks import publish
+from comporta.workspace.editors import equip
+from comporta.workspace.folder import PRIVATE
 from comporta.workspace.pushing import push
 
-ZONE = "America/Sao_Paulo"
+_ZONE = "America/Sao_Paulo"
 CHANGES = (
     later("one customer moved and one was deleted"),
     later("two orders came in, three were invoiced and one was deleted"),
@@ -35,7 +37,7 @@ _STOPS = {
 }
 # By flow. The last one stays a draft.
 _DESKS = {1: 1, 2: 1, 3: 2, 4: 1}
-_MARK = Path(".lumo", "demo")
+_MARK = Path(PRIVATE, "demo")
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ def take_tour(root: Path, watch: Watch) -> list[Stop]:
         raise RefusedError(_("{path} is not an empty folder.", path=root), _("Name a new one."))
     _copy_files(root)
     _change_erp(root, "erp.sql")
-    init_workspace(root, 1, ZONE)
+    folder, _zone = init_workspace(root, 1, _ZONE)
+    equip(folder)
     with open_checkout(root) as checkout:
         push(checkout, [])
         for id, desk in _DESKS.items():
@@ -91,5 +94,5 @@ def _copy_files(root: Path) -> None:
 
 def _change_erp(root: Path, script: str) -> None:
     with duckdb.connect(root / "erp.duckdb", config={"autoinstall_known_extensions": False}) as erp:
-        erp.execute(f"SET TimeZone = '{ZONE}'")
+        erp.execute(f"SET TimeZone = '{_ZONE}'")
         erp.execute((files(__package__) / script).read_text(encoding="utf-8"))

@@ -57,7 +57,7 @@ def embedded_tenant(folder: WorkspaceFolder) -> "EmbeddedTenant":
     return EmbeddedTenant(estate)
 
 
-def open_tenant(folder: WorkspaceFolder, server: str | None = None) -> Tenant:
+def _open_tenant(folder: WorkspaceFolder, server: str | None = None) -> Tenant:
     if not (url := server or folder.server):
         return embedded_tenant(folder)
     from comporta.client.tenant import RemoteTenant
@@ -68,7 +68,7 @@ def open_tenant(folder: WorkspaceFolder, server: str | None = None) -> Tenant:
 @contextmanager
 def open_checkout(start: Path, server: str | None = None) -> Iterator[Checkout]:
     folder = WorkspaceFolder.find(start)
-    with closing(open_tenant(folder, server_of(folder, server))) as tenant:
+    with closing(_open_tenant(folder, server_of(folder, server))) as tenant:
         yield Checkout(folder.facing(tenant.identity), tenant)
 
 
@@ -104,7 +104,7 @@ def init_workspace(
             _("Use another folder, or give --server to each command."),
         )
     founded = not folder.server and _found_tenant(folder, timezone, catalog, warehouse, executor)
-    with closing(open_tenant(folder)) as tenant:
+    with closing(_open_tenant(folder)) as tenant:
         if timezone and timezone != tenant.timezone:
             raise RefusedError(
                 _("the tenant's time zone is already {zone}.", zone=tenant.timezone),

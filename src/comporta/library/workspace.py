@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from comporta.api.records import RunRecord
 from comporta.api.tenant import RunRequest, Watch
-from comporta.library.opening import open_tenant, server_of
+from comporta.library.opening import open_checkout
 from comporta.model.errors import ComportaError
-from comporta.workspace.copies import Checkout
-from comporta.workspace.folder import WorkspaceFolder
 from comporta.workspace.freshness import require_pushed
 from comporta.workspace.names import resolve
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+__all__ = ["RunFailedError", "Workspace", "open_workspace"]
+
 
 class RunFailedError(ComportaError):
-    """A run started and did not succeed."""
+    """A run started and did not succeed. `record` is its RunRecord."""
 
     def __init__(self, record: RunRecord) -> None:
         super().__init__(record.message)
@@ -29,11 +30,11 @@ class RunFailedError(ComportaError):
 
 
 class Workspace:
-    """Get one from `open_workspace`."""
+    """A workspace with its tenant. Get one from `open_workspace`, and close it, or use it in a `with`."""
 
-    def __init__(self, folder: WorkspaceFolder, server: str | None = None) -> None:
-        self._tenant = open_tenant(folder, server_of(folder, server))
-        self._checkout = Checkout(folder.facing(self._tenant.identity), self._tenant)
+    def __init__(self, path: str | PathLike[str] = ".", *, server: str | None = None) -> None:
+        self._held = ExitStack()
+        self._checkout = self._held.enter_context(open_checkout(Path(path), server))
 
     def __enter__(self) -> Workspace:
         return self
@@ -42,7 +43,8 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        self._tenant.close()
+        """Let go of the catalog, or of the server."""
+        self._held.close()
 
     def run(
         self,
@@ -54,22 +56,25 @@ class Workspace:
         force: bool = False,
         push: bool = False,
     ) -> RunRecord:
-        """As `comporta flow run`. A run that fails raises RunFailedError, which holds its record."""
+        """Run a flow, named by its id or a reference, and wait for it. The options are those of `comporta flow run`.
+
+        A run that fails raises RunFailedError. One that cannot start raises another ComportaError.
+        """
         ref = resolve(self._checkout, str(flow), "flow")
         require_pushed(self._checkout, [ref], push)
         request = RunRequest(
             flow_id=ref.id, context=context, variables=dict(variables or {}), dry_run=dry_run, force=force
         )
-        record = self._tenant.run(request, Watch())
+        record = self._checkout.tenant.run(request, Watch())
         if not record.success:
             raise RunFailedError(record)
         return record
 
     def read(self, table: str | int, *, as_of: int | None = None) -> pa.RecordBatchReader:
-        """The table's rows, streamed, without Comporta's own columns. `as_of` is a run's id."""
-        return self._tenant.read_table(resolve(self._checkout, str(table), "table").id, as_of)
+        """Stream a table's rows, without Comporta's own columns. With a run's id in `as_of`, as that run left them."""
+        return self._checkout.tenant.read_table(resolve(self._checkout, str(table), "table").id, as_of)
 
 
 def open_workspace(path: str | PathLike[str] = ".", *, server: str | None = None) -> Workspace:
-    """The workspace in this folder or above it. `server` is as `--server`."""
-    return Workspace(WorkspaceFolder.find(Path(path)), server)
+    """Open the workspace that is in this folder or above it. `server` is as `--server`."""
+    return Workspace(path, server=server)

@@ -1,10 +1,13 @@
 """How each working copy stands against the tenant."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from comporta.api.tenant import Stored, Tenant
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
 from comporta.model.refs import FOLDERS, Ref
 from comporta.model.resource_set import ResourceSet, not_found
 from comporta.model.values import digest
@@ -32,6 +35,11 @@ class Copy:
         """The file holds something that no push or pull has seen."""
         file = self.file
         return file is not None and (bool(file.issues) or not (self.base and file.matches(self.base.body_digest)))
+
+    @property
+    def unpushed(self) -> bool:
+        """Writing over the file would lose something."""
+        return self.edited and self.state != "unchanged"
 
     @property
     def state(self) -> State:
@@ -99,3 +107,8 @@ class Checkout:
 
 def base_of(stored: Stored, path: str | None, data_digest: str | None) -> Base:
     return Base(stored.version, digest(stored.body), path, data_digest)
+
+
+def refuse_unpushed(copies: Iterable[Copy], advice: str) -> None:
+    if paths := [str(copy.path) for copy in copies if copy.unpushed]:
+        raise RefusedError(_("edits that were not pushed would be lost: {paths}.", paths=", ".join(paths)), advice)

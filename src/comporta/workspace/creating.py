@@ -16,7 +16,7 @@ from comporta.model.values import Body
 from comporta.sources.registry import sources
 from comporta.workspace import scaffolds
 from comporta.workspace.copies import Checkout
-from comporta.workspace.files import read_files
+from comporta.workspace.files import highest_id, read_files
 from comporta.workspace.folder import write_whole
 from comporta.workspace.linting import LintError, lint_files, readable
 from comporta.workspace.pulling import place_file
@@ -29,12 +29,9 @@ Created = tuple[Ref, str]
 
 
 def create(checkout: Checkout, kind: str, body_text: str) -> Created:
-    files = read_files(checkout.folder)
-    # An id that a file has, or names, is spoken for even if the tenant has not seen it.
-    local = ResourceSet({file.ref: file.body for file in files if file.ref})
-    spoken_for = [each for ref in local.bodies for each in (ref, *local.dependencies(ref)) if each.kind == kind]
+    above = highest_id(read_files(checkout.folder), kind)
     try:
-        stored = checkout.tenant.create(kind, parse(body_text)[0].value, max((ref.id for ref in spoken_for), default=0))
+        stored = checkout.tenant.create(kind, parse(body_text)[0].value, above)
     except FindingsError as error:
         causes = [found.message for found in error.findings if found.severity == "error"]
         raise InvalidError("\n".join(causes), _("Nothing was made.")) from None

@@ -1,21 +1,18 @@
 """Cloning, publishing and restoring, with what they mean for the files."""
 
-import re
 from dataclasses import replace
 
 from comporta.api.desks import Cloned, Cloning, Copied, Published, Publishing, Restoring
 from comporta.api.tenant import Saved, Watch
-from comporta.model.errors import NotFoundError, RefusedError
+from comporta.model.errors import NotFoundError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
-from comporta.model.refs import MAX_ID, Ref
-from comporta.model.resource_set import ResourceSet
-from comporta.workspace.copies import Checkout, Copy
-from comporta.workspace.discovery.texts import comments
-from comporta.workspace.files import ResourceFile, read_files
+from comporta.model.refs import Ref
+from comporta.workspace.copies import Checkout, Copy, refuse_unpushed
+from comporta.workspace.files import ResourceFile, highest_id, read_files
 from comporta.workspace.freshness import require_pushed
 from comporta.workspace.pulling import forget, place_file, pulled_text
-from comporta.workspace.yaml_text import Text
+from comporta.workspace.yaml_text import Text, comments, halves
 from comporta.workspace.yaml_writer import header
 
 Paths = dict[Ref, str]
@@ -24,10 +21,8 @@ Paths = dict[Ref, str]
 
 def clone(checkout: Checkout, ref: Ref, name: str | None) -> tuple[Cloned, Paths]:
     require_pushed(checkout, [ref], push_first=None)
-    # An id that a file has, or names, is spoken for even if the tenant has not seen it.
-    local = ResourceSet({file.ref: file.body for file in read_files(checkout.folder) if file.ref})
-    named = [each for own in local.bodies for each in (own, *local.dependencies(own)) if each.id <= MAX_ID]
-    flows, tables = (max((each.id for each in named if each.kind == kind), default=0) for kind in ("flow", "table"))
+    files = read_files(checkout.folder)
+    flows, tables = highest_id(files, "flow"), highest_id(files, "table")
     made = checkout.tenant.desks.clone(ref.id, Cloning(name=name, flows_above=flows, tables_above=tables))
     return made, _write(checkout, [made.flow, *made.tables], _copies(checkout))
 
@@ -44,7 +39,10 @@ def publish(checkout: Checkout, ref: Ref, asked: Publishing, watch: Watch) -> tu
     if stored and not asked.new and not stored.managed.get("deskId") and (id := stored.managed.get("cloned_from")):
         original = checkout.pushed().find(Flow, id)
         replaced = [Ref("flow", id), *(Ref("table", table) for table in original.table_ids)] if original else []
-        _refuse_edited(copies, replaced, _("Push them, or drop them with: comporta pull --discard-local"))
+        refuse_unpushed(
+            (copies[each] for each in replaced if each in copies),
+            _("Push them, or drop them with: comporta pull --discard-local"),
+        )
     done = checkout.tenant.desks.publish(ref.id, asked, watch)
     # Read again: the wait may have been long, and an edit made during it is not to be written over.
     copies = _copies(checkout)
@@ -57,8 +55,8 @@ def publish(checkout: Checkout, ref: Ref, asked: Publishing, watch: Watch) -> tu
 
 def restore(checkout: Checkout, ref: Ref, version: int, discard_local: bool) -> tuple[Saved, Paths]:
     copies = _copies(checkout)
-    if not discard_local:
-        _refuse_edited(copies, [ref], _("Nothing was restored. Push them, or drop them with --discard-local."))
+    if not discard_local and ref in copies:
+        refuse_unpushed([copies[ref]], _("Nothing was restored. Push them, or drop them with --discard-local."))
     saved = checkout.tenant.desks.restore(ref.id, Restoring(version=version))
     return saved, _write(checkout, [Copied(source=ref, target=saved.resources[0])], copies, discard_local)
 
@@ -67,21 +65,12 @@ def _copies(checkout: Checkout) -> dict[Ref, Copy]:
     return {copy.ref: copy for copy in checkout.copies() if copy.ref}
 
 
-def _unpushed(copy: Copy | None) -> bool:
-    return copy is not None and copy.edited and copy.state != "unchanged"
-
-
-def _refuse_edited(copies: dict[Ref, Copy], refs: list[Ref], advice: str) -> None:
-    if edited := [str(copies[ref].path) for ref in refs if _unpushed(copies.get(ref))]:
-        raise RefusedError(_("edits that were not pushed would be lost: {paths}.", paths=", ".join(edited)), advice)
-
-
 def _write(checkout: Checkout, changes: list[Copied], copies: dict[Ref, Copy], discard_local: bool = False) -> Paths:
     paths = {}
     for change in changes:
         ref = change.target.ref
         source, target = copies.get(change.source), copies.get(ref)
-        if discard_local or not _unpushed(target):
+        if discard_local or not (target and target.unpushed):
             like = _model(header(ref, checkout.folder.tenant), _sound(source), _sound(target))
             text = pulled_text(checkout, change.target, like)
             paths[ref] = place_file(checkout, change.target, text, target.path if target else None)
@@ -96,16 +85,8 @@ def _model(new_header: str, source: ResourceFile | None, target: ResourceFile | 
     """The text whose comments the target's file takes: its own, unless the source has some that it lacks."""
     if source is None or (target and set(comments(source.text.content)) <= set(comments(target.text.content))):
         return target.text if target else None
-    top = _halves(target)[0] if target else new_header
+    top = halves(target.text.content, target.header)[0] if target else new_header
     # Comments never reach the tenant, so those that only the target has would be gone for good.
-    kept = set(comments(top + _halves(source)[1]))
+    kept = set(comments(top + halves(source.text.content, source.header)[1]))
     others = "".join(f"{each}\n" for each in comments(target.text.content) if each not in kept) if target else ""
-    return replace((target or source).text, content=top + others + _halves(source)[1])
-
-
-def _halves(file: ResourceFile) -> tuple[str, str]:
-    """The header with the line of --- after it, and the body."""
-    text = file.text.content
-    line = re.compile(r"^---(?:[ \t]+#.*)?[ \t]*\n?", re.MULTILINE).search(text, file.header.extent[1] - 1)
-    assert line is not None
-    return text[: line.end()], text[line.end() :]
+    return replace((target or source).text, content=top + others + halves(source.text.content, source.header)[1])

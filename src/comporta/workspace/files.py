@@ -8,7 +8,8 @@ from comporta.model.bodies import editable, split_secrets
 from comporta.model.findings import Finding
 from comporta.model.i18n import _
 from comporta.model.problems import problems
-from comporta.model.refs import FOLDERS, VARIABLES, Ref
+from comporta.model.refs import MAX_ID, VARIABLES, Ref
+from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Header
 from comporta.model.values import Body, Value, digest
 from comporta.workspace.folder import WorkspaceFolder, file_digest
@@ -106,17 +107,15 @@ def read_file(folder: WorkspaceFolder, path: str) -> ResourceFile:
     return file.failing("foreign-tenant", message, file.header.place(("tenantId",)))
 
 
-def resource_paths(folder: WorkspaceFolder) -> list[str]:
-    found = (path.relative_to(folder.root) for name in FOLDERS.values() for path in (folder.root / name).rglob("*"))
-    return sorted(
-        path.as_posix()
-        for path in found
-        if path.suffix.lower() in (".yaml", ".yml") and not any(part.startswith(".") for part in path.parts)
-    )
+def highest_id(files: list[ResourceFile], kind: str) -> int:
+    """An id that a file has, or names, is spoken for even if the tenant has not seen it."""
+    local = ResourceSet({file.ref: file.body for file in files if file.ref})
+    named = (each for ref in local.bodies for each in (ref, *local.dependencies(ref)))
+    return max((ref.id for ref in named if ref.kind == kind and ref.id <= MAX_ID), default=0)
 
 
 def read_files(folder: WorkspaceFolder) -> list[ResourceFile]:
-    files = [read_file(folder, path) for path in resource_paths(folder)]
+    files = [read_file(folder, path) for path in folder.resource_paths()]
     claims = Counter(file.ref for file in files)
     was = {base.path: ref for ref, base in folder.bases().items() if not claims[ref]}
 

@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from comporta.model.errors import ComportaError, NotFoundError
+from comporta.model.errors import ComportaError, NotFoundError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import FOLDERS, VARIABLES, Ref, slug
 
 PRIVATE = ".lumo"
+_FORMAT = 1
+"""Of workspace.json and sync*.json."""
 
 
 class Base(NamedTuple):
@@ -44,7 +46,7 @@ class WorkspaceFolder:
         settings = root / PRIVATE / "workspace.json"
         if not settings.is_file():
             return None
-        found = _read_json(settings)
+        found = _read_json(settings, "tenantId")
         return cls(root, found["tenantId"], found.get("server"), found.get("identity"))
 
     @classmethod
@@ -71,7 +73,7 @@ class WorkspaceFolder:
         return self.private / (f"sync-{slug(self.visited)}.json" if self.visited else "sync.json")
 
     def establish(self) -> None:
-        settings = {"version": 1, "tenantId": self.tenant, "server": self.server, "identity": self.identity}
+        settings = {"version": _FORMAT, "tenantId": self.tenant, "server": self.server, "identity": self.identity}
         write_whole(self.private / "workspace.json", json.dumps(settings).encode())
         ignore = self.root / ".gitignore"
         lines = ignore.read_bytes() if ignore.exists() else b""
@@ -80,6 +82,16 @@ class WorkspaceFolder:
             write_whole(ignore, lines + gap + f"{PRIVATE}/\n".encode())
         for kind in ("flow", "table", "credential"):
             (self.root / FOLDERS[kind]).mkdir(exist_ok=True)
+
+    def resource_paths(self, kind: str | None = None) -> list[str]:
+        """Of the files in a kind's folder, or in all."""
+        names = [FOLDERS[kind]] if kind else FOLDERS.values()
+        found = (path.relative_to(self.root) for name in names for path in (self.root / name).rglob("*"))
+        return sorted(
+            path.as_posix()
+            for path in found
+            if path.suffix.lower() in (".yaml", ".yml") and not any(part.startswith(".") for part in path.parts)
+        )
 
     def free_path(self, ref: Ref, name: str) -> str:
         stem = "tenant" if ref == VARIABLES else slug(name) or ref.kind
@@ -91,23 +103,29 @@ class WorkspaceFolder:
 
     def bases(self) -> dict[Ref, Base]:
         file = self._sync_file
-        entries = _read_json(file)["resources"] if file.exists() else []
+        entries = _read_json(file, "resources")["resources"] if file.exists() else []
         return {Ref(kind, id): Base(*rest) for kind, id, *rest in entries}
 
     def remember(self, bases: Mapping[Ref, Base | None]) -> None:
         """None forgets a resource."""
         with FileLock(self.private / "sync.lock"):
             entries = [[*ref, *base] for ref, base in sorted({**self.bases(), **bases}.items()) if base]
-            write_whole(self._sync_file, json.dumps({"version": 1, "resources": entries}).encode())
+            write_whole(self._sync_file, json.dumps({"version": _FORMAT, "resources": entries}).encode())
 
 
-def _read_json(path: Path) -> Any:
+def _read_json(path: Path, needed: str) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        found = json.loads(path.read_bytes())
     except ValueError:
-        raise ComportaError(
-            _("{path} is damaged.", path=path), _("Delete it, then run 'comporta init <tenant-id>' here again.")
-        ) from None
+        found = None
+    match found:
+        case {"version": int(version)} if version > _FORMAT:
+            raise RefusedError(_("{path} was written by a newer Comporta.", path=path), _("Upgrade Comporta."))
+        case {"version": int()} if needed in found:
+            return found
+    raise ComportaError(
+        _("{path} is damaged.", path=path), _("Delete it, then run 'comporta init <tenant-id>' here again.")
+    )
 
 
 def file_digest(data: bytes) -> str:

@@ -1,17 +1,20 @@
 """What runs must be what the user sees: the files, and those of their tables, credentials and variables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from comporta.api.tenant import Stored
 from comporta.model.errors import RefusedError
+from comporta.model.findings import FindingsError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.logins import variable_of
-from comporta.model.refs import FOLDERS, VARIABLES, Ref
+from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
+from comporta.model.values import Body
 from comporta.model.variables import PLACEHOLDER
 from comporta.workspace.copies import Checkout, Copy
-from comporta.workspace.files import resource_paths
+from comporta.workspace.linting import LintError, readable, report
 from comporta.workspace.pushing import push, refuse_broken
 
 _NAMED = 5
@@ -46,10 +49,20 @@ def flows_as_edited(checkout: Checkout) -> ResourceSet:
         for ref, each in stored.items()
         if ref.kind == "flow" and checkout.is_untouched(each, bases.get(ref))
     }
-    unsettled = {path for path in resource_paths(checkout.folder) if path.startswith(FOLDERS["flow"] + "/")} - settled
+    unsettled = set(checkout.folder.resource_paths("flow")) - settled
     copies = checkout.copies() if unsettled else []
     refuse_broken(copies, [copy for copy in copies if copy.path in unsettled], advice="")
     return _as_edited(stored, copies)
+
+
+@contextmanager
+def edited_body(checkout: Checkout, ref: Ref) -> Iterator[Body | None]:
+    """The working file's, for a call that changes nothing. What the tenant finds in it is shown at its lines."""
+    file = checkout.copy(ref).file
+    try:
+        yield readable(file).body if file else None
+    except FindingsError as error:
+        raise LintError(report([file] if file else [], error.findings)) from None
 
 
 def _as_edited(stored: dict[Ref, Stored], copies: Iterable[Copy] = ()) -> ResourceSet:
@@ -73,7 +86,7 @@ def _all_untouched(checkout: Checkout, refs: list[Ref], stored: dict[Ref, Stored
     """The usual case, told without parsing a file."""
     if any(ref not in stored or stored[ref].managed.get("_state") == "inconsistent" for ref in refs):
         return False
-    if VARIABLES not in stored and any((checkout.folder.root / "variables").glob("*.y*ml")):
+    if VARIABLES not in stored and checkout.folder.resource_paths("variables"):
         return False
     bases, needed = checkout.folder.bases(), _needed(refs, _as_edited(stored))
     return all(checkout.is_untouched(stored[each], bases.get(each)) for each in needed if each in stored)

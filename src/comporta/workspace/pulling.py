@@ -5,11 +5,10 @@ from dataclasses import replace
 from comporta.api.desks import others_draft
 from comporta.api.tenant import Stored
 from comporta.model.bodies import NOT_IN_FILES
-from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import not_found
-from comporta.workspace.copies import Checkout, Copy, base_of
+from comporta.workspace.copies import Checkout, Copy, base_of, refuse_unpushed
 from comporta.workspace.files import ResourceFile
 from comporta.workspace.folder import file_digest, write_whole
 from comporta.workspace.linting import LintError, readable, report
@@ -29,11 +28,7 @@ def pull(checkout: Checkout, refs: list[Ref], discard_local: bool = False) -> di
         raise LintError(report(twins, []), _("Nothing was pulled."))
     if not discard_local:
         chosen = [copy for copy in chosen if refs or copy.state != "modified"]
-        if edited := [copy.file.path for copy in chosen if copy.file and copy.edited and copy.state != "unchanged"]:
-            raise RefusedError(
-                _("edits that were not pushed would be lost: {paths}.", paths=", ".join(edited)),
-                _("Nothing was pulled. Push them, or drop them with --discard-local."),
-            )
+        refuse_unpushed(chosen, _("Nothing was pulled. Push them, or drop them with --discard-local."))
     changed = {}
     for copy in chosen:
         if copy.ref and (path := _take(checkout, copy.ref, copy)):
@@ -80,11 +75,8 @@ def remove(checkout: Checkout, ref: Ref, force: bool) -> str | None:
     copy = checkout.copy(ref)
     if copy.file and copy.file.has("duplicate-id"):
         readable(copy.file)
-    if copy.file and copy.edited and copy.state != "unchanged" and not force:
-        raise RefusedError(
-            _("edits that were not pushed would be lost: {paths}.", paths=copy.file.path),
-            _("Remove it anyway with --force."),
-        )
+    if not force:
+        refuse_unpushed([copy], _("Remove it anyway with --force."))
     if copy.stored or copy.hidden:
         checkout.tenant.remove(ref, force)
     return forget(checkout, ref, copy.file)

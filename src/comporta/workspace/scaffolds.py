@@ -1,4 +1,4 @@
-"""Commented YAML and JSON Schemas, both made from the models."""
+"""Commented YAML, made from the models."""
 
 import json
 import textwrap
@@ -15,12 +15,13 @@ from comporta.model.loads import LoadType
 from comporta.model.refs import VARIABLES, Ref, slug
 from comporta.model.resources import SHAPES
 from comporta.model.shape import Shape
-from comporta.nodes.kind import NodeKind
+from comporta.nodes.full_kind import FullKind
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import credential_types
 from comporta.sources.source import Service, Source
-from comporta.workspace.files import read_files
+from comporta.workspace.files import highest_id, read_files
 from comporta.workspace.folder import WorkspaceFolder
+from comporta.workspace.schemas import for_editors as for_editors
 from comporta.workspace.yaml_writer import dump, header
 
 _QUERIES = {
@@ -43,13 +44,13 @@ class _Nested:
     text: str
 
 
-def _commented(shape: type[Shape], values: dict[str, Any], everything: bool = True) -> str:
+def _commented(shape: type[Shape], values: dict[str, Any], everything: bool = True, omit: str = "") -> str:
     """The keys in `values` and the required ones are written out; the others are shown as comments."""
     text = ""
     for name, field in shape.model_fields.items():
         key = field.alias or name
         live = key in values or field.is_required()
-        if not (live or everything) or key in _FILLED_BY_COMMANDS - set(values):
+        if not (live or everything) or key == omit or key in _FILLED_BY_COMMANDS - set(values):
             continue
         example = field.examples[0] if field.examples else None
         value = values.get(
@@ -71,7 +72,7 @@ def is_shape(annotation: Any) -> TypeGuard[type[Shape]]:
 
 def choices(field: FieldInfo) -> tuple[str, ...]:
     literals = [each for each in (field.annotation, *get_args(field.annotation)) if get_origin(each) is Literal]
-    return get_args(literals[0]) if literals else ()
+    return tuple(map(str, get_args(literals[0]))) if literals else ()
 
 
 def _entry(key: str, value: Any) -> str:
@@ -82,7 +83,7 @@ def _entry(key: str, value: Any) -> str:
     return dump({key: value})
 
 
-def node_kind(name: str) -> NodeKind[Any]:
+def node_kind(name: str) -> FullKind[Any]:
     if name not in node_kinds():
         raise NotFoundError(
             _("there is no node kind {name}.", name=name) + suggestion(name, node_kinds()),
@@ -100,7 +101,7 @@ def credential_type(type: str) -> Source[Any] | Service[Any]:
     return found
 
 
-def node_text(kind: NodeKind[Any], id: str = "", inputs: list[str] | None = None, **options: Any) -> str:
+def node_text(kind: FullKind[Any], id: str = "", inputs: list[str] | None = None, **options: Any) -> str:
     """An item of `Processors`."""
     if inputs is None:
         inputs = [f"input_{place + 1}" for place in range(max(kind.min_inputs, not kind.extractor))]
@@ -126,7 +127,12 @@ def credential_text(name: str, type: str) -> str:
     database = credential_type(type)
     config = _Nested(_commented(database.config, {}))
     values = {"nome": name, "key": slug(name) or type, "type": database.name, "config": config}
-    return _commented(SHAPES["credential"], values, everything=database.uses_password)
+    text = _commented(SHAPES["credential"], values, everything=database.uses_password, omit="password")
+    if not database.uses_password:
+        return text
+    # First, where it is seen, and worded to make sense after a push has taken the key out.
+    note = _("To set the password, write it here under the key password. push stores it encrypted and takes it out.")
+    return f"# {note}\n# password:\n\n{text}"
 
 
 def schedule_text(name: str, agent: int | None = None) -> str:
@@ -150,10 +156,10 @@ def file_text(kind: str, workspace: Path) -> str:
     try:
         folder = WorkspaceFolder.find(workspace)
     except NotFoundError:
-        tenant, taken = 1, []
+        tenant, id = 1, 1
     else:
-        tenant, taken = folder.tenant, [*folder.bases(), *(file.ref for file in read_files(folder))]
-    id = 1 + max((ref.id for ref in taken if ref and ref.kind == kind), default=0)
+        known = [ref.id for ref in folder.bases() if ref.kind == kind]
+        tenant, id = folder.tenant, 1 + max([highest_id(read_files(folder), kind), *known])
     return header(VARIABLES if kind == "variables" else Ref(kind, id), tenant) + _body_text(kind)
 
 
@@ -170,24 +176,3 @@ def _body_text(kind: str) -> str:
         case "variables":
             return _commented(SHAPES[kind], {"items": [{"key": "FILIAIS", "value": "1, 2", "is_secret": False}]})
     return _commented(SHAPES[kind], {"nome": kind})
-
-
-def json_schema(name: str, of_node: bool) -> dict[str, Any]:
-    """Of a kind of resource's body, or of a kind of node's options."""
-    shape = node_kind(name).options if of_node else SHAPES[name]
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **for_editors(shape.model_json_schema())}
-
-
-def for_editors(schema: Any) -> Any:
-    """Descriptions are translated, and a key that may be left out may also be null."""
-    if isinstance(schema, list):
-        return [for_editors(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    result = {key: for_editors(item) for key, item in schema.items()}
-    if isinstance(result.get("description"), str):
-        result["description"] = _(result["description"])
-    for key, field in result.get("properties", {}).items() if result.get("type") == "object" else ():
-        if key not in result.get("required", ()) and isinstance(field.get("type"), str) and "enum" not in field:
-            field["type"] = [field["type"], "null"]
-    return result

@@ -1,6 +1,7 @@
 """A YAML file's text, and places in it. Apart from the parser, which a run of untouched files does not load."""
 
 import codecs
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -72,3 +73,16 @@ def decode(data: bytes) -> Text:
 
 def place_at(text_before: str) -> Place:
     return Place(text_before.count("\n") + 1, len(text_before.rpartition("\n")[2]) + 1)
+
+
+def halves(text: str, header: Document) -> tuple[str, str]:
+    """The header with the line of --- after it, and the body."""
+    line = re.compile(r"^---(?:[ \t]+#.*)?[ \t]*\n?", re.MULTILINE).search(text, header.extent[1] - 1)
+    assert line is not None
+    return text[: line.end()].rstrip("\n") + "\n", text[line.end() :]
+
+
+def comments(text: str) -> list[str]:
+    """A # inside a quoted name is none, however the name is laid out."""
+    found = re.findall(r"""["](?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?:^|[ \t])(#.*)""", text, re.MULTILINE)
+    return [comment.rstrip() for comment in found if comment]

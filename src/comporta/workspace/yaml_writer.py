@@ -17,7 +17,7 @@ from comporta.model.bodies import Where
 from comporta.model.refs import Ref
 from comporta.model.values import Body, digest
 from comporta.workspace.yaml_reader import parse
-from comporta.workspace.yaml_text import UnreadableError
+from comporta.workspace.yaml_text import UnreadableError, halves
 
 _IDENTITIES = ("internalId", "key", "flow_etl_id")
 
@@ -83,9 +83,7 @@ def rewritten(text: str, body: Body) -> str:
     head, document = parse(text)
     if digest(document.value) == digest(body):
         return text
-    separator = re.compile(r"^---(?:[ \t]+#.*)?[ \t]*\n?", re.MULTILINE).search(text, head.extent[1] - 1)
-    assert separator is not None
-    top, rest = text[: separator.end()].rstrip("\n") + "\n", text[separator.end() :]
+    top, rest = halves(text, head)
     try:
         tree = next(iter(_yaml().load_all(rest)))
         edited = top + dump(_merged(tree, document.value, body), like=rest)

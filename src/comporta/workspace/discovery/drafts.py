@@ -17,7 +17,8 @@ from comporta.workspace.discovery.choosing import label
 from comporta.workspace.discovery.proposals import Proposal
 from comporta.workspace.discovery.queries import Spelling
 from comporta.workspace.discovery.signs import key_of
-from comporta.workspace.discovery.texts import comments, file_text
+from comporta.workspace.discovery.texts import file_text
+from comporta.workspace.yaml_text import comments
 
 MARK = ("metadata", "discovered")
 """Its place in the extractor's node."""

@@ -15,7 +15,7 @@ from comporta.model.sql_tokens import Dialect, tokens
 from comporta.model.values import Body, digest
 from comporta.workspace.copies import Checkout
 from comporta.workspace.discovery.drafts import MARK, Origin
-from comporta.workspace.files import read_file, read_files, resource_paths
+from comporta.workspace.files import read_file, read_files
 from comporta.workspace.folder import Base
 from comporta.workspace.linting import LintError, report
 from comporta.workspace.yaml_text import decode
@@ -73,7 +73,9 @@ def survey(checkout: Checkout) -> Survey:
     }
     paths = {ref: path for path, ref in untouched.items() if path}
     bodies = {ref: each.body for ref, each in stored.items()}
-    for file in (read_file(checkout.folder, path) for path in resource_paths(checkout.folder) if path not in untouched):
+    for file in (
+        read_file(checkout.folder, path) for path in checkout.folder.resource_paths() if path not in untouched
+    ):
         if file.ref is None or file.issues or file.ref in paths:
             advice = _("Nothing was written: that file may hold a flow or a table of this database.")
             raise LintError(report([each for each in read_files(checkout.folder) if each.issues], []), advice)

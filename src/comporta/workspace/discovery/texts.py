@@ -17,12 +17,6 @@ def file_text(ref: Ref, tenant: int, body: Body, notes: Mapping[str, str]) -> st
     return "\n".join([*_lines(header, {}), "---", *_lines(body, notes), ""])
 
 
-def comments(text: str) -> list[str]:
-    """A # inside a quoted name is none, however the name is laid out."""
-    found = re.findall(r"""["](?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?:^|[ \t])(#.*)""", text, re.MULTILINE)
-    return [comment.rstrip() for comment in found if comment]
-
-
 def _lines(body: Body, notes: Mapping[str, str]) -> Iterator[str]:
     for key, value in body.items():
         if key in notes:

@@ -1,0 +1,68 @@
+"""backup and restore, on the server's own machine."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from comporta.cli.call import Call
+from comporta.cli.options import folder_argument
+from comporta.cli.watching import watching
+from comporta.model.i18n import _, number
+
+if TYPE_CHECKING:
+    pass
+
+
+def backup(call: Call, folder: Annotated[Path, folder_argument(_("A new or empty folder."))]) -> None:
+    from comporta.catalog.cipher import KEY_VARIABLE
+    from comporta.tenant.backups.taking import back_up
+
+    with watching(call) as watch:
+        taken = back_up(call.own_estates, folder, watch)
+    facts = {"path": taken.path, "files": number(taken.files), "size": number(-(-taken.bytes // 10**6))}
+    call.answer(taken, lambda: call.out.line(_("Backed up to {path}: {files} files, {size} MB.", **facts)))
+    if taken.has_key:
+        call.err.line(_("The backup holds the key to every password in it. Guard it as you guard them."), "yellow")
+    if os.environ.get(KEY_VARIABLE):
+        call.err.line(_("{name} is not in the backup, and its secrets need it.", name=KEY_VARIABLE), "yellow")
+
+
+def restore(
+    call: Call,
+    backup: Annotated[Path, typer.Argument(metavar="BACKUP", help=_("A folder that 'comporta backup' wrote."))],
+    folder: Annotated[Path, folder_argument(_("A new folder, or a git clone of the workspace."))],
+    catalog: Annotated[
+        str | None, typer.Option(metavar="URL", help=_("An empty PostgreSQL database for the catalog."))
+    ] = None,
+    warehouse: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[ID=]URI", help=_("An empty s3:// prefix for a tenant's tables, or 'local'.")),
+    ] = None,
+) -> None:
+    from comporta.catalog.cipher import KEY_VARIABLE
+    from comporta.tenant.backups import restoring
+    from comporta.workspace import editors
+    from comporta.workspace.folder import PRIVATE, WorkspaceFolder
+
+    call.refuse_server()
+    with watching(call, bars=False) as watch:
+        done = restoring.restore(backup, folder.resolve() / PRIVATE, catalog, watch.cancellation, warehouse or [])
+    (restored := WorkspaceFolder.find(folder)).establish()
+    editors.equip(restored)
+
+    def show() -> None:
+        facts = {"path": done.path, "time": f"{done.taken_at:%Y-%m-%d %H:%M:%S} UTC", "catalog": done.catalog}
+        call.out.line(_("Restored {path} as of {time}, with the catalog {catalog}.", **facts))
+        for id, uri in done.warehouses.items():
+            call.out.line(_("The tables of tenant {id} are in {uri}.", id=id, uri=uri))
+        if done.queued_runs or done.closed_runs:
+            text = _("Runs that were open: {queued} back in the queue, {closed} closed.")
+            call.out.line(text.format(queued=done.queued_runs, closed=done.closed_runs))
+        call.out.line(_("There, 'comporta pull' writes the files, and 'comporta serve' starts the schedules."))
+
+    call.answer(done, show)
+    if not done.secrets_readable:
+        text = _("Its secrets cannot be read. Set {name} as it was, or push them again.", name=KEY_VARIABLE)
+        call.err.line(text, "yellow")

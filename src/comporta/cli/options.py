@@ -1,0 +1,80 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated, Any
+
+import typer
+
+from comporta.api.executors import ExecutorName
+from comporta.cli import candidates
+from comporta.model.errors import UsageError
+from comporta.model.i18n import _, later
+from comporta.model.refs import MAX_ID
+
+MAX_SERIAL = 2**62
+"""Of a run, a token or an audit entry."""
+
+
+def offering(kind: str | None) -> Any:
+    """For `autocompletion`: the references of this kind, or of any."""
+    return lambda ctx, incomplete: candidates.references(ctx, incomplete, kind)
+
+
+def reference(kind: str | None, help: str | None = None) -> Any:
+    help = help or _("A reference such as {example}; a slug works too.", example=f"{kind or 'flow'}:10")
+    return typer.Argument(metavar="REF", help=help, autocompletion=offering(kind))
+
+
+def context_option(help: str) -> Any:
+    return typer.Option(metavar=later("CONTEXT"), help=help, autocompletion=candidates.contexts)
+
+
+def folder_argument(help: str) -> Any:
+    return typer.Argument(metavar="DIR", help=help)
+
+
+FlowRef = Annotated[str, reference("flow")]
+CredentialRef = Annotated[str, reference("credential")]
+Name = Annotated[str, typer.Option(metavar=later("NAME"), help=_("The name that people see."))]
+Limit = Annotated[int, typer.Option(min=1, max=10**9, help=_("The most rows to show."))]
+DiscardLocal = Annotated[bool, typer.Option("--discard-local", help=_("Drop edits that were not pushed."))]
+
+# Of a run.
+Context = Annotated[
+    str | None, context_option(_("Total, Incremental, KeySweep, or a window such as Temporal:Days:30."))
+]
+Variables = Annotated[list[str] | None, typer.Option("--var", metavar="K=V", help=_("A variable; may be repeated."))]
+Agent = Annotated[int | None, typer.Option(min=1, max=MAX_ID, metavar="ID", help=_("One of the flow's agents."))]
+DryRun = Annotated[bool, typer.Option("--dry-run", help=_("Do all but commit, and show sample rows."))]
+Force = Annotated[bool, typer.Option("--force", help=_("Go ahead even if more rows are lost than max_loss allows."))]
+Executor = Annotated[
+    ExecutorName | None, typer.Option(help=_("Where the slices of a split flow run; by default, as the tenant is set."))
+]
+Strict = Annotated[bool, typer.Option("--strict", help=_("Exit with 9 on a warning."))]
+Push = Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))]
+
+# Of a tenant.
+NewTenantId = Annotated[
+    int,
+    typer.Argument(min=1, max=MAX_ID, metavar=later("TENANT_ID"), help=_("Any number; a Lumo export has its own.")),
+]
+TenantId = Annotated[
+    int | None, typer.Option("--tenant", min=1, max=MAX_ID, metavar="ID", help=_("By default, the workspace's."))
+]
+Timezone = Annotated[
+    str | None, typer.Option(metavar=later("ZONE"), help=_("The tenant's time zone; by default, this machine's."))
+]
+Warehouse = Annotated[
+    str | None, typer.Option(metavar="URI", help=_("Keep the tables on S3, under s3://bucket/prefix."))
+]
+TenantExecutor = Annotated[
+    ExecutorName | None, typer.Option(help=_("Where the slices of its runs go; by default, threads."))
+]
+
+
+def parse_variables(pairs: list[str] | None) -> dict[str, str]:
+    from comporta.model.variables import NAME
+
+    split = [pair.partition("=") for pair in pairs or ()]
+    if not all(NAME.fullmatch(name) and equals for name, equals, _value in split):
+        raise UsageError(_("--var takes NAME=VALUE."), _("A name is letters, digits and underscores."))
+    return {name: value for name, _equals, value in split}
