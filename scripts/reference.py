@@ -1,15 +1,22 @@
-"""Writes the parts of the node pages that come from the options models. The text around them stays."""
+"""Writes the parts of the manual that come from the models and the commands. The text around them stays."""
 
 import json
 import re
 from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
 from typing import Any, get_args
 
+import typer
 from pydantic.fields import FieldInfo
 
+from comporta.cli import usage
+from comporta.cli.app import build_app
+from comporta.cli.commands import COMMANDS
+from comporta.model.bodies import NOT_IN_FILES, managed_keys
+from comporta.model.resources import SHAPES, Header
 from comporta.model.shape import Shape
-from comporta.nodes.kind import NodeKind
+from comporta.nodes.full_kind import FullKind
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import credential_types
 from comporta.workspace.scaffolds import choices, is_shape
@@ -30,11 +37,15 @@ def _default(field: FieldInfo) -> str:
     return f"`{field.default if isinstance(field.default, str) else json.dumps(field.default)}`"
 
 
+def _escaped(text: str) -> str:
+    return text.replace("|", "\\|").replace("*", "\\*")
+
+
 def _rows(shape: type[Shape], prefix: str = "", above: tuple[type[Shape], ...] = ()) -> Iterator[str]:
     for name, field in shape.model_fields.items():
         key = prefix + (field.alias or name)
         among = "One of " + ", ".join(f"`{each}`" for each in choices(field)) + "." if choices(field) else ""
-        meaning = f"{field.description} {among}".strip().replace("|", "\\|").replace("*", "\\*")
+        meaning = _escaped(f"{field.description or ''} {among}".strip())
         yield f"| `{key}` | {_default(field)} | {meaning} |"
         for inner in _shapes(field.annotation):
             if inner not in (*above, shape):
@@ -45,12 +56,12 @@ def _table(heading: str, shape: type[Shape]) -> str:
     return "\n".join([f"| {heading} | default | meaning |", "|---|---|---|", *_rows(shape)]) + "\n"
 
 
-def _inputs(kind: NodeKind[Any]) -> str:
+def _inputs(kind: FullKind[Any]) -> str:
     least, most = kind.min_inputs, kind.max_inputs
     return f"{least} or more" if most is None else str(least or "none") if least == most else f"{least} to {most}"
 
 
-def _reference(kind: NodeKind[Any]) -> str:
+def _node(kind: FullKind[Any]) -> str:
     text = f"{kind.summary} Inputs: {_inputs(kind)}.\n\n{_table('option', kind.options)}"
     if kind.source:
         config = _table("`config` key", credential_types()[kind.source].config)
@@ -58,12 +69,45 @@ def _reference(kind: NodeKind[Any]) -> str:
     return text
 
 
+def _resource(kind: str) -> str:
+    managed = ", ".join(f"`{key}`" for key in managed_keys(kind) if key not in NOT_IN_FILES)
+    return f"## {kind}\n\n{_table('key', SHAPES[kind])}\nManaged by the tenant: {managed}.\n"
+
+
+def _resources() -> str:
+    return "\n".join([f"## Header\n\n{_table('key', Header)}", *map(_resource, SHAPES)])
+
+
+def _parameters(parameters: list[usage.Declared]) -> str:
+    rows = [
+        "| `{}` | {} |\n".format(usage.term(each).replace("|", "\\|"), _escaped(usage.meaning(each)))
+        for each in parameters
+    ]
+    return "".join(["\n| takes | meaning |\n|---|---|\n", *rows]) if rows else ""
+
+
+def _command(name: str, command: Any) -> str:
+    synopsis = f"`comporta {name} {usage.synopsis(command)}`"
+    return f"## {name}\n\n{synopsis}\n\n{command.help}\n{_parameters(usage.own_parameters(command))}"
+
+
+def _commands() -> str:
+    root: Any = typer.main.get_command(build_app())
+    found = {name: reduce(lambda group, word: group.commands[word], name.split(), root) for name in COMMANDS}
+    common = [each for each in found["status"].params if each not in usage.own_parameters(found["status"])]
+    index = "".join(f"| `{name}` | [{each.help}](#{name.replace(' ', '-')}) |\n" for name, each in found.items())
+    sections = [_command(name, each) for name, each in found.items()]
+    return "\n".join([f"| command | does |\n|---|---|\n{index}", f"## Every command\n{_parameters(common)}", *sections])
+
+
 def pages() -> dict[Path, str]:
     """As they should be."""
     kinds = sorted(node_kinds().values(), key=lambda kind: (not kind.extractor, kind.name))
     index = "".join(f"| [{kind.name}](nodes/{kind.name}.md) | {kind.summary} |\n" for kind in kinds)
-    blocks = {DOCS / "nodes" / f"{kind.name}.md": _reference(kind) for kind in kinds}
+    blocks = {DOCS / "nodes" / f"{kind.name}.md": _node(kind) for kind in kinds}
     blocks[DOCS / "nodes.md"] = f"| kind | what it does |\n|---|---|\n{index}"
+    blocks[DOCS / "reference" / "commands.md"] = _commands()
+    blocks[DOCS / "reference" / "resources.md"] = _resources()
 
     def filled(path: Path) -> str:
         blank = f"# {path.stem}\n\n<!-- generated -->\n<!-- end -->\n"
