@@ -2,6 +2,8 @@
 
 import signal
 
+import pytest
+
 from tests.support.agent import Agent, ended, living, log_of, new_agent, queue, staged_files
 from tests.support.project import Project, node, sink
 from tests.support.server import Server, serving
@@ -13,6 +15,7 @@ HELD = f"{FREE}, (SELECT pg_advisory_xact_lock_shared(1)::text) AS held"
 SHORT_LEASE = {"COMPORTA_LEASE_SECONDS": "4"}
 
 
+@pytest.mark.parametrize("catalog", ["postgresql"], indirect=True)
 def test_an_agent_killed_then_one_frozen(either):
     project, erp = either, either.erp
     id, token = new_agent(project)

@@ -1,6 +1,7 @@
 """Commands whose jobs run on a remote agent. The tests share a server and an agent, and each has flows of its own."""
 
 import os
+import platform
 import signal
 import sys
 from itertools import count
@@ -193,6 +194,15 @@ def test_an_agent_that_stops_hands_back_and_one_whose_token_ends_exits(project, 
     # Its jobs do not fall to the built-in agent.
     project.run(flow=id, code=9)
     assert "has no token" in project.errors
+
+
+def test_an_agents_version_is_the_one_that_it_reports(project, agent):
+    ref = f"agent:{agent.id}"
+    payload = project("info", ref)["payload"]
+    assert (payload["online"], payload["version"], payload["os"].split()[0]) == (True, "1.28.0", platform.system())
+    project("pull", ref)
+    [file] = project.root.glob(f"agents/*--{agent.id}.yaml")
+    assert "version" not in file.read_text(encoding="utf-8")
 
 
 def test_an_editor_makes_an_agent_without_a_token(project, agent, monkeypatch):

@@ -14,14 +14,15 @@ import sqlalchemy as sa
 from cryptography.fernet import Fernet
 
 from comporta.api.tenant import RunRequest, Watch
-from comporta.catalog.copying import PASSING, all_tables
+from comporta.catalog.copying import PASSING
 from comporta.catalog.outbox import Alert
+from comporta.catalog.schema import all_tables
 from comporta.catalog.site import Site
 from comporta.catalog.tables.access import tokens
 from comporta.catalog.tables.alerts import alerts
 from comporta.client.tenant import RemoteTenant
 from comporta.model.refs import Ref
-from comporta.tenant import running
+from comporta.tenant import committing
 from comporta.tenant.alerts.raising import announce, outbox_of
 from comporta.tenant.backups import taking
 from comporta.tenant.estates import Estates
@@ -146,7 +147,7 @@ def test_a_backup_waits_for_a_commit_and_outlives_the_next_vacuum(offline, tmp_p
     offline.flow("SELECT uuid()::VARCHAR AS id")
     offline("push")
     offline.run()
-    commit, copy_rows, backups = running.commit, taking.copy_rows, []
+    commit, copy_rows, backups = committing.commit, taking.copy_rows, []
 
     def back_up_in_mid_commit(*arguments):
         backups.append(offline.start("backup", tmp_path / "during"))
@@ -155,7 +156,7 @@ def test_a_backup_waits_for_a_commit_and_outlives_the_next_vacuum(offline, tmp_p
         return commit(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(running, "commit", back_up_in_mid_commit)
+        patch.setattr(committing, "commit", back_up_in_mid_commit)
         record = offline.run()
     backups[0].communicate(timeout=120)
     twin = restored(offline, tmp_path / "during", tmp_path / "one")

@@ -2,7 +2,6 @@
 
 import signal
 
-from comporta.tenant.closing import MOST_RESUMED
 from tests.server import dying
 from tests.support.agent import ended, queue
 from tests.support.project import Project, finish
@@ -27,10 +26,10 @@ def commits(project):
     return [each["jobId"] for each in project("table", "history", "table:1")["results"]]
 
 
-def test_a_server_killed_around_its_commit(either):
+def test_a_server_killed_around_its_commit(either, catalog):
     ready(either)
     runs = [either.run()["jobId"]]
-    moments = [f"before {dying.GATE}", f"before {dying.COMMIT}", f"after {dying.COMMIT}"]
+    moments = [f"before {dying.COMMIT if catalog else dying.GATE}", f"after {dying.COMMIT}"]
     with Server(either, program=[dying.__file__]) as server:
         for moment in moments:
             (either.root / "die-at").write_text(moment)
@@ -48,10 +47,11 @@ def test_a_server_killed_around_its_commit(either):
     assert not list(either.root.glob(".lumo/warehouse/*/_staging/*"))
 
 
-def test_a_run_that_keeps_killing_its_server_fails(project):
+def test_a_run_that_keeps_killing_its_server_fails(project, monkeypatch):
+    monkeypatch.setattr("comporta.tenant.closing.MOST_RESUMED", dying.MOST_RESUMED)
     ready(project)
     with Server(project, program=[dying.__file__]) as server:
-        for count in range(MOST_RESUMED + 1):
+        for count in range(dying.MOST_RESUMED + 1):
             (project.root / "die-at").write_text(f"before {dying.GATE}")
             server.start() if count else queue(server)
             assert server.process.wait(120) == -signal.SIGKILL

@@ -33,6 +33,9 @@ class Stored(Value):
     def payload(self) -> Body:
         """The body with all that the tenant manages, as a pull writes it."""
         body = {**deepcopy(self.body), **self.managed}
+        if self.ref.kind == "agent":
+            # An agent's `version` is the one that it reports, and no count of edits.
+            body.pop("version", None)
         for node in body["nodes"]["Processors"] if self.ref.kind == "flow" else ():
             node["complete_id"] = f"{node['kind']}|{node['internalId']}"
         return body

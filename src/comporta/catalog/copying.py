@@ -1,30 +1,20 @@
 """A catalog's rows, from one database into another of either kind."""
 
-import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import REGCLASS
 
-from comporta.catalog import tables
 from comporta.catalog.database import Database
+from comporta.catalog.schema import all_tables
 from comporta.catalog.tables.access import tokens
-from comporta.catalog.tables.base import metadata
 
 PASSING = {"leases", "jobs", "login_tries", "setup_codes"}
 """Their rows belong to the moment, or to processes that a restored site will not have."""
 
 _BATCH = 2000
-
-
-def all_tables() -> list[sa.Table]:
-    """Each after those that it refers to."""
-    for module in pkgutil.iter_modules(tables.__path__):
-        import_module(f"{tables.__name__}.{module.name}")
-    return metadata.sorted_tables
 
 
 @contextmanager

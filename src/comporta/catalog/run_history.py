@@ -10,13 +10,19 @@ from comporta.api.tenant import LogLine, RunFilter, RunState
 from comporta.catalog.database import Database
 from comporta.catalog.tables.core import run_lines, runs
 
-_LATEST = (
-    sa.select(runs.c.record)
-    .where(runs.c.tenant_id == sa.bindparam("tenant"), runs.c.flow_id == sa.bindparam("flow"))
-    .order_by(runs.c.id.desc())
-    .limit(sa.bindparam("most"))
-)
+# Those that every load uses are built once.
+_OF_FLOW = sa.and_(runs.c.tenant_id == sa.bindparam("tenant"), runs.c.flow_id == sa.bindparam("flow"))
+_LATEST = sa.select(runs.c.record).where(_OF_FLOW).order_by(runs.c.id.desc()).limit(sa.bindparam("most"))
 _LATEST_LOADS = _LATEST.where(runs.c.load_type.is_not(None))
+_UNDOS = sa.select(runs.c.id, runs.c.undoes).where(_OF_FLOW, runs.c.undoes > 0)
+_FULL_READS = sa.select(runs.c.id).where(_OF_FLOW, runs.c.read_all == sa.true()).order_by(runs.c.id.desc())
+_DEFINITIONS = (
+    sa.select(runs.c.definition)
+    .where(_OF_FLOW, runs.c.id >= sa.bindparam("since"), runs.c.id.not_in(sa.bindparam("undone")))
+    .distinct()
+)
+_ON_AGENT = runs.c.agent_id == sa.bindparam("agent")
+_SCOPES = ((_FULL_READS.where(_ON_AGENT), _DEFINITIONS.where(_ON_AGENT)), (_FULL_READS, _DEFINITIONS))
 
 
 @dataclass(frozen=True)
@@ -82,8 +88,9 @@ class RunHistory:
         return [LogLine(id=id, at=at, text=text) for id, at, text in rows]
 
     def under_other_load_types(self, flow: int, load_type: str) -> set[int]:
+        query = sa.select(runs.c.id).where(_OF_FLOW, runs.c.load_type != load_type)
         with self.database.read() as connection:
-            return set(connection.scalars(sa.select(runs.c.id).where(self._of(flow), runs.c.load_type != load_type)))
+            return set(connection.scalars(query, {"tenant": self.tenant, "flow": flow}))
 
     def definitions_in_force(self, flow: int, agent: int) -> list[dict[str, str]]:
         """Those of the last run that read everything and of the runs since; on another agent if this has none."""
@@ -95,19 +102,14 @@ class RunHistory:
         return self.find(run) if run else None
 
     def _since_full_read(self, flow: int, agent: int) -> tuple[int | None, list[dict[str, str]]]:
+        place = {"tenant": self.tenant, "flow": flow, "agent": agent}
         with self.database.read() as connection:
-            undos = sa.select(runs.c.id, runs.c.undoes).where(self._of(flow), runs.c.undoes > 0)
-            undone = {run: undo for undo, run in connection.execute(undos)}
-            for scope in (sa.and_(self._of(flow), runs.c.agent_id == agent), self._of(flow)):
-                query = sa.select(runs.c.id).where(scope, runs.c.read_all == sa.true()).order_by(runs.c.id.desc())
+            undone = {run: undo for undo, run in connection.execute(_UNDOS, place)}
+            for full_reads, definitions in _SCOPES:
+                found = connection.scalars(full_reads, place).all()
                 # An undo also voids a verify that vouched for the rows in between.
-                standing = (
-                    id for id in connection.scalars(query).all() if all(not run <= id < undone[run] for run in undone)
-                )
+                standing = (id for id in found if all(not run <= id < undone[run] for run in undone))
                 if (since := next(standing, None)) is not None:
-                    later = sa.select(runs.c.definition).where(scope, runs.c.id >= since, runs.c.id.not_in(undone))
-                    return since, [json.loads(text) for text in connection.scalars(later.distinct()) if text]
+                    later = connection.scalars(definitions, {**place, "since": since, "undone": list(undone)})
+                    return since, [json.loads(text) for text in later if text]
         return None, []
-
-    def _of(self, flow: int) -> sa.ColumnElement[bool]:
-        return sa.and_(runs.c.tenant_id == self.tenant, runs.c.flow_id == flow)

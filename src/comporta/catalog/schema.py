@@ -16,11 +16,16 @@ _STAMP = sa.Table(
 )
 
 
-def create(connection: sa.Connection, revision: str) -> None:
-    """Without Alembic, which is slow to import. A test compares it with each released catalog, once migrated."""
+def all_tables() -> list[sa.Table]:
+    """Each after those that it refers to."""
     for module in pkgutil.iter_modules(tables.__path__):
         import_module(f"{tables.__name__}.{module.name}")
-    metadata.create_all(connection, checkfirst=False)
+    return metadata.sorted_tables
+
+
+def create(connection: sa.Connection, revision: str) -> None:
+    """Without Alembic, which is slow to import. A test compares it with each released catalog, once migrated."""
+    metadata.create_all(connection, all_tables(), checkfirst=False)
     _STAMP.create(connection, checkfirst=True)
     connection.execute(_STAMP.insert().values(version_num=revision))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from comporta.catalog.outbox import Event, Recipient
 from comporta.catalog.tokens import token_digest
+from comporta.model import schedules
 from comporta.model.resources import Schedule
 
 NOTIFY_VARIABLE = "COMPORTA_NOTIFY"
@@ -44,7 +45,7 @@ def operator_urls() -> list[str]:
 
 def addresses(written: str | list[str] | None) -> list[str]:
     texts = [written] if isinstance(written, str) else written or []
-    return [each.strip() for text in texts for each in re.split(r"[,;\n]", text) if each.strip()]
+    return [each for text in texts for each in schedules.addresses(text)]
 
 
 def distinct(recipients: Iterable[Recipient]) -> list[Recipient]:

@@ -1,5 +1,6 @@
 """Takes a firing through its flows. Each step may be taken again, by this process or another, and starts one run."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -17,6 +18,7 @@ from comporta.tenant.closing import close_killed_runs
 from comporta.tenant.estate import Estate
 from comporta.tenant.schedules import notices, stores, wording
 
+log = logging.getLogger("comporta.server")
 Start = Callable[[RunRequest, int, str], RunRecord]
 """Given the request, the schedule and the name under which it is asked only once."""
 
@@ -123,6 +125,9 @@ def _save(estate: Estate, kept: Kept, firing: Firing) -> bool:
     saved = stores.firings(estate).save(kept, firing) is not None
     if firing.ended:
         estate.catalog.site.bell.ring(FIRINGS)
+        if saved and estate.serving:
+            level = logging.INFO if firing.status == "succeeded" else logging.WARNING
+            log.log(level, "schedule:%s: %s", firing.schedule_id, wording.for_the_log(firing))
     return saved
 
 

@@ -39,6 +39,16 @@ def outcome(steps: list[Step]) -> str:
     return " ".join(parts) if steps else ""
 
 
+def for_the_log(firing: Firing) -> str:
+    """One line, with what each flow that did not end green has to say."""
+    troubles = (
+        " ".join([f"flow:{step.flow_id}:", *(f"[{each.code}]" for each in step.warnings), step.message])
+        for step in firing.steps
+        if step.status in ("failed", "warning")
+    )
+    return " ".join(" ".join([_("Firing {id} ended.", id=firing.id), firing.message, *troubles]).split())
+
+
 def without(firing: Firing, hidden: frozenset[int]) -> Firing:
     """Of the `hidden` flows, only the id and the status are left."""
     steps = [
