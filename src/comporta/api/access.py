@@ -9,13 +9,13 @@ from comporta.api.asking import Asked
 from comporta.model.values import Value
 
 Role = Literal["viewer", "editor", "admin"]
-ROLES: tuple[Role, ...] = get_args(Role)
-MOST_DAYS = 3650
+_ROLES: tuple[Role, ...] = get_args(Role)
+_MOST_DAYS = 3650
 Password = Annotated[str, Field(repr=False)]
 
 
 def weakest(*roles: Role) -> Role:
-    return min(roles, key=ROLES.index)
+    return min(roles, key=_ROLES.index)
 
 
 class Actor(Value):
@@ -26,7 +26,7 @@ class Actor(Value):
     role: Role
 
     def may(self, role: Role) -> bool:
-        return ROLES.index(self.role) >= ROLES.index(role)
+        return _ROLES.index(self.role) >= _ROLES.index(role)
 
 
 class Member(Value):
@@ -64,7 +64,7 @@ class NewToken(Asked):
     name: str
     role: Role | None = None
     """By default, the caller's own."""
-    days: int | None = Field(default=None, ge=1, le=MOST_DAYS)
+    days: int | None = Field(default=None, ge=1, le=_MOST_DAYS)
     """By default it lasts until it is revoked, or as long as the API token that asks."""
 
 

@@ -15,7 +15,7 @@ from comporta.catalog.tokens import new_token, token_digest
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
 
-LEASE_VARIABLE = "COMPORTA_LEASE_SECONDS"
+_LEASE_VARIABLE = "COMPORTA_LEASE_SECONDS"
 _REMEMBERED = timedelta(hours=1)
 """An agent's last process is remembered for ever, and the earlier ones for this long."""
 
@@ -45,11 +45,11 @@ class Process(NamedTuple):
 
 def lease_length() -> timedelta:
     """Also how long an agent may be silent and still count as online."""
-    text = os.environ.get(LEASE_VARIABLE) or "30"
+    text = os.environ.get(_LEASE_VARIABLE) or "30"
     with suppress(ValueError):
         if 1 <= float(text) <= 3600:
             return timedelta(seconds=float(text))
-    raise UsageError(_("{name} is {value}.", name=LEASE_VARIABLE, value=text), _("Give it a number from 1 to 3600."))
+    raise UsageError(_("{name} is {value}.", name=_LEASE_VARIABLE, value=text), _("Give it a number from 1 to 3600."))
 
 
 @dataclass(frozen=True)

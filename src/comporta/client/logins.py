@@ -11,12 +11,12 @@ from filelock import FileLock
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
 
-TOKEN_VARIABLE, CONFIG_VARIABLE = "COMPORTA_TOKEN", "COMPORTA_CONFIG"
+TOKEN_VARIABLE, _CONFIG_VARIABLE = "COMPORTA_TOKEN", "COMPORTA_CONFIG"
 _VERSION = 1
 
 
 def logins_file() -> Path:
-    if given := os.environ.get(CONFIG_VARIABLE):
+    if given := os.environ.get(_CONFIG_VARIABLE):
         return Path(given) / "logins.json"
     variable, usual = {
         "win32": ("APPDATA", "AppData/Roaming"),

@@ -17,7 +17,7 @@ from comporta.server.routes import access, agents, auth, desks, jobs, resources,
 from comporta.server.routes.screens import editing, forms, kinds, loads, overview
 from comporta.tenant.estates import Estates
 
-INTERNAL = "internal"
+_INTERNAL = "internal"
 """The tag of the routes that are not public."""
 _PUBLIC = (auth, access, resources, runs, tables, sources, desks, schedules, agents, jobs)
 _SCREENS = (kinds, editing, forms, loads, overview)
@@ -31,7 +31,7 @@ def build_app(estates: Estates | None) -> FastAPI:
         title="Comporta",
         version=version("comporta"),
         openapi_tags=[
-            {"name": INTERNAL, "description": "For the web app's own screens. Any release may change these."}
+            {"name": _INTERNAL, "description": "For the web app's own screens. Any release may change these."}
         ],
         openapi_url=f"{PREFIX}/openapi.json",
         # These pages load their scripts from the internet.
@@ -45,7 +45,7 @@ def build_app(estates: Estates | None) -> FastAPI:
         app.include_router(
             area.router,
             prefix=PREFIX,
-            tags=[INTERNAL] if area in _SCREENS else [],
+            tags=[_INTERNAL] if area in _SCREENS else [],
             responses={"4XX": {"model": Problem}},
         )
     app.include_router(monitoring.router)

@@ -29,7 +29,7 @@ class _Download(FileResponse):
             await super().__call__(scope, receive, send)
 
 
-def file_name(nome: str, type: FileType) -> str:
+def _file_name(nome: str, type: FileType) -> str:
     """With nothing that a header, a path or a shell would read."""
     stem = re.sub(r"[^\w-]+", "_", nome)[:60].strip("_-") or "table"
     return f"{stem}.{type.removesuffix('-br')}"
@@ -51,6 +51,6 @@ async def download(
 
         # Without its Accept header, since a file cannot come as events.
         await long_call(Request({**request.scope, "headers": []}, request.receive), write)
-        response = _Download(path, headers=headers, media_type=BYTES, filename=file_name(table.nome, type))
+        response = _Download(path, headers=headers, media_type=BYTES, filename=_file_name(table.nome, type))
         response.cleanup = cleanup.pop_all()
         return response

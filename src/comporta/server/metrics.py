@@ -15,7 +15,7 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.freshness import figures_of, freshness
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-HELP = {
+_HELP = {
     "table_last_load_timestamp_seconds": "The end of the table's last successful load, even one that changed no row.",
     "table_last_change_timestamp_seconds": "When the table's rows last changed.",
     "table_rows": "Rows in the table.",
@@ -46,7 +46,7 @@ def exposition(estates: Iterable[Estate]) -> bytes:
     """What is not known is left out."""
     families = {
         name: Metric(f"comporta_{name.removesuffix('_total')}", text, "counter" if name.endswith("_total") else "gauge")
-        for name, text in HELP.items()
+        for name, text in _HELP.items()
     }
     for estate in estates:
         tenant = {"tenant": str(estate.catalog.tenant)}

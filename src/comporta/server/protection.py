@@ -16,11 +16,11 @@ from comporta.server.failures import LimitError, failed
 from comporta.server.guard import authenticate
 from comporta.server.screening import screened
 
-KB, MB = 1024, 1024 * 1024
-LONGEST_URL, LARGEST_HEADERS = 8 * KB, 32 * KB
-SMALL_BODY = 16 * KB
+_KB, _MB = 1024, 1024 * 1024
+LONGEST_URL, LARGEST_HEADERS = 8 * _KB, 32 * _KB
+SMALL_BODY = 16 * _KB
 """As much as is read from a caller who is not yet known."""
-USUAL_BODY, CHANGES_BODY, AGENT_BODY = 4 * MB, 32 * MB, 256 * MB
+USUAL_BODY, CHANGES_BODY, AGENT_BODY = 4 * _MB, 32 * _MB, 256 * _MB
 PAUSE_SECONDS = 60
 _HEADERS = {"X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY", "Referrer-Policy": "same-origin"}
 _API_HEADERS = {"Cache-Control": "no-store", "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'"}

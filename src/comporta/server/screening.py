@@ -8,7 +8,7 @@ from typing import Any
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
 
-DEEPEST, MOST_DIGITS = 64, 100
+DEEPEST, _MOST_DIGITS = 64, 100
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -37,8 +37,8 @@ def _inside(value: Any) -> list[Any]:
 
 
 def _integer(text: str) -> int:
-    if len(text.lstrip("-")) > MOST_DIGITS:
-        raise _refusal(_("a number in it has more than {count} digits", count=MOST_DIGITS))
+    if len(text.lstrip("-")) > _MOST_DIGITS:
+        raise _refusal(_("a number in it has more than {count} digits", count=_MOST_DIGITS))
     return int(text)
 
 

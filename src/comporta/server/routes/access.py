@@ -19,7 +19,7 @@ from comporta.server.parameters import TENANT, Before, PageSize, PathSerial
 from comporta.tenant.access.embedded import EmbeddedAccess, member_subjects
 
 router = APIRouter(tags=["access"])
-USER = TENANT + "/users/{user_id}"
+_USER = TENANT + "/users/{user_id}"
 
 
 @router.get(TENANT + "/users")
@@ -35,20 +35,20 @@ def add_user(tenant: Admin, caller: SignedIn, asked: NewUser, request: Request) 
     return added
 
 
-@router.put(USER + "/role")
+@router.put(_USER + "/role")
 def set_user_role(tenant: Admin, user_id: PathSerial, asked: NewRole, request: Request) -> Member:
     request.state.subjects = [f"role:{asked.role}"]
     return tenant.access.set_role(user_id, asked.role)
 
 
-@router.put(USER + "/password")
+@router.put(_USER + "/password")
 def set_user_password(tenant: Admin, caller: SignedIn, user_id: PathSerial, asked: NewPassword) -> wire.Done:
     """Of a user of this tenant alone. Ends their sessions and tokens."""
     EmbeddedAccess(tenant.estate, caller.api_token).set_password(user_id, asked.password)
     return wire.Done()
 
 
-@router.delete(USER)
+@router.delete(_USER)
 def remove_user(tenant: Admin, user_id: PathSerial) -> wire.Done:
     tenant.access.remove_user(user_id)
     return wire.Done()

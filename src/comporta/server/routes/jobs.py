@@ -25,7 +25,7 @@ from comporta.tenant.agents.handing import hand_out
 from comporta.tenant.agents.uploads import Upload
 
 router = APIRouter(prefix="/agent", tags=["jobs"], route_class=AgentRoute)
-LEASE = "/leases/{lease}"
+_LEASE = "/leases/{lease}"
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _POLL_SECONDS = 0.5
 _WRITE_BYTES = 4 << 20
@@ -63,30 +63,30 @@ def stop_agent_process(leases: AgentLeases, process: HexId) -> Done:
     return Done()
 
 
-@router.post(LEASE + "/heartbeat")
+@router.post(_LEASE + "/heartbeat")
 def renew_lease(held: Lease, beat: said.Heartbeat) -> said.Renewal:
     return said.Renewal(cancel=held.leases.renew(held.lease, beat))
 
 
-@router.post(LEASE + "/end")
+@router.post(_LEASE + "/end")
 def end_lease(held: Lease, ending: said.Ending) -> Done:
     held.leases.renew(held.lease, ending.heartbeat, ending.outcome)
     return Done()
 
 
-@router.post(LEASE + "/login")
+@router.post(_LEASE + "/login")
 def job_login(held: Lease, asked: said.CredentialKey) -> said.Secrets:
     """A credential that the job names, or that is bound to the agent."""
     return said.Secrets(values=dict(held.login(asked.key)))
 
 
-@router.get(LEASE + "/variables")
+@router.get(_LEASE + "/variables")
 def job_variables(held: Lease) -> said.Secrets:
     """This agent's values of the secret variables that the flow mentions."""
     return said.Secrets(values=held.secret_variables())
 
 
-@router.post(LEASE + "/take-connection")
+@router.post(_LEASE + "/take-connection")
 async def take_connection(held: Lease, asked: said.CredentialKey, wait: Wait = 0) -> said.Slot:
     """One of the credential's `max_connections`. The job keeps its place in the line between calls."""
     until = time.monotonic() + wait
@@ -98,7 +98,7 @@ async def take_connection(held: Lease, asked: said.CredentialKey, wait: Wait = 0
     return said.Slot(held=has)
 
 
-@router.post(LEASE + "/spare-connections")
+@router.post(_LEASE + "/spare-connections")
 def spare_connections(
     held: Lease,
     asked: said.CredentialKey,
@@ -108,7 +108,7 @@ def spare_connections(
     return Spare(count=held.keep_spare_connections(asked.key, wanted))
 
 
-@router.post(LEASE + "/free-connection")
+@router.post(_LEASE + "/free-connection")
 def free_connection(held: Lease, asked: said.CredentialKey) -> Done:
     held.leases.free_connection(held.lease, asked.key)
     return Done()
@@ -119,13 +119,13 @@ def _until_sent() -> Iterator[ExitStack]:
         yield stack
 
 
-@router.post(LEASE + "/rows", response_class=StreamingResponse, responses={200: {"content": {ARROW: {}}}})
+@router.post(_LEASE + "/rows", response_class=StreamingResponse, responses={200: {"content": {ARROW: {}}}})
 def job_rows(held: Lease, read: TableRead, stack: Annotated[ExitStack, Depends(_until_sent)]) -> StreamingResponse:
     """Of a table that the flow names, at the version that the job read first."""
     return StreamingResponse(held.rows(read, stack), media_type=ARROW)
 
 
-@router.put(LEASE + "/files", openapi_extra={"requestBody": {"required": True, "content": _BYTES}})
+@router.put(_LEASE + "/files", openapi_extra={"requestBody": {"required": True, "content": _BYTES}})
 async def upload_file(
     held: Lease,
     request: Request,

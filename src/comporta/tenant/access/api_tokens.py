@@ -10,7 +10,7 @@ from comporta.catalog.user_tokens import api_tokens, insert_token
 from comporta.model.errors import NotAllowedError, RefusedError, UsageError
 from comporta.model.i18n import _
 
-MOST_TOKENS = 100
+_MOST_TOKENS = 100
 
 
 class Parent(NamedTuple):
@@ -40,9 +40,9 @@ def issue(
     known = api_tokens(connection, tenant)
     if parent and parent.id not in known:
         raise NotAllowedError(_("the token in use has just been revoked."), _("Log in with: comporta auth login"))
-    if sum(each.user_id == user_id for each in known.values()) >= MOST_TOKENS:
+    if sum(each.user_id == user_id for each in known.values()) >= _MOST_TOKENS:
         raise RefusedError(
-            _("a user has at most {count} tokens in a tenant.", count=MOST_TOKENS),
+            _("a user has at most {count} tokens in a tenant.", count=_MOST_TOKENS),
             _("Revoke some with: comporta token revoke"),
         )
     values = {"tenant_id": tenant, "name": name, "role": role, "expires_when": expires}

@@ -13,7 +13,7 @@ from comporta.catalog.users import folded
 from comporta.model.errors import ThrottledError, UsageError
 from comporta.model.i18n import _
 
-SHORTEST, LONGEST = 10, 256
+_SHORTEST, _LONGEST = 10, 256
 _hasher = PasswordHasher()
 # A hash takes 64 MB, and each caller who waits holds one of the server's threads.
 _hashing, _waiting = threading.BoundedSemaphore(2), threading.BoundedSemaphore(12)
@@ -33,9 +33,9 @@ def a_turn() -> Iterator[None]:
 
 
 def new_hash(password: str, name: str) -> str:
-    if not SHORTEST <= len(password) <= LONGEST:
+    if not _SHORTEST <= len(password) <= _LONGEST:
         raise UsageError(
-            _("a password has {least} to {most} characters.", least=SHORTEST, most=LONGEST), _("Choose another.")
+            _("a password has {least} to {most} characters.", least=_SHORTEST, most=_LONGEST), _("Choose another.")
         )
     if folded(password) == folded(name) or len(set(password)) < 4:
         raise UsageError(_("that password is too easy to guess."), _("Choose another."))

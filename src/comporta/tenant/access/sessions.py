@@ -15,7 +15,7 @@ from comporta.tenant.access import passwords, throttle
 from comporta.tenant.access.identity import Caller
 from comporta.tenant.access.members import enrol
 
-IN_A_BROWSER, IN_A_TERMINAL, SETUP_CODE = timedelta(hours=12), timedelta(days=30), timedelta(days=1)
+_IN_A_BROWSER, _IN_A_TERMINAL, _SETUP_CODE = timedelta(hours=12), timedelta(days=30), timedelta(days=1)
 
 
 def claimed(site: Site, name: str) -> tuple[User | None, list[int]]:
@@ -56,7 +56,7 @@ def offer_setup(site: Site, tenant: int) -> str | None:
     with site.database.write() as connection:
         if users.members_of(connection, tenant):
             return None
-        return user_tokens.insert_setup_code(connection, tenant, datetime.now(UTC) + SETUP_CODE)
+        return user_tokens.insert_setup_code(connection, tenant, datetime.now(UTC) + _SETUP_CODE)
 
 
 def set_up(site: Site, asked: Setup, address: str) -> str:
@@ -102,5 +102,5 @@ def _require_unchanged(connection: sa.Connection, user: User, wrong: ComportaErr
 
 def _open_session(connection: sa.Connection, user_id: int, asked: Login, address: str) -> str:
     users.update_user(connection, user_id, last_address=throttle.network_of(address))
-    expires = datetime.now(UTC) + (IN_A_BROWSER if asked.cookie else IN_A_TERMINAL)
+    expires = datetime.now(UTC) + (_IN_A_BROWSER if asked.cookie else _IN_A_TERMINAL)
     return user_tokens.insert_token(connection, "cps", user_id, expires_when=expires)[1]

@@ -22,7 +22,7 @@ from comporta.tenant.estate import Estate
 
 TRIED_FOR = timedelta(hours=24)
 FIRST_WAIT, LONGEST_WAIT = timedelta(seconds=10), timedelta(minutes=15)
-CLAIMED_FOR = timedelta(minutes=5)
+_CLAIMED_FOR = timedelta(minutes=5)
 _AT_ONCE = 8
 """For each tenant and channel."""
 
@@ -43,7 +43,7 @@ class Courier:
         for due in outbox.due(now):
             key = (outbox.tenant, due.recipient.channel, due.recipient.address)
             room = key not in self._out and sum(other[:2] == key[:2] for other in self._out.copy()) < _AT_ONCE
-            if room and outbox.claim(due, now + CLAIMED_FOR):
+            if room and outbox.claim(due, now + _CLAIMED_FOR):
                 thread = threading.Thread(target=self._carry, args=(estate, due, key), name="alert", daemon=True)
                 self._out[key], started = thread, True
                 thread.start()

@@ -18,7 +18,7 @@ from comporta.model.errors import ComportaError, RefusedError, UsageError
 from comporta.model.i18n import _
 from comporta.model.redaction import Redactor
 
-URL_VARIABLE, FROM_VARIABLE = "COMPORTA_SMTP_URL", "COMPORTA_SMTP_FROM"
+URL_VARIABLE, _FROM_VARIABLE = "COMPORTA_SMTP_URL", "COMPORTA_SMTP_FROM"
 TIMEOUT = 15
 _PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
 _LONGEST_SUBJECT = 200
@@ -52,9 +52,9 @@ def mail_server() -> MailServer | None:
         raise UsageError(
             _("{name} would send its password unencrypted.", name=URL_VARIABLE), _("Use smtp:// or smtps://.")
         )
-    if (sender := _address(os.environ.get(FROM_VARIABLE, ""))) is None:
+    if (sender := _address(os.environ.get(_FROM_VARIABLE, ""))) is None:
         raise UsageError(
-            _("{name} does not hold an e-mail address.", name=FROM_VARIABLE), _("Set it to the sender of the alerts.")
+            _("{name} does not hold an e-mail address.", name=_FROM_VARIABLE), _("Set it to the sender of the alerts.")
         )
     return MailServer(parts.scheme, host, port, sender, unquote(parts.username or ""), unquote(parts.password or ""))
 
@@ -66,7 +66,7 @@ def send_mail(alert: Alert, address: str, raised_at: datetime, key: str) -> None
     if (server := mail_server()) is None:
         raise ComportaError(
             _("no mail server is set."),
-            _("Set {url} and {sender} for the server.", url=URL_VARIABLE, sender=FROM_VARIABLE),
+            _("Set {url} and {sender} for the server.", url=URL_VARIABLE, sender=_FROM_VARIABLE),
         )
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
     message["From"], message["To"], message["Date"] = server.sender, recipient, format_datetime(raised_at)

@@ -15,13 +15,13 @@ from comporta.tenant.embedded import EmbeddedTenant
 from comporta.tenant.estate import Estate
 from comporta.tenant.schedules.wording import moment
 
-QUIET_VARIABLE = "COMPORTA_AGENT_QUIET"
+_QUIET_VARIABLE = "COMPORTA_AGENT_QUIET"
 _LONGEST_BLINK = timedelta(seconds=30)
 
 
 def quiet_after() -> timedelta:
-    if not (found := amounts.duration(os.environ.get(QUIET_VARIABLE) or "5m")):
-        raise UsageError(_("{name} is not a duration.", name=QUIET_VARIABLE), _("Write one such as 90s, 5m or 2h."))
+    if not (found := amounts.duration(os.environ.get(_QUIET_VARIABLE) or "5m")):
+        raise UsageError(_("{name} is not a duration.", name=_QUIET_VARIABLE), _("Write one such as 90s, 5m or 2h."))
     return found
 
 

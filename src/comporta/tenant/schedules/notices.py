@@ -19,7 +19,7 @@ from comporta.tenant.desks.privacy import hidden_flows
 from comporta.tenant.estate import Estate
 from comporta.tenant.schedules import stores, wording
 
-STALLED = timedelta(minutes=15)
+_STALLED = timedelta(minutes=15)
 _REFUSED = "sweep-refused"
 
 
@@ -84,7 +84,7 @@ def stalled(estate: Estate, now: datetime) -> None:
     store = stores.firings(estate)
     for firing in (kept.firing for id in store.unended() if (kept := store.find(id))):
         id, since = firing.schedule_id, firing.started_when or firing.fired_when
-        if now - since < STALLED or (schedule := estate.resources().find(Schedule, id)) is None:
+        if now - since < _STALLED or (schedule := estate.resources().find(Schedule, id)) is None:
             continue
         title, hidden = _title(id, schedule), _hidden(estate, id)
         advice = _("See its firings with: comporta schedule logs schedule:{id}", id=id)

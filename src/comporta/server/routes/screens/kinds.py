@@ -14,7 +14,7 @@ from comporta.server.guard import Viewer
 from comporta.server.parameters import TENANT
 from comporta.sources.registry import credential_types
 from comporta.sources.source import Source
-from comporta.workspace.scaffolds import for_editors
+from comporta.workspace.schemas import for_editors
 
 router = APIRouter(tags=["editing"])
 
