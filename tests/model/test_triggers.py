@@ -180,7 +180,7 @@ FAULTS = [
     ("period: 0", "period: 7", 16, "bad-trigger"),
     ("period: 0", "period: true", 16, "schema"),
     ("    period: 0\n", "", 15, "bad-trigger"),
-    ("Week\n    period: 0", "Day\n    period: 2", 16, "unused-key"),
+    ("Week\n    period: 0", "Day\n    period: 2", 16, "option-unused"),
     ("03:00", "24:00", 17, "bad-trigger"),
     ("03:00", "300", 17, "bad-trigger"),
     ("end_time: 22:00", "end_time: 05:00", 18, "never-fires"),
@@ -205,7 +205,7 @@ def test_lint_finds_each_fault_at_its_line(offline):
     for old, new, line, code in FAULTS:
         assert old in GOOD
         path.write_text(GOOD.replace(old, new), "utf-8")
-        found = offline.issues(code=0 if code in ("incomplete", "unused-key", "never-fires") else 8)
+        found = offline.issues(code=0 if code in ("incomplete", "option-unused", "never-fires") else 8)
         assert [(each["line"], each["code"]) for each in found] == [(line, code)], new
     path.write_text(GOOD, "utf-8")
     assert offline.issues() == []

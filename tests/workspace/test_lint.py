@@ -1,5 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
+from comporta.model.resources import SHAPES, Header
+from comporta.sources.registry import credential_types
 from tests.support.project import node
 
 FLOW = """\
@@ -49,6 +54,8 @@ def write(offline):
             (8, 1),
             "Incremental",
         ),
+        ("nome: Pedidos", "nome: P\nowners: [{userId: true}]", "schema", (8, 11), "whole number"),
+        ("Credential: erp", "Credential: erp\n        Timeout: -1", "schema", (15, 9), "must be at least 0."),
         ("{TableID: 1}", "{TableID: 1, Mode: Lake}", "schema", (20, 29), "sink: Mode must be one of"),
         ("inputs: [source]", "inputs: [source, sorce]", "unknown-input", (19, 24), "Did you mean source?"),
         ("    - {from: source, to: sink}", "    []", "edges-disagree", (19, 16), "Connections lacks"),
@@ -112,6 +119,71 @@ def test_unknown_keys_are_kept_with_a_suggestion(offline, write):
     assert [message.rpartition(" ")[2] for message in messages] == ["write_mode?", "SQL?"]
     offline("push")
     assert offline("info", "flow:1")["payload"]["write_mod"] == "upsert"
+
+
+def test_a_misspelt_name_is_told_beside_what_is_missing(offline, write):
+    write(FLOW.replace("ExtractDuckDB", "ExtractDuckdb"))
+    offline.save("credential", 2, key="k", type="mysql", config={"host": "h", "databse": "d", "username": "u"})
+    offline.save("table", 2, nome=None, name="pedidos")
+    messages = " ".join(issue["message"] for issue in offline.issues(code=8))
+    assert sorted(re.findall(r"Did you mean (\w+)", messages)) == ["ExtractDuckDB", "database", "nome"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "message"),
+    [
+        ("schedule", {"sendmail_emails": 3}, "sendmail_emails must be text. Put it in quotes."),
+        ("schedule", {"sendmail_emails": ["a@b.c", 3]}, "sendmail_emails[1] must be text. Put it in quotes."),
+        ("schedule", {"triggers": [{"type": "Day"}] * 101}, "triggers may have at most 100 items."),
+        (
+            "credential",
+            {"key": "k", "type": "bigquery", "config": {"ProjectId": "p", "ApiEndpoint": "x"}},
+            r"ApiEndpoint must match the pattern ^https?://\S+$",
+        ),
+    ],
+)
+def test_a_wrong_value_is_told_once_and_in_our_words(offline, kind, body, message):
+    offline.save(kind, 2, **body)
+    assert [issue["message"] for issue in offline.issues(code=8)] == [message]
+
+
+@pytest.mark.parametrize(("body", "codes"), [({}, ["option-unused"]), ({"key_type": "duplicate"}, [])])
+def test_key_columns_alone_make_no_key(offline, body, codes):
+    offline.save("table", 1, key_columns=["ID"], **body)
+    assert [issue["code"] for issue in offline.issues()] == codes
+
+
+@pytest.mark.parametrize("kind", ["ExtractDuckDB", "ExtractFirebird"])
+def test_the_windows_column_is_told_from_another_tables_of_its_name(offline, kind):
+    offline.table()
+    for query, warns in [
+        ("SELECT p.dia FROM p JOIN n ON n.id = p.id WHERE n.dia {}", True),
+        ("SELECT p.data AS dia, n.data AS nota FROM p, n WHERE n.data {}", True),
+        ("SELECT p.data AS dia, n.data AS nota FROM p, n WHERE p.data {}", False),
+        ("SELECT p.dia FROM p JOIN n ON n.dia = p.dia WHERE n.dia {}", False),
+        ("SELECT p.dia FROM p JOIN n USING (id, dia) WHERE n.dia {}", False),
+        ("SELECT coalesce(p.dia, n.dia) AS dia FROM p, n WHERE n.dia {}", False),
+        ("SELECT x.dia FROM (SELECT t.dia FROM t WHERE t.dia {}) x", False),
+        ("SELECT p.* FROM p WHERE p.dia {}", False),
+    ]:
+        sql = query.format("BETWEEN '{StartDate}' AND '{EndDate}'")
+        offline.flow([node("source", kind, Credential="erp", SQL=sql)], "Temporal", "DIA")
+        assert ("window-column-mismatch" in [issue["code"] for issue in offline.issues()]) == warns, sql
+
+
+def test_every_key_of_every_file_has_a_description():
+    for shape in (Header, *SHAPES.values(), *(each.config for each in credential_types().values())):
+        schema = shape.model_json_schema()
+        for part in (schema, *schema.get("$defs", {}).values()):
+            assert [key for key, field in part["properties"].items() if "description" not in field] == []
+
+
+def test_the_page_has_every_code():
+    root = Path(__file__).parents[2]
+    rules = "".join(path.read_text(encoding="utf-8") for path in (root / "src/comporta/lint").glob("*.py"))
+    codes = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', rules))
+    assert len(codes) > 20
+    assert codes <= set(re.findall(r"`([a-z-]+)`", (root / "docs/lint.md").read_text(encoding="utf-8")))
 
 
 def test_a_cycle(offline):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from comporta.lint.lineage import columns_in, origins
+from comporta.lint.lineage import Column, columns_in, is_namesake, origins
 from comporta.lint.texts import Text, node_texts
 from comporta.model.findings import Finding, warning
 from comporta.model.flow import Flow
@@ -27,14 +27,14 @@ class Bound(NamedTuple):
     variable: str
     operator: str
     """As in `column >= variable`."""
-    columns: frozenset[str]
+    columns: frozenset[Column]
     select: int
-    """Tells one SELECT of the text from another."""
+    """The index of the SELECT that holds it."""
     offset: int
     moved_back: bool
 
 
-def bounds(text: Text) -> Iterator[Bound]:
+def _bounds(text: Text) -> Iterator[Bound]:
     row = text.row
     for place in text.places if text.dialect else ():
         index = next(index for index, token in enumerate(row.tokens) if token.end > place.start)
@@ -71,27 +71,32 @@ def window_column(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
         return
     column, texts = flow.load_type_column or "", node_texts(ref, flow)
     windows = [(text, bound) for text in texts for bound in _at_both_ends(text)]
-    if all(column.casefold() in bound.columns for _text, bound in windows):
+    # Parsing the queries is slow, and most flows do not need it.
+    if all(_is_on(frozenset({column.casefold()}), text, bound) for text, bound in windows):
         return
     names = origins(column, texts)
-    own = {(text.where, bound.select) for text, bound in windows if bound.columns & names}
+    own = {(text.where, bound.select) for text, bound in windows if _is_on(names, text, bound)}
     for text, bound in windows:
         # Where the window's column is bounded, another query may well bound a table of its own.
-        if not bound.columns & names and (not own or (text.where, bound.select) in own):
+        if not _is_on(names, text, bound) and (not own or (text.where, bound.select) in own):
             message = _(
                 "the query cuts the window by {other}, and the table's is cut by {column}, so rows would be lost. "
                 "Use one column for both, or write_mode: upsert.",
-                other=", ".join(sorted(bound.columns)),
+                other=", ".join(sorted(map(str, bound.columns))),
                 column=column,
             )
             yield text.warning(bound.offset, "window-column-mismatch", message)
 
 
+def _is_on(names: frozenset[str], text: Text, bound: Bound) -> bool:
+    return any(each.name in names and not is_namesake(text.row, bound.select, each, names) for each in bound.columns)
+
+
 def _at_both_ends(text: Text) -> list[Bound]:
     ends: dict[object, dict[str, Bound]] = defaultdict(dict)
-    for bound in bounds(text):
+    for bound in _bounds(text):
         if bound.columns and (bound.variable, bound.operator[0]) in (("StartDate", ">"), ("EndDate", "<")):
-            ends[bound.columns, bound.select][bound.variable] = bound
+            ends[frozenset(each.name for each in bound.columns), bound.select][bound.variable] = bound
     return [pair["StartDate"] for pair in ends.values() if len(pair) == 2]
 
 
@@ -109,7 +114,7 @@ def lookback(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
     if flow.load_type != "Incremental" or flow.lookback is not None:
         return
     for text in node_texts(ref, flow):
-        for bound in bounds(text):
+        for bound in _bounds(text):
             if (bound.variable, bound.operator) == ("LastDataPoint", ">") and not bound.moved_back:
                 message = _(
                     "with > and no lookback, a row that ties with the cursor or commits late is never loaded. "

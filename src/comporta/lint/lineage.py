@@ -1,7 +1,9 @@
-"""Which source columns an output column comes from. Names are compared without their table, in any case."""
+"""Which source columns an output column comes from. Names are compared in any letter case."""
 
 import logging
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from comporta.lint.texts import Text
 from comporta.model.sql_operands import Row, Span
@@ -16,9 +18,18 @@ _NOT_COLUMNS = frozenset(
 )
 
 
-def columns_in(row: Row, span: Span) -> frozenset[str]:
+class Column(NamedTuple):
+    table: str
+    """The name before its dot, if it has one."""
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.table}.{self.name}" if self.table else self.name
+
+
+def columns_in(row: Row, span: Span) -> frozenset[Column]:
     return frozenset(
-        _bare(token.text)
+        Column(row.tokens[index - 2].bare if row.key(index - 1) == "." else "", token.bare)
         for index in range(span[0], span[1] + 1)
         if (token := row.tokens[index]).kind in ("word", "name")
         and token.key not in _NOT_COLUMNS
@@ -27,8 +38,16 @@ def columns_in(row: Row, span: Span) -> frozenset[str]:
     )
 
 
-def _bare(name: str) -> str:
-    return name.strip('"`[]').casefold()
+def is_namesake(row: Row, select: int, column: Column, names: frozenset[str]) -> bool:
+    """Whether the SELECT at that index makes `names` from another table's column of this name, and not from this."""
+    items = [item for item in _items(row, select) if row.tokens[item[1]].bare in names]
+    tables = {each.table for item in items for each in columns_in(row, item) if each.name == column.name}
+    if not (column.table and tables) or tables & {column.table, ""}:
+        return False
+    # A join may make the two one, as in `a.day = b.day`.
+    text = " ".join(token.bare for token in row.tokens)
+    name = re.escape(column.name)
+    return not re.search(rf"\. {name} = \S+ \. {name}\b|\busing \([^)]* {name} |\bnatural\b", text)
 
 
 def origins(column: str, texts: list[Text]) -> frozenset[str]:
@@ -70,13 +89,18 @@ def _by_tokens(row: Row) -> Iterator[Alias]:
     """Each item of a SELECT goes by its last word; after a UNION, also by that of the first branch."""
     first_branch: list[str] = []
     for start in (index for index in range(len(row.tokens)) if row.key(index) == "SELECT"):
-        items, position = [], start
-        while position == start or row.key(position) == ",":
-            end = row.walk(position + 1, 1, frozenset({",", "FROM", "UNION", ";"}))
-            items.append((position + 1, end - 1))
-            position = end
-        names = [_bare(row.tokens[last].text) for _first, last in items]
+        items = list(_items(row, start))
+        names = [row.tokens[last].bare for _first, last in items]
         if "UNION" not in (row.key(start - 1), row.key(start - 2)):
             first_branch = names
         for place, item in enumerate(items):
-            yield from ((name, columns_in(row, item)) for name in (names[place], *first_branch[place : place + 1]))
+            parts = frozenset(column.name for column in columns_in(row, item))
+            yield from ((name, parts) for name in (names[place], *first_branch[place : place + 1]))
+
+
+def _items(row: Row, select: int) -> Iterator[Span]:
+    position = select
+    while row.key(position) == ("SELECT" if position == select else ","):
+        end = row.walk(position + 1, 1, frozenset({",", "FROM", "UNION", ";"}))
+        yield position + 1, end - 1
+        position = end

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from comporta.lint.graph import at_node
-from comporta.lint.shapes import unknown
+from comporta.lint.shapes import keys_only, unknown
 from comporta.model.bodies import at
 from comporta.model.errors import suggestion
 from comporta.model.findings import Finding, error, warning
@@ -26,8 +26,8 @@ def kinds_and_options(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Findi
         kind = node_kinds().get(node.kind)
         if kind is None:
             message = _("{id}: this installation has no node kind {kind}.", id=node.id, kind=node.kind)
-            known = _("It has {kinds}.", kinds=", ".join(node_kinds()))
-            yield warning(ref, at_node(index, "kind"), "incomplete", f"{message} {known}")
+            message += suggestion(node.kind, node_kinds()) + " " + _("It has {kinds}.", kinds=", ".join(node_kinds()))
+            yield warning(ref, at_node(index, "kind"), "incomplete", message)
             continue
         # An input that names no node has its own error.
         count = len(node.inputs) - len(flow.nodes.inputs(node)) + len(row_inputs(flow.nodes, node))
@@ -44,8 +44,7 @@ def kinds_and_options(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Findi
             message = _("{id}: a sink gives no rows. Read the node that feeds it instead.", id=node.id)
             yield warning(ref, at_node(index, "inputs"), "incomplete", message)
         options, found = problems(kind.options, node.options, "options")
-        # Unknown keys are reported also when a required one is missing: one is often the other, misspelt.
-        yield from unknown(ref, options or _only_keys(kind, node.options), at_node(index, "options"))
+        yield from unknown(ref, options or keys_only(kind.options, node.options), at_node(index, "options"))
         for problem in found:
             where, message = at_node(index, "options", *problem.where), f"{node.id}: {problem.message}"
             if problem.absent:
@@ -61,10 +60,6 @@ def _takes(kind: NodeKind[Any], count: int) -> bool:
 def _wanted(kind: NodeKind[Any]) -> str:
     least, most = kind.min_inputs, kind.max_inputs
     return f"{least}+" if most is None else str(least) if least == most else f"{least}-{most}"
-
-
-def _only_keys(kind: NodeKind[Any], options: dict[str, Any]) -> Any:
-    return kind.options.model_construct(**dict.fromkeys([*kind.options.model_fields, *options]))
 
 
 def _has_variable(value: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from comporta.lint.shapes import unknown
+from comporta.lint.shapes import keys_only, unknown
 from comporta.model.errors import suggestion
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
@@ -25,6 +25,9 @@ def table_key(ref: Ref, table: Table, _all: ResourceSet) -> Iterator[Finding]:
     if table.unique and not table.key_columns:
         message = _("key_type: unique needs key_columns. List the columns that tell one row from another.")
         yield error(ref, ("key_type",), "no-key-columns", message)
+    if table.key_columns and "key_type" not in table.model_fields_set:
+        message = _("key_columns has no effect without key_type: unique, so rows of one key may repeat. Add it.")
+        yield warning(ref, ("key_columns",), "option-unused", message)
     yield from _repeats(ref, "key_columns", [name.upper() for name in table.key_columns])
 
 
@@ -49,8 +52,8 @@ def credential_config(ref: Ref, credential: Credential, _all: ResourceSet) -> It
         yield warning(ref, ("type",), "incomplete", message + suggestion(credential.type, credential_types()))
         return
     config, found = problems(source.config, credential.config, "config")
-    if config is not None:
-        yield from unknown(ref, config, ("config",))
+    given = {key: value for key, value in credential.config.items() if key != "host"}
+    yield from unknown(ref, config or keys_only(source.config, given), ("config",))
     for problem in found:
         report, code = (warning, "incomplete") if problem.absent else (error, "schema")
         yield report(ref, ("config", *problem.where), code, problem.message)

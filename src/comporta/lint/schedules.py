@@ -109,7 +109,7 @@ def idle(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Findi
             blank = value in (None, "", 0, 1) or (isinstance(value, Probe) and not value.sql)
             if key not in triggers.KEYS[trigger.type] and not blank:
                 message = _("{key} has no effect on a trigger of type {type}. Remove it.", key=key, type=trigger.type)
-                yield warning(ref, ("triggers", index, key), "unused-key", message)
+                yield warning(ref, ("triggers", index, key), "option-unused", message)
 
 
 def never(ref: Ref, schedule: Schedule, _all: ResourceSet) -> Iterator[Finding]:

@@ -14,12 +14,16 @@ from comporta.model.values import Body
 
 
 def body(ref: Ref, content: Body, parsed: Shape | None) -> Iterator[Finding]:
-    if parsed is not None:
-        kept = editable(ref.kind, content)
-        yield from (found for found in unknown(ref, parsed) if found.where[0] in kept)
-        return
-    for problem in problems(SHAPES[ref.kind], content)[1]:
+    shape, kept = SHAPES[ref.kind], editable(ref.kind, content)
+    for problem in problems(shape, content)[1] if parsed is None else ():
         yield error(ref, problem.where, "schema", problem.message)
+    yield from (found for found in unknown(ref, parsed or keys_only(shape, content)) if found.where[0] in kept)
+
+
+def keys_only(shape: type[Shape], data: Body) -> Shape:
+    """Stands in for data that does not fit, so that its unknown keys are told: one is often a missing one, misspelt."""
+    fields: Body = dict.fromkeys([*shape.known_keys(), *data])
+    return shape.model_construct(**fields)
 
 
 def unknown(ref: Ref, parsed: Shape, under: Where = ()) -> Iterator[Finding]:

@@ -91,7 +91,7 @@ def _words(row: Row, span: Span) -> str:
     """A condition without its tables' names, its layout, its letter case or the order around its =."""
     kept = (index for index in range(span[0], span[1] + 1) if "." not in (row.key(index), row.key(index + 1)))
     tokens = (row.tokens[index] for index in kept)
-    words = (token.text.strip('"`[]').lower() if token.kind in ("word", "name") else token.text for token in tokens)
+    words = (token.bare if token.kind in ("word", "name") else token.text for token in tokens)
     return " = ".join(sorted(" ".join(words).replace(" != ", " <> ").split(" = ")))
 
 

@@ -19,7 +19,7 @@ from comporta.model.variables import Placeholder, placeholders
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import sources
 
-CODE_OPTIONS = ("Script", "Code")
+_CODE_OPTIONS = ("Script", "Code")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def node_texts(ref: Ref, flow: Flow) -> list[Text]:
         for key, value in node.options.items():
             landing = kind.landings.get(key) if kind else None
             dialect = landing.dialect if isinstance(landing, InSql) else Dialect() if key == "SQL" else None
-            found = _strings(value, at_node(index, "options", key)) if key not in CODE_OPTIONS else ()
+            found = _strings(value, at_node(index, "options", key)) if key not in _CODE_OPTIONS else ()
             texts += [Text(ref, where, content, dialect, node) for where, content in found]
     return texts
 
@@ -71,7 +71,7 @@ def sweep_text(ref: Ref, flow: Flow, resources: ResourceSet) -> Text | None:
 
 def scripts(nodes: Iterable[Node]) -> str:
     """All their code, which names variables bare."""
-    return "\n".join(str(node.options.get(key, "")) for node in nodes for key in CODE_OPTIONS)
+    return "\n".join(str(node.options.get(key, "")) for node in nodes for key in _CODE_OPTIONS)
 
 
 def _strings(value: Any, where: Where) -> Iterator[tuple[Where, str]]:

@@ -8,7 +8,7 @@ from comporta.model.i18n import _
 
 
 class ComportaError(Exception):
-    """`cause` says what went wrong and where; `advice` says what to do next."""
+    """The base of all of Comporta's errors. `cause` says what went wrong and where; `advice`, what to do next."""
 
     exit_code = 9
 

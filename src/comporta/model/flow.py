@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 from comporta.model import amounts
 from comporta.model.i18n import _, later
 from comporta.model.loads import LoadType, WriteMode, default_mode
-from comporta.model.shape import Id, Name, Shape, invalid
+from comporta.model.shape import Id, Name, Shape, Whole, invalid
 from comporta.model.variables import NAME
 
 SINK = "InsertDatawarehouse"
@@ -48,8 +48,8 @@ VariableName = Annotated[str, AfterValidator(_variable_name)]
 
 
 class FlowVariable(Shape):
-    key: VariableName
-    value: Scalar = None
+    key: VariableName = Field(description=later("The variable's name, as it is written in braces."))
+    value: Scalar = Field(None, description=later("Text, a number, a date or true/false."))
 
 
 class KeySweep(Shape):
@@ -59,24 +59,26 @@ class KeySweep(Shape):
 
 class Node(Shape):
     id: Name = Field(alias="internalId", description=later("The node's name, unique in its flow."))
-    kind: Name
-    description: str | None = None
-    inputs: list[str] = Field([], description=later("The nodes that feed this one, in order."))
-    options: dict[str, Any] = {}
-    metadata: dict[str, Any] = {}
-    complete_id: str | None = None
-    x: float | None = None
-    y: float | None = None
+    kind: Name = Field(description=later("What the node does, such as ExtractPostgreSQL or Join."))
+    description: str | None = Field(default=None, description=later("A note that the editor shows."))
+    inputs: list[str] = Field(default=[], description=later("The nodes that feed this one, in order."))
+    options: dict[str, Any] = Field(default={}, description=later("The node's settings; the keys depend on kind."))
+    metadata: dict[str, Any] = Field(default={}, description=later("Free data, which is kept and has no effect."))
+    complete_id: str | None = Field(
+        default=None, description=later("Kind|internalId, set by the tenant. An input may name it.")
+    )
+    x: float | None = Field(default=None, description=later("Its place in the editor, from the left."))
+    y: float | None = Field(default=None, description=later("Its place in the editor, from the top."))
 
 
 class Connection(Shape):
-    source: str = Field(alias="from")
-    target: str = Field(alias="to")
+    source: str = Field(alias="from", description=later("The internalId of the node that gives the rows."))
+    target: str = Field(alias="to", description=later("The internalId of the node that reads them."))
 
 
 class Graph(Shape):
-    processors: list[Node] = Field(alias="Processors")
-    connections: list[Connection] = Field(alias="Connections")
+    processors: list[Node] = Field(alias="Processors", description=later("The nodes."))
+    connections: list[Connection] = Field(alias="Connections", description=later("The edges between them."))
 
     def find(self, name: str) -> Node | None:
         """The node with this `internalId`, or with this `complete_id`."""
@@ -103,12 +105,12 @@ class Graph(Shape):
 
 
 class TableLabel(Shape):
-    id: int | None = None
-    nome: str | None = None
+    id: Whole | None = Field(None, description=later("The table's id."))
+    nome: str | None = Field(None, description=later("The table's name."))
 
 
 class Owner(Shape):
-    user_id: int = Field(alias="userId")
+    user_id: Whole = Field(alias="userId", description=later("The user's id."))
 
 
 class Flow(Shape):

@@ -1,12 +1,13 @@
 """Checks data against a shape, and words what does not fit. No value is ever quoted: it could be a secret."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from comporta.model.bodies import Where
+from comporta.model.bodies import Where, at
 from comporta.model.i18n import _, later
 from comporta.model.shape import Shape
 
@@ -24,7 +25,15 @@ _WORDS = {
     "literal_error": later("must be one of {expected}."),
     "greater_than_equal": later("must be at least {ge}."),
     "less_than_equal": later("must be at most {le}."),
+    "greater_than": later("must be more than {gt}."),
+    "less_than": later("must be less than {lt}."),
+    "finite_number": later("must be a number."),
+    "too_long": later("may have at most {max_length} items."),
+    "string_too_long": later("may have at most {max_length} characters."),
+    "string_pattern_mismatch": later("must match the pattern {pattern}"),
 }
+_ALTERNATIVE = re.compile(r"(constrained-)?(str|int|float|bool)|[a-z-]+\[.*\]")
+"""How pydantic names one of the types of a union, as if it were a key."""
 
 
 class Problem(NamedTuple):
@@ -39,12 +48,26 @@ def problems(shape: type[S], data: Any, name: str = "") -> tuple[S | None, list[
     try:
         return shape.model_validate(data), []
     except ValidationError as error:
-        return None, [_worded(details, name) for details in error.errors(include_input=False)]
+        found = [_worded(details, _place(details["loc"], data), name) for details in error.errors(include_input=False)]
+    # A value that fits no type of a union is told once: by its deepest fault, or else by the first.
+    outer = {each.where[:depth] for each in found for depth in range(len(each.where))}
+    first = {each.where: each for each in reversed(found) if each.where not in outer}
+    return None, [each for each in found if first.get(each.where) is each]
 
 
-def _worded(details: ErrorDetails, name: str) -> Problem:
-    where, kind = details["loc"], details["type"]
-    context = {key: str(value).replace(" or ", ", ") for key, value in details.get("ctx", {}).items()}
+def _place(steps: Where, data: Any) -> Where:
+    where: Where = ()
+    for step in steps:
+        if not _ALTERNATIVE.fullmatch(str(step)) or at(data, (*where, step)) is not None:
+            where += (step,)
+    return where
+
+
+def _worded(details: ErrorDetails, where: Where, name: str) -> Problem:
+    kind = details["type"]
+    context = {
+        key: str(value).replace(" or ", ", ").removesuffix(".0") for key, value in details.get("ctx", {}).items()
+    }
     text = _(_WORDS[kind], **context) if kind in _WORDS else details["msg"]
     last_key = max((place for place, step in enumerate(where) if isinstance(step, str)), default=0)
     subject = "".join(step if isinstance(step, str) else f"[{step}]" for step in where[last_key:]) or name

@@ -9,17 +9,21 @@ from comporta.model import amounts
 from comporta.model.flow import Flow, Scalar, VariableName
 from comporta.model.i18n import _, later
 from comporta.model.schedules import Schedule as Schedule
-from comporta.model.shape import Id, Name, Shape, invalid
+from comporta.model.shape import Id, Name, Shape, Whole, invalid
 
 MAX_CONNECTIONS, RETRIES = 4, 2
 _NOME = later("The name that people see.")
 
 
 class Header(Shape):
-    id: Id | None = None
-    kind: Literal["flow", "table", "credential", "variables", "schedule", "agent", "dw-desk"]
-    lumo: Literal["v2"]
-    tenant_id: Id = Field(alias="tenantId")
+    id: Id | None = Field(
+        None, description=later("Unique within its kind, and never changed. The variables have none.")
+    )
+    kind: Literal["flow", "table", "credential", "variables", "schedule", "agent", "dw-desk"] = Field(
+        description=later("What the file is.")
+    )
+    lumo: Literal["v2"] = Field(description=later("The version of the file's format."))
+    tenant_id: Id = Field(alias="tenantId", description=later("The tenant that owns it, as given to init."))
 
 
 def _duration(value: Any) -> Any:
@@ -29,16 +33,18 @@ def _duration(value: Any) -> Any:
 
 
 class ColumnNote(Shape):
-    label: str | None = None
-    description: str | None = None
-    mask: str | None = None
+    label: str | None = Field(None, description=later("The name that people see."))
+    description: str | None = Field(None, description=later("What the column holds."))
+    mask: str | None = Field(None, description=later("How a report should format its values. Comporta only keeps it."))
 
 
 class Check(Shape):
-    not_null: list[Name] = []
-    unique: list[Name] = []
-    sql: Name | None = None
-    severity: Literal["error", "warning"] = "error"
+    not_null: list[Name] = Field([], description=later("Columns that must have a value in every row."))
+    unique: list[Name] = Field([], description=later("Columns whose values, together, must not repeat."))
+    sql: Name | None = Field(None, description=later("A condition that every row must meet, in DuckDB's dialect."))
+    severity: Literal["error", "warning"] = Field(
+        "error", description=later("An error stops the commit; a warning lets it through.")
+    )
 
     @model_validator(mode="after")
     def _one_rule(self) -> "Check":
@@ -62,8 +68,8 @@ class Table(Shape):
     columns: dict[str, ColumnNote | None] = Field(
         {}, description=later("Labels by 'NAME (Type)'. They only describe: the flow's output sets the schema.")
     )
-    desk_id: int | None = Field(None, alias="deskId", description=later("The desk that holds the table."))
-    origin_flow_id: int | None = Field(None, alias="originFlowId", description=later("The flow it was made for."))
+    desk_id: Whole | None = Field(None, alias="deskId", description=later("The desk that holds the table."))
+    origin_flow_id: Whole | None = Field(None, alias="originFlowId", description=later("The flow it was made for."))
     checks: list[Check] = Field(
         [], description=later("Rules that the rows must meet before a commit."), examples=[[{"sql": "VALOR >= 0"}]]
     )
@@ -98,25 +104,27 @@ class Credential(Shape):
     password_env: str | None = Field(
         None, description=later("An environment variable that holds the password."), examples=["ERP_PASSWORD"]
     )
-    max_connections: int = Field(
+    max_connections: Whole = Field(
         MAX_CONNECTIONS, ge=1, le=1000, description=later("The most that all runs together open. The others wait.")
     )
-    retries: int = Field(
+    retries: Whole = Field(
         RETRIES, ge=0, le=20, description=later("How often a run starts again after a failure that may pass.")
     )
 
 
 class AgentOverride(Shape):
-    token_id: Id = Field(alias="tokenId")
-    value: Scalar = None
+    token_id: Id = Field(alias="tokenId", description=later("The agent's id."))
+    value: Scalar = Field(None, description=later("The value on that agent."))
 
 
 class GlobalVariable(Shape):
-    key: VariableName
-    value: Scalar = None
-    is_secret: StrictBool = False
-    description: str | None = None
-    agent_overrides: list[AgentOverride] = []
+    key: VariableName = Field(description=later("The variable's name, as it is written in braces."))
+    value: Scalar = Field(None, description=later("Text, a number, a date or true/false."))
+    is_secret: StrictBool = Field(
+        False, description=later("If true, push stores the values encrypted and takes them out of the file.")
+    )
+    description: str | None = Field(None, description=later("What the variable is for."))
+    agent_overrides: list[AgentOverride] = Field([], description=later("Other values, for runs on particular agents."))
 
 
 class Variables(Shape):
@@ -133,13 +141,13 @@ class Variables(Shape):
 
 class Agent(Shape):
     nome: Name = Field(description=_NOME)
-    descricao: str | None = None
-    ativo: bool = True
+    descricao: str | None = Field(None, description=later("A note about the agent."))
+    ativo: bool = Field(True, description=later("If false, it is given no work."))
 
 
 class Desk(Shape):
     nome: Name = Field(description=_NOME)
-    descricao: str | None = None
+    descricao: str | None = Field(None, description=later("A note about the desk."))
 
 
 SHAPES: dict[str, type[Shape]] = {

@@ -3,12 +3,11 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import Field, WithJsonSchema
 
 from comporta.model.i18n import later
-from comporta.model.shape import Id, Name, Shape, not_boolean
+from comporta.model.shape import Id, Name, Shape, Whole
 
-Whole = Annotated[int, BeforeValidator(not_boolean)]
 # YAML may have made a number or a date of it, and lint says what to write instead.
 Written = Annotated[Any, WithJsonSchema({"type": ["string", "null"]})]
 

@@ -10,7 +10,10 @@ from comporta.model.refs import MAX_ID
 
 
 class Shape(BaseModel):
-    """Keeps keys that it does not know, and reads a null as an absent key."""
+    """A frozen pydantic model of what users write in YAML. Each field's description reaches scaffolds and editors.
+
+    It reads a null as an absent key, and keeps the keys that it does not know, of which lint warns.
+    """
 
     model_config = ConfigDict(extra="allow", frozen=True, defer_build=True, hide_input_in_errors=True)
 
@@ -24,6 +27,7 @@ class Shape(BaseModel):
 
     @classmethod
     def known_keys(cls) -> list[str]:
+        """As a file spells them."""
         return [field.alias or name for name, field in cls.model_fields.items()]
 
 
@@ -38,5 +42,6 @@ def not_boolean(value: Any) -> Any:
     return value
 
 
+Whole = Annotated[int, BeforeValidator(not_boolean)]
 Id = Annotated[int, Field(ge=1, le=MAX_ID), BeforeValidator(not_boolean)]
 Name = Annotated[str, Field(min_length=1)]

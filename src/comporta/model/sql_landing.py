@@ -36,7 +36,7 @@ class InSql:
         def escape(place: Placeholder, text: str) -> str:
             token, value = around(place), rendering.values[place.name]
             if isinstance(value, datetime) and place.format is None:
-                text = time_literal(value, dialect)
+                text = _time_literal(value, dialect)
             if dialect.rivals and re.search(r"""['"`$\]]""", text):
                 _refuse_doubt(sql, place, token, dialect, rendering)
             if token.kind != "variable":
@@ -66,7 +66,7 @@ def _refuse_doubt(sql: str, place: Placeholder, token: Token, dialect: Dialect, 
             )
 
 
-def time_literal(value: datetime, dialect: Dialect) -> str:
+def _time_literal(value: datetime, dialect: Dialect) -> str:
     """What the database cannot take is cut downward, so that a cursor reads a few rows again and misses none."""
     if value.tzinfo and not dialect.zone_offsets:
         # The session may know the zone only by today's offset, or read a repeated hour as the later one.

@@ -28,6 +28,8 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Row:
+    """A query's text and its tokens, less the comments."""
+
     sql: str
     tokens: list[Token]
 
@@ -37,6 +39,15 @@ class Row:
 
     def text(self, span: Span) -> str:
         return self.sql[self.tokens[span[0]].start : self.tokens[span[1]].end]
+
+    def outermost(self) -> list[int]:
+        """The indexes of the tokens that no round brackets hold."""
+        depth, found = 0, []
+        for index, token in enumerate(self.tokens):
+            if depth == 0:
+                found.append(index)
+            depth += (token.key == "(") - (token.key == ")")
+        return found
 
     def walk(self, index: int, step: int, stops: frozenset[str]) -> int:
         """From `index` on, the first token outside nested brackets that is in `stops` or ends this level."""

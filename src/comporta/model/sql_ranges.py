@@ -35,14 +35,14 @@ class Nested:
 
     def keeps_order(self, column: str) -> bool:
         """Whether ranges of the column, one after another, are in the query's order."""
-        names = [bare_name(token) for token in self.order if token.key != "ASC"]
+        names = [token.bare for token in self.order if token.key != "ASC"]
         return names in ([], [column.casefold()])
 
 
 def nested(sql: str, dialect: Dialect) -> Nested:
     sql = without_terminator(sql, dialect)
     row = Row(sql, tokens(sql, dialect, ()))
-    outer = outermost(row)
+    outer = row.outermost()
     opening = (at for at in outer if row.key(at) in _OPENS_QUERY or (row.key(at - 1), row.key(at)) == (")", "("))
     first = next(opening, 0) if row.key(0) == "WITH" else 0
     hints = next((at for at in outer if (row.key(at), row.key(at + 1)) == ("OPTION", "(")), len(row.tokens))
@@ -50,20 +50,6 @@ def nested(sql: str, dialect: Dialect) -> Nested:
     places = [0, *(token.start for token in row.tokens[1:]), len(sql)]
     start = places[first]
     return Nested(sql[:start], sql[start : places[order]], row.tokens[order + 2 : hints], sql[places[hints] :])
-
-
-def outermost(row: Row) -> list[int]:
-    """The indexes of the tokens that no round brackets hold."""
-    depth, found = 0, []
-    for index, token in enumerate(row.tokens):
-        if depth == 0:
-            found.append(index)
-        depth += (token.key == "(") - (token.key == ")")
-    return found
-
-
-def bare_name(token: Token) -> str:
-    return token.text.strip('"`[]').casefold()
 
 
 def spelled(column: str, dialect: Dialect) -> str:

@@ -8,7 +8,6 @@ from itertools import pairwise
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.sql_operands import Row, Span
-from comporta.model.sql_ranges import bare_name, outermost
 
 _UNITES = ("UNION", "INTERSECT", "EXCEPT", "MINUS")
 _EXPRESSIONS = ("SELECT", "WHERE", "ON", "HAVING", "GROUP", "ORDER", "QUALIFY")
@@ -96,8 +95,8 @@ def _is_mere_value(row: Row, index: int, place: _Place, column: str) -> bool:
     """It is in the outermost select list, and not in the column that is split."""
     if place.inner or place.clause != "SELECT":
         return False
-    ends = (at for at in outermost(row) if at > index and row.key(at) in (",", "FROM"))
-    return bare_name(row.tokens[next(ends, len(row.tokens)) - 1]) != column.casefold()
+    ends = (at for at in row.outermost() if at > index and row.key(at) in (",", "FROM"))
+    return row.tokens[next(ends, len(row.tokens)) - 1].bare != column.casefold()
 
 
 def unsteady(row: Row, column: str) -> int | None:
@@ -134,7 +133,7 @@ def reads_clock(row: Row, column: str) -> bool:
 
 def only_table(row: Row, column: str) -> list[str] | None:
     """The parts of its name, if the query reads one table and gives that table's column as it is."""
-    outer = outermost(row)
+    outer = row.outermost()
     start = next((at for at in outer if row.key(at) == "FROM"), None)
     if row.key(0) != "SELECT" or start is None or any(row.key(at) in _UNITES for at in outer):
         return None
@@ -149,13 +148,13 @@ def only_table(row: Row, column: str) -> list[str] | None:
     rest = [at for at in outer if last < at < end and row.key(at) not in ("AS", "WITH") and row.key(at - 1) != "WITH"]
     if last >= end or len(rest) > 1 or any(row.key(at) == "(" for at in [start + 1, *rest]):
         return None
-    return [bare_name(token) for token in row.tokens[start + 1 : last + 1 : 2]]
+    return [token.bare for token in row.tokens[start + 1 : last + 1 : 2]]
 
 
 def _gives(row: Row, item: Span, column: str) -> bool:
     first, last = item
     plain = first == last or (first + 2 == last and row.key(first + 1) == ".")
-    return plain and bare_name(row.tokens[last]) in ("*", column.casefold())
+    return plain and row.tokens[last].bare in ("*", column.casefold())
 
 
 def unsteady_error(word: str) -> RefusedError:

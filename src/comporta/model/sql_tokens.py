@@ -17,14 +17,19 @@ Kind = Literal["comment", "string", "escape_string", "raw_string", "name", "vari
 STRINGS = ("string", "escape_string", "raw_string")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Dialect:
-    """How a database quotes and reads times, where that differs from standard SQL."""
+    """How a database quotes and reads times, where that differs from standard SQL.
+
+    Variables are escaped by it, and windows and cursors are written by it.
+    """
 
     escape_strings: bool = False
     """`E'…'`, in which a backslash escapes."""
     dollar_strings: bool = False
+    """`$$…$$` and `$tag$…$tag$`."""
     nested_comments: bool = False
+    """A `/* … */` may hold another."""
     sqlglot: str | None = None
     """Its name in sqlglot, if that knows it."""
     backslashes: bool | None = False
@@ -36,16 +41,17 @@ class Dialect:
     name_quotes: str = '""'
     """The marks around a name; empty if it has none. Standard ones are read besides."""
     plain_names: str = "[a-z_][a-z0-9_]*"
-    """The stored names that need no quotes, unless they are reserved."""
+    """A pattern of the stored names that need no quotes, unless they are reserved."""
     hash_comments: bool = False
+    """`#` starts a comment."""
     mysql_comments: bool = False
     """`--` needs a space after it, and `/*! … */` is code."""
     rivals: tuple["Dialect", ...] = ()
-    """Where the database is not known: the other ways in which it may read quotes and comments."""
+    """Not public. Where the database is not known: the other ways in which it may read quotes and comments."""
     statements: frozenset[str] = frozenset()
     """Words that start another statement even with no semicolon."""
     fraction_digits: int = 6
-    """Of a second, in a literal that every type of time takes."""
+    """The digits of a second, up to 6, that a literal may have beside every type of time."""
     zone_offsets: bool = True
     """A literal may end in an offset. If not, it is read in the session's zone."""
     day_literal: str = "'{}'"
@@ -66,6 +72,11 @@ class Token(NamedTuple):
     def key(self) -> str:
         """A keyword in capitals or a symbol; empty for what can be neither."""
         return self.text.upper() if self.kind in ("word", "symbol") else ""
+
+    @property
+    def bare(self) -> str:
+        """As a name to compare: without its quotes or its letter case."""
+        return self.text.strip('"`[]').casefold()
 
 
 def _either(*rules: str | bool | None) -> str:

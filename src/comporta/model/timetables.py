@@ -19,7 +19,7 @@ def _wall(instant: datetime, zone: tzinfo) -> datetime:
     return instant.astimezone(zone).replace(tzinfo=None)
 
 
-def first_instant(wall: datetime, zone: tzinfo) -> datetime:
+def _first_instant(wall: datetime, zone: tzinfo) -> datetime:
     """When the zone's clocks first show this time or, if they skip it, a later one."""
     one, other = _readings(wall, zone)
     if one <= other:
@@ -41,7 +41,7 @@ class Days:
     def after(self, instant: datetime, zone: tzinfo) -> datetime | None:
         today = _wall(instant, zone).date()
         days = filter(self._falls_on, (today + timedelta(days=ahead) for ahead in count()))
-        return next(found for day in days if (found := first_instant(datetime.combine(day, self.at), zone)) > instant)
+        return next(found for day in days if (found := _first_instant(datetime.combine(day, self.at), zone)) > instant)
 
     def _falls_on(self, day: date) -> bool:
         if self.monthday is not None:
@@ -102,7 +102,7 @@ class Cron:
 
     def _instants(self, wall: datetime, zone: tzinfo) -> list[datetime]:
         if not self.hourly:
-            return [first_instant(wall, zone)]
+            return [_first_instant(wall, zone)]
         one, other = _readings(wall, zone)
         return [one, other] if one <= other else []
 

@@ -25,6 +25,8 @@ KEYS = {
 """Those that each type reads."""
 _PERIODS = {"Week": (0, 6), "Month": (1, 31), "Hour": (1, 8784), "Minute": (1, 527_040), "CDC": (1, 86_400)}
 _TIME = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::00)?")
+_CRON_FIELDS = {"minute": 0, "hour": 1, "day-of-month": 2, "month": 3, "day-of-week": 4}
+"""By the names in cronsim's errors."""
 
 
 def faults(trigger: Trigger) -> Iterator[tuple[str, str]]:
@@ -104,4 +106,6 @@ def _cron(expression: str) -> Cron | str:
     try:
         return Cron(expression, hourly=len(CronSim(expression, datetime.now(UTC)).hours) == 24)
     except (CronSimError, ValueError) as error:
-        return f"{_('expression cannot be read: {reason}.', reason=str(error).lower())} {advice}"
+        field = _CRON_FIELDS.get(str(error).removeprefix("Bad "))
+        wrong = expression if field is None else expression.split()[field]
+        return f"{_('expression cannot have {text} there.', text=wrong)} {advice}"

@@ -5,6 +5,7 @@ A BIT comes as its bytes or as digits, by the query's plan, and nothing tells wh
 An integer that MariaDB computes comes in the bytes of the type that it expected, even if it needs more.
 """
 
+from comporta.model.sql_operands import Row
 from comporta.model.sql_tokens import tokens
 from comporta.sources.mysql.columns import BIT, TIMESTAMP, UNSIGNED_FLAG
 from comporta.sources.mysql.source import MYSQL
@@ -33,11 +34,8 @@ def wrapped(sql: str, columns: list[Column], widened: list[Column], merged: bool
     """Gives the same rows. Unless the two queries may be `merged`, the server keeps the inner one's in a table."""
     forms = [_WIDENED if each in widened else _AS_NUMBER.get(each.code, "{0}") for each in columns]
     items = (form.format("`" + each.name.replace("`", "``") + "`") for form, each in zip(forms, columns, strict=True))
-    depth, outermost = 0, set()
-    for token in tokens(sql, MYSQL, ()):
-        depth += (token.key == "(") - (token.key == ")")
-        if depth == 0:
-            outermost.add(token.key)
+    row = Row(sql, tokens(sql, MYSQL, ()))
+    outermost = set(map(row.key, row.outermost()))
     # A limit keeps them apart. Without one, an inner query's order is dropped.
     apart = "ORDER" in outermost or not merged
     limit = f"LIMIT {ALL_ROWS}" if apart and not outermost & {"LIMIT", "FETCH"} else ""
