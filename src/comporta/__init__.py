@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from comporta.nodes.kind import NodeKind as NodeKind
     from comporta.sources.source import Connection as Connection
     from comporta.sources.source import Source as Source
-    from comporta.sources.source import Visit as Visit
+    from comporta.sources.visit import Visit as Visit
 
 # Each loads on first use, so that a command pays only for what it needs.
 _EXPORTS = {
@@ -32,7 +32,8 @@ _EXPORTS = {
     "model.shape": ("Shape",),
     "model.sql_tokens": ("Dialect",),
     "nodes.kind": ("Input", "NodeContext", "NodeKind"),
-    "sources.source": ("Connection", "Source", "Visit"),
+    "sources.source": ("Connection", "Source"),
+    "sources.visit": ("Visit",),
 }
 if not TYPE_CHECKING:
     __all__ = sorted(name for names in _EXPORTS.values() for name in names)

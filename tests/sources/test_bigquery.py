@@ -10,10 +10,9 @@ from decimal import Decimal
 import pytest
 
 from comporta.api.tenant import Watch
-from comporta.testing.sources import TABLE, SourceSuite, Specimen
+from comporta.testing import TABLE, SourceSuite, Specimen
 from tests.sources.fakes.bigquery import BigQuery, config, failure
 from tests.sources.fakes.server import closed_port, real_server, refusal
-from tests.sources.fakes.trials import trial_fixture  # noqa: F401
 
 WIDE = "12345678901234567890123456789.123456789"
 FINE = "0.12345678901234567890123"

@@ -6,7 +6,7 @@ from decimal import Decimal
 import duckdb
 import pytest
 
-from comporta.testing.sources import TABLE, SourceSuite, Specimen
+from comporta.testing import TABLE, SourceSuite, Specimen
 
 WIDE = "1234567890123456789012345678.0123456789"
 VALUES = [
@@ -32,6 +32,7 @@ class TestPostgreSQL(SourceSuite):
             cut=lambda: erp(f"SELECT pg_terminate_backend(pid) {SLEEPERS}"),
             writes=[f"WITH gone AS (DELETE FROM {TABLE} RETURNING id) SELECT * FROM gone"],
             wrong=[
+                ({"username": "nobody"}, "The credential has no password"),
                 ({"username": "nobody", "password": "s3gredo"}, "password authentication failed"),
                 ({"database": "nowhere"}, "does not exist"),
                 ({"charset": "KLINGON"}, "KLINGON"),

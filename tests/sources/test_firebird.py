@@ -16,7 +16,7 @@ from comporta.model.errors import DataError
 from comporta.sources.firebird.attaching import trouble_of
 from comporta.sources.firebird.messages import Decoding, Messages, column_of
 from comporta.sources.firebird.source import SOURCE, Config
-from comporta.testing.sources import TABLE, SourceSuite, Specimen
+from comporta.testing import TABLE, SourceSuite, Specimen
 from scripts.firebird_server import PASSWORD, firebird_server, isql, make_root, programs
 from scripts.postgres_server import free_port
 from tests.sources.firebird_database import Database

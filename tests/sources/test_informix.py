@@ -15,7 +15,7 @@ from comporta.model.errors import SourceError
 from comporta.sources.informix.link import InformixLink
 from comporta.sources.informix.source import Config
 from comporta.sources.odbc.strings import fields_of
-from comporta.testing.sources import SourceSuite, Specimen
+from comporta.testing import SourceSuite, Specimen
 from scripts.postgres_server import free_port
 from tests.sources.odbc_drivers import needs, reaching, sleeping
 from tests.sources.trials import failure, loaded, trying

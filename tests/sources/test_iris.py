@@ -7,13 +7,13 @@ from decimal import Decimal
 import iris.dbapi
 import pytest
 
-from comporta.testing.sources import TABLE, SourceSuite, Specimen
+from comporta.testing import TABLE, SourceSuite, Specimen
 from tests.sources.fakes.iris import LINK_ERROR, Iris
 from tests.sources.fakes.server import PASSWORD, closed_port, committing, forget_names, real_server, refusal
-from tests.sources.fakes.trials import trial_fixture  # noqa: F401
 
 SLOW = "SELECT max(a.Name || b.Name) AS id FROM %Dictionary.CompiledMethod a, %Dictionary.CompiledMethod b"
 MOMENT = datetime(2026, 3, 2, 10, 0, 1, 500000)
+FAKE = Iris
 SPECIMEN = Specimen(
     "iris",
     {"hostname": "127.0.0.1", "database": "ERP", "username": "etl"},
@@ -33,19 +33,6 @@ SPECIMEN = Specimen(
     slow_query=SLOW,
     wrong=[({"password": "0utra-senha"}, "Access Denied"), ({"database": "NOWHERE"}, "Access Denied")],
 )
-
-
-@pytest.fixture
-def server(monkeypatch):
-    server = Iris()
-    server.slow_query = SLOW
-    server.install(monkeypatch)
-    return server
-
-
-@pytest.fixture
-def specimen(server):
-    return replace(SPECIMEN, **server.terms())
 
 
 class TestFake(SourceSuite):

@@ -20,8 +20,9 @@ from comporta.api.tenant import Watch
 from comporta.columnar.workbench import Workbench
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.sources.mysql.source import SOURCE, Config
-from comporta.sources.source import Visit
-from comporta.testing.sources import TABLE, SourceSuite, Specimen, Trial
+from comporta.sources.visit import FullVisit
+from comporta.testing import TABLE, SourceSuite, Specimen
+from comporta.testing.trial import Trial
 from scripts.mariadb_server import connect, is_mysql, mariadb_server, programs
 from scripts.postgres_server import free_port
 from tests.support.project import invoke
@@ -205,7 +206,7 @@ class Reader:
 
     def connect(self, server, **changes):
         bench = Workbench(ZoneInfo("America/Sao_Paulo"), self.home, Cancellation())
-        visit = Visit("erp", PASSWORD, None, self.home, bench, self.warnings.__setitem__)
+        visit = FullVisit("erp", PASSWORD, None, self.home, bench, self.warnings.__setitem__)
         return SOURCE.connect(Config(**server.config | changes), visit)
 
     def __call__(self, server, sql, **changes):

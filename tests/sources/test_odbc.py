@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from comporta.api.tenant import Watch
 from comporta.sources.odbc import choosing
 from comporta.sources.odbc.strings import fields_of, written
-from comporta.testing.sources import TABLE, SourceSuite, Specimen
+from comporta.testing import TABLE, SourceSuite, Specimen
 from scripts.postgres_server import free_port
 from tests.sources.odbc_drivers import needs, reaching, sleeping
 from tests.sources.trials import failure, listed, loaded, trying

@@ -9,7 +9,7 @@ import pytest
 
 from comporta.api.tenant import Watch
 from comporta.model.errors import InvalidError
-from comporta.testing.sources import TABLE, SourceSuite, Specimen
+from comporta.testing import TABLE, SourceSuite, Specimen
 from tests.sources.fakes.oracle import Oracle
 from tests.sources.fakes.server import (
     PASSWORD,
@@ -21,11 +21,11 @@ from tests.sources.fakes.server import (
     real_server,
     refusal,
 )
-from tests.sources.fakes.trials import trial_fixture  # noqa: F401
 
 WIDE = "1234567890123456789012345678.0123456789"
 NOON = datetime(2026, 3, 2, 13, tzinfo=UTC)
 SLOW = "SELECT max(ora_hash(a.object_name || b.object_name)) AS id FROM all_objects a, all_objects b, all_objects c"
+FAKE = Oracle
 SPECIMEN = Specimen(
     "oracle",
     {"datasource": "127.0.0.1:1521/erp", "username": "etl"},
@@ -56,19 +56,6 @@ SPECIMEN = Specimen(
     writes=[f"SELECT id FROM {TABLE} FOR UPDATE", f"BEGIN DELETE FROM {TABLE}; COMMIT; END;"],
     wrong=[({"password": "0utra-senha"}, "ORA-01017")],
 )
-
-
-@pytest.fixture
-def server(monkeypatch):
-    server = Oracle()
-    server.slow_query = SLOW
-    server.install(monkeypatch)
-    return server
-
-
-@pytest.fixture
-def specimen(server):
-    return replace(SPECIMEN, **server.terms())
 
 
 class TestFake(SourceSuite):

@@ -8,14 +8,14 @@ import mssql_python
 import pytest
 
 from comporta.api.tenant import Watch
-from comporta.testing.sources import TABLE, SourceSuite, Specimen
+from comporta.testing import TABLE, SourceSuite, Specimen
 from tests.sources.fakes.server import PASSWORD, closed_port, committing, forget_names, logged, real_server, refusal
 from tests.sources.fakes.sqlserver import SqlServer
-from tests.sources.fakes.trials import trial_fixture  # noqa: F401
 
 WIDE = "1234567890123456789012345678.0123456789"
 GUID = "58185E0D-3A91-44D8-BC46-7107217E0A6D"
 SLOW = "SELECT max(checksum(a.name, b.name, c.name)) AS id FROM sys.all_columns a, sys.all_columns b, sys.all_columns c"
+FAKE = SqlServer
 SPECIMEN = Specimen(
     "sqlserver",
     {"hostname": "127.0.0.1", "database": "erp", "username": "etl"},
@@ -39,19 +39,6 @@ SPECIMEN = Specimen(
     writes=[f"SELECT 1 AS id TRUNCATE TABLE {TABLE} COMMIT", f"SELECT 1 AS id ROLLBACK DELETE {TABLE}"],
     wrong=[({"username": "nobody", "password": "0utra-senha"}, "nobody")],
 )
-
-
-@pytest.fixture
-def server(monkeypatch):
-    server = SqlServer()
-    server.slow_query = SLOW
-    server.install(monkeypatch)
-    return server
-
-
-@pytest.fixture
-def specimen(server):
-    return replace(SPECIMEN, **server.terms())
 
 
 class TestFake(SourceSuite):

@@ -3,7 +3,7 @@
 from contextlib import closing, contextmanager
 
 from comporta.api.tenant import Watch
-from comporta.testing.sources import Trial
+from comporta.testing.trial import Trial
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -13,12 +12,13 @@ from pydantic import Field
 from comporta.api.cancellation import Cancellation
 from comporta.api.jobs import SourceTable
 from comporta.columnar.stream import Stream
-from comporta.model.errors import CancelledError, SourceError
+from comporta.model.errors import SourceError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.model.sql_tokens import DUCKDB, without_terminator
 from comporta.sources.listing import source_tables
-from comporta.sources.source import Connection, Source, Visit, not_one_query, timed_out
+from comporta.sources.source import Connection, Source, not_one_query
+from comporta.sources.visit import FullVisit
 
 if TYPE_CHECKING:
     from comporta.columnar.duck import Duck
@@ -60,17 +60,16 @@ class _File:
 
 
 @contextmanager
-def _connect(config: Config, visit: Visit) -> Iterator[Connection]:
+def _connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
     path = visit.home / config.database
     if not path.is_file():
         raise SourceError(
             _("the credential {key} names {path}, which is not a file.", key=visit.credential, path=path),
             _("Correct its config.database, and push it."),
         )
-    # DuckDB has no timeout of its own, so a timer cancels this connection alone.
+    # So that the timeout stops this connection alone.
     own = Cancellation()
-    with ExitStack() as stack:
-        stack.enter_context(visit.bench.cancellation.interrupting(own.cancel))
+    with visit.interrupting(own.cancel), ExitStack() as stack:
         try:
             duck = stack.enter_context(replace(visit.bench, cancellation=own).duckdb(path))
         except SourceError as error:
@@ -78,17 +77,16 @@ def _connect(config: Config, visit: Visit) -> Iterator[Connection]:
                 _("cannot open the credential {key}: {reason}", key=visit.credential, reason=error.cause),
                 _("Check that it is a DuckDB file, and that no other program has it open for writing."),
             ) from None
-        if visit.timeout:
-            timer = threading.Timer(visit.timeout, own.cancel)
-            timer.start()
-            stack.callback(timer.cancel)
-        try:
-            yield _File(duck)
-        except CancelledError:
-            visit.bench.cancellation.check()
-            raise timed_out(visit) from None
+        yield _File(duck)
 
 
 SOURCE = Source(
-    "duckdb", "ExtractDuckDB", "DuckDB", DUCKDB, Config, _connect, uses_password=False, is_local=lambda _config: True
+    name="duckdb",
+    node="ExtractDuckDB",
+    title="DuckDB",
+    config=Config,
+    connect=_connect,
+    dialect=DUCKDB,
+    uses_password=False,
+    is_local=lambda _config: True,
 )

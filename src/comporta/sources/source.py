@@ -1,63 +1,40 @@
 """What a database module provides."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, runtime_checkable
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from comporta.api.jobs import SourceTable
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
-from comporta.model.contexts import Window
-from comporta.model.errors import SourceError, TransientError
+from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.shape import Shape
 from comporta.model.sql_tokens import Dialect
-
-if TYPE_CHECKING:
-    from comporta.columnar.outputs import NulledDates
+from comporta.sources.visit import FullVisit
 
 C = TypeVar("C", bound=Shape)
-
-
-@dataclass(frozen=True)
-class Visit:
-    """The terms of one connection."""
-
-    credential: str
-    password: str | None
-    timeout: float | None
-    """Seconds that a query may take."""
-    home: Path
-    """Where relative paths start."""
-    bench: Workbench
-    warn: Callable[[str, str], None] = lambda _code, _message: None
-    log: Callable[[str], None] = lambda _line: None
-    retries: int = 0
-    window: Window | None = None
-    """The days by which the query cuts its rows, if it does."""
-    snapshot: str | None = None
-    """What the source's `lead` gave. The connection is to see the rows that the leader sees."""
-    nulled: NulledDates | None = None
-    """Counts the dates that do not exist, where several connections' are told as one."""
-    sizing: Callable[[Stream, list[int], Workbench], Stream] | None = None
-    """Stands in for `sized_decimals`, where several connections' decimals need one size."""
+Visit = FullVisit
 
 
 class Connection(Protocol):
-    """Read-only, in the tenant's time zone. Leaving it stops whatever it still runs."""
+    """An open connection to a database. It must refuse, or take back, whatever would write."""
 
     def server(self) -> str:
-        """The product and its version."""
+        """The product and its version, for `credential test`."""
 
-    def query(self, sql: str, limit: int | None = None) -> Stream: ...
+    def query(self, sql: str, limit: int | None = None) -> Stream:
+        """The rows of one query, with their types also when there are none. Its variables have been put in.
 
-    def tables(self) -> list[SourceTable]: ...
+        In a preview, `limit` tells how many rows are wanted; giving more does no harm.
+        """
+
+    def tables(self) -> list[SourceTable]:
+        """What the login may read, for `credential schema` and `discover`."""
 
 
 @runtime_checkable
@@ -68,24 +45,30 @@ class Nesting(Protocol):
         """Whether `outer`, which selects all of `sql`, is read just as that is. Neither runs."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Source(Generic[C]):
+    """A kind of database. A package adds one with an entry point in the group `comporta.sources`."""
+
     name: str
-    """A credential's `type`."""
+    """What a credential writes in its `type`."""
     node: str
-    """The kind of its extractor."""
+    """The `kind` of its extractor, which Comporta makes."""
     title: str
-    dialect: Dialect
+    """The product's name, for people."""
     config: type[C]
-    connect: Callable[[C, Visit], AbstractContextManager[Connection]]
-    """Imports its driver when called, not before."""
+    """The keys of a credential's `config`."""
+    connect: Callable[[C, FullVisit], AbstractContextManager[Connection]]
+    """Takes the config and a `Visit`. The context is left when the rows end, fail or are abandoned."""
+    dialect: Dialect = Dialect()  # noqa: RUF009
+    """How its SQL quotes text and reads times. By default, as the standard does."""
     uses_password: bool = True
-    count_up_to: str | None = "SELECT count(*) FROM (SELECT 1 AS n FROM {table} LIMIT {limit}) q"
-    """A query that counts a table's first rows, for where the catalogue has no estimate."""
-    lead: Callable[[C, Visit], AbstractContextManager[tuple[Connection, str]]] | None = None
-    """As `connect`, and names a snapshot that others can share while it is open. Without it, only a key is split."""
+    """If not, a new credential's file has no place for one."""
     is_local: Callable[[C], bool] = lambda _config: False
-    """Whether it needs files of this machine, so that a cluster cannot read it."""
+    """Whether this config needs files of this machine, so that a cluster cannot read it."""
+    count_up_to: str | None = "SELECT count(*) FROM (SELECT 1 AS n FROM {table} LIMIT {limit}) q"
+    """Counts a table's first rows, where `tables` gives no estimate. With None, `discover` counts nothing."""
+    lead: Callable[[C, FullVisit], AbstractContextManager[tuple[Connection, str]]] | None = None
+    """Not public. As `connect`, and names a snapshot that others can share. Without it, only a key is split."""
 
 
 @dataclass(frozen=True)
@@ -122,24 +105,5 @@ def driver(module: str, package: str, extra: str) -> Any:
         ) from None
 
 
-def cannot_connect(visit: Visit, reason: str, transient: bool) -> SourceError:
-    cause = _("cannot connect with the credential {key}: {reason}", key=visit.credential, reason=reason)
-    advice = _("Check that the server is up, and the credential's host, port, database, login and password.")
-    return TransientError(cause, advice, visit.retries) if transient else SourceError(cause, advice)
-
-
-def broke_off(visit: Visit, reason: str, transient: bool = True) -> SourceError:
-    cause = _("the source {key} broke off: {reason}", key=visit.credential, reason=reason)
-    advice = _("Check the server and the network, then run again.")
-    return TransientError(cause, advice, visit.retries) if transient else SourceError(cause, advice)
-
-
 def not_one_query() -> SourceError:
     return SourceError(_("the SQL is not one query."), _("Write a single SELECT; a source is only ever read."))
-
-
-def timed_out(visit: Visit) -> SourceError:
-    return SourceError(
-        _("the query ran past its Timeout of {seconds:g} s.", seconds=visit.timeout),
-        _("Raise Timeout, or ask for fewer rows."),
-    )

@@ -1,1 +1,11 @@
-"""For authors of sources: `comporta.testing.sources` has the suite that every source passes. It needs pytest."""
+"""The suite that every source passes, for the authors of plug-ins. It needs pytest."""
+
+import pytest
+
+# So that a failure shows the values that it compared.
+pytest.register_assert_rewrite("comporta.testing.conduct", "comporta.testing.loading", "comporta.testing.splitting")
+
+from comporta.testing.specimen import TABLE, Specimen  # noqa: E402
+from comporta.testing.suite import SourceSuite  # noqa: E402
+
+__all__ = ["TABLE", "SourceSuite", "Specimen"]

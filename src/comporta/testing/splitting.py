@@ -3,11 +3,9 @@
 from datetime import date, timedelta
 from random import Random
 
-import pytest
-
 from comporta.api.records import RunRecord
-from comporta.model.refs import Ref
-from comporta.testing.specimen import TABLE, Specimen, Trial
+from comporta.testing.specimen import TABLE, Specimen, needed
+from comporta.testing.trial import Trial
 
 
 def _ranges(trial: Trial, sql: str, column: str, slices: int) -> RunRecord:
@@ -20,14 +18,12 @@ def _ranges(trial: Trial, sql: str, column: str, slices: int) -> RunRecord:
 
 class SplittingSuite:
     def test_ranges_bring_every_type_as_one_reader_does(self, trial: Trial, specimen: Specimen) -> None:
-        if not (values := specimen.values):
-            pytest.skip("the specimen does not provide it")
+        values = needed(specimen.values)
         names = [f"C{place}" for place in range(len(values))]
         specimen.create(id="integer", **{name: value[0] for name, value in zip(names, values, strict=True)})
         specimen.insert([1, *[None] * len(values)], [9, *(value[1] for value in values)])
         _ranges(trial, f"SELECT * FROM {TABLE} ORDER BY id; -- all", "Id", 3)
-        stored = trial.tenant.describe(Ref("table", 1))["_stored"]["columns"][1:]
-        assert [column["type"] for column in stored] == [value[2] for value in values]
+        assert trial.types()[1:] == [value[2] for value in values]
         assert trial.rows(*names) == [(None,) * len(values), tuple(value[3] for value in values)]
 
     def test_ranges_bring_each_row_once(self, trial: Trial, specimen: Specimen) -> None:

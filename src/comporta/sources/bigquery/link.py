@@ -22,7 +22,8 @@ from comporta.sources.dbapi.fractions import note_finer_time
 from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.network import network_trouble
 from comporta.sources.dbapi.visiting import CONNECT_SECONDS
-from comporta.sources.source import Visit, broke_off, driver
+from comporta.sources.source import driver
+from comporta.sources.visit import FullVisit
 
 _PASSING = {"rateLimitExceeded", "jobRateLimitExceeded", "backendError", "jobBackendError", "internalError"}
 _REQUEST_SECONDS = 300
@@ -33,7 +34,7 @@ _google = partial(driver, package="google-cloud-bigquery", extra="bigquery")
 class BigQueryLink(Link[Config]):
     dialect = DIALECT
 
-    def __init__(self, config: Config, visit: Visit) -> None:
+    def __init__(self, config: Config, visit: FullVisit) -> None:
         super().__init__(config, visit)
         # As they load, Google's packages tell of Python versions that they will drop, in the midst of a run's output.
         warnings.filterwarnings("ignore", "You are using .*Python", FutureWarning)
@@ -82,7 +83,7 @@ class BigQueryLink(Link[Config]):
 
     def execute(self, sql: str) -> list[Field]:
         self._job_id, self._job, self._result = f"comporta_{uuid4().hex}", None, None
-        zone = self._driver.ConnectionProperty("time_zone", str(self.visit.bench.zone))
+        zone = self._driver.ConnectionProperty("time_zone", str(self.visit.zone))
         terms = self._driver.QueryJobConfig(use_legacy_sql=False, connection_properties=[zone])
         if dataset := self.config.Dataset:
             terms.default_dataset = self._driver.DatasetReference.from_string(dataset, self.config.ProjectId)
@@ -114,7 +115,7 @@ class BigQueryLink(Link[Config]):
                 missing -= len(rows)
                 yield self.batch(rows, fields)
         if missing:
-            raise broke_off(self.visit, _("it sent another number of rows than it had counted."))
+            raise self.visit.broke_off(_("it sent another number of rows than it had counted."))
 
     def tables(self) -> list[SourceTable]:
         client, found = self.connection, []

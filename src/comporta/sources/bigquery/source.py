@@ -8,7 +8,8 @@ from pydantic import Field
 from comporta.model.i18n import later
 from comporta.model.shape import Name, Shape
 from comporta.model.sql_tokens import Dialect
-from comporta.sources.source import Connection, Source, Visit
+from comporta.sources.source import Connection, Source
+from comporta.sources.visit import FullVisit
 
 DIALECT = Dialect(
     sqlglot="bigquery",
@@ -49,7 +50,7 @@ class Config(Shape):
     )
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
     from comporta.sources.bigquery.link import BigQueryLink
     from comporta.sources.dbapi.visiting import visiting
 
@@ -58,5 +59,12 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
 
 # A count with a LIMIT may still bill for a view's whole scan.
 SOURCE = Source(
-    "bigquery", "ExtractBigQuery", "BigQuery", DIALECT, Config, _connect, uses_password=False, count_up_to=None
+    name="bigquery",
+    node="ExtractBigQuery",
+    title="BigQuery",
+    config=Config,
+    connect=_connect,
+    dialect=DIALECT,
+    uses_password=False,
+    count_up_to=None,
 )

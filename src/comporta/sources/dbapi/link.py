@@ -13,11 +13,12 @@ from comporta.columnar.outputs import NulledDates
 from comporta.model.sql_tokens import Dialect, first_write, without_terminator
 from comporta.sources.dbapi.fields import Field, batch_of
 from comporta.sources.listing import source_tables
-from comporta.sources.source import C, Visit, not_one_query
+from comporta.sources.source import C, not_one_query
+from comporta.sources.visit import FullVisit
 
-_FIRST_ROWS = 256
-_MOST_ROWS = 20_000
-_BATCH_BYTES = 2 << 20
+FIRST_ROWS = 256
+MOST_ROWS = 20_000
+BATCH_BYTES = 2 << 20
 
 
 class Trouble(NamedTuple):
@@ -40,12 +41,12 @@ class Link(ABC, Generic[C]):
     catalogue: tuple[str, str, str]
     """Give the tables, columns and indexes that `source_tables` takes."""
 
-    def __init__(self, config: C, visit: Visit) -> None:
+    def __init__(self, config: C, visit: FullVisit) -> None:
         self.config, self.visit = config, visit
         self.connection: Any = None
         self.cursor: Any = None
         self.nulled = visit.nulled or NulledDates()
-        self.literal_zone: tzinfo = visit.bench.zone
+        self.literal_zone: tzinfo = visit.zone
         """In which the server reads a date that is compared with a zoned column."""
 
     @abstractmethod
@@ -81,10 +82,10 @@ class Link(ABC, Generic[C]):
         return [self.field(each) for each in self.cursor.description or ()]
 
     def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
-        count = _FIRST_ROWS
+        count = FIRST_ROWS
         while rows := self.cursor.fetchmany(count):
             batch = self.batch(rows, fields)
-            count = max(1, min(_MOST_ROWS, count * 8, _BATCH_BYTES * len(batch) // max(batch.nbytes, 1)))
+            count = max(1, min(MOST_ROWS, count * 8, BATCH_BYTES * len(batch) // max(batch.nbytes, 1)))
             yield batch
         self.cursor.close()
 

@@ -17,11 +17,10 @@ from comporta.api.cancellation import POLL_SECONDS
 from comporta.api.jobs import SourceTable
 from comporta.columnar.decimals import sized_decimals
 from comporta.columnar.stream import Stream
-from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.link import Link
-from comporta.sources.source import Connection, broke_off, cannot_connect, not_one_query, timed_out
+from comporta.sources.source import Connection, not_one_query
 
 T = TypeVar("T")
 CONNECT_SECONDS = 15
@@ -57,14 +56,14 @@ class _Session:
 
         outcome = self._submit(connect)
         if not self._wait(outcome, time.monotonic() + _CONNECT_DEADLINE):
-            raise cannot_connect(self._visit, _("the server does not answer."), transient=True)
+            raise self._visit.cannot_connect(_("the server does not answer."), transient=True)
         try:
             outcome.result()
         except self._errors as error:
             trouble = self._link.trouble(error)
-            worded = cannot_connect(self._visit, trouble.reason, trouble.transient)
-            worded.advice = trouble.advice or worded.advice
-            raise worded from None
+            raise self._visit.cannot_connect(
+                trouble.reason, transient=trouble.transient, advice=trouble.advice
+            ) from None
 
     def server(self) -> str:
         return self._result(self._submit(self._link.server))
@@ -102,7 +101,7 @@ class _Session:
         self._link.nulled.report(self._visit.warn)
 
     def _check_zone(self, fields: list[Field]) -> None:
-        window, zones = self._visit.window, (self._link.literal_zone, self._visit.bench.zone)
+        window, zones = self._visit.window, (self._link.literal_zone, self._visit.zone)
         zoned = [each.name for each in fields if getattr(each.type, "tz", None)]
         edges = [datetime(day.year, day.month, day.day) for day in (window.first, window.after)] if window else []
         if zoned and any(zones[0].utcoffset(edge) != zones[1].utcoffset(edge) for edge in edges):
@@ -155,15 +154,14 @@ class _Session:
 
     def _result(self, outcome: Future[T]) -> T:
         if not self._wait(outcome, self._deadline):
-            raise timed_out(self._visit)
+            raise self._visit.timed_out()
         try:
             return outcome.result()
         except self._errors as error:
             # The server may keep the same timeout, and be first to tell.
             if time.monotonic() >= self._deadline:
-                raise timed_out(self._visit) from None
+                raise self._visit.timed_out() from None
             trouble = self._link.trouble(error)
             if trouble.transient:
-                raise broke_off(self._visit, trouble.reason) from None
-            cause = _("the source {key} answered: {reason}", key=self._visit.credential, reason=trouble.reason)
-            raise SourceError(cause, trouble.advice or _("Correct the SQL, or the rows it reads.")) from None
+                raise self._visit.broke_off(trouble.reason) from None
+            raise self._visit.rejected(trouble.reason, trouble.advice) from None

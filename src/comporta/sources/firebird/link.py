@@ -12,17 +12,16 @@ from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.sql_tokens import without_terminator
 from comporta.sources.dbapi.fields import Field
-from comporta.sources.dbapi.link import Link, Trouble
+from comporta.sources.dbapi.link import BATCH_BYTES, FIRST_ROWS, MOST_ROWS, Link, Trouble
 from comporta.sources.firebird.attaching import attach, load_driver, trouble_of
 from comporta.sources.firebird.blobs import Blobs
 from comporta.sources.firebird.catalogue import list_tables
 from comporta.sources.firebird.messages import Column, Decoding, Messages, charset_advice, column_of
 from comporta.sources.firebird.screening import is_block, refuse_double_quotes, refuse_side_effects
 from comporta.sources.firebird.source import FIREBIRD, Config
-from comporta.sources.source import Visit, not_one_query
+from comporta.sources.source import not_one_query
+from comporta.sources.visit import FullVisit
 
-_FIRST_ROWS, _MOST_ROWS = 256, 20_000
-_BATCH_BYTES = 2 << 20
 _ABOUT = """SELECT RDB$GET_CONTEXT('SYSTEM', 'ENGINE_VERSION'), TRIM(COALESCE(RDB$CHARACTER_SET_NAME, 'NONE'))
     FROM RDB$DATABASE"""
 
@@ -32,7 +31,7 @@ _ALIASES = {"LATIN1": "ISO8859_1", "ISO88591": "ISO8859_1", "WIN_1252": "WIN1252
 class FirebirdLink(Link[Config]):
     dialect = FIREBIRD
 
-    def __init__(self, config: Config, visit: Visit) -> None:
+    def __init__(self, config: Config, visit: FullVisit) -> None:
         super().__init__(config, visit)
         self._driver = load_driver()
         self.errors = (self._driver.Error,)
@@ -103,7 +102,7 @@ class FirebirdLink(Link[Config]):
 
     def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
         blobs, places = Blobs(self._driver, self.connection), [each.meta for each in self._columns if each.is_blob]
-        message, rows, others, size, most = self._statement._out_buffer, [], [], 0, _FIRST_ROWS
+        message, rows, others, size, most = self._statement._out_buffer, [], [], 0, FIRST_ROWS
         for values in self.cursor:
             rows.append(row := message.raw)
             size += len(row)
@@ -111,9 +110,9 @@ class FirebirdLink(Link[Config]):
                 values += (blob := blobs.read(row, meta),)
                 size += len(blob or b"")
             others.append(values)
-            if size >= _BATCH_BYTES or len(rows) >= most:
+            if size >= BATCH_BYTES or len(rows) >= most:
                 yield self._batch(rows, others)
-                rows, others, size, most = [], [], 0, min(most * 8, _MOST_ROWS)
+                rows, others, size, most = [], [], 0, min(most * 8, MOST_ROWS)
         if rows:
             yield self._batch(rows, others)
         self._report_doubts()

@@ -9,7 +9,8 @@ from comporta.model.i18n import later
 from comporta.model.shape import Name
 from comporta.model.sql_tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
-from comporta.sources.source import Connection, Source, Visit
+from comporta.sources.source import Connection, Source
+from comporta.sources.visit import FullVisit
 
 FIREBIRD = Dialect(q_strings=True, plain_names="[A-Z][A-Z0-9_$]*", fraction_digits=4, zone_offsets=False)
 
@@ -46,7 +47,7 @@ class Config(ServerConfig):
         return None if name == "NONE" else name
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.firebird.link import FirebirdLink
 
@@ -54,12 +55,12 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
 
 
 SOURCE = Source(
-    "firebird",
-    "ExtractFirebird",
-    "Firebird",
-    FIREBIRD,
-    Config,
-    _connect,
+    name="firebird",
+    node="ExtractFirebird",
+    title="Firebird",
+    config=Config,
+    connect=_connect,
+    dialect=FIREBIRD,
     count_up_to="SELECT count(*) FROM (SELECT FIRST {limit} 1 AS n FROM {table}) q",
     is_local=lambda config: config.serverType == "Embedded",
 )

@@ -9,7 +9,8 @@ from comporta.model.i18n import later
 from comporta.model.shape import Name
 from comporta.model.sql_tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
-from comporta.sources.source import Connection, Source, Visit
+from comporta.sources.source import Connection, Source
+from comporta.sources.visit import FullVisit
 
 # Unless DELIMIDENT is set, double quotes make a text.
 INFORMIX = Dialect(name_quotes="", fraction_digits=5, zone_offsets=False)
@@ -21,7 +22,7 @@ class Config(ServerConfig):
     protocol: Literal["onsoctcp", "onsocssl"] = Field("onsoctcp", description=later("onsocssl uses TLS."))
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.informix.link import InformixLink
 
@@ -29,11 +30,11 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
 
 
 SOURCE = Source(
-    "informix",
-    "ExtractInformix",
-    "Informix",
-    INFORMIX,
-    Config,
-    _connect,
+    name="informix",
+    node="ExtractInformix",
+    title="Informix",
+    config=Config,
+    connect=_connect,
+    dialect=INFORMIX,
     count_up_to="SELECT count(*) FROM (SELECT FIRST {limit} 1 AS n FROM {table}) q",
 )

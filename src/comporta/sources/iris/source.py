@@ -8,7 +8,8 @@ from comporta.model.i18n import later
 from comporta.model.shape import Name
 from comporta.model.sql_tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
-from comporta.sources.source import Connection, Source, Visit
+from comporta.sources.source import Connection, Source
+from comporta.sources.visit import FullVisit
 
 DIALECT = Dialect(plain_names="[A-Za-z][A-Za-z0-9_]*", zone_offsets=False)
 
@@ -21,7 +22,7 @@ class Config(ServerConfig):
     )
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.iris.link import IrisLink
 
@@ -29,11 +30,11 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
 
 
 SOURCE = Source(
-    "iris",
-    "ExtractInterSystemsIRIS",
-    "InterSystems IRIS",
-    DIALECT,
-    Config,
-    _connect,
+    name="iris",
+    node="ExtractInterSystemsIRIS",
+    title="InterSystems IRIS",
+    config=Config,
+    connect=_connect,
+    dialect=DIALECT,
     count_up_to="SELECT count(*) FROM (SELECT TOP {limit} 1 AS n FROM {table}) q",
 )

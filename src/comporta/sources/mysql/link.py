@@ -23,7 +23,8 @@ from comporta.sources.mysql.tls import tls_arguments
 from comporta.sources.mysql.troubles import heed, trouble_of
 from comporta.sources.mysql.wire import Column, Statement, Wire
 from comporta.sources.mysql.wrapping import ALL_ROWS, undersized, wrapped
-from comporta.sources.source import Visit, driver, not_one_query
+from comporta.sources.source import driver, not_one_query
+from comporta.sources.visit import FullVisit
 
 _PINS = {
     "sql_select_limit": ALL_ROWS,
@@ -44,7 +45,7 @@ class MySQLLink(Link[Config]):
         "SELECT CONCAT(IF(VERSION() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), SUBSTRING_INDEX(VERSION(), '-', 1))"
     )
 
-    def __init__(self, config: Config, visit: Visit) -> None:
+    def __init__(self, config: Config, visit: FullVisit) -> None:
         super().__init__(config, visit)
         self._pymysql = driver("pymysql", "PyMySQL", "mysql")
         self.errors = (self._pymysql.MySQLError,)
@@ -82,7 +83,7 @@ class MySQLLink(Link[Config]):
         if self.visit.timeout:
             self._limit_time(self.visit.timeout + 1)
         if zones.knows_zone(self.rows, self.visit):
-            self._set(time_zone=self.visit.bench.zone.key)
+            self._set(time_zone=self.visit.zone.key)
         else:
             self._use_offset()
 

@@ -8,7 +8,8 @@ from pydantic import Field
 from comporta.model.i18n import later
 from comporta.model.sql_tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
-from comporta.sources.source import Connection, Source, Visit, in_workspace
+from comporta.sources.source import Connection, Source, in_workspace
+from comporta.sources.visit import FullVisit
 
 MYSQL = Dialect(
     sqlglot="mysql",
@@ -31,7 +32,7 @@ class Config(ServerConfig):
     sslkey: str | None = Field(None, description=later("The client's key file."), examples=["client.key"])
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.mysql.link import MySQLLink
 
@@ -39,11 +40,11 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
 
 
 SOURCE = Source(
-    "mysql",
-    "ExtractMySQL",
-    "MySQL / MariaDB",
-    MYSQL,
-    Config,
-    _connect,
+    name="mysql",
+    node="ExtractMySQL",
+    title="MySQL / MariaDB",
+    config=Config,
+    connect=_connect,
+    dialect=MYSQL,
     is_local=lambda config: in_workspace(config.sslrootcert, config.sslcert, config.sslkey),
 )

@@ -5,15 +5,15 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Any
 
 from comporta.model.contexts import midnight
-from comporta.sources.source import Visit
+from comporta.sources.visit import FullVisit
 
 _CONVERTED_DAYS = (date(1970, 1, 3), date(2038, 1, 17))
 """Outside them, CONVERT_TZ gives back what it got."""
 
 
-def knows_zone(rows: Callable[[str], Sequence[Sequence[Any]]], visit: Visit) -> bool:
+def knows_zone(rows: Callable[[str], Sequence[Sequence[Any]]], visit: FullVisit) -> bool:
     """Its zone tables may be empty, or older than the last change of the law."""
-    zone, window = visit.bench.zone, visit.window
+    zone, window = visit.zone, visit.window
     first, last = _CONVERTED_DAYS
     days = [day for day in (window.first, window.after) if first < day < last] if window else []
     instants = [datetime.now(UTC).replace(microsecond=0), *(midnight(day, zone).astimezone(UTC) for day in days)]
@@ -21,12 +21,12 @@ def knows_zone(rows: Callable[[str], Sequence[Sequence[Any]]], visit: Visit) -> 
     return list(rows(f"SELECT {clocks}")[0]) == [each.astimezone(zone).replace(tzinfo=None) for each in instants]
 
 
-def present_offset(visit: Visit) -> timezone:
-    return timezone(datetime.now(visit.bench.zone).utcoffset() or timedelta())
+def present_offset(visit: FullVisit) -> timezone:
+    return timezone(datetime.now(visit.zone).utcoffset() or timedelta())
 
 
-def offset_fits_window(visit: Visit) -> bool:
-    zone, offset = visit.bench.zone, present_offset(visit).utcoffset(None)
+def offset_fits_window(visit: FullVisit) -> bool:
+    zone, offset = visit.zone, present_offset(visit).utcoffset(None)
     days = (visit.window.first, visit.window.after) if visit.window else ()
     return all(midnight(day, zone).astimezone(zone).utcoffset() == offset for day in days)
 

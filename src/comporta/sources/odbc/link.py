@@ -18,7 +18,8 @@ from comporta.sources.dbapi.fields import Field, decimal_field, text_field
 from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.visiting import CONNECT_SECONDS
 from comporta.sources.odbc.catalogue import Hints, list_tables
-from comporta.sources.source import C, Visit, driver
+from comporta.sources.source import C, driver
+from comporta.sources.visit import FullVisit
 
 _TYPES = {
     str: pa.string(),
@@ -45,9 +46,9 @@ _NO_DRIVER = re.compile(r"\bIM00[23]\b|\bIM014\b|Can't open lib")
 class OdbcLink(Link[C]):
     extra = "odbc"
 
-    def __init__(self, config: C, visit: Visit) -> None:
+    def __init__(self, config: C, visit: FullVisit) -> None:
         super().__init__(config, visit)
-        self.pyodbc = load_pyodbc(self.extra)
+        self.pyodbc = _load_pyodbc(self.extra)
         # It raises the last two for a value that Python has no place for.
         self.errors = (self.pyodbc.Error, ValueError, ArithmeticError)
         self.product = ""
@@ -126,7 +127,7 @@ class OdbcLink(Link[C]):
         self.cursor.cancel()
 
 
-def load_pyodbc(extra: str) -> Any:
+def _load_pyodbc(extra: str) -> Any:
     pyodbc = driver("pyodbc", "pyodbc", extra)
     # A pooled connection would outlive its place under the credential's cap.
     pyodbc.pooling = False

@@ -11,7 +11,8 @@ from comporta.model.shape import Name, Shape, invalid
 from comporta.model.sql_tokens import POSTGRESQL, Dialect
 from comporta.sources.mysql.source import MYSQL
 from comporta.sources.odbc.strings import KEY, fields_of
-from comporta.sources.source import Connection, Source, Visit
+from comporta.sources.source import Connection, Source
+from comporta.sources.visit import FullVisit
 
 SQLITE = Dialect(name_quotes="``[]")
 _RIVALS = (POSTGRESQL, SQLITE, MYSQL, Dialect(name_quotes="[]", nested_comments=True), Dialect(q_strings=True))
@@ -64,7 +65,7 @@ def _fields(text: str) -> dict[str, str]:
     return fields
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.odbc.choosing import AnyDriverLink
 
@@ -72,4 +73,13 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
 
 
 # Its drivers and DSNs are this machine's.
-SOURCE = Source("odbc", "ExtractODBC", "ODBC", ODBC, Config, _connect, count_up_to=None, is_local=lambda _config: True)
+SOURCE = Source(
+    name="odbc",
+    node="ExtractODBC",
+    title="ODBC",
+    config=Config,
+    connect=_connect,
+    dialect=ODBC,
+    count_up_to=None,
+    is_local=lambda _config: True,
+)

@@ -20,7 +20,8 @@ from comporta.sources.dbapi.visiting import CONNECT_SECONDS
 from comporta.sources.oracle.catalogue import queries
 from comporta.sources.oracle.columns import INLINE, field_of, in_utc, kind
 from comporta.sources.oracle.source import DIALECT, Config
-from comporta.sources.source import Visit, driver
+from comporta.sources.source import driver
+from comporta.sources.visit import FullVisit
 
 _FORMATS = (
     "NLS_CALENDAR = 'GREGORIAN' NLS_NUMERIC_CHARACTERS = '.,' NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' "
@@ -38,7 +39,7 @@ _ROWS_A_TRIP, _WIDE_ROWS_A_TRIP = 2000, 100
 class OracleLink(Link[Config]):
     dialect = DIALECT
 
-    def __init__(self, config: Config, visit: Visit) -> None:
+    def __init__(self, config: Config, visit: FullVisit) -> None:
         super().__init__(config, visit)
         self._driver = driver("oracledb", "oracledb", "oracle")
         self.errors = (self._driver.Error,)
@@ -62,7 +63,7 @@ class OracleLink(Link[Config]):
 
     def begin(self) -> None:
         # By offset, not by name: many servers' zone files still have the summer time that Brazil ended in 2019.
-        now = datetime.now(self.visit.bench.zone)
+        now = datetime.now(self.visit.zone)
         self.literal_zone = timezone(now.utcoffset() or timedelta())
         self.rows(f"ALTER SESSION SET {_FORMATS}")
         self.rows(f"ALTER SESSION SET TIME_ZONE = '{now.isoformat()[-6:]}'")

@@ -8,7 +8,8 @@ from pydantic import Field, field_validator
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
 from comporta.model.sql_tokens import Dialect
-from comporta.sources.source import Connection, Source, Visit, in_workspace
+from comporta.sources.source import Connection, Source, in_workspace
+from comporta.sources.visit import FullVisit
 
 # A DATE takes neither a fraction nor an offset.
 DIALECT = Dialect(
@@ -43,7 +44,7 @@ class Config(Shape):
         return datasource
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.oracle.link import OracleLink
 
@@ -51,12 +52,12 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
 
 
 SOURCE = Source(
-    "oracle",
-    "ExtractOracleDB",
-    "Oracle",
-    DIALECT,
-    Config,
-    _connect,
+    name="oracle",
+    node="ExtractOracleDB",
+    title="Oracle",
+    config=Config,
+    connect=_connect,
+    dialect=DIALECT,
     count_up_to="SELECT count(*) FROM {table} WHERE ROWNUM <= {limit}",
     is_local=lambda config: in_workspace(config.config_dir, config.wallet_location, config.lib_dir),
 )

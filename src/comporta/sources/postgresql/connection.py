@@ -21,7 +21,8 @@ from comporta.sources.postgresql.catalogue import QUERIES
 from comporta.sources.postgresql.columns import copy_columns, copy_statement
 from comporta.sources.postgresql.source import Config
 from comporta.sources.postgresql.wire import Wire
-from comporta.sources.source import Connection, Visit, broke_off, cannot_connect, not_one_query, timed_out
+from comporta.sources.source import Connection, not_one_query
+from comporta.sources.visit import FullVisit
 
 # Classes of SQLSTATE: the connection, a deadlock or a replica's conflict, too many clients, a shutdown.
 _PASSING = ("08", "40", "53300", "57")
@@ -37,7 +38,7 @@ _WATCH_CLIENT = """SELECT pg_catalog.set_config(name, '1000', true) FROM pg_cata
 
 
 @contextmanager
-def connect(config: Config, visit: Visit) -> Iterator[Connection]:
+def connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
     with _wire(config, visit) as wire:
         session = _Session(wire, visit)
         session.begin()
@@ -45,7 +46,7 @@ def connect(config: Config, visit: Visit) -> Iterator[Connection]:
 
 
 @contextmanager
-def lead(config: Config, visit: Visit) -> Iterator[tuple[Connection, str]]:
+def lead(config: Config, visit: FullVisit) -> Iterator[tuple[Connection, str]]:
     with _wire(config, visit) as wire:
         session = _Session(wire, visit, leads=True)
         session.begin()
@@ -53,7 +54,7 @@ def lead(config: Config, visit: Visit) -> Iterator[tuple[Connection, str]]:
 
 
 @contextmanager
-def _wire(config: Config, visit: Visit) -> Iterator[Wire]:
+def _wire(config: Config, visit: FullVisit) -> Iterator[Wire]:
     files = {name: path for name in ("sslrootcert", "sslcert", "sslkey") if (path := getattr(config, name))}
     settings: dict[str, Any] = {
         "host": config.hostname,
@@ -71,7 +72,7 @@ def _wire(config: Config, visit: Visit) -> Iterator[Wire]:
     try:
         connection = visit.bench.cancellation.wait_for(lambda: psycopg.connect(autocommit=True, **settings))
     except psycopg.Error as error:
-        raise cannot_connect(visit, _first_line(error), transient=not _FINAL.search(str(error))) from None
+        raise visit.cannot_connect(_first_line(error), transient=not _FINAL.search(str(error))) from None
     with closing(Wire(connection, visit.bench.cancellation)) as wire:
         yield wire
 
@@ -79,7 +80,7 @@ def _wire(config: Config, visit: Visit) -> Iterator[Wire]:
 @dataclass(frozen=True)
 class _Session:
     wire: Wire
-    visit: Visit
+    visit: FullVisit
     leads: bool = False
 
     def begin(self) -> None:
@@ -87,7 +88,7 @@ class _Session:
         settings = {
             "DateStyle": "ISO",
             "IntervalStyle": "postgres",
-            "TimeZone": self.visit.bench.zone.key,
+            "TimeZone": self.visit.zone.key,
             "bytea_output": "hex",
             "extra_float_digits": "3",
             "standard_conforming_strings": "on",
@@ -104,7 +105,7 @@ class _Session:
                     self.wire.rows(f"SET TRANSACTION SNAPSHOT {quote_text(snapshot)}")
             except psycopg.Error as error:
                 # The leader's connection is gone, or a balancer has chosen another server.
-                raise broke_off(self.visit, _first_line(error)) from None
+                raise self.visit.broke_off(_first_line(error)) from None
             if snapshot or self.leads:
                 self.wire.rows(_WATCH_CLIENT)
 
@@ -159,10 +160,10 @@ class _Session:
             reason = error.diag.message_primary or _first_line(error)
             state = error.sqlstate or ""
             if state == "57014" and self.visit.timeout and "user request" not in reason:
-                raise timed_out(self.visit) from None
+                raise self.visit.timed_out() from None
             if not state or state.startswith(_PASSING):
                 # Somebody who cancels a query does not want it back.
-                raise broke_off(self.visit, reason, transient=state != "57014") from None
+                raise self.visit.broke_off(reason, transient=state != "57014") from None
             if sql and error.diag.statement_position:
                 reason += _pointer(sql, int(error.diag.statement_position) - 1)
             advice = _charset_advice() if state in ("22021", "22P05") else _("Correct the SQL, or the rows it reads.")

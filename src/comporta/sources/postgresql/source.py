@@ -8,7 +8,8 @@ from pydantic import Field
 from comporta.model.i18n import later
 from comporta.model.sql_tokens import POSTGRESQL
 from comporta.sources.server_config import ServerConfig, port_field
-from comporta.sources.source import Connection, Source, Visit, in_workspace
+from comporta.sources.source import Connection, Source, in_workspace
+from comporta.sources.visit import FullVisit
 
 
 class Config(ServerConfig):
@@ -22,13 +23,13 @@ class Config(ServerConfig):
     charset: str = Field("UTF8", description=later("What the text of a SQL_ASCII database really is, such as WIN1252."))
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
     from comporta.sources.postgresql.connection import connect
 
     return connect(config, visit)
 
 
-def _lead(config: Config, visit: Visit) -> AbstractContextManager[tuple[Connection, str]]:
+def _lead(config: Config, visit: FullVisit) -> AbstractContextManager[tuple[Connection, str]]:
     from comporta.sources.postgresql.connection import lead
 
     return lead(config, visit)
@@ -39,5 +40,12 @@ def _is_local(config: Config) -> bool:
 
 
 SOURCE = Source(
-    "postgresql", "ExtractPostgreSQL", "PostgreSQL", POSTGRESQL, Config, _connect, lead=_lead, is_local=_is_local
+    name="postgresql",
+    node="ExtractPostgreSQL",
+    title="PostgreSQL",
+    config=Config,
+    connect=_connect,
+    dialect=POSTGRESQL,
+    lead=_lead,
+    is_local=_is_local,
 )

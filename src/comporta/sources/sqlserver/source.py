@@ -8,9 +8,9 @@ from pydantic import Field
 from comporta.model.i18n import later
 from comporta.model.sql_tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
-from comporta.sources.source import Connection, Source, Visit
+from comporta.sources.source import Connection, Source
+from comporta.sources.visit import FullVisit
 
-# DATETIME refuses a fourth digit, and rounds the third to 1/300 s, which may be upward.
 # Reserved words of statements, which need no semicolon before them.
 _STATEMENTS = (
     "DROP ALTER CREATE GRANT COMMIT EXEC EXECUTE TRUNCATE BACKUP RESTORE DBCC KILL SHUTDOWN RECONFIGURE CHECKPOINT "
@@ -22,6 +22,7 @@ DIALECT = Dialect(
     sqlglot="tsql",
     name_quotes="[]",
     plain_names="[A-Za-z_][A-Za-z0-9_]*",
+    # DATETIME refuses a fourth digit, and rounds the third to 1/300 s, which may be upward.
     fraction_digits=2,
 )
 
@@ -44,7 +45,7 @@ class Config(ServerConfig):
     )
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.sqlserver.link import SqlServerLink
 
@@ -52,11 +53,11 @@ def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]
 
 
 SOURCE = Source(
-    "sqlserver",
-    "ExtractSQLServer",
-    "SQL Server",
-    DIALECT,
-    Config,
-    _connect,
+    name="sqlserver",
+    node="ExtractSQLServer",
+    title="SQL Server",
+    config=Config,
+    connect=_connect,
+    dialect=DIALECT,
     count_up_to="SELECT count(*) FROM (SELECT TOP {limit} 1 AS n FROM {table}) q",
 )

@@ -4,6 +4,8 @@ import zlib
 
 import httpx
 
+from comporta.model.i18n import _
+
 MAX_BYTES = 256 * 2**20
 
 
@@ -32,4 +34,4 @@ async def read_body(response: httpx.Response, into: bytearray) -> None:
         if max(received, len(into)) > MAX_BYTES:
             raise TooLargeError
     if unpacker and not unpacker.eof:
-        raise httpx.DecodingError("incomplete compressed data")
+        raise httpx.DecodingError(_("incomplete compressed data"))

@@ -20,8 +20,8 @@ from comporta.sources.web import bodies
 from comporta.sources.web.links import REDIRECTS, redirected
 from comporta.sources.web.messages import Call, Reply
 
-FIRST_WAIT, LONGEST_WAIT, LONGEST_RETRY_AFTER = 0.5, 60, 3600
-MAX_REDIRECTS = 10
+FIRST_WAIT, LONGEST_WAIT, _LONGEST_RETRY_AFTER = 0.5, 60, 3600
+_MAX_REDIRECTS = 10
 _PASSING = (408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529)
 _HEADERS = {"accept": "application/json", "accept-encoding": "gzip, deflate", "user-agent": "comporta"}
 
@@ -73,7 +73,7 @@ class Web:
                 gave_up = _("after {count} tries, {cause}", count=tries, cause=cause)
                 raise SourceError(gave_up if tries > 1 else cause, advice)
             if asked is not None:
-                if asked > LONGEST_RETRY_AFTER:
+                if asked > _LONGEST_RETRY_AFTER:
                     raise SourceError(cause, _("The server asks to wait {seconds:.0f} s. Run it then.", seconds=asked))
                 # The server speaks to every request of this node, not just to this one.
                 self._opens = max(self._opens, time.monotonic() + asked)
@@ -88,13 +88,13 @@ class Web:
         until: Callable[[Reply], bool] = lambda _reply: False,
     ) -> Reply:
         """One try, through its redirects. `sign` adds credentials, and is not called for another origin."""
-        for _hop in range(MAX_REDIRECTS + 1):
+        for _hop in range(_MAX_REDIRECTS + 1):
             reply = await self._exchange(call if call.abroad else sign(call))
             if reply.status not in REDIRECTS or "location" not in reply.headers or until(reply):
                 return reply
             call = redirected(reply)
         raise SourceError(
-            _("{reply} still redirects after {count} redirects.", reply=reply, count=MAX_REDIRECTS),
+            _("{reply} still redirects after {count} redirects.", reply=reply, count=_MAX_REDIRECTS),
             _("Check the URL, and whether the API wants a login."),
         )
 

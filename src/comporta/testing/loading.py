@@ -1,65 +1,33 @@
-"""What every source must do. Subclass `SourceSuite` in a test module, and give it a `specimen` fixture."""
+"""The part of the source suite on what arrives: types, variables, windows, cursors and the sweep."""
 
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from datetime import date
 from decimal import Decimal
-from pathlib import Path
-from typing import TypeVar
 
 import pytest
 
 from comporta.api.records import RunRecord
-from comporta.api.tenant import Watch
-from comporta.model.errors import SourceError, TransientError
-from comporta.model.refs import Ref
-from comporta.testing.specimen import TABLE, Specimen, Trial
-from comporta.testing.splitting import SplittingSuite
+from comporta.testing.specimen import TABLE, Specimen, needed
+from comporta.testing.trial import Trial
 
-__all__ = ["TABLE", "SourceSuite", "Specimen", "Trial"]
-
-T = TypeVar("T")
 _TEXTS = ["Pau d'Arco", "AÇÃO", '"; --', "100% :x ? {y}", "a\\b\\", "'); DELETE FROM t; --", "two\nlines"]
 _CHANGED = f"SELECT * FROM {TABLE} WHERE ts > '{{LastDataPoint}}'"
-
-
-def _needs(what: T | None) -> T:
-    if not what:
-        pytest.skip("the specimen does not provide it")
-    return what
 
 
 def _codes(record: RunRecord) -> list[str]:
     return [warning.code for warning in record.warnings]
 
 
-def _until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 40
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-
-
-class SourceSuite(SplittingSuite):
-    @pytest.fixture
-    def trial(self, tmp_path: Path, specimen: Specimen) -> Iterator[Trial]:
-        trial = Trial(tmp_path / "workspace", specimen)
-        with closing(trial.tenant):
-            yield trial
-
+class LoadingSuite:
     def test_every_type_arrives_exact_and_is_known_without_a_value(self, trial: Trial, specimen: Specimen) -> None:
-        values = _needs(specimen.values)
+        values = needed(specimen.values)
         names = [f"C{place}" for place in range(len(values))]
         specimen.create(id="integer", **{name: value[0] for name, value in zip(names, values, strict=True)})
         trial.flow(f"SELECT * FROM {TABLE} ORDER BY id; -- all")
         assert trial.load().rows_in == 0
         specimen.insert([1, *[None] * len(values)], [2, *(value[1] for value in values)])
         trial.load()
-        stored = trial.tenant.describe(Ref("table", 1))["_stored"]["columns"][1:]
-        arrived = zip(values, stored, *trial.rows(*names), strict=True)
-        found = [(value[0], column["type"], null, second) for value, column, null, second in arrived]
+        arrived = zip(values, trial.types()[1:], *trial.rows(*names), strict=True)
+        found = [(value[0], type, null, second) for value, type, null, second in arrived]
         assert found == [(declared, type, None, value) for declared, _literal, type, value in values]
 
     def test_a_variable_stays_text(self, trial: Trial, specimen: Specimen) -> None:
@@ -82,7 +50,7 @@ class SourceSuite(SplittingSuite):
     @pytest.mark.parametrize("kind", ["date", "timestamp", "instant"])
     def test_a_window_has_its_first_and_last_day_whole(self, trial: Trial, specimen: Specimen, kind: str) -> None:
         if kind == "instant":
-            _needs(specimen.types.get(kind))
+            needed(specimen.types.get(kind))
         # Days that could be months, so that a server that reads them the other way shows.
         times = ["2026-03-01 23:59:59", "2026-03-02 00:00:00", "2026-03-04 23:59:59", "2026-03-05 00:00:00"]
         texts = [text[:10] if kind == "date" else text + "-03:00" * (kind == "instant") for text in times]
@@ -102,7 +70,7 @@ class SourceSuite(SplittingSuite):
         self, trial: Trial, specimen: Specimen, key: list[str], kind: str
     ) -> None:
         if kind == "instant":
-            _needs(specimen.types.get(kind))
+            needed(specimen.types.get(kind))
         digits = specimen.fraction_digits
 
         def at(second: int, last_digit: int) -> str:
@@ -147,89 +115,3 @@ class SourceSuite(SplittingSuite):
         assert trial.rows("K") == [("x",), ("X",), ("x ",), ("y",)]
         specimen.execute(f"DELETE FROM {TABLE} WHERE id = 1")
         assert (trial.load("KeySweep").deleted, trial.ids()) == (1, [0, 2, 3])
-
-    def test_it_only_reads(self, trial: Trial, specimen: Specimen) -> None:
-        specimen.create(id="integer")
-        specimen.insert([1])
-        delete = f"DELETE FROM {TABLE}"
-        for sql in (delete, f"SELECT id FROM {TABLE}; {delete}; COMMIT", f"DROP TABLE {TABLE}", *specimen.writes):
-            trial.flow(sql)
-            trial.run()
-            trial.flow(f"SELECT * FROM {TABLE}")
-            trial.load()
-            assert trial.ids() == [1], sql
-
-    def test_a_mistake_in_the_sql_is_final_and_in_the_servers_words(self, trial: Trial) -> None:
-        trial.flow("SELECT * FROM comporta_nowhere")
-        record = trial.run()
-        assert "comporta_nowhere" in record.message.lower()
-        assert not [words for words in ("tries", "unexpected") if words in record.message]
-
-    def test_a_preview_stops_early(self, trial: Trial, specimen: Specimen) -> None:
-        specimen.create(id="integer")
-        specimen.insert(*([id] for id in range(12)))
-        crossed = ", ".join(f"{TABLE} {name}" for name in "abcd")
-        rows = trial.tenant.query_credential(1, f"SELECT a.id FROM {crossed}", 3, Watch())
-        assert (len(rows.rows), rows.truncated) == (3, True)
-        trial.flow(f"SELECT a.id FROM {crossed}")
-        assert trial.load().rows_in == 12**4
-
-    def test_it_lists_tables_keys_and_indexes(self, trial: Trial, specimen: Specimen) -> None:
-        constraint = {"PRIMARY": "KEY (b, a)"} if specimen.has_keys else {}
-        integer = specimen.types.get("integer", "INTEGER") + " NOT NULL"
-        specimen.create(a=integer, b=integer, ts="timestamp", **constraint)
-        if specimen.has_keys:
-            specimen.execute(f"CREATE INDEX comporta_index ON {TABLE} (ts)")
-        found = trial.tenant.inspect_credential(1, True, Watch())
-        [table] = [table for table in found.tables if table.name.lower() == TABLE]
-        assert found.server
-        assert [(each.name.lower(), each.nullable) for each in table.columns] == [
-            ("a", False),
-            ("b", False),
-            ("ts", True),
-        ]
-        assert not table.view
-        if specimen.has_keys:
-            assert [name.lower() for name in table.primary_key] == ["b", "a"]
-            assert (["ts"], False) in [([name.lower() for name in each.columns], each.unique) for each in table.indexes]
-
-    def test_a_wrong_credential_is_final_and_keeps_its_secret(self, trial: Trial, specimen: Specimen) -> None:
-        for changes, words in _needs(specimen.wrong):
-            trial.credential(**changes)
-            with pytest.raises(SourceError) as caught:
-                trial.tenant.inspect_credential(1, False, Watch())
-            message, secret = str(caught.value), changes.get("password", specimen.password)
-            assert "origem" in message and words in message, message  # noqa: PT018
-            assert not (secret and secret in message)
-            assert not isinstance(caught.value, TransientError), message
-
-    def test_a_timeout_stops_the_query(self, trial: Trial, specimen: Specimen) -> None:
-        trial.flow(_needs(specimen.slow_query), timeout=0.5)
-        assert "Timeout" in trial.run().message
-        _until(lambda: not (specimen.running and specimen.running()))
-
-    def test_a_cancel_stops_the_query(self, trial: Trial, specimen: Specimen) -> None:
-        trial.flow(_needs(specimen.slow_query))
-        running, watch = _needs(specimen.running), Watch()
-        with ThreadPoolExecutor() as pool:
-            run = pool.submit(trial.run, None, watch)
-            try:
-                _until(running)
-            finally:
-                watch.cancellation.cancel()
-            assert run.result().status == "cancelled"
-        _until(lambda: not running())
-
-    def test_a_cut_connection_is_tried_again(self, trial: Trial, specimen: Specimen) -> None:
-        trial.flow(_needs(specimen.slow_query))
-        running, cut = _needs(specimen.running), _needs(specimen.cut)
-        with ThreadPoolExecutor() as pool:
-            run = pool.submit(trial.run)
-
-            def ended() -> bool:
-                if running():
-                    cut()
-                return run.done()
-
-            _until(ended)
-        assert run.result().message.startswith("after 2 tries"), run.result().message

@@ -1,0 +1,143 @@
+"""The terms of one connection, and the words for what may go wrong in it."""
+
+from __future__ import annotations
+
+import math
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+from zoneinfo import ZoneInfo
+
+from comporta.api.cancellation import POLL_SECONDS
+from comporta.columnar.stream import Stream
+from comporta.columnar.workbench import Workbench
+from comporta.model.contexts import Window
+from comporta.model.errors import ComportaError, SourceError, TransientError
+from comporta.model.i18n import _
+
+if TYPE_CHECKING:
+    from comporta.columnar.outputs import NulledDates
+
+_STOP_AGAIN_SECONDS = 1
+
+
+class Visit(Protocol):
+    """What a plug-in's source knows of one connection, and how it reports on it. All of it is public."""
+
+    @property
+    def password(self) -> str | None:
+        """The credential's. It is masked in every log, warning and error."""
+
+    @property
+    def timeout(self) -> float | None:
+        """The seconds that the query may take; None or 0 is no limit."""
+
+    @property
+    def zone(self) -> ZoneInfo:
+        """The tenant's time zone, in which the session is to read a date that it compares with a zoned column."""
+
+    @property
+    def home(self) -> Path:
+        """The folder where relative paths start."""
+
+    def log(self, line: str, /) -> None:
+        """Add a line to the run's log."""
+
+    def warn(self, code: str, message: str, /) -> None:
+        """End the run with the status `warning`, unless the flow lists `code` in `accept_warnings`."""
+
+    def interrupting(self, stop: Callable[[], object]) -> AbstractContextManager[None]:
+        """While inside, a cancel or the timeout calls `stop`, from another thread and every second until it works.
+
+        The run then ends as cancelled or timed out, whatever the driver raises.
+        """
+
+    def cannot_connect(self, reason: str, *, transient: bool = False) -> ComportaError:
+        """The error to raise, given the driver's words. A `transient` one may pass, so the run starts again."""
+
+    def rejected(self, reason: str) -> ComportaError:
+        """The error to raise when the database refuses a query. It is not tried again."""
+
+    def broke_off(self, reason: str) -> ComportaError:
+        """The error to raise for a cut connection or a deadlock. The run starts again."""
+
+
+@dataclass(frozen=True)
+class FullVisit:
+    """A `Visit`, and what only the built-in sources use."""
+
+    credential: str
+    password: str | None
+    timeout: float | None
+    home: Path
+    bench: Workbench
+    warn: Callable[[str, str], None] = lambda _code, _message: None
+    log: Callable[[str], None] = lambda _line: None
+    retries: int = 0
+    window: Window | None = None
+    """The days by which the query cuts its rows, if it does."""
+    snapshot: str | None = None
+    """What the source's `lead` gave. The connection is to see the rows that the leader sees."""
+    nulled: NulledDates | None = None
+    """Counts the dates that do not exist, where several connections' are told as one."""
+    sizing: Callable[[Stream, list[int], Workbench], Stream] | None = None
+    """Stands in for `sized_decimals`, where several connections' decimals need one size."""
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.bench.zone
+
+    @contextmanager
+    def interrupting(self, stop: Callable[[], object]) -> Iterator[None]:
+        cancellation, left, stopped = self.bench.cancellation, threading.Event(), threading.Event()
+        deadline = time.monotonic() + (self.timeout or math.inf)
+
+        def watch() -> None:
+            while not left.wait(_STOP_AGAIN_SECONDS if stopped.is_set() else POLL_SECONDS):
+                if cancellation.requested or time.monotonic() >= deadline:
+                    stopped.set()
+                    # The work may have just closed what this would stop.
+                    with suppress(Exception):
+                        stop()
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        except Exception:
+            if not stopped.is_set():
+                raise
+        finally:
+            left.set()
+        # Also when nothing was raised: a driver may answer a stop by ending its rows early.
+        if stopped.is_set():
+            cancellation.check()
+            raise self.timed_out()
+
+    def cannot_connect(self, reason: str, *, transient: bool = False, advice: str | None = None) -> SourceError:
+        cause = _("cannot connect with the credential {key}: {reason}", key=self.credential, reason=reason)
+        if transient:
+            usual = _("Check that the server is up, and the credential's host, port, database, login and password.")
+            return TransientError(cause, advice or usual, self.retries)
+        if self.password is None and re.search("password|senha|login failed", reason, re.IGNORECASE):
+            advice = advice or _("The credential has no password. Write it as password in its file, and push.")
+        return SourceError(cause, advice or _("Correct the credential, and push it."))
+
+    def rejected(self, reason: str, advice: str | None = None) -> SourceError:
+        cause = _("the source {key} answered: {reason}", key=self.credential, reason=reason)
+        return SourceError(cause, advice or _("Correct the SQL, or the rows it reads."))
+
+    def broke_off(self, reason: str, *, transient: bool = True) -> SourceError:
+        cause = _("the source {key} broke off: {reason}", key=self.credential, reason=reason)
+        advice = _("Check the server and the network, then run again.")
+        return TransientError(cause, advice, self.retries) if transient else SourceError(cause, advice)
+
+    def timed_out(self) -> SourceError:
+        return SourceError(
+            _("the query ran past its Timeout of {seconds:g} s.", seconds=self.timeout),
+            _("Raise Timeout, or ask for fewer rows."),
+        )
