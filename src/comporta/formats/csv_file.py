@@ -22,7 +22,7 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
 BLOCK_BYTES = 4 << 20
-MAX_RECORD_BYTES = 64 << 20
+_MAX_RECORD_BYTES = 64 << 20
 _TAIL_BYTES = 16 << 10
 _OTHER_FORMATS = (b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(
@@ -129,7 +129,7 @@ def _pieces(text: _Text, dialect: Dialect, footer_rows: int | None, notes: Notes
             text.drop(size)
         elif text.ended:
             break
-        elif len(text.data) > MAX_RECORD_BYTES:
+        elif len(text.data) > _MAX_RECORD_BYTES:
             raise _unclosed(text.place(0))
         wanted = len(text.data) + BLOCK_BYTES // 2
     found = list(records(text.data[: _filled(text.data, dialect)], dialect.delimiter, text.line))

@@ -34,7 +34,7 @@ class Declared:
     """How a date or time is written: a .NET format, `unix` or `unixms`."""
 
 
-def parse_type(text: str) -> Declared | None:
+def _parse_type(text: str) -> Declared | None:
     found = re.fullmatch(r"\s*(\w+)\s*(?:\((.+)\))?\s*", text)
     if not found or (kind := _KINDS.get(found[1].lower())) is None:
         return None
@@ -55,7 +55,7 @@ def _date_format(text: str) -> str:
 
 
 def _type_name(text: str) -> str:
-    if (declared := parse_type(text)) is None:
+    if (declared := _parse_type(text)) is None:
         raise invalid(
             _(
                 "must be text, integer, decimal, decimal(12,2), double, boolean, date, timestamp or timestamptz. "
@@ -73,4 +73,4 @@ TypeName = Annotated[str, AfterValidator(_type_name)]
 
 def declared_types(types: Mapping[str, str]) -> dict[str, Declared]:
     """Of a `Types` option that has been validated."""
-    return {name: found for name, text in types.items() if (found := parse_type(text))}
+    return {name: found for name, text in types.items() if (found := _parse_type(text))}

@@ -15,7 +15,7 @@ from comporta.formats.json_values import DECODER, json_errors, pick
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
-MAX_VALUE = 256 << 20
+_MAX_VALUE = 256 << 20
 """Characters in a value that must be held whole."""
 _BLOCK = 1 << 20
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
@@ -30,9 +30,9 @@ class _Reader:
     def _more(self) -> bool:
         """Doubles what is held, so that a large value is parsed only a few times."""
         rest = self._text[self._at :]
-        if len(rest) > MAX_VALUE:
+        if len(rest) > _MAX_VALUE:
             raise DataError(
-                _("{place} has a value of more than {limit} MB.", place=self._place, limit=MAX_VALUE >> 20),
+                _("{place} has a value of more than {limit} MB.", place=self._place, limit=_MAX_VALUE >> 20),
                 _("Save its records as JSON Lines or as one top-level list, and give no DataPath."),
             )
         self._lines += self._text.count("\n", 0, self._at)

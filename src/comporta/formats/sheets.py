@@ -29,7 +29,7 @@ from comporta.model.errors import DataError, suggestion
 from comporta.model.i18n import _, number
 
 MAX_UNPACKED_BYTES = 2 << 30
-MAX_CELLS = 50_000_000
+_MAX_CELLS = 50_000_000
 """From A1 to the last row and column: calamine holds them all, the empty ones too."""
 _BATCH_CELLS = 100_000
 
@@ -74,13 +74,13 @@ def _load(file: File, wanted: str | None, cancellation: Cancellation, notes: Not
         if "xl/workbook.xml" in parts:
             with zipfile.ZipFile(file.path) as archive:
                 scan = scan_sheet(archive, name, cancellation)
-        if scan.rows * scan.columns > MAX_CELLS:
+        if scan.rows * scan.columns > _MAX_CELLS:
             raise DataError(
                 _(
                     "the sheet {sheet} of {file} spans more than {limit} cells.",
                     sheet=name,
                     file=file.name,
-                    limit=number(MAX_CELLS),
+                    limit=number(_MAX_CELLS),
                 ),
                 _("Delete any stray cell far from the table, or save the sheet as CSV."),
             )

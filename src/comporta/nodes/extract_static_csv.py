@@ -72,7 +72,7 @@ class CsvOptions(FileOptions, _Source):
         return {"Path": "", **given} if "Content" in given else given
 
 
-def in_csv(text: str, rendering: Rendering) -> str:
+def _in_csv(text: str, rendering: Rendering) -> str:
     """A value stays in its field, unless it is the whole text."""
     rendering.essence.append(text)
     quoted = [found.span() for found in _QUOTED_FIELD.finditer(text)]
@@ -114,5 +114,5 @@ KIND = FullKind(
     CsvOptions,
     run,
     infers=True,
-    landings={"Content": in_csv},
+    landings={"Content": _in_csv},
 )

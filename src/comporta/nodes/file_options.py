@@ -14,16 +14,16 @@ from comporta.nodes.full_kind import FullContext
 if TYPE_CHECKING:
     from comporta.formats.tabular import Settings
 
-RowCount = Annotated[int, Field(ge=0, le=10_000), BeforeValidator(not_boolean)]
+_RowCount = Annotated[int, Field(ge=0, le=10_000), BeforeValidator(not_boolean)]
 
 
 class FileOptions(Shape):
-    HeaderRow: RowCount | None = Field(
+    HeaderRow: _RowCount | None = Field(
         None,
         description=later("The line that has the columns' names, from 1; 0 if none has. Detected unless given."),
         examples=[1],
     )
-    FooterRows: RowCount | None = Field(
+    FooterRows: _RowCount | None = Field(
         None,
         description=later("How many rows at the end are not data, such as totals. Empty rows do not count."),
         examples=[1],

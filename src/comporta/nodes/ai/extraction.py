@@ -26,7 +26,7 @@ from comporta.nodes.kind import Input
 from comporta.sources.llm import Config
 from comporta.sources.web.tasks import complete
 
-MAX_CHARACTERS = 1_000_000
+_MAX_CHARACTERS = 1_000_000
 _SLICE = 2048
 
 
@@ -95,9 +95,9 @@ def _is_blank(row: dict[str, Any]) -> bool:
 
 def _asked(place: int, row: dict[str, Any]) -> Asked:
     data = to_json(row)
-    if len(data) > MAX_CHARACTERS:
+    if len(data) > _MAX_CHARACTERS:
         raise DataError(
-            _("row {row} has more than {count} characters to read.", row=number(place), count=number(MAX_CHARACTERS)),
+            _("row {row} has more than {count} characters to read.", row=number(place), count=number(_MAX_CHARACTERS)),
             _("Cut its text in the query, or name fewer Columns."),
         )
     return Asked(place, hashlib.sha256(data.encode()).digest(), data)

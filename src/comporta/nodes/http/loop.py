@@ -17,7 +17,7 @@ from comporta.nodes.full_kind import FullContext
 from comporta.nodes.http.options import LoopOptions
 from comporta.nodes.kind import Input
 
-MAX_VALUES = 1_000_000
+_MAX_VALUES = 1_000_000
 
 
 def loop_values(loop: LoopOptions, inputs: Sequence[Input], context: FullContext) -> list[Any]:
@@ -67,9 +67,9 @@ def _of_column(name: str, inputs: Sequence[Input], context: FullContext) -> tupl
             else:
                 zoned = isinstance(value, datetime) and value.tzinfo
                 distinct[value.astimezone(context.zone) if zoned else value] = None
-        if len(distinct) > MAX_VALUES:
+        if len(distinct) > _MAX_VALUES:
             raise DataError(
-                _("the column {name} has more than {count} values to loop over.", name=name, count=number(MAX_VALUES)),
+                _("the column {name} has more than {count} values to loop over.", name=name, count=number(_MAX_VALUES)),
                 _("Filter the input, or read the API by pages."),
             )
     return list(distinct), blanks

@@ -11,7 +11,7 @@ import pandas as pd
 
 EXACT = decimal.Context(prec=76, traps=[])
 """Wide enough for the product of any two stored values. As with floats, 1/0 is infinite and 0/0 is no number."""
-QUOTIENT_PLACES = 16
+_QUOTIENT_PLACES = 16
 
 
 def exact(value: Any) -> Any:
@@ -48,7 +48,7 @@ def rounded(value: Decimal, places: int) -> Decimal:
 
 def _ended(result: Decimal, operand: Decimal) -> Decimal:
     places = operand.as_tuple().exponent
-    return rounded(result, max(QUOTIENT_PLACES, -places if isinstance(places, int) else 0))
+    return rounded(result, max(_QUOTIENT_PLACES, -places if isinstance(places, int) else 0))
 
 
 def divide(one: Decimal, other: Decimal) -> Decimal:

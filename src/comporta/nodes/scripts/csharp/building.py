@@ -18,6 +18,8 @@ from comporta.nodes.scripts.process import run_program
 HOST, SCRIPT = "Comporta.Host.dll", "Script.dll"
 QUIET = {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1", "DOTNET_EnableDiagnostics": "0"}
 WITHOUT_ICU = {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+_ONE_HEAP = {"DOTNET_gcServer": "0"}
+"""The compiler is set up for large projects, with a heap for each core."""
 _FLAGS = ["-nologo", "-nostdlib", "-utf8output", "-codepage:65001", "-warn:0", "-target:exe", "-debug:embedded"]
 _MANAGED = re.compile(r"(?!.*\.Native\.)(System|Microsoft\.CSharp|Microsoft\.VisualBasic|netstandard|mscorlib)\..*")
 _ERROR = re.compile(r"(?:script\.cs\((\d+),\d+\): )?error (CS\d+: .*)")
@@ -67,7 +69,7 @@ def _compile(path: Path, sources: dict[str, str], flags: list[str], sdk: Sdk, co
     arguments.write_text("\n".join(lines), encoding="utf-8-sig")
     said: list[str] = []
     command = [str(sdk.program), "exec", str(sdk.compiler), "-noconfig", f"@{arguments}"]
-    if run_program(command, context, 0, settings=QUIET | WITHOUT_ICU, log=said.append):
+    if run_program(command, context, 0, settings=QUIET | WITHOUT_ICU | _ONE_HEAP, log=said.append):
         raise _not_compiled(sources.get("script.cs"), "\n".join(said), sdk)
 
 
