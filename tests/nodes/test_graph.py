@@ -1,5 +1,6 @@
 """SQLProcessor, variables in a run, and how rows move between nodes."""
 
+import gc
 import json
 from contextlib import contextmanager
 
@@ -127,3 +128,15 @@ def test_another_package_can_add_a_node_kind(offline, plugin):
     assert said.endswith(f" in {ZONE} from {offline.root.name}, limit None")
     assert "s3cret" not in said
     assert (offline.ids(), offline.types()) == ([0, 1, 2], {"ID": "short"})
+
+
+def test_a_sink_that_fails_before_its_first_row_lets_go_of_the_source(offline):
+    offline.duck("CREATE TABLE t AS SELECT 1 AS _run_id")
+    offline.ready("SELECT * FROM t")
+    gc.disable()
+    try:
+        assert "keeps for itself" in offline.run(code=9)["message"]
+        offline.duck("ALTER TABLE t RENAME _run_id TO id")
+    finally:
+        gc.enable()
+    assert offline.run()["rowsIn"] == 1

@@ -69,3 +69,19 @@ def test_keys_are_compared_in_a_type_that_holds_both(offline):
     )
     offline.run()
     assert offline.rows("ID", "HIT") == [(16777217, None)]
+
+
+def test_items_whose_order_is_outside_the_window_are_discarded(offline):
+    offline.duck("""
+        CREATE TABLE orders AS FROM (VALUES (1, TIMESTAMP '2026-08-31 15:00'), (2, '2026-07-01')) t(id, day);
+        CREATE TABLE items AS FROM (VALUES (1, 'a'), (1, 'b'), (2, 'c')) t(id, item)
+    """)
+    orders = offline.query("FROM orders WHERE day >= '{StartDate}' AND day <= '{EndDate}'", "orders")
+    options = {"ChavesPrimario": ["{KEY}"], "ChavesSecundario": ["ID"], "ColunasATrazer": ["DAY"], "TipoJoin": "{HOW}"}
+    join = node("join", "Join", "items", "orders", **options)
+    own = [{"key": "KEY", "value": "ID"}, {"key": "HOW", "value": "LEFT"}]
+    offline.ready([offline.query("FROM items", "items"), orders, join], "Temporal", "DAY", development_variables=own)
+    assert list(warned(offline.run("Temporal:Month:8-2026"))) == ["rows-discarded"]
+    assert offline.rows("ITEM") == [("a",), ("b",)]
+    assert "rows-discarded" not in warned(offline.run("Temporal:Month:8-2026", "--var", "HOW=INNER"))
+    assert offline.rows("ITEM") == [("a",), ("b",)]
