@@ -5,6 +5,8 @@ import uuid
 from tests.support.project import TENANT
 
 PASSWORD = "a long enough password"
+# Without motion, no click waits for a dialog or a menu to stand still.
+SCREEN = {"viewport": {"width": 1280, "height": 800}, "locale": "en-US", "reduced_motion": "reduce"}
 
 
 class Visitor:
@@ -12,7 +14,7 @@ class Visitor:
 
     def __init__(self, browser, server, role, **options):
         self.server, self.faults = server, []
-        self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}, "locale": "en-US"} | options)
+        self.context = browser.new_context(**SCREEN | options)
         self.context.set_default_timeout(60_000)
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
@@ -41,6 +43,16 @@ class Visitor:
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
+
+    def confirm(self, name):
+        self.page.get_by_role("dialog").get_by_role("button", name=name, exact=True).click()
+
+    def card(self, name):
+        """A node or a connection on the canvas, or any other group."""
+        return self.page.get_by_role("group", name=name, exact=True)
+
+    def connect(self, source, target):
+        self.card(source).locator(".source").drag_to(self.card(target), steps=3)
 
     def field(self, label):
         return self.page.get_by_label(label, exact=True).and_(self.page.locator("input, textarea, [contenteditable]"))

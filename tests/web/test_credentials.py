@@ -39,7 +39,7 @@ def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     assert (saved["retries"], saved["config"]["database"]) == (1, config["database"])
 
     user.button("Discover tables").click()
-    expect(page.get_by_role("row", name="public.clientes")).to_contain_text("Total · replace_all")
+    expect(page.get_by_role("row", name="public.clientes")).to_contain_text("Total · Replace all")
     user.field("public.clientes").check()
     user.button("Create flows and tables").click()
     expect(page.get_by_role("dialog").get_by_role("link", name="clientes")).to_have_count(2)
@@ -60,6 +60,6 @@ def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     user.button("Cancel").click()
     user.button("Remove").click()
     expect(page.get_by_role("dialog")).to_contain_text("clientes")
-    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    user.confirm("Remove")
     expect(page.get_by_role("heading", name="Credentials")).to_be_visible()
     assert api.get(f"resources/credential/{id}").status_code == 404

@@ -41,12 +41,12 @@ def test_from_an_empty_tenant_to_a_scheduled_flow_and_past_the_brake(tmp_path, e
         assert len(project.ids()) == 300
 
         user.button("Run anyway").click()
-        in_dialog(user, "Run anyway")
+        user.confirm("Run anyway")
         says(user, "250 of 300 rows marked as deleted.")
         assert len(project.ids()) == 50
 
         user.button("Undo").click()
-        in_dialog(user, "Undo this run")
+        user.confirm("Undo this run")
         says(user, "taken back")
         assert len(project.ids()) == 300
     project.path("credential").unlink()
@@ -56,14 +56,6 @@ def test_from_an_empty_tenant_to_a_scheduled_flow_and_past_the_brake(tmp_path, e
 
 def says(user, text):
     expect(user.page.get_by_role("alert").filter(has_text=text, has_not_text="dry run").first).to_be_visible()
-
-
-def in_dialog(user, button):
-    user.page.get_by_role("dialog").get_by_role("button", name=button, exact=True).click()
-
-
-def card(user, name):
-    return user.page.get_by_role("group", name=name, exact=True)
 
 
 def pick(user, field, option):
@@ -96,7 +88,7 @@ def draw_a_join(user):
     user.page.get_by_role("link", name="Flows", exact=True).click()
     user.button("New flow").first.click()
     user.field("Name").fill("Pedidos")
-    in_dialog(user, "Create")
+    user.confirm("Create")
     queries = ["SELECT * FROM pedidos WHERE ts > '{LastDataPoint}' ", "SELECT id AS cliente_id, nome FROM clientes "]
     for number, sql in enumerate(queries, 1):
         user.button("Add PostgreSQL").click()
@@ -109,9 +101,9 @@ def draw_a_join(user):
         user.button("Close the panel").click()
     user.button("Fit to the screen").click()
     for source, target in (("postgresql_1", "join_1"), ("postgresql_2", "join_1"), ("join_1", sink)):
-        card(user, source).locator(".source").drag_to(card(user, target), steps=3)
-        expect(card(user, f"From {source} to {target}")).to_be_attached()
-    card(user, "join_1").press("Enter")
+        user.connect(source, target)
+        expect(user.card(f"From {source} to {target}")).to_be_attached()
+    user.card("join_1").press("Enter")
     for option, column in (
         ("ChavesPrimario", "CLIENTE_ID"),
         ("ChavesSecundario", "CLIENTE_ID"),
@@ -121,13 +113,13 @@ def draw_a_join(user):
     user.page.get_by_role("tab", name="Preview").click()
     user.button("Preview").click()
     expect(user.page.get_by_role("cell", name="Cliente 2").first).to_be_visible()
-    card(user, sink).press("Enter")
+    user.card(sink).press("Enter")
 
 
 def create_its_table(user):
     user.button("Create table").click()
     pick(user, "Unique key", "ID")
-    in_dialog(user, "Create")
+    user.confirm("Create")
     expect(user.field("TableID")).to_have_value("pedidos")
 
 
@@ -144,11 +136,12 @@ def choose_a_load_pair(user):
 def run(user, context):
     user.button("Run").click()
     expect(user.field("Context")).to_have_value(context)
-    in_dialog(user, "Run")
+    user.confirm("Run")
 
 
 def set_up_the_sweep(user):
-    user.page.get_by_role("checkbox", name="Sync deletions").click()
+    user.page.get_by_role("checkbox", name="Sync deletions").check()
+    user.button("Configure query").click()
     user.field("Key query").fill("SELECT id FROM pedidos ")
     user.button("Test query").click()
     expect(user.page.get_by_text("A sweep would remove 0 of its 300 rows.")).to_be_visible()
@@ -159,7 +152,7 @@ def set_up_the_sweep(user):
 def publish(user):
     user.button("Publish").click()
     user.field("Name of the new desk").fill("Comercial")
-    in_dialog(user, "Publish")
+    user.confirm("Publish")
     expect(user.page.get_by_role("dialog")).to_have_count(0)
 
 

@@ -48,24 +48,16 @@ def pedidos(project, monkeypatch):
         yield project
 
 
-def card(user, name):
-    return user.page.get_by_role("group", name=name, exact=True)
-
-
 def wires(user):
     return user.page.get_by_role("group", name=re.compile(r"^From \w+ to \w+$"))
 
 
-def connect(user, source, target):
-    card(user, source).locator(".source").drag_to(card(user, target), steps=3)
-
-
 def rename(user, old, new):
-    card(user, old).click()
+    user.card(old).click()
     expect(user.field("Node name")).to_have_value(old)
     user.field("Node name").fill(new)
     user.page.keyboard.press("Enter")
-    expect(card(user, new)).to_be_visible()
+    expect(user.card(new)).to_be_visible()
 
 
 def whole_graph(user):
@@ -115,33 +107,33 @@ def test_what_is_drawn_comes_back_through_pull_as_a_small_diff(pedidos, visit):
     whole_graph(user)
     user.button("Add Join").drag_to(page.get_by_label("Canvas"), target_position={"x": 520, "y": 480})
     whole_graph(user)
-    connect(user, "postgresql_1", "join_1")
-    connect(user, "origem", "join_1")
+    user.connect("postgresql_1", "join_1")
+    user.connect("origem", "join_1")
     for source, target, why in [
         ("origem", "join_1", "join_1 already reads origem."),
         ("join_1", "origem", "That would make a cycle"),
         ("join_1", "destino", "destino has all the inputs that it takes (1)"),
     ]:
-        connect(user, source, target)
+        user.connect(source, target)
         expect(page.get_by_text(why)).to_be_visible()
     expect(wires(user)).to_have_count(3)
-    card(user, "From origem to destino").press("Enter")
+    user.card("From origem to destino").press("Enter")
     user.button("Remove the connection").click()
-    connect(user, "join_1", "destino")
-    card(user, "join_1").press("Enter")
+    user.connect("join_1", "destino")
+    user.card("join_1").press("Enter")
     user.button("Move origem up").press("Enter")
-    expect(card(user, "Inputs")).to_contain_text("origemprimarypostgresql_1secondary")
+    expect(user.card("Inputs")).to_contain_text("origemprimarypostgresql_1secondary")
 
-    expect(card(user, "join_1").get_by_role("img", name="ChavesPrimario")).to_be_visible()
-    card(user, "postgresql_1").click()
+    expect(user.card("join_1").get_by_role("img", name="ChavesPrimario")).to_be_visible()
+    user.card("postgresql_1").click()
     page.keyboard.press("Delete")
     expect(wires(user)).to_have_count(2)
-    expect(card(user, "join_1").get_by_role("img", name="the number of inputs is 1")).to_be_visible()
+    expect(user.card("join_1").get_by_role("img", name="the number of inputs is 1")).to_be_visible()
     page.keyboard.press("Control+z")
     expect(wires(user)).to_have_count(3)
 
     user.button("Fit to the screen").click()
-    card(user, "destino").drag_to(page.get_by_label("Canvas"), target_position={"x": 800, "y": 90}, steps=5)
+    user.card("destino").drag_to(page.get_by_label("Canvas"), target_position={"x": 800, "y": 90}, steps=5)
     user.button("Undo").click()
     user.button("Save").click()
     saved(user)
@@ -213,13 +205,13 @@ def test_two_people_save_one_flow_and_then_clone_publish_and_restore_it(pedidos,
     other.button("Publish anyway").click()
     expect(page).to_have_url(re.compile(r"/flows/1$"))
     expect(page.get_by_text("Comercial")).to_be_visible()
-    expect(card(other, "origem")).to_be_visible()
+    expect(other.card("origem")).to_be_visible()
 
     menu(other, "Versions")
     page.get_by_role("button", name="Version 1").click()
     expect(page.get_by_role("region", name="What restoring version 1")).to_contain_text("+nome: Pedidos")
     other.button("Restore this version").click()
-    expect(card(other, "destino")).to_be_visible()
+    expect(other.card("destino")).to_be_visible()
     flow = stored(pedidos)
     assert (flow["nome"], flow["_state"]) == ("Pedidos", "published")
 
@@ -270,6 +262,6 @@ def test_a_run_is_of_the_flow_on_the_screen(pedidos, visit):
     user.button("Run").click()
     expect(dialog := user.page.get_by_role("dialog")).to_be_visible()
     someone_saves("SELECT 2", "SELECT 3")
-    dialog.get_by_role("button", name="Run", exact=True).click()
+    user.confirm("Run")
     expect(dialog).to_contain_text("was saved again after you opened it")
     assert pedidos("flow", "logs", "flow:1")["lista"] == []

@@ -1,4 +1,6 @@
-"""The editor's Load section."""
+"""The editor's Load section and the deletion sync, in Portuguese: its labels are those that Lumo's users look for."""
+
+import re
 
 from playwright.sync_api import expect
 
@@ -8,62 +10,115 @@ def test_pairs_key_and_deletion_sync(served, visit):
     served.ready("SELECT * FROM orders WHERE changed > '{LastDataPoint}'", "Incremental", "CHANGED", lookback="1d")
     served.run()
     served.erp("DELETE FROM orders WHERE id < 3")
-    user = visit(served.server, "admin", "flows/1?tab=load")
-    page, simulator = user.page, user.page.get_by_role("region", name="Simulator")
+    user = visit(served.server, "admin", "flows/1?node=source", locale="pt-BR")
+    expect(user.card("Opção Credential")).to_contain_text("credencial")
+    expect(user.page.get_by_text("Minha Mesa")).to_be_visible()
+    user.page.get_by_role("tab", name="Carga").click()
 
-    def radio(name):
-        return page.get_by_role("radio", name=name, exact=True)
-
-    def saved(kind):
-        return served.server.api.get(f"resources/{kind}/1").json()["payload"]
-
-    expect(radio("Insert only")).to_be_checked()
-    expect(radio("Update by key")).to_be_disabled()
-    expect(page.get_by_text("table_1 has no unique key")).to_be_visible()
-    expect(simulator).to_contain_text("Duplicated: ID 1, 2.")
-    expect(page.get_by_role("checkbox", name="Sync deletions")).to_have_count(0)
-
-    radio("Total").check()
-    expect(simulator).to_contain_text("The table ends equal to the source.")
-    why = user.button("See why: Update by key")
-    expect(why).to_have_accessible_description(
-        "It misses deletions: a row that left the source would stay in the table."
-    )
-    why.press("Enter")
-    expect(simulator).to_contain_text("Left over: ID 3, 4.")
-    radio("Incremental").check()
-    user.field("Lookback").fill("2d")
-
-    user.button("Edit the key").click()
-    radio("Unique key").check()
-    user.choose("Key columns", "ID")
-    page.get_by_role("heading", name="Key of table_1").click()
-    user.button("Save the key").click()
-    user.button("Save the table and the flow").click()
-    expect(radio("Update by key")).to_be_checked()
-    expect(radio("Insert only")).to_be_disabled()
-    assert (saved("table")["key_columns"], saved("flow")["write_mode"]) == (["ID"], "upsert")
-
-    page.get_by_role("checkbox", name="Sync deletions").click()
-    user.field("Key query").fill("SELECT id AS code FROM orders ")
-    user.button("Test query").click()
-    expect(page.get_by_role("dialog")).to_contain_text("Still to return: ID Take out of the query: CODE")
-    user.field("Key query").fill("SELECT id FROM orders ")
-    user.button("Test query").click()
-    expect(page.get_by_text("A sweep would remove 2 of its 10 rows.")).to_be_visible()
-    user.button("Apply").click()
-    expect(simulator).to_contain_text("removed by the sync")
-    expect(page.get_by_role("link", name="Schedule it")).to_be_visible()
-
-    user.button("Save").click()
-    expect(user.button("Save")).to_be_disabled()
-    user.button("Run").click()
-    user.choose("Context", "Sync deletions")
-    page.get_by_role("dialog").get_by_role("button", name="Run", exact=True).click()
-    expect(page.get_by_role("alert").filter(has_text="2 of 10 rows marked as deleted.")).to_be_visible()
-    assert (saved("flow")["lookback"], served.ids()) == ("2d", list(range(3, 11)))
+    try_the_pairs(user)
+    give_the_table_a_key(user)
+    assert (saved(served, "table")["key_columns"], saved(served, "flow")["write_mode"]) == (["ID"], "upsert")
+    set_up_the_sweep(user)
+    schedule_the_sweep(user)
+    expect(user.button("Executar agora")).to_be_visible()
+    assert saved(served, "schedule")["flows"] == [{"flow_etl_id": 1, "context": "KeySweep"}]
+    assert len(served.ids()) == 10
 
     user.go("flows/1?tab=load")
-    radio("Total").check()
-    user.button("Remove the key query").click()
-    expect(page.get_by_text("Nothing to set up")).to_be_visible()
+    sweep_by_hand(user)
+    assert (saved(served, "flow")["lookback"], served.ids()) == ("2d", list(range(3, 11)))
+
+    user.page.go_back()
+    radio(user, "Total").check()
+    user.button("Remover a consulta de chaves").click()
+    expect(user.page.get_by_text("Nada a configurar")).to_be_visible()
+
+
+def saved(served, kind):
+    return served.server.api.get(f"resources/{kind}/1").json()["payload"]
+
+
+def radio(user, name):
+    return user.page.get_by_role("radio", name=name, exact=True)
+
+
+def simulator(user):
+    return user.page.get_by_role("region", name="Simulador")
+
+
+def try_the_pairs(user):
+    for group, names in {
+        "Extração": ["Total", "Janela", "Incremental"],
+        "Gravação": ["Substituir tudo", "Substituir a janela", "Atualizar por chave", "Somente inserir"],
+    }.items():
+        expect(user.page.get_by_role("radiogroup", name=group).locator("label")).to_have_text(names)
+    expect(user.field("Coluna de corte")).to_have_value("CHANGED")
+    expect(radio(user, "Somente inserir")).to_be_checked()
+    expect(radio(user, "Atualizar por chave")).to_be_disabled()
+    expect(radio(user, "Atualizar por chave")).to_have_accessible_description(re.compile("table_1.*chave única"))
+    expect(simulator(user)).to_contain_text("Duplicada: ID 1, 2.")
+    expect(user.page.get_by_role("checkbox", name="Sincronizar exclusões")).to_have_count(0)
+
+    radio(user, "Janela").check()
+    expect(user.field("Coluna de janela")).to_be_visible()
+    radio(user, "Total").check()
+    expect(simulator(user)).to_contain_text("A tabela fica igual à origem.")
+    why = user.button("Ver o motivo: Atualizar por chave")
+    expect(why).to_have_accessible_description(re.compile("exclusões"))
+    why.press("Enter")
+    expect(simulator(user)).to_contain_text("Sobrando: ID 3, 4.")
+    radio(user, "Incremental").check()
+    user.field("Recuo").fill("2d")
+
+
+def give_the_table_a_key(user):
+    user.page.get_by_role("region", name="Tabela de destino").get_by_role("button", name="Editar a chave").click()
+    user.page.get_by_role("radiogroup", name="Tipo de Chave").get_by_label("Chave Única", exact=True).check()
+    user.choose("Colunas Chave", "ID")
+    user.page.get_by_role("heading", name="Chave da tabela table_1").click()
+    user.button("Salvar a chave").click()
+    user.button("Salvar a tabela e o Dataflow").click()
+    expect(radio(user, "Atualizar por chave")).to_be_checked()
+    expect(radio(user, "Somente inserir")).to_be_disabled()
+
+
+def set_up_the_sweep(user):
+    dialog = user.page.get_by_role("dialog", name="Sincronizar exclusões")
+    user.page.get_by_role("checkbox", name="Sincronizar exclusões", exact=True).check()
+    expect(user.page.get_by_text("Nada é sincronizado enquanto não houver uma consulta de chaves.")).to_be_visible()
+    user.button("Configurar consulta").click()
+    expect(user.field("Credencial")).to_have_value("credential_1")
+    user.field("Consulta de chaves").fill("SELECT id AS code FROM orders ")
+    user.button("Testar consulta").click()
+    expect(dialog).to_contain_text("Falta devolver: ID Tire da consulta: CODE")
+    user.field("Consulta de chaves").fill("SELECT id FROM orders ")
+    user.button("Testar consulta").click()
+    expect(dialog).to_contain_text(re.compile(r"As colunas \w+ com a chave de table_1\..*Seriam excluídas2"))
+    user.button("Aplicar").click()
+    expect(simulator(user)).to_contain_text("removida pela varredura")
+    user.button("Salvar").click()
+    expect(user.page.get_by_text("Tudo salvo")).to_be_visible()
+
+
+def schedule_the_sweep(user):
+    user.page.get_by_role("link", name="Agendar").click()
+    expect(user.page.get_by_role("navigation").get_by_role("link", name="Agendamentos")).to_be_visible()
+    expect(user.field("Contexto")).to_have_value("Sincronizar exclusões")
+    expect(user.field("Frequência")).to_have_value("Diária")
+    user.choose("Frequência", "Horas")
+    expect(user.field("A cada")).to_have_value("1")
+    user.field("Entre").fill("06:00")
+    user.field("e").fill("22:00")
+    # Paused, or it could fire during the test.
+    user.page.get_by_role("switch", name="Ativo").press("Space")
+    user.button("Salvar").click()
+
+
+def sweep_by_hand(user):
+    user.button("Forçar execução").click()
+    user.choose("Contexto", "Sincronizar exclusões")
+    user.confirm("Executar")
+    message = "2 de 10 linhas marcadas como excluidas."
+    expect(user.page.get_by_role("alert").filter(has_text=message)).to_be_visible()
+    expect(user.page.locator("dl")).to_contain_text("Linhas de Entrada8Linhas de Saída0")
+    expect(user.page.get_by_role("region", name="Linhas do log")).to_contain_text(re.compile(f"{message}$"))

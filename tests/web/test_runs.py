@@ -25,15 +25,12 @@ def test_brake_dry_run_force_undo_verify_and_repair(served, visit):
     user = visit(served.server, "admin", "runs?status=failed")
     page, dialog = user.page, user.page.get_by_role("dialog")
 
-    def press(name):
-        dialog.get_by_role("button", name=name, exact=True).click()
-
     def with_variable(opener, name):
         user.button(opener).click()
         expect(user.field("Name of variable 1")).to_have_value("MOST")
         expect(dialog.get_by_role("button", name=name, exact=True)).to_be_disabled()
         user.field("Value of variable 1").fill("300")
-        press(name)
+        user.confirm(name)
 
     expect(page.get_by_role("link", name=re.compile("^#"))).to_have_text(["#2"])
     page.get_by_role("link", name="#2").click()
@@ -44,7 +41,7 @@ def test_brake_dry_run_force_undo_verify_and_repair(served, visit):
     with_variable("See the rows", "Dry run")
     expect(dialog.get_by_text("The brake would stop this run")).to_be_visible()
     expect(dialog.get_by_role("region", name="Sample rows").get_by_role("cell", name="77")).to_contain_text("10")
-    press("Cancel")
+    user.confirm("Cancel")
     assert len(served.ids()) == 300
 
     with_variable("Run anyway", "Run anyway")
@@ -56,7 +53,7 @@ def test_brake_dry_run_force_undo_verify_and_repair(served, visit):
     expect(user.button("Undo")).to_have_count(0)
     page.get_by_role("link", name="#4").click()
     user.button("Undo").click()
-    press("Undo this run")
+    user.confirm("Undo this run")
     ends(user, 6, "Succeeded")
     assert len(served.ids()) == 300
 

@@ -15,7 +15,7 @@ def test_an_admin_sets_up_variables_an_agent_and_a_user(served, visit):
     page, dialog = user.page, user.page.get_by_role("dialog")
 
     def submit(verb="Save"):
-        dialog.get_by_role("button", name=verb, exact=True).click()
+        user.confirm(verb)
         expect(dialog).to_have_count(0)
 
     def act(on, action):
@@ -28,7 +28,7 @@ def test_an_admin_sets_up_variables_an_agent_and_a_user(served, visit):
 
     user.button("New variable").click()
     user.field("Name").fill("RATE")
-    user.choose("Type of: Value", "Number")
+    user.choose("Type of Value", "Number")
     user.field("Value").fill("0.10000000000000000010")
     submit()
     user.button("New variable").click()
@@ -89,6 +89,11 @@ def test_an_admin_sets_up_variables_an_agent_and_a_user(served, visit):
     expect(page.get_by_role("row", name="revoke_token")).to_contain_text(user.name)
 
     user.go("account")
+    user.button("New token").click()
+    user.field("Name").fill("laptop")
+    user.button("Issue a token").click()
+    assert server.client(user.field("Token").input_value(), "/api/v1").get("auth/me").json()["name"] == user.name
+    submit("I have copied it")
     user.field("Current password").fill(PASSWORD)
     user.field("New password").fill("another long password")
     user.button("Change the password").click()

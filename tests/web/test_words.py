@@ -1,4 +1,4 @@
-"""The web app's Portuguese is complete."""
+"""The web app's Portuguese is complete, and holds nothing unused. ESLint sees to it that texts go through `t`."""
 
 import json
 import re
@@ -20,13 +20,11 @@ def fields(text):
 
 def test_every_text_is_translated_once_and_with_its_fields():
     used = {literal_eval(text) + (f"_{context}" if context else "") for text, context in CALL.findall(code())}
-    pairs = {
-        pair for path in SOURCE.glob("locale/*.json") for pair in json.loads(path.read_text(encoding="utf-8")).items()
-    }
-    known = dict(pairs)
-    assert sorted(used - known.keys()) == []
-    assert sorted(known.keys() - used) == []
-    assert sorted(pair for pair in pairs if known[pair[0]] != pair[1]) == []
+    pairs = json.loads((SOURCE / "pt-BR.json").read_text(encoding="utf-8"), object_pairs_hook=list)
+    known = [text for text, _translated in pairs]
+    assert sorted(used - set(known)) == []
+    assert sorted(set(known) - used) == []
+    assert known == sorted(set(known))
     assert [text for text, translated in pairs if not translated or fields(text) != fields(translated)] == []
 
 

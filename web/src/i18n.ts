@@ -1,5 +1,7 @@
-/** The English text is the key. `locale/*.json` hold the Portuguese, which a test wants complete. */
+/** The English text is the key. `pt-BR.json` holds the Portuguese, which a test wants complete. */
 import i18next from "i18next";
+
+import portuguese from "./pt-BR.json";
 
 export type Language = "en" | "pt-BR";
 
@@ -7,11 +9,10 @@ const wish = localStorage.getItem("language") ?? navigator.language;
 export const language: Language = wish.toLowerCase().startsWith("pt") ? "pt-BR" : "en";
 document.documentElement.lang = language;
 
-const catalogues = import.meta.glob<Record<string, string>>("./locale/*.json", { eager: true, import: "default" });
 void i18next.init({
   lng: language,
   fallbackLng: false,
-  resources: { "pt-BR": { translation: Object.assign({}, ...Object.values(catalogues)) } },
+  resources: { "pt-BR": { translation: portuguese } },
   keySeparator: false,
   nsSeparator: false,
   initAsync: false,

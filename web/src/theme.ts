@@ -11,6 +11,9 @@ export const theme = createTheme({
   headings: { fontWeight: "650" },
   components: {
     Badge: { defaultProps: { variant: "light", tt: "none", fw: 600, flex: "none" } },
+    PasswordInput: {
+      defaultProps: { visibilityToggleButtonProps: { "aria-label": t("Show what was typed"), tabIndex: 0 } },
+    },
     Paper: { defaultProps: { withBorder: true } },
     Modal: { defaultProps: { closeButtonProps: { "aria-label": t("Close") } }, styles: { title: { fontWeight: 650 } } },
     Drawer: {

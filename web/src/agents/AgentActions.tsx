@@ -3,20 +3,21 @@ import { IconKey, IconKeyOff, IconPencil, IconPower, IconTrash } from "@tabler/i
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
-import { api, type Api, call, failedAs } from "../api/client";
+import { api, type Api, call } from "../api/client";
 import { latest, refreshResources, removeResource, type Resource, saveResources } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { ActionsMenu } from "../ui/controls";
-import { confirmed, sayFailed } from "../ui/feedback";
-import { sentence } from "../ui/format";
+import { confirmed, removeAsking, sayFailed } from "../ui/feedback";
 import { Copyable, ShownOnce } from "../ui/ShownOnce";
 import { AgentForm, refreshAgents } from "./AgentForm";
 
 export function AgentActions({ agent, stored }: { agent: Api["AgentHealth"]; stored: Resource<"agent"> }) {
   const [editing, setEditing] = useState(false);
   const [token, setToken] = useState<string>();
-  const [admin, name, params] = [useMay("admin"), agent.nome, { path: { agent_id: agent.id } }];
+  const admin = useMay("admin");
+  const name = agent.nome;
+  const params = { path: { agent_id: agent.id } };
   const { mutate: act } = useMutation({
     mutationFn: (action: () => Promise<void>) => action(),
     onSettled: () => Promise.all([refreshAgents(), refreshResources()]),
@@ -43,13 +44,8 @@ export function AgentActions({ agent, stored }: { agent: Api["AgentHealth"]; sto
     await saveResources([{ kind: "agent", id, body: { ...body, ativo: !agent.ativo }, version }]);
   }
   async function remove() {
-    const title = t("Remove {{name}}?", { name });
-    if (!(await confirmed(title, t("Its token stops working. The rows that it loaded stay."), t("Remove")))) return;
-    await removeResource("agent", agent.id).catch(async (error: unknown) => {
-      if (!failedAs(error, "dependents")) throw error;
-      if (await confirmed(title, sentence(error.message), t("Remove anyway")))
-        await removeResource("agent", agent.id, true);
-    });
+    const consequence = t("Its token stops working. The rows that it loaded stay.");
+    await removeAsking(name, consequence, (force) => removeResource("agent", agent.id, force));
   }
 
   return (

@@ -1,12 +1,12 @@
 import { Anchor, Badge, Box, Divider, Group, Paper, SimpleGrid, Stack, Text, Title } from "@mantine/core";
 import { IconPlayerPause, IconPlugConnected, IconPlugOff } from "@tabler/icons-react";
-import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
+import { Fact } from "../ui/controls";
 import { When } from "../ui/When";
 import { AgentActions } from "./AgentActions";
 
@@ -28,7 +28,9 @@ function advice({ ativo, online, builtIn, hasToken }: Agent) {
 }
 
 export function AgentCard({ agent }: { agent: Agent }) {
-  const [stored, flows, mayEdit] = [useResourceMap("agent").get(agent.id), useResourceMap("flow"), useMay("editor")];
+  const stored = useResourceMap("agent").get(agent.id);
+  const flows = useResourceMap("flow");
+  const mayEdit = useMay("editor");
   const { label, color, icon } = standing(agent);
   const { running = [], kinds = [] } = agent;
   return (
@@ -51,7 +53,7 @@ export function AgentCard({ agent }: { agent: Agent }) {
           </Box>
           {mayEdit && stored && <AgentActions agent={agent} stored={stored} />}
         </Group>
-        <SimpleGrid cols={3} spacing="xs">
+        <SimpleGrid component="dl" m={0} cols={3} spacing="xs">
           <Fact label={t("Machine")}>{agent.host}</Fact>
           <Fact label={t("System")}>{agent.os}</Fact>
           <Fact label={t("Protocol")}>{agent.version}</Fact>
@@ -92,18 +94,5 @@ export function AgentCard({ agent }: { agent: Agent }) {
         )}
       </Stack>
     </Paper>
-  );
-}
-
-function Fact({ label, children }: { label: string; children: ReactNode }) {
-  return (
-    <div>
-      <Text size="xs" c="dimmed">
-        {label}
-      </Text>
-      <Text size="sm" className="prose">
-        {children ?? "–"}
-      </Text>
-    </div>
   );
 }

@@ -113,3 +113,13 @@ export function tableIdOf(node: FlowNode): number | undefined {
 export function tableIdsOf(flow: FlowBody): number[] {
   return flow.nodes.Processors.flatMap((node) => (node.kind === SINK && tableIdOf(node)) || []);
 }
+
+/** Empty if its rows may repeat. */
+export function uniqueKey(table: TableBody): string[] {
+  return table.key_type === "unique" ? (table.key_columns ?? []) : [];
+}
+
+/** With its alias resolved. */
+export function credentialType({ type }: CredentialBody) {
+  return type === "postgres" ? "postgresql" : type;
+}

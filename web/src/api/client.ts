@@ -25,7 +25,7 @@ function unreachable() {
 }
 
 /** The address of a route. Those of the tenant are written without their `/api/v1/tenants/<id>`. */
-export function address(path: string) {
+function address(path: string) {
   return path.startsWith("/api/") ? path : `/api/v1/tenants/${tenantId}${path === "/" ? "" : path}`;
 }
 

@@ -30,11 +30,6 @@ export function withKey<T extends object>(values: T, key: string, value: unknown
   return Object.fromEntries(entries.filter(([, each]) => each !== undefined)) as T;
 }
 
-/** A copy with the changes. A blank one removes its key. */
-export function patched<T extends object>(old: T, changes: Partial<T>): T {
-  return Object.entries(changes).reduce((now, [key, to]) => withKey(now, key, isBlank(to) ? undefined : to), old);
-}
-
 /** `mine` and `theirs` each hold both people's changes. They differ only at the `clashes`, the keys that both changed. */
 export interface Merged<T> {
   mine: T;

@@ -1,7 +1,6 @@
 /** Values that JSON lacks come tagged, as `{"$decimal": "1.50"}`. They go back as they came unless they are edited. */
 
-export type Tagged =
-  { $decimal: string } | { $int: string } | { $float: string } | { $date: string } | { $datetime: string };
+type Tagged = { $decimal: string } | { $int: string } | { $float: string } | { $date: string } | { $datetime: string };
 export type Scalar = string | number | boolean | null | Tagged;
 export type ScalarType = "text" | "number" | "boolean" | "date";
 

@@ -1,21 +1,22 @@
 import { NumberInput, PasswordInput, Select, SimpleGrid, TextInput } from "@mantine/core";
 
-import type { CredentialBody } from "../api/bodies";
+import { type CredentialBody, credentialType } from "../api/bodies";
 import { withKey } from "../api/editing";
 import { useChoices } from "../api/resources";
-import { type Remark, under } from "../forms/form";
-import { type Schema } from "../forms/schema";
+import type { FormFinding } from "../forms/form";
+import type { Schema } from "../forms/schema";
 import { SchemaForm } from "../forms/SchemaForm";
 import { t } from "../i18n";
 import { Card } from "../ui/controls";
 import { folded } from "../ui/format";
-import { typeName, useCredentialTypes } from "./usage";
+import { under } from "../ui/remarks";
+import { useCredentialTypes } from "./usage";
 
 interface Props {
   body: CredentialBody;
   isNew: boolean;
   readOnly: boolean;
-  findings: Remark[];
+  findings: FormFinding[];
   onChange: (body: CredentialBody) => void;
 }
 
@@ -28,15 +29,15 @@ function keyFrom(name: string) {
 }
 
 function bound({ body, readOnly, findings, onChange }: Props) {
-  const put = (key: keyof CredentialBody, value: unknown) =>
+  const set = (key: keyof CredentialBody, value: unknown) =>
     onChange(withKey(body, key, value === "" ? undefined : value));
   const field = (key: keyof CredentialBody) => ({ readOnly, error: under(findings, [key])[0]?.message });
-  return { put, field };
+  return { set, field };
 }
 
 export function Connection(props: Props) {
   const { body, isNew, readOnly, findings, onChange } = props;
-  const { put, field } = bound(props);
+  const { set, field } = bound(props);
   const { types, typeOf } = useCredentialTypes();
   const type = typeOf(body);
   function retype(name: string) {
@@ -63,7 +64,7 @@ export function Connection(props: Props) {
           disabled={!isNew}
           allowDeselect={false}
           data={type ? types.map(({ name, title }) => ({ value: name, label: title })) : [body.type]}
-          value={typeName(body)}
+          value={credentialType(body)}
           onChange={(name) => name && retype(name)}
         />
       </SimpleGrid>
@@ -73,7 +74,7 @@ export function Connection(props: Props) {
         values={body.config ?? {}}
         readOnly={readOnly}
         findings={under(findings, ["config"]).map((found) => ({ ...found, where: found.where.slice(1) }))}
-        onChange={(config) => put("config", config)}
+        onChange={(config) => set("config", config)}
       >
         {type?.usesPassword && !readOnly && (
           <PasswordInput
@@ -83,7 +84,7 @@ export function Connection(props: Props) {
             placeholder={isNew ? undefined : t("Blank keeps what is stored")}
             autoComplete="new-password"
             value={body.password ?? ""}
-            onChange={({ target }) => put("password", target.value)}
+            onChange={({ target }) => set("password", target.value)}
           />
         )}
       </SchemaForm>
@@ -93,7 +94,7 @@ export function Connection(props: Props) {
 
 export function Use(props: Props) {
   const { body, onChange } = props;
-  const { put, field } = bound(props);
+  const { set, field } = bound(props);
   const agents = useChoices("agent");
   const type = useCredentialTypes().typeOf(body);
   const cap = (key: "max_connections" | "retries") => ({
@@ -102,7 +103,7 @@ export function Use(props: Props) {
     allowNegative: false,
     placeholder: t("Default"),
     value: body[key] ?? "",
-    onChange: (value: number | string) => put(key, value),
+    onChange: (value: number | string) => set(key, value),
   });
   return (
     <Card title={t("How flows use it")}>
@@ -121,7 +122,7 @@ export function Use(props: Props) {
         clearable
         data={agents}
         value={body.agentId ? String(body.agentId) : null}
-        onChange={(id) => put("agentId", id ? Number(id) : undefined)}
+        onChange={(id) => set("agentId", id ? Number(id) : undefined)}
       />
       {type?.usesPassword && (
         <TextInput
@@ -130,7 +131,7 @@ export function Use(props: Props) {
           description={t("Instead of a stored password: a variable of the agent's machine.")}
           placeholder={t("e.g. {{example}}", { example: "ERP_PASSWORD" })}
           value={body.password_env ?? ""}
-          onChange={({ target }) => put("password_env", target.value)}
+          onChange={({ target }) => set("password_env", target.value)}
         />
       )}
       <SimpleGrid cols={2}>

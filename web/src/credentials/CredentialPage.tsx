@@ -4,26 +4,27 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 
-import { api, ApiError, call, failedAs, long } from "../api/client";
+import { api, ApiError, call, long } from "../api/client";
 import { merged } from "../api/editing";
 import { useKinds } from "../api/kinds";
 import { removeResource, type Resource, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { Card } from "../ui/controls";
-import { confirmed, sayDone, sayFailed } from "../ui/feedback";
+import { removeAsking, sayDone, sayFailed } from "../ui/feedback";
 import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
 import { Page } from "../ui/Page";
 import { SaveFailure } from "../ui/SaveFailure";
-import { Empty, Loaded, worded } from "../ui/states";
+import { Empty, Loaded } from "../ui/states";
 import { Connection, Use } from "./CredentialFields";
 import { Discovery } from "./Discovery";
 import { useDraft } from "./draft";
-import { useCredentialTypes, useUsers } from "./usage";
+import { useCredentialTypes, useDependents } from "./usage";
 
 export default function CredentialPage() {
   const { id } = useParams();
-  const [kinds, credentials] = [useKinds(), useResources("credential")];
+  const kinds = useKinds();
+  const credentials = useResources("credential");
   // A new credential keeps its form, and the test under way, when it gets its address.
   const [made, setMade] = useState<number>();
   const stored = credentials.data?.find((each) => String(each.id) === id);
@@ -49,8 +50,8 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   const blank = { nome: "", key: "", type: search.get("type") || "postgresql", config: {} };
   const { base, body, setBody, dirty, save, take } = useDraft(stored, blank);
   const type = useCredentialTypes().typeOf(body);
-  const usersOf = useUsers();
-  const users = base ? usersOf(base) : [];
+  const dependentsOf = useDependents();
+  const dependents = base ? dependentsOf(base) : [];
   const [discovering, setDiscovering] = useState(false);
   const test = useMutation({
     mutationFn: (credential_id: number) =>
@@ -72,20 +73,13 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   }
   const saySaved = () => sayDone(t("The credential was saved."));
   async function remove({ id, body }: Resource<"credential">) {
-    const names = users.map(({ name }) => name).join(", ");
+    const names = dependents.map(({ name }) => name).join(", ");
     const consequence = names
       ? t("These use it, and will not run without it: {{names}}", { names })
       : t("Its stored password is removed with it.");
-    if (!(await confirmed(t("Remove {{name}}?", { name: body.nome }), consequence, t("Remove")))) return;
-    try {
-      await removeResource("credential", id, users.length > 0);
-    } catch (error) {
-      // Other users' drafts are not among those in sight.
-      if (!failedAs(error, "dependents")) throw error;
-      if (!(await confirmed(t("Remove {{name}}?", { name: body.nome }), worded(error).cause, t("Remove")))) return;
-      await removeResource("credential", id, true);
-    }
-    void navigate("/credentials", { state: SETTLED });
+    // Other users' drafts are not among those in sight, so it may have to ask again.
+    const send = (force: boolean) => removeResource("credential", id, force || dependents.length > 0);
+    if (await removeAsking(body.nome, consequence, send)) void navigate("/credentials", { state: SETTLED });
   }
   const findings = save.error instanceof ApiError ? save.error.problem.findings : [];
   const own = findings.filter(({ ref }) => ref[0] === "credential");
@@ -155,7 +149,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
         <Grid.Col span={{ base: 12, md: 5 }}>
           <Stack>
             <Use {...fields} />
-            {base && <UsedBy users={users} />}
+            {base && <UsedBy dependents={dependents} />}
           </Stack>
         </Grid.Col>
       </Grid>
@@ -164,16 +158,16 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   );
 }
 
-function UsedBy({ users }: { users: { to: string; name: string }[] }) {
+function UsedBy({ dependents }: { dependents: { to: string; name: string }[] }) {
   return (
     <Card title={t("Used by")}>
       <Stack gap={4} mah={240} align="flex-start" style={{ overflow: "auto" }}>
-        {users.map(({ to, name }) => (
+        {dependents.map(({ to, name }) => (
           <Anchor key={to} component={Link} to={to} size="sm">
             {name}
           </Anchor>
         ))}
-        {!users.length && (
+        {!dependents.length && (
           <Text c="dimmed" size="sm">
             {t("Nothing yet. Discover its tables, or choose it in a flow's node.")}
           </Text>

@@ -7,10 +7,20 @@ import { type Resource, useResourceMap, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { SearchField } from "../ui/controls";
+import { DataTable } from "../ui/DataTable";
 import { folded } from "../ui/format";
 import { Page } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
-import { useCredentialTypes, useUsers, whereOf } from "./usage";
+import { useCredentialTypes, useDependents, whereOf } from "./usage";
+
+const HEADINGS = [
+  { text: t("Name") },
+  { text: t("Type") },
+  { text: t("Key") },
+  { text: t("Address") },
+  { text: t("Agent") },
+  { text: t("Used by") },
+];
 
 export default function CredentialsPage() {
   const query = useResources("credential");
@@ -46,7 +56,7 @@ function List({ credentials }: { credentials: Resource<"credential">[] }) {
   const [search, setSearch] = useState("");
   const { typeOf } = useCredentialTypes();
   const agents = useResourceMap("agent");
-  const usersOf = useUsers();
+  const dependentsOf = useDependents();
   const shown = credentials
     .filter(({ body }) => folded([body.nome, body.key, body.type, whereOf(body)].join(" ")).includes(folded(search)))
     .sort((one, other) => one.body.nome.localeCompare(other.body.nome));
@@ -54,48 +64,39 @@ function List({ credentials }: { credentials: Resource<"credential">[] }) {
     <>
       <SearchField w={320} value={search} onChange={setSearch} />
       <Paper style={{ overflow: "auto" }}>
-        <Table>
-          <Table.Thead>
-            <Table.Tr>
-              {[t("Name"), t("Type"), t("Key"), t("Address"), t("Agent"), t("Used by")].map((head) => (
-                <Table.Th key={head}>{head}</Table.Th>
-              ))}
-            </Table.Tr>
-          </Table.Thead>
-          <Table.Tbody>
-            {shown.map((credential) => {
-              const { id, body } = credential;
-              const [first, ...more] = usersOf(credential);
-              return (
-                <Table.Tr key={id}>
-                  <Table.Td>
-                    <Anchor component={Link} to={`/credentials/${id}`} size="sm" fw={500}>
-                      {body.nome}
+        <DataTable headings={HEADINGS}>
+          {shown.map((credential) => {
+            const { id, body } = credential;
+            const [first, ...more] = dependentsOf(credential);
+            return (
+              <Table.Tr key={id}>
+                <Table.Td>
+                  <Anchor component={Link} to={`/credentials/${id}`} size="sm" fw={500}>
+                    {body.nome}
+                  </Anchor>
+                </Table.Td>
+                <Table.Td>{typeOf(body)?.title ?? body.type}</Table.Td>
+                <Table.Td>
+                  <Code>{body.key}</Code>
+                </Table.Td>
+                <Table.Td className="prose">{whereOf(body)}</Table.Td>
+                <Table.Td>{body.agentId ? (agents.get(body.agentId)?.body.nome ?? body.agentId) : "–"}</Table.Td>
+                <Table.Td>
+                  {first ? (
+                    <Anchor component={Link} to={first.to} size="sm">
+                      {first.name}
                     </Anchor>
-                  </Table.Td>
-                  <Table.Td>{typeOf(body)?.title ?? body.type}</Table.Td>
-                  <Table.Td>
-                    <Code>{body.key}</Code>
-                  </Table.Td>
-                  <Table.Td className="prose">{whereOf(body)}</Table.Td>
-                  <Table.Td>{body.agentId ? (agents.get(body.agentId)?.body.nome ?? body.agentId) : "–"}</Table.Td>
-                  <Table.Td>
-                    {first ? (
-                      <Anchor component={Link} to={first.to} size="sm">
-                        {first.name}
-                      </Anchor>
-                    ) : (
-                      "–"
-                    )}
-                    <Text span c="dimmed" size="sm">
-                      {more.length > 0 && ` +${more.length}`}
-                    </Text>
-                  </Table.Td>
-                </Table.Tr>
-              );
-            })}
-          </Table.Tbody>
-        </Table>
+                  ) : (
+                    "–"
+                  )}
+                  <Text span c="dimmed" size="sm">
+                    {more.length > 0 && ` +${more.length}`}
+                  </Text>
+                </Table.Td>
+              </Table.Tr>
+            );
+          })}
+        </DataTable>
         {!shown.length && (
           <Text c="dimmed" size="sm" ta="center" p="lg">
             {t("Nothing matches. Try fewer letters.")}

@@ -9,9 +9,12 @@ import { api, type Api, call, long } from "../api/client";
 import { refreshResources, type Resource } from "../api/resources";
 import { t } from "../i18n";
 import { SearchField } from "../ui/controls";
+import { DataTable } from "../ui/DataTable";
 import { count, folded } from "../ui/format";
 import { Empty, Failure, Loading } from "../ui/states";
 import { labelOf, ProposalsTable, type Proposed } from "./ProposalsTable";
+
+const HEADINGS = [{ text: t("Source table") }, { text: t("Flow") }, { text: t("Table") }];
 
 export function Discovery({ credential, onClose }: { credential: Resource<"credential">; onClose: () => void }) {
   const params = { path: { credential_id: credential.id } };
@@ -83,29 +86,20 @@ function Made({ tables, onClose }: { tables: MadeTable[]; onClose: () => void })
           : t("Those tables have flows already, so nothing was created.")}
       </Text>
       <Table.ScrollContainer minWidth={0} maxHeight="55vh" type="native">
-        <Table stickyHeader>
-          <Table.Thead>
-            <Table.Tr>
-              <Table.Th>{t("Source table")}</Table.Th>
-              <Table.Th>{t("Flow")}</Table.Th>
-              <Table.Th>{t("Table")}</Table.Th>
+        <DataTable headings={HEADINGS} stickyHeader>
+          {tables.map(({ place, nome, flowId, tableId }) => (
+            <Table.Tr key={flowId}>
+              <Table.Td>{labelOf(place)}</Table.Td>
+              {[`/flows/${flowId}`, `/tables/${tableId}`].map((to) => (
+                <Table.Td key={to}>
+                  <Anchor component={Link} to={to} size="sm">
+                    {nome}
+                  </Anchor>
+                </Table.Td>
+              ))}
             </Table.Tr>
-          </Table.Thead>
-          <Table.Tbody>
-            {tables.map(({ place, nome, flowId, tableId }) => (
-              <Table.Tr key={flowId}>
-                <Table.Td>{labelOf(place)}</Table.Td>
-                {[`/flows/${flowId}`, `/tables/${tableId}`].map((to) => (
-                  <Table.Td key={to}>
-                    <Anchor component={Link} to={to} size="sm">
-                      {nome}
-                    </Anchor>
-                  </Table.Td>
-                ))}
-              </Table.Tr>
-            ))}
-          </Table.Tbody>
-        </Table>
+          ))}
+        </DataTable>
       </Table.ScrollContainer>
       <Group justify="flex-end">
         <Button onClick={onClose}>{t("Done")}</Button>

@@ -2,6 +2,7 @@ import { Anchor, Badge, Checkbox, Group, Paper, Table, Text } from "@mantine/cor
 import { Link } from "react-router";
 
 import type { Api } from "../api/client";
+import { EXTRACTIONS, MODES } from "../flows/loads";
 import { t } from "../i18n";
 import { count, sentence } from "../ui/format";
 
@@ -87,7 +88,7 @@ function Cells({ table, chosen }: { table: Proposed; chosen: boolean }) {
       </Table.Td>
       <Table.Td ta="right">{rows == null ? "–" : count(rows)}</Table.Td>
       <Table.Td>
-        {load ? `${load.loadType} · ${load.writeMode}` : "–"}
+        {load ? `${EXTRACTIONS[load.loadType].label} · ${MODES[load.writeMode].label}` : "–"}
         <Text size="xs" c="dimmed">
           {load?.column}
         </Text>

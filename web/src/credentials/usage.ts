@@ -1,17 +1,13 @@
-import type { CredentialBody } from "../api/bodies";
+import { type CredentialBody, credentialType } from "../api/bodies";
 import { scalarText } from "../api/exact";
 import { useKinds } from "../api/kinds";
 import { type Resource, useResources } from "../api/resources";
 
 const PLACES = ["hostname", "host", "datasource", "ProjectId", "base_url"];
 
-export function typeName({ type }: Pick<CredentialBody, "type">) {
-  return type === "postgres" ? "postgresql" : type;
-}
-
 export function useCredentialTypes() {
   const types = useKinds().data?.credentials ?? [];
-  return { types, typeOf: (body: CredentialBody) => types.find(({ name }) => name === typeName(body)) };
+  return { types, typeOf: (body: CredentialBody) => types.find(({ name }) => name === credentialType(body)) };
 }
 
 /** As host:port/database. */
@@ -22,7 +18,7 @@ export function whereOf({ config }: CredentialBody) {
 }
 
 /** Gives the flows and schedules that name a credential. */
-export function useUsers() {
+export function useDependents() {
   const flows = useResources("flow").data ?? [];
   const schedules = useResources("schedule").data ?? [];
   return ({ id, body: { key } }: Resource<"credential">) => [

@@ -20,7 +20,8 @@ import { useFollowing, useLinting } from "./upkeep";
 import { applyTyped, YamlTab } from "./YamlTab";
 
 export default function EditorPage() {
-  const [id, flows] = [Number(useParams().id), useResources("flow")];
+  const id = Number(useParams().id);
+  const flows = useResources("flow");
   const found = flows.data?.find((flow) => flow.id === id);
   // If someone removes the flow meanwhile, the edits stay on the screen.
   const [last, setLast] = useState(found);
@@ -64,7 +65,8 @@ function Editor({ latest }: { latest: Resource<"flow"> }) {
 }
 
 function Frame({ latest }: { latest: Resource<"flow"> }) {
-  const [store, [tab, setTab]] = [useEditorStore(), useTab()];
+  const store = useEditorStore();
+  const [tab, setTab] = useTab();
   useFollowing(latest);
   // Typed YAML is applied on the way out; if it cannot be, its tab stays open and says why.
   const go = async (next: string | null) => (await applyTyped(store)) && setTab(next as Tab);
@@ -91,11 +93,10 @@ const Section = memo(function Section({ tab }: { tab: Tab }) {
 });
 
 function TabBar() {
-  const [findings, failure] = [useEditor((state) => state.findings), useLinting()];
-  const [readOnly, shared] = [
-    useEditor((state) => state.readOnly),
-    useEditor((state) => Boolean(state.saved.managed.deskId)),
-  ];
+  const findings = useEditor((state) => state.findings);
+  const failure = useLinting();
+  const readOnly = useEditor((state) => state.readOnly);
+  const shared = useEditor((state) => Boolean(state.saved.managed.deskId));
   const notice = readOnly
     ? t("You can look at this flow. Changing it takes the editor role.")
     : shared && t("This flow is published: what you save counts from its next run. To try things first, clone it.");

@@ -22,8 +22,10 @@ export function FindingCount({ findings }: { findings: Findings }) {
 
 /** Errors first. Each leads to where it can be mended. */
 export function FindingList({ findings, onGo }: { findings: Findings; onGo?: () => void }) {
-  const [store, [, setTab]] = [useEditorStore(), useTab()];
-  const [nodes, id] = [useEditor((state) => state.body.nodes.Processors), useEditor((state) => state.saved.id)];
+  const store = useEditorStore();
+  const [, setTab] = useTab();
+  const nodes = useEditor((state) => state.body.nodes.Processors);
+  const id = useEditor((state) => state.saved.id);
   return findings
     .toSorted((one, other) => one.severity.localeCompare(other.severity))
     .map((finding, index) => {

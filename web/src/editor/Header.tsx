@@ -35,11 +35,9 @@ const DIALOGS = {
 };
 
 export function Header() {
-  const [saved, readOnly, unsaved] = [
-    useEditor((state) => state.saved),
-    useEditor((state) => state.readOnly),
-    useEditor(isUnsaved),
-  ];
+  const saved = useEditor((state) => state.saved);
+  const readOnly = useEditor((state) => state.readOnly);
+  const unsaved = useEditor(isUnsaved);
   const [dialog, setDialog] = useState<keyof typeof DIALOGS | null>(null);
   const { save, saving, obstacle } = useSaving();
   const store = useEditorStore();
@@ -62,7 +60,7 @@ export function Header() {
             onClick={() => saveAndOpen("run")}
             flex="none"
           >
-            {t("Run")}
+            {t("Run", {}, "flow")}
           </Button>
           <Button variant="default" onClick={() => saveAndOpen("publish")} flex="none">
             {t("Publish")}
@@ -114,7 +112,8 @@ export function Header() {
 }
 
 function History() {
-  const [undo, redo] = [useEditor((state) => state.undo), useEditor((state) => state.redo)];
+  const undo = useEditor((state) => state.undo);
+  const redo = useEditor((state) => state.redo);
   const mayUndo = useEditor((state) => state.past.length > 0 && state.typed === null);
   const mayRedo = useEditor((state) => state.future.length > 0 && state.typed === null);
   return (

@@ -19,8 +19,10 @@ const STATES = {
 };
 
 export function Title() {
-  const [name, edit] = [useEditor((state) => state.body.nome), useEditor((state) => state.edit)];
-  const [{ managed, body }, unsaved] = [useEditor((state) => state.saved), useEditor(isUnsaved)];
+  const name = useEditor((state) => state.body.nome);
+  const edit = useEditor((state) => state.edit);
+  const { managed, body } = useEditor((state) => state.saved);
+  const unsaved = useEditor(isUnsaved);
   const fixed = useEditor((state) => state.readOnly || state.typed !== null);
   const desk = useResourceMap("dw-desk").get(managed.deskId ?? 0);
   const original = useResourceMap("flow").get(managed.cloned_from ?? 0);

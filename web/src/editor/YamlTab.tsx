@@ -37,8 +37,11 @@ export async function applyTyped(store: EditorStore): Promise<boolean> {
 }
 
 export function YamlTab() {
-  const [store, body, saved] = [useEditorStore(), useEditor((state) => state.body), useEditor((state) => state.saved)];
-  const [typed, readOnly] = [useEditor((state) => state.typed), useEditor((state) => state.readOnly)];
+  const store = useEditorStore();
+  const body = useEditor((state) => state.body);
+  const saved = useEditor((state) => state.saved);
+  const typed = useEditor((state) => state.typed);
+  const readOnly = useEditor((state) => state.readOnly);
   const written = useQuery({
     queryKey: ["to-yaml", saved.id, saved.managed, body],
     queryFn: () =>

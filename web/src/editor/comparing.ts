@@ -13,7 +13,8 @@ export function nodeIndexOf({ where }: Finding): number | undefined {
 /** The next body, with the findings and the selection still on their nodes: these may have moved, gone or been renamed. */
 export function followed(now: { body: FlowBody; findings: Finding[]; selected: string | null }, body: FlowBody) {
   const idsOf = (flow: FlowBody) => flow.nodes.Processors.map((node) => node.internalId);
-  const [before, after] = [idsOf(now.body), idsOf(body)];
+  const before = idsOf(now.body);
+  const after = idsOf(body);
   if (same(before, after)) return { body };
   const moved = (index: number) => {
     const found = after.indexOf(before[index] ?? "");

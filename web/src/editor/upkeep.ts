@@ -12,8 +12,11 @@ const TEXT_FIELDS = "input:not([type=checkbox], [type=radio], [readonly]), texta
 
 /** Lints the body after each pause in the edits. Gives the failure, if it could not. */
 export function useLinting() {
-  const [store, body, id] = [useEditorStore(), useEditor((state) => state.body), useEditor((state) => state.saved.id)];
-  const [{ data: tables }, { data: credentials }] = [useResources("table"), useResources("credential")];
+  const store = useEditorStore();
+  const body = useEditor((state) => state.body);
+  const id = useEditor((state) => state.saved.id);
+  const { data: tables } = useResources("table");
+  const { data: credentials } = useResources("credential");
   useEffect(() => {
     const stop = new AbortController();
     const timer = setTimeout(async () => {
@@ -50,7 +53,9 @@ export function useFollowing(latest: Resource<"flow">) {
 export function useShortcuts(save: () => unknown) {
   const store = useEditorStore();
   useWindowEvent("keydown", (event) => {
-    const [key, { target }, { undo, redo, typed }] = [event.key?.toLowerCase(), event, store.getState()];
+    const key = event.key?.toLowerCase();
+    const { target } = event;
+    const { undo, redo, typed } = store.getState();
     if (
       !(event.ctrlKey || event.metaKey) ||
       event.altKey ||

@@ -23,11 +23,11 @@ import {
 } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
-import { confirmed, sayDone, sayFailed } from "../ui/feedback";
+import { removalConfirmed, sayDone, sayFailed } from "../ui/feedback";
+import { byName } from "../ui/filters";
 import { count } from "../ui/format";
 import { FormModal } from "../ui/FormModal";
 import { Failure } from "../ui/states";
-import { byName } from "./filters";
 
 type Desk = Resource<"dw-desk">;
 
@@ -42,12 +42,13 @@ export function placeOf({ managed, body }: Resource<"flow">, me: number) {
 /** The place "" is all of them. */
 export function Desks(props: { counts: Map<string, number>; chosen: string; onChoose: (place: string) => void }) {
   const { counts, chosen, onChoose } = props;
-  const [desks, mayEdit] = [useResourceMap("dw-desk"), useMay("editor")];
+  const desks = useResourceMap("dw-desk");
+  const mayEdit = useMay("editor");
   const [editing, setEditing] = useState<Desk | "new">();
 
   async function remove({ id, body }: Desk) {
     const consequence = t("Only a desk that holds no flow and no table can be removed.");
-    if (!(await confirmed(t("Remove {{name}}?", { name: body.nome }), consequence, t("Remove")))) return;
+    if (!(await removalConfirmed(body.nome, consequence))) return;
     await removeResource("dw-desk", id);
     sayDone(t("{{name}} was removed.", { name: body.nome }));
     onChoose("");
@@ -129,7 +130,8 @@ function DeskDialog({ desk, onClose }: { desk?: Desk; onClose: () => void }) {
   const [overwrite, setOverwrite] = useState(false);
   const save = useMutation({
     mutationFn: async () => {
-      const [base, nome] = [overwrite ? (latest ?? desk) : desk, name.trim()];
+      const base = overwrite ? (latest ?? desk) : desk;
+      const nome = name.trim();
       if (base) await saveResources([{ kind: "dw-desk", ...base, body: { ...base.body, nome } }]);
       else await createResource("dw-desk", { nome });
     },

@@ -7,10 +7,11 @@ import { tableIdsOf } from "../api/bodies";
 import type { Api } from "../api/client";
 import type { Resource } from "../api/resources";
 import { t } from "../i18n";
+import { Links } from "../ui/Links";
 import { StatusBadge, STATUSES } from "../ui/StatusBadge";
 import { When } from "../ui/When";
-import { Links } from "./Links";
-import { EXTRACTIONS, MODES, outcomePage, troubleText } from "./states";
+import { EXTRACTIONS, MODES } from "./loads";
+import { outcomePage, troubleText } from "./states";
 
 interface Props {
   flow: Resource<"flow">;
@@ -33,8 +34,8 @@ export const FlowCells = memo(function FlowCells({ flow, state, tables, desk, on
         <small>{body.tags?.join(" · ")}</small>
       </td>
       <td>
-        {EXTRACTIONS[body.load_type]}
-        <small>{state?.modes.map((mode) => MODES[mode]).join(", ")}</small>
+        {EXTRACTIONS[body.load_type].label}
+        <small>{state?.modes.map((mode) => MODES[mode].label).join(", ")}</small>
       </td>
       <td>
         <Links to="/tables" items={tableIdsOf(body).flatMap((table) => tables.get(table) ?? [])} />
@@ -51,7 +52,7 @@ export const FlowCells = memo(function FlowCells({ flow, state, tables, desk, on
             display="flex"
             disabled={unfinished}
             aria-label={t("Run {{name}}", { name: body.nome })}
-            title={unfinished ? t("Finish the flow in the editor before running it.") : t("Run")}
+            title={unfinished ? t("Finish the flow in the editor before running it.") : t("Run", {}, "flow")}
             onClick={() => onRun(id)}
           >
             <IconPlayerPlay size={16} />

@@ -1,4 +1,4 @@
-import { Button, Group, MultiSelect, Paper, Stack, Text, VisuallyHidden } from "@mantine/core";
+import { Button, Group, MultiSelect, Paper, Stack, Text } from "@mantine/core";
 import { IconPlus, IconSearchOff, IconSitemap, IconTag } from "@tabler/icons-react";
 import { lazy, Suspense, useMemo, useState } from "react";
 
@@ -6,12 +6,13 @@ import { tableIdsOf } from "../api/bodies";
 import { type Resource, useResourceMap, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { useMay, useMe } from "../shell/session";
+import { ACTIONS_HEADING } from "../ui/DataTable";
+import { byName, matcher, SearchBox, useFilters } from "../ui/filters";
 import { count, folded } from "../ui/format";
 import { LongList } from "../ui/LongList";
 import { Page } from "../ui/Page";
 import { Empty, Failure, Loaded } from "../ui/states";
 import { Desks, placeOf } from "./Desks";
-import { byName, matcher, SearchBox, useFilters } from "./filters";
 import { FlowCells } from "./FlowCells";
 import { NewFlow } from "./NewFlow";
 import { useFlowStates } from "./states";
@@ -24,11 +25,12 @@ const HEADINGS = [
   { text: t("Destination"), width: "16%" },
   { text: t("State"), width: "14%" },
   { text: t("Last run"), width: 186 },
-  { text: <VisuallyHidden>{t("Run")}</VisuallyHidden>, width: 52 },
+  { ...ACTIONS_HEADING, width: 52 },
 ];
 
 export default function FlowsPage() {
-  const [flows, mayEdit] = [useResources("flow"), useMay("editor")];
+  const flows = useResources("flow");
+  const mayEdit = useMay("editor");
   const [filters, change] = useFilters();
   const create = mayEdit && (
     <Button leftSection={<IconPlus size={16} />} onClick={() => change({ new: "1" })}>
@@ -44,11 +46,16 @@ export default function FlowsPage() {
 }
 
 function Flows({ flows }: { flows: Resource<"flow">[] }) {
-  const [tables, desks, states] = [useResourceMap("table"), useResourceMap("dw-desk"), useFlowStates()];
-  const [me, mayEdit] = [useMe().id, useMay("editor")];
+  const tables = useResourceMap("table");
+  const desks = useResourceMap("dw-desk");
+  const states = useFlowStates();
+  const me = useMe().id;
+  const mayEdit = useMay("editor");
   const [filters, change] = useFilters();
   const [running, setRunning] = useState<number>();
-  const [desk, search, tags] = [filters.get("desk") ?? "", filters.get("q") ?? "", filters.getAll("tag")];
+  const desk = filters.get("desk") ?? "";
+  const search = filters.get("q") ?? "";
+  const tags = filters.getAll("tag");
 
   const entries = useMemo(
     () =>

@@ -8,13 +8,7 @@ import { createResource } from "../api/resources";
 import { t } from "../i18n";
 import { FormModal } from "../ui/FormModal";
 import { Failure } from "../ui/states";
-import { EXTRACTIONS } from "./states";
-
-const READS: Record<LoadType, string> = {
-  Total: t("Reads the whole source on every run."),
-  Temporal: t("Reads a range of dates, chosen for each run."),
-  Incremental: t("Reads only what is newer than the last load."),
-};
+import { EXTRACTIONS, LOAD_COLUMNS } from "./loads";
 
 export function NewFlow({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate();
@@ -53,19 +47,15 @@ export function NewFlow({ onClose }: { onClose: () => void }) {
         onChange={(value) => setType(value as LoadType)}
       >
         <Stack gap="xs" mt="xs">
-          {(Object.keys(READS) as LoadType[]).map((each) => (
-            <Radio key={each} value={each} label={EXTRACTIONS[each]} description={READS[each]} />
+          {Object.entries(EXTRACTIONS).map(([value, { label, about }]) => (
+            <Radio key={value} value={value} label={label} description={about} />
           ))}
         </Stack>
       </Radio.Group>
       {type !== "Total" && (
         <TextInput
-          label={type === "Temporal" ? t("Window column") : t("Cursor column")}
-          description={
-            type === "Temporal"
-              ? t("A date that never changes, such as the day of the sale.")
-              : t("A column that grows with every change, such as the time of the last update.")
-          }
+          label={LOAD_COLUMNS[type].label}
+          description={LOAD_COLUMNS[type].about}
           value={column}
           onChange={(event) => setColumn(event.currentTarget.value)}
         />

@@ -1,24 +1,10 @@
 /** How flows stand, and the words for it. */
 import { useQuery } from "@tanstack/react-query";
 
-import type { LoadType, WriteMode } from "../api/bodies";
 import { api, type Api, call } from "../api/client";
 import { t } from "../i18n";
 
 export const POLL = 5000;
-
-export const EXTRACTIONS: Record<LoadType, string> = {
-  Total: t("Total"),
-  Temporal: t("Window"),
-  Incremental: t("Incremental"),
-};
-
-export const MODES: Record<WriteMode, string> = {
-  replace_all: t("Replace all"),
-  replace_window: t("Replace the window"),
-  upsert: t("Update by key"),
-  append: t("Insert only"),
-};
 
 export function useFlowStates(troubled = false) {
   return useQuery({

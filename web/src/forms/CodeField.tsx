@@ -8,9 +8,9 @@ import { useCallback, useEffect, useRef, useState } from "react";
 
 import { t } from "../i18n";
 import { CodeEditor } from "../ui/CodeEditor";
+import { Remarks } from "../ui/remarks";
 import { completions, type Language, type Vocabulary } from "./completion";
-import type { Remark } from "./form";
-import { Remarks } from "./Frame";
+import type { FormFinding } from "./form";
 import { type Learning, LearningNote, useOnFocus } from "./learning";
 
 export interface CodeProps {
@@ -19,7 +19,7 @@ export interface CodeProps {
   /** Without it the text is read-only. */
   onChange?: (value: string) => void;
   /** Those with a `within` are marked in the text. */
-  findings?: Remark[];
+  findings?: FormFinding[];
   placeholder?: string;
 }
 
@@ -33,7 +33,7 @@ const LARGE = [
   EditorView.theme({ ".cm-content, .cm-gutter": { minHeight: "65vh" } }),
 ];
 
-function diagnostics(findings: Remark[], doc: Lines): Diagnostic[] {
+function diagnostics(findings: FormFinding[], doc: Lines): Diagnostic[] {
   return findings.flatMap(({ within, severity, message }) => {
     if (!within || within[0] >= doc.lines) return [];
     const line = doc.line(within[0] + 1);

@@ -1,25 +1,12 @@
-import { Button, Group, Input, Stack, Text } from "@mantine/core";
-import { IconAlertCircle, IconAlertTriangle, IconPlus, IconX } from "@tabler/icons-react";
+import { Button, Group, Input, Stack } from "@mantine/core";
+import { IconPlus, IconX } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 
 import { t } from "../i18n";
 import { IconButton } from "../ui/IconButton";
-import { type FieldProps, type Remark, under, useForm } from "./form";
+import { Remarks, under } from "../ui/remarks";
+import { type FieldProps, useForm } from "./form";
 import classes from "./forms.module.css";
-
-export function Remarks({ findings }: { findings: Pick<Remark, "message" | "severity">[] }) {
-  return findings.map(({ message, severity }, place) => {
-    const Icon = severity === "error" ? IconAlertCircle : IconAlertTriangle;
-    return (
-      <Group key={place} gap={6} wrap="nowrap" align="flex-start" className={classes.remark} data-severity={severity}>
-        <Icon size={14} style={{ flex: "none", marginTop: 1 }} />
-        <Text size="xs" c="inherit" className="prose" role="status">
-          {message}
-        </Text>
-      </Group>
-    );
-  });
-}
 
 interface Props {
   field: Pick<FieldProps, "name" | "schema" | "path">;

@@ -25,7 +25,7 @@ export function MapField(field: FieldProps) {
     setPairs(next, map);
     onChange(map);
   }
-  const put = (place: number, pair: Pair) => change(pairs.map((old, at) => (at === place ? pair : old)));
+  const set = (place: number, pair: Pair) => change(pairs.map((old, at) => (at === place ? pair : old)));
   const add = (
     <AddButton label={t("Add to {{name}}", { name })} onClick={() => setPairs([...pairs, ["", ""]], value)} />
   );
@@ -42,7 +42,7 @@ export function MapField(field: FieldProps) {
               placeholder={example?.[0] ?? t("Name")}
               error={key !== "" && repeats(pairs, place) && t("Repeated, so left out.")}
               value={key}
-              onChange={({ target }) => put(place, [target.value, item])}
+              onChange={({ target }) => set(place, [target.value, item])}
             />
             {isScalar(item) ? (
               <TextInput
@@ -51,10 +51,10 @@ export function MapField(field: FieldProps) {
                 readOnly={readOnly}
                 placeholder={scalarText(example?.[1])}
                 value={scalarText(item)}
-                onChange={({ target }) => put(place, [key, typed(target.value, each, item)])}
+                onChange={({ target }) => set(place, [key, typed(target.value, each, item)])}
               />
             ) : (
-              <JsonInput name={label} value={item} onChange={(next) => put(place, [key, next ?? ""])} />
+              <JsonInput name={label} value={item} onChange={(next) => set(place, [key, next ?? ""])} />
             )}
             <RemoveButton name={key || label} onClick={() => change(pairs.filter((_pair, at) => at !== place))} />
           </Group>

@@ -6,13 +6,14 @@ import { type ComponentType, type ReactNode, useState } from "react";
 import { isMap, withKey } from "../api/editing";
 import { isScalar } from "../api/exact";
 import { t } from "../i18n";
-import { type FieldProps, type Form, FormContext, type Path, under, useForm } from "./form";
+import { type Path, Remarks, under } from "../ui/remarks";
+import { type FieldProps, type Form, FormContext, useForm } from "./form";
 import classes from "./forms.module.css";
-import { AddButton, Frame, Remarks, RemoveButton } from "./Frame";
+import { AddButton, Frame, RemoveButton } from "./Frame";
 import { FreeField } from "./FreeField";
 import { MapField } from "./MapField";
 import { ChoiceField, ListField, SecretField, TextField } from "./scalars";
-import { arranged, fitted, resolved, type Schema, typesOf, type Values } from "./schema";
+import { keysInOrder, fitted, resolved, type Schema, typesOf, type Values } from "./schema";
 
 interface Props {
   schema: Schema;
@@ -37,7 +38,7 @@ function Fields({ schema, path, values, onChange, children }: Props & { path: Pa
   const [open, setOpen] = useState(false);
   // A field stays where it was when it is filled or emptied.
   const [filled] = useState(() => Object.keys(values).filter((key) => values[key] != null));
-  const { first, further } = arranged(schema, values);
+  const { first, further } = keysInOrder(schema, values);
   const findings = under(form.findings, path);
   function written(key: string) {
     const alias = schema.properties?.[key]?.["x-alias"];

@@ -2,10 +2,10 @@
 import { type ComponentType, createContext, use } from "react";
 
 import type { Api } from "../api/client";
+import type { Path, Remark } from "../ui/remarks";
 import type { Schema } from "./schema";
 
-export type Path = (string | number)[];
-export type Remark = Pick<Api["Finding"], "where" | "message" | "severity" | "within">;
+export type FormFinding = Remark & Pick<Api["Finding"], "within">;
 
 export interface FieldProps {
   name: string;
@@ -21,7 +21,7 @@ export interface Form {
   root: Schema;
   readOnly: boolean;
   /** Their `where` starts at the form's root. */
-  findings: Remark[];
+  findings: FormFinding[];
   variables: string[];
   /** By the schema's `x-editor`. */
   editors: Record<string, ComponentType<FieldProps>>;
@@ -31,8 +31,4 @@ export const FormContext = createContext<Form>({ root: {}, readOnly: false, find
 
 export function useForm() {
   return use(FormContext);
-}
-
-export function under<T extends Remark>(findings: T[], path: Path): T[] {
-  return findings.filter(({ where }) => path.every((step, place) => where[place] === step));
 }

@@ -59,7 +59,7 @@ export function typed(text: string, schema: Schema, before?: unknown): unknown {
 }
 
 /** The keys of a map's form: those in sight, and those folded away. */
-export function arranged(schema: Schema, values: Values): { first: string[]; further: string[] } {
+export function keysInOrder(schema: Schema, values: Values): { first: string[]; further: string[] } {
   const properties = schema.properties ?? {};
   const aliases = Object.values(properties).map((each) => each["x-alias"]);
   const keys = Object.keys(properties).filter((key) => !aliases.includes(key));
@@ -76,7 +76,7 @@ export function arranged(schema: Schema, values: Values): { first: string[]; fur
 
 /** When `Type` changes, the keys that only other types take go. */
 export function fitted(schema: Schema, values: Values): Values {
-  const { first, further } = arranged(schema, values);
+  const { first, further } = keysInOrder(schema, values);
   const stays = (key: string) => first.includes(key) || further.includes(key) || !schema.properties?.[key];
   return Object.fromEntries(Object.entries(values).filter(([key]) => stays(key)));
 }

@@ -2,7 +2,7 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { type ReactNode, useCallback } from "react";
 
 import type { FlowBody, FlowNode } from "../api/bodies";
-import { Board, nodeAt } from "./Board";
+import { Board } from "./Board";
 import { useElements } from "./elements";
 import type { Tone } from "./NodeCard";
 
@@ -11,11 +11,10 @@ const FIT = { padding: "14px", maxZoom: 1 } as const;
 interface Props {
   body: FlowBody;
   notes?: Record<string, { tone?: Tone; text: ReactNode }>;
-  onSelect?: (id: string | null) => void;
 }
 
 /** A flow's graph, to look at. It fills its parent. `notes` stand on the nodes, by `internalId`. */
-export function FlowGraph({ body, notes, onSelect }: Props) {
+export function FlowGraph({ body, notes }: Props) {
   const adorn = useCallback(
     ({ internalId }: FlowNode) => ({ tone: notes?.[internalId]?.tone, note: notes?.[internalId]?.text }),
     [notes],
@@ -34,12 +33,6 @@ export function FlowGraph({ body, notes, onSelect }: Props) {
         // It stands in a page, which the wheel scrolls.
         zoomOnScroll={false}
         preventScrolling={false}
-        onNodeClick={(_event, node) => onSelect?.(node.data.name)}
-        onPaneClick={() => onSelect?.(null)}
-        onKeyDown={({ key, target }) => {
-          const id = nodeAt(target);
-          if (id && ["Enter", " ", "Escape"].includes(key)) onSelect?.(key === "Escape" ? null : id);
-        }}
       />
     </ReactFlowProvider>
   );

@@ -12,7 +12,7 @@ import type { Card, CardData } from "./NodeCard";
 import type { WireEdge } from "./Wire";
 
 /** React Flow puts ids in selectors, where a quote would break them. */
-export const keyOf = encodeURIComponent;
+export const elementId = encodeURIComponent;
 
 /** What each of a node's `inputs` is to it, where their order matters. */
 export function rolesOf(nodes: FlowNode[], node: FlowNode): (string | undefined)[] {
@@ -30,12 +30,13 @@ export function rolesOf(nodes: FlowNode[], node: FlowNode): (string | undefined)
 function wiresOf(nodes: FlowNode[]): WireEdge[] {
   const find = finder(nodes);
   return linksOf(nodes).map(({ source, target, place }) => {
-    const [from, to] = [find(source), find(target)];
+    const from = find(source);
+    const to = find(target);
     return {
-      id: `${keyOf(source)}/${keyOf(target)}/${place}`,
+      id: `${elementId(source)}/${elementId(target)}/${place}`,
       type: "wire",
-      source: keyOf(source),
-      target: keyOf(target),
+      source: elementId(source),
+      target: elementId(target),
       ariaLabel: t("From {{source}} to {{target}}", { source, target }),
       data: {
         from: source,
@@ -63,7 +64,8 @@ export function useElements(all: FlowNode[], adorn: (node: FlowNode) => Partial<
   const tables = useResourceMap("table");
   const memory = useRef({ shown: all, lent: new Map<string, Point>() });
   useLayoutEffect(() => {
-    const [shown, { lent, shown: before }] = [distinct(all), memory.current];
+    const shown = distinct(all);
+    const { lent, shown: before } = memory.current;
     // A node that was renamed stays where it was.
     for (const [index, { internalId }] of shown.length === before.length ? shown.entries() : []) {
       const place = lent.get(before[index]?.internalId ?? "");
@@ -74,7 +76,7 @@ export function useElements(all: FlowNode[], adorn: (node: FlowNode) => Partial<
     const cards = shown.map((node): Card => {
       const table = tableIdOf(node);
       return {
-        id: keyOf(node.internalId),
+        id: elementId(node.internalId),
         type: "card",
         ariaLabel: node.internalId,
         position: positionOf(node) ?? lent.get(node.internalId) ?? { x: 0, y: 0 },

@@ -28,7 +28,9 @@ export interface KindLook {
   color: string;
 }
 
-const [READS, TRANSFORMS, LOADS] = ["blue", "violet", "teal"];
+const READS = "blue";
+const TRANSFORMS = "violet";
+const LOADS = "teal";
 
 const LOOKS = new Map<string, KindLook>([
   ["ExtractSQLServer", { icon: IconDatabase, label: "SQL Server", color: READS }],
@@ -46,7 +48,7 @@ const LOOKS = new Map<string, KindLook>([
   ["PythonProcessor", { icon: IconBrandPython, label: "Python", color: TRANSFORMS }],
   ["PythonConfigurator", { icon: IconAdjustmentsCode, label: t("Configurator"), color: TRANSFORMS }],
   ["CSharpProcessor", { icon: IconBrandCSharp, label: "C#", color: TRANSFORMS }],
-  [SINK, { icon: IconTableImport, label: "Data warehouse", color: LOADS }],
+  [SINK, { icon: IconTableImport, label: t("Data warehouse"), color: LOADS }],
 ]);
 
 export function kindLook(kind: string): KindLook {

@@ -11,10 +11,15 @@ export interface Point {
 }
 
 export const WIDTH = 200;
-const [HEAD, DESCRIPTION, LINE, GAP, STEP] = [54, 38, 27, 24, 80];
+const HEAD = 54;
+const DESCRIPTION = 38;
+const LINE = 27;
+const GAP = 24;
+const STEP = 80;
 
 export function positionOf(node: FlowNode): Point | undefined {
-  const [x, y] = [parseFloat(scalarText(node.x)), parseFloat(scalarText(node.y))];
+  const x = parseFloat(scalarText(node.x));
+  const y = parseFloat(scalarText(node.y));
   return Number.isFinite(x) && Number.isFinite(y) ? { x, y } : undefined;
 }
 
@@ -26,7 +31,8 @@ function heightOf(nodes: FlowNode[]) {
 
 /** From left to right, with most nodes' first input on top. */
 export function arranged(nodes: FlowNode[]): Map<string, Point> {
-  const [graph, height] = [new Graph(), heightOf(nodes)];
+  const graph = new Graph();
+  const height = heightOf(nodes);
   // Dagre keeps its nodes in plain objects, where a user's name could mean something else.
   const keys = new Map(nodes.map((node, index) => [node.internalId, `n${index}`]));
   graph.setGraph({ rankdir: "LR", nodesep: GAP, ranksep: STEP });
@@ -65,7 +71,8 @@ export function lendPlaces(nodes: FlowNode[], lent: Map<string, Point>) {
   const placeOf = (node: FlowNode) => positionOf(node) ?? lent.get(node.internalId);
   const lacking = nodes.filter((node) => !placeOf(node));
   if (!lacking.length) return;
-  const [wanted, taken] = [arranged(nodes), nodes.flatMap((node) => placeOf(node) ?? [])];
+  const wanted = arranged(nodes);
+  const taken = nodes.flatMap((node) => placeOf(node) ?? []);
   for (const { internalId } of lacking) {
     const place = freePlace(wanted.get(internalId) ?? { x: 0, y: 0 }, taken);
     lent.set(internalId, place);

@@ -38,7 +38,8 @@ export function linksOf(nodes: FlowNode[]): Link[] {
 
 /** This node and all that feed it. */
 export function upstream(nodes: FlowNode[], end: FlowNode): Set<FlowNode> {
-  const [find, found] = [finder(nodes), new Set([end])];
+  const find = finder(nodes);
+  const found = new Set([end]);
   for (const node of found) for (const name of node.inputs ?? []) found.add(find(name) ?? end);
   return found;
 }

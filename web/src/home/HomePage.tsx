@@ -37,7 +37,8 @@ export default function HomePage() {
     flows: useResources("flow"),
     credentials: useResources("credential"),
   };
-  const [flows, mayEdit] = [useResourceMap("flow"), useMay("editor")];
+  const flows = useResourceMap("flow");
+  const mayEdit = useMay("editor");
   const [hidden, setHidden] = useLocalStorage({
     key: `first-steps-hidden:${tenantId}`,
     getInitialValueInEffect: false,
@@ -45,7 +46,8 @@ export default function HomePage() {
   });
   const queries = Object.values(all);
   const error = queries.find((each) => each.error)?.error;
-  const [schedules, tables] = [all.schedules.data ?? [], all.tables.data ?? []];
+  const schedules = all.schedules.data ?? [];
+  const tables = all.tables.data ?? [];
   const steps = {
     credential: Boolean(all.credentials.data?.length),
     flow: all.flows.data?.at(-1)?.id,
@@ -80,7 +82,7 @@ export default function HomePage() {
           </Grid.Col>
           <Grid.Col span={{ base: 12, md: 4 }} display="grid" miw={0}>
             <Freshness tables={tables} />
-          </Grid.Col>{" "}
+          </Grid.Col>
         </Grid>
         {Boolean(all.recent.data?.length) && (
           <Card title={t("Recent runs")} more={["/runs", t("See all")]}>

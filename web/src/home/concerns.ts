@@ -37,7 +37,7 @@ function* ofSchedule(schedule: Api["ScheduleState"], explained: boolean): Genera
     yield concern(
       true,
       t("Schedule late"),
-      t("Its time has passed and it has not fired. Look at the server's log."),
+      t("Its time has passed and it has not fired. See the server's log."),
       nextWhen,
     );
   } else if (last?.late) {

@@ -28,6 +28,12 @@ const MEANINGS: Partial<Record<Form, string>> = {
   KeySweep: t("Reads only the source's keys, and removes the rows that it no longer has."),
 };
 
+function choices(forms: Form[]) {
+  const items = (windows: boolean) =>
+    forms.filter((form) => form.startsWith("Temporal") === windows).map((value) => ({ value, label: FORMS[value] }));
+  return [...items(false), { group: "Temporal", items: items(true) }];
+}
+
 export function ContextField({ loadType, hasSweep, value, onChange, disabled, comparing }: Props) {
   const today = todayIn(useTenant().timezone);
   const [form, rest] = split(value || (loadType === "Temporal" ? "" : loadType));
@@ -52,11 +58,11 @@ export function ContextField({ loadType, hasSweep, value, onChange, disabled, co
         <Select
           label={t("Context")}
           flex="1 1 170px"
-          data={offered.map((each) => ({ value: each, label: FORMS[each] }))}
+          data={choices(offered)}
           value={fits ? form : null}
           onChange={(chosen) => chosen && onChange(chosen + (starts[chosen as Form] ?? ""))}
           allowDeselect={false}
-          maxDropdownHeight={320}
+          maxDropdownHeight={350}
           error={!fits}
           disabled={disabled}
         />

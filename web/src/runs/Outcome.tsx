@@ -7,6 +7,7 @@ import { Link } from "react-router";
 import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
+import { DataTable } from "../ui/DataTable";
 import { count, sentence } from "../ui/format";
 import { RowsTable } from "../ui/RowsTable";
 import { STATUSES } from "../ui/StatusBadge";
@@ -15,9 +16,9 @@ import { contextText } from "./contexts";
 
 const CHANGES: Record<string, string> = {
   inserted: t("Inserted"),
-  updated: t("Updated", {}, "rows"),
+  updated: t("Updated"),
   deleted: t("Deleted"),
-  missing: t("Missing", {}, "rows"),
+  missing: t("Missing"),
   different: t("Different"),
   extra: t("Extra"),
 };
@@ -42,7 +43,7 @@ export function Verdict({ run, children }: { run: Run; children?: ReactNode }) {
 }
 
 /** Less those that the run's message says already. */
-export function warningsOf(run: Run) {
+function warningsOf(run: Run) {
   return run.warnings.filter((each) => !run.message.startsWith(each.message));
 }
 
@@ -64,35 +65,24 @@ export function Warnings({ run }: { run: Run }) {
 
 export function Figures(props: { label: string; heads: string[]; rows: [ReactNode, ...(number | string)[]][] }) {
   return (
-    <Table aria-label={props.label}>
-      <Table.Thead>
-        <Table.Tr>
-          {props.heads.map((head, place) => (
-            <Table.Th key={head} ta={place ? "right" : "left"}>
-              {head}
-            </Table.Th>
+    <DataTable headings={props.heads.map((text, place) => ({ text, end: place > 0 }))} aria-label={props.label}>
+      {props.rows.map(([name, ...figures], row) => (
+        <Table.Tr key={row}>
+          <Table.Td className="prose">{name}</Table.Td>
+          {figures.map((figure, place) => (
+            <Table.Td key={place} ta="right" c={figure === 0 ? "dimmed" : undefined} style={{ whiteSpace: "nowrap" }}>
+              {typeof figure === "number" ? count(figure) : figure}
+            </Table.Td>
           ))}
         </Table.Tr>
-      </Table.Thead>
-      <Table.Tbody>
-        {props.rows.map(([name, ...figures], row) => (
-          <Table.Tr key={row}>
-            <Table.Td className="prose">{name}</Table.Td>
-            {figures.map((figure, place) => (
-              <Table.Td key={place} ta="right" c={figure === 0 ? "dimmed" : undefined} style={{ whiteSpace: "nowrap" }}>
-                {typeof figure === "number" ? count(figure) : figure}
-              </Table.Td>
-            ))}
-          </Table.Tr>
-        ))}
-      </Table.Tbody>
-    </Table>
+      ))}
+    </DataTable>
   );
 }
 
 export function TableCounts({ run }: { run: Run }) {
   if (!run.tables.length) return null;
-  const changes = [t("Inserted"), t("Updated", {}, "rows"), t("Deleted"), t("Unchanged"), t("Repeated keys")];
+  const changes = [t("Inserted"), t("Updated"), t("Deleted"), t("Unchanged"), t("Repeated keys")];
   return (
     <Figures
       label={t("Rows by table")}
@@ -116,7 +106,7 @@ export function Months({ run }: { run: Run }) {
   return (
     <Figures
       label={t("Differences by month")}
-      heads={[t("Month"), t("Missing", {}, "rows"), t("Extra"), t("Different")]}
+      heads={[t("Month"), t("Missing"), t("Extra"), t("Different")]}
       rows={run.months.map((each) => [name(each), each.missing, each.extra, each.different])}
     />
   );

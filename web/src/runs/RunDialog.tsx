@@ -56,8 +56,9 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
   useEffect(() => void opened(), []);
 
   const { verb, about } = WORDS[action];
+  const title = action === "run" ? t("Run", {}, "flow") : verb;
   return (
-    <Modal opened onClose={onClose} title={`${verb}: ${nome}`} size={rehearsal.ended ? 900 : 600}>
+    <Modal opened onClose={onClose} title={`${title}: ${nome}`} size={rehearsal.ended ? 900 : 600}>
       <Stack>
         <Text size="sm" c="dimmed">
           {about}
@@ -90,7 +91,7 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
           {action !== "verify" && (
             <Checkbox
               color="red"
-              label={t("Force: lift the brake")}
+              label={t("Lift the brake (--force)")}
               description={t("The run may then remove more than {{limit}} of the rows that it replaces or sweeps.", {
                 limit: max_loss ?? "50%",
               })}

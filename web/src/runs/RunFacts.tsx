@@ -1,9 +1,10 @@
-import { Anchor, Group, Text } from "@mantine/core";
+import { Anchor, Group } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
+import { Fact } from "../ui/controls";
 import { count, duration } from "../ui/format";
 import { When } from "../ui/When";
 import type { Run } from "./calls";
@@ -32,8 +33,8 @@ export function RunFacts({ run }: { run: Run }) {
     [t("Agent"), agent?.body.nome ?? `agent:${run.agentId}`],
     [t("Variables"), run.variables.join(", ")],
     [t("Takes back"), run.undoes && link(`/runs/${run.undoes}`, `#${run.undoes}`)],
-    [run.action === "sweep" ? t("Keys read") : t("Rows in"), read && count(run.rowsIn)],
-    [t("Rows out"), read && run.action === "load" && count(run.rowsOut)],
+    [t("Rows in"), read && count(run.rowsIn)],
+    [t("Rows out"), read && ["load", "sweep"].includes(run.action) && count(run.rowsOut)],
     [t("Discarded"), run.discarded > 0 && count(run.discarded)],
     [t("Keys that the table lacks"), run.action === "sweep" && run.missing != null && count(run.missing)],
   ];
@@ -42,14 +43,9 @@ export function RunFacts({ run }: { run: Run }) {
       {facts
         .filter(([, value]) => value)
         .map(([name, value]) => (
-          <div key={name}>
-            <Text component="dt" size="xs" c="dimmed">
-              {name}
-            </Text>
-            <Text component="dd" size="sm" fw={500} m={0}>
-              {value}
-            </Text>
-          </div>
+          <Fact key={name} label={name}>
+            {value}
+          </Fact>
         ))}
     </Group>
   );

@@ -4,6 +4,7 @@ import { Link } from "react-router";
 import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
+import { DataTable } from "../ui/DataTable";
 import { duration, sentence } from "../ui/format";
 import { StatusBadge } from "../ui/StatusBadge";
 import { When } from "../ui/When";
@@ -11,70 +12,65 @@ import { runText } from "./words";
 
 const ONE_LINE = { whiteSpace: "nowrap" } as const;
 
-export function RunsTable({ runs, hideFlow }: { runs: Api["RunRecord"][]; hideFlow?: boolean }) {
+const HEADINGS = [
+  { text: t("Run", {}, "noun") },
+  { text: t("Status") },
+  { text: t("Flow") },
+  { text: t("Context") },
+  { text: t("Result"), width: "100%" },
+  { text: t("Started") },
+  { text: t("Duration"), end: true },
+];
+
+export function RunsTable({ runs }: { runs: Api["RunRecord"][] }) {
   const flows = useResourceMap("flow");
   return (
     <Table.ScrollContainer minWidth={640} type="native">
-      <Table aria-label={t("Runs")} horizontalSpacing="sm">
-        <Table.Thead>
-          <Table.Tr>
-            <Table.Th>{t("Run", {}, "noun")}</Table.Th>
-            <Table.Th>{t("Status")}</Table.Th>
-            {!hideFlow && <Table.Th>{t("Flow")}</Table.Th>}
-            <Table.Th>{t("Context")}</Table.Th>
-            <Table.Th w="100%">{t("Result")}</Table.Th>
-            <Table.Th>{t("Started")}</Table.Th>
-            <Table.Th ta="right">{t("Duration")}</Table.Th>
+      <DataTable headings={HEADINGS} aria-label={t("Runs")} horizontalSpacing="sm">
+        {runs.map((run) => (
+          <Table.Tr key={run.jobId} style={ONE_LINE}>
+            <Table.Td>
+              <Anchor component={Link} to={`/runs/${run.jobId}`} size="sm" fw={600}>
+                #{run.jobId}
+              </Anchor>
+            </Table.Td>
+            <Table.Td>
+              <Group miw="max-content">
+                <StatusBadge status={run.status} />
+              </Group>
+            </Table.Td>
+            <Table.Td>
+              <Anchor
+                component={Link}
+                to={`/runs/${run.jobId}`}
+                tabIndex={-1}
+                size="sm"
+                c="inherit"
+                display="block"
+                maw={220}
+                truncate
+              >
+                {flows.get(run.flowId)?.body.nome ?? `flow:${run.flowId}`}
+              </Anchor>
+            </Table.Td>
+            <Table.Td>
+              <Group gap={6} wrap="nowrap" miw="max-content">
+                {runText(run)}
+                {run.dryRun && <Badge color="gray">{t("Dry run")}</Badge>}
+              </Group>
+            </Table.Td>
+            <Table.Td maw={0}>
+              <Text size="sm" c="dimmed" truncate title={run.message}>
+                {sentence(run.message)}
+              </Text>
+            </Table.Td>
+            <Table.Td>
+              <When at={run.startedWhen} />
+            </Table.Td>
+            <Table.Td ta="right">{run.duration == null ? "–" : duration(run.duration)}</Table.Td>
           </Table.Tr>
-        </Table.Thead>
-        <Table.Tbody>
-          {runs.map((run) => (
-            <Table.Tr key={run.jobId} style={ONE_LINE}>
-              <Table.Td>
-                <Anchor component={Link} to={`/runs/${run.jobId}`} size="sm" fw={600}>
-                  #{run.jobId}
-                </Anchor>
-              </Table.Td>
-              <Table.Td>
-                <Group miw="max-content">
-                  <StatusBadge status={run.status} />
-                </Group>
-              </Table.Td>
-              {!hideFlow && (
-                <Table.Td>
-                  <Anchor
-                    component={Link}
-                    to={`/runs/${run.jobId}`}
-                    tabIndex={-1}
-                    size="sm"
-                    c="inherit"
-                    display="block"
-                    maw={220}
-                    truncate
-                  >
-                    {flows.get(run.flowId)?.body.nome ?? `flow:${run.flowId}`}
-                  </Anchor>
-                </Table.Td>
-              )}
-              <Table.Td>
-                <Group gap={6} wrap="nowrap" miw="max-content">
-                  {runText(run)}
-                  {run.dryRun && <Badge color="gray">{t("Dry run")}</Badge>}
-                </Group>
-              </Table.Td>
-              <Table.Td maw={0}>
-                <Text size="sm" c="dimmed" truncate title={run.message}>
-                  {sentence(run.message)}
-                </Text>
-              </Table.Td>
-              <Table.Td>
-                <When at={run.startedWhen} />
-              </Table.Td>
-              <Table.Td ta="right">{run.duration == null ? "–" : duration(run.duration)}</Table.Td>
-            </Table.Tr>
-          ))}
-        </Table.Tbody>
-      </Table>
+        ))}
+      </DataTable>
     </Table.ScrollContainer>
   );
 }

@@ -23,7 +23,7 @@ export function useRun(id: number | undefined) {
   });
 }
 
-export function startRun(request: Api["RunRequest"]) {
+function startRun(request: Api["RunRequest"]) {
   return call(api.POST("/runs", { body: request })).catch((error: unknown) => {
     if (failedAs(error, "conflict")) void refreshResources();
     throw error;

@@ -41,7 +41,9 @@ export function todayIn(timeZone: string) {
 export function windowOf(context: string, today: string): [Date, Date] | undefined {
   const [form, rest] = split(context);
   const now = new Date(today);
-  const [year, month, day] = [now.getUTCFullYear(), now.getUTCMonth(), now.getUTCDate()];
+  const year = now.getUTCFullYear();
+  const month = now.getUTCMonth();
+  const day = now.getUTCDate();
   const [first, last] = ((): number[] => {
     const months = (y: number, m: number, count: number) => [Date.UTC(y, m, 1), Date.UTC(y, m + count, 0)];
     const given = /^(0?[1-9]|1[0-2])-([1-9]\d{3})$/.exec(rest);

@@ -3,7 +3,8 @@ import { Checkbox, Group, TagsInput } from "@mantine/core";
 import { put } from "../api/editing";
 import { t } from "../i18n";
 import { Card } from "../ui/controls";
-import { type Form, Notes, under, wrong } from "./form";
+import { Findings, hasError, under } from "../ui/remarks";
+import type { Form } from "./useSchedule";
 
 const EVENTS = [
   ["sendmail_error", t("On a failure or a warning")],
@@ -20,7 +21,7 @@ export function AlertsCard({ body, edit, findings }: Form) {
         label={t("E-mails")}
         placeholder={emails.length ? undefined : "etl@example.com"}
         splitChars={[",", ";"]}
-        error={wrong(findings, "sendmail_emails")}
+        error={hasError(findings, ["sendmail_emails"])}
         value={emails}
         onChange={(list) =>
           edit((draft) => {
@@ -30,7 +31,7 @@ export function AlertsCard({ body, edit, findings }: Form) {
           })
         }
       />
-      <Notes findings={under(findings, "sendmail_emails")} />
+      <Findings findings={under(findings, ["sendmail_emails"])} />
       <Group>
         {EVENTS.map(([key, label]) => (
           <Checkbox
@@ -46,11 +47,11 @@ export function AlertsCard({ body, edit, findings }: Form) {
         description={t("Apprise URLs. Viewers can read them, so keep a token in a secret variable and write {NAME}.")}
         placeholder={body.notify?.length ? undefined : "slack://{SLACK_TOKEN:raw}/#etl"}
         splitChars={[]}
-        error={wrong(findings, "notify")}
+        error={hasError(findings, ["notify"])}
         value={body.notify ?? []}
         onChange={(list) => edit((draft) => put(draft, "notify", list))}
       />
-      <Notes findings={under(findings, "notify")} />
+      <Findings findings={under(findings, ["notify"])} />
     </Card>
   );
 }

@@ -81,7 +81,8 @@ export function FiringsCard({ id }: { id: number }) {
 }
 
 function Details({ firing }: { firing: Api["Firing"] }) {
-  const [flows, mayEdit] = [useResourceMap("flow"), useMay("editor")];
+  const flows = useResourceMap("flow");
+  const mayEdit = useMay("editor");
   const cancel = useMutation({
     async mutationFn() {
       const consequence = t("The run that is under way stops, and the flows after it are skipped.");

@@ -8,7 +8,8 @@ import { t } from "../i18n";
 import { ContextField } from "../runs/ContextField";
 import { Card } from "../ui/controls";
 import { IconButton } from "../ui/IconButton";
-import { type Form, Notes, under } from "./form";
+import { Findings, under } from "../ui/remarks";
+import type { Form } from "./useSchedule";
 
 /** A Temporal flow has no context of its own to fall back on. */
 export function stepOf({ id, body }: Resource<"flow">, asked?: string | null) {
@@ -17,7 +18,9 @@ export function stepOf({ id, body }: Resource<"flow">, asked?: string | null) {
 }
 
 export function FlowsCard({ body, edit, findings, readOnly }: Form) {
-  const [flows, choices, steps] = [useResourceMap("flow"), useChoices("flow"), body.flows ?? []];
+  const flows = useResourceMap("flow");
+  const choices = useChoices("flow");
+  const steps = body.flows ?? [];
   const move = (from: number, to: number) =>
     edit((draft) => draft.flows?.splice(to, 0, ...draft.flows.splice(from, 1)));
   return (
@@ -69,7 +72,7 @@ export function FlowsCard({ body, edit, findings, readOnly }: Form) {
                 </Group>
               )}
             </Group>
-            <Notes findings={under(findings, "flows", index)} />
+            <Findings findings={under(findings, ["flows", index])} />
             <Divider />
           </Stack>
         );

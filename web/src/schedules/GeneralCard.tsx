@@ -4,13 +4,15 @@ import { put } from "../api/editing";
 import { useChoices } from "../api/resources";
 import { t } from "../i18n";
 import { useTenant } from "../shell/session";
-import { type Form, Notes, wrong } from "./form";
+import { Findings, hasError } from "../ui/remarks";
+import type { Form } from "./useSchedule";
 
 const ZONES = [...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])];
 const ELSEWHERE = /^(triggers|flows|notify|sendmail_)/;
 
 export function GeneralCard({ body, edit, findings, readOnly }: Form) {
-  const [agents, tenant] = [useChoices("agent"), useTenant()];
+  const agents = useChoices("agent");
+  const tenant = useTenant();
   return (
     <Paper p="md">
       <Stack gap="sm">
@@ -35,12 +37,12 @@ export function GeneralCard({ body, edit, findings, readOnly }: Form) {
             placeholder={tenant.timezone}
             data={ZONES}
             limit={30}
-            error={wrong(findings, "timezone")}
+            error={hasError(findings, ["timezone"])}
             value={body.timezone ?? ""}
             onChange={(zone) => edit((draft) => put(draft, "timezone", zone))}
           />
         </SimpleGrid>
-        <Notes findings={findings.filter(({ where }) => !ELSEWHERE.test(String(where[0])))} />
+        <Findings findings={findings.filter(({ where }) => !ELSEWHERE.test(String(where[0])))} />
         <Switch
           label={t("Active")}
           checked={body.ativo !== false}

@@ -7,13 +7,13 @@ import type { ScheduleBody } from "../api/bodies";
 import { removeResource, type Resource, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { ActionsMenu } from "../ui/controls";
-import { confirmed, sayFailed } from "../ui/feedback";
+import { removalConfirmed, sayFailed } from "../ui/feedback";
 import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
 import { Page } from "../ui/Page";
 import { SaveFailure } from "../ui/SaveFailure";
 import { Empty, Loaded } from "../ui/states";
 import { AlertsCard } from "./AlertsCard";
-import { fire, refreshSchedules, useStates } from "./calls";
+import { fire, refreshSchedules, useScheduleStates } from "./calls";
 import { ComingCard } from "./ComingCard";
 import { FiringsCard } from "./FiringsCard";
 import { FlowsCard, stepOf } from "./FlowsCard";
@@ -25,7 +25,8 @@ import { useSchedule } from "./useSchedule";
 export default function SchedulePage() {
   const { id } = useParams();
   const [asked] = useSearchParams();
-  const [schedules, flows] = [useResources("schedule"), useResources("flow")];
+  const schedules = useResources("schedule");
+  const flows = useResources("flow");
   if (id === "new")
     return (
       <Loaded query={flows}>
@@ -64,7 +65,7 @@ function Missing() {
 
 function Editor({ first, stored }: { first: ScheduleBody; stored?: Resource<"schedule"> }) {
   const { form, settled, dirty, save, merge, rebase } = useSchedule(first, stored);
-  const state = useStates().data?.find((each) => each.id === stored?.id);
+  const state = useScheduleStates().data?.find((each) => each.id === stored?.id);
   return (
     <Page
       title={stored?.body.nome ?? t("New schedule")}
@@ -123,7 +124,7 @@ function Actions({ stored: { id, body }, dirty }: { stored: Resource<"schedule">
   const run = useMutation({ mutationFn: () => fire(id), onError: sayFailed });
   async function remove() {
     const consequence = t("Its flows will no longer run at its times. The flows and their runs stay.");
-    if (!(await confirmed(t("Remove {{name}}?", { name: body.nome }), consequence, t("Remove")))) return;
+    if (!(await removalConfirmed(body.nome, consequence))) return;
     await removeResource("schedule", id);
     await navigate("/schedules", { replace: true, state: SETTLED });
     await refreshSchedules();

@@ -22,7 +22,9 @@ interface Props {
 }
 
 export function ScheduleRow({ state, body, names }: Props) {
-  const [mayEdit, tenant, name] = [useMay("editor"), useTenant(), state.nome];
+  const mayEdit = useMay("editor");
+  const tenant = useTenant();
+  const name = state.nome;
   const toggle = useMutation({ mutationFn: (active: boolean) => setActive(state.id, active), onError: sayFailed });
   const run = useMutation({
     mutationFn: () => fire(state.id),

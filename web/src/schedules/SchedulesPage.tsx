@@ -1,4 +1,4 @@
-import { Button, Group, Pagination, Paper, Table, VisuallyHidden } from "@mantine/core";
+import { Button, Group, Pagination, Paper } from "@mantine/core";
 import { IconCalendarTime, IconPlus, IconSearch } from "@tabler/icons-react";
 import { useMemo, useState } from "react";
 import { Link } from "react-router";
@@ -8,17 +8,28 @@ import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { SearchField } from "../ui/controls";
+import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
+import { byName, matcher } from "../ui/filters";
 import { folded } from "../ui/format";
 import { Page } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
-import { useStates } from "./calls";
+import { useScheduleStates } from "./calls";
 import { ScheduleRow } from "./ScheduleRow";
 
 const PAGE = 25;
-const byName = new Intl.Collator(undefined, { numeric: true });
+
+const HEADINGS = [
+  { text: t("Active"), width: 72 },
+  { text: t("Name") },
+  { text: t("Triggers") },
+  { text: t("Next firing"), width: 170 },
+  { text: t("Last firing"), width: 250 },
+  ACTIONS_HEADING,
+];
 
 export default function SchedulesPage() {
-  const [states, mayEdit] = [useStates(), useMay("editor")];
+  const states = useScheduleStates();
+  const mayEdit = useMay("editor");
   return (
     <Page
       title={t("Schedules")}
@@ -51,12 +62,13 @@ export default function SchedulesPage() {
 }
 
 function List({ all }: { all: Api["ScheduleState"][] }) {
-  const [bodies, flows] = [useResourceMap("schedule"), useResourceMap("flow")];
+  const bodies = useResourceMap("schedule");
+  const flows = useResourceMap("flow");
   const [{ search, page }, setView] = useState({ search: "", page: 1 });
   const rows = useMemo(
     () =>
       all
-        .toSorted((one, other) => byName.compare(one.nome, other.nome))
+        .toSorted((one, other) => byName(one.nome, other.nome))
         .map((state) => {
           const body = bodies.get(state.id)?.body;
           const names = (body?.flows ?? []).map(({ flow_etl_id: id }) => flows.get(id)?.body.nome ?? `flow:${id}`);
@@ -64,8 +76,8 @@ function List({ all }: { all: Api["ScheduleState"][] }) {
         }),
     [all, bodies, flows],
   );
-  const wanted = folded(search.trim());
-  const found = rows.filter(({ words }) => words.includes(wanted));
+  const matches = matcher(search);
+  const found = rows.filter(({ words }) => matches(words));
   const pages = Math.ceil(found.length / PAGE);
   const at = Math.min(page, pages);
   return (
@@ -83,25 +95,11 @@ function List({ all }: { all: Api["ScheduleState"][] }) {
       </Group>
       <Paper style={{ overflow: "auto" }}>
         {found.length ? (
-          <Table layout="fixed" miw={900}>
-            <Table.Thead>
-              <Table.Tr>
-                <Table.Th w={72}>{t("Active")}</Table.Th>
-                <Table.Th>{t("Name")}</Table.Th>
-                <Table.Th>{t("Triggers")}</Table.Th>
-                <Table.Th w={170}>{t("Next firing")}</Table.Th>
-                <Table.Th w={250}>{t("Last firing")}</Table.Th>
-                <Table.Th w={60}>
-                  <VisuallyHidden>{t("Actions")}</VisuallyHidden>
-                </Table.Th>
-              </Table.Tr>
-            </Table.Thead>
-            <Table.Tbody>
-              {found.slice((at - 1) * PAGE, at * PAGE).map((row) => (
-                <ScheduleRow key={row.state.id} {...row} />
-              ))}
-            </Table.Tbody>
-          </Table>
+          <DataTable headings={HEADINGS} layout="fixed" miw={900}>
+            {found.slice((at - 1) * PAGE, at * PAGE).map((row) => (
+              <ScheduleRow key={row.state.id} {...row} />
+            ))}
+          </DataTable>
         ) : (
           <Empty icon={IconSearch} title={t("No schedule matches")}>
             {t("Search by the name of a schedule or of one of its flows.")}

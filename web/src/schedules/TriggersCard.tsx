@@ -1,5 +1,6 @@
 import { Box, Divider, Group, Input, NumberInput, Select, Stack, TextInput } from "@mantine/core";
 import { IconTrash } from "@tabler/icons-react";
+import { produce } from "immer";
 
 import type { Trigger } from "../api/bodies";
 import { put } from "../api/editing";
@@ -9,8 +10,9 @@ import { t } from "../i18n";
 import { CodeEditor } from "../ui/CodeEditor";
 import { AddButton, Card } from "../ui/controls";
 import { IconButton } from "../ui/IconButton";
-import { type Form, Notes, onList, under, wrong } from "./form";
+import { Findings, hasError, under } from "../ui/remarks";
 import { newTrigger, TYPES, WEEKDAYS } from "./triggers";
+import type { Form } from "./useSchedule";
 
 const TYPE_CHOICES = Object.entries(TYPES).map(([value, label]) => ({ value, label }));
 const DAY_CHOICES = WEEKDAYS.map((label, day) => ({ value: String(day), label }));
@@ -26,7 +28,7 @@ export function TriggersCard(form: Form) {
       {form.body.triggers?.map((trigger, index) => (
         <TriggerFields key={index} {...form} trigger={trigger} index={index} />
       ))}
-      <Notes findings={onList(form.findings, "triggers")} />
+      <Findings findings={under(form.findings, ["triggers"]).filter(({ where }) => where.length === 1)} />
     </Card>
   );
 }
@@ -39,7 +41,7 @@ function TriggerFields({ trigger, index, edit, findings, readOnly }: Form & { tr
     <TextInput
       {...{ label, w }}
       placeholder={hint}
-      error={wrong(findings, "triggers", index, key)}
+      error={hasError(findings, ["triggers", index, key])}
       value={scalarText(trigger[key])}
       onChange={(event) => set(key, event.target.value)}
     />
@@ -50,7 +52,7 @@ function TriggerFields({ trigger, index, edit, findings, readOnly }: Form & { tr
       allowDecimal={false}
       allowNegative={false}
       hideControls
-      error={wrong(findings, "triggers", index, "period")}
+      error={hasError(findings, ["triggers", index, "period"])}
       value={trigger.period ?? ""}
       onChange={(value) => set("period", value === "" ? null : Number(value))}
     />
@@ -85,9 +87,9 @@ function TriggerFields({ trigger, index, edit, findings, readOnly }: Form & { tr
           {["Day", "Week", "Month"].includes(type) && text("start_when", t("Time of day"), "HH:MM", 100)}
           {(type === "Hour" || type === "Minute") && (
             <>
-              {period(type === "Hour" ? t("Hours") : t("Minutes"), 60)}
-              {text("start_time", t("Earliest"), "00:00", 66)}
-              {text("end_time", t("Latest", {}, "time"), "23:59", 66)}
+              {period(t("Every"), 60)}
+              {text("start_time", t("Between"), "00:00", 66)}
+              {text("end_time", t("and"), "23:59", 66)}
               {text("start_when", t("Counted from (UTC)"), "2026-01-01T00:00:00Z", 174)}
             </>
           )}
@@ -105,7 +107,7 @@ function TriggerFields({ trigger, index, edit, findings, readOnly }: Form & { tr
         )}
       </Group>
       {type === "CDC" && <Probe config={trigger.config ?? {}} readOnly={readOnly} onChange={(c) => set("config", c)} />}
-      <Notes findings={under(findings, "triggers", index)} />
+      <Findings findings={under(findings, ["triggers", index])} />
     </Stack>
   );
 }
@@ -114,11 +116,7 @@ type Config = Record<string, unknown>;
 
 function Probe({ config, readOnly, onChange }: { config: Config; readOnly: boolean; onChange: (to: Config) => void }) {
   const credentials = useResources("credential").data ?? [];
-  function set(key: string, value: unknown) {
-    const next = { ...config };
-    put(next, key, value);
-    onChange(next);
-  }
+  const set = (key: string, value: unknown) => onChange(produce(config, (draft) => put(draft, key, value)));
   return (
     <>
       <Group gap="xs">

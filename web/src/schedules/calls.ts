@@ -4,7 +4,7 @@ import { api, call } from "../api/client";
 import { queries } from "../api/queries";
 import { refreshResources } from "../api/resources";
 
-export function useStates() {
+export function useScheduleStates() {
   return useQuery({
     queryKey: ["schedules", "states"],
     queryFn: () => call(api.GET("/schedules")),

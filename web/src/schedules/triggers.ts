@@ -7,8 +7,8 @@ export const TYPES: Record<Trigger["type"], string> = {
   Day: t("Daily"),
   Week: t("Weekly"),
   Month: t("Monthly"),
-  Hour: t("Every few hours"),
-  Minute: t("Every few minutes"),
+  Hour: t("Hours"),
+  Minute: t("Minutes"),
   Cron: t("Cron"),
   CDC: t("On a change (CDC)"),
 };
@@ -38,7 +38,8 @@ export function newTrigger(type: Trigger["type"], from?: Trigger): Trigger {
 }
 
 export function inWords(trigger: Trigger): string {
-  const [time, n] = [scalarText(trigger.start_when), Number(trigger.period)];
+  const time = scalarText(trigger.start_when);
+  const n = Number(trigger.period);
   const { start_time: from, end_time: to } = trigger;
   const hours = from || to ? `, ${from || "00:00"}–${to || "23:59"}` : "";
   switch (trigger.type) {

@@ -13,8 +13,16 @@ import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { sayDone } from "../ui/feedback";
 import { SETTLED } from "../ui/LeaveWarning";
+import type { Remark } from "../ui/remarks";
 import { refreshSchedules } from "./calls";
-import type { Form } from "./form";
+
+/** What the parts of the schedule's form share. */
+export interface Form {
+  body: ScheduleBody;
+  edit: (change: (body: ScheduleBody) => void) => void;
+  findings: Remark[];
+  readOnly: boolean;
+}
 
 async function lint(body: ScheduleBody, stored?: Resource<"schedule">) {
   const params = { path: { kind: "schedule" as const } };
@@ -31,7 +39,8 @@ async function lint(body: ScheduleBody, stored?: Resource<"schedule">) {
 }
 
 export function useSchedule(first: ScheduleBody, stored?: Resource<"schedule">) {
-  const [navigate, readOnly] = [useNavigate(), !useMay("editor")];
+  const navigate = useNavigate();
+  const readOnly = !useMay("editor");
   const [base, setBase] = useState(stored);
   const [start] = useState(first);
   const [body, setBody] = useState(start);

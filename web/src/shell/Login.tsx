@@ -104,7 +104,6 @@ export function LoginForm({ code, name: known }: { code?: string | null; name?: 
             value={password}
             onChange={(event) => setPassword(event.target.value)}
             autoComplete="current-password"
-            visibilityToggleButtonProps={{ "aria-label": t("Show what was typed"), tabIndex: 0 }}
             data-autofocus
             required
             withAsterisk={false}

@@ -10,7 +10,6 @@ export function NewPassword(props: { label: string; value: string; onChange: (va
       autoComplete="new-password"
       required
       withAsterisk={false}
-      visibilityToggleButtonProps={{ "aria-label": t("Show what was typed"), tabIndex: 0 }}
       value={props.value}
       onChange={(event) => props.onChange(event.target.value)}
     />

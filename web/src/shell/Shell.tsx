@@ -38,7 +38,7 @@ const DATA: Place[] = [
 ];
 const SETUP: Place[] = [
   ["/credentials", t("Credentials"), IconKey],
-  ["/variables", t("Variables"), IconVariable],
+  ["/variables", t("Global variables"), IconVariable],
   ["/agents", t("Agents"), IconServer],
 ];
 const USERS: Place = ["/users", t("Users"), IconUsers];
@@ -47,7 +47,8 @@ export function Shell() {
   const section = `/${useLocation().pathname.split("/")[1] ?? ""}`;
   const groups = [WORK, DATA, useMay("admin") ? [...SETUP, USERS] : SETUP];
   // The editor needs the width.
-  const [inEditor, small] = [useMatch("/flows/:id"), useMediaQuery("(max-width: 62em)")];
+  const inEditor = useMatch("/flows/:id");
+  const small = useMediaQuery("(max-width: 62em)");
   const narrow = Boolean(inEditor) || small;
   return (
     <AppShell navbar={{ width: narrow ? 56 : 216, breakpoint: 0 }} transitionDuration={0}>
@@ -102,7 +103,8 @@ export function Shell() {
 }
 
 function UserMenu({ narrow }: { narrow: boolean }) {
-  const [me, tenant] = [useMe(), useTenant()];
+  const me = useMe();
+  const tenant = useTenant();
   return (
     <Menu position="right-end" width={240} shadow="md">
       <Menu.Target>

@@ -2,7 +2,7 @@ import { Button, Group, Select, TagsInput, Text, TextInput } from "@mantine/core
 import { IconPlus, IconTrash } from "@tabler/icons-react";
 
 import type { TableBody } from "../api/bodies";
-import { patched } from "../api/editing";
+import { withKey } from "../api/editing";
 import { t } from "../i18n";
 import { IconButton } from "../ui/IconButton";
 
@@ -24,7 +24,7 @@ function ruleOf(check: Check): Rule {
 }
 
 function withRule(check: Check, rule: Rule): Check {
-  const rest = patched(check, { not_null: undefined, unique: undefined, sql: undefined });
+  const rest = RULES.reduce((left, { value }) => withKey(left, value, undefined), check);
   return { [rule]: rule === "sql" ? "" : (check.not_null ?? check.unique ?? []), ...rest };
 }
 
@@ -48,7 +48,7 @@ export function Checks({
       )}
       {checks.map((check, place) => {
         const rule = ruleOf(check);
-        const put = (next: Check) => onChange?.(checks.with(place, next));
+        const change = (next: Check) => onChange?.(checks.with(place, next));
         return (
           <Group
             key={place}
@@ -65,7 +65,7 @@ export function Checks({
               allowDeselect={false}
               readOnly={readOnly}
               value={rule}
-              onChange={(next) => next && next !== rule && put(withRule(check, next as Rule))}
+              onChange={(next) => next && next !== rule && change(withRule(check, next as Rule))}
             />
             {rule === "sql" ? (
               <TextInput
@@ -75,7 +75,7 @@ export function Checks({
                 styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
                 readOnly={readOnly}
                 value={check.sql ?? ""}
-                onChange={(event) => put({ ...check, sql: event.currentTarget.value })}
+                onChange={(event) => change({ ...check, sql: event.currentTarget.value })}
               />
             ) : (
               <TagsInput
@@ -86,7 +86,7 @@ export function Checks({
                 splitChars={[]}
                 readOnly={readOnly}
                 value={check[rule] ?? []}
-                onChange={(columns) => put({ ...check, [rule]: columns })}
+                onChange={(columns) => change({ ...check, [rule]: columns })}
               />
             )}
             <Select
@@ -96,7 +96,7 @@ export function Checks({
               allowDeselect={false}
               readOnly={readOnly}
               value={check.severity ?? "error"}
-              onChange={(next) => put(patched(check, { severity: next === "warning" ? next : undefined }))}
+              onChange={(next) => change(withKey(check, "severity", next === "warning" ? next : undefined))}
             />
             {onChange && (
               <IconButton

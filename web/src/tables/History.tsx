@@ -5,6 +5,7 @@ import { Link } from "react-router";
 import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
+import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
 import { count } from "../ui/format";
 import { Loaded, Loading } from "../ui/states";
 import { When } from "../ui/When";
@@ -23,6 +24,17 @@ const ACTIONS: Record<string, string> = {
   truncate: t("Emptied"),
   compaction: t("Compaction"),
 };
+
+const HEADINGS = [
+  { text: t("When") },
+  { text: t("Change", {}, "noun") },
+  { text: t("Flow") },
+  { text: t("Inserted"), end: true },
+  { text: t("Updated"), end: true },
+  { text: t("Deleted"), end: true },
+  { text: t("Rows after"), end: true },
+  { ...ACTIONS_HEADING, width: undefined },
+];
 
 export function History({ id }: { id: number }) {
   const [limit, setLimit] = useState(PAGE);
@@ -68,55 +80,40 @@ function Commits({ commits }: { commits: Api["Commit"][] }) {
   const flows = useResourceMap("flow");
   return (
     <Paper style={{ overflow: "auto" }}>
-      <Table aria-label={t("History")}>
-        <Table.Thead>
-          <Table.Tr>
-            {[t("When"), t("Change", {}, "noun"), t("Flow")].map((text) => (
-              <Table.Th key={text}>{text}</Table.Th>
+      <DataTable headings={HEADINGS} aria-label={t("History")}>
+        {commits.map(({ version, at, action, jobId, flowId, inserted, updated, deleted, rows }) => (
+          <Table.Tr key={version}>
+            <Table.Td>
+              <When at={at} exact />
+            </Table.Td>
+            <Table.Td>
+              {jobId ? (
+                <Anchor component={Link} to={`/runs/${jobId}`} inherit>
+                  {`${ACTIONS[action] ?? action} #${jobId}`}
+                </Anchor>
+              ) : (
+                (ACTIONS[action] ?? action)
+              )}
+            </Table.Td>
+            <Table.Td className="prose">{flowId ? (flows.get(flowId)?.body.nome ?? `flow:${flowId}`) : "–"}</Table.Td>
+            {[inserted, updated, deleted].map((figure, place) => (
+              <Table.Td key={place} ta="right" c={figure ? undefined : "dimmed"}>
+                {count(figure)}
+              </Table.Td>
             ))}
-            {[t("Inserted"), t("Updated"), t("Deleted"), t("Rows after")].map((text) => (
-              <Table.Th key={text} ta="right">
-                {text}
-              </Table.Th>
-            ))}
-            <Table.Td />
+            <Table.Td ta="right" fw={500}>
+              {rows === null ? "–" : count(rows)}
+            </Table.Td>
+            <Table.Td ta="right">
+              {jobId && (
+                <Anchor component={Link} to={`?asOf=${jobId}`} inherit>
+                  {t("See the rows")}
+                </Anchor>
+              )}
+            </Table.Td>
           </Table.Tr>
-        </Table.Thead>
-        <Table.Tbody>
-          {commits.map(({ version, at, action, jobId, flowId, inserted, updated, deleted, rows }) => (
-            <Table.Tr key={version}>
-              <Table.Td>
-                <When at={at} exact />
-              </Table.Td>
-              <Table.Td>
-                {jobId ? (
-                  <Anchor component={Link} to={`/runs/${jobId}`} inherit>
-                    {`${ACTIONS[action] ?? action} #${jobId}`}
-                  </Anchor>
-                ) : (
-                  (ACTIONS[action] ?? action)
-                )}
-              </Table.Td>
-              <Table.Td className="prose">{flowId ? (flows.get(flowId)?.body.nome ?? `flow:${flowId}`) : "–"}</Table.Td>
-              {[inserted, updated, deleted].map((figure, place) => (
-                <Table.Td key={place} ta="right" c={figure ? undefined : "dimmed"}>
-                  {count(figure)}
-                </Table.Td>
-              ))}
-              <Table.Td ta="right" fw={500}>
-                {rows === null ? "–" : count(rows)}
-              </Table.Td>
-              <Table.Td ta="right">
-                {jobId && (
-                  <Anchor component={Link} to={`?asOf=${jobId}`} inherit>
-                    {t("See the rows")}
-                  </Anchor>
-                )}
-              </Table.Td>
-            </Table.Tr>
-          ))}
-        </Table.Tbody>
-      </Table>
+        ))}
+      </DataTable>
     </Paper>
   );
 }

@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import type { WriteMode } from "../api/bodies";
 import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
-import { MODES } from "../flows/states";
+import { MODES } from "../flows/loads";
 import { t } from "../i18n";
 import { sayFailed } from "../ui/feedback";
 import { sentence } from "../ui/format";
@@ -49,7 +49,11 @@ export function Refusal({ draft: { base, body }, findings, onSave, onEmptied }: 
         {byMode &&
           moves.map(({ flowId, nome, mode, needed }) => (
             <Text key={flowId} size="sm" fw={600} className="prose">
-              {t("{{flow}} would go from {{old}} to {{new}}.", { flow: nome, old: MODES[mode], new: MODES[needed] })}
+              {t("{{flow}} would go from {{old}} to {{new}}.", {
+                flow: nome,
+                old: MODES[mode].label,
+                new: MODES[needed].label,
+              })}
             </Text>
           ))}
         <Group gap="xs">

@@ -8,12 +8,14 @@ import { useTenant } from "../shell/session";
 import { count, dateTime } from "../ui/format";
 
 const SERIES = [{ name: "rows", label: t("Rows"), color: "cyan.7" }];
-const [HOUR, DAY] = [3_600_000, 86_400_000];
+const HOUR = 3_600_000;
+const DAY = 86_400_000;
 
 export default function RowsChart({ commits }: { commits: Api["Commit"][] }) {
   const { timezone } = useTenant();
   const points = commits.flatMap(({ at, rows }) => (rows === null ? [] : { at: Date.parse(at), rows })).reverse();
-  const [first, last] = [points[0]?.at ?? 0, points.at(-1)?.at ?? 0];
+  const first = points[0]?.at ?? 0;
+  const last = points.at(-1)?.at ?? 0;
   const span = last - first;
   const clock = new Intl.DateTimeFormat(language, {
     timeZone: timezone,

@@ -17,6 +17,9 @@ import {
 import { IconCheck, IconCopy } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 
+import type { TableBody } from "../api/bodies";
+import { put } from "../api/editing";
+import { KEY_TYPES } from "../flows/loads";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { Checks } from "./Checks";
@@ -50,11 +53,15 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
   const readOnly = !useMay("editor");
   const names = stored?.columns.map(({ name }) => name) ?? [];
   const unique = body.key_type === "unique";
+  const set = <K extends keyof TableBody>(key: K, value: TableBody[K]) => edit((table) => put(table, key, value));
   function chooseType(type: string) {
+    if ((type === "unique") !== (base.body.key_type === "unique"))
+      return set("key_type", type === "unique" ? "unique" : "duplicate");
     // Back at the type that it had, the table is as it was written.
-    if ((type === "unique") === (base.body.key_type === "unique")) {
-      edit({ key_type: base.body.key_type, ...(type !== "unique" && { key_columns: base.body.key_columns }) });
-    } else edit({ key_type: type === "unique" ? "unique" : "duplicate" });
+    edit((table) => {
+      put(table, "key_type", base.body.key_type);
+      if (type !== "unique") put(table, "key_columns", base.body.key_columns);
+    });
   }
   return (
     <Stack>
@@ -71,12 +78,9 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
           readOnly={readOnly}
         >
           <Group mt={6} grow align="flex-start">
-            <Radio
-              value="unique"
-              label={t("Unique key")}
-              description={t("One row per key; the last to arrive wins.")}
-            />
-            <Radio value="duplicate" label={t("No unique key")} description={t("Rows may repeat.")} />
+            {Object.entries(KEY_TYPES).map(([value, { label, about }]) => (
+              <Radio key={value} value={value} label={label} description={about} />
+            ))}
           </Group>
         </Radio.Group>
         {unique && (
@@ -87,7 +91,7 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
             splitChars={[]}
             readOnly={readOnly}
             value={body.key_columns ?? []}
-            onChange={(key_columns) => edit({ key_columns })}
+            onChange={(key_columns) => set("key_columns", key_columns)}
           />
         )}
       </Section>
@@ -95,7 +99,7 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
         <Checks
           checks={body.checks ?? []}
           names={names}
-          onChange={readOnly ? undefined : (checks) => edit({ checks })}
+          onChange={readOnly ? undefined : (checks) => set("checks", checks)}
         />
       </Section>
       <Section title={t("Details")} about={t("What the table is called, and how far back it can be taken.")}>
@@ -104,7 +108,7 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
           description={t("Also its name in SQL.")}
           readOnly={readOnly}
           value={body.nome ?? ""}
-          onChange={(event) => edit({ nome: event.currentTarget.value })}
+          onChange={(event) => set("nome", event.currentTarget.value)}
         />
         <Textarea
           label={t("Description")}
@@ -112,7 +116,7 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
           minRows={2}
           readOnly={readOnly}
           value={body.description ?? ""}
-          onChange={(event) => edit({ description: event.currentTarget.value })}
+          onChange={(event) => set("description", event.currentTarget.value)}
         />
         <TextInput
           label={t("Retention")}
@@ -121,7 +125,7 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
           styles={{ wrapper: { width: 120 } }}
           readOnly={readOnly}
           value={body.retention ?? ""}
-          onChange={(event) => edit({ retention: event.currentTarget.value.trim() })}
+          onChange={(event) => set("retention", event.currentTarget.value.trim())}
         />
       </Section>
       {stored && (

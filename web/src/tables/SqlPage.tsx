@@ -51,11 +51,13 @@ function useText(tables: SqlTable[]) {
 
 function Console({ tables }: { tables: SqlTable[] }) {
   const [text, setText] = useText(tables);
-  const [editor, stopper] = [useRef<EditorView>(null), useRef<AbortController>(null)];
+  const editor = useRef<EditorView>(null);
+  const stopper = useRef<AbortController>(null);
   const { mutate, data, error, isPending } = useMutation({
     mutationFn: async (sql: string) => {
       stopper.current?.abort();
-      const [{ signal }, start] = [(stopper.current = new AbortController()), performance.now()];
+      const { signal } = (stopper.current = new AbortController());
+      const start = performance.now();
       const rows = await call(api.POST("/sql", { body: { sql, limit: MOST_ROWS }, ...long(signal) }));
       return { rows, took: performance.now() - start };
     },

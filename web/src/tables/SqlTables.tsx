@@ -3,9 +3,9 @@ import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { memo, useState } from "react";
 
-import { matcher } from "../flows/filters";
 import { t } from "../i18n";
 import { SearchField } from "../ui/controls";
+import { matcher } from "../ui/filters";
 import { count, folded } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { storedQuery } from "./queries";

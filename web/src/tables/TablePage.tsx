@@ -5,8 +5,8 @@ import { lazy, Suspense, useEffect, useRef } from "react";
 import { Link, useParams } from "react-router";
 
 import { type Resource, useResources } from "../api/resources";
-import { useFilters } from "../flows/filters";
 import { t } from "../i18n";
+import { useFilters } from "../ui/filters";
 import { Page } from "../ui/Page";
 import { Empty, Failure, Loaded, Loading } from "../ui/states";
 import { Columns } from "./Columns";
@@ -22,7 +22,7 @@ import { TableActions } from "./TableActions";
 const Lineage = lazy(() => import("./Lineage"));
 
 const TABS = {
-  preview: t("Preview", {}, "noun"),
+  preview: t("Preview"),
   columns: t("Columns"),
   settings: t("Key and rules"),
   history: t("History"),
@@ -60,7 +60,8 @@ export default function TablePage() {
 
 function Table({ table }: { table: Resource<"table"> }) {
   const { id, body } = table;
-  const [draft, stored] = [useDraft(table), useQuery(storedQuery(id))];
+  const draft = useDraft(table);
+  const stored = useQuery(storedQuery(id));
   const [filters, change] = useFilters();
   const tab = Object.keys(TABS).find((each) => each === filters.get("tab")) ?? "preview";
   const asOf = (tab === "preview" && Number(filters.get("asOf"))) || undefined;

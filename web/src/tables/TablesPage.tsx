@@ -3,12 +3,12 @@ import { IconSearchOff, IconSql, IconTable } from "@tabler/icons-react";
 import { useMemo } from "react";
 import { Link } from "react-router";
 
-import { tableIdsOf } from "../api/bodies";
+import { tableIdsOf, uniqueKey } from "../api/bodies";
 import { type Resource, useResources } from "../api/resources";
-import { byName, matcher, SearchBox, useFilters } from "../flows/filters";
-import { Links } from "../flows/Links";
 import { t } from "../i18n";
+import { byName, matcher, SearchBox, useFilters } from "../ui/filters";
 import { count, folded } from "../ui/format";
+import { Links } from "../ui/Links";
 import { LongList } from "../ui/LongList";
 import { Page } from "../ui/Page";
 import { Empty, Failure, Loaded } from "../ui/states";
@@ -55,9 +55,11 @@ export default function TablesPage() {
 }
 
 function Tables({ tables }: { tables: Resource<"table">[] }) {
-  const [flows, freshness] = [useResources("flow").data, useFreshness()];
+  const flows = useResources("flow").data;
+  const freshness = useFreshness();
   const [filters, change] = useFilters();
-  const [search, order] = [filters.get("q") ?? "", filters.get("order") === "stalest" ? "stalest" : ""];
+  const search = filters.get("q") ?? "";
+  const order = filters.get("order") === "stalest" ? "stalest" : "";
   const entries = useMemo(() => {
     const fresh = new Map(freshness.data?.map((each) => [each.tableId, each]));
     const writers = new Map(tables.map(({ id }) => [id, [] as Resource<"flow">[]]));
@@ -100,7 +102,7 @@ function Tables({ tables }: { tables: Resource<"table">[] }) {
                 <small>{body.description}</small>
               </td>
               <td data-end>{fresh?.rows == null ? "–" : count(fresh.rows)}</td>
-              <td>{(body.key_type === "unique" && body.key_columns?.join(", ")) || "–"}</td>
+              <td>{uniqueKey(body).join(", ") || "–"}</td>
               <td>{fresh?.loadedAt ? <When at={fresh.loadedAt} /> : fresh && <small>{t("Never loaded")}</small>}</td>
               <td>
                 <Links to="/flows" items={writers} />

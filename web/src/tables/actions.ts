@@ -1,9 +1,9 @@
 /** What can be done to a table as a whole. Those that ask first tell whether they were carried out. */
-import { api, call, failedAs, long } from "../api/client";
+import { api, call, long } from "../api/client";
 import { queries } from "../api/queries";
 import type { Resource } from "../api/resources";
 import { t } from "../i18n";
-import { confirmed, sayDone } from "../ui/feedback";
+import { confirmed, removeAsking, sayDone } from "../ui/feedback";
 import { count, rowCount } from "../ui/format";
 
 type Table = Resource<"table">;
@@ -43,23 +43,13 @@ export async function maintain({ id }: Table) {
 }
 
 export async function remove({ id, body }: Table) {
-  const title = t("Remove {{name}}?", { name: body.nome });
+  // Not removeResource, whose refresh would take the table from under its page.
   const send = (force: boolean) =>
     call(
       api.DELETE("/resources/{kind}/{id}", { params: { path: { kind: "table", id }, query: { force } }, ...long() }),
     );
-  if (!(await confirmed(title, t("It leaves the tenant for good. Its files stay on the server's disk."), t("Remove"))))
-    return false;
-  try {
-    await send(false);
-  } catch (error) {
-    if (!failedAs(error, "dependents")) throw error;
-    const consequence = t("It cannot simply go: {{cause}} Those flows will not run until they get another table.", {
-      cause: error.problem.cause,
-    });
-    if (!(await confirmed(title, consequence, t("Remove anyway")))) return false;
-    await send(true);
-  }
+  const consequence = t("It leaves the tenant for good. Its files stay on the server's disk.");
+  if (!(await removeAsking(body.nome, consequence, send))) return false;
   sayDone(t("{{name}} was removed.", { name: body.nome }));
   return true;
 }
@@ -80,7 +70,8 @@ export async function download(id: number, type: FileType, asOf: number | undefi
   link.download = encoded ? decodeURIComponent(encoded) : (plain ?? "");
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  const [rows, guarded] = [Number(headers.get("X-Comporta-Rows")), Number(headers.get("X-Comporta-Guarded"))];
+  const rows = Number(headers.get("X-Comporta-Rows"));
+  const guarded = Number(headers.get("X-Comporta-Guarded"));
   const note = t("Cells given an apostrophe, so that no spreadsheet takes them for formulas: {{cells}}.", {
     cells: count(guarded),
   });

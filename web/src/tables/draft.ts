@@ -1,8 +1,9 @@
 /** Unsaved edits of a table. They are kept apart from what the server last gave, which may change under them. */
+import { produce } from "immer";
 import { useState } from "react";
 
 import type { TableBody } from "../api/bodies";
-import { patched, same } from "../api/editing";
+import { same } from "../api/editing";
 import type { Resource } from "../api/resources";
 
 export function useDraft(table: Resource<"table">) {
@@ -12,8 +13,8 @@ export function useDraft(table: Resource<"table">) {
     base,
     body,
     dirty: Boolean(edits),
-    edit(changes: Partial<TableBody>) {
-      const next = patched(body, changes);
+    edit(change: (draft: TableBody) => void) {
+      const next = produce(body, (draft) => void change(draft));
       setEdits(same(next, base.body) ? undefined : { base, body: next });
     },
     discard: () => setEdits(undefined),

@@ -4,7 +4,7 @@ import { PostgreSQL } from "@codemirror/lang-sql";
 
 import { queries } from "../api/queries";
 import type { Resource } from "../api/resources";
-import { byName } from "../flows/filters";
+import { byName } from "../ui/filters";
 import { storedQuery } from "./queries";
 
 export interface SqlTable {

@@ -8,8 +8,29 @@ import { useComputedColorScheme } from "@mantine/core";
 import CodeMirror from "@uiw/react-codemirror";
 import { useMemo } from "react";
 
+import { t } from "../i18n";
+
 const LANGUAGES = { sql: () => sql({ dialect: PostgreSQL, upperCaseKeywords: true }), python, yaml, text: () => [] };
 const SETUP = { foldGutter: false, highlightActiveLine: false, highlightActiveLineGutter: false, closeBrackets: false };
+
+/** CodeMirror's own words. */
+const PHRASES = EditorState.phrases.of({
+  Completions: t("Completions"),
+  Diagnostics: t("Diagnostics"),
+  Find: t("Find"),
+  Replace: t("Replace"),
+  "Go to line": t("Go to line"),
+  go: t("go"),
+  next: t("next"),
+  previous: t("previous"),
+  all: t("all"),
+  "match case": t("match case"),
+  regexp: t("regexp"),
+  "by word": t("by word"),
+  replace: t("replace"),
+  "replace all": t("replace all"),
+  close: t("close"),
+});
 
 interface Props {
   label: string;
@@ -32,6 +53,7 @@ export function CodeEditor({ label, language, value, onChange, complete, extensi
     () => [
       LANGUAGES[language](),
       autocompletion(),
+      PHRASES,
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label }),
       complete ? EditorState.languageData.of(() => [{ autocomplete: complete }]) : [],

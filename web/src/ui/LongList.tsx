@@ -2,11 +2,12 @@ import { Paper } from "@mantine/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type ReactNode, useRef } from "react";
 
+import { type Heading, HeadingText } from "./DataTable";
 import classes from "./LongList.module.css";
 
 interface Props<T> {
   label: string;
-  headings: { text: ReactNode; width?: number | string; end?: boolean }[];
+  headings: Heading[];
   items: T[];
   /** An item's cells. */
   children: (item: T) => ReactNode;
@@ -31,9 +32,9 @@ export function LongList<T extends { id: number }>({ label, headings, items, chi
         <table aria-label={label} aria-rowcount={items.length + 1}>
           <thead>
             <tr>
-              {headings.map(({ text, width, end }, place) => (
-                <th key={place} scope="col" style={{ width }} data-end={end}>
-                  {text}
+              {headings.map((heading) => (
+                <th key={heading.text} scope="col" style={{ width: heading.width }} data-end={heading.end}>
+                  <HeadingText {...heading} />
                 </th>
               ))}
             </tr>

@@ -40,6 +40,20 @@ export function Card(props: { title: string; about?: string; action?: ReactNode;
   );
 }
 
+/** Inside a `dl`. */
+export function Fact({ label, children }: { label: string; children: ReactNode }) {
+  return (
+    <Box maw="100%">
+      <Text component="dt" size="xs" c="dimmed">
+        {label}
+      </Text>
+      <Text component="dd" size="sm" fw={500} m={0} className="prose">
+        {children ?? "–"}
+      </Text>
+    </Box>
+  );
+}
+
 export function AddButton({ children, onClick }: { children: string; onClick: () => void }) {
   return (
     <Button variant="default" size="xs" flex="none" leftSection={<IconPlus size={14} />} onClick={onClick}>

@@ -2,6 +2,7 @@ import { Text } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import { notifications } from "@mantine/notifications";
 
+import { failedAs } from "../api/client";
 import { t } from "../i18n";
 import { worded } from "./states";
 
@@ -31,4 +32,22 @@ export function confirmed(title: string, consequence: string, verb: string): Pro
       onClose: () => resolve(false),
     }),
   );
+}
+
+export function removalConfirmed(name: string, consequence: string, verb = t("Remove")) {
+  return confirmed(t("Remove {{name}}?", { name }), consequence, verb);
+}
+
+/** Asks, and asks again if others use it. Tells whether it was removed. */
+export async function removeAsking(name: string, consequence: string, remove: (force: boolean) => Promise<unknown>) {
+  if (!(await removalConfirmed(name, consequence))) return false;
+  try {
+    await remove(false);
+  } catch (error) {
+    if (!failedAs(error, "dependents")) throw error;
+    const warning = t("{{cause}} They will not work without it.", { cause: worded(error).cause });
+    if (!(await removalConfirmed(name, warning, t("Remove anyway")))) return false;
+    await remove(true);
+  }
+  return true;
 }

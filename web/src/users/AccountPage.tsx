@@ -16,7 +16,8 @@ import { refreshAccess, ROLE_CHOICES, ROLE_NAMES } from "./calls";
 import { Tokens } from "./Tokens";
 
 export default function AccountPage() {
-  const [me, tenant] = [useMe(), useTenant()];
+  const me = useMe();
+  const tenant = useTenant();
   const [issuing, setIssuing] = useState(false);
   return (
     <Page title={me.name} badge={<Badge>{ROLE_NAMES[tenant.role]}</Badge>} about={tenant.nome}>
@@ -75,14 +76,14 @@ function OwnPassword() {
 }
 
 function TokenForm({ onClose }: { onClose: () => void }) {
-  const [me, tenant] = [useMe(), useTenant()];
+  const tenant = useTenant();
   const [name, setName] = useState("");
   const [role, setRole] = useState(tenant.role);
   const [days, setDays] = useState<string | number>(90);
   const issue = useMutation({
     mutationFn() {
       const body = { name, role, days: days === "" ? null : Number(days) };
-      return call(api.POST("/users/{user_id}/tokens", { params: { path: { user_id: me.id } }, body }));
+      return call(api.POST("/tokens", { body }));
     },
     onSuccess: refreshAccess,
   });

@@ -1,13 +1,26 @@
-import { Badge, Box, Button, Code, Group, Table, Text } from "@mantine/core";
+import { Box, Button, Code, Group, Table, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Api, call } from "../api/client";
 import { t } from "../i18n";
+import { DataTable } from "../ui/DataTable";
 import { Loaded } from "../ui/states";
+import { type Status, StatusBadge } from "../ui/StatusBadge";
 import { When } from "../ui/When";
 
 const PAGE = 50;
+/** Any other is the code of a problem. */
+const OUTCOMES: Record<string, Status> = { done: "succeeded", started: "running" };
+
+const HEADINGS = [
+  { text: t("When"), width: 210 },
+  { text: t("User") },
+  { text: t("Operation") },
+  { text: t("Subjects") },
+  { text: t("Outcome") },
+  { text: t("IP address") },
+];
 
 export function AuditLog() {
   // The last id of each page that was passed.
@@ -22,23 +35,11 @@ export function AuditLog() {
     <Loaded query={entries}>
       {(found) => (
         <>
-          <Table verticalSpacing={6}>
-            <Table.Thead>
-              <Table.Tr>
-                <Table.Th w={210}>{t("When")}</Table.Th>
-                <Table.Th>{t("User")}</Table.Th>
-                <Table.Th>{t("Operation")}</Table.Th>
-                <Table.Th>{t("Subjects")}</Table.Th>
-                <Table.Th>{t("Outcome")}</Table.Th>
-                <Table.Th>{t("IP address")}</Table.Th>
-              </Table.Tr>
-            </Table.Thead>
-            <Table.Tbody>
-              {found.slice(0, PAGE).map((entry) => (
-                <Entry key={entry.id} {...entry} />
-              ))}
-            </Table.Tbody>
-          </Table>
+          <DataTable headings={HEADINGS} verticalSpacing={6}>
+            {found.slice(0, PAGE).map((entry) => (
+              <Entry key={entry.id} {...entry} />
+            ))}
+          </DataTable>
           <Group justify="flex-end" gap="xs" p="sm" style={{ borderTop: "1px solid var(--line)" }}>
             <Button variant="default" size="xs" disabled={!before} onClick={() => setTrail(trail.slice(0, -1))}>
               {t("Newer entries")}
@@ -85,9 +86,8 @@ function Entry({ when, user, tokenId, operation, subjects, sql, outcome, address
         )}
       </Table.Td>
       <Table.Td>
-        <Badge color={outcome === "done" ? "green" : outcome === "started" ? "gray" : "red"}>
-          {outcome === "done" ? t("Succeeded") : outcome}
-        </Badge>
+        <StatusBadge status={OUTCOMES[outcome] ?? "failed"} />
+        {!OUTCOMES[outcome] && <Text span ff="monospace" size="xs" c="dimmed">{` ${outcome}`}</Text>}
       </Table.Td>
       <Table.Td c="dimmed">{address}</Table.Td>
     </Table.Tr>

@@ -1,4 +1,4 @@
-import { Avatar, Badge, Group, Menu, Select, Table, Text, VisuallyHidden } from "@mantine/core";
+import { Avatar, Badge, Group, Menu, Select, Table, Text } from "@mantine/core";
 import { IconPassword, IconTrash } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
@@ -7,38 +7,37 @@ import { api, type Api, call } from "../api/client";
 import { t } from "../i18n";
 import { type Role, useMe } from "../shell/session";
 import { ActionsMenu } from "../ui/controls";
-import { confirmed, sayDone, sayFailed } from "../ui/feedback";
+import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
+import { confirmed, removalConfirmed, sayDone, sayFailed } from "../ui/feedback";
 import { Loaded } from "../ui/states";
 import { refreshAccess, ROLE_CHOICES, useUsers } from "./calls";
 import { PasswordForm, POWERS } from "./userForms";
+
+const HEADINGS = [
+  { text: t("User"), width: "30%" },
+  { text: t("Role"), width: 180 },
+  { text: t("What it allows") },
+  ACTIONS_HEADING,
+];
 
 export function Members() {
   return (
     <Loaded query={useUsers()}>
       {(users) => (
-        <Table>
-          <Table.Thead>
-            <Table.Tr>
-              <Table.Th w="30%">{t("User")}</Table.Th>
-              <Table.Th colSpan={2}>{t("Role")}</Table.Th>
-              <Table.Th w={60}>
-                <VisuallyHidden>{t("Actions")}</VisuallyHidden>
-              </Table.Th>
-            </Table.Tr>
-          </Table.Thead>
-          <Table.Tbody>
-            {users.map((user) => (
-              <Member key={user.id} user={user} />
-            ))}
-          </Table.Tbody>
-        </Table>
+        <DataTable headings={HEADINGS}>
+          {users.map((user) => (
+            <Member key={user.id} user={user} />
+          ))}
+        </DataTable>
       )}
     </Loaded>
   );
 }
 
 function Member({ user }: { user: Api["Member"] }) {
-  const [isMe, name, params] = [useMe().id === user.id, user.name, { path: { user_id: user.id } }];
+  const isMe = useMe().id === user.id;
+  const name = user.name;
+  const params = { path: { user_id: user.id } };
   const [resetting, setResetting] = useState(false);
   const { mutate: act } = useMutation({
     mutationFn: (action: () => Promise<void>) => action(),
@@ -53,8 +52,7 @@ function Member({ user }: { user: Api["Member"] }) {
   }
   async function remove() {
     const consequence = t("Their access to this tenant and their API tokens end at once. Their flows stay.");
-    if (await confirmed(t("Remove {{name}}?", { name }), consequence, t("Remove")))
-      await call(api.DELETE("/users/{user_id}", { params }));
+    if (await removalConfirmed(name, consequence)) await call(api.DELETE("/users/{user_id}", { params }));
   }
   return (
     <Table.Tr>
@@ -67,7 +65,7 @@ function Member({ user }: { user: Api["Member"] }) {
           {isMe && <Badge color="gray">{t("You")}</Badge>}
         </Group>
       </Table.Td>
-      <Table.Td w={180}>
+      <Table.Td>
         <Select
           aria-label={t("Role of {{name}}", { name })}
           size="xs"

@@ -1,14 +1,26 @@
-import { Badge, Table, VisuallyHidden } from "@mantine/core";
+import { Badge, Table } from "@mantine/core";
 import { IconKey, IconTrash } from "@tabler/icons-react";
 import { useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, type Api, call } from "../api/client";
 import { t } from "../i18n";
+import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
 import { confirmed, sayFailed } from "../ui/feedback";
 import { IconButton } from "../ui/IconButton";
 import { Empty, Loaded } from "../ui/states";
 import { When } from "../ui/When";
 import { refreshAccess, ROLE_NAMES } from "./calls";
+
+const USER = { text: t("User") };
+const HEADINGS = [
+  { text: t("Name") },
+  USER,
+  { text: t("Role") },
+  { text: t("Issued") },
+  { text: t("Last used") },
+  { text: t("Expires") },
+  ACTIONS_HEADING,
+];
 
 async function revoke({ id, name }: Api["ApiToken"]) {
   const consequence = t("It stops working at once, and so do the tokens that were made with it.");
@@ -28,52 +40,37 @@ export function Tokens({ of }: { of?: number }) {
     <Loaded query={tokens}>
       {(all) =>
         all.length ? (
-          <Table>
-            <Table.Thead>
-              <Table.Tr>
-                <Table.Th>{t("Name")}</Table.Th>
-                {!of && <Table.Th>{t("User")}</Table.Th>}
-                <Table.Th>{t("Role")}</Table.Th>
-                <Table.Th>{t("Issued")}</Table.Th>
-                <Table.Th>{t("Last used")}</Table.Th>
-                <Table.Th>{t("Expires")}</Table.Th>
-                <Table.Th w={60}>
-                  <VisuallyHidden>{t("Actions")}</VisuallyHidden>
-                </Table.Th>
+          <DataTable headings={of ? HEADINGS.filter((each) => each !== USER) : HEADINGS}>
+            {all.map((token) => (
+              <Table.Tr key={token.id}>
+                <Table.Td fw={600} className="prose">
+                  {token.name}
+                </Table.Td>
+                {!of && <Table.Td>{token.user}</Table.Td>}
+                <Table.Td>{ROLE_NAMES[token.role]}</Table.Td>
+                <Table.Td>
+                  <When at={token.createdWhen} />
+                </Table.Td>
+                <Table.Td>{token.lastUsedWhen ? <When at={token.lastUsedWhen} /> : t("Never")}</Table.Td>
+                <Table.Td>
+                  {!token.expiresWhen ? (
+                    t("Never")
+                  ) : Date.parse(token.expiresWhen) < Date.now() ? (
+                    <Badge color="gray">{t("Expired")}</Badge>
+                  ) : (
+                    <When at={token.expiresWhen} />
+                  )}
+                </Table.Td>
+                <Table.Td>
+                  <IconButton
+                    label={t("Revoke {{name}}", { name: token.name })}
+                    icon={IconTrash}
+                    onClick={() => revoking.mutate(token)}
+                  />
+                </Table.Td>
               </Table.Tr>
-            </Table.Thead>
-            <Table.Tbody>
-              {all.map((token) => (
-                <Table.Tr key={token.id}>
-                  <Table.Td fw={600} className="prose">
-                    {token.name}
-                  </Table.Td>
-                  {!of && <Table.Td>{token.user}</Table.Td>}
-                  <Table.Td>{ROLE_NAMES[token.role]}</Table.Td>
-                  <Table.Td>
-                    <When at={token.createdWhen} />
-                  </Table.Td>
-                  <Table.Td>{token.lastUsedWhen ? <When at={token.lastUsedWhen} /> : t("Never")}</Table.Td>
-                  <Table.Td>
-                    {!token.expiresWhen ? (
-                      t("Never")
-                    ) : Date.parse(token.expiresWhen) < Date.now() ? (
-                      <Badge color="gray">{t("Expired")}</Badge>
-                    ) : (
-                      <When at={token.expiresWhen} />
-                    )}
-                  </Table.Td>
-                  <Table.Td>
-                    <IconButton
-                      label={t("Revoke {{name}}", { name: token.name })}
-                      icon={IconTrash}
-                      onClick={() => revoking.mutate(token)}
-                    />
-                  </Table.Td>
-                </Table.Tr>
-              ))}
-            </Table.Tbody>
-          </Table>
+            ))}
+          </DataTable>
         ) : (
           <Empty icon={IconKey} title={t("No API tokens")}>
             {of

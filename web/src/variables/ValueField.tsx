@@ -11,8 +11,8 @@ export const VALUE_TYPES: Record<ScalarType, string> = {
   date: t("Date"),
   boolean: t("True or false"),
 };
-const CHOICES = Object.entries(VALUE_TYPES).map(([value, label]) => ({ value, label }));
-const HINTS = { text: "", number: "1234.50", date: "2026-08-11", boolean: "true" };
+export const TYPE_CHOICES = Object.entries(VALUE_TYPES).map(([value, label]) => ({ value, label }));
+export const EXAMPLES = { text: "", number: "1234.50", date: "2026-08-11", boolean: "true" };
 
 interface Props {
   label: string;
@@ -38,15 +38,15 @@ export function ValueField({ label, value, onChange }: Props) {
     onChange(value);
   }
   const misfit = text !== "" && type !== scalarType(value);
-  const error = misfit ? t("Write it as in {{example}}, or it stays text.", { example: HINTS[type] }) : "";
+  const error = misfit ? t("Write it as in {{example}}, or it stays text.", { example: EXAMPLES[type] }) : "";
   return (
     <Group gap="xs" wrap="nowrap" align="flex-start" flex={1}>
       <Select
-        aria-label={t("Type of: {{what}}", { what: label })}
+        aria-label={t("Type of {{name}}", { name: label })}
         w={130}
         flex="none"
         allowDeselect={false}
-        data={CHOICES}
+        data={TYPE_CHOICES}
         value={type}
         onChange={(to) => change(to as ScalarType, to === "boolean" && text !== "false" ? "true" : text)}
       />
@@ -64,7 +64,7 @@ export function ValueField({ label, value, onChange }: Props) {
           ref={(field) => field?.setCustomValidity(error)}
           aria-label={label}
           flex={1}
-          placeholder={type === "text" && value == null ? "null" : HINTS[type]}
+          placeholder={type === "text" && value == null ? "null" : EXAMPLES[type]}
           error={error}
           value={text}
           onChange={(event) => change(type, event.target.value)}

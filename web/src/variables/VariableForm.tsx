@@ -61,7 +61,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
         flex={1}
         autoComplete="new-password"
         required={!kept}
-        placeholder={kept ? t("Leave blank to keep the stored value") : undefined}
+        placeholder={kept ? t("Blank keeps what is stored") : undefined}
         value={scalarText(value)}
         onChange={(event) => set(event.target.value || undefined)}
       />
@@ -93,7 +93,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
       </Input.Wrapper>
       <Checkbox
         label={t("Secret")}
-        description={t("It is stored encrypted, and never shown again.")}
+        description={t("It is stored encrypted and never shown again.")}
         checked={Boolean(item.is_secret)}
         onChange={(event) => edit((draft) => put(draft, "is_secret", event.target.checked || null))}
       />

@@ -1,4 +1,4 @@
-import { Badge, Button, Group, Paper, Table, Text, VisuallyHidden } from "@mantine/core";
+import { Badge, Button, Group, Paper, Table, Text } from "@mantine/core";
 import { IconLock, IconPencil, IconPlus, IconSearch, IconTrash, IconVariable } from "@tabler/icons-react";
 import { useState } from "react";
 
@@ -8,7 +8,8 @@ import { latest, refreshResources, useResourceMap, useResources } from "../api/r
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { SearchField } from "../ui/controls";
-import { confirmed, sayFailed } from "../ui/feedback";
+import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
+import { removalConfirmed, sayFailed } from "../ui/feedback";
 import { folded } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { Page } from "../ui/Page";
@@ -16,15 +17,24 @@ import { Empty, Loaded } from "../ui/states";
 import { VALUE_TYPES } from "./ValueField";
 import { saveVariables, VariableForm } from "./VariableForm";
 
+const HEADINGS = [
+  { text: t("Name") },
+  { text: t("Value") },
+  { text: t("Type"), width: 130 },
+  { text: t("Values by agent"), width: "22%" },
+  { ...ACTIONS_HEADING, width: 96 },
+];
+
 async function remove(name: string) {
   const consequence = t("Flows that use it will find no value in its place.");
-  if (!(await confirmed(t("Remove {{name}}?", { name }), consequence, t("Remove")))) return;
+  if (!(await removalConfirmed(name, consequence))) return;
   const now = await latest("variables", 0);
   await saveVariables(now, now?.body.items?.filter(({ key }) => key !== name) ?? []).finally(refreshResources);
 }
 
 export default function VariablesPage() {
-  const [query, mayEdit] = [useResources("variables"), useMay("editor")];
+  const query = useResources("variables");
+  const mayEdit = useMay("editor");
   const [editing, setEditing] = useState<{ name?: string }>();
   const [search, setSearch] = useState("");
   const stored = query.data?.[0];
@@ -57,28 +67,11 @@ export default function VariablesPage() {
                 {t("Search by a variable's name or description.")}
               </Empty>
             ) : (
-              <Table layout="fixed" miw={760}>
-                <Table.Thead>
-                  <Table.Tr>
-                    <Table.Th>{t("Name")}</Table.Th>
-                    <Table.Th>{t("Value")}</Table.Th>
-                    <Table.Th w={130}>{t("Type")}</Table.Th>
-                    <Table.Th w="22%">{t("Values by agent")}</Table.Th>
-                    <Table.Th w={96}>
-                      <VisuallyHidden>{t("Actions")}</VisuallyHidden>
-                    </Table.Th>
-                  </Table.Tr>
-                </Table.Thead>
-                <Table.Tbody>
-                  {found.map((item) => (
-                    <Row
-                      key={item.key}
-                      item={item}
-                      onEdit={mayEdit ? () => setEditing({ name: item.key }) : undefined}
-                    />
-                  ))}
-                </Table.Tbody>
-              </Table>
+              <DataTable headings={HEADINGS} layout="fixed" miw={760}>
+                {found.map((item) => (
+                  <Row key={item.key} item={item} onEdit={mayEdit ? () => setEditing({ name: item.key }) : undefined} />
+                ))}
+              </DataTable>
             )}
           </Paper>
         )}
@@ -89,7 +82,8 @@ export default function VariablesPage() {
 }
 
 function Row({ item, onEdit }: { item: GlobalVariable; onEdit?: () => void }) {
-  const [agents, name] = [useResourceMap("agent"), item.key];
+  const agents = useResourceMap("agent");
+  const name = item.key;
   return (
     <Table.Tr>
       <Table.Td>

@@ -20,7 +20,8 @@ import { move, remove } from "./wiring";
 const START = { x: 48, y: 96, zoom: 1 };
 
 function useAdornments(nodes: FlowNode[]) {
-  const [findings, kinds] = [useEditor((state) => state.findings), useNodeKinds()];
+  const findings = useEditor((state) => state.findings);
+  const kinds = useNodeKinds();
   return useCallback(
     (node: FlowNode): Partial<CardData> => {
       const own = findings.filter((finding) => nodes[nodeIndexOf(finding) ?? -1] === node);
@@ -37,11 +38,16 @@ function useAdornments(nodes: FlowNode[]) {
 
 /** A drag lives in React Flow's own state, and reaches the body when it ends. */
 export function Canvas() {
-  const [store, flow, kinds] = [useEditorStore(), useReactFlow<Card, WireEdge>(), useNodeKinds()];
+  const store = useEditorStore();
+  const flow = useReactFlow<Card, WireEdge>();
+  const kinds = useNodeKinds();
   const nodes = useEditor((state) => state.body.nodes.Processors);
-  const [selected, readOnly] = [useEditor((state) => state.selected), useEditor((state) => state.readOnly)];
+  const selected = useEditor((state) => state.selected);
+  const readOnly = useEditor((state) => state.readOnly);
   const { elements, setNodes } = useElements(nodes, useAdornments(nodes));
-  const [add, connect, onMove] = [useAdd(), useConnect(), useFraming(selected)];
+  const add = useAdd();
+  const connect = useConnect();
+  const onMove = useFraming(selected);
   const [startedEmpty] = useState(!nodes.length);
   const { edit } = store.getState();
   const open = (id: string | null) => store.setState({ selected: id });
@@ -79,7 +85,8 @@ export function Canvas() {
   const onConnectEnd: OnConnectEnd = (event, { fromNode, fromHandle, toNode }) => {
     const point = "changedTouches" in event ? event.changedTouches[0] : event;
     const under = point && nodeAt(document.elementFromPoint(point.clientX, point.clientY));
-    const [from, to] = [decodeURIComponent(fromNode?.id ?? ""), under ?? decodeURIComponent(toNode?.id ?? "")];
+    const from = decodeURIComponent(fromNode?.id ?? "");
+    const to = under ?? decodeURIComponent(toNode?.id ?? "");
     if (!from || !to || from === to) return;
     if (fromHandle?.type === "source") connect(from, to);
     else connect(to, from);

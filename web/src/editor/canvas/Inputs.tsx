@@ -14,9 +14,14 @@ import { refusal, setInputs } from "./wiring";
 /** The way to connect nodes without a mouse, and to order a Join's or a Union's inputs. */
 export function Inputs({ node }: { node: FlowNode }) {
   const nodes = useEditor((state) => state.body.nodes.Processors);
-  const [edit, readOnly] = [useEditor((state) => state.edit), useEditor((state) => state.readOnly)];
-  const [kinds, connect, find] = [useNodeKinds(), useConnect(), finder(nodes)];
-  const [id, inputs, roles] = [node.internalId, node.inputs ?? [], rolesOf(nodes, node)];
+  const edit = useEditor((state) => state.edit);
+  const readOnly = useEditor((state) => state.readOnly);
+  const kinds = useNodeKinds();
+  const connect = useConnect();
+  const find = finder(nodes);
+  const id = node.internalId;
+  const inputs = node.inputs ?? [];
+  const roles = rolesOf(nodes, node);
   const offered = readOnly ? [] : distinct(nodes).filter((each) => !refusal(nodes, kinds, each.internalId, id));
   const change = (next: string[]) => edit((body) => setInputs(body, id, () => next));
   const shift = (place: number, to: number) => change(inputs.toSpliced(place, 1).toSpliced(to, 0, inputs[place] ?? ""));

@@ -17,7 +17,8 @@ import { Resizable } from "./Resizable";
 import { remove, rename } from "./wiring";
 
 export function Inspector() {
-  const [store, readOnly] = [useEditorStore(), useEditor((state) => state.readOnly)];
+  const store = useEditorStore();
+  const readOnly = useEditor((state) => state.readOnly);
   const node = useEditor(({ body, selected }) => body.nodes.Processors.find((each) => each.internalId === selected));
   // Not its name: a rename must not take the focus from the form.
   const place = useEditor(({ body }) => node && body.nodes.Processors.indexOf(node));
@@ -61,7 +62,8 @@ function NodeName({ id }: { id: string }) {
   const store = useEditorStore();
   const [typing, setTyping] = useState<{ id: string; text: string } | null>(null);
   const text = typing?.id === id ? typing.text : id;
-  const [name, nodes] = [text.trim(), useEditor((state) => state.body.nodes.Processors)];
+  const name = text.trim();
+  const nodes = useEditor((state) => state.body.nodes.Processors);
   const taken = name !== id && finder(nodes)(name) !== undefined;
   function commit() {
     setTyping(null);

@@ -28,7 +28,8 @@ function matching(kinds: KindInfo[], search: string) {
 }
 
 export function Palette() {
-  const [kinds, add] = [useKinds(), useAdd()];
+  const kinds = useKinds();
+  const add = useAdd();
   const [search, setSearch] = useState("");
   const found = matching(kinds.data?.nodes ?? [], search);
   return (

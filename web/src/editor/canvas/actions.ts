@@ -6,13 +6,14 @@ import { useCallback, useEffect, useMemo, useRef } from "react";
 import { useKinds } from "../../api/kinds";
 import { useResources } from "../../api/resources";
 import { FIT } from "../../graph/Board";
-import { keyOf } from "../../graph/elements";
+import { elementId } from "../../graph/elements";
 import { freePlace, type Point, rightOf, WIDTH } from "../../graph/layout";
 import type { Card } from "../../graph/NodeCard";
 import { useEditorStore } from "../store";
 import { type KindInfo, newNode, refusal, setInputs } from "./wiring";
 
-const [MARGIN, LEGIBLE] = [24, 0.55];
+const MARGIN = 24;
+const LEGIBLE = 0.55;
 
 export function useNodeKinds() {
   const { data } = useKinds();
@@ -21,7 +22,8 @@ export function useNodeKinds() {
 
 /** Connects two nodes, or says why not. */
 export function useConnect() {
-  const [store, kinds] = [useEditorStore(), useNodeKinds()];
+  const store = useEditorStore();
+  const kinds = useNodeKinds();
   return useCallback(
     (source: string, target: string) => {
       const { body, edit } = store.getState();
@@ -35,12 +37,14 @@ export function useConnect() {
 
 /** Adds a node and opens it. Without a place, a source goes under the others, and anything else after them. */
 export function useAdd() {
-  const [store, flow, { data: credentials }] = [useEditorStore(), useReactFlow<Card>(), useResources("credential")];
+  const store = useEditorStore();
+  const flow = useReactFlow<Card>();
+  const { data: credentials } = useResources("credential");
   return (kind: KindInfo, at?: Point) => {
     const { body, edit, selected } = store.getState();
     const taken = flow.getNodes().map((node) => node.position);
     const inOrder = taken.toSorted((one, other) => one.x - other.x || one.y - other.y);
-    const last = flow.getNode(keyOf(selected ?? ""))?.position ?? inOrder.at(-1);
+    const last = flow.getNode(elementId(selected ?? ""))?.position ?? inOrder.at(-1);
     const wanted = (kind.group === "extract" ? inOrder[0] : last && rightOf(last)) ?? { x: 0, y: 0 };
     const known = credentials?.map((each) => each.body) ?? [];
     const node = newNode(body.nodes.Processors, kind, known, at ?? freePlace(wanted, taken));
@@ -55,18 +59,21 @@ export function useAdd() {
  */
 export function useFraming(selected: string | null) {
   const flow = useReactFlow<Card>();
-  const [width, height] = [useViewportStore((view) => view.width), useViewportStore((view) => view.height)];
+  const width = useViewportStore((view) => view.width);
+  const height = useViewportStore((view) => view.height);
   const last = useRef({ room: "", steered: false });
   useEffect(() => {
     function frame() {
-      const [node, { x, y, zoom }] = [flow.getNode(keyOf(selected ?? "")), flow.getViewport()];
+      const node = flow.getNode(elementId(selected ?? ""));
+      const { x, y, zoom } = flow.getViewport();
       const beyond = (start: number, size: number, room: number) =>
         Math.max(0, MARGIN - start) || Math.min(0, room - MARGIN - start - size);
       const right = node ? beyond(node.position.x * zoom + x, WIDTH * zoom, width) : 0;
       const down = node ? beyond(node.position.y * zoom + y, (node.measured?.height ?? 0) * zoom, height) : 0;
       const whole = flow.getNodesBounds(flow.getNodes());
       const legible = whole.width > 0 && Math.min(width / whole.width, height / whole.height) > LEGIBLE;
-      const [room, hidden] = [`${width} ${height}`, Boolean(right || down)];
+      const room = `${width} ${height}`;
+      const hidden = Boolean(right || down);
       if (legible && !last.current.steered && (hidden || room !== last.current.room)) void flow.fitView(FIT);
       else if (hidden) void flow.setViewport({ x: x + right, y: y + down, zoom });
       last.current.room = room;

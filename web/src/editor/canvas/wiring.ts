@@ -1,5 +1,5 @@
 /** Changes to a flow's graph. Each keeps `inputs` and `Connections` in agreement. */
-import { type FlowBody, type FlowNode, SINK } from "../../api/bodies";
+import { type CredentialBody, credentialType, type FlowBody, type FlowNode, SINK } from "../../api/bodies";
 import type { Api } from "../../api/client";
 import { t } from "../../i18n";
 import { kindLook } from "../../graph/kinds";
@@ -11,7 +11,8 @@ export type KindInfo = Api["NodeKindInfo"];
 /** Why these two cannot be connected, if they cannot. */
 export function refusal(nodes: FlowNode[], kinds: KindInfo[], source: string, target: string): string | undefined {
   const find = finder(nodes);
-  const [from, to] = [find(source), find(target)];
+  const from = find(source);
+  const to = find(target);
   if (!from || !to) return t("That node is no longer there.");
   const feeders = (to.inputs ?? []).flatMap((name) => find(name) ?? []);
   if (feeders.includes(from)) return t("{{target}} already reads {{source}}.", { source, target });
@@ -74,19 +75,12 @@ export function move(body: FlowBody, places: Map<string, Point>) {
 }
 
 /** Its name has a number, since SQL names an input by it and `join` is a keyword there. */
-export function newNode(
-  nodes: FlowNode[],
-  kind: KindInfo,
-  credentials: { key: string; type: string }[],
-  at: Point,
-): FlowNode {
+export function newNode(nodes: FlowNode[], kind: KindInfo, credentials: CredentialBody[], at: Point): FlowNode {
   const stem = kind.name === SINK ? "dw" : kindLook(kind.name).label.normalize("NFD").replace("#", "sharp");
   const name = (number: number) => `${stem.replaceAll(" ", "_").replace(/\W/g, "").toLowerCase()}_${number}`;
   let number = 1;
   while (nodes.some((node) => node.internalId === name(number))) number += 1;
-  const [only, ...others] = credentials.filter(
-    ({ type }) => (type === "postgres" ? "postgresql" : type) === kind.credentialType,
-  );
+  const [only, ...others] = credentials.filter((each) => credentialType(each) === kind.credentialType);
   const options = kind.name === SINK ? { TableID: 0 } : only && !others.length ? { Credential: only.key } : {};
   return { internalId: name(number), kind: kind.name, inputs: [], options, x: Math.round(at.x), y: Math.round(at.y) };
 }

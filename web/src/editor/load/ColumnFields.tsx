@@ -1,5 +1,7 @@
 import { Autocomplete, Code, SimpleGrid, Text, TextInput } from "@mantine/core";
 
+import { put } from "../../api/editing";
+import { LOAD_COLUMNS } from "../../flows/loads";
 import { LearningNote } from "../../forms/learning";
 import { t } from "../../i18n";
 import { sentence } from "../../ui/format";
@@ -8,6 +10,7 @@ import { useColumns } from "./columns";
 
 export const FIELDS = ["load_type_column", "lookback", "max_loss"] as const;
 type Field = (typeof FIELDS)[number];
+const ORDER: ("label" | "input" | "description" | "error")[] = ["label", "input", "description", "error"];
 
 export function ColumnFields() {
   const { body, edit, readOnly, findings } = useEditor((state) => state);
@@ -23,9 +26,8 @@ export function ColumnFields() {
   };
   const set = (key: Field, text: string) =>
     edit((flow) => {
-      if (!text) Reflect.deleteProperty(flow, key);
-      else if (key === "lookback" && /^[1-9]\d{0,14}$/.test(text)) flow.lookback = Number(text);
-      else flow[key] = text;
+      if (key === "lookback" && /^[1-9]\d{0,14}$/.test(text)) flow.lookback = Number(text);
+      else put(flow, key, text);
     }, key);
   const windowed = body.load_type === "Temporal";
   const column = (body.load_type_column || (windowed ? "DATA_EMISSAO" : "ATUALIZADO_EM")).toLowerCase();
@@ -36,12 +38,8 @@ export function ColumnFields() {
         <>
           <Autocomplete
             {...field("load_type_column")}
-            label={windowed ? t("Window column") : t("Cursor column")}
-            description={
-              windowed
-                ? t("A date that is always filled. To replace the window, it must never change, as an issue date.")
-                : t("A time or a number that only grows, such as the time of the last change.")
-            }
+            label={LOAD_COLUMNS[body.load_type].label}
+            description={LOAD_COLUMNS[body.load_type].about}
             data={columns}
             onFocus={readOnly ? undefined : learning.load}
             onChange={(text) => set("load_type_column", text)}
@@ -77,5 +75,3 @@ export function ColumnFields() {
     </>
   );
 }
-
-const ORDER: ("label" | "input" | "description" | "error")[] = ["label", "input", "description", "error"];

@@ -3,15 +3,11 @@ import { IconKey } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link } from "react-router";
 
-import { type TableBody, tableIdsOf } from "../../api/bodies";
+import { tableIdsOf, uniqueKey } from "../../api/bodies";
 import { useResourceMap } from "../../api/resources";
 import { t } from "../../i18n";
 import { useEditor } from "../store";
 import { KeyDialog } from "./KeyDialog";
-
-export function keyOf(table: TableBody) {
-  return table.key_type === "unique" ? (table.key_columns ?? []) : [];
-}
 
 export function Destinations() {
   const { body, readOnly } = useEditor((state) => state);
@@ -37,8 +33,8 @@ export function Destinations() {
               {table.table_type === "datalake" && <Badge color="gray">{t("Datalake")}</Badge>}
             </Group>
             <Text size="xs" c="dimmed" className="prose">
-              {keyOf(table).length
-                ? t("Unique key: {{columns}}", { columns: keyOf(table).join(", ") })
+              {uniqueKey(table).length
+                ? t("Unique key: {{columns}}", { columns: uniqueKey(table).join(", ") })
                 : t("No unique key: rows may repeat")}
             </Text>
           </Box>

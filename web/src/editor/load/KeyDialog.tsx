@@ -6,6 +6,7 @@ import { useState } from "react";
 import { type FlowBody, type TableBody, tableIdsOf } from "../../api/bodies";
 import { failedAs } from "../../api/client";
 import { type Change, refreshResources, type Resource, resourceOf, saveResources } from "../../api/resources";
+import { KEY_TYPES, MODES } from "../../flows/loads";
 import { LearningNote } from "../../forms/learning";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
@@ -13,7 +14,7 @@ import { DialogButtons } from "../../ui/FormModal";
 import { Failure } from "../../ui/states";
 import { rebase, useEditorStore } from "../store";
 import { useColumns } from "./columns";
-import { defaultsOf, loadChoices, modeOf, MODES, refusalOf } from "./pairs";
+import { defaultsOf, loadChoices, modeOf, refusalOf } from "./pairs";
 
 function keyed(table: TableBody, unique: boolean, columns: string[]): TableBody {
   if (unique) return { ...table, key_type: "unique", key_columns: columns };
@@ -74,20 +75,17 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
     save.reset();
   };
   return (
-    <Modal opened onClose={onClose} title={t("Key of {{table}}", { table: table.body.nome })} size="lg">
+    <Modal opened onClose={onClose} title={t("Key of the table {{table}}", { table: table.body.nome })} size="lg">
       <Stack>
         <Radio.Group
           label={t("Key type")}
-          value={String(unique)}
-          onChange={(value) => changing(() => setUnique(value === "true"))}
+          value={unique ? "unique" : "duplicate"}
+          onChange={(value) => changing(() => setUnique(value === "unique"))}
         >
           <Stack gap="xs" mt={6}>
-            <Radio
-              value="true"
-              label={t("Unique key")}
-              description={t("One row for each key. The last to arrive wins.")}
-            />
-            <Radio value="false" label={t("Duplicate key")} description={t("Every row is kept, even if it repeats.")} />
+            {Object.entries(KEY_TYPES).map(([value, { label, about }]) => (
+              <Radio key={value} value={value} label={label} description={about} />
+            ))}
           </Stack>
         </Radio.Group>
         {unique && (

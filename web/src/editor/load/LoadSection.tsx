@@ -2,7 +2,7 @@ import { Alert, Code, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle } from "@tabler/icons-react";
 import { useState } from "react";
 
-import { tableIdsOf, type WriteMode } from "../../api/bodies";
+import { tableIdsOf, uniqueKey, type WriteMode } from "../../api/bodies";
 import type { Api } from "../../api/client";
 import { useResourceMap } from "../../api/resources";
 import { t } from "../../i18n";
@@ -11,7 +11,7 @@ import { sentence } from "../../ui/format";
 import { Loaded } from "../../ui/states";
 import { useEditor } from "../store";
 import { ColumnFields, FIELDS } from "./ColumnFields";
-import { Destinations, keyOf } from "./Destinations";
+import { Destinations } from "./Destinations";
 import classes from "./Load.module.css";
 import { PairFields } from "./PairFields";
 import { type Choices, modeOf, refusalOf, useLoadChoices } from "./pairs";
@@ -41,21 +41,23 @@ function Cards({ choices }: { choices: Choices }) {
         <Card title={t("Load")}>
           <PairFields choices={choices} simulate={setTried} />
           <ColumnFields />
-          <Findings all={own.filter(aboutLoad)} />
+          <FindingAlerts all={own.filter(aboutLoad)} />
         </Card>
         <Card title={t("Destination table")}>
           <Destinations />
         </Card>
         <Card title={t("Deletions at the source")}>
           <SweepBox applies={choices.sweepable.includes(body.load_type)} />
-          <Findings all={own.filter((each) => each.where[0] === "key_sweep" && each.code !== "sweep-not-allowed")} />
+          <FindingAlerts
+            all={own.filter((each) => each.where[0] === "key_sweep" && each.code !== "sweep-not-allowed")}
+          />
         </Card>
       </Stack>
       <Card title={t("Simulator")} about={t("The real planner, on a few sample rows. Your data is not touched.")}>
         <Simulator
           loadType={body.load_type}
           mode={mode}
-          unique={table ? keyOf(table.body).length > 0 : mode === "upsert"}
+          unique={table ? uniqueKey(table.body).length > 0 : mode === "upsert"}
           sweep={!!body.key_sweep}
           refused={!!refusalOf(choices, body.load_type, mode)}
           back={tried && (() => setTried(undefined))}
@@ -76,7 +78,7 @@ function aboutLoad({ where: [key], code, severity }: Api["Finding"]) {
   );
 }
 
-function Findings({ all }: { all: Api["Finding"][] }) {
+function FindingAlerts({ all }: { all: Api["Finding"][] }) {
   return all.map(({ code, severity, message }, place) => (
     <Alert key={place} color={severity === "error" ? "red" : "yellow"} icon={<IconAlertTriangle />} py="xs">
       <Text size="sm" className="prose">

@@ -1,11 +1,12 @@
 import { Button, Group, Radio, SimpleGrid, Stack } from "@mantine/core";
 
 import type { LoadType, WriteMode } from "../../api/bodies";
+import { EXTRACTIONS, MODES } from "../../flows/loads";
 import { t } from "../../i18n";
 import { sentence } from "../../ui/format";
 import { useEditor } from "../store";
 import classes from "./Load.module.css";
-import { type Choices, defaultsOf, EXTRACTIONS, modeOf, MODES, refusalOf } from "./pairs";
+import { type Choices, defaultsOf, modeOf, refusalOf } from "./pairs";
 
 export function PairFields({ choices, simulate }: { choices: Choices; simulate: (mode?: WriteMode) => void }) {
   const { body, edit, readOnly } = useEditor((state) => state);

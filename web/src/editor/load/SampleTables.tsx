@@ -30,7 +30,7 @@ export const FAULTS = {
   outdated: t("Outdated"),
   duplicate: t("Duplicated"),
   extra: t("Left over"),
-  missing: t("Missing", {}, "row"),
+  missing: t("Missing"),
 };
 
 interface Line {

@@ -5,9 +5,9 @@ import { useState } from "react";
 
 import type { LoadType, WriteMode } from "../../api/bodies";
 import { api, type Api, call } from "../../api/client";
+import { EXTRACTIONS, MODES } from "../../flows/loads";
 import { t } from "../../i18n";
 import { Loaded } from "../../ui/states";
-import { EXTRACTIONS, MODES } from "./pairs";
 import { day, FAULTS, SampleTables } from "./SampleTables";
 
 interface Asked {

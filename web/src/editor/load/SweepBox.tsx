@@ -5,14 +5,21 @@ import { Link } from "react-router";
 
 import { useResources } from "../../api/resources";
 import { t } from "../../i18n";
+import { Remarks } from "../../ui/remarks";
 import { useEditor } from "../store";
 import { SweepDialog } from "./SweepDialog";
 
 export function SweepBox({ applies }: { applies: boolean }) {
   const { body, edit, readOnly } = useEditor((state) => state);
   const [open, setOpen] = useState(false);
+  // The flow changes only once there is a query.
+  const [wanted, setWanted] = useState(false);
   const sweep = body.key_sweep;
-  const remove = () => edit((flow) => void delete flow.key_sweep);
+  const checked = Boolean(sweep) || wanted;
+  function remove() {
+    setWanted(false);
+    edit((flow) => void delete flow.key_sweep);
+  }
   if (!applies && sweep)
     return (
       <Alert color="red" icon={<IconAlertTriangle />}>
@@ -43,18 +50,22 @@ export function SweepBox({ applies }: { applies: boolean }) {
           flex={1}
           label={t("Sync deletions")}
           description={t("An Incremental load cannot see a deleted row. A query of the source's keys finds them.")}
-          checked={!!sweep || open}
+          checked={checked}
           disabled={readOnly}
-          onChange={(event) => (event.target.checked ? setOpen(true) : remove())}
+          onChange={(event) => (event.target.checked ? setWanted(true) : remove())}
         />
-        {sweep && !readOnly && (
-          <Button size="xs" variant="default" onClick={() => setOpen(true)}>
+        {checked && !readOnly && (
+          <Button size="xs" variant={sweep ? "default" : "filled"} onClick={() => setOpen(true)}>
             {t("Configure query")}
           </Button>
         )}
       </Group>
+      {wanted && !sweep && (
+        <Remarks findings={[{ severity: "warning", message: t("Nothing is synced until there is a key query.") }]} />
+      )}
       {sweep && (
         <>
+          {" "}
           <Code block className="prose">
             {sweep.sql}
           </Code>

@@ -9,7 +9,7 @@ import { type FieldProps, useForm } from "../../forms/form";
 import classes from "../../forms/forms.module.css";
 import { AddButton, Frame, RemoveButton } from "../../forms/Frame";
 import { FreeField } from "../../forms/FreeField";
-import { type Values } from "../../forms/schema";
+import type { Values } from "../../forms/schema";
 import { t } from "../../i18n";
 import { useTableColumns } from "./columns";
 import { FilterValue, literalType } from "./FilterValue";
@@ -126,9 +126,10 @@ function fit(op: string, values: unknown[]) {
 
 function Condition({ rule, number, columns, onChange }: Props) {
   const { readOnly } = useForm();
-  const [column, op] = [scalarText(rule.column), scalarText(rule.op)];
+  const column = scalarText(rule.column);
+  const op = scalarText(rule.op);
   const values: unknown[] = [fit(op, [rule.value ?? []].flat()) ?? []].flat();
-  const put = (next: unknown[], as = op) => onChange(withKey({ ...rule, op: as }, "value", fit(as, next)));
+  const set = (next: unknown[], as = op) => onChange(withKey({ ...rule, op: as }, "value", fit(as, next)));
   const usual = literalType(columns.find(({ name }) => name.toUpperCase() === column.toUpperCase())?.type);
   const name = t("Condition {{number}}", { number });
   return (
@@ -152,27 +153,27 @@ function Condition({ rule, number, columns, onChange }: Props) {
           allowDeselect={false}
           data={Object.entries(OPERATORS).map(([value, label]) => ({ value, label }))}
           value={op}
-          onChange={(next) => next && put(values, next)}
+          onChange={(next) => next && set(values, next)}
         />
         <RemoveButton name={name} onClick={() => onChange(undefined)} />
       </Group>
       {values.map((value, place) => {
         const label = t("Value {{number}}", { number: place + 1 });
-        const remove = () => put(values.filter((_value, at) => at !== place));
+        const remove = () => set(values.filter((_value, at) => at !== place));
         return (
           <FilterValue
             key={place}
             label={label}
             value={value}
             usual={op === "like" ? "text" : usual}
-            onChange={(next) => put(values.map((old, at) => (at === place ? next : old)))}
+            onChange={(next) => set(values.map((old, at) => (at === place ? next : old)))}
             action={op === "in" && values.length > 1 && <RemoveButton name={label} onClick={remove} />}
           />
         );
       })}
       {op === "in" && (
         <Group>
-          <AddButton text={t("Add value")} onClick={() => put([...values, ""])} />
+          <AddButton text={t("Add value")} onClick={() => set([...values, ""])} />
         </Group>
       )}
     </Stack>

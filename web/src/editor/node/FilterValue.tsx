@@ -6,11 +6,9 @@ import { parseScalar, scalarText, type ScalarType, scalarType } from "../../api/
 import { ORIGINS } from "../../forms/completion";
 import { useForm } from "../../forms/form";
 import { t } from "../../i18n";
+import { EXAMPLES, TYPE_CHOICES } from "../../variables/ValueField";
 import { useEditor } from "../store";
 import { useReach } from "./reach";
-
-const TYPES = { text: t("Text"), number: t("Number"), date: t("Date"), boolean: t("True or false") };
-const EXAMPLES = { text: "", number: "1234.50", date: "2026-08-11", boolean: "true" };
 
 export function literalType(columnType = ""): ScalarType {
   if (/^(byte|short|integer|long|float|double|decimal)/.test(columnType)) return "number";
@@ -83,7 +81,7 @@ export function FilterValue({ label, value, usual, onChange, action }: Props) {
             aria-label={t("Type of {{name}}", { name: label })}
             readOnly={readOnly}
             allowDeselect={false}
-            data={Object.entries(TYPES).map(([value, label]) => ({ value, label }))}
+            data={TYPE_CHOICES}
             value={type}
             onChange={(next) => write(text, next as ScalarType)}
           />

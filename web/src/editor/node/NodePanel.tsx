@@ -2,13 +2,13 @@ import { Stack, Textarea } from "@mantine/core";
 import { useMemo } from "react";
 
 import type { FlowNode } from "../../api/bodies";
+import { put } from "../../api/editing";
 import { useKinds } from "../../api/kinds";
-import { under } from "../../forms/form";
-import { Remarks } from "../../forms/Frame";
 import type { Values } from "../../forms/schema";
 import { SchemaForm } from "../../forms/SchemaForm";
 import { t } from "../../i18n";
 import { sentence } from "../../ui/format";
+import { Remarks, under } from "../../ui/remarks";
 import { Loaded } from "../../ui/states";
 import { useEditor } from "../store";
 import { CodeOption, ColumnsOption, CredentialOption, TableOption } from "./editors";
@@ -59,15 +59,7 @@ function NodeForm({ node }: { node: FlowNode }) {
   const { onOptions, others } = useFindings(id);
   const { variables } = useReach(id);
   const change = (options: Values, key: string) => editNode(id, (draft) => void (draft.options = options), key);
-  const describe = (text: string) =>
-    editNode(
-      id,
-      (draft) => {
-        if (text) draft.description = text;
-        else delete draft.description;
-      },
-      "description",
-    );
+  const describe = (text: string) => editNode(id, (draft) => put(draft, "description", text), "description");
   return (
     <Stack gap="sm">
       <Remarks findings={others} />

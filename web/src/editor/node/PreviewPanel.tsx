@@ -4,11 +4,11 @@ import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, call, long } from "../../api/client";
-import { Remarks } from "../../forms/Frame";
 import { ON_NEED } from "../../forms/learning";
 import { t } from "../../i18n";
 import { useMay } from "../../shell/session";
 import { count, rowCount, sentence } from "../../ui/format";
+import { Remarks } from "../../ui/remarks";
 import { RowsTable } from "../../ui/RowsTable";
 import { Failure, Loading } from "../../ui/states";
 import { type EditorState, useEditor, useEditorStore } from "../store";

@@ -5,14 +5,16 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 
+import { uniqueKey } from "../../api/bodies";
 import { createResource, type Resource, useResourceMap } from "../../api/resources";
 import { type FieldProps, useForm } from "../../forms/form";
-import { Frame, Remarks } from "../../forms/Frame";
+import { Frame } from "../../forms/Frame";
 import { LearningNote, useOnFocus } from "../../forms/learning";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
 import { folded } from "../../ui/format";
 import { FormModal } from "../../ui/FormModal";
+import { Remarks } from "../../ui/remarks";
 import { Failure } from "../../ui/states";
 import { useEditor, useEditorStore } from "../store";
 import { useNodeColumns } from "./columns";
@@ -34,7 +36,7 @@ export function SinkTable(field: FieldProps) {
       body.table = { ...body.table, id: chosen.id, nome: chosen.body.nome };
     });
   }
-  const key = table?.body.key_type === "unique" ? table.body.key_columns?.join(", ") : undefined;
+  const key = table && uniqueKey(table.body).join(", ");
   return (
     <Frame field={{ ...field, schema: { description: t("The table that receives the rows.") } }} nests={!field.value}>
       <TableSelect field={field} onChoose={(id) => bind(tables.get(id))} />
@@ -43,7 +45,7 @@ export function SinkTable(field: FieldProps) {
       )}
       {table && (
         <Text size="xs" c="dimmed">
-          {key ? t("Unique key: {{key}}", { key }) : t("No unique key")}
+          {key ? t("Unique key: {{columns}}", { columns: key }) : t("No unique key")}
           {" · "}
           <Anchor component={Link} to={`/tables/${table.id}`} inherit>
             {t("Open the table")}

@@ -2,25 +2,22 @@
 import { useQueries, useQuery } from "@tanstack/react-query";
 import { useShallow } from "zustand/react/shallow";
 
-import { type FlowBody, SINK } from "../../api/bodies";
+import { type FlowBody, type FlowNode, SINK } from "../../api/bodies";
 import { api, type Api, call, long } from "../../api/client";
 import type { KnownTable } from "../../forms/completion";
 import { learningOf, ON_NEED } from "../../forms/learning";
+import { finder, upstream } from "../../graph/links";
 import { useEditor } from "../store";
 import { useConfiguring, useReach } from "./reach";
 
 /** All that decides a node's rows, as a flow of its own: a mistake elsewhere does not stop it, nor a change date it. */
 export function definition(body: FlowBody, nodeId: string, configuring: string[]): string {
   const all = body.nodes.Processors;
-  const byName = new Map(
-    all.flatMap((node) => [node.internalId, `${node.kind}|${node.internalId}`].map((name) => [name, node] as const)),
-  );
-  const needed = new Set<(typeof all)[number]>();
-  const isFirst = (node: (typeof all)[number]) =>
-    configuring.includes(node.kind) &&
-    (node.inputs ?? []).every((id) => configuring.includes(byName.get(id)?.kind ?? ""));
-  for (const node of all) if (node.internalId === nodeId || isFirst(node)) needed.add(node);
-  for (const node of needed) for (const name of node.inputs ?? []) needed.add(byName.get(name) ?? node);
+  const find = finder(all);
+  const isFirst = (node: FlowNode) =>
+    configuring.includes(node.kind) && (node.inputs ?? []).every((id) => configuring.includes(find(id)?.kind ?? ""));
+  const ends = all.filter((node) => node.internalId === nodeId || isFirst(node));
+  const needed = new Set(ends.flatMap((node) => [...upstream(all, node)]));
   const Processors = all
     .filter((node) => needed.has(node))
     .map(({ internalId, kind, inputs, options }) => ({ internalId, kind, inputs: inputs ?? [], options }));
@@ -63,8 +60,7 @@ export function useNodeColumns(nodeId: string | undefined) {
   const kind = useEditor(({ body }) => body.nodes.Processors.find((node) => node.internalId === nodeId)?.kind);
   const { inputs } = useReach(nodeId);
   const { tables, ...learning } = useNodeTables(kind === SINK ? inputs.slice(0, 1) : kind && nodeId ? [nodeId] : []);
-  const found = tables[0]?.columns ?? [];
-  return { columns: found.map(({ name }) => name), types: found.map(({ type }) => type), ...learning };
+  return { columns: tables[0]?.columns.map(({ name }) => name) ?? [], ...learning };
 }
 
 /** These cost no source anything, so they come at once. */

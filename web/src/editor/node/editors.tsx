@@ -2,22 +2,23 @@
 import { Anchor, Autocomplete, Select } from "@mantine/core";
 import { Link } from "react-router";
 
-import { tableIdOf } from "../../api/bodies";
+import { credentialType, tableIdOf } from "../../api/bodies";
 import { scalarText } from "../../api/exact";
 import { useKinds } from "../../api/kinds";
 import { useChoices, useResources } from "../../api/resources";
 import { CodeField } from "../../forms/CodeField";
 import type { Language } from "../../forms/completion";
-import { type FieldProps, under, useForm } from "../../forms/form";
+import { type FieldProps, useForm } from "../../forms/form";
 import { Frame } from "../../forms/Frame";
 import { LearningNote, useOnFocus } from "../../forms/learning";
 import { ListInput, placeholderOf } from "../../forms/scalars";
 import { type Schema, typesOf } from "../../forms/schema";
-import { SqlField } from "../../forms/SqlField";
 import { t } from "../../i18n";
+import { under } from "../../ui/remarks";
 import { useNodeTables, useTableColumns } from "./columns";
 import { useReach } from "./reach";
 import { useSelectedNode } from "./selected";
+import { SqlField } from "./SqlField";
 
 /** The tables whose columns the option's `x-columns` names. */
 function useOffered({ "x-columns": whose }: Schema) {
@@ -72,7 +73,6 @@ export function ColumnsOption(field: FieldProps) {
             readOnly={readOnly}
             data={offered}
             value={scalarText(field.value)}
-
             onChange={(text) => field.onChange(text || undefined)}
           />
         )}
@@ -88,9 +88,7 @@ export function CredentialOption(field: FieldProps) {
   const { variables } = useReach(node?.internalId);
   const type = useKinds().data?.nodes.find(({ name }) => name === node?.kind)?.credentialType;
   const { data } = useResources("credential");
-  const keys = (data ?? [])
-    .filter(({ body }) => !type || body.type.replace(/^postgres$/, "postgresql") === type)
-    .map(({ body }) => body.key);
+  const keys = (data ?? []).filter(({ body }) => !type || credentialType(body) === type).map(({ body }) => body.key);
   const text = scalarText(field.value);
   const named = variables.flatMap(({ name, origin }) => (origin === "system" ? [] : `var-${name}`));
   return (

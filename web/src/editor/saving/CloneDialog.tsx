@@ -12,7 +12,8 @@ import { isUnsaved, useEditor } from "../store";
 import type { DialogProps } from "./Versions";
 
 export function CloneDialog({ flow, onClose }: DialogProps) {
-  const [navigate, unsaved] = [useNavigate(), useEditor(isUnsaved)];
+  const navigate = useNavigate();
+  const unsaved = useEditor(isUnsaved);
   const [name, setName] = useState("");
   const clone = useMutation({
     mutationFn: () =>

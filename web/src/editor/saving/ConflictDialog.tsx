@@ -9,7 +9,7 @@ import { Loaded } from "../../ui/states";
 import { When } from "../../ui/When";
 import { rebase, useEditor, useEditorStore } from "../store";
 import { Diff } from "./Diff";
-import { merged } from "./merging";
+import { mergedFlow } from "./merging";
 import { author } from "./Versions";
 
 interface Props {
@@ -35,9 +35,11 @@ export function ConflictDialog(props: Props) {
 }
 
 function Choices({ version, save, onClose }: Props & { version: Api["Version"] }) {
-  const [store, mine, saved] = [useEditorStore(), useEditor((state) => state.body), useEditor((state) => state.saved)];
+  const store = useEditorStore();
+  const mine = useEditor((state) => state.body);
+  const saved = useEditor((state) => state.saved);
   const theirs = { ...saved, version: version.version, body: version.body as unknown as FlowBody };
-  const { body, clashes } = merged(saved.body, mine, theirs.body);
+  const { body, clashes } = mergedFlow(saved.body, mine, theirs.body);
   function saveAs(chosen: FlowBody) {
     rebase(store, theirs, chosen);
     save();

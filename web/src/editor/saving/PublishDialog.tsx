@@ -4,7 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 
-import { api, ApiError, call, long } from "../../api/client";
+import { api, ApiError, call, failedAs, long } from "../../api/client";
 import { createResource, refreshResources, useChoices, useResourceMap } from "../../api/resources";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
@@ -22,7 +22,8 @@ function mayForce(error: unknown, copying: boolean) {
 }
 
 export function PublishDialog({ flow, onClose }: DialogProps) {
-  const [navigate, desks] = [useNavigate(), useChoices("dw-desk")];
+  const navigate = useNavigate();
+  const desks = useChoices("dw-desk");
   const isClone = Boolean(flow.managed.cloned_from) && !flow.managed.deskId;
   const original = useResourceMap("flow").get(flow.managed.cloned_from ?? 0);
   const [chosen, setChosen] = useState<string | null>(null);
@@ -35,7 +36,7 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
     async mutationFn(force: boolean) {
       const deskId = desk === NEW_DESK ? (await createResource("dw-desk", { nome: deskName.trim() })).id : Number(desk);
       setChosen(String(deskId));
-      const body = { deskId, new: asNew, copyData: replaces && copyData, force };
+      const body = { deskId, version: flow.version, new: asNew, copyData: replaces && copyData, force };
       return call(api.POST("/flows/{flow_id}/publish", { params: { path: { flow_id: flow.id } }, body, ...long() }));
     },
     async onSuccess({ flow: { target }, notes, run }) {
@@ -46,6 +47,7 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
       onClose();
       if (target.ref[1] !== flow.id) await navigate(`/flows/${target.ref[1]}`, { replace: true });
     },
+    onError: (error) => failedAs(error, "conflict") && refreshResources(),
   });
   return (
     <FormModal

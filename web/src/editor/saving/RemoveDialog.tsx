@@ -11,7 +11,8 @@ import { rebase, useEditorStore } from "../store";
 import type { DialogProps } from "./Versions";
 
 export function RemoveDialog({ flow, onClose }: DialogProps) {
-  const [store, navigate] = [useEditorStore(), useNavigate()];
+  const store = useEditorStore();
+  const navigate = useNavigate();
   const removal = useMutation({
     mutationFn: (force: boolean) => removeResource("flow", flow.id, force),
     onSuccess() {

@@ -24,7 +24,9 @@ export function author(version: Api["Version"]) {
 }
 
 export function Versions({ flow: { id }, onClose }: DialogProps) {
-  const [store, readOnly, unsaved] = [useEditorStore(), useEditor((state) => state.readOnly), useEditor(isUnsaved)];
+  const store = useEditorStore();
+  const readOnly = useEditor((state) => state.readOnly);
+  const unsaved = useEditor(isUnsaved);
   const list = useInfiniteQuery({
     queryKey: ["versions", id],
     queryFn: ({ pageParam: before }) =>
@@ -39,7 +41,8 @@ export function Versions({ flow: { id }, onClose }: DialogProps) {
   });
   const versions = list.data?.pages.flat() ?? [];
   const [number, setNumber] = useState<number>();
-  const [newest, shown] = [versions[0], versions.find((each) => each.version === number) ?? versions[1] ?? versions[0]];
+  const newest = versions[0];
+  const shown = versions.find((each) => each.version === number) ?? versions[1] ?? versions[0];
   const restore = useMutation({
     mutationFn: (version: number) =>
       call(

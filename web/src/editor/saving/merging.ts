@@ -7,10 +7,12 @@ import { finder } from "../../graph/links";
 import { reconcile } from "../canvas/wiring";
 
 /** `body` holds both sets only if there are no `clashes`, which name what both changed. */
-export function merged(base: FlowBody, mine: FlowBody, theirs: FlowBody): { body: FlowBody; clashes: string[] } {
+export function mergedFlow(base: FlowBody, mine: FlowBody, theirs: FlowBody): { body: FlowBody; clashes: string[] } {
   const clashes = new Set<string>();
   function pick<T>(name: string, of: (flow: FlowBody) => T): T {
-    const [was, own, other] = [of(base), of(mine), of(theirs)];
+    const was = of(base);
+    const own = of(mine);
+    const other = of(theirs);
     if (same(was, own)) return other;
     if (!same(was, other) && !same(own, other)) clashes.add(name);
     return own;

@@ -5,8 +5,8 @@ import { api, call } from "../../api/client";
 import { put } from "../../api/editing";
 import { useChoices, useResources } from "../../api/resources";
 import { t } from "../../i18n";
-import { Notes, under } from "../../schedules/form";
 import { Card } from "../../ui/controls";
+import { Findings, under } from "../../ui/remarks";
 import { useUsers } from "../../users/calls";
 import { useEditor } from "../store";
 import { FlowVariables } from "./FlowVariables";
@@ -14,7 +14,9 @@ import { FlowVariables } from "./FlowVariables";
 /** The flow's variables, agent, tags, owners and accepted warnings. */
 export function FlowSettings() {
   const { body, saved, edit, findings, readOnly } = useEditor((state) => state);
-  const [agents, flows, users] = [useChoices("agent"), useResources("flow").data, useUsers().data];
+  const agents = useChoices("agent");
+  const flows = useResources("flow").data;
+  const users = useUsers().data;
   const tags = [...new Set(flows?.flatMap((flow) => flow.body.tags ?? []))].sort();
   const owners = body.owners ?? [];
   const people = new Map([
@@ -52,7 +54,7 @@ export function FlowSettings() {
               onChange={(codes) => edit((draft) => put(draft, "accept_warnings", codes))}
             />
           </SimpleGrid>
-          <Notes findings={[...under(findings, "tokenId"), ...under(findings, "accept_warnings")]} />
+          <Findings findings={[...under(findings, ["tokenId"]), ...under(findings, ["accept_warnings"])]} />
         </Card>
         <Card title={t("Finding and sharing it")}>
           <SimpleGrid cols={2}>
@@ -76,7 +78,7 @@ export function FlowSettings() {
               }}
             />
           </SimpleGrid>
-          <Notes findings={[...under(findings, "tags"), ...under(findings, "owners")]} />
+          <Findings findings={[...under(findings, ["tags"]), ...under(findings, ["owners"])]} />
         </Card>
       </Stack>
     </Fieldset>

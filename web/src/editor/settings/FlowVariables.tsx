@@ -5,9 +5,9 @@ import { Link } from "react-router";
 import { put } from "../../api/editing";
 import { useResources } from "../../api/resources";
 import { t } from "../../i18n";
-import { Notes, under, wrong } from "../../schedules/form";
 import { AddButton, Card } from "../../ui/controls";
 import { IconButton } from "../../ui/IconButton";
+import { Findings, hasError, under } from "../../ui/remarks";
 import { setValue, ValueField } from "../../variables/ValueField";
 import { useEditor } from "../store";
 
@@ -15,7 +15,8 @@ const KEY = "development_variables";
 
 export function FlowVariables() {
   const items = useEditor((state) => state.body[KEY]) ?? [];
-  const [edit, readOnly] = [useEditor((state) => state.edit), useEditor((state) => state.readOnly)];
+  const edit = useEditor((state) => state.edit);
+  const readOnly = useEditor((state) => state.readOnly);
   const findings = useEditor((state) => state.findings);
   const globals = useResources("variables").data?.[0]?.body.items ?? [];
   const add = () => edit((body) => void (body[KEY] ??= []).push({ key: "", value: "" }));
@@ -33,7 +34,7 @@ export function FlowVariables() {
               placeholder={t("Name")}
               w="30%"
               autoFocus={!key}
-              error={wrong(findings, KEY, index, "key")}
+              error={hasError(findings, [KEY, index, "key"])}
               value={key}
               onChange={({ target }) =>
                 edit(({ [KEY]: all }) => {
@@ -58,7 +59,7 @@ export function FlowVariables() {
               </Box>
             )}
           </Group>
-          <Notes findings={under(findings, KEY, index)} />
+          <Findings findings={under(findings, [KEY, index])} />
           {globals.some((each) => each.key === key) && (
             <Text size="xs" c="dimmed">
               {t("In this flow it replaces the global variable of the same name.")}

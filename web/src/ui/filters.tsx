@@ -2,8 +2,8 @@
 import { useEffect, useRef } from "react";
 import { useSearchParams } from "react-router";
 
-import { SearchField } from "../ui/controls";
-import { folded } from "../ui/format";
+import { SearchField } from "./controls";
+import { folded } from "./format";
 
 export function useFilters() {
   const [filters, setFilters] = useSearchParams();

@@ -1,0 +1,37 @@
+/** Lint's findings, beside the fields that they are about. */
+import { Group, Text } from "@mantine/core";
+import { IconAlertCircle, IconAlertTriangle } from "@tabler/icons-react";
+
+import type { Api } from "../api/client";
+import { sentence } from "./format";
+
+export type Remark = Pick<Api["Finding"], "where" | "message" | "severity">;
+export type Path = (string | number)[];
+
+/** Those at a place in the body, or inside it. */
+export function under<T extends Remark>(findings: T[], path: Path): T[] {
+  return findings.filter(({ where }) => path.every((step, depth) => where[depth] === step));
+}
+
+export function hasError(findings: Remark[], path: Path) {
+  return under(findings, path).some(({ severity }) => severity === "error");
+}
+
+export function Remarks({ findings }: { findings: Omit<Remark, "where">[] }) {
+  return findings.map(({ message, severity }, place) => {
+    const Picture = severity === "error" ? IconAlertCircle : IconAlertTriangle;
+    return (
+      <Group key={place} gap={6} wrap="nowrap" align="flex-start" className="remark" data-severity={severity}>
+        <Picture size={14} style={{ flex: "none", marginTop: 1 }} />
+        <Text size="xs" c="inherit" className="prose" role="status">
+          {message}
+        </Text>
+      </Group>
+    );
+  });
+}
+
+/** For messages as lint gives them, which start in lower case. */
+export function Findings({ findings }: { findings: Omit<Remark, "where">[] }) {
+  return <Remarks findings={findings.map((each) => ({ ...each, message: sentence(each.message) }))} />;
+}
