@@ -1,11 +1,12 @@
 """Every command that the manual shows is one that the product takes."""
 
+import io
 import re
 import shlex
+from contextlib import redirect_stderr
 
 import pytest
 import typer
-from typer._click.exceptions import ClickException
 
 from comporta.cli.app import build_app
 from scripts import dev
@@ -28,11 +29,10 @@ def complaint(arguments):
     if hasattr(command, "commands") and rest and not rest[0].startswith("-"):
         return f"no command {rest[0]}"
     try:
-        command.make_context("comporta", rest)
-    except ClickException as error:
-        return error.format_message()
-    except typer.Exit:  # --help or --version
-        pass
+        with redirect_stderr(io.StringIO()) as errors:
+            command.make_context("comporta", rest)
+    except typer.Exit as ending:  # --help and --version end with 0.
+        return errors.getvalue() if ending.exit_code else None
     return None
 
 
@@ -76,9 +76,9 @@ def test_its_commands_parse(page):
     [
         ("comporta flow walk flow:1", "no command walk"),
         ("cd erp && lumo push --everything   # it's all", "--everything"),
-        ("comporta new flow --name x \\\n  --load-type Weekly", "Weekly"),
+        ("comporta new flow --name x \\\n  --load-type Weekly", "must be one of"),
         ("TOKEN=$(comporta new flow)", "--name"),
-        ('sudo -u etl LANG=C /opt/bin/comporta sql "SELECT\n1" two > out', "two"),
+        ('sudo -u etl LANG=C /opt/bin/comporta sql "SELECT\n1" two > out', "too many"),
         ("python3 scripts/dev.py dance", "no task dance"),
         ("python3 scripts/dev.py demo --loud", "--loud"),
     ],

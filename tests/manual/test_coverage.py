@@ -2,7 +2,7 @@
 
 import re
 
-from comporta.cli.app import COMMANDS
+from comporta.cli.commands import COMMANDS
 from scripts import reference
 from tests.manual.pages import PAGES, ROOT
 
@@ -21,7 +21,7 @@ def test_every_code_and_setting_is_documented():
     assert [name for name in codes | settings if f"`{name}`" not in MANUAL] == []
 
 
-def test_the_node_pages_follow_their_models():
+def test_the_generated_pages_follow_the_code():
     """`python3 scripts/dev.py docs` rewrites them."""
     pages = reference.pages()
     assert [page.name for page, text in pages.items() if page.read_text(encoding="utf-8") != text] == []

@@ -94,7 +94,7 @@ def test_the_guides_run_on_the_demo(demo, tmp_path, name):
 
 def test_the_python_example_runs_on_the_demo(demo, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec(blocks(ROOT / "docs" / "commands.md", "python")[0].text, {})
+    exec(blocks(ROOT / "docs" / "python.md", "python")[0].text, {})
     assert capsys.readouterr().out.split()[1] == "1200"
 
 

@@ -16,6 +16,8 @@ from comporta.nodes.registry import node_kinds
 from tests.manual.pages import Block, all_blocks
 from tests.support.project import invoke
 
+# tests/sources/test_plugins_page.py lints the plug-in page's, with its plug-in installed.
+BLOCKS = [block for block in all_blocks("yaml", "yml") if block.page.name != "plugins.md"]
 SMALLEST = {
     "flow": {
         "nome": "x",
@@ -81,13 +83,12 @@ def faults(block, workspace):
     assert output, errors
     issues = [issue for result in json.loads(output)["data"]["results"] for issue in result["issues"]]
     wrong = [issue["message"] for issue in issues if issue["severity"] == "error" or issue["code"] == "unknown-key"]
-    # Lint only warns of an unknown kind, since a plug-in may bring it; as may the page.
+    # Lint only warns of an unknown kind, since a plug-in may bring it.
     kinds = [node["kind"] for node in body.get("nodes", {}).get("Processors", ())]
-    brought = re.findall(r'NodeKind\(\s*(?:name=)?"(\w+)"', block.page.read_text(encoding="utf-8"))
-    return wrong + [f"no kind {kind}" for kind in kinds if kind not in node_kinds() and kind not in brought]
+    return wrong + [f"no kind {kind}" for kind in kinds if kind not in node_kinds()]
 
 
-@pytest.mark.parametrize("block", all_blocks("yaml", "yml"), ids=str)
+@pytest.mark.parametrize("block", BLOCKS, ids=str)
 def test_it_lints(block, workspace):
     assert faults(block, workspace) == []
 
