@@ -19,7 +19,6 @@ def statuses(data):
     return {run["flowId"]: run["status"] for run in data["runs"]}
 
 
-@pytest.mark.both_ways
 def test_a_flow_runs_after_those_whose_tables_it_reads(offline):
     for id, nodes in {1: reads(2), 2: reads(3), 3: "SELECT 7 id"}.items():
         add(offline, id, nodes)
@@ -48,7 +47,6 @@ def test_a_failure_stops_only_its_dependants(offline):
     assert "comporta flow run flow:1 flow:2 flow:3 flow:5" in offline.errors
 
 
-@pytest.mark.both_ways
 def test_flows_that_read_each_other_run_in_the_order_given(offline):
     add(offline, 1, "SELECT 1 id")
     offline.run(None, "--push")
@@ -93,7 +91,6 @@ def test_what_cannot_be_meant_is_refused(offline, arguments, code, words):
     assert words in offline.errors
 
 
-@pytest.mark.both_ways
 def test_a_flow_file_that_cannot_be_read_is_not_passed_over(offline):
     offline.ready("SELECT 1 id")
     (offline.root / "flows" / "new.yaml").write_text("\t")

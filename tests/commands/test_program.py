@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from comporta.cli.app import COMMANDS, build_app
+from comporta.cli.app import build_app
+from comporta.cli.commands import COMMANDS
 from comporta.server.pages import BUNDLE
 from tests.support.project import invoke
 

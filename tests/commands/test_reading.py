@@ -1,16 +1,18 @@
 """Previews, logs, SQL and the Python interface."""
 
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 import pytest
 
 import comporta
-from tests.support.project import node, sink
-
-pytestmark = pytest.mark.both_ways
+from tests.support.project import ZONE, node, sink
 
 ROW = """SELECT 1 AS id, 9007199254740993 AS big, 0.00000010 AS small, 'nan'::double AS nan, '\\xFF'::blob AS bytes,
          timestamptz '2020-06-01 10:00' AS at, '[red]' || chr(27) || '[2J' AS text"""
 
 
+@pytest.mark.both_ways
 def test_json_rows_lose_nothing_and_text_stays_text(offline):
     offline.ready(ROW)
     assert offline("table", "preview", "table:1")["rows"] == []
@@ -22,6 +24,7 @@ def test_json_rows_lose_nothing_and_text_stays_text(offline):
     assert "[red]\\x1b[2J" in offline.text("table", "preview", "table:1")
 
 
+@pytest.mark.both_ways
 def test_sql_reads_tables_and_nothing_else(offline):
     offline.table(id=2, nome="Itens de Venda")
     offline.table(id=3, nome="later")
@@ -41,6 +44,7 @@ def test_sql_reads_tables_and_nothing_else(offline):
     assert "disabled" in offline.errors
 
 
+@pytest.mark.both_ways
 def test_status_and_logs(offline):
     offline.ready("SELECT 1 AS id")
     offline("flow", "status", "flow:1", code=9)
@@ -56,6 +60,7 @@ def test_status_and_logs(offline):
     assert offline.text("flow", "status", "flow:1").splitlines()[-1].split() == ["table_1", "1", "0", "1", "0", "1"]
 
 
+@pytest.mark.both_ways
 def test_a_node_is_previewed_from_the_working_file_without_a_table(project):
     endless = project.query("SELECT generate_series(1, 1000000000000)::numeric AS id", "endless")
     nodes = [endless, project.query("SELECT generate_series(1, 50) AS id"), node("todo", "Join")]
@@ -69,6 +74,7 @@ def test_a_node_is_previewed_from_the_working_file_without_a_table(project):
     assert not (project.root / ".lumo/warehouse").exists()
 
 
+@pytest.mark.both_ways
 def test_truncate_empties_the_table_and_the_cursor(offline):
     offline.ready("SELECT * FROM (SELECT 1 AS id) WHERE id > {LastDataPoint}", "Incremental", "ID")
     offline.run()
@@ -77,6 +83,7 @@ def test_truncate_empties_the_table_and_the_cursor(offline):
     assert offline.run()["inserted"] == 1
 
 
+@pytest.mark.both_ways
 def test_the_python_interface(offline):
     offline.table()
     offline.flow("SELECT {N} AS id")
@@ -87,3 +94,15 @@ def test_the_python_interface(offline):
         assert failure.value.record.status == "failed"
         assert workspace.read("table-1").read_all().to_pylist() == [{"ID": 5}]
     assert all(getattr(comporta, name) for name in comporta.__all__)
+
+
+def test_as_text_times_are_the_tenants_and_samples_name_their_table(offline):
+    offline.duck("CREATE TABLE t AS SELECT 1 id")
+    offline.ready("SELECT * FROM t")
+    started = datetime.fromisoformat(offline.run()["startedWhen"]).astimezone(ZoneInfo(ZONE))
+    assert f"{started:%Y-%m-%d %H:%M:%S}" in offline.text("flow", "logs", "flow:1")
+    assert offline.text("table", "history", "table:1").endswith(f"Times are in {ZONE}.\n")
+    offline.duck("UPDATE t SET id = 2")
+    text = offline.text("flow", "verify", "flow:1", code=1)
+    assert "found differences" in text
+    assert "Some rows that table_1 was missing" in text

@@ -200,3 +200,12 @@ def test_what_a_newer_release_stored_is_refused_and_left_alone(offline, name):
         for command in (["status"], ["init", "7"]):
             offline(*command, code=9)
             assert (words in offline.errors, path.read_text()) == (True, text)
+
+
+def test_an_unknown_key_in_a_header_is_kept_with_a_warning(offline):
+    offline.table()
+    offline.edit("table", "lumo: v2", "lumo: v2\ntenantid: 7")
+    [issue] = offline.issues("push")
+    assert (issue["code"], issue["line"], "tenantId?" in issue["message"]) == ("unknown-key", 4, True)
+    offline("pull")
+    assert "tenantid: 7" in offline.path("table").read_text()

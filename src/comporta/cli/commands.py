@@ -15,6 +15,7 @@ from comporta.cli import (
     desks,
     discovering,
     flows,
+    listing,
     making,
     node_runs,
     safeguards,
@@ -46,8 +47,8 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "push": (syncing.push, later("Check the files and save them in the tenant, all or none.")),
     "pull": (syncing.pull, later("Write the tenant's resources to their files.")),
     "rm": (syncing.rm, later("Remove a resource and its file.")),
-    "list": (syncing.list_resources, later("List the resources of a kind.")),
-    "info": (syncing.info, later("Show a resource as the tenant has it.")),
+    "list": (listing.list_resources, later("List the resources of a kind.")),
+    "info": (listing.info, later("Show a resource as the tenant has it.")),
     "clone": (desks.clone, later("Make a draft copy of a flow, with tables of its own.")),
     "flow run": (flows.run, later("Run a flow as it was pushed.")),
     "flow backfill": (

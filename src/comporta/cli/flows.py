@@ -34,7 +34,13 @@ def run_request(call: Call, request: "RunRequest") -> "RunRecord":
     """Run it and show its record. A failure ends the command."""
     with watching(call) as watch:
         record = call.tenant.run(request, watch)
-    call.answer(record, lambda: show_record(call.out, record) if record.success else show_figures(call.out, record))
+
+    def show() -> None:
+        stored = call.checkout.stored() if record.samples else {}
+        names = {ref.id: each.body["nome"] for ref, each in stored.items() if ref.kind == "table"}
+        (show_record if record.success else show_figures)(call.out, record, names)
+
+    call.answer(record, show)
     if not record.success:
         raise ComportaError(record.message)
     return record

@@ -32,6 +32,7 @@ def folder_argument(help: str) -> Any:
     return typer.Argument(metavar="DIR", help=help)
 
 
+AnyRef = Annotated[str, reference(None)]
 FlowRef = Annotated[str, reference("flow")]
 CredentialRef = Annotated[str, reference("credential")]
 Name = Annotated[str, typer.Option(metavar=later("NAME"), help=_("The name that people see."))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
@@ -46,20 +47,21 @@ def status_of(record: RunRecord) -> tuple[str, str]:
     return _(status), style
 
 
-def show_record(out: Terminal, record: RunRecord) -> None:
+def show_record(out: Terminal, record: RunRecord, names: Mapping[int, str] | None = None) -> None:
     status, style = status_of(record)
     title = _("Run {job} of flow:{flow}", job=record.job_id, flow=record.flow_id)
     out.line(", ".join(filter(None, [f"{title} ({_reach(record)}): {status}", seconds(record.duration)])), style)
     if record.message:
         out.line(record.message)
-    show_figures(out, record)
+    show_figures(out, record, names)
     # Some warnings are the run's message, which is shown already.
     if warnings := [each for each in record.warnings if not record.message.startswith(each.message)]:
         out.line()
         out.warnings(warnings)
 
 
-def show_figures(out: Terminal, record: RunRecord) -> None:
+def show_figures(out: Terminal, record: RunRecord, names: Mapping[int, str] | None = None) -> None:
+    """`names` are of tables, for a record that has samples of some that it does not list."""
     if record.tables:
         out.line()
         headings = [_("table"), _("inserted"), _("updated"), _("deleted"), _("unchanged"), _("rows after")]
@@ -75,7 +77,7 @@ def show_figures(out: Terminal, record: RunRecord) -> None:
             for each in record.months
         ]
         out.table([_("month"), _("of"), _("missing"), _("extra"), _("different")], months, right=range(2, 5))
-    names = {table.id: table.nome for table in record.tables}
+    names = {table.id: table.nome for table in record.tables} | dict(names or {})
     for sample in record.samples:
         out.line()
         _show_sample(out, sample, names.get(sample.table_id, f"table:{sample.table_id}"))

@@ -29,7 +29,8 @@ def new_schedule(
     advice = _("List its flows and triggers, then: comporta push && comporta schedule next {ref}", ref=created[0])
     made_resource(call, created, advice)
     if agent and Ref("agent", agent) not in call.checkout.stored():
-        call.err.line(_("there is no agent:{id}, so a server could not run this. Correct tokenId.", id=agent), "yellow")
+        text = _("there is no agent:{id}, so only a built-in agent could run this. Correct tokenId.", id=agent)
+        call.err.line(text, "yellow")
 
 
 def run(

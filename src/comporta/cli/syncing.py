@@ -1,19 +1,17 @@
-"""lint, status, diff, push, pull, rm, list and info."""
+"""lint, status, diff, push, pull and rm."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from comporta.cli import candidates
 from comporta.cli.call import Call
 from comporta.cli.making import resource_json
-from comporta.cli.options import DiscardLocal, reference
+from comporta.cli.options import AnyRef, DiscardLocal, reference
 from comporta.model.errors import InvalidError
 from comporta.model.i18n import _, later
-from comporta.model.refs import known_kind
+from comporta.model.refs import Ref
 
-AnyRef = Annotated[str, reference(None)]
 Refs = Annotated[list[str] | None, reference(None, _("By default, all that changed."))]
 
 _STATES = {
@@ -24,13 +22,6 @@ _STATES = {
     "missing": later("has no file: pull it, or rm it"),
     "removed": later("removed from the tenant"),
     "invalid": later("cannot be read: see lint"),
-}
-_LISTED = {
-    "flow": ("load_type", "_state", "tags"),
-    "table": ("key_type", "key_columns"),
-    "credential": ("key", "type"),
-    "agent": ("ativo",),
-    "schedule": ("ativo",),
 }
 
 
@@ -129,6 +120,7 @@ def rm(
     target = call.resolve(ref)
     payload = call.tenant.describe(target) if target.kind == "table" and target in call.checkout.stored() else {}
     kept = payload["location"] if payload and payload["_stored"]["version"] is not None else None
+    _tell_of_open_runs(call, target)
     path = pulling.remove(call.checkout, target, force)
 
     def show() -> None:
@@ -139,45 +131,11 @@ def rm(
     call.answer({"resource": resource_json(target, path), "location": kept}, show)
 
 
-def list_resources(
-    call: Call,
-    kind: Annotated[
-        str,
-        typer.Argument(
-            metavar=later("KIND"), autocompletion=candidates.kinds, help=_("Such as flow, table or credential.")
-        ),
-    ],
-    remote: Annotated[bool, typer.Option("--remote", help=_("List the tenant's rather than the files."))] = False,
-) -> None:
-    kind = known_kind(kind)
-    keys = ("nome", *_LISTED.get(kind, ()))
-    results = []
-    for copy in call.checkout.copies():
-        if copy.ref and copy.ref.kind == kind and (holder := copy.stored if remote else copy.file):
-            body = {**holder.body, **(copy.stored.managed if copy.stored else {})}
-            results.append({"id": copy.ref.id, **{key: body.get(key) for key in keys}, "path": copy.path})
-
-    def cell(value: Any) -> Any:
-        return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else value
-
-    cells = [[cell(result[key]) for key in ("id", *keys)] for result in results]
-    call.answer({"results": results, "matched": len(results)}, lambda: call.out.table(["id", *keys], cells, [0]))
-
-
-def info(
-    call: Call,
-    ref: AnyRef,
-    dependents: Annotated[bool, typer.Option("--dependents", help=_("Also list the resources that use it."))] = False,
-) -> None:
-    from comporta.workspace.yaml_writer import dump
-
-    target = call.resolve(ref)
-    data: dict[str, Any] = {"payload": call.tenant.describe(target)}
-    if dependents:
-        bodies = {each: stored.body for each, stored in call.checkout.stored().items()}
-        users = call.tenant.desks.dependents(target)
-        data["dependents"] = [
-            {"kind": each.kind, "id": each.id, "nome": bodies.get(each, {}).get("nome")} for each in users
-        ]
-    shown = {**data["payload"], **{key: value for key, value in data.items() if key != "payload"}}
-    call.answer(data, lambda: call.out.line(dump(shown).rstrip()))
+def _tell_of_open_runs(call: Call, target: Ref) -> None:
+    """A removal waits for them."""
+    pushed = call.checkout.pushed()
+    flows = pushed.writers(target.id) if target.kind == "table" else [target.id] if target.kind == "flow" else []
+    for run in (run for id in flows if Ref("flow", id) in pushed.bodies for run in call.tenant.runs(id, 5)):
+        if not run.ended:
+            text = _("Waiting for run {id} of flow:{flow} to end. Stop it with 'comporta flow cancel'.")
+            call.err.line(text.format(id=run.job_id, flow=run.flow_id))

@@ -44,6 +44,10 @@ def chosen_tenant(call: Call, id: int | None) -> Tenant:
     return call.held.enter_context(closing(RemoteTenant.at(server, id)))
 
 
+def _cell(value: object) -> object:
+    return "-" if value is None else _("yes") if value is True else _("no") if value is False else value
+
+
 def list_tenants(call: Call) -> None:
     from comporta.api.access import Me
 
@@ -52,10 +56,9 @@ def list_tenants(call: Call) -> None:
     else:
         last = [_("Built-in agent"), _("Warehouse"), _("Executor")]
         found = [_described(each) for each in call.own_estates.site.tenants().values()]
-    call.answer(
-        {"results": found, "matched": len(found)},
-        lambda: call.out.table(["id", _("Name"), _("Time zone"), *last], [list(each.values()) for each in found], [0]),
-    )
+    cells = [[*map(_cell, each.values())] for each in found]
+    headings = ["id", _("Name"), _("Time zone"), *last]
+    call.answer({"results": found, "matched": len(found)}, lambda: call.out.table(headings, cells, [0]))
 
 
 def add(

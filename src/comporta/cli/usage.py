@@ -1,7 +1,7 @@
 """Help and usage errors in the user's language. Typer's own are in English, most of them with no way to translate."""
 
 from collections.abc import Iterable
-from typing import NoReturn
+from typing import IO, Any
 
 import typer
 from typer._click import Command as AnyCommand
@@ -10,13 +10,24 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from comporta.cli.commands import COMMANDS
 from comporta.cli.terminal import printable
-from comporta.model.errors import UsageError, suggestion
+from comporta.model.errors import suggestion
 from comporta.model.i18n import _, later, number
 
 COMMON_FLAGS = ("--format", "--workspace", "--server", "--no-input", "--no-color", "--help")
 _PLACEHOLDERS: dict[object, str] = {int: "N", str: later("TEXT")}
 
 Declared = TyperArgument | TyperOption
+
+
+class _MistakeError(exceptions.UsageError):
+    ctx: Context
+
+    def show(self, file: IO[Any] | None = None) -> None:
+        path = self.ctx.command_path
+        verb = path.removeprefix(f"{self.ctx.find_root().info_name}").strip()
+        error = f"Error: {verb}: {self.message}" if verb else f"Error: {self.message}"
+        advice = _("See more with: {command} --help", command=path)
+        typer.echo(printable(f"{error}\n{_usage(self.ctx)}\n{advice}"), file, err=True)
 
 
 class Command(TyperCommand):
@@ -27,7 +38,7 @@ class Command(TyperCommand):
         try:
             return super().parse_args(ctx, args)
         except exceptions.UsageError as error:
-            _refuse(ctx, _cause(ctx, error))
+            raise _MistakeError(_cause(ctx, error), ctx) from None
 
 
 class Group(TyperGroup):
@@ -40,11 +51,12 @@ class Group(TyperGroup):
         except exceptions.NoArgsIsHelpError:
             raise
         except exceptions.UsageError as error:
-            _refuse(ctx, _cause(ctx, error))
+            raise _MistakeError(_cause(ctx, error), ctx) from None
 
     def resolve_command(self, ctx: Context, args: list[str]) -> tuple[str | None, AnyCommand | None, list[str]]:
         if args[0] not in self.commands and not ctx.resilient_parsing:
-            _refuse(ctx, _("there is no command {name}.", name=args[0]) + suggestion(args[0], self.commands))
+            cause = _("there is no command {name}.", name=args[0]) + suggestion(args[0], self.commands)
+            raise _MistakeError(cause, ctx)
         return super().resolve_command(ctx, args)
 
 
@@ -143,10 +155,3 @@ def _bad_value(parameter: Declared) -> str:
         limits = {"least": number(int(parameter.min)), "most": number(int(parameter.max))}
         return _("{name} must be a whole number from {least} to {most}.", name=name, **limits)
     return _("{name} names a path that cannot be read.", name=name)
-
-
-def _refuse(ctx: Context, cause: str) -> NoReturn:
-    verb = ctx.command_path.removeprefix(f"{ctx.find_root().info_name}").strip()
-    advice = _("See more with: {command} --help", command=ctx.command_path)
-    typer.echo(printable(f"Error: {f'{verb}: ' if verb else ''}{cause}\n{_usage(ctx)}\n{advice}"), err=True)
-    raise typer.Exit(UsageError.exit_code)

@@ -81,7 +81,8 @@ def read_file(folder: WorkspaceFolder, path: str) -> ResourceFile:
         text = decode(data)
         documents = parse(text.content)
     except OSError as error:
-        return file.failing("unreadable", f"{error.strerror}.")
+        message = _("the file cannot be opened ({reason}). Check its permissions.", reason=error.strerror)
+        return file.failing("unreadable", message)
     except UnreadableError as error:
         return file.failing("yaml", error.message, error.place)
     if len(documents) != 2 or not all(isinstance(document.value, dict) for document in documents):

@@ -1,13 +1,16 @@
 """Lint's findings, at their lines in the files."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from comporta.lint.rules import lint
+from comporta.lint.shapes import unknown
 from comporta.model.errors import InvalidError, NotFoundError
 from comporta.model.findings import Finding
 from comporta.model.i18n import _
 from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Header
 from comporta.model.values import Value
 from comporta.workspace.files import Issue, ResourceFile, read_file, read_files
 from comporta.workspace.folder import WorkspaceFolder
@@ -36,7 +39,7 @@ class LintError(InvalidError):
 
 def report(files: list[ResourceFile], findings: Iterable[Finding], others: Iterable[ResourceFile] = ()) -> Report:
     """On `files`. A finding on another resource stands at its file in `others`, or under its reference."""
-    issues = {file.path: list(file.issues) for file in files}
+    issues = {file.path: [*file.issues, *_unknown_in_header(file)] for file in files}
     by_ref = {file.ref: file for file in (*others, *files) if not file.issues}
     for finding in findings:
         if file := by_ref.get(finding.ref):
@@ -52,6 +55,13 @@ def report(files: list[ResourceFile], findings: Iterable[Finding], others: Itera
     ]
     severities = [issue.severity for result in results for issue in result.issues]
     return Report(error_count=severities.count("error"), warning_count=severities.count("warning"), results=results)
+
+
+def _unknown_in_header(file: ResourceFile) -> list[Issue]:
+    if file.issues or file.ref is None:
+        return []
+    found = unknown(file.ref, Header.model_validate(file.header.value))
+    return [replace(file, document=file.header).locate(each) for each in found]
 
 
 def readable(file: ResourceFile) -> ResourceFile:

@@ -21,7 +21,6 @@ from comporta.sources.registry import credential_types
 from comporta.sources.source import Service, Source
 from comporta.workspace.files import highest_id, read_files
 from comporta.workspace.folder import WorkspaceFolder
-from comporta.workspace.schemas import for_editors as for_editors
 from comporta.workspace.yaml_writer import dump, header
 
 _QUERIES = {

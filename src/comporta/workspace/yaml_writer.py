@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -49,6 +50,7 @@ def _yaml(like: str = "") -> YAML:
     yaml = YAML()
     yaml.Constructor, yaml.Representer = _Constructor, _Representer
     yaml.preserve_quotes = True
+    yaml.brace_single_entry_mapping_in_flow_sequence = True
     yaml.width = 4096
     flush_lists = re.search(r"^( *)[^\s#-][^\n]*:\n\1- ", like, re.MULTILINE)
     yaml.indent(mapping=2, sequence=2 if flush_lists else 4, offset=0 if flush_lists else 2)
@@ -88,13 +90,30 @@ def rewritten(text: str, body: Body) -> str:
         tree = next(iter(_yaml().load_all(rest)))
         edited = top + dump(_merged(tree, document.value, body), like=rest)
         if digest(parse(edited)[1].value) == digest(body):
-            return edited
+            return _new_keys_raised(edited, document.value)
     except (YAMLError, UnreadableError):
         pass
     # As when aliases tie places together that must now differ. The comments lose their places, not their words.
     fresh = dump(body)
     comments = [found[1] for found in re.finditer(r"(?:^|[ \t])(#.*)", rest, re.MULTILINE) if found[1] not in fresh]
     return top + "".join(f"{comment}\n" for comment in comments) + fresh
+
+
+def _new_keys_raised(text: str, old: Body) -> str:
+    """The library adds a key below the blank lines and comments that lead to whatever follows its map."""
+    document, lines = parse(text)[1], text.split("\n")
+    added = [document.places[where] for where in _gone(document.value, old, ()) if where in document.spans]
+    for line, column in sorted(added):
+        at = line - 1
+        outer = re.compile(rf" *| {{0,{max(column - 2, 0)}}}#.*")
+        while column > 1 and lines[at][: column - 1].isspace() and outer.fullmatch(lines[at - 1]):
+            lines[at - 1], lines[at] = lines[at], lines[at - 1]
+            at -= 1
+    # A value of several lines may have lost its first.
+    with suppress(UnreadableError):
+        if digest(parse(raised := "\n".join(lines))[1].value) == digest(document.value):
+            return raised
+    return text
 
 
 def _without_keys(text: str, body: Body) -> str:
