@@ -30,3 +30,21 @@ def test_every_text_is_translated_once_and_with_its_fields():
 
 def test_only_literals_are_translated():
     assert re.findall(r"""\bt\(\s*[^\s"'].{0,40}""", code()) == []
+
+
+def described(value):
+    if isinstance(value, list):
+        return {text for item in value for text in described(item)}
+    if not isinstance(value, dict):
+        return set()
+    own = {value[key] for key in ("summary", "description") if isinstance(value.get(key), str)}
+    return own | described(list(value.values()))
+
+
+def test_the_forms_texts_come_from_the_server_in_each_language(served):
+    english, portuguese = (
+        described(served.server.api.get("kinds", headers={"Accept-Language": language}).json())
+        for language in ("en", "pt-BR")
+    )
+    assert english
+    assert english & portuguese == set()
