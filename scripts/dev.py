@@ -49,7 +49,7 @@ def environment(name: str, *requirements: str, pins: tuple[str, ...]) -> Path:
     stamp = folder / f"installed-{hashlib.sha256(repr(requirements).encode()).hexdigest()[:8]}"
     if stamp.exists() and stamp.read_text() == wanted:
         return folder
-    print(f"Installing into {name}", flush=True)
+    print(f"Installing into {name}. The first time, this takes a few minutes.", flush=True)
     if not shutil.which(program(folder, "pip")):
         create = [sys.executable, "-m", "venv", str(folder)]
         # Debian and Ubuntu ship Python without the part that puts pip in an environment.
@@ -81,7 +81,8 @@ def demo(arguments: list[str]) -> None:
         run(program(folder, "python"), "-m", "scripts.web")
     run(program(folder, "comporta"), "demo", *arguments, cwd=Path.cwd())
     activate = program(folder, "activate")
-    print(f"\nFirst put comporta on your PATH with: {activate if os.name == 'nt' else f'source {activate}'}")
+    if Path(shutil.which("comporta") or "").parent != Path(activate).parent:
+        print(f"\nBefore those, put comporta on your PATH: {activate if os.name == 'nt' else f'source {activate}'}")
 
 
 def test(arguments: list[str]) -> None:
