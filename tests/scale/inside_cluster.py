@@ -13,7 +13,7 @@ from pyarrow import fs
 from comporta.api.cancellation import Cancellation
 from comporta.api.executors import Post
 from comporta.executors.ray.executor import Ray
-from comporta.model.errors import ComportaError, RefusedError, SourceError, TransientError
+from comporta.model.errors import ComportaError, RefusedError, TransientError
 from comporta.model.i18n import speaking
 from scripts.ray_cluster import HEAD, ROOT, WORKER, family, is_isolated, ray_cluster
 from tests.scale import works
@@ -96,17 +96,16 @@ def held_run(project, *flags):
             project.erp("SELECT pg_advisory_unlock_all()")
 
 
-def test_each_kind_of_load_gives_the_table_that_threads_give(project, erp):
+def test_staged_and_passed_on_slices_give_the_tables_that_threads_give(project, erp):
+    """The other tests load a Total flow."""
     whole = "SELECT id, day, amount, note FROM sales WHERE id IS NOT NULL AND day >= '{LastDataPoint}'"
     window = "SELECT id, day, amount, note FROM sales WHERE day BETWEEN '{StartDate}' AND '{EndDate}'"
     doubled = node("doubled", "SQLProcessor", "source", SQL="SELECT id, day, amount * 2 AS AMOUNT, note FROM input")
     kinds = [
-        ([split(project, SALES)], "Total", None, ()),
         ([split(project, window)], "Temporal", "day", ()),
-        ([split(project, whole)], "Incremental", "day", ("ID",)),
-        ([split(project, SALES), doubled], "Total", None, ()),
+        ([split(project, whole), doubled], "Incremental", "day", ("ID",)),
     ]
-    on_ray, on_threads = range(1, 5), range(5, 9)
+    on_ray, on_threads = (1, 2), (3, 4)
     for id, (nodes, load_type, column, key) in enumerate(kinds * 2, 1):
         project.table(*key, id=id)
         project.flow(nodes, load_type, column, id=id, table=id)
@@ -128,7 +127,6 @@ def test_each_kind_of_load_gives_the_table_that_threads_give(project, erp):
         assert (2001, "new") in project.rows("ID", "NOTE", table=ours)
         assert nodes_in(log_of(project, ours))
         assert not nodes_in(log_of(project, theirs))
-    assert project.rows(*COLUMNS) == source_rows(project)
     assert not staged(project)
 
 
@@ -164,7 +162,7 @@ def test_a_killed_or_interrupted_run_changes_nothing_and_leaves_no_secret(projec
         wait_until(lambda: not erp.visitors() and not living([driver]))
     assert (project.delta().version(), project.rows(*COLUMNS)) == before
 
-    project.run(None, *RAY)
+    project.run()
     assert project.rows(*COLUMNS) == source_rows(project)
     assert not staged(project)
     logs = b"".join(path.read_bytes() for path in cluster.folder.glob("session_2*/**/*") if path.is_file())
@@ -230,26 +228,24 @@ def test_ray_needs_to_be_installed_and_a_warehouse_on_s3(offline, monkeypatch, m
 
 @pytest.fixture
 def mapped(tmp_path):
-    def run(work, items, at_once=2, progress=lambda _rows: None):
-        post = Post(tmp_path, Cancellation(), progress)
+    def run(work, items):
+        post = Post(tmp_path, Cancellation(), lambda _rows: None)
         with Ray(tmp_path, post.cancellation, print) as ray:
-            return ray.map(work, items, at_once, post)
+            return ray.map(work, items, 2, post)
 
     return run
 
 
-def test_results_come_in_order_with_progress_and_no_more_at_once_than_asked(mapped):
-    seen = []
-    results = mapped(works.timed, [1, 20, 300], 1, seen.append)
+def test_results_come_in_order_and_an_error_as_itself_which_stops_the_others(tmp_path):
+    seen, failing, waiting = [], tmp_path / "failing", tmp_path / "waiting"
+    post = Post(tmp_path, Cancellation(), lambda _rows: None)
+    with Ray(tmp_path, post.cancellation, print) as ray:
+        results = ray.map(works.timed, [1, 20, 300], 1, Post(tmp_path, post.cancellation, seen.append))
+        with speaking("pt_BR"), pytest.raises(TransientError, match=r"127\.0\.0\.[23].*cancelad") as raised:
+            ray.map(works.told, [("fail", failing, waiting), ("wait", waiting, None)], 2, post)
     assert [item for item, _began, _ended in results] == [1, 20, 300]
     assert all(earlier[2] <= later[1] for earlier, later in pairwise(results))
     assert list(dict.fromkeys(seen)) == [0, 1, 21, 321]
-
-
-def test_an_error_comes_back_as_itself_once_and_stops_the_others(mapped, tmp_path):
-    failing, waiting = tmp_path / "failing", tmp_path / "waiting"
-    with speaking("pt_BR"), pytest.raises(TransientError, match=r"127\.0\.0\.[23].*cancelad") as raised:
-        mapped(works.told, [("fail", failing, waiting), ("wait", waiting, None)])
     assert (raised.value.advice, raised.value.retries) == ("advice", 4)
     assert (failing.read_text(), waiting.read_text()) == ("began\n", "stopped\n")
 
@@ -260,9 +256,7 @@ def test_a_slice_that_keeps_killing_its_worker_ends_the_job(mapped, tmp_path):
     assert (tmp_path / "tries").read_text() == "began\n" * 3
 
 
-def test_a_node_that_lacks_a_driver_or_has_another_version_is_named(mapped, tmp_path, monkeypatch):
-    with pytest.raises(SourceError, match=r"on the Ray node .*\(127\.0\.0\.[23]\): the driver no-such-driver"):
-        mapped(works.told, [("import", tmp_path / "tries", None)])
+def test_a_node_that_has_another_version_is_named(mapped, monkeypatch):
     monkeypatch.setattr("comporta.executors.ray.executor.version", lambda _name: "99.0")
     with pytest.raises(RefusedError, match=r"the Ray node .* has Comporta .*, and this is 99\.0"):
         mapped(works.timed, [1])

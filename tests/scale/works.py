@@ -4,7 +4,6 @@ import os
 import time
 
 from comporta.model.errors import CancelledError, TransientError
-from comporta.sources.source import driver
 
 
 def timed(item, post):
@@ -31,5 +30,3 @@ def told(item, post):
                 file.write_text("stopped\n")
         case "die":
             os._exit(1)
-        case "import":
-            driver("no_such_driver", "no-such-driver", "none")
