@@ -1,10 +1,13 @@
-"""The manual names all that the product has."""
+"""The manual names all that the product has, and no file that it lacks."""
 
 import re
+import tomllib
+
+import pytest
 
 from comporta.cli.commands import COMMANDS
 from scripts import reference
-from tests.manual.pages import PAGES, ROOT
+from tests.manual.pages import PAGES, ROOT, spans
 
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 SOURCE = "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
@@ -26,3 +29,17 @@ def test_the_generated_pages_follow_the_code():
     pages = reference.pages()
     assert [page.name for page, text in pages.items() if page.read_text(encoding="utf-8") != text] == []
     assert [page.name for page, text in pages.items() if "| None" in text or "<!-- generated" not in text] == []
+
+
+@pytest.mark.parametrize("name", ["ARCHITECTURE.md", "CONTRIBUTING.md"])
+def test_the_files_that_it_names_exist(name):
+    paths = [text for text in spans(ROOT / name) if re.fullmatch(r"[a-z.][\w.]*/[\w./-]*", text)]
+    assert len(paths) > 10
+    assert [path for path in paths if not any((start / path).exists() for start in (ROOT, ROOT / "src/comporta"))] == []
+
+
+def test_the_architecture_lists_the_layers_that_are_enforced():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    section = (ROOT / "ARCHITECTURE.md").read_text(encoding="utf-8").partition("## Layers")[2]
+    listed = [" | ".join(re.findall(r"\w+", cell)) for cell in re.findall(r"(?m)^\| (`.*?`) \|", section)]
+    assert listed == settings["tool"]["importlinter"]["contracts"][0]["layers"]
