@@ -98,6 +98,13 @@ def test_the_python_example_runs_on_the_demo(demo, tmp_path, monkeypatch, capsys
     assert capsys.readouterr().out.split()[1] == "1200"
 
 
+def test_the_contributors_sample_test_passes(project, erp):
+    defined = {}
+    exec(blocks(ROOT / "CONTRIBUTING.md", "python")[0].text, {}, defined)
+    (sample,) = defined.values()
+    sample(project, erp)
+
+
 @pytest.mark.parametrize(
     ("typed", "promised", "fault"),
     [
