@@ -1,12 +1,11 @@
 """Every command that the manual shows is one that the product takes."""
 
-import io
 import re
 import shlex
-from contextlib import redirect_stderr
 
 import pytest
 import typer
+from typer._click.exceptions import ClickException
 
 from comporta.cli.app import build_app
 from scripts import dev
@@ -29,10 +28,11 @@ def complaint(arguments):
     if hasattr(command, "commands") and rest and not rest[0].startswith("-"):
         return f"no command {rest[0]}"
     try:
-        with redirect_stderr(io.StringIO()) as errors:
-            command.make_context("comporta", rest)
+        command.make_context("comporta", rest)
+    except ClickException as error:
+        return error.format_message()
     except typer.Exit as ending:  # --help and --version end with 0.
-        return errors.getvalue() if ending.exit_code else None
+        return f"exit {ending.exit_code}" if ending.exit_code else None
     return None
 
 
