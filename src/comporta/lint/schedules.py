@@ -100,7 +100,9 @@ def idle(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Findi
         message = _("the schedule has no triggers, so only 'schedule run' fires it. Add one.")
         yield warning(ref, ("triggers",), "never-fires", message)
     if schedule.token_id and Ref("agent", schedule.token_id) not in resources.bodies:
-        message = _("there is no agent:{id}, so a server could not run this. Correct tokenId.", id=schedule.token_id)
+        message = _(
+            "there is no agent:{id}, so only a built-in agent could run this. Correct tokenId.", id=schedule.token_id
+        )
         yield warning(ref, ("tokenId",), "incomplete", message)
     for index, trigger in enumerate(schedule.triggers):
         for key in ("period", "start_when", "start_time", "end_time", "expression", "config"):

@@ -68,7 +68,9 @@ def _worded(details: ErrorDetails, where: Where, name: str) -> Problem:
     context = {
         key: str(value).replace(" or ", ", ").removesuffix(".0") for key, value in details.get("ctx", {}).items()
     }
-    text = _(_WORDS[kind], **context) if kind in _WORDS else details["msg"]
+    # Ours and a plug-in's validators have their own words; pydantic's are English.
+    own = details["msg"].removeprefix("Value error, ") if kind in ("worded", "value_error") else _("is not valid.")
+    text = _(_WORDS[kind], **context) if kind in _WORDS else own
     last_key = max((place for place, step in enumerate(where) if isinstance(step, str)), default=0)
     subject = "".join(step if isinstance(step, str) else f"[{step}]" for step in where[last_key:]) or name
     return Problem(where, f"{subject} {text}".strip(), kind in ("missing", "string_too_short", "too_short"))

@@ -55,7 +55,9 @@ class Schedule(Shape):
     ativo: bool = Field(True, description=later("False pauses the schedule."))
     token_id: Id | None = Field(None, alias="tokenId", description=later("The agent, in place of each flow's own."))
     timezone: str | None = Field(
-        None, description=later("The zone of the triggers' times; by default, the tenant's."), examples=["Asia/Tokyo"]
+        None,
+        description=later("The zone of the triggers' times; by default, the tenant's."),
+        examples=["America/Sao_Paulo"],
     )
     triggers: list[Trigger] = Field([], max_length=100, description=later("When it fires: at the times of them all."))
     flows: list[ScheduledFlow] = Field([], description=later("The flows that a firing runs, in this order."))
