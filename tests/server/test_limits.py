@@ -143,7 +143,7 @@ def test_a_head_without_end_and_a_body_that_stalls_are_cut_off(monkeypatch):
             with socket.create_connection(("127.0.0.1", port), timeout=50) as connection:
                 connection.sendall(b"GET / HTTP/1.1\r\nX: ")
                 with pytest.raises(ConnectionError):
-                    connection.sendall(b"a" * 64 * protection.MB)
+                    connection.sendall(b"a" * (64 << 20))
         finally:
             serving.should_exit = True
             thread.join()
