@@ -136,3 +136,9 @@ def test_the_keys_may_come_by_another_credential_and_may_repeat(project):
     record = project.run("KeySweep")
     assert (record["rowsIn"], record["missing"], project.ids()) == (4, 1, [1, 3])
     assert project.run("KeySweep")["message"] == "0 of 2 rows marked as deleted."
+
+
+def test_the_test_says_when_there_is_no_sweep(offline):
+    offline.ready("SELECT 1 AS id")
+    offline("flow", "test-sweep", "flow:1", code=9)
+    assert "has no key_sweep" in offline.errors

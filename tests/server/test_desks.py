@@ -2,6 +2,10 @@
 
 import pytest
 
+from comporta.api.desks import Publishing
+from comporta.api.tenant import Watch
+from comporta.library.opening import open_checkout
+from comporta.model.errors import ConflictError
 from tests.support.desks import NEW_ROWS, body_of, change, edit, file_of, publish, published, unsettled
 from tests.support.project import counts, node, sink, warned
 from tests.support.server import serving
@@ -293,3 +297,13 @@ def test_rows_that_would_leave_the_original_wrong_are_not_copied(offline):
     offline.run("Total", "--agent", 2)
     refused("came from other agents")
     assert offline.ids() == [1, 2, 3]
+
+
+def test_a_publish_of_a_version_that_is_no_longer_the_newest_is_refused(offline):
+    published(offline)
+    edit(offline, "flow:1", "id, v", "v, id")
+    offline("push")
+    with open_checkout(offline.root) as checkout:
+        with pytest.raises(ConflictError, match="saved again"):
+            checkout.tenant.desks.publish(1, Publishing(desk_id=1, version=1), Watch())
+        checkout.tenant.desks.publish(1, Publishing(desk_id=1, version=2), Watch())

@@ -1,17 +1,15 @@
 """The actions that read a flow's rows: a load, and a verify or repair."""
 
-from collections.abc import Iterable
-
 from comporta.api.jobs import Cursor, LoadJob, LoadResult, Staged
 from comporta.api.records import RunWarning
 from comporta.catalog.runs import Lineage
 from comporta.columnar.types import columns_of
+from comporta.model.counts import changes
 from comporta.model.i18n import _, number, rows
 from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.backfills.marking import mark_slice
 from comporta.tenant.orders import Order, Target
 from comporta.tenant.performing import perform
-from comporta.warehouse.changes import Plan
 from comporta.warehouse.difference import by_month, samples
 from comporta.warehouse.plan_load import Load, plan_load
 from comporta.warehouse.plan_repair import plan_repair
@@ -33,7 +31,8 @@ def load(attempt: Attempt) -> Planning:
         }
         read_all = order.context.total or (order.flow.load_type == "Incremental" and job.cursor.value is None)
         lineage = Lineage(load_type=order.flow.load_type, definition=result.definition, read_all=read_all)
-        message = _("{rows} arrived: {changes}", rows=rows(attempt.record.rows_in), changes=changes(plans.values()))
+        counts = [each.counts for each in plans.values()]
+        message = _("{rows} arrived: {changes}", rows=rows(attempt.record.rows_in), changes=changes(counts))
         warnings = [] if read_all else _definition_warnings(order, result)
         return Planned(plans, message, result.warnings + warnings, lineage)
 
@@ -68,7 +67,7 @@ def verify(attempt: Attempt) -> Planning:
         if not differs:
             message = _("The table agrees with the source, in {rows}.", rows=rows(attempt.record.rows_out))
         elif repairs:
-            message += " " + _("Repair: {changes}", changes=changes(plans.values()))
+            message += " " + _("Repair: {changes}", changes=changes([each.counts for each in plans.values()]))
         else:
             message += " " + _("Put them right with --repair.")
             warnings = [*warnings, RunWarning(code="differences", message=message)]
@@ -77,12 +76,6 @@ def verify(attempt: Attempt) -> Planning:
         return Planned(plans if repairs else {}, message, warnings, lineage if repairs or right_after else None)
 
     return plan
-
-
-def changes(plans: Iterable[Plan]) -> str:
-    counts = [plan.counts for plan in plans]
-    facts = {name: number(sum(getattr(each, name) for each in counts)) for name in ("inserted", "updated", "deleted")}
-    return _("{inserted} inserted, {updated} updated, {deleted} deleted.", **facts)
 
 
 def _extract(attempt: Attempt) -> tuple[LoadJob, LoadResult, dict[int, int | None]]:

@@ -169,5 +169,9 @@ def _context(request: RunRequest, flow: Flow, today: date) -> Context:
         )
     context = resolve_context(request.context or (None if request.action == "run" else "Total"), flow.load_type, today)
     if context.sweep and flow.key_sweep is None:
-        raise RefusedError(_("the flow has no key_sweep."), _("Add one, with its sql and credentialId, and push."))
+        raise no_sweep()
     return context
+
+
+def no_sweep() -> RefusedError:
+    return RefusedError(_("the flow has no key_sweep."), _("Add one, with its sql and credentialId, and push."))

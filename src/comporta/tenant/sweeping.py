@@ -7,6 +7,7 @@ from comporta.api.records import RunWarning
 from comporta.api.tenant import RunRequest, SweepTest, Watch
 from comporta.lint.rules import obstacles
 from comporta.model.errors import ComportaError
+from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
 from comporta.model.refs import Ref
 from comporta.model.resources import Credential
@@ -14,7 +15,7 @@ from comporta.model.values import Body
 from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost, reading
-from comporta.tenant.orders import Order, Target, edited_resources, order_for, refuse_unfinished
+from comporta.tenant.orders import Order, Target, edited_resources, no_sweep, order_for, refuse_unfinished
 from comporta.tenant.performing import perform
 from comporta.warehouse.changes import Planner
 from comporta.warehouse.filters import in_share
@@ -64,6 +65,8 @@ def test_sweep(estate: Estate, flow_id: int, body: Body | None, watch: Watch) ->
     ref = Ref("flow", flow_id)
     resources = edited_resources(estate, ref, body)
     refuse_unfinished(obstacles(resources, ref))
+    if resources.get(Flow, flow_id).key_sweep is None:
+        raise no_sweep()
     order = order_for(estate, resources, RunRequest(flow_id=flow_id, context="KeySweep"), datetime.now(UTC))
     with estate.work(watch.cancellation) as (holder, bench), estate.storage.staging_for(holder.name) as staging:
         host = EmbeddedHost(estate, resources, holder, order.agent, on_progress=reading(watch))

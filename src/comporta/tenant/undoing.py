@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 
 from comporta.api.records import Commit
+from comporta.model.counts import changes
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
-from comporta.tenant.loading import changes
 from comporta.tenant.orders import Order
 from comporta.warehouse.history import commits as history
 from comporta.warehouse.plan_undo import last_to_undo, plan_undo
@@ -27,7 +27,8 @@ def undo(attempt: Attempt) -> Planning:
             for target in order.targets
             if target.id in commits
         }
-        return Planned(plans, _("Run {run} taken back: {changes}", run=run, changes=changes(plans.values())))
+        counts = [each.counts for each in plans.values()]
+        return Planned(plans, _("Run {run} taken back: {changes}", run=run, changes=changes(counts)))
 
     return plan
 

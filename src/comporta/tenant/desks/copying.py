@@ -7,6 +7,7 @@ from comporta.api.records import RunRecord, RunWarning
 from comporta.catalog.leases import Holder
 from comporta.catalog.runs import Lineage
 from comporta.model.contexts import OPEN
+from comporta.model.counts import changes
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, rows
@@ -16,7 +17,6 @@ from comporta.tenant.committing import HeldRun
 from comporta.tenant.desks.doubts import doubts
 from comporta.tenant.desks.succession import Succession
 from comporta.tenant.estate import Estate
-from comporta.tenant.loading import changes
 from comporta.tenant.reports import TableChange, ended
 from comporta.warehouse.changes import Planner, change_set
 from comporta.warehouse.filters import from_runs
@@ -128,7 +128,7 @@ def _opening(estate: Estate, change: Succession) -> RunRecord:
 def _ending(opened: RunRecord, change: Succession, copy: Copy) -> RunRecord:
     plans = [each.change.plan for each in copy.tables.values()]
     count = sum(len(plan.added) for plan in plans)
-    facts = {"rows": rows(count), "ref": change.clone, "changes": changes(plans)}
+    facts = {"rows": rows(count), "ref": change.clone, "changes": changes([plan.counts for plan in plans])}
     message = _("{rows} came from the clone {ref}: {changes}", **facts)
     counted = opened.model_copy(update={"rows_in": count, "rows_out": count})
     flow = change.revision.after.get(Flow, change.original.id)

@@ -4,6 +4,7 @@ from comporta.api.desks import Copied, Published, Publishing
 from comporta.api.tenant import Progress, Watch
 from comporta.catalog.leases import RESOURCES
 from comporta.lint.rules import obstacles
+from comporta.model.errors import ConflictError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
@@ -30,6 +31,10 @@ def publish(estate: Estate, flow_id: int, asked: Publishing, watch: Watch) -> Pu
     ):
         # Again: it may have been published during the wait.
         stored = seen(estate, ref)
+        if asked.version not in (None, stored.version):
+            raise ConflictError(
+                _("{ref} was saved again after you opened it.", ref=ref), _("Look it over, and publish it then.")
+            )
         estate.resources().get(Desk, asked.desk_id)
         refuse_unfinished(obstacles(estate.resources(), ref))
         watch.cancellation.check()
