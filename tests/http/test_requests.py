@@ -179,7 +179,7 @@ def test_a_number_in_the_query_is_part_of_the_definition(offline, serve):
         ({"Pagination": {"Type": "offset", "In": "body"}}, "needs a Body"),
         ({"Loop": {"Name": "n"}}, "either Values or Column"),
         ({"Headers": {"a b": "c"}}, "not the name of a header"),
-        ({"Encoding": "hex"}, "must name an encoding"),
+        ({"Encoding": "hex"}, "must be an encoding"),
     ],
 )
 def test_lint_refuses_options_that_cannot_work(offline, options, words):
