@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from comporta.library.workspace import open_workspace as open_workspace
     from comporta.model.errors import ComportaError as ComportaError
     from comporta.model.shape import Shape as Shape
-    from comporta.model.sql_tokens import Dialect as Dialect
+    from comporta.model.sql.tokens import Dialect as Dialect
     from comporta.nodes.kind import Input as Input
     from comporta.nodes.kind import NodeContext as NodeContext
     from comporta.nodes.kind import NodeKind as NodeKind
@@ -30,7 +30,7 @@ _EXPORTS = {
     "library.workspace": ("RunFailedError", "Workspace", "open_workspace"),
     "model.errors": ("ComportaError",),
     "model.shape": ("Shape",),
-    "model.sql_tokens": ("Dialect",),
+    "model.sql.tokens": ("Dialect",),
     "nodes.kind": ("Input", "NodeContext", "NodeKind"),
     "sources.source": ("Connection", "Source"),
     "sources.visit": ("Visit",),

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from comporta.model.sql_operands import Row
-from comporta.model.sql_ranges import day_bounds, nested, number_bounds, spelled
-from comporta.model.sql_splitting import only_table, unsteady
-from comporta.model.sql_tokens import POSTGRESQL, Dialect, tokens
+from comporta.model.sql.operands import Row
+from comporta.model.sql.ranges import day_bounds, nested, number_bounds, spelled
+from comporta.model.sql.splitting import only_table, unsteady
+from comporta.model.sql.tokens import POSTGRESQL, Dialect, tokens
 from comporta.sources.mysql.source import MYSQL
 from comporta.sources.odbc.source import ODBC
 from comporta.sources.sqlserver.source import DIALECT as SQL_SERVER

@@ -9,7 +9,7 @@ from comporta.api.tenant import Watch
 from comporta.library.opening import open_checkout
 from comporta.model.errors import InvalidError, NotFoundError
 from comporta.model.resources import Credential
-from comporta.model.sql_tokens import Dialect
+from comporta.model.sql.tokens import Dialect
 from comporta.workspace.discovery.proposals import propose
 from comporta.workspace.discovery.queries import UnwritableError, as_spoken, spell
 from tests.support.project import Project, warned

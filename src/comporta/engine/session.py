@@ -20,7 +20,8 @@ from comporta.model.problems import problems
 from comporta.model.redaction import Redactor
 from comporta.sources.odbc.strings import fields_of
 from comporta.sources.registry import sources
-from comporta.sources.source import C, Connection, Source, Visit
+from comporta.sources.source import C, Connection, Source
+from comporta.sources.visit import FullVisit
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Access:
     login: Login
     source: Source[Any]
     config: Any
-    visit: Visit
+    visit: FullVisit
 
 
 class Session:
@@ -88,7 +89,9 @@ class Session:
                 _("{url} has a setting that is not known: {name}.", url=login.key, name=next(iter(config.model_extra))),
                 _("The settings are {names}.", names=", ".join(config.known_keys())),
             )
-        visit = Visit(login.key, login.password, None, self.host.home, self.bench, self.warn, self.log, login.retries)
+        visit = FullVisit(
+            login.key, login.password, None, self.host.home, self.bench, self.warn, self.log, login.retries
+        )
         return Access(login, source, config, visit)
 
     @contextmanager

@@ -24,7 +24,7 @@ from comporta.model.contexts import Window
 from comporta.model.i18n import speaking
 from comporta.model.redaction import Redactor
 from comporta.nodes.split_query import Label, labelled
-from comporta.sources.source import Visit
+from comporta.sources.visit import FullVisit
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def run_slice(slice: Slice, post: Post) -> Sliced:
             post.progress(rows)
             yield batch
 
-    visit = Visit(
+    visit = FullVisit(
         login.key,
         login.password,
         slice.timeout,

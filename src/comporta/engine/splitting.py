@@ -15,9 +15,9 @@ from comporta.engine.survey import Splittable, describe, has_nulls, is_primary_k
 from comporta.executors.threads import Threads
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, rows
-from comporta.model.sql_operands import Row
-from comporta.model.sql_splitting import no_key_error, orders_within, reads_clock, unsteady, unsteady_error
-from comporta.model.sql_tokens import tokens
+from comporta.model.sql.operands import Row
+from comporta.model.sql.splitting import no_key_error, orders_within, reads_clock, unsteady, unsteady_error
+from comporta.model.sql.tokens import tokens
 from comporta.nodes.split_query import SplitQuery
 from comporta.sources.source import Connection, Nesting
 

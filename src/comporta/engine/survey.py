@@ -16,10 +16,10 @@ from comporta.columnar.types import is_number, is_time, type_name
 from comporta.model.contexts import OPEN
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.model.i18n import _
-from comporta.model.sql_operands import Row
-from comporta.model.sql_ranges import Nested, conditions, day_bounds, nested, number_bounds, spelled
-from comporta.model.sql_splitting import only_table
-from comporta.model.sql_tokens import POSTGRESQL, Dialect
+from comporta.model.sql.operands import Row
+from comporta.model.sql.ranges import Nested, conditions, day_bounds, nested, number_bounds, spelled
+from comporta.model.sql.splitting import only_table
+from comporta.model.sql.tokens import POSTGRESQL, Dialect
 from comporta.nodes.split_query import SplitQuery, labelled
 from comporta.sources.source import Connection
 

@@ -21,7 +21,7 @@ from comporta.model.errors import RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.logins import credential_keys, variable_of
-from comporta.model.sql_landing import InSql
+from comporta.model.sql.landing import InSql
 from comporta.model.variables import Rendering, placeholders
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import sources

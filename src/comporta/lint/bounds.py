@@ -12,7 +12,7 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref, slug
 from comporta.model.resource_set import ResourceSet
-from comporta.model.sql_operands import Row, Span
+from comporta.model.sql.operands import Row, Span
 
 _MOVING = re.compile(
     r"(?:^|-)(?:data|dt|dh)?(?:venc|vcto|vcmto|altera|atualiz|modifi|prorrog|reagend|updat|chang)"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from comporta.lint.texts import Text
-from comporta.model.sql_operands import Row, Span
+from comporta.model.sql.operands import Row, Span
 from comporta.model.variables import PLACEHOLDER
 
 Alias = tuple[str, frozenset[str]]

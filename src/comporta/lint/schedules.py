@@ -16,7 +16,7 @@ from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
 from comporta.model.schedules import Probe, Schedule, addresses
-from comporta.model.sql_tokens import Dialect, first_write
+from comporta.model.sql.tokens import Dialect, first_write
 from comporta.model.zones import zone_names
 from comporta.sources.registry import sources
 

@@ -11,8 +11,8 @@ from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.sinks import sink_key
-from comporta.model.sql_operands import Row
-from comporta.model.sql_splitting import no_key_error, only_table, unsteady, unsteady_error
+from comporta.model.sql.operands import Row
+from comporta.model.sql.splitting import no_key_error, only_table, unsteady, unsteady_error
 from comporta.model.variables import PLACEHOLDER
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import sources

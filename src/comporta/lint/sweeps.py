@@ -9,8 +9,8 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.sql_operands import Row, Span
-from comporta.model.sql_tokens import Dialect, first_write
+from comporta.model.sql.operands import Row, Span
+from comporta.model.sql.tokens import Dialect, first_write
 
 _ENDS_WHERE = frozenset(
     {"GROUP", "ORDER", "HAVING", "LIMIT", "OFFSET", "FETCH", "UNION", "INTERSECT", "EXCEPT", "MINUS", "ROWS", ";"}

@@ -12,9 +12,9 @@ from comporta.model.flow import Flow, Node
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
-from comporta.model.sql_landing import InSql
-from comporta.model.sql_operands import Row
-from comporta.model.sql_tokens import Dialect, scan, tokens
+from comporta.model.sql.landing import InSql
+from comporta.model.sql.operands import Row
+from comporta.model.sql.tokens import Dialect, scan, tokens
 from comporta.model.variables import Placeholder, placeholders
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import sources

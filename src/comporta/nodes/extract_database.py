@@ -12,7 +12,7 @@ from comporta.model.errors import CancelledError, ComportaError, DataError
 from comporta.model.i18n import _, later
 from comporta.model.logins import credential_keys, shown
 from comporta.model.shape import Name, Shape, not_boolean
-from comporta.model.sql_landing import InSql
+from comporta.model.sql.landing import InSql
 from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input

@@ -9,8 +9,8 @@ from comporta.api.host import TableRead
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.model.shape import Id, Name, Shape
-from comporta.model.sql_landing import InSql
-from comporta.model.sql_tokens import DUCKDB, without_terminator
+from comporta.model.sql.landing import InSql
+from comporta.model.sql.tokens import DUCKDB, without_terminator
 from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input

@@ -9,8 +9,8 @@ from comporta.columnar.stream import Stream, find_column, quote_name
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
-from comporta.model.sql_landing import InSql
-from comporta.model.sql_tokens import DUCKDB, without_terminator
+from comporta.model.sql.landing import InSql
+from comporta.model.sql.tokens import DUCKDB, without_terminator
 from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input

@@ -15,7 +15,7 @@ from comporta.columnar.stream import Stream
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
-from comporta.model.sql_tokens import DUCKDB, without_terminator
+from comporta.model.sql.tokens import DUCKDB, without_terminator
 from comporta.sources.listing import source_tables
 from comporta.sources.source import Connection, Source, not_one_query
 from comporta.sources.visit import FullVisit

@@ -14,11 +14,10 @@ from comporta.columnar.workbench import Workbench
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.shape import Shape
-from comporta.model.sql_tokens import Dialect
+from comporta.model.sql.tokens import Dialect
 from comporta.sources.visit import FullVisit
 
 C = TypeVar("C", bound=Shape)
-Visit = FullVisit
 
 
 class Connection(Protocol):

@@ -11,7 +11,7 @@ from comporta.columnar.stream import Stream, find_column, quote_name
 from comporta.model.errors import ComportaError, NotFoundError, SourceError, UsageError
 from comporta.model.i18n import _
 from comporta.model.resources import Table
-from comporta.model.sql_tokens import DUCKDB, tokens
+from comporta.model.sql.tokens import DUCKDB, tokens
 from comporta.tenant.estate import Estate
 from comporta.tenant.tables import rows_as_of
 from comporta.warehouse.confinement import sql_timeout

@@ -10,7 +10,7 @@ from comporta.columnar.workbench import Workbench
 from comporta.model.errors import RefusedError, SourceError, UsageError
 from comporta.model.i18n import _, number
 from comporta.model.resources import Check, Table
-from comporta.model.sql_tokens import DUCKDB, tokens
+from comporta.model.sql.tokens import DUCKDB, tokens
 from comporta.warehouse import matching
 from comporta.warehouse.filters import with_null
 from comporta.warehouse.read import query_tables

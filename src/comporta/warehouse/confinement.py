@@ -17,7 +17,7 @@ from comporta.columnar.duck import Duck
 from comporta.columnar.workbench import Workbench
 from comporta.model.errors import CancelledError, RefusedError, UsageError
 from comporta.model.i18n import _
-from comporta.model.sql_tokens import DUCKDB, tokens
+from comporta.model.sql.tokens import DUCKDB, tokens
 
 _TIMEOUT_VARIABLE = "COMPORTA_SQL_TIMEOUT"
 _OPENINGS = frozenset(

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from comporta.api.jobs import SourceTable
 from comporta.columnar.outputs import NulledDates
-from comporta.model.sql_tokens import Dialect, first_write, without_terminator
+from comporta.model.sql.tokens import Dialect, first_write, without_terminator
 from comporta.sources.dbapi.fields import Field, batch_of
 from comporta.sources.listing import source_tables
 from comporta.sources.source import C, not_one_query

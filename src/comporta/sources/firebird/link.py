@@ -10,7 +10,7 @@ import pyarrow as pa
 from comporta.api.jobs import SourceTable
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.model.sql_tokens import without_terminator
+from comporta.model.sql.tokens import without_terminator
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.link import BATCH_BYTES, FIRST_ROWS, MOST_ROWS, Link, Trouble
 from comporta.sources.firebird.attaching import attach, load_driver, trouble_of

@@ -2,7 +2,7 @@
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.model.sql_tokens import Token, tokens
+from comporta.model.sql.tokens import Token, tokens
 from comporta.sources.firebird.source import FIREBIRD
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.model.sql_tokens import tokens
+from comporta.model.sql.tokens import tokens
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.visiting import CONNECT_SECONDS

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from comporta.model.i18n import later
-from comporta.model.sql_tokens import Dialect
+from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
 from comporta.sources.source import Connection, Source, in_workspace
 from comporta.sources.visit import FullVisit

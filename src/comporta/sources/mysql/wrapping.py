@@ -5,8 +5,8 @@ A BIT comes as its bytes or as digits, by the query's plan, and nothing tells wh
 An integer that MariaDB computes comes in the bytes of the type that it expected, even if it needs more.
 """
 
-from comporta.model.sql_operands import Row
-from comporta.model.sql_tokens import tokens
+from comporta.model.sql.operands import Row
+from comporta.model.sql.tokens import tokens
 from comporta.sources.mysql.columns import BIT, TIMESTAMP, UNSIGNED_FLAG
 from comporta.sources.mysql.source import MYSQL
 from comporta.sources.mysql.wire import Column

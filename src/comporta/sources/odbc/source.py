@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
-from comporta.model.sql_tokens import POSTGRESQL, Dialect
+from comporta.model.sql.tokens import POSTGRESQL, Dialect
 from comporta.sources.mysql.source import MYSQL
 from comporta.sources.odbc.strings import KEY, fields_of
 from comporta.sources.source import Connection, Source

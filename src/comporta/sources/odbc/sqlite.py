@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from comporta.columnar.convert import cannot_hold
 from comporta.columnar.types import WALL_TIME, type_name
-from comporta.model.sql_tokens import tokens
+from comporta.model.sql.tokens import tokens
 from comporta.sources.dbapi.fields import Field, decimal_field
 from comporta.sources.dbapi.link import Link
 from comporta.sources.odbc.catalogue import Hints

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
-from comporta.model.sql_tokens import Dialect
+from comporta.model.sql.tokens import Dialect
 from comporta.sources.source import Connection, Source, in_workspace
 from comporta.sources.visit import FullVisit
 

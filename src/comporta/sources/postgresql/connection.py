@@ -14,7 +14,7 @@ from comporta.columnar.decimals import sized_decimals
 from comporta.columnar.stream import Stream, quote_text
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.model.sql_tokens import POSTGRESQL, tokens, without_terminator
+from comporta.model.sql.tokens import POSTGRESQL, tokens, without_terminator
 from comporta.sources.listing import source_tables
 from comporta.sources.postgresql.blocks import PREFIX, read_block
 from comporta.sources.postgresql.catalogue import QUERIES

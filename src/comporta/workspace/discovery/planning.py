@@ -6,7 +6,7 @@ from typing import NamedTuple
 from comporta.api.jobs import Counting, SourceTable
 from comporta.api.tenant import Tenant, Watch
 from comporta.model.resources import Credential
-from comporta.model.sql_tokens import Dialect
+from comporta.model.sql.tokens import Dialect
 from comporta.sources.registry import sources
 from comporta.workspace.discovery.drafts import Origin, Plan
 from comporta.workspace.discovery.proposals import SMALL, propose

@@ -7,7 +7,7 @@ from comporta.api.files import STAMPS
 from comporta.api.jobs import SourceTable
 from comporta.model.i18n import _
 from comporta.model.resources import Credential
-from comporta.model.sql_tokens import Dialect
+from comporta.model.sql.tokens import Dialect
 from comporta.model.variables import PLACEHOLDER
 from comporta.workspace.discovery.proposals import Proposal
 from comporta.workspace.discovery.reserved import reserved_words

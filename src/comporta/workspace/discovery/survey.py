@@ -11,7 +11,7 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import MAX_ID, Ref, slug
 from comporta.model.resource_set import ResourceSet
-from comporta.model.sql_tokens import Dialect, tokens
+from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.values import Body, digest
 from comporta.workspace.copies import Checkout
 from comporta.workspace.discovery.drafts import MARK, Origin

@@ -9,8 +9,8 @@ from typing import Any
 
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.model.sql_bounds import cover_last_day, note_copied_end, open_empty_cursor
-from comporta.model.sql_tokens import Dialect, Token, scan, tokens
+from comporta.model.sql.bounds import cover_last_day, note_copied_end, open_empty_cursor
+from comporta.model.sql.tokens import Dialect, Token, scan, tokens
 from comporta.model.variables import EmptyCursor, Placeholder, Rendering, plain, substitute
 
 _CLOSING = dict(zip("[({<", "])}>", strict=True))

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
-from comporta.model.sql_operands import Row, Span
+from comporta.model.sql.operands import Row, Span
 
 _UNITES = ("UNION", "INTERSECT", "EXCEPT", "MINUS")
 _EXPRESSIONS = ("SELECT", "WHERE", "ON", "HAVING", "GROUP", "ORDER", "QUALIFY")

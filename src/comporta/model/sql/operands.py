@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from comporta.model.sql_tokens import STRINGS, Token
+from comporta.model.sql.tokens import STRINGS, Token
 
 _OPENS = frozenset({"(", "[", "CASE"})
 _CLOSES = frozenset({")", "]", "END"})

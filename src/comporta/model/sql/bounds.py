@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from comporta.model.sql_operands import Row, Span
-from comporta.model.sql_tokens import Dialect, tokens
+from comporta.model.sql.operands import Row, Span
+from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.variables import (
     SYSTEM,
     EmptyCursor,

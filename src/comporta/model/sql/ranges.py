@@ -10,8 +10,8 @@ from itertools import pairwise
 
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.model.sql_operands import Row
-from comporta.model.sql_tokens import Dialect, Token, tokens, without_terminator
+from comporta.model.sql.operands import Row
+from comporta.model.sql.tokens import Dialect, Token, tokens, without_terminator
 
 Number = int | float | Decimal
 _OPENS_QUERY = ("SELECT", "VALUES", "TABLE", "FROM")
