@@ -248,7 +248,7 @@ def test_the_editors_routes_save_nothing_and_give_only_a_flows_shape(pedidos):
     assert api.post("flows/2/lint", json={"body": flow}).status_code == 403
 
 
-def test_a_run_is_of_the_flow_on_the_screen(pedidos, visit):
+def test_what_is_run_or_published_is_the_flow_on_the_screen(pedidos, visit):
     def someone_saves(old, new):
         pedidos.edit("flow", old, new)
         pedidos("push")
@@ -265,3 +265,12 @@ def test_a_run_is_of_the_flow_on_the_screen(pedidos, visit):
     user.confirm("Run")
     expect(dialog).to_contain_text("was saved again after you opened it")
     assert pedidos("flow", "logs", "flow:1")["lista"] == []
+    user.confirm("Cancel")
+
+    expect(user.field("SQL")).to_have_text("SELECT 3 AS id")
+    user.button("Publish").click()
+    user.field("Name of the new desk").fill("Comercial")
+    someone_saves("SELECT 3", "SELECT 4")
+    user.confirm("Publish")
+    expect(dialog).to_contain_text("was saved again after you opened it")
+    assert stored(pedidos)["_state"] == "draft"
