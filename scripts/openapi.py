@@ -5,7 +5,7 @@ from pathlib import Path
 
 from comporta.api.wire import PREFIX
 from comporta.server.app import build_app
-from comporta.server.guard import TENANT
+from comporta.server.parameters import TENANT
 
 
 def main() -> None:

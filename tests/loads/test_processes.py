@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from comporta.api.desks import Publishing
-from comporta.api.tenant import RunRequest, Watch
+from comporta.api.runs import RunRequest, Watch
 from comporta.catalog.tables.core import leases
 from comporta.library.opening import open_checkout
 from comporta.model.refs import Ref

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from comporta.api.assignments import Report
-from comporta.api.tenant import NodeRequest, RunRequest, Watch
+from comporta.api.runs import NodeRequest, RunRequest, Watch
 from comporta.catalog.agents import BUILT_IN, AgentKey, Processes
 from comporta.catalog.job_leases import JobLeases
 from comporta.catalog.jobs import Grants, Jobs, Needs, Terms
@@ -115,7 +115,7 @@ def test_an_offline_agent_holds_up_no_other_and_its_flows_do_not_run_elsewhere(o
     offline("agent", "token", "agent:2")
     with closing(Site(offline.root / ".lumo")) as site:
         estate, foreman = Estates(site, offline.root, Serving(built_in_agent=True)).get(TENANT), Foreman()
-        away, here = (submit(estate, RunRequest(flow_id=1, agent=id), Origin(1, f"on {id}")).job_id for id in (2, 1))
+        away, here = (submit(estate, RunRequest(flow_id=1, agent_id=id), Origin(1, f"on {id}")).job_id for id in (2, 1))
         try:
             for _step in range(2):
                 foreman.step(estate)

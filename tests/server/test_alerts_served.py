@@ -85,8 +85,8 @@ def test_a_failed_run_a_refused_sweep_a_missed_time_and_a_quiet_agent(project, e
 
 def test_each_silence_is_told_once_and_only_if_the_server_was_listening(offline, monkeypatch):
     start = datetime.now(UTC)
-    usual = {"nome": "a", "ativo": True, "built_in": False, "online": False, "last_seen": start - timedelta(1)}
-    unusual = [{}, {"ativo": False}, {"built_in": True}, {"last_seen": None}, {"online": True}]
+    usual = {"nome": "a", "ativo": True, "built_in": False, "online": False, "last_seen_when": start - timedelta(1)}
+    unusual = [{}, {"ativo": False}, {"built_in": True}, {"last_seen_when": None}, {"online": True}]
     agents = [AgentHealth(id=id, **usual | each) for id, each in enumerate(unusual, 2)]
     monkeypatch.setattr(EmbeddedAgents, "health", lambda _self: agents)
     with closing(Site(offline.root / ".lumo")) as site:
@@ -101,6 +101,6 @@ def test_each_silence_is_told_once_and_only_if_the_server_was_listening(offline,
         # The server was frozen in between.
         assert told_after(10, 14) == 0
         assert told_after(14, 30) == 1
-        agents[0] = agents[0].model_copy(update={"last_seen": start + timedelta(minutes=30)})
+        agents[0] = agents[0].model_copy(update={"last_seen_when": start + timedelta(minutes=30)})
         assert told_after(30, 35) == 1
         assert told_after(35, 40) == 2

@@ -13,7 +13,7 @@ import pytest
 import sqlalchemy as sa
 from cryptography.fernet import Fernet
 
-from comporta.api.tenant import RunRequest, Watch
+from comporta.api.runs import RunRequest, Watch
 from comporta.catalog.copying import PASSING
 from comporta.catalog.outbox import Alert
 from comporta.catalog.schema import all_tables

@@ -8,7 +8,7 @@ from threading import Event
 import pytest
 
 from comporta.api.desks import Publishing
-from comporta.api.tenant import RunRequest, Watch
+from comporta.api.runs import RunRequest, Watch
 from comporta.library.opening import open_checkout
 from comporta.model.refs import Ref
 from tests.support.desks import change, edit, file_of, published, unsettled

@@ -3,7 +3,7 @@
 import pytest
 
 from comporta.api.desks import Publishing
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.library.opening import open_checkout
 from comporta.model.errors import ConflictError
 from tests.support.desks import NEW_ROWS, body_of, change, edit, file_of, publish, published, unsettled

@@ -26,7 +26,7 @@ from tests.support.source import Database, wait_until
 def fresh(project):
     with closing(Site(project.root / ".lumo")) as site:
         [found] = freshness(Estates(site, project.root).get(TENANT))
-    return found.loaded_at, found.changed_at, found.rows
+    return found.loaded_when, found.changed_when, found.rows
 
 
 def ended(record):

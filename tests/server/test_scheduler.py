@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from deltalake import DeltaTable
 
 from comporta.api.access import Actor
-from comporta.api.tenant import RunRequest, Watch
+from comporta.api.runs import RunRequest, Watch
 from comporta.catalog.site import Site
 from comporta.catalog.tables.alerts import alerts
 from comporta.model.refs import Ref

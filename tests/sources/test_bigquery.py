@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import pytest
 
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.testing import TABLE, SourceSuite, Specimen
 from tests.sources.fakes.bigquery import BigQuery, config, failure
 from tests.sources.fakes.server import closed_port, real_server, refusal

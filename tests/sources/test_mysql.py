@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from comporta.api.cancellation import Cancellation
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.columnar.workbench import Workbench
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.sources.mysql.source import SOURCE, Config

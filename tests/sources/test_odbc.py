@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.sources.odbc import choosing
 from comporta.sources.odbc.strings import fields_of, written
 from comporta.testing import TABLE, SourceSuite, Specimen

@@ -7,7 +7,7 @@ from decimal import Decimal
 import oracledb
 import pytest
 
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.model.errors import InvalidError
 from comporta.testing import TABLE, SourceSuite, Specimen
 from tests.sources.fakes.oracle import Oracle

@@ -7,7 +7,7 @@ from decimal import Decimal
 import mssql_python
 import pytest
 
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.testing import TABLE, SourceSuite, Specimen
 from tests.sources.fakes.server import PASSWORD, closed_port, committing, forget_names, logged, real_server, refusal
 from tests.sources.fakes.sqlserver import SqlServer

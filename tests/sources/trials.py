@@ -2,7 +2,7 @@
 
 from contextlib import closing, contextmanager
 
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.testing.trial import Trial
 
 

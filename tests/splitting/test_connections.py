@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from comporta.api.cancellation import Cancellation
-from comporta.api.tenant import RunRequest, Watch
+from comporta.api.runs import RunRequest, Watch
 from comporta.executors.threads import Threads
 from comporta.library.opening import embedded_tenant
 from comporta.workspace.folder import WorkspaceFolder

@@ -93,7 +93,7 @@ def set_up_the_sweep(user):
     expect(dialog).to_contain_text("Falta devolver: ID Tire da consulta: CODE")
     user.field("Consulta de chaves").fill("SELECT id FROM orders ")
     user.button("Testar consulta").click()
-    expect(dialog).to_contain_text(re.compile(r"As colunas \w+ com a chave de table_1\..*Seriam excluídas2"))
+    expect(dialog).to_contain_text(re.compile(r"As colunas batem com a chave de table_1\..*Seriam excluídas2"))
     user.button("Aplicar").click()
     expect(simulator(user)).to_contain_text("removida pela varredura")
     user.button("Salvar").click()

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from comporta.api.jobs import Counting, SourceColumn, SourceIndex, SourceTable
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.library.opening import open_checkout
 from comporta.model.errors import InvalidError, NotFoundError
 from comporta.model.resources import Credential

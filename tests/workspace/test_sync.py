@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from comporta.api.tenant import Change
+from comporta.api.resources import Change
 from comporta.library.opening import open_checkout
 from comporta.model.refs import Ref
 from tests.support.project import TENANT, invoke

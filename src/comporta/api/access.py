@@ -117,7 +117,7 @@ class Session(Value):
 
 class AuditEntry(Value):
     id: int
-    when: datetime
+    at: datetime
     user_id: int | None
     user: str | None
     token_id: int | None

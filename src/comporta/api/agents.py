@@ -14,7 +14,7 @@ class RunningJob(Value):
     job_id: int | None = None
     """Of its run's record, if it has one."""
     flow_id: int | None = None
-    since: datetime
+    started_when: datetime
 
 
 class AgentHealth(Value):
@@ -25,7 +25,7 @@ class AgentHealth(Value):
     """It has never had a token, so the server's own agent runs its jobs."""
     has_token: bool = False
     online: bool
-    last_seen: datetime | None = None
+    last_seen_when: datetime | None = None
     version: str | None = None
     """Of the protocol."""
     os: str | None = None

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from comporta.api.asking import Asked
 from comporta.api.records import RunRecord
-from comporta.api.tenant import RunRequest, Watch
+from comporta.api.runs import RunRequest, Watch
 from comporta.model.backfills import MOST_SLICES, Backfill
 from comporta.model.shape import Id
 from comporta.model.values import Value
@@ -16,7 +16,7 @@ class BackfillRequest(Asked):
     flow_id: Id
     backfill: Backfill
     variables: dict[str, str] = {}
-    agent: Id | None = None
+    agent_id: Id | None = None
     dry_run: bool = False
     restart: bool = False
     """Skip no slice."""

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from comporta.api.asking import Asked
 from comporta.api.records import RunRecord
-from comporta.api.tenant import Saved, Stored, Watch
+from comporta.api.resources import Saved, Stored
+from comporta.api.runs import Watch
 from comporta.model.errors import NotAllowedError
 from comporta.model.i18n import _
 from comporta.model.refs import MAX_ID, Ref
@@ -19,7 +20,7 @@ class Version(Value):
     """A resource as it was once saved, less its secrets."""
 
     version: int
-    saved_at: datetime
+    saved_when: datetime
     saved_by: str | None
     """The user's name; None for a command on the tenant's own machine."""
     action: str

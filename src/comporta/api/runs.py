@@ -20,7 +20,7 @@ class RunRequest(Asked):
     flow_id: Id
     context: str | None = None
     variables: dict[str, str] = {}
-    agent: Id | None = None
+    agent_id: Id | None = None
     action: Literal["run", "verify", "repair", "undo"] = "run"
     dry_run: bool = False
     force: bool = False

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from comporta.api.asking import Asked
 from comporta.api.records import UNENDED, RunWarning, Status
-from comporta.api.tenant import Stored, Watch
+from comporta.api.resources import Stored
+from comporta.api.runs import Watch
 from comporta.model.values import Body, Map, Value
 
 Cause = Literal["trigger", "catch-up", "cdc", "manual"]

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Protocol
 
 from comporta.api.jobs import Counting, Inspection, Rows
 from comporta.api.records import Commit, RunRecord, Upkeep
-from comporta.api.resources import About, Change, Saved, Stored
-from comporta.api.runs import LogLine, NodeRequest, Progress, RunFilter, RunRequest, RunState, SweepTest, Watch
+from comporta.api.resources import Change, Saved, Stored
+from comporta.api.runs import NodeRequest, RunRequest, SweepTest, Watch
 from comporta.model.refs import Ref
 from comporta.model.values import Body
 
@@ -17,24 +17,6 @@ if TYPE_CHECKING:
     from comporta.api.backfills import Backfills
     from comporta.api.desks import Desks
     from comporta.api.schedules import Schedules
-
-
-__all__ = [
-    "About",
-    "Change",
-    "LogLine",
-    "NodeRequest",
-    "Progress",
-    "RunFilter",
-    "RunRequest",
-    "RunState",
-    "Saved",
-    "Stored",
-    "SweepTest",
-    "Tenant",
-    "Upkeep",
-    "Watch",
-]
 
 
 class Tenant(Protocol):

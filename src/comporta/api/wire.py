@@ -7,7 +7,8 @@ from pydantic import AfterValidator, Field
 from comporta.api.asking import Asked
 from comporta.api.jobs import Counting
 from comporta.api.problems import Problem
-from comporta.api.tenant import Change, Progress
+from comporta.api.resources import Change
+from comporta.api.runs import Progress
 from comporta.model.refs import FOLDERS, MAX_ID, VARIABLES
 from comporta.model.values import Map, Value
 

@@ -39,7 +39,7 @@ BUILT_IN = AgentKey(0, 0)
 
 class Process(NamedTuple):
     report: Report
-    last_seen: datetime
+    last_seen_when: datetime
     online: bool
 
 
@@ -92,11 +92,11 @@ class Processes:
 
     def note(self, key: AgentKey, report: Report) -> None:
         now, place = datetime.now(UTC), {**key._asdict(), "process": report.process}
-        values = {"report": report.model_dump_json(), "last_seen": now, "online_until": now + lease_length()}
+        values = {"report": report.model_dump_json(), "last_seen_when": now, "online_until": now + lease_length()}
         with self.database.write(durable=False) as connection:
             if connection.execute(_SET, place | values).rowcount or connection.scalar(_STOPPED, place):
                 return
-            old = agent_processes.delete().where(_OF_AGENT, _PROCESSES.last_seen < now - _REMEMBERED)
+            old = agent_processes.delete().where(_OF_AGENT, _PROCESSES.last_seen_when < now - _REMEMBERED)
             connection.execute(old, key._asdict())
             new = {"tenant_id": key.tenant, "agent_id": key.agent, "id": report.process, "stopped": False}
             connection.execute(agent_processes.insert(), new | values)
@@ -109,9 +109,9 @@ class Processes:
         found: dict[int, list[Process]] = {}
         for row in rows:
             online = row.online_until is not None and row.online_until > now
-            process = Process(Report.model_validate_json(row.report), row.last_seen, online)
+            process = Process(Report.model_validate_json(row.report), row.last_seen_when, online)
             found.setdefault(row.agent_id, []).append(process)
-        return {agent: sorted(each, key=lambda one: (one.online, one.last_seen)) for agent, each in found.items()}
+        return {agent: sorted(each, key=lambda one: (one.online, one.last_seen_when)) for agent, each in found.items()}
 
     def excuse_silence(self) -> None:
         """At a server's start: those that were online when the last one stopped have had nobody to call."""
@@ -131,10 +131,10 @@ class Processes:
 def mark_seen(connection: sa.Connection, key: AgentKey, process: str) -> bool:
     """False for a process that has said that it stops."""
     now = datetime.now(UTC)
-    values = {"process": process, "last_seen": now, "online_until": now + lease_length()}
+    values = {"process": process, "last_seen_when": now, "online_until": now + lease_length()}
     return bool(connection.execute(_SET, key._asdict() | values).rowcount)
 
 
 def mark_stopped(connection: sa.Connection, key: AgentKey, process: str) -> None:
-    values = {"process": process, "last_seen": datetime.now(UTC), "online_until": None, "stopped": True}
+    values = {"process": process, "last_seen_when": datetime.now(UTC), "online_until": None, "stopped": True}
     connection.execute(_SET, key._asdict() | values)

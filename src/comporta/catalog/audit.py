@@ -47,7 +47,7 @@ def _row(deed: Deed) -> dict[str, object]:
 
 
 def latest(database: Database, tenants: list[int], before: int | None, limit: int) -> list[AuditEntry]:
-    query = sa.select(entries, entries.c.made_when.label("when"), entries.c.user_name.label("user"))
+    query = sa.select(entries, entries.c.made_when.label("at"), entries.c.user_name.label("user"))
     query = query.where(entries.c.tenant_id.in_(tenants), entries.c.id < (before or 2**62))
     with database.read() as connection:
         return [

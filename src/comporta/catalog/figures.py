@@ -12,9 +12,9 @@ from comporta.catalog.tables.alerts import freshness, last_runs, run_counts
 
 
 class TableState(NamedTuple):
-    loaded_at: datetime | None = None
+    loaded_when: datetime | None = None
     loaded_by: int | None = None
-    changed_at: datetime | None = None
+    changed_when: datetime | None = None
     rows: int | None = None
 
 
@@ -55,7 +55,7 @@ class Figures:
         """For a commit outside any run, by one who holds the table."""
         now = datetime.now(UTC)
         with self.database.write() as connection:
-            _put(connection, freshness, self.tenant, table, changed_at=now, rows=rows, version=version, noted_at=now)
+            _put(connection, freshness, self.tenant, table, changed_when=now, rows=rows, version=version, noted_at=now)
 
     def _rows(self, table: sa.Table, *columns: str) -> list[Any]:
         query = sa.select(*(table.c[name] for name in columns)).where(table.c.tenant_id == self.tenant)
@@ -84,12 +84,12 @@ def note_run(connection: sa.Connection, tenant: int, record: RunRecord) -> None:
         values: dict[str, Any] = {"noted_at": at}
         # The rows that a publish copies may be of any age.
         if record.success and record.action == "load" and record.context != "Publish":
-            values |= {"loaded_at": at, "loaded_by": record.job_id}
+            values |= {"loaded_when": at, "loaded_by": record.job_id}
         # A killed run is closed late, maybe after another has changed the table.
         if not (known and known.noted_at > record.started_when and (known.version or 0) > (table.version or 0)):
             values |= {"rows": table.rows, "version": table.version}
             if table.inserted or table.updated or table.deleted:
-                values["changed_at"] = at
+                values["changed_when"] = at
         _put(connection, freshness, tenant, table.id, **values)
 
 

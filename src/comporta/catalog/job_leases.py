@@ -78,7 +78,7 @@ class JobLeases:
             return None
         lease, now = secrets.token_hex(16), datetime.now(UTC)
         values = {"lease": lease, "process": process, "built_in": self.key == BUILT_IN, "heard": 0}
-        times = {"taken_at": now, "expires_at": now + lease_length()}
+        times = {"taken_when": now, "expires_at": now + lease_length()}
         with self.site.database.write(durable=False) as connection:
             if not mark_seen(connection, self.key, process):
                 return None

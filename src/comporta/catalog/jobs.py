@@ -22,7 +22,18 @@ _ADD = jobs.insert().returning(_JOBS.id)
 _REMOVE = jobs.delete().where(THE_JOB)
 _RUN = sa.select(runs.c.id).where(runs.c.holder == sa.bindparam("holder"))
 _LINES = sa.select(_JOBS.lines).where(THE_JOB)
-_OF_A_TRY = ("lease", "process", "built_in", "taken_at", "expires_at", "heard", "lines", "progress", "pins", "outcome")
+_OF_A_TRY = (
+    "lease",
+    "process",
+    "built_in",
+    "taken_when",
+    "expires_at",
+    "heard",
+    "lines",
+    "progress",
+    "pins",
+    "outcome",
+)
 
 
 def news_of(job: int) -> str:
@@ -69,7 +80,7 @@ class Listed(NamedTuple):
     agent_id: int
     holder: str
     run_id: int | None
-    taken_at: datetime | None
+    taken_when: datetime | None
     terms: Terms
 
 

@@ -40,7 +40,7 @@ class Due(NamedTuple):
 
     id: int
     alert: Alert
-    raised_at: datetime
+    raised_when: datetime
     recipient: Recipient
     tries: int
 
@@ -61,7 +61,7 @@ class Raised(Value):
     subject: str
     body: str
     schedule_id: int | None
-    raised_at: datetime
+    raised_when: datetime
     deliveries: list[Delivery]
 
 
@@ -76,7 +76,7 @@ class Outbox:
 
     def add(self, alert: Alert, recipients: Iterable[Recipient], for_operator: bool, now: datetime) -> None:
         """Unless it is there."""
-        values = {**alert._asdict(), "tenant_id": self.tenant, "raised_at": now, "for_operator": for_operator}
+        values = {**alert._asdict(), "tenant_id": self.tenant, "raised_when": now, "for_operator": for_operator}
         with self.database.write() as connection:
             if not self._has(connection, alert.once):
                 id = connection.execute(alerts.insert().returning(alerts.c.id), values).scalar_one()
@@ -87,12 +87,12 @@ class Outbox:
         waiting = sa.and_(alerts.c.tenant_id == self.tenant, alerts.c.for_operator == sa.true())
         if not recipients:
             # Another server may know who they are.
-            waiting = sa.and_(waiting, alerts.c.raised_at <= since)
+            waiting = sa.and_(waiting, alerts.c.raised_when <= since)
         with self.database.read() as connection:
             if connection.scalar(sa.select(alerts.c.id).where(waiting).limit(1)) is None:
                 return
         with self.database.write() as connection:
-            recent = sa.select(alerts.c.id).where(waiting, alerts.c.raised_at > since).order_by(alerts.c.id)
+            recent = sa.select(alerts.c.id).where(waiting, alerts.c.raised_when > since).order_by(alerts.c.id)
             for id in connection.scalars(recent).all():
                 _address(connection, id, recipients, now)
             connection.execute(alerts.update().where(waiting).values(for_operator=False))
@@ -110,12 +110,12 @@ class Outbox:
             [alerts.c[name] for name in Alert._fields],
             [deliveries.c[name] for name in Recipient._fields],
         )
-        query = sa.select(deliveries.c.id, alerts.c.raised_at, deliveries.c.tries, *of_alert, *of_recipient)
+        query = sa.select(deliveries.c.id, alerts.c.raised_when, deliveries.c.tries, *of_alert, *of_recipient)
         query = query.select_from(deliveries.join(alerts)).where(deliveries.c.id.in_(firsts)).order_by(deliveries.c.id)
         with self.database.read() as connection:
             return [
-                Due(id, Alert(*rest[: len(of_alert)]), raised_at, Recipient(*rest[len(of_alert) :]), tries)
-                for id, raised_at, tries, *rest in connection.execute(query)
+                Due(id, Alert(*rest[: len(of_alert)]), raised_when, Recipient(*rest[len(of_alert) :]), tries)
+                for id, raised_when, tries, *rest in connection.execute(query)
             ]
 
     def claim(self, due: Due, until: datetime) -> bool:
@@ -155,7 +155,7 @@ class Outbox:
 
     def forget(self, before: datetime) -> None:
         # A silence may outlast any time, and must not be told again.
-        old = sa.and_(alerts.c.tenant_id == self.tenant, alerts.c.raised_at < before, alerts.c.event != "agent-quiet")
+        old = sa.and_(alerts.c.tenant_id == self.tenant, alerts.c.raised_when < before, alerts.c.event != "agent-quiet")
         with self.database.write(durable=False) as connection:
             connection.execute(deliveries.delete().where(deliveries.c.alert_id.in_(sa.select(alerts.c.id).where(old))))
             connection.execute(alerts.delete().where(old))

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from comporta.api.access import Actor
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.catalog.cipher import Cipher
 from comporta.catalog.database import Database
 from comporta.catalog.tables import core as tables

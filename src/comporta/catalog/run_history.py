@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from comporta.api.records import RunRecord
-from comporta.api.tenant import LogLine, RunFilter, RunState
+from comporta.api.runs import LogLine, RunFilter, RunState
 from comporta.catalog.database import Database
 from comporta.catalog.tables.core import run_lines, runs
 

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from comporta.api.records import UNENDED, RunRecord
-from comporta.api.tenant import Progress, RunRequest
+from comporta.api.runs import Progress, RunRequest
 from comporta.catalog.bell import RUNS, Bell
 from comporta.catalog.database import Database
 from comporta.catalog.figures import note_run

@@ -37,7 +37,7 @@ class Versions:
         key = {"tenant_id": self.tenant, "kind": ref.kind, "id": ref.id, "version": version}
         user = {"user_id": saving.by.id, "user_name": saving.by.name} if saving.by else {}
         public = encode(split_secrets(ref.kind, body)[0])
-        connection.execute(_KEEP, {**key, **user, "body": public, "saved_at": saving.at, "action": saving.action})
+        connection.execute(_KEEP, {**key, **user, "body": public, "saved_when": saving.at, "action": saving.action})
 
     def newest(self, ref: Ref, limit: int, before: int | None = None) -> list[Version]:
         query = table.select().where(self._of(ref)).order_by(table.c.version.desc()).limit(limit)
@@ -46,7 +46,7 @@ class Versions:
             rows = connection.execute(query if before is None else query.where(table.c.version <= before - 1)).all()
         return [
             Version(
-                version=row.version, saved_at=row.saved_at, saved_by=row.user_name, action=row.action, body=row.body
+                version=row.version, saved_when=row.saved_when, saved_by=row.user_name, action=row.action, body=row.body
             )
             for row in rows
         ]

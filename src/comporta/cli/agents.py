@@ -149,5 +149,5 @@ def _cells(agent: "AgentHealth", zone: str) -> list[object]:
     ]
     running = [f"{job.kind} flow:{job.flow_id}" if job.flow_id else job.kind for job in agent.running]
     running += [_("{count} waiting", count=agent.waiting)] if agent.waiting else []
-    told = [clock(agent.last_seen, zone), agent.version, agent.host, agent.os, ", ".join(running)]
+    told = [clock(agent.last_seen_when, zone), agent.version, agent.host, agent.os, ", ".join(running)]
     return [agent.id, agent.nome, ", ".join(filter(None, notes)), *(each or "-" for each in told)]

@@ -67,7 +67,7 @@ def list_alerts(
 def _show_alert(call: Call, alert: "Raised", estate: "Estate") -> None:
     zone = estate.catalog.zone
     call.out.line(
-        f"{alert.raised_at.astimezone(zone):%Y-%m-%d %H:%M:%S}  {alert.event}  {' '.join(alert.subject.split())}",
+        f"{alert.raised_when.astimezone(zone):%Y-%m-%d %H:%M:%S}  {alert.event}  {' '.join(alert.subject.split())}",
         "bold",
     )
     for each in alert.deliveries:

@@ -31,7 +31,7 @@ def audit(
         cells = (
             [
                 each.id,
-                clock(each.when, chosen.timezone),
+                clock(each.at, chosen.timezone),
                 each.user or "-",
                 each.address,
                 each.operation,

@@ -18,7 +18,7 @@ from comporta.model.i18n import _, later, number, rows
 if TYPE_CHECKING:
     from comporta.api.backfills import BackfillPlan, BackfillRequest
     from comporta.api.records import RunRecord
-    from comporta.api.tenant import Watch
+    from comporta.api.runs import Watch
 
 
 @dataclass
@@ -74,7 +74,7 @@ def backfill(
     flow = call.resolve(ref, "flow")
     require_pushed(call.checkout, [flow], push)
     request = BackfillRequest(
-        flow_id=flow.id, backfill=span, variables=values, agent=agent, dry_run=dry_run, restart=restart
+        flow_id=flow.id, backfill=span, variables=values, agent_id=agent, dry_run=dry_run, restart=restart
     )
     stopped = None
     with watching_parts(call, count) as (watch, parts):

@@ -53,7 +53,7 @@ def restore(
     editors.equip(restored)
 
     def show() -> None:
-        facts = {"path": done.path, "time": f"{done.taken_at:%Y-%m-%d %H:%M:%S} UTC", "catalog": done.catalog}
+        facts = {"path": done.path, "time": f"{done.taken_when:%Y-%m-%d %H:%M:%S} UTC", "catalog": done.catalog}
         call.out.line(_("Restored {path} as of {time}, with the catalog {catalog}.", **facts))
         for id, uri in done.warehouses.items():
             call.out.line(_("The tables of tenant {id} are in {uri}.", id=id, uri=uri))

@@ -111,7 +111,7 @@ def versions(
 
     def listing() -> None:
         zone = call.tenant.timezone
-        cells = [[each.version, clock(each.saved_at, zone), each.saved_by or "", each.action] for each in found]
+        cells = [[each.version, clock(each.saved_when, zone), each.saved_by or "", each.action] for each in found]
         call.out.table([_("version"), _("when"), _("user"), _("action")], cells, [0])
         call.out.zone(zone)
 

@@ -27,7 +27,7 @@ from comporta.model.i18n import _
 
 if TYPE_CHECKING:
     from comporta.api.records import RunRecord
-    from comporta.api.tenant import RunRequest
+    from comporta.api.runs import RunRequest
 
 
 def run_request(call: Call, request: "RunRequest") -> "RunRecord":
@@ -71,7 +71,7 @@ def run(
     strict: Strict = False,
     push: Push = False,
 ) -> None:
-    from comporta.api.tenant import RunRequest
+    from comporta.api.runs import RunRequest
     from comporta.workspace.freshness import require_pushed
 
     if bool(refs or tags) == everything:
@@ -80,7 +80,7 @@ def run(
         flow_id=1,
         context=context,
         variables=parse_variables(variables),
-        agent=agent,
+        agent_id=agent,
         dry_run=dry_run,
         force=force,
         executor=executor,

@@ -15,7 +15,7 @@ from comporta.model.i18n import _, rows
 
 if TYPE_CHECKING:
     from comporta.api.records import RunRecord
-    from comporta.api.tenant import RunRequest
+    from comporta.api.runs import RunRequest
     from comporta.model.resource_set import ResourceSet
     from comporta.workspace.many_runs import Outcome
 

@@ -19,7 +19,7 @@ NodeId = Annotated[str, typer.Option(metavar="ID", help=_("The node's internalId
 def _node_rows(
     call: Call, ref: str, node: str, context: str | None, variables: list[str] | None, limit: int, count_all: bool
 ) -> "Rows":
-    from comporta.api.tenant import NodeRequest
+    from comporta.api.runs import NodeRequest
     from comporta.workspace.freshness import edited_body
 
     flow = call.resolve(ref, "flow")

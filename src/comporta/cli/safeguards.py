@@ -22,7 +22,7 @@ def verify(
     dry_run: DryRun = False,
     force: Force = False,
 ) -> None:
-    from comporta.api.tenant import RunRequest
+    from comporta.api.runs import RunRequest
     from comporta.workspace.freshness import require_pushed
 
     flow = call.resolve(ref, "flow")
@@ -31,7 +31,7 @@ def verify(
         action="repair" if repair else "verify",
         context=context,
         variables=parse_variables(variables),
-        agent=agent,
+        agent_id=agent,
         dry_run=dry_run,
         force=force,
     )
@@ -42,7 +42,7 @@ def verify(
 
 
 def undo(call: Call, ref: FlowRef, dry_run: DryRun = False) -> None:
-    from comporta.api.tenant import RunRequest
+    from comporta.api.runs import RunRequest
 
     run_request(call, RunRequest(flow_id=call.resolve(ref, "flow").id, action="undo", dry_run=dry_run))
 

@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from rich.progress import TaskID
 
     from comporta.api.cancellation import Cancellation
-    from comporta.api.tenant import Progress, Watch
+    from comporta.api.runs import Progress, Watch
 
 
 @contextmanager
 def watching(call: Call, bars: bool = True) -> Iterator["Watch"]:
-    from comporta.api.tenant import Watch
+    from comporta.api.runs import Watch
 
     spare_pandas()
     with ExitStack() as stack:
@@ -35,7 +35,7 @@ def watching(call: Call, bars: bool = True) -> Iterator["Watch"]:
 @contextmanager
 def watching_parts(call: Call, count: int) -> Iterator[tuple["Watch", "Parts"]]:
     """For several long calls in a row, with a bar for the whole."""
-    from comporta.api.tenant import Watch
+    from comporta.api.runs import Watch
 
     spare_pandas()
     # Taken now, since the bars put a stand-in in its place.

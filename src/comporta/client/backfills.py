@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from comporta.api import wire
 from comporta.api.backfills import BackfillEnding, BackfillPlan, BackfillRequest
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.client.link import Link
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from comporta.api.asking import Asked
 from comporta.api.problems import Problem
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.api.wire import EVENTS, MOST_LISTED, PREFIX, Event
 from comporta.model.errors import ComportaError, UnreachableError, UsageError
 from comporta.model.i18n import _, language

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from comporta.api.resources import Stored
+from comporta.api.runs import Watch
 from comporta.api.schedules import Coming, ComingRequest, Firing, ScheduleState
-from comporta.api.tenant import Stored, Watch
 from comporta.client.following import follow_firing
 from comporta.client.link import Link
 from comporta.model.values import Body

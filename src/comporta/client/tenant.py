@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from comporta.api import wire
 from comporta.api.jobs import Counting, Inspection, Rows
-from comporta.api.records import Commit, RunRecord
-from comporta.api.tenant import About, Change, LogLine, NodeRequest, RunRequest, Saved, Stored, SweepTest, Upkeep, Watch
+from comporta.api.records import Commit, RunRecord, Upkeep
+from comporta.api.resources import About, Change, Saved, Stored
+from comporta.api.runs import LogLine, NodeRequest, RunRequest, SweepTest, Watch
 from comporta.client.access import RemoteAccess
 from comporta.client.agents import RemoteAgents
 from comporta.client.backfills import RemoteBackfills

@@ -8,7 +8,7 @@ import duckdb
 
 from comporta.api.desks import Publishing
 from comporta.api.records import RunRecord
-from comporta.api.tenant import RunRequest, Watch
+from comporta.api.runs import RunRequest, Watch
 from comporta.library.opening import init_workspace, open_checkout
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.flow import Flow

@@ -4,7 +4,8 @@ import tempfile
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from comporta.api.tenant import Progress, Tenant, Watch
+from comporta.api.runs import Progress, Watch
+from comporta.api.tenant import Tenant
 from comporta.columnar.export import Exported, export
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench

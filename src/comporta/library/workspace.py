@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from comporta.api.records import RunRecord
-from comporta.api.tenant import RunRequest, Watch
+from comporta.api.runs import RunRequest, Watch
 from comporta.library.opening import open_checkout
 from comporta.model.errors import ComportaError
 from comporta.workspace.freshness import require_pushed

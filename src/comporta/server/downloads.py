@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from starlette.types import Receive, Scope, Send
 
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.model.resources import Table
 from comporta.server.long_calls import long_call
 from comporta.tenant.embedded import EmbeddedTenant

@@ -11,7 +11,6 @@ from fastapi.security.utils import get_authorization_scheme_param
 from comporta.api.access import Actor, Role
 from comporta.model.errors import NotAllowedError, SignedOutError
 from comporta.model.i18n import _
-from comporta.server.parameters import TENANT as TENANT
 from comporta.server.parameters import PathId
 from comporta.tenant.access.identity import Caller, identify
 from comporta.tenant.embedded import EmbeddedTenant

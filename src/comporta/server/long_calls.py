@@ -14,7 +14,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 
-from comporta.api.tenant import Progress, Watch
+from comporta.api.runs import Progress, Watch
 from comporta.api.wire import EVENTS, Event
 from comporta.catalog.bell import Bell
 from comporta.model.errors import ThrottledError

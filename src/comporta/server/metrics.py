@@ -64,8 +64,8 @@ def _named(kind: str, id: int, nome: str) -> dict[str, str]:
 def _tables(estate: Estate) -> Iterator[_Sample]:
     for table in freshness(estate):
         labels = _named("table", table.table_id, table.nome)
-        yield "table_last_load_timestamp_seconds", labels, table.loaded_at
-        yield "table_last_change_timestamp_seconds", labels, table.changed_at
+        yield "table_last_load_timestamp_seconds", labels, table.loaded_when
+        yield "table_last_change_timestamp_seconds", labels, table.changed_when
         yield "table_rows", labels, table.rows
 
 

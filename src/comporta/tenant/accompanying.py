@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from comporta.api.tenant import Progress, Watch
+from comporta.api.runs import Progress, Watch
 from comporta.catalog.database import CatalogError
 from comporta.catalog.runs import Runs
 

@@ -1,7 +1,8 @@
 """Discovery with no workspace: its flows and tables are made in the tenant itself."""
 
 from comporta.api.jobs import SourceTable
-from comporta.api.tenant import Change, Watch
+from comporta.api.resources import Change
+from comporta.api.runs import Watch
 from comporta.catalog.leases import RESOURCES
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from comporta.api.jobs import Counting, Inspection, Rows
-from comporta.api.records import Commit, RunRecord
-from comporta.api.tenant import Change, NodeRequest, RunFilter, RunRequest, Saved, Stored, SweepTest, Upkeep, Watch
+from comporta.api.records import Commit, RunRecord, Upkeep
+from comporta.api.resources import Change, Saved, Stored
+from comporta.api.runs import NodeRequest, RunFilter, RunRequest, SweepTest, Watch
 from comporta.model.flow import Flow
 from comporta.model.refs import Ref
 from comporta.model.resource_set import not_found

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from comporta.api.access import Actor
 from comporta.api.cancellation import Cancellation
+from comporta.api.resources import Stored
 from comporta.api.stores import KEY_VARIABLES
-from comporta.api.tenant import Stored
 from comporta.catalog.catalog import Catalog
 from comporta.catalog.leases import Holder
 from comporta.columnar.workbench import Workbench

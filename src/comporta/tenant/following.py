@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.records import RunRecord
-from comporta.api.tenant import RunState
+from comporta.api.runs import RunState
 from comporta.catalog.bell import RUNS
 from comporta.catalog.runs import NOBODY
 from comporta.model.errors import CancelledError, NotFoundError, RefusedError

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 from comporta.api.records import RunRecord
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.catalog.bell import RUNS
 from comporta.model.i18n import _
 from comporta.tenant.agents.fitness import is_awaited, offline

@@ -11,11 +11,11 @@ from comporta.tenant.estate import Estate
 class Freshness(Value):
     table_id: int
     nome: str
-    loaded_at: datetime | None
+    loaded_when: datetime | None
     """The end of the last load that succeeded, even if it changed no row. An undo, a sweep or a repair is no load."""
     loaded_by: int | None
     """That run's id."""
-    changed_at: datetime | None
+    changed_when: datetime | None
     """When anything last changed its rows."""
     rows: int | None
     """None until a run has reached the table."""

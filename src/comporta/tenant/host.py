@@ -10,7 +10,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.api.executors import Executor
 from comporta.api.files import Folder
 from comporta.api.host import Login, TableRead
-from comporta.api.tenant import Progress, Watch
+from comporta.api.runs import Progress, Watch
 from comporta.catalog.leases import CONNECTION, Holder
 from comporta.columnar.workbench import Workbench
 from comporta.executors.threads import Threads

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from comporta.api.jobs import Counting, Inspection, InspectJob, PreviewJob, QueryJob, Rows
-from comporta.api.tenant import NodeRequest, RunRequest, Watch
+from comporta.api.runs import NodeRequest, RunRequest, Watch
 from comporta.lint.rules import obstacles
 from comporta.model.errors import NotFoundError, suggestion
 from comporta.model.findings import Finding

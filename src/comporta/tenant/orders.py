@@ -7,7 +7,7 @@ from typing import Any
 
 from comporta.api.jobs import Cursor, Sink
 from comporta.api.records import Action
-from comporta.api.tenant import RunRequest
+from comporta.api.runs import RunRequest
 from comporta.lint.rules import obstacles
 from comporta.model.bodies import editable
 from comporta.model.contexts import Context, resolve_context
@@ -141,7 +141,7 @@ def order_for(estate: Estate, resources: ResourceSet, request: RunRequest, now: 
             if request.backfill
             else _("Choose the window with --context."),
         )
-    agent = request.agent or resources.own_agent(flow)
+    agent = request.agent_id or resources.own_agent(flow)
     if agent not in (agents := resources.agents(request.flow_id)) and not request.dry_run:
         raise RefusedError(
             _(

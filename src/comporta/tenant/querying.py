@@ -4,7 +4,7 @@ import re
 
 from comporta.api.jobs import Rows
 from comporta.api.records import RunWarning
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.columnar.json_rows import first_rows
 from comporta.columnar.outputs import node_output
 from comporta.columnar.stream import Stream, find_column, quote_name

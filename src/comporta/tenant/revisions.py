@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.lint.rules import blocks_a_run, lint
 from comporta.model.bodies import split_secrets
 from comporta.model.findings import Finding, FindingsError, error

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from comporta.api.records import RunRecord
-from comporta.api.tenant import Progress, RunRequest, Watch
+from comporta.api.runs import Progress, RunRequest, Watch
 from comporta.catalog.leases import Holder
 from comporta.catalog.runs import OpenRun
 from comporta.columnar.workbench import Workbench

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from comporta.api.tenant import Change, Saved, Stored
+from comporta.api.resources import Change, Saved, Stored
 from comporta.catalog.leases import RESOURCES, Holder
 from comporta.columnar.workbench import Workbench
 from comporta.model.bodies import editable

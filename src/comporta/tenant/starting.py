@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from comporta.api.records import RunRecord
-from comporta.api.tenant import RunRequest, Watch
+from comporta.api.runs import RunRequest, Watch
 from comporta.catalog.database import CatalogError
 from comporta.catalog.runs import NOBODY, OpenRun, Queued
 from comporta.model.errors import CancelledError, ConflictError

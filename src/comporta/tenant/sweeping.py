@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from comporta.api.jobs import Cursor, SweepJob, SweepResult
 from comporta.api.records import RunWarning
-from comporta.api.tenant import RunRequest, SweepTest, Watch
+from comporta.api.runs import RunRequest, SweepTest, Watch
 from comporta.lint.rules import obstacles
 from comporta.model.errors import ComportaError
 from comporta.model.flow import Flow

@@ -7,8 +7,8 @@ from itertools import islice
 import pyarrow as pa
 
 from comporta.api.jobs import Rows
-from comporta.api.records import Commit
-from comporta.api.tenant import Progress, Upkeep, Watch
+from comporta.api.records import Commit, Upkeep
+from comporta.api.runs import Progress, Watch
 from comporta.catalog.leases import Holder
 from comporta.columnar.json_rows import first_rows
 from comporta.columnar.types import columns_of

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from comporta.api.tenant import Upkeep
+from comporta.api.records import Upkeep
 from comporta.catalog.leases import Holder
 from comporta.model.resources import Table
 from comporta.tenant.closing import close_killed_runs

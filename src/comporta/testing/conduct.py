@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.model.errors import SourceError, TransientError
 from comporta.testing.specimen import TABLE, Specimen, needed
 from comporta.testing.trial import Trial

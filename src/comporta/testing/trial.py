@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from comporta.api.records import RunRecord
-from comporta.api.tenant import RunRequest, Watch
+from comporta.api.runs import RunRequest, Watch
 from comporta.library.opening import embedded_tenant, init_workspace
 from comporta.model.flow import SINK
 from comporta.model.refs import Ref

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from comporta.api.tenant import Stored, Tenant
+from comporta.api.resources import Stored
+from comporta.api.tenant import Tenant
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import FOLDERS, Ref

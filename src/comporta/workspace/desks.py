@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from comporta.api.desks import Cloned, Cloning, Copied, Published, Publishing, Restoring
-from comporta.api.tenant import Saved, Watch
+from comporta.api.resources import Saved
+from comporta.api.runs import Watch
 from comporta.model.errors import NotFoundError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _

@@ -3,7 +3,7 @@
 import difflib
 import json
 
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.model.bodies import NOT_IN_FILES, editable
 from comporta.model.flow import Flow
 from comporta.model.i18n import _

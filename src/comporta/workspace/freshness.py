@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.model.errors import RefusedError
 from comporta.model.findings import FindingsError
 from comporta.model.flow import Flow

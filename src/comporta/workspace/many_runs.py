@@ -6,7 +6,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from comporta.api.cancellation import POLL_SECONDS, Cancellation
 from comporta.api.records import RunRecord
-from comporta.api.tenant import RunRequest, Tenant, Watch
+from comporta.api.runs import RunRequest, Watch
+from comporta.api.tenant import Tenant
 from comporta.model.errors import NotFoundError, UsageError, explain, suggestion
 from comporta.model.flow import Flow
 from comporta.model.i18n import _

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from comporta.api.desks import others_draft
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.model.bodies import NOT_IN_FILES
 from comporta.model.i18n import _
 from comporta.model.refs import Ref

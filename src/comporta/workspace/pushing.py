@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from comporta.api.tenant import Change, Stored
+from comporta.api.resources import Change, Stored
 from comporta.model.bodies import split_secrets
 from comporta.model.errors import NotFoundError
 from comporta.model.findings import FindingsError

@@ -13,7 +13,7 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.model.errors import SourceError, TransientError
 
 PASSWORD = "s3g;r}e'do"

@@ -58,12 +58,12 @@ export function AgentCard({ agent }: { agent: Agent }) {
           <Fact label={t("System")}>{agent.os}</Fact>
           <Fact label={t("Protocol")}>{agent.version}</Fact>
           <Fact label={t("Last seen")}>
-            <When at={agent.lastSeen} />
+            <When at={agent.lastSeenWhen} />
           </Fact>
           <Fact label={t("Running")}>{running.length}</Fact>
           <Fact label={t("Queued")}>{agent.waiting}</Fact>
         </SimpleGrid>
-        {running.map(({ kind, jobId, flowId, since }, index) => {
+        {running.map(({ kind, jobId, flowId, startedWhen }, index) => {
           const name = flows.get(flowId ?? 0)?.body.nome ?? (flowId ? `flow:${flowId}` : t("A query on a source"));
           return (
             <Group key={index} justify="space-between" fz="sm" title={kind}>
@@ -74,7 +74,7 @@ export function AgentCard({ agent }: { agent: Agent }) {
               ) : (
                 name
               )}
-              <When at={since} />
+              <When at={startedWhen} />
             </Group>
           );
         })}

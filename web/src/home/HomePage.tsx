@@ -51,7 +51,7 @@ export default function HomePage() {
   const steps = {
     credential: Boolean(all.credentials.data?.length),
     flow: all.flows.data?.at(-1)?.id,
-    loaded: tables.some((each) => each.loadedAt),
+    loaded: tables.some((each) => each.loadedWhen),
   };
 
   function content() {

@@ -53,12 +53,14 @@ function* ofSchedule(schedule: Api["ScheduleState"], explained: boolean): Genera
   }
 }
 
-function ofAgent({ id, nome, ativo, online, lastSeen, waiting }: Api["AgentHealth"]): Concern[] {
+function ofAgent({ id, nome, ativo, online, lastSeenWhen, waiting }: Api["AgentHealth"]): Concern[] {
   if (online || !ativo) return [];
   const why = waiting
     ? t("Jobs are waiting for it. Start it on its machine.")
     : t("Its flows cannot run until it is started.");
-  return [{ key: `agent:${id}`, grave: true, name: nome, what: t("Agent offline"), why, to: "/agents", at: lastSeen }];
+  return [
+    { key: `agent:${id}`, grave: true, name: nome, what: t("Agent offline"), why, to: "/agents", at: lastSeenWhen },
+  ];
 }
 
 export function concernsOf(

@@ -58,14 +58,14 @@ export function Freshness({ tables }: { tables: Api["Freshness"][] }) {
   return (
     <Card title={t("Tables, stalest first")} more={["/tables?order=stalest", t("See all")]}>
       <Lines items={tables.toSorted(staleness)} first={8} none={t("Tables appear here once a flow has one to load.")}>
-        {({ tableId, nome, rows, loadedAt }) => (
+        {({ tableId, nome, rows, loadedWhen }) => (
           <Line key={tableId}>
             <Name to={`/tables/${tableId}`}>{nome}</Name>
             <Text size="xs" c="dimmed" flex="none" ml="auto">
               {rows !== null && rowCount(rows)}
             </Text>
             <Text size="xs" flex="none" miw={92} ta="right">
-              {loadedAt ? <When at={loadedAt} /> : t("Never loaded")}
+              {loadedWhen ? <When at={loadedWhen} /> : t("Never loaded")}
             </Text>
           </Line>
         )}

@@ -51,7 +51,7 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
   const agent = agents.find((each) => each.value === String(form.agent)) && form.agent;
   const variables = variablesOf(form.given);
   const ready = variables !== undefined && isComplete(form.context);
-  const request = { flowId: flow.id, version: flow.version, action, context: form.context, agent, variables };
+  const request = { flowId: flow.id, version: flow.version, action, context: form.context, agentId: agent, variables };
   const opened = useEffectEvent(() => props.rehearse && ready && rehearsal.begin(request));
   useEffect(() => void opened(), []);
 

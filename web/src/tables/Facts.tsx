@@ -27,16 +27,16 @@ export function Facts({
         <Fact label={t("Rows")}>{stored?.version == null ? "–" : count(stored.rows)}</Fact>
         <Fact label={t("Unique key")}>{uniqueKey(table.body).join(", ") || "–"}</Fact>
         <Fact label={t("Last load")}>
-          {fresh?.loadedAt ? (
+          {fresh?.loadedWhen ? (
             <Anchor component={Link} to={`/runs/${fresh.loadedBy}`} inherit>
-              <When at={fresh.loadedAt} />
+              <When at={fresh.loadedWhen} />
             </Anchor>
           ) : (
             "–"
           )}
         </Fact>
         <Fact label={t("Last change")}>
-          <When at={fresh?.changedAt} />
+          <When at={fresh?.changedWhen} />
         </Fact>
         <Fact label={t("Loaded by")}>
           {!writers.length && "–"}

@@ -68,7 +68,7 @@ function Table({ table }: { table: Resource<"table"> }) {
   const fresh = useFreshness().data?.find((each) => each.tableId === id);
 
   // Asking for freshness opens no table, so only that is polled.
-  const mark = fresh && `${fresh.changedAt} ${fresh.loadedAt}`;
+  const mark = fresh && `${fresh.changedWhen} ${fresh.loadedWhen}`;
   const seen = useRef(mark);
   useEffect(() => {
     if (seen.current && seen.current !== mark) void refreshTable(id);

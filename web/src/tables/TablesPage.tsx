@@ -103,7 +103,9 @@ function Tables({ tables }: { tables: Resource<"table">[] }) {
               </td>
               <td data-end>{fresh?.rows == null ? "–" : count(fresh.rows)}</td>
               <td>{uniqueKey(body).join(", ") || "–"}</td>
-              <td>{fresh?.loadedAt ? <When at={fresh.loadedAt} /> : fresh && <small>{t("Never loaded")}</small>}</td>
+              <td>
+                {fresh?.loadedWhen ? <When at={fresh.loadedWhen} /> : fresh && <small>{t("Never loaded")}</small>}
+              </td>
               <td>
                 <Links to="/flows" items={writers} />
               </td>

@@ -24,7 +24,7 @@ export function useFreshness() {
 
 /** For a sort: those never loaded, then the oldest. */
 export function staleness(one?: Api["Freshness"], other?: Api["Freshness"]) {
-  return (Date.parse(one?.loadedAt ?? "") || 0) - (Date.parse(other?.loadedAt ?? "") || 0);
+  return (Date.parse(one?.loadedWhen ?? "") || 0) - (Date.parse(other?.loadedWhen ?? "") || 0);
 }
 
 export function storedQuery(id: number) {

@@ -59,11 +59,11 @@ export function AuditLog() {
   );
 }
 
-function Entry({ when, user, tokenId, operation, subjects, sql, outcome, address }: Api["AuditEntry"]) {
+function Entry({ at, user, tokenId, operation, subjects, sql, outcome, address }: Api["AuditEntry"]) {
   return (
     <Table.Tr>
       <Table.Td>
-        <When at={when} exact />
+        <When at={at} exact />
       </Table.Td>
       <Table.Td>
         {user ?? "–"}

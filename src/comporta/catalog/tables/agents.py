@@ -22,7 +22,7 @@ agent_processes = sa.Table(
     sa.Column("agent_id", sa.Integer, primary_key=True),
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("report", sa.Text, nullable=False),
-    sa.Column("last_seen", Instant, nullable=False),
+    sa.Column("last_seen_when", Instant, nullable=False),
     # Null once a server has seen it pass.
     sa.Column("online_until", Instant),
     sa.Column("stopped", sa.Boolean, nullable=False),
@@ -44,7 +44,7 @@ jobs = sa.Table(
     sa.Column("lease", sa.Text, unique=True),
     sa.Column("process", sa.Text),
     sa.Column("built_in", sa.Boolean),
-    sa.Column("taken_at", Instant),
+    sa.Column("taken_when", Instant),
     sa.Column("expires_at", Instant),
     # How many lines have come, and those that the holder has yet to take.
     sa.Column("heard", sa.BigInteger),

@@ -15,7 +15,7 @@ alerts = sa.Table(
     sa.Column("subject", Prose, nullable=False),
     sa.Column("body", Prose, nullable=False),
     sa.Column("schedule_id", sa.Integer),
-    sa.Column("raised_at", Instant, nullable=False),
+    sa.Column("raised_when", Instant, nullable=False),
     # It awaits a process that knows the operator's URLs: a local command may not have the server's settings.
     sa.Column("for_operator", sa.Boolean, nullable=False),
     sa.Index("alerts_once", "tenant_id", "once", unique=True),
@@ -49,9 +49,9 @@ freshness = sa.Table(
     metadata,
     sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("table_id", sa.Integer, primary_key=True),
-    sa.Column("loaded_at", Instant),
+    sa.Column("loaded_when", Instant),
     sa.Column("loaded_by", SERIAL),
-    sa.Column("changed_at", Instant),
+    sa.Column("changed_when", Instant),
     sa.Column("rows", sa.BigInteger),
     # The version whose rows were counted, and when.
     sa.Column("version", sa.BigInteger),

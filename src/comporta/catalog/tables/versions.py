@@ -12,7 +12,7 @@ resource_versions = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("version", sa.Integer, primary_key=True),
     sa.Column("body", sa.JSON, nullable=False),
-    sa.Column("saved_at", Instant, nullable=False),
+    sa.Column("saved_when", Instant, nullable=False),
     # With the name as it was then, since the user may be removed.
     sa.Column("user_id", SERIAL),
     sa.Column("user_name", Prose),

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from comporta.api.desks import Cloned, Cloning, Published, Publishing, Restoring, Version
-from comporta.api.tenant import Saved, Watch
+from comporta.api.resources import Saved
+from comporta.api.runs import Watch
 from comporta.model.refs import MAX_ID, Ref
 from comporta.server.guard import Editor, Viewer
 from comporta.server.long_calls import long_call

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from comporta.api import wire
-from comporta.api.tenant import About, Saved, Stored
+from comporta.api.resources import About, Saved, Stored
 from comporta.model.refs import Ref
 from comporta.server.auditing import only_looks
 from comporta.server.guard import Editor, Viewer

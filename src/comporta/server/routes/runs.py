@@ -9,7 +9,7 @@ from comporta.api import wire
 from comporta.api.backfills import BackfillEnding, BackfillPlan, BackfillRequest
 from comporta.api.jobs import Rows
 from comporta.api.records import RunRecord, Status
-from comporta.api.tenant import LogLine, NodeRequest, RunFilter, RunRequest, RunState, SweepTest, Watch
+from comporta.api.runs import LogLine, NodeRequest, RunFilter, RunRequest, RunState, SweepTest, Watch
 from comporta.catalog.bell import RUNS
 from comporta.model.flow import Flow
 from comporta.model.refs import MAX_ID, Ref

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from comporta.api.resources import Stored
 from comporta.api.schedules import KEPT, MOST_COMING, Coming, ComingRequest, Firing, ScheduleState
-from comporta.api.tenant import Stored
 from comporta.catalog.firings import FIRINGS
 from comporta.model.refs import MAX_ID, Ref
 from comporta.server.auditing import only_looks

@@ -7,8 +7,7 @@ from fastapi.responses import FileResponse, StreamingResponse
 
 from comporta.api import wire
 from comporta.api.jobs import Rows
-from comporta.api.records import Commit
-from comporta.api.tenant import Upkeep
+from comporta.api.records import Commit, Upkeep
 from comporta.columnar.stream import Stream
 from comporta.columnar.wire import sent
 from comporta.server.downloads import BYTES, FileType, download

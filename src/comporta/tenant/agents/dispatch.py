@@ -9,7 +9,7 @@ from functools import partial
 
 from comporta.api.assignments import JobOutcome
 from comporta.api.jobs import AnyJob, LoadJob, Result, SweepJob
-from comporta.api.tenant import Progress
+from comporta.api.runs import Progress
 from comporta.catalog.database import CatalogError
 from comporta.catalog.jobs import Jobs, JobState, Needs, news_of
 from comporta.model.errors import CancelledError, ComportaError, RefusedError

@@ -37,7 +37,7 @@ def require_no_other_machine(order: Order) -> None:
 def is_awaited(found: Standing, since: datetime) -> bool:
     """Whether work that was asked for then should go on waiting for an agent that is offline."""
     there = found.agent.ativo if found.agent else found.built_in
-    heard = max([since, *(each.last_seen for each in found.processes)])
+    heard = max([since, *(each.last_seen_when for each in found.processes)])
     return there and not found.online and datetime.now(UTC) - heard < PATIENCE
 
 
@@ -76,7 +76,7 @@ def offline(found: Standing) -> RefusedError:
     if not found.processes:
         return RefusedError(_("{agent} is offline: it has never called this server.", agent=found.name), advice)
     last = found.processes[-1]
-    facts = {"agent": found.name, "host": last.report.host, "time": f"{last.last_seen:%Y-%m-%d %H:%M:%S} UTC"}
+    facts = {"agent": found.name, "host": last.report.host, "time": f"{last.last_seen_when:%Y-%m-%d %H:%M:%S} UTC"}
     return RefusedError(_("{agent} is offline: it last called from {host} at {time}.", **facts), advice)
 
 

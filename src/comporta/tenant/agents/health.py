@@ -59,14 +59,16 @@ def health(estate: Estate) -> list[AgentHealth]:
             built_in=each.built_in,
             has_token=each.has_token,
             online=each.online,
-            last_seen=max((process.last_seen for process in each.processes), default=None),
+            last_seen_when=max((process.last_seen_when for process in each.processes), default=None),
             processes=len(each.reports),
             running=[
-                RunningJob(kind=job.terms.kind, job_id=job.run_id, flow_id=job.terms.flow_id, since=job.taken_at)
+                RunningJob(
+                    kind=job.terms.kind, job_id=job.run_id, flow_id=job.terms.flow_id, started_when=job.taken_when
+                )
                 for job in jobs
-                if job.agent_id == each.id and job.taken_at
+                if job.agent_id == each.id and job.taken_when
             ],
-            waiting=sum(job.agent_id == each.id and not job.taken_at for job in jobs),
+            waiting=sum(job.agent_id == each.id and not job.taken_when for job in jobs),
             **each.processes[-1].report.model_dump(include={"version", "os", "host", "kinds"})
             if each.processes
             else {},

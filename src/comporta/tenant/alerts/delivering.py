@@ -72,12 +72,12 @@ def deliver(estate: Estate, seconds: float = 30) -> None:
         courier.wait(until - time.monotonic())
 
 
-def send(estate: Estate, alert: Alert, recipient: Recipient, raised_at: datetime) -> ComportaError | None:
+def send(estate: Estate, alert: Alert, recipient: Recipient, raised_when: datetime) -> ComportaError | None:
     """Gives what went wrong."""
     try:
         if recipient.channel == "email":
             key = token_digest(f"{estate.catalog.site.id} {estate.catalog.tenant} {alert.once} {recipient.address}")
-            send_mail(alert, recipient.address, raised_at, key[:32])
+            send_mail(alert, recipient.address, raised_when, key[:32])
         else:
             notify(alert, _url(estate, recipient), trusted=recipient.channel == "operator")
     except ComportaError as error:
@@ -89,14 +89,14 @@ def send(estate: Estate, alert: Alert, recipient: Recipient, raised_at: datetime
 
 
 def _try(estate: Estate, due: Due) -> None:
-    error = send(estate, due.alert, due.recipient, due.raised_at)
+    error = send(estate, due.alert, due.recipient, due.raised_when)
     outbox, now = outbox_of(estate), datetime.now(UTC)
     if error is None:
         outbox.settle(due, "sent", now)
         return
     problem = f"{error.cause} {error.advice}".strip()
     facts = {"subject": repr(due.alert.subject), "recipient": repr(due.recipient.label), "problem": problem}
-    if isinstance(error, RefusedError) or now - due.raised_at > TRIED_FOR:
+    if isinstance(error, RefusedError) or now - due.raised_when > TRIED_FOR:
         outbox.settle(due, "failed", now, problem)
         log.error("%s", _("Gave up sending {subject} to {recipient}: {problem}", **facts))
     else:

@@ -59,7 +59,7 @@ def mail_server() -> MailServer | None:
     return MailServer(parts.scheme, host, port, sender, unquote(parts.username or ""), unquote(parts.password or ""))
 
 
-def send_mail(alert: Alert, address: str, raised_at: datetime, key: str) -> None:
+def send_mail(alert: Alert, address: str, raised_when: datetime, key: str) -> None:
     """`key` is the same in each try, so that a mailbox can tell a repeat. A RefusedError is final."""
     if (recipient := _address(address)) is None:
         raise RefusedError(_("this is not an e-mail address."), _("Correct it in the schedule's sendmail_emails."))
@@ -69,7 +69,7 @@ def send_mail(alert: Alert, address: str, raised_at: datetime, key: str) -> None
             _("Set {url} and {sender} for the server.", url=URL_VARIABLE, sender=_FROM_VARIABLE),
         )
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
-    message["From"], message["To"], message["Date"] = server.sender, recipient, format_datetime(raised_at)
+    message["From"], message["To"], message["Date"] = server.sender, recipient, format_datetime(raised_when)
     # What looks like an encoded word would be decoded, line breaks and all.
     message["Subject"] = " ".join(alert.subject.split()).replace("=?", "= ?")[:_LONGEST_SUBJECT]
     message["Message-ID"], message["Auto-Submitted"] = f"<{key}@{server.sender.domain}>", "auto-generated"

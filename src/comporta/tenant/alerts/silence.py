@@ -39,7 +39,7 @@ class Listener:
         since = now if now - until > _LONGEST_BLINK else since
         self._awake[estate.catalog.tenant] = since, now
         for agent in agents:
-            seen = agent.last_seen
+            seen = agent.last_seen_when
             if seen is None or agent.built_in or not agent.ativo or now - max(seen, since) <= self._patience:
                 continue
             if not agent.online and not outbox_of(estate).has(once := f"agent-quiet {agent.id} {seen.timestamp():.0f}"):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from comporta.api.backfills import BackfillEnding, BackfillPlan, BackfillRequest
 from comporta.api.records import RunRecord
-from comporta.api.tenant import Progress, Watch
+from comporta.api.runs import Progress, Watch
 from comporta.catalog.backfills import Slices
 from comporta.lint.variables import unused
 from comporta.model.backfills import context_of

@@ -21,7 +21,7 @@ class Manifest(Value):
     """Here too, so that a newer one is refused before any file is copied."""
     comporta: str
     """The version that wrote it."""
-    taken_at: datetime
+    taken_when: datetime
     tenants: list[int]
     warehouses: dict[int, str] = {}
     """Of the tenants whose tables were on S3."""

@@ -29,7 +29,7 @@ from comporta.warehouse.storage import Storage
 
 class Restored(Value):
     path: str
-    taken_at: datetime
+    taken_when: datetime
     tenants: list[int]
     catalog: str
     warehouses: dict[int, str]
@@ -142,7 +142,7 @@ def _settle(estates: Estates, manifest: Manifest) -> Restored:
     queued = sum(len(estate.catalog.runs.line_up()) for estate in found)
     return Restored(
         path=str(estates.home),
-        taken_at=manifest.taken_at,
+        taken_when=manifest.taken_when,
         tenants=manifest.tenants,
         catalog=estates.site.database.name,
         warehouses={id: about.warehouse for id, about in estates.site.tenants().items() if about.warehouse},

@@ -11,7 +11,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from comporta.api.cancellation import Cancellation
-from comporta.api.tenant import Progress, Watch
+from comporta.api.runs import Progress, Watch
 from comporta.catalog.copying import as_of_now, copy_rows
 from comporta.catalog.database import Database
 from comporta.catalog.leases import RESOURCES, Holder
@@ -28,7 +28,7 @@ from comporta.tenant.estates import Estates
 
 class Taken(Value):
     path: str
-    taken_at: datetime
+    taken_when: datetime
     tenants: list[int]
     files: int
     bytes: int
@@ -56,14 +56,14 @@ def back_up(estates: Estates, target: Path, watch: Watch) -> Taken:
             format=FORMAT,
             catalog_format=CATALOG_FORMAT,
             comporta=version("comporta"),
-            taken_at=at,
+            taken_when=at,
             tenants=ids,
             warehouses=uris,
             files=digests,
         )
         write_manifest(target, manifest)
     size = sum(file.stat().st_size for file in files)
-    return Taken(path=str(target), taken_at=at, tenants=ids, files=len(files), bytes=size, has_key=has_key)
+    return Taken(path=str(target), taken_when=at, tenants=ids, files=len(files), bytes=size, has_key=has_key)
 
 
 def _capture(estates: Estates, target: Path, watch: Watch) -> tuple[datetime, list[int]] | None:

@@ -49,7 +49,7 @@ def doubts(estate: Estate, change: Succession, sources: dict[int, Snapshot]) -> 
 
 def _edited_since(estate: Estate, ref: Ref, when: datetime) -> bool:
     versions = estate.catalog.resources.versions.newest(ref, _MOST_VERSIONS)
-    then = next((each for each in versions if each.saved_at <= when), None)
+    then = next((each for each in versions if each.saved_when <= when), None)
     return then is None or _deciding(Flow.model_validate(then.body)) != _deciding(estate.resources().get(Flow, ref.id))
 
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from comporta.api.desks import Cloned, Cloning, Published, Publishing, Restoring, Version
-from comporta.api.tenant import Saved, Watch
+from comporta.api.resources import Saved
+from comporta.api.runs import Watch
 from comporta.model.refs import Ref
 from comporta.tenant.desks.privacy import hidden_flows, seen
 from comporta.tenant.estate import Estate

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from copy import deepcopy
 
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.model.bodies import ORIGIN
 from comporta.model.flow import Flow, table_id
 from comporta.model.refs import Ref

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from comporta.api.access import Actor
 from comporta.api.desks import others_draft
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.model.errors import NotAllowedError
 from comporta.model.findings import Finding, error
 from comporta.model.i18n import _

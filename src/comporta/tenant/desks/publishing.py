@@ -1,7 +1,7 @@
 """Publishing: a flow goes on a desk, or a clone takes the place of its original."""
 
 from comporta.api.desks import Copied, Published, Publishing
-from comporta.api.tenant import Progress, Watch
+from comporta.api.runs import Progress, Watch
 from comporta.catalog.leases import RESOURCES
 from comporta.lint.rules import obstacles
 from comporta.model.errors import ConflictError

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from comporta.api.desks import Copied, Published, Publishing
-from comporta.api.tenant import Progress, Stored, Watch
+from comporta.api.resources import Stored
+from comporta.api.runs import Progress, Watch
 from comporta.catalog.leases import Holder
 from comporta.columnar.workbench import Workbench
 from comporta.model.bodies import ORIGIN

@@ -1,7 +1,7 @@
 """Earlier versions of a resource: seeing them, and making one the newest."""
 
 from comporta.api.desks import Restoring, Version
-from comporta.api.tenant import Change, Saved
+from comporta.api.resources import Change, Saved
 from comporta.catalog.leases import RESOURCES
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _

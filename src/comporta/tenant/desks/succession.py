@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from comporta.api.desks import Publishing
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.model.errors import ConflictError, DependentsError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _

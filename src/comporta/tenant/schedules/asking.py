@@ -3,8 +3,9 @@
 from datetime import UTC, datetime
 
 from comporta.api.records import RunRecord
+from comporta.api.resources import Change, Stored
+from comporta.api.runs import RunRequest, Watch
 from comporta.api.schedules import Firing
-from comporta.api.tenant import Change, RunRequest, Stored, Watch
 from comporta.catalog.bell import RUNS
 from comporta.catalog.firings import Kept, asked
 from comporta.model.errors import ConflictError, RefusedError

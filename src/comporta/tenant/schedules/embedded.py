@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from comporta.api.resources import Stored
+from comporta.api.runs import Watch
 from comporta.api.schedules import Coming, Firing, ScheduleState
-from comporta.api.tenant import Stored, Watch
 from comporta.model.values import Body
 from comporta.tenant.estate import Estate
 from comporta.tenant.schedules import asking, looking, standing

@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import datetime
 
 from comporta.api.records import UNENDED, RunRecord, Status
+from comporta.api.runs import RunRequest
 from comporta.api.schedules import Firing, Step
-from comporta.api.tenant import RunRequest
 from comporta.catalog.database import CatalogError
 from comporta.catalog.firings import FIRINGS, Kept
 from comporta.model.errors import RefusedError, explain
@@ -88,7 +88,7 @@ def _started(estate: Estate, firing: Firing, index: int, schedule: Schedule, sta
     if lacking := unloaded and unloaded & estate.resources().feeders(step.flow_id):
         message = _("it reads the table of flow:{id}, which did not load.", id=min(lacking))
         return step.model_copy(update={"status": "skipped", "message": message})
-    request = RunRequest(flow_id=step.flow_id, context=step.context, agent=schedule.token_id)
+    request = RunRequest(flow_id=step.flow_id, context=step.context, agent_id=schedule.token_id)
     origin = Origin(firing.schedule_id, _once(firing, index), firing.started_when)
     try:
         return _as_run(step, start(request, origin.schedule, origin.once) if start else submit(estate, request, origin))

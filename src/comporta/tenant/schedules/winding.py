@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.catalog.clocks import Clock, Setting
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
@@ -103,5 +103,5 @@ def _retimed(estate: Estate, stored: Stored, timing: str, old: Clock | None, now
     for version in estate.catalog.resources.versions.newest(stored.ref, unseen, stored.version + 1):
         if _timing(version.body) != timing:
             return since or now
-        since = version.saved_at
+        since = version.saved_when
     return None if old and old.timing == timing else since or now

@@ -4,7 +4,7 @@ from collections import ChainMap
 
 from filelock import FileLock
 
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.model.flow import Flow
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal
 
-from comporta.api.tenant import Change
+from comporta.api.resources import Change
 from comporta.model.bodies import at
 from comporta.model.findings import FindingsError
 from comporta.model.i18n import _

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from comporta.api.jobs import Counting, SourceTable
-from comporta.api.tenant import Tenant, Watch
+from comporta.api.runs import Watch
+from comporta.api.tenant import Tenant
 from comporta.model.resources import Credential
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.registry import sources

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from comporta.api.jobs import SourceTable
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.model.bodies import at
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _

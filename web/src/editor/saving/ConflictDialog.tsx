@@ -54,7 +54,7 @@ function Choices({ version, save, onClose }: Props & { version: Api["Version"] }
       <Text size="sm">
         {t("Version {{number}} was saved by {{name}}", { number: version.version, name: author(version) })}
         {" · "}
-        <When at={version.savedAt} />
+        <When at={version.savedWhen} />
       </Text>
       <SimpleGrid cols={2}>
         <Diff label={t("Their changes")} before={saved.body} after={theirs.body} height="40vh" />

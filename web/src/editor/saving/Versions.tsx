@@ -79,7 +79,7 @@ export function Versions({ flow: { id }, onClose }: DialogProps) {
                 label={t("Version {{number}}", { number: each.version })}
                 description={
                   <>
-                    {author(each)} · <When at={each.savedAt} />
+                    {author(each)} · <When at={each.savedWhen} />
                   </>
                 }
                 rightSection={

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
-from comporta.api.tenant import Stored
+from comporta.api.resources import Stored
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.values import Map, Value

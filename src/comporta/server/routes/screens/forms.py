@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import Field
 
-from comporta.api.tenant import Watch
+from comporta.api.runs import Watch
 from comporta.lint.reach import Reach, reach
 from comporta.model.flow import Graph, Node
 from comporta.model.refs import Ref

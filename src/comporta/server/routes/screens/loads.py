@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from comporta.api.loads import LoadChoices, Simulation, Undoable
-from comporta.api.tenant import RunRequest
+from comporta.api.runs import RunRequest
 from comporta.model.loads import LoadType, WriteMode
 from comporta.model.refs import MAX_ID, Ref
 from comporta.server.guard import Viewer
