@@ -1,0 +1,132 @@
+"""What each release stored opens, whole, and goes on working."""
+
+import json
+import shutil
+from contextlib import closing
+from decimal import Decimal
+
+import psycopg
+import pytest
+
+from comporta.catalog.database import Database
+from tests.release.keeping import CHANGE, DELETION, ORDERS, PASSWORD, TENANTS
+from tests.support.project import Project, counts, invoke
+from tests.support.server import Server
+
+_DEFINITIONS = {
+    "sqlite": "SELECT name, sql FROM sqlite_master",
+    "postgresql": """
+        SELECT table_name, concat_ws(' ', column_name, udt_name, character_maximum_length, is_nullable,
+                                     column_default, is_identity, collation_name)
+        FROM information_schema.columns WHERE table_schema = 'public'
+        UNION ALL SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint
+                  WHERE connamespace = 'public'::regnamespace
+        UNION ALL SELECT indexname, indexdef FROM pg_indexes WHERE schemaname = 'public'
+        UNION ALL SELECT sequencename, data_type::text FROM pg_sequences""",
+}
+
+
+class Kept(Project):
+    """A workspace that is there already."""
+
+    def __init__(self, root):
+        self.root, self.erp, self.errors, self.warehouse, self.server = root, None, "", None, None
+        self.known = json.loads((root.parent / "known.json").read_bytes())
+        self.duck(f"{ORDERS}; {DELETION}; {CHANGE}")
+
+
+@pytest.fixture(params=sorted(TENANTS.glob("*.zip")), ids=lambda archive: archive.stem)
+def archive(request, tmp_path):
+    shutil.unpack_archive(request.param, tmp_path / "kept")
+    return tmp_path / "kept"
+
+
+@pytest.fixture
+def in_place(archive, catalog):
+    """As an upgrade finds it, on each kind of catalog."""
+    if catalog:
+        with psycopg.connect(catalog) as connection:
+            connection.execute((archive / "postgresql.sql").read_bytes())
+        (archive / "workspace/.lumo/catalog.sqlite").unlink()
+        (archive / "workspace/.lumo/catalog.url").write_text(catalog, encoding="utf-8")
+    return Kept(archive / "workspace")
+
+
+def only_keys_of(old, new):
+    """A later release may say more."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: only_keys_of(old[key], value) for key, value in new.items() if key in old}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(only_keys_of, old, new))
+    return new
+
+
+def check_answers(kept):
+    assert len(kept.known["answers"]) > 20
+    for answer in kept.known["answers"]:
+        assert only_keys_of(answer["data"], kept(*answer["command"])) == answer["data"], answer["command"]
+
+
+def check_it_goes_on(kept):
+    assert counts(kept("flow", "undo", "flow:1")) == (0, 1, 0)
+    assert kept.rows("ID", "VALOR")[0] == (1, Decimal("10.50"))
+    kept.duck("INSERT INTO pedidos VALUES (5, 'Nova', 5, '2026-03-02', '2026-03-02 08:00', 'loja-do-centro')")
+    # The secret variable picks the rows, and the cursor leaves the old ones out.
+    record = kept.run()
+    assert (record["status"], record["rowsIn"], counts(record)) == ("succeeded", 3, (1, 1, 0))
+    assert kept.ids() == [1, 2, 5]
+    for flow in (1, 3):
+        assert kept("flow", "verify", f"flow:{flow}")["success"]
+    assert counts(kept.run("Temporal:Range:2026-02-01..2026-03-31", flow=2)) == (3, 0, 2)
+    assert kept.ids(2) == [1, 2, 4, 5]
+    kept("flow", "run", "flow:4")
+    kept("flow", "publish", "flow:4", "--desk", "1", "--copy-data")
+    assert kept.ids() == [1, 2, 5]
+
+
+def test_a_release_has_left_a_tenant():
+    assert (TENANTS / "0.1.0.zip").is_file()
+
+
+def test_a_workspace_opens_as_it_was_and_goes_on(in_place):
+    check_answers(in_place)
+    assert in_place("lint")["errorCount"] == 0
+    assert {each["state"] for each in in_place("status")["results"]} == {"unchanged"}
+    check_it_goes_on(in_place)
+
+
+def test_a_backup_is_restored(archive, catalog):
+    code, _output, errors = invoke(
+        "restore", archive / "backup", archive / "new", *["--catalog", catalog] * bool(catalog)
+    )
+    assert code == 0, errors
+    kept = Kept(archive / "new")
+    shutil.copytree(archive / "workspace", kept.root, ignore=shutil.ignore_patterns(".lumo"), dirs_exist_ok=True)
+    kept("pull")
+    check_answers(kept)
+    check_it_goes_on(kept)
+
+
+@pytest.mark.slow
+def test_passwords_and_tokens_still_open_a_server(archive):
+    kept = Kept(archive / "workspace")
+    with Server(kept, "--jobs", "0") as server:
+        login = server.client(None, "/api/v1").post("auth/login", json={"name": "admin", "password": PASSWORD})
+        assert login.status_code == 200
+        assert server.client(kept.known["tokens"]["user"]).get("runs/1").status_code == 200
+        report = {"process": "a" * 32, "version": "1.28.0", "os": "Linux", "host": "filial", "kinds": []}
+        agent = server.client(kept.known["tokens"]["agent"], "/api/v1/agent")
+        assert agent.post("jobs", json=report, params={"wait": 0}).status_code == 200
+
+
+def definitions(place):
+    """As the database itself tells them."""
+    with closing(Database(place)) as database, database.read() as connection:
+        found = connection.exec_driver_sql(_DEFINITIONS[connection.dialect.name])
+        return sorted((name, sorted(line.strip(", ") for line in str(sql).splitlines())) for name, sql in found)
+
+
+def test_a_migrated_catalog_is_the_same_as_a_new_one(in_place, catalog, erp, tmp_path):
+    """So a change to the catalog's tables fails here until it has its migration."""
+    old, new = (catalog, erp.url) if catalog else (in_place.root / ".lumo/catalog.sqlite", tmp_path / "new.sqlite")
+    assert definitions(old) == definitions(new)
