@@ -65,6 +65,7 @@ def test_each_place_offers_what_fits_it(folder, offered):
         "schema node Py": "PythonProcessor PythonConfigurator",
         "new credential --type po": "postgresql",
         "flow verify 1 --context Temporal:D": "Temporal:Days:7 Temporal:Days:30",
+        "flow run 1 --context=Temporal:Fu": "--context=Temporal:Future:30",
         "flow logs --tail many flow:v": "flow:vendas",
     }
     assert {line: offered(line) for line in expected} == expected
@@ -109,3 +110,12 @@ def test_the_tab_key_in_bash(folder, tmp_path):
         timeout=240,
     )
     assert done.stdout.splitlines() == list(expected.values()), done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
+def test_zsh_is_given_whole_words_and_apostrophes(folder, monkeypatch):
+    monkeypatch.setenv("_COMPORTA_COMPLETE", "complete_zsh")
+    for line, words in [("flow run 1 --context=Temporal:Fu", '"--context=Temporal'), ("list --rem", "tenant's")]:
+        monkeypatch.setenv("_TYPER_COMPLETE_ARGS", f"comporta {line}")
+        script = '_arguments() { print -r -- "$@" }; ' + invoke()[1]
+        assert words in subprocess.run(["zsh", "-fc", script], capture_output=True, text=True, timeout=60).stdout

@@ -106,3 +106,13 @@ def test_the_schemas_follow_an_upgrade(offline, monkeypatch):
     shutil.rmtree(schema.parent)
     offline("pull")
     assert schema.exists()
+
+
+def test_init_succeeds_without_the_settings_and_says_so(tmp_path):
+    (tmp_path / ".vscode").write_text("mine")
+    code, _output, errors = invoke("init", 1, tmp_path)
+    assert (code, (tmp_path / ".vscode").read_text(), "settings.json could not be set up" in errors) == (
+        0,
+        "mine",
+        True,
+    )

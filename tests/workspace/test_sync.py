@@ -195,7 +195,7 @@ def test_a_run_stops_at_a_file_that_was_not_pushed(offline, kind):
 @pytest.mark.parametrize("name", ["workspace.json", "sync.json"])
 def test_what_a_newer_release_stored_is_refused_and_left_alone(offline, name):
     path = offline.root / ".lumo" / name
-    for text, words in [('{"version": 2}', "by a newer Comporta"), ('{"version": 1}', "is damaged")]:
+    for text, words in [('{"version": 2}', "format 2, and this one knows up to 1"), ('{"version": 1}', "is damaged")]:
         path.write_text(text)
         for command in (["status"], ["init", "7"]):
             offline(*command, code=9)
@@ -209,3 +209,34 @@ def test_an_unknown_key_in_a_header_is_kept_with_a_warning(offline):
     assert (issue["code"], issue["line"], "tenantId?" in issue["message"]) == ("unknown-key", 4, True)
     offline("pull")
     assert "tenantid: 7" in offline.path("table").read_text()
+
+
+@pytest.mark.parametrize("version", ["v3", "v10"])
+def test_a_file_of_a_newer_format_asks_for_an_upgrade_and_is_left_alone(offline, version):
+    offline.ready(SQL)
+    offline.edit("flow", "lumo: v2", f"lumo: {version}")
+    before = offline.path("flow").read_bytes()
+    [issue] = offline.issues("lint", code=8)
+    assert (issue["code"], issue["line"]) == ("newer-format", 3)
+    commands = {"push": 8, "status": 0, "pull": 9, "pull flow:1 --discard-local": 9, "rm flow:1": 9, "flow run 1": 8}
+    for command, code in commands.items():
+        offline(*command.split(), code=code)
+        assert f"newer format, {version}, and this Comporta knows up to v2. Upgrade" in offline.errors
+        assert ("--discard-local" in offline.errors, offline.path("flow").read_bytes()) == (False, before)
+
+
+def test_list_shows_the_default_of_a_key_that_is_left_out(offline):
+    offline.ready(SQL)
+    expected = {
+        "schedule": ("", {"ativo": True}),
+        "agent": ("ativo: null\n", {"ativo": True}),
+        "table": ("", {"key_type": "duplicate", "key_columns": []}),
+    }
+    for kind, (more, _shown) in expected.items():
+        (path := offline.root / f"{kind}s/bare.yaml").parent.mkdir(exist_ok=True)
+        path.write_text(f"id: 5\nkind: {kind}\nlumo: v2\ntenantId: {TENANT}\n---\nnome: bare\n{more}")
+    offline("push")
+    for flags in ([], ["--remote"]):
+        assert offline("list", "flow", *flags)["results"][0]["tags"] == []
+        for kind, (_more, shown) in expected.items():
+            assert shown.items() <= offline("list", kind, *flags)["results"][-1].items()

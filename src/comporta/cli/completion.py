@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 from typer._click.shell_completion import CompletionItem, add_completion_class, split_arg_string
-from typer._completion_classes import BashComplete, completion_init
+from typer._completion_classes import BashComplete, FishComplete, ZshComplete, completion_init
 from typer._completion_shared import get_completion_script
 
 from comporta.cli.call import Call
@@ -55,10 +55,32 @@ class _Bash(BashComplete):
         return [CompletionItem(each.value.removeprefix(kept)) for each in super().get_completions(args, incomplete)]
 
 
+def _whole_words(items: list[CompletionItem], incomplete: str) -> list[CompletionItem]:
+    """Zsh and fish replace all of `--context=Temporal:Y`, and so must be offered all of it."""
+    option = incomplete[: incomplete.find("=") + 1] if incomplete.startswith("-") else ""
+    return [CompletionItem(option + each.value, help=each.help) for each in items]
+
+
+class _Zsh(ZshComplete):
+    def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
+        return _whole_words(super().get_completions(args, incomplete), incomplete)
+
+    def format_completion(self, item: CompletionItem) -> str:
+        """Typer's own doubles an apostrophe, which zsh reads as none."""
+        return super().format_completion(item).replace("''", "'\\''")
+
+
+class _Fish(FishComplete):
+    def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
+        return _whole_words(super().get_completions(args, incomplete), incomplete)
+
+
 def answer_shells() -> None:
     """From now on, the program answers a script that calls it."""
     completion_init()
     add_completion_class(_Bash, "bash")
+    add_completion_class(_Zsh, "zsh")
+    add_completion_class(_Fish, "fish")
 
 
 def completion(

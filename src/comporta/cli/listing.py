@@ -29,12 +29,19 @@ def list_resources(
     ],
     remote: Annotated[bool, typer.Option("--remote", help=_("List the tenant's rather than the files."))] = False,
 ) -> None:
+    from comporta.model.resources import SHAPES
+
     kind = known_kind(kind)
     keys = ("nome", *_LISTED.get(kind, ()))
+    fields = SHAPES[kind].model_fields
+    defaults = {field.alias or name: field.default for name, field in fields.items() if not field.is_required()}
     results = []
     for copy in call.checkout.copies():
         if copy.ref and copy.ref.kind == kind and (holder := copy.stored if remote else copy.file):
-            body = {**holder.body, **(copy.stored.managed if copy.stored else {})}
+            given = {key: value for key, value in holder.body.items() if value is not None}
+            # Of a file that cannot be read, nothing is known.
+            known = remote or (copy.file and copy.file.body)
+            body = {**(defaults if known else {}), **given, **(copy.stored.managed if copy.stored else {})}
             results.append({"id": copy.ref.id or None, **{key: body.get(key) for key in keys}, "path": copy.path})
 
     def cell(value: Any) -> Any:

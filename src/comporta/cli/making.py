@@ -48,7 +48,9 @@ def init(
 
     call.answer({"tenantId": tenant_id, "path": str(made.root), "timezone": zone}, show)
     if not editors.equip(made):
-        text = _("{settings} was left as it is. For completion in the editor, add to yaml.schemas the files of {path}.")
+        text = _(
+            "{settings} could not be set up. For completion in the editor, add to yaml.schemas the files of {path}."
+        )
         call.err.line(text.format(settings=editors.SETTINGS, path=editors.SCHEMAS), "yellow")
 
 

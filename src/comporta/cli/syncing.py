@@ -49,6 +49,8 @@ def lint(
 
 
 def status(call: Call) -> None:
+    from comporta.workspace.files import NEWER
+
     copies = call.checkout.copies()
 
     def show() -> None:
@@ -59,6 +61,8 @@ def status(call: Call) -> None:
             call.out.line(f"{copy.ref or '?'!s:16} {_(_STATES[copy.state]):34} {copy.path or ''}".rstrip())
 
     call.answer({"results": [resource_json(copy.ref, copy.path) | {"state": copy.state} for copy in copies]}, show)
+    for file in (copy.file for copy in copies if copy.file and copy.file.has(NEWER)):
+        call.err.line(f"{file.path}: {file.issues[0].message}", "yellow")
 
 
 def diff(call: Call, ref: AnyRef) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from comporta.model.errors import ComportaError, RefusedError
+from comporta.model.errors import ComportaError, newer_format
 from comporta.model.i18n import _
 
 TOKEN_VARIABLE, _CONFIG_VARIABLE = "COMPORTA_TOKEN", "COMPORTA_CONFIG"
@@ -34,7 +34,7 @@ def logins() -> dict[str, str]:
     try:
         found = json.loads(logins_file().read_bytes())
         if found["version"] > _VERSION:
-            raise RefusedError(_("{path} was written by a newer Comporta.", path=logins_file()), _("Upgrade Comporta."))
+            raise newer_format(logins_file(), found["version"], _VERSION)
         return {server: str(each["token"]) for server, each in found["servers"].items()}
     except FileNotFoundError:
         return {}

@@ -117,3 +117,8 @@ def explain(error: BaseException) -> ComportaError:
         _("unexpected {kind}: {error}", kind=type(error).__name__, error=error),
         _("Run it again with COMPORTA_DEBUG=1 to see where, and report it."),
     )
+
+
+def newer_format(path: object, found: int, known: int) -> RefusedError:
+    cause = _("{path} was written by a newer Comporta: it has format {found}, and this one knows up to {known}.")
+    return RefusedError(cause.format(path=path, found=found, known=known), _("Upgrade Comporta."))

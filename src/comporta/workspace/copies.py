@@ -12,7 +12,7 @@ from comporta.model.i18n import _
 from comporta.model.refs import FOLDERS, Ref
 from comporta.model.resource_set import ResourceSet, not_found
 from comporta.model.values import digest
-from comporta.workspace.files import ResourceFile, read_files
+from comporta.workspace.files import NEWER, ResourceFile, read_files
 from comporta.workspace.folder import Base, WorkspaceFolder, file_digest
 
 State = Literal["unchanged", "new", "modified", "behind", "conflict", "missing", "removed", "invalid"]
@@ -110,6 +110,14 @@ def base_of(stored: Stored, path: str | None, data_digest: str | None) -> Base:
     return Base(stored.version, digest(stored.body), path, data_digest)
 
 
-def refuse_unpushed(copies: Iterable[Copy], advice: str) -> None:
+def refuse_newer(copies: Iterable[Copy]) -> None:
+    """A file of a newer format is not written over, even when edits may be."""
+    for copy in copies:
+        if copy.file and copy.file.has(NEWER):
+            raise RefusedError(f"{copy.path}: {copy.file.issues[0].message}")
+
+
+def refuse_unpushed(copies: list[Copy], advice: str) -> None:
+    refuse_newer(copies)
     if paths := [str(copy.path) for copy in copies if copy.unpushed]:
         raise RefusedError(_("edits that were not pushed would be lost: {paths}.", paths=", ".join(paths)), advice)

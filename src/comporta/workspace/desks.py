@@ -9,7 +9,7 @@ from comporta.model.errors import NotFoundError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.workspace.copies import Checkout, Copy, refuse_unpushed
+from comporta.workspace.copies import Checkout, Copy, refuse_newer, refuse_unpushed
 from comporta.workspace.files import ResourceFile, highest_id, read_files
 from comporta.workspace.freshness import require_pushed
 from comporta.workspace.pulling import forget, place_file, pulled_text
@@ -41,7 +41,7 @@ def publish(checkout: Checkout, ref: Ref, asked: Publishing, watch: Watch) -> tu
         original = checkout.pushed().find(Flow, id)
         replaced = [Ref("flow", id), *(Ref("table", table) for table in original.table_ids)] if original else []
         refuse_unpushed(
-            (copies[each] for each in replaced if each in copies),
+            [copies[each] for each in replaced if each in copies],
             _("Push them, or drop them with: comporta pull --discard-local"),
         )
     done = checkout.tenant.desks.publish(ref.id, asked, watch)
@@ -56,6 +56,7 @@ def publish(checkout: Checkout, ref: Ref, asked: Publishing, watch: Watch) -> tu
 
 def restore(checkout: Checkout, ref: Ref, version: int, discard_local: bool) -> tuple[Saved, Paths]:
     copies = _copies(checkout)
+    refuse_newer(copy for copy in copies.values() if copy.ref == ref)
     if not discard_local and ref in copies:
         refuse_unpushed([copies[ref]], _("Nothing was restored. Push them, or drop them with --discard-local."))
     saved = checkout.tenant.desks.restore(ref.id, Restoring(version=version))

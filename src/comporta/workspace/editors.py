@@ -10,6 +10,7 @@ import textwrap
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import language
@@ -28,7 +29,13 @@ _CLOSING = re.compile(rb"(?:\s|//[^\n]*\n|/\*.*?\*/)*+\}", re.DOTALL)
 def equip(folder: WorkspaceFolder) -> bool:
     """Gives whether the editor's settings name the schemas now. What those settings held stays, byte for byte."""
     refresh(folder, always=True)
-    path = folder.root / SETTINGS
+    try:
+        return _name_schemas(folder.root / SETTINGS)
+    except OSError:
+        return False
+
+
+def _name_schemas(path: Path) -> bool:
     text = (path.read_bytes() if path.exists() else b"") or b"{}\n"
     if f'"{_KEY}"'.encode() in text or not (opening := _OPENING.match(text)):
         return SCHEMAS.encode() in text

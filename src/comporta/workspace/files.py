@@ -1,10 +1,11 @@
 """Resource files as they are on disk."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from comporta.model.bodies import editable, split_secrets
+from comporta.model.bodies import at, editable, split_secrets
 from comporta.model.findings import Finding
 from comporta.model.i18n import _
 from comporta.model.problems import problems
@@ -15,6 +16,7 @@ from comporta.model.values import Body, Value, digest
 from comporta.workspace.folder import WorkspaceFolder, file_digest
 from comporta.workspace.yaml_text import MAX_BYTES, Document, Place, Text, UnreadableError, decode
 
+NEWER = "newer-format"
 _TOP = Place()
 
 
@@ -85,6 +87,14 @@ def read_file(folder: WorkspaceFolder, path: str) -> ResourceFile:
         return file.failing("unreadable", message)
     except UnreadableError as error:
         return file.failing("yaml", error.message, error.place)
+    # First, since nothing else that is known here need hold for such a file.
+    if documents and re.fullmatch(r"v([3-9]|[1-9][0-9]+)", version := str(at(documents[0].value, ("lumo",)))):
+        message = _(
+            "the file has a newer format, {found}, and this Comporta knows up to {known}. Upgrade Comporta.",
+            found=version,
+            known="v2",
+        )
+        return file.failing(NEWER, message, documents[0].place(("lumo",)))
     if len(documents) != 2 or not all(isinstance(document.value, dict) for document in documents):
         message = _("a resource file is two maps, the header and the body, with a line of --- between them.")
         return file.failing("schema", message, documents[-1].place(()) if documents else Place())

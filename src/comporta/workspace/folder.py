@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from comporta.model.errors import ComportaError, NotFoundError, RefusedError
+from comporta.model.errors import ComportaError, NotFoundError, newer_format
 from comporta.model.i18n import _
 from comporta.model.refs import FOLDERS, VARIABLES, Ref, slug
 
@@ -120,7 +120,7 @@ def _read_json(path: Path, needed: str) -> Any:
         found = None
     match found:
         case {"version": int(version)} if version > _FORMAT:
-            raise RefusedError(_("{path} was written by a newer Comporta.", path=path), _("Upgrade Comporta."))
+            raise newer_format(path, version, _FORMAT)
         case {"version": int()} if needed in found:
             return found
     raise ComportaError(

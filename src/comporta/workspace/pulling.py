@@ -8,7 +8,7 @@ from comporta.model.bodies import NOT_IN_FILES
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import not_found
-from comporta.workspace.copies import Checkout, Copy, base_of, refuse_unpushed
+from comporta.workspace.copies import Checkout, Copy, base_of, refuse_newer, refuse_unpushed
 from comporta.workspace.files import ResourceFile
 from comporta.workspace.folder import file_digest, write_whole
 from comporta.workspace.linting import LintError, readable, report
@@ -18,7 +18,10 @@ from comporta.workspace.yaml_writer import dump, header, rewritten
 
 def pull(checkout: Checkout, refs: list[Ref], discard_local: bool = False) -> dict[Ref, str]:
     """Gives the paths that changed. With no `refs`, all that the tenant has, but for files edited only here."""
-    copies = [copy for copy in checkout.copies() if (copy.stored or copy.base) and not copy.hidden]
+    every = checkout.copies()
+    # One that was never pushed or pulled could be any resource's.
+    refuse_newer(copy for copy in every if not refs or copy.ref in (*refs, None))
+    copies = [copy for copy in every if (copy.stored or copy.base) and not copy.hidden]
     for ref in refs:
         if ref not in {copy.ref for copy in copies}:
             hidden = ref.kind == "flow" and ref.id in checkout.tenant.desks.hidden_flows()

@@ -59,12 +59,12 @@ def refuse_broken(copies: list[Copy], chosen: list[Copy], advice: str) -> None:
 
 def _settle(checkout: Checkout, file: ResourceFile, stored: Stored) -> Base:
     """Take the secrets out of a file that was pushed."""
-    from comporta.workspace.yaml_writer import rewritten
+    from comporta.workspace.yaml_writer import rewritten, without_keys
 
     public, secrets = split_secrets(stored.ref.kind, file.body)
     # An edit made during the push is not to be written over.
     if not secrets or read_file(checkout.folder, file.path).digest != file.digest:
         return base_of(stored, file.path, file.digest)
-    data = replace(file.text, content=rewritten(file.text.content, public)).encode()
+    data = replace(file.text, content=rewritten(without_keys(file.text.content, public), public)).encode()
     write_whole(checkout.folder.root / file.path, data)
     return base_of(stored, file.path, file_digest(data))

@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -14,13 +13,13 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import LiteralScalarString
 
-from comporta.model.bodies import Where
+from comporta.model.bodies import Where, at
 from comporta.model.refs import Ref
 from comporta.model.values import Body, digest
+from comporta.workspace.matching import counterparts, remaining
+from comporta.workspace.yaml_comments import lifted, placed
 from comporta.workspace.yaml_reader import parse
 from comporta.workspace.yaml_text import UnreadableError, halves
-
-_IDENTITIES = ("internalId", "key", "flow_etl_id")
 
 
 class _Representer(RoundTripRepresenter):
@@ -80,46 +79,43 @@ def header(ref: Ref, tenant: int) -> str:
 
 
 def rewritten(text: str, body: Body) -> str:
-    """The file's text with this body."""
-    text = _without_keys(text, body)
+    """The file's text with this body. A comment follows its entry, and goes when that does."""
     head, document = parse(text)
     if digest(document.value) == digest(body):
         return text
     top, rest = halves(text, head)
-    try:
-        tree = next(iter(_yaml().load_all(rest)))
-        edited = top + dump(_merged(tree, document.value, body), like=rest)
+    bare, comments = lifted(rest)
+    kept = dict(remaining(document.value, body))
+    moved = [each._replace(where=kept[each.where]) for each in comments if each.where in kept]
+    # What opens the body may be about the whole file.
+    if (first := (next(iter(document.value), ""),)) not in kept:
+        top += "".join(f"{each.text}\n" for each in comments if (each.where, each.side) == (first, "above"))
+    with suppress(YAMLError, UnreadableError):
+        tree = _merged(next(iter(_yaml().load_all(bare))), document.value, body)
+        for comment in moved:
+            _unfold(tree, comment.where)
+        edited = top + placed(dump(tree, like=bare), moved)
         if digest(parse(edited)[1].value) == digest(body):
-            return _new_keys_raised(edited, document.value)
-    except (YAMLError, UnreadableError):
-        pass
-    # As when aliases tie places together that must now differ. The comments lose their places, not their words.
-    fresh = dump(body)
-    comments = [found[1] for found in re.finditer(r"(?:^|[ \t])(#.*)", rest, re.MULTILINE) if found[1] not in fresh]
-    return top + "".join(f"{comment}\n" for comment in comments) + fresh
+            return edited
+    # As when aliases tie places together that must now differ.
+    with suppress(YAMLError, UnreadableError):
+        if digest(parse(edited := top + placed(dump(body), moved))[1].value) == digest(body):
+            return edited
+    return top + "".join(f"{each.text.strip()}\n" for each in moved if each.text) + dump(body)
 
 
-def _new_keys_raised(text: str, old: Body) -> str:
-    """The library adds a key below the blank lines and comments that lead to whatever follows its map."""
-    document, lines = parse(text)[1], text.split("\n")
-    added = [document.places[where] for where in _gone(document.value, old, ()) if where in document.spans]
-    for line, column in sorted(added):
-        at = line - 1
-        outer = re.compile(rf" *| {{0,{max(column - 2, 0)}}}#.*")
-        while column > 1 and lines[at][: column - 1].isspace() and outer.fullmatch(lines[at - 1]):
-            lines[at - 1], lines[at] = lines[at], lines[at - 1]
-            at -= 1
-    # A value of several lines may have lost its first.
-    with suppress(UnreadableError):
-        if digest(parse(raised := "\n".join(lines))[1].value) == digest(document.value):
-            return raised
-    return text
+def _unfold(tree: Any, where: Where) -> None:
+    """Between brackets, the entry would have no line of its own for a comment."""
+    for depth in range(len(where)):
+        if style := getattr(at(tree, where[:depth]), "fa", None):
+            style.set_block_style()
 
 
-def _without_keys(text: str, body: Body) -> str:
-    """Cut from the text itself: the library drops the comments that follow a deleted key."""
+def without_keys(text: str, body: Body) -> str:
+    """Less the `key: scalar` pairs that the body lacks. All else stays as it was typed, their comments too."""
     document = parse(text)[1]
-    spans = sorted(document.spans[where] for where in _gone(document.value, body, ()) if where in document.spans)
+    kept = dict(remaining(document.value, body))
+    spans = sorted(span for where, span in document.spans.items() if where not in kept and where[:-1] in kept)
     cut = text
     for start, end in reversed(spans):
         end = start + len(cut[start:end].rstrip())
@@ -138,34 +134,8 @@ def _without_keys(text: str, body: Body) -> str:
         return text
 
 
-def _gone(old: Any, new: Any, where: Where) -> Iterator[Where]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old:
-            yield from _gone(old[key], new[key], (*where, key)) if key in new else [(*where, key)]
-    elif isinstance(old, list) and isinstance(new, list):
-        for place, index in enumerate(_counterparts(old, new)):
-            if index is not None:
-                yield from _gone(old[index], new[place], (*where, index))
-
-
-def _counterparts(old: list[Any], new: list[Any]) -> list[int | None]:
-    """For each new item, the index of the old one that it continues."""
-
-    def identity(item: Any) -> str:
-        named = isinstance(item, dict) and next((item[key] for key in _IDENTITIES if key in item), None)
-        return digest(named or item)
-
-    free = {index: identity(item) for index, item in enumerate(old)}
-    found: list[int | None] = []
-    for wanted in map(identity, new):
-        found.append(next((index for index, name in free.items() if name == wanted), None))
-        if found[-1] is not None:
-            del free[found[-1]]
-    return [place if index is None and place in free else index for place, index in enumerate(found)]
-
-
 def _merged(tree: Any, old: Any, new: Any) -> Any:
-    """`tree` is `old` with its comments and styles."""
+    """`tree` is `old` with its styles."""
     if digest(old) == digest(new):
         return tree
     if isinstance(old, dict) and isinstance(new, dict) and list(tree) == list(old):
@@ -175,14 +145,11 @@ def _merged(tree: Any, old: Any, new: Any) -> Any:
             tree[key] = _merged(tree[key], old[key], value) if key in old else _styled(value)
         return tree
     if isinstance(old, list) and isinstance(new, list):
-        indexes = _counterparts(old, new)
+        indexes = counterparts(old, new)
         items = [
-            _styled(item) if index is None else _merged(tree[index], old[index], item)
-            for index, item in zip(indexes, new, strict=True)
+            _merged(tree[indexes[place]], old[indexes[place]], item) if place in indexes else _styled(item)
+            for place, item in enumerate(new)
         ]
-        comments = {place: tree.ca.items[index] for place, index in enumerate(indexes) if index in tree.ca.items}
         list.__setitem__(tree, slice(None), items)
-        tree.ca.items.clear()
-        tree.ca.items.update(comments)
         return tree
     return _styled(new)
