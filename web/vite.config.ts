@@ -9,6 +9,8 @@ export default defineConfig({
     license: { fileName: "assets/licenses.txt" },
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 800,
+    // A library's "use no memo" means nothing in a bundle.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
   server: { proxy: { "/api": "http://127.0.0.1:8470" } },
 });

@@ -23,15 +23,16 @@ def doubts(estate: Estate, change: Succession, sources: dict[int, Snapshot]) -> 
     flow = after.get(Flow, original)
     agent = after.own_agent(flow)
     reload = _("Nothing was changed. Load it first: comporta flow run {ref} --context Total", ref=change.clone)
+    reload_or_force = f"{reload}\n{_('To go ahead anyway, run with --force.')}"
     whole = estate.catalog.history.last_full_read(change.clone.id, agent)
     emptied = (each.at for source in sources.values() for each in commits(source) if each.action == "truncate")
     if whole is None or any(at > whole.started_when for at in emptied):
         yield RefusedError(
-            _("the clone has not read all of its source, so rows of the original would be lost."), reload
+            _("the clone has not read all of its source, so rows of the original would be lost."), reload_or_force
         )
     # An Incremental flow goes on warning of this by itself.
     elif flow.load_type != "Incremental" and _edited_since(estate, change.clone, whole.started_when):
-        yield RefusedError(_("the clone was edited after it last read all of its source."), reload)
+        yield RefusedError(_("the clone was edited after it last read all of its source."), reload_or_force)
     for to, source in sources.items():
         if len(of_flows(source.rows, {change.clone.id})) < len(source.rows):
             yield RefusedError(_("table:{id} also holds rows that other flows wrote.", id=source.table), reload)

@@ -14,12 +14,7 @@ import type { DialogProps } from "./Versions";
 
 const NEW_DESK = "new";
 
-/** An original that changed, the brake, or a clone that has not read all of its source; not a table that was never loaded. */
-function mayForce(error: unknown, copying: boolean) {
-  if (!(error instanceof ApiError)) return false;
-  const { error: kind, cause, advice } = error.problem;
-  return advice.includes("--force") || (copying && kind === "refused" && !/table:\d/.test(cause));
-}
+const mayForce = (error: unknown) => error instanceof ApiError && error.problem.advice.includes("--force");
 
 export function PublishDialog({ flow, onClose }: DialogProps) {
   const navigate = useNavigate();
@@ -109,7 +104,7 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
         </Radio.Group>
       )}
       <Failure error={publish.error}>
-        {replaces && mayForce(publish.error, copyData) && (
+        {replaces && mayForce(publish.error) && (
           <Button size="xs" variant="default" onClick={() => publish.mutate(true)}>
             {t("Publish anyway")}
           </Button>
