@@ -77,3 +77,9 @@ def test_a_backup_is_of_its_moment_and_fails_if_it_loses_rows_of_it(loaded, tmp_
     loaded("backup", tmp_path / "short", code=9)
     assert "went missing" in loaded.errors
     assert not (tmp_path / "short").exists()
+
+
+def test_a_backup_names_a_table_of_a_newer_format(loaded, tmp_path):
+    loaded.delta().alter.set_table_description("comporta.format=2")
+    loaded("backup", tmp_path / "backup", code=9)
+    assert "table:1 is in format 2" in loaded.errors

@@ -4,7 +4,9 @@ from contextlib import closing
 
 import pytest
 
+import comporta
 from comporta.catalog import presence
+from comporta.catalog.site import Site
 
 
 @pytest.mark.parametrize("shared_locks", [True, False])
@@ -30,3 +32,15 @@ def test_a_damaged_catalog_is_named(offline):
     (offline.root / ".lumo/catalog.sqlite").write_bytes(b"not a database" * 100)
     offline("status", code=9)
     assert "catalog.sqlite failed" in offline.errors
+
+
+def test_a_catalog_that_becomes_newer_while_it_is_open_is_not_written(either):
+    either.ready("SELECT 1 AS id")
+    with comporta.open_workspace(either.root) as workspace, closing(Site(either.root / ".lumo")) as site:
+        workspace.run(1)
+        with site.database.write() as connection:
+            connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+        version = either.delta().version()
+        with pytest.raises(comporta.ComportaError, match="newer Comporta"):
+            workspace.run(1)
+    assert either.delta().version() == version

@@ -9,11 +9,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from comporta.model.errors import ComportaError, RefusedError, UsageError
+from comporta.model.errors import ComportaError, UsageError
 from comporta.model.i18n import _
 
 REVISION = "0001"
 """The catalog's format: the number of its last migration."""
+_REVISION_QUERY = "SELECT version_num FROM alembic_version"
 _MOST_IDLE = 8
 # So that a server that froze, or whose machine is gone, does not keep its locks.
 _POSTGRESQL_SESSION = (
@@ -92,6 +93,13 @@ class Database:
     @contextmanager
     def write(self, durable: bool = True) -> Iterator[sa.Connection]:
         """What is not `durable` may be lost to a power cut, with all after it, until the next write that is."""
+        with self._transaction(durable) as connection:
+            # A newer Comporta may have migrated it since it was opened.
+            self._refuse_newer(connection.exec_driver_sql(_REVISION_QUERY).scalar())
+            yield connection
+
+    @contextmanager
+    def _transaction(self, durable: bool) -> Iterator[sa.Connection]:
         # SQLite itself would have this process's threads sleep and try again.
         with self._writing, self.read() as connection:
             if self.is_sqlite:
@@ -104,34 +112,35 @@ class Database:
 
     def _migrate(self) -> None:
         with self.read() as connection:
-            revision = _revision(connection)
-        if revision == REVISION:
-            return
-        if revision is not None and revision > REVISION:
-            raise RefusedError(
-                _(
-                    "the catalog {path} was written by a newer Comporta: it has format {found}, and this one knows up "
-                    "to {known}.",
-                    path=self.name,
-                    found=revision.lstrip("0"),
-                    known=int(REVISION),
-                ),
-                _("Nothing was changed. Upgrade Comporta, or restore a backup that this version made."),
-            )
+            if (revision := _revision(connection)) == REVISION:
+                return
+        self._refuse_newer(revision)
         from comporta.catalog.schema import create, upgrade
 
-        with self.write() as connection:
+        with self._transaction(durable=True) as connection:
             # Another process may have been first.
             if _revision(connection) is None:
                 create(connection, REVISION)
             else:
                 upgrade(connection, REVISION)
 
+    def _refuse_newer(self, revision: str | None) -> None:
+        if revision is not None and revision > REVISION:
+            facts = {"path": self.name, "found": revision.lstrip("0"), "known": int(REVISION)}
+            raise CatalogError(
+                _(
+                    "the catalog {path} was written by a newer Comporta: it has format {found}, and this one knows up "
+                    "to {known}.",
+                    **facts,
+                ),
+                _("Nothing was changed. Upgrade Comporta, or restore a backup that this version made."),
+            )
+
 
 def _revision(connection: sa.Connection) -> str | None:
     if not connection.dialect.has_table(connection, "alembic_version"):
         return None
-    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    return connection.exec_driver_sql(_REVISION_QUERY).scalar()
 
 
 @lru_cache(maxsize=4)

@@ -13,6 +13,7 @@ from comporta.model.errors import ComportaError, RefusedError, UsageError, expla
 from comporta.model.i18n import _
 from comporta.tenant.backups.manifest import Manifest, damaged, digest_of
 from comporta.tenant.settings import warehouse_uri
+from comporta.warehouse.format import NewerFormatError
 from comporta.warehouse.snapshot import open_snapshot
 from comporta.warehouse.storage import Storage
 
@@ -64,6 +65,8 @@ def _writing(path: Path) -> Iterator[None]:
 def _is_whole(copy: Storage, table: int, version: int) -> bool:
     try:
         snapshot = open_snapshot(copy, table)
+    except NewerFormatError:
+        raise
     except ComportaError:
         return False
     files = snapshot.rows.files
