@@ -11,6 +11,8 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
 README, README_PT, TUTORIAL = ROOT / "README.md", ROOT / "README.pt-BR.md", ROOT / "docs" / "tutorial.md"
+CODE = re.compile(r'(?:code=|warn\(\s*|failing\(|\), |where, )"([a-z]+(?:-[a-z]+)+)",')
+"""Finds the codes of warnings and findings in the source."""
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md"), ROOT / "examples" / "README.md"])
 
 

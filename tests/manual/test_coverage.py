@@ -7,7 +7,7 @@ import pytest
 
 from comporta.cli.commands import COMMANDS
 from scripts import reference
-from tests.manual.pages import PAGES, ROOT, spans
+from tests.manual.pages import CODE, PAGES, ROOT, spans
 
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 SOURCE = "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
@@ -18,7 +18,7 @@ def test_every_command_is_documented():
 
 
 def test_every_code_and_setting_is_documented():
-    codes = set(re.findall(r'(?:code=|warn\(\s*|failing\(|\), |where, )"([a-z]+(?:-[a-z]+)+)",', SOURCE))
+    codes = set(CODE.findall(SOURCE))
     settings = set(re.findall(r'"(COMPORTA_[A-Z_]+)"', SOURCE))
     assert {"keys-taken", "join-fanout", "edges-disagree"} <= codes
     assert [name for name in codes | settings if f"`{name}`" not in MANUAL] == []

@@ -14,10 +14,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from scripts.postgres_server import postgres_server, programs
+from tests.support.agent import queue
 from tests.support.project import Project, invoke, node, sink
+from tests.support.server import Server
 from tests.support.source import Database
 
 TENANTS = Path(__file__).with_name("tenants")
+QUEUED, KILLED, CLONE = 4, 5, 6
+"""The ids of three flows, and of their tables."""
 PASSWORD = "a password for tests"
 ORDERS = """
     CREATE TABLE pedidos (id bigint, cliente text, valor decimal(18, 2), emissao date, alterado timestamp, loja text);
@@ -33,14 +37,15 @@ _TYPES = """
            timestamptz '2026-01-01 00:00:00-03' AS instante, time '23:59:59' AS hora, [1, NULL] AS lista"""
 _QUESTIONS = [
     *(("list", kind, "--remote") for kind in ("flow", "table", "credential", "schedule", "agent", "dw-desk")),
-    *(("info", f"flow:{id}") for id in (1, 2, 3, 4)),
+    *(("info", f"flow:{id}") for id in (1, 2, 3, CLONE)),
     *(("flow", "logs", f"flow:{id}") for id in (1, 2, 3)),
-    *(("sql", f'SELECT *, _flow_id, _agent_id, _run_id FROM "table:{id}" ORDER BY 1') for id in (1, 2, 3)),
+    *(("sql", f'SELECT * FROM "table:{id}" WHERE _run_id > 0 ORDER BY 1') for id in (1, 2, 3)),
     ("sql", 'SELECT * FROM "table:1" ORDER BY 1', "--as-of", "1"),
     ("flow", "logs", "flow:1", "--job", "1"),
     ("flow", "versions", "flow:1"),
     ("table", "history", "table:1"),
     ("schedule", "logs", "schedule:1"),
+    ("alert", "list"),
     ("user", "list"),
     ("audit",),
 ]
@@ -59,8 +64,12 @@ def _write_resources(project):
     window = project.query("SELECT id, emissao FROM pedidos WHERE emissao BETWEEN '{StartDate}' AND '{EndDate}'")
     project.flow([window, sink("source", 2, Mode="Datalake", PartitionType="MONTH")], "Temporal", "EMISSAO", id=2)
     project.flow([project.query(_TYPES), node("all", "SQLProcessor", "source", SQL="FROM input")], id=3, table=3)
+    for id in (QUEUED, KILLED):
+        project.table(id=id, **for_ever)
+        project.flow("SELECT {N} AS id", id=id, table=id, development_variables=[{"key": "N", "value": 1}])
     nightly = [{"type": "Day", "start_when": "03:00"}]
-    project.save("schedule", 1, triggers=nightly, flows=[{"flow_etl_id": 3, "context": "Total"}])
+    mail = {"sendmail_success": True, "sendmail_emails": "etl@example.com"}
+    project.save("schedule", 1, triggers=nightly, flows=[{"flow_etl_id": 3, "context": "Total"}], **mail)
     project("push")
 
 
@@ -77,10 +86,20 @@ def _use(project):
     project("clone", "flow:1")
     adding = project.start("user", "add", "admin", "--role", "admin", "--password-stdin", stdin=subprocess.PIPE)
     assert not adding.communicate(PASSWORD)[1]
+    idle = "from comporta.tenant.foreman import Foreman; Foreman.step = lambda *_: None"
+    with Server(project, program=("-c", f"{idle}; import comporta.__main__")) as server:
+        queue(server, QUEUED, variables={"N": "2"})
     return {
         "user": project("token", "new", "--name", "script", "--user", "admin")["token"],
         "agent": project("new", "agent", "--name", "filial")["token"],
     }
+
+
+def _kill_after_its_commit(project):
+    dying = "import os; from comporta.catalog.runs import Runs; Runs.close = lambda *_, **__: os._exit(9)"
+    process = project.start("flow", "run", KILLED, program=("-c", f"{dying}; import comporta.__main__"))
+    process.communicate()
+    assert (process.returncode, project.ids(KILLED)) == (9, [1])
 
 
 def _postgresql_catalog(backup, scratch):
@@ -92,21 +111,28 @@ def _postgresql_catalog(backup, scratch):
     return re.sub(r"(?m)^\\(un)?restrict .*\n", "", dump)
 
 
+def _forget_the_folder(project):
+    """Delta Lake notes where a table was made, and never reads that."""
+    for entry in project.root.rglob("_delta_log/*.json"):
+        entry.write_bytes(entry.read_bytes().replace(project.root.parent.as_uri().encode(), b"file://"))
+
+
 def keep(archive, scratch):
     folder = scratch / "kept"
     project = Project(folder / "workspace")
     _write_resources(project)
     tokens = _use(project)
     project("pull")
-    # Delta Lake notes where a table was made, and never reads that.
-    for entry in project.root.rglob("_delta_log/*.json"):
-        entry.write_bytes(entry.read_bytes().replace(folder.as_uri().encode(), b"file://"))
+    _forget_the_folder(project)
     answers = [{"command": question, "data": project(*question)} for question in _QUESTIONS]
     project("backup", folder / "backup")
     dump = _postgresql_catalog(folder / "backup", scratch / "restored")
     (folder / "postgresql.sql").write_text(dump, encoding="utf-8")
     (folder / "known.json").write_text(json.dumps({"tokens": tokens, "answers": answers}, indent=1), encoding="utf-8")
-    (project.root / "erp.duckdb").unlink()
+    _kill_after_its_commit(project)
+    _forget_the_folder(project)
+    for leftover in (project.root / "erp.duckdb", *folder.glob("*.log")):
+        leftover.unlink()
     tied = [path for path in folder.rglob("*") if path.is_file() and scratch.name.encode() in path.read_bytes()]
     assert not tied, f"{tied} name the folder that they were made in"
     shutil.make_archive(archive.with_suffix(""), "zip", folder)

@@ -1,239 +1,420 @@
 # Later releases keep all of this. `python3 scripts/dev.py surface` adds to it; nothing is taken out.
-command agent health: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace, 
-    argument1]
-command agent start: [--format, --format=json, --format=text, --home, --jobs, --no-color, --no-input, --server,
-  --token, --workspace]
-command agent token: [--format, --format=json, --format=text, --no-color, --no-input, --revoke, --server, 
+agent InspectJob: [counting, counting.limit!, counting.limit/integer, counting.tables!, counting.tables/array, 
+    counting.tables/string, credential!, credential/string, kind, kind/string, kind=inspect, kind~inspect, 
+    listTables!, listTables/boolean, timezone!, timezone/string, version, version/integer, version=1, 
+    version~1]
+agent Inspection: [counts, counts/integer, server!, server/string, tables, tables.columns!, 
+    tables.columns.automatic, tables.columns.automatic/boolean, tables.columns.automatic~False, 
+    tables.columns.name!, tables.columns.name/string, tables.columns.nullable!, 
+    tables.columns.nullable/boolean, tables.columns.type!, tables.columns.type/string, tables.columns/array, 
+    tables.indexes, tables.indexes.columns!, tables.indexes.columns/array, tables.indexes.columns/string, 
+    tables.indexes.unique!, tables.indexes.unique/boolean, tables.indexes/array, tables.name!, 
+    tables.name/string, tables.primaryKey!, tables.primaryKey/array, tables.primaryKey/string, tables.rows, 
+    tables.rows/integer, tables.schemaName!, tables.schemaName/string, tables.view, tables.view/boolean, 
+    tables.view~False, tables/array, version, version/integer, version=1, version~1, warnings, 
+    warnings.accepted, warnings.accepted/boolean, warnings.accepted~False, warnings.code!, 
+    warnings.code/string, warnings.message!, warnings.message/string, warnings/array]
+agent LoadJob: [agentId!, agentId/integer, context!, context/string, cursor, cursor.numeric, 
+    cursor.numeric/boolean, cursor.value, flow!, flowId!, flowId/integer, kind, kind/string, kind=load, 
+    kind~load, knownColumns, knownColumns.name!, knownColumns.name/string, knownColumns.type!, 
+    knownColumns.type/string, knownColumns/array, runId!, runId/integer, sinks!, sinks.keepWindow, 
+    sinks.keepWindow/boolean, sinks.keepWindow~False, sinks.key, sinks.key/array, sinks.key/string, 
+    sinks.node!, sinks.node/string, sinks.tableId!, sinks.tableId/integer, sinks/array, tenantId!, 
+    tenantId/integer, timezone!, timezone/string, variables, version, version/integer, version=1, version~1, 
+    window!, window.first!, window.first/string, window.last!, window.last/string]
+agent LoadResult: [definition!, definition/string, nodes!, nodes.columns, nodes.columns.name!, 
+    nodes.columns.name/string, nodes.columns.type!, nodes.columns.type/string, nodes.columns/array, 
+    nodes.duration!, nodes.duration/integer, nodes.id!, nodes.id/string, nodes.kind!, nodes.kind/string, 
+    nodes.rows!, nodes.rows/integer, nodes/array, staged!, staged.columns!, staged.columns.name!, 
+    staged.columns.name/string, staged.columns.type!, staged.columns.type/string, staged.columns/array, 
+    staged.discarded!, staged.discarded/integer, staged.files!, staged.files.path!, staged.files.path/string, 
+    staged.files.rows!, staged.files.rows/integer, staged.files.size!, staged.files.size/integer, 
+    staged.files.stats!, staged.files.stats/array, staged.files/array, staged.rowsIn!, staged.rowsIn/integer, 
+    staged.tableId!, staged.tableId/integer, staged/array, startedAt!, startedAt/string, usesCursor!, 
+    usesCursor/boolean, version, version/integer, version=1, version~1, warnings, warnings.accepted, 
+    warnings.accepted/boolean, warnings.accepted~False, warnings.code!, warnings.code/string, 
+    warnings.message!, warnings.message/string, warnings/array, window!, window.first!, window.first/string, 
+    window.last!, window.last/string]
+agent PreviewJob: [agentId!, agentId/integer, context!, context/string, countAll, countAll/boolean, 
+    countAll~False, cursor, cursor.numeric, cursor.numeric/boolean, cursor.value, flow!, flowId!, 
+    flowId/integer, kind, kind/string, kind=preview, kind~preview, knownColumns, knownColumns.name!, 
+    knownColumns.name/string, knownColumns.type!, knownColumns.type/string, knownColumns/array, limit!, 
+    limit/integer, node!, node/string, tenantId!, tenantId/integer, timezone!, timezone/string, variables, 
+    version, version/integer, version=1, version~1, window!, window.first!, window.first/string, window.last!, 
+    window.last/string]
+agent QueryJob: [credential!, credential/string, kind, kind/string, kind=query, kind~query, limit!, 
+    limit/integer, sql!, sql/string, timezone!, timezone/string, version, version/integer, version=1, 
+    version~1]
+agent Rows: [columns!, columns/array, columns/string, nodes, nodes.columns, nodes.columns.name!, 
+    nodes.columns.name/string, nodes.columns.type!, nodes.columns.type/string, nodes.columns/array, 
+    nodes.duration!, nodes.duration/integer, nodes.id!, nodes.id/string, nodes.kind!, nodes.kind/string, 
+    nodes.rows!, nodes.rows/integer, nodes/array, rowCount, rowCount/integer, rows!, rows/array, truncated, 
+    truncated/boolean, truncated~False, types!, types/array, types/string, version, version/integer, version=1,
+  version~1, warnings, warnings.accepted, warnings.accepted/boolean, warnings.accepted~False, warnings.code!, 
+    warnings.code/string, warnings.message!, warnings.message/string, warnings/array]
+agent SweepJob: [agentId!, agentId/integer, context!, context/string, credential!, credential/string, cursor, 
+    cursor.numeric, cursor.numeric/boolean, cursor.value, flow!, flowId!, flowId/integer, kind, kind/string, 
+    kind=sweep, kind~sweep, knownColumns, knownColumns.name!, knownColumns.name/string, knownColumns.type!, 
+    knownColumns.type/string, knownColumns/array, sql!, sql/string, tenantId!, tenantId/integer, timezone!, 
+    timezone/string, variables, version, version/integer, version=1, version~1, window!, window.first!, 
+    window.first/string, window.last!, window.last/string]
+agent SweepResult: [columns!, columns.name!, columns.name/string, columns.type!, columns.type/string, 
+    columns/array, files!, files.path!, files.path/string, files.rows!, files.rows/integer, files.size!, 
+    files.size/integer, files.stats!, files.stats/array, files/array, version, version/integer, version=1, 
+    version~1, warnings, warnings.accepted, warnings.accepted/boolean, warnings.accepted~False, warnings.code!,
+  warnings.code/string, warnings.message!, warnings.message/string, warnings/array]
+codes: [append-changed, bad-address, bad-context, bad-timezone, bad-trigger, breaks-draft, cdc-not-read-only, 
+    charset-doubt, check-failed, column-as-text, copy-behind, cursor-shared, cursor-skipped, cursor-stand-in, 
+    cursor-unused, cycle, default-mode-changes, definition-changed, differences, dollar-variable, duplicate-id,
+  duplicate-keys, duplicate-sink, edges-disagree, emptied, foreign-tenant, format-minutes, future-cursor, 
+    header, header-changed, id-reused, incomplete, join-fanout, join-padding, key-broken, keys-taken, 
+    load-pair, loop-blanks, more-pages, never-fires, no-key-columns, no-lookback, null-cursor, option-unused, 
+    reply-errors, rows-discarded, schema, schema-changed, secret-kept, share-adopted, single-page, 
+    source-warning, split-refused, sweep-filtered, sweep-not-allowed, sweep-not-read-only, sweep-refused, 
+    total-exceeded, totals-row, undo-published, undo-stale, unknown-input, unknown-key, unknown-variable, 
+    unreadable, values-nulled, window-column-mismatch, window-column-moves, window-end, window-narrowed, 
+    window-nulls, window-unused, window-zone, yaml]
+command agent health: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1]
+command agent start: [--format, --format=json, --format=text, --format~text, --home, --jobs, --jobs~4, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --server, --token, --workspace]
+command agent token: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --revoke, --revoke~False, --server, --workspace, argument1!]
+command alert list: [--format, --format=json, --format=text, --format~text, --limit, --limit~20, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --tenant, --unsent, --unsent~False, --workspace]
+command alert test: [--email, --format, --format=json, --format=text, --format~text, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --tenant, --workspace, argument1]
+command audit: [--before, --format, --format=json, --format=text, --format~text, --limit, --limit~50, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --server, --tenant, --workspace]
+command auth login: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --password-stdin, --password-stdin~False, --server, --token, --user, 
+    --workspace]
+command auth logout: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace]
+command auth password: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --password-stdin, --password-stdin~False, --server, --workspace]
+command auth status: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace]
+command backup: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command clone: [--format, --format=json, --format=text, --format~text, --name, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command completion: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!, argument1=bash, argument1=fish, 
+    argument1=powershell, argument1=zsh]
+command credential query: [--format, --format=json, --format=text, --format~text, --limit, --limit~100, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --server, --sql!, --workspace, argument1!]
+command credential schema: [--format, --format=json, --format=text, --format~text, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
+command credential test: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command demo: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, --no-input,
+  --no-input~False, --port, --port~8470, --serve, --server, --serve~False, --workspace, argument1]
+command diff: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, --no-input,
+  --no-input~False, --server, --workspace, argument1!]
+command discover: [--dry-run, --dry-run~False, --exclude, --format, --format=json, --format=text, 
+    --format~text, --include, --no-color, --no-color~False, --no-input, --no-input~False, --schema, --server, 
+    --views, --views~False, --workspace, argument1!]
+command flow backfill: [--agent, --by, --by=day, --by=month, --by=week, --by=year, --by~month, --dry-run, 
+    --dry-run~False, --executor, --executor=ray, --executor=threads, --force, --force~False, --format, 
+    --format=json, --format=text, --format~text, --from!, --no-color, --no-color~False, --no-input, 
+    --no-input~False, --push, --push~False, --restart, --restart~False, --server, --strict, --strict~False, 
+    --to!, --var, --workspace, argument1!]
+command flow cancel: [--format, --format=json, --format=text, --format~text, --job, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
+command flow clone: [--format, --format=json, --format=text, --format~text, --name, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
+command flow logs: [--format, --format=json, --format=text, --format~text, --job, --no-color, --no-color~False,
+  --no-input, --no-input~False, --server, --tail, --workspace, argument1!]
+command flow preview-node: [--context, --format, --format=json, --format=text, --format~text, --limit, 
+    --limit~100, --no-color, --no-color~False, --no-input, --no-input~False, --node!, --server, --var, 
     --workspace, argument1!]
-command alert list: [--format, --format=json, --format=text, --limit, --no-color, --no-input, --server, 
-    --tenant, --unsent, --workspace]
-command alert test: [--email, --format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --tenant, --workspace, argument1]
-command audit: [--before, --format, --format=json, --format=text, --limit, --no-color, --no-input, --server, 
-    --tenant, --workspace]
-command auth login: [--format, --format=json, --format=text, --no-color, --no-input, --password-stdin, 
-    --server, --token, --user, --workspace]
-command auth logout: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace]
-command auth password: [--format, --format=json, --format=text, --no-color, --no-input, --password-stdin, 
-    --server, --workspace]
-command auth status: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace]
-command backup: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace, 
+command flow publish: [--copy-data, --copy-data~False, --desk!, --force, --force~False, --format, 
+    --format=json, --format=text, --format~text, --new, --new~False, --no-color, --no-color~False, --no-input, 
+    --no-input~False, --server, --workspace, argument1!]
+command flow restore: [--discard-local, --discard-local~False, --format, --format=json, --format=text, 
+    --format~text, --no-color, --no-color~False, --no-input, --no-input~False, --server, --version!, 
+    --workspace, argument1!]
+command flow run: [--agent, --all, --all~False, --context, --dry-run, --dry-run~False, --executor, 
+    --executor=ray, --executor=threads, --force, --force~False, --format, --format=json, --format=text, 
+    --format~text, --no-color, --no-color~False, --no-input, --no-input~False, --parallel, --parallel~4, 
+    --push, --push~False, --server, --strict, --strict~False, --tag, --var, --workspace, argument1]
+command flow run-node: [--context, --format, --format=json, --format=text, --format~text, --limit, --limit~5, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --node!, --server, --var, --workspace, 
     argument1!]
-command clone: [--format, --format=json, --format=text, --name, --no-color, --no-input, --server, --workspace, 
-    argument1!]
-command completion: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace, 
-    argument1!, argument1=bash, argument1=fish, argument1=powershell, argument1=zsh]
-command credential query: [--format, --format=json, --format=text, --limit, --no-color, --no-input, --server, 
-    --sql!, --workspace, argument1!]
-command credential schema: [--format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --workspace, argument1!]
-command credential test: [--format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --workspace, argument1!]
-command demo: [--format, --format=json, --format=text, --no-color, --no-input, --port, --serve, --server, 
-    --workspace, argument1]
-command diff: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace, 
-    argument1!]
-command discover: [--dry-run, --exclude, --format, --format=json, --format=text, --include, --no-color, 
-    --no-input, --schema, --server, --views, --workspace, argument1!]
-command flow backfill: [--agent, --by, --by=day, --by=month, --by=week, --by=year, --dry-run, --executor, 
-    --executor=ray, --executor=threads, --force, --format, --format=json, --format=text, --from!, --no-color, 
-    --no-input, --push, --restart, --server, --strict, --to!, --var, --workspace, argument1!]
-command flow cancel: [--format, --format=json, --format=text, --job, --no-color, --no-input, --server, 
-    --workspace, argument1!]
-command flow clone: [--format, --format=json, --format=text, --name, --no-color, --no-input, --server, 
-    --workspace, argument1!]
-command flow logs: [--format, --format=json, --format=text, --job, --no-color, --no-input, --server, --tail, 
-    --workspace, argument1!]
-command flow preview-node: [--context, --format, --format=json, --format=text, --limit, --no-color, --no-input,
-  --node!, --server, --var, --workspace, argument1!]
-command flow publish: [--copy-data, --desk!, --force, --format, --format=json, --format=text, --new, 
-    --no-color, --no-input, --server, --workspace, argument1!]
-command flow restore: [--discard-local, --format, --format=json, --format=text, --no-color, --no-input, 
-    --server, --version!, --workspace, argument1!]
-command flow run: [--agent, --all, --context, --dry-run, --executor, --executor=ray, --executor=threads, 
-    --force, --format, --format=json, --format=text, --no-color, --no-input, --parallel, --push, --server, 
-    --strict, --tag, --var, --workspace, argument1]
-command flow run-node: [--context, --format, --format=json, --format=text, --limit, --no-color, --no-input, 
-    --node!, --server, --var, --workspace, argument1!]
-command flow status: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace, 
-    argument1!]
-command flow test-sweep: [--format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --workspace, argument1!]
-command flow undo: [--dry-run, --format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --workspace, argument1!]
-command flow verify: [--agent, --context, --dry-run, --force, --format, --format=json, --format=text, 
-    --no-color, --no-input, --repair, --server, --var, --workspace, argument1!]
-command flow versions: [--format, --format=json, --format=text, --limit, --no-color, --no-input, --server, 
-    --show, --workspace, argument1!]
-command info: [--dependents, --format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --workspace, argument1!]
+command flow status: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command flow test-sweep: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command flow undo: [--dry-run, --dry-run~False, --format, --format=json, --format=text, --format~text, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
+command flow verify: [--agent, --context, --dry-run, --dry-run~False, --force, --force~False, --format, 
+    --format=json, --format=text, --format~text, --no-color, --no-color~False, --no-input, --no-input~False, 
+    --repair, --repair~False, --server, --var, --workspace, argument1!]
+command flow versions: [--format, --format=json, --format=text, --format~text, --limit, --limit~20, --no-color,
+  --no-color~False, --no-input, --no-input~False, --server, --show, --workspace, argument1!]
+command info: [--dependents, --dependents~False, --format, --format=json, --format=text, --format~text, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
 command init: [--catalog, --executor, --executor=ray, --executor=threads, --format, --format=json, 
-    --format=text, --no-color, --no-input, --server, --timezone, --warehouse, --workspace, argument1!, 
-    argument2]
-command lint: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace, 
-    argument1]
-command list: [--format, --format=json, --format=text, --no-color, --no-input, --remote, --server, --workspace,
-  argument1!]
-command new agent: [--format, --format=json, --format=text, --name!, --no-color, --no-input, --server, 
+    --format=text, --format~text, --no-color, --no-color~False, --no-input, --no-input~False, --server, 
+    --timezone, --warehouse, --workspace, argument1!, argument2]
+command lint: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, --no-input,
+  --no-input~False, --server, --workspace, argument1]
+command list: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, --no-input,
+  --no-input~False, --remote, --remote~False, --server, --workspace, argument1!]
+command new agent: [--format, --format=json, --format=text, --format~text, --name!, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace]
+command new credential: [--format, --format=json, --format=text, --format~text, --name!, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --type!, --workspace]
+command new dw-desk: [--format, --format=json, --format=text, --format~text, --name!, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace]
+command new flow: [--format, --format=json, --format=text, --format~text, --load-type, --load-type=Incremental,
+  --load-type=Temporal, --load-type=Total, --load-type~Total, --name!, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace]
+command new schedule: [--agent, --format, --format=json, --format=text, --format~text, --name!, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace]
+command new table: [--format, --format=json, --format=text, --format~text, --from-flow!, --key, --name, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --node!, --server, --table-type, 
+    --table-type=datalake, --table-type=table, --table-type~table, --workspace]
+command pull: [--discard-local, --discard-local~False, --format, --format=json, --format=text, --format~text, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1]
+command push: [--dry-run, --dry-run~False, --format, --format=json, --format=text, --format~text, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1]
+command restore: [--catalog, --format, --format=json, --format=text, --format~text, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --warehouse, --workspace, argument1!, argument2!]
+command rm: [--force, --force~False, --format, --format=json, --format=text, --format~text, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
+command scaffold: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command schedule logs: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --tail, --tail~20, --workspace, argument1!]
+command schedule next: [--count, --count~5, --format, --format=json, --format=text, --format~text, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
+command schedule pause: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command schedule resume: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command schedule run: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --push, --push~False, --server, --workspace, argument1!]
+command schedule status: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace]
+command schema: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command serve: [--format, --format=json, --format=text, --format~text, --host, --host~127.0.0.1, --jobs, 
+    --jobs~4, --no-color, --no-color~False, --no-input, --no-input~False, --port, --port~8470, --server, 
     --workspace]
-command new credential: [--format, --format=json, --format=text, --name!, --no-color, --no-input, --server, 
-    --type!, --workspace]
-command new dw-desk: [--format, --format=json, --format=text, --name!, --no-color, --no-input, --server, 
-    --workspace]
-command new flow: [--format, --format=json, --format=text, --load-type, --load-type=Incremental, 
-    --load-type=Temporal, --load-type=Total, --name!, --no-color, --no-input, --server, --workspace]
-command new schedule: [--agent, --format, --format=json, --format=text, --name!, --no-color, --no-input, 
-    --server, --workspace]
-command new table: [--format, --format=json, --format=text, --from-flow!, --key, --name, --no-color, 
-    --no-input, --node!, --server, --table-type, --table-type=datalake, --table-type=table, --workspace]
-command pull: [--discard-local, --format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --workspace, argument1]
-command push: [--dry-run, --format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --workspace, argument1]
-command restore: [--catalog, --format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --warehouse, --workspace, argument1!, argument2!]
-command rm: [--force, --format, --format=json, --format=text, --no-color, --no-input, --server, --workspace, 
-    argument1!]
-command scaffold: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace, 
-    argument1!]
-command schedule logs: [--format, --format=json, --format=text, --no-color, --no-input, --server, --tail, 
-    --workspace, argument1!]
-command schedule next: [--count, --format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --workspace, argument1!]
-command schedule pause: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace,
-  argument1!]
-command schedule resume: [--format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --workspace, argument1!]
-command schedule run: [--format, --format=json, --format=text, --no-color, --no-input, --push, --server, 
-    --workspace, argument1!]
-command schedule status: [--format, --format=json, --format=text, --no-color, --no-input, --server, 
-    --workspace]
-command schema: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace, 
-    argument1!]
-command serve: [--format, --format=json, --format=text, --host, --jobs, --no-color, --no-input, --port, 
-    --server, --workspace]
-command sql: [--as-of, --format, --format=json, --format=text, --limit, --no-color, --no-input, --server, 
-    --workspace, argument1!]
-command status: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace]
-command table export: [--as-of, --force, --format, --format=json, --format=text, --no-color, --no-input, 
-    --output!, --server, --type, --type=csv, --type=csv-br, --type=parquet, --type=xlsx, --workspace, -o!, 
-    argument1!]
-command table history: [--format, --format=json, --format=text, --limit, --no-color, --no-input, --server, 
-    --workspace, argument1!]
-command table maintain: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace,
-  argument1!]
-command table preview: [--as-of, --format, --format=json, --format=text, --limit, --no-color, --no-input, 
-    --server, --workspace, argument1!]
-command table truncate: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace,
-  argument1!]
-command tenants add: [--built-in-agent, --executor, --executor=ray, --executor=threads, --format, 
-    --format=json, --format=text, --name, --no-color, --no-input, --server, --timezone, --warehouse, 
-    --workspace, argument1!]
-command tenants list: [--format, --format=json, --format=text, --no-color, --no-input, --server, --workspace]
+command sql: [--as-of, --format, --format=json, --format=text, --format~text, --limit, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
+command status: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace]
+command table export: [--as-of, --force, --force~False, --format, --format=json, --format=text, --format~text, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --output!, --server, --type, --type=csv, 
+    --type=csv-br, --type=parquet, --type=xlsx, --workspace, -o!, argument1!]
+command table history: [--format, --format=json, --format=text, --format~text, --limit, --limit~20, --no-color,
+  --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
+command table maintain: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command table preview: [--as-of, --format, --format=json, --format=text, --format~text, --limit, --limit~100, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
+command table truncate: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace, argument1!]
+command tenants add: [--built-in-agent, --built-in-agent~False, --executor, --executor=ray, --executor=threads,
+  --format, --format=json, --format=text, --format~text, --name, --no-color, --no-color~False, --no-input, 
+    --no-input~False, --server, --timezone, --warehouse, --workspace, argument1!]
+command tenants list: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace]
 command tenants set: [--executor!, --executor=ray, --executor=threads, --format, --format=json, --format=text, 
-    --no-color, --no-input, --server, --tenant, --workspace]
-command token list: [--format, --format=json, --format=text, --no-color, --no-input, --server, --tenant, 
-    --workspace]
-command token new: [--days, --format, --format=json, --format=text, --name!, --no-color, --no-input, --role, 
-    --role=admin, --role=editor, --role=viewer, --server, --tenant, --user, --workspace]
-command token revoke: [--format, --format=json, --format=text, --no-color, --no-input, --server, --tenant, 
-    --workspace, argument1!]
-command user add: [--existing, --format, --format=json, --format=text, --no-color, --no-input, --no-password, 
-    --password-stdin, --role, --role=admin, --role=editor, --role=viewer, --server, --tenant, --workspace, 
+    --format~text, --no-color, --no-color~False, --no-input, --no-input~False, --server, --tenant, --workspace]
+command token list: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --tenant, --workspace]
+command token new: [--days, --format, --format=json, --format=text, --format~text, --name!, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --role, --role=admin, --role=editor, --role=viewer, 
+    --server, --tenant, --user, --workspace]
+command token revoke: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --tenant, --workspace, argument1!]
+command user add: [--existing, --existing~False, --format, --format=json, --format=text, --format~text, 
+    --no-color, --no-color~False, --no-input, --no-input~False, --no-password, --no-password~False, 
+    --password-stdin, --password-stdin~False, --role, --role=admin, --role=editor, --role=viewer, 
+    --role~viewer, --server, --tenant, --workspace, argument1!]
+command user list: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --tenant, --workspace]
+command user password: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --password-stdin, --password-stdin~False, --server, --tenant, --workspace, 
     argument1!]
-command user list: [--format, --format=json, --format=text, --no-color, --no-input, --server, --tenant, 
-    --workspace]
-command user password: [--format, --format=json, --format=text, --no-color, --no-input, --password-stdin, 
-    --server, --tenant, --workspace, argument1!]
-command user remove: [--format, --format=json, --format=text, --no-color, --no-input, --server, --tenant, 
-    --workspace, argument1!]
-command user role: [--format, --format=json, --format=text, --no-color, --no-input, --server, --tenant, 
-    --workspace, argument1!, argument2!, argument2=admin, argument2=editor, argument2=viewer]
-credential bigquery: [ApiEndpoint, Dataset, JsonKey, Location, MaximumBytesBilled, ProjectId!]
-credential duckdb: [database!]
-credential firebird: [charset, database!, dialect, dialect=1, dialect=3, hostname, port, serverType, 
-    serverType=Default, serverType=Embedded, username!]
-credential informix: [database!, hostname!, informixserver!, port, protocol, protocol=onsocssl, 
-    protocol=onsoctcp, username!]
-credential iris: [database!, hostname!, port, sslconfig, username!]
-credential llm: [base_url!, model!]
-credential mysql: [database!, hostname!, port, sslcert, sslkey, sslmode, sslmode=disable, sslmode=prefer, 
-    sslmode=require, sslmode=verify-ca, sslmode=verify-full, sslrootcert, username!]
-credential odbc: [odbcconnection!, secureFields]
-credential oracle: [config_dir, datasource!, lib_dir, thick, username!, wallet_location]
-credential postgresql: [charset, database!, hostname!, port, sslcert, sslkey, sslmode, sslmode=allow, 
-    sslmode=disable, sslmode=prefer, sslmode=require, sslmode=verify-ca, sslmode=verify-full, sslrootcert, 
-    username!]
-credential sqlserver: [database!, encrypt, encrypt=mandatory, encrypt=optional, encrypt=strict, 
-    hostNameInCertificate, hostname!, port, trustServerCertificate, username!]
-file agent: [ativo, descricao, nome!]
-file credential: [agentId, config, key!, max_connections, nome!, password, password_env, retries, type!]
-file dw-desk: [descricao, nome!]
-file flow: [accept_warnings, development_variables, development_variables.key!, development_variables.value, 
-    key_sweep, key_sweep.credentialId!, key_sweep.sql!, load_type!, load_type=Incremental, load_type=Temporal, 
-    load_type=Total, load_type_column, lookback, max_loss, nodes!, nodes.Connections!, nodes.Connections.from!,
-  nodes.Connections.to!, nodes.Processors!, nodes.Processors.complete_id, nodes.Processors.description, 
-    nodes.Processors.inputs, nodes.Processors.internalId!, nodes.Processors.kind!, nodes.Processors.metadata, 
-    nodes.Processors.options, nodes.Processors.x, nodes.Processors.y, nome!, owners, owners.userId!, table, 
-    table.id, table.nome, tags, tokenId, write_mode, write_mode=append, write_mode=replace_all, 
-    write_mode=replace_window, write_mode=upsert]
-file header: [id, kind!, kind=agent, kind=credential, kind=dw-desk, kind=flow, kind=schedule, kind=table, 
-    kind=variables, lumo!, lumo=v2, tenantId!]
-file schedule: [ativo, flows, flows.context, flows.flow_etl_id!, nome!, notify, sendmail_emails, 
-    sendmail_error, sendmail_missed, sendmail_success, timezone, tokenId, triggers, triggers.config, 
-    triggers.config.credential, triggers.config.kind, triggers.config.kind=query-scalar, triggers.config.sql, 
-    triggers.config.timeout_seconds, triggers.end_time, triggers.expression, triggers.period, 
-    triggers.start_time, triggers.start_when, triggers.type!, triggers.type=CDC, triggers.type=Cron, 
-    triggers.type=Day, triggers.type=Hour, triggers.type=Minute, triggers.type=Month, triggers.type=Week]
-file table: [checks, checks.not_null, checks.severity, checks.severity=error, checks.severity=warning, 
-    checks.sql, checks.unique, columns, columns.description, columns.label, columns.mask, description, deskId, 
-    key_columns, key_type, key_type=duplicate, key_type=unique, nome!, originFlowId, partition_column, 
-    retention, table_type, table_type=datalake, table_type=table]
-file variables: [items, items.agent_overrides, items.agent_overrides.tokenId!, items.agent_overrides.value, 
-    items.description, items.is_secret, items.key!, items.value]
-node AIExtract: [Columns!, Concurrency, Credential!, Fields!, Fields.Description, Fields.Name!, 
-    Fields.Required, Fields.Type, Fields.Values, MaxCalls, Parameters, Prompt!, RequestsPerMinute, Retries, 
-    Timeout]
-node CSharpProcessor: [Code, Script, Timeout]
-node ExtractBigQuery: [Credential!, CredentialColumn, SQL!, Slices, SplitBy, Timeout]
-node ExtractDatalake: [Columns, SQL, TableID!]
-node ExtractDuckDB: [Credential!, CredentialColumn, SQL!, Slices, SplitBy, Timeout]
-node ExtractFile: [DataPath, DateFormat, Decimal, 'Decimal=,', Decimal=., FileColumn, FooterRows, HeaderRow, 
-    NullValues, Path!, Sheet, Types]
-node ExtractFirebird: [Credential!, CredentialColumn, SQL!, Slices, SplitBy, Timeout]
-node ExtractInformix: [Credential!, CredentialColumn, SQL!, Slices, SplitBy, Timeout]
-node ExtractInterSystemsIRIS: [Credential!, CredentialColumn, SQL!, Slices, SplitBy, Timeout]
-node ExtractLakehouse: [Columns, Filter, Filter.and, Filter.column, Filter.op, Filter.op=between, Filter.op=eq,
-  Filter.op=ge, Filter.op=gt, Filter.op=in, Filter.op=is_null, Filter.op=le, Filter.op=like, Filter.op=lt, 
-    Filter.op=ne, Filter.op=not_null, Filter.or, Filter.value, TableID!]
-node ExtractMySQL: [Credential!, CredentialColumn, SQL!, Slices, SplitBy, Timeout]
-node ExtractODBC: [Credential!, CredentialColumn, SQL!, Slices, SplitBy, Timeout]
-node ExtractOracleDB: [Credential!, CredentialColumn, SQL!, Slices, SplitBy, Timeout]
-node ExtractPostgreSQL: [Credential!, CredentialColumn, SQL!, Slices, SplitBy, Timeout]
-node ExtractSQLServer: [Credential!, CredentialColumn, SQL!, Slices, SplitBy, Timeout]
-node ExtractStaticCSV: [Content, DateFormat, Decimal, 'Decimal=,', Decimal=., Delimiter, Encoding, FileColumn, 
-    FooterRows, HeaderRow, NullValues, Path, Types]
-node HTTPRequest: [Auth, Auth.Body, Auth.ClientID, Auth.ClientIn, Auth.ClientIn=body, Auth.ClientIn=header, 
-    Auth.ClientSecret, Auth.Headers, Auth.In, Auth.In=header, Auth.In=query, Auth.Method, Auth.Method=GET, 
-    Auth.Method=PATCH, Auth.Method=POST, Auth.Method=PUT, Auth.Name, Auth.Password, Auth.Prefix, Auth.Scope, 
-    Auth.Token, Auth.TokenPath, Auth.Type!, Auth.Type=api_key, Auth.Type=basic, Auth.Type=bearer, 
-    Auth.Type=login, Auth.Type=oauth2, Auth.URL, Auth.Username, Body, CAFile, Concurrency, DataPath, 
-    EmptyStatus, EmptyWhen, Encoding, Headers, Loop, Loop.As, Loop.Column, Loop.Name!, Loop.Values, Method, 
-    Method=GET, Method=PATCH, Method=POST, Method=PUT, Pagination, Pagination.HasMorePath, Pagination.In, 
-    Pagination.In=body, Pagination.In=header, Pagination.In=query, Pagination.MaxPages, Pagination.NextPath, 
-    Pagination.PagesPath, Pagination.Parameter, Pagination.Start, Pagination.TotalPath, Pagination.Type!, 
-    Pagination.Type=cursor, Pagination.Type=next_link, Pagination.Type=offset, Pagination.Type=page, Query, 
-    RequestsPerMinute, Retries, Timeout, Types, URL!]
-node InsertDatawarehouse: [Mode, Mode=Datalake, Mode=Datawarehouse, PartitionType, PartitionType=DAY, 
-    PartitionType=MONTH, PartitionType=NONE, PartitionType=YEAR, PrimaryKeys, TableID!]
-node Join: [ChavesPrimario!, ChavesSecundario!, ColunasATrazer!, TipoJoin, TipoJoin=FULL, TipoJoin=INNER, 
-    TipoJoin=LEFT, TipoJoin=RIGHT]
-node PythonConfigurator: [Code, Script, Timeout]
-node PythonProcessor: [Code, Script, Timeout]
-node SQLProcessor: [SQL!]
-node Union: [Distinct]
+command user remove: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --tenant, --workspace, argument1!]
+command user role: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --tenant, --workspace, argument1!, argument2!, argument2=admin, 
+    argument2=editor, argument2=viewer]
+credential bigquery: [ApiEndpoint, ApiEndpoint/string, Dataset, Dataset/string, JsonKey, JsonKey/string, 
+    Location, Location/string, MaximumBytesBilled, MaximumBytesBilled/integer, ProjectId!, ProjectId/string]
+credential duckdb: [database!, database/string]
+credential firebird: [charset, charset/string, database!, database/string, dialect, dialect/integer, dialect=1,
+  dialect=3, dialect~3, hostname, hostname/string, hostname~localhost, port, port/integer, port~3050, 
+    serverType, serverType/string, serverType=Default, serverType=Embedded, serverType~Default, username!, 
+    username/string]
+credential informix: [database!, database/string, hostname!, hostname/string, informixserver!, 
+    informixserver/string, port, port/integer, port~9088, protocol, protocol/string, protocol=onsocssl, 
+    protocol=onsoctcp, protocol~onsoctcp, username!, username/string]
+credential iris: [database!, database/string, hostname!, hostname/string, port, port/integer, port~1972, 
+    sslconfig, sslconfig/string, username!, username/string]
+credential llm: [base_url!, base_url/string, model!, model/string]
+credential mysql: [database!, database/string, hostname!, hostname/string, port, port/integer, port~3306, 
+    sslcert, sslcert/string, sslkey, sslkey/string, sslmode, sslmode/string, sslmode=disable, sslmode=prefer, 
+    sslmode=require, sslmode=verify-ca, sslmode=verify-full, sslrootcert, sslrootcert/string, username!, 
+    username/string]
+credential odbc: [odbcconnection!, odbcconnection/string, secureFields, secureFields/string]
+credential oracle: [config_dir, config_dir/string, datasource!, datasource/string, lib_dir, lib_dir/string, 
+    thick, thick/boolean, thick~False, username!, username/string, wallet_location, wallet_location/string]
+credential postgresql: [charset, charset/string, charset~UTF8, database!, database/string, hostname!, 
+    hostname/string, port, port/integer, port~5432, sslcert, sslcert/string, sslkey, sslkey/string, sslmode, 
+    sslmode/string, sslmode=allow, sslmode=disable, sslmode=prefer, sslmode=require, sslmode=verify-ca, 
+    sslmode=verify-full, sslrootcert, sslrootcert/string, username!, username/string]
+credential sqlserver: [database!, database/string, encrypt, encrypt/string, encrypt=mandatory, 
+    encrypt=optional, encrypt=strict, encrypt~mandatory, hostNameInCertificate, hostNameInCertificate/string, 
+    hostname!, hostname/string, port, port/integer, port~1433, trustServerCertificate, 
+    trustServerCertificate/boolean, trustServerCertificate~False, username!, username/string]
+errors: ['cancelled: HTTP 409, exit 9', 'conflict: HTTP 409, exit 9', 'data: HTTP 422, exit 9', 'dependents: HTTP
+    409, exit 13', 'failed: HTTP 409, exit 9', 'invalid: HTTP 422, exit 8', 'not-allowed: HTTP 403, exit 6', 'not-found:
+    HTTP 404, exit 5', 'refused: HTTP 409, exit 9', 'signed-out: HTTP 401, exit 6', 'source: HTTP 424, exit 9',
+  'throttled: HTTP 429, exit 6', 'unexpected: HTTP 500, exit 9', 'unreachable: HTTP 424, exit 7', 'usage: HTTP 400,
+    exit 2']
+file agent: [ativo, ativo/boolean, ativo~True, descricao, descricao/string, nome!, nome/string]
+file credential: [agentId, agentId/integer, config, key!, key/string, max_connections, max_connections/integer,
+  max_connections~4, nome!, nome/string, password, password/string, password_env, password_env/string, retries,
+  retries/integer, retries~2, type!, type/string]
+file dw-desk: [descricao, descricao/string, nome!, nome/string]
+file flow: [accept_warnings, accept_warnings/array, accept_warnings/string, development_variables, 
+    development_variables.key!, development_variables.key/string, development_variables.value, "development_variables.value/['string',
+    'number', 'boolean', 'null']", development_variables/array, key_sweep, key_sweep.credentialId!, 
+    key_sweep.credentialId/integer, key_sweep.sql!, key_sweep.sql/string, load_type!, load_type/string, 
+    load_type=Incremental, load_type=Temporal, load_type=Total, load_type_column, load_type_column/string, 
+    lookback, lookback/integer, lookback/string, max_loss, max_loss/string, max_loss~50%, nodes!, 
+    nodes.Connections!, nodes.Connections.from!, nodes.Connections.from/string, nodes.Connections.to!, 
+    nodes.Connections.to/string, nodes.Connections/array, nodes.Processors!, nodes.Processors.complete_id, 
+    nodes.Processors.complete_id/string, nodes.Processors.description, nodes.Processors.description/string, 
+    nodes.Processors.inputs, nodes.Processors.inputs/array, nodes.Processors.inputs/string, 
+    nodes.Processors.internalId!, nodes.Processors.internalId/string, nodes.Processors.kind!, 
+    nodes.Processors.kind/string, nodes.Processors.metadata, nodes.Processors.options, nodes.Processors.x, 
+    nodes.Processors.x/number, nodes.Processors.y, nodes.Processors.y/number, nodes.Processors/array, nome!, 
+    nome/string, owners, owners.userId!, owners.userId/integer, owners/array, table, table.id, 
+    table.id/integer, table.nome, table.nome/string, tags, tags/array, tags/string, tokenId, tokenId/integer, 
+    write_mode, write_mode/string, write_mode=append, write_mode=replace_all, write_mode=replace_window, 
+    write_mode=upsert]
+file header: [id, id/integer, kind!, kind/string, kind=agent, kind=credential, kind=dw-desk, kind=flow, 
+    kind=schedule, kind=table, kind=variables, lumo!, lumo/string, lumo=v2, tenantId!, tenantId/integer]
+file schedule: [ativo, ativo/boolean, ativo~True, flows, flows.context, flows.context/string, 
+    flows.flow_etl_id!, flows.flow_etl_id/integer, flows/array, nome!, nome/string, notify, notify/array, 
+    notify/string, sendmail_emails, sendmail_emails/array, sendmail_emails/string, sendmail_error, 
+    sendmail_error/boolean, sendmail_error~False, sendmail_missed, sendmail_missed/boolean, 
+    sendmail_missed~False, sendmail_success, sendmail_success/boolean, sendmail_success~False, timezone, 
+    timezone/string, tokenId, tokenId/integer, triggers, triggers.config, triggers.config.credential, "triggers.config.credential/['string',
+    'null']", triggers.config.kind, triggers.config.kind/string, triggers.config.kind=query-scalar, 
+    triggers.config.kind~query-scalar, triggers.config.sql, triggers.config.sql/string, 
+    triggers.config.timeout_seconds, triggers.config.timeout_seconds/integer, 
+    triggers.config.timeout_seconds~30, triggers.end_time, "triggers.end_time/['string', 'null']", 
+    triggers.expression, triggers.expression/string, triggers.period, triggers.period/integer, 
+    triggers.start_time, "triggers.start_time/['string', 'null']", triggers.start_when, "triggers.start_when/['string',
+    'null']", triggers.type!, triggers.type/string, triggers.type=CDC, triggers.type=Cron, triggers.type=Day, 
+    triggers.type=Hour, triggers.type=Minute, triggers.type=Month, triggers.type=Week, triggers/array]
+file table: [checks, checks.not_null, checks.not_null/array, checks.not_null/string, checks.severity, 
+    checks.severity/string, checks.severity=error, checks.severity=warning, checks.severity~error, checks.sql, 
+    checks.sql/string, checks.unique, checks.unique/array, checks.unique/string, checks/array, columns, 
+    columns.description, columns.description/string, columns.label, columns.label/string, columns.mask, 
+    columns.mask/string, description, description/string, deskId, deskId/integer, key_columns, 
+    key_columns/array, key_columns/string, key_type, key_type/string, key_type=duplicate, key_type=unique, 
+    key_type~duplicate, nome!, nome/string, originFlowId, originFlowId/integer, partition_column, 
+    partition_column/string, retention, retention/string, retention~7d, table_type, table_type/string, 
+    table_type=datalake, table_type=table, table_type~table]
+file variables: [items, items.agent_overrides, items.agent_overrides.tokenId!, 
+    items.agent_overrides.tokenId/integer, items.agent_overrides.value, "items.agent_overrides.value/['string',
+    'number', 'boolean', 'null']", items.agent_overrides/array, items.description, items.description/string, 
+    items.is_secret, items.is_secret/boolean, items.is_secret~False, items.key!, items.key/string, items.value,
+  "items.value/['string', 'number', 'boolean', 'null']", items/array]
+metrics: [comporta_agent_jobs_waiting, comporta_agent_online, comporta_alerts_unsent, 
+    comporta_flow_last_run_duration_seconds, comporta_flow_last_run_status, 
+    comporta_flow_last_run_timestamp_seconds, comporta_runs, comporta_runs_queued, comporta_runs_running, 
+    comporta_schedule_late, comporta_schedule_next_timestamp_seconds, 
+    comporta_table_last_change_timestamp_seconds, comporta_table_last_load_timestamp_seconds, 
+    comporta_table_rows]
+node AIExtract: [Columns!, Columns/array, Columns/string, Concurrency, Concurrency/integer, Concurrency~4, 
+    Credential!, Credential/string, Fields!, Fields.Description, Fields.Description/string, Fields.Name!, 
+    Fields.Name/string, Fields.Required, Fields.Required/boolean, Fields.Required~False, Fields.Type, 
+    Fields.Type/string, Fields.Type~text, Fields.Values, "Fields.Values/['string', 'number', 'boolean']", 
+    Fields.Values/array, Fields/array, MaxCalls, MaxCalls/integer, MaxCalls~1000, Parameters, Prompt!, 
+    Prompt/string, RequestsPerMinute, RequestsPerMinute/number, Retries, Retries/integer, Retries~5, Timeout, 
+    Timeout/number, Timeout~300]
+node CSharpProcessor: [Code, Code/string, Script, Script/string, Timeout, Timeout/number, Timeout~3600]
+node ExtractBigQuery: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
+    SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
+node ExtractDatalake: [Columns, Columns/array, Columns/string, SQL, SQL/string, TableID!, TableID/integer]
+node ExtractDuckDB: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
+    SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
+node ExtractFile: [DataPath, DataPath/string, DateFormat, DateFormat/string, Decimal, Decimal/string, 'Decimal=,',
+  Decimal=., FileColumn, FileColumn/string, FooterRows, FooterRows/integer, HeaderRow, HeaderRow/integer, 
+    NullValues, NullValues/array, NullValues/string, Path!, Path/string, Sheet, Sheet/string, Types, 
+    Types/string]
+node ExtractFirebird: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
+    SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
+node ExtractInformix: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
+    SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
+node ExtractInterSystemsIRIS: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!,
+  SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
+node ExtractLakehouse: [Columns, Columns/array, Columns/string, Filter, Filter.and, Filter.and/array, 
+    Filter.column, Filter.column/string, Filter.op, Filter.op/string, Filter.op=between, Filter.op=eq, 
+    Filter.op=ge, Filter.op=gt, Filter.op=in, Filter.op=is_null, Filter.op=le, Filter.op=like, Filter.op=lt, 
+    Filter.op=ne, Filter.op=not_null, Filter.or, Filter.or/array, Filter.value, TableID!, TableID/integer]
+node ExtractMySQL: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
+    SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
+node ExtractODBC: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, SQL/string,
+  Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
+node ExtractOracleDB: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
+    SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
+node ExtractPostgreSQL: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
+    SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
+node ExtractSQLServer: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
+    SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
+node ExtractStaticCSV: [Content, Content/string, DateFormat, DateFormat/string, Decimal, Decimal/string, 'Decimal=,',
+  Decimal=., Delimiter, Delimiter/string, Encoding, Encoding/string, FileColumn, FileColumn/string, FooterRows,
+  FooterRows/integer, HeaderRow, HeaderRow/integer, NullValues, NullValues/array, NullValues/string, Path, 
+    Path/string, Types, Types/string]
+node HTTPRequest: [Auth, Auth.Body, "Auth.Body/['string', 'object', 'array']", Auth.ClientID, "Auth.ClientID/['string',
+    'number', 'boolean']", Auth.ClientIn, Auth.ClientIn/string, Auth.ClientIn=body, Auth.ClientIn=header, 
+    Auth.ClientIn~header, Auth.ClientSecret, "Auth.ClientSecret/['string', 'number', 'boolean']", Auth.Headers,
+  "Auth.Headers/['string', 'number', 'boolean']", Auth.In, Auth.In/string, Auth.In=header, Auth.In=query, 
+    Auth.In~header, Auth.Method, Auth.Method/string, Auth.Method=GET, Auth.Method=PATCH, Auth.Method=POST, 
+    Auth.Method=PUT, Auth.Method~POST, Auth.Name, Auth.Name/string, Auth.Password, "Auth.Password/['string', 'number',
+    'boolean']", Auth.Prefix, Auth.Prefix/string, Auth.Scope, Auth.Scope/string, Auth.Token, "Auth.Token/['string',
+    'number', 'boolean']", Auth.TokenPath, Auth.TokenPath/string, Auth.Type!, Auth.Type/string, 
+    Auth.Type=api_key, Auth.Type=basic, Auth.Type=bearer, Auth.Type=login, Auth.Type=oauth2, Auth.URL, 
+    Auth.URL/string, Auth.Username, "Auth.Username/['string', 'number', 'boolean']", Body, "Body/['string', 'object',
+    'array']", CAFile, CAFile/string, Concurrency, Concurrency/integer, Concurrency~4, DataPath, 
+    DataPath/string, EmptyStatus, EmptyStatus/array, EmptyStatus/integer, EmptyWhen, EmptyWhen/string, 
+    Encoding, Encoding/string, Headers, "Headers/['string', 'number', 'boolean']", Loop, Loop.As, 
+    Loop.As/string, Loop.Column, Loop.Column/string, Loop.Name!, Loop.Name/string, Loop.Values, "Loop.Values/['array',
+    'string']", Method, Method/string, Method=GET, Method=PATCH, Method=POST, Method=PUT, Pagination, 
+    Pagination.HasMorePath, Pagination.HasMorePath/string, Pagination.In, Pagination.In/string, 
+    Pagination.In=body, Pagination.In=header, Pagination.In=query, Pagination.In~query, Pagination.MaxPages, 
+    Pagination.MaxPages/integer, Pagination.MaxPages~10000, Pagination.NextPath, Pagination.NextPath/string, 
+    Pagination.PagesPath, Pagination.PagesPath/string, Pagination.Parameter, Pagination.Parameter/string, 
+    Pagination.Start, Pagination.Start/integer, Pagination.TotalPath, Pagination.TotalPath/string, 
+    Pagination.Type!, Pagination.Type/string, Pagination.Type=cursor, Pagination.Type=next_link, 
+    Pagination.Type=offset, Pagination.Type=page, Query, RequestsPerMinute, RequestsPerMinute/number, Retries, 
+    Retries/integer, Retries~5, Timeout, Timeout/number, Timeout~120, Types, Types/string, URL!, URL/string]
+node InsertDatawarehouse: [Mode, Mode/string, Mode=Datalake, Mode=Datawarehouse, Mode~Datawarehouse, 
+    PartitionType, PartitionType/string, PartitionType=DAY, PartitionType=MONTH, PartitionType=NONE, 
+    PartitionType=YEAR, PartitionType~NONE, PrimaryKeys, PrimaryKeys/array, PrimaryKeys/string, TableID!, 
+    TableID/integer]
+node Join: [ChavesPrimario!, ChavesPrimario/array, ChavesPrimario/string, ChavesSecundario!, 
+    ChavesSecundario/array, ChavesSecundario/string, ColunasATrazer!, ColunasATrazer/array, 
+    ColunasATrazer/string, TipoJoin, TipoJoin/string, TipoJoin=FULL, TipoJoin=INNER, TipoJoin=LEFT, 
+    TipoJoin=RIGHT, TipoJoin~LEFT]
+node PythonConfigurator: [Code, Code/string, Script, Script/string, Timeout, Timeout/number, Timeout~3600]
+node PythonProcessor: [Code, Code/string, Script, Script/string, Timeout, Timeout/number, Timeout~3600]
+node SQLProcessor: [SQL!, SQL/string]
+node Union: [Distinct, Distinct/boolean, Distinct~False]
 python comporta.ComportaError: [exit_code]
-python comporta.ComportaError(): [1.cause!, 2.advice]
+python comporta.ComportaError(): [1.cause!, 2.advice, 2.advice~]
 python comporta.Connection: [query, server, tables]
 python comporta.Connection.query(): [1.sql!, 2.limit]
 python comporta.Connection.server(): []
@@ -241,9 +422,11 @@ python comporta.Connection.tables(): []
 python comporta.Dialect: [backslashes, day_literal, dollar_strings, escape_strings, fraction_digits, 
     hash_comments, mysql_comments, name_quotes, nested_comments, plain_names, python_strings, q_strings, 
     sqlglot, statements, zone_offsets]
-python comporta.Dialect(): [backslashes, day_literal, dollar_strings, escape_strings, fraction_digits, 
-    hash_comments, mysql_comments, name_quotes, nested_comments, plain_names, python_strings, q_strings, 
-    sqlglot, statements, zone_offsets]
+python comporta.Dialect(): [backslashes, backslashes~False, day_literal, "day_literal~'{}'", dollar_strings, 
+    dollar_strings~False, escape_strings, escape_strings~False, fraction_digits, fraction_digits~6, 
+    hash_comments, hash_comments~False, mysql_comments, mysql_comments~False, name_quotes, name_quotes~"", 
+    nested_comments, nested_comments~False, plain_names, 'plain_names~[a-z_][a-z0-9_]*', python_strings, 
+    python_strings~False, q_strings, q_strings~False, sqlglot, statements, zone_offsets, zone_offsets~True]
 python comporta.Input: [id, open]
 python comporta.Input.open(): []
 python comporta.NodeContext: [check_cancelled, hide, home, limit, log, scratch, warn, zone]
@@ -252,7 +435,8 @@ python comporta.NodeContext.hide(): [1.secrets]
 python comporta.NodeContext.log(): [1.line!]
 python comporta.NodeContext.warn(): [1.code!, 2.message!]
 python comporta.NodeKind: [max_inputs, min_inputs, name, options, run, summary]
-python comporta.NodeKind(): [1.name!, 2.summary!, 3.options!, 4.run!, max_inputs, min_inputs]
+python comporta.NodeKind(): [1.name!, 2.summary!, 3.options!, 4.run!, max_inputs, max_inputs~0, min_inputs, 
+    min_inputs~0]
 python comporta.RunFailedError: [exit_code]
 python comporta.RunRecord: [action, agent_id, braked, context, deleted, different, discarded, dry_run, 
     duplicates, duration, extra, finished_when, flow_id, inserted, job_id, message, missing, months, nodes, 
@@ -260,8 +444,8 @@ python comporta.RunRecord: [action, agent_id, braked, context, deleted, differen
     undoes, updated, variables, warnings]
 python comporta.Shape: []
 python comporta.Source: [config, connect, count_up_to, dialect, is_local, name, node, title, uses_password]
-python comporta.Source(): [config!, connect!, count_up_to, dialect, is_local, name!, node!, title!, 
-    uses_password]
+python comporta.Source(): [config!, connect!, count_up_to, 'count_up_to~SELECT count(*) FROM (SELECT 1 AS n FROM
+    {table} LIMIT {limit}) q', dialect, is_local, name!, node!, title!, uses_password, uses_password~True]
 python comporta.Source.is_local(): []
 python comporta.SourceColumn: [automatic, name, nullable, type]
 python comporta.SourceIndex: [columns, unique]
@@ -271,7 +455,7 @@ python comporta.Stream(): [1.schema!, 2.batches!]
 python comporta.Visit: [broke_off, cannot_connect, home, interrupting, log, password, rejected, timeout, warn, 
     zone]
 python comporta.Visit.broke_off(): [1.reason!]
-python comporta.Visit.cannot_connect(): [1.reason!, transient]
+python comporta.Visit.cannot_connect(): [1.reason!, transient, transient~False]
 python comporta.Visit.interrupting(): [1.stop!]
 python comporta.Visit.log(): [1.line!]
 python comporta.Visit.rejected(): [1.reason!]
@@ -279,352 +463,639 @@ python comporta.Visit.warn(): [1.code!, 2.message!]
 python comporta.Workspace: [close, read, run]
 python comporta.Workspace.close(): []
 python comporta.Workspace.read(): [1.table!, as_of]
-python comporta.Workspace.run(): [1.flow!, context, dry_run, force, push, variables]
-python comporta.open_workspace: [1.path, server]
+python comporta.Workspace.run(): [1.flow!, context, dry_run, dry_run~False, force, force~False, push, 
+    push~False, variables]
+python comporta.open_workspace: [1.path, 1.path~., server]
 python comporta.testing.SourceSuite: []
 python comporta.testing.Specimen: [config, cut, execute, fraction_digits, has_keys, literals, password, 
     running, slow_query, text_literal, type, types, values, writes, wrong]
 python comporta.testing.Specimen(): [1.type!, 2.config!, 3.execute!, 4.password, cut, fraction_digits, 
-    has_keys, literals, running, slow_query, text_literal, types, values, writes, wrong]
+    fraction_digits~6, has_keys, has_keys~True, literals, running, slow_query, text_literal, types, values, 
+    writes, wrong]
 python comporta.testing.Specimen.text_literal(): [1.text!]
 python comporta.testing.TABLE: []
-route DELETE /api/v1/agent/processes/{process}: ['200', process!, reply.done]
-route DELETE /api/v1/tenants/{tenant_id}/agents/{agent_id}/token: ['200', agent_id!, reply.done, tenant_id!]
+route DELETE /api/v1/agent/processes/{process}: ['200', process!, reply.done, reply.done/boolean]
+route DELETE /api/v1/tenants/{tenant_id}/agents/{agent_id}/token: ['200', agent_id!, reply.done, 
+    reply.done/boolean, tenant_id!]
 route DELETE /api/v1/tenants/{tenant_id}/resources/{kind}/{id}: ['200', force, id!, kind!, reply.done, 
-    tenant_id!]
-route DELETE /api/v1/tenants/{tenant_id}/tokens/{token_id}: ['200', reply.createdWhen, reply.expiresWhen, 
-    reply.id, reply.lastUsedWhen, reply.name, reply.role, reply.role=admin, reply.role=editor, 
-    reply.role=viewer, reply.user, reply.userId, tenant_id!, token_id!]
-route DELETE /api/v1/tenants/{tenant_id}/users/{user_id}: ['200', reply.done, tenant_id!, user_id!]
+    reply.done/boolean, tenant_id!]
+route DELETE /api/v1/tenants/{tenant_id}/tokens/{token_id}: ['200', reply.createdWhen, 
+    reply.createdWhen/string, reply.expiresWhen, reply.expiresWhen/string, reply.id, reply.id/integer, 
+    reply.lastUsedWhen, reply.lastUsedWhen/string, reply.name, reply.name/string, reply.role, 
+    reply.role/string, reply.role=admin, reply.role=editor, reply.role=viewer, reply.user, reply.user/string, 
+    reply.userId, reply.userId/integer, reply/array, tenant_id!, token_id!]
+route DELETE /api/v1/tenants/{tenant_id}/users/{user_id}: ['200', reply.done, reply.done/boolean, tenant_id!, 
+    user_id!]
 route GET /api/v1/agent/leases/{lease}/variables: ['200', lease!, reply.values]
-route GET /api/v1/auth/me: ['200', reply.expiresWhen, reply.id, reply.name, reply.tenants, reply.tenants.id, 
-    reply.tenants.nome, reply.tenants.role, reply.tenants.role=admin, reply.tenants.role=editor, 
-    reply.tenants.role=viewer, reply.tenants.timezone]
-route GET /api/v1/tenants/{tenant_id}: ['200', reply.id, reply.identity, reply.nome, reply.timezone, 
+route GET /api/v1/auth/me: ['200', reply.expiresWhen, reply.expiresWhen/string, reply.id, reply.id/integer, 
+    reply.name, reply.name/string, reply.tenants, reply.tenants.id, reply.tenants.id/integer, 
+    reply.tenants.nome, reply.tenants.nome/string, reply.tenants.role, reply.tenants.role/string, 
+    reply.tenants.role=admin, reply.tenants.role=editor, reply.tenants.role=viewer, reply.tenants.timezone, 
+    reply.tenants.timezone/string, reply.tenants/array]
+route GET /api/v1/tenants/{tenant_id}: ['200', reply.id, reply.id/integer, reply.identity, 
+    reply.identity/string, reply.nome, reply.nome/string, reply.timezone, reply.timezone/string, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/agents: ['200', reply.ativo, reply.ativo/boolean, reply.builtIn, 
+    reply.builtIn/boolean, reply.hasToken, reply.hasToken/boolean, reply.host, reply.host/string, reply.id, 
+    reply.id/integer, reply.kinds, reply.kinds/array, reply.kinds/string, reply.lastSeenWhen, 
+    reply.lastSeenWhen/string, reply.nome, reply.nome/string, reply.online, reply.online/boolean, reply.os, 
+    reply.os/string, reply.processes, reply.processes/integer, reply.running, reply.running.flowId, 
+    reply.running.flowId/integer, reply.running.jobId, reply.running.jobId/integer, reply.running.kind, 
+    reply.running.kind/string, reply.running.startedWhen, reply.running.startedWhen/string, 
+    reply.running/array, reply.version, reply.version/string, reply.waiting, reply.waiting/integer, 
+    reply/array, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/audit: ['200', before, limit, reply.address, reply.address/string, 
+    reply.at, reply.at/string, reply.id, reply.id/integer, reply.operation, reply.operation/string, 
+    reply.outcome, reply.outcome/string, reply.sql, reply.sql/string, reply.subjects, reply.subjects/array, 
+    reply.subjects/string, reply.tokenId, reply.tokenId/integer, reply.user, reply.user/string, reply.userId, 
+    reply.userId/integer, reply/array, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/firings/{firing_id}: ['200', firing_id!, reply.cause, reply.cause/string,
+  reply.cause=catch-up, reply.cause=cdc, reply.cause=manual, reply.cause=trigger, reply.coalesced, 
+    reply.coalesced/integer, reply.dueWhen, reply.dueWhen/string, reply.finishedWhen, 
+    reply.finishedWhen/string, reply.firedWhen, reply.firedWhen/string, reply.id, reply.id/integer, reply.late,
+  reply.late/boolean, reply.message, reply.message/string, reply.requestedBy, reply.requestedBy/string, 
+    reply.scheduleId, reply.scheduleId/integer, reply.startedWhen, reply.startedWhen/string, reply.status, 
+    reply.status/string, reply.status=cancelled, reply.status=failed, reply.status=queued, 
+    reply.status=running, reply.status=succeeded, reply.status=warning, reply.steps, reply.steps.context, 
+    reply.steps.context/string, reply.steps.flowId, reply.steps.flowId/integer, reply.steps.jobId, 
+    reply.steps.jobId/integer, reply.steps.message, reply.steps.message/string, reply.steps.status, 
+    reply.steps.status/string, reply.steps.status=cancelled, reply.steps.status=failed, 
+    reply.steps.status=pending, reply.steps.status=queued, reply.steps.status=running, 
+    reply.steps.status=skipped, reply.steps.status=succeeded, reply.steps.status=warning, reply.steps.warnings,
+  reply.steps.warnings.accepted, reply.steps.warnings.accepted/boolean, reply.steps.warnings.code, 
+    reply.steps.warnings.code/string, reply.steps.warnings.message, reply.steps.warnings.message/string, 
+    reply.steps.warnings/array, reply.steps/array, tenant_id!, wait]
+route GET /api/v1/tenants/{tenant_id}/freshness: ['200', reply.changedWhen, reply.changedWhen/string, 
+    reply.loadedBy, reply.loadedBy/integer, reply.loadedWhen, reply.loadedWhen/string, reply.nome, 
+    reply.nome/string, reply.rows, reply.rows/integer, reply.tableId, reply.tableId/integer, reply/array, 
     tenant_id!]
-route GET /api/v1/tenants/{tenant_id}/agents: ['200', reply.ativo, reply.builtIn, reply.hasToken, reply.host, 
-    reply.id, reply.kinds, reply.lastSeenWhen, reply.nome, reply.online, reply.os, reply.processes, 
-    reply.running, reply.running.flowId, reply.running.jobId, reply.running.kind, reply.running.startedWhen, 
-    reply.version, reply.waiting, tenant_id!]
-route GET /api/v1/tenants/{tenant_id}/audit: ['200', before, limit, reply.address, reply.at, reply.id, 
-    reply.operation, reply.outcome, reply.sql, reply.subjects, reply.tokenId, reply.user, reply.userId, 
-    tenant_id!]
-route GET /api/v1/tenants/{tenant_id}/firings/{firing_id}: ['200', firing_id!, reply.cause, 
-    reply.cause=catch-up, reply.cause=cdc, reply.cause=manual, reply.cause=trigger, reply.coalesced, 
-    reply.dueWhen, reply.finishedWhen, reply.firedWhen, reply.id, reply.late, reply.message, reply.requestedBy,
-  reply.scheduleId, reply.startedWhen, reply.status, reply.status=cancelled, reply.status=failed, 
-    reply.status=queued, reply.status=running, reply.status=succeeded, reply.status=warning, reply.steps, 
-    reply.steps.context, reply.steps.flowId, reply.steps.jobId, reply.steps.message, reply.steps.status, 
-    reply.steps.status=cancelled, reply.steps.status=failed, reply.steps.status=pending, 
-    reply.steps.status=queued, reply.steps.status=running, reply.steps.status=skipped, 
-    reply.steps.status=succeeded, reply.steps.status=warning, reply.steps.warnings, 
-    reply.steps.warnings.accepted, reply.steps.warnings.code, reply.steps.warnings.message, tenant_id!, wait]
-route GET /api/v1/tenants/{tenant_id}/freshness: ['200', reply.changedWhen, reply.loadedBy, reply.loadedWhen, 
-    reply.nome, reply.rows, reply.tableId, tenant_id!]
-route GET /api/v1/tenants/{tenant_id}/hidden-flows: ['200', tenant_id!]
-route GET /api/v1/tenants/{tenant_id}/last-id/{kind}: ['200', kind!, reply.id, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/hidden-flows: ['200', reply/array, reply/integer, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/last-id/{kind}: ['200', kind!, reply.id, reply.id/integer, tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/resources: ['200', kind, reply.body, reply.managed, reply.ref, 
-    reply.version, tenant_id!]
+    reply.ref/array, reply.version, reply.version/integer, reply/array, tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/resources/{kind}/{id}: ['200', id!, kind!, reply.payload, tenant_id!]
-route GET /api/v1/tenants/{tenant_id}/resources/{kind}/{id}/dependents: ['200', id!, kind!, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/resources/{kind}/{id}/dependents: ['200', id!, kind!, reply/array, 
+    tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/resources/{kind}/{id}/versions: ['200', before, id!, kind!, limit, 
-    reply.action, reply.body, reply.savedBy, reply.savedWhen, reply.version, tenant_id!]
+    reply.action, reply.action/string, reply.body, reply.savedBy, reply.savedBy/string, reply.savedWhen, 
+    reply.savedWhen/string, reply.version, reply.version/integer, reply/array, tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/resources/{kind}/{id}/versions/{version}: ['200', id!, kind!, 
-    reply.action, reply.body, reply.savedBy, reply.savedWhen, reply.version, tenant_id!, version!]
-route GET /api/v1/tenants/{tenant_id}/runs: ['200', before, flowId, limit, reply.action, reply.action=load, 
-    reply.action=publish, reply.action=repair, reply.action=sweep, reply.action=undo, reply.action=verify, 
-    reply.agentId, reply.braked, reply.context, reply.deleted, reply.different, reply.discarded, reply.dryRun, 
-    reply.duplicates, reply.duration, reply.extra, reply.finishedWhen, reply.flowId, reply.inserted, 
-    reply.jobId, reply.message, reply.missing, reply.months, reply.months.column, reply.months.different, 
-    reply.months.extra, reply.months.missing, reply.months.month, reply.months.tableId, reply.nodes, 
-    reply.nodes.columns, reply.nodes.columns.name, reply.nodes.columns.type, reply.nodes.duration, 
-    reply.nodes.id, reply.nodes.kind, reply.nodes.rows, reply.requestedBy, reply.rowsIn, reply.rowsOut, 
-    reply.samples, reply.samples.before, reply.samples.change, reply.samples.columns, reply.samples.rows, 
-    reply.samples.tableId, reply.samples.types, reply.scheduleId, reply.startedWhen, reply.status, 
-    reply.status=cancelled, reply.status=failed, reply.status=queued, reply.status=running, 
-    reply.status=succeeded, reply.status=warning, reply.success, reply.tables, reply.tables.deleted, 
-    reply.tables.duplicates, reply.tables.id, reply.tables.inserted, reply.tables.nome, reply.tables.rows, 
-    reply.tables.unchanged, reply.tables.updated, reply.tables.version, reply.unchanged, reply.undoes, 
-    reply.updated, reply.variables, reply.warnings, reply.warnings.accepted, reply.warnings.code, 
-    reply.warnings.message, scheduleId, status, tenant_id!, writingOnly]
+    reply.action, reply.action/string, reply.body, reply.savedBy, reply.savedBy/string, reply.savedWhen, 
+    reply.savedWhen/string, reply.version, reply.version/integer, tenant_id!, version!]
+route GET /api/v1/tenants/{tenant_id}/runs: ['200', before, flowId, limit, reply.action, reply.action/string, 
+    reply.action=load, reply.action=publish, reply.action=repair, reply.action=sweep, reply.action=undo, 
+    reply.action=verify, reply.agentId, reply.agentId/integer, reply.braked, reply.braked/boolean, 
+    reply.context, reply.context/string, reply.deleted, reply.deleted/integer, reply.different, 
+    reply.different/integer, reply.discarded, reply.discarded/integer, reply.dryRun, reply.dryRun/boolean, 
+    reply.duplicates, reply.duplicates/integer, reply.duration, reply.duration/integer, reply.extra, 
+    reply.extra/integer, reply.finishedWhen, reply.finishedWhen/string, reply.flowId, reply.flowId/integer, 
+    reply.inserted, reply.inserted/integer, reply.jobId, reply.jobId/integer, reply.message, 
+    reply.message/string, reply.missing, reply.missing/integer, reply.months, reply.months.column, 
+    reply.months.column/string, reply.months.different, reply.months.different/integer, reply.months.extra, 
+    reply.months.extra/integer, reply.months.missing, reply.months.missing/integer, reply.months.month, 
+    reply.months.month/string, reply.months.tableId, reply.months.tableId/integer, reply.months/array, 
+    reply.nodes, reply.nodes.columns, reply.nodes.columns.name, reply.nodes.columns.name/string, 
+    reply.nodes.columns.type, reply.nodes.columns.type/string, reply.nodes.columns/array, reply.nodes.duration,
+  reply.nodes.duration/integer, reply.nodes.id, reply.nodes.id/string, reply.nodes.kind, 
+    reply.nodes.kind/string, reply.nodes.rows, reply.nodes.rows/integer, reply.nodes/array, reply.requestedBy, 
+    reply.requestedBy/string, reply.rowsIn, reply.rowsIn/integer, reply.rowsOut, reply.rowsOut/integer, 
+    reply.samples, reply.samples.before, reply.samples.before/array, reply.samples.change, 
+    reply.samples.change/string, reply.samples.columns, reply.samples.columns/array, 
+    reply.samples.columns/string, reply.samples.rows, reply.samples.rows/array, reply.samples.tableId, 
+    reply.samples.tableId/integer, reply.samples.types, reply.samples.types/array, reply.samples.types/string, 
+    reply.samples/array, reply.scheduleId, reply.scheduleId/integer, reply.startedWhen, 
+    reply.startedWhen/string, reply.status, reply.status/string, reply.status=cancelled, reply.status=failed, 
+    reply.status=queued, reply.status=running, reply.status=succeeded, reply.status=warning, reply.success, 
+    reply.success/boolean, reply.tables, reply.tables.deleted, reply.tables.deleted/integer, 
+    reply.tables.duplicates, reply.tables.duplicates/integer, reply.tables.id, reply.tables.id/integer, 
+    reply.tables.inserted, reply.tables.inserted/integer, reply.tables.nome, reply.tables.nome/string, 
+    reply.tables.rows, reply.tables.rows/integer, reply.tables.unchanged, reply.tables.unchanged/integer, 
+    reply.tables.updated, reply.tables.updated/integer, reply.tables.version, reply.tables.version/integer, 
+    reply.tables/array, reply.unchanged, reply.unchanged/integer, reply.undoes, reply.undoes/integer, 
+    reply.updated, reply.updated/integer, reply.variables, reply.variables/array, reply.variables/string, 
+    reply.warnings, reply.warnings.accepted, reply.warnings.accepted/boolean, reply.warnings.code, 
+    reply.warnings.code/string, reply.warnings.message, reply.warnings.message/string, reply.warnings/array, 
+    reply/array, scheduleId, status, tenant_id!, writingOnly]
 route GET /api/v1/tenants/{tenant_id}/runs/{run_id}: ['200', reply.progress, reply.progress.expected, 
-    reply.progress.node, reply.progress.rows, reply.progress.step, reply.progress.step=reading, 
-    reply.progress.step=waiting, reply.progress.step=writing, reply.record, reply.record.action, 
-    reply.record.action=load, reply.record.action=publish, reply.record.action=repair, 
-    reply.record.action=sweep, reply.record.action=undo, reply.record.action=verify, reply.record.agentId, 
-    reply.record.braked, reply.record.context, reply.record.deleted, reply.record.different, 
-    reply.record.discarded, reply.record.dryRun, reply.record.duplicates, reply.record.duration, 
-    reply.record.extra, reply.record.finishedWhen, reply.record.flowId, reply.record.inserted, 
-    reply.record.jobId, reply.record.message, reply.record.missing, reply.record.months, 
-    reply.record.months.column, reply.record.months.different, reply.record.months.extra, 
-    reply.record.months.missing, reply.record.months.month, reply.record.months.tableId, reply.record.nodes, 
-    reply.record.nodes.columns, reply.record.nodes.columns.name, reply.record.nodes.columns.type, 
-    reply.record.nodes.duration, reply.record.nodes.id, reply.record.nodes.kind, reply.record.nodes.rows, 
-    reply.record.requestedBy, reply.record.rowsIn, reply.record.rowsOut, reply.record.samples, 
-    reply.record.samples.before, reply.record.samples.change, reply.record.samples.columns, 
-    reply.record.samples.rows, reply.record.samples.tableId, reply.record.samples.types, 
-    reply.record.scheduleId, reply.record.startedWhen, reply.record.status, reply.record.status=cancelled, 
-    reply.record.status=failed, reply.record.status=queued, reply.record.status=running, 
-    reply.record.status=succeeded, reply.record.status=warning, reply.record.success, reply.record.tables, 
-    reply.record.tables.deleted, reply.record.tables.duplicates, reply.record.tables.id, 
-    reply.record.tables.inserted, reply.record.tables.nome, reply.record.tables.rows, 
-    reply.record.tables.unchanged, reply.record.tables.updated, reply.record.tables.version, 
-    reply.record.unchanged, reply.record.undoes, reply.record.updated, reply.record.variables, 
-    reply.record.warnings, reply.record.warnings.accepted, reply.record.warnings.code, 
-    reply.record.warnings.message, run_id!, tenant_id!, wait]
-route GET /api/v1/tenants/{tenant_id}/runs/{run_id}/log: ['200', after, flowId, reply.at, reply.id, reply.text,
-  run_id!, tenant_id!]
-route GET /api/v1/tenants/{tenant_id}/schedules: ['200', reply.ativo, reply.id, reply.last, reply.last.cause, 
-    reply.last.cause=catch-up, reply.last.cause=cdc, reply.last.cause=manual, reply.last.cause=trigger, 
-    reply.last.dueWhen, reply.last.finishedWhen, reply.last.id, reply.last.late, reply.last.status, 
-    reply.last.status=cancelled, reply.last.status=failed, reply.last.status=queued, reply.last.status=running,
-  reply.last.status=succeeded, reply.last.status=warning, reply.nextWhen, reply.nome, reply.overdue, 
-    reply.pollFailure, reply.running, reply.timezone, tenant_id!]
+    reply.progress.expected/integer, reply.progress.node, reply.progress.node/string, reply.progress.rows, 
+    reply.progress.rows/integer, reply.progress.step, reply.progress.step/string, reply.progress.step=reading, 
+    reply.progress.step=waiting, reply.progress.step=writing, reply.progress/array, reply.record, 
+    reply.record.action, reply.record.action/string, reply.record.action=load, reply.record.action=publish, 
+    reply.record.action=repair, reply.record.action=sweep, reply.record.action=undo, 
+    reply.record.action=verify, reply.record.agentId, reply.record.agentId/integer, reply.record.braked, 
+    reply.record.braked/boolean, reply.record.context, reply.record.context/string, reply.record.deleted, 
+    reply.record.deleted/integer, reply.record.different, reply.record.different/integer, 
+    reply.record.discarded, reply.record.discarded/integer, reply.record.dryRun, reply.record.dryRun/boolean, 
+    reply.record.duplicates, reply.record.duplicates/integer, reply.record.duration, 
+    reply.record.duration/integer, reply.record.extra, reply.record.extra/integer, reply.record.finishedWhen, 
+    reply.record.finishedWhen/string, reply.record.flowId, reply.record.flowId/integer, reply.record.inserted, 
+    reply.record.inserted/integer, reply.record.jobId, reply.record.jobId/integer, reply.record.message, 
+    reply.record.message/string, reply.record.missing, reply.record.missing/integer, reply.record.months, 
+    reply.record.months.column, reply.record.months.column/string, reply.record.months.different, 
+    reply.record.months.different/integer, reply.record.months.extra, reply.record.months.extra/integer, 
+    reply.record.months.missing, reply.record.months.missing/integer, reply.record.months.month, 
+    reply.record.months.month/string, reply.record.months.tableId, reply.record.months.tableId/integer, 
+    reply.record.months/array, reply.record.nodes, reply.record.nodes.columns, reply.record.nodes.columns.name,
+  reply.record.nodes.columns.name/string, reply.record.nodes.columns.type, 
+    reply.record.nodes.columns.type/string, reply.record.nodes.columns/array, reply.record.nodes.duration, 
+    reply.record.nodes.duration/integer, reply.record.nodes.id, reply.record.nodes.id/string, 
+    reply.record.nodes.kind, reply.record.nodes.kind/string, reply.record.nodes.rows, 
+    reply.record.nodes.rows/integer, reply.record.nodes/array, reply.record.requestedBy, 
+    reply.record.requestedBy/string, reply.record.rowsIn, reply.record.rowsIn/integer, reply.record.rowsOut, 
+    reply.record.rowsOut/integer, reply.record.samples, reply.record.samples.before, 
+    reply.record.samples.before/array, reply.record.samples.change, reply.record.samples.change/string, 
+    reply.record.samples.columns, reply.record.samples.columns/array, reply.record.samples.columns/string, 
+    reply.record.samples.rows, reply.record.samples.rows/array, reply.record.samples.tableId, 
+    reply.record.samples.tableId/integer, reply.record.samples.types, reply.record.samples.types/array, 
+    reply.record.samples.types/string, reply.record.samples/array, reply.record.scheduleId, 
+    reply.record.scheduleId/integer, reply.record.startedWhen, reply.record.startedWhen/string, 
+    reply.record.status, reply.record.status/string, reply.record.status=cancelled, reply.record.status=failed,
+  reply.record.status=queued, reply.record.status=running, reply.record.status=succeeded, 
+    reply.record.status=warning, reply.record.success, reply.record.success/boolean, reply.record.tables, 
+    reply.record.tables.deleted, reply.record.tables.deleted/integer, reply.record.tables.duplicates, 
+    reply.record.tables.duplicates/integer, reply.record.tables.id, reply.record.tables.id/integer, 
+    reply.record.tables.inserted, reply.record.tables.inserted/integer, reply.record.tables.nome, 
+    reply.record.tables.nome/string, reply.record.tables.rows, reply.record.tables.rows/integer, 
+    reply.record.tables.unchanged, reply.record.tables.unchanged/integer, reply.record.tables.updated, 
+    reply.record.tables.updated/integer, reply.record.tables.version, reply.record.tables.version/integer, 
+    reply.record.tables/array, reply.record.unchanged, reply.record.unchanged/integer, reply.record.undoes, 
+    reply.record.undoes/integer, reply.record.updated, reply.record.updated/integer, reply.record.variables, 
+    reply.record.variables/array, reply.record.variables/string, reply.record.warnings, 
+    reply.record.warnings.accepted, reply.record.warnings.accepted/boolean, reply.record.warnings.code, 
+    reply.record.warnings.code/string, reply.record.warnings.message, reply.record.warnings.message/string, 
+    reply.record.warnings/array, run_id!, tenant_id!, wait]
+route GET /api/v1/tenants/{tenant_id}/runs/{run_id}/log: ['200', after, flowId, reply.at, reply.at/string, 
+    reply.id, reply.id/integer, reply.text, reply.text/string, reply/array, run_id!, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/schedules: ['200', reply.ativo, reply.ativo/boolean, reply.id, 
+    reply.id/integer, reply.last, reply.last.cause, reply.last.cause/string, reply.last.cause=catch-up, 
+    reply.last.cause=cdc, reply.last.cause=manual, reply.last.cause=trigger, reply.last.dueWhen, 
+    reply.last.dueWhen/string, reply.last.finishedWhen, reply.last.finishedWhen/string, reply.last.id, 
+    reply.last.id/integer, reply.last.late, reply.last.late/boolean, reply.last.status, 
+    reply.last.status/string, reply.last.status=cancelled, reply.last.status=failed, reply.last.status=queued, 
+    reply.last.status=running, reply.last.status=succeeded, reply.last.status=warning, reply.nextWhen, 
+    reply.nextWhen/string, reply.nome, reply.nome/string, reply.overdue, reply.overdue/boolean, 
+    reply.pollFailure, reply.pollFailure/string, reply.running, reply.running/boolean, reply.timezone, 
+    reply.timezone/string, reply/array, tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/schedules/{schedule_id}/firings: ['200', before, limit, reply.cause, 
-    reply.cause=catch-up, reply.cause=cdc, reply.cause=manual, reply.cause=trigger, reply.coalesced, 
-    reply.dueWhen, reply.finishedWhen, reply.firedWhen, reply.id, reply.late, reply.message, reply.requestedBy,
-  reply.scheduleId, reply.startedWhen, reply.status, reply.status=cancelled, reply.status=failed, 
-    reply.status=queued, reply.status=running, reply.status=succeeded, reply.status=warning, reply.steps, 
-    reply.steps.context, reply.steps.flowId, reply.steps.jobId, reply.steps.message, reply.steps.status, 
-    reply.steps.status=cancelled, reply.steps.status=failed, reply.steps.status=pending, 
-    reply.steps.status=queued, reply.steps.status=running, reply.steps.status=skipped, 
-    reply.steps.status=succeeded, reply.steps.status=warning, reply.steps.warnings, 
-    reply.steps.warnings.accepted, reply.steps.warnings.code, reply.steps.warnings.message, schedule_id!, 
-    tenant_id!]
+    reply.cause/string, reply.cause=catch-up, reply.cause=cdc, reply.cause=manual, reply.cause=trigger, 
+    reply.coalesced, reply.coalesced/integer, reply.dueWhen, reply.dueWhen/string, reply.finishedWhen, 
+    reply.finishedWhen/string, reply.firedWhen, reply.firedWhen/string, reply.id, reply.id/integer, reply.late,
+  reply.late/boolean, reply.message, reply.message/string, reply.requestedBy, reply.requestedBy/string, 
+    reply.scheduleId, reply.scheduleId/integer, reply.startedWhen, reply.startedWhen/string, reply.status, 
+    reply.status/string, reply.status=cancelled, reply.status=failed, reply.status=queued, 
+    reply.status=running, reply.status=succeeded, reply.status=warning, reply.steps, reply.steps.context, 
+    reply.steps.context/string, reply.steps.flowId, reply.steps.flowId/integer, reply.steps.jobId, 
+    reply.steps.jobId/integer, reply.steps.message, reply.steps.message/string, reply.steps.status, 
+    reply.steps.status/string, reply.steps.status=cancelled, reply.steps.status=failed, 
+    reply.steps.status=pending, reply.steps.status=queued, reply.steps.status=running, 
+    reply.steps.status=skipped, reply.steps.status=succeeded, reply.steps.status=warning, reply.steps.warnings,
+  reply.steps.warnings.accepted, reply.steps.warnings.accepted/boolean, reply.steps.warnings.code, 
+    reply.steps.warnings.code/string, reply.steps.warnings.message, reply.steps.warnings.message/string, 
+    reply.steps.warnings/array, reply.steps/array, reply/array, schedule_id!, tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/schedules/{schedule_id}/next: ['200', count, reply.ativo, 
-    reply.pollSeconds, reply.times, reply.timezone, schedule_id!, tenant_id!]
+    reply.ativo/boolean, reply.pollSeconds, reply.pollSeconds/array, reply.pollSeconds/integer, reply.times, 
+    reply.times/array, reply.times/string, reply.timezone, reply.timezone/string, schedule_id!, tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/tables/{table_id}/export: ['200', asOf, table_id!, tenant_id!, type]
-route GET /api/v1/tenants/{tenant_id}/tables/{table_id}/history: ['200', limit, reply.action, reply.agentId, 
-    reply.at, reply.deleted, reply.flowId, reply.inserted, reply.jobId, reply.rows, reply.undoes, 
-    reply.updated, reply.version, table_id!, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/tables/{table_id}/history: ['200', limit, reply.action, 
+    reply.action/string, reply.agentId, reply.agentId/integer, reply.at, reply.at/string, reply.deleted, 
+    reply.deleted/integer, reply.flowId, reply.flowId/integer, reply.inserted, reply.inserted/integer, 
+    reply.jobId, reply.jobId/integer, reply.rows, reply.rows/integer, reply.undoes, reply.undoes/integer, 
+    reply.updated, reply.updated/integer, reply.version, reply.version/integer, reply/array, table_id!, 
+    tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/tables/{table_id}/preview: ['200', asOf, limit, reply.columns, 
-    reply.nodes, reply.nodes.columns, reply.nodes.columns.name, reply.nodes.columns.type, reply.nodes.duration,
-  reply.nodes.id, reply.nodes.kind, reply.nodes.rows, reply.rowCount, reply.rows, reply.truncated, reply.types,
-  reply.version, reply.version=1, reply.warnings, reply.warnings.accepted, reply.warnings.code, 
-    reply.warnings.message, table_id!, tenant_id!]
+    reply.columns/array, reply.columns/string, reply.nodes, reply.nodes.columns, reply.nodes.columns.name, 
+    reply.nodes.columns.name/string, reply.nodes.columns.type, reply.nodes.columns.type/string, 
+    reply.nodes.columns/array, reply.nodes.duration, reply.nodes.duration/integer, reply.nodes.id, 
+    reply.nodes.id/string, reply.nodes.kind, reply.nodes.kind/string, reply.nodes.rows, 
+    reply.nodes.rows/integer, reply.nodes/array, reply.rowCount, reply.rowCount/integer, reply.rows, 
+    reply.rows/array, reply.truncated, reply.truncated/boolean, reply.types, reply.types/array, 
+    reply.types/string, reply.version, reply.version/integer, reply.version=1, reply.warnings, 
+    reply.warnings.accepted, reply.warnings.accepted/boolean, reply.warnings.code, reply.warnings.code/string, 
+    reply.warnings.message, reply.warnings.message/string, reply.warnings/array, table_id!, tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/tables/{table_id}/rows: ['200', asOf, table_id!, tenant_id!]
-route GET /api/v1/tenants/{tenant_id}/tokens: ['200', reply.createdWhen, reply.expiresWhen, reply.id, 
-    reply.lastUsedWhen, reply.name, reply.role, reply.role=admin, reply.role=editor, reply.role=viewer, 
-    reply.user, reply.userId, tenant_id!]
-route GET /api/v1/tenants/{tenant_id}/users: ['200', reply.id, reply.name, reply.role, reply.role=admin, 
-    reply.role=editor, reply.role=viewer, tenant_id!]
-route GET /healthz: ['200', reply.catalog, reply.catalog=failing, reply.catalog=ok, reply.folder, 
-    reply.folder=failing, reply.folder=ok, reply.loops, reply.loops=failing, reply.loops=ok, reply.status, 
-    reply.status=failing, reply.status=ok]
-route GET /metrics: ['200']
-route POST /api/v1/agent/jobs: ['200', body.host!, body.kinds!, body.lacking, body.os!, body.process!, 
-    body.version!, looks, reply.agentId, reply.assignment, reply.assignment.hasSecretVariables, 
-    reply.assignment.hiddenEnvironment, reply.assignment.job, reply.assignment.language, 
-    reply.assignment.lease, reply.assignment.leaseSeconds, reply.assignment.patience, reply.assignment.ray, 
-    reply.assignment.ray.name, reply.assignment.ray.warehouse, reply.assignment.title, reply.tenantId, wait]
+route GET /api/v1/tenants/{tenant_id}/tokens: ['200', reply.createdWhen, reply.createdWhen/string, 
+    reply.expiresWhen, reply.expiresWhen/string, reply.id, reply.id/integer, reply.lastUsedWhen, 
+    reply.lastUsedWhen/string, reply.name, reply.name/string, reply.role, reply.role/string, reply.role=admin, 
+    reply.role=editor, reply.role=viewer, reply.user, reply.user/string, reply.userId, reply.userId/integer, 
+    reply/array, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/users: ['200', reply.id, reply.id/integer, reply.name, reply.name/string,
+  reply.role, reply.role/string, reply.role=admin, reply.role=editor, reply.role=viewer, reply/array, 
+    tenant_id!]
+route GET /healthz: ['200', reply.catalog, reply.catalog/string, reply.catalog=failing, reply.catalog=ok, 
+    reply.folder, reply.folder/string, reply.folder=failing, reply.folder=ok, reply.loops, reply.loops/string, 
+    reply.loops=failing, reply.loops=ok, reply.status, reply.status/string, reply.status=failing, 
+    reply.status=ok]
+route GET /metrics: ['200', reply/string]
+route POST /api/v1/agent/jobs: ['200', body.host!, body.host/string, body.kinds!, body.kinds/array, 
+    body.kinds/string, body.lacking, body.lacking/string, body.os!, body.os/string, body.process!, 
+    body.process/string, body.version!, body.version/string, looks, reply.agentId, reply.agentId/integer, 
+    reply.assignment, reply.assignment.hasSecretVariables, reply.assignment.hasSecretVariables/boolean, 
+    reply.assignment.hiddenEnvironment, reply.assignment.hiddenEnvironment/array, 
+    reply.assignment.hiddenEnvironment/string, reply.assignment.job, reply.assignment.language, 
+    reply.assignment.language/string, reply.assignment.lease, reply.assignment.lease/string, 
+    reply.assignment.leaseSeconds, reply.assignment.leaseSeconds/number, reply.assignment.patience, 
+    reply.assignment.patience/number, reply.assignment.ray, reply.assignment.ray.name, 
+    reply.assignment.ray.name/string, reply.assignment.ray.warehouse, reply.assignment.ray.warehouse/string, 
+    reply.assignment.title, reply.assignment.title/string, reply.tenantId, reply.tenantId/integer, wait]
 route POST /api/v1/agent/leases/{lease}/end: ['200', body.heartbeat, body.heartbeat.first, 
-    body.heartbeat.lines, body.heartbeat.progress, body.outcome!, body.outcome.exitCode, body.outcome.problem, 
-    body.outcome.problem.advice, body.outcome.problem.cause!, body.outcome.problem.error!, 
-    body.outcome.problem.findings, body.outcome.problem.findings.code!, body.outcome.problem.findings.message!,
-  body.outcome.problem.findings.ref!, body.outcome.problem.findings.severity!, 
-    body.outcome.problem.findings.severity=error, body.outcome.problem.findings.severity=warning, 
-    body.outcome.problem.findings.where!, body.outcome.problem.findings.within, body.outcome.result, lease!, 
-    reply.done]
-route POST /api/v1/agent/leases/{lease}/free-connection: ['200', body.key!, lease!, reply.done]
-route POST /api/v1/agent/leases/{lease}/heartbeat: ['200', body.first, body.lines, body.progress, lease!, 
-    reply.cancel]
-route POST /api/v1/agent/leases/{lease}/login: ['200', body.key!, lease!, reply.values]
-route POST /api/v1/agent/leases/{lease}/rows: ['200', body.columns, body.sql, body.tableId!, body.where, 
-    body.where.column, body.where.op!, body.where.parts, body.where.values, lease!]
-route POST /api/v1/agent/leases/{lease}/spare-connections: ['200', body.key!, lease!, reply.count, wanted!]
-route POST /api/v1/agent/leases/{lease}/take-connection: ['200', body.key!, lease!, reply.held, wait]
-route POST /api/v1/auth/login: ['200', body.cookie, body.name!, body.password!, reply.token, reply.user, 
-    reply.user.expiresWhen, reply.user.id, reply.user.name, reply.user.tenants, reply.user.tenants.id, 
-    reply.user.tenants.nome, reply.user.tenants.role, reply.user.tenants.role=admin, 
-    reply.user.tenants.role=editor, reply.user.tenants.role=viewer, reply.user.tenants.timezone]
-route POST /api/v1/auth/logout: ['200', reply.done]
-route POST /api/v1/auth/password: ['200', body.current!, body.password!, reply.done]
-route POST /api/v1/auth/setup: ['200', body.code!, body.cookie, body.name!, body.password!, reply.token, 
-    reply.user, reply.user.expiresWhen, reply.user.id, reply.user.name, reply.user.tenants, 
-    reply.user.tenants.id, reply.user.tenants.nome, reply.user.tenants.role, reply.user.tenants.role=admin, 
-    reply.user.tenants.role=editor, reply.user.tenants.role=viewer, reply.user.tenants.timezone]
-route POST /api/v1/tenants/{tenant_id}/agents/{agent_id}/token: ['200', agent_id!, reply.replaced, reply.token,
-  tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/backfills/finish: ['200', body.jobIds!, body.request!, 
-    body.request.agentId, body.request.backfill!, body.request.backfill.basis, body.request.backfill.by, 
-    body.request.backfill.by=day, body.request.backfill.by=month, body.request.backfill.by=week, 
-    body.request.backfill.by=year, body.request.backfill.first!, body.request.backfill.last!, 
-    body.request.dryRun, body.request.flowId!, body.request.restart, body.request.variables, reply.done, 
-    tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/backfills/plan: ['200', body.agentId, body.backfill!, 
-    body.backfill.basis, body.backfill.by, body.backfill.by=day, body.backfill.by=month, body.backfill.by=week,
-  body.backfill.by=year, body.backfill.first!, body.backfill.last!, body.dryRun, body.flowId!, body.restart, 
-    body.variables, reply.backfill, reply.backfill.basis, reply.backfill.by, reply.backfill.by=day, 
-    reply.backfill.by=month, reply.backfill.by=week, reply.backfill.by=year, reply.backfill.first, 
-    reply.backfill.last, reply.contexts, reply.finished, reply.finished.action, reply.finished.action=load, 
-    reply.finished.action=publish, reply.finished.action=repair, reply.finished.action=sweep, 
-    reply.finished.action=undo, reply.finished.action=verify, reply.finished.agentId, reply.finished.braked, 
-    reply.finished.context, reply.finished.deleted, reply.finished.different, reply.finished.discarded, 
-    reply.finished.dryRun, reply.finished.duplicates, reply.finished.duration, reply.finished.extra, 
-    reply.finished.finishedWhen, reply.finished.flowId, reply.finished.inserted, reply.finished.jobId, 
-    reply.finished.message, reply.finished.missing, reply.finished.months, reply.finished.months.column, 
-    reply.finished.months.different, reply.finished.months.extra, reply.finished.months.missing, 
-    reply.finished.months.month, reply.finished.months.tableId, reply.finished.nodes, 
-    reply.finished.nodes.columns, reply.finished.nodes.columns.name, reply.finished.nodes.columns.type, 
-    reply.finished.nodes.duration, reply.finished.nodes.id, reply.finished.nodes.kind, 
-    reply.finished.nodes.rows, reply.finished.requestedBy, reply.finished.rowsIn, reply.finished.rowsOut, 
-    reply.finished.samples, reply.finished.samples.before, reply.finished.samples.change, 
-    reply.finished.samples.columns, reply.finished.samples.rows, reply.finished.samples.tableId, 
-    reply.finished.samples.types, reply.finished.scheduleId, reply.finished.startedWhen, reply.finished.status,
-  reply.finished.status=cancelled, reply.finished.status=failed, reply.finished.status=queued, 
+    body.heartbeat.first/integer, body.heartbeat.first~0, body.heartbeat.lines, body.heartbeat.lines/array, 
+    body.heartbeat.lines/string, body.heartbeat.progress, body.heartbeat.progress/integer, body.outcome!, 
+    body.outcome.exitCode, body.outcome.exitCode/integer, body.outcome.problem, body.outcome.problem.advice, 
+    body.outcome.problem.advice/string, body.outcome.problem.advice~, body.outcome.problem.cause!, 
+    body.outcome.problem.cause/string, body.outcome.problem.error!, body.outcome.problem.error/string, 
+    body.outcome.problem.findings, body.outcome.problem.findings.code!, 
+    body.outcome.problem.findings.code/string, body.outcome.problem.findings.message!, 
+    body.outcome.problem.findings.message/string, body.outcome.problem.findings.ref!, 
+    body.outcome.problem.findings.ref/array, body.outcome.problem.findings.severity!, 
+    body.outcome.problem.findings.severity/string, body.outcome.problem.findings.severity=error, 
+    body.outcome.problem.findings.severity=warning, body.outcome.problem.findings.where!, 
+    body.outcome.problem.findings.where/array, body.outcome.problem.findings.where/integer, 
+    body.outcome.problem.findings.where/string, body.outcome.problem.findings.within, 
+    body.outcome.problem.findings.within/array, body.outcome.problem.findings/array, body.outcome.result, 
+    lease!, reply.done, reply.done/boolean]
+route POST /api/v1/agent/leases/{lease}/free-connection: ['200', body.key!, body.key/string, lease!, 
+    reply.done, reply.done/boolean]
+route POST /api/v1/agent/leases/{lease}/heartbeat: ['200', body.first, body.first/integer, body.first~0, 
+    body.lines, body.lines/array, body.lines/string, body.progress, body.progress/integer, lease!, 
+    reply.cancel, reply.cancel/boolean]
+route POST /api/v1/agent/leases/{lease}/login: ['200', body.key!, body.key/string, lease!, reply.values]
+route POST /api/v1/agent/leases/{lease}/rows: ['200', body.columns, body.columns/array, body.columns/string, 
+    body.sql, body.sql/string, body.tableId!, body.tableId/integer, body.where, body.where.column, 
+    body.where.column/string, body.where.column~, body.where.op!, body.where.op/string, body.where.parts, 
+    body.where.parts/array, body.where.values, body.where.values/array, lease!]
+route POST /api/v1/agent/leases/{lease}/spare-connections: ['200', body.key!, body.key/string, lease!, 
+    reply.count, reply.count/integer, wanted!]
+route POST /api/v1/agent/leases/{lease}/take-connection: ['200', body.key!, body.key/string, lease!, 
+    reply.held, reply.held/boolean, wait]
+route POST /api/v1/auth/login: ['200', body.cookie, body.cookie/boolean, body.cookie~False, body.name!, 
+    body.name/string, body.password!, body.password/string, reply.token, reply.token/string, reply.user, 
+    reply.user.expiresWhen, reply.user.expiresWhen/string, reply.user.id, reply.user.id/integer, 
+    reply.user.name, reply.user.name/string, reply.user.tenants, reply.user.tenants.id, 
+    reply.user.tenants.id/integer, reply.user.tenants.nome, reply.user.tenants.nome/string, 
+    reply.user.tenants.role, reply.user.tenants.role/string, reply.user.tenants.role=admin, 
+    reply.user.tenants.role=editor, reply.user.tenants.role=viewer, reply.user.tenants.timezone, 
+    reply.user.tenants.timezone/string, reply.user.tenants/array]
+route POST /api/v1/auth/logout: ['200', reply.done, reply.done/boolean]
+route POST /api/v1/auth/password: ['200', body.current!, body.current/string, body.password!, 
+    body.password/string, reply.done, reply.done/boolean]
+route POST /api/v1/auth/setup: ['200', body.code!, body.code/string, body.cookie, body.cookie/boolean, 
+    body.cookie~False, body.name!, body.name/string, body.password!, body.password/string, reply.token, 
+    reply.token/string, reply.user, reply.user.expiresWhen, reply.user.expiresWhen/string, reply.user.id, 
+    reply.user.id/integer, reply.user.name, reply.user.name/string, reply.user.tenants, reply.user.tenants.id, 
+    reply.user.tenants.id/integer, reply.user.tenants.nome, reply.user.tenants.nome/string, 
+    reply.user.tenants.role, reply.user.tenants.role/string, reply.user.tenants.role=admin, 
+    reply.user.tenants.role=editor, reply.user.tenants.role=viewer, reply.user.tenants.timezone, 
+    reply.user.tenants.timezone/string, reply.user.tenants/array]
+route POST /api/v1/tenants/{tenant_id}/agents/{agent_id}/token: ['200', agent_id!, reply.replaced, 
+    reply.replaced/boolean, reply.token, reply.token/string, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/backfills/finish: ['200', body.jobIds!, body.jobIds/array, 
+    body.jobIds/integer, body.request!, body.request.agentId, body.request.agentId/integer, 
+    body.request.backfill!, body.request.backfill.basis, body.request.backfill.basis/string, 
+    body.request.backfill.by, body.request.backfill.by/string, body.request.backfill.by=day, 
+    body.request.backfill.by=month, body.request.backfill.by=week, body.request.backfill.by=year, 
+    body.request.backfill.by~month, body.request.backfill.first!, body.request.backfill.first/string, 
+    body.request.backfill.last!, body.request.backfill.last/string, body.request.dryRun, 
+    body.request.dryRun/boolean, body.request.dryRun~False, body.request.flowId!, body.request.flowId/integer, 
+    body.request.restart, body.request.restart/boolean, body.request.restart~False, body.request.variables, 
+    body.request.variables/string, reply.done, reply.done/boolean, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/backfills/plan: ['200', body.agentId, body.agentId/integer, 
+    body.backfill!, body.backfill.basis, body.backfill.basis/string, body.backfill.by, body.backfill.by/string,
+  body.backfill.by=day, body.backfill.by=month, body.backfill.by=week, body.backfill.by=year, 
+    body.backfill.by~month, body.backfill.first!, body.backfill.first/string, body.backfill.last!, 
+    body.backfill.last/string, body.dryRun, body.dryRun/boolean, body.dryRun~False, body.flowId!, 
+    body.flowId/integer, body.restart, body.restart/boolean, body.restart~False, body.variables, 
+    body.variables/string, reply.backfill, reply.backfill.basis, reply.backfill.basis/string, 
+    reply.backfill.by, reply.backfill.by/string, reply.backfill.by=day, reply.backfill.by=month, 
+    reply.backfill.by=week, reply.backfill.by=year, reply.backfill.first, reply.backfill.first/string, 
+    reply.backfill.last, reply.backfill.last/string, reply.contexts, reply.contexts/array, 
+    reply.contexts/string, reply.finished, reply.finished.action, reply.finished.action/string, 
+    reply.finished.action=load, reply.finished.action=publish, reply.finished.action=repair, 
+    reply.finished.action=sweep, reply.finished.action=undo, reply.finished.action=verify, 
+    reply.finished.agentId, reply.finished.agentId/integer, reply.finished.braked, 
+    reply.finished.braked/boolean, reply.finished.context, reply.finished.context/string, 
+    reply.finished.deleted, reply.finished.deleted/integer, reply.finished.different, 
+    reply.finished.different/integer, reply.finished.discarded, reply.finished.discarded/integer, 
+    reply.finished.dryRun, reply.finished.dryRun/boolean, reply.finished.duplicates, 
+    reply.finished.duplicates/integer, reply.finished.duration, reply.finished.duration/integer, 
+    reply.finished.extra, reply.finished.extra/integer, reply.finished.finishedWhen, 
+    reply.finished.finishedWhen/string, reply.finished.flowId, reply.finished.flowId/integer, 
+    reply.finished.inserted, reply.finished.inserted/integer, reply.finished.jobId, 
+    reply.finished.jobId/integer, reply.finished.message, reply.finished.message/string, 
+    reply.finished.missing, reply.finished.missing/integer, reply.finished.months, 
+    reply.finished.months.column, reply.finished.months.column/string, reply.finished.months.different, 
+    reply.finished.months.different/integer, reply.finished.months.extra, reply.finished.months.extra/integer, 
+    reply.finished.months.missing, reply.finished.months.missing/integer, reply.finished.months.month, 
+    reply.finished.months.month/string, reply.finished.months.tableId, reply.finished.months.tableId/integer, 
+    reply.finished.months/array, reply.finished.nodes, reply.finished.nodes.columns, 
+    reply.finished.nodes.columns.name, reply.finished.nodes.columns.name/string, 
+    reply.finished.nodes.columns.type, reply.finished.nodes.columns.type/string, 
+    reply.finished.nodes.columns/array, reply.finished.nodes.duration, reply.finished.nodes.duration/integer, 
+    reply.finished.nodes.id, reply.finished.nodes.id/string, reply.finished.nodes.kind, 
+    reply.finished.nodes.kind/string, reply.finished.nodes.rows, reply.finished.nodes.rows/integer, 
+    reply.finished.nodes/array, reply.finished.requestedBy, reply.finished.requestedBy/string, 
+    reply.finished.rowsIn, reply.finished.rowsIn/integer, reply.finished.rowsOut, 
+    reply.finished.rowsOut/integer, reply.finished.samples, reply.finished.samples.before, 
+    reply.finished.samples.before/array, reply.finished.samples.change, reply.finished.samples.change/string, 
+    reply.finished.samples.columns, reply.finished.samples.columns/array, 
+    reply.finished.samples.columns/string, reply.finished.samples.rows, reply.finished.samples.rows/array, 
+    reply.finished.samples.tableId, reply.finished.samples.tableId/integer, reply.finished.samples.types, 
+    reply.finished.samples.types/array, reply.finished.samples.types/string, reply.finished.samples/array, 
+    reply.finished.scheduleId, reply.finished.scheduleId/integer, reply.finished.startedWhen, 
+    reply.finished.startedWhen/string, reply.finished.status, reply.finished.status/string, 
+    reply.finished.status=cancelled, reply.finished.status=failed, reply.finished.status=queued, 
     reply.finished.status=running, reply.finished.status=succeeded, reply.finished.status=warning, 
-    reply.finished.success, reply.finished.tables, reply.finished.tables.deleted, 
-    reply.finished.tables.duplicates, reply.finished.tables.id, reply.finished.tables.inserted, 
-    reply.finished.tables.nome, reply.finished.tables.rows, reply.finished.tables.unchanged, 
-    reply.finished.tables.updated, reply.finished.tables.version, reply.finished.unchanged, 
-    reply.finished.undoes, reply.finished.updated, reply.finished.variables, reply.finished.warnings, 
-    reply.finished.warnings.accepted, reply.finished.warnings.code, reply.finished.warnings.message, 
-    reply.reason, tenant_id!]
+    reply.finished.success, reply.finished.success/boolean, reply.finished.tables, 
+    reply.finished.tables.deleted, reply.finished.tables.deleted/integer, reply.finished.tables.duplicates, 
+    reply.finished.tables.duplicates/integer, reply.finished.tables.id, reply.finished.tables.id/integer, 
+    reply.finished.tables.inserted, reply.finished.tables.inserted/integer, reply.finished.tables.nome, 
+    reply.finished.tables.nome/string, reply.finished.tables.rows, reply.finished.tables.rows/integer, 
+    reply.finished.tables.unchanged, reply.finished.tables.unchanged/integer, reply.finished.tables.updated, 
+    reply.finished.tables.updated/integer, reply.finished.tables.version, 
+    reply.finished.tables.version/integer, reply.finished.tables/array, reply.finished.unchanged, 
+    reply.finished.unchanged/integer, reply.finished.undoes, reply.finished.undoes/integer, 
+    reply.finished.updated, reply.finished.updated/integer, reply.finished.variables, 
+    reply.finished.variables/array, reply.finished.variables/string, reply.finished.warnings, 
+    reply.finished.warnings.accepted, reply.finished.warnings.accepted/boolean, reply.finished.warnings.code, 
+    reply.finished.warnings.code/string, reply.finished.warnings.message, 
+    reply.finished.warnings.message/string, reply.finished.warnings/array, reply.finished/array, reply.reason, 
+    reply.reason/string, tenant_id!]
 route POST /api/v1/tenants/{tenant_id}/changes: ['200', body.changes!, body.changes.baseVersion!, 
-    body.changes.body!, body.changes.ref!, body.dryRun, reply.findings, reply.findings.code, 
-    reply.findings.message, reply.findings.ref, reply.findings.severity, reply.findings.severity=error, 
-    reply.findings.severity=warning, reply.findings.where, reply.findings.within, reply.resources, 
-    reply.resources.body, reply.resources.managed, reply.resources.ref, reply.resources.version, tenant_id!]
+    body.changes.baseVersion/integer, body.changes.body!, body.changes.ref!, body.changes.ref/array, 
+    body.changes/array, body.dryRun, body.dryRun/boolean, body.dryRun~False, reply.findings, 
+    reply.findings.code, reply.findings.code/string, reply.findings.message, reply.findings.message/string, 
+    reply.findings.ref, reply.findings.ref/array, reply.findings.severity, reply.findings.severity/string, 
+    reply.findings.severity=error, reply.findings.severity=warning, reply.findings.where, 
+    reply.findings.where/array, reply.findings.where/integer, reply.findings.where/string, 
+    reply.findings.within, reply.findings.within/array, reply.findings/array, reply.resources, 
+    reply.resources.body, reply.resources.managed, reply.resources.ref, reply.resources.ref/array, 
+    reply.resources.version, reply.resources.version/integer, reply.resources/array, tenant_id!]
 route POST /api/v1/tenants/{tenant_id}/credentials/{credential_id}/inspect: ['200', body.counting, 
-    body.counting.limit!, body.counting.tables!, body.listTables, credential_id!, reply.counts, reply.server, 
-    reply.tables, reply.tables.columns, reply.tables.columns.automatic, reply.tables.columns.name, 
-    reply.tables.columns.nullable, reply.tables.columns.type, reply.tables.indexes, 
-    reply.tables.indexes.columns, reply.tables.indexes.unique, reply.tables.name, reply.tables.primaryKey, 
-    reply.tables.rows, reply.tables.schemaName, reply.tables.view, reply.version, reply.version=1, 
-    reply.warnings, reply.warnings.accepted, reply.warnings.code, reply.warnings.message, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/credentials/{credential_id}/query: ['200', body.limit, body.sql!, 
-    credential_id!, reply.columns, reply.nodes, reply.nodes.columns, reply.nodes.columns.name, 
-    reply.nodes.columns.type, reply.nodes.duration, reply.nodes.id, reply.nodes.kind, reply.nodes.rows, 
-    reply.rowCount, reply.rows, reply.truncated, reply.types, reply.version, reply.version=1, reply.warnings, 
-    reply.warnings.accepted, reply.warnings.code, reply.warnings.message, tenant_id!]
+    body.counting.limit!, body.counting.limit/integer, body.counting.tables!, body.counting.tables/array, 
+    body.counting.tables/string, body.listTables, body.listTables/boolean, body.listTables~False, 
+    credential_id!, reply.counts, reply.counts/integer, reply.server, reply.server/string, reply.tables, 
+    reply.tables.columns, reply.tables.columns.automatic, reply.tables.columns.automatic/boolean, 
+    reply.tables.columns.name, reply.tables.columns.name/string, reply.tables.columns.nullable, 
+    reply.tables.columns.nullable/boolean, reply.tables.columns.type, reply.tables.columns.type/string, 
+    reply.tables.columns/array, reply.tables.indexes, reply.tables.indexes.columns, 
+    reply.tables.indexes.columns/array, reply.tables.indexes.columns/string, reply.tables.indexes.unique, 
+    reply.tables.indexes.unique/boolean, reply.tables.indexes/array, reply.tables.name, 
+    reply.tables.name/string, reply.tables.primaryKey, reply.tables.primaryKey/array, 
+    reply.tables.primaryKey/string, reply.tables.rows, reply.tables.rows/integer, reply.tables.schemaName, 
+    reply.tables.schemaName/string, reply.tables.view, reply.tables.view/boolean, reply.tables/array, 
+    reply.version, reply.version/integer, reply.version=1, reply.warnings, reply.warnings.accepted, 
+    reply.warnings.accepted/boolean, reply.warnings.code, reply.warnings.code/string, reply.warnings.message, 
+    reply.warnings.message/string, reply.warnings/array, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/credentials/{credential_id}/query: ['200', body.limit, 
+    body.limit/integer, body.limit~100, body.sql!, body.sql/string, credential_id!, reply.columns, 
+    reply.columns/array, reply.columns/string, reply.nodes, reply.nodes.columns, reply.nodes.columns.name, 
+    reply.nodes.columns.name/string, reply.nodes.columns.type, reply.nodes.columns.type/string, 
+    reply.nodes.columns/array, reply.nodes.duration, reply.nodes.duration/integer, reply.nodes.id, 
+    reply.nodes.id/string, reply.nodes.kind, reply.nodes.kind/string, reply.nodes.rows, 
+    reply.nodes.rows/integer, reply.nodes/array, reply.rowCount, reply.rowCount/integer, reply.rows, 
+    reply.rows/array, reply.truncated, reply.truncated/boolean, reply.types, reply.types/array, 
+    reply.types/string, reply.version, reply.version/integer, reply.version=1, reply.warnings, 
+    reply.warnings.accepted, reply.warnings.accepted/boolean, reply.warnings.code, reply.warnings.code/string, 
+    reply.warnings.message, reply.warnings.message/string, reply.warnings/array, tenant_id!]
 route POST /api/v1/tenants/{tenant_id}/firings/{firing_id}/cancel: ['202', firing_id!, reply.cause, 
-    reply.cause=catch-up, reply.cause=cdc, reply.cause=manual, reply.cause=trigger, reply.coalesced, 
-    reply.dueWhen, reply.finishedWhen, reply.firedWhen, reply.id, reply.late, reply.message, reply.requestedBy,
-  reply.scheduleId, reply.startedWhen, reply.status, reply.status=cancelled, reply.status=failed, 
-    reply.status=queued, reply.status=running, reply.status=succeeded, reply.status=warning, reply.steps, 
-    reply.steps.context, reply.steps.flowId, reply.steps.jobId, reply.steps.message, reply.steps.status, 
-    reply.steps.status=cancelled, reply.steps.status=failed, reply.steps.status=pending, 
-    reply.steps.status=queued, reply.steps.status=running, reply.steps.status=skipped, 
-    reply.steps.status=succeeded, reply.steps.status=warning, reply.steps.warnings, 
-    reply.steps.warnings.accepted, reply.steps.warnings.code, reply.steps.warnings.message, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/flows/{flow_id}/cancel: ['202', body.jobId, flow_id!, reply.action, 
-    reply.action=load, reply.action=publish, reply.action=repair, reply.action=sweep, reply.action=undo, 
-    reply.action=verify, reply.agentId, reply.braked, reply.context, reply.deleted, reply.different, 
-    reply.discarded, reply.dryRun, reply.duplicates, reply.duration, reply.extra, reply.finishedWhen, 
-    reply.flowId, reply.inserted, reply.jobId, reply.message, reply.missing, reply.months, reply.months.column,
-  reply.months.different, reply.months.extra, reply.months.missing, reply.months.month, reply.months.tableId, 
-    reply.nodes, reply.nodes.columns, reply.nodes.columns.name, reply.nodes.columns.type, reply.nodes.duration,
-  reply.nodes.id, reply.nodes.kind, reply.nodes.rows, reply.requestedBy, reply.rowsIn, reply.rowsOut, 
-    reply.samples, reply.samples.before, reply.samples.change, reply.samples.columns, reply.samples.rows, 
-    reply.samples.tableId, reply.samples.types, reply.scheduleId, reply.startedWhen, reply.status, 
-    reply.status=cancelled, reply.status=failed, reply.status=queued, reply.status=running, 
-    reply.status=succeeded, reply.status=warning, reply.success, reply.tables, reply.tables.deleted, 
-    reply.tables.duplicates, reply.tables.id, reply.tables.inserted, reply.tables.nome, reply.tables.rows, 
-    reply.tables.unchanged, reply.tables.updated, reply.tables.version, reply.unchanged, reply.undoes, 
-    reply.updated, reply.variables, reply.warnings, reply.warnings.accepted, reply.warnings.code, 
-    reply.warnings.message, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/flows/{flow_id}/clone: ['200', body.flowsAbove, body.name, 
-    body.tablesAbove, flow_id!, reply.flow, reply.flow.source, reply.flow.target, reply.flow.target.body, 
-    reply.flow.target.managed, reply.flow.target.ref, reply.flow.target.version, reply.tables, 
-    reply.tables.source, reply.tables.target, reply.tables.target.body, reply.tables.target.managed, 
-    reply.tables.target.ref, reply.tables.target.version, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/flows/{flow_id}/publish: ['200', body.copyData, body.deskId!, 
-    body.force, body.new, body.version, flow_id!, reply.flow, reply.flow.source, reply.flow.target, 
-    reply.flow.target.body, reply.flow.target.managed, reply.flow.target.ref, reply.flow.target.version, 
-    reply.notes, reply.removed, reply.run, reply.run.action, reply.run.action=load, reply.run.action=publish, 
-    reply.run.action=repair, reply.run.action=sweep, reply.run.action=undo, reply.run.action=verify, 
-    reply.run.agentId, reply.run.braked, reply.run.context, reply.run.deleted, reply.run.different, 
-    reply.run.discarded, reply.run.dryRun, reply.run.duplicates, reply.run.duration, reply.run.extra, 
-    reply.run.finishedWhen, reply.run.flowId, reply.run.inserted, reply.run.jobId, reply.run.message, 
-    reply.run.missing, reply.run.months, reply.run.months.column, reply.run.months.different, 
-    reply.run.months.extra, reply.run.months.missing, reply.run.months.month, reply.run.months.tableId, 
-    reply.run.nodes, reply.run.nodes.columns, reply.run.nodes.columns.name, reply.run.nodes.columns.type, 
-    reply.run.nodes.duration, reply.run.nodes.id, reply.run.nodes.kind, reply.run.nodes.rows, 
-    reply.run.requestedBy, reply.run.rowsIn, reply.run.rowsOut, reply.run.samples, reply.run.samples.before, 
-    reply.run.samples.change, reply.run.samples.columns, reply.run.samples.rows, reply.run.samples.tableId, 
-    reply.run.samples.types, reply.run.scheduleId, reply.run.startedWhen, reply.run.status, 
-    reply.run.status=cancelled, reply.run.status=failed, reply.run.status=queued, reply.run.status=running, 
-    reply.run.status=succeeded, reply.run.status=warning, reply.run.success, reply.run.tables, 
-    reply.run.tables.deleted, reply.run.tables.duplicates, reply.run.tables.id, reply.run.tables.inserted, 
-    reply.run.tables.nome, reply.run.tables.rows, reply.run.tables.unchanged, reply.run.tables.updated, 
-    reply.run.tables.version, reply.run.unchanged, reply.run.undoes, reply.run.updated, reply.run.variables, 
-    reply.run.warnings, reply.run.warnings.accepted, reply.run.warnings.code, reply.run.warnings.message, 
-    reply.tables, reply.tables.source, reply.tables.target, reply.tables.target.body, 
-    reply.tables.target.managed, reply.tables.target.ref, reply.tables.target.version, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/flows/{flow_id}/restore: ['200', body.baseVersion, body.version!, 
-    flow_id!, reply.findings, reply.findings.code, reply.findings.message, reply.findings.ref, 
-    reply.findings.severity, reply.findings.severity=error, reply.findings.severity=warning, 
-    reply.findings.where, reply.findings.within, reply.resources, reply.resources.body, 
-    reply.resources.managed, reply.resources.ref, reply.resources.version, tenant_id!]
+    reply.cause/string, reply.cause=catch-up, reply.cause=cdc, reply.cause=manual, reply.cause=trigger, 
+    reply.coalesced, reply.coalesced/integer, reply.dueWhen, reply.dueWhen/string, reply.finishedWhen, 
+    reply.finishedWhen/string, reply.firedWhen, reply.firedWhen/string, reply.id, reply.id/integer, reply.late,
+  reply.late/boolean, reply.message, reply.message/string, reply.requestedBy, reply.requestedBy/string, 
+    reply.scheduleId, reply.scheduleId/integer, reply.startedWhen, reply.startedWhen/string, reply.status, 
+    reply.status/string, reply.status=cancelled, reply.status=failed, reply.status=queued, 
+    reply.status=running, reply.status=succeeded, reply.status=warning, reply.steps, reply.steps.context, 
+    reply.steps.context/string, reply.steps.flowId, reply.steps.flowId/integer, reply.steps.jobId, 
+    reply.steps.jobId/integer, reply.steps.message, reply.steps.message/string, reply.steps.status, 
+    reply.steps.status/string, reply.steps.status=cancelled, reply.steps.status=failed, 
+    reply.steps.status=pending, reply.steps.status=queued, reply.steps.status=running, 
+    reply.steps.status=skipped, reply.steps.status=succeeded, reply.steps.status=warning, reply.steps.warnings,
+  reply.steps.warnings.accepted, reply.steps.warnings.accepted/boolean, reply.steps.warnings.code, 
+    reply.steps.warnings.code/string, reply.steps.warnings.message, reply.steps.warnings.message/string, 
+    reply.steps.warnings/array, reply.steps/array, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/flows/{flow_id}/cancel: ['202', body.jobId, body.jobId/integer, 
+    flow_id!, reply.action, reply.action/string, reply.action=load, reply.action=publish, reply.action=repair, 
+    reply.action=sweep, reply.action=undo, reply.action=verify, reply.agentId, reply.agentId/integer, 
+    reply.braked, reply.braked/boolean, reply.context, reply.context/string, reply.deleted, 
+    reply.deleted/integer, reply.different, reply.different/integer, reply.discarded, reply.discarded/integer, 
+    reply.dryRun, reply.dryRun/boolean, reply.duplicates, reply.duplicates/integer, reply.duration, 
+    reply.duration/integer, reply.extra, reply.extra/integer, reply.finishedWhen, reply.finishedWhen/string, 
+    reply.flowId, reply.flowId/integer, reply.inserted, reply.inserted/integer, reply.jobId, 
+    reply.jobId/integer, reply.message, reply.message/string, reply.missing, reply.missing/integer, 
+    reply.months, reply.months.column, reply.months.column/string, reply.months.different, 
+    reply.months.different/integer, reply.months.extra, reply.months.extra/integer, reply.months.missing, 
+    reply.months.missing/integer, reply.months.month, reply.months.month/string, reply.months.tableId, 
+    reply.months.tableId/integer, reply.months/array, reply.nodes, reply.nodes.columns, 
+    reply.nodes.columns.name, reply.nodes.columns.name/string, reply.nodes.columns.type, 
+    reply.nodes.columns.type/string, reply.nodes.columns/array, reply.nodes.duration, 
+    reply.nodes.duration/integer, reply.nodes.id, reply.nodes.id/string, reply.nodes.kind, 
+    reply.nodes.kind/string, reply.nodes.rows, reply.nodes.rows/integer, reply.nodes/array, reply.requestedBy, 
+    reply.requestedBy/string, reply.rowsIn, reply.rowsIn/integer, reply.rowsOut, reply.rowsOut/integer, 
+    reply.samples, reply.samples.before, reply.samples.before/array, reply.samples.change, 
+    reply.samples.change/string, reply.samples.columns, reply.samples.columns/array, 
+    reply.samples.columns/string, reply.samples.rows, reply.samples.rows/array, reply.samples.tableId, 
+    reply.samples.tableId/integer, reply.samples.types, reply.samples.types/array, reply.samples.types/string, 
+    reply.samples/array, reply.scheduleId, reply.scheduleId/integer, reply.startedWhen, 
+    reply.startedWhen/string, reply.status, reply.status/string, reply.status=cancelled, reply.status=failed, 
+    reply.status=queued, reply.status=running, reply.status=succeeded, reply.status=warning, reply.success, 
+    reply.success/boolean, reply.tables, reply.tables.deleted, reply.tables.deleted/integer, 
+    reply.tables.duplicates, reply.tables.duplicates/integer, reply.tables.id, reply.tables.id/integer, 
+    reply.tables.inserted, reply.tables.inserted/integer, reply.tables.nome, reply.tables.nome/string, 
+    reply.tables.rows, reply.tables.rows/integer, reply.tables.unchanged, reply.tables.unchanged/integer, 
+    reply.tables.updated, reply.tables.updated/integer, reply.tables.version, reply.tables.version/integer, 
+    reply.tables/array, reply.unchanged, reply.unchanged/integer, reply.undoes, reply.undoes/integer, 
+    reply.updated, reply.updated/integer, reply.variables, reply.variables/array, reply.variables/string, 
+    reply.warnings, reply.warnings.accepted, reply.warnings.accepted/boolean, reply.warnings.code, 
+    reply.warnings.code/string, reply.warnings.message, reply.warnings.message/string, reply.warnings/array, 
+    reply/array, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/flows/{flow_id}/clone: ['200', body.flowsAbove, body.flowsAbove/integer,
+  body.flowsAbove~0, body.name, body.name/string, body.tablesAbove, body.tablesAbove/integer, 
+    body.tablesAbove~0, flow_id!, reply.flow, reply.flow.source, reply.flow.source/array, reply.flow.target, 
+    reply.flow.target.body, reply.flow.target.managed, reply.flow.target.ref, reply.flow.target.ref/array, 
+    reply.flow.target.version, reply.flow.target.version/integer, reply.tables, reply.tables.source, 
+    reply.tables.source/array, reply.tables.target, reply.tables.target.body, reply.tables.target.managed, 
+    reply.tables.target.ref, reply.tables.target.ref/array, reply.tables.target.version, 
+    reply.tables.target.version/integer, reply.tables/array, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/flows/{flow_id}/publish: ['200', body.copyData, body.copyData/boolean, 
+    body.copyData~False, body.deskId!, body.deskId/integer, body.force, body.force/boolean, body.force~False, 
+    body.new, body.new/boolean, body.new~False, body.version, body.version/integer, flow_id!, reply.flow, 
+    reply.flow.source, reply.flow.source/array, reply.flow.target, reply.flow.target.body, 
+    reply.flow.target.managed, reply.flow.target.ref, reply.flow.target.ref/array, reply.flow.target.version, 
+    reply.flow.target.version/integer, reply.notes, reply.notes/array, reply.notes/string, reply.removed, 
+    reply.removed/array, reply.run, reply.run.action, reply.run.action/string, reply.run.action=load, 
+    reply.run.action=publish, reply.run.action=repair, reply.run.action=sweep, reply.run.action=undo, 
+    reply.run.action=verify, reply.run.agentId, reply.run.agentId/integer, reply.run.braked, 
+    reply.run.braked/boolean, reply.run.context, reply.run.context/string, reply.run.deleted, 
+    reply.run.deleted/integer, reply.run.different, reply.run.different/integer, reply.run.discarded, 
+    reply.run.discarded/integer, reply.run.dryRun, reply.run.dryRun/boolean, reply.run.duplicates, 
+    reply.run.duplicates/integer, reply.run.duration, reply.run.duration/integer, reply.run.extra, 
+    reply.run.extra/integer, reply.run.finishedWhen, reply.run.finishedWhen/string, reply.run.flowId, 
+    reply.run.flowId/integer, reply.run.inserted, reply.run.inserted/integer, reply.run.jobId, 
+    reply.run.jobId/integer, reply.run.message, reply.run.message/string, reply.run.missing, 
+    reply.run.missing/integer, reply.run.months, reply.run.months.column, reply.run.months.column/string, 
+    reply.run.months.different, reply.run.months.different/integer, reply.run.months.extra, 
+    reply.run.months.extra/integer, reply.run.months.missing, reply.run.months.missing/integer, 
+    reply.run.months.month, reply.run.months.month/string, reply.run.months.tableId, 
+    reply.run.months.tableId/integer, reply.run.months/array, reply.run.nodes, reply.run.nodes.columns, 
+    reply.run.nodes.columns.name, reply.run.nodes.columns.name/string, reply.run.nodes.columns.type, 
+    reply.run.nodes.columns.type/string, reply.run.nodes.columns/array, reply.run.nodes.duration, 
+    reply.run.nodes.duration/integer, reply.run.nodes.id, reply.run.nodes.id/string, reply.run.nodes.kind, 
+    reply.run.nodes.kind/string, reply.run.nodes.rows, reply.run.nodes.rows/integer, reply.run.nodes/array, 
+    reply.run.requestedBy, reply.run.requestedBy/string, reply.run.rowsIn, reply.run.rowsIn/integer, 
+    reply.run.rowsOut, reply.run.rowsOut/integer, reply.run.samples, reply.run.samples.before, 
+    reply.run.samples.before/array, reply.run.samples.change, reply.run.samples.change/string, 
+    reply.run.samples.columns, reply.run.samples.columns/array, reply.run.samples.columns/string, 
+    reply.run.samples.rows, reply.run.samples.rows/array, reply.run.samples.tableId, 
+    reply.run.samples.tableId/integer, reply.run.samples.types, reply.run.samples.types/array, 
+    reply.run.samples.types/string, reply.run.samples/array, reply.run.scheduleId, 
+    reply.run.scheduleId/integer, reply.run.startedWhen, reply.run.startedWhen/string, reply.run.status, 
+    reply.run.status/string, reply.run.status=cancelled, reply.run.status=failed, reply.run.status=queued, 
+    reply.run.status=running, reply.run.status=succeeded, reply.run.status=warning, reply.run.success, 
+    reply.run.success/boolean, reply.run.tables, reply.run.tables.deleted, reply.run.tables.deleted/integer, 
+    reply.run.tables.duplicates, reply.run.tables.duplicates/integer, reply.run.tables.id, 
+    reply.run.tables.id/integer, reply.run.tables.inserted, reply.run.tables.inserted/integer, 
+    reply.run.tables.nome, reply.run.tables.nome/string, reply.run.tables.rows, reply.run.tables.rows/integer, 
+    reply.run.tables.unchanged, reply.run.tables.unchanged/integer, reply.run.tables.updated, 
+    reply.run.tables.updated/integer, reply.run.tables.version, reply.run.tables.version/integer, 
+    reply.run.tables/array, reply.run.unchanged, reply.run.unchanged/integer, reply.run.undoes, 
+    reply.run.undoes/integer, reply.run.updated, reply.run.updated/integer, reply.run.variables, 
+    reply.run.variables/array, reply.run.variables/string, reply.run.warnings, reply.run.warnings.accepted, 
+    reply.run.warnings.accepted/boolean, reply.run.warnings.code, reply.run.warnings.code/string, 
+    reply.run.warnings.message, reply.run.warnings.message/string, reply.run.warnings/array, reply.tables, 
+    reply.tables.source, reply.tables.source/array, reply.tables.target, reply.tables.target.body, 
+    reply.tables.target.managed, reply.tables.target.ref, reply.tables.target.ref/array, 
+    reply.tables.target.version, reply.tables.target.version/integer, reply.tables/array, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/flows/{flow_id}/restore: ['200', body.baseVersion, 
+    body.baseVersion/integer, body.version!, body.version/integer, flow_id!, reply.findings, 
+    reply.findings.code, reply.findings.code/string, reply.findings.message, reply.findings.message/string, 
+    reply.findings.ref, reply.findings.ref/array, reply.findings.severity, reply.findings.severity/string, 
+    reply.findings.severity=error, reply.findings.severity=warning, reply.findings.where, 
+    reply.findings.where/array, reply.findings.where/integer, reply.findings.where/string, 
+    reply.findings.within, reply.findings.within/array, reply.findings/array, reply.resources, 
+    reply.resources.body, reply.resources.managed, reply.resources.ref, reply.resources.ref/array, 
+    reply.resources.version, reply.resources.version/integer, reply.resources/array, tenant_id!]
 route POST /api/v1/tenants/{tenant_id}/flows/{flow_id}/test-sweep: ['200', body.body, flow_id!, reply.deleted, 
-    reply.keys, reply.message, reply.missing, reply.missingColumns, reply.nome, reply.ok, reply.rows, 
-    reply.surplusColumns, reply.tableId, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/previews: ['200', body.body, body.context, body.countAll, body.flowId!, 
-    body.limit, body.node!, body.variables, reply.columns, reply.nodes, reply.nodes.columns, 
-    reply.nodes.columns.name, reply.nodes.columns.type, reply.nodes.duration, reply.nodes.id, reply.nodes.kind,
-  reply.nodes.rows, reply.rowCount, reply.rows, reply.truncated, reply.types, reply.version, reply.version=1, 
-    reply.warnings, reply.warnings.accepted, reply.warnings.code, reply.warnings.message, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/resources/{kind}: ['200', body.above, body.body!, kind!, reply.body, 
-    reply.managed, reply.ref, reply.version, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/runs: ['202', body.action, body.action=repair, body.action=run, 
-    body.action=undo, body.action=verify, body.agentId, body.backfill, body.backfill.basis, body.backfill.by, 
+    reply.deleted/integer, reply.keys, reply.keys/integer, reply.message, reply.message/string, reply.missing, 
+    reply.missing/integer, reply.missingColumns, reply.missingColumns/array, reply.missingColumns/string, 
+    reply.nome, reply.nome/string, reply.ok, reply.ok/boolean, reply.rows, reply.rows/integer, 
+    reply.surplusColumns, reply.surplusColumns/array, reply.surplusColumns/string, reply.tableId, 
+    reply.tableId/integer, reply/array, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/previews: ['200', body.body, body.context, body.context/string, 
+    body.countAll, body.countAll/boolean, body.countAll~False, body.flowId!, body.flowId/integer, body.limit, 
+    body.limit/integer, body.limit~100, body.node!, body.node/string, body.variables, body.variables/string, 
+    reply.columns, reply.columns/array, reply.columns/string, reply.nodes, reply.nodes.columns, 
+    reply.nodes.columns.name, reply.nodes.columns.name/string, reply.nodes.columns.type, 
+    reply.nodes.columns.type/string, reply.nodes.columns/array, reply.nodes.duration, 
+    reply.nodes.duration/integer, reply.nodes.id, reply.nodes.id/string, reply.nodes.kind, 
+    reply.nodes.kind/string, reply.nodes.rows, reply.nodes.rows/integer, reply.nodes/array, reply.rowCount, 
+    reply.rowCount/integer, reply.rows, reply.rows/array, reply.truncated, reply.truncated/boolean, 
+    reply.types, reply.types/array, reply.types/string, reply.version, reply.version/integer, reply.version=1, 
+    reply.warnings, reply.warnings.accepted, reply.warnings.accepted/boolean, reply.warnings.code, 
+    reply.warnings.code/string, reply.warnings.message, reply.warnings.message/string, reply.warnings/array, 
+    tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/resources/{kind}: ['200', body.above, body.above/integer, body.above~0, 
+    body.body!, kind!, reply.body, reply.managed, reply.ref, reply.ref/array, reply.version, 
+    reply.version/integer, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/runs: ['202', body.action, body.action/string, body.action=repair, 
+    body.action=run, body.action=undo, body.action=verify, body.action~run, body.agentId, body.agentId/integer,
+  body.backfill, body.backfill.basis, body.backfill.basis/string, body.backfill.by, body.backfill.by/string, 
     body.backfill.by=day, body.backfill.by=month, body.backfill.by=week, body.backfill.by=year, 
-    body.backfill.first!, body.backfill.last!, body.context, body.dryRun, body.executor, body.executor=ray, 
-    body.executor=threads, body.flowId!, body.force, body.undoes, body.variables, body.version, reply.action, 
-    reply.action=load, reply.action=publish, reply.action=repair, reply.action=sweep, reply.action=undo, 
-    reply.action=verify, reply.agentId, reply.braked, reply.context, reply.deleted, reply.different, 
-    reply.discarded, reply.dryRun, reply.duplicates, reply.duration, reply.extra, reply.finishedWhen, 
-    reply.flowId, reply.inserted, reply.jobId, reply.message, reply.missing, reply.months, reply.months.column,
-  reply.months.different, reply.months.extra, reply.months.missing, reply.months.month, reply.months.tableId, 
-    reply.nodes, reply.nodes.columns, reply.nodes.columns.name, reply.nodes.columns.type, reply.nodes.duration,
-  reply.nodes.id, reply.nodes.kind, reply.nodes.rows, reply.requestedBy, reply.rowsIn, reply.rowsOut, 
-    reply.samples, reply.samples.before, reply.samples.change, reply.samples.columns, reply.samples.rows, 
-    reply.samples.tableId, reply.samples.types, reply.scheduleId, reply.startedWhen, reply.status, 
-    reply.status=cancelled, reply.status=failed, reply.status=queued, reply.status=running, 
-    reply.status=succeeded, reply.status=warning, reply.success, reply.tables, reply.tables.deleted, 
-    reply.tables.duplicates, reply.tables.id, reply.tables.inserted, reply.tables.nome, reply.tables.rows, 
-    reply.tables.unchanged, reply.tables.updated, reply.tables.version, reply.unchanged, reply.undoes, 
-    reply.updated, reply.variables, reply.warnings, reply.warnings.accepted, reply.warnings.code, 
-    reply.warnings.message, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/schedules/next: ['200', body.body!, body.count, reply.ativo, 
-    reply.pollSeconds, reply.times, reply.timezone, scheduleId, tenant_id!]
+    body.backfill.by~month, body.backfill.first!, body.backfill.first/string, body.backfill.last!, 
+    body.backfill.last/string, body.context, body.context/string, body.dryRun, body.dryRun/boolean, 
+    body.dryRun~False, body.executor, body.executor/string, body.executor=ray, body.executor=threads, 
+    body.flowId!, body.flowId/integer, body.force, body.force/boolean, body.force~False, body.undoes, 
+    body.undoes/integer, body.variables, body.variables/string, body.version, body.version/integer, 
+    reply.action, reply.action/string, reply.action=load, reply.action=publish, reply.action=repair, 
+    reply.action=sweep, reply.action=undo, reply.action=verify, reply.agentId, reply.agentId/integer, 
+    reply.braked, reply.braked/boolean, reply.context, reply.context/string, reply.deleted, 
+    reply.deleted/integer, reply.different, reply.different/integer, reply.discarded, reply.discarded/integer, 
+    reply.dryRun, reply.dryRun/boolean, reply.duplicates, reply.duplicates/integer, reply.duration, 
+    reply.duration/integer, reply.extra, reply.extra/integer, reply.finishedWhen, reply.finishedWhen/string, 
+    reply.flowId, reply.flowId/integer, reply.inserted, reply.inserted/integer, reply.jobId, 
+    reply.jobId/integer, reply.message, reply.message/string, reply.missing, reply.missing/integer, 
+    reply.months, reply.months.column, reply.months.column/string, reply.months.different, 
+    reply.months.different/integer, reply.months.extra, reply.months.extra/integer, reply.months.missing, 
+    reply.months.missing/integer, reply.months.month, reply.months.month/string, reply.months.tableId, 
+    reply.months.tableId/integer, reply.months/array, reply.nodes, reply.nodes.columns, 
+    reply.nodes.columns.name, reply.nodes.columns.name/string, reply.nodes.columns.type, 
+    reply.nodes.columns.type/string, reply.nodes.columns/array, reply.nodes.duration, 
+    reply.nodes.duration/integer, reply.nodes.id, reply.nodes.id/string, reply.nodes.kind, 
+    reply.nodes.kind/string, reply.nodes.rows, reply.nodes.rows/integer, reply.nodes/array, reply.requestedBy, 
+    reply.requestedBy/string, reply.rowsIn, reply.rowsIn/integer, reply.rowsOut, reply.rowsOut/integer, 
+    reply.samples, reply.samples.before, reply.samples.before/array, reply.samples.change, 
+    reply.samples.change/string, reply.samples.columns, reply.samples.columns/array, 
+    reply.samples.columns/string, reply.samples.rows, reply.samples.rows/array, reply.samples.tableId, 
+    reply.samples.tableId/integer, reply.samples.types, reply.samples.types/array, reply.samples.types/string, 
+    reply.samples/array, reply.scheduleId, reply.scheduleId/integer, reply.startedWhen, 
+    reply.startedWhen/string, reply.status, reply.status/string, reply.status=cancelled, reply.status=failed, 
+    reply.status=queued, reply.status=running, reply.status=succeeded, reply.status=warning, reply.success, 
+    reply.success/boolean, reply.tables, reply.tables.deleted, reply.tables.deleted/integer, 
+    reply.tables.duplicates, reply.tables.duplicates/integer, reply.tables.id, reply.tables.id/integer, 
+    reply.tables.inserted, reply.tables.inserted/integer, reply.tables.nome, reply.tables.nome/string, 
+    reply.tables.rows, reply.tables.rows/integer, reply.tables.unchanged, reply.tables.unchanged/integer, 
+    reply.tables.updated, reply.tables.updated/integer, reply.tables.version, reply.tables.version/integer, 
+    reply.tables/array, reply.unchanged, reply.unchanged/integer, reply.undoes, reply.undoes/integer, 
+    reply.updated, reply.updated/integer, reply.variables, reply.variables/array, reply.variables/string, 
+    reply.warnings, reply.warnings.accepted, reply.warnings.accepted/boolean, reply.warnings.code, 
+    reply.warnings.code/string, reply.warnings.message, reply.warnings.message/string, reply.warnings/array, 
+    tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/schedules/next: ['200', body.body!, body.count, body.count/integer, 
+    body.count~5, reply.ativo, reply.ativo/boolean, reply.pollSeconds, reply.pollSeconds/array, 
+    reply.pollSeconds/integer, reply.times, reply.times/array, reply.times/string, reply.timezone, 
+    reply.timezone/string, scheduleId, tenant_id!]
 route POST /api/v1/tenants/{tenant_id}/schedules/{schedule_id}/firings: ['202', reply.cause, 
-    reply.cause=catch-up, reply.cause=cdc, reply.cause=manual, reply.cause=trigger, reply.coalesced, 
-    reply.dueWhen, reply.finishedWhen, reply.firedWhen, reply.id, reply.late, reply.message, reply.requestedBy,
-  reply.scheduleId, reply.startedWhen, reply.status, reply.status=cancelled, reply.status=failed, 
-    reply.status=queued, reply.status=running, reply.status=succeeded, reply.status=warning, reply.steps, 
-    reply.steps.context, reply.steps.flowId, reply.steps.jobId, reply.steps.message, reply.steps.status, 
-    reply.steps.status=cancelled, reply.steps.status=failed, reply.steps.status=pending, 
-    reply.steps.status=queued, reply.steps.status=running, reply.steps.status=skipped, 
-    reply.steps.status=succeeded, reply.steps.status=warning, reply.steps.warnings, 
-    reply.steps.warnings.accepted, reply.steps.warnings.code, reply.steps.warnings.message, schedule_id!, 
-    tenant_id!]
+    reply.cause/string, reply.cause=catch-up, reply.cause=cdc, reply.cause=manual, reply.cause=trigger, 
+    reply.coalesced, reply.coalesced/integer, reply.dueWhen, reply.dueWhen/string, reply.finishedWhen, 
+    reply.finishedWhen/string, reply.firedWhen, reply.firedWhen/string, reply.id, reply.id/integer, reply.late,
+  reply.late/boolean, reply.message, reply.message/string, reply.requestedBy, reply.requestedBy/string, 
+    reply.scheduleId, reply.scheduleId/integer, reply.startedWhen, reply.startedWhen/string, reply.status, 
+    reply.status/string, reply.status=cancelled, reply.status=failed, reply.status=queued, 
+    reply.status=running, reply.status=succeeded, reply.status=warning, reply.steps, reply.steps.context, 
+    reply.steps.context/string, reply.steps.flowId, reply.steps.flowId/integer, reply.steps.jobId, 
+    reply.steps.jobId/integer, reply.steps.message, reply.steps.message/string, reply.steps.status, 
+    reply.steps.status/string, reply.steps.status=cancelled, reply.steps.status=failed, 
+    reply.steps.status=pending, reply.steps.status=queued, reply.steps.status=running, 
+    reply.steps.status=skipped, reply.steps.status=succeeded, reply.steps.status=warning, reply.steps.warnings,
+  reply.steps.warnings.accepted, reply.steps.warnings.accepted/boolean, reply.steps.warnings.code, 
+    reply.steps.warnings.code/string, reply.steps.warnings.message, reply.steps.warnings.message/string, 
+    reply.steps.warnings/array, reply.steps/array, schedule_id!, tenant_id!]
 route POST /api/v1/tenants/{tenant_id}/schedules/{schedule_id}/pause: ['200', reply.body, reply.managed, 
-    reply.ref, reply.version, schedule_id!, tenant_id!]
+    reply.ref, reply.ref/array, reply.version, reply.version/integer, schedule_id!, tenant_id!]
 route POST /api/v1/tenants/{tenant_id}/schedules/{schedule_id}/resume: ['200', reply.body, reply.managed, 
-    reply.ref, reply.version, schedule_id!, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/sql: ['200', body.asOf, body.limit, body.sql!, reply.columns, 
-    reply.nodes, reply.nodes.columns, reply.nodes.columns.name, reply.nodes.columns.type, reply.nodes.duration,
-  reply.nodes.id, reply.nodes.kind, reply.nodes.rows, reply.rowCount, reply.rows, reply.truncated, reply.types,
-  reply.version, reply.version=1, reply.warnings, reply.warnings.accepted, reply.warnings.code, 
-    reply.warnings.message, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/tables/{table_id}/maintain: ['200', reply.bytesFreed, 
-    reply.filesDeleted, reply.filesMerged, reply.filesWritten, table_id!, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/tables/{table_id}/truncate: ['200', reply.deleted, table_id!, 
+    reply.ref, reply.ref/array, reply.version, reply.version/integer, schedule_id!, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/sql: ['200', body.asOf, body.asOf/integer, body.limit, 
+    body.limit/integer, body.sql!, body.sql/string, reply.columns, reply.columns/array, reply.columns/string, 
+    reply.nodes, reply.nodes.columns, reply.nodes.columns.name, reply.nodes.columns.name/string, 
+    reply.nodes.columns.type, reply.nodes.columns.type/string, reply.nodes.columns/array, reply.nodes.duration,
+  reply.nodes.duration/integer, reply.nodes.id, reply.nodes.id/string, reply.nodes.kind, 
+    reply.nodes.kind/string, reply.nodes.rows, reply.nodes.rows/integer, reply.nodes/array, reply.rowCount, 
+    reply.rowCount/integer, reply.rows, reply.rows/array, reply.truncated, reply.truncated/boolean, 
+    reply.types, reply.types/array, reply.types/string, reply.version, reply.version/integer, reply.version=1, 
+    reply.warnings, reply.warnings.accepted, reply.warnings.accepted/boolean, reply.warnings.code, 
+    reply.warnings.code/string, reply.warnings.message, reply.warnings.message/string, reply.warnings/array, 
     tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/tokens: ['200', body.days, body.name!, body.role, body.role=admin, 
-    body.role=editor, body.role=viewer, reply.createdWhen, reply.expiresWhen, reply.id, reply.lastUsedWhen, 
-    reply.name, reply.role, reply.role=admin, reply.role=editor, reply.role=viewer, reply.token, reply.user, 
-    reply.userId, tenant_id!]
-route POST /api/v1/tenants/{tenant_id}/users: ['200', body.name!, body.password, body.role!, body.role=admin, 
-    body.role=editor, body.role=viewer, reply.token, reply.user, reply.user.id, reply.user.name, 
-    reply.user.role, reply.user.role=admin, reply.user.role=editor, reply.user.role=viewer, tenant_id!]
-route PUT /api/v1/agent/leases/{lease}/files: ['200', crc32!, full, lease!, reply.name, size!]
-route PUT /api/v1/tenants/{tenant_id}/users/{user_id}/password: ['200', body.password!, reply.done, tenant_id!,
-  user_id!]
-route PUT /api/v1/tenants/{tenant_id}/users/{user_id}/role: ['200', body.role!, body.role=admin, 
-    body.role=editor, body.role=viewer, reply.id, reply.name, reply.role, reply.role=admin, reply.role=editor, 
-    reply.role=viewer, tenant_id!, user_id!]
+route POST /api/v1/tenants/{tenant_id}/tables/{table_id}/maintain: ['200', reply.bytesFreed, 
+    reply.bytesFreed/integer, reply.filesDeleted, reply.filesDeleted/integer, reply.filesMerged, 
+    reply.filesMerged/integer, reply.filesWritten, reply.filesWritten/integer, table_id!, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/tables/{table_id}/truncate: ['200', reply.deleted, 
+    reply.deleted/integer, table_id!, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/tokens: ['200', body.days, body.days/integer, body.name!, 
+    body.name/string, body.role, body.role/string, body.role=admin, body.role=editor, body.role=viewer, 
+    reply.createdWhen, reply.createdWhen/string, reply.expiresWhen, reply.expiresWhen/string, reply.id, 
+    reply.id/integer, reply.lastUsedWhen, reply.lastUsedWhen/string, reply.name, reply.name/string, reply.role,
+  reply.role/string, reply.role=admin, reply.role=editor, reply.role=viewer, reply.token, reply.token/string, 
+    reply.user, reply.user/string, reply.userId, reply.userId/integer, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/users: ['200', body.name!, body.name/string, body.password, 
+    body.password/string, body.role!, body.role/string, body.role=admin, body.role=editor, body.role=viewer, 
+    reply.token, reply.token/string, reply.user, reply.user.id, reply.user.id/integer, reply.user.name, 
+    reply.user.name/string, reply.user.role, reply.user.role/string, reply.user.role=admin, 
+    reply.user.role=editor, reply.user.role=viewer, tenant_id!]
+route PUT /api/v1/agent/leases/{lease}/files: ['200', body/string, crc32!, full, lease!, reply.name, 
+    reply.name/string, size!]
+route PUT /api/v1/tenants/{tenant_id}/users/{user_id}/password: ['200', body.password!, body.password/string, 
+    reply.done, reply.done/boolean, tenant_id!, user_id!]
+route PUT /api/v1/tenants/{tenant_id}/users/{user_id}/role: ['200', body.role!, body.role/string, 
+    body.role=admin, body.role=editor, body.role=viewer, reply.id, reply.id/integer, reply.name, 
+    reply.name/string, reply.role, reply.role/string, reply.role=admin, reply.role=editor, reply.role=viewer, 
+    tenant_id!, user_id!]
 settings: [COMPORTA_AGENT_QUIET, COMPORTA_AGENT_TOKEN, COMPORTA_CATALOG, COMPORTA_CONFIG, COMPORTA_DEBUG, 
     COMPORTA_DOTNET, COMPORTA_LANG, COMPORTA_LEASE_SECONDS, COMPORTA_MEMORY_LIMIT, COMPORTA_NOTIFY, 
     COMPORTA_RAY_SECONDS, COMPORTA_SECRET_KEY, COMPORTA_SERVER, COMPORTA_SMTP_FROM, COMPORTA_SMTP_URL, 

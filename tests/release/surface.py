@@ -1,6 +1,7 @@
 """What programs can be written against, read from the product. Run as a module, it adds what is new to the record.
 
-Each subject (a command, a route, a kind of file, an export) has a set of names. One that must be given ends in `!`.
+Each subject (a command, a route, a kind of file, an export) has a set of facts about its names: `name!` must be given,
+`name=x` may be x, `name/x` is of the type x, and `name~x` is x unless it is given.
 """
 
 import dataclasses
@@ -11,16 +12,21 @@ from pathlib import Path
 from typing import Literal, Protocol, get_args, get_origin
 
 import typer
+from prometheus_client.parser import text_string_to_metric_families
 from ruamel.yaml import YAML
 
 import comporta
 import comporta.testing
+from comporta.api import jobs, problems
 from comporta.cli.app import build_app as command_line
 from comporta.model.resources import SHAPES, Header
 from comporta.nodes.registry import node_kinds
 from comporta.server.app import build_app as server
+from comporta.server.metrics import exposition
 from comporta.sources.registry import credential_types
+from tests.manual.pages import CODE
 
+ROOT = Path(__file__).parents[2]
 RECORD = Path(__file__).with_name("promised.yaml")
 _HEADING = "# Later releases keep all of this. `python3 scripts/dev.py surface` adds to it; nothing is taken out.\n"
 # Members that the manual does not list.
@@ -44,6 +50,8 @@ def _parameters(command):
     for each in command.params:
         spellings = [f"argument{arguments.index(each) + 1}"] if each in arguments else each.opts + each.secondary_opts
         yield from (_name(spelling, each.required) for spelling in spellings)
+        if isinstance(each.default, str | int):
+            yield f"{spellings[0]}~{each.default}"
         yield from (f"{spellings[0]}={choice}" for choice in _choices(each.type_descriptor.annotation))
 
 
@@ -61,6 +69,10 @@ def _keys(schema, document, path="", above=(), given=True):
                 target = target[part]
             yield from _keys(target, document, path, (*above, reference), given)
         return
+    if path and schema.get("type", "object") not in ("object", "null"):
+        yield f"{path}/{schema['type']}"
+    if given and schema.get("default") not in (None, [], {}):
+        yield f"{path}~{schema['default']}"
     for value in schema.get("enum", [schema["const"]] if "const" in schema else []):
         yield f"{path}={value}"
     for key, inner in schema.get("properties", {}).items():
@@ -87,10 +99,13 @@ def _routes():
             yield f"route {method.upper()} {path}", names
 
 
-def _files():
+def _shapes():
     shapes = {f"file {kind}": shape for kind, shape in {"header": Header, **SHAPES}.items()}
     shapes |= {f"node {name}": kind.options for name, kind in node_kinds().items()}
     shapes |= {f"credential {name}": each.config for name, each in credential_types().items()}
+    # What agents get and give, inside the routes' `job` and `result`.
+    for kind in (*get_args(jobs.AnyJob), *jobs.Result.__subclasses__()):
+        shapes[f"agent {kind.__name__}"] = kind
     for subject, shape in shapes.items():
         schema = shape.model_json_schema()
         yield subject, set(_keys(schema, schema))
@@ -103,6 +118,8 @@ def _signature(function):
             loose = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
             name = each.name if each.kind == each.KEYWORD_ONLY else f"{place}.{each.name}"
             yield _name(name, each.default is each.empty and not loose)
+            if isinstance(each.default, str | int):
+                yield f"{name}~{each.default}"
 
 
 def _exports():
@@ -131,14 +148,26 @@ def _is_made_by_users(kind):
     return Protocol not in kind.__bases__ and kind not in (comporta.Workspace, comporta.RunFailedError)
 
 
-def _settings():
-    source = "".join(path.read_text(encoding="utf-8") for path in Path(comporta.__file__).parent.rglob("*.py"))
+def _text(folder, pattern):
+    return "\n".join(path.read_text(encoding="utf-8") for path in folder.rglob(pattern))
+
+
+def _lists():
+    source, manual = _text(ROOT / "src", "*.py"), _text(ROOT / "docs", "*.md")
     yield "settings", set(re.findall(r'"(COMPORTA_[A-Z_]+)"', source))
+    tables = "".join(re.findall(r"(?m)^\| (?:code|warning) \|.*\n((?:\|.*\n)+)", manual))
+    listed = re.findall(r"`([a-z-]+)`", " ".join(row.split("|")[1] for row in tables.splitlines()))
+    yield "codes", {code for code in [*listed, *CODE.findall(source)] if f'"{code}"' in source}
+    yield "metrics", {family.name for family in text_string_to_metric_families(exposition([]).decode())}
+    yield (
+        "errors",
+        {f"{name}: HTTP {status}, exit {kind.exit_code}" for name, (kind, status) in problems._KINDS.items()},
+    )
 
 
 def current():
     commands = _commands(typer.main.get_command(command_line()))
-    return dict([*commands, *_routes(), *_files(), *_exports(), *_settings()])
+    return dict([*commands, *_routes(), *_shapes(), *_exports(), *_lists()])
 
 
 def promised():

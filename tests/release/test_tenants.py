@@ -9,7 +9,8 @@ import psycopg
 import pytest
 
 from comporta.catalog.database import Database
-from tests.release.keeping import CHANGE, DELETION, ORDERS, PASSWORD, TENANTS
+from tests.release.keeping import CHANGE, CLONE, DELETION, KILLED, ORDERS, PASSWORD, QUEUED, TENANTS
+from tests.support.agent import ended
 from tests.support.project import Project, counts, invoke
 from tests.support.server import Server
 
@@ -47,7 +48,8 @@ def in_place(archive, catalog):
     if catalog:
         with psycopg.connect(catalog) as connection:
             connection.execute((archive / "postgresql.sql").read_bytes())
-        (archive / "workspace/.lumo/catalog.sqlite").unlink()
+        for file in archive.glob("workspace/.lumo/catalog.sqlite*"):
+            file.unlink()
         (archive / "workspace/.lumo/catalog.url").write_text(catalog, encoding="utf-8")
     return Kept(archive / "workspace")
 
@@ -79,8 +81,8 @@ def check_it_goes_on(kept):
         assert kept("flow", "verify", f"flow:{flow}")["success"]
     assert counts(kept.run("Temporal:Range:2026-02-01..2026-03-31", flow=2)) == (3, 0, 2)
     assert kept.ids(2) == [1, 2, 4, 5]
-    kept("flow", "run", "flow:4")
-    kept("flow", "publish", "flow:4", "--desk", "1", "--copy-data")
+    kept("flow", "run", CLONE)
+    kept("flow", "publish", CLONE, "--desk", "1", "--copy-data")
     assert kept.ids() == [1, 2, 5]
 
 
@@ -107,10 +109,17 @@ def test_a_backup_is_restored(archive, catalog):
     check_it_goes_on(kept)
 
 
+def test_a_run_that_was_killed_after_its_commit_is_closed(archive):
+    record = Kept(archive / "workspace")("flow", "status", KILLED)
+    assert (record["status"], counts(record)) == ("succeeded", (1, 0, 0))
+
+
 @pytest.mark.slow
-def test_passwords_and_tokens_still_open_a_server(archive):
+def test_a_server_finishes_the_queued_run_and_knows_the_passwords_and_tokens(archive):
     kept = Kept(archive / "workspace")
-    with Server(kept, "--jobs", "0") as server:
+    with Server(kept) as server:
+        assert ended(server, kept("flow", "logs", QUEUED)["lista"][0]["jobId"])["status"] == "succeeded"
+        assert kept.ids(QUEUED) == [2]
         login = server.client(None, "/api/v1").post("auth/login", json={"name": "admin", "password": PASSWORD})
         assert login.status_code == 200
         assert server.client(kept.known["tokens"]["user"]).get("runs/1").status_code == 200
