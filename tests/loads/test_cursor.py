@@ -3,6 +3,7 @@ from datetime import datetime
 import pytest
 
 from tests.support.project import counts, node, sink, warned
+from tests.support.source import Database
 
 SINCE = "SELECT * FROM t WHERE ts > '{LastDataPoint}'"
 BOTH_MODES = pytest.mark.parametrize("key", [["ID"], []], ids=["upsert", "append"])
@@ -188,3 +189,16 @@ def test_a_source_with_seven_digits_or_a_literal_with_three(offline, key, cursor
         offline.duck(f"INSERT INTO t VALUES ({id}, '2020-01-01 10:00:00.{fraction}')")
         assert counts(offline.run()) == (1, 0, 0)
     assert offline.ids() == [0, 1, 2]
+
+
+def test_another_database_behind_the_credential_warns(project, erp):
+    make(erp, "int", (1, 10), (2, 20))
+    project.ready("SELECT * FROM t WHERE ts > {LastDataPoint}", "Incremental", "TS", ["ID"])
+    project.run()
+    project.save("credential", 1, key="erp", type="postgresql", config={**erp.config, "sslmode": "disable"})
+    assert warned(project.run(None, "--push")) == {}
+    with Database(erp.port) as other:
+        make(other, "int", (3, 5))
+        project.save("credential", 1, key="erp", type="postgresql", config=other.config)
+        assert "credential:erp" in warned(project.run(None, "--push"))["definition-changed"]
+        assert (warned(project.run("Total")), project.ids()) == ({}, [3])

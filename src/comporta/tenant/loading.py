@@ -6,6 +6,8 @@ from comporta.catalog.runs import Lineage
 from comporta.columnar.types import columns_of
 from comporta.model.counts import changes
 from comporta.model.i18n import _, number, rows
+from comporta.model.resources import Credential
+from comporta.model.values import digest
 from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.backfills.marking import mark_slice
 from comporta.tenant.orders import Order, Target
@@ -90,10 +92,21 @@ def _extract(attempt: Attempt) -> tuple[LoadJob, LoadResult, dict[int, int | Non
             cursor = order.cursor(snapshots)
     job = LoadJob(run_id=attempt.record.job_id, sinks=order.sinks, **order.job_fields(cursor))
     result = perform(job, attempt.host, LoadResult)
+    result = result.model_copy(update={"definition": result.definition | _databases(order)})
     rows_in = sum(staged.rows_in for staged in result.staged)
     discarded = sum(staged.discarded for staged in result.staged)
     attempt.note(rows_in=rows_in, rows_out=rows_in - discarded, discarded=discarded, nodes=result.nodes)
     return job, result, {id: snapshot.version for id, snapshot in snapshots.items()}
+
+
+def _databases(order: Order) -> dict[str, str]:
+    """Another database has other rows. Another host or login is most often the same one, moved."""
+    keys = [node.options.get("Credential") for node in order.flow.nodes.processors]
+    return {
+        f"credential:{each.key}": digest(["database", each.config["database"]])
+        for each in order.resources.all(Credential).values()
+        if each.key in keys and "database" in each.config
+    }
 
 
 def _staged(result: LoadResult, snapshots: Snapshots) -> dict[int, Staged]:
