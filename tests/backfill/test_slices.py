@@ -33,7 +33,6 @@ def test_what_cannot_be_backfilled_is_refused_and_changes_nothing(offline):
         assert f"--to is {text}, which is no date" in refusal("--to", text, code=2)
     assert "9999-12-31 is outside" in refusal("--to", "9999", "--by", "week", code=2)
     assert "longer period" in refusal("--from", "1910", "--by", "day", code=2)
-    assert "cannot set StartDate" in refusal("--var", "StartDate=1", code=2)
     assert "not on 2" in refusal("--agent", 2, code=9)
     offline.flow("FROM t")
     assert "--push" in refusal(code=9)

@@ -142,3 +142,37 @@ def test_the_test_says_when_there_is_no_sweep(offline):
     offline.ready("SELECT 1 AS id")
     offline("flow", "test-sweep", "flow:1", code=9)
     assert "has no key_sweep" in offline.errors
+
+
+def schedule_a_sweep(project, **body):
+    nightly = [{"type": "Day", "start_when": "03:00"}]
+    project.save("schedule", 1, triggers=nightly, flows=[{"flow_etl_id": 1, "context": "KeySweep"}], **body)
+    project("push")
+
+
+def test_a_sweep_on_an_agent_that_loaded_nothing_is_refused(project, erp):
+    loaded(project, rows=3)
+    erp("DELETE FROM t WHERE id = 1")
+    schedule_a_sweep(project, tokenId=2)
+    [step] = project("schedule", "run", "schedule:1")["steps"]
+    assert "loaded by this flow on agent 2" in warned(step)["sweep-refused"]
+    assert project.ids() == [1, 2, 3]
+
+
+@pytest.mark.both_ways
+def test_the_fixed_messages_follow_their_reader_and_not_the_run(project, erp, monkeypatch):
+    def read_in_portuguese():
+        with monkeypatch.context() as patch:
+            patch.setattr(i18n, "_chosen", "pt_BR")
+            record = project("flow", "status", "flow:1")
+            last_line = project("flow", "logs", "flow:1", "--job", record["jobId"])["lines"][-1]
+            return {record["message"], last_line, project("schedule", "logs", 1)["lista"][0]["steps"][0]["message"]}
+
+    loaded(project, rows=3)
+    schedule_a_sweep(project)
+    erp("DELETE FROM t WHERE id = 1")
+    assert project("schedule", "run", "schedule:1")["steps"][0]["message"] == "1 of 3 rows marked as deleted."
+    assert read_in_portuguese() == {"1 de 3 linhas marcadas como excluidas."}
+    erp("DELETE FROM t")
+    project("schedule", "run", "schedule:1")
+    assert {text.partition(":")[0] for text in read_in_portuguese()} == {"Varredura recusada"}

@@ -11,6 +11,7 @@ from comporta.api.schedules import KEPT, Cause, Firing
 from comporta.catalog.database import Database
 from comporta.catalog.tables.core import runs
 from comporta.catalog.tables.schedules import firings, schedule_clocks
+from comporta.model.sweep_messages import retold
 
 FIRINGS = "firings"
 """The bell's topic when one has ended."""
@@ -147,4 +148,7 @@ def _columns(firing: Firing) -> dict[str, Any]:
 
 
 def _kept(row: sa.Row[Any]) -> Kept:
-    return Kept(Firing.model_validate(row._asdict()), row.revision, row.dropped, row.cancelled, row.holder)
+    steps = [{**step, "message": retold(step["message"])} for step in row.steps]
+    return Kept(
+        Firing.model_validate({**row._asdict(), "steps": steps}), row.revision, row.dropped, row.cancelled, row.holder
+    )

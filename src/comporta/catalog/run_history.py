@@ -9,6 +9,8 @@ from comporta.api.records import RunRecord
 from comporta.api.runs import LogLine, RunFilter, RunState
 from comporta.catalog.database import Database
 from comporta.catalog.tables.core import run_lines, runs
+from comporta.model.sweep_messages import retold
+from comporta.model.values import Body
 
 # Those that every load uses are built once.
 _OF_FLOW = sa.and_(runs.c.tenant_id == sa.bindparam("tenant"), runs.c.flow_id == sa.bindparam("flow"))
@@ -23,6 +25,11 @@ _DEFINITIONS = (
 )
 _ON_AGENT = runs.c.agent_id == sa.bindparam("agent")
 _SCOPES = ((_FULL_READS.where(_ON_AGENT), _DEFINITIONS.where(_ON_AGENT)), (_FULL_READS, _DEFINITIONS))
+
+
+def _told(stored: Body) -> RunRecord:
+    record = RunRecord.model_validate(stored)
+    return record.model_copy(update={"message": retold(record.message)}) if record.action == "sweep" else record
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,7 @@ class RunHistory:
         queries = [query.where(runs.c.status == status) for status in set(wanted.status)] or [query]
         with self.database.read() as connection:
             found = {id: record for each in queries for id, record in connection.execute(each)}
-        return [RunRecord.model_validate(found[id]) for id in sorted(found, reverse=True)[: wanted.limit]]
+        return [_told(found[id]) for id in sorted(found, reverse=True)[: wanted.limit]]
 
     def latest(self, flow: int, limit: int) -> list[RunRecord]:
         return self._records(_LATEST, flow, limit)
@@ -69,7 +76,7 @@ class RunHistory:
     def _one(self, condition: sa.ColumnElement[bool]) -> RunRecord | None:
         with self.database.read() as connection:
             record = connection.scalar(sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, condition))
-        return RunRecord.model_validate(record) if record else None
+        return _told(record) if record else None
 
     def state(self, run: int) -> RunState | None:
         query = sa.select(runs.c.record, runs.c.passing).where(runs.c.tenant_id == self.tenant, runs.c.id == run)
@@ -77,7 +84,7 @@ class RunHistory:
             if (row := connection.execute(query).first()) is None:
                 return None
         passing = row.passing or {}
-        record = {**row.record, "samples": passing.get("samples", [])}
+        record = _told({**row.record, "samples": passing.get("samples", [])})
         return RunState.model_validate({"record": record, "progress": passing.get("progress", [])})
 
     def lines(self, run: int, after: int = 0, limit: int | None = None) -> list[LogLine]:
@@ -85,7 +92,7 @@ class RunHistory:
         query = sa.select(run_lines.c.id, run_lines.c.at, run_lines.c.text).order_by(run_lines.c.id).limit(limit)
         with self.database.read() as connection:
             rows = connection.execute(query.where(run_lines.c.run_id == run, run_lines.c.id > after)).all()
-        return [LogLine(id=id, at=at, text=text) for id, at, text in rows]
+        return [LogLine(id=id, at=at, text=retold(text)) for id, at, text in rows]
 
     def under_other_load_types(self, flow: int, load_type: str) -> set[int]:
         query = sa.select(runs.c.id).where(_OF_FLOW, runs.c.load_type != load_type)

@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
 
+LANGUAGES = ("en", "pt_BR")
 _ENTRY = re.compile(r'^msgid (".*")\nmsgstr (".*")$', re.MULTILINE)
 _chosen: str | None = None
 _spoken: ContextVar[str | None] = ContextVar("language", default=None)

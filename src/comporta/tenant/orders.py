@@ -22,7 +22,6 @@ from comporta.model.resources import Table, Variables
 from comporta.model.share import Share
 from comporta.model.sinks import sink_key, sink_mode
 from comporta.model.values import Body, digest
-from comporta.model.variables import SYSTEM
 from comporta.nodes.registry import node_kinds
 from comporta.tenant.estate import Estate
 from comporta.warehouse.cursor import lowest, table_cursor
@@ -134,13 +133,6 @@ def refuse_unfinished(findings: list[Finding]) -> None:
 def order_for(estate: Estate, resources: ResourceSet, request: RunRequest, now: datetime) -> Order:
     flow = resources.get(Flow, request.flow_id)
     context = _context(request, flow, now.astimezone(estate.catalog.zone).date())
-    if reserved := sorted(SYSTEM & set(request.variables)):
-        raise UsageError(
-            _("--var cannot set {name}, which the run sets itself.", name=reserved[0]),
-            _("Choose the window with --from and --to.")
-            if request.backfill
-            else _("Choose the window with --context."),
-        )
     agent = request.agent_id or resources.own_agent(flow)
     if agent not in (agents := resources.agents(request.flow_id)) and not request.dry_run:
         raise RefusedError(

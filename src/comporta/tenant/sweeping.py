@@ -6,6 +6,7 @@ from comporta.api.jobs import Cursor, SweepJob, SweepResult
 from comporta.api.records import RunWarning
 from comporta.api.runs import RunRequest, SweepTest, Watch
 from comporta.lint.rules import obstacles
+from comporta.model import sweep_messages
 from comporta.model.errors import ComportaError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
@@ -38,10 +39,7 @@ def sweep(attempt: Attempt) -> Planning:
         attempt.note(missing=sum(each.missing for each in sweeps.values()))
         reaches = [each.plan.reach for each in sweeps.values() if each.plan.reach]
         before = sum(len(reach.before) for reach in reaches)
-        # Scripts match this form, so its numbers have no separators.
-        message = _(
-            "{gone} of {rows} rows marked as deleted.", gone=before - sum(each.after for each in reaches), rows=before
-        )
+        message = sweep_messages.marked(before - sum(each.after for each in reaches), before)
         return Planned({id: each.plan for id, each in sweeps.items()}, message, result.warnings)
 
     return plan
@@ -50,7 +48,7 @@ def sweep(attempt: Attempt) -> Planning:
 def refused_sweep(order: Order, error: ComportaError, warnings: list[RunWarning]) -> Planned:
     # A dry run says so itself.
     state = [] if order.request.dry_run else [_("Nothing was changed.")]
-    message = _("Sweep refused: {reason}", reason=" ".join([error.cause, *state, error.advice]))
+    message = sweep_messages.refused(" ".join([error.cause, *state, error.advice]))
     return Planned({}, message, [*warnings, RunWarning(code="sweep-refused", message=message)])
 
 

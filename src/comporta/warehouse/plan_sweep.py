@@ -45,6 +45,11 @@ def plan_sweep(planner: Planner, result: SweepResult, key: list[str], own: Share
     schema = pa.schema([(column.name, arrow_type(column.type)) for column in result.columns])
     keys = RowSet.of(planner.staging.filesystem, schema, result.files)
     share = in_share(stored, own)
+    if stored and not share:
+        raise SweepRefusedError(
+            _("none of the table's rows was loaded by this flow on agent {agent}.", agent=own.agent),
+            _("Sweep on the agent that runs the load, or load first."),
+        )
     if stored:
         key = [require_column(name, stored.data_columns, "key_columns") for name in key]
         keys = _converted(keys, pa.schema([stored.schema.field(name) for name in key]), planner)

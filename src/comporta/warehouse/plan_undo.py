@@ -1,4 +1,4 @@
-"""Takes a run back. It works on rows, since compaction or another flow may have rewritten the run's files."""
+"""Takes a run back row by row: its files may since have been merged or rewritten."""
 
 from datetime import datetime
 from itertools import takewhile
@@ -92,7 +92,9 @@ def _stale(planner: Planner, commit: Commit, restored: RowSet) -> list[RunWarnin
 
 
 def _conflict(cause: str) -> RefusedError:
-    return RefusedError(cause, _("Undo the other flow's run first, or load again with --context Total."))
+    return RefusedError(
+        cause, _("If another flow wrote those rows, undo its run first. Or load again with --context Total.")
+    )
 
 
 def _refuse_after_truncate(snapshot: Snapshot, commit: Commit) -> None:

@@ -21,9 +21,9 @@ nodes:
         SQL: |
           SELECT id AS TITULO_ID, pedido_id, data_emissao, data_vencimento, data_pagamento, valor
           FROM titulos
-          WHERE data_emissao BETWEEN '{StartDate}' AND '{EndDate}'
-             OR data_vencimento BETWEEN '{StartDate}' AND '{EndDate}'
-             OR data_pagamento BETWEEN '{StartDate}' AND '{EndDate}'
+          WHERE (data_emissao >= '{StartDate}' AND data_emissao <= '{EndDate}')
+             OR (data_vencimento >= '{StartDate}' AND data_vencimento <= '{EndDate}')
+             OR (data_pagamento >= '{StartDate}' AND data_pagamento <= '{EndDate}')
     - internalId: destino
       kind: InsertDatawarehouse
       description: Updates each bill by its key
