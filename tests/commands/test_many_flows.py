@@ -122,3 +122,16 @@ def test_two_hundred_flows_keep_to_their_credentials_cap(project, erp):
     found = [statuses(finish(process, code=9 * (part == 3))) for part, process in enumerate(processes)]
     assert [id for each in found for id, status in each.items() if status != "succeeded"] == [7]
     assert 2 <= max(project.rows("N", table=id)[0][0] for id in range(8, 201)) <= 3
+
+
+@pytest.mark.both_ways
+@pytest.mark.parametrize("context", [[], ["--context", "Incremental"]])
+def test_a_temporal_flow_that_has_history_is_never_run_as_total_unasked(offline, context):
+    offline.duck("CREATE TABLE t AS SELECT n AS id, current_date AS dia FROM range(3) r(n)")
+    add(offline, 1, "FROM t", "Temporal", "DIA")
+    add(offline, 2, "FROM t", "Incremental", "DIA", key=["ID"])
+    offline("flow", "run", "--all", "--push", *context)
+    offline.duck("DELETE FROM t WHERE id = 0")
+    data = offline("flow", "run", "--all", *context, code=9)
+    assert ([run["flowId"] for run in data["runs"]], offline.ids()) == ([2], [0, 1, 2])
+    assert "Temporal:Days" in data["notRun"][0]["message"]

@@ -75,7 +75,6 @@ def test_a_later_source_of_variables_wins(offline, monkeypatch):
     offline.ready(f"{sql}, '{hidden}' AS own", development_variables=own)
     offline.run(None, "--var", "ENV_D=a=b")
     assert offline.rows("A", "B", "C", "D", "OWN") == [("environment", "tenant", "flow's", "a=b", hidden)]
-    offline.run(None, "--var", "StartDate=2020-01-01", code=2)
 
 
 def test_a_job_and_its_result_lose_nothing_as_json(project, monkeypatch):
@@ -140,3 +139,10 @@ def test_a_sink_that_fails_before_its_first_row_lets_go_of_the_source(offline):
     finally:
         gc.enable()
     assert offline.run()["rowsIn"] == 1
+
+
+def test_a_system_variable_wins_over_var_and_the_command_says_so(offline):
+    offline.ready("SELECT {FlowId} AS id")
+    assert offline.run(None, "--var", "FlowId=3")["status"] == "succeeded"
+    assert "--var FlowId is ignored" in offline.errors
+    assert offline.ids() == [1]

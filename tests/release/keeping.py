@@ -125,6 +125,9 @@ def keep(archive, scratch):
     project("pull")
     _forget_the_folder(project)
     answers = [{"command": question, "data": project(*question)} for question in _QUESTIONS]
+    for answer in answers:
+        # That of a job's result, which a later release may raise.
+        answer["data"].pop("version", None)
     project("backup", folder / "backup")
     dump = _postgresql_catalog(folder / "backup", scratch / "restored")
     (folder / "postgresql.sql").write_text(dump, encoding="utf-8")

@@ -70,7 +70,7 @@ def backfill(
 
     span = Backfill(first=days_of(first, "--from").first, last=days_of(last, "--to").last, by=by)
     # Before anything is pushed.
-    count, values = len(span.windows()), parse_variables(variables)
+    count, values = len(span.windows()), parse_variables(call, variables)
     flow = call.resolve(ref, "flow")
     require_pushed(call.checkout, [flow], push)
     request = BackfillRequest(

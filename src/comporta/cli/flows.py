@@ -79,7 +79,7 @@ def run(
     asked = RunRequest(
         flow_id=1,
         context=context,
-        variables=parse_variables(variables),
+        variables=parse_variables(call, variables),
         agent_id=agent,
         dry_run=dry_run,
         force=force,

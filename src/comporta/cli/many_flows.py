@@ -37,7 +37,7 @@ def run_flows(
         raise NotFoundError(_("the workspace has no flow."), _("Make some with: comporta discover"))
     require_pushed(call.checkout, [Ref("flow", id) for id in ids], push)
     resources = call.checkout.pushed()
-    requests = requests_for(resources, ids, asked)
+    requests = requests_for(call.tenant, resources, ids, asked)
     started, shown = time.monotonic(), iter(range(1, len(requests) + 1))
 
     def ended(outcome: Outcome) -> None:

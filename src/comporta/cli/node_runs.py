@@ -29,7 +29,7 @@ def _node_rows(
             body=body,
             node=node,
             context=context,
-            variables=parse_variables(variables),
+            variables=parse_variables(call, variables),
             limit=limit,
             count_all=count_all,
         )

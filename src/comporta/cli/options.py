@@ -6,6 +6,7 @@ import typer
 
 from comporta.api.executors import ExecutorName
 from comporta.cli import candidates
+from comporta.cli.call import Call
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _, later
 from comporta.model.refs import MAX_ID
@@ -72,10 +73,12 @@ TenantExecutor = Annotated[
 ]
 
 
-def parse_variables(pairs: list[str] | None) -> dict[str, str]:
-    from comporta.model.variables import NAME
+def parse_variables(call: Call, pairs: list[str] | None) -> dict[str, str]:
+    from comporta.model.variables import NAME, SYSTEM
 
     split = [pair.partition("=") for pair in pairs or ()]
     if not all(NAME.fullmatch(name) and equals for name, equals, _value in split):
         raise UsageError(_("--var takes NAME=VALUE."), _("A name is letters, digits and underscores."))
+    for name in sorted(SYSTEM & {name for name, _equals, _value in split}):
+        call.err.line(_("--var {name} is ignored: the run sets that variable itself.", name=name), "yellow")
     return {name: value for name, _equals, value in split}

@@ -30,7 +30,7 @@ def verify(
         flow_id=flow.id,
         action="repair" if repair else "verify",
         context=context,
-        variables=parse_variables(variables),
+        variables=parse_variables(call, variables),
         agent_id=agent,
         dry_run=dry_run,
         force=force,

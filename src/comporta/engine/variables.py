@@ -78,7 +78,7 @@ def warn_of(rendering: Rendering, warn: Callable[[str, str], None]) -> None:
         warn("unknown-variable", message)
     if rendering.unsafe_bounds:
         message = _(
-            "bounds that may leave out the last day of a column with a time of day: {count}, such as {example}. "
+            "bounds that may miss rows after midnight on the window's final day: {count}, such as {example}. "
             "Compare the column straight with EndDate in quotes.",
             count=len(rendering.unsafe_bounds),
             example=rendering.unsafe_bounds[0],

@@ -124,7 +124,7 @@ class Flow(Shape):
     )
     lookback: Annotated[str | int | None, BeforeValidator(_lookback)] = Field(
         None,
-        description=later("How far to step the cursor back: 10m, 2h, 3d, or a count for a numeric cursor."),
+        description=later("How far behind the cursor to read again: a duration such as 10m, or a plain number."),
         examples=["10m"],
     )
     max_loss: Annotated[str, BeforeValidator(_percentage)] = Field(

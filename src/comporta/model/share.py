@@ -8,7 +8,7 @@ class Share:
     flow: int
     agent: int
     whole: bool = False
-    """This flow on this agent is the table's only writer."""
+    """No other flow or agent loads the table."""
     other_agents: frozenset[int] = frozenset()
     """The flow also runs on these; the rows that it wrote there are theirs."""
 

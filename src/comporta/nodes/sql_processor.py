@@ -18,7 +18,7 @@ from comporta.nodes.kind import Input
 
 class SQLOptions(Shape):
     SQL: Name = Field(
-        description=later("A DuckDB query. Each input is a table named by its internalId, the first also input."),
+        description=later("A DuckDB query. Refer to an input by its internalId; input means the first."),
         examples=["SELECT * FROM input"],
         json_schema_extra=hint("sql", "inputs"),
     )

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
 from comporta.api.cancellation import POLL_SECONDS, Cancellation
 from comporta.api.records import RunRecord
 from comporta.api.runs import RunRequest, Watch
 from comporta.api.tenant import Tenant
-from comporta.model.errors import NotFoundError, UsageError, explain, suggestion
+from comporta.model.errors import ComportaError, NotFoundError, UsageError, explain, suggestion
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.values import Value
 
@@ -35,11 +37,8 @@ def tagged(resources: ResourceSet, tags: list[str]) -> list[int]:
     return [id for id, flow in flows.items() if set(tags) & set(flow.tags)]
 
 
-def requests_for(resources: ResourceSet, ids: list[int], asked: RunRequest) -> list[RunRequest]:
-    """A context goes to the flows that it fits, and the others take their own: a Temporal flow's is Total.
-
-    KeySweep is run only by the flows that have a sweep.
-    """
+def requests_for(tenant: Tenant, resources: ResourceSet, ids: list[int], asked: RunRequest) -> list[RunRequest]:
+    """A context goes to the flows that it fits, and the others take their own. KeySweep is only for those with one."""
     flows = {id: resources.get(Flow, id) for id in ids}
     kind = (asked.context or "").partition(":")[0]
     if kind == "KeySweep":
@@ -49,10 +48,17 @@ def requests_for(resources: ResourceSet, ids: list[int], asked: RunRequest) -> l
         raise UsageError(
             _("the context {text} fits none of these flows.", text=asked.context), _("Leave it out, or choose others.")
         )
-    own = {id: "Total" if flow.load_type == "Temporal" else None for id, flow in flows.items()}
-    return [
-        asked.model_copy(update={"flow_id": id, "context": asked.context if id in fitting else own[id]}) for id in flows
-    ]
+    contexts = {id: asked.context if id in fitting else _own_context(tenant, flow) for id, flow in flows.items()}
+    return [asked.model_copy(update={"flow_id": id, "context": context}) for id, context in contexts.items()]
+
+
+def _own_context(tenant: Tenant, flow: Flow) -> str | None:
+    """A Temporal flow has none. Total would erase the history that its source has dropped, unless there is none yet."""
+    with suppress(ComportaError):  # Its run will meet the same error.
+        tables = (tenant.describe(Ref("table", id)) for id in flow.table_ids)
+        if flow.load_type == "Temporal" and not any(table["_stored"]["rows"] for table in tables):
+            return "Total"
+    return None
 
 
 def run_many(
