@@ -102,6 +102,28 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("_store", ["disk", "s3"], indirect=True)
 
 
+# Beside those that are marked: what needs more than PostgreSQL, starts many processes, or is long for its breadth.
+_SLOW = (
+    *("web/", "s3/", "scale/", "readers/", "server/", "sources/", "scripts/", "http/"),
+    *("loads/test_histories", "loads/test_processes", "safeguards/test_crashes", "backfill/test_resuming"),
+    *("splitting/test_postgresql", "splitting/test_connections", "nodes/test_configurators"),
+    *("manual/test_walks", "workspace/test_discover"),
+)
+_QUICK_AMONG_THOSE = (
+    *("server/test_roles", "server/test_limits", "sources/test_postgresql", "sources/test_duckdb"),
+    *("scripts/test_frames", "http/test_requests"),
+)
+
+
+def pytest_itemcollected(item):
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    is_second_time = given.get("_store") == "s3" or given.get("way") == "server"
+    name = item.nodeid.removeprefix("tests/")
+    is_listed = name.startswith(_SLOW) and not name.startswith(_QUICK_AMONG_THOSE)
+    if is_listed or is_second_time or {"s3", "served"} & set(item.fixturenames):
+        item.add_marker("slow")
+
+
 def pytest_collection_modifyitems(items):
     """`both_stores(name=[values])` keeps to those cases on S3."""
 

@@ -61,7 +61,7 @@ def test_it_refuses_if_another_flow_touched_its_rows(shared, mine, theirs):
     load(shared, mine, "Total")
     load(shared, theirs, flow=2)
     before = shared.rows("ID", "V")
-    assert "Undo the other flow's run first" in undo(shared, code=9)["message"]
+    assert "undo its run first" in undo(shared, code=9)["message"]
     assert shared.rows("ID", "V") == before
     undo(shared, flow=2)
     undo(shared)
