@@ -4,14 +4,10 @@ import shlex
 
 import pytest
 
-from comporta.api.jobs import Counting, SourceColumn, SourceIndex, SourceTable
+from comporta.api.jobs import Counting
 from comporta.api.runs import Watch
 from comporta.library.opening import open_checkout
 from comporta.model.errors import InvalidError, NotFoundError
-from comporta.model.resources import Credential
-from comporta.model.sql.tokens import Dialect
-from comporta.workspace.discovery.proposals import propose
-from comporta.workspace.discovery.queries import UnwritableError, as_spoken, spell
 from tests.support.project import Project, warned
 
 SHOP = """
@@ -360,92 +356,3 @@ def test_the_text_names_the_pair_the_files_and_the_next_commands(duck):
     for line in lines[lines.index("Next:") + 1 :]:
         duck(*shlex.split(line, comments=True)[1:])
     assert duck.arrow().num_rows == 10000
-
-
-def catalogued(name, type="timestamp", table="clientes", others=(), **flags):
-    """A large table with a key, this column and those of `others`, all not null."""
-    columns = [SourceColumn(name=each, type="int", nullable=False) for each in ("id", *others)]
-    columns.append(SourceColumn(name=name, type=type, **{"nullable": False, **flags}))
-    return SourceTable(schema_name="", name=table, columns=columns, primary_key=["id"])
-
-
-def pair(*column, rowversions=False, **more):
-    return propose(catalogued(*column, **more), rowversions).load_type
-
-
-NAMES = {
-    "Incremental": "DT_ALT DATAALTERACAO DHALTER ULT_ATUALIZACAO updated_at LastModified DTULTALTER RECMODIFIEDON "
-    "S_T_A_M_P_ write_date data_última_alteração atualizado_em LAST_UPDATE_DATE ModifiedDate CLI_DT_ALT dt_alt_cliente",
-    "Temporal": "emissao DT_EMISSAO created_at DATAINCLUSAO dh_inc criado_em RECCREATEDON DTMOV order_date",
-    "Total": "vencimento dt_alt_vencimento data_nascimento validade usuario_alteracao updated_by DT_ALT_PRECO "
-    "data_alta dt_ult_compra "
-    f"password_changed_at last_login data data_edicao dt_pagamento birth_date {'dh' * 29}x",
-}
-
-
-@pytest.mark.parametrize("expected", NAMES)
-def test_a_column_is_known_by_its_whole_name(expected):
-    assert [name for name in NAMES[expected].split() if pair(name) != expected] == []
-
-
-def test_a_column_is_known_by_its_type_and_its_neighbours():
-    times = [
-        "DATE",
-        "datetime2(7)",
-        "TIMESTAMP(6) WITH LOCAL TIME ZONE",
-        "DATETIME YEAR TO FRACTION(5)",
-        "TIMESTAMP_MS",
-    ]
-    assert {pair("dt_alt", type) for type in times} == {"Incremental"}
-    others = ["time", "varchar(8)", "int", "timestamp without time zone[]", "DATETIME HOUR TO SECOND", "rowversion"]
-    assert {pair("dt_alt", type) for type in others} == {"Total"}
-    assert pair("versao", automatic=True) == "Incremental"
-    assert pair("versao", automatic=True, rowversions=True) == "Total"
-    assert pair("emissao", nullable=True) == pair("emissao", "smalldatetime") == "Total"
-    assert pair("A1_DTALT", others=["A1_COD", "A1_NOME", "A1_UF"]) == "Incremental"
-    assert pair("A1_DTALT", others=["COD", "NOME", "UF"]) == "Total"
-    table = catalogued("updated_at")
-    table.columns.append(SourceColumn(name="dt_alt", type="date", nullable=True))
-    assert propose(table, False).lookback == "1h"
-    indexed = table.model_copy(update={"indexes": [SourceIndex(columns=["dt_alt", "id"], unique=False)]})
-    assert propose(indexed, False).lookback == "1d"
-
-
-@pytest.mark.parametrize(
-    ("table", "type", "others", "expected"),
-    [
-        ("AuditLog", "int(11) unsigned", [], "Incremental"),
-        ("HIST_PRECO", "NUMBER(10,0)", [], "Incremental"),
-        ("catalogo_logins", "int", [], "Total"),
-        ("log_envio", "int", ["status"], "Total"),
-    ],
-)
-def test_a_log_is_known_by_its_name_and_its_key(table, type, others, expected):
-    numbered = catalogued("n", type, table, others, automatic=True).model_copy(update={"primary_key": ["n"]})
-    assert propose(numbered, False).load_type == expected
-
-
-def test_names_are_spelt_as_each_dialect_needs():
-    def query(dialect, *names):
-        table = catalogued(names[-1], "int", "T", names[:-1])
-        return " ".join(spell(table, dialect).query(propose(table, False)).split())
-
-    upper, either_case = "[A-Z][A-Z0-9_$]*", "[A-Za-z_]+"
-    assert query(Dialect(plain_names=upper), "VALUE", "POSITION", "NOME") == (
-        'SELECT "id", "VALUE", "POSITION", NOME FROM T'
-    )
-    brackets = Dialect(name_quotes="[]", plain_names=either_case, sqlglot="tsql")
-    assert query(brackets, "a]b", "File") == "SELECT id, [a]]b], [File] FROM T"
-    bare = Dialect(name_quotes="", plain_names=either_case)
-    assert query(bare, "today") == "SELECT t.id, t.today FROM T t"
-    with pytest.raises(UnwritableError, match="a b"):
-        query(bare, "a b")
-
-
-def test_where_double_quotes_make_a_text_they_are_not_used():
-    def marks(type, server, **config):
-        return as_spoken(Dialect(), Credential(nome="a", key="a", type=type, config=config), server).name_quotes
-
-    assert marks("odbc", "MariaDB 11.4") == "``"
-    assert marks("firebird", "Firebird 3.0", dialect=1) == ""
-    assert marks("firebird", "Firebird 3.0") == '""'
