@@ -85,6 +85,7 @@ def shown(column):
         ("X = df.I * df.V", "decimal(38,2): 1.10, -, 7194070217.45"),
         ("X = df.F * df.V", "decimal(38,3): 0.550, -, -"),
         ("X = (-df.V // 1).abs() + -df.V % 1", "decimal(38,2): 2.90, -, 4.65"),
+        ("X = divmod(-df.V, 1)[1] + divmod(7, df.V)[0]", "decimal(38,2): 6.90, -, 2.65"),
         ("X = df.V.round(1)", "decimal(38,1): 1.1, -, 3.4"),
         ("X = np.maximum(2, np.floor(df.V))", "decimal(38,0): 2, -, 3"),
         ("X = df.V.mask(df.V > 2, 1.234).cumsum()", "decimal(38,3): 1.100, -, 2.334"),

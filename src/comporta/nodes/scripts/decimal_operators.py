@@ -81,6 +81,12 @@ class DecimalOperators(ExtensionArray):  # type: ignore[misc]
     def __pos__(self) -> Self:
         return self.each(EXACT.plus)
 
+    def __divmod__(self, other: Any) -> Any:
+        return NotImplemented if isinstance(other, _FRAMES) else (self // other, self % other)
+
+    def __rdivmod__(self, other: Any) -> Any:
+        return NotImplemented if isinstance(other, _FRAMES) else (self.__rfloordiv__(other), self.__rmod__(other))
+
     __add__, __radd__ = _arithmetic(EXACT.add)
     __sub__, __rsub__ = _arithmetic(EXACT.subtract)
     __mul__, __rmul__ = _arithmetic(EXACT.multiply)
