@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import socket
 import threading
 
@@ -116,6 +117,26 @@ def test_json_at_the_limits_is_kept_exactly(server):
 def test_a_body_of_the_wrong_shape_is_refused_with_its_place(server, path, body, said):
     reply = server.api.post(path, json=body)
     assert (reply.status_code, reply.json()["cause"]) == (422, f"the request is malformed: {said}.")
+
+
+def test_a_misspelt_query_parameter_is_refused(server):
+    reply = server.api.get("/runs", params={"flowid": 1, "limit": 5})
+    assert (reply.status_code, reply.json()["cause"]) == (
+        422,
+        "the request is malformed: query.flowid is not a known key.",
+    )
+
+
+def test_every_query_parameter_that_a_route_describes_is_known(server):
+    paths = server.api.get(f"{server.url}/api/v1/openapi.json").json()["paths"]
+    asked = 0
+    for path, methods in paths.items():
+        for method, route in methods.items():
+            if names := [each["name"] for each in route.get("parameters", []) if each["in"] == "query"]:
+                url = server.url + re.sub(r"{\w+}", "1", path)
+                assert "not a known key" not in server.api.request(method, url, params=dict.fromkeys(names, "")).text
+                asked += 1
+    assert asked > 10
 
 
 def test_urls_and_headers_have_limits(server):

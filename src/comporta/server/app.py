@@ -3,7 +3,7 @@
 import warnings
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from comporta.api.problems import Problem
@@ -12,6 +12,7 @@ from comporta.server import monitoring
 from comporta.server.failures import answer_failures
 from comporta.server.languages import in_the_callers_language
 from comporta.server.pages import add_pages
+from comporta.server.parameters import only_known_parameters
 from comporta.server.protection import protect
 from comporta.server.routes import access, agents, auth, desks, jobs, resources, runs, schedules, sources, tables
 from comporta.server.routes.screens import editing, forms, kinds, loads, overview
@@ -46,6 +47,8 @@ def build_app(estates: Estates | None) -> FastAPI:
             area.router,
             prefix=PREFIX,
             tags=[_INTERNAL] if area in _SCREENS else [],
+            # An agent may be newer than its server.
+            dependencies=[] if area is jobs else [Depends(only_known_parameters)],
             responses={"4XX": {"model": Problem}},
         )
     app.include_router(monitoring.router)

@@ -1,8 +1,9 @@
-"""The paths and parameters that several routes share."""
+"""The paths and parameters that several routes share, and the refusal of others."""
 
 from typing import Annotated, Literal
 
-from fastapi import Path, Query
+from fastapi import Path, Query, Request
+from fastapi.exceptions import RequestValidationError
 
 from comporta.api.wire import MOST_LISTED
 from comporta.model.refs import MAX_ID
@@ -21,3 +22,10 @@ PathSerial = Annotated[int, Path(ge=1, le=2**62)]
 PageSize = Annotated[int, Query(ge=1, le=MOST_LISTED)]
 Before = Annotated[int | None, Query(ge=1, le=2**62, description="For the next page, the id of this one's last.")]
 Wait = Annotated[float, Query(ge=0, le=30, description="The most seconds to wait.")]
+
+
+async def only_known_parameters(request: Request) -> None:
+    """A misspelt filter or `asOf` would otherwise give other rows than were asked for."""
+    known = {field.alias for field in request.scope["route"].dependant.query_params}
+    if unknown := [name for name in request.query_params if name not in known]:
+        raise RequestValidationError([{"type": "extra_forbidden", "loc": ("query", name)} for name in unknown])
