@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.project import counts, warned
 
 OF_AGENT = "SELECT {N} AS id"
@@ -19,8 +21,49 @@ def test_a_flow_on_two_agents_has_a_share_on_each(offline):
     offline.save("variables", items=[{"key": "N", "value": 1, "agent_overrides": [{"tokenId": 5, "value": 5}]}])
     offline.ready(OF_AGENT)
     for flags in ([], ["--agent", 5], [], ["--agent", 5]):
-        offline.run(None, *flags)
+        assert offline.run(None, *flags)["status"] == "succeeded"
     assert offline.rows("ID", "_agent_id") == [(1, 1), (5, 5)]
+
+
+def on_agents(offline, *agents):
+    for agent in agents:
+        offline.save("schedule", agent, ativo=False, tokenId=agent, flows=[{"flow_etl_id": 1, "context": "Total"}])
+
+
+@pytest.mark.parametrize(
+    ("where", "load", "context"),
+    [
+        ("true", (), None),
+        ("dia BETWEEN '{StartDate}' AND '{EndDate}'", ("Temporal", "DIA"), "Temporal:Year:2025"),
+        ("id > {LastDataPoint}", ("Incremental", "ID"), None),
+    ],
+)
+def test_one_source_loaded_on_two_agents_warns_on_every_run(offline, where, load, context):
+    rows = "SELECT range AS id, DATE '2024-01-01' + range::int AS dia, NULL::text AS obs FROM range({}, {})"
+    offline.duck(f"CREATE TABLE t AS {rows.format(0, 700)}")
+    on_agents(offline, 5)
+    offline.ready(f"SELECT * FROM t WHERE {where}", *load)
+    assert offline.run("Total")["status"] == "succeeded"
+    said = warned(offline.run(context, "--agent", 5))["loaded-twice"]
+    assert "on agent 1, and so stand twice: 200 of a sample of 200" in said
+    offline.duck(f"INSERT INTO t {rows.format(700, 703)}")
+    offline.run(context, "--agent", 5)
+    assert "on agent 5" in warned(offline.run(context))["loaded-twice"]
+    assert "loaded-twice" in warned(offline("flow", "verify", "flow:1"))
+
+    offline("rm", "schedule:5")
+    offline.run("Total")
+    assert offline.ids() == list(range(703))
+
+
+def test_agents_whose_sources_have_a_few_rows_in_common_do_not_warn(offline):
+    on_agents(offline, 5, 6)
+    starts = [{"tokenId": 5, "value": 290}, {"tokenId": 6, "value": 290}]
+    offline.save("variables", items=[{"key": "N", "value": 0, "agent_overrides": starts}])
+    offline.ready("SELECT range AS id FROM range({N}, {N} + 300)")
+    for flags in ([], ["--agent", 5], []):
+        assert offline.run(None, *flags)["status"] == "succeeded"
+    assert "on agent 5" in warned(offline.run(None, "--agent", 6))["loaded-twice"]
 
 
 def test_another_agent_needs_a_dry_run(offline):

@@ -68,12 +68,12 @@ codes: [append-changed, bad-address, bad-context, bad-timezone, bad-trigger, bre
     cursor-unused, cycle, default-mode-changes, definition-changed, differences, dollar-variable, duplicate-id,
   duplicate-keys, duplicate-sink, edges-disagree, emptied, foreign-tenant, format-minutes, future-cursor, 
     header, header-changed, id-reused, incomplete, join-fanout, join-padding, key-broken, keys-taken, 
-    load-pair, loop-blanks, more-pages, never-fires, newer-format, no-key-columns, no-lookback, null-cursor, 
-    option-unused, reply-errors, rows-discarded, schema, schema-changed, secret-kept, share-adopted, 
-    single-page, source-warning, split-refused, sweep-filtered, sweep-not-allowed, sweep-not-read-only, 
-    sweep-refused, total-exceeded, totals-row, undo-published, undo-stale, unknown-input, unknown-key, 
-    unknown-variable, unreadable, values-nulled, window-column-mismatch, window-column-moves, window-end, 
-    window-narrowed, window-nulls, window-unused, window-zone, yaml]
+    load-pair, loaded-twice, loop-blanks, more-pages, never-fires, newer-format, no-key-columns, no-lookback, 
+    null-cursor, option-unused, reply-errors, rows-discarded, schema, schema-changed, secret-kept, 
+    share-adopted, single-page, source-warning, split-refused, sweep-filtered, sweep-not-allowed, 
+    sweep-not-read-only, sweep-refused, total-exceeded, totals-row, undo-published, undo-stale, unknown-input, 
+    unknown-key, unknown-variable, unreadable, values-nulled, window-column-mismatch, window-column-moves, 
+    window-end, window-narrowed, window-nulls, window-unused, window-zone, yaml]
 command agent health: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
     --no-input, --no-input~False, --server, --workspace, argument1]
 command agent start: [--format, --format=json, --format=text, --format~text, --home, --jobs, --jobs~4, 

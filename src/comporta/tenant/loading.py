@@ -66,6 +66,9 @@ def verify(attempt: Attempt) -> Planning:
         facts = {name: number(count) for name, count in counts.items()}
         message = _("Rows missing: {missing}; extra: {extra}; different: {different}.", **facts)
         warnings = result.warnings
+        if not repairs:
+            # The share may agree with the source while the table holds its rows twice.
+            warnings = warnings + [each for id in plans for each in plans[id].warnings if each.code == "loaded-twice"]
         if not differs:
             message = _("The table agrees with the source, in {rows}.", rows=rows(attempt.record.rows_out))
         elif repairs:

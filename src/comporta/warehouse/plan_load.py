@@ -15,6 +15,7 @@ from comporta.model.loads import WriteMode
 from comporta.model.share import Share
 from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
+from comporta.warehouse.doubling import loaded_twice
 from comporta.warehouse.filters import in_share, near, within
 from comporta.warehouse.partitions import fitted
 from comporta.warehouse.rowset import RowSet
@@ -51,6 +52,7 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
     overwritten = matching.found_in(near(stored, winners, key), winners, key, bench) if key else stored.none()
     refuse_broken_key(overwritten, load, bench)
     warnings += load_warnings.keys_taken(overwritten - share, key, bench)
+    warnings += doubled(stored - share, arrived, load, bench)
     unchanged = arrived.none()
     if load.mode == "upsert":
         own = overwritten & share
@@ -107,6 +109,17 @@ def replaced_rows(share: RowSet, load: Load, bench: Workbench) -> RowSet:
     if load.mode != "replace_window" or not share:
         return share.none()
     return within(share, _window_column(share, load), load.window, bench.zone)
+
+
+def doubled(others: RowSet, arrived: RowSet, load: Load, bench: Workbench) -> list[RunWarning]:
+    if load.key or not (load.share.other_agents and others and arrived):
+        return []
+    if load.mode == "append":
+        cursor = [require_column(load.cursor_column or "", arrived.data_columns, "load_type_column")]
+        others = matching.found_in(near(others, arrived, cursor), arrived, cursor, bench)
+    else:
+        others = replaced_rows(others, load, bench)
+    return loaded_twice(others, arrived, load.share, bench)
 
 
 def _window_column(share: RowSet, load: Load) -> str:

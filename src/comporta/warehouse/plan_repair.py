@@ -9,7 +9,7 @@ from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.difference import Difference, difference
 from comporta.warehouse.filters import in_share, near
-from comporta.warehouse.plan_load import Load, key_columns, one_per_key, refuse_broken_key, replaced_rows
+from comporta.warehouse.plan_load import Load, doubled, key_columns, one_per_key, refuse_broken_key, replaced_rows
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import TypeChangeError, next_schema, schema_warnings
 
@@ -46,6 +46,7 @@ def plan_repair(planner: Planner, staged: Staged, load: Load, keeps_extra: bool)
     )
     warnings += load_warnings.about(found.lost - lost, key, bench, code="differences", text=text)
     warnings += load_warnings.keys_taken(taken, key, bench) + load_warnings.share_adopted(lost, load.share, bench)
+    warnings += doubled(others, arrived, load, bench)
     if added or lost:
         warnings += schema_warnings(share, written, schema)
     counts = Counts(

@@ -1,0 +1,36 @@
+"""Notices a flow that loads the same rows on two agents, where no key keeps them from standing twice."""
+
+from functools import reduce
+
+from comporta.api.records import RunWarning
+from comporta.columnar.workbench import Workbench
+from comporta.model.i18n import _, number
+from comporta.model.share import Share
+from comporta.warehouse import matching
+from comporta.warehouse.filters import near, written_by
+from comporta.warehouse.load_warnings import about
+from comporta.warehouse.rowset import RowSet
+
+_SAMPLE = 200
+"""Of each agent, so that the cost follows the arriving rows and not the table."""
+
+
+def loaded_twice(stored: RowSet, arrived: RowSet, share: Share, bench: Workbench) -> list[RunWarning]:
+    """`stored` are rows of other shares that the run would bring again if their source were its own."""
+    samples = {
+        agent: written_by(stored, Share(share.flow, agent)).head(_SAMPLE) for agent in sorted(share.other_agents)
+    }
+    sampled, columns = reduce(RowSet.__or__, samples.values(), stored.none()), arrived.data_columns
+    equal = matching.found_in(near(arrived, sampled, columns), sampled, columns, bench)
+    text = _(
+        "rows that this flow also loaded on agent {agent}, and so stand twice: {count} of a sample of {sample}, "
+        "such as {example}. If both agents read one source, give the flow and its schedules one tokenId, "
+        "and run it with --context Total. If not, add a column that tells the sources apart."
+    )
+    for agent, sample in samples.items():
+        twice = matching.found_in(sample, equal, columns, bench)
+        # Two sources may have a few rows in common; one source, read a little later, has most.
+        if len(twice) * 2 > len(sample):
+            facts = {"agent": str(agent), "sample": number(len(sample))}
+            return about(twice, columns[:1], bench, code="loaded-twice", text=text, **facts)
+    return []
