@@ -67,11 +67,12 @@ def test_any_other_change_needs_every_row_replaced(offline, old, new):
     assert offline.ids() == [2]
 
 
-def test_a_widening_that_a_stored_value_cannot_follow_is_refused(offline):
-    load(offline, f"{'9' * 37}::decimal(38, 0) AS v")
-    message = load(offline, "0.125::decimal(38, 3) AS v", code=9)["message"]
-    assert f"the column V holds {'9' * 37}" in message
-    assert offline.ids() == [1]
+@pytest.mark.parametrize(("stored", "scale"), [("9" * 37, 3), ("12345678901234567890123456789012345678", 10)])
+def test_a_widening_that_a_stored_value_cannot_follow_is_refused(offline, stored, scale):
+    load(offline, f"'{stored}'::decimal(38, 0) AS v")
+    message = load(offline, f"0.125::decimal(38, {scale}) AS v", code=9)["message"]
+    assert f"the column V holds {stored}" in message
+    assert offline.rows("V") == [(Decimal(stored),)]
 
 
 def test_an_unsized_numeric_grows_its_scale_without_a_word(project):

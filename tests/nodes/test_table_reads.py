@@ -58,6 +58,8 @@ def read(lake, kind="ExtractLakehouse", code=0, **options):
         (rule("VALOR", "eq", 2.2), [2]),
         (rule("VALOR", "gt", "2.199"), [2, 3, 4]),
         (rule("VALOR", "le", 10**12), [1, 2, 3, 4]),
+        # In hundredths, this is 2.20 once it has overflowed 128 bits.
+        (rule("VALOR", "in", ["1.1", f"{2**126 + 2}.20"]), [1]),
         (rule("LOJA", "eq", {"var": "LOJA"}), [1]),
         (rule("LOJA", "like", "%{LOJA}%"), [1]),
         (rule("LOJA", "like", "_ul"), [2, 3]),

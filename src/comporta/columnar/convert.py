@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from comporta.columnar.rescaling import exact_cast
 from comporta.columnar.stream import Stream, find_column
 from comporta.columnar.types import INSTANT, MAX_DIGITS, WALL_TIME, is_storable, is_time, type_name
 from comporta.model.errors import DataError
@@ -53,7 +54,7 @@ def cast(values: pa.Array, type: pa.DataType, column: str) -> pa.Array:
         # Arrow would judge by the integer's type rather than by its values.
         values = values.cast(pa.decimal128(20, 0))
     try:
-        return values.cast(type)
+        return exact_cast(values, type)
     except pa.ArrowInvalid:
         raise cannot_hold(column, _first_misfit(values, type), type_name(type)) from None
 
@@ -62,7 +63,7 @@ def _first_misfit(values: pa.Array, type: pa.DataType) -> str:
     while len(values) > 1:
         half = values[: len(values) // 2]
         try:
-            half.cast(type)
+            exact_cast(half, type)
         except pa.ArrowInvalid:
             values = half
         else:

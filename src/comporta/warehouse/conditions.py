@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from comporta.api.files import DataFile
 from comporta.api.host import Condition
+from comporta.columnar.rescaling import fitted
 from comporta.columnar.stream import require_column
 from comporta.columnar.types import INSTANT, MAX_DIGITS, is_number, is_time, type_name
 from comporta.columnar.workbench import Workbench
@@ -108,7 +109,8 @@ def _among(field: pa.Field, spans: list[_Span]) -> RowTest:
 def _alike(values: pa.Array, given: list[Any]) -> tuple[pa.Array, pa.Array]:
     """In one type: the column's, or a wider one where a number is beyond it."""
     try:
-        return values, pa.array(given, values.type)
+        is_decimal = pa.types.is_decimal(values.type)
+        return values, pa.array([fitted(each, values.type) for each in given] if is_decimal else given, values.type)
     except (pa.ArrowInvalid, OverflowError):
         wide = pa.decimal256(_WIDE, getattr(values.type, "scale", 0))
         return values.cast(wide), pa.array(map(Decimal, given), wide)

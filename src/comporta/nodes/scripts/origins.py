@@ -6,6 +6,7 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from comporta.columnar.rescaling import exact_cast
 from comporta.columnar.types import INSTANT, MAX_DIGITS, WALL_TIME
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
@@ -32,7 +33,7 @@ def regained(values: pa.Array, origins: list[pa.DataType], clock: Clock) -> pa.A
             return values.cast(origin)
         if any(kind(values.type) and kind(origin) for kind in (pa.types.is_integer, pa.types.is_decimal)):
             with suppress(pa.ArrowInvalid):
-                return values.cast(origin)
+                return exact_cast(values, origin)
     return None
 
 
@@ -51,7 +52,7 @@ def sized(values: pa.Array, origins: list[pa.DataType]) -> pa.Array | None:
         scales = [*range(before[0], written + 1), *scales]
     for scale in scales:
         with suppress(pa.ArrowInvalid):
-            return values.cast(pa.decimal128(MAX_DIGITS, scale))
+            return exact_cast(values, pa.decimal128(MAX_DIGITS, scale))
     return None
 
 

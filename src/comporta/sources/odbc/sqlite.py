@@ -13,6 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from comporta.columnar.convert import cannot_hold
+from comporta.columnar.rescaling import fitted
 from comporta.columnar.types import WALL_TIME, type_name
 from comporta.model.sql.tokens import tokens
 from comporta.sources.dbapi.fields import Field, decimal_field
@@ -80,9 +81,9 @@ def _field(link: Link[Any], name: str, declared: str, encoding: str) -> Field:
             value = _untagged(tagged[0], tagged[1:], encoding)
             if pa.types.is_temporal(field.type) and str(value).startswith("0000-00-00"):
                 return link.nulled.add(name, 1, str(value))
-            fitted = field.each(fit(value)) if field.each else fit(value)
+            given = field.each(fit(value)) if field.each else fit(value)
             # Tried here, so that a misfit is told without its tag.
-            return pa.scalar(fitted, field.type).as_py() if pa.types.is_decimal(field.type) else fitted
+            return fitted(given, field.type) if pa.types.is_decimal(field.type) else given
         except (ValueError, TypeError, ArithmeticError, LookupError):
             raise cannot_hold(name, repr(value)[:80], declared or type_name(field.type)) from None
 
