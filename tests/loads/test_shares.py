@@ -38,7 +38,7 @@ def on_agents(offline, *agents):
         ("id > {LastDataPoint}", ("Incremental", "ID"), None),
     ],
 )
-def test_one_source_loaded_on_two_agents_warns_on_every_run(offline, where, load, context):
+def test_one_source_loaded_on_two_agents_warns_as_its_rows_arrive(offline, where, load, context):
     rows = "SELECT range AS id, DATE '2024-01-01' + range::int AS dia, NULL::text AS obs FROM range({}, {})"
     offline.duck(f"CREATE TABLE t AS {rows.format(0, 700)}")
     on_agents(offline, 5)
@@ -49,7 +49,8 @@ def test_one_source_loaded_on_two_agents_warns_on_every_run(offline, where, load
     offline.duck(f"INSERT INTO t {rows.format(700, 703)}")
     offline.run(context, "--agent", 5)
     assert "on agent 5" in warned(offline.run(context))["loaded-twice"]
-    assert "loaded-twice" in warned(offline("flow", "verify", "flow:1"))
+    table = offline.run(context)["tables"][0]["nome"]
+    assert warned(offline("flow", "verify", "flow:1"))["loaded-twice"].startswith(f"{table}: ")
 
     offline("rm", "schedule:5")
     offline.run("Total")
@@ -64,6 +65,25 @@ def test_agents_whose_sources_have_a_few_rows_in_common_do_not_warn(offline):
     for flags in ([], ["--agent", 5], []):
         assert offline.run(None, *flags)["status"] == "succeeded"
     assert "on agent 5" in warned(offline.run(None, "--agent", 6))["loaded-twice"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "warns"),
+    [
+        ("range AS id FROM range(9000)", "range AS id FROM range(300, 9000)", True),
+        ("range AS id FROM range(300)", "range AS id, 'x' AS v FROM range(300)", True),
+        ("range AS id, 'x' AS v FROM range(300)", "range AS id FROM range(300)", True),
+        ("range AS id FROM range(9000)", "if(range < 300, range, -range) AS id FROM range(9000)", False),
+        ("1 AS a", "1 AS b", False),
+    ],
+    ids=["oldest purged", "column added", "column dropped", "first rows in common", "no column in common"],
+)
+def test_rows_loaded_twice_are_judged_by_the_whole_share(offline, first, second, warns):
+    on_agents(offline, 5)
+    offline.ready(f"SELECT {first}")
+    offline.run()
+    offline.ready(f"SELECT {second}")
+    assert ("loaded-twice" in warned(offline.run(None, "--agent", 5))) == warns
 
 
 def test_another_agent_needs_a_dry_run(offline):

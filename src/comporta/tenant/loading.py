@@ -12,6 +12,7 @@ from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.backfills.marking import mark_slice
 from comporta.tenant.orders import Order, Target
 from comporta.tenant.performing import perform
+from comporta.tenant.reports import of_table
 from comporta.warehouse.difference import by_month, samples
 from comporta.warehouse.plan_load import Load, plan_load
 from comporta.warehouse.plan_repair import plan_repair
@@ -68,7 +69,13 @@ def verify(attempt: Attempt) -> Planning:
         warnings = result.warnings
         if not repairs:
             # The share may agree with the source while the table holds its rows twice.
-            warnings = warnings + [each for id in plans for each in plans[id].warnings if each.code == "loaded-twice"]
+            warnings = warnings + [
+                of_table(target.table.nome, each)
+                for target in order.targets
+                if target.id in plans
+                for each in plans[target.id].warnings
+                if each.code == "loaded-twice"
+            ]
         if not differs:
             message = _("The table agrees with the source, in {rows}.", rows=rows(attempt.record.rows_out))
         elif repairs:

@@ -67,6 +67,10 @@ def _report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dic
     return ended(attempt.record, attempt.order.flow, planned.message, planned.warnings, tables)
 
 
+def of_table(name: str, warning: RunWarning) -> RunWarning:
+    return warning.model_copy(update={"message": f"{name}: {warning.message}"})
+
+
 def ended(
     record: RunRecord, flow: Flow, message: str, warnings: list[RunWarning], changes: list[TableChange]
 ) -> RunRecord:
@@ -77,8 +81,7 @@ def ended(
         tables.append(
             TableFigures(id=snapshot.table, nome=name, version=snapshot.version, rows=len(change.result), **counts)
         )
-        for warning in (*change.plan.warnings, *from_gate):
-            warnings.append(warning.model_copy(update={"message": f"{name}: {warning.message}"}))
+        warnings += [of_table(name, warning) for warning in (*change.plan.warnings, *from_gate)]
     warnings = [warning.model_copy(update={"accepted": warning.code in flow.accept_warnings}) for warning in warnings]
     status = "succeeded" if all(warning.accepted for warning in warnings) else "warning"
     ending = {"status": status, "message": message, "warnings": warnings, "tables": tables, **totals(tables)}

@@ -7,20 +7,25 @@ from comporta.columnar.workbench import Workbench
 from comporta.model.i18n import _, number
 from comporta.model.share import Share
 from comporta.warehouse import matching
-from comporta.warehouse.filters import near, written_by
+from comporta.warehouse.filters import has_values, near, written_by
 from comporta.warehouse.load_warnings import about
 from comporta.warehouse.rowset import RowSet
 
-_SAMPLE = 200
-"""Of each agent, so that the cost follows the arriving rows and not the table."""
+_ROWS, _FILES = 200, 4
+"""The sample of each agent, so that the cost follows the arriving rows and not the table."""
 
 
 def loaded_twice(stored: RowSet, arrived: RowSet, share: Share, bench: Workbench) -> list[RunWarning]:
     """`stored` are rows of other shares that the run would bring again if their source were its own."""
     samples = {
-        agent: written_by(stored, Share(share.flow, agent)).head(_SAMPLE) for agent in sorted(share.other_agents)
+        agent: written_by(stored, Share(share.flow, agent)).sample(_ROWS, _FILES)
+        for agent in sorted(share.other_agents)
     }
-    sampled, columns = reduce(RowSet.__or__, samples.values(), stored.none()), arrived.data_columns
+    sampled = reduce(RowSet.__or__, samples.values(), stored.none())
+    # A column that was added or dropped since the other agent's run would make every row differ.
+    columns = [name for name in arrived.data_columns if has_values(sampled, name) and has_values(arrived, name)]
+    if not columns:
+        return []
     equal = matching.found_in(near(arrived, sampled, columns), sampled, columns, bench)
     text = _(
         "rows that this flow also loaded on agent {agent}, and so stand twice: {count} of a sample of {sample}, "

@@ -16,7 +16,7 @@ from comporta.model.share import Share
 from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.doubling import loaded_twice
-from comporta.warehouse.filters import in_share, near, within
+from comporta.warehouse.filters import in_share, near, of_flows, within
 from comporta.warehouse.partitions import fitted
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import next_schema, schema_warnings
@@ -112,7 +112,7 @@ def replaced_rows(share: RowSet, load: Load, bench: Workbench) -> RowSet:
 
 
 def doubled(others: RowSet, arrived: RowSet, load: Load, bench: Workbench) -> list[RunWarning]:
-    if load.key or not (load.share.other_agents and others and arrived):
+    if load.key or not (load.share.other_agents and arrived and (others := of_flows(others, {load.share.flow}))):
         return []
     if load.mode == "append":
         cursor = [require_column(load.cursor_column or "", arrived.data_columns, "load_type_column")]

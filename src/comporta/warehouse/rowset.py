@@ -151,10 +151,20 @@ class RowSet:
         parts = []
         for part in self.parts.values():
             if count > 0:
-                places = pa.arange(0, part.file.rows) if part.mask is None else pc.indices_nonzero(part.mask)
-                parts.append(_at(part.file, places[:count].cast(pa.int64())))
+                parts.append(_at(part.file, _places(part)[:count]))
             count -= part.rows
         return self.with_parts(parts)
+
+    def sample(self, count: int, files: int) -> RowSet:
+        """Up to `count` rows, evenly spaced, in no more than so many files."""
+        parts = list(self.parts.values())
+        parts = [parts[place] for place in _spaced(len(parts), files)]
+        ranks, start, picked = _spaced(sum(part.rows for part in parts), count), 0, []
+        for part in parts:
+            own = [rank - start for rank in ranks if 0 <= rank - start < part.rows]
+            picked.append(_at(part.file, _places(part).take(pa.array(own, pa.int64()))))
+            start += part.rows
+        return self.with_parts(picked)
 
     def first(self, columns: list[str]) -> dict[str, Any]:
         """These columns of the first row."""
@@ -198,6 +208,15 @@ def _as_field(values: pa.ChunkedArray | None, field: pa.Field, size: int) -> pa.
     if values is None:
         return pa.nulls(size, field.type)
     return cast(values.chunk(0) if values.num_chunks == 1 else values.combine_chunks(), field.type, field.name)
+
+
+def _places(part: Part) -> pa.Array:
+    return pa.arange(0, part.file.rows) if part.mask is None else pc.indices_nonzero(part.mask).cast(pa.int64())
+
+
+def _spaced(total: int, most: int) -> list[int]:
+    count = min(total, most)
+    return [(2 * step + 1) * total // (2 * count) for step in range(count)]
 
 
 def _at(file: DataFile, places: pa.Array) -> Part:
