@@ -107,6 +107,8 @@ class Cluster:
         role = ["--head", "--port=6379", "--include-dashboard=false", f"--temp-dir={self.folder}"]
         first_port = 12000 if node == HEAD else 13000
         command = [
+            # As when a script starts it with &, which is the harder case for a cancel.
+            *("sh", "-c", 'trap "" INT; exec "$@"', "sh"),
             *(sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--disable-usage-stats"),
             *(role if node == HEAD else [f"--address={ADDRESS}"]),
             *(f"--node-ip-address={node}", f"--num-cpus={cpus}", "--num-gpus=0", "--object-store-memory=80000000"),

@@ -110,13 +110,9 @@ def _stop(tasks: list[Any]) -> None:
         import ray
 
         endings = [each.completed() for each in tasks]
-        # A cancel is a KeyboardInterrupt in the worker, and Python drops one that is raised in a finalizer.
-        for _try in range(2):
-            for ending in endings:
-                ray.cancel(ending)
-            _ended, endings = ray.wait(endings, num_returns=len(endings), timeout=_STOP_SECONDS / 2)
-            if not endings:
-                break
+        for ending in endings:
+            ray.cancel(ending)
+        ray.wait(endings, num_returns=len(endings), timeout=_STOP_SECONDS)
 
 
 def _first_line(error: BaseException) -> str:

@@ -1,6 +1,7 @@
 """A slice, on a node of the cluster."""
 
 import pickle
+import signal
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -36,9 +37,11 @@ def working(work: bytes, item: bytes, language: str) -> Iterator[tuple[str, Any]
             finally:
                 ended.set()
 
-    # Ray stops a task by raising in this thread, which a database's driver would keep from hearing it.
-    threading.Thread(target=run, name="slice", daemon=True).start()
+    # Ray's cancel is a SIGINT, which a node ignores if a script started it with &.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
+        # The cancel is raised in this thread, which a database's driver would keep from hearing it.
+        threading.Thread(target=run, name="slice", daemon=True).start()
         told, over = 0, False
         while not over:
             over = ended.wait(_PROGRESS_SECONDS)
