@@ -52,3 +52,10 @@ def test_a_number_is_kept_if_it_fits_and_refused_if_not(form, most):
 def test_a_text_that_is_no_such_number_is_refused(text, beside):
     with pytest.raises(DataError, match="the column V holds"):
         cast(pa.array([beside, text]), pa.decimal128(38, 2), "V")
+
+
+@pytest.mark.parametrize("narrow", [pa.decimal32(9, 0), pa.decimal64(18, 0)])
+def test_a_narrow_decimal_is_judged_by_its_values(narrow):
+    assert cast(pa.array([1], narrow), pa.decimal128(38, 30), "V").to_pylist() == [1]
+    with pytest.raises(DataError, match="the column V holds 999999999"):
+        cast(pa.array([1, 999999999], narrow), pa.decimal128(38, 30), "V")

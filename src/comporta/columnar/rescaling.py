@@ -34,6 +34,9 @@ def fitted(value: Decimal | int, type: pa.DataType) -> Decimal:
 def _require_room(values: pa.Array, type: pa.DataType) -> None:
     room = type.precision - type.scale
     if type.scale > values.type.scale and room < values.type.precision - values.type.scale:
+        if values.type.bit_width < 128:
+            # Arrow has no min_max for the narrower decimals.
+            values = values.cast(pa.decimal128(values.type.precision, values.type.scale))
         extremes = pc.min_max(values).as_py().values()
         if any(each and each.adjusted() >= room for each in extremes):
             raise _misfit(type)
