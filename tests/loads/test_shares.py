@@ -75,8 +75,9 @@ def test_agents_whose_sources_have_a_few_rows_in_common_do_not_warn(offline):
         ("range AS id, 'x' AS v FROM range(300)", "range AS id FROM range(300)", True),
         ("range AS id FROM range(9000)", "if(range < 300, range, -range) AS id FROM range(9000)", False),
         ("1 AS a", "1 AS b", False),
+        ("range AS id, 'A' AS st FROM range(300)", "range + 900 AS code, 'A' AS st FROM range(300)", False),
     ],
-    ids=["oldest purged", "column added", "column dropped", "first rows in common", "no column in common"],
+    ids=["oldest purged", "column added", "column dropped", "first rows in common", "no column in common", "renamed"],
 )
 def test_rows_loaded_twice_are_judged_by_the_whole_share(offline, first, second, warns):
     on_agents(offline, 5)
@@ -84,6 +85,28 @@ def test_rows_loaded_twice_are_judged_by_the_whole_share(offline, first, second,
     offline.run()
     offline.ready(f"SELECT {second}")
     assert ("loaded-twice" in warned(offline.run(None, "--agent", 5))) == warns
+
+
+def test_each_agent_is_compared_in_the_columns_that_it_loaded(offline):
+    on_agents(offline, 5, 6)
+    offline.save("variables", items=[{"key": "N", "value": 0, "agent_overrides": [{"tokenId": 5, "value": 900}]}])
+    offline.ready("SELECT range + {N} AS id FROM range(300)")
+    offline.run()
+    offline.ready("SELECT range + {N} AS id, 'x' AS v FROM range(300)")
+    assert "loaded-twice" not in warned(offline.run(None, "--agent", 5))
+    assert "on agent 1" in warned(offline.run(None, "--agent", 6))["loaded-twice"]
+
+
+def test_many_small_increments_do_not_hide_a_first_load_that_stands_twice(offline):
+    on_agents(offline, 5)
+    offline.duck("CREATE TABLE t AS SELECT range AS id FROM range(9000)")
+    offline.ready("SELECT * FROM t WHERE id > {LastDataPoint}", "Incremental", "ID")
+    offline.run("Total")
+    for id in range(9000, 9008):
+        offline.duck(f"INSERT INTO t VALUES ({id})")
+        offline.run()
+    offline.duck("DELETE FROM t WHERE id >= 9000")
+    assert "200 of a sample of 200" in warned(offline.run("Total", "--agent", 5))["loaded-twice"]
 
 
 def test_another_agent_needs_a_dry_run(offline):

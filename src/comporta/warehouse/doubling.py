@@ -17,15 +17,31 @@ _ROWS, _FILES = 200, 4
 
 def loaded_twice(stored: RowSet, arrived: RowSet, share: Share, bench: Workbench) -> list[RunWarning]:
     """`stored` are rows of other shares that the run would bring again if their source were its own."""
-    samples = {
-        agent: written_by(stored, Share(share.flow, agent)).sample(_ROWS, _FILES)
-        for agent in sorted(share.other_agents)
-    }
-    sampled = reduce(RowSet.__or__, samples.values(), stored.none())
-    # A column that was added or dropped since the other agent's run would make every row differ.
-    columns = [name for name in arrived.data_columns if has_values(sampled, name) and has_values(arrived, name)]
-    if not columns:
+    # Agents that fill the same columns, as all usually do, share one pass over the arriving rows.
+    by_columns: dict[tuple[str, ...], dict[int, RowSet]] = {}
+    filled = {name for name in arrived.data_columns if has_values(arrived, name)}
+    for agent in sorted(share.other_agents):
+        sample = written_by(stored, Share(share.flow, agent)).sample(_ROWS, _FILES)
+        if columns := _compared(sample, arrived.data_columns, filled):
+            by_columns.setdefault(tuple(columns), {})[agent] = sample
+    found = (_among(samples, arrived, list(columns), bench) for columns, samples in by_columns.items())
+    return next(filter(None, found), [])
+
+
+def _compared(sample: RowSet, names: list[str], filled: set[str]) -> list[str]:
+    """Without those added or dropped since the sample's run, which would make every row differ."""
+    columns = [name for name in names if sample and has_values(sample, name) == (name in filled)]
+    if not filled.intersection(columns):
         return []
+    if columns == names:
+        return columns
+    rows = {tuple(row.values()) for batch in sample.stream(columns).batches for row in batch.to_pylist()}
+    # What is left may be too little to tell one row from another.
+    return columns if len(rows) * 2 > len(sample) else []
+
+
+def _among(samples: dict[int, RowSet], arrived: RowSet, columns: list[str], bench: Workbench) -> list[RunWarning]:
+    sampled = reduce(RowSet.__or__, samples.values())
     equal = matching.found_in(near(arrived, sampled, columns), sampled, columns, bench)
     text = _(
         "rows that this flow also loaded on agent {agent}, and so stand twice: {count} of a sample of {sample}, "

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -158,7 +160,9 @@ class RowSet:
     def sample(self, count: int, files: int) -> RowSet:
         """Up to `count` rows, evenly spaced, in no more than so many files."""
         parts = list(self.parts.values())
-        parts = [parts[place] for place in _spaced(len(parts), files)]
+        ends = list(accumulate(part.rows for part in parts))
+        # By their rows, or many small files would crowd out a large one.
+        parts = [parts[place] for place in sorted({bisect(ends, rank) for rank in _spaced(len(self), files)})]
         ranks, start, picked = _spaced(sum(part.rows for part in parts), count), 0, []
         for part in parts:
             own = [rank - start for rank in ranks if 0 <= rank - start < part.rows]
