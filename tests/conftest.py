@@ -107,12 +107,11 @@ _SLOW = (
     *("web/", "s3/", "scale/", "readers/", "server/", "sources/", "scripts/", "http/"),
     *("loads/test_histories", "loads/test_processes", "safeguards/test_crashes", "backfill/test_resuming"),
     *("splitting/test_postgresql", "splitting/test_connections", "nodes/test_configurators"),
-    *("manual/test_walks", "workspace/test_discover"),
+    *("manual/test_walks", "manual/test_examples", "workspace/test_discover", "release/test_tenants"),
+    *("commands/test_program", "commands/test_many_flows", "loads/test_datalake", "splitting/test_keys"),
+    *("safeguards/test_tables", "safeguards/test_verify", "warehouse/test_matching"),
 )
-_QUICK_AMONG_THOSE = (
-    *("server/test_roles", "server/test_limits", "sources/test_postgresql", "sources/test_duckdb"),
-    *("scripts/test_frames", "http/test_requests"),
-)
+_QUICK_AMONG_THOSE = ("server/test_roles", "sources/test_postgresql", "sources/test_duckdb", "scripts/test_frames")
 
 
 def pytest_itemcollected(item):
