@@ -17,12 +17,14 @@ _ROWS, _FILES = 200, 4
 
 def loaded_twice(stored: RowSet, arrived: RowSet, share: Share, bench: Workbench) -> list[RunWarning]:
     """`stored` are rows of other shares that the run would bring again if their source were its own."""
+    if not stored:
+        return []
     # Agents that fill the same columns, as all usually do, share one pass over the arriving rows.
     by_columns: dict[tuple[str, ...], dict[int, RowSet]] = {}
     filled = {name for name in arrived.data_columns if has_values(arrived, name)}
     for agent in sorted(share.other_agents):
         sample = written_by(stored, Share(share.flow, agent)).sample(_ROWS, _FILES)
-        if columns := _compared(sample, arrived.data_columns, filled):
+        if sample and (columns := _compared(sample, arrived.data_columns, filled)):
             by_columns.setdefault(tuple(columns), {})[agent] = sample
     found = (_among(samples, arrived, list(columns), bench) for columns, samples in by_columns.items())
     return next(filter(None, found), [])
@@ -30,7 +32,7 @@ def loaded_twice(stored: RowSet, arrived: RowSet, share: Share, bench: Workbench
 
 def _compared(sample: RowSet, names: list[str], filled: set[str]) -> list[str]:
     """Without those added or dropped since the sample's run, which would make every row differ."""
-    columns = [name for name in names if sample and has_values(sample, name) == (name in filled)]
+    columns = [name for name in names if has_values(sample, name) == (name in filled)]
     if not filled.intersection(columns):
         return []
     if columns == names:
