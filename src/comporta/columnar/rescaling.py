@@ -9,8 +9,7 @@ from decimal import Context, Decimal, DecimalException, Inexact, InvalidOperatio
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_NARROW, _WIDE = 38, 76
-"""The digits that 128 and 256 bits hold."""
+from comporta.columnar.types import MAX_DIGITS, WIDE_DIGITS
 
 
 def exact_cast(values: pa.Array, type: pa.DataType) -> pa.Array:
@@ -46,10 +45,10 @@ def _parsed(texts: pa.Array, type: pa.DataType) -> pa.Array:
     most_digits = pc.max(pc.binary_length(texts)).as_py() + type.scale
     # Far quicker than a search by value. A slice's buffer holds more texts than its own, which does no harm.
     written = texts.buffers()[2].to_pybytes()
-    if most_digits > _WIDE or b"e" in written or b"E" in written:
+    if most_digits > WIDE_DIGITS or b"e" in written or b"E" in written:
         return pa.array([None if text is None else fitted(_number(text), type) for text in texts.to_pylist()], type)
-    if most_digits > _NARROW:
-        texts = texts.cast(pa.decimal256(_WIDE, type.scale))
+    if most_digits > MAX_DIGITS:
+        texts = texts.cast(pa.decimal256(WIDE_DIGITS, type.scale))
     return texts.cast(type)
 
 

@@ -9,6 +9,8 @@ from comporta.api.files import AGENT_ID, FLOW_ID, LOADED_AT, RUN_ID, STAMPS, Col
 WALL_TIME = pa.timestamp("us")
 INSTANT = pa.timestamp("us", "UTC")
 MAX_DIGITS = 38
+WIDE_DIGITS = 76
+"""Of a 256-bit decimal, which serves on the way and is never stored."""
 
 _BY_NAME = {
     "boolean": pa.bool_(),

@@ -15,7 +15,7 @@ from comporta.api.files import DataFile
 from comporta.api.host import Condition
 from comporta.columnar.rescaling import fitted
 from comporta.columnar.stream import require_column
-from comporta.columnar.types import INSTANT, MAX_DIGITS, is_number, is_time, type_name
+from comporta.columnar.types import INSTANT, MAX_DIGITS, WIDE_DIGITS, is_number, is_time, type_name
 from comporta.columnar.workbench import Workbench
 from comporta.model.contexts import midnight
 from comporta.model.errors import DataError
@@ -25,7 +25,6 @@ from comporta.warehouse.filters import comparable, with_null
 from comporta.warehouse.rowset import RowSet, RowTest
 
 _TICK = timedelta(microseconds=1)
-_WIDE = 76
 # Each comparison: Arrow's name for it, Python's, and whether it goes by the value's least.
 _ORDERS = {
     "lt": ("less", operator.lt, True),
@@ -112,7 +111,7 @@ def _alike(values: pa.Array, given: list[Any]) -> tuple[pa.Array, pa.Array]:
         is_decimal = pa.types.is_decimal(values.type)
         return values, pa.array([fitted(each, values.type) for each in given] if is_decimal else given, values.type)
     except (pa.ArrowInvalid, OverflowError):
-        wide = pa.decimal256(_WIDE, getattr(values.type, "scale", 0))
+        wide = pa.decimal256(WIDE_DIGITS, getattr(values.type, "scale", 0))
         return values.cast(wide), pa.array(map(Decimal, given), wide)
 
 

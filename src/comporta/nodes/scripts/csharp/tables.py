@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from comporta.columnar.spool import Spool
 from comporta.columnar.stream import Stream
-from comporta.columnar.types import INSTANT, arrow_type, type_name
+from comporta.columnar.types import INSTANT, WIDE_DIGITS, arrow_type, type_name
 from comporta.columnar.workbench import Workbench
 from comporta.model.i18n import _
 from comporta.nodes.kind import Input
@@ -77,4 +77,4 @@ def _stored(name: str, type: str, texts: pa.ChunkedArray, origins: list[pa.DataT
 def _decimals(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     point = pc.find_substring(texts, ".")
     places = pc.if_else(pc.less(point, 0), 0, pc.subtract(pc.binary_length(texts), pc.add(point, 1)))
-    return texts.cast(pa.decimal256(76, pc.max(places).as_py() or 0))
+    return texts.cast(pa.decimal256(WIDE_DIGITS, pc.max(places).as_py() or 0))
