@@ -1,6 +1,7 @@
 """What each release stored opens, whole, and goes on working."""
 
 import json
+import re
 import shutil
 from contextlib import closing
 from decimal import Decimal
@@ -132,7 +133,8 @@ def definitions(place):
     """As the database itself tells them."""
     with closing(Database(place)) as database, database.read() as connection:
         found = connection.exec_driver_sql(_DEFINITIONS[connection.dialect.name])
-        return sorted((name, sorted(line.strip(", ") for line in str(sql).splitlines())) for name, sql in found)
+        # SQLite writes an added column on the line of the one before it.
+        return sorted((name, sorted(part.strip() for part in re.split(r"[,\n]", str(sql)) if part.strip())) for name, sql in found)
 
 
 def test_a_migrated_catalog_is_the_same_as_a_new_one(in_place, catalog, erp, tmp_path):

@@ -10,7 +10,7 @@ from comporta.model.values import Value
 
 Status = Literal["queued", "running", "succeeded", "warning", "failed", "cancelled"]
 UNENDED: list[Status] = ["queued", "running"]
-Action = Literal["load", "sweep", "verify", "repair", "undo", "publish"]
+Action = Literal["load", "sweep", "verify", "repair", "undo", "publish", "reconcile"]
 
 
 class RunWarning(Value):
@@ -18,6 +18,8 @@ class RunWarning(Value):
     message: str
     accepted: bool = False
     """The flow's `accept_warnings` names the code, so it leaves the run green."""
+    doubt: bool = False
+    """Rows would be lost, doubled or wrong. Unless it is accepted, it stops the run."""
 
 
 class NodeFigures(Value):
@@ -119,9 +121,11 @@ class RunRecord(Counts):
     nodes: list[NodeFigures] = []
     tables: list[TableFigures] = []
     missing: int | None = None
-    """Of a sweep, the source's keys that the table lacks; of a verify, its rows."""
+    """Of a sweep, the source's keys that the table lacks; of a verify or a reconcile, its rows."""
     extra: int | None = None
     different: int | None = None
+    missing_columns: list[str] = []
+    """Of a verify or a reconcile: those that the source gives and the table lacked."""
     months: list[Month] = []
     undoes: int | None = None
     """The run that an undo took back."""

@@ -10,6 +10,7 @@ from comporta.catalog.run_history import RunHistory
 from comporta.catalog.runs import Runs
 from comporta.catalog.site import Site, TenantRow
 from comporta.catalog.vacuums import Vacuums
+from comporta.catalog.writers import Writers
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Catalog:
     history: RunHistory
     leases: Leases
     vacuums: Vacuums
+    writers: Writers
 
 
 def tenant_catalog(site: Site, about: TenantRow) -> Catalog:
@@ -39,4 +41,5 @@ def tenant_catalog(site: Site, about: TenantRow) -> Catalog:
         RunHistory(database, id),
         Leases(site, id),
         Vacuums(database, id),
+        Writers(database, id),
     )

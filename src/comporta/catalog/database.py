@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from comporta.model.errors import ComportaError, UsageError
 from comporta.model.i18n import _
 
-REVISION = "0001"
+REVISION = "0002"
 """The catalog's format: the number of its last migration."""
 _REVISION_QUERY = "SELECT version_num FROM alembic_version"
 _MOST_IDLE = 8

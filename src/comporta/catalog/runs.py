@@ -13,7 +13,9 @@ from comporta.catalog.bell import RUNS, Bell
 from comporta.catalog.database import Database
 from comporta.catalog.figures import note_run
 from comporta.catalog.tables.core import run_lines, runs
+from comporta.catalog.writers import note_state
 from comporta.model.values import Value
+from comporta.model.writer_state import WriterState
 
 NOBODY = "queue"
 """The holder of a run that waits for a server to take it up."""
@@ -31,10 +33,13 @@ _CANCELLED = sa.select(runs.c.cancelled).where(runs.c.id == sa.bindparam("run"))
 class Lineage(Value):
     """How a run's rows came about."""
 
-    load_type: str
-    definition: dict[str, str]
-    read_all: bool
+    load_type: str | None = None
+    """None for a run that brought no rows, such as a sweep."""
+    definition: dict[str, str] = {}
+    read_all: bool = False
     """No cursor or window held it back."""
+    state: WriterState | None = None
+    """Its writer's, once it is closed. None leaves that as it was."""
 
 
 class Intent(Value):
@@ -116,12 +121,14 @@ class Runs:
         values = {**_columns(record), "holder": None, "intent": None, "request": None, "passing": samples or None}
         if record.success and not record.dry_run:
             values["undoes"] = record.undoes
-        if lineage:
-            values |= {**dict(lineage), "definition": json.dumps(lineage.definition, sort_keys=True)}
+        if lineage and lineage.load_type:
+            definition = json.dumps(lineage.definition, sort_keys=True)
+            values |= {"load_type": lineage.load_type, "definition": definition, "read_all": lineage.read_all}
         with self.database.write() as connection:
             if closed := bool(connection.execute(_UPDATE, {"run": record.job_id, "own": holder, **values}).rowcount):
                 _add_lines(connection, record.job_id, lines)
                 note_run(connection, self.tenant, record)
+                note_state(connection, self.tenant, record, lineage.state if lineage else None)
         self.bell.ring(RUNS)
         return closed
 

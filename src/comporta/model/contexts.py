@@ -15,6 +15,8 @@ TEMPORAL_FORMS = (
     "Temporal:Future:N",
     "Temporal:Month:M-YYYY",
     "Temporal:Month:Current",
+    "Temporal:Month:Previous",
+    "Temporal:Months:N",
     "Temporal:Year:YYYY",
     "Temporal:Year:Current",
     "Temporal:Range:YYYY-MM-DD..YYYY-MM-DD",
@@ -51,6 +53,15 @@ class Context:
     def sweep(self) -> bool:
         return self.text == "KeySweep"
 
+    @property
+    def reconcile(self) -> bool:
+        return self.text == "Reconcile"
+
+    @property
+    def rolling(self) -> bool:
+        """Its window follows today, and so may pass over days between two runs."""
+        return bool(re.fullmatch(r"Temporal:(Days:.*|Months:.*|.*:Current|Month:Previous)", self.text))
+
 
 def midnight(day: date, zone: tzinfo) -> datetime:
     """When the day starts. Where a clock change makes that two instants or none, the later, as databases read it."""
@@ -59,14 +70,14 @@ def midnight(day: date, zone: tzinfo) -> datetime:
 
 def resolve_context(text: str | None, load_type: LoadType, today: date) -> Context:
     own = TEMPORAL_FORMS if load_type == "Temporal" else () if load_type == "Total" else (load_type, "KeySweep")
-    advice = _("Pass --context with one of: {forms}.", forms=", ".join([*own, "Total"]))
+    advice = _("Pass --context with one of: {forms}.", forms=", ".join([*own, "Total", "Reconcile"]))
     if text is None and load_type == "Temporal":
         raise UsageError(_("a Temporal flow needs a context, which sets its window."), advice)
     text = load_type if text is None else text
     kind, _colon, rest = text.partition(":")
-    if kind not in ("Total", load_type, *own):
+    if kind not in ("Total", "Reconcile", load_type, *own):
         raise UsageError(_("the context {text} does not fit load_type {type}.", text=text, type=load_type), advice)
-    if text in ("Total", "Incremental", "KeySweep"):
+    if text in ("Total", "Incremental", "KeySweep", "Reconcile"):
         return Context(text)
     try:
         window = _window(rest, today) if kind == "Temporal" else None
@@ -80,14 +91,22 @@ def resolve_context(text: str | None, load_type: LoadType, today: date) -> Conte
     return Context(text, window)
 
 
+def _month(day: date, back: int = 0) -> Window:
+    year, month = divmod(day.year * 12 + day.month - 1 - back, 12)
+    return Window(first=date(year, month + 1, 1), last=date(year, month + 1, calendar.monthrange(year, month + 1)[1]))
+
+
 def _window(text: str, today: date) -> Window | None:
     if found := re.fullmatch(r"Days:([0-9]+)", text):
         return Window(first=today - timedelta(days=int(found[1])), last=today)
     if found := re.fullmatch(r"Future:([0-9]+)", text):
         return Window(first=today, last=today + timedelta(days=int(found[1])))
     if found := re.fullmatch(r"Month:(?:Current|([0-9]{1,2})-([0-9]{4}))", text):
-        first = date(int(found[2] or today.year), int(found[1] or today.month), 1)
-        return Window(first=first, last=first.replace(day=calendar.monthrange(first.year, first.month)[1]))
+        return _month(date(int(found[2] or today.year), int(found[1] or today.month), 1))
+    if text == "Month:Previous":
+        return _month(today, back=1)
+    if found := re.fullmatch(r"Months:([0-9]+)", text):
+        return Window(first=_month(today, back=int(found[1])).first, last=_month(today).last)
     if found := re.fullmatch(r"Year:(?:Current|([0-9]{4}))", text):
         year = int(found[1] or today.year)
         return Window(first=date(year, 1, 1), last=date(year, 12, 31))

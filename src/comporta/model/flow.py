@@ -33,6 +33,15 @@ def _lookback(value: Any) -> Any:
     return value
 
 
+def _interval(value: Any) -> Any:
+    # YAML 1.1 reads a bare `off` as false.
+    if value is False or str(value).strip().lower() == "off":
+        return "off"
+    if value is not None and not amounts.duration(str(value)):
+        raise invalid(_("must be a duration such as 6h or 1d, or off."))
+    return value
+
+
 def _percentage(value: Any) -> Any:
     if amounts.percentage(str(value)) is None:
         raise invalid(_("must be a percentage from 0% to 100%, such as 50%."))
@@ -127,11 +136,19 @@ class Flow(Shape):
         description=later("How far behind the cursor to read again: a duration such as 10m, or a plain number."),
         examples=["10m"],
     )
+    reconcile: Annotated[str | None, BeforeValidator(_interval)] = Field(
+        None,
+        description=later(
+            "How often a server proves the table against its source: a duration, or off. By default 1d; off for a "
+            "flow that computes by period, or has an HTTP, AI, BigQuery or code node."
+        ),
+        examples=["1d"],
+    )
     max_loss: Annotated[str, BeforeValidator(_percentage)] = Field(
         "50%", description=later("The most that a run may lose of the rows that it replaces or sweeps.")
     )
     accept_warnings: list[str] = Field(
-        [], description=later("Warning codes that are logged but leave a run green."), examples=[["rows-discarded"]]
+        [], description=later("Codes of doubts and notices that leave a run green."), examples=[["rows-discarded"]]
     )
     key_sweep: KeySweep | None = Field(
         None,

@@ -68,6 +68,8 @@ class Source(Generic[C]):
     """Counts a table's first rows, where `tables` gives no estimate. With None, `discover` counts nothing."""
     lead: Callable[[C, FullVisit], AbstractContextManager[tuple[Connection, str]]] | None = None
     """Not public. As `connect`, and names a snapshot that others can share. Without it, only a key is split."""
+    steady: bool = False
+    """Not public. One connection can take several queries, and show them one snapshot."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from comporta.columnar.workbench import Workbench
 from comporta.model.contexts import Window
 from comporta.model.errors import ComportaError, SourceError, TransientError
 from comporta.model.i18n import _
+from comporta.sources.transactions import OpenTransactions
 
 if TYPE_CHECKING:
     from comporta.columnar.outputs import NulledDates
@@ -87,6 +88,10 @@ class FullVisit:
     """Counts the dates that do not exist, where several connections' are told as one."""
     sizing: Callable[[Stream, list[int], Workbench], Stream] | None = None
     """Stands in for `sized_decimals`, where several connections' decimals need one size."""
+    steady: bool = False
+    """Several queries will come, one after another, and all are to see one snapshot. Only for a `steady` source."""
+    on_transactions: Callable[[OpenTransactions], None] | None = None
+    """Called once while connecting, by a source that can tell them for the snapshot that its queries will read."""
 
     @property
     def zone(self) -> ZoneInfo:

@@ -72,6 +72,8 @@ runs = sa.Table(
     sa.Column("definition", sa.Text),
     sa.Column("read_all", sa.Boolean),
     sa.Column("undoes", SERIAL),
+    # Of a run that changed rows: its writer's state as it found it, for an undo to put back.
+    sa.Column("state_before", sa.JSON(none_as_null=True)),
     sa.Index("runs_by_tenant", "tenant_id", "id"),
     sa.Index("runs_by_flow", "tenant_id", "flow_id", "id"),
     sa.Index("runs_by_lineage", "tenant_id", "flow_id", "read_all", "undoes", "definition", "agent_id", "id"),
@@ -81,6 +83,16 @@ runs = sa.Table(
     sa.Index("runs_by_start", "started_at"),
     sa.Index("runs_once", "tenant_id", "once", unique=True),
     sqlite_autoincrement=True,
+)
+
+writers = sa.Table(
+    "writers",
+    metadata,
+    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+    sa.Column("flow_id", sa.Integer, primary_key=True),
+    sa.Column("agent_id", sa.Integer, primary_key=True),
+    sa.Column("run_id", SERIAL, nullable=False),
+    sa.Column("state", sa.JSON, nullable=False),
 )
 
 run_lines = sa.Table(

@@ -1,0 +1,117 @@
+"""Every code that lint or a run can warn with, and whether it is a doubt or a notice.
+
+A doubt says that rows would be lost, doubled or wrong, and stops a run before its commit. A notice lets it go on.
+The manual's table of codes is made from this one.
+"""
+
+from typing import Literal, NamedTuple
+
+Kind = Literal["doubt", "notice"]
+Reach = Literal["any", "partial", "sweep", "none"]
+
+
+class Code(NamedTuple):
+    kind: Kind
+    when: str
+    """For the manual."""
+    but: str = ""
+    """The case in which it is of the other kind. The code that finds it says which case it has."""
+    reach: Reach = "any"
+    """The runs in which a lint finding counts: all loads, those that read a part of the source, sweeps, or none."""
+
+
+CODES: dict[str, Code] = {
+    # Windows
+    "window-bounds": Code("doubt", "the query's bounds leave out a day that the run replaces", reach="partial"),
+    "window-end": Code("doubt", "a bound on `{EndDate}` could not be made to cover the whole last day"),
+    "window-zone": Code("doubt", "the source cuts the window in another time zone than the tenant's"),
+    "window-column-mismatch": Code(
+        "doubt", "under `replace_window`, the query bounds another column than the window's", reach="partial"
+    ),
+    "window-narrowed": Code("doubt", "a Configurator narrowed a Total run, which would remove the other days"),
+    "window-nulls": Code("doubt", "stored rows have no date in the window column, so no window replaces them"),
+    "total-by-period": Code("doubt", "a flow that computes each period by itself is run as Total"),
+    "rows-discarded": Code("notice", "rows arrived outside the window", "the window is Total's"),
+    "history-missing": Code("notice", "days before the window were never loaded, or not after they ended"),
+    "window-unused": Code("notice", "a Temporal flow names neither `{StartDate}` nor `{EndDate}`", reach="none"),
+    "window-column-moves": Code("notice", "the window column is named like a date that gets edited"),
+    # Cursors
+    "cursor-column-mismatch": Code(
+        "doubt", "the cursor is compared with another column than `load_type_column`", reach="partial"
+    ),
+    "cursor-text": Code("doubt", "a text cursor does not sort as it grows, as with `9` and `10`, or `31/01/2026`"),
+    "cursor-unused": Code("doubt", "an `append` flow never uses the cursor, and stored rows came again", reach="none"),
+    "cursor-shared": Code("doubt", "several sources are read by one numeric cursor, and do not give its column"),
+    "cursor-skipped": Code("doubt", "a Configurator moved the cursor ahead"),
+    "cursor-stand-in": Code("doubt", "a script compares rows with the stand-in for an empty cursor"),
+    "cursor-held": Code("notice", "a transaction has been open at the source for over a day, so runs read more"),
+    "null-cursor": Code("notice", "rows have no cursor value"),
+    "future-cursor": Code("notice", "rows have a cursor more than a day ahead; they do not move it"),
+    "no-lookback": Code(
+        "notice", "the source cannot tell its open transactions, and no `lookback` is set", reach="none"
+    ),
+    # Partial reads
+    "partial-aggregate": Code(
+        "doubt", "a sum, a count or a period is made of only the rows that the run reads", reach="partial"
+    ),
+    "partial-join": Code("doubt", "a join looks rows up among only those that the run reads", reach="partial"),
+    # Keys and shares
+    "duplicate-keys": Code(
+        "doubt", "different arriving rows have one key", "a load finds them at different cursor values"
+    ),
+    "keys-taken": Code("doubt", "a key belongs to another flow or agent"),
+    "loaded-twice": Code("doubt", "in a table with no key, the flow's rows came on another agent too"),
+    "append-changed": Code("doubt", "under `append`, a stored row came again with other values"),
+    "share-adopted": Code(
+        "notice",
+        "the run removes rows that another writer left",
+        "they do not come back, and their writer is a flow that still exists or an agent that ran beside this one",
+    ),
+    # Reconcile
+    "definition-changed": Code(
+        "doubt", "the flow, its source's address or its columns changed, and `reconcile` is off"
+    ),
+    "keys-missing": Code("doubt", "the last sweep found keys that the load did not bring, and `reconcile` is off"),
+    "extra-rows": Code(
+        "notice", "a reconcile keeps rows that the source lacks", "the query, the key or the address changed"
+    ),
+    "past-removed": Code("doubt", "a reconcile that nobody asked for would remove rows outside the scheduled windows"),
+    "rows-mended": Code("notice", "a reconcile mended rows that loads could not see"),
+    "differences": Code("notice", "`flow verify` found differences, or a repair left some"),
+    # Sweeps
+    "sweep-filtered": Code("doubt", "the key query is narrower than the flow's query", reach="sweep"),
+    "sweep-wider": Code("notice", "the key query is wider than the flow's query, so some rows stay", reach="sweep"),
+    "sweep-refused": Code("notice", "a sweep changed nothing, for the reason that it gives"),
+    # Variables and keys of files
+    "unknown-variable": Code("doubt", "a name in braces has no variable, and stays as written", reach="none"),
+    "dollar-variable": Code("doubt", "`${X}` stands outside an HTTP loop, so the `$` stays in the text"),
+    "format-minutes": Code("doubt", "a date format has `mm` for the month, `YYYY` or `DD`"),
+    "unknown-key": Code("notice", "Comporta does not know a key of the file. It is kept, and has no effect"),
+    "option-unused": Code("notice", "a known key has no effect where it stands"),
+    "never-fires": Code("notice", "a schedule has no trigger, or a trigger's time never comes", reach="none"),
+    "secret-kept": Code("notice", "a push moves a credential and keeps its stored password", reach="none"),
+    # Values and nodes
+    "schema-changed": Code("notice", "a column came, left or was widened"),
+    "values-nulled": Code("notice", "dates that do not exist, or a sheet's error cells, became null"),
+    "column-as-text": Code("notice", "a column of a file or a reply has values of several types, and is kept as text"),
+    "totals-row": Code("doubt", "a row of a file seems to be the total of the others"),
+    "join-fanout": Code("notice", "a LEFT join multiplied rows"),
+    "join-padding": Code("doubt", "keys of a join differ only in spaces at their end"),
+    "single-page": Code("doubt", "an API has more pages, and the node has no `Pagination`"),
+    "more-pages": Code("doubt", "paging ended while the API spoke of more rows"),
+    "total-exceeded": Code("doubt", "an API gave more rows than its total"),
+    "loop-blanks": Code("notice", "an HTTP loop passed over null or empty values"),
+    "source-warning": Code("doubt", "MySQL cut or changed a value, and only warned"),
+    "charset-doubt": Code("doubt", "Firebird's text seems to be in another character set"),
+    # The gate, undo and publishing
+    "emptied": Code("notice", "no row arrived, and the few that the run replaces were removed"),
+    "check-failed": Code("notice", "a check with `severity: warning` failed"),
+    "undo-stale": Code("doubt", "an undo would bring back rows of another flow, which has run since"),
+    "undo-published": Code("notice", "an undo took back a publish's rows, and not its flow"),
+    "copy-behind": Code("doubt", "the original loaded after the clone whose rows are to replace its own"),
+}
+
+
+def is_doubt(code: str) -> bool:
+    """In its usual case. A plug-in's own code is a notice."""
+    return code in CODES and CODES[code].kind == "doubt"
