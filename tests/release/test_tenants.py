@@ -134,7 +134,9 @@ def definitions(place):
     with closing(Database(place)) as database, database.read() as connection:
         found = connection.exec_driver_sql(_DEFINITIONS[connection.dialect.name])
         # SQLite writes an added column on the line of the one before it.
-        return sorted((name, sorted(part.strip() for part in re.split(r"[,\n]", str(sql)) if part.strip())) for name, sql in found)
+        return sorted(
+            (name, sorted(part.strip() for part in re.split(r"[,\n]", str(sql)) if part.strip())) for name, sql in found
+        )
 
 
 def test_a_migrated_catalog_is_the_same_as_a_new_one(in_place, catalog, erp, tmp_path):

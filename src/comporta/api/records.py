@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import computed_field
+from pydantic import Field, computed_field
 
 from comporta.api.files import Column
+from comporta.model.codes import is_doubt
 from comporta.model.values import Value
 
 Status = Literal["queued", "running", "succeeded", "warning", "failed", "cancelled"]
@@ -17,8 +18,8 @@ class RunWarning(Value):
     code: str
     message: str
     accepted: bool = False
-    """The flow's `accept_warnings` names the code, so it leaves the run green."""
-    doubt: bool = False
+    """The request or the flow's `accept_warnings` names the code, so it leaves the run green."""
+    doubt: bool = Field(default_factory=lambda given: is_doubt(given["code"]))
     """Rows would be lost, doubled or wrong. Unless it is accepted, it stops the run."""
 
 

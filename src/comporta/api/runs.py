@@ -29,7 +29,7 @@ class RunRequest(Asked):
     """Codes to accept in this run, beside the flow's `accept_warnings`."""
     automatic: bool = False
     """For a Reconcile: nobody asked for it by name, so it may not remove the past."""
-    part: float | None = Field(None, gt=0, le=1)
+    part: float | None = Field(default=None, gt=0, le=1)
     """For a Reconcile: prove about this fraction of the rows, from where the last such run stopped."""
     executor: ExecutorName | None = None
     """Where the slices run. None is the tenant's setting."""

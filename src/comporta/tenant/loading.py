@@ -12,7 +12,7 @@ from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.backfills.marking import mark_slice
 from comporta.tenant.orders import Order, Target
 from comporta.tenant.performing import perform
-from comporta.tenant.reports import of_table
+from comporta.tenant.runs.doubts import of_table
 from comporta.warehouse.difference import by_month, samples
 from comporta.warehouse.plan_load import Load, plan_load
 from comporta.warehouse.plan_repair import plan_repair

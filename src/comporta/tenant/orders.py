@@ -57,6 +57,11 @@ class Order:
         return self.request.action if self.request.action != "run" else "sweep" if self.context.sweep else "load"
 
     @property
+    def accepted(self) -> frozenset[str]:
+        """The codes that leave this run green."""
+        return frozenset([*self.flow.accept_warnings, *self.request.accept])
+
+    @property
     def table_refs(self) -> list[Ref]:
         return [Ref("table", target.id) for target in self.targets]
 

@@ -1,5 +1,6 @@
 """Takes a run's changes through the gate, and writes the record that it has if they are committed."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from comporta.api.records import RunRecord, RunWarning, TableFigures
@@ -9,6 +10,7 @@ from comporta.model.i18n import _
 from comporta.tenant.attempt import Attempt, Planned
 from comporta.tenant.closing import failure_message, totals
 from comporta.tenant.orders import Target
+from comporta.tenant.runs.doubts import doubt_in, of_table, with_accepted
 from comporta.tenant.sweeping import refused_sweep
 from comporta.warehouse.changes import ChangeSet
 from comporta.warehouse.difference import planned_difference, samples
@@ -21,6 +23,18 @@ class TableChange(NamedTuple):
     name: str
     change: ChangeSet
     gate_warnings: list[RunWarning]
+
+
+def stop_on_doubts(attempt: Attempt, planned: Planned) -> None:
+    """Before the brake, whose answer is --force. A verify changes nothing, so it only reports them."""
+    order = attempt.order
+    names = {target.id: target.table.nome for target in order.targets}
+    own = [of_table(names[id], warning) for id, plan in planned.plans.items() for warning in plan.warnings]
+    warnings = with_accepted([*planned.warnings, *own], order.accepted)
+    refused = order.action == "sweep" and not planned.plans
+    if order.action != "verify" and not refused and (doubt := doubt_in(warnings, order.accepted)):
+        attempt.note(warnings=warnings)
+        raise doubt
 
 
 def gated_report(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
@@ -44,6 +58,7 @@ def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord
     ]
     state = _("This was a dry run; nothing was changed.")
     try:
+        stop_on_doubts(attempt, planned)
         record = gated_report(attempt, planned, changes)
         ending = {"message": f"{record.message} {state}"}
     except RefusedError as error:
@@ -64,15 +79,17 @@ def braked_sweep(attempt: Attempt, planned: Planned, shown: Changes, error: Brak
 
 def _report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dict[int, list[RunWarning]]) -> RunRecord:
     tables = [TableChange(target.table.nome, change, from_gate.get(target.id, [])) for target, change in changes]
-    return ended(attempt.record, attempt.order.flow, planned.message, planned.warnings, tables)
-
-
-def of_table(name: str, warning: RunWarning) -> RunWarning:
-    return warning.model_copy(update={"message": f"{name}: {warning.message}"})
+    order = attempt.order
+    return ended(attempt.record, order.flow, planned.message, planned.warnings, tables, order.request.accept)
 
 
 def ended(
-    record: RunRecord, flow: Flow, message: str, warnings: list[RunWarning], changes: list[TableChange]
+    record: RunRecord,
+    flow: Flow,
+    message: str,
+    warnings: list[RunWarning],
+    changes: list[TableChange],
+    accept: Collection[str] = (),
 ) -> RunRecord:
     """The record of a run that makes these changes. `warnings` are those of no one table."""
     tables, warnings = [], list(warnings)
@@ -82,7 +99,7 @@ def ended(
             TableFigures(id=snapshot.table, nome=name, version=snapshot.version, rows=len(change.result), **counts)
         )
         warnings += [of_table(name, warning) for warning in (*change.plan.warnings, *from_gate)]
-    warnings = [warning.model_copy(update={"accepted": warning.code in flow.accept_warnings}) for warning in warnings]
+    warnings = with_accepted(warnings, [*flow.accept_warnings, *accept])
     status = "succeeded" if all(warning.accepted for warning in warnings) else "warning"
     ending = {"status": status, "message": message, "warnings": warnings, "tables": tables, **totals(tables)}
     return record.model_copy(update=ending)

@@ -21,7 +21,7 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.executing import executor_for
 from comporta.tenant.host import EmbeddedHost, reading
 from comporta.tenant.orders import Order, runnable_order
-from comporta.tenant.reports import Changes, braked_sweep, gated_report, rehearsal
+from comporta.tenant.reports import Changes, braked_sweep, gated_report, rehearsal, stop_on_doubts
 from comporta.warehouse.changes import change_set
 from comporta.warehouse.commit import StaleSnapshotError
 from comporta.warehouse.gate import BrakeError
@@ -123,6 +123,8 @@ class _Run(HeldRun):
             snapshots = order.snapshots()
             if order.signature != attempt.order.signature or (planned := plan(order, snapshots)) is None:
                 return None
+            if not self.request.dry_run:
+                stop_on_doubts(attempt, planned)
             changes = [
                 (target, change_set(attempt.planner(snapshots[target.id]), planned.plans[target.id]))
                 for target in order.targets

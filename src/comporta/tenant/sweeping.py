@@ -18,6 +18,7 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost, reading
 from comporta.tenant.orders import Order, Target, edited_resources, no_sweep, order_for, refuse_unfinished
 from comporta.tenant.performing import perform
+from comporta.tenant.runs.doubts import doubt_in
 from comporta.warehouse.changes import Planner
 from comporta.warehouse.filters import in_share
 from comporta.warehouse.gate import BrakeError, brake
@@ -29,6 +30,8 @@ def sweep(attempt: Attempt) -> Planning:
     attempt.note(rows_in=result.keys)
 
     def plan(order: Order, snapshots: Snapshots) -> Planned:
+        if doubt := doubt_in(result.warnings, order.accepted):
+            return refused_sweep(order, doubt, result.warnings)
         try:
             sweeps = {
                 each.id: plan_sweep(attempt.planner(snapshots[each.id]), result, each.key, each.share)
