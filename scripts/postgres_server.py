@@ -52,7 +52,7 @@ def postgres_server() -> Iterator[int]:
         (data / "pg_hba.conf").write_text("host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 md5\n")
         with (data / "postgresql.conf").open("a") as settings:
             settings.write(f"port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n")
-            settings.write("fsync = off\nautovacuum = off\n")
+            settings.write("fsync = off\nautovacuum = off\nmax_prepared_transactions = 2\n")
         call("pg_ctl", "start", "--wait", "--log", Path(folder) / "server.log")
         try:
             yield port

@@ -66,13 +66,13 @@ def test_a_cut_connection_starts_the_run_again(project, erp, whose):
     assert lines(project, run).count("Starting again") == 1
 
 
-def test_a_truncate_is_not_blocked_by_the_leader_and_fails_the_run(project, erp):
+def test_a_truncate_is_not_blocked_by_the_leader_and_starts_the_run_again(project, erp):
     project.ready([project.query(GATED, SplitBy="place", Slices=4)])
     with closing(erp.connect()) as other, ThreadPoolExecutor() as pool, held(project, erp) as run:
         pool.submit(other.execute, "TRUNCATE t")
         wait_until(lambda: erp("SELECT 1 FROM pg_locks WHERE relation = 't'::regclass AND NOT granted"))
-    assert "the query has 100 rows, and its ranges gave 50 rows" in run.result().message
-    assert not (project.location() / "_delta_log").exists()
+    assert "t was truncated or rebuilt during the run" in lines(project, run)
+    assert (run.result().success, run.result().rows_in) == (True, 0)
 
 
 def test_a_cancel_stops_every_reader(project, erp):

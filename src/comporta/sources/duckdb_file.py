@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
@@ -18,6 +18,7 @@ from comporta.model.shape import Name, Shape
 from comporta.model.sql.tokens import DUCKDB, without_terminator
 from comporta.sources.listing import source_tables
 from comporta.sources.source import Connection, Source, not_one_query
+from comporta.sources.transactions import NONE_OPEN
 from comporta.sources.visit import FullVisit
 
 if TYPE_CHECKING:
@@ -43,9 +44,15 @@ class Config(Shape):
     )
 
 
-@dataclass(frozen=True)
+@dataclass
 class _File:
     duck: Duck
+    visit: FullVisit
+    own: Cancellation
+    """So that the timeout stops this connection alone."""
+
+    def switch(self, visit: FullVisit) -> None:
+        self.visit = visit
 
     def server(self) -> str:
         return f"DuckDB {self.duck.rows('SELECT version()')[0][0]}"
@@ -53,7 +60,15 @@ class _File:
     def query(self, sql: str, limit: int | None = None) -> Stream:
         if not self.duck.is_one_query(sql):
             raise not_one_query()
-        return self.duck.stream(without_terminator(sql, DUCKDB), limit)
+        reading = self.duck.results.enter_context(closing(self._read(without_terminator(sql, DUCKDB), limit)))
+        return Stream(next(reading), reading)
+
+    def _read(self, sql: str, limit: int | None) -> Generator[Any, None, None]:
+        """The schema and then the batches, under one timeout."""
+        with self.visit.interrupting(self.own.cancel):
+            stream = self.duck.stream(sql, limit)
+            yield stream.schema
+            yield from stream.batches
 
     def tables(self) -> list[SourceTable]:
         return source_tables(*map(self.duck.rows, _CATALOGUE))
@@ -67,9 +82,8 @@ def _connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
             _("the credential {key} names {path}, which is not a file.", key=visit.credential, path=path),
             _("Correct its config.database, and push it."),
         )
-    # So that the timeout stops this connection alone.
     own = Cancellation()
-    with visit.interrupting(own.cancel), ExitStack() as stack:
+    with visit.bench.cancellation.interrupting(own.cancel), ExitStack() as stack:
         try:
             duck = stack.enter_context(replace(visit.bench, cancellation=own).duckdb(path))
         except SourceError as error:
@@ -77,7 +91,10 @@ def _connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
                 _("cannot open the credential {key}: {reason}", key=visit.credential, reason=error.cause),
                 _("Check that it is a DuckDB file, and that no other program has it open for writing."),
             ) from None
-        yield _File(duck)
+        # Nobody can have the file open for writing while it is attached.
+        if visit.on_transactions:
+            visit.on_transactions(NONE_OPEN)
+        yield _File(duck, visit, own)
 
 
 SOURCE = Source(
@@ -88,5 +105,6 @@ SOURCE = Source(
     connect=_connect,
     dialect=DUCKDB,
     uses_password=False,
+    steady=True,
     is_local=lambda _config: True,
 )

@@ -44,6 +44,14 @@ class Nesting(Protocol):
         """Whether `outer`, which selects all of `sql`, is read just as that is. Neither runs."""
 
 
+@runtime_checkable
+class Steady(Connection, Protocol):
+    """The connection of a `steady` source."""
+
+    def switch(self, visit: FullVisit) -> None:
+        """From now on, queries have this visit's timeout, window, sizing, warnings and log. The snapshot stays."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Source(Generic[C]):
     """A kind of database. A package adds one with an entry point in the group `comporta.sources`."""
@@ -69,7 +77,11 @@ class Source(Generic[C]):
     lead: Callable[[C, FullVisit], AbstractContextManager[tuple[Connection, str]]] | None = None
     """Not public. As `connect`, and names a snapshot that others can share. Without it, only a key is split."""
     steady: bool = False
-    """Not public. One connection can take several queries, and show them one snapshot."""
+    """Not public. One connection can take several queries, and show them one snapshot.
+
+    Connect, or lead, with a visit that is `steady`. The connection is then `Steady`: call its `switch` with each
+    extractor's visit before that one's `query`, and read each stream to its end before the next.
+    """
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,14 @@ from comporta.sources.listing import source_tables
 from comporta.sources.postgresql.blocks import PREFIX, read_block
 from comporta.sources.postgresql.catalogue import QUERIES
 from comporta.sources.postgresql.columns import copy_columns, copy_statement
+from comporta.sources.postgresql.snapshot import (
+    APPLICATION,
+    LOOK_AFTER,
+    LOOK_BEFORE,
+    REWRITTEN,
+    Look,
+    open_transactions,
+)
 from comporta.sources.postgresql.source import Config
 from comporta.sources.postgresql.wire import Wire
 from comporta.sources.source import Connection, not_one_query
@@ -26,10 +34,13 @@ from comporta.sources.visit import FullVisit
 
 # Classes of SQLSTATE: the connection, a deadlock or a replica's conflict, too many clients, a shutdown.
 _PASSING = ("08", "40", "53300", "57")
+# No right, no such view or function, not supported.
+_REFUSED = ("42", "0A")
 _FINAL = re.compile(
     "FATAL:(?!.*(starting up|shutting down|recovery|too many|connection slots))|host name|resolve|SSL|password"
 )
-# A leader is idle for as long as its readers work. Not every version has both settings.
+# A leader is idle while its readers work, and a steady connection between queries.
+# Not every version has both settings.
 _PATIENCE = """SELECT pg_catalog.set_config(name, '0', true) FROM pg_catalog.pg_settings
     WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')"""
 # A slice's process may be killed with no chance to cancel. PostgreSQL has this from 14 on, and not on every system.
@@ -64,7 +75,7 @@ def _wire(config: Config, visit: FullVisit) -> Iterator[Wire]:
         "password": visit.password,
         "sslmode": config.sslmode,
         "client_encoding": config.charset,
-        "application_name": "comporta",
+        "application_name": APPLICATION,
         "connect_timeout": 15,
         "keepalives_idle": 60,
         **{name: path if path == "system" else str(visit.home / path) for name, path in files.items()},
@@ -77,13 +88,16 @@ def _wire(config: Config, visit: FullVisit) -> Iterator[Wire]:
         yield wire
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Session:
     wire: Wire
     visit: FullVisit
     leads: bool = False
+    _pinned: bool = False
+    _timed: bool = False
 
     def begin(self) -> None:
+        self._pinned = bool(self.leads or self.visit.snapshot or self.visit.steady or self.visit.on_transactions)
         # Output is pinned; the order in which the server reads 01/02/2026 stays its own.
         settings = {
             "DateStyle": "ISO",
@@ -93,13 +107,15 @@ class _Session:
             "extra_float_digits": "3",
             "standard_conforming_strings": "on",
         }
-        if self.visit.timeout:
-            settings["statement_timeout"] = str(max(1, round(self.visit.timeout * 1000)))
-        pins = (f"SET LOCAL {name} = {quote_text(value)}" for name, value in settings.items())
+        pins = [f"SET LOCAL {name} = {quote_text(value)}" for name, value in settings.items()]
         snapshot = self.visit.snapshot
-        opening = "BEGIN READ ONLY" + (", ISOLATION LEVEL REPEATABLE READ" if snapshot or self.leads else "")
+        opening = "BEGIN READ ONLY" + (", ISOLATION LEVEL REPEATABLE READ" if self._pinned else "")
+        tell = None if snapshot else self.visit.on_transactions
         with self._worded():
-            self.wire.rows("; ".join([opening, *pins]))
+            before = self._unless_refused(LOOK_BEFORE) if tell else []
+            after = self.wire.rows("; ".join([opening, *pins, *([LOOK_AFTER] if before else [])]))
+            if tell and before:
+                tell(open_transactions(Look(*before[0]), Look(*reversed(after[0]))))
             try:
                 if snapshot:
                     self.wire.rows(f"SET TRANSACTION SNAPSHOT {quote_text(snapshot)}")
@@ -108,10 +124,25 @@ class _Session:
                 raise self.visit.broke_off(_first_line(error)) from None
             if snapshot or self.leads:
                 self.wire.rows(_WATCH_CLIENT)
+            if self.leads or self.visit.steady:
+                self.wire.rows(_PATIENCE)
+
+    def switch(self, visit: FullVisit) -> None:
+        self.visit = visit
+
+    def _unless_refused(self, sql: str, recovery: str | None = None) -> list[list[str | None]]:
+        """No rows where the system's views are hidden from the login, or the server only resembles PostgreSQL."""
+        try:
+            return self.wire.rows(sql)
+        except psycopg.Error as error:
+            if not (error.sqlstate or "").startswith(_REFUSED):
+                raise
+        if recovery:
+            self.wire.rows(recovery)
+        return []
 
     def export(self) -> str:
         with self._worded():
-            self.wire.rows(_PATIENCE)
             [[snapshot]] = self.wire.rows("SELECT pg_catalog.pg_export_snapshot()")
             self.wire.rows("SAVEPOINT unlocked")
         return str(snapshot)
@@ -122,6 +153,7 @@ class _Session:
 
     def tables(self) -> list[SourceTable]:
         with self._worded():
+            self._limit_time()
             return source_tables(*map(self.wire.rows, QUERIES))
 
     def query(self, sql: str, limit: int | None = None) -> Stream:
@@ -129,6 +161,8 @@ class _Session:
         # libpq would end the text at a NUL.
         if "\0" in sql or any(token.key == ";" for token in tokens(sql, POSTGRESQL, ())):
             raise not_one_query()
+        with self._worded():
+            self._limit_time()
         with self._worded(sql):
             description = self.wire.describe(sql)
         with self._worded():
@@ -140,11 +174,21 @@ class _Session:
         unsized = [place for place, column in enumerate(columns) if column.unsized]
         return (self.visit.sizing or sized_decimals)(stream, unsized, self.visit.bench) if unsized else stream
 
+    def _limit_time(self) -> None:
+        if timeout := self.visit.timeout:
+            self.wire.rows(f"SET LOCAL statement_timeout = {max(1, round(timeout * 1000))}")
+        elif self._timed:
+            self.wire.rows("SET LOCAL statement_timeout TO DEFAULT")
+        self._timed = bool(timeout)
+
     def _batches(self, statement: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         encoding = self.wire.encoding
         with self._worded():
             for block in self.wire.copy(statement, PREFIX):
                 yield read_block(block if encoding == "utf-8" else block.decode(encoding).encode(), schema)
+            if self._pinned and (rewritten := self._unless_refused(f"SAVEPOINT s; {REWRITTEN}", "ROLLBACK TO s")):
+                reason = _("{table} was truncated or rebuilt during the run.", table=rewritten[0][0])
+                raise self.visit.broke_off(reason)
             if self.leads:
                 # Else an ALTER TABLE would wait for the leader, the readers behind it, and the leader for them.
                 self.wire.rows("ROLLBACK TO unlocked")

@@ -47,5 +47,6 @@ SOURCE = Source(
     connect=_connect,
     dialect=POSTGRESQL,
     lead=_lead,
+    steady=True,
     is_local=_is_local,
 )

@@ -124,9 +124,13 @@ class Wire:
             while self._pg.is_busy():
                 self._receive()
             if (result := self._pg.get_result()) is None:
-                return results[-1]
+                return results[-1] if results else self._pg.make_empty_result(pq.ExecStatus.EMPTY_QUERY)
             if result.status == pq.ExecStatus.FATAL_ERROR:
-                raise psycopg.errors.error_from_result(result, self.encoding)
+                error = psycopg.errors.error_from_result(result, self.encoding)
+                # The connection takes another query only once this one's end is read.
+                with suppress(psycopg.Error):
+                    self._result()
+                raise error
             if result.status == pq.ExecStatus.COPY_OUT:
                 return result
             results.append(result)

@@ -1,0 +1,91 @@
+"""What every source with snapshots must tell and show, asked of its connections with no flow around them."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from comporta.api.cancellation import Cancellation
+from comporta.columnar.workbench import Workbench
+from comporta.model.errors import SourceError
+from comporta.sources.source import Source
+from comporta.sources.visit import FullVisit
+
+
+def visit(home, password=None, **terms):
+    bench = Workbench(ZoneInfo("America/Sao_Paulo"), home, Cancellation())
+    return replace(FullVisit("erp", password, None, home, bench), **terms)
+
+
+def ids(connection, sql="SELECT id FROM late"):
+    return sorted(id for batch in connection.query(sql).batches for id in batch.column(0).to_pylist())
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A database with the empty table `late (id)`, and a login with the fewest rights."""
+
+    source: Source
+    config: dict
+    password: str | None
+    home: Path
+    admin: Callable[[str], Any]
+    begin: Callable[[], Any]
+    """Gives another user's connection, in a transaction that has written nothing."""
+    slow_query: str
+
+    def visit(self, **terms):
+        return visit(self.home, self.password, **terms)
+
+    def connect(self, **terms):
+        return self.source.connect(self.source.config(**self.config), self.visit(**terms))
+
+    def look(self):
+        """What a new connection tells, if anything, and the rows that it sees."""
+        told = []
+        with self.connect(on_transactions=told.append) as connection:
+            return (told[0] if told else None), ids(connection)
+
+
+class SnapshotCases:
+    """Needs the fixture `reading`."""
+
+    @pytest.mark.parametrize("written", [True, False], ids=["written", "only begun"])
+    def test_a_mark_holds_until_its_transactions_end(self, reading, written):
+        with closing(reading.begin()) as slow, slow.cursor() as cursor:
+            if written:
+                cursor.execute("INSERT INTO late VALUES (1)")
+            reading.admin("INSERT INTO late VALUES (2)")
+            first, rows = reading.look()
+            assert (bool(first.mark), rows) == (True, [2])
+            cursor.execute("INSERT INTO late VALUES (3)")
+            told = []
+            with reading.connect(on_transactions=told.append) as connection:
+                slow.commit()
+                assert (told[0].ended(first.mark), ids(connection)) == (False, [2])
+        with closing(reading.begin()):
+            last, rows = reading.look()
+        assert (last.ended(first.mark), last.ended(last.mark), rows) == (True, False, [1, 2, 3][not written :])
+        assert last.ended("of another server")
+
+    def test_a_quiet_source_has_no_mark_whatever_else_comporta_reads(self, reading):
+        reading.admin("INSERT INTO late VALUES (1)")
+        with reading.connect(steady=True) as other:
+            ids(other)
+            told, rows = reading.look()
+        assert (told.mark, rows) == ("", [1])
+
+    def test_queries_share_a_snapshot_and_each_has_its_own_timeout(self, reading):
+        reading.admin("INSERT INTO late VALUES (1)")
+        with reading.connect(steady=True, timeout=600) as connection:
+            assert ids(connection) == [1]
+            reading.admin("UPDATE late SET id = 2")
+            connection.switch(reading.visit())
+            assert ids(connection) == [1]
+            connection.switch(reading.visit(timeout=0.2))
+            with pytest.raises(SourceError, match=r"Timeout of 0\.2 s"):
+                ids(connection, reading.slow_query)
