@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,14 @@ import pyarrow as pa
 
 from comporta.api.cancellation import Cancellation
 from comporta.columnar.stream import Stream, quote_name, quote_text
-from comporta.model.errors import ComportaError, SourceError, UsageError
+from comporta.model.errors import ComportaError, DiskFullError, SourceError, UsageError, is_disk_full
 from comporta.model.i18n import _
+from comporta.model.sql.tokens import DUCKDB, tokens, without_terminator
 
 _BATCH_ROWS = 16_384
 _MEGABYTES_PER_THREAD = 128
+_MAY_DIVIDE = re.compile(r"/|\b(?:avg|mean)\b", re.IGNORECASE)
+_UNFIT = (duckdb.BinderException, duckdb.ParserException, duckdb.NotImplementedException)
 _AS_JSON = frozenset({"list", "array", "struct", "map", "union", "variant"})
 _AS_THEY_ARE = frozenset(
     {"boolean", "tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger", "ubigint"}
@@ -38,8 +42,9 @@ def _memory_limit() -> int:
 
 
 class Duck:
-    def __init__(self, connection: duckdb.DuckDBPyConnection, cancellation: Cancellation) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, cancellation: Cancellation, spill: Path) -> None:
         self._connection = connection
+        self._spill = spill
         self._cancellation = cancellation
         self._input_failure: BaseException | None = None
         self.results = ExitStack()
@@ -75,12 +80,17 @@ class Duck:
             self._input_failure = error
             raise
 
-    def stream(self, sql: str, limit: int | None = None) -> Stream:
+    def stream(self, sql: str, limit: int | None = None, exact_quotients: bool = False) -> Stream:
+        """`exact_quotients` is for a user's own SQL."""
         with self._worded():
+            divides = exact_quotients and _MAY_DIVIDE.search(sql)
+            sql = self._last_statement(sql) if divides else sql
             relation: Any = self._connection.sql(sql)
             if relation is None:
                 raise SourceError(_("the SQL gives no rows."), _("End it with a SELECT."))
             names = relation.columns
+            if divides:
+                relation = self._with_exact_quotients(sql, relation)
             if limit is not None:
                 relation = relation.limit(limit)
             places = enumerate(zip(names, relation.types, strict=True), start=1)
@@ -95,13 +105,44 @@ class Duck:
 
         return Stream(pa.schema(list(zip(names, reader.schema.types, strict=True))), batches())
 
+    def _last_statement(self, sql: str) -> str:
+        """Runs the statements before it, with their quotients exact."""
+        from comporta.model.sql.quotients import MACROS, Quotients
+
+        self._connection.execute(MACROS)
+        ends = [token.end for token in tokens(without_terminator(sql, DUCKDB), DUCKDB, ()) if token.key == ";"]
+        for start, end in pairwise([0, *ends]):
+            try:
+                self._connection.execute(Quotients(sql[start:end]).rewritten())
+            except _UNFIT:
+                self._connection.execute(sql[start:end])
+        return sql[ends[-1] :] if ends else sql
+
+    def _with_exact_quotients(self, sql: str, written: Any) -> Any:
+        from comporta.model.sql.quotients import Quotients
+
+        quotients = Quotients(sql)
+        if not quotients.sites:
+            return written
+
+        def bound(sites: set[int]) -> Any:
+            with suppress(*_UNFIT):
+                relation = self._connection.sql(quotients.rewritten(sites))
+                return relation if relation.types == written.types else None
+
+        if (relation := bound(quotients.sites)) is not None:
+            return relation
+        # Some places take no other expression, as when `round(a / b)` is selected and `a / b` is grouped by.
+        relation = bound({site for site in sorted(quotients.sites) if bound({site}) is not None})
+        return written if relation is None else relation
+
     @contextmanager
     def _worded(self) -> Iterator[None]:
         try:
             yield
         except (duckdb.Error, pa.ArrowException, OSError, RuntimeError) as error:
             self._cancellation.check()
-            raise self._input_failure or _duckdb_error(error) from None
+            raise self._input_failure or _duckdb_error(error, self._spill) from None
 
 
 def _exact(place: str, name: str, type: str) -> str:
@@ -114,15 +155,16 @@ def _exact(place: str, name: str, type: str) -> str:
     return f"CAST(to_json({place}) AS VARCHAR)" if type in _AS_JSON else f"CAST({place} AS VARCHAR)"
 
 
-def _duckdb_error(error: Exception) -> ComportaError:
+def _duckdb_error(error: Exception, spill: Path) -> ComportaError:
     text = str(error).strip()
+    # DuckDB stops spilling before the disk is full, and calls that a lack of memory.
+    if "max_temp_directory_size" in text or ("IO Error" in text and is_disk_full(error)):
+        return DiskFullError(spill.parent)
     if "Out of Memory" in text:
         return ComportaError(
             _("the work does not fit in {limit} MB of memory.", limit=_memory_limit()),
             _("Raise the limit, as in COMPORTA_MEMORY_LIMIT=2GB."),
         )
-    if "No space left" in text:
-        return ComportaError(text, _("Free some disk space, then try again."))
     return SourceError(text, _("Correct the SQL, which is in DuckDB's dialect."))
 
 
@@ -139,7 +181,7 @@ def duck_session(zone: str, spill: Path, cancellation: Cancellation, file: Path 
         "temp_directory": str(spill),
     }
     with duckdb.connect(config=config) as connection, cancellation.interrupting(connection.interrupt):
-        session = Duck(connection, cancellation)
+        session = Duck(connection, cancellation, spill)
         session.execute(f"SET TimeZone = {quote_text(zone)}; SET enable_progress_bar = false")
         if file is not None:
             # Attached rather than opened, since sessions that open one file must agree on every setting.

@@ -1,10 +1,16 @@
 """Errors that a user can act on. Each class has the exit code of the command that it ends."""
 
+import errno
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from comporta.model.i18n import _
+
+# As Python, Arrow, DuckDB, Delta Lake and SQLite word it, on Unix and on Windows.
+_DISK_FULL = re.compile(r"No space left on device|Dis[kc] quota exceeded|not enough space on the disk|or disk is full")
 
 
 class ComportaError(Exception):
@@ -86,6 +92,14 @@ class CancelledError(ComportaError):
         super().__init__(_("cancelled."))
 
 
+class DiskFullError(ComportaError):
+    def __init__(self, folder: Path | str | None) -> None:
+        cause = _("a disk is full, or its quota is used up.")
+        if folder is not None:
+            cause = _("the disk that holds {folder} is full, or its quota is used up.", folder=Path(folder).absolute())
+        super().__init__(cause, _("Make free space there, then try again."))
+
+
 class DependentsError(ComportaError):
     exit_code = 13
 
@@ -101,12 +115,24 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return " " + _("Did you mean {name}?", name=by_folded[near[0]]) if near else ""
 
 
+def is_disk_full(error: BaseException | None) -> bool:
+    """A writer that fails often fails again as it closes, in other words, so the errors before it count too."""
+    if error is None or isinstance(error, ComportaError):
+        return isinstance(error, DiskFullError)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    return bool(_DISK_FULL.search(str(error))) or is_disk_full(error.__cause__ or error.__context__)
+
+
 def explain(error: BaseException) -> ComportaError:
     """Word any exception for a user."""
     if isinstance(error, ComportaError):
         return error
     if isinstance(error, KeyboardInterrupt):
         return CancelledError()
+    if is_disk_full(error):
+        written = getattr(error, "filename2", None) or getattr(error, "filename", None)
+        return DiskFullError(Path(written).parent if isinstance(written, str | Path) else None)
     if isinstance(error, OSError):
         cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
         if "AWS Error" in cause:

@@ -39,7 +39,7 @@ def run(options: SQLOptions, inputs: Sequence[Input], context: FullContext) -> I
     with context.bench.duckdb() as duck:
         for name, spool in tables.items():
             duck.execute(f"CREATE VIEW {quote_name(name)} AS SELECT * FROM {spool.sql}")
-        yield duck.stream(without_terminator(options.SQL, DUCKDB), context.limit)
+        yield duck.stream(without_terminator(options.SQL, DUCKDB), context.limit, exact_quotients=True)
 
 
 KIND = FullKind(

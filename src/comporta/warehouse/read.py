@@ -52,7 +52,7 @@ def query_tables(
                 if lost := lost_file(rows.filesystem, rows.files):
                     raise damaged(lost)
                 duck.attach(name, dataset.dataset(list(rows.parts), schema, "parquet", rows.filesystem))
-            yield duck.stream(sql, limit and limit + 1)
+            yield duck.stream(sql, limit and limit + 1, exact_quotients=True)
     except SourceError as error:
         if error.cause.startswith("Permission Error"):
             raise beyond_the_tables(_("reading files")) from None
