@@ -13,6 +13,7 @@ from comporta.model.errors import DataError
 from comporta.model.redaction import Redactor
 from comporta.model.values import decode, encode
 from comporta.model.variables import EmptyCursor, EndOfDay, Rendering, in_text
+from comporta.model.web_landings import Scope
 
 
 def test_date_formats_agree_with_dotnet():
@@ -50,6 +51,30 @@ def test_date_formats_agree_with_dotnet():
 )
 def test_how_a_value_prints(text, value, expected):
     assert in_text(text, Rendering({"X": value})) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("{LastDataPoint:yyyy-MM-ddTHH:mm:ssZ}", "2018-02-18T01:30:00Z"),
+        ("{LastDataPoint:yyyy-MM-dd'T'HH:mm:ss.fff'Z'}", "2018-02-18T01:30:00.250Z"),
+        ("{LastDataPoint:u} {LastDataPoint:HHmm\\Z}", "2018-02-18 01:30:00Z 0130Z"),
+        ("{StartDate:yyyy-MM-ddTHH:mm:ssZ} {StartDate:HH:mm}", "2018-02-17T02:00:00Z 00:00"),
+        ("{EndDate:yyyy-MM-ddTHH:mm:ss.ffffffZ}", "2018-02-18T02:59:59.999999Z"),
+        ("{Zoneless:yyyy-MM-ddTHH:mm:ssZ}", "2018-02-17T23:30:00Z"),
+    ],
+)
+def test_a_format_that_ends_in_z_prints_utc(text, expected):
+    """On a day whose last hour came twice."""
+    zone, day = ZoneInfo("America/Sao_Paulo"), date(2018, 2, 17)
+    values = {
+        "LastDataPoint": datetime(2018, 2, 17, 23, 30, 0, 250000, zone),
+        "Zoneless": datetime(2018, 2, 17, 23, 30),
+    }
+    values |= {"StartDate": day, "EndDate": EndOfDay(day)}
+    zones = dict.fromkeys(("StartDate", "EndDate"), zone)
+    assert in_text(text, Rendering(values, zones)) == expected
+    assert "".join(mark.text + " " for mark in Scope(values, zones=zones).marks(text)).strip() == expected
 
 
 def test_only_names_count_as_unknown():

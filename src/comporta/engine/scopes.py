@@ -26,6 +26,8 @@ class Scopes:
         self._renderings: dict[str, Rendering] = {}
         self.configured: dict[str, dict[str, Any]] = {}
         """What each Configurator has set."""
+        self.zones = dict.fromkeys(("StartDate", "EndDate"), session.bench.zone)
+        """See `Rendering.zones`."""
 
     def values(self, node: Node | None = None) -> dict[str, Any]:
         """Once the Configurators that reach the node have run."""
@@ -35,7 +37,7 @@ class Scopes:
         return values
 
     def rendering(self, node: Node) -> Rendering:
-        self._renderings[node.id] = Rendering(self.values(node))
+        self._renderings[node.id] = Rendering(self.values(node), self.zones)
         return self._renderings[node.id]
 
     def set(self, context: Context, variables: Mapping[str, Any]) -> None:
@@ -52,6 +54,9 @@ class Scopes:
         taken = self.configured[context.node.id] = with_bounds(
             taken, context.rendering.values, context.zone, context.warn
         )
+        if getattr(cursor, "tzinfo", None) or (cursor is None and context.rendering.used & self.zones.keys()):
+            # The script was shown those times on the tenant's clock, and so that is where its own are.
+            self.zones |= dict.fromkeys(taken.keys() - SYSTEM, context.zone)
         for value in taken.values():
             for item in value if isinstance(value, list) else [value]:
                 if isinstance(item, str) and (parts := url_parts(item)):

@@ -35,7 +35,7 @@ def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
     with session.worded(), GraphRun(job, flow, [], session) as graph:
         if varying or any(placeholders(job.sql)):
             graph.configure()
-        rendering = Rendering(graph.scopes.values())
+        rendering = Rendering(graph.scopes.values(), graph.scopes.zones)
         for credential in varying:
             _refuse_other_databases(credential, job.credential, rendering)
         access = session.access(session.login(job.credential))

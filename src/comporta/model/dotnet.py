@@ -34,15 +34,21 @@ FORMAT_PIECE = re.compile(
       | (?P<plain>[^%'"\\])""",
     re.VERBOSE | re.DOTALL,
 )
+_UTC_MARK = re.compile(r"""(?:Z|Z['"]|(?:GMT|UTC)['"]|UTC|\+00:?00['"]?)\Z""")
+
+
+def says_utc(pattern: str) -> bool:
+    """Whether the text that it gives claims to be in UTC, as one that ends in Z does."""
+    return pattern in ("r", "R", "u", "U") or (len(pattern) > 1 and bool(_UTC_MARK.search(pattern)))
 
 
 def format_date(value: datetime, pattern: str) -> str:
-    """Raises ValueError where .NET raises FormatException."""
+    """Raises ValueError where .NET raises FormatException. Unlike .NET, it makes a closing Z true of a zoned value."""
+    if value.tzinfo and says_utc(pattern):
+        value = value.astimezone(UTC)
     if len(pattern) == 1:
         if pattern not in STANDARD_FORMATS:
             raise ValueError(pattern)
-        if pattern in "rRuU" and value.tzinfo:
-            value = value.astimezone(UTC)
         pattern = STANDARD_FORMATS[pattern]
     text, position = "", 0
     while position < len(pattern):

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any
 
-from comporta.model.dotnet import format_date
+from comporta.model.dotnet import format_date, says_utc
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.values import to_json
@@ -54,6 +54,8 @@ class Rendering:
     """The variables at hand, and what was seen while putting them into one node's options."""
 
     values: Mapping[str, Any]
+    zones: Mapping[str, tzinfo] = field(default_factory=dict)
+    """Of the variables that show no zone and yet are known to be on the tenant's clock, as a window's days are."""
     used: set[str] = field(default_factory=set)
     unknown: list[str] = field(default_factory=list)
     unsafe_bounds: list[str] = field(default_factory=list)
@@ -84,7 +86,7 @@ def substitute(
             rendering.unknown.append(place.name)
             continue
         rendering.used.add(place.name)
-        printed = print_value(place.name, rendering.values[place.name], place.format)
+        printed = print_value(place.name, rendering.values[place.name], place.format, rendering.zones.get(place.name))
         pieces += [text[position : place.start], printed if place.raw else escape(place, printed)]
         position = place.end
     return "".join([*pieces, text[position:]])
@@ -131,7 +133,7 @@ def _missing_secret(name: str) -> DataError:
     )
 
 
-def print_value(name: str, value: Any, pattern: str | None = None) -> str:
+def print_value(name: str, value: Any, pattern: str | None = None, zone: tzinfo | None = None) -> str:
     if isinstance(value, MissingSecret):
         raise _missing_secret(name)
     if isinstance(value, EmptyCursor) and value.stand_in is not None:
@@ -140,7 +142,7 @@ def print_value(name: str, value: Any, pattern: str | None = None) -> str:
         value = 0 if value.numeric and pattern is None else date(1901, 1, 1)
     if value is None:
         return ""
-    return plain(value) if pattern is None else _formatted(name, value, pattern)
+    return plain(value) if pattern is None else _formatted(name, value, pattern, zone)
 
 
 def listed(name: str, value: Any) -> list[Any]:
@@ -173,7 +175,7 @@ def plain(value: Any) -> str:
     return str(value)
 
 
-def _formatted(name: str, value: Any, pattern: str) -> str:
+def _formatted(name: str, value: Any, pattern: str, zone: tzinfo | None) -> str:
     instant = _instant(value)
     if instant is None:
         raise DataError(
@@ -183,13 +185,17 @@ def _formatted(name: str, value: Any, pattern: str) -> str:
     if pattern in ("unix", "unixms"):
         elapsed = instant.replace(tzinfo=instant.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
         return str(elapsed // timedelta(milliseconds=1 if pattern == "unixms" else 1000))
-    if name == "LastDataPoint" and instant.tzinfo:
+    if says_utc(pattern):
+        # Any other time without a zone goes out as it came in. Where clocks go back, a day ends at the later hour.
+        if zone and not instant.tzinfo and not isinstance(value, str):
+            instant = instant.replace(tzinfo=zone, fold=isinstance(value, EndOfDay))
+    elif name == "LastDataPoint" and instant.tzinfo:
         # Where clocks go back, a database reads a time without its offset as the later of two.
         twice = instant.replace(fold=1).astimezone(UTC) - instant.astimezone(UTC)
         instant = (instant.astimezone(UTC) - twice).astimezone(instant.tzinfo)
     try:
         return format_date(instant, pattern)
-    except ValueError:
+    except (ValueError, OverflowError):
         raise DataError(
             _("{pattern}, on the variable {name}, is not a .NET date format.", name=name, pattern=pattern),
             _("Write one such as yyyy-MM-dd HH:mm:ss."),

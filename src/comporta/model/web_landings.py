@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
@@ -25,13 +26,14 @@ class Mark:
     place: Placeholder
     value: Any
     looped: bool
+    zone: tzinfo | None = None
 
     @property
     def text(self) -> str:
         """A list's items have no space after their commas, which an API would take for part of a value."""
         if isinstance(self.value, list | tuple):
             return ",".join(replace(self, value=item).text for item in self.value)
-        return print_value(self.place.name, self.value, self.place.format)
+        return print_value(self.place.name, self.value, self.place.format, self.zone)
 
     @property
     def typed(self) -> Any:
@@ -45,13 +47,14 @@ class Mark:
 class Scope:
     variables: Mapping[str, Any]
     loop: Mapping[str, Any] = field(default_factory=dict)
+    zones: Mapping[str, tzinfo] = field(default_factory=dict)
 
     def marks(self, text: str) -> Iterator[Mark]:
         for place in placeholders(text):
             if place.name in self.loop and text.endswith("$", 0, place.start):
                 yield Mark(replace(place, start=place.start - 1), self.loop[place.name], looped=True)
             elif place.name in self.variables:
-                yield Mark(place, self.variables[place.name], looped=False)
+                yield Mark(place, self.variables[place.name], looped=False, zone=self.zones.get(place.name))
 
     def whole(self, text: str) -> Mark | None:
         """The mark that is all of the text."""

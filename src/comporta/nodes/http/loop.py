@@ -23,7 +23,7 @@ _MAX_VALUES = 1_000_000
 def loop_values(loop: LoopOptions, inputs: Sequence[Input], context: FullContext) -> list[Any]:
     """Each once, in the order of their first appearance."""
     if loop.Column is None:
-        given = _listed(loop.Values, Scope(context.rendering.values))
+        given = _listed(loop.Values, Scope(context.rendering.values, zones=context.rendering.zones))
         values = [value for value in given if not _is_blank(value)]
         blanks = len(given) - len(values)
     else:

@@ -14,6 +14,7 @@ from comporta.columnar.stream import Stream, find_column
 from comporta.formats.declared import declared_types
 from comporta.formats.json_values import complaint
 from comporta.formats.records import table_of
+from comporta.model.disk import writing_to
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _, number
 from comporta.model.variables import plain
@@ -69,7 +70,7 @@ class _Reading:
         turns = takewhile(lambda _turn: not self._has_enough(), enumerate(values))
         async with open_web(terms, context.log) as web:
             signer = Signer(options.Auth, web, self._hide)
-            with self.file.open("wb") as file:
+            with writing_to(self.file.parent), self.file.open("wb") as file:
                 at_once = options.Concurrency if context.limit is None else 1
                 await for_each(turns, lambda turn: self._turn(*turn, web, signer, file), at_once)
         counts = {"requests": number(web.requests), "empty": number(self.empty), "rows": number(self.rows)}
@@ -95,7 +96,7 @@ class _Reading:
 
     async def _turn(self, turn: int, value: Any, web: Web, signer: Signer, file: IO[bytes]) -> None:
         options, loop = self.options, self.options.Loop
-        scope = Scope(self.context.rendering.values, {loop.Name: value} if loop else {})
+        scope = Scope(self.context.rendering.values, {loop.Name: value} if loop else {}, self.context.rendering.zones)
         try:
             first = self._first_call(scope)
             if turn == 0:
