@@ -9,7 +9,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from comporta.model.errors import ComportaError, UsageError
+from comporta.model.disk import has_no_room
+from comporta.model.errors import ComportaError, DiskFullError, UsageError, is_disk_full
 from comporta.model.i18n import _
 
 REVISION = "0002"
@@ -60,6 +61,9 @@ class Database:
         except sa.exc.DBAPIError as error:
             advice = _("Check that PostgreSQL is up, and that the URL is right.")
             if self.is_sqlite:
+                if is_disk_full(error.orig) or has_no_room(Path(self.name).parent):
+                    full = DiskFullError(Path(self.name).parent)
+                    raise CatalogError(full.cause, full.advice) from error
                 advice = _(
                     "Check the disk's free space and the file's permissions; if it is damaged, restore a backup."
                 )

@@ -15,6 +15,7 @@ from comporta.columnar.parquet import row_groups
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import INSTANT, WALL_TIME, is_number
 from comporta.columnar.workbench import Workbench
+from comporta.model.disk import writing_to
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
@@ -39,16 +40,17 @@ def export(stream: Stream, path: Path, kind: str, bench: Workbench, progress: Ca
     stream = Stream(stream.schema, map(counted, stream.batches))
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        if kind == "parquet":
-            with pq.ParquetWriter(str(draft), stream.schema) as writer:
-                for group in row_groups(stream.batches):
-                    writer.write_table(group)
-        elif kind == "xlsx":
-            from comporta.columnar.xlsx import write_xlsx
+        with writing_to(path.parent, bench.scratch):
+            if kind == "parquet":
+                with pq.ParquetWriter(str(draft), stream.schema) as writer:
+                    for group in row_groups(stream.batches):
+                        writer.write_table(group)
+            elif kind == "xlsx":
+                from comporta.columnar.xlsx import write_xlsx
 
-            write_xlsx(stream, draft, bench)
-        else:
-            _write_csv(stream, draft, kind == "csv-br", bench, result)
+                write_xlsx(stream, draft, bench)
+            else:
+                _write_csv(stream, draft, kind == "csv-br", bench, result)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

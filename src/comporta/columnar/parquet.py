@@ -17,6 +17,7 @@ from comporta.api.files import Bounds, DataFile, Folder
 from comporta.columnar.encodings import SAMPLE_ROWS, encodings
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import is_time
+from comporta.model.disk import writing_to
 
 # Small files make an upsert rewrite little; the bound on unpacked bytes keeps a file's columns cheap to hold.
 FILE_BYTES = 16 << 20
@@ -122,7 +123,8 @@ def _write_file(groups: Iterator[pa.Table], folder: Folder) -> DataFile:
     group = next(groups)
     schema, unpacked = group.schema, 0
     footers: list[pq.FileMetaData] = []
-    with folder.filesystem.open_output_stream(path, compression=None) as output:
+    place = getattr(folder.filesystem, "base_path", "") + folder.path
+    with writing_to(place), folder.filesystem.open_output_stream(path, compression=None) as output:
         with _writer(output, group, footers) as writer:
             while group is not None:
                 writer.write_table(group, row_group_size=group.num_rows)

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from comporta.columnar.parquet import row_groups
 from comporta.columnar.stream import Stream, quote_text
+from comporta.model.disk import writing_to
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,10 @@ class Spool:
             deque(stream.batches, maxlen=0)
             return cls(stream.schema, path)
         options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
-        with pq.ParquetWriter(str(path), stream.schema, store_decimal_as_integer=True, **options) as writer:
+        with (
+            writing_to(path.parent),
+            pq.ParquetWriter(str(path), stream.schema, store_decimal_as_integer=True, **options) as writer,
+        ):
             for group in row_groups(stream.batches):
                 writer.write_table(group, row_group_size=group.num_rows)
         return cls(stream.schema, path)

@@ -15,6 +15,7 @@ from comporta.formats.json_columns import JsonColumn
 from comporta.formats.json_values import MAX_DEPTH, too_deep
 from comporta.formats.notes import Notes
 from comporta.formats.typing import as_declared
+from comporta.model.disk import writing_to
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 from comporta.model.values import to_json
@@ -94,9 +95,12 @@ class _Chunks:
         }
         batch = pa.record_batch(texts)
         self.files.append((str(self._bench.scratch / f"{uuid.uuid4().hex}.arrow"), self._rows))
-        with pa.ipc.new_stream(
-            self.files[-1][0], batch.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
-        ) as file:
+        with (
+            writing_to(self._bench.scratch),
+            pa.ipc.new_stream(
+                self.files[-1][0], batch.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
+            ) as file,
+        ):
             file.write_batch(batch)
         self._cells, self._rows, self._size = {}, 0, 0
 

@@ -11,7 +11,7 @@ from deltalake.transaction import AddAction, RemoveAction, create_table_with_add
 
 from comporta.api.stores import InDoubtError, StoreError
 from comporta.columnar.types import WALL_TIME
-from comporta.model.errors import ComportaError
+from comporta.model.errors import ComportaError, DiskFullError, is_disk_full
 from comporta.model.i18n import _
 from comporta.warehouse.bucket import is_unanswered, without_keys
 from comporta.warehouse.changes import ChangeSet, only_adds_columns
@@ -79,6 +79,8 @@ def _after_failure(snapshot: Snapshot, token: str, moves: dict[str, str], error:
         raise _stale(snapshot) from error
     if storage.bucket and is_unanswered(error):
         raise _in_doubt(snapshot, error) from None
+    if storage.is_local and is_disk_full(error):
+        raise DiskFullError(storage.table_path(snapshot.table)) from None
     cause = _("the commit to table:{id} failed: {error}", id=snapshot.table, error=without_keys(error))
     advice = _("Check the disk's free space and the folder's permissions, then try again.")
     raise ComportaError(cause, storage.bucket.failure(error).advice if storage.bucket else advice) from None

@@ -14,6 +14,7 @@ from pyarrow import fs
 
 from comporta.api.files import DataFile, Folder
 from comporta.api.stores import StoreError
+from comporta.model.disk import writing_to
 from comporta.model.i18n import _
 from comporta.warehouse.bucket import Bucket
 
@@ -143,7 +144,9 @@ class Storage:
                 continue
             descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
             try:
-                os.fsync(descriptor)
+                # A network share may tell of a full disk only now.
+                with writing_to(Path(path).parent):
+                    os.fsync(descriptor)
             finally:
                 os.close(descriptor)
 

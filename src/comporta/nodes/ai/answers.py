@@ -10,7 +10,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from comporta.model.errors import ComportaError
+from comporta.model.disk import has_no_room
+from comporta.model.errors import ComportaError, DiskFullError, is_disk_full
 from comporta.model.i18n import _
 
 _TABLES = """
@@ -73,6 +74,8 @@ def open_answers(file: Path) -> Iterator[Answers]:
                 db.executescript(_TABLES)
             yield Answers(db)
     except sqlite3.Error as error:
+        if is_disk_full(error) or has_no_room(file.parent):
+            raise DiskFullError(file.parent) from None
         raise ComportaError(
             _("the cache of answers {file} cannot be used: {reason}.", file=file, reason=error),
             _("Check the disk's free space. If the file is damaged, delete it; its rows are then asked about again."),

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from comporta.columnar.stream import Stream
+from comporta.model.disk import writing_to
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,7 +22,10 @@ _BATCH_ROWS = 65_536
 @contextmanager
 def own_folder(bench: Workbench) -> Iterator[Path]:
     bench.scratch.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=bench.scratch.absolute(), ignore_cleanup_errors=True) as folder:
+    with (
+        writing_to(bench.scratch),
+        TemporaryDirectory(dir=bench.scratch.absolute(), ignore_cleanup_errors=True) as folder,
+    ):
         yield Path(folder)
 
 

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 from unicodedata import normalize
 
+from comporta.model.disk import writing_to
 from comporta.model.errors import explain
 from comporta.model.i18n import choose_language
 from comporta.model.values import decode
@@ -73,5 +74,6 @@ def _run(request: dict[str, Any]) -> dict[str, Any]:
         return configured(names.get("variables"))
     from comporta.nodes.scripts.frames_out import write_frame
 
-    write_frame(names.get("df"), origins, Path(request["output"]), request["limit"])
+    with writing_to(Path(request["output"]).parent):
+        write_frame(names.get("df"), origins, Path(request["output"]), request["limit"])
     return {}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from comporta.api.files import Folder
 from comporta.catalog.job_leases import LeaseGoneError
+from comporta.model.disk import writing_to
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 from comporta.tenant.estate import Estate
@@ -45,10 +46,12 @@ class Upload:
             if self._size > self._wanted[0]:
                 raise self._damaged()
             self._crc32 = zlib.crc32(chunk, self._crc32)
-            self._output.write(chunk)
+            with writing_to(self._folder.path):
+                self._output.write(chunk)
 
     def finish(self) -> str:
-        self._output.close()
+        with writing_to(self._folder.path):
+            self._output.close()
         if (self._size, self._crc32) != self._wanted:
             raise self._damaged()
         if sys.platform == "linux" and self._folder.filesystem.type_name == "local":

@@ -15,6 +15,7 @@ from comporta.catalog.copying import as_of_now, copy_rows, is_empty
 from comporta.catalog.database import Database
 from comporta.catalog.site import EPOCH_FILE, ID_FILE, KEY_FILE, SQLITE_FILE, URL_FILE, URL_VARIABLE, Site, identity
 from comporta.catalog.tables.core import tenants
+from comporta.model.disk import writing_to
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.values import Value
@@ -61,7 +62,7 @@ def restore(
         with closing(Database(place)) as database, database.read() as connection:
             _require_empty(database, is_empty(connection))
     draft.mkdir(parents=True)
-    with ExitStack() as unless_done:
+    with writing_to(folder.parent), ExitStack() as unless_done:
         unless_done.callback(shutil.rmtree, draft, ignore_errors=True)
         on_s3 = {f"warehouse/{id}/": (id, uri) for id, uri in places.items() if uri}
         own = {name: digest for name, digest in manifest.files.items() if not name.startswith(tuple(on_s3))}

@@ -17,6 +17,7 @@ from comporta.catalog.database import Database
 from comporta.catalog.leases import RESOURCES, Holder
 from comporta.catalog.site import ID_FILE, KEY_FILE, SQLITE_FILE
 from comporta.catalog.tables.core import tenants
+from comporta.model.disk import writing_to
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.values import Value
@@ -136,7 +137,8 @@ def _new_folder(target: Path, site: Path) -> Iterator[None]:
     # It holds the key, and a workspace is kept in git.
     (target / ".gitignore").write_bytes(b"*\n")
     try:
-        yield
+        with writing_to(target, site):
+            yield
     except BaseException:
         shutil.rmtree(target, ignore_errors=True)
         if existed:
