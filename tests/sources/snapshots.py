@@ -1,5 +1,6 @@
 """What every source with snapshots must tell and show, asked of its connections with no flow around them."""
 
+import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -37,12 +38,19 @@ class Reading:
     begin: Callable[[], Any]
     """Gives another user's connection, in a transaction that has written nothing."""
     slow_query: str
+    reader: Callable[[], Any] | None = None
+    """As `begin`, for a transaction that is known not to write. By default it is one of Comporta's."""
+    pause: float = 0
+    """The seconds that keep one transaction's start apart from the next."""
 
     def visit(self, **terms):
         return visit(self.home, self.password, **terms)
 
     def connect(self, **terms):
         return self.source.connect(self.source.config(**self.config), self.visit(**terms))
+
+    def bystander(self):
+        return closing(self.reader()) if self.reader else self.connect(steady=True)
 
     def look(self):
         """What a new connection tells, if anything, and the rows that it sees."""
@@ -67,15 +75,15 @@ class SnapshotCases:
             with reading.connect(on_transactions=told.append) as connection:
                 slow.commit()
                 assert (told[0].ended(first.mark), ids(connection)) == (False, [2])
+        time.sleep(reading.pause)
         with closing(reading.begin()):
             last, rows = reading.look()
         assert (last.ended(first.mark), last.ended(last.mark), rows) == (True, False, [1, 2, 3][not written :])
         assert last.ended("of another server")
 
-    def test_a_quiet_source_has_no_mark_whatever_else_comporta_reads(self, reading):
+    def test_a_quiet_source_has_no_mark(self, reading):
         reading.admin("INSERT INTO late VALUES (1)")
-        with reading.connect(steady=True) as other:
-            ids(other)
+        with reading.bystander():
             told, rows = reading.look()
         assert (told.mark, rows) == ("", [1])
 

@@ -20,7 +20,8 @@ from comporta.testing import TABLE, SourceSuite, Specimen
 from scripts.firebird_server import PASSWORD, firebird_server, isql, make_root, programs
 from scripts.postgres_server import free_port
 from tests.sources.firebird_database import Database
-from tests.sources.trials import failure, listed, loaded, trying
+from tests.sources.snapshots import Reading, SnapshotCases
+from tests.sources.trials import doubted, failure, listed, loaded, trying
 from tests.support.project import finish, node
 from tests.support.source import wait_until
 
@@ -105,6 +106,30 @@ class TestFirebird(SourceSuite):
             wait_until(lambda: erp(OTHERS) == [(0,)], 10)
 
 
+class TestSnapshots(SnapshotCases):
+    @pytest.fixture
+    def reading(self, server, tmp_path):
+        import firebird.driver as fb
+
+        def begin(isolation=fb.Isolation.SNAPSHOT, access=fb.TraAccessMode.WRITE):
+            connection = erp.connect()
+            connection.begin(fb.tpb(isolation, access_mode=access))
+            return connection
+
+        def reader():
+            return begin(fb.Isolation.READ_COMMITTED_RECORD_VERSION, fb.TraAccessMode.READ)
+
+        with closing(Database(server)) as erp:
+            erp("CREATE TABLE late (id INT PRIMARY KEY)")
+            erp(f"CREATE OR ALTER USER reader PASSWORD '{PASSWORD}'")
+            erp("GRANT SELECT ON late TO reader")
+            yield Reading(SOURCE, erp.config | {"username": "reader"}, PASSWORD, tmp_path, erp, begin, SLOW, reader)
+
+    def test_a_mark_from_before_a_restore_has_ended(self, reading):
+        with closing(reading.begin()):
+            assert reading.look()[0].ended("1000000")
+
+
 @pytest.mark.parametrize("type", ["VARCHAR(9)", "CHAR(4)", "BLOB SUB_TYPE TEXT"])
 def test_charset_none_is_read_as_told_and_never_guessed(opened, type):
     erp, trial = opened("NONE")
@@ -127,7 +152,9 @@ def test_utf8_bytes_under_charset_none(opened):
     erp("INSERT INTO t VALUES (1, 'AÇÃO')")
     assert loaded(trial, "SELECT * FROM t", "V") == ([("AÇÃO",)], {})
     trial.credential(charset="WIN1252")
-    assert "charset: UTF8" in loaded(trial, "SELECT * FROM t", "V")[1]["charset-doubt"]
+    assert "charset: UTF8" in doubted(trial)["charset-doubt"]
+    erp("UPDATE t SET v = x'49524DC385'")
+    assert loaded(trial, "SELECT * FROM t", "V") == ([("IRMÃ…",)], {})
 
 
 def test_an_error_in_the_applications_charset_is_told(opened):

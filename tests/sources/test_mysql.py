@@ -2,6 +2,7 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -18,10 +19,13 @@ from comporta.sources.mysql.source import SOURCE, Config
 from comporta.sources.visit import FullVisit
 from comporta.testing import TABLE, SourceSuite
 from comporta.testing.trial import Trial
-from scripts.mariadb_server import is_mysql, programs
+from scripts.mariadb_server import connect, is_mysql, programs
 from scripts.postgres_server import free_port
-from tests.sources.mysql_database import PASSWORD, started, write_certificate
+from tests.sources.mysql_database import PASSWORD, SLOW, started, write_certificate
+from tests.sources.snapshots import Reading, SnapshotCases, ids
+from tests.sources.trials import doubted
 from tests.support.project import invoke
+from tests.support.source import wait_until
 
 pytestmark = pytest.mark.skipif(not (programs() or os.environ.get("CI")), reason="MariaDB is not installed")
 
@@ -112,6 +116,48 @@ class TestSuite(SourceSuite):
         return either.specimen()
 
 
+class TestSnapshots(SnapshotCases):
+    @pytest.fixture
+    def reading(self, plain, tmp_path):
+        def begin():
+            connection = connect(plain.config["port"], "erp")
+            connection.query("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+            return connection
+
+        plain("CREATE TABLE late (id INT PRIMARY KEY)")
+        plain("CREATE USER reader@'%%' IDENTIFIED BY %s", PASSWORD)
+        plain("GRANT SELECT, PROCESS ON *.* TO reader@'%'")
+        yield Reading(SOURCE, plain.config | {"username": "reader"}, PASSWORD, tmp_path, plain, begin, SLOW, pause=1)
+        plain("DROP USER reader@'%'")
+        plain("DROP TABLE late")
+
+    def test_a_login_without_process_tells_nothing_and_still_has_a_snapshot(self, reading):
+        reading.admin("REVOKE PROCESS ON *.* FROM reader@'%'")
+        told = []
+        with reading.connect(steady=True, on_transactions=told.append) as connection:
+            reading.admin("INSERT INTO late VALUES (1)")
+            assert (ids(connection), told) == ([], [])
+
+    def test_a_replica_tells_nothing(self, reading):
+        reading.admin("SET GLOBAL read_only = 1")
+        found = reading.look()
+        reading.admin("SET GLOBAL read_only = 0")
+        assert found == (None, [])
+
+    def test_a_statement_that_has_reached_no_table_holds_a_mark(self, reading, plain):
+        with closing(connect(plain.config["port"], "erp")) as slow, ThreadPoolExecutor() as pool:
+            plain("SELECT GET_LOCK('gate', 0)")
+            slow.begin()
+            inserting = pool.submit(slow.query, "INSERT INTO late VALUES (GET_LOCK('gate', 60))")
+            wait_until(lambda: plain.threads("INSERT%"))
+            mark = reading.look()[0].mark
+            plain("SELECT RELEASE_LOCK('gate')")
+            inserting.result()
+            assert not reading.look()[0].ended(mark)
+            slow.commit()
+        assert reading.look()[0].ended(mark)
+
+
 def test_dates_that_do_not_exist_are_null_counted_and_never_the_cursor(either, trial_on):
     trial = trial_on(either)
     trial.specimen.create(id="integer", d="date", ts="timestamp", at="instant")
@@ -150,7 +196,7 @@ def test_an_hour_that_the_clock_repeats_keeps_its_instants_and_the_rows_their_or
     either("DROP VIEW moments")
 
 
-def test_a_window_in_summer_time_is_cut_right_or_warns(either, odd, trial_on):
+def test_a_window_in_summer_time_is_cut_right_or_stops(either, odd, trial_on):
     trial = trial_on(either)
     trial.specimen.create(id="integer", ts="instant")
     times = ["2018-11-30 22:59:59", "2018-11-30 23:00:00", "2018-12-01 22:59:59", "2018-12-01 23:00:00"]
@@ -159,11 +205,9 @@ def test_a_window_in_summer_time_is_cut_right_or_warns(either, odd, trial_on):
     sql = f"SELECT * FROM {TABLE} WHERE ts BETWEEN '{{StartDate}}' AND '{{EndDate}}'"
     trial.flow(sql, load_type="Temporal", load_type_column="TS")
     assert (warned(trial.load("Temporal:Range:2021-12-01..2021-12-01")), trial.ids()) == ({}, [5])
-    record = trial.load("Temporal:Range:2018-12-01..2018-12-01")
-    if either is odd:
-        assert (warned(record), trial.ids()) == ({}, [1, 2, 5])
-    else:
-        assert "window-zone" in warned(record)
+    assert (warned(trial.load("Temporal:Range:2018-12-01..2018-12-01")), trial.ids()) == ({}, [1, 2, 5])
+    if either is not odd:
+        assert "2018-12-01 starts at 2018-12-01 01:00" in doubted(trial, "Temporal:Month:11-2018")["window-zone"]
     assert (warned(trial.load("Total")), len(trial.ids())) == ({}, 6)
 
 
@@ -320,8 +364,9 @@ def test_a_warning_of_a_cut_value_fails_and_another_is_passed_on(plain, read):
     assert (read(plain, "SELECT 1 / 0, NULL"), read.warnings) == ([(None, None)], {})
     assert read(plain, "SELECT CAST('12,50' AS DECIMAL(9, 2))") == [(12,)]
     assert "12,50" in read.warnings.pop("source-warning")
-    read(plain, f"SELECT 1 / (n - n) FROM {numbers(4)}")
-    assert "source-warning" in read.warnings
+    read(plain, f"SELECT 1 / (n - n) FROM {numbers(5)}")
+    assert read(plain, "SELECT DATEDIFF('0000-00-00', '2026-03-02')") == [(None,)]
+    assert [*read.warnings] == ["values-nulled"]
 
 
 def test_a_recursion_that_the_server_stops_fails(plain, read):

@@ -21,6 +21,7 @@ from tests.sources.fakes.server import (
     real_server,
     refusal,
 )
+from tests.sources.trials import doubted
 
 WIDE = "1234567890123456789012345678.0123456789"
 NOON = datetime(2026, 3, 2, 13, tzinfo=UTC)
@@ -84,7 +85,7 @@ def test_a_date_takes_a_cursor_that_has_a_fraction(trial, specimen, server):
     specimen.insert((1, f"'{soon}'"))
     trial.flow(f"SELECT * FROM {TABLE} WHERE ts > '{{LastDataPoint}}'", load_type="Incremental", load_type_column="TS")
     assert [trial.load().inserted for _again in range(2)] == [1, 0]
-    assert server.heard[2] == "SET TRANSACTION READ ONLY"
+    assert server.heard[1] == "SET TRANSACTION READ ONLY"
 
 
 def test_nanoseconds_are_cut_downward_and_logged(trial, specimen):
@@ -125,10 +126,11 @@ def test_what_no_table_holds_is_refused_by_name(trial, specimen, type, literal, 
     assert words in trial.run().message
 
 
-def test_a_window_in_a_past_summer_time_warns(trial, specimen):
+def test_a_window_across_a_change_of_offset_stops(trial, specimen):
     specimen.create(id="integer", ts="instant")
     trial.flow(f"SELECT * FROM {TABLE} WHERE ts >= '{{StartDate}}'", load_type="Temporal", load_type_column="TS")
-    assert "window-zone" in [each.code for each in trial.load("Temporal:Month:1-2018").warnings]
+    assert "window-zone" in doubted(trial, "Temporal:Month:2-2018")
+    assert "window-zone" not in [each.code for each in trial.load("Temporal:Month:1-2018").warnings]
 
 
 def test_an_old_server_is_listed_in_thick_mode(trial, specimen, server, monkeypatch, tmp_path):

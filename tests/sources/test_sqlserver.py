@@ -8,9 +8,12 @@ import mssql_python
 import pytest
 
 from comporta.api.runs import Watch
+from comporta.sources.sqlserver.source import SOURCE
 from comporta.testing import TABLE, SourceSuite, Specimen
 from tests.sources.fakes.server import PASSWORD, closed_port, committing, forget_names, logged, real_server, refusal
 from tests.sources.fakes.sqlserver import SqlServer
+from tests.sources.snapshots import ids, visit
+from tests.sources.trials import doubted
 
 WIDE = "1234567890123456789012345678.0123456789"
 GUID = "58185E0D-3A91-44D8-BC46-7107217E0A6D"
@@ -84,10 +87,20 @@ def test_the_last_digit_loses_no_row_and_appends_none_twice(trial, specimen, typ
     assert [(id, ts.second) for id, ts in trial.rows("ID", "TS")] == [(1, 1), (2, 1)]
 
 
-def test_a_window_on_a_datetimeoffset_warns(trial, specimen):
+def test_a_window_on_a_datetimeoffset_stops(trial, specimen):
     specimen.create(id="integer", ts="instant")
     trial.flow(f"SELECT * FROM {TABLE} WHERE ts >= '{{StartDate}}'", load_type="Temporal", load_type_column="TS")
-    assert "window-zone" in [each.code for each in trial.load("Temporal:Days:1").warnings]
+    assert "window-zone" in doubted(trial, "Temporal:Days:1")
+
+
+@pytest.mark.parametrize("allowed", [0, 1])
+def test_queries_share_a_snapshot_where_the_database_allows_it(server, specimen, tmp_path, allowed):
+    server.execute(f"UPDATE sys.databases SET snapshot_isolation_state = {allowed}")
+    with SOURCE.connect(
+        SOURCE.config(**specimen.config), visit(tmp_path, specimen.password, steady=True)
+    ) as connection:
+        assert [ids(connection, f"SELECT {id} AS id") for id in (1, 2)] == [[1], [2]]
+    assert server.heard.count("SET TRANSACTION ISOLATION LEVEL SNAPSHOT") == allowed
 
 
 @pytest.mark.parametrize("late", ["raised", "noted", "next", "result"])

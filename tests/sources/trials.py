@@ -13,6 +13,13 @@ def trying(folder, specimen):
         yield trial
 
 
+def doubted(trial, context=None):
+    """The warnings, by code, of a run that a doubt stopped."""
+    record = trial.run(context)
+    assert not record.success
+    return {warning.code: warning.message for warning in record.warnings}
+
+
 def loaded(trial, sql, *columns):
     """The rows, and the run's warnings by code."""
     trial.flow(sql)

@@ -58,8 +58,9 @@ class LoadingSuite:
         specimen.insert(*((id, specimen.literal(kind, text)) for id, text in enumerate(texts)))
         sql = f"SELECT * FROM {TABLE} WHERE ts BETWEEN '{{StartDate}}' AND '{{EndDate}}'"
         trial.flow(sql, load_type="Temporal", load_type_column="TS")
-        record = trial.load("Temporal:Range:2026-03-02..2026-03-04")
+        record = trial.run("Temporal:Range:2026-03-02..2026-03-04")
         if not (kind == "instant" and "window-zone" in _codes(record)):
+            assert record.success, record.message
             assert (trial.ids(), _codes(record)) == ([1, 2], [])
         trial.load("Total")
         assert trial.ids() == [0, 1, 2, 3]

@@ -42,6 +42,8 @@ class SqlServer(Server):
         is_key AS is_primary_key, 0 AS has_filter, 0 AS is_disabled, 0 AS is_hypothetical FROM fake.parts;
     CREATE VIEW sys.index_columns AS SELECT id AS object_id, number AS index_id, p.place AS key_ordinal,
         c.place AS column_id FROM fake.parts p JOIN fake.columns c USING (id, name);
+    CREATE TABLE sys.databases AS SELECT 'erp' AS name, 0 AS snapshot_isolation_state;
+    CREATE MACRO db_name() AS 'erp';
     CREATE MACRO type_name(id) AS if(id = 189, 'timestamp', 'int');
     CREATE MACRO quotename(name) AS '[' || name || ']';
     CREATE MACRO has_perms_by_name(object, class, permission, part, part_class) AS 1;

@@ -56,6 +56,13 @@ class Link(ABC, Generic[C]):
     def begin(self) -> None:
         """Pin the session's formats and zone, and make it read-only."""
 
+    def adjust(self) -> None:
+        """Set what follows the visit's timeout and window. It comes after `begin`, and after each `switch`."""
+
+    def switch(self, visit: FullVisit) -> None:
+        self.visit, self.nulled = visit, visit.nulled or NulledDates()
+        self.adjust()
+
     @abstractmethod
     def field(self, description: Any) -> Field:
         """For an item of the cursor's `description`."""

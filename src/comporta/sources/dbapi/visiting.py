@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from datetime import datetime
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -20,7 +19,9 @@ from comporta.columnar.stream import Stream
 from comporta.model.i18n import _
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.link import Link
+from comporta.sources.dbapi.zones import doubt_window
 from comporta.sources.source import Connection, not_one_query
+from comporta.sources.visit import FullVisit
 
 T = TypeVar("T")
 CONNECT_SECONDS = 15
@@ -53,6 +54,7 @@ class _Session:
         def connect() -> None:
             self._link.connection = self._link.connect()
             self._link.begin()
+            self._link.adjust()
 
         outcome = self._submit(connect)
         if not self._wait(outcome, time.monotonic() + _CONNECT_DEADLINE):
@@ -64,6 +66,10 @@ class _Session:
             raise self._visit.cannot_connect(
                 trouble.reason, transient=trouble.transient, advice=trouble.advice
             ) from None
+
+    def switch(self, visit: FullVisit) -> None:
+        self._visit, self._deadline = visit, math.inf
+        self._result(self._submit(partial(self._link.switch, visit)))
 
     def server(self) -> str:
         return self._result(self._submit(self._link.server))
@@ -83,7 +89,8 @@ class _Session:
         fields = self._result(self._submit(partial(self._link.execute, sql)))
         if not fields:
             raise not_one_query()
-        self._check_zone(fields)
+        zoned = [each.name for each in fields if getattr(each.type, "tz", None)]
+        doubt_window(self._visit, self._link.literal_zone, sql, self._link.dialect, zoned)
         stream = Stream(pa.schema([(each.name, each.type) for each in fields]), self._batches(fields, limit))
         unsized = [place for place, each in enumerate(fields) if each.unsized]
         return (self._visit.sizing or sized_decimals)(stream, unsized, self._visit.bench) if unsized else stream
@@ -99,21 +106,6 @@ class _Session:
             yield batch
         self._busy = left <= 0
         self._link.nulled.report(self._visit.warn)
-
-    def _check_zone(self, fields: list[Field]) -> None:
-        window, zones = self._visit.window, (self._link.literal_zone, self._visit.zone)
-        zoned = [each.name for each in fields if getattr(each.type, "tz", None)]
-        edges = [datetime(day.year, day.month, day.day) for day in (window.first, window.after)] if window else []
-        if zoned and any(zones[0].utcoffset(edge) != zones[1].utcoffset(edge) for edge in edges):
-            message = _(
-                "the source compares {column} with a date in {theirs}, and the table's window is cut in {ours}. "
-                "If the query cuts by that column, rows at the window's edges are lost: "
-                "convert it to the tenant's zone there.",
-                column=zoned[0],
-                theirs=zones[0],
-                ours=zones[1],
-            )
-            self._visit.warn("window-zone", message)
 
     def close(self) -> None:
         link = self._link

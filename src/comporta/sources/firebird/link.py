@@ -20,10 +20,12 @@ from comporta.sources.firebird.messages import Column, Decoding, Messages, chars
 from comporta.sources.firebird.screening import is_block, refuse_double_quotes, refuse_side_effects
 from comporta.sources.firebird.source import FIREBIRD, Config
 from comporta.sources.source import not_one_query
+from comporta.sources.transactions import OpenTransactions
 from comporta.sources.visit import FullVisit
 
 _ABOUT = """SELECT RDB$GET_CONTEXT('SYSTEM', 'ENGINE_VERSION'), TRIM(COALESCE(RDB$CHARACTER_SET_NAME, 'NONE'))
     FROM RDB$DATABASE"""
+_REPLICA = "SELECT RDB$GET_CONTEXT('SYSTEM', 'REPLICA_MODE') FROM RDB$DATABASE"
 
 _ALIASES = {"LATIN1": "ISO8859_1", "ISO88591": "ISO8859_1", "WIN_1252": "WIN1252", "DOS_850": "DOS850"}
 
@@ -53,6 +55,10 @@ class FirebirdLink(Link[Config]):
         [(self._version, self._stored_charset)] = self.rows(_ABOUT)
         if self._major >= 4:
             self.connection.execute_immediate(f"SET TIME ZONE '{self.literal_zone}'")
+        # A replica's rows come from another database's transactions.
+        if self.visit.on_transactions and not (self._major >= 4 and self.rows(_REPLICA)[0][0]):
+            info = self.connection.main_transaction.info
+            self.visit.on_transactions(_open_transactions(info.id, info.oat))
 
     @property
     def _major(self) -> int:
@@ -138,6 +144,7 @@ class FirebirdLink(Link[Config]):
                 example=example,
             )
             self.visit.warn("charset-doubt", message)
+        self._decoding.doubted.clear()
 
     def trouble(self, error: Exception) -> Trouble:
         return trouble_of(error, self.config)
@@ -164,3 +171,13 @@ class FirebirdLink(Link[Config]):
             self.connection._att.cancel_operation(self._driver.types.CancelType.DISABLE)
         self._release()
         super().close()
+
+
+def _open_transactions(own: int, oldest: int) -> OpenTransactions:
+    """Transactions are numbered as they begin. `oldest` was the first still active when `own` took its snapshot."""
+
+    def ended(mark: str) -> bool:
+        # The numbers start again after a restore.
+        return not (mark.isdecimal() and oldest < int(mark) <= own)
+
+    return OpenTransactions(str(own) if oldest < own else "", ended)

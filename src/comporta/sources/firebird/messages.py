@@ -30,7 +30,8 @@ _TICK = 100
 _INTEGERS = {"SHORT": ("i2", 5), "LONG": ("i4", 10), "INT64": ("i8", 19)}
 """The digits are the storage's: a NUMERIC(4,2) holds 327.67."""
 _PLAIN = {"FLOAT": "f4", "DOUBLE": "f8", "BOOLEAN": "?"} | {kind: code for kind, (code, _d) in _INTEGERS.items()}
-_UTF8_LETTER = re.compile(b"\xc3[\x80-\xbf]")
+_UTF8_LETTER = re.compile(rb"\xc3[\x80-\xbf](?<![A-Z]\xc3[\x85\x96\x97\x99\xa0\xae])")
+"""But for the WIN1252 of a word such as IRMÃ before an ellipsis, a dash, a trade mark or a no-break space."""
 
 
 class Messages(NamedTuple):

@@ -61,6 +61,7 @@ SOURCE = Source(
     config=Config,
     connect=_connect,
     dialect=FIREBIRD,
+    steady=True,
     count_up_to="SELECT count(*) FROM (SELECT FIRST {limit} 1 AS n FROM {table}) q",
     is_local=lambda config: config.serverType == "Embedded",
 )

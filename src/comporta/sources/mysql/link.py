@@ -15,26 +15,34 @@ from comporta.model.sql.tokens import tokens
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.visiting import CONNECT_SECONDS
-from comporta.sources.mysql import zones
+from comporta.sources.dbapi.zones import offset_name, session_offset, window_offset
 from comporta.sources.mysql.catalogue import QUERIES
 from comporta.sources.mysql.columns import BIT, TIMESTAMP, Reading, read_block, reading, wrapped_reading
+from comporta.sources.mysql.snapshot import START, start_telling
 from comporta.sources.mysql.source import MYSQL, Config
 from comporta.sources.mysql.tls import tls_arguments
 from comporta.sources.mysql.troubles import heed, trouble_of
 from comporta.sources.mysql.wire import Column, Statement, Wire
 from comporta.sources.mysql.wrapping import ALL_ROWS, undersized, wrapped
+from comporta.sources.mysql.zones import knows_zone
 from comporta.sources.source import driver, not_one_query
 from comporta.sources.visit import FullVisit
 
+_PATIENCE = 8 * 3600
 _PINS = {
     "sql_select_limit": ALL_ROWS,
     "sql_auto_is_null": 0,
     "group_concat_max_len": 64 << 20,
-    # The rows wait at the server while a later node is busy.
-    "net_write_timeout": 8 * 3600,
+    # The rows, or the next query, wait while a later node is busy.
+    "net_write_timeout": _PATIENCE,
+    "wait_timeout": _PATIENCE,
+    # The times of transactions are to read alike in every run.
+    "time_zone": "+00:00",
     "sql_notes": 0,
 }
 _PLAIN_BACKSLASHES = "NO_BACKSLASH_ESCAPES"
+_LOUD_DIVISION = {"ERROR_FOR_DIVISION_BY_ZERO", "TRADITIONAL"}
+"""Its warnings would crowd out those that matter. The result is null either way."""
 _MACHINE = "SELECT @@hostname, @@port"
 
 
@@ -50,6 +58,7 @@ class MySQLLink(Link[Config]):
         self._pymysql = driver("pymysql", "PyMySQL", "mysql")
         self.errors = (self._pymysql.MySQLError,)
         self._readings: list[Reading] = []
+        self._timed = False
 
     def connect(self) -> Any:
         return self._pymysql.connect(
@@ -75,14 +84,42 @@ class MySQLLink(Link[Config]):
         [(modes, version)] = self.rows("SELECT @@sql_mode, VERSION()")
         # Variables are escaped with backslashes. The other modes stay: without ANSI_QUOTES, a name would become a text.
         self._plain_backslashes = _PLAIN_BACKSLASHES in modes
-        self._set(sql_mode=",".join(mode for mode in modes.split(",") if mode != _PLAIN_BACKSLASHES))
+        self._set(
+            sql_mode=",".join(mode for mode in modes.split(",") if mode not in {_PLAIN_BACKSLASHES, *_LOUD_DIVISION})
+        )
         self._mariadb = "MariaDB" in version
         if self._mariadb:
             # MySQL keeps enough warnings as it is, and lets only administrators set this.
-            self._set(max_error_count=4096)
-        if self.visit.timeout:
-            self._limit_time(self.visit.timeout + 1)
-        if zones.knows_zone(self.rows, self.visit):
+            self._set(max_error_count=65535)
+        if self._mariadb and self.visit.steady:
+            with suppress(*self.errors):
+                self._set(idle_transaction_timeout=0, idle_readonly_transaction_timeout=0)
+        if not self._tell_transactions() and self.visit.steady:
+            self.rows(START)
+
+    def _tell_transactions(self) -> bool:
+        """If it does, the transaction to read in has started."""
+        if not self.visit.on_transactions:
+            return False
+        try:
+            told = start_telling(self.rows, self.visit.bench.cancellation.sleep)
+        except self.errors as error:
+            if trouble_of(error).transient:
+                raise
+            self.rows("ROLLBACK")
+            return False
+        if told:
+            self.visit.on_transactions(told)
+        return told is not None
+
+    def adjust(self) -> None:
+        if timeout := self.visit.timeout:
+            self._limit_time(timeout + 1)
+        elif self._timed:
+            self._limit_time(None)
+        self._timed = bool(timeout)
+        if knows_zone(self.rows, self.visit):
+            self.literal_zone = self.visit.zone
             self._set(time_zone=self.visit.zone.key)
         else:
             self._use_offset()
@@ -153,23 +190,25 @@ class MySQLLink(Link[Config]):
                 cursor.execute(f"KILL {self.connection.thread_id():d}")
 
     def close(self) -> None:
-        """There is no transaction to roll back, and there may be rows in the way."""
+        """A rollback would have nothing to take back, and there may be rows in the way."""
         self.connection.close()
 
     def _set(self, **settings: object) -> None:
         self.rows("SET " + ", ".join(f"{name} = {self.connection.escape(value)}" for name, value in settings.items()))
 
-    def _limit_time(self, seconds: float) -> None:
+    def _limit_time(self, seconds: float | None) -> None:
         """For when this process dies, or cannot connect again to stop the query. MySQL has it since 5.7."""
         with suppress(*self.errors):
-            if self._mariadb:
+            if seconds is None:
+                self.rows(f"SET {'max_statement_time' if self._mariadb else 'max_execution_time'} = DEFAULT")
+            elif self._mariadb:
                 self._set(max_statement_time=seconds)
             else:
                 self._set(max_execution_time=round(seconds * 1000))
 
     def _use_offset(self) -> None:
-        self.literal_zone = zone = zones.present_offset(self.visit)
-        self._set(time_zone=zones.offset_name(zone))
+        self.literal_zone = zone = session_offset(self.visit)
+        self._set(time_zone=offset_name(zone))
         self.visit.log(_("the session runs at the fixed offset {offset}.", offset=zone))
 
     def _wrap(self, sql: str, columns: list[Column], narrow: list[Column]) -> Statement | None:
@@ -178,7 +217,7 @@ class MySQLLink(Link[Config]):
         doubtful = self.literal_zone.utcoffset(None) is None and any(each.code == TIMESTAMP for each in columns)
         # MySQL tells an inner query's instants only from a temporary table, which an offset can spare it.
         costly = doubtful and not self._mariadb
-        if costly and zones.offset_fits_window(self.visit) and not any(each.computed for each in columns):
+        if costly and window_offset(self.visit) and not any(each.computed for each in columns):
             self._use_offset()
             doubtful = costly = False
         if not (bits or narrow or doubtful):

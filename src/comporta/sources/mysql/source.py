@@ -46,5 +46,6 @@ SOURCE = Source(
     config=Config,
     connect=_connect,
     dialect=MYSQL,
+    steady=True,
     is_local=lambda config: in_workspace(config.sslrootcert, config.sslcert, config.sslkey),
 )

@@ -1,5 +1,6 @@
 """What the server's errors and warnings mean for a run."""
 
+import re
 import socket
 import ssl
 from collections.abc import Sequence
@@ -17,8 +18,10 @@ _CUT = {1047, 1053, 1152, 1158, 1159, 1160, 1161, 1927, 2003, 2006, 2013, 4031}
 _NO_TLS = 2026
 _INCOMPLETE = {1260, 1264, 1301, 1931}
 """A cut GROUP_CONCAT, a clipped number, a value past max_allowed_packet, and a limit of rows or of recursion."""
-_HARMLESS = {1287, 1365, 1681}
-"""Deprecated syntax, and the null of a division by zero."""
+_HARMLESS = {1287, 1365, 1681, 1739, 3090, 3126, 3127, 3128, 3170, 3719, 3720, 3752, 3778, 3909}
+"""Deprecated syntax, the null of a division by zero, and remarks on hints, indexes and the names of charsets."""
+_BAD_VALUE = {1292, 1411}
+_ZERO_DATE = re.compile(r"'(0000-\d\d-\d\d|\d{4}-00-\d\d|\d{4}-\d\d-00)( [\d:.]+)?'")
 
 
 def trouble_of(error: Exception) -> Trouble:
@@ -34,8 +37,13 @@ def trouble_of(error: Exception) -> Trouble:
 def heed(warnings: Sequence[Sequence[Any]], count: int, visit: FullVisit) -> None:
     """Where other databases fail a query, this one gives a value of its own choosing and leaves a warning."""
     # The server keeps only the first ones, and the rest may be of any kind.
-    harmless = _HARMLESS if count <= len(warnings) else set()
-    found = [(code, text) for level, code, text in warnings if level != "Note" and code not in harmless]
+    found = [(code, text) for level, code, text in warnings if level != "Note"]
+    if count <= len(warnings):
+        found = [(code, text) for code, text in found if code not in _HARMLESS and "deprecated" not in text]
+        if zeros := [text for code, text in found if _is_zero_date(code, text)]:
+            line = _("the query met dates that do not exist, and took them as null: {reason}", reason=zeros[0])
+            visit.warn("values-nulled", line)
+        found = [each for each in found if not _is_zero_date(*each)]
     if cut := [text for code, text in found if code in _INCOMPLETE]:
         raise SourceError(
             _("the source {key} cut the result short: {reason}", key=visit.credential, reason=cut[0]),
@@ -43,8 +51,13 @@ def heed(warnings: Sequence[Sequence[Any]], count: int, visit: FullVisit) -> Non
         )
     if found:
         message = _(
-            "the source {key} warned, so some values or rows may not be what the query means: {reason}",
+            "the source {key} put a value of its own in the place of one that it could not read: {reason}. "
+            "Correct the value, or convert it in the query with CASE, NULLIF or REPLACE.",
             key=visit.credential,
-            reason=found[0][1],
+            reason=found[0][1].rstrip("."),
         )
         visit.warn("source-warning", message)
+
+
+def _is_zero_date(code: int, text: str) -> bool:
+    return code in _BAD_VALUE and bool(_ZERO_DATE.search(text))

@@ -1,7 +1,7 @@
-"""Which zone the session can be given."""
+"""Whether the session can be given the tenant's zone by name."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime
 from typing import Any
 
 from comporta.model.contexts import midnight
@@ -19,17 +19,3 @@ def knows_zone(rows: Callable[[str], Sequence[Sequence[Any]]], visit: FullVisit)
     instants = [datetime.now(UTC).replace(microsecond=0), *(midnight(day, zone).astimezone(UTC) for day in days)]
     clocks = ", ".join(f"CONVERT_TZ('{each:%Y-%m-%d %H:%M:%S}', '+00:00', '{zone.key}')" for each in instants)
     return list(rows(f"SELECT {clocks}")[0]) == [each.astimezone(zone).replace(tzinfo=None) for each in instants]
-
-
-def present_offset(visit: FullVisit) -> timezone:
-    return timezone(datetime.now(visit.zone).utcoffset() or timedelta())
-
-
-def offset_fits_window(visit: FullVisit) -> bool:
-    zone, offset = visit.zone, present_offset(visit).utcoffset(None)
-    days = (visit.window.first, visit.window.after) if visit.window else ()
-    return all(midnight(day, zone).astimezone(zone).utcoffset() == offset for day in days)
-
-
-def offset_name(zone: timezone) -> str:
-    return str(zone).removeprefix("UTC") or "+00:00"

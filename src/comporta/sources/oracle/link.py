@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 
@@ -17,6 +16,7 @@ from comporta.sources.dbapi.fractions import note_finer_time
 from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.network import network_trouble
 from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.dbapi.zones import offset_name, session_offset
 from comporta.sources.oracle.catalogue import queries
 from comporta.sources.oracle.columns import INLINE, field_of, in_utc, kind
 from comporta.sources.oracle.source import DIALECT, Config
@@ -62,13 +62,14 @@ class OracleLink(Link[Config]):
         return {key: str(self.visit.home / folder) for key in keys if (folder := getattr(self.config, key))}
 
     def begin(self) -> None:
-        # By offset, not by name: many servers' zone files still have the summer time that Brazil ended in 2019.
-        now = datetime.now(self.visit.zone)
-        self.literal_zone = timezone(now.utcoffset() or timedelta())
         self.rows(f"ALTER SESSION SET {_FORMATS}")
-        self.rows(f"ALTER SESSION SET TIME_ZONE = '{now.isoformat()[-6:]}'")
         self.rows("SET TRANSACTION READ ONLY")
         self.catalogue = queries(int(self.connection.version.partition(".")[0]))
+
+    def adjust(self) -> None:
+        # By offset, not by name: many servers' zone files still have the summer time that Brazil ended in 2019.
+        self.literal_zone = zone = session_offset(self.visit)
+        self.rows(f"ALTER SESSION SET TIME_ZONE = '{offset_name(zone)}'")
 
     def server(self) -> str:
         return f"Oracle Database {self.connection.version}"

@@ -58,6 +58,7 @@ SOURCE = Source(
     config=Config,
     connect=_connect,
     dialect=DIALECT,
+    steady=True,
     count_up_to="SELECT count(*) FROM {table} WHERE ROWNUM <= {limit}",
     is_local=lambda config: in_workspace(config.config_dir, config.wallet_location, config.lib_dir),
 )

@@ -24,6 +24,7 @@ from comporta.sources.visit import FullVisit
 
 # A login in Portuguese reads 2026-03-02 as 3 February. In a deadlock, the ERP's own work is the one to go on.
 _SESSION = "SET DATEFORMAT ymd; SET NOCOUNT ON; SET ARITHABORT ON; SET ANSI_WARNINGS ON; SET DEADLOCK_PRIORITY LOW"
+_ALLOWS_SNAPSHOT = "SELECT 1 FROM sys.databases WHERE name = DB_NAME() AND snapshot_isolation_state = 1"
 _PASSING_STATES = ("08001", "08003", "08007", "08S01", "40001", "HYT00", "HYT01")
 _PASSING_WORDS = re.compile("kill state|not currently available|currently busy|data movement|limit for the database")
 _FEWEST_ROWS, _MOST_ROWS, _BATCH_BYTES = 64, 16_384, 2 << 20
@@ -40,6 +41,7 @@ class SqlServerLink(Link[Config]):
         # Its compiled part raises RuntimeError.
         self.errors = (self._driver.Error, RuntimeError)
         self.literal_zone = UTC
+        self._in_snapshot = self._stopped = False
 
     def connect(self) -> Any:
         config = self.config
@@ -66,9 +68,31 @@ class SqlServerLink(Link[Config]):
 
     def begin(self) -> None:
         self.rows(_SESSION)
+        if self.visit.steady and self.rows(_ALLOWS_SNAPSHOT):
+            self._isolate(snapshot=True)
+
+    def _isolate(self, snapshot: bool) -> None:
+        # Only a new transaction can have a snapshot.
+        self.connection.rollback()
+        self.rows(f"SET TRANSACTION ISOLATION LEVEL {'SNAPSHOT' if snapshot else 'READ COMMITTED'}")
+        self._in_snapshot = snapshot
+
+    def adjust(self) -> None:
         self.connection.timeout = math.ceil(self.visit.timeout or 0)
 
     def execute(self, sql: str) -> list[Field]:
+        try:
+            return self._execute(sql)
+        except self._driver.Error as error:
+            # Another database or a linked server may allow no snapshot. The driver does not give the error's number.
+            if not self._in_snapshot or self._stopped or self.trouble(error).transient:
+                raise
+        self._isolate(snapshot=False)
+        fields = self._execute(sql)
+        self.visit.log(_("the query cannot run in a snapshot, so it reads the rows as they are now."))
+        return fields
+
+    def _execute(self, sql: str) -> list[Field]:
         if not (described := super().execute(sql)):
             return []
         if unnamed := [place for place, field in enumerate(described, 1) if not field.name]:
@@ -128,6 +152,7 @@ class SqlServerLink(Link[Config]):
         return Trouble(reason, by_state or bool(_PASSING_WORDS.search(reason)))
 
     def interrupt(self) -> None:
+        self._stopped = True
         # What the driver's own Arrow reader does; it has no public way to stop a query that has no rows yet.
         if self.cursor is not None and (statement := self.cursor.hstmt):
             statement._cancel()

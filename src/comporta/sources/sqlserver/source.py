@@ -59,5 +59,6 @@ SOURCE = Source(
     config=Config,
     connect=_connect,
     dialect=DIALECT,
+    steady=True,
     count_up_to="SELECT count(*) FROM (SELECT TOP {limit} 1 AS n FROM {table}) q",
 )
