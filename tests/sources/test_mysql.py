@@ -273,6 +273,19 @@ def test_a_computed_integer_that_outgrows_its_type_is_whole_or_refused(plain, re
     assert read(plain, f"SELECT id DIV 2, t DIV 2 FROM {TABLE} ORDER BY id") == [(-4194304, 0), (0, 0)]
 
 
+def test_an_integer_that_outgrows_its_type_within_a_view_is_refused(plain, read):
+    plain.specimen().create(id="MEDIUMINT", y="YEAR", t="TINYINT UNSIGNED")
+    plain.specimen().insert((-8388608, 2155, 1))
+    inner = f"SELECT id DIV 0.001 AS a, COALESCE(y, t) AS b, IFNULL(NULL, 2147483647) AS c, id DIV 2 AS d FROM {TABLE}"
+    plain(f"CREATE OR REPLACE VIEW quotients AS {inner}")
+    for source in ("quotients", f"({inner}) q", "quotients ORDER BY d"):
+        for column, value in (("a", -8388608000), ("b", 2155)):
+            with suppress(DataError):
+                assert read(plain, f"SELECT {column} FROM {source}") == [(value,)]
+    assert read(plain, "SELECT c, d FROM quotients") == [(2147483647, -4194304)]
+    plain("DROP VIEW quotients")
+
+
 def test_ranges_bring_a_zero_date_once(either, trial_on):
     trial = trial_on(either)
     trial.specimen.create(id="integer", d="DATE NOT NULL", at="instant")

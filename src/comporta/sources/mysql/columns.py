@@ -69,6 +69,12 @@ def wrapped_reading(asked: Column, sent: Column, nulled: times.Nulled) -> Readin
     return _number(name, f"<u{_INTEGER_BYTES[sent.code]}", type)
 
 
+def checked_reading(asked: Column, type: pa.DataType, may_clip: bool) -> Reading:
+    """Of an integer that keeps its `type`, and is sent as a wider one to show that it fits."""
+    wide = _widened(asked) if may_clip else _number(asked.name, "<i8")
+    return Reading(Field(asked.name, type), lambda cells: cast(wide.read(cells), type, asked.name))
+
+
 def read_block(block: Block, readings: list[Reading]) -> pa.RecordBatch:
     cells, arrays = Cells(block, len(readings)), []
     for each in readings:

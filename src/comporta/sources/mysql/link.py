@@ -17,13 +17,21 @@ from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.visiting import CONNECT_SECONDS
 from comporta.sources.dbapi.zones import offset_name, session_offset, window_offset
 from comporta.sources.mysql.catalogue import QUERIES
-from comporta.sources.mysql.columns import BIT, TIMESTAMP, Reading, read_block, reading, wrapped_reading
+from comporta.sources.mysql.columns import (
+    BIT,
+    TIMESTAMP,
+    Reading,
+    checked_reading,
+    read_block,
+    reading,
+    wrapped_reading,
+)
 from comporta.sources.mysql.snapshot import START, start_telling
 from comporta.sources.mysql.source import MYSQL, Config
 from comporta.sources.mysql.tls import tls_arguments
 from comporta.sources.mysql.troubles import heed, trouble_of
 from comporta.sources.mysql.wire import Column, Statement, Wire
-from comporta.sources.mysql.wrapping import ALL_ROWS, undersized, wrapped
+from comporta.sources.mysql.wrapping import ALL_ROWS, computed_within, undersized, wrapped
 from comporta.sources.mysql.zones import knows_zone
 from comporta.sources.source import driver, not_one_query
 from comporta.sources.visit import FullVisit
@@ -156,16 +164,25 @@ class MySQLLink(Link[Config]):
         if not statement.columns:
             raise not_one_query()
         narrow = undersized(sql, statement.columns) if self._mariadb else []
-        zone, outer = self.literal_zone, self._wrap(sql, statement.columns, narrow)
+        hidden = computed_within(statement.columns) if self._mariadb else []
+        zone, outer = self.literal_zone, self._wrap(sql, statement.columns, narrow, hidden)
         if not outer and self.literal_zone is not zone:
             # The server may have read its literals already.
             statement = self._wire.prepare(sql)
-        self._readings = [
-            wrapped_reading(asked, sent, partial(self.nulled.add, asked.name))
-            if outer and (asked.code in (TIMESTAMP, BIT) or asked in narrow)
-            else self._reading(sent)
-            for asked, sent in zip(statement.columns, self._wire.execute(outer or statement), strict=True)
-        ]
+
+        def reading_of(asked: Column, sent: Column) -> Reading:
+            if outer and asked in hidden:
+                # An ordered query's rows pass through a temporary table.
+                return checked_reading(
+                    asked,
+                    self.field(asked).type,
+                    may_clip=any(token.key == "ORDER" for token in tokens(sql, MYSQL, ())),
+                )
+            if outer and (asked.code in (TIMESTAMP, BIT) or asked in narrow):
+                return wrapped_reading(asked, sent, partial(self.nulled.add, asked.name))
+            return self._reading(sent)
+
+        self._readings = [*map(reading_of, statement.columns, self._wire.execute(outer or statement))]
         return [each.field for each in self._readings]
 
     def field(self, description: Column) -> Field:
@@ -211,7 +228,7 @@ class MySQLLink(Link[Config]):
         self._set(time_zone=offset_name(zone))
         self.visit.log(_("the session runs at the fixed offset {offset}.", offset=zone))
 
-    def _wrap(self, sql: str, columns: list[Column], narrow: list[Column]) -> Statement | None:
+    def _wrap(self, sql: str, columns: list[Column], narrow: list[Column], hidden: list[Column]) -> Statement | None:
         """None where the query is to run as it is."""
         bits = [each.name for each in columns if each.code == BIT]
         doubtful = self.literal_zone.utcoffset(None) is None and any(each.code == TIMESTAMP for each in columns)
@@ -220,10 +237,10 @@ class MySQLLink(Link[Config]):
         if costly and window_offset(self.visit) and not any(each.computed for each in columns):
             self._use_offset()
             doubtful = costly = False
-        if not (bits or narrow or doubtful):
+        if not (bits or narrow or hidden or doubtful):
             return None
         try:
-            return self._wire.prepare(wrapped(sql, columns, narrow, merged=not costly))
+            return self._wire.prepare(wrapped(sql, columns, narrow + hidden, merged=not costly))
         except self.errors as error:
             if (trouble := trouble_of(error)).transient:
                 raise
@@ -233,7 +250,8 @@ class MySQLLink(Link[Config]):
                 _("the column {column} cannot be read in this query: {reason}", column=names[0], reason=trouble.reason),
                 _("Cast it to DECIMAL(20)."),
             )
-        self._use_offset()
+        if doubtful:
+            self._use_offset()
         return None
 
     def _kind(self, column: Column) -> object:

@@ -18,16 +18,26 @@ _AS_NUMBER = {
 }
 _WIDENED = "CAST({0} + 10000000000 AS SIGNED) - 10000000000 AS {0}"
 """A cast alone would keep the narrow type."""
-_TINY, _NARROW = 1, (1, 2, 3, 9)
+_TINY, _INT, _NARROW = 1, 3, (1, 2, 3, 9)
+_COMPUTED_FLAG = 128
+"""BINARY, which no stored integer has."""
 
 
 def undersized(sql: str, columns: list[Column]) -> list[Column]:
     """The integers that MariaDB may size wrongly: a DIV by a fraction, and a YEAR that meets an unsigned TINYINT."""
     divides = any(token.key == "DIV" for token in tokens(sql, MYSQL, ()))
     narrow = (each for each in columns if each.computed and each.code in _NARROW)
-    return [
-        each for each in narrow if divides or (each.code == _TINY and each.flags & UNSIGNED_FLAG and each.length > 3)
-    ]
+    return [each for each in narrow if divides or _may_be_year(each)]
+
+
+def computed_within(columns: list[Column]) -> list[Column]:
+    """The integers of those types that a view or an inner query computes, in a way that cannot be seen."""
+    hidden = (each for each in columns if not each.computed and each.flags & _COMPUTED_FLAG)
+    return [each for each in hidden if each.code == _INT or _may_be_year(each)]
+
+
+def _may_be_year(column: Column) -> bool:
+    return column.code == _TINY and bool(column.flags & UNSIGNED_FLAG) and column.length > 3
 
 
 def wrapped(sql: str, columns: list[Column], widened: list[Column], merged: bool) -> str:
