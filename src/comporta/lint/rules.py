@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from comporta.lint import bounds, graph, loads, nodes, others, schedules, shapes, splits, sweeps, tables, variables
+from comporta.model.codes import CODES
+from comporta.model.contexts import Window
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
@@ -68,3 +70,9 @@ def blocks_a_run(finding: Finding) -> bool:
 def obstacles(resources: ResourceSet, ref: Ref) -> list[Finding]:
     """What keeps this flow from running."""
     return list(filter(blocks_a_run, lint(resources, [ref], advice=False)))
+
+
+def run_findings(resources: ResourceSet, ref: Ref, window: Window | None = None) -> list[Finding]:
+    """The flow's warnings that count in some run. With a `window`, the bounds are tried on that one."""
+    found = (each for each in lint(resources, [ref]) if each.severity == "warning")
+    return [each for each in found if each.code in CODES and CODES[each.code].reach != "none"]

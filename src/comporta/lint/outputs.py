@@ -1,0 +1,238 @@
+"""The rows that reach a flow's sinks, followed back through its nodes to the source's tables."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from comporta.lint.graph import at_node
+from comporta.lint.texts import Text, node_texts, scripts
+from comporta.model.findings import Finding, warning
+from comporta.model.flow import Flow, Node
+from comporta.model.loads import WriteMode
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Variables
+from comporta.model.sinks import sink_key, sink_mode
+from comporta.model.sql.cuts import CURSOR, WINDOW, Cut, cuts
+from comporta.model.sql.relations import Filter, Relation, joined, relation_of, table, united
+from comporta.model.sql.terms import Column, Term
+from comporta.model.sql.tokens import DUCKDB, Dialect, tokens
+from comporta.model.variables import PLACEHOLDER, SYSTEM
+from comporta.nodes.wiring import configures, row_inputs
+
+_ASSIGNMENT = re.compile(r"""^[^#\n=]*\[\s*["'](\w+)["']\s*\]\s*=(?!=)(.*)|^\s*(\w+)\s*=(?!=)(.*)""", re.MULTILINE)
+_CLOCK_IN_CODE = re.compile(
+    r"""\.(now|utcnow|today)\(|\btime\.time\(|DateTime\w*\.(Now|UtcNow|Today)|\(["'](now|today)["']"""
+)
+_CHANCE_IN_CODE = re.compile(r"\buuid[147]\(|\bNewGuid\(")
+_PERIOD_IN_CODE = re.compile(r"""to_period\(\s*["']([WMQY])["']\s*\)\.dt\.(start_time|to_timestamp\(\))""")
+_OPERATORS = {"eq": "=", "ne": "<>", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+
+
+@dataclass(frozen=True)
+class Output:
+    """What one sink gets."""
+
+    ref: Ref
+    flow: Flow
+    rows: Relation
+    mode: WriteMode
+    key: list[str]
+    texts: list[Text]
+
+    @cached_property
+    def column(self) -> Term:
+        """The window's or the cursor's."""
+        return self.rows.column((self.flow.load_type_column or "").casefold()) or Term("other")
+
+    @property
+    def variables(self) -> frozenset[str]:
+        """Those by which a run reads a part."""
+        return {"Temporal": WINDOW, "Incremental": CURSOR}.get(self.flow.load_type, frozenset())
+
+    @cached_property
+    def filters(self) -> list[tuple[Term, list[Cut]]]:
+        """The conditions of each SELECT that a window or a cursor cuts, and those cuts."""
+        wholes = (Term("and", args=step.conditions) for step in self.rows.steps if isinstance(step, Filter))
+        return [(whole, found) for whole in wholes if (found := list(cuts(whole, self.variables)))]
+
+    @cached_property
+    def _equal(self) -> list[frozenset[Column]]:
+        conditions = (each for step in self.rows.steps if isinstance(step, Filter) for each in step.conditions)
+        pairs = (each for each in conditions if each.op == "=" and all(len(arg.columns) == 1 for arg in each.args))
+        return [each.columns for each in pairs]
+
+    def meets(self, these: frozenset[Column], those: frozenset[Column]) -> bool:
+        """Whether they share a column, or have two that a join holds equal."""
+        while more := [pair for pair in self._equal if overlap(pair, these) and not pair <= these]:
+            these = these.union(*more)
+        return overlap(these, those)
+
+    def warning(self, term: Term, code: str, message: str) -> Finding:
+        """At that term, if it stands in a text of the flow."""
+        if text := next((each for each in self.texts if each.content is term.sql), None):
+            return text.warning(term.start, code, message)
+        return warning(self.ref, ("load_type_column",), code, message)
+
+
+def overlap(these: frozenset[Column], those: frozenset[Column]) -> bool:
+    return any(one.name == other.name and one.tables & other.tables for one in these for other in those)
+
+
+def namesakes(these: frozenset[Column], those: frozenset[Column]) -> bool:
+    """Whether they share a column of the source, though each may mention its table anew."""
+
+    def names(columns: frozenset[Column]) -> set[tuple[str, object]]:
+        return {(column.name, each.name or each) for column in columns for each in column.tables}
+
+    return bool(names(these) & names(those))
+
+
+def listed(columns: frozenset[Column]) -> str:
+    return ", ".join(sorted({each.name for each in columns}))
+
+
+def outputs(ref: Ref, flow: Flow, resources: ResourceSet) -> list[Output]:
+    reader = FlowReader(ref, flow, resources)
+    tables = {node.id: each for node, _id, each in resources.sinks(flow)}
+    found = []
+    for sink in flow.nodes.sinks:
+        mode, key = flow.mode(unique=False), []
+        if sink.id in tables:
+            mode, key = sink_mode(flow, sink, tables[sink.id]), sink_key(sink, tables[sink.id])
+        found.append(Output(ref, flow, reader.rows(sink), mode, [name.casefold() for name in key], reader.texts))
+    return found
+
+
+class FlowReader:
+    def __init__(self, ref: Ref, flow: Flow, resources: ResourceSet) -> None:
+        self.flow, self.texts = flow, node_texts(ref, flow)
+        self._rows: dict[str, Relation] = {}
+        tenants = resources.find(Variables, VARIABLES.id)
+        code = scripts(filter(configures, flow.nodes.processors))
+        self._computed = dict(_assignments(code))
+        stored = tenants.on_agent(resources.own_agent(flow), secret=False) if tenants else {}
+        stored |= {each.key: each.value for each in flow.development_variables}
+        unset = SYSTEM | set(re.findall(r"\w+", code))
+        self._stored = {name: str(value) for name, value in stored.items() if name not in unset and value is not None}
+
+    def rows(self, node: Node) -> Relation:
+        if node.id not in self._rows:
+            # In a cycle, which lint refuses, the node meets this.
+            self._rows[node.id] = table()
+            self._rows[node.id] = self._read(
+                node, {each.id: self.rows(each) for each in row_inputs(self.flow.nodes, node)}
+            )
+        return self._rows[node.id]
+
+    def query(self, sql: str, dialect: Dialect, inputs: Mapping[str, Relation]) -> Relation | None:
+        """With the SQL that stored variables hold, and with what a Configurator makes the others of."""
+        found = []
+        for token in tokens(sql, dialect):
+            if token.kind == "variable" and (held := self._stored.get(token.text[1:-1].removesuffix(":raw"))):
+                # A value is never searched for more variables.
+                found += [
+                    each._replace(start=token.start, end=token.end) for each in tokens(held.replace("{", ""), dialect)
+                ]
+            else:
+                found.append(token)
+        return relation_of(sql, found, dialect, inputs, self._computed)
+
+    def _read(self, node: Node, inputs: dict[str, Relation]) -> Relation:
+        parts = list(inputs.values())
+        own = [text for text in self.texts if text.node is node]
+        index = self.flow.nodes.processors.index(node)
+        if text := next(
+            (each for each in own if each.dialect and each.where == at_node(index, "options", "SQL")), None
+        ):
+            known = {"input": parts[0]} | {id.casefold(): rows for id, rows in inputs.items()} if parts else {}
+            if found := self.query(text.content, text.dialect or DUCKDB, known):
+                return found
+        elif node.kind == "ExtractLakehouse" and node.options.get("Filter"):
+            return (
+                self.query(f"SELECT * FROM input WHERE {_as_sql(node.options['Filter'])}", DUCKDB, {"input": table()})
+                or table()
+            )
+        elif node.kind == "Join" and len(parts) == 2:
+            return _join(node, parts[0], parts[1])
+        elif parts and (node.kind in ("Union", "InsertDatawarehouse", "AIExtract") or configures(node)):
+            return united(parts, by_name=True)
+        elif code := scripts([node]).strip():
+            return _scripted(code, parts)
+        rows = table()
+        for text in own:
+            for place in text.places:
+                names = self._computed[place.name].variables if place.name in self._computed else {place.name}
+                given = Term("other", "", (), text.content, place.start, place.end, variables=frozenset(names))
+                rows = rows.filtered([given])
+        return rows
+
+
+def _join(node: Node, left: Relation, right: Relation) -> Relation:
+    def names(option: str) -> list[str]:
+        given = node.options.get(option)
+        return [str(each).casefold() for each in given] if isinstance(given, list) else []
+
+    keys = zip(map(left.column, names("ChavesPrimario")), map(right.column, names("ChavesSecundario")), strict=False)
+    on = [Term("=", args=(one, other)) for one, other in keys if one and other]
+    rows = joined(left, right, str(node.options.get("TipoJoin") or "LEFT").upper(), on)
+    brought = {name: term for name in names("ColunasATrazer") if (term := right.column(name))}
+    return replace(rows, named=left.named | brought, unnamed=left.unnamed)
+
+
+def _scripted(code: str, inputs: list[Relation]) -> Relation:
+    """A column that the script does not name passes as it is. One that it names may be anything."""
+    words = {word.casefold() for word in re.findall(r"\w+", code)}
+    rows = united(inputs, by_name=True) if inputs else table()
+    if used := frozenset(re.findall(r"\w+", code)) & (WINDOW | CURSOR):
+        # It is a step, and no condition on the rows, since the script may only mention the variable.
+        rows = replace(rows, steps=(*rows.steps, Filter((Term("other", variables=used),))))
+
+    def column(name: str) -> Term | None:
+        return None if name in words else rows.column(name)
+
+    named = {name: term for name, term in rows.named.items() if name not in words}
+    made = {name.casefold(): term for name, term in _assignments(code)}
+    return replace(rows, named=named | made, unnamed=lambda name: column(name) or Term("other", name))
+
+
+def _assignments(code: str) -> Iterator[tuple[str, Term]]:
+    """What plain lines such as `df["X"] = …` make of the clock and of Comporta's variables."""
+    known = {name: Term("other", variables=frozenset({name})) for name in WINDOW | CURSOR}
+    for found in _ASSIGNMENT.finditer(code):
+        text = found[2] or found[4] or ""
+        args = [known[word] for word in re.findall(r"\w+", text) if word in known]
+        args += [Term("call", "now")] * bool(_CLOCK_IN_CODE.search(text))
+        args += [Term("call", "uuid")] * bool(_CHANCE_IN_CODE.search(text))
+        column = table().column("")
+        if column and re.search(r"\b(df|row|inputs)\b", text) and found[1]:
+            args.append(column)
+        term = Term("other", args=tuple(args))
+        if period := _PERIOD_IN_CODE.search(text):
+            unit = Term("text", {"W": "week"}.get(period[1], period[1]))
+            term = Term("call", "date_trunc", (unit, Term("instant", args=tuple(args))))
+        if found[1] and found[1] not in SYSTEM:
+            yield found[1], term
+        elif found[3] and found[3] not in ("df", *SYSTEM):
+            known[found[3]] = term
+
+
+def _as_sql(rule: Any) -> str:
+    """A Lakehouse filter, as far as it compares with variables."""
+
+    def operand(given: Any) -> str:
+        name = given.get("var") if isinstance(given, dict) else None
+        return f"'{{{name}}}'" if name else f"'{given}'" if PLACEHOLDER.fullmatch(str(given)) else "other()"
+
+    if not isinstance(rule, dict):
+        return "other()"
+    for word in ("and", "or"):
+        if rule.get(word) and isinstance(rule[word], list):
+            return "(" + f" {word} ".join(map(_as_sql, rule[word])) + ")"
+    column, op, given = str(rule.get("column")).replace('"', ""), str(rule.get("op")), rule.get("value")
+    column = column if re.fullmatch(r"[A-Z_][A-Z0-9_]+", column) else f'"{column}"'
+    if op == "between" and isinstance(given, list) and len(given) == 2:
+        return f"{column} BETWEEN {operand(given[0])} AND {operand(given[1])}"
+    return f"{column} {_OPERATORS[op]} {operand(given)}" if op in _OPERATORS else "other()"

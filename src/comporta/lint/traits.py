@@ -1,0 +1,146 @@
+"""What a flow's text tells about how it may be run, compared and read again."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from typing import Literal, NamedTuple
+
+from comporta.lint.outputs import Output, outputs
+from comporta.model import amounts
+from comporta.model.contexts import OPEN, Window
+from comporta.model.flow import Flow
+from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.sql.cuts import WINDOW, Cut, cuts, passes, start_of, window_values
+from comporta.model.sql.dates import Sample, value
+from comporta.model.sql.relations import Grouping
+from comporta.model.sql.terms import COMPARISONS, Term
+
+Grain = Literal["day", "week", "month", "quarter", "year"]
+
+_CODE = frozenset({"PythonProcessor", "PythonConfigurator", "CSharpProcessor"})
+_COSTLY = _CODE | {"HTTPRequest", "AIExtract", "ExtractBigQuery"}
+_OF_THE_RUN = frozenset({"LoadContext", "LastDataPoint"})
+_SAME_PERIOD: dict[Grain, tuple[date, date]] = {
+    "year": (date(2026, 1, 1), date(2026, 12, 31)),
+    "quarter": (date(2026, 10, 1), date(2026, 12, 31)),
+    "month": (date(2026, 10, 1), date(2026, 10, 31)),
+    "week": (date(2026, 10, 6), date(2026, 10, 9)),
+}
+MONTH = Window(first=date(2026, 10, 1), last=date(2026, 10, 31))
+
+
+class Traits(NamedTuple):
+    by_period: bool = False
+    """It computes each period by itself, so a Total run would give other rows than its windows do."""
+    snapshot: bool = False
+    """It is by period and reads the source as it is now, so a past period cannot be computed again."""
+    grain: Grain = "day"
+    """The period to which the window column is truncated."""
+    clock_columns: frozenset[str] = frozenset()
+    """Casefolded: the columns whose value is only the clock or chance. Never the window's or the cursor's."""
+    clock_derived: frozenset[str] = frozenset()
+    """Those, and the columns that merely depend on the clock."""
+    costly: bool = False
+    """Reading again may cost money or act on the world."""
+    has_code: bool = False
+
+
+def traits_of(flow: Flow, resources: ResourceSet) -> Traits:
+    found, kinds = outputs(Ref("flow", 0), flow, resources), {node.kind for node in flow.nodes.processors}
+    windowed = [each for each in found if each.variables == WINDOW]
+    periodic = list(filter(by_period, windowed))
+    own = (flow.load_type_column or "").casefold() if flow.load_type != "Total" else None
+    columns = [(name, term) for each in found for name, term in each.rows.named.items() if name != own]
+    derived = {name for name, term in columns if _varies(term)}
+    return Traits(
+        by_period=bool(periodic),
+        snapshot=any(not _reads_by_date(each) for each in periodic),
+        grain=next((each for each in _SAME_PERIOD if each in {grain(one.column) for one in windowed}), "day"),
+        clock_columns=frozenset(derived - {name for name, term in columns if not _only_varies(term)}),
+        clock_derived=frozenset(derived),
+        costly=bool(kinds & _COSTLY),
+        has_code=bool(kinds & _CODE),
+    )
+
+
+def reconcile_interval(flow: Flow, traits: Traits) -> timedelta | None:
+    """None is never."""
+    if flow.load_type == "Total":
+        return None
+    if flow.reconcile is None:
+        return None if traits.by_period or traits.costly else timedelta(days=1)
+    return amounts.duration(str(flow.reconcile))
+
+
+def grain(column: Term) -> Grain:
+    def on(day: date) -> object:
+        noon = datetime(day.year, day.month, day.day, 12)
+        return value(column, Sample(noon, window_values(Window(first=day, last=day)), noon))
+
+    if column.op == "union":
+        return next((each for each in _SAME_PERIOD if each in map(grain, column.args)), "day")
+    other = on(date(2024, 3, 15))
+    same = (name for name, (first, last) in _SAME_PERIOD.items() if on(first) == on(last) not in (None, other))
+    return next(same, "day")
+
+
+def by_period(output: Output) -> bool:
+    if output.variables != WINDOW:
+        return False
+    is_today = any(each.reads_clock and not each.columns for each in output.column.parts("union"))
+    return (
+        is_today
+        or any(term.variables & WINDOW for term in output.rows.named.values())
+        or any(key.variables & WINDOW for step in output.rows.steps if isinstance(step, Grouping) for key in step.keys)
+        or any(_is_as_of(output, found) or _is_one_period(whole) for whole, found in output.filters)
+    )
+
+
+def _is_as_of(output: Output, found: list[Cut]) -> bool:
+    """Whether rows are read up to a date with no start, as for a balance, and do not each keep that date."""
+    starts = [each for each in found if each.op not in ("<", "<=")]
+    for cut in (each for each in found if each.op in ("<", "<=")):
+        if any(output.meets(cut.columns, each.columns) for each in starts):
+            continue
+        sums = [step for step in _sums(output) if any(cut.term in each.walk() for each in step.rows.conditions)]
+        if any(not any(output.meets(cut.columns, key.columns) for key in step.keys) for step in sums):
+            return True
+        if output.mode != "upsert" and output.column.columns and not output.meets(cut.columns, output.column.columns):
+            return True
+    return False
+
+
+def _sums(output: Output) -> Iterator[Grouping]:
+    """Less running totals, which come out the same under any end."""
+    for step in output.rows.steps:
+        if isinstance(step, Grouping) and (step.kind != "window" or not step.order or step.order[0].op == "desc"):
+            yield step
+
+
+def _is_one_period(condition: Term) -> bool:
+    """As in `to_char(day, 'YYYYMM') = '{StartDate:yyyyMM}'`, which reads nothing under Total."""
+    first = start_of(MONTH.first)
+    if (in_total := passes(condition, Sample(first, window_values(OPEN)))) is None:
+        return any(each.op == "=" and each.columns and each.variables & WINDOW for each in condition.parts("and"))
+    return not in_total and any(
+        cut.op == "=" or "EndDate" not in condition.variables for cut in cuts(condition, WINDOW)
+    )
+
+
+def _reads_by_date(output: Output) -> bool:
+    tests = (each for term in output.rows.named.values() for each in term.walk() if each.op in COMPARISONS)
+    return bool(output.filters) or any(
+        each.columns and each.variables & WINDOW for each in tests if _is_summed(each, output)
+    )
+
+
+def _is_summed(test: Term, output: Output) -> bool:
+    return any(test in term.walk() for step in _sums(output) for term in step.terms)
+
+
+def _varies(term: Term) -> bool:
+    return term.varies or bool(term.variables & _OF_THE_RUN)
+
+
+def _only_varies(term: Term) -> bool:
+    return all(_varies(each) and not each.columns for each in term.parts("union"))

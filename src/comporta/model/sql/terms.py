@@ -1,0 +1,132 @@
+"""The parts of a query, as `syntax` reads them and `relations` follows them to their tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from comporta.model.sql.relations import Relation
+
+COMPARISONS = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+"""Each with the one that says the same of swapped operands."""
+_CLOCK = frozenset(
+    {"now", "today", "current", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+    | {"clock_timestamp", "statement_timestamp", "transaction_timestamp", "timeofday", "get_current_timestamp"}
+    | {"sysdate", "systimestamp", "getdate", "getutcdate", "sysdatetime", "sysutcdatetime", "sysdatetimeoffset"}
+    | {"curdate", "curtime", "utc_date", "utc_time", "utc_timestamp", "current_datetime", "current_localtimestamp"}
+)
+_CHANCE = frozenset(
+    {"random", "rand", "uuid", "uuid_short", "uuidv4", "uuidv7", "gen_random_uuid", "uuid_generate_v1", "gen_uuid"}
+    | {"uuid_generate_v4", "newid", "sys_guid", "generate_uuid"}
+)
+
+
+@dataclass(eq=False)
+class Table:
+    """One mention of a table, or of other rows whose columns are not known. The latter have no name."""
+
+    name: str = ""
+
+
+class Column(NamedTuple):
+    name: str
+    tables: frozenset[Table]
+    """Those to which it may belong."""
+
+
+@dataclass(eq=False)
+class Term:
+    """An expression.
+
+    Its `op` is an operator, or one of: column, star, text, number, variable, call, cast, interval, list, case, over,
+    desc, query, union (a column of several branches), instant (a date of the row), and other (what was not read).
+    """
+
+    op: str
+    name: str = ""
+    """Of a column, function, type or unit, in lower case; or a literal's text."""
+    args: tuple[Term, ...] = ()
+    sql: str = ""
+    """The whole text in which it stands."""
+    start: int = 0
+    end: int = 0
+    qualifier: str = ""
+    query: Query | None = None
+    relation: Relation | None = None
+    """What `query` gives, once its names are followed."""
+    written: Term | None = None
+    """The term before its names were followed."""
+    columns: frozenset[Column] = frozenset()
+    variables: frozenset[str] = frozenset()
+    calls: frozenset[str] = frozenset()
+
+    def __post_init__(self) -> None:
+        if self.op == "call":
+            self.calls |= {self.name}
+        for each in self.args:
+            self.columns |= each.columns
+            self.variables |= each.variables
+            self.calls |= each.calls
+
+    @property
+    def text(self) -> str:
+        """On one line."""
+        return " ".join(self.sql[self.start : self.end].split())
+
+    @property
+    def reads_clock(self) -> bool:
+        return bool(self.calls & _CLOCK)
+
+    @property
+    def varies(self) -> bool:
+        """From one run to the next, by the clock or by chance."""
+        return self.reads_clock or bool(self.calls & _CHANCE)
+
+    def walk(self) -> Iterator[Term]:
+        """Itself and all within it, each once."""
+        seen, waiting = {self}, [self]
+        while waiting:
+            yield (term := waiting.pop())
+            new = [each for each in reversed(term.args) if each not in seen]
+            seen.update(new)
+            waiting += new
+
+    def parts(self, *ops: str) -> list[Term]:
+        """The operands of these operators, however they nest."""
+        return [part for each in self.args for part in each.parts(*ops)] if self.op in ops else [self]
+
+    def uncast(self) -> Term:
+        return self.args[0].uncast() if self.op == "cast" else self
+
+
+@dataclass
+class Source:
+    """An item of a FROM."""
+
+    term: Term
+    """A table's name as a column, a query, or a call."""
+    alias: str = ""
+    names: tuple[str, ...] = ()
+    join: str = "INNER"
+    on: Term | None = None
+    using: tuple[str, ...] = ()
+
+
+@dataclass
+class Select:
+    items: list[tuple[str, Term]] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    clauses: dict[str, list[Term]] = field(default_factory=dict)
+    """By keyword: WHERE, GROUP, HAVING, QUALIFY, ORDER, and also DISTINCT (ON), LIMIT (in any spelling) and EXCLUDE."""
+
+
+@dataclass
+class Query:
+    ctes: list[Source]
+    branches: list[Select]
+    by_name: bool = False
+    """As in UNION BY NAME."""
+    subtracted: list[Select] = field(default_factory=list)
+    """Those after EXCEPT or INTERSECT, which give no rows of their own."""
