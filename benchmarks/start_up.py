@@ -24,8 +24,8 @@ def _discovered(bed: Bed) -> Path:
     comporta(root, "push")
     comporta(root, "discover", "erp")
     flows = [path.read_text(encoding="utf-8") for path in (root / "flows").iterdir()]
-    counts = [sum(f"load_type: {kind}\n" in text for text in flows) for kind in ("Total", "Incremental", "Temporal")]
-    require_equal("the number of Total, Incremental and Temporal flows", counts, [160, 20, 20])
+    counts = [sum(f"load_type: {kind}\n" in text for text in flows) for kind in ("Total", "Incremental")]
+    require_equal("the number of Total and Incremental flows", counts, [180, 20])
     return root
 
 

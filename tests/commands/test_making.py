@@ -33,7 +33,7 @@ def test_new_resources_run_as_they_are_written(tmp_path, erp, load_type, context
     assert project.ids() == [1]
     payload = project("info", "flow:1")["payload"]
     assert payload["table"] == {"id": 1, "nome": "pedidos_acao_1"}
-    assert ("lookback" in payload) == (load_type == "Incremental")
+    assert ("load_type_column" in payload) == (load_type != "Total")
     project("new", "table", "--from-flow", "flow:1", "--node", "origem", code=9)
 
 

@@ -482,6 +482,7 @@ def test_variables_reach_what_only_looks_like_a_comment(plain, trial_on):
 def test_a_discovered_flow_sees_new_rows_that_have_no_change_time_yet(plain, trial_on, tmp_path):
     trial = trial_on(plain)
     trial.specimen.create(id="INT PRIMARY KEY", mexido="TIMESTAMP NOT NULL DEFAULT 0 ON UPDATE CURRENT_TIMESTAMP")
+    trial.specimen.execute(f"ALTER TABLE {TABLE} ADD oculta INT INVISIBLE DEFAULT 7")
     trial.specimen.execute(f"INSERT INTO {TABLE} SELECT seq, now() FROM seq_1_to_12000")
     trial.specimen.execute(f"ANALYZE TABLE {TABLE}")
     assert invoke("discover", "origem", "--include", TABLE, "--workspace", tmp_path / "workspace")[0] == 0
@@ -489,3 +490,4 @@ def test_a_discovered_flow_sees_new_rows_that_have_no_change_time_yet(plain, tri
     trial.specimen.execute(f"INSERT INTO {TABLE} (id) VALUES (20001)")
     record = trial.load()
     assert (record.context, record.inserted) == ("Incremental", 1)
+    assert set(trial.rows("OCULTA")) == {(7,)}

@@ -7,8 +7,10 @@ import pytest
 from comporta.api.jobs import Counting
 from comporta.api.runs import Watch
 from comporta.library.opening import open_checkout
-from comporta.model.errors import InvalidError, NotFoundError
-from tests.support.project import Project, warned
+from comporta.model.errors import InvalidError, NotFoundError, RefusedError
+from comporta.model.flow import Flow
+from comporta.model.schedules import Schedule
+from tests.support.project import Project
 
 SHOP = """
 CREATE TABLE cidades (id int PRIMARY KEY, nome text, updated_at timestamp NOT NULL);
@@ -23,8 +25,8 @@ CREATE TABLE log_acessos (id bigint PRIMARY KEY DEFAULT nextval('acessos'), quem
 INSERT INTO log_acessos (quem) SELECT 'ana' FROM generate_series(1, 10000);
 CREATE TABLE notas (numero int, data_emissao date NOT NULL);
 INSERT INTO notas SELECT n, date '2026-01-01' + n::int % 90 FROM generate_series(1, 10000) s(n);
-CREATE TABLE pessoas (id int PRIMARY KEY, data_nascimento date NOT NULL, usuario_alteracao text);
-INSERT INTO pessoas SELECT n, '1980-01-01', 'ana' FROM generate_series(1, 10000) s(n);
+CREATE TABLE itens (pedido int, n int, updated_at timestamptz NOT NULL, PRIMARY KEY (pedido, n));
+INSERT INTO itens SELECT p, n, '2026-01-01' FROM generate_series(1, 5000) s(p), generate_series(1, 2) z(n);
 CREATE VIEW resumo AS SELECT count(*) AS n FROM pedidos;
 """
 
@@ -50,50 +52,55 @@ def load(project, entry, context="Total"):
     return project.run(context, "--strict", flow=entry["flowId"])
 
 
+def run_schedules(project):
+    for schedule in project("list", "schedule")["results"]:
+        project("schedule", "run", f"schedule:{schedule['id']}")
+
+
 def assert_equal_to_source(project, entry):
     assert project("flow", "verify", f"flow:{entry['flowId']}", "--context", "Total")["status"] == "succeeded"
 
 
-def test_each_kind_of_table_gets_a_pair_that_follows_its_source(any_source):
+def test_the_schedules_keep_each_kind_of_table_equal_to_its_source(any_source):
     at_source(any_source, SHOP)
-    found = discover(any_source)
-    assert {
-        name: (each["loadType"], each["writeMode"], each["column"], each["key"]) for name, each in found.items()
-    } == {
-        "cidades": ("Total", "replace_all", None, ["ID"]),
-        "pedidos": ("Incremental", "upsert", "UPDATED_AT", ["ID"]),
-        "titulos": ("Incremental", "upsert", "DT_ALT", ["NUMERO"]),
-        "log_acessos": ("Incremental", "upsert", "ID", ["ID"]),
-        "notas": ("Temporal", "replace_window", "DATA_EMISSAO", []),
-        "pessoas": ("Total", "replace_all", None, ["ID"]),
+    found = discover(any_source, "--views")
+    assert {name: (each["loadType"], each["column"], each["key"]) for name, each in found.items()} == {
+        "cidades": ("Total", None, ["ID"]),
+        "pedidos": ("Incremental", "UPDATED_AT", ["ID"]),
+        "titulos": ("Incremental", "DT_ALT", ["NUMERO"]),
+        "log_acessos": ("Total", None, ["ID"]),
+        "notas": ("Total", None, []),
+        "itens": ("Incremental", "UPDATED_AT", ["PEDIDO", "N"]),
+        "resumo": ("Total", None, []),
     }
     assert any_source.issues() == []
     any_source("push")
-    for entry in found.values():
-        load(any_source, entry)
+    run_schedules(any_source)
     at_source(
         any_source,
-        """UPDATE pedidos SET valor = 0, updated_at = '2026-01-07 22:10' WHERE id = 1;
-        DELETE FROM pedidos WHERE id = 2;
+        """UPDATE pedidos SET valor = 0, updated_at = '2026-01-09' WHERE id = 1;
         INSERT INTO titulos VALUES (0, '2026-04-01', NULL);
-        UPDATE titulos SET dt_vencimento = '2027-01-01', dt_alt = '2026-03-30' WHERE numero = 7;
-        INSERT INTO log_acessos (quem) VALUES ('bia');
-        INSERT INTO notas VALUES (0, '2026-02-28')""",
+        UPDATE titulos SET dt_vencimento = '2027-01-01', dt_alt = '2026-03-31' WHERE numero = 7""",
     )
-    for name in ("pedidos", "titulos", "log_acessos"):
-        assert load(any_source, found[name], None)["rowsIn"] < 1100
-        load(any_source, found[name], "KeySweep")
-    load(any_source, found["notas"], "Temporal:Month:2-2026")
+    for name, counts in {"pedidos": (0, 1), "titulos": (1, 1)}.items():
+        record = any_source.run(None, flow=found[name]["flowId"])
+        assert (record["inserted"], record["updated"]) == counts
+        assert record["rowsIn"] < 1100
+    at_source(
+        any_source,
+        """UPDATE cidades SET nome = 'Salto';
+        UPDATE pedidos SET valor = 0 WHERE id = 3;
+        DELETE FROM pedidos WHERE id = 2;
+        INSERT INTO pedidos VALUES (0, 1, '1899-12-30');
+        ALTER TABLE titulos ADD uf text DEFAULT 'SP';
+        UPDATE log_acessos SET quem = 'bia' WHERE id = 1;
+        UPDATE notas SET data_emissao = '2202-01-01' WHERE numero = 1;
+        DELETE FROM itens WHERE pedido = 5 AND n = 1""",
+    )
+    run_schedules(any_source)
     for entry in found.values():
         assert_equal_to_source(any_source, entry)
-    assert [any_source.arrow(each["tableId"]).num_rows for each in found.values()] == [
-        1,
-        10001,
-        10001,
-        9999,
-        10000,
-        10001,
-    ]
+    assert set(any_source.rows("UF", table=found["titulos"]["tableId"])) == {("SP",)}
 
 
 def large(name, columns, values):
@@ -101,7 +108,11 @@ def large(name, columns, values):
 
 
 def files(project):
-    return {path: path.read_bytes() for kind in ("flows", "tables") for path in (project.root / kind).rglob("*.yaml")}
+    return {
+        path: path.read_bytes()
+        for kind in ("flows", "tables", "schedules")
+        for path in (project.root / kind).rglob("*.yaml")
+    }
 
 
 def outcomes(project, *options):
@@ -120,18 +131,87 @@ def duck(offline):
     return offline
 
 
-def test_rows_with_a_stand_in_date_are_not_lost_in_silence(any_source):
-    at_source(any_source, large("a", "id int PRIMARY KEY, dt_alt timestamptz NOT NULL", "n, '2026-01-01'"))
-    at_source(any_source, large("b", "id int, emissao timestamp NOT NULL", "n, '2026-01-01'"))
-    found = discover(any_source)
-    any_source("push")
-    load(any_source, found["a"], None)
-    at_source(
-        any_source, "INSERT INTO a VALUES (0, '1899-12-30'); INSERT INTO b VALUES (0, '1899-12-30'), (0, '2202-01-01')"
-    )
-    assert load(any_source, found["a"], None)["inserted"] == 1
-    record = any_source.run("Total", flow=found["b"]["flowId"])
-    assert (record["discarded"], list(warned(record))) == (2, ["rows-discarded"])
+def scheduled(project):
+    """Once pushed: each schedule's agent and steps, by its name."""
+    project("push")
+    with open_checkout(project.root) as checkout:
+        resources = checkout.pushed()
+    return {
+        each.nome: (
+            each.token_id,
+            [f"{resources.get(Flow, step.flow_etl_id).nome} {step.context or ''}".strip() for step in each.flows],
+        )
+        for each in resources.all(Schedule).values()
+    }
+
+
+def test_discovering_again_adds_to_the_schedules_and_keeps_their_edits(duck):
+    duck.duck("CREATE TABLE a (id int PRIMARY KEY, dt_alt date); CREATE TABLE b (id int); CREATE TABLE c (id int);")
+    duck.duck(large("d", "id int PRIMARY KEY, dt_alt date", "n, NULL") + large("e", "id int", "n"))
+    hourly, nightly = duck("discover", "erp", "--exclude", "c,e")["schedules"]
+    assert scheduled(duck) == {
+        "erp hourly": (None, ["a", "b", "d"]),
+        "erp nightly": (None, ["d Reconcile", "d KeySweep"]),
+    }
+    rewrite(duck, hourly["path"], "  - flow_etl_id: 2\n", "")
+    rewrite(duck, hourly["path"], 'nome: "erp hourly"', "# Mine.\nnome: dia")
+    rewrite(duck, nightly["path"], "03:00", "01:30")
+    duck.duck("INSERT INTO a SELECT n, NULL FROM range(10000) t(n); INSERT INTO b SELECT * FROM range(10000)")
+    duck.duck("ALTER TABLE d DROP dt_alt")
+    assert [each["outcome"] for each in duck("discover", "erp")["schedules"]] == ["refreshed"] * 2
+    assert scheduled(duck) == {
+        "dia": (None, ["a", "c"]),
+        "erp nightly": (None, ["a Reconcile", "a KeySweep", "d", "e"]),
+    }
+    before = files(duck)
+    assert b"# Mine." in before[duck.root / hourly["path"]]
+    assert b"01:30" in before[duck.root / nightly["path"]]
+    assert (duck("discover", "erp")["next"], files(duck)) == ([], before)
+    duck("schedule", "pause", "schedule:dia")
+    (duck.root / hourly["path"]).write_bytes(before[duck.root / hourly["path"]])
+    (duck.root / nightly["path"]).unlink()
+    duck.duck(large("f", "id int", "n"))
+    duck("discover", "erp", code=RefusedError.exit_code)
+    assert "comporta pull" in duck.errors
+    assert len(files(duck)) == len(before) - 1
+
+
+def test_each_credential_has_its_own_schedules_on_its_agent(duck):
+    duck.duck("CREATE TABLE a (id int); CREATE TABLE b (id int)")
+    discover(duck)
+    for id in (2, 3):
+        duck.save("agent", id)
+    for agent, options, expected in ((2, [], 2), (3, ["--include", "a"], None), (3, [], 3)):
+        duck.save("credential", 2, key="filial", type="duckdb", config={"database": "erp.duckdb"}, agentId=agent)
+        duck("push")
+        flow = duck("discover", "filial", *options)["tables"][0]["flowId"]
+        assert scheduled(duck) == {
+            "erp hourly": (None, ["a", "b"]),
+            "filial hourly": (expected, ["filial_a", "filial_b"]),
+        }
+        assert duck.run(flow=flow)["agentId"] == agent
+
+
+def test_a_flow_keeps_the_load_that_a_schedule_of_the_user_needs(duck):
+    duck.duck(large("a", "id int PRIMARY KEY, dt_alt date", "n, NULL"))
+    discover(duck)
+    duck.save("schedule", 9, flows=[{"flow_etl_id": 1, "context": "KeySweep"}])
+    duck.duck("ALTER TABLE a DROP dt_alt")
+    assert "schedule:9" in discover(duck)["a"]["note"]
+    duck("push")
+
+
+def test_a_login_that_may_read_only_some_columns_gets_those(project):
+    reader = f"{project.erp.name}_reader"
+    project.erp(f"""CREATE TABLE a AS SELECT 1 AS id, 'x' AS senha; CREATE TABLE b AS TABLE a;
+        CREATE USER {reader} PASSWORD 'x'; GRANT SELECT (id) ON a TO {reader}; GRANT SELECT ON b TO {reader}""")
+    config = project.erp.config | {"username": reader}
+    project.save("credential", 1, key="erp", type="postgresql", config=config, password="x")
+    project("push")
+    discover(project)
+    project.erp("ALTER TABLE b ADD uf text DEFAULT 'SP'")
+    project("flow", "run", "--all", "--push")
+    assert (project.rows("ID"), project.rows("SENHA", "UF", table=2)) == ([(1,)], [("x", "SP")])
 
 
 ODD = ['a"b', "it's", "a.b", "two words", "line\nbreak", "tab\t", "Ação", "straße", "{", "{1}", "x #y", "a: b", "50%"]
@@ -148,15 +228,16 @@ def test_odd_names_load_and_can_still_be_refreshed_after_a_pull(any_source):
     wide = '"Esquema. #1"."x ""y"" z#\n{"'
     at_source(any_source, 'CREATE SCHEMA "Esquema. #1";')
     at_source(
-        any_source, large(wide, f'{columns}, "Data Alteração" date, PRIMARY KEY ({key})', "n, " * len(ODD) + "NULL")
+        any_source,
+        large(wide, f'{columns}, "Data Alteração" date, PRIMARY KEY ({key})', "n, " * len(ODD) + "'2026-01-01'"),
     )
     at_source(any_source, ";".join(f"CREATE TABLE {quoted(name)} AS SELECT 1 AS {quoted(name)}" for name in ODD))
     at_source(any_source, 'CREATE TABLE chaves ("{StartDate}" int); CREATE TABLE "{x}" (id int)')
     entries = any_source("discover", "erp")["tables"]
     skipped = {each["source"].partition(".")[2]: each["reason"] for each in entries if each["outcome"] == "skipped"}
-    assert list(skipped) == ["chaves", "{x}"]
-    assert "{StartDate}" in skipped["chaves"]
-    assert len({entry["nome"] for entry in entries if entry["nome"]}) == len(ODD) + 1
+    assert list(skipped) == ["{x}"]
+    assert "{x}" in skipped["{x}"]
+    assert len({entry["nome"] for entry in entries if entry["nome"]}) == len(ODD) + 2
     assert any_source.issues() == []
     any_source("push")
     any_source("flow", "run", "--tag", "erp", "--strict")
@@ -179,6 +260,8 @@ def test_every_keyword_works_as_a_column(any_source):
     )
     words = [row["WORD"] for row in any_source("credential", "query", "erp", "--sql", listed, "--limit", 5000)["rows"]]
     at_source(any_source, f'CREATE TABLE "user" AS SELECT {", ".join(f"7 AS {quoted(word)}" for word in words)}')
+    # A name of Comporta's own makes the query list the columns.
+    at_source(any_source, 'ALTER TABLE "user" ADD _run_id int')
     entry = discover(any_source)["user"]
     assert any_source.issues() == []
     any_source("push")
@@ -265,7 +348,7 @@ def test_a_count_stops_at_its_limit_and_a_failed_one_spares_the_others(project):
 
 def test_a_second_run_adds_and_refreshes_and_leaves_edits_alone(duck):
     names = ["coment", "editada", "movida", "nova_col", "propria", "sem_marca", "tabela", "velha"]
-    duck.duck(";".join(f"CREATE TABLE {name} (id int PRIMARY KEY)" for name in names))
+    duck.duck(";".join(f"CREATE TABLE {name} (id int, _run_id int, PRIMARY KEY (id))" for name in names))
     duck.table(id=1)
     duck.flow("SELECT id FROM Propria WHERE id > 0")
     first = discover(duck)
@@ -283,7 +366,7 @@ def test_a_second_run_adds_and_refreshes_and_leaves_edits_alone(duck):
         "velha": "unchanged",
     }
     changed = {path.name.partition("--")[0] for path, data in files(duck).items() if before.get(path) != data}
-    assert changed == {"outro.yaml", "nova-col", "tabela", "nova"}
+    assert changed == {"outro.yaml", "nova-col", "tabela", "nova", "erp-hourly"}
     assert "retention" in (duck.root / first["tabela"]["tablePath"]).read_text()
     assert "refreshed" not in outcomes(duck).values()
     duck("push")
@@ -294,8 +377,9 @@ def test_a_clone_with_other_line_ends_and_language_knows_its_files(duck, tmp_pat
     discover(duck)
     clone = Project(tmp_path / "clone")
     for path, data in files(duck).items():
+        (clone.root / path.parent.name).mkdir(exist_ok=True)
         (clone.root / path.relative_to(duck.root)).write_bytes(data.replace(b"\n", b"\r\n"))
-    clone.duck("CREATE TABLE a (id int); CREATE TABLE b (id int, extra int)")
+    clone.duck("CREATE TABLE a (id int); CREATE TABLE b (id int PRIMARY KEY)")
     clone("push")
     monkeypatch.setattr("comporta.model.i18n._chosen", "pt_BR")
     assert outcomes(clone) == {"a": "unchanged", "b": "refreshed"}
@@ -337,14 +421,14 @@ def test_deleted_and_broken_files_give_no_second_flow_or_table(duck):
     (duck.root / first["b"]["tablePath"]).unlink()
     again = discover(duck)
     assert [each["tablePath"] for each in again.values()] == [each["tablePath"] for each in first.values()]
-    assert len(files(duck)) == 4
-    duck("push")
+    assert len(files(duck)) == 5
+    assert scheduled(duck) == {"erp hourly": (None, ["b", "a"])}
     (duck.root / again["a"]["flowPath"]).unlink()
     assert "pull" in discover(duck)["a"]["note"]
     rewrite(duck, again["b"]["flowPath"], "tags: [", "tags: [[")
     duck("discover", "erp", code=InvalidError.exit_code)
     assert again["b"]["flowPath"] in duck.errors
-    assert len(files(duck)) == 3
+    assert len(files(duck)) == 4
 
 
 def test_the_text_names_the_pair_the_files_and_the_next_commands(duck):
@@ -353,6 +437,8 @@ def test_the_text_names_the_pair_the_files_and_the_next_commands(duck):
     assert lines[1].split()[:6] == [
         *("main.pedidos", "Incremental", "upsert", "written", "flows/pedidos--1.yaml", "tables/pedidos--1.yaml")
     ]
-    for line in lines[lines.index("Next:") + 1 :]:
+    assert "schedule:2  written  schedules/erp-nightly--2.yaml" in lines
+    assert lines[-1].split()[:2] == ["comporta", "serve"]
+    for line in lines[lines.index("Next:") + 1 : -1]:
         duck(*shlex.split(line, comments=True)[1:])
     assert duck.arrow().num_rows == 10000

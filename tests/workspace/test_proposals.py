@@ -23,8 +23,8 @@ def pair(*column, rowversions=False, **more):
 NAMES = {
     "Incremental": "DT_ALT DATAALTERACAO DHALTER ULT_ATUALIZACAO updated_at LastModified DTULTALTER RECMODIFIEDON "
     "S_T_A_M_P_ write_date data_última_alteração atualizado_em LAST_UPDATE_DATE ModifiedDate CLI_DT_ALT dt_alt_cliente",
-    "Temporal": "emissao DT_EMISSAO created_at DATAINCLUSAO dh_inc criado_em RECCREATEDON DTMOV order_date",
-    "Total": "vencimento dt_alt_vencimento data_nascimento validade usuario_alteracao updated_by DT_ALT_PRECO "
+    "Total": "emissao DT_EMISSAO created_at DATAINCLUSAO dh_inc criado_em RECCREATEDON DTMOV order_date "
+    "vencimento dt_alt_vencimento data_nascimento validade usuario_alteracao updated_by DT_ALT_PRECO "
     "data_alta dt_ult_compra "
     f"password_changed_at last_login data data_edicao dt_pagamento birth_date {'dh' * 29}x",
 }
@@ -48,34 +48,19 @@ def test_a_column_is_known_by_its_type_and_its_neighbours():
     assert {pair("dt_alt", type) for type in others} == {"Total"}
     assert pair("versao", automatic=True) == "Incremental"
     assert pair("versao", automatic=True, rowversions=True) == "Total"
-    assert pair("emissao", nullable=True) == pair("emissao", "smalldatetime") == "Total"
     assert pair("A1_DTALT", others=["A1_COD", "A1_NOME", "A1_UF"]) == "Incremental"
     assert pair("A1_DTALT", others=["COD", "NOME", "UF"]) == "Total"
     table = catalogued("updated_at")
     table.columns.append(SourceColumn(name="dt_alt", type="date", nullable=True))
-    assert propose(table, False).lookback == "1h"
+    assert propose(table, False).column.name == "updated_at"
     indexed = table.model_copy(update={"indexes": [SourceIndex(columns=["dt_alt", "id"], unique=False)]})
-    assert propose(indexed, False).lookback == "1d"
-
-
-@pytest.mark.parametrize(
-    ("table", "type", "others", "expected"),
-    [
-        ("AuditLog", "int(11) unsigned", [], "Incremental"),
-        ("HIST_PRECO", "NUMBER(10,0)", [], "Incremental"),
-        ("catalogo_logins", "int", [], "Total"),
-        ("log_envio", "int", ["status"], "Total"),
-    ],
-)
-def test_a_log_is_known_by_its_name_and_its_key(table, type, others, expected):
-    numbered = catalogued("n", type, table, others, automatic=True).model_copy(update={"primary_key": ["n"]})
-    assert propose(numbered, False).load_type == expected
+    assert propose(indexed, False).column.name == "dt_alt"
 
 
 def test_names_are_spelt_as_each_dialect_needs():
     def query(dialect, *names):
         table = catalogued(names[-1], "int", "T", names[:-1])
-        return " ".join(spell(table, dialect).query(propose(table, False)).split())
+        return " ".join(spell(table, dialect).select(["id", *names]).split())
 
     upper, either_case = "[A-Z][A-Z0-9_$]*", "[A-Za-z_]+"
     assert query(Dialect(plain_names=upper), "VALUE", "POSITION", "NOME") == (
@@ -84,7 +69,7 @@ def test_names_are_spelt_as_each_dialect_needs():
     brackets = Dialect(name_quotes="[]", plain_names=either_case, sqlglot="tsql")
     assert query(brackets, "a]b", "File") == "SELECT id, [a]]b], [File] FROM T"
     bare = Dialect(name_quotes="", plain_names=either_case)
-    assert query(bare, "today") == "SELECT t.id, t.today FROM T t"
+    assert query(bare, "today") == "SELECT id, t.today FROM T t"
     with pytest.raises(UnwritableError, match="a b"):
         query(bare, "a b")
 

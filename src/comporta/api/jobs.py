@@ -75,6 +75,8 @@ class Counting(Value):
     """Their names, as SQL."""
     limit: int
     """The number of rows at which a count stops."""
+    queries: list[str] = []
+    """Queries that give no row, of which the names of the columns are wanted."""
 
 
 class InspectJob(Job):
@@ -162,3 +164,5 @@ class Inspection(Result):
     tables: list[SourceTable] = []
     counts: dict[str, int] = {}
     """Of the tables that were asked for and could be counted."""
+    columns: dict[str, list[str]] = {}
+    """Of the queries that were asked for and could run."""

@@ -38,7 +38,10 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "new dw-desk": (desks.new_desk, later("Make a desk, to publish flows on.")),
     "new schedule": (schedules.new_schedule, later("Make a schedule.")),
     "new agent": (agents.new_agent, later("Make an agent, and issue its token.")),
-    "discover": (discovering.discover, later("Write a flow and a table for each table of a database.")),
+    "discover": (
+        discovering.discover,
+        later("Write a flow and a table for each table of a database, and their schedules."),
+    ),
     "scaffold": (making.scaffold, later("Print commented YAML for a kind of resource or of node.")),
     "schema": (making.schema, later("Print the JSON Schema of a kind of resource or of node.")),
     "lint": (syncing.lint, later("Check the files, offline.")),

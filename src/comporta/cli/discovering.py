@@ -50,17 +50,14 @@ def discover(
 
 def _next_steps(found: Discovery) -> dict[str, str]:
     """Commands, and what each is for."""
-    changed = [entry for entry in found.tables if entry.outcome in ("written", "refreshed")]
-    if found.dry_run or not changed:
+    outcomes = {entry.outcome for entry in found.tables} | {entry.outcome for entry in found.schedules}
+    if found.dry_run or not outcomes & {"written", "refreshed"}:
         return {}
-    run = f"comporta flow run --tag {shlex.quote(found.credential)}"
-    steps = {"comporta push": _("after reading each flow's comment"), run: _("load the tables")}
-    for entry in changed:
-        if entry.outcome == "refreshed" and entry.load_type != "Total":
-            steps[f"comporta flow run flow:{entry.flow_id} --context Total"] = _("bring its older rows up to date")
-    if any(entry.load_type == "Incremental" for entry in changed):
-        steps[f"{run} --context KeySweep"] = _("now and then, to remove deleted rows")
-    return steps
+    return {
+        "comporta push": _("save the files"),
+        f"comporta flow run --tag {shlex.quote(found.credential)}": _("load the tables"),
+        "comporta serve": _("run the schedules, which keep the tables right"),
+    }
 
 
 def _show(call: Call, found: Discovery, steps: dict[str, str]) -> None:
@@ -80,6 +77,8 @@ def _show(call: Call, found: Discovery, steps: dict[str, str]) -> None:
     counts = Counter[str](entry.outcome for entry in found.tables)
     call.out.line()
     call.out.line(", ".join(f"{_(word)}: {counts[each]}" for each, word in _OUTCOMES.items() if each in counts))
+    for schedule in found.schedules:
+        call.out.line(f"schedule:{schedule.id}  {_(_OUTCOMES[schedule.outcome])}  {schedule.path or schedule.nome}")
     if found.views_left_out:
         call.out.line(_("Views left out: {count}. Take them with --views.", count=found.views_left_out), "dim")
     if found.dry_run:

@@ -68,6 +68,7 @@ class Schedule(Shape):
         None, description=later("Who gets the e-mails."), examples=[["etl@example.com"]]
     )
     notify: list[str] = Field([], description=later("Apprise URLs that get the alerts too."))
+    metadata: dict[str, Any] = Field({}, description=later("Free data, which is kept and has no effect."))
 
     @property
     def fires(self) -> bool:

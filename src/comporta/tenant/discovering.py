@@ -1,4 +1,4 @@
-"""Discovery with no workspace: its flows and tables are made in the tenant itself."""
+"""Discovery with no workspace: its flows, tables and schedules are made in the tenant itself."""
 
 from comporta.api.jobs import SourceTable
 from comporta.api.resources import Change
@@ -17,6 +17,7 @@ from comporta.tenant.saving import free_ids, save_held
 from comporta.workspace.discovery.drafts import Plan, flow_draft, table_draft
 from comporta.workspace.discovery.placing import possible_names
 from comporta.workspace.discovery.planning import Database, look_into, place_of, planned
+from comporta.workspace.discovery.schedules import schedule_bodies
 from comporta.workspace.discovery.survey import flows_by_table
 
 
@@ -26,7 +27,7 @@ class ProposedLoad(Value):
     column: str | None
     key: list[str]
     check: str
-    """What the catalogue cannot vouch for."""
+    """How the table is kept right, and what that costs."""
 
 
 class ProposedTable(Value):
@@ -53,15 +54,22 @@ class DiscoveredTable(Value):
     table_id: int
 
 
+class DiscoveredSchedule(Value):
+    id: int
+    nome: str
+
+
 class Discovered(Value):
     """What was made. A table that had a flow already is left out."""
 
     tables: list[DiscoveredTable]
+    schedules: list[DiscoveredSchedule]
+    """Those that were made, or that got more flows."""
 
 
 def proposals(tenant: EmbeddedTenant, credential_id: int, watch: Watch) -> Proposals:
     database = _database(tenant, credential_id, watch)
-    plans, unwritable = planned(tenant, database, database.tables, watch)
+    plans, unwritable = planned(tenant, database, database.tables, watch, try_queries=False)
     flows, hidden = _flows(tenant.estate, database), hidden_flows(tenant.estate)
 
     def proposed(table: SourceTable, reason: str, load: ProposedLoad | None = None) -> ProposedTable:
@@ -105,9 +113,21 @@ def discover(tenant: EmbeddedTenant, credential_id: int, places: set[tuple[str, 
             made.append(
                 DiscoveredTable(place=place_of(plan.table), nome=name, flow_id=flow.ref.id, table_id=table.ref.id)
             )
+        schedules = _schedules(estate, database, changes) if changes else []
         if changes:
-            save_held(estate, changes, holder, bench)
-    return Discovered(tables=made)
+            save_held(estate, changes + schedules, holder, bench)
+    named = [DiscoveredSchedule(id=each.ref.id, nome=each.body["nome"]) for each in schedules]
+    return Discovered(tables=made, schedules=named)
+
+
+def _schedules(estate: Estate, database: Database, made: list[Change]) -> list[Change]:
+    flows, stored = {each.ref: each.body for each in made if each.ref.kind == "flow"}, estate.stored()
+    bodies = schedule_bodies(database.origin, estate.resources(), flows, (), free_ids(estate, "schedule", 0))
+    return [
+        Change(ref=ref, body=body, base_version=stored[ref].version if ref in stored else None)
+        for ref, body in bodies.items()
+        if ref not in stored or stored[ref].body != body
+    ]
 
 
 def _database(tenant: EmbeddedTenant, credential_id: int, watch: Watch) -> Database:

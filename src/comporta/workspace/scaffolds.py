@@ -31,7 +31,7 @@ _QUERIES = {
 _LOAD_SETTINGS: dict[str, dict[str, Any]] = {
     "Total": {},
     "Temporal": {"load_type_column": "DATA_EMISSAO"},
-    "Incremental": {"load_type_column": "ATUALIZADO_EM", "lookback": "10m"},
+    "Incremental": {"load_type_column": "ATUALIZADO_EM"},
 }
 _FILLED_BY_COMMANDS = {"table", "originFlowId"}
 

@@ -1,4 +1,4 @@
-/** From a database's tables to a flow and a table for each. */
+/** From a database's tables to a flow and a table for each, and their schedules. */
 import { Anchor, Button, Group, Modal, Stack, Table, Text } from "@mantine/core";
 import { IconTableOff } from "@tabler/icons-react";
 import { useMutation, useQuery } from "@tanstack/react-query";
@@ -34,7 +34,7 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
     onSuccess: refreshResources,
   });
   function content() {
-    if (make.data) return <Made tables={make.data.tables} onClose={onClose} />;
+    if (make.data) return <Made {...make.data} onClose={onClose} />;
     if (error) return <Failure error={error} retry={refetch} />;
     if (!data) return <Loading>{t("Reading the database's catalogue…")}</Loading>;
     if (!data.tables.length)
@@ -48,7 +48,7 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
       <Stack gap="sm">
         <Group justify="space-between" wrap="nowrap">
           <Text size="sm" c="dimmed">
-            {t("Each table that you choose gets a flow and a table, with the load that suits it. Nothing runs yet.")}
+            {t("Each table that you choose gets a flow and a table, and schedules that keep it right.")}
           </Text>
           <SearchField flex="none" value={search} onChange={setSearch} />
         </Group>
@@ -77,12 +77,18 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
 
 type MadeTable = Omit<Api["DiscoveredTable"], "place"> & Pick<Proposed, "place">;
 
-function Made({ tables, onClose }: { tables: MadeTable[]; onClose: () => void }) {
+interface MadeProps {
+  tables: MadeTable[];
+  schedules: Api["DiscoveredSchedule"][];
+  onClose: () => void;
+}
+
+function Made({ tables, schedules, onClose }: MadeProps) {
   return (
     <Stack gap="sm">
       <Text size="sm" role="status">
         {tables.length
-          ? t("These were created. Open a flow to check its load and run it.")
+          ? t("These were created and scheduled. To load one now, open its flow and run it.")
           : t("Those tables have flows already, so nothing was created.")}
       </Text>
       <Table.ScrollContainer minWidth={0} maxHeight="55vh" type="native">
@@ -101,8 +107,15 @@ function Made({ tables, onClose }: { tables: MadeTable[]; onClose: () => void })
           ))}
         </DataTable>
       </Table.ScrollContainer>
-      <Group justify="flex-end">
-        <Button onClick={onClose}>{t("Done")}</Button>
+      <Group>
+        {schedules.map(({ id, nome }) => (
+          <Anchor key={id} component={Link} to={`/schedules/${id}`} size="sm">
+            {nome}
+          </Anchor>
+        ))}
+        <Button ml="auto" onClick={onClose}>
+          {t("Done")}
+        </Button>
       </Group>
     </Stack>
   );

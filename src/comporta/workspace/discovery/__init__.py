@@ -1,1 +1,1 @@
-"""From a database's catalogue to flow and table files."""
+"""From a database's catalogue to flow, table and schedule files."""

@@ -5,7 +5,7 @@ The mark is in the flow's body, where a clone, a push and a pull all keep it.
 
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from comporta.api.jobs import SourceTable
 from comporta.model.bodies import at
@@ -14,14 +14,14 @@ from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.values import Body, digest
 from comporta.workspace.discovery.choosing import label
-from comporta.workspace.discovery.proposals import Proposal
+from comporta.workspace.discovery.proposals import Pace, Proposal
 from comporta.workspace.discovery.queries import Spelling
 from comporta.workspace.discovery.signs import key_of
 from comporta.workspace.discovery.texts import file_text
 from comporta.workspace.yaml_text import comments
 
 MARK = ("metadata", "discovered")
-"""Its place in the extractor's node."""
+"""Its place in the extractor's node, and in a schedule."""
 _SEAL = ("nodes", "Processors", 0, *MARK, "seal")
 
 
@@ -32,6 +32,11 @@ class Origin(NamedTuple):
     id: int
     key: str
     extractor: str
+    agent: int | None
+    """None where the credential names none, and so follows the default agent."""
+
+    def agent_as(self, key: str) -> Body:
+        return {key: self.agent} if self.agent else {}
 
 
 class Plan(NamedTuple):
@@ -46,6 +51,14 @@ class Plan(NamedTuple):
     @property
     def column(self) -> str | None:
         return self.spelling.outputs[self.proposal.column.name] if self.proposal.column else None
+
+    @property
+    def query(self) -> str:
+        return self.spelling.query(self.proposal)
+
+    @property
+    def key_query(self) -> str | None:
+        return self.spelling.select(key_of(self.table)) if self.proposal.column else None
 
 
 @dataclass(frozen=True)
@@ -65,29 +78,28 @@ def table_draft(origin: Origin, plan: Plan, name: str, id: int) -> Draft:
 def flow_draft(origin: Origin, plan: Plan, id: int, table: Draft) -> Draft:
     ref, proposal = Ref("flow", id), plan.proposal
     mark: dict[str, Any] = {"credential": origin.id, "schema": plan.table.schema_name, "table": plan.table.name}
-    query = plan.spelling.query(proposal)
+    mark["pace"] = proposal.pace
     extractor = {
         "internalId": "origem",
         "kind": origin.extractor,
-        "options": {"Credential": origin.key, "SQL": query},
+        "options": {"Credential": origin.key, "SQL": plan.query},
         MARK[0]: {MARK[1]: mark},
     }
     sink = {"internalId": "destino", "kind": SINK, "inputs": ["origem"], "options": {"TableID": table.ref.id}}
     body = {
         "nome": table.body["nome"],
         "tags": [origin.key],
+        **origin.agent_as("tokenId"),
         **_load_settings(origin, plan),
         "nodes": {"Processors": [extractor, sink], "Connections": [{"from": "origem", "to": "destino"}]},
     }
     notes = {
         "load_type": f"{label(plan.table)}: {proposal.reason}. {proposal.check}",
-        "accept_warnings": _("The cursor column may be null, so each run also reads the rows where it is."),
-        "SQL": _("A date before 1910 often stands for no date, and no cursor or window would reach it."),
-        "key_sweep": _("A cursor never sees a deleted row. Run with --context KeySweep now and then to remove them."),
+        "key_sweep": _("A cursor never sees a deleted row. The nightly schedule removes them by this query."),
         MARK[0]: _("By this, discover knows the flow's source table, and whether the files were edited."),
     }
-    if "'1910-01-01'" not in query:
-        del notes["SQL"]
+    if plan.spelling.hidden is None:
+        notes["SQL"] = _("SELECT * cannot be used on this table. After it gets a new column, run discover again.")
     written = comments(file_text(ref, origin.tenant, body, notes))
     mark["seal"] = "-".join(map(_short, (body, written, table.body)))
     return Draft(ref, body, file_text(ref, origin.tenant, body, notes))
@@ -99,11 +111,7 @@ def _load_settings(origin: Origin, plan: Plan) -> Body:
     settings: Body = {"load_type": proposal.load_type, "write_mode": proposal.write_mode}
     if proposal.column:
         settings["load_type_column"] = plan.column
-    if proposal.column and proposal.load_type == "Incremental":
-        settings["lookback"] = proposal.lookback
-        if proposal.column.nullable:
-            settings["accept_warnings"] = ["null-cursor"]
-        settings["key_sweep"] = {"sql": plan.spelling.select(key_of(plan.table)), "credentialId": origin.id}
+        settings["key_sweep"] = {"sql": plan.key_query, "credentialId": origin.id}
     return settings
 
 
@@ -114,6 +122,12 @@ def _short(value: object) -> str:
 def _seal(flow: Body) -> list[str]:
     """The hashes of the flow's body, its comments and the table's body, as they were written."""
     return [*str(at(flow, _SEAL)).split("-"), "", ""][:3]
+
+
+def pace_of(flow: Body) -> Pace | None:
+    """How often discover had the flow loaded. None if it gave the flow no schedule."""
+    marked = at(flow, (*_SEAL[:-1], "pace"))
+    return next((pace for pace in get_args(Pace) if pace == marked), None)
 
 
 def unsealed(flow: Body) -> Body:

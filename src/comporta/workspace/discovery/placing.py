@@ -16,6 +16,7 @@ from comporta.model.resources import Table
 from comporta.model.values import Body, digest
 from comporta.workspace.discovery import drafts
 from comporta.workspace.discovery.drafts import Draft, Origin, Plan
+from comporta.workspace.discovery.schedules import misfit
 from comporta.workspace.discovery.survey import Survey
 
 Outcome = Literal["written", "refreshed", "unchanged", "kept", "skipped"]
@@ -96,6 +97,8 @@ def refreshed(found: Survey, origin: Origin, plan: Plan, ref: Ref) -> Placement:
         return Placement("unchanged", ref)
     if any(found.is_behind(draft.ref) for draft in changes):
         return kept(behind)
+    if schedule := misfit(origin, found.resources, flow):
+        return kept(_("{ref} runs it in a context that would not fit the new load; take it out there", ref=schedule))
     stored = found.stored.get(table.ref)
     in_doubt = not _has_key(stored.body, plan) if stored else table.ref not in found.bodies
     if in_doubt and (refusal := _refusal(found, [table, flow])):

@@ -1,6 +1,8 @@
 """From a credential to a plan for each of its tables. This needs a tenant, and no folder."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from comporta.api.jobs import Counting, SourceTable
@@ -29,7 +31,7 @@ def look_into(tenant: Tenant, id: int, credential: Credential, watch: Watch) -> 
     inspection = tenant.inspect_credential(id, True, watch)
     source = sources()[credential.type]
     return Database(
-        Origin(tenant.id, id, credential.key, source.node),
+        Origin(tenant.id, id, credential.key, source.node, credential.agent_id),
         as_spoken(source.dialect, credential, inspection.server),
         source.name == "sqlserver" or bool(re.search("SQL Server|Adaptive Server", inspection.server)),
         inspection.tables,
@@ -37,21 +39,32 @@ def look_into(tenant: Tenant, id: int, credential: Credential, watch: Watch) -> 
 
 
 def planned(
-    tenant: Tenant, database: Database, tables: list[SourceTable], watch: Watch
+    tenant: Tenant, database: Database, tables: list[SourceTable], watch: Watch, try_queries: bool = True
 ) -> tuple[list[Plan], list[tuple[SourceTable, str]]]:
-    """The plans, and the tables that no query can name, each with the reason."""
+    """The plans, and the tables that no query can name, each with the reason.
+
+    Without `try_queries`, the plans are good for showing and not for writing.
+    """
     plans, unwritable = [], []
     for table in tables:
         try:
             plans.append(Plan(table, spell(table, database.dialect), propose(table, database.rowversions)))
         except UnwritableError as error:
             unwritable.append((table, str(error)))
-    return _sized(tenant, database, plans, watch), unwritable
+    plans = _sized(tenant, database, plans, watch)
+    writable = []
+    for plan in _starred(tenant, database, plans, watch) if try_queries else plans:
+        try:
+            _queries = plan.query, plan.key_query
+            writable.append(plan)
+        except UnwritableError as error:
+            unwritable.append((plan.table, str(error)))
+    return writable, unwritable
 
 
 def _sized(tenant: Tenant, database: Database, plans: list[Plan], watch: Watch) -> list[Plan]:
-    """Counts the tables that have no estimate, where their size decides the pair."""
-    names = [plan.spelling.table for plan in plans if plan.table.rows is None and plan.proposal.load_type != "Total"]
+    """Counts the tables that have no estimate. A view may be slow however few its rows, so it stays of unknown size."""
+    names = [plan.spelling.table for plan in plans if plan.table.rows is None and not plan.table.view]
     if not names:
         return plans
     counts = tenant.inspect_credential(database.origin.id, False, watch, Counting(tables=names, limit=SMALL)).counts
@@ -61,3 +74,29 @@ def _sized(tenant: Tenant, database: Database, plans: list[Plan], watch: Watch) 
         else plan
         for plan in plans
     ]
+
+
+def _starred(tenant: Tenant, database: Database, plans: list[Plan], watch: Watch) -> list[Plan]:
+    """Asks what `SELECT *` gives. It leaves out invisible columns, and fails where the login may read only some."""
+
+    def columns(selects: dict[str, str]) -> dict[str, list[str]]:
+        queries = {table: f"{select}WHERE 1 = 0" for table, select in selects.items()}
+        asked = Counting(tables=[], limit=0, queries=list(queries.values()))
+        found = tenant.inspect_credential(database.origin.id, False, watch, asked).columns if queries else {}
+        return {table: found[query] for table, query in queries.items() if query in found}
+
+    spellings = {plan.spelling.table: plan.spelling for plan in plans if plan.spelling.hidden is not None}
+    starred = columns({table: spelling.select([], star=True) for table, spelling in spellings.items()})
+    lists = {}
+    for table, spelling in spellings.items():
+        if table not in starred:
+            with suppress(UnwritableError):
+                lists[table] = spelling.select(list(spelling.aliases))
+        elif len(starred[table]) < len(spelling.aliases):
+            given = {name.casefold() for name in starred[table]}
+            spellings[table] = replace(
+                spelling, hidden=[each for each in spelling.aliases if each.casefold() not in given]
+            )
+    # Where the list fails too, as on a locked table, the star was not the cause.
+    spellings |= {table: replace(spellings[table], hidden=None) for table in columns(lists)}
+    return [plan._replace(spelling=spellings.get(plan.spelling.table, plan.spelling)) for plan in plans]

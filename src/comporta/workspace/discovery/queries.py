@@ -22,33 +22,45 @@ class UnwritableError(Exception):
 
 @dataclass(frozen=True)
 class Spelling:
-    table: str
-    source: str
-    """What follows FROM."""
-    columns: dict[str, str]
-    items: dict[str, str]
-    """Each column as an item of a SELECT."""
-    outputs: dict[str, str]
-    """Each column's name in the loaded table."""
+    """Names are quoted only when a query needs them, so one that cannot be quoted may still be read by `*`."""
 
-    def select(self, names: list[str]) -> str:
-        items = ",\n".join(f"  {self.items[name]}" for name in names)
-        return f"SELECT\n{items}\nFROM {self.source}\n"
+    dialect: Dialect
+    table: str
+    aliases: dict[str, str]
+    """Each column's name as a query gives it."""
+    hidden: list[str] | None
+    """The columns that `*` leaves out. None if `*` cannot be used, so that all are listed."""
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """Each column's name in the loaded table."""
+        return {name: alias.upper() for name, alias in self.aliases.items()}
+
+    def select(self, names: list[str], star: bool = False, condition_on: str | None = None) -> str:
+        """`condition_on` is a column that a WHERE will name."""
+        qualified = (star and names) or any(map(self._needs_dot, filter(None, [*names, condition_on])))
+        items = [*(["t.*" if qualified else "*"] if star else []), *map(self._item, names)]
+        listed = f" {items[0]}" if len(items) == 1 else ",".join(f"\n  {item}" for item in items)
+        return f"SELECT{listed}\nFROM {self.table}{' t' if qualified else ''}\n"
 
     def query(self, proposal: Proposal) -> str:
-        select = self.select(list(self.columns))
-        if proposal.column is None:
-            return select
-        column = self.columns[proposal.column.name]
-        if proposal.load_type == "Temporal":
-            # Rows that fit no window arrive too, so that the run counts them and warns.
-            strays = f"{column} < '1910-01-01' OR {column} >= '2100-01-02'"
-            return f"{select}WHERE {column} BETWEEN '{{StartDate}}' AND '{{EndDate}}'\n   OR {strays}\n"
-        if isinstance(proposal.lookback, int):
-            return f"{select}WHERE {column} >= {{LastDataPoint}}\n"
-        # Until its first change, a row may have no time, or a stand-in such as 1899-12-30.
-        unset = [*[f"{column} IS NULL"] * proposal.column.nullable, f"{column} < '1910-01-01'"]
-        return select + "\n   OR ".join([f"WHERE {column} >= '{{LastDataPoint}}'", *unset]) + "\n"
+        cursor = proposal.column.name if proposal.column else None
+        select = self.select(
+            list(self.aliases) if self.hidden is None else self.hidden, self.hidden is not None, cursor
+        )
+        return f"{select}WHERE {self._column(cursor)} > '{{LastDataPoint}}'\n" if cursor else select
+
+    def _needs_dot(self, name: str) -> bool:
+        """Where there are no quotes, a reserved word is a name only after a dot."""
+        return not self.dialect.name_quotes and _is_reserved(name, self.dialect)
+
+    def _column(self, name: str) -> str:
+        _refuse_variable(name)
+        return "t." * self._needs_dot(name) + _quoted(name, self.dialect)
+
+    def _item(self, name: str) -> str:
+        alias = self.aliases[name]
+        return self._column(name) + ("" if alias == name else f" AS {_quoted(alias, self.dialect)}")
 
 
 def as_spoken(dialect: Dialect, credential: Credential, server: str) -> Dialect:
@@ -61,25 +73,20 @@ def as_spoken(dialect: Dialect, credential: Credential, server: str) -> Dialect:
 
 
 def spell(table: SourceTable, dialect: Dialect) -> Spelling:
-    names = [column.name for column in table.columns]
     path = [*filter(None, [table.schema_name]), table.name]
-    if found := next(filter(None, map(PLACEHOLDER.search, [*names, ".".join(path)])), None):
+    _refuse_variable(".".join(path))
+    if not dialect.name_quotes and _is_reserved(path[0], dialect):
+        raise _unwritable(path[0])
+    aliases = _distinct([column.name for column in table.columns])
+    renames = any(name != alias for name, alias in aliases.items())
+    return Spelling(dialect, ".".join(_quoted(part, dialect) for part in path), aliases, None if renames else [])
+
+
+def _refuse_variable(name: str) -> None:
+    if found := PLACEHOLDER.search(name):
         raise UnwritableError(
             _("{name} in a name would be read as a variable; read it through a view that renames it", name=found[0])
         )
-    # Where there are no quotes, a reserved word is a name only after a dot.
-    if not dialect.name_quotes and _is_reserved(path[0], dialect):
-        raise _unwritable(path[0])
-    alias = "t" if not dialect.name_quotes and any(_is_reserved(name, dialect) for name in names) else ""
-    columns = {name: f"{alias}.{_quoted(name, dialect)}" if alias else _quoted(name, dialect) for name in names}
-    outputs = _distinct(names)
-    items = {
-        name: sql if outputs[name] == name else f"{sql} AS {_quoted(outputs[name], dialect)}"
-        for name, sql in columns.items()
-    }
-    whole = ".".join(_quoted(part, dialect) for part in path)
-    upper = {name: output.upper() for name, output in outputs.items()}
-    return Spelling(whole, f"{whole} {alias}".rstrip(), columns, items, upper)
 
 
 def _is_reserved(name: str, dialect: Dialect) -> bool:

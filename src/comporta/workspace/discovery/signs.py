@@ -20,26 +20,11 @@ _CHANGED = (
     "|modif|modificacao|modificad[ao]|mod|modify|modified|modification|upd|update|updated|changed|edited|editad[ao])"
     "|lastchange|write"
 )
-# The first are set by the system; the others by people, who may correct them.
-_CREATED = "criacao|criad[ao]|inc|incl|inclusao|incluid[ao]|insercao|inserid[ao]|created?|creation|insert(?:ed)?"
-_HAPPENED = (
-    "emi|emis|emiss|emissao|emitid[ao]|cad|cadastro|cadastrad[ao]|mov|movto|movimento|movimentacao|lanc|lancto|lcto"
-    "|lancamento|venda|ocorrencia|transacao|pedido|compra|neg|order|invoice|purchase"
-    "|issued?|sale|transaction|posting|occurred|logged"
-)
 _CHANGE_TIME = re.compile(f"{_WHEN}{_LAST}{_WHEN}(?:{_CHANGED}){_WHEN}|stamp|systemmodstamp|dtmxsalter")
-_BIRTHS = [re.compile(f"{_WHEN}(?:{words}){_WHEN}") for words in (_CREATED, _HAPPENED)]
 _NEVER = re.compile("venc|vcto|vcmto|nasc|validade|birth|expir|valid-?to|end-?time")
-_MAY_MOVE = re.compile("alt|atualiz|modif|upd|chang|ult|last|due|prorrog|reagend")
-_LOG = re.compile("logs?|hist|historicos?|history|audit|audits|auditorias?|eventos|events")
-_STATE = re.compile("status|situacao|state|processad[ao]|processed|enviad[ao]|sent|lid[ao]|fim|end|ended|ativo|active")
 
 _DAY = re.compile(r"date|datetime year to day")
 _TIME = re.compile(r"(?:timestamp(?:tz|_\w+)?|(?:small)?datetime(?:2|offset)?|posixtime)(?: with.* zone| year to .*)?")
-_WHOLE = re.compile(
-    r"u?(?:tiny|small|medium|big|huge)?(?:int|integer|serial)\d*(?:\(\d+\))?(?: unsigned| zerofill| identity)*"
-    r"|(?:number|numeric|decimal)(?:\((?:\d+|\*)(?:, ?0)?\))?"
-)
 
 
 @lru_cache(maxsize=4096)
@@ -72,27 +57,6 @@ def change_time(table: SourceTable, rowversions: bool) -> SourceColumn | None:
         return column.automatic, is_indexed(table, column), not column.nullable, grain(column, rowversions) == "time"
 
     return max(found, key=merit, default=None)
-
-
-def birth_date(table: SourceTable, rowversions: bool) -> SourceColumn | None:
-    steady = [
-        column
-        for column in _times(table, rowversions)
-        # A smalldatetime cannot be compared with 2100, where the widest window ends.
-        if not (column.nullable or column.automatic or column.type.lower() == "smalldatetime")
-        and not _MAY_MOVE.search(slug(column.name))
-    ]
-    found = [column for births in _BIRTHS for column in steady if _is_called(births, table, column)]
-    return max(found, key=lambda column: is_indexed(table, column), default=None)
-
-
-def log_number(table: SourceTable) -> SourceColumn | None:
-    """The automatic key of a table whose rows seem never to change."""
-    states = (_STATE.fullmatch(word) for column in table.columns for word in _words(column.name))
-    if not any(map(_LOG.fullmatch, _words(table.name))) or any(states):
-        return None
-    numbered = (column for column in table.columns if column.automatic and _WHOLE.fullmatch(column.type.lower()))
-    return next((column for column in numbered if [column.name] == key_of(table)), None)
 
 
 def _times(table: SourceTable, rowversions: bool) -> list[SourceColumn]:

@@ -47,22 +47,27 @@ class Survey:
         return set(map(slug, names))
 
     @cached_property
+    def resources(self) -> ResourceSet:
+        return ResourceSet(self.bodies)
+
+    @cached_property
     def named(self) -> set[Ref]:
         """All that some resource refers to."""
-        resources = ResourceSet(self.bodies)
-        return {each for ref in self.bodies if ref.kind != "table" for each in resources.dependencies(ref)}
+        return {each for ref in self.bodies if ref.kind != "table" for each in self.resources.dependencies(ref)}
 
     def spare_tables(self) -> dict[str, Ref]:
         """Those that nothing uses and that were never pushed, by the hash of their body."""
         unused = self.paths.keys() - self.named - self.stored.keys() - self.bases.keys()
         return {digest(self.bodies[ref]): ref for ref in unused if ref.kind == "table"}
 
-    def free_ids(self, count: int) -> range:
-        """Free for flows and for tables alike, so that each pair has one number."""
-        ids = [ref.id for ref in (*self.bodies, *self.named, *self.bases) if ref.kind in ("flow", "table")]
-        last = max(*map(self.checkout.tenant.last_id, ("flow", "table")), *ids)
+    def free_ids(self, count: int, kinds: tuple[str, ...] = ("flow", "table")) -> range:
+        """Free for all those kinds alike, so that a flow and its table have one number."""
+        ids = [ref.id for ref in (*self.bodies, *self.named, *self.bases) if ref.kind in kinds]
+        last = max([*map(self.checkout.tenant.last_id, kinds), *ids])
         if last + count > MAX_ID:
-            raise RefusedError(_("the ids of {kind} have run out.", kind="flow"), _("Write the file, with a free id."))
+            raise RefusedError(
+                _("the ids of {kind} have run out.", kind=kinds[0]), _("Write the file, with a free id.")
+            )
         return range(last + 1, last + 1 + count)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from comporta.model.refs import Ref
 from comporta.model.values import Body
 
-_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)(?:[a-z_]\w*|\d+[hd])", re.IGNORECASE | re.ASCII)
+_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)[a-z_]\w*", re.IGNORECASE | re.ASCII)
 
 
 def file_text(ref: Ref, tenant: int, body: Body, notes: Mapping[str, str]) -> str:
@@ -38,6 +38,8 @@ def _lines(body: Body, notes: Mapping[str, str]) -> Iterator[str]:
 def _inline(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_inline, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, int) or _PLAIN.fullmatch(value):
         return str(value)
     return '"' + _escaped(re.sub(r'["\\]', r"\\\g<0>", value)) + '"'

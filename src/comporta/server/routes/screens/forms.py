@@ -57,11 +57,12 @@ async def propose_loads(tenant: Editor, credential_id: PathId, request: Request)
 
 @router.post(CREDENTIAL + "/discover", response_model=Discovered)
 async def discover_tables(tenant: Editor, credential_id: PathId, asked: ChosenTables, request: Request) -> Response:
-    """Makes a flow and a table for each that has no flow. All or nothing."""
+    """Makes a flow and a table for each that has no flow, and schedules them. All or nothing."""
 
     def make(watch: Watch) -> Discovered:
         made = discover(tenant, credential_id, set(asked.places), watch)
         request.state.subjects = [Ref("flow", each.flow_id) for each in made.tables]
+        request.state.subjects += [Ref("schedule", each.id) for each in made.schedules]
         return made
 
     return await long_call(request, make)
