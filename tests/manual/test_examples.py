@@ -61,4 +61,7 @@ def test_files_to_lake(start):
     start("files-to-lake")
     assert rows("SELECT min(nota) FROM notas") == [("000101",)]
     command("flow", "run", "flow:2", "--context", "Temporal:Month:8-2026", "--strict")
-    assert rows("SELECT mes::date, loja, valor FROM mensal") == [("2026-08-01", "Centro", "2015.00")]
+    assert rows("SELECT dia::date, loja, valor FROM diario ORDER BY dia") == [
+        ("2026-08-03", "Centro", "15.00"),
+        ("2026-08-31", "Centro", "2000.00"),
+    ]

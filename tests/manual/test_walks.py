@@ -62,7 +62,10 @@ def test_the_tutorial_ends_with_a_published_flow_that_its_schedule_has_run(reade
 def test_the_readme_ends_with_a_loaded_table_and_a_server_that_will_load_it_again(reader, erp, page):
     reader.follow(localised([blocks(TUTORIAL, "sql")[0], *blocks(page, *LANGUAGES)], erp))
     assert data("sql", "SELECT count(*) AS n FROM pedidos")["rows"] == [{"n": 1000}]
-    assert "T03:00:00" in data("schedule", "next", "schedule:1")["times"][0]
+    erp("UPDATE pedidos SET valor = 0; DELETE FROM pedidos WHERE id = 1")
+    assert data("schedule", "next", "schedule:erp-hourly")["ativo"]
+    data("schedule", "run", "schedule:erp-hourly")
+    assert data("sql", "SELECT count(*) AS n FROM pedidos WHERE VALOR = 0")["rows"] == [{"n": 999}]
     assert data("lint")["warningCount"] == 0
     assert reader.server.poll() is None
 

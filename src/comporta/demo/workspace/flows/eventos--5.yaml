@@ -7,7 +7,6 @@ nome: Eventos
 # A log whose rows never change: read the new ids, and append them.
 load_type: Incremental
 load_type_column: EVENTO_ID
-lookback: 10
 tags: [erp, auditoria]
 nodes:
   Processors:

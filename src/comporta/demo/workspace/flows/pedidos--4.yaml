@@ -7,7 +7,6 @@ nome: Pedidos
 # Rows that change and say when: read what is beyond the cursor, and update by key.
 load_type: Incremental
 load_type_column: ATUALIZADO_EM
-lookback: 10m
 # A cursor never sees a deleted row. --context KeySweep removes those whose keys this query no longer gives.
 key_sweep:
   sql: SELECT id AS PEDIDO_ID FROM pedidos

@@ -5,6 +5,7 @@ tenantId: 1
 ---
 nome: Madrugada
 # At night, the wider windows, and the sweep that finds deleted orders.
+# A server also reconciles these flows by itself, for the changes that no window or cursor sees.
 triggers:
   - {type: Day, start_when: "03:00"}
 flows:

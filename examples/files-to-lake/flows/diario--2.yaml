@@ -3,10 +3,10 @@ kind: flow
 lumo: v2
 tenantId: 1
 ---
-# Run it for whole months, as with --context Temporal:Month:8-2026.
-nome: Mensal
+# A window is made of whole days, so any window gives whole sums.
+nome: Diário
 load_type: Temporal
-load_type_column: MES
+load_type_column: DIA
 nodes:
   Processors:
     - internalId: notas
@@ -20,8 +20,7 @@ nodes:
       inputs: [notas]
       options:
         Script: |
-          df["MES"] = df["DIA"].dt.to_period("M").dt.start_time
-          df = df.groupby(["MES", "LOJA"])[["VALOR"]].sum()
+          df = df.groupby(["DIA", "LOJA"])[["VALOR"]].sum()
     - internalId: destino
       kind: InsertDatawarehouse
       inputs: [somas]

@@ -3,4 +3,4 @@ kind: table
 lumo: v2
 tenantId: 1
 ---
-nome: mensal
+nome: diario
