@@ -30,6 +30,18 @@ def test_a_flow_runs_after_those_whose_tables_it_reads(offline):
 
 
 @pytest.mark.both_ways
+def test_a_schedule_runs_a_flow_after_those_that_feed_it(offline):
+    for id in (1, 2, 3):
+        offline.table(id=id)
+    offline.flow([node("read", "ExtractLakehouse", TableID=2)])
+    offline.flow("SELECT 7 AS id", id=2, table=2)
+    offline.flow("SELECT 8 AS id", id=3, table=3)
+    offline.save("schedule", 1, flows=[{"flow_etl_id": id} for id in (1, 3, 2)])
+    offline("push")
+    assert [step["flowId"] for step in offline("schedule", "run", "schedule:1")["steps"]] == [3, 2, 1]
+    assert offline.ids() == [7]
+
+
 def test_a_failure_stops_only_its_dependants(offline):
     flows = {1: "SELECT error('boom')", 2: reads(1), 3: reads(2), 4: "SELECT 1 id", 5: [node("x", "Nothing")]}
     for id, nodes in flows.items():

@@ -60,7 +60,9 @@ class Schedule(Shape):
         examples=["America/Sao_Paulo"],
     )
     triggers: list[Trigger] = Field([], max_length=100, description=later("When it fires: at the times of them all."))
-    flows: list[ScheduledFlow] = Field([], description=later("The flows that a firing runs, in this order."))
+    flows: list[ScheduledFlow] = Field(
+        [], description=later("The flows that a firing runs: in this order, but each after those that feed it.")
+    )
     sendmail_error: bool = Field(False, description=later("Send an e-mail when a flow fails or warns."))
     sendmail_success: bool = Field(False, description=later("Send an e-mail when all flows succeed."))
     sendmail_missed: bool = Field(False, description=later("Send an e-mail when a firing is late or dropped."))

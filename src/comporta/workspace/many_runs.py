@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from graphlib import CycleError, TopologicalSorter
+from functools import cache
 
 from comporta.api.cancellation import POLL_SECONDS, Cancellation
 from comporta.api.records import RunRecord
@@ -14,6 +14,7 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
+from comporta.model.run_order import run_order, upstream
 from comporta.model.values import Value
 
 
@@ -71,7 +72,7 @@ def run_many(
 ) -> list[Outcome]:
     """In the order of the requests."""
     waiting = {request.flow_id: request for request in requests}
-    feeders = _without_cycles({id: resources.feeders(id) & waiting.keys() for id in waiting})
+    awaited = _awaited(list(waiting), resources)
     outcomes: dict[int, Outcome] = {}
     running: set[Future[Outcome]] = set()
 
@@ -79,7 +80,7 @@ def run_many(
         id = request.flow_id
         if cancellation.requested:
             return NotRun(flow_id=id, message=_("cancelled."))
-        if failed := [each for each in sorted(feeders[id]) if not succeeded(outcomes[each])]:
+        if failed := [each for each in sorted(awaited[id] & resources.feeders(id)) if not succeeded(outcomes[each])]:
             return NotRun(flow_id=id, message=_("it reads the table of flow:{id}, which did not load.", id=failed[0]))
         try:
             return tenant.run(request, Watch(cancellation=cancellation))
@@ -88,7 +89,7 @@ def run_many(
 
     with ThreadPoolExecutor(at_once) as pool:
         while waiting or running:
-            ready = [id for id in waiting if feeders[id] <= outcomes.keys()]
+            ready = [id for id in waiting if awaited[id] <= outcomes.keys()]
             running |= {pool.submit(run, waiting.pop(id)) for id in ready[: at_once - len(running)]}
             # With a timeout, since on Windows a signal does not end the wait.
             done, running = wait(running, POLL_SECONDS, FIRST_COMPLETED)
@@ -102,15 +103,7 @@ def succeeded(outcome: Outcome) -> bool:
     return isinstance(outcome, RunRecord) and outcome.success
 
 
-def _without_cycles(feeders: dict[int, set[int]]) -> dict[int, set[int]]:
-    """Of flows that read each other's tables, the one that was asked for first goes first."""
-    order = list(feeders)
-    while True:
-        try:
-            TopologicalSorter(feeders).prepare()
-        except CycleError as error:
-            cycle = error.args[1]
-            first = min(cycle, key=order.index)
-            feeders[first] -= set(cycle)
-        else:
-            return feeders
+def _awaited(ids: list[int], resources: ResourceSet) -> dict[int, set[int]]:
+    """For each flow, those that must end before it starts."""
+    order, feeders = [ids[at] for at in run_order(ids, resources.feeders)], cache(resources.feeders)
+    return {id: upstream(id, feeders).intersection(order[:at]) for at, id in enumerate(order)}

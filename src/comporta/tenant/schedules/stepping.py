@@ -12,6 +12,7 @@ from comporta.catalog.database import CatalogError
 from comporta.catalog.firings import FIRINGS, Kept
 from comporta.model.errors import RefusedError, explain
 from comporta.model.i18n import _
+from comporta.model.run_order import run_order
 from comporta.model.schedules import Schedule
 from comporta.tenant import following
 from comporta.tenant.closing import close_killed_runs
@@ -73,7 +74,8 @@ def _next(estate: Estate, kept: Kept, now: datetime, start: Start | None) -> Fir
             return _ended(firing, now, _("the schedule was paused."))
         # Raised when it was fired, unless that process was killed first.
         notices.missed(estate, kept)
-        steps = [Step(flow_id=entry.flow_etl_id, context=entry.context or None) for entry in schedule.flows]
+        listed = [Step(flow_id=entry.flow_etl_id, context=entry.context or None) for entry in schedule.flows]
+        steps = [listed[at] for at in run_order([step.flow_id for step in listed], estate.resources().feeders)]
         return firing.model_copy(update={"status": "running", "started_when": now, "steps": steps})
     if index is None:
         return _ended(firing, now)
