@@ -54,6 +54,10 @@ def test_another_users_draft(either, monkeypatch):
         [issue] = either.issues("push", code=8)
         assert (issue["code"], "upsert" in issue["message"]) == ("breaks-draft", False)
         either.table("ID")
+        either.edit("credential", "key: erp", "key: other")
+        either("push", code=9)
+        assert "\nflow:1: another user's draft.\n" in either.errors
+        either.edit("credential", "key: other", "key: erp")
 
         # The hidden writer keeps its share.
         either.flow("SELECT 2 AS id, 'b' AS v", id=2)

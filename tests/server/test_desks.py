@@ -141,11 +141,12 @@ def test_what_holds_a_clone_back(place):
     place.table(id=3)
     place.flow([node("read", "ExtractLakehouse", TableID=2)], id=3, table=3)
     place("push")
-    publish(place, 2, "--force", code=13)
+    publish(place, 2, "--accept", "original-changed", code=13)
     assert "schedule:1 (flow:2), flow:3 (table:2)" in place.errors
     place("rm", "schedule:1")
     place("rm", "flow:3")
-    publish(place, 2, "--force")
+    publish(place, 2, "--force", code=9)
+    publish(place, 2, "--accept", "original-changed")
     assert "-v" not in file_of(place, "flow:1").read_text()
 
     clone = place("clone", "flow:1")["resource"]["id"]
@@ -171,16 +172,19 @@ def test_copied_rows_pass_the_gate_and_spare_other_shares(offline):
     offline.run(None, "--push", flow=3)
     last = offline("flow", "status", "flow:1")
 
-    publish(offline, 3, "--copy-data", code=9)
-    assert "max_loss" in offline.errors
     publish(offline, 3, "--copy-data", "--force", code=9)
+    assert "--accept keys-taken" in offline.errors
+    copying = ["--copy-data", "--accept", "keys-taken", "--accept", "original-changed"]
+    publish(offline, 3, *copying, code=9)
+    assert "max_loss" in offline.errors
+    publish(offline, 3, *copying, "--force", code=9)
     assert "V > 0" in offline.errors
     assert (len(offline.ids()), offline("flow", "status", "flow:1")) == (302, last)
     assert offline("info", "flow:1")["payload"]["version"] == 1
 
     change(offline, "table:2", checks=[])
     offline("push")
-    assert "keys-taken" in warned(publish(offline, 3, "--copy-data", "--force")["run"])
+    assert "keys-taken" in warned(publish(offline, 3, *copying, "--force")["run"])
     assert offline.rows("ID", "V", "_flow_id") == [(1, 10, 1), (2, 20, 1), (1000, 7, 1), (1001, -5, 2)]
 
 
@@ -210,16 +214,45 @@ def test_rows_of_an_earlier_definition_are_not_vouched_for(offline):
         assert "definition-changed" in warned(offline.run())
 
 
-def test_a_temporal_clone_that_may_lack_days(offline):
-    published(offline, "SELECT id, DATE '2020-01-01' + 40 * id AS d FROM t", "Temporal", "D", key=())
+def test_a_copy_does_not_lose_the_days_loaded_since(offline):
+    query = "FROM (SELECT id, DATE '2020-01-01' + 40 * id AS d FROM t) WHERE d BETWEEN '{StartDate}' AND '{EndDate}'"
+    published(offline, f"SELECT * {query}", "Temporal", "D", key=())
     offline("clone", "flow:1")
     offline.run("Temporal:Month:2-2020", flow=2)
     publish(offline, 2, "--copy-data", code=9)
     assert "has not read all" in offline.errors
     offline.run("Total", flow=2)
+    offline.duck("INSERT INTO t VALUES (4, 40)")
+    offline.run("Temporal:Month:6-2020")
+    offline.run("Temporal:Month:2-2020", flow=2)
+    publish(offline, 2, "--copy-data", "--force", code=9)
+    assert all(words in offline.errors for words in ("ID = 4", "flow:2 --context Temporal:Month:6-2020", "copy-behind"))
+    offline.run("Temporal:Month:6-2020", flow=2)
+    # The clone has these rows already.
     offline.run("Total")
-    assert "copy-behind" in warned(publish(offline, 2, "--copy-data")["run"])
-    assert offline.ids() == [1, 2, 3]
+    assert publish(offline, 2, "--copy-data")["run"]["warnings"] == []
+    assert offline.ids() == [1, 2, 3, 4]
+
+
+def test_a_copy_takes_back_later_loads_and_sweeps_only_if_that_is_accepted(offline):
+    published(offline, key_sweep={"sql": "SELECT id FROM t", "credentialId": 1})
+    offline("clone", "flow:1")
+    offline.run(flow=2)
+    offline.duck("DELETE FROM t WHERE id = 1")
+    offline.run("KeySweep")
+    offline.run(flow=2)
+    publish(offline, 2, "--copy-data", code=9)
+    assert "ID = 1" in offline.errors
+    offline.run("KeySweep", flow=2)
+    offline.duck("INSERT INTO t VALUES (4, 40)")
+    offline.run()
+    publish(offline, 2, "--copy-data", code=9)
+    assert "ID = 4" in offline.errors
+    assert "copy-behind" in warned(publish(offline, 2, "--copy-data", "--accept", "copy-behind")["run"])
+    assert offline.ids() == [2, 3]
+    # The cursor came with the rows.
+    offline.run()
+    assert offline.ids() == [2, 3, 4]
 
 
 def test_sinks_that_a_clone_adds_and_drops(offline):
@@ -265,13 +298,13 @@ def test_a_clone_reads_its_own_table_and_its_clone_has_the_same_original(offline
     assert publish(offline, 3)["version"] == 2
     assert tables("flow:1") == [1, 1]
     offline("rm", "flow:1")
-    publish(offline, 2, "--force", code=9)
+    publish(offline, 2, code=9)
     assert "--new" in offline.errors
 
 
 def test_rows_that_would_leave_the_original_wrong_are_not_copied(offline):
     def refused(words):
-        publish(offline, 2, "--copy-data", code=9)
+        publish(offline, 2, "--copy-data", "--force", code=9)
         assert words in offline.errors
 
     published(offline, "SELECT id, DATE '2020-01-01' + 40 * id AS d FROM t", "Temporal", "D", key=())

@@ -62,7 +62,8 @@ def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     expect(page.get_by_role("link", name="Has a flow already")).to_have_count(1)
     user.button("Cancel").click()
     user.button("Remove").click()
-    expect(page.get_by_role("dialog")).to_contain_text("clientes")
     user.confirm("Remove")
+    expect(page.get_by_role("dialog")).to_contain_text("It is used by flow:")
+    user.confirm("Remove anyway")
     expect(page.get_by_role("heading", name="Credentials")).to_be_visible()
     assert api.get(f"resources/credential/{id}").status_code == 404

@@ -57,7 +57,9 @@ class Publishing(Asked):
     """A clone becomes a flow of its own, and its original stays as it is."""
     copy_data: bool = False
     force: bool = False
-    """Replace an original that has changed, and lift the brake."""
+    """Lift the brake, for the rows that are copied."""
+    accept: list[str] = []
+    """Codes of doubts to accept, such as `original-changed` or `copy-behind`."""
     version: int | None = None
     """Of the flow, as the caller saw it. It is a conflict if the flow has another."""
 

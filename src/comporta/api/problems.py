@@ -31,13 +31,16 @@ class Problem(Value):
     cause: str
     advice: str = ""
     findings: list[Finding] = []
+    accept: list[str] = []
+    """The codes that the request must add to its `accept` to get past this refusal."""
 
     @classmethod
     def of(cls, exception: BaseException) -> "Problem":
         error = errors.explain(exception)
         kind = next(name for name, (known, _status) in _KINDS.items() if isinstance(error, known))
         findings = error.findings if isinstance(error, FindingsError) else []
-        return cls(error=kind, cause=error.cause, advice=error.advice, findings=findings)
+        accept = error.codes if isinstance(error, errors.UnconfirmedError) else []
+        return cls(error=kind, cause=error.cause, advice=error.advice, findings=findings, accept=accept)
 
     @property
     def status(self) -> int:
@@ -46,5 +49,7 @@ class Problem(Value):
     def as_error(self) -> ComportaError:
         if self.findings:
             return FindingsError(self.findings)
+        if self.accept:
+            return errors.UnconfirmedError(self.cause, self.advice, self.accept)
         kind = _KINDS.get(self.error, _KINDS["failed"])[0]
         return CancelledError() if kind is CancelledError else kind(self.cause, self.advice)

@@ -1,5 +1,6 @@
 """All that a workspace or a command may ask of a tenant, embedded or not."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from comporta.api.jobs import Counting, Inspection, Rows
@@ -54,11 +55,11 @@ class Tenant(Protocol):
     def last_id(self, kind: str) -> int:
         """The greatest id that a resource of this kind has or had; 0 if there was none."""
 
-    def create(self, kind: str, body: Body, above: int) -> Stored:
+    def create(self, kind: str, body: Body, above: int, accept: Sequence[str] = ()) -> Stored:
         """Save a new resource under an id greater than `above` and than every id that the tenant has seen."""
 
-    def save(self, changes: list[Change], dry_run: bool = False) -> Saved:
-        """All or nothing."""
+    def save(self, changes: list[Change], dry_run: bool = False, accept: Sequence[str] = ()) -> Saved:
+        """All or nothing. A change that breaks or moves flows is refused unless `accept` has its code."""
 
     def remove(self, ref: Ref, force: bool = False) -> None: ...
 

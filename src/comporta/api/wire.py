@@ -50,11 +50,14 @@ class Creation(Asked):
     body: Map
     above: int = Field(0, ge=0, le=MAX_ID)
     """The new id is greater than this."""
+    accept: list[str] = []
 
 
 class Changes(Asked):
     changes: list[Annotated[Change, AfterValidator(_is_sound)]]
     dry_run: bool = False
+    accept: list[str] = []
+    """`breaks-flows` or `moves-flows`, to confirm a change that does so."""
 
 
 class EditedFlow(Asked):

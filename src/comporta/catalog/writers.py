@@ -30,7 +30,9 @@ class Writers:
     def state(self, flow: int, agent: int, others: Collection[int] = ()) -> WriterState | None:
         """That of a flow that moved comes from its last agent. `others` are the agents on which it still runs."""
         with self.database.read() as connection:
-            found = dict(connection.execute(_STATES, {"tenant": self.tenant, "flow": flow}).tuples().all())
+            found = {
+                row.agent_id: row.state for row in connection.execute(_STATES, {"tenant": self.tenant, "flow": flow})
+            }
         state = found.get(agent) or next((found[id] for id in found if id not in others), None)
         return None if state is None else WriterState.model_validate(state)
 

@@ -10,7 +10,7 @@ import typer
 
 from comporta.cli.call import Call
 from comporta.cli.making import resource_json
-from comporta.cli.options import Name, reference
+from comporta.cli.options import Confirm, Name, reference
 from comporta.cli.serving import keep_a_log
 from comporta.cli.terminal import clock
 from comporta.cli.watching import watching
@@ -26,11 +26,11 @@ OWN_FOLDER = ".comporta-agent"
 AgentRef = Annotated[str, reference("agent")]
 
 
-def new_agent(call: Call, name: Name) -> None:
+def new_agent(call: Call, name: Name, accept: Confirm = None) -> None:
     from comporta.workspace.creating import create
 
     body = f"nome: {json.dumps(name, ensure_ascii=False)}\n# descricao:\nativo: true\n"
-    ref, path = create(call.checkout, "agent", body)
+    ref, path = create(call.checkout, "agent", body, accept or ())
     try:
         token = call.tenant.agents.issue_token(ref.id).token
     except NotAllowedError:

@@ -6,7 +6,7 @@ import typer
 
 from comporta.cli.call import Call
 from comporta.cli.making import made_resource, resource_json
-from comporta.cli.options import DiscardLocal, FlowRef, Name, offering
+from comporta.cli.options import Confirm, DiscardLocal, FlowRef, Force, Name, offering
 from comporta.cli.records import show_record
 from comporta.cli.terminal import clock
 from comporta.cli.watching import watching
@@ -59,9 +59,8 @@ def publish(
     copy_data: Annotated[
         bool, typer.Option("--copy-data", help=_("Put a clone's rows in the place of its original's."))
     ] = False,
-    force: Annotated[
-        bool, typer.Option("--force", help=_("Replace an original that has changed, and lift the brake."))
-    ] = False,
+    force: Force = False,
+    accept: Confirm = None,
 ) -> None:
     from comporta.api.desks import Publishing
     from comporta.model.resource_set import not_found
@@ -70,7 +69,7 @@ def publish(
     named, place = call.resolve(ref, "flow"), call.resolve(desk, "dw-desk")
     if missing := [each for each in (named, place) if not each.id]:
         raise not_found(missing[0])
-    asked = Publishing(desk_id=place.id, new=new, copy_data=copy_data, force=force)
+    asked = Publishing(desk_id=place.id, new=new, copy_data=copy_data, force=force, accept=accept or [])
     with watching(call) as watch:
         done, paths = desks.publish(call.checkout, named, asked, watch)
     flow = done.flow.target

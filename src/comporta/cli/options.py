@@ -39,6 +39,12 @@ CredentialRef = Annotated[str, reference("credential")]
 Name = Annotated[str, typer.Option(metavar=later("NAME"), help=_("The name that people see."))]
 Limit = Annotated[int, typer.Option(min=1, max=10**9, help=_("The most rows to show."))]
 DiscardLocal = Annotated[bool, typer.Option("--discard-local", help=_("Drop edits that were not pushed."))]
+Confirm = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--accept", metavar=later("CODE"), help=_("Go ahead despite the refusal with this code; may be repeated.")
+    ),
+]
 
 # Of a run.
 Context = Annotated[

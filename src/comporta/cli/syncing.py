@@ -7,7 +7,7 @@ import typer
 
 from comporta.cli.call import Call
 from comporta.cli.making import resource_json
-from comporta.cli.options import AnyRef, DiscardLocal, reference
+from comporta.cli.options import AnyRef, Confirm, DiscardLocal, reference
 from comporta.model.errors import InvalidError
 from comporta.model.i18n import _, later
 from comporta.model.refs import Ref
@@ -78,11 +78,12 @@ def push(
     call: Call,
     refs: Refs = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help=_("Make every check, and save nothing."))] = False,
+    accept: Confirm = None,
 ) -> None:
     from comporta.workspace import editors, pushing
 
     editors.refresh(call.checkout.folder)
-    pushed = pushing.push(call.checkout, [call.resolve(ref) for ref in refs or ()], dry_run)
+    pushed = pushing.push(call.checkout, [call.resolve(ref) for ref in refs or ()], dry_run, accept or ())
 
     def show() -> None:
         call.out.issues(pushed.report)
@@ -117,7 +118,8 @@ def pull(
 def rm(
     call: Call,
     ref: AnyRef,
-    force: Annotated[bool, typer.Option("--force", help=_("Even if others use it, or its file has edits."))] = False,
+    force: Annotated[bool, typer.Option("--force", help=_("Even if others use it."))] = False,
+    discard_local: DiscardLocal = False,
 ) -> None:
     from comporta.workspace import pulling
 
@@ -125,7 +127,7 @@ def rm(
     payload = call.tenant.describe(target) if target.kind == "table" and target in call.checkout.stored() else {}
     kept = payload["location"] if payload and payload["_stored"]["version"] is not None else None
     _tell_of_open_runs(call, target)
-    path = pulling.remove(call.checkout, target, force)
+    path = pulling.remove(call.checkout, target, force, discard_local)
 
     def show() -> None:
         call.out.line(_("Removed {ref}.", ref=target))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -76,11 +76,13 @@ class RemoteTenant:
     def last_id(self, kind: str) -> int:
         return self.link.get(f"{self.base}/last-id/{kind}", wire.LastId).id
 
-    def create(self, kind: str, body: Body, above: int) -> Stored:
-        return self.link.post(f"{self.base}/resources/{kind}", Stored, wire.Creation(body=body, above=above))
+    def create(self, kind: str, body: Body, above: int, accept: Sequence[str] = ()) -> Stored:
+        asked = wire.Creation(body=body, above=above, accept=list(accept))
+        return self.link.post(f"{self.base}/resources/{kind}", Stored, asked)
 
-    def save(self, changes: list[Change], dry_run: bool = False) -> Saved:
-        return self.link.long(f"{self.base}/changes", Saved, wire.Changes(changes=changes, dry_run=dry_run), Watch())
+    def save(self, changes: list[Change], dry_run: bool = False, accept: Sequence[str] = ()) -> Saved:
+        asked = wire.Changes(changes=changes, dry_run=dry_run, accept=list(accept))
+        return self.link.long(f"{self.base}/changes", Saved, asked, Watch())
 
     def remove(self, ref: Ref, force: bool = False) -> None:
         path = f"{self.base}/resources/{ref.kind}/{ref.id}"

@@ -31,6 +31,17 @@ def table_key(ref: Ref, table: Table, _all: ResourceSet) -> Iterator[Finding]:
     yield from _repeats(ref, "key_columns", [name.upper() for name in table.key_columns])
 
 
+def table_name(ref: Ref, _table: Table, resources: ResourceSet) -> Iterator[Finding]:
+    """A tenant makes this an error, unless the two shared the name already."""
+    if others := resources.namesakes(ref.id):
+        message = _(
+            "table:{id} is called {name} too, so SQL cannot tell them apart. Give each its own nome.",
+            id=others[0],
+            name=resources.get(Table, others[0]).nome,
+        )
+        yield warning(ref, ("nome",), "name-taken", message)
+
+
 def credential_key(ref: Ref, credential: Credential, resources: ResourceSet) -> Iterator[Finding]:
     if variable_of(credential.key) or not is_key(credential.key):
         message = _("a node would take this key for a variable or a URL. Choose one without var-, @, = or ://.")

@@ -47,6 +47,7 @@ ADVICE: dict[str, list[Rule]] = {
         sweeps.filtered,
         sweeps.united,
     ],
+    "table": [others.table_name],
     "schedule": [schedules.idle, schedules.never],
 }
 

@@ -89,6 +89,9 @@ CODES: dict[str, Code] = {
     "unknown-key": Code("notice", "Comporta does not know a key of the file. It is kept, and has no effect"),
     "option-unused": Code("notice", "a known key has no effect where it stands"),
     "never-fires": Code("notice", "a schedule has no trigger, or a trigger's time never comes", reach="none"),
+    "name-taken": Code(
+        "notice", "two tables have one name; a push that would bring that about is refused", reach="none"
+    ),
     "secret-kept": Code("notice", "a push moves a credential and keeps its stored password", reach="none"),
     # Values and nodes
     "schema-changed": Code("notice", "a column came, left or was widened"),
@@ -109,6 +112,12 @@ CODES: dict[str, Code] = {
     "undo-stale": Code("doubt", "an undo would bring back rows of another flow, which has run since"),
     "undo-published": Code("notice", "an undo took back a publish's rows, and not its flow"),
     "copy-behind": Code("doubt", "the original loaded after the clone whose rows are to replace its own"),
+    "copy-partial": Code("doubt", "a clone whose rows are to be copied has not read all of its source, as it is now"),
+    "copy-mixed": Code("doubt", "other flows wrote to a clone's table whose rows are to be copied"),
+    "original-changed": Code("doubt", "a publish would replace a flow or a table that changed after it was cloned"),
+    # Saving
+    "breaks-flows": Code("doubt", "a push takes from flows a variable, a credential or their agent"),
+    "moves-flows": Code("doubt", "a push moves flows to another agent or credential, with no edit of theirs"),
 }
 
 

@@ -71,6 +71,14 @@ class ConflictError(RefusedError):
     """Someone else changed it first."""
 
 
+class UnconfirmedError(RefusedError):
+    """The same request goes through if it accepts these codes."""
+
+    def __init__(self, cause: str, advice: str, codes: Iterable[str]) -> None:
+        super().__init__(cause, advice)
+        self.codes = list(codes)
+
+
 class SourceError(ComportaError):
     """A database could not be reached, or rejected a query."""
 

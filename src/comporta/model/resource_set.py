@@ -56,6 +56,18 @@ class ResourceSet:
         """By key."""
         return {credential.key: id for id, credential in self.all(Credential).items()}
 
+    def namesakes(self, table: int) -> list[int]:
+        """The other tables of its name, in any letter case. SQL has one namespace for all of a tenant's tables."""
+        found = self.find(Table, table)
+        return [id for id in self._tables_by_name[found.nome.casefold()] if id != table] if found else []
+
+    @cached_property
+    def _tables_by_name(self) -> dict[str, list[int]]:
+        named: dict[str, list[int]] = {}
+        for id, table in self.all(Table).items():
+            named.setdefault(table.nome.casefold(), []).append(id)
+        return named
+
     def probed_credential(self, probe: Probe) -> int | None:
         """A CDC trigger names it by key, or by id."""
         by_key = self.credential_ids().get(str(probe.credential))

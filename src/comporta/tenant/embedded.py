@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -100,15 +101,15 @@ class EmbeddedTenant:
     def last_id(self, kind: str) -> int:
         return max((ref.id for ref in self.estate.catalog.resources.ever_used() if ref.kind == kind), default=0)
 
-    def create(self, kind: str, body: Body, above: int) -> Stored:
+    def create(self, kind: str, body: Body, above: int, accept: Sequence[str] = ()) -> Stored:
         from comporta.tenant.saving import create
 
-        return create(self.estate, kind, body, above)
+        return create(self.estate, kind, body, above, accept)
 
-    def save(self, changes: list[Change], dry_run: bool = False) -> Saved:
+    def save(self, changes: list[Change], dry_run: bool = False, accept: Sequence[str] = ()) -> Saved:
         from comporta.tenant.saving import save
 
-        return save(self.estate, changes, dry_run)
+        return save(self.estate, changes, dry_run, accept)
 
     def remove(self, ref: Ref, force: bool = False) -> None:
         from comporta.tenant.saving import remove

@@ -11,6 +11,7 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Table
 from comporta.model.values import Body, digest
 from comporta.tenant.desks.privacy import discreet, refuse_others_drafts
 from comporta.tenant.estate import Estate
@@ -52,6 +53,7 @@ def revise(estate: Estate, bodies: dict[Ref, Body], removed: Collection[Ref] = (
     refuse_others_drafts(estate, bodies, after)
     everything = lint(after, bodies) + lint(after, after.bodies.keys() - bodies.keys(), advice=False)
     findings = [*_reused_ids(estate, bodies), *_brought_about(everything, bodies, before)]
+    findings = [_as_error(found) if _takes_a_name(found, before, after) else found for found in findings]
     unfinished = {found.ref for found in everything if blocks_a_run(found)}
     return Revision(estate, bodies, removed, before, after, findings, unfinished)
 
@@ -73,6 +75,18 @@ def _reused_ids(estate: Estate, refs: Iterable[Ref]) -> list[Finding]:
     removed = estate.catalog.resources.ever_used() - set(estate.stored())
     text = _("{ref} was removed, and an id is never used again. Give the file a new id, or delete it.")
     return [error(ref, (), "id-reused", text.format(ref=ref)) for ref in refs if ref in removed]
+
+
+def _takes_a_name(found: Finding, before: ResourceSet, after: ResourceSet) -> bool:
+    """Rather than keeps one that it already shared."""
+    if found.code != "name-taken":
+        return False
+    old = before.find(Table, found.ref.id)
+    return old is None or old.nome.casefold() != after.get(Table, found.ref.id).nome.casefold()
+
+
+def _as_error(found: Finding) -> Finding:
+    return found.model_copy(update={"severity": "error"})
 
 
 def _brought_about(findings: list[Finding], changed: dict[Ref, Body], before: ResourceSet) -> list[Finding]:

@@ -1,6 +1,6 @@
 """Making, changing and removing resources."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from comporta.api.resources import Change, Saved, Stored
 from comporta.catalog.leases import RESOURCES, Holder
@@ -14,7 +14,8 @@ from comporta.tenant.desks.privacy import require_seen, seen
 from comporta.tenant.estate import Estate
 from comporta.tenant.kept_secrets import kept_secrets
 from comporta.tenant.load_rules import load_rules
-from comporta.tenant.revisions import refuse_errors, revise
+from comporta.tenant.resources.impact import described, effects, refuse_unconfirmed
+from comporta.tenant.revisions import Revision, refuse_errors, revise
 
 
 def free_ids(estate: Estate, kind: str, above: int) -> Iterator[int]:
@@ -26,19 +27,25 @@ def free_ids(estate: Estate, kind: str, above: int) -> Iterator[int]:
     raise RefusedError(_("the ids of {kind} have run out.", kind=kind), _("Write the file, with a free id."))
 
 
-def create(estate: Estate, kind: str, body: Body, above: int) -> Stored:
+def create(estate: Estate, kind: str, body: Body, above: int, accept: Collection[str] = ()) -> Stored:
     with estate.work() as (holder, bench), holder.hold([RESOURCES]):
         change = Change(ref=Ref(kind, next(free_ids(estate, kind, above))), body=body, base_version=None)
-        return save_held(estate, [change], holder, bench).resources[0]
+        return save_held(estate, [change], holder, bench, accept=accept).resources[0]
 
 
-def save(estate: Estate, changes: list[Change], dry_run: bool) -> Saved:
+def save(estate: Estate, changes: list[Change], dry_run: bool, accept: Collection[str] = ()) -> Saved:
     with estate.work() as (holder, bench), holder.hold([RESOURCES]):
-        return save_held(estate, changes, holder, bench, dry_run)
+        return save_held(estate, changes, holder, bench, dry_run, accept=accept)
 
 
 def save_held(
-    estate: Estate, changes: list[Change], holder: Holder, bench: Workbench, dry_run: bool = False, action: str = "save"
+    estate: Estate,
+    changes: list[Change],
+    holder: Holder,
+    bench: Workbench,
+    dry_run: bool = False,
+    action: str = "save",
+    accept: Collection[str] = (),
 ) -> Saved:
     """The caller holds RESOURCES."""
     revision = revise(estate, {change.ref: editable(change.ref.kind, change.body) for change in changes})
@@ -48,6 +55,7 @@ def save_held(
     with holder.hold(revision.tables):
         ruled = load_rules(estate, list(revision.bodies), revision.before, revision.after, bench)
         findings = refuse_errors(estate, [*revision.findings, *ruled, *kept_secrets(estate, revision.bodies)])
+        refuse_unconfirmed(revision, accept)
         if not dry_run:
             revision.write(action)
     stored = estate.stored()
@@ -80,9 +88,18 @@ def remove(estate: Estate, ref: Ref, force: bool) -> None:
         holder.hold([ref] if ref.kind == "table" else []),
     ):
         seen(estate, ref)
-        if not force and (users := dependents(estate, ref)):
-            raise DependentsError(
-                _("it is used by {refs}.", refs=", ".join(map(str, users))),
-                _("Change or remove those first, or remove it anyway with --force."),
-            )
-        revise(estate, {}, [ref]).write()
+        revision = revise(estate, {}, [ref])
+        if not force:
+            _refuse_used(revision, dependents(estate, ref))
+        revision.write()
+
+
+def _refuse_used(removal: Revision, naming: list[Ref]) -> None:
+    """`naming` are those that name it. Others use it through a variable, or as their default agent."""
+    others = [each for each in effects(removal) if each.ref not in naming]
+    if users := sorted({*naming, *(each.ref for each in others)}):
+        cause = _("it is used by {refs}.", refs=", ".join(map(str, users)))
+        raise DependentsError(
+            f"{cause}\n{described(removal.estate, others)}".strip(),
+            _("Change or remove those first, or remove it anyway with --force."),
+        )

@@ -1,7 +1,9 @@
 """New resources: made in the tenant, which gives the id, and written as commented files."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
+from itertools import chain, count
 
 from comporta.model.errors import InvalidError, NotFoundError, RefusedError, suggestion
 from comporta.model.findings import FindingsError
@@ -28,10 +30,10 @@ Created = tuple[Ref, str]
 """The resource and the path of its file."""
 
 
-def create(checkout: Checkout, kind: str, body_text: str) -> Created:
+def create(checkout: Checkout, kind: str, body_text: str, accept: Sequence[str] = ()) -> Created:
     above = highest_id(read_files(checkout.folder), kind)
     try:
-        stored = checkout.tenant.create(kind, parse(body_text)[0].value, above)
+        stored = checkout.tenant.create(kind, parse(body_text)[0].value, above, accept)
     except FindingsError as error:
         causes = [found.message for found in error.findings if found.severity == "error"]
         raise InvalidError("\n".join(causes), _("Nothing was made.")) from None
@@ -62,7 +64,7 @@ def new_table(
         raise LintError(lint_files([file], [file]))
     body = deepcopy(file.body)
     sink = _free_sink(checkout, flow, body, node)
-    name = name or slug(flow.nome).replace("-", "_") or "table"
+    name = name or _free_name(checkout, slug(flow.nome).replace("-", "_") or "table")
     ref, path = create(checkout, "table", scaffolds.table_text(name, table_type, key, flow_ref.id))
     mode = "Datalake" if table_type == "datalake" else "Datawarehouse"
     sink["options"] = {**(sink.get("options") or {}), "TableID": ref.id, "Mode": mode}
@@ -71,6 +73,12 @@ def new_table(
         checkout.folder.root / file.path, replace(file.text, content=rewritten(file.text.content, body)).encode()
     )
     return ref, path
+
+
+def _free_name(checkout: Checkout, stem: str) -> str:
+    tables = (copy for copy in checkout.copies() if copy.ref and copy.ref.kind == "table")
+    taken = {str(each.body.get("nome")).casefold() for copy in tables for each in (copy.file, copy.stored) if each}
+    return next(name for name in chain([stem], (f"{stem}_{number}" for number in count(2))) if name not in taken)
 
 
 def _free_sink(checkout: Checkout, flow: Flow, body: Body, name: str) -> Body:

@@ -73,13 +73,13 @@ def forget(checkout: Checkout, ref: Ref, file: ResourceFile | None) -> str | Non
     return file.path if file else None
 
 
-def remove(checkout: Checkout, ref: Ref, force: bool) -> str | None:
+def remove(checkout: Checkout, ref: Ref, force: bool, discard_local: bool) -> str | None:
     """From the tenant and from the folder. Gives the path of the deleted file."""
     copy = checkout.copy(ref)
     if copy.file and copy.file.has("duplicate-id"):
         readable(copy.file)
-    if not force:
-        refuse_unpushed([copy], _("Remove it anyway with --force."))
+    if not discard_local:
+        refuse_unpushed([copy], _("Remove it anyway with --discard-local."))
     if copy.stored or copy.hidden:
         checkout.tenant.remove(ref, force)
     return forget(checkout, ref, copy.file)

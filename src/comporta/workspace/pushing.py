@@ -1,5 +1,6 @@
 """From the files to the tenant."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from comporta.api.resources import Change, Stored
@@ -22,7 +23,7 @@ class Pushed:
     report: Report
 
 
-def push(checkout: Checkout, refs: list[Ref], dry_run: bool = False) -> Pushed:
+def push(checkout: Checkout, refs: list[Ref], dry_run: bool = False, accept: Sequence[str] = ()) -> Pushed:
     """With no `refs`, all that changed."""
     copies = [copy for copy in checkout.copies() if copy.file]
     if absent := [ref for ref in refs if ref not in {copy.ref for copy in copies}]:
@@ -37,7 +38,7 @@ def push(checkout: Checkout, refs: list[Ref], dry_run: bool = False) -> Pushed:
         if copy.ref and copy.file
     ]
     try:
-        saved = checkout.tenant.save(changes, dry_run)
+        saved = checkout.tenant.save(changes, dry_run, accept)
     except FindingsError as error:
         raise LintError(report(_files(sent), error.findings, _files(copies)), _("Nothing was pushed.")) from None
     stored = {copy.ref: copy.stored for copy in chosen if copy.ref and copy.stored and copy.state == "unchanged"}

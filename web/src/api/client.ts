@@ -19,9 +19,20 @@ export function failedAs(error: unknown, kind: string): error is ApiError {
   return error instanceof ApiError && error.problem.error === kind;
 }
 
+/** The codes that a request must accept to get past this refusal. */
+export function codesOf(error: unknown) {
+  return error instanceof ApiError ? error.problem.accept : [];
+}
+
 function unreachable() {
   const advice = t("Check your network, and that 'comporta serve' is running.");
-  return new ApiError({ error: "unreachable", cause: t("The server cannot be reached."), advice, findings: [] });
+  return new ApiError({
+    error: "unreachable",
+    cause: t("The server cannot be reached."),
+    advice,
+    findings: [],
+    accept: [],
+  });
 }
 
 /** The address of a route. Those of the tenant are written without their `/api/v1/tenants/<id>`. */

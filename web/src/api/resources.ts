@@ -2,6 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 
+import { confirming } from "../ui/feedback";
 import type { Bodies } from "./bodies";
 import { api, type Api, call, long } from "./client";
 import { queries } from "./queries";
@@ -62,7 +63,9 @@ export function refreshResources() {
 }
 
 export async function createResource<K extends Exclude<Kind, "variables">>(kind: K, body: Bodies[K]) {
-  const made = await call(api.POST("/resources/{kind}", { params: { path: { kind } }, body: { body: { ...body } } }));
+  const made = await confirming((accept) =>
+    call(api.POST("/resources/{kind}", { params: { path: { kind } }, body: { body: { ...body }, accept } })),
+  );
   await refreshResources();
   return resourceOf<K>(made);
 }
@@ -76,8 +79,10 @@ export async function saveResources(changes: Change[], dryRun = false) {
     body: { ...body },
     baseVersion: version,
   }));
-  const saved = await call(api.POST("/changes", { body: { changes: sent, dryRun }, ...long() }));
-  if (!dryRun) await refreshResources();
+  const send = (accept: string[]) => call(api.POST("/changes", { body: { changes: sent, dryRun, accept }, ...long() }));
+  if (dryRun) return send([]);
+  const saved = await confirming(send);
+  await refreshResources();
   return saved;
 }
 

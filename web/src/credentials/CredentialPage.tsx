@@ -73,12 +73,8 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   }
   const saySaved = () => sayDone(t("The credential was saved."));
   async function remove({ id, body }: Resource<"credential">) {
-    const names = dependents.map(({ name }) => name).join(", ");
-    const consequence = names
-      ? t("These use it, and will not run without it: {{names}}", { names })
-      : t("Its stored password is removed with it.");
-    // Other users' drafts are not among those in sight, so it may have to ask again.
-    const send = (force: boolean) => removeResource("credential", id, force || dependents.length > 0);
+    const consequence = t("Its stored password is removed with it.");
+    const send = (force: boolean) => removeResource("credential", id, force);
     if (await removeAsking(body.nome, consequence, send)) void navigate("/credentials", { state: SETTLED });
   }
   const findings = save.error instanceof ApiError ? save.error.problem.findings : [];

@@ -2,7 +2,7 @@ import { Text } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import { notifications } from "@mantine/notifications";
 
-import { failedAs } from "../api/client";
+import { ApiError, codesOf, failedAs } from "../api/client";
 import { t } from "../i18n";
 import { worded } from "./states";
 
@@ -21,6 +21,8 @@ export function confirmed(title: string, consequence: string, verb: string): Pro
   return new Promise((resolve) =>
     modals.openConfirmModal({
       title,
+      // Above a form's own dialog.
+      zIndex: 300,
       children: (
         <Text size="sm" className="prose">
           {consequence}
@@ -34,6 +36,17 @@ export function confirmed(title: string, consequence: string, verb: string): Pro
   );
 }
 
+/** Saves. If that would break or move flows, it names them and asks first. */
+export async function confirming<T>(save: (accept: string[]) => Promise<T>): Promise<T> {
+  try {
+    return await save([]);
+  } catch (error) {
+    if (!(error instanceof ApiError && codesOf(error).length)) throw error;
+    if (await confirmed(t("Save this change?"), worded(error).cause, t("Save anyway"))) return save(codesOf(error));
+    throw new ApiError({ ...error.problem, advice: t("Nothing was saved.") });
+  }
+}
+
 export function removalConfirmed(name: string, consequence: string, verb = t("Remove")) {
   return confirmed(t("Remove {{name}}?", { name }), consequence, verb);
 }
@@ -45,8 +58,7 @@ export async function removeAsking(name: string, consequence: string, remove: (f
     await remove(false);
   } catch (error) {
     if (!failedAs(error, "dependents")) throw error;
-    const warning = t("{{cause}} They will not work without it.", { cause: worded(error).cause });
-    if (!(await removalConfirmed(name, warning, t("Remove anyway")))) return false;
+    if (!(await removalConfirmed(name, worded(error).cause, t("Remove anyway")))) return false;
     await remove(true);
   }
   return true;

@@ -26,7 +26,7 @@ const HEADINGS = [
 ];
 
 async function remove(name: string) {
-  const consequence = t("Flows that use it will find no value in its place.");
+  const consequence = t("Its value is removed with it.");
   if (!(await removalConfirmed(name, consequence))) return;
   const now = await latest("variables", 0);
   await saveVariables(now, now?.body.items?.filter(({ key }) => key !== name) ?? []).finally(refreshResources);

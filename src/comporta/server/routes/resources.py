@@ -38,7 +38,7 @@ def show_last_id(tenant: Viewer, kind: Numbered) -> wire.LastId:
 
 @router.post(TENANT + "/resources/{kind}")
 def create_resource(tenant: Editor, kind: Numbered, asked: wire.Creation, request: Request) -> Stored:
-    made = tenant.create(kind, asked.body, asked.above)
+    made = tenant.create(kind, asked.body, asked.above, asked.accept)
     request.state.subjects = [made.ref]
     return made
 
@@ -49,14 +49,14 @@ async def save_resources(tenant: Editor, asked: wire.Changes, request: Request) 
     request.state.subjects = [change.ref for change in asked.changes]
     if asked.dry_run:
         only_looks(request)
-    return await long_call(request, lambda _watch: tenant.save(asked.changes, asked.dry_run))
+    return await long_call(request, lambda _watch: tenant.save(asked.changes, asked.dry_run, asked.accept))
 
 
 @router.delete(RESOURCE, response_model=wire.Done)
 async def remove_resource(
     tenant: Editor, kind: Kind, id: ResourceId, request: Request, force: bool = False
 ) -> Response:
-    """Waits for the runs that use it."""
+    """Waits for the runs that use it. `force` removes it though others use it."""
 
     def remove(_watch: object) -> wire.Done:
         tenant.remove(Ref(kind, id), force)

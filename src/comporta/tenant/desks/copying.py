@@ -1,28 +1,35 @@
 """`publish --copy-data`. It is a run of the original, so that it is on record and can be undone."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from comporta.api.desks import Publishing
 from comporta.api.records import RunRecord, RunWarning
 from comporta.catalog.leases import Holder
 from comporta.catalog.runs import Lineage
 from comporta.model.contexts import OPEN
 from comporta.model.counts import changes
-from comporta.model.errors import ComportaError, RefusedError
+from comporta.model.errors import ComportaError, RefusedError, UnconfirmedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, rows
+from comporta.model.resources import Table
 from comporta.model.sinks import sink_digest, sink_key
+from comporta.model.writer_state import WriterState
 from comporta.tenant.closing import close
 from comporta.tenant.committing import HeldRun
-from comporta.tenant.desks.doubts import doubts
+from comporta.tenant.desks.doubts import behind, doubts
 from comporta.tenant.desks.succession import Succession
 from comporta.tenant.estate import Estate
 from comporta.tenant.reports import TableChange, ended
+from comporta.tenant.runs.doubts import doubt_in, of_table
 from comporta.warehouse.changes import Planner, change_set
 from comporta.warehouse.filters import from_runs
 from comporta.warehouse.gate import BrakeError, check_arithmetic, pass_gate
 from comporta.warehouse.plan_load import Load
 from comporta.warehouse.plan_publish import plan_copy, stamped_for
+from comporta.warehouse.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -32,39 +39,65 @@ class Copy:
     planners: dict[int, Planner]
     warnings: list[RunWarning]
     lineage: Lineage
+    accept: list[str]
 
 
-def planned_copy(estate: Estate, change: Succession, planners: dict[int, Planner], force: bool) -> Copy:
+def planned_copy(estate: Estate, change: Succession, planners: dict[int, Planner], asked: Publishing) -> Copy:
     after, id = change.revision.after, change.original.id
     flow = after.get(Flow, id)
     sources = {to: estate.snapshot(source) for source, to in change.tables.items() if source != to}
-    definitions = estate.catalog.history.definitions_in_force(change.clone.id, after.own_agent(flow))
     advice = _("Nothing was changed. Load it first: comporta flow run {ref} --context Total", ref=change.clone)
     if empty := [each.table for each in sources.values() if each.delta is None]:
         raise RefusedError(_("table:{id} of the clone has not been loaded.", id=empty[0]), advice)
-    if not force and (doubt := next(doubts(estate, change, sources), None)):
-        raise doubt
 
-    tables = {}
+    warnings, planned = list(doubts(estate, change, sources)), {}
     for sink, to, table in (each for each in after.sinks(flow) if each[1] in sources):
         key, planner = sink_key(sink, table), planners[to]
         cursor = flow.load_type_column if flow.load_type == "Incremental" else None
         share = after.share(id, after.own_agent(flow), to)
         load = Load("replace_all", share, key, OPEN, cursor_column=cursor, key_kept=key == table.key)
-        try:
-            planned = change_set(planner, plan_copy(planner, sources[to].rows, load))
-            found = pass_gate(planned, table, None if force else flow.loss_limit, planner.bench)
-        except ComportaError as error:
-            advice = _("To go ahead anyway, run with --force.") if isinstance(error, BrakeError) else error.advice
-            error.advice = f"{_('Nothing was changed.')} {advice}".strip()
-            raise
-        tables[to] = TableChange(table.nome, planned, found)
+        with _before_any_change():
+            planned[to] = change_set(planner, plan_copy(planner, sources[to].rows, load))
+        late = behind(estate, change, planned[to], share, key, planner.bench)
+        warnings += [of_table(table.nome, each) for each in late]
 
-    other_types = estate.catalog.history.under_other_load_types(change.clone.id, "Incremental")
+    tables, limit = {}, None if asked.force else flow.loss_limit
+    of_plans = [of_table(after.get(Table, to).nome, each) for to in planned for each in planned[to].plan.warnings]
+    with _before_any_change():
+        _stop_on_doubts([*warnings, *of_plans], [*flow.accept_warnings, *asked.accept])
+        for to, each in planned.items():
+            table = after.get(Table, to)
+            tables[to] = TableChange(table.nome, each, pass_gate(each, table, limit, planners[to].bench))
+    return Copy(tables, planners, warnings, _lineage(estate, change, sources), asked.accept)
+
+
+@contextmanager
+def _before_any_change() -> Iterator[None]:
+    try:
+        yield
+    except ComportaError as error:
+        advice = _("To go ahead anyway, run with --force.") if isinstance(error, BrakeError) else error.advice
+        error.advice = f"{_('Nothing was changed.')} {advice}".strip()
+        raise
+
+
+def _stop_on_doubts(warnings: list[RunWarning], accepted: list[str]) -> None:
+    if doubt := doubt_in(warnings, accepted):
+        codes = dict.fromkeys(each.code for each in warnings if each.doubt and each.code not in accepted)
+        raise UnconfirmedError(doubt.cause, doubt.advice, codes)
+
+
+def _lineage(estate: Estate, change: Succession, sources: dict[int, Snapshot]) -> Lineage:
+    """The clone's, in the original's terms."""
+    history, flow = estate.catalog.history, change.revision.after.get(Flow, change.original.id)
+    agent = change.revision.after.own_agent(flow)
+    other_types = history.under_other_load_types(change.clone.id, "Incremental")
     mixed = flow.load_type == "Incremental" and any(from_runs(each.rows, other_types) for each in sources.values())
-    definition = _definition(change, flow, definitions)
-    lineage = Lineage(load_type="Total" if mixed else flow.load_type, definition=definition, read_all=True)
-    return Copy(tables, planners, _behind(estate, change, flow), lineage)
+    definition = _definition(change, flow, history.definitions_in_force(change.clone.id, agent))
+    # Even where the clone has none, the original's must go: it tells of the rows that are leaving.
+    state = estate.catalog.writers.state(change.clone.id, agent) or WriterState()
+    state = state.model_copy(update={"tables": [change.tables.get(id, id) for id in state.tables]})
+    return Lineage(load_type="Total" if mixed else flow.load_type, definition=definition, read_all=True, state=state)
 
 
 def _definition(change: Succession, flow: Flow, in_force: list[dict[str, str]]) -> dict[str, str]:
@@ -78,19 +111,6 @@ def _definition(change: Succession, flow: Flow, in_force: list[dict[str, str]]) 
             del parts[f"table:{sources[to]}"]
             parts[f"table:{to}"] = sink_digest(to, key)
     return parts
-
-
-def _behind(estate: Estate, change: Succession, flow: Flow) -> list[RunWarning]:
-    """Other load types catch up at their next run; a window may never come back to those days."""
-    copied, replaced = (estate.catalog.history.last_load(ref.id) for ref in (change.clone, change.original))
-    if flow.load_type != "Temporal" or not (copied and replaced) or replaced.started_when < copied.started_when:
-        return []
-    message = _(
-        "the original loaded after the clone last did, and the clone's rows may lack what came between. "
-        "Check with: comporta flow verify {ref}",
-        ref=change.original,
-    )
-    return [RunWarning(code="copy-behind", message=message)]
 
 
 def copy_rows(estate: Estate, change: Succession, copy: Copy, holder: Holder) -> RunRecord:
@@ -132,4 +152,4 @@ def _ending(opened: RunRecord, change: Succession, copy: Copy) -> RunRecord:
     message = _("{rows} came from the clone {ref}: {changes}", **facts)
     counted = opened.model_copy(update={"rows_in": count, "rows_out": count})
     flow = change.revision.after.get(Flow, change.original.id)
-    return ended(counted, flow, message, copy.warnings, list(copy.tables.values()))
+    return ended(counted, flow, message, copy.warnings, list(copy.tables.values()), copy.accept)

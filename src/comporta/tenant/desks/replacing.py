@@ -44,7 +44,7 @@ def replace_original(
                 id: Planner(estate.snapshot(id), bench, staging, after.partitioning(id))
                 for id in change.tables.values()
             }
-            copy = planned_copy(estate, change, planners, asked.force) if asked.copy_data else None
+            copy = planned_copy(estate, change, planners, asked) if asked.copy_data else None
             coming = {id: each.change.result for id, each in copy.tables.items()} if copy else {}
             refuse_errors(estate, load_rules(estate, changed, before, after, bench, coming))
             # Where the new rows would break the old key, the new rules go first; the stored rows must then bear them.

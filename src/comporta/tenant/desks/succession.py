@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from comporta.api.desks import Publishing
 from comporta.api.resources import Stored
-from comporta.model.errors import ConflictError, DependentsError, RefusedError
+from comporta.model.errors import DependentsError, RefusedError, UnconfirmedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
@@ -14,6 +14,8 @@ from comporta.tenant.desks.privacy import seen
 from comporta.tenant.desks.shelving import table_on_desk
 from comporta.tenant.estate import Estate
 from comporta.tenant.revisions import Revision, refuse_errors, revise
+
+_CHANGED = "original-changed"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def succession(estate: Estate, clone: Stored, origin: Origin, asked: Publishing)
     loaded = resources.get(Flow, clone.ref.id).table_ids
     own = {id: each for id, each in origin.tables.items() if Ref("table", id) in stored}
     twins = {id: stored[each.ref] for id, each in own.items() if each and each.ref in stored}
-    if not asked.force:
+    if _CHANGED not in asked.accept:
         _refuse_changed(estate, [origin.flow, *(each for id, each in own.items() if each and id in loaded)])
 
     flow = repointed(clone.body, {id: (twin.ref.id, twin.body["nome"]) for id, twin in twins.items()})
@@ -70,13 +72,15 @@ def _refuse_changed(estate: Estate, originals: list[Original]) -> None:
     if changed:
         flow = originals[0]
         look = f"flow versions {flow.ref} --show {flow.version}" if flow.ref in changed else f"info {changed[0]}"
-        raise ConflictError(
+        raise UnconfirmedError(
             _("{refs} changed after the clone was made.", refs=", ".join(map(str, changed))),
             _(
                 "Nothing was changed. Look with 'comporta {command}', bring what you want of it into the clone, "
-                "and publish with --force.",
+                "and publish with --accept {code}.",
                 command=look,
+                code=_CHANGED,
             ),
+            [_CHANGED],
         )
 
 

@@ -4,7 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 
-import { api, ApiError, call, failedAs, long } from "../../api/client";
+import { api, ApiError, call, codesOf, long } from "../../api/client";
 import { createResource, refreshResources, useChoices, useResourceMap } from "../../api/resources";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
@@ -14,7 +14,15 @@ import type { DialogProps } from "./Versions";
 
 const NEW_DESK = "new";
 
-const mayForce = (error: unknown) => error instanceof ApiError && error.problem.advice.includes("--force");
+const isBraked = (error: unknown) => error instanceof ApiError && error.problem.advice.includes("--force");
+
+/** Each refusal has its own answer, and an answer holds for no other. */
+interface Answers {
+  accept: string[];
+  force: boolean;
+}
+
+const UNANSWERED: Answers = { accept: [], force: false };
 
 export function PublishDialog({ flow, onClose }: DialogProps) {
   const navigate = useNavigate();
@@ -28,10 +36,10 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
   const desk = chosen ?? String(flow.managed.deskId ?? original?.managed.deskId ?? desks[0]?.value ?? NEW_DESK);
   const replaces = isClone && !asNew;
   const publish = useMutation({
-    async mutationFn(force: boolean) {
+    async mutationFn(answers: Answers) {
       const deskId = desk === NEW_DESK ? (await createResource("dw-desk", { nome: deskName.trim() })).id : Number(desk);
       setChosen(String(deskId));
-      const body = { deskId, version: flow.version, new: asNew, copyData: replaces && copyData, force };
+      const body = { deskId, version: flow.version, new: asNew, copyData: replaces && copyData, ...answers };
       return call(api.POST("/flows/{flow_id}/publish", { params: { path: { flow_id: flow.id } }, body, ...long() }));
     },
     async onSuccess({ flow: { target }, notes, run }) {
@@ -42,15 +50,17 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
       onClose();
       if (target.ref[1] !== flow.id) await navigate(`/flows/${target.ref[1]}`, { replace: true });
     },
-    onError: (error) => failedAs(error, "conflict") && refreshResources(),
+    onError: refreshResources,
   });
+  const given = publish.variables ?? UNANSWERED;
+  const doubts = codesOf(publish.error);
   return (
     <FormModal
       size={520}
       title={t("Publish the flow")}
       verb={t("Publish")}
       busy={publish.isPending}
-      onSubmit={() => publish.mutate(false)}
+      onSubmit={() => publish.mutate(UNANSWERED)}
       onClose={onClose}
     >
       <Text size="sm">
@@ -104,9 +114,18 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
         </Radio.Group>
       )}
       <Failure error={publish.error}>
-        {replaces && mayForce(publish.error) && (
-          <Button size="xs" variant="default" onClick={() => publish.mutate(true)}>
+        {replaces && doubts.length > 0 && (
+          <Button
+            size="xs"
+            variant="default"
+            onClick={() => publish.mutate({ ...given, accept: [...given.accept, ...doubts] })}
+          >
             {t("Publish anyway")}
+          </Button>
+        )}
+        {replaces && isBraked(publish.error) && (
+          <Button size="xs" variant="outline" color="red" onClick={() => publish.mutate({ ...given, force: true })}>
+            {t("Lift the brake and publish")}
           </Button>
         )}
       </Failure>
