@@ -82,7 +82,7 @@ def test_a_run_that_needs_more_than_the_agent_has_is_refused(server):
     assert "cannot run ExtractDuckDB. Install a duck" in refusal(server, bare.flow)
     [file] = server.project.root.glob(f"agents/*--{bare.id}.yaml")
     file.write_text(file.read_text().replace("ativo: true", "ativo: false"))
-    server.project("push")
+    server.project("push", "--accept", "breaks-flows")
     assert "is not active" in refusal(server, bare.flow)
     server.project("rm", f"agent:{bare.id}", "--force")
     assert bare.api.post("jobs", json=bare.report).status_code == 401

@@ -44,7 +44,7 @@ def test_a_wrong_password_is_not_shown(project, config):
 
 def test_a_password_may_come_from_the_environment(project, config, monkeypatch):
     project.save("credential", 1, key="erp", type="postgresql", config=config, password_env="ERP_PASSWORD")
-    project.ready("SELECT '{ENV_ERP_PASSWORD}' AS id")
+    project.ready("SELECT '{ENV_ERP_PASSWORD}' AS id", accept_warnings=["unknown-variable"])
     assert "ERP_PASSWORD, which is not set" in project.run(code=9)["message"]
     monkeypatch.setenv("ERP_PASSWORD", SECRET)
     project.run()
