@@ -10,6 +10,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.columnar.outputs import node_output
 from comporta.columnar.types import type_name
 from comporta.columnar.workbench import Workbench
+from comporta.model.codes import is_doubt
 from comporta.nodes.registry import node_kinds
 from tests.support.project import ZONE
 
@@ -22,12 +23,15 @@ class Read:
     known_columns: tuple = ()
     lines: list = field(default_factory=list)
     warnings: dict = field(default_factory=dict)
+    doubts: set = field(default_factory=set)
 
     def log(self, line):
         self.lines.append(line)
 
-    def warn(self, code, message):
+    def warn(self, code, message, doubt=None):
         self.warnings[code] = message
+        if is_doubt(code) if doubt is None else doubt:
+            self.doubts.add(code)
 
     @property
     def rows(self):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from comporta.formats import csv_file
 from comporta.model.errors import ComportaError
 from tests.formats.reading import read, read_csv
+from tests.support.project import node
 
 CLEAN = """id;item;valor;dia;cpf;pago
 1;Pão de açúcar;1234,50;03/04/2026;01234567890;sim
@@ -224,13 +225,66 @@ def test_a_stray_value_is_warned_of(tmp_path, usual, stray):
     result = read_csv(tmp_path, text)
     assert result.table["X"].to_pylist() == [usual, stray, usual]
     assert f'X is text because of "{stray}" at line 4 of a.csv' in result.warnings["column-as-text"]
+    assert result.doubts == {"column-as-text"}
     assert read_csv(tmp_path, text, Types={"x": "text"}).warnings == {}
+
+
+@pytest.mark.parametrize(
+    "text", ["numero\n12\n7\nS/N", "x\n12\n7\n45A", "cod_item\n1\n2\nAVULSO", "x\nsim\nnão\ntalvez"]
+)
+def test_labels_are_right_as_text(tmp_path, text):
+    result = read_csv(tmp_path, text)
+    assert (list(result.warnings), result.doubts) == (["column-as-text"], set())
+
+
+def test_a_column_that_had_a_type_does_not_turn_into_text(offline):
+    def load(text, code=0, **options):
+        (offline.root / "a.csv").write_text(text)
+        offline.ready([node("file", "ExtractStaticCSV", Path="a.csv", **options)])
+        return offline.run(code=code)
+
+    load("id;v\n1;10,50\n")
+    for _again in range(2):
+        assert "V was decimal(38,2)" in load("id;v\n1;a definir\n", code=9)["message"]
+    assert load("id;v\n1;a definir\n", Types={"v": "text"})["rowsIn"] == 1
+
+
+def test_a_column_that_is_renamed_in_one_file_is_a_doubt(tmp_path):
+    (tmp_path / "1.csv").write_text("id;v\n1;10\n")
+    for header, doubts in [("id;v (R$)", {"columns-differ"}), ("id;v;obs", set())]:
+        (tmp_path / "2.CSV").write_text(f"{header}\n2;20{';' * (header.count(';') - 1)}\n")
+        result = read(tmp_path, "ExtractStaticCSV", Path="*.csv")
+        assert (len(result.rows), result.doubts) == (2, doubts)
 
 
 def test_zero_dates_become_null(tmp_path):
     result = read_csv(tmp_path, "n;x\n1;00/00/0000\n2;25/04/2026\n")
     assert result.rows == [(1, None), (2, date(2026, 4, 25))]
     assert '1, such as "00/00/0000" at line 2' in result.warnings["values-nulled"]
+
+
+@pytest.mark.parametrize(
+    ("foot", "footer_rows", "rows", "kind"),
+    [
+        ("Total;;1.203,50", None, 2, "notice"),
+        ("Total;;7,00", None, 2, "doubt"),
+        (";;1.203,50", None, 3, "doubt"),
+        ("Total abril;;1,00", None, 3, "doubt"),
+        ("** TOTAL GERAL **;;1.203,50", None, 3, "doubt"),
+        ("B Total;;3,50\nC;RJ;1,00", None, 4, "doubt"),
+        ("Total;;1.203,50\nMédia;;601,75", None, 4, "doubt"),
+        ("Soma;;20,00", None, 3, "doubt"),
+        ("\nFonte: caixa;;", None, 3, "doubt"),
+        ("Total Express;SP;3,50\nC;RJ;1,00", None, 4, None),
+        ("Posto Total;SP;7,00", None, 3, None),
+        ("C;RJ;1,00", 1, 2, "doubt"),
+        ("Média;;601,75", 1, 2, None),
+    ],
+)
+def test_what_may_be_a_total_is_a_doubt_unless_it_adds_up(tmp_path, foot, footer_rows, rows, kind):
+    result = read_csv(tmp_path, f"loja;uf;valor\nA;SP;1.200,00\nB;SP;3,50\n{foot}\n", FooterRows=footer_rows)
+    assert len(result.rows) == rows
+    assert ("doubt" if result.doubts else "notice" if result.warnings else None) == kind
 
 
 def test_totals_do_not_load_unnoticed(tmp_path):
@@ -241,11 +295,6 @@ def test_totals_do_not_load_unnoticed(tmp_path):
     confirmed = read_csv(tmp_path, text, FooterRows=2)
     assert (confirmed.rows, confirmed.warnings) == (result.rows, {})
     assert len(read_csv(tmp_path, "loja;valor\nA;1\nTotal;1\n", FooterRows=0).rows) == 2
-    assert "line 4 of a.csv was loaded" in read_csv(tmp_path, "loja;valor\nA;1\nB;2\n;3\n").warnings["totals-row"]
-    assert "totals-row" in read_csv(tmp_path, "a;b;c\nA;x;1\nTotal abril;;1\n").warnings
-    for foot in ("Total Vendas;3", "TOTAL GERAL ==>;3", "Total;3\nMédia;1,5", "Subtotal;3\nC;1", "Soma;20"):
-        result = read_csv(tmp_path, f"loja;valor\nA;1\nB;2\n{foot}\n")
-        assert (len(result.rows), "line 4" in result.warnings["totals-row"]) == (3 + foot.count("\n"), True)
     result = read_csv(tmp_path, "campo\nnome\ntotal\ndata\n")
     assert (len(result.rows), result.warnings) == (3, {})
 

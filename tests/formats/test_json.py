@@ -21,7 +21,7 @@ def warnings():
 
 @pytest.fixture
 def read(tmp_path, monkeypatch, warnings):
-    notes = SimpleNamespace(log=lambda _line: None, warn=lambda code, _message: warnings.append(code))
+    notes = SimpleNamespace(log=lambda _line: None, warn=lambda code, *_rest: warnings.append(code))
     # Small, so that values straddle blocks and fields appear in later chunks.
     monkeypatch.setattr(json_file, "_BLOCK", 10)
     monkeypatch.setattr(records, "_CHUNK_ROWS", 2)

@@ -137,7 +137,16 @@ def test_pages_that_do_not_add_up_fail_the_run(offline, serve, respond, paginati
         (pages([1, 2], next_cursor="a"), CURSOR, "single-page"),
         (pages([1, 2], next="/2"), {"Type": "next_link"}, "single-page"),
         (pages([1, 2], next=None), CURSOR, None),
-        (pages([1, 2], [], total=1), PAGE | {"TotalPath": "total"}, "total-exceeded"),
+        (pages([1, 2], continuacao="a"), CURSOR, "single-page"),
+        (pages([1, 2], per_page=2), CURSOR, "single-page"),
+        (pages([1, 2], per_page=50), CURSOR, "notice single-page"),
+        (pages([1, 2], [], total=1), PAGE | {"TotalPath": "total"}, "notice total-exceeded"),
+        (pages([1, 2], [2], [], total=1), PAGE | {"TotalPath": "total"}, "total-exceeded"),
+        (pages([1, 2], links=[{"rel": "next", "href": "/2"}]), None, "more-pages"),
+        (pages([1, 2], next_cursor="a", has_more=False), None, None),
+        ({"data": [{"id": 1, "v": 10}, {"id": 2, "v": 20}], "total": 30}, None, None),
+        (pages([1, 2], error={"code": 0, "message": "done"}, erro="Nenhum"), None, None),
+        ({"data": [], "retorno": {"status": "Erro"}}, None, "reply-errors"),
         (pages([1, 2], meta={"totalPages": 2}), None, "more-pages"),
         (pages([1, 2], hasNext=True), None, "more-pages"),
         (pages([1, 2], total=3, limit=2), None, "more-pages"),
@@ -151,21 +160,27 @@ def test_pages_that_do_not_add_up_fail_the_run(offline, serve, respond, paginati
         (
             in_turn({"data": items(1), "count": 1, "next": "a"}, {"data": items(2), "count": 1}),
             CURSOR | {"TotalPath": "count"},
-            "total-exceeded",
+            "notice total-exceeded",
         ),
         (pages([1, 2], hasNext=False, total_pages=1), None, None),
     ],
 )
-def test_an_end_in_doubt_warns(offline, serve, respond, pagination, code):
+def test_an_end_in_doubt_stops_the_run(offline, serve, respond, pagination, code):
     reads(offline, serve(respond).url, DataPath="data", Pagination=pagination)
-    assert list(warned(offline.run())) == ([code] if code else [])
-    assert offline.ids() == [1, 2]
+    stops = code and not code.startswith("notice")
+    assert list(warned(offline.run(code=9 if stops else 0))) == (code.split()[-1:] if code else [])
+    assert stops or offline.ids() == [1, 2]
+
+
+def test_rows_that_data_path_leaves_out_are_not_missing(offline, serve):
+    reads(offline, serve(pages([1, 2], totalCount=2)).url, DataPath="data[?id > `1`]")
+    assert (warned(offline.run()), offline.ids()) == ({}, [2])
 
 
 def test_a_status_for_no_rows_is_doubted_where_a_cursor_led(offline, serve):
     api = serve(in_turn({"data": items(1), "next": "a"}, Answer({"erro": "expired"}, status=404)))
     reads(offline, api.url, DataPath="data", Pagination=CURSOR, EmptyStatus=[404])
-    assert list(warned(offline.run())) == ["more-pages"]
+    assert list(warned(offline.run(code=9))) == ["more-pages"]
 
 
 def test_pages_that_are_objects_need_a_data_path(offline, serve):

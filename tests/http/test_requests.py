@@ -102,7 +102,7 @@ def test_loop_values_from_a_variable(offline, serve, values):
     loop = {"Name": "n", "Values": "{FILIAIS}", "As": "filial"}
     script = node("cfg", "PythonConfigurator", Script=f"variables = dict(FILIAIS={values!r})")
     reads(offline, api.url + "/${n}?{Nada}", script, Loop=loop)
-    assert "1, such as {Nada}" in warned(offline.run())["unknown-variable"]
+    assert "1, such as {Nada}" in warned(offline.run(None, "--accept", "unknown-variable"))["unknown-variable"]
     assert offline.rows("FILIAL", "ID") == [("007", 7), ("8", 8)]
 
 

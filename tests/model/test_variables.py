@@ -79,7 +79,7 @@ def test_a_format_that_ends_in_z_prints_utc(text, expected):
 
 def test_only_names_count_as_unknown():
     rendering = Rendering({"X": 1})
-    text = """{Y} {Y:yyyy} {x} {"a": 1} {1,2} {} {a: 1}"""
+    text = """{Y} {Y:yyyy} {x} {"a": 1} {1,2} {} {a: 1} {a:1} {id:id} \\p{L}"""
     assert in_text(text, rendering) == text
     assert rendering.unknown == ["Y", "Y", "x"]
 

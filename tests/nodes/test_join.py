@@ -52,14 +52,14 @@ def test_a_join_that_cannot_be_made_says_why(offline, secondary, options, words)
     assert words in message
 
 
-def test_keys_that_differ_only_in_padding_warn(offline):
+def test_keys_that_differ_only_in_padding_stop_the_run(offline):
     join = node("join", "Join", "a", "b", ChavesPrimario=["ID"], ChavesSecundario=["ID"], ColunasATrazer=[])
     sides = [
         offline.query("SELECT unnest(['A1  ', 'B ', 'C ']) AS id", "a"),
         offline.query("SELECT unnest(['A1', 'B ']) AS id", "b"),
     ]
     offline.ready([*sides, join])
-    assert ": 1, such as 'A1  '" in warned(offline.run())["join-padding"]
+    assert ": 1, such as 'A1  '" in warned(offline.run(code=9))["join-padding"]
 
 
 def test_keys_are_compared_in_a_type_that_holds_both(offline):

@@ -100,8 +100,8 @@ class Context:
     def stage(self, stream: Stream) -> Stream:
         return self.stager(self, stream) if self.stager else stream
 
-    def warn(self, code: str, message: str) -> None:
-        self.session.warn(code, f"{self.node.id}: {message}")
+    def warn(self, code: str, message: str, doubt: bool | None = None) -> None:
+        self.session.warn(code, f"{self.node.id}: {message}", doubt)
 
     def log(self, line: str) -> None:
         self.session.log(f"{self.node.id}: {line}")

@@ -20,7 +20,7 @@ from comporta.columnar.spool import Spool
 from comporta.columnar.stream import Stream
 from comporta.engine.configuring import watching_stand_in
 from comporta.engine.context import Context, Split, Stage
-from comporta.engine.known_columns import told_columns, with_known_types
+from comporta.engine.known_columns import doubt_new_text, told_columns, with_known_types
 from comporta.engine.scopes import Scopes
 from comporta.engine.session import Session
 from comporta.engine.variables import render_options, warn_of
@@ -115,6 +115,8 @@ class GraphRun:
         with self._inside(node, held):
             stream = held.enter_context(kind.run(_options(context), inputs, context))
             if kind.infers:
+                if kind.extractor and "Types" in kind.options.known_keys():
+                    doubt_new_text(stream.schema, known, node.options.get("Types") or (), context.warn)
                 stream = with_known_types(stream, known, bool(kept), context.warn)
                 self._columns[node.id] = told_columns(stream.schema, kind.extractor)
             stream = node_output(stream, kind.extractor, context.warn)

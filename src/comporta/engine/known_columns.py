@@ -1,6 +1,6 @@
 """For a node that tells types from its rows: what today's rows cannot tell, its last load does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 import pyarrow as pa
@@ -22,6 +22,23 @@ def told_columns(schema: pa.Schema, upper_case: bool) -> list[Column]:
         )
         for field in schema
     ]
+
+
+def doubt_new_text(
+    schema: pa.Schema, known: list[Column], declared: Iterable[str], warn: Callable[[str, str], None]
+) -> None:
+    """One stray value makes text of a column, and a run that replaces every row would store it so."""
+    typed = {column.name: column.type for column in known if column.type not in ("string", _UNTOLD)}
+    for field in schema:
+        name = find_column(field.name, typed)
+        if name and field.type == pa.string() and not find_column(name, declared):
+            message = _(
+                "the column {column} was {type} in the last load, and would now be text. "
+                "Declare its type in Types: as text, or as it was, which names any value that does not fit.",
+                column=name,
+                type=typed[name],
+            )
+            warn("column-as-text", message)
 
 
 def with_known_types(stream: Stream, known: list[Column], keep_all: bool, warn: Callable[[str, str], None]) -> Stream:

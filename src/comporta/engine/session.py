@@ -13,6 +13,7 @@ from comporta.api.jobs import Job
 from comporta.api.records import RunWarning
 from comporta.columnar.workbench import Workbench
 from comporta.model.bodies import SECRET_CONFIG
+from comporta.model.codes import is_doubt
 from comporta.model.errors import ComportaError, InvalidError, SourceError, explain
 from comporta.model.i18n import _
 from comporta.model.logins import is_key, shown, url_parts
@@ -59,8 +60,10 @@ class Session:
             self.read[node] = rows
             self.host.progress(node, rows)
 
-    def warn(self, code: str, message: str) -> None:
-        self.warnings.append(RunWarning(code=code, message=self.redact(message)))
+    def warn(self, code: str, message: str, doubt: bool | None = None) -> None:
+        """By default it is a doubt or a notice as its code usually is."""
+        doubt = is_doubt(code) if doubt is None else doubt
+        self.warnings.append(RunWarning(code=code, message=self.redact(message), doubt=doubt))
 
     def login(self, key: str, expected: str | None = None) -> Login:
         """`key` may be a connection URL. The password is the one to use, wherever it is kept."""

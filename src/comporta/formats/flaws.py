@@ -18,6 +18,11 @@ _NAMED_CODE_DIGITS = 7
 _CODE_NAME = re.compile(r"(?<![a-z])(cpf|cnpj|cep|rg|ncm|cnae|ean|gtin|(tele)?fone|celular|phone)(?![a-z])")
 _DOTTED_CODE_NAME = re.compile(r"c[oó]d(igo)?([_ .].*)?|conta(.cont[aá]bil)?|item|vers[aã]o|classifica[cç][aã]o|cfop")
 """Under these, 1.1 and 1.10 are two things."""
+_LABEL_NAME = re.compile(
+    r"(?<![^\W_])(c[oó]d\w*|id|sku|ref\w*|doc\w*|lote|s[ée]rie|tam(anho)?|size|compl\w*|apto|sala|matr[ií]cula)(?![^\W_])"
+    r"|^(n[uú]m(ero|ber)?|n[rº°o]?o?)\.?$"
+)
+_LABEL = re.compile(r"s/?n[º°]?|[a-z]+[-/]?[0-9][\w/-]*|[0-9]+-?[a-f]|0[0-9]+", re.IGNORECASE)
 
 
 def _is_code(name: str, tally: Tally) -> bool:
@@ -75,4 +80,12 @@ def report_stray(name: str, found: Evidence, declared: Declared | None, notes: N
             column=name,
             **stray.facts,
         )
-        notes.warn("column-as-text", message)
+        notes.warn("column-as-text", message, _holds_measures(name, reading, tally, stray))
+
+
+def _holds_measures(name: str, reading: Reading, tally: Tally, stray: Spot) -> bool:
+    """As text, amounts and dates would sum and sort wrongly. Labels, such as house numbers, are right as text."""
+    if not isinstance(reading, Numbers):
+        return isinstance(reading, Dates)
+    labels = _LABEL_NAME.search(name.lower()) or _CODE_NAME.search(name.lower()) or _LABEL.fullmatch(stray.text)
+    return not (labels and tally.counts["bare"] == tally.counts["fit"])

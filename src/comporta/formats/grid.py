@@ -8,20 +8,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from comporta.formats.date_layouts import DAY_FIRST, layout_of
-from comporta.formats.notes import Notes
 from comporta.formats.numbers import SURE_POINT, Numbers
 from comporta.model.errors import DataError
-from comporta.model.i18n import _, number
+from comporta.model.i18n import _
 
 HEAD_ROWS = 200
 """How far down a header is looked for."""
 MAX_COLUMNS = 16_384
 PADDING = " \t\r\n\v\f\x1a\xa0\u2007\u200b\u202f\ufeff"
-_TOTAL = re.compile(
-    r"(sub-?|grand |valor )?(tota(l|is|ls)|soma|sum)( gera(l|is)| final| (de|d[ao]s?) \w+)?\s*(:.*|\(.*\)|R\$)?", re.I
-)
-_SURE = re.compile(r"(sub-?)?tota(l|is|ls)\b", re.I)
-"""Soma is also a name."""
 
 
 class Row(NamedTuple):
@@ -132,60 +126,3 @@ def unclear_header(row: Row, file: str) -> DataError:
         _("cannot tell whether {place} is the header: {cells}.", place=place_in(file, row.line), cells=cells),
         _("Set HeaderRow to the line that has the columns' names, or to 0 if none has."),
     )
-
-
-def foot_start(tail: Sequence[Row], given: int | None, file: str, notes: Notes) -> int | None:
-    """The line from which on the last rows of the data are left out, if any are."""
-    rows = [row for row in tail if row.filled]
-    if given is not None:
-        if given and rows:
-            notes.log(_("{file}: rows left out at the foot: {count}.", file=file, count=number(len(rows[-given:]))))
-            return rows[-given:][0].line
-        return None
-    if len(rows) < 2:
-        return None
-    last = max(place for place, row in enumerate(rows) if not (place and _is_note(row)))
-    total, body = rows[last], rows[:last]
-    facts = {"place": place_in(file, total.line), "count": len(rows) - last}
-    if body and _is_total(total) and _SURE.search(total.filled[0]) and not any(map(_is_total, body)):
-        text = _(
-            "rows left out from {place} on, which holds totals: {count}. "
-            "Set FooterRows to {count} to confirm that, or to 0 to load them.",
-            **facts,
-        )
-        notes.warn("totals-row", text)
-        return total.line
-    doubtful = [place for place, row in enumerate(rows) if place and _may_be_total(row)]
-    if doubtful or (body and _is_bare_total(total, body)):
-        first = doubtful[0] if doubtful else last
-        facts = {"place": place_in(file, rows[first].line), "count": len(rows) - first}
-        text = _(
-            "{place} was loaded, though it may hold totals. Set FooterRows to {count} to leave it out "
-            "with the rows under it, or to 0.",
-            **facts,
-        )
-        notes.warn("totals-row", text)
-    return None
-
-
-def _is_note(row: Row) -> bool:
-    """Such as may stand under the totals."""
-    return len(row.filled) == 1 and not (_is_total(row) or is_value(row.filled[0]))
-
-
-def _is_total(row: Row) -> bool:
-    label, *rest = row.filled
-    counts = all(is_value(cell) or cell.isdigit() or cell == "-" for cell in rest)
-    return bool(_TOTAL.fullmatch(label)) and counts and bool(rest or re.search(r"\d", label))
-
-
-def _may_be_total(row: Row) -> bool:
-    label = row.filled[0]
-    return bool(_TOTAL.fullmatch(label) or _SURE.match(label)) and any(map(str.isdigit, "".join(row.filled)))
-
-
-def _is_bare_total(row: Row, body: list[Row]) -> bool:
-    """Only numbers, and none in the first column, which the other rows all fill."""
-    first = body[0].cells.index(body[0].filled[0])
-    alone = all(any(each.cells[first : first + 1]) for each in body) and not any(row.cells[first : first + 1])
-    return alone and all(map(is_value, row.filled))

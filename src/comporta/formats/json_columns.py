@@ -13,7 +13,7 @@ from comporta.formats.declared import Declared
 from comporta.formats.notes import Notes
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.model.values import number_text
+from comporta.model.values import number_text, to_json
 
 _DAY = r"^(?:[1-9]\d{3}|0[1-9]\d\d|00[1-9]\d|000[1-9])-\d\d-\d\d"
 _TIME = r"[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?"
@@ -46,10 +46,14 @@ class JsonColumn:
     datelike: int = 0
     """Of those texts, which are a sample."""
     example: str = ""
+    firsts: dict[type, str] = field(default_factory=dict)
+    """A value of each kind, as JSON."""
 
     def see(self, values: list[Any]) -> pa.Array:
         """Gives the values as text."""
         kinds = set(map(type, values)) - {type(None)}
+        for kind in sorted(kinds - self.kinds, key=str):
+            self.firsts[kind] = to_json(next(value for value in values if type(value) is kind))[:40]
         self.kinds |= kinds
         if kinds and kinds <= {int, Decimal}:
             self.beyond_long |= any(not -_LONG <= value < _LONG for value in values if type(value) is int)
@@ -103,9 +107,12 @@ class JsonColumn:
             return self.times[0]
         if len(self.kinds) > 1:
             message = _(
-                "the column {column} is text, as it mixes kinds of value. Declare its type in Types.", column=self.name
+                "the column {column} is text, as it mixes kinds of value, such as {values}. Declare its type in Types.",
+                column=self.name,
+                values=", ".join(self.firsts.values()),
             )
-            notes.warn("column-as-text", message)
+            # Amounts would sum and sort wrongly. Codes and flags are right as text.
+            notes.warn("column-as-text", message, Decimal in self.kinds)
         elif self.datelike * 2 > self.filled:
             message = _(
                 "the column {column} is text, as its dates, such as {value}, are not all ISO 8601 to the microsecond. "
@@ -113,7 +120,7 @@ class JsonColumn:
                 column=self.name,
                 value=self.example,
             )
-            notes.warn("column-as-text", message)
+            notes.warn("column-as-text", message, False)
         return pa.bool_() if self.kinds == {bool} else pa.string() if self.kinds else pa.null()
 
     def _decimal(self) -> pa.DataType:

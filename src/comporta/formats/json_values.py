@@ -13,6 +13,7 @@ from comporta.model.i18n import _
 MAX_DEPTH = 64
 _PLAIN_PATH = re.compile(r"[^.\[\]{}()|&*?`'\"<>=!,]+(\.[^.\[\]{}()|&*?`'\"<>=!,]+)*")
 _COMPLAINT = re.compile(r"err(or|o)s?|fault(string)?", re.IGNORECASE)
+_NO_ERROR = frozenset({"", "0", "n", "no", "nao", "não", "false", "null", "none", "nenhum", "ok", "success", "sucesso"})
 
 
 class _RefusedError(ValueError):
@@ -123,10 +124,25 @@ def complaint(document: Any, rows: list[Any]) -> str | None:
     if not isinstance(document, dict) or (len(rows) == 1 and rows[0] is document):
         return None
     for key, value in document.items():
-        failed = value is False and key.lower() in ("success", "sucesso", "ok")
-        if failed or (_COMPLAINT.fullmatch(key) and value and value not in ("0", "N", "false")):
+        name, word = key.lower(), str(value).lower() if isinstance(value, str | bool) else None
+        if name in ("success", "sucesso", "ok") and word == "false":
             return str(key)
+        if _COMPLAINT.fullmatch(key) and _says_something(value):
+            return str(key)
+        # Beside rows, these may be of the order or the payment that the rows belong to.
+        if not rows and name == "status" and word in ("error", "erro", "fail", "failure", "falha"):
+            return str(key)
+        if not rows and (inner := complaint(value, rows)):
+            return f"{key}.{inner}"
     return None
+
+
+def _says_something(value: Any) -> bool:
+    """Not so an error whose fields are all empty, or one whose code is 0."""
+    if isinstance(value, dict):
+        code = next((each for key, each in value.items() if key.lower() in ("code", "codigo")), None)
+        return code not in (0, "0") and any(map(_says_something, value.values()))
+    return bool(value) and str(value).strip().lower() not in _NO_ERROR
 
 
 def _is_object(value: Any) -> bool:

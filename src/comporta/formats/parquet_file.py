@@ -67,8 +67,8 @@ def _united(schemas: dict[File, pa.Schema], settings: Settings, notes: Notes) ->
             )
         if settings.file_column and settings.file_column.upper() in names:
             raise file_column_taken(settings.file_column, file.name)
-        if types and (differing := types.keys() ^ set(names)):
-            note_differences(file.name, sorted(differing), notes)
+        if types and types.keys() != set(names):
+            note_differences(file.name, names, types, notes)
         for name, type in zip(names, schema.types, strict=True):
             type = pa.string() if declared_for(settings.types, name) else type
             types[name] = _common(name, types.get(name, pa.null()), type, file)

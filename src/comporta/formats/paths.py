@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,6 +30,11 @@ def matching_files(pattern: str, home: Path) -> list[File]:
     fixed = list(takewhile(lambda part: glob.escape(part) == part or _is_folder(home, given, part), given.parts[:-1]))
     base = home.joinpath(*fixed)
     rest = "/".join(given.parts[len(fixed) :])
+    if found := re.search(r"\.[A-Za-z0-9]+$", rest):
+        # Exports made on Windows end in .CSV as often as in .csv.
+        rest = rest[: found.start()] + re.sub(
+            "[A-Za-z]", lambda letter: f"[{letter[0]}{letter[0].swapcase()}]", found[0]
+        )
     names = sorted(Path(name).as_posix() for name in glob.glob(rest, root_dir=base, recursive=True))  # noqa: PTH207
     files = [File(base / name, name) for name in names if not Path(name).name.startswith(_LOCK_FILES)]
     if files := [file for file in files if not file.path.is_dir()]:

@@ -18,7 +18,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from comporta.api.cancellation import Cancellation
 from comporta.columnar.stream import Stream, find_column
 from comporta.columnar.workbench import Workbench
-from comporta.formats.grid import HEAD_ROWS, Row, clean_text, find_header, foot_start, place_in
+from comporta.formats.footers import foot_start
+from comporta.formats.grid import HEAD_ROWS, Row, clean_text, find_header, place_in
 from comporta.formats.notes import Notes
 from comporta.formats.numbers import SURE_POINT
 from comporta.formats.paths import File, holding_still, unreadable

@@ -1,6 +1,6 @@
 """Makes one typed table of the text cells of several files."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -69,7 +69,7 @@ def typed_table(grids: Grids, settings: Settings, bench: Workbench, notes: Notes
             if file_column in own:
                 raise file_column_taken(file_column, grid.name)
             if seen and own.keys() != titles.keys():
-                note_differences(grid.name, sorted(own.keys() ^ titles.keys()), notes)
+                note_differences(grid.name, own, titles, notes)
             titles.update(own)
             seen.append(grid)
             for piece in grid.pieces:
@@ -100,9 +100,20 @@ def file_column_taken(name: str | None, file: str) -> DataError:
     )
 
 
-def note_differences(file: str, names: list[str], notes: Notes) -> None:
+def note_differences(file: str, own: Collection[str], earlier: Collection[str], notes: Notes) -> None:
+    new, missing = [name for name in own if name not in earlier], [name for name in earlier if name not in own]
+    if new and missing:
+        message = _(
+            "{file} has {new} where the files before it have {missing}, so one column's values may be split over two. "
+            "Give the column one name in all the files, or read them with separate nodes.",
+            file=file,
+            new=", ".join(new),
+            missing=", ".join(missing),
+        )
+        notes.warn("columns-differ", message)
+        return
     text = _("{file} and the files before it differ in the columns {names}, which are null where they are missing.")
-    notes.log(text.format(file=file, names=", ".join(names)))
+    notes.log(text.format(file=file, names=", ".join(sorted(new + missing))))
 
 
 def _arranged(piece: Piece, grid: Grid, settings: Settings, log: Callable[[str], None]) -> Chunk:

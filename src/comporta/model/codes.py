@@ -96,13 +96,25 @@ CODES: dict[str, Code] = {
     # Values and nodes
     "schema-changed": Code("notice", "a column came, left or was widened"),
     "values-nulled": Code("notice", "dates that do not exist, or a sheet's error cells, became null"),
-    "column-as-text": Code("notice", "a column of a file or a reply has values of several types, and is kept as text"),
-    "totals-row": Code("doubt", "a row of a file seems to be the total of the others"),
+    "column-as-text": Code(
+        "doubt",
+        "a stray value makes text of a column of amounts or dates, or of one that had another type in the last load",
+        "the values are codes, or dates that an API spells in its own way",
+    ),
+    "columns-differ": Code("doubt", "a file has a new column in place of one that the files before it have"),
+    "totals-row": Code(
+        "doubt",
+        "a row of a file may be a total or a note, or `FooterRows` leaves out one that looks like data",
+        "the last row is labelled as a total, adds up, and was left out",
+    ),
     "join-fanout": Code("notice", "a LEFT join multiplied rows"),
     "join-padding": Code("doubt", "keys of a join differ only in spaces at their end"),
-    "single-page": Code("doubt", "an API has more pages, and the node has no `Pagination`"),
-    "more-pages": Code("doubt", "paging ended while the API spoke of more rows"),
-    "total-exceeded": Code("doubt", "an API gave more rows than its total"),
+    "single-page": Code(
+        "doubt", "the first reply lacks `NextPath`", "the page is not full, and nothing in it speaks of more"
+    ),
+    "more-pages": Code("doubt", "an API speaks of more rows than were read"),
+    "total-exceeded": Code("doubt", "an API gave more rows than its total", "no row came twice"),
+    "reply-errors": Code("doubt", "a reply reports a failure beside its rows"),
     "loop-blanks": Code("notice", "an HTTP loop passed over null or empty values"),
     "source-warning": Code("doubt", "MySQL cut or changed a value, and only warned"),
     "charset-doubt": Code("doubt", "Firebird's text seems to be in another character set"),

@@ -76,6 +76,12 @@ def placeholders(text: str) -> Iterator[Placeholder]:
         yield Placeholder(found.start(), found.end(), found[1], pattern or None, raw)
 
 
+def looks_like_variable(text: str, place: Placeholder) -> bool:
+    """Not so a struct or a projection such as `{a:1}`, or a regular expression's `\\p{L}`."""
+    other_syntax = place.format and not re.search(r"^unix(ms)?$|^[A-Za-z]$|yy|YY|MM|dd|DD|HH|mm", place.format)
+    return not other_syntax and not text.endswith(("\\p", "\\P", "\\x"), 0, place.start)
+
+
 def substitute(
     text: str, rendering: Rendering, escape: Escape, live: Callable[[Placeholder], bool] = lambda _place: True
 ) -> str:
@@ -83,7 +89,8 @@ def substitute(
     pieces, position = [], 0
     for place in filter(live, placeholders(text)):
         if place.name not in rendering.values:
-            rendering.unknown.append(place.name)
+            if looks_like_variable(text, place):
+                rendering.unknown.append(place.name)
             continue
         rendering.used.add(place.name)
         printed = print_value(place.name, rendering.values[place.name], place.format, rendering.zones.get(place.name))

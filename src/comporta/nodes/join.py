@@ -85,7 +85,7 @@ def run(options: JoinOptions, inputs: Sequence[Input], context: FullContext) -> 
         if options.TipoJoin == "LEFT":
             _warn_of_fanout(duck, on, {name: s[name] for name in right_keys}, inputs[1].id, context)
         texts = [str(primary.schema.field(name).type) == "string" for name in left_keys]
-        _warn_of_padding(duck, sides, texts, context)
+        _warn_of_padding(duck, sides, texts, options.TipoJoin in ("RIGHT", "FULL"), context)
         # The order of arrival decides which duplicate wins, so it must not depend on threads.
         yield duck.stream(f"SELECT {columns} FROM p {options.TipoJoin} JOIN s ON {on} ORDER BY p.n, s.n", context.limit)
 
@@ -140,7 +140,9 @@ def _warn_of_fanout(duck: Duck, on: str, keys: dict[str, str], secondary: str, c
         )
 
 
-def _warn_of_padding(duck: Duck, sides: list[tuple[str, str]], texts: list[bool], context: FullContext) -> None:
+def _warn_of_padding(
+    duck: Duck, sides: list[tuple[str, str]], texts: list[bool], keeps_second: bool, context: FullContext
+) -> None:
     """A database ignores the spaces that fill a CHAR column, so its users expect such keys to match."""
     keys = [key for pair, text in zip(sides, texts, strict=True) for key in pair if text]
     if not any(duck.rows(f"SELECT 1 FROM {key[0]} WHERE ends_with({key}, ' ') LIMIT 1") for key in keys):
@@ -150,16 +152,19 @@ def _warn_of_padding(duck: Duck, sides: list[tuple[str, str]], texts: list[bool]
         f"rtrim({one}) = rtrim({other})" if text else f"{one} = {other}"
         for (one, other), text in zip(sides, texts, strict=True)
     )
-    unmatched = f"(SELECT p.* FROM p ANTI JOIN s ON {exact}) p"
-    [(count, example)] = duck.rows(f"SELECT count(*), min({keys[0]}) FROM {unmatched} SEMI JOIN s ON {trimmed}")
-    if count:
-        message = _(
-            "rows that found no match only because of spaces at the end of a key: {count}, such as {example}. "
-            "Trim both keys in their queries.",
-            count=number(count),
-            example=repr(example),
-        )
-        context.warn("join-padding", message)
+    for own, other in ("ps", "sp") if keeps_second else ("ps",):
+        unmatched = f"(SELECT {own}.* FROM {own} ANTI JOIN {other} ON {exact}) {own}"
+        found = f"FROM {unmatched} SEMI JOIN {other} ON {trimmed}"
+        shown = ", ".join(key for key in keys if key.startswith(own))
+        for count, *example in duck.rows(f"SELECT count(*) OVER (), {shown} {found} ORDER BY ALL LIMIT 1"):
+            message = _(
+                "rows that found no match only because of spaces at the end of a key: {count}, such as {example}. "
+                "Trim both keys in their queries.",
+                count=number(count),
+                example=", ".join(map(repr, example)),
+            )
+            context.warn("join-padding", message)
+            return
 
 
 KIND = FullKind(

@@ -52,8 +52,11 @@ class NodeContext(Protocol):
     def log(self, line: str) -> None:
         """Add a line to the run's log."""
 
-    def warn(self, code: str, message: str) -> None:
-        """End the run with the status `warning`, unless the flow lists `code` in `accept_warnings`."""
+    def warn(self, code: str, message: str, doubt: bool | None = None) -> None:
+        """End the run with the status `warning` or, for a doubt, stop it, unless the flow accepts `code`.
+
+        A code of your own is a doubt only if you say so.
+        """
 
 
 @dataclass(frozen=True)

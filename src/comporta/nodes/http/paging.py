@@ -7,11 +7,12 @@ from typing import Any
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _, number
+from comporta.model.values import to_json
 from comporta.model.variables import plain
 from comporta.nodes.http.calls import with_parameter
 from comporta.nodes.http.options import PaginationOptions
 from comporta.nodes.http.replies import Page, as_count
-from comporta.nodes.http.signs import next_link, sign_of_more, totals
+from comporta.nodes.http.signs import may_go_on, next_link, records_in, sign_of_more, totals
 from comporta.sources.web.links import linked
 from comporta.sources.web.messages import Call, parse_url
 
@@ -25,7 +26,8 @@ _ANSWERS = {
 class Pager:
     options: PaginationOptions
     base: Call
-    warn: Callable[[str, str], None]
+    warn: Callable[[str, str, bool], None]
+    """Takes a code, a message, and whether it is a doubt."""
     pages: int = 0
     rows: int = 0
     stated: dict[str, int] = field(default_factory=dict)
@@ -33,12 +35,22 @@ class Pager:
     hinted: dict[str, int] = field(default_factory=dict)
     """Totals that the first page states, and that no option names."""
     seen: set[Any] = field(default_factory=set)
+    records: int = 0
+    """As the API counts them, before DataPath."""
+    hashes: set[int] = field(default_factory=set)
+    repeated: str = ""
+    """A row that came on two pages. Looked for only beside a TotalPath."""
 
     def first(self) -> Call:
         return self._counted() if self.options.Type in ("page", "offset") else self.base
 
     def after(self, page: Page, rows: list[Any]) -> Call | None:
         self.pages, self.rows = self.pages + 1, self.rows + len(rows)
+        self.records += records_in(page, rows)
+        if self.options.TotalPath and not self.repeated:
+            hashes = {hash(repr(row)): row for row in rows}
+            self.repeated = next((to_json(row)[:80] for mark, row in hashes.items() if mark in self.hashes), "")
+            self.hashes.update(hashes)
         if self.pages == 1 and not self.options.TotalPath:
             self.hinted = totals(page, rows)
         if rows:
@@ -94,7 +106,7 @@ class Pager:
                     "set TotalPath or HasMorePath to confirm the end.",
                     path=path or "header:Link",
                 )
-                self.warn("single-page", message)
+                self.warn("single-page", message, may_go_on(page, rows))
             return None
         if isinstance(value, list | dict) and (options.Type, options.In) != ("cursor", "body"):
             raise self._not_found(page, "NextPath", _("text or a number"))
@@ -116,17 +128,24 @@ class Pager:
             raise SourceError(cause, advice)
         if more or (self.rows and not self.options.HasMorePath and self.pages < self.stated.get("PagesPath", 0)):
             raise SourceError(_("the pages ended at {reply}, though more were stated.", reply=page.reply), advice)
-        if short := [name for name, hint in self.hinted.items() if hint > self.rows]:
+        if short := [name for name, hint in self.hinted.items() if hint > self.records]:
             message = _(
-                "the pages ended with {rows} rows, though the first reply's {name} is more.", name=short[0], **counts
+                "the pages ended with {rows} rows, though the first reply's {name} is {total}.",
+                name=short[0],
+                rows=number(self.rows),
+                total=number(self.hinted[short[0]]),
             )
-            self.warn("more-pages", f"{message} {advice}")
+            self.warn("more-pages", f"{message} {advice}", True)
         promised = self.pages > 1 and self.options.Type in ("cursor", "next_link") and not self.stated
         if promised and page.document is None and page.reply.status >= 400:
             message = _("the pages ended at {reply}, which the page before had pointed to.", reply=page.reply)
-            self.warn("more-pages", f"{message} {advice}")
+            self.warn("more-pages", f"{message} {advice}", True)
         if self.rows > total:
-            self.warn("total-exceeded", _("{rows} rows came where TotalPath states {total}.", **counts))
+            message = _("{rows} rows came where TotalPath states {total}.", **counts)
+            if self.repeated:
+                message += " " + _("Some came twice, such as {example}.", example=self.repeated) + " " + advice
+            # With no row twice, it is the total that is off: the pages were read to their end.
+            self.warn("total-exceeded", message, bool(self.repeated))
 
     def _refuse_repeat(self, mark: Any, cause: str) -> None:
         if mark in self.seen:

@@ -42,8 +42,8 @@ def read(options: HTTPOptions, inputs: Sequence[Input], context: FullContext) ->
         types[loop.As] = type
     reading = _Reading(options, context, context.scratch / f"{uuid.uuid4().hex}.pages")
     complete(partial(reading.fetch, values), context.bench.cancellation)
-    for code, message in reading.warnings.items():
-        context.warn(code, message)
+    for (code, doubt), message in reading.warnings.items():
+        context.warn(code, message, doubt)
     with closing(reading.records()) as records:
         return table_of(islice(records, context.limit), types, context.bench, context, context.known_columns)
 
@@ -61,7 +61,8 @@ class _Reading:
     empty: int = 0
     hidden: set[str] = field(default_factory=set)
     notes: dict[str, None] = field(default_factory=dict)
-    warnings: dict[str, str] = field(default_factory=dict)
+    warnings: dict[tuple[str, bool], str] = field(default_factory=dict)
+    """By code, and whether it is a doubt: one loop value's notice must not hide another's doubt."""
 
     async def fetch(self, values: list[Any]) -> None:
         options, context = self.options, self.context
@@ -91,6 +92,9 @@ class _Reading:
         self.hidden |= new
         self.context.hide(*new, *map(percent, new))
 
+    def _warn(self, code: str, message: str, doubt: bool) -> None:
+        self.warnings[code, doubt] = message
+
     def _has_enough(self) -> bool:
         return self.context.limit is not None and self.rows >= max(self.context.limit, 1)
 
@@ -101,7 +105,7 @@ class _Reading:
             first = self._first_call(scope)
             if turn == 0:
                 self.context.log(str(first))
-            pager = Pager(options.Pagination, first, self.warnings.__setitem__) if options.Pagination else None
+            pager = Pager(options.Pagination, first, self._warn) if options.Pagination else None
             call: Call | None = pager.first() if pager else first
             while call and not self._has_enough():
                 reply = await web.insist(partial(signer.send, call, scope), lambda reply: says_empty(reply, options))
@@ -129,7 +133,7 @@ class _Reading:
         rows = rows_of(page, self.options)
         if self.options.Pagination is None and (sign := sign_of_more(page, rows)):
             message = _("only one page was read, though its reply has {sign}. Set Pagination.", sign=sign)
-            self.warnings["more-pages"] = message
+            self._warn("more-pages", message, True)
         if field := complaint(page.document, rows):
             message = _(
                 "the reply to {reply} complains in {field}, so it may lack rows. {start}",
@@ -137,5 +141,6 @@ class _Reading:
                 field=field,
                 start=reply.start,
             )
-            self.warnings["reply-errors"] = message
+            advice = _("Correct the request. If this is how the API says that there are no rows, set EmptyWhen.")
+            self._warn("reply-errors", f"{message} {advice}", True)
         return page, rows
