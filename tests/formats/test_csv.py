@@ -304,6 +304,7 @@ def test_totals_do_not_load_unnoticed(tmp_path):
     [
         ("Nome:;Cidade:\nAna;SP\nBia;RJ", ("Ana", "SP")),
         (";nome;cidade\n\nA;Ana;SP\n\nB;Bia;RJ", ("A", "Ana", "SP")),
+        ("Casos\nregiao;casos\nNorte;30\nTotal;30\nFonte: rede\nNotas:\nParciais.\nA rever.", ("Norte", 30)),
         ("cod;nome\n1.01.0001;a\n2.01.0015;b", ("1.01.0001", "a")),
         ("conta;valor\n1.10;2\n1.1;3", ("1.10", 2)),
     ],

@@ -72,7 +72,9 @@ def _heads_a_table(first: Row, rows: list[Row], count: int, delimiter: bytes) ->
     """Whether the lines above `first` are titles, rather than the start of a single column."""
     if delimiter == b"," and is_value(",".join(first.cells)):
         return False
-    return count * 2 > len(rows) - rows.index(first) and not any(
+    # Notes may follow a short table. A comma is too common in text to tell that by.
+    end = len(rows) if delimiter == b"," or count < 3 else max(at for at, row in enumerate(rows, 1) if row.span > 1)
+    return count * 2 > end - rows.index(first) and not any(
         is_value(row.cells[0]) for row in rows[1 : rows.index(first)]
     )
 

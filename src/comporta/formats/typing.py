@@ -113,7 +113,7 @@ class _Unheard(Notes):
     def log(self, line: str) -> None:
         pass
 
-    def warn(self, code: str, message: str) -> None:
+    def warn(self, code: str, message: str, doubt: bool | None = None) -> None:
         raise DataError(message, _("Correct the value, or give the column another type in Types."))
 
 
