@@ -48,9 +48,10 @@ QUERIES = [
     "CREATE TABLE a AS SELECT id, round(v / 2, 2) AS half FROM t; SELECT half FROM a ORDER BY id",
 ]
 UNCHANGED = [
+    "DESCRIBE SELECT round(v / 2, 2) FROM t",
     "SELECT v / 2, avg(v) OVER (), (v / 2)::varchar FROM t WHERE id = 29",
     "SELECT round(v / q, 2), round(1 / 0, 2), round(sum(v / q) OVER (), 2) FROM t WHERE id IN (29, 30) AND q = 0",
-    "SELECT round(v::double / 2, 2), round(1e-30 / 3e-31, 2), (5 / 2)::int FROM t WHERE id = 29",
+    "SELECT round(v::double / 2, 2), round(1e-30 / 3e-31, 2), (5 / 2)::int, (3 / 2 + 1)::int FROM t WHERE id = 29",
     "SELECT round(big / 7 * big * big, 2), try_cast(big / 2 AS int) FROM t WHERE id = 29",
     "SELECT round(v / 2, 2) FROM t WHERE id = 30 GROUP BY v / 2",
     "SELECT round(epoch(INTERVAL 1 DAY / 2) / 7), 'round(1 / 2)', round(7 // 2), round(2 ** 3 / 3, 1)",
@@ -93,4 +94,4 @@ def test_the_node_the_command_and_checks_are_exact(offline):
     offline("push")
     assert not warned(offline.run())
     assert offline.rows("HALF") == [(Decimal("0.15"),)]
-    assert offline("sql", 'SELECT round(V / 2, 2) AS half FROM "table:1"')["rows"] == [{"half": 0.15}]
+    assert offline("sql", 'SELECT (V / 2).round(2) AS half FROM "table:1"')["rows"] == [{"half": 0.15}]

@@ -122,7 +122,8 @@ class Duck:
         from comporta.model.sql.quotients import Quotients
 
         quotients = Quotients(sql)
-        if not quotients.sites:
+        # These give the names of columns as values, and an unnamed column is named by its expression.
+        if not quotients.sites or tokens(sql, DUCKDB, ())[0].key in ("DESCRIBE", "DESC", "SHOW", "SUMMARIZE"):
             return written
 
         def bound(sites: set[int]) -> Any:

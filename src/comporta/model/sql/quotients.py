@@ -139,11 +139,12 @@ class Quotients:
         if not rounding or not (fraction := self._fraction(rounding.value)) or not self._takes(parts[-1].start):
             return written
         exact = self._rounded(fraction, rounding)
-        if not rounding.before.startswith("TRY_CAST"):
+        is_cast, whole = rounding.before.startswith("TRY_CAST"), not rounding.places and not fraction.carried
+        if not is_cast:
             exact = f"cast_to_type({exact}::VARCHAR, {written})"
         # Doubles are much faster. They tell the whole part of one integer over another, and any quotient that is
-        # not close to a turn.
-        applies = _are_exact(fraction, needs_decimal=fraction.single and not rounding.places)
+        # not close to a turn. Integers that are cast to an integer keep DuckDB's halves, which go to even.
+        applies = _are_exact(fraction, needs_decimal=whole and (fraction.single or is_cast))
         if fraction.single and rounding.turn is not None:
             applies += (
                 f" AND _is_close(({self._text(rounding.value, whole=True)}) * 1e{rounding.places}, {rounding.turn})"
@@ -173,12 +174,15 @@ class Quotients:
     def _rounding(self, parts: Sequence[Part]) -> _Rounding | None:
         letters = shape(parts)
         if cast := re.search(r":w\(?$", letters):
-            value = parts[: cast.start()]
-            operand = Part("operand", "", value[0].start, value[-1].end, tuple(value))
-            return self._cast([operand], parts[cast.start() + 1 :])
-        if letters != "w(":
+            return self._cast([_as_operand(parts[: cast.start()])], parts[cast.start() + 1 :])
+        if letters.endswith(".w(") and letters != "w.w(":
+            # As in (a / b).round(2), which is round((a / b), 2).
+            given = parts[-1].parts
+            name, inner = parts[-2].key, (_as_operand(parts[:-3]), *([Part(",", ",", 0, 0)] if given else []), *given)
+        elif letters == "w(":
+            name, inner = parts[0].key, parts[1].parts
+        else:
             return None
-        name, inner = parts[0].key, parts[1].parts
         if name in ("CAST", "TRY_CAST") and shape(inner).endswith("kx"):
             return self._cast(inner[:-2], inner[-1].parts)
         if name not in _ROUNDINGS:
@@ -261,6 +265,10 @@ class Quotients:
     def _leaf(self, parts: Sequence[Part]) -> _Fraction:
         text = self._text(parts, whole=True)
         return _Fraction(f"_fraction({text})", (text,))
+
+
+def _as_operand(parts: Sequence[Part]) -> Part:
+    return Part("operand", "", parts[0].start, parts[-1].end, tuple(parts))
 
 
 def _decimal(fraction: _Fraction, places: int) -> str:
