@@ -97,6 +97,11 @@ def test_metrics_show_the_callers_tenants_only(offline):
 
     assert values("table_last_load_timestamp_seconds", "table_id") == {"1": ended(record).timestamp()}
     assert values("table_rows", "table") == {'a "b"\\\nç': 1}
+    proved = datetime.fromisoformat(listed[0]["proof"]["provedWhen"])
+    assert datetime.fromisoformat(record["startedWhen"]) <= proved <= ended(record)
+    assert values("table_last_proof_timestamp_seconds", "table_id") == {"1": proved.timestamp()}
+    assert values("table_last_proof_rows", "kind") == {"missing": 0, "different": 0, "removed": 0, "extra": 0}
+    assert values("table_unproved", "reason") == {"not-loaded": 1}
     assert values("flow_last_run_status", "status") == {"succeeded": 1, "failed": 1}
     assert values("runs_total", "status") == {"succeeded": 1, "warning": 0, "failed": 1, "cancelled": 0}
     assert values("runs_queued", "tenant") == {"7": 0}

@@ -1,10 +1,11 @@
-"""A flow's runs that changed rows or tried to, from the newest back, along the index of its runs."""
+"""The latest runs, for callers that remember those that they have seen."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 import sqlalchemy as sa
 
-from comporta.api.records import UNENDED, RunRecord
+from comporta.api.records import UNENDED, Action, RunRecord
 from comporta.catalog.catalog import Catalog
 from comporta.catalog.tables.core import runs
 
@@ -17,15 +18,18 @@ _ENDED = (
     .order_by(runs.c.id.desc())
     .limit(sa.bindparam("most"))
 )
-_ENDED_BUT_LOADS = _ENDED.where(runs.c.load_type.is_(None))
+_OF_ACTION = _ENDED.where(runs.c.record["action"].as_string() == sa.bindparam("action"))
+# The first test spares the database most records: a good load has a load type.
+_SWEEPS = _ENDED.where(runs.c.load_type.is_(None), runs.c.record["action"].as_string() == "sweep")
 
 
-def ended_runs(catalog: Catalog, flow: int, after: int, *, good_loads: bool) -> Iterator[RunRecord]:
-    """Those with an id beyond `after`. Most callers stop at the first, so the pages start small."""
+def ended_runs(catalog: Catalog, flow: int, after: int, action: Action | None = None) -> Iterator[RunRecord]:
+    """Those beyond `after` that changed rows or tried to, the newest first. Most callers stop at the first."""
     page = {"tenant": catalog.tenant, "flow": flow, "after": after, "before": 2**62, "most": 1}
+    query = _ENDED if action is None else _SWEEPS if action == "sweep" else _OF_ACTION.params(action=action)
     while True:
         with catalog.database.read() as connection:
-            found = connection.scalars(_ENDED if good_loads else _ENDED_BUT_LOADS, page).all()
+            found = connection.scalars(query, page).all()
         for record in map(RunRecord.model_validate, found):
             page["before"] = record.job_id
             yield record
@@ -41,3 +45,13 @@ def open_runs(catalog: Catalog) -> tuple[dict[int, tuple[int, str]], int]:
         newest = connection.scalar(sa.select(sa.func.max(runs.c.id))) or 0
         rows = sorted(connection.execute(query.where(runs.c.status.in_(UNENDED))), key=lambda row: -row.id)
     return {flow: (id, status) for id, flow, status in rows}, min([newest, *(row.id - 1 for row in rows)])
+
+
+def named_runs(catalog: Catalog, prefix: str, after: int, since: datetime) -> tuple[list[RunRecord], int]:
+    """Those beyond `after` whose `once` starts with the prefix, the oldest first; and the last id looked at."""
+    named = sa.and_(runs.c.tenant_id == catalog.tenant, runs.c.once.startswith(prefix))
+    recent = runs.c.id > after if after else runs.c.started_at >= since
+    with catalog.database.read() as connection:
+        newest = connection.scalar(sa.select(sa.func.max(runs.c.id))) or 0
+        found = connection.scalars(sa.select(runs.c.record).where(named, recent, runs.c.id <= newest)).all()
+    return sorted(map(RunRecord.model_validate, found), key=lambda record: record.job_id), newest

@@ -14,8 +14,8 @@ NOT_IN_FILES = ("alterado_em", "alterado_por", ORIGIN)
 """Managed, but they would be noise in every diff."""
 _AUDIT = ("version", "criado_em", "criado_por", "publicado_em", "publicado_por", "alterado_em", "alterado_por")
 _MANAGED = {
-    "flow": ("_state", "deskId", "cloned_from", "originalTableId", ORIGIN),
-    "table": ("_state", "_stored", "location"),
+    "flow": ("_state", "_proof", "deskId", "cloned_from", "originalTableId", ORIGIN),
+    "table": ("_state", "_stored", "_proof", "location"),
     "agent": ("online", "os"),
 }
 SECRET_CONFIG = ("JsonKey", "secureFields")

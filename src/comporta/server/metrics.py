@@ -19,6 +19,10 @@ _HELP = {
     "table_last_load_timestamp_seconds": "The end of the table's last successful load, even one that changed no row.",
     "table_last_change_timestamp_seconds": "When the table's rows last changed.",
     "table_rows": "Rows in the table.",
+    "table_last_proof_timestamp_seconds": "When the table last equalled its source.",
+    "table_last_proof_rows": "Rows that the last proof mended (missing, different, removed) or kept (extra).",
+    "table_proof_progress_ratio": "How far a proof in slices has come.",
+    "table_unproved": "1, labelled with the reason why nothing has proved the table's rows.",
     "flow_last_run_timestamp_seconds": "The end of the flow's last run.",
     "flow_last_run_duration_seconds": "How long the flow's last run took, its wait included.",
     "flow_last_run_status": "1, labelled with the status of the flow's last run.",
@@ -67,6 +71,13 @@ def _tables(estate: Estate) -> Iterator[_Sample]:
         yield "table_last_load_timestamp_seconds", labels, table.loaded_when
         yield "table_last_change_timestamp_seconds", labels, table.changed_when
         yield "table_rows", labels, table.rows
+        proof = table.proof
+        yield "table_last_proof_timestamp_seconds", labels, proof.proved_when
+        for kind in ("missing", "different", "removed", "extra") if proof.proved_when else ():
+            yield "table_last_proof_rows", labels | {"kind": kind}, getattr(proof, kind)
+        yield "table_proof_progress_ratio", labels, proof.progress
+        if proof.unproved:
+            yield "table_unproved", labels | {"reason": proof.unproved}, 1
 
 
 def _runs(estate: Estate) -> Iterator[_Sample]:

@@ -96,6 +96,11 @@ class EmbeddedTenant:
             from comporta.tenant.agents.health import reported
 
             payload |= reported(self.estate, ref.id)
+        if ref.kind in ("flow", "table"):
+            from comporta.tenant.proofs import Proofs
+
+            proofs = Proofs(self.estate)
+            payload["_proof"] = (proofs.of_flow if ref.kind == "flow" else proofs.of_table)(ref.id).as_json()
         return payload
 
     def last_id(self, kind: str) -> int:

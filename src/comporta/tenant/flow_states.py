@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from comporta.api.records import Action, RunRecord, Status
@@ -19,7 +19,7 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.freshness import figures_of
 from comporta.tenant.schedules import standing, stores, wording
 
-_Lane = Literal["any", "load", "sweep"]
+_ACTIONS: dict[str, Action] = {"KeySweep": "sweep", "Reconcile": "reconcile"}
 _LONGEST_MESSAGE = 500
 
 
@@ -45,7 +45,7 @@ class FlowState(Value):
     last: Outcome | None
     """Dry runs and verifies do not count."""
     troubles: list[Outcome]
-    """Its last load and its last sweep, each if it failed or warned. A cancelled run settles nothing."""
+    """Its last load, sweep and reconcile, each if it failed or warned. A cancelled run settles nothing."""
 
 
 class _Known(NamedTuple):
@@ -54,7 +54,7 @@ class _Known(NamedTuple):
     outcome: Outcome | None = None
 
 
-_known: WeakKeyDictionary[Database, dict[tuple[int, int, _Lane], _Known]] = WeakKeyDictionary()
+_known: WeakKeyDictionary[Database, dict[tuple[int, int, Action | None], _Known]] = WeakKeyDictionary()
 
 
 def flow_states(estate: Estate) -> list[FlowState]:
@@ -63,14 +63,18 @@ def flow_states(estate: Estate) -> list[FlowState]:
     # In this order, a run that ends meanwhile is shown twice rather than never.
     under_way, through = open_runs(catalog)
     marks, known = figures_of(estate).last_runs(), _known.setdefault(catalog.database, {})
+    proofs = sorted(
+        (state.proof.job_id, flow) for (flow, _agent), state in catalog.writers.all().items() if state.proof
+    )
+    proved = {flow: run for run, flow in proofs}
 
-    def last(flow: int, lane: _Lane) -> Outcome | None:
-        was = known.get(key := (catalog.tenant, flow, lane), _Known())
+    def last(flow: int, action: Action | None = None) -> Outcome | None:
+        was = known.get(key := (catalog.tenant, flow, action), _Known())
         if was.mark != marks.get(flow):
-            records = ended_runs(catalog, flow, was.through, good_loads=lane != "sweep")
-            fitting = (
-                each for each in records if lane == "any" or (each.action == lane and each.status != "cancelled")
-            )
+            # A proof settles the reconciles before it.
+            after = max(was.through, proved.get(flow, 1) - 1) if action == "reconcile" else was.through
+            records = ended_runs(catalog, flow, after, action)
+            fitting = (each for each in records if action is None or each.status != "cancelled")
             was = known[key] = _Known(marks.get(flow), through, next(map(_outcome, fitting), was.outcome))
         return was.outcome
 
@@ -82,10 +86,12 @@ def flow_states(estate: Estate) -> list[FlowState]:
         if id in hidden:
             continue
         tried = [last(id, "load"), last(id, "sweep") if flow.key_sweep else None, *unstarted.get(id, ())]
+        if (reconcile := last(id, "reconcile")) and (reconcile.job_id or 0) >= proved.get(id, 0):
+            tried.append(reconcile)
         latest = {each.action: each for each in sorted(filter(None, tried), key=lambda each: each.at)}
         modes = {sink_mode(flow, node, table) for node, _id, table in resources.sinks(flow)}
         run, status = under_way.get(id, (None, None))
-        own = {"flow_id": id, "open_run": run, "open_status": status, "last": last(id, "any")}
+        own = {"flow_id": id, "open_run": run, "open_status": status, "last": last(id)}
         troubles = [each for each in latest.values() if each.status != "succeeded"]
         states.append(
             FlowState.model_validate({**own, "modes": sorted(modes) or [flow.mode(unique=False)], "troubles": troubles})
@@ -122,7 +128,7 @@ def _unstarted(estate: Estate, hidden: frozenset[int]) -> Iterator[tuple[int, Ou
                 outcome = Outcome(
                     job_id=None,
                     schedule_id=state.id,
-                    action="sweep" if step.context == "KeySweep" else "load",
+                    action=_ACTIONS.get(step.context or "", "load"),
                     status="failed",
                     at=firing.finished_when or firing.fired_when,
                     message=step.message,

@@ -13,6 +13,7 @@ from comporta.catalog.leases import Holder
 from comporta.columnar.json_rows import first_rows
 from comporta.columnar.types import columns_of
 from comporta.model.errors import NotFoundError
+from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resources import Table
@@ -102,6 +103,8 @@ def truncate(estate: Estate, id: int, watch: Watch) -> int:
             watch.cancellation.check()
             version = commit(change, holder.name, {"action": "truncate"})
             figures_of(estate).note_change(id, version, rows=0)
+        alone = [flow for flow in resources.writers(id) if set(resources.get(Flow, flow).table_ids) == {id}]
+        estate.catalog.writers.forget(alone)
         return change.plan.counts.deleted
 
 

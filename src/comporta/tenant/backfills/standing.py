@@ -15,7 +15,7 @@ from comporta.tenant.orders import Order, Target
 from comporta.warehouse.history import commits
 from comporta.warehouse.snapshot import Snapshot
 
-_OWN_ACTIONS = {"load", "sweep", "repair", "undo", "publish", "compaction", "schema"}
+_OWN_ACTIONS = {"load", "sweep", "repair", "reconcile", "undo", "publish", "compaction", "schema"}
 _TAKING = {"keys-taken", "share-adopted"}
 
 

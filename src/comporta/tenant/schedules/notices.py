@@ -1,4 +1,4 @@
-"""The alerts that firings raise. Each is named, so raising it again does nothing."""
+"""The alerts that firings and a server's own reconciles raise. Each is named, so raising it again does nothing."""
 
 import textwrap
 from dataclasses import replace
@@ -108,6 +108,25 @@ def poll_failed(estate: Estate, poll: Poll, schedule: Schedule, reason: str) -> 
     announce(estate, Alert(once, "failed", subject, f"{reason}\n\n{advice}", id))
 
 
+def reconciled(estate: Estate, step: Step, schedules: list[int], at: datetime) -> None:
+    """Of a reconcile that a server started, and that failed or warned. Each flow is told of once a day at most."""
+    event: Event = "warning" if step.status == "warning" else "failed"
+    hidden = any(step.flow_id in _hidden(estate, id) for id in schedules)
+    if hidden:
+        step = wording.veiled(step)
+    if event == "warning":
+        subject = _("The reconcile of flow:{id} ended with warnings", id=step.flow_id)
+    else:
+        subject = _("The reconcile of flow:{id} failed", id=step.flow_id)
+    advice = _(
+        "The server started it by itself. To run it now: comporta flow run flow:{id} --context Reconcile --server URL",
+        id=step.flow_id,
+    )
+    once = f"reconcile:{step.flow_id}:{schedules[0]}:{at.astimezone(estate.catalog.zone).date()}:{event}"
+    body = f"{_told(estate, step, hidden)}\n\n{advice}"
+    announce(estate, Alert(once, event, subject, body, schedules[0]), schedules[1:])
+
+
 def _title(id: int, schedule: Schedule) -> str:
     return f"{' '.join(schedule.nome.split())} (schedule:{id})"
 
@@ -132,7 +151,9 @@ def _told(estate: Estate, step: Step, hidden: bool) -> str:
         "cancelled": _("cancelled"),
     }.get(step.status, _("skipped"))
     head = ", ".join(filter(None, [f"flow:{step.flow_id}", flow.nome if flow else None, step.context]))
-    warnings = sorted(step.warnings, key=lambda each: each.code != _REFUSED)
+    # A failure's message has its doubts, and how to accept them.
+    shown = (each for each in step.warnings if step.status != "failed" or each.message not in step.message)
+    warnings = sorted(shown, key=lambda each: each.code != _REFUSED)
     lines = [f"[{each.code}] {each.message}" for each in warnings]
     if not any(step.message.startswith(each.message) for each in warnings):
         lines.append(step.message)

@@ -50,11 +50,10 @@ def for_the_log(firing: Firing) -> str:
 
 
 def without(firing: Firing, hidden: frozenset[int]) -> Firing:
-    """Of the `hidden` flows, only the id and the status are left."""
-    steps = [
-        Step(flow_id=step.flow_id, status=step.status, message=_("It is another user's draft."))
-        if step.flow_id in hidden
-        else step
-        for step in firing.steps
-    ]
+    steps = [veiled(step) if step.flow_id in hidden else step for step in firing.steps]
     return firing.model_copy(update={"steps": steps})
+
+
+def veiled(step: Step) -> Step:
+    """For one who may not see its flow: only the id and the status are left."""
+    return Step(flow_id=step.flow_id, status=step.status, message=_("It is another user's draft."))

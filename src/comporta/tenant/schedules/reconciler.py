@@ -1,0 +1,207 @@
+"""Starts the reconciles that a server does by itself, one in each step, and tells how they ended.
+
+Its turns are ordinary runs, named by their `once`, so the budget outlives a restart and is shared by servers.
+"""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from itertools import islice
+
+from comporta.api.records import RunRecord
+from comporta.api.runs import RunRequest
+from comporta.api.schedules import Step
+from comporta.catalog.database import CatalogError
+from comporta.catalog.recent_runs import named_runs
+from comporta.model.errors import RefusedError, explain
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.resource_set import ResourceSet
+from comporta.model.schedules import Schedule
+from comporta.model.triggers import due_times
+from comporta.tenant import following
+from comporta.tenant.agents.health import standings
+from comporta.tenant.estate import Estate
+from comporta.tenant.freshness import figures_of
+from comporta.tenant.proofs import policy_of, writer_states
+from comporta.tenant.schedules import notices, stores
+from comporta.tenant.schedules.proof_choice import LOAD_WAIT, Candidate, Choice, Turn, choose, is_nightly, night_of
+from comporta.tenant.schedules.winding import polled
+
+log = logging.getLogger("comporta.server")
+_PREFIX = "reconcile:"
+_REMEMBERED = timedelta(days=2)
+_LONGEST_WAIT = 2 * LOAD_WAIT
+"""A reconcile is stopped when a scheduled run of its flow has waited so long."""
+_ROWS_A_SECOND = 20_000
+"""A low guess, for a flow that was never read whole."""
+_Writer = tuple[int, int]
+"""A flow and an agent."""
+
+
+@dataclass
+class _Memory:
+    """Of one tenant."""
+
+    runs: dict[int, RunRecord] = field(default_factory=dict)
+    seen_through: int = 0
+    unstarted: dict[_Writer, Turn] = field(default_factory=dict)
+
+
+class Reconciler:
+    def __init__(self) -> None:
+        self._memories: dict[int, _Memory] = {}
+
+    def step(self, estate: Estate, now: datetime) -> None:
+        memory = self._memories.setdefault(estate.catalog.tenant, _Memory())
+        resources, zone = estate.resources(), estate.catalog.zone
+        scheduled = _scheduled(resources)
+        _follow(estate, memory, scheduled, now)
+        at_night = now < night_of(now.astimezone(zone).date(), zone)[1]
+        intervals = {
+            writer: interval
+            for writer in scheduled
+            if (interval := policy_of(resources, writer[0]).interval) and (at_night or not is_nightly(interval))
+        }
+        if not intervals:
+            return
+        turns = [*(_turn(resources, run) for run in memory.runs.values()), *memory.unstarted.values()]
+        candidates = _candidates(estate, resources, intervals, scheduled, now)
+        if choice := choose(candidates, sorted(turns, key=lambda turn: turn.started), now, zone):
+            _start(estate, memory, choice, scheduled[choice.candidate.flow, choice.candidate.agent], now)
+
+
+def _scheduled(resources: ResourceSet) -> dict[_Writer, list[int]]:
+    """The active schedules of each writer."""
+    found: dict[_Writer, dict[int, None]] = {}
+    for id, schedule in resources.all(Schedule).items():
+        for entry in schedule.flows if schedule.ativo else ():
+            if flow := resources.find(Flow, entry.flow_etl_id):
+                found.setdefault((entry.flow_etl_id, schedule.token_id or resources.own_agent(flow)), {})[id] = None
+    return {writer: list(ids) for writer, ids in found.items()}
+
+
+def _follow(estate: Estate, memory: _Memory, scheduled: dict[_Writer, list[int]], now: datetime) -> None:
+    """Brings the memory up to date, and tells of each run that has ended badly since."""
+    new, through = named_runs(estate.catalog, _PREFIX, memory.seen_through, now - _REMEMBERED)
+    unended = [estate.catalog.history.find(id) or run for id, run in memory.runs.items() if not run.ended]
+    for run in [*unended, *new]:
+        schedules = scheduled.get((run.flow_id, run.agent_id))
+        if schedules and run.status in ("failed", "warning"):
+            warnings = [each for each in run.warnings if not each.accepted]
+            facts = {name: getattr(run, name) for name in ("flow_id", "context", "status", "job_id", "message")}
+            notices.reconciled(estate, Step(**facts, warnings=warnings), schedules, run.started_when)
+        elif not run.ended:
+            _give_way(estate, run, schedules, now)
+        memory.runs[run.job_id] = run
+    memory.seen_through = through
+    memory.runs = {id: run for id, run in memory.runs.items() if not run.ended or run.started_when >= now - _REMEMBERED}
+
+
+def _give_way(estate: Estate, run: RunRecord, schedules: list[int] | None, now: datetime) -> None:
+    """To a scheduled run that has waited too long behind it: it took longer than was thought, or cannot be sliced."""
+    runs = estate.catalog.runs
+    behind = (each.record for each in runs.unclosed(run.flow_id) if each.record.job_id > run.job_id)
+    late = next((each for each in behind if each.schedule_id and now - each.started_when > _LONGEST_WAIT), None)
+    if late is None or runs.must_stop(run.job_id):
+        return
+    message = _(
+        "It was stopped, since run {id} had waited {minutes} minutes for it. The next will take a smaller slice. "
+        "If the flow cannot be sliced, give it the context Reconcile in a schedule, at a time with no loads.",
+        id=late.job_id,
+        minutes=_LONGEST_WAIT // timedelta(minutes=1),
+    )
+    # It may have just ended.
+    with suppress(RefusedError):
+        runs.log(run.job_id, message)
+        following.ask_to_stop(estate, run.flow_id, run.job_id)
+        if schedules and run.status == "running":
+            step = Step(
+                flow_id=run.flow_id, context=run.context, status="cancelled", job_id=run.job_id, message=message
+            )
+            notices.reconciled(estate, step, schedules, now)
+
+
+def _credentials(resources: ResourceSet, id: int) -> frozenset[str]:
+    """The flows that name none count as sharing one."""
+    flow = resources.find(Flow, id)
+    keys = (node.options.get("Credential") for node in flow.nodes.processors) if flow else ()
+    return frozenset(str(key) for key in keys if key) or frozenset([""])
+
+
+def _turn(resources: ResourceSet, run: RunRecord) -> Turn:
+    interval = policy_of(resources, run.flow_id).interval if resources.find(Flow, run.flow_id) else None
+    nightly, took = interval is None or is_nightly(interval), timedelta(milliseconds=run.duration or 0)
+    credentials = _credentials(resources, run.flow_id)
+    return Turn(run.flow_id, run.agent_id, credentials, nightly, run.started_when, run.status, took)
+
+
+def _candidates(
+    estate: Estate,
+    resources: ResourceSet,
+    intervals: dict[_Writer, timedelta],
+    scheduled: dict[_Writer, list[int]],
+    now: datetime,
+) -> list[Candidate]:
+    """Those that have loaded, and whose agents can take them."""
+    states, tables, schedules = writer_states(estate), figures_of(estate).tables(), resources.all(Schedule)
+    agents = standings(estate, {agent for _flow, agent in intervals})
+    ready = {each.id for each in agents if not estate.serving or (each.online and (not each.agent or each.agent.ativo))}
+    loading = {flow for _run, flow, _agent, _queued in estate.catalog.runs.line_up()}
+    firing = stores.firings(estate).busy_schedules()
+    coming = {id: list(islice(due_times(each, estate.catalog.zone, now), 2)) for id, each in schedules.items()}
+    # A run on any agent waits for the flow.
+    of_flow: dict[int, set[int]] = {}
+    for (flow, _agent), ids in scheduled.items():
+        of_flow.setdefault(flow, set()).update(ids)
+    found = []
+    for (flow, agent), interval in intervals.items():
+        if agent not in ready or (state := states.get(flow, {}).get(agent)) is None:
+            continue
+        rows = max((tables[id].rows or 0 for id in resources.get(Flow, flow).table_ids if id in tables), default=0)
+        times = {each for id in of_flow[flow] for each in coming[id]}
+        # A change may fire one at any moment, and one that is firing may be about to reach the flow.
+        if any(id in firing or polled(schedules[id]) for id in of_flow[flow]):
+            times.add(now)
+        proving = (id for id in scheduled[flow, agent] if _proves(schedules[id], flow))
+        found.append(
+            Candidate(
+                flow,
+                agent,
+                _credentials(resources, flow),
+                interval,
+                proved=state.proof.at if state.proof else None,
+                unproved_part=max(1 - state.proving.done, 0.01) if state.proving else None,
+                full_read=timedelta(seconds=state.full_read_seconds or rows / _ROWS_A_SECOND),
+                firings=sorted(times)[:2],
+                scheduled_proof=min((each for id in proving for each in coming[id]), default=None),
+                loading=flow in loading,
+            )
+        )
+    return found
+
+
+def _proves(schedule: Schedule, flow: int) -> bool:
+    return any(entry.flow_etl_id == flow and entry.context in ("Total", "Reconcile") for entry in schedule.flows)
+
+
+def _start(estate: Estate, memory: _Memory, choice: Choice, schedules: list[int], now: datetime) -> None:
+    from comporta.tenant.starting import Origin, submit
+
+    flow, agent = writer = choice.candidate.flow, choice.candidate.agent
+    request = RunRequest(flow_id=flow, agent_id=agent, context="Reconcile", automatic=True, part=choice.part)
+    # Named after the turn before it: of two servers that saw the same turns, only one starts the next.
+    once = f"{_PREFIX}{max(memory.runs, default=now.date())}"
+    try:
+        submit(estate, request, Origin(schedules[0], once))
+        memory.unstarted.pop(writer, None)
+    except CatalogError:
+        raise
+    except Exception as error:
+        message = str(explain(error))
+        log.warning("flow:%s: %s", flow, _("its reconcile could not start: {reason}", reason=message))
+        notices.reconciled(
+            estate, Step(flow_id=flow, context="Reconcile", status="failed", message=message), schedules, now
+        )
+        memory.unstarted[writer] = Turn(flow, agent, choice.candidate.credentials, False, now, "failed")
