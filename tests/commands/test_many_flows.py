@@ -73,6 +73,7 @@ def test_flows_that_read_each_other_run_in_the_order_given(offline):
         (["--all"], {1: "Total", 2: "Total", 3: "Incremental"}),
         (["--all", "--context", "Temporal:Days:3"], {1: "Total", 2: "Temporal:Days:3", 3: "Incremental"}),
         (["--all", "--context", "KeySweep"], {3: "KeySweep"}),
+        (["--all", "--context", "Reconcile"], {1: "Reconcile", 2: "Reconcile", 3: "Reconcile"}),
         (["--tag", "vendas"], {2: "Total", 3: "Incremental"}),
         (["--tag", "dia", "flow:1", "flow:3"], {1: "Total", 3: "Incremental"}),
     ],
@@ -101,6 +102,34 @@ def test_what_cannot_be_meant_is_refused(offline, arguments, code, words):
     offline.ready("SELECT '{Nada}' id", tags=["vendas"])
     offline("flow", "run", *arguments, code=code)
     assert words in offline.errors
+
+
+def test_verify_takes_many_flows_and_names_those_that_differ(offline):
+    offline.duck("CREATE TABLE a AS SELECT 1 id; CREATE TABLE b AS SELECT 1 id; CREATE TABLE c AS SELECT 1 id")
+    for id, nodes in {1: "SELECT * FROM a", 2: "SELECT * FROM b", 3: "SELECT * FROM c", 4: reads(1)}.items():
+        add(offline, id, nodes)
+    offline("flow", "run", "--all", "--push")
+    offline("flow", "verify", "--all")
+    offline.duck("INSERT INTO a VALUES (2); ALTER TABLE b ADD COLUMN cor TEXT")
+    runs = offline("flow", "verify", "--all", code=1)["runs"]
+    assert [(run["missing"], run["missingColumns"]) for run in runs] == [(1, []), (0, ["COR"]), (0, []), (0, [])]
+    text = offline.text("flow", "verify", "--all", code=1)
+    assert ("found differences: 2, succeeded: 2" in text, "COR" in text) == (True, True)
+    offline("flow", "verify", "--all", "--repair")
+    assert (offline.ids(4), list(offline.types(2))) == ([1, 2], ["ID", "COR"])
+    offline.duck("DROP TABLE a")
+    assert list(statuses(offline("flow", "verify", "--all", code=9)).values()) == ["failed", *["succeeded"] * 3]
+    assert "comporta flow verify flow:1\n" in offline.errors
+
+
+@pytest.mark.both_ways
+def test_a_doubt_is_accepted_by_its_code_and_not_by_force(offline):
+    add(offline, 1, "SELECT 1 id, unnest([1, 2]) v", key=["ID"])
+    assert "stopped by a doubt" in offline.text("flow", "run", "--all", "--push", "--force", code=9)
+    offline("flow", "run", "1", "--accept", "duplicate-key", code=9)
+    assert "Did you mean duplicate-keys?" in offline.errors
+    assert statuses(offline("flow", "run", "--all", "--accept", "duplicate-keys")) == {1: "succeeded"}
+    assert offline.ids() == [1]
 
 
 def test_a_flow_file_that_cannot_be_read_is_not_passed_over(offline):

@@ -8,7 +8,19 @@ import typer
 
 from comporta.cli.call import Call
 from comporta.cli.flows import refuse_warnings
-from comporta.cli.options import Agent, DryRun, Executor, FlowRef, Force, Push, Strict, Variables, parse_variables
+from comporta.cli.options import (
+    Accept,
+    Agent,
+    DryRun,
+    Executor,
+    FlowRef,
+    Force,
+    Push,
+    Strict,
+    Variables,
+    parse_codes,
+    parse_variables,
+)
 from comporta.cli.records import seconds, show_figures, status_of
 from comporta.cli.watching import Parts, watching_parts
 from comporta.model.counts import changes
@@ -60,6 +72,7 @@ def backfill(
     agent: Agent = None,
     dry_run: DryRun = False,
     force: Force = False,
+    accept: Accept = None,
     executor: Executor = None,
     strict: Strict = False,
     push: Push = False,
@@ -76,12 +89,12 @@ def backfill(
     request = BackfillRequest(
         flow_id=flow.id, backfill=span, variables=values, agent_id=agent, dry_run=dry_run, restart=restart
     )
-    stopped = None
+    stopped, how = None, {"force": force, "accept": parse_codes(call, accept), "executor": executor}
     with watching_parts(call, count) as (watch, parts):
         account = _Account(call.tenant.backfills.plan(request, watch))
         request = request.model_copy(update={"backfill": account.plan.backfill})
         try:
-            _load(call, request, {"force": force, "executor": executor}, account, watch, parts)
+            _load(call, request, how, account, watch, parts)
         except Exception as error:
             stopped = error
     call.answer(account, lambda: _summary(call, account, dry_run))
@@ -169,4 +182,4 @@ def _summary(call: Call, account: _Account, dry_run: bool) -> None:
             _("Slices with no rows: {count}, such as {days}.", count=number(len(empty)), days=_days(empty[0].context))
         )
     if dry_run:
-        out.line(_("This was a dry run; nothing was changed."))
+        out.line(_("This was a dry run; no table was changed."))

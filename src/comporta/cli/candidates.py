@@ -66,9 +66,15 @@ def credential_types() -> list[str]:
     return [*sources(), *SERVICES]
 
 
+def codes() -> list[str]:
+    from comporta.model.codes import CODES
+
+    return sorted(CODES)
+
+
 def contexts() -> list[str]:
     """A form that takes a number is offered with one, to edit."""
     today = date.today()
-    windows = ["Days:7", "Days:30", "Future:30", "Month:Current", f"Month:{today.month}-{today.year}", "Year:Current"]
-    windows += [f"Year:{today.year}", f"Range:{today.replace(day=1)}..{today}"]
-    return ["Total", "Incremental", "KeySweep", *(f"Temporal:{window}" for window in windows)]
+    windows = ["Days:7", "Days:30", "Future:30", "Month:Current", "Month:Previous", f"Month:{today.month}-{today.year}"]
+    windows += ["Months:3", "Year:Current", f"Year:{today.year}", f"Range:{today.replace(day=1)}..{today}"]
+    return ["Total", "Incremental", "KeySweep", "Reconcile", *(f"Temporal:{window}" for window in windows)]

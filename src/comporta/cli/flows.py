@@ -5,22 +5,27 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from comporta.cli.call import Call
-from comporta.cli.many_flows import run_flows
+from comporta.cli.many_flows import Selection, run_flows
 from comporta.cli.options import (
     MAX_SERIAL,
+    Accept,
     Agent,
     Context,
     DryRun,
+    Everything,
     Executor,
     FlowRef,
+    FlowRefs,
     Force,
+    Parallel,
     Push,
     Strict,
+    Tags,
     Variables,
+    parse_codes,
     parse_variables,
-    reference,
 )
-from comporta.cli.records import show_figures, show_record, show_records
+from comporta.cli.records import show_figures, show_record, show_records, show_warnings
 from comporta.cli.watching import watching
 from comporta.model.errors import ComportaError, RefusedError, UsageError
 from comporta.model.i18n import _
@@ -38,12 +43,32 @@ def run_request(call: Call, request: "RunRequest") -> "RunRecord":
     def show() -> None:
         stored = call.checkout.stored() if record.samples else {}
         names = {ref.id: each.body["nome"] for ref, each in stored.items() if ref.kind == "table"}
-        (show_record if record.success else show_figures)(call.out, record, names)
+        if record.success:
+            show_record(call.out, record, names)
+        else:
+            # Its message follows, as the command's error.
+            show_figures(call.out, record, names)
+            show_warnings(call.out, record)
 
     call.answer(record, show)
     if not record.success:
         raise ComportaError(record.message)
     return record
+
+
+def run_chosen(
+    call: Call, chosen: Selection, asked: "RunRequest", at_once: int, push: bool | None
+) -> "list[RunRecord]":
+    """`asked` for each flow. `push` is None for a command that has no --push."""
+    from comporta.workspace.freshness import require_pushed
+
+    if bool(chosen.refs or chosen.tags) == chosen.everything:
+        raise UsageError(_("which flows to run is not clear."), _("Give references or --tag, or else --all alone."))
+    if len(chosen.refs) != 1 or chosen.tags:
+        return run_flows(call, chosen, asked, at_once, push)
+    flow = call.resolve(chosen.refs[0], "flow")
+    require_pushed(call.checkout, [flow], push)
+    return [run_request(call, asked.model_copy(update={"flow_id": flow.id}))]
 
 
 def refuse_warnings(records: "list[RunRecord]") -> None:
@@ -56,26 +81,22 @@ def refuse_warnings(records: "list[RunRecord]") -> None:
 
 def run(
     call: Call,
-    refs: Annotated[list[str] | None, reference("flow")] = None,
-    everything: Annotated[bool, typer.Option("--all", help=_("Run every flow."))] = False,
-    tags: Annotated[
-        list[str] | None, typer.Option("--tag", metavar="TAG", help=_("Run the flows with this tag; may be repeated."))
-    ] = None,
-    parallel: Annotated[int, typer.Option(min=1, max=64, metavar="N", help=_("How many flows run at a time."))] = 4,
+    refs: FlowRefs = None,
+    everything: Everything = False,
+    tags: Tags = None,
+    parallel: Parallel = 4,
     context: Context = None,
     variables: Variables = None,
     agent: Agent = None,
     dry_run: DryRun = False,
     force: Force = False,
+    accept: Accept = None,
     executor: Executor = None,
     strict: Strict = False,
     push: Push = False,
 ) -> None:
     from comporta.api.runs import RunRequest
-    from comporta.workspace.freshness import require_pushed
 
-    if bool(refs or tags) == everything:
-        raise UsageError(_("which flows to run is not clear."), _("Give references or --tag, or else --all alone."))
     asked = RunRequest(
         flow_id=1,
         context=context,
@@ -83,14 +104,10 @@ def run(
         agent_id=agent,
         dry_run=dry_run,
         force=force,
+        accept=parse_codes(call, accept),
         executor=executor,
     )
-    if refs and len(refs) == 1 and not tags:
-        flow = call.resolve(refs[0], "flow")
-        require_pushed(call.checkout, [flow], push)
-        records = [run_request(call, asked.model_copy(update={"flow_id": flow.id}))]
-    else:
-        records = run_flows(call, refs or [], tags or [], everything, asked, parallel, push)
+    records = run_chosen(call, Selection(refs or [], tags or [], everything), asked, parallel, push)
     if strict:
         refuse_warnings(records)
 

@@ -1,13 +1,13 @@
-"""flow run, for several flows."""
+"""flow run and flow verify, for several flows."""
 
 from __future__ import annotations
 
 import time
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from comporta.cli.call import Call
-from comporta.cli.records import seconds, status_of
+from comporta.cli.records import differs, seconds, show_missing_columns, status_of
 from comporta.cli.watching import watching
 from comporta.model.counts import changes
 from comporta.model.errors import ComportaError, NotFoundError
@@ -20,15 +20,20 @@ if TYPE_CHECKING:
     from comporta.workspace.many_runs import Outcome
 
 
-def run_flows(
-    call: Call, refs: list[str], tags: list[str], everything: bool, asked: RunRequest, at_once: int, push: bool
-) -> list[RunRecord]:
+class Selection(NamedTuple):
+    refs: list[str]
+    tags: list[str]
+    everything: bool
+
+
+def run_flows(call: Call, chosen: Selection, asked: RunRequest, at_once: int, push: bool | None) -> list[RunRecord]:
     """Shows them, and ends the command unless all succeeded."""
     from comporta.api.records import RunRecord
     from comporta.model.refs import Ref
     from comporta.workspace.freshness import flows_as_edited, require_pushed
     from comporta.workspace.many_runs import requests_for, run_many, succeeded, tagged
 
+    refs, tags, everything = chosen
     ids = [call.resolve(ref, "flow").id for ref in refs]
     if tags or everything:
         edited = flows_as_edited(call.checkout)
@@ -50,6 +55,14 @@ def run_flows(
     not_run = [each for each in outcomes if not isinstance(each, RunRecord)]
     call.answer({"runs": records, "notRun": not_run}, lambda: _summary(call, outcomes, resources, started))
     if failed := [f"flow:{each.flow_id}" for each in outcomes if not succeeded(each)]:
+        if asked.action != "run":
+            raise ComportaError(
+                _("flows that could not be compared: {count} of {all}.", count=len(failed), all=len(outcomes)),
+                _(
+                    "Once their causes are mended, run again: comporta flow verify {refs}",
+                    refs=" ".join(failed),
+                ),
+            )
         raise ComportaError(
             _("flows that did not load: {count} of {all}.", count=len(failed), all=len(outcomes)),
             _("Once their causes are mended, run them again: comporta flow run {refs}", refs=" ".join(failed)),
@@ -78,18 +91,20 @@ def _summary(call: Call, outcomes: list[Outcome], resources: ResourceSet, starte
 
     records = [each for each in outcomes if isinstance(each, RunRecord)]
     for outcome in outcomes:
-        if isinstance(outcome, RunRecord) and outcome.status == "succeeded":
+        if isinstance(outcome, RunRecord) and outcome.status == "succeeded" and not differs(outcome):
             continue
         call.out.line()
         call.out.line(*_line(outcome, resources))
         if isinstance(outcome, RunRecord) and outcome.success:
             call.out.warnings(outcome.warnings)
+            show_missing_columns(call.out, outcome)
         else:
             call.out.line(outcome.message)
     counts = Counter(status_of(record)[0] for record in records) + Counter({_("not run"): len(outcomes) - len(records)})
     elapsed = seconds(round((time.monotonic() - started) * 1000))
     call.out.line()
     call.out.line(", ".join([*(f"{status}: {count}" for status, count in counts.items()), elapsed]), "bold")
-    call.out.line(changes(records))
+    if any(record.action != "verify" for record in records):
+        call.out.line(changes(records))
     if any(record.dry_run for record in records):
-        call.out.line(_("This was a dry run; nothing was changed."))
+        call.out.line(_("This was a dry run; no table was changed."))

@@ -7,7 +7,7 @@ import typer
 from comporta.api.executors import ExecutorName
 from comporta.cli import candidates
 from comporta.cli.call import Call
-from comporta.model.errors import UsageError
+from comporta.model.errors import UsageError, suggestion
 from comporta.model.i18n import _, later
 from comporta.model.refs import MAX_ID
 
@@ -48,17 +48,33 @@ Confirm = Annotated[
 
 # Of a run.
 Context = Annotated[
-    str | None, context_option(_("Total, Incremental, KeySweep, or a window such as Temporal:Days:30."))
+    str | None, context_option(_("Total, Incremental, KeySweep, Reconcile, or a window such as Temporal:Days:30."))
 ]
 Variables = Annotated[list[str] | None, typer.Option("--var", metavar="K=V", help=_("A variable; may be repeated."))]
 Agent = Annotated[int | None, typer.Option(min=1, max=MAX_ID, metavar="ID", help=_("One of the flow's agents."))]
 DryRun = Annotated[bool, typer.Option("--dry-run", help=_("Do all but commit, and show sample rows."))]
 Force = Annotated[bool, typer.Option("--force", help=_("Go ahead even if more rows are lost than max_loss allows."))]
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar=later("CODE"),
+        help=_("Accept this doubt or notice in this run; may be repeated."),
+        autocompletion=candidates.codes,
+    ),
+]
 Executor = Annotated[
     ExecutorName | None, typer.Option(help=_("Where the slices of a split flow run; by default, as the tenant is set."))
 ]
 Strict = Annotated[bool, typer.Option("--strict", help=_("Exit with 9 on a warning."))]
 Push = Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))]
+
+# Of many flows.
+FlowRefs = Annotated[list[str] | None, reference("flow")]
+Everything = Annotated[bool, typer.Option("--all", help=_("Run every flow."))]
+Tags = Annotated[
+    list[str] | None, typer.Option("--tag", metavar="TAG", help=_("Run the flows with this tag; may be repeated."))
+]
+Parallel = Annotated[int, typer.Option(min=1, max=64, metavar="N", help=_("How many flows run at a time."))]
 
 # Of a tenant.
 NewTenantId = Annotated[
@@ -77,6 +93,17 @@ Warehouse = Annotated[
 TenantExecutor = Annotated[
     ExecutorName | None, typer.Option(help=_("Where the slices of its runs go; by default, threads."))
 ]
+
+
+def parse_codes(call: Call, codes: list[str] | None) -> list[str]:
+    """An unknown one is no error: a plug-in may have its own."""
+    from comporta.model.codes import CODES
+
+    for code in codes or ():
+        if code not in CODES:
+            text = _("--accept {code} is none of Comporta's codes.", code=code)
+            call.err.line(text + suggestion(code, CODES), "yellow")
+    return codes or []
 
 
 def parse_variables(call: Call, pairs: list[str] | None) -> dict[str, str]:

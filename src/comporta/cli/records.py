@@ -39,11 +39,19 @@ def _reach(record: RunRecord) -> str:
     return ", ".join([*flags, record.context, *(["--dry-run"] if record.dry_run else [])])
 
 
+def differs(record: RunRecord) -> bool:
+    """It is a verify that found differences."""
+    found = record.missing or record.extra or record.different or record.missing_columns
+    return record.action == "verify" and record.success and bool(found)
+
+
 def status_of(record: RunRecord) -> tuple[str, str]:
     """In words, and its style."""
     status, style = STATUSES[record.status]
-    if record.action == "verify" and record.success and (record.missing or record.extra or record.different):
+    if differs(record):
         return _("found differences"), "yellow"
+    if record.status == "failed" and any(each.doubt and not each.accepted for each in record.warnings):
+        return _("stopped by a doubt"), style
     return _(status), style
 
 
@@ -54,10 +62,19 @@ def show_record(out: Terminal, record: RunRecord, names: Mapping[int, str] | Non
     if record.message:
         out.line(record.message)
     show_figures(out, record, names)
-    # Some warnings are the run's message, which is shown already.
-    if warnings := [each for each in record.warnings if not record.message.startswith(each.message)]:
+    show_warnings(out, record)
+
+
+def show_warnings(out: Terminal, record: RunRecord) -> None:
+    """Less those that the run's message says already."""
+    if warnings := [each for each in record.warnings if each.message not in record.message]:
         out.line()
         out.warnings(warnings)
+
+
+def show_missing_columns(out: Terminal, record: RunRecord) -> None:
+    if record.missing_columns and record.action == "verify":
+        out.line(_("Columns of the source that the table lacks: {names}.", names=", ".join(record.missing_columns)))
 
 
 def show_figures(out: Terminal, record: RunRecord, names: Mapping[int, str] | None = None) -> None:

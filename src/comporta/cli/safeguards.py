@@ -5,8 +5,24 @@ from typing import Annotated
 import typer
 
 from comporta.cli.call import Call
-from comporta.cli.flows import run_request
-from comporta.cli.options import Agent, DryRun, FlowRef, Force, Variables, context_option, parse_variables
+from comporta.cli.flows import run_chosen, run_request
+from comporta.cli.many_flows import Selection
+from comporta.cli.options import (
+    Accept,
+    Agent,
+    DryRun,
+    Everything,
+    FlowRef,
+    FlowRefs,
+    Force,
+    Parallel,
+    Tags,
+    Variables,
+    context_option,
+    parse_codes,
+    parse_variables,
+)
+from comporta.cli.records import differs
 from comporta.cli.watching import watching
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, number
@@ -14,37 +30,40 @@ from comporta.model.i18n import _, number
 
 def verify(
     call: Call,
-    ref: FlowRef,
+    refs: FlowRefs = None,
+    everything: Everything = False,
+    tags: Tags = None,
+    parallel: Parallel = 4,
     context: Annotated[str | None, context_option(_("Only this window of a Temporal flow."))] = None,
     variables: Variables = None,
     agent: Agent = None,
     repair: Annotated[bool, typer.Option("--repair", help=_("Commit the difference."))] = False,
     dry_run: DryRun = False,
     force: Force = False,
+    accept: Accept = None,
 ) -> None:
     from comporta.api.runs import RunRequest
-    from comporta.workspace.freshness import require_pushed
 
-    flow = call.resolve(ref, "flow")
     request = RunRequest(
-        flow_id=flow.id,
+        flow_id=1,
         action="repair" if repair else "verify",
         context=context,
         variables=parse_variables(call, variables),
         agent_id=agent,
         dry_run=dry_run,
         force=force,
+        accept=parse_codes(call, accept),
     )
-    require_pushed(call.checkout, [flow], push_first=None)
-    record = run_request(call, request)
-    if not repair and (record.missing or record.extra or record.different):
+    records = run_chosen(call, Selection(refs or [], tags or [], everything), request, parallel, push=None)
+    if any(map(differs, records)):
         raise typer.Exit(1)
 
 
-def undo(call: Call, ref: FlowRef, dry_run: DryRun = False) -> None:
+def undo(call: Call, ref: FlowRef, dry_run: DryRun = False, accept: Accept = None) -> None:
     from comporta.api.runs import RunRequest
 
-    run_request(call, RunRequest(flow_id=call.resolve(ref, "flow").id, action="undo", dry_run=dry_run))
+    flow = call.resolve(ref, "flow")
+    run_request(call, RunRequest(flow_id=flow.id, action="undo", dry_run=dry_run, accept=parse_codes(call, accept)))
 
 
 def test_sweep(call: Call, ref: FlowRef) -> None:

@@ -101,8 +101,9 @@ class Terminal:
 
     def warnings(self, warnings: Iterable[RunWarning]) -> None:
         for warning in warnings:
-            label = _("Accepted") if warning.accepted else _("Warning")
-            self.line(f"{label} [{warning.code}] {warning.message}", "dim" if warning.accepted else "yellow")
+            label, style = (_("Doubt"), "red") if warning.doubt else (_("Notice"), "yellow")
+            label, style = (_("Accepted"), "dim") if warning.accepted else (label, style)
+            self.line(f"{label} [{warning.code}] {warning.message}", style)
 
     def issues(self, report: Report) -> None:
         for issue in (issue for result in report.results for issue in result.issues):

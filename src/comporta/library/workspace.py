@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
@@ -54,6 +54,7 @@ class Workspace:
         variables: Mapping[str, str] | None = None,
         dry_run: bool = False,
         force: bool = False,
+        accept: Iterable[str] = (),
         push: bool = False,
     ) -> RunRecord:
         """Run a flow, named by its id or a reference, and wait for it. The options are those of `comporta flow run`.
@@ -63,7 +64,12 @@ class Workspace:
         ref = resolve(self._checkout, str(flow), "flow")
         require_pushed(self._checkout, [ref], push)
         request = RunRequest(
-            flow_id=ref.id, context=context, variables=dict(variables or {}), dry_run=dry_run, force=force
+            flow_id=ref.id,
+            context=context,
+            variables=dict(variables or {}),
+            dry_run=dry_run,
+            force=force,
+            accept=[accept] if isinstance(accept, str) else list(accept),
         )
         record = self._checkout.tenant.run(request, Watch())
         if not record.success:

@@ -46,7 +46,7 @@ class Trigger(Shape):
 class ScheduledFlow(Shape):
     flow_etl_id: Id = Field(description=later("The flow's id."))
     context: str | None = Field(
-        None, description=later("Total, Incremental, KeySweep, or a window such as Temporal:Days:30.")
+        None, description=later("Total, Incremental, KeySweep, Reconcile, or a window such as Temporal:Days:30.")
     )
 
 

@@ -44,7 +44,7 @@ def requests_for(tenant: Tenant, resources: ResourceSet, ids: list[int], asked: 
     kind = (asked.context or "").partition(":")[0]
     if kind == "KeySweep":
         flows = {id: flow for id, flow in flows.items() if flow.key_sweep}
-    fitting = {id for id, flow in flows.items() if kind in ("Total", "KeySweep", flow.load_type)}
+    fitting = {id for id, flow in flows.items() if kind in ("Total", "KeySweep", "Reconcile", flow.load_type)}
     if asked.context is not None and not fitting:
         raise UsageError(
             _("the context {text} fits none of these flows.", text=asked.context), _("Leave it out, or choose others.")
@@ -80,7 +80,8 @@ def run_many(
         id = request.flow_id
         if cancellation.requested:
             return NotRun(flow_id=id, message=_("cancelled."))
-        if failed := [each for each in sorted(awaited[id] & resources.feeders(id)) if not succeeded(outcomes[each])]:
+        failed = [each for each in sorted(awaited[id] & resources.feeders(id)) if not succeeded(outcomes[each])]
+        if failed and request.action != "verify":
             return NotRun(flow_id=id, message=_("it reads the table of flow:{id}, which did not load.", id=failed[0]))
         try:
             return tenant.run(request, Watch(cancellation=cancellation))
