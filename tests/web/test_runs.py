@@ -67,6 +67,31 @@ def test_brake_dry_run_force_undo_verify_and_repair(served, visit):
     assert served.rows("ID", "AMOUNT") == [(id, 77 if id == 3 else 10) for id in range(1, 300)]
 
 
+def test_a_doubt_is_accepted_and_a_reconcile_proves_the_table(served, visit):
+    served.erp("CREATE TABLE t (id, v) AS VALUES (1, 10), (2, 20), (2, 21)")
+    served.ready("SELECT id, v FROM t WHERE id > {LastDataPoint}", "Incremental", "ID", key=["ID"])
+    served.run(code=9)
+    user = visit(served.server, "admin", "runs/1")
+    page = user.page
+    expect(page.get_by_text("A doubt stopped this run")).to_be_visible()
+    user.button("Run again, accepting duplicate-keys").click()
+    expect(user.field("Lift the brake (--force)")).not_to_be_checked()
+    user.confirm("Run")
+    ends(user, 2, "Succeeded")
+
+    served.erp("DELETE FROM t WHERE v = 21; UPDATE t SET v = v + 5")
+    user.button("Run again").click()
+    expect(user.field("Accept the doubt duplicate-keys in this run")).not_to_be_checked()
+    user.choose("Context", "Reconcile")
+    user.confirm("Run")
+    ends(user, 3, "Warning")
+    expect(page.get_by_text("Notice", exact=True)).to_be_visible()
+    assert served.rows("ID", "V") == [(1, 15), (2, 25)]
+    for path in ("tables/1", "flows/1?tab=load"):
+        user.go(path)
+        expect(page.get_by_text("Mended by that proof").locator("+ dd")).to_have_text("2 rows")
+
+
 def test_a_held_run_shows_its_long_log_and_is_cancelled(served, visit):
     held = "SELECT DATE '2026-01-05' AS dia FROM (SELECT pg_advisory_xact_lock_shared(1)::text) AS held"
     served.ready(f"{held} WHERE '{{StartDate}}' < '{{EndDate}}'", "Temporal", "DIA")

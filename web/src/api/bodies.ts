@@ -20,6 +20,8 @@ export type FlowBody = Loose<
     load_type_column: string;
     write_mode: WriteMode | "";
     lookback: string | number;
+    /** YAML may have read a bare `off` as false. */
+    reconcile: string | false;
     max_loss: string;
     accept_warnings: string[];
     key_sweep: { sql: string; credentialId: number };

@@ -19,6 +19,7 @@ export function troubleText({ jobId, action, status, warnings }: Api["Outcome"])
   if (!jobId) return t("Did not start");
   if (warnings.includes("sweep-refused")) return t("Sweep refused");
   if (action === "sweep") return status === "failed" ? t("Sweep failed") : t("Sweep warned");
+  if (action === "reconcile") return status === "failed" ? t("Reconcile failed") : t("Reconcile warned");
   return status === "failed" ? t("Load failed") : t("Load warned");
 }
 

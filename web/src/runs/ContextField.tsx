@@ -26,6 +26,7 @@ const MEANINGS: Partial<Record<Form, string>> = {
   Total: t("Reads the whole source, and replaces all that this flow has loaded."),
   Incremental: t("Reads what has changed since the last load."),
   KeySweep: t("Reads only the source's keys, and removes the rows that it no longer has."),
+  Reconcile: t("Reads the whole source, and mends what the loads could not see."),
 };
 
 function choices(forms: Form[]) {
@@ -37,7 +38,7 @@ function choices(forms: Form[]) {
 export function ContextField({ loadType, hasSweep, value, onChange, disabled, comparing }: Props) {
   const today = todayIn(useTenant().timezone);
   const [form, rest] = split(value || (loadType === "Temporal" ? "" : loadType));
-  const offered = formsFor(loadType, hasSweep);
+  const offered = formsFor(loadType, hasSweep, comparing);
   const fits = form !== undefined && offered.includes(form);
   const window = windowOf(value, today);
   const meaning = window
@@ -48,6 +49,7 @@ export function ContextField({ loadType, hasSweep, value, onChange, disabled, co
   const starts: Partial<Record<Form, string>> = {
     "Temporal:Days:": "30",
     "Temporal:Future:": "30",
+    "Temporal:Months:": "2",
     "Temporal:Month:": `${Number(today.slice(5, 7))}-${today.slice(0, 4)}`,
     "Temporal:Year:": today.slice(0, 4),
     "Temporal:Range:": `${today.slice(0, 8)}01..${today}`,
@@ -92,6 +94,8 @@ function Details(props: { form: Form; rest: string; set: (rest: string) => void;
     case "Temporal:Days:":
     case "Temporal:Future:":
       return whole(t("Days"), rest, set);
+    case "Temporal:Months:":
+      return whole(t("Months before"), rest, set);
     case "Temporal:Year:":
       return whole(t("Year"), rest, set);
     case "Temporal:Month:":

@@ -13,6 +13,7 @@ import { RowsTable } from "../ui/RowsTable";
 import { STATUSES } from "../ui/StatusBadge";
 import type { Run } from "./calls";
 import { contextText } from "./contexts";
+import { doubtsOf } from "./words";
 
 const CHANGES: Record<string, string> = {
   inserted: t("Inserted"),
@@ -26,10 +27,12 @@ const CHANGES: Record<string, string> = {
 /** `children` are the next steps. */
 export function Verdict({ run, children }: { run: Run; children?: ReactNode }) {
   const usual = run.status === "succeeded" ? IconCheck : run.status === "cancelled" ? IconBan : IconAlertTriangle;
-  const Icon = run.braked ? IconHandStop : usual;
-  const title = run.dryRun ? t("The brake would stop this run") : t("The brake stopped this run");
+  const doubted = run.status === "failed" && doubtsOf(run).length > 0;
+  const Icon = run.braked || doubted ? IconHandStop : usual;
+  const brake = run.dryRun ? t("The brake would stop this run") : t("The brake stopped this run");
+  const doubt = run.dryRun ? t("A doubt would stop this run") : t("A doubt stopped this run");
   return (
-    <Alert color={STATUSES[run.status].color} icon={<Icon />} title={run.braked ? title : undefined}>
+    <Alert color={STATUSES[run.status].color} icon={<Icon />} title={doubted ? doubt : run.braked ? brake : undefined}>
       <Text size="sm" className="prose">
         {sentence(run.message)}
       </Text>
@@ -44,19 +47,17 @@ export function Verdict({ run, children }: { run: Run; children?: ReactNode }) {
 
 /** Less those that the run's message says already. */
 function warningsOf(run: Run) {
-  return run.warnings.filter((each) => !run.message.startsWith(each.message));
+  return run.warnings.filter((each) => !run.message.includes(each.message));
 }
 
 export function Warnings({ run }: { run: Run }) {
-  return warningsOf(run).map(({ code, message, accepted }, place) => (
-    <Alert key={place} color={accepted ? "gray" : "yellow"} icon={<IconAlertTriangle />} py="xs">
+  return warningsOf(run).map(({ code, message, accepted, doubt }, place) => (
+    <Alert key={place} color={accepted ? "gray" : doubt ? "red" : "yellow"} icon={<IconAlertTriangle />} py="xs">
       <Text size="sm" className="prose">
         <Code>{code}</Code>{" "}
-        {accepted && (
-          <Badge color="gray" component="span">
-            {t("Accepted")}
-          </Badge>
-        )}{" "}
+        <Badge color={doubt && !accepted ? "red" : "gray"} component="span">
+          {accepted ? t("Accepted") : doubt ? t("Doubt") : t("Notice")}
+        </Badge>{" "}
         {message}
       </Text>
     </Alert>

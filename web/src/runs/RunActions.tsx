@@ -9,7 +9,7 @@ import { sayFailed } from "../ui/feedback";
 import { cancelRun, type Run } from "./calls";
 import type { Opening } from "./RunDialog";
 import { undoable } from "./UndoDialog";
-import { hasEnded } from "./words";
+import { doubtsOf, hasEnded } from "./words";
 
 interface Props {
   run: Run;
@@ -107,7 +107,8 @@ export function nextSteps({ run, open }: Props) {
       </>
     );
   const warned = (code: string) => run.warnings.some((each) => each.code === code);
-  if (warned("differences") || warned("definition-changed"))
+  const doubts = doubtsOf(run);
+  if (warned("differences"))
     return (
       <Button
         size="xs"
@@ -120,14 +121,21 @@ export function nextSteps({ run, open }: Props) {
     );
   if (run.status === "failed" || warned("sweep-refused"))
     return (
-      <Button
-        size="xs"
-        variant="default"
-        component={Link}
-        to={`/flows/${run.flowId}${run.action === "sweep" ? "?tab=load" : ""}`}
-      >
-        {t("Open the flow")}
-      </Button>
+      <>
+        <Button
+          size="xs"
+          variant="default"
+          component={Link}
+          to={`/flows/${run.flowId}${run.action === "sweep" ? "?tab=load" : ""}`}
+        >
+          {t("Open the flow")}
+        </Button>
+        {doubts.length > 0 && run.action !== "undo" && run.action !== "publish" && (
+          <Button size="xs" variant="outline" color="red" onClick={() => open({ ...again(run), accept: doubts })}>
+            {t("Run again, accepting {{codes}}", { codes: doubts.join(", ") })}
+          </Button>
+        )}
+      </>
     );
   return null;
 }

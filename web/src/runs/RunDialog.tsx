@@ -8,8 +8,10 @@ import { Failure } from "../ui/states";
 import { type Run, useLaunch, useRehearsal } from "./calls";
 import { ContextField } from "./ContextField";
 import { defaultContext, isComplete } from "./contexts";
+import { DoubtFields } from "./DoubtFields";
 import { Rehearsal } from "./Rehearsal";
 import { type Given, VariablesField, variablesOf } from "./VariablesField";
+import { doubtsOf } from "./words";
 
 const WORDS = {
   run: { verb: t("Run"), about: t("Runs the flow as it was last saved.") },
@@ -24,6 +26,8 @@ export interface Opening {
   /** An earlier run, whose context, agent and variables the form starts with. */
   like?: Run;
   force?: boolean;
+  /** Codes of doubts. */
+  accept?: string[];
   /** Begin with a dry run. */
   rehearse?: boolean;
 }
@@ -34,11 +38,14 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
   const { load_type, key_sweep, development_variables, max_loss, nome } = flow.body;
   const agents = useAgentsOf(flow);
   const globals = useResources("variables").data?.[0]?.body.items;
+  const accepted = acceptedFor(like, flow);
   const [form, setForm] = useState({
     context: firstContext(action, flow, like),
     agent: like?.agentId,
     given: (like?.variables ?? []).map((name): Given => ({ name, value: null })),
     force: props.force ?? false,
+    // One that the earlier run accepted is offered, but not taken for granted in a plain run again.
+    accept: [...(props.accept ?? []), ...(props.accept || props.force || props.rehearse ? accepted : [])],
   });
   const launch = useLaunch(onClose);
   const rehearsal = useRehearsal();
@@ -51,7 +58,16 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
   const agent = agents.find((each) => each.value === String(form.agent)) && form.agent;
   const variables = variablesOf(form.given);
   const ready = variables !== undefined && isComplete(form.context);
-  const request = { flowId: flow.id, version: flow.version, action, context: form.context, agentId: agent, variables };
+  const request = {
+    flowId: flow.id,
+    version: flow.version,
+    action,
+    context: form.context,
+    agentId: agent,
+    variables,
+    accept: form.accept,
+  };
+  const doubts = [...accepted, ...[like, rehearsal.ended].flatMap((run) => (run ? doubtsOf(run) : []))];
   const opened = useEffectEvent(() => props.rehearse && ready && rehearsal.begin(request));
   useEffect(() => void opened(), []);
 
@@ -89,6 +105,9 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
         {/* In view however long the dry run's result is. */}
         <Stack pos="sticky" bottom={0} m="-md" mt={0} p="md" bg="var(--mantine-color-body)" style={FOOTER}>
           {action !== "verify" && (
+            <DoubtFields offered={doubts} value={form.accept} onChange={(accept) => change({ accept })} />
+          )}
+          {action !== "verify" && (
             <Checkbox
               color="red"
               label={t("Lift the brake (--force)")}
@@ -117,7 +136,7 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
               </Button>
             )}
             <Button
-              color={form.force ? "red" : undefined}
+              color={form.force || form.accept.length ? "red" : undefined}
               leftSection={<IconPlayerPlay size={16} />}
               disabled={!ready}
               loading={launch.isPending}
@@ -130,6 +149,12 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
       </Stack>
     </Modal>
   );
+}
+
+/** The doubts that a run accepted for itself alone. */
+function acceptedFor(run: Run | undefined, flow: Resource<"flow">) {
+  const codes = run?.warnings.filter((each) => each.doubt && each.accepted).map((each) => each.code);
+  return [...new Set(codes)].filter((code) => !flow.body.accept_warnings?.includes(code));
 }
 
 function firstContext(action: keyof typeof WORDS, flow: Resource<"flow">, like?: Run) {

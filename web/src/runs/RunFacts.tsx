@@ -19,6 +19,7 @@ export function RunFacts({ run }: { run: Run }) {
     </Anchor>
   );
   const read = hasEnded(run) && (run.rowsIn > 0 || run.success) && run.action !== "undo";
+  const compared = run.action !== "sweep" && run.missing != null;
   const facts: [string, ReactNode][] = [
     [t("Started"), <When at={run.startedWhen} exact />],
     [t("Duration"), duration(run.duration ?? Math.max(0, Date.now() - Date.parse(run.startedWhen)))],
@@ -37,6 +38,10 @@ export function RunFacts({ run }: { run: Run }) {
     [t("Rows out"), read && ["load", "sweep"].includes(run.action) && count(run.rowsOut)],
     [t("Discarded"), run.discarded > 0 && count(run.discarded)],
     [t("Keys that the table lacks"), run.action === "sweep" && run.missing != null && count(run.missing)],
+    [t("Missing"), compared && count(run.missing ?? 0)],
+    [t("Different"), compared && count(run.different ?? 0)],
+    [t("Extra"), compared && count(run.extra ?? 0)],
+    [t("Columns that the table lacked"), run.missingColumns.join(", ")],
   ];
   return (
     <Group component="dl" m={0} px="md" py="sm" gap="xs" style={{ columnGap: 40 }}>

@@ -85,7 +85,7 @@ function Shown({ state, error }: { state: Api["RunState"]; error: unknown }) {
       {acts && <UndoOrder run={run} />}
       <Paper style={CLIPPED}>
         <RunFacts run={run} />
-        {flow && ["load", "verify", "repair"].includes(run.action) && (
+        {flow && ["load", "verify", "repair", "reconcile"].includes(run.action) && (
           <>
             <Divider />
             <RunGraph state={state} flow={flow} />

@@ -6,6 +6,8 @@ export const FORMS = {
   "Temporal:Days:": t("Last days"),
   "Temporal:Future:": t("Next days"),
   "Temporal:Month:Current": t("Current month"),
+  "Temporal:Month:Previous": t("Previous month"),
+  "Temporal:Months:": t("Last months"),
   "Temporal:Month:": t("A given month"),
   "Temporal:Year:Current": t("Current year"),
   "Temporal:Year:": t("A given year"),
@@ -13,13 +15,17 @@ export const FORMS = {
   Incremental: t("Incremental"),
   KeySweep: t("Sync deletions"),
   Total: t("Total"),
+  Reconcile: t("Reconcile"),
 };
 export type Form = keyof typeof FORMS;
 const ALL = Object.keys(FORMS) as Form[];
 
-export function formsFor(loadType: LoadType, hasSweep: boolean): Form[] {
-  if (loadType === "Temporal") return [...ALL.filter((form) => form.startsWith("Temporal")), "Total"];
-  return loadType === "Total" ? ["Total"] : hasSweep ? ["Incremental", "KeySweep", "Total"] : ["Incremental", "Total"];
+/** A verify or a repair is `comparing`: it takes all rows, or one window. */
+export function formsFor(loadType: LoadType, hasSweep: boolean, comparing = false): Form[] {
+  const windows = loadType === "Temporal" ? ALL.filter((form) => form.startsWith("Temporal")) : [];
+  if (comparing) return [...windows, "Total"];
+  const own: Form[] = loadType !== "Incremental" ? windows : hasSweep ? ["Incremental", "KeySweep"] : ["Incremental"];
+  return [...own, "Total", "Reconcile"];
 }
 
 /** The form of a context, and what follows it. */
@@ -50,6 +56,8 @@ export function windowOf(context: string, today: string): [Date, Date] | undefin
     if (form === "Temporal:Days:" && /^\d+$/.test(rest)) return [Date.UTC(year, month, day - Number(rest)), +now];
     if (form === "Temporal:Future:" && /^\d+$/.test(rest)) return [+now, Date.UTC(year, month, day + Number(rest))];
     if (form === "Temporal:Month:Current") return months(year, month, 1);
+    if (form === "Temporal:Month:Previous") return months(year, month - 1, 1);
+    if (form === "Temporal:Months:" && /^\d+$/.test(rest)) return months(year, month - Number(rest), Number(rest) + 1);
     if (form === "Temporal:Month:" && given) return months(Number(given[2]), Number(given[1]) - 1, 1);
     if (form === "Temporal:Year:Current") return months(year, 0, 12);
     if (form === "Temporal:Year:" && /^[1-9]\d{3}$/.test(rest)) return months(Number(rest), 0, 12);
@@ -79,6 +87,7 @@ export function contextText(context: string) {
   if (!form?.endsWith(":")) return form ? FORMS[form] : context;
   if (form === "Temporal:Days:") return t("Last {{days}} days", { days: rest });
   if (form === "Temporal:Future:") return t("Next {{days}} days", { days: rest });
+  if (form === "Temporal:Months:") return t("This month and {{months}} before", { months: rest });
   if (form === "Temporal:Year:") return t("Year {{year}}", { year: rest });
   const window = windowOf(context, "2000-01-01");
   return !window ? context : form === "Temporal:Month:" ? months.format(window[0]) : windowText(window, SHORT_DAYS);

@@ -13,6 +13,12 @@ export function runText({ action, context }: Api["RunRecord"]) {
     : contextText(context);
 }
 
+/** The codes of the doubts that stopped a run, or refused a sweep. */
+export function doubtsOf({ action, warnings }: Api["RunRecord"]) {
+  const open = action === "verify" ? [] : warnings.filter((each) => each.doubt && !each.accepted);
+  return [...new Set(open.map((each) => each.code))];
+}
+
 export function hasEnded({ status }: Api["RunRecord"]) {
   return status !== "queued" && status !== "running";
 }

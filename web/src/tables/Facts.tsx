@@ -9,6 +9,7 @@ import { t } from "../i18n";
 import { Fact } from "../ui/controls";
 import { count } from "../ui/format";
 import { When } from "../ui/When";
+import { ProofFacts } from "./ProofFacts";
 import { type Stored, useWriters } from "./queries";
 
 export function Facts({
@@ -38,6 +39,7 @@ export function Facts({
         <Fact label={t("Last change")}>
           <When at={fresh?.changedWhen} />
         </Fact>
+        {fresh && <ProofFacts proof={fresh.proof} />}
         <Fact label={t("Loaded by")}>
           {!writers.length && "–"}
           {writers.map(({ flowId, nome }, place) => (

@@ -19,6 +19,7 @@ const ACTIONS: Record<string, string> = {
   load: t("Load"),
   sweep: t("Sweep"),
   repair: t("Repair", {}, "noun"),
+  reconcile: t("Reconcile"),
   undo: t("Undo"),
   publish: t("Publication"),
   truncate: t("Emptied"),

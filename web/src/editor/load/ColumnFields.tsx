@@ -8,7 +8,7 @@ import { sentence } from "../../ui/format";
 import { useEditor } from "../store";
 import { useColumns } from "./columns";
 
-export const FIELDS = ["load_type_column", "lookback", "max_loss"] as const;
+export const FIELDS = ["load_type_column", "lookback", "reconcile", "max_loss"] as const;
 type Field = (typeof FIELDS)[number];
 const ORDER: ("label" | "input" | "description" | "error")[] = ["label", "input", "description", "error"];
 
@@ -18,7 +18,7 @@ export function ColumnFields() {
   const field = (key: Field) => {
     const error = findings.find((each) => each.ref[0] === "flow" && each.where[0] === key && each.severity === "error");
     return {
-      value: String(body[key] ?? ""),
+      value: body[key] === false ? "off" : String(body[key] ?? ""),
       readOnly,
       error: error && sentence(error.message),
       inputWrapperOrder: ORDER,
@@ -62,6 +62,14 @@ export function ColumnFields() {
             label={t("Lookback")}
             description={t("Reads again from a little before the cursor: 10m, 2h, 3d, or a count.")}
             onChange={(event) => set("lookback", event.target.value)}
+          />
+        )}
+        {(body.load_type !== "Total" || body.reconcile != null) && (
+          <TextInput
+            {...field("reconcile")}
+            label={t("Reconcile every")}
+            description={t("How often a server proves a scheduled flow's table against its source: 6h, 1d, or off.")}
+            onChange={(event) => set("reconcile", event.target.value)}
           />
         )}
         <TextInput

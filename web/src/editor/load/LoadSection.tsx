@@ -12,6 +12,7 @@ import { Loaded } from "../../ui/states";
 import { useEditor } from "../store";
 import { ColumnFields, FIELDS } from "./ColumnFields";
 import { Destinations } from "./Destinations";
+import { FlowProof } from "./FlowProof";
 import classes from "./Load.module.css";
 import { PairFields } from "./PairFields";
 import { type Choices, modeOf, refusalOf, useLoadChoices } from "./pairs";
@@ -45,6 +46,7 @@ function Cards({ choices }: { choices: Choices }) {
         </Card>
         <Card title={t("Destination table")}>
           <Destinations />
+          <FlowProof />
         </Card>
         <Card title={t("Deletions at the source")}>
           <SweepBox applies={choices.sweepable.includes(body.load_type)} />
@@ -74,7 +76,7 @@ function aboutLoad({ where: [key], code, severity }: Api["Finding"]) {
     key === "load_type" ||
     key === "write_mode" ||
     key === "accept_warnings" ||
-    /^(window-|cursor-|no-lookback)/.test(code)
+    /^(window-|cursor-|partial-|no-lookback)/.test(code)
   );
 }
 

@@ -83,11 +83,11 @@ export function Simulator({ refused, back, ...own }: Asked & { refused: boolean;
 
 function remedy({ loadType, mode, unique, sweep }: Asked) {
   if (loadType === "Temporal" && (mode === "replace_window" || (mode === "upsert" && unique)))
-    return t("A wider window, or a Total run from time to time, puts these right.");
+    return t("The nightly Reconcile, or a wider window, puts these right.");
   if (loadType === "Incremental" && mode === "upsert" && unique)
     return sweep
-      ? t("A lookback, or a Total run from time to time, brings rows that are behind the cursor.")
-      : t("Deletion sync removes what is left over. A lookback brings rows that are a little behind the cursor.");
+      ? t("The nightly Reconcile brings rows that are behind the cursor.")
+      : t("Deletion sync removes what is left over. The nightly Reconcile brings rows that are behind the cursor.");
   if (loadType === "Incremental" && mode === "append" && !unique)
     return t("This pair suits only rows that never change, as a log's.");
 }

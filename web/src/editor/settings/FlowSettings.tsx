@@ -47,7 +47,7 @@ export function FlowSettings() {
             />
             <TagsInput
               label={t("Accepted warnings")}
-              description={t("Codes that are logged, but leave a run green.")}
+              description={t("Codes of doubts and notices that leave a run green.")}
               placeholder={body.accept_warnings?.length ? undefined : t("None")}
               data={warned.data}
               value={body.accept_warnings ?? []}
