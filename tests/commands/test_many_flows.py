@@ -95,11 +95,13 @@ def test_each_chosen_flow_gets_the_context_that_fits_it(offline, arguments, cont
         (["--tag", "venda"], 5, "Did you mean vendas?"),
         (["--all", "--context", "Temporl:Days:3"], 2, "fits none"),
         (["1", "9"], 5, "no flow:9"),
-        (["--all", "--strict"], 9, "unknown-variable"),
+        (["--all", "--strict"], 9, "check-failed"),
     ],
 )
 def test_what_cannot_be_meant_is_refused(offline, arguments, code, words):
-    offline.ready("SELECT '{Nada}' id", tags=["vendas"])
+    offline.table(checks=[{"not_null": ["ID"], "severity": "warning"}])
+    offline.flow("SELECT NULL::int id", tags=["vendas"])
+    offline("push")
     offline("flow", "run", *arguments, code=code)
     assert words in offline.errors
 
