@@ -24,7 +24,7 @@ from comporta.tenant.starting import Origin, run_here, submit
 from tests.support.project import TENANT, Project, invoke
 from tests.support.source import wait_until
 
-REPORT = Report(process="0" * 32, version="1.28.0", os="", host="h", kinds=["ExtractDuckDB", "InsertDatawarehouse"])
+REPORT = Report(process="0" * 32, version="1.29.0", os="", host="h", kinds=["ExtractDuckDB", "InsertDatawarehouse"])
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from comporta.api.files import Column, DataFile
 from comporta.api.records import NodeFigures, RunWarning
 from comporta.model.contexts import Window
+from comporta.model.cursors import Reading, Start
 from comporta.model.values import Exact, Value
 
 
@@ -14,10 +15,29 @@ class Job(Value):
     timezone: str
 
 
+class Part(Value):
+    """A range of the cursor column, in days or numbers. The first, which has no `low`, holds the nulls too."""
+
+    low: Exact = None
+    high: Exact = None
+    """The first value after it."""
+
+
 class Cursor(Value):
     value: Exact = None
-    """None when there is no row to start from."""
+    """The lowest of the readers'. None when there is no row to start from."""
     numeric: bool | None = None
+    readers: dict[str, Start] | None = None
+    """One that is not listed starts from nothing. With None, all start at `value`."""
+    part: Part | None = None
+    """For a proof in slices: the rows outside it may be left out."""
+
+    @property
+    def empty(self) -> bool:
+        return self.value is None and all(each.position.value is None for each in (self.readers or {}).values())
+
+
+RunMode = Literal["load", "dry-run", "preview", "verify", "reconcile"]
 
 
 class FlowJob(Job):
@@ -29,8 +49,13 @@ class FlowJob(Job):
     context: str
     window: Window
     cursor: Cursor = Cursor()
+    mode: RunMode = "load"
+    replaces_all: bool = False
+    """No stored row stays, so the nodes may give their columns afresh."""
     variables: dict[str, Exact] = {}
     """The tenant's, the flow's and the caller's. Secret ones come from the host."""
+    overridden: dict[str, Exact] = {}
+    """For each of the caller's variables, the stored value, if there is one."""
     known_columns: dict[str, list[Column]] = {}
     """What the nodes that tell types from their rows gave in the last load."""
 
@@ -110,10 +135,13 @@ class LoadResult(Result):
     nodes: list[NodeFigures]
     uses_cursor: bool
     definition: dict[str, str]
-    """A hash of each part that decides which rows the flow brings and keeps."""
+    """A hash of each part that decides which rows the flow brings: its query, key, address and columns."""
+    readings: dict[str, Reading] = {}
 
 
 class SweepResult(Result):
+    address: str = ""
+    """A hash of where the keys came from."""
     columns: list[Column]
     files: list[DataFile]
 

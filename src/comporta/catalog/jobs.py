@@ -46,7 +46,8 @@ class Needs(Value):
 
     kinds: list[str] = []
     sweep: bool = False
-    temporal_upsert: bool = False
+    partial: bool = False
+    """The flow reads by a cursor or a window."""
 
 
 class Grants(Value):

@@ -65,18 +65,6 @@ def window_of(variables: Mapping[str, Any]) -> Window:
     return Window(first=variables["StartDate"], last=variables["EndDate"].day)
 
 
-def lasting_part(value: Any, cursor: Any) -> str:
-    """What of a configured value is part of the flow's definition: not its dates, which are meant to move.
-
-    `cursor` is the one that its script read, if any.
-    """
-    value = value.stand_in if isinstance(value, EmptyCursor) else value
-    text = _MOMENT.sub("", plain(value))
-    numeric = _is_number(cursor) or (isinstance(cursor, EmptyCursor) and cursor.numeric)
-    is_list = isinstance(value, list) or re.fullmatch(r"[\d\s]+(,[\d\s]+)+", text)
-    return re.sub(r"-?[\d.]+", "", text) if numeric and not is_list else text
-
-
 def from_empty_cursor(name: str, value: Any, empty: EmptyCursor, warn: Callable[[str, str], None]) -> Any:
     """What a script made of the stand-in is an empty cursor too, so that a comparison with it brings every row."""
     moments = [found[0] for found in _MOMENT.finditer(plain(value)) if _STAND_IN_YEAR.search(found[0])]

@@ -19,11 +19,11 @@ from comporta.model.contexts import OPEN
 from comporta.model.flow import Node
 from comporta.model.logins import credential_keys
 from comporta.model.variables import Rendering
-from comporta.nodes.split_query import SplitQuery
-from comporta.sources.source import C, Connection
+from comporta.nodes.database_query import DatabaseQuery
+from comporta.sources.source import C
 
 Stage = Callable[["Context", Stream], Stream]
-Split = Callable[["Context", SplitQuery], Stream | None]
+Read = Callable[["Context", DatabaseQuery], AbstractContextManager[Stream]]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Context:
     stager: Stage | None
     """None outside a load."""
     configurer: Callable[[Context, Mapping[str, Any]], None]
-    splitter: Split | None
+    reader: Read
 
     @property
     def bench(self) -> Workbench:
@@ -79,11 +79,8 @@ class Context:
     def hide(self, *secrets: str | None) -> None:
         self.session.redact.add(secrets)
 
-    def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]:
-        return self.session.connect(self.access(credential, source, timeout))
-
-    def split(self, query: SplitQuery) -> Stream | None:
-        return self.splitter(self, query) if self.splitter else None
+    def read(self, query: DatabaseQuery) -> AbstractContextManager[Stream]:
+        return self.reader(self, query)
 
     def access(self, credential: str, source: str, timeout: float | None) -> Access:
         access = self.session.access(self._login(credential, source))

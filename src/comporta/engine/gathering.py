@@ -10,8 +10,9 @@ from comporta.api.executors import Post
 from comporta.api.files import DataFile, Folder
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import STAMP_FIELDS
+from comporta.engine.connections import Connections
 from comporta.engine.context import Context
-from comporta.engine.session import Session
+from comporta.engine.session import Access, Session
 from comporta.engine.sinks import Sinks
 from comporta.engine.slice_notes import tell, with_whole_sizes
 from comporta.engine.slices import Refit, Slice, Sliced, file_batches, run_refit, run_slice
@@ -19,8 +20,8 @@ from comporta.engine.splitting import Ranges, WholeError, ranges
 from comporta.engine.stage import Terms, Written
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _, language, number, rows
+from comporta.nodes.database_query import DatabaseQuery
 from comporta.nodes.registry import node_kinds
-from comporta.nodes.split_query import SplitQuery
 
 
 def note_unsplit(sinks: Sinks, session: Session) -> None:
@@ -34,10 +35,12 @@ def note_unsplit(sinks: Sinks, session: Session) -> None:
             session.log(f"{node.id}: " + _("Runs on this machine: {kind} is not split.", kind=kind.name))
 
 
-def split(sinks: Sinks, context: Context, asked: SplitQuery) -> Stream | None:
+def split(
+    sinks: Sinks, connections: Connections, access: Access, context: Context, asked: DatabaseQuery
+) -> Stream | None:
     terms = sinks.fed_straight(context) if asked.alone else ()
     try:
-        with ranges(context, asked, sinks.keys_after(context.node), sinks.cursor) as plan:
+        with ranges(connections, access, context, asked, sinks.keys_after(context.node), sinks.cursor) as plan:
             folder = _folder(context, plan, bool(terms))
             results = _run(context, asked, plan, folder, terms)
         schema = _schema(results, context)
@@ -78,9 +81,11 @@ def _folder(context: Context, plan: Ranges, staged: bool) -> Folder:
     return replace(host.staging, written=_unannounced) if plan.unsized or plan.executor.remote else host.staging
 
 
-def _run(context: Context, asked: SplitQuery, plan: Ranges, folder: Folder, terms: tuple[Terms, ...]) -> list[Sliced]:
+def _run(
+    context: Context, asked: DatabaseQuery, plan: Ranges, folder: Folder, terms: tuple[Terms, ...]
+) -> list[Sliced]:
     session, visit, node = context.session, plan.access.visit, context.node.id
-    facts = {"rows": rows(plan.rows), "count": len(plan.queries), "column": asked.column, "at_once": plan.at_once}
+    facts = {"rows": rows(plan.rows), "count": len(plan.queries), "column": asked.split_by, "at_once": plan.at_once}
     if plan.executor.remote:
         context.log(_("Reading {rows} in {count} ranges of {column}, {at_once} at once, on the cluster.", **facts))
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -19,18 +19,23 @@ from comporta.columnar.outputs import node_output
 from comporta.columnar.spool import Spool
 from comporta.columnar.stream import Stream
 from comporta.engine.configuring import watching_stand_in
-from comporta.engine.context import Context, Split, Stage
+from comporta.engine.connections import Connections, Use
+from comporta.engine.context import Context
+from comporta.engine.database_read import read_database
 from comporta.engine.known_columns import doubt_new_text, told_columns, with_known_types
 from comporta.engine.scopes import Scopes
 from comporta.engine.session import Session
+from comporta.engine.sinks import Sinks
 from comporta.engine.variables import render_options, warn_of
-from comporta.model.errors import CancelledError, DataError, InvalidError, explain
+from comporta.model.errors import CancelledError, ComportaError, DataError, InvalidError, explain
 from comporta.model.flow import Flow, Node
 from comporta.model.i18n import _
+from comporta.model.logins import credential_keys
 from comporta.model.problems import problems
-from comporta.model.variables import EmptyCursor, in_code
+from comporta.model.variables import EmptyCursor, Rendering, in_code, in_text
 from comporta.nodes import wiring
 from comporta.nodes.registry import node_kinds
+from comporta.sources.registry import sources
 
 
 @dataclass(frozen=True)
@@ -42,18 +47,13 @@ class _Input:
 class GraphRun:
     """Leaving it closes whatever its nodes still hold."""
 
-    def __init__(
-        self,
-        job: FlowJob,
-        flow: Flow,
-        ends: list[Node],
-        session: Session,
-        stage: Stage | None = None,
-        split: Split | None = None,
-    ):
-        self._job, self._graph, self._session, self._stage = job, flow.nodes, session, stage
-        self._split = split
+    def __init__(self, job: FlowJob, flow: Flow, ends: list[Node], session: Session, sinks: Sinks | None = None):
+        self._job, self._graph, self._session, self._sinks = job, flow.nodes, session, sinks
         self.scopes = Scopes(job, flow, session)
+        self.source_columns: list[list[str]] = []
+        """Of the extractors whose sources tell them."""
+        connections = Connections(session, self._uses if sinks else list, settles=bool(sinks and sinks.cursor))
+        self._read = partial(read_database, self.scopes, connections, sinks)
         self._nodes = wiring.needed(flow.nodes, ends)
         self._readers = Counter(each.id for node in self._nodes for each in wiring.row_inputs(flow.nodes, node))
         self._spools: dict[str, Spool] = {}
@@ -64,6 +64,7 @@ class GraphRun:
         self._running: list[str] = []
         self._blamed: BaseException | None = None
         self._held = ExitStack()
+        self._held.callback(connections.close)
 
     def __enter__(self) -> GraphRun:
         return self
@@ -94,6 +95,17 @@ class GraphRun:
             if (seconds := self._seconds.get(node.id)) is not None
         ]
 
+    def _uses(self) -> list[Use]:
+        """The databases that are known before any rows are read."""
+        uses = []
+        for node in (each for each in self._nodes if node_kinds()[each.kind].source in sources()):
+            with suppress(ComportaError):
+                rendering = Rendering(self.scopes.values())
+                credential = in_text(str(node.options.get("Credential")), rendering).strip()
+                keys = credential_keys(credential, rendering, several=True)
+                uses += [Use(key, bool(node.options.get("SplitBy"))) for key in keys]
+        return uses
+
     def _spool(self, node: Node) -> Spool:
         if node.id not in self._spools:
             self._spools[node.id] = self._session.bench.spool(self._start(node, None))
@@ -103,23 +115,27 @@ class GraphRun:
         self.configure(node)
         kind = node_kinds()[node.kind]
         known = self._job.known_columns.get(node.id, [])
-        # A Total run replaces every row, so it may give its columns afresh.
-        kept = known if self._job.context != "Total" and kind.extractor else []
-        context = Context(
-            node, self._session, limit, self.scopes.rendering(node), kept, self._stage, self.scopes.set, self._split
-        )
+        kept = known if kind.extractor and not self._job.replaces_all else []
+        stage, rendering = self._sinks.stage if self._sinks else None, self.scopes.rendering(node)
+        context = Context(node, self._session, limit, rendering, kept, stage, self.scopes.set, self._read)
         inputs = [_Input(each.id, partial(self._feed, each, context)) for each in wiring.row_inputs(self._graph, node)]
         held = self._held.enter_context(ExitStack())
         # Some nodes put their variables in as they go.
         held.callback(warn_of, context.rendering, context.warn)
         with self._inside(node, held):
-            stream = held.enter_context(kind.run(_options(context), inputs, context))
+            options = _options(context)
+            self.scopes.note_options(node)
+            stream = held.enter_context(kind.run(options, inputs, context))
             if kind.infers:
                 if kind.extractor and "Types" in kind.options.known_keys():
                     doubt_new_text(stream.schema, known, node.options.get("Types") or (), context.warn)
                 stream = with_known_types(stream, known, bool(kept), context.warn)
                 self._columns[node.id] = told_columns(stream.schema, kind.extractor)
             stream = node_output(stream, kind.extractor, context.warn)
+            if kind.extractor and not kind.infers:
+                self.source_columns.append(stream.schema.names)
+            if self._sinks and self._sinks.cursor and kind.extractor and kind.source not in sources():
+                stream = self._sinks.watch(self.scopes.readers.of(node), stream, context.zone)
         return Stream(stream.schema, self._counted(node, stream.batches, held))
 
     def _feed(self, feeder: Node, reader: Context) -> Stream:

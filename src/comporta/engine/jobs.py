@@ -1,7 +1,6 @@
 """Runs each kind of job."""
 
 from datetime import UTC, datetime
-from functools import partial
 
 import pyarrow as pa
 
@@ -21,7 +20,8 @@ from comporta.columnar.json_rows import first_rows
 from comporta.columnar.outputs import node_output
 from comporta.columnar.stream import Stream
 from comporta.engine.configuring import window_of
-from comporta.engine.gathering import note_unsplit, split
+from comporta.engine.definition import definition
+from comporta.engine.gathering import note_unsplit
 from comporta.engine.graph import GraphRun
 from comporta.engine.inspection import run_inspect
 from comporta.engine.retries import retrying
@@ -30,8 +30,6 @@ from comporta.engine.session import Session
 from comporta.engine.sinks import Sinks
 from comporta.engine.sweep import run_sweep
 from comporta.model.flow import Flow
-from comporta.model.sinks import sink_digest
-from comporta.model.values import digest
 from comporta.nodes.wiring import runs_first
 
 
@@ -55,22 +53,22 @@ def run_load(job: LoadJob, host: JobHost) -> LoadResult:
     flow = Flow.model_validate(job.flow)
     sinks = Sinks(job, flow, datetime.now(UTC))
     note_unsplit(sinks, session)
-    with session.worded(), GraphRun(job, flow, sinks.nodes, session, sinks.stage, partial(split, sinks)) as graph:
+    with session.worded(), GraphRun(job, flow, sinks.nodes, session, sinks) as graph:
         for node in sinks.nodes:
             graph.open(node)
     kept = {node: {"rows": rows} for node, rows in sinks.rows.items()}
+    scopes, keys = graph.scopes, [sink.key for sink in job.sinks]
+    uses_cursor = bool(sinks.cursor) and scopes.uses("LastDataPoint")
+    readings = scopes.readers.readings(scopes.follows_cursor, sinks.arrived(), session.warn) if uses_cursor else {}
     return LoadResult(
         started_at=sinks.started_at,
         window=window_of(graph.scopes.values()),
         staged=list(sinks.staged.values()),
         nodes=[figures.model_copy(update=kept.get(figures.id)) for figures in graph.figures()],
         warnings=session.warnings,
-        uses_cursor=graph.scopes.uses("LastDataPoint"),
-        definition={
-            **graph.scopes.definitions(),
-            "load_type_column": digest((flow.load_type_column or "").casefold()),
-            **{f"table:{sink.table_id}": sink_digest(sink.table_id, sink.key) for sink in job.sinks},
-        },
+        uses_cursor=uses_cursor,
+        definition=definition(flow, sinks.nodes, keys, scopes.node_hashes(), session.addresses, graph.source_columns),
+        readings=readings,
     )
 
 

@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from comporta.api.jobs import FlowJob
-from comporta.engine.configuring import from_empty_cursor, lasting_part, refuse_bounds, with_bounds
+from comporta.engine.configuring import from_empty_cursor, refuse_bounds, with_bounds
 from comporta.engine.context import Context
+from comporta.engine.readers import Reader, Readers
 from comporta.engine.session import Session
-from comporta.engine.variables import job_variables
+from comporta.engine.variables import cursor_variable, job_variables
 from comporta.model.flow import SINK, Flow, Node
 from comporta.model.i18n import _
-from comporta.model.logins import url_parts
+from comporta.model.logins import credential_keys, shown, url_parts
 from comporta.model.values import digest
-from comporta.model.variables import SYSTEM, EmptyCursor, Rendering, plain
+from comporta.model.variables import SYSTEM, EmptyCursor, Rendering, in_text, placeholders, plain
 from comporta.nodes import wiring
+from comporta.nodes.registry import node_kinds
 
 _SHOWN = ("StartDate", "EndDate", "LastDataPoint")
 """The values of the others may be secrets."""
@@ -21,7 +23,9 @@ _SHOWN = ("StartDate", "EndDate", "LastDataPoint")
 
 class Scopes:
     def __init__(self, job: FlowJob, flow: Flow, session: Session) -> None:
-        self._graph, self._total = flow.nodes, job.context == "Total"
+        self._job, self._flow, self._graph, self._total = job, flow, flow.nodes, job.context == "Total"
+        self.readers = Readers(job, flow)
+        self._essences: dict[str, list[str]] = {}
         self._base = job_variables(job, flow, session)
         self._renderings: dict[str, Rendering] = {}
         self.configured: dict[str, dict[str, Any]] = {}
@@ -36,9 +40,28 @@ class Scopes:
             values |= self.configured.get(each.id, {})
         return values
 
+    def values_for(self, reader: Reader) -> dict[str, Any]:
+        """With the reader's own cursor, unless a Configurator has set one for all."""
+        values = self.values(reader.node)
+        if reader.own and not any("LastDataPoint" in each for each in self.configured.values()):
+            values["LastDataPoint"] = cursor_variable(reader.start.position.value, self._job, self._flow)
+        return values
+
     def rendering(self, node: Node) -> Rendering:
-        self._renderings[node.id] = Rendering(self.values(node), self.zones)
+        reads = self._flow.load_type == "Incremental" and node_kinds()[node.kind].extractor
+        values = self.values_for(self.readers.of(node)) if reads else self.values(node)
+        self._renderings[node.id] = Rendering(values, self.zones)
         return self._renderings[node.id]
+
+    def note_options(self, node: Node) -> None:
+        """Once they are rendered. What a node renders as it goes varies from run to run."""
+        self._essences[node.id] = list(self._renderings[node.id].essence)
+
+    def follows_cursor(self, node: Node) -> bool:
+        """It uses the cursor, or a variable of a Configurator that does."""
+        used = self._renderings[node.id].used
+        made = (self.configured[id] for id in self.configured if "LastDataPoint" in self._renderings[id].used)
+        return self._flow.load_type == "Incremental" and ("LastDataPoint" in used or any(used & {*x} for x in made))
 
     def set(self, context: Context, variables: Mapping[str, Any]) -> None:
         taken = dict(variables)
@@ -67,17 +90,26 @@ class Scopes:
     def uses(self, variable: str) -> bool:
         return any(variable in rendering.used for rendering in self._renderings.values())
 
-    def definitions(self) -> dict[str, str]:
+    def node_hashes(self) -> dict[str, str]:
         """For each node that is no sink, a hash of what decides its rows, blind to its name, layout and comments."""
-        hashes = {}
-        for node in self._graph.processors:
-            if node.kind != SINK and (rendering := self._renderings.get(node.id)):
-                values = {name: plain(rendering.values[name]) for name in rendering.used - SYSTEM}
-                for each in wiring.configurators(self._graph, node):
-                    cursor, configured = _cursor_read(self._renderings[each.id]), self.configured.get(each.id, {})
-                    values |= {name: lasting_part(configured[name], cursor) for name in values.keys() & configured}
-                hashes[node.id] = digest([node.kind, rendering.essence, values])
-        return hashes
+        nodes = [node for node in self._graph.processors if node.kind != SINK and node.id in self._essences]
+        return {node.id: digest([node.kind, self._essences[node.id], self._stored_values(node)]) for node in nodes}
+
+    def _stored_values(self, node: Node) -> dict[str, str]:
+        """Not those that a Configurator computes. Outside SQL, a secret or the environment is most often a token."""
+        rendering, essence = self._renderings[node.id], self._essences[node.id]
+        names = rendering.used | {place.name for text in essence for place in placeholders(text)}
+        names -= SYSTEM | {name for each in self.configured.values() for name in each}
+        stored = self._base if "SQL" in node.options else self._job.variables
+        if "SQL" not in node.options and not rendering.used & set(_SHOWN):
+            # As the file of the day does, the caller's variable names new rows and does not redefine the old.
+            stored = stored | self._job.overridden
+        values = {name: plain(stored[name]) for name in names & stored.keys()}
+        if node.options.get("CredentialColumn"):
+            # The credential's key is then in the rows.
+            keys = credential_keys(in_text(str(node.options["Credential"]), rendering).strip(), rendering, several=True)
+            values[""] = " ".join(map(shown, keys))
+        return values
 
 
 def _cursor_read(rendering: Rendering) -> Any:

@@ -12,6 +12,7 @@ from comporta.api.host import JobHost, Login
 from comporta.api.jobs import Job
 from comporta.api.records import RunWarning
 from comporta.columnar.workbench import Workbench
+from comporta.engine.definition import address_of
 from comporta.model.bodies import SECRET_CONFIG
 from comporta.model.codes import is_doubt
 from comporta.model.errors import ComportaError, InvalidError, SourceError, explain
@@ -43,6 +44,8 @@ class Session:
         self.redact = Redactor()
         self.read: dict[str, int] = {}
         """The rows of each node so far."""
+        self.addresses: set[str] = set()
+        """A hash of each database that was read."""
 
     @property
     def environment(self) -> dict[str, str]:
@@ -95,6 +98,7 @@ class Session:
         visit = FullVisit(
             login.key, login.password, None, self.host.home, self.bench, self.warn, self.log, login.retries
         )
+        self.addresses.add(address_of(login, config))
         return Access(login, source, config, visit)
 
     @contextmanager

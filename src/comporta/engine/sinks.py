@@ -1,13 +1,16 @@
 """The sinks of one load, and what has been staged for each."""
 
 from collections import deque
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 from comporta.api.jobs import LoadJob, Staged
 from comporta.columnar.stream import Stream
 from comporta.engine.configuring import window_of
 from comporta.engine.context import Context
-from comporta.engine.stage import Stager, Terms, Written
+from comporta.engine.cursor_span import CursorSpan
+from comporta.engine.readers import Reader
+from comporta.engine.stage import Stager, Terms, Written, span_of
+from comporta.model.cursors import lowest
 from comporta.model.flow import Flow, Node
 from comporta.nodes import wiring
 
@@ -20,6 +23,9 @@ class Sinks:
         self.nodes = [node for node in flow.nodes.sinks if node.id in self._sinks]
         self.needed = wiring.needed(flow.nodes, self.nodes)
         self.cursor = flow.load_type_column if flow.load_type == "Incremental" else None
+        self.part = job.cursor.part
+        self._spans: dict[str, CursorSpan] = {}
+        """Of the sinks, and of the nodes whose slices staged their rows."""
         self.staged: dict[str, Staged] = {}
         self.rows: dict[str, int] = {}
         """Of the nodes whose streams do not show them."""
@@ -30,6 +36,7 @@ class Sinks:
             stager = Stager(terms, stream.schema, context.zone)
             parts = [*self._sliced.get(context.node.id, []), stager.write(stream, context.session.host.staging)]
             staged = stager.staged(parts, context.warn)
+            self._spans[context.node.id] = span_of(parts)
         else:
             deque(stream.batches, maxlen=0)
             staged = Staged(table_id=terms.sink.table_id, columns=[], files=[], rows_in=0, discarded=0)
@@ -41,6 +48,24 @@ class Sinks:
         fed = [sink for sink in self.nodes if node in self._flow.nodes.upstream([sink])]
         return [column for sink in fed for column in self._sinks[sink.id].key]
 
+    def key_after(self, node: Node) -> str:
+        """Empty unless those tables have one and the same key column."""
+        keys = set(map(str.casefold, self.keys_after(node)))
+        return keys.pop() if len(keys) == 1 else ""
+
+    def watch(self, reader: Reader, stream: Stream, zone: tzinfo) -> Stream:
+        """Has the reader learn how far its rows go."""
+        if reader.node.id in self._spans:
+            reader.span = self._spans[reader.node.id]
+            return stream
+        return reader.watch(stream, self.cursor or "", self.key_after(reader.node), self.started_at, zone)
+
+    def arrived(self) -> CursorSpan:
+        """The span of the sink that is furthest behind."""
+        spans = [span for node in self.nodes if (span := self._spans.get(node.id)) and span.greatest is not None]
+        least = lowest(*(span.greatest for span in spans)) if spans else None
+        return next((span for span in spans if span.greatest == least), CursorSpan())
+
     def fed_straight(self, context: Context) -> tuple[Terms, ...]:
         """The sinks that read the node, if nothing else does."""
         readers = [node for node in self.needed if context.node in wiring.row_inputs(self._flow.nodes, node)]
@@ -51,8 +76,10 @@ class Sinks:
         """What the feeder's slices staged, by sink."""
         self.rows[feeder.id] = rows
         self._sliced |= parts
+        self._spans[feeder.id] = span_of(next(iter(parts.values())))
 
     def _terms(self, sink: Node, context: Context) -> Terms:
         """The window is the same for every node that takes or gives rows."""
         job, window = self._job, window_of(context.rendering.values)
-        return Terms(self._flow, self._sinks[sink.id], window, job.flow_id, job.agent_id, job.run_id, self.started_at)
+        stamps = (job.flow_id, job.agent_id, job.run_id, self.started_at)
+        return Terms(self._flow, self._sinks[sink.id], window, *stamps, job.cursor.empty and not self.part)

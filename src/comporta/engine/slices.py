@@ -23,7 +23,7 @@ from comporta.engine.stage import Stager, Terms, Written
 from comporta.model.contexts import Window
 from comporta.model.i18n import speaking
 from comporta.model.redaction import Redactor
-from comporta.nodes.split_query import Label, labelled
+from comporta.nodes.database_query import Label, labelled
 from comporta.sources.visit import FullVisit
 
 

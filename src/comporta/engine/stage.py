@@ -17,12 +17,15 @@ from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream, find_column, require_column
 from comporta.columnar.times import FUTURE_MARGIN, as_column_value, in_window
 from comporta.columnar.types import INSTANT, STAMP_FIELDS, columns_of, is_number, is_time, type_name
+from comporta.engine.cursor_span import CursorSpan
 from comporta.model.contexts import OPEN, Window, midnight
 from comporta.model.errors import DataError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
 
 _DISCARDED, _NULL_CURSOR, _FUTURE_CURSOR = "rows-discarded", "null-cursor", "future-cursor"
+Warn = Callable[[str, str, bool], None]
+"""Takes a code, a message, and whether it is a doubt."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Terms:
     agent_id: int
     run_id: int
     started_at: datetime
+    reads_all: bool
+    """No cursor holds rows back."""
 
 
 @dataclass
@@ -52,6 +57,14 @@ class Written:
     rows_in: int = 0
     tallies: dict[str, Tally] = field(default_factory=dict)
     """By the code of their warning."""
+    span: CursorSpan = field(default_factory=CursorSpan)
+
+
+def span_of(parts: list[Written]) -> CursorSpan:
+    span = CursorSpan()
+    for part in parts:
+        span.merge(part.span)
+    return span
 
 
 class Stager:
@@ -60,16 +73,25 @@ class Stager:
         self._schema, self._zone = pa.schema([*schema, *STAMP_FIELDS]), zone
         self._rows_in = 0
         self._tallies: dict[str, Tally] = {}
+        self._span = CursorSpan()
         self._column = ""
         self._shown: list[str] = []
         self._check_columns(schema)
 
     def write(self, stream: Stream, folder: Folder) -> Written:
         files = write_files(Stream(self._schema, self._stamped(stream.batches, self._schema)), folder)
-        return Written(files, self._rows_in, self._tallies)
+        return Written(files, self._rows_in, self._tallies, self._span)
 
-    def staged(self, parts: list[Written], warn: Callable[[str, str], None]) -> Staged:
+    def staged(self, parts: list[Written], warn: Warn) -> Staged:
         """Of the parts together, in their order."""
+        if text := span_of(parts).misordered(self._terms.reads_all):
+            message = _(
+                "the cursor {column} is text such as {example}, which does not sort as it grows, so newer rows would "
+                "be missed. Cast it to a number or a date in the query's SELECT and WHERE.",
+                column=self._column,
+                example=repr(text),
+            )
+            warn("cursor-text", message, True)
         tallies: dict[str, Tally] = {}
         for part in parts:
             for code, tally in part.tallies.items():
@@ -99,7 +121,7 @@ class Stager:
             self._shown = list(dict.fromkeys([*self._shown, self._column]))
             _check_load_column(self._flow, schema.field(self._column))
 
-    def _check_zone(self, warn: Callable[[str, str], None]) -> None:
+    def _check_zone(self, warn: Warn) -> None:
         zone, options = self._zone, str([node.options for node in self._flow.nodes.processors])
         found = re.search(r"\{(Start|End)Date:unix(ms)?\}", options)
         if found and self._window != OPEN and midnight(self._window.after, zone).time() != time():
@@ -109,7 +131,7 @@ class Stager:
                 bound=found[0],
                 zone=zone.key,
             )
-            warn("window-zone", message)
+            warn("window-zone", message, True)
 
     def _stamped(self, batches: Iterator[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         terms = self._terms
@@ -127,6 +149,8 @@ class Stager:
 
     def _watch_cursor(self, batch: pa.RecordBatch) -> None:
         cursor = batch.column(self._column)
+        keys = batch.column(self._shown[0]) if len(self._sink.key) == 1 else None
+        self._span.add(cursor, keys, self._terms.started_at, self._zone)
         self._count(_NULL_CURSOR, batch, cursor.is_null(nan_is_null=True))
         if is_time(cursor.type):
             horizon = as_column_value(self._terms.started_at + FUTURE_MARGIN, cursor.type, self._zone)
@@ -141,14 +165,14 @@ class Stager:
         self._tallies[code].count += marked.true_count
         return True
 
-    def _warn(self, tallies: dict[str, Tally], warn: Callable[[str, str], None]) -> None:
+    def _warn(self, tallies: dict[str, Tally], warn: Warn) -> None:
         texts = {
             _DISCARDED: _(
                 "rows discarded because {column} is null or outside {window}: {count}, such as {example}. "
                 "Make the query give only the window's rows."
             ),
             _NULL_CURSOR: _(
-                "rows with a null {column}: {count}, such as {example}. Later changes to them cannot be seen; "
+                "rows with a null {column}: {count}, such as {example}. Runs must read them again; "
                 "fill the column, as with COALESCE, in the query's SELECT and WHERE."
             ),
             _FUTURE_CURSOR: _(
@@ -159,7 +183,7 @@ class Stager:
         for code, text in texts.items():
             if tally := tallies.get(code):
                 facts = {"column": self._column, "window": self._window, "example": tally.example}
-                warn(code, text.format(count=number(tally.count), **facts))
+                warn(code, text.format(count=number(tally.count), **facts), code == _DISCARDED and self._window == OPEN)
 
 
 def _check_load_column(flow: Flow, field: pa.Field) -> None:

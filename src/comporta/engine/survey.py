@@ -20,7 +20,7 @@ from comporta.model.sql.operands import Row
 from comporta.model.sql.ranges import Nested, conditions, day_bounds, nested, number_bounds, spelled
 from comporta.model.sql.splitting import only_table
 from comporta.model.sql.tokens import POSTGRESQL, Dialect
-from comporta.nodes.split_query import SplitQuery, labelled
+from comporta.nodes.database_query import DatabaseQuery, labelled
 from comporta.sources.source import Connection
 
 _LARGEST = 1e38
@@ -45,7 +45,7 @@ class Splittable:
         return [self.query.select("*", each, self.column if self.query.order else "") for each in ranges]
 
 
-def describe(connection: Connection, asked: SplitQuery, dialect: Dialect, login: Login) -> Splittable:
+def describe(connection: Connection, asked: DatabaseQuery, dialect: Dialect, login: Login) -> Splittable:
     query = nested(asked.sql, dialect)
     try:
         stream = connection.query(query.select("*", "1 = 0"))
@@ -56,13 +56,13 @@ def describe(connection: Connection, asked: SplitQuery, dialect: Dialect, login:
         raise
     names = stream.schema.names
     types = _output(labelled(stream, asked.label)).schema.types
-    name = require_column(asked.column, names, "SplitBy")
+    name = require_column(asked.split_by, names, "SplitBy")
     if not (is_number(type := types[names.index(name)]) or is_time(type)):
         raise DataError(
             _("SplitBy names {column}, which is {type}.", column=name, type=type_name(type)),
             _("Name a column of numbers, dates or timestamps."),
         )
-    column = spelled(name, _as_spoken(dialect, login, connection))
+    column = spelled(name, as_spoken(dialect, login, connection))
     # Money compares with no number. On a numeric column the cast is nothing, and keeps its index.
     cast = "::numeric" if dialect == POSTGRESQL and pa.types.is_decimal(type) else ""
     return Splittable(query, dialect, names, column + cast, type)
@@ -72,7 +72,7 @@ def _output(stream: Stream) -> Stream:
     return node_output(stream, True, lambda _code, _message: None)
 
 
-def _as_spoken(dialect: Dialect, login: Login, connection: Connection) -> Dialect:
+def as_spoken(dialect: Dialect, login: Login, connection: Connection) -> Dialect:
     if dialect.rivals and re.search("MySQL|MariaDB", connection.server()):
         return replace(dialect, name_quotes="``")
     if login.type == "firebird" and str(login.config.get("dialect")) == "1":

@@ -13,6 +13,7 @@ from comporta.columnar.outputs import node_output
 from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import columns_of
+from comporta.engine.definition import address_of
 from comporta.engine.graph import GraphRun
 from comporta.engine.retries import retrying
 from comporta.engine.session import Session
@@ -45,7 +46,8 @@ def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
         with session.connect(access) as connection:
             keys = node_output(connection.query(sql), True, session.warn)
             files = write_files(Stream(keys.schema, _counted(keys.batches, host)), host.staging)
-    return SweepResult(columns=columns_of(keys.schema), files=files, warnings=session.warnings)
+    address = address_of(access.login, access.config)
+    return SweepResult(address=address, columns=columns_of(keys.schema), files=files, warnings=session.warnings)
 
 
 def _counted(batches: Iterator[pa.RecordBatch], host: JobHost) -> Iterator[pa.RecordBatch]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from comporta.api.jobs import FlowJob
 from comporta.engine.session import Session
@@ -17,6 +18,8 @@ TUNING = frozenset(
     {"Timeout", "Concurrency", "Retries", "RequestsPerMinute", "MaxPages", "MaxCalls", "SplitBy", "Slices"}
 )
 """Options that change how the rows are fetched, not which, and so are no part of a flow's definition."""
+_ACCESS = ("Credential", "Auth")
+"""Where a credential leads is a part of its own."""
 
 
 def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
@@ -25,26 +28,26 @@ def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
     secrets = session.host.secret_variables()
     session.redact.add(plain(value) for value in secrets.values() if value is not None)
     secrets = {name: MissingSecret() if value is None else value for name, value in secrets.items()}
-    cursor = job.cursor.value
-    numeric = (
-        True
-        if job.cursor.numeric is None and flow.step_back and isinstance(flow.step_back, int)
-        else job.cursor.numeric
-    )
-    if isinstance(cursor, datetime) and cursor.tzinfo:
-        cursor = cursor.astimezone(session.bench.zone)
     system = {
         "StartDate": job.window.first,
         "EndDate": EndOfDay(job.window.last),
-        "LastDataPoint": EmptyCursor(numeric) if cursor is None else cursor,
+        "LastDataPoint": cursor_variable(job.cursor.value, job, flow),
         "LoadType": flow.load_type,
         "LoadTypeField": flow.load_type_column,
         "LoadContext": job.context,
+        "RunMode": job.mode,
         "FlowId": job.flow_id,
         "TenantId": job.tenant_id,
         "FlowHash": digest(job.flow),
     }
     return {**environment, **secrets, **job.variables, **system}
+
+
+def cursor_variable(value: Any, job: FlowJob, flow: Flow) -> Any:
+    if value is None:
+        counts = job.cursor.numeric is None and flow.step_back and isinstance(flow.step_back, int)
+        return EmptyCursor(True if counts else job.cursor.numeric)
+    return value.astimezone(ZoneInfo(job.timezone)) if isinstance(value, datetime) and value.tzinfo else value
 
 
 def render_options(options: dict[str, Any], landings: Mapping[str, Landing], rendering: Rendering) -> dict[str, Any]:
@@ -54,6 +57,8 @@ def render_options(options: dict[str, Any], landings: Mapping[str, Landing], ren
 def _render(key: str, value: Any, landing: Landing, rendering: Rendering) -> Any:
     if key in TUNING:
         rendering = replace(rendering, used=set(), essence=[])
+    elif key in _ACCESS:
+        rendering = replace(rendering, essence=[])
     if value is not None:
         rendering.essence.append(key)
     match value:

@@ -41,7 +41,7 @@ class Backfill(Value):
             )
         windows, day = [], self.first
         while day <= self.last:
-            windows.append(Window(first=day, last=min(_end_of(self.by, day), self.last)))
+            windows.append(Window(first=day, last=min(end_of(self.by, day), self.last)))
             day = windows[-1].after
         if len(windows) > MOST_SLICES:
             raise UsageError(
@@ -71,10 +71,10 @@ def days_of(text: str, option: str) -> Window:
             _("{option} is {text}, which is no date.", option=option, text=text),
             _("Write YYYY-MM-DD, YYYY-MM or YYYY."),
         )
-    return Window(first=first, last=_end_of("day" if found[3] else "month" if found[2] else "year", first))
+    return Window(first=first, last=end_of("day" if found[3] else "month" if found[2] else "year", first))
 
 
-def _end_of(period: Period, day: date) -> date:
+def end_of(period: Period, day: date) -> date:
     match period:
         case "day":
             return day

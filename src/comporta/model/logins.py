@@ -39,8 +39,6 @@ def credential_keys(credential: str, rendering: Rendering, several: bool) -> lis
             _("the number of credentials in {name} is {count}.", name=name, count=len(keys)),
             _("Give it {wanted}.", wanted=wanted),
         )
-    # Which databases are read is part of the flow's definition; their passwords are not.
-    rendering.essence.extend(map(shown, keys))
     return keys
 
 

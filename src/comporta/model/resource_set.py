@@ -129,7 +129,8 @@ class ResourceSet:
 
     def share(self, flow_id: int, agent: int, table: int) -> Share:
         others = frozenset(self.agents(flow_id) - {agent})
-        return Share(flow_id, agent, whole=not others and self.writers(table) == [flow_id], other_agents=others)
+        flows = frozenset(ref.id for ref in self.bodies if ref.kind == "flow")
+        return Share(flow_id, agent, not others and self.writers(table) == [flow_id], others, flows)
 
     def dependencies(self, ref: Ref) -> list[Ref]:
         """What the resource names, whether or not that exists."""

@@ -16,7 +16,7 @@ NAME = re.compile(r"[^\W\d]\w*")
 PLACEHOLDER = re.compile(rf"\{{({NAME.pattern})(?::([^\s{{}}][^{{}}\n]*))?\}}")
 SYSTEM = frozenset(
     {"StartDate", "EndDate", "LastDataPoint", "LoadType", "LoadTypeField", "LoadContext"}
-    | {"FlowId", "TenantId", "FlowHash"}
+    | {"FlowId", "TenantId", "FlowHash", "RunMode"}
 )
 
 
@@ -62,6 +62,10 @@ class Rendering:
     """Inclusive bounds on EndDate that could not be made to cover the whole last day."""
     essence: list[str] = field(default_factory=list)
     """The texts as written, less what cannot change their meaning."""
+
+    @property
+    def cursor_is_set(self) -> bool:
+        return not isinstance(self.values.get("LastDataPoint", EmptyCursor()), EmptyCursor)
 
 
 Landing = Callable[[str, Rendering], str]

@@ -45,17 +45,19 @@ class Days(Value):
 
     loaded: list[Window] = []
     unfinished: list[Window] = []
-    """Those that had not ended when they were last read."""
+    """Those that had not ended when they were last read, and the day of the last run."""
     begins: date | None = None
-    """The day on which a Total run or a backfill began the history."""
+    """The day on which a backfill began the history."""
+    periods: list[Window] = []
+    """Of a flow that computes by period: the windows that can be computed again, in the order of their loads."""
 
 
 class MissingKeys(Value):
     """Source keys that a sweep did not find in the table."""
 
-    digest: str
+    count: int
     keys: list[str] | None
-    """None where they are too many to keep."""
+    """A hash of each. None where they are too many to keep."""
 
 
 class Proof(Value):
@@ -89,13 +91,13 @@ class WriterState(Value):
     """Of the flow as its stored rows were read: a hash of each part that decides them."""
     tables: list[int] = []
     filled: bool = False
-    """The writer had rows. If it has none now, they were removed outside its runs, and all of this is void."""
+    """The writer had rows in each table. If it has none now, something else removed them, and all this is void."""
     readers: dict[str, ReaderState] = {}
     days: Days = Days()
     missing: MissingKeys | None = None
     """Until the next load."""
-    outside: str | None = None
-    """The digest of the missing keys that a reconcile did not bring either."""
+    outside: MissingKeys | None = None
+    """Those that a reconcile did not bring either."""
     proof: Proof | None = None
     proving: Proving | None = None
     full_read_seconds: float | None = None

@@ -1,8 +1,7 @@
 """The extractor of any database: a credential and a query."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from decimal import Decimal
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -13,10 +12,10 @@ from comporta.model.i18n import _, later
 from comporta.model.logins import credential_keys, shown
 from comporta.model.shape import Name, Shape, not_boolean
 from comporta.model.sql.landing import InSql
+from comporta.nodes.database_query import DatabaseQuery
 from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input
-from comporta.nodes.split_query import SplitQuery, labelled
 from comporta.sources.source import Source
 
 
@@ -56,7 +55,6 @@ class ExtractOptions(Shape):
 def extractor(source: Source[Any]) -> FullKind[ExtractOptions]:
     @contextmanager
     def run(options: ExtractOptions, _inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
-        context.log_sql(options.SQL)
         keys = credential_keys(options.Credential, context.rendering, several=True)
         if len(keys) == 1:
             with _read(keys[0], source, options, context, alone=True) as stream:
@@ -64,7 +62,6 @@ def extractor(source: Source[Any]) -> FullKind[ExtractOptions]:
             return
         from comporta.columnar.uniting import united
 
-        _warn_of_one_cursor(len(keys), context)
         with ExitStack() as current:
             yield united(_in_turn(keys, current, source, options, context), context.bench)
 
@@ -73,33 +70,23 @@ def extractor(source: Source[Any]) -> FullKind[ExtractOptions]:
     return FullKind(source.node, summary, ExtractOptions, run, landings=landings, source=source.name)
 
 
-@contextmanager
 def _read(
     key: str, source: Source[Any], options: ExtractOptions, context: FullContext, alone: bool
-) -> Iterator[Stream]:
+) -> AbstractContextManager[Stream]:
     label = (options.CredentialColumn, shown(key)) if options.CredentialColumn else None
-    if column := options.SplitBy:
-        query = SplitQuery(key, source.name, options.SQL, options.Timeout, column, options.Slices, label, alone)
-        if stream := context.split(query):
-            yield stream
-            return
-    with context.connect(key, source.name, options.Timeout) as connection:
-        yield labelled(connection.query(options.SQL, context.limit), label)
+    split = (options.SplitBy or "", options.Slices)
+    return context.read(DatabaseQuery(key, source.name, options.SQL, options.Timeout, *split, label, alone))
 
 
 def _in_turn(
     keys: list[str], current: ExitStack, source: Source[Any], options: ExtractOptions, context: FullContext
 ) -> Iterator[tuple[str, Stream]]:
     """One connection at a time, held by `current`, so that it sees a failure in the rows that it gave."""
-    from comporta.columnar.outputs import node_output
-
     first: dict[str, list[str]] = {}
     for key in keys:
         name = shown(key)
         current.enter_context(_naming(name))
-        stream = node_output(
-            current.enter_context(_read(key, source, options, context, alone=False)), True, context.warn
-        )
+        stream = current.enter_context(_read(key, source, options, context, alone=False))
         first = first or {name: stream.schema.names}
         [(other, columns)] = first.items()
         if differing := sorted(set(columns) ^ set(stream.schema.names)):
@@ -119,15 +106,3 @@ def _naming(database: str) -> Iterator[None]:
         if not isinstance(error, CancelledError):
             error.cause = f"{database}: {error.cause}"
         raise
-
-
-def _warn_of_one_cursor(count: int, context: FullContext) -> None:
-    cursor = context.rendering.values.get("LastDataPoint")
-    if "LastDataPoint" in context.rendering.used and isinstance(cursor, int | float | Decimal):
-        message = _(
-            "databases that share one numeric cursor: {count}. New rows of those that are behind {cursor} are missed. "
-            "Use a time as the cursor, or one flow for each database.",
-            count=count,
-            cursor=cursor,
-        )
-        context.warn("cursor-shared", message)

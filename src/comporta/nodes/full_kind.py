@@ -11,9 +11,9 @@ from comporta.api.host import TableRead
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
 from comporta.model.variables import Landing, Rendering
+from comporta.nodes.database_query import DatabaseQuery
 from comporta.nodes.kind import Input, NodeContext, NodeKind, Options
-from comporta.nodes.split_query import SplitQuery
-from comporta.sources.source import C, Connection
+from comporta.sources.source import C
 
 
 class FullContext(NodeContext, Protocol):
@@ -42,10 +42,8 @@ class FullContext(NodeContext, Protocol):
     def service(self, credential: str, type: str, config: type[C]) -> tuple[C, str | None]:
         """The config of a credential that is no database's, and its password, which is masked from then on."""
 
-    def connect(self, credential: str, source: str, timeout: float | None) -> AbstractContextManager[Connection]: ...
-
-    def split(self, query: SplitQuery) -> Stream | None:
-        """None if it is to be read in one piece. Rows that went straight to the node's sinks are not in the stream."""
+    def read(self, query: DatabaseQuery) -> AbstractContextManager[Stream]:
+        """Rows of a split query that went straight to the node's sinks are not in the stream."""
 
     def read_table(self, read: TableRead) -> AbstractContextManager[Stream]: ...
 

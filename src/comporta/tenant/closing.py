@@ -7,7 +7,9 @@ from datetime import UTC, datetime, timedelta
 from comporta.api.records import Counts, RunRecord, TableFigures
 from comporta.api.stores import InDoubtError, StoreError
 from comporta.catalog.runs import Intent, Lineage, OpenRun
+from comporta.lint.traits import traits_of
 from comporta.model.errors import CancelledError, ComportaError
+from comporta.model.flow import Flow
 from comporta.model.i18n import _, speaking
 from comporta.tenant.estate import Estate
 
@@ -71,12 +73,12 @@ def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError, again: boo
         if len(landed) == len(run.intent.planned_on):
             return close(estate, whole, run.holder, run.intent.lineage)
         changed = [table for table in whole.tables if table.id in landed]
-        lineage = run.intent.lineage and run.intent.lineage.model_copy(update={"read_all": False})
+        lineage = run.intent.lineage and run.intent.lineage.model_copy(update={"read_all": False, "state": None})
     if again and not changed:
         _clear_staging(estate, run.holder)
         estate.catalog.runs.put_back(run, _("Back in the queue, with nothing changed: {cause}", cause=error.cause))
         return run.record.model_copy(update={"status": "queued"})
-    state = _("Nothing was changed.")
+    state = unchanged(_has_code(estate, run.record))
     if changed:
         names = ", ".join(f"{table.nome} (table:{table.id})" for table in changed)
         state = _("Only these tables were changed: {names}. Run again to load the others.", names=names)
@@ -87,6 +89,20 @@ def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError, again: boo
         **totals(changed),
     }
     return close(estate, run.record.model_copy(update=ending), run.holder, lineage)
+
+
+def unchanged(has_code: bool) -> str:
+    return (
+        _("No table was changed; what the flow's code did is not taken back.")
+        if has_code
+        else _("Nothing was changed.")
+    )
+
+
+def _has_code(estate: Estate, record: RunRecord) -> bool:
+    resources = estate.resources()
+    flow = resources.find(Flow, record.flow_id)
+    return flow is not None and record.action not in ("undo", "publish") and traits_of(flow, resources).has_code
 
 
 def failure_message(error: ComportaError, state: str) -> str:

@@ -147,7 +147,7 @@ class EmbeddedTenant:
         return run_node(self._seeing(request.flow_id), request, watch)
 
     def test_sweep(self, flow_id: int, body: Body | None, watch: Watch) -> list[SweepTest]:
-        from comporta.tenant.sweeping import test_sweep
+        from comporta.tenant.runs.sweep import test_sweep
 
         return test_sweep(self._seeing(flow_id), flow_id, body, watch)
 

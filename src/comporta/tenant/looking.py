@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from comporta.api.jobs import Counting, Inspection, InspectJob, PreviewJob, QueryJob, Rows
+from comporta.api.jobs import Counting, Cursor, Inspection, InspectJob, PreviewJob, QueryJob, Rows
 from comporta.api.runs import NodeRequest, RunRequest, Watch
 from comporta.lint.rules import obstacles
 from comporta.model.errors import NotFoundError, suggestion
@@ -16,6 +16,7 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost, reading
 from comporta.tenant.orders import edited_resources, order_for, refuse_unfinished
 from comporta.tenant.performing import perform
+from comporta.tenant.runs.writer import cursor_of, writer_of
 
 
 def run_node(estate: Estate, request: NodeRequest, watch: Watch) -> Rows:
@@ -32,8 +33,17 @@ def run_node(estate: Estate, request: NodeRequest, watch: Watch) -> Rows:
     context = request.context or ("Total" if flow.load_type == "Temporal" else None)
     asked = RunRequest(flow_id=ref.id, context=context, variables=request.variables)
     order = order_for(estate, resources, asked, datetime.now(UTC))
-    fields = order.job_fields(order.cursor(order.snapshots()))
-    job = PreviewJob(node=node.id, limit=request.limit, count_all=request.count_all, **fields)
+    fields = order.job_fields(
+        cursor_of(order, writer_of(order, order.snapshots())) if order.cursor_column else Cursor()
+    )
+    job = PreviewJob(
+        node=node.id,
+        limit=request.limit,
+        count_all=request.count_all,
+        mode="preview",
+        replaces_all=order.context.total,
+        **fields,
+    )
     with estate.work(watch.cancellation) as (holder, _bench):
         return perform(job, EmbeddedHost(estate, resources, holder, order.agent, on_progress=reading(watch)), Rows)
 

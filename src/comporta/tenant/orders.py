@@ -9,6 +9,7 @@ from comporta.api.jobs import Cursor, Sink
 from comporta.api.records import Action
 from comporta.api.runs import RunRequest
 from comporta.lint.rules import obstacles
+from comporta.lint.traits import Traits, traits_of
 from comporta.model.bodies import editable
 from comporta.model.contexts import Context, resolve_context
 from comporta.model.errors import RefusedError, UsageError
@@ -19,12 +20,12 @@ from comporta.model.loads import WriteMode
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table, Variables
+from comporta.model.schedules import Schedule
 from comporta.model.share import Share
 from comporta.model.sinks import sink_key, sink_mode
 from comporta.model.values import Body, digest
 from comporta.nodes.registry import node_kinds
 from comporta.tenant.estate import Estate
-from comporta.warehouse.cursor import lowest, table_cursor
 from comporta.warehouse.snapshot import Snapshot
 
 
@@ -54,7 +55,28 @@ class Order:
 
     @property
     def action(self) -> Action:
-        return self.request.action if self.request.action != "run" else "sweep" if self.context.sweep else "load"
+        if self.request.action != "run":
+            return self.request.action
+        return "sweep" if self.context.sweep else "reconcile" if self.context.reconcile else "load"
+
+    @cached_property
+    def traits(self) -> Traits:
+        return traits_of(self.flow, self.resources)
+
+    @property
+    def cursor_column(self) -> str | None:
+        return self.flow.load_type_column if self.flow.load_type == "Incremental" else None
+
+    @property
+    def window_column(self) -> str | None:
+        return self.flow.load_type_column if self.flow.load_type == "Temporal" else None
+
+    @property
+    def scheduled_contexts(self) -> set[str | None]:
+        """Those in which the active schedules run the flow on this agent."""
+        schedules = [each for each in self.resources.all(Schedule).values() if each.ativo]
+        here = [each for each in schedules if (each.token_id or self.resources.own_agent(self.flow)) == self.agent]
+        return {entry.context for each in here for entry in each.flows if entry.flow_etl_id == self.ref.id}
 
     @property
     def accepted(self) -> frozenset[str]:
@@ -81,21 +103,13 @@ class Order:
     def snapshots(self) -> dict[int, Snapshot]:
         return {target.id: self.estate.snapshot(target.id) for target in self.targets}
 
-    def cursor(self, snapshots: dict[int, Snapshot]) -> Cursor:
-        if self.flow.load_type != "Incremental" or not snapshots:
-            return Cursor()
-        column, zone = self.flow.load_type_column or "", self.estate.catalog.zone
-        # Under Total only the column's type is wanted.
-        rows = {id: each.rows.none() if self.context.total else each.rows for id, each in snapshots.items()}
-        cursors = [table_cursor(rows[each.id], column, each.share, zone) for each in self.targets]
-        return lowest(cursors, self.flow.step_back)
-
     def job_fields(self, cursor: Cursor) -> dict[str, Any]:
         """What every job of this flow carries."""
         tenants = self.resources.find(Variables, VARIABLES.id) or Variables(items=[])
         own = {item.key: item.value for item in self.flow.development_variables}
         infers = any(kind.infers for node in self.flow.nodes.processors if (kind := node_kinds().get(node.kind)))
         last = self.estate.catalog.history.last_load(self.request.flow_id) if infers else None
+        stored = {**tenants.on_agent(self.agent, secret=False), **own}
         return {
             "known_columns": {node.id: node.columns for node in (last.nodes if last else []) if node.columns},
             "timezone": self.estate.catalog.zone.key,
@@ -106,7 +120,8 @@ class Order:
             "context": self.context.text,
             "window": self.context.window,
             "cursor": cursor,
-            "variables": {**tenants.on_agent(self.agent, secret=False), **own, **self.request.variables},
+            "variables": stored | self.request.variables,
+            "overridden": {name: stored.get(name) for name in self.request.variables},
         }
 
 

@@ -11,7 +11,7 @@ from comporta.tenant.attempt import Attempt, Planned
 from comporta.tenant.closing import failure_message, totals
 from comporta.tenant.orders import Target
 from comporta.tenant.runs.doubts import doubt_in, of_table, with_accepted
-from comporta.tenant.sweeping import refused_sweep
+from comporta.tenant.runs.sweep import refused_sweep
 from comporta.warehouse.changes import ChangeSet
 from comporta.warehouse.difference import planned_difference, samples
 from comporta.warehouse.gate import BrakeError, pass_gate
@@ -57,6 +57,8 @@ def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord
         for sample in samples(difference, target.id, ("inserted", "updated", "deleted"), attempt.bench)
     ]
     state = _("This was a dry run; nothing was changed.")
+    if attempt.order.traits.has_code and attempt.order.action != "undo":
+        state = _("This was a dry run; no table was changed, and the flow's code ran with RunMode set to dry-run.")
     try:
         stop_on_doubts(attempt, planned)
         record = gated_report(attempt, planned, changes)

@@ -12,7 +12,7 @@ from comporta.columnar.workbench import Workbench
 from comporta.model.errors import CancelledError, RefusedError, explain
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.tenant import loading, sweeping, undoing, upkeep
+from comporta.tenant import undoing, upkeep
 from comporta.tenant.accompanying import accompanied
 from comporta.tenant.attempt import Action, Attempt
 from comporta.tenant.closing import close, close_killed_runs
@@ -22,15 +22,17 @@ from comporta.tenant.executing import executor_for
 from comporta.tenant.host import EmbeddedHost, reading
 from comporta.tenant.orders import Order, runnable_order
 from comporta.tenant.reports import Changes, braked_sweep, gated_report, rehearsal, stop_on_doubts
+from comporta.tenant.runs import load, reconcile, sweep, verify
 from comporta.warehouse.changes import change_set
 from comporta.warehouse.commit import StaleSnapshotError
 from comporta.warehouse.gate import BrakeError
 
 _ACTIONS: dict[str, Action] = {
-    "load": loading.load,
-    "verify": loading.verify,
-    "repair": loading.verify,
-    "sweep": sweeping.sweep,
+    "load": load.load,
+    "reconcile": reconcile.reconcile,
+    "verify": verify.verify,
+    "repair": verify.verify,
+    "sweep": sweep.sweep,
     "undo": undoing.undo,
 }
 _ATTEMPTS = 5

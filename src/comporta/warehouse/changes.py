@@ -89,7 +89,11 @@ def change_set(planner: Planner, plan: Plan) -> ChangeSet:
     """Only a file that loses a row is written again, unless a column's type changes."""
     snapshot, schema, removed, added = planner.snapshot, plan.schema, plan.removed, plan.added
     if not (removed or added) and snapshot.delta is not None:
-        return ChangeSet(snapshot, plan, snapshot.schema, [], [])
+        if not snapshot.rows or len(schema) == len(snapshot.schema) or not only_adds_columns(snapshot.schema, schema):
+            return ChangeSet(snapshot, plan, snapshot.schema, [], [])
+        # A new column with no value yet. A commit needs a file, so the smallest is written again.
+        carrier = snapshot.rows.with_parts([Part(min(snapshot.rows.files, key=lambda file: file.rows))])
+        return ChangeSet(snapshot, plan, schema, rewritten(carrier, schema, planner), carrier.files)
     touched = snapshot.rows
     if only_adds_columns(snapshot.schema, schema):
         touched = touched.with_parts(Part(file) for file in removed.files)

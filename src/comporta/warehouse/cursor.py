@@ -1,8 +1,6 @@
 """The cursor, worked out from the rows, so that the two cannot disagree."""
 
-from datetime import date, datetime, time, timedelta, tzinfo
-from decimal import Context as Precision
-from decimal import Decimal
+from datetime import timedelta, tzinfo
 from typing import Any
 
 import pyarrow as pa
@@ -24,30 +22,6 @@ def table_cursor(stored: RowSet, name: str, share: Share, zone: tzinfo) -> Curso
         return Cursor()
     rows = written_by(stored, share) or in_share(stored, share)
     return Cursor(value=_greatest(rows, column, zone), numeric=is_number(stored.schema.field(column).type))
-
-
-def lowest(cursors: list[Cursor], step: timedelta | int | None) -> Cursor:
-    """Where a run starts: at the table that is furthest behind, less the lookback."""
-    numeric = next((cursor.numeric for cursor in cursors if cursor.numeric is not None), None)
-    values = [cursor.value for cursor in cursors]
-    try:
-        value = _step_back(min(values, key=_as_datetime), step) if None not in values else None
-    except (TypeError, OverflowError):
-        # Tables that disagree on the column's type, or a step to before the year 1: read everything.
-        value = None
-    return Cursor(value=value, numeric=numeric)
-
-
-def _as_datetime(value: Any) -> Any:
-    return datetime.combine(value, time()) if type(value) is date else value
-
-
-def _step_back(value: Any, step: Any) -> Any:
-    if not step:
-        return value
-    if type(value) is date:
-        return (_as_datetime(value) - step).date()
-    return Precision(prec=80).subtract(value, step) if isinstance(value, Decimal) else value - step
 
 
 def _greatest(rows: RowSet, column: str, zone: tzinfo) -> Any:

@@ -27,10 +27,15 @@ class Difference:
     """The old rows whose keys those of `changed_to` have. Without a key, a changed row is lost and gained."""
 
 
-def difference(old: RowSet, new: RowSet, key: list[str], bench: Workbench, also: RowSet | None = None) -> Difference:
-    """A row of `also` is never lost, but a new row may have its key."""
-    same_old, same_new = matching.paired(old, new, new.data_columns, bench, unique=bool(key))
+def difference(
+    old: RowSet, new: RowSet, key: list[str], columns: list[str], bench: Workbench, also: RowSet | None = None
+) -> Difference:
+    """In these columns. A row of `also` is never lost, but a new row may equal it or have its key."""
+    same_old, same_new = matching.paired(old, new, columns, bench, unique=bool(key))
     old, new = old - same_old, new - same_new
+    if also:
+        also = matching.found_in(near(also, new, key or columns), new, key or columns, bench)
+        new -= matching.paired(also, new, columns, bench, unique=bool(key))[1]
     changed_from = changed_to = new.none()
     if key:
         changed_from = matching.found_in(near(old | also if also else old, new, key), new, key, bench)
@@ -43,7 +48,7 @@ def planned_difference(plan: Plan, key: list[str], bench: Workbench) -> Differen
     old, new = plan.removed.read_as(plan.schema), plan.added.read_as(plan.schema)
     key = list(filter(None, (find_column(name, plan.schema.names) for name in key)))
     try:
-        return difference(old, new, key, bench)
+        return difference(old, new, key, new.data_columns, bench)
     except DataError:
         # The old rows do not fit the new types, so none of them comes back as it was.
         return Difference(key, new, plan.removed, new.none(), new.none())
@@ -60,7 +65,7 @@ def samples(found: Difference, table: int, names: tuple[str, str, str], bench: W
         if not (head := rows.head(SAMPLE_ROWS)):
             continue
         shown, before = rows_of(head), []
-        if rows is found.changed_to:
+        if rows is found.changed_to and found.key:
             old = rows_of(matching.found_in(near(found.changed_from, head, found.key), head, found.key, bench))
             before = [next(each for each in old if all(each[key] == row[key] for key in found.key)) for row in shown]
         types = [type_name(head.schema.field(column).type) for column in head.data_columns]

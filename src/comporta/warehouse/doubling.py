@@ -15,16 +15,16 @@ _ROWS, _FILES = 200, 4
 """The sample of each agent, so that the cost follows the arriving rows and not the table."""
 
 
-def loaded_twice(stored: RowSet, arrived: RowSet, share: Share, bench: Workbench) -> list[RunWarning]:
+def loaded_twice(stored: RowSet, arrived: RowSet, names: list[str], share: Share, bench: Workbench) -> list[RunWarning]:
     """`stored` are rows of other shares that the run would bring again if their source were its own."""
     if not stored:
         return []
     # Agents that fill the same columns, as all usually do, share one pass over the arriving rows.
     by_columns: dict[tuple[str, ...], dict[int, RowSet]] = {}
-    filled = {name for name in arrived.data_columns if has_values(arrived, name)}
+    filled = {name for name in names if has_values(arrived, name)}
     for agent in sorted(share.other_agents):
         sample = written_by(stored, Share(share.flow, agent)).sample(_ROWS, _FILES)
-        if sample and (columns := _compared(sample, arrived.data_columns, filled)):
+        if sample and (columns := _compared(sample, names, filled)):
             by_columns.setdefault(tuple(columns), {})[agent] = sample
     found = (_among(samples, arrived, list(columns), bench) for columns, samples in by_columns.items())
     return next(filter(None, found), [])
@@ -46,7 +46,7 @@ def _among(samples: dict[int, RowSet], arrived: RowSet, columns: list[str], benc
     sampled = reduce(RowSet.__or__, samples.values())
     equal = matching.found_in(near(arrived, sampled, columns), sampled, columns, bench)
     text = _(
-        "rows that this flow also loaded on agent {agent}, and so stand twice: {count} of a sample of {sample}, "
+        "rows that this flow also loaded on agent {agent}, and so would stand twice: {count} of a sample of {sample}, "
         "such as {example}. If both agents read one source, give the flow and its schedules one tokenId, "
         "and run it with --context Total. If not, add a column that tells the sources apart."
     )
@@ -55,5 +55,5 @@ def _among(samples: dict[int, RowSet], arrived: RowSet, columns: list[str], benc
         # Two sources may have a few rows in common; one source, read a little later, has most.
         if len(twice) * 2 > len(sample):
             facts = {"agent": str(agent), "sample": number(len(sample))}
-            return about(twice, columns[:1], bench, code="loaded-twice", text=text, **facts)
+            return about(twice, columns[:1], bench, "loaded-twice", text, None, **facts)
     return []

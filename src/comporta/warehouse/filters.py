@@ -1,14 +1,16 @@
 """Tests that pick rows: by share, by window, by range. Each reads a file only if its statistics leave a doubt."""
 
 from collections.abc import Callable, Container
-from datetime import tzinfo
+from datetime import date, datetime, tzinfo
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from comporta.api.files import AGENT_ID, FLOW_ID, RUN_ID, Bounds, DataFile
+from comporta.columnar.stream import find_column
 from comporta.columnar.times import in_window, window_edges
+from comporta.columnar.types import is_time
 from comporta.model.contexts import Window
 from comporta.model.share import Share
 from comporta.warehouse.rowset import RowSet, RowTest
@@ -97,6 +99,36 @@ def with_null(rows: RowSet, column: str) -> RowSet:
 def has_values(rows: RowSet, column: str) -> bool:
     doubtful = rows.in_files(lambda file: file.bounds(column).nulls != file.rows)
     return any(batch.column(0).null_count < len(batch) for batch in doubtful.stream([column]).batches)
+
+
+def oldest_day(rows: RowSet, column: str, zone: tzinfo) -> date | None:
+    return _day(min, rows, column, zone)
+
+
+def newest_day(rows: RowSet, column: str, zone: tzinfo) -> date | None:
+    return _day(max, rows, column, zone)
+
+
+def _day(pick: Callable[..., Any], rows: RowSet, column: str, zone: tzinfo) -> date | None:
+    if (name := find_column(column, rows.schema.names)) is None or not is_time(rows.schema.field(name).type):
+        return None
+    edges = [edge for batch in rows.stream([name]).batches for edge in pc.min_max(batch.column(0)).as_py().values()]
+    return day_of(pick(filter(None, edges), default=None), zone)
+
+
+def day_of(value: date | None, zone: tzinfo) -> date | None:
+    if isinstance(value, datetime):
+        return (value.astimezone(zone) if value.tzinfo else value).date()
+    return value
+
+
+def beyond(rows: RowSet, column: str, edge: Any, zone: tzinfo, inclusive: bool = False) -> RowSet:
+    """Those whose value is greater. As the edge of a column of times, a day stands for its start."""
+    type = rows.schema.field(column).type
+    if is_time(type) and not isinstance(edge, datetime):
+        edge = window_edges(Window(first=edge, last=edge), type, zone)[0]
+    compare = pc.greater_equal if inclusive else pc.greater
+    return rows.where(RowTest([column], lambda _file: None, lambda batch: compare(batch.column(0), pa.scalar(edge))))
 
 
 def near(rows: RowSet, others: RowSet, columns: list[str]) -> RowSet:

@@ -15,11 +15,12 @@ from comporta.model.loads import WriteMode
 from comporta.model.share import Share
 from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
+from comporta.warehouse.clock_columns import steady_columns
 from comporta.warehouse.doubling import loaded_twice
 from comporta.warehouse.filters import in_share, near, of_flows, within
 from comporta.warehouse.partitions import fitted
 from comporta.warehouse.rowset import RowSet
-from comporta.warehouse.schema import next_schema, schema_warnings
+from comporta.warehouse.schema import new_columns, next_schema, schema_warnings
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,12 @@ class Load:
     uses_cursor: bool = False
     key_kept: bool = True
     """False where the key is only this load's, so that stored rows may break it."""
+    clock_columns: frozenset[str] = frozenset()
+    """In lower case."""
+    snapshot: bool = False
+    """The flow gives only today's state, so the rows of earlier days cannot be read again."""
+    whole_source: bool = False
+    """The arriving rows are to be the source's as they are, so no two are states of one row."""
 
 
 def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
@@ -45,9 +52,11 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
         fitted(planner.partitioning, written)
     stored = (snapshot.rows - replaced).read_as(schema)
     arrived = RowSet.of(planner.staging.filesystem, schema, staged.files)
-    columns, key = arrived.data_columns, key_columns(arrived, load)
+    columns, key = compared_columns(arrived, load, bench), key_columns(arrived, load)
     winners, warnings = one_per_key(arrived, load, bench)
-    warnings += load_warnings.share_adopted(replaced, load.share, bench)
+    warnings += load_warnings.share_adopted(replaced, replaced, winners, key or columns, load.share, bench)
+    if load.snapshot and replaced:
+        warnings += load_warnings.snapshots_lost(replaced, winners, window_column(share, load), bench)
 
     overwritten = matching.found_in(near(stored, winners, key), winners, key, bench) if key else stored.none()
     refuse_broken_key(overwritten, load, bench)
@@ -61,19 +70,23 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
             own = matching.found_in(near(own, winners, [cursor]), winners, [cursor], bench)
         same, unchanged = matching.paired(own, near(winners, own, key), columns, bench, unique=True)
         overwritten -= same
-    elif load.mode == "append" and load.uses_cursor:
+    elif load.mode == "append":
         # A row beyond the share's greatest cursor has no equal there, so it needs no rule of its own.
         cursor = require_column(load.cursor_column or "", columns, "load_type_column")
         own = matching.found_in(near(share.read_as(schema), arrived, [cursor]), arrived, [cursor], bench)
-        same, unchanged = matching.paired(own, near(arrived, own, [cursor]), columns, bench, unique=False)
-        warnings += load_warnings.append_changed(own - same, arrived - unchanged, cursor, bench)
+        same, again = matching.paired(own, near(arrived, own, [cursor]), columns, bench, unique=False)
+        if load.uses_cursor:
+            unchanged = again
+            warnings += load_warnings.append_changed(own - same, arrived - again, cursor, bench)
+        else:
+            warnings += load_warnings.cursor_unused(again, cursor, bench)
     elif load.mode == "replace_all" and load.window_column and load.window != OPEN:
         warnings += load_warnings.window_narrowed(share, load.window_column, load.window, bench)
     elif load.mode == "replace_window" and share:
-        warnings += load_warnings.window_nulls(share, _window_column(share, load), bench)
+        warnings += load_warnings.window_nulls(share, window_column(share, load), bench)
 
     added = winners - unchanged
-    if added or replaced:
+    if added or replaced or new_columns(snapshot.rows, written):
         warnings += schema_warnings(share, written, schema)
     counts = Counts(
         inserted=len(added) - len(overwritten),
@@ -85,6 +98,11 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
     # The rows of a whole table that is replaced may no longer fit the new schema, so they keep the old.
     removed = (replaced | overwritten).read_as(schema if stored else snapshot.schema)
     return Plan(schema, removed, added.read_as(written), counts, warnings, Reach(replaced, len(added)))
+
+
+def compared_columns(arrived: RowSet, load: Load, bench: Workbench) -> list[str]:
+    kept = {name.casefold() for name in (*load.key, load.cursor_column or "", load.window_column or "")}
+    return steady_columns(arrived, load.clock_columns, kept, bench.zone)
 
 
 def key_columns(rows: RowSet, load: Load) -> list[str]:
@@ -108,7 +126,7 @@ def replaced_rows(share: RowSet, load: Load, bench: Workbench) -> RowSet:
         return share
     if load.mode != "replace_window" or not share:
         return share.none()
-    return within(share, _window_column(share, load), load.window, bench.zone)
+    return within(share, window_column(share, load), load.window, bench.zone)
 
 
 def doubled(others: RowSet, arrived: RowSet, load: Load, bench: Workbench) -> list[RunWarning]:
@@ -119,10 +137,10 @@ def doubled(others: RowSet, arrived: RowSet, load: Load, bench: Workbench) -> li
         others = matching.found_in(near(others, arrived, cursor), arrived, cursor, bench)
     else:
         others = replaced_rows(others, load, bench)
-    return loaded_twice(others, arrived, load.share, bench)
+    return loaded_twice(others, arrived, compared_columns(arrived, load, bench), load.share, bench)
 
 
-def _window_column(share: RowSet, load: Load) -> str:
+def window_column(share: RowSet, load: Load) -> str:
     column = find_column(load.window_column or "", share.schema.names)
     if column is None or not is_time(share.schema.field(column).type):
         raise DataError(
@@ -136,8 +154,15 @@ def one_per_key(arrived: RowSet, load: Load, bench: Workbench) -> tuple[RowSet, 
     key = key_columns(arrived, load)
     if not (key and (rivals := matching.repeated(arrived, key, bench))):
         return arrived, []
-    losers = matching.losers(rivals, key, find_column(load.cursor_column or "", arrived.data_columns), bench)
-    return arrived - losers, load_warnings.duplicate_keys(losers, rivals - losers, key, bench)
+    cursor = find_column(load.cursor_column or "", arrived.data_columns)
+    losers = matching.losers(rivals, key, cursor, bench)
+    winners = rivals - losers
+    differing = losers - matching.found_in(losers, winners, compared_columns(arrived, load, bench), bench)
+    # At different cursor values, they are states of one row.
+    tied = (
+        matching.found_in(differing, winners, [*key, cursor], bench) if cursor and not load.whole_source else differing
+    )
+    return arrived - losers, load_warnings.duplicate_keys(tied, differing, key, bench)
 
 
 def plan_truncate(planner: Planner) -> Plan:

@@ -20,6 +20,8 @@ from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.filters import in_share
 from comporta.warehouse.rowset import RowSet
 
+MOST_ABSENT = 2000
+
 
 class SweepRefusedError(RefusedError):
     """The keys cannot be trusted to stand for the source."""
@@ -30,6 +32,8 @@ class Sweep:
     plan: Plan
     missing: int
     """Source keys that the table lacks."""
+    absent: RowSet | None
+    """Those keys, unless they are too many to keep."""
 
 
 def column_gaps(result: SweepResult, key: list[str]) -> tuple[list[str], list[str]]:
@@ -67,13 +71,16 @@ def plan_sweep(planner: Planner, result: SweepResult, key: list[str], own: Share
         )
     rivals = matching.repeated(keys, keys.schema.names, bench)
     distinct = len(keys) - (len(matching.losers(rivals, keys.schema.names, None, bench)) if rivals else 0)
-    warnings = load_warnings.share_adopted(gone, own, bench)
+    warnings = load_warnings.share_adopted(gone, share, gone.none(), key, own, bench)
     if gone and distinct > len(alive) and pa.string() in keys.schema.types:
         _check_spelling(gone, keys - matching.found_in(keys, alive, key, bench), key, planner)
     plan = Plan(
         stored.schema, gone, stored.none(), Counts(deleted=len(gone)), warnings, Reach(share, len(share - gone))
     )
-    return Sweep(plan, distinct - len(alive))
+    missing = distinct - len(alive)
+    if missing > MOST_ABSENT:
+        return Sweep(plan, missing, None)
+    return Sweep(plan, missing, keys - matching.found_in(keys, alive, key, bench) if missing else keys.none())
 
 
 def _check_query(result: SweepResult, key: list[str]) -> None:

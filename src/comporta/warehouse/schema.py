@@ -29,6 +29,11 @@ def next_schema(stored: RowSet, arriving: pa.Schema, replaces_all: bool) -> pa.S
     return pa.schema([*fields, *(field for field in arriving if find_column(field.name, stored.schema.names) is None)])
 
 
+def new_columns(stored: RowSet, arriving: pa.Schema) -> list[str]:
+    """Those that a table with rows lacks."""
+    return [name for name in arriving.names if stored and find_column(name, stored.schema.names) is None]
+
+
 def _widened(field: pa.Field, arriving: pa.DataType) -> pa.DataType:
     if (common := common_type(field.type, arriving)) is not None:
         return common

@@ -10,6 +10,7 @@ from typing import Any
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.sql.bounds import cover_last_day, note_copied_end, open_empty_cursor
+from comporta.model.sql.cursor import read_again
 from comporta.model.sql.tokens import Dialect, Token, scan, tokens
 from comporta.model.variables import EmptyCursor, Placeholder, Rendering, plain, substitute
 
@@ -27,6 +28,7 @@ class InSql:
         written = tokens(sql, dialect, rendering.values)
         rendering.essence.append(" ".join(token.key or token.text for token in written).rstrip("; "))
         sql = cover_last_day(open_empty_cursor(sql, dialect, rendering), dialect, rendering)
+        sql = read_again(sql, dialect, rendering) if rendering.cursor_is_set else sql
         found = list(scan(sql, dialect, rendering.values))
         starts = [token.start for token in found]
 

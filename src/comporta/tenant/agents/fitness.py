@@ -12,7 +12,7 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.orders import Order
 
 PATIENCE = timedelta(hours=1)
-_SWEEPS, _TEMPORAL_UPSERTS = "1.27.0", "1.28.0"
+_SWEEPS, _PARTIAL_LOADS = "1.27.0", "1.29.0"
 
 
 def require_fit(order: Order, waits_since: datetime | None) -> None:
@@ -85,10 +85,10 @@ def unfitness(name: str, report: Report, needs: Needs) -> RefusedError | None:
     if needs.sweep and _numbers(report.version) < _numbers(_SWEEPS):
         cause = _("a sweep needs an agent of {least} or later, and {agent} is {version}.", least=_SWEEPS, **facts)
         return RefusedError(cause, upgrade)
-    if needs.temporal_upsert and _numbers(report.version) < _numbers(_TEMPORAL_UPSERTS):
+    if needs.partial and _numbers(report.version) < _numbers(_PARTIAL_LOADS):
         cause = _(
-            "a Temporal upsert needs an agent of {least} or later, and {agent} is {version}.",
-            least=_TEMPORAL_UPSERTS,
+            "an Incremental or Temporal load needs an agent of {least} or later, and {agent} is {version}.",
+            least=_PARTIAL_LOADS,
             **facts,
         )
         return RefusedError(cause, upgrade)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from comporta.api.jobs import AnyJob, FlowJob, LoadJob, PreviewJob, Sink, SweepJob
+from comporta.api.jobs import AnyJob, FlowJob, LoadJob, PreviewJob, SweepJob
 from comporta.catalog.jobs import Grants, Needs, Terms
 from comporta.model.errors import ComportaError
 from comporta.model.flow import SINK, Flow, Node, table_id
@@ -24,7 +24,7 @@ def needs_of(order: Order) -> Needs:
     if order.context.sweep and order.flow.key_sweep:
         credential = order.resources.get(Credential, order.flow.key_sweep.credential_id)
         return Needs(kinds=_reader_of(order.resources, credential.key), sweep=True)
-    return _load_needs(order.flow, order.sinks)
+    return _load_needs(order.flow)
 
 
 def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
@@ -35,7 +35,7 @@ def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
     nodes = flow.nodes.processors
     match job:
         case LoadJob():
-            needs = _load_needs(flow, job.sinks)
+            needs = _load_needs(flow)
         case SweepJob():
             needs = Needs(kinds=_reader_of(host.resources, job.credential), sweep=True)
         case PreviewJob():
@@ -45,10 +45,10 @@ def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
     return Terms(kind=job.kind, flow_id=job.flow_id, language=language(), needs=needs, grants=grants, on_ray=on_ray)
 
 
-def _load_needs(flow: Flow, sinks: list[Sink]) -> Needs:
+def _load_needs(flow: Flow) -> Needs:
     return Needs(
         kinds=sorted({node.kind for node in needed(flow.nodes, flow.nodes.sinks)}),
-        temporal_upsert=flow.load_type == "Temporal" and not all(sink.keep_window for sink in sinks),
+        partial=flow.load_type != "Total",
     )
 
 

@@ -1,4 +1,4 @@
-"""What an extractor hands to the engine when its query is to be read in ranges."""
+"""What an extractor hands to the engine to have its query read from one database."""
 
 from dataclasses import dataclass, field
 
@@ -9,12 +9,13 @@ Label = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class SplitQuery:
+class DatabaseQuery:
     credential: str = field(repr=False)
     source: str
     sql: str = field(repr=False)
     timeout: float | None
-    column: str
+    split_by: str
+    """Empty if it is read in one piece."""
     slices: int | None
     label: Label | None
     alone: bool

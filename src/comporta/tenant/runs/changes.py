@@ -1,0 +1,33 @@
+"""What has changed since a writer's rows were read, so that they must be read again."""
+
+from comporta.api.jobs import LoadResult
+from comporta.model.i18n import _, later
+from comporta.tenant.orders import Order
+from comporta.tenant.runs.writer import Writer
+
+_PARTS = {
+    "query": later("the query, or a variable in it, changed"),
+    "key": later("the key changed"),
+    "address": later("the source's address changed"),
+    "columns": later("the source's columns changed"),
+    "tables": later("a table lacks the rows that the flow's others have"),
+    "unknown": later("nothing tells how the stored rows were read"),
+}
+OTHER_ROWS = frozenset({"query", "key", "address"})
+"""After these, a stored row that the source lacks may be history or a leftover."""
+
+
+def changed_parts(order: Order, writer: Writer, result: LoadResult) -> list[str]:
+    state = writer.state
+    if not (any(writer.filled) or state.days.loaded):
+        return []
+    if not state.definition:
+        # A window's days can be told from the rows. A settled cursor cannot.
+        return ["unknown"] if result.uses_cursor else []
+    parts = [name for name, part in result.definition.items() if state.definition.get(name) != part]
+    rebound = state.filled or state.tables != [each.id for each in order.targets]
+    return [*parts, "tables"] if rebound and not all(writer.filled) else parts
+
+
+def described(parts: list[str]) -> str:
+    return "; ".join(_(_PARTS[part]) for part in parts)

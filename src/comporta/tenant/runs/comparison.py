@@ -1,0 +1,71 @@
+"""Compares a run's reads with its tables, and puts the figures in its record."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+
+from comporta.api.jobs import LoadResult
+from comporta.model.contexts import OPEN, Window
+from comporta.model.i18n import _, number
+from comporta.tenant.attempt import Attempt, Snapshots
+from comporta.tenant.orders import Order
+from comporta.tenant.runs.read import load_of, staged_by_table
+from comporta.warehouse.difference import Difference, by_month, samples
+from comporta.warehouse.filters import within
+from comporta.warehouse.plan_load import Load, window_column
+from comporta.warehouse.plans.mend import Comparison, compare
+from comporta.warehouse.rowset import RowSet
+
+
+def comparisons(
+    attempt: Attempt,
+    order: Order,
+    snapshots: Snapshots,
+    results: list[LoadResult],
+    narrow: Callable[[RowSet], RowSet] = lambda rows: rows,
+    whole_source: bool = False,
+) -> dict[int, Comparison]:
+    """By table. `narrow` picks, of the rows in the reads' windows, those that the reads stand for."""
+    staged = [(result.window, staged_by_table(result, snapshots)) for result in results]
+    found = {}
+    for target in order.targets:
+        if reads := [(window, tables[target.id]) for window, tables in staged if target.id in tables]:
+            load = replace(load_of(order, target, results[-1]), whole_source=whole_source)
+
+            def scope(share: RowSet, load: Load = load) -> RowSet:
+                return narrow(in_windows(share, load, [result.window for result in results], attempt))
+
+            found[target.id] = compare(attempt.planner(snapshots[target.id]), reads, load, scope)
+    return found
+
+
+def in_windows(rows: RowSet, load: Load, windows: list[Window], attempt: Attempt) -> RowSet:
+    if not (rows and load.window_column) or OPEN in windows:
+        return rows
+    picked = (within(rows, window_column(rows, load), window, attempt.bench.zone) for window in windows)
+    return reduce(RowSet.__or__, picked, rows.none())
+
+
+def note_differences(attempt: Attempt, found: dict[int, Difference], missing_columns: list[str]) -> str:
+    """Gives them as a sentence; an empty one if there are none."""
+    bench, column = attempt.bench, attempt.order.flow.load_type_column
+    counts = {
+        "missing": sum(len(each.gained) for each in found.values()),
+        "extra": sum(len(each.lost) for each in found.values()),
+        "different": sum(len(each.changed_to) for each in found.values()),
+    }
+    attempt.note(
+        **counts,
+        missing_columns=missing_columns,
+        months=[month for id in found for month in by_month(found[id], id, column, bench)],
+        samples=[each for id in found for each in samples(found[id], id, ("missing", "different", "extra"), bench)],
+    )
+    facts = {name: number(count) for name, count in counts.items()}
+    sentences = [_("Rows missing: {missing}; extra: {extra}; different: {different}.", **facts)] * any(counts.values())
+    if missing_columns:
+        sentences.append(_("Columns that the table lacked: {names}.", names=", ".join(missing_columns)))
+    return " ".join(sentences)
+
+
+def missing_columns_of(compared: dict[int, Comparison]) -> list[str]:
+    return list(dict.fromkeys(name for each in compared.values() for name in each.missing_columns))

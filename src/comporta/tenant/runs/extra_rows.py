@@ -1,0 +1,101 @@
+"""What a reconcile does with the rows that the source lacks. It removes only those that the flow itself would."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+from comporta.api.jobs import SweepResult
+from comporta.api.records import RunWarning
+from comporta.model.contexts import OPEN, Context, Window, resolve_context
+from comporta.model.errors import UsageError
+from comporta.model.i18n import _, number
+from comporta.tenant.attempt import Attempt
+from comporta.tenant.runs.comparison import in_windows
+from comporta.tenant.runs.doubts import doubt_in
+from comporta.tenant.runs.read import lint_warnings
+from comporta.tenant.runs.sweep import read_keys, sweep_refusal
+from comporta.warehouse.changes import Plan, Planner
+from comporta.warehouse.filters import oldest_day
+from comporta.warehouse.load_warnings import about
+from comporta.warehouse.plan_load import window_column
+from comporta.warehouse.plan_sweep import SweepRefusedError, plan_sweep
+from comporta.warehouse.plans.mend import Comparison
+from comporta.warehouse.rowset import RowSet
+
+
+@dataclass(frozen=True)
+class ExtraRows:
+    attempt: Attempt
+    asked: list[Window]
+    """The window of the load that reconciles first. It is replaced as that load would."""
+    past_oldest: bool
+    """An earlier slice of the proof had rows, so the source's oldest day is behind."""
+    unasked: bool
+    """Nobody asked for a reconcile by name."""
+
+    def removed(self, planner: Planner, comparison: Comparison) -> tuple[RowSet, list[RunWarning]]:
+        order, load, lost = self.attempt.order, comparison.load, comparison.found.lost
+        if not lost or not (order.cursor_column or order.window_column):
+            return lost, []
+        if load.mode == "replace_window":
+            first = oldest_day(comparison.arrived, load.window_column or "", planner.bench.zone)
+            first = OPEN.first if self.past_oldest else first
+            # Not the open window, which holds the rows without a date too.
+            since = [Window(first=max(first, OPEN.first), last=date(9998, 12, 31))] if first else []
+            return in_windows(lost, load, [*since, *self.asked], self.attempt), []
+        if not (order.flow.key_sweep and "KeySweep" in order.scheduled_contexts):
+            return lost.none(), []
+        warnings = self._keys.warnings + lint_warnings(order, "sweep")
+        try:
+            if doubt := doubt_in(warnings, order.accepted):
+                return lost.none(), [sweep_refusal(doubt)]
+            return lost & plan_sweep(planner, self._keys, load.key, load.share).plan.removed, []
+        except SweepRefusedError as error:
+            return lost.none(), [sweep_refusal(error)]
+
+    @cached_property
+    def _keys(self) -> SweepResult:
+        """Read only if there are extra rows."""
+        return read_keys(replace(self.attempt.order, context=Context("KeySweep")), self.attempt.host)
+
+    def past_removed(self, comparison: Comparison, plan: Plan) -> list[RunWarning]:
+        load, bench = comparison.load, self.attempt.bench
+        if not (self.unasked and load.window_column and plan.removed):
+            return []
+        windows = [*self.asked, *self._scheduled_windows()]
+        gone, came = (
+            rows - in_windows(rows, load, windows, self.attempt)
+            for rows in (plan.removed, plan.added.read_as(plan.schema))
+        )
+        text = _(
+            "outside the windows that the flow's schedules load, the source has {fewer} rows fewer than the table, "
+            "and lacks such as {example}. It may have purged them. If they should go, run with --context Reconcile."
+        )
+        if len(gone) <= len(came):
+            return []
+        shown = [*dict.fromkeys([*(comparison.found.key or gone.data_columns[:1]), window_column(gone, load)])]
+        example = gone & comparison.found.lost or gone
+        return about(example, shown, bench, "past-removed", text, fewer=number(len(gone) - len(came)))
+
+    def _scheduled_windows(self) -> list[Window]:
+        order, windows = self.attempt.order, []
+        today = self.attempt.record.started_when.astimezone(self.attempt.bench.zone).date()
+        for text in order.scheduled_contexts - {"Reconcile"}:
+            with suppress(UsageError):
+                windows.append(resolve_context(text, order.flow.load_type, today).window)
+        return windows
+
+
+def kept_warnings(kept: RowSet, key: list[str], cause: str, attempt: Attempt) -> list[RunWarning]:
+    """With a `cause`, which is a change of the query, the key or the address, it is a doubt."""
+    text = _(
+        "rows that the source lacks, and that were kept: {count}, such as {example}. "
+        "To remove them, run 'flow verify --repair'."
+    )
+    if cause:
+        text = _(
+            "{cause}, and rows would stay that the source does not have: {count}, such as {example}. "
+            "If they are leftovers, remove them with 'flow verify --repair'."
+        )
+    return about(kept, key or kept.data_columns[:1], attempt.bench, "extra-rows", text, bool(cause), cause=cause)

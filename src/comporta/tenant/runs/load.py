@@ -1,0 +1,121 @@
+"""A load: all of the source, a window of it, or what is past the cursor."""
+
+from datetime import UTC, datetime
+
+from comporta.api.jobs import Cursor, LoadResult
+from comporta.api.records import RunWarning
+from comporta.catalog.runs import Lineage
+from comporta.columnar.types import stamped_schema
+from comporta.lint.traits import reconcile_interval
+from comporta.model.contexts import OPEN
+from comporta.model.counts import changes
+from comporta.model.days import without
+from comporta.model.i18n import _, number, rows
+from comporta.model.writer_state import MissingKeys, Proof, WriterState
+from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
+from comporta.tenant.backfills.marking import mark_slice
+from comporta.tenant.orders import Order
+from comporta.tenant.runs.changes import changed_parts, described
+from comporta.tenant.runs.missing_keys import still_missing, unexplained
+from comporta.tenant.runs.read import check_text, load_of, note_reads, read_source, staged_by_table
+from comporta.tenant.runs.reconcile import reconcile_first
+from comporta.tenant.runs.window import history_warnings, with_window
+from comporta.tenant.runs.writer import Writer, after_plans, after_read, cursor_of, held_warnings, see_writer
+from comporta.warehouse.plan_load import plan_load
+from comporta.warehouse.rowset import RowSet
+
+
+def load(attempt: Attempt) -> Planning:
+    warnings = check_text(attempt, partial=not attempt.order.context.total)
+    seen = see_writer(attempt)
+    writer, order = seen.writer, with_window(attempt.order, seen.writer.state.days)
+    if order.context != attempt.order.context:
+        attempt.host.log(_("The window is {window}, so that no day is left unfinished.", window=order.context.window))
+    cursor = cursor_of(order, writer)
+    result = read_source(attempt, order, cursor)
+    note_reads(attempt, [result])
+    mark_slice(order, attempt.record.job_id, result.window)
+    parts = changed_parts(order, writer, result)
+    stale = [] if _replaces_its_past(order, writer, result) else parts
+    missing = still_missing(writer.state.missing, _arrived(attempt, result))
+    absent = 0 if cursor.empty else unexplained(missing, writer.state.outside)
+    if not order.request.backfill and (stale or absent):
+        read_all = bool(order.cursor_column) and (cursor.empty or not result.uses_cursor)
+        if read_all or (reconcile_interval(order.flow, order.traits) and not order.traits.by_period):
+            cause = described(stale) or _("the last sweep found keys that the load did not bring")
+            attempt.host.log(_("Reconciling first: {cause}.", cause=cause))
+            return reconcile_first(attempt, seen, result, read_all, warnings)
+        warnings += _unread(stale, absent)
+    warnings += history_warnings(order, writer.state.days, result.window)
+    after = _state_after(attempt, writer, cursor, result, parts, missing)
+    warnings += held_warnings(after, result.started_at)
+
+    def plan(order: Order, snapshots: Snapshots) -> Planned | None:
+        if not order.context.total and seen.is_stale(order, snapshots):
+            return None
+        staged = staged_by_table(result, snapshots)
+        plans = {
+            each.id: plan_load(attempt.planner(snapshots[each.id]), staged[each.id], load_of(order, each, result))
+            for each in order.targets
+            if each.id in staged
+        }
+        lineage = Lineage(
+            load_type=order.flow.load_type,
+            definition=result.definition,
+            read_all=_reads_all(order, cursor),
+            state=after_plans(order, after, snapshots, plans),
+        )
+        counts = [each.counts for each in plans.values()]
+        message = _("{rows} arrived: {changes}", rows=rows(attempt.record.rows_in), changes=changes(counts))
+        return Planned(plans, message, result.warnings + warnings, lineage)
+
+    return plan
+
+
+def _reads_all(order: Order, cursor: Cursor) -> bool:
+    return order.context.total or (bool(order.cursor_column) and cursor.empty)
+
+
+def _replaces_its_past(order: Order, writer: Writer, result: LoadResult) -> bool:
+    """Or has none that a read could bring again, as a flow that appends whatever its source has today."""
+    modes = {each.mode for each in order.targets}
+    covers = modes == {"replace_window"} and not without(writer.state.days.loaded, [result.window])
+    return order.context.total or covers or (modes == {"append"} and not result.uses_cursor)
+
+
+def _arrived(attempt: Attempt, result: LoadResult) -> list[tuple[RowSet, list[str]]]:
+    staged, filesystem = {each.table_id: each for each in result.staged}, attempt.host.staging.filesystem
+    return [
+        (RowSet.of(filesystem, stamped_schema(staged[each.id].columns), staged[each.id].files), each.key)
+        for each in attempt.order.targets
+    ]
+
+
+def _unread(parts: list[str], absent: int) -> list[RunWarning]:
+    """The doubts of a flow that does not reconcile by itself."""
+    advice = _("This flow does not reconcile by itself. Run it once with --context Reconcile.")
+    warnings = []
+    if known := [part for part in parts if part != "unknown"]:
+        message = _("{cause}, so older rows may be wrong or missing. {advice}", cause=described(known), advice=advice)
+        warnings.append(RunWarning(code="definition-changed", message=message))
+    if absent:
+        text = _("keys that the last sweep found at the source, and that this load does not bring: {count}. {advice}")
+        warnings.append(RunWarning(code="keys-missing", message=text.format(count=number(absent), advice=advice)))
+    return warnings
+
+
+def _state_after(
+    attempt: Attempt, writer: Writer, cursor: Cursor, result: LoadResult, parts: list[str], missing: MissingKeys | None
+) -> WriterState:
+    order, before = attempt.order, writer.state
+    replaced = order.context.total or not (any(writer.filled) or before.days.loaded)
+    moved = cursor.empty and before.definition != result.definition
+    state = after_read(order, WriterState(readers=before.readers) if replaced else before, cursor, result, moved)
+    # Whatever is missing now is outside the flow, or was accepted as such.
+    update: dict[str, object] = {"missing": None, "outside": missing or before.outside}
+    if not (order.request.backfill and parts) or _replaces_its_past(order, writer, result):
+        update |= {"definition": result.definition} | ({"proof": None, "proving": None} if parts else {})
+    if replaced and _reads_all(order, cursor) and result.window == OPEN:
+        seconds = (datetime.now(UTC) - result.started_at).total_seconds()
+        update |= {"proof": Proof(at=result.started_at, job_id=attempt.record.job_id), "full_read_seconds": seconds}
+    return state.model_copy(update=update)

@@ -1,0 +1,62 @@
+"""A proof in slices: which part of a large table a reconcile reads tonight."""
+
+from datetime import date, timedelta, tzinfo
+from decimal import Decimal
+from math import floor, isfinite
+from typing import Any
+
+from comporta.api.jobs import Part
+from comporta.columnar.stream import find_column
+from comporta.model.contexts import OPEN, Window
+from comporta.model.days import whole_periods
+from comporta.model.writer_state import Proving
+from comporta.tenant.attempt import Attempt
+from comporta.warehouse.filters import beyond, day_of, in_share
+from comporta.warehouse.rowset import RowSet
+
+_SAMPLE_ROWS, _SAMPLE_FILES = 4000, 40
+
+
+def next_part(attempt: Attempt, proving: Proving | None) -> tuple[Part, float] | None:
+    """With the fraction of the rows that is proved after it. None if the table is proved whole."""
+    order, wanted = attempt.order, attempt.order.request.part
+    if wanted is None or (wanted >= 1 and not proving) or order.traits.by_period:
+        return None
+    with attempt.host.holder.hold(order.table_refs):
+        rows = max((in_share(order.estate.snapshot(each.id).rows, each.share) for each in order.targets), key=len)
+        values = _sample(rows, order.flow.load_type_column or "", attempt.bench.zone)
+    if order.window_column:
+        grain = order.traits.grain
+        values = [whole_periods(Window(first=day, last=day), grain).first for day in values if isinstance(day, date)]
+    low = proving.through if proving else None
+    if not values or (low is not None and type(low) is not type(values[0])):
+        return None
+    later = [value for value in values if low is None or value >= low]
+    high = next((value for value in later[round(wanted * len(values)) :] if value > later[0]), None)
+    if low is None and high is None:
+        return None
+    return Part(low=low, high=high), sum(high is None or value < high for value in values) / len(values)
+
+
+def _sample(rows: RowSet, name: str, zone: tzinfo) -> list[Any]:
+    """In order, as days or whole numbers. Empty for a column of text."""
+    if (column := find_column(name, rows.schema.names)) is None:
+        return []
+    values = [
+        v for batch in rows.sample(_SAMPLE_ROWS, _SAMPLE_FILES).stream([column]).batches for v in batch[0].to_pylist()
+    ]
+    days = [day_of(value, zone) for value in values if isinstance(value, date)]
+    numbers = [floor(value) for value in values if isinstance(value, int | float | Decimal) and isfinite(value)]
+    return sorted(day for day in days if day and OPEN.first < day < OPEN.last) or sorted(numbers)
+
+
+def days_of(part: Part) -> Window:
+    return Window(first=part.low or OPEN.first, last=part.high - timedelta(days=1) if part.high else OPEN.last)
+
+
+def in_part(rows: RowSet, name: str, part: Part, zone: tzinfo) -> RowSet:
+    if (column := find_column(name, rows.schema.names)) is None:
+        return rows
+    if part.low is not None:
+        rows = beyond(rows, column, part.low, zone, inclusive=True)
+    return rows if part.high is None else rows - beyond(rows, column, part.high, zone, inclusive=True)

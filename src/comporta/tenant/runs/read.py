@@ -1,0 +1,87 @@
+"""Reads a flow's rows into staged files: the step that a load, a verify and a reconcile share."""
+
+from comporta.api.jobs import Cursor, LoadJob, LoadResult, RunMode, Staged
+from comporta.api.records import RunWarning
+from comporta.columnar.types import columns_of
+from comporta.lint.rules import run_findings
+from comporta.model.codes import CODES, Reach
+from comporta.model.contexts import OPEN
+from comporta.model.i18n import _
+from comporta.tenant.attempt import Attempt, Snapshots
+from comporta.tenant.orders import Order, Target
+from comporta.tenant.performing import perform
+from comporta.tenant.runs.doubts import doubt_in, with_accepted
+from comporta.warehouse.plan_load import Load
+
+_MODES: dict[str, RunMode] = {"load": "load", "verify": "verify", "repair": "reconcile", "reconcile": "reconcile"}
+
+
+def lint_warnings(order: Order, *reaches: Reach) -> list[RunWarning]:
+    found = [each for each in run_findings(order.resources, order.ref) if CODES[each.code].reach in reaches]
+    return [RunWarning(code=each.code, message=each.message) for each in found]
+
+
+def check_text(attempt: Attempt, partial: bool) -> list[RunWarning]:
+    """What the flow's text tells. A doubt in it stops the run before the source is read, unless it changes nothing."""
+    order = attempt.order
+    warnings = lint_warnings(order, "any", "partial") if partial else lint_warnings(order, "any")
+    text = str([node.options for node in order.flow.nodes.processors])
+    if order.traits.by_period and order.context.total and ("StartDate" in text or "EndDate" in text):
+        message = _(
+            "the flow computes each period by itself, and would take {window} for one period. "
+            "Give it a window, or run 'flow backfill'.",
+            window=OPEN,
+        )
+        warnings.append(RunWarning(code="total-by-period", message=message))
+    if not order.request.dry_run and order.action != "verify" and (doubt := doubt_in(warnings, order.accepted)):
+        attempt.note(warnings=with_accepted(warnings, order.accepted))
+        raise doubt
+    return warnings
+
+
+def read_source(attempt: Attempt, order: Order, cursor: Cursor, mode: RunMode | None = None) -> LoadResult:
+    """In the context of `order`, which may be another than the attempt's."""
+    job = LoadJob(
+        run_id=attempt.record.job_id,
+        sinks=order.sinks,
+        mode="dry-run" if order.request.dry_run else mode or _MODES[attempt.order.action],
+        replaces_all=attempt.order.context.total and attempt.order.action == "load",
+        **order.job_fields(cursor),
+    )
+    return perform(job, attempt.host, LoadResult)
+
+
+def note_reads(attempt: Attempt, results: list[LoadResult]) -> None:
+    staged = [each for result in results for each in result.staged]
+    rows_in, discarded = sum(each.rows_in for each in staged), sum(each.discarded for each in staged)
+    attempt.note(rows_in=rows_in, rows_out=rows_in - discarded, discarded=discarded, nodes=results[-1].nodes)
+
+
+def staged_by_table(result: LoadResult, snapshots: Snapshots) -> dict[int, Staged]:
+    """No rows, of columns that are not known, are no rows of the stored columns; without those, nothing."""
+    columns = {each.table_id: each.columns or columns_of(snapshots[each.table_id].schema) for each in result.staged}
+    return {
+        each.table_id: each.model_copy(update={"columns": columns[each.table_id]})
+        for each in result.staged
+        if columns[each.table_id]
+    }
+
+
+def load_of(order: Order, target: Target, result: LoadResult) -> Load:
+    return Load(
+        mode=target.mode,
+        share=target.share,
+        key=target.key,
+        window=result.window,
+        window_column=order.window_column,
+        cursor_column=order.cursor_column,
+        uses_cursor=result.uses_cursor,
+        key_kept=target.key == target.table.key,
+        # With a key, a column that only depends on the clock is kept up to date. Without one it would double the row.
+        clock_columns=order.traits.clock_derived if _appends(order, target) else order.traits.clock_columns,
+        snapshot=order.traits.snapshot,
+    )
+
+
+def _appends(order: Order, target: Target) -> bool:
+    return bool(order.cursor_column) and not target.key

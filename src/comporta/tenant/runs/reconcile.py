@@ -1,0 +1,224 @@
+"""Reconcile: reads the source as a Total run does, and commits only the difference."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from comporta.api.jobs import Cursor, LoadResult, Part
+from comporta.api.records import RunWarning
+from comporta.catalog.runs import Lineage
+from comporta.columnar.stream import find_column
+from comporta.model.backfills import context_of
+from comporta.model.contexts import OPEN, Context, Window
+from comporta.model.counts import changes
+from comporta.model.days import between, merged, whole_periods
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _, rows
+from comporta.model.writer_state import Days, Proof, Proving, WriterState
+from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
+from comporta.tenant.orders import Order
+from comporta.tenant.runs.changes import OTHER_ROWS, changed_parts, described
+from comporta.tenant.runs.comparison import comparisons, in_windows, missing_columns_of, note_differences
+from comporta.tenant.runs.extra_rows import ExtraRows, kept_warnings
+from comporta.tenant.runs.missing_keys import still_missing
+from comporta.tenant.runs.proof_slices import days_of, in_part, next_part
+from comporta.tenant.runs.read import check_text, note_reads, read_source
+from comporta.tenant.runs.window import history_warnings
+from comporta.tenant.runs.writer import Seen, Writer, after_plans, after_read, cursor_of, see_writer
+from comporta.warehouse.changes import Plan
+from comporta.warehouse.filters import beyond
+from comporta.warehouse.load_warnings import about, window_narrowed
+from comporta.warehouse.plans.mend import Comparison, plan_mend
+
+
+@dataclass(frozen=True)
+class _Reads:
+    cursor: Cursor
+    windows: list[Window]
+    """As they were asked for. A Configurator may have cut them."""
+    results: list[LoadResult]
+    part: Part | None = None
+    done: float = 1
+    """The fraction of the rows that is proved after them."""
+
+
+def reconcile(attempt: Attempt) -> Planning:
+    seen = see_writer(attempt)
+    windows = _windows(attempt, seen.writer.state.days)
+    slice = next_part(attempt, seen.writer.state.proving)
+    in_days = bool(attempt.order.window_column and slice)
+    warnings = check_text(attempt, partial=windows != [OPEN] or in_days)
+    reads = _read(attempt, seen.writer, windows, *slice) if slice else None
+    # After a change, every row is in question.
+    if reads is None or changed_parts(attempt.order, seen.writer, reads.results[-1]):
+        reads = _read(attempt, seen.writer, windows)
+    return _planning(attempt, seen, reads, [], warnings)
+
+
+def reconcile_first(
+    attempt: Attempt, seen: Seen, load: LoadResult, read_all: bool, warnings: list[RunWarning]
+) -> Planning:
+    """In place of a load whose rows have been read, and in one commit. With `read_all`, those rows will do."""
+    order, days = attempt.order, seen.writer.state.days
+    asked = [load.window] if order.window_column else []
+    if read_all:
+        reads = _Reads(cursor_of(order, seen.writer, read_all=True), [OPEN], [load])
+    else:
+        loaded = days.model_copy(update={"loaded": merged([*days.loaded, *asked])})
+        reads = _read(attempt, seen.writer, _windows(attempt, loaded))
+    return _planning(attempt, seen, reads, asked, warnings + history_warnings(order, days, load.window))
+
+
+def _windows(attempt: Attempt, days: Days) -> list[Window]:
+    order = attempt.order
+    if not order.traits.by_period:
+        loaded = merged(whole_periods(each, order.traits.grain) for each in days.loaded)
+        return loaded if order.window_column and loaded else [OPEN]
+    today = attempt.record.started_when.astimezone(attempt.bench.zone).date()
+    if periods := [each for each in days.periods if each.last >= today or not order.traits.snapshot]:
+        return periods
+    raise RefusedError(
+        _("the flow computes each period by itself, and none that it loaded can be computed again."),
+        _("Load a window, or compare one with: comporta flow verify {ref} --context …", ref=order.ref),
+    )
+
+
+def _read(attempt: Attempt, writer: Writer, windows: list[Window], part: Part | None = None, done: float = 1) -> _Reads:
+    order = attempt.order
+    cursor = cursor_of(order, writer, read_all=True)
+    if part and order.window_column:
+        days = days_of(part)
+        windows = between(windows, days.first, days.last) or windows[-1:]
+    elif part:
+        cursor = cursor.model_copy(update={"part": part})
+    contexts = [Context("Total") if each == OPEN else Context(context_of(each), each) for each in windows]
+    results = [read_source(attempt, replace(order, context=each), cursor, "reconcile") for each in contexts]
+    return _Reads(cursor, windows, results, part, done)
+
+
+def _planning(attempt: Attempt, seen: Seen, reads: _Reads, asked: list[Window], earlier: list[RunWarning]) -> Planning:
+    note_reads(attempt, reads.results)
+    writer, bench, proving = seen.writer, attempt.bench, seen.writer.state.proving
+    parts = changed_parts(attempt.order, writer, reads.results[-1])
+    cause = described([part for part in parts if part in OTHER_ROWS])
+    by_name = attempt.order.action == "reconcile"
+    past_oldest = bool(reads.part and proving and proving.found_rows)
+    extra = ExtraRows(attempt, asked, past_oldest, unasked=attempt.order.request.automatic or not by_name)
+
+    def plan(order: Order, snapshots: Snapshots) -> Planned | None:
+        if seen.is_stale(order, snapshots):
+            return None
+        part, column = reads.cursor.part, order.cursor_column or ""
+        narrow = (lambda rows: in_part(rows, column, part, bench.zone)) if part else (lambda rows: rows)
+        # A load that reconciles first takes two states of a row as any load does.
+        compared = comparisons(attempt, order, snapshots, reads.results, narrow, whole_source=by_name)
+        plans, found = {}, {}
+        for id, comparison in compared.items():
+            planner = attempt.planner(snapshots[id])
+            removed, warnings = extra.removed(planner, comparison)
+            plans[id] = plan_mend(planner, comparison, removed)
+            found[id] = replace(comparison.found, lost=comparison.found.lost - removed)
+            warnings += extra.past_removed(comparison, plans[id]) + _narrowed(attempt, comparison, reads)
+            warnings += kept_warnings(found[id].lost, found[id].key, cause, attempt)
+            plans[id].warnings.extend(warnings + ([] if parts else _mended(attempt, writer, comparison, plans[id])))
+        differences = note_differences(attempt, found, missing_columns_of(compared))
+        state = after_plans(order, _state_after(attempt, writer.state, reads, compared, plans), snapshots, plans)
+        whole, definition = reads.windows == [OPEN] and not reads.part, reads.results[-1].definition
+        lineage = Lineage(load_type=order.flow.load_type, definition=definition, read_all=whole, state=state)
+        warnings = [*earlier, *(each for result in reads.results for each in result.warnings)]
+        return Planned(plans, _message(attempt, reads, differences, plans), warnings, lineage)
+
+    return plan
+
+
+def _message(attempt: Attempt, reads: _Reads, differences: str, plans: dict[int, Plan]) -> str:
+    facts = {"rows": rows(attempt.record.rows_out), "changes": changes([each.counts for each in plans.values()])}
+    if attempt.order.action != "reconcile":
+        return _("Reconciled first. {rows} arrived: {changes}", **facts)
+    message = _("The table agrees with the source, in {rows}.", rows=facts["rows"])
+    if differences or any(each.removed for each in plans.values()):
+        message = f"{differences} {_('{rows} arrived: {changes}', **facts)}".strip()
+    if reads.part:
+        message += " " + _(
+            "This was a slice; the proof has passed {percent}% of the rows.", percent=int(reads.done * 100)
+        )
+    return message
+
+
+def _narrowed(attempt: Attempt, comparison: Comparison, reads: _Reads) -> list[RunWarning]:
+    load = comparison.load
+    if not load.window_column or [each.window for each in reads.results] == reads.windows:
+        return []
+    unread = in_windows(comparison.share, load, reads.windows, attempt) - comparison.compared
+    return window_narrowed(unread, load.window_column, load.window, attempt.bench)
+
+
+def _mended(attempt: Attempt, writer: Writer, comparison: Comparison, plan: Plan) -> list[RunWarning]:
+    """Not of the rows that the next load would have put right anyway."""
+    found, load, bench = comparison.found, comparison.load, attempt.bench
+    column = find_column(load.cursor_column or load.window_column or "", comparison.arrived.schema.names)
+    if column is None:
+        return []
+    if load.cursor_column:
+        newest = writer.newest.value
+        sets = [
+            each - beyond(each, column, newest, bench.zone)
+            for each in (found.changed_to, found.gained)
+            if newest is not None
+        ]
+        causes = [
+            _("Most likely they were edited and {column} was left alone, or a joined table changed."),
+            _("Most likely they came with an old {column}, or the source was restored."),
+        ]
+    else:
+        unfinished = writer.state.days.unfinished
+        sets = [found.changed_to, found.gained, plan.removed & found.lost]
+        sets = [each - in_windows(each, load, unfinished, attempt) for each in sets if any(writer.filled)]
+        causes = [_("Most likely they changed after their days were loaded, or their {column} moved.")] * 3
+    text = _("rows that were mended, and that no load would have put right: {count}, such as {example}.")
+    for rows_mended, likely in zip(sets, causes, strict=False):
+        if rows_mended:
+            shown = [*dict.fromkeys([*(found.key or rows_mended.data_columns[:1]), column])]
+            return about(rows_mended, shown, bench, "rows-mended", f"{text} {likely}", column=column)
+    return []
+
+
+def _state_after(
+    attempt: Attempt, state: WriterState, reads: _Reads, compared: dict[int, Comparison], plans: dict[int, Plan]
+) -> WriterState:
+    order, record, first = attempt.order, attempt.record, reads.results[0]
+    before, definition = state, reads.results[-1].definition
+    moved = any(before.definition.get(part) != definition[part] for part in ("query", "address") if part in definition)
+    for result in reads.results if not reads.cursor.part else ():
+        state = after_read(order, state, reads.cursor, result, moved)
+    proof = Proof(
+        at=first.started_at,
+        job_id=record.job_id,
+        missing=record.missing or 0,
+        different=record.different or 0,
+        removed=sum(each.counts.deleted for each in plans.values()),
+        extra=record.extra or 0,
+    )
+    proving = before.proving if reads.part and reads.part.low is not None else None
+    if proving:
+        sums = {name: getattr(proving.so_far, name) + getattr(proof, name) for name in _COUNTS}
+        proof = proof.model_copy(update={**sums, "at": proving.so_far.at})
+    share = max(reads.done - (proving.done if proving else 0), 0.001)
+    update: dict[str, object] = {
+        "definition": definition,
+        "full_read_seconds": (datetime.now(UTC) - first.started_at).total_seconds() / share,
+    }
+    if reads.part and reads.part.high is not None:
+        found_rows = bool(record.rows_out or (proving and proving.found_rows))
+        update["proving"] = Proving(so_far=proof, through=reads.part.high, done=reads.done, found_rows=found_rows)
+    else:
+        # The past of a snapshot, and the days that a Configurator kept out, were not compared.
+        cut = order.traits.by_period or [each.window for each in reads.results] != reads.windows
+        unread = cut and any(each.share - each.compared for each in compared.values())
+        update |= {"proof": None if unread else proof, "proving": None}
+    if not reads.part:
+        gained = [(compared[each.id].found.gained, each.key) for each in order.targets if each.id in compared]
+        update |= {"missing": None, "outside": still_missing(before.missing, gained) or before.outside}
+    return state.model_copy(update=update)
+
+
+_COUNTS = ("missing", "different", "removed", "extra")

@@ -1,0 +1,83 @@
+"""Verify, which compares a table with its source, and repair, which commits the difference."""
+
+from comporta.api.jobs import Cursor, LoadResult
+from comporta.api.records import RunWarning
+from comporta.catalog.runs import Lineage
+from comporta.model.contexts import OPEN
+from comporta.model.counts import changes
+from comporta.model.i18n import _, rows
+from comporta.model.writer_state import Proof, WriterState
+from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
+from comporta.tenant.orders import Order
+from comporta.tenant.runs.comparison import comparisons, missing_columns_of, note_differences
+from comporta.tenant.runs.doubts import doubt_in, of_table
+from comporta.tenant.runs.read import check_text, note_reads, read_source
+from comporta.tenant.runs.window import with_window
+from comporta.tenant.runs.writer import after_plans, after_read, cursor_of, see_writer
+from comporta.warehouse.changes import Plan
+from comporta.warehouse.load_warnings import about, window_narrowed
+from comporta.warehouse.plans.mend import Comparison, plan_mend
+
+
+def verify(attempt: Attempt) -> Planning:
+    text_warnings = check_text(attempt, partial=not attempt.order.context.total)
+    writer = see_writer(attempt).writer
+    cursor = cursor_of(attempt.order, writer, read_all=True)
+    result = read_source(attempt, with_window(attempt.order, writer.state.days), cursor)
+    note_reads(attempt, [result])
+
+    def plan(order: Order, snapshots: Snapshots) -> Planned:
+        compared, repairs = comparisons(attempt, order, snapshots, [result]), order.action == "repair"
+        plans = {id: _repair(attempt, order, snapshots, id, each) for id, each in compared.items()}
+        found = {id: each.found for id, each in compared.items()}
+        differences = note_differences(attempt, found, missing_columns_of(compared))
+        warnings = result.warnings + text_warnings
+        if not repairs:
+            # The share may agree with the source while the table holds its rows twice.
+            names = {each.id: each.table.nome for each in order.targets}
+            doubts = ("loaded-twice", "duplicate-keys", "window-narrowed")
+            warnings += [
+                of_table(names[id], each) for id in plans for each in plans[id].warnings if each.code in doubts
+            ]
+        if not differences:
+            message = _("The table agrees with the source, in {rows}.", rows=rows(attempt.record.rows_out))
+        elif repairs:
+            message = f"{differences} " + _(
+                "Repair: {changes}", changes=changes([each.counts for each in plans.values()])
+            )
+        else:
+            message = f"{differences} " + _("Put them right with --repair.")
+            warnings.append(RunWarning(code="differences", message=message))
+        plans = plans if repairs else {}
+        if not repairs and (differences or not order.context.total or doubt_in(warnings, order.accepted)):
+            return Planned(plans, message, warnings)
+        state = after_plans(order, _state_after(attempt, writer.state, cursor, result), snapshots, plans)
+        load_type, read_all = order.flow.load_type, order.context.total
+        lineage = Lineage(load_type=load_type, definition=result.definition, read_all=read_all, state=state)
+        return Planned(plans, message, warnings, lineage)
+
+    return plan
+
+
+def _repair(attempt: Attempt, order: Order, snapshots: Snapshots, id: int, comparison: Comparison) -> Plan:
+    found, load, bench = comparison.found, comparison.load, attempt.bench
+    keeps_extra = order.flow.write_mode == "upsert" and not order.context.total
+    plan = plan_mend(attempt.planner(snapshots[id]), comparison, found.lost.none() if keeps_extra else found.lost)
+    text = _(
+        "extra rows that were kept, as they may only have left the window: {count}, such as {example}. "
+        "A repair without --context removes those that the source lacks."
+    )
+    plan.warnings.extend(about(found.lost - plan.removed, found.key, bench, "differences", text))
+    if order.context.total and load.window_column and load.window != OPEN:
+        plan.warnings.extend(window_narrowed(comparison.share, load.window_column, load.window, bench))
+    return plan
+
+
+def _state_after(attempt: Attempt, before: WriterState, cursor: Cursor, result: LoadResult) -> WriterState:
+    order, record = attempt.order, attempt.record
+    state = after_read(order, before, cursor, result, moved=before.definition != result.definition)
+    if result.window != OPEN:
+        return state.model_copy(update={"definition": before.definition or result.definition})
+    mended = {"missing": record.missing or 0, "different": record.different or 0, "removed": record.extra or 0}
+    proof = Proof(at=result.started_at, job_id=record.job_id, **mended)
+    return state.model_copy(update={"definition": result.definition, "proof": proof, "proving": None})

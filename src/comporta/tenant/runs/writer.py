@@ -1,0 +1,145 @@
+"""Where a flow stands on its agent before a run, from its stored state and its rows, and where it stands after."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from comporta.api.files import LOADED_AT
+from comporta.api.jobs import Cursor, LoadResult
+from comporta.api.records import RunWarning
+from comporta.model.contexts import OPEN, Window
+from comporta.model.cursors import Start, advanced, less_default, lowest, stepped_back
+from comporta.model.days import after_reading, merged, open_day, with_period
+from comporta.model.i18n import _
+from comporta.model.writer_state import Days, Position, ReaderState, WriterState
+from comporta.tenant.attempt import Attempt, Snapshots
+from comporta.tenant.orders import Order
+from comporta.warehouse.changes import Plan
+from comporta.warehouse.cursor import table_cursor
+from comporta.warehouse.filters import in_share, newest_day, oldest_day
+from comporta.warehouse.rowset import RowSet
+
+_LONG_HELD = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Writer:
+    state: WriterState
+    """Without a definition if nothing is known of how its rows were read."""
+    filled: tuple[bool, ...] = ()
+    """Whether it has rows, in each of its tables."""
+    newest: Cursor = Cursor()  # noqa: RUF009
+    """The greatest cursor among its rows, in the table that is furthest behind."""
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A writer, and the versions of its tables at which it stood so."""
+
+    writer: Writer
+    versions: dict[int, int | None]
+
+    def is_stale(self, order: Order, snapshots: Snapshots) -> bool:
+        """Another flow took its rows, or a table was emptied, while the source was read."""
+        moved = any(snapshots[id].version != version for id, version in self.versions.items())
+        return moved and writer_of(order, snapshots) != self.writer
+
+
+def see_writer(attempt: Attempt) -> Seen:
+    order = attempt.order
+    if not (order.cursor_column or order.window_column):
+        return Seen(Writer(WriterState()), {})
+    # Held, so that no upkeep deletes a file in the middle of it.
+    with attempt.host.holder.hold(order.table_refs):
+        snapshots = order.snapshots()
+        return Seen(writer_of(order, snapshots), {id: each.version for id, each in snapshots.items()})
+
+
+def stored_state(order: Order) -> WriterState | None:
+    return order.estate.catalog.writers.state(order.ref.id, order.agent, order.resources.agents(order.ref.id))
+
+
+def writer_of(order: Order, snapshots: Snapshots) -> Writer:
+    shares = [in_share(snapshots[each.id].rows, each.share) for each in order.targets]
+    state = stored_state(order)
+    if state is None or (state.filled and not any(shares)) or snapshots.keys().isdisjoint(state.tables):
+        state = WriterState()
+    if order.window_column and not state.days.loaded and any(shares):
+        state = state.model_copy(update={"days": _days_of_rows(order, shares)})
+    newest = Cursor()
+    if order.cursor_column and snapshots:
+        # Under Total only the column's type is wanted.
+        rows = {id: each.rows.none() if order.context.total else each.rows for id, each in snapshots.items()}
+        zone = order.estate.catalog.zone
+        cursors = [table_cursor(rows[each.id], order.cursor_column, each.share, zone) for each in order.targets]
+        numeric = next((cursor.numeric for cursor in cursors if cursor.numeric is not None), None)
+        newest = Cursor(value=lowest(*(cursor.value for cursor in cursors)), numeric=numeric)
+    return Writer(state, tuple(map(bool, shares)), newest)
+
+
+def _days_of_rows(order: Order, shares: list[RowSet]) -> Days:
+    """For rows that came without a state, as those of a removed flow do."""
+    zone, column, rows = order.estate.catalog.zone, order.window_column or "", max(shares, key=len)
+    first, last = oldest_day(rows, column, zone), newest_day(rows, column, zone)
+    if order.estate.catalog.history.last_full_read(order.ref.id, order.agent) or not (first and last):
+        first, last = OPEN.first, OPEN.last
+    read_on = (newest_day(rows, LOADED_AT, zone) or OPEN.first) - timedelta(days=1)
+    return Days(loaded=[Window(first=first, last=last)], unfinished=[Window(first=read_on, last=OPEN.last)])
+
+
+def cursor_of(order: Order, writer: Writer, read_all: bool = False) -> Cursor:
+    """Each reader starts at its settled value, and never beyond the stored rows."""
+    newest, step = None if read_all else writer.newest.value, order.flow.step_back
+    if not writer.state.readers:
+        value = less_default(newest) if step is None else stepped_back(newest, step)
+        return Cursor(value=value, numeric=writer.newest.numeric)
+    starts = {}
+    for name, state in writer.state.readers.items():
+        value = stepped_back(lowest(state.settled.value, newest), step)
+        position = Position(value=value, null_key=state.settled.null_key)
+        nulls = None if newest is None else state.nulls
+        starts[name] = Start(position=position, nulls=nulls, marks=[each.open for each in state.pending])
+    value = lowest(*(start.position.value for start in starts.values()))
+    return Cursor(value=value, numeric=writer.newest.numeric, readers=starts)
+
+
+def after_read(
+    order: Order, state: WriterState, cursor: Cursor, result: LoadResult, moved: bool = False
+) -> WriterState:
+    """With its cursors and days as they are once the read is committed. `moved`: the old cursors mean nothing now."""
+    known = {} if moved else state.readers
+    unknown = ReaderState(settled=Position(value=cursor.value if cursor.readers is None else None))
+    own_lookback = order.flow.step_back is not None
+    readers = {
+        name: advanced(known.get(name, unknown), reading, result.started_at, cursor.empty, own_lookback)
+        for name, reading in result.readings.items()
+    }
+    days = _days_after(order, state.days, result.window, result.started_at) if order.window_column else Days()
+    return state.model_copy(update={"readers": readers, "days": days})
+
+
+def _days_after(order: Order, days: Days, window: Window, now: datetime) -> Days:
+    zone = order.estate.catalog.zone
+    days = after_reading(days, window, open_day(now, zone))
+    if order.traits.by_period and window != OPEN:
+        days = with_period(days, window, now.astimezone(zone).date() if order.traits.snapshot else date.min)
+    if backfill := order.request.backfill:
+        days = days.model_copy(update={"begins": min(days.begins or backfill.first, merged(days.loaded)[0].first)})
+    return days
+
+
+def after_plans(order: Order, state: WriterState, snapshots: Snapshots, plans: dict[int, Plan]) -> WriterState:
+    def rows_after(id: int, share: RowSet) -> int:
+        return len(share - plans[id].removed) + len(plans[id].added) if id in plans else len(share)
+
+    filled = all(rows_after(each.id, in_share(snapshots[each.id].rows, each.share)) for each in order.targets)
+    return state.model_copy(update={"tables": [each.id for each in order.targets], "filled": filled})
+
+
+def held_warnings(state: WriterState, now: datetime) -> list[RunWarning]:
+    since = min((each.since for reader in state.readers.values() for each in reader.pending), default=now)
+    message = _(
+        "a transaction has been open at the source since before {time}, so each run reads all that came after. "
+        "Have it ended there.",
+        time=f"{since:%Y-%m-%d %H:%M} UTC",
+    )
+    return [RunWarning(code="cursor-held", message=message)] if now - since > _LONG_HELD else []

@@ -1,0 +1,1 @@
+"""What each kind of run takes from a table and adds to it."""

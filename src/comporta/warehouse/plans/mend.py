@@ -1,0 +1,117 @@
+"""Compares a share with what its source has, and plans just the difference: for verify, repair and reconcile."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from comporta.api.jobs import Staged
+from comporta.api.records import Counts, RunWarning
+from comporta.columnar.stream import find_column, require_column
+from comporta.columnar.types import stamped_schema
+from comporta.columnar.workbench import Workbench
+from comporta.model.contexts import Window
+from comporta.model.errors import DataError
+from comporta.model.i18n import _
+from comporta.warehouse import load_warnings, matching
+from comporta.warehouse.changes import Plan, Planner, Reach
+from comporta.warehouse.difference import Difference, difference
+from comporta.warehouse.filters import has_values, in_share, near, within
+from comporta.warehouse.plan_load import Load, compared_columns, doubled, key_columns, one_per_key, refuse_broken_key
+from comporta.warehouse.rowset import RowSet
+from comporta.warehouse.schema import TypeChangeError, new_columns, next_schema, schema_warnings
+
+
+@dataclass(frozen=True)
+class Comparison:
+    load: Load
+    written: pa.Schema
+    share: RowSet
+    compared: RowSet
+    """The share's rows that the read should have brought."""
+    arrived: RowSet
+    winners: RowSet
+    found: Difference
+    missing_columns: list[str]
+    warnings: list[RunWarning]
+
+
+def compare(
+    planner: Planner, reads: list[tuple[Window, Staged]], load: Load, scope: Callable[[RowSet], RowSet]
+) -> Comparison:
+    """`scope` picks the rows that the reads stand for. Where windows overlap, the later read holds."""
+    stored, bench = planner.snapshot.rows, planner.bench
+    arrived, written = _arrived(planner, reads, load)
+    share = in_share(stored, load.share)
+    compared = scope(share).read_as(arrived.schema)
+    others = share.read_as(arrived.schema) - compared
+    winners, warnings = one_per_key(arrived, load, bench)
+    refuse_broken_key(share.read_as(arrived.schema), load, bench)
+    columns = compared_columns(arrived, load, bench)
+    if load.mode == "append":
+        found = _only_added(compared, others, winners, columns, written, bench)
+        cursor = require_column(load.cursor_column or "", columns, "load_type_column")
+        warnings += load_warnings.append_changed(found.lost, found.gained, cursor, bench)
+    else:
+        found = difference(compared, winners, key_columns(arrived, load), columns, bench, also=others)
+    return Comparison(load, written, share, compared, arrived, winners, found, new_columns(stored, written), warnings)
+
+
+def _arrived(planner: Planner, reads: list[tuple[Window, Staged]], load: Load) -> tuple[RowSet, pa.Schema]:
+    """The rows as the table's next schema, and the schema of their files."""
+    stored = planner.snapshot.rows
+    schemas = [stamped_schema(staged.columns) for _window, staged in reads]
+    arrived = RowSet.of(planner.staging.filesystem, stored.schema, [])
+    for (window, staged), written in zip(reads, schemas, strict=True):
+        try:
+            schema = next_schema((stored or arrived).read_as(arrived.schema), written, replaces_all=False)
+        except TypeChangeError as error:
+            raise DataError(
+                _("the rows cannot be compared: {cause}", cause=error.cause),
+                _("Cast it back in the query, or load the table again with --context Total."),
+            ) from None
+        arrived = arrived.read_as(schema)
+        if arrived and (column := find_column(load.window_column or "", schema.names)):
+            arrived -= within(arrived, column, window, planner.bench.zone)
+        arrived |= RowSet.of(arrived.filesystem, schema, staged.files)
+    # If one read's files do not fit, all are written again.
+    return arrived, next((each for each in schemas if not set(each) <= set(arrived.schema)), schemas[-1])
+
+
+def _only_added(
+    old: RowSet, others: RowSet, new: RowSet, columns: list[str], written: pa.Schema, bench: Workbench
+) -> Difference:
+    """Rows match in the columns that both sides have. One that matches is replaced only to fill a new column."""
+    arriving = [name for name in columns if find_column(name, written.names)]
+    shared = [name for name in arriving if has_values(old, name)] or arriving
+    found = difference(old, new, [], shared, bench, also=others)
+    if not any(has_values(new, name) for name in arriving if name not in shared):
+        return found
+    kept, matched = matching.paired(old - found.lost, new - found.gained, shared, bench, unique=False)
+    unfilled = difference(kept, matched, [], arriving, bench)
+    return Difference([], found.gained, found.lost, unfilled.gained, unfilled.lost)
+
+
+def plan_mend(planner: Planner, comparison: Comparison, removed: RowSet) -> Plan:
+    """Adds what is missing, corrects what differs, and takes out those of the extra rows that are `removed`."""
+    load, found, winners, bench = comparison.load, comparison.found, comparison.winners, planner.bench
+    schema, key = winners.schema, found.key
+    others = (planner.snapshot.rows - comparison.share).read_as(schema)
+    taken = matching.found_in(near(others, found.gained, key), found.gained, key, bench) if key else others.none()
+    added = found.gained | found.changed_to
+    warnings = comparison.warnings + load_warnings.keys_taken(taken, key, bench)
+    warnings += load_warnings.share_adopted(removed, comparison.compared, added.none(), key, load.share, bench)
+    warnings += doubled(others, comparison.arrived, load, bench)
+    if added or removed or comparison.missing_columns:
+        warnings += schema_warnings(comparison.share, comparison.written, schema)
+    counts = Counts(
+        inserted=len(found.gained) - len(taken),
+        updated=len(found.changed_to) + len(taken),
+        deleted=len(removed),
+        unchanged=len(winners) - len(added),
+        duplicates=len(comparison.arrived) - len(winners),
+    )
+    reach = Reach(comparison.compared, len(comparison.compared) - len(removed) + len(found.gained))
+    return Plan(
+        schema, removed | found.changed_from | taken, added.read_as(comparison.written), counts, warnings, reach
+    )
