@@ -14,6 +14,7 @@ from comporta.cli import usage
 from comporta.cli.app import build_app
 from comporta.cli.commands import COMMANDS
 from comporta.model.bodies import NOT_IN_FILES, managed_keys
+from comporta.model.codes import CODES
 from comporta.model.resources import SHAPES, Header
 from comporta.model.shape import Shape
 from comporta.nodes.full_kind import FullKind
@@ -100,6 +101,15 @@ def _commands() -> str:
     return "\n".join([f"| command | does |\n|---|---|\n{index}", f"## Every command\n{_parameters(common)}", *sections])
 
 
+def _codes() -> str:
+    other = {"doubt": "notice", "notice": "doubt"}
+    rows = (
+        f"| `{name}` | {code.kind} | {code.when} | {code.but and f'a {other[code.kind]} if {code.but}'} |\n"
+        for name, code in CODES.items()
+    )
+    return "".join(["| code | kind | when | but |\n|---|---|---|---|\n", *rows])
+
+
 def pages() -> dict[Path, str]:
     """As they should be."""
     kinds = sorted(node_kinds().values(), key=lambda kind: (not kind.extractor, kind.name))
@@ -107,6 +117,7 @@ def pages() -> dict[Path, str]:
     blocks = {DOCS / "nodes" / f"{kind.name}.md": _node(kind) for kind in kinds}
     blocks[DOCS / "nodes.md"] = f"| kind | what it does |\n|---|---|\n{index}"
     blocks[DOCS / "reference" / "commands.md"] = _commands()
+    blocks[DOCS / "reference" / "codes.md"] = _codes()
     blocks[DOCS / "reference" / "resources.md"] = _resources()
 
     def filled(path: Path) -> str:

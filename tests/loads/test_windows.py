@@ -59,10 +59,10 @@ def test_a_row_whose_date_moved_keeps_one_place_in_a_unique_table(project, erp):
     assert project.rows("ID", "AT") == erp("SELECT * FROM t")
 
 
-def test_a_bound_that_may_lose_the_last_day_warns(offline):
-    sql = "SELECT * FROM (SELECT date '2026-10-01' AS day) WHERE day <= least('{EndDate}', current_date + 9999)"
+def test_a_bound_that_may_lose_the_last_day_is_a_doubt(offline):
+    sql = "SELECT * FROM unnest([date '2026-10-01']) t(day) WHERE day <= nullif('{EndDate}'::date, NULL)"
     offline.ready(sql, "Temporal", "DAY")
-    assert "least('{EndDate}'" in warned(offline.run(OCTOBER))["window-end"]
+    assert "nullif('{EndDate}'" in warned(offline.run(OCTOBER, code=9))["window-end"]
 
 
 def test_an_accepted_warning_leaves_the_run_green(offline):

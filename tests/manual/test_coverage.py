@@ -1,11 +1,13 @@
 """The manual names all that the product has, and no file that it lacks."""
 
+import ast
 import re
 import tomllib
 
 import pytest
 
 from comporta.cli.commands import COMMANDS
+from comporta.model.codes import CODES
 from scripts import reference
 from tests.manual.pages import CODE, PAGES, ROOT, spans
 
@@ -22,6 +24,21 @@ def test_every_code_and_setting_is_documented():
     settings = set(re.findall(r'"(COMPORTA_[A-Z_]+)"', SOURCE))
     assert {"keys-taken", "join-fanout", "edges-disagree"} <= codes
     assert [name for name in codes | settings if f"`{name}`" not in MANUAL] == []
+
+
+def test_every_warning_is_a_doubt_or_a_notice():
+    """A code that the table lacks would pass for a notice."""
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in (ROOT / "src").rglob("*.py"))
+    calls = (each for tree in trees for each in ast.walk(tree) if isinstance(each, ast.Call))
+    raised = {
+        given.value
+        for call in calls
+        if re.search(r"(warn|[wW]arning)$", getattr(call.func, "attr", getattr(call.func, "id", "")))
+        for given in (*call.args, *(each.value for each in call.keywords if each.arg == "code"))
+        if isinstance(given, ast.Constant) and re.fullmatch(r"[a-z]+(-[a-z]+)*", str(given.value))
+    }
+    assert {"join-fanout", "window-bounds"} <= raised
+    assert raised - {"incomplete"} - set(CODES) == set()
 
 
 def test_the_generated_pages_follow_the_code():

@@ -40,6 +40,16 @@ def rendered(sql, **values):
             "case when a and b then c end between d /* and */ and '{EndDate}' -- x",
             "(case when a and b then c end >= d /* and */ AND case when a and b then c end < '2026-11-01') -- x",
         ),
+        ("x <= (select '{EndDate}'::date)", "x < '2026-11-01'"),
+        ("x between a and last_day('{StartDate}')", "(x >= a AND x < '2026-11-01')"),
+        ("x <= format(cast('{EndDate}' as date), 'yyyyMMdd')", "x < '20261101'"),
+        (
+            "exists (with p as (select date '{EndDate}' last) select from p, t where p.last >= x)",
+            "exists (with p as (select date '2026-10-31' last) select from p, t where '2026-11-01' > x)",
+        ),
+        ("x <= dateadd(day, 1, '{EndDate}')", "x <= dateadd(day, 1, '2026-10-31')"),
+        ("year(x) <= year('{EndDate}')", "year(x) <= year('2026-10-31')"),
+        ("x::date <= least('{EndDate}', y())", "x::date <= least('2026-10-31', y())"),
         ("x <= '{EndDate} 23:59:59'", "x <= '2026-10-31 23:59:59'"),
         ("x <= '{EndDate}'::date + 1", "x <= '2026-10-31'::date + 1"),
         ("x <= ('{EndDate}' || ' 23:59')::timestamp", "x <= ('2026-10-31' || ' 23:59')::timestamp"),
@@ -51,8 +61,8 @@ def rendered(sql, **values):
     ],
 )
 def test_an_inclusive_end_covers_its_whole_day(written, sent):
-    sql, rendering = rendered(f"select 1 where {written}")
-    assert sql == f"select 1 where {sent}"
+    sql, rendering = rendered(f"select 1 from t where {written}")
+    assert sql == f"select 1 from t where {sent}"
     assert not rendering.unsafe_bounds
 
 
@@ -61,13 +71,12 @@ def test_an_inclusive_end_covers_its_whole_day(written, sent):
     [
         "x between symmetric '{StartDate}' and '{EndDate}'",
         "x <= least('{EndDate}', current_date)",
-        "x <= (select '{EndDate}'::date)",
+        "x <= fim('{EndDate}')",
         "x <= '{EndDate:dd/MM/yyyy}' or y = '{EndDate}'",
-        "exists (with p as (select date '{EndDate}' last) select from p where x between a and p.last)",
     ],
 )
 def test_a_bound_that_cannot_be_edited_is_reported(bound):
-    sql, rendering = rendered(f"select 1 where {bound}")
+    sql, rendering = rendered(f"select 1 from t where {bound}")
     assert "2026-10-31" in sql
     assert len(rendering.unsafe_bounds) == 1
 
@@ -90,8 +99,8 @@ def test_a_bound_that_cannot_be_edited_is_reported(bound):
     ],
 )
 def test_an_empty_cursor_holds_no_row_back(written, sent):
-    sql, rendering = rendered(f"select 1 where {written}")
-    assert sql == f"select 1 where {sent}"
+    sql, rendering = rendered(f"select 1 from t where {written}")
+    assert sql == f"select 1 from t where {sent}"
     assert "LastDataPoint" in rendering.used
 
 

@@ -14,4 +14,6 @@ def resources_with(nodes, load_type, column, key=(), kind="ExtractDuckDB", **bod
     edges = [{"from": name, "to": each["internalId"]} for each in nodes for name in each["inputs"]]
     flow = {"nome": "f", "load_type": load_type, "load_type_column": column, **body}
     table = {"nome": "t", "key_type": "unique" if key else "duplicate", "key_columns": list(key)}
-    return ResourceSet({FLOW: flow | {"nodes": {"Processors": nodes, "Connections": edges}}, Ref("table", 1): table})
+    flow["nodes"] = {"Processors": nodes, "Connections": edges}
+    credential = {"nome": "erp", "key": "erp", "type": "duckdb", "config": {"path": "erp.duckdb"}}
+    return ResourceSet({FLOW: flow, Ref("table", 1): table, Ref("credential", 1): credential})

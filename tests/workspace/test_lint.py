@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 
@@ -162,7 +161,8 @@ def test_the_windows_column_is_told_from_another_tables_of_its_name(offline, kin
         ("SELECT p.data AS dia, n.data AS nota FROM p, n WHERE p.data {}", False),
         ("SELECT p.dia FROM p JOIN n ON n.dia = p.dia WHERE n.dia {}", False),
         ("SELECT p.dia FROM p JOIN n USING (id, dia) WHERE n.dia {}", False),
-        ("SELECT coalesce(p.dia, n.dia) AS dia FROM p, n WHERE n.dia {}", False),
+        ("SELECT coalesce(p.dia, n.dia) AS dia FROM p, n WHERE n.dia {}", True),
+        ("SELECT coalesce(p.dia, n.dia) AS dia FROM p FULL JOIN n USING (dia) WHERE n.dia {}", False),
         ("SELECT x.dia FROM (SELECT t.dia FROM t WHERE t.dia {}) x", False),
         ("SELECT p.* FROM p WHERE p.dia {}", False),
     ]:
@@ -176,14 +176,6 @@ def test_every_key_of_every_file_has_a_description():
         schema = shape.model_json_schema()
         for part in (schema, *schema.get("$defs", {}).values()):
             assert [key for key, field in part["properties"].items() if "description" not in field] == []
-
-
-def test_the_page_has_every_code():
-    root = Path(__file__).parents[2]
-    rules = "".join(path.read_text(encoding="utf-8") for path in (root / "src/comporta/lint").glob("*.py"))
-    codes = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', rules))
-    assert len(codes) > 20
-    assert codes <= set(re.findall(r"`([a-z-]+)`", (root / "docs/lint.md").read_text(encoding="utf-8")))
 
 
 def test_a_cycle(offline):

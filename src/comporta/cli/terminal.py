@@ -108,6 +108,7 @@ class Terminal:
     def issues(self, report: Report) -> None:
         for issue in (issue for result in report.results for issue in result.issues):
             label, style = (_("error"), "red") if issue.severity == "error" else (_("warning"), "yellow")
+            label = _("warning (doubt)") if issue.doubt else label
             self.line(f"{issue.path}:{issue.line}:{issue.column}: {label} [{issue.code}] {issue.message}", style)
 
 

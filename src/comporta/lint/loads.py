@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from comporta.model.findings import Finding, error
+from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.loads import pair_refusal, table_refusal
@@ -19,6 +19,12 @@ def load_column(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
     if flow.load_type != "Total" and not flow.load_type_column:
         message = _("load_type {type} needs load_type_column. Name the column that it goes by.", type=flow.load_type)
         yield error(ref, ("load_type_column",), "schema", message)
+
+
+def reconcile_unused(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
+    if flow.load_type == "Total" and flow.reconcile is not None:
+        message = _("reconcile has no effect on a Total flow, which reads everything in every run. Remove it.")
+        yield warning(ref, ("reconcile",), "option-unused", message)
 
 
 def load_pair(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Variables
 from comporta.model.sinks import sink_key, sink_mode
 from comporta.model.sql.cuts import CURSOR, WINDOW, Cut, cuts
+from comporta.model.sql.dates import CHOICES
 from comporta.model.sql.relations import Filter, Relation, joined, relation_of, table, united
 from comporta.model.sql.terms import Column, Term
 from comporta.model.sql.tokens import DUCKDB, Dialect, tokens
@@ -69,6 +70,19 @@ class Output:
         while more := [pair for pair in self._equal if overlap(pair, these) and not pair <= these]:
             these = these.union(*more)
         return overlap(these, those)
+
+    def unbounded(self, column: Term) -> frozenset[Column]:
+        """Of a column such as `greatest(a, b)`, the parts that no condition on the window or the cursor names."""
+        found = [cut for _whole, some in self.filters for cut in some]
+        named = frozenset(each for cut in found for each in cut.columns)
+        nulls = [each.columns for whole, _some in self.filters for each in whole.walk() if each.op == "is"]
+        if any(overlap(each, named) for each in nulls) and column.uncast().name not in ("greatest", "maxvalue"):
+            return frozenset()
+        choices = (each for each in column.walk() if each.op == "call" and each.name in CHOICES)
+        parts = (part.columns for each in choices for part in each.args if part.columns)
+        return frozenset(
+            each for part in parts if not (self.meets(part, named) or namesakes(part, named)) for each in part
+        )
 
     def warning(self, term: Term, code: str, message: str) -> Finding:
         """At that term, if it stands in a text of the flow."""

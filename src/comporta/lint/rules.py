@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from comporta.lint import bounds, graph, loads, nodes, others, schedules, shapes, splits, sweeps, tables, variables
-from comporta.model.codes import CODES
+from comporta.lint import graph, loads, nodes, others, reads, schedules, shapes, splits, sweeps, tables, variables
+from comporta.model.codes import CODES, is_doubt
 from comporta.model.contexts import Window
 from comporta.model.findings import Finding
+from comporta.model.flow import Flow
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import SHAPES
@@ -35,16 +36,13 @@ RULES: dict[str, list[Rule]] = {
     "variables": [others.global_variables],
     "schedule": [schedules.timing, schedules.probes, schedules.flows, schedules.recipients],
 }
-# Warnings about what a load would do. They read SQL, and stop nothing, so a run does not wait for them.
+# Warnings about what a load would do. None keeps a flow from starting, but a doubt stops its run.
 ADVICE: dict[str, list[Rule]] = {
     "flow": [
+        loads.reconcile_unused,
         variables.unused,
         variables.misspelt,
         variables.named,
-        bounds.window_column,
-        bounds.moving_window,
-        bounds.lookback,
-        sweeps.filtered,
         sweeps.united,
     ],
     "table": [others.table_name],
@@ -52,8 +50,10 @@ ADVICE: dict[str, list[Rule]] = {
 }
 
 
-def lint(resources: ResourceSet, refs: Iterable[Ref] | None = None, advice: bool = True) -> list[Finding]:
-    """The findings on `refs`; by default, on every resource."""
+def lint(
+    resources: ResourceSet, refs: Iterable[Ref] | None = None, advice: bool = True, window: Window | None = None
+) -> list[Finding]:
+    """The findings on `refs`; by default, on every resource. With a `window`, bounds are tried on that one."""
     findings: list[Finding] = []
     for ref in sorted(resources.bodies) if refs is None else refs:
         parsed = resources.find(SHAPES[ref.kind], ref.id)
@@ -61,6 +61,8 @@ def lint(resources: ResourceSet, refs: Iterable[Ref] | None = None, advice: bool
         if parsed is not None:
             rules = RULES.get(ref.kind, []) + (ADVICE.get(ref.kind, []) if advice else [])
             findings += [found for rule in rules for found in rule(ref, parsed, resources)]
+        if advice and isinstance(parsed, Flow):
+            findings += reads.findings(ref, parsed, resources, window)
     return findings
 
 
@@ -75,5 +77,10 @@ def obstacles(resources: ResourceSet, ref: Ref) -> list[Finding]:
 
 def run_findings(resources: ResourceSet, ref: Ref, window: Window | None = None) -> list[Finding]:
     """The flow's warnings that count in some run. With a `window`, the bounds are tried on that one."""
-    found = (each for each in lint(resources, [ref]) if each.severity == "warning")
-    return [each for each in found if each.code in CODES and CODES[each.code].reach != "none"]
+    found = (
+        each
+        for each in lint(resources, [ref], window=window)
+        if each.code in CODES and CODES[each.code].reach != "none"
+    )
+    # A doubt's harmless case is only advice.
+    return [each for each in found if each.doubt == is_doubt(each.code)]

@@ -71,7 +71,7 @@ def _misfit(context: str | None, flow: Flow) -> str | None:
         sweeps = resolve_context(context, flow.load_type, date.today()).sweep
     except UsageError as refusal:
         own = {"Temporal": TEMPORAL_FORMS, "Incremental": ("Incremental", "KeySweep")}.get(flow.load_type, ())
-        return f"{refusal.cause} {_('Set context to one of: {forms}.', forms=', '.join([*own, 'Total']))}"
+        return f"{refusal.cause} {_('Set context to one of: {forms}.', forms=', '.join([*own, 'Total', 'Reconcile']))}"
     if sweeps and flow.key_sweep is None:
         return _("KeySweep needs a key_sweep in the flow. Add one, or change the context.")
     return None

@@ -1,21 +1,24 @@
 """Whether a key query may run, and whether it stands for the whole source."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from comporta.lint.loads import tables_of
-from comporta.lint.texts import node_texts, sweep_text
+from comporta.lint.outputs import FlowReader, Output
+from comporta.lint.texts import Text, sweep_text
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.sql.operands import Row, Span
+from comporta.model.sql.cuts import without_cuts
+from comporta.model.sql.implication import implied
+from comporta.model.sql.relations import Branch
+from comporta.model.sql.terms import Table, Term
 from comporta.model.sql.tokens import Dialect, first_write
 
-_ENDS_WHERE = frozenset(
-    {"GROUP", "ORDER", "HAVING", "LIMIT", "OFFSET", "FETCH", "UNION", "INTERSECT", "EXCEPT", "MINUS", "ROWS", ";"}
-)
-_ALWAYS_TRUE = ("1 = 1", "true")
+_VIEW = re.compile(r"^(?:v_|vw|view)|_(?:v|vw|view)$")
 
 
 def allowed(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
@@ -34,20 +37,96 @@ def allowed(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
         yield error(ref, text.where, "sweep-not-read-only", message)
 
 
-def filtered(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
-    if (text := sweep_text(ref, flow, resources)) is None:
+def against_flow(output: Output, resources: ResourceSet) -> Iterator[Finding]:
+    if (text := sweep_text(output.ref, output.flow, resources)) is None:
         return
-    row = text.row
-    queries = [each.row for each in node_texts(ref, flow) if each.dialect]
-    flows = {_words(query, span) for query in queries for span in _conditions(query, ("WHERE", "ON"))}
-    narrowing = [span for span in _conditions(row, ("WHERE",)) if _words(row, span) not in (*flows, *_ALWAYS_TRUE)]
-    for span in [*narrowing, *_limits(row)]:
+    keys = FlowReader(output.ref, output.flow, resources).query(text.content, text.dialect or Dialect(), {})
+    if keys is None:
+        return
+    own = {resources.credential_ids().get(str(node.options.get("Credential"))) for node in output.flow.nodes.processors}
+    elsewhere = output.flow.key_sweep is not None and output.flow.key_sweep.credential_id not in own
+    if elsewhere and not {each.name for each in keys.tables} & {each.name for each in output.rows.tables}:
+        # Another database has its own names for the tables.
+        keys = replace(keys, branches=tuple(each._replace(tables=each.tables[1:]) for each in keys.branches))
+    wider: list[Term] = []
+    for branch in output.rows.branches:
+        kept = (without_cuts(each, output.variables) for each in branch.conditions)
+        flows = branch._replace(conditions=tuple(part for each in kept if each for part in each.parts("and")))
+        tried = [(list(_narrowings(output, flows, each, text)), each) for each in keys.branches]
+        found, nearest = min(tried, key=lambda each: (not _names(each[1]) & _names(flows), len(each[0])))
+        yield from found
+        wider += [
+            each
+            for each in flows.conditions
+            if not found and _is_filter(each, output) and not implied(each, nearest.conditions)
+        ]
+    if wider:
+        message = _(
+            "the key query lacks the flow's condition {text}. A row that was loaded and no longer meets it, such as "
+            "one marked as deleted, stays in the table. To have it swept, add the condition to the key query.",
+            text=" AND ".join(dict.fromkeys(each.text for each in wider)),
+        )
+        yield text.warning(0, "sweep-wider", message)
+
+
+def _narrowings(output: Output, flows: Branch, keys: Branch, text: Text) -> Iterator[Finding]:
+    """What holds back the keys of rows that the flow loads."""
+    tested = {
+        table
+        for each in flows.conditions
+        if each.op not in ("is", "or")
+        for column in each.columns
+        for table in column.tables
+        if len(column.tables) == 1
+    }
+    needed = {*flows.tables, *tested}
+    # Where the flow's tables are not known, only the conditions can be compared.
+    known = all(each.name for each in flows.tables)
+    if others := [
+        each for each in keys.tables if known and each.name and not any(_is_same(each, one) for one in needed)
+    ]:
+        message = _(
+            "the key query gives only the keys that {other} has, and the flow loads rows without it. They would be "
+            "deleted; make it give all the keys that a Total run would.",
+            other=others[0].name,
+        )
+        yield text.warning(max(text.content.casefold().find(others[0].name), 0), "sweep-filtered", message)
+        return
+    narrowing = [
+        each for each in keys.conditions if not (implied(each, flows.conditions) or _asks_for_key(each, output))
+    ]
+    for term in [*narrowing, *keys.limits]:
         message = _(
             "the key query is narrowed by '{text}'. Every row that it leaves out would be deleted; "
             "make it give all the keys that a Total run would.",
-            text=" ".join(row.text(span).split()),
+            text=term.text,
         )
-        yield text.warning(row.tokens[span[0]].start, "sweep-filtered", message)
+        yield text.warning(term.start, "sweep-filtered", message)
+
+
+def _names(branch: Branch) -> set[str]:
+    return {each.name for each in branch.tables}
+
+
+def _is_same(keys: Table, flows: Table) -> bool:
+    """The flow may read a view that is named after the table."""
+    if keys.name == flows.name:
+        return keys.schema == flows.schema or not (keys.schema and flows.schema)
+    return bool(_VIEW.search(flows.name)) and keys.name.removesuffix("s") in flows.name
+
+
+def _asks_for_key(condition: Term, output: Output) -> bool:
+    """`key IS NOT NULL` holds back no row that the table can have."""
+    sources = {column.name for name in output.key if (term := output.rows.column(name)) for column in term.columns}
+    test = condition.args[0] if condition.op == "not" else Term("other")
+    return test.op == "is" and test.args[1].name == "null" and test.args[0].name in {*sources, *output.key}
+
+
+def _is_filter(condition: Term, output: Output) -> bool:
+    """Not a join's condition, nor one that picks among the rows of a key."""
+    is_join = condition.op == "=" and all(each.columns for each in condition.args)
+    picks = any(each.op == "over" for each in condition.walk())
+    return bool(condition.columns) and not (is_join or picks or _asks_for_key(condition, output))
 
 
 def united(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
@@ -61,48 +140,3 @@ def united(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
                 keys=", ".join(sorted(keys)),
             )
             yield warning(ref, ("key_sweep",), "sweep-filtered", message)
-
-
-def _conditions(row: Row, clauses: tuple[str, ...]) -> Iterator[Span]:
-    """The parts, joined by AND, of each such clause. An outer join's conditions hold no row back."""
-    for start in (index for index in range(len(row.tokens)) if row.key(index) in clauses):
-        join = row.walk(start - 1, -1, frozenset({"JOIN"}))
-        if row.key(start) == "ON" and row.key(join - 1) in ("LEFT", "RIGHT", "FULL", "OUTER"):
-            continue
-        end = row.walk(start + 1, 1, _ENDS_WHERE | {"WHERE", "JOIN", "LEFT", "INNER"})
-        yield from _split(row, (start + 1, end - 1))
-
-
-def _split(row: Row, span: Span) -> Iterator[Span]:
-    first, last = span
-    position = first
-    while position <= last:
-        position = min(row.walk(position, 1, frozenset({"AND"})), last + 1)
-        if position > last or row.between_of(position) is None:
-            if row.key(first) == "(" and row.walk(first + 1, 1, frozenset()) == position - 1:
-                yield from _split(row, (first + 1, position - 2))
-            elif first < position:
-                yield first, position - 1
-            first = position + 1
-        position += 1
-
-
-def _words(row: Row, span: Span) -> str:
-    """A condition without its tables' names, its layout, its letter case or the order around its =."""
-    kept = (index for index in range(span[0], span[1] + 1) if "." not in (row.key(index), row.key(index + 1)))
-    tokens = (row.tokens[index] for index in kept)
-    words = (token.bare if token.kind in ("word", "name") else token.text for token in tokens)
-    return " = ".join(sorted(" ".join(words).replace(" != ", " <> ").split(" = ")))
-
-
-def _limits(row: Row) -> Iterator[Span]:
-    for index in range(len(row.tokens) - 1):
-        key, following = row.key(index), row.tokens[index + 1]
-        counted = following.kind in ("number", "variable") or following.key == "("
-        opens_select = row.key(index - 1) in ("SELECT", "DISTINCT")
-        if (
-            (key in ("TOP", "FIRST") and opens_select and counted)
-            or (key in ("LIMIT", "ROWS") and counted)
-            or (key == "FETCH" and following.key in ("FIRST", "NEXT"))
-        ):
-            yield index, index + 1

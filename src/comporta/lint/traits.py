@@ -10,7 +10,7 @@ from comporta.model.contexts import OPEN, Window
 from comporta.model.flow import Flow
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.sql.cuts import WINDOW, Cut, cuts, passes, start_of, window_values
+from comporta.model.sql.cuts import MONTH, WINDOW, Cut, cuts, passes, start_of, window_values
 from comporta.model.sql.dates import Sample, value
 from comporta.model.sql.relations import Grouping
 from comporta.model.sql.terms import COMPARISONS, Term
@@ -26,7 +26,6 @@ _SAME_PERIOD: dict[Grain, tuple[date, date]] = {
     "month": (date(2026, 10, 1), date(2026, 10, 31)),
     "week": (date(2026, 10, 6), date(2026, 10, 9)),
 }
-MONTH = Window(first=date(2026, 10, 1), last=date(2026, 10, 31))
 
 
 class Traits(NamedTuple):

@@ -13,6 +13,7 @@ from comporta.model.logins import variable_of
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Variables
+from comporta.model.sinks import sink_mode
 from comporta.model.variables import SYSTEM, Placeholder
 from comporta.nodes.wiring import configurators
 
@@ -22,7 +23,7 @@ _NEEDED = {
 }
 
 
-def unused(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
+def unused(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
     if flow.load_type not in _NEEDED:
         return
     code, names = _NEEDED[flow.load_type]
@@ -36,7 +37,8 @@ def unused(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
             "no node uses {names}, so every run reads the whole source. Use it in a query's WHERE.",
             names=" / ".join("{" + name + "}" for name in names),
         )
-        yield warning(ref, ("load_type",), code, message)
+        appends = any(sink_mode(flow, sink, table) == "append" for sink, _id, table in resources.sinks(flow))
+        yield warning(ref, ("load_type",), code, message).model_copy(update={"doubt": appends})
 
 
 def misspelt(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
@@ -53,7 +55,8 @@ def misspelt(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
                 message = _("no variable is called {name}, so it stays as written.", name=place.name)
                 advice = suggestion(place.name, known) or " " + _("Declare it in development_variables.")
                 yield text.warning(place.start, "unknown-variable", message + advice)
-            if place.format and _is_mistaken(place.format):
+            is_variable = place.name in known or _may_be_set(place.name, flow, text)
+            if is_variable and place.format and _is_mistaken(place.format):
                 message = _(
                     "the format {pattern} does not give a date: the year is yyyy, the month MM and the day dd; "
                     "mm is the minute.",
@@ -84,9 +87,9 @@ def _may_be_set(name: str, flow: Flow, text: Text) -> bool:
 
 
 def _has_dollar(text: Text, place: Placeholder) -> bool:
-    """Not the dollar that ends a quote, as in `$${X}$$`, nor that of reais."""
+    """Not the dollar that ends a quote, as in `$${X}$$`, nor that of a currency or of a name such as `RDB$`."""
     before = text.content[: place.start]
-    return before.endswith("$") and not re.search(r"(\$\w*|\bR)\$\Z", before[-64:])
+    return before.endswith("$") and not re.search(r"(\$\w*|\b[A-Z]{1,3}|\})\$\Z", before[-64:])
 
 
 def _is_mistaken(pattern: str) -> bool:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from comporta.model.bodies import Where
+from comporta.model.codes import is_doubt
 from comporta.model.errors import InvalidError
 from comporta.model.refs import Ref
 from comporta.model.values import Value
@@ -17,6 +18,8 @@ class Finding(Value):
     message: str
     within: tuple[int, int] | None = None
     """The line and column, from 0, inside the text at that place."""
+    doubt: bool = False
+    """Rows would be lost, doubled or wrong, so the warning stops a run."""
 
 
 class FindingsError(InvalidError):
@@ -30,4 +33,4 @@ def error(ref: Ref, where: Where, code: str, message: str) -> Finding:
 
 
 def warning(ref: Ref, where: Where, code: str, message: str) -> Finding:
-    return Finding(ref=ref, where=where, code=code, severity="warning", message=message)
+    return Finding(ref=ref, where=where, code=code, severity="warning", message=message, doubt=is_doubt(code))

@@ -27,6 +27,8 @@ class Issue(Value):
     code: str
     severity: Literal["error", "warning"]
     message: str
+    doubt: bool = False
+    """The warning stops a run, unless the flow accepts its code."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,10 @@ class ResourceFile:
     def locate(self, finding: Finding) -> Issue:
         line, column = self.document.place(finding.where, finding.within)
         return Issue(
-            path=self.path, line=line, column=column, **finding.model_dump(include={"code", "severity", "message"})
+            path=self.path,
+            line=line,
+            column=column,
+            **finding.model_dump(include={"code", "severity", "message", "doubt"}),
         )
 
 

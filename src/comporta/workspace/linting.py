@@ -46,7 +46,10 @@ def report(files: list[ResourceFile], findings: Iterable[Finding], others: Itera
             issue = file.locate(finding)
         else:
             issue = Issue(
-                path=str(finding.ref), line=1, column=1, **finding.model_dump(include={"code", "severity", "message"})
+                path=str(finding.ref),
+                line=1,
+                column=1,
+                **finding.model_dump(include={"code", "severity", "message", "doubt"}),
             )
         issues.setdefault(issue.path, []).append(issue)
     results = [

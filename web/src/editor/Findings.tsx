@@ -55,7 +55,7 @@ export function FindingList({ findings, onGo }: { findings: Findings; onGo?: () 
             {sentence(finding.message.replace(`${node}: `, ""))}
           </Text>
           <Text span size="xs" c="dimmed" ff="monospace">
-            {finding.code}
+            {finding.doubt ? t("{{code}} (doubt)", { code: finding.code }) : finding.code}
           </Text>
         </UnstyledButton>
       );

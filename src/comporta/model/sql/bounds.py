@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from comporta.model.sql.cuts import WINDOW, ends_window, is_timed, start_of
+from comporta.model.sql.dates import Sample, compare, value
 from comporta.model.sql.operands import Row, Span
+from comporta.model.sql.relations import Filter, Relation, relation_of
+from comporta.model.sql.terms import Term
 from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.variables import (
     SYSTEM,
@@ -37,7 +41,7 @@ def open_empty_cursor(sql: str, dialect: Dialect, rendering: Rendering) -> str:
         text = "(1=1" + "\n" * row.text(comparison).count("\n") + ")"
         return [(row.tokens[comparison[0]].start, row.tokens[comparison[1]].end, text)]
 
-    for name in (name for name, value in rendering.values.items() if isinstance(value, EmptyCursor)):
+    for name in (name for name, given in rendering.values.items() if isinstance(given, EmptyCursor)):
         sql = _edit_each(sql, dialect, rendering, name, edits)
     return sql
 
@@ -81,11 +85,73 @@ def cover_last_day(sql: str, dialect: Dialect, rendering: Rendering) -> str:
         if movable and (found := _exclusive_bound(row, span)):
             rendering.used.add("EndDate")
             return [*found, (place.start, place.end, print_value("EndDate", end.day + timedelta(1), place.format))]
-        if bound := _enclosing_bound(row, span) or _bound_by_alias(row, span):
-            rendering.unsafe_bounds.append(row.text(bound))
         return []
 
-    return _edit_each(sql, dialect, rendering, "EndDate", edits)
+    return _cover_computed_ends(_edit_each(sql, dialect, rendering, "EndDate", edits), dialect, rendering, end)
+
+
+def _cover_computed_ends(sql: str, dialect: Dialect, rendering: Rendering, end: EndOfDay) -> str:
+    """The inclusive bounds that reach the last day through a function or an alias. Those not understood are noted."""
+    row = Row(sql, tokens(sql, dialect, rendering.values))
+    if not any(place.name in WINDOW for place in placeholders(sql)):
+        return sql
+    if (rows := relation_of(sql, row.tokens, dialect, {}, {})) is None:
+        spans = (row.with_casts((index, index)) for index, place in _alone(row, "EndDate") if _is_a_day(place))
+        rendering.unsafe_bounds += [row.text(bound) for span in spans if (bound := _enclosing_bound(row, span))]
+        return sql
+    values = {name: rendering.values[name] for name in WINDOW if name in rendering.values}
+    edits: list[Edit] = []
+    for subject, bound, written in _inclusive_ends(rows):
+        first, last = (Sample(start_of(end.day) + time, values) for time in (timedelta(), timedelta(hours=23)))
+        reads_first, reads_last = (compare("<=", value(subject, each), value(bound, each)) for each in (first, last))
+        if reads_last or reads_first is False or (reads_first is None and not _may_be_last_day(subject, bound)):
+            continue
+        inside = [index for index, token in enumerate(row.tokens) if written.start <= token.start < written.end]
+        literal = _next_day(bound, first, end, dialect)
+        if literal and (found := _exclusive_bound(row, (inside[0], inside[-1]))):
+            edits += [
+                *found,
+                (written.start, written.end, literal + "\n" * sql.count("\n", written.start, written.end)),
+            ]
+            rendering.used.update(bound.variables & WINDOW)
+        elif "EndDate" in bound.variables and not is_timed(bound):
+            rendering.unsafe_bounds.append(bound.text)
+    for start, stop, text in sorted(edits, reverse=True):
+        sql = sql[:start] + text + sql[stop:]
+    return sql
+
+
+def _inclusive_ends(rows: Relation) -> Iterator[tuple[Term, Term, Term]]:
+    """Each `subject <= bound` on the window, and its bound as it is written."""
+    conditions = (each for step in rows.steps if isinstance(step, Filter) for each in step.conditions)
+    for term in Term("list", args=(*conditions, *rows.named.values())).walk():
+        if term.written and (term.op == "<=" or (term.op == ">=" and term.name != "between")):
+            low, high = (0, 1) if term.op == "<=" else (1, 0)
+            subject, bound = term.args[low], term.args[high]
+            if subject.columns and bound.variables & WINDOW and not (bound.columns or subject.variables & WINDOW):
+                yield subject, bound, term.written.args[high]
+
+
+def _is_a_day(place: Placeholder) -> bool:
+    return place.format is None or bool(_A_DAY.fullmatch(place.format))
+
+
+def _may_be_last_day(subject: Term, bound: Term) -> bool:
+    """Of a bound whose value cannot be told: unless the query itself moves the date, or cuts the column."""
+    is_moved = any(each.op in ("+", "-", "||", "interval") or "add" in each.name for each in bound.walk())
+    places = (place for each in bound.walk() if each.op == "text" for place in placeholders(each.name))
+    return subject.uncast().op == "column" and not is_moved and any(map(_is_a_day, places))
+
+
+def _next_day(bound: Term, sample: Sample, end: EndOfDay, dialect: Dialect) -> str | None:
+    """The literal for a bound that is exactly the last day, in a form that a column of text also sorts by."""
+    if not ends_window(bound, sample) or any(each.name == "zone" for each in bound.walk()):
+        return None
+    after, given = end.day + timedelta(1), value(bound, sample)
+    if isinstance(given, datetime):
+        return dialect.day_literal.format(after)
+    forms = (form for form in ("%Y-%m-%d", "%Y%m%d") if given == end.day.strftime(form))
+    return next((f"'{after.strftime(form)}'" for form in forms), None)
 
 
 def note_copied_end(sql: str, rendering: Rendering) -> None:
@@ -138,17 +204,6 @@ def _enclosing_bound(row: Row, span: Span) -> Span | None:
             return None
         span = row.with_casts(around)
     return None
-
-
-def _bound_by_alias(row: Row, span: Span) -> Span | None:
-    """`SELECT '{EndDate}' AS last_day`, where `last_day` is an inclusive bound further on."""
-    alias = span[1] + 1 + (row.key(span[1] + 1) == "AS")
-    if row.key(span[0] - 1) not in ("SELECT", ",") or alias >= len(row.tokens) or row.key(alias) in (",", ")", "FROM"):
-        return None
-    name = row.tokens[alias].text.casefold()
-    uses = (index for index, token in enumerate(row.tokens) if index != alias and token.text.casefold() == name)
-    bounds = (_enclosing_bound(row, row.with_casts((use - 2 * (row.key(use - 1) == "."), use))) for use in uses)
-    return (span[0], alias) if any(bounds) else None
 
 
 def _edit_each(

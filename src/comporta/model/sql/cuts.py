@@ -1,17 +1,21 @@
 """The conditions by which a window or a cursor cuts a query's rows, and what they let through."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import date, datetime, time
 from typing import Any, NamedTuple
 
 from comporta.model.contexts import OPEN, Window
-from comporta.model.sql.dates import Sample, compare, instant, truncated, value
+from comporta.model.sql.dates import CHOICES, Sample, compare, instant, truncated, value
 from comporta.model.sql.terms import COMPARISONS, Column, Term
 from comporta.model.variables import EndOfDay
 
 WINDOW = frozenset({"StartDate", "EndDate"})
 CURSOR = frozenset({"LastDataPoint"})
+_PARTITIONS = ("_partition", "_table_suffix")
+"""BigQuery's own columns, whose bounds only spare it work."""
+MONTH = Window(first=date(2026, 10, 1), last=date(2026, 10, 31))
+"""A sample window."""
 
 
 class Cut(NamedTuple):
@@ -45,7 +49,7 @@ def cuts(condition: Term, names: frozenset[str], negated: bool = False) -> Itera
             left, right, op = right, left, COMPARISONS[op]
         if left.variables & names or right.columns:
             yield Cut(condition, Term("list", args=(left, right)), "", right)
-        elif left.columns:
+        elif not all(each.name.startswith(_PARTITIONS) for each in left.columns):
             yield Cut(condition, left, op, right)
     elif condition.variables & names:
         yield Cut(condition, condition if condition.columns else None, "", condition)
@@ -73,10 +77,10 @@ def start_of(day: date) -> datetime:
     return datetime.combine(day, time())
 
 
-def passes(condition: Term, sample: Sample) -> bool | None:
-    """Whether a row gets past what the condition asks of the variables. Its other tests are left out."""
+def passes(condition: Term, sample: Sample, only: Collection[Term] | None = None) -> bool | None:
+    """Whether a row gets past what the condition asks of the variables, or past `only` those of its tests."""
     if condition.op in ("and", "or", "not"):
-        found = [passes(each, sample) for each in condition.args if _depends(each, sample)]
+        found = [passes(each, sample, only) for each in condition.args if _counts(each, sample, only)]
         if condition.op == "not":
             return None if None in found else not any(found)
         decisive = condition.op == "or"
@@ -96,15 +100,43 @@ def passes(condition: Term, sample: Sample) -> bool | None:
 
 
 def ends_window(bound: Term, sample: Sample) -> bool:
-    """Whether it is the first instant of the window's last day, and is written with no time of day."""
+    """Whether it stands for the window's last day, with no time of day, and for nothing else."""
     end = sample.variables.get("EndDate")
-    is_timed = any(":" in each.name.rpartition("}")[2] for each in bound.walk() if each.op == "text")
-    return isinstance(end, EndOfDay) and instant(bound, sample) == start_of(end.day) and not is_timed
+    if (
+        not isinstance(end, EndOfDay)
+        or is_timed(bound)
+        or bound.calls & CHOICES
+        or instant(bound, sample) != start_of(end.day)
+    ):
+        return False
+    # In a window of one day, the first is also the last.
+    return instant(bound, Sample(sample.instant, window_values(MONTH))) == start_of(MONTH.last)
 
 
-def _depends(condition: Term, sample: Sample) -> bool:
+def is_timed(bound: Term) -> bool:
+    return any(":" in each.name.rpartition("}")[2] for each in bound.walk() if each.op == "text")
+
+
+def _counts(condition: Term, sample: Sample, only: Collection[Term] | None) -> bool:
     names = frozenset(sample.variables)
-    return bool(condition.variables & names) or any(cuts_within(condition, names))
+    if only is None:
+        return bool(condition.variables & names) or any(cuts_within(condition, names))
+    # A test of the variables alone, such as one of the context, holds for every column.
+    tests = condition.parts("and", "or", "not")
+    return any(each in only or (each.variables & names and not each.columns) for each in tests)
+
+
+def is_needed(condition: Term, tests: list[Cut], instead: list[Cut]) -> bool:
+    """Whether a row that fails `tests` is left out though it passes those `instead`."""
+    failed, passed = {each.term for each in tests}, {each.term for each in instead}
+
+    def fails(term: Term) -> bool:
+        if term.op == "or":
+            sides = [each for each in term.args if (failed | passed) & set(each.walk())]
+            return bool(sides) and all(map(fails, sides))
+        return any(map(fails, term.args)) if term.op in ("and", "not") else term in failed
+
+    return fails(condition)
 
 
 def without_cuts(condition: Term, names: frozenset[str]) -> Term | None:

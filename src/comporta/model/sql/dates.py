@@ -17,6 +17,8 @@ from comporta.model.sql.syntax import UNITS
 from comporta.model.sql.terms import Term
 from comporta.model.variables import PLACEHOLDER, placeholders, print_value, typed_value
 
+CHOICES = frozenset({"least", "greatest", "minvalue", "maxvalue", "coalesce", "nvl", "isnull", "ifnull"})
+"""The functions that give one of their arguments."""
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}
 _COMPARE = {
     "=": operator.eq,
@@ -55,6 +57,10 @@ class Interval(NamedTuple):
     rest: timedelta = timedelta()
 
 
+_BUCKETS = {Interval(count): unit for unit, count in _MONTHS.items()}
+_BUCKETS |= {Interval(0, timedelta(7)): "week", Interval(0, timedelta(1)): "day"}
+
+
 class Printed(str):
     """A variable's text, which remembers its date since a format such as dd/MM/yyyy cannot be read back."""
 
@@ -63,7 +69,7 @@ class Printed(str):
 
 def value(term: Term, sample: Sample) -> Any:
     try:
-        return _value(term, sample)
+        return None if term.is_huge else _value(term, sample)
     except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError, DataError, re.error):
         # The term does something that has no meaning for a date.
         return None
@@ -111,16 +117,7 @@ def _value(term: Term, sample: Sample) -> Any:
     if term.op == "call" and not term.args:
         is_day = term.name in ("today", "current_date", "curdate")
         return None if not (term.reads_clock and sample.now) else truncated(sample.now, "day") if is_day else sample.now
-    if term.op == "call" and term.name in (
-        "least",
-        "greatest",
-        "minvalue",
-        "maxvalue",
-        "coalesce",
-        "nvl",
-        "isnull",
-        "ifnull",
-    ):
+    if term.op == "call" and term.name in CHOICES:
         # A fixed floor or ceiling holds in every run, and a column that has a value needs no stand-in.
         given = [value(each, sample) for each in term.args if each.columns or each.variables & sample.variables.keys()]
         choose = {"least": min, "minvalue": min, "greatest": max, "maxvalue": max}.get(term.name)
@@ -191,7 +188,7 @@ def _cast(given: Any, type: str) -> Any:
 
 def _interval(amount: Any, unit: str) -> Interval:
     if not unit:
-        parts = re.findall(r"([-+]?[\d.]+)\s*([a-z]+)", amount.lower())
+        parts = re.findall(r"([-+]?[\d.]+)([a-z]+)", amount.lower().replace(" ", ""))
         if re.search(r"\d:", amount) or not parts:
             raise ValueError(amount)
         found = [_interval(count, UNITS[name]) for count, name in parts]
@@ -301,6 +298,10 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "(date|datetime|timestamp)_sub|subdate": lambda *args: _shift(-1, *args),
     "add_months": lambda time, count: moved(_time(time), count, "month"),
     "datediff": _difference,
+    "time_bucket": lambda step, time: truncated(
+        _time(time), _BUCKETS[_interval(step, "") if isinstance(step, str) else step]
+    ),
+    "first_day": _trunc,
     "last_day|eomonth": _last_day,
     "extract|date_?part": _part,
     "make_date|datefromparts": lambda year, month, day: datetime(int(year), int(month), int(day)),
@@ -315,9 +316,13 @@ _CALLS: dict[str, Callable[..., Any]] = {
 
 
 def _cut(given: Any, start: float, count: float) -> str | None:
-    """A column that is cut as text has a layout that is not known, unless the cut is that of yyyy-MM or yyyy-MM-dd."""
-    if isinstance(given, datetime) and (start, count) not in ((1, 7), (1, 10)):
-        return None
+    """Of a column that holds its date as text, the length of the cut tells the layout."""
+    if isinstance(given, datetime):
+        return (
+            given.strftime({4: "%Y", 6: "%Y%m", 7: "%Y-%m", 8: "%Y%m%d", 10: "%Y-%m-%d"}[int(count)])
+            if start == 1
+            else None
+        )
     return str(given)[int(start) - 1 : int(start + count) - 1]
 
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, product
-from typing import NamedTuple
+from itertools import chain, islice, product
+from typing import NamedTuple, TypeVar
 
 from comporta.model.sql.syntax import read_query
 from comporta.model.sql.terms import Column, Query, Select, Source, Table, Term
 from comporta.model.sql.tokens import Dialect, Token
+
+T = TypeVar("T")
 
 AGGREGATES = re.compile(
     r"sum|count(_?if|_big)?|avg|mean|min|max|median|mode|product|list|first|last|any_value|every|group_concat|wm_concat"
@@ -80,8 +82,8 @@ class Relation:
         return replace(self, branches=branches, steps=(*self.steps, Filter(tuple(conditions))))
 
 
-def table(name: str = "") -> Relation:
-    own = Table(name)
+def table(name: str = "", schema: str = "") -> Relation:
+    own = Table(name, schema)
     tables = frozenset({own})
 
     def column(name: str) -> Term:
@@ -114,7 +116,8 @@ def joined(left: Relation, right: Relation, kind: str, on: Sequence[Term]) -> Re
     if kind == "INNER":
         pairs = islice(product(left.branches, right.branches), _MOST_BRANCHES)
         branches = tuple(
-            Branch(a.tables + b.tables, (*a.conditions, *b.conditions, *on), a.limits + b.limits) for a, b in pairs
+            Branch(_once(a.tables, b.tables), _once(a.conditions, b.conditions, on), _once(a.limits, b.limits))
+            for a, b in pairs
         )
     else:
         branches = kept.branches + (sought.branches if kind == "FULL" else ())
@@ -133,6 +136,10 @@ def relation_of(
         return query and _Scope(inputs, None, dialect.sqlglot == "duckdb").query(query)
     except RecursionError:
         return None
+
+
+def _once(*parts: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(chain(*parts)))
 
 
 def _steps(parts: Iterable[Relation]) -> tuple[Step, ...]:
@@ -154,7 +161,12 @@ def _aggregates(term: Term) -> list[Term]:
     """Those of a term as it is written, less window functions."""
     windowed = {each.args[0] for each in term.walk() if each.op == "over"} if term.calls else set()
     calls = (each for each in term.walk() if each.op == "call" and each not in windowed) if term.calls else ()
-    return [each for each in calls if AGGREGATES.fullmatch(each.name)]
+    return [each for each in calls if AGGREGATES.fullmatch(each.name) and not _is_scalar(each)]
+
+
+def _is_scalar(call: Term) -> bool:
+    """SQLite's `max(a, b)`."""
+    return call.name in ("min", "max") and len(call.args) > 1 and "filter" not in call.text.lower()
 
 
 class _Scope:
@@ -185,8 +197,10 @@ class _Scope:
         if term.query:
             found = self.inner().query(term.query)
         elif term.op == "column":
-            return self.known.get("" if term.qualifier else term.name) or table(term.name.rpartition(".")[2])
-        elif term.name in _SERIES and not (value := self.follow(term)).columns:
+            return self.known.get("" if term.qualifier else term.name) or table(
+                term.name.rpartition(".")[2], term.qualifier
+            )
+        elif term.name in _SERIES and (value := self.follow(term)).variables and not value.columns:
             return Relation(dict.fromkeys(source.names or (source.alias, term.name), value))
         else:
             # A function that is given a variable presumably reads by it.
@@ -303,6 +317,9 @@ class _Scope:
             followed = self.follow(alias)
             self.aliases[term.name] = alias
             return followed
-        if found := _any_of(parts, term.name):
+        found = _any_of(parts, term.name)
+        if found and any(term.name in each.named for each in parts):
             return found
-        return self.outer.column(term) if self.outer else Term("other", term.name)
+        outer = self.outer.column(term) if self.outer else Term("other", term.name)
+        # A table may have any column, but hardly one that the query around it makes of a variable.
+        return found if found and (outer.columns or not outer.variables) else outer

@@ -32,7 +32,7 @@ UNITS = {
     }.items()
     for spelling in (unit, unit + "s", *others.split())
 }
-_TAKES_UNIT = re.compile(r"(date|time|timestamp|datetime)_?(add|diff|part|name|trunc)|extract|last_day|(fir|la)st_day")
+_TAKES_UNIT = re.compile(r"(date|time|timestamp|datetime)_?(add|diff|part|name|trunc)|extract|(fir|la)st_day")
 _BARE_CALLS = re.compile(
     r"CURRENT(_DATE|_TIME|_TIMESTAMP)?|LOCALTIME(STAMP)?|SYS(DATE|TIMESTAMP)|TODAY|NULL|TRUE|FALSE"
 )
@@ -290,6 +290,9 @@ class _Reader:
         if level == len(_LEVELS):
             return self.operand(run)
         marks = [at for at in self.find(run, _LEVELS[level]) if at and self.ends_operand(run, at - 1)]
+        if self.key(run) == "INTERVAL" and self.is_name(run, 1) and self.unit(run, -1):
+            # MySQL: INTERVAL day(x) - 1 DAY.
+            marks = []
         found, *others = (self.arithmetic(part, level + 1) for part in _cut(run, marks))
         for at, other, end in zip(marks, others, [*marks[1:], len(run)], strict=False):
             found = self.make(run[:end], self.key(run, at), "", found, other)
@@ -356,9 +359,10 @@ class _Reader:
                 type = {"D": "date", "TS": "timestamp"}.get(token.key, token.bare)
                 return self.cast(run[: literal + 1], type, self.primary(run[literal:])[0]), literal + 1
         if token.key == "INTERVAL" and len(run) > 1:
-            size = 3 if self.key(run, 1) == "-" else 2
+            size = next((at for at in range(2, len(run)) if self.key(run, at) != "(" and self.unit(run, at)), 2)
+            size = 2 if self.tokens[run[1]].kind in STRINGS else size
             unit = self.unit(run, size)
-            return self.make(run[: size + bool(unit)], "interval", unit, self.operand(run[1:size])), size + bool(unit)
+            return self.make(run[: size + bool(unit)], "interval", unit, self.term(run[1:size])), size + bool(unit)
         size = 1
         while self.key(run, size) == "." and self.is_name(run, size + 1):
             size += 2
@@ -394,7 +398,7 @@ class _Reader:
             return self.make(run[:size], "call", name, self.bracketed(run[at])), size
         if name.endswith("cast") and len(parts := self.split(inside, ("AS",))) == 2 and parts[1]:
             return self.cast(run[:size], self.tokens[parts[1][0]].bare, self.term(parts[0])), size
-        inside = inside[self.key(inside) in ("DISTINCT", "ALL") :]
+        inside = inside[self.key(inside) in ("DISTINCT", "ALL", "OF") :]
         parts = list(filter(None, self.split(inside, (",", "FROM", "FOR", "TO", "ORDER", "BY", "SEPARATOR", "USING"))))
         if name in ("convert", "try_convert") and len(parts) > 1:
             if len(parts) == 2 and self.key(parts[1]) in (*_TYPES[:-2], "CHAR", "SIGNED", "DECIMAL"):
@@ -409,14 +413,8 @@ class _Reader:
             args = list(map(self.as_clock, args))
         if name == "extend":
             args = args[:1] + [replace(each, op="text") for each in args[1:]]
-        elif _TAKES_UNIT.fullmatch(name):
-            units = [
-                place
-                for place, each in enumerate(args)
-                if each.op == "column" and not each.qualifier and each.name in UNITS
-            ]
-            for place in [0] if name in ("extract", "datepart") and args else units[:1] if len(args) > 1 else []:
-                args[place] = replace(args[place], op="text")
+        elif _TAKES_UNIT.fullmatch(name) and (place := _unit_among(name, args)) is not None:
+            args[place] = replace(args[place], op="text")
         if (name, args) in (("unix_timestamp", []), ("age", args[:1])):
             args.append(Term("call", "now"))
         while self.key(run, size) in ("FILTER", "WITHIN", "KEEP", "IGNORE", "RESPECT") and size + 1 < len(run):
@@ -438,6 +436,18 @@ class _Reader:
         lists = (self.make(run, "list", "", *self.terms(parts.get(key, []))) for key in ("PARTITION", "ORDER"))
         sized = self.find(inside, ("PRECEDING",)) and not self.find(inside, ("UNBOUNDED",))
         return self.make(run, "over", "sized" if sized else "", call, *lists)
+
+
+def _unit_among(function: str, args: list[Term]) -> int | None:
+    """The place of the bare word that is a unit of time, and no column."""
+    if len(args) < 2 or (function, len(args)) == ("datediff", 2):
+        return None
+    if any(each.op == "interval" or (each.op == "text" and each.name.lower() in UNITS) for each in args):
+        return None
+    # BigQuery, whose functions have an underscore, puts it last.
+    place = -1 if "_" in function and function not in ("first_day", "date_part") else 0
+    is_unit = args[place].name in UNITS or function in ("extract", "datepart")
+    return place if args[place].op == "column" and is_unit else None
 
 
 def _cut(run: Run, places: list[int]) -> list[Run]:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 COMPARISONS = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """Each with the one that says the same of swapped operands."""
+_MOST_PARTS = 300
 _CLOCK = frozenset(
     {"now", "today", "current", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
     | {"clock_timestamp", "statement_timestamp", "transaction_timestamp", "timeofday", "get_current_timestamp"}
@@ -28,6 +29,7 @@ class Table:
     """One mention of a table, or of other rows whose columns are not known. The latter have no name."""
 
     name: str = ""
+    schema: str = ""
 
 
 class Column(NamedTuple):
@@ -63,12 +65,18 @@ class Term:
     calls: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
+        self.size = 1 + sum(each.size for each in self.args)
         if self.op == "call":
             self.calls |= {self.name}
         for each in self.args:
             self.columns |= each.columns
             self.variables |= each.variables
             self.calls |= each.calls
+
+    @property
+    def is_huge(self) -> bool:
+        """Subqueries that each use a column twice double its size at every step."""
+        return self.size > _MOST_PARTS
 
     @property
     def text(self) -> str:

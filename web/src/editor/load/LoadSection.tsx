@@ -76,7 +76,7 @@ function aboutLoad({ where: [key], code, severity }: Api["Finding"]) {
     key === "load_type" ||
     key === "write_mode" ||
     key === "accept_warnings" ||
-    /^(window-|cursor-|partial-|no-lookback)/.test(code)
+    /^(window-|cursor-|partial-)/.test(code)
   );
 }
 

@@ -1,0 +1,219 @@
+"""Sums and joins that need rows which a run does not read."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from comporta.lint.cursors import cursor_after
+from comporta.lint.outputs import Output, namesakes, overlap
+from comporta.lint.windows import is_wider
+from comporta.model.contexts import Window
+from comporta.model.findings import Finding
+from comporta.model.i18n import _
+from comporta.model.sql.cuts import CURSOR, Cut, cuts, cuts_within, passes, start_of, window_values
+from comporta.model.sql.dates import Sample, value
+from comporta.model.sql.relations import Grouping, Match
+from comporta.model.sql.terms import Column, Table, Term
+
+_OWN_KEY = re.compile(r"id|cod|codigo|code|numero|num|nro|number|chave|key|uuid|pk|r_e_c_n_o_")
+_A_KEY = re.compile(r"(?:^|_)(?:id|cod\w*|cd|num\w*|nro?|chave|key|uuid|pk|doc)(?:_|$)|^id|id$")
+_GROWS = re.compile(
+    r"(?:^|_)(?:id|em|at|ts|dt\w*|dh\w*|dia|seq\w*|rev\w*|num\w*)(?:_|$)|dat[ae]|time|hora|vers|alter|atual"
+)
+_PICKS_ONE = ("min", "max", "any_value", "first", "last")
+_STEPS = [timedelta(seconds=1), timedelta(hours=12), *map(timedelta, (1, 7, 31, 365))]
+
+
+def aggregates(output: Output, windows: list[Window]) -> Iterator[Finding]:
+    for step in (each for each in output.rows.steps if isinstance(each, Grouping)):
+        found = [cut for condition in step.rows.conditions for cut in cuts(condition, output.variables)]
+        if cut := next((each for each in found if not _is_right(output, step, each, found, windows)), None):
+            term = next((each for each in step.terms if each.name not in _PICKS_ONE), step.terms[0])
+            yield output.warning(term, "partial-aggregate", _partial_message(output, step, term, cut))
+
+
+def _partial_message(output: Output, step: Grouping, term: Term, cut: Cut) -> str:
+    what = f"DISTINCT ON ({term.text})" if step.kind == "distinct" else term.text
+    cause = _("{what} sees only the rows that pass {bound}.", what=what, bound=cut.term.text)
+    if step.kind == "limit":
+        return cause + " " + _("Each run would keep its own first rows, and lose the others. Remove the limit.")
+    if output.variables == CURSOR:
+        return f"{cause} " + _(
+            "A group with one old row and one new would be stored as if it had only the new one. "
+            "Read whole groups, as with WHERE key IN (SELECT key FROM … WHERE {bound}), or use load_type: Total.",
+            bound=cut.term.text,
+        )
+    return f"{cause} " + _(
+        "A group with rows inside and outside the window would be stored in parts. "
+        "Add the window column to the group, or use load_type: Total."
+    )
+
+
+def _is_right(output: Output, step: Grouping, cut: Cut, found: list[Cut], windows: list[Window]) -> bool:
+    dated = [
+        key
+        for key in step.keys
+        if key.columns and all(output.meets(frozenset({each}), cut.columns) for each in key.columns)
+    ]
+    if cut.op in ("", "in") or not cut.columns:
+        # How the rows were chosen is not known, so any key that may be theirs will do.
+        by = cut.columns or output.column.columns
+        if any(
+            output.meets(key.columns, by) or any(_A_KEY.search(each.name) for each in key.columns) for key in step.keys
+        ):
+            return True
+    elif dated and all(_is_whole(dated, cut, *each) for each in _samples(output, windows)):
+        return True
+    return _needs_no_others(output, step, cut, found) or _is_under_parent(output, step, cut)
+
+
+def _samples(output: Output, windows: list[Window]) -> Iterator[tuple[dict[str, Any], datetime, datetime]]:
+    """The variables, and the span of the rows that count."""
+    if output.variables == CURSOR:
+        # A run may start behind the cursor, and so in the middle of a period.
+        cursor = cursor_after(output.column) - timedelta(minutes=1, seconds=10)
+        yield {"LastDataPoint": cursor}, cursor + _STEPS[0], cursor + _STEPS[-1]
+    for window in windows:
+        yield window_values(window), start_of(window.first), start_of(window.after) - _STEPS[0]
+
+
+def _is_whole(keys: list[Term], cut: Cut, values: dict[str, Any], first: datetime, last: datetime) -> bool:
+    """Whether no row that is left out shares its group with one that counts."""
+
+    def group(row: datetime) -> list[Any]:
+        return [value(key, Sample(row, values)) for key in keys]
+
+    inside = [group(first), group(last)]
+    outside = (row for step in _STEPS for row in (first - step - _STEPS[0], last + step))
+    return None in inside[0] or not any(
+        group(row) in inside for row in outside if passes(cut.term, Sample(row, values)) is False
+    )
+
+
+def _needs_no_others(output: Output, step: Grouping, cut: Cut, found: list[Cut]) -> bool:
+    """Whether the rows that are left out could not change the result."""
+
+    def is_cut(term: Term) -> bool:
+        return output.meets(term.columns, cut.columns or output.column.columns)
+
+    if step.kind == "aggregate":
+        shown = {each for term in output.rows.named.values() for each in term.walk()}
+        latest = (
+            term.name in ("max", "arg_max", "argmax", "max_by") and is_cut(term.args[-1])
+            for term in step.terms
+            if term.args
+        )
+        return all(term.name in _PICKS_ONE and term not in shown for term in step.terms) or (
+            output.variables == CURSOR and bool(step.keys) and all(latest) and all(term.args for term in step.terms)
+        )
+    if not step.order:
+        return step.kind == "distinct"
+    first, name = step.order[0], step.terms[0].args[0].name if step.kind == "window" else "row_number"
+    if first.op == "desc":
+        keeps_latest = is_cut(first) or any(_GROWS.search(each.name) for each in first.columns)
+        return keeps_latest and bool(step.keys) and name in ("row_number", "rank", "dense_rank", "first_value")
+    if step.kind != "window" or not is_cut(first) or name == "lead" or output.variables == CURSOR:
+        return False
+    # A running total needs no later row, and a moving one only the few that an earlier start gives it.
+    return cut.op in ("<", "<=") or ((name == "lag" or step.terms[0].name == "sized") and is_wider(cut))
+
+
+def _is_under_parent(output: Output, step: Grouping, cut: Cut) -> bool:
+    """Whether each group is one row of the table that is cut, with all its rows in other tables."""
+    keys = frozenset(column for key in step.keys for column in key.columns)
+    joins = [each for each in step.rows.conditions if each.op == "="]
+    joins += [term for each in step.rows.steps if isinstance(each, Match) for term in each.on if term.op == "="]
+    order = [table for branch in step.rows.branches for table in branch.tables]
+    owners = {table for column in cut.columns for table in column.tables}
+    # A column with no table's name before it is taken to be the first table's.
+    parent = next((table for table in order if table in owners), None)
+    if parent is None or len(step.rows.tables) < 2 or step.kind == "limit":
+        return False
+    summed = (term.args[0] if step.kind == "window" else term for term in step.terms if step.kind != "distinct")
+    if any(term.name not in _PICKS_ONE and _tables(term.columns) == {parent} for term in summed):
+        return False
+    for own, other in (pair for each in joins for pair in (each.args, each.args[::-1])):
+        is_join = parent in _tables(own.columns) and _tables(other.columns) - {parent}
+        if is_join and output.meets(own.columns, keys) and not _points_at(own, other, parent):
+            return True
+    return any(parent in each.tables and _OWN_KEY.fullmatch(each.name) for each in keys) and not any(
+        _points_at(own, other, parent) and overlap(other.columns, keys)
+        for each in joins
+        for own, other in (each.args, each.args[::-1])
+    )
+
+
+def _points_at(own: Term, other: Term, table: Table) -> bool:
+    """Whether the names say that `own` refers to a row of the other table, as `order.customer_id` does."""
+
+    def is_key_of(term: Term, tables: set[Table]) -> bool:
+        stems = [each.name.rpartition("_")[2][:5].removesuffix("s") for each in tables if each.name]
+        return bool(_OWN_KEY.fullmatch(term.name)) or any(len(stem) > 2 and stem in term.name for stem in stems)
+
+    return is_key_of(other, _tables(other.columns) - {table}) and not is_key_of(own, {table})
+
+
+def _tables(columns: frozenset[Column]) -> set[Table]:
+    return {table for column in columns for table in column.tables}
+
+
+def joins(output: Output) -> Iterator[Finding]:
+    every = [cut for _whole, found in output.filters for cut in found]
+    for step in (each for each in output.rows.steps if isinstance(each, Match)):
+        on = [cut for term in step.on for cut in cuts(term, output.variables)]
+        sought = [cut for term in step.sought.conditions for cut in cuts(term, output.variables)]
+        sought += [cut for cut in on if _tables(cut.columns) and _tables(cut.columns) <= step.sought.tables]
+        others = [cut for cut in every if all(cut.term is not each.term for each in sought)]
+        if not sought or _is_in_step(output, sought, others):
+            continue
+        if step.outer and not _drops_unmatched(output, step):
+            loses = _brings_columns(output, step)
+        else:
+            loses = any(
+                cut.term in each.walk() for cut in others for each in (*step.kept.conditions, *_beside(output, step))
+            )
+        if loses:
+            message = _(
+                "a join looks rows up among only those that pass {bound}. A row whose match is not among them, such "
+                "as a new order of an old customer, would lose it. Read all the rows of the side that is looked up.",
+                bound=sought[0].term.text,
+            )
+            yield output.warning(sought[0].term, "partial-join", message)
+
+
+def _beside(output: Output, step: Match) -> list[Term]:
+    """The conditions on the kept side alone that come after the join."""
+    return [
+        each
+        for each in output.rows.conditions
+        if each.columns
+        and _tables(each.columns) & step.kept.tables
+        and not _tables(each.columns) <= step.sought.tables
+        and each.op != "or"
+    ]
+
+
+def _is_in_step(output: Output, sought: list[Cut], others: list[Cut]) -> bool:
+    """Whether a row that is read has its match among the rows that are read."""
+    sought = [each for cut in sought for each in (cuts_within(cut.term, output.variables) if cut.op == "in" else [cut])]
+    ours, theirs = (frozenset(column for cut in each for column in cut.columns) for each in (sought, others))
+    if output.meets(ours, theirs) or namesakes(ours, theirs):
+        return True
+    if output.variables == CURSOR:
+        return False
+    # Rows that find no match have no date, and are discarded.
+    gives_window = output.mode == "replace_window" and not others and output.meets(ours, output.column.columns)
+    is_open = not {"<", ">"} <= {cut.op[:1] for cut in sought} or any(map(is_wider, sought))
+    return gives_window or is_open or bool({each.name for each in ours} & {each.name for each in theirs})
+
+
+def _drops_unmatched(output: Output, step: Match) -> bool:
+    later = (each for each in output.rows.conditions if each.op not in ("is", "or") and "coalesce" not in each.calls)
+    return any(each.columns and _tables(each.columns) <= step.sought.tables for each in later)
+
+
+def _brings_columns(output: Output, step: Match) -> bool:
+    terms = [*output.rows.named.values(), output.rows.column("*")]
+    shown = (term for term in terms if term and (term is not output.column or term.op == "column"))
+    return any(_tables(term.columns) & step.sought.tables for term in shown)

@@ -1,0 +1,182 @@
+"""Bounds that leave out rows of the window."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from comporta.lint.outputs import Output, listed, namesakes
+from comporta.lint.traits import by_period, grain
+from comporta.model.contexts import OPEN, Window, resolve_context
+from comporta.model.errors import UsageError
+from comporta.model.findings import Finding, warning
+from comporta.model.i18n import _
+from comporta.model.refs import slug
+from comporta.model.resource_set import ResourceSet
+from comporta.model.schedules import Schedule
+from comporta.model.sql.cuts import MONTH, WINDOW, Cut, is_needed, passes, start_of, window_values
+from comporta.model.sql.dates import Sample, instant, moved, truncated, value
+from comporta.model.sql.terms import Column, Term
+
+_MOVING = re.compile(
+    r"(?:^|-)(?:data|dt|dh)?(?:venc|vcto|vcmto|altera|atualiz|modifi|prorrog|reagend|updat|chang)"
+    r"|(?:^|-)(?:ult|ultim[ao]|last|due|alt|upd)(?:-|$)"
+)
+_MONTHLY = re.compile(r"compet|period|refer|(?:^|_|ano|year)(?:mes|month|ref)(?:_|$|ano)")
+_TIMES = (timedelta(hours=12), timedelta(), timedelta(hours=23, minutes=59, seconds=59))
+
+
+def windows_of(output: Output, resources: ResourceSet, given: Window | None) -> list[Window]:
+    """Those to try the bounds on: the run's, else the flow's schedules', else a month. Each is of whole periods."""
+    found = [given] if given else list(_scheduled(output, resources)) or [MONTH]
+    unit = grain(output.column)
+
+    def whole(window: Window) -> Window:
+        first, last = (truncated(start_of(day), unit) for day in (window.first, window.last))
+        return Window(first=first.date(), last=moved(last, 1, unit).date() - timedelta(1))
+
+    return [whole(each) for each in dict.fromkeys(found) if each != OPEN]
+
+
+def _scheduled(output: Output, resources: ResourceSet) -> Iterator[Window]:
+    for entry in (entry for schedule in resources.all(Schedule).values() for entry in schedule.flows):
+        if entry.flow_etl_id == output.ref.id:
+            try:
+                yield resolve_context(entry.context, "Temporal", MONTH.first).window
+            except UsageError:
+                continue
+
+
+def bounds(output: Output, windows: list[Window]) -> Iterator[Finding]:
+    for whole, found in output.filters:
+        for group in _by_column(output, found):
+            own = [each for each in output.column.parts("union") if output.meets(group[0].columns, each.columns)]
+            if not _is_meant_as_window(whole, group, bool(own)):
+                continue
+            if lost := next(filter(None, (_lost(whole, group, own, window) for window in windows)), None):
+                window, row = lost
+                values = Sample(row, window_values(window))
+                cut = next((each for each in group if passes(each.term, values) is False), group[0])
+                message = _(
+                    "{bound} leaves out rows of the window: a run for {window} would lose one dated {row}. "
+                    "Write the bounds as {column} BETWEEN {ends}.",
+                    bound=cut.term.text,
+                    window=window,
+                    row=row,
+                    column=listed(cut.columns),
+                    ends="'{StartDate}' AND '{EndDate}'",
+                )
+                yield output.warning(cut.term, "window-bounds", message)
+
+
+def _by_column(output: Output, found: list[Cut]) -> Iterator[list[Cut]]:
+    waiting = [each for each in found if each.columns and each.op not in ("", "in")]
+    while waiting:
+        yield (group := [each for each in waiting if output.meets(waiting[0].columns, each.columns)])
+        waiting = [each for each in waiting if each not in group]
+
+
+def _has_both_ends(group: list[Cut], start: str = ">", end: str = "<") -> bool:
+    ends = {(name, each.op[:1]) for each in group for name in each.bound.variables}
+    return {("StartDate", start), ("EndDate", end)} <= ends
+
+
+def _is_meant_as_window(whole: Term, group: list[Cut], is_own: bool) -> bool:
+    """Not so the bounds of an opening balance, or of the same days a year before."""
+    only, values = {each.term for each in group}, window_values(MONTH)
+    days = (0, 14, 30) if is_own else (14,) if _has_both_ends(group) else ()
+    if any(passes(whole, Sample(start_of(MONTH.first) + timedelta(day), values), only) for day in days):
+        return True
+    return is_own and (not _is_wider(group) if _has_both_ends(group) else _has_both_ends(group, "<", ">"))
+
+
+def _lost(whole: Term, group: list[Cut], own: list[Term], window: Window) -> tuple[Window, datetime] | None:
+    """A row that belongs in the window, and that the query does not read."""
+    first, last = start_of(window.first), start_of(window.last)
+    days = (last, first, first + timedelta((last - first).days // 2), first - timedelta(1), last + timedelta(1))
+    rows = [day + time for day in days for time in _TIMES]
+    if all(_MONTHLY.search(column.name) for column in group[0].columns):
+        rows = [truncated(row, "month") for row in rows] if _is_by_month(group) else rows
+    for row in rows:
+        sample = Sample(row, window_values(window))
+        day = ((instant(own[0], sample) if own else None) or row).date()
+        if window.first <= day <= window.last and passes(whole, sample, {each.term for each in group}) is False:
+            return window, row
+    return None
+
+
+def _is_by_month(group: list[Cut]) -> bool:
+    return all(grain(each.bound) != "day" for each in group if "EndDate" in each.bound.variables)
+
+
+def other_column(output: Output) -> Iterator[Finding]:
+    if output.mode != "replace_window" or output.column.variables & WINDOW:
+        return
+    sides = [each for each in output.column.parts("union") if each.columns]
+    every = [cut for _whole, found in output.filters for cut in found]
+    for side in sides:
+        own = [cut for cut in every if output.meets(cut.columns, side.columns) or namesakes(cut.columns, side.columns)]
+        for whole, found in output.filters:
+            for group in filter(_is_of_days, _by_column(output, found)):
+                columns = group[0].columns
+                if any(output.meets(columns, each.columns) or namesakes(columns, each.columns) for each in sides):
+                    continue
+                beside = [cut for cut in own if cut in found]
+                if own and beside and not (_is_wider(group) or _names(columns) == _names(side.columns)):
+                    yield _mismatch(output, group[0], listed(columns), is_needed(whole, group, beside))
+                elif not own and (len(sides) == 1 or _tables(columns) & _tables(side.columns)):
+                    yield _mismatch(output, group[0], listed(columns), not by_period(output) or side.op == "column")
+        if own and _has_both_ends(own) and output.unbounded(side):
+            yield _mismatch(output, own[0], listed(own[0].columns), True)
+
+
+def _is_of_days(group: list[Cut]) -> bool:
+    """A column of years or months may well be the window column's own."""
+    sample = Sample(start_of(MONTH.first), window_values(MONTH))
+    return _has_both_ends(group) and all(
+        instant(cut.bound, sample) or value(cut.bound, sample) is None for cut in group
+    )
+
+
+def is_wider(cut: Cut) -> bool:
+    """Whether the bound lies outside the window, as one does that leaves room for a related date."""
+    row = start_of(MONTH.first) - timedelta(1) if cut.op[:1] == ">" else start_of(MONTH.after) + timedelta(1)
+    return bool(passes(cut.term, Sample(row, window_values(MONTH))))
+
+
+def _is_wider(group: list[Cut]) -> bool:
+    return any(map(is_wider, group))
+
+
+def _names(columns: frozenset[Column]) -> set[str]:
+    return {each.name for each in columns}
+
+
+def _tables(columns: frozenset[Column]) -> set[object]:
+    return {table for each in columns for table in each.tables}
+
+
+def _mismatch(output: Output, cut: Cut, other: str, loses: bool) -> Finding:
+    names = {"other": other, "column": output.flow.load_type_column}
+    if loses:
+        message = _(
+            "the query cuts the window by {other}, and the table's is cut by {column}. A row whose {column} is in the "
+            "window and whose {other} is not would be lost. Use one column for both, or write_mode: upsert.",
+            **names,
+        )
+    else:
+        message = _(
+            "the query also reads rows by {other}, and those whose {column} is outside the window are discarded. "
+            "To keep them, use write_mode: upsert.",
+            **names,
+        )
+    return output.warning(cut.term, "window-column-mismatch", message).model_copy(update={"doubt": loses})
+
+
+def moving_column(output: Output) -> Iterator[Finding]:
+    if output.mode == "replace_window" and _MOVING.search(slug(output.flow.load_type_column or "")):
+        message = _(
+            "{column} sounds like a date that changes; a row that it moves to another window would stand twice. "
+            "Use a date that never changes, or write_mode: upsert with a unique key.",
+            column=output.flow.load_type_column,
+        )
+        yield warning(output.ref, ("load_type_column",), "window-column-moves", message)
