@@ -15,6 +15,7 @@ S, E, C = "'{StartDate}'", "'{EndDate}'", "'{LastDataPoint}'"
 WINDOW = f"BETWEEN {S} AND {E}"
 CHANGED = f"SELECT * FROM t WHERE em > {C}"
 SUMS = "SELECT k, sum(v), max(em) em FROM t"
+ISSUED = f"SELECT * FROM pedidos WHERE emissao {WINDOW}"
 DAYS = Window(first=date(2026, 9, 28), last=date(2026, 10, 4))
 
 
@@ -39,6 +40,11 @@ def source(sql, id="source"):
 
 def then(first, sql):
     return [source(first), node("next", "SQLProcessor", "source", SQL=sql)]
+
+
+def scripted(nodes, script, sql="FROM input"):
+    code = node("code", "PythonProcessor", nodes[-1]["internalId"], Script=script)
+    return [*nodes, code, node("last", "SQLProcessor", "code", SQL=sql)]
 
 
 def join(first, second, type="LEFT", brought="NOME"):
@@ -143,6 +149,9 @@ def test_a_temporal_flow():
             join("SELECT * FROM itens", f"SELECT k, emissao em FROM pedidos WHERE emissao {WINDOW}", brought="EM"),
             join(f"SELECT * FROM p WHERE em {WINDOW}", f"SELECT i.* FROM i JOIN p USING (k) WHERE p.em {WINDOW}"),
             join(f"SELECT * FROM p WHERE em {WINDOW}", f"SELECT * FROM pagamentos WHERE pago >= {S}"),
+            scripted([source(ISSUED)], "df['EM'] = df['EMISSAO'].dt.date", "SELECT em, sum(v) FROM input GROUP BY 1"),
+            scripted([source(ISSUED)], "df = df.rename(columns={'EMISSAO': 'EM'})"),
+            scripted(join("FROM itens", ISSUED, brought="EMISSAO"), "df = df[df.EMISSAO >= StartDate].assign(EM=1)"),
         ],
         "(window-unused)": ["SELECT * FROM t -- {StartDate}"],
         "window-bounds": [

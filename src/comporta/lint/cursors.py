@@ -19,7 +19,7 @@ def cursor_after(column: Term) -> datetime:
 
 
 def comparisons(output: Output) -> Iterator[Finding]:
-    sides = [each for each in output.column.parts("union") if each.columns]
+    sides = output.sides
     compared = [cut for _whole, found in output.filters for cut in found if cut.columns and cut.op != "in"]
 
     def is_on(cut: Cut, *terms: Term) -> bool:

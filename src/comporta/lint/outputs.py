@@ -48,6 +48,11 @@ class Output:
         """The window's or the cursor's."""
         return self.rows.column((self.flow.load_type_column or "").casefold()) or Term("other")
 
+    @cached_property
+    def sides(self) -> list[Term]:
+        """That column in each branch of a union, where the source columns that make it are known."""
+        return [each for each in self.column.parts("union") if each.columns and not is_scripted(each)]
+
     @property
     def variables(self) -> frozenset[str]:
         """Those by which a run reads a part."""
@@ -102,6 +107,11 @@ def namesakes(these: frozenset[Column], those: frozenset[Column]) -> bool:
         return {(column.name, each.name or each) for column in columns for each in column.tables}
 
     return bool(names(these) & names(those))
+
+
+def is_scripted(term: Term) -> bool:
+    """Whether a script may have made a part of it."""
+    return any(not column.name for column in term.columns)
 
 
 def listed(columns: frozenset[Column]) -> str:
@@ -204,12 +214,14 @@ def _scripted(code: str, inputs: list[Relation]) -> Relation:
         # It is a step, and no condition on the rows, since the script may only mention the variable.
         rows = replace(rows, steps=(*rows.steps, Filter((Term("other", variables=used),))))
 
+    unknown = table().column("")
+
     def column(name: str) -> Term | None:
-        return None if name in words else rows.column(name)
+        return unknown if name in words else rows.column(name) or unknown
 
     named = {name: term for name, term in rows.named.items() if name not in words}
     made = {name.casefold(): term for name, term in _assignments(code)}
-    return replace(rows, named=named | made, unnamed=lambda name: column(name) or Term("other", name))
+    return replace(rows, named=named | made, unnamed=column)
 
 
 def _assignments(code: str) -> Iterator[tuple[str, Term]]:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from comporta.lint.cursors import cursor_after
-from comporta.lint.outputs import Output, namesakes, overlap
+from comporta.lint.outputs import Output, is_scripted, namesakes, overlap
 from comporta.lint.windows import is_wider
 from comporta.model.contexts import Window
 from comporta.model.findings import Finding
@@ -56,6 +56,8 @@ def _is_right(output: Output, step: Grouping, cut: Cut, found: list[Cut], window
         for key in step.keys
         if key.columns and all(output.meets(frozenset({each}), cut.columns) for each in key.columns)
     ]
+    if output.variables != CURSOR and any(is_scripted(key) and key in output.column.walk() for key in step.keys):
+        return True
     if cut.op in ("", "in") or not cut.columns:
         # How the rows were chosen is not known, so any key that may be theirs will do.
         by = cut.columns or output.column.columns
@@ -95,7 +97,7 @@ def _needs_no_others(output: Output, step: Grouping, cut: Cut, found: list[Cut])
     """Whether the rows that are left out could not change the result."""
 
     def is_cut(term: Term) -> bool:
-        return output.meets(term.columns, cut.columns or output.column.columns)
+        return is_scripted(term) or output.meets(term.columns, cut.columns or output.column.columns)
 
     if step.kind == "aggregate":
         shown = {each for term in output.rows.named.values() for each in term.walk()}
@@ -165,7 +167,7 @@ def joins(output: Output) -> Iterator[Finding]:
         sought = [cut for term in step.sought.conditions for cut in cuts(term, output.variables)]
         sought += [cut for cut in on if _tables(cut.columns) and _tables(cut.columns) <= step.sought.tables]
         others = [cut for cut in every if all(cut.term is not each.term for each in sought)]
-        if not sought or _is_in_step(output, sought, others):
+        if not sought or _is_in_step(output, step, sought, others):
             continue
         if step.outer and not _drops_unmatched(output, step):
             loses = _brings_columns(output, step)
@@ -194,7 +196,7 @@ def _beside(output: Output, step: Match) -> list[Term]:
     ]
 
 
-def _is_in_step(output: Output, sought: list[Cut], others: list[Cut]) -> bool:
+def _is_in_step(output: Output, step: Match, sought: list[Cut], others: list[Cut]) -> bool:
     """Whether a row that is read has its match among the rows that are read."""
     sought = [each for cut in sought for each in (cuts_within(cut.term, output.variables) if cut.op == "in" else [cut])]
     ours, theirs = (frozenset(column for cut in each for column in cut.columns) for each in (sought, others))
@@ -203,7 +205,8 @@ def _is_in_step(output: Output, sought: list[Cut], others: list[Cut]) -> bool:
     if output.variables == CURSOR:
         return False
     # Rows that find no match have no date, and are discarded.
-    gives_window = output.mode == "replace_window" and not others and output.meets(ours, output.column.columns)
+    is_dated = not output.sides or output.meets(ours, output.column.columns)
+    gives_window = output.mode == "replace_window" and is_dated and not _tables(theirs) & step.kept.tables
     is_open = not {"<", ">"} <= {cut.op[:1] for cut in sought} or any(map(is_wider, sought))
     return gives_window or is_open or bool({each.name for each in ours} & {each.name for each in theirs})
 

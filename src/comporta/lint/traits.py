@@ -104,7 +104,7 @@ def _is_as_of(output: Output, found: list[Cut]) -> bool:
         sums = [step for step in _sums(output) if any(cut.term in each.walk() for each in step.rows.conditions)]
         if any(not any(output.meets(cut.columns, key.columns) for key in step.keys) for step in sums):
             return True
-        if output.mode != "upsert" and output.column.columns and not output.meets(cut.columns, output.column.columns):
+        if output.mode != "upsert" and output.sides and not output.meets(cut.columns, output.column.columns):
             return True
     return False
 

@@ -49,7 +49,7 @@ def _scheduled(output: Output, resources: ResourceSet) -> Iterator[Window]:
 def bounds(output: Output, windows: list[Window]) -> Iterator[Finding]:
     for whole, found in output.filters:
         for group in _by_column(output, found):
-            own = [each for each in output.column.parts("union") if output.meets(group[0].columns, each.columns)]
+            own = [each for each in output.sides if output.meets(group[0].columns, each.columns)]
             if not _is_meant_as_window(whole, group, bool(own)):
                 continue
             if lost := next(filter(None, (_lost(whole, group, own, window) for window in windows)), None):
@@ -111,7 +111,7 @@ def _is_by_month(group: list[Cut]) -> bool:
 def other_column(output: Output) -> Iterator[Finding]:
     if output.mode != "replace_window" or output.column.variables & WINDOW:
         return
-    sides = [each for each in output.column.parts("union") if each.columns]
+    sides = output.sides
     every = [cut for _whole, found in output.filters for cut in found]
     for side in sides:
         own = [cut for cut in every if output.meets(cut.columns, side.columns) or namesakes(cut.columns, side.columns)]
