@@ -153,12 +153,13 @@ def test_a_new_token_is_no_change_of_definition_but_a_new_filter_is(offline, ser
     request = node("api", "HTTPRequest", URL=api.url, Auth={"Type": "bearer", "Token": "{T}"}, **options)
     offline.ready([request], "Incremental", "ID", key=["ID"])
 
-    def run(token, filter):
-        return warned(offline.run(None, "--var", f"T={token}", "--var", f"K={token}", "--var", f"F={filter}"))
+    def run(token, filter, code=0):
+        flags = ("--var", f"T={token}", "--var", f"K={token}", "--var", f"F={filter}")
+        return warned(offline.run(None, *flags, code=code))
 
     assert run("first-one", "a") == run("second-one", "a") == {}
-    assert [request.query["desde"] for request in api.requests] == ["1901-01-01", "1"]
-    assert "definition-changed" in run("second-one", "b")
+    assert [request.query["desde"] for request in api.requests] == ["1901-01-01", "0"]
+    assert "definition-changed" in run("second-one", "b", code=9)
 
 
 def test_a_number_in_the_query_is_part_of_the_definition(offline, serve):
@@ -166,7 +167,7 @@ def test_a_number_in_the_query_is_part_of_the_definition(offline, serve):
     for status in (1, 2):
         request = node("api", "HTTPRequest", URL=api.url, Query={"desde": "{LastDataPoint}", "status": status})
         offline.ready([request], "Incremental", "ID", key=["ID"])
-        assert ("definition-changed" in warned(offline.run())) == (status == 2)
+        assert ("definition-changed" in warned(offline.run(code=9 if status == 2 else 0))) == (status == 2)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ DAYS = (
 )
 WINDOWED = "SELECT * FROM t WHERE ts BETWEEN '{StartDate}' AND '{EndDate}'"
 CHANGES = "SELECT * FROM t WHERE ts > '{LastDataPoint}'"
+IN_UTC = "'{StartDate:yyyy-MM-ddTHH:mm:ssZ}' AND '{EndDate:yyyy-MM-ddTHH:mm:ss.ffffffZ}'"
 STEP_BACK = "import datetime\nvariables['LastDataPoint'] = LastDataPoint - datetime.timedelta(days=2)"
 
 
@@ -47,7 +48,8 @@ def test_one_with_an_input_reaches_only_the_nodes_after_it(offline):
             node("sql", "SQLProcessor", "source", "cfg", SQL="SELECT n, antes FROM source JOIN cfg ON n = loja"),
         ]
     )
-    assert [issue["code"] for issue in offline.issues()] == list(warned(offline.run())) == ["unknown-variable"]
+    assert [issue["code"] for issue in offline.issues()] == list(warned(offline.run(code=9))) == ["unknown-variable"]
+    offline.run(None, "--accept", "unknown-variable")
     assert offline.rows("N", "ANTES") == [("Pau d'Arco", "{Lojas}"), ("Sul", "{Lojas}")]
 
 
@@ -62,12 +64,14 @@ def test_the_sink_uses_the_window_that_was_set_in_whole_days(offline):
     assert offline.ids() == [1, 2, *range(4, 11)]
 
 
-def test_a_total_run_that_was_cut_short_warns_of_what_it_removes(offline):
+def test_a_total_run_that_was_cut_short_stops_for_what_it_removes(offline):
     offline.duck(DAYS)
     offline.ready(WINDOWED, "Temporal", "TS")
     offline.run("Total")
     offline.ready([configurator("variables['StartDate'] = '2026-08-04'"), offline.query(WINDOWED)], "Temporal", "TS")
-    assert "2026-08-04..2100-01-01: 3," in warned(offline.run("Total"))["window-narrowed"]
+    assert (
+        "2026-08-04..2100-01-01; stored rows outside it: 3," in warned(offline.run("Total", code=9))["window-narrowed"]
+    )
 
 
 @pytest.mark.parametrize("type", ["timestamp", "timestamptz", "date"])
@@ -76,7 +80,7 @@ def test_a_cursor_that_is_stepped_back_is_still_empty_at_first(offline, type):
     offline.ready([configurator(STEP_BACK), offline.query(CHANGES)], "Incremental", "TS", key=["ID"])
     assert offline.run()["rowsIn"] == 11
     record = offline.run()
-    assert (record["rowsIn"], record["status"]) == (2, "succeeded")
+    assert (record["rowsIn"], record["status"]) == (3, "succeeded")
 
 
 @pytest.mark.parametrize("made", ["", ".date()", ".strftime('%Y%m%d')"])
@@ -88,7 +92,7 @@ def test_a_cursor_under_another_name_is_empty_at_first_too(offline, made):
     assert [(record["rowsIn"], warned(record)) for record in (offline.run(), offline.run())] == [(11, {}), (2, {})]
 
 
-def test_a_script_that_builds_or_filters_on_the_stand_in_warns(offline):
+def test_a_script_that_builds_or_filters_on_the_stand_in_stops_the_run(offline):
     offline.duck(f"{DAYS}; INSERT INTO t VALUES (0, '1899-12-30')")
     builds = [configurator("variables['Q'] = f\"FROM t WHERE ts > '{LastDataPoint}'\""), offline.query("{Q}")]
     filters = [
@@ -97,7 +101,7 @@ def test_a_script_that_builds_or_filters_on_the_stand_in_warns(offline):
     ]
     for nodes in (builds, filters):
         offline.ready(nodes, "Incremental", "TS", key=["ID"])
-        assert list(warned(offline.run("Total"))) == ["cursor-stand-in"]
+        assert list(warned(offline.run("Total", code=9))) == ["cursor-stand-in"]
 
 
 def test_a_numeric_cursor_is_stepped_back_once_lookback_tells_its_type(offline):
@@ -109,25 +113,37 @@ def test_a_numeric_cursor_is_stepped_back_once_lookback_tells_its_type(offline):
     assert [(record["rowsIn"], warned(record)) for record in (offline.run(), offline.run())] == [(10, {}), (3, {})]
 
 
-def test_bounds_that_lose_the_windows_last_hours_warn(offline):
+def test_bounds_that_lose_the_windows_last_hours_stop_the_run(offline):
     offline.duck(DAYS)
     copied = offline.query("FROM t WHERE ts BETWEEN '{StartDate}' AND '{Fim}'")
-    offline.ready([configurator("variables['Fim'] = EndDate.date()"), copied], "Temporal", "TS")
-    assert list(warned(offline.run("Temporal:Month:8-2026"))) == ["window-end"]
-    offline("table", "truncate", "table:1")
-    offline.ready("SELECT ts::timestamptz ts FROM t WHERE epoch(ts::timestamptz) <= {EndDate:unix}", "Temporal", "TS")
-    assert "window-zone" in warned(offline.run("Temporal:Month:8-2026"))
+    for nodes, code in [
+        ([configurator("variables['Fim'] = EndDate.date()"), copied], "window-end"),
+        ("SELECT ts::timestamptz ts FROM t WHERE epoch(ts::timestamptz) <= {EndDate:unix}", "window-zone"),
+        (f"FROM t WHERE ts BETWEEN {IN_UTC}", "window-zone"),
+    ]:
+        offline.ready(nodes, "Temporal", "TS")
+        assert code in warned(offline.run("Temporal:Month:8-2026", code=9))
 
 
-def test_a_cursor_that_is_moved_ahead_warns_and_a_total_run_ignores_it(offline):
+def test_bounds_in_utc_cover_the_tenants_days(offline):
+    hours = "timestamptz '2026-07-31 22:00-03', '2026-08-01 01:00-03', '2026-08-31 22:00-03', '2026-09-01 01:00-03'"
+    offline.duck(f"CREATE TABLE t AS FROM unnest([{hours}]) WITH ORDINALITY t(ts, id)")
+    script = configurator("variables = {'De': StartDate, 'Ate': EndDate}")
+    own = IN_UTC.replace("StartDate", "De").replace("EndDate", "Ate")
+    for nodes in (f"FROM t WHERE ts BETWEEN {IN_UTC}", [script, offline.query(f"FROM t WHERE ts BETWEEN {own}")]):
+        offline.ready(nodes, "Temporal", "TS", reconcile="off", accept_warnings=["definition-changed"])
+        assert (offline.run("Temporal:Month:8-2026")["rowsIn"], offline.ids()) == (2, [2, 3])
+
+
+def test_a_cursor_that_is_moved_ahead_stops_all_but_a_total_run(offline):
     offline.duck(DAYS)
     nodes = [configurator("variables['LastDataPoint'] = '2026-09-01'"), offline.query(CHANGES)]
     offline.ready(nodes, "Incremental", "TS", key=["ID"])
     assert offline.run("Total")["rowsIn"] == 10
-    assert "from 2026-08-10 10:00:00 to 2026-09-01" in warned(offline.run())["cursor-skipped"]
+    assert "from 2026-08-10 10:00:00 to 2026-09-01" in warned(offline.run(code=9))["cursor-skipped"]
 
 
-def test_values_that_move_with_time_are_no_change_of_definition(offline):
+def test_values_that_a_script_computes_are_no_change_of_definition(offline):
     offline.duck(DAYS)
     script = "import pathlib, datetime as d\n"
     script += "variables = {'Now': max(d.datetime.now(), LastDataPoint), 'Ids': pathlib.Path('ids').read_text()}"
@@ -137,7 +153,7 @@ def test_values_that_move_with_time_are_no_change_of_definition(offline):
     offline.run()
     assert warned(offline.run()) == {}
     (offline.root / "ids").write_text("9, 20000001")
-    assert list(warned(offline.run())) == ["definition-changed"]
+    assert warned(offline.run()) == {}
 
 
 def test_the_key_query_sees_them_too(offline):
@@ -194,7 +210,8 @@ def test_one_node_reads_several_databases(project, erp, postgres_port):
             (1, "1.50", "erp"),
             (7, "2.25", shown),
         ]
-        assert list(warned(project.run())) == ["cursor-shared"]
+        erp("INSERT INTO t VALUES (2, 0)")
+        assert (warned(project.run()), project.ids()) == ({}, [1, 2, 7])
         other("ALTER TABLE t RENAME v TO valor")
         assert f"{shown}: its columns differ from those of erp: V, VALOR" in project.run(code=9)["message"]
         other("DROP TABLE t")

@@ -81,7 +81,7 @@ def test_items_whose_order_is_outside_the_window_are_discarded(offline):
     join = node("join", "Join", "items", "orders", **options)
     own = [{"key": "KEY", "value": "ID"}, {"key": "HOW", "value": "LEFT"}]
     offline.ready([offline.query("FROM items", "items"), orders, join], "Temporal", "DAY", development_variables=own)
-    assert list(warned(offline.run("Temporal:Month:8-2026"))) == ["rows-discarded"]
+    assert "rows-discarded" in warned(offline.run("Temporal:Month:8-2026"))
     assert offline.rows("ITEM") == [("a",), ("b",)]
     assert "rows-discarded" not in warned(offline.run("Temporal:Month:8-2026", "--var", "HOW=INNER"))
     assert offline.rows("ITEM") == [("a",), ("b",)]

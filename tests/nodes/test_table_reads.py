@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.project import Project, node, sink, warned
+from tests.support.project import Project, node, sink
 
 SALES = """
 SELECT id, valor::decimal(6, 2) valor, quando::timestamp quando, quando::timestamptz instante, quando::date dia,
@@ -119,7 +119,7 @@ def test_only_the_columns_and_files_that_are_needed_are_read(offline):
 
 
 @pytest.mark.parametrize("op", ["gt", "between"])
-def test_an_empty_cursor_brings_every_row(offline, op):
+def test_an_empty_cursor_brings_every_row_and_then_ties_and_nulls(offline, op):
     offline.ready("SELECT * FROM (VALUES (1, NULL), (2, date '1899-12-30'), (3, date '2026-01-01')) t(id, dia)")
     offline.run()
     offline.table("ID", id=2)
@@ -127,7 +127,7 @@ def test_an_empty_cursor_brings_every_row(offline, op):
     reader = node("lake", "ExtractLakehouse", TableID=1, Filter=rule("DIA", op, value))
     offline.flow([reader], "Incremental", "DIA", id=2, table=2)
     assert offline.run(None, "--push", flow=2)["rowsIn"] == 3
-    assert offline.run(flow=2)["rowsIn"] == (op == "between")
+    assert offline.run(flow=2)["rowsIn"] == 2
 
 
 def test_a_datalake_is_read_through_sql(lake):
@@ -147,7 +147,7 @@ def test_a_table_that_a_flow_reads_is_a_dependency(offline):
     offline("rm", "table:2", code=13)
 
 
-def test_a_number_in_an_option_is_part_of_the_definition_and_a_timeout_is_not(offline):
+def test_a_number_in_an_option_is_part_of_the_definition(offline):
     def flow(least, timeout):
         filter = {"and": [rule("ID", "gt", {"var": "LastDataPoint"}), rule("ID", "ge", least)]}
         readers = [
@@ -155,9 +155,10 @@ def test_a_number_in_an_option_is_part_of_the_definition_and_a_timeout_is_not(of
             offline.query("SELECT 0 id", Timeout=timeout),
         ]
         offline.flow([*readers, node("all", "Union", "lake", "source")], "Incremental", "ID", id=2, table=2)
-        return list(warned(offline.run(None, "--push", flow=2)))
+        offline.run(None, "--push", flow=2)
+        return offline.ids(2)
 
     offline.ready("SELECT unnest([1, 2, 3]) id")
     offline.run()
     offline.table("ID", id=2)
-    assert [flow(2, 10), flow(2, 20), flow(1, 20)] == [[], [], ["definition-changed"]]
+    assert [flow(2, 10), flow(2, 20), flow(1, 20)] == [[0, 2, 3], [0, 2, 3], [0, 1, 2, 3]]

@@ -1,5 +1,6 @@
 """Checks the rows that reach a sink, stamps them and writes them as files."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from comporta.columnar.times import FUTURE_MARGIN, as_column_value, in_window
 from comporta.columnar.types import INSTANT, STAMP_FIELDS, columns_of, is_number, is_time, type_name
 from comporta.engine.cursor_span import CursorSpan
 from comporta.model.contexts import OPEN, Window, midnight
+from comporta.model.dotnet import says_utc
 from comporta.model.errors import DataError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
@@ -96,7 +98,7 @@ class Stager:
         for part in parts:
             for code, tally in part.tallies.items():
                 tallies.setdefault(code, Tally(0, tally.example)).count += tally.count
-        if self._sink.keep_window and self._column and self._schema.field(self._column).type == INSTANT:
+        if self._sink.keep_window and self._column and self._window != OPEN:
             self._check_zone(warn)
         self._warn(tallies, warn)
         return Staged(
@@ -122,16 +124,26 @@ class Stager:
             _check_load_column(self._flow, schema.field(self._column))
 
     def _check_zone(self, warn: Warn) -> None:
-        zone, options = self._zone, str([node.options for node in self._flow.nodes.processors])
-        found = re.search(r"\{(Start|End)Date:unix(ms)?\}", options)
-        if found and self._window != OPEN and midnight(self._window.after, zone).time() != time():
-            message = _(
+        zone, zoned = self._zone, self._schema.field(self._column).type == INSTANT
+        if midnight(self._window.after, zone).time() == time():
+            return
+        if zoned:
+            shifts: Callable[[str], bool] = ("unix", "unixms").__contains__
+            text = _(
                 "{bound} counts the day in UTC, and the table's window is cut in {zone}, so some hours are lost. "
-                "Have a Configurator set the bounds, as with int(EndDate.timestamp()).",
-                bound=found[0],
-                zone=zone.key,
+                "Have a Configurator set the bounds, as with int(EndDate.timestamp())."
             )
-            warn("window-zone", message, True)
+        else:
+            shifts = says_utc
+            text = _(
+                "{bound} turns the midnight of {zone} into UTC, and the window column {column} has no zone, so some "
+                "hours are lost. Put the Z after the braces, or give the column a zone."
+            )
+        options = json.dumps([node.options for node in self._flow.nodes.processors])
+        for found in re.finditer(r"\{(?:Start|End)Date:([^{}]+?)(?::raw)?\}", options):
+            if shifts(found[1]):
+                warn("window-zone", text.format(bound=found[0], zone=zone.key, column=self._column), True)
+                return
 
     def _stamped(self, batches: Iterator[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         terms = self._terms

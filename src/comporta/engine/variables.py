@@ -11,6 +11,7 @@ from comporta.api.jobs import FlowJob
 from comporta.engine.session import Session
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.redaction import SECRET_NAME
 from comporta.model.values import digest
 from comporta.model.variables import EmptyCursor, EndOfDay, Landing, MissingSecret, Rendering, in_text, plain
 
@@ -66,6 +67,13 @@ def _render(key: str, value: Any, landing: Landing, rendering: Rendering) -> Any
             return landing(value, rendering)
         case list():
             return [_render("", item, landing, rendering) for item in value]
+        case dict() if key == "Headers":
+            # One may pick the rows, as a company's code does. One that signs in is renewed, and picks none.
+            signing = replace(rendering, essence=[])
+            return {
+                name: _render(name, item, landing, signing if SECRET_NAME.search(name) else rendering)
+                for name, item in value.items()
+            }
         case dict():
             return {inner: _render(inner, item, landing, rendering) for inner, item in value.items()}
     if value is not None:

@@ -9,6 +9,11 @@ from urllib.parse import quote, quote_plus
 MASK = "***"
 _PIECE = 6
 """An error may quote a line cut short, so any stretch of a secret this long is masked too."""
+SECRET_NAME = re.compile(
+    r"(api|app|access|subscription|\b)[-_]?key\b|token|secret|passw|senha|authorization|cookie|signature"
+    r"|\b(sig|pwd|pass)\b",
+    re.I,
+)
 
 
 class Redactor:

@@ -111,6 +111,10 @@ def _condition(rule: Rule, rendering: Rendering) -> Condition:
         if rule.op == "between" and not isinstance(values[1], EmptyCursor):
             below = Condition(op="le", column=column, values=values[1:])
             return Condition(op="or", parts=[below, Condition(op="is_null", column=column)])
+    elif rule.op in ("gt", "ge", "between") and _variable(given[0]) == "LastDataPoint":
+        # As in SQL, ties and rows without a cursor are read again.
+        onward = Condition(op="ge" if rule.op == "gt" else rule.op, column=column, values=values)
+        return Condition(op="or", parts=[onward, Condition(op="is_null", column=column)])
     values = [print_value("", each) if isinstance(each, EmptyCursor) else each for each in values]
     return Condition(op=rule.op, column=column, values=values)
 

@@ -13,10 +13,11 @@ import httpx
 from comporta.formats.json_values import parse_json
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
+from comporta.model.redaction import SECRET_NAME
 from comporta.model.values import to_json
 from comporta.model.variables import plain
 from comporta.model.web_landings import Scope, in_data, in_form, in_json, in_pairs, in_url, in_xml, percent
-from comporta.sources.web.messages import SECRET_NAME, Call, parse_url
+from comporta.sources.web.messages import Call, parse_url
 
 FORM = "application/x-www-form-urlencoded"
 _SCHEME = re.compile("^(Bearer|Basic|Token) +", re.IGNORECASE)

@@ -5,7 +5,7 @@ from typing import Any
 
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.model.variables import SYSTEM, Placeholder, Rendering, placeholders
+from comporta.model.variables import SYSTEM, Placeholder, Rendering, looks_like_variable, placeholders
 from comporta.model.web_landings import Scope
 from comporta.nodes.http.calls import members
 from comporta.nodes.http.options import HTTPOptions
@@ -19,11 +19,12 @@ def note_variables(options: HTTPOptions, rendering: Rendering) -> None:
     signing = [options.Headers, options.Auth and dict(options.Auth)]
     looped = False
     for part, decides in ((deciding, True), (signing, False)):
-        for place, dollar in _places(part):
-            if dollar and loop and place.name == loop.Name:
+        for text, place in _places(part):
+            if text.endswith("$", 0, place.start) and loop and place.name == loop.Name:
                 looped = True
             elif place.name not in rendering.values:
-                rendering.unknown.append(place.name)
+                if looks_like_variable(text, place):
+                    rendering.unknown.append(place.name)
             elif decides or place.name in SYSTEM:
                 # A token that is rotated changes no row, so it does not count as a change of the flow.
                 rendering.used.add(place.name)
@@ -37,10 +38,10 @@ def note_variables(options: HTTPOptions, rendering: Rendering) -> None:
         )
 
 
-def _places(data: Any) -> Iterator[tuple[Placeholder, bool]]:
+def _places(data: Any) -> Iterator[tuple[str, Placeholder]]:
     for _key, text in members(data):
         for place in placeholders(text):
-            yield place, text.endswith("$", 0, place.start)
+            yield text, place
 
 
 def possible_secrets(options: HTTPOptions, scope: Scope) -> set[str]:

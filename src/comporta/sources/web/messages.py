@@ -13,13 +13,8 @@ import httpx
 
 from comporta.model.errors import DataError, SourceError
 from comporta.model.i18n import _
-from comporta.model.redaction import MASK
+from comporta.model.redaction import MASK, SECRET_NAME
 
-SECRET_NAME = re.compile(
-    r"(api|app|access|subscription|\b)[-_]?key\b|token|secret|passw|senha|authorization|cookie|signature"
-    r"|\b(sig|pwd|pass)\b",
-    re.I,
-)
 """Headers, parameters and fields whose names say that they hold a credential."""
 _EXCERPT = 300
 
