@@ -63,7 +63,7 @@ def test_what_changes_no_finished_slice_makes_none_load_again(stopped):
     stopped.flow([stopped.query(QUERY, Timeout=90)], "Temporal", "TS", tags=["new"], max_loss="90%")
     stopped.save("variables", items=[{"key": "BONUS", "value": 0}, {"key": "UNUSED", "value": 1}])
     stopped.run(JANUARY, "--push")
-    stopped.run("Temporal:Month:3-2024", "--var", "BONUS=5")
+    stopped.run("Reconcile")
     stopped.run(JANUARY, "--var", "BONUS=5")
     stopped("flow", "undo", "1")
     stopped("table", "maintain", "1")
@@ -98,7 +98,7 @@ CHANGES = {
     "truncate": (lambda project: project("table", "truncate", "1"), 0, "truncated"),
     "remake": (remake, 0, "deleted"),
     "another program": (lambda project: project.delta().delete('"ID" = 1'), 0, "another program"),
-    "other run": (lambda project: project.run("Temporal:Month:2-2024", "--var", "BONUS=5"), 1, "other queries"),
+    "other run": (lambda project: project.run("Temporal:Month:2-2024", "--var", "BONUS=5"), 0, "other queries"),
     "query": (lambda project: project.edit("flow", "v + ", "v - "), 0, "changed"),
     "variable": (lambda project: project.save("variables", items=[{"key": "BONUS", "value": "0 * 1"}]), 0, "changed"),
     "repoint": (repoint, 0, "changed"),
@@ -135,8 +135,8 @@ def test_slices_fall_with_the_rows_that_they_rest_on(offline):
     stop_in_march(offline)
     offline("flow", "undo", "1")
     assert "taken back" in stop_in_march(offline)["redoneBecause"]
-    offline.run(flow=2)
-    assert "another writer" in backfill(offline)["redoneBecause"]
+    offline.run(None, "--accept", "keys-taken", flow=2)
+    assert "another writer" in backfill(offline, "--accept", "keys-taken")["redoneBecause"]
     assert offline.rows("ID", "V") == ALL
 
 

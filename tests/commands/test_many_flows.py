@@ -79,7 +79,7 @@ def test_flows_that_read_each_other_run_in_the_order_given(offline):
     ],
 )
 def test_each_chosen_flow_gets_the_context_that_fits_it(offline, arguments, contexts):
-    sql, sweep = "SELECT 1 id, current_date dia", {"sql": "SELECT 1 id", "credentialId": 1}
+    sql, sweep = "SELECT 1 id, DATE '2026-01-05' dia", {"sql": "SELECT 1 id", "credentialId": 1}
     add(offline, 1, sql)
     add(offline, 2, sql, "Temporal", "DIA", tags=["vendas"])
     add(offline, 3, sql, "Incremental", "DIA", key=["ID"], tags=["vendas", "dia"], key_sweep=sweep)

@@ -55,11 +55,13 @@ def _by_own_runs(order: Order, slices: list[PastRun], others: list[PastRun]) -> 
 
 
 def _window(order: Order, run: RunRecord) -> Window:
-    if not run.context.startswith("Temporal"):
+    """The days that it may have changed."""
+    reconciled_first = run.action == "load" and run.missing is not None
+    if reconciled_first or not run.context.startswith("Temporal"):
         return OPEN
-    return resolve_context(
-        run.context, "Temporal", run.started_when.astimezone(order.estate.catalog.zone).date()
-    ).window
+    context = resolve_context(run.context, "Temporal", run.started_when.astimezone(order.estate.catalog.zone).date())
+    # A rolling window may have stretched back.
+    return Window(first=OPEN.first, last=context.window.last) if context.rolling else context.window
 
 
 def _in_table(order: Order, target: Target, slices: list[RunRecord]) -> Iterator[Fall]:
