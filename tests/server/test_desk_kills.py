@@ -58,11 +58,15 @@ def test_a_kill_after_each_write(offline, tmp_path, wider_key):
             assert rows in (old, new)
             assert len({row[: len(key)] for row in rows}) == len(rows)
         if count < writes:
-            # With a wider key the definition goes first, so it and the rows agree before the last write.
-            agree = wider_key and count == 3
-            with open_checkout(trial.root) as checkout:
-                next_run = checkout.tenant.run(RunRequest(flow_id=1, dry_run=True), Watch())
-            assert ("definition-changed" in warned(next_run.as_json())) != agree
+            # A run in between puts the rows right by the definition in force, which a wider key brings first, or stops.
+            between = copy(trial)
+            between.root = shutil.copytree(trial.root, tmp_path / f"{count}-run")
+            with open_checkout(between.root) as checkout:
+                next_run = checkout.tenant.run(RunRequest(flow_id=1), Watch())
+            if wider_key and count < 3:
+                assert (next_run.success, "extra-rows" in warned(next_run.as_json())) == (False, True)
+            else:
+                assert between.rows("ID", "PART") == between.rows("ID", "PART", table=2) == (new if wider_key else old)
             trial(*command)
         else:
             trial(*command, code=5)

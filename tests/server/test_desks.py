@@ -100,8 +100,8 @@ def test_a_clone_replaces_its_original(place):
     assert "# by id" in file_of(place, "flow:1").read_text()
     assert (table["nome"], table["checks"], table["deskId"]) == ("table_1", [{"sql": "V > 0"}], 1)
     place.duck("INSERT INTO t VALUES (4, 40)")
-    assert "definition-changed" in warned(place.run())
-    assert place.rows("V") == [(10,), (20,), (30,), (41,)]
+    place.run()
+    assert place.rows("V") == [(11,), (21,), (31,), (41,)]
 
     place("flow", "clone", "flow:1", "--name", "Again")
     edit(place, "flow:3", "v + 1", "v + 2")
@@ -116,13 +116,15 @@ def test_a_clone_replaces_its_original(place):
     assert not place.location(6).exists()
     place.duck("INSERT INTO t VALUES (5, 50)")
     after = place.run()
-    assert (after["rowsIn"], after["warnings"]) == (1, [])
+    # The new row, and the one at the cursor.
+    assert (after["rowsIn"], after["warnings"]) == (2, [])
     assert place.rows("V") == [(12,), (22,), (32,), (42,), (52,)]
 
     place("flow", "undo", "flow:1")
     assert "undo-published" in warned(place("flow", "undo", "flow:1"))
-    assert place.rows("V") == [(10,), (20,), (30,), (41,)]
-    assert "definition-changed" in warned(place.run())
+    assert place.rows("V") == [(11,), (21,), (31,), (41,)]
+    place.run()
+    assert place.rows("V") == [(12,), (22,), (32,), (42,), (52,)]
 
 
 def test_what_holds_a_clone_back(place):
@@ -201,7 +203,7 @@ def test_a_new_key_must_fit_the_rows_that_the_table_will_hold(offline):
     offline("flow", "undo", "flow:1", code=9)
 
 
-def test_rows_of_an_earlier_definition_are_not_vouched_for(offline):
+def test_copied_rows_of_an_earlier_definition_are_read_again(offline):
     published(offline)
     for flow, runs_again in ((2, False), (3, True)):
         offline("clone", "flow:1")
@@ -211,7 +213,8 @@ def test_rows_of_an_earlier_definition_are_not_vouched_for(offline):
         if runs_again:
             offline.run(flow=flow)
         publish(offline, flow, "--copy-data")
-        assert "definition-changed" in warned(offline.run())
+        offline.run()
+        assert offline.rows(f"C{flow}") == [(flow,)] * 3
 
 
 def test_a_copy_does_not_lose_the_days_loaded_since(offline):

@@ -1,6 +1,5 @@
 """Questions about a tenant's runs."""
 
-import json
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -18,13 +17,7 @@ _LATEST = sa.select(runs.c.record).where(_OF_FLOW).order_by(runs.c.id.desc()).li
 _LATEST_LOADS = _LATEST.where(runs.c.load_type.is_not(None))
 _UNDOS = sa.select(runs.c.id, runs.c.undoes).where(_OF_FLOW, runs.c.undoes > 0)
 _FULL_READS = sa.select(runs.c.id).where(_OF_FLOW, runs.c.read_all == sa.true()).order_by(runs.c.id.desc())
-_DEFINITIONS = (
-    sa.select(runs.c.definition)
-    .where(_OF_FLOW, runs.c.id >= sa.bindparam("since"), runs.c.id.not_in(sa.bindparam("undone")))
-    .distinct()
-)
-_ON_AGENT = runs.c.agent_id == sa.bindparam("agent")
-_SCOPES = ((_FULL_READS.where(_ON_AGENT), _DEFINITIONS.where(_ON_AGENT)), (_FULL_READS, _DEFINITIONS))
+_FULL_READS_ON_AGENT = _FULL_READS.where(runs.c.agent_id == sa.bindparam("agent"))
 
 
 def _told(stored: Body) -> RunRecord:
@@ -99,24 +92,12 @@ class RunHistory:
         with self.database.read() as connection:
             return set(connection.scalars(query, {"tenant": self.tenant, "flow": flow}))
 
-    def definitions_in_force(self, flow: int, agent: int) -> list[dict[str, str]]:
-        """Those of the last run that read everything and of the runs since; on another agent if this has none."""
-        return self._since_full_read(flow, agent)[1]
-
     def last_full_read(self, flow: int, agent: int) -> RunRecord | None:
-        """That was not taken back."""
-        run = self._since_full_read(flow, agent)[0]
-        return self.find(run) if run else None
-
-    def _since_full_read(self, flow: int, agent: int) -> tuple[int | None, list[dict[str, str]]]:
+        """That was not taken back; on another agent if this has none."""
         place = {"tenant": self.tenant, "flow": flow, "agent": agent}
         with self.database.read() as connection:
             undone = {run: undo for undo, run in connection.execute(_UNDOS, place)}
-            for full_reads, definitions in _SCOPES:
-                found = connection.scalars(full_reads, place).all()
-                # An undo also voids a verify that vouched for the rows in between.
-                standing = (id for id in found if all(not run <= id < undone[run] for run in undone))
-                if (since := next(standing, None)) is not None:
-                    later = connection.scalars(definitions, {**place, "since": since, "undone": list(undone)})
-                    return since, [json.loads(text) for text in later if text]
-        return None, []
+            found = [id for query in (_FULL_READS_ON_AGENT, _FULL_READS) for id in connection.scalars(query, place)]
+        # An undo also voids a verify that vouched for the rows in between.
+        standing = next((id for id in found if all(not run <= id < undone[run] for run in undone)), None)
+        return self.find(standing) if standing else None

@@ -43,6 +43,15 @@ class Writers:
             rows = connection.execute(query).all()
         return {(row.flow_id, row.agent_id): WriterState.model_validate(row.state) for row in rows}
 
+    def disown_rows(self, flow: int, agent: int) -> None:
+        """Until a run leaves a new state, the rows count as read by another query, so that a load reconciles first."""
+        if state := self.state(flow, agent):
+            changed = state.model_copy(update={"definition": state.definition | {"query": ""}})
+            with self.database.write() as connection:
+                connection.execute(
+                    _UPDATE, {"tenant": self.tenant, "flow": flow, "agent": agent, "state": changed.as_json()}
+                )
+
     def forget(self, flows: list[int]) -> None:
         with self.database.write() as connection:
             connection.execute(writers.delete().where(writers.c.tenant_id == self.tenant, writers.c.flow_id.in_(flows)))

@@ -6,7 +6,6 @@ from typing import Literal
 from comporta.model.flow import Flow, Node
 from comporta.model.loads import WriteMode
 from comporta.model.resources import Table
-from comporta.model.values import digest
 
 Period = Literal["DAY", "MONTH", "YEAR"]
 PERIODS: tuple[Period, ...] = ("DAY", "MONTH", "YEAR")
@@ -38,8 +37,3 @@ def sink_partitioning(flow: Flow, sink: Node, table: Table) -> Partitioning | No
     column = table.partition_column or flow.load_type_column
     period = next((each for each in PERIODS if each == sink.options.get("PartitionType")), None)
     return Partitioning(column, period) if table.table_type == "datalake" and column and period else None
-
-
-def sink_digest(table: int, key: list[str]) -> str:
-    """A sink's part in a flow's definition."""
-    return digest([table, sorted(map(str.upper, key))])

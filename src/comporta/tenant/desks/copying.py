@@ -15,7 +15,7 @@ from comporta.model.errors import ComportaError, RefusedError, UnconfirmedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, rows
 from comporta.model.resources import Table
-from comporta.model.sinks import sink_digest, sink_key
+from comporta.model.sinks import sink_key
 from comporta.model.writer_state import WriterState
 from comporta.tenant.closing import close
 from comporta.tenant.committing import HeldRun
@@ -93,24 +93,12 @@ def _lineage(estate: Estate, change: Succession, sources: dict[int, Snapshot]) -
     agent = change.revision.after.own_agent(flow)
     other_types = history.under_other_load_types(change.clone.id, "Incremental")
     mixed = flow.load_type == "Incremental" and any(from_runs(each.rows, other_types) for each in sources.values())
-    definition = _definition(change, flow, history.definitions_in_force(change.clone.id, agent))
     # Even where the clone has none, the original's must go: it tells of the rows that are leaving.
     state = estate.catalog.writers.state(change.clone.id, agent) or WriterState()
     state = state.model_copy(update={"tables": [change.tables.get(id, id) for id in state.tables]})
-    return Lineage(load_type="Total" if mixed else flow.load_type, definition=definition, read_all=True, state=state)
-
-
-def _definition(change: Succession, flow: Flow, in_force: list[dict[str, str]]) -> dict[str, str]:
-    """That of the clone's rows, in the original's terms. If they have several, one that matches none."""
-    if len({frozenset(each.values()) for each in in_force}) != 1:
-        return {}
-    parts, sources = dict(in_force[0]), {to: source for source, to in change.tables.items()}
-    for sink, to, table in change.revision.after.sinks(flow):
-        key = sink_key(sink, table)
-        if parts.get(f"table:{sources[to]}") == sink_digest(sources[to], key):
-            del parts[f"table:{sources[to]}"]
-            parts[f"table:{to}"] = sink_digest(to, key)
-    return parts
+    return Lineage(
+        load_type="Total" if mixed else flow.load_type, definition=state.definition, read_all=True, state=state
+    )
 
 
 def copy_rows(estate: Estate, change: Succession, copy: Copy, holder: Holder) -> RunRecord:
@@ -121,6 +109,10 @@ def copy_rows(estate: Estate, change: Succession, copy: Copy, holder: Holder) ->
             planner = copy.planners[id]
             stamped.append(change_set(planner, stamped_for(planner, each.change.plan, run.record)))
             check_arithmetic(stamped[-1])
+        if len(stamped) > 1:
+            # A cut between the commits would leave the clone's rows in one table, and the old ones in another.
+            before, id = change.revision.before, change.original.id
+            estate.catalog.writers.disown_rows(id, before.own_agent(before.get(Flow, id)))
         record = run.commit(stamped, _ending(run.record, change, copy), copy.lineage)
     except BaseException as error:
         if not (record := run.close_after(error)).success:
