@@ -60,8 +60,11 @@ def test_several_databases(start):
 def test_files_to_lake(start):
     start("files-to-lake")
     assert rows("SELECT min(nota) FROM notas") == [("000101",)]
-    command("flow", "run", "flow:2", "--context", "Temporal:Month:8-2026", "--strict")
+    for context in ("Total", "Temporal:Range:2026-07-31..2026-08-03"):
+        command("flow", "run", "flow:2", "--context", context, "--strict")
     assert rows("SELECT dia::date, loja, valor FROM diario ORDER BY dia") == [
+        ("2026-07-30", "Centro", "1234.50"),
+        ("2026-07-31", "Praia", "99.90"),
         ("2026-08-03", "Centro", "15.00"),
         ("2026-08-31", "Centro", "2000.00"),
     ]

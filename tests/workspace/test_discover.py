@@ -79,10 +79,11 @@ def test_the_schedules_keep_each_kind_of_table_equal_to_its_source(any_source):
     at_source(
         any_source,
         """UPDATE pedidos SET valor = 0, updated_at = '2026-01-09' WHERE id = 1;
+        INSERT INTO pedidos VALUES (0, 1, '1899-12-30');
         INSERT INTO titulos VALUES (0, '2026-04-01', NULL);
         UPDATE titulos SET dt_vencimento = '2027-01-01', dt_alt = '2026-03-31' WHERE numero = 7""",
     )
-    for name, counts in {"pedidos": (0, 1), "titulos": (1, 1)}.items():
+    for name, counts in {"pedidos": (1, 1), "titulos": (1, 1)}.items():
         record = any_source.run(None, flow=found[name]["flowId"])
         assert (record["inserted"], record["updated"]) == counts
         assert record["rowsIn"] < 1100
@@ -91,7 +92,6 @@ def test_the_schedules_keep_each_kind_of_table_equal_to_its_source(any_source):
         """UPDATE cidades SET nome = 'Salto';
         UPDATE pedidos SET valor = 0 WHERE id = 3;
         DELETE FROM pedidos WHERE id = 2;
-        INSERT INTO pedidos VALUES (0, 1, '1899-12-30');
         ALTER TABLE titulos ADD uf text DEFAULT 'SP';
         UPDATE log_acessos SET quem = 'bia' WHERE id = 1;
         UPDATE notas SET data_emissao = '2202-01-01' WHERE numero = 1;

@@ -98,8 +98,9 @@ def flow_draft(origin: Origin, plan: Plan, id: int, table: Draft) -> Draft:
         "key_sweep": _("A cursor never sees a deleted row. The nightly schedule removes them by this query."),
         MARK[0]: _("By this, discover knows the flow's source table, and whether the files were edited."),
     }
-    if plan.spelling.hidden is None:
-        notes["SQL"] = _("SELECT * cannot be used on this table. After it gets a new column, run discover again.")
+    stand_in = _("A date before 1910 often stands for no date, and no cursor or window would reach it.")
+    listed = _("SELECT * cannot be used on this table. After it gets a new column, run discover again.")
+    notes["SQL"] = " ".join([stand_in] * bool(proposal.column) + [listed] * (plan.spelling.hidden is None))
     written = comments(file_text(ref, origin.tenant, body, notes))
     mark["seal"] = "-".join(map(_short, (body, written, table.body)))
     return Draft(ref, body, file_text(ref, origin.tenant, body, notes))

@@ -115,6 +115,11 @@ def _refusal(found: Survey, changes: list[Draft]) -> str | None:
     """Only the tenant knows whether the stored rows can take a new key."""
     versions = {ref: stored.version for ref, stored in found.stored.items()}
     trial = [Change(ref=draft.ref, body=draft.body, base_version=versions.get(draft.ref)) for draft in changes]
+    # Its entries in the schedules change with it.
+    for ref, stored in found.stored.items():
+        entries = stored.body.get("flows") or [] if ref.kind == "schedule" else []
+        if (others := [each for each in entries if each["flow_etl_id"] != changes[-1].ref.id]) != entries:
+            trial.append(Change(ref=ref, body=stored.body | {"flows": others}, base_version=stored.version))
     try:
         found.checkout.tenant.save(trial, dry_run=True)
     except FindingsError as error:

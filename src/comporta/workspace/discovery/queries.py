@@ -48,7 +48,11 @@ class Spelling:
         select = self.select(
             list(self.aliases) if self.hidden is None else self.hidden, self.hidden is not None, cursor
         )
-        return f"{select}WHERE {self._column(cursor)} > '{{LastDataPoint}}'\n" if cursor else select
+        if cursor is None:
+            return select
+        # Until its first change, a row may have a stand-in for no time, such as 1899-12-30.
+        column = self._column(cursor)
+        return f"{select}WHERE {column} > '{{LastDataPoint}}'\n   OR {column} < '1910-01-01'\n"
 
     def _needs_dot(self, name: str) -> bool:
         """Where there are no quotes, a reserved word is a name only after a dot."""
