@@ -4,7 +4,7 @@ from ruamel.yaml import YAML
 from comporta.model.refs import FOLDERS
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import credential_types
-from tests.support.project import Project
+from tests.support.project import Project, warned
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_new_resources_run_as_they_are_written(tmp_path, erp, load_type, context
     assert table["path"] == "tables/pedidos-acao-1--1.yaml"
     assert set(comments) <= set((project.root / flow["path"]).read_text().splitlines())
     assert project.issues() == []
-    assert project.run(context, "--push")["status"] == "succeeded"
+    assert list(warned(project.run(context, "--push"))) == (["history-missing"] if load_type == "Temporal" else [])
     assert project.ids() == [1]
     payload = project("info", "flow:1")["payload"]
     assert payload["table"] == {"id": 1, "nome": "pedidos_acao_1"}

@@ -10,7 +10,7 @@ from comporta.library.opening import open_checkout
 from comporta.model.errors import InvalidError, NotFoundError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.schedules import Schedule
-from tests.support.project import Project
+from tests.support.project import Project, warned
 
 SHOP = """
 CREATE TABLE cidades (id int PRIMARY KEY, nome text, updated_at timestamp NOT NULL);
@@ -58,7 +58,7 @@ def run_schedules(project):
 
 
 def assert_equal_to_source(project, entry):
-    assert project("flow", "verify", f"flow:{entry['flowId']}", "--context", "Total")["status"] == "succeeded"
+    assert warned(project("flow", "verify", f"flow:{entry['flowId']}", "--context", "Total")).keys() <= {"null-cursor"}
 
 
 def test_the_schedules_keep_each_kind_of_table_equal_to_its_source(any_source):

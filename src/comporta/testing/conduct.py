@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from comporta.api.jobs import Counting
 from comporta.api.runs import Watch
 from comporta.model.errors import SourceError, TransientError
 from comporta.testing.specimen import TABLE, Specimen, needed
@@ -52,7 +53,10 @@ class ConductSuite:
         specimen.create(a=integer, b=integer, ts="timestamp", **constraint)
         if specimen.has_keys:
             specimen.execute(f"CREATE INDEX comporta_index ON {TABLE} (ts)")
-        found = trial.tenant.inspect_credential(1, True, Watch())
+        # As discover does: one after another, on one connection.
+        probes = [f"SELECT * FROM {TABLE} WHERE 1 = {number}" for number in (0, 2)]
+        found = trial.tenant.inspect_credential(1, True, Watch(), Counting(tables=[], limit=0, queries=probes))
+        assert [[name.lower() for name in found.columns[each]] for each in probes] == [["a", "b", "ts"]] * 2
         [table] = [table for table in found.tables if table.name.lower() == TABLE]
         assert found.server
         assert [(each.name.lower(), each.nullable) for each in table.columns] == [
