@@ -70,8 +70,8 @@ def behind(
         "run {run} of the original came after the clone read its source. "
         "Rows that the copy would take back: {count}, such as {example}. {cure}"
     )
-    facts = {"run": str(missed[0].job_id), "cure": _load_first(change.clone, context)}
-    return about(rows, key or rows.data_columns[:3], bench, "copy-behind", text, **facts)
+    shown, cure = key or rows.data_columns[:3], _load_first(change.clone, context)
+    return about(rows, shown, bench, "copy-behind", text, run=str(missed[0].job_id), cure=cure)
 
 
 def _missed_runs(estate: Estate, change: Succession, table: Snapshot, share: Share) -> list[RunRecord]:
