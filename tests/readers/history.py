@@ -14,6 +14,8 @@ from tests.readers.rows import EDGES, TYPES, ordinary
 ROWS = 9000
 WIDER = TYPES | {"COUNT": pa.int64(), "CENTS": pa.decimal128(12, 5)}
 LONGER = WIDER | {"LATE": pa.string()}
+AS_THEY_COME = {"reconcile": "off", "accept_warnings": ["definition-changed", "extra-rows"]}
+"""The source holds only the rows of each step, so it is not to be read again."""
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,16 @@ def orders(project):
     load([ordinary(id) for id in range(ROWS)])
     yield "replace_all", TYPES, held.values()
 
-    project.flow("FROM t", "Temporal", "DAY")
+    project.flow("FROM t", "Temporal", "DAY", **AS_THEY_COME)
     february = [id for id, row in held.items() if date(2026, 2, 1) <= row["DAY"] <= date(2026, 2, 28)]
     for id in february:
         del held[id]
     load([ordinary(id, 1) for id in february if id % 10], context="Temporal:Month:2-2026")
     yield "replace_window", TYPES, held.values()
 
-    project.flow("FROM t", "Incremental", "ID", key_sweep={"sql": "SELECT ID FROM t", "credentialId": 1})
+    project.flow(
+        "FROM t", "Incremental", "ID", key_sweep={"sql": "SELECT ID FROM t", "credentialId": 1}, **AS_THEY_COME
+    )
     load([ordinary(id, 2) for id in (5, 4500, *range(ROWS - 20, ROWS + 20))])
     yield "upsert", TYPES, held.values()
 
@@ -82,7 +86,7 @@ def orders(project):
 
 def edges(project, patch):
     project.table(id=2)
-    project.flow("FROM t", "Incremental", "ID", id=2, table=2)
+    project.flow("FROM t", "Incremental", "ID", id=2, table=2, **AS_THEY_COME)
     held = []
     for rows in EDGES:
         arrive(project, rows)
