@@ -109,7 +109,7 @@ def _simulate(table: _Table, load_type: LoadType, mode: WriteMode, unique: bool,
 
     after = None
     if windowed or mode != "replace_window":
-        columns = ("issued" if windowed else None, "modified" if incremental else None)
+        columns = ("issued" if windowed else None, "modified" if incremental or mode == "append" else None)
         load = Load(mode, _SHARE, key, _WINDOW if windowed else OPEN, *columns, uses_cursor=incremental)
         table.load(list(filter(reached, _SOURCE)), load, _SECOND, _RUN_ON)
         loaded = {row["id"] for row in table.rows()}
