@@ -12,9 +12,11 @@ import pytest
 
 from comporta.api.cancellation import Cancellation
 from comporta.columnar.workbench import Workbench
+from comporta.engine.context import Context
 from comporta.model.errors import SourceError
 from comporta.sources.source import Source
 from comporta.sources.visit import FullVisit
+from tests.support.project import Project, node
 
 
 def visit(home, password=None, **terms):
@@ -48,6 +50,14 @@ class Reading:
 
     def connect(self, **terms):
         return self.source.connect(self.source.config(**self.config), self.visit(**terms))
+
+    def project(self):
+        project = Project(self.home / "project")
+        project.save("credential", 1, key="erp", type=self.source.name, config=self.config, password=self.password)
+        return project
+
+    def extractor(self, name, sql):
+        return node(name, self.source.node, Credential="erp", SQL=sql)
 
     def bystander(self):
         return closing(self.reader()) if self.reader else self.connect(steady=True)
@@ -97,3 +107,31 @@ class SnapshotCases:
             connection.switch(reading.visit(timeout=0.2))
             with pytest.raises(SourceError, match=r"Timeout of 0\.2 s"):
                 ids(connection, reading.slow_query)
+
+    def test_a_row_that_commits_late_is_loaded_and_then_the_cursor_settles(self, reading):
+        project = reading.project()
+        source = reading.extractor("source", "SELECT id FROM late WHERE id > {LastDataPoint}")
+        project.ready([source], "Incremental", "ID", ["ID"])
+        reading.admin("INSERT INTO late VALUES (1)")
+        with closing(reading.begin()) as slow, slow.cursor() as cursor:
+            cursor.execute("INSERT INTO late VALUES (2)")
+            reading.admin("INSERT INTO late VALUES (3)")
+            project.run()
+            project.run()
+            slow.commit()
+        assert (project.run()["inserted"], project.ids()) == (1, [1, 2, 3])
+        assert project.run()["rowsIn"] <= 1
+
+    def test_a_flows_extractors_read_one_snapshot(self, reading, monkeypatch):
+        project, plain = reading.project(), Context.log_sql
+
+        def after_a_change(context, sql):
+            reading.admin("UPDATE late SET id = id + 1")
+            plain(context, sql)
+
+        both = [reading.extractor(name, f"SELECT id, '{name}' AS node FROM late") for name in "ab"]
+        project.ready([*both, node("all", "Union", "a", "b")])
+        reading.admin("INSERT INTO late VALUES (1)")
+        monkeypatch.setattr(Context, "log_sql", after_a_change)
+        project.run()
+        assert project.rows("ID", "NODE") == [(2, "a"), (2, "b")]

@@ -164,14 +164,14 @@ def test_dates_that_do_not_exist_are_null_counted_and_never_the_cursor(either, t
     unreal = ["0000-00-00", "2030-00-00", "2030-03-00", "2030-02-31", "0000-01-01"]
     trial.specimen.insert(*((id, f"'{day}'", f"'{day} 10:00:00'", "0") for id, day in enumerate(unreal)))
     trial.specimen.insert((5, None, None, None), (6, "'2024-02-29'", "'2024-02-29'", "'2024-02-29'"))
-    sql = f"SELECT * FROM {TABLE} WHERE ts > '{{LastDataPoint}}' AND (id > 5 OR {{First}})"
+    sql = f"SELECT * FROM {TABLE} WHERE ts > '{{LastDataPoint}}'"
     trial.flow(sql, ["ID"], load_type="Incremental", load_type_column="TS")
-    nulled = [each.message for each in trial.load(First="TRUE").warnings if each.code == "values-nulled"]
+    nulled = [each.message for each in trial.load().warnings if each.code == "values-nulled"]
     assert [message.partition("null: ")[2] for message in nulled] == ["5, such as 0000-00-00."] * 3
     real = (date(2024, 2, 29), datetime(2024, 2, 29), datetime(2024, 2, 29, 3, tzinfo=UTC))
     assert trial.rows("D", "TS", "AT") == [(None, None, None)] * 6 + [real]
     trial.specimen.insert((7, None, "'2024-03-01'", None))
-    assert trial.load(First="FALSE").rows_in == 1
+    assert trial.load().inserted == 1
 
 
 @pytest.mark.parametrize(
@@ -204,8 +204,9 @@ def test_a_window_in_summer_time_is_cut_right_or_stops(either, odd, trial_on):
     trial.specimen.insert(*((id, f"'{text}'") for id, text in enumerate(times)))
     sql = f"SELECT * FROM {TABLE} WHERE ts BETWEEN '{{StartDate}}' AND '{{EndDate}}'"
     trial.flow(sql, load_type="Temporal", load_type_column="TS")
-    assert (warned(trial.load("Temporal:Range:2021-12-01..2021-12-01")), trial.ids()) == ({}, [5])
-    assert (warned(trial.load("Temporal:Range:2018-12-01..2018-12-01")), trial.ids()) == ({}, [1, 2, 5])
+    for day, loaded in (("2021-12-01", [5]), ("2018-12-01", [1, 2, 5])):
+        record = trial.load(f"Temporal:Range:{day}..{day}")
+        assert ([*warned(record)], trial.ids()) == (["history-missing"], loaded)
     if either is not odd:
         assert "2018-12-01 starts at 2018-12-01 01:00" in doubted(trial, "Temporal:Month:11-2018")["window-zone"]
     assert (warned(trial.load("Total")), len(trial.ids())) == ({}, 6)

@@ -37,7 +37,7 @@ def test_ranges_warn_once_of_what_they_all_met(project):
         CASE WHEN id % 7 = 0 THEN 'infinity'::timestamp END AS never FROM generate_series(1, 100) id"""
     record, _lines = twins(project, sql, load_type="Temporal", context="Temporal:Month:3-2026", load_column="day")
     assert record["discarded"] == 40
-    assert [each["code"] for each in record["warnings"]] == ["values-nulled", "rows-discarded"]
+    assert [each["code"] for each in record["warnings"]] == ["values-nulled", "rows-discarded", "history-missing"]
     assert "14, such as infinity" in warned(record)["values-nulled"]
 
 

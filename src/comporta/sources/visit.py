@@ -50,7 +50,7 @@ class Visit(Protocol):
         """Add a line to the run's log."""
 
     def warn(self, code: str, message: str, /) -> None:
-        """End the run with the status `warning`, unless the flow lists `code` in `accept_warnings`."""
+        """A doubt's code stops the run, and any other gives it the status `warning`, unless the flow accepts it."""
 
     def interrupting(self, stop: Callable[[], object]) -> AbstractContextManager[None]:
         """While inside, a cancel or the timeout calls `stop`, from another thread and every second until it works.

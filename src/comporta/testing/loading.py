@@ -61,7 +61,7 @@ class LoadingSuite:
         record = trial.run("Temporal:Range:2026-03-02..2026-03-04")
         if not (kind == "instant" and "window-zone" in _codes(record)):
             assert record.success, record.message
-            assert (trial.ids(), _codes(record)) == ([1, 2], [])
+            assert (trial.ids(), _codes(record)) == ([1, 2], ["history-missing"])
         trial.load("Total")
         assert trial.ids() == [0, 1, 2, 3]
 
@@ -98,8 +98,10 @@ class LoadingSuite:
         assert trial.load().inserted == 1
         sql = f"SELECT * FROM {TABLE} WHERE v > {{LastDataPoint}}"
         trial.flow(sql, ["ID"], load_type="Incremental", load_type_column="V")
+        trial.load()
         specimen.insert((3, specimen.literal("date", "2026-03-03"), "1234.57"))
-        assert trial.load().rows_in == 1
+        # The row at the cursor may come again, and the one before it must not.
+        assert trial.load().rows_in in (1, 2)
         assert [(id, ts.day, v) for id, ts, v in trial.rows("ID", "TS", "V") if isinstance(ts, date)] == [
             (-1, 2, Decimal("0.10")),
             (2, 2, Decimal("1234.56")),
