@@ -7,6 +7,7 @@ from typing import Any
 
 from comporta.lint.cursors import cursor_after
 from comporta.lint.outputs import Output, is_scripted, namesakes, overlap
+from comporta.lint.traits import cursor_grain
 from comporta.lint.windows import is_wider
 from comporta.model.contexts import Window
 from comporta.model.findings import Finding
@@ -74,7 +75,7 @@ def _samples(output: Output, windows: list[Window]) -> Iterator[tuple[dict[str, 
     """The variables, and the span of the rows that count."""
     if output.variables == CURSOR:
         # A run may start behind the cursor, and so in the middle of a period.
-        cursor = cursor_after(output.column) - timedelta(minutes=1, seconds=10)
+        cursor = cursor_after(output.column) - (timedelta() if cursor_grain(output) else timedelta(seconds=70))
         yield {"LastDataPoint": cursor}, cursor + _STEPS[0], cursor + _STEPS[-1]
     for window in windows:
         yield window_values(window), start_of(window.first), start_of(window.after) - _STEPS[0]

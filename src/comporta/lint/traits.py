@@ -10,7 +10,7 @@ from comporta.model.contexts import OPEN, Window
 from comporta.model.flow import Flow
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.sql.cuts import MONTH, WINDOW, Cut, cuts, passes, start_of, window_values
+from comporta.model.sql.cuts import CURSOR, MONTH, WINDOW, Cut, cuts, passes, start_of, window_values
 from comporta.model.sql.dates import Sample, value
 from comporta.model.sql.relations import Grouping
 from comporta.model.sql.terms import COMPARISONS, Term
@@ -35,6 +35,8 @@ class Traits(NamedTuple):
     """It is by period and reads the source as it is now, so a past period cannot be computed again."""
     grain: Grain = "day"
     """The period to which the window column is truncated."""
+    cursor_grain: Grain | None = None
+    """The period to whose start the cursor column is truncated, if it is. A run then starts at such a start."""
     clock_columns: frozenset[str] = frozenset()
     """Casefolded: the columns whose value is only the clock or chance. Never the window's or the cursor's."""
     clock_derived: frozenset[str] = frozenset()
@@ -42,6 +44,8 @@ class Traits(NamedTuple):
     costly: bool = False
     """Reading again may cost money or act on the world."""
     has_code: bool = False
+    appends_all: bool = False
+    """It appends whatever its source has at each run, so the source does not hold the table's past."""
 
 
 def traits_of(flow: Flow, resources: ResourceSet) -> Traits:
@@ -55,10 +59,13 @@ def traits_of(flow: Flow, resources: ResourceSet) -> Traits:
         by_period=bool(periodic),
         snapshot=any(not _reads_by_date(each) for each in periodic),
         grain=next((each for each in _SAME_PERIOD if each in {grain(one.column) for one in windowed}), "day"),
+        cursor_grain=next(filter(None, map(cursor_grain, found)), None),
         clock_columns=frozenset(derived - {name for name, term in columns if not _only_varies(term)}),
         clock_derived=frozenset(derived),
         costly=bool(kinds & _COSTLY),
         has_code=bool(kinds & _CODE),
+        appends_all=any(each.mode == "append" for each in found)
+        and "LastDataPoint" not in str([node.options for node in flow.nodes.processors]),
     )
 
 
@@ -67,7 +74,7 @@ def reconcile_interval(flow: Flow, traits: Traits) -> timedelta | None:
     if flow.load_type == "Total":
         return None
     if flow.reconcile is None:
-        return None if traits.by_period or traits.costly else timedelta(days=1)
+        return None if traits.by_period or traits.costly or traits.appends_all else timedelta(days=1)
     return amounts.duration(str(flow.reconcile))
 
 
@@ -81,6 +88,14 @@ def grain(column: Term) -> Grain:
     other = on(date(2024, 3, 15))
     same = (name for name, (first, last) in _SAME_PERIOD.items() if on(first) == on(last) not in (None, other))
     return next(same, "day")
+
+
+def cursor_grain(output: Output) -> Grain | None:
+    if output.variables != CURSOR:
+        return None
+    morning, evening = (value(output.column, Sample(datetime(2026, 10, 6, hour), {})) for hour in (8, 20))
+    is_start = isinstance(morning, date) and morning == evening and morning.toordinal() <= date(2026, 10, 6).toordinal()
+    return grain(output.column) if is_start else None
 
 
 def by_period(output: Output) -> bool:

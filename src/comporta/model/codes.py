@@ -47,9 +47,6 @@ CODES: dict[str, Code] = {
     "cursor-held": Code("notice", "a transaction has been open at the source for over a day, so runs read more"),
     "null-cursor": Code("notice", "rows have no cursor value"),
     "future-cursor": Code("notice", "rows have a cursor more than a day ahead; they do not move it"),
-    "no-lookback": Code(
-        "notice", "the source cannot tell its open transactions, and no `lookback` is set", reach="none"
-    ),
     # Partial reads
     "partial-aggregate": Code(
         "doubt", "a sum, a count or a period is made of only the rows that the run reads", reach="partial"

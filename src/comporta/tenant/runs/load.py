@@ -26,9 +26,9 @@ from comporta.warehouse.rowset import RowSet
 
 
 def load(attempt: Attempt) -> Planning:
-    warnings = check_text(attempt, partial=not attempt.order.context.total)
     seen = see_writer(attempt)
     writer, order = seen.writer, with_window(attempt.order, seen.writer.state.days)
+    warnings = check_text(attempt, order.context.window, by_cursor=not order.context.total)
     if order.context != attempt.order.context:
         attempt.host.log(_("The window is {window}, so that no day is left unfinished.", window=order.context.window))
     cursor = cursor_of(order, writer)

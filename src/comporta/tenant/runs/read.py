@@ -5,7 +5,7 @@ from comporta.api.records import RunWarning
 from comporta.columnar.types import columns_of
 from comporta.lint.rules import run_findings
 from comporta.model.codes import CODES, Reach
-from comporta.model.contexts import OPEN
+from comporta.model.contexts import OPEN, Window
 from comporta.model.i18n import _
 from comporta.tenant.attempt import Attempt, Snapshots
 from comporta.tenant.orders import Order, Target
@@ -16,15 +16,16 @@ from comporta.warehouse.plan_load import Load
 _MODES: dict[str, RunMode] = {"load": "load", "verify": "verify", "repair": "reconcile", "reconcile": "reconcile"}
 
 
-def lint_warnings(order: Order, *reaches: Reach) -> list[RunWarning]:
-    found = [each for each in run_findings(order.resources, order.ref) if CODES[each.code].reach in reaches]
-    return [RunWarning(code=each.code, message=each.message) for each in found]
+def lint_warnings(order: Order, *reaches: Reach, window: Window = OPEN) -> list[RunWarning]:
+    found = run_findings(order.resources, order.ref, None if window == OPEN else window)
+    return [RunWarning(code=each.code, message=each.message) for each in found if CODES[each.code].reach in reaches]
 
 
-def check_text(attempt: Attempt, partial: bool) -> list[RunWarning]:
+def check_text(attempt: Attempt, window: Window, by_cursor: bool = False) -> list[RunWarning]:
     """What the flow's text tells. A doubt in it stops the run before the source is read, unless it changes nothing."""
     order = attempt.order
-    warnings = lint_warnings(order, "any", "partial") if partial else lint_warnings(order, "any")
+    reaches: list[Reach] = ["any", "partial"] if by_cursor or window != OPEN else ["any"]
+    warnings = lint_warnings(order, *reaches, window=window)
     text = str([node.options for node in order.flow.nodes.processors])
     if order.traits.by_period and order.context.total and ("StartDate" in text or "EndDate" in text):
         message = _(

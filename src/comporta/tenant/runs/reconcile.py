@@ -45,8 +45,7 @@ def reconcile(attempt: Attempt) -> Planning:
     seen = see_writer(attempt)
     windows = _windows(attempt, seen.writer.state.days)
     slice = next_part(attempt, seen.writer.state.proving)
-    in_days = bool(attempt.order.window_column and slice)
-    warnings = check_text(attempt, partial=windows != [OPEN] or in_days)
+    warnings = check_text(attempt, _cut(attempt, windows, slice[0] if slice else None)[-1])
     reads = _read(attempt, seen.writer, windows, *slice) if slice else None
     # After a change, every row is in question.
     if reads is None or changed_parts(attempt.order, seen.writer, reads.results[-1]):
@@ -82,13 +81,18 @@ def _windows(attempt: Attempt, days: Days) -> list[Window]:
     )
 
 
+def _cut(attempt: Attempt, windows: list[Window], part: Part | None) -> list[Window]:
+    if not (part and attempt.order.window_column):
+        return windows
+    days = days_of(part)
+    return between(windows, days.first, days.last) or windows[-1:]
+
+
 def _read(attempt: Attempt, writer: Writer, windows: list[Window], part: Part | None = None, done: float = 1) -> _Reads:
     order = attempt.order
     cursor = cursor_of(order, writer, read_all=True)
-    if part and order.window_column:
-        days = days_of(part)
-        windows = between(windows, days.first, days.last) or windows[-1:]
-    elif part:
+    windows = _cut(attempt, windows, part)
+    if part and order.cursor_column:
         cursor = cursor.model_copy(update={"part": part})
     contexts = [Context("Total") if each == OPEN else Context(context_of(each), each) for each in windows]
     results = [read_source(attempt, replace(order, context=each), cursor, "reconcile") for each in contexts]

@@ -20,10 +20,11 @@ from comporta.warehouse.plans.mend import Comparison, plan_mend
 
 
 def verify(attempt: Attempt) -> Planning:
-    text_warnings = check_text(attempt, partial=not attempt.order.context.total)
     writer = see_writer(attempt).writer
     cursor = cursor_of(attempt.order, writer, read_all=True)
-    result = read_source(attempt, with_window(attempt.order, writer.state.days), cursor)
+    widened = with_window(attempt.order, writer.state.days)
+    text_warnings = check_text(attempt, widened.context.window)
+    result = read_source(attempt, widened, cursor)
     note_reads(attempt, [result])
 
     def plan(order: Order, snapshots: Snapshots) -> Planned:

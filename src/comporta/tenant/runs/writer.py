@@ -1,21 +1,22 @@
 """Where a flow stands on its agent before a run, from its stored state and its rows, and where it stands after."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
+from typing import Any
 
 from comporta.api.files import LOADED_AT
 from comporta.api.jobs import Cursor, LoadResult
 from comporta.api.records import RunWarning
 from comporta.model.contexts import OPEN, Window
 from comporta.model.cursors import Start, advanced, less_default, lowest, stepped_back
-from comporta.model.days import after_reading, merged, open_day, with_period
+from comporta.model.days import after_reading, merged, open_day, whole_periods, with_period
 from comporta.model.i18n import _
 from comporta.model.writer_state import Days, Position, ReaderState, WriterState
 from comporta.tenant.attempt import Attempt, Snapshots
 from comporta.tenant.orders import Order
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.cursor import table_cursor
-from comporta.warehouse.filters import in_share, newest_day, oldest_day
+from comporta.warehouse.filters import day_of, in_share, newest_day, oldest_day
 from comporta.warehouse.rowset import RowSet
 
 _LONG_HELD = timedelta(days=1)
@@ -91,15 +92,26 @@ def cursor_of(order: Order, writer: Writer, read_all: bool = False) -> Cursor:
     newest, step = None if read_all else writer.newest.value, order.flow.step_back
     if not writer.state.readers:
         value = less_default(newest) if step is None else stepped_back(newest, step)
-        return Cursor(value=value, numeric=writer.newest.numeric)
+        return Cursor(value=_period_start(order, value), numeric=writer.newest.numeric)
     starts = {}
     for name, state in writer.state.readers.items():
-        value = stepped_back(lowest(state.settled.value, newest), step)
+        value = _period_start(order, stepped_back(lowest(state.settled.value, newest), step))
         position = Position(value=value, null_key=state.settled.null_key)
         nulls = None if newest is None else state.nulls
         starts[name] = Start(position=position, nulls=nulls, marks=[each.open for each in state.pending])
     value = lowest(*(start.position.value for start in starts.values()))
     return Cursor(value=value, numeric=writer.newest.numeric, readers=starts)
+
+
+def _period_start(order: Order, value: Any) -> Any:
+    """Where each row stands for a period, a run that began inside one would store only a part of it."""
+    grain, zone = order.traits.cursor_grain, order.estate.catalog.zone
+    if not (grain and isinstance(value, date) and (day := day_of(value, zone))):
+        return value
+    first = whole_periods(Window(first=day, last=day), grain).first
+    if not isinstance(value, datetime):
+        return first
+    return datetime.combine(first, time(), zone if value.tzinfo else None)
 
 
 def after_read(
