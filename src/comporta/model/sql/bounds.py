@@ -97,7 +97,7 @@ def _cover_computed_ends(sql: str, dialect: Dialect, rendering: Rendering, end: 
         return sql
     if (rows := relation_of(sql, row.tokens, dialect, {}, {})) is None:
         spans = (row.with_casts((index, index)) for index, place in _alone(row, "EndDate") if _is_a_day(place))
-        rendering.unsafe_bounds += [row.text(bound) for span in spans if (bound := _enclosing_bound(row, span))]
+        rendering.unsafe_bounds += [row.text(around) for span in spans if (around := _enclosing_bound(row, span))]
         return sql
     values = {name: rendering.values[name] for name in WINDOW if name in rendering.values}
     edits: list[Edit] = []

@@ -133,7 +133,7 @@ def relation_of(
     """
     try:
         query = read_query(sql, tokens, computed)
-        return query and _Scope(inputs, None, dialect.sqlglot == "duckdb").query(query)
+        return _Scope(inputs, None, dialect.sqlglot == "duckdb").query(query) if query else None
     except RecursionError:
         return None
 

@@ -65,7 +65,7 @@ class Term:
     calls: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
-        self.size = 1 + sum(each.size for each in self.args)
+        self.size: int = 1 + sum(each.size for each in self.args)
         if self.op == "call":
             self.calls |= {self.name}
         for each in self.args:

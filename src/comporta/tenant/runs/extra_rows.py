@@ -18,6 +18,7 @@ from comporta.tenant.runs.sweep import read_keys, sweep_refusal
 from comporta.warehouse.changes import Plan, Planner
 from comporta.warehouse.filters import oldest_day
 from comporta.warehouse.load_warnings import about
+from comporta.warehouse.matching import found_in
 from comporta.warehouse.plan_load import window_column
 from comporta.warehouse.plan_sweep import SweepRefusedError, plan_sweep
 from comporta.warehouse.plans.mend import Comparison
@@ -69,13 +70,13 @@ class ExtraRows:
             for rows in (plan.removed, plan.added.read_as(plan.schema))
         )
         text = _(
-            "outside the windows that the flow's schedules load, the source has {fewer} rows fewer than the table, "
-            "and lacks such as {example}. It may have purged them. If they should go, run with --context Reconcile."
+            "rows outside the windows that the flow's schedules load would be fewer by {fewer}, such as {example}. "
+            "The source may have purged them. If they should go, run with --context Reconcile."
         )
         if len(gone) <= len(came):
             return []
         shown = [*dict.fromkeys([*(comparison.found.key or gone.data_columns[:1]), window_column(gone, load)])]
-        example = gone & comparison.found.lost or gone
+        example = gone - found_in(gone, came, shown, bench) or gone
         return about(example, shown, bench, "past-removed", text, fewer=number(len(gone) - len(came)))
 
     def _scheduled_windows(self) -> list[Window]:
