@@ -14,7 +14,7 @@ from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Variables
 from comporta.model.sinks import sink_mode
-from comporta.model.variables import SYSTEM, Placeholder
+from comporta.model.variables import SYSTEM, Placeholder, looks_like_variable
 from comporta.nodes.wiring import configurators
 
 _NEEDED = {
@@ -51,7 +51,11 @@ def misspelt(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
                         "the $ before {name} stays in the text. Remove it.", name=text.content[place.start : place.end]
                     )
                     yield text.warning(place.start - 1, "dollar-variable", message)
-            elif place.name not in known and not _may_be_set(place.name, flow, text):
+            elif (
+                place.name not in known
+                and looks_like_variable(text.content, place)
+                and not _may_be_set(place.name, flow, text)
+            ):
                 message = _("no variable is called {name}, so it stays as written.", name=place.name)
                 advice = suggestion(place.name, known) or " " + _("Declare it in development_variables.")
                 yield text.warning(place.start, "unknown-variable", message + advice)
