@@ -155,7 +155,7 @@ def _text(folder, pattern):
 def _lists():
     source, manual = _text(ROOT / "src", "*.py"), _text(ROOT / "docs", "*.md")
     yield "settings", set(re.findall(r'"(COMPORTA_[A-Z_]+)"', source))
-    tables = "".join(re.findall(r"(?m)^\| (?:code|warning) \|.*\n((?:\|.*\n)+)", manual))
+    tables = "".join(re.findall(r"(?m)^\| (?:code|finding) \|.*\n((?:\|.*\n)+)", manual))
     listed = re.findall(r"`([a-z-]+)`", " ".join(row.split("|")[1] for row in tables.splitlines()))
     yield "codes", {code for code in [*listed, *CODE.findall(source)] if f'"{code}"' in source}
     yield "metrics", {family.name for family in text_string_to_metric_families(exposition([]).decode())}

@@ -170,8 +170,8 @@ def test_dates_that_do_not_exist_are_null_counted_and_never_the_cursor(either, t
     assert [message.partition("null: ")[2] for message in nulled] == ["5, such as 0000-00-00."] * 3
     real = (date(2024, 2, 29), datetime(2024, 2, 29), datetime(2024, 2, 29, 3, tzinfo=UTC))
     assert trial.rows("D", "TS", "AT") == [(None, None, None)] * 6 + [real]
-    trial.specimen.insert((7, None, "'2024-03-01'", None))
-    assert trial.load().inserted == 1
+    trial.specimen.insert((7, None, "'2024-03-01'", None), (8, None, "0", None))
+    assert trial.load().inserted == 2
 
 
 @pytest.mark.parametrize(

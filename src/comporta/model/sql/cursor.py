@@ -1,7 +1,9 @@
 """Edits the comparisons with the cursor, so that ties and rows without a cursor are read again."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
 from typing import NamedTuple
 
 from comporta.model.sql.operands import Row, Span
@@ -29,10 +31,11 @@ def read_again(sql: str, dialect: Dialect, rendering: Rendering) -> str:
         if (clause := _filter_around(row, comparison.whole)) is not None:
             clauses[clause].append(comparison)
     edits = []
+    has_zeros = dialect.sqlglot == "mysql" and isinstance(rendering.values.get("LastDataPoint"), date)
     for comparisons in clauses.values():
         # In `created > … OR changed > …`, a row has a cursor if either has a value.
         operands = dict.fromkeys(_one_line(row, each.operand) for each in comparisons)
-        nulls = " AND ".join(f"{operand} IS NULL" for operand in operands)
+        nulls = " AND ".join(_is_null(operand, has_zeros) for operand in operands)
         for (first, last), operator, _operand in comparisons:
             start, end = row.tokens[first].start, row.tokens[last].end
             edits += [(start, "("), (end, f" OR {nulls})")]
@@ -40,6 +43,12 @@ def read_again(sql: str, dialect: Dialect, rendering: Rendering) -> str:
     for place, text in sorted(edits, reverse=True):
         sql = sql[:place] + text + sql[place:]
     return sql
+
+
+def _is_null(operand: str, has_zeros: bool) -> str:
+    """MySQL's zero date arrives as null, and is not null to the server."""
+    is_column = re.fullmatch(r"[\w$.`]+", operand)
+    return f"({operand} IS NULL OR {operand} < '0001-01-01')" if has_zeros and is_column else f"{operand} IS NULL"
 
 
 def _comparisons(row: Row) -> Iterator[_Comparison]:
