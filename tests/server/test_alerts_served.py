@@ -79,7 +79,7 @@ def test_a_failed_run_a_refused_sweep_a_missed_time_and_a_quiet_agent(project, e
     subjects = sorted(message["Subject"] for _address, message in box.received)
     for path in ("/operator", "/s3cr3t-t0ken"):
         assert sorted(each["title"] for each in hook.at(path)) == subjects
-    assert re.search(r"WARNING schedule:2: Firing \d+ ended\. .* flow:1: \[sweep-refused\] Sweep refused", server.log)
+    assert re.search(r"WARNING schedule:2: Firing \d+ ended\. .* flow:1: .*\[sweep-refused\] Sweep refused", server.log)
     assert "s3cr3t" not in server.log
 
 

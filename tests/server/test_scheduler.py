@@ -367,8 +367,10 @@ def test_a_queued_undo_spares_a_later_run(rig):
 def test_a_run_cut_off_from_its_catalog_in_mid_commit_is_not_taken_for_dead(tmp_path, postgres_port, monkeypatch):
     with Database(postgres_port) as catalog:
         project = Project(tmp_path / "work", None, catalog.url)
-        project.ready("SELECT 1 AS id, 1 AS ts", "Incremental", "TS")
+        project.duck("CREATE TABLE t AS SELECT 1 AS id")
+        project.ready("SELECT id FROM t WHERE id > {LastDataPoint}", "Incremental", "ID")
         project.run()
+        project.duck("INSERT INTO t VALUES (2)")
         write = DeltaTable.create_write_transaction
 
         def cut_and_write(*arguments, **options):
@@ -381,4 +383,4 @@ def test_a_run_cut_off_from_its_catalog_in_mid_commit_is_not_taken_for_dead(tmp_
         with closing(Rig(project)) as rig:
             run = starting.submit(rig.estate, RunRequest(flow_id=1)).job_id
             starting.take_up(rig.estate, run, Watch(), threading.Event())
-        assert (project("flow", "status", "flow:1")["success"], project.ids()) == (True, [1, 1])
+        assert (project("flow", "status", "flow:1")["success"], project.ids()) == (True, [1, 2])
