@@ -16,7 +16,7 @@ def create(bed: Bed) -> None:
 
 
 def incremental_workspace(bed: Bed, root: Path, **options: str) -> None:
-    """With the lookback that a new flow has."""
+    """With a lookback, so that every run reads and compares some rows again."""
     flow = {"load_type": "Incremental", "load_type_column": "UPDATED_AT", "lookback": "10m"}
     sweep = {"key_sweep": {"sql": KEYS, "credentialId": 1}}
     bed.workspace(root, "SELECT * FROM orders WHERE updated_at > '{LastDataPoint}'", UNIQUE, flow | sweep, **options)

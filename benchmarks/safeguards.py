@@ -1,4 +1,4 @@
-"""The sweep against psql's copy of the keys, verify against a full load, and 1,000 small loads against the first."""
+"""The sweep against psql's copy of the keys, verify and Reconcile against a full load, and 1,000 small loads against the first."""
 
 import statistics
 import sys
@@ -22,9 +22,14 @@ def _sweep_and_verify(bed: Bed, repeats: int) -> None:
     measures: dict[str, list[Measure]] = defaultdict(list)
     for _round in range(repeats):
         comporta(root, "table", "truncate", "table:1")
-        measures["full load"].append(comporta(root, "flow", "run", "flow:1"))
+        measures["full load"].append(loaded := comporta(root, "flow", "run", "flow:1"))
         measures["verify"].append(comporta(root, "flow", "verify", "flow:1"))
         require_equal("verify", answer(measures["verify"][-1])["rowsOut"], bed.rows)
+        measures["Reconcile, nothing to mend"].append(
+            proof := comporta(root, "flow", "run", "flow:1", "--context=Reconcile")
+        )
+        require_equal("Reconcile", answer(proof)["unchanged"], bed.rows)
+        require_equal("Reconcile", answer(proof)["tables"][0]["version"], answer(loaded)["tables"][0]["version"])
     for name, condition in doomed.items():
         bed.psql(
             "-c",
@@ -48,6 +53,7 @@ def _sweep_and_verify(bed: Bed, repeats: int) -> None:
     results = {name: summary(each) for name, each in measures.items()}
     yardsticks = {
         "verify": "full load",
+        "Reconcile, nothing to mend": "full load",
         **{f"sweep of {name}": f"psql COPY of the keys, less {name}" for name in doomed},
     }
     print("\n| | seconds | against | its seconds | ratio | peak MB |\n|---|--:|---|--:|--:|--:|")

@@ -7,7 +7,7 @@ A value is None where it cannot be told.
 import calendar
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 from typing import Any, NamedTuple
@@ -285,7 +285,18 @@ def _date(time: Any, *modifiers: str) -> datetime:
     return reduce(modified, modifiers, _time(time))
 
 
-_CALLS: dict[str, Callable[..., Any]] = {
+def _cut(given: Any, start: float, count: float) -> str | None:
+    """Of a column that holds its date as text, the length of the cut tells the layout."""
+    if isinstance(given, datetime):
+        return (
+            given.strftime({4: "%Y", 6: "%Y%m", 7: "%Y-%m", 8: "%Y%m%d", 10: "%Y-%m-%d"}[int(count)])
+            if start == 1
+            else None
+        )
+    return str(given)[int(start) - 1 : int(start + count) - 1]
+
+
+_CALLS: dict[str, Any] = {
     "date|to_days": lambda *args: truncated(_date(*args), "day"),
     "datetime|timestamp": _date,
     "min|max|any_value": lambda only: only,
@@ -311,19 +322,8 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "concat": lambda *args: "".join(map(_text, args)),
     "lpad": lambda given, width, fill: _text(given).rjust(int(width), fill),
     "left": lambda given, count: _cut(given, 1, count),
-    "substr(ing)?": lambda given, start, count: _cut(given, start, count),
+    "substr(ing)?": _cut,
 }
-
-
-def _cut(given: Any, start: float, count: float) -> str | None:
-    """Of a column that holds its date as text, the length of the cut tells the layout."""
-    if isinstance(given, datetime):
-        return (
-            given.strftime({4: "%Y", 6: "%Y%m", 7: "%Y-%m", 8: "%Y%m%d", 10: "%Y-%m-%d"}[int(count)])
-            if start == 1
-            else None
-        )
-    return str(given)[int(start) - 1 : int(start + count) - 1]
 
 
 def _call(name: str, args: list[Any]) -> Any:
