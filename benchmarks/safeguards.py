@@ -1,4 +1,4 @@
-"""The sweep against psql's copy of the keys, verify and Reconcile against a full load, and 1,000 small loads against the first."""
+"""The sweep against psql's copy of the keys, verify and Reconcile against a full load, and 1,000 small loads."""
 
 import statistics
 import sys

@@ -9,6 +9,7 @@ for name in (
     "library",
     "workspace",
     "tenant",
+    "tenant.runs",
     "warehouse",
     "lint",
     "engine",

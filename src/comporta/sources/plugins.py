@@ -19,6 +19,9 @@ class Registry(Mapping[str, T]):
         self._added = cache(added)
 
     def __getitem__(self, name: str) -> T:
+        if not name:
+            # A node that reads no database has no source, and that is not worth a look through every package.
+            raise KeyError(name)
         return self._built_in[name]() if name in self._built_in else self._added()[name]
 
     def __iter__(self) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
 
 from comporta.api.records import RunRecord
 from comporta.api.runs import Progress, RunRequest, Watch
@@ -12,7 +13,7 @@ from comporta.columnar.workbench import Workbench
 from comporta.model.errors import CancelledError, RefusedError, explain
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.tenant import undoing, upkeep
+from comporta.tenant import upkeep
 from comporta.tenant.accompanying import accompanied
 from comporta.tenant.attempt import Action, Attempt
 from comporta.tenant.closing import close, close_killed_runs
@@ -22,19 +23,19 @@ from comporta.tenant.executing import executor_for
 from comporta.tenant.host import EmbeddedHost, reading
 from comporta.tenant.orders import Order, runnable_order
 from comporta.tenant.reports import Changes, braked_sweep, gated_report, rehearsal, stop_on_doubts
-from comporta.tenant.runs import load, reconcile, sweep, verify
 from comporta.warehouse.changes import change_set
 from comporta.warehouse.commit import StaleSnapshotError
 from comporta.warehouse.gate import BrakeError
 
-_ACTIONS: dict[str, Action] = {
-    "load": load.load,
-    "reconcile": reconcile.reconcile,
-    "verify": verify.verify,
-    "repair": verify.verify,
-    "sweep": sweep.sweep,
-    "undo": undoing.undo,
+_ACTIONS = {
+    "load": "runs.load:load",
+    "reconcile": "runs.reconcile:reconcile",
+    "verify": "runs.verify:verify",
+    "repair": "runs.verify:verify",
+    "sweep": "runs.sweep:sweep",
+    "undo": "undoing:undo",
 }
+"""Imported when they are needed, since most of a small run is imports."""
 _ATTEMPTS = 5
 _HOPEFUL_ATTEMPTS = 2
 """Later ones hold their tables throughout, so that other writers cannot keep moving the cursor."""
@@ -118,7 +119,8 @@ class _Run(HeldRun):
         """None if the run must start again."""
         # A store that is away shows now, and not after hours of reading.
         self.estate.storage.staging(self.holder.name)
-        plan = _ACTIONS[attempt.order.action](attempt)
+        action: Action = resolve_name(f"comporta.tenant.{_ACTIONS[attempt.order.action]}")
+        plan = action(attempt)
         with self.holder.hold(attempt.order.table_refs, self.waiting):
             self.watch.progress(Progress(step="writing"))
             order = self._order()

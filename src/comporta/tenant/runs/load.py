@@ -18,7 +18,6 @@ from comporta.tenant.orders import Order
 from comporta.tenant.runs.changes import changed_parts, described
 from comporta.tenant.runs.missing_keys import still_missing, unexplained
 from comporta.tenant.runs.read import check_text, load_of, note_reads, read_source, staged_by_table
-from comporta.tenant.runs.reconcile import reconcile_first
 from comporta.tenant.runs.window import history_warnings, with_window
 from comporta.tenant.runs.writer import Writer, after_plans, after_read, cursor_of, held_warnings, see_writer
 from comporta.warehouse.plan_load import plan_load
@@ -42,6 +41,8 @@ def load(attempt: Attempt) -> Planning:
     if not order.request.backfill and (stale or absent):
         read_all = bool(order.cursor_column) and (cursor.empty or not result.uses_cursor)
         if read_all or (reconcile_interval(order.flow, order.traits) and not order.traits.by_period):
+            from comporta.tenant.runs.reconcile import reconcile_first
+
             cause = described(stale) or _("the last sweep found keys that the load did not bring")
             attempt.host.log(_("Reconciling first: {cause}.", cause=cause))
             return reconcile_first(attempt, seen, result, read_all, warnings)
