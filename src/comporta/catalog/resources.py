@@ -13,6 +13,7 @@ from comporta.catalog.cipher import Cipher
 from comporta.catalog.database import Database
 from comporta.catalog.tables import core as tables
 from comporta.catalog.versions import Saving, Versions
+from comporta.catalog.writers import forget_states
 from comporta.model.bodies import secret_places, split_secrets
 from comporta.model.refs import Ref
 from comporta.model.values import Body, decode, encode
@@ -103,6 +104,8 @@ class Resources:
                 self._put(connection, ref, bodies[ref], version, keys)
                 if (body := bodies[ref]) is not None:
                     self.versions.keep(connection, ref, version, body, Saving(now, by, action))
+                elif ref.kind == "flow":
+                    forget_states(connection, self.tenant, [ref.id])
 
     @property
     def versions(self) -> Versions:

@@ -54,7 +54,11 @@ class Writers:
 
     def forget(self, flows: list[int]) -> None:
         with self.database.write() as connection:
-            connection.execute(writers.delete().where(writers.c.tenant_id == self.tenant, writers.c.flow_id.in_(flows)))
+            forget_states(connection, self.tenant, flows)
+
+
+def forget_states(connection: sa.Connection, tenant: int, flows: list[int]) -> None:
+    connection.execute(writers.delete().where(writers.c.tenant_id == tenant, writers.c.flow_id.in_(flows)))
 
 
 def note_state(connection: sa.Connection, tenant: int, record: RunRecord, state: WriterState | None) -> None:
