@@ -9,10 +9,10 @@ from decimal import Decimal
 import psycopg
 import pytest
 
-from comporta.catalog.database import Database
+from comporta.catalog.database import REVISION, Database
 from tests.release.keeping import CHANGE, CLONE, DELETION, KILLED, ORDERS, PASSWORD, QUEUED, TENANTS
 from tests.support.agent import ended
-from tests.support.project import Project, counts, invoke
+from tests.support.project import Project, counts, invoke, warned
 from tests.support.server import Server
 
 _DEFINITIONS = {
@@ -74,7 +74,7 @@ def check_it_goes_on(kept):
     assert counts(kept("flow", "undo", "flow:1")) == (0, 1, 0)
     assert kept.rows("ID", "VALOR")[0] == (1, Decimal("10.50"))
     kept.duck("INSERT INTO pedidos VALUES (5, 'Nova', 5, '2026-03-02', '2026-03-02 08:00', 'loja-do-centro')")
-    # The secret variable picks the rows, and the cursor leaves the old ones out.
+    # The secret variable picks the rows.
     record = kept.run()
     assert (record["status"], record["rowsIn"], counts(record)) == ("succeeded", 3, (1, 1, 0))
     assert kept.ids() == [1, 2, 5]
@@ -98,7 +98,7 @@ def test_a_workspace_opens_as_it_was_and_goes_on(in_place):
     check_it_goes_on(in_place)
 
 
-def test_a_backup_is_restored(archive, catalog):
+def restored(archive, catalog=None):
     code, _output, errors = invoke(
         "restore", archive / "backup", archive / "new", *["--catalog", catalog] * bool(catalog)
     )
@@ -106,8 +106,39 @@ def test_a_backup_is_restored(archive, catalog):
     kept = Kept(archive / "new")
     shutil.copytree(archive / "workspace", kept.root, ignore=shutil.ignore_patterns(".lumo"), dirs_exist_ok=True)
     kept("pull")
+    return kept
+
+
+def test_a_backup_is_restored(archive, catalog):
+    kept = restored(archive, catalog)
     check_answers(kept)
     check_it_goes_on(kept)
+
+
+@pytest.mark.parametrize("archive", [TENANTS / "0.1.0.zip"], indirect=True, ids=["0.1.0"])
+@pytest.mark.parametrize("from_backup", [False, True])
+def test_tables_that_have_no_writer_state_go_on_rightly(archive, from_backup):
+    kept = restored(archive) if from_backup else Kept(archive / "workspace")
+    assert kept.states() == {}
+    with closing(Database(kept.root / ".lumo/catalog.sqlite")) as database, database.read() as connection:
+        assert connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == REVISION
+
+    def add(id, day):
+        kept.duck(f"INSERT INTO pedidos VALUES ({id}, 'Nova', 5, '{day}', '{day} 08:00', 'loja-do-centro')")
+
+    # As a commit that came late, which that release's cursor passed over.
+    add(5, "2026-02-10")
+    assert (counts(kept.run()), kept.ids()) == ((1, 0, 0), [1, 2, 5])
+    add(6, "2026-03-02")
+    record = kept.run()
+    assert (record["status"], record["rowsIn"], kept.ids()) == ("succeeded", 2, [1, 2, 5, 6])
+
+    # The days that were loaded are told from the rows.
+    assert (counts(kept.run("Reconcile", flow=2)), kept.ids(2)) == ((1, 0, 0), [1, 2, 4, 5])
+    add(7, "2026-04-02")
+    assert "2026-03-01" in warned(kept.run("Temporal:Month:4-2026", flow=2))["history-missing"]
+    kept.run("Temporal:Month:3-2026", flow=2)
+    assert kept.ids(2) == [1, 2, 4, 5, 6, 7]
 
 
 def test_a_run_that_was_killed_after_its_commit_is_closed(archive):

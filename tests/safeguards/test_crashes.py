@@ -31,13 +31,17 @@ MODES = {
     "append": (SINCE, "Incremental", "TS", [], "Incremental"),
     "sweep": (SINCE, "Incremental", "TS", ["ID"], "KeySweep"),
 }
+RECONCILES = {
+    "reconcile": (SINCE, "Incremental", "TS", ["ID"], "Reconcile"),
+    "reconcile_first": (SINCE, "Incremental", "TS", ["ID"], "Incremental"),
+}
 
 
 class Scene:
     """A loaded table whose source has changed, which can be set up again and again."""
 
     def __init__(self, project, mode, folder):
-        sql, load_type, column, key, context = MODES[mode]
+        sql, load_type, column, key, context = (MODES | RECONCILES)[mode]
         self.project, self.command = project, ["flow", "run", "flow:1", "--context", context]
         project.erp("""CREATE TABLE t AS SELECT id, 0 AS v, id AS ts, date '2020-12-01' + id AS day
                        FROM generate_series(1, 60) id""")
@@ -45,14 +49,22 @@ class Scene:
         project.ready(sql, load_type, column, key, key_sweep=sweep)
         project.run("Total")
         project.erp("""DELETE FROM t WHERE id % 10 = 0; UPDATE t SET v = 1, ts = ts + 100 WHERE id % 2 = 1;
-                       INSERT INTO t VALUES (99, 1, 200, '2021-06-01'); ALTER TABLE t ADD later int""")
+                       INSERT INTO t VALUES (99, 1, 200, '2021-06-01')""")
+        if mode in RECONCILES:
+            project.erp("UPDATE t SET v = 2 WHERE id = 2")
+        # A new column makes any other load reconcile first.
+        if mode in ("replace_all", *RECONCILES):
+            project.erp("ALTER TABLE t ADD later int")
         self.start, self.folder, self.copies = project.root, folder, count()
-        self.old, self.rerun_from = self.rows(), set()
+        self.old, self.old_states, self.rerun_from = self.rows(), project.states(), set()
+        # What a reconcile would have mended must still come with the next load.
+        self.rerun = [*self.command[:-1], "Incremental"] if mode in RECONCILES else self.command
         self.objects = project.location().files() if project.warehouse else None
         self.reset()
         project(*self.command)
         self.new = self.rows()
         assert self.old != self.new
+        assert ((2, 2) in self.new) == (mode in RECONCILES)
 
     def reset(self, under=None):
         self.project.root = shutil.copytree(self.start, (under or self.folder) / f"copy-{next(self.copies)}")
@@ -95,23 +107,25 @@ class Scene:
         landed = record["jobId"] == 2 and record["success"]
         assert record["status"] not in ("queued", "running")
         assert self.rows() == (self.new if landed else self.old)
+        assert (self.project.states() != self.old_states) == landed
         assert not self.project.staged()
         # Most steps leave what the one before left, and a rerun from there would show nothing new.
         if (left := (record["jobId"], record["status"], len(self.files()))) not in self.rerun_from:
             self.rerun_from.add(left)
-            self.project(*self.command)
+            self.project(*self.rerun)
             assert self.rows() == self.new
             assert not self.project.staged()
         return landed
 
 
-@pytest.fixture(params=MODES)
-def scene(request, project, tmp_path):
-    return Scene(project, request.param, tmp_path)
+@pytest.fixture
+def scene(project, mode, tmp_path):
+    return Scene(project, mode, tmp_path)
 
 
 @pytest.mark.slow
-@pytest.mark.both_stores(scene=["upsert"])
+@pytest.mark.parametrize("mode", MODES | RECONCILES)
+@pytest.mark.both_stores(mode=["upsert"])
 def test_a_kill_at_every_step(scene, sampled):
     landed, stride = [], 3 if sampled else 1
     for step in count(0, stride):
@@ -139,6 +153,7 @@ def small_disk(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.on_disk
+@pytest.mark.parametrize("mode", MODES)
 def test_a_disk_that_fills_at_every_step(scene, small_disk, monkeypatch):
     ballast, clock = small_disk / "ballast", {"left": -1}
 
@@ -195,6 +210,7 @@ def cutting_proxy(port, rows):
             each.result()
 
 
+@pytest.mark.parametrize("mode", MODES)
 def test_a_connection_cut_after_ten_rows(scene, erp):
     scene.reset()
     project = scene.project

@@ -35,10 +35,12 @@ def test_the_brake_takes_both_a_part_and_a_floor(offline, before, after, max_los
 
 
 def test_an_empty_source_clears_a_small_share_with_a_warning_but_no_incremental_table(offline):
-    offline.ready(FIRST, "Incremental", "ID", ["ID"])
-    run(offline, 5)
-    assert counts(run(offline, 0)) == (0, 0, 0)
-    assert ": 5, such as ID = 0" in warned(run(offline, 0, context="Total"))["emptied"]
+    offline.duck("CREATE TABLE t AS FROM range(5) AS t(id)")
+    offline.ready("SELECT * FROM t", "Incremental", "ID", ["ID"])
+    offline.run()
+    offline.duck("DELETE FROM t")
+    assert counts(offline.run()) == (0, 0, 0)
+    assert ": 5, such as ID = 0" in warned(offline.run("Total"))["emptied"]
     assert offline.ids() == []
 
 
@@ -52,14 +54,16 @@ def test_an_empty_source_clears_a_small_share_with_a_warning_but_no_incremental_
 )
 def test_a_check_sees_the_whole_result(offline, check, words):
     offline.table("ID", checks=[check])
-    offline.flow("SELECT * FROM (VALUES {ROWS}) AS t(id, v)", "Incremental", "ID")
-    offline.run(None, "--push", "--var", "ROWS=(1, 5)")
-    bad = ["--var", "ROWS=(2, -1), (3, NULL), (4, -1)"]
-    assert words in offline.run(None, "--force", *bad, code=9)["message"]
+    offline.duck("CREATE TABLE t AS SELECT 1 AS id, 5 AS v")
+    offline.flow("SELECT * FROM t", "Incremental", "ID")
+    offline.run(None, "--push")
+    offline.duck("DELETE FROM t; INSERT INTO t VALUES (2, -1), (3, NULL), (4, -1)")
+    assert words in offline.run(None, "--force", code=9)["message"]
     assert offline.ids() == [1]
     offline.table("ID", checks=[check | {"severity": "warning"}])
-    assert words in warned(offline.run(None, "--push", *bad))["check-failed"]
-    assert "check-failed" in warned(offline.run(None, "--var", "ROWS=(5, 6)"))
+    assert words in warned(offline.run(None, "--push"))["check-failed"]
+    offline.duck("DELETE FROM t; INSERT INTO t VALUES (5, 6)")
+    assert "check-failed" in warned(offline.run())
 
 
 @pytest.mark.parametrize("check", [{"sql": "nope > 0"}, {"not_null": ["nope"]}])

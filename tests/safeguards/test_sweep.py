@@ -6,9 +6,9 @@ from tests.support.project import counts, warned
 SINCE = "SELECT * FROM t WHERE ts > {LastDataPoint}"
 
 
-def loaded(project, keys="SELECT id FROM t", id="n", rows=300, key=("ID",)):
+def loaded(project, keys="SELECT id FROM t", id="n", rows=300, key=("ID",), **body):
     project.erp(f"CREATE TABLE t AS SELECT {id} AS id, n AS ts FROM generate_series(1, {rows}) n")
-    project.ready(SINCE, "Incremental", "TS", key, key_sweep={"sql": keys, "credentialId": 1})
+    project.ready(SINCE, "Incremental", "TS", key, key_sweep={"sql": keys, "credentialId": 1}, **body)
     project.run()
 
 
@@ -63,7 +63,7 @@ def test_composite_keys_match_by_name_and_text_exactly(project, erp):
     ],
 )
 def test_a_doubtful_sweep_is_refused_and_only_the_brake_can_be_forced(project, id, keys, words, forced):
-    loaded(project, keys, id)
+    loaded(project, keys, id, accept_warnings=["sweep-filtered"])
     assert project("flow", "test-sweep", "flow:1", code=9)["ok"] is False
     assert project.run("KeySweep", "--dry-run")["status"] == "warning"
     record = project.run("KeySweep")
@@ -73,6 +73,14 @@ def test_a_doubtful_sweep_is_refused_and_only_the_brake_can_be_forced(project, i
     assert project.delta().version() == 0
     project.run("KeySweep", "--force")
     assert len(project.ids()) == forced
+
+
+def test_a_narrower_key_query_refuses_the_sweep_until_it_is_accepted(project):
+    loaded(project, "SELECT id FROM t WHERE id <= 290")
+    assert "--accept sweep-filtered" in warned(project.run("KeySweep", "--force"))["sweep-refused"]
+    assert project.delta().version() == 0
+    project.run("KeySweep", "--accept", "sweep-filtered")
+    assert len(project.ids()) == 290
 
 
 @pytest.mark.both_stores

@@ -2,21 +2,22 @@ import pytest
 
 from tests.support.project import counts, warned
 
-ROWS = "SELECT * FROM (VALUES {ROWS}) AS t(id, v)"
+SINCE = "SELECT * FROM t WHERE id > {LastDataPoint}"
 
 
 def load(project, rows, context=None, flow=1):
-    return project.run(context, "--var", f"ROWS={rows}", flow=flow)
+    project.duck(f"CREATE OR REPLACE TABLE t AS FROM (VALUES {rows}) AS t(id, v)")
+    return project.run(context, flow=flow)
 
 
-def undo(project, flow=1, code=0):
-    return project("flow", "undo", f"flow:{flow}", code=code)
+def undo(project, *flags, flow=1, code=0):
+    return project("flow", "undo", f"flow:{flow}", *flags, code=code)
 
 
 @pytest.fixture
 def shared(offline):
-    offline.flow(ROWS, "Incremental", "V", id=2)
-    offline.ready(ROWS, "Incremental", "V", ["ID"])
+    offline.flow("SELECT * FROM t", "Incremental", "V", id=2, accept_warnings=["keys-taken"])
+    offline.ready("SELECT * FROM t", "Incremental", "V", ["ID"], accept_warnings=["keys-taken"])
     return offline
 
 
@@ -42,15 +43,42 @@ def test_each_undo_takes_back_one_more_run_and_keeps_the_other_flows_rows(shared
 
 def test_the_cursor_and_what_vouches_for_it_go_back_too(offline):
     offline.duck("CREATE TABLE t AS SELECT 1 AS id")
-    sql = "SELECT * FROM t WHERE id > {LastDataPoint}"
-    offline.ready(sql, "Incremental", "ID")
+    offline.ready(SINCE, "Incremental", "ID")
     offline.run()
+    first = offline.states()
+    offline.duck("INSERT INTO t VALUES (5000), (9000)")
+    offline.run()
+    assert offline.states() != first
+    undo(offline)
+    assert offline.states() == first
+    assert counts(offline.run()) == (2, 0, 0)
+
     offline.duck("INSERT INTO t VALUES (2)")
-    offline.ready(sql + " AND true", "Incremental", "ID")
+    offline.ready(SINCE + " AND true", "Incremental", "ID")
     offline.run("Total")
     undo(offline)
-    record = offline.run()
-    assert (record["rowsIn"], set(warned(record))) == (1, {"definition-changed"})
+    assert offline.run()["message"].startswith("Reconciled first.")
+    assert offline.ids() == [1, 2, 5000, 9000]
+    for _run in range(3):
+        undo(offline)
+    assert offline.states() == {}
+
+
+def test_the_days_that_a_window_loaded_go_back_too(offline):
+    offline.duck("CREATE TABLE t AS SELECT id, make_date(2020, id, 1) AS day FROM range(1, 3) AS t(id)")
+    offline.ready("SELECT * FROM t WHERE day BETWEEN '{StartDate}' AND '{EndDate}'", "Temporal", "DAY")
+    offline.run("Temporal:Month:1-2020")
+    offline.run("Temporal:Month:2-2020")
+    undo(offline)
+    assert counts(offline.run("Reconcile")) == (0, 0, 0)
+    assert offline.ids() == [1]
+
+
+def test_a_removed_flow_leaves_no_state(shared):
+    load(shared, "(1, 1)")
+    load(shared, "(2, 2)", flow=2)
+    shared("rm", "flow:2")
+    assert list(shared.states()) == [(1, 1)]
 
 
 @pytest.mark.parametrize(
@@ -92,11 +120,14 @@ def test_it_skips_the_brake_and_stops_at_a_truncate_or_the_retention(offline):
     assert "retention" in offline.errors
 
 
-def test_a_row_that_goes_back_to_a_flow_that_has_run_since_warns(shared):
+def test_a_row_that_goes_back_to_a_flow_that_has_run_since_is_a_doubt(shared):
     load(shared, "(1, 1), (2, 1)", flow=2)
     load(shared, "(1, 2)")
     load(shared, "(2, 1)", "Total", flow=2)
-    assert "ID = 1, _flow_id = 2" in warned(undo(shared))["undo-stale"]
+    assert "ID = 1, _flow_id = 2" in warned(undo(shared, code=9))["undo-stale"]
+    assert shared.rows("ID", "V") == [(1, 2), (2, 1)]
+    undo(shared, "--accept", "undo-stale")
+    assert shared.rows("ID", "V") == [(1, 1), (2, 1)]
 
 
 def test_an_undo_of_a_named_run_takes_back_no_other(served):

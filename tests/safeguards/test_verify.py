@@ -60,8 +60,8 @@ def test_it_sees_null_and_ancient_cursors_and_a_clean_one_vouches_for_a_new_quer
     sql = "SELECT * FROM t WHERE day > '{LastDataPoint}'"
     offline.ready(sql, "Incremental", "DAY", ["ID"])
     offline.run()
-    offline.ready(sql + " AND true", "Incremental", "DAY", ["ID"])
-    assert "definition-changed" in warned(offline.run())
+    offline.ready(sql + " AND true", "Incremental", "DAY", ["ID"], reconcile="off")
+    assert "definition-changed" in warned(offline.run(code=9))
     verify(offline)
     assert offline.run()["status"] == "succeeded"
     offline.duck("INSERT INTO t VALUES (2, NULL), (3, '1899-12-30')")

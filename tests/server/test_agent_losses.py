@@ -22,7 +22,7 @@ def test_an_agent_killed_then_one_frozen(either):
     project.table(id=2)
     # The first table's file is on the server by the time the second's query is held.
     nodes = [project.query(FREE, "a"), sink("a", 1, "to_1"), project.query(HELD, "b"), sink("b", 2, "to_2")]
-    project.ready(nodes, "Incremental", "TS", tokenId=id, accept_warnings=["definition-changed"])
+    project.ready(nodes, "Incremental", "TS", tokenId=id, accept_warnings=["cursor-unused"])
     runs = []
 
     def hold_a_run():

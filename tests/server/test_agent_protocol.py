@@ -77,7 +77,7 @@ def test_a_run_that_needs_more_than_the_agent_has_is_refused(server):
     old = cast(
         server, "SELECT 1 AS id", "Temporal", "D", key=["ID"], write_mode="upsert", report={"version": "1.27.10"}
     )
-    assert "upsert needs an agent of 1.28.0" in refusal(server, old.flow, context="Temporal:Days:1")
+    assert "load needs an agent of 1.29.0" in refusal(server, old.flow, context="Temporal:Days:1")
     bare = cast(server, report={"kinds": ["InsertDatawarehouse"], "lacking": {"ExtractDuckDB": "a duck"}})
     assert "cannot run ExtractDuckDB. Install a duck" in refusal(server, bare.flow)
     [file] = server.project.root.glob(f"agents/*--{bare.id}.yaml")

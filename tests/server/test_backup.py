@@ -79,6 +79,7 @@ def test_a_site_moves_to_the_other_kind_of_catalog_and_goes_on(either, erp, cata
         with site.database.write() as connection:
             connection.execute(alerts.delete())
     before = contents(either)
+    assert before["writers"]
     with site_of(either) as site, site.database.write() as connection:
         connection.execute(tokens.insert().values(user_id=1, digest="of a session", created_when=datetime.now(UTC)))
     assert either("backup", tmp_path / "backup")["hasKey"]
@@ -97,7 +98,8 @@ def test_a_site_moves_to_the_other_kind_of_catalog_and_goes_on(either, erp, cata
         with Server(twin) as server:
             assert server.client(token).get("/freshness").json()[0]["rows"] == 1
             record = twin.run()
-        assert (record["status"], record["rowsIn"]) == ("succeeded", 2)
+        # The undo brought back the state of the first run, so nothing is reconciled.
+        assert (record["status"], record["inserted"], record["missing"]) == ("succeeded", 2, None)
         assert twin.rows("ID", "WORD") == [(1, "sesame"), (2, "sesame"), (3, "sesame")]
         with site_of(twin) as site:
             announce(estate := Estates(site, twin.root).get(TENANT), Alert("new", "failed", "s", "b"))

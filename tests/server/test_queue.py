@@ -15,7 +15,7 @@ HELD = "SELECT id, id AS ts FROM t, (SELECT pg_advisory_xact_lock_shared(1)::tex
 
 def ready(project, sql=APPEND[0]):
     project.erp("CREATE TABLE t AS SELECT generate_series(1, 3) AS id")
-    project.ready(sql, *APPEND[1:], accept_warnings=["definition-changed"])
+    project.ready(sql, *APPEND[1:], accept_warnings=["cursor-unused"])
 
 
 def record(server, run):

@@ -5,7 +5,7 @@ import json
 import subprocess
 import sys
 import uuid
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import closing, redirect_stderr, redirect_stdout
 from functools import cache
 
 import duckdb
@@ -157,6 +157,14 @@ class Project:
         if self.warehouse:
             return S3Path.of(self.warehouse) / str(table)
         return self.root / ".lumo" / "warehouse" / str(TENANT) / str(table)
+
+    def states(self):
+        """What the catalog remembers of each writer, by flow and agent."""
+        from comporta.catalog.site import Site
+        from comporta.catalog.writers import Writers
+
+        with closing(Site(self.root / ".lumo")) as site:
+            return Writers(site.database, TENANT).all()
 
     def staged(self):
         """What is left in the warehouse's staging."""
