@@ -48,7 +48,8 @@ def run_request(call: Call, request: "RunRequest") -> "RunRecord":
         else:
             # Its message follows, as the command's error.
             show_figures(call.out, record, names)
-            show_warnings(call.out, record)
+            if record.dry_run:
+                show_warnings(call.out, record)
 
     call.answer(record, show)
     if not record.success:

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from comporta.cli.call import Call
-from comporta.cli.records import differs, seconds, show_missing_columns, status_of
+from comporta.cli.records import differs, seconds, status_of
 from comporta.cli.watching import watching
 from comporta.model.counts import changes
 from comporta.model.errors import ComportaError, NotFoundError
@@ -97,7 +97,6 @@ def _summary(call: Call, outcomes: list[Outcome], resources: ResourceSet, starte
         call.out.line(*_line(outcome, resources))
         if isinstance(outcome, RunRecord) and outcome.success:
             call.out.warnings(outcome.warnings)
-            show_missing_columns(call.out, outcome)
         else:
             call.out.line(outcome.message)
     counts = Counter(status_of(record)[0] for record in records) + Counter({_("not run"): len(outcomes) - len(records)})

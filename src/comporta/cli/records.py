@@ -72,11 +72,6 @@ def show_warnings(out: Terminal, record: RunRecord) -> None:
         out.warnings(warnings)
 
 
-def show_missing_columns(out: Terminal, record: RunRecord) -> None:
-    if record.missing_columns and record.action == "verify":
-        out.line(_("Columns of the source that the table lacks: {names}.", names=", ".join(record.missing_columns)))
-
-
 def show_figures(out: Terminal, record: RunRecord, names: Mapping[int, str] | None = None) -> None:
     """`names` are of tables, for a record that has samples of some that it does not list."""
     if record.tables:

@@ -10,7 +10,7 @@ Where = tuple[str | int, ...]
 
 ORIGIN = "_origin"
 """What a clone was made from, until it is published."""
-NOT_IN_FILES = ("alterado_em", "alterado_por", ORIGIN)
+NOT_IN_FILES = ("alterado_em", "alterado_por", "_proof", ORIGIN)
 """Managed, but they would be noise in every diff."""
 _AUDIT = ("version", "criado_em", "criado_por", "publicado_em", "publicado_por", "alterado_em", "alterado_por")
 _MANAGED = {
