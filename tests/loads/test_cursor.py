@@ -2,8 +2,8 @@ from datetime import datetime
 
 import pytest
 
+from tests.loads.doubts import stopped_then_accepted
 from tests.support.project import counts, node, sink, warned
-from tests.support.source import Database
 
 SINCE = "SELECT * FROM t WHERE ts > '{LastDataPoint}'"
 BOTH_MODES = pytest.mark.parametrize("key", [["ID"], []], ids=["upsert", "append"])
@@ -36,8 +36,10 @@ def test_a_cursor_keeps_its_full_precision(project, erp, key, type, greatest, ne
     make(erp, type, (1, greatest))
     project.ready(SINCE, "Incremental", "ts", key)
     project.run()
-    assert project.run()["rowsIn"] == 0
+    assert counts(project.run()) == (0, 0, 0)
     add(erp, (2, next_one))
+    assert counts(project.run()) == (1, 0, 0)
+    # Only the tie: a cursor that was rounded would bring both rows, or neither.
     assert project.run()["rowsIn"] == 1
     assert project.ids() == [1, 2]
 
@@ -65,7 +67,7 @@ def test_lookback_brings_late_and_tied_rows_once(project, erp, key, type, lookba
 
 def test_a_change_to_the_cursors_own_row_is_seen(project, erp):
     make(erp, "timestamp", (1, "'2020-01-01 10:00'"), (2, "'2020-01-01 10:00'"))
-    project.ready(SINCE, "Incremental", "TS", ["ID"], lookback="1m")
+    project.ready(SINCE, "Incremental", "TS", ["ID"])
     first = project.run()["jobId"]
     erp("UPDATE t SET v = 5 WHERE id = 1")
     second = project.run()["jobId"]
@@ -125,58 +127,34 @@ def test_with_several_sinks_the_lowest_cursor_rules(project, erp):
 
 
 def test_an_empty_cursor_prints_by_the_columns_type(offline):
-    offline.ready("SELECT 5 AS id, '{LastDataPoint}' AS seen", "Incremental", "ID")
+    offline.ready("SELECT id, '{LastDataPoint}' AS seen FROM t", "Incremental", "ID")
     seen = []
-    for context in (None, None, "Total"):
+    for id, context in enumerate([None, None, "Total"], 5):
+        offline.duck(f"CREATE OR REPLACE TABLE t AS SELECT {id} AS id")
         job = offline.run(context)["jobId"]
         seen += [text for text, run in offline.rows("SEEN", "_run_id") if run == job]
     assert seen == ["1901-01-01", "5", "0"]
 
 
-def test_a_changed_definition_warns_until_a_total_run(project, erp):
-    make(erp, "int", (1, 10), (2, 20))
-    sql = "SELECT * FROM t WHERE ts > {LastDataPoint} AND id IN ({IDS})"
-
-    def run(sql, ids, context=None):
-        project.ready(sql, "Incremental", "TS", ["ID"], development_variables=[{"key": "IDS", "value": ids}])
-        return "definition-changed" in warned(project.run(context))
-
-    assert not run(sql, "2")
-    assert not run(f"-- a comment\n{sql.replace('SELECT', 'select  ')};", "2")
-    assert run(sql, "1, 2")
-    assert run(sql, "1, 2")
-    assert not run(sql, "1, 2", "Total")
-    assert not run(sql, "1, 2")
-    assert run(sql + " AND v = 0", "1, 2")
-
-
 def test_the_cursor_is_the_greatest_of_many_files(offline):
     passing = node("pass", "SQLProcessor", "source", SQL="SELECT * FROM input")
-    query = offline.query("SELECT {ID} AS id, timestamp '{TS}' AS ts, '{LastDataPoint}' AS seen")
-    offline.ready([query, passing], "Incremental", "TS")
+    query = offline.query("SELECT *, '{LastDataPoint}' AS seen FROM t")
+    offline.ready([query, passing], "Incremental", "TS", lookback=0)
     times = ["2020-01-01 00:00:00.000900", "2020-01-01 00:00:00.000100", "2019-01-01", "2162-01-01", "2018-01-01"]
     for id, ts in enumerate(times):
-        offline.run(None, "--var", f"ID={id}", "--var", f"TS={ts}")
+        offline.duck(f"CREATE OR REPLACE TABLE t AS SELECT {id} AS id, timestamp '{ts}' AS ts")
+        offline.run()
     assert datetime.fromisoformat(offline.rows("ID", "SEEN")[-1][1]) == datetime.fromisoformat(times[0])
 
 
-@pytest.mark.parametrize("change", ["key", "load_type", "flow"])
-def test_a_cursor_that_no_full_read_vouches_for_warns(offline, change):
-    sql = "SELECT * FROM (SELECT 1 AS id, 1 AS line, date '2020-01-01' AS day) WHERE day > '{LastDataPoint}'"
-    offline.ready(sql, "Temporal" if change == "load_type" else "Incremental", "DAY", ["ID"])
-    offline.run("Temporal:Year:2020" if change == "load_type" else None)
-    id = 2 if change == "flow" else 1
-    if change == "flow":
-        offline("rm", "flow:1")
-    offline.ready(sql, "Incremental", "DAY", ["ID", "LINE"] if change == "key" else ["ID"], id=id)
-    assert "definition-changed" in warned(offline.run(flow=id))
-
-
-def test_append_warns_when_a_row_comes_back_changed(offline):
-    sql = "SELECT * FROM (SELECT 1 AS id, random() AS noise) WHERE id > {LastDataPoint}"
-    offline.ready(sql, "Incremental", "ID", lookback=5)
+def test_append_stops_when_a_row_comes_back_changed(offline):
+    offline.duck("CREATE TABLE t AS SELECT 1 AS id, 10 AS v")
+    offline.ready("SELECT * FROM t WHERE id > {LastDataPoint}", "Incremental", "ID")
     offline.run()
-    assert ": 1, such as ID = 1" in warned(offline.run())["append-changed"]
+    offline.duck("UPDATE t SET v = 20")
+    message, _record = stopped_then_accepted(offline, "append-changed")
+    assert ": 1, such as ID = 1" in message
+    assert offline.rows("ID", "V") == [(1, 10), (1, 20)]
 
 
 @BOTH_MODES
@@ -189,16 +167,3 @@ def test_a_source_with_seven_digits_or_a_literal_with_three(offline, key, cursor
         offline.duck(f"INSERT INTO t VALUES ({id}, '2020-01-01 10:00:00.{fraction}')")
         assert counts(offline.run()) == (1, 0, 0)
     assert offline.ids() == [0, 1, 2]
-
-
-def test_another_database_behind_the_credential_warns(project, erp):
-    make(erp, "int", (1, 10), (2, 20))
-    project.ready("SELECT * FROM t WHERE ts > {LastDataPoint}", "Incremental", "TS", ["ID"])
-    project.run()
-    project.save("credential", 1, key="erp", type="postgresql", config={**erp.config, "sslmode": "disable"})
-    assert warned(project.run(None, "--push")) == {}
-    with Database(erp.port) as other:
-        make(other, "int", (3, 5))
-        project.save("credential", 1, key="erp", type="postgresql", config=other.config)
-        assert "credential:erp" in warned(project.run(None, "--push"))["definition-changed"]
-        assert (warned(project.run("Total")), project.ids()) == ({}, [3])

@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support.project import ZONE, counts, sink, warned
+from tests.loads.doubts import stopped_then_accepted
+from tests.support.project import ZONE, counts, sink
 
 SCATTERED = """
 CREATE TABLE t AS
@@ -89,7 +90,7 @@ def test_the_differential_load_merges_on_its_keys(offline):
 def test_the_last_row_of_a_key_wins_whatever_its_period(offline):
     sql = "FROM (VALUES (1, 'first', date '2026-09-01'), (1, 'last', date '2026-01-01')) t(id, v, ts)"
     lake(offline, sql, PartitionType="MONTH", PrimaryKeys=["ID"])
-    assert list(warned(offline.run())) == ["duplicate-keys"]
+    stopped_then_accepted(offline, "duplicate-keys")
     assert offline.rows("V") == [("last",)]
 
 

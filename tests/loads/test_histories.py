@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import HealthCheck, seed, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
@@ -29,6 +29,9 @@ DAYS = st.sampled_from([None, -400, -35, -3, -2, -1, 0, 1, 2, 35])
 LAGS = st.sampled_from([1, 1, 1, 1, 0, -1, -5, None, FAR_FUTURE])
 ROWS = st.tuples(st.none() | st.integers(0, 11), st.sampled_from([1, 1, 2]), DAYS, DAYS, st.integers(0, 1), LAGS)
 FORMS = st.sampled_from(["Total", "Days", "Future", "Month", "Month:Current", "Year", "Year:Current", "Range"])
+# The doubts that these histories provoke on purpose. Any other fails the test.
+ACCEPTED = ["duplicate-keys", "keys-taken", "share-adopted", "append-changed", "undo-stale"]
+ACCEPTED += ["rows-discarded", "window-nulls", "past-removed"]
 
 
 def context_and_window(form, today, size):
@@ -70,7 +73,7 @@ class Histories(RuleBasedStateMachine):
             sweeps = unique and flow.load_type == "Incremental"
             sweep = {"sql": f"SELECT k FROM t WHERE branch = {flow.id}", "credentialId": 1} if sweeps else None
             more = {"write_mode": flow.mode, "lookback": f"{flow.lookback}m", "key_sweep": sweep}
-            self.project.flow(flow.sql, flow.load_type, column, flow.id, **more)
+            self.project.flow(flow.sql, flow.load_type, column, flow.id, accept_warnings=ACCEPTED, **more)
         self.project("push")
         self.insert(rows)
 
@@ -125,12 +128,17 @@ class Histories(RuleBasedStateMachine):
         context = context_and_window(form, self.today, size)[0] if windowed else "Total" if form == "Total" else None
         record = self.project.run(context, flow=flow.id)
         # Midnight may have passed since the history began.
-        today = datetime.fromisoformat(record["startedWhen"]).astimezone(ZoneInfo(ZONE)).date()
+        today = self.note_start(record).date()
         relative = form in ("Days", "Future") or "Current" in form
         window = context_and_window(form, today if relative else self.today, size)[1] if windowed else OPEN
-        expected = self.table.load(flow, record["jobId"], self.source(), form == "Total", window)
+        rolling, stored = windowed and relative and form != "Future", self.stored()
+        expected = self.table.load(flow, record["jobId"], self.source(), form == "Total", window, rolling, stored)
         assert {name: record[name] for name in expected} == expected
-        self.compare()
+        assert Counter(stored) == Counter(self.table.rows)
+
+    def note_start(self, record):
+        self.table.started[record["jobId"]] = datetime.fromisoformat(record["startedWhen"]).astimezone(ZoneInfo(ZONE))
+        return self.table.started[record["jobId"]]
 
     def flow(self, last):
         return self.table.flows[max(self.table.flows) if last else 1]
@@ -147,6 +155,7 @@ class Histories(RuleBasedStateMachine):
     def repair(self, last):
         flow = self.flow(last)
         record = self.project("flow", "verify", flow.id, "--repair")
+        self.note_start(record)
         expected = self.table.repair(flow, record["jobId"], self.source(), self.stored())
         assert {name: record[name] for name in expected} == expected
         self.compare()
@@ -170,6 +179,7 @@ class Histories(RuleBasedStateMachine):
     )
     def change_schema(self, change):
         self.erp(f"ALTER TABLE t {change}")
+        self.table.columns = 7 if "note" in change else self.table.columns
 
     def stored(self):
         rows = self.project.arrow().to_pylist() if self.project.location().exists() else []
@@ -196,6 +206,8 @@ def test_every_history_agrees_with_the_model(tmp_path, erp, pair, monkeypatch, s
         max_examples=examples,
         stateful_step_count=30,
         deadline=None,
+        # Shrinking a history takes many minutes.
+        phases=[Phase.generate],
         database=None,
         suppress_health_check=list(HealthCheck),
     )

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.loads.doubts import stopped_then_accepted
 from tests.support.project import counts, warned
 
 
@@ -7,19 +8,30 @@ def values(*rows):
     return f"SELECT * FROM (VALUES {', '.join(rows)}) AS t(id, v, ts)"
 
 
-@pytest.mark.parametrize("filled", [False, True])
-@pytest.mark.parametrize(("load_type", "winner"), [("Incremental", 20), ("Total", 30)])
-def test_among_arriving_rows_with_one_key(offline, filled, load_type, winner):
+def about_to_load(offline, filled, load_type, rows):
+    offline.duck(f"CREATE TABLE t AS {values('(1, 0, 9)')}")
+    offline.ready("SELECT * FROM t", load_type, "TS", ["ID"])
     if filled:
-        offline.ready(values("(1, 0, 9)"), load_type, "TS", ["ID"])
         offline.run()
-    offline.ready(
-        values("(1, 5, 11)", "(1, 20, 11)", "(2, 0, 1)", "(1, 10, 10)", "(1, 30, NULL)"), load_type, "TS", ["ID"]
-    )
-    record = offline.run()
+    offline.duck(f"CREATE OR REPLACE TABLE t AS {values(*rows)}")
+
+
+@pytest.mark.parametrize("filled", [False, True])
+@pytest.mark.parametrize(("load_type", "winner", "doubted"), [("Incremental", 20, 1), ("Total", 30, 3)])
+def test_different_rows_with_one_key_stop_the_run(offline, filled, load_type, winner, doubted):
+    rows = ("(1, 5, 11)", "(1, 20, 11)", "(2, 0, 1)", "(1, 10, 10)", "(1, 30, NULL)")
+    about_to_load(offline, filled, load_type, rows)
+    message, record = stopped_then_accepted(offline, "duplicate-keys")
     assert offline.rows("ID", "V") == [(1, winner), (2, 0)]
     assert record["duplicates"] == 3
-    assert ": 3, such as ID = 1" in warned(record)["duplicate-keys"]
+    assert f": {doubted}, such as ID = 1" in message
+
+
+@pytest.mark.parametrize("filled", [False, True])
+def test_of_two_states_of_one_row_the_later_stays(offline, filled):
+    about_to_load(offline, filled, "Incremental", ("(1, 20, 11)", "(1, 10, 10)"))
+    assert ": 1, such as ID = 1" in warned(offline.run())["duplicate-keys"]
+    assert offline.rows("ID", "V") == [(1, 20)]
 
 
 def test_equal_rows_with_one_key_are_no_warning(offline):

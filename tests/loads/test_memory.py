@@ -13,14 +13,12 @@ import atexit, re, runpy
 atexit.register(lambda: open("peak", "w").write(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]))
 runpy.run_module("comporta", run_name="__main__")
 """
-WIDE = "SELECT id, repeat(md5(id::text), 16) AS text, {V} AS v FROM generate_series({FIRST}, {LAST}) id"
+WIDE = "SELECT id, repeat(md5(id::text), 16) AS text, v FROM t"
 
 
 def megabytes(project, first, last, v=1, **environment):
-    flags = [part for pair in (f"FIRST={first}", f"LAST={last}", f"V={v}") for part in ("--var", pair)]
-    record = finish(
-        project.start("flow", "run", "flow:1", *flags, program=("-c", MEASURED), env=os.environ | environment)
-    )
+    project.erp(f"CREATE OR REPLACE VIEW t AS SELECT id, {v} AS v FROM generate_series({first}, {last}) id")
+    record = finish(project.start("flow", "run", "flow:1", program=("-c", MEASURED), env=os.environ | environment))
     assert record["rowsIn"] == last - first + 1
     return int((project.root / "peak").read_text()) / 1000
 
@@ -38,5 +36,5 @@ def test_a_join_larger_than_the_limit_spills(project):
     join = node(
         "join", "Join", "ids", "source", ChavesPrimario=["ID"], ChavesSecundario=["ID"], ColunasATrazer=["TEXT"]
     )
-    project.ready([project.query("SELECT generate_series({FIRST}, {LAST}) AS id", "ids"), project.query(WIDE), join])
+    project.ready([project.query("SELECT id FROM t", "ids"), project.query(WIDE), join])
     assert megabytes(project, 1, 2_000_000) < 900

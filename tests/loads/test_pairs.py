@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.loads.doubts import stopped_then_accepted
 from tests.support.project import counts
 
 SQL = "SELECT * FROM (VALUES (1, 1, date '2026-01-01'), (1, 2, date '2026-01-02')) AS t(id, line, day)"
@@ -54,7 +55,8 @@ def test_a_mode_must_suit_its_table(offline, load_type, mode, key, table_type, r
 def test_an_incremental_flow_takes_its_mode_from_the_key(offline, blank, key, second_run):
     offline.ready(SQL, "Incremental", "day", key, write_mode=blank)
     offline.run()
-    assert counts(offline.run()) == second_run
+    record = offline.run() if key else stopped_then_accepted(offline, "cursor-unused")[1]
+    assert counts(record) == second_run
 
 
 def test_a_flow_with_rows_of_another_load_type_may_not_start_appending(offline):

@@ -157,11 +157,11 @@ def test_a_run_whose_cursor_changes_starts_again(project, erp):
     erp("CREATE TABLE t AS SELECT 1 AS id, 10 AS ts UNION SELECT 2, 20")
     sql = "SELECT t.* FROM t, pg_advisory_xact_lock_shared(1) WHERE ts > {LastDataPoint}"
     project.flow("SELECT 2 AS id, 0 AS ts", id=2)
-    project.ready(sql, "Incremental", "TS", ["ID"])
+    project.ready(sql, "Incremental", "TS", ["ID"], accept_warnings=["keys-taken"])
     project.run()
     erp("INSERT INTO t VALUES (3, 30); SELECT pg_advisory_lock(1)")
     process = start_held(project)
-    project.run(flow=2)
+    project.run(None, "--accept", "keys-taken", flow=2)
     release(project)
-    assert finish(process)["rowsIn"] == 2
+    assert finish(process)["rowsIn"] == 3
     assert project.rows("ID", "TS") == [(1, 10), (2, 20), (3, 30)]

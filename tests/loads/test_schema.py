@@ -7,9 +7,11 @@ from tests.support.project import node, warned
 
 
 def load(project, columns, context=None, code=0):
-    """Each call adds one row, under the next id."""
+    """Each call leaves the source with one row, under the next id. The query stays the same."""
     id = len(project.ids()) + 1 if project.location().exists() else 1
-    project.ready(f"SELECT {id} AS id, {columns}", "Incremental", "ID", ["ID"])
+    (project.erp or project.duck)(f"DROP TABLE IF EXISTS t; CREATE TABLE t AS SELECT {id} AS id, {columns}")
+    if not project.path("flow").exists():
+        project.ready("SELECT * FROM t WHERE id > {LastDataPoint}", "Incremental", "ID", ["ID"])
     return project.run(context, code=code)
 
 
@@ -85,7 +87,9 @@ def test_an_unsized_numeric_grows_its_scale_without_a_word(project):
 def test_column_names_match_in_any_case(offline):
     for id, name in enumerate(["Valor", "VALOR"]):
         renaming = node("sql", "SQLProcessor", "source", SQL=f'SELECT ID, ID AS "{name}" FROM input')
-        offline.ready([offline.query(f"SELECT {id} AS id"), renaming], "Incremental", "id", ["id"])
+        offline.ready(
+            [offline.query(f"SELECT range AS id FROM range({id + 1})"), renaming], "Incremental", "id", ["id"]
+        )
         assert offline.run()["status"] == "succeeded"
     assert offline.rows("ID", "Valor") == [(0, 0), (1, 1)]
 

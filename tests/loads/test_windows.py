@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.loads.doubts import stopped_then_accepted
 from tests.support.project import counts, warned
 
 BETWEEN = "SELECT * FROM t WHERE at BETWEEN '{StartDate}' AND '{EndDate}'"
@@ -15,7 +16,7 @@ def test_a_window_is_whole_days_in_the_tenants_zone(project, erp, type):
         INSERT INTO t VALUES (1, '2026-09-30 23:59:59.999999'), (2, '2026-10-01'),
                              (3, '2026-10-31 23:59:59.999999'), (4, '2026-11-01')""")
     project.ready(BETWEEN, "Temporal", "at")
-    assert project.run(OCTOBER)["status"] == "succeeded"
+    assert list(warned(project.run(OCTOBER))) == ["history-missing"]
     assert project.ids() == [2, 3]
     project.run("Total")
     erp("DELETE FROM t")
@@ -42,7 +43,10 @@ def test_rows_outside_the_window_are_counted_out(project, erp, mode, context, ke
     erp("""CREATE TABLE t (id int, at date);
            INSERT INTO t VALUES (1, '2026-10-05'), (2, '2026-11-05'), (3, NULL), (4, '1899-12-30')""")
     project.ready("SELECT * FROM t", "Temporal", "AT", ["ID"], write_mode=mode)
-    record = project.run(context)
+    # Under Total, no other window will ever bring them.
+    record = (
+        stopped_then_accepted(project, "rows-discarded", context)[1] if context == "Total" else project.run(context)
+    )
     assert project.ids() == kept
     assert (record["rowsIn"], record["rowsOut"], record["discarded"]) == (4, len(kept), 4 - len(kept))
     assert ("rows-discarded" in warned(record)) == (len(kept) < 4)
@@ -67,6 +71,7 @@ def test_a_bound_that_may_lose_the_last_day_is_a_doubt(offline):
 
 def test_an_accepted_warning_leaves_the_run_green(offline):
     offline.ready("SELECT date '2020-01-01' AS day", "Temporal", "DAY")
+    offline.run("Total")
     assert offline.run(OCTOBER, "--strict", code=9)["status"] == "warning"
     offline.ready("SELECT date '2020-01-01' AS day", "Temporal", "DAY", accept_warnings=["rows-discarded"])
     record = offline.run(OCTOBER, "--strict")
@@ -74,8 +79,11 @@ def test_an_accepted_warning_leaves_the_run_green(offline):
     assert any("rows-discarded" in line for line in offline("flow", "logs", "1", "--job", record["jobId"])["lines"])
 
 
-def test_stored_rows_that_no_window_reaches_warn(offline):
-    offline.ready("SELECT 1 AS id, NULL::date AS day")
-    offline.run()
+def test_stored_rows_that_no_window_reaches_stop_the_run(offline):
+    offline.ready("SELECT 1 AS id, NULL::date AS day", id=2)
+    offline.run(flow=2)
+    offline("rm", "flow:2")
     offline.ready("SELECT 1 AS id, date '2026-10-01' AS day", "Temporal", "DAY")
-    assert ": 1, such as ID = 1" in warned(offline.run(OCTOBER))["window-nulls"]
+    message, _record = stopped_then_accepted(offline, "window-nulls", OCTOBER)
+    assert ": 1, such as ID = 1" in message
+    assert offline.ids() == [1, 1]

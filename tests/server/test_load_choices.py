@@ -11,6 +11,7 @@ def test_the_simulator_shows_what_each_pair_does(served):
         return after and found
 
     # 1 and 2 changed, 3 and 4 were deleted, 6 and 7 are new. 1, 3 and 7 are outside the window; 7 is behind the cursor.
+    # 5 stands at the cursor, so it is read again.
     assert faults("Total", "replace_all") == {}
     assert faults("Total", "replace_window") is faults("Incremental", "replace_window") is None
     assert faults("Total", "upsert", unique=True) == {"extra": [3, 4]}
@@ -19,11 +20,13 @@ def test_the_simulator_shows_what_each_pair_does(served):
     assert faults("Temporal", "replace_window") == {"outdated": [1], "extra": [3], "missing": [7]}
     assert faults("Temporal", "upsert", unique=True, sweep=True) == {"outdated": [1], "extra": [3, 4], "missing": [7]}
     assert faults("Temporal", "append") == {"outdated": [1], "duplicate": [2, 5], "extra": [3, 4], "missing": [7]}
-    assert faults("Incremental", "replace_all") == {"missing": [5, 7]}
+    assert faults("Incremental", "replace_all") == {"missing": [7]}
     assert faults("Incremental", "upsert", unique=True) == {"extra": [3, 4], "missing": [7]}
     assert faults("Incremental", "upsert", unique=True, sweep=True) == {"missing": [7]}
     doubled = {"duplicate": [1, 2], "extra": [3, 4], "missing": [7]}
-    assert faults("Incremental", "append") == faults("Incremental", "upsert") == doubled
+    assert faults("Incremental", "append") == doubled
+    # With no key, an upsert has nothing to match the tie by.
+    assert faults("Incremental", "upsert") == doubled | {"duplicate": [1, 2, 5]}
 
 
 def test_choices_follow_the_key_and_the_rows_already_loaded(served):

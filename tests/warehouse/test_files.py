@@ -44,7 +44,8 @@ def test_each_touched_file_gives_one_file_and_is_read_whole_once(loaded, monkeyp
 
     monkeypatch.setattr(RowSet, "_read", watched)
     assert loaded.run()["updated"] == 2
-    assert sorted(whole) == [spans[0], spans[3]]
+    # The last holds the cursor's own row, which comes again and must be compared.
+    assert sorted(whole) == [spans[0], spans[3], spans[-1]]
     after = ranges(loaded)
     assert sorted(after[path] for path in after.keys() - before.keys()) == [spans[0], tuple(changed), spans[3]]
     assert [id for id, note in loaded.rows("ID", "NOTE") if note == "new"] == changed

@@ -21,7 +21,7 @@ def test_the_mark_outlasts_every_rewrite_and_a_restore(offline, tmp_path, monkey
     published(offline)
     assert (mark(offline), offline.delta().version()) == (MARK, 0)
     offline.flow("SELECT 4::bigint AS id, 40 AS v, now()::timestamp AS at", "Incremental", "ID")
-    offline.run(None, "--push")
+    offline.run(None, "--push", "--accept", "extra-rows")
     offline("table", "truncate", "table:1")
     offline("clone", "flow:1")
     offline.run(flow=2)

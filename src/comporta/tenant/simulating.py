@@ -104,8 +104,8 @@ def _simulate(table: _Table, load_type: LoadType, mode: WriteMode, unique: bool,
     cursor = table_cursor(table.planner().snapshot.rows, "modified", _SHARE, table.bench.zone).value
 
     def reached(row: SampleRow) -> bool:
-        """The flow's query."""
-        return _WINDOW.first <= row.issued <= _WINDOW.last if windowed else not incremental or row.modified > cursor
+        """The flow's query, which reads the cursor's own rows again."""
+        return _WINDOW.first <= row.issued <= _WINDOW.last if windowed else not incremental or row.modified >= cursor
 
     after = None
     if windowed or mode != "replace_window":

@@ -7,41 +7,50 @@ from datetime import date
 from typing import NamedTuple
 
 from comporta.model.sql.operands import Row, Span
-from comporta.model.sql.tokens import Dialect, tokens
+from comporta.model.sql.tokens import STRINGS, Dialect, tokens
 from comporta.model.variables import Rendering, placeholders
 
 _FILTERS = frozenset({"WHERE", "HAVING", "ON", "QUALIFY"})
-_CLAUSES = _FILTERS | {"SELECT", "FROM", "JOIN", "BY", "WHEN", "THEN", "ELSE"}
+_BRANCHES = frozenset({"THEN", "ELSE"})
+_CLAUSES = _FILTERS | _BRANCHES | {"SELECT", "JOIN", "BY", "WHEN"}
 _COMPARES = frozenset({">", ">=", "<", "<=", "BETWEEN"})
+_EDGES = _COMPARES | _CLAUSES | {"AND", "OR", ",", "="}
+_AS_A_VALUE = _COMPARES | {"=", "<>", "!=", "IS", "IN", "::", "!"}
+_FALLBACKS = frozenset({"COALESCE", "IFNULL"})
+_SUBTRACTS = frozenset({"EXCEPT", "MINUS"})
 
 
 class _Comparison(NamedTuple):
     whole: Span
     operator: int
     operand: Span
+    past: bool
+    """It holds for the rows past the cursor, as `x > cursor` does, and not for those before it."""
 
 
 def read_again(sql: str, dialect: Dialect, rendering: Rendering) -> str:
-    """Send `x > {LastDataPoint}` as `(x >= … OR x IS NULL)`, where it picks rows."""
+    """Send `x > {LastDataPoint}` as `(x >= … OR x IS NULL)`, where it picks rows.
+
+    Likewise `x <= {LastDataPoint}` as `(x < … AND NOT (x IS NULL))`, where it drops them.
+    """
     if "{LastDataPoint" not in sql:
         return sql
     row = Row(sql, tokens(sql, dialect, rendering.values))
     clauses: dict[int, list[_Comparison]] = defaultdict(list)
     for comparison in dict.fromkeys(_comparisons(row)):
-        if (clause := _filter_around(row, comparison.whole)) is not None:
+        clause, picks = _filter_around(row, comparison.whole)
+        if clause is not None and picks == comparison.past and not _is_literal(row, comparison.operand):
             clauses[clause].append(comparison)
-    edits = []
+    edits: list[tuple[int, int, str]] = []
     has_zeros = dialect.sqlglot == "mysql" and isinstance(rendering.values.get("LastDataPoint"), date)
     for comparisons in clauses.values():
         # In `created > … OR changed > …`, a row has a cursor if either has a value.
-        operands = dict.fromkeys(_one_line(row, each.operand) for each in comparisons)
+        operands = dict.fromkeys(_one_line(row, _leading(row, each.operand)) for each in comparisons)
         nulls = " AND ".join(_is_null(operand, has_zeros) for operand in operands)
-        for (first, last), operator, _operand in comparisons:
-            start, end = row.tokens[first].start, row.tokens[last].end
-            edits += [(start, "("), (end, f" OR {nulls})")]
-            edits += [(row.tokens[operator].end, "=")] if row.key(operator) in (">", "<") else []
-    for place, text in sorted(edits, reverse=True):
-        sql = sql[:place] + text + sql[place:]
+        for comparison in comparisons:
+            edits += _edits(row, comparison, nulls)
+    for start, end, text in sorted(edits, reverse=True):
+        sql = sql[:start] + text + sql[end:]
     return sql
 
 
@@ -51,44 +60,94 @@ def _is_null(operand: str, has_zeros: bool) -> str:
     return f"({operand} IS NULL OR {operand} < '0001-01-01')" if has_zeros and is_column else f"{operand} IS NULL"
 
 
+def _edits(row: Row, comparison: _Comparison, nulls: str) -> Iterator[tuple[int, int, str]]:
+    (first, last), operator, past = comparison.whole, row.tokens[comparison.operator], comparison.past
+    if operator.key != "BETWEEN":
+        yield operator.start, operator.end, operator.key[0] + "=" * past
+    # Oracle allows no OR beside the mark of an outer join.
+    if "(+)" not in nulls.replace(" ", ""):
+        start, end = row.tokens[first].start, row.tokens[last].end
+        yield start, start, "("
+        yield end, end, f" OR {nulls})" if past else f" AND NOT ({nulls}))"
+
+
 def _comparisons(row: Row) -> Iterator[_Comparison]:
-    """Those that have the cursor, or something made of it, as their lower side."""
+    """Those that have the cursor, or something made of it, on one side."""
     for place in (each for each in placeholders(row.sql) if each.name == "LastDataPoint"):
         index = next((at for at, token in enumerate(row.tokens) if token.start <= place.start < token.end), None)
         span = None if index is None else (index, index)
         while span:
-            before = row.walk(span[0] - 1, -1, _COMPARES | _CLAUSES | {"AND", "OR", ",", "=", "NOT"})
-            after = row.walk(span[1] + 1, 1, _COMPARES | _CLAUSES | {"AND", "OR", ",", "="})
+            before, after = row.walk(span[0] - 1, -1, _EDGES | {"NOT"}), row.walk(span[1] + 1, 1, _EDGES)
             if row.key(before) in _COMPARES or row.key(after) in _COMPARES:
-                yield from _lower_side(row, before, after)
+                yield from _comparison(row, before, after)
                 break
-            span = None if row.key(before) in _CLAUSES else row.brackets(span)
+            is_condition = row.key(row.walk(span[0] - 1, -1, _CLAUSES)) in _FILTERS | {"WHEN"}
+            span = None if is_condition else _enclosing(row, span)
 
 
-def _lower_side(row: Row, before: int, after: int) -> Iterator[_Comparison]:
-    if row.key(before) in (">", ">=", "BETWEEN"):
+def _comparison(row: Row, before: int, after: int) -> Iterator[_Comparison]:
+    if row.key(before) in _COMPARES:
         upper = after if row.key(before) == "BETWEEN" else before
-        operand, value = row.operand_before(before), row.operand_after(upper)
-        if operand and value and "{LastDataPoint" not in row.text(operand):
-            yield _Comparison((operand[0], value[1]), before, operand)
-    elif row.key(after) in ("<", "<="):
-        value, operand = row.operand_before(after), row.operand_after(after)
-        if operand and value and "{LastDataPoint" not in row.text(operand):
-            yield _Comparison((value[0], operand[1]), after, operand)
+        operator, operand, value = before, row.operand_before(before), row.operand_after(upper)
+        past = row.key(before)[0] != "<"
+    elif row.key(after) != "BETWEEN":
+        operator, operand, value = after, row.operand_after(after), row.operand_before(after)
+        past = row.key(after)[0] == "<"
+    else:
+        return
+    if operand and value and "{LastDataPoint" not in _one_line(row, operand):
+        yield _Comparison((min(operand[0], value[0]), max(operand[1], value[1])), operator, operand, past)
 
 
-def _filter_around(row: Row, span: Span) -> int | None:
-    """The WHERE or the like in which it stands with only AND, OR and bare brackets around it."""
-    while row.key(span[0] - 1) != "NOT":
+def _enclosing(row: Row, span: Span) -> Span | None:
+    """The brackets, the call or the CASE around it."""
+    first, last = row.walk(span[0] - 1, -1, frozenset()), row.walk(span[1] + 1, 1, frozenset())
+    return (first, last) if (row.key(first), row.key(last)) == ("CASE", "END") else row.brackets(span)
+
+
+def _filter_around(row: Row, span: Span) -> tuple[int | None, bool]:
+    """The WHERE or the like that the condition decides, and whether it picks rows there or drops them."""
+    picks = True
+    while _AS_A_VALUE.isdisjoint({row.key(span[0] - 1), row.key(span[1] + 1)}):
+        picks ^= row.key(span[0] - 1) == "NOT"
         start = row.walk(span[0] - 1, -1, _CLAUSES)
         if row.key(start) in _FILTERS:
             # FILTER (WHERE …) picks what to count, not what to read.
-            return None if row.key(start - 1) == "(" else start
-        around = row.brackets(span) if row.key(start) == "(" else None
-        if around is None or around[0] != start:
-            return None
+            return None if row.key(start - 1) == "(" else start, picks != _is_subtracted(row, start)
+        around = _enclosing(row, span) if row.key(start) in _BRANCHES | {"("} else None
+        if around is None or row.key(around[0]) not in _FALLBACKS | {"(", "CASE"}:
+            break
         span = around
-    return None
+    return None, picks
+
+
+def _is_subtracted(row: Row, clause: int) -> bool:
+    """The rows of its query are taken from the result, as under NOT EXISTS, NOT IN or EXCEPT."""
+    subtracted, index = False, clause
+    while index > 0:
+        subtracted ^= row.key(row.walk(index - 1, -1, _SUBTRACTS | {"UNION"})) in _SUBTRACTS
+        index = row.walk(index - 1, -1, frozenset())
+        if row.key(index - 1) == "IN" and (operand := row.operand_before(index - 1)):
+            subtracted ^= row.key(operand[0] - 1) == "NOT"
+        else:
+            subtracted ^= row.key(index - 1 - (row.key(index - 1) in ("EXISTS", "IN"))) == "NOT"
+    return subtracted
+
+
+def _is_literal(row: Row, span: Span) -> bool:
+    """As in `{LastDataPoint} < 1 OR …`, which asks about the cursor and not about a row."""
+    literal = next((at for at in range(span[0], span[1] + 1) if row.tokens[at].kind in (*STRINGS, "number")), None)
+    # After a comma it may be a column's format, as in `to_date(day, 'YYYYMMDD')`.
+    return literal is not None and row.key(literal - 1) != "," and row.with_casts((literal, literal)) == span
+
+
+def _leading(row: Row, span: Span) -> Span:
+    """Of `(changed, id)`, the first. Not every database can ask a row whether it is null."""
+    first, last = span
+    first += row.key(first) == "ROW"
+    is_list = row.key(first) == "(" and row.walk(first + 1, 1, frozenset()) == last
+    comma = row.walk(first + 1, 1, frozenset({",", "SELECT", "WITH"}))
+    return (first + 1, comma - 1) if is_list and row.key(comma) == "," else span
 
 
 def _one_line(row: Row, span: Span) -> str:

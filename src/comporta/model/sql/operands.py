@@ -15,8 +15,20 @@ _BEFORE = frozenset({",", ";", "AND", "OR", "NOT", "WHERE", "ON", "HAVING", "QUA
 _AFTER = frozenset(
     {",", ";", "AND", "OR", "WHEN", "THEN", "ELSE", "AS", "FROM", "WHERE", "GROUP", "HAVING", "QUALIFY", "WINDOW"}
     | {"ORDER", "LIMIT", "OFFSET", "FETCH", "FOR", "UNION", "INTERSECT", "EXCEPT", "MINUS", "ROWS", "OPTION"}
-    | {"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL"}
+    | {"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "STRAIGHT_JOIN"}
 )
+_AFTER_BY_TWO = {
+    "PLAN": {"(", "JOIN", "SORT", "MERGE", "HASH"},
+    "WITH": {"LOCK", "UR"},
+    "START": {"WITH"},
+    "CONNECT": {"BY"},
+    "LOCK": {"IN"},
+    "OUTER": {"APPLY"},
+    "USING": {"SAMPLE"},
+    "/": {";"},
+    **{word: {"JOIN", "LEFT"} for word in ("ASOF", "SEMI", "ANTI", "POSITIONAL")},
+}
+"""What starts a clause only before one of these, since alone it may be a name or a part of a value."""
 _TYPES = frozenset({"DATE", "TIMESTAMP", "TIMESTAMPTZ", "DATETIME", "DATETIME2"})
 _TYPE_TAILS = frozenset({"WITH", "WITHOUT", "TIME", "ZONE", "PRECISION", "VARYING"})
 _CASTS = _TYPES | {"CAST", "TRY_CAST", "SAFE_CAST", "CONVERT", "TRY_CONVERT", "TO_DATE", "TO_TIMESTAMP", "TO_NUMBER"}
@@ -67,7 +79,11 @@ class Row:
         return (stop + 1, operator - 1) if stop < operator - 1 and self.key(stop) not in _COMPARES else None
 
     def operand_after(self, operator: int) -> Span | None:
-        stop = self.walk(operator + 1, 1, _AFTER | _COMPARES)
+        stop = self.walk(operator + 1, 1, stops := _AFTER | _COMPARES | frozenset(_AFTER_BY_TWO))
+        while (seconds := _AFTER_BY_TWO.get(self.key(stop))) and (
+            stop == operator + 1 or self.key(stop + 1) not in seconds
+        ):
+            stop = self.walk(stop + 1, 1, stops)
         return (operator + 1, stop - 1) if stop > operator + 1 and self.key(stop) not in _COMPARES else None
 
     def opens_operand(self, index: int) -> bool:
