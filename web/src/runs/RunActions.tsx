@@ -107,10 +107,11 @@ export function nextSteps({ run, open }: Props) {
       </>
     );
   const warned = (code: string) => run.warnings.some((each) => each.code === code);
-  const doubts = doubtsOf(run);
-  if (warned("differences"))
-    return (
+  const doubts = run.action === "undo" || run.action === "publish" ? [] : doubtsOf(run);
+  const steps = [
+    (warned("differences") || warned("extra-rows")) && (
       <Button
+        key="repair"
         size="xs"
         variant="default"
         leftSection={<IconTool size={16} />}
@@ -118,24 +119,39 @@ export function nextSteps({ run, open }: Props) {
       >
         {t("Repair")}
       </Button>
-    );
-  if (run.status === "failed" || warned("sweep-refused"))
-    return (
-      <>
-        <Button
-          size="xs"
-          variant="default"
-          component={Link}
-          to={`/flows/${run.flowId}${run.action === "sweep" ? "?tab=load" : ""}`}
-        >
-          {t("Open the flow")}
-        </Button>
-        {doubts.length > 0 && run.action !== "undo" && run.action !== "publish" && (
-          <Button size="xs" variant="outline" color="red" onClick={() => open({ ...again(run), accept: doubts })}>
-            {t("Run again, accepting {{codes}}", { codes: doubts.join(", ") })}
-          </Button>
-        )}
-      </>
-    );
-  return null;
+    ),
+    (warned("definition-changed") || warned("keys-missing")) && (
+      <Button
+        key="reconcile"
+        size="xs"
+        variant="default"
+        onClick={() => open({ like: { ...run, context: "Reconcile" } })}
+      >
+        {t("Reconcile")}
+      </Button>
+    ),
+    (run.status === "failed" || warned("sweep-refused")) && (
+      <Button
+        key="flow"
+        size="xs"
+        variant="default"
+        component={Link}
+        to={`/flows/${run.flowId}${run.action === "sweep" ? "?tab=load" : ""}`}
+      >
+        {t("Open the flow")}
+      </Button>
+    ),
+    doubts.length > 0 && (
+      <Button
+        key="accept"
+        size="xs"
+        variant="outline"
+        color="red"
+        onClick={() => open({ ...again(run), accept: doubts })}
+      >
+        {t("Run again, accepting {{codes}}", { codes: doubts.join(", ") })}
+      </Button>
+    ),
+  ].filter(Boolean);
+  return steps.length ? steps : null;
 }

@@ -39,7 +39,6 @@ export function Facts({
         <Fact label={t("Last change")}>
           <When at={fresh?.changedWhen} />
         </Fact>
-        {fresh && <ProofFacts proof={fresh.proof} />}
         <Fact label={t("Loaded by")}>
           {!writers.length && "–"}
           {writers.map(({ flowId, nome }, place) => (
@@ -51,6 +50,7 @@ export function Facts({
             </Fragment>
           ))}
         </Fact>
+        {fresh && <ProofFacts proof={fresh.proof} />}
       </Group>
     </Paper>
   );
