@@ -12,8 +12,10 @@ from itertools import count
 
 import pytest
 
+from comporta.model.errors import ComportaError
+from comporta.tenant import committing
 from tests.safeguards import steps
-from tests.support.project import finish, invoke
+from tests.support.project import finish, invoke, sink
 from tests.support.source import wait_until
 
 SINCE = "SELECT * FROM t WHERE ts > {LastDataPoint}"
@@ -138,6 +140,30 @@ def test_a_kill_at_every_step(scene, sampled):
         assert code == -signal.SIGKILL
     assert landed == sorted(landed)
     assert min(landed.count(False), landed.count(True)) > 5 // stride
+
+
+@pytest.mark.parametrize("factor", [1, 2], ids=["the old query", "the new query"])
+def test_a_reconcile_cut_between_two_tables_is_made_good_by_a_load_of_either_query(offline, monkeypatch, factor):
+    def ready(factor):
+        source = offline.query(f"SELECT id, id * {factor} AS v FROM t WHERE id > {{LastDataPoint}}")
+        offline.ready([source, sink("source", 1, "a"), sink("source", 2, "b")], "Incremental", "ID", ["ID"])
+
+    def only_the_first(change, *arguments, commit=committing.commit):
+        if change.snapshot.table == 2:
+            raise ComportaError("cut")
+        return commit(change, *arguments)
+
+    offline.duck("CREATE TABLE t AS SELECT unnest([1, 5000]) AS id")
+    offline.table("ID", id=2)
+    ready(1)
+    offline.run()
+    ready(2)
+    with monkeypatch.context() as patch:
+        patch.setattr(committing, "commit", only_the_first)
+        assert "Only these tables were changed" in offline.run(code=9)["message"]
+    ready(factor)
+    offline.run()
+    assert offline.rows("V") == offline.rows("V", table=2) == [(factor,), (5000 * factor,)]
 
 
 @pytest.fixture

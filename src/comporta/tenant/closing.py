@@ -73,7 +73,7 @@ def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError, again: boo
         if len(landed) == len(run.intent.planned_on):
             return close(estate, whole, run.holder, run.intent.lineage)
         changed = [table for table in whole.tables if table.id in landed]
-        lineage = run.intent.lineage and run.intent.lineage.model_copy(update={"read_all": False, "state": None})
+        lineage = run.intent.lineage and _in_part(estate, run.record, run.intent.lineage)
     if again and not changed:
         _clear_staging(estate, run.holder)
         estate.catalog.runs.put_back(run, _("Back in the queue, with nothing changed: {cause}", cause=error.cause))
@@ -89,6 +89,20 @@ def close_cut_run(estate: Estate, run: OpenRun, error: ComportaError, again: boo
         **totals(changed),
     }
     return close(estate, run.record.model_copy(update=ending), run.holder, lineage)
+
+
+def _in_part(estate: Estate, record: RunRecord, lineage: Lineage) -> Lineage:
+    """Of a run that changed only some of its tables. The cursors stay behind, with the others.
+
+    If the flow had changed, its tables now hold rows of two definitions, so a load by either must reconcile first.
+    """
+    resources, new = estate.resources(), lineage.state
+    agents = resources.agents(record.flow_id) if resources.find(Flow, record.flow_id) else set()
+    state = estate.catalog.writers.state(record.flow_id, record.agent_id, agents) if new else None
+    if state and new:
+        parts = {name: old if new.definition.get(name) == old else "mixed" for name, old in state.definition.items()}
+        state = state.model_copy(update={"definition": parts})
+    return lineage.model_copy(update={"read_all": False, "state": state})
 
 
 def unchanged(has_code: bool) -> str:
