@@ -42,7 +42,7 @@ def test_a_restore_takes_the_tables_to_a_new_prefix_or_to_the_disk_and_back(load
 
     assert restore(tmp_path / "first", tmp_path / "a", "local") is None
     move_to(loaded, tmp_path / "a", None)
-    assert (loaded.run()["rowsIn"], loaded.ids()) == (0, [1, 2, 3])
+    assert (loaded.run()["rowsIn"], loaded.ids()) == (1, [1, 2, 3])
     loaded("backup", tmp_path / "second")
 
     new = new_prefix()
@@ -50,7 +50,7 @@ def test_a_restore_takes_the_tables_to_a_new_prefix_or_to_the_disk_and_back(load
     move_to(loaded, tmp_path / "b", new)
     loaded("flow", "undo", "flow:1")
     assert loaded.ids() == [1, 2]
-    assert (loaded.run()["rowsIn"], loaded.ids()) == (1, [1, 2, 3])
+    assert (loaded.run()["rowsIn"], loaded.ids()) == (2, [1, 2, 3])
     assert not (loaded.root / ".lumo" / "warehouse").exists()
     assert S3Path.of(s3).files() == old
 

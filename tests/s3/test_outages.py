@@ -46,7 +46,8 @@ def test_a_failing_store_is_no_empty_table(loaded, relay, monkeypatch, fault):
         assert "AWS_" in loaded.errors
         assert "dummy" not in loaded.errors + record["message"]
     relay.mend()
-    assert (loaded.run()["rowsIn"], loaded.ids()) == (1, [1, 2, 3])
+    # The row at the cursor, and the new one.
+    assert (loaded.run()["rowsIn"], loaded.ids()) == (2, [1, 2, 3])
 
 
 def test_no_source_is_read_for_a_store_that_is_away(loaded, relay):
@@ -134,13 +135,16 @@ def test_what_is_staged_after_a_run_ended_goes_with_the_next_but_not_what_others
         assert loaded.staged() == [staging / holder.name / "late.parquet"]
 
 
-def test_a_run_reads_the_log_once_and_writes_nothing_for_nothing(loaded, relay):
+def test_a_run_reads_the_log_once_and_leaves_nothing_for_nothing(loaded, relay):
     loaded.run()
     assert sum(each.startswith("PUT") and "/1/" in each for each in relay.seen) == 2
+    files = loaded.location().parent.files()
     relay.seen.clear()
     loaded.run()
-    assert {each.split()[0] for each in relay.seen} == {"GET", "HEAD"}
+    # The row at the cursor is read again, and staged to be compared.
+    assert all("/_staging/" in each for each in relay.seen if each.startswith("PUT"))
     assert sum(each.endswith("_last_checkpoint") for each in relay.seen) == 1
+    assert loaded.location().parent.files() == files
     relay.seen.clear()
     loaded.table("ID", id=2)
     for command in (["push"], ["list", "table"], ["flow", "status", "1"]):
