@@ -109,7 +109,9 @@ def test_keys_may_come_from_a_profile(tmp_path, s3, s3_environment):
 
 def test_flows_do_not_see_the_keys(loaded):
     loaded.ready("SELECT '{ENV_AWS_SECRET_ACCESS_KEY}' AS k, '{ENV_AWS_REGION}' AS r")
-    loaded.run()
+    assert "doubt unknown-variable" in loaded.run(code=9)["message"]
+    assert loaded.ids() == [1, 2]
+    loaded.run(None, "--accept", "unknown-variable")
     assert loaded.rows("K", "R") == [("{ENV_AWS_SECRET_ACCESS_KEY}", os.environ["AWS_REGION"])]
 
 
@@ -117,7 +119,7 @@ def test_nor_do_those_of_a_tenant_on_the_disk_beside_it(tmp_path, s3):
     project = Project(tmp_path / "site")
     project("tenants", "add", 8, "--warehouse", s3)
     project.ready("SELECT '{ENV_AWS_SECRET_ACCESS_KEY}' AS k")
-    project.run()
+    project.run(None, "--accept", "unknown-variable")
     assert project.rows("K") == [("{ENV_AWS_SECRET_ACCESS_KEY}",)]
 
 
