@@ -17,7 +17,7 @@ def about_to_load(offline, filled, load_type, rows):
 
 
 @pytest.mark.parametrize("filled", [False, True])
-@pytest.mark.parametrize(("load_type", "winner", "doubted"), [("Incremental", 20, 1), ("Total", 30, 3)])
+@pytest.mark.parametrize(("load_type", "winner", "doubted"), [("Incremental", 20, 2), ("Total", 30, 3)])
 def test_different_rows_with_one_key_stop_the_run(offline, filled, load_type, winner, doubted):
     rows = ("(1, 5, 11)", "(1, 20, 11)", "(2, 0, 1)", "(1, 10, 10)", "(1, 30, NULL)")
     about_to_load(offline, filled, load_type, rows)

@@ -17,7 +17,7 @@ from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.clock_columns import steady_columns
 from comporta.warehouse.doubling import loaded_twice
-from comporta.warehouse.filters import in_share, near, of_flows, within
+from comporta.warehouse.filters import in_share, near, of_flows, with_null, within
 from comporta.warehouse.partitions import fitted
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import new_columns, next_schema, schema_warnings
@@ -158,10 +158,10 @@ def one_per_key(arrived: RowSet, load: Load, bench: Workbench) -> tuple[RowSet, 
     losers = matching.losers(rivals, key, cursor, bench)
     winners = rivals - losers
     differing = losers - matching.found_in(losers, winners, compared_columns(arrived, load, bench), bench)
-    # At different cursor values, they are states of one row.
-    tied = (
-        matching.found_in(differing, winners, [*key, cursor], bench) if cursor and not load.whole_source else differing
-    )
+    tied = differing
+    if cursor and not load.whole_source:
+        # At different cursor values, they are states of one row. One with none would come again alone, and win.
+        tied = matching.found_in(differing, winners, [*key, cursor], bench) | with_null(differing, cursor)
     return arrived - losers, load_warnings.duplicate_keys(tied, differing, key, bench)
 
 

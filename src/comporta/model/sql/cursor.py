@@ -16,6 +16,7 @@ _CLAUSES = _FILTERS | _BRANCHES | {"SELECT", "JOIN", "BY", "WHEN"}
 _COMPARES = frozenset({">", ">=", "<", "<=", "BETWEEN"})
 _EDGES = _COMPARES | _CLAUSES | {"AND", "OR", ",", "="}
 _AS_A_VALUE = _COMPARES | {"=", "<>", "!=", "IS", "IN", "::", "!"}
+_NAMES = ("word", "name")
 _FALLBACKS = frozenset({"COALESCE", "IFNULL"})
 _SUBTRACTS = frozenset({"EXCEPT", "MINUS"})
 
@@ -73,19 +74,31 @@ def _edits(row: Row, comparison: _Comparison, nulls: str) -> Iterator[tuple[int,
 
 def _comparisons(row: Row) -> Iterator[_Comparison]:
     """Those that have the cursor, or something made of it, on one side."""
-    for place in (each for each in placeholders(row.sql) if each.name == "LastDataPoint"):
-        index = next((at for at, token in enumerate(row.tokens) if token.start <= place.start < token.end), None)
-        span = None if index is None else (index, index)
+    starts = [each.start for each in placeholders(row.sql) if each.name == "LastDataPoint"]
+    cursors = [at for at, token in enumerate(row.tokens) if any(token.start <= each < token.end for each in starts)]
+    aliases = {_alias(row, index) for index in cursors}
+    named = [at for at, token in enumerate(row.tokens) if token.kind in _NAMES and token.bare in aliases]
+    for index in cursors + named:
+        span: Span | None = (index, index)
         while span:
             before, after = row.walk(span[0] - 1, -1, _EDGES | {"NOT"}), row.walk(span[1] + 1, 1, _EDGES)
             if row.key(before) in _COMPARES or row.key(after) in _COMPARES:
-                yield from _comparison(row, before, after)
+                yield from _comparison(row, before, after, cursors + named * (index in named))
                 break
             is_condition = row.key(row.walk(span[0] - 1, -1, _CLAUSES)) in _FILTERS | {"WHEN"}
             span = None if is_condition else _enclosing(row, span)
 
 
-def _comparison(row: Row, before: int, after: int) -> Iterator[_Comparison]:
+def _alias(row: Row, index: int) -> str | None:
+    """The name that a SELECT gives the cursor, as in `WITH p AS (SELECT {LastDataPoint} AS since)`."""
+    first, last = row.with_casts((index, index))
+    name = last + 1 + (row.key(last + 1) == "AS")
+    is_item = row.key(first - 1) in ("SELECT", ",") and row.key(row.walk(first - 1, -1, _CLAUSES)) == "SELECT"
+    is_named = row.key(name + 1) in (",", ")", "FROM") and row.tokens[name].kind in _NAMES
+    return row.tokens[name].bare if is_item and is_named else None
+
+
+def _comparison(row: Row, before: int, after: int, cursors: list[int]) -> Iterator[_Comparison]:
     if row.key(before) in _COMPARES:
         upper = after if row.key(before) == "BETWEEN" else before
         operator, operand, value = before, row.operand_before(before), row.operand_after(upper)
@@ -95,7 +108,7 @@ def _comparison(row: Row, before: int, after: int) -> Iterator[_Comparison]:
         past = row.key(after)[0] == "<"
     else:
         return
-    if operand and value and "{LastDataPoint" not in _one_line(row, operand):
+    if operand and value and not any(operand[0] <= at <= operand[1] for at in cursors):
         yield _Comparison((min(operand[0], value[0]), max(operand[1], value[1])), operator, operand, past)
 
 
