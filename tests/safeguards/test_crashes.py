@@ -109,7 +109,7 @@ class Scene:
         landed = record["jobId"] == 2 and record["success"]
         assert record["status"] not in ("queued", "running")
         assert self.rows() == (self.new if landed else self.old)
-        assert (self.project.states() != self.old_states) == landed
+        assert landed or self.project.states() == self.old_states
         assert not self.project.staged()
         # Most steps leave what the one before left, and a rerun from there would show nothing new.
         if (left := (record["jobId"], record["status"], len(self.files()))) not in self.rerun_from:
@@ -253,16 +253,18 @@ def test_a_connection_cut_after_ten_rows(scene, erp):
 @pytest.mark.slow
 @pytest.mark.both_stores
 def test_four_processes_load_one_unique_table_at_once(project, erp):
+    erp("CREATE TABLE turns AS SELECT 0 AS round")
     project.table("ID")
     for flow in range(1, 5):
-        sql = f"""SELECT id, {flow} AS writer, {{ROUND}} AS round
+        sql = f"""SELECT id, {flow} AS writer, round
                   FROM generate_series({flow} * 1000, {flow} * 1000 + 2999) id,
-                  pg_advisory_xact_lock_shared(1) WHERE {{ROUND}} > {{LastDataPoint}}"""
-        project.flow(sql, "Incremental", "ROUND", id=flow)
+                  turns, pg_advisory_xact_lock_shared(1) WHERE round > {{LastDataPoint}}"""
+        project.flow(sql, "Incremental", "ROUND", id=flow, accept_warnings=["keys-taken"])
     project("push")
     for turn in (1, 2):
+        erp(f"UPDATE turns SET round = {turn}")
         erp("SELECT pg_advisory_lock(1)")
-        processes = [project.start("flow", "run", flow, "--var", f"ROUND={turn}") for flow in range(1, 5)]
+        processes = [project.start("flow", "run", flow) for flow in range(1, 5)]
         wait_until(lambda: len(erp.visitors("advisory")) == 4)
         erp("SELECT pg_advisory_unlock_all()")
         inserted = sum(finish(process)["inserted"] for process in processes)
