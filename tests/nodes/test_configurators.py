@@ -115,7 +115,7 @@ def test_a_numeric_cursor_is_stepped_back_once_lookback_tells_its_type(offline):
 
 def test_bounds_that_lose_the_windows_last_hours_stop_the_run(offline):
     offline.duck(DAYS)
-    copied = offline.query("FROM t WHERE ts BETWEEN '{StartDate}' AND '{Fim}'")
+    copied = offline.query("FROM t WHERE ts >= '{StartDate}' AND ts < '{Fim}'")
     for nodes, code in [
         ([configurator("variables['Fim'] = EndDate.date()"), copied], "window-end"),
         ("SELECT ts::timestamptz ts FROM t WHERE epoch(ts::timestamptz) <= {EndDate:unix}", "window-zone"),
@@ -123,6 +123,14 @@ def test_bounds_that_lose_the_windows_last_hours_stop_the_run(offline):
     ]:
         offline.ready(nodes, "Temporal", "TS")
         assert code in warned(offline.run("Temporal:Month:8-2026", code=9))
+
+
+def test_a_last_day_that_a_configurator_copies_is_covered_whole(offline):
+    offline.duck("CREATE TABLE t AS SELECT 1 id, timestamp '2026-08-31 22:00' ts UNION SELECT 2, '2026-09-01'")
+    script = "variables['Filtro'] = f\"ts BETWEEN '{StartDate:%Y-%m-%d}' AND '{EndDate:%Y-%m-%d}'\""
+    offline.ready([configurator(script), offline.query("FROM t WHERE {Filtro}")], "Temporal", "TS")
+    for window in ("Month:8-2026", "Range:2026-08-31..2026-08-31"):
+        assert (offline.run(f"Temporal:{window}")["rowsIn"], offline.ids()) == (1, [1])
 
 
 def test_bounds_in_utc_cover_the_tenants_days(offline):

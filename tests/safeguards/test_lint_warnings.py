@@ -1,6 +1,7 @@
 """Each case gives the codes that lint must find, and no others. A false doubt would stop a correct flow."""
 
 from datetime import date
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -82,6 +83,9 @@ BOUNDS = {
         f"venda <= {E} AND em {WINDOW}",
         f"id IN (SELECT id FROM t WHERE em {WINDOW})",
         f"em >= {S} AND em < fim_do_dia({E})",
+        f"em >= {S} AND em <= least({E}::date, current_date)",
+        f"em <@ daterange({S}, {E}, '[]')",
+        f"CASE WHEN '{{LoadContext}}' = 'Total' THEN true ELSE em {WINDOW} END",
     ],
     "window-bounds": [
         f"em >= {S} AND em < {E}",
@@ -94,7 +98,11 @@ BOUNDS = {
         f"em >= {S} AND em <= dateadd(day, -1, {E})",
         f"em >= {S} + interval '3 hours' AND em <= {E}",
         f"em >= {S} AND em <= '{{EndDate}} 00:00:00'",
-        f"em >= {S} AND em <= least({E}::date, current_date)",
+        f"em <@ daterange({S}, {E})",
+        f"(em, em) OVERLAPS (date {S}, date {E})",
+        f"em >= {S} AND extract(epoch FROM em) <= extract(epoch FROM {E}::timestamp)",
+        f"CASE WHEN '{{LoadContext}}' = 'Total' THEN true ELSE em >= {S} AND em < {E} END",
+        f"em AT TIME ZONE 'UTC' AT TIME ZONE 'America/Sao_Paulo' {WINDOW}",
         f"em >= {S} AND em <= '{{EndDate:yyyy-MM}}-01'",
         f"em >= {S} AND em <= to_date('{{EndDate:yyyyMM}}', 'YYYYMM')",
         f"em >= {S} AND em < date_trunc('month', {E}::date)",
@@ -134,6 +142,15 @@ def test_a_temporal_flow():
             f"SELECT '{{1,2}}', '{{ENV_X}}', '{{StartDate:dd/MM HH:mm}}', ((( !! FROM t WHERE em {WINDOW}",
             f"SELECT 'US${{ENV_X}}' FROM t WHERE em {WINDOW}",
             f"EXEC vendas {S}, {E}",
+            f"SELECT f2_emissao em FROM f JOIN d ON d2_doc = f2_doc WHERE f2_emissao {WINDOW} AND d2_emissao {WINDOW}",
+            f"FROM t WHERE em {WINDOW} QUALIFY row_number() OVER (PARTITION BY chave ORDER BY id) = 1",
+            f"FROM p WHERE em {WINDOW} AND EXISTS (FROM i WHERE i.p = p.id AND i.em {WINDOW})",
+            f"SELECT convert_tz(x, 'UTC', 'America/Belem') em FROM t WHERE x >= {S} AND x < {E}::date + 2",
+            f"SELECT * FROM (SELECT convert_tz(x, 'UTC', 'America/Belem') em FROM t) WHERE em {WINDOW}",
+            f"SELECT em, sum(v) FROM (FROM t WHERE em {WINDOW} UNION ALL FROM u WHERE em {WINDOW}) GROUP BY 1",
+            f"SELECT CASE WHEN day(d) < 16 THEN trunc(d, 'mm') ELSE trunc(d, 'mm') + 15 END em, sum(v) FROM t "
+            f"WHERE d {WINDOW} GROUP BY 1",
+            scripted([source(f"FROM t WHERE em {WINDOW}")], "df = df.groupby(['EM', 'K'], as_index=False).sum()"),
             f"SELECT em::date em, loja, sum(v) FROM t WHERE em {WINDOW} GROUP BY 1, 2",
             f"SELECT trunc(dia) em, count(*) FROM t WHERE dia {WINDOW} GROUP BY trunc(dia)",
             f"SELECT date_trunc('month', dia) em, sum(v) FROM t WHERE dia {WINDOW} GROUP BY ALL",
@@ -176,6 +193,7 @@ def test_a_temporal_flow():
         ],
         "partial-join": [
             join(f"SELECT * FROM p WHERE em {WINDOW}", f"SELECT * FROM clientes WHERE cadastro {WINDOW}"),
+            f"FROM p WHERE em {WINDOW} AND NOT EXISTS (FROM g WHERE g.p = p.id AND g.pago {WINDOW})",
             f"SELECT p.em, g.v FROM p LEFT JOIN g ON g.p = p.id AND g.pago {WINDOW} WHERE p.em {WINDOW}",
         ],
         "format-minutes": ["SELECT '{StartDate:yyyy-mm}'", "SELECT '{StartDate:YYYY-MM-DD}'"],
@@ -204,6 +222,11 @@ def test_an_incremental_flow():
             f"{SUMS} WHERE EXISTS (SELECT 1 FROM t x WHERE x.k = t.k AND x.em > {C}) GROUP BY k",
             f"WITH n AS (SELECT DISTINCT k FROM t WHERE em > {C}) {SUMS} JOIN n USING (k) GROUP BY k",
             f"SELECT dia, sum(v), max(em) em FROM t WHERE dia >= (SELECT min(dia) FROM t WHERE em > {C}) GROUP BY dia",
+            f"WITH n AS (SELECT id FROM p WHERE em > {C} UNION SELECT p FROM i WHERE em > {C}) "
+            "SELECT p.id, p.em, sum(i.v) FROM p JOIN i ON i.p = p.id JOIN n ON n.id = p.id GROUP BY p.id",
+            f"SELECT * FROM t WHERE date(em) >= {C}",
+            f"SELECT em::date em FROM t WHERE em >= {C}::date + 1 AND em < current_date",
+            f"SELECT em AT TIME ZONE 'UTC' AT TIME ZONE 'America/Belem' em FROM t WHERE em > {C}",
             f"SELECT k, max(em) em FROM t WHERE em > {C} GROUP BY k",
             f"SELECT em, sum(v) FROM t WHERE em > {C} GROUP BY em",
             f"SELECT dia::date em, sum(v) FROM t WHERE dia >= {C}::date GROUP BY 1",
@@ -233,6 +256,15 @@ def test_an_incremental_flow():
             f"SELECT * FROM t WHERE {C} >= em",
             f"SELECT * FROM t WHERE em = {C}",
             f"SELECT * FROM t WHERE trunc(em) >= {C}",
+            f"SELECT * FROM t WHERE em >= {C}::date + 1",
+            [
+                node("vars", "PythonConfigurator", Script="variables = {'UF': 'SP', 'DESDE': LastDataPoint}"),
+                source("SELECT * FROM t WHERE uf = '{UF}' AND criado > '{DESDE}'"),
+            ],
+            "SELECT * FROM t WHERE em > '{LastDataPoint:yyyy-MM-dd hh:mm:ss}'",
+            "SELECT * FROM t WHERE to_char(em, 'DD/MM/YYYY') >= '{LastDataPoint:dd/MM/yyyy}'",
+            f"SELECT em + interval '3 hours' em FROM t WHERE em > {C}",
+            f"SELECT em AT TIME ZONE 'America/Belem' AT TIME ZONE 'UTC' em FROM t WHERE em > {C}",
             then(f"SELECT * FROM t WHERE criado > {C}", "SELECT id, alterado AS em FROM input"),
         ],
         "partial-aggregate": [
@@ -247,6 +279,10 @@ def test_an_incremental_flow():
             f"SELECT DISTINCT ON (k) * FROM t WHERE em > {C} ORDER BY k, em",
             f"SELECT *, row_number() OVER (PARTITION BY k ORDER BY em) n FROM t WHERE em > {C}",
             f"{CHANGED} LIMIT 100",
+            f"SELECT loja_id, sum(v), max(em) em FROM t WHERE id IN (SELECT id FROM t WHERE em > {C}) GROUP BY 1",
+            f"SELECT month(d), sum(v), max(em) em FROM t WHERE d IN (SELECT d FROM t WHERE em > {C}) GROUP BY 1",
+            f"SELECT DISTINCT ON (k) *, alterado em FROM t WHERE alterado > {C} ORDER BY k, data DESC",
+            scripted([source(CHANGED)], "df = df.groupby('K', as_index=False).agg(V=('V', 'sum'), EM=('EM', 'max'))"),
         ],
         "partial-join": [
             join(CHANGED, f"SELECT * FROM clientes WHERE em > {C}"),
@@ -279,6 +315,15 @@ def test_a_key_query_against_the_flows():
             (f"{CHANGED} AND {{FILTRO}}", "SELECT id FROM t WHERE filial IN (2, 1)"),
             (joined, "SELECT t.id FROM t, u WHERE t.u = u.id"),
             (joined, "SELECT id FROM t"),
+            (scripted([source(CHANGED)], "df = df.rename(columns={'COD': 'ID'})"), "SELECT cod id FROM t"),
+            (joined, "SELECT id FROM t WHERE u IN (SELECT id FROM u)"),
+            (joined, "SELECT id FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.id = t.u)"),
+            (f"{CHANGED} AND u IN (SELECT id FROM u WHERE a)", "SELECT t.id FROM t JOIN u ON u.id = t.u WHERE u.a"),
+            (f"{CHANGED} AND d_e_l_e_t_ = ' '", "SELECT id FROM t WHERE d_e_l_e_t_ = ''"),
+            (f"{CHANGED} AND nvl(c, 'N') = 'N'", "SELECT id FROM t WHERE c IS NULL OR c = 'N'"),
+            (f"{CHANGED} AND c <> 'C' AND c <> 'X'", "SELECT id FROM t WHERE c NOT IN ('C', 'X')"),
+            (f"{CHANGED} AND f = ANY(ARRAY[1, 2])", "SELECT id FROM t WHERE f IN (1, 2)"),
+            (f"{CHANGED} AND d >= '2020-01-01'", "SELECT id FROM t WHERE extract(year FROM d) >= 2020"),
             (union, "SELECT id FROM u UNION SELECT id FROM t"),
             (f"SELECT * FROM vw_pedido WHERE em > {C}", "SELECT id FROM pedidos"),
             (then(CHANGED, "SELECT * FROM input WHERE V > 0"), "SELECT id FROM t WHERE v > 0"),
@@ -286,6 +331,7 @@ def test_a_key_query_against_the_flows():
         "(sweep-wider)": [
             (active, "SELECT id FROM t"),
             (active, "SELECT id FROM t WHERE ativo IN (1, 2)"),
+            (active, "SELECT id FROM t WHERE ativo IS DISTINCT FROM 0"),
             (f"{CHANGED} AND v > 10", "SELECT id FROM t WHERE v >= 5"),
         ],
         "sweep-filtered": [
@@ -302,6 +348,11 @@ def test_a_key_query_against_the_flows():
             (joined, "SELECT id FROM t WHERE ativo = 1"),
             (joined, "SELECT t.id FROM t JOIN w ON w.id = t.id"),
             (union, "SELECT id FROM t"),
+            (joined, "SELECT id FROM t WHERE u IN (SELECT id FROM u WHERE a)"),
+            (joined, "SELECT id FROM u"),
+            (CHANGED, "SELECT cliente id FROM t"),
+            (CHANGED, "SELECT id FROM t TABLESAMPLE system (10)"),
+            (f"{CHANGED} AND nvl(c, 'N') = 'N'", "SELECT id FROM t WHERE c = 'N'"),
             *((CHANGED, f"SELECT id FROM t {limit}") for limit in ("LIMIT 10", "FETCH FIRST 10 ROWS ONLY", "ROWS 9")),
             *((CHANGED, f"SELECT {limit} id FROM t") for limit in ("TOP 10", "FIRST 10", "TOP (10)")),
         ],
@@ -335,6 +386,12 @@ def test_a_flow_for_whole_months_is_stopped_only_in_other_windows(sql, code):
     assert [each.code for each in run_findings(resources, FLOW, DAYS)] == [code]
     schedule = {"nome": "s", "triggers": [], "flows": [{"flow_etl_id": 1, "context": "Temporal:Days:3"}]}
     assert code in [each.code for each in lint(ResourceSet(resources.bodies | {Ref("schedule", 1): schedule}), [FLOW])]
+
+
+@pytest.mark.parametrize(("zone", "codes"), [("America/Sao_Paulo", []), ("UTC", ["window-bounds"])])
+def test_a_window_is_cut_in_the_tenants_zone(zone, codes):
+    resources = resources_with(f"SELECT * FROM t WHERE (em AT TIME ZONE '{zone}')::date {WINDOW}", "Temporal", "EM")
+    assert [each.code for each in run_findings(resources, FLOW, DAYS, ZoneInfo("America/Belem"))] == codes
 
 
 def test_a_message_gives_the_bound_and_a_row_that_it_loses():

@@ -4,13 +4,20 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from comporta.lint.outputs import Output, listed, namesakes
+from comporta.model import amounts
 from comporta.model.findings import Finding
 from comporta.model.i18n import _
 from comporta.model.sql.cuts import Cut, is_needed, passes
-from comporta.model.sql.dates import Sample, compare, instant, value
+from comporta.model.sql.dates import Sample, compare, instant, truncated, value
 from comporta.model.sql.terms import Term
 
 _LAST_ROW = datetime(2026, 10, 14, 8, 20, 30)
+# The second is 12:20 in a format with hh. The step to a month's start sorts wrongly as dd/MM.
+_NEXT_ROWS = [
+    (_LAST_ROW, _LAST_ROW + timedelta(minutes=2)),
+    (_LAST_ROW.replace(hour=0), _LAST_ROW.replace(hour=1)),
+    (_LAST_ROW, datetime(2026, 11, 2)),
+]
 
 
 def cursor_after(column: Term) -> datetime:
@@ -63,7 +70,7 @@ def _wrong_way(output: Output, side: Term, own: list[Cut]) -> Iterator[Finding]:
     if (
         is_backward
         or all(passes(whole, later, only) is False for whole in wholes)
-        or all(_is_coarse(cut, cursor) for cut in own)
+        or _skips_ahead(output, side, own, wholes)
     ):
         message = _(
             "{bound} leaves out rows that are newer than the cursor, so they would never be loaded. Write {right}.",
@@ -73,9 +80,26 @@ def _wrong_way(output: Output, side: Term, own: list[Cut]) -> Iterator[Finding]:
         yield output.warning(own[0].term, "cursor-column-mismatch", message)
 
 
-def _is_coarse(cut: Cut, cursor: datetime) -> bool:
-    """As in `trunc(x) >= cursor`, which misses the rest of the cursor's day. Beside a date, a literal is a date."""
-    if cut.subject is None or not cut.subject.args or (cut.subject.op == "cast" and cut.bound.op == "text"):
+def _skips_ahead(output: Output, side: Term, own: list[Cut], wholes: list[Term]) -> bool:
+    """Whether a row that follows the last one is left out, as by `trunc(x) >= cursor` or `x >= cursor + 1`."""
+    starts = [cut for cut in own if cut.op in (">", ">=")]
+    # A query that stops at the clock may load only whole days, and start at the next.
+    if not starts or any(whole.reads_clock for whole in wholes):
         return False
-    sample = Sample(cursor + timedelta(hours=1), {"LastDataPoint": cursor})
-    return compare(">=", value(cut.subject, sample), value(cut.bound, sample)) is False
+    back = amounts.duration(str(output.flow.lookback)) or timedelta()
+    samples = (
+        Sample(row, {"LastDataPoint": (instant(side, Sample(last, {})) or last) - back}) for last, row in _NEXT_ROWS
+    )
+    return any(all(_misses(output, cut, sample) for cut in starts) for sample in samples)
+
+
+def _misses(output: Output, cut: Cut, sample: Sample) -> bool:
+    if cut.subject is None:
+        return False
+    bound = value(cut.bound, sample)
+    dialect = next((each.dialect for each in output.texts if each.content is cut.term.sql), None)
+    is_cast = cut.subject.op == "cast" or (dialect and dialect.sqlglot in ("postgres", "duckdb"))
+    if is_cast and cut.subject.name == "date" and cut.bound.op == "text" and (time := instant(cut.bound, sample)):
+        # Beside a date, a literal is a date.
+        bound = truncated(time, "day")
+    return compare(">=", value(cut.subject, sample), bound) is False

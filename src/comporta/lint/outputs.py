@@ -17,18 +17,25 @@ from comporta.model.resources import Variables
 from comporta.model.sinks import sink_key, sink_mode
 from comporta.model.sql.cuts import CURSOR, WINDOW, Cut, cuts
 from comporta.model.sql.dates import CHOICES
-from comporta.model.sql.relations import Filter, Relation, joined, relation_of, table, united
+from comporta.model.sql.relations import Filter, Grouping, Relation, joined, relation_of, table, united
 from comporta.model.sql.terms import Column, Term
 from comporta.model.sql.tokens import DUCKDB, Dialect, tokens
 from comporta.model.variables import PLACEHOLDER, SYSTEM
 from comporta.nodes.wiring import configures, row_inputs
 
 _ASSIGNMENT = re.compile(r"""^[^#\n=]*\[\s*["'](\w+)["']\s*\]\s*=(?!=)(.*)|^\s*(\w+)\s*=(?!=)(.*)""", re.MULTILINE)
+_ENTRY = re.compile(r"""[{,]\s*(["']\w+["'])\s*:""")
 _CLOCK_IN_CODE = re.compile(
     r"""\.(now|utcnow|today)\(|\btime\.time\(|DateTime\w*\.(Now|UtcNow|Today)|\(["'](now|today)["']"""
 )
 _CHANCE_IN_CODE = re.compile(r"\buuid[147]\(|\bNewGuid\(")
 _PERIOD_IN_CODE = re.compile(r"""to_period\(\s*["']([WMQY])["']\s*\)\.dt\.(start_time|to_timestamp\(\))""")
+_SUM_IN_CODE = re.compile(
+    r"""^[^#\n]*?\b(?P<all>df\.groupby\(\s*(?:by\s*=\s*)?(?P<keys>\[[^\]]*\]|["']\w+["'])[^()]*\)(?:\[+[^\]]*\]+)?"""
+    r"""\.(?:(?:sum|count|size|mean|nunique|cumsum|cumcount)\(\)"""
+    r"""|(?:agg|transform)\([^\n]*["'](?:sum|count|size|mean|nunique)["'][^\n]*))""",
+    re.MULTILINE,
+)
 _OPERATORS = {"eq": "=", "ne": "<>", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 
@@ -109,6 +116,11 @@ def namesakes(these: frozenset[Column], those: frozenset[Column]) -> bool:
     return bool(names(these) & names(those))
 
 
+def plain_names(columns: frozenset[Column]) -> set[str]:
+    """Without a prefix that only names the table, as in Protheus' `f2_emissao` and `d2_emissao`."""
+    return {re.sub(r"^[a-z]{1,2}\d_", "", each.name) for each in columns}
+
+
 def is_scripted(term: Term) -> bool:
     """Whether a script may have made a part of it."""
     return any(not column.name for column in term.columns)
@@ -136,7 +148,7 @@ class FlowReader:
         self._rows: dict[str, Relation] = {}
         tenants = resources.find(Variables, VARIABLES.id)
         code = scripts(filter(configures, flow.nodes.processors))
-        self._computed = dict(_assignments(code))
+        self._computed = dict(_assignments(_as_assignments(code)))
         stored = tenants.on_agent(resources.own_agent(flow), secret=False) if tenants else {}
         stored |= {each.key: each.value for each in flow.development_variables}
         unset = SYSTEM | set(re.findall(r"\w+", code))
@@ -221,7 +233,19 @@ def _scripted(code: str, inputs: list[Relation]) -> Relation:
 
     named = {name: term for name, term in rows.named.items() if name not in words}
     made = {name.casefold(): term for name, term in _assignments(code)}
+    if len(inputs) == 1 and (found := _SUM_IN_CODE.search(code)) and not re.search("rename|assign|merge", code):
+        names = [name.casefold() for name in re.findall(r"""["'](\w+)["']""", found["keys"])]
+        keys = [term for name in names if name not in made and (term := rows.column(name))]
+        if keys and len(keys) == len(names) and "Grouper" not in found["keys"]:
+            total = Term("call", "sum", (), code, *found.span("all"))
+            rows = replace(rows, steps=(*rows.steps, Grouping("aggregate", [total], keys, [], rows)))
     return replace(rows, named=named | made, unnamed=column)
+
+
+def _as_assignments(code: str) -> str:
+    """With each entry of `variables = {"X": …}` as a line that sets it."""
+    whole = re.search(r"\bvariables\s*(?:\|?=|\.update\()\s*(?=\{)", code)
+    return code[: whole.end()] + _ENTRY.sub(r"\nvariables[\1] =", code[whole.end() :]) if whole else code
 
 
 def _assignments(code: str) -> Iterator[tuple[str, Term]]:

@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from comporta.lint.cursors import cursor_after
-from comporta.lint.outputs import Output, is_scripted, namesakes, overlap
+from comporta.lint.outputs import Output, is_scripted, namesakes, overlap, plain_names
 from comporta.lint.traits import cursor_grain
 from comporta.lint.windows import is_wider
 from comporta.model.contexts import Window
 from comporta.model.findings import Finding
 from comporta.model.i18n import _
-from comporta.model.sql.cuts import CURSOR, Cut, cuts, cuts_within, passes, start_of, window_values
+from comporta.model.sql.cuts import CURSOR, Cut, cuts, cuts_within, is_needed, passes, start_of, window_values
 from comporta.model.sql.dates import Sample, value
 from comporta.model.sql.relations import Grouping, Match
 from comporta.model.sql.terms import Column, Table, Term
@@ -22,6 +22,9 @@ _A_KEY = re.compile(r"(?:^|_)(?:id|cod\w*|cd|num\w*|nro?|chave|key|uuid|pk|doc)(
 _GROWS = re.compile(
     r"(?:^|_)(?:id|em|at|ts|dt\w*|dh\w*|dia|seq\w*|rev\w*|num\w*)(?:_|$)|dat[ae]|time|hora|vers|alter|atual"
 )
+_ROW_KEYS = frozenset({"id", "chave", "chave_nfe", "chave_acesso", "uuid"})
+_FOREIGN_KEY = re.compile(r"\w+_id|(?:id|cod|cd)_\w+")
+_CHANGES = re.compile(r"alter|atual|updat|modif|chang|vers|rev|seq")
 _PICKS_ONE = ("min", "max", "any_value", "first", "last")
 _STEPS = [timedelta(seconds=1), timedelta(hours=12), *map(timedelta, (1, 7, 31, 365))]
 
@@ -54,7 +57,8 @@ def _partial_message(output: Output, step: Grouping, term: Term, cut: Cut) -> st
 def _is_right(output: Output, step: Grouping, cut: Cut, found: list[Cut], windows: list[Window]) -> bool:
     dated = [
         key
-        for key in step.keys
+        for whole in step.keys
+        for key in whole.parts("union")
         if key.columns and all(output.meets(frozenset({each}), cut.columns) for each in key.columns)
     ]
     if output.variables != CURSOR and any(is_scripted(key) and key in output.column.walk() for key in step.keys):
@@ -62,13 +66,45 @@ def _is_right(output: Output, step: Grouping, cut: Cut, found: list[Cut], window
     if cut.op in ("", "in") or not cut.columns:
         # How the rows were chosen is not known, so any key that may be theirs will do.
         by = cut.columns or output.column.columns
-        if any(
-            output.meets(key.columns, by) or any(_A_KEY.search(each.name) for each in key.columns) for key in step.keys
-        ):
+        if theirs := [key for key in step.keys if output.meets(key.columns, by)]:
+            if not _is_coarser(theirs, cut):
+                return True
+        elif any(_A_KEY.search(each.name) and not _is_foreign(each, cut) for key in step.keys for each in key.columns):
             return True
     elif dated and all(_is_whole(dated, cut, *each) for each in _samples(output, windows)):
         return True
-    return _needs_no_others(output, step, cut, found) or _is_under_parent(output, step, cut)
+    return (
+        _needs_no_others(output, step, cut, found)
+        or _is_under_parent(output, step, cut)
+        or _only_chooses(output, step, cut)
+    )
+
+
+def _is_coarser(keys: list[Term], cut: Cut) -> bool:
+    """As where the days that changed are chosen, and summed by month."""
+    if cut.term.op != "in":
+        return False
+    days = [Sample(datetime(2026, 10, day), {}) for day in (6, 7)]
+    one, other = ([value(key, day) for key in keys] for day in days)
+    return None not in one and one == other and len({value(cut.term.args[0], day) for day in days}) > 1
+
+
+def _is_foreign(key: Column, cut: Cut) -> bool:
+    """As where orders are chosen by their `id`, and summed by their `customer_id`."""
+    is_by_row = cut.op == "in" and [each.name for each in cut.columns] == ["id"]
+    return is_by_row and key.tables == _tables(cut.columns) and bool(_FOREIGN_KEY.fullmatch(key.name))
+
+
+def _only_chooses(output: Output, step: Grouping, cut: Cut) -> bool:
+    """Whether the rows that are cut only say which groups to read, as a joined list of changed keys does."""
+    tables = _tables(cut.columns)
+    keys = frozenset(column for key in step.keys for column in key.columns)
+    read = {table for each in step.terms for table in _tables(each.columns)}
+    if step.kind == "limit" or not read or read & tables:
+        return False
+    pairs = (pair for each in step.rows.conditions if each.op == "=" for pair in (each.args, each.args[::-1]))
+    links = [other for own, other in pairs if _tables(own.columns) & tables and not _tables(other.columns) & tables]
+    return bool(links) and all(output.meets(each.columns, keys) for each in links)
 
 
 def _samples(output: Output, windows: list[Window]) -> Iterator[tuple[dict[str, Any], datetime, datetime]]:
@@ -110,16 +146,30 @@ def _needs_no_others(output: Output, step: Grouping, cut: Cut, found: list[Cut])
         return all(term.name in _PICKS_ONE and term not in shown for term in step.terms) or (
             output.variables == CURSOR and bool(step.keys) and all(latest) and all(term.args for term in step.terms)
         )
+    names = {column.name for key in step.keys for column in key.columns}
+    picks = step.kind == "distinct" or (step.kind == "window" and step.terms[0].args[0].name == "row_number")
+    if picks and output.variables != CURSOR and len(step.rows.tables) == 1 and names & _ROW_KEYS:
+        # The copies of one document have one date.
+        return True
     if not step.order:
         return step.kind == "distinct"
     first, name = step.order[0], step.terms[0].args[0].name if step.kind == "window" else "row_number"
     if first.op == "desc":
-        keeps_latest = is_cut(first) or any(_GROWS.search(each.name) for each in first.columns)
+        # An edit to an older row would put it in the place of the latest.
+        sees_edits = output.variables == CURSOR and any(_CHANGES.search(each.name) for each in cut.columns)
+        grows = _CHANGES if sees_edits and not _is_by_row(step) else _GROWS
+        keeps_latest = is_cut(first) or any(grows.search(each.name) for each in first.columns)
         return keeps_latest and bool(step.keys) and name in ("row_number", "rank", "dense_rank", "first_value")
     if step.kind != "window" or not is_cut(first) or name == "lead" or output.variables == CURSOR:
         return False
     # A running total needs no later row, and a moving one only the few that an earlier start gives it.
     return cut.op in ("<", "<=") or ((name == "lag" or step.terms[0].name == "sized") and is_wider(cut))
+
+
+def _is_by_row(step: Grouping) -> bool:
+    """Whether it picks among the copies of one row, or among its matches in another table."""
+    names = (column.name for key in step.keys for column in key.columns)
+    return len(step.rows.tables) > 1 or any(map(_OWN_KEY.fullmatch, names))
 
 
 def _is_under_parent(output: Output, step: Grouping, cut: Cut) -> bool:
@@ -177,12 +227,27 @@ def joins(output: Output) -> Iterator[Finding]:
                 cut.term in each.walk() for cut in others for each in (*step.kept.conditions, *_beside(output, step))
             )
         if loses:
-            message = _(
-                "a join looks rows up among only those that pass {bound}. A row whose match is not among them, such "
-                "as a new order of an old customer, would lose it. Read all the rows of the side that is looked up.",
-                bound=sought[0].term.text,
-            )
-            yield output.warning(sought[0].term, "partial-join", message)
+            yield _partial_join(output, sought[0])
+    yield from _subqueries(output)
+
+
+def _subqueries(output: Output) -> Iterator[Finding]:
+    """An EXISTS or an IN that looks among the window's rows by another date than the row's own."""
+    for whole, found in output.filters if output.mode == "replace_window" else ():
+        own = [cut for cut in found if cut.op != "in" and output.meets(cut.columns, output.column.columns)]
+        for test in (cut for cut in found if own and cut.op == "in" and is_needed(whole, [cut], own)):
+            inner = list(cuts_within(test.term, output.variables))
+            if not _is_in_step(output, Match(output.rows, output.rows, False, ()), inner, own):
+                yield _partial_join(output, inner[0])
+
+
+def _partial_join(output: Output, cut: Cut) -> Finding:
+    message = _(
+        "a join looks rows up among only those that pass {bound}. A row whose match is not among them, such "
+        "as a new order of an old customer, would lose it. Read all the rows of the side that is looked up.",
+        bound=cut.term.text,
+    )
+    return output.warning(cut.term, "partial-join", message)
 
 
 def _beside(output: Output, step: Match) -> list[Term]:
@@ -209,7 +274,7 @@ def _is_in_step(output: Output, step: Match, sought: list[Cut], others: list[Cut
     is_dated = not output.sides or output.meets(ours, output.column.columns)
     gives_window = output.mode == "replace_window" and is_dated and not _tables(theirs) & step.kept.tables
     is_open = not {"<", ">"} <= {cut.op[:1] for cut in sought} or any(map(is_wider, sought))
-    return gives_window or is_open or bool({each.name for each in ours} & {each.name for each in theirs})
+    return gives_window or is_open or bool(plain_names(ours) & plain_names(theirs))
 
 
 def _drops_unmatched(output: Output, step: Match) -> bool:

@@ -1,6 +1,7 @@
 """Runs every rule. A rule takes one resource and the set that it stands in."""
 
 from collections.abc import Callable, Iterable
+from datetime import tzinfo
 from typing import Any
 
 from comporta.lint import graph, loads, nodes, others, reads, schedules, shapes, splits, sweeps, tables, variables
@@ -51,9 +52,16 @@ ADVICE: dict[str, list[Rule]] = {
 
 
 def lint(
-    resources: ResourceSet, refs: Iterable[Ref] | None = None, advice: bool = True, window: Window | None = None
+    resources: ResourceSet,
+    refs: Iterable[Ref] | None = None,
+    advice: bool = True,
+    window: Window | None = None,
+    zone: tzinfo | None = None,
 ) -> list[Finding]:
-    """The findings on `refs`; by default, on every resource. With a `window`, bounds are tried on that one."""
+    """The findings on `refs`; by default, on every resource. With a `window`, bounds are tried on that one.
+
+    `zone` is the tenant's, where it is known.
+    """
     findings: list[Finding] = []
     for ref in sorted(resources.bodies) if refs is None else refs:
         parsed = resources.find(SHAPES[ref.kind], ref.id)
@@ -62,7 +70,7 @@ def lint(
             rules = RULES.get(ref.kind, []) + (ADVICE.get(ref.kind, []) if advice else [])
             findings += [found for rule in rules for found in rule(ref, parsed, resources)]
         if advice and isinstance(parsed, Flow):
-            findings += reads.findings(ref, parsed, resources, window)
+            findings += reads.findings(ref, parsed, resources, window, zone)
     return findings
 
 
@@ -75,11 +83,13 @@ def obstacles(resources: ResourceSet, ref: Ref) -> list[Finding]:
     return list(filter(blocks_a_run, lint(resources, [ref], advice=False)))
 
 
-def run_findings(resources: ResourceSet, ref: Ref, window: Window | None = None) -> list[Finding]:
+def run_findings(
+    resources: ResourceSet, ref: Ref, window: Window | None = None, zone: tzinfo | None = None
+) -> list[Finding]:
     """The flow's warnings that count in some run. With a `window`, the bounds are tried on that one."""
     found = (
         each
-        for each in lint(resources, [ref], window=window)
+        for each in lint(resources, [ref], window=window, zone=zone)
         if each.code in CODES and CODES[each.code].reach != "none"
     )
     # A doubt's harmless case is only advice.

@@ -14,8 +14,8 @@ from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.sql.cuts import without_cuts
 from comporta.model.sql.implication import implied
-from comporta.model.sql.relations import Branch
-from comporta.model.sql.terms import Table, Term
+from comporta.model.sql.relations import Branch, Grouping, Relation
+from comporta.model.sql.terms import Column, Table, Term
 from comporta.model.sql.tokens import Dialect, first_write
 
 _VIEW = re.compile(r"^(?:v_|vw|view)|_(?:v|vw|view)$")
@@ -48,17 +48,22 @@ def against_flow(output: Output, resources: ResourceSet) -> Iterator[Finding]:
     if elsewhere and not {each.name for each in keys.tables} & {each.name for each in output.rows.tables}:
         # Another database has its own names for the tables.
         keys = replace(keys, branches=tuple(each._replace(tables=each.tables[1:]) for each in keys.branches))
+    if not elsewhere:
+        yield from _other_columns(output, keys, text)
     wider: list[Term] = []
     for branch in output.rows.branches:
         kept = (without_cuts(each, output.variables) for each in branch.conditions)
         flows = branch._replace(conditions=tuple(part for each in kept if each for part in each.parts("and")))
-        tried = [(list(_narrowings(output, flows, each, text)), each) for each in keys.branches]
+        flat = _as_joins(flows)
+        all_said = Branch(flat.tables, (*flows.conditions, *flat.conditions))
+        spellings = (one for each in keys.branches for one in (each, _as_joins(each)))
+        tried = [(list(_narrowings(output, all_said, each, text)), each) for each in spellings]
         found, nearest = min(tried, key=lambda each: (not _names(each[1]) & _names(flows), len(each[0])))
         yield from found
         wider += [
             each
-            for each in flows.conditions
-            if not found and _is_filter(each, output) and not implied(each, nearest.conditions)
+            for each in flat.conditions
+            if not found and _is_filter(each, output) and not implied(each, _as_joins(nearest).conditions)
         ]
     if wider:
         message = _(
@@ -67,6 +72,48 @@ def against_flow(output: Output, resources: ResourceSet) -> Iterator[Finding]:
             text=" AND ".join(dict.fromkeys(each.text for each in wider)),
         )
         yield text.warning(0, "sweep-wider", message)
+
+
+def _as_joins(branch: Branch) -> Branch:
+    """With each plain `IN (SELECT …)` and EXISTS as the join that keeps the same rows."""
+    tables, conditions = list(branch.tables), []
+    for condition in branch.conditions:
+        is_test = condition.op == "in" or (condition.op, condition.name, len(condition.args)) == ("call", "exists", 1)
+        rows = condition.args[-1].relation if is_test else None
+        if not rows or len(rows.branches) > 1 or any(isinstance(step, Grouping) for step in rows.steps):
+            conditions.append(condition)
+            continue
+        inner = _as_joins(rows.branches[0])
+        tables += inner.tables
+        conditions += inner.conditions
+        if condition.op == "in":
+            pairs = zip(condition.args[0].parts("list"), rows.named.values(), strict=False)
+            conditions += [replace(condition, op="=", args=pair) for pair in pairs]
+    return branch._replace(tables=tuple(tables), conditions=tuple(conditions))
+
+
+def _other_columns(output: Output, keys: Relation, text: Text) -> Iterator[Finding]:
+    """A key that the key query takes from another column of the flow's tables, such as the order's for its item's."""
+    for name in output.key:
+        ours, theirs = (rows.column(name) or Term("other") for rows in (output.rows, keys))
+        tables = output.rows.tables.union(*(each.tables for each in ours.columns))
+        if {ours.op, theirs.op} != {"column"} or not all(each.name for each in tables):
+            continue
+        [column] = theirs.columns
+        same = frozenset(each for each in output.rows.tables if each.name in {one.name for one in column.tables})
+        if same and not output.meets(frozenset({Column(column.name, same)}), ours.columns):
+            message = _(
+                "the key query takes {key} from {theirs}, and the flow from {ours}. Rows that still exist would be "
+                "deleted; select the flow's own column.",
+                key=name.upper(),
+                theirs=_full_name(column),
+                ours=_full_name(next(iter(ours.columns))),
+            )
+            yield text.warning(0, "sweep-filtered", message)
+
+
+def _full_name(column: Column) -> str:
+    return f"{next(iter(column.tables)).name}.{column.name}" if len(column.tables) == 1 else column.name
 
 
 def _narrowings(output: Output, flows: Branch, keys: Branch, text: Text) -> Iterator[Finding]:

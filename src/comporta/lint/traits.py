@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
-from comporta.lint.outputs import Output, outputs
+from comporta.lint.outputs import Output, outputs, overlap
 from comporta.model import amounts
 from comporta.model.contexts import OPEN, Window
 from comporta.model.flow import Flow
@@ -24,7 +24,7 @@ _SAME_PERIOD: dict[Grain, tuple[date, date]] = {
     "year": (date(2026, 1, 1), date(2026, 12, 31)),
     "quarter": (date(2026, 10, 1), date(2026, 12, 31)),
     "month": (date(2026, 10, 1), date(2026, 10, 31)),
-    "week": (date(2026, 10, 6), date(2026, 10, 9)),
+    "week": (date(2026, 10, 5), date(2026, 10, 11)),
 }
 
 
@@ -86,7 +86,11 @@ def grain(column: Term) -> Grain:
     if column.op == "union":
         return next((each for each in _SAME_PERIOD if each in map(grain, column.args)), "day")
     other = on(date(2024, 3, 15))
-    same = (name for name, (first, last) in _SAME_PERIOD.items() if on(first) == on(last) not in (None, other))
+    same = (
+        name
+        for name, (first, last) in _SAME_PERIOD.items()
+        if on(first) == on(last) not in (None, other, on(last + timedelta(1)))
+    )
     return next(same, "day")
 
 
@@ -114,7 +118,7 @@ def _is_as_of(output: Output, found: list[Cut]) -> bool:
     """Whether rows are read up to a date with no start, as for a balance, and do not each keep that date."""
     starts = [each for each in found if each.op not in ("<", "<=")]
     for cut in (each for each in found if each.op in ("<", "<=")):
-        if any(output.meets(cut.columns, each.columns) for each in starts):
+        if any(output.meets(cut.columns, each.columns) for each in starts) or _is_before_own(output, cut):
             continue
         sums = [step for step in _sums(output) if any(cut.term in each.walk() for each in step.rows.conditions)]
         if any(not any(output.meets(cut.columns, key.columns) for key in step.keys) for step in sums):
@@ -122,6 +126,15 @@ def _is_as_of(output: Output, found: list[Cut]) -> bool:
         if output.mode != "upsert" and output.sides and not output.meets(cut.columns, output.column.columns):
             return True
     return False
+
+
+def _is_before_own(output: Output, cut: Cut) -> bool:
+    """As a price's first day is before the sale's, so that its bound only spares the source some work."""
+    tests = (each for each in output.rows.conditions if each.op in ("<", "<=", ">", ">="))
+    pairs = (each.args if each.op[0] == "<" else each.args[::-1] for each in tests)
+    return any(
+        overlap(low.columns, cut.columns) and overlap(high.columns, output.column.columns) for low, high in pairs
+    )
 
 
 def _sums(output: Output) -> Iterator[Grouping]:
@@ -136,8 +149,9 @@ def _is_one_period(condition: Term) -> bool:
     first = start_of(MONTH.first)
     if (in_total := passes(condition, Sample(first, window_values(OPEN)))) is None:
         return any(each.op == "=" and each.columns and each.variables & WINDOW for each in condition.parts("and"))
-    return not in_total and any(
-        cut.op == "=" or "EndDate" not in condition.variables for cut in cuts(condition, WINDOW)
+    return not in_total and (
+        bool(passes(condition, Sample(first, window_values(MONTH))))
+        or any(cut.op == "=" or "EndDate" not in condition.variables for cut in cuts(condition, WINDOW))
     )
 
 

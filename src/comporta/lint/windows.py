@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from comporta.lint.outputs import Output, listed, namesakes
+from comporta.lint.outputs import Output, listed, namesakes, plain_names
 from comporta.lint.traits import by_period, grain
 from comporta.model.contexts import OPEN, Window, resolve_context
 from comporta.model.errors import UsageError
@@ -121,7 +121,7 @@ def other_column(output: Output) -> Iterator[Finding]:
                 if any(output.meets(columns, each.columns) or namesakes(columns, each.columns) for each in sides):
                     continue
                 beside = [cut for cut in own if cut in found]
-                if own and beside and not (_is_wider(group) or _names(columns) == _names(side.columns)):
+                if own and beside and not (_is_wider(group) or plain_names(columns) == plain_names(side.columns)):
                     yield _mismatch(output, group[0], listed(columns), is_needed(whole, group, beside))
                 elif not own and (len(sides) == 1 or _tables(columns) & _tables(side.columns)):
                     yield _mismatch(output, group[0], listed(columns), not by_period(output) or side.op == "column")
@@ -145,10 +145,6 @@ def is_wider(cut: Cut) -> bool:
 
 def _is_wider(group: list[Cut]) -> bool:
     return any(map(is_wider, group))
-
-
-def _names(columns: frozenset[Column]) -> set[str]:
-    return {each.name for each in columns}
 
 
 def _tables(columns: frozenset[Column]) -> set[object]:

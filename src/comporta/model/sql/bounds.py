@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
-from comporta.model.sql.cuts import WINDOW, ends_window, is_timed, start_of
+from comporta.model.sql.cuts import WINDOW, capped_end, ends_window, is_timed, start_of
 from comporta.model.sql.dates import Sample, compare, value
 from comporta.model.sql.operands import Row, Span
 from comporta.model.sql.relations import Filter, Relation, relation_of
@@ -24,6 +24,7 @@ from comporta.model.variables import (
 Edit = tuple[int, int, str]
 _SORTS_AS_DAYS = re.compile(r"yyyy[-/.]?MM[-/.]?dd")
 _A_DAY = re.compile(r"(?=.*d)(?=.*M)(?=.*y)[dMy/. -]+")
+_COPIED_FORMS = ("%Y-%m-%d", "%Y%m%d", "%d/%m/%Y")
 
 
 def open_empty_cursor(sql: str, dialect: Dialect, rendering: Rendering) -> str:
@@ -107,8 +108,12 @@ def _cover_computed_ends(sql: str, dialect: Dialect, rendering: Rendering, end: 
         if reads_last or reads_first is False or (reads_first is None and not _may_be_last_day(subject, bound)):
             continue
         inside = [index for index, token in enumerate(row.tokens) if written.start <= token.start < written.end]
-        literal = _next_day(bound, first, end, dialect)
-        if literal and (found := _exclusive_bound(row, (inside[0], inside[-1]))):
+        span, capped = (inside[0], inside[-1]), capped_end(bound, first)
+        literal = _next_day(capped or bound, first, end, dialect)
+        if literal and capped and (found := _capped_bound(row, span, end, literal)):
+            edits += found
+            rendering.used.update(bound.variables & WINDOW)
+        elif literal and not capped and (found := _exclusive_bound(row, span)):
             edits += [
                 *found,
                 (written.start, written.end, literal + "\n" * sql.count("\n", written.start, written.end)),
@@ -119,6 +124,24 @@ def _cover_computed_ends(sql: str, dialect: Dialect, rendering: Rendering, end: 
     for start, stop, text in sorted(edits, reverse=True):
         sql = sql[:start] + text + sql[stop:]
     return sql
+
+
+def _capped_bound(row: Row, span: Span, end: EndOfDay, next_day: str) -> list[Edit]:
+    """Send `x <= least(last day, y)` as `(x <= least(next day, y) AND x < next day)`."""
+    first, last = span
+    start, stop = row.tokens[first].start, row.tokens[last].end
+    places = [each for each in placeholders(row.sql) if start <= each.start < stop and each.name == "EndDate"]
+    is_reversed = row.key(last + 1) == ">="
+    operator = last + 1 if is_reversed else first - 1 if row.key(first - 1) == "<=" else row.between_of(first - 1)
+    if operator is None or "SYMMETRIC" in row.key(operator + 1) or row.key(operator - 1) == "NOT":
+        return []
+    operand = row.operand_after(operator) if is_reversed else row.operand_before(operator)
+    if not (operand and places):
+        return []
+    start, stop = min(start, row.tokens[operand[0]].start), max(stop, row.tokens[operand[1]].end)
+    after = end.day + timedelta(1)
+    moved = [(each.start, each.end, print_value("EndDate", after, each.format)) for each in places]
+    return [(start, start, "("), *moved, (stop, stop, f" AND {row.text(operand)} < {next_day})")]
 
 
 def _inclusive_ends(rows: Relation) -> Iterator[tuple[Term, Term, Term]]:
@@ -154,13 +177,38 @@ def _next_day(bound: Term, sample: Sample, end: EndOfDay, dialect: Dialect) -> s
     return next((f"'{after.strftime(form)}'" for form in forms), None)
 
 
-def note_copied_end(sql: str, rendering: Rendering) -> None:
-    """In finished SQL, an inclusive bound on the last day that came through another variable, and so was not moved."""
-    end = rendering.values.get("EndDate")
-    if isinstance(end, EndOfDay) and any(
-        str(end.day) in plain(rendering.values[name]) for name in rendering.used - SYSTEM
-    ):
-        rendering.unsafe_bounds += re.findall(rf"(?:<=|\bAND)\s*(?:DATE\s*)?'{end.day}'", sql, re.IGNORECASE)
+def cover_copied_end(sql: str, dialect: Dialect, rendering: Rendering) -> str:
+    """In finished SQL, the same for a last day that came through another variable, as a Configurator's does."""
+    start, end = rendering.values.get("StartDate"), rendering.values.get("EndDate")
+    if not isinstance(end, EndOfDay):
+        return sql
+    copies = " ".join(plain(rendering.values[name]) for name in rendering.used - SYSTEM)
+    for form in (each for each in _COPIED_FORMS if end.day.strftime(each) in copies):
+        day, first = end.day.strftime(form), start.strftime(form) if isinstance(start, date) else ""
+        row = Row(sql, tokens(sql, dialect, ()))
+        edits: list[Edit] = []
+        for index, token in ((at, each) for at, each in enumerate(row.tokens) if each.text == f"'{day}'"):
+            span = row.with_casts((index, index))
+            if form.startswith("%d") and span == (index, index):
+                continue
+            found = _exclusive_bound(row, span)
+            # In a window of one day, the bound may be the query's own on the first day.
+            if found and not (day == first and "StartDate" in rendering.used and not _starts_at(row, span, first)):
+                edits += [*found, (token.start, token.end, f"'{(end.day + timedelta(1)).strftime(form)}'")]
+            elif _enclosing_bound(row, span) or (row.key(span[0] - 1) == "<" and _starts_at(row, span, first)):
+                rendering.unsafe_bounds.append(row.text((span[0] - 1, span[1])))
+        for at, stop, text in sorted(edits, reverse=True):
+            sql = sql[:at] + text + sql[stop:]
+    return sql
+
+
+def _starts_at(row: Row, end: Span, day: str) -> bool:
+    """Whether what this bound ends, with nothing added to it, is also compared with that first day."""
+    if (between := row.between_of(end[0] - 1)) is not None:
+        return f"'{day}'" in row.text((between, end[0] - 1))
+    if not (row.closes_operand(end[1]) and (operand := row.operand_before(end[0] - 1))):
+        return False
+    return bool(re.search(rf"{re.escape(row.text(operand))}\s*>=\s*[\w( ]*'{day}'", row.sql))
 
 
 def _exclusive_bound(row: Row, span: Span) -> list[Edit]:

@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 from typing import Any, NamedTuple
 
 from comporta.model.contexts import OPEN, Window
-from comporta.model.sql.dates import CHOICES, Sample, compare, instant, truncated, value
+from comporta.model.sql.dates import CHOICES, STAND_INS, Sample, compare, instant, truncated, value
 from comporta.model.sql.terms import COMPARISONS, Column, Term
 from comporta.model.variables import EndOfDay
 
@@ -92,6 +92,8 @@ def passes(condition: Term, sample: Sample, only: Collection[Term] | None = None
     if right.columns and not left.columns:
         left, right, op = right, left, COMPARISONS[op]
     ours, theirs = value(left, sample), value(right, sample)
+    if op == "<=" and isinstance(ours, datetime) and capped_end(right, sample):
+        return compare(op, truncated(ours, "day"), theirs)
     is_day = (bound := instant(right, sample)) is not None and bound == truncated(bound, "day")
     if isinstance(ours, datetime) and is_day and (op == "=" or (op == "<=" and ends_window(right, sample))):
         # The run widens a bound that ends on the last day, and only a column of days is tested with =.
@@ -105,12 +107,25 @@ def ends_window(bound: Term, sample: Sample) -> bool:
     if (
         not isinstance(end, EndOfDay)
         or is_timed(bound)
-        or bound.calls & CHOICES
+        or any(_may_be_another(each) for each in bound.walk() if each.op == "call" and each.name in CHOICES)
         or instant(bound, sample) != start_of(end.day)
     ):
         return False
     # In a window of one day, the first is also the last.
     return instant(bound, Sample(sample.instant, window_values(MONTH))) == start_of(MONTH.last)
+
+
+def _may_be_another(choice: Term) -> bool:
+    return choice.name not in STAND_INS or not (choice.args and choice.args[0].variables & WINDOW)
+
+
+def capped_end(bound: Term, sample: Sample) -> Term | None:
+    """Of `least(last day, …)`, the argument that stands for the window's last day."""
+    call = bound.uncast()
+    if call.op != "call" or call.name not in ("least", "minvalue"):
+        return None
+    ends = [each for each in call.args if each.variables & WINDOW]
+    return ends[0] if len(ends) == 1 and ends_window(ends[0], sample) else None
 
 
 def is_timed(bound: Term) -> bool:

@@ -8,6 +8,7 @@ import calendar
 import operator
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 from typing import Any, NamedTuple
@@ -17,7 +18,8 @@ from comporta.model.sql.syntax import UNITS
 from comporta.model.sql.terms import Term
 from comporta.model.variables import PLACEHOLDER, placeholders, print_value, typed_value
 
-CHOICES = frozenset({"least", "greatest", "minvalue", "maxvalue", "coalesce", "nvl", "isnull", "ifnull"})
+STAND_INS = frozenset({"coalesce", "nvl", "isnull", "ifnull"})
+CHOICES = STAND_INS | {"least", "greatest", "minvalue", "maxvalue"}
 """The functions that give one of their arguments."""
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}
 _COMPARE = {
@@ -122,6 +124,8 @@ def _value(term: Term, sample: Sample) -> Any:
         given = [value(each, sample) for each in term.args if each.columns or each.variables & sample.variables.keys()]
         choose = {"least": min, "minvalue": min, "greatest": max, "maxvalue": max}.get(term.name)
         return choose(map(_time, given)) if choose else given[0]
+    if term.op == "case":
+        return _case(term.args, sample)
     args = [_value(each, sample) for each in term.args]
     if None in args:
         return None
@@ -139,6 +143,14 @@ def _value(term: Term, sample: Sample) -> Any:
         case "call", _:
             return _call(term.name, args)
     return _calculate(term.op, *args)
+
+
+def _case(args: tuple[Term, ...], sample: Sample) -> Any:
+    if len(args) == 1:
+        return _value(args[0], sample)
+    test, then, *others = args
+    holds = compare(test.op, *(_value(each, sample) for each in test.args)) if test.op in _COMPARE else None
+    return None if holds is None else _value(then, sample) if holds else _case(tuple(others), sample)
 
 
 def _printed(text: str, variables: Mapping[str, Any]) -> str:
@@ -233,6 +245,10 @@ def _formatted(*args: Any) -> str:
 
 
 def _parsed(given: Any, pattern: str | None = None) -> datetime:
+    if pattern and not isinstance(given, Printed) and re.fullmatch(r"(?i)yyyy[-/]?mm|mm[-/]?yyyy", pattern):
+        # A column of months holds the sample's instant too.
+        with suppress(ValueError):
+            return truncated(_time(given), "month")
     if pattern is None or isinstance(given, datetime) or (isinstance(given, Printed) and given.instant):
         return _time(given)
     return datetime.strptime(_text(given), _pattern(pattern))
@@ -242,6 +258,7 @@ def _part(name: str, time: Any) -> float:
     time = _time(time)
     others = {"quarter": (time.month + 2) // 3, "week": time.isocalendar().week, "isodow": time.isoweekday()}
     others |= {"dow": time.isoweekday() % 7, "dayofmonth": time.day}
+    others |= {"epoch": int((time - datetime(1970, 1, 1)).total_seconds())}
     name = UNITS.get(name.lower(), name.lower())
     return float(others[name] if name in others else getattr(time, name))
 
@@ -274,6 +291,11 @@ def _difference(unit: str, zero: Any, time: Any) -> float:
 def _last_day(time: Any, unit: Any = "month") -> datetime:
     time, unit = (moved(_time(time), unit, "month"), "month") if isinstance(unit, float) else (_time(time), unit)
     return moved(truncated(time, unit), 1, unit) - timedelta(1)
+
+
+def _bin(step: Any, time: Any, origin: Any) -> datetime:
+    size = (_interval(step, "") if isinstance(step, str) else step).rest
+    return _time(time) - (_time(time) - _time(origin)) % timedelta(seconds=size.total_seconds())
 
 
 def _date(time: Any, *modifiers: str) -> datetime:
@@ -312,6 +334,7 @@ _CALLS: dict[str, Any] = {
     "time_bucket": lambda step, time: truncated(
         _time(time), _BUCKETS[_interval(step, "") if isinstance(step, str) else step]
     ),
+    "date_bin": _bin,
     "first_day": _trunc,
     "last_day|eomonth": _last_day,
     "extract|date_?part": _part,
@@ -320,6 +343,8 @@ _CALLS: dict[str, Any] = {
     "makedate": lambda year, day: datetime(int(year), 1, 1) + timedelta(day - 1),
     "weekday": lambda time: float(_time(time).weekday()),
     "concat": lambda *args: "".join(map(_text, args)),
+    "replace": lambda given, old, new: given.replace(old, new),
+    "nullif": lambda given, other: given if other == "" else None,
     "lpad": lambda given, width, fill: _text(given).rjust(int(width), fill),
     "left": lambda given, count: _cut(given, 1, count),
     "substr(ing)?": _cut,

@@ -1,6 +1,8 @@
 """Whether one query's conditions hold every row that another's do, however each is spelt."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from comporta.model.sql.terms import COMPARISONS, Term
@@ -23,6 +25,8 @@ def _follows(wanted: Form, given: list[Form]) -> bool:
         return all(_follows(each, given) for each in wanted[1:])
     if wanted[0] == "or" and any(_follows(each, given) for each in wanted[1:]):
         return True
+    if wanted[0] == "not in" and isinstance(wanted[2], frozenset) and len(wanted[2]) > 1:
+        return all(_follows(("not in", wanted[1], frozenset({each})), given) for each in wanted[2])
     return any(_leads_to(each, wanted) for each in given)
 
 
@@ -63,6 +67,8 @@ def _test(term: Term) -> Form:
         return (_OPPOSITES[inner[0]], *inner[1:]) if inner[0] in _OPPOSITES else ("not", inner)
     if term.op == "column":
         return "in", _form(term), frozenset({_TRUE})
+    if term.op == "distinct" and not term.args[1].columns:
+        return "or", ("is", _form(term.args[0]), _NULL), _test(replace(term, op="<>"))
     if term.op not in (*COMPARISONS, "in", "is"):
         return _form(term)
     (left, right), op = term.args, term.op
@@ -71,11 +77,31 @@ def _test(term: Term) -> Form:
     if op == "=" and not left.columns and _form(left) == _form(right):
         return _TRUE
     values = frozenset(map(_form, right.parts("list")))
-    if op in ("=", "<>", "in", "is") and all(
-        each[0] in ("number", "text") or each in (_TRUE, _FALSE) for each in values
-    ):
-        return "not in" if op == "<>" else "in", _form(left), values
+    if op in ("=", "<>", "in", "is") and all(map(_is_constant, values)):
+        return _among(_form(left), values, op == "<>")
+    if op == ">=" and (year := _year_of(left)) and re.fullmatch(r"\d{4}", right.name):
+        return op, _form(year), ("text", f"{right.name}-01-01")
     return "=" if op == "in" else op, _form(left), _form(right)
+
+
+def _among(subject: Form, values: frozenset[Form], negated: bool) -> Form:
+    """A column with a stand-in for null is tested as the column, or as null."""
+    op = "not in" if negated else "in"
+    if subject[:2] != ("call", "coalesce") or len(subject) != 4 or not _is_constant(subject[3]):
+        return op, subject, values
+    test = op, subject[2], values
+    return ("or", ("is", subject[2], _NULL), test) if (subject[3] in values) != negated else test
+
+
+def _is_constant(form: Form) -> bool:
+    return form[0] in ("number", "text") or form in (_TRUE, _FALSE)
+
+
+def _year_of(term: Term) -> Term | None:
+    term = term.uncast()
+    names = [term.name, *(each.name for each in term.args[:-1])]
+    is_year = term.op == "call" and term.args and names in (["year"], ["extract", "year"], ["date_part", "year"])
+    return term.args[-1] if is_year else None
 
 
 def _form(term: Term) -> Form:
@@ -89,4 +115,7 @@ def _form(term: Term) -> Form:
         return "exists", *(each for each in _form(term.args[0]) if not isinstance(each, tuple))
     if term.op in ("number", "text") and term.name.replace(".", "", 1).isdecimal():
         return "number", float(term.name)
+    if term.op == "text":
+        # Fixed-width columns, as in Protheus, are compared without their padding.
+        return "text", term.name.rstrip(" ")
     return term.op, _SYNONYMS.get(term.name, term.name), *map(_form, term.args)

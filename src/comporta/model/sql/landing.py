@@ -9,7 +9,7 @@ from typing import Any
 
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.model.sql.bounds import cover_last_day, note_copied_end, open_empty_cursor
+from comporta.model.sql.bounds import cover_copied_end, cover_last_day, open_empty_cursor
 from comporta.model.sql.cursor import read_again
 from comporta.model.sql.tokens import Dialect, Token, scan, tokens
 from comporta.model.variables import EmptyCursor, Placeholder, Rendering, plain, substitute
@@ -51,8 +51,7 @@ class InSql:
             return f" {text}" if text.startswith("-") and sql[: place.start].endswith("-") else text
 
         finished = substitute(sql, rendering, escape, live=lambda place: around(place).kind != "comment")
-        note_copied_end(finished, rendering)
-        return finished
+        return cover_copied_end(finished, dialect, rendering)
 
 
 def _refuse_doubt(sql: str, place: Placeholder, token: Token, dialect: Dialect, rendering: Rendering) -> None:

@@ -169,6 +169,17 @@ def _is_scalar(call: Term) -> bool:
     return call.name in ("min", "max") and len(call.args) > 1 and "filter" not in call.text.lower()
 
 
+def _without_case(condition: Term) -> Term:
+    """`CASE WHEN a THEN b ELSE c END`, where `a` tests only variables, as `a AND b OR NOT a AND c`."""
+    if condition.op != "case" or len(condition.args) != 3:
+        return condition
+    test, then, otherwise = condition.args
+    if not test.variables or any(each.op == "column" for each in test.walk()):
+        return condition
+    sides = ((test, then), (replace(test, op="not", args=(test,)), otherwise))
+    return replace(condition, op="or", args=tuple(Term("and", args=each) for each in sides))
+
+
 class _Scope:
     """The names that one SELECT can use."""
 
@@ -293,7 +304,7 @@ class _Scope:
         return [own for pair in pairs for own, other in (pair, pair[::-1]) if is_outer(other)]
 
     def conditions(self, terms: list[Term]) -> list[Term]:
-        return [self.follow(part) for term in terms for part in term.parts("and")]
+        return [self.follow(_without_case(part)) for term in terms for part in term.parts("and")]
 
     def follow(self, term: Term) -> Term:
         if term not in self.followed:

@@ -41,8 +41,9 @@ _TYPE_TAILS = ("WITH", "WITHOUT", "TIME", "ZONE", "PRECISION", "VARYING", "(", "
 _LIMITS = ("LIMIT", "OFFSET", "FETCH", "ROWS")
 _CLAUSES = ("SELECT", "FROM", "WHERE", "GROUP", "HAVING", "QUALIFY", "WINDOW", "ORDER", "FOR", "OPTION", "PLAN")
 _JOIN_WORDS = ("INNER", "LEFT", "RIGHT", "FULL", "CROSS", "OUTER", "NATURAL", "ASOF", "SEMI", "ANTI")
-_OPENS_QUERY = ("SELECT", "WITH", "FROM", "TABLE")
-_TESTS = ("IS", "IN", "LIKE", "ILIKE", "BETWEEN", "!=", "<=>", *COMPARISONS)
+_OPENS_QUERY = ("SELECT", "WITH", "FROM", "TABLE", "VALUES")
+_TESTS = ("IS", "IN", "LIKE", "ILIKE", "BETWEEN", "OVERLAPS", "!=", "<=>", "<@", "@>", *COMPARISONS)
+_RANGES = ("daterange", "tsrange", "tstzrange")
 _LEVELS = (("||",), ("+", "-"), ("*", "/", "%"))
 
 
@@ -127,7 +128,13 @@ class _Reader:
     def select(self, run: Run) -> Select:
         marks = [at for at in self.find(run, _CLAUSES + _LIMITS) if self.opens_clause(run, at)]
         select, (head, *parts) = Select(), _cut(run, marks)
-        if head:
+        if self.key(head) == "VALUES":
+            # Only a single row has one value for each column, as a query's parameters do.
+            if len(head) == 2:
+                select.items = [("", each) for each in self.terms(self.inside(head[1]))]
+            else:
+                select.sources = [Source(self.make(head, "other"))]
+        elif head:
             select.sources = self.sources(head[self.key(head) == "TABLE" :])
         for at, part in zip(marks, parts, strict=True):
             key = self.key(run, at)
@@ -135,6 +142,8 @@ class _Reader:
                 self.items(part, select)
             elif key == "FROM":
                 select.sources = self.sources(part)
+                for place in self.find(part, ("TABLESAMPLE",)):
+                    select.clauses["LIMIT"] = [self.make(part[place : place + 3], "other")]
             elif key in _LIMITS:
                 if self.key(part) != "ALL" and self.sql[self.tokens[run[at]].end :].split()[:1] != ["0"]:
                     select.clauses["LIMIT"] = [self.make([run[at], *part], "other")]
@@ -275,10 +284,29 @@ class _Reader:
                 self.make(run, op, "between", left, self.term(end)) for op, end in zip((">=", "<="), ends, strict=True)
             )
             found = self.make(run, "and", "", low, high)
+        elif key == "IS" and self.key(after, negated) == "DISTINCT":
+            found = self.make(run, "distinct", "", left, self.term(after[negated + 2 :]))
         else:
             op = {"!=": "<>", "<=>": "="}.get(key, key.lower())
             found = self.make(run, op, "", left, self.term(after[key == "IS" and negated :]))
+            found = self.in_range(run, found) or _as_membership(found)
         return self.make(run, "not", "", found) if negated else found
+
+    def in_range(self, run: Run, test: Term) -> Term | None:
+        """A test against a range or a period, as its two comparisons."""
+        subject, span = test.args[::-1] if test.op == "@>" else test.args
+        if test.op == "overlaps" and len(subject.args) == len(span.args) == 2:
+            if subject.args[0].text != subject.args[1].text or not span.args[1].variables:
+                return None
+            subject = subject.args[0]
+        elif test.op not in ("<@", "@>") or span.op != "call" or span.name not in _RANGES or len(span.args) < 2:
+            return None
+        ends = span.args[2].name if len(span.args) > 2 else "[)"
+        if span.name == "daterange":
+            subject = self.make(run, "cast", "date", subject)
+        low = self.make(run, ">=" if ends.startswith("[") else ">", "between", subject, span.args[0])
+        high = self.make(run, "<=" if ends.endswith("]") else "<", "between", subject, span.args[1])
+        return self.make(run, "and", "", low, high)
 
     def ends_operand(self, run: Run, at: int) -> bool:
         token = self.tokens[run[at]]
@@ -312,8 +340,9 @@ class _Reader:
                     size += 1
                 found = self.cast(run[:size], type, found)
             elif key == "AT" and self.key(run, size + 2) == "ZONE" and size + 3 < len(run):
-                size += 3 + self.primary(run[size + 3 :])[1]
-                found = self.make(run[:size], "cast", "zone", found)
+                zone, length = self.primary(run[size + 3 :])
+                size += 3 + length
+                found = self.in_zone(run[:size], found, zone)
             elif key == "COLLATE" or (key == "(" and [self.keys[at] for at in self.inside(run[size])] == ["+"]):
                 size += 1 + (key == "COLLATE")
             elif (unit := self.unit(run, size + (key == "UNITS"))) and (key == "UNITS" or found.op == "number"):
@@ -333,6 +362,9 @@ class _Reader:
 
     def cast(self, run: Run, type: str, term: Term) -> Term:
         return self.make(run, "cast", type, self.as_clock(term))
+
+    def in_zone(self, run: Run, term: Term, zone: Term) -> Term:
+        return self.make(run, "cast", "zone", term, qualifier=zone.name)
 
     def as_clock(self, term: Term) -> Term:
         is_clock = term.op == "text" and term.name.lower() in ("now", "today")
@@ -409,6 +441,10 @@ class _Reader:
             width = self.terms(self.inside(parts[0][1])) if len(parts[0]) > 1 else []
             return self.make(run[:size], "call", "convert", value, *style, *width), size
         args = [self.ordered(part) for part in parts]
+        if (name, len(args)) == ("timezone", 2):
+            return self.in_zone(run[:size], args[1], args[0]), size
+        if (name, len(args)) == ("convert_tz", 3):
+            return self.in_zone(run[:size], self.in_zone(run[:size], args[0], args[1]), args[2]), size
         if name in ("date", "datetime", "strftime"):
             args = list(map(self.as_clock, args))
         if name == "extend":
@@ -436,6 +472,17 @@ class _Reader:
         lists = (self.make(run, "list", "", *self.terms(parts.get(key, []))) for key in ("PARTITION", "ORDER"))
         sized = self.find(inside, ("PRECEDING",)) and not self.find(inside, ("UNBOUNDED",))
         return self.make(run, "over", "sized" if sized else "", call, *lists)
+
+
+def _as_membership(test: Term) -> Term:
+    """`x = ANY(ARRAY[…])` and `x = ANY(SELECT …)` are IN."""
+    left, right = test.args
+    if test.op != "=" or (right.op, right.name, len(right.args)) != ("call", "any", 1):
+        return test
+    among = right.args[0]
+    if among.op == "other" and [each.name for each in among.args] == ["array", ""]:
+        among = among.args[1]
+    return replace(test, op="in", args=(left, among)) if among.op in ("list", "query") else test
 
 
 def _unit_among(function: str, args: list[Term]) -> int | None:

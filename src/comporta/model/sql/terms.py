@@ -55,6 +55,7 @@ class Term:
     start: int = 0
     end: int = 0
     qualifier: str = ""
+    """What stands before a column's name; of a cast to a zone, that zone."""
     query: Query | None = None
     relation: Relation | None = None
     """What `query` gives, once its names are followed."""

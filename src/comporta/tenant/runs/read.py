@@ -17,7 +17,7 @@ _MODES: dict[str, RunMode] = {"load": "load", "verify": "verify", "repair": "rec
 
 
 def lint_warnings(order: Order, *reaches: Reach, window: Window = OPEN) -> list[RunWarning]:
-    found = run_findings(order.resources, order.ref, None if window == OPEN else window)
+    found = run_findings(order.resources, order.ref, None if window == OPEN else window, order.estate.catalog.zone)
     return [RunWarning(code=each.code, message=each.message) for each in found if CODES[each.code].reach in reaches]
 
 
