@@ -126,7 +126,7 @@ def test_bounds_that_lose_the_windows_last_hours_stop_the_run(offline):
 
 
 def test_a_last_day_that_a_configurator_copies_is_covered_whole(offline):
-    offline.duck("CREATE TABLE t AS SELECT 1 id, timestamp '2026-08-31 22:00' ts UNION SELECT 2, '2026-09-01'")
+    offline.duck("CREATE TABLE t AS SELECT 1 id, timestamp '2026-08-31 22:00' ts UNION SELECT 2, date '2026-09-01'")
     script = "variables['Filtro'] = f\"ts BETWEEN '{StartDate:%Y-%m-%d}' AND '{EndDate:%Y-%m-%d}'\""
     offline.ready([configurator(script), offline.query("FROM t WHERE {Filtro}")], "Temporal", "TS")
     for window in ("Month:8-2026", "Range:2026-08-31..2026-08-31"):

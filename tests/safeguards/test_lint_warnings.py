@@ -142,6 +142,7 @@ def test_a_temporal_flow():
             f"SELECT '{{1,2}}', '{{ENV_X}}', '{{StartDate:dd/MM HH:mm}}', ((( !! FROM t WHERE em {WINDOW}",
             f"SELECT 'US${{ENV_X}}' FROM t WHERE em {WINDOW}",
             f"EXEC vendas {S}, {E}",
+            "SELECT to_date(d, 'YYYYMMDD') em FROM t WHERE d BETWEEN '{StartDate:yyyyMMdd}' AND '{EndDate:yyyyMMdd}'",
             f"SELECT f2_emissao em FROM f JOIN d ON d2_doc = f2_doc WHERE f2_emissao {WINDOW} AND d2_emissao {WINDOW}",
             f"FROM t WHERE em {WINDOW} QUALIFY row_number() OVER (PARTITION BY chave ORDER BY id) = 1",
             f"FROM p WHERE em {WINDOW} AND EXISTS (FROM i WHERE i.p = p.id AND i.em {WINDOW})",
@@ -173,6 +174,7 @@ def test_a_temporal_flow():
         "(window-unused)": ["SELECT * FROM t -- {StartDate}"],
         "window-bounds": [
             f"SELECT date {S} em, sum(v) FROM t WHERE dia >= {S} AND dia < {E}",
+            f"SELECT to_date(d, 'YYYYMMDD') em FROM t WHERE d {WINDOW}",
             f"SELECT (hora - interval '3 hours')::date em FROM t WHERE hora {WINDOW}",
             f"WITH p AS (SELECT {S}::date a, {E}::date b) SELECT t.* FROM t, p WHERE em >= a AND em < b",
             then("SELECT * FROM t", f"SELECT * FROM source WHERE EM >= {S} AND EM < {E}"),

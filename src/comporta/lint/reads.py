@@ -30,6 +30,7 @@ def _of_sink(output: Output, resources: ResourceSet, window: Window | None, zone
     if output.variables == WINDOW:
         tried = windows.windows_of(output, resources, window)
         yield from windows.bounds(output, tried)
+        yield from windows.text_bounds(output)
         yield from windows.other_column(output)
         yield from windows.moving_column(output)
     else:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from comporta.lint.outputs import Output, listed, namesakes, plain_names
+from comporta.lint.outputs import Output, listed, namesakes, overlap, plain_names
 from comporta.lint.traits import by_period, grain
 from comporta.model.contexts import OPEN, Window, resolve_context
 from comporta.model.errors import UsageError
@@ -66,6 +66,23 @@ def bounds(output: Output, windows: list[Window]) -> Iterator[Finding]:
                     ends="'{StartDate}' AND '{EndDate}'",
                 )
                 yield output.warning(cut.term, "window-bounds", message)
+
+
+def text_bounds(output: Output) -> Iterator[Finding]:
+    """A column that holds 20261001 as text, compared with 2026-10-01."""
+    parsed = (each for each in output.column.walk() if each.op == "call" and len(each.args) == 2)
+    texts = [each.args[0] for each in parsed if each.name == "to_date" and each.args[1].name.upper() == "YYYYMMDD"]
+    for cut in (cut for _whole, found in output.filters for cut in found if cut.subject and cut.subject.op == "column"):
+        is_dashed = (cut.bound.op, cut.bound.name) in (("text", "{StartDate}"), ("text", "{EndDate}"))
+        if is_dashed and any(each.op == "column" and overlap(each.columns, cut.columns) for each in texts):
+            message = _(
+                "{column} holds its dates as text such as 20261001, and {bound} compares it with 2026-10-01, so rows "
+                "of the window would be lost. Write the bounds as {column} BETWEEN {ends}.",
+                column=listed(cut.columns),
+                bound=cut.term.text,
+                ends="'{StartDate:yyyyMMdd}' AND '{EndDate:yyyyMMdd}'",
+            )
+            yield output.warning(cut.term, "window-bounds", message)
 
 
 def _by_column(output: Output, found: list[Cut]) -> Iterator[list[Cut]]:
