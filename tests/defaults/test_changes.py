@@ -153,3 +153,47 @@ def test_a_script_can_tell_why_it_runs(offline):
     offline("flow", "verify", 1)
     offline("flow", "run-node", 1, "--node", "source")
     assert log.read_text().split() == ["load", "dry-run", "verify", "preview"]
+
+
+@pytest.mark.parametrize("key", [["ID"], []], ids=["upsert", "append"])
+def test_a_column_that_the_source_dropped_keeps_its_past(offline, key):
+    loaded(offline, offline.duck, key=key)
+    offline.duck("ALTER TABLE t DROP v")
+    offline.run()
+    offline.run()
+    assert offline.rows("ID", "V")[:2] == [(1, 10), (2, 20)]
+
+
+def test_a_column_of_another_type_is_read_again(offline):
+    loaded(offline, offline.duck)
+    offline.duck("ALTER TABLE t ALTER v TYPE decimal(12, 2) USING v / 10")
+    offline.run()
+    assert offline.rows("V") == [(1,), (2,), (3,)]
+
+
+def test_the_callers_variable_is_for_its_run_alone(offline):
+    stamped = SINCE.replace("*", "*, '{BATCH}' AS batch")
+    offline.duck(THREE_ROWS)
+    offline.ready(stamped, "Incremental", "TS")
+    assert [counts(offline.run(None, "--var", f"BATCH={name}")) for name in "ab"] == [(3, 0, 0), (0, 0, 0)]
+    offline.ready(WINDOW.replace("*", "v * {BY} AS v, ts"), "Temporal", "TS")
+    offline.run("Total", "--var", "BY=1")
+    offline.run(MARCH, "--var", "BY=2")
+    assert offline.rows("V") == [(10,), (20,), (60,)]
+
+
+def test_the_callers_filter_does_not_move_the_cursor_past_other_rows(offline):
+    loaded(offline, offline.duck, SINCE + " AND v > {LEAST}", development_variables=[{"key": "LEAST", "value": 25}])
+    offline.run(None, "--var", "LEAST=0")
+    assert offline.ids() == [1, 2, 3]
+
+
+def test_one_truncated_table_of_two_is_filled_again(offline):
+    offline.duck(THREE_ROWS)
+    offline.table(id=2)
+    offline.ready([offline.query(WINDOW), sink("source"), sink("source", 2, "other")], "Temporal", "TS")
+    offline.run("Total")
+    offline("table", "truncate", "table:2")
+    offline("flow", "backfill", 1, "--from", "2020-03", "--to", "2020-03")
+    offline.run(MARCH)
+    assert offline.ids(table=2) == [1, 2, 3]

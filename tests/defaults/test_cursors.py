@@ -67,8 +67,8 @@ def test_each_extractor_and_database_has_its_own_cursor(project, erp):
 
 def test_sources_that_hide_their_numeric_cursor_cannot_share_one(offline):
     offline.duck("CREATE TABLE t AS SELECT 900 AS n; CREATE TABLE u AS SELECT 1 AS n")
-    nodes = [offline.query(f"SELECT n FROM {name} WHERE n > {{LastDataPoint}}", name) for name in "tu"]
-    nodes += [node("all", "Union", "t", "u"), node("named", "SQLProcessor", "all", SQL="SELECT n AS id FROM input")]
+    nodes = [offline.query(f"SELECT n AS m FROM {name} WHERE n > {{LastDataPoint}}", name) for name in "tu"]
+    nodes += [node("all", "Union", "t", "u"), node("named", "SQLProcessor", "all", SQL="SELECT m AS id FROM input")]
     offline.ready(nodes, "Incremental", "ID")
     assert "cursor-shared" in warned(offline.run(code=9))
 
@@ -140,3 +140,31 @@ def test_which_texts_sort_as_they_grow(texts, wrong):
     span = CursorSpan()
     span.add(pa.array(texts.split("|")), None, datetime.now(UTC), UTC)
     assert bool(span.misordered(read_all=True)) == wrong
+
+
+def test_a_tie_that_is_read_again_does_not_put_back_an_older_state(offline):
+    offline.duck("CREATE TABLE t AS SELECT 1 AS id, 'open' AS v, 10 AS n; CREATE TABLE u AS FROM t LIMIT 0")
+    nodes = [offline.query(f"SELECT * FROM {name} WHERE n > {{LastDataPoint}}", name) for name in "tu"]
+    nodes += [node("all", "Union", "t", "u"), node("named", "SQLProcessor", "all", SQL="SELECT id, v, n ts FROM input")]
+    offline.ready(nodes, "Incremental", "TS", ["ID"])
+    for rows in ("(1, 'paid', 20)", "(2, 'paid', 30)", "(3, 'paid', 40)"):
+        offline.duck(f"INSERT INTO u VALUES {rows}")
+        offline.run()
+    assert offline.rows("V") == [("paid",)] * 3
+
+
+def test_a_new_null_cursor_is_not_hidden_by_a_row_that_gained_one(offline):
+    offline.duck("CREATE TABLE t AS SELECT range::text AS id, NULL::date AS ts FROM range(10002)")
+    offline.duck("UPDATE t SET ts = '2020-01-01' WHERE id = '0'")
+    offline.ready(SINCE, "Incremental", "TS", ["ID"])
+    offline.run()
+    offline.duck("UPDATE t SET ts = '2020-01-02' WHERE id = '1'; INSERT INTO t VALUES ('new', NULL)")
+    assert (counts(offline.run()), offline.run()["rowsIn"]) == ((1, 1, 0), 1)
+
+
+def test_the_hour_that_comes_twice_is_read_again(offline):
+    offline.duck("CREATE TABLE t AS SELECT 1 AS id, timestamp '2019-02-16 23:50' AS ts")
+    offline.ready(SINCE, "Incremental", "TS")
+    offline.run()
+    offline.duck("INSERT INTO t VALUES (2, '2019-02-16 23:10')")
+    assert counts(offline.run()) == (1, 0, 0)

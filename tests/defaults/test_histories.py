@@ -138,7 +138,7 @@ class History:
 
     def load(self, flow=None):
         flow = flow or self.random.choice(FLOWS)
-        if not self.run(flow, self.context(flow)):
+        if not (record := self.run(flow, self.context(flow))):
             self.reconcile(flow)
             return
         stored, source = self.stored(flow), self.source(flow)
@@ -146,7 +146,9 @@ class History:
             assert {row[0] for row in source - stored} <= self.unseen[flow]
             assert len({row[0] for row in stored}) == stored.total()
         elif flow == WINDOW:
-            first = min(self.since, self.clock.today - timedelta(days=DAYS))
+            first = self.clock.today - timedelta(days=DAYS)
+            # Earlier days that the source has emptied keep their rows, and the run says so.
+            first = first if "extra-rows" in warned(record) else min(self.since, first)
             assert [row for row in (stored - source) + (source - stored) if row[2] >= first] == []
             assert {row[0] for row in source} <= {row[0] for row in stored}
         else:

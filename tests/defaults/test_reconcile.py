@@ -101,7 +101,7 @@ def test_an_empty_source_costs_no_row(offline):
 )
 def test_a_large_table_is_proved_in_slices(project, erp, sql, load_type, column):
     erp(
-        "CREATE TABLE t AS SELECT i AS id, 0 AS v, timestamp '2020-01-01' + i * interval '6 h' AS ts"
+        "CREATE TABLE t AS SELECT i::numeric(38, 20) AS id, 0 AS v, timestamp '2020-01-01' + i * interval '6 h' AS ts"
         " FROM generate_series(1, 400) i"
     )
     project.ready(sql, load_type, column, ["ID"])
@@ -113,3 +113,12 @@ def test_a_large_table_is_proved_in_slices(project, erp, sql, load_type, column)
         assert (records[-1].success, records[-1].extra, len(records) < 6) == (True, 0, True)
     assert (len(records), sum(each.rows_in for each in records), proof(project)["different"]) == (4, 400, 40)
     assert project.rows("ID", "V") == erp("SELECT id, v FROM t ORDER BY 1")
+
+
+def test_unasked_it_is_braked_in_each_scheduled_window(offline):
+    offline.duck("CREATE TABLE t AS SELECT range AS id, date '2020-01-01' + (range // 5)::int AS ts FROM range(455)")
+    offline.ready(WINDOW, "Temporal", "TS")
+    schedule(offline, "Temporal:Month:3-2020")
+    offline.run("Total")
+    offline.duck("DELETE FROM t WHERE ts >= '2020-03-01'")
+    assert (as_a_server(offline).braked, len(offline.ids())) == (True, 455)

@@ -2,8 +2,11 @@
 
 import pytest
 
+from comporta.lint.traits import traits_of
+from comporta.model.flow import Flow
+from comporta.model.resource_set import ResourceSet
 from tests.defaults.support import THREE_ROWS, WINDOW, stopped
-from tests.support.project import warned
+from tests.support.project import node, sink, warned
 
 BY_MONTH = "SELECT date '{StartDate}' AS mes, sum(v) AS v FROM t WHERE ts <= '{EndDate}'"
 
@@ -76,3 +79,43 @@ def test_a_snapshot_never_loses_an_earlier_day(offline, clock):
     assert "2020-03-02..2020-03-02" in warned(offline.run("Temporal:Days:0"))["history-missing"]
     offline.run("Reconcile")
     assert offline.rows("V") == [(3,), (60,)]
+
+
+@pytest.mark.parametrize(
+    "sql", [WINDOW.replace("FROM t", "FROM hoje"), "FROM d{StartDate:yyyyMMdd}", "FROM saldo(date '{EndDate}')"]
+)
+def test_a_source_that_gives_one_day_keeps_the_days_before(offline, clock, sql):
+    offline.duck("CREATE MACRO saldo(day) AS TABLE SELECT day AS ts, day(day) AS id")
+    offline.ready(sql, "Temporal", "TS")
+    for day in (1, 2, 3):
+        rows = f"FROM saldo(date '2020-03-0{day}')"
+        offline.duck(f"CREATE OR REPLACE TABLE hoje AS {rows}; CREATE TABLE d2020030{day} AS {rows}")
+        clock.set(f"2020-03-0{day} 20:00")
+        offline.run("Temporal:Days:0")
+    assert offline.ids() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("url", "by_period"),
+    [
+        ("vendas/{StartDate}", True),
+        ("vendas?data={EndDate}", True),
+        ("vendas?dataInicial={StartDate}", False),
+        ("vendas/{StartDate}/{EndDate}", False),
+    ],
+)
+def test_an_address_that_names_one_day_is_by_period(url, by_period):
+    nodes = [node("api", "HTTPRequest", URL=f"https://erp.example/{url}"), sink("api")]
+    body = {"nome": "f", "load_type": "Temporal", "nodes": {"Processors": nodes, "Connections": []}}
+    assert traits_of(Flow.model_validate(body), ResourceSet({})).by_period == by_period
+
+
+def test_another_run_during_an_outage_does_not_hide_its_days(offline, clock):
+    offline.duck(THREE_ROWS)
+    offline.ready(WINDOW, "Temporal", "TS")
+    clock.set("2020-01-02 12:00")
+    offline.run("Temporal:Days:1")
+    clock.set("2020-03-01 12:00")
+    offline.run("Reconcile")
+    offline.run("Temporal:Days:1")
+    assert offline.ids() == [1, 2, 3]

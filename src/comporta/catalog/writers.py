@@ -33,7 +33,7 @@ class Writers:
             found = {
                 row.agent_id: row.state for row in connection.execute(_STATES, {"tenant": self.tenant, "flow": flow})
             }
-        state = found.get(agent) or next((found[id] for id in found if id not in others), None)
+        state = next((found[id] for id in found if id == agent or id not in others), None)
         return None if state is None else WriterState.model_validate(state)
 
     def all(self) -> dict[tuple[int, int], WriterState]:
@@ -43,10 +43,10 @@ class Writers:
             rows = connection.execute(query).all()
         return {(row.flow_id, row.agent_id): WriterState.model_validate(row.state) for row in rows}
 
-    def disown_rows(self, flow: int, agent: int) -> None:
-        """Until a run leaves a new state, the rows count as read by another query, so that a load reconciles first."""
+    def disown_rows(self, flow: int, agent: int, part: str = "query") -> None:
+        """Marks that part of the definition as changed, so that the next load reconciles first."""
         if state := self.state(flow, agent):
-            changed = state.model_copy(update={"definition": state.definition | {"query": ""}})
+            changed = state.model_copy(update={"definition": state.definition | {part: ""}, "proof": None})
             with self.database.write() as connection:
                 connection.execute(
                     _UPDATE, {"tenant": self.tenant, "flow": flow, "agent": agent, "state": changed.as_json()}

@@ -11,11 +11,12 @@ from comporta.columnar.stream import Stream
 from comporta.engine.connections import Connections
 from comporta.engine.context import Context
 from comporta.engine.gathering import split
-from comporta.engine.narrowing import MANY_NULLS, in_part, without_old_nulls, wrapped
+from comporta.engine.narrowing import in_part, without_old_nulls, wrapped
 from comporta.engine.readers import Reader
 from comporta.engine.scopes import Scopes
 from comporta.engine.session import Access
 from comporta.engine.sinks import Sinks
+from comporta.model.cursors import MANY_NULLS
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.model.i18n import _
 from comporta.model.logins import shown

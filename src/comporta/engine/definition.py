@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import pyarrow as pa
+
 from comporta.api.host import Login
 from comporta.model.bodies import SECRET_CONFIG
 from comporta.model.flow import Flow, Node
@@ -29,9 +31,12 @@ def definition(
     keys: list[list[str]],
     nodes: Mapping[str, str],
     addresses: Iterable[str],
-    columns: Iterable[list[str]],
+    columns: Iterable[pa.Schema],
 ) -> dict[str, str]:
-    """`nodes` has the hash of each node alone. Their names and their order in the file do not count."""
+    """`nodes` has the hash of each node alone. Their names and their order in the file do not count.
+
+    `addresses` are in the order of reading, so that two extractors that swap theirs make a change.
+    """
     hashes: dict[str, str] = {}
 
     def with_inputs(node: Node) -> str:
@@ -44,6 +49,11 @@ def definition(
     return {
         "query": digest([sorted(ends), sorted(nodes.values()), flow.load_type, column]),
         "key": digest(sorted(sorted(map(str.upper, key)) for key in keys)),
-        "address": " ".join(sorted(addresses)),
-        "columns": digest(sorted(sorted(map(str.casefold, names)) for names in columns)),
+        "address": " ".join(addresses),
+        "columns": digest(sorted(sorted(map(_column, schema)) for schema in columns)),
     }
+
+
+def _column(field: pa.Field) -> str:
+    """Without its size, which for some decimals follows the rows."""
+    return f"{field.name.casefold()} {re.sub(r'[^a-z]', '', str(field.type))}"

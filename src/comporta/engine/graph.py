@@ -50,7 +50,7 @@ class GraphRun:
     def __init__(self, job: FlowJob, flow: Flow, ends: list[Node], session: Session, sinks: Sinks | None = None):
         self._job, self._graph, self._session, self._sinks = job, flow.nodes, session, sinks
         self.scopes = Scopes(job, flow, session)
-        self.source_columns: list[list[str]] = []
+        self.source_columns: list[pa.Schema] = []
         """Of the extractors whose sources tell them."""
         connections = Connections(session, self._uses if sinks else list, settles=bool(sinks and sinks.cursor))
         self._read = partial(read_database, self.scopes, connections, sinks)
@@ -133,7 +133,7 @@ class GraphRun:
                 self._columns[node.id] = told_columns(stream.schema, kind.extractor)
             stream = node_output(stream, kind.extractor, context.warn)
             if kind.extractor and not kind.infers:
-                self.source_columns.append(stream.schema.names)
+                self.source_columns.append(stream.schema)
             if self._sinks and self._sinks.cursor and kind.extractor and kind.source not in sources():
                 stream = self._sinks.watch(self.scopes.readers.of(node), stream, context.zone)
         return Stream(stream.schema, self._counted(node, stream.batches, held))

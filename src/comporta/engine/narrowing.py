@@ -22,9 +22,6 @@ from comporta.model.variables import plain
 from comporta.model.writer_state import NullRows
 from comporta.sources.source import Connection, Nesting
 
-MANY_NULLS = 10_000
-"""More rows without a cursor than this are not all read on every run."""
-
 
 @dataclass(frozen=True)
 class Wrapped:

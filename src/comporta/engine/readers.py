@@ -1,5 +1,6 @@
 """The readers of an Incremental flow: where each extractor starts on each database, and how far it got."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
@@ -15,6 +16,8 @@ from comporta.model.i18n import _
 from comporta.model.writer_state import NullRows, Position
 from comporta.nodes.registry import node_kinds
 from comporta.sources.transactions import OpenTransactions
+
+_COMPARED = re.compile(r"""(\w+)["`\]]?\s*>=?\s*'?\{LastDataPoint\}""")
 
 
 @dataclass
@@ -34,7 +37,10 @@ class Reader:
         self.open, self.ended = found.mark, list(filter(found.ended, self.start.marks))
 
     def watch(self, stream: Stream, column: str, key: str, started_at: datetime, zone: tzinfo) -> Stream:
-        name, keyed = (find_column(each, stream.schema.names) for each in (column, key))
+        # The cursor column may get its name in a later node.
+        compared = _COMPARED.findall(str(self.node.options.get("SQL")))
+        names = [find_column(each, stream.schema.names) for each in (column, *compared[: len(compared) == 1])]
+        name, keyed = next(filter(None, names), None), find_column(key, stream.schema.names)
         if name is None or cursor_kind(stream.schema.field(name).type) is None:
             return stream
         span = self.span = CursorSpan()

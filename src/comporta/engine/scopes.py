@@ -1,5 +1,6 @@
 """Which variables reach each node of a run, and which of them it used."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -101,15 +102,21 @@ class Scopes:
         names = rendering.used | {place.name for text in essence for place in placeholders(text)}
         names -= SYSTEM | {name for each in self.configured.values() for name in each}
         stored = self._base if "SQL" in node.options else self._job.variables
-        if "SQL" not in node.options and not rendering.used & set(_SHOWN):
-            # As the file of the day does, the caller's variable names new rows and does not redefine the old.
-            stored = stored | self._job.overridden
+        # The caller's value is for this run alone, unless it picks other rows behind a cursor that all runs share.
+        picking = _in_filters(" ".join(essence)) if self.follows_cursor(node) else set()
+        stored = stored | {name: value for name, value in self._job.overridden.items() if name not in picking}
         values = {name: plain(stored[name]) for name in names & stored.keys()}
         if node.options.get("CredentialColumn"):
             # The credential's key is then in the rows.
             keys = credential_keys(in_text(str(node.options["Credential"]), rendering).strip(), rendering, several=True)
             values[""] = " ".join(map(shown, keys))
         return values
+
+
+def _in_filters(text: str) -> set[str]:
+    """The variables that stand anywhere but in a SELECT's list of columns."""
+    rest = re.sub(r"\bSELECT\b.*?\b(?=FROM\b|WHERE\b|SELECT\b)", "", text)
+    return {place.name for place in placeholders(rest)}
 
 
 def _cursor_read(rendering: Rendering) -> Any:

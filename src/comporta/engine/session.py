@@ -44,7 +44,7 @@ class Session:
         self.redact = Redactor()
         self.read: dict[str, int] = {}
         """The rows of each node so far."""
-        self.addresses: set[str] = set()
+        self.addresses: list[str] = []
         """A hash of each database that was read."""
 
     @property
@@ -98,7 +98,7 @@ class Session:
         visit = FullVisit(
             login.key, login.password, None, self.host.home, self.bench, self.warn, self.log, login.retries
         )
-        self.addresses.add(address_of(login, config))
+        self.addresses.append(address_of(login, config))
         return Access(login, source, config, visit)
 
     @contextmanager

@@ -1,10 +1,11 @@
 """What a flow's text tells about how it may be run, compared and read again."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from comporta.lint.outputs import Output, outputs, overlap
+from comporta.lint.period_names import names_one_period
 from comporta.model import amounts
 from comporta.model.contexts import OPEN, Window
 from comporta.model.flow import Flow
@@ -48,19 +49,21 @@ class Traits(NamedTuple):
     """It appends whatever its source has at each run, so the source does not hold the table's past."""
 
 
-def traits_of(flow: Flow, resources: ResourceSet) -> Traits:
+def traits_of(flow: Flow, resources: ResourceSet, given: Collection[str] = ()) -> Traits:
+    """`given` are the variables that the run's caller sets."""
     found, kinds = outputs(Ref("flow", 0), flow, resources), {node.kind for node in flow.nodes.processors}
     windowed = [each for each in found if each.variables == WINDOW]
     periodic = list(filter(by_period, windowed))
     own = (flow.load_type_column or "").casefold() if flow.load_type != "Total" else None
     columns = [(name, term) for each in found for name, term in each.rows.named.items() if name != own]
-    derived = {name for name, term in columns if _varies(term)}
+    own_run = _OF_THE_RUN | set(given)
+    derived = {name for name, term in columns if _varies(term, own_run)}
     return Traits(
-        by_period=bool(periodic),
+        by_period=bool(periodic) or any(names_one_period(each.texts) for each in windowed[:1]),
         snapshot=any(not _reads_by_date(each) for each in periodic),
         grain=next((each for each in _SAME_PERIOD if each in {grain(one.column) for one in windowed}), "day"),
         cursor_grain=next(filter(None, map(cursor_grain, found)), None),
-        clock_columns=frozenset(derived - {name for name, term in columns if not _only_varies(term)}),
+        clock_columns=frozenset(derived - {name for name, term in columns if not _only_varies(term, own_run)}),
         clock_derived=frozenset(derived),
         costly=bool(kinds & _COSTLY),
         has_code=bool(kinds & _CODE),
@@ -166,9 +169,9 @@ def _is_summed(test: Term, output: Output) -> bool:
     return any(test in term.walk() for step in _sums(output) for term in step.terms)
 
 
-def _varies(term: Term) -> bool:
-    return term.varies or bool(term.variables & _OF_THE_RUN)
+def _varies(term: Term, own_run: frozenset[str]) -> bool:
+    return term.varies or bool(term.variables & own_run)
 
 
-def _only_varies(term: Term) -> bool:
-    return all(_varies(each) and not each.columns for each in term.parts("union"))
+def _only_varies(term: Term, own_run: frozenset[str]) -> bool:
+    return all(_varies(each, own_run) and not each.columns for each in term.parts("union"))

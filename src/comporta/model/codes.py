@@ -70,7 +70,9 @@ CODES: dict[str, Code] = {
     ),
     "keys-missing": Code("doubt", "the last sweep found keys that the load did not bring, and `reconcile` is off"),
     "extra-rows": Code(
-        "notice", "a reconcile keeps rows that the source lacks", "the query, the key or the address changed"
+        "notice",
+        "a reconcile or a stretched window keeps rows that the source lacks",
+        "the query, the key or the address changed",
     ),
     "past-removed": Code("doubt", "a reconcile that nobody asked for would remove rows outside the scheduled windows"),
     "rows-mended": Code("notice", "a reconcile mended rows that loads could not see"),

@@ -14,6 +14,8 @@ from comporta.model.writer_state import NullRows, Pending, Position, ReaderState
 
 DEFAULT_TIME, DEFAULT_COUNT = timedelta(hours=1), 1000
 """The lookback where a source cannot tell its open transactions, and the flow sets none."""
+MANY_NULLS = 10_000
+"""More rows without a cursor than this are not all read on every run."""
 _MOST_PENDING = 20
 
 
@@ -44,9 +46,8 @@ def advanced(state: ReaderState, reading: Reading, at: datetime, read_all: bool,
     if ended := [place for place, each in enumerate(pending) if each.open in reading.ended]:
         settled, pending = pending[ended[-1]].position, pending[ended[-1] + 1 :]
     if read_all:
-        # The source may have been restored, and nothing is settled beyond what it has now.
-        settled = _each(lowest, settled, seen)
-        pending = [each.model_copy(update={"position": _each(lowest, each.position, seen)}) for each in pending]
+        capped = no_further(ReaderState(settled=settled, pending=pending), seen)
+        settled, pending = capped.settled, capped.pending
     if reading.open is None and not own_lookback:
         seen = Position(value=less_default(seen.value), null_key=less_default(seen.null_key))
     seen = _each(_highest, settled, seen)
@@ -56,6 +57,12 @@ def advanced(state: ReaderState, reading: Reading, at: datetime, read_all: bool,
         # The oldest settle first, so they stay.
         pending = [*pending[: _MOST_PENDING - 1], Pending(position=seen, open=reading.open, since=at)]
     return ReaderState(settled=settled, pending=pending, nulls=reading.nulls)
+
+
+def no_further(state: ReaderState, end: Position) -> ReaderState:
+    """A source may have been restored, and nothing is settled beyond what it has now."""
+    pending = [each.model_copy(update={"position": _each(lowest, each.position, end)}) for each in state.pending]
+    return state.model_copy(update={"settled": _each(lowest, state.settled, end), "pending": pending})
 
 
 def _each(pick: Callable[[Any, Any], Any], one: Position, other: Position) -> Position:

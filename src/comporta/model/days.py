@@ -39,9 +39,8 @@ def without(windows: list[Window], others: Iterable[Window]) -> list[Window]:
 
 
 def after_reading(days: Days, window: Window, today: date) -> Days:
-    """`today` is the first open day. It counts as unfinished even outside the window, as do all that follow it."""
-    fresh = [*between([window], today, date.max), Window(first=today, last=today)]
-    unfinished = merged([*without(days.unfinished, [window]), *fresh])
+    """`today` is the first open day. It and all that follow are unfinished, in the window or not."""
+    unfinished = merged([*without(days.unfinished, [window]), Window(first=today, last=OPEN.last)])
     return days.model_copy(update={"loaded": merged([*days.loaded, window]), "unfinished": unfinished})
 
 

@@ -45,7 +45,7 @@ class Days(Value):
 
     loaded: list[Window] = []
     unfinished: list[Window] = []
-    """Those that had not ended when they were last read, and the day of the last run."""
+    """Those that had not ended at some run, and have not been read since they did."""
     begins: date | None = None
     """The day on which a backfill began the history."""
     periods: list[Window] = []
@@ -93,6 +93,8 @@ class WriterState(Value):
     filled: bool = False
     """The writer had rows in each table. If it has none now, something else removed them, and all this is void."""
     readers: dict[str, ReaderState] = {}
+    several_states: bool = False
+    """Rows with one key have arrived together, as the states of a row do from a log of changes."""
     days: Days = Days()
     missing: MissingKeys | None = None
     """Until the next load."""

@@ -61,7 +61,7 @@ class Order:
 
     @cached_property
     def traits(self) -> Traits:
-        return traits_of(self.flow, self.resources)
+        return traits_of(self.flow, self.resources, self.request.variables)
 
     @property
     def cursor_column(self) -> str | None:

@@ -105,6 +105,9 @@ def truncate(estate: Estate, id: int, watch: Watch) -> int:
             figures_of(estate).note_change(id, version, rows=0)
         alone = [flow for flow in resources.writers(id) if set(resources.get(Flow, flow).table_ids) == {id}]
         estate.catalog.writers.forget(alone)
+        for flow in set(resources.writers(id)) - set(alone):
+            for agent in resources.agents(flow):
+                estate.catalog.writers.disown_rows(flow, agent, "tables")
         return change.plan.counts.deleted
 
 

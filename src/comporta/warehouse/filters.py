@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container
 from datetime import date, datetime, tzinfo
+from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -127,8 +128,12 @@ def beyond(rows: RowSet, column: str, edge: Any, zone: tzinfo, inclusive: bool =
     type = rows.schema.field(column).type
     if is_time(type) and not isinstance(edge, datetime):
         edge = window_edges(Window(first=edge, last=edge), type, zone)[0]
+    elif pa.types.is_decimal(type) or pa.types.is_floating(type):
+        edge = Decimal(edge) if pa.types.is_decimal(type) else float(edge)
     compare = pc.greater_equal if inclusive else pc.greater
-    return rows.where(RowTest([column], lambda _file: None, lambda batch: compare(batch.column(0), pa.scalar(edge))))
+    return rows.where(
+        RowTest([column], lambda _file: None, lambda batch: compare(batch.column(0), pa.scalar(edge, type)))
+    )
 
 
 def near(rows: RowSet, others: RowSet, columns: list[str]) -> RowSet:

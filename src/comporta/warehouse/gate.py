@@ -8,7 +8,7 @@ from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _, number
 from comporta.model.resources import Table
 from comporta.warehouse import load_warnings
-from comporta.warehouse.changes import ChangeSet, Plan
+from comporta.warehouse.changes import ChangeSet, Plan, Reach
 from comporta.warehouse.checks import check_warnings
 from comporta.warehouse.storage import lost_file
 
@@ -39,12 +39,17 @@ def _emptied(plan: Plan, bench: Workbench) -> list[RunWarning]:
     return load_warnings.about(reach.before, reach.before.data_columns[:1], bench, code="emptied", text=text)
 
 
+def trips(reach: Reach, max_loss: Decimal) -> bool:
+    loss = len(reach.before) - reach.after
+    return loss >= _BRAKE_FLOOR and loss * 100 > max_loss * len(reach.before)
+
+
 def brake(plan: Plan, table: Table, max_loss: Decimal) -> None:
     if (reach := plan.reach) is None:
         return
     before = len(reach.before)
     loss = before - reach.after
-    if loss >= _BRAKE_FLOOR and loss * 100 > max_loss * before:
+    if trips(reach, max_loss):
         raise BrakeError(
             _(
                 "this run would remove {loss} of {before} rows ({percent}%) from {table}; max_loss is {limit}%.",

@@ -80,6 +80,14 @@ def snapshots_lost(replaced: RowSet, arrived: RowSet, column: str, bench: Workbe
     return about(past, [column], bench, "past-removed", text)
 
 
+def days_spared(spared: RowSet, column: str, bench: Workbench) -> list[RunWarning]:
+    text = _(
+        "rows of earlier days that the source no longer has, and that were kept: {count}, such as {example}. "
+        "To remove them, load those days by their dates."
+    )
+    return about(spared, [find_column(column, spared.schema.names) or column], bench, "extra-rows", text)
+
+
 def cursor_unused(again: RowSet, cursor: str, bench: Workbench) -> list[RunWarning]:
     text = _(
         "rows that are in the table already and would be appended again: {count}, such as {example}. "

@@ -100,6 +100,18 @@ def losers(rows: RowSet, key: list[str], cursor: str | None, bench: Workbench) -
         return _picked(duck, rows, f"SELECT f, r FROM a QUALIFY {rank} > 1")
 
 
+def outranked(rows: RowSet, others: RowSet, key: list[str], cursor: str, bench: Workbench) -> RowSet:
+    """Those of `rows` whose key one of `others` has, with a greater `cursor`. Null is the least."""
+    if not (rows and others):
+        return rows.none()
+    with _session(bench) as duck:
+        duck.attach("a", rows.numbered([*key, cursor]))
+        duck.attach("b", others.numbered([*key, cursor]))
+        mine, theirs = f"a.c{len(key)}", f"b.c{len(key)}"
+        greater = f"({theirs} > {mine} OR ({mine} IS NULL AND {theirs} IS NOT NULL))"
+        return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {_equal(key)} AND {greater}")
+
+
 def paired(rows: RowSet, others: RowSet, columns: list[str], bench: Workbench, unique: bool) -> tuple[RowSet, RowSet]:
     """The rows of each set that match, one for one, an equal row of the other. `unique`: neither repeats a row."""
     if not (rows and others):

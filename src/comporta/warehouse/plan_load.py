@@ -1,6 +1,7 @@
 """The four write modes, each from the stored rows and the arriving ones to what leaves and what enters."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from comporta.api.jobs import Staged
 from comporta.api.records import Counts, RunWarning
@@ -17,7 +18,7 @@ from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.clock_columns import steady_columns
 from comporta.warehouse.doubling import loaded_twice
-from comporta.warehouse.filters import in_share, near, of_flows, with_null, within
+from comporta.warehouse.filters import in_share, near, of_flows, oldest_day, with_null, within
 from comporta.warehouse.partitions import fitted
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import new_columns, next_schema, schema_warnings
@@ -40,6 +41,12 @@ class Load:
     """The flow gives only today's state, so the rows of earlier days cannot be read again."""
     whole_source: bool = False
     """The arriving rows are to be the source's as they are, so no two are states of one row."""
+    asked_from: date | None = None
+    """Of a window that was stretched back, the first day that was asked for."""
+    keeps_newer: bool = False
+    """The source holds several states of a row, so one that is read again may be older than the stored one."""
+    only_arriving: bool = False
+    """A column that no longer arrives keeps its stored values."""
 
 
 def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
@@ -47,6 +54,8 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
     written = stamped_schema(staged.columns)
     share = in_share(snapshot.rows, load.share)
     replaced = replaced_rows(share, load, bench)
+    spared = _before_the_source(replaced, RowSet.of(planner.staging.filesystem, written, staged.files), load, bench)
+    replaced -= spared
     schema = next_schema(snapshot.rows, written, replaces_all=len(replaced) == len(snapshot.rows))
     if planner.partitioning:
         fitted(planner.partitioning, written)
@@ -54,6 +63,8 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
     arrived = RowSet.of(planner.staging.filesystem, schema, staged.files)
     columns, key = compared_columns(arrived, load, bench), key_columns(arrived, load)
     winners, warnings = one_per_key(arrived, load, bench)
+    winners -= older_states(winners, share.read_as(schema), load, bench)
+    warnings += load_warnings.days_spared(spared, load.window_column or "", bench)
     warnings += load_warnings.share_adopted(replaced, replaced, winners, key or columns, load.share, bench)
     if load.snapshot and replaced:
         warnings += load_warnings.snapshots_lost(replaced, winners, window_column(share, load), bench)
@@ -74,7 +85,8 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
         # A row beyond the share's greatest cursor has no equal there, so it needs no rule of its own.
         cursor = require_column(load.cursor_column or "", columns, "load_type_column")
         own = matching.found_in(near(share.read_as(schema), arrived, [cursor]), arrived, [cursor], bench)
-        same, again = matching.paired(own, near(arrived, own, [cursor]), columns, bench, unique=False)
+        both = [name for name in columns if find_column(name, written.names) and find_column(name, share.schema.names)]
+        same, again = matching.paired(own, near(arrived, own, [cursor]), both, bench, unique=False)
         if load.uses_cursor:
             unchanged = again
             warnings += load_warnings.append_changed(own - same, arrived - again, cursor, bench)
@@ -98,6 +110,24 @@ def plan_load(planner: Planner, staged: Staged, load: Load) -> Plan:
     # The rows of a whole table that is replaced may no longer fit the new schema, so they keep the old.
     removed = (replaced | overwritten).read_as(schema if stored else snapshot.schema)
     return Plan(schema, removed, added.read_as(written), counts, warnings, Reach(replaced, len(added)))
+
+
+def _before_the_source(replaced: RowSet, arrived: RowSet, load: Load, bench: Workbench) -> RowSet:
+    """Those on stretched days that lie before the source's oldest. It may hold only today's rows."""
+    if not (replaced and load.asked_from):
+        return replaced.none()
+    column = window_column(replaced, load)
+    first = min(load.asked_from, oldest_day(arrived, column, bench.zone) or load.asked_from)
+    return replaced - within(replaced, column, Window(first=first, last=load.window.last), bench.zone)
+
+
+def older_states(winners: RowSet, stored: RowSet, load: Load, bench: Workbench) -> RowSet:
+    """The arriving rows that lose to a stored one with their key and a greater cursor."""
+    key = key_columns(winners, load)
+    if not (load.keeps_newer and key and (cursor := find_column(load.cursor_column or "", winners.data_columns))):
+        return winners.none()
+    rivals = matching.found_in(near(stored, winners, key), winners, key, bench)
+    return matching.outranked(winners, rivals, key, cursor, bench)
 
 
 def compared_columns(arrived: RowSet, load: Load, bench: Workbench) -> list[str]:

@@ -5,7 +5,7 @@ from comporta.model.i18n import _, later
 from comporta.tenant.orders import Order
 from comporta.tenant.runs.writer import Writer
 
-_PARTS = {
+_CAUSES = {
     "query": later("the query, or a variable in it, changed"),
     "key": later("the key changed"),
     "address": later("the source's address changed"),
@@ -17,17 +17,18 @@ OTHER_ROWS = frozenset({"query", "key", "address"})
 """After these, a stored row that the source lacks may be history or a leftover."""
 
 
-def changed_parts(order: Order, writer: Writer, result: LoadResult) -> list[str]:
+def what_changed(order: Order, writer: Writer, result: LoadResult) -> list[str]:
     state = writer.state
     if not (any(writer.filled) or state.days.loaded):
         return []
     if not state.definition:
         # A window's days can be told from the rows. A settled cursor cannot.
         return ["unknown"] if result.uses_cursor else []
-    parts = [name for name, part in result.definition.items() if state.definition.get(name) != part]
-    rebound = state.filled or state.tables != [each.id for each in order.targets]
-    return [*parts, "tables"] if rebound and not all(writer.filled) else parts
+    changed = {name for name in _CAUSES if state.definition.get(name) != result.definition.get(name)}
+    if not all(writer.filled) and (state.filled or state.tables != [each.id for each in order.targets]):
+        changed.add("tables")
+    return [name for name in _CAUSES if name in changed]
 
 
-def described(parts: list[str]) -> str:
-    return "; ".join(_(_PARTS[part]) for part in parts)
+def described(changed: list[str]) -> str:
+    return "; ".join(_(_CAUSES[name]) for name in changed)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
+from typing import Any
 
 from comporta.api.jobs import LoadResult
 from comporta.model.contexts import OPEN, Window
@@ -23,14 +24,17 @@ def comparisons(
     snapshots: Snapshots,
     results: list[LoadResult],
     narrow: Callable[[RowSet], RowSet] = lambda rows: rows,
-    whole_source: bool = False,
+    **terms: Any,
 ) -> dict[int, Comparison]:
-    """By table. `narrow` picks, of the rows in the reads' windows, those that the reads stand for."""
+    """By table. `narrow` picks, of the rows in the reads' windows, those that the reads stand for.
+
+    `terms` are more fields of each table's `Load`.
+    """
     staged = [(result.window, staged_by_table(result, snapshots)) for result in results]
     found = {}
     for target in order.targets:
         if reads := [(window, tables[target.id]) for window, tables in staged if target.id in tables]:
-            load = replace(load_of(order, target, results[-1]), whole_source=whole_source)
+            load = replace(load_of(order, target, results[-1]), **terms)
 
             def scope(share: RowSet, load: Load = load) -> RowSet:
                 return narrow(in_windows(share, load, [result.window for result in results], attempt))

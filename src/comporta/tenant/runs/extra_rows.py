@@ -10,13 +10,15 @@ from comporta.api.records import RunWarning
 from comporta.model.contexts import OPEN, Context, Window, resolve_context
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _, number
+from comporta.model.writer_state import Proving
 from comporta.tenant.attempt import Attempt
 from comporta.tenant.runs.comparison import in_windows
 from comporta.tenant.runs.doubts import doubt_in
 from comporta.tenant.runs.read import lint_warnings
 from comporta.tenant.runs.sweep import read_keys, sweep_refusal
-from comporta.warehouse.changes import Plan, Planner
+from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.filters import oldest_day
+from comporta.warehouse.gate import trips
 from comporta.warehouse.load_warnings import about
 from comporta.warehouse.matching import found_in
 from comporta.warehouse.plan_load import window_column
@@ -30,8 +32,8 @@ class ExtraRows:
     attempt: Attempt
     asked: list[Window]
     """The window of the load that reconciles first. It is replaced as that load would."""
-    past_oldest: bool
-    """An earlier slice of the proof had rows, so the source's oldest day is behind."""
+    proving: Proving | None
+    """The earlier slices of this proof."""
     unasked: bool
     """Nobody asked for a reconcile by name."""
 
@@ -41,7 +43,7 @@ class ExtraRows:
             return lost, []
         if load.mode == "replace_window":
             first = oldest_day(comparison.arrived, load.window_column or "", planner.bench.zone)
-            first = OPEN.first if self.past_oldest else first
+            first = OPEN.first if self.proving and self.proving.found_rows else first
             # Not the open window, which holds the rows without a date too.
             since = [Window(first=max(first, OPEN.first), last=date(9998, 12, 31))] if first else []
             return in_windows(lost, load, [*since, *self.asked], self.attempt), []
@@ -73,11 +75,28 @@ class ExtraRows:
             "rows outside the windows that the flow's schedules load would be fewer by {fewer}, such as {example}. "
             "The source may have purged them. If they should go, run with --context Reconcile."
         )
-        if len(gone) <= len(came):
+        # A row whose date moved back was added by an earlier slice.
+        earlier = max(self.proving.so_far.missing - self.proving.so_far.removed, 0) if self.proving else 0
+        if (fewer := len(gone) - len(came) - earlier) <= 0:
             return []
         shown = [*dict.fromkeys([*(comparison.found.key or gone.data_columns[:1]), window_column(gone, load)])]
         example = gone - found_in(gone, came, shown, bench) or gone
-        return about(example, shown, bench, "past-removed", text, fewer=number(len(gone) - len(came)))
+        return about(example, shown, bench, "past-removed", text, fewer=number(fewer))
+
+    def braked_by_window(self, comparison: Comparison, plan: Plan) -> Plan:
+        """What the brake would keep a load from removing in its window is no small part of the whole table."""
+        load, windows = comparison.load, [*self.asked, *self._scheduled_windows()]
+        if not (self.unasked and load.window_column and plan.counts.deleted):
+            return plan
+        for window in windows:
+            before, gone, came = (
+                in_windows(rows, load, [window], self.attempt)
+                for rows in (comparison.compared, plan.removed, plan.added.read_as(plan.schema))
+            )
+            reach = Reach(before, len(before) - len(gone) + len(came))
+            if trips(reach, self.attempt.order.flow.loss_limit):
+                return replace(plan, reach=reach)
+        return plan
 
     def _scheduled_windows(self) -> list[Window]:
         order, windows = self.attempt.order, []

@@ -1,25 +1,31 @@
 """A load: all of the source, a window of it, or what is past the cursor."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
 from comporta.api.jobs import Cursor, LoadResult
 from comporta.api.records import RunWarning
 from comporta.catalog.runs import Lineage
+from comporta.columnar.stream import find_column
 from comporta.columnar.types import stamped_schema
 from comporta.lint.traits import reconcile_interval
 from comporta.model.contexts import OPEN
 from comporta.model.counts import changes
+from comporta.model.cursors import MANY_NULLS
 from comporta.model.days import without
 from comporta.model.i18n import _, number, rows
-from comporta.model.writer_state import MissingKeys, Proof, WriterState
+from comporta.model.writer_state import Days, MissingKeys, Proof, WriterState
 from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.backfills.marking import mark_slice
 from comporta.tenant.orders import Order
-from comporta.tenant.runs.changes import changed_parts, described
+from comporta.tenant.runs.changes import described, what_changed
 from comporta.tenant.runs.missing_keys import still_missing, unexplained
 from comporta.tenant.runs.read import check_text, load_of, note_reads, read_source, staged_by_table
 from comporta.tenant.runs.window import history_warnings, with_window
 from comporta.tenant.runs.writer import Writer, after_plans, after_read, cursor_of, held_warnings, see_writer
+from comporta.warehouse.filters import with_null
+from comporta.warehouse.matching import found_in
 from comporta.warehouse.plan_load import plan_load
 from comporta.warehouse.rowset import RowSet
 
@@ -32,34 +38,43 @@ def load(attempt: Attempt) -> Planning:
         attempt.host.log(_("The window is {window}, so that no day is left unfinished.", window=order.context.window))
     cursor = cursor_of(order, writer)
     result = read_source(attempt, order, cursor)
+    if _nulls_were_hidden(attempt, cursor, result):
+        starts = {name: each.model_copy(update={"nulls": None}) for name, each in (cursor.readers or {}).items()}
+        result = read_source(attempt, order, cursor.model_copy(update={"readers": starts}))
     note_reads(attempt, [result])
     mark_slice(order, attempt.record.job_id, result.window)
-    parts = changed_parts(order, writer, result)
-    stale = [] if _replaces_its_past(order, writer, result) else parts
+    changed = [] if _needs_no_reconcile(order, writer, result) else what_changed(order, writer, result)
     missing = still_missing(writer.state.missing, _arrived(attempt, result))
-    absent = 0 if cursor.empty else unexplained(missing, writer.state.outside)
-    if not order.request.backfill and (stale or absent):
+    unexplained_keys = 0 if cursor.empty else unexplained(missing, writer.state.outside)
+    # The days that were asked for, where the window that was read has more.
+    asked = (
+        with_window(attempt.order, Days()).context.window if result.window == order.context.window else result.window
+    )
+    if not order.request.backfill and (changed or unexplained_keys):
         read_all = bool(order.cursor_column) and (cursor.empty or not result.uses_cursor)
         if read_all or (reconcile_interval(order.flow, order.traits) and not order.traits.by_period):
             from comporta.tenant.runs.reconcile import reconcile_first
 
-            cause = described(stale) or _("the last sweep found keys that the load did not bring")
+            cause = described(changed) or _("the last sweep found keys that the load did not bring")
             attempt.host.log(_("Reconciling first: {cause}.", cause=cause))
-            return reconcile_first(attempt, seen, result, read_all, warnings)
-        warnings += _unread(stale, absent)
+            return reconcile_first(attempt, seen, result, asked, read_all, warnings)
+        warnings += _unread(changed, unexplained_keys)
     warnings += history_warnings(order, writer.state.days, result.window)
-    after = _state_after(attempt, writer, cursor, result, parts, missing)
+    after = _state_after(
+        attempt, writer, cursor, result, missing, keeps_definition=bool(order.request.backfill and changed)
+    )
+    partial: dict[str, Any] = {
+        "asked_from": asked.first if asked != result.window else None,
+        "keeps_newer": writer.state.several_states and not cursor.empty,
+    }
     warnings += held_warnings(after, result.started_at)
 
     def plan(order: Order, snapshots: Snapshots) -> Planned | None:
         if not order.context.total and seen.is_stale(order, snapshots):
             return None
         staged = staged_by_table(result, snapshots)
-        plans = {
-            each.id: plan_load(attempt.planner(snapshots[each.id]), staged[each.id], load_of(order, each, result))
-            for each in order.targets
-            if each.id in staged
-        }
+        loads = {each.id: replace(load_of(order, each, result), **partial) for each in order.targets}
+        plans = {id: plan_load(attempt.planner(snapshots[id]), staged[id], loads[id]) for id in loads if id in staged}
         lineage = Lineage(
             load_type=order.flow.load_type,
             definition=result.definition,
@@ -77,11 +92,11 @@ def _reads_all(order: Order, cursor: Cursor) -> bool:
     return order.context.total or (bool(order.cursor_column) and cursor.empty)
 
 
-def _replaces_its_past(order: Order, writer: Writer, result: LoadResult) -> bool:
-    """Or has none that a read could bring again, as a flow that appends whatever its source has today."""
+def _needs_no_reconcile(order: Order, writer: Writer, result: LoadResult) -> bool:
+    """The load replaces all that the flow has loaded, or the source cannot give the flow's past again."""
     modes = {each.mode for each in order.targets}
     covers = modes == {"replace_window"} and not without(writer.state.days.loaded, [result.window])
-    return order.context.total or covers or (modes == {"append"} and not result.uses_cursor)
+    return order.context.total or covers or order.traits.snapshot or (modes == {"append"} and not result.uses_cursor)
 
 
 def _arrived(attempt: Attempt, result: LoadResult) -> list[tuple[RowSet, list[str]]]:
@@ -92,11 +107,30 @@ def _arrived(attempt: Attempt, result: LoadResult) -> list[tuple[RowSet, list[st
     ]
 
 
-def _unread(parts: list[str], absent: int) -> list[RunWarning]:
+def _nulls_were_hidden(attempt: Attempt, cursor: Cursor, result: LoadResult) -> bool:
+    """A source's count of rows without a cursor stayed the same though some gained one, so as many others are new."""
+    counts = [(start.nulls, result.readings.get(name)) for name, start in (cursor.readers or {}).items()]
+    if not any(
+        old and new and old.count > MANY_NULLS and old.last_key is None and old == new.nulls for old, new in counts
+    ):
+        return False
+    order, bench = attempt.order, attempt.bench
+    with attempt.host.holder.hold(order.table_refs):
+        for target, (arrived, key) in zip(order.targets, _arrived(attempt, result), strict=True):
+            stored = order.estate.snapshot(target.id).rows
+            column, *names = (
+                find_column(name, stored.schema.names) or "" for name in (order.cursor_column or "", *key)
+            )
+            if names and column and found_in(with_null(stored, column), arrived.read_as(stored.schema), names, bench):
+                return True
+    return False
+
+
+def _unread(changed: list[str], absent: int) -> list[RunWarning]:
     """The doubts of a flow that does not reconcile by itself."""
     advice = _("This flow does not reconcile by itself. Run it once with --context Reconcile.")
     warnings = []
-    if known := [part for part in parts if part != "unknown"]:
+    if known := [name for name in changed if name != "unknown"]:
         message = _("{cause}, so older rows may be wrong or missing. {advice}", cause=described(known), advice=advice)
         warnings.append(RunWarning(code="definition-changed", message=message))
     if absent:
@@ -106,16 +140,22 @@ def _unread(parts: list[str], absent: int) -> list[RunWarning]:
 
 
 def _state_after(
-    attempt: Attempt, writer: Writer, cursor: Cursor, result: LoadResult, parts: list[str], missing: MissingKeys | None
+    attempt: Attempt,
+    writer: Writer,
+    cursor: Cursor,
+    result: LoadResult,
+    missing: MissingKeys | None,
+    keeps_definition: bool,
 ) -> WriterState:
+    """`keeps_definition`: the rows of an older one remain, for the next load to reconcile."""
     order, before = attempt.order, writer.state
     replaced = order.context.total or not (any(writer.filled) or before.days.loaded)
-    moved = cursor.empty and before.definition != result.definition
-    state = after_read(order, WriterState(readers=before.readers) if replaced else before, cursor, result, moved)
+    base = WriterState(definition=before.definition, readers=before.readers) if replaced else before
+    state = after_read(order, base, cursor, result)
     # Whatever is missing now is outside the flow, or was accepted as such.
     update: dict[str, object] = {"missing": None, "outside": missing or before.outside}
-    if not (order.request.backfill and parts) or _replaces_its_past(order, writer, result):
-        update |= {"definition": result.definition} | ({"proof": None, "proving": None} if parts else {})
+    if not keeps_definition and before.definition != result.definition:
+        update |= {"definition": result.definition, "proof": None, "proving": None}
     if replaced and _reads_all(order, cursor) and result.window == OPEN:
         seconds = (datetime.now(UTC) - result.started_at).total_seconds()
         update |= {"proof": Proof(at=result.started_at, job_id=attempt.record.job_id), "full_read_seconds": seconds}

@@ -6,28 +6,30 @@ from datetime import UTC, datetime
 from comporta.api.jobs import Cursor, LoadResult, Part
 from comporta.api.records import RunWarning
 from comporta.catalog.runs import Lineage
-from comporta.columnar.stream import find_column
 from comporta.model.backfills import context_of
 from comporta.model.contexts import OPEN, Context, Window
 from comporta.model.counts import changes
+from comporta.model.cursors import no_further
 from comporta.model.days import between, merged, whole_periods
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, rows
-from comporta.model.writer_state import Days, Proof, Proving, WriterState
+from comporta.model.writer_state import Days, Position, Proof, Proving, WriterState
 from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.orders import Order
-from comporta.tenant.runs.changes import OTHER_ROWS, changed_parts, described
+from comporta.tenant.runs.changes import OTHER_ROWS, described, what_changed
 from comporta.tenant.runs.comparison import comparisons, in_windows, missing_columns_of, note_differences
 from comporta.tenant.runs.extra_rows import ExtraRows, kept_warnings
+from comporta.tenant.runs.mended import mended_warnings
 from comporta.tenant.runs.missing_keys import still_missing
 from comporta.tenant.runs.proof_slices import days_of, in_part, next_part
 from comporta.tenant.runs.read import check_text, note_reads, read_source
 from comporta.tenant.runs.window import history_warnings
 from comporta.tenant.runs.writer import Seen, Writer, after_plans, after_read, cursor_of, see_writer
 from comporta.warehouse.changes import Plan
-from comporta.warehouse.filters import beyond
-from comporta.warehouse.load_warnings import about, window_narrowed
+from comporta.warehouse.load_warnings import window_narrowed
 from comporta.warehouse.plans.mend import Comparison, plan_mend
+
+_COUNTS = ("missing", "different", "removed", "extra")
 
 
 @dataclass(frozen=True)
@@ -48,21 +50,24 @@ def reconcile(attempt: Attempt) -> Planning:
     warnings = check_text(attempt, _cut(attempt, windows, slice[0] if slice else None)[-1])
     reads = _read(attempt, seen.writer, windows, *slice) if slice else None
     # After a change, every row is in question.
-    if reads is None or changed_parts(attempt.order, seen.writer, reads.results[-1]):
+    if reads is None or what_changed(attempt.order, seen.writer, reads.results[-1]):
         reads = _read(attempt, seen.writer, windows)
     return _planning(attempt, seen, reads, [], warnings)
 
 
 def reconcile_first(
-    attempt: Attempt, seen: Seen, load: LoadResult, read_all: bool, warnings: list[RunWarning]
+    attempt: Attempt, seen: Seen, load: LoadResult, window: Window, read_all: bool, warnings: list[RunWarning]
 ) -> Planning:
-    """In place of a load whose rows have been read, and in one commit. With `read_all`, those rows will do."""
+    """In place of a load whose rows have been read, and in one commit. With `read_all`, those rows will do.
+
+    `window` is the one that the load was asked for.
+    """
     order, days = attempt.order, seen.writer.state.days
-    asked = [load.window] if order.window_column else []
+    asked = [window] if order.window_column else []
     if read_all:
         reads = _Reads(cursor_of(order, seen.writer, read_all=True), [OPEN], [load])
     else:
-        loaded = days.model_copy(update={"loaded": merged([*days.loaded, *asked])})
+        loaded = days.model_copy(update={"loaded": merged([*days.loaded, load.window]) if asked else []})
         reads = _read(attempt, seen.writer, _windows(attempt, loaded))
     return _planning(attempt, seen, reads, asked, warnings + history_warnings(order, days, load.window))
 
@@ -102,28 +107,34 @@ def _read(attempt: Attempt, writer: Writer, windows: list[Window], part: Part | 
 def _planning(attempt: Attempt, seen: Seen, reads: _Reads, asked: list[Window], earlier: list[RunWarning]) -> Planning:
     note_reads(attempt, reads.results)
     writer, bench, proving = seen.writer, attempt.bench, seen.writer.state.proving
-    parts = changed_parts(attempt.order, writer, reads.results[-1])
-    cause = described([part for part in parts if part in OTHER_ROWS])
-    by_name = attempt.order.action == "reconcile"
-    past_oldest = bool(reads.part and proving and proving.found_rows)
-    extra = ExtraRows(attempt, asked, past_oldest, unasked=attempt.order.request.automatic or not by_name)
+    changed = what_changed(attempt.order, writer, reads.results[-1])
+    cause = described([name for name in changed if name in OTHER_ROWS])
+    for_a_load = attempt.order.action == "load"
+    extra = ExtraRows(attempt, asked, proving if reads.part else None, for_a_load or attempt.order.request.automatic)
+    terms = {
+        # A load takes two rows with one key as two states of a row, also when it reconciles first.
+        "whole_source": not for_a_load,
+        "keeps_newer": writer.state.several_states,
+        "only_arriving": extra.unasked and "query" not in changed,
+    }
 
     def plan(order: Order, snapshots: Snapshots) -> Planned | None:
         if seen.is_stale(order, snapshots):
             return None
         part, column = reads.cursor.part, order.cursor_column or ""
         narrow = (lambda rows: in_part(rows, column, part, bench.zone)) if part else (lambda rows: rows)
-        # A load that reconciles first takes two states of a row as any load does.
-        compared = comparisons(attempt, order, snapshots, reads.results, narrow, whole_source=by_name)
+        compared = comparisons(attempt, order, snapshots, reads.results, narrow, **terms)
         plans, found = {}, {}
         for id, comparison in compared.items():
             planner = attempt.planner(snapshots[id])
             removed, warnings = extra.removed(planner, comparison)
-            plans[id] = plan_mend(planner, comparison, removed)
+            plans[id] = extra.braked_by_window(comparison, plan_mend(planner, comparison, removed))
             found[id] = replace(comparison.found, lost=comparison.found.lost - removed)
             warnings += extra.past_removed(comparison, plans[id]) + _narrowed(attempt, comparison, reads)
             warnings += kept_warnings(found[id].lost, found[id].key, cause, attempt)
-            plans[id].warnings.extend(warnings + ([] if parts else _mended(attempt, writer, comparison, plans[id])))
+            plans[id].warnings.extend(
+                warnings + ([] if changed else mended_warnings(attempt, writer, comparison, removed))
+            )
         differences = note_differences(attempt, found, missing_columns_of(compared))
         state = after_plans(order, _state_after(attempt, writer.state, reads, compared, plans), snapshots, plans)
         whole, definition = reads.windows == [OPEN] and not reads.part, reads.results[-1].definition
@@ -156,44 +167,20 @@ def _narrowed(attempt: Attempt, comparison: Comparison, reads: _Reads) -> list[R
     return window_narrowed(unread, load.window_column, load.window, attempt.bench)
 
 
-def _mended(attempt: Attempt, writer: Writer, comparison: Comparison, plan: Plan) -> list[RunWarning]:
-    """Not of the rows that the next load would have put right anyway."""
-    found, load, bench = comparison.found, comparison.load, attempt.bench
-    column = find_column(load.cursor_column or load.window_column or "", comparison.arrived.schema.names)
-    if column is None:
-        return []
-    if load.cursor_column:
-        newest = writer.newest.value
-        sets = [
-            each - beyond(each, column, newest, bench.zone)
-            for each in (found.changed_to, found.gained)
-            if newest is not None
-        ]
-        causes = [
-            _("Most likely they were edited and {column} was left alone, or a joined table changed."),
-            _("Most likely they came with an old {column}, or the source was restored."),
-        ]
-    else:
-        unfinished = writer.state.days.unfinished
-        sets = [found.changed_to, found.gained, plan.removed & found.lost]
-        sets = [each - in_windows(each, load, unfinished, attempt) for each in sets if any(writer.filled)]
-        causes = [_("Most likely they changed after their days were loaded, or their {column} moved.")] * 3
-    text = _("rows that were mended, and that no load would have put right: {count}, such as {example}.")
-    for rows_mended, likely in zip(sets, causes, strict=False):
-        if rows_mended:
-            shown = [*dict.fromkeys([*(found.key or rows_mended.data_columns[:1]), column])]
-            return about(rows_mended, shown, bench, "rows-mended", f"{text} {likely}", column=column)
-    return []
-
-
 def _state_after(
     attempt: Attempt, state: WriterState, reads: _Reads, compared: dict[int, Comparison], plans: dict[int, Plan]
 ) -> WriterState:
     order, record, first = attempt.order, attempt.record, reads.results[0]
     before, definition = state, reads.results[-1].definition
-    moved = any(before.definition.get(part) != definition[part] for part in ("query", "address") if part in definition)
     for result in reads.results if not reads.cursor.part else ():
-        state = after_read(order, state, reads.cursor, result, moved)
+        state = after_read(order, state, reads.cursor, result)
+    if (part := reads.cursor.part) and part.high is None:
+        ends = {name: part.low if each.greatest is None else each.greatest for name, each in first.readings.items()}
+        readers = {
+            name: no_further(each, Position(value=ends.get(name), null_key=each.settled.null_key))
+            for name, each in state.readers.items()
+        }
+        state = state.model_copy(update={"readers": readers})
     proof = Proof(
         at=first.started_at,
         job_id=record.job_id,
@@ -223,6 +210,3 @@ def _state_after(
         gained = [(compared[each.id].found.gained, each.key) for each in order.targets if each.id in compared]
         update |= {"missing": None, "outside": still_missing(before.missing, gained) or before.outside}
     return state.model_copy(update=update)
-
-
-_COUNTS = ("missing", "different", "removed", "extra")

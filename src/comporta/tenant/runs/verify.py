@@ -76,9 +76,9 @@ def _repair(attempt: Attempt, order: Order, snapshots: Snapshots, id: int, compa
 
 def _state_after(attempt: Attempt, before: WriterState, cursor: Cursor, result: LoadResult) -> WriterState:
     order, record = attempt.order, attempt.record
-    state = after_read(order, before, cursor, result, moved=before.definition != result.definition)
+    state = after_read(order, before, cursor, result)
     if result.window != OPEN:
         return state.model_copy(update={"definition": before.definition or result.definition})
     mended = {"missing": record.missing or 0, "different": record.different or 0, "removed": record.extra or 0}
     proof = Proof(at=result.started_at, job_id=record.job_id, **mended)
-    return state.model_copy(update={"definition": result.definition, "proof": proof, "proving": None})
+    return state.model_copy(update={"definition": result.definition, "proof": proof, "proving": None, "missing": None})

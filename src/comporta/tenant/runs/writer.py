@@ -92,10 +92,10 @@ def cursor_of(order: Order, writer: Writer, read_all: bool = False) -> Cursor:
     newest, step = None if read_all else writer.newest.value, order.flow.step_back
     if not writer.state.readers:
         value = less_default(newest) if step is None else stepped_back(newest, step)
-        return Cursor(value=_period_start(order, value), numeric=writer.newest.numeric)
+        return Cursor(value=_safe_start(order, value), numeric=writer.newest.numeric)
     starts = {}
     for name, state in writer.state.readers.items():
-        value = _period_start(order, stepped_back(lowest(state.settled.value, newest), step))
+        value = _safe_start(order, stepped_back(lowest(state.settled.value, newest), step))
         position = Position(value=value, null_key=state.settled.null_key)
         nulls = None if newest is None else state.nulls
         starts[name] = Start(position=position, nulls=nulls, marks=[each.open for each in state.pending])
@@ -103,22 +103,25 @@ def cursor_of(order: Order, writer: Writer, read_all: bool = False) -> Cursor:
     return Cursor(value=value, numeric=writer.newest.numeric, readers=starts)
 
 
-def _period_start(order: Order, value: Any) -> Any:
+def _safe_start(order: Order, value: Any) -> Any:
     """Where each row stands for a period, a run that began inside one would store only a part of it."""
     grain, zone = order.traits.cursor_grain, order.estate.catalog.zone
+    if isinstance(value, datetime) and not value.tzinfo:
+        # Where clocks go back, the hour comes again.
+        first, second = (zone.utcoffset(value.replace(fold=fold)) or timedelta() for fold in (0, 1))
+        value -= max(first - second, timedelta())
     if not (grain and isinstance(value, date) and (day := day_of(value, zone))):
         return value
-    first = whole_periods(Window(first=day, last=day), grain).first
+    start = whole_periods(Window(first=day, last=day), grain).first
     if not isinstance(value, datetime):
-        return first
-    return datetime.combine(first, time(), zone if value.tzinfo else None)
+        return start
+    return datetime.combine(start, time(), zone if value.tzinfo else None)
 
 
-def after_read(
-    order: Order, state: WriterState, cursor: Cursor, result: LoadResult, moved: bool = False
-) -> WriterState:
-    """With its cursors and days as they are once the read is committed. `moved`: the old cursors mean nothing now."""
-    known = {} if moved else state.readers
+def after_read(order: Order, state: WriterState, cursor: Cursor, result: LoadResult) -> WriterState:
+    """With its cursors and days as they are once the read is committed."""
+    other_source = any(state.definition.get(part) != result.definition.get(part) for part in ("query", "address"))
+    known = {} if other_source and cursor.empty else state.readers
     unknown = ReaderState(settled=Position(value=cursor.value if cursor.readers is None else None))
     own_lookback = order.flow.step_back is not None
     readers = {
@@ -144,7 +147,9 @@ def after_plans(order: Order, state: WriterState, snapshots: Snapshots, plans: d
         return len(share - plans[id].removed) + len(plans[id].added) if id in plans else len(share)
 
     filled = all(rows_after(each.id, in_share(snapshots[each.id].rows, each.share)) for each in order.targets)
-    return state.model_copy(update={"tables": [each.id for each in order.targets], "filled": filled})
+    several = state.several_states or any(plan.counts.duplicates for plan in plans.values())
+    tables = [each.id for each in order.targets]
+    return state.model_copy(update={"tables": tables, "filled": filled, "several_states": several})
 
 
 def held_warnings(state: WriterState, now: datetime) -> list[RunWarning]:

@@ -17,7 +17,15 @@ from comporta.warehouse import load_warnings, matching
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.difference import Difference, difference
 from comporta.warehouse.filters import has_values, in_share, near, within
-from comporta.warehouse.plan_load import Load, compared_columns, doubled, key_columns, one_per_key, refuse_broken_key
+from comporta.warehouse.plan_load import (
+    Load,
+    compared_columns,
+    doubled,
+    key_columns,
+    older_states,
+    one_per_key,
+    refuse_broken_key,
+)
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import TypeChangeError, new_columns, next_schema, schema_warnings
 
@@ -47,7 +55,9 @@ def compare(
     others = share.read_as(arrived.schema) - compared
     winners, warnings = one_per_key(arrived, load, bench)
     refuse_broken_key(share.read_as(arrived.schema), load, bench)
+    winners -= older_states(winners, others, load, bench)
     columns = compared_columns(arrived, load, bench)
+    columns = [name for name in columns if find_column(name, written.names) or not load.only_arriving]
     if load.mode == "append":
         found = _only_added(compared, others, winners, columns, written, bench)
         cursor = require_column(load.cursor_column or "", columns, "load_type_column")
