@@ -168,3 +168,11 @@ def test_the_hour_that_comes_twice_is_read_again(offline):
     offline.run()
     offline.duck("INSERT INTO t VALUES (2, '2019-02-16 23:10')")
     assert counts(offline.run()) == (1, 0, 0)
+
+
+def test_a_comparison_that_cannot_be_edited_still_reads_ties(offline):
+    offline.duck("CREATE TABLE t AS SELECT 1 AS id, 5000 AS ts")
+    offline.ready("SELECT * FROM t WHERE sign(ts - {LastDataPoint}) = 1", "Incremental", "TS")
+    offline.run()
+    offline.duck("INSERT INTO t VALUES (2, 5000)")
+    assert counts(offline.run()) == (1, 0, 0)

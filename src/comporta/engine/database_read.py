@@ -20,6 +20,7 @@ from comporta.model.cursors import MANY_NULLS
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.model.i18n import _
 from comporta.model.logins import shown
+from comporta.model.sql.cursor import read_again
 from comporta.model.sql.landing import InSql
 from comporta.nodes.database_query import DatabaseQuery, labelled
 
@@ -33,9 +34,11 @@ def read_database(
     reader = None
     if scopes.follows_cursor(node):
         reader = scopes.readers.of(node, "" if asked.alone else shown(asked.credential))
+        written, dialect = str(node.options["SQL"]), access.source.dialect
+        reader.reads_ties = read_again(written, dialect, context.rendering) != written
         if not asked.alone:
             rendering = replace(context.rendering, values=scopes.values_for(reader), unknown=[], unsafe_bounds=[])
-            asked = replace(asked, sql=InSql(access.source.dialect)(str(node.options["SQL"]), rendering))
+            asked = replace(asked, sql=InSql(dialect)(written, rendering))
     with ExitStack() as held:
         held.enter_context(connections.slot(access))
         if reader and sinks and sinks.cursor:

@@ -30,6 +30,7 @@ class Reader:
     """None if its rows do not show the cursor."""
     nulls: NullRows | None = None
     """As the source counted them, where they were not all read."""
+    reads_ties: bool = True
     open: str | None = None
     ended: list[str] = field(default_factory=list)
 
@@ -87,7 +88,9 @@ class Readers:
                 if len(readers) > 1 and arrived.kind in ("number", "text"):
                     warn("cursor-shared", _shared(reader.node))
             nulls = reader.nulls or span.null_rows
-            readings[name] = Reading(greatest=span.greatest, nulls=nulls, open=open, ended=reader.ended)
+            readings[name] = Reading(
+                greatest=span.greatest, nulls=nulls, open=open, ended=reader.ended, reads_ties=reader.reads_ties
+            )
         return readings or {"": Reading(greatest=arrived.greatest)}
 
 

@@ -54,7 +54,9 @@ CODES: dict[str, Code] = {
     "partial-join": Code("doubt", "a join looks rows up among only those that the run reads", reach="partial"),
     # Keys and shares
     "duplicate-keys": Code(
-        "doubt", "different arriving rows have one key", "a load finds them at different cursor values"
+        "doubt",
+        "different arriving rows have one key",
+        "a load finds them at different cursor values, none of them null",
     ),
     "keys-taken": Code("doubt", "a key belongs to another flow or agent"),
     "loaded-twice": Code("doubt", "in a table with no key, the flow's rows came on another agent too"),

@@ -13,7 +13,7 @@ from comporta.model.values import Exact, Value
 from comporta.model.writer_state import NullRows, Pending, Position, ReaderState
 
 DEFAULT_TIME, DEFAULT_COUNT = timedelta(hours=1), 1000
-"""The lookback where a source cannot tell its open transactions, and the flow sets none."""
+"""The lookback where a source cannot tell its open transactions or a query may leave ties out, and the flow sets none."""
 MANY_NULLS = 10_000
 """More rows without a cursor than this are not all read on every run."""
 _MOST_PENDING = 20
@@ -37,6 +37,8 @@ class Reading(Value):
     """The mark of the transactions that were open. None if the source cannot tell."""
     ended: list[str] = []
     """The marks of its `Start` whose transactions had ended."""
+    reads_ties: bool = True
+    """False where its query compares with the cursor in a way that could not be edited."""
 
 
 def advanced(state: ReaderState, reading: Reading, at: datetime, read_all: bool, own_lookback: bool) -> ReaderState:
@@ -48,7 +50,7 @@ def advanced(state: ReaderState, reading: Reading, at: datetime, read_all: bool,
     if read_all:
         capped = no_further(ReaderState(settled=settled, pending=pending), seen)
         settled, pending = capped.settled, capped.pending
-    if reading.open is None and not own_lookback:
+    if not (own_lookback or (reading.open is not None and reading.reads_ties)):
         seen = Position(value=less_default(seen.value), null_key=less_default(seen.null_key))
     seen = _each(_highest, settled, seen)
     if not reading.open:
