@@ -119,3 +119,9 @@ def test_another_run_during_an_outage_does_not_hide_its_days(offline, clock):
     offline.run("Reconcile")
     offline.run("Temporal:Days:1")
     assert offline.ids() == [1, 2, 3]
+
+
+def test_a_bound_written_in_utc_stops_a_zoned_window(offline):
+    offline.duck("CREATE TABLE t AS SELECT timestamptz '2020-03-31 22:00:00-03' AS ts")
+    offline.ready(WINDOW.replace("{EndDate}", "{EndDate} 23:59:59+00"), "Temporal", "TS")
+    assert "23:59:59+00" in stopped(offline, "window-zone", "Temporal:Month:3-2020")

@@ -26,6 +26,7 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
 
 _DISCARDED, _NULL_CURSOR, _FUTURE_CURSOR = "rows-discarded", "null-cursor", "future-cursor"
+_WRITTEN_IN_UTC = re.compile(r"\{(?:Start|End)Date[^{}]*\}(?:[T ]\d\d:[\d:.]+)?(?:Z|[+-]00(?::?00)?| UTC)(?!\w)")
 Warn = Callable[[str, str, bool], None]
 """Takes a code, a message, and whether it is a doubt."""
 
@@ -144,6 +145,9 @@ class Stager:
             if shifts(found[1]):
                 warn("window-zone", text.format(bound=found[0], zone=zone.key, column=self._column), True)
                 return
+        if zoned and (written := _WRITTEN_IN_UTC.search(options)):
+            text = _("{bound} counts the day in UTC, and the table's window is cut in {zone}. Leave the zone out.")
+            warn("window-zone", text.format(bound=written[0], zone=zone.key), True)
 
     def _stamped(self, batches: Iterator[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         terms = self._terms

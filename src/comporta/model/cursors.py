@@ -13,7 +13,7 @@ from comporta.model.values import Exact, Value
 from comporta.model.writer_state import NullRows, Pending, Position, ReaderState
 
 DEFAULT_TIME, DEFAULT_COUNT = timedelta(hours=1), 1000
-"""The lookback where a source cannot tell its open transactions or a query may leave ties out, and the flow sets none."""
+"""The default lookback: where a source cannot tell its open transactions, or a query may leave ties out."""
 MANY_NULLS = 10_000
 """More rows without a cursor than this are not all read on every run."""
 _MOST_PENDING = 20
