@@ -94,7 +94,7 @@ class WriterState(Value):
     """The writer had rows in each table. If it has none now, something else removed them, and all this is void."""
     readers: dict[str, ReaderState] = {}
     several_states: bool = False
-    """Rows with one key have arrived together, as the states of a row do from a log of changes."""
+    """Different rows with one key have arrived together, as the states of a row do from a log of changes."""
     days: Days = Days()
     missing: MissingKeys | None = None
     """Until the next load."""

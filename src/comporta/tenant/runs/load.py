@@ -7,12 +7,9 @@ from typing import Any
 from comporta.api.jobs import Cursor, LoadResult
 from comporta.api.records import RunWarning
 from comporta.catalog.runs import Lineage
-from comporta.columnar.stream import find_column
-from comporta.columnar.types import stamped_schema
 from comporta.lint.traits import reconcile_interval
 from comporta.model.contexts import OPEN
 from comporta.model.counts import changes
-from comporta.model.cursors import MANY_NULLS
 from comporta.model.days import without
 from comporta.model.i18n import _, number, rows
 from comporta.model.writer_state import Days, MissingKeys, Proof, WriterState
@@ -21,13 +18,11 @@ from comporta.tenant.backfills.marking import mark_slice
 from comporta.tenant.orders import Order
 from comporta.tenant.runs.changes import described, what_changed
 from comporta.tenant.runs.missing_keys import still_missing, unexplained
-from comporta.tenant.runs.read import check_text, load_of, note_reads, read_source, staged_by_table
+from comporta.tenant.runs.null_cursors import read_with_new_nulls
+from comporta.tenant.runs.read import arrived_rows, check_text, load_of, note_reads, staged_by_table
 from comporta.tenant.runs.window import history_warnings, with_window
 from comporta.tenant.runs.writer import Writer, after_plans, after_read, cursor_of, held_warnings, see_writer
-from comporta.warehouse.filters import with_null
-from comporta.warehouse.matching import found_in
 from comporta.warehouse.plan_load import plan_load
-from comporta.warehouse.rowset import RowSet
 
 
 def load(attempt: Attempt) -> Planning:
@@ -37,19 +32,15 @@ def load(attempt: Attempt) -> Planning:
     if order.context != attempt.order.context:
         attempt.host.log(_("The window is {window}, so that no day is left unfinished.", window=order.context.window))
     cursor = cursor_of(order, writer)
-    result = read_source(attempt, order, cursor)
-    if _nulls_were_hidden(attempt, cursor, result):
-        starts = {name: each.model_copy(update={"nulls": None}) for name, each in (cursor.readers or {}).items()}
-        result = read_source(attempt, order, cursor.model_copy(update={"readers": starts}))
+    result = read_with_new_nulls(attempt, order, cursor)
     note_reads(attempt, [result])
     mark_slice(order, attempt.record.job_id, result.window)
     changed = [] if _needs_no_reconcile(order, writer, result) else what_changed(order, writer, result)
-    missing = still_missing(writer.state.missing, _arrived(attempt, result))
+    missing = still_missing(writer.state.missing, arrived_rows(attempt, result))
     unexplained_keys = 0 if cursor.empty else unexplained(missing, writer.state.outside)
-    # The days that were asked for, where the window that was read has more.
-    asked = (
-        with_window(attempt.order, Days()).context.window if result.window == order.context.window else result.window
-    )
+    unstretched = with_window(attempt.order, Days()).context.window
+    # A Configurator may have set a window of its own.
+    asked = unstretched if result.window == order.context.window else result.window
     if not order.request.backfill and (changed or unexplained_keys):
         read_all = bool(order.cursor_column) and (cursor.empty or not result.uses_cursor)
         if read_all or (reconcile_interval(order.flow, order.traits) and not order.traits.by_period):
@@ -97,33 +88,6 @@ def _needs_no_reconcile(order: Order, writer: Writer, result: LoadResult) -> boo
     modes = {each.mode for each in order.targets}
     covers = modes == {"replace_window"} and not without(writer.state.days.loaded, [result.window])
     return order.context.total or covers or order.traits.snapshot or (modes == {"append"} and not result.uses_cursor)
-
-
-def _arrived(attempt: Attempt, result: LoadResult) -> list[tuple[RowSet, list[str]]]:
-    staged, filesystem = {each.table_id: each for each in result.staged}, attempt.host.staging.filesystem
-    return [
-        (RowSet.of(filesystem, stamped_schema(staged[each.id].columns), staged[each.id].files), each.key)
-        for each in attempt.order.targets
-    ]
-
-
-def _nulls_were_hidden(attempt: Attempt, cursor: Cursor, result: LoadResult) -> bool:
-    """A source's count of rows without a cursor stayed the same though some gained one, so as many others are new."""
-    counts = [(start.nulls, result.readings.get(name)) for name, start in (cursor.readers or {}).items()]
-    if not any(
-        old and new and old.count > MANY_NULLS and old.last_key is None and old == new.nulls for old, new in counts
-    ):
-        return False
-    order, bench = attempt.order, attempt.bench
-    with attempt.host.holder.hold(order.table_refs):
-        for target, (arrived, key) in zip(order.targets, _arrived(attempt, result), strict=True):
-            stored = order.estate.snapshot(target.id).rows
-            column, *names = (
-                find_column(name, stored.schema.names) or "" for name in (order.cursor_column or "", *key)
-            )
-            if names and column and found_in(with_null(stored, column), arrived.read_as(stored.schema), names, bench):
-                return True
-    return False
 
 
 def _unread(changed: list[str], absent: int) -> list[RunWarning]:

@@ -2,7 +2,7 @@
 
 from comporta.api.jobs import Cursor, LoadJob, LoadResult, RunMode, Staged
 from comporta.api.records import RunWarning
-from comporta.columnar.types import columns_of
+from comporta.columnar.types import columns_of, stamped_schema
 from comporta.lint.rules import run_findings
 from comporta.model.codes import CODES, Reach
 from comporta.model.contexts import OPEN, Window
@@ -12,6 +12,7 @@ from comporta.tenant.orders import Order, Target
 from comporta.tenant.performing import perform
 from comporta.tenant.runs.doubts import doubt_in, with_accepted
 from comporta.warehouse.plan_load import Load
+from comporta.warehouse.rowset import RowSet
 
 _MODES: dict[str, RunMode] = {"load": "load", "verify": "verify", "repair": "reconcile", "reconcile": "reconcile"}
 
@@ -56,6 +57,15 @@ def note_reads(attempt: Attempt, results: list[LoadResult]) -> None:
     staged = [each for result in results for each in result.staged]
     rows_in, discarded = sum(each.rows_in for each in staged), sum(each.discarded for each in staged)
     attempt.note(rows_in=rows_in, rows_out=rows_in - discarded, discarded=discarded, nodes=results[-1].nodes)
+
+
+def arrived_rows(attempt: Attempt, result: LoadResult) -> list[tuple[RowSet, list[str]]]:
+    """For each of the flow's tables, with its key."""
+    staged, filesystem = {each.table_id: each for each in result.staged}, attempt.host.staging.filesystem
+    return [
+        (RowSet.of(filesystem, stamped_schema(staged[each.id].columns), staged[each.id].files), each.key)
+        for each in attempt.order.targets
+    ]
 
 
 def staged_by_table(result: LoadResult, snapshots: Snapshots) -> dict[int, Staged]:

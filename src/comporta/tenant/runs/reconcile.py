@@ -208,5 +208,9 @@ def _state_after(
         update |= {"proof": None if unread else proof, "proving": None}
     if not reads.part:
         gained = [(compared[each.id].found.gained, each.key) for each in order.targets if each.id in compared]
-        update |= {"missing": None, "outside": still_missing(before.missing, gained) or before.outside}
+        update |= {
+            "several_states": False,
+            "missing": None,
+            "outside": still_missing(before.missing, gained) or before.outside,
+        }
     return state.model_copy(update=update)

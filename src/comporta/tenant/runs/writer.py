@@ -147,7 +147,7 @@ def after_plans(order: Order, state: WriterState, snapshots: Snapshots, plans: d
         return len(share - plans[id].removed) + len(plans[id].added) if id in plans else len(share)
 
     filled = all(rows_after(each.id, in_share(snapshots[each.id].rows, each.share)) for each in order.targets)
-    several = state.several_states or any(plan.counts.duplicates for plan in plans.values())
+    several = state.several_states or any(each.code == "duplicate-keys" for id in plans for each in plans[id].warnings)
     tables = [each.id for each in order.targets]
     return state.model_copy(update={"tables": tables, "filled": filled, "several_states": several})
 
