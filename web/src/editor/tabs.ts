@@ -8,7 +8,19 @@ export type Tab = keyof typeof TABS;
 
 const KEYS: [Tab, string[]][] = [
   ["graph", ["nodes", "nome"]],
-  ["load", ["load_type", "load_type_column", "write_mode", "lookback", "max_loss", "accept_warnings", "key_sweep"]],
+  [
+    "load",
+    [
+      "load_type",
+      "load_type_column",
+      "write_mode",
+      "lookback",
+      "reconcile",
+      "max_loss",
+      "accept_warnings",
+      "key_sweep",
+    ],
+  ],
   ["settings", ["tokenId", "development_variables", "tags", "owners"]],
 ];
 

@@ -73,10 +73,7 @@ function Cards({ choices }: { choices: Choices }) {
 function aboutLoad({ where: [key], code, severity }: Api["Finding"]) {
   if (FIELDS.some((field) => field === key)) return severity !== "error";
   return (
-    key === "load_type" ||
-    key === "write_mode" ||
-    key === "accept_warnings" ||
-    /^(window-|cursor-|partial-)/.test(code)
+    key === "load_type" || key === "write_mode" || key === "accept_warnings" || /^(window-|cursor-|partial-)/.test(code)
   );
 }
 
