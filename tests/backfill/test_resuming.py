@@ -98,7 +98,7 @@ CHANGES = {
     "truncate": (lambda project: project("table", "truncate", "1"), 0, "truncated"),
     "remake": (remake, 0, "deleted"),
     "another program": (lambda project: project.delta().delete('"ID" = 1'), 0, "another program"),
-    "other run": (lambda project: project.run("Temporal:Month:2-2024", "--var", "BONUS=5"), 0, "other queries"),
+    "other run": (lambda project: project.run("Temporal:Month:2-2024", "--var", "BONUS=5"), 1, "other queries"),
     "query": (lambda project: project.edit("flow", "v + ", "v - "), 0, "changed"),
     "variable": (lambda project: project.save("variables", items=[{"key": "BONUS", "value": "0 * 1"}]), 0, "changed"),
     "repoint": (repoint, 0, "changed"),

@@ -127,7 +127,7 @@ def test_with_several_sinks_the_lowest_cursor_rules(project, erp):
 
 
 def test_an_empty_cursor_prints_by_the_columns_type(offline):
-    offline.ready("SELECT id, '{LastDataPoint}' AS seen FROM t", "Incremental", "ID")
+    offline.ready("SELECT id, '{LastDataPoint}' AS seen FROM t", "Incremental", "ID", lookback=0)
     seen = []
     for id, context in enumerate([None, None, "Total"], 5):
         offline.duck(f"CREATE OR REPLACE TABLE t AS SELECT {id} AS id")

@@ -50,7 +50,7 @@ def test_a_missing_column_warns_while_old_rows_still_fill_it(offline):
 def test_a_wider_type_widens_the_column_and_a_narrower_one_fits_in(offline, narrow, wide, type, values):
     first = load(offline, f"{narrow} AS v")["jobId"]
     assert f"to {type}" in warned(load(offline, f"{wide} AS v"))["schema-changed"]
-    assert load(offline, f"{narrow} AS v")["status"] == "succeeded"
+    assert "schema-changed" not in warned(load(offline, f"{narrow} AS v"))
     assert offline.types()["V"] == type
     assert [v for _id, v in offline.rows("ID", "V")] == [*values, values[0]]
     assert offline.rows("ID", "_run_id")[0] == (1, first)

@@ -41,7 +41,7 @@ class Traits(NamedTuple):
     clock_columns: frozenset[str] = frozenset()
     """Casefolded: the columns whose value is only the clock or chance. Never the window's or the cursor's."""
     clock_derived: frozenset[str] = frozenset()
-    """Those, and the columns that merely depend on the clock."""
+    """Those, and the columns that merely depend on the clock or on the run's caller."""
     costly: bool = False
     """Reading again may cost money or act on the world."""
     has_code: bool = False
@@ -56,19 +56,20 @@ def traits_of(flow: Flow, resources: ResourceSet, given: Collection[str] = ()) -
     periodic = list(filter(by_period, windowed))
     own = (flow.load_type_column or "").casefold() if flow.load_type != "Total" else None
     columns = [(name, term) for each in found for name, term in each.rows.named.items() if name != own]
-    own_run = _OF_THE_RUN | set(given)
-    derived = {name for name, term in columns if _varies(term, own_run)}
+    derived = {name for name, term in columns if _varies(term)}
+    uses_cursor = "LastDataPoint" in str([node.options for node in flow.nodes.processors])
+    # A row that the cursor reads again comes with this run's value, and is the same row.
+    stamped = {name for name, term in columns if uses_cursor and term.variables & set(given)}
     return Traits(
         by_period=bool(periodic) or any(names_one_period(each.texts) for each in windowed[:1]),
         snapshot=any(not _reads_by_date(each) for each in periodic),
         grain=next((each for each in _SAME_PERIOD if each in {grain(one.column) for one in windowed}), "day"),
         cursor_grain=next(filter(None, map(cursor_grain, found)), None),
-        clock_columns=frozenset(derived - {name for name, term in columns if not _only_varies(term, own_run)}),
-        clock_derived=frozenset(derived),
+        clock_columns=frozenset(derived - {name for name, term in columns if not _only_varies(term)}),
+        clock_derived=frozenset(derived | stamped),
         costly=bool(kinds & _COSTLY),
         has_code=bool(kinds & _CODE),
-        appends_all=any(each.mode == "append" for each in found)
-        and "LastDataPoint" not in str([node.options for node in flow.nodes.processors]),
+        appends_all=any(each.mode == "append" for each in found) and not uses_cursor,
     )
 
 
@@ -169,9 +170,9 @@ def _is_summed(test: Term, output: Output) -> bool:
     return any(test in term.walk() for step in _sums(output) for term in step.terms)
 
 
-def _varies(term: Term, own_run: frozenset[str]) -> bool:
-    return term.varies or bool(term.variables & own_run)
+def _varies(term: Term) -> bool:
+    return term.varies or bool(term.variables & _OF_THE_RUN)
 
 
-def _only_varies(term: Term, own_run: frozenset[str]) -> bool:
-    return all(_varies(each, own_run) and not each.columns for each in term.parts("union"))
+def _only_varies(term: Term) -> bool:
+    return all(_varies(each) and not each.columns for each in term.parts("union"))

@@ -6,7 +6,6 @@ from typing import Any
 
 from comporta.api.jobs import Cursor, LoadResult
 from comporta.api.records import RunWarning
-from comporta.catalog.runs import Lineage
 from comporta.lint.traits import reconcile_interval
 from comporta.model.contexts import OPEN
 from comporta.model.counts import changes
@@ -21,7 +20,15 @@ from comporta.tenant.runs.missing_keys import still_missing, unexplained
 from comporta.tenant.runs.null_cursors import read_with_new_nulls
 from comporta.tenant.runs.read import arrived_rows, check_text, load_of, note_reads, staged_by_table
 from comporta.tenant.runs.window import history_warnings, with_window
-from comporta.tenant.runs.writer import Writer, after_plans, after_read, cursor_of, held_warnings, see_writer
+from comporta.tenant.runs.writer import (
+    Writer,
+    after_plans,
+    after_read,
+    cursor_of,
+    held_warnings,
+    lineage_of,
+    see_writer,
+)
 from comporta.warehouse.plan_load import plan_load
 
 
@@ -66,12 +73,7 @@ def load(attempt: Attempt) -> Planning:
         staged = staged_by_table(result, snapshots)
         loads = {each.id: replace(load_of(order, each, result), **partial) for each in order.targets}
         plans = {id: plan_load(attempt.planner(snapshots[id]), staged[id], loads[id]) for id in loads if id in staged}
-        lineage = Lineage(
-            load_type=order.flow.load_type,
-            definition=result.definition,
-            read_all=_reads_all(order, cursor),
-            state=after_plans(order, after, snapshots, plans),
-        )
+        lineage = lineage_of(order, result, _reads_all(order, cursor), after_plans(order, after, snapshots, plans))
         counts = [each.counts for each in plans.values()]
         message = _("{rows} arrived: {changes}", rows=rows(attempt.record.rows_in), changes=changes(counts))
         return Planned(plans, message, result.warnings + warnings, lineage)

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from comporta.api.jobs import Cursor, LoadResult, Part
 from comporta.api.records import RunWarning
-from comporta.catalog.runs import Lineage
 from comporta.model.backfills import context_of
 from comporta.model.contexts import OPEN, Context, Window
 from comporta.model.counts import changes
@@ -24,7 +23,7 @@ from comporta.tenant.runs.missing_keys import still_missing
 from comporta.tenant.runs.proof_slices import days_of, in_part, next_part
 from comporta.tenant.runs.read import check_text, note_reads, read_source
 from comporta.tenant.runs.window import history_warnings
-from comporta.tenant.runs.writer import Seen, Writer, after_plans, after_read, cursor_of, see_writer
+from comporta.tenant.runs.writer import Seen, Writer, after_plans, after_read, cursor_of, lineage_of, see_writer
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.load_warnings import window_narrowed
 from comporta.warehouse.plans.mend import Comparison, plan_mend
@@ -137,8 +136,7 @@ def _planning(attempt: Attempt, seen: Seen, reads: _Reads, asked: list[Window], 
             )
         differences = note_differences(attempt, found, missing_columns_of(compared))
         state = after_plans(order, _state_after(attempt, writer.state, reads, compared, plans), snapshots, plans)
-        whole, definition = reads.windows == [OPEN] and not reads.part, reads.results[-1].definition
-        lineage = Lineage(load_type=order.flow.load_type, definition=definition, read_all=whole, state=state)
+        lineage = lineage_of(order, reads.results[-1], reads.windows == [OPEN] and not reads.part, state)
         warnings = [*earlier, *(each for result in reads.results for each in result.warnings)]
         return Planned(plans, _message(attempt, reads, differences, plans), warnings, lineage)
 

@@ -2,7 +2,6 @@
 
 from comporta.api.jobs import Cursor, LoadResult
 from comporta.api.records import RunWarning
-from comporta.catalog.runs import Lineage
 from comporta.model.contexts import OPEN
 from comporta.model.counts import changes
 from comporta.model.i18n import _, rows
@@ -13,7 +12,7 @@ from comporta.tenant.runs.comparison import comparisons, missing_columns_of, not
 from comporta.tenant.runs.doubts import doubt_in, of_table
 from comporta.tenant.runs.read import check_text, note_reads, read_source
 from comporta.tenant.runs.window import with_window
-from comporta.tenant.runs.writer import after_plans, after_read, cursor_of, see_writer
+from comporta.tenant.runs.writer import after_plans, after_read, cursor_of, lineage_of, see_writer
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.load_warnings import about, window_narrowed
 from comporta.warehouse.plans.mend import Comparison, plan_mend
@@ -53,9 +52,7 @@ def verify(attempt: Attempt) -> Planning:
         if not repairs and (differences or not order.context.total or doubt_in(warnings, order.accepted)):
             return Planned(plans, message, warnings)
         state = after_plans(order, _state_after(attempt, writer.state, cursor, result), snapshots, plans)
-        load_type, read_all = order.flow.load_type, order.context.total
-        lineage = Lineage(load_type=load_type, definition=result.definition, read_all=read_all, state=state)
-        return Planned(plans, message, warnings, lineage)
+        return Planned(plans, message, warnings, lineage_of(order, result, order.context.total, state))
 
     return plan
 

@@ -7,10 +7,12 @@ from typing import Any
 from comporta.api.files import LOADED_AT
 from comporta.api.jobs import Cursor, LoadResult
 from comporta.api.records import RunWarning
+from comporta.catalog.runs import Lineage
 from comporta.model.contexts import OPEN, Window
 from comporta.model.cursors import Start, advanced, less_default, lowest, stepped_back
 from comporta.model.days import after_reading, merged, open_day, whole_periods, with_period
 from comporta.model.i18n import _
+from comporta.model.values import digest
 from comporta.model.writer_state import Days, Position, ReaderState, WriterState
 from comporta.tenant.attempt import Attempt, Snapshots
 from comporta.tenant.orders import Order
@@ -150,6 +152,12 @@ def after_plans(order: Order, state: WriterState, snapshots: Snapshots, plans: d
     several = state.several_states or any(each.code == "duplicate-keys" for id in plans for each in plans[id].warnings)
     tables = [each.id for each in order.targets]
     return state.model_copy(update={"tables": tables, "filled": filled, "several_states": several})
+
+
+def lineage_of(order: Order, result: LoadResult, read_all: bool, state: WriterState) -> Lineage:
+    """A run's own definition has its caller's variables too, so that a backfill can tell its rows from others'."""
+    given = {"given": digest(order.request.variables)} if order.request.variables else {}
+    return Lineage(load_type=order.flow.load_type, definition=result.definition | given, read_all=read_all, state=state)
 
 
 def held_warnings(state: WriterState, now: datetime) -> list[RunWarning]:
