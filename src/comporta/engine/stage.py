@@ -18,7 +18,7 @@ from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream, find_column, require_column
 from comporta.columnar.times import FUTURE_MARGIN, as_column_value, in_window
 from comporta.columnar.types import INSTANT, STAMP_FIELDS, columns_of, is_number, is_time, type_name
-from comporta.engine.cursor_span import CursorSpan
+from comporta.engine.cursor_span import CursorSpan, cursor_kind
 from comporta.model.contexts import OPEN, Window, midnight
 from comporta.model.dotnet import says_utc
 from comporta.model.errors import DataError
@@ -210,7 +210,7 @@ def _check_load_column(flow: Flow, field: pa.Field) -> None:
                 _("the window column {column} is {type}, not a date.", **facts), _("Cast it to a date in the query.")
             )
         return
-    if not (is_time(field.type) or is_number(field.type) or field.type == pa.string()):
+    if cursor_kind(field.type) is None:
         raise DataError(
             _("the cursor column {column} is {type}, which cannot be a cursor.", **facts),
             _("Choose a time, a number or a text that only grows."),
