@@ -1,5 +1,6 @@
 """The JobHost of a job on an agent: what it needs of the tenant, it asks of the server under its lease."""
 
+import os
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -21,9 +22,12 @@ from comporta.api.host import Login, Spare, TableRead
 from comporta.api.jobs import LoadResult, Result, SweepResult
 from comporta.columnar.wire import received
 from comporta.executors.threads import Threads
+from comporta.model.environment import for_flows
 from comporta.model.errors import ComportaError, DataError, RefusedError, TransientError, UnreachableError
 from comporta.model.i18n import _
 from comporta.model.resources import RETRIES
+from comporta.model.secrets import Secret
+from comporta.sandbox.reach import Reach
 
 T = TypeVar("T")
 _CHUNK_BYTES = 1 << 20
@@ -37,6 +41,7 @@ class RemoteHost:
     ) -> None:
         self._post, self._assignment, self._tell = post, assignment, tell
         self.home, self.scratch, self.cancellation = post.home, scratch, cancellation
+        self.reach = Reach(post.home, (post.home,), (scratch,), (post.home / ".lumo",))
         self._link, self._base = AgentLink(post, 120), f"/agent/leases/{assignment.lease}"
         self._logins: dict[str, Login] = {}
         self._connected: set[str] = set()
@@ -66,13 +71,17 @@ class RemoteHost:
             self._logins[key] = Login.model_validate(found.values)
         return self._logins[key]
 
-    def secret_variables(self) -> Mapping[str, Any]:
+    def secret_variables(self) -> Mapping[str, Secret]:
         if not self._assignment.has_secret_variables:
             return {}
-        return self._ask(partial(self._link.get, f"{self._base}/variables", Secrets)).values
+        found = self._ask(partial(self._link.get, f"{self._base}/variables", Secrets)).values
+        return {name: Secret.model_validate(each) for name, each in found.items()}
 
-    def hidden_environment(self) -> set[str]:
-        return set(self._assignment.hidden_environment)
+    def environment(self) -> Mapping[str, str]:
+        return for_flows(os.environ, self._assignment.hidden_environment)
+
+    def password_in(self, name: str) -> str | None:
+        return os.environ.get(name) if name in self._assignment.passwords else None
 
     def log(self, line: str) -> None:
         self._tell("line", as_text(line))

@@ -44,6 +44,9 @@ class Assignment(Value):
     language: str
     job: dict[str, Any]
     hidden_environment: list[str]
+    """Environment variables that hold passwords, and so are not among the `ENV_*`."""
+    passwords: list[str] = []
+    """Those of them that this job's credentials may read."""
     has_secret_variables: bool
     patience: float | None
     """Seconds that it may wait for a connection; None is no limit."""

@@ -11,7 +11,9 @@ from comporta.api.cancellation import Cancellation
 from comporta.api.executors import Executor
 from comporta.api.files import Folder
 from comporta.model.resources import MAX_CONNECTIONS, RETRIES
+from comporta.model.secrets import Secret
 from comporta.model.values import Exact, Value
+from comporta.sandbox.reach import Reach
 
 
 class Login(Value):
@@ -59,6 +61,10 @@ class JobHost(Protocol):
         """Where relative paths start."""
 
     @property
+    def reach(self) -> Reach | None:
+        """The files that the job may use. None is all that its user may."""
+
+    @property
     def scratch(self) -> Path:
         """A local folder that is removed after the job."""
 
@@ -87,10 +93,13 @@ class JobHost(Protocol):
     ) -> AbstractContextManager[tuple[Any, Iterator[Any]]]:
         """An Arrow schema and its batches. All of a job's reads of a table see one version."""
 
-    def secret_variables(self) -> Mapping[str, Any]: ...
+    def secret_variables(self) -> Mapping[str, Secret]: ...
 
-    def hidden_environment(self) -> set[str]:
-        """Environment variables that hold passwords, and so are not among the `ENV_*`."""
+    def environment(self) -> Mapping[str, str]:
+        """The environment variables that flows and scripts see."""
+
+    def password_in(self, name: str) -> str | None:
+        """The environment variable that a credential's `password_env` names."""
 
     def log(self, line: str) -> None: ...
 

@@ -13,7 +13,7 @@ from comporta.model.disk import has_no_room
 from comporta.model.errors import ComportaError, DiskFullError, UsageError, is_disk_full
 from comporta.model.i18n import _
 
-REVISION = "0002"
+REVISION = "0003"
 """The catalog's format: the number of its last migration."""
 _REVISION_QUERY = "SELECT version_num FROM alembic_version"
 _MOST_IDLE = 8

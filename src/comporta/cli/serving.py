@@ -59,6 +59,7 @@ def serve_folder(
 ) -> None:
     """Until it is stopped. `greet` is given the folder's tenant and the server's address, once it answers."""
     from comporta.library.opening import open_site
+    from comporta.sandbox.kernel import is_complete
     from comporta.server import serving
     from comporta.server.pages import lacking_app
     from comporta.tenant.estate import Serving
@@ -73,6 +74,6 @@ def serve_folder(
         sys.stdout.flush()
 
     with closing(open_site(folder)) as site, watching(call, bars=False) as watch:
-        estates = Estates(site, folder.root, Serving(built_in_agent=jobs > 0))
+        estates = Estates(site, folder.root, Serving(built_in_agent=jobs > 0, confines_scripts=is_complete()))
         estate = estates.get(folder.tenant)
         serving.serve(estates, host, port, jobs, watch.cancellation, ready)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
@@ -58,6 +58,17 @@ class Duck:
         """A small result, whole."""
         batches = self.stream(sql).batches
         return [row for batch in batches for row in zip(*(part.to_pylist() for part in batch.columns), strict=True)]
+
+    def lock(self, readable: Iterable[Path] = ()) -> None:
+        """From now on SQL reaches no extension, no setting, and no file but these and its own spill."""
+        paths = list(readable)
+        folders = ", ".join(quote_text(str(each)) for each in paths if each.is_dir())
+        files = ", ".join(quote_text(str(each)) for each in paths if not each.is_dir())
+        self.execute(
+            f"SET allowed_directories = [{folders}]; SET allowed_paths = [{files}]; "
+            "SET autoload_known_extensions = false; SET allow_persistent_secrets = false; "
+            "SET enable_external_access = false; SET lock_configuration = true"
+        )
 
     def is_one_query(self, sql: str) -> bool:
         with self._worded():

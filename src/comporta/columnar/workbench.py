@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from comporta.api.cancellation import Cancellation
 from comporta.columnar.stream import Stream
+from comporta.sandbox.reach import Reach
 
 if TYPE_CHECKING:
     from comporta.columnar.duck import Duck
@@ -22,6 +23,8 @@ class Workbench:
     zone: ZoneInfo
     scratch: Path
     cancellation: Cancellation
+    reach: Reach | None = None
+    """The files that a job on an agent may use. None is all that the user may."""
 
     def duckdb(self, file: Path | None = None) -> AbstractContextManager[Duck]:
         from comporta.columnar.duck import duck_session

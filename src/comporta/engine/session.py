@@ -1,7 +1,6 @@
 """What the nodes of one job share: its host, its warnings and the secrets to keep out of its words."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -39,7 +38,7 @@ class Access:
 class Session:
     def __init__(self, job: Job, host: JobHost) -> None:
         self.host = host
-        self.bench = Workbench(ZoneInfo(job.timezone), host.scratch, host.cancellation)
+        self.bench = Workbench(ZoneInfo(job.timezone), host.scratch, host.cancellation, host.reach)
         self.warnings: list[RunWarning] = []
         self.redact = Redactor()
         self.read: dict[str, int] = {}
@@ -49,10 +48,7 @@ class Session:
 
     @property
     def environment(self) -> dict[str, str]:
-        hidden = self.host.hidden_environment()
-        return {
-            name: value for name, value in os.environ.items() if not (name in hidden or name.startswith("COMPORTA_"))
-        }
+        return dict(self.host.environment())
 
     def log(self, line: str) -> None:
         self.host.log(self.redact(line))
@@ -74,7 +70,7 @@ class Session:
         if expected not in (None, login.type):
             raise _wrong_type(login, [expected])
         password = login.password
-        if login.password_env and (password := os.environ.get(login.password_env)) is None:
+        if login.password_env and (password := self.host.password_in(login.password_env)) is None:
             raise SourceError(
                 _(
                     "the credential {key} has its password in {name}, which is not set.",

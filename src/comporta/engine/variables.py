@@ -26,7 +26,7 @@ _ACCESS = ("Credential", "Auth")
 def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
     """Later wins: the environment, the tenant's, the flow's, the caller's, the system's."""
     environment = {f"ENV_{name}": value for name, value in session.environment.items() if re.fullmatch(r"\w+", name)}
-    secrets = session.host.secret_variables()
+    secrets = {name: secret.value for name, secret in session.host.secret_variables().items()}
     session.redact.add(plain(value) for value in secrets.values() if value is not None)
     secrets = {name: MissingSecret() if value is None else value for name, value in secrets.items()}
     system = {

@@ -94,6 +94,9 @@ CODES: dict[str, Code] = {
         "notice", "two tables have one name; a push that would bring that about is refused", reach="none"
     ),
     "secret-kept": Code("notice", "a push moves a credential and keeps its stored password", reach="none"),
+    "secret-dropped": Code("notice", "a push changes where a stored password goes, and so drops it", reach="none"),
+    "secret-in-sql": Code("doubt", "a secret variable is put into SQL text, from where it can land in a table"),
+    "needs-approval": Code("notice", "a script or an alert's URL waits for an admin's approval", reach="none"),
     # Values and nodes
     "schema-changed": Code("notice", "a column came, left or was widened"),
     "values-nulled": Code("notice", "dates that do not exist, or a sheet's error cells, became null"),

@@ -123,6 +123,11 @@ class GlobalVariable(Shape):
     is_secret: StrictBool = Field(
         False, description=later("If true, push stores the values encrypted and takes them out of the file.")
     )
+    hosts: list[Name] = Field(
+        [],
+        description=later("For a secret: the only hosts that may receive it. On a server, only an admin sets them."),
+        examples=[["api.example.com"]],
+    )
     description: str | None = Field(None, description=later("What the variable is for."))
     agent_overrides: list[AgentOverride] = Field([], description=later("Other values, for runs on particular agents."))
 

@@ -28,6 +28,8 @@ class Serving(NamedTuple):
     """How a server runs its tenants' jobs: never in its own process, but on agents."""
 
     built_in_agent: bool
+    confines_scripts: bool = True
+    """The kernel confines the built-in agent's jobs. If not, it runs only what an admin saved or approved."""
 
 
 class _Edition(NamedTuple):

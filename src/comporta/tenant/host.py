@@ -1,5 +1,6 @@
 """The JobHost of a job that runs in the tenant's own process. Of one that runs on an agent, the tenant's end."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
@@ -14,13 +15,14 @@ from comporta.api.runs import Progress, Watch
 from comporta.catalog.leases import CONNECTION, Holder
 from comporta.columnar.workbench import Workbench
 from comporta.executors.threads import Threads
-from comporta.model.bodies import with_secrets
-from comporta.model.errors import NotFoundError, suggestion
+from comporta.model.environment import for_flows, is_own_setting
 from comporta.model.i18n import _
-from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.resources import Credential, Table, Variables
+from comporta.model.resources import Table
+from comporta.model.secrets import Secret
 from comporta.tenant.estate import Estate
+from comporta.tenant.resources.password_env import password_variables
+from comporta.tenant.stored_secrets import stored_login, stored_secrets
 from comporta.warehouse.read import selected
 from comporta.warehouse.rowset import RowSet
 
@@ -29,32 +31,6 @@ def reading(watch: Watch, expected: Mapping[str, int] | None = None) -> Callable
     """Passes a job's progress on to its caller. `expected` is each node's rows in a like run."""
     totals = expected or {}
     return lambda progress: watch.progress(progress.model_copy(update={"expected": totals.get(progress.node or "")}))
-
-
-def stored_login(estate: Estate, resources: ResourceSet, key: str) -> Login:
-    ids = resources.credential_ids()
-    if key not in ids:
-        raise NotFoundError(
-            _("no credential has the key {key}.", key=key) + suggestion(key, ids),
-            _("See the keys with: comporta list credential"),
-        )
-    found = Credential.model_validate(_whole(estate, resources, Ref("credential", ids[key])))
-    return Login(key=key, **found.model_dump(include=Login.model_fields.keys() - {"key"}))
-
-
-def stored_secrets(estate: Estate, resources: ResourceSet, agent: int) -> dict[str, Any]:
-    """The secret variables, as that agent has them."""
-    if VARIABLES not in resources.bodies:
-        return {}
-    return Variables.model_validate(_whole(estate, resources, VARIABLES)).on_agent(agent, secret=True)
-
-
-def password_variables(resources: ResourceSet) -> set[str]:
-    return {each.password_env for each in resources.all(Credential).values() if each.password_env}
-
-
-def _whole(estate: Estate, resources: ResourceSet, ref: Ref) -> dict[str, Any]:
-    return with_secrets(ref.kind, resources.bodies[ref], estate.catalog.resources.secrets(ref))
 
 
 @dataclass(frozen=True)
@@ -75,6 +51,10 @@ class EmbeddedHost:
     @property
     def home(self) -> Path:
         return self.estate.home
+
+    @property
+    def reach(self) -> None:
+        return None
 
     @property
     def scratch(self) -> Path:
@@ -114,11 +94,14 @@ class EmbeddedHost:
         ) as stream:
             yield stream.schema, stream.batches
 
-    def secret_variables(self) -> Mapping[str, Any]:
+    def secret_variables(self) -> Mapping[str, Secret]:
         return stored_secrets(self.estate, self.resources, self.agent)
 
-    def hidden_environment(self) -> set[str]:
-        return password_variables(self.resources) | self.estate.key_variables
+    def environment(self) -> Mapping[str, str]:
+        return for_flows(os.environ, password_variables(self.estate) | self.estate.key_variables)
+
+    def password_in(self, name: str) -> str | None:
+        return None if is_own_setting(name) else os.environ.get(name)
 
     def log(self, line: str) -> None:
         self.on_log(line)

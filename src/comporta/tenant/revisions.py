@@ -15,6 +15,8 @@ from comporta.model.resources import Table
 from comporta.model.values import Body, digest
 from comporta.tenant.desks.privacy import discreet, refuse_others_drafts
 from comporta.tenant.estate import Estate
+from comporta.tenant.resources.admin_rules import admin_rules
+from comporta.tenant.resources.approvals import approve_saved
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Revision:
                 keys[ref] = {**keys.get(ref, {}), "_state": state}
         changed = {ref: body for ref, body in self.bodies.items() if _differs(ref, body, stored.get(ref))}
         self.estate.catalog.resources.write(changed | dict.fromkeys(self.removed), keys, self.estate.actor, action)
+        approve_saved(self.estate, self.before, changed)
 
 
 def revise(estate: Estate, bodies: dict[Ref, Body], removed: Collection[Ref] = ()) -> Revision:
@@ -52,7 +55,11 @@ def revise(estate: Estate, bodies: dict[Ref, Body], removed: Collection[Ref] = (
     after = ResourceSet({ref: body for ref, body in (before.bodies | bodies).items() if ref not in removed})
     refuse_others_drafts(estate, bodies, after)
     everything = lint(after, bodies) + lint(after, after.bodies.keys() - bodies.keys(), advice=False)
-    findings = [*_reused_ids(estate, bodies), *_brought_about(everything, bodies, before)]
+    findings = [
+        *_reused_ids(estate, bodies),
+        *admin_rules(estate, before, bodies),
+        *_brought_about(everything, bodies, before),
+    ]
     findings = [_as_error(found) if _takes_a_name(found, before, after) else found for found in findings]
     unfinished = {found.ref for found in everything if blocks_a_run(found)}
     return Revision(estate, bodies, removed, before, after, findings, unfinished)

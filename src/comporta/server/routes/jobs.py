@@ -83,7 +83,7 @@ def job_login(held: Lease, asked: said.CredentialKey) -> said.Secrets:
 @router.get(_LEASE + "/variables")
 def job_variables(held: Lease) -> said.Secrets:
     """This agent's values of the secret variables that the flow mentions."""
-    return said.Secrets(values=held.secret_variables())
+    return said.Secrets(values={name: dict(secret) for name, secret in held.secret_variables().items()})
 
 
 @router.post(_LEASE + "/take-connection")

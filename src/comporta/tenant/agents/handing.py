@@ -14,7 +14,7 @@ from comporta.tenant.agents.fitness import unfitness
 from comporta.tenant.agents.uploads import uploads_of
 from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
-from comporta.tenant.host import password_variables
+from comporta.tenant.resources.password_env import offered_passwords, password_variables
 
 
 def identify_agent(estates: Estates, token: str) -> AgentKey:
@@ -46,7 +46,8 @@ def hand_out(estates: Estates, key: AgentKey, report: Report, looks: bool) -> As
                 title=_title(job),
                 language=job.terms.language,
                 job=json.loads(taken[1]),
-                hidden_environment=sorted(password_variables(resources) | estate.key_variables),
+                hidden_environment=sorted(password_variables(estate)),
+                passwords=sorted(offered_passwords(estate, key == BUILT_IN)),
                 has_secret_variables=VARIABLES in resources.bodies,
                 patience=LOOK_SECONDS if looks else None,
                 ray=_ray_staging(estate, job, taken[0]) if job.terms.on_ray and key == BUILT_IN else None,

@@ -18,9 +18,10 @@ from comporta.columnar.wire import sent
 from comporta.model.errors import NotAllowedError
 from comporta.model.i18n import _
 from comporta.model.resources import MAX_CONNECTIONS, Credential, Table
+from comporta.model.secrets import Secret
 from comporta.tenant.agents.uploads import uploads_of
 from comporta.tenant.estate import Estate
-from comporta.tenant.host import stored_login, stored_secrets
+from comporta.tenant.stored_secrets import granted_secrets, stored_login
 from comporta.warehouse.read import selected
 from comporta.warehouse.snapshot import earlier_snapshot
 
@@ -43,9 +44,8 @@ class Leased:
         self._credential(key)
         return stored_login(self.estate, self.estate.resources(), key)
 
-    def secret_variables(self) -> dict[str, Any]:
-        values = stored_secrets(self.estate, self.estate.resources(), self.job.agent_id)
-        return {name: values[name] for name in values if self.trusted or name in self.job.terms.grants.variables}
+    def secret_variables(self) -> dict[str, Secret]:
+        return granted_secrets(self.estate, self.job, self.trusted)
 
     def ask_for_connection(self, key: str) -> tuple[int, int]:
         """A ticket, and how many may hold one at a time. A key that no credential has stands for a connection URL."""

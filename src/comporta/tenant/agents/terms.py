@@ -63,7 +63,8 @@ def _grants(job: FlowJob, nodes: list[Node], host: EmbeddedHost) -> Grants:
     declared = host.resources.find(Variables, VARIABLES.id)
     secrets = {item.key for item in declared.items if item.is_secret and item.key in words} if declared else set()
     options = [option for node in nodes if isinstance(option := node.options.get("Credential"), str)]
-    values = {**(host.secret_variables() if secrets & set(NAME.findall(" ".join(options))) else {}), **job.variables}
+    hidden = host.secret_variables() if secrets & set(NAME.findall(" ".join(options))) else {}
+    values = {**{name: secret.value for name, secret in hidden.items()}, **job.variables}
     named = {key for option in options for key in _keys(option, values)}
     named |= {job.credential} if isinstance(job, SweepJob) else set()
     return Grants(

@@ -1,0 +1,1 @@
+"""Keeps the processes that run users' work from the rest of the machine."""

@@ -1,0 +1,74 @@
+"""The files that a job on an agent may use."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+
+
+@dataclass(frozen=True)
+class Reach:
+    """All paths are resolved. Of those that contain a file, the nearest decides; in a tie, the closed one."""
+
+    home: Path
+    readable: tuple[Path, ...]
+    writable: tuple[Path, ...] = ()
+    closed: tuple[Path, ...] = ()
+
+    def allows(self, path: Path, write: bool = False) -> bool:
+        real = resolved(path)
+        opened = self.writable if write else self.readable + self.writable
+        # On Windows and macOS, another letter case names the same folder.
+        closed = _depth(Path(str(real).casefold()), (Path(str(each).casefold()) for each in self.closed))
+        return _depth(real, opened) > closed
+
+    def require(self, path: Path, write: bool = False) -> None:
+        """Whether or not the file exists, so that a refusal tells nothing of it."""
+        if not self.allows(path, write):
+            raise out_of_reach(path, write)
+
+    def whole_paths(self, write: bool = False) -> list[Path]:
+        """The files and folders that are allowed with all that is in them, for a guard that has no exceptions."""
+        opened = self.writable if write else self.readable + self.writable
+        return [each for path in opened if self.allows(path, write) for each in without(path, self.closed)]
+
+
+def resolved(path: Path | str) -> Path:
+    """Unlike pathlib's, it does not fail on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def out_of_reach(path: Path | str, write: bool = False) -> RefusedError:
+    if write:
+        return RefusedError(
+            _("a job on this agent may not write to {path}.", path=path),
+            _("Have the server or the agent started with --allow-write and that folder."),
+        )
+    return RefusedError(
+        _("a job on this agent may not read {path}.", path=path),
+        _(
+            "Put the file among the workspace's data files, or in a remote agent's home. "
+            "Or have the server or the agent started with --allow-read and its folder."
+        ),
+    )
+
+
+def without(path: Path, closed: Iterable[Path]) -> Iterator[Path]:
+    """The path itself or, if something closed is in it, the rest of what it holds."""
+    inside = [each for each in closed if each.is_relative_to(path)]
+    if not inside:
+        yield path
+    elif path not in inside:
+        with suppress(OSError):
+            for child in path.iterdir():
+                # A link is judged by where it leads.
+                if not child.is_symlink():
+                    yield from without(child, inside)
+
+
+def _depth(path: Path, folders: Iterable[Path]) -> int:
+    return max((len(each.parts) for each in folders if path.is_relative_to(each)), default=0)
