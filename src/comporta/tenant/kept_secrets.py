@@ -3,13 +3,21 @@
 from collections.abc import Iterator, Mapping
 
 from comporta.model.bodies import at, split_secrets
+from comporta.model.destinations import destination
 from comporta.model.findings import Finding, warning
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.values import Body
+from comporta.sources.registry import credential_types
 from comporta.tenant.estate import Estate
 
 _ADDRESSES = ("hostname", "host", "datasource", "odbcconnection", "base_url")
+
+
+def destination_of(body: Body) -> Body:
+    """A credential's destination, read as its source reads it."""
+    source = credential_types().get(str(destination(body, None)["type"]))
+    return destination(body, source.config if source else None)
 
 
 def kept_secrets(estate: Estate, bodies: Mapping[Ref, Body]) -> Iterator[Finding]:

@@ -1,0 +1,39 @@
+"""Where a credential's password is sent."""
+
+from typing import Any
+
+from comporta.model.problems import problems
+from comporta.model.shape import Shape
+from comporta.model.values import Body
+
+_LOGIN = ("database", "username")
+HARMLESS: dict[str, tuple[str, ...]] = {
+    "postgresql": (*_LOGIN, "charset"),
+    "mysql": _LOGIN,
+    "sqlserver": _LOGIN,
+    "iris": _LOGIN,
+    # In these two, `database` may name a server.
+    "firebird": ("username", "charset", "dialect"),
+    "informix": ("username",),
+    "oracle": ("username",),
+    "bigquery": ("ProjectId", "Dataset", "Location", "MaximumBytesBilled"),
+    "llm": ("model",),
+}
+"""By type, the keys of `config` that cannot lead to another server or weaken TLS. Any other key counts."""
+
+
+def destination(body: Body, shape: type[Shape] | None) -> dict[str, Any]:
+    """All in a credential that decides who receives its password, by key: `type`, `agentId`, `config.port`…
+
+    `shape` is its type's config, by which aliases, defaults and numbers in quotes are read as the source reads them.
+    """
+    type = "postgresql" if body.get("type") == "postgres" else str(body.get("type"))
+    harmless, given = HARMLESS.get(type, ()), body.get("config")
+    config = {key: value for key, value in given.items() if key not in harmless} if isinstance(given, dict) else {}
+    if shape:
+        needed = {key: "-" for key, field in shape.model_fields.items() if key in harmless and field.is_required()}
+        if read := problems(shape, config | needed)[0]:
+            config = read.model_dump(by_alias=True, exclude=set(harmless))
+    agent = body.get("agentId")
+    found = {"type": type, "agentId": agent and str(agent), **{f"config.{key}": each for key, each in config.items()}}
+    return {key: value for key, value in found.items() if value is not None}
