@@ -9,6 +9,7 @@ from comporta.model import amounts
 from comporta.model.flow import Flow, Scalar, VariableName
 from comporta.model.i18n import _, later
 from comporta.model.schedules import Schedule as Schedule
+from comporta.model.secrets import is_host_entry
 from comporta.model.shape import Id, Name, Shape, Whole, invalid
 
 MAX_CONNECTIONS, RETRIES = 4, 2
@@ -117,19 +118,31 @@ class AgentOverride(Shape):
     value: Scalar = Field(None, description=later("The value on that agent."))
 
 
+def _host(text: str) -> str:
+    if not is_host_entry(text):
+        raise invalid(_("must be a host, such as api.example.com, *.example.com, erp:5432 or http://erp:8080."))
+    return text
+
+
 class GlobalVariable(Shape):
     key: VariableName = Field(description=later("The variable's name, as it is written in braces."))
     value: Scalar = Field(None, description=later("Text, a number, a date or true/false."))
     is_secret: StrictBool = Field(
         False, description=later("If true, push stores the values encrypted and takes them out of the file.")
     )
-    hosts: list[Name] = Field(
+    hosts: list[Annotated[str, AfterValidator(_host)]] = Field(
         [],
         description=later("For a secret: the only hosts that may receive it. On a server, only an admin sets them."),
         examples=[["api.example.com"]],
     )
     description: str | None = Field(None, description=later("What the variable is for."))
     agent_overrides: list[AgentOverride] = Field([], description=later("Other values, for runs on particular agents."))
+
+    @model_validator(mode="after")
+    def _binds_only_a_secret(self) -> "GlobalVariable":
+        if self.hosts and not self.is_secret:
+            raise invalid(_("has hosts, which only a secret can have. Add is_secret: true, or remove them."))
+        return self
 
 
 class Variables(Shape):
