@@ -13,6 +13,8 @@ from comporta.model.values import Exact, Value
 class Job(Value):
     version: Literal[1] = 1
     timezone: str
+    approved_odbc: list[str] | None = None
+    """For an agent that cannot confine a driver: the digests of the only ODBC logins that it may use."""
 
 
 class Part(Value):

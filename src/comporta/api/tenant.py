@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
+from comporta.api.approvals import Waiting
 from comporta.api.jobs import Counting, Inspection, Rows
 from comporta.api.records import Commit, RunRecord, Upkeep
 from comporta.api.resources import Change, Saved, Stored
@@ -62,6 +63,12 @@ class Tenant(Protocol):
         """All or nothing. A change that breaks or moves flows is refused unless `accept` has its code."""
 
     def remove(self, ref: Ref, force: bool = False) -> None: ...
+
+    def waiting(self, ref: Ref) -> Waiting:
+        """The resource's texts that no admin saved or approved."""
+
+    def approve(self, ref: Ref, digest: str) -> Waiting:
+        """Those that `waiting` gave with this digest. Gives them again."""
 
     def run(self, request: RunRequest, watch: Watch) -> RunRecord:
         """A run that starts gives a record, also when it fails; a request that cannot start raises."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
+from comporta.catalog.approvals import Approvals
 from comporta.catalog.database import Database
 from comporta.catalog.leases import Leases
 from comporta.catalog.resources import Resources
@@ -26,6 +27,7 @@ class Catalog:
     leases: Leases
     vacuums: Vacuums
     writers: Writers
+    approvals: Approvals
 
 
 def tenant_catalog(site: Site, about: TenantRow) -> Catalog:
@@ -42,4 +44,5 @@ def tenant_catalog(site: Site, about: TenantRow) -> Catalog:
         Leases(site, id),
         Vacuums(database, id),
         Writers(database, id),
+        Approvals(database, id),
     )

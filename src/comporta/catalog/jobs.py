@@ -65,6 +65,8 @@ class Terms(Value):
     needs: Needs
     grants: Grants
     on_ray: bool = False
+    needs_confinement: bool = False
+    """It has scripts or ODBC that were not checked for approval, so a built-in agent must be confined to take it."""
 
 
 class JobState(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from comporta.cli import (
     agents,
     alerts,
+    approve,
     audit,
     auth,
     backfilling,
@@ -52,6 +53,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "rm": (syncing.rm, later("Remove a resource and its file.")),
     "list": (listing.list_resources, later("List the resources of a kind.")),
     "info": (listing.info, later("Show a resource as the tenant has it.")),
+    "approve": (approve.approve, later("Show and approve the scripts and alert URLs that an editor saved.")),
     "clone": (desks.clone, later("Make a draft copy of a flow, with tables of its own.")),
     "flow run": (flows.run, later("Run a flow as it was pushed.")),
     "flow backfill": (

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from comporta.api import wire
+from comporta.api.approvals import Approval, Waiting
 from comporta.api.jobs import Counting, Inspection, Rows
 from comporta.api.records import Commit, RunRecord, Upkeep
 from comporta.api.resources import About, Change, Saved, Stored
@@ -87,6 +88,13 @@ class RemoteTenant:
     def remove(self, ref: Ref, force: bool = False) -> None:
         path = f"{self.base}/resources/{ref.kind}/{ref.id}"
         self.link.long(path, wire.Done, None, Watch(), "DELETE", force=force)
+
+    def waiting(self, ref: Ref) -> Waiting:
+        return self.link.get(f"{self.base}/resources/{ref.kind}/{ref.id}/approval", Waiting)
+
+    def approve(self, ref: Ref, digest: str) -> Waiting:
+        path = f"{self.base}/resources/{ref.kind}/{ref.id}/approval"
+        return self.link.long(path, Waiting, Approval(digest=digest), Watch())
 
     def run(self, request: RunRequest, watch: Watch) -> RunRecord:
         return follow_run(self.link, self.base, self.link.post(f"{self.base}/runs", RunRecord, request), watch)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from comporta.api.approvals import Waiting
 from comporta.api.jobs import Counting, Inspection, Rows
 from comporta.api.records import Commit, RunRecord, Upkeep
 from comporta.api.resources import Change, Saved, Stored
@@ -120,6 +121,18 @@ class EmbeddedTenant:
         from comporta.tenant.saving import remove
 
         remove(self.estate, ref, force)
+
+    def waiting(self, ref: Ref) -> Waiting:
+        from comporta.tenant.resources.approvals import waiting
+
+        return waiting(self.estate, ref)
+
+    def approve(self, ref: Ref, digest: str) -> Waiting:
+        from comporta.tenant.resources.approvals import approve, subjects_of
+
+        with self.access.audited("approve_resource", str(ref)) as subjects:
+            subjects += subjects_of(approved := approve(self.estate, ref, digest))
+        return approved
 
     def run(self, request: RunRequest, watch: Watch) -> RunRecord:
         from comporta.tenant.starting import run_here

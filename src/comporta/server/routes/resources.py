@@ -3,12 +3,14 @@
 from fastapi import APIRouter, Request, Response
 
 from comporta.api import wire
+from comporta.api.approvals import Approval, Waiting
 from comporta.api.resources import About, Saved, Stored
 from comporta.model.refs import Ref
 from comporta.server.auditing import only_looks
-from comporta.server.guard import Editor, Viewer
+from comporta.server.guard import Admin, Editor, Viewer
 from comporta.server.long_calls import long_call
 from comporta.server.parameters import RESOURCE, TENANT, Kind, Numbered, ResourceId
+from comporta.tenant.resources.approvals import subjects_of
 
 router = APIRouter(tags=["resources"])
 
@@ -63,3 +65,21 @@ async def remove_resource(
         return wire.Done()
 
     return await long_call(request, remove)
+
+
+@router.get(RESOURCE + "/approval")
+def show_waiting(tenant: Viewer, kind: Kind, id: ResourceId) -> Waiting:
+    """The scripts, ODBC connections, alerts' URLs and values in those that no admin saved or approved."""
+    return tenant.waiting(Ref(kind, id))
+
+
+@router.post(RESOURCE + "/approval", response_model=Waiting)
+async def approve_resource(tenant: Admin, kind: Kind, id: ResourceId, asked: Approval, request: Request) -> Response:
+    """Gives what it approved."""
+
+    def approve(_watch: object) -> Waiting:
+        approved = tenant.approve(Ref(kind, id), asked.digest)
+        request.state.subjects = subjects_of(approved)
+        return approved
+
+    return await long_call(request, approve)

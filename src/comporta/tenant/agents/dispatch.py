@@ -18,9 +18,11 @@ from comporta.tenant.agents.fitness import fit_standing, offline
 from comporta.tenant.agents.health import standings
 from comporta.tenant.agents.results import checked_result
 from comporta.tenant.agents.terms import terms_of
+from comporta.tenant.agents.unconfined import vetted
 from comporta.tenant.agents.uploads import drop_uploads
 from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost
+from comporta.tenant.resources.password_env import require_password_variable
 
 TRIES = 3
 LOOK_SECONDS = 60.0
@@ -39,6 +41,9 @@ def dispatch(job: AnyJob, host: EmbeddedHost) -> Result:
     record = catalog.history.find(run) if run else None
     asked_at = record.started_when if record else None
     fit_standing(host.estate, host.agent, terms.needs, asked_at)
+    for key in terms.grants.credentials:
+        require_password_variable(host.estate, host.resources, key, host.agent)
+    job, terms = vetted(job, terms, host)
     if isinstance(job, LoadJob | SweepJob):
         # Only here, so that a late upload cannot make the folder again after the run has cleared it.
         host.estate.storage.staging(holder)

@@ -3,21 +3,18 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from comporta.catalog.outbox import ALERTS, Alert, Due, Recipient
 from comporta.catalog.tokens import token_digest
-from comporta.model.bodies import with_secrets
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
-from comporta.model.refs import VARIABLES
-from comporta.model.resources import Variables
+from comporta.model.refs import Ref
 from comporta.tenant.alerts import recipients
 from comporta.tenant.alerts.mail import send_mail
-from comporta.tenant.alerts.notifying import notify, resolved
+from comporta.tenant.alerts.notifying import notify
 from comporta.tenant.alerts.raising import outbox_of, schedule_of
+from comporta.tenant.alerts.urls import Address, address_of
 from comporta.tenant.estate import Estate
 
 TRIED_FOR = timedelta(hours=24)
@@ -79,7 +76,8 @@ def send(estate: Estate, alert: Alert, recipient: Recipient, raised_when: dateti
             key = token_digest(f"{estate.catalog.site.id} {estate.catalog.tenant} {alert.once} {recipient.address}")
             send_mail(alert, recipient.address, raised_when, key[:32])
         else:
-            notify(alert, _url(estate, recipient), trusted=recipient.channel == "operator")
+            url, bound = _address(estate, recipient)
+            notify(alert, url, recipient.channel == "operator", bound)
     except ComportaError as error:
         return error
     except Exception as error:
@@ -105,24 +103,17 @@ def _try(estate: Estate, due: Due) -> None:
             log.warning("%s", _("Could not send {subject} to {recipient} yet: {problem}", **facts))
 
 
-def _url(estate: Estate, recipient: Recipient) -> str:
+def _address(estate: Estate, recipient: Recipient) -> Address:
     if recipient.channel == "operator":
         if url := _among(recipients.operator_urls(), recipient):
-            return url
+            return Address(url, {})
         # Another server may have it.
         raise ComportaError(_("{name} does not hold this URL here.", name=recipients.NOTIFY_VARIABLE))
-    schedule = schedule_of(estate, recipient.schedule_id or 0)
-    if url := _among(schedule.notify if schedule else [], recipient):
-        return resolved(url, _variables(estate) if "{" in url else {})
+    ref = Ref("schedule", recipient.schedule_id or 0)
+    if (schedule := schedule_of(estate, ref.id)) and (url := _among(schedule.notify, recipient)):
+        return address_of(estate, ref, schedule.notify.index(url), url)
     raise RefusedError(_("the schedule no longer has this URL."))
 
 
 def _among(urls: list[str], recipient: Recipient) -> str | None:
     return next((url for url in urls if token_digest(url) == recipient.address), None)
-
-
-def _variables(estate: Estate) -> Mapping[str, Any]:
-    if (body := estate.resources().bodies.get(VARIABLES)) is None:
-        return {}
-    whole = with_secrets(VARIABLES.kind, body, estate.catalog.resources.secrets(VARIABLES))
-    return {item.key: item.value for item in Variables.model_validate(whole).items}

@@ -6,18 +6,30 @@ import threading
 import warnings
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote
 
 from comporta.catalog.outbox import Alert
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
-from comporta.model.variables import NAME, plain
+from comporta.tenant.alerts.hosts import require_allowed
 
 TIMEOUT = 15
-_NAMED = re.compile(rf"\{{({NAME.pattern})(:raw)?\}}")
 _TYPES = {"failed": "failure", "succeeded": "success"}
 # These talk to the machine that they run on, or keep their keys in its files.
-_LOCAL = {"blink1", "dbus", "gio", "glib", "gnome", "kde", "macosx", "qt", "syslog", "vapid", "windows"}
+_LOCAL = {
+    "blink1",
+    "cups",
+    "cupss",
+    "dbus",
+    "gio",
+    "glib",
+    "gnome",
+    "kde",
+    "macosx",
+    "qt",
+    "syslog",
+    "vapid",
+    "windows",
+}
 _FILE_OPTION = re.compile(r"template|attach|pgp.*|.*file")
 _loading = threading.Lock()
 
@@ -26,34 +38,23 @@ for _name in ("apprise", "urllib3"):
     logging.getLogger(_name).addHandler(logging.NullHandler())
 
 
-def resolved(url: str, variables: Mapping[str, Any]) -> str:
-    """As in a flow, a value is percent-encoded unless it opens the URL or is asked for `:raw`."""
+def notify(alert: Alert, url: str, trusted: bool, bound: Mapping[str, list[str]]) -> None:
+    """Only the operator's URLs are `trusted` with this machine. `bound` are the hosts of the secrets in the URL.
 
-    def value(found: re.Match[str]) -> str:
-        if variables.get(found[1]) is None:
-            raise ComportaError(
-                _("the URL names {name}, and no variable of the tenant gives it a value.", name=found[1]),
-                _("Add it to variables/tenant.yaml, and push."),
-            )
-        text = plain(variables[found[1]])
-        return text if found[2] or found.start() == 0 else quote(text, safe="")
-
-    return _NAMED.sub(value, url.strip())
-
-
-def notify(alert: Alert, url: str, trusted: bool) -> None:
-    """Only the operator's URLs are `trusted` with this machine. A RefusedError is final."""
+    A RefusedError is final.
+    """
     import apprise
 
     # Its own time limit would send from a pool of threads that keep the process from ending.
     asset = apprise.AppriseAsset(service_timeout=0, app_id="Comporta", app_desc="Comporta")
     settings = settings_of(url, trusted)
     # The outbox does the retrying, and must hear of a failure.
-    fixed = {"cto": TIMEOUT, "rto": TIMEOUT, "retry": 0, "optional": False}
+    fixed = {"cto": TIMEOUT, "rto": TIMEOUT, "retry": 0, "optional": False} | ({"redirect": False} if bound else {})
     if not settings or (service := apprise.Apprise.instantiate(settings | fixed, asset)) is None:
         raise ComportaError(
             _("Apprise cannot use this URL."), _("See Apprise's manual for the form that the service takes.")
         )
+    require_allowed(service, bound)
     kind = _TYPES.get(alert.event, "warning")
     with apprise.Apprise(service, asset).notify(
         alert.body, " ".join(alert.subject.split()), kind, body_format="text", log_level=logging.WARNING

@@ -2,12 +2,63 @@
 
 from collections.abc import Iterator, Mapping
 
-from comporta.model.findings import Finding
-from comporta.model.refs import Ref
+from comporta.model.environment import is_own_setting
+from comporta.model.findings import Finding, error
+from comporta.model.i18n import _
+from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Credential, Variables
 from comporta.model.values import Body
+from comporta.tenant.agents.health import standings
 from comporta.tenant.estate import Estate
+from comporta.tenant.kept_secrets import destination_of
+from comporta.tenant.resources.approvals import approval_notices, is_admin
+from comporta.tenant.resources.password_env import why_forbidden
+
+_CODE = "admins-only"
 
 
 def admin_rules(estate: Estate, before: ResourceSet, bodies: Mapping[Ref, Body]) -> Iterator[Finding]:
-    yield from ()
+    """A body that breaks its schema is passed over: lint refuses it."""
+    after = ResourceSet(before.bodies | dict(bodies))
+    for ref in bodies:
+        if ref.kind == "credential":
+            yield from _password_env(estate, ref, before, after)
+        elif ref.kind == "variables" and not is_admin(estate):
+            yield from _hosts(ref, before, after)
+    yield from approval_notices(estate, before, after, bodies)
+
+
+def _password_env(estate: Estate, ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
+    old, new, where = before.find(Credential, ref.id), after.find(Credential, ref.id), ("password_env",)
+    # Lint refuses Comporta's own.
+    if new is None or not new.password_env or is_own_setting(new.password_env):
+        return
+    if not is_admin(estate):
+        if old is None or old.password_env != new.password_env:
+            yield error(ref, where, _CODE, _("only an admin sets password_env. Ask one, or give the password itself."))
+            return
+        if destination_of(before.bodies[ref]) != destination_of(after.bodies[ref]):
+            message = _(
+                "the password in {name} would go to another destination, which only an admin may decide. "
+                "Ask one, or remove password_env and give the password itself.",
+                name=new.password_env,
+            )
+            yield error(ref, where, _CODE, message)
+    [agent] = standings(estate, [after.credential_agent(ref.id)])
+    if cause := why_forbidden(estate, new.password_env, agent.built_in):
+        yield error(ref, where, "schema", f"{cause} {_('Keep the password in a variable of another name.')}")
+
+
+def _hosts(ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
+    """A secret is stored under its variable's name, so one that is renamed or removed loses its value."""
+    old, new = before.find(Variables, VARIABLES.id), after.find(Variables, VARIABLES.id)
+    earlier = {item.key: item for item in old.items} if old else {}
+    for index, item in enumerate(new.items if new else ()):
+        was = earlier.get(item.key)
+        if set(item.hosts) != set(was.hosts if was else ()):
+            message = _("only an admin sets, changes or lifts the hosts of {name}. Ask one.", name=item.key)
+            yield error(ref, ("items", index, "hosts"), _CODE, message)
+        elif was and was.hosts and was.is_secret and not item.is_secret:
+            message = _("an admin bound {name} to hosts, so it stays a secret. Ask one to lift them.", name=item.key)
+            yield error(ref, ("items", index, "is_secret"), _CODE, message)

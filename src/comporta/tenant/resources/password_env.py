@@ -1,16 +1,65 @@
 """The environment variables that credentials name as their passwords."""
 
+from comporta.catalog import password_names
 from comporta.model.environment import is_own_setting, is_server_setting
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
+from comporta.tenant.agents.health import standings
 from comporta.tenant.estate import Estate
 
 
-def password_variables(estate: Estate) -> set[str]:
-    """Flows do not see these."""
-    return {each.password_env for each in estate.resources().all(Credential).values() if each.password_env}
+def password_variables(estate: Estate, built_in: bool = True) -> set[str]:
+    """Flows do not see these. A name stays until an admin drops it. On the site's machine, all tenants' count."""
+    named = password_names.named(estate.catalog.database)
+    return _in_use(estate.resources()) | {name for id, name in named if built_in or id == estate.catalog.tenant}
 
 
 def offered_passwords(estate: Estate, built_in: bool) -> set[str]:
     """Those that an agent reads for this tenant's jobs."""
-    is_setting = is_server_setting if built_in else is_own_setting
-    return {name for name in password_variables(estate) if not is_setting(name)}
+    return {name for name in _in_use(estate.resources()) if not why_forbidden(estate, name, built_in)}
+
+
+def why_forbidden(estate: Estate, name: str, on_site: bool) -> str | None:
+    """`on_site` if it would be read on the site's own machine, and not on a remote agent's."""
+    if is_own_setting(name) or (on_site and is_server_setting(name) and (estate.serving or _opens_site(estate, name))):
+        return _("password_env cannot name {name}, which is a setting of Comporta or of its server.", name=name)
+    if on_site and _first_tenant(estate, name) not in (None, estate.catalog.tenant):
+        return _("password_env cannot name {name}, which holds a password of another tenant.", name=name)
+    return None
+
+
+def require_password_variable(estate: Estate, resources: ResourceSet, key: str, agent: int) -> None:
+    """For a credential that a job on this agent is about to use."""
+    if name := resources.get(Credential, resources.credential_ids()[key]).password_env:
+        require_readable(estate, name, standings(estate, [agent])[0].built_in)
+
+
+def require_readable(estate: Estate, name: str, on_site: bool = True) -> None:
+    if cause := why_forbidden(estate, name, on_site):
+        raise RefusedError(cause, _("Keep the password in a variable of another name, and push the credential."))
+
+
+def keep_password_names(estate: Estate, before: ResourceSet, after: ResourceSet) -> None:
+    """After an admin's change."""
+    if (old := _in_use(before)) != (new := _in_use(after)):
+        password_names.change(estate.catalog.database, estate.catalog.tenant, new - old, old - new)
+
+
+def _in_use(resources: ResourceSet) -> set[str]:
+    return {each.password_env for each in resources.all(Credential).values() if each.password_env}
+
+
+def _opens_site(estate: Estate, name: str) -> bool:
+    """Whether a key of PostgreSQL, S3 or Ray is that of the site's own catalog, warehouse or cluster."""
+    if (name := name.strip().upper()).startswith("PG"):
+        return not estate.catalog.database.is_sqlite
+    return name.partition("_")[0] in {each.partition("_")[0] for each in estate.key_variables}
+
+
+def _first_tenant(estate: Estate, name: str) -> int | None:
+    """Of those whose jobs may run on the site's machine, the first to have named it."""
+    named = [id for id, each in password_names.named(estate.catalog.database) if each.upper() == name.upper()]
+    tenants = estate.catalog.site.tenants() if named else {}
+    return next((id for id in named if tenants[id].built_in_agent or id == estate.catalog.tenant), None)

@@ -1,0 +1,45 @@
+"""The digests of the texts that a tenant's admins saved or approved."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from comporta.catalog.database import Database
+from comporta.catalog.tables.approvals import approvals
+from comporta.catalog.tables.core import secrets
+from comporta.model.refs import Ref
+
+_BATCH = 5000
+
+
+@dataclass(frozen=True)
+class Approvals:
+    database: Database
+    tenant: int
+
+    def among(self, digests: Collection[str]) -> set[str]:
+        """Those that are approved."""
+        with self.database.read() as connection:
+            return self._among(connection, digests)
+
+    def change(self, given: Collection[str], withdrawn: Collection[str] = ()) -> None:
+        if not (given or withdrawn):
+            return
+        one = sa.and_(approvals.c.tenant_id == self.tenant, approvals.c.digest == sa.bindparam("old"))
+        with self.database.write() as connection:
+            if withdrawn:
+                connection.execute(approvals.delete().where(one), [{"old": each} for each in withdrawn])
+            if new := set(given) - self._among(connection, given):
+                connection.execute(approvals.insert(), [{"tenant_id": self.tenant, "digest": each} for each in new])
+
+    def seals(self, ref: Ref) -> dict[str, str]:
+        """The resource's secrets, by name, still encrypted."""
+        own = sa.and_(secrets.c.tenant_id == self.tenant, secrets.c.kind == ref.kind, secrets.c.id == ref.id)
+        with self.database.read() as connection:
+            return {row.name: row.token for row in connection.execute(secrets.select().where(own))}
+
+    def _among(self, connection: sa.Connection, digests: Collection[str]) -> set[str]:
+        query, listed = sa.select(approvals.c.digest).where(approvals.c.tenant_id == self.tenant), list(digests)
+        batches = (listed[start : start + _BATCH] for start in range(0, len(listed), _BATCH))
+        return {each for batch in batches for each in connection.scalars(query.where(approvals.c.digest.in_(batch)))}
