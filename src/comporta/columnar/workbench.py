@@ -25,6 +25,8 @@ class Workbench:
     cancellation: Cancellation
     reach: Reach | None = None
     """The files that a job on an agent may use. None is all that the user may."""
+    served: str | None = None
+    """On a server, the folder or S3 URI of the tenant's tables. Users' SQL then runs in workers that read only it."""
 
     def duckdb(self, file: Path | None = None) -> AbstractContextManager[Duck]:
         from comporta.columnar.duck import duck_session
