@@ -53,7 +53,7 @@ def _require_approved(job: FlowJob, nodes: list[Node], estate: Estate) -> None:
         raise _refused(ref, next(iter(lacking.values())))
 
 
-def _is_admins_preview(job: AnyJob, estate: Estate) -> bool:
+def _is_admins_preview(job: FlowJob, estate: Estate) -> bool:
     """A server's own work has no actor."""
     return isinstance(job, PreviewJob) and estate.actor is not None and estate.actor.may("admin")
 
