@@ -72,7 +72,7 @@ def test_an_agent_killed_then_one_frozen(either):
 
 def test_an_agent_outlasts_its_server_and_its_scripts_do_not_outlast_it(offline):
     id, token = new_agent(offline)
-    script = "import pathlib, time\npathlib.Path('began').touch()\ntime.sleep(600)"
+    script = "import time\nprint('began')\ntime.sleep(600)"
     offline.table(id=2)
     offline.flow(
         [offline.query("SELECT 1 AS id"), node("py", "PythonProcessor", "source", Script=script)],
@@ -91,8 +91,8 @@ def test_an_agent_outlasts_its_server_and_its_scripts_do_not_outlast_it(offline)
         agent.wake()
         assert ended(server, run)["status"] == "succeeded"
 
-        queue(server, 2)
-        wait_until((offline.root / "began").exists)
+        run = queue(server, 2)
+        wait_until(lambda: "began" in log_of(server, run))
         family = agent.family()
         agent.stop(signal.SIGKILL)
         wait_until(lambda: not living(family))

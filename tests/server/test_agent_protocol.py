@@ -128,7 +128,8 @@ def test_a_lease_gives_only_its_jobs_secrets_and_only_to_its_agent(server):
         refused = agent.post(route, key="foreign")
         assert refused.status_code == 403
         assert f"set agentId: {agent.id} in credential:5" in refused.json()["advice"]
-    assert agent.api.get(f"{agent.lease}/variables").json()["values"] == {"WHICH": "chosen", "USED": "pw-used"}
+    given = agent.api.get(f"{agent.lease}/variables").json()["values"]
+    assert {name: each["value"] for name, each in given.items()} == {"WHICH": "chosen", "USED": "pw-used"}
     stored = b"".join(file.read_bytes() for file in project.root.glob(".lumo/catalog.sqlite*"))
     # Whole, since three letters turn up in ciphertext by chance.
     assert [name for name in ("named", "chosen", "foreign", "unused") if f"pw-{name}".encode() in stored] == []
@@ -255,3 +256,19 @@ def test_a_connection_is_freed_when_its_lease_ends(server):
     first.post("end", outcome={"exitCode": 1})
     wait_until(lambda: second.post("take-connection", key="one").json()["held"])
     second.leave()
+
+
+def test_a_jobs_key_opens_its_own_lease_alone_and_ends_with_the_agents_token(server):
+    agent = cast(server, "SELECT 1 AS id")
+    run = queue(server, agent.flow)
+    agent.take()
+    job = server.client(agent.assignment["key"], "/api/v1/agent")
+    assert job.get(f"{agent.lease}/variables").status_code == 200
+    assert job.post("jobs", json=agent.report).status_code == 401
+    assert job.get(f"leases/{'0' * 32}/variables").status_code == 401
+    by_id = server.client(f"cpj_{agent.assignment['lease']}", "/api/v1/agent")
+    assert by_id.get(f"{agent.lease}/variables").status_code == 401
+    server.project("agent", "token", f"agent:{agent.id}")
+    assert job.get(f"{agent.lease}/variables").status_code == 409
+    server.project("flow", "cancel", f"flow:{agent.flow}")
+    assert ended(server, run)["status"] == "cancelled"

@@ -21,7 +21,8 @@ _ids = count(1)
 def agent(tmp_path_factory, postgres_port):
     with Database(postgres_port) as erp, pytest.MonkeyPatch.context() as patch:
         project = Project(tmp_path_factory.mktemp("agents") / "work space [ç]", erp)
-        with serving(project, patch, env={"PLACE": "server", "HTTP_PROXY": "http://127.0.0.1:1"}) as server:
+        env = {"PLACE": "server", "HTTP_PROXY": "http://127.0.0.1:1"}
+        with serving(project, patch, "--allow-env", "PLACE", env=env) as server:
             project("push")
             _id, token = new_agent(project)
             with Agent(server, token, "--jobs", 1, env={"PLACE": "agent", "COPY": token}) as running:

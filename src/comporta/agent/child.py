@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from comporta.agent import abilities
+from comporta.agent.confinement import Environment, confine_job
 from comporta.agent.forking import Pipe
 from comporta.agent.post import Post
 from comporta.api import jobs
@@ -29,15 +30,13 @@ _JOBS: dict[str, type[jobs.AnyJob]] = {
 _ORPHAN_SECONDS = 1.0
 
 
-def probe(pipe: Pipe) -> None:
+def probe(pipe: Pipe, environment: dict[str, str]) -> None:
+    os.environ.update(environment)
     pipe.send(abilities.lacking(with_libraries=True))
 
 
-def work(pipe: Pipe, post: Post, assignment: Assignment, scratch: Path) -> None:
+def work(pipe: Pipe, post: Post, assignment: Assignment, environment: Environment, scratch: Path) -> None:
     cancellation, turn = Cancellation(), threading.Lock()
-    threading.Thread(target=_listen, args=[pipe, cancellation], daemon=True).start()
-    os.environ["COMPORTA_LANG"] = assignment.language
-    choose_language()
 
     def tell(*message: Any) -> None:
         with turn, suppress(OSError):
@@ -49,8 +48,14 @@ def work(pipe: Pipe, post: Post, assignment: Assignment, scratch: Path) -> None:
         from comporta.columnar.startup import spare_pandas
         from comporta.engine.jobs import run_job
 
+        os.environ.clear()
+        os.environ.update(environment.process)
+        choose_language()
+        reach = confine_job(post, environment, scratch, assignment.ray is not None)
+        threading.Thread(target=_listen, args=[pipe, cancellation], daemon=True).start()
         spare_pandas()
-        host = (RayHost if assignment.ray else RemoteHost)(post, assignment, scratch, cancellation, tell)
+        kind = RayHost if assignment.ray else RemoteHost
+        host = kind(post, assignment, environment, reach, scratch, cancellation, tell)
         with closing(host), host.executor if isinstance(host, RayHost) else nullcontext():
             outcome = JobOutcome(result=host.with_uploaded_names(run_job(_job(assignment), host)).as_json())
     except Exception as error:

@@ -1,5 +1,6 @@
 """Starts child processes: on Linux by forking one that has the engine loaded, which takes a few milliseconds."""
 
+import json
 import multiprocessing
 import os
 import signal
@@ -8,20 +9,26 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 _STARTING = threading.Lock()
 _SAFE_PATH = "PYTHONSAFEPATH"
 
 
-class Pipe(Protocol):
-    def send(self, message: Any, /) -> None: ...
+class Pipe:
+    """Carries JSON. With pickle, a child could run code in its parent."""
 
-    def recv(self) -> Any: ...
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
 
-    def poll(self, timeout: float, /) -> bool: ...
+    def send(self, message: Any) -> None:
+        self._connection.send_bytes(json.dumps(message).encode())
 
-    def close(self) -> None: ...
+    def recv(self) -> Any:
+        return json.loads(self._connection.recv_bytes())
+
+    def poll(self, timeout: float) -> bool:
+        return bool(self._connection.poll(timeout))
 
 
 class Child(NamedTuple):
@@ -34,12 +41,12 @@ def child_process(target: Callable[..., None], *arguments: Any) -> Iterator[Chil
     """`target` takes its end of the pipe first. The process does not outlive this."""
     # The system libraries of macOS do not survive a fork.
     context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-    context.set_forkserver_preload(["comporta.agent.preloaded"])
+    context.set_forkserver_preload(["comporta.agent.restart", "comporta.agent.preloaded"])
     ours, theirs = context.Pipe()
     with ours:
         with theirs, _STARTING:
             before = os.environ.get(_SAFE_PATH)
-            process = context.Process(target=_main, args=[theirs, before, target, arguments])
+            process = context.Process(target=_main, args=[theirs, target, arguments])
             # Or a file in the working folder could be imported in place of a library.
             os.environ[_SAFE_PATH] = "1"
             try:
@@ -47,7 +54,7 @@ def child_process(target: Callable[..., None], *arguments: Any) -> Iterator[Chil
             finally:
                 _restore(before)
         try:
-            yield Child(process, ours)
+            yield Child(process, Pipe(ours))
         finally:
             process.kill()
             process.join()
@@ -58,11 +65,10 @@ def _restore(safe_path: str | None) -> None:
     os.environ.update({} if safe_path is None else {_SAFE_PATH: safe_path})
 
 
-def _main(pipe: Pipe, safe_path: str | None, target: Callable[..., None], arguments: tuple[Any, ...]) -> None:
-    _restore(safe_path)
+def _main(connection: Any, target: Callable[..., None], arguments: tuple[Any, ...]) -> None:
     # A Ctrl-C is for the agent, which then stops its jobs in good order.
     if sys.platform == "win32":
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     else:
         os.setsid()
-    target(pipe, *arguments)
+    target(Pipe(connection), *arguments)

@@ -1,6 +1,5 @@
 """The JobHost of a job on an agent: what it needs of the tenant, it asks of the server under its lease."""
 
-import os
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 from pyarrow import fs
 
 from comporta.agent.child import as_text
+from comporta.agent.confinement import Environment
 from comporta.agent.post import AgentLink, Post, persistently
 from comporta.api.assignments import Assignment, CredentialKey, Secrets, Slot, Uploaded
 from comporta.api.cancellation import Cancellation
@@ -22,7 +22,6 @@ from comporta.api.host import Login, Spare, TableRead
 from comporta.api.jobs import LoadResult, Result, SweepResult
 from comporta.columnar.wire import received
 from comporta.executors.threads import Threads
-from comporta.model.environment import for_flows
 from comporta.model.errors import ComportaError, DataError, RefusedError, TransientError, UnreachableError
 from comporta.model.i18n import _
 from comporta.model.resources import RETRIES
@@ -37,11 +36,18 @@ _ROWS_SECONDS = 3600
 
 class RemoteHost:
     def __init__(
-        self, post: Post, assignment: Assignment, scratch: Path, cancellation: Cancellation, tell: Callable[..., None]
+        self,
+        post: Post,
+        assignment: Assignment,
+        environment: Environment,
+        reach: Reach,
+        scratch: Path,
+        cancellation: Cancellation,
+        tell: Callable[..., None],
     ) -> None:
-        self._post, self._assignment, self._tell = post, assignment, tell
-        self.home, self.scratch, self.cancellation = post.home, scratch, cancellation
-        self.reach = Reach(post.home, (post.home,), (scratch,), (post.home / ".lumo",))
+        self._post, self._assignment, self._environment, self._tell = post, assignment, environment, tell
+        self.home, self.cache, self.reach = post.home, post.cache, reach
+        self.scratch, self.cancellation = scratch, cancellation
         self._link, self._base = AgentLink(post, 120), f"/agent/leases/{assignment.lease}"
         self._logins: dict[str, Login] = {}
         self._connected: set[str] = set()
@@ -49,11 +55,6 @@ class RemoteHost:
 
     def close(self) -> None:
         self._link.close()
-
-    @property
-    def cache(self) -> Path:
-        self._post.cache.mkdir(parents=True, exist_ok=True)
-        return self._post.cache
 
     @property
     def staging(self) -> Folder:
@@ -78,10 +79,10 @@ class RemoteHost:
         return {name: Secret.model_validate(each) for name, each in found.items()}
 
     def environment(self) -> Mapping[str, str]:
-        return for_flows(os.environ, self._assignment.hidden_environment)
+        return self._environment.flows
 
     def password_in(self, name: str) -> str | None:
-        return os.environ.get(name) if name in self._assignment.passwords else None
+        return self._environment.passwords.get(name)
 
     def log(self, line: str) -> None:
         self._tell("line", as_text(line))

@@ -1,6 +1,7 @@
 """Asks the server for jobs while there is room for them."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -14,6 +15,7 @@ from comporta.agent.post import AgentLink, Post, own_folder, pauses
 from comporta.agent.supervising import supervise
 from comporta.api.assignments import Assignment, Offer, Report
 from comporta.api.cancellation import Cancellation
+from comporta.model.environment import for_jobs
 from comporta.model.errors import CancelledError, ComportaError, SignedOutError
 from comporta.model.i18n import _
 
@@ -42,7 +44,7 @@ def run_agent(post: Post, stop: Cancellation, ready: Callable[[Offer], None]) ->
 
 
 def _probed() -> dict[str, str]:
-    with suppress(EOFError), child_process(probe) as child:
+    with suppress(EOFError), child_process(probe, for_jobs(os.environ, on_server=False)) as child:
         found: dict[str, str] = child.pipe.recv()
         return found
     return abilities.lacking(with_libraries=False)

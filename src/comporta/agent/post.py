@@ -21,6 +21,16 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class Allowed:
+    """What the machine's admin opened to jobs."""
+
+    read: tuple[Path, ...] = ()
+    write: tuple[Path, ...] = ()
+    variables: tuple[str, ...] = ()
+    """Of the built-in agent. A remote one shows all of its own."""
+
+
+@dataclass(frozen=True)
 class Post:
     server: str
     token: str = field(repr=False)
@@ -30,9 +40,17 @@ class Post:
     cache: Path
     jobs: int
     """How many runs at once."""
+    allowed: Allowed = field(default_factory=Allowed)
     built_in: bool = False
     open_staging: Callable[[RayStaging], Folder] | None = None
     """Only the built-in agent can reach the warehouse."""
+    owner: int | None = None
+    """For the built-in agent, the tenant whose workspace is served."""
+
+    def cache_of(self, tenant: int | None) -> Path:
+        """No two tenants share one."""
+        is_guest = self.owner is not None and tenant not in (None, self.owner)
+        return self.work.with_name(f"{self.cache.name}-{tenant}") if is_guest else self.cache
 
     @property
     def is_local(self) -> bool:

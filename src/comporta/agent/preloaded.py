@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from comporta.columnar.startup import spare_pandas
 from comporta.model.i18n import _, speaking
 from comporta.nodes.registry import node_kinds
+from comporta.sandbox.kernel import is_complete
 
 _MODULES = (
     "comporta.agent.child",
@@ -35,6 +36,7 @@ def _build(model: type[BaseModel]) -> None:
 for _module in _MODULES:
     import_module(_module)
 spare_pandas()
+is_complete()
 list(node_kinds().values())
 _build(BaseModel)
 with speaking("pt_BR"):

@@ -4,9 +4,11 @@ import logging
 import shutil
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from comporta.agent.child import work
+from comporta.agent.confinement import environment_of
 from comporta.agent.forking import Child, child_process
 from comporta.agent.post import AgentLink, Post
 from comporta.agent.pulse import Pulse
@@ -45,7 +47,8 @@ def _outcome(post: Post, assignment: Assignment, scratch: Path, pulse: Pulse, st
     """None if the job was cut because the agent stops."""
     try:
         scratch.mkdir(parents=True)
-        with child_process(work, post, assignment, scratch) as child:
+        own = replace(post, token=assignment.key, cache=post.cache_of(assignment.job.get("tenantId")))
+        with child_process(work, own, assignment, environment_of(post, assignment), scratch) as child:
             outcome = _followed(child, pulse, stop)
     except Exception as error:
         with speaking(assignment.language):

@@ -38,6 +38,8 @@ class RayStaging(Value):
 
 class Assignment(Value):
     lease: str = Field(pattern=HEX_ID)
+    key: str = Field(repr=False)
+    """A token for this lease's calls alone, so that the job's process need not hold the agent's."""
     lease_seconds: float
     title: str
     """For the agent's own log."""

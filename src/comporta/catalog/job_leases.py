@@ -1,6 +1,5 @@
 """Jobs as their agents see them: taken under a lease, which each change checks in its own transaction."""
 
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from comporta.catalog.leases import CONNECTION, Leases, join_line, leave_line
 from comporta.catalog.site import Site
 from comporta.catalog.tables.agents import agent_tokens, jobs
 from comporta.catalog.tables.core import tenants
+from comporta.catalog.tokens import new_token, token_digest
 from comporta.model.errors import ConflictError, UsageError
 from comporta.model.i18n import _
 
@@ -41,6 +41,7 @@ class OfferedJob(NamedTuple):
         return cls(*row[: len(cls._fields)])._replace(terms=Terms.model_validate_json(row.terms))
 
 
+JOB_KEY = "cpj"
 _JOBS = jobs.c
 _JOB = sa.select(*(_JOBS[name] for name in OfferedJob._fields))
 _OF_AGENT = sa.and_(_JOBS.tenant_id == sa.bindparam("tenant"), _JOBS.agent_id == sa.bindparam("agent"))
@@ -56,7 +57,23 @@ _LIVE = _JOB.add_columns(_JOBS.built_in, _JOBS.process, _JOBS.heard, _JOBS.lines
     _JOBS.outcome.is_(None), _JOBS.expires_at > sa.bindparam("now")
 )
 _LEASED = _LIVE.where(_JOBS.lease == sa.bindparam("lease"))
+_SAME_TOKEN = _HAD_TOKEN.where(agent_tokens.c.digest.is_not(None), agent_tokens.c.issued_at <= _JOBS.taken_when)
+_HOLDER = sa.select(_JOBS.built_in, _JOBS.tenant_id, _JOBS.agent_id).where(
+    _JOBS.lease == sa.bindparam("lease"), sa.or_(_JOBS.built_in, _SAME_TOKEN)
+)
 _OF_PROCESS = _LIVE.where(_JOBS.process == sa.bindparam("process"))
+
+
+def lease_of(key: str) -> str:
+    """A lease's id is in URLs and folders' names, and does not give its key away."""
+    return token_digest(key)[:32]
+
+
+def holder_of(site: Site, key: str) -> AgentKey | None:
+    """The agent whose lease has this key. The key ends with the token that the lease was taken with."""
+    with site.database.read() as connection:
+        row = connection.execute(_HOLDER, {"lease": lease_of(key)}).first()
+    return row and (BUILT_IN if row.built_in else AgentKey(row.tenant_id, row.agent_id))
 
 
 @dataclass(frozen=True)
@@ -73,18 +90,18 @@ class JobLeases:
         return list(map(OfferedJob.of, rows))
 
     def take(self, job: OfferedJob, process: str) -> tuple[str, str] | None:
-        """The lease, and the job as JSON, unless another process was first."""
+        """The lease's key, and the job as JSON, unless another process was first."""
         if not self._is_awaited(job):
             return None
-        lease, now = secrets.token_hex(16), datetime.now(UTC)
-        values = {"lease": lease, "process": process, "built_in": self.key == BUILT_IN, "heard": 0}
+        key, now = new_token(JOB_KEY), datetime.now(UTC)
+        values = {"lease": lease_of(key), "process": process, "built_in": self.key == BUILT_IN, "heard": 0}
         times = {"taken_when": now, "expires_at": now + lease_length()}
         with self.site.database.write(durable=False) as connection:
             if not mark_seen(connection, self.key, process):
                 return None
             text = connection.scalar(_TAKE, {"own": job.id, **values, **times})
         self.site.bell.ring(news_of(job.id))
-        return (lease, text) if text else None
+        return (key, text) if text else None
 
     def held(self, lease: str) -> OfferedJob:
         with self.site.database.read() as connection:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from comporta.cli.allowing import AllowRead, AllowWrite, allowed_by
 from comporta.cli.call import Call
 from comporta.cli.making import resource_json
 from comporta.cli.options import Confirm, Name, reference
@@ -83,12 +84,15 @@ def start(
     home: Annotated[
         Path | None, typer.Option(metavar="DIR", help=_("Where relative paths start; by default, this folder."))
     ] = None,
+    allow_read: AllowRead = None,
+    allow_write: AllowWrite = None,
 ) -> None:
     from comporta.agent.loop import log, run_agent
     from comporta.agent.post import Post
     from comporta.agent.secrecy import hide_token
     from comporta.client.link import server_url
     from comporta.library.opening import SERVER_VARIABLE, server_of
+    from comporta.sandbox.kernel import is_complete
 
     if not (server := server_of(None, call.server)):
         raise UsageError(_("no server is named."), _("Give --server, or set {name}.", name=SERVER_VARIABLE))
@@ -100,13 +104,21 @@ def start(
     if not (home := (home or call.workspace).resolve()).is_dir():
         raise UsageError(_("{path} is not a folder.", path=home), _("Make it, or give another with --home."))
     own = home / OWN_FOLDER
-    post = Post(server_url(server), token, home, own / "work", own / "cache", jobs)
+    post = Post(
+        server_url(server), token, home, own / "work", own / "cache", jobs, allowed_by(allow_read, allow_write, None)
+    )
     own.mkdir(exist_ok=True, mode=0o700)
     (own / ".gitignore").write_bytes(b"*\n")
     hide_token(token)
     keep_a_log()
     if post.server.startswith("http:") and not post.is_local:
         log.warning("%s", _("Passwords and rows will cross the network in the clear. Put the server behind TLS."))
+    if not is_complete():
+        line = _(
+            "This system cannot confine scripts, so run the agent as a user that owns nothing else. "
+            "Confining them takes Linux 6.12 or later, with Landlock and libseccomp."
+        )
+        log.warning("%s", line)
 
     def ready(offer: "Offer") -> None:
         facts = {"agent": offer.agent_id, "tenant": offer.tenant_id, "server": post.server}

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from comporta.cli.allowing import AllowEnv, AllowRead, AllowWrite, allowed_by
 from comporta.cli.call import Call
 from comporta.cli.watching import watching
 from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
+    from comporta.agent.post import Allowed
     from comporta.tenant.estate import Estate
     from comporta.workspace.folder import WorkspaceFolder
 
@@ -35,6 +37,9 @@ def serve(
     jobs: Annotated[
         int, typer.Option(min=0, max=16, metavar="N", help=_("How many the built-in agent runs at once; 0 is none."))
     ] = JOBS,
+    allow_read: AllowRead = None,
+    allow_write: AllowWrite = None,
+    allow_env: AllowEnv = None,
 ) -> None:
     from comporta.server.pages import lacking_app
     from comporta.tenant.access.sessions import offer_setup
@@ -51,16 +56,24 @@ def serve(
                 link = f"{url}/#setup={code}"
                 terminal.line(_("Or use this link, which works once and for a day: {link}", link=link))
 
-    serve_folder(call, folder, host, port, jobs, ready)
+    serve_folder(call, folder, host, port, jobs, ready, allowed_by(allow_read, allow_write, allow_env))
 
 
 def serve_folder(
-    call: Call, folder: "WorkspaceFolder", host: str, port: int, jobs: int, greet: Callable[["Estate", str], None]
+    call: Call,
+    folder: "WorkspaceFolder",
+    host: str,
+    port: int,
+    jobs: int,
+    greet: Callable[["Estate", str], None],
+    allowed: "Allowed | None" = None,
 ) -> None:
     """Until it is stopped. `greet` is given the folder's tenant and the server's address, once it answers."""
+    from comporta.agent.post import Allowed
     from comporta.library.opening import open_site
     from comporta.sandbox.kernel import is_complete
     from comporta.server import serving
+    from comporta.server.built_in_agent import BuiltIn
     from comporta.server.pages import lacking_app
     from comporta.tenant.estate import Serving
     from comporta.tenant.estates import Estates
@@ -70,10 +83,18 @@ def serve_folder(
     def ready(url: str) -> None:
         if advice := lacking_app():
             call.err.line(advice, "yellow")
+        if jobs and not is_complete():
+            line = _(
+                "This system cannot confine scripts, so the built-in agent runs only those that an admin saved or "
+                "approved. Confining them takes Linux 6.12 or later, with Landlock and libseccomp."
+            )
+            call.err.line(line, "yellow")
         greet(estate, url)
         sys.stdout.flush()
 
     with closing(open_site(folder)) as site, watching(call, bars=False) as watch:
         estates = Estates(site, folder.root, Serving(built_in_agent=jobs > 0, confines_scripts=is_complete()))
         estate = estates.get(folder.tenant)
-        serving.serve(estates, host, port, jobs, watch.cancellation, ready)
+        serving.serve(
+            estates, host, port, BuiltIn(jobs, allowed or Allowed(), folder.tenant), watch.cancellation, ready
+        )

@@ -12,7 +12,7 @@ _OF_JOBS = re.compile(r"COMPORTA_(DEBUG|DOTNET|LANG|MEMORY_LIMIT|RAY_SECONDS)", 
 _LOGINS = re.compile(r"PG[A-Z]+|ISC_(USER|PASSWORD)|(MYSQL|GOOGLE|CLOUDSDK|AZURE)_.*|KRB5CCNAME|SSH_AUTH_SOCK", re.I)
 """Drivers log in with these unasked, to whatever host a credential names."""
 _PLUMBING = re.compile(
-    r"PATH|PATHEXT|LANG|LANGUAGE|LC_\w+|TZ|TZDIR|LD_LIBRARY_PATH|DYLD_\w+|PYTHON\w+|VIRTUAL_ENV|CONDA_PREFIX"
+    r"PATH|PATHEXT|LANG|LANGUAGE|LC_\w+|TZ|TZDIR|LD_LIBRARY_PATH|DYLD_\w+|PYTHON[A-Z8]+|VIRTUAL_ENV|CONDA_PREFIX"
     r"|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|(HTTPS?|ALL|NO)_PROXY|DOTNET_ROOT"
     r"|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|TEMP|TMP|PROGRAMFILES|NUMBER_OF_PROCESSORS|PROCESSOR_\w+",
     re.I,
@@ -45,6 +45,11 @@ def plumbing(environment: Mapping[str, str]) -> dict[str, str]:
     """What any program needs to start, to speak the user's language and to reach the network."""
     found = {name: value for name, value in environment.items() if _PLUMBING.fullmatch(name)}
     return {name: value for name, value in found.items() if not _URL_WITH_LOGIN.search(value)}
+
+
+def of_cluster(environment: Mapping[str, str]) -> dict[str, str]:
+    """What a job needs to drive Ray and to stage on S3."""
+    return {name: value for name, value in environment.items() if name.startswith(("AWS_", "RAY_"))}
 
 
 def for_jobs(environment: Mapping[str, str], on_server: bool) -> dict[str, str]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from comporta.model.errors import RefusedError
@@ -21,10 +22,22 @@ class Reach:
 
     def allows(self, path: Path, write: bool = False) -> bool:
         real = resolved(path)
-        opened = self.writable if write else self.readable + self.writable
-        # On Windows and macOS, another letter case names the same folder.
-        closed = _depth(Path(str(real).casefold()), (Path(str(each).casefold()) for each in self.closed))
-        return _depth(real, opened) > closed
+        for folder in (real, *real.parents):
+            if str(folder).casefold() in self._closed_names:
+                return False
+            if folder in self.writable or (not write and folder in self.readable):
+                return True
+        return False
+
+    @cached_property
+    def _closed_names(self) -> set[str]:
+        """On Windows and macOS, another letter case names the same folder."""
+        return {str(each).casefold() for each in self.closed}
+
+    @property
+    def listed(self) -> list[Path]:
+        """The folders whose names can be seen, though not all in them can be read."""
+        return [path for path in self.readable + self.writable if self.allows(path)]
 
     def require(self, path: Path, write: bool = False) -> None:
         """Whether or not the file exists, so that a refusal tells nothing of it."""
@@ -59,7 +72,9 @@ def out_of_reach(path: Path | str, write: bool = False) -> RefusedError:
 
 def without(path: Path, closed: Iterable[Path]) -> Iterator[Path]:
     """The path itself or, if something closed is in it, the rest of what it holds."""
-    inside = [each for each in closed if each.is_relative_to(path)]
+    # As text, which is many times quicker than pathlib; every job does this for a hundred paths.
+    within = f"{path}".rstrip(os.sep) + os.sep
+    inside = [each for each in closed if f"{each}{os.sep}".startswith(within)]
     if not inside:
         yield path
     elif path not in inside:
@@ -68,7 +83,3 @@ def without(path: Path, closed: Iterable[Path]) -> Iterator[Path]:
                 # A link is judged by where it leads.
                 if not child.is_symlink():
                     yield from without(child, inside)
-
-
-def _depth(path: Path, folders: Iterable[Path]) -> int:
-    return max((len(each.parts) for each in folders if path.is_relative_to(each)), default=0)

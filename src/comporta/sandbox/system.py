@@ -1,12 +1,16 @@
 """The parts of the machine that programs need to run, and that hold no secret."""
 
+import os
+import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from comporta.sandbox.reach import resolved, without
 
-_PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+_PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/opt/microsoft", "/opt/oracle")
+_VARIABLES = re.compile(r"LD_LIBRARY_PATH|LD_PRELOAD|TZDIR|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE")
 _FACTS = (
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/loadavg", "/proc/uptime", "/proc/version"),
     *("/proc/sys/vm", "/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm"),
@@ -23,7 +27,28 @@ _IN_ETC = (
 
 def system_paths(closed: Iterable[Path], more: Iterable[Path] = ()) -> list[Path]:
     """With this Python and its libraries, and `more`. Any of them may hold a `closed` folder, which is left out."""
-    python = [sys.prefix, sys.base_prefix, str(Path(__file__).parent.parent), *filter(None, sys.path)]
+    python = [sys.prefix, sys.base_prefix, str(Path(__file__).parent.parent), *_import_paths()]
     etc = [f"/etc/{name.format(minor=sys.version_info.minor)}" for name in _IN_ETC]
-    paths, shut = set(map(resolved, [*_PROGRAMS, *_FACTS, *etc, *python, *map(str, more)])), list(closed)
+    named = [*paths_in(_VARIABLES), *_odbc_drivers(), *more]
+    paths, shut = set(map(resolved, [*_PROGRAMS, *_FACTS, *etc, *python, *map(str, named)])), list(closed)
     return [each for path in sorted(paths) if path != path.parent for each in without(path, shut)]
+
+
+def paths_in(names: re.Pattern[str]) -> list[Path]:
+    """Those that these environment variables hold."""
+    texts = [text for name, value in os.environ.items() if names.fullmatch(name) for text in value.split(os.pathsep)]
+    return [path for path in map(Path, texts) if path.is_absolute()]
+
+
+def _import_paths() -> list[str]:
+    """`python -m` adds the current folder, which may be the user's home."""
+    return [entry for entry in sys.path if resolved(entry) != Path.cwd()]
+
+
+def _odbc_drivers() -> list[Path]:
+    """The folders of the registered ones. A driver in `lib` keeps its messages beside that."""
+    with suppress(OSError):
+        text = Path(os.environ.get("ODBCSYSINI", "/etc"), "odbcinst.ini").read_text(errors="replace")
+        folders = [Path(name).parent for name in re.findall(r"(?im)^\s*Driver(?:64)?\s*=\s*(/.*\S)", text)]
+        return [folder.parent if folder.name in ("lib", "lib64") else folder for folder in folders]
+    return []

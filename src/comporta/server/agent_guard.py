@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 
 from comporta.api.assignments import HEX_ID
 from comporta.catalog.agents import BUILT_IN, AgentKey
-from comporta.catalog.job_leases import JobLeases
+from comporta.catalog.job_leases import JOB_KEY, JobLeases, LeaseGoneError, holder_of, lease_of
 from comporta.server.guard import Bearer, Served, bearer_of
 from comporta.tenant.agents.handing import identify_agent
 from comporta.tenant.agents.supplies import Leased
@@ -22,6 +22,10 @@ async def calling_agent(request: Request) -> AgentKey:
     token, own = bearer_of(request) or "", request.app.state.built_in_token
     if own and secrets.compare_digest(token.encode(), own.encode()):
         return BUILT_IN
+    if token.startswith(f"{JOB_KEY}_") and request.path_params.get("lease") == lease_of(token):
+        if found := await run_in_threadpool(holder_of, request.app.state.estates.site, token):
+            return found
+        raise LeaseGoneError
     return await run_in_threadpool(identify_agent, request.app.state.estates, token)
 
 

@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
 
 from fastapi import FastAPI
 
 from comporta.agent.loop import run_agent
-from comporta.agent.post import Post
+from comporta.agent.post import Allowed, Post
 from comporta.api.cancellation import Cancellation
 from comporta.catalog.agents import Processes
 from comporta.catalog.jobs import OFFERS
@@ -21,17 +22,34 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.estates import Estates
 
 
+class BuiltIn(NamedTuple):
+    jobs: int
+    """How many runs at once; 0 is no built-in agent."""
+    allowed: Allowed
+    owner: int
+    """The tenant whose workspace is served."""
+
+
 @contextmanager
-def built_in_agent(estates: Estates, app: FastAPI, url: str, jobs: int) -> Iterator[None]:
+def built_in_agent(estates: Estates, app: FastAPI, url: str, agent: BuiltIn) -> Iterator[None]:
     Processes(estates.site.database).excuse_silence()
     with ExitStack() as stack:
         stack.callback(_end_waits, estates, app)
         stack.enter_context(repeating(estates, _tidy, 2))
-        if jobs:
+        if agent.jobs:
             token = app.state.built_in_token = new_token("cpa")
             folder = estates.site.folder
             folders = (estates.home, folder / "agent", folder / "cache")
-            post = Post(url, token, *folders, jobs, built_in=True, open_staging=open_staging)
+            post = Post(
+                url,
+                token,
+                *folders,
+                agent.jobs,
+                agent.allowed,
+                built_in=True,
+                open_staging=open_staging,
+                owner=agent.owner,
+            )
             stack.enter_context(_running(post))
         yield
 

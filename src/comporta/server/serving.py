@@ -16,7 +16,7 @@ from comporta.model.errors import CancelledError, ComportaError, RefusedError
 from comporta.model.i18n import _
 from comporta.server.alerting import alerting
 from comporta.server.app import build_app
-from comporta.server.built_in_agent import built_in_agent
+from comporta.server.built_in_agent import BuiltIn, built_in_agent
 from comporta.server.connections import UVICORN_SETTINGS
 from comporta.server.scheduling import scheduling
 from comporta.server.services import repeating
@@ -28,14 +28,16 @@ from comporta.tenant.foreman import Foreman
 _SAMPLES_KEPT = timedelta(days=1)
 
 
-def serve(estates: Estates, host: str, port: int, jobs: int, stop: Cancellation, ready: Callable[[str], None]) -> None:
-    """Until `stop`. `jobs` is how many the built-in agent runs at once."""
+def serve(
+    estates: Estates, host: str, port: int, agent: BuiltIn, stop: Cancellation, ready: Callable[[str], None]
+) -> None:
+    """Until `stop`."""
     app, foreman = build_app(estates), Foreman()
     with ExitStack() as parts:
         listener = parts.enter_context(_listen(host, port))
         config = uvicorn.Config(app, **UVICORN_SETTINGS)
         answering = parts.enter_context(_answering(uvicorn.Server(config), listener))
-        parts.enter_context(built_in_agent(estates, app, url := _own_url(listener), jobs))
+        parts.enter_context(built_in_agent(estates, app, url := _own_url(listener), agent))
         parts.callback(foreman.stop)
         parts.enter_context(repeating(estates, close_killed_runs, 1))
         parts.enter_context(repeating(estates, _forget_samples, 3600))

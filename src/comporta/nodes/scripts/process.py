@@ -17,6 +17,7 @@ from comporta.api.cancellation import POLL_SECONDS
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.nodes.full_kind import FullContext
+from comporta.nodes.scripts.confinement import script_bounds, script_environment
 from comporta.nodes.scripts.failures import ended_early
 from comporta.nodes.scripts.printed import Printed
 
@@ -36,12 +37,17 @@ def outcome_of(
     """Run a script's host. Only one that got to its end leaves an outcome, so no exit passes for success."""
     path = folder / "outcome.json"
     settings = {**settings, **_local_time(context.zone.key)}
-    status = run_program(command, context, timeout, json.dumps(request | {"outcome": str(path)}), settings)
+    status = run_program(command, folder, context, timeout, json.dumps(request | {"outcome": str(path)}), settings)
     if status or not path.exists():
         raise ended_early(status)
     outcome: dict[str, Any] = json.loads(path.read_bytes())
     path.unlink()
     return outcome
+
+
+def import_paths(context: FullContext) -> list[str]:
+    """A child imports what this process would, but never a pandas.py of the workspace's."""
+    return [str(path) for entry in sys.path if (path := Path(entry).resolve()) != context.home.resolve()]
 
 
 def _local_time(zone: str) -> dict[str, str]:
@@ -54,6 +60,7 @@ def _local_time(zone: str) -> dict[str, str]:
 
 def run_program(
     command: Sequence[str],
+    folder: Path,
     context: FullContext,
     timeout: float,
     request: str = "",
@@ -63,10 +70,13 @@ def run_program(
     """Gives its exit status. `request` is one line for its input, which keeps secrets off the disk and out of `ps`."""
     context.check_cancelled()
     printed = Printed(log or context.log)
+    # A program's files are beside it.
+    bounds = script_bounds(folder, [Path(command[0]).resolve().parent], context)
+    orders = json.dumps({"bounds": bounds, "imports": import_paths(context)})
     warden = subprocess.Popen(
         [sys.executable, "-I", "-S", str(_WARDEN), *command],
         cwd=context.home,
-        env=context.environment | dict(settings or {}),
+        env=script_environment(folder, context) | dict(settings or {}),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -75,7 +85,7 @@ def run_program(
     )
     assert warden.stderr
     with warden.stderr:
-        with _attended(warden, request, printed) as reader:
+        with _attended(warden, f"{orders}\n{request}", printed) as reader:
             started = logged = time.monotonic()
             while warden.poll() is None:
                 context.check_cancelled()

@@ -60,6 +60,11 @@ def _advice(error: BaseException, said: str, names: dict[str, Any]) -> str:
             return ended_early(0).advice
         case MemoryError():
             return out_of_memory().advice
+        case PermissionError():
+            return _(
+                "On a server or an agent, a script reads only data files and writes only in its temporary folder. "
+                "Other folders need --allow-read or --allow-write there, and a pool of processes needs /dev/shm."
+            )
         case ModuleNotFoundError():
             return _("Install it for {python}, or put its file in the workspace.", python=sys.executable)
         case NameError(name="df"):

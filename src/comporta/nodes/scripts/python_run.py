@@ -13,7 +13,7 @@ from comporta.nodes.full_kind import FullContext
 from comporta.nodes.kind import Input
 from comporta.nodes.scripts.files import write_rows
 from comporta.nodes.scripts.options import ScriptOptions, script_variables
-from comporta.nodes.scripts.process import outcome_of
+from comporta.nodes.scripts.process import import_paths, outcome_of
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from comporta.nodes.scripts.python_child import main; main()"
 
@@ -46,9 +46,7 @@ def run_python(
         "zone": context.zone.key,
         "language": language(),
     }
-    # The child imports what this process would, but never a pandas.py of the workspace's.
-    paths = [str(path) for entry in sys.path if (path := Path(entry).resolve()) != context.home.resolve()]
-    command = [sys.executable, "-P", "-u", "-c", _START, *paths]
+    command = [sys.executable, "-P", "-u", "-c", _START, *import_paths(context)]
     outcome = outcome_of(command, request, options.Timeout, {"PYTHONIOENCODING": "utf-8:replace"}, folder, context)
     if "cause" in outcome:
         advice, rendering = outcome["advice"], context.rendering

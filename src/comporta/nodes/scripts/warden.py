@@ -1,17 +1,20 @@
 """A program that runs a command, and leaves nothing of it running.
 
-The first line of its input is the command's whole input. The end of its input, which comes even if its parent is
-killed, stops the command. It is a process of its own so that it acts whatever state the command is in. The command's
-two outputs go to its output, and the command's exit status to its error output. It needs only the standard library.
+The first line of its input says what the command is confined to, and the second is the command's whole input. The end
+of its input, which comes even if its parent is killed, stops the command. It is a process of its own so that it acts
+whatever state the command is in. The command's two outputs go to its output, and its exit status to its error output.
 """
 
 import ctypes
+import json
 import os
 import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 if sys.platform == "win32":
@@ -48,13 +51,31 @@ def _adopted() -> list[int]:
     return [int(pid) for pid in listed.read_text().split()] if listed.exists() else []
 
 
+def _confinement(orders: bytes) -> Callable[[], None] | None:
+    """For the command alone, which then cannot signal this process or look into it."""
+    given = json.loads(orders)
+    if given["bounds"] is None or sys.platform != "linux":
+        return None
+    sys.path[:] = given["imports"]
+    from comporta.sandbox.kernel import confine
+
+    read, write, listed = (list(map(Path, given["bounds"][name])) for name in ("read", "write", "listed"))
+    return partial(confine, read, write, "client", listed)
+
+
 def main(command: list[str]) -> None:
-    request = sys.stdin.buffer.readline()
+    orders, request = sys.stdin.buffer.readline(), sys.stdin.buffer.readline()
     if not request.endswith(b"\n"):
         return
     _adopt_descendants()
     try:
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True)
+        child = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            preexec_fn=_confinement(orders),
+        )
     except OSError as error:
         sys.exit(f"{command[0]}: {error.strerror}")
 

@@ -4,7 +4,7 @@ import json
 
 from comporta.api.assignments import Assignment, RayStaging, Report
 from comporta.catalog.agents import BUILT_IN, AgentKey, AgentTokens, lease_length
-from comporta.catalog.job_leases import JobLeases, OfferedJob
+from comporta.catalog.job_leases import JobLeases, OfferedJob, lease_of
 from comporta.model.errors import SignedOutError
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
@@ -41,16 +41,19 @@ def hand_out(estates: Estates, key: AgentKey, report: Report, looks: bool) -> As
         agent = resources.find(Agent, job.agent_id)
         if (agent is None or agent.ativo) and (taken := leases.take(job, report.process)):
             return Assignment(
-                lease=taken[0],
+                lease=(lease := lease_of(taken[0])),
+                key=taken[0],
                 lease_seconds=lease_length().total_seconds(),
                 title=_title(job),
                 language=job.terms.language,
                 job=json.loads(taken[1]),
-                hidden_environment=sorted(password_variables(estate)),
+                hidden_environment=sorted(
+                    password_variables(estate) | (estate.key_variables if key == BUILT_IN else set())
+                ),
                 passwords=sorted(offered_passwords(estate, key == BUILT_IN)),
                 has_secret_variables=VARIABLES in resources.bodies,
                 patience=LOOK_SECONDS if looks else None,
-                ray=_ray_staging(estate, job, taken[0]) if job.terms.on_ray and key == BUILT_IN else None,
+                ray=_ray_staging(estate, job, lease) if job.terms.on_ray and key == BUILT_IN else None,
             )
     return None
 

@@ -69,7 +69,7 @@ def _compile(path: Path, sources: dict[str, str], flags: list[str], sdk: Sdk, co
     arguments.write_text("\n".join(lines), encoding="utf-8-sig")
     said: list[str] = []
     command = [str(sdk.program), "exec", str(sdk.compiler), "-noconfig", f"@{arguments}"]
-    if run_program(command, context, 0, settings=QUIET | WITHOUT_ICU | _ONE_HEAP, log=said.append):
+    if run_program(command, path.parent, context, 0, settings=QUIET | WITHOUT_ICU | _ONE_HEAP, log=said.append):
         raise _not_compiled(sources.get("script.cs"), "\n".join(said), sdk)
 
 

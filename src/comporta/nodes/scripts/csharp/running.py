@@ -58,18 +58,18 @@ def run_csharp(options: ScriptOptions, inputs: Sequence[Input], context: FullCon
     output = folder / "output.rows"
     request = {"script": str(folder / SCRIPT), "variables": variables, "inputs": sent.described, "output": str(output)}
     command = [str(sdk.program), "exec", str(folder / HOST)]
-    settings = QUIET if _has_icu(command, context) else QUIET | WITHOUT_ICU
+    settings = QUIET if _has_icu(command, folder, context) else QUIET | WITHOUT_ICU
     outcome = outcome_of(command, request, options.Timeout, settings, folder, context)
     if "columns" not in outcome:
         raise _failure(outcome, script)
     return receive(output, outcome["columns"], sent, context.limit)
 
 
-def _has_icu(command: list[str], context: FullContext) -> bool:
+def _has_icu(command: list[str], folder: Path, context: FullContext) -> bool:
     """Without it .NET starts only if told to do without cultures. An SDK may bring its own, so the host is asked."""
     if sys.platform != "linux" or find_library("icuuc"):
         return True
-    return run_program([*command, "icu"], context, 0, settings=QUIET, log=lambda _lines: None) == 0
+    return run_program([*command, "icu"], folder, context, 0, settings=QUIET, log=lambda _lines: None) == 0
 
 
 def _failure(outcome: dict[str, Any], script: str) -> DataError:

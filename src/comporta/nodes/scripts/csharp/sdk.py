@@ -10,7 +10,7 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
 OLDEST = 8
-_SETTING = "COMPORTA_DOTNET"
+SETTING = "COMPORTA_DOTNET"
 _PROGRAM = "dotnet.exe" if os.name == "nt" else "dotnet"
 _USUAL_FOLDERS = (
     "~/.dotnet",
@@ -36,7 +36,7 @@ class Sdk:
 
 
 def find_sdk() -> Sdk:
-    chosen = os.environ.get(_SETTING)
+    chosen = os.environ.get(SETTING)
     places = [chosen] if chosen else [os.environ.get("DOTNET_ROOT"), shutil.which("dotnet"), *_USUAL_FOLDERS]
     for place in filter(None, places):
         try:
@@ -45,7 +45,7 @@ def find_sdk() -> Sdk:
         except (OSError, RuntimeError):
             continue
     if chosen:
-        cause = _("{setting} is {path}, which is no .NET SDK {oldest}+.", setting=_SETTING, path=chosen, oldest=OLDEST)
+        cause = _("{setting} is {path}, which is no .NET SDK {oldest}+.", setting=SETTING, path=chosen, oldest=OLDEST)
     else:
         cause = _("C# needs a .NET SDK, version {oldest} or later, and this machine has none.", oldest=OLDEST)
     raise DataError(
@@ -53,7 +53,7 @@ def find_sdk() -> Sdk:
         _(
             "Install one from https://dot.net/download, or as the package dotnet-sdk of your system or of conda; "
             "a runtime alone is not enough. If it is in an unusual folder, name that in {setting}.",
-            setting=_SETTING,
+            setting=SETTING,
         ),
     )
 

@@ -1,0 +1,90 @@
+"""What a job's process is given of the agent's machine: its environment and its files."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from comporta.agent.post import Post
+from comporta.api.assignments import Assignment
+from comporta.client.logins import logins_file
+from comporta.model.environment import for_flows, for_jobs, named, of_cluster
+from comporta.model.errors import ComportaError
+from comporta.nodes.scripts.csharp.sdk import SETTING, find_sdk
+from comporta.sandbox import kernel
+from comporta.sandbox.folders import holds_a_socket, reach_of
+from comporta.sandbox.reach import Reach
+from comporta.sandbox.system import paths_in, system_paths
+
+_DRIVER_SETTINGS = ("/etc/odbc.ini", "/etc/firebird", "/etc/mysql", "/opt/firebird", "/opt/IBM", "/opt/ibm")
+_DRIVER_VARIABLES = re.compile(r"ORACLE_HOME|TNS_ADMIN|INFORMIX(DIR|SQLHOSTS)|FIREBIRD|ODBC(SYS|INST)?INI|KRB5_CONFIG")
+_CLUSTER_VARIABLES = re.compile(r"RAY_(AUTH_TOKEN_PATH|TLS_\w+)|AWS_(\w+_FILE|CA_BUNDLE)")
+
+
+@dataclass(frozen=True)
+class Environment:
+    process: dict[str, str] = field(repr=False)
+    flows: dict[str, str] = field(repr=False)
+    """What `ENV_*` and scripts see."""
+    passwords: dict[str, str] = field(repr=False)
+    """For `password_env`."""
+    logins: Path
+    """The folder of the machine's user's own tokens."""
+
+
+def environment_of(post: Post, assignment: Assignment) -> Environment:
+    """In the agent's process. The job's process never holds the rest."""
+    shown = for_flows(os.environ, assignment.hidden_environment)
+    process = for_jobs(os.environ, post.built_in) | (of_cluster(os.environ) if assignment.ray else {})
+    return Environment(
+        process | {"COMPORTA_LANG": assignment.language},
+        named(shown, post.allowed.variables) if post.built_in else shown,
+        {name: value for name in assignment.passwords if (value := os.environ.get(name)) is not None},
+        logins_file().parent,
+    )
+
+
+def confine_job(post: Post, environment: Environment, scratch: Path, on_ray: bool) -> Reach:
+    """In the job's process, before it has a second thread. Gives the files that its nodes may name."""
+    allowed = post.allowed
+    reach = reach_of(post.home, allowed.read, allowed.write, [post.work, post.cache, environment.logins])
+    needed = [*_driver_paths(), *(_cluster_paths() if on_ray else ())]
+    written = [scratch, post.cache]
+    if on_ray:
+        written += [Path(os.environ.get("RAY_TMPDIR") or tempfile.gettempdir(), "ray"), Path("/dev/shm")]
+    else:
+        _use_own_folders(scratch, post.built_in)
+    post.cache.mkdir(parents=True, exist_ok=True, mode=0o700)
+    local = on_ray or any(map(holds_a_socket, [*allowed.read, *allowed.write]))
+    kernel.confine(
+        [*system_paths([reach.home, *reach.closed], needed), *reach.whole_paths()],
+        [*written, *reach.whole_paths(write=True)],
+        "local" if local else "client",
+        listed=reach.listed,
+    )
+    return reach
+
+
+def _use_own_folders(scratch: Path, built_in: bool) -> None:
+    (own := scratch / "own").mkdir()
+    tempfile.tempdir = None
+    # Drivers look for logins in the user's home, and the server's are not for flows.
+    homes = ("HOME", "USERPROFILE", "APPDATA") if built_in else ()
+    os.environ.update(dict.fromkeys(("TMPDIR", *homes), str(own)))
+
+
+def _driver_paths() -> Iterator[Path]:
+    yield from map(Path, _DRIVER_SETTINGS)
+    yield from paths_in(_DRIVER_VARIABLES)
+    with suppress(ComportaError):
+        # It may be in the user's home, which is about to change.
+        os.environ[SETTING] = str(sdk := find_sdk().program.parent)
+        yield sdk
+
+
+def _cluster_paths() -> Iterator[Path]:
+    yield from (Path.home() / ".ray", Path.home() / ".aws")
+    yield from paths_in(_CLUSTER_VARIABLES)
