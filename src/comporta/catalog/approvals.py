@@ -8,7 +8,10 @@ import sqlalchemy as sa
 from comporta.catalog.database import Database
 from comporta.catalog.tables.approvals import approvals
 from comporta.catalog.tables.core import secrets
+from comporta.model.approvals import texts
 from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.values import Body
 
 _BATCH = 5000
 
@@ -30,14 +33,23 @@ class Approvals:
         with self.database.write() as connection:
             if withdrawn:
                 connection.execute(approvals.delete().where(one), [{"old": each} for each in withdrawn])
-            if new := set(given) - self._among(connection, given):
-                connection.execute(approvals.insert(), [{"tenant_id": self.tenant, "digest": each} for each in new])
+            self._add(connection, given)
+
+    def carry_over(self, connection: sa.Connection, ref: Ref, old: Body, new: Body) -> None:
+        """For a migration that rewrites a body: each text that was approved is so in its new form."""
+        was, now = ({x.where: x.digest for x in texts(ResourceSet({ref: body}), ref, {})} for body in (old, new))
+        approved = self._among(connection, was.values())
+        self._add(connection, [digest for where, digest in now.items() if was.get(where) in approved])
 
     def seals(self, ref: Ref) -> dict[str, str]:
         """The resource's secrets, by name, still encrypted."""
         own = sa.and_(secrets.c.tenant_id == self.tenant, secrets.c.kind == ref.kind, secrets.c.id == ref.id)
         with self.database.read() as connection:
             return {row.name: row.token for row in connection.execute(secrets.select().where(own))}
+
+    def _add(self, connection: sa.Connection, digests: Collection[str]) -> None:
+        if new := set(digests) - self._among(connection, digests):
+            connection.execute(approvals.insert(), [{"tenant_id": self.tenant, "digest": each} for each in new])
 
     def _among(self, connection: sa.Connection, digests: Collection[str]) -> set[str]:
         query, listed = sa.select(approvals.c.digest).where(approvals.c.tenant_id == self.tenant), list(digests)
