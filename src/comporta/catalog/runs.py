@@ -10,10 +10,12 @@ import sqlalchemy as sa
 from comporta.api.records import UNENDED, RunRecord
 from comporta.api.runs import Progress, RunRequest
 from comporta.catalog.bell import RUNS, Bell
+from comporta.catalog.cipher import Cipher
 from comporta.catalog.database import Database
 from comporta.catalog.figures import note_run
 from comporta.catalog.tables.core import run_lines, runs
 from comporta.catalog.writers import note_state
+from comporta.model.i18n import _
 from comporta.model.values import Value
 from comporta.model.writer_state import WriterState
 
@@ -56,7 +58,19 @@ class Queued(Value):
     """All that a server needs to carry a run out, and to start it again."""
 
     request: RunRequest
+    """Less its variables."""
     language: str
+    sealed: str | None = None
+    """The caller's variables, encrypted: any may be a secret."""
+
+    @classmethod
+    def of(cls, request: RunRequest, language: str, cipher: Cipher) -> "Queued":
+        sealed = cipher.seal(request.variables) if request.variables else None
+        return cls(request=request.model_copy(update={"variables": {}}), language=language, sealed=sealed)
+
+    def whole_request(self, cipher: Cipher) -> RunRequest:
+        variables = cipher.unseal(self.sealed, _("a queued run")) if self.sealed else {}
+        return self.request.model_copy(update={"variables": self.request.variables | variables})
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,9 @@ class Context:
     def hide(self, *secrets: str | None) -> None:
         self.session.redact.add(secrets)
 
+    def hide_in_rows(self, *tokens: str | None) -> None:
+        self.session.masks.add(tokens)
+
     def read(self, query: DatabaseQuery) -> AbstractContextManager[Stream]:
         return self.reader(self, query)
 

@@ -18,6 +18,7 @@ from comporta.api.records import NodeFigures
 from comporta.columnar.outputs import node_output
 from comporta.columnar.spool import Spool
 from comporta.columnar.stream import Stream
+from comporta.engine.bound import in_credential
 from comporta.engine.configuring import watching_stand_in
 from comporta.engine.connections import Connections, Use
 from comporta.engine.context import Context
@@ -32,7 +33,7 @@ from comporta.model.flow import Flow, Node
 from comporta.model.i18n import _
 from comporta.model.logins import credential_keys
 from comporta.model.problems import problems
-from comporta.model.variables import EmptyCursor, Rendering, in_code, in_text
+from comporta.model.variables import EmptyCursor, Rendering, in_code
 from comporta.nodes import wiring
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import sources
@@ -101,7 +102,7 @@ class GraphRun:
         for node in (each for each in self._nodes if node_kinds()[each.kind].source in sources()):
             with suppress(ComportaError):
                 rendering = Rendering(self.scopes.values())
-                credential = in_text(str(node.options.get("Credential")), rendering).strip()
+                credential = in_credential(str(node.options.get("Credential")), rendering).strip()
                 keys = credential_keys(credential, rendering, several=True)
                 uses += [Use(key, bool(node.options.get("SplitBy"))) for key in keys]
         return uses
@@ -125,6 +126,7 @@ class GraphRun:
         with self._inside(node, held):
             options = _options(context)
             self.scopes.note_options(node)
+            self.scopes.secrets.doubt_sql(context.rendering, context.warn)
             stream = held.enter_context(kind.run(options, inputs, context))
             if kind.infers:
                 if kind.extractor and "Types" in kind.options.known_keys():
@@ -193,7 +195,8 @@ class GraphRun:
 def _options(context: Context) -> Any:
     kind = node_kinds()[context.node.kind]
     known = {key: value for key, value in context.node.options.items() if key in kind.options.known_keys()}
-    options, found = problems(kind.options, render_options(known, kind.landings, context.rendering), "options")
+    landings = {**kind.landings, "Credential": in_credential} if kind.source else kind.landings
+    options, found = problems(kind.options, render_options(known, landings, context.rendering), "options")
     if options is None:
         raise InvalidError(found[0].message, _("Check the variables in the node's options."))
     return options

@@ -16,6 +16,7 @@ from comporta.api.jobs import (
     Rows,
     SweepJob,
 )
+from comporta.api.masked import masked_rows
 from comporta.columnar.json_rows import first_rows
 from comporta.columnar.outputs import node_output
 from comporta.columnar.stream import Stream
@@ -84,7 +85,7 @@ def _run_preview(job: PreviewJob, host: JobHost) -> Rows:
             batch = pa.record_batch({"NAME": [*values], "VALUE": [session.redact(printed(values[n])) for n in values]})
             stream = Stream(batch.schema, iter([batch]))
         rows = first_rows(stream, job.limit, session.bench.zone, job.count_all)
-    return rows.model_copy(update={"nodes": graph.figures(), "warnings": session.warnings})
+    return masked_rows(rows.model_copy(update={"nodes": graph.figures(), "warnings": session.warnings}), session.masks)
 
 
 def _run_query(job: QueryJob, host: JobHost) -> Rows:
@@ -92,4 +93,4 @@ def _run_query(job: QueryJob, host: JobHost) -> Rows:
     with session.worded(), session.connect(session.access(session.login(job.credential))) as connection:
         stream = node_output(connection.query(job.sql, job.limit + 1), True, session.warn)
         rows = first_rows(stream, job.limit, session.bench.zone)
-    return rows.model_copy(update={"warnings": session.warnings})
+    return masked_rows(rows.model_copy(update={"warnings": session.warnings}), session.masks)

@@ -5,16 +5,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from comporta.api.jobs import FlowJob
+from comporta.engine.bound import in_credential
 from comporta.engine.configuring import from_empty_cursor, refuse_bounds, with_bounds
 from comporta.engine.context import Context
 from comporta.engine.readers import Reader, Readers
+from comporta.engine.secret_names import SecretNames
 from comporta.engine.session import Session
 from comporta.engine.variables import cursor_variable, job_variables
 from comporta.model.flow import SINK, Flow, Node
 from comporta.model.i18n import _
-from comporta.model.logins import credential_keys, shown, url_parts
+from comporta.model.logins import credential_keys, shown
+from comporta.model.masks import passwords_in
 from comporta.model.values import digest
-from comporta.model.variables import SYSTEM, EmptyCursor, Rendering, in_text, placeholders, plain
+from comporta.model.variables import SYSTEM, BoundSecret, EmptyCursor, Rendering, placeholders, plain
 from comporta.nodes import wiring
 from comporta.nodes.registry import node_kinds
 
@@ -28,6 +31,7 @@ class Scopes:
         self.readers = Readers(job, flow)
         self._essences: dict[str, list[str]] = {}
         self._base = job_variables(job, flow, session)
+        self.secrets = SecretNames(session.secrets, self._base)
         self._renderings: dict[str, Rendering] = {}
         self.configured: dict[str, dict[str, Any]] = {}
         """What each Configurator has set."""
@@ -81,10 +85,8 @@ class Scopes:
         if getattr(cursor, "tzinfo", None) or (cursor is None and context.rendering.used & self.zones.keys()):
             # The script was shown those times on the tenant's clock, and so that is where its own are.
             self.zones |= dict.fromkeys(taken.keys() - SYSTEM, context.zone)
-        for value in taken.values():
-            for item in value if isinstance(value, list) else [value]:
-                if isinstance(item, str) and (parts := url_parts(item)):
-                    context.hide(parts[2])
+        self.secrets.note_copies(taken, context.rendering)
+        context.session.masks.add(passwords_in(taken), guarded=False)
         names = [f"{name} = {printed(value)}" if name in _SHOWN else name for name, value in taken.items()]
         context.log(_("Variables set: {names}.", names=", ".join(names)))
 
@@ -105,12 +107,18 @@ class Scopes:
         # The caller's value is for this run alone, unless it picks other rows behind a cursor that all runs share.
         picking = _in_filters(" ".join(essence)) if self.follows_cursor(node) else set()
         stored = stored | {name: value for name, value in self._job.overridden.items() if name not in picking}
-        values = {name: plain(stored[name]) for name in names & stored.keys()}
+        values = {name: plain(_value(stored[name])) for name in names & stored.keys()}
         if node.options.get("CredentialColumn"):
             # The credential's key is then in the rows.
-            keys = credential_keys(in_text(str(node.options["Credential"]), rendering).strip(), rendering, several=True)
+            credential = in_credential(str(node.options["Credential"]), rendering).strip()
+            keys = credential_keys(credential, rendering, several=True)
             values[""] = " ".join(map(shown, keys))
         return values
+
+
+def _value(variable: Any) -> Any:
+    """For a hash, which binding a secret does not change."""
+    return variable.value if isinstance(variable, BoundSecret) else variable
 
 
 def _in_filters(text: str) -> set[str]:

@@ -1,9 +1,10 @@
 """What the nodes of one job share: its host, its warnings and the secrets to keep out of its words."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -17,8 +18,10 @@ from comporta.model.codes import is_doubt
 from comporta.model.errors import ComportaError, InvalidError, SourceError, explain
 from comporta.model.i18n import _
 from comporta.model.logins import is_key, shown, url_parts
+from comporta.model.masks import Masks
 from comporta.model.problems import problems
 from comporta.model.redaction import Redactor
+from comporta.model.secrets import Secret
 from comporta.sources.odbc.strings import fields_of
 from comporta.sources.registry import sources
 from comporta.sources.source import C, Connection, Source
@@ -40,7 +43,8 @@ class Session:
         self.host = host
         self.bench = Workbench(ZoneInfo(job.timezone), host.scratch, host.cancellation, host.reach)
         self.warnings: list[RunWarning] = []
-        self.redact = Redactor()
+        self.masks = Masks()
+        self.redact = self.masks.text
         self.read: dict[str, int] = {}
         """The rows of each node so far."""
         self.addresses: list[str] = []
@@ -49,6 +53,10 @@ class Session:
     @property
     def environment(self) -> dict[str, str]:
         return dict(self.host.environment())
+
+    @cached_property
+    def secrets(self) -> Mapping[str, Secret]:
+        return self.host.secret_variables()
 
     def log(self, line: str) -> None:
         self.host.log(self.redact(line))
@@ -80,7 +88,7 @@ class Session:
                 _("Set that environment variable on the machine that runs the flow."),
             )
         login = login.model_copy(update={"password": password})
-        self.redact.add(secrets_of(login))
+        self.masks.add(secrets_of(login))
         return login
 
     def access(self, login: Login) -> Access:

@@ -13,6 +13,7 @@ from comporta.columnar.outputs import node_output
 from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import columns_of
+from comporta.engine.bound import in_credential
 from comporta.engine.definition import address_of
 from comporta.engine.graph import GraphRun
 from comporta.engine.retries import retrying
@@ -42,6 +43,7 @@ def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
         access = session.access(session.login(job.credential))
         sql = InSql(access.source.dialect)(job.sql, rendering)
         warn_of(rendering, session.warn)
+        graph.scopes.secrets.doubt_sql(rendering, lambda code, message: session.warn(code, f"key_sweep: {message}"))
         session.log(f"key_sweep: {sql.strip()}")
         with session.connect(access) as connection:
             keys = node_output(connection.query(sql), True, session.warn)
@@ -68,7 +70,8 @@ def _credentials_in_variables(flow: Flow) -> list[str]:
 
 def _refuse_other_databases(credential: str, swept: str, rendering: Rendering) -> None:
     name = variable_of(credential)
-    keys = credential_keys(credential, rendering, several=True) if name in rendering.values else []
+    known = name in rendering.values
+    keys = credential_keys(in_credential(credential, rendering), rendering, several=True) if known else []
     if len(keys) != 1:
         raise RefusedError(
             _(

@@ -13,7 +13,17 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.redaction import SECRET_NAME
 from comporta.model.values import digest
-from comporta.model.variables import EmptyCursor, EndOfDay, Landing, MissingSecret, Rendering, in_text, plain
+from comporta.model.variables import (
+    BoundSecret,
+    EmptyCursor,
+    EndOfDay,
+    Landing,
+    MissingSecret,
+    Rendering,
+    environment_note,
+    in_text,
+    plain,
+)
 
 TUNING = frozenset(
     {"Timeout", "Concurrency", "Retries", "RequestsPerMinute", "MaxPages", "MaxCalls", "SplitBy", "Slices"}
@@ -26,9 +36,14 @@ _ACCESS = ("Credential", "Auth")
 def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
     """Later wins: the environment, the tenant's, the flow's, the caller's, the system's."""
     environment = {f"ENV_{name}": value for name, value in session.environment.items() if re.fullmatch(r"\w+", name)}
-    secrets = {name: secret.value for name, secret in session.host.secret_variables().items()}
-    session.redact.add(plain(value) for value in secrets.values() if value is not None)
-    secrets = {name: MissingSecret() if value is None else value for name, value in secrets.items()}
+    declared = {name: secret for name, secret in session.secrets.items() if secret.option is None}
+    session.masks.add_variables(declared, {**environment, **job.variables}, job.flow)
+    # A value that the flow or the caller gives under a secret's name is as secret, and as bound.
+    given = {name: MissingSecret() if secret.value is None else secret.value for name, secret in declared.items()}
+    given |= job.variables
+    for name, secret in declared.items():
+        if secret.hosts is not None and not isinstance(given[name], MissingSecret):
+            given[name] = BoundSecret(name, tuple(secret.hosts), given[name])
     system = {
         "StartDate": job.window.first,
         "EndDate": EndOfDay(job.window.last),
@@ -41,7 +56,7 @@ def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
         "TenantId": job.tenant_id,
         "FlowHash": digest(job.flow),
     }
-    return {**environment, **secrets, **job.variables, **system}
+    return {**environment, **given, **system}
 
 
 def cursor_variable(value: Any, job: FlowJob, flow: Flow) -> Any:
@@ -88,7 +103,7 @@ def warn_of(rendering: Rendering, warn: Callable[[str, str], None]) -> None:
             count=len(set(rendering.unknown)),
             example="{" + rendering.unknown[0] + "}",
         )
-        warn("unknown-variable", message)
+        warn("unknown-variable", message + next(filter(None, map(environment_note, rendering.unknown)), ""))
     if rendering.unsafe_bounds:
         message = _(
             "bounds that may miss rows after midnight on the window's final day: {count}, such as {example}. "

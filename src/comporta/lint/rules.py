@@ -44,6 +44,7 @@ ADVICE: dict[str, list[Rule]] = {
         variables.unused,
         variables.misspelt,
         variables.named,
+        variables.secrets_in_sql,
         sweeps.united,
     ],
     "table": [others.table_name],
@@ -90,7 +91,10 @@ def run_findings(
     found = (
         each
         for each in lint(resources, [ref], window=window, zone=zone)
-        if each.code in CODES and CODES[each.code].reach != "none"
+        if each.code in CODES
+        and CODES[each.code].reach != "none"
+        # The key query is not a load's, and the sweep's job finds it by itself.
+        and (each.code, each.where[:1]) != ("secret-in-sql", ("key_sweep",))
     )
     # A doubt's harmless case is only advice.
     return [each for each in found if each.doubt == is_doubt(each.code)]

@@ -13,6 +13,7 @@ from comporta.model.logins import variable_of
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Variables
+from comporta.model.secrets import REFERENCE, secret_in_sql
 from comporta.model.sinks import sink_mode
 from comporta.model.variables import SYSTEM, Placeholder, looks_like_variable
 from comporta.nodes.wiring import configurators
@@ -80,14 +81,27 @@ def named(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
             yield text.warning(0, "unknown-variable", message + advice)
 
 
+def secrets_in_sql(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
+    """In the words of the job, which finds a Configurator's copies too, so that a run has each once."""
+    tenants = resources.find(Variables, VARIABLES.id)
+    secret = {item.key for item in tenants.items if item.is_secret} if tenants else set()
+    for text in filter(None, [*node_texts(ref, flow), sweep_text(ref, flow, resources)]) if secret else ():
+        for place in text.places if text.dialect else ():
+            if place.name in secret:
+                where = text.node.id if text.node else "key_sweep"
+                yield text.warning(place.start, "secret-in-sql", f"{where}: {secret_in_sql(place.name)}")
+
+
 def _declared(flow: Flow, resources: ResourceSet) -> frozenset[str]:
     tenants = resources.find(Variables, VARIABLES.id)
     return SYSTEM | {item.key for item in (*flow.development_variables, *(tenants.items if tenants else ()))}
 
 
 def _may_be_set(name: str, flow: Flow, text: Text) -> bool:
-    """By the environment, or by a Configurator that reaches the text and has that word."""
-    return name.startswith("ENV_") or name in re.findall(r"\w+", scripts(configurators(flow.nodes, text.node)))
+    """By the environment, as a typed password, or by a Configurator that reaches the text and has that word."""
+    if name.startswith("ENV_") or REFERENCE.fullmatch(name):
+        return True
+    return name in re.findall(r"\w+", scripts(configurators(flow.nodes, text.node)))
 
 
 def _has_dollar(text: Text, place: Placeholder) -> bool:

@@ -1,43 +1,194 @@
 """Keeps secrets out of text that came from elsewhere: a driver's error, a rendered query."""
 
+import html
 import json
 import re
-from collections.abc import Iterable
-from itertools import groupby
-from urllib.parse import quote, quote_plus
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator
+from urllib.parse import quote, quote_plus, unquote
 
 MASK = "***"
-_PIECE = 6
-"""An error may quote a line cut short, so any stretch of a secret this long is masked too."""
 SECRET_NAME = re.compile(
     r"(api|app|access|subscription|\b)[-_]?key\b|token|secret|passw|senha|authorization|cookie|signature"
     r"|\b(sig|pwd|pass)\b",
     re.I,
 )
+"""Headers, parameters and fields whose names say that they hold a credential."""
+TINY = 2
+"""A secret of no more characters than this is told from other text only by what stands around it."""
+_PIECE, _DISTINCT, _LONG = 6, 8, 16
+"""The least that is masked of a secret: beside an ellipsis, if it is not a word or a number, and in any case."""
+_GRAM, _STRIDE, _MOST_PLACES = 4, 3, 4
+"""Every piece holds a gram that starts at a multiple of the stride, so only those are looked up."""
+_ELLIPSES = ("…", "...")
+_PLAIN = re.compile(r"[\W_]*(?:[^\W\d_]+[\W_]*|[\d\W_]*)")
+_URL = re.compile(r"[\w+]+://(?P<rest>.+)", re.DOTALL)
+_LOGIN = re.compile(r"(?<=://)[^\s:/]*:(?!\d+[/?])(\S+)@")
+
+Span = tuple[int, int]
 
 
 class Redactor:
-    def __init__(self) -> None:
-        self._pieces: set[str] = set()
-        self._short: set[str] = set()
+    """Letter case does not matter, since column names and some errors change it."""
 
-    def add(self, secrets: Iterable[str | None]) -> None:
-        for secret in filter(None, secrets):
-            escaped = secret.replace("'", "''")
-            in_sql = (escaped, escaped.replace("\\", "\\\\"), secret.replace('"', '""'))
-            in_code = (json.dumps(secret)[1:-1], repr(secret)[1:-1], repr(secret.encode(errors="replace"))[2:-1])
-            for form in (secret, *in_sql, *in_code, quote(secret), quote_plus(secret), quote(secret, safe="")):
-                self._pieces.update(form[start : start + _PIECE].lower() for start in range(len(form) - _PIECE + 1))
-                self._short.update(line for line in form.splitlines() if len(line.strip()) > 0 and len(line) < _PIECE)
+    def __init__(self) -> None:
+        self._whole: dict[str, re.Pattern[str] | None] = {}
+        """Each form of a secret, with what must hold around one that other text may contain."""
+        self._grams: dict[str, list[tuple[str, int]]] = {}
+        self._heads: dict[str, int] = {}
+        self._added: set[tuple[str, bool]] = set()
+
+    def add(self, secrets: Iterable[str | None], guarded: bool = True, wanted: Callable[[str], bool] = bool) -> None:
+        """Each, and the secret parts of one that is a URL, as far as they are `wanted`.
+
+        A `guarded` secret is one that whoever writes the text may not know. What is masked then does not show how much
+        of a guess is right, or it could be spelled out. Of any other, every piece that an error leaves is masked.
+        """
+        for part in (part.strip() for secret in secrets if secret for part in (secret, *secret_parts(secret))):
+            if part and wanted(part) and (part, guarded) not in self._added:
+                self._added.add((part, guarded))
+                self._note(part, guarded)
+
+    def _note(self, secret: str, guarded: bool) -> None:
+        is_url = bool(_URL.fullmatch(secret))
+        lines = [line for line in map(str.strip, secret.splitlines()) if not is_common(line)]
+        for form in {_folded(form) for each in {secret, *lines} for form in _forms(each)}:
+            self._whole[form] = _bounded(form) if is_url or is_common(secret) else None
+            if not is_url:
+                self._note_pieces(form, guarded)
+
+    def _note_pieces(self, form: str, guarded: bool) -> None:
+        if guarded and len(form) > _DISTINCT:
+            self._heads[form[:_DISTINCT]] = max(len(form), self._heads.get(form[:_DISTINCT], 0))
+        elif not guarded and len(form) > _PIECE:
+            places: dict[str, list[tuple[str, int]]] = {}
+            for start in range(len(form) - _GRAM + 1):
+                places.setdefault(form[start : start + _GRAM], []).append((form, start))
+            for gram, found in places.items():
+                self._grams.setdefault(gram, []).extend(found[:_MOST_PLACES])
 
     def __call__(self, text: str) -> str:
-        hidden: set[int] = set()
-        for start in range(len(text)) if self._pieces else ():
-            if text[start : start + _PIECE].lower() in self._pieces:
-                hidden.update(range(start, start + _PIECE))
-        for secret in self._short:
-            # As a whole word only, or it would blank out parts of ordinary ones.
-            for found in re.finditer(rf"(?<!\w){re.escape(secret)}(?!\w)", text, re.IGNORECASE):
-                hidden.update(range(*found.span()))
-        stretches = groupby(enumerate(text), key=lambda place: place[0] in hidden)
-        return "".join(MASK if masked else "".join(char for _place, char in chars) for masked, chars in stretches)
+        folded = _folded(text)
+        return masked(text, [*self._wholes(folded), *self._pieces(folded), *self._cut_ends(folded)])
+
+    def holds_whole(self, text: str) -> bool:
+        return any(self._wholes(_folded(text)))
+
+    def _wholes(self, text: str) -> Iterator[Span]:
+        # A copy, since a node's thread may add a token meanwhile.
+        for form, bounds in list(self._whole.items()):
+            start = text.find(form)
+            while start >= 0:
+                if bounds is None or bounds.match(text, start):
+                    yield start, start + len(form)
+                start = text.find(form, start + 1)
+
+    def _pieces(self, text: str) -> Iterator[Span]:
+        """What an error left of a secret when it cut a line short."""
+        grams, covered = self._grams, 0
+        for at in range(0, len(text) if grams else 0, _STRIDE):
+            if (found := grams.get(text[at : at + _GRAM])) and at + _GRAM > covered:
+                for form, place in found:
+                    left = _shared(text[max(at - place, 0) : at][::-1], form[:place][::-1])
+                    right = _shared(text[at : at + len(form) - place], form[place:])
+                    if _is_cut(text, at - left, at + right, left == place, place + right == len(form)):
+                        covered = max(covered, at + right)
+                        yield at - left, at + right
+
+    def _cut_ends(self, text: str) -> Iterator[Span]:
+        """From the head of a guarded secret to an ellipsis, whatever is between them."""
+        for head, length in list(self._heads.items()) if any(mark in text for mark in _ELLIPSES) else ():
+            start = text.find(head)
+            while start >= 0:
+                if rest := re.match(r".*?(?=…|\.\.\.)", text[start + len(head) : start + length + 3]):
+                    yield start, start + len(head) + rest.end()
+                start = text.find(head, start + 1)
+
+
+def masked(text: str, spans: Iterable[Span]) -> str:
+    pieces, position = [], -1
+    for start, end in sorted(spans):
+        if start > position:
+            pieces += [text[max(position, 0) : start], MASK]
+        position = max(position, end)
+    return "".join([*pieces, text[max(position, 0) :]])
+
+
+def without_logins(text: str) -> str:
+    """With the password of every URL masked, for text whose secrets are not known."""
+    return masked(text, (found.span(1) for found in _LOGIN.finditer(text)))
+
+
+def is_common(text: str) -> bool:
+    """Other text may well hold it: it is short, or a mere word or number."""
+    return len(text) < _DISTINCT or (len(text) < _LONG and bool(_PLAIN.fullmatch(text)))
+
+
+def url_passwords(text: str) -> list[str]:
+    """As written and decoded. A password runs to the last @, since people do not encode it."""
+    if not _URL.fullmatch(text := text.strip()):
+        return []
+    found = [*_LOGIN.findall(text), *re.findall(r"[?&](?:password|pwd)=([^&]+)", text, re.I)]
+    return [form for each in found for form in (each, unquote(each))]
+
+
+def secret_parts(secret: str) -> list[str]:
+    """Of a URL, its password and what looks like a token, but never its host. Of any other secret, all of it."""
+    if (url := _URL.fullmatch(secret.strip())) is None:
+        return [secret]
+    address, _mark, query = url["rest"].partition("?")
+    authority, *steps = address.split("/")
+    user = authority.rpartition("@")[0]
+    tokens = [user] if user and ":" not in user and secret.lower().startswith("http") else []
+    for step in steps if secret.lower().startswith("http") else ():
+        stem = re.sub(r"\.[A-Za-z]{2,7}$", "", step)
+        tokens += [stem] if len(stem) >= _LONG or (not is_common(stem) and re.search(r"\d", stem)) else []
+    for name, sign, value in (pair.partition("=") for pair in query.split("&")):
+        value = value if sign else name
+        is_token = secret.lower().startswith("http") and not is_common(value)
+        tokens += [value] if is_token or (sign and SECRET_NAME.search(name)) else []
+    return [*url_passwords(secret), *(form for each in tokens for form in (each, unquote(each)) if form)]
+
+
+def _forms(secret: str) -> list[str]:
+    escaped, data = secret.replace("'", "''"), secret.encode(errors="replace")
+    in_sql = [escaped, escaped.replace("\\", "\\\\"), secret.replace('"', '""'), secret.replace("'", "\\'")]
+    in_json = [json.dumps(secret, ensure_ascii=only)[1:-1] for only in (True, False)]
+    in_code = [*in_json, in_json[0].replace("/", "\\/"), repr(secret)[1:-1], repr(data)[2:-1], html.escape(secret)]
+    in_url = [quote(data), quote_plus(data), quote(data, safe=""), quote(data, safe=":")]
+    as_bytes = [b64encode(data).decode().rstrip("="), data.hex()] if len(secret) >= _PIECE else []
+    return [secret, *in_sql, *in_code, *in_url, *as_bytes]
+
+
+def _folded(text: str) -> str:
+    """In lower case, and of the same length."""
+    return text.replace("İ", "i").lower().replace("ς", "\N{GREEK SMALL LETTER SIGMA}")
+
+
+def _bounded(form: str) -> re.Pattern[str]:
+    """Matches the form where it is no part of a longer word or number."""
+    if len(form) <= TINY and form.isdigit():
+        return re.compile(rf"(?<=['\"=]){form}(?![\w.:/-])")
+    before = r"(?<![^\W_])" * form[0].isalnum() + r"(?<!\d[.:/-])" * form[0].isdigit()
+    after = r"(?![^\W_])" * form[-1].isalnum() + r"(?![.:-]\d)" * form[-1].isdigit()
+    # What precedes a value in a URL or in quoted code may end in a letter or a digit.
+    return re.compile(rf"(?:{before}|(?<=%[2-7][0-9a-f])|(?<=\\[nrt])){re.escape(form)}{after}")
+
+
+def _shared(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((place for place, (left, right) in pairs if left != right), min(len(one), len(other)))
+
+
+def _is_cut(text: str, start: int, end: int, from_start: bool, to_end: bool) -> bool:
+    """Whether a stretch that a secret has too is a piece of it, rather than other text with the same characters."""
+    if end - start < _PIECE or (from_start and to_end):
+        return False
+    if end - start >= _LONG:
+        return True
+    marked_before, marked_after = text.endswith(_ELLIPSES, 0, start), text.startswith(_ELLIPSES, end)
+    if (from_start or marked_before) and (to_end or marked_after):
+        return True
+    piece = text[start:end]
+    glued = (not from_start and text[start - 1 : start].isalnum()) or (not to_end and text[end : end + 1].isalnum())
+    return not glued and not is_common(piece)

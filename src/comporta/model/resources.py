@@ -100,7 +100,11 @@ class Credential(Shape):
     agent_id: Id | None = Field(None, alias="agentId", description=later("The agent that can reach the database."))
     config: dict[str, Any] = Field({}, description=later("Where the database is; the keys depend on type."))
     password: str | None = Field(
-        None, description=later("Write-only: push stores it encrypted and takes it out of the file.")
+        None,
+        description=later(
+            "Write-only: push stores it encrypted and takes it out of the file. Editors can query with it but not "
+            "read it. A change of address, agent or TLS drops it."
+        ),
     )
     password_env: str | None = Field(
         None, description=later("An environment variable that holds the password."), examples=["ERP_PASSWORD"]
@@ -128,7 +132,11 @@ class GlobalVariable(Shape):
     key: VariableName = Field(description=later("The variable's name, as it is written in braces."))
     value: Scalar = Field(None, description=later("Text, a number, a date or true/false."))
     is_secret: StrictBool = Field(
-        False, description=later("If true, push stores the values encrypted and takes them out of the file.")
+        False,
+        description=later(
+            "If true, push stores the values encrypted and takes them out of the file, and they are masked. Unless "
+            "hosts binds it, any editor can still read it through a script or an HTTP node."
+        ),
     )
     hosts: list[Annotated[str, AfterValidator(_host)]] = Field(
         [],

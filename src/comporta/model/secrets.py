@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
 from comporta.model.logins import url_parts
 from comporta.model.values import Exact, Value
+from comporta.model.variables import BoundSecret
 
 REFERENCE = re.compile(r"SECRET_[0-9a-f]{12}")
 """The name that stands for a password that was typed into a node."""
@@ -77,6 +80,8 @@ class Secret(Value):
     """If set, only these may receive it, and no script or SQL does. See `is_host_entry`."""
     option: str | None = None
     """For one that was typed into a node: the only option in which it expands, as `Auth.Password` or `URL`."""
+    places: list[str] = []
+    """For a typed one: hashes of where its node led when it was saved. It is given to no node that leads elsewhere."""
 
     def allows(self, url: str) -> bool:
         """Whether it may be sent to a web address or a connection URL."""
@@ -89,6 +94,38 @@ class Secret(Value):
             destination(self.value) == place if place.scheme in _WEB else self.value.strip() == url.strip()
         )
         return hosts_allow(self.hosts, place._replace(weakened=False) if as_given else place)
+
+
+def require_host(secret: BoundSecret, url: str, named: bool) -> None:
+    """Raises unless the secret may be sent there. The error says where that is if it may be `named`."""
+    if Secret(value=secret.value, hosts=list(secret.hosts)).allows(url):
+        return
+    place, hosts = destination(url), ", ".join(secret.hosts)
+    if place and hosts_allow(secret.hosts, place._replace(weakened=False)):
+        raise RefusedError(
+            _(
+                "the secret {name} is not sent over plain HTTP, or with settings that may weaken TLS.",
+                name=secret.name,
+            ),
+            _(
+                "Use TLS with its checks, or have an admin write the host with its scheme: {scheme}://…",
+                scheme=place[0],
+            ),
+        )
+    cause = _("the secret {name} may be sent only to {hosts}.", name=secret.name, hosts=hosts)
+    if place and named:
+        cause = _(
+            "the secret {name} may be sent only to {hosts}, not to {place}.", name=secret.name, hosts=hosts, place=place
+        )
+    raise RefusedError(cause, _("Correct the address, or have an admin add it to the variable's hosts."))
+
+
+def secret_in_sql(name: str) -> str:
+    return _(
+        "{name} is secret, and from SQL text it can land in a table or in the database's log. "
+        "Take it out of the query, or use a variable that is not secret.",
+        name=name,
+    )
 
 
 def hosts_allow(hosts: Iterable[str], place: Destination) -> bool:
@@ -114,13 +151,15 @@ def _of_web(text: str) -> Destination | None:
 
     with suppress(httpx.InvalidURL, ValueError):
         url = httpx.URL(text)
-        if _HOST.fullmatch(host := url.raw_host.decode().lower().removesuffix(".")):
+        if url.scheme in _WEB and _HOST.fullmatch(host := url.raw_host.decode().lower().removesuffix(".")):
             port = _PORTS[url.scheme] if url.port is None else url.port
             return Destination(url.scheme, host, port, url.scheme == "http")
     return None
 
 
 def _of_database(type: str, config: dict[str, Any]) -> Destination | None:
+    if type == "llm":
+        return _of_web(config.get("base_url", "").strip())
     host, port = config.get("hostname", config.get("host", "")), config.get("port")
     if type == "oracle":
         found = _EASY_CONNECT.fullmatch(config.get("datasource", ""))

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from comporta.model.dotnet import format_date, says_utc
-from comporta.model.errors import DataError
+from comporta.model.errors import DataError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.values import to_json
 
@@ -41,6 +41,25 @@ class MissingSecret:
 
 
 @dataclass(frozen=True)
+class BoundSecret:
+    """A secret variable with `hosts`. Nothing prints it: only code that checks where it goes takes out its value."""
+
+    name: str
+    hosts: tuple[str, ...]
+    value: Any = field(repr=False)
+
+    def misused(self) -> RefusedError:
+        return RefusedError(
+            _(
+                "the secret {name} is bound to {hosts}, so it cannot be used here.",
+                name=self.name,
+                hosts=", ".join(self.hosts),
+            ),
+            _("It works in an HTTPRequest's URL, Query, Headers, Body and Auth, and as a connection URL or its login."),
+        )
+
+
+@dataclass(frozen=True)
 class Placeholder:
     start: int
     end: int
@@ -60,6 +79,8 @@ class Rendering:
     unknown: list[str] = field(default_factory=list)
     unsafe_bounds: list[str] = field(default_factory=list)
     """Inclusive bounds on EndDate that could not be made to cover the whole last day."""
+    in_sql: set[str] = field(default_factory=set)
+    """The variables that were put into SQL text."""
     essence: list[str] = field(default_factory=list)
     """The texts as written, less what cannot change their meaning."""
 
@@ -117,7 +138,11 @@ def as_written(text: str, rendering: Rendering) -> str:
 
 def in_code(text: str, rendering: Rendering) -> str:
     """The landing of a script, which is given its variables as values and names them bare."""
-    rendering.used.update(name for name in NAME.findall(text) if name in rendering.values)
+    named = [name for name in NAME.findall(text) if name in rendering.values]
+    for name in named:
+        if isinstance(value := rendering.values[name], BoundSecret):
+            raise value.misused()
+    rendering.used.update(named)
     return as_written(text, rendering)
 
 
@@ -126,6 +151,8 @@ def typed_value(name: str, value: Any, zone: tzinfo) -> Any:
     match value:
         case MissingSecret():
             raise _missing_secret(name)
+        case BoundSecret():
+            raise value.misused()
         case EmptyCursor() if value.stand_in is not None:
             return typed_value(name, value.stand_in, zone)
         case EmptyCursor():
@@ -144,9 +171,21 @@ def _missing_secret(name: str) -> DataError:
     )
 
 
+def environment_note(name: str) -> str:
+    """For a name that no variable has: a sentence, with a leading space, if it is one of the environment's."""
+    if not name.startswith("ENV_"):
+        return ""
+    return " " + _(
+        "On a server's built-in agent it exists only if the server was started with --allow-env {name}.",
+        name=name.removeprefix("ENV_"),
+    )
+
+
 def print_value(name: str, value: Any, pattern: str | None = None, zone: tzinfo | None = None) -> str:
     if isinstance(value, MissingSecret):
         raise _missing_secret(name)
+    if isinstance(value, BoundSecret):
+        raise value.misused()
     if isinstance(value, EmptyCursor) and value.stand_in is not None:
         value = value.stand_in
     elif isinstance(value, EmptyCursor):
@@ -160,6 +199,8 @@ def listed(name: str, value: Any) -> list[Any]:
     """The items of a variable that stands for several: a Configurator's list, or text with commas."""
     if isinstance(value, MissingSecret):
         raise _missing_secret(name)
+    if isinstance(value, BoundSecret):
+        raise value.misused()
     if isinstance(value, str):
         return [item.strip() for item in value.split(",") if item.strip()]
     return value if isinstance(value, list) else [] if value is None else [value]
@@ -183,6 +224,8 @@ def plain(value: Any) -> str:
             return ", ".join(map(plain, value))
         case dict():
             return to_json(value)
+        case BoundSecret():
+            raise value.misused()
     return str(value)
 
 

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.values import to_json
-from comporta.model.variables import EmptyCursor, Placeholder, placeholders, plain, print_value
+from comporta.model.variables import BoundSecret, EmptyCursor, Placeholder, placeholders, plain, print_value
 
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
 _HOST = re.compile(r"\w+://[^/?#]*")
@@ -48,6 +48,22 @@ class Scope:
     variables: Mapping[str, Any]
     loop: Mapping[str, Any] = field(default_factory=dict)
     zones: Mapping[str, tzinfo] = field(default_factory=dict)
+    bound: Mapping[str, BoundSecret] = field(default_factory=dict)
+    """Those of the variables that are bound. A request that is made of them must say so."""
+
+    def opened(self) -> "Scope":
+        """With the values of its bound secrets, for making a request."""
+        bound = {name: value for name, value in self.variables.items() if isinstance(value, BoundSecret)}
+        values = {name: secret.value for name, secret in bound.items()}
+        return replace(self, variables={**self.variables, **values}, bound=bound)
+
+    def bound_in(self, data: Any) -> tuple[BoundSecret, ...]:
+        """Of a text, or of nested maps and lists."""
+        if isinstance(data, list | dict) and self.bound:
+            items = data.values() if isinstance(data, dict) else data
+            return tuple({each.name: each for item in items for each in self.bound_in(item)}.values())
+        names = [mark.place.name for mark in self.marks(data) if not mark.looped] if isinstance(data, str) else []
+        return tuple(self.bound[name] for name in names if name in self.bound)
 
     def marks(self, text: str) -> Iterator[Mark]:
         for place in placeholders(text):

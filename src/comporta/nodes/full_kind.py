@@ -42,6 +42,9 @@ class FullContext(NodeContext, Protocol):
     def service(self, credential: str, type: str, config: type[C]) -> tuple[C, str | None]:
         """The config of a credential that is no database's, and its password, which is masked from then on."""
 
+    def hide_in_rows(self, *tokens: str | None) -> None:
+        """As `hide`, and in a preview's rows too."""
+
     def read(self, query: DatabaseQuery) -> AbstractContextManager[Stream]:
         """Rows of a split query that went straight to the node's sinks are not in the stream."""
 

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from comporta.api.jobs import Counting, Cursor, Inspection, InspectJob, PreviewJob, QueryJob, Rows
+from comporta.api.masked import masked_rows
 from comporta.api.runs import NodeRequest, RunRequest, Watch
 from comporta.lint.rules import obstacles
 from comporta.model.errors import NotFoundError, suggestion
@@ -14,6 +15,7 @@ from comporta.model.resources import Credential
 from comporta.nodes.wiring import needed
 from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost, reading
+from comporta.tenant.masks import masks_for
 from comporta.tenant.orders import edited_resources, order_for, refuse_unfinished
 from comporta.tenant.performing import perform
 from comporta.tenant.runs.writer import cursor_of, writer_of
@@ -45,7 +47,8 @@ def run_node(estate: Estate, request: NodeRequest, watch: Watch) -> Rows:
         **fields,
     )
     with estate.work(watch.cancellation) as (holder, _bench):
-        return perform(job, EmbeddedHost(estate, resources, holder, order.agent, on_progress=reading(watch)), Rows)
+        rows = perform(job, EmbeddedHost(estate, resources, holder, order.agent, on_progress=reading(watch)), Rows)
+    return masked_rows(rows, masks_for(estate, resources, order.agent, ref.id, request.variables))
 
 
 def _is_upstream(finding: Finding, flow: Flow, node: Node) -> bool:
@@ -72,4 +75,5 @@ def query_credential(estate: Estate, id: int, sql: str, limit: int, watch: Watch
     resources = estate.resources()
     job = QueryJob(timezone=estate.catalog.zone.key, credential=resources.get(Credential, id).key, sql=sql, limit=limit)
     with estate.work(watch.cancellation) as (holder, _bench):
-        return perform(job, EmbeddedHost(estate, resources, holder, resources.credential_agent(id)), Rows)
+        rows = perform(job, EmbeddedHost(estate, resources, holder, resources.credential_agent(id)), Rows)
+    return masked_rows(rows, masks_for(estate, resources, resources.credential_agent(id)))

@@ -2,16 +2,19 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 
+from comporta.api.masked import masked_record
 from comporta.api.records import RunRecord
 from comporta.api.runs import Progress, RunRequest, Watch
 from comporta.catalog.leases import Holder
 from comporta.catalog.runs import OpenRun
 from comporta.columnar.workbench import Workbench
+from comporta.engine.session import without_secrets
 from comporta.model.errors import CancelledError, RefusedError, explain
 from comporta.model.i18n import _
+from comporta.model.masks import Masks
 from comporta.model.refs import Ref
 from comporta.tenant import upkeep
 from comporta.tenant.accompanying import accompanied
@@ -21,6 +24,7 @@ from comporta.tenant.committing import HeldRun
 from comporta.tenant.estate import Estate
 from comporta.tenant.executing import executor_for
 from comporta.tenant.host import EmbeddedHost, reading
+from comporta.tenant.masks import masks_for
 from comporta.tenant.orders import Order, runnable_order
 from comporta.tenant.reports import Changes, braked_sweep, gated_report, rehearsal, stop_on_doubts
 from comporta.warehouse.changes import change_set
@@ -64,8 +68,10 @@ def carry_out(
                 return run.to_the_end()
         except BaseException as error:
             logging.getLogger("comporta").debug("run %s failed", run.record.job_id, exc_info=True)
+            run.record = masked_record(run.record, run.masks)
+            shown = without_secrets(error, run.masks.text) if isinstance(error, Exception) else error
             resumed = opened.resumed + (not isinstance(error, CancelledError))
-            return run.close_after(error, resumed, again=comes_back(error))
+            return run.close_after(shown, resumed, again=comes_back(error))
 
 
 @dataclass(kw_only=True)
@@ -74,11 +80,14 @@ class _Run(HeldRun):
     watch: Watch
     bench: Workbench
     order: Order | None
+    masks: Masks = field(default_factory=Masks)
+    """The tenant quotes the job's rows in its warnings, checks and samples."""
 
     def to_the_end(self) -> RunRecord:
         opened = self.record
         for count in range(_ATTEMPTS):
             order = self._order()
+            self.masks = masks_for(self.estate, order.resources, order.agent, order.ref.id, self.request.variables)
             self.record = opened.model_copy(update={"status": "running", "agent_id": order.agent})
             self.write_record()
             attempt = Attempt(order, self._host(order), self.bench, self.record)
@@ -100,7 +109,7 @@ class _Run(HeldRun):
         self.watch.progress(Progress(step="waiting"))
 
     def _log(self, line: str) -> None:
-        self.estate.catalog.runs.log(self.record.job_id, line)
+        self.estate.catalog.runs.log(self.record.job_id, self.masks.text(line))
 
     def _order(self) -> Order:
         """As the resources are now."""
@@ -135,18 +144,21 @@ class _Run(HeldRun):
                 if target.id in planned.plans
             ]
             if self.request.dry_run:
-                return close(self.estate, rehearsal(attempt, planned, changes), self.holder.name, None)
+                return self._close(rehearsal(attempt, planned, changes))
             try:
-                record = gated_report(attempt, planned, changes)
+                record = masked_record(gated_report(attempt, planned, changes), self.masks)
                 record = self.commit([change for _target, change in changes], record, planned.lineage)
             except StaleSnapshotError:
                 return None
             except BrakeError as error:
                 if order.action != "sweep":
                     raise
-                return close(self.estate, braked_sweep(attempt, planned, [], error), self.holder.name, None)
+                return self._close(braked_sweep(attempt, planned, [], error))
             self._keep_up(attempt, changes)
             return close(self.estate, record, self.holder.name, planned.lineage)
+
+    def _close(self, uncommitted: RunRecord) -> RunRecord:
+        return close(self.estate, masked_record(uncommitted, self.masks), self.holder.name, None)
 
     def _keep_up(self, attempt: Attempt, changes: Changes) -> None:
         """The rows are in place by now, so a failure here is logged and tried again by the next run."""

@@ -8,10 +8,10 @@ from comporta.api.records import RunRecord
 from comporta.api.runs import RunRequest, Watch
 from comporta.catalog.database import CatalogError
 from comporta.catalog.runs import NOBODY, OpenRun, Queued
-from comporta.model.errors import CancelledError, ConflictError
+from comporta.model.errors import CancelledError, ComportaError, ConflictError
 from comporta.model.i18n import _, language, speaking
 from comporta.tenant.agents.fitness import require_fit, require_no_other_machine
-from comporta.tenant.closing import MOST_RESUMED
+from comporta.tenant.closing import MOST_RESUMED, close_cut_run
 from comporta.tenant.estate import Estate
 from comporta.tenant.executing import require_executor
 from comporta.tenant.orders import Order, runnable_order
@@ -38,8 +38,8 @@ def run_here(estate: Estate, request: RunRequest, watch: Watch, origin: Origin |
 
 def submit(estate: Estate, request: RunRequest, origin: Origin | None = None) -> RunRecord:
     """Put a run in the queue. A request that cannot start raises."""
-    queued = Queued(request=request, language=language())
     _order, record = _admitted(estate, request, origin)
+    queued = Queued.of(request, language(), estate.catalog.site.cipher)
     return estate.catalog.runs.open(record, NOBODY, queued, origin.once if origin else None)
 
 
@@ -60,7 +60,12 @@ def take_up(estate: Estate, id: int, watch: Watch, stopping: threading.Event) ->
             return isinstance(error, CatalogError) and run.resumed < MOST_RESUMED
 
         with speaking(run.queued.language):
-            carry_out(estate, run.queued.request, run, work, watch, comes_back)
+            try:
+                request = run.queued.whole_request(estate.catalog.site.cipher)
+            except ComportaError as error:
+                close_cut_run(estate, run, error)
+            else:
+                carry_out(estate, request, run, work, watch, comes_back)
 
 
 def _admitted(estate: Estate, request: RunRequest, origin: Origin | None) -> tuple[Order, RunRecord]:

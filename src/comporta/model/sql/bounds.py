@@ -11,6 +11,7 @@ from comporta.model.sql.relations import Filter, Relation, relation_of
 from comporta.model.sql.terms import Term
 from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.variables import (
+    BoundSecret,
     SYSTEM,
     EmptyCursor,
     EndOfDay,
@@ -182,7 +183,8 @@ def cover_copied_end(sql: str, dialect: Dialect, rendering: Rendering) -> str:
     start, end = rendering.values.get("StartDate"), rendering.values.get("EndDate")
     if not isinstance(end, EndOfDay):
         return sql
-    copies = " ".join(plain(rendering.values[name]) for name in rendering.used - SYSTEM)
+    used = (rendering.values[name] for name in rendering.used - SYSTEM)
+    copies = " ".join(plain(value) for value in used if not isinstance(value, BoundSecret))
     for form in (each for each in _COPIED_FORMS if end.day.strftime(each) in copies):
         day, first = end.day.strftime(form), start.strftime(form) if isinstance(start, date) else ""
         row = Row(sql, tokens(sql, dialect, ()))

@@ -12,7 +12,7 @@ from comporta.model.i18n import _
 from comporta.model.sql.bounds import cover_copied_end, cover_last_day, open_empty_cursor
 from comporta.model.sql.cursor import read_again
 from comporta.model.sql.tokens import Dialect, Token, scan, tokens
-from comporta.model.variables import EmptyCursor, Placeholder, Rendering, plain, substitute
+from comporta.model.variables import EmptyCursor, Placeholder, Rendering, placeholders, plain, substitute
 
 _CLOSING = dict(zip("[({<", "])}>", strict=True))
 
@@ -50,7 +50,11 @@ class InSql:
             # Two minus signs in a row would open a comment.
             return f" {text}" if text.startswith("-") and sql[: place.start].endswith("-") else text
 
-        finished = substitute(sql, rendering, escape, live=lambda place: around(place).kind != "comment")
+        def live(place: Placeholder) -> bool:
+            return around(place).kind != "comment"
+
+        finished = substitute(sql, rendering, escape, live)
+        rendering.in_sql.update(place.name for place in filter(live, placeholders(sql)))
         return cover_copied_end(finished, dialect, rendering)
 
 

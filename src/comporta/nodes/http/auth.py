@@ -22,6 +22,7 @@ from comporta.sources.web.messages import Call, Reply, turned_down
 
 _RENEWALS = 5
 """Bounds the tokens that others obtained and that ran out before this request's turn."""
+_Hide = Callable[..., None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,8 @@ class _Grant:
 class Signer:
     """Loop values whose Auth reads the same share one token."""
 
-    def __init__(self, auth: AuthOptions | None, web: Web, hide: Callable[..., None]) -> None:
-        self._auth, self._web, self._hide = auth, web, hide
+    def __init__(self, auth: AuthOptions | None, web: Web, hide: _Hide, hide_token: _Hide) -> None:
+        self._auth, self._web, self._hide, self._hide_token = auth, web, hide, hide_token
         self._grants: dict[Any, _Grant] = {}
         self._lock = asyncio.Lock()
 
@@ -68,7 +69,8 @@ class Signer:
         user, password = scope.fill(user or ""), scope.fill(password or "")
         token = b64encode(f"{user}:{password}".encode(errors="surrogatepass")).decode()
         # Some APIs take their key as the user, with no password.
-        self._hide(password or user, token)
+        self._hide(password or user)
+        self._hide_token(token)
         return token
 
     def _login(self, auth: AuthOptions, url: str, scope: Scope) -> Call:
@@ -80,7 +82,7 @@ class Signer:
                 body |= {"client_id": auth.ClientID, "client_secret": auth.ClientSecret}
             else:
                 user, password = auth.ClientID, auth.ClientSecret
-        call = build_call(auth.Method, url, {}, headers, body, scope)
+        call = build_call(auth.Method, url, {}, headers, body, dict(auth), scope)
         self._hide(*(secrets := named_secrets(call)))
         self._hide(
             *(
@@ -117,7 +119,8 @@ class Signer:
                 _("Check Auth's TokenPath, and the login and password."),
             )
         token = plain(token).removeprefix("Bearer ") if path else None
-        self._hide(token, *(value for cookie in cookies if len(value := cookie.partition("=")[2]) >= 8))
+        self._hide(*(value for cookie in cookies if len(value := cookie.partition("=")[2]) >= 8))
+        self._hide_token(token)
         life = as_count(document.get("expires_in")) if isinstance(document, dict) else None
         return _Grant(token, cookies, asked + min(life, 10**9) * 0.9 if life else math.inf)
 

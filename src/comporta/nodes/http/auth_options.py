@@ -34,12 +34,24 @@ class AuthOptions(Shape):
         description=later("How the API knows the caller. oauth2 is the client credentials grant."), examples=["bearer"]
     )
     Token: Text | None = Field(
-        None, description=later("For bearer and api_key. Keep it in a secret variable."), examples=["{API_TOKEN}"]
+        None,
+        description=later(
+            "For bearer and api_key. Typed here, it is stored as a secret at push, and sent only to "
+            "this node's hosts; editors can use it there but not read it."
+        ),
+        examples=["{API_TOKEN}"],
     )
     Username: Text | None = Field(
         None, description=later("For basic, and for a login request that takes basic."), examples=["{API_USER}"]
     )
-    Password: Text | None = Field(None, description=later("Goes with Username."), examples=["{API_PASSWORD}"])
+    Password: Text | None = Field(
+        None,
+        description=later(
+            "Goes with Username. Typed here, it is stored as a secret at push, and sent only to "
+            "this node's hosts; editors can use it there but not read it."
+        ),
+        examples=["{API_PASSWORD}"],
+    )
     Name: Filled | None = Field(
         None,
         description=later("The header or parameter that carries the token. Authorization unless given."),
@@ -57,7 +69,14 @@ class AuthOptions(Shape):
         examples=["https://api.example.com/oauth/token"],
     )
     ClientID: Text | None = Field(None, description=later("For oauth2."), examples=["{CLIENT_ID}"])
-    ClientSecret: Text | None = Field(None, description=later("For oauth2."), examples=["{CLIENT_SECRET}"])
+    ClientSecret: Text | None = Field(
+        None,
+        description=later(
+            "For oauth2. Typed here, it is stored as a secret at push, and sent only to "
+            "this node's hosts; editors can use it there but not read it."
+        ),
+        examples=["{CLIENT_SECRET}"],
+    )
     ClientIn: Annotated[Literal["header", "body"], lower_case] = Field(
         "header", description=later("For oauth2: where the client's id and secret go.")
     )

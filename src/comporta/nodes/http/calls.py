@@ -1,7 +1,7 @@
 """From options and variables to a request, and setting one parameter of it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from email.message import Message
@@ -14,7 +14,8 @@ from comporta.formats.json_values import parse_json
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.redaction import SECRET_NAME
-from comporta.model.values import to_json
+from comporta.model.secrets import require_host
+from comporta.model.values import Body, to_json
 from comporta.model.variables import plain
 from comporta.model.web_landings import Scope, in_data, in_form, in_json, in_pairs, in_url, in_xml, percent
 from comporta.sources.web.messages import Call, parse_url
@@ -25,15 +26,23 @@ _SHORTEST_SECRET = 4
 
 
 def build_call(
-    method: str, url: str, query: Mapping[str, Any], headers: Mapping[str, str], body: Any, scope: Scope
+    method: str, url: str, query: dict[str, Any], headers: dict[str, str], body: Any, auth: Body, scope: Scope
 ) -> Call:
-    address = parse_url(in_url(url, scope))
+    """`auth` is the options that will sign it. A token is as bound as the secrets that it was obtained with."""
+    text, in_address = in_url(url, scope), scope.bound_in([url, query])
+    for secret in in_address:
+        # Before an error can quote the text.
+        require_host(secret, text, named=False)
+    bound = scope.bound_in([url, query, headers, body, auth])
+    secret_url = bool(in_address or (auth.get("In") == "query" and scope.bound_in(auth)))
+    address = parse_url(text)
     address = _with_query(address, "&".join(filter(None, [address.query.decode(), *in_pairs(query, scope)])))
     sent = {name.lower(): scope.fill(value) for name, value in headers.items()}
-    if body is None:
-        return Call(method, address, sent)
-    media = sent.setdefault("content-type", _media_type(body, scope))
-    return Call(method, address, sent, _encoded(_body_text(body, media.lower(), scope), media))
+    content = None
+    if body is not None:
+        media = sent.setdefault("content-type", _media_type(body, scope))
+        content = _encoded(_body_text(body, media.lower(), scope), media)
+    return Call(method, address, sent, content, bound=bound, secret_url=secret_url)
 
 
 def _media_type(body: Any, scope: Scope) -> str:

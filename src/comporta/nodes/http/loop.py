@@ -11,7 +11,7 @@ from comporta.columnar.stream import find_column, require_column
 from comporta.formats.declared import Declared
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
-from comporta.model.variables import listed, placeholders, plain
+from comporta.model.variables import environment_note, listed, placeholders, plain
 from comporta.model.web_landings import Scope, in_data
 from comporta.nodes.full_kind import FullContext
 from comporta.nodes.http.options import LoopOptions
@@ -41,7 +41,7 @@ def _listed(values: Any, scope: Scope) -> list[Any]:
     for place in placeholders(values) if isinstance(values, str) else ():
         if place.name not in scope.variables:
             raise DataError(
-                _("Loop's Values names {name}, which is no variable.", name=place.name),
+                _("Loop's Values names {name}, which is no variable.", name=place.name) + environment_note(place.name),
                 _("Declare it in development_variables."),
             )
     mark = scope.whole(values) if isinstance(values, str) else None

@@ -134,7 +134,14 @@ class HTTPOptions(Shape):
         examples=[{"desde": "{StartDate}", "limit": 100}],
         json_schema_extra=hint(),
     )
-    Headers: HeaderMap = Field({}, description=later("Headers to send."), examples=[{"X-Empresa": "1"}])
+    Headers: HeaderMap = Field(
+        {},
+        description=later(
+            "Headers to send. A token typed here is stored as a secret at push, and sent only to this node's hosts; "
+            "editors can use it there but not read it."
+        ),
+        examples=[{"X-Empresa": "1"}],
+    )
     Body: Content | None = Field(
         None,
         description=later("Text, or a map or list to send as JSON; as a form if the Content-Type header says so."),

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import IO, Any
@@ -15,10 +15,10 @@ from comporta.formats.declared import declared_types
 from comporta.formats.json_values import complaint
 from comporta.formats.records import table_of
 from comporta.model.disk import writing_to
-from comporta.model.errors import ComportaError
+from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _, number
 from comporta.model.variables import plain
-from comporta.model.web_landings import Scope, percent
+from comporta.model.web_landings import Scope
 from comporta.nodes.full_kind import FullContext
 from comporta.nodes.http.auth import Signer
 from comporta.nodes.http.calls import build_call, named_secrets
@@ -59,24 +59,39 @@ class _Reading:
     """For each page, its loop value's turn and its offset in the file."""
     rows: int = 0
     empty: int = 0
-    hidden: set[str] = field(default_factory=set)
     notes: dict[str, None] = field(default_factory=dict)
     warnings: dict[tuple[str, bool], str] = field(default_factory=dict)
     """By code, and whether it is a doubt: one loop value's notice must not hide another's doubt."""
 
     async def fetch(self, values: list[Any]) -> None:
         options, context = self.options, self.context
-        ca_file = context.home / options.CAFile if options.CAFile else None
-        terms = Terms(options.Timeout, options.Retries, options.RequestsPerMinute, ca_file)
+        terms = Terms(options.Timeout, options.Retries, options.RequestsPerMinute, self._authority())
         turns = takewhile(lambda _turn: not self._has_enough(), enumerate(values))
         async with open_web(terms, context.log) as web:
-            signer = Signer(options.Auth, web, self._hide)
+            signer = Signer(options.Auth, web, context.hide, context.hide_in_rows)
             with writing_to(self.file.parent), self.file.open("wb") as file:
                 at_once = options.Concurrency if context.limit is None else 1
                 await for_each(turns, lambda turn: self._turn(*turn, web, signer, file), at_once)
         counts = {"requests": number(web.requests), "empty": number(self.empty), "rows": number(self.rows)}
         for line in [*self.notes, _("requests: {requests}; with no rows: {empty}; rows: {rows}.", **counts)]:
             context.log(line)
+
+    @cached_property
+    def _scope(self) -> Scope:
+        return Scope(self.context.rendering.values, zones=self.context.rendering.zones).opened()
+
+    def _authority(self) -> Path | None:
+        options, reach = self.options, self.context.bench.reach
+        path = self.context.home / options.CAFile if options.CAFile else None
+        if path and reach:
+            reach.require(path)
+            bound = self._scope.bound_in(options.model_dump(include={"URL", "Query", "Headers", "Body", "Auth"}))
+            if bound and reach.allows(path, write=True):
+                raise RefusedError(
+                    _("the secret {name} is not sent with a CAFile that a job can write.", name=bound[0].name),
+                    _("Put the file among the workspace's data files, or in a remote agent's home."),
+                )
+        return path
 
     def records(self) -> Generator[Any, None, None]:
         with self.file.open("rb") as file:
@@ -86,12 +101,6 @@ class _Reading:
                 yield from pickle.load(file)
         self.file.unlink()
 
-    def _hide(self, *secrets: str | None) -> None:
-        """Also as a URL spells them. Each request names its secrets again, and only new ones cost anything."""
-        new = set(filter(None, secrets)) - self.hidden
-        self.hidden |= new
-        self.context.hide(*new, *map(percent, new))
-
     def _warn(self, code: str, message: str, doubt: bool) -> None:
         self.warnings[code, doubt] = message
 
@@ -100,7 +109,7 @@ class _Reading:
 
     async def _turn(self, turn: int, value: Any, web: Web, signer: Signer, file: IO[bytes]) -> None:
         options, loop = self.options, self.options.Loop
-        scope = Scope(self.context.rendering.values, {loop.Name: value} if loop else {}, self.context.rendering.zones)
+        scope = replace(self._scope, loop={loop.Name: value} if loop else {})
         try:
             first = self._first_call(scope)
             if turn == 0:
@@ -122,8 +131,10 @@ class _Reading:
     def _first_call(self, scope: Scope) -> Call:
         options = self.options
         method = options.Method or ("GET" if options.Body is None else "POST")
-        call = build_call(method, options.URL, options.Query, options.Headers, options.Body, scope)
-        self._hide(*(secrets := named_secrets(call)))
+        call = build_call(
+            method, options.URL, options.Query, options.Headers, options.Body, dict(options.Auth or {}), scope
+        )
+        self.context.hide(*(secrets := named_secrets(call)))
         return replace(call, private=frozenset(secrets | possible_secrets(options, scope)))
 
     def _page(self, reply: Reply) -> tuple[Page, list[Any]]:

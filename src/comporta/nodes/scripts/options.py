@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
-from comporta.model.variables import NAME, MissingSecret, Rendering, in_code, typed_value
+from comporta.model.variables import NAME, BoundSecret, MissingSecret, Rendering, in_code, typed_value
 
 LANDINGS = {"Script": in_code, "Code": in_code}
 
@@ -38,12 +38,12 @@ class ScriptOptions(Shape):
 
 
 def script_variables(script: str, rendering: Rendering, zone: tzinfo) -> dict[str, Any]:
-    """A secret without a value troubles only the script that names it."""
+    """A secret that is bound, or has no value, is left out, and troubles only the script that names it."""
     named = set(NAME.findall(script))
     return {
         name: _typed(name, value, zone)
         for name, value in rendering.values.items()
-        if name in named or not isinstance(value, MissingSecret)
+        if name in named or not isinstance(value, MissingSecret | BoundSecret)
     }
 
 

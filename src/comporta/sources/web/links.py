@@ -7,6 +7,8 @@ import httpx
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
+from comporta.model.redaction import Redactor
+from comporta.model.variables import BoundSecret, plain
 from comporta.sources.web.messages import Call, Reply, parse_url, shown
 
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -26,7 +28,15 @@ def linked(call: Call, url: httpx.URL) -> Call:
             ),
             _("If that origin is the API's own, name it in the URL."),
         )
-    return Call(call.method, url, private=call.private, abroad=True)
+    repeated = tuple(secret for secret in call.bound if _repeats(url, secret))
+    return Call(call.method, url, private=call.private, abroad=True, bound=repeated, secret_url=bool(repeated))
+
+
+def _repeats(url: httpx.URL, secret: BoundSecret) -> bool:
+    sought = Redactor()
+    sought.add([plain(secret.value)])
+    # A link may carry another link, encoded once more.
+    return any(map(sought.holds_whole, (str(url), unquote(str(url)), unquote_plus(unquote(str(url))))))
 
 
 def redirected(reply: Reply) -> Call:

@@ -11,11 +11,12 @@ from urllib.parse import unquote_plus
 
 import httpx
 
-from comporta.model.errors import DataError, SourceError
+from comporta.model.errors import DataError, RefusedError, SourceError
 from comporta.model.i18n import _
 from comporta.model.redaction import MASK, SECRET_NAME
+from comporta.model.secrets import require_host
+from comporta.model.variables import BoundSecret
 
-"""Headers, parameters and fields whose names say that they hold a credential."""
 _EXCERPT = 300
 
 
@@ -30,8 +31,20 @@ class Call:
     """Values that a link to another origin must not repeat."""
     abroad: bool = False
     """It has left the origin that the user named, and carries no credentials."""
+    bound: tuple[BoundSecret, ...] = ()
+    """The bound secrets in it, or behind its token. No request can be made that would take one to another host."""
+    secret_url: bool = False
+    """One of them is in the URL, so messages show only the origin."""
 
     def __post_init__(self) -> None:
+        for secret in self.bound:
+            require_host(secret, str(self.url), named=not self.secret_url)
+            # A server that serves many sites picks one by this header.
+            if self.headers.get("host", self.url.host).lower() not in (self.url.host, self.url.netloc.decode()):
+                raise RefusedError(
+                    _("the secret {name} is not sent with a Host header that names another host.", name=secret.name),
+                    _("Remove that header."),
+                )
         for name, value in self.headers.items():
             if re.search(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]", value):
                 raise DataError(
@@ -40,6 +53,8 @@ class Call:
                 )
 
     def __str__(self) -> str:
+        if self.secret_url:
+            return f"{self.method} {self.url.scheme}://{self.url.netloc.decode()}/…"
         return f"{self.method} {shown(self.url)}"
 
 
