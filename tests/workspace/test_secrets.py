@@ -55,11 +55,11 @@ def test_a_password_may_come_from_the_environment(project, config, monkeypatch):
 def test_a_secret_variable_reaches_the_query_but_no_log(project):
     items = [{"value": SECRET, "key": "TOKEN", "is_secret": True}, {"key": "PLAIN", "value": "open"}]
     project.save("variables", items=items)
-    project.ready("SELECT length('{TOKEN}') AS id")
+    project.ready("SELECT length('{TOKEN}') AS id", accept_warnings=["secret-in-sql"])
     project.run()
     assert project.ids() == [len(SECRET)]
     project.save("variables", items=[items[1], {"key": "TOKEN", "is_secret": True}])
-    project.ready("SELECT '{TOKEN}'::int AS id")
+    project.ready("SELECT '{TOKEN}'::int AS id", accept_warnings=["secret-in-sql"])
     assert '"***"' in project.run(code=9)["message"]
     assert files_with(project, "s3cr3t") == []
 
@@ -85,7 +85,7 @@ def test_a_secret_that_was_never_given_fails_the_run_that_uses_it(offline):
     offline.save("variables", items=[{"key": "TOKEN", "is_secret": True}])
     offline.ready("SELECT 1 AS id")
     offline.run()
-    offline.ready("SELECT 1 AS id WHERE '{TOKEN}' <> ''")
+    offline.ready("SELECT 1 AS id WHERE '{TOKEN}' <> ''", accept_warnings=["secret-in-sql"])
     assert "TOKEN has no value" in offline.run(code=9)["message"]
 
 

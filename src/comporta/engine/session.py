@@ -13,6 +13,7 @@ from comporta.api.jobs import Job
 from comporta.api.records import RunWarning
 from comporta.columnar.workbench import Workbench
 from comporta.engine.definition import address_of
+from comporta.model.approvals import require_approved_odbc
 from comporta.model.bodies import SECRET_CONFIG
 from comporta.model.codes import is_doubt
 from comporta.model.errors import ComportaError, InvalidError, SourceError, explain
@@ -40,7 +41,7 @@ class Access:
 
 class Session:
     def __init__(self, job: Job, host: JobHost) -> None:
-        self.host = host
+        self.host, self._approved_odbc = host, job.approved_odbc
         self.bench = Workbench(ZoneInfo(job.timezone), host.scratch, host.cancellation, host.reach)
         self.warnings: list[RunWarning] = []
         self.masks = Masks()
@@ -77,6 +78,9 @@ class Session:
         login = self.host.login(key) if is_key(key) else _from_url(key)
         if expected not in (None, login.type):
             raise _wrong_type(login, [expected])
+        # A URL in an ENV_ variable is the operator's own.
+        if login.type == "odbc" and self._approved_odbc is not None and key not in self.environment.values():
+            require_approved_odbc(login.key, login.config, login.password, self._approved_odbc)
         password = login.password
         if login.password_env and (password := self.host.password_in(login.password_env)) is None:
             raise SourceError(

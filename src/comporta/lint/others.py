@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from comporta.lint.shapes import keys_only, unknown
+from comporta.model.environment import is_own_setting
 from comporta.model.errors import suggestion
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
@@ -53,6 +54,11 @@ def credential_key(ref: Ref, credential: Credential, resources: ResourceSet) -> 
 
 
 def credential_config(ref: Ref, credential: Credential, _all: ResourceSet) -> Iterator[Finding]:
+    if credential.password_env and is_own_setting(name := credential.password_env):
+        cause = _("password_env cannot name {name}, which is a setting of Comporta or of its server.", name=name)
+        yield error(
+            ref, ("password_env",), "schema", f"{cause} {_('Keep the password in a variable of another name.')}"
+        )
     for key in credential.config:
         if key.casefold() in ("password", "pwd", "senha"):
             message = _("a password under config would be stored as plain text. Move it to the key password.")

@@ -11,8 +11,8 @@ from comporta.model.sql.relations import Filter, Relation, relation_of
 from comporta.model.sql.terms import Term
 from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.variables import (
-    BoundSecret,
     SYSTEM,
+    BoundSecret,
     EmptyCursor,
     EndOfDay,
     Placeholder,
