@@ -63,7 +63,13 @@ export type CredentialBody = Loose<
 
 export type GlobalVariable = Loose<
   { key: string },
-  { value: Scalar; is_secret: boolean; description: string; agent_overrides: { tokenId: number; value?: Scalar }[] }
+  {
+    value: Scalar;
+    is_secret: boolean;
+    hosts: string[];
+    description: string;
+    agent_overrides: { tokenId: number; value?: Scalar }[];
+  }
 >;
 
 export type Trigger = Loose<

@@ -1,4 +1,4 @@
-import { NumberInput, PasswordInput, Select, SimpleGrid, TextInput } from "@mantine/core";
+import { Alert, CloseButton, NumberInput, PasswordInput, Select, SimpleGrid, TextInput } from "@mantine/core";
 
 import { type CredentialBody, credentialType } from "../api/bodies";
 import { withKey } from "../api/editing";
@@ -7,6 +7,7 @@ import type { FormFinding } from "../forms/form";
 import type { Schema } from "../forms/schema";
 import { SchemaForm } from "../forms/SchemaForm";
 import { t } from "../i18n";
+import { useMay } from "../shell/session";
 import { Card } from "../ui/controls";
 import { folded } from "../ui/format";
 import { under } from "../ui/remarks";
@@ -35,8 +36,8 @@ function bound({ body, readOnly, findings, onChange }: Props) {
   return { set, field };
 }
 
-export function Connection(props: Props) {
-  const { body, isNew, readOnly, findings, onChange } = props;
+export function Connection(props: Props & { drops: boolean }) {
+  const { body, drops, isNew, readOnly, findings, onChange } = props;
   const { set, field } = bound(props);
   const { types, typeOf } = useCredentialTypes();
   const type = typeOf(body);
@@ -49,7 +50,12 @@ export function Connection(props: Props) {
   const rename = (nome: string) =>
     onChange({ ...body, nome, key: isNew && body.key === keyFrom(body.nome) ? keyFrom(nome) : body.key });
   return (
-    <Card title={t("Connection")}>
+    <Card
+      title={t("Connection")}
+      about={t(
+        "Its password or key is stored encrypted. Any editor can use it through flows and queries, but cannot read it or send it elsewhere.",
+      )}
+    >
       <SimpleGrid cols={2}>
         <TextInput
           {...field("nome")}
@@ -80,12 +86,16 @@ export function Connection(props: Props) {
           <PasswordInput
             {...field("password")}
             label={t("Password")}
-            description={t("It is stored encrypted and never shown again.")}
-            placeholder={isNew ? undefined : t("Blank keeps what is stored")}
+            placeholder={isNew || drops ? undefined : t("Blank keeps what is stored")}
             autoComplete="new-password"
             value={body.password ?? ""}
             onChange={({ target }) => set("password", target.value)}
           />
+        )}
+        {drops && (
+          <Alert color="yellow">
+            {t("You changed where this credential leads. Type its password or key again: saving drops the stored one.")}
+          </Alert>
         )}
       </SchemaForm>
     </Card>
@@ -95,6 +105,7 @@ export function Connection(props: Props) {
 export function Use(props: Props) {
   const { body, onChange } = props;
   const { set, field } = bound(props);
+  const isAdmin = useMay("admin");
   const agents = useChoices("agent");
   const type = useCredentialTypes().typeOf(body);
   const cap = (key: "max_connections" | "retries") => ({
@@ -128,8 +139,20 @@ export function Use(props: Props) {
         <TextInput
           {...field("password_env")}
           label={t("Password from the environment")}
-          description={t("Instead of a stored password: a variable of the agent's machine.")}
-          placeholder={t("e.g. {{example}}", { example: "ERP_PASSWORD" })}
+          readOnly={props.readOnly || !isAdmin}
+          description={t(
+            "Instead of a stored password: a variable of the agent's machine. Only an admin sets it, or changes where it goes.",
+          )}
+          placeholder={isAdmin ? t("e.g. {{example}}", { example: "ERP_PASSWORD" }) : undefined}
+          rightSection={
+            body.password_env &&
+            !props.readOnly && (
+              <CloseButton
+                aria-label={t("Remove {{name}}", { name: body.password_env })}
+                onClick={() => set("password_env", "")}
+              />
+            )
+          }
           value={body.password_env ?? ""}
           onChange={({ target }) => set("password_env", target.value)}
         />

@@ -10,6 +10,7 @@ import { useKinds } from "../api/kinds";
 import { removeResource, type Resource, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
+import { ApprovalButton } from "../ui/Approval";
 import { Card } from "../ui/controls";
 import { removeAsking, sayDone, sayFailed } from "../ui/feedback";
 import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
@@ -18,7 +19,7 @@ import { SaveFailure } from "../ui/SaveFailure";
 import { Empty, Loaded } from "../ui/states";
 import { Connection, Use } from "./CredentialFields";
 import { Discovery } from "./Discovery";
-import { useDraft } from "./draft";
+import { useDraft, useDropsSecret } from "./draft";
 import { useCredentialTypes, useDependents } from "./usage";
 
 export default function CredentialPage() {
@@ -49,6 +50,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   const mayEdit = useMay("editor");
   const blank = { nome: "", key: "", type: search.get("type") || "postgresql", config: {} };
   const { base, body, setBody, dirty, save, take } = useDraft(stored, blank);
+  const drops = useDropsSecret(base, body, mayEdit && dirty);
   const type = useCredentialTypes().typeOf(body);
   const dependentsOf = useDependents();
   const dependents = base ? dependentsOf(base) : [];
@@ -82,6 +84,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   const fields = { body, isNew: !base, readOnly: !mayEdit || save.isPending, findings: own, onChange: setBody };
   const actions = mayEdit && (
     <>
+      {base && <ApprovalButton kind="credential" id={base.id} />}
       {base && (
         <Button
           variant="subtle"
@@ -140,7 +143,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
       )}
       <Grid>
         <Grid.Col span={{ base: 12, md: 7 }}>
-          <Connection {...fields} />
+          <Connection {...fields} drops={drops} />
         </Grid.Col>
         <Grid.Col span={{ base: 12, md: 5 }}>
           <Stack>

@@ -1,9 +1,10 @@
 /** A credential that is being edited. */
-import { useMutation } from "@tanstack/react-query";
+import { useDebouncedValue } from "@mantine/hooks";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import type { CredentialBody } from "../api/bodies";
-import { same } from "../api/editing";
+import { same, withKey } from "../api/editing";
 import { createResource, refreshResources, type Resource, resourceOf, saveResources } from "../api/resources";
 
 export function useDraft(stored: Resource<"credential"> | undefined, blank: CredentialBody) {
@@ -26,4 +27,22 @@ export function useDraft(stored: Resource<"credential"> | undefined, blank: Cred
     onError: refreshResources,
   });
   return { base, body, setBody, dirty, save, take };
+}
+
+/** Whether saving would drop a stored secret that is not typed again. Only the server knows what a destination is. */
+export function useDropsSecret(base: Resource<"credential"> | undefined, body: CredentialBody, edited: boolean) {
+  const [settled] = useDebouncedValue(body, 300);
+  const asked = withKey(settled, "password", settled.password ? "-" : undefined);
+  const { data } = useQuery({
+    queryKey: ["credential-drops", base?.id, base?.version, asked],
+    async queryFn() {
+      if (!base) return false;
+      const { findings } = await saveResources([{ ...base, kind: "credential", body: asked }], true);
+      return findings.some(({ code }) => code === "secret-dropped");
+    },
+    enabled: Boolean(base) && edited,
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  return edited && Boolean(data);
 }

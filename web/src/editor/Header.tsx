@@ -15,6 +15,7 @@ import { Link } from "react-router";
 
 import { t } from "../i18n";
 import { RunDialog } from "../runs/RunDialog";
+import { ApprovalButton } from "../ui/Approval";
 import { IconButton } from "../ui/IconButton";
 import { CloneDialog } from "./saving/CloneDialog";
 import { PublishDialog } from "./saving/PublishDialog";
@@ -48,6 +49,7 @@ export function Header() {
   return (
     <Group component="header" gap="xs" px="md" pt={10} pb={2} wrap="nowrap" bg="var(--mantine-color-body)">
       <Title />
+      <ApprovalButton kind="flow" id={saved.id} />
       {!readOnly && (
         <>
           <History />

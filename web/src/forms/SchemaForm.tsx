@@ -137,7 +137,15 @@ function ObjectField(field: FieldProps) {
     <Frame field={field} action={action} nests={isMap(value)}>
       {isMap(value) && (
         <div className={classes.nest}>
-          <Fields schema={schema} path={path} values={value} onChange={(next) => onChange(next)} />
+          <Fields schema={schema} path={path} values={value} onChange={(next) => onChange(next)}>
+            {name === "Auth" && (
+              <Text size="xs" c="dimmed">
+                {t(
+                  "A password or token typed here is encrypted when you save. Any editor can then use it at this host, but cannot read it or send it elsewhere. A secret variable named here can be read by any editor, unless an admin bound it to hosts.",
+                )}
+              </Text>
+            )}
+          </Fields>
         </div>
       )}
     </Frame>

@@ -44,7 +44,9 @@ export function AlertsCard({ body, edit, findings }: Form) {
       </Group>
       <TagsInput
         label={t("Slack, Teams, Telegram or webhooks")}
-        description={t("Apprise URLs. Viewers can read them, so keep a token in a secret variable and write {NAME}.")}
+        description={t(
+          "Apprise URLs. Viewers can read them, so keep a token in a secret variable and write {NAME}. Such a URL gets alerts once an admin has saved or approved it.",
+        )}
         placeholder={body.notify?.length ? undefined : "slack://{SLACK_TOKEN:raw}/#etl"}
         splitChars={[]}
         error={hasError(findings, ["notify"])}

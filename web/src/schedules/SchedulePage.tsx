@@ -6,6 +6,7 @@ import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 import type { ScheduleBody } from "../api/bodies";
 import { removeResource, type Resource, useResources } from "../api/resources";
 import { t } from "../i18n";
+import { ApprovalButton } from "../ui/Approval";
 import { ActionsMenu } from "../ui/controls";
 import { removalConfirmed, sayFailed } from "../ui/feedback";
 import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
@@ -74,6 +75,7 @@ function Editor({ first, stored }: { first: ScheduleBody; stored?: Resource<"sch
       actions={
         !form.readOnly && (
           <>
+            {stored && <ApprovalButton kind="schedule" id={stored.id} />}
             {stored && <Actions stored={stored} dirty={dirty} />}
             <Button type="submit" form="schedule" disabled={stored && !dirty} loading={save.isPending}>
               {t("Save")}

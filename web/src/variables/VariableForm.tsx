@@ -1,4 +1,4 @@
-import { Alert, Checkbox, Group, Input, PasswordInput, Select, Stack, TextInput } from "@mantine/core";
+import { Alert, Checkbox, Group, Input, PasswordInput, Select, Stack, TagsInput, TextInput } from "@mantine/core";
 import { IconTrash } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { type Draft, produce } from "immer";
@@ -9,6 +9,7 @@ import { type Merged, merged, put } from "../api/editing";
 import { type Scalar, scalarText } from "../api/exact";
 import { refreshResources, type Resource, saveResources, useChoices } from "../api/resources";
 import { t } from "../i18n";
+import { useMay } from "../shell/session";
 import { AddButton } from "../ui/controls";
 import { FormModal } from "../ui/FormModal";
 import { IconButton } from "../ui/IconButton";
@@ -26,6 +27,7 @@ export function saveVariables(stored: Stored, items: GlobalVariable[]) {
 
 export function VariableForm(props: { stored: Stored; name?: string; onClose: () => void }) {
   const agents = useChoices("agent");
+  const isAdmin = useMay("admin");
   const [stored, setStored] = useState(props.stored);
   const items = stored?.body.items ?? [];
   const was = items.find((each) => each.key === props.name);
@@ -50,6 +52,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
   // A secret is stored under its name and its agent. Once either changes, a blank would lose it.
   const keeps = Boolean(was?.is_secret && item.is_secret && was.key === item.key);
   const retype = Boolean(was?.is_secret) && !keeps;
+  const locked = !isAdmin && Boolean(was?.hosts?.length);
   const overrides = item.agent_overrides ?? [];
   const free = agents.filter(({ value }) => !overrides.some(({ tokenId }) => String(tokenId) === value));
   const taken = items.some((each) => each !== was && each.key === item.key);
@@ -84,6 +87,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
         required
         withAsterisk={false}
         data-autofocus
+        readOnly={locked}
         error={taken && t("Another variable has this name.")}
         value={item.key}
         onChange={(event) => edit((draft) => (draft.key = event.target.value.trim()))}
@@ -93,10 +97,29 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
       </Input.Wrapper>
       <Checkbox
         label={t("Secret")}
-        description={t("It is stored encrypted and never shown again.")}
+        description={t(
+          "It is stored encrypted and masked. Any editor can still read it, through a script or an HTTP node, unless an admin binds it to hosts.",
+        )}
+        disabled={locked}
         checked={Boolean(item.is_secret)}
-        onChange={(event) => edit((draft) => put(draft, "is_secret", event.target.checked || null))}
+        onChange={({ target: { checked } }) =>
+          edit((draft) => {
+            put(draft, "is_secret", checked || null);
+            if (!checked) delete draft.hosts;
+          })
+        }
       />
+      {item.is_secret && (isAdmin || locked) && (
+        <TagsInput
+          label={t("Hosts")}
+          description={t("Only these hosts receive it, and no script or SQL does. Only an admin sets them.")}
+          placeholder={item.hosts?.length ? undefined : t("e.g. {{example}}", { example: "api.example.com" })}
+          readOnly={!isAdmin}
+          splitChars={[",", " "]}
+          value={item.hosts ?? []}
+          onChange={(hosts) => edit((draft) => put(draft, "hosts", hosts))}
+        />
+      )}
       {lacking && (
         <Alert color="yellow">
           {t("The stored secret cannot be read back. To rename it or to make it visible, type each value again.")}

@@ -7,6 +7,7 @@ import { scalarText, scalarType } from "../api/exact";
 import { latest, refreshResources, useResourceMap, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
+import { ApprovalButton } from "../ui/Approval";
 import { SearchField } from "../ui/controls";
 import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
 import { removalConfirmed, sayFailed } from "../ui/feedback";
@@ -46,9 +47,12 @@ export default function VariablesPage() {
       about={t("Every flow sees them: write {NAME} in a query, a URL or any other text.")}
       actions={
         mayEdit && (
-          <Button leftSection={<IconPlus size={16} />} disabled={!query.data} onClick={() => setEditing({})}>
-            {t("New variable")}
-          </Button>
+          <>
+            {stored && <ApprovalButton kind="variables" id={0} />}
+            <Button leftSection={<IconPlus size={16} />} disabled={!query.data} onClick={() => setEditing({})}>
+              {t("New variable")}
+            </Button>
+          </>
         )
       }
     >
@@ -96,9 +100,16 @@ function Row({ item, onEdit }: { item: GlobalVariable; onEdit?: () => void }) {
       </Table.Td>
       <Table.Td>
         {item.is_secret ? (
-          <Badge color="gray" leftSection={<IconLock size={12} />}>
-            {t("Secret")}
-          </Badge>
+          <>
+            <Badge color="gray" leftSection={<IconLock size={12} />}>
+              {t("Secret")}
+            </Badge>
+            <Text size="xs" c="dimmed" className="prose">
+              {item.hosts?.length
+                ? t("Only for {{hosts}}", { hosts: item.hosts.join(", ") })
+                : t("Any editor can read it")}
+            </Text>
+          </>
         ) : (
           <Text size="sm" ff="monospace" lineClamp={3} className="prose">
             {scalarText(item.value) || "–"}

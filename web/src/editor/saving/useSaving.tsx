@@ -11,6 +11,7 @@ import { FindingList } from "../Findings";
 import { type EditorStore, isUnsaved, rebase, useEditorStore } from "../store";
 import { applyTyped } from "../YamlTab";
 import { ConflictDialog } from "./ConflictDialog";
+import { mergedFlow } from "./merging";
 
 /** With nothing to save, the tenant may still hold someone else's later version, which a run would use. */
 async function isCurrent(store: EditorStore) {
@@ -35,7 +36,14 @@ async function saveFlow(store: EditorStore) {
   const { body, saved } = store.getState();
   const { resources } = await saveResources([{ kind: "flow", id: saved.id, body, version: saved.version }]);
   const stored = resources[0] && resourceOf<"flow">(resources[0]);
-  if (stored && stored.version >= store.getState().saved.version) store.setState({ saved: stored });
+  const now = store.getState();
+  if (!stored || stored.version < now.saved.version) return true;
+  if (same(stored.body, body)) store.setState({ saved: stored });
+  else {
+    // A typed password came back as a reference. No undo may bring its text back.
+    rebase(store, stored, now.body === body ? stored.body : mergedFlow(body, now.body, stored.body).body);
+    store.setState({ typed: now.typed });
+  }
   return true;
 }
 
