@@ -176,7 +176,7 @@ def test_a_receiver_that_hangs_holds_up_no_other_and_two_servers_send_once(tmp_p
 @pytest.mark.parametrize(
     "url",
     [
-        *(f"{scheme}://" for scheme in ("syslog", "DBus", "gnome", "windows", "macosx")),
+        *(f"{scheme}://" for scheme in ("syslog", "DBus", "gnome", "windows", "macosx", "cups")),
         "slack://a/b/c?template=FILE",
         "discord://1234567890/abcdefgh?%54emplate=FILE",
         "tgram://123456789:abcdefg/1?template=FILE",

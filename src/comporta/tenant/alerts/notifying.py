@@ -5,6 +5,8 @@ import re
 import threading
 import warnings
 from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from comporta.catalog.outbox import Alert
@@ -31,7 +33,7 @@ _LOCAL = {
     "windows",
 }
 _FILE_OPTION = re.compile(r"template|attach|pgp.*|.*file")
-_loading = threading.Lock()
+_loading, _sender = threading.Lock(), threading.local()
 
 for _name in ("apprise", "urllib3"):
     logging.getLogger(_name).propagate = False
@@ -55,6 +57,8 @@ def notify(alert: Alert, url: str, trusted: bool, bound: Mapping[str, list[str]]
             _("Apprise cannot use this URL."), _("See Apprise's manual for the form that the service takes.")
         )
     require_allowed(service, bound)
+    _withhold_netrc()
+    _sender.trusted = trusted
     kind = _TYPES.get(alert.event, "warning")
     with apprise.Apprise(service, asset).notify(
         alert.body, " ".join(alert.subject.split()), kind, body_format="text", log_level=logging.WARNING
@@ -81,6 +85,17 @@ def settings_of(url: str, trusted: bool) -> dict[str, Any] | None:
     if settings and not trusted:
         _refuse_local(settings)
     return settings
+
+
+@cache
+def _withhold_netrc() -> None:
+    """Apprise's requests would log in with the server's ~/.netrc, and it has no setting against that.
+
+    Each try has a thread of its own.
+    """
+    sessions: Any = import_module("requests.sessions")
+    usual = sessions.get_netrc_auth
+    sessions.get_netrc_auth = lambda url: usual(url) if getattr(_sender, "trusted", True) else None
 
 
 def _refuse_local(settings: dict[str, Any]) -> None:

@@ -53,12 +53,8 @@ def _password_env(estate: Estate, ref: Ref, before: ResourceSet, after: Resource
 def _hosts(ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
     """A secret is stored under its variable's name, so one that is renamed or removed loses its value."""
     old, new = before.find(Variables, VARIABLES.id), after.find(Variables, VARIABLES.id)
-    earlier = {item.key: item for item in old.items} if old else {}
+    earlier = {item.key: item.hosts for item in old.items} if old else {}
     for index, item in enumerate(new.items if new else ()):
-        was = earlier.get(item.key)
-        if set(item.hosts) != set(was.hosts if was else ()):
+        if set(item.hosts) != set(earlier.get(item.key, ())):
             message = _("only an admin sets, changes or lifts the hosts of {name}. Ask one.", name=item.key)
             yield error(ref, ("items", index, "hosts"), _CODE, message)
-        elif was and was.hosts and was.is_secret and not item.is_secret:
-            message = _("an admin bound {name} to hosts, so it stays a secret. Ask one to lift them.", name=item.key)
-            yield error(ref, ("items", index, "is_secret"), _CODE, message)
