@@ -15,10 +15,12 @@ from comporta.catalog.presence import FilePresence, PostgresPresence, Presence
 from comporta.catalog.tables.core import sites, tenants
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.model.privacy import keep_private
 
 SQLITE_FILE, URL_FILE, ID_FILE, KEY_FILE = "catalog.sqlite", "catalog.url", "site.id", "secret.key"
 EPOCH_FILE = "site.epoch"
 URL_VARIABLE = "COMPORTA_CATALOG"
+_SCRATCH_FOLDERS = ("work", "agent", "cache")
 
 
 class TenantRow(NamedTuple):
@@ -36,7 +38,10 @@ class Site:
     def __init__(self, folder: Path, url: str | None = None) -> None:
         """Made if it is not there. `url` puts a new site's catalog in PostgreSQL."""
         self.folder = folder
-        self.database = Database(_catalog_place(folder, url))
+        place = _catalog_place(folder, url)
+        # SQLite gives its -wal and -shm files the catalog's mode.
+        keep_private(folder, _SCRATCH_FOLDERS, [SQLITE_FILE] if isinstance(place, Path) else [])
+        self.database = Database(place)
         try:
             self.id = self._paired_id()
             if url:
@@ -61,6 +66,7 @@ class Site:
     def close(self) -> None:
         self.presence.close()
         self.database.close()
+        keep_private(self.folder)
 
     def tenants(self) -> dict[int, TenantRow]:
         query = sa.select(*(tenants.c[name] for name in TenantRow._fields)).order_by(tenants.c.id)

@@ -5,6 +5,7 @@ import json
 import shutil
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from filelock import FileLock
 
 from comporta.model.errors import ComportaError, NotFoundError, newer_format
 from comporta.model.i18n import _
+from comporta.model.privacy import keep_private
 from comporta.model.refs import FOLDERS, VARIABLES, Ref, slug
 
 PRIVATE = ".lumo"
@@ -54,6 +56,7 @@ class WorkspaceFolder:
         """In `start` or above it."""
         start = start.resolve()
         if start.is_dir() and (found := next(filter(None, map(cls.at, (start, *start.parents))), None)):
+            keep_private(found.private)
             return found
         raise NotFoundError(
             _("{path} is not in a workspace.", path=start),
@@ -134,13 +137,17 @@ def file_digest(data: bytes) -> str:
 
 def write_whole(path: Path, data: bytes) -> None:
     """A reader, or a crash, finds the old file or the new one."""
+    private = next((folder for folder in path.parents[:2] if folder.name == PRIVATE), None)
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         draft.write_bytes(data)
-        if path.exists():
+        # There may be no old file, or no modes.
+        with suppress(OSError):
             shutil.copymode(path, draft)
+        if private:
+            keep_private(private)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

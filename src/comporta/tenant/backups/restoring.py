@@ -13,11 +13,12 @@ from comporta.api.cancellation import Cancellation
 from comporta.catalog.cipher import write_private
 from comporta.catalog.copying import as_of_now, copy_rows, is_empty
 from comporta.catalog.database import Database
-from comporta.catalog.site import EPOCH_FILE, ID_FILE, KEY_FILE, SQLITE_FILE, URL_FILE, URL_VARIABLE, Site, identity
+from comporta.catalog.site import EPOCH_FILE, ID_FILE, SQLITE_FILE, URL_FILE, URL_VARIABLE, Site, identity
 from comporta.catalog.tables.core import tenants
 from comporta.model.disk import writing_to
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
+from comporta.model.privacy import keep_private
 from comporta.model.values import Value
 from comporta.tenant.backups import buckets
 from comporta.tenant.backups.manifest import Manifest, damaged, digest_of, put_on_disk, read_manifest
@@ -64,6 +65,7 @@ def restore(
     draft.mkdir(parents=True)
     with writing_to(folder.parent), ExitStack() as unless_done:
         unless_done.callback(shutil.rmtree, draft, ignore_errors=True)
+        keep_private(draft, files=[name for name in manifest.files if "/" not in name])
         on_s3 = {f"warehouse/{id}/": (id, uri) for id, uri in places.items() if uri}
         own = {name: digest for name, digest in manifest.files.items() if not name.startswith(tuple(on_s3))}
         _copy_files(backup, own, draft, cancellation)
@@ -115,8 +117,6 @@ def _copy_files(backup: Path, digests: dict[str, str], draft: Path, cancellation
         shutil.copyfile(backup / name, copy)
         if digest_of(copy) != digests.get(name):
             raise damaged(backup / name)
-        if name == KEY_FILE:
-            copy.chmod(0o600)
     put_on_disk(*(draft / name for name in digests))
 
 

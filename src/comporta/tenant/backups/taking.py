@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.runs import Progress, Watch
+from comporta.catalog.cipher import write_private
 from comporta.catalog.copying import as_of_now, copy_rows
 from comporta.catalog.database import Database
 from comporta.catalog.leases import RESOURCES, Holder
@@ -20,6 +21,7 @@ from comporta.catalog.tables.core import tenants
 from comporta.model.disk import writing_to
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.model.privacy import keep_private
 from comporta.model.values import Value
 from comporta.tenant.backups import buckets
 from comporta.tenant.backups.manifest import CATALOG_FORMAT, FORMAT, Manifest, digest_of, files_in, write_manifest
@@ -40,13 +42,14 @@ class Taken(Value):
 def back_up(estates: Estates, target: Path, watch: Watch) -> Taken:
     site, target = estates.site, target.resolve()
     with _new_folder(target, site.folder):
+        keep_private(target, files=[SQLITE_FILE])
         # First: a record of pushes that is ahead of the catalog would hide edits from the next push.
         for file in (site.folder / ID_FILE, site.folder / "workspace.json", *site.folder.glob("sync*.json")):
-            shutil.copy2(file, target)
+            shutil.copyfile(file, target / file.name)
         while (moment := _capture(estates, target, watch)) is None:
             watch.cancellation.check()
         if has_key := (site.folder / KEY_FILE).exists():
-            shutil.copy2(site.folder / KEY_FILE, target)
+            write_private(target / KEY_FILE, (site.folder / KEY_FILE).read_bytes())
         digests = {}
         for file in (files := files_in(target)):
             watch.cancellation.check()
@@ -63,6 +66,7 @@ def back_up(estates: Estates, target: Path, watch: Watch) -> Taken:
             files=digests,
         )
         write_manifest(target, manifest)
+        keep_private(target)
     size = sum(file.stat().st_size for file in files)
     return Taken(path=str(target), taken_when=at, tenants=ids, files=len(files), bytes=size, has_key=has_key)
 
@@ -120,7 +124,7 @@ def _mirror(source: Path, target: Path, cancellation: Cancellation) -> None:
         try:
             os.link(file, copy)
         except OSError:
-            shutil.copy2(file, copy)
+            shutil.copyfile(file, copy)
 
 
 @contextmanager
@@ -130,7 +134,7 @@ def _new_folder(target: Path, site: Path) -> Iterator[None]:
         raise RefusedError(_("{path} is inside what it would back up.", path=target), _("Name a folder elsewhere."))
     if (existed := target.exists()) and (not target.is_dir() or any(target.iterdir())):
         raise RefusedError(_("{path} is not an empty folder.", path=target), _("Give each backup a new folder."))
-    target.mkdir(parents=True, exist_ok=existed)
+    target.mkdir(0o700, parents=True, exist_ok=existed)
     # Some network shares have no modes.
     with suppress(OSError):
         target.chmod(0o700)
