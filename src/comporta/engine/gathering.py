@@ -91,7 +91,8 @@ def _run(
     else:
         context.log(_("Reading {rows} in {count} ranges of {column}, {at_once} at once.", **facts))
     zone, before = context.zone.key, session.read.get(node, 0)
-    common = (plan.snapshot, visit.timeout, visit.window, zone, language(), visit.home, asked.label, folder, terms)
+    place = (zone, language(), visit.home, visit.bench.reach)
+    common = (plan.snapshot, visit.timeout, visit.window, *place, asked.label, folder, terms)
     slices = [Slice(plan.access.login, sql, *common) for sql in plan.queries]
     post = Post(context.scratch, context.bench.cancellation, lambda read: session.progress(node, before + read))
     return plan.executor.map(run_slice, slices, plan.at_once, post)

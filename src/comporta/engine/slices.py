@@ -24,6 +24,7 @@ from comporta.model.contexts import Window
 from comporta.model.i18n import speaking
 from comporta.model.redaction import Redactor
 from comporta.nodes.database_query import Label, labelled
+from comporta.sandbox.reach import Reach
 from comporta.sources.visit import FullVisit
 
 
@@ -37,6 +38,7 @@ class Slice:
     zone: str
     language: str
     home: Path
+    reach: Reach | None
     label: Label | None
     folder: Folder = field(repr=False)
     sinks: tuple[Terms, ...] = field(repr=False)
@@ -65,7 +67,7 @@ def run_slice(slice: Slice, post: Post) -> Sliced:
     """Its files have new names each time, so it may run twice."""
     login, redact, notes, rows = slice.login, Redactor(), Notes(), 0
     redact.add(secrets_of(login))
-    bench = Workbench(ZoneInfo(slice.zone), post.scratch, post.cancellation)
+    bench = Workbench(ZoneInfo(slice.zone), post.scratch, post.cancellation, slice.reach)
 
     def counted(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         nonlocal rows

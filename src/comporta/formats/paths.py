@@ -3,14 +3,17 @@
 import glob
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
+from comporta.formats.access import direct
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
+from comporta.sandbox.reach import Reach, out_of_reach
 
 _LOCK_FILES = ("~$", ".~lock.")
 
@@ -22,32 +25,70 @@ class File:
     """From the last folder that has no wildcard."""
 
 
-def matching_files(pattern: str, home: Path) -> list[File]:
+def matching_files(pattern: str, home: Path, reach: Reach | None) -> list[File]:
     """In the order of their names. A file that has this very name is no pattern."""
-    given = Path(os.path.expanduser(pattern))  # noqa: PTH111 (pathlib's fails on ~$a.xlsx)
-    if os.path.isfile(home / given):  # noqa: PTH113 (pathlib's fails on a name that is too long)
-        return [File(home / given, given.name)]
-    fixed = list(takewhile(lambda part: glob.escape(part) == part or _is_folder(home, given, part), given.parts[:-1]))
-    base = home.joinpath(*fixed)
+    given = _expanded(pattern, reach)
+    whole = _if_allowed(home / given, reach)
+    if whole and os.path.isfile(whole):  # noqa: PTH113 (pathlib's fails on a name that is too long)
+        return [File(whole, given.name)]
+
+    def is_fixed(part: str) -> bool:
+        return glob.escape(part) == part or _is_folder(home, given, part, reach)
+
+    fixed = list(takewhile(is_fixed, given.parts[:-1]))
+    if whole is None or (base := _if_allowed(home.joinpath(*fixed), reach)) is None:
+        raise out_of_reach(home / given)
     rest = "/".join(given.parts[len(fixed) :])
     if found := re.search(r"\.[A-Za-z0-9]+$", rest):
         # Exports made on Windows end in .CSV as often as in .csv.
         rest = rest[: found.start()] + re.sub(
             "[A-Za-z]", lambda letter: f"[{letter[0]}{letter[0].swapcase()}]", found[0]
         )
-    names = sorted(Path(name).as_posix() for name in glob.glob(rest, root_dir=base, recursive=True))  # noqa: PTH207
-    files = [File(base / name, name) for name in names if not Path(name).name.startswith(_LOCK_FILES)]
-    if files := [file for file in files if not file.path.is_dir()]:
-        return files
+    if names := sorted({path.relative_to(base).as_posix() for path in _matches(base, rest.split("/"), reach)}):
+        return [File(base / name, name) for name in names]
     raise SourceError(
         _("no file matches {path}.", path=home / given),
         _("Correct Path: a file, or a pattern such as data/*.csv. A relative path starts at the workspace."),
     )
 
 
-def _is_folder(home: Path, given: Path, part: str) -> bool:
+def _expanded(pattern: str, reach: Reach | None) -> Path:
+    if reach and sys.platform != "win32" and pattern.startswith("~/"):
+        import pwd
+
+        # The job's HOME is an empty folder of its own.
+        with suppress(KeyError):
+            pattern = pwd.getpwuid(os.getuid()).pw_dir + pattern[1:]
+    return Path(os.path.expanduser(pattern))  # noqa: PTH111 (pathlib's fails on ~$a.xlsx)
+
+
+def _if_allowed(path: Path, reach: Reach | None) -> Path | None:
+    if reach is None:
+        return path
+    return direct(path) if reach.allows(path) else None
+
+
+def _is_folder(home: Path, given: Path, part: str, reach: Reach | None) -> bool:
     """A folder may have brackets in its name."""
-    return "*" not in part and "?" not in part and home.joinpath(*given.parts[: given.parts.index(part) + 1]).is_dir()
+    folder = _if_allowed(home.joinpath(*given.parts[: given.parts.index(part) + 1]), reach)
+    return "*" not in part and "?" not in part and folder is not None and folder.is_dir()
+
+
+def _matches(folder: Path, parts: list[str], reach: Reach | None) -> Iterator[Path]:
+    """One folder at a time, so that none is entered that the job may not read."""
+    part, *rest = parts
+    if part == "**":
+        yield from _matches(folder, rest or ["*"], reach)
+        part, rest = "*", parts
+    for name in sorted(glob.glob(f"{part}/" if rest else part, root_dir=folder)):  # noqa: PTH207
+        path = folder / name
+        if not rest and (name.startswith(_LOCK_FILES) or os.path.isdir(path)):  # noqa: PTH112 (fails on a closed one)
+            continue
+        if reach is None or reach.allows(path):
+            yield from _matches(path, rest, reach) if rest else [path]
+        elif path.is_symlink() or path.name == "..":
+            # It may lead to data, unlike what is closed in the folder itself.
+            raise out_of_reach(path)
 
 
 @contextmanager

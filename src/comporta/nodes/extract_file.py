@@ -66,7 +66,7 @@ class ExtractFileOptions(FileOptions, _Source):
 def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     from comporta.formats.paths import matching_files
 
-    files = matching_files(options.Path, context.home)
+    files = matching_files(options.Path, context.home, context.bench.reach)
     format = _format(files)
     for key, only in _ONLY_FOR.items():
         if only != format and getattr(options, key) not in (None, []):

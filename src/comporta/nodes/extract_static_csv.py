@@ -104,7 +104,7 @@ def run(options: CsvOptions, _inputs: Sequence[Input], context: FullContext) -> 
     if options.Content:
         grids = content_grids(options.Content, settings, context)
     else:
-        grids = file_grids(matching_files(options.Path, context.home), settings, context)
+        grids = file_grids(matching_files(options.Path, context.home, context.bench.reach), settings, context)
     yield typed_table(grids, settings.table, context.bench, context)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
@@ -11,8 +12,8 @@ from pydantic import Field
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.jobs import SourceTable
-from comporta.columnar.stream import Stream
-from comporta.model.errors import SourceError
+from comporta.columnar.stream import Stream, quote_text
+from comporta.model.errors import RefusedError, SourceError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.model.sql.tokens import DUCKDB, without_terminator
@@ -36,6 +37,10 @@ _CATALOGUE = (
     UNION ALL SELECT schema_name, table_name, index_name, trim(unnest(expressions::VARCHAR[]), '"'), is_unique, false
     FROM duckdb_indexes() WHERE {_OWN}""",
 )
+_RUNS_TEXT = re.compile(
+    r'json_execute_serialized_sql|external_resource|\bquery(?=(?:"|[^!-~])*(?:\(|/\*|--))', re.IGNORECASE
+)
+"""Functions that run SQL which cannot be looked at, and so could write."""
 
 
 class Config(Shape):
@@ -60,15 +65,38 @@ class _File:
     def query(self, sql: str, limit: int | None = None) -> Stream:
         if not self.duck.is_one_query(sql):
             raise not_one_query()
-        reading = self.duck.results.enter_context(closing(self._read(without_terminator(sql, DUCKDB), limit)))
+        if self.visit.bench.reach and (found := _RUNS_TEXT.search(sql)):
+            raise RefusedError(
+                _("a job on this agent may not call {function}.", function=found[0]),
+                _("Write the query itself; a source is only ever read."),
+            )
+        sql = without_terminator(sql, DUCKDB)
+        if re.search(r"\bcopy\b", sql, re.IGNORECASE):
+            # A COPY passes for a query in a WITH or around a PIVOT, but never inside another query.
+            sql = f"SELECT * FROM ({sql}\n)"
+        reading = self.duck.results.enter_context(closing(self._read(sql, limit)))
         return Stream(next(reading), reading)
 
     def _read(self, sql: str, limit: int | None) -> Generator[Any, None, None]:
         """The schema and then the batches, under one timeout."""
-        with self.visit.interrupting(self.own.cancel):
+        with self.visit.interrupting(self.own.cancel), self._reach_worded():
             stream = self.duck.stream(sql, limit)
             yield stream.schema
             yield from stream.batches
+
+    @contextmanager
+    def _reach_worded(self) -> Iterator[None]:
+        try:
+            yield
+        except SourceError as error:
+            found = re.search('Cannot access (?:file|directory) "(.*?)" - ', error.cause)
+            if not (found and (reach := self.visit.bench.reach)):
+                raise
+            reach.require(self.visit.home / found[1])
+            raise RefusedError(
+                _("a job on this agent may not read {path}.", path=found[1]),
+                _("Name a file, or a pattern inside a folder of the data files, such as dados/*.csv."),
+            ) from None
 
     def tables(self) -> list[SourceTable]:
         return source_tables(*map(self.duck.rows, _CATALOGUE))
@@ -76,7 +104,7 @@ class _File:
 
 @contextmanager
 def _connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
-    path = visit.home / config.database
+    path = visit.path(config.database)
     if not path.is_file():
         raise SourceError(
             _("the credential {key} names {path}, which is not a file.", key=visit.credential, path=path),
@@ -91,6 +119,9 @@ def _connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
                 _("cannot open the credential {key}: {reason}", key=visit.credential, reason=error.cause),
                 _("Check that it is a DuckDB file, and that no other program has it open for writing."),
             ) from None
+        duck.execute(f"SET file_search_path = {quote_text(str(visit.home))}")
+        if reach := visit.bench.reach:
+            duck.lock(reach.whole_paths())
         # Nobody can have the file open for writing while it is attached.
         if visit.on_transactions:
             visit.on_transactions(NONE_OPEN)

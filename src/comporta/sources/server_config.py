@@ -2,17 +2,27 @@
 
 from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from comporta.model.i18n import later
-from comporta.model.shape import Name, Shape
+from comporta.model.i18n import _, later
+from comporta.model.shape import Name, Shape, invalid
 
 
 def port_field(default: int) -> Any:
     return Field(default, ge=1, le=65535, description=later("The server's port."), json_schema_extra={"x-common": True})
 
 
-class ServerConfig(Shape):
+class DriverConfig(Shape):
+    @field_validator("*")
+    @classmethod
+    def _has_no_nul(cls, value: Any) -> Any:
+        """A driver would end its settings there, and lose those that follow, such as the TLS checks."""
+        if isinstance(value, str) and "\0" in value:
+            raise invalid(_("must not hold a NUL character."))
+        return value
+
+
+class ServerConfig(DriverConfig):
     """A source sets the default of `port`."""
 
     hostname: Name = Field(

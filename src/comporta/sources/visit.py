@@ -16,6 +16,7 @@ from zoneinfo import ZoneInfo
 from comporta.api.cancellation import POLL_SECONDS
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
+from comporta.formats.access import reachable
 from comporta.model.contexts import Window
 from comporta.model.errors import ComportaError, SourceError, TransientError
 from comporta.model.i18n import _
@@ -96,6 +97,15 @@ class FullVisit:
     @property
     def zone(self) -> ZoneInfo:
         return self.bench.zone
+
+    @property
+    def may_borrow_logins(self) -> bool:
+        """Whether a driver may log in as the machine's user, with what the credential does not hold."""
+        return self.bench.reach is None
+
+    def path(self, name: str, write: bool = False) -> Path:
+        """A file or folder that the credential names, if the job may use it."""
+        return reachable(self.home / name, self.bench.reach, write)
 
     @contextmanager
     def interrupting(self, stop: Callable[[], object]) -> Iterator[None]:

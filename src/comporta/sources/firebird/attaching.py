@@ -20,6 +20,8 @@ from comporta.sources.visit import FullVisit
 
 _ENGINES = "Providers = Engine13, Engine12"
 """Without it, a file that cannot be opened is asked of a server on this machine."""
+_NETWORK = "Providers = Remote"
+"""Without it, an address that does not answer is tried as a file of this machine."""
 _PASSING = {
     335544336: "deadlock",
     335544345: "lock_conflict",
@@ -66,7 +68,7 @@ def _keep_signals(fb: Any) -> None:
         sigaction(number, None, action)
     # A use that reaches nothing: the network provider, with no host.
     with suppress(fb.Error):
-        _attachment(fb, "none", {fb.types.DPBItem.CONFIG: "Providers = Remote"}, 3)
+        _attachment(fb, "none", {fb.types.DPBItem.CONFIG: _NETWORK}, 3)
     for number, action in saved.items():
         sigaction(number, action, None)
 
@@ -76,10 +78,12 @@ def attach(fb: Any, config: Config, visit: FullVisit, charset: str) -> Any:
     items = fb.types.DPBItem
     texts = {items.USER_NAME: config.username, items.PASSWORD: visit.password, items.LC_CTYPE: charset}
     if config.serverType == "Embedded":
-        address, texts[items.CONFIG] = str((visit.home / config.database).absolute()), _ENGINES
+        # The engine writes to its file even to read it.
+        address, texts[items.CONFIG] = str(visit.path(config.database, write=True).absolute()), _ENGINES
     else:
         host = f"[{config.hostname}]" if ":" in config.hostname else config.hostname
         address = f"inet://{host}:{config.port}/{config.database}"
+        texts[items.CONFIG] = _NETWORK
     return fb.Connection(_attachment(fb, address, texts, config.dialect), address, None, config.dialect, charset)
 
 

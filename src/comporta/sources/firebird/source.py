@@ -1,12 +1,13 @@
 """The Firebird credential."""
 
+import re
 from contextlib import AbstractContextManager
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from comporta.model.i18n import later
-from comporta.model.shape import Name
+from comporta.model.i18n import _, later
+from comporta.model.shape import Name, invalid
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
 from comporta.sources.source import Connection, Source
@@ -45,6 +46,13 @@ class Config(ServerConfig):
     def _none_tells_nothing(cls, value: str) -> str | None:
         name = value.upper().replace("-", "")
         return None if name == "NONE" else name
+
+    @model_validator(mode="after")
+    def _database_names_no_server(self) -> Self:
+        """A server may pass such a connection on, with its login."""
+        if self.serverType != "Embedded" and re.match(r"\s*(?:[\\/]{2}|(?![A-Za-z]:|/)[^:]*:)", self.database):
+            raise invalid(_("has a server in database. Put that in hostname and port."))
+        return self
 
 
 def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:

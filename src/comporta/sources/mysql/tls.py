@@ -3,6 +3,7 @@
 import ssl
 from typing import Any
 
+from comporta.formats.access import certificates
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.sources.mysql.source import Config
@@ -16,7 +17,8 @@ def tls_arguments(config: Config, visit: FullVisit) -> dict[str, Any]:
     if mode == "prefer" and not (config.sslrootcert or config.sslcert):
         return {}
     names = (config.sslrootcert, config.sslcert, config.sslkey)
-    authority, certificate, key = (visit.home / name if name else None for name in names)
+    authority = certificates(visit.home / config.sslrootcert, visit.bench.reach) if config.sslrootcert else None
+    certificate, key = (visit.path(name) if name else None for name in names[1:])
     # Not the default context, whose strict checks refuse the certificates that MySQL makes for itself.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = mode == "verify-full"

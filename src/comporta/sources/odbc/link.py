@@ -18,6 +18,7 @@ from comporta.sources.dbapi.fields import Field, decimal_field, text_field
 from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.visiting import CONNECT_SECONDS
 from comporta.sources.odbc.catalogue import Hints, list_tables
+from comporta.sources.odbc.vetting import vet
 from comporta.sources.source import C, driver
 from comporta.sources.visit import FullVisit
 
@@ -64,7 +65,9 @@ class OdbcLink(Link[C]):
         return Hints()
 
     def connect(self) -> Any:
-        return self.pyodbc.connect(self.connection_string(), autocommit=True, timeout=CONNECT_SECONDS)
+        text = self.connection_string()
+        vet(text, self.pyodbc.drivers(), self.visit)
+        return self.pyodbc.connect(text, autocommit=True, timeout=CONNECT_SECONDS)
 
     def begin(self) -> None:
         connection = self.connection

@@ -15,6 +15,8 @@ import pyarrow as pa
 from comporta.columnar.convert import cannot_hold
 from comporta.columnar.rescaling import fitted
 from comporta.columnar.types import WALL_TIME, type_name
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
 from comporta.model.sql.tokens import tokens
 from comporta.sources.dbapi.fields import Field, decimal_field
 from comporta.sources.dbapi.link import Link
@@ -25,6 +27,8 @@ Value = int | float | str | bytes
 # The driver ends a text at a NUL, and prints 15 digits of a real.
 _TAGGED = """CASE typeof({0}) WHEN 'integer' THEN 'i' || {0} WHEN 'real' THEN 'r' || printf('%!.20e', {0})
     WHEN 'text' THEN 't' || hex({0}) WHEN 'blob' THEN 'b' || hex({0}) END"""
+_BEYOND_DATABASE = re.compile(r"(blob_import|blob_export|load_extension|fts3_tokenizer)\(", re.IGNORECASE)
+"""The driver's functions that read a file, write one or run code."""
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?)?")
 
 
@@ -36,6 +40,8 @@ def exact(link: Link[Any], sql: str) -> tuple[str, list[Field]]:
         link.rows(statement)
     link.rows(f"CREATE TEMP VIEW comporta_query AS {sql}")
     link.rows("PRAGMA query_only = 1")
+    if link.visit.bench.reach:
+        _refuse_file_functions(link)
     described = link.rows("SELECT name, type FROM pragma_table_info('comporta_query', 'temp')")
     places = [f"c{place}" for place in range(len(described))]
     # The offset keeps an expression from being computed once for each use.
@@ -48,6 +54,16 @@ def exact(link: Link[Any], sql: str) -> tuple[str, list[Field]]:
     names = _as_written([name for name, _type in described])
     fields = [_field(link, name, declared[place], encoding) for name, place in zip(names, places, strict=True)]
     return f"{named} SELECT {', '.join(map(_TAGGED.format, places))} FROM q", fields
+
+
+def _refuse_file_functions(link: Link[Any]) -> None:
+    """The compiled query names each function that it calls, however that is quoted, and inside views too."""
+    for step in link.rows("EXPLAIN SELECT * FROM temp.comporta_query"):
+        if "Func" in step[1] and (found := _BEYOND_DATABASE.match(step[5] or "")):
+            raise RefusedError(
+                _("a job on this agent may not call {function}.", function=found[1]),
+                _("Read only the database's own tables."),
+            )
 
 
 def _strictly_named(sql: str) -> str:

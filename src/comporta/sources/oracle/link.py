@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from comporta.columnar.types import is_time
+from comporta.formats.access import installed
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.sources.dbapi.fields import Field
@@ -20,6 +22,7 @@ from comporta.sources.dbapi.zones import offset_name, session_offset
 from comporta.sources.oracle.catalogue import queries
 from comporta.sources.oracle.columns import INLINE, field_of, in_utc, kind
 from comporta.sources.oracle.source import DIALECT, Config
+from comporta.sources.oracle.vetting import vet_datasource
 from comporta.sources.source import driver
 from comporta.sources.visit import FullVisit
 
@@ -46,6 +49,7 @@ class OracleLink(Link[Config]):
 
     def connect(self) -> Any:
         config = self.config
+        vet_datasource(config.datasource, self.visit)
         if config.thick:
             self._driver.init_oracle_client(**self._folders("lib_dir", "config_dir"))
         return self._driver.connect(
@@ -59,7 +63,14 @@ class OracleLink(Link[Config]):
         )
 
     def _folders(self, *keys: str) -> dict[str, str]:
-        return {key: str(self.visit.home / folder) for key in keys if (folder := getattr(self.config, key))}
+        return {key: str(self._folder(key, name)) for key in keys if (name := getattr(self.config, key))}
+
+    def _folder(self, key: str, name: str) -> Path:
+        folder, reach = self.visit.home / name, self.visit.bench.reach
+        # tnsnames.ora says where the password goes, and the client libraries run the programs that it names.
+        if reach and key != "wallet_location" and (self.config.thick or reach.allows(folder, write=True)):
+            return installed(folder, reach)
+        return self.visit.path(name)
 
     def begin(self) -> None:
         self.rows(f"ALTER SESSION SET {_FORMATS}")

@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager
 from pydantic import Field, field_validator
 
 from comporta.model.i18n import _, later
-from comporta.model.shape import Name, Shape, invalid
+from comporta.model.shape import Name, invalid
 from comporta.model.sql.tokens import Dialect
+from comporta.sources.server_config import DriverConfig
 from comporta.sources.source import Connection, Source, in_workspace
 from comporta.sources.visit import FullVisit
 
@@ -17,7 +18,7 @@ DIALECT = Dialect(
 )
 
 
-class Config(Shape):
+class Config(DriverConfig):
     datasource: Name = Field(
         description=later("host:port/service, a whole descriptor, or an alias in tnsnames.ora."),
         examples=["localhost:1521/erp"],

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import psycopg
 import pyarrow as pa
@@ -19,8 +18,8 @@ from comporta.sources.listing import source_tables
 from comporta.sources.postgresql.blocks import PREFIX, read_block
 from comporta.sources.postgresql.catalogue import QUERIES
 from comporta.sources.postgresql.columns import copy_columns, copy_statement
+from comporta.sources.postgresql.settings import libpq_settings
 from comporta.sources.postgresql.snapshot import (
-    APPLICATION,
     LOOK_AFTER,
     LOOK_BEFORE,
     REWRITTEN,
@@ -66,20 +65,7 @@ def lead(config: Config, visit: FullVisit) -> Iterator[tuple[Connection, str]]:
 
 @contextmanager
 def _wire(config: Config, visit: FullVisit) -> Iterator[Wire]:
-    files = {name: path for name in ("sslrootcert", "sslcert", "sslkey") if (path := getattr(config, name))}
-    settings: dict[str, Any] = {
-        "host": config.hostname,
-        "port": config.port,
-        "dbname": config.database,
-        "user": config.username,
-        "password": visit.password,
-        "sslmode": config.sslmode,
-        "client_encoding": config.charset,
-        "application_name": APPLICATION,
-        "connect_timeout": 15,
-        "keepalives_idle": 60,
-        **{name: path if path == "system" else str(visit.home / path) for name, path in files.items()},
-    }
+    settings = libpq_settings(config, visit)
     try:
         connection = visit.bench.cancellation.wait_for(lambda: psycopg.connect(autocommit=True, **settings))
     except psycopg.Error as error:

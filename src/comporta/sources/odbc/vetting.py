@@ -1,0 +1,106 @@
+"""What a connection string may ask of a driver on an agent, whose process holds the tenant's passwords."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from comporta.formats.access import certificates, installed, reachable
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+from comporta.sources.odbc.strings import fields_of
+from comporta.sources.visit import FullVisit
+
+# These two are matched against the start of `key=value`.
+_REFUSED = re.compile(
+    r"(filedsn|savefile|loadext|pqopt|d5|start(line)?)=|nocreat=(?!1)"
+    r"|[^=]*(mycnf|local.?infile|local.?dir|(trace|log).?(file|dir))|[^=]*(command|cmd)="
+)
+"""They run code, write files, or bring further settings. D5 is psqlODBC's short name of pqopt."""
+_MACHINE_LOGIN = re.compile(
+    r"(trusted_connection|integrated( security)?|int)=(?!no|false|0)|authentication=.*(integrated|msi|managed|default)"
+)
+_LOGIN = re.compile(r"uid|user(name| ?id)?|pwd|password")
+_CODE = re.compile(r".*(lib|dll|plugin|provider|engine).*")
+_DATABASE = re.compile(r"database(_?file)?|db(q|f|name)|defaultdir")
+_AUTHORITY = re.compile(r".*(ssl_?ca|ca_?(file|path|cert)|root_?cert|trustedcerts).*")
+_SOCKET_OR_KEY = re.compile(r"server(name)?|host|socket|.*(cert|key|crl|wallet|store).*")
+_PLACE = re.compile(r"ca|db(q|name)|.*(serv|host|addr|port|system|url|proxy|net|link|ssl|tls|crypt|trust|cert).*")
+"""Where a login goes, and under what protection. CA is psqlODBC's short name of sslmode."""
+_LIST_GAP = re.compile(r"""[,='"]|\s+(?=[/\\.~]|\w:)""")
+
+
+def vet(text: str, drivers: Collection[str], visit: FullVisit) -> None:
+    """Refuses a field that would load code or use a file beyond the job's reach. `drivers` are those registered."""
+    if visit.bench.reach is None:
+        return
+    fields = list(_readings(text))
+    keys = {key for key, _value in fields}
+    # A DSN may hold a password, which is to go only where the DSN says.
+    has_dsn = "dsn" in keys or "driver" not in keys
+    for key, value in fields:
+        field = f"{key}={value.lower()}"
+        borrows = _MACHINE_LOGIN.match(field) or (has_dsn and _PLACE.fullmatch(key))
+        if _REFUSED.match(field) or (borrows and not visit.may_borrow_logins):
+            raise _refusal(visit, key)
+        if key == "driver":
+            _vet_driver(value, drivers, visit)
+        elif not _LOGIN.fullmatch(key):
+            for each in [value] if _DATABASE.fullmatch(key) else dict.fromkeys([value, *_LIST_GAP.split(value)]):
+                _vet_value(key, each, visit)
+
+
+def _readings(text: str) -> Iterator[tuple[str, str]]:
+    """Every field that a driver may see: drivers differ on a repeated key, and some know no braces."""
+    for key, value in (fields_of(text) or {}).items():
+        yield key.lower(), value
+    for found in re.finditer(r"(?:^|(?<=[;}]))([^=;}]*)=(?=\s*\{((?:[^}]|\}\})*+)\}|)(?=([^;]*))", text):
+        key, braced, bare = found[1].strip().lower(), found[2], found[3].strip()
+        if braced is not None:
+            yield key, braced.replace("}}", "}")
+        if braced is None or key not in ("driver", "nocreat"):
+            yield key, bare
+
+
+def _vet_driver(name: str, drivers: Collection[str], visit: FullVisit) -> None:
+    """The driver manager takes a name that is not registered for a library's file."""
+    if Path(name).is_absolute():
+        installed(Path(name), visit.bench.reach)
+    elif name.lower() not in map(str.lower, drivers):
+        advice = _("Name one that is registered: {names}.", names=", ".join(drivers) or _("none"))
+        raise visit.cannot_connect(_("no ODBC driver is called {name}.", name=name), advice=advice)
+
+
+def _vet_value(key: str, text: str, visit: FullVisit) -> None:
+    """Drivers have keys without number, so a path under one that is not known to name data is taken for code."""
+    # A driver may read these two otherwise than the system does.
+    if text.lower().startswith("file:") or ".." in re.split(r"[/\\]", text):
+        raise _refusal(visit, key, _("Write the file's whole path, with no .. and no file: in it."))
+    if not _is_path(text):
+        return
+    # Drivers start a relative path at the working folder.
+    path, reach = Path(text).absolute(), visit.bench.reach
+    if _CODE.fullmatch(key):
+        installed(path, reach)
+    elif _AUTHORITY.fullmatch(key):
+        certificates(path, reach)
+    elif _DATABASE.fullmatch(key) or _SOCKET_OR_KEY.fullmatch(key):
+        reachable(path, reach)
+    else:
+        installed(path, reach)
+
+
+def _is_path(text: str) -> bool:
+    """Told by its first folder, since a server's instance, a URL's path and a token have slashes too."""
+    path = Path(text)
+    if len(path.parts) < 2:
+        return os.path.isfile(text) or os.path.islink(text)  # noqa: PTH113, PTH114 (pathlib's fail on a long name)
+    return bool(path.drive) or os.path.lexists(Path(*path.parts[: 2 if path.root else 1]))
+
+
+def _refusal(visit: FullVisit, field: str, advice: str | None = None) -> RefusedError:
+    facts = {"field": field, "key": visit.credential}
+    return RefusedError(
+        _("a job on this agent may not use the field {field} of the credential {key}.", **facts),
+        advice or _("Take it out, or have it set in a DSN on the agent's machine."),
+    )

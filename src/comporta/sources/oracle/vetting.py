@@ -1,0 +1,39 @@
+"""What a data source may ask of Oracle's driver on an agent, whose process holds the tenant's passwords."""
+
+import re
+from pathlib import Path
+
+from comporta.formats.access import reachable
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+from comporta.sources.visit import FullVisit
+
+_SETTING = re.compile(r"([\w.]+)\s*=(?=\s*(\"[^\"]*\"|[^()&]*))")
+_WALLET = re.compile(r"(pyo\.)?(my_wallet_directory|wallet_location)")
+_REFUSED = re.compile(r"program|ifile|tns_admin|.*(_dir|_directory|_location|_file|_lib|_key|_cc_name)")
+_MACHINE_LOGIN = re.compile(r"(pyo\.)?(externalauth|token_auth|authentication_service)")
+
+
+def vet_datasource(datasource: str, visit: FullVisit) -> None:
+    """Only the network will do: other protocols start a program, or read their settings from a file."""
+    if (reach := visit.bench.reach) is None:
+        return
+    settings = [(key.lower(), value.strip().strip('"')) for key, value in _SETTING.findall(datasource)]
+    if scheme := re.match(r"\s*([\w-]+)://", datasource):
+        settings.append(("protocol", scheme[1]))
+    for key, value in settings:
+        if _WALLET.fullmatch(key):
+            # The driver starts a relative path at the working folder.
+            reachable(Path(value).absolute(), reach)
+        elif key == "protocol" and value.lower() not in ("tcp", "tcps"):
+            raise _refusal(visit, f"{key}={value}")
+        elif _REFUSED.fullmatch(key) or (_MACHINE_LOGIN.fullmatch(key) and not visit.may_borrow_logins):
+            raise _refusal(visit, key)
+
+
+def _refusal(visit: FullVisit, field: str) -> RefusedError:
+    facts = {"field": field, "key": visit.credential}
+    return RefusedError(
+        _("a job on this agent may not use the field {field} of the credential {key}.", **facts),
+        _("Take it out, or have it set in tnsnames.ora on the agent's machine."),
+    )
