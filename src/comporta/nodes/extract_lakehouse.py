@@ -15,6 +15,7 @@ from comporta.model.errors import DataError, suggestion
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
 from comporta.model.variables import (
+    BoundSecret,
     EmptyCursor,
     EndOfDay,
     MissingSecret,
@@ -134,7 +135,7 @@ def _values(given: Any, several: bool, rendering: Rendering) -> list[Any]:
     elif name == "LastDataPoint" and type(value) is date:
         # As a day, "after it" would skip that day's times.
         value = datetime.combine(value, time())
-    values = listed(name, value) if several or isinstance(value, MissingSecret) else [value]
+    values = listed(name, value) if several or isinstance(value, MissingSecret | BoundSecret) else [value]
     if any(each is None or isinstance(each, list | dict) for each in values):
         raise DataError(
             _("Filter uses the variable {name}, which is empty or is no single value.", name=name),
