@@ -60,7 +60,7 @@ def _write_resources(project):
     project.table(id=3, **for_ever)
     changed = "SELECT * EXCLUDE (loja) FROM pedidos WHERE loja = '{LOJA}' AND alterado > '{LastDataPoint}'"
     sweep = {"sql": "SELECT id FROM pedidos", "credentialId": 1}
-    project.flow(changed, "Incremental", "ALTERADO", lookback="10m", key_sweep=sweep)
+    project.flow(changed, "Incremental", "ALTERADO", lookback="10m", key_sweep=sweep, accept_warnings=["secret-in-sql"])
     window = project.query("SELECT id, emissao FROM pedidos WHERE emissao BETWEEN '{StartDate}' AND '{EndDate}'")
     project.flow([window, sink("source", 2, Mode="Datalake", PartitionType="MONTH")], "Temporal", "EMISSAO", id=2)
     project.flow([project.query(_TYPES), node("all", "SQLProcessor", "source", SQL="FROM input")], id=3, table=3)

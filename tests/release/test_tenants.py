@@ -70,7 +70,16 @@ def check_answers(kept):
         assert only_keys_of(answer["data"], kept(*answer["command"])) == answer["data"], answer["command"]
 
 
+def accept_secret_in_sql(kept):
+    """The changelog's upgrade step for a flow of 0.1.0 that has a secret variable in its query."""
+    for path in kept.root.glob("flows/*.yaml"):
+        if "{LOJA}" in (text := path.read_text(encoding="utf-8")) and "secret-in-sql" not in text:
+            path.write_text(f"{text}accept_warnings: [secret-in-sql]\n", encoding="utf-8")
+    kept("push")
+
+
 def check_it_goes_on(kept):
+    accept_secret_in_sql(kept)
     assert counts(kept("flow", "undo", "flow:1")) == (0, 1, 0)
     assert kept.rows("ID", "VALOR")[0] == (1, Decimal("10.50"))
     kept.duck("INSERT INTO pedidos VALUES (5, 'Nova', 5, '2026-03-02', '2026-03-02 08:00', 'loja-do-centro')")
@@ -83,7 +92,7 @@ def check_it_goes_on(kept):
     assert counts(kept.run("Temporal:Range:2026-02-01..2026-03-31", flow=2)) == (3, 0, 2)
     assert kept.ids(2) == [1, 2, 4, 5]
     kept("flow", "run", CLONE)
-    kept("flow", "publish", CLONE, "--desk", "1", "--copy-data")
+    kept("flow", "publish", CLONE, "--desk", "1", "--copy-data", "--accept", "original-changed")
     assert kept.ids() == [1, 2, 5]
 
 
@@ -120,6 +129,7 @@ def test_a_backup_is_restored(archive, catalog):
 def test_tables_that_have_no_writer_state_go_on_rightly(archive, from_backup):
     kept = restored(archive) if from_backup else Kept(archive / "workspace")
     assert kept.states() == {}
+    accept_secret_in_sql(kept)
     with closing(Database(kept.root / ".lumo/catalog.sqlite")) as database, database.read() as connection:
         assert connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == REVISION
 

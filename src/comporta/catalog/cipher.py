@@ -1,7 +1,9 @@
 """Encryption of secrets at rest."""
 
+import hmac
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,29 +35,48 @@ class Cipher:
         self._key_file = key_file
 
     def seal(self, value: Any) -> str:
-        from cryptography.fernet import Fernet
+        return self._fernet(self._key()).encrypt(json.dumps(encode(value)).encode()).decode()
 
-        if not os.environ.get(KEY_VARIABLE) and not self._key_file.exists():
-            write_private(self._key_file, Fernet.generate_key())
-        return self._fernet().encrypt(json.dumps(encode(value)).encode()).decode()
+    def sign(self, text: str) -> str:
+        """A hash that only the key's holder can make."""
+        self._fernet(key := self._key())
+        return hmac.new(hmac.digest(key.strip(), b"names", "sha256"), text.encode(), "sha256").hexdigest()
 
-    def unseal(self, token: str, owner: object) -> Any:
+    def unseal(self, token: str, owner: object, either_key: bool = False) -> Any:
+        """`either_key` tries the file too: an upgrade may have run in a shell that lacked the variable."""
         from cryptography.fernet import InvalidToken
 
-        try:
-            return decode(json.loads(self._fernet().decrypt(token)))
-        except (InvalidToken, FileNotFoundError):
-            raise ComportaError(
-                _("the secrets of {owner} were stored under another key.", owner=owner),
-                _("Restore {file} or {name}, or push the secrets again.", file=self._key_file, name=KEY_VARIABLE),
-            ) from None
+        given = os.environ.get(KEY_VARIABLE, "").encode()
+        for key in [given, b""] if given and either_key else [given]:
+            with suppress(InvalidToken, FileNotFoundError):
+                return decode(json.loads(self._fernet(key or self._key_file.read_bytes()).decrypt(token)))
+        raise ComportaError(
+            _("the secrets of {owner} were stored under another key.", owner=owner),
+            _("Restore {file} or {name}, or push the secrets again.", file=self._key_file, name=KEY_VARIABLE),
+        )
 
-    def _fernet(self) -> "Fernet":
+    def _key(self) -> bytes:
+        """Made if there is none."""
+        from cryptography.fernet import Fernet
+
+        if given := os.environ.get(KEY_VARIABLE):
+            return given.encode()
+        if not self._key_file.exists():
+            from filelock import FileLock
+
+            # Several may come at once, and none may read half a key.
+            with FileLock(self._key_file.with_suffix(".lock"), mode=0o600):
+                if not self._key_file.exists():
+                    write_private(draft := self._key_file.with_suffix(".new"), Fernet.generate_key(), replace=True)
+                    draft.replace(self._key_file)
+        return self._key_file.read_bytes()
+
+    def _fernet(self, key: bytes) -> "Fernet":
         from cryptography.fernet import Fernet
 
         given = os.environ.get(KEY_VARIABLE)
         try:
-            return Fernet(given or self._key_file.read_bytes())
+            return Fernet(key)
         except ValueError:
             raise ComportaError(
                 _("{place} does not hold a key.", place=KEY_VARIABLE if given else self._key_file),

@@ -1,7 +1,7 @@
 """The catalog's database, SQLite or PostgreSQL: connections, transactions and migration."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +13,7 @@ from comporta.model.disk import has_no_room
 from comporta.model.errors import ComportaError, DiskFullError, UsageError, is_disk_full
 from comporta.model.i18n import _
 
-REVISION = "0003"
+REVISION = "0004"
 """The catalog's format: the number of its last migration."""
 _REVISION_QUERY = "SELECT version_num FROM alembic_version"
 _MOST_IDLE = 8
@@ -113,6 +113,21 @@ class Database:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock(hashtext(current_schema()), 0){hasty}")
             yield connection
             connection.commit()
+
+    def compact(self, tables: Iterable[sa.Table]) -> None:
+        """Leaves nothing of their changed or deleted rows in the database's files."""
+        with self.worded(), self.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("VACUUM")
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            else:
+                names = ", ".join(table.name for table in tables)
+                connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql(f"VACUUM FULL {names}")
+
+    def has_chores(self) -> bool:
+        """Whether a migration left work that needs the site's key."""
+        with self.read() as connection:
+            return connection.exec_driver_sql("SELECT 1 FROM chores").first() is not None
 
     def _migrate(self) -> None:
         with self.read() as connection:

@@ -48,6 +48,8 @@ class Needs(Value):
     sweep: bool = False
     partial: bool = False
     """The flow reads by a cursor or a window."""
+    secrets: bool = False
+    """It names a secret variable, or a secret that was typed."""
 
 
 class Grants(Value):

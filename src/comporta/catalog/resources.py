@@ -1,6 +1,6 @@
 """A tenant's resources and their secrets."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -12,10 +12,12 @@ from comporta.api.resources import Stored
 from comporta.catalog.cipher import Cipher
 from comporta.catalog.database import Database
 from comporta.catalog.tables import core as tables
+from comporta.catalog.typed_secrets import TypedSecrets
 from comporta.catalog.versions import Saving, Versions
 from comporta.catalog.writers import forget_states
-from comporta.model.bodies import secret_places, split_secrets
-from comporta.model.refs import Ref
+from comporta.model.bodies import DROPPED, secret_places, split_secrets, with_secrets
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.secrets import Secret
 from comporta.model.values import Body, decode, encode
 
 
@@ -31,6 +33,11 @@ _NEXT_EDITION = tables.tenants.update().where(_TENANT).values(edition=tables.ten
 _MANAGED = sa.select(_COLUMNS.managed, _COLUMNS.version).where(_is(tables.resources))
 _SET = tables.resources.update().where(_is(tables.resources))
 _SECRETS = tables.secrets.select().where(_is(tables.secrets))
+_WHOLE = (
+    sa.select(_COLUMNS.body, _COLUMNS.managed, tables.secrets.c.name, tables.secrets.c.token)
+    .select_from(tables.resources.outerjoin(tables.secrets, _is(tables.secrets)))
+    .where(_is(tables.resources), ~_COLUMNS.removed)
+)
 _FORGET = tables.secrets.delete().where(_is(tables.secrets), tables.secrets.c.name.not_in(sa.bindparam("staying")))
 
 
@@ -74,6 +81,17 @@ class Resources:
             rows = connection.execute(_SECRETS, self._key(ref)).all()
         return {row.name: self.cipher.unseal(row.token, ref) for row in rows}
 
+    def whole(self, ref: Ref) -> tuple[Body, Body] | None:
+        """The body with its secrets, and what is managed, all as they were at one moment."""
+        with self.database.read() as connection:
+            rows = connection.execute(_WHOLE, self._key(ref)).all()
+        secrets = {row.name: self.cipher.unseal(row.token, ref) for row in rows if row.name}
+        return (with_secrets(ref.kind, decode(rows[0].body), secrets), rows[0].managed) if rows else None
+
+    def typed_secrets(self, names: Collection[str] | None = None) -> dict[str, Secret]:
+        with self.database.read() as connection:
+            return self.typed.read(connection, names)
+
     def secret_names(self, ref: Ref) -> set[str]:
         """No key is needed to tell."""
         with self.database.read() as connection:
@@ -85,6 +103,7 @@ class Resources:
         managed: Mapping[Ref, Body],
         by: Actor | None = None,
         action: str = "save",
+        typed: Mapping[str, Secret] | None = None,
     ) -> None:
         """In one transaction. A body may hold secrets. None removes a resource, or one of its `managed` keys."""
         now, user = datetime.now(UTC), by.id if by else None
@@ -106,6 +125,14 @@ class Resources:
                     self.versions.keep(connection, ref, version, body, Saving(now, by, action))
                 elif ref.kind == "flow":
                     forget_states(connection, self.tenant, [ref.id])
+            self.typed.keep(connection, typed or {})
+            # Only these take something out of earlier versions.
+            if VARIABLES in bodies or None in bodies.values():
+                self.typed.forget_unused(connection)
+
+    @property
+    def typed(self) -> TypedSecrets:
+        return TypedSecrets(self.tenant, self.cipher)
 
     @property
     def versions(self) -> Versions:
@@ -120,7 +147,8 @@ class Resources:
         else:
             connection.execute(tables.resources.insert(), key | values)
         # An omitted secret stays as it was; one whose place is gone goes with it.
-        staying = [name for name in secret_places(ref.kind, public) if body is not None and name not in secrets]
+        going = {*secrets, *managed.get(DROPPED, ())}
+        staying = [name for name in secret_places(ref.kind, public) if body is not None and name not in going]
         connection.execute(_FORGET, {**self._key(ref), "staying": staying})
         for name, value in secrets.items():
             connection.execute(tables.secrets.insert().values(name=name, token=self.cipher.seal(value), **key))

@@ -50,6 +50,10 @@ class Site:
             self.database.close()
             raise
         self.cipher = Cipher(folder / KEY_FILE)
+        if self.database.has_chores():
+            from comporta.catalog.clear_secrets import seal_stored
+
+            seal_stored(self.database, self.cipher)
         self.bell = Bell()
         self.work = folder / "work"
         files = FilePresence(self.work)

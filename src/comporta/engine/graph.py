@@ -124,6 +124,7 @@ class GraphRun:
         # Some nodes put their variables in as they go.
         held.callback(warn_of, context.rendering, context.warn)
         with self._inside(node, held):
+            rendering.values = self._session.typed.checked(node, rendering.values, context.warn)
             options = _options(context)
             self.scopes.note_options(node)
             self.scopes.secrets.doubt_sql(context.rendering, context.warn)

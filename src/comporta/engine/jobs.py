@@ -51,6 +51,7 @@ def run_job(job: AnyJob, host: JobHost) -> Result:
 @retrying
 def run_load(job: LoadJob, host: JobHost) -> LoadResult:
     session = Session(job, host)
+    job = session.typed.revealed(job)
     flow = Flow.model_validate(job.flow)
     sinks = Sinks(job, flow, datetime.now(UTC))
     note_unsplit(sinks, session)
@@ -75,6 +76,7 @@ def run_load(job: LoadJob, host: JobHost) -> LoadResult:
 
 def _run_preview(job: PreviewJob, host: JobHost) -> Rows:
     session = Session(job, host)
+    job = session.typed.revealed(job)
     flow = Flow.model_validate(job.flow)
     [node] = [node for node in flow.nodes.processors if node.id == job.node]
     with session.worded(), GraphRun(job, flow, [node], session) as graph:

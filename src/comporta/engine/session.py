@@ -13,6 +13,7 @@ from comporta.api.jobs import Job
 from comporta.api.records import RunWarning
 from comporta.columnar.workbench import Workbench
 from comporta.engine.definition import address_of
+from comporta.engine.typed_secrets import TypedSecrets
 from comporta.model.approvals import require_approved_odbc
 from comporta.model.bodies import SECRET_CONFIG
 from comporta.model.codes import is_doubt
@@ -46,6 +47,7 @@ class Session:
         self.warnings: list[RunWarning] = []
         self.masks = Masks()
         self.redact = self.masks.text
+        self.typed = TypedSecrets(lambda: self.secrets, self.masks)
         self.read: dict[str, int] = {}
         """The rows of each node so far."""
         self.addresses: list[str] = []

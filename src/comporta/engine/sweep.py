@@ -32,6 +32,7 @@ from comporta.sources.registry import sources
 @retrying
 def run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
     session = Session(job, host)
+    job = session.typed.revealed(job)
     flow = Flow.model_validate(job.flow)
     varying = _credentials_in_variables(flow)
     with session.worded(), GraphRun(job, flow, [], session) as graph:

@@ -10,12 +10,15 @@ Where = tuple[str | int, ...]
 
 ORIGIN = "_origin"
 """What a clone was made from, until it is published."""
-NOT_IN_FILES = ("alterado_em", "alterado_por", "_proof", ORIGIN)
+DROPPED = "_dropped"
+"""The secrets that a credential lost when its destination changed, until they are given again."""
+NOT_IN_FILES = ("alterado_em", "alterado_por", "_proof", ORIGIN, DROPPED)
 """Managed, but they would be noise in every diff."""
 _AUDIT = ("version", "criado_em", "criado_por", "publicado_em", "publicado_por", "alterado_em", "alterado_por")
 _MANAGED = {
     "flow": ("_state", "_proof", "deskId", "cloned_from", "originalTableId", ORIGIN),
     "table": ("_state", "_stored", "_proof", "location"),
+    "credential": (DROPPED,),
     "agent": ("online", "os"),
 }
 SECRET_CONFIG = ("JsonKey", "secureFields")
@@ -29,7 +32,7 @@ def editable(kind: str, body: Body) -> Body:
     """The body without the keys that the tenant works out for itself."""
     kept = deepcopy({key: value for key, value in body.items() if key not in managed_keys(kind)})
     if kind == "flow":
-        for _index, node in _maps(kept.get("nodes"), "Processors"):
+        for _index, node in maps(kept.get("nodes"), "Processors"):
             node.pop("complete_id", None)
     return kept
 
@@ -40,10 +43,10 @@ def secret_places(kind: str, body: Body) -> dict[str, Where]:
     if kind == "credential":
         places = {"password": ("password",)} | {f"config.{key}": ("config", key) for key in SECRET_CONFIG}
     elif kind == "variables":
-        for index, item in _maps(body, "items"):
+        for index, item in maps(body, "items"):
             if item.get("is_secret"):
                 places[f"{item.get('key')}"] = ("items", index, "value")
-                for position, override in _maps(item, "agent_overrides"):
+                for position, override in maps(item, "agent_overrides"):
                     name = f"{item.get('key')}@{override.get('tokenId')}"
                     places[name] = ("items", index, "agent_overrides", position, "value")
     return places
@@ -71,8 +74,8 @@ def with_secrets(kind: str, body: Body, secrets: dict[str, Any]) -> Body:
 
 def without_values_now_secret(earlier: Body, now: Body) -> Body:
     """An earlier body of the variables, less the values of those that have been made secret since."""
-    bare, secret = deepcopy(earlier), [item.get("key") for _index, item in _maps(now, "items") if item.get("is_secret")]
-    for _index, item in _maps(bare, "items"):
+    bare, secret = deepcopy(earlier), [item.get("key") for _index, item in maps(now, "items") if item.get("is_secret")]
+    for _index, item in maps(bare, "items"):
         if item.get("key") in secret:
             item["is_secret"] = True
     return split_secrets("variables", bare)[0]
@@ -87,7 +90,7 @@ def at(value: Any, where: Where) -> Any:
     return value
 
 
-def _maps(parent: Any, key: str) -> Iterator[tuple[int, Body]]:
+def maps(parent: Any, key: str) -> Iterator[tuple[int, Body]]:
     """The maps in the list `parent[key]`. The body may not have been validated yet."""
     items = at(parent, (key,))
     if isinstance(items, list):

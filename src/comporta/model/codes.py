@@ -93,7 +93,7 @@ CODES: dict[str, Code] = {
     "name-taken": Code(
         "notice", "two tables have one name; a push that would bring that about is refused", reach="none"
     ),
-    "secret-kept": Code("notice", "a push moves a credential and keeps its stored password", reach="none"),
+    "secret-missing": Code("notice", "a file refers to a typed secret that this tenant does not hold", reach="none"),
     "secret-dropped": Code("notice", "a push changes where a stored password goes, and so drops it", reach="none"),
     "secret-in-sql": Code("doubt", "a secret variable is put into SQL text, from where it can land in a table"),
     "needs-approval": Code("notice", "a script or an alert's URL waits for an admin's approval", reach="none"),

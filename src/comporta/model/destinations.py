@@ -12,9 +12,8 @@ HARMLESS: dict[str, tuple[str, ...]] = {
     "mysql": _LOGIN,
     "sqlserver": _LOGIN,
     "iris": _LOGIN,
-    # In these two, `database` may name a server.
-    "firebird": ("username", "charset", "dialect"),
-    "informix": ("username",),
+    "firebird": (*_LOGIN, "charset", "dialect"),
+    "informix": _LOGIN,
     "oracle": ("username",),
     "bigquery": ("ProjectId", "Dataset", "Location", "MaximumBytesBilled"),
     "llm": ("model",),

@@ -1,17 +1,17 @@
-"""Warns when a credential moves to another machine and takes its stored secret along."""
+"""A credential keeps its stored secrets only while they go where they were given for."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
-from comporta.model.bodies import at, split_secrets
+from comporta.model.bodies import DROPPED, split_secrets
 from comporta.model.destinations import destination
+from comporta.model.errors import ComportaError
 from comporta.model.findings import Finding, warning
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.values import Body
 from comporta.sources.registry import credential_types
 from comporta.tenant.estate import Estate
-
-_ADDRESSES = ("hostname", "host", "datasource", "odbcconnection", "base_url")
 
 
 def destination_of(body: Body) -> Body:
@@ -20,22 +20,38 @@ def destination_of(body: Body) -> Body:
     return destination(body, source.config if source else None)
 
 
-def kept_secrets(estate: Estate, bodies: Mapping[Ref, Body]) -> Iterator[Finding]:
-    """Before the bodies are saved. A secret is in no file, so nothing else shows that it stays."""
+def dropped_secrets(estate: Estate, bodies: Mapping[Ref, Body]) -> Iterator[tuple[Ref, list[str], list[Finding]]]:
+    """For each credential that is stored, the secrets that it lacks after the save, and the notice of any new loss."""
     stored = estate.stored()
-    for ref, body in bodies.items():
-        if ref.kind != "credential" or ref not in stored:
-            continue
-        old = _addresses(stored[ref].body).values()
-        moved = [key for key, address in _addresses(body).items() if address not in old]
-        if moved and (kept := estate.catalog.resources.secret_names(ref) - split_secrets(ref.kind, body)[1].keys()):
-            text = _(
-                "{key} changed, and the stored {secret} will be sent there. To use another, write it and push.",
-                key=moved[0],
-                secret=", ".join(sorted(kept)),
-            )
-            yield warning(ref, ("config", moved[0]), "secret-kept", text)
+    for ref in (ref for ref in bodies if ref.kind == "credential" and ref in stored):
+        public, given = split_secrets(ref.kind, bodies[ref])
+        held: Body = dict.fromkeys(estate.catalog.resources.secret_names(ref), ...)
+        # Under another key, each counts as one that differs.
+        with suppress(ComportaError):
+            held = estate.catalog.resources.secrets(ref)
+        old, new = destination_of(stored[ref].body), destination_of(public)
+        moved = [key for key in {**new, **old} if old.get(key) != new.get(key)]
+        # secureFields may name a server too.
+        moved += [name for name in given if name != "password" and given[name] != held.get(name)]
+        lost = sorted(name for name in held if moved and held[name] and name not in given)
+        text = _(
+            "{key} changed, so the stored {secret} was dropped. Write it in the credential again, and push.",
+            key=moved and _short(moved[0]),
+            secret=", ".join(map(_short, lost)),
+        )
+        notices = [warning(ref, tuple(moved[0].split(".", 1)), "secret-dropped", text)] if lost else []
+        yield ref, sorted({*lost, *stored[ref].managed.get(DROPPED, ())} - given.keys()), notices
 
 
-def _addresses(body: Body) -> dict[str, object]:
-    return {key: address for key in _ADDRESSES if (address := at(body, ("config", key)))}
+def lacking(body: Body, dropped: list[str]) -> list[str]:
+    """Those of the dropped secrets that the credential, as it is now, would use."""
+    if not dropped or (source := credential_types().get(str(destination(body, None)["type"]))) is None:
+        return []
+    takes_password = getattr(source, "uses_password", True) and not body.get("password_env")
+    return [
+        name for name in map(_short, dropped) if name in [*source.config.known_keys(), *["password"] * takes_password]
+    ]
+
+
+def _short(name: str) -> str:
+    return name.removeprefix("config.")

@@ -5,18 +5,21 @@ from dataclasses import dataclass
 
 from comporta.api.resources import Stored
 from comporta.lint.rules import blocks_a_run, lint
-from comporta.model.bodies import split_secrets
+from comporta.model.bodies import DROPPED, split_secrets
 from comporta.model.findings import Finding, FindingsError, error
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
-from comporta.model.refs import Ref
+from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
+from comporta.model.secrets import Secret
 from comporta.model.values import Body, digest
 from comporta.tenant.desks.privacy import discreet, refuse_others_drafts
 from comporta.tenant.estate import Estate
+from comporta.tenant.kept_secrets import dropped_secrets
 from comporta.tenant.resources.admin_rules import admin_rules
 from comporta.tenant.resources.approvals import approve_saved
+from comporta.tenant.typed_secrets import made_secret, sealer_of, stray_references
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class Revision:
     after: ResourceSet
     findings: list[Finding]
     unfinished: set[Ref]
+    typed: dict[str, Secret]
+    """The secrets that were typed into the bodies, which now hold references."""
+    dropped: dict[Ref, list[str]]
+    """The secrets that each credential is to be without."""
 
     @property
     def tables(self) -> list[Ref]:
@@ -45,24 +52,34 @@ class Revision:
             state = "inconsistent" if ref in self.unfinished else "published" if now.get("deskId") else "draft"
             if state != now.get("_state"):
                 keys[ref] = {**keys.get(ref, {}), "_state": state}
-        changed = {ref: body for ref, body in self.bodies.items() if _differs(ref, body, stored.get(ref))}
-        self.estate.catalog.resources.write(changed | dict.fromkeys(self.removed), keys, self.estate.actor, action)
+        changed = {ref: body for ref, body in self.bodies.items() if differs(ref, body, stored.get(ref))}
+        keys |= {ref: {DROPPED: names or None} for ref, names in self.dropped.items() if ref in changed}
+        written = changed | dict.fromkeys(self.removed)
+        self.estate.catalog.resources.write(written, keys, self.estate.actor, action, self.typed)
         approve_saved(self.estate, self.before, changed)
 
 
 def revise(estate: Estate, bodies: dict[Ref, Body], removed: Collection[Ref] = ()) -> Revision:
     before = estate.resources()
+    bodies = {ref: made_secret(estate, body) if ref == VARIABLES else body for ref, body in bodies.items()}
     after = ResourceSet({ref: body for ref, body in (before.bodies | bodies).items() if ref not in removed})
+    sealer = sealer_of(estate, after)
+    bodies = {ref: sealer.sealed(ref, body) for ref, body in bodies.items()}
+    after = ResourceSet(after.bodies | bodies) if sealer.taken else after
+    dropped = list(dropped_secrets(estate, bodies))
     refuse_others_drafts(estate, bodies, after)
     everything = lint(after, bodies) + lint(after, after.bodies.keys() - bodies.keys(), advice=False)
     findings = [
         *_reused_ids(estate, bodies),
         *admin_rules(estate, before, bodies),
         *_brought_about(everything, bodies, before),
+        *stray_references(estate, before, after, bodies, sealer.taken),
+        *(notice for _ref, _names, notices in dropped for notice in notices),
     ]
     findings = [_as_error(found) if _takes_a_name(found, before, after) else found for found in findings]
     unfinished = {found.ref for found in everything if blocks_a_run(found)}
-    return Revision(estate, bodies, removed, before, after, findings, unfinished)
+    lacking = {ref: names for ref, names, _notices in dropped}
+    return Revision(estate, bodies, removed, before, after, findings, unfinished, sealer.taken, lacking)
 
 
 def refuse_errors(estate: Estate, findings: Iterable[Finding]) -> list[Finding]:
@@ -73,7 +90,7 @@ def refuse_errors(estate: Estate, findings: Iterable[Finding]) -> list[Finding]:
     return shown
 
 
-def _differs(ref: Ref, body: Body, stored: Stored | None) -> bool:
+def differs(ref: Ref, body: Body, stored: Stored | None) -> bool:
     public, secrets = split_secrets(ref.kind, body)
     return stored is None or bool(secrets) or digest(public) != digest(stored.body)
 

@@ -9,13 +9,13 @@ from comporta.model.bodies import editable
 from comporta.model.errors import ConflictError, DependentsError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import MAX_ID, Ref
+from comporta.model.typed_secrets import references
 from comporta.model.values import Body
 from comporta.tenant.desks.privacy import require_seen, seen
 from comporta.tenant.estate import Estate
-from comporta.tenant.kept_secrets import kept_secrets
 from comporta.tenant.load_rules import load_rules
 from comporta.tenant.resources.impact import described, effects, refuse_unconfirmed
-from comporta.tenant.revisions import Revision, refuse_errors, revise
+from comporta.tenant.revisions import Revision, differs, refuse_errors, revise
 
 
 def free_ids(estate: Estate, kind: str, above: int) -> Iterator[int]:
@@ -50,16 +50,23 @@ def save_held(
     """The caller holds RESOURCES."""
     revision = revise(estate, {change.ref: editable(change.ref.kind, change.body) for change in changes})
     refuse_errors(estate, revision.findings)
-    _refuse_conflicts(changes, estate.stored())
+    _refuse_conflicts([each for each in changes if not _only_retypes(each, revision)], estate.stored())
     # No run may commit between the look at the stored rows and the write.
     with holder.hold(revision.tables):
         ruled = load_rules(estate, list(revision.bodies), revision.before, revision.after, bench)
-        findings = refuse_errors(estate, [*revision.findings, *ruled, *kept_secrets(estate, revision.bodies)])
+        findings = refuse_errors(estate, [*revision.findings, *ruled])
         refuse_unconfirmed(revision, accept)
         if not dry_run:
             revision.write(action)
     stored = estate.stored()
     return Saved(resources=[stored[ref] for ref in revision.bodies if ref in stored], findings=findings)
+
+
+def _only_retypes(change: Change, revision: Revision) -> bool:
+    """It is what the tenant has, with the secrets typed out, as in a file that was committed before its push."""
+    ref, body = change.ref, revision.bodies[change.ref]
+    retyped = references(body) - references(change.body)
+    return bool(retyped) and not differs(ref, body, revision.estate.stored().get(ref))
 
 
 def _refuse_conflicts(changes: list[Change], stored: dict[Ref, Stored]) -> None:

@@ -1,45 +1,72 @@
-"""The stored credentials and secret variables, as jobs get them."""
+"""The stored credentials, secret variables and typed secrets, as jobs get them."""
 
-from typing import Any
+import re
 
 from comporta.api.host import Login
+from comporta.catalog.agents import AgentTokens
 from comporta.catalog.job_leases import OfferedJob
-from comporta.model.bodies import with_secrets
-from comporta.model.errors import NotFoundError, suggestion
+from comporta.model.bodies import DROPPED, split_secrets
+from comporta.model.errors import NotAllowedError, NotFoundError, RefusedError, suggestion
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
-from comporta.model.resource_set import ResourceSet
+from comporta.model.resource_set import ResourceSet, not_found
 from comporta.model.resources import Credential, Variables
 from comporta.model.secrets import Secret
+from comporta.model.values import Body
 from comporta.tenant.estate import Estate
+from comporta.tenant.kept_secrets import destination_of, lacking
+
+_OWN_MACHINE = re.compile(r"(?<![\w.:-])(localhost|127(\.\d+){3}|::1)(?![\w.-])|\(local\)", re.IGNORECASE)
 
 
-def stored_login(estate: Estate, resources: ResourceSet, key: str) -> Login:
+def stored_login(estate: Estate, resources: ResourceSet, key: str, agent: int | None = None) -> Login:
+    """`agent` is the one that asks, on a server."""
     ids = resources.credential_ids()
     if key not in ids:
         raise NotFoundError(
             _("no credential has the key {key}.", key=key) + suggestion(key, ids),
             _("See the keys with: comporta list credential"),
         )
-    found = Credential.model_validate(_whole(estate, resources, Ref("credential", ids[key])))
+    # Not the body in `resources`: a password that was stored since then is for the address that came with it.
+    if (whole := estate.catalog.resources.whole(ref := Ref("credential", ids[key]))) is None:
+        raise not_found(ref)
+    body, managed = whole
+    if names := ", ".join(lacking(body, managed.get(DROPPED, []))):
+        raise RefusedError(
+            _("the {secret} of the credential {key} was dropped when its destination changed.", secret=names, key=key),
+            _("Write {secret} in {ref} again, and push. If it needs none, write an empty one.", secret=names, ref=ref),
+        )
+    found = Credential.model_validate(body)
+    if agent and found.agent_id and agent != found.agent_id and _is_elsewhere(estate, body, {agent, found.agent_id}):
+        facts = {"key": key, "own": found.agent_id, "agent": agent}
+        raise NotAllowedError(
+            _("the credential {key} is for agent:{own}'s own machine, and this job is on agent:{agent}.", **facts),
+            _("Run it on agent:{own}, or take agentId out of the credential and give its password again.", **facts),
+        )
     return Login(key=key, **found.model_dump(include=Login.model_fields.keys() - {"key"}))
 
 
+def _is_elsewhere(estate: Estate, body: Body, agents: set[int]) -> bool:
+    """Whether a stored secret would reach another server: `localhost` is each machine's own."""
+    local = any(_OWN_MACHINE.search(str(each)) for each in destination_of(body).values())
+    if not (local and any(split_secrets("credential", body)[1].values())):
+        return False
+    # Those that never had a token are all the built-in one.
+    return bool(agents & AgentTokens(estate.catalog.database).issued(estate.catalog.tenant).keys())
+
+
 def stored_secrets(estate: Estate, resources: ResourceSet, agent: int) -> dict[str, Secret]:
-    """The secret variables, as that agent has them."""
-    if VARIABLES not in resources.bodies:
-        return {}
-    variables = Variables.model_validate(_whole(estate, resources, VARIABLES))
+    """The secret variables, as that agent has them, and the typed secrets."""
+    found = estate.catalog.resources.typed_secrets()
+    if VARIABLES not in resources.bodies or (whole := estate.catalog.resources.whole(VARIABLES)) is None:
+        return found
+    variables = Variables.model_validate(whole[0])
     hosts = {item.key: item.hosts for item in variables.items}
     values = variables.on_agent(agent, secret=True)
-    return {name: Secret(value=value, hosts=hosts[name] or None) for name, value in values.items()}
+    return {name: Secret(value=value, hosts=hosts[name] or None) for name, value in values.items()} | found
 
 
 def granted_secrets(estate: Estate, job: OfferedJob, built_in: bool) -> dict[str, Secret]:
-    """A remote agent gets only those that its job names."""
-    values = stored_secrets(estate, estate.resources(), job.agent_id)
-    return {name: values[name] for name in values if built_in or name in job.terms.grants.variables}
-
-
-def _whole(estate: Estate, resources: ResourceSet, ref: Ref) -> dict[str, Any]:
-    return with_secrets(ref.kind, resources.bodies[ref], estate.catalog.resources.secrets(ref))
+    """A remote agent gets only those that its job names, and so does any agent of the typed ones."""
+    values, named = stored_secrets(estate, estate.resources(), job.agent_id), job.terms.grants.variables
+    return {name: each for name, each in values.items() if name in named or (built_in and not each.option)}

@@ -5,6 +5,7 @@ import difflib
 from comporta.model.bodies import editable, split_secrets, with_secrets
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
+from comporta.model.typed_secrets import replaced, spots
 from comporta.model.values import Body
 from comporta.workspace.copies import Checkout
 from comporta.workspace.linting import readable
@@ -19,6 +20,8 @@ def diff(checkout: Checkout, ref: Ref) -> str:
     mine: Body | None = None
     if copy.file:
         public, secrets = split_secrets(ref.kind, editable(ref.kind, readable(copy.file).body))
+        typed = [spot for spot in spots(ref.kind, public) if spot.name is None]
+        public = replaced(public, typed, lambda _spot: _("(a new secret)"))
         mine = with_secrets(ref.kind, public, dict.fromkeys(secrets, _("(a new secret)")))
     theirs = _in_order_of(copy.stored.body, mine) if copy.stored else None
     old, new = (dump(body).splitlines(keepends=True) if body is not None else [] for body in (theirs, mine))

@@ -11,6 +11,7 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import FOLDERS, Ref
 from comporta.model.resource_set import ResourceSet, not_found
+from comporta.model.typed_secrets import blanked, spots
 from comporta.model.values import digest
 from comporta.workspace.files import NEWER, ResourceFile, read_files
 from comporta.workspace.folder import Base, WorkspaceFolder, file_digest
@@ -55,8 +56,20 @@ class Copy:
         if self.file.matches(digest(self.stored.body)):
             return "unchanged"
         if not self.edited:
-            return "behind"
+            # An upgrade takes typed secrets out of a stored body, and makes no new version.
+            return "unchanged" if self.base and self.base.version == self.stored.version and self._alike else "behind"
+        if self.base is None and self._alike:
+            return "modified"
         return "modified" if self.base and self.base.version == self.stored.version else "conflict"
+
+    @property
+    def _alike(self) -> bool:
+        """The file is the tenant's body, but for secrets that are typed in it. Only the tenant can compare those."""
+        if not (self.ref and self.file and self.stored):
+            return False
+        kind, mine = self.ref.kind, self.file.content[0]
+        bare = {digest(blanked(body, spots(kind, body))) for body in (mine, self.stored.body)}
+        return len(bare) == 1 and any(spot.name is None for spot in spots(kind, mine))
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from comporta.api.resources import Change, Stored
-from comporta.model.bodies import split_secrets
+from comporta.model.bodies import at, split_secrets
 from comporta.model.errors import NotFoundError
 from comporta.model.findings import FindingsError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
+from comporta.model.typed_secrets import spots, with_value
 from comporta.workspace.copies import Checkout, Copy, base_of
 from comporta.workspace.files import ResourceFile, read_file
 from comporta.workspace.folder import Base, file_digest, write_whole
@@ -63,8 +64,11 @@ def _settle(checkout: Checkout, file: ResourceFile, stored: Stored) -> Base:
     from comporta.workspace.yaml_writer import rewritten, without_keys
 
     public, secrets = split_secrets(stored.ref.kind, file.body)
+    typed = {spot.where for spot in spots(stored.ref.kind, public) if spot.name is None}
+    for where in typed:
+        public = with_value(public, where, at(stored.body, where))
     # An edit made during the push is not to be written over.
-    if not secrets or read_file(checkout.folder, file.path).digest != file.digest:
+    if not (secrets or typed) or read_file(checkout.folder, file.path).digest != file.digest:
         return base_of(stored, file.path, file.digest)
     data = replace(file.text, content=rewritten(without_keys(file.text.content, public), public)).encode()
     write_whole(checkout.folder.root / file.path, data)

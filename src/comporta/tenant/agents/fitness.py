@@ -12,7 +12,7 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.orders import Order
 
 PATIENCE = timedelta(hours=1)
-_SWEEPS, _PARTIAL_LOADS = "1.27.0", "1.29.0"
+_SWEEPS, _PARTIAL_LOADS, _SECRETS = "1.27.0", "1.29.0", "1.29.0"
 
 
 def require_fit(order: Order, waits_since: datetime | None) -> None:
@@ -90,6 +90,11 @@ def unfitness(name: str, report: Report, needs: Needs) -> RefusedError | None:
             "an Incremental or Temporal load needs an agent of {least} or later, and {agent} is {version}.",
             least=_PARTIAL_LOADS,
             **facts,
+        )
+        return RefusedError(cause, upgrade)
+    if needs.secrets and _numbers(report.version) < _numbers(_SECRETS):
+        cause = _(
+            "a flow with secrets needs an agent of {least} or later, and {agent} is {version}.", least=_SECRETS, **facts
         )
         return RefusedError(cause, upgrade)
     for kind in needs.kinds:

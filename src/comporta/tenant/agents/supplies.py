@@ -42,7 +42,7 @@ class Leased:
 
     def login(self, key: str) -> Login:
         self._credential(key)
-        return stored_login(self.estate, self.estate.resources(), key)
+        return stored_login(self.estate, self.estate.resources(), key, self.job.agent_id)
 
     def secret_variables(self) -> dict[str, Secret]:
         return granted_secrets(self.estate, self.job, self.trusted)

@@ -13,6 +13,7 @@ from comporta.model.logins import credential_keys
 from comporta.model.refs import VARIABLES
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential, Variables
+from comporta.model.typed_secrets import references
 from comporta.model.variables import NAME, Rendering, in_text
 from comporta.nodes.wiring import needed
 from comporta.sources.registry import sources
@@ -21,10 +22,14 @@ from comporta.tenant.orders import Order
 
 
 def needs_of(order: Order) -> Needs:
-    if order.context.sweep and order.flow.key_sweep:
-        credential = order.resources.get(Credential, order.flow.key_sweep.credential_id)
-        return Needs(kinds=_reader_of(order.resources, credential.key), sweep=True)
-    return _load_needs(order.flow)
+    flow, sweep = order.flow, order.flow.key_sweep if order.context.sweep else None
+    tenants = order.resources.find(Variables, VARIABLES.id) or Variables(items=[])
+    values = tenants.on_agent(order.agent, secret=False) | {each.key: each.value for each in flow.development_variables}
+    secrets = bool(_secrets(flow.nodes.processors, sweep.sql if sweep else "", order.resources, values))
+    if sweep:
+        credential = order.resources.get(Credential, sweep.credential_id)
+        return Needs(kinds=_reader_of(order.resources, credential.key), sweep=True, secrets=secrets)
+    return _load_needs(flow).model_copy(update={"secrets": secrets})
 
 
 def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
@@ -42,6 +47,7 @@ def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
             nodes = needed(flow.nodes, [node for node in nodes if node.id == job.node])
             needs = Needs(kinds=sorted({node.kind for node in nodes}))
     grants, on_ray = _grants(job, nodes, host), isinstance(job, LoadJob) and host.executor.remote
+    needs = needs.model_copy(update={"secrets": bool(grants.variables)})
     return Terms(kind=job.kind, flow_id=job.flow_id, language=language(), needs=needs, grants=grants, on_ray=on_ray)
 
 
@@ -57,11 +63,18 @@ def _reader_of(resources: ResourceSet, key: str) -> list[str]:
     return [source.node] if source else []
 
 
-def _grants(job: FlowJob, nodes: list[Node], host: EmbeddedHost) -> Grants:
-    texts = [*_texts([node.options for node in nodes]), *([job.sql] if isinstance(job, SweepJob) else [])]
+def _secrets(nodes: list[Node], sql: str, resources: ResourceSet, values: Mapping[str, Any]) -> set[str]:
+    """The secret variables that they name, and the typed secrets in them or in the variables that they name."""
+    texts = [*_texts([node.options for node in nodes]), sql]
     words = {word for text in texts for word in NAME.findall(text)}
-    declared = host.resources.find(Variables, VARIABLES.id)
-    secrets = {item.key for item in declared.items if item.is_secret and item.key in words} if declared else set()
+    declared = resources.find(Variables, VARIABLES.id) or Variables(items=[])
+    typed = references([texts, [values[name] for name in words & values.keys()]])
+    return typed | {item.key for item in declared.items if item.is_secret and item.key in words}
+
+
+def _grants(job: FlowJob, nodes: list[Node], host: EmbeddedHost) -> Grants:
+    secrets = _secrets(nodes, job.sql if isinstance(job, SweepJob) else "", host.resources, job.variables)
+    secrets |= _secrets(nodes, "", host.resources, job.overridden)
     options = [option for node in nodes if isinstance(option := node.options.get("Credential"), str)]
     hidden = host.secret_variables() if secrets & set(NAME.findall(" ".join(options))) else {}
     values = {**{name: secret.value for name, secret in hidden.items()}, **job.variables}

@@ -10,8 +10,10 @@ from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resources import Variables
+from comporta.model.typed_secrets import NOTIFY, OF_TENANT
 from comporta.model.variables import plain
 from comporta.tenant.estate import Estate
+from comporta.tenant.typed_secrets import revealed
 
 
 class Address(NamedTuple):
@@ -36,7 +38,9 @@ def address_of(estate: Estate, schedule: Ref, place: int, url: str) -> Address:
         if cause := next((needed[digest] for digest in needed if digest not in approved), None):
             raise ComportaError(cause, _("An admin approves it with: comporta approve {ref}", ref=schedule))
     hidden = {name: catalog.site.cipher.unseal(seals[name], VARIABLES) for name in secret & seals.keys()}
-    whole = resolved(url, {name: item.value for name, item in items.items()} | hidden)
+    given = {name: item.value for name, item in items.items()} | hidden
+    clear = {name: revealed(estate, value, OF_TENANT, {}) for name, value in given.items()}
+    whole = resolved(revealed(estate, url, NOTIFY, given), clear)
     return Address(whole, {name: items[name].hosts for name in sorted(secret) if items[name].hosts})
 
 
