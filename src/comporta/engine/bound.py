@@ -6,6 +6,7 @@ from dataclasses import replace
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.logins import url_parts, variable_of
+from comporta.model.redaction import is_web
 from comporta.model.secrets import require_host
 from comporta.model.variables import BoundSecret, Rendering, environment_note, in_text, placeholders, plain
 
@@ -19,8 +20,7 @@ def in_credential(text: str, rendering: Rendering) -> str:
         return _with_bound(text, bound, rendering)
     name = variable_of((filled := in_text(text, rendering)).strip()) or ""
     if isinstance(secret := rendering.values.get(name), BoundSecret):
-        require_host(secret, url := plain(secret.value).strip(), named=True)
-        return url
+        return _with_bound("{" + name + "}", {name: secret}, Rendering(rendering.values))
     if name not in rendering.values and (note := environment_note(name)):
         raise DataError(_("no variable is called {name}.", name=name), note.strip())
     return filled
@@ -35,9 +35,9 @@ def _with_bound(text: str, bound: dict[str, BoundSecret], rendering: Rendering) 
         mark = secrets.token_hex(16)
         stand_in = f"x://:{mark}@x" if (is_url := url_parts(plain(secret.value).strip())) else mark
         marked = in_text(text, Rendering({**rendering.values, **values, name: stand_in})).strip()
-        if (parts := url_parts(marked)) is None or (is_url and not marked.startswith(stand_in)):
+        if is_web(url) or (parts := url_parts(marked)) is None or (is_url and not marked.startswith(stand_in)):
             raise secret.misused()
         if mark in parts[0] + str([item for item in parts[1].items() if item[0] not in _LOGIN]):
             raise secret.misused()
-        require_host(secret, url, named=False)
+        require_host(secret, url, named=bool(is_url) and marked == stand_in)
     return url

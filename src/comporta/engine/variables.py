@@ -43,7 +43,7 @@ def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
     given |= job.variables
     for name, secret in declared.items():
         if secret.hosts is not None and not isinstance(given[name], MissingSecret):
-            given[name] = BoundSecret(name, tuple(secret.hosts), given[name])
+            given[name] = BoundSecret(name, secret.hosts, given[name])
     system = {
         "StartDate": job.window.first,
         "EndDate": EndOfDay(job.window.last),

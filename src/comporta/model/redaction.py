@@ -23,7 +23,7 @@ _GRAM, _STRIDE, _MOST_PLACES = 4, 3, 4
 _ELLIPSES = ("…", "...")
 _PLAIN = re.compile(r"[\W_]*(?:[^\W\d_]+[\W_]*|[\d\W_]*)")
 _URL = re.compile(r"[\w+]+://(?P<rest>.+)", re.DOTALL)
-_LOGIN = re.compile(r"(?<=://)[^\s:/]*:(?!\d+[/?])(\S+)@")
+_LOGIN = re.compile(r"""(?<=://)[^\s:/]{0,256}:(?!\d+[/?])([^\s"']{1,256})@""")
 
 Span = tuple[int, int]
 
@@ -32,9 +32,11 @@ class Redactor:
     """Letter case does not matter, since column names and some errors change it."""
 
     def __init__(self) -> None:
-        self._whole: dict[str, re.Pattern[str] | None] = {}
-        """Each form of a secret, with what must hold around one that other text may contain."""
-        self._grams: dict[str, list[tuple[str, int]]] = {}
+        self._whole: dict[str, bool] = {}
+        """Each form of a secret, and whether it counts only where it is no part of a longer word or number."""
+        self._grams: set[str] = set()
+        self._places: dict[str, list[tuple[str, int]]] = {}
+        """For each piece, the forms that have it, and where."""
         self._heads: dict[str, int] = {}
         self._added: set[tuple[str, bool]] = set()
 
@@ -53,7 +55,7 @@ class Redactor:
         is_url = bool(_URL.fullmatch(secret))
         lines = [line for line in map(str.strip, secret.splitlines()) if not is_common(line)]
         for form in {_folded(form) for each in {secret, *lines} for form in _forms(each)}:
-            self._whole[form] = _bounded(form) if is_url or is_common(secret) else None
+            self._whole[form] = is_url or is_common(secret)
             if not is_url:
                 self._note_pieces(form, guarded)
 
@@ -62,10 +64,11 @@ class Redactor:
             self._heads[form[:_DISTINCT]] = max(len(form), self._heads.get(form[:_DISTINCT], 0))
         elif not guarded and len(form) > _PIECE:
             places: dict[str, list[tuple[str, int]]] = {}
-            for start in range(len(form) - _GRAM + 1):
-                places.setdefault(form[start : start + _GRAM], []).append((form, start))
-            for gram, found in places.items():
-                self._grams.setdefault(gram, []).extend(found[:_MOST_PLACES])
+            for start in range(len(form) - _PIECE + 1):
+                places.setdefault(form[start : start + _PIECE], []).append((form, start))
+            for piece, found in places.items():
+                self._places.setdefault(piece, []).extend(found[:_MOST_PLACES])
+            self._grams.update(form[start : start + _GRAM] for start in range(len(form) - _GRAM + 1))
 
     def __call__(self, text: str) -> str:
         folded = _folded(text)
@@ -76,24 +79,26 @@ class Redactor:
 
     def _wholes(self, text: str) -> Iterator[Span]:
         # A copy, since a node's thread may add a token meanwhile.
-        for form, bounds in list(self._whole.items()):
+        for form, alone in list(self._whole.items()):
             start = text.find(form)
+            bounds = _bounded(form) if alone and start >= 0 else None
             while start >= 0:
-                if bounds is None or bounds.match(text, start):
+                if is_whole := bounds is None or bounds.match(text, start):
                     yield start, start + len(form)
-                start = text.find(form, start + 1)
+                start = text.find(form, start + (len(form) if is_whole else 1))
 
     def _pieces(self, text: str) -> Iterator[Span]:
         """What an error left of a secret when it cut a line short."""
-        grams, covered = self._grams, 0
-        for at in range(0, len(text) if grams else 0, _STRIDE):
-            if (found := grams.get(text[at : at + _GRAM])) and at + _GRAM > covered:
-                for form, place in found:
-                    left = _shared(text[max(at - place, 0) : at][::-1], form[:place][::-1])
-                    right = _shared(text[at : at + len(form) - place], form[place:])
-                    if _is_cut(text, at - left, at + right, left == place, place + right == len(form)):
-                        covered = max(covered, at + right)
-                        yield at - left, at + right
+        grams, done = self._grams, 0
+        hits = (at for at in range(0, len(text) if grams else 0, _STRIDE) if text[at : at + _GRAM] in grams)
+        for at in (at for at in hits if at + _GRAM > done):
+            for start in range(max(at + _GRAM - _PIECE, 0), at + 1):
+                for form, place in self._places.get(text[start : start + _PIECE], ()):
+                    left = _shared(text[max(start - place, 0) : start][::-1], form[:place][::-1])
+                    right = _shared(text[start : start + len(form) - place], form[place:])
+                    if _is_cut(text, start - left, start + right, left == place, place + right == len(form)):
+                        yield start - left, start + right
+                    done = max(done, start + right - _PIECE + _GRAM)
 
     def _cut_ends(self, text: str) -> Iterator[Span]:
         """From the head of a guarded secret to an ellipsis, whatever is between them."""
@@ -125,10 +130,12 @@ def is_common(text: str) -> bool:
 
 
 def url_passwords(text: str) -> list[str]:
-    """As written and decoded. A password runs to the last @, since people do not encode it."""
-    if not _URL.fullmatch(text := text.strip()):
-        return []
-    found = [*_LOGIN.findall(text), *re.findall(r"[?&](?:password|pwd)=([^&]+)", text, re.I)]
+    """Of the URLs in a text, as written and decoded."""
+    found = _LOGIN.findall(text)
+    if url := _URL.fullmatch(text.strip()):
+        # In a connection URL it runs to the last @, since people do not encode it.
+        found += re.findall(r"\A[^:/]*:([^/?#]+)@" if is_web(text) else r"(?s)\A[^:/]*:(.+)@", url["rest"])
+        found += re.findall(r"[?&](?:password|pwd)=([^&]+)", url["rest"], re.I)
     return [form for each in found for form in (each, unquote(each))]
 
 
@@ -139,15 +146,19 @@ def secret_parts(secret: str) -> list[str]:
     address, _mark, query = url["rest"].partition("?")
     authority, *steps = address.split("/")
     user = authority.rpartition("@")[0]
-    tokens = [user] if user and ":" not in user and secret.lower().startswith("http") else []
-    for step in steps if secret.lower().startswith("http") else ():
+    tokens = [user] if user and ":" not in user and is_web(secret) else []
+    for step in steps if is_web(secret) else ():
         stem = re.sub(r"\.[A-Za-z]{2,7}$", "", step)
         tokens += [stem] if len(stem) >= _LONG or (not is_common(stem) and re.search(r"\d", stem)) else []
     for name, sign, value in (pair.partition("=") for pair in query.split("&")):
         value = value if sign else name
-        is_token = secret.lower().startswith("http") and not is_common(value)
+        is_token = is_web(secret) and not is_common(value)
         tokens += [value] if is_token or (sign and SECRET_NAME.search(name)) else []
     return [*url_passwords(secret), *(form for each in tokens for form in (each, unquote(each)) if form)]
+
+
+def is_web(url: str) -> bool:
+    return url.strip().lower().startswith(("http://", "https://"))
 
 
 def _forms(secret: str) -> list[str]:
@@ -182,7 +193,7 @@ def _shared(one: str, other: str) -> int:
 
 def _is_cut(text: str, start: int, end: int, from_start: bool, to_end: bool) -> bool:
     """Whether a stretch that a secret has too is a piece of it, rather than other text with the same characters."""
-    if end - start < _PIECE or (from_start and to_end):
+    if from_start and to_end:
         return False
     if end - start >= _LONG:
         return True

@@ -98,7 +98,7 @@ class Secret(Value):
 
 def require_host(secret: BoundSecret, url: str, named: bool) -> None:
     """Raises unless the secret may be sent there. The error says where that is if it may be `named`."""
-    if Secret(value=secret.value, hosts=list(secret.hosts)).allows(url):
+    if Secret(value=secret.value, hosts=secret.hosts).allows(url):
         return
     place, hosts = destination(url), ", ".join(secret.hosts)
     if place and hosts_allow(secret.hosts, place._replace(weakened=False)):

@@ -40,13 +40,14 @@ class MissingSecret:
     """A secret variable whose value was never pushed, as in a fresh clone."""
 
 
-@dataclass(frozen=True)
 class BoundSecret:
-    """A secret variable with `hosts`. Nothing prints it: only code that checks where it goes takes out its value."""
+    """A secret variable with `hosts`. Only code that checks where it goes takes out its value.
 
-    name: str
-    hosts: tuple[str, ...]
-    value: Any = field(repr=False)
+    It is no dataclass, so that nothing prints or serializes it.
+    """
+
+    def __init__(self, name: str, hosts: list[str], value: Any) -> None:
+        self.name, self.hosts, self.value = name, hosts, value
 
     def misused(self) -> RefusedError:
         return RefusedError(

@@ -13,7 +13,7 @@ import httpx
 from comporta.formats.json_values import parse_json
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.model.redaction import SECRET_NAME
+from comporta.model.redaction import SECRET_NAME, is_web
 from comporta.model.secrets import require_host
 from comporta.model.values import Body, to_json
 from comporta.model.variables import plain
@@ -31,8 +31,12 @@ def build_call(
     """`auth` is the options that will sign it. A token is as bound as the secrets that it was obtained with."""
     text, in_address = in_url(url, scope), scope.bound_in([url, query])
     for secret in in_address:
-        # Before an error can quote the text.
+        # Before an error can quote a part of the text.
         require_host(secret, text, named=False)
+        if not is_web(text):
+            raise secret.misused()
+    for secret in scope.bound_in([headers[name] for name in headers if name.lower() == "content-type"]):
+        raise secret.misused()
     bound = scope.bound_in([url, query, headers, body, auth])
     secret_url = bool(in_address or (auth.get("In") == "query" and scope.bound_in(auth)))
     address = parse_url(text)
@@ -100,7 +104,12 @@ def with_parameter(call: Call, where: str, name: str, value: Any) -> Call:
     text = (call.content or b"").decode(_charset(media))
     if media.lower().startswith(FORM):
         return replace(call, content=_encoded(_with_pair(text, name, value), media))
-    return replace(call, content=_encoded(to_json(_with_member(parse_json(text, "Body"), name, value)), media))
+    try:
+        document = parse_json(text, "Body")
+    except DataError as error:
+        # Its words quote a stretch of the body.
+        raise DataError(_("the Body is not JSON."), error.advice) if call.bound else error from None
+    return replace(call, content=_encoded(to_json(_with_member(document, name, value)), media))
 
 
 def _with_pair(pairs: str, name: str, value: Any) -> str:

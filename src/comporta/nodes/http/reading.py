@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from comporta.columnar.stream import Stream, find_column
+from comporta.formats.access import certificates
 from comporta.formats.declared import declared_types
 from comporta.formats.json_values import complaint
 from comporta.formats.records import table_of
@@ -84,7 +85,7 @@ class _Reading:
         options, reach = self.options, self.context.bench.reach
         path = self.context.home / options.CAFile if options.CAFile else None
         if path and reach:
-            reach.require(path)
+            path = certificates(path, reach)
             bound = self._scope.bound_in(options.model_dump(include={"URL", "Query", "Headers", "Body", "Auth"}))
             if bound and reach.allows(path, write=True):
                 raise RefusedError(
