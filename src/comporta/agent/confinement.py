@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from comporta.agent.post import Post
@@ -19,8 +19,10 @@ from comporta.sandbox.folders import holds_a_socket, reach_of
 from comporta.sandbox.reach import Reach
 from comporta.sandbox.system import paths_in, system_paths
 
-_DRIVER_SETTINGS = ("/etc/odbc.ini", "/etc/firebird", "/etc/mysql", "/opt/firebird", "/opt/IBM", "/opt/ibm")
-_DRIVER_VARIABLES = re.compile(r"ORACLE_HOME|TNS_ADMIN|INFORMIX(DIR|SQLHOSTS)|FIREBIRD|ODBC(SYS|INST)?INI|KRB5_CONFIG")
+_DRIVER_SETTINGS = ("/etc/odbc.ini", "/opt/IBM", "/opt/ibm")
+_DRIVER_VARIABLES = re.compile(
+    r"ORACLE_HOME|TNS_ADMIN|INFORMIX(DIR|SQLHOSTS)|ISC_SSLconfigurations|ODBC(SYS|INST)?INI|KRB5_CONFIG"
+)
 _CLUSTER_VARIABLES = re.compile(r"RAY_(AUTH_TOKEN_PATH|TLS_\w+)|AWS_(\w+_FILE|CA_BUNDLE)")
 
 
@@ -51,8 +53,11 @@ def confine_job(post: Post, environment: Environment, scratch: Path, on_ray: boo
     """In the job's process, before it has a second thread. Gives the files that its nodes may name."""
     allowed = post.allowed
     reach = reach_of(post.home, allowed.read, allowed.write, [post.work, post.cache, environment.logins])
+    reach = replace(reach, on_server=post.built_in)
     needed = [*_driver_paths(), *(_cluster_paths() if on_ray else ())]
     written = [scratch, post.cache]
+    for name in ("FIREBIRD_LOCK", "FIREBIRD_TMP"):
+        os.environ.setdefault(name, str(scratch))
     if on_ray:
         written += [Path(os.environ.get("RAY_TMPDIR") or tempfile.gettempdir(), "ray"), Path("/dev/shm")]
     else:
@@ -65,6 +70,8 @@ def confine_job(post: Post, environment: Environment, scratch: Path, on_ray: boo
         "local" if local else "client",
         listed=reach.listed,
     )
+    # Where DuckDB's functions and ODBC drivers start a relative path.
+    os.chdir(post.home)
     return reach
 
 
@@ -77,10 +84,12 @@ def _use_own_folders(scratch: Path, built_in: bool) -> None:
 
 
 def _driver_paths() -> Iterator[Path]:
+    """Those in the user's home are named in the environment too, since the home is about to change."""
     yield from map(Path, _DRIVER_SETTINGS)
+    if (own := Path.home() / ".odbc.ini").exists():
+        os.environ.setdefault("ODBCINI", str(own))
     yield from paths_in(_DRIVER_VARIABLES)
     with suppress(ComportaError):
-        # It may be in the user's home, which is about to change.
         os.environ[SETTING] = str(sdk := find_sdk().program.parent)
         yield sdk
 

@@ -101,7 +101,7 @@ class JobLeases:
                 return None
             text = connection.scalar(_TAKE, {"own": job.id, **values, **times})
         self.site.bell.ring(news_of(job.id))
-        return (key, text) if text else None
+        return (key, self.site.cipher.unseal(text, _("a job"))) if text else None
 
     def held(self, lease: str) -> OfferedJob:
         with self.site.database.read() as connection:

@@ -104,6 +104,8 @@ class Jobs:
         return run
 
     def offer(self, agent: int, holder: str, run: int | None, terms: Terms, job: str) -> int:
+        """The job is stored sealed, since a caller's variables may be secrets."""
+        job = self.site.cipher.seal(job)
         values = {"tenant_id": self.tenant, "agent_id": agent, "holder": holder, "run_id": run, "cancelled": False}
         with self.site.database.write(durable=False) as connection:
             id: int = connection.execute(_ADD, {**values, "terms": terms.model_dump_json(), "job": job}).scalar_one()

@@ -19,6 +19,8 @@ class Reach:
     readable: tuple[Path, ...]
     writable: tuple[Path, ...] = ()
     closed: tuple[Path, ...] = ()
+    on_server: bool = False
+    """The job is the built-in agent's, so the machine's own logins are the server's and not for it."""
 
     def allows(self, path: Path, write: bool = False) -> bool:
         real = resolved(path)

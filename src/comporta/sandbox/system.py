@@ -29,7 +29,7 @@ def system_paths(closed: Iterable[Path], more: Iterable[Path] = ()) -> list[Path
     """With this Python and its libraries, and `more`. Any of them may hold a `closed` folder, which is left out."""
     python = [sys.prefix, sys.base_prefix, str(Path(__file__).parent.parent), *_import_paths()]
     etc = [f"/etc/{name.format(minor=sys.version_info.minor)}" for name in _IN_ETC]
-    named = [*paths_in(_VARIABLES), *_odbc_drivers(), *more]
+    named = [*paths_in(_VARIABLES), *_odbc_drivers(), *_firebird(), *more]
     paths, shut = set(map(resolved, [*_PROGRAMS, *_FACTS, *etc, *python, *map(str, named)])), list(closed)
     return [each for path in sorted(paths) if path != path.parent for each in without(path, shut)]
 
@@ -43,6 +43,13 @@ def paths_in(names: re.Pattern[str]) -> list[Path]:
 def _import_paths() -> list[str]:
     """`python -m` adds the current folder, which may be the user's home."""
     return [entry for entry in sys.path if resolved(entry) != Path.cwd()]
+
+
+def _firebird() -> list[Path]:
+    """Not its whole folders, which also hold SYSDBA's password and the users' database."""
+    root = Path(os.environ.get("FIREBIRD", "/opt/firebird"))
+    parts = [root / name for name in ("lib", "plugins", "intl", "tzdata", "firebird.msg")]
+    return [*Path("/etc/firebird").glob("**/*.conf"), *root.glob("*.conf"), *parts]
 
 
 def _odbc_drivers() -> list[Path]:

@@ -103,4 +103,5 @@ class Estate:
     def work(self, cancellation: Cancellation | None = None) -> Iterator[tuple[Holder, Workbench]]:
         """A piece of work that may take leases and use scratch space."""
         with self.catalog.leases.holder(cancellation or Cancellation()) as holder:
-            yield holder, Workbench(self.catalog.zone, holder.scratch, holder.cancellation)
+            served = (self.catalog.about.warehouse or self.warehouse_folder.as_posix()) if self.serving else None
+            yield holder, Workbench(self.catalog.zone, holder.scratch, holder.cancellation, served=served)

@@ -15,13 +15,13 @@ from comporta.api.runs import Progress, Watch
 from comporta.catalog.leases import CONNECTION, Holder
 from comporta.columnar.workbench import Workbench
 from comporta.executors.threads import Threads
-from comporta.model.environment import for_flows, is_own_setting
+from comporta.model.environment import for_flows
 from comporta.model.i18n import _
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
 from comporta.model.secrets import Secret
 from comporta.tenant.estate import Estate
-from comporta.tenant.resources.password_env import password_variables
+from comporta.tenant.resources.password_env import password_variables, require_readable
 from comporta.tenant.stored_secrets import stored_login, stored_secrets
 from comporta.warehouse.read import selected
 from comporta.warehouse.rowset import RowSet
@@ -101,7 +101,8 @@ class EmbeddedHost:
         return for_flows(os.environ, password_variables(self.estate) | self.estate.key_variables)
 
     def password_in(self, name: str) -> str | None:
-        return None if is_own_setting(name) else os.environ.get(name)
+        require_readable(self.estate, name)
+        return os.environ.get(name)
 
     def log(self, line: str) -> None:
         self.on_log(line)

@@ -36,6 +36,13 @@ def hand_out(estates: Estates, key: AgentKey, report: Report, looks: bool) -> As
     for job in leases.waiting():
         if looks != (job.run_id is None) or (key != BUILT_IN and unfitness("", report, job.terms.needs)):
             continue
+        # Another server of the site may have a kernel that can.
+        if (
+            key == BUILT_IN
+            and job.terms.needs_confinement
+            and not (estates.serving and estates.serving.confines_scripts)
+        ):
+            continue
         estate = estates.get(job.tenant_id)
         resources = estate.resources()
         agent = resources.find(Agent, job.agent_id)
@@ -48,10 +55,10 @@ def hand_out(estates: Estates, key: AgentKey, report: Report, looks: bool) -> As
                 language=job.terms.language,
                 job=json.loads(taken[1]),
                 hidden_environment=sorted(
-                    password_variables(estate) | (estate.key_variables if key == BUILT_IN else set())
+                    password_variables(estate, key == BUILT_IN) | (estate.key_variables if key == BUILT_IN else set())
                 ),
                 passwords=sorted(offered_passwords(estate, key == BUILT_IN)),
-                has_secret_variables=VARIABLES in resources.bodies,
+                has_secret_variables=VARIABLES in resources.bodies or bool(job.terms.grants.variables),
                 patience=LOOK_SECONDS if looks else None,
                 ray=_ray_staging(estate, job, lease) if job.terms.on_ray and key == BUILT_IN else None,
             )
