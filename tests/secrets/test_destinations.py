@@ -5,9 +5,11 @@ from contextlib import closing
 
 import pytest
 
+from comporta.api.desks import Restoring
 from comporta.catalog.site import Site
 from comporta.model.errors import NotAllowedError
 from comporta.model.refs import Ref
+from comporta.tenant.desks.restoring import restore
 from comporta.tenant.estates import Estates
 from comporta.tenant.stored_secrets import stored_login
 from tests.support.project import TENANT
@@ -66,6 +68,14 @@ def test_secure_fields_go_with_the_address_and_take_the_password_with_them(offli
     assert not push("a", "s3cret")
     assert push("b", "s3cret")
     assert estate.catalog.resources.secrets(Ref("credential", 2)) == {"password": "s3cret"}
+
+
+def test_a_restored_version_does_not_take_the_newer_password_to_its_address(offline, estate):
+    drops(offline, config=FAR, password="old")
+    drops(offline, config=FAR | {"hostname": "b.invalid"}, password="new")
+    saved = restore(estate, Ref("credential", 2), Restoring(version=1))
+    assert [each.code for each in saved.findings] == ["secret-dropped"]
+    assert estate.catalog.resources.secrets(Ref("credential", 2)) == {}
 
 
 def test_a_job_that_began_earlier_gets_the_new_password_only_with_the_new_address(offline, estate):

@@ -97,7 +97,11 @@ def test_each_kind_leaves_the_files_and_the_catalog_and_is_sent_as_it_was_typed(
     assert SECRET not in offline.text("diff", "flow:1", code=1)
     offline("push")
     assert offline.path("flow").read_text(encoding="utf-8") == stored
-    assert offline("info", "flow:1")["payload"]["version"] == 1
+    # So does a checkout that never pushed, whose file was committed with the text.
+    offline.path("flow").write_bytes(typed)
+    (offline.root / ".lumo/sync.json").unlink()
+    offline("push")
+    assert (offline("info", "flow:1")["payload"]["version"], holding(offline.root)) == (1, [])
 
 
 def test_no_edit_and_no_variable_sends_it_elsewhere(offline, api, other):

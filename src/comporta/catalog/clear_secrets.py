@@ -18,7 +18,7 @@ from comporta.catalog.tables.core import resources, run_lines, runs, secrets, te
 from comporta.catalog.tables.schedules import firings
 from comporta.catalog.tables.versions import resource_versions as versions
 from comporta.catalog.tokens import token_digest
-from comporta.catalog.typed_secrets import TypedSecrets
+from comporta.catalog.typed_secrets import KIND, TypedSecrets
 from comporta.model.bodies import ORIGIN
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
@@ -82,16 +82,8 @@ def _seal_tenant(connection: sa.Connection, approvals: Approvals, cipher: Cipher
 
 def _require_key(connection: sa.Connection, cipher: Cipher) -> bool:
     """What was sealed under a wrong key would be lost when the right one comes back."""
-    refusal = None
-    for row in connection.execute(secrets.select()).all():
-        try:
-            cipher.unseal(row.token, Ref(row.kind, row.id))
-        except ComportaError as error:
-            refusal = error
-        else:
-            return True
-    if refusal:
-        raise refusal
+    for row in connection.execute(secrets.select().where(secrets.c.kind != KIND)).all():
+        cipher.unseal(row.token, Ref(row.kind, row.id))
     return True
 
 

@@ -1,7 +1,8 @@
 """Finds the passwords and tokens that are typed into a body, and the references that stand for them once stored."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from comporta.model.bodies import Where, at, maps
@@ -33,7 +34,7 @@ _PASSWORD_IN_TEXT = re.compile(r"""://[^\s/?#:'"]*:(?!%s@|%\(|\*+@)(?P<value>[^\
 _PAIR = re.compile(r"(?:\A|[?&])(?P<name>[\w.-]+)=(?P<value>[^&#]*)")
 _MEMBER = re.compile(r'"(?P<name>[\w.-]+)"\s*:\s*"(?P<value>(?:[^"\\]|\\.)*)"')
 _ELEMENT = re.compile(r"<(?:\w+:)?(?P<name>\w+)(?: [^<>]*)?>(?P<value>[^<]*)</")
-_BESIDE_VARIABLES = re.compile(r"[^\W_]{6,}+(?!=[^=]|=\Z)")
+_BESIDE_VARIABLES = re.compile(r"(?<![^\W_])[^\W_]{6,}+(?!=[^=]|=\Z)")
 
 
 class Spot(NamedTuple):
@@ -103,12 +104,15 @@ def in_text(value: Any, option: str, where: Where = ()) -> Iterator[Spot]:
         yield from _spots(value, slots, option, where)
 
 
-def replaced(data: Any, found: Iterator[Spot] | list[Spot], new: Callable[[Spot], Any]) -> Any:
+def replaced(data: Any, found: Iterable[Spot], new: Callable[[Spot], Any]) -> Any:
     """A copy with `new(spot)` at each. In place of a whole value it keeps its type, as a PIN that is a number."""
-    for spot in sorted(found, key=lambda each: -each.start):
-        old, value = str(at(data, spot.where)), new(spot)
-        whole = (spot.start, spot.end) == (0, len(old))
-        data = with_value(data, spot.where, value if whole else f"{old[: spot.start]}{value}{old[spot.end :]}")
+    for where, group in groupby(found, lambda spot: spot.where):
+        old, pieces, position = str(at(data, where)), [], 0
+        for spot in sorted(group, key=lambda each: each.start):
+            pieces += [old[position : spot.start], new(spot)]
+            position = spot.end
+        whole = len(pieces) == 2 and not pieces[0] and position == len(old)
+        data = with_value(data, where, pieces[1] if whole else "".join(map(str, pieces)) + old[position:])
     return data
 
 
@@ -180,11 +184,13 @@ def _shortest(name: str) -> int:
 
 def _without_variables(text: str) -> str:
     """With NULs in their place, so that all else keeps its position."""
+    pieces, position = [], 0
     for place in placeholders(text):
         if looks_like_variable(text, place):
             start = place.start - text.endswith("$", 0, place.start)
-            text = text[:start] + "\0" * (place.end - start) + text[place.end :]
-    return text
+            pieces += [text[position:start], "\0" * (place.end - start)]
+            position = place.end
+    return "".join([*pieces, text[position:]])
 
 
 def _leaves(data: Any, where: Where = ()) -> Iterator[tuple[Where, Any]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from comporta.model import typed_secrets as typed
-from comporta.model.bodies import at, with_secrets
+from comporta.model.bodies import Where, at, with_secrets
 from comporta.model.flow import Flow, Node
 from comporta.model.problems import problems
 from comporta.model.refs import VARIABLES, Ref
@@ -31,11 +31,14 @@ class Sealer:
         found = [spot for spot in typed.spots(ref.kind, body) if spot.name is None]
         flow = problems(Flow, body)[0] if found and ref.kind == "flow" else None
 
+        kept: dict[Where, set[str]] = {}
+        for where, spot in {spot.where: spot for spot in found}.items():
+            kept[where] = {place for each in self.places(body, flow, spot) for place in each.to_keep}
+            if ref == VARIABLES:
+                kept[where] |= self._in_queries(at(body, (*where[:2], "key")))
+
         def reference(spot: Spot) -> str:
-            kept = {place for each in self.places(body, flow, spot) for place in each.to_keep}
-            if spot.option.startswith(typed.OF_TENANT):
-                kept |= self._in_queries(at(body, (*spot.where[:2], "key")))
-            secret = Secret(value=spot.value, option=spot.option, places=sorted(kept))
+            secret = Secret(value=spot.value, option=spot.option, places=sorted(kept[spot.where]))
             self.taken[name := self.name_of(secret)] = secret
             return "{" + name + "}"
 
@@ -44,15 +47,16 @@ class Sealer:
     def places(self, body: Body, flow: Flow | None, spot: Spot) -> list[Places]:
         """Where the secret goes, on each agent."""
         if spot.where[0] == "nodes":
-            return self.of_node(flow, flow.nodes.processors[int(spot.where[2])], spot.option) if flow else []
+            return self._of_node(flow, flow.nodes.processors[int(spot.where[2])], spot.option) if flow else []
         own = place_of_text(at(body, spot.where), spot.option.partition("#")[0], self._on_agents[0])
         found = [Places(own, own, computed=False)]
-        for node in flow.nodes.processors if flow else ():
-            for option in options_naming(node, at(body, (*spot.where[:2], "key"))):
-                found += self.of_node(flow, node, option) if flow else []
+        if flow:
+            for node in flow.nodes.processors:
+                for option in options_naming(node, at(body, (*spot.where[:2], "key"))):
+                    found += self._of_node(flow, node, option)
         return found
 
-    def of_node(self, flow: Flow, node: Node, option: str) -> list[Places]:
+    def _of_node(self, flow: Flow, node: Node, option: str) -> list[Places]:
         own = {item.key: item.value for item in flow.development_variables}
         return [places(flow.nodes, node, option, {**values, **own}) for values in self._on_agents]
 
@@ -63,7 +67,7 @@ class Sealer:
             for flow in self.resources.all(Flow).values()
             for node in flow.nodes.processors
             if "SQL" in options_naming(node, str(variable))
-            for each in self.of_node(flow, node, "SQL")
+            for each in self._of_node(flow, node, "SQL")
         }
 
     @cached_property

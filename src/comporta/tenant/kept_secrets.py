@@ -32,7 +32,7 @@ def dropped_secrets(estate: Estate, bodies: Mapping[Ref, Body]) -> Iterator[tupl
         old, new = destination_of(stored[ref].body), destination_of(public)
         moved = [key for key in {**new, **old} if old.get(key) != new.get(key)]
         # secureFields may name a server too.
-        moved += [name for name in given if name != "password" and given[name] != held.get(name)]
+        moved += [name for name in given if name != "password" and (given[name] or None) != (held.get(name) or None)]
         lost = sorted(name for name in held if moved and held[name] and name not in given)
         text = _(
             "{key} changed, so the stored {secret} was dropped. Write it in the credential again, and push.",

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from comporta.model import typed_secrets as typed
-from comporta.model.bodies import at, secret_places, split_secrets
+from comporta.model.bodies import Where, at, secret_places, split_secrets
 from comporta.model.errors import ComportaError
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
@@ -16,7 +16,7 @@ from comporta.model.secrets import Secret
 from comporta.model.typed_secrets import Spot
 from comporta.model.values import Body
 from comporta.nodes.sealing import Sealer
-from comporta.nodes.secret_places import place_of_text
+from comporta.nodes.secret_places import Places, place_of_text
 from comporta.tenant.estate import Estate
 
 
@@ -72,6 +72,7 @@ def stray_references(
 def _strays(sealer: Sealer, ref: Ref, held: dict[str, Secret]) -> Iterator[Finding]:
     body = sealer.resources.bodies[ref]
     flow = sealer.resources.find(Flow, ref.id) if ref.kind == "flow" else None
+    places: dict[tuple[Where, bool], list[Places]] = {}
     for spot in (each for each in typed.spots(ref.kind, body) if each.name):
         secret, where = held.get(spot.name or ""), spot.option.partition("#")[0]
         if secret is None or secret.value is None:
@@ -80,8 +81,9 @@ def _strays(sealer: Sealer, ref: Ref, held: dict[str, Secret]) -> Iterator[Findi
             continue
         # A flow may take a tenant variable's value as its own.
         fits = secret.option in (spot.option, spot.option.replace(typed.OF_FLOW, typed.OF_TENANT))
-        found = sealer.places(body, flow if secret.option == spot.option else None, spot)
-        if not (fits and all(each.is_among(secret.places) for each in found)):
+        if (key := (spot.where, secret.option == spot.option)) not in places:
+            places[key] = sealer.places(body, flow if key[1] else None, spot)
+        if not (fits and all(each.is_among(secret.places) for each in places[key])):
             cause = _(
                 "the secret in {where} was given for another address or use, so it will not be sent.", where=where
             )
