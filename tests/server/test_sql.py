@@ -49,7 +49,7 @@ def server(tmp_path_factory):
         "SELECT 1; SELECT 2",
         "LOAD json",
         "PRAGMA database_list",
-        "SELECT getenv('PATH')",
+        "FROM histogram_values('pg_settings', setting)",
         "SELECT current_setting('temp_directory')",
         "SELECT system.main.\"Current_Setting\" /* */ ('secret_directory')",
         "FROM duckdb_settings()",
@@ -86,6 +86,11 @@ def test_ordinary_queries_run(server, sql, count):
     reply = server.viewer.post("/sql", json={"sql": sql})
     assert len(reply.json().get("rows", ())) == count, reply.text
     assert str(server.project.root) not in reply.text
+
+
+@pytest.mark.parametrize("setting", ["temp_directory", "extension_directory"])
+def test_show_gives_no_setting(server, setting):
+    assert server.viewer.post("/sql", json={"sql": f"SHOW {setting}"}).json()["error"] == "not-found"
 
 
 def test_another_tenant_has_its_own_names(server):

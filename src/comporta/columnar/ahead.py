@@ -12,9 +12,9 @@ R = TypeVar("R")
 _MOST_THREADS = 4
 
 
-def map_ahead(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
+def map_ahead(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
     """Like `map`, a few items ahead of the reader. Results and errors keep their order."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = threads or min(os.cpu_count() or 1, _MOST_THREADS)
     pending: deque[Future[R]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import pyarrow as pa
@@ -16,6 +16,9 @@ from comporta.columnar.stream import Stream, quote_name, quote_text
 from comporta.model.errors import ComportaError, DiskFullError, SourceError, UsageError, is_disk_full
 from comporta.model.i18n import _
 from comporta.model.sql.tokens import DUCKDB, tokens, without_terminator
+
+if TYPE_CHECKING:
+    from comporta.columnar.screen import Scope
 
 _BATCH_ROWS = 16_384
 _MEGABYTES_PER_THREAD = 128
@@ -29,7 +32,7 @@ _AS_THEY_ARE = frozenset(
 )
 
 
-def _memory_limit() -> int:
+def memory_limit() -> int:
     """In megabytes."""
     text = os.environ.get("COMPORTA_MEMORY_LIMIT", "320MB")
     found = re.fullmatch(r"([0-9]+) ?([MG])B", text.strip().upper())
@@ -47,6 +50,7 @@ class Duck:
         self._spill = spill
         self._cancellation = cancellation
         self._input_failure: BaseException | None = None
+        self._scope: Scope | None = None
         self.results = ExitStack()
         """One that is left open keeps its database open, and so an attached file locked."""
 
@@ -59,16 +63,31 @@ class Duck:
         batches = self.stream(sql).batches
         return [row for batch in batches for row in zip(*(part.to_pylist() for part in batch.columns), strict=True)]
 
-    def lock(self, readable: Iterable[Path] = ()) -> None:
-        """From now on SQL reaches no extension, no setting, and no file but these and its own spill."""
+    def lock(self, readable: Iterable[Path] = (), scope: "Scope" = "files") -> None:
+        """From now on SQL reaches no extension, no setting, and no file but these and its own spill.
+
+        DuckDB would let it write to those, so `stream` and `rows` take only what the scope's screen passes.
+        """
+        from comporta.columnar.safe_sql import SETTINGS
+
         paths = list(readable)
         folders = ", ".join(quote_text(str(each)) for each in paths if each.is_dir())
         files = ", ".join(quote_text(str(each)) for each in paths if not each.is_dir())
         self.execute(
             f"SET allowed_directories = [{folders}]; SET allowed_paths = [{files}]; "
+            f"SET allowed_configs = [{', '.join(map(quote_text, SETTINGS))}]; "
             "SET autoload_known_extensions = false; SET allow_persistent_secrets = false; "
             "SET enable_external_access = false; SET lock_configuration = true"
         )
+        self._scope = scope
+
+    def _screened(self, sql: str) -> str:
+        """Each text is judged just as it is run, since a rewriting might make another thing of it."""
+        if self._scope:
+            from comporta.columnar.screen import Screen
+
+            Screen(self._connection, self._scope).check(sql)
+        return sql
 
     def is_one_query(self, sql: str) -> bool:
         with self._worded():
@@ -95,7 +114,9 @@ class Duck:
         """`exact_quotients` is for a user's own SQL."""
         with self._worded():
             divides = exact_quotients and _MAY_DIVIDE.search(sql)
-            sql = self._last_statement(sql) if divides else sql
+            self._screened(sql)
+            if divides and (last := self._last_statement(sql)) != sql:
+                sql = self._screened(last)
             relation: Any = self._connection.sql(sql)
             if relation is None:
                 raise SourceError(_("the SQL gives no rows."), _("End it with a SELECT."))
@@ -124,9 +145,9 @@ class Duck:
         ends = [token.end for token in tokens(without_terminator(sql, DUCKDB), DUCKDB, ()) if token.key == ";"]
         for start, end in pairwise([0, *ends]):
             try:
-                self._connection.execute(Quotients(sql[start:end]).rewritten())
+                self._connection.execute(self._screened(Quotients(sql[start:end]).rewritten()))
             except _UNFIT:
-                self._connection.execute(sql[start:end])
+                self._connection.execute(self._screened(sql[start:end]))
         return sql[ends[-1] :] if ends else sql
 
     def _with_exact_quotients(self, sql: str, written: Any) -> Any:
@@ -139,7 +160,7 @@ class Duck:
 
         def bound(sites: set[int]) -> Any:
             with suppress(*_UNFIT):
-                relation = self._connection.sql(quotients.rewritten(sites))
+                relation = self._connection.sql(self._screened(quotients.rewritten(sites)))
                 return relation if relation.types == written.types else None
 
         if (relation := bound(quotients.sites)) is not None:
@@ -154,6 +175,10 @@ class Duck:
             yield
         except (duckdb.Error, pa.ArrowException, OSError, RuntimeError) as error:
             self._cancellation.check()
+            if self._scope in ("tables", "inputs") and isinstance(error, duckdb.PermissionException):
+                from comporta.columnar.screen import refusal
+
+                raise refusal(self._scope, _("reading files")) from None
             raise self._input_failure or _duckdb_error(error, self._spill) from None
 
 
@@ -167,23 +192,27 @@ def _exact(place: str, name: str, type: str) -> str:
     return f"CAST(to_json({place}) AS VARCHAR)" if type in _AS_JSON else f"CAST({place} AS VARCHAR)"
 
 
+def out_of_memory() -> ComportaError:
+    return ComportaError(
+        _("the work does not fit in {limit} MB of memory.", limit=memory_limit()),
+        _("Raise the limit, as in COMPORTA_MEMORY_LIMIT=2GB."),
+    )
+
+
 def _duckdb_error(error: Exception, spill: Path) -> ComportaError:
     text = str(error).strip()
     # DuckDB stops spilling before the disk is full, and calls that a lack of memory.
     if "max_temp_directory_size" in text or ("IO Error" in text and is_disk_full(error)):
         return DiskFullError(spill.parent)
-    if "Out of Memory" in text:
-        return ComportaError(
-            _("the work does not fit in {limit} MB of memory.", limit=_memory_limit()),
-            _("Raise the limit, as in COMPORTA_MEMORY_LIMIT=2GB."),
-        )
-    return SourceError(text, _("Correct the SQL, which is in DuckDB's dialect."))
+    if "Out of Memory" in text or "bad_alloc" in text or isinstance(error, MemoryError):
+        return out_of_memory()
+    return SourceError(text.replace(str(spill.parent), "…"), _("Correct the SQL, which is in DuckDB's dialect."))
 
 
 @contextmanager
 def duck_session(zone: str, spill: Path, cancellation: Cancellation, file: Path | None = None) -> Iterator[Duck]:
     """In memory, or read-only on `file`."""
-    limit = _memory_limit()
+    limit = memory_limit()
     config: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "python_enable_replacements": False,

@@ -2,15 +2,24 @@
 
 import math
 from base64 import b64encode
+from collections.abc import Callable, Iterator
 from datetime import date, datetime, tzinfo
 from decimal import Decimal
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
+from pydantic_core import to_json
 
 from comporta.api.jobs import Rows
-from comporta.columnar.stream import Stream
+from comporta.columnar.stream import Stream, pieces
 from comporta.columnar.types import type_name
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+
+ROW_BYTES = 8 << 20
+"""The largest row that a server turns into JSON, which may be six times as large."""
+_PIECE_BYTES = 1 << 20
+_VALUE_BYTES = 64
 
 
 def json_value(value: Any, zone: tzinfo) -> Any:
@@ -34,20 +43,73 @@ def json_rows(batch: pa.RecordBatch, zone: tzinfo) -> list[dict[str, Any]]:
     return [{name: json_value(value, zone) for name, value in row.items()} for row in batch.to_pylist()]
 
 
-def first_rows(stream: Stream, limit: int | None, zone: tzinfo, count_all: bool = False) -> Rows:
+def first_rows(
+    stream: Stream, limit: int | None, zone: tzinfo, count_all: bool = False, most_bytes: int | None = None
+) -> Rows:
+    """`most_bytes` bounds their JSON."""
     rows: list[dict[str, Any]] = []
-    seen = 0
+    size = 0
+
+    def keep(batch: pa.RecordBatch) -> None:
+        nonlocal size
+        for piece in _small(batch) if most_bytes else [batch]:
+            rows.extend(found := json_rows(piece, zone))
+            if most_bytes:
+                _require_within(size := size + len(to_json(found)), most_bytes)
+
+    return _taken(stream, limit, keep, count_all).model_copy(update={"rows": rows})
+
+
+def write_rows(stream: Stream, limit: int | None, zone: tzinfo, file: IO[bytes], most_bytes: int) -> Rows:
+    """As `first_rows`, but the rows go to the file, as the items of a JSON array."""
+
+    def write(batch: pa.RecordBatch) -> None:
+        for piece in _small(batch):
+            file.write(b"," if file.tell() else b"")
+            file.write(memoryview(to_json(json_rows(piece, zone)))[1:-1])
+            _require_within(file.tell(), most_bytes)
+
+    return _taken(stream, limit, write)
+
+
+def _taken(stream: Stream, limit: int | None, take: Callable[[pa.RecordBatch], None], count_all: bool = False) -> Rows:
+    """All but the rows themselves."""
+    taken = seen = 0
     for batch in stream.batches:
-        rows += json_rows(batch if limit is None else batch.slice(0, limit - len(rows)), zone)
-        seen += batch.num_rows
-        if seen > len(rows) and not count_all:
+        if len(wanted := batch if limit is None else batch.slice(0, limit - taken)):
+            take(wanted)
+        taken, seen = taken + len(wanted), seen + len(batch)
+        if seen > taken and not count_all:
             break
     return Rows(
         columns=stream.schema.names,
         types=[type_name(type) for type in stream.schema.types],
-        rows=rows,
-        truncated=seen > len(rows),
-        row_count=seen if count_all or seen == len(rows) else None,
+        rows=[],
+        truncated=seen > taken,
+        row_count=seen if count_all or seen == taken else None,
+    )
+
+
+def _small(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    """In pieces that are small as Python's values too, and as JSON, where each row repeats the names."""
+    for piece in pieces(batch, _PIECE_BYTES, sum(len(name) + _VALUE_BYTES for name in batch.schema.names)):
+        if piece.nbytes > ROW_BYTES:
+            raise row_too_large(ROW_BYTES)
+        yield piece
+
+
+def _require_within(size: int, most: int) -> None:
+    if size > most:
+        raise RefusedError(
+            _("a server gives at most {size} MiB of rows at once, and there is more.", size=most >> 20),
+            _("Ask for fewer, or use 'comporta table export'."),
+        )
+
+
+def row_too_large(most: int) -> RefusedError:
+    return RefusedError(
+        _("a row is larger than {size} MiB, which is the most that a server gives here.", size=most >> 20),
+        _("Leave its large columns out, or use 'comporta table export'."),
     )
 
 

@@ -1,6 +1,5 @@
 """A stream put on local disk, so that it can be read more than once."""
 
-import glob
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -44,4 +43,5 @@ class Spool:
     @property
     def sql(self) -> str:
         """A DuckDB table expression."""
-        return f"read_parquet({quote_text(glob.escape(str(self.path)))}, hive_partitioning = false)"
+        # DuckDB tries a path with brackets as a pattern, and then as it is. Escaped, it would need its folders listed.
+        return f"read_parquet({quote_text(str(self.path))}, hive_partitioning = false)"

@@ -30,6 +30,15 @@ class Stream:
         return Stream(schema, (batch.rename_columns(names) for batch in self.batches))
 
 
+def pieces(batch: pa.RecordBatch, most: int, row_overhead: int = 0) -> Iterator[pa.RecordBatch]:
+    """The batch in slices of at most so many bytes, or else of one row."""
+    if len(batch) <= 1 or batch.nbytes + row_overhead * len(batch) <= most:
+        yield batch
+    else:
+        for half in (batch.slice(0, len(batch) // 2), batch.slice(len(batch) // 2)):
+            yield from pieces(half, most, row_overhead)
+
+
 def find_column(name: str, names: Iterable[str]) -> str | None:
     """Column names match in any letter case."""
     return next((known for known in names if known.casefold() == name.casefold()), None)

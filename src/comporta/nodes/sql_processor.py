@@ -39,6 +39,7 @@ def run(options: SQLOptions, inputs: Sequence[Input], context: FullContext) -> I
     with context.bench.duckdb() as duck:
         for name, spool in tables.items():
             duck.execute(f"CREATE VIEW {quote_name(name)} AS SELECT * FROM {spool.sql}")
+        duck.lock([spool.path for spool in tables.values()], "inputs")
         yield duck.stream(without_terminator(options.SQL, DUCKDB), context.limit, exact_quotients=True)
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
@@ -21,6 +22,7 @@ from comporta.model.errors import ThrottledError
 from comporta.model.i18n import _
 from comporta.server.auditing import audited
 from comporta.server.failures import problem_of
+from comporta.server.replies import RowsReply
 
 T = TypeVar("T")
 MOST_AT_ONCE = 64
@@ -51,7 +53,12 @@ async def long_call(request: Request, work: Callable[[Watch], Any]) -> Response:
                 for event in [Event(progress=latest.pop(node)) for node in list(latest)] or [Event()]:
                     yield event.model_dump_json(exclude_none=True).encode() + b"\n"
             error = outcome.exception()
-            yield to_json(Event(problem=problem_of(error)) if error else Event(result=outcome.result())) + b"\n"
+            if not error and isinstance(rows := outcome.result(), RowsReply):
+                before, _result, after = to_json(Event(result=0)).partition(b"0")
+                for chunk in chain([before], rows.chunks(), [after + b"\n"]):
+                    yield chunk
+            else:
+                yield to_json(Event(problem=problem_of(error)) if error else Event(result=outcome.result())) + b"\n"
         finally:
             watch.cancellation.cancel()
 
@@ -61,7 +68,9 @@ async def long_call(request: Request, work: Callable[[Watch], Any]) -> Response:
         while await pending():
             if await request.is_disconnected():
                 watch.cancellation.cancel()
-        return Response(to_json(outcome.result()), media_type="application/json")
+        if isinstance(result := outcome.result(), RowsReply):
+            return result.response()
+        return Response(to_json(result), media_type="application/json")
     finally:
         watch.cancellation.cancel()
 

@@ -5,22 +5,25 @@ import re
 from comporta.api.jobs import Rows
 from comporta.api.records import RunWarning
 from comporta.api.runs import Watch
-from comporta.columnar.json_rows import first_rows
+from comporta.columnar.json_rows import ROW_BYTES, first_rows
 from comporta.columnar.outputs import node_output
 from comporta.columnar.stream import Stream, find_column, quote_name
 from comporta.model.errors import ComportaError, NotFoundError, SourceError, UsageError
 from comporta.model.i18n import _
 from comporta.model.resources import Table
-from comporta.model.sql.tokens import DUCKDB, tokens
+from comporta.model.sql.tokens import DUCKDB, scan
 from comporta.tenant.estate import Estate
-from comporta.tenant.tables import rows_as_of
-from comporta.warehouse.confinement import sql_timeout
+from comporta.tenant.tables import Take, rows_as_of
+from comporta.warehouse.queries.askers import Asker
+from comporta.warehouse.queries.limits import sql_timeout
 from comporta.warehouse.read import query_tables
 
 
-def sql(estate: Estate, query: str, limit: int | None, watch: Watch, as_of: int | None) -> Rows:
+def sql(
+    estate: Estate, query: str, limit: int | None, watch: Watch, as_of: int | None, take: Take = first_rows
+) -> Rows:
     tables = estate.resources().all(Table)
-    words = {token.text.casefold() for token in tokens(query, DUCKDB, ())}
+    words = {token.text.casefold() for token in scan(query, DUCKDB, ())}
     lists_tables = words & {"show", "information_schema", "duckdb_views", "duckdb_columns"}
     named: dict[str, list[int]] = {}
     for id, table in tables.items():
@@ -30,17 +33,17 @@ def sql(estate: Estate, query: str, limit: int | None, watch: Watch, as_of: int 
                 named.setdefault(same, []).append(id)
     found = {name: rows_as_of(estate, ids[0], as_of) for name, ids in named.items() if len(ids) == 1}
     loaded = {name: rows for name, rows in found.items() if rows.schema.names}
-    seconds = sql_timeout() if estate.serving else None
+    asker = Asker(estate.actor.id if estate.actor else "", row_bytes=ROW_BYTES)
     try:
         with (
             estate.work(watch.cancellation) as (_holder, bench),
-            query_tables(query, loaded, limit, bench, seconds) as stream,
+            query_tables(query, loaded, limit, bench, asker, sql_timeout() if estate.serving else None) as stream,
         ):
             warnings: list[RunWarning] = []
             stream = node_output(
                 _distinct_names(stream), False, lambda code, text: warnings.append(RunWarning(code=code, message=text))
             )
-            return first_rows(stream, limit, bench.zone).model_copy(update={"warnings": warnings})
+            return take(stream, limit, bench.zone).model_copy(update={"warnings": warnings})
     except SourceError as error:
         if (missing := re.search(r'Table with name "?(.+?)"? does not exist', error.cause)) is None:
             raise

@@ -1,7 +1,8 @@
 """A tenant's tables: reading them, now or as of a run, and work on them outside any flow."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import tzinfo
 from itertools import islice
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from comporta.api.records import Commit, Upkeep
 from comporta.api.runs import Progress, Watch
 from comporta.catalog.leases import Holder
 from comporta.columnar.json_rows import first_rows
+from comporta.columnar.stream import Stream
 from comporta.columnar.types import columns_of
 from comporta.model.errors import NotFoundError
 from comporta.model.flow import Flow
@@ -28,6 +30,9 @@ from comporta.warehouse.history import commits
 from comporta.warehouse.plan_load import plan_truncate
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.snapshot import earlier_snapshot, no_longer_kept
+
+Take = Callable[[Stream, int | None, tzinfo], Rows]
+"""Takes up to so many rows of a stream, as `first_rows` does."""
 
 
 def describe_table(estate: Estate, id: int) -> Body:
@@ -67,9 +72,9 @@ def read_table(estate: Estate, id: int, as_of: int | None) -> pa.RecordBatchRead
     return pa.RecordBatchReader.from_batches(stream.schema, stream.batches)
 
 
-def preview_table(estate: Estate, id: int, limit: int, as_of: int | None) -> Rows:
+def preview_table(estate: Estate, id: int, limit: int, as_of: int | None, take: Take = first_rows) -> Rows:
     rows = rows_as_of(estate, id, as_of)
-    shown = first_rows(rows.stream(rows.data_columns), limit, estate.catalog.zone)
+    shown = take(rows.stream(rows.data_columns), limit, estate.catalog.zone)
     return shown.model_copy(update={"row_count": len(rows)})
 
 

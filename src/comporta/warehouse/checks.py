@@ -44,7 +44,7 @@ def _by_columns(rows: RowSet, check: Check, shown: list[str], bench: Workbench) 
 
 def _by_sql(rows: RowSet, check: Check, shown: list[str], bench: Workbench) -> tuple[int, dict[str, object]]:
     """As in SQL's own CHECK, a null passes. It has a time limit, since the table's other writers wait for it."""
-    from comporta.warehouse.confinement import sql_timeout
+    from comporta.warehouse.queries.limits import sql_timeout
 
     seconds = sql_timeout()
     named = (find_column(token.text.strip('"'), rows.data_columns) for token in tokens(check.sql or "", DUCKDB, ()))
@@ -52,7 +52,7 @@ def _by_sql(rows: RowSet, check: Check, shown: list[str], bench: Workbench) -> t
     row = ", ".join(map(quote_name, columns))
     query = f"SELECT count(*) OVER (), {row} FROM checked WHERE NOT ({check.sql}\n) LIMIT 1"
     try:
-        with query_tables(query, {"checked": rows}, None, bench, seconds) as stream:
+        with query_tables(query, {"checked": rows}, None, bench, seconds=seconds) as stream:
             found = [[column[0].as_py() for column in batch.columns] for batch in stream.batches if len(batch)]
     except RefusedError as error:
         cause = _("the check {check} cannot run: {reason}", check=check, reason=error.cause)

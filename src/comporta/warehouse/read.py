@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -10,23 +11,33 @@ from comporta.api.host import TableRead
 from comporta.columnar.stream import Stream, require_column
 from comporta.columnar.types import data_fields
 from comporta.columnar.workbench import Workbench
-from comporta.model.errors import NotFoundError, SourceError
+from comporta.model.disk import writing_to
+from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _, number
 from comporta.warehouse.conditions import meeting
+from comporta.warehouse.queries.askers import LOAD, Asker
 from comporta.warehouse.rowset import RowSet, damaged
 from comporta.warehouse.storage import lost_file
 
 
 @contextmanager
-def selected(rows: RowSet, read: TableRead, bench: Workbench, log: Callable[[str], None]) -> Iterator[Stream]:
+def selected(
+    rows: RowSet, read: TableRead, bench: Workbench, log: Callable[[str], None], asker: Asker = LOAD
+) -> Iterator[Stream]:
     """Without the stamps."""
     if not rows.schema.names:
         raise NotFoundError(_("table:{id} has never been loaded.", id=read.table_id), _("Run its flow first."))
     names = [require_column(name, rows.data_columns, "Columns") for name in read.columns] or rows.data_columns
     if read.sql is not None:
         visible = rows.read_as(pa.schema([rows.schema.field(name) for name in dict.fromkeys(names)]))
-        with query_tables(read.sql, {"input": visible}, None, bench) as stream:
-            yield stream
+        with query_tables(read.sql, {"input": visible}, None, bench, asker) as stream:
+            if not (bench.served and asker == LOAD):
+                yield stream
+                return
+            # A load may take hours over its rows, and must not hold a worker meanwhile.
+            _save(stream, path := bench.scratch / "rows.arrow")
+        with pa.OSFile(str(path)) as file:
+            yield Stream(stream.schema, iter(pa.ipc.open_stream(file)))
         return
     found = meeting(rows, read.where, bench) if read.where else rows
     facts = {"count": number(len(found.parts)), "all": number(len(rows.parts)), "id": read.table_id}
@@ -34,27 +45,44 @@ def selected(rows: RowSet, read: TableRead, bench: Workbench, log: Callable[[str
     yield found.stream(list(dict.fromkeys(names)))
 
 
+def _save(stream: Stream, path: Path) -> None:
+    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    with (
+        writing_to(path.parent),
+        pa.OSFile(str(path), "wb") as file,
+        pa.ipc.new_stream(file, stream.schema, options=options) as writer,
+    ):
+        for batch in stream.batches:
+            writer.write_batch(batch)
+
+
 @contextmanager
 def query_tables(
-    sql: str, tables: Mapping[str, RowSet], limit: int | None, bench: Workbench, seconds: int | None = None
+    sql: str,
+    tables: Mapping[str, RowSet],
+    limit: int | None,
+    bench: Workbench,
+    asker: Asker = LOAD,
+    seconds: int | None = None,
 ) -> Iterator[Stream]:
-    """The query sees these tables and no file. It sees the stamps only if it names one."""
-    from pyarrow import dataset
+    """The query sees these tables and no file. It sees the stamps only if it names one.
 
-    from comporta.warehouse.confinement import beyond_the_tables, confine, time_limited
+    On a server it runs in a worker, which always has a time limit. Elsewhere it has one if `seconds` are given.
+    """
+    from comporta.warehouse.queries.limits import time_limited
+    from comporta.warehouse.queries.query import Query, QueryTable, run_query
 
-    try:
+    stamped, given, filesystem = any(stamp in sql.casefold() for stamp in STAMPS), {}, None
+    for name, rows in tables.items():
+        if lost := lost_file(filesystem := rows.filesystem, rows.files):
+            raise damaged(lost.replace(bench.served.removeprefix("s3://"), "…") if bench.served else lost)
+        given[name] = QueryTable.of(rows.schema if stamped else pa.schema(data_fields(rows.schema)), list(rows.parts))
+    query = Query(sql=sql, tables=given, limit=limit and limit + 1)
+    if bench.served:
+        from comporta.warehouse.queries.pool import run_in_worker
+
+        with run_in_worker(query, asker, bench) as stream:
+            yield stream
+    else:
         with time_limited(seconds, bench) as timed, timed.duckdb() as duck:
-            confine(duck, sql, bench)
-            for name, rows in tables.items():
-                stamped = any(stamp in sql.casefold() for stamp in STAMPS)
-                schema = rows.schema if stamped else pa.schema(data_fields(rows.schema))
-                if lost := lost_file(rows.filesystem, rows.files):
-                    raise damaged(lost)
-                duck.attach(name, dataset.dataset(list(rows.parts), schema, "parquet", rows.filesystem))
-            yield duck.stream(sql, limit and limit + 1, exact_quotients=True)
-    except SourceError as error:
-        if error.cause.startswith("Permission Error"):
-            raise beyond_the_tables(_("reading files")) from None
-        error.cause = error.cause.replace(str(bench.scratch), "…")
-        raise
+            yield run_query(query, duck, filesystem, bench.scratch)

@@ -8,22 +8,27 @@ from fastapi.responses import FileResponse, StreamingResponse
 from comporta.api import wire
 from comporta.api.jobs import Rows
 from comporta.api.records import Commit, Upkeep
+from comporta.api.runs import Watch
 from comporta.columnar.stream import Stream
 from comporta.columnar.wire import sent
 from comporta.server.downloads import BYTES, FileType, download
 from comporta.server.guard import Editor, Viewer
 from comporta.server.long_calls import long_call
 from comporta.server.parameters import TABLE, TENANT, PathId
-from comporta.server.replies import bounded
+from comporta.server.replies import RowsReply
 
 router = APIRouter(tags=["tables"])
 Limit = Annotated[int, Query(ge=1, le=10**9)]
 AsOf = Annotated[int | None, Query(alias="asOf", ge=1, le=2**62, description="A run: as it stood when that ended.")]
 
 
-@router.get(TABLE + "/preview")
-def preview_table(tenant: Viewer, table_id: PathId, limit: Limit = 100, as_of: AsOf = None) -> Rows:
-    return bounded(limit, lambda most: tenant.preview_table(table_id, most, as_of))
+@router.get(TABLE + "/preview", response_model=Rows)
+def preview_table(tenant: Viewer, table_id: PathId, limit: Limit = 100, as_of: AsOf = None) -> Response:
+    from comporta.tenant import tables
+
+    return RowsReply(
+        limit, lambda most, take: tables.preview_table(tenant.estate, table_id, most, as_of, take)
+    ).response()
 
 
 @router.get(TABLE + "/rows", response_class=StreamingResponse, responses={200: {"content": {wire.ARROW: {}}}})
@@ -59,6 +64,10 @@ async def truncate_table(tenant: Editor, table_id: PathId, request: Request) -> 
 @router.post(TENANT + "/sql", response_model=Rows)
 async def query_tables(tenant: Viewer, asked: wire.TableQuery, request: Request) -> Response:
     """One SELECT, in DuckDB's dialect, over the tenant's tables and nothing else."""
-    return await long_call(
-        request, lambda watch: bounded(asked.limit, lambda most: tenant.sql(asked.sql, most, watch, asked.as_of))
-    )
+
+    def reply(watch: Watch) -> RowsReply:
+        from comporta.tenant.querying import sql
+
+        return RowsReply(asked.limit, lambda most, take: sql(tenant.estate, asked.sql, most, watch, asked.as_of, take))
+
+    return await long_call(request, reply)

@@ -1,0 +1,65 @@
+"""How long a query may take, and how many run at once."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from comporta.api.cancellation import POLL_SECONDS, Cancellation
+from comporta.columnar.workbench import Workbench
+from comporta.model.errors import CancelledError, RefusedError, UsageError
+from comporta.model.i18n import _
+
+_TIMEOUT = "COMPORTA_SQL_TIMEOUT"
+
+
+def sql_timeout() -> int:
+    """In seconds."""
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text := os.environ.get(_TIMEOUT, "300").strip()):
+        raise UsageError(
+            _("{name} is {text}.", name=_TIMEOUT, text=text), _("Set it to a number of seconds, such as 300.")
+        )
+    return int(text)
+
+
+def sql_workers() -> int:
+    """How many of users' queries a server runs at once."""
+    name = "COMPORTA_SQL_WORKERS"
+    if not re.fullmatch(r"[2-9]|[1-9][0-9]", text := os.environ.get(name, "3").strip()):
+        raise UsageError(_("{name} is {text}.", name=name, text=text), _("Set it to a number from 2 to 99."))
+    return int(text)
+
+
+def timed_out(seconds: int) -> RefusedError:
+    return RefusedError(
+        _("the query was stopped after {seconds} s.", seconds=seconds),
+        _("Make it lighter, or raise {name} where the tenant runs.", name=_TIMEOUT),
+    )
+
+
+@contextmanager
+def time_limited(seconds: int | None, bench: Workbench) -> Iterator[Workbench]:
+    """A bench whose work is also stopped after so long."""
+    if seconds is None:
+        yield bench
+        return
+    own, ended = Cancellation(), threading.Event()
+
+    def stop_when_due() -> None:
+        # Again and again: DuckDB forgets an interruption that comes between two statements.
+        pause: float = seconds
+        while not ended.wait(pause):
+            own.cancel()
+            pause = POLL_SECONDS
+
+    threading.Thread(target=stop_when_due, daemon=True).start()
+    try:
+        with bench.cancellation.interrupting(own.cancel):
+            yield replace(bench, cancellation=own)
+    except CancelledError:
+        bench.cancellation.check()
+        raise timed_out(seconds) from None
+    finally:
+        ended.set()

@@ -1,0 +1,37 @@
+"""What a server and its query worker say to each other.
+
+The server writes lines of JSON: the `Setup`, then a `Request` for each query. An empty line stops the last one.
+The worker answers each with frames, a length and so many bytes, that hold `columnar.wire`'s stream; then an empty one.
+"""
+
+import struct
+
+from comporta.model.values import Value
+
+LENGTH = struct.Struct("!Q")
+STOP = b"\n"
+BATCH_BYTES = 1 << 20
+"""A larger batch is sent in pieces."""
+
+
+class Setup(Value):
+    """A worker serves only queries that have the same one."""
+
+    warehouse: str
+    """The tenant's folder or S3 URI."""
+    readable: dict[str, int]
+    """Its folders by their inodes, since the kernel's rule does not pass to a new folder of the same name."""
+    site: str
+    scratch: str
+    zone: str
+    at_once: int
+
+    @property
+    def on_s3(self) -> bool:
+        return self.warehouse.startswith("s3://")
+
+
+class Request(Value):
+    query: str
+    """A `Query`, as JSON."""
+    language: str
