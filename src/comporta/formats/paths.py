@@ -13,7 +13,8 @@ from pathlib import Path
 from comporta.formats.access import direct
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.sandbox.reach import Reach, out_of_reach
+from comporta.model.refs import FOLDERS
+from comporta.sandbox.reach import Reach, out_of_reach, resolved
 
 _LOCK_FILES = ("~$", ".~lock.")
 
@@ -36,9 +37,12 @@ def matching_files(pattern: str, home: Path, reach: Reach | None) -> list[File]:
         return glob.escape(part) == part or _is_folder(home, given, part, reach)
 
     fixed = list(takewhile(is_fixed, given.parts[:-1]))
-    if whole is None or (base := _if_allowed(home.joinpath(*fixed), reach)) is None:
-        raise out_of_reach(home / given)
-    rest = "/".join(given.parts[len(fixed) :])
+    base, rest = home.joinpath(*fixed), "/".join(given.parts[len(fixed) :])
+    if reach:
+        is_open = whole and reach.allows(base)
+        if not (is_open or (glob.escape(rest) != rest and _is_among_resources(base, reach))):
+            raise out_of_reach(home / given)
+        base = direct(base)
     if found := re.search(r"\.[A-Za-z0-9]+$", rest):
         # Exports made on Windows end in .CSV as often as in .csv.
         rest = rest[: found.start()] + re.sub(
@@ -86,9 +90,22 @@ def _matches(folder: Path, parts: list[str], reach: Reach | None) -> Iterator[Pa
             continue
         if reach is None or reach.allows(path):
             yield from _matches(path, rest, reach) if rest else [path]
-        elif path.is_symlink() or path.name == "..":
-            # It may lead to data, unlike what is closed in the folder itself.
+        elif rest and _is_among_resources(path, reach):
+            yield from _matches(path, rest, reach)
+        elif _may_be_data(path, reach):
             raise out_of_reach(path)
+
+
+def _is_among_resources(path: Path, reach: Reach) -> bool:
+    """Their folders are closed, but data files may lie in them."""
+    return any(resolved(path).is_relative_to(reach.home / name) for name in FOLDERS.values())
+
+
+def _may_be_data(closed: Path, reach: Reach) -> bool:
+    """Unlike a site, a setting or a resource, which a pattern passes over."""
+    if closed.is_symlink() or closed.name == "..":
+        return True
+    return _is_among_resources(closed, reach) and not re.search(r"\.ya?ml|^\.", closed.name, re.IGNORECASE)
 
 
 @contextmanager
