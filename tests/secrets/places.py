@@ -10,7 +10,7 @@ from tests.support.project import Project, invoke, node
 class Place:
     """Beside the workspace lie `outside`, and `shared` and `written` as if named by --allow-read and --allow-write."""
 
-    def __init__(self, folder, monkeypatch, **terms):
+    def __init__(self, folder, monkeypatch):
         self.project = Project(folder / "work space [ç]")
         self.home = self.project.root
         self.outside, self.shared, self.written = (folder / name for name in ("outside", "shared", "written"))
@@ -20,7 +20,7 @@ class Place:
             each.mkdir()
             (each / "a.csv").write_text(f"id\n{number}\n")
         closed = (self.home / ".lumo", self.closed)
-        self.reach = Reach(self.home, (self.home, self.shared), (self.written,), closed, **terms)
+        self.reach = Reach(self.home, (self.home, self.shared), (self.written,), closed, on_server=True)
         monkeypatch.setattr(EmbeddedHost, "reach", self.reach)
         monkeypatch.chdir(self.home)
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -16,6 +17,7 @@ from comporta.sandbox.reach import Reach
 from comporta.sources.postgresql.settings import libpq_settings
 from comporta.sources.postgresql.source import Config
 from comporta.sources.visit import FullVisit
+from comporta.tenant.host import EmbeddedHost
 from scripts.postgres_server import free_port
 from tests.secrets.places import Place
 from tests.sources.odbc_drivers import needs, reaching
@@ -67,6 +69,9 @@ def test_postgresql_borrows_no_password_of_the_machine(place, erp, monkeypatch):
     monkeypatch.setenv("PGPASSFILE", str(passwords))
     monkeypatch.setenv("PGPASSWORD", "s3nha-da-maquina")
     assert "no password supplied" in place.ask("postgresql", **config)
+    with monkeypatch.context() as remote:
+        remote.setattr(EmbeddedHost, "reach", replace(place.reach, on_server=False))
+        assert place.ask("postgresql", **config) == [[1]]
     assert place.ask("postgresql", password="s3nha-da-maquina", **config) == [[1]]
 
 

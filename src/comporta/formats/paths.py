@@ -57,7 +57,7 @@ def matching_files(pattern: str, home: Path, reach: Reach | None) -> list[File]:
 
 
 def _expanded(pattern: str, reach: Reach | None) -> Path:
-    if reach and sys.platform != "win32" and pattern.startswith("~/"):
+    if reach and reach.on_server and sys.platform != "win32" and pattern.startswith("~/"):
         import pwd
 
         # The job's HOME is an empty folder of its own.

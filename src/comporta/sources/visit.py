@@ -101,7 +101,7 @@ class FullVisit:
     @property
     def may_borrow_logins(self) -> bool:
         """Whether a driver may log in as the machine's user, with what the credential does not hold."""
-        return self.bench.reach is None
+        return not (self.bench.reach and self.bench.reach.on_server)
 
     def path(self, name: str, write: bool = False) -> Path:
         """A file or folder that the credential names, if the job may use it."""
