@@ -189,6 +189,16 @@ def test_an_editor_cannot_redirect_an_approved_url_through_another_variable(serv
     assert [path for path, _body in hook.received] == [f"/right/{TOKEN}", f"/moved/b/{TOKEN}"]
 
 
+def test_a_password_typed_into_a_plain_variable_counts_as_a_secret(server, hook):
+    variables(server.api, {"key": "HOOK", "value": hook.url.replace("://", f"://etl:{TOKEN}@")})
+    save(server.api, "schedule", 5, {"nome": "s", "notify": ["{HOOK}"]})
+    assert "notify[1]" in save(
+        server.editor, "schedule", 5, {"nome": "s", "notify": ["{HOOK}", f"{hook.url}/{{HOOK}}"]}
+    )
+    assert [bool(problem) for problem in tried(server, 5)] == [False, True]
+    assert [path for path, _body in hook.received] == ["/"]
+
+
 def test_a_bound_secret_goes_only_to_its_hosts_even_in_an_admins_url(server, hook):
     with Webhook() as other:
         variables(server.api, secret("KEY", TOKEN, hosts=[f"127.0.0.1:{hook.server_port}"]))

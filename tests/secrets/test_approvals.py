@@ -10,6 +10,7 @@ from comporta.api.access import Actor
 from comporta.catalog.database import Database
 from comporta.catalog.site import Site
 from comporta.catalog.tables.approvals import approvals, password_names
+from comporta.catalog.tables.chores import chores
 from comporta.model.refs import Ref
 from comporta.tenant.estates import Estates
 from tests.support.agent import ended
@@ -177,6 +178,8 @@ def test_an_odbc_credential_or_url_is_used_only_as_an_admin_approved_it(server):
     approve(server, 0, "variables")
     assert len(preview(server.editor, id, "db")["rows"]) == 1
     assert "no admin saved" in preview(server.editor, id, "db", variables={"ERP": url + "0"})["cause"]
+    save(server.api, "variables", 0, {"items": [{"key": "ERP", "value": url.replace("://", "://:a-typed-one@")}]})
+    assert len(preview(server.editor, id, "db")["rows"]) == 1
 
 
 def test_what_was_stored_earlier_is_approved_by_who_brought_it_and_a_backup_keeps_that(tmp_path, catalog):
@@ -188,15 +191,15 @@ def test_what_was_stored_earlier_is_approved_by_who_brought_it_and_a_backup_keep
         Actor(id=project("user", "add", name, "--role", role, "--no-password")["user"]["id"], name=name, role="editor")
         for name, role in (("ana", "admin"), ("bia", "editor"))
     )
-    local, own, theirs = script(1, "local"), script(2, "own"), script(3, "theirs")
+    local, own, theirs = script("postgresql://etl:a-typed-one@erp/x", "local"), script(2, "own"), script(3, "theirs")
     history = [(None, [local]), (bia, [local, theirs]), (ana, [local, theirs, own]), (bia, [own, theirs, local])]
     with closing(Site(project.root / ".lumo")) as site:
         resources = Estates(site, project.root).get(TENANT).catalog.resources
         for user, nodes in history:
             resources.write({Ref("flow", 1): flow(*nodes)}, {}, user)
         with site.database.write() as connection:
-            approvals.drop(connection)
-            password_names.drop(connection)
+            for table in (approvals, password_names, chores):
+                table.drop(connection)
             connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0002'")
     with closing(Database(catalog or project.root / ".lumo/catalog.sqlite")) as database, database.read() as connection:
         assert [row.name for row in connection.execute(password_names.select())] == ["OLD"]

@@ -13,7 +13,8 @@ from comporta.model.i18n import _
 from comporta.model.logins import is_key, url_parts
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.resources import SHAPES, Credential, Schedule, Variables
+from comporta.model.resources import SHAPES, Credential, GlobalVariable, Schedule, Variables
+from comporta.model.typed_secrets import references
 from comporta.model.values import encode, to_json
 from comporta.model.variables import NAME, plain
 
@@ -110,6 +111,11 @@ def is_odbc_url(value: Any) -> bool:
 
 def names_in(url: str) -> set[str]:
     return {found[1] for found in IN_ALERT.finditer(url)}
+
+
+def holding_secrets(items: Iterable[GlobalVariable]) -> set[str]:
+    """The secret variables, and the plain ones into which a password was typed."""
+    return {item.key for item in items if item.is_secret or references(item.value)}
 
 
 def decisive(url: str, secrets: Iterable[str]) -> set[str]:

@@ -15,6 +15,8 @@ export interface Resource<K extends Kind> {
   body: Bodies[K];
   managed: {
     _state?: "draft" | "published" | "inconsistent";
+    /** Of a credential: the secrets that it lost when it was pointed elsewhere. */
+    _dropped?: string[];
     deskId?: number | null;
     cloned_from?: number | null;
     criado_em?: string;

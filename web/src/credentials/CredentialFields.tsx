@@ -94,7 +94,7 @@ export function Connection(props: Props & { drops: boolean }) {
         )}
         {drops && (
           <Alert color="yellow">
-            {t("You changed where this credential leads. Type its password or key again: saving drops the stored one.")}
+            {t("This credential now leads elsewhere, and a stored password or key does not follow it. Type it again.")}
           </Alert>
         )}
       </SchemaForm>

@@ -29,7 +29,7 @@ export function useDraft(stored: Resource<"credential"> | undefined, blank: Cred
   return { base, body, setBody, dirty, save, take };
 }
 
-/** Whether saving would drop a stored secret that is not typed again. Only the server knows what a destination is. */
+/** Whether a stored secret is dropped, or would be by saving, and is not typed again. The server tells the latter. */
 export function useDropsSecret(base: Resource<"credential"> | undefined, body: CredentialBody, edited: boolean) {
   const [settled] = useDebouncedValue(body, 300);
   const asked = withKey(settled, "password", settled.password ? "-" : undefined);
@@ -44,5 +44,7 @@ export function useDropsSecret(base: Resource<"credential"> | undefined, body: C
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  return edited && Boolean(data);
+  const given = (name: string) =>
+    name === "password" ? body.password || body.password_env : body.config?.[name.replace("config.", "")];
+  return (edited && Boolean(data)) || Boolean(base?.managed._dropped?.some((name) => !given(name)));
 }

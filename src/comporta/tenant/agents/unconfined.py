@@ -13,10 +13,12 @@ from comporta.model.logins import url_parts
 from comporta.model.refs import MAX_ID, VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
+from comporta.model.typed_secrets import OF_FLOW, OF_TENANT
 from comporta.nodes.wiring import needed
 from comporta.tenant.agents.health import standings
 from comporta.tenant.estate import Estate
 from comporta.tenant.host import EmbeddedHost
+from comporta.tenant.typed_secrets import revealed
 
 
 def vetted(job: AnyJob, terms: Terms, host: EmbeddedHost) -> tuple[AnyJob, Terms]:
@@ -88,5 +90,6 @@ def _odbc_urls(job: AnyJob, host: EmbeddedHost) -> Iterator[str]:
     approved = catalog.approvals.among([text.digest for text in found])
     for text in (text for text in found if text.digest in approved and text.kind != "script"):
         url = catalog.site.cipher.unseal(seals[text.name], VARIABLES) if text.content is None else text.content
+        url = revealed(host.estate, url, OF_TENANT if text.ref == VARIABLES else OF_FLOW, {})
         if is_odbc_url(url) and (parts := url_parts(url.strip())):
             yield login_digest(*parts[1:])

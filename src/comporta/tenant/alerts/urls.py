@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from comporta.model.approvals import IN_ALERT, decisive, names_in, refusal, texts, url_digest
+from comporta.model.approvals import IN_ALERT, decisive, holding_secrets, names_in, refusal, texts, url_digest
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
@@ -27,7 +27,7 @@ def address_of(estate: Estate, schedule: Ref, place: int, url: str) -> Address:
     catalog, resources, names = estate.catalog, estate.resources(), names_in(url)
     declared = resources.find(Variables, VARIABLES.id)
     items = {item.key: item for item in declared.items if item.key in names} if declared else {}
-    secret = {name for name, item in items.items() if item.is_secret}
+    secret = holding_secrets(items.values())
     # Read once, so that the values that are sent are those that were checked.
     seals = catalog.approvals.seals(VARIABLES) if secret else {}
     if secret:

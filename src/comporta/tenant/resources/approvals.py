@@ -5,7 +5,7 @@ from typing import Any
 
 from comporta.api.approvals import Waiting, WaitingText
 from comporta.catalog.leases import RESOURCES
-from comporta.model.approvals import Text, decisive, is_odbc_url, names_in, refusal, texts
+from comporta.model.approvals import Text, decisive, holding_secrets, is_odbc_url, names_in, refusal, texts
 from comporta.model.bodies import split_secrets
 from comporta.model.errors import ConflictError, NotAllowedError
 from comporta.model.findings import Finding, warning
@@ -90,7 +90,7 @@ class _Review:
     def __init__(self, estate: Estate, resources: ResourceSet, new: Mapping[Ref, Mapping[str, Any]]) -> None:
         self._estate, self._resources, self._new = estate, resources, new
         declared = resources.find(Variables, VARIABLES.id)
-        self._secret = {item.key for item in declared.items if item.is_secret} if declared else set()
+        self._secret = holding_secrets(declared.items if declared else ())
 
     def seals(self, ref: Ref) -> dict[str, str]:
         return _seals(self._estate, ref) | {name: f"{ref} {name}" for name in self._new.get(ref, ())}
