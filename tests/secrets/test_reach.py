@@ -71,6 +71,14 @@ def test_duckdb_reads_the_data_files_and_no_others(place):
     assert REFUSED in ask("SELECT 1", place.outside / "none.duckdb")
 
 
+def test_duckdb_lists_its_tables_and_calls_its_own_macros(place):
+    place.project.duck("CREATE TABLE t (id INT PRIMARY KEY); CREATE MACRO twice(a) AS a * 2")
+    place.project.duck("CREATE MACRO few(n) AS TABLE SELECT n AS id")
+    assert place.ask("duckdb", "SELECT twice(id) FROM few(2)", database="erp.duckdb") == [[4]]
+    assert "DuckDB v" in place.project.text("credential", "test", "credential:2")
+    assert '"t"' in place.project.text("credential", "schema", "credential:2", "--format", "json")
+
+
 def test_duckdb_writes_no_file(place):
     copy = "WITH x AS (COPY (SELECT 1) TO 'dados/b.csv') SELECT 1"
     hidden = f"json_execute_serialized_sql(json_serialize_sql($a${copy}$a$))"

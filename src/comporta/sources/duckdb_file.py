@@ -37,10 +37,6 @@ _CATALOGUE = (
     UNION ALL SELECT schema_name, table_name, index_name, trim(unnest(expressions::VARCHAR[]), '"'), is_unique, false
     FROM duckdb_indexes() WHERE {_OWN}""",
 )
-_RUNS_TEXT = re.compile(
-    r'json_execute_serialized_sql|external_resource|\bquery(?=(?:"|[^!-~])*(?:\(|/\*|--))', re.IGNORECASE
-)
-"""Functions that run SQL which cannot be looked at, and so could write."""
 
 
 class Config(Shape):
@@ -65,11 +61,6 @@ class _File:
     def query(self, sql: str, limit: int | None = None) -> Stream:
         if not self.duck.is_one_query(sql):
             raise not_one_query()
-        if self.visit.bench.reach and (found := _RUNS_TEXT.search(sql)):
-            raise RefusedError(
-                _("a job on this agent may not call {function}.", function=found[0]),
-                _("Write the query itself; a source is only ever read."),
-            )
         sql = without_terminator(sql, DUCKDB)
         if re.search(r"\bcopy\b", sql, re.IGNORECASE):
             # A COPY passes for a query in a WITH or around a PIVOT, but never inside another query.
