@@ -7,6 +7,7 @@ import pytest
 from comporta.sources.web import client
 from tests.http.server import Answer, Server
 from tests.support.project import Project, node
+from tests.support.server import serving
 
 SECRET = "Zq7xW9kPv2/Lm4"
 
@@ -175,3 +176,16 @@ def test_the_machines_own_logins_are_not_sent(bound, servers, tmp_path, monkeypa
     monkeypatch.setenv("NETRC", str(tmp_path / ".netrc"))
     preview(bound, http("{OTHER}"))
     assert "Authorization" not in servers[1].requests[0].headers
+
+
+def test_on_a_server_it_is_as_bound_and_no_value_for_one_run_is_stored(bound, servers, tmp_path, monkeypatch):
+    own, other = servers
+    with serving(bound, monkeypatch):
+        assert "may be sent only to" in preview(bound, http("{OTHER}", Auth=BEARER), code=9)
+        assert "may not read" in preview(bound, http("{OWN}", CAFile=str(tmp_path / "ca.pem")), code=9)
+        assert preview(bound, http("{OWN}/{KEY}")) == [{"PATH": "/***"}]
+        record = bound.run(None, "--dry-run", "--accept", "more-pages", "--var", "KEY=Hb3nT8-given-c5")
+        assert record["samples"][0]["rows"] == [{"PATH": "/***"}]
+        stored = b"".join(file.read_bytes() for file in bound.root.glob(".lumo/catalog.sqlite*"))
+    assert (own.requests[-1].path, other.requests) == ("/Hb3nT8-given-c5", [])
+    assert b"Hb3nT8" not in stored

@@ -82,7 +82,7 @@ class Signer:
                 body |= {"client_id": auth.ClientID, "client_secret": auth.ClientSecret}
             else:
                 user, password = auth.ClientID, auth.ClientSecret
-        call = build_call(auth.Method, url, {}, headers, body, dict(auth), scope)
+        call = build_call(auth.Method, url, {}, headers, body, scope, dict(auth))
         self._hide(*(secrets := named_secrets(call)))
         self._hide(
             *(

@@ -26,7 +26,7 @@ _SHORTEST_SECRET = 4
 
 
 def build_call(
-    method: str, url: str, query: dict[str, Any], headers: dict[str, str], body: Any, auth: Body, scope: Scope
+    method: str, url: str, query: Body, headers: dict[str, str], body: Any, scope: Scope, auth: Body | None = None
 ) -> Call:
     """`auth` is the options that will sign it. A token is as bound as the secrets that it was obtained with."""
     text, in_address = in_url(url, scope), scope.bound_in([url, query])
@@ -38,7 +38,7 @@ def build_call(
     for secret in scope.bound_in([headers[name] for name in headers if name.lower() == "content-type"]):
         raise secret.misused()
     bound = scope.bound_in([url, query, headers, body, auth])
-    secret_url = bool(in_address or (auth.get("In") == "query" and scope.bound_in(auth)))
+    secret_url = bool(in_address or (auth and auth.get("In") == "query" and scope.bound_in(auth)))
     address = parse_url(text)
     address = _with_query(address, "&".join(filter(None, [address.query.decode(), *in_pairs(query, scope)])))
     sent = {name.lower(): scope.fill(value) for name, value in headers.items()}

@@ -133,7 +133,7 @@ class _Reading:
         options = self.options
         method = options.Method or ("GET" if options.Body is None else "POST")
         call = build_call(
-            method, options.URL, options.Query, options.Headers, options.Body, dict(options.Auth or {}), scope
+            method, options.URL, options.Query, options.Headers, options.Body, scope, dict(options.Auth or {})
         )
         self.context.hide(*(secrets := named_secrets(call)))
         return replace(call, private=frozenset(secrets | possible_secrets(options, scope)))
