@@ -71,7 +71,8 @@ class ConductSuite:
 
     def test_a_wrong_credential_is_final_and_keeps_its_secret(self, trial: Trial, specimen: Specimen) -> None:
         for changes, words in needed(specimen.wrong):
-            trial.credential(**changes)
+            # An omitted password would be that of the case before.
+            trial.credential(**{"password": specimen.password or "", **changes})
             with pytest.raises(SourceError) as caught:
                 trial.tenant.inspect_credential(1, False, Watch())
             message, secret = str(caught.value), changes.get("password", specimen.password)
