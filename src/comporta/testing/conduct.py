@@ -70,9 +70,12 @@ class ConductSuite:
             assert (["ts"], False) in [([name.lower() for name in each.columns], each.unique) for each in table.indexes]
 
     def test_a_wrong_credential_is_final_and_keeps_its_secret(self, trial: Trial, specimen: Specimen) -> None:
+        usual = specimen.password
         for changes, words in needed(specimen.wrong):
-            # An omitted password would be that of the case before.
-            trial.credential(**{"password": specimen.password or "", **changes})
+            trial.credential(**{"password": usual, **changes})
+            if usual is None and "password" in changes:
+                # From here on, an omitted one would be this case's.
+                usual = ""
             with pytest.raises(SourceError) as caught:
                 trial.tenant.inspect_credential(1, False, Watch())
             message, secret = str(caught.value), changes.get("password", specimen.password)
