@@ -59,13 +59,13 @@ def confine_job(post: Post, environment: Environment, scratch: Path, on_ray: boo
     for name in ("FIREBIRD_LOCK", "FIREBIRD_TMP"):
         os.environ.setdefault(name, str(scratch))
     if on_ray:
-        written += [Path(os.environ.get("RAY_TMPDIR") or tempfile.gettempdir(), "ray"), Path("/dev/shm")]
-    else:
-        _use_own_folders(scratch, post.built_in)
+        written += [*_ray_folders(), Path("/dev/shm")]
+    _use_own_folders(scratch, own_home=post.built_in and not on_ray)
     post.cache.mkdir(parents=True, exist_ok=True, mode=0o700)
     local = on_ray or any(map(holds_a_socket, [*allowed.read, *allowed.write]))
     kernel.confine(
-        [*system_paths([reach.home, *reach.closed], needed), *reach.whole_paths()],
+        # A script's guard can only narrow this one, and a script needs its own folder in /proc.
+        [Path("/proc"), *system_paths([reach.home, *reach.closed], needed), *reach.whole_paths()],
         [*written, *reach.whole_paths(write=True)],
         "local" if local else "client",
         listed=reach.listed,
@@ -75,11 +75,11 @@ def confine_job(post: Post, environment: Environment, scratch: Path, on_ray: boo
     return reach
 
 
-def _use_own_folders(scratch: Path, built_in: bool) -> None:
+def _use_own_folders(scratch: Path, own_home: bool) -> None:
     (own := scratch / "own").mkdir()
     tempfile.tempdir = None
     # Drivers look for logins in the user's home, and the server's are not for flows.
-    homes = ("HOME", "USERPROFILE", "APPDATA") if built_in else ()
+    homes = ("HOME", "USERPROFILE", "APPDATA") if own_home else ()
     os.environ.update(dict.fromkeys(("TMPDIR", *homes), str(own)))
 
 
@@ -92,6 +92,16 @@ def _driver_paths() -> Iterator[Path]:
     with suppress(ComportaError):
         os.environ[SETTING] = str(sdk := find_sdk().program.parent)
         yield sdk
+
+
+def _ray_folders() -> Iterator[Path]:
+    """Where this machine's nodes keep their sockets and logs, which a driver writes to."""
+    import psutil
+
+    for process in psutil.process_iter(["name", "cmdline"]):
+        if process.info["name"] == "raylet":
+            flags = dict(flag.partition("=")[::2] for flag in process.info["cmdline"] or ())
+            yield from (Path(flags[name]) for name in ("--temp_dir", "--session_dir") if name in flags)
 
 
 def _cluster_paths() -> Iterator[Path]:
