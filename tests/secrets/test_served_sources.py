@@ -1,10 +1,13 @@
 """Sources that need files, in the confined jobs of one server."""
 
 import os
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from scripts.firebird_server import isql, programs
+from tests.sources.odbc_drivers import needs
 from tests.support.project import Project, node
 from tests.support.server import serving
 
@@ -42,6 +45,13 @@ def test_a_pattern_over_the_workspace_misses_no_data_file(project):
 
 def test_duckdb_reads_data_files_from_the_workspace(project):
     assert ask(project, "FROM read_csv('dados/*/a.csv')", "duckdb", database="erp.duckdb") == [{"ID": 2}]
+
+
+def test_odbc_finds_the_machines_dsn(project):
+    needs("SQLite3")
+    with closing(sqlite3.connect(project.root / "erp.db", isolation_level=None)) as connection:
+        connection.execute("CREATE TABLE t AS SELECT 7 AS id")
+    assert ask(project, "SELECT id FROM t", "odbc", odbcconnection="DSN=erp") == [{"ID": 7}]
 
 
 @pytest.mark.skipif(not (programs() or os.environ.get("CI")), reason="Firebird is not installed")

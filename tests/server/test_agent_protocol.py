@@ -118,7 +118,7 @@ def test_a_lease_gives_only_its_jobs_secrets_and_only_to_its_agent(server):
         for id, key in (("a", "named"), ("b", "var-WHICH"))
     ]
     agent = cast(server, [*reads, node("both", "Union", "a", "b")], accept_warnings=["secret-in-sql"])
-    project.edit("credential", "key: bound", f"key: bound\nagentId: {agent.id}", id=4)
+    project.edit("credential", "key: bound", f"key: bound\nagentId: {agent.id}\npassword: pw-bound", id=4)
     project("push")
     run = queue(server, agent.flow)
     agent.take()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -56,8 +57,7 @@ def confine_job(post: Post, environment: Environment, scratch: Path, on_ray: boo
     reach = replace(reach, on_server=post.built_in)
     needed = [*_driver_paths(), *(_cluster_paths() if on_ray else ())]
     written = [scratch, post.cache]
-    for name in ("FIREBIRD_LOCK", "FIREBIRD_TMP"):
-        os.environ.setdefault(name, str(scratch))
+    _prepare_drivers(scratch, post.cache)
     if on_ray:
         written += [*_ray_folders(), Path("/dev/shm")]
     _use_own_folders(scratch, own_home=post.built_in and not on_ray)
@@ -83,13 +83,21 @@ def _use_own_folders(scratch: Path, own_home: bool) -> None:
     os.environ.update(dict.fromkeys(("TMPDIR", *homes), str(own)))
 
 
+def _prepare_drivers(scratch: Path, cache: Path) -> None:
+    # Jobs that open one Firebird file must share its locks.
+    os.environ.setdefault("FIREBIRD_LOCK", str(cache / "firebird"))
+    os.environ.setdefault("FIREBIRD_TMP", str(scratch))
+    # unixODBC overlooks the user's DSNs unless it may write their file.
+    with suppress(OSError, RuntimeError):
+        found = os.environ.get("ODBCINI") or Path.home() / ".odbc.ini"
+        os.environ["ODBCINI"] = str(shutil.copyfile(found, scratch / "odbc.ini"))
+
+
 def _driver_paths() -> Iterator[Path]:
-    """Those in the user's home are named in the environment too, since the home is about to change."""
     yield from map(Path, _DRIVER_SETTINGS)
-    if (own := Path.home() / ".odbc.ini").exists():
-        os.environ.setdefault("ODBCINI", str(own))
     yield from paths_in(_DRIVER_VARIABLES)
     with suppress(ComportaError):
+        # It may be in the user's home, which is about to change.
         os.environ[SETTING] = str(sdk := find_sdk().program.parent)
         yield sdk
 
