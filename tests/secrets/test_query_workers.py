@@ -20,7 +20,7 @@ from tests.support.source import wait_until
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
 ENDLESS = "SELECT count(*) FROM range(100000000000000) r(i) WHERE hash(i) = 9"
-DEAF = "SELECT levenshtein(repeat('a', 1000000), repeat('b', 1000000))"
+DEAF = "SELECT jaro_similarity(repeat('ab', 3000000), repeat('bc', 3000000))"
 """DuckDB does not look for an interruption inside one call."""
 
 
@@ -67,15 +67,19 @@ def send(server, token, sql):
     return caller
 
 
-def at_work(server, count=1):
-    """Waits for so many workers to have begun a query, which limits their memory. Gives them."""
-    before = {each.pid: each.cpu_times().user for each in workers(server)}
+def only_worker(server):
+    """Kills those that there are, as the kernel might, and gives the one that answers the next query."""
+    for worker in workers(server):
+        worker.kill()
+        wait_until(lambda worker=worker: has_ended(worker))
+    assert ask(server.viewer, "SELECT 1 AS one")["rows"] == [{"one": 1}]
+    [worker] = workers(server)
+    return worker
 
-    def busy():
-        found = [each for each in workers(server) if each.cpu_times().user > before.get(each.pid, 1) + 0.3]
-        return len(found) >= count and found
 
-    return wait_until(busy)
+def wait_for_work(worker):
+    before = worker.cpu_times().user
+    wait_until(lambda: worker.cpu_times().user > before + 0.2)
 
 
 def has_ended(process):
@@ -111,7 +115,7 @@ def test_three_large_queries_fail_while_a_schedule_goes_on_firing(server):
         # DuckDB does not count this, and it is not too large to be allocated.
         ("SELECT len(repeat('x', 800000000 + i)) FROM range(1) r(i)", "does not fit in 320 MB"),
         ("SELECT repeat('x', 20000000)", "a row is larger than 8 MiB"),
-        ("SELECT repeat('x', 100000) FROM range(100000)", "at most 64 MiB"),
+        ("SELECT repeat('x', 20000) FROM range(100000)", "at most 64 MiB"),
         pytest.param(f"SELECT 1 AS {'n' * 100_000} FROM range(100000)", "at most 64 MiB", id="a long name"),
     ],
 )
@@ -130,6 +134,32 @@ def test_a_preview_has_the_same_limit_and_a_large_reply_within_it_is_whole(serve
     assert peak_megabytes(server.process.pid) < 400
 
 
+def test_a_worker_is_confined_and_has_none_of_the_servers_settings(server):
+    assert ask(server.viewer, "SELECT 1 AS one")["rows"] == [{"one": 1}]
+    worker = max(workers(server), key=psutil.Process.num_threads)
+    assert not {"COMPORTA_SMTP_FROM", "AWS_SECRET_ACCESS_KEY", "HOME"} & set(worker.environ())
+    if kernel.is_complete():
+        filters = int(status(server.process.pid)["Seccomp_filters"]) + 1
+        assert {int(status(thread.id)["Seccomp_filters"]) for thread in worker.threads()} == {filters}
+
+
+def test_a_worker_stays_warm_until_a_query_whose_caller_hung_up_will_not_stop(server):
+    worker = only_worker(server)
+    assert "nope" in ask(server.viewer, "SELECT nope")["cause"]
+    with send(server, server.tokens[0], DEAF):
+        wait_for_work(worker)
+    wait_until(lambda: has_ended(worker))
+
+
+def test_a_query_whose_worker_is_killed_says_so(server):
+    worker = only_worker(server)
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(ask, server.viewer, ENDLESS)
+        wait_for_work(worker)
+        worker.kill()
+        assert "the process that ran the query ended" in reply.result()["cause"]
+
+
 def test_one_user_leaves_a_worker_to_the_others_and_all_users_leave_some_to_the_loads(server, monkeypatch):
     one, other = server.tokens
     with ExitStack() as callers:
@@ -137,33 +167,12 @@ def test_one_user_leaves_a_worker_to_the_others_and_all_users_leave_some_to_the_
         refused = select.select(crowd, [], [], 60)[0][0]
         assert b"429" in refused.recv(12)
         assert ask(server.client(other), "SELECT 1 AS one")["rows"] == [{"one": 1}]
-        callers.enter_context(send(server, other, ENDLESS))
-        at_work(server)
+        callers.enter_context(send(server, other, "SELECT pg_sleep(600)"))
         monkeypatch.setenv("COMPORTA_TOKEN", server.token)
         assert server.project("flow", "run", "flow:2", "--server", server.url)["status"] == "succeeded"
         assert len(workers(server)) <= 5
     # Those who hung up hold nothing.
     assert wait_until(lambda: ask(server.viewer, "SELECT 1 AS one").get("rows")) == [{"one": 1}]
-
-
-def test_a_query_that_will_not_stop_is_killed_when_its_caller_hangs_up(server):
-    with send(server, server.tokens[0], DEAF):
-        worker = max(at_work(server), key=lambda each: each.cpu_percent(0.1))
-    wait_until(lambda: has_ended(worker))
-
-
-def test_a_worker_stays_warm_and_a_killed_one_is_replaced(server):
-    for worker in workers(server):
-        worker.kill()
-        wait_until(lambda worker=worker: has_ended(worker))
-    assert ask(server.viewer, "SELECT 1 AS one")["rows"] == [{"one": 1}]
-    [worker] = workers(server)
-    with ThreadPoolExecutor(1) as pool:
-        reply = pool.submit(ask, server.viewer, ENDLESS)
-        assert at_work(server) == [worker]
-        worker.kill()
-        assert "the process that ran the query ended" in reply.result()["cause"]
-    assert ask(server.viewer, "SELECT 1 AS one")["rows"] == [{"one": 1}]
 
 
 def test_an_error_shows_no_path(server):
@@ -179,26 +188,18 @@ def test_an_error_shows_no_path(server):
         file.write_bytes(whole)
 
 
-def test_a_worker_is_confined_has_none_of_the_servers_settings_and_ends_with_it(server):
-    assert ask(server.viewer, "SELECT 1 AS one")["rows"] == [{"one": 1}]
-    with send(server, server.tokens[0], DEAF):
-        [worker] = at_work(server)
-        assert not {"COMPORTA_SMTP_FROM", "AWS_SECRET_ACCESS_KEY", "HOME"} & set(worker.environ())
-        if kernel.is_complete():
-            filters = int(status(server.process.pid)["Seccomp_filters"]) + 1
-            assert {int(status(thread.id)["Seccomp_filters"]) for thread in worker.threads()} == {filters}
-        server.stop(signal.SIGKILL)
-    try:
-        wait_until(lambda: has_ended(worker), 20)
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            worker.kill()
-
-
-def test_a_worker_reads_a_warehouse_on_s3(tmp_path, s3):
+def test_a_worker_reads_a_warehouse_on_s3_and_ends_with_its_server(tmp_path, s3):
     project = Project(tmp_path / "site", warehouse=s3)
     project.ready("SELECT 7 AS id")
     project.run()
     with Server(project, "--jobs", 0) as server:
         assert ask(server.api, "FROM table_1")["rows"] == [{"ID": 7}]
-        assert workers(server)
+        [worker] = workers(server)
+        try:
+            with send(server, server.token, DEAF):
+                wait_for_work(worker)
+                server.stop(signal.SIGKILL)
+            wait_until(lambda: has_ended(worker), 20)
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()

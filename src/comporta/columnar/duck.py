@@ -51,6 +51,7 @@ class Duck:
         self._cancellation = cancellation
         self._input_failure: BaseException | None = None
         self._scope: Scope | None = None
+        self.batch_rows = _BATCH_ROWS
         self.results = ExitStack()
         """One that is left open keeps its database open, and so an attached file locked."""
 
@@ -127,7 +128,7 @@ class Duck:
                 relation = relation.limit(limit)
             places = enumerate(zip(names, relation.types, strict=True), start=1)
             exact = [f"{_exact(f'#{place}', name, type.id)} AS c{place}" for place, (name, type) in places]
-            reader = self.results.enter_context(relation.project(", ".join(exact)).to_arrow_reader(_BATCH_ROWS))
+            reader = self.results.enter_context(relation.project(", ".join(exact)).to_arrow_reader(self.batch_rows))
 
         def batches() -> Iterator[pa.RecordBatch]:
             with self._worded(), reader:

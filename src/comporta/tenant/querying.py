@@ -15,7 +15,6 @@ from comporta.model.sql.tokens import DUCKDB, scan
 from comporta.tenant.estate import Estate
 from comporta.tenant.tables import Take, rows_as_of
 from comporta.warehouse.queries.askers import Asker
-from comporta.warehouse.queries.limits import sql_timeout
 from comporta.warehouse.read import query_tables
 
 
@@ -37,7 +36,7 @@ def sql(
     try:
         with (
             estate.work(watch.cancellation) as (_holder, bench),
-            query_tables(query, loaded, limit, bench, asker, sql_timeout() if estate.serving else None) as stream,
+            query_tables(query, loaded, limit, bench, asker) as stream,
         ):
             warnings: list[RunWarning] = []
             stream = node_output(

@@ -65,7 +65,11 @@ class Worker:
     @property
     def is_fit(self) -> bool:
         """For another query."""
-        return self._process.poll() is None and self._megabytes() < _WORN_MB
+        with suppress(psutil.Error):
+            # One that was killed shows as a zombie before it can be waited for.
+            alive = self._process.poll() is None and self._watched.status() != psutil.STATUS_ZOMBIE
+            return alive and self._megabytes() < _WORN_MB
+        return False
 
     def close(self) -> None:
         self._process.kill()

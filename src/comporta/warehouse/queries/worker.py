@@ -24,6 +24,8 @@ from comporta.warehouse.queries.protocol import BATCH_BYTES, LENGTH, STOP, Reque
 if TYPE_CHECKING:
     from comporta.columnar.duck import Duck
 
+_BATCH_ROWS = 2048
+"""Few enough that rows of tens of kilobytes fit in its memory."""
 _OF_THE_STORE = re.compile(r"AWS_\w+_(FILE|BUNDLE)")
 
 
@@ -55,6 +57,7 @@ class _Worker:
             # A new session for each query, so that it finds nothing of another's. It is opened while none waits.
             own = Cancellation()
             with duck_session(self._setup.zone, self._spill, own) as duck:
+                duck.batch_rows = _BATCH_ROWS
                 _limit_allocations()
                 request = Request.model_validate_json(self._requests.get())
                 with speaking(request.language):
