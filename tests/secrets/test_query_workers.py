@@ -96,7 +96,7 @@ def test_three_large_queries_fail_while_a_schedule_goes_on_firing(server):
     def fired_twice_beside_the_queries():
         with ThreadPoolExecutor(3) as pool:
             for reply in pool.map(ask, [server.viewer] * 3, ["select len(range(200000000))"] * 3):
-                assert reply["cause"] == "the work does not fit in 320 MB of memory."
+                assert reply["cause"] == "the query does not fit in 320 MB of memory."
         firings = [each["status"] for each in project("schedule", "logs", "schedule:1")["lista"]]
         assert "failed" not in firings
         return firings.count("succeeded") >= 2
@@ -114,7 +114,7 @@ def test_three_large_queries_fail_while_a_schedule_goes_on_firing(server):
         ("SELECT repeat('x', 2000000000)", "does not fit in 320 MB"),
         # DuckDB does not count this, and it is not too large to be allocated.
         ("SELECT len(repeat('x', 800000000 + i)) FROM range(1) r(i)", "does not fit in 320 MB"),
-        ("SELECT repeat('x', 20000000)", "a row is larger than 8 MiB"),
+        ("SELECT repeat('x', 20000000)", "a row is larger than 4 MiB"),
         ("SELECT repeat('x', 20000) FROM range(100000)", "at most 64 MiB"),
         pytest.param(f"SELECT 1 AS {'n' * 100_000} FROM range(100000)", "at most 64 MiB", id="a long name"),
     ],
@@ -186,6 +186,23 @@ def test_an_error_shows_no_path(server):
             assert str(server.project.root) not in cause
     finally:
         file.write_bytes(whole)
+
+
+@pytest.mark.skipif(not kernel.is_complete(), reason="needs Landlock")
+def test_a_worker_opens_no_file_outside_its_tenants_tables(server):
+    [file] = server.project.location().glob("*.parquet")
+    outside = file.rename(server.project.root / ".lumo" / file.name)
+    try:
+        file.symlink_to(outside)
+        assert "Permission denied" in ask(server.viewer, "FROM table_1")["cause"]
+    finally:
+        outside.replace(file)
+
+
+def test_a_tables_folder_may_be_a_link_to_another_disk(server, tmp_path):
+    folder = server.project.location()
+    folder.symlink_to(folder.rename(tmp_path / "elsewhere"))
+    assert ask(server.viewer, "SELECT max(id) AS most FROM table_1")["rows"] == [{"most": 59999}]
 
 
 def test_a_worker_reads_a_warehouse_on_s3_and_ends_with_its_server(tmp_path, s3):

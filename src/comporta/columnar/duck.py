@@ -193,11 +193,12 @@ def _exact(place: str, name: str, type: str) -> str:
     return f"CAST(to_json({place}) AS VARCHAR)" if type in _AS_JSON else f"CAST({place} AS VARCHAR)"
 
 
-def out_of_memory() -> ComportaError:
-    return ComportaError(
-        _("the work does not fit in {limit} MB of memory.", limit=memory_limit()),
-        _("Raise the limit, as in COMPORTA_MEMORY_LIMIT=2GB."),
-    )
+class OutOfMemoryError(ComportaError):
+    def __init__(self) -> None:
+        super().__init__(
+            _("the work does not fit in {limit} MB of memory.", limit=memory_limit()),
+            _("Raise the limit, as in COMPORTA_MEMORY_LIMIT=2GB."),
+        )
 
 
 def _duckdb_error(error: Exception, spill: Path) -> ComportaError:
@@ -206,7 +207,7 @@ def _duckdb_error(error: Exception, spill: Path) -> ComportaError:
     if "max_temp_directory_size" in text or ("IO Error" in text and is_disk_full(error)):
         return DiskFullError(spill.parent)
     if "Out of Memory" in text or "bad_alloc" in text or isinstance(error, MemoryError):
-        return out_of_memory()
+        return OutOfMemoryError()
     return SourceError(text.replace(str(spill.parent), "…"), _("Correct the SQL, which is in DuckDB's dialect."))
 
 

@@ -16,7 +16,7 @@ from comporta.columnar.types import type_name
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 
-ROW_BYTES = 8 << 20
+ROW_BYTES = 4 << 20
 """The largest row that a server turns into JSON, which may be six times as large."""
 _PIECE_BYTES = 1 << 20
 _VALUE_BYTES = 64

@@ -1,5 +1,7 @@
 """A tenant's tables."""
 
+import threading
+from contextlib import nullcontext
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -20,15 +22,18 @@ from comporta.server.replies import RowsReply
 router = APIRouter(tags=["tables"])
 Limit = Annotated[int, Query(ge=1, le=10**9)]
 AsOf = Annotated[int | None, Query(alias="asOf", ge=1, le=2**62, description="A run: as it stood when that ended.")]
+_SMALL_PREVIEW = 1000
+# Each holds some tens of megabytes while it is written, and more at once would be no faster.
+_large_previews = threading.BoundedSemaphore(2)
 
 
 @router.get(TABLE + "/preview", response_model=Rows)
 def preview_table(tenant: Viewer, table_id: PathId, limit: Limit = 100, as_of: AsOf = None) -> Response:
     from comporta.tenant import tables
 
-    return RowsReply(
-        limit, lambda most, take: tables.preview_table(tenant.estate, table_id, most, as_of, take)
-    ).response()
+    with _large_previews if limit > _SMALL_PREVIEW else nullcontext():
+        reply = RowsReply(limit, lambda most, take: tables.preview_table(tenant.estate, table_id, most, as_of, take))
+    return reply.response()
 
 
 @router.get(TABLE + "/rows", response_class=StreamingResponse, responses={200: {"content": {wire.ARROW: {}}}})

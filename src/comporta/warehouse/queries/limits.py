@@ -1,4 +1,4 @@
-"""How long a query may take, and how many run at once."""
+"""A query's time and memory, and how many run at once."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from comporta.api.cancellation import POLL_SECONDS, Cancellation
+from comporta.columnar.duck import memory_limit
 from comporta.columnar.workbench import Workbench
 from comporta.model.errors import CancelledError, RefusedError, UsageError
 from comporta.model.i18n import _
@@ -36,6 +37,18 @@ def timed_out(seconds: int) -> RefusedError:
     return RefusedError(
         _("the query was stopped after {seconds} s.", seconds=seconds),
         _("Make it lighter, or raise {name} where the tenant runs.", name=_TIMEOUT),
+    )
+
+
+def worker_megabytes() -> int:
+    """DuckDB's own limit, which it oversteps, and room for Python, the libraries and the rows being read."""
+    return memory_limit() * 5 // 4 + 300
+
+
+def too_large() -> RefusedError:
+    return RefusedError(
+        _("the query does not fit in {limit} MB of memory.", limit=memory_limit()),
+        _("Make it lighter, or raise {name} where the tenant runs.", name="COMPORTA_MEMORY_LIMIT"),
     )
 
 

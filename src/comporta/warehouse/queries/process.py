@@ -17,19 +17,16 @@ import psutil
 import pyarrow as pa
 
 from comporta.api.cancellation import Cancellation
-from comporta.columnar.duck import memory_limit, out_of_memory
 from comporta.columnar.json_rows import row_too_large
 from comporta.columnar.stream import Stream
 from comporta.columnar.wire import received
 from comporta.model import environment
 from comporta.model.errors import CancelledError, ComportaError
 from comporta.model.i18n import _, language
-from comporta.warehouse.queries.limits import timed_out
+from comporta.warehouse.queries.limits import timed_out, too_large, worker_megabytes
 from comporta.warehouse.queries.protocol import LENGTH, STOP, Request, Setup
 from comporta.warehouse.queries.query import Query
 
-_OVERHEAD_MB = 300
-"""For Python, the libraries and the rows being read, beside a quarter more than DuckDB's own limit."""
 _WORN_MB = 220
 """One that keeps more after a query is replaced."""
 _WATCH_SECONDS = 0.02
@@ -84,7 +81,8 @@ class Worker:
         """The worker is as far ahead of the stream's reader as a pipe holds. `seconds` are for both."""
         self._verdict, self._sent, self._answered = None, False, False
         left, over = threading.Event(), threading.Event()
-        verdicts = timed_out(seconds), out_of_memory(), CancelledError()
+        # Worded here, in the caller's language.
+        verdicts = timed_out(seconds), too_large(), CancelledError()
         watch = threading.Thread(target=self._watch, args=[cancellation, seconds, left, over, verdicts], daemon=True)
         watch.start()
         frames = self._frames(row_bytes)
@@ -136,12 +134,12 @@ class Worker:
         verdicts: tuple[ComportaError, ComportaError, ComportaError],
     ) -> None:
         """A query that is to end is asked to, and its process is killed if it does not."""
-        late, too_large, cancelled = verdicts
-        due, kill_at, most = time.monotonic() + seconds, float("inf"), memory_limit() * 5 // 4 + _OVERHEAD_MB
+        late, large, cancelled = verdicts
+        due, kill_at, most = time.monotonic() + seconds, float("inf"), worker_megabytes()
         while not over.wait(_WATCH_SECONDS):
             now = time.monotonic()
             if self._megabytes() > most:
-                self._verdict, kill_at = self._verdict or too_large, now
+                self._verdict, kill_at = self._verdict or large, now
             elif not self._verdict and (now > due or cancellation.requested or left.is_set()):
                 self._verdict, kill_at = late if now > due else cancelled, now + _GRACE_SECONDS
             if now >= kill_at:

@@ -105,9 +105,10 @@ class _Worker:
 
     def _for_the_user(self, failure: Exception) -> ComportaError:
         """Without the machine's paths."""
-        from comporta.columnar.duck import out_of_memory
+        from comporta.columnar.duck import OutOfMemoryError
+        from comporta.warehouse.queries.limits import too_large
 
-        error = out_of_memory() if isinstance(failure, MemoryError) else explain(failure)
+        error = too_large() if isinstance(failure, MemoryError | OutOfMemoryError) else explain(failure)
         if isinstance(error, DiskFullError):
             return RefusedError(_("the query needs more of the server's disk than it may use."), _("Make it lighter."))
         for path in (*self._setup.readable, self._setup.warehouse.removeprefix("s3://"), self._setup.site):
