@@ -97,7 +97,7 @@ codes: [append-changed, bad-address, bad-context, bad-timezone, bad-trigger, bre
   join-padding, key-broken, keys-missing, keys-taken, load-pair, loaded-twice, loop-blanks, more-pages, 
     moves-flows, name-taken, never-fires, newer-format, no-key-columns, null-cursor, option-unused, 
     original-changed, partial-aggregate, partial-join, past-removed, reply-errors, rows-discarded, rows-mended,
-  schema, schema-changed, secret-kept, share-adopted, single-page, source-warning, split-refused, 
+  schema, schema-changed, share-adopted, single-page, source-warning, split-refused, 
     sweep-filtered, sweep-not-allowed, sweep-not-read-only, sweep-refused, sweep-wider, total-by-period, 
     total-exceeded, totals-row, undo-published, undo-stale, unknown-input, unknown-key, unknown-variable, 
     unreadable, values-nulled, window-bounds, window-column-mismatch, window-column-moves, window-end, 

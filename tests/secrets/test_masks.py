@@ -1,7 +1,6 @@
 """Secret variables are masked in whatever is shown, and stop a run when they enter SQL."""
 
 import json
-import sqlite3
 import threading
 from contextlib import closing
 
@@ -128,24 +127,3 @@ def test_a_secret_as_the_credential_is_no_doubt(secret):
 def test_an_unknown_name_of_the_environment_says_how_to_allow_it(secret):
     secret.ready("SELECT '{ENV_NOT_SET}' AS a")
     assert "--allow-env NOT_SET" in secret.run(code=9)["message"]
-
-
-def test_runs_that_an_earlier_release_recorded_are_masked_at_the_upgrade(secret):
-    secret.ready("SELECT '{TOKEN}' AS a, '{URL}' AS b", development_variables=[{"key": "URL"}], **ACCEPT)
-    for flags in ([], ["--var", f"TOKEN={GIVEN}"], ["--var", f"URL=mysql://etl:{GIVEN}@db/erp"]):
-        secret.run(None, *flags)
-    with closing(sqlite3.connect(secret.root / ".lumo/catalog.sqlite")) as catalog, catalog:
-        for run, value in ((1, SECRET), (2, GIVEN), (3, GIVEN)):
-            catalog.execute(
-                "UPDATE run_lines SET text = replace(text, ?, ?) WHERE run_id = ?", ["etl:***", "etl:" + value, run]
-            )
-            catalog.execute(
-                "UPDATE runs SET record = replace(record, 'TOKEN is', ?) WHERE id = ? AND id < 3", [value, run]
-            )
-        catalog.execute("UPDATE run_lines SET text = replace(text, '***', ?) WHERE run_id = 2", [GIVEN])
-        catalog.execute("INSERT INTO chores VALUES ('typed secrets')")
-    assert SECRET in stored(secret)
-    logs = [secret.text("flow", "logs", "flow:1", "--job", run) for run in (1, 2, 3)]
-    assert ["'***' AS a" in logs[0], "Withheld" in logs[1], "etl:***@db" in logs[2]] == [True] * 3
-    assert SECRET not in stored(secret)
-    assert GIVEN not in stored(secret)

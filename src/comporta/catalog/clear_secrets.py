@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from comporta.catalog.approvals import Approvals
 from comporta.catalog.cipher import Cipher
-from comporta.catalog.clear_runs import mask_old_runs
 from comporta.catalog.database import Database
 from comporta.catalog.tables.access import audit_entries
 from comporta.catalog.tables.alerts import alerts, deliveries
@@ -39,7 +38,6 @@ def seal_stored(database: Database, cipher: Cipher) -> None:
     """Without the right key it changes nothing: flows run as before, and the next command tries again."""
     try:
         with database.write() as connection:
-            mask_old_runs(connection, cipher)
             for tenant in connection.scalars(sa.select(tenants.c.id)).all():
                 _seal_tenant(connection, Approvals(database, tenant), cipher)
         database.compact([resources, versions, *(column.table for column in _QUOTING)])
