@@ -60,3 +60,12 @@ def test_the_architecture_lists_the_layers_that_are_enforced():
     section = (ROOT / "ARCHITECTURE.md").read_text(encoding="utf-8").partition("## Layers")[2]
     listed = [" | ".join(re.findall(r"\w+", cell)) for cell in re.findall(r"(?m)^\| (`.*?`) \|", section)]
     assert listed == settings["tool"]["importlinter"]["contracts"][0]["layers"]
+
+
+def test_each_promise_of_security_names_a_test():
+    rows = [line for line in (ROOT / "SECURITY.md").read_text(encoding="utf-8").splitlines() if line.startswith("| ")]
+    promises = [row for row in rows if not row.endswith("| test |")]
+    assert len(promises) > 20
+    for row in promises:
+        file, name = re.search(r"`([\w/.]+)::(\w+)` \|$", row).groups()
+        assert f"def {name}(" in (ROOT / "tests" / file).read_text(encoding="utf-8"), row

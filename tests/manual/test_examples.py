@@ -5,12 +5,15 @@ import re
 import runpy
 import shlex
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 import pytest
 
 from tests.support.project import invoke
+from tests.support.server import Server
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 README = (EXAMPLES / "README.md").read_text(encoding="utf-8")
@@ -26,17 +29,28 @@ def rows(sql):
     return [tuple(row.values()) for row in command("sql", sql)["rows"]]
 
 
-@pytest.fixture
-def start(tmp_path, monkeypatch):
+@pytest.fixture(params=["embedded", "served"])
+def start(request, tmp_path, monkeypatch):
+    """The second time, the commands after `init` go through a server with its default settings."""
+
+    def serve():
+        server = held.enter_context(Server(SimpleNamespace(root=Path.cwd(), tenant=1)))
+        monkeypatch.setenv("COMPORTA_SERVER", server.url)
+        monkeypatch.setenv("COMPORTA_TOKEN", server.token)
+
     def example(name):
         monkeypatch.chdir(shutil.copytree(EXAMPLES / name, tmp_path / name, ignore=shutil.ignore_patterns(".lumo")))
         runpy.run_path(str(EXAMPLES / "databases.py"))
         for line in re.findall(r"^comporta (.*)", README, re.MULTILINE):
             command(*shlex.split(line))
+            if request.param == "served" and line.startswith("init"):
+                serve()
         assert command("lint")["warningCount"] == 0
         assert command("flow", "status", "flow:1")["status"] == "succeeded"
+        assert ("Taken by agent" in str(command("flow", "logs", "flow:1", "--job", 1))) == (request.param == "served")
 
-    return example
+    with ExitStack() as held:
+        yield example
 
 
 def test_step_back(start):
@@ -68,3 +82,12 @@ def test_files_to_lake(start):
         ("2026-08-03", "Centro", "15.00"),
         ("2026-08-31", "Centro", "2000.00"),
     ]
+
+
+def test_the_demos_flows_run_on_a_server(tmp_path, monkeypatch):
+    monkeypatch.chdir(command("demo", tmp_path / "demo")["path"])
+    with Server(SimpleNamespace(root=Path.cwd(), tenant=1)) as server:
+        monkeypatch.setenv("COMPORTA_TOKEN", server.token)
+        runs = command("flow", "run", "--all", "--context", "Total", "--server", server.url)["runs"]
+        assert [run["status"] for run in runs] == ["succeeded"] * 5
+        assert server.log.count(": done.") >= 5

@@ -17,7 +17,7 @@ class Server(Daemon):
     def __init__(self, project, *flags, env=None, program=("-m", "comporta")):
         super().__init__(project.root, project.root.parent / f"server-{uuid.uuid4().hex}.log", env)
         self.project, self.flags, self.program, self.port, self._clients = project, flags, program, 0, []
-        self.token = self.user("admin")
+        self.token = self.user("admin", tenant=getattr(project, "tenant", TENANT))
 
     def __enter__(self):
         self.start()

@@ -68,7 +68,9 @@ def add(
     timezone: Timezone = None,
     built_in_agent: Annotated[
         bool,
-        typer.Option("--built-in-agent", help=_("Run its jobs on this machine, where they can read the workspace's data files.")),
+        typer.Option(
+            "--built-in-agent", help=_("Run its jobs on this machine, where they can read the workspace's data files.")
+        ),
     ] = False,
     warehouse: Warehouse = None,
     executor: TenantExecutor = None,
