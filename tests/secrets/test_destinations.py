@@ -39,7 +39,7 @@ def test_any_change_of_the_destination_drops_it_and_no_other_change_does(offline
         assert drops(offline, config=FAR, **change), change
     assert not drops(offline, config=FAR, password="s3cret")
     assert not drops(
-        offline, "postgres", config={"host": "a.invalid", "port": "5432", "database": "b", "username": "c"}
+        offline, "postgres", config={"host": "A.invalid", "port": "5432", "database": "b", "username": "c"}
     )
 
 

@@ -33,6 +33,8 @@ def destination(body: Body, shape: type[Shape] | None) -> dict[str, Any]:
         needed = {key: "-" for key, field in shape.model_fields.items() if key in harmless and field.is_required()}
         if read := problems(shape, config | needed)[0]:
             config = read.model_dump(by_alias=True, exclude=set(harmless))
+    if isinstance(host := config.get("hostname"), str) and "/" not in host:
+        config["hostname"] = host.lower()
     agent = body.get("agentId")
     found = {"type": type, "agentId": agent and str(agent), **{f"config.{key}": each for key, each in config.items()}}
     return {key: value for key, value in found.items() if value is not None}

@@ -22,6 +22,8 @@ _GRAM, _STRIDE, _MOST_PLACES = 4, 3, 4
 """Every piece holds a gram that starts at a multiple of the stride, so only those are looked up."""
 _ELLIPSES = ("…", "...")
 _PLAIN = re.compile(r"[\W_]*(?:[^\W\d_]+[\W_]*|[\d\W_]*)")
+_TURN, _TURNS = re.compile(r"(?<=\d)(?=\D)|(?<=\D)(?=\d)|(?<=[A-Z]{2})(?=[a-z])"), 2
+"""Changes between digits and letters, or out of capitals, of which a name has one at most."""
 _URL = re.compile(r"[\w+]+://(?P<rest>.+)", re.DOTALL)
 _LOGIN = re.compile(r"""(?<=://)[^\s:/]{0,256}:(?!\d+[/?])([^\s"']{1,256})@""")
 
@@ -129,6 +131,13 @@ def is_common(text: str) -> bool:
     return len(text) < _DISTINCT or (len(text) < _LONG and bool(_PLAIN.fullmatch(text)))
 
 
+def looks_random(text: str) -> bool:
+    """Unlike words, numbers and dates, however they are joined: `pedidos2024`, `America/Sao_Paulo`."""
+    runs = re.findall(r"[^\W_]+", text)
+    turns = sum(len(_TURN.findall(run)) for run in runs)
+    return len(text) >= _DISTINCT and (turns >= _TURNS or any(len(run) >= _LONG for run in runs))
+
+
 def url_passwords(text: str) -> list[str]:
     """Of the URLs in a text, as written and decoded."""
     found = _LOGIN.findall(text)
@@ -149,10 +158,10 @@ def secret_parts(secret: str) -> list[str]:
     tokens = [user] if user and ":" not in user and is_web(secret) else []
     for step in steps if is_web(secret) else ():
         stem = re.sub(r"\.[A-Za-z]{2,7}$", "", step)
-        tokens += [stem] if len(stem) >= _LONG or (not is_common(stem) and re.search(r"\d", stem)) else []
+        tokens += [stem] if looks_random(stem) else []
     for name, sign, value in (pair.partition("=") for pair in query.split("&")):
         value = value if sign else name
-        is_token = is_web(secret) and not is_common(value)
+        is_token = is_web(secret) and looks_random(unquote(value))
         tokens += [value] if is_token or (sign and SECRET_NAME.search(name)) else []
     return [*url_passwords(secret), *(form for each in tokens for form in (each, unquote(each)) if form)]
 
@@ -195,11 +204,11 @@ def _is_cut(text: str, start: int, end: int, from_start: bool, to_end: bool) -> 
     """Whether a stretch that a secret has too is a piece of it, rather than other text with the same characters."""
     if from_start and to_end:
         return False
-    if end - start >= _LONG:
+    piece = text[start:end]
+    if len(piece) >= _LONG and looks_random(piece):
         return True
     marked_before, marked_after = text.endswith(_ELLIPSES, 0, start), text.startswith(_ELLIPSES, end)
     if (from_start or marked_before) and (to_end or marked_after):
         return True
-    piece = text[start:end]
     glued = (not from_start and text[start - 1 : start].isalnum()) or (not to_end and text[end : end + 1].isalnum())
-    return not glued and not is_common(piece)
+    return not glued and not is_common(piece) and (from_start or looks_random(piece))

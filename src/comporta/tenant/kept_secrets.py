@@ -35,7 +35,7 @@ def dropped_secrets(estate: Estate, bodies: Mapping[Ref, Body]) -> Iterator[tupl
         moved += [name for name in given if name != "password" and (given[name] or None) != (held.get(name) or None)]
         lost = sorted(name for name in held if moved and held[name] and name not in given)
         text = _(
-            "{key} changed, so the stored {secret} was dropped. Write it in the credential again, and push.",
+            "a change of {key} drops the stored {secret}. Write it in the credential again, and push.",
             key=moved and _short(moved[0]),
             secret=", ".join(map(_short, lost)),
         )
