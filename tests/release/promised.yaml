@@ -1,8 +1,9 @@
 # Later releases keep all of this. `python3 scripts/dev.py surface` adds to it; nothing is taken out.
-agent InspectJob: [counting, counting.limit!, counting.limit/integer, counting.queries, counting.queries/array,
-  counting.queries/string, counting.tables!, counting.tables/array, counting.tables/string, credential!, 
-    credential/string, kind, kind/string, kind=inspect, kind~inspect, listTables!, listTables/boolean, 
-    timezone!, timezone/string, version, version/integer, version=1, version~1]
+agent InspectJob: [approvedOdbc, approvedOdbc/array, approvedOdbc/string, counting, counting.limit!, 
+    counting.limit/integer, counting.queries, counting.queries/array, counting.queries/string, 
+    counting.tables!, counting.tables/array, counting.tables/string, credential!, credential/string, kind, 
+    kind/string, kind=inspect, kind~inspect, listTables!, listTables/boolean, timezone!, timezone/string, 
+    version, version/integer, version=1, version~1]
 agent Inspection: [columns, columns/array, columns/string, counts, counts/integer, server!, server/string, 
     tables, tables.columns!, tables.columns.automatic, tables.columns.automatic/boolean, 
     tables.columns.automatic~False, tables.columns.name!, tables.columns.name/string, tables.columns.nullable!,
@@ -15,20 +16,21 @@ agent Inspection: [columns, columns/array, columns/string, counts, counts/intege
     warnings.accepted, warnings.accepted/boolean, warnings.accepted~False, warnings.code!, 
     warnings.code/string, warnings.doubt, warnings.doubt/boolean, warnings.message!, warnings.message/string, 
     warnings/array]
-agent LoadJob: [agentId!, agentId/integer, context!, context/string, cursor, cursor.numeric, 
-    cursor.numeric/boolean, cursor.part, cursor.part.high, cursor.part.low, cursor.readers, 
-    cursor.readers.marks, cursor.readers.marks/array, cursor.readers.marks/string, cursor.readers.nulls, 
-    cursor.readers.nulls.count!, cursor.readers.nulls.count/integer, cursor.readers.nulls.lastKey, 
-    cursor.readers.nulls.lastKey/integer, cursor.readers.position, cursor.readers.position.nullKey, 
-    cursor.readers.position.nullKey/integer, cursor.readers.position.value, cursor.value, flow!, flowId!, 
-    flowId/integer, kind, kind/string, kind=load, kind~load, knownColumns, knownColumns.name!, 
-    knownColumns.name/string, knownColumns.type!, knownColumns.type/string, knownColumns/array, mode, 
-    mode/string, mode=dry-run, mode=load, mode=preview, mode=reconcile, mode=verify, mode~load, overridden, 
-    replacesAll, replacesAll/boolean, replacesAll~False, runId!, runId/integer, sinks!, sinks.keepWindow, 
-    sinks.keepWindow/boolean, sinks.keepWindow~False, sinks.key, sinks.key/array, sinks.key/string, 
-    sinks.node!, sinks.node/string, sinks.tableId!, sinks.tableId/integer, sinks/array, tenantId!, 
-    tenantId/integer, timezone!, timezone/string, variables, version, version/integer, version=1, version~1, 
-    window!, window.first!, window.first/string, window.last!, window.last/string]
+agent LoadJob: [agentId!, agentId/integer, approvedOdbc, approvedOdbc/array, approvedOdbc/string, context!, 
+    context/string, cursor, cursor.numeric, cursor.numeric/boolean, cursor.part, cursor.part.high, 
+    cursor.part.low, cursor.readers, cursor.readers.marks, cursor.readers.marks/array, 
+    cursor.readers.marks/string, cursor.readers.nulls, cursor.readers.nulls.count!, 
+    cursor.readers.nulls.count/integer, cursor.readers.nulls.lastKey, cursor.readers.nulls.lastKey/integer, 
+    cursor.readers.position, cursor.readers.position.nullKey, cursor.readers.position.nullKey/integer, 
+    cursor.readers.position.value, cursor.value, flow!, flowId!, flowId/integer, kind, kind/string, kind=load, 
+    kind~load, knownColumns, knownColumns.name!, knownColumns.name/string, knownColumns.type!, 
+    knownColumns.type/string, knownColumns/array, mode, mode/string, mode=dry-run, mode=load, mode=preview, 
+    mode=reconcile, mode=verify, mode~load, overridden, replacesAll, replacesAll/boolean, replacesAll~False, 
+    runId!, runId/integer, sinks!, sinks.keepWindow, sinks.keepWindow/boolean, sinks.keepWindow~False, 
+    sinks.key, sinks.key/array, sinks.key/string, sinks.node!, sinks.node/string, sinks.tableId!, 
+    sinks.tableId/integer, sinks/array, tenantId!, tenantId/integer, timezone!, timezone/string, variables, 
+    version, version/integer, version=1, version~1, window!, window.first!, window.first/string, window.last!, 
+    window.last/string]
 agent LoadResult: [definition!, definition/string, nodes!, nodes.columns, nodes.columns.name!, 
     nodes.columns.name/string, nodes.columns.type!, nodes.columns.type/string, nodes.columns/array, 
     nodes.duration!, nodes.duration/integer, nodes.id!, nodes.id/string, nodes.kind!, nodes.kind/string, 
@@ -46,11 +48,11 @@ agent LoadResult: [definition!, definition/string, nodes!, nodes.columns, nodes.
     warnings.code!, warnings.code/string, warnings.doubt, warnings.doubt/boolean, warnings.message!, 
     warnings.message/string, warnings/array, window!, window.first!, window.first/string, window.last!, 
     window.last/string]
-agent PreviewJob: [agentId!, agentId/integer, context!, context/string, countAll, countAll/boolean, 
-    countAll~False, cursor, cursor.numeric, cursor.numeric/boolean, cursor.part, cursor.part.high, 
-    cursor.part.low, cursor.readers, cursor.readers.marks, cursor.readers.marks/array, 
-    cursor.readers.marks/string, cursor.readers.nulls, cursor.readers.nulls.count!, 
-    cursor.readers.nulls.count/integer, cursor.readers.nulls.lastKey, cursor.readers.nulls.lastKey/integer, 
+agent PreviewJob: [agentId!, agentId/integer, approvedOdbc, approvedOdbc/array, approvedOdbc/string, context!, 
+    context/string, countAll, countAll/boolean, countAll~False, cursor, cursor.numeric, cursor.numeric/boolean,
+  cursor.part, cursor.part.high, cursor.part.low, cursor.readers, cursor.readers.marks, 
+    cursor.readers.marks/array, cursor.readers.marks/string, cursor.readers.nulls, cursor.readers.nulls.count!,
+  cursor.readers.nulls.count/integer, cursor.readers.nulls.lastKey, cursor.readers.nulls.lastKey/integer, 
     cursor.readers.position, cursor.readers.position.nullKey, cursor.readers.position.nullKey/integer, 
     cursor.readers.position.value, cursor.value, flow!, flowId!, flowId/integer, kind, kind/string, 
     kind=preview, kind~preview, knownColumns, knownColumns.name!, knownColumns.name/string, knownColumns.type!,
@@ -59,9 +61,9 @@ agent PreviewJob: [agentId!, agentId/integer, context!, context/string, countAll
     replacesAll, replacesAll/boolean, replacesAll~False, tenantId!, tenantId/integer, timezone!, 
     timezone/string, variables, version, version/integer, version=1, version~1, window!, window.first!, 
     window.first/string, window.last!, window.last/string]
-agent QueryJob: [credential!, credential/string, kind, kind/string, kind=query, kind~query, limit!, 
-    limit/integer, sql!, sql/string, timezone!, timezone/string, version, version/integer, version=1, 
-    version~1]
+agent QueryJob: [approvedOdbc, approvedOdbc/array, approvedOdbc/string, credential!, credential/string, kind, 
+    kind/string, kind=query, kind~query, limit!, limit/integer, sql!, sql/string, timezone!, timezone/string, 
+    version, version/integer, version=1, version~1]
 agent Rows: [columns!, columns/array, columns/string, nodes, nodes.columns, nodes.columns.name!, 
     nodes.columns.name/string, nodes.columns.type!, nodes.columns.type/string, nodes.columns/array, 
     nodes.duration!, nodes.duration/integer, nodes.id!, nodes.id/string, nodes.kind!, nodes.kind/string, 
@@ -70,18 +72,19 @@ agent Rows: [columns!, columns/array, columns/string, nodes, nodes.columns, node
   version~1, warnings, warnings.accepted, warnings.accepted/boolean, warnings.accepted~False, warnings.code!, 
     warnings.code/string, warnings.doubt, warnings.doubt/boolean, warnings.message!, warnings.message/string, 
     warnings/array]
-agent SweepJob: [agentId!, agentId/integer, context!, context/string, credential!, credential/string, cursor, 
-    cursor.numeric, cursor.numeric/boolean, cursor.part, cursor.part.high, cursor.part.low, cursor.readers, 
-    cursor.readers.marks, cursor.readers.marks/array, cursor.readers.marks/string, cursor.readers.nulls, 
-    cursor.readers.nulls.count!, cursor.readers.nulls.count/integer, cursor.readers.nulls.lastKey, 
-    cursor.readers.nulls.lastKey/integer, cursor.readers.position, cursor.readers.position.nullKey, 
-    cursor.readers.position.nullKey/integer, cursor.readers.position.value, cursor.value, flow!, flowId!, 
-    flowId/integer, kind, kind/string, kind=sweep, kind~sweep, knownColumns, knownColumns.name!, 
-    knownColumns.name/string, knownColumns.type!, knownColumns.type/string, knownColumns/array, mode, 
-    mode/string, mode=dry-run, mode=load, mode=preview, mode=reconcile, mode=verify, mode~load, overridden, 
-    replacesAll, replacesAll/boolean, replacesAll~False, sql!, sql/string, tenantId!, tenantId/integer, 
-    timezone!, timezone/string, variables, version, version/integer, version=1, version~1, window!, 
-    window.first!, window.first/string, window.last!, window.last/string]
+agent SweepJob: [agentId!, agentId/integer, approvedOdbc, approvedOdbc/array, approvedOdbc/string, context!, 
+    context/string, credential!, credential/string, cursor, cursor.numeric, cursor.numeric/boolean, 
+    cursor.part, cursor.part.high, cursor.part.low, cursor.readers, cursor.readers.marks, 
+    cursor.readers.marks/array, cursor.readers.marks/string, cursor.readers.nulls, cursor.readers.nulls.count!,
+  cursor.readers.nulls.count/integer, cursor.readers.nulls.lastKey, cursor.readers.nulls.lastKey/integer, 
+    cursor.readers.position, cursor.readers.position.nullKey, cursor.readers.position.nullKey/integer, 
+    cursor.readers.position.value, cursor.value, flow!, flowId!, flowId/integer, kind, kind/string, kind=sweep,
+  kind~sweep, knownColumns, knownColumns.name!, knownColumns.name/string, knownColumns.type!, 
+    knownColumns.type/string, knownColumns/array, mode, mode/string, mode=dry-run, mode=load, mode=preview, 
+    mode=reconcile, mode=verify, mode~load, overridden, replacesAll, replacesAll/boolean, replacesAll~False, 
+    sql!, sql/string, tenantId!, tenantId/integer, timezone!, timezone/string, variables, version, 
+    version/integer, version=1, version~1, window!, window.first!, window.first/string, window.last!, 
+    window.last/string]
 agent SweepResult: [address, address/string, address~, columns!, columns.name!, columns.name/string, 
     columns.type!, columns.type/string, columns/array, files!, files.path!, files.path/string, files.rows!, 
     files.rows/integer, files.size!, files.size/integer, files.stats!, files.stats/array, files/array, version,
@@ -95,23 +98,27 @@ codes: [append-changed, bad-address, bad-context, bad-timezone, bad-trigger, bre
     duplicate-id, duplicate-keys, duplicate-sink, edges-disagree, emptied, extra-rows, foreign-tenant, 
     format-minutes, future-cursor, header, header-changed, history-missing, id-reused, incomplete, join-fanout,
   join-padding, key-broken, keys-missing, keys-taken, load-pair, loaded-twice, loop-blanks, more-pages, 
-    moves-flows, name-taken, never-fires, newer-format, no-key-columns, null-cursor, option-unused, 
-    original-changed, partial-aggregate, partial-join, past-removed, reply-errors, rows-discarded, rows-mended,
-  schema, schema-changed, share-adopted, single-page, source-warning, split-refused, 
-    sweep-filtered, sweep-not-allowed, sweep-not-read-only, sweep-refused, sweep-wider, total-by-period, 
-    total-exceeded, totals-row, undo-published, undo-stale, unknown-input, unknown-key, unknown-variable, 
-    unreadable, values-nulled, window-bounds, window-column-mismatch, window-column-moves, window-end, 
-    window-narrowed, window-nulls, window-unused, window-zone, yaml]
+    moves-flows, name-taken, needs-approval, never-fires, newer-format, no-key-columns, null-cursor, 
+    option-unused, original-changed, partial-aggregate, partial-join, past-removed, reply-errors, 
+    rows-discarded, rows-mended, schema, schema-changed, secret-dropped, secret-in-sql, secret-missing, 
+    share-adopted, single-page, source-warning, split-refused, sweep-filtered, sweep-not-allowed, 
+    sweep-not-read-only, sweep-refused, sweep-wider, total-by-period, total-exceeded, totals-row, 
+    undo-published, undo-stale, unknown-input, unknown-key, unknown-variable, unreadable, values-nulled, 
+    window-bounds, window-column-mismatch, window-column-moves, window-end, window-narrowed, window-nulls, 
+    window-unused, window-zone, yaml]
 command agent health: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
     --no-input, --no-input~False, --server, --workspace, argument1]
-command agent start: [--format, --format=json, --format=text, --format~text, --home, --jobs, --jobs~4, 
-    --no-color, --no-color~False, --no-input, --no-input~False, --server, --token, --workspace]
+command agent start: [--allow-read, --allow-write, --format, --format=json, --format=text, --format~text, 
+    --home, --jobs, --jobs~4, --no-color, --no-color~False, --no-input, --no-input~False, --server, --token, 
+    --workspace]
 command agent token: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
     --no-input, --no-input~False, --revoke, --revoke~False, --server, --workspace, argument1!]
 command alert list: [--format, --format=json, --format=text, --format~text, --limit, --limit~20, --no-color, 
     --no-color~False, --no-input, --no-input~False, --server, --tenant, --unsent, --unsent~False, --workspace]
 command alert test: [--email, --format, --format=json, --format=text, --format~text, --no-color, 
     --no-color~False, --no-input, --no-input~False, --server, --tenant, --workspace, argument1]
+command approve: [--digest, --format, --format=json, --format=text, --format~text, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
 command audit: [--before, --format, --format=json, --format=text, --format~text, --limit, --limit~50, 
     --no-color, --no-color~False, --no-input, --no-input~False, --server, --tenant, --workspace]
 command auth login: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
@@ -231,9 +238,9 @@ command schedule status: [--format, --format=json, --format=text, --format~text,
     --no-input, --no-input~False, --server, --workspace]
 command schema: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
     --no-input, --no-input~False, --server, --workspace, argument1!]
-command serve: [--format, --format=json, --format=text, --format~text, --host, --host~127.0.0.1, --jobs, 
-    --jobs~4, --no-color, --no-color~False, --no-input, --no-input~False, --port, --port~8470, --server, 
-    --workspace]
+command serve: [--allow-env, --allow-read, --allow-write, --format, --format=json, --format=text, 
+    --format~text, --host, --host~127.0.0.1, --jobs, --jobs~4, --no-color, --no-color~False, --no-input, 
+    --no-input~False, --port, --port~8470, --server, --workspace]
 command sql: [--as-of, --format, --format=json, --format=text, --format~text, --limit, --no-color, 
     --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
 command status: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
@@ -360,8 +367,9 @@ file table: [checks, checks.not_null, checks.not_null/array, checks.not_null/str
 file variables: [items, items.agent_overrides, items.agent_overrides.tokenId!, 
     items.agent_overrides.tokenId/integer, items.agent_overrides.value, "items.agent_overrides.value/['string',
     'number', 'boolean', 'null']", items.agent_overrides/array, items.description, items.description/string, 
-    items.is_secret, items.is_secret/boolean, items.is_secret~False, items.key!, items.key/string, items.value,
-  "items.value/['string', 'number', 'boolean', 'null']", items/array]
+    items.hosts, items.hosts/array, items.hosts/string, items.is_secret, items.is_secret/boolean, 
+    items.is_secret~False, items.key!, items.key/string, items.value, "items.value/['string', 'number', 'boolean',
+    'null']", items/array]
 metrics: [comporta_agent_jobs_waiting, comporta_agent_online, comporta_alerts_unsent, 
     comporta_flow_last_run_duration_seconds, comporta_flow_last_run_status, 
     comporta_flow_last_run_timestamp_seconds, comporta_runs, comporta_runs_queued, comporta_runs_running, 
@@ -574,6 +582,12 @@ route GET /api/v1/tenants/{tenant_id}/last-id/{kind}: ['200', kind!, reply.id, r
 route GET /api/v1/tenants/{tenant_id}/resources: ['200', kind, reply.body, reply.managed, reply.ref, 
     reply.ref/array, reply.version, reply.version/integer, reply/array, tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/resources/{kind}/{id}: ['200', id!, kind!, reply.payload, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/resources/{kind}/{id}/approval: ['200', id!, kind!, reply.digest, 
+    reply.digest/string, reply.ref, reply.ref/array, reply.texts, reply.texts.kind, reply.texts.kind/string, 
+    reply.texts.kind=alert, reply.texts.kind=odbc, reply.texts.kind=script, reply.texts.kind=value, 
+    reply.texts.name, reply.texts.name/string, reply.texts.needed, reply.texts.needed/boolean, 
+    reply.texts.text, reply.texts.text/string, reply.texts/array, reply.version, reply.version/integer, 
+    tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/resources/{kind}/{id}/dependents: ['200', id!, kind!, reply/array, 
     tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/resources/{kind}/{id}/versions: ['200', before, id!, kind!, limit, 
@@ -738,12 +752,14 @@ route POST /api/v1/agent/jobs: ['200', body.host!, body.host/string, body.kinds!
     body.process/string, body.version!, body.version/string, looks, reply.agentId, reply.agentId/integer, 
     reply.assignment, reply.assignment.hasSecretVariables, reply.assignment.hasSecretVariables/boolean, 
     reply.assignment.hiddenEnvironment, reply.assignment.hiddenEnvironment/array, 
-    reply.assignment.hiddenEnvironment/string, reply.assignment.job, reply.assignment.language, 
-    reply.assignment.language/string, reply.assignment.lease, reply.assignment.lease/string, 
-    reply.assignment.leaseSeconds, reply.assignment.leaseSeconds/number, reply.assignment.patience, 
-    reply.assignment.patience/number, reply.assignment.ray, reply.assignment.ray.name, 
-    reply.assignment.ray.name/string, reply.assignment.ray.warehouse, reply.assignment.ray.warehouse/string, 
-    reply.assignment.title, reply.assignment.title/string, reply.tenantId, reply.tenantId/integer, wait]
+    reply.assignment.hiddenEnvironment/string, reply.assignment.job, reply.assignment.key, 
+    reply.assignment.key/string, reply.assignment.language, reply.assignment.language/string, 
+    reply.assignment.lease, reply.assignment.lease/string, reply.assignment.leaseSeconds, 
+    reply.assignment.leaseSeconds/number, reply.assignment.passwords, reply.assignment.passwords/array, 
+    reply.assignment.passwords/string, reply.assignment.patience, reply.assignment.patience/number, 
+    reply.assignment.ray, reply.assignment.ray.name, reply.assignment.ray.name/string, 
+    reply.assignment.ray.warehouse, reply.assignment.ray.warehouse/string, reply.assignment.title, 
+    reply.assignment.title/string, reply.tenantId, reply.tenantId/integer, wait]
 route POST /api/v1/agent/leases/{lease}/end: ['200', body.heartbeat, body.heartbeat.first, 
     body.heartbeat.first/integer, body.heartbeat.first~0, body.heartbeat.lines, body.heartbeat.lines/array, 
     body.heartbeat.lines/string, body.heartbeat.progress, body.heartbeat.progress/integer, body.outcome!, 
@@ -1055,6 +1071,12 @@ route POST /api/v1/tenants/{tenant_id}/previews: ['200', body.body, body.context
 route POST /api/v1/tenants/{tenant_id}/resources/{kind}: ['200', body.above, body.above/integer, body.above~0, 
     body.accept, body.accept/array, body.accept/string, body.body!, kind!, reply.body, reply.managed, 
     reply.ref, reply.ref/array, reply.version, reply.version/integer, tenant_id!]
+route POST /api/v1/tenants/{tenant_id}/resources/{kind}/{id}/approval: ['200', body.digest!, 
+    body.digest/string, id!, kind!, reply.digest, reply.digest/string, reply.ref, reply.ref/array, reply.texts,
+  reply.texts.kind, reply.texts.kind/string, reply.texts.kind=alert, reply.texts.kind=odbc, 
+    reply.texts.kind=script, reply.texts.kind=value, reply.texts.name, reply.texts.name/string, 
+    reply.texts.needed, reply.texts.needed/boolean, reply.texts.text, reply.texts.text/string, 
+    reply.texts/array, reply.version, reply.version/integer, tenant_id!]
 route POST /api/v1/tenants/{tenant_id}/runs: ['202', body.accept, body.accept/array, body.accept/string, 
     body.action, body.action/string, body.action=repair, body.action=run, body.action=undo, body.action=verify,
   body.action~run, body.agentId, body.agentId/integer, body.automatic, body.automatic/boolean, 
@@ -1163,4 +1185,4 @@ route PUT /api/v1/tenants/{tenant_id}/users/{user_id}/role: ['200', body.role!, 
 settings: [COMPORTA_AGENT_QUIET, COMPORTA_AGENT_TOKEN, COMPORTA_CATALOG, COMPORTA_CONFIG, COMPORTA_DEBUG, 
     COMPORTA_DOTNET, COMPORTA_LANG, COMPORTA_LEASE_SECONDS, COMPORTA_MEMORY_LIMIT, COMPORTA_NOTIFY, 
     COMPORTA_RAY_SECONDS, COMPORTA_SECRET_KEY, COMPORTA_SERVER, COMPORTA_SMTP_FROM, COMPORTA_SMTP_URL, 
-    COMPORTA_SQL_TIMEOUT, COMPORTA_TOKEN]
+    COMPORTA_SQL_TIMEOUT, COMPORTA_SQL_WORKERS, COMPORTA_TOKEN]
