@@ -73,8 +73,8 @@ def only_worker(server):
         worker.kill()
         wait_until(lambda worker=worker: has_ended(worker))
     assert ask(server.viewer, "SELECT 1 AS one")["rows"] == [{"one": 1}]
-    [worker] = workers(server)
-    return worker
+    # An earlier test's may have been replaced just now.
+    return found[0] if len(found := workers(server)) == 1 else only_worker(server)
 
 
 def wait_for_work(worker):
@@ -148,7 +148,7 @@ def test_a_worker_stays_warm_until_a_query_whose_caller_hung_up_will_not_stop(se
     assert "nope" in ask(server.viewer, "SELECT nope")["cause"]
     with send(server, server.tokens[0], DEAF):
         wait_for_work(worker)
-    wait_until(lambda: has_ended(worker))
+    wait_until(lambda: has_ended(worker) and workers(server))
 
 
 def test_a_query_whose_worker_is_killed_says_so(server):
