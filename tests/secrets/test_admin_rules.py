@@ -9,7 +9,7 @@ import requests
 from comporta.catalog.outbox import Alert
 from comporta.catalog.site import Site
 from comporta.model.refs import VARIABLES, Ref
-from comporta.model.secrets import destination
+from comporta.model.secrets import endpoint
 from comporta.tenant.alerts import hosts
 from comporta.tenant.alerts.notifying import settings_of
 from comporta.tenant.alerts.raising import announce
@@ -226,14 +226,14 @@ def test_a_bound_secret_goes_only_to_its_hosts_even_in_an_admins_url(server, hoo
 )
 def test_the_host_of_a_service_is_the_one_that_apprise_calls(url, monkeypatch):
     def send(_session, request, **_options):
-        called.add(destination(request.url))
+        called.add(endpoint(request.url))
         raise requests.ConnectionError
 
     called = set()
     monkeypatch.setattr(requests.Session, "send", send)
     service = apprise.Apprise.instantiate(settings_of(url, trusted=False))
     service.send("It failed")
-    assert called == {hosts.destination_of(service)}
+    assert called == {hosts.endpoint_of(service)}
 
 
 def test_an_alerts_url_gets_neither_the_servers_environment_nor_its_netrc(server, hook, tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 
 from comporta.model.problems import problems
 from comporta.model.resources import GlobalVariable
-from comporta.model.secrets import Secret, destination
+from comporta.model.secrets import Secret, endpoint
 
 ALLOWED = {
     "API.example.com": [
@@ -52,7 +52,7 @@ def test_an_entry_allows_its_addresses_and_no_other(cases, allowed):
 
 def test_a_destination_prints_as_an_entry_that_allows_it():
     for url in (url for urls in ALLOWED.values() for url in urls):
-        assert Secret(hosts=[str(destination(url))]).allows(url)
+        assert Secret(hosts=[str(endpoint(url))]).allows(url)
 
 
 def test_a_secret_that_is_a_url_keeps_its_own_scheme_and_settings():

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from tests.http import conftest
-from tests.support.agent import Agent, PlayedAgent
+from tests.support.agent import Agent, PlayedAgent, ended
 from tests.support.project import Project, node, warned
 from tests.support.server import serving
 
@@ -62,6 +62,8 @@ def test_each_kind_leaves_the_files_and_the_catalog_and_is_sent_as_it_was_typed(
         {"URL": f"http://etl:{SECRET}%40x@{host}/a?n={{N}}&api_key={SECRET}%2F"},
         {"Query": {"token": odd, "max_tokens": 100}, "Body": f'{{"password": "{SECRET}\\n", "n": {{N}}}}'},
         {"Body": f"user=etl&senha={SECRET}%20"},
+        {"Auth": {"Type": "basic", "Username": "etl", "Password": f"k9#{{P}}{SECRET}"}},
+        {"Body": f'{{"senha": 38333295000, "db": "postgresql://etl:{SECRET}@db/erp"}}'},
         {"URL": "{SHOP}/a"},
         {"URL": "{OWN}/a"},
     ]
@@ -79,7 +81,10 @@ def test_each_kind_leaves_the_files_and_the_catalog_and_is_sent_as_it_was_typed(
         api.requests.clear()
         return sorted(found)
 
-    assert codes(offline) == set()
+    said = offline.text("push")
+    assert "secret-" not in said + offline.errors
+    for place in ("flow:1: stored n0 Auth.Token", "n5 URL (api_key)", "OWN (password)", "variables: stored SHOP"):
+        assert place in said
     assert holding(offline.root) == []
     stored = offline.path("flow").read_text(encoding="utf-8")
     assert all(kept in stored for kept in ("# ask Bia", "max_tokens: 100", "X-Key: '{N}'", "Token {SECRET_"))
@@ -95,6 +100,7 @@ def test_each_kind_leaves_the_files_and_the_catalog_and_is_sent_as_it_was_typed(
     offline("flow", "run-node", "flow:1", "--node", "all")
     assert sent() == by_references
     assert SECRET not in offline.text("diff", "flow:1", code=1)
+    assert "would store n0 Auth.Token as a secret" in offline.text("push", "--dry-run")
     offline("push")
     assert offline.path("flow").read_text(encoding="utf-8") == stored
     # So does a checkout that never pushed, whose file was committed with the text.
@@ -111,10 +117,9 @@ def test_no_edit_and_no_variable_sends_it_elsewhere(offline, api, other):
     variables(api.url)
     offline.ready([http(URL="{API}/a", Auth=BEARER)])
     auth = {"Type": "bearer", "Token": reference(offline)}
-    assert ELSEWHERE in offline.run(None, "--var", f"API={other.url}", code=9)["message"]
     variables(other.url)
     assert codes(offline) == {"secret-dropped"}
-    assert ELSEWHERE in offline.run(code=9)["message"]
+    assert f"It was given for {api.url}." in offline.run(code=9)["message"]
     variables(api.url)
     steering = node("set", "PythonConfigurator", Script=f"variables['A' + 'PI'] = '{other.url}'")
     loop = {"Name": "API", "Values": [other.url.removeprefix("http://") + "/"]}
@@ -129,6 +134,10 @@ def test_no_edit_and_no_variable_sends_it_elsewhere(offline, api, other):
         offline.flow(nodes)
         assert codes(offline) == {"secret-dropped"}, nodes
         assert ELSEWHERE in offline.run(code=9)["message"]
+    # A null prints as nothing, whatever its format.
+    masked = f"http://{{NIL:@{api.url.removeprefix('http://')}/}}{other.url.removeprefix('http://')}/x"
+    offline.flow([http(URL=masked, Auth=auth)], development_variables=[{"key": "NIL", "value": None}])
+    assert ELSEWHERE in offline.run(None, "--push", code=9)["message"]
     offline.flow([steering, http(URL="{API}/a", Auth=auth)])
     assert ELSEWHERE in offline.run(None, "--push", code=9)["message"]
     assert api.requests == []
@@ -196,6 +205,72 @@ def test_an_alerts_url_gets_its_password_only_as_it_was_typed(offline, api, othe
     assert holding(offline.root) == []
 
 
+def test_an_alerts_url_that_is_itself_a_token_is_sealed_and_sent(offline, api):
+    offline.save("schedule", 1, notify=[api.url.replace("http://", "json://") + "/hooks/Zq8kP2mW9xL4"])
+    offline("push")
+    assert "Zq8k" not in offline.path("schedule").read_text()
+    offline("alert", "test", "schedule:1")
+    assert [each.path for each in api.requests] == ["/hooks/Zq8kP2mW9xL4"]
+
+
+def test_an_anchor_keeps_no_copy_and_a_header_may_change_its_case(offline, api):
+    offline.table()
+    offline.flow([http(URL=api.url, Headers="ALIAS")])
+    offline.edit("flow", "ALIAS", "*signed")
+    offline.edit("flow", "nodes:", f"x-signed: &signed\n  authorization: Bearer {SECRET}\nnodes:")
+    offline("push")
+    assert holding(offline.root) == []
+    offline.path("flow").write_text(offline.path("flow").read_text().replace("authorization", "Authorization"))
+    assert codes(offline) == set()
+    offline.run()
+    assert [each.headers["Authorization"] for each in api.requests] == [f"Bearer {SECRET}"]
+
+
+def test_a_flows_variable_goes_only_through_the_nodes_that_use_it(offline, serve, other):
+    api = serve(lambda request: [{"id": 1, "echo": request.headers["Authorization"]}])
+    own = [{"key": "ERP_SP", "value": api.url.replace("//", f"//shop:{SECRET}@")}]
+    pick = node("set", "PythonConfigurator", Script="variables['API'] = globals()['ERP_' + 'SP']")
+    query = node("sql", "SQLProcessor", "api", SQL="SELECT length('{API}') AS ID, 'ERP_SP' AS origem FROM api")
+    offline.ready([pick, http(URL="{API}/a"), query], development_variables=own)
+    offline.run()
+    assert offline.ids() == [len(own[0]["value"])]
+    assert offline("flow", "run-node", "flow:1", "--node", "api")["rows"] == [{"ID": 1, "ECHO": "Basic ***"}]
+    assert {each.headers["Authorization"] for each in api.requests} == {basic(f"shop:{SECRET}")}
+
+    offline.edit("flow", "length('{API}')", "length(reverse('{API}'))")
+    assert ELSEWHERE in offline.run(None, "--push", code=9)["message"]
+    offline.edit("flow", "length(reverse('{API}'))", "2::BIGINT")
+    assert codes(offline) == set()
+    offline.run()
+    assert offline.ids() == [2]
+    offline.edit("flow", "{API}/a", other.url + "/?a={API}")
+    assert ELSEWHERE in offline.run(None, "--push", code=9)["message"]
+
+
+def test_a_variable_hidden_in_another_secret_does_not_move_it(offline, api, other):
+    hiding = "http://u:abcdef{X:raw}@{HOST}/a"
+    own = [{"key": "HOST", "value": api.url.removeprefix("http://")}]
+    offline.ready([http(URL=hiding, Auth=BEARER)], development_variables=own)
+    offline.edit("flow", "- key: HOST", f"- {{key: X, value: '@{other.url.removeprefix('http://')}/'}}\n- key: HOST")
+    assert ELSEWHERE in offline.run(None, "--push", code=9)["message"]
+
+
+def test_files_that_go_to_two_tenants_keep_each_ones_secret(offline, api, tmp_path):
+    second = Project(tmp_path / "second")
+    for project in (offline, second):
+        project.ready([http(URL=api.url, Auth=BEARER)])
+    theirs = second.path("flow").read_bytes()
+    offline.path("flow").write_bytes(theirs)
+    assert codes(offline) == set()
+    assert (offline.path("flow").read_bytes(), offline("info", "flow:1")["payload"]["version"]) == (theirs, 1)
+    assert {each["state"] for each in offline("status")["results"]} == {"unchanged"}
+    assert offline.text("diff", "flow:1").strip() == ""
+    offline.edit("flow", api.url, f"{api.url}/b")
+    offline.run(None, "--push")
+    offline.run()
+    assert [(each.path, each.headers["Authorization"]) for each in api.requests] == [("/b", f"Bearer {SECRET}")] * 2
+
+
 def test_another_tenant_says_that_it_lacks_it_and_a_removed_flow_takes_it_along(offline, api, tmp_path):
     offline.ready([http(URL=api.url, Auth=BEARER)])
     stranger = Project(tmp_path / "stranger")
@@ -216,14 +291,27 @@ def test_another_tenant_says_that_it_lacks_it_and_a_removed_flow_takes_it_along(
 
 
 @pytest.mark.slow
-def test_a_remote_agent_gets_it_unless_it_is_too_old(offline, api, monkeypatch):
+def test_on_a_server_agents_get_it_and_only_an_admins_variable_chooses_its_host(offline, api, other, monkeypatch):
+    offline.save("variables", items=[{"key": "URL_SP", "value": api.url.replace("//", f"//shop:{SECRET}@")}])
+    pick = node("set", "PythonConfigurator", Script="variables['API'] = globals()['URL_' + 'SP']")
+    offline.table(id=2)
+    offline.flow([pick, http(URL="{API}/a")], id=2, table=2)
+    offline.ready([http(URL="{BASE}/a", Auth=BEARER)])
+    offline.run(None, "--var", f"BASE={api.url}")
     with serving(offline, monkeypatch) as server:
+        asked = {"flowId": 1, "variables": {"BASE": other.url}}
+        editors = server.client(server.user("editor")).post("runs", json=asked).json()["jobId"]
+        assert ELSEWHERE in ended(server, editors)["message"]
+        offline.run(flow=2)
+
         token = offline("new", "agent", "--name", "branch")["token"]
-        offline.ready([http(URL=api.url, Auth=BEARER)], tokenId=2)
+        offline.edit("flow", "load_type: Total", "load_type: Total\ntokenId: 2")
+        offline("push")
         PlayedAgent(server, token, version="1.28.0").ask()
         offline.run(code=9)
         assert "a flow with secrets needs an agent of 1.29.0" in offline.errors
         with Agent(server, token):
-            offline.run()
+            offline.run(None, "--var", f"BASE={api.url}")
         assert holding(offline.root) == []
-    assert [each.headers["Authorization"] for each in api.requests] == [f"Bearer {SECRET}"]
+    sent = [each.headers["Authorization"] for each in api.requests]
+    assert sent == [f"Bearer {SECRET}", basic(f"shop:{SECRET}"), f"Bearer {SECRET}"]

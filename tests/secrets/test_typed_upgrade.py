@@ -1,15 +1,20 @@
 """The passwords that 0.1.0 stored as they were typed are encrypted by the upgrade, and all goes on working."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import psycopg
 import pytest
 from cryptography.fernet import Fernet
 
+from comporta.nodes.sealing import Sealer
 from tests.http import conftest
+from tests.http.server import Answer
 from tests.release.test_tenants import Kept, restored
 from tests.secrets.typed_tenant import SECRETS, asked
+from tests.support.project import node
 
 serve = conftest.serve
 
@@ -83,6 +88,31 @@ def test_without_the_key_nothing_is_sealed_until_it_is_back(archive, api, monkey
     check_requests(kept, api)
     kept("push")
     assert in_clear(kept.root) == []
+
+
+def test_a_backfill_goes_on_and_an_odd_draft_does_not_stop_the_upgrade(offline, serve, monkeypatch):
+    down = ["2024-02-01"]
+    api = serve(lambda asked: Answer({}, 400) if asked.query["de"] in down else [{"dia": asked.query["de"]}])
+    auth, backfill = (
+        {"Type": "bearer", "Token": SECRETS[0]},
+        ["flow", "backfill", "flow:1", "--from", "2024-01", "--to", "2024-02"],
+    )
+    options = {"URL": api.url, "Auth": auth, "Query": {"de": "{StartDate}", "ate": "{EndDate}"}}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Sealer, "sealed", lambda _self, _ref, body: body)
+        offline.table()
+        offline.table(id=2)
+        offline.flow([node("api", "HTTPRequest", **options, Types={"DIA": "date"})], "Temporal", "DIA")
+        offline.flow([node("api", "HTTPRequest", URL="{None}/a", Auth=auth)], id=2, table=2)
+        offline("push")
+        offline(*backfill, code=9)
+    with closing(sqlite3.connect(offline.root / ".lumo/catalog.sqlite")) as catalog, catalog:
+        catalog.execute("INSERT INTO chores VALUES ('typed secrets')")
+    down.clear()
+    api.requests.clear()
+    offline(*backfill)
+    assert [each.query["de"] for each in api.requests] == ["2024-02-01"]
+    assert in_clear(offline.root / ".lumo") == []
 
 
 def test_a_postgresql_catalog_and_a_backup_lose_it_too(archive, api, erp):

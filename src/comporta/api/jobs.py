@@ -58,6 +58,8 @@ class FlowJob(Job):
     """The tenant's, the flow's and the caller's. Secret ones come from the host."""
     overridden: dict[str, Exact] = {}
     """For each of the caller's variables, the stored value, if there is one."""
+    by_admin: bool = False
+    """The caller is an admin or a local command, whose variables may choose where a typed secret goes."""
     known_columns: dict[str, list[Column]] = {}
     """What the nodes that tell types from their rows gave in the last load."""
 

@@ -44,7 +44,11 @@ def seal_stored(database: Database, cipher: Cipher) -> None:
         with database.write() as connection:
             connection.execute(chores.delete())
     except (ComportaError, OSError) as error:
-        log.warning("%s", _("Passwords that were typed into flows are not encrypted yet: {problem}", problem=error))
+        log.warning("%s", _not_yet(error))
+
+
+def _not_yet(problem: object) -> str:
+    return _("Passwords that were typed into flows are not encrypted yet: {problem}", problem=problem)
 
 
 def _seal_tenant(connection: sa.Connection, approvals: Approvals, cipher: Cipher) -> None:
@@ -62,7 +66,12 @@ def _seal_tenant(connection: sa.Connection, approvals: Approvals, cipher: Cipher
             if not any(spot.name is None for spot in spots(ref.kind, old)):
                 continue
             checked = checked or _require_key(connection, cipher)
-            new = sealer.sealed(ref, old)
+            try:
+                new = sealer.sealed(ref, old)
+            except Exception as error:
+                # One odd body must not lock the site. The error's text may quote it.
+                log.warning("%s", _not_yet(f"{ref}: {type(error).__name__}"))
+                continue
             # The version stays, so that no working copy comes into conflict.
             connection.execute(table.update().where(*that).values(body=encode(new)))
             essences[digest(old)] = digest(new)

@@ -62,11 +62,13 @@ class Queued(Value):
     language: str
     sealed: str | None = None
     """The caller's variables, encrypted: any may be a secret."""
+    by_admin: bool = False
 
     @classmethod
-    def of(cls, request: RunRequest, language: str, cipher: Cipher) -> "Queued":
+    def of(cls, request: RunRequest, language: str, cipher: Cipher, by_admin: bool) -> "Queued":
         sealed = cipher.seal(request.variables) if request.variables else None
-        return cls(request=request.model_copy(update={"variables": {}}), language=language, sealed=sealed)
+        bare = request.model_copy(update={"variables": {}})
+        return cls(request=bare, language=language, sealed=sealed, by_admin=by_admin)
 
     def whole_request(self, cipher: Cipher) -> RunRequest:
         variables = cipher.unseal(self.sealed, _("a queued run")) if self.sealed else {}

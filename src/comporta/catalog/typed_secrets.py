@@ -24,7 +24,7 @@ class TypedSecrets:
 
     def name_of(self, secret: Secret) -> str:
         """The same for the same text in the same place, and it tells nothing without the key."""
-        return "SECRET_" + self.cipher.sign(digest([self.tenant, secret.value, secret.option, secret.places]))[:12]
+        return "SECRET_" + self.cipher.sign(digest([self.tenant, dict(secret)]))[:12]
 
     def read(self, connection: sa.Connection, names: Collection[str] | None = None) -> dict[str, Secret]:
         """One that the key does not open has no value, so that it stops only the flows that use it."""
@@ -39,7 +39,7 @@ class TypedSecrets:
 
     def keep(self, connection: sa.Connection, taken: Mapping[str, Secret]) -> None:
         for name in taken.keys() - self._names(connection) if taken else ():
-            token = self.cipher.seal({key: getattr(taken[name], key) for key in ("value", "option", "places")})
+            token = self.cipher.seal(dict(taken[name]))
             connection.execute(secrets.insert().values(tenant_id=self.tenant, kind=KIND, id=0, name=name, token=token))
 
     def forget_unused(self, connection: sa.Connection) -> None:

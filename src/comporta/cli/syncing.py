@@ -91,10 +91,14 @@ def push(
             call.out.line(_("Would push {ref}.", ref=copy.ref) if dry_run else _("Pushed {ref}.", ref=copy.ref))
         if not pushed.copies:
             call.out.line(_("Nothing to push."))
+        text = _("{ref}: would store {place} as a secret.") if dry_run else _("{ref}: stored {place} as a secret.")
+        for ref, place in pushed.sealed:
+            call.out.line(text.format(ref=ref, place=place))
 
     managed = {} if dry_run else {ref: stored.managed for ref, stored in pushed.stored.items()}
     sent = [resource_json(copy.ref, copy.path) | managed.get(copy.ref, {}) for copy in pushed.copies if copy.ref]
-    call.answer({"pushed": sent, "dryRun": dry_run, **pushed.report.as_json()}, show)
+    sealed = [{"ref": str(ref), "place": place} for ref, place in pushed.sealed]
+    call.answer({"pushed": sent, "sealed": sealed, "dryRun": dry_run, **pushed.report.as_json()}, show)
 
 
 def pull(

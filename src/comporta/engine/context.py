@@ -82,6 +82,9 @@ class Context:
     def hide_in_rows(self, *tokens: str | None) -> None:
         self.session.masks.add(tokens)
 
+    def admit(self, url: str) -> None:
+        self.session.typed.admit(self.node, url)
+
     def read(self, query: DatabaseQuery) -> AbstractContextManager[Stream]:
         return self.reader(self, query)
 

@@ -122,7 +122,7 @@ class GraphRun:
         inputs = [_Input(each.id, partial(self._feed, each, context)) for each in wiring.row_inputs(self._graph, node)]
         held = self._held.enter_context(ExitStack())
         # Some nodes put their variables in as they go.
-        held.callback(warn_of, context.rendering, context.warn)
+        held.callback(warn_of, context.rendering, context.warn, self._session.typed.in_braces)
         with self._inside(node, held):
             rendering.values = self._session.typed.checked(node, rendering.values, context.warn)
             options = _options(context)

@@ -1,20 +1,29 @@
 """Puts typed secrets back where their references stand, and stops a node that would send one elsewhere."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from comporta.api.jobs import FlowJob, SweepJob
 from comporta.model import typed_secrets as typed
-from comporta.model.errors import DataError
+from comporta.model.bodies import at
+from comporta.model.errors import ComportaError, DataError
 from comporta.model.flow import Flow, Node
-from comporta.model.i18n import _
 from comporta.model.masks import Masks
 from comporta.model.secrets import Secret, secret_in_sql
 from comporta.model.typed_secrets import Spot
-from comporta.model.variables import BoundSecret, in_code, placeholders, plain
-from comporta.nodes.registry import node_kinds
-from comporta.nodes.secret_places import Values, options_naming, place_of_text, places
+from comporta.model.variables import BoundSecret, Rendering, in_text, placeholders, plain
+from comporta.nodes.secret_places import (
+    Values,
+    address_of,
+    is_request,
+    is_script,
+    of_copy,
+    of_node,
+    options_naming,
+    secret_at,
+)
 
 J = TypeVar("J", bound=FlowJob)
 
@@ -26,35 +35,40 @@ class TypedSecrets:
         self._ask, self._masks = secrets, masks
         self._job: FlowJob | None = None
         self._secrets: Mapping[str, Secret] = {}
+        self._clear: Values = {}
+        """The job's variables with their secrets."""
+        self._in_requests: dict[str, list[tuple[Secret, Spot, str]]] = {}
+        """By node: the secrets whose hosts each of its requests must go to."""
+        self.in_braces: set[str] = set()
+        """Parts of secrets that look like variables."""
 
     def revealed(self, job: J) -> J:
         """The job with the text in place of each reference. Each of its nodes must then be `checked`."""
-        if not typed.references([job.flow, job.variables, job.overridden]):
+        sql = job.sql if isinstance(job, SweepJob) else ""
+        if not typed.references([job.flow, job.variables, job.overridden, sql]):
             return job
         self._job, self._secrets = job, self._ask()
 
         def text(spot: Spot, variable: Any = None) -> Any:
-            if (secret := self._held(spot, variable)) is None:
+            if (secret := secret_at(spot, self._secrets, variable)) is None:
                 return spot.value
             self._masks.add([plain(secret.value), unquote(plain(secret.value))])
+            self.in_braces |= {place.name for place in placeholders(plain(secret.value))}
             return secret.value
 
-        def of_variable(value: Any) -> Any:
-            return typed.replaced(value, list(_in_variable(value)), lambda spot: text(spot, value))
+        def clear(value: Any) -> Any:
+            return typed.replaced(value, _in_variable(value), lambda spot: text(spot, value))
 
-        in_nodes = [spot for spot in typed.spots("flow", job.flow) if spot.name and spot.where[0] == "nodes"]
         # A key query is no node, so no flow's variable was bound to it.
-        for place in placeholders(job.sql) if isinstance(job, SweepJob) else ():
-            for spot in _in_variable(value := job.variables.get(place.name)):
-                if not _is_tenants(self._held(spot, value)):
-                    raise self._refusal(spot, place.name)
-        return job.model_copy(
-            update={
-                "flow": typed.replaced(job.flow, in_nodes, text),
-                "variables": {name: of_variable(each) for name, each in job.variables.items()},
-                "overridden": {name: of_variable(each) for name, each in job.overridden.items()},
-            }
-        )
+        for value in [sql, *(job.variables.get(place.name) for place in placeholders(sql))]:
+            for spot in _in_variable(value):
+                if value is sql or not _is_tenants(secret_at(spot, self._secrets, value)):
+                    raise self._refusal(spot, "key_sweep")
+        in_nodes = [spot for spot in typed.spots("flow", job.flow) if spot.name and spot.where[0] == "nodes"]
+        self._clear = {name: clear(value) for name, value in job.variables.items()}
+        overridden = {name: clear(value) for name, value in job.overridden.items()}
+        flow = typed.replaced(job.flow, in_nodes, text)
+        return job.model_copy(update={"flow": flow, "variables": self._clear, "overridden": overridden})
 
     def checked(self, node: Node, values: Values, warn: Callable[[str, str], None]) -> Values:
         """The variables for a node that is about to start. Raises if it leads elsewhere than one of its secrets."""
@@ -62,49 +76,75 @@ class TypedSecrets:
             return values
         graph = Flow.model_validate(job.flow).nodes
         [written] = [each for each in graph.processors if each.id == node.id]
-        stored = {name: each.value for name, each in self._secrets.items() if not each.option} | job.variables
+        # An admin's variables may choose the host, so the stored ones stand in for them.
+        given = job.variables | (job.overridden if job.by_admin else {})
+        stored = {name: each.value for name, each in self._secrets.items() if not each.option}
+        stored |= {name: value for name, value in given.items() if value is not None}
         told = {name: each.value if isinstance(each, BoundSecret) else each for name, each in values.items()}
+        pinned = self._in_requests[node.id] = []
+        # A variable inside a secret is in no recipe.
+        hidden = _in_address(node) - _in_address(written)
+        is_plain = not hidden & {*values, str(at(node.options, ("Loop", "Name")))}
 
-        def may_go(secret: Secret, option: str) -> bool:
-            return places(graph, written, option, stored, (node, told)).is_among(secret.places)
+        def require(secret: Secret | None, spot: Spot, option: str, where: str) -> None:
+            if secret and is_plain and of_node(graph, written, option, stored).recipe in secret.places:
+                return
+            if not (secret and address_of(node, option, told) in secret.places):
+                raise self._refusal(spot, where)
+            if is_request(node, option):
+                pinned.append((secret, spot, where))
 
-        for spot in typed.in_options(written.kind, written.options):
-            if spot.name and not ((secret := self._held(spot)) and may_go(secret, spot.option)):
-                raise self._refusal(spot, spot.option.partition("#")[0])
-        withheld = {}
+        for spot in (each for each in typed.in_options(written.kind, written.options) if each.name):
+            require(secret_at(spot, self._secrets), spot, spot.key, spot.key)
+        usable, naming = dict(values), _with_credential(node, told)
+        for name, spot, secret, is_copy in self._in_variables(job, told):
+            options = options_naming(naming, name)
+            if secret and _is_tenants(secret):
+                if "SQL" in options and of_node(graph, written, "SQL", {}).recipe not in secret.places:
+                    warn("secret-in-sql", secret_in_sql(name))
+            elif not options and (secret is None or is_script(node)):
+                usable.pop(name, None)
+            elif not (secret and is_copy and of_copy(graph, written).suits(secret)):
+                for option in options:
+                    require(secret, spot, option, name)
+        return usable
+
+    def admit(self, node: Node, url: str) -> None:
+        """Raises unless the node's secrets may go with a request to that URL."""
+        for secret, spot, where in self._in_requests.get(node.id, ()):
+            if not secret.allows(url):
+                raise self._refusal(spot, where)
+
+    def _in_variables(self, job: FlowJob, values: Values) -> Iterator[tuple[str, Spot, Secret | None, bool]]:
+        """By the name of each variable that holds one, and whether it is a copy that a Configurator made."""
+        made = [name for name, value in values.items() if value != self._clear.get(name)]
         for name, value in job.variables.items():
             for spot in _in_variable(value):
-                secret, options = self._held(spot, value), options_naming(written, name)
-                if secret and _is_tenants(secret):
-                    if "SQL" in options and "{" + name in str(node.options["SQL"]) and not may_go(secret, "SQL"):
-                        warn("secret-in-sql", secret_in_sql(name))
-                elif not all(secret and may_go(secret, option) for option in options):
-                    raise self._refusal(spot, name)
-                elif not options and in_code in node_kinds()[node.kind].landings.values():
-                    withheld[name] = value
-        return {**values, **withheld}
-
-    def _held(self, spot: Spot, variable: Any = None) -> Secret | None:
-        """The reference's secret, if it was typed in that option, or in a variable with that address."""
-        secret = self._secrets.get(spot.name or "")
-        if secret is None or secret.value is None:
-            return None
-        if variable is None:
-            return secret if secret.option == spot.option else None
-        fits = secret.option in (spot.option, spot.option.replace(typed.OF_FLOW, typed.OF_TENANT))
-        return secret if fits and place_of_text(variable, typed.OF_FLOW, {}) in secret.places else None
+                yield name, spot, (secret := secret_at(spot, self._secrets, value)), False
+                for other in () if _is_tenants(secret) else made:
+                    if any(self._clear[name] in str(text) for _where, text in typed.leaves(values[other])):
+                        yield other, spot, secret, True
 
     def _refusal(self, spot: Spot, where: str) -> DataError:
-        secret = self._secrets.get(spot.name or "")
-        if secret is None or secret.value is None:
-            cause = _("the secret in {where} is not stored in this tenant, or is under another key.", where=where)
-        else:
-            cause = _("the secret in {where} was given for another address or use, so it was not sent.", where=where)
-        return DataError(cause, typed.advice(spot))
+        return DataError(*typed.why_not_sent(spot, self._secrets, where))
 
 
-def _in_variable(value: Any) -> Iterator[Spot]:
-    return (spot for spot in typed.in_text(value, typed.OF_FLOW) if spot.name)
+def _with_credential(node: Node, values: Values) -> Node:
+    """A Credential may compute the name of its variable, as `var-DB_{SHOP}` does, and then names both."""
+    with suppress(ComportaError, KeyError):
+        written = str(node.options["Credential"])
+        both = [written, in_text(written, Rendering(values))]
+        return node.model_copy(update={"options": {**node.options, "Credential": both}})
+    return node
+
+
+def _in_variable(value: Any) -> list[Spot]:
+    return [spot for spot in typed.in_text(value, typed.OF_FLOW) if spot.name]
+
+
+def _in_address(node: Node) -> set[str]:
+    texts = [at(node.options, where) for where in (("URL",), ("Auth", "URL"), ("Credential",))]
+    return {place.name for text in texts for place in placeholders(str(text))}
 
 
 def _is_tenants(secret: Secret | None) -> bool:

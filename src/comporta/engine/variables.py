@@ -1,7 +1,7 @@
 """The variables of a job, and a node's options with them put in."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -96,14 +96,14 @@ def _render(key: str, value: Any, landing: Landing, rendering: Rendering) -> Any
     return value
 
 
-def warn_of(rendering: Rendering, warn: Callable[[str, str], None]) -> None:
-    if rendering.unknown:
+def warn_of(rendering: Rendering, warn: Callable[[str, str], None], in_secrets: Container[str] = ()) -> None:
+    if unknown := [name for name in rendering.unknown if name not in in_secrets]:
         message = _(
             "names in braces that no variable has, and that stay as written: {count}, such as {example}.",
-            count=len(set(rendering.unknown)),
-            example="{" + rendering.unknown[0] + "}",
+            count=len(set(unknown)),
+            example="{" + unknown[0] + "}",
         )
-        warn("unknown-variable", message + next(filter(None, map(environment_note, rendering.unknown)), ""))
+        warn("unknown-variable", message + next(filter(None, map(environment_note, unknown)), ""))
     if rendering.unsafe_bounds:
         message = _(
             "bounds that may miss rows after midnight on the window's final day: {count}, such as {example}. "

@@ -43,7 +43,7 @@ _SAFE_SETTINGS = {
 """The settings of a connection URL that are known to leave TLS and its checks at least as they are by default."""
 
 
-class Destination(NamedTuple):
+class Endpoint(NamedTuple):
     scheme: str
     host: str
     port: int | None
@@ -62,7 +62,7 @@ class _Entry(NamedTuple):
     host: str
     port: int | None
 
-    def names(self, place: Destination) -> bool:
+    def names(self, place: Endpoint) -> bool:
         if not (place.host.endswith(f".{self.host}") if self.wild else place.host == self.host):
             return False
         if self.scheme is None:
@@ -81,17 +81,17 @@ class Secret(Value):
     option: str | None = None
     """For one that was typed into a node: the only option in which it expands, as `Auth.Password` or `URL`."""
     places: list[str] = []
-    """For a typed one: hashes of where its node led when it was saved. It is given to no node that leads elsewhere."""
+    """For a typed one: hashes of what, beside `hosts`, decided where its node led when it was saved."""
 
     def allows(self, url: str) -> bool:
         """Whether it may be sent to a web address or a connection URL."""
         if self.hosts is None:
             return True
-        if (place := destination(url)) is None:
+        if (place := endpoint(url)) is None:
             return False
         # A secret that is itself a URL has the scheme and the settings that its owner gave it.
         as_given = isinstance(self.value, str) and (
-            destination(self.value) == place if place.scheme in _WEB else self.value.strip() == url.strip()
+            endpoint(self.value) == place if place.scheme in _WEB else self.value.strip() == url.strip()
         )
         return hosts_allow(self.hosts, place._replace(weakened=False) if as_given else place)
 
@@ -100,7 +100,7 @@ def require_host(secret: BoundSecret, url: str, named: bool) -> None:
     """Raises unless the secret may be sent there. The error says where that is if it may be `named`."""
     if Secret(value=secret.value, hosts=secret.hosts).allows(url):
         return
-    place, hosts = destination(url), ", ".join(secret.hosts)
+    place, hosts = endpoint(url), ", ".join(secret.hosts)
     if place and hosts_allow(secret.hosts, place._replace(weakened=False)):
         raise RefusedError(
             _(
@@ -128,7 +128,7 @@ def secret_in_sql(name: str) -> str:
     )
 
 
-def hosts_allow(hosts: Iterable[str], place: Destination) -> bool:
+def hosts_allow(hosts: Iterable[str], place: Endpoint) -> bool:
     """Off loopback, only an entry with a scheme allows plain HTTP or weaker TLS settings."""
     safe = not place.weakened or _is_loopback(place.host)
     return any(entry.names(place) and (safe or entry.scheme) for entry in filter(None, map(_entry, hosts)))
@@ -139,25 +139,25 @@ def is_host_entry(text: str) -> bool:
     return _entry(text) is not None
 
 
-def destination(url: str) -> Destination | None:
+def endpoint(url: str) -> Endpoint | None:
     """Where a web address or a connection URL leads, as the code that connects reads it. None if it is not sure."""
     if (url := url.strip()).partition("://")[0].lower() in _WEB:
         return _of_web(url)
     return _of_database(parts[0], parts[1]) if (parts := url_parts(url)) else None
 
 
-def _of_web(text: str) -> Destination | None:
+def _of_web(text: str) -> Endpoint | None:
     import httpx
 
     with suppress(httpx.InvalidURL, ValueError):
         url = httpx.URL(text)
         if url.scheme in _WEB and _HOST.fullmatch(host := url.raw_host.decode().lower().removesuffix(".")):
             port = _PORTS[url.scheme] if url.port is None else url.port
-            return Destination(url.scheme, host, port, url.scheme == "http")
+            return Endpoint(url.scheme, host, port, url.scheme == "http")
     return None
 
 
-def _of_database(type: str, config: dict[str, Any]) -> Destination | None:
+def _of_database(type: str, config: dict[str, Any]) -> Endpoint | None:
     if type == "llm":
         return _of_web(config.get("base_url", "").strip())
     host, port = config.get("hostname", config.get("host", "")), config.get("port")
@@ -168,7 +168,7 @@ def _of_database(type: str, config: dict[str, Any]) -> Destination | None:
     if not _HOST.fullmatch(host) or not re.fullmatch("[0-9]{1,5}", port or "0"):
         return None
     safe = all(re.fullmatch(_SAFE_SETTINGS.get(key, "(?!)"), value, re.I) for key, value in config.items())
-    return Destination(type, host, int(port) if port else _PORTS.get(type), not safe)
+    return Endpoint(type, host, int(port) if port else _PORTS.get(type), not safe)
 
 
 def _entry(text: str) -> _Entry | None:

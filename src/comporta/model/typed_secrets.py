@@ -1,40 +1,25 @@
 """Finds the passwords and tokens that are typed into a body, and the references that stand for them once stored."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from comporta.model import secret_slots as slots
 from comporta.model.bodies import Where, at, maps
 from comporta.model.i18n import _
-from comporta.model.secrets import REFERENCE
-from comporta.model.values import Body
-from comporta.model.variables import looks_like_variable, placeholders
+from comporta.model.secret_slots import Slot
+from comporta.model.secrets import REFERENCE, Secret
+from comporta.model.values import Body, digest
+from comporta.model.variables import SYSTEM, looks_like_variable, placeholders
 
 HTTP = "HTTPRequest"
 OF_TENANT, OF_FLOW, NOTIFY = "variables", "development_variables", "notify"
 """The options of those that are in no node."""
 
 _IN_BRACES = re.compile(rf"\{{({REFERENCE.pattern})\}}")
-_HEADER = re.compile(r"authorization|cookie|token|secret|passw|senha|signature|key$|^x-auth", re.IGNORECASE)
-_FIELD = re.compile(
-    r"((api|app|access|subscription|private|secret|auth)[-_]?key|token|secret|passw(or)?d|senha|authorization"
-    r"|signature|^(key|sig|pwd|pass))$",
-    re.IGNORECASE,
-)
-_AFTER_SCHEME = re.compile(r"\A\s*(?:(?:Bearer|Basic|Token|ApiKey) +)?(?P<value>.*)", re.IGNORECASE | re.DOTALL)
-_URL = re.compile(r"\s*[\w+\0]+://")
-_PASSWORD = re.compile(r"\A[^/?#]*//[^/?#:]*:(?P<value>[^/?#]+)@")
-# As `logins` reads one: to the last @.
-_DATABASE_PASSWORD = re.compile(
-    r"\A\s*(?:postgres|mysql|sqlserver|oracle|firebird|informix|iris|odbc)[\w+]*://[^:/]*:(?P<value>.+)@", re.I | re.S
-)
-# Not a place for one, as in "postgresql://%s:%s@%s".
-_PASSWORD_IN_TEXT = re.compile(r"""://[^\s/?#:'"]*:(?!%s@|%\(|\*+@)(?P<value>[^\s/?#'"{]+)@""")
-_PAIR = re.compile(r"(?:\A|[?&])(?P<name>[\w.-]+)=(?P<value>[^&#]*)")
-_MEMBER = re.compile(r'"(?P<name>[\w.-]+)"\s*:\s*"(?P<value>(?:[^"\\]|\\.)*)"')
-_ELEMENT = re.compile(r"<(?:\w+:)?(?P<name>\w+)(?: [^<>]*)?>(?P<value>[^<]*)</")
 _BESIDE_VARIABLES = re.compile(r"(?<![^\W_])[^\W_]{6,}+(?!=[^=]|=\Z)")
+_ONE_WORD = re.compile(r"[^\s=;,]*")
 
 
 class Spot(NamedTuple):
@@ -49,14 +34,10 @@ class Spot(NamedTuple):
     name: str | None = None
     """Of the reference; None for typed text."""
 
-
-class _Slot(NamedTuple):
-    """A stretch of a text that is for a secret."""
-
-    start: int
-    end: int
-    label: str = ""
-    shortest: int = 1
+    @property
+    def key(self) -> str:
+        """The option without the part."""
+        return self.option.partition("#")[0]
 
 
 def references(value: Any) -> set[str]:
@@ -64,16 +45,12 @@ def references(value: Any) -> set[str]:
     return set(_IN_BRACES.findall(str(value)))
 
 
-def advice(spot: Spot) -> str:
-    """For a reference that leads to no secret, or to one that may not go there."""
-    return _("Write the secret again in place of {reference}, or name a secret variable.", reference=spot.value)
-
-
-def spots(kind: str, body: Body) -> Iterator[Spot]:
-    """The body may not have been validated yet."""
+def spots(kind: str, body: Body, variables: Container[str] = ()) -> Iterator[Spot]:
+    """Of a body that may not be valid. A name in braces is a part of the secret around it, unless in `variables`."""
     if kind == "flow":
         for index, node in maps(body.get("nodes"), "Processors"):
-            yield from in_options(node.get("kind"), node.get("options"), ("nodes", "Processors", index, "options"))
+            under = ("nodes", "Processors", index, "options")
+            yield from in_options(node.get("kind"), node.get("options"), under, variables)
         for index, item in maps(body, OF_FLOW):
             yield from in_text(item.get("value"), OF_FLOW, (OF_FLOW, index, "value"))
     elif kind == "variables":
@@ -82,26 +59,27 @@ def spots(kind: str, body: Body) -> Iterator[Spot]:
             for where in [] if item.get("is_secret") else [("value",), *others]:
                 yield from in_text(at(item, where), OF_TENANT, ("items", index, *where))
     elif kind == "schedule":
-        for where, url in _leaves(body.get(NOTIFY)):
-            yield from in_text(url, NOTIFY, (NOTIFY, *where))
+        for where, url in leaves(body.get(NOTIFY)):
+            yield from in_text(url, NOTIFY, (NOTIFY, *where), variables)
 
 
-def in_options(kind: Any, options: Any, under: Where = ()) -> Iterator[Spot]:
-    for where, value in _leaves(options):
-        keys = [step for step in where if isinstance(step, str)]
-        if not isinstance(value, bool):
-            text = _without_variables(str(value))
-            slots = _of_request(keys, text, options) if kind == HTTP else []
-            slots = slots or (_of_url(text) if keys == ["Credential"] else _found(_PASSWORD_IN_TEXT, text, "password"))
-            yield from _spots(value, slots, ".".join(keys), (*under, *where))
+def in_options(kind: Any, options: Any, under: Where = (), variables: Container[str] = ()) -> Iterator[Spot]:
+    for where, value in leaves(options):
+        keys, text = [step for step in where if isinstance(step, str)], _without_names(str(value))
+        if isinstance(value, bool):
+            continue
+        if kind == HTTP or keys == ["Credential"]:
+            found = slots.in_request(keys, text, options) if kind == HTTP else slots.in_url(text)
+            yield from _spots(value, found, ".".join(keys), (*under, *where), variables)
+        else:
+            # In code, any name in braces may be a template's.
+            yield from _spots(value, slots.in_code(text), ".".join(keys), (*under, *where))
 
 
-def in_text(value: Any, option: str, where: Where = ()) -> Iterator[Spot]:
+def in_text(value: Any, option: str, where: Where = (), variables: Container[str] = ()) -> Iterator[Spot]:
     """In a variable's value, or an alert's URL."""
     if isinstance(value, str):
-        text = _without_variables(value)
-        slots = _of_url(text) if _URL.match(text) else _found(_PASSWORD_IN_TEXT, text, "password")
-        yield from _spots(value, slots, option, where)
+        yield from _spots(value, slots.in_value(_without_names(value), option == NOTIFY), option, where, variables)
 
 
 def replaced(data: Any, found: Iterable[Spot], new: Callable[[Spot], Any]) -> Any:
@@ -116,9 +94,28 @@ def replaced(data: Any, found: Iterable[Spot], new: Callable[[Spot], Any]) -> An
     return data
 
 
-def blanked(data: Any, found: Iterator[Spot]) -> Any:
-    """The same whether its secrets are typed or stored, and not if another is put beside one."""
-    return replaced(data, found, lambda _spot: "***")
+def restored(data: Any, secrets: Mapping[str, Secret]) -> Any:
+    """With the text of each of these secrets, wherever its reference stands. Not for anything that is sent."""
+    found = [spot for where, text in leaves(data) for spot in _spots(text, [], "", where) if spot.name in secrets]
+    return replaced(data, found, lambda spot: secrets[str(spot.name)].value)
+
+
+def blanked(data: Any) -> Any:
+    """The same whatever the names of its references."""
+    return restored(data, dict.fromkeys(references(data), Secret(value="\0")))
+
+
+def stands_for(sealed: Any, other: Any) -> bool:
+    """Whether the two are the same, but for what the other has in place of the first one's references."""
+    if not references(sealed):
+        return digest(sealed) == digest(other)
+    if isinstance(sealed, dict):
+        same_keys = isinstance(other, dict) and sealed.keys() == other.keys()
+        return same_keys and all(stands_for(sealed[key], other[key]) for key in sealed)
+    if isinstance(sealed, list):
+        return isinstance(other, list) and len(sealed) == len(other) and all(map(stands_for, sealed, other))
+    first, *middle, last = map(re.escape, _IN_BRACES.split(sealed)[::2])
+    return bool(re.fullmatch(first + "".join(f"(?>.+?{each})" for each in middle) + f".+{last}", str(other), re.S))
 
 
 def with_value(data: Any, where: Where, value: Any) -> Any:
@@ -130,72 +127,66 @@ def with_value(data: Any, where: Where, value: Any) -> Any:
     return copy
 
 
-def _spots(value: Any, slots: list[_Slot], option: str, where: Where) -> Iterator[Spot]:
-    text = str(value)
-    for found in _IN_BRACES.finditer(text):
-        label = next((slot.label for slot in slots if slot.start <= found.start() < slot.end), "")
-        yield Spot(where, *found.span(), f"{option}#{label}" if label else option, found[0], found[1])
-    bare = _without_variables(text) if slots else ""
-    for slot in slots:
-        for piece in re.compile(r"[^\0]+").finditer(bare, slot.start, slot.end):
-            alone = piece.span() == slot[:2]
-            if len(piece[0].strip()) >= slot.shortest and (alone or _BESIDE_VARIABLES.search(piece[0])):
-                name = f"{option}#{slot.label}" if slot.label else option
-                yield Spot(where, *piece.span(), name, value if piece[0] == text else piece[0])
-
-
-def _of_request(keys: list[str], text: str, options: Any) -> list[_Slot]:
-    signs_in = keys[:1] == ["Auth"]
-    match keys[signs_in:]:
-        case ["Token" | "Password" | "ClientSecret"] if signs_in:
-            return [_Slot(0, len(text))]
-        case ["Username"] if signs_in and at(options, ("Auth", "Password")) in (None, ""):
-            # Some APIs take their key as the user.
-            return [_Slot(0, len(text), shortest=16)]
-        case ["Headers", name] if _HEADER.search(name):
-            return _found(_AFTER_SCHEME, text)
-        case ["URL"]:
-            return _of_url(text)
-        case ["Body"]:
-            return _named({"{": _MEMBER, "[": _MEMBER, "<": _ELEMENT}.get(text.lstrip()[:1], _PAIR), text)
-        case ["Query" | "Body", *_path, name] if _FIELD.search(name):
-            return [_Slot(0, len(text), shortest=_shortest(name))]
-    return []
-
-
-def _of_url(text: str) -> list[_Slot]:
-    login = _found(_DATABASE_PASSWORD, text, "password") or _found(_PASSWORD, text, "password")
-    return login + [slot for slot in _named(_PAIR, text) if not login or slot.start > login[0].end]
-
-
-def _found(pattern: re.Pattern[str], text: str, label: str = "") -> list[_Slot]:
-    return [_Slot(*found.span("value"), label) for found in pattern.finditer(text)]
-
-
-def _named(pattern: re.Pattern[str], text: str) -> list[_Slot]:
-    telling = (found for found in pattern.finditer(text) if _FIELD.search(found["name"]))
-    return [_Slot(*found.span("value"), found["name"], _shortest(found["name"])) for found in telling]
-
-
-def _shortest(name: str) -> int:
-    """A short `key` is most often a column's name, and a short token a page's."""
-    return 16 if name.lower() == "key" else 1 if re.search("pass|pwd|senha", name, re.IGNORECASE) else 6
-
-
-def _without_variables(text: str) -> str:
-    """With NULs in their place, so that all else keeps its position."""
-    pieces, position = [], 0
-    for place in placeholders(text):
-        if looks_like_variable(text, place):
-            start = place.start - text.endswith("$", 0, place.start)
-            pieces += [text[position:start], "\0" * (place.end - start)]
-            position = place.end
-    return "".join([*pieces, text[position:]])
-
-
-def _leaves(data: Any, where: Where = ()) -> Iterator[tuple[Where, Any]]:
+def leaves(data: Any, where: Where = ()) -> Iterator[tuple[Where, Any]]:
     if isinstance(data, dict | list):
         for step, item in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from _leaves(item, (*where, step))
+            yield from leaves(item, (*where, step))
     elif data is not None:
         yield where, data
+
+
+def held(spot: Spot, secrets: Mapping[str, Secret]) -> Secret | None:
+    """The reference's secret, unless the tenant lacks it or its key does not open it."""
+    secret = secrets.get(spot.name or "")
+    return secret if secret and secret.value is not None else None
+
+
+def why_not_sent(spot: Spot, secrets: Mapping[str, Secret], where: str) -> tuple[str, str]:
+    """The cause and the advice, for a reference that leads to no secret, or to one that may not go there."""
+    if (secret := held(spot, secrets)) is None:
+        cause = _("the secret in {where} is not stored in this tenant, or is under another key.", where=where)
+    else:
+        cause = _("the secret in {where} was given for another address or use, so it is not sent.", where=where)
+        cause += " " + _("It was given for {hosts}.", hosts=", ".join(secret.hosts)) if secret.hosts else ""
+    return cause, _("Write the secret again in place of {reference}, or name a secret variable.", reference=spot.value)
+
+
+def _spots(value: Any, found: list[Slot], option: str, where: Where, known: Container[str] | None = None) -> list[Spot]:
+    def named(slot: Slot | None) -> str:
+        return f"{option}#{slot.label}" if slot and slot.label else option
+
+    text, spots = str(value), []
+    for each in _IN_BRACES.finditer(text):
+        around = next((slot for slot in found if slot.start <= each.start() < slot.end), None)
+        spots.append(Spot(where, *each.span(), named(around), each[0], each[1]))
+    for slot in found:
+        for start, end in _typed_in(text[slot.start : slot.end], slot, known):
+            spots.append(Spot(where, start, end, named(slot), value if end - start == len(text) else text[start:end]))
+    return spots
+
+
+def _typed_in(text: str, slot: Slot, known: Container[str] | None) -> Iterator[tuple[int, int]]:
+    """The stretches of a slot that are neither variables nor what joins them."""
+    bare = _without_names(text)
+    is_one_value = slot.sort == "password" or bool(_ONE_WORD.fullmatch(text))
+    if known is not None and is_one_value and re.search(r"[^\W_]", bare):
+        bare = _without_names(text, known)
+    for piece in re.finditer(r"[^\0]+", bare):
+        if slot.takes(piece[0].strip()) and (piece[0] == text or _BESIDE_VARIABLES.search(piece[0])):
+            yield slot.start + piece.start(), slot.start + piece.end()
+
+
+def _without_names(text: str, only: Container[str] | None = None) -> str:
+    """With NULs in place of references and variables, so that all else keeps its position."""
+    pieces, position = [], 0
+    for place in placeholders(text):
+        is_known = only is None or place.name in only or place.name in SYSTEM or place.name.startswith("ENV_")
+        if REFERENCE.fullmatch(place.name) and place.format is None:
+            start = place.start
+        elif is_known and looks_like_variable(text, place):
+            start = place.start - text.endswith("$", 0, place.start)
+        else:
+            continue
+        pieces += [text[position:start], "\0" * (place.end - start)]
+        position = place.end
+    return "".join([*pieces, text[position:]])

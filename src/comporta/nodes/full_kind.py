@@ -45,6 +45,9 @@ class FullContext(NodeContext, Protocol):
     def hide_in_rows(self, *tokens: str | None) -> None:
         """As `hide`, and in a preview's rows too."""
 
+    def admit(self, url: str) -> None:
+        """Raises unless the secrets that were typed for the node may be sent there."""
+
     def read(self, query: DatabaseQuery) -> AbstractContextManager[Stream]:
         """Rows of a split query that went straight to the node's sinks are not in the stream."""
 

@@ -1,4 +1,4 @@
-"""Where a node sends a secret, as hashes. One that was typed is given only to a node that leads where it did then."""
+"""Where a node sends a secret. One that was typed is given only to a node that leads where it did then."""
 
 import re
 from collections.abc import Mapping
@@ -10,108 +10,142 @@ from comporta.model.bodies import at
 from comporta.model.destinations import destination
 from comporta.model.errors import ComportaError
 from comporta.model.flow import Graph, Node
-from comporta.model.logins import credential_keys, url_parts
-from comporta.model.secrets import REFERENCE
+from comporta.model.logins import credential_keys, url_parts, variable_of
+from comporta.model.redaction import is_web
+from comporta.model.secret_slots import ODBC_PASSWORD
+from comporta.model.secrets import REFERENCE, Secret, endpoint
+from comporta.model.typed_secrets import Spot
 from comporta.model.values import digest
-from comporta.model.variables import NAME, Rendering, in_text, looks_like_variable, placeholders, plain
+from comporta.model.variables import NAME, Rendering, in_code, in_text, placeholders, plain
 from comporta.model.web_landings import Scope, in_url
 from comporta.nodes import wiring
+from comporta.nodes.registry import node_kinds
 
 Values = Mapping[str, Any]
-_HEAD = re.compile(r"([^/?#]*//)?[^/?#]*")
-_ORIGIN = re.compile(r"(\w+://)(?:[^/?#]*@)?([^/?#]+)")
+_SENT = ("URL", "Query", "Headers", "Body", "Auth")
+_HEAD = re.compile(r"(?:[^/?#]*//)?(?:\{[^{}]*\}|[^/?#])*")
+_ANY_NAME = re.compile(r"\b(?:globals|locals|vars|eval|exec)\s*\(")
 
 
-class Places(NamedTuple):
+class Place(NamedTuple):
+    origins: list[str]
+    """Of a node's requests."""
     address: str | None
-    """Of the hosts and the TLS settings. None if the variables at hand do not tell them."""
-    recipe: str
-    """Of all that decides them: the node's own text, the stored variables in it, its Configurators and its loop."""
-    computed: bool
-    """Only a run can tell the address, so the recipe stands for it."""
+    """A hash of a connection URL's server and TLS settings, or of a request's settings. None if only a run can tell."""
+    recipe: str | None = None
+    """A hash of all that decides them: the node's own text, the variables in it, its Configurators and its loop."""
 
-    @property
-    def to_keep(self) -> set[str]:
-        return set(filter(None, [self.address, self.recipe if self.computed else None]))
-
-    def is_among(self, kept: list[str]) -> bool:
-        return self.address in kept or self.recipe in kept
+    def suits(self, secret: Secret) -> bool:
+        same_address = self.address in secret.places and all(map(secret.allows, self.origins))
+        return same_address or self.recipe in secret.places
 
 
-def places(graph: Graph, node: Node, option: str, stored: Values, sent: tuple[Node, Values] | None = None) -> Places:
-    """`stored` are the tenant's, the flow's and the caller's variables.
+def secret_at(
+    spot: Spot, secrets: Mapping[str, Secret], text: Any = None, stored: Values | None = None
+) -> Secret | None:
+    """The reference's secret, if it was typed in that option. A variable's or an alert's `text` must lead as it did."""
+    if (secret := typed.held(spot, secrets)) is None:
+        return None
+    # A flow may take a tenant variable's value as its own.
+    options = spot.option.lower(), spot.option.replace(typed.OF_FLOW, typed.OF_TENANT).lower()
+    fits = str(secret.option).lower() in options
+    return secret if fits and (text is None or of_text(text, spot.key, stored or {}).suits(secret)) else None
 
-    `sent` is the node as a run has it, with its secrets put in, and the variables that reach it.
-    """
-    options = _blanked(node)
-    is_address = node.kind == typed.HTTP or option.partition("#")[0] == "Credential"
-    if node.kind == typed.HTTP:
-        texts = [*map(_head, _urls(options)), *_web_settings(options)]
-    elif is_address:
-        texts = [str(options.get("Credential"))]
+
+def of_node(graph: Graph, node: Node, option: str, stored: Values) -> Place:
+    """`stored` are the tenant's, the flow's and the caller's variables."""
+    options, requests = typed.blanked(node.options), is_request(node, option)
+    if requests:
+        texts = [*_heads(options), *_web_settings(options)]
+    elif option == "Credential":
+        texts = [str(options.get(option))]
     else:
         # As in a script or a query, any edit of which could send it elsewhere.
         texts = [f"{key}={text}" for key, text in sorted(options.items()) if isinstance(text, str | list | dict)]
+    is_address = requests or option == "Credential"
     names = _names(texts if is_address else re.findall(r"""@[^\s'"]*""", " ".join(texts)))
-    names |= {text.removeprefix("var-") for text in texts if text.startswith("var-")}
-    looped = node.kind == typed.HTTP and str(at(options, ("Loop", "Name"))) in names
+    names |= {name for text in texts if (name := variable_of(text))}
+    loop = options["Loop"] if requests and at(options, ("Loop", "Name")) in list(names) else None
     before = wiring.needed(graph, graph.inputs(node)) if names else []
-    deciding = graph.upstream([*filter(wiring.configures, before), *(graph.inputs(node) if looped else ())])
+    deciding = graph.upstream([*filter(wiring.configures, before), *(graph.inputs(node) if loop else ())])
     steps = [
-        [each.kind, _blanked(each), [deciding.index(feeder) for feeder in graph.inputs(each)]] for each in deciding
+        [each.kind, typed.blanked(each.options), [deciding.index(feeder) for feeder in graph.inputs(each)]]
+        for each in deciding
     ]
-    loop = options["Loop"] if looped else None
     words = names | set(NAME.findall(str([steps, loop]).replace("\\n", " ").replace("\\t", " ")))
     recipe = digest([node.kind, texts, loop, steps, _values(words, stored)])
-    clear, values = sent or (node, stored)
-    address = _address(clear, values) if is_address and not looped and names <= values.keys() else None
-    return Places(address, recipe, address is None or bool(deciding))
+    if not is_address or loop or not names <= stored.keys():
+        return Place([], None, recipe)
+    origins = _origins(node, stored) if requests else []
+    if origins is None or (address := address_of(node, option, stored)) is None:
+        return Place([], None, recipe)
+    return Place(origins, address, recipe if names else None)
 
 
-def place_of_text(text: str, option: str, stored: Values) -> str:
+def of_copy(graph: Graph, node: Node) -> Place:
+    """Of a node that reads what a Configurator made of a flow's variable. It holds for no variable itself."""
+    return Place([], None, digest(["copy", of_node(graph, node, "", {}).recipe]))
+
+
+def of_text(text: str, option: str, stored: Values) -> Place:
     """Of a variable's value, or an alert's URL."""
-    bare = typed.blanked(text, typed.in_text(text, option))
+    bare = typed.blanked(text)
     if option == typed.NOTIFY:
-        return digest([bare, _values(_names([bare]), stored)])
-    return (_of_web([text], []) if re.match(r"\s*https?://", text, re.I) else _of_database(text)) or digest(bare)
+        return Place([], digest([bare, _values(_names([bare]), stored)]))
+    if is_web(text) and (origin := endpoint(text)):
+        return Place([str(origin)], digest([]))
+    return Place([], _of_database(bare) or digest(bare))
 
 
-def options_naming(node: Node, variable: str) -> list[str]:
-    word = re.compile(rf"(?:\b|(?<=\\[nt])){re.escape(variable)}\b")
-    return [key for key, value in node.options.items() if word.search(str(value))]
-
-
-def _address(node: Node, values: Values) -> str | None:
+def address_of(node: Node, option: str, values: Values) -> str | None:
+    """See `Place.address`."""
     with suppress(ComportaError):
-        if node.kind == typed.HTTP:
-            scope = Scope(values)
-            urls = [in_url(_head(url), scope) for url in _urls(node.options)]
-            return _of_web(urls, [scope.fill(text) for text in _web_settings(node.options)])
-        rendering = Rendering(values)
-        [url] = credential_keys(in_text(str(node.options.get("Credential")), rendering).strip(), rendering, False)
-        return _of_database(url)
+        if is_request(node, option):
+            return digest([Scope(values).fill(text) for text in _web_settings(node.options)])
+        if option == "Credential":
+            rendering = Rendering(values)
+            [url] = credential_keys(in_text(str(node.options.get(option)), rendering).strip(), rendering, False)
+            return _of_database(url)
     return None
 
 
-def _of_web(urls: list[str], settings: list[str]) -> str | None:
-    found = [_ORIGIN.match(url.strip().lower()) for url in urls]
-    usual = {"http://": ":80", "https://": ":443"}
-    origins = {each[1] + each[2].removesuffix(usual.get(each[1], "")) for each in found if each}
-    return digest([sorted(origins), settings]) if all(found) else None
+def is_request(node: Node, option: str) -> bool:
+    return node.kind == typed.HTTP and option.partition(".")[0] in _SENT
+
+
+def options_naming(node: Node, variable: str) -> list[str]:
+    """A script that looks names up as it runs names every variable."""
+
+    def names(key: str, text: str) -> bool:
+        if is_script(node, key):
+            return variable in NAME.findall(text) or bool(_ANY_NAME.search(text))
+        return variable in _names([text]) or (key == "Credential" and variable_of(text.strip()) == variable)
+
+    return [key for key in node.options if any(names(key, str(x)) for _at, x in typed.leaves(node.options[key]))]
+
+
+def is_script(node: Node, option: str = "Script") -> bool:
+    return (kind := node_kinds().get(node.kind)) is not None and kind.landings.get(option) is in_code
+
+
+def _origins(node: Node, values: Values) -> list[str] | None:
+    with suppress(ComportaError):
+        found = [endpoint(in_url(head, Scope(values))) for head in _heads(node.options)]
+        return sorted(map(str, found)) if found and all(found) else None
+    return None
 
 
 def _of_database(url: str) -> str | None:
-    parts = url_parts(url.strip())
-    return digest(destination({"type": parts[0], "config": parts[1]}, None)) if parts else None
+    if (parts := url_parts(url.strip())) is None:
+        return None
+    config = {key: ODBC_PASSWORD.sub("", value) for key, value in parts[1].items()}
+    return digest(destination({"type": parts[0], "config": config}, None))
 
 
-def _urls(options: Values) -> list[str]:
-    """A token that one gives is sent to the other, so both count."""
-    return [str(url).strip() for url in (options.get("URL"), at(options, ("Auth", "URL"))) if url]
-
-
-def _head(url: str) -> str:
-    return next(_HEAD.finditer(url))[0]
+def _heads(options: Values) -> list[str]:
+    """Each URL as far as its path. A token that one gives is sent to the other, so both count."""
+    urls = [str(url).strip() for url in (options.get("URL"), at(options, ("Auth", "URL"))) if url]
+    return [next(_HEAD.finditer(url))[0] for url in urls]
 
 
 def _web_settings(options: Values) -> list[str]:
@@ -123,15 +157,10 @@ def _web_settings(options: Values) -> list[str]:
     return found + ([f"CAFile={options['CAFile']}"] if options.get("CAFile") else [])
 
 
-def _blanked(node: Node) -> dict[str, Any]:
-    return dict(typed.blanked(node.options, typed.in_options(node.kind, node.options)))
-
-
 def _names(texts: list[str]) -> set[str]:
-    found = {place.name for text in texts for place in placeholders(text) if looks_like_variable(text, place)}
-    return {name for name in found if not REFERENCE.fullmatch(name)}
+    """Also those with a format that is no date's, which print as nothing when they are null."""
+    return {place.name for text in texts for place in placeholders(text) if not REFERENCE.fullmatch(place.name)}
 
 
 def _values(names: set[str], stored: Values) -> dict[str, str]:
-    texts = {name: plain(stored[name]) for name in names if stored.get(name) is not None}
-    return {name: typed.blanked(text, typed.in_text(text, typed.OF_FLOW)) for name, text in texts.items()}
+    return {name: typed.blanked(plain(stored[name])) for name in names if stored.get(name) is not None}

@@ -47,6 +47,8 @@ class Estate:
     serving: Serving | None = None
     actor: Actor | None = None
     """None for a command on the tenant's own machine, and for a server's own work; these may do anything."""
+    for_editor: bool = False
+    """It carries out a queued run that no admin asked for."""
     _editions: dict[int, _Edition] = field(default_factory=dict)
 
     @property

@@ -26,6 +26,7 @@ from comporta.model.sinks import sink_key, sink_mode
 from comporta.model.values import Body, digest
 from comporta.nodes.registry import node_kinds
 from comporta.tenant.estate import Estate
+from comporta.tenant.resources.approvals import is_admin
 from comporta.warehouse.snapshot import Snapshot
 
 
@@ -122,6 +123,7 @@ class Order:
             "cursor": cursor,
             "variables": stored | self.request.variables,
             "overridden": {name: stored.get(name) for name in self.request.variables},
+            "by_admin": is_admin(self.estate) and not self.estate.for_editor,
         }
 
 

@@ -19,7 +19,7 @@ from comporta.tenant.estate import Estate
 from comporta.tenant.kept_secrets import dropped_secrets
 from comporta.tenant.resources.admin_rules import admin_rules
 from comporta.tenant.resources.approvals import approve_saved
-from comporta.tenant.typed_secrets import made_secret, sealer_of, stray_references
+from comporta.tenant.typed_secrets import made_secret, sealer_of, stray_references, with_own_references
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class Revision:
 
 def revise(estate: Estate, bodies: dict[Ref, Body], removed: Collection[Ref] = ()) -> Revision:
     before = estate.resources()
+    bodies = {ref: with_own_references(estate, ref, body, before.bodies.get(ref)) for ref, body in bodies.items()}
     bodies = {ref: made_secret(estate, body) if ref == VARIABLES else body for ref, body in bodies.items()}
     after = ResourceSet({ref: body for ref, body in (before.bodies | bodies).items() if ref not in removed})
     sealer = sealer_of(estate, after)

@@ -63,7 +63,7 @@ def save_held(
 
 
 def _only_retypes(change: Change, revision: Revision) -> bool:
-    """It is what the tenant has, with the secrets typed out, as in a file that was committed before its push."""
+    """It is what the tenant has, with the secrets typed out or under another tenant's references."""
     ref, body = change.ref, revision.bodies[change.ref]
     retyped = references(body) - references(change.body)
     return bool(retyped) and not differs(ref, body, revision.estate.stored().get(ref))

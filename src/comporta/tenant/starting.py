@@ -1,6 +1,7 @@
 """The ways in which a run starts: at once in this process, or from the queue that servers share."""
 
 import threading
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from comporta.tenant.closing import MOST_RESUMED, close_cut_run
 from comporta.tenant.estate import Estate
 from comporta.tenant.executing import require_executor
 from comporta.tenant.orders import Order, runnable_order
+from comporta.tenant.resources.approvals import is_admin
 from comporta.tenant.running import carry_out
 from comporta.tenant.undoing import commits_to_undo
 
@@ -39,7 +41,7 @@ def run_here(estate: Estate, request: RunRequest, watch: Watch, origin: Origin |
 def submit(estate: Estate, request: RunRequest, origin: Origin | None = None) -> RunRecord:
     """Put a run in the queue. A request that cannot start raises."""
     _order, record = _admitted(estate, request, origin)
-    queued = Queued.of(request, language(), estate.catalog.site.cipher)
+    queued = Queued.of(request, language(), estate.catalog.site.cipher, is_admin(estate))
     return estate.catalog.runs.open(record, NOBODY, queued, origin.once if origin else None)
 
 
@@ -65,7 +67,7 @@ def take_up(estate: Estate, id: int, watch: Watch, stopping: threading.Event) ->
             except ComportaError as error:
                 close_cut_run(estate, run, error)
             else:
-                carry_out(estate, request, run, work, watch, comes_back)
+                carry_out(replace(estate, for_editor=not run.queued.by_admin), request, run, work, watch, comes_back)
 
 
 def _admitted(estate: Estate, request: RunRequest, origin: Origin | None) -> tuple[Order, RunRecord]:

@@ -1,11 +1,12 @@
 """At a save: takes typed secrets out of the bodies, and tells of the references that lead to none."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
 from comporta.model import typed_secrets as typed
-from comporta.model.bodies import Where, at, secret_places, split_secrets
+from comporta.model.bodies import at, secret_places, split_secrets
 from comporta.model.errors import ComportaError
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
@@ -16,7 +17,7 @@ from comporta.model.secrets import Secret
 from comporta.model.typed_secrets import Spot
 from comporta.model.values import Body
 from comporta.nodes.sealing import Sealer
-from comporta.nodes.secret_places import Places, place_of_text
+from comporta.nodes.secret_places import secret_at
 from comporta.tenant.estate import Estate
 
 
@@ -44,11 +45,34 @@ def revealed(estate: Estate, text: Any, option: str, variables: Body) -> Any:
     held = estate.catalog.resources.typed_secrets(names) if (names := typed.references(text)) else {}
 
     def value(spot: Spot) -> object:
-        secret = held.get(spot.name or "")
-        fits = secret and secret.option == spot.option and place_of_text(text, option, variables) in secret.places
-        return secret.value if secret and fits else spot.value
+        return secret.value if (secret := secret_at(spot, held, text, variables)) else spot.value
 
-    return typed.replaced(text, typed.in_text(text, option), value)
+    return typed.replaced(text, [spot for spot in typed.in_text(text, option) if spot.name], value)
+
+
+def with_own_references(estate: Estate, ref: Ref, body: Body, stored: Body | None) -> Body:
+    """Where a file has another tenant's reference, the secret that is stored in that place stays."""
+    if stored is None or not (new := typed.references(body) - typed.references(stored)):
+        return body
+    held = estate.catalog.resources.typed_secrets(new | typed.references(stored))
+    own = {seat: spot for seat, spot in _seats(ref, stored) if typed.held(spot, held)}
+    kept = {
+        str(spot.name): Secret(value=own[seat].value)
+        for seat, spot in _seats(ref, body)
+        if seat in own and not typed.held(spot, held)
+    }
+    return dict(typed.restored(body, kept))
+
+
+def _seats(ref: Ref, body: Body) -> Iterator[tuple[tuple[str, int], Spot]]:
+    """Each reference, by its node or variable and its option, which outlive reordering."""
+    seen: Counter[str] = Counter()
+    for spot in (each for each in typed.spots(ref.kind, body) if each.name):
+        keys = [(3, "internalId")] if spot.where[0] == "nodes" else [(2, "key"), (4, "tokenId")]
+        names = [at(body, (*spot.where[:depth], key)) for depth, key in keys]
+        address = typed.blanked(at(body, spot.where)) if spot.key == typed.NOTIFY else None
+        seen[seat := str([names, spot.option.lower(), address])] += 1
+        yield (seat, seen[seat]), spot
 
 
 def stray_references(
@@ -72,19 +96,11 @@ def stray_references(
 def _strays(sealer: Sealer, ref: Ref, held: dict[str, Secret]) -> Iterator[Finding]:
     body = sealer.resources.bodies[ref]
     flow = sealer.resources.find(Flow, ref.id) if ref.kind == "flow" else None
-    places: dict[tuple[Where, bool], list[Places]] = {}
     for spot in (each for each in typed.spots(ref.kind, body) if each.name):
-        secret, where = held.get(spot.name or ""), spot.option.partition("#")[0]
-        if secret is None or secret.value is None:
-            cause = _("the secret in {where} is not stored in this tenant, or is under another key.", where=where)
-            yield warning(ref, spot.where, "secret-missing", f"{cause} {typed.advice(spot)}")
-            continue
-        # A flow may take a tenant variable's value as its own.
-        fits = secret.option in (spot.option, spot.option.replace(typed.OF_FLOW, typed.OF_TENANT))
-        if (key := (spot.where, secret.option == spot.option)) not in places:
-            places[key] = sealer.places(body, flow if key[1] else None, spot)
-        if not (fits and all(each.is_among(secret.places) for each in places[key])):
-            cause = _(
-                "the secret in {where} was given for another address or use, so it will not be sent.", where=where
-            )
-            yield warning(ref, spot.where, "secret-dropped", f"{cause} {typed.advice(spot)}")
+        # A tenant variable's value goes to any node, also as a flow's own.
+        if secret := secret_at(spot, held):
+            places = sealer.places(body, None if str(secret.option).startswith(typed.OF_TENANT) else flow, spot)
+            if all(place.suits(secret) for place in places):
+                continue
+        code = "secret-dropped" if typed.held(spot, held) else "secret-missing"
+        yield warning(ref, spot.where, code, " ".join(typed.why_not_sent(spot, held, spot.key)))

@@ -11,7 +11,7 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import FOLDERS, Ref
 from comporta.model.resource_set import ResourceSet, not_found
-from comporta.model.typed_secrets import blanked, spots
+from comporta.model.typed_secrets import references, stands_for
 from comporta.model.values import digest
 from comporta.workspace.files import NEWER, ResourceFile, read_files
 from comporta.workspace.folder import Base, WorkspaceFolder, file_digest
@@ -56,7 +56,7 @@ class Copy:
         if self.file.matches(digest(self.stored.body)):
             return "unchanged"
         if not self.edited:
-            # An upgrade takes typed secrets out of a stored body, and makes no new version.
+            # The file may have another tenant's references, or the text that an upgrade took out of the stored body.
             return "unchanged" if self.base and self.base.version == self.stored.version and self._alike else "behind"
         if self.base is None and self._alike:
             return "modified"
@@ -64,12 +64,10 @@ class Copy:
 
     @property
     def _alike(self) -> bool:
-        """The file is the tenant's body, but for secrets that are typed in it. Only the tenant can compare those."""
-        if not (self.ref and self.file and self.stored):
+        """The file is the tenant's body, but for what it has in place of references. Only the tenant can tell more."""
+        if not (self.file and self.stored and references(self.stored.body)):
             return False
-        kind, mine = self.ref.kind, self.file.content[0]
-        bare = {digest(blanked(body, spots(kind, body))) for body in (mine, self.stored.body)}
-        return len(bare) == 1 and any(spot.name is None for spot in spots(kind, mine))
+        return stands_for(self.stored.body, self.file.content[0])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,9 @@ import httpx
 from comporta.formats.json_values import parse_json
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.model.redaction import SECRET_NAME, is_web
+from comporta.model.redaction import is_web
+from comporta.model.secret_slots import SCHEME, SHORTEST_TOKEN
+from comporta.model.secret_words import secret_sort
 from comporta.model.secrets import require_host
 from comporta.model.values import Body, to_json
 from comporta.model.variables import plain
@@ -21,8 +23,6 @@ from comporta.model.web_landings import Scope, in_data, in_form, in_json, in_pai
 from comporta.sources.web.messages import Call, parse_url
 
 FORM = "application/x-www-form-urlencoded"
-_SCHEME = re.compile("^(Bearer|Basic|Token) +", re.IGNORECASE)
-_SHORTEST_SECRET = 4
 
 
 def build_call(
@@ -139,8 +139,8 @@ def named_secrets(call: Call) -> set[str]:
     if text := call.content and call.content.decode(_charset(media)):
         with suppress(DataError):
             named += parse_qsl(text) if media.lower().startswith(FORM) else members(parse_json(text, "Body"))
-    values = [_SCHEME.sub("", value) for name, value in named if SECRET_NAME.search(name)]
-    return {value for value in [*values, call.url.password] if len(value) >= _SHORTEST_SECRET}
+    values = [SCHEME.sub("", value) for name, value in named if secret_sort(name) or SCHEME.match(value)]
+    return {value for value in [*values, call.url.password] if len(value) >= SHORTEST_TOKEN}
 
 
 def members(data: Any, name: str = "") -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import pickle
 import uuid
+from base64 import b64encode
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -66,7 +67,7 @@ class _Reading:
 
     async def fetch(self, values: list[Any]) -> None:
         options, context = self.options, self.context
-        terms = Terms(options.Timeout, options.Retries, options.RequestsPerMinute, self._authority())
+        terms = Terms(options.Timeout, options.Retries, options.RequestsPerMinute, self._authority(), self._admit)
         turns = takewhile(lambda _turn: not self._has_enough(), enumerate(values))
         async with open_web(terms, context.log) as web:
             signer = Signer(options.Auth, web, context.hide, context.hide_in_rows)
@@ -80,6 +81,12 @@ class _Reading:
     @cached_property
     def _scope(self) -> Scope:
         return Scope(self.context.rendering.values, zones=self.context.rendering.zones).opened()
+
+    def _admit(self, call: Call) -> None:
+        self.context.admit(str(call.url))
+        if call.url.userinfo:
+            # It is sent as a Basic header, which an API may echo.
+            self.context.hide_in_rows(b64encode(f"{call.url.username}:{call.url.password}".encode()).decode())
 
     def _authority(self) -> Path | None:
         options, reach = self.options, self.context.bench.reach

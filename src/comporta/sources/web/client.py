@@ -37,6 +37,8 @@ class Terms:
     retries: int
     per_minute: float | None = None
     ca_file: Path | None = None
+    admit: Callable[[Call], None] = lambda _call: None
+    """Sees each request that carries credentials just before it is sent, and raises to stop it."""
 
 
 class _PassingError(SourceError):
@@ -99,6 +101,8 @@ class Web:
         )
 
     async def _exchange(self, call: Call) -> Reply:
+        if not call.abroad:
+            self._terms.admit(call)
         async with self._gate:
             while (wait := self._opens - time.monotonic()) > 0:
                 await asyncio.sleep(wait)

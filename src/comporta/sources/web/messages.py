@@ -13,7 +13,8 @@ import httpx
 
 from comporta.model.errors import DataError, RefusedError, SourceError
 from comporta.model.i18n import _
-from comporta.model.redaction import MASK, SECRET_NAME
+from comporta.model.redaction import MASK
+from comporta.model.secret_words import secret_sort
 from comporta.model.secrets import require_host
 from comporta.model.variables import BoundSecret
 
@@ -121,7 +122,7 @@ def parse_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
 
 def shown(url: httpx.URL) -> str:
     pairs = [pair.partition("=") for pair in url.query.decode().split("&") if pair]
-    query = "&".join(name + sign + (MASK if SECRET_NAME.search(unquote_plus(name)) else v) for name, sign, v in pairs)
+    query = "&".join(name + sign + (MASK if secret_sort(unquote_plus(name)) else v) for name, sign, v in pairs)
     text = f"{url.scheme}://{url.netloc.decode()}{url.raw_path.decode().partition('?')[0]}" + (query and f"?{query}")
     return text[:_EXCERPT] + "…" * (len(text) > _EXCERPT)
 

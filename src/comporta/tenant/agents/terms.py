@@ -1,5 +1,6 @@
 """What a job needs of an agent, and what it may be given."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -15,6 +16,7 @@ from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential, Variables
 from comporta.model.typed_secrets import references
 from comporta.model.variables import NAME, Rendering, in_text
+from comporta.nodes.secret_places import options_naming
 from comporta.nodes.wiring import needed
 from comporta.sources.registry import sources
 from comporta.tenant.host import EmbeddedHost
@@ -68,7 +70,10 @@ def _secrets(nodes: list[Node], sql: str, resources: ResourceSet, values: Mappin
     texts = [*_texts([node.options for node in nodes]), sql]
     words = {word for text in texts for word in NAME.findall(text)}
     declared = resources.find(Variables, VARIABLES.id) or Variables(items=[])
-    typed = references([texts, [values[name] for name in words & values.keys()]])
+    computed = any(re.match(r"var-.*\{", str(node.options.get("Credential"))) for node in nodes)
+    holding = [name for name in values if references(values[name])]
+    named = [name for name in holding if computed or name in words or any(options_naming(x, name) for x in nodes)]
+    typed = references([texts, [values[name] for name in named]])
     return typed | {item.key for item in declared.items if item.is_secret and item.key in words}
 
 

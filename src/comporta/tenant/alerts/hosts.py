@@ -5,7 +5,7 @@ from typing import Any
 
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
-from comporta.model.secrets import Destination, destination, hosts_allow
+from comporta.model.secrets import Endpoint, endpoint, hosts_allow
 
 # By Apprise's class. Other services choose a host by region, by option or by asking one, so none is known for sure.
 _TO_OWN_HOST = {"NotifyJSON", "NotifyForm", "NotifyXML", "NotifyGotify", "NotifyMattermost", "NotifyWorkflows"}
@@ -25,7 +25,7 @@ _SLACK = {
 def require_allowed(service: Any, bound: Mapping[str, list[str]]) -> None:
     """`bound` are the hosts of each secret in the service's URL. No message names its host, which may be a secret."""
     for name, hosts in bound.items():
-        if (place := destination_of(service)) is None:
+        if (place := endpoint_of(service)) is None:
             raise ComportaError(
                 _("{name} is bound to hosts, and it is not known to which host this service sends.", name=name),
                 _("Have an admin lift its hosts, or use a webhook such as jsons://."),
@@ -41,13 +41,13 @@ def require_allowed(service: Any, bound: Mapping[str, list[str]]) -> None:
             )
 
 
-def destination_of(service: Any) -> Destination | None:
+def endpoint_of(service: Any) -> Endpoint | None:
     kind = type(service).__name__
     if fixed := _SLACK.get(service.mode) if kind == "NotifySlack" else _FIXED.get(kind):
-        place = destination(f"https://{fixed}")
+        place = endpoint(f"https://{fixed}")
     elif kind in _TO_OWN_HOST:
         scheme = "https" if service.secure or kind == "NotifyWorkflows" else "http"
-        place = destination(f"{scheme}://{service.host}" + (f":{service.port}" if service.port else ""))
+        place = endpoint(f"{scheme}://{service.host}" + (f":{service.port}" if service.port else ""))
     else:
         return None
     return place if place is None or service.verify_certificate else place._replace(weakened=True)

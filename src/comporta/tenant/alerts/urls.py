@@ -10,7 +10,7 @@ from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resources import Variables
-from comporta.model.typed_secrets import NOTIFY, OF_TENANT
+from comporta.model.typed_secrets import NOTIFY, OF_TENANT, in_text, why_not_sent
 from comporta.model.variables import plain
 from comporta.tenant.estate import Estate
 from comporta.tenant.typed_secrets import revealed
@@ -41,6 +41,8 @@ def address_of(estate: Estate, schedule: Ref, place: int, url: str) -> Address:
     given = {name: item.value for name, item in items.items()} | hidden
     clear = {name: revealed(estate, value, OF_TENANT, {}) for name, value in given.items()}
     whole = resolved(revealed(estate, url, NOTIFY, given), clear)
+    for spot in (each for each in in_text(whole, NOTIFY) if each.name):
+        raise ComportaError(*why_not_sent(spot, catalog.resources.typed_secrets([str(spot.name)]), f"notify[{place}]"))
     return Address(whole, {name: items[name].hosts for name in sorted(secret) if items[name].hosts})
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from comporta.engine.variables import TUNING
@@ -9,12 +10,15 @@ from comporta.model.flow import Flow
 from comporta.model.logins import variable_of
 from comporta.model.refs import VARIABLES
 from comporta.model.resources import Credential, Variables
+from comporta.model.secrets import Secret
+from comporta.model.typed_secrets import restored
 from comporta.model.values import digest
 from comporta.model.variables import PLACEHOLDER
 from comporta.tenant.orders import Order
 
 
-def basis_of(order: Order) -> str:
+def basis_of(order: Order, secrets: Mapping[str, Secret] | None = None) -> str:
+    """With the typed `secrets`, it is the basis of slices that were loaded before these were encrypted."""
     flow = order.flow
     nodes = {
         node.id: [node.kind, node.inputs, {key: value for key, value in node.options.items() if key not in TUNING}]
@@ -25,9 +29,10 @@ def basis_of(order: Order) -> str:
         [each.id, each.mode, each.key, each.share.whole, sorted(each.share.other_agents)] for each in order.targets
     ]
     # A list, since Configurators run in file order.
-    parts = [list(nodes.items()), credentials]
+    parts = [list(restored(nodes, secrets or {}).items()), credentials]
+    variables = restored(_variables(order, str(parts)), secrets or {})
     zone = order.estate.catalog.zone.key
-    return digest([parts, _variables(order, str(parts)), flow.load_type_column, targets, order.agent, zone])
+    return digest([parts, variables, flow.load_type_column, targets, order.agent, zone])
 
 
 def _credentials(order: Order, flow: Flow) -> list[Credential]:

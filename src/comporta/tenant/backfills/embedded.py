@@ -88,11 +88,12 @@ class EmbeddedBackfills:
         self, order: Order, slices: Slices, contexts: list[str], watch: Watch
     ) -> tuple[list[RunRecord], str | None]:
         known, finished = slices.finished(), list[RunRecord]()
+        same = slices.backfill.basis, basis_of(order, self.estate.catalog.resources.typed_secrets())
         for context in contexts:
             if context not in known or (finished and known[context][0].job_id < finished[-1].job_id):
                 break
             run, basis = known[context]
-            if basis != slices.backfill.basis:
+            if basis not in same:
                 return [], _("the flow, or its variables, credentials, tables or agent, changed.")
             finished.append(run)
         if not finished:
