@@ -255,6 +255,20 @@ def test_a_variable_hidden_in_another_secret_does_not_move_it(offline, api, othe
     assert ELSEWHERE in offline.run(None, "--push", code=9)["message"]
 
 
+def test_a_slash_in_another_secret_does_not_move_it(offline, api, other):
+    pick = node("set", "PythonConfigurator", Script="variables['N'] = 1")
+    own = [{"key": "API", "value": api.url.replace("//", "//u:first@")}]
+    offline.ready([pick, http(URL="{API}/a", Auth=BEARER)], development_variables=own)
+    first = offline("info", "flow:1")["payload"]["development_variables"][0]["value"]
+    moving = [{"key": "V", "value": f"postgresql://u:x@{other.url.removeprefix('http://')}/@db"}]
+    offline.table(id=2)
+    offline.flow([http(URL=api.url, Query={"v": "{V}"})], id=2, table=2, development_variables=moving)
+    offline("push")
+    second = offline("info", "flow:2")["payload"]["development_variables"][0]["value"]
+    offline.edit("flow", *(re.search(r"SECRET_\w+", each)[0] for each in (first, second)))
+    assert ELSEWHERE in offline.run(None, "--push", code=9)["message"]
+
+
 def test_files_that_go_to_two_tenants_keep_each_ones_secret(offline, api, tmp_path):
     second = Project(tmp_path / "second")
     for project in (offline, second):

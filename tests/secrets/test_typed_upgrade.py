@@ -93,10 +93,8 @@ def test_without_the_key_nothing_is_sealed_until_it_is_back(archive, api, monkey
 def test_a_backfill_goes_on_and_an_odd_draft_does_not_stop_the_upgrade(offline, serve, monkeypatch):
     down = ["2024-02-01"]
     api = serve(lambda asked: Answer({}, 400) if asked.query["de"] in down else [{"dia": asked.query["de"]}])
-    auth, backfill = (
-        {"Type": "bearer", "Token": SECRETS[0]},
-        ["flow", "backfill", "flow:1", "--from", "2024-01", "--to", "2024-02"],
-    )
+    auth = {"Type": "bearer", "Token": SECRETS[0]}
+    backfill = ["flow", "backfill", "flow:1", "--from", "2024-01", "--to", "2024-02"]
     options = {"URL": api.url, "Auth": auth, "Query": {"de": "{StartDate}", "ate": "{EndDate}"}}
     with monkeypatch.context() as earlier:
         earlier.setattr(Sealer, "sealed", lambda _self, _ref, body: body)

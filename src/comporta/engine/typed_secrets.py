@@ -17,6 +17,7 @@ from comporta.model.variables import BoundSecret, Rendering, in_text, placeholde
 from comporta.nodes.secret_places import (
     Values,
     address_of,
+    heads,
     is_request,
     is_script,
     of_copy,
@@ -82,12 +83,11 @@ class TypedSecrets:
         stored |= {name: value for name, value in given.items() if value is not None}
         told = {name: each.value if isinstance(each, BoundSecret) else each for name, each in values.items()}
         pinned = self._in_requests[node.id] = []
-        # A variable inside a secret is in no recipe.
-        hidden = _in_address(node) - _in_address(written)
-        is_plain = not hidden & {*values, str(at(node.options, ("Loop", "Name")))}
+        is_chosen, is_plain = job.by_admin and bool(job.overridden), self._is_plain(written, node, values)
 
         def require(secret: Secret | None, spot: Spot, option: str, where: str) -> None:
-            if secret and is_plain and of_node(graph, written, option, stored).recipe in secret.places:
+            place = of_node(graph, written, option, stored)
+            if secret and is_plain and place.recipe in secret.places and (is_chosen or not place.is_told):
                 return
             if not (secret and address_of(node, option, told) in secret.places):
                 raise self._refusal(spot, where)
@@ -114,6 +114,12 @@ class TypedSecrets:
         for secret, spot, where in self._in_requests.get(node.id, ()):
             if not secret.allows(url):
                 raise self._refusal(spot, where)
+
+    def _is_plain(self, written: Node, node: Node, values: Values) -> bool:
+        """No secret in the node's address hides a variable or the end of a host, which a recipe would not see."""
+        hidden, loop = _in_address(node) - _in_address(written), str(at(node.options, ("Loop", "Name")))
+        same_hosts = typed.restored(heads(written.options), self._secrets) == heads(node.options)
+        return (same_hosts or node.kind != typed.HTTP) and not hidden & {*values, loop}
 
     def _in_variables(self, job: FlowJob, values: Values) -> Iterator[tuple[str, Spot, Secret | None, bool]]:
         """By the name of each variable that holds one, and whether it is a copy that a Configurator made."""

@@ -20,6 +20,8 @@ _LOGINS = [
     ),
     re.compile(r"\A[^/?#]*//[^/?#:]*:(?P<value>[^/?#]+)@"),
 ]
+# Apprise takes the host from after the first @.
+_ALERT_LOGIN = re.compile(r"\A\s*(?!http)[^/?#]*//[^/?#:]*:(?P<value>[^/?#@]+)@")
 _LONE_USER = re.compile(r"\A[^/?#]*//(?P<value>[^/?#:@]+):?@[^/?#@]*(?![^/?#])")
 _LOGIN_IN_TEXT = re.compile(
     r"""(?<=[a-z\d])://(?:[\w.@+\0-]|%[\da-f]{2})*:(?P<value>[^\s/?#'"{}]+)@(?:[\w\0]|\[[\da-f:]+\])""", re.I
@@ -81,8 +83,10 @@ def in_request(keys: list[str], text: str, options: Any) -> list[Slot]:
 
 def in_value(text: str, is_alert: bool = False) -> list[Slot]:
     """In a variable's value or an alert's URL, whose path may be a token."""
+    if not _URL.match(text):
+        return _apart(in_code(text) + _found(ODBC_PASSWORD, text))
     steps = _found(_STEP, text, "path", "key") if is_alert or _WEBHOOK.match(text) else []
-    return _apart(in_url(text) + steps if _URL.match(text) else in_code(text) + _found(ODBC_PASSWORD, text))
+    return _apart((_found(_ALERT_LOGIN, text) if is_alert else []) + in_url(text) + steps)
 
 
 def in_url(text: str) -> list[Slot]:

@@ -34,6 +34,8 @@ class Place(NamedTuple):
     """A hash of a connection URL's server and TLS settings, or of a request's settings. None if only a run can tell."""
     recipe: str | None = None
     """A hash of all that decides them: the node's own text, the variables in it, its Configurators and its loop."""
+    is_told: bool = False
+    """The stored variables tell the address, and no Configurator may change it."""
 
     def suits(self, secret: Secret) -> bool:
         same_address = self.address in secret.places and all(map(secret.allows, self.origins))
@@ -48,15 +50,19 @@ def secret_at(
         return None
     # A flow may take a tenant variable's value as its own.
     options = spot.option.lower(), spot.option.replace(typed.OF_FLOW, typed.OF_TENANT).lower()
-    fits = str(secret.option).lower() in options
-    return secret if fits and (text is None or of_text(text, spot.key, stored or {}).suits(secret)) else None
+    if str(secret.option).lower() not in options:
+        return None
+    # A secret that was typed elsewhere may hold a slash, which would end this URL's host.
+    if text and is_web(text) and endpoint(text) != endpoint(typed.restored(text, secrets)):
+        return None
+    return secret if text is None or of_text(text, spot.key, stored or {}).suits(secret) else None
 
 
 def of_node(graph: Graph, node: Node, option: str, stored: Values) -> Place:
     """`stored` are the tenant's, the flow's and the caller's variables."""
     options, requests = typed.blanked(node.options), is_request(node, option)
     if requests:
-        texts = [*_heads(options), *_web_settings(options)]
+        texts = [*heads(options), *_web_settings(options)]
     elif option == "Credential":
         texts = [str(options.get(option))]
     else:
@@ -79,7 +85,7 @@ def of_node(graph: Graph, node: Node, option: str, stored: Values) -> Place:
     origins = _origins(node, stored) if requests else []
     if origins is None or (address := address_of(node, option, stored)) is None:
         return Place([], None, recipe)
-    return Place(origins, address, recipe if names else None)
+    return Place(origins, address, recipe if names else None, is_told=not deciding)
 
 
 def of_copy(graph: Graph, node: Node) -> Place:
@@ -130,7 +136,7 @@ def is_script(node: Node, option: str = "Script") -> bool:
 
 def _origins(node: Node, values: Values) -> list[str] | None:
     with suppress(ComportaError):
-        found = [endpoint(in_url(head, Scope(values))) for head in _heads(node.options)]
+        found = [endpoint(in_url(head, Scope(values))) for head in heads(node.options)]
         return sorted(map(str, found)) if found and all(found) else None
     return None
 
@@ -142,7 +148,7 @@ def _of_database(url: str) -> str | None:
     return digest(destination({"type": parts[0], "config": config}, None))
 
 
-def _heads(options: Values) -> list[str]:
+def heads(options: Values) -> list[str]:
     """Each URL as far as its path. A token that one gives is sent to the other, so both count."""
     urls = [str(url).strip() for url in (options.get("URL"), at(options, ("Auth", "URL"))) if url]
     return [next(_HEAD.finditer(url))[0] for url in urls]
