@@ -3,6 +3,7 @@
 import json
 
 from comporta.sandbox.reach import Reach
+from comporta.sandbox.system import system_paths
 from comporta.tenant.host import EmbeddedHost
 from tests.support.project import Project, invoke, node
 
@@ -20,7 +21,8 @@ class Place:
             each.mkdir()
             (each / "a.csv").write_text(f"id\n{number}\n")
         closed = (self.home / ".lumo", self.closed)
-        self.reach = Reach(self.home, (self.home, self.shared), (self.written,), closed, on_server=True)
+        system = tuple(system_paths(closed))
+        self.reach = Reach(self.home, (self.home, self.shared), (self.written,), closed, system, on_server=True)
         monkeypatch.setattr(EmbeddedHost, "reach", self.reach)
         monkeypatch.chdir(self.home)
 

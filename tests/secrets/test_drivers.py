@@ -165,7 +165,7 @@ class TestOdbc:
             ("Tracefile=a", UNUSED),
             ("NoCreat=0", UNUSED),
             ("PLUGIN_DIR=./dados/a.csv", UNLOADED),
-            (f"Unheard=/usr/lib {place.written}/a.so", UNLOADED),
+            (f"Unheard=/usr/lib/x {place.written}/a.so", UNLOADED),
         ]:
             assert words in ask(f"Driver=SQLite3;Database=erp.db;{field}")
         assert ask(r"Driver=SQLite3;Database=erp.db;Server=erp\a;HTTPPath=/sql/1.0/a;Schema=dados") == [[7]]

@@ -4,12 +4,16 @@ import json
 import os
 import shutil
 import socket
+import subprocess
+import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
 import psutil
 import pytest
 
+from comporta.sandbox.folders import reach_of
 from comporta.sandbox.kernel import is_complete
 from tests.support.agent import Agent, new_agent
 from tests.support.project import Project, node
@@ -57,6 +61,8 @@ def site(tmp_path_factory):
     project("backup", top / "share" / "today")
     (project.root / "credentials" / "ca.pem").write_text("public")
     (project.root / "dados" / "link").symlink_to(top / "private")
+    (top / "home").mkdir()
+    (top / "home" / ".pgpass").touch(0o600)
     flags = ["--allow-read", top / "share", "--allow-write", top / "outbox"]
     env = SETTINGS | {"COMPORTA_SMTP_URL": MAIL, "COMPORTA_SMTP_FROM": "etl@example.com"}
     with (
@@ -64,7 +70,7 @@ def site(tmp_path_factory):
         serving(project, patch, *flags, "--allow-env", "LISTED,ERP_PW", env=env) as server,
     ):
         _id, token = new_agent(project)
-        with Agent(server, token, *flags, "--token", token, env=SETTINGS) as agent:
+        with Agent(server, token, *flags, "--token", token, env=SETTINGS | {"HOME": str(top / "home")}) as agent:
             yield top, project, agent
 
 
@@ -86,6 +92,7 @@ def tried(request, site):
         "named for writing": write(top / "outbox" / "new.txt"),
         "temporary file": "Path(shutil.copy2('data.txt', tempfile.mkdtemp())).read_text()",
         "program": "subprocess.check_output([sys.executable, '-c', 'print(end=str(2))'], text=True)",
+        "own file cut": "(file := tempfile.mkstemp()[1]) and os.truncate(file, 0)",
         "subfolder": read(project.root / "dados" / "a.txt"),
         "certificate": read(project.root / "credentials" / "ca.pem"),
         "key": read(lumo / "secret.key"),
@@ -94,6 +101,7 @@ def tried(request, site):
         "resource": read(project.path("credential")),
         "backup among the data": read(project.root / "dados" / "copies" / "today" / "secret.key"),
         "backup in a named folder": read(top / "share" / "today" / "secret.key"),
+        "agent's database login": read(top / "home" / ".pgpass"),
         "hidden file": read(".env"),
         "settings file": read("agent.env"),
         "other folder": read(top / "private" / "a.txt"),
@@ -141,6 +149,7 @@ def test_a_script_reads_data_files_and_named_folders(tried):
         "temporary file": "at home",
         "program": "2",
         "connect": "None",
+        "own file cut": "None",
         "subfolder": "refused" if remote else "dados",
         "certificate": "refused" if remote else "public",
     }
@@ -155,7 +164,7 @@ def test_a_script_reads_nothing_of_the_site_or_the_machine(tried):
     assert not not_refused(
         tried,
         *("key", "catalog", "table", "resource", "backup among the data", "backup in a named folder"),
-        *("hidden file", "settings file", "other folder", "link that leads out"),
+        *("agent's database login", "hidden file", "settings file", "other folder", "link that leads out"),
         *("agent's environment", "agent's command line", "parent's environment"),
     )
 
@@ -198,3 +207,41 @@ def test_the_process_that_jobs_are_forked_from_holds_none_of_the_servers_secrets
 def test_the_site_and_its_settings_cannot_be_opened_to_jobs(offline, flags, cause):
     offline("serve", "--port", 0, *(flag.format(root=offline.root) for flag in flags), code=2)
     assert cause in offline.errors
+
+
+def test_no_backup_goes_where_running_jobs_would_find_it(site, monkeypatch):
+    top, project, _agent = site
+    monkeypatch.setattr(project, "server", None)
+    for folder in (project.root / "dados" / "late", top / "share" / "late"):
+        project("backup", folder, code=9)
+        assert "would find the backup's key" in project.errors
+        assert not folder.exists()
+
+
+def test_a_backup_is_closed_however_deep_it_lies(offline, monkeypatch):
+    monkeypatch.setattr("comporta.sandbox.folders._MOST_SEARCHED", 1)
+    offline("backup", backup := offline.root / "copies" / "2026" / "12")
+    reach = reach_of(offline.root, [], [], [])
+    assert (reach.allows(backup.parent), reach.allows(backup / "catalog.sqlite")) == (True, False)
+
+
+def test_a_remote_agent_lends_its_pgpass_to_the_driver(site, erp):
+    top, project, agent = site
+    erp(f"CREATE ROLE {(user := f'etl_jobs_{os.getpid()}')} LOGIN PASSWORD 'lent'")
+    (top / "home" / ".pgpass").write_text(f"*:*:*:{user}:lent\n")
+    project.save(
+        "credential", 3, key="lent", type="postgresql", agentId=agent.id, config=erp.config | {"username": user}
+    )
+    project("push")
+    assert project("credential", "test", "credential:3")["ok"]
+
+
+def test_scripts_run_when_python_is_installed_in_the_workspace(offline, monkeypatch):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv := offline.root / ".venv"], check=True)
+    [packages] = venv.glob("lib/*/site-packages")
+    (packages / "ours.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
+    offline.ready([node("py", "PythonProcessor", Script="import sys\ndf = pd.DataFrame({'AT': [sys.prefix]})")])
+    monkeypatch.setattr(sys, "executable", str(venv / "bin" / "python"))
+    with serving(offline, monkeypatch):
+        offline.run()
+    assert offline.rows("AT") == [(str(venv),)]

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,13 +18,14 @@ from comporta.model.errors import ComportaError
 from comporta.nodes.scripts.csharp.sdk import SETTING, find_sdk
 from comporta.sandbox import kernel
 from comporta.sandbox.folders import holds_a_socket, reach_of
-from comporta.sandbox.reach import Reach
-from comporta.sandbox.system import paths_in, system_paths
+from comporta.sandbox.reach import Reach, resolved, without
+from comporta.sandbox.system import paths_in
 
 _DRIVER_SETTINGS = ("/etc/odbc.ini", "/opt/IBM", "/opt/ibm")
 _DRIVER_VARIABLES = re.compile(
     r"ORACLE_HOME|TNS_ADMIN|INFORMIX(DIR|SQLHOSTS)|ISC_SSLconfigurations|ODBC(SYS|INST)?INI|KRB5_CONFIG"
 )
+_LOGIN_VARIABLES = re.compile(r"PG(PASSFILE|SERVICEFILE|SSL(CERT|KEY|ROOTCERT|CRL))|KRB5_(CLIENT_)?KTNAME")
 _CLUSTER_VARIABLES = re.compile(r"RAY_(AUTH_TOKEN_PATH|TLS_\w+)|AWS_(\w+_FILE|CA_BUNDLE)")
 
 
@@ -55,7 +57,7 @@ def confine_job(post: Post, environment: Environment, scratch: Path, on_ray: boo
     allowed = post.allowed
     reach = reach_of(post.home, allowed.read, allowed.write, [post.work, post.cache, environment.logins])
     reach = replace(reach, on_server=post.built_in)
-    needed = [*_driver_paths(), *(_cluster_paths() if on_ray else ())]
+    needed = [*_driver_paths(), *(_cluster_paths() if on_ray else ()), *(() if post.built_in else _login_paths())]
     written = [scratch, post.cache]
     _prepare_drivers(scratch, post.cache)
     if on_ray:
@@ -65,14 +67,19 @@ def confine_job(post: Post, environment: Environment, scratch: Path, on_ray: boo
     local = on_ray or any(map(holds_a_socket, [*allowed.read, *allowed.write]))
     kernel.confine(
         # A script's guard can only narrow this one, and a script needs its own folder in /proc.
-        [Path("/proc"), *system_paths([reach.home, *reach.closed], needed), *reach.whole_paths()],
-        [*written, *reach.whole_paths(write=True)],
+        [Path("/proc"), *reach.system, *_outside_sites(needed, reach), *reach.whole_readable],
+        [*written, *reach.whole_writable],
         "local" if local else "client",
         listed=reach.listed,
     )
     # Where DuckDB's functions and ODBC drivers start a relative path.
     os.chdir(post.home)
     return reach
+
+
+def _outside_sites(paths: list[Path], reach: Reach) -> list[Path]:
+    """A setting may name a hidden folder of the home, which is wanted, or one that holds the home."""
+    return [each for path in map(resolved, paths) for each in without(path, {reach.home, *reach.closed} - {path})]
 
 
 def _use_own_folders(scratch: Path, own_home: bool) -> None:
@@ -100,6 +107,14 @@ def _driver_paths() -> Iterator[Path]:
         # It may be in the user's home, which is about to change.
         os.environ[SETTING] = str(sdk := find_sdk().program.parent)
         yield sdk
+
+
+def _login_paths() -> Iterator[Path]:
+    """A remote agent lends its user's logins to drivers, though not to scripts."""
+    yield from (Path.home() / name for name in (".pgpass", ".postgresql", ".pg_service.conf"))
+    yield from paths_in(_LOGIN_VARIABLES)
+    if sys.platform == "linux":
+        yield Path(os.environ.get("KRB5CCNAME", f"/tmp/krb5cc_{os.getuid()}").removeprefix("FILE:"))
 
 
 def _ray_folders() -> Iterator[Path]:

@@ -28,7 +28,7 @@ _LEAVING_SECONDS = 10
 def run_agent(post: Post, stop: Cancellation, ready: Callable[[Offer], None]) -> None:
     """Until `stop`, or until the server refuses the token. `ready` is told of the server's first answer."""
     report = abilities.report(abilities.lacking(with_libraries=False) if post.built_in else _probed())
-    with own_folder(post.work, report.process) as folder, closing(AgentLink(post, 3 * _WAIT_SECONDS)) as link:
+    with own_folder(post, report.process) as folder, closing(AgentLink(post, 3 * _WAIT_SECONDS)) as link:
         shift = _Shift(post, report, link, folder, stop, ready)
         # Previews and queries have places of their own, so that they never wait behind long loads.
         for looks, places in ((False, post.jobs), (True, max(post.jobs, _LEAST_LOOKS))):

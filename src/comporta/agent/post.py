@@ -1,5 +1,6 @@
 """Where an agent stands: its server, its token and its folders."""
 
+import json
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from comporta.client.link import Link
 from comporta.model.errors import ComportaError, UnreachableError
 
 T = TypeVar("T")
+_OPENED = "opened.json"
 
 
 @dataclass(frozen=True)
@@ -102,9 +104,9 @@ def persistently(
 
 
 @contextmanager
-def own_folder(work: Path, name: str) -> Iterator[Path]:
+def own_folder(post: Post, name: str) -> Iterator[Path]:
     """For one process's jobs. Those that killed processes left are removed."""
-    work.mkdir(parents=True, exist_ok=True, mode=0o700)
+    (work := post.work).mkdir(parents=True, exist_ok=True, mode=0o700)
     for folder in filter(Path.is_dir, list(work.iterdir())):
         if (lock := folder.with_suffix(".lock")).exists():
             with suppress(Timeout), FileLock(lock, blocking=False):
@@ -114,10 +116,22 @@ def own_folder(work: Path, name: str) -> Iterator[Path]:
     try:
         with FileLock(own.with_suffix(".lock")):
             own.mkdir()
+            opened = [post.home, *post.allowed.read, *post.allowed.write]
+            (own / _OPENED).write_text(json.dumps(list(map(str, opened))), encoding="utf-8")
             yield own
     finally:
         shutil.rmtree(own, ignore_errors=True)
         _remove_if_idle(own)
+
+
+def opened_to_jobs(work: Path) -> Iterator[Path]:
+    """The homes and the named folders of the agents that are running with this `work` folder."""
+    for file in work.glob(f"*/{_OPENED}"):
+        try:
+            with FileLock(file.parent.with_suffix(".lock"), blocking=False):
+                continue
+        except Timeout:
+            yield from map(Path, json.loads(file.read_bytes()))
 
 
 def _remove_if_idle(folder: Path) -> None:

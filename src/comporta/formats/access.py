@@ -5,7 +5,6 @@ from pathlib import Path
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.sandbox.reach import Reach, out_of_reach, resolved
-from comporta.sandbox.system import system_paths
 
 
 def reachable(path: Path, reach: Reach | None, write: bool = False) -> Path:
@@ -44,4 +43,4 @@ def direct(path: Path) -> Path:
 
 
 def _is_of_system(path: Path, reach: Reach) -> bool:
-    return any(map(resolved(path).is_relative_to, system_paths(reach.closed)))
+    return any(map(resolved(path).is_relative_to, reach.system))

@@ -14,6 +14,7 @@ from comporta.formats.access import direct
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.refs import FOLDERS
+from comporta.sandbox.folders import is_resource_name
 from comporta.sandbox.reach import Reach, out_of_reach, resolved
 
 _LOCK_FILES = ("~$", ".~lock.")
@@ -105,7 +106,7 @@ def _may_be_data(closed: Path, reach: Reach) -> bool:
     """Unlike a site, a setting or a resource, which a pattern passes over."""
     if closed.is_symlink() or closed.name == "..":
         return True
-    return _is_among_resources(closed, reach) and not re.search(r"\.ya?ml|^\.", closed.name, re.IGNORECASE)
+    return _is_among_resources(closed, reach) and not is_resource_name(closed.name)
 
 
 @contextmanager

@@ -9,28 +9,35 @@ from pathlib import Path
 
 from comporta.model.refs import FOLDERS
 from comporta.sandbox.reach import Reach, resolved
+from comporta.sandbox.system import system_paths
 
-SITE = ".lumo"
+SITE, BACKUPS_FILE = ".lumo", "backups.txt"
+"""A site lists there the folders of its backups, which may lie too deep for the search."""
 _SITE_MARKS = ("site.id", "secret.key")
 _MACHINE = ("/dev", "/etc", "/proc", "/run", "/sys")
 _MOST_SEARCHED = 1000
 """Folders under each root, the nearest first. Every job pays for the search."""
 
 
-def reach_of(home: Path, readable: Sequence[Path], writable: Sequence[Path], closed: Sequence[Path]) -> Reach:
+def reach_of(home: Path, readable: Sequence[Path], writable: Sequence[Path], private: Sequence[Path]) -> Reach:
+    """The `private` folders stay closed whatever is named."""
     home, named, changed = resolved(home), [*map(resolved, readable)], [*map(resolved, writable)]
-    shut = [*map(resolved, [*closed, home / SITE, home / SITE / "warehouse"]), *map(Path, _MACHINE)]
-    shut += [path for path in _entries(home) if path.name.startswith(".") or path.suffix == ".env"]
+    secret = [*map(resolved, [*private, home / SITE, home / SITE / "warehouse"]), *_backups(home / SITE)]
     # They hold others' drafts, and passwords that were not pushed yet.
     resources = [home / name for name in FOLDERS.values()] if (home / SITE).exists() else []
-    kept = [path for folder in resources for path in _entries(folder) if _is_data_file(path)]
-    shut += resources
+    kept = [folder / name for folder in resources for name in _names(folder) if _is_data_file(folder / name)]
+    hidden = [home / name for name in _names(home) if name.startswith(".") or name.endswith(".env")]
+    # An admin may open one of these by naming it.
+    shut = [path for path in hidden + resources if path not in named + changed] + list(map(Path, _MACHINE))
     for root in (home, *named, *changed):
-        shut += _sites_in(root, set(shut))
-    # An admin may open a hidden folder or a resource folder by naming it.
-    opened = {path for path in named + changed if path.parent == home and path.name != SITE}
-    shut = [path for path in shut if path not in opened or _is_site(path)]
-    return Reach(home, (home, *named, *kept), tuple(changed), tuple(dict.fromkeys(shut)))
+        secret += _sites_in(root, {*secret, *shut})
+    system = system_paths([home, *secret])
+    return Reach(home, (home, *named, *kept), tuple(changed), (*secret, *shut), tuple(system))
+
+
+def is_resource_name(name: str) -> bool:
+    """In a resource's folder. An editor's copy of one, as `erp.yaml~`, counts."""
+    return bool(re.search(r"\.ya?ml|^\.", name, re.IGNORECASE))
 
 
 def enclosing_site(path: Path) -> Path | None:
@@ -39,12 +46,18 @@ def enclosing_site(path: Path) -> Path | None:
 
 
 def holds_a_socket(path: Path) -> bool:
-    return any(each.is_socket() for each in (path, *_entries(path)))
+    return path.is_socket() or any((path / name).is_socket() for name in _names(path))
 
 
 def _is_site(folder: Path) -> bool:
     """Or the backup of one."""
     return any(os.path.lexists(folder / name) for name in _SITE_MARKS)
+
+
+def _backups(site: Path) -> list[Path]:
+    with suppress(OSError):
+        return list(filter(_is_site, map(Path, (site / BACKUPS_FILE).read_text(encoding="utf-8").splitlines())))
+    return []
 
 
 def _sites_in(root: Path, skipped: set[Path]) -> Iterator[Path]:
@@ -64,11 +77,11 @@ def _sites_in(root: Path, skipped: set[Path]) -> Iterator[Path]:
 
 
 def _is_data_file(path: Path) -> bool:
-    """As a certificate beside its credential. An editor's copy of a resource, as `erp.yaml~`, is none."""
-    return not re.search(r"\.ya?ml|^\.", path.name, re.I) and path.is_file() and not path.is_symlink()
+    """As a certificate beside its credential."""
+    return not is_resource_name(path.name) and path.is_file() and not path.is_symlink()
 
 
-def _entries(folder: Path) -> list[Path]:
+def _names(folder: Path) -> list[str]:
     with suppress(OSError):
-        return list(folder.iterdir())
+        return os.listdir(folder)  # noqa: PTH208 (a path for each of thousands of files is slow)
     return []

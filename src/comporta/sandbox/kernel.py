@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import socket
+import stat
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,8 +15,8 @@ from typing import Any, Literal
 Network = Literal["none", "client", "local"]
 """`client` may connect to hosts. `local` may also listen, and use the machine's Unix sockets."""
 
-_SCOPED = 6
-"""The version of Landlock that keeps signals inside, in Linux 6.12."""
+_TRUNCATES, _SCOPED = 3, 6
+"""The versions of Landlock that govern `truncate`, and that keep signals inside (Linux 6.12)."""
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 # By number where libseccomp may be too old for the name. Those numbers are the same on every processor.
 _FCHMODAT2, _SETXATTRAT, _REMOVEXATTRAT, _FILE_SETATTR = 452, 463, 466, 469
@@ -25,7 +26,7 @@ _IGNORED = (
     *("utime", "utimes", "utimensat", "futimesat", _FILE_SETATTR),
 )
 """Landlock lets a process change the modes and times of any file of its user. They succeed, so that copying works."""
-_REFUSED = ("io_uring_setup", "keyctl", "add_key", "request_key", "truncate", "setpriority", "ioprio_set")
+_REFUSED = ("io_uring_setup", "keyctl", "add_key", "request_key", "ioprio_set")
 _ON_ITSELF_ONLY = ("prlimit64", "sched_setscheduler", "sched_setattr", "sched_setparam")
 _LOW_HALF = 0xFFFFFFFF
 _CAPABILITY_VERSION, _DAC_OVERRIDE = 0x20080522, 1 << 1
@@ -76,23 +77,34 @@ def confine(read: Iterable[Path], write: Iterable[Path], network: Network, liste
 
 
 def _restrict_files(read: Iterable[Path], write: Iterable[Path], listed: Iterable[Path], network: Network) -> None:
-    from py_landlock import AccessFs, Landlock, PathError
+    import py_landlock as landlock
+    from py_landlock.abi import get_supported_fs, get_supported_scope
+    from py_landlock.prctl import set_no_new_privs
 
-    reading = AccessFs.READ_FILE | AccessFs.READ_DIR | AccessFs.EXECUTE
-    writing = reading | AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.MAKE_REG | AccessFs.MAKE_DIR
+    may, version = landlock.AccessFs, landlock.get_abi_version()
+    reading = may.READ_FILE | may.READ_DIR | may.EXECUTE
+    writing = reading | may.WRITE_FILE | may.TRUNCATE | may.MAKE_REG | may.MAKE_DIR
     # No links, which could lead a process with a wider reach to a file that this one cannot read.
-    writing |= AccessFs.REMOVE_FILE | AccessFs.REMOVE_DIR | AccessFs.REFER | AccessFs.MAKE_FIFO
-    writing |= AccessFs.MAKE_SOCK if network == "local" else 0
-    of_files = AccessFs.READ_FILE | AccessFs.EXECUTE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE
+    writing |= may.REMOVE_FILE | may.REMOVE_DIR | may.REFER | may.MAKE_FIFO
+    writing |= may.MAKE_SOCK if network == "local" else 0
+    of_files, known = int(may.READ_FILE | may.EXECUTE | may.WRITE_FILE | may.TRUNCATE), get_supported_fs(version)
     # Left open, or the kernel could forget this folder and its rule. The rest of /proc shows others' command lines.
     os.set_inheritable(os.open("/proc/self", os.O_PATH), True)
-    rules = Landlock(strict=False).allow_all_network()
-    grants = [(read, reading), ([Path("/proc/self")], reading), (write, writing), (map(Path, _DEVICES), writing)]
-    for paths, access in [*grants, (listed, AccessFs.READ_DIR)]:
+    rules = landlock.create_ruleset(landlock.RulesetAttr(handled_access_fs=known, scoped=get_supported_scope(version)))
+    grants = [([*read, Path("/proc/self")], reading), ([*write, *map(Path, _DEVICES)], writing), (listed, may.READ_DIR)]
+    for paths, wanted in grants:
+        access = int(wanted & known)
         for path in paths:
-            with suppress(PathError, OSError):
-                rules.add_path_rule(path, access=access if path.is_dir() else access & of_files)
-    rules.apply()
+            try:
+                handle = os.open(path, os.O_PATH)
+            except OSError:
+                continue
+            if allowed := access if stat.S_ISDIR(os.fstat(handle).st_mode) else access & of_files:
+                landlock.add_rule(rules, landlock.PathBeneathAttr(allowed_access=allowed, parent_fd=handle))
+            os.close(handle)
+    set_no_new_privs()
+    landlock.restrict_self(rules, None)
+    os.close(rules)
 
 
 def _drop_capabilities() -> None:
@@ -109,8 +121,10 @@ def _restrict_calls(seccomp: Any, network: Network) -> None:
     rules, refuse = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(errno.EPERM)
     for call in _IGNORED:
         rules.add_rule(seccomp.ERRNO(0), call)
-    for call in _REFUSED:
+    for call in (*_REFUSED, *(["truncate"] if _landlock_version() < _TRUNCATES else [])):
         rules.add_rule(refuse, call)
+    for kind_or_id in (0, 1):
+        rules.add_rule(refuse, "setpriority", seccomp.Arg(kind_or_id, seccomp.NE, 0))
     for call in _ON_ITSELF_ONLY:
         rules.add_rule(refuse, call, seccomp.Arg(0, seccomp.NE, 0))
     if network == "none":

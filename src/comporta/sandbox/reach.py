@@ -1,7 +1,7 @@
 """The files that a job on an agent may use."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +19,8 @@ class Reach:
     readable: tuple[Path, ...]
     writable: tuple[Path, ...] = ()
     closed: tuple[Path, ...] = ()
+    system: tuple[Path, ...] = ()
+    """The programs and libraries, which scripts and drivers read too."""
     on_server: bool = False
     """The job is the built-in agent's, so the machine's own logins are the server's and not for it."""
 
@@ -46,10 +48,17 @@ class Reach:
         if not self.allows(path, write):
             raise out_of_reach(path, write)
 
-    def whole_paths(self, write: bool = False) -> list[Path]:
+    @cached_property
+    def whole_readable(self) -> list[Path]:
         """The files and folders that are allowed with all that is in them, for a guard that has no exceptions."""
-        opened = self.writable if write else self.readable + self.writable
-        return [each for path in opened if self.allows(path, write) for each in without(path, self.closed)]
+        return self._whole(self.readable + self.writable)
+
+    @cached_property
+    def whole_writable(self) -> list[Path]:
+        return self._whole(self.writable)
+
+    def _whole(self, opened: tuple[Path, ...]) -> list[Path]:
+        return [each for path in opened if self.allows(path) for each in without(path, self.closed)]
 
 
 def resolved(path: Path | str) -> Path:
@@ -72,16 +81,15 @@ def out_of_reach(path: Path | str, write: bool = False) -> RefusedError:
     )
 
 
-def without(path: Path, closed: Iterable[Path]) -> Iterator[Path]:
+def without(path: Path, closed: Collection[Path]) -> Iterator[Path]:
     """The path itself or, if something closed is in it, the rest of what it holds."""
-    # As text, which is many times quicker than pathlib; every job does this for a hundred paths.
-    within = f"{path}".rstrip(os.sep) + os.sep
-    inside = [each for each in closed if f"{each}{os.sep}".startswith(within)]
+    depth = len(path.parts)
+    inside = [each for each in closed if each.parts[:depth] == path.parts]
     if not inside:
         yield path
     elif path not in inside:
-        with suppress(OSError):
-            for child in path.iterdir():
-                # A link is judged by where it leads.
-                if not child.is_symlink():
-                    yield from without(child, inside)
+        on_the_way = {each.parts[depth] for each in inside}
+        with suppress(OSError), os.scandir(path) as entries:
+            # A link is judged by where it leads.
+            for name in [each.name for each in entries if not each.is_symlink()]:
+                yield from without(path / name, inside) if name in on_the_way else [path / name]

@@ -9,7 +9,21 @@ from pathlib import Path
 
 from comporta.sandbox.reach import resolved, without
 
-_PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/opt/microsoft", "/opt/oracle")
+_PROGRAMS = ("/nix/store", "/opt/microsoft", "/opt/oracle")
+# Not a whole prefix: /usr/src, and the folder of a virtual environment, may hold anything.
+_IN_PREFIX = (
+    "bin",
+    "sbin",
+    "lib",
+    "lib32",
+    "lib64",
+    "libexec",
+    "share",
+    "include",
+    "ssl/certs",
+    "ssl/cacert.pem",
+    "pyvenv.cfg",
+)
 _VARIABLES = re.compile(r"LD_LIBRARY_PATH|LD_PRELOAD|TZDIR|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE")
 _FACTS = (
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/loadavg", "/proc/uptime", "/proc/version"),
@@ -20,17 +34,19 @@ _IN_ETC = (
     *("ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "timezone", "locale.alias", "os-release"),
     *("passwd", "group", "nsswitch.conf", "hosts", "host.conf", "resolv.conf", "gai.conf", "services", "protocols"),
     *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs", "pki/tls/openssl.cnf"),
-    *("ca-certificates", "crypto-policies", "krb5.conf", "krb5.conf.d", "mime.types", "fonts", "dotnet"),
+    *("ca-certificates", "crypto-policies", "krb5.conf", "krb5.conf.d", "mime.types", "fonts", "dotnet", "gitconfig"),
     *("odbcinst.ini", "ODBCDataSources", "freetds", "freetds.conf", "python3", "python3.{minor}"),
 )
 
 
 def system_paths(closed: Iterable[Path], more: Iterable[Path] = ()) -> list[Path]:
     """With this Python and its libraries, and `more`. Any of them may hold a `closed` folder, which is left out."""
-    python = [sys.prefix, sys.base_prefix, str(Path(__file__).parent.parent), *_import_paths()]
+    prefixes = ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
+    programs = [*_PROGRAMS, *(f"{prefix}/{name}" for prefix in prefixes for name in _IN_PREFIX)]
+    python = [str(Path(__file__).parent.parent), *_import_paths()]
     etc = [f"/etc/{name.format(minor=sys.version_info.minor)}" for name in _IN_ETC]
     named = [*paths_in(_VARIABLES), *_odbc_drivers(), *_firebird(), *more]
-    paths, shut = set(map(resolved, [*_PROGRAMS, *_FACTS, *etc, *python, *map(str, named)])), list(closed)
+    paths, shut = set(map(resolved, [*programs, *_FACTS, *etc, *python, *map(str, named)])), list(closed)
     return [each for path in sorted(paths) if path != path.parent for each in without(path, shut)]
 
 

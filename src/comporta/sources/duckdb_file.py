@@ -112,7 +112,7 @@ def _connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
             ) from None
         duck.execute(f"SET file_search_path = {quote_text(str(visit.home))}")
         if reach := visit.bench.reach:
-            duck.lock(reach.whole_paths())
+            duck.lock(reach.whole_readable)
         # Nobody can have the file open for writing while it is attached.
         if visit.on_transactions:
             visit.on_transactions(NONE_OPEN)

@@ -7,7 +7,6 @@ from typing import Any
 
 from comporta.model.environment import plumbing
 from comporta.nodes.full_kind import FullContext
-from comporta.sandbox.system import system_paths
 
 
 def script_environment(folder: Path, context: FullContext) -> dict[str, str]:
@@ -22,8 +21,8 @@ def script_bounds(folder: Path, programs: Sequence[Path], context: FullContext) 
     if (reach := context.bench.reach) is None:
         return None
     paths = {
-        "read": [*system_paths([reach.home, *reach.closed], programs), *reach.whole_paths()],
-        "write": [folder, *reach.whole_paths(write=True)],
+        "read": [*reach.system, *programs, *reach.whole_readable],
+        "write": [folder, *reach.whole_writable],
         "listed": reach.listed,
     }
     return {name: list(map(str, found)) for name, found in paths.items()}

@@ -4,10 +4,14 @@ import re
 import signal
 
 from comporta.model.errors import DataError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, later
 
 MAX_MESSAGE = 2000
 _MAX_LINE = 200
+CONFINED = later(
+    "On a server or an agent, a script reads only data files and writes only in its temporary folder. "
+    "Other folders need --allow-read or --allow-write there, and multiprocessing needs --allow-write /dev/shm."
+)
 
 
 def source_lines(script: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from comporta.model.errors import DataError, suggestion
 from comporta.model.i18n import _, later
-from comporta.nodes.scripts.failures import MAX_MESSAGE, cut, ended_early, out_of_memory, script_failed
+from comporta.nodes.scripts.failures import CONFINED, MAX_MESSAGE, cut, ended_early, out_of_memory, script_failed
 
 SCRIPT = "<script>"
 
@@ -33,6 +33,7 @@ _ADVICE = {
     r"No matching signature|DecimalArray|'decimal' and|dtype decimal": later(
         "pandas cannot do that to a decimal column. Use plain operators, .sort_values().head(n), or .astype(float)."
     ),
+    r"^PermissionError|Permission denied|readonly database": CONFINED,
     r"^EOFError": later("A script has no keyboard. Give it the value in a variable."),
 }
 
@@ -60,11 +61,6 @@ def _advice(error: BaseException, said: str, names: dict[str, Any]) -> str:
             return ended_early(0).advice
         case MemoryError():
             return out_of_memory().advice
-        case PermissionError():
-            return _(
-                "On a server or an agent, a script reads only data files and writes only in its temporary folder. "
-                "Other folders need --allow-read or --allow-write there, and a pool of processes needs /dev/shm."
-            )
         case ModuleNotFoundError():
             return _("Install it for {python}, or put its file in the workspace.", python=sys.executable)
         case NameError(name="df"):

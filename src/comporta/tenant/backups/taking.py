@@ -10,6 +10,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from comporta.agent.post import opened_to_jobs
 from comporta.api.cancellation import Cancellation
 from comporta.api.runs import Progress, Watch
 from comporta.catalog.cipher import write_private
@@ -23,6 +24,7 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.privacy import keep_private
 from comporta.model.values import Value
+from comporta.sandbox.folders import BACKUPS_FILE
 from comporta.tenant.backups import buckets
 from comporta.tenant.backups.manifest import CATALOG_FORMAT, FORMAT, Manifest, digest_of, files_in, write_manifest
 from comporta.tenant.estate import Estate
@@ -41,6 +43,7 @@ class Taken(Value):
 
 def back_up(estates: Estates, target: Path, watch: Watch) -> Taken:
     site, target = estates.site, target.resolve()
+    _keep_from_jobs(target, site.folder)
     with _new_folder(target, site.folder):
         keep_private(target, files=[SQLITE_FILE])
         # First: a record of pushes that is ahead of the catalog would hide edits from the next push.
@@ -125,6 +128,18 @@ def _mirror(source: Path, target: Path, cancellation: Cancellation) -> None:
             os.link(file, copy)
         except OSError:
             shutil.copyfile(file, copy)
+
+
+def _keep_from_jobs(target: Path, site: Path) -> None:
+    """A job that is running has its folders for good. Later ones look for backups, and read the list of them."""
+    for folder in opened_to_jobs(site / "agent") if not target.is_relative_to(site.resolve()) else ():
+        if target.is_relative_to(folder.resolve()):
+            raise RefusedError(
+                _("the server's jobs can read {folder}, and would find the backup's key there.", folder=folder),
+                _("Name a folder elsewhere."),
+            )
+    with writing_to(site), (site / BACKUPS_FILE).open("a", encoding="utf-8") as listed:
+        print(target, file=listed)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from comporta.nodes.scripts.csharp.building import HOST, QUIET, SCRIPT, WITHOUT_
 from comporta.nodes.scripts.csharp.declarations import declarations, sent_variables
 from comporta.nodes.scripts.csharp.sdk import find_sdk
 from comporta.nodes.scripts.csharp.tables import receive, send
-from comporta.nodes.scripts.failures import ended_early, out_of_memory, script_failed
+from comporta.nodes.scripts.failures import CONFINED, ended_early, out_of_memory, script_failed
 from comporta.nodes.scripts.options import ScriptOptions, script_variables
 from comporta.nodes.scripts.origins import too_fine
 from comporta.nodes.scripts.process import outcome_of, run_program
@@ -45,6 +45,7 @@ _ADVICE = {
         'A null is DBNull, and a cast must name the column\'s exact type. Read it as in row.Field<decimal?>("VALOR").'
     ),
     "CultureNotFoundException": later("Check the culture's name, and that this machine has the ICU library (libicu)."),
+    "UnauthorizedAccessException": CONFINED,
     "DeletedRowInaccessibleException": later("Call table.AcceptChanges() after deleting rows."),
 }
 
