@@ -15,6 +15,7 @@ import pytest
 
 from comporta.sandbox.folders import reach_of
 from comporta.sandbox.kernel import is_complete
+from scripts.dotnet_sdk import dotnet
 from tests.support.agent import Agent, new_agent
 from tests.support.project import Project, node
 from tests.support.server import serving
@@ -64,7 +65,11 @@ def site(tmp_path_factory):
     (top / "home").mkdir()
     (top / "home" / ".pgpass").touch(0o600)
     flags = ["--allow-read", top / "share", "--allow-write", top / "outbox"]
-    env = SETTINGS | {"COMPORTA_SMTP_URL": MAIL, "COMPORTA_SMTP_FROM": "etl@example.com"}
+    env = SETTINGS | {
+        "COMPORTA_SMTP_URL": MAIL,
+        "COMPORTA_SMTP_FROM": "etl@example.com",
+        "COMPORTA_DOTNET": str(dotnet()),
+    }
     with (
         pytest.MonkeyPatch.context() as patch,
         serving(project, patch, *flags, "--allow-env", "LISTED,ERP_PW", env=env) as server,
@@ -207,6 +212,20 @@ def test_the_process_that_jobs_are_forked_from_holds_none_of_the_servers_secrets
 def test_the_site_and_its_settings_cannot_be_opened_to_jobs(offline, flags, cause):
     offline("serve", "--port", 0, *(flag.format(root=offline.root) for flag in flags), code=2)
     assert cause in offline.errors
+
+
+@pytest.mark.skipif(not (dotnet() or os.environ.get("CI")), reason="no .NET SDK is installed")
+def test_a_csharp_script_is_confined_too(site):
+    project = site[1]
+    script = """
+        table.Columns.Add("DATA");
+        table.Rows.Add(System.IO.File.ReadAllText("dados/a.txt"));
+        try { table.Rows.Add(System.IO.File.ReadAllText(".lumo/secret.key")); } catch (UnauthorizedAccessException) {}
+    """
+    project.table(id=4)
+    project.flow([node("cs", "CSharpProcessor", Script=script)], id=4, table=4)
+    project("push")
+    assert project("flow", "preview-node", "flow:4", "--node", "cs")["rows"] == [{"DATA": "dados"}]
 
 
 def test_no_backup_goes_where_running_jobs_would_find_it(site, monkeypatch):
