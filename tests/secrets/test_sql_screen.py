@@ -68,6 +68,10 @@ def test_ordinary_queries_run(run, sql, first):
         "UPDATE x SET n = 3; DELETE FROM x WHERE b = 'x'; ALTER TABLE x DROP b; FROM x",
         "CREATE TABLE x AS SELECT a FROM t WITH NO DATA; "
         "MERGE INTO x USING t ON x.a = t.a WHEN NOT MATCHED THEN INSERT VALUES (t.a); SELECT sum(a) FROM x",
+        "CREATE TABLE x AS SELECT 1 AS a, 0 AS n; WITH s AS (FROM t) MERGE INTO x USING s ON x.a = s.a "
+        "WHEN MATCHED AND x.n IS DISTINCT FROM s.a THEN UPDATE SET n = (SELECT sum(a) FROM t); SELECT n FROM x",
+        "CREATE TABLE checkpoint(n INT DEFAULT extract(day FROM DATE '2026-01-03') CHECK (n IS DISTINCT FROM 1)); "
+        "CREATE INDEX i ON checkpoint(n); INSERT INTO checkpoint DEFAULT VALUES; FROM checkpoint",
         "CREATE MACRO m(x, y := 2) AS x + y, (x, y, z) AS 0; CREATE MACRO n() AS TABLE SELECT m(1); FROM n()",
         "SET VARIABLE most = (SELECT max(a) FROM t); SELECT getvariable('most') + 1",
         "SET TimeZone = 'Europe/Moscow'; SELECT hour(TIMESTAMPTZ '2026-01-01 00:00Z')",
@@ -101,6 +105,14 @@ def test_a_node_may_have_several_statements(run, sql):
         "CREATE MACRO m(x := (SELECT max(setting) FROM pg_settings)) AS x; SELECT m()",
         f"CREATE TABLE x(a TEXT DEFAULT\u00a0{SETTING}); INSERT INTO x DEFAULT VALUES; FROM x",
         f"SET VARIABLE x = {SETTING}; SELECT getvariable('x')",
+        "SET VARIABLE x = ((SELECT 'a') UNION FROM pg_settings SELECT max(setting)); SELECT getvariable('x')",
+        "SET VARIABLE x = EXISTS ((SELECT 'a') UNION FROM pg_settings); SELECT getvariable('x')",
+        "CREATE MACRO m() AS ('temp_directory').\"Current_Setting\" /* c */ (); SELECT m()",
+        "CREATE MACRO m() AS TABLE FROM pg_settings; FROM m()",
+        "CREATE TABLE x(a TEXT); WITH s AS (FROM pg_settings) MERGE INTO x USING s ON true WHEN MATCHED THEN DELETE",
+        "CREATE TABLE x(a TEXT); MERGE INTO x USING t ON true WHEN MATCHED THEN UPDATE SET a = (FROM pg_settings)",
+        "FROM checkpoint()",
+        "CREATE TABLE x(a TEXT DEFAULT `current_setting`('temp_directory')); INSERT INTO x DEFAULT VALUES; FROM x",
         "SET search_path = 'information_schema'; FROM views",
         "FROM information_schema.views",
         "EXPLAIN ANALYZE FROM t",
@@ -108,9 +120,25 @@ def test_a_node_may_have_several_statements(run, sql):
     ],
 )
 def test_a_node_writes_nothing_and_shows_nothing_of_the_machine(run, sql, tmp_path):
-    with pytest.raises(RefusedError, match="reads its inputs only") as refusal:
+    with pytest.raises(RefusedError, match="is disabled") as refusal:
         run(sql)
     assert str(tmp_path) not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("sql", "advised"),
+    [
+        ("SET threads = 1", "page on SQLProcessor"),
+        ("ANALYZE", "page on SQLProcessor"),
+        ("SHOW t", "page on SQLProcessor"),
+        ("FROM read_csv('a.csv')", "ExtractFile"),
+        ("ATTACH 'a.duckdb'", "ExtractDuckDB"),
+    ],
+)
+def test_only_a_refusal_of_a_file_advises_a_node_for_files(run, sql, advised):
+    with pytest.raises(RefusedError) as refusal:
+        run(f"{sql}; FROM t")
+    assert advised in refusal.value.advice
 
 
 def test_a_query_of_a_duckdb_file_reads_the_allowed_files_and_writes_none(run):

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from comporta.api import jobs
 from comporta.api.assignments import Assignment, JobOutcome
 from comporta.api.cancellation import Cancellation
 from comporta.api.problems import Problem
-from comporta.model.errors import ComportaError, UnexpectedError, explain
+from comporta.model.errors import ComportaError, UnexpectedError, explain, shortened
 from comporta.model.i18n import _, choose_language
 
 _JOBS: dict[str, type[jobs.AnyJob]] = {
@@ -39,8 +40,16 @@ def work(pipe: Pipe, post: Post, assignment: Assignment, environment: Environmen
     cancellation, turn = Cancellation(), threading.Lock()
 
     def tell(*message: Any) -> None:
+        if message[0] == "line":
+            message = ("line", shortened(message[1]))
         with turn, suppress(OSError):
             pipe.send(message)
+
+    def end(outcome: JobOutcome) -> None:
+        tell("outcome", outcome.model_dump_json())
+        sys.stderr.flush()
+        # A driver's thread may still be waiting on its database.
+        os._exit(0)
 
     try:
         from comporta.agent.host import RemoteHost
@@ -54,19 +63,29 @@ def work(pipe: Pipe, post: Post, assignment: Assignment, environment: Environmen
         reach = confine_job(post, environment, scratch, assignment.ray is not None)
         threading.Thread(target=_listen, args=[pipe, cancellation], daemon=True).start()
         spare_pandas()
+        if isinstance(job := _job(assignment), jobs.PreviewJob | jobs.QueryJob):
+            _watch_memory(end)
         kind = RayHost if assignment.ray else RemoteHost
         host = kind(post, assignment, environment, reach, scratch, cancellation, tell)
         with closing(host), host.executor if isinstance(host, RayHost) else nullcontext():
-            outcome = JobOutcome(result=host.with_uploaded_names(run_job(_job(assignment), host)).as_json())
+            result = host.with_uploaded_names(run_job(job, host))
+            warnings = [each.model_copy(update={"message": shortened(each.message)}) for each in result.warnings]
+            outcome = JobOutcome(result=result.model_copy(update={"warnings": warnings}).as_json())
     except Exception as error:
         if isinstance(explain(error), UnexpectedError) and os.environ.get("COMPORTA_DEBUG"):
             logging.getLogger("comporta.agent").error("%s failed", assignment.title, exc_info=True)
         problem = Problem.of(error)
         outcome = JobOutcome(problem=problem.model_copy(update={"cause": as_text(problem.cause)}))
-    tell("outcome", outcome.model_dump_json())
-    sys.stderr.flush()
-    # A driver's thread may still be waiting on its database.
-    os._exit(0)
+    end(outcome)
+
+
+def _watch_memory(end: Callable[[JobOutcome], None]) -> None:
+    """Not for loads, where one batch of wide rows may rightly take gigabytes."""
+    from comporta.columnar.duck import OutOfMemoryError, runaway_megabytes
+    from comporta.columnar.runaway import watch
+
+    outcome = JobOutcome(problem=Problem.of(OutOfMemoryError()))
+    watch(runaway_megabytes(), lambda: end(outcome))
 
 
 def as_text(text: str) -> str:

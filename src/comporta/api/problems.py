@@ -40,7 +40,8 @@ class Problem(Value):
         kind = next(name for name, (known, _status) in _KINDS.items() if isinstance(error, known))
         findings = error.findings if isinstance(error, FindingsError) else []
         accept = error.codes if isinstance(error, errors.UnconfirmedError) else []
-        return cls(error=kind, cause=error.cause, advice=error.advice, findings=findings, accept=accept)
+        cause, advice = errors.shortened(error.cause), errors.shortened(error.advice)
+        return cls(error=kind, cause=cause, advice=advice, findings=findings, accept=accept)
 
     @property
     def status(self) -> int:

@@ -12,6 +12,7 @@ import duckdb
 import pyarrow as pa
 
 from comporta.api.cancellation import Cancellation
+from comporta.columnar.runaway import is_watched, watched_call
 from comporta.columnar.stream import Stream, quote_name, quote_text
 from comporta.model.errors import ComportaError, DiskFullError, SourceError, UsageError, is_disk_full
 from comporta.model.i18n import _
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from comporta.columnar.screen import Scope
 
 _BATCH_ROWS = 16_384
+FEW_ROWS = 2048
+"""A batch where memory is watched: few enough that rows of tens of kilobytes fit."""
 _MEGABYTES_PER_THREAD = 128
 _MAY_DIVIDE = re.compile(r"/|\b(?:avg|mean)\b", re.IGNORECASE)
 _UNFIT = (duckdb.BinderException, duckdb.ParserException, duckdb.NotImplementedException)
@@ -44,6 +47,11 @@ def memory_limit() -> int:
     return megabytes
 
 
+def runaway_megabytes() -> int:
+    """A query that takes so much more memory at one go is making a value that DuckDB does not count."""
+    return 3 * memory_limit() + 256
+
+
 class Duck:
     def __init__(self, connection: duckdb.DuckDBPyConnection, cancellation: Cancellation, spill: Path) -> None:
         self._connection = connection
@@ -51,7 +59,7 @@ class Duck:
         self._cancellation = cancellation
         self._input_failure: BaseException | None = None
         self._scope: Scope | None = None
-        self.batch_rows = _BATCH_ROWS
+        self.batch_rows = FEW_ROWS if is_watched.is_set() else _BATCH_ROWS
         self.results = ExitStack()
         """One that is left open keeps its database open, and so an attached file locked."""
 
@@ -113,7 +121,7 @@ class Duck:
 
     def stream(self, sql: str, limit: int | None = None, exact_quotients: bool = False) -> Stream:
         """`exact_quotients` is for a user's own SQL."""
-        with self._worded():
+        with self._worded(), watched_call():
             divides = exact_quotients and _MAY_DIVIDE.search(sql)
             self._screened(sql)
             if divides and (last := self._last_statement(sql)) != sql:
@@ -130,9 +138,13 @@ class Duck:
             exact = [f"{_exact(f'#{place}', name, type.id)} AS c{place}" for place, (name, type) in places]
             reader = self.results.enter_context(relation.project(", ".join(exact)).to_arrow_reader(self.batch_rows))
 
+        def next_batch() -> pa.RecordBatch | None:
+            with watched_call():
+                return next(reader, None)
+
         def batches() -> Iterator[pa.RecordBatch]:
             with self._worded(), reader:
-                for batch in reader:
+                while (batch := next_batch()) is not None:
                     self._cancellation.check()
                     yield batch.rename_columns(names)
 
@@ -179,7 +191,7 @@ class Duck:
             if self._scope in ("tables", "inputs") and isinstance(error, duckdb.PermissionException):
                 from comporta.columnar.screen import refusal
 
-                raise refusal(self._scope, _("reading files")) from None
+                raise refusal(self._scope, _("reading files"), of_files=True) from None
             raise self._input_failure or _duckdb_error(error, self._spill) from None
 
 

@@ -14,10 +14,12 @@ from comporta.api.jobs import Rows
 from comporta.columnar.stream import Stream, pieces
 from comporta.columnar.types import type_name
 from comporta.model.errors import RefusedError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, number
 
 ROW_BYTES = 4 << 20
 """The largest row that a server turns into JSON, which may be six times as large."""
+_JOB_BYTES, _JOB_VALUES = 16 << 20, 250_000
+"""A value takes some hundreds of bytes on its way through the server, however short its JSON."""
 _PIECE_BYTES = 1 << 20
 _VALUE_BYTES = 64
 
@@ -44,18 +46,19 @@ def json_rows(batch: pa.RecordBatch, zone: tzinfo) -> list[dict[str, Any]]:
 
 
 def first_rows(
-    stream: Stream, limit: int | None, zone: tzinfo, count_all: bool = False, most_bytes: int | None = None
+    stream: Stream, limit: int | None, zone: tzinfo, count_all: bool = False, for_server: bool = False
 ) -> Rows:
-    """`most_bytes` bounds their JSON."""
+    """`for_server` bounds their size, since a server holds the rows of an agent's job whole."""
     rows: list[dict[str, Any]] = []
     size = 0
 
     def keep(batch: pa.RecordBatch) -> None:
         nonlocal size
-        for piece in _small(batch) if most_bytes else [batch]:
+        for piece in _small(batch) if for_server else [batch]:
             rows.extend(found := json_rows(piece, zone))
-            if most_bytes:
-                _require_within(size := size + len(to_json(found)), most_bytes)
+            if for_server:
+                _require_within(size := size + len(to_json(found)), _JOB_BYTES)
+                _require_few(len(rows), len(stream.schema))
 
     return _taken(stream, limit, keep, count_all).model_copy(update={"rows": rows})
 
@@ -103,6 +106,14 @@ def _require_within(size: int, most: int) -> None:
         raise RefusedError(
             _("a server gives at most {size} MiB of rows at once, and there is more.", size=most >> 20),
             _("Ask for fewer, or use 'comporta table export'."),
+        )
+
+
+def _require_few(rows: int, columns: int) -> None:
+    if rows * columns > _JOB_VALUES:
+        raise RefusedError(
+            _("a server gives at most {count} values from an agent at once.", count=number(_JOB_VALUES)),
+            _("Ask for at most {count} rows, or for fewer columns.", count=number(_JOB_VALUES // columns)),
         )
 
 

@@ -27,8 +27,10 @@ Part = dict[str, Any]
 _DEEPEST = 10_000
 """DuckDB takes expressions a thousand deep, and each level is several in JSON."""
 _COLLATION = re.compile(r"(icu_)?collate_\w+")
+_OF_FILES = ("COPY", "ATTACH", "EXPORT", "IMPORT")
 _LISTINGS = {
-    "function": "SELECT function_name FROM system.main.duckdb_functions() WHERE internal",
+    "function": "SELECT function_name FROM system.main.duckdb_functions() "
+    "WHERE internal AND function_type NOT IN ('table', 'table_macro', 'pragma')",
     "table function": "SELECT function_name FROM system.main.duckdb_functions() "
     "WHERE internal AND function_type IN ('table', 'table_macro')",
     "view": "SELECT view_name FROM system.main.duckdb_views() WHERE internal AND schema_name <> 'information_schema'",
@@ -37,7 +39,12 @@ _LISTINGS = {
 _listed: dict[str, frozenset[str]] = {}
 
 
-def refusal(scope: Scope, what: str) -> RefusedError:
+def refusal(scope: Scope, what: str, of_files: bool = False) -> RefusedError:
+    if scope == "inputs" and not of_files:
+        return RefusedError(
+            _("{what} is disabled in a SQL node.", what=what),
+            _("The manual's page on SQLProcessor lists the statements, settings and functions that it takes."),
+        )
     if scope == "inputs":
         return RefusedError(
             _("a SQL node reads its inputs only and writes no file, so {what} is disabled.", what=what),
@@ -80,8 +87,11 @@ class Screen:
             return
         if verb in ("SET", "RESET") and made.kind != "VARIABLE" and made.kind.lower() not in safe_sql.SETTINGS:
             raise refusal(self.scope, f"{verb} {made.kind.lower()}")
-        for name in made.calls:
-            self._function(name)
+        for word in dict.fromkeys(made.calls):
+            # DuckDB says which function a word names, however it is quoted. Most are keywords, and name none.
+            for part in self._parts(f"SELECT {word}()"):
+                if "function_name" in part:
+                    self._function(part["function_name"].lower())
         for query in made.queries:
             self._query(without_pivots(query), verb, in_macro=made.kind in ("MACRO", "FUNCTION"))
 
@@ -119,7 +129,7 @@ class Screen:
 
     def _no_query(self, verb: str) -> ComportaError:
         if self.scope == "inputs":
-            return refusal(self.scope, _("this {statement}", statement=verb))
+            return refusal(self.scope, _("this {statement}", statement=verb), verb in _OF_FILES)
         return UsageError(_("the SQL is not one query."), _("Write a single SELECT; tables change through flows."))
 
     def _is_extra(self, name: str) -> bool:
@@ -133,7 +143,7 @@ class Screen:
         if kind not in _listed:
             _listed[kind] = frozenset(each.lower() for (each,) in self.connection.execute(_LISTINGS[kind]).fetchall())
         if name in _listed[kind]:
-            raise refusal(self.scope, name)
+            raise refusal(self.scope, name, name in safe_sql.FILE_READERS)
 
     def _relation(self, path: list[str]) -> None:
         *qualifiers, name = (each.lower() for each in path)
@@ -154,8 +164,7 @@ class Screen:
 
     def _function(self, name: str) -> None:
         # A table function comes here too, and is judged again as one.
-        known = name in safe_sql.FUNCTIONS or name in safe_sql.TABLE_FUNCTIONS or name in safe_sql.OF_A_TABLE
-        if not (known or self._is_extra(name) or _COLLATION.fullmatch(name)):
+        if not (name in safe_sql.FUNCTIONS or self._is_extra(name) or _COLLATION.fullmatch(name)):
             self._require_own(name, "function")
 
     def _table_function(self, call: Part, in_macro: bool) -> None:

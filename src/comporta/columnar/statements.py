@@ -11,13 +11,14 @@ from typing import NamedTuple
 import duckdb
 
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
-_QUERY_WORDS = frozenset(
-    {"SELECT", "FROM", "TABLE", "SHOW", "DESCRIBE", "SUMMARIZE", "COPY"}
+_QUERY_STARTS = frozenset(
+    {"SELECT", "FROM", "WITH", "VALUES", "TABLE", "SHOW", "DESC", "DESCRIBE", "SUMMARIZE"}
     | {"PIVOT", "PIVOT_WIDER", "UNPIVOT", "PIVOT_LONGER"}
 )
+_SET_OPERATORS = ("UNION", "EXCEPT", "INTERSECT")
 _MODIFIERS = ("OR", "REPLACE", "LOCAL", "TEMP", "TEMPORARY", "UNIQUE", "SESSION")
 _OBJECTS = ("TABLE", "VIEW", "MACRO", "FUNCTION", "TYPE", "SEQUENCE", "INDEX", "SCHEMA")
-_CLAUSES = (("WHEN", "MATCHED"), ("WHEN", "NOT"))
+_CLAUSES = (["WHEN", "MATCHED"], ["WHEN", "NOT", "MATCHED"])
 _TRANSACTION_WORDS = ("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT")
 
 
@@ -43,7 +44,7 @@ class Definition(NamedTuple):
     """As TABLE, MACRO or VARIABLE, or a setting's name."""
     queries: list[list[Word]]
     calls: list[str]
-    """The names before a bracket in the rest of it, as in a column's default."""
+    """The words before a bracket in the rest of it, as in a column's default."""
 
 
 def words(statement: str) -> list[Word]:
@@ -72,7 +73,7 @@ def without_pivots(found: list[Word]) -> str:
         for each in _beside(found, marks[-1]):
             if keys[each] == "USING":
                 texts[each] = ", "
-            elif keys[each : each + 2] == ["IN", "("] and keys[each + 2] not in (*_QUERY_WORDS, "WITH", "VALUES"):
+            elif keys[each : each + 2] == ["IN", "("] and keys[each + 2] not in _QUERY_STARTS:
                 # The values may have aliases.
                 texts[each + 1] = "(SELECT "
     return "".join(texts)
@@ -82,7 +83,7 @@ def _beside(found: list[Word], start: int) -> Iterator[int]:
     """The places of the words at this one's depth, up to the end of its query."""
     for at in range(start, len(found)):
         depth = found[at].depth - found[start].depth
-        if depth < 0 or (depth == 0 and found[at].key in ("UNION", "EXCEPT", "INTERSECT")):
+        if depth < 0 or (depth == 0 and found[at].key in _SET_OPERATORS):
             return
         if depth == 0:
             yield at
@@ -90,46 +91,60 @@ def _beside(found: list[Word], start: int) -> Iterator[int]:
 
 def definition(found: list[Word]) -> Definition | None:
     """None if it is not one, or has a query where none is looked for."""
-    verb, rest = found[0].key, found[1:]
-    if verb in _TRANSACTION_WORDS:
+    keys = _outer_keys(found)
+    if keys[0] in _TRANSACTION_WORDS:
         return Definition("TRANSACTION", [], [])
-    while rest and rest[0].key in _MODIFIERS:
-        rest = rest[1:]
-    of_object = verb in ("CREATE", "ALTER", "DROP") and rest and rest[0].key in _OBJECTS
-    if not (of_object or verb in ("SET", "RESET", "MERGE")):
+    if keys[0] in ("MERGE", "WITH") and ("MERGE", "INTO") in pairwise(keys):
+        return _merge(found, keys)
+    verb, at = keys[0], next((at for at in range(1, len(keys)) if keys[at] not in _MODIFIERS), 0)
+    if not (verb in ("SET", "RESET") or (verb in ("CREATE", "ALTER", "DROP") and keys[at] in _OBJECTS)):
         return None
-    kind, rest = rest[0].name.upper(), rest[1:]
-    if kind == "TIME":
-        kind, rest = "TIMEZONE", [Word("= ", 0), *rest[1:]]
-    head, queries = _merged(rest) if verb == "MERGE" else _parted(verb, kind, rest)
-    if any(word.key in _QUERY_WORDS for word in head):
-        return None
-    return Definition(kind, queries, [word.name for word, following in pairwise(head) if following.key == "("])
+    kind, rest = found[at].name.upper(), found[at + 1 :]
+    if verb in ("SET", "RESET"):
+        return _scanned("TIMEZONE" if kind == "TIME" else kind, rest, [])
+    keys = keys[at + 1 :]
+    end = keys.index("AS") if verb == "CREATE" and "AS" in keys else len(rest)
+    if kind in ("TABLE", "VIEW") and verb == "CREATE":
+        # Its own name, before the bracket of its columns, is no call.
+        head = rest[keys.index("(") : end] if "(" in keys[:end] else []
+        ending = re.search(r" WITH( NO)? DATA$", " ".join(keys[-4:]))
+        query = rest[end + 1 : -ending[0].count(" ") if ending else None]
+        return _scanned(kind, head, [query] if query else [])
+    if keys[end : end + 2] == ["AS", "TABLE"]:
+        return _scanned(kind, rest[:end], [rest[end + 2 :]])
+    return _scanned(kind, rest, [])
 
 
-def _parted(verb: str, kind: str, rest: list[Word]) -> tuple[list[Word], list[list[Word]]]:
-    """What stands outside its queries and expressions, and those as queries."""
-    marks = {"SET": ("=", "TO"), "CREATE": ("ENUM",) if kind == "TYPE" else ("AS",)}.get(verb, ())
-    at = next((at for at, word in enumerate(rest) if word.key in marks and not word.depth), None)
-    if at is None:
-        return rest, []
-    head, body, select = rest[:at], rest[at + 1 :], Word("SELECT ", 0)
-    if kind in ("TABLE", "VIEW"):
-        ending = re.search(r" WITH( NO)? DATA$", " ".join(word.key for word in body[-4:]))
-        return head, [body[: -ending[0].count(" ")] if ending else body]
-    if verb == "SET" or kind == "TYPE":
-        return head, [] if [word.key for word in body] == ["DEFAULT"] else [[select, *body]]
-    if body[0].key == "TABLE":
-        return head, [body[1:]]
-    # A macro may have more forms, after commas.
-    end = next((at for at, word in enumerate(body) if word.key == "," and not word.depth), len(body))
-    more_head, more = _parted(verb, kind, body[end:])
-    return head + more_head, [[select, *body[:end]], *more]
+def _outer_keys(found: list[Word]) -> list[str]:
+    return ["" if word.depth else word.key for word in found]
 
 
-def _merged(rest: list[Word]) -> tuple[list[Word], list[list[Word]]]:
-    """`a USING b ON c WHEN MATCHED …` becomes `FROM a JOIN b ON c`, and its clauses."""
-    keys = ["" if word.depth else word.key for word in rest]
-    end = next((at for at, pair in enumerate(pairwise(keys)) if pair in _CLAUSES), len(rest))
-    using = keys.index("USING")
-    return rest[end:], [[Word("FROM ", 0), *rest[:using], Word(" JOIN ", 0), *rest[using + 1 : end]]]
+def _merge(found: list[Word], keys: list[str]) -> Definition | None:
+    """`WITH … MERGE INTO a USING b ON c WHEN MATCHED …` becomes `WITH … FROM a JOIN b ON c`, and its clauses."""
+    start = list(pairwise(keys)).index(("MERGE", "INTO"))
+    using = keys.index("USING", start)
+    clauses = (at for at in range(using, len(keys)) if any(keys[at : at + len(each)] == each for each in _CLAUSES))
+    end = next(clauses, len(keys))
+    tables = [*found[:start], Word(" FROM ", 0), *found[start + 2 : using], Word(" JOIN ", 0), *found[using + 1 : end]]
+    return _scanned("MERGE", found[end:], [tables])
+
+
+def _scanned(kind: str, rest: list[Word], queries: list[list[Word]]) -> Definition | None:
+    """Of expressions and lists of columns, where a table can be named only by a query in brackets."""
+    calls, at = [], 0
+    while at < len(rest):
+        if rest[at].key in ("SELECT", "TABLE"):
+            return None
+        if rest[at].key == "(":
+            calls += [rest[at - 1].text] if at else []
+            end = next(each for each in range(at + 1, len(rest)) if rest[each].depth == rest[at].depth)
+            if _is_query(rest[at + 1 : end]):
+                queries, at = [*queries, rest[at + 1 : end]], end
+        at += 1
+    return Definition(kind, queries, calls)
+
+
+def _is_query(inside: list[Word]) -> bool:
+    """Of the words in a pair of brackets."""
+    keys = [word.key for word in inside if word.depth == inside[0].depth]
+    return bool(keys) and (keys[0] in _QUERY_STARTS or (keys[0] == "(" and any(key in _SET_OPERATORS for key in keys)))

@@ -86,7 +86,7 @@ def _run_preview(job: PreviewJob, host: JobHost) -> Rows:
             values = graph.scopes.configured.get(node.id, {})
             batch = pa.record_batch({"NAME": [*values], "VALUE": [session.redact(printed(values[n])) for n in values]})
             stream = Stream(batch.schema, iter([batch]))
-        rows = first_rows(stream, job.limit, session.bench.zone, job.count_all, most_bytes=_most_bytes(session))
+        rows = first_rows(stream, job.limit, session.bench.zone, job.count_all, for_server=bool(session.bench.reach))
     return masked_rows(rows.model_copy(update={"nodes": graph.figures(), "warnings": session.warnings}), session.masks)
 
 
@@ -94,10 +94,5 @@ def _run_query(job: QueryJob, host: JobHost) -> Rows:
     session = Session(job, host)
     with session.worded(), session.connect(session.access(session.login(job.credential))) as connection:
         stream = node_output(connection.query(job.sql, job.limit + 1), True, session.warn)
-        rows = first_rows(stream, job.limit, session.bench.zone, most_bytes=_most_bytes(session))
+        rows = first_rows(stream, job.limit, session.bench.zone, for_server=bool(session.bench.reach))
     return masked_rows(rows.model_copy(update={"warnings": session.warnings}), session.masks)
-
-
-def _most_bytes(session: Session) -> int | None:
-    """A server holds the rows of an agent's job whole, in its memory and its catalog."""
-    return 16 << 20 if session.bench.reach else None

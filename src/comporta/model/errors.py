@@ -11,6 +11,7 @@ from comporta.model.i18n import _
 
 # As Python, Arrow, DuckDB, Delta Lake and SQLite word it, on Unix and on Windows.
 _DISK_FULL = re.compile(r"No space left on device|Dis[kc] quota exceeded|not enough space on the disk|or disk is full")
+_LONGEST_TEXT = 20_000
 
 
 class ComportaError(Exception):
@@ -121,6 +122,11 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     near = get_close_matches(name.casefold(), by_folded, n=1)
     return " " + _("Did you mean {name}?", name=by_folded[near[0]]) if near else ""
+
+
+def shortened(text: str) -> str:
+    """A cause, a warning or a log line, which may quote a value of any size, at a size fit to be sent and kept."""
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
 
 
 def is_disk_full(error: BaseException | None) -> bool:

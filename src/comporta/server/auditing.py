@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fastapi import Request
-from fastapi.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from comporta.api.problems import Problem
@@ -21,6 +20,7 @@ from comporta.catalog.database import CatalogError
 from comporta.catalog.site import Site
 from comporta.model.i18n import _
 from comporta.server.guard import SAFE_METHODS, address_of
+from comporta.server.turns import brief_step
 
 AGENTS = f"{PREFIX}/agent/"
 UNKNOWN_A_MINUTE = 30
@@ -50,7 +50,7 @@ class Auditing:
         async def sending(message: Message) -> None:
             if message["type"] == "http.response.start" and self._is_due(request, status := message["status"]):
                 outcome = state.get("outcome") or (audit.DONE if status < 400 else "failed")
-                await run_in_threadpool(_record, request, outcome)
+                await brief_step(lambda: _record(request, outcome))
             await send(message)
 
         await self._app(scope, receive, sending)

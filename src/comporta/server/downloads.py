@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from fastapi import Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from starlette.types import Receive, Scope, Send
 
 from comporta.api.runs import Watch
 from comporta.model.resources import Table
 from comporta.server.long_calls import long_call
+from comporta.server.turns import TABLE_READS, brief_step
 from comporta.tenant.embedded import EmbeddedTenant
 
 FileType = Literal["csv", "csv-br", "parquet", "xlsx"]
@@ -38,7 +38,7 @@ def _file_name(nome: str, type: FileType) -> str:
 async def download(
     request: Request, tenant: EmbeddedTenant, id: int, type: FileType, as_of: int | None
 ) -> FileResponse:
-    table = await run_in_threadpool(lambda: tenant.estate.resources().get(Table, id))
+    table = await brief_step(lambda: tenant.estate.resources().get(Table, id))
     headers = {"Cache-Control": "no-store"}
     with ExitStack() as cleanup:
         path = Path(cleanup.enter_context(TemporaryDirectory(prefix="comporta-", ignore_cleanup_errors=True))) / "rows"
@@ -50,7 +50,7 @@ async def download(
             headers.update({"X-Comporta-Rows": str(done.rows), "X-Comporta-Guarded": str(done.guarded)})
 
         # Without its Accept header, since a file cannot come as events.
-        await long_call(Request({**request.scope, "headers": []}, request.receive), write)
+        await long_call(Request({**request.scope, "headers": []}, request.receive), write, TABLE_READS)
         response = _Download(path, headers=headers, media_type=BYTES, filename=_file_name(table.nome, type))
         response.cleanup = cleanup.pop_all()
         return response

@@ -1,7 +1,8 @@
 """Who calls, and what they may do. A route names the least role that it needs by the type of its tenant."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
+from inspect import iscoroutinefunction
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -12,6 +13,7 @@ from comporta.api.access import Actor, Role
 from comporta.model.errors import NotAllowedError, SignedOutError
 from comporta.model.i18n import _
 from comporta.server.parameters import PathId
+from comporta.server.turns import ROUTES, brief_step
 from comporta.tenant.access.identity import Caller, identify
 from comporta.tenant.embedded import EmbeddedTenant
 from comporta.tenant.estates import Estates
@@ -69,16 +71,22 @@ def authenticate(request: Request) -> Caller:
     return caller
 
 
-def _signed_in(request: Request, _bearer: Bearer, _cookie: _Cookie) -> Caller:
-    """The last two are for the OpenAPI."""
-    return authenticate(request)
+async def _signed_in(request: Request, _bearer: Bearer, _cookie: _Cookie) -> AsyncIterator[Caller]:
+    """The last two are for the OpenAPI. A plain route runs on a shared thread, so it first waits for a turn."""
+    caller = await brief_step(lambda: authenticate(request))
+    ticket = None if iscoroutinefunction(request.scope["endpoint"]) else await ROUTES.turn(request)
+    try:
+        yield caller
+    finally:
+        if ticket:
+            ticket.leave()
 
 
-SignedIn = Annotated[Caller, Depends(_signed_in)]
+SignedIn = Annotated[Caller, Depends(_signed_in, scope="function")]
 
 
-def _member(least: Role) -> Callable[..., EmbeddedTenant]:
-    def tenant(tenant_id: PathId, caller: SignedIn, estates: Served) -> EmbeddedTenant:
+def _member(least: Role) -> Callable[..., Awaitable[EmbeddedTenant]]:
+    async def tenant(tenant_id: PathId, caller: SignedIn, estates: Served) -> EmbeddedTenant:
         if (role := caller.roles.get(tenant_id)) is None:
             cause = _("{name} is no member of tenant {id}.", name=caller.name, id=tenant_id)
             raise NotAllowedError(
@@ -93,7 +101,7 @@ def _member(least: Role) -> Callable[..., EmbeddedTenant]:
                 if caller.is_session
                 else _("Use a token of that role, or ask an admin of the tenant."),
             )
-        return EmbeddedTenant(replace(estates.get(tenant_id), actor=actor))
+        return EmbeddedTenant(replace(await brief_step(lambda: estates.get(tenant_id)), actor=actor))
 
     return tenant
 

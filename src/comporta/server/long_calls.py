@@ -11,26 +11,22 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 
 from comporta.api.runs import Progress, Watch
 from comporta.api.wire import EVENTS, Event
 from comporta.catalog.bell import Bell
-from comporta.model.errors import ThrottledError
-from comporta.model.i18n import _
 from comporta.server.auditing import audited
 from comporta.server.failures import problem_of
 from comporta.server.replies import RowsReply
+from comporta.server.turns import LONG_CALLS, Line, brief_step
 
 T = TypeVar("T")
-MOST_AT_ONCE = 64
 _BEAT_SECONDS = 0.5
-_room = threading.BoundedSemaphore(MOST_AT_ONCE)
 
 
-async def long_call(request: Request, work: Callable[[Watch], Any]) -> Response:
+async def long_call(request: Request, work: Callable[[Watch], Any], line: Line = LONG_CALLS) -> Response:
     """Answers with the result as JSON or, if the caller accepts them, in events."""
     latest: dict[str | None, Progress] = {}
     watch = Watch(lambda progress: latest.update({progress.node: progress}))
@@ -39,7 +35,8 @@ async def long_call(request: Request, work: Callable[[Watch], Any]) -> Response:
         with audited(request):
             return work(watch)
 
-    outcome = asyncio.wrap_future(_on_a_thread(audited_work))
+    ticket = await line.turn(request)
+    outcome = asyncio.wrap_future(_on_a_thread(audited_work, ticket.leave))
     request.state.audits_itself = True
     # The caller may be gone when it fails.
     outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
@@ -75,9 +72,7 @@ async def long_call(request: Request, work: Callable[[Watch], Any]) -> Response:
         watch.cancellation.cancel()
 
 
-def _on_a_thread(work: Callable[[], Any]) -> Future[Any]:
-    if not _room.acquire(blocking=False):
-        raise ThrottledError(_("the server has {count} long calls going.", count=MOST_AT_ONCE), _("Try again."))
+def _on_a_thread(work: Callable[[], Any], ended: Callable[[], None]) -> Future[Any]:
     outcome: Future[Any] = Future()
     outcome.set_running_or_notify_cancel()
 
@@ -87,9 +82,13 @@ def _on_a_thread(work: Callable[[], Any]) -> Future[Any]:
         except BaseException as error:
             outcome.set_exception(error)
         finally:
-            _room.release()
+            ended()
 
-    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
+    try:
+        threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
+    except RuntimeError:
+        ended()
+        raise
     return outcome
 
 
@@ -111,7 +110,7 @@ async def long_poll(bell: Bell, topic: str, seconds: float, look: Callable[[], T
     """What `look` gives once that has ended, or when the time is up."""
     until = time.monotonic() + seconds
     with listening(bell, topic) as change:
-        while not ended(found := await run_in_threadpool(look)) and (left := until - time.monotonic()) > 0:
+        while not ended(found := await brief_step(look)) and (left := until - time.monotonic()) > 0:
             # The bell does not ring for what another server ends.
             await change(min(left, _BEAT_SECONDS))
     return found

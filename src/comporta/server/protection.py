@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable
 
 from fastapi import FastAPI, Request
-from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -15,6 +14,7 @@ from comporta.server.auditing import AGENTS, Auditing
 from comporta.server.failures import LimitError, failed
 from comporta.server.guard import authenticate
 from comporta.server.screening import screened
+from comporta.server.turns import brief_step
 
 _KB, _MB = 1024, 1024 * 1024
 LONGEST_URL, LARGEST_HEADERS = 8 * _KB, 32 * _KB
@@ -111,7 +111,7 @@ async def _with_body_read(request: Request) -> Receive:
         return request.receive
     body = await _body(request)
     if body and "json" in request.headers.get("content-type", "").lower():
-        value = screened(body) if len(body) <= SMALL_BODY else await run_in_threadpool(screened, body)
+        value = screened(body) if len(body) <= SMALL_BODY else await brief_step(lambda: screened(body))
         if isinstance(value, dict) and isinstance(value.get("sql"), str):
             request.state.sql = value["sql"]
     unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
@@ -130,7 +130,7 @@ async def _body(request: Request) -> bytes:
     async def allow(size: int) -> None:
         _require_at_most(most, size)
         if size > SMALL_BODY and not hasattr(request.state, "caller"):
-            await run_in_threadpool(authenticate, request)
+            await brief_step(lambda: authenticate(request))
 
     await allow(int(request.headers.get("content-length", 0)))
     parts, size, stream = [], 0, request.stream()

@@ -1,7 +1,7 @@
 """Rows in a reply."""
 
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from datetime import tzinfo
 from tempfile import SpooledTemporaryFile
 
@@ -61,4 +61,10 @@ class RowsReply:
     def response(self) -> Response:
         if self._file.tell() <= _CHUNK_BYTES:
             return Response(b"".join(self.chunks()), media_type=_JSON)
-        return StreamingResponse(self.chunks(), media_type=_JSON)
+
+        async def chunks() -> AsyncIterator[bytes]:
+            # The file has just been written, so reading it needs no thread.
+            for chunk in self.chunks():
+                yield chunk
+
+        return StreamingResponse(chunks(), media_type=_JSON)

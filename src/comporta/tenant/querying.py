@@ -5,7 +5,7 @@ import re
 from comporta.api.jobs import Rows
 from comporta.api.records import RunWarning
 from comporta.api.runs import Watch
-from comporta.columnar.json_rows import ROW_BYTES, first_rows
+from comporta.columnar.json_rows import first_rows
 from comporta.columnar.outputs import node_output
 from comporta.columnar.stream import Stream, find_column, quote_name
 from comporta.model.errors import ComportaError, NotFoundError, SourceError, UsageError
@@ -14,7 +14,6 @@ from comporta.model.resources import Table
 from comporta.model.sql.tokens import DUCKDB, scan
 from comporta.tenant.estate import Estate
 from comporta.tenant.tables import Take, rows_as_of
-from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.read import query_tables
 
 
@@ -32,11 +31,10 @@ def sql(
                 named.setdefault(same, []).append(id)
     found = {name: rows_as_of(estate, ids[0], as_of) for name, ids in named.items() if len(ids) == 1}
     loaded = {name: rows for name, rows in found.items() if rows.schema.names}
-    asker = Asker(estate.actor.id if estate.actor else "", row_bytes=ROW_BYTES)
     try:
         with (
             estate.work(watch.cancellation) as (_holder, bench),
-            query_tables(query, loaded, limit, bench, asker) as stream,
+            query_tables(query, loaded, limit, bench, "user") as stream,
         ):
             warnings: list[RunWarning] = []
             stream = node_output(

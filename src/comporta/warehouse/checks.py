@@ -52,7 +52,7 @@ def _by_sql(rows: RowSet, check: Check, shown: list[str], bench: Workbench) -> t
     row = ", ".join(map(quote_name, columns))
     query = f"SELECT count(*) OVER (), {row} FROM checked WHERE NOT ({check.sql}\n) LIMIT 1"
     try:
-        with query_tables(query, {"checked": rows}, None, bench, seconds=seconds) as stream:
+        with query_tables(query, {"checked": rows}, None, bench, "check", seconds) as stream:
             found = [[column[0].as_py() for column in batch.columns] for batch in stream.batches if len(batch)]
     except RefusedError as error:
         cause = _("the check {check} cannot run: {reason}", check=check, reason=error.cause)

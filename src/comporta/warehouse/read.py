@@ -15,14 +15,14 @@ from comporta.model.disk import writing_to
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _, number
 from comporta.warehouse.conditions import meeting
-from comporta.warehouse.queries.askers import LOAD, Asker
+from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.rowset import RowSet, damaged
 from comporta.warehouse.storage import lost_file
 
 
 @contextmanager
 def selected(
-    rows: RowSet, read: TableRead, bench: Workbench, log: Callable[[str], None], asker: Asker = LOAD
+    rows: RowSet, read: TableRead, bench: Workbench, log: Callable[[str], None], asker: Asker = "load"
 ) -> Iterator[Stream]:
     """Without the stamps."""
     if not rows.schema.names:
@@ -31,7 +31,7 @@ def selected(
     if read.sql is not None:
         visible = rows.read_as(pa.schema([rows.schema.field(name) for name in dict.fromkeys(names)]))
         with query_tables(read.sql, {"input": visible}, None, bench, asker) as stream:
-            if not (bench.served and asker == LOAD):
+            if not (bench.served and asker == "load"):
                 yield stream
                 return
             # A load may take hours over its rows, and must not hold a worker meanwhile.
@@ -62,7 +62,7 @@ def query_tables(
     tables: Mapping[str, RowSet],
     limit: int | None,
     bench: Workbench,
-    asker: Asker = LOAD,
+    asker: Asker,
     seconds: int | None = None,
 ) -> Iterator[Stream]:
     """The query sees these tables and no file. It sees the stamps only if it names one.

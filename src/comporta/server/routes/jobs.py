@@ -2,11 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
@@ -21,6 +19,8 @@ from comporta.server.agent_guard import AgentLeases, AgentRoute, HexId, Lease, c
 from comporta.server.guard import Served
 from comporta.server.long_calls import listening
 from comporta.server.parameters import Wait
+from comporta.server.streams import ArrowReply, UntilSent
+from comporta.server.turns import on_own_thread
 from comporta.tenant.agents.handing import hand_out
 from comporta.tenant.agents.uploads import Upload
 
@@ -114,15 +114,10 @@ def free_connection(held: Lease, asked: said.CredentialKey) -> Done:
     return Done()
 
 
-def _until_sent() -> Iterator[ExitStack]:
-    with ExitStack() as stack:
-        yield stack
-
-
 @router.post(_LEASE + "/rows", response_class=StreamingResponse, responses={200: {"content": {ARROW: {}}}})
-def job_rows(held: Lease, read: TableRead, stack: Annotated[ExitStack, Depends(_until_sent)]) -> StreamingResponse:
+async def job_rows(held: Lease, read: TableRead, stack: UntilSent) -> StreamingResponse:
     """Of a table that the flow names, at the version that the job read first."""
-    return StreamingResponse(held.rows(read, stack), media_type=ARROW)
+    return ArrowReply(await on_own_thread(lambda: held.rows(read, stack)))
 
 
 @router.put(_LEASE + "/files", openapi_extra={"requestBody": {"required": True, "content": _BYTES}})

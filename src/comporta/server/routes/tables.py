@@ -1,7 +1,5 @@
 """A tenant's tables."""
 
-import threading
-from contextlib import nullcontext
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -11,36 +9,44 @@ from comporta.api import wire
 from comporta.api.jobs import Rows
 from comporta.api.records import Commit, Upkeep
 from comporta.api.runs import Watch
-from comporta.columnar.stream import Stream
+from comporta.columnar.stream import Stream, pieces
 from comporta.columnar.wire import sent
 from comporta.server.downloads import BYTES, FileType, download
 from comporta.server.guard import Editor, Viewer
 from comporta.server.long_calls import long_call
 from comporta.server.parameters import TABLE, TENANT, PathId
 from comporta.server.replies import RowsReply
+from comporta.server.streams import ArrowReply, UntilSent
+from comporta.server.turns import TABLE_READS, on_own_thread, queries
 
 router = APIRouter(tags=["tables"])
 Limit = Annotated[int, Query(ge=1, le=10**9)]
 AsOf = Annotated[int | None, Query(alias="asOf", ge=1, le=2**62, description="A run: as it stood when that ended.")]
-_SMALL_PREVIEW = 1000
-# Each holds some tens of megabytes while it is written, and more at once would be no faster.
-_large_previews = threading.BoundedSemaphore(2)
+_PIECE_BYTES = 1 << 20
 
 
 @router.get(TABLE + "/preview", response_model=Rows)
-def preview_table(tenant: Viewer, table_id: PathId, limit: Limit = 100, as_of: AsOf = None) -> Response:
-    from comporta.tenant import tables
+async def preview_table(
+    tenant: Viewer, table_id: PathId, request: Request, limit: Limit = 100, as_of: AsOf = None
+) -> Response:
+    def reply() -> RowsReply:
+        from comporta.tenant import tables
 
-    with _large_previews if limit > _SMALL_PREVIEW else nullcontext():
-        reply = RowsReply(limit, lambda most, take: tables.preview_table(tenant.estate, table_id, most, as_of, take))
-    return reply.response()
+        return RowsReply(limit, lambda most, take: tables.preview_table(tenant.estate, table_id, most, as_of, take))
+
+    with await TABLE_READS.turn(request):
+        return (await on_own_thread(reply)).response()
 
 
 @router.get(TABLE + "/rows", response_class=StreamingResponse, responses={200: {"content": {wire.ARROW: {}}}})
-def read_table(tenant: Viewer, table_id: PathId, as_of: AsOf = None) -> StreamingResponse:
+async def read_table(
+    tenant: Viewer, table_id: PathId, request: Request, held: UntilSent, as_of: AsOf = None
+) -> StreamingResponse:
     """Every row, as an Arrow IPC stream. It is whole if its last batch has the metadata `end`, and that is empty."""
-    reader = tenant.read_table(table_id, as_of)
-    return StreamingResponse(sent(Stream(reader.schema, iter(reader))), media_type=wire.ARROW)
+    held.enter_context(await TABLE_READS.turn(request))
+    reader = await on_own_thread(lambda: tenant.read_table(table_id, as_of))
+    batches = (piece for batch in reader for piece in pieces(batch, _PIECE_BYTES))
+    return ArrowReply(sent(Stream(reader.schema, batches)), TABLE_READS.places.is_wanted)
 
 
 @router.get(TABLE + "/export", response_class=FileResponse, responses={200: {"content": {BYTES: {}}}})
@@ -75,4 +81,4 @@ async def query_tables(tenant: Viewer, asked: wire.TableQuery, request: Request)
 
         return RowsReply(asked.limit, lambda most, take: sql(tenant.estate, asked.sql, most, watch, asked.as_of, take))
 
-    return await long_call(request, reply)
+    return await long_call(request, reply, queries())

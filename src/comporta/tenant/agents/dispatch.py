@@ -88,6 +88,9 @@ class _Errand:
                 self.host.log(_("{agent} is stopping, and handed the job back.", agent=agent))
             else:
                 loss, failures = _loss(agent, outcome), failures + 1
+                if outcome and not isinstance(job, LoadJob | SweepJob):
+                    # Someone is waiting, and what ended the process would most likely do so again.
+                    raise loss
                 if failures == TRIES:
                     raise ComportaError(_("after {count} tries, {cause}", count=TRIES, cause=loss.cause), loss.advice)
                 self.host.log(_("Offering the job again: {cause}", cause=loss.cause))

@@ -22,7 +22,7 @@ from comporta.model.secrets import Secret
 from comporta.tenant.agents.uploads import uploads_of
 from comporta.tenant.estate import Estate
 from comporta.tenant.stored_secrets import granted_secrets, stored_login
-from comporta.warehouse.queries.askers import LOAD, PREVIEW
+from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.read import selected
 from comporta.warehouse.snapshot import earlier_snapshot
 
@@ -78,7 +78,7 @@ class Leased:
             snapshot = earlier_snapshot(snapshot, -1 if version is None else version)
         _holder, bench = held.enter_context(self.estate.work(held.enter_context(self._while_held())))
         notes: list[str] = []
-        asker = PREVIEW if self.job.terms.kind == "preview" else LOAD
+        asker: Asker = "preview" if self.job.terms.kind == "preview" else "load"
         stream = held.enter_context(selected(snapshot.rows, read, bench, notes.append, asker))
 
         def while_held(batch: Any) -> Any:

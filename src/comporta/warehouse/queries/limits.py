@@ -26,7 +26,7 @@ def sql_timeout() -> int:
 
 
 def sql_workers() -> int:
-    """How many of users' queries a server runs at once."""
+    """How many of users' queries a server runs at once. Those of flows go by it too."""
     name = "COMPORTA_SQL_WORKERS"
     if not re.fullmatch(r"[2-9]|[1-9][0-9]", text := os.environ.get(name, "3").strip()):
         raise UsageError(_("{name} is {text}.", name=name, text=text), _("Set it to a number from 2 to 99."))

@@ -5,30 +5,35 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import wait
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from comporta.api.cancellation import POLL_SECONDS
+from comporta.api.places import Places
+from comporta.columnar.json_rows import ROW_BYTES
 from comporta.columnar.stream import Stream
 from comporta.columnar.workbench import Workbench
 from comporta.model.values import digest
 from comporta.sandbox.reach import resolved
 from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.queries.limits import sql_timeout, sql_workers
-from comporta.warehouse.queries.places import Places
 from comporta.warehouse.queries.process import Worker
 from comporta.warehouse.queries.protocol import Setup
 from comporta.warehouse.queries.query import Query
 
-_FOR_FLOWS = 2
+_FLOWS_ROW_BYTES = 64 << 20
 _IDLE_SECONDS = 300
 _STALE_SECONDS = 86_400
 
 
 class _Pool:
     def __init__(self) -> None:
-        self.for_users, self.for_flows = Places(sql_workers()), Places(_FOR_FLOWS)
-        self.size = self.for_users.count + self.for_flows.count
+        count = sql_workers()
+        self.places = {"load": Places(count + 2, count + 1), "check": Places(count), "preview": Places(2)}
+        """Shared by tenant. A user's query comes with one of `count` more, for which its request has waited."""
+        self.size = count + sum(each.count for each in self.places.values())
         self._idle: dict[Worker, float] = {}
         """Since when, the oldest first."""
         self._busy, self._lock = 0, threading.Lock()
@@ -94,13 +99,14 @@ def run_in_worker(query: Query, asker: Asker, bench: Workbench) -> Iterator[Stre
     """The rows come as they are read. Leaving early stops the query, and so does the bench's cancellation."""
     with _starting:
         pool = _pool()
-    places, seconds = pool.for_flows if asker.of_flow else pool.for_users, sql_timeout()
-    with (
-        places.taken(asker.user, bench.cancellation),
-        pool.worker(_setup(query, bench, pool.size)) as worker,
-        worker.run(query, bench.cancellation, seconds, asker.row_bytes) as stream,
-    ):
-        yield stream
+    with ExitStack() as held:
+        if asker != "user":
+            ticket = held.enter_context(pool.places[asker].ticket(bench.served))
+            while not wait([ticket], POLL_SECONDS).done:
+                bench.cancellation.check()
+        worker = held.enter_context(pool.worker(_setup(query, bench, pool.size)))
+        row_bytes = ROW_BYTES if asker == "user" else _FLOWS_ROW_BYTES
+        yield held.enter_context(worker.run(query, bench.cancellation, sql_timeout(), row_bytes))
 
 
 def _setup(query: Query, bench: Workbench, at_once: int) -> Setup:

@@ -24,8 +24,6 @@ from comporta.warehouse.queries.protocol import BATCH_BYTES, LENGTH, STOP, Reque
 if TYPE_CHECKING:
     from comporta.columnar.duck import Duck
 
-_BATCH_ROWS = 2048
-"""Few enough that rows of tens of kilobytes fit in its memory."""
 _OF_THE_STORE = re.compile(r"AWS_\w+_(FILE|BUNDLE)")
 
 
@@ -49,7 +47,7 @@ class _Worker:
     def serve(self, replies: BinaryIO) -> None:
         import pyarrow as pa
 
-        from comporta.columnar.duck import duck_session
+        from comporta.columnar.duck import FEW_ROWS, duck_session
         from comporta.warehouse.queries import scan  # noqa: F401  # Loaded before a query waits for it.
 
         filesystem = self._filesystem()
@@ -57,7 +55,7 @@ class _Worker:
             # A new session for each query, so that it finds nothing of another's. It is opened while none waits.
             own = Cancellation()
             with duck_session(self._setup.zone, self._spill, own) as duck:
-                duck.batch_rows = _BATCH_ROWS
+                duck.batch_rows = FEW_ROWS
                 _limit_allocations()
                 request = Request.model_validate_json(self._requests.get())
                 with speaking(request.language):
@@ -123,10 +121,10 @@ def _limit_allocations() -> None:
 
         import psutil
 
-        from comporta.columnar.duck import memory_limit
+        from comporta.columnar.duck import runaway_megabytes
 
         # It counts what is reserved, as threads' stacks and all that earlier queries have given back.
-        most = psutil.Process().memory_info().data + ((3 * memory_limit() + 256) << 20)
+        most = psutil.Process().memory_info().data + (runaway_megabytes() << 20)
         with suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_DATA, (most, resource.getrlimit(resource.RLIMIT_DATA)[1]))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
