@@ -69,7 +69,7 @@ def contents(project):
 def test_a_site_moves_to_the_other_kind_of_catalog_and_goes_on(either, erp, catalog, postgres_port, tmp_path):
     either.save("variables", items=[{"key": "WORD", "value": "sesame", "is_secret": True}])
     erp("CREATE TABLE t AS SELECT 1 AS id")
-    either.ready(INCREMENTAL, "Incremental", "ID")
+    either.ready(INCREMENTAL, "Incremental", "ID", accept_warnings=["secret-in-sql"])
     either.run()
     erp("INSERT INTO t VALUES (2)")
     last = either.run()["jobId"]
