@@ -14,8 +14,8 @@ import sqlalchemy as sa
 from benchmarks.bed import Bed, comporta
 from benchmarks.measuring import require_equal
 from benchmarks.serving import admin_token, agent, running
+from comporta.catalog.schema.core import runs
 from comporta.catalog.site import Site
-from comporta.catalog.tables.core import runs
 
 SCHEDULES, PAST_RUNS, AGENTS, SECONDS = 1000, 100_000, (1, 2, 3, 4), 120
 LISTS = {

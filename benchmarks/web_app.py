@@ -11,7 +11,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 from benchmarks.bed import comporta
 from benchmarks.measuring import require_equal
 from benchmarks.serving import admin_token, running
-from comporta.catalog.runs import Runs
+from comporta.catalog.runs.records import Runs
 from comporta.catalog.site import Site
 from scripts.servers import QUIET_CHROMIUM, chromium
 

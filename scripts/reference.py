@@ -10,9 +10,9 @@ from typing import Any, get_args
 import typer
 from pydantic.fields import FieldInfo
 
-from comporta.cli import usage
 from comporta.cli.app import build_app
 from comporta.cli.commands import COMMANDS
+from comporta.cli.shell import usage
 from comporta.model.bodies import NOT_IN_FILES, managed_keys
 from comporta.model.codes import CODES
 from comporta.model.resources import SHAPES, Header

@@ -160,14 +160,14 @@ def test_a_change_in_mid_backfill_does_not_end_green(stopped, monkeypatch, name,
         stopped("push")
 
     with monkeypatch.context() as patch:
-        patch.setattr("comporta.cli.watching.Parts.begin", meddle)
+        patch.setattr("comporta.cli.shell.progress.Parts.begin", meddle)
         backfill(stopped, code=9)
     assert reason in stopped.errors
     assert months(backfill(stopped)["runs"]) == [1, 2, 3]
 
 
 def test_a_slice_killed_just_after_its_commit_is_finished(stopped):
-    dying = """import os, comporta.tenant.running as running, comporta.cli.main as main
+    dying = """import os, comporta.tenant.runs.run as running, comporta.cli.main as main
 running.close = lambda *_arguments: os.kill(os.getpid(), 9)
 main.comporta()"""
     finish(stopped.start(*COMMAND, program=("-c", dying)), code=-signal.SIGKILL)

@@ -26,6 +26,6 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     moved = Clock()
-    for module in ("tenant.starting", "engine.jobs"):
+    for module in ("tenant.runs.queue", "engine.jobs"):
         monkeypatch.setattr(f"comporta.{module}.datetime", moved)
     return moved

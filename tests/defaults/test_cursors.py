@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from comporta.engine.cursor_span import CursorSpan
-from comporta.tenant.host import EmbeddedHost
+from comporta.tenant.runs.host import EmbeddedHost
 from tests.defaults.support import SINCE, THREE_ROWS, stopped
 from tests.support.project import counts, node, warned
 from tests.support.source import Database

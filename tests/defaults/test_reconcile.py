@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from comporta.api.runs import RunRequest, Watch
-from comporta.library.opening import embedded_tenant
+from comporta.library.connect import embedded_tenant
 from comporta.workspace.folder import WorkspaceFolder
 from tests.defaults.support import SINCE, SWEEP, THREE_ROWS, WINDOW, proof, schedule, stopped
 from tests.support.project import counts, warned

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from comporta.api.cancellation import Cancellation
 from comporta.columnar.outputs import node_output
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.types import type_name
-from comporta.columnar.workbench import Workbench
 from comporta.model.codes import is_doubt
 from comporta.nodes.registry import node_kinds
 from tests.support.project import ZONE
@@ -18,7 +18,7 @@ from tests.support.project import ZONE
 @dataclass
 class Read:
     home: Path
-    bench: Workbench
+    runtime: Runtime
     table: pa.Table = None
     known_columns: tuple = ()
     lines: list = field(default_factory=list)
@@ -43,7 +43,7 @@ class Read:
 
 
 def read(folder, kind, **options):
-    result, kind = Read(folder, Workbench(ZoneInfo(ZONE), folder, Cancellation())), node_kinds()[kind]
+    result, kind = Read(folder, Runtime(ZoneInfo(ZONE), folder, Cancellation())), node_kinds()[kind]
     with kind.run(kind.options(**options), [], result) as stream:
         stream = node_output(stream, True, result.warn)
         result.table = pa.Table.from_batches(stream.batches, stream.schema)

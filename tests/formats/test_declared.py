@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from comporta.api.cancellation import Cancellation
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 from comporta.formats.declared import declared_types
 from comporta.formats.typing import as_declared
 from comporta.model.errors import DataError
@@ -16,8 +16,8 @@ from comporta.model.errors import DataError
 def converted(folder, type, texts):
     """Each text is a batch of its own, so only what is judged on the whole stream can pass."""
     table = pa.table({"n": range(len(texts)), "Value": pa.array(texts, pa.string())})
-    bench = Workbench(ZoneInfo("America/Sao_Paulo"), folder, Cancellation())
-    stream = as_declared(Stream(table.schema, iter(table.to_batches(1))), declared_types({"VALUE": type}), bench)
+    runtime = Runtime(ZoneInfo("America/Sao_Paulo"), folder, Cancellation())
+    stream = as_declared(Stream(table.schema, iter(table.to_batches(1))), declared_types({"VALUE": type}), runtime)
     result = pa.Table.from_batches(stream.batches, stream.schema)
     result.validate(full=True)
     assert result["n"].to_pylist() == list(range(len(texts)))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from comporta.api.cancellation import Cancellation
-from comporta.columnar.workbench import Workbench
+from comporta.columnar.runtime import Runtime
 from comporta.formats import json_file, records
 from comporta.formats.declared import declared_types
 from comporta.model.errors import DataError
@@ -25,12 +25,12 @@ def read(tmp_path, monkeypatch, warnings):
     # Small, so that values straddle blocks and fields appear in later chunks.
     monkeypatch.setattr(json_file, "_BLOCK", 10)
     monkeypatch.setattr(records, "_CHUNK_ROWS", 2)
-    bench = Workbench(ZoneInfo("America/Sao_Paulo"), tmp_path, Cancellation())
+    runtime = Runtime(ZoneInfo("America/Sao_Paulo"), tmp_path, Cancellation())
 
     def table(content, path=None, name="dados.json", **types):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        found = json_file.json_records(tmp_path / name, path, bench)
-        stream = records.table_of(found, declared_types(types), bench, notes)
+        found = json_file.json_records(tmp_path / name, path, runtime)
+        stream = records.table_of(found, declared_types(types), runtime, notes)
         return pa.Table.from_batches(stream.batches, stream.schema).to_pydict()
 
     return table

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from comporta.sources.web import client
+from comporta.http_client import client
 from tests.http.server import Server
 
 

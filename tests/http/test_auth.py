@@ -11,8 +11,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from comporta.sources.web.links import linked
-from comporta.sources.web.messages import Call
+from comporta.http_client.links import linked
+from comporta.http_client.messages import Call
 from tests.http.flows import failure, items, log, reads
 from tests.http.server import Answer, in_turn
 

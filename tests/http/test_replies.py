@@ -8,7 +8,7 @@ import zlib
 
 import pytest
 
-from comporta.sources.web import bodies
+from comporta.http_client import bodies
 from tests.http.flows import failure, items, log, reads
 from tests.http.server import Answer, in_turn
 from tests.support.project import finish

@@ -8,8 +8,8 @@ import pytest
 
 from comporta.api.desks import Publishing
 from comporta.api.runs import RunRequest, Watch
-from comporta.catalog.tables.core import leases
-from comporta.library.opening import open_checkout
+from comporta.catalog.schema.core import leases
+from comporta.library.connect import open_checkout
 from comporta.model.refs import Ref
 from tests.support.desks import published
 from tests.support.project import finish
@@ -126,7 +126,7 @@ def test_whatever_else_changes_the_flow_or_its_rows_queues_behind_a_run(offline)
         tenant = checkout.tenant
 
         def tickets():
-            with tenant.estate.catalog.database.read() as connection:
+            with tenant.state.catalog.database.read() as connection:
                 return len(connection.execute(leases.select().where(leases.c.name == str(flow))).all())
 
         calls = [
@@ -137,7 +137,7 @@ def test_whatever_else_changes_the_flow_or_its_rows_queues_behind_a_run(offline)
             lambda: tenant.desks.publish(1, Publishing(desk_id=1), Watch()).run,
             lambda: tenant.remove(flow, force=True),
         ]
-        with tenant.estate.work() as (run, _bench), run.hold([flow]):
+        with tenant.state.work() as (run, _runtime), run.hold([flow]):
             for call in calls:
                 waiting.append(pool.submit(call))
                 wait_until(lambda: tickets() == len(waiting) + 1)

@@ -97,7 +97,7 @@ def edges(project, patch):
     assert project("table", "maintain", "2")["filesMerged"] == len(EDGES)
     yield "compaction", TYPES, held
 
-    patch.setattr("comporta.tenant.upkeep.datetime", NextWeek)
+    patch.setattr("comporta.tenant.tables.upkeep.datetime", NextWeek)
     assert project("table", "maintain", "2")["filesDeleted"] > len(EDGES)
     yield "vacuum", TYPES, held
 

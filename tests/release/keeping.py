@@ -86,7 +86,7 @@ def _use(project):
     project("clone", "flow:1")
     adding = project.start("user", "add", "admin", "--role", "admin", "--password-stdin", stdin=subprocess.PIPE)
     assert not adding.communicate(PASSWORD)[1]
-    idle = "from comporta.tenant.foreman import Foreman; Foreman.step = lambda *_: None"
+    idle = "from comporta.tenant.worker import QueueWorker; QueueWorker.step = lambda *_: None"
     with Server(project, program=("-c", f"{idle}; import comporta.__main__")) as server:
         queue(server, QUEUED, variables={"N": "2"})
     return {

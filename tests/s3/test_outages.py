@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from comporta.catalog.site import Site
-from comporta.tenant.estates import Estates
+from comporta.tenant.tenants import TenantStates
 from scripts.postgres_server import free_port
 from tests.support.objects import S3Path, client
 from tests.support.project import TENANT, Project, finish, node
@@ -128,7 +128,10 @@ def test_the_conditional_put_stops_a_writer_that_no_lease_did(loaded, relay, tmp
 
 def test_what_is_staged_after_a_run_ended_goes_with_the_next_but_not_what_others_are_staging(loaded, s3):
     staging = S3Path.of(s3) / "_staging"
-    with closing(Site(loaded.root / ".lumo")) as site, Estates(site, loaded.root).get(TENANT).work() as (holder, _):
+    with (
+        closing(Site(loaded.root / ".lumo")) as site,
+        TenantStates(site, loaded.root).get(TENANT).work() as (holder, _),
+    ):
         for name in (f"{TENANT}-{'0' * 32}", holder.name):
             (staging / name / "late.parquet").touch()
         loaded.run()

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from comporta.catalog.site import Site
-from comporta.tenant.estates import Estates
+from comporta.tenant.tenants import TenantStates
 from tests.support.objects import S3Path
 from tests.support.project import TENANT, Project, finish, invoke, new_prefix
 
@@ -25,10 +25,10 @@ def test_the_settings_are_kept_and_a_server_sees_a_new_executor(loaded, s3):
     listed = [(each["warehouse"], each["executor"]) for each in loaded("tenants", "list")["results"]]
     assert listed == [(s3, "threads"), (other, "ray")]
     with closing(Site(loaded.root / ".lumo")) as site:
-        estates = Estates(site, loaded.root)
-        assert estates.get(TENANT).catalog.about.executor == "threads"
+        tenants = TenantStates(site, loaded.root)
+        assert tenants.get(TENANT).catalog.about.executor == "threads"
         loaded("tenants", "set", "--executor", "ray")
-        assert estates.get(TENANT).catalog.about.executor == "ray"
+        assert tenants.get(TENANT).catalog.about.executor == "ray"
     loaded("init", TENANT)
     assert "warehouse is already" in refusal(loaded.root, "--warehouse", other)
     assert "tenants set --executor threads" in refusal(loaded.root, "--executor", "threads")
@@ -126,7 +126,7 @@ def test_nor_do_those_of_a_tenant_on_the_disk_beside_it(tmp_path, s3):
 def test_no_key_is_kept_or_sent_with_a_folder(loaded):
     keys = [os.environ[name].encode() for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")]
     with closing(Site(loaded.root / ".lumo")) as site:
-        pickled = pickle.dumps(Estates(site, loaded.root).get(TENANT).storage.staging("task"))
+        pickled = pickle.dumps(TenantStates(site, loaded.root).get(TENANT).storage.staging("task"))
     for data in (pickled, *(file.read_bytes() for file in loaded.root.rglob("*") if file.is_file())):
         assert not any(key in data for key in keys)
     folder = pickle.loads(pickled)

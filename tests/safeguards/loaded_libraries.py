@@ -3,7 +3,7 @@
 import pkgutil
 from importlib import import_module
 
-for name in ("psycopg", "sqlglot", "pandas", "sqlalchemy.dialects.sqlite", "comporta.cli.app", "comporta.cli.flows"):
+for name in ("psycopg", "sqlglot", "pandas", "sqlalchemy.dialects.sqlite", "comporta.cli.app", "comporta.cli.runs.run"):
     import_module(name)
 for name in (
     "library",
@@ -11,6 +11,7 @@ for name in (
     "tenant",
     "tenant.runs",
     "warehouse",
+    "warehouse.plans",
     "lint",
     "engine",
     "nodes",

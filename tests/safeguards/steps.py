@@ -8,13 +8,13 @@ from itertools import count
 
 STEPS = [
     "comporta.columnar.parquet:_write_file",
-    "comporta.tenant.running:gated_report",
-    "comporta.catalog.runs:Runs.update",
+    "comporta.tenant.runs.run:gated_report",
+    "comporta.catalog.runs.records:Runs.update",
     "comporta.warehouse.storage:Storage.sync",
     "deltalake:DeltaTable.create_write_transaction",
     "deltalake.table:TableAlterer.add_columns",
     "comporta.warehouse.storage:Storage.clear_staging",
-    "comporta.catalog.runs:Runs.close",
+    "comporta.catalog.runs.records:Runs.close",
 ]
 
 

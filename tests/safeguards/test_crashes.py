@@ -13,7 +13,7 @@ from itertools import count
 import pytest
 
 from comporta.model.errors import ComportaError
-from comporta.tenant import committing
+from comporta.tenant.runs import commit as committing
 from tests.safeguards import steps
 from tests.support.project import finish, invoke, sink
 from tests.support.source import wait_until

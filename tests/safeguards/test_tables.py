@@ -54,7 +54,7 @@ def test_old_versions_and_orphans_go_after_the_retention_and_no_sooner(offline, 
         def now(cls, tz=None):
             return datetime.now(UTC) + timedelta(days=8)
 
-    monkeypatch.setattr("comporta.tenant.upkeep.datetime", NextWeek)
+    monkeypatch.setattr("comporta.tenant.tables.upkeep.datetime", NextWeek)
     offline.run(None, "--var", "N=25")
     assert len(list(offline.location().glob("*.parquet"))) == len(offline.delta().file_uris())
     assert not (offline.location() / f"_delta_log/{0:020}.json").exists()

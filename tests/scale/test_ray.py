@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from comporta.catalog.job_leases import LeaseGoneError
+from comporta.catalog.agents.job_leases import LeaseGoneError
 from comporta.model.errors import CancelledError, TransientError
 from scripts import postgres_server, ray_cluster, s3_server
 from tests.support.agent import living

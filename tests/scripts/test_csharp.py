@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from comporta.nodes.scripts.csharp import running
+from comporta.nodes.scripts.csharp import run
 from tests.scripts.running import EVERY_TYPE, content, failed, logged, ready, straight
 from tests.support.project import finish, node
 
@@ -179,7 +179,7 @@ def test_runs_may_compile_together_and_a_damaged_cache_is_mended(project):
 
 
 def test_where_the_system_lists_no_icu_the_host_is_asked(project, monkeypatch):
-    monkeypatch.setattr(running, "find_library", lambda _name: None)
+    monkeypatch.setattr(run, "find_library", lambda _name: None)
     # A version that no machine has, which the runtime takes as it takes having none.
     monkeypatch.setenv("DOTNET_SYSTEM_GLOBALIZATION_APPLOCALICU", "1.0")
     ready(project, KIND, 'Console.WriteLine("started");\nnew CultureInfo("pt-BR");')
@@ -202,7 +202,7 @@ def test_an_sdk_is_found_through_a_link_on_the_path(sdk, monkeypatch, tmp_path):
     monkeypatch.delenv("COMPORTA_DOTNET")
     monkeypatch.setenv("DOTNET_ROOT", str(tmp_path / "absent"))
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert running.find_sdk().program == sdk.resolve()
+    assert run.find_sdk().program == sdk.resolve()
 
 
 def test_the_manuals_example(project):

@@ -4,7 +4,7 @@ import json
 
 from comporta.sandbox.reach import Reach
 from comporta.sandbox.system import system_paths
-from comporta.tenant.host import EmbeddedHost
+from comporta.tenant.runs.host import EmbeddedHost
 from tests.support.project import Project, invoke, node
 
 

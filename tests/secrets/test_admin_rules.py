@@ -6,15 +6,15 @@ import apprise
 import pytest
 import requests
 
-from comporta.catalog.outbox import Alert
+from comporta.catalog.alerts import Alert
 from comporta.catalog.site import Site
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.secrets import endpoint
 from comporta.tenant.alerts import hosts
-from comporta.tenant.alerts.notifying import settings_of
-from comporta.tenant.alerts.raising import announce
-from comporta.tenant.alerts.trying import try_alert
-from comporta.tenant.estates import Estates
+from comporta.tenant.alerts.announce import announce
+from comporta.tenant.alerts.services import settings_of
+from comporta.tenant.alerts.trial import try_alert
+from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, Project, node, sink
 from tests.support.receivers import Webhook
 from tests.support.server import Server
@@ -34,7 +34,7 @@ def server(tmp_path_factory):
         running.editor = running.client(running.user("editor"))
         running.other = running.client(running.user("admin", tenant=8), "/api/v1/tenants/8")
         with closing(Site(project.root / ".lumo")) as site:
-            running.estate = Estates(site, project.root).get(TENANT)
+            running.tenant = TenantStates(site, project.root).get(TENANT)
             yield running
 
 
@@ -80,7 +80,7 @@ def test_not_even_an_admin_names_a_setting_of_the_server(server, name):
 
 def test_a_setting_that_was_named_earlier_is_refused_when_it_is_used(server, hook):
     old = credential(hook.server_port, key="old", password_env="Comporta_X")
-    server.estate.catalog.resources.write({Ref("credential", 3): old}, {})
+    server.tenant.catalog.resources.write({Ref("credential", 3): old}, {})
     assert "cannot name Comporta_X" in server.editor.post("/credentials/3/inspect", json={}).json()["cause"]
     server.project("credential", "test", "credential:3", code=9)
     assert "cannot name Comporta_X" in server.project.errors
@@ -129,15 +129,15 @@ def test_an_editor_never_ends_with_a_bound_secret_unbound(server):
     assert "only a secret can have" in variables(editor, {"key": "KEY", **bound})
     assert "only an admin" in variables(editor, {"key": "KEY"})
     assert not variables(editor, secret("KEY", description="Of the API", **bound))
-    assert server.estate.catalog.resources.secrets(VARIABLES) == {"KEY": TOKEN}
+    assert server.tenant.catalog.resources.secrets(VARIABLES) == {"KEY": TOKEN}
     assert not variables(editor, secret("RENAMED"))
     assert not variables(editor, secret("KEY"))
-    assert server.estate.catalog.resources.secrets(VARIABLES) == {}
+    assert server.tenant.catalog.resources.secrets(VARIABLES) == {}
 
 
 def tried(server, id):
     """The problem of each of the schedule's URLs."""
-    return [each.problem for each in try_alert(server.estate, id, [])]
+    return [each.problem for each in try_alert(server.tenant, id, [])]
 
 
 def approve(server, ref):
@@ -153,7 +153,7 @@ def test_a_secret_does_not_expand_in_an_editors_alert_url_and_the_alert_says_why
     assert notice.endswith("it gets no alert. An admin approves it with: comporta approve schedule:1")
     assert save(server.api, "schedule", 1, {"nome": "s", "notify": [*urls, f"{hook.url}/own/{{KEY}}"]}) == notice
 
-    announce(server.estate, Alert("one", "failed", "It failed", "Why", 1))
+    announce(server.tenant, Alert("one", "failed", "It failed", "Why", 1))
     wait_until(lambda: notice in server.log and len(hook.received) == 2)
     [held, *_sent] = server.project("alert", "list")["results"][0]["deliveries"]
     assert (held["status"], held["problem"]) == ("pending", notice)

@@ -8,11 +8,11 @@ import pytest
 
 from comporta.api.access import Actor
 from comporta.catalog.database import Database
+from comporta.catalog.schema.approvals import approvals, password_names
+from comporta.catalog.schema.chores import chores
 from comporta.catalog.site import Site
-from comporta.catalog.tables.approvals import approvals, password_names
-from comporta.catalog.tables.chores import chores
 from comporta.model.refs import Ref
-from comporta.tenant.estates import Estates
+from comporta.tenant.tenants import TenantStates
 from tests.support.agent import ended
 from tests.support.project import TENANT, Project, invoke, node, sink
 from tests.support.server import Server
@@ -194,7 +194,7 @@ def test_what_was_stored_earlier_is_approved_by_who_brought_it_and_a_backup_keep
     local, own, theirs = script("postgresql://etl:a-typed-one@erp/x", "local"), script(2, "own"), script(3, "theirs")
     history = [(None, [local]), (bia, [local, theirs]), (ana, [local, theirs, own]), (bia, [own, theirs, local])]
     with closing(Site(project.root / ".lumo")) as site:
-        resources = Estates(site, project.root).get(TENANT).catalog.resources
+        resources = TenantStates(site, project.root).get(TENANT).catalog.resources
         for user, nodes in history:
             resources.write({Ref("flow", 1): flow(*nodes)}, {}, user)
         with site.database.write() as connection:

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from comporta.sources.web import client
+from comporta.http_client import client
 from tests.http.server import Answer, Server
 from tests.support.project import Project, node
 from tests.support.server import serving

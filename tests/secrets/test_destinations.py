@@ -9,9 +9,9 @@ from comporta.api.desks import Restoring
 from comporta.catalog.site import Site
 from comporta.model.errors import NotAllowedError
 from comporta.model.refs import Ref
-from comporta.tenant.desks.restoring import restore
-from comporta.tenant.estates import Estates
-from comporta.tenant.stored_secrets import stored_login
+from comporta.tenant.desks.versions import restore
+from comporta.tenant.secrets.stored import stored_login
+from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT
 
 FAR = {"hostname": "a.invalid", "database": "erp", "username": "etl"}
@@ -23,9 +23,9 @@ def drops(project, type="postgresql", **body):
 
 
 @pytest.fixture
-def estate(offline):
+def tenant(offline):
     with closing(Site(offline.root / ".lumo")) as site:
-        yield Estates(site, offline.root).get(TENANT)
+        yield TenantStates(site, offline.root).get(TENANT)
 
 
 def test_any_change_of_the_destination_drops_it_and_no_other_change_does(offline):
@@ -58,7 +58,7 @@ def test_a_credential_that_lost_it_does_not_connect_until_it_is_given_again(offl
     assert offline("credential", "test", "credential:2")["ok"]
 
 
-def test_secure_fields_go_with_the_address_and_take_the_password_with_them(offline, estate):
+def test_secure_fields_go_with_the_address_and_take_the_password_with_them(offline, tenant):
     def push(dsn, password=None, **config):
         return drops(offline, "odbc", config={"odbcconnection": f"DSN={dsn}", **config}, password=password)
 
@@ -67,30 +67,30 @@ def test_secure_fields_go_with_the_address_and_take_the_password_with_them(offli
     assert push("a", secureFields={"Server": "b.invalid"})
     assert not push("a", "s3cret")
     assert push("b", "s3cret")
-    assert estate.catalog.resources.secrets(Ref("credential", 2)) == {"password": "s3cret"}
+    assert tenant.catalog.resources.secrets(Ref("credential", 2)) == {"password": "s3cret"}
 
 
-def test_a_restored_version_does_not_take_the_newer_password_to_its_address(offline, estate):
+def test_a_restored_version_does_not_take_the_newer_password_to_its_address(offline, tenant):
     drops(offline, config=FAR, password="old")
     drops(offline, config=FAR | {"hostname": "b.invalid"}, password="new")
-    saved = restore(estate, Ref("credential", 2), Restoring(version=1))
+    saved = restore(tenant, Ref("credential", 2), Restoring(version=1))
     assert [each.code for each in saved.findings] == ["secret-dropped"]
-    assert estate.catalog.resources.secrets(Ref("credential", 2)) == {}
+    assert tenant.catalog.resources.secrets(Ref("credential", 2)) == {}
 
 
-def test_a_job_that_began_earlier_gets_the_new_password_only_with_the_new_address(offline, estate):
+def test_a_job_that_began_earlier_gets_the_new_password_only_with_the_new_address(offline, tenant):
     drops(offline, config=FAR, password="old")
-    earlier = estate.resources()
+    earlier = tenant.resources()
     drops(offline, config=FAR | {"hostname": "b.invalid"}, password="new")
-    login = stored_login(estate, earlier, "far")
+    login = stored_login(tenant, earlier, "far")
     assert (login.config["hostname"], login.password) == ("b.invalid", "new")
 
 
-def test_the_password_for_an_agents_localhost_is_given_to_no_other_machine(offline, estate):
+def test_the_password_for_an_agents_localhost_is_given_to_no_other_machine(offline, tenant):
     offline("new", "agent", "--name", "branch")
     drops(offline, config=FAR, password="s3cret", agentId=2)
-    assert stored_login(estate, estate.resources(), "far", agent=1).password == "s3cret"
+    assert stored_login(tenant, tenant.resources(), "far", agent=1).password == "s3cret"
     drops(offline, config=FAR | {"hostname": "localhost"}, password="s3cret", agentId=2)
-    assert stored_login(estate, estate.resources(), "far", agent=2).password == "s3cret"
+    assert stored_login(tenant, tenant.resources(), "far", agent=2).password == "s3cret"
     with pytest.raises(NotAllowedError, match="agent:2's own machine"):
-        stored_login(estate, estate.resources(), "far", agent=1)
+        stored_login(tenant, tenant.resources(), "far", agent=1)

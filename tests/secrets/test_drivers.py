@@ -11,13 +11,13 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from comporta.api.cancellation import Cancellation
-from comporta.columnar.workbench import Workbench
+from comporta.columnar.runtime import Runtime
 from comporta.model.errors import RefusedError
 from comporta.sandbox.reach import Reach
 from comporta.sources.postgresql.settings import libpq_settings
 from comporta.sources.postgresql.source import Config
 from comporta.sources.visit import FullVisit
-from comporta.tenant.host import EmbeddedHost
+from comporta.tenant.runs.host import EmbeddedHost
 from scripts.postgres_server import free_port
 from tests.secrets.places import Place
 from tests.sources.odbc_drivers import needs, reaching
@@ -56,9 +56,9 @@ def test_postgresql_loads_no_engine_and_uses_no_closed_socket(place, nowhere):
 @pytest.mark.parametrize("host", ["127.0.0.1,", "@abstract"])
 def test_postgresql_uses_no_socket_of_the_machines_own(tmp_path, nowhere, host):
     """Only the settings are made, so that a fault here connects to nothing."""
-    bench = Workbench(ZoneInfo("UTC"), tmp_path, Cancellation(), Reach(tmp_path, (tmp_path,)))
+    runtime = Runtime(ZoneInfo("UTC"), tmp_path, Cancellation(), Reach(tmp_path, (tmp_path,)))
     with pytest.raises(RefusedError, match="socket that has no folder"):
-        libpq_settings(Config(**nowhere | {"hostname": host}), FullVisit("erp", None, None, tmp_path, bench))
+        libpq_settings(Config(**nowhere | {"hostname": host}), FullVisit("erp", None, None, tmp_path, runtime))
 
 
 def test_postgresql_borrows_no_password_of_the_machine(place, erp, monkeypatch):

@@ -8,8 +8,8 @@ import pytest
 
 from comporta.api.runs import RunRequest, Watch
 from comporta.catalog.site import Site
-from comporta.tenant.estates import Estates
-from comporta.tenant.starting import submit, take_up
+from comporta.tenant.runs.queue import submit, take_up
+from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, Project, node, warned
 
 SECRET, GIVEN = "Zq7xW9kPv2-Lm4", "Hb3nT8-given-c5"
@@ -84,10 +84,10 @@ def test_samples_checks_and_logs_are_masked_and_loaded_rows_are_not(secret):
 def test_a_queued_run_keeps_its_variables_sealed(secret):
     secret.ready("SELECT '{TOKEN}' AS a", **ACCEPT)
     with closing(Site(secret.root / ".lumo")) as site:
-        estate = Estates(site, secret.root).get(TENANT)
-        run = submit(estate, RunRequest(flow_id=1, variables={"TOKEN": GIVEN}))
+        tenant = TenantStates(site, secret.root).get(TENANT)
+        run = submit(tenant, RunRequest(flow_id=1, variables={"TOKEN": GIVEN}))
         assert GIVEN not in stored(secret)
-        take_up(estate, run.job_id, Watch(), threading.Event())
+        take_up(tenant, run.job_id, Watch(), threading.Event())
     assert secret.rows("A") == [(GIVEN,)]
 
 

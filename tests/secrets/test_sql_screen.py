@@ -9,8 +9,8 @@ import pytest
 
 from comporta.api.cancellation import Cancellation
 from comporta.columnar import safe_sql
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream, quote_text
-from comporta.columnar.workbench import Workbench
 from comporta.model.errors import ComportaError, RefusedError
 from tests.support.project import Project, node
 
@@ -22,12 +22,12 @@ SETTING = "current_setting('temp_directory')"
 def run(tmp_path):
     """Runs SQL over `t` in a locked session, as the node does. A flow for each case would take minutes."""
     (scratch := tmp_path / "work [1]").mkdir()
-    bench = Workbench(ZoneInfo("UTC"), scratch, Cancellation())
-    spool = bench.spool(Stream(ROWS.schema, iter(ROWS.to_batches())))
+    runtime = Runtime(ZoneInfo("UTC"), scratch, Cancellation())
+    spool = runtime.spool(Stream(ROWS.schema, iter(ROWS.to_batches())))
     before = spool.path.read_bytes()
 
     def rows(sql, scope="inputs"):
-        with bench.duckdb() as duck:
+        with runtime.duckdb() as duck:
             duck.execute(f"CREATE VIEW t AS FROM {spool.sql}")
             duck.lock([scratch if scope == "files" else spool.path], scope)
             stream = duck.stream(sql.replace("SPOOL", quote_text(str(spool.path))), exact_quotients=True)

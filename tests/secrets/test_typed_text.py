@@ -8,7 +8,7 @@ from comporta.model import typed_secrets as typed
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.values import digest
-from comporta.nodes.sealing import Sealer
+from comporta.nodes.seal import Sealer
 from comporta.nodes.secret_places import secret_at
 from tests.support.project import node
 

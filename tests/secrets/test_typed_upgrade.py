@@ -9,7 +9,7 @@ import psycopg
 import pytest
 from cryptography.fernet import Fernet
 
-from comporta.nodes.sealing import Sealer
+from comporta.nodes.seal import Sealer
 from tests.http import conftest
 from tests.http.server import Answer
 from tests.release.test_tenants import Kept, restored

@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 COMMIT = "deltalake:DeltaTable.create_write_transaction"
-GATE = "comporta.tenant.running:gated_report"
+GATE = "comporta.tenant.runs.run:gated_report"
 MOST_RESUMED = 1
 """Fewer than the real one, since each takes a new server."""
 
@@ -33,9 +33,9 @@ def _watch(step):
 
 if __name__ == "__main__":
     from comporta.cli.main import comporta
-    from comporta.tenant import closing
+    from comporta.tenant.runs import record
 
-    closing.MOST_RESUMED = MOST_RESUMED
+    record.MOST_RESUMED = MOST_RESUMED
     for each in (COMMIT, GATE):
         _watch(each)
     comporta()

@@ -15,10 +15,10 @@ import pytest
 import sqlalchemy as sa
 
 from comporta.api.wire import EVENTS
+from comporta.catalog.schema.access import audit_entries, login_tries, tokens
 from comporta.catalog.site import Site
-from comporta.catalog.tables.access import audit_entries, login_tries, tokens
 from comporta.client.logins import logins_file
-from comporta.server.auditing import UNKNOWN_A_MINUTE
+from comporta.server.audit import UNKNOWN_A_MINUTE
 from comporta.tenant.access import passwords, throttle
 from tests.support.project import TENANT, Project, invoke
 from tests.support.server import Server

@@ -14,7 +14,7 @@ from comporta.catalog.site import Site, TenantRow
 from comporta.columnar.types import STAMP_FIELDS
 from comporta.columnar.wire import received
 from comporta.tenant.embedded import EmbeddedTenant
-from comporta.tenant.estates import Estates
+from comporta.tenant.tenants import TenantStates
 from tests.support.agent import PlayedAgent, ended, log_of, new_agent, queue, staged_files
 from tests.support.project import ZONE, Project, node
 from tests.support.server import Server
@@ -136,8 +136,8 @@ def test_a_lease_gives_only_its_jobs_secrets_and_only_to_its_agent(server):
     assert agent.token.encode() not in stored
 
     with closing(Site(project.root / ".lumo")) as site:
-        (estates := Estates(site, project.root)).found(TenantRow(8, "other", ZONE, built_in_agent=False))
-        other = EmbeddedTenant(estates.get(8))
+        (tenants := TenantStates(site, project.root)).found(TenantRow(8, "other", ZONE, built_in_agent=False))
+        other = EmbeddedTenant(tenants.get(8))
         other.create("agent", {"nome": "namesake"}, above=agent.id - 1)
         of_another_tenant = other.agents.issue_token(agent.id).token
     lease = agent.lease

@@ -8,19 +8,19 @@ import pytest
 
 from comporta.api.assignments import Report
 from comporta.api.runs import NodeRequest, RunRequest, Watch
-from comporta.catalog.agents import BUILT_IN, AgentKey, Processes
-from comporta.catalog.job_leases import JobLeases
-from comporta.catalog.jobs import Grants, Jobs, Needs, Terms
+from comporta.catalog.agents.job_leases import JobLeases
+from comporta.catalog.agents.jobs import Grants, Jobs, Needs, Terms
+from comporta.catalog.agents.processes import BUILT_IN, AgentKey, Processes
+from comporta.catalog.schema.core import tenants as tenant_rows
 from comporta.catalog.site import Site
-from comporta.catalog.tables.core import tenants
 from comporta.model.errors import RefusedError
 from comporta.tenant.agents import dispatch, fitness
-from comporta.tenant.agents.handing import hand_out
+from comporta.tenant.agents.assignments import hand_out
 from comporta.tenant.embedded import EmbeddedTenant
-from comporta.tenant.estate import Serving
-from comporta.tenant.estates import Estates
-from comporta.tenant.foreman import Foreman
-from comporta.tenant.starting import Origin, run_here, submit
+from comporta.tenant.runs.queue import Origin, run_here, submit
+from comporta.tenant.runs.worker import QueueWorker
+from comporta.tenant.state import Serving
+from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, Project, invoke
 from tests.support.source import wait_until
 
@@ -28,66 +28,66 @@ REPORT = Report(process="0" * 32, version="1.29.0", os="", host="h", kinds=["Ext
 
 
 @pytest.fixture
-def estates(tmp_path):
+def tenants(tmp_path):
     (project := Project(tmp_path / "work")).ready("SELECT 1 AS id")
     with closing(Site(project.root / ".lumo")) as site:
-        yield Estates(site, project.root, Serving(built_in_agent=False))
+        yield TenantStates(site, project.root, Serving(built_in_agent=False))
 
 
-def scheduled(estates, watch):
+def scheduled(tenants, watch):
     return run_here(
-        estates.get(TENANT), RunRequest(flow_id=1), watch, Origin(1, "once", datetime.now(UTC) + timedelta(minutes=1))
+        tenants.get(TENANT), RunRequest(flow_id=1), watch, Origin(1, "once", datetime.now(UTC) + timedelta(minutes=1))
     )
 
 
-def test_a_scheduled_run_waits_for_its_agent_but_not_for_ever(estates, monkeypatch):
+def test_a_scheduled_run_waits_for_its_agent_but_not_for_ever(tenants, monkeypatch):
     monkeypatch.setattr(fitness, "PATIENCE", timedelta(seconds=0.5))
     with pytest.raises(RefusedError, match="no built-in agent"):
-        EmbeddedTenant(estates.get(TENANT)).run(RunRequest(flow_id=1), Watch())
+        EmbeddedTenant(tenants.get(TENANT)).run(RunRequest(flow_id=1), Watch())
     with pytest.raises(RefusedError, match="after an hour's wait"):
-        submit(estates.get(TENANT), RunRequest(flow_id=1), Origin(1, "later", datetime.now(UTC) - timedelta(hours=1)))
-    record = scheduled(estates, Watch())
+        submit(tenants.get(TENANT), RunRequest(flow_id=1), Origin(1, "later", datetime.now(UTC) - timedelta(hours=1)))
+    record = scheduled(tenants, Watch())
     assert (record.status, record.message.startswith("after an hour's wait")) == ("failed", True)
-    assert not Jobs(estates.site, TENANT).listed()
+    assert not Jobs(tenants.site, TENANT).listed()
 
 
-def test_a_preview_that_finds_no_room_says_so(estates, monkeypatch):
+def test_a_preview_that_finds_no_room_says_so(tenants, monkeypatch):
     monkeypatch.setattr(dispatch, "LOOK_SECONDS", 0)
-    tenant = EmbeddedTenant(estates.get(TENANT))
+    tenant = EmbeddedTenant(tenants.get(TENANT))
     tenant.agents.issue_token(1)
-    Processes(estates.site.database).note(AgentKey(TENANT, 1), REPORT)
+    Processes(tenants.site.database).note(AgentKey(TENANT, 1), REPORT)
     with pytest.raises(RefusedError, match="is busy"):
         tenant.run_node(NodeRequest(flow_id=1, node="source"), Watch())
 
 
-def test_the_built_in_agent_serves_only_tenants_that_have_it(estates):
+def test_the_built_in_agent_serves_only_tenants_that_have_it(tenants):
     def allow(built_in):
-        with estates.site.database.write() as connection:
-            connection.execute(tenants.update().values(built_in_agent=built_in))
+        with tenants.site.database.write() as connection:
+            connection.execute(tenant_rows.update().values(built_in_agent=built_in))
 
     allow(False)
-    Processes(estates.site.database).note(BUILT_IN, REPORT)
+    Processes(tenants.site.database).note(BUILT_IN, REPORT)
     with ThreadPoolExecutor() as pool:
-        run = pool.submit(scheduled, estates, watch := Watch())
+        run = pool.submit(scheduled, tenants, watch := Watch())
         try:
-            wait_until(Jobs(estates.site, TENANT).listed)
-            assert hand_out(estates, BUILT_IN, REPORT, looks=False) is None
+            wait_until(Jobs(tenants.site, TENANT).listed)
+            assert hand_out(tenants, BUILT_IN, REPORT, looks=False) is None
             allow(True)
-            assert hand_out(estates, BUILT_IN, REPORT, looks=False).job["flowId"] == 1
+            assert hand_out(tenants, BUILT_IN, REPORT, looks=False).job["flowId"] == 1
         finally:
-            JobLeases(estates.site, BUILT_IN).leave(REPORT.process)
+            JobLeases(tenants.site, BUILT_IN).leave(REPORT.process)
             watch.cancellation.cancel()
     assert run.result().status == "cancelled"
 
 
-def test_the_job_of_work_that_is_gone_is_never_handed_out(estates):
-    estate, jobs = estates.get(TENANT), Jobs(estates.site, TENANT)
-    Processes(estates.site.database).note(BUILT_IN, REPORT)
+def test_the_job_of_work_that_is_gone_is_never_handed_out(tenants):
+    tenant, jobs = tenants.get(TENANT), Jobs(tenants.site, TENANT)
+    Processes(tenants.site.database).note(BUILT_IN, REPORT)
     terms = Terms(kind="query", flow_id=None, language="en", needs=Needs(), grants=Grants())
-    with estate.work() as (holder, _bench):
+    with tenant.work() as (holder, _runtime):
         jobs.offer(1, holder.name, None, terms, "{}")
-    assert hand_out(estates, BUILT_IN, REPORT, looks=True) is None
-    dispatch.clear_dead_jobs(estate)
+    assert hand_out(tenants, BUILT_IN, REPORT, looks=True) is None
+    dispatch.clear_dead_jobs(tenant)
     assert not jobs.listed()
 
 
@@ -114,16 +114,16 @@ def test_an_offline_agent_holds_up_no_other_and_its_flows_do_not_run_elsewhere(o
     offline("push")
     offline("agent", "token", "agent:2")
     with closing(Site(offline.root / ".lumo")) as site:
-        estate, foreman = Estates(site, offline.root, Serving(built_in_agent=True)).get(TENANT), Foreman()
-        away, here = (submit(estate, RunRequest(flow_id=1, agent_id=id), Origin(1, f"on {id}")).job_id for id in (2, 1))
+        tenant, worker = TenantStates(site, offline.root, Serving(built_in_agent=True)).get(TENANT), QueueWorker()
+        away, here = (submit(tenant, RunRequest(flow_id=1, agent_id=id), Origin(1, f"on {id}")).job_id for id in (2, 1))
         try:
             for _step in range(2):
-                foreman.step(estate)
-            wait_until(lambda: estate.catalog.history.find(here).status == "running")
-            assert estate.catalog.history.find(away).status == "queued"
-            assert ["never called" in line.text for line in estate.catalog.history.lines(away)] == [True]
+                worker.step(tenant)
+            wait_until(lambda: tenant.catalog.history.find(here).status == "running")
+            assert tenant.catalog.history.find(away).status == "queued"
+            assert ["never called" in line.text for line in tenant.catalog.history.lines(away)] == [True]
         finally:
-            foreman.stop()
+            worker.stop()
         assert offline.run(None, "--agent", 2)["success"]
         Processes(site.database).note(AgentKey(TENANT, 2), REPORT)
     offline.run(None, "--agent", 2, code=9)

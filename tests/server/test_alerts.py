@@ -8,13 +8,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from aiosmtpd.smtp import AuthResult
 
-from comporta.catalog.outbox import Alert
+from comporta.catalog.alerts import Alert
 from comporta.catalog.site import Site
 from comporta.model.errors import RefusedError
-from comporta.tenant.alerts import delivering, notifying, urls
-from comporta.tenant.alerts.delivering import Courier, deliver
-from comporta.tenant.alerts.raising import announce, outbox_of
-from comporta.tenant.estates import Estates
+from comporta.tenant.alerts import delivery, services, urls
+from comporta.tenant.alerts.announce import announce, outbox_of
+from comporta.tenant.alerts.delivery import Courier, deliver
+from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, Project
 from tests.support.receivers import Webhook, closed_port, mail_server, self_signed
 from tests.support.source import wait_until
@@ -36,9 +36,9 @@ def box(monkeypatch):
 
 
 @pytest.fixture
-def estate(offline):
+def tenant(offline):
     with closing(Site(offline.root / ".lumo")) as site:
-        yield Estates(site, offline.root).get(TENANT)
+        yield TenantStates(site, offline.root).get(TENANT)
 
 
 def use(monkeypatch, settings):
@@ -55,7 +55,7 @@ def deliveries(project, *flags):
     return {each["recipient"]: each for each in project("alert", "list", *flags)["results"][0]["deliveries"]}
 
 
-def test_flags_decide_who_is_told_and_each_is_told_once(offline, estate, box, hook, monkeypatch):
+def test_flags_decide_who_is_told_and_each_is_told_once(offline, tenant, box, hook, monkeypatch):
     monkeypatch.setenv("COMPORTA_NOTIFY", f"{hook.url}/operator, {hook.url}/second")
     trouble = ["failed", "warning", "missed", "agent-quiet"]
     mailed = {"error": ["failed", "warning"], "missed": ["missed", "agent-quiet"], "success": ["succeeded"]}
@@ -64,8 +64,8 @@ def test_flags_decide_who_is_told_and_each_is_told_once(offline, estate, box, ho
         body = {f"sendmail_{flag}": True, "sendmail_emails": [emails] if id == 1 else emails}
         scheduled(offline, id, notify=[f"{hook.url}/{flag}"], **body)
         for event in 2 * [*trouble, "succeeded"]:
-            announce(estate, Alert(f"{id} {event}", event, event, "body", id))
-    deliver(estate)
+            announce(tenant, Alert(f"{id} {event}", event, event, "body", id))
+    deliver(tenant)
     for id, (flag, events) in enumerate(mailed.items(), 1):
         assert [each["Subject"] for each in box.to(f"{flag}@example.com")] == events
         assert len(box.to(f"team{id}@example.com")) == len(events)
@@ -76,20 +76,20 @@ def test_flags_decide_who_is_told_and_each_is_told_once(offline, estate, box, ho
     assert offline("alert", "list", "--unsent")["results"] == []
 
 
-def test_the_operator_hears_of_what_a_command_without_the_settings_raised(estate, hook, monkeypatch):
-    announce(estate, FAILED)
-    deliver(estate)
+def test_the_operator_hears_of_what_a_command_without_the_settings_raised(tenant, hook, monkeypatch):
+    announce(tenant, FAILED)
+    deliver(tenant)
     monkeypatch.setenv("COMPORTA_NOTIFY", f"{hook.url}/operator")
-    deliver(estate)
+    deliver(tenant)
     assert [(each["message"], each["type"]) for each in hook.at("/operator")] == [("Why", "failure")]
 
 
-def test_text_stays_text(offline, estate, box, hook):
+def test_text_stays_text(offline, tenant, box, hook):
     urls = [f"{hook.url}/{format}?format={format}" for format in ("html", "markdown")]
     scheduled(offline, sendmail_error=True, sendmail_emails="a@example.com", notify=urls)
     body = "<b>Ação</b> [x](http://example.com)\n.\nend"
-    announce(estate, Alert("one", "failed", "Ação\r\nBcc: b@example.com =?utf-8?q?=0ABcc:_c@example.com?=", body, 1))
-    deliver(estate)
+    announce(tenant, Alert("one", "failed", "Ação\r\nBcc: b@example.com =?utf-8?q?=0ABcc:_c@example.com?=", body, 1))
+    deliver(tenant)
     [(_address, message)] = box.received
     assert "Bcc" not in message
     assert message["Subject"].startswith("Ação Bcc: b@example.com")
@@ -98,7 +98,7 @@ def test_text_stays_text(offline, estate, box, hook):
     assert r"\[x\]" in hook.at("/markdown")[0]["message"]
 
 
-def test_a_failure_is_shown_tried_again_and_at_last_given_up(offline, estate, hook, monkeypatch, caplog):
+def test_a_failure_is_shown_tried_again_and_at_last_given_up(offline, tenant, hook, monkeypatch, caplog):
     caplog.set_level(logging.DEBUG)
     # caplog also hears the loggers that keep to themselves.
     monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(log := io.StringIO())])
@@ -107,12 +107,12 @@ def test_a_failure_is_shown_tried_again_and_at_last_given_up(offline, estate, ho
     emails = "a@example.com, nobody@example.com, two..dots@example.com"
     scheduled(offline, sendmail_error=True, sendmail_emails=emails, notify=urls)
     hook.failing.add("/s3cr3t-t0ken")
-    announce(estate, FAILED)
-    monkeypatch.setattr(delivering, "FIRST_WAIT", timedelta(0))
+    announce(tenant, FAILED)
+    monkeypatch.setattr(delivery, "FIRST_WAIT", timedelta(0))
 
     def one_round():
         courier = Courier()
-        assert courier.step(estate)
+        assert courier.step(tenant)
         courier.wait(120)
         return [(each["status"], each["problem"] or "") for each in deliveries(offline).values()]
 
@@ -128,46 +128,46 @@ def test_a_failure_is_shown_tried_again_and_at_last_given_up(offline, estate, ho
         use(monkeypatch, box.settings())
         assert [status for status, _problem in one_round()] == ["sent", "failed", "failed", "sent", *2 * ["pending"]]
     assert len(box.received) == len(hook.at("/s3cr3t-t0ken")) == 1
-    monkeypatch.setattr(delivering, "TRIED_FOR", timedelta(0))
+    monkeypatch.setattr(delivery, "TRIED_FOR", timedelta(0))
     one_round()
-    assert outbox_of(estate).unsent(datetime.now(UTC) - timedelta(1)) == {"pending": 0, "failed": 4}
+    assert outbox_of(tenant).unsent(datetime.now(UTC) - timedelta(1)) == {"pending": 0, "failed": 4}
     stored = b"".join(file.read_bytes() for file in (offline.root / ".lumo").glob("catalog.sqlite*"))
     assert "s3cr3t" not in log.getvalue() + offline.text("alert", "list") + stored.decode(errors="replace")
-    outbox_of(estate).forget(datetime.now(UTC))
+    outbox_of(tenant).forget(datetime.now(UTC))
     assert offline("alert", "list")["results"] == []
 
 
-def test_tries_are_ever_further_apart(offline, estate):
+def test_tries_are_ever_further_apart(offline, tenant):
     scheduled(offline, sendmail_error=True, sendmail_emails="a@example.com")
-    announce(estate, FAILED)
-    outbox = outbox_of(estate)
+    announce(tenant, FAILED)
+    outbox = outbox_of(tenant)
     for seconds in (10, 20, 40, 80, 160, 320, 640, 900, 900):
         [due] = outbox.due(datetime.now(UTC) + timedelta(1))
         assert outbox.claim(due, before := datetime.now(UTC))
         assert not outbox.claim(due, before)
-        delivering._try(estate, due)
+        delivery._try(tenant, due)
         assert before <= outbox.latest(1)[0].deliveries[0].at - timedelta(seconds=seconds) <= datetime.now(UTC)
 
 
 def test_a_receiver_that_hangs_holds_up_no_other_and_two_servers_send_once(tmp_path, catalog, hook, monkeypatch):
-    monkeypatch.setattr(notifying, "TIMEOUT", 600)
+    monkeypatch.setattr(services, "TIMEOUT", 600)
     project = Project(tmp_path / "work", catalog=catalog)
     scheduled(project, notify=[f"{hook.url}/hang", f"{hook.url}/quick"])
     with closing(Site(project.root / ".lumo")) as one, closing(Site(project.root / ".lumo")) as two:
-        servers = [(Courier(), Estates(site, project.root).get(TENANT)) for site in (one, two)]
+        servers = [(Courier(), TenantStates(site, project.root).get(TENANT)) for site in (one, two)]
         for count in range(20):
             announce(servers[0][1], FAILED._replace(once=str(count), subject=f"{count:02}"))
 
         def reached(path):
-            for courier, estate in servers:
-                courier.step(estate)
+            for courier, tenant in servers:
+                courier.step(tenant)
             return len(hook.at(path)) >= 20
 
         wait_until(lambda: reached("/quick"))
         assert not hook.at("/hang")
         hook.release.set()
         wait_until(lambda: reached("/hang"))
-        for courier, _estate in servers:
+        for courier, _tenant in servers:
             courier.wait(120)
     for path in ("/quick", "/hang"):
         assert sorted(each["title"] for each in hook.at(path)) == [f"{count:02}" for count in range(20)]
@@ -187,9 +187,9 @@ def test_a_receiver_that_hangs_holds_up_no_other_and_two_servers_send_once(tmp_p
 )
 def test_a_tenants_url_cannot_use_the_servers_machine(url, tmp_path):
     url = url.replace("FILE", (tmp_path / "own.json").as_posix())
-    assert notifying.settings_of(url, trusted=True)
+    assert services.settings_of(url, trusted=True)
     with pytest.raises(RefusedError, match="server"):
-        notifying.settings_of(url, trusted=False)
+        services.settings_of(url, trusted=False)
 
 
 def test_a_variable_is_escaped_unless_it_opens_the_url_or_is_raw():

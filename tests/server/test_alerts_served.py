@@ -8,12 +8,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from comporta.api.agents import AgentHealth
+from comporta.catalog.schema.schedules import schedule_clocks
 from comporta.catalog.site import Site
-from comporta.catalog.tables.schedules import schedule_clocks
 from comporta.tenant.agents.embedded import EmbeddedAgents
-from comporta.tenant.alerts.raising import outbox_of
+from comporta.tenant.alerts.announce import outbox_of
 from comporta.tenant.alerts.silence import Listener
-from comporta.tenant.estates import Estates
+from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, Project
 from tests.support.receivers import Webhook, mail_server
 from tests.support.server import serving
@@ -90,12 +90,12 @@ def test_each_silence_is_told_once_and_only_if_the_server_was_listening(offline,
     agents = [AgentHealth(id=id, **usual | each) for id, each in enumerate(unusual, 2)]
     monkeypatch.setattr(EmbeddedAgents, "health", lambda _self: agents)
     with closing(Site(offline.root / ".lumo")) as site:
-        estate, listener = Estates(site, offline.root).get(TENANT), Listener(timedelta(minutes=5))
+        tenant, listener = TenantStates(site, offline.root).get(TENANT), Listener(timedelta(minutes=5))
 
         def told_after(first, last):
             for seconds in range(first * 60, last * 60 + 1, 20):
-                listener.step(estate, start + timedelta(seconds=seconds))
-            return len(outbox_of(estate).latest(10))
+                listener.step(tenant, start + timedelta(seconds=seconds))
+            return len(outbox_of(tenant).latest(10))
 
         assert told_after(0, 4) == 0
         # The server was frozen in between.

@@ -14,19 +14,19 @@ import sqlalchemy as sa
 from cryptography.fernet import Fernet
 
 from comporta.api.runs import RunRequest, Watch
-from comporta.catalog.copying import PASSING
-from comporta.catalog.outbox import Alert
-from comporta.catalog.schema import all_tables
+from comporta.catalog.alerts import Alert
+from comporta.catalog.backups import PASSING
+from comporta.catalog.migrate import all_tables
+from comporta.catalog.schema.access import tokens
+from comporta.catalog.schema.alerts import alerts
 from comporta.catalog.site import Site
-from comporta.catalog.tables.access import tokens
-from comporta.catalog.tables.alerts import alerts
 from comporta.client.tenant import RemoteTenant
 from comporta.model.refs import Ref
-from comporta.tenant import committing
-from comporta.tenant.alerts.raising import announce, outbox_of
-from comporta.tenant.backups import taking
-from comporta.tenant.estates import Estates
-from comporta.tenant.starting import submit
+from comporta.tenant.alerts.announce import announce, outbox_of
+from comporta.tenant.backups import backup as taking
+from comporta.tenant.runs import commit as committing
+from comporta.tenant.runs.queue import submit
+from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, invoke
 from tests.support.server import Server
 from tests.support.source import Database, wait_until
@@ -75,7 +75,7 @@ def test_a_site_moves_to_the_other_kind_of_catalog_and_goes_on(either, erp, cata
     last = either.run()["jobId"]
     token = Server(either).user("viewer")
     with site_of(either) as site:
-        announce(Estates(site, either.root).get(TENANT), Alert("gone", "failed", "s", "b"))
+        announce(TenantStates(site, either.root).get(TENANT), Alert("gone", "failed", "s", "b"))
         with site.database.write() as connection:
             connection.execute(alerts.delete())
     before = contents(either)
@@ -102,8 +102,8 @@ def test_a_site_moves_to_the_other_kind_of_catalog_and_goes_on(either, erp, cata
         assert (record["status"], record["inserted"], record["missing"]) == ("succeeded", 2, None)
         assert twin.rows("ID", "WORD") == [(1, "sesame"), (2, "sesame"), (3, "sesame")]
         with site_of(twin) as site:
-            announce(estate := Estates(site, twin.root).get(TENANT), Alert("new", "failed", "s", "b"))
-            assert [each.id for each in outbox_of(estate).latest(5)] == [2]
+            announce(tenant := TenantStates(site, twin.root).get(TENANT), Alert("new", "failed", "s", "b"))
+            assert [each.id for each in outbox_of(tenant).latest(5)] == [2]
 
 
 def test_backups_under_loads_and_vacuums_agree_with_their_catalogs(either, tmp_path):
@@ -182,11 +182,11 @@ def test_a_backup_waits_for_a_commit_and_outlives_the_next_vacuum(offline, tmp_p
 def test_open_runs_are_queued_again_or_closed(offline, tmp_path):
     offline.ready("SELECT 1 AS id")
     with site_of(offline) as site:
-        estate = Estates(site, offline.root).get(TENANT)
-        with estate.work() as (holder, _bench), holder.hold([Ref("flow", 1)]):
-            taken = submit(estate, RunRequest(flow_id=1))
-            estate.catalog.runs.claim(taken.job_id, holder.name)
-            estate.catalog.runs.open(taken, holder.name)
+        tenant = TenantStates(site, offline.root).get(TENANT)
+        with tenant.work() as (holder, _runtime), holder.hold([Ref("flow", 1)]):
+            taken = submit(tenant, RunRequest(flow_id=1))
+            tenant.catalog.runs.claim(taken.job_id, holder.name)
+            tenant.catalog.runs.open(taken, holder.name)
             offline("backup", tmp_path / "backup")
     twin = restored(offline, tmp_path / "backup", tmp_path / "twin")
     assert (twin.report["queuedRuns"], twin.report["closedRuns"]) == (1, 1)

@@ -9,7 +9,7 @@ import pytest
 
 from comporta.api.desks import Publishing
 from comporta.api.runs import RunRequest, Watch
-from comporta.library.opening import open_checkout
+from comporta.library.connect import open_checkout
 from comporta.model.refs import Ref
 from tests.support.desks import change, edit, file_of, published, unsettled
 from tests.support.project import finish, sink, warned
@@ -83,7 +83,7 @@ def test_a_publish_waits_for_the_originals_lease(offline):
     offline("push")
     with open_checkout(offline.root, None) as checkout, ThreadPoolExecutor() as pool:
         tenant, waiting = checkout.tenant, Event()
-        with tenant.estate.work() as (holder, _bench), holder.hold([Ref("flow", 1)]):
+        with tenant.state.work() as (holder, _runtime), holder.hold([Ref("flow", 1)]):
             watch = Watch(lambda progress: progress.step == "waiting" and waiting.set())
             done = pool.submit(tenant.desks.publish, 2, Publishing(desk_id=1), watch)
             assert waiting.wait(120)

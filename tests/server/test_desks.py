@@ -4,7 +4,7 @@ import pytest
 
 from comporta.api.desks import Publishing
 from comporta.api.runs import Watch
-from comporta.library.opening import open_checkout
+from comporta.library.connect import open_checkout
 from comporta.model.errors import ConflictError
 from tests.support.desks import NEW_ROWS, body_of, change, edit, file_of, publish, published, unsettled
 from tests.support.project import counts, node, sink, warned

@@ -11,13 +11,14 @@ from fastapi import Response
 from prometheus_client.parser import text_string_to_metric_families
 
 from comporta.api.records import RunRecord
-from comporta.catalog.figures import note_run
-from comporta.catalog.outbox import Alert
+from comporta.catalog.alerts import Alert
+from comporta.catalog.runs.figures import note_run
 from comporta.catalog.site import Site, TenantRow
-from comporta.server import monitoring, services
-from comporta.tenant.alerts.raising import announce
-from comporta.tenant.estates import Estates
-from comporta.tenant.freshness import freshness
+from comporta.server import health as monitoring
+from comporta.server import services
+from comporta.tenant.alerts.announce import announce
+from comporta.tenant.tables.freshness import freshness
+from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, Project
 from tests.support.server import Server
 from tests.support.source import Database, wait_until
@@ -25,7 +26,7 @@ from tests.support.source import Database, wait_until
 
 def fresh(project):
     with closing(Site(project.root / ".lumo")) as site:
-        [found] = freshness(Estates(site, project.root).get(TENANT))
+        [found] = freshness(TenantStates(site, project.root).get(TENANT))
     return found.loaded_when, found.changed_when, found.rows
 
 
@@ -79,8 +80,8 @@ def test_metrics_show_the_callers_tenants_only(offline):
     record = offline.run()
     offline.run(flow=2, code=9)
     with closing(Site(offline.root / ".lumo")) as site:
-        (estates := Estates(site, offline.root)).found(TenantRow(8, "other", "UTC", False))
-        announce(estates.get(TENANT), Alert("one", "failed", "s", "b", 1))
+        (tenants := TenantStates(site, offline.root)).found(TenantRow(8, "other", "UTC", False))
+        announce(tenants.get(TENANT), Alert("one", "failed", "s", "b", 1))
     with Server(offline) as server:
         token, stranger = server.user("viewer"), server.user("viewer", tenant=8)
         assert server.client(None, "").get("/metrics").status_code == 401
@@ -130,7 +131,7 @@ def test_health_follows_the_catalog(tmp_path, postgres_port):
 
 def test_health_follows_the_folder_and_the_loops(offline, monkeypatch):
     def failing():
-        checks = monitoring.health(estates, response := Response()).as_json()
+        checks = monitoring.health(tenants, response := Response()).as_json()
         assert response.status_code == (200 if checks.pop("status") == "ok" else 503)
         return [name for name, check in checks.items() if check == "failing"]
 
@@ -139,8 +140,8 @@ def test_health_follows_the_folder_and_the_loops(offline, monkeypatch):
 
     monkeypatch.setattr(services, "STALLED_AFTER", 0.05)
     with closing(Site(offline.root / ".lumo")) as site:
-        estates, free = Estates(site, offline.root), threading.Event()
-        with services.repeating(estates, lambda _estate: free.wait(), 3600):
+        tenants, free = TenantStates(site, offline.root), threading.Event()
+        with services.repeating(tenants, lambda _tenant: free.wait(), 3600):
             wait_until(lambda: failing() == ["loops"])
             free.set()
             wait_until(lambda: not failing())

@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from comporta.api.runs import RunRequest, Watch
-from comporta.tenant import starting
-from comporta.tenant.flow_states import flow_states
+from comporta.tenant.runs import queue
 from comporta.tenant.schedules.proof_choice import Candidate, Turn, choose
 from comporta.tenant.schedules.reconciler import Reconciler
+from comporta.tenant.screens.flow_states import flow_states
 from tests.server.test_scheduler import DAY, HOUR, MINUTE, Rig, at
 from tests.support.project import ZONE
 
@@ -122,7 +122,7 @@ def rig(either, erp):
 
 
 def queued(rig):
-    return [flow for _run, flow, _agent, _queued in rig.estate.catalog.runs.line_up()]
+    return [flow for _run, flow, _agent, _queued in rig.tenant.catalog.runs.line_up()]
 
 
 def test_servers_mend_scheduled_flows_one_at_a_time_and_tell_of_failures_once(rig, erp):
@@ -130,10 +130,10 @@ def test_servers_mend_scheduled_flows_one_at_a_time_and_tell_of_failures_once(ri
 
     def turn(after):
         for server in (*servers, Reconciler()):
-            server.step(rig.estate, datetime.now(UTC) + after)
+            server.step(rig.tenant, datetime.now(UTC) + after)
         started = queued(rig)
-        for run, *_rest in rig.estate.catalog.runs.line_up():
-            starting.take_up(rig.estate, run, Watch(), threading.Event())
+        for run, *_rest in rig.tenant.catalog.runs.line_up():
+            queue.take_up(rig.tenant, run, Watch(), threading.Event())
         return started
 
     erp("UPDATE t SET v = 11 WHERE id = 1")
@@ -165,7 +165,7 @@ def test_servers_mend_scheduled_flows_one_at_a_time_and_tell_of_failures_once(ri
     erp("ALTER TABLE gone RENAME TO t")
     project.run()
     project.run("Total", flow=2)
-    troubles = {each.flow_id: [one.action for one in each.troubles] for each in flow_states(rig.estate)}
+    troubles = {each.flow_id: [one.action for one in each.troubles] for each in flow_states(rig.tenant)}
     assert troubles == {1: ["reconcile"], 2: [], 3: [], 4: []}
 
     project("table", "truncate", "table:1")
@@ -174,11 +174,11 @@ def test_servers_mend_scheduled_flows_one_at_a_time_and_tell_of_failures_once(ri
 
 def test_a_reconcile_gives_way_to_a_load_that_has_waited_long(rig):
     server, now = Reconciler(), datetime.now(UTC)
-    server.step(rig.estate, now + 2 * MINUTE)
-    [(reconcile, *_rest)] = rig.estate.catalog.runs.line_up()
-    load = starting.submit(rig.estate, RunRequest(flow_id=1), starting.Origin(1, "a firing"))
-    server.step(rig.estate, now + 5 * MINUTE)
+    server.step(rig.tenant, now + 2 * MINUTE)
+    [(reconcile, *_rest)] = rig.tenant.catalog.runs.line_up()
+    load = queue.submit(rig.tenant, RunRequest(flow_id=1), queue.Origin(1, "a firing"))
+    server.step(rig.tenant, now + 5 * MINUTE)
     assert queued(rig) == [1, 1]
-    server.step(rig.estate, now + 12 * MINUTE)
-    assert rig.estate.catalog.history.find(reconcile).status == "cancelled"
+    server.step(rig.tenant, now + 12 * MINUTE)
+    assert rig.tenant.catalog.history.find(reconcile).status == "cancelled"
     assert f"run {load.job_id} had waited" in rig.project.text("flow", "logs", "flow:1", "--job", reconcile)

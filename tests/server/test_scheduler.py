@@ -12,16 +12,16 @@ from deltalake import DeltaTable
 
 from comporta.api.access import Actor
 from comporta.api.runs import RunRequest, Watch
+from comporta.catalog.schema.alerts import alerts
 from comporta.catalog.site import Site
-from comporta.catalog.tables.alerts import alerts
 from comporta.model.refs import Ref
-from comporta.tenant import following, starting
-from comporta.tenant.estates import Estates
-from comporta.tenant.foreman import Foreman
-from comporta.tenant.schedules import asking, looking, notices, stores
-from comporta.tenant.schedules.polling import Poller
+from comporta.tenant.runs import queue, wait
+from comporta.tenant.runs.worker import QueueWorker
+from comporta.tenant.schedules import notices, requests, status, stores
+from comporta.tenant.schedules.poller import Poller
 from comporta.tenant.schedules.scheduler import advance_ready, fire_due
-from comporta.tenant.schedules.standing import states
+from comporta.tenant.schedules.status import states
+from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, ZONE, Project, node
 from tests.support.source import Database, wait_until
 
@@ -34,9 +34,9 @@ def at(text):
     return datetime.fromisoformat(text).replace(tzinfo=ZoneInfo(ZONE)).astimezone(UTC)
 
 
-def tick(estate, now):
-    fire_due(estate, now)
-    advance_ready(estate, now)
+def tick(tenant, now):
+    fire_due(tenant, now)
+    advance_ready(tenant, now)
 
 
 class Rig:
@@ -44,7 +44,7 @@ class Rig:
 
     def __init__(self, project):
         self.project, self.site = project, Site(project.root / ".lumo")
-        self.estate = Estates(self.site, project.root).get(TENANT)
+        self.tenant = TenantStates(self.site, project.root).get(TENANT)
 
     def close(self):
         self.site.close()
@@ -56,20 +56,20 @@ class Rig:
 
     def settle(self, now):
         """Until no firing has anything left to do."""
-        tick(self.estate, now)
-        while line := self.estate.catalog.runs.line_up():
-            starting.take_up(self.estate, line[0][0], Watch(), threading.Event())
-            tick(self.estate, now)
-        if stores.firings(self.estate).ready():
+        tick(self.tenant, now)
+        while line := self.tenant.catalog.runs.line_up():
+            queue.take_up(self.tenant, line[0][0], Watch(), threading.Event())
+            tick(self.tenant, now)
+        if stores.firings(self.tenant).ready():
             self.settle(now)
 
     def poll(self, now):
-        fire_due(self.estate, now)
-        (poller := Poller()).step(self.estate, now)
+        fire_due(self.tenant, now)
+        (poller := Poller()).step(self.tenant, now)
         poller.wait(120)
 
     def firings(self, id=1):
-        return looking.firings(self.estate, id, 500, None)[::-1]
+        return status.firings(self.tenant, id, 500, None)[::-1]
 
     def alerts(self):
         with self.site.database.read() as connection:
@@ -99,7 +99,7 @@ def test_downtime_gives_one_late_catch_up(either):
     with closing(Rig(either)) as rig:
         rig.schedule({"type": "Week", "period": 0, "start_when": "03:00"})
         rig.settle(at("2024-06-02T02:59"))
-        assert states(rig.estate, at("2024-06-02T03:05"))[0].overdue
+        assert states(rig.tenant, at("2024-06-02T03:05"))[0].overdue
         for moment in ("2024-06-02T03:10", "2024-06-02T03:11", "2024-06-08T23:00"):
             rig.settle(at(moment))
         [firing] = rig.firings()
@@ -107,7 +107,7 @@ def test_downtime_gives_one_late_catch_up(either):
         assert (firing.due_when, firing.fired_when) == (at("2024-06-02T03:00"), at("2024-06-02T03:10"))
         assert "It was late: it fired at 2024-06-02 03:10:00." in either.text("schedule", "logs", "schedule:1")
         assert [each.event for each in rig.alerts()] == ["missed"]
-        [state] = states(rig.estate, at("2024-06-08T23:00"))
+        [state] = states(rig.tenant, at("2024-06-08T23:00"))
         assert (state.next_when, state.overdue, state.last.late) == (at("2024-06-09T03:00"), False, True)
         rig.settle(at("2024-08-01T00:00"))
         assert (len(rig.firings()), len(either("flow", "logs", "flow:1")["lista"])) == (2, 2)
@@ -119,7 +119,7 @@ def test_only_time_since_the_triggers_were_last_set_is_caught_up(rig, monkeypatc
     class Moved(datetime):
         now = staticmethod(lambda _zone: clock[0])
 
-    monkeypatch.setattr("comporta.catalog.resources.datetime", Moved)
+    monkeypatch.setattr("comporta.catalog.resources.bodies.datetime", Moved)
     for id in (2, 3, 4, 5):
         rig.schedule(DAILY, id=id)
     rig.settle(clock[0])
@@ -153,10 +153,10 @@ def test_firings_do_not_pile_up_behind_a_slow_run(rig):
     rig.schedule(EACH_MINUTE)
     start = at("2024-06-01T00:00:30")
     for step in range(8):
-        tick(rig.estate, start + step * MINUTE)
+        tick(rig.tenant, start + step * MINUTE)
     assert [(each.status, each.coalesced) for each in rig.firings()] == [("running", 0), ("queued", 5)]
-    assert asking.fire(rig.estate, 1).id == rig.firings()[1].id
-    assert len(rig.estate.catalog.runs.line_up()) == 1
+    assert requests.fire(rig.tenant, 1).id == rig.firings()[1].id
+    assert len(rig.tenant.catalog.runs.line_up()) == 1
     rig.settle(start + 7 * MINUTE)
     assert [each.status for each in rig.firings()] == ["succeeded"] * 2
     assert [(each.event, each.subject) for each in rig.alerts()] == [("missed", "schedule_1 (schedule:1) is behind")]
@@ -181,20 +181,20 @@ def test_what_follows_a_failure_a_cancel_a_pause_and_a_removal(rig):
 
     rig.schedule(EACH_MINUTE, flows=[1, 1])
     for step in (2, 3):
-        tick(rig.estate, now + step * MINUTE)
-    following.ask_to_stop(rig.estate, 1, None)
+        tick(rig.tenant, now + step * MINUTE)
+    wait.ask_to_stop(rig.tenant, 1, None)
     project("schedule", "pause", "schedule:1")
     rig.settle(now + 4 * MINUTE)
     _first, cancelled, paused = rig.firings()
     assert (cancelled.status, [step.status for step in cancelled.steps]) == ("cancelled", ["cancelled", "skipped"])
     assert (paused.status, paused.message) == ("cancelled", "The schedule was paused.")
 
-    id = asking.fire(rig.estate, 1).id
-    tick(rig.estate, now + 5 * MINUTE)
+    id = requests.fire(rig.tenant, 1).id
+    tick(rig.tenant, now + 5 * MINUTE)
     project("rm", "schedule:1")
     rig.settle(now + 5 * MINUTE)
-    assert [step.status for step in looking.firing(rig.estate, id).steps] == ["succeeded", "skipped"]
-    assert (len(rig.alerts()), stores.clocks(rig.estate).all()) == (1, {})
+    assert [step.status for step in status.firing(rig.tenant, id).steps] == ["succeeded", "skipped"]
+    assert (len(rig.alerts()), stores.clocks(rig.tenant).all()) == (1, {})
 
 
 def test_a_sweep_waits_for_its_flows_load_and_a_refused_one_heads_the_alert(offline):
@@ -205,16 +205,16 @@ def test_a_sweep_waits_for_its_flows_load_and_a_refused_one_heads_the_alert(offl
         rig.schedule(DAILY, sendmail_success=True, sendmail_emails="etl@example.com")
         rig.schedule({**DAILY, "start_when": "03:01"}, id=2, flows=[{"flow_etl_id": 1, "context": "KeySweep"}])
         for moment in ("02:00", "03:00", "03:01"):
-            tick(rig.estate, at(f"2024-06-01T{moment}"))
-        foreman = Foreman()
-        wait_until(lambda: foreman.step(rig.estate) or not rig.estate.catalog.runs.line_up())
-        foreman.stop()
-        swept, loaded = rig.estate.catalog.history.latest(1, 2)
+            tick(rig.tenant, at(f"2024-06-01T{moment}"))
+        worker = QueueWorker()
+        wait_until(lambda: worker.step(rig.tenant) or not rig.tenant.catalog.runs.line_up())
+        worker.stop()
+        swept, loaded = rig.tenant.catalog.history.latest(1, 2)
         assert (loaded.action, swept.action, swept.status) == ("load", "sweep", "succeeded")
         assert "0 of 5" in swept.message
         offline.duck("DELETE FROM t")
         rig.settle(at("2024-06-01T03:02"))
-        asking.fire(rig.estate, 2)
+        requests.fire(rig.tenant, 2)
         rig.settle(at("2024-06-01T03:02"))
         assert [(each.event, each.subject) for each in rig.alerts()] == [
             ("succeeded", "schedule_1 (schedule:1) succeeded"),
@@ -228,7 +228,7 @@ def test_a_kill_at_any_write_of_a_firing_repeats_no_run_and_loses_no_alert(rig, 
         pass
 
     rig.schedule(EACH_MINUTE, flows=[1, 9, 1])
-    store, fates = type(stores.firings(rig.estate)), []
+    store, fates = type(stores.firings(rig.tenant)), []
     save = store.save
 
     def dying(*arguments):
@@ -243,14 +243,14 @@ def test_a_kill_at_any_write_of_a_firing_repeats_no_run_and_loses_no_alert(rig, 
         try:
             rig.settle(now + MINUTE)
         except Killed:
-            rig.estate = Estates(rig.site, rig.project.root).get(TENANT)
+            rig.tenant = TenantStates(rig.site, rig.project.root).get(TENANT)
     assert fates.count(0) >= 6
     assert [step.job_id for step in rig.firings()[0].steps] == [1, None, 2]
-    assert (len(rig.estate.catalog.history.latest(1, 9)), len(rig.alerts())) == (2, 1)
+    assert (len(rig.tenant.catalog.history.latest(1, 9)), len(rig.alerts())) == (2, 1)
 
 
 def test_old_firings_are_pruned(rig, monkeypatch):
-    monkeypatch.setattr("comporta.catalog.firings.KEPT", 3)
+    monkeypatch.setattr("comporta.catalog.schedules.firings.KEPT", 3)
     rig.schedule(EACH_MINUTE, flows=[9])
     for step in range(7):
         rig.settle(at("2024-06-01T00:00:30") + step * MINUTE)
@@ -261,17 +261,17 @@ def test_a_firing_tells_nothing_of_anothers_draft(rig):
     ana, rui = (Actor(id=id, name=name, role="editor") for id, name in ((1, "ana"), (2, "rui")))
     rig.project.flow("SELECT * FROM layoffs", nome="layoffs")
     rig.schedule(EACH_MINUTE)
-    resources, schedule = rig.estate.catalog.resources, Ref("schedule", 1)
-    resources.write({schedule: rig.estate.stored()[schedule].body}, {Ref("flow", 1): {"criado_por": ana.id}}, rui)
+    resources, schedule = rig.tenant.catalog.resources, Ref("schedule", 1)
+    resources.write({schedule: rig.tenant.stored()[schedule].body}, {Ref("flow", 1): {"criado_por": ana.id}}, rui)
     for step in (0, 1):
         rig.settle(at("2024-06-01T00:00:30") + step * MINUTE)
-    assert "layoffs" in str(looking.firing(replace(rig.estate, actor=ana), 1))
-    as_rui = replace(rig.estate, actor=rui)
-    seen = [looking.firing(as_rui, 1), looking.firings(as_rui, 1, 9, None), states(as_rui), rig.alerts()]
+    assert "layoffs" in str(status.firing(replace(rig.tenant, actor=ana), 1))
+    as_rui = replace(rig.tenant, actor=rui)
+    seen = [status.firing(as_rui, 1), status.firings(as_rui, 1, 9, None), states(as_rui), rig.alerts()]
     assert "layoffs" not in str(seen)
     assert "flow:1: failed" in rig.alerts()[0].body
     with pytest.raises(Exception, match="another user's draft"):
-        asking.fire(as_rui, 1)
+        requests.fire(as_rui, 1)
 
 
 def cdc(sql, **config):
@@ -288,14 +288,14 @@ def test_cdc_loses_no_change(either, erp):
         def later(passed, settle=True):
             nonlocal now
             rig.poll(now := now + passed)
-            (rig.settle if settle else lambda now: tick(rig.estate, now))(now)
+            (rig.settle if settle else lambda now: tick(rig.tenant, now))(now)
             return [each.status for each in rig.firings()]
 
         assert later(SECOND) == later(HOUR) == ["succeeded"]
         erp("INSERT INTO t VALUES (2)")
         assert later(5 * SECOND) == ["succeeded"]
         assert later(HOUR, settle=False)[1:] == ["running"]
-        starting.take_up(rig.estate, rig.firings()[1].steps[0].job_id, Watch(), threading.Event())
+        queue.take_up(rig.tenant, rig.firings()[1].steps[0].job_id, Watch(), threading.Event())
         erp("INSERT INTO t VALUES (3)")
         assert later(HOUR) == ["succeeded"] * 3
         assert either.ids() == [1, 2, 3]
@@ -331,11 +331,11 @@ def test_a_failing_poll_is_told_once_for_each_outage_and_taken_by_one_server(pro
         assert "more than one value" in project.text("schedule", "status")
 
         rig.schedule(cdc("SELECT 1 FROM pg_sleep(600)", timeout_seconds=1))
-        fire_due(rig.estate, now := now + DAY)
-        (one := Poller()).step(rig.estate, now)
-        assert stores.polls(rig.estate).due(now + 10 * SECOND) == []
+        fire_due(rig.tenant, now := now + DAY)
+        (one := Poller()).step(rig.tenant, now)
+        assert stores.polls(rig.tenant).due(now + 10 * SECOND) == []
         one.wait(120)
-        assert "no answer came within 1 s" in states(rig.estate)[0].poll_failure
+        assert "no answer came within 1 s" in states(rig.tenant)[0].poll_failure
         wait_until(lambda: not erp.visitors())
 
 
@@ -344,23 +344,23 @@ def test_a_firing_that_never_ends_keeps_nothing_untold(rig):
     rig.schedule(DAILY, flows=(2, 1))
     start = at("2024-06-01T03:00")
     for now in (start - MINUTE, start):
-        tick(rig.estate, now)
-    starting.take_up(rig.estate, rig.estate.catalog.runs.line_up()[0][0], Watch(), threading.Event())
+        tick(rig.tenant, now)
+    queue.take_up(rig.tenant, rig.tenant.catalog.runs.line_up()[0][0], Watch(), threading.Event())
     told = []
     for now in (start + MINUTE, start + HOUR, start + DAY, start + DAY + HOUR, start + DAY + 2 * HOUR):
-        tick(rig.estate, now)
-        notices.stalled(rig.estate, now)
+        tick(rig.tenant, now)
+        notices.stalled(rig.tenant, now)
         told.append([each.event for each in rig.alerts()])
     assert told == [[], ["failed"], ["failed"], ["failed", "missed"], ["failed", "missed"]]
 
 
 def test_a_queued_undo_spares_a_later_run(rig):
     rig.project.run()
-    undo = starting.submit(rig.estate, RunRequest(flow_id=1, action="undo")).job_id
+    undo = queue.submit(rig.tenant, RunRequest(flow_id=1, action="undo")).job_id
     rig.project.edit("flow", "SELECT 1", "SELECT 2")
     rig.project.run(None, "--push")
-    starting.take_up(rig.estate, undo, Watch(), threading.Event())
-    assert "after this undo was asked for" in rig.estate.catalog.history.find(undo).message
+    queue.take_up(rig.tenant, undo, Watch(), threading.Event())
+    assert "after this undo was asked for" in rig.tenant.catalog.history.find(undo).message
     assert rig.project.ids() == [2]
 
 
@@ -381,6 +381,6 @@ def test_a_run_cut_off_from_its_catalog_in_mid_commit_is_not_taken_for_dead(tmp_
 
         monkeypatch.setattr(DeltaTable, "create_write_transaction", cut_and_write)
         with closing(Rig(project)) as rig:
-            run = starting.submit(rig.estate, RunRequest(flow_id=1)).job_id
-            starting.take_up(rig.estate, run, Watch(), threading.Event())
+            run = queue.submit(rig.tenant, RunRequest(flow_id=1)).job_id
+            queue.take_up(rig.tenant, run, Watch(), threading.Event())
         assert (project("flow", "status", "flow:1")["success"], project.ids()) == (True, [1, 2])

@@ -146,7 +146,9 @@ def test_two_servers_on_one_catalog_fire_each_schedule_once(tmp_path, erp, postg
         project.save("schedule", 5, triggers=[polled], flows=entries(2))
         with pytest.MonkeyPatch.context() as patch:
             before = soon - timedelta(seconds=3)
-            patch.setattr("comporta.catalog.resources.datetime", type("Stopped", (), {"now": lambda _zone: before}))
+            patch.setattr(
+                "comporta.catalog.resources.bodies.datetime", type("Stopped", (), {"now": lambda _zone: before})
+            )
             project("push")
         wait_until(lambda: all(each["last"] for each in one.api.get("/schedules").json()), 180)
         erp("UPDATE gate SET id = 2")

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from comporta.api.cancellation import Cancellation
-from comporta.columnar.workbench import Workbench
+from comporta.columnar.runtime import Runtime
 from comporta.engine.context import Context
 from comporta.model.errors import SourceError
 from comporta.sources.source import Source
@@ -20,8 +20,8 @@ from tests.support.project import Project, node
 
 
 def visit(home, password=None, **terms):
-    bench = Workbench(ZoneInfo("America/Sao_Paulo"), home, Cancellation())
-    return replace(FullVisit("erp", password, None, home, bench), **terms)
+    runtime = Runtime(ZoneInfo("America/Sao_Paulo"), home, Cancellation())
+    return replace(FullVisit("erp", password, None, home, runtime), **terms)
 
 
 def ids(connection, sql="SELECT id FROM late"):

@@ -93,7 +93,7 @@ class TestServer(SourceSuite):
     def specimen(self):
         config = json.loads(os.environ["TEST_INFORMIX"])
         password = config.pop("password", None)
-        link = InformixLink(Config(**config), SimpleNamespace(password=password, bench=SimpleNamespace(zone=None)))
+        link = InformixLink(Config(**config), SimpleNamespace(password=password, runtime=SimpleNamespace(zone=None)))
         with closing(link.connect()) as connection:
             connection.execute("EXECUTE PROCEDURE IFX_ALLOW_NEWLINE('t')")
             yield Specimen(

@@ -13,7 +13,7 @@ import pytest
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.runs import Watch
-from comporta.columnar.workbench import Workbench
+from comporta.columnar.runtime import Runtime
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.sources.mysql.source import SOURCE, Config
 from comporta.sources.visit import FullVisit
@@ -92,8 +92,8 @@ class Reader:
         self.home, self.warnings = home, {}
 
     def connect(self, server, **changes):
-        bench = Workbench(ZoneInfo("America/Sao_Paulo"), self.home, Cancellation())
-        visit = FullVisit("erp", PASSWORD, None, self.home, bench, self.warnings.__setitem__)
+        runtime = Runtime(ZoneInfo("America/Sao_Paulo"), self.home, Cancellation())
+        visit = FullVisit("erp", PASSWORD, None, self.home, runtime, self.warnings.__setitem__)
         return SOURCE.connect(Config(**server.config | changes), visit)
 
     def __call__(self, server, sql, **changes):

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from comporta.api.cancellation import Cancellation
-from comporta.columnar.workbench import Workbench
+from comporta.columnar.runtime import Runtime
 from comporta.model.contexts import Window
 from comporta.model.errors import ComportaError
 from comporta.model.sql.tokens import Dialect
@@ -18,7 +18,7 @@ from tests.sources import snapshots
 @pytest.mark.parametrize(("timeout", "words"), [(None, "cancelled"), (0.01, "Timeout")])
 def test_a_stopped_query_fails_also_if_its_driver_just_ends_the_rows(tmp_path, timeout, words, quietly):
     cancellation, stopped = Cancellation(), threading.Event()
-    visit = FullVisit("erp", None, timeout, tmp_path, Workbench(ZoneInfo("UTC"), tmp_path, cancellation))
+    visit = FullVisit("erp", None, timeout, tmp_path, Runtime(ZoneInfo("UTC"), tmp_path, cancellation))
 
     def query():
         if timeout is None:

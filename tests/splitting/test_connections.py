@@ -10,7 +10,7 @@ import pytest
 from comporta.api.cancellation import Cancellation
 from comporta.api.runs import RunRequest, Watch
 from comporta.executors.threads import Threads
-from comporta.library.opening import embedded_tenant
+from comporta.library.connect import embedded_tenant
 from comporta.workspace.folder import WorkspaceFolder
 from tests.splitting.twins import log
 from tests.support.project import node
@@ -138,7 +138,7 @@ def afar(monkeypatch):
 
     monkeypatch.setattr(Threads, "map", twice)
     monkeypatch.setattr(Threads, "remote", True)
-    monkeypatch.setattr("comporta.engine.splitting.Threads", type("Here", (Threads,), {"remote": False}))
+    monkeypatch.setattr("comporta.engine.split.Threads", type("Here", (Threads,), {"remote": False}))
     return results
 
 

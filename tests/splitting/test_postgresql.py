@@ -98,7 +98,7 @@ def test_some_queries_are_read_in_one_piece(project, sql, slices, reason):
 
 
 def test_enough_rows_are_split_unasked_and_arrive_in_order(project, monkeypatch):
-    monkeypatch.setattr("comporta.engine.splitting.FEWEST_ROWS", 50)
+    monkeypatch.setattr("comporta.engine.split.FEWEST_ROWS", 50)
     numbering = [node("next", "SQLProcessor", "source", SQL="SELECT id, row_number() OVER () AS n FROM input")]
     sql = "SELECT id FROM generate_series(100, 1, -1) id ORDER BY id"
     assert "100 rows in 2 ranges of id, 2 at once" in twins(project, sql, slices=None, after=numbering)[1]

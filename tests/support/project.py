@@ -160,8 +160,8 @@ class Project:
 
     def states(self):
         """What the catalog remembers of each writer, by flow and agent."""
+        from comporta.catalog.runs.writers import Writers
         from comporta.catalog.site import Site
-        from comporta.catalog.writers import Writers
 
         with closing(Site(self.root / ".lumo")) as site:
             return Writers(site.database, TENANT).all()

@@ -15,9 +15,9 @@ from pyarrow import fs
 from comporta.api.cancellation import Cancellation
 from comporta.api.files import Folder
 from comporta.columnar.parquet import write_files
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
-from comporta.warehouse import matching
+from comporta.warehouse import matches
 from comporta.warehouse.dense_keys import dense_keys
 from comporta.warehouse.rowset import RowSet
 
@@ -43,14 +43,14 @@ SEEDED = settings(
 
 
 @pytest.fixture
-def bench(tmp_path):
-    return Workbench(ZoneInfo("UTC"), tmp_path, Cancellation())
+def runtime(tmp_path):
+    return Runtime(ZoneInfo("UTC"), tmp_path, Cancellation())
 
 
-def stored(bench, types, files):
+def stored(runtime, types, files):
     """Each row is followed by its number, as N."""
     schema = pa.schema([*((f"K{place}", type) for place, type in enumerate(types)), ("N", pa.int64())])
-    folder, written, count = Folder(fs.LocalFileSystem(), bench.scratch.as_posix()), [], 0
+    folder, written, count = Folder(fs.LocalFileSystem(), runtime.scratch.as_posix()), [], 0
     for rows in files:
         named = [dict(zip(schema.names, (*row, number), strict=True)) for number, row in enumerate(rows, count)]
         written += write_files(Stream(schema, iter([pa.RecordBatch.from_pylist(named, schema)])), folder)
@@ -77,14 +77,14 @@ def two_sets(draw):
 @pytest.mark.parametrize("held", [50_000, 0], ids=["in memory", "DuckDB"])
 @SEEDED
 @given(two_sets())
-def test_equal_rows_are_found(bench, monkeypatch, held, sets):
+def test_equal_rows_are_found(runtime, monkeypatch, held, sets):
     monkeypatch.setattr("comporta.warehouse.few_rows.MOST_ROWS", held)
     types, *sides = sets
-    (rows, others), (mine, theirs) = [stored(bench, types, side) for side in sides], map(compared, sides)
+    (rows, others), (mine, theirs) = [stored(runtime, types, side) for side in sides], map(compared, sides)
     key = rows.schema.names[:-1]
-    assert numbers(matching.found_in(rows, others, key, bench)) == [n for n, row in enumerate(mine) if row in theirs]
-    assert numbers(matching.repeated(rows, key, bench)) == [n for n, row in enumerate(mine) if mine.count(row) > 1]
-    same, also = map(numbers, matching.paired(rows, others, key, bench, unique=False))
+    assert numbers(matches.found_in(rows, others, key, runtime)) == [n for n, row in enumerate(mine) if row in theirs]
+    assert numbers(matches.repeated(rows, key, runtime)) == [n for n, row in enumerate(mine) if mine.count(row) > 1]
+    same, also = map(numbers, matches.paired(rows, others, key, runtime, unique=False))
     assert Counter(mine[number] for number in same) == Counter(mine) & Counter(theirs)
     assert Counter(theirs[number] for number in also) == Counter(mine) & Counter(theirs)
 
@@ -94,10 +94,10 @@ def test_equal_rows_are_found(bench, monkeypatch, held, sets):
     st.sampled_from([0, -1000, -(2**63), 2**63 - 3000]),
     st.lists(st.lists(st.integers(0, 2999), min_size=12, max_size=400), min_size=1, max_size=3),
 )
-def test_whole_numbers_are_found_as_bits(bench, monkeypatch, low, files):
+def test_whole_numbers_are_found_as_bits(runtime, monkeypatch, low, files):
     monkeypatch.setattr("comporta.warehouse.dense_keys._FEWEST_ROWS", 1)
-    others = stored(bench, [pa.int64()], [[(low + step,) for step in steps] for steps in files])
-    rows = stored(bench, [pa.int64()], [[(low + step,) for step in range(3000)], [(None,)]])
+    others = stored(runtime, [pa.int64()], [[(low + step,) for step in steps] for steps in files])
+    rows = stored(runtime, [pa.int64()], [[(low + step,) for step in range(3000)], [(None,)]])
     expected = sorted({step for steps in files for step in steps})
     assert len(dense_keys(others, ["K0"])) == len(expected)
-    assert numbers(matching.found_in(rows, others, ["K0"], bench)) == expected
+    assert numbers(matches.found_in(rows, others, ["K0"], runtime)) == expected

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from comporta.catalog.runs import Runs
+from comporta.catalog.runs.records import Runs
 from comporta.catalog.site import Site
 from tests.support.project import TENANT
 from tests.support.source import wait_until
@@ -111,7 +111,7 @@ def test_a_held_run_shows_its_long_log_and_is_cancelled(served, visit):
     expect(log).to_contain_text("'2024-02-01' < '2024-02-29'")
 
     with closing(Site(served.root / ".lumo")) as site:
-        Runs(site.database, TENANT, site.bell).log(2, *(f"line {n};" for n in range(1, 50_001)))
+        Runs(site.database, TENANT, site.notifier).log(2, *(f"line {n};" for n in range(1, 50_001)))
     expect(log).to_contain_text("line 50000;")
     assert log.locator("time").count() < 100
     user.field("Search the log").fill("LINE 31415;")

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from comporta.library.opening import embedded_tenant
+from comporta.library.connect import embedded_tenant
 from comporta.model.refs import VARIABLES
 from comporta.workspace.folder import WorkspaceFolder
 from tests.web.browsing import PASSWORD
@@ -24,7 +24,7 @@ def test_an_admin_sets_up_variables_an_agent_and_a_user(served, visit):
 
     def secrets():
         with closing(embedded_tenant(WorkspaceFolder.find(served.root))) as tenant:
-            return tenant.estate.catalog.resources.secrets(VARIABLES)
+            return tenant.state.catalog.resources.secrets(VARIABLES)
 
     user.button("New variable").click()
     user.field("Name").fill("RATE")

@@ -6,7 +6,7 @@ import pytest
 
 from comporta.api.jobs import Counting
 from comporta.api.runs import Watch
-from comporta.library.opening import open_checkout
+from comporta.library.connect import open_checkout
 from comporta.model.errors import InvalidError, NotFoundError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.schedules import Schedule

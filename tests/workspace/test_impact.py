@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from comporta.library.opening import open_checkout
+from comporta.library.connect import open_checkout
 from comporta.model.refs import Ref
 from tests.support.project import node
 
@@ -151,7 +151,7 @@ def test_a_table_may_not_take_another_s_name_but_may_keep_one_that_it_shares(off
 
     with open_checkout(offline.root) as checkout:
         # As an earlier release let it be saved.
-        checkout.tenant.estate.catalog.resources.write({Ref("table", 2): {"nome": "VENDAS"}}, {})
+        checkout.tenant.state.catalog.resources.write({Ref("table", 2): {"nome": "VENDAS"}}, {})
     offline("pull", "table:2", "--discard-local")
     offline.table(id=2, nome="Vendas", description="edited")
     offline.flow("SELECT 1 AS id", table=2)

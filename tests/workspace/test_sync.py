@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from comporta.api.resources import Change
-from comporta.library.opening import open_checkout
+from comporta.library.connect import open_checkout
 from comporta.model.refs import Ref
 from tests.support.project import TENANT, invoke
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from comporta.agent import abilities
+from comporta.agent.config import AgentConfig
 from comporta.agent.confinement import Environment, confine_job
-from comporta.agent.forking import Pipe
-from comporta.agent.post import Post
+from comporta.agent.processes import Pipe
 from comporta.api import jobs
 from comporta.api.assignments import Assignment, JobOutcome
 from comporta.api.cancellation import Cancellation
@@ -36,7 +36,7 @@ def probe(pipe: Pipe, environment: dict[str, str]) -> None:
     pipe.send(abilities.lacking(with_libraries=True))
 
 
-def work(pipe: Pipe, post: Post, assignment: Assignment, environment: Environment, scratch: Path) -> None:
+def work(pipe: Pipe, config: AgentConfig, assignment: Assignment, environment: Environment, scratch: Path) -> None:
     cancellation, turn = Cancellation(), threading.Lock()
 
     def tell(*message: Any) -> None:
@@ -60,13 +60,13 @@ def work(pipe: Pipe, post: Post, assignment: Assignment, environment: Environmen
         os.environ.clear()
         os.environ.update(environment.process)
         choose_language()
-        reach = confine_job(post, environment, scratch, assignment.ray is not None)
+        reach = confine_job(config, environment, scratch, assignment.ray is not None)
         threading.Thread(target=_listen, args=[pipe, cancellation], daemon=True).start()
         spare_pandas()
         if isinstance(job := _job(assignment), jobs.PreviewJob | jobs.QueryJob):
             _watch_memory(end)
         kind = RayHost if assignment.ray else RemoteHost
-        host = kind(post, assignment, environment, reach, scratch, cancellation, tell)
+        host = kind(config, assignment, environment, reach, scratch, cancellation, tell)
         with closing(host), host.executor if isinstance(host, RayHost) else nullcontext():
             result = host.with_uploaded_names(run_job(job, host))
             warnings = [each.model_copy(update={"message": shortened(each.message)}) for each in result.warnings]

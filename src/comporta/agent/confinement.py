@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from comporta.agent.post import Post
+from comporta.agent.config import AgentConfig
 from comporta.api.assignments import Assignment
 from comporta.client.logins import logins_file
 from comporta.model.environment import for_flows, for_jobs, named, of_cluster
@@ -40,30 +40,30 @@ class Environment:
     """The folder of the machine's user's own tokens."""
 
 
-def environment_of(post: Post, assignment: Assignment) -> Environment:
+def environment_of(config: AgentConfig, assignment: Assignment) -> Environment:
     """In the agent's process. The job's process never holds the rest."""
     shown = for_flows(os.environ, assignment.hidden_environment)
-    process = for_jobs(os.environ, post.built_in) | (of_cluster(os.environ) if assignment.ray else {})
+    process = for_jobs(os.environ, config.built_in) | (of_cluster(os.environ) if assignment.ray else {})
     return Environment(
         process | {"COMPORTA_LANG": assignment.language},
-        named(shown, post.allowed.variables) if post.built_in else shown,
+        named(shown, config.allowed.variables) if config.built_in else shown,
         {name: value for name in assignment.passwords if (value := os.environ.get(name)) is not None},
         logins_file().parent,
     )
 
 
-def confine_job(post: Post, environment: Environment, scratch: Path, on_ray: bool) -> Reach:
+def confine_job(config: AgentConfig, environment: Environment, scratch: Path, on_ray: bool) -> Reach:
     """In the job's process, before it has a second thread. Gives the files that its nodes may name."""
-    allowed = post.allowed
-    reach = reach_of(post.home, allowed.read, allowed.write, [post.work, post.cache, environment.logins])
-    reach = replace(reach, on_server=post.built_in)
-    needed = [*_driver_paths(), *(_cluster_paths() if on_ray else ()), *(() if post.built_in else _login_paths())]
-    written = [scratch, post.cache]
-    _prepare_drivers(scratch, post.cache)
+    allowed = config.allowed
+    reach = reach_of(config.home, allowed.read, allowed.write, [config.work, config.cache, environment.logins])
+    reach = replace(reach, on_server=config.built_in)
+    needed = [*_driver_paths(), *(_cluster_paths() if on_ray else ()), *(() if config.built_in else _login_paths())]
+    written = [scratch, config.cache]
+    _prepare_drivers(scratch, config.cache)
     if on_ray:
         written += [*_ray_folders(), Path("/dev/shm")]
-    _use_own_folders(scratch, own_home=post.built_in and not on_ray)
-    post.cache.mkdir(parents=True, exist_ok=True, mode=0o700)
+    _use_own_folders(scratch, own_home=config.built_in and not on_ray)
+    config.cache.mkdir(parents=True, exist_ok=True, mode=0o700)
     local = on_ray or any(map(holds_a_socket, [*allowed.read, *allowed.write]))
     kernel.confine(
         # A script's guard can only narrow this one, and a script needs its own folder in /proc.
@@ -73,7 +73,7 @@ def confine_job(post: Post, environment: Environment, scratch: Path, on_ray: boo
         listed=reach.listed,
     )
     # Where DuckDB's functions and ODBC drivers start a relative path.
-    os.chdir(post.home)
+    os.chdir(config.home)
     return reach
 
 

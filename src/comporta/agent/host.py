@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from pyarrow import fs
 
 from comporta.agent.child import as_text
+from comporta.agent.config import AgentConfig, AgentLink, persistently
 from comporta.agent.confinement import Environment
-from comporta.agent.post import AgentLink, Post, persistently
 from comporta.api.assignments import Assignment, CredentialKey, Secrets, Slot, Uploaded
 from comporta.api.cancellation import Cancellation
 from comporta.api.executors import Executor
@@ -37,7 +37,7 @@ _ROWS_SECONDS = 3600
 class RemoteHost:
     def __init__(
         self,
-        post: Post,
+        config: AgentConfig,
         assignment: Assignment,
         environment: Environment,
         reach: Reach,
@@ -45,10 +45,10 @@ class RemoteHost:
         cancellation: Cancellation,
         tell: Callable[..., None],
     ) -> None:
-        self._post, self._assignment, self._environment, self._tell = post, assignment, environment, tell
-        self.home, self.cache, self.reach = post.home, post.cache, reach
+        self._config, self._assignment, self._environment, self._tell = config, assignment, environment, tell
+        self.home, self.cache, self.reach = config.home, config.cache, reach
         self.scratch, self.cancellation = scratch, cancellation
-        self._link, self._base = AgentLink(post, 120), f"/agent/leases/{assignment.lease}"
+        self._link, self._base = AgentLink(config, 120), f"/agent/leases/{assignment.lease}"
         self._logins: dict[str, Login] = {}
         self._connected: set[str] = set()
         self._uploaded: dict[str, str] = {}
@@ -133,7 +133,7 @@ class RemoteHost:
     @contextmanager
     def read_table(self, read: TableRead, log: Callable[[str], None]) -> Iterator[tuple[Any, Iterator[Any]]]:
         with ExitStack() as stack:
-            link = stack.enter_context(closing(AgentLink(self._post, _ROWS_SECONDS)))
+            link = stack.enter_context(closing(AgentLink(self._config, _ROWS_SECONDS)))
 
             def chunks() -> Iterator[bytes]:
                 with link.reply("POST", f"{self._base}/rows", read) as reply:

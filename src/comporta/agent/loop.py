@@ -10,9 +10,9 @@ from pathlib import Path
 
 from comporta.agent import abilities
 from comporta.agent.child import probe
-from comporta.agent.forking import child_process
-from comporta.agent.post import AgentLink, Post, own_folder, pauses
-from comporta.agent.supervising import supervise
+from comporta.agent.config import AgentConfig, AgentLink, own_folder, pauses
+from comporta.agent.processes import child_process
+from comporta.agent.supervisor import supervise
 from comporta.api.assignments import Assignment, Offer, Report
 from comporta.api.cancellation import Cancellation
 from comporta.model.environment import for_jobs
@@ -25,13 +25,13 @@ _LEAST_LOOKS = 2
 _LEAVING_SECONDS = 10
 
 
-def run_agent(post: Post, stop: Cancellation, ready: Callable[[Offer], None]) -> None:
+def run_agent(config: AgentConfig, stop: Cancellation, ready: Callable[[Offer], None]) -> None:
     """Until `stop`, or until the server refuses the token. `ready` is told of the server's first answer."""
-    report = abilities.report(abilities.lacking(with_libraries=False) if post.built_in else _probed())
-    with own_folder(post, report.process) as folder, closing(AgentLink(post, 3 * _WAIT_SECONDS)) as link:
-        shift = _Shift(post, report, link, folder, stop, ready)
+    report = abilities.report(abilities.lacking(with_libraries=False) if config.built_in else _probed())
+    with own_folder(config, report.process) as folder, closing(AgentLink(config, 3 * _WAIT_SECONDS)) as link:
+        shift = _Shift(config, report, link, folder, stop, ready)
         # Previews and queries have places of their own, so that they never wait behind long loads.
-        for looks, places in ((False, post.jobs), (True, max(post.jobs, _LEAST_LOOKS))):
+        for looks, places in ((False, config.jobs), (True, max(config.jobs, _LEAST_LOOKS))):
             threading.Thread(target=shift.take_jobs, args=[looks, places], name="asking", daemon=True).start()
         try:
             with suppress(CancelledError):
@@ -52,7 +52,7 @@ def _probed() -> dict[str, str]:
 
 @dataclass
 class _Shift:
-    post: Post
+    config: AgentConfig
     report: Report
     link: AgentLink
     folder: Path
@@ -85,7 +85,7 @@ class _Shift:
         for thread in self._at_work.copy():
             thread.join(_LEAVING_SECONDS)
         # Failing that, its leases run out.
-        with suppress(ComportaError), closing(AgentLink(self.post, _LEAVING_SECONDS)) as link:
+        with suppress(ComportaError), closing(AgentLink(self.config, _LEAVING_SECONDS)) as link:
             link.tell("DELETE", f"/agent/processes/{self.report.process}")
 
     def _next(self, looks: bool) -> Assignment:
@@ -121,7 +121,7 @@ class _Shift:
 
     def _carry(self, assignment: Assignment, room: threading.Semaphore) -> None:
         try:
-            supervise(self.post, self.link, assignment, self.folder, self.stop)
+            supervise(self.config, self.link, assignment, self.folder, self.stop)
         finally:
             self._at_work.discard(threading.current_thread())
             room.release()

@@ -14,9 +14,9 @@ class RayHost(RemoteHost):
 
     @cached_property
     def staging(self) -> Folder:
-        assert self._post.open_staging
+        assert self._config.open_staging
         assert self._assignment.ray
-        return self._post.open_staging(self._assignment.ray)
+        return self._config.open_staging(self._assignment.ray)
 
     @cached_property
     def executor(self) -> Ray:

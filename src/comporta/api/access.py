@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Protocol, get_args
 
 from pydantic import Field
 
-from comporta.api.asking import Asked
+from comporta.api.requests import Asked
 from comporta.model.values import Value
 
 Role = Literal["viewer", "editor", "admin"]

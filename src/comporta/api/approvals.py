@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from comporta.api.asking import Asked
+from comporta.api.requests import Asked
 from comporta.model.refs import Ref
 from comporta.model.values import Value
 

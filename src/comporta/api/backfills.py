@@ -4,8 +4,8 @@ from typing import Protocol
 
 from pydantic import Field
 
-from comporta.api.asking import Asked
 from comporta.api.records import RunRecord
+from comporta.api.requests import Asked
 from comporta.api.runs import RunRequest, Watch
 from comporta.model.backfills import MOST_SLICES, Backfill
 from comporta.model.shape import Id

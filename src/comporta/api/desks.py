@@ -5,8 +5,8 @@ from typing import Protocol
 
 from pydantic import Field
 
-from comporta.api.asking import Asked
 from comporta.api.records import RunRecord
+from comporta.api.requests import Asked
 from comporta.api.resources import Saved, Stored
 from comporta.api.runs import Watch
 from comporta.model.errors import NotAllowedError

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from functools import cached_property
 
-from comporta.api.asking import Asked
+from comporta.api.requests import Asked
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.values import Body, Exact, Map, Value

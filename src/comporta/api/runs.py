@@ -7,10 +7,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from comporta.api.asking import Asked
 from comporta.api.cancellation import Cancellation
 from comporta.api.executors import ExecutorName
 from comporta.api.records import RunRecord, Status
+from comporta.api.requests import Asked
 from comporta.model.backfills import Backfill
 from comporta.model.shape import Id
 from comporta.model.values import Map, Value

@@ -6,8 +6,8 @@ from typing import Literal, Protocol
 
 from pydantic import Field
 
-from comporta.api.asking import Asked
 from comporta.api.records import UNENDED, RunWarning, Status
+from comporta.api.requests import Asked
 from comporta.api.resources import Stored
 from comporta.api.runs import Watch
 from comporta.model.values import Body, Map, Value

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from comporta.api.asking import Asked
 from comporta.api.jobs import Counting
 from comporta.api.problems import Problem
+from comporta.api.requests import Asked
 from comporta.api.resources import Change
 from comporta.api.runs import Progress
 from comporta.model.refs import FOLDERS, MAX_ID, VARIABLES

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from comporta.api.records import RunRecord
 from comporta.catalog.database import Database
-from comporta.catalog.tables.core import runs
+from comporta.catalog.schema.core import runs
 from comporta.model.backfills import Backfill
 
 

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from comporta.catalog.approvals import Approvals
 from comporta.catalog.database import Database
 from comporta.catalog.leases import Leases
-from comporta.catalog.resources import Resources
-from comporta.catalog.run_history import RunHistory
-from comporta.catalog.runs import Runs
+from comporta.catalog.resources.bodies import Resources
+from comporta.catalog.runs.history import RunHistory
+from comporta.catalog.runs.records import Runs
+from comporta.catalog.runs.writers import Writers
+from comporta.catalog.secrets.approvals import Approvals
 from comporta.catalog.site import Site, TenantRow
-from comporta.catalog.vacuums import Vacuums
-from comporta.catalog.writers import Writers
+from comporta.catalog.tables import Vacuums
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def tenant_catalog(site: Site, about: TenantRow) -> Catalog:
         id,
         ZoneInfo(about.timezone),
         Resources(database, id, site.cipher),
-        Runs(database, id, site.bell),
+        Runs(database, id, site.notifier),
         RunHistory(database, id),
         Leases(site, id),
         Vacuums(database, id),

@@ -134,7 +134,7 @@ class Database:
             if (revision := _revision(connection)) == REVISION:
                 return
         self._refuse_newer(revision)
-        from comporta.catalog.schema import create, upgrade
+        from comporta.catalog.migrate import create, upgrade
 
         with self._transaction(durable=True) as connection:
             # Another process may have been first.

@@ -12,8 +12,8 @@ import sqlalchemy as sa
 
 from comporta.api.cancellation import Cancellation
 from comporta.catalog.database import CatalogError, Database
+from comporta.catalog.schema.core import leases
 from comporta.catalog.site import Site
-from comporta.catalog.tables.core import leases
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from comporta.api.executors import ExecutorName
-from comporta.catalog.bell import Bell
-from comporta.catalog.cipher import Cipher, write_private
 from comporta.catalog.database import Database
+from comporta.catalog.notifier import Notifier
 from comporta.catalog.presence import FilePresence, PostgresPresence, Presence
-from comporta.catalog.tables.core import sites, tenants
+from comporta.catalog.schema.core import sites, tenants
+from comporta.catalog.secrets.cipher import Cipher, write_private
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.privacy import keep_private
@@ -51,10 +51,10 @@ class Site:
             raise
         self.cipher = Cipher(folder / KEY_FILE)
         if self.database.has_chores():
-            from comporta.catalog.clear_secrets import seal_stored
+            from comporta.catalog.secrets.upgrade import seal_stored
 
             seal_stored(self.database, self.cipher)
-        self.bell = Bell()
+        self.notifier = Notifier()
         self.work = folder / "work"
         files = FilePresence(self.work)
         self.presence: Presence = files if self.database.is_sqlite else PostgresPresence(self.database, files)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from comporta.cli.allowing import AllowRead, AllowWrite, allowed_by
-from comporta.cli.call import Call
-from comporta.cli.making import resource_json
-from comporta.cli.options import Confirm, Name, reference
-from comporta.cli.serving import keep_a_log
-from comporta.cli.terminal import clock
-from comporta.cli.watching import watching
+from comporta.cli.allow_flags import AllowRead, AllowWrite, allowed_by
+from comporta.cli.resources.new import resource_json
+from comporta.cli.serve import keep_a_log
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import Confirm, Name, reference
+from comporta.cli.shell.progress import watching
+from comporta.cli.shell.terminal import clock
 from comporta.model.errors import NotAllowedError, UsageError
 from comporta.model.i18n import _
 
@@ -28,7 +28,7 @@ AgentRef = Annotated[str, reference("agent")]
 
 
 def new_agent(call: Call, name: Name, accept: Confirm = None) -> None:
-    from comporta.workspace.creating import create
+    from comporta.workspace.create import create
 
     body = f"nome: {json.dumps(name, ensure_ascii=False)}\n# descricao:\nativo: true\n"
     ref, path = create(call.checkout, "agent", body, accept or ())
@@ -87,11 +87,11 @@ def start(
     allow_read: AllowRead = None,
     allow_write: AllowWrite = None,
 ) -> None:
+    from comporta.agent.config import AgentConfig
     from comporta.agent.loop import log, run_agent
-    from comporta.agent.post import Post
-    from comporta.agent.secrecy import hide_token
+    from comporta.agent.own_token import hide_token
     from comporta.client.link import server_url
-    from comporta.library.opening import SERVER_VARIABLE, server_of
+    from comporta.library.connect import SERVER_VARIABLE, server_of
     from comporta.sandbox.kernel import is_complete
 
     if not (server := server_of(None, call.server)):
@@ -104,14 +104,14 @@ def start(
     if not (home := (home or call.workspace).resolve()).is_dir():
         raise UsageError(_("{path} is not a folder.", path=home), _("Make it, or give another with --home."))
     own = home / OWN_FOLDER
-    post = Post(
+    config = AgentConfig(
         server_url(server), token, home, own / "work", own / "cache", jobs, allowed_by(allow_read, allow_write, None)
     )
     own.mkdir(exist_ok=True, mode=0o700)
     (own / ".gitignore").write_bytes(b"*\n")
     hide_token(token)
     keep_a_log()
-    if post.server.startswith("http:") and not post.is_local:
+    if config.server.startswith("http:") and not config.is_local:
         log.warning("%s", _("Passwords and rows will cross the network in the clear. Put the server behind TLS."))
     if not is_complete():
         line = _(
@@ -121,14 +121,14 @@ def start(
         log.warning("%s", line)
 
     def ready(offer: "Offer") -> None:
-        facts = {"agent": offer.agent_id, "tenant": offer.tenant_id, "server": post.server}
+        facts = {"agent": offer.agent_id, "tenant": offer.tenant_id, "server": config.server}
         line = _("Taking the jobs of agent:{agent}, of tenant {tenant}, from {server}. Stop with Ctrl-C.", **facts)
-        data = {"agentId": offer.agent_id, "tenantId": offer.tenant_id, "server": post.server}
+        data = {"agentId": offer.agent_id, "tenantId": offer.tenant_id, "server": config.server}
         call.answer(data, lambda: call.out.line(line))
         sys.stdout.flush()
 
     with watching(call, bars=False) as watch:
-        run_agent(post, watch.cancellation, ready)
+        run_agent(config, watch.cancellation, ready)
 
 
 def health(call: Call, ref: Annotated[str | None, reference("agent")] = None) -> None:

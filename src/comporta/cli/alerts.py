@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from comporta.cli.call import Call
-from comporta.cli.options import TenantId, reference
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import TenantId, reference
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
-    from comporta.catalog.outbox import Raised
-    from comporta.tenant.estate import Estate
+    from comporta.catalog.alerts import Raised
+    from comporta.tenant.state import TenantState
 
 
 def send_test(
@@ -22,10 +22,10 @@ def send_test(
     ] = None,
     tenant: TenantId = None,
 ) -> None:
-    from comporta.tenant.alerts.trying import try_alert
+    from comporta.tenant.alerts.trial import try_alert
 
-    estate = call.own_estates.get(tenant or call.own_folder().tenant)
-    tried = try_alert(estate, _schedule_id(call, estate, ref) if ref else None, email or [])
+    state = call.own_tenants.get(tenant or call.own_folder().tenant)
+    tried = try_alert(state, _schedule_id(call, state, ref) if ref else None, email or [])
 
     def show() -> None:
         for each in tried:
@@ -36,12 +36,12 @@ def send_test(
         raise RefusedError(_("it did not reach {failed} of {count} recipients.", failed=failed, count=len(tried)))
 
 
-def _schedule_id(call: Call, estate: "Estate", ref: str) -> int:
+def _schedule_id(call: Call, tenant: "TenantState", ref: str) -> int:
     from comporta.tenant.embedded import EmbeddedTenant
     from comporta.workspace.copies import Checkout
     from comporta.workspace.names import resolve
 
-    return resolve(Checkout(call.own_folder(), EmbeddedTenant(estate)), ref, "schedule").id
+    return resolve(Checkout(call.own_folder(), EmbeddedTenant(tenant)), ref, "schedule").id
 
 
 def list_alerts(
@@ -50,22 +50,22 @@ def list_alerts(
     limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help=_("How many to show."))] = 20,
     tenant: TenantId = None,
 ) -> None:
-    from comporta.tenant.alerts.raising import outbox_of
+    from comporta.tenant.alerts.announce import outbox_of
 
-    estate = call.own_estates.get(tenant or call.own_folder().tenant)
-    found = outbox_of(estate).latest(limit, unsent)
+    state = call.own_tenants.get(tenant or call.own_folder().tenant)
+    found = outbox_of(state).latest(limit, unsent)
 
     def show() -> None:
         for alert in found:
-            _show_alert(call, alert, estate)
+            _show_alert(call, alert, state)
         if not found:
             call.out.line(_("No alerts."))
 
     call.answer({"results": found}, show)
 
 
-def _show_alert(call: Call, alert: "Raised", estate: "Estate") -> None:
-    zone = estate.catalog.zone
+def _show_alert(call: Call, alert: "Raised", tenant: "TenantState") -> None:
+    zone = tenant.catalog.zone
     call.out.line(
         f"{alert.raised_when.astimezone(zone):%Y-%m-%d %H:%M:%S}  {alert.event}  {' '.join(alert.subject.split())}",
         "bold",

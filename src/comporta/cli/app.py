@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from comporta.cli.call import as_command
 from comporta.cli.commands import COMMANDS, GROUPS
-from comporta.cli.completion import answer_shells
-from comporta.cli.usage import Command, Group
+from comporta.cli.shell.call import as_command
+from comporta.cli.shell.completion import answer_shells
+from comporta.cli.shell.usage import Command, Group
 from comporta.model.i18n import _, later
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from comporta.cli.call import Call
-from comporta.cli.options import folder_argument
-from comporta.cli.watching import watching
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import folder_argument
+from comporta.cli.shell.progress import watching
 from comporta.model.i18n import _, number
 
 if TYPE_CHECKING:
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 
 def backup(call: Call, folder: Annotated[Path, folder_argument(_("A new or empty folder."))]) -> None:
-    from comporta.catalog.cipher import KEY_VARIABLE
-    from comporta.tenant.backups.taking import back_up
+    from comporta.catalog.secrets.cipher import KEY_VARIABLE
+    from comporta.tenant.backups.backup import back_up
 
     with watching(call) as watch:
-        taken = back_up(call.own_estates, folder, watch)
+        taken = back_up(call.own_tenants, folder, watch)
     facts = {"path": taken.path, "files": number(taken.files), "size": number(-(-taken.bytes // 10**6))}
     call.answer(taken, lambda: call.out.line(_("Backed up to {path}: {files} files, {size} MB.", **facts)))
     if taken.has_key:
@@ -41,8 +41,8 @@ def restore(
         typer.Option(metavar="[ID=]URI", help=_("An empty s3:// prefix for a tenant's tables, or 'local'.")),
     ] = None,
 ) -> None:
-    from comporta.catalog.cipher import KEY_VARIABLE
-    from comporta.tenant.backups import restoring
+    from comporta.catalog.secrets.cipher import KEY_VARIABLE
+    from comporta.tenant.backups import restore as restoring
     from comporta.workspace import editors
     from comporta.workspace.folder import PRIVATE, WorkspaceFolder
 

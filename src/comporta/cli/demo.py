@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from comporta.cli.call import Call
-from comporta.cli.options import folder_argument
-from comporta.cli.serving import JOBS, PORT, serve_folder
-from comporta.cli.watching import watching
+from comporta.cli.serve import JOBS, PORT, serve_folder
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import folder_argument
+from comporta.cli.shell.progress import watching
 from comporta.model.i18n import _, number
 
 if TYPE_CHECKING:
-    from comporta.tenant.estate import Estate
+    from comporta.tenant.state import TenantState
 
 
 def demo(
@@ -53,8 +53,8 @@ def _serve(call: Call, root: Path, port: int) -> None:
         with watching(call) as watch:
             take_tour(root, watch)
 
-    def ready(estate: "Estate", url: str) -> None:
-        code = offer_setup(estate.catalog.site, estate.catalog.tenant)
+    def ready(tenant: "TenantState", url: str) -> None:
+        code = offer_setup(tenant.catalog.site, tenant.catalog.tenant)
         link = f"{url}/#setup={code}" if code else url
 
         def show() -> None:

@@ -4,18 +4,18 @@ from typing import Annotated
 
 import typer
 
-from comporta.cli.call import Call
-from comporta.cli.making import made_resource, resource_json
-from comporta.cli.options import Confirm, DiscardLocal, FlowRef, Force, Name, offering
-from comporta.cli.records import show_record
-from comporta.cli.terminal import clock
-from comporta.cli.watching import watching
+from comporta.cli.resources.new import made_resource, resource_json
+from comporta.cli.runs.records import show_record
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import Confirm, DiscardLocal, FlowRef, Force, Name, offering
+from comporta.cli.shell.progress import watching
+from comporta.cli.shell.terminal import clock
 from comporta.model.i18n import _, later
 from comporta.model.refs import MAX_ID, Ref
 
 
 def new_desk(call: Call, name: Name) -> None:
-    from comporta.workspace.creating import create
+    from comporta.workspace.create import create
     from comporta.workspace.yaml_writer import dump
 
     created = create(call.checkout, "dw-desk", dump({"nome": name, "descricao": None}))

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from comporta.cli.asking import confirmed
-from comporta.cli.call import Call
-from comporta.cli.options import MAX_SERIAL, Limit, reference
-from comporta.cli.terminal import clock
-from comporta.cli.watching import watching
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import MAX_SERIAL, Limit, reference
+from comporta.cli.shell.progress import watching
+from comporta.cli.shell.prompts import confirmed
+from comporta.cli.shell.terminal import clock
 from comporta.model.errors import CancelledError
 from comporta.model.i18n import _, later, number, rows
 
@@ -72,7 +72,7 @@ def export(
     as_of: AsOf = None,
     force: Annotated[bool, typer.Option("--force", help=_("Write over a file that exists."))] = False,
 ) -> None:
-    from comporta.library.exporting import export_table
+    from comporta.library.export import export_table
 
     table = call.resolve(ref, "table")
     with watching(call) as watch:

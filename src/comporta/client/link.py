@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from comporta.api.asking import Asked
 from comporta.api.problems import Problem
+from comporta.api.requests import Asked
 from comporta.api.runs import Watch
 from comporta.api.wire import EVENTS, MOST_LISTED, PREFIX, Event
 from comporta.model.errors import ComportaError, UnreachableError, UsageError

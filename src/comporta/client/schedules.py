@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from comporta.api.resources import Stored
 from comporta.api.runs import Watch
 from comporta.api.schedules import Coming, ComingRequest, Firing, ScheduleState
-from comporta.client.following import follow_firing
 from comporta.client.link import Link
+from comporta.client.wait import follow_firing
 from comporta.model.values import Body
 
 

@@ -16,10 +16,10 @@ from comporta.client.access import RemoteAccess
 from comporta.client.agents import RemoteAgents
 from comporta.client.backfills import RemoteBackfills
 from comporta.client.desks import RemoteDesks
-from comporta.client.following import follow_run
 from comporta.client.link import Link, server_url
 from comporta.client.logins import token_for
 from comporta.client.schedules import RemoteSchedules
+from comporta.client.wait import follow_run
 from comporta.model.refs import Ref
 from comporta.model.values import Body
 

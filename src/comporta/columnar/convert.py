@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from comporta.columnar.rescaling import exact_cast
+from comporta.columnar.rescale import exact_cast
 from comporta.columnar.stream import Stream, find_column
 from comporta.columnar.types import INSTANT, MAX_DIGITS, WALL_TIME, is_storable, is_time, type_name
 from comporta.model.errors import DataError

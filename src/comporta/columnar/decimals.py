@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from comporta.columnar.convert import cannot_hold, cast
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import MAX_DIGITS
-from comporta.columnar.workbench import Workbench
 
 
 @dataclass
@@ -44,7 +44,7 @@ def _longest(texts: pa.Array) -> int:
     return int(pc.max(pc.binary_length(texts)).as_py())
 
 
-def sized_decimals(stream: Stream, places: list[int], bench: Workbench) -> Stream:
+def sized_decimals(stream: Stream, places: list[int], runtime: Runtime) -> Stream:
     """Spool the stream, and give the text columns at `places` as decimals of the scale that their values have."""
     digits = {place: _Digits() for place in places}
     names = stream.schema.names
@@ -57,7 +57,7 @@ def sized_decimals(stream: Stream, places: list[int], bench: Workbench) -> Strea
                 seen.see(batch.column(place), names[place])
             yield batch.rename_columns(numbered.names)
 
-    spool = bench.spool(Stream(numbered, measured()))
+    spool = runtime.spool(Stream(numbered, measured()))
     schema = stream.schema
     for place, seen in digits.items():
         schema = schema.set(place, pa.field(names[place], pa.decimal128(MAX_DIGITS, seen.scale)))

@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 from comporta.columnar.parquet import row_groups
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import INSTANT, WALL_TIME, is_number
-from comporta.columnar.workbench import Workbench
 from comporta.model.disk import writing_to
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
@@ -27,12 +27,12 @@ class Exported:
     """Text cells of a CSV that got an apostrophe, so that no spreadsheet takes them for a formula."""
 
 
-def export(stream: Stream, path: Path, kind: str, bench: Workbench, progress: Callable[[int], None]) -> Exported:
+def export(stream: Stream, path: Path, kind: str, runtime: Runtime, progress: Callable[[int], None]) -> Exported:
     """The file appears whole or not at all."""
     result = Exported()
 
     def counted(batch: pa.RecordBatch) -> pa.RecordBatch:
-        bench.cancellation.check()
+        runtime.cancellation.check()
         result.rows += batch.num_rows
         progress(result.rows)
         return batch
@@ -40,7 +40,7 @@ def export(stream: Stream, path: Path, kind: str, bench: Workbench, progress: Ca
     stream = Stream(stream.schema, map(counted, stream.batches))
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        with writing_to(path.parent, bench.scratch):
+        with writing_to(path.parent, runtime.scratch):
             if kind == "parquet":
                 with pq.ParquetWriter(str(draft), stream.schema) as writer:
                     for group in row_groups(stream.batches):
@@ -48,16 +48,16 @@ def export(stream: Stream, path: Path, kind: str, bench: Workbench, progress: Ca
             elif kind == "xlsx":
                 from comporta.columnar.xlsx import write_xlsx
 
-                write_xlsx(stream, draft, bench)
+                write_xlsx(stream, draft, runtime)
             else:
-                _write_csv(stream, draft, kind == "csv-br", bench, result)
+                _write_csv(stream, draft, kind == "csv-br", runtime, result)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
     return result
 
 
-def _write_csv(stream: Stream, path: Path, brazilian: bool, bench: Workbench, result: Exported) -> None:
+def _write_csv(stream: Stream, path: Path, brazilian: bool, runtime: Runtime, result: Exported) -> None:
     def guarded(texts: pa.Array) -> pa.Array:
         result.guarded += pc.match_substring_regex(texts, _FORMULA).true_count
         return pc.replace_substring_regex(texts, _FORMULA, r"'\1")
@@ -65,7 +65,7 @@ def _write_csv(stream: Stream, path: Path, brazilian: bool, bench: Workbench, re
     types = stream.schema.types
     names = guarded(pa.array(stream.schema.names)).to_pylist()
     options = csv.WriteOptions(delimiter=";" if brazilian else ",", eol="\r\n" if brazilian else "\n")
-    with bench.duckdb() as duck, path.open("wb") as file:
+    with runtime.duckdb() as duck, path.open("wb") as file:
         duck.attach("rows", stream.renamed([f"c{place}" for place in range(len(types))]))
         cells = duck.stream(
             f"SELECT {', '.join(_cell(f'c{at}', type, brazilian) for at, type in enumerate(types))} FROM rows"

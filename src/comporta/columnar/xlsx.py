@@ -10,8 +10,8 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from comporta.columnar.json_rows import json_value
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 
@@ -22,8 +22,8 @@ _MAX_DIGITS = 15
 _FIRST_DAY = date(1900, 3, 1)
 
 
-def write_xlsx(stream: Stream, path: Path, bench: Workbench) -> None:
-    with Workbook(str(path), {"constant_memory": True, "tmpdir": str(bench.scratch)}) as book:
+def write_xlsx(stream: Stream, path: Path, runtime: Runtime) -> None:
+    with Workbook(str(path), {"constant_memory": True, "tmpdir": str(runtime.scratch)}) as book:
         sheet = book.add_worksheet()
         styles = {date: book.add_format({"num_format": 14}), datetime: book.add_format({"num_format": 22})}
         sheet.freeze_panes(1, 0)
@@ -40,7 +40,7 @@ def write_xlsx(stream: Stream, path: Path, bench: Workbench) -> None:
             for row in zip(*(values.to_pylist() for values in batch.columns), strict=True):
                 line += 1
                 for column, value in enumerate(row):
-                    cell = _cell(value, bench)
+                    cell = _cell(value, runtime)
                     if isinstance(cell, str):
                         _check_length(cell, stream.schema.names[column], line)
                         _write_text(sheet, line, column, cell, None)
@@ -56,16 +56,16 @@ def _write_text(sheet: Any, line: int, column: int, text: str, style: Any) -> No
         sheet.write_string(line, column, text, style)
 
 
-def _cell(value: Any, bench: Workbench) -> Any:
+def _cell(value: Any, runtime: Runtime) -> Any:
     match value:
         case bytes():
             return b64encode(value).decode()
         case datetime() if value.date() > _FIRST_DAY and value.year < 9999:
-            return value.astimezone(bench.zone).replace(tzinfo=None) if value.tzinfo else value
+            return value.astimezone(runtime.zone).replace(tzinfo=None) if value.tzinfo else value
         case date() if isinstance(value, datetime) or value < _FIRST_DAY:
-            return json_value(value, bench.zone)
+            return json_value(value, runtime.zone)
         case float() if not math.isfinite(value):
-            return json_value(value, bench.zone)
+            return json_value(value, runtime.zone)
         case float() if float(f"{value:.16G}") != value:
             return repr(value)
         case int() | Decimal() if not isinstance(value, bool) and Decimal(f"{float(value):.{_MAX_DIGITS}G}") != value:

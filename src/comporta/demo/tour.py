@@ -9,7 +9,7 @@ import duckdb
 from comporta.api.desks import Publishing
 from comporta.api.records import RunRecord
 from comporta.api.runs import RunRequest, Watch
-from comporta.library.opening import init_workspace, open_checkout
+from comporta.library.connect import init_workspace, open_checkout
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, later
@@ -18,7 +18,7 @@ from comporta.model.resources import Table
 from comporta.workspace.desks import publish
 from comporta.workspace.editors import equip
 from comporta.workspace.folder import PRIVATE
-from comporta.workspace.pushing import push
+from comporta.workspace.push import push
 
 _ZONE = "America/Sao_Paulo"
 CHANGES = (

@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 
 from comporta.api.files import Column
 from comporta.api.host import Login, TableRead
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
-from comporta.engine.configuring import window_of
+from comporta.engine.configurators import window_of
 from comporta.engine.session import Access, Session, config_of
 from comporta.model.contexts import OPEN
 from comporta.model.flow import Node
@@ -39,8 +39,8 @@ class Context:
     reader: Read
 
     @property
-    def bench(self) -> Workbench:
-        return self.session.bench
+    def runtime(self) -> Runtime:
+        return self.session.runtime
 
     @property
     def home(self) -> Path:
@@ -48,11 +48,11 @@ class Context:
 
     @property
     def zone(self) -> ZoneInfo:
-        return self.bench.zone
+        return self.runtime.zone
 
     @property
     def scratch(self) -> Path:
-        return self.bench.scratch
+        return self.runtime.scratch
 
     @property
     def cache(self) -> Path:
@@ -63,7 +63,7 @@ class Context:
         return self.session.environment
 
     def check_cancelled(self) -> None:
-        self.bench.cancellation.check()
+        self.runtime.cancellation.check()
 
     def configure(self, variables: Mapping[str, Any]) -> None:
         self.configurer(self, variables)

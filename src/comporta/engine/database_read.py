@@ -10,12 +10,12 @@ from comporta.columnar.outputs import node_output
 from comporta.columnar.stream import Stream
 from comporta.engine.connections import Connections
 from comporta.engine.context import Context
-from comporta.engine.gathering import split
-from comporta.engine.narrowing import in_part, without_old_nulls, wrapped
+from comporta.engine.cursor_filter import in_part, without_old_nulls, wrapped
 from comporta.engine.readers import Reader
 from comporta.engine.scopes import Scopes
 from comporta.engine.session import Access
 from comporta.engine.sinks import Sinks
+from comporta.engine.slice_results import split
 from comporta.model.cursors import MANY_NULLS
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.model.i18n import _
@@ -52,7 +52,7 @@ def read_database(
             connection, _snapshot = held.enter_context(connections.connect(access))
             stream = node_output(labelled(connection.query(asked.sql, context.limit), asked.label), True, context.warn)
             if connections.is_shared(access):
-                stream = context.bench.spool(Stream(stream.schema, _counted(stream, context))).read()
+                stream = context.runtime.spool(Stream(stream.schema, _counted(stream, context))).read()
                 held.close()
         else:
             held.close()

@@ -19,7 +19,7 @@ from comporta.columnar.outputs import node_output
 from comporta.columnar.spool import Spool
 from comporta.columnar.stream import Stream
 from comporta.engine.bound import in_credential
-from comporta.engine.configuring import watching_stand_in
+from comporta.engine.configurators import watching_stand_in
 from comporta.engine.connections import Connections, Use
 from comporta.engine.context import Context
 from comporta.engine.database_read import read_database
@@ -109,7 +109,7 @@ class GraphRun:
 
     def _spool(self, node: Node) -> Spool:
         if node.id not in self._spools:
-            self._spools[node.id] = self._session.bench.spool(self._start(node, None))
+            self._spools[node.id] = self._session.runtime.spool(self._start(node, None))
         return self._spools[node.id]
 
     def _start(self, node: Node, limit: int | None) -> Stream:

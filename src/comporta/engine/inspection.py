@@ -24,7 +24,7 @@ def run_inspect(job: InspectJob, host: JobHost) -> Inspection:
     with session.worded():
         login = session.login(job.credential)
         if not job.list_tables and (service := SERVICES.get(login.type)):
-            return Inspection(server=service.check(config_of(login, service.config), login.password, session.bench))
+            return Inspection(server=service.check(config_of(login, service.config), login.password, session.runtime))
         access = session.access(login)
         with session.connect(access) as connection:
             server, tables = connection.server(), connection.tables() if job.list_tables else []

@@ -20,15 +20,15 @@ from comporta.api.masked import masked_rows
 from comporta.columnar.json_rows import first_rows
 from comporta.columnar.outputs import node_output
 from comporta.columnar.stream import Stream
-from comporta.engine.configuring import window_of
+from comporta.engine.configurators import window_of
 from comporta.engine.definition import definition
-from comporta.engine.gathering import note_unsplit
 from comporta.engine.graph import GraphRun
 from comporta.engine.inspection import run_inspect
 from comporta.engine.retries import retrying
 from comporta.engine.scopes import printed
 from comporta.engine.session import Session
 from comporta.engine.sinks import Sinks
+from comporta.engine.slice_results import note_unsplit
 from comporta.engine.sweep import run_sweep
 from comporta.model.flow import Flow
 from comporta.nodes.wiring import runs_first
@@ -86,7 +86,9 @@ def _run_preview(job: PreviewJob, host: JobHost) -> Rows:
             values = graph.scopes.configured.get(node.id, {})
             batch = pa.record_batch({"NAME": [*values], "VALUE": [session.redact(printed(values[n])) for n in values]})
             stream = Stream(batch.schema, iter([batch]))
-        rows = first_rows(stream, job.limit, session.bench.zone, job.count_all, for_server=bool(session.bench.reach))
+        rows = first_rows(
+            stream, job.limit, session.runtime.zone, job.count_all, for_server=bool(session.runtime.reach)
+        )
     return masked_rows(rows.model_copy(update={"nodes": graph.figures(), "warnings": session.warnings}), session.masks)
 
 
@@ -94,5 +96,5 @@ def _run_query(job: QueryJob, host: JobHost) -> Rows:
     session = Session(job, host)
     with session.worded(), session.connect(session.access(session.login(job.credential))) as connection:
         stream = node_output(connection.query(job.sql, job.limit + 1), True, session.warn)
-        rows = first_rows(stream, job.limit, session.bench.zone, for_server=bool(session.bench.reach))
+        rows = first_rows(stream, job.limit, session.runtime.zone, for_server=bool(session.runtime.reach))
     return masked_rows(rows.model_copy(update={"warnings": session.warnings}), session.masks)

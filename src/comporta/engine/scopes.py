@@ -6,7 +6,7 @@ from typing import Any
 
 from comporta.api.jobs import FlowJob
 from comporta.engine.bound import in_credential
-from comporta.engine.configuring import from_empty_cursor, refuse_bounds, with_bounds
+from comporta.engine.configurators import from_empty_cursor, refuse_bounds, with_bounds
 from comporta.engine.context import Context
 from comporta.engine.readers import Reader, Readers
 from comporta.engine.secret_names import SecretNames
@@ -35,7 +35,7 @@ class Scopes:
         self._renderings: dict[str, Rendering] = {}
         self.configured: dict[str, dict[str, Any]] = {}
         """What each Configurator has set."""
-        self.zones = dict.fromkeys(("StartDate", "EndDate"), session.bench.zone)
+        self.zones = dict.fromkeys(("StartDate", "EndDate"), session.runtime.zone)
         """See `Rendering.zones`."""
 
     def values(self, node: Node | None = None) -> dict[str, Any]:

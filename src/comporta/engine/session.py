@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from comporta.api.host import JobHost, Login
 from comporta.api.jobs import Job
 from comporta.api.records import RunWarning
-from comporta.columnar.workbench import Workbench
+from comporta.columnar.runtime import Runtime
 from comporta.engine.definition import address_of
 from comporta.engine.typed_secrets import TypedSecrets
 from comporta.model.approvals import require_approved_odbc
@@ -43,7 +43,7 @@ class Access:
 class Session:
     def __init__(self, job: Job, host: JobHost) -> None:
         self.host, self._approved_odbc = host, job.approved_odbc
-        self.bench = Workbench(ZoneInfo(job.timezone), host.scratch, host.cancellation, host.reach)
+        self.runtime = Runtime(ZoneInfo(job.timezone), host.scratch, host.cancellation, host.reach)
         self.warnings: list[RunWarning] = []
         self.masks = Masks()
         self.redact = self.masks.text
@@ -106,7 +106,7 @@ class Session:
                 _("The settings are {names}.", names=", ".join(config.known_keys())),
             )
         visit = FullVisit(
-            login.key, login.password, None, self.host.home, self.bench, self.warn, self.log, login.retries
+            login.key, login.password, None, self.host.home, self.runtime, self.warn, self.log, login.retries
         )
         self.addresses.append(address_of(login, config))
         return Access(login, source, config, visit)

@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 
 from comporta.api.jobs import LoadJob, Staged
 from comporta.columnar.stream import Stream
-from comporta.engine.configuring import window_of
+from comporta.engine.configurators import window_of
 from comporta.engine.context import Context
 from comporta.engine.cursor_span import CursorSpan
 from comporta.engine.readers import Reader

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from comporta.columnar.decimals import sized_decimals
 from comporta.columnar.outputs import NulledDates
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 
 
 class _KeptDates(NulledDates):
@@ -29,7 +29,7 @@ class Notes:
     widest: dict[int, list[str]] = field(default_factory=dict)
     """By the place of each decimal whose values decide its size, the few values that do."""
 
-    def sized(self, stream: Stream, places: list[int], bench: Workbench) -> Stream:
+    def sized(self, stream: Stream, places: list[int], runtime: Runtime) -> Stream:
         self.widest.update({place: [] for place in places})
 
         def watched() -> Iterator[pa.RecordBatch]:
@@ -39,7 +39,7 @@ class Notes:
                     self.widest[place] = _widest(pa.concat_arrays([seen, batch.column(place).drop_null()]))
                 yield batch
 
-        return sized_decimals(Stream(stream.schema, watched()), places, bench)
+        return sized_decimals(Stream(stream.schema, watched()), places, runtime)
 
 
 def _widest(texts: pa.Array) -> list[str]:
@@ -54,12 +54,12 @@ def _widest(texts: pa.Array) -> list[str]:
     return [texts[pc.index(measure, pc.max(measure)).as_py()].as_py() for measure in measures]
 
 
-def with_whole_sizes(schema: pa.Schema, notes: list[Notes], bench: Workbench) -> pa.Schema:
+def with_whole_sizes(schema: pa.Schema, notes: list[Notes], runtime: Runtime) -> pa.Schema:
     """A slice's schema, with its decimals sized for the values of all."""
     for place in notes[0].widest:
         texts = pa.array([text for each in notes for text in each.widest.get(place, [])], pa.string())
         batch = pa.record_batch({schema.names[place]: texts})
-        schema = schema.set(place, sized_decimals(Stream(batch.schema, iter([batch])), [0], bench).schema.field(0))
+        schema = schema.set(place, sized_decimals(Stream(batch.schema, iter([batch])), [0], runtime).schema.field(0))
     return schema
 
 

@@ -15,8 +15,8 @@ from comporta.api.files import DataFile, Folder
 from comporta.api.host import Login
 from comporta.columnar.convert import as_schema, storable
 from comporta.columnar.parquet import write_files
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 from comporta.engine.session import config_of, secrets_of, source_of, without_secrets
 from comporta.engine.slice_notes import Notes
 from comporta.engine.stage import Stager, Terms, Written
@@ -67,7 +67,7 @@ def run_slice(slice: Slice, post: Post) -> Sliced:
     """Its files have new names each time, so it may run twice."""
     login, redact, notes, rows = slice.login, Redactor(), Notes(), 0
     redact.add(secrets_of(login))
-    bench = Workbench(ZoneInfo(slice.zone), post.scratch, post.cancellation, slice.reach)
+    runtime = Runtime(ZoneInfo(slice.zone), post.scratch, post.cancellation, slice.reach)
 
     def counted(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         nonlocal rows
@@ -82,7 +82,7 @@ def run_slice(slice: Slice, post: Post) -> Sliced:
         login.password,
         slice.timeout,
         slice.home,
-        bench,
+        runtime,
         lambda code, message: notes.warnings.append((code, redact(message))),
         lambda line: notes.lines.append(redact(line)),
         login.retries,
@@ -96,21 +96,21 @@ def run_slice(slice: Slice, post: Post) -> Sliced:
         with source.connect(config_of(login, source.config), visit) as connection:
             stream = labelled(connection.query(slice.sql), slice.label)
             stream = storable(stream.renamed([name.upper() for name in stream.schema.names]), notes.nulled.add)
-            written = _write(Stream(stream.schema, counted(stream.batches)), slice, bench)
+            written = _write(Stream(stream.schema, counted(stream.batches)), slice, runtime)
     return Sliced(stream.schema, rows, written, notes)
 
 
-def _write(stream: Stream, slice: Slice, bench: Workbench) -> list[Written]:
+def _write(stream: Stream, slice: Slice, runtime: Runtime) -> list[Written]:
     if not slice.sinks:
         return [Written(write_files(stream, slice.folder))]
     # The types of a slice without rows may be guesses, which the sinks must not judge.
     if (first := next((batch for batch in stream.batches if batch.num_rows), None)) is None:
         return [Written([]) for _terms in slice.sinks]
     stream = Stream(stream.schema, chain([first], stream.batches))
-    stagers = [Stager(terms, stream.schema, bench.zone) for terms in slice.sinks]
+    stagers = [Stager(terms, stream.schema, runtime.zone) for terms in slice.sinks]
     if len(stagers) == 1:
         return [stagers[0].write(stream, slice.folder)]
-    spool = bench.spool(stream)
+    spool = runtime.spool(stream)
     written = [stager.write(spool.read(), slice.folder) for stager in stagers]
     spool.path.unlink()
     return written

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from comporta.columnar.workbench import Workbench
+from comporta.columnar.runtime import Runtime
 from comporta.formats.encodings import UndecodableError, as_utf8
 from comporta.formats.json_values import DECODER, json_errors, pick
 from comporta.model.errors import DataError
@@ -103,7 +103,7 @@ def _texts(file: BinaryIO, place: str) -> Iterator[str]:
         raise DataError(f"{place}: {error.cause}", _("Save it again as UTF-8.")) from None
 
 
-def json_records(path: Path, data_path: str | None, bench: Workbench) -> Iterator[Any]:
+def json_records(path: Path, data_path: str | None, runtime: Runtime) -> Iterator[Any]:
     place = path.name
     with path.open("rb") as file:
         reader = _Reader(_texts(file, place), place)
@@ -119,5 +119,5 @@ def json_records(path: Path, data_path: str | None, bench: Workbench) -> Iterato
             first = next(values)
             lines, values = bool(reader.peek()), chain([first], values)
         for value in values:
-            bench.cancellation.check()
+            runtime.cancellation.check()
             yield from [value] if lines and not data_path else pick(value, data_path, place)

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from comporta.columnar.convert import cast, storable
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import common_type, type_name
-from comporta.columnar.workbench import Workbench
 from comporta.formats.cells import text_scalar
 from comporta.formats.notes import Notes
 from comporta.formats.paths import File, holding_still, unreadable
@@ -21,7 +21,7 @@ from comporta.model.i18n import _
 _BATCH_ROWS = 16_384
 
 
-def parquet_table(files: Sequence[File], settings: Settings, bench: Workbench, notes: Notes) -> Stream:
+def parquet_table(files: Sequence[File], settings: Settings, runtime: Runtime, notes: Notes) -> Stream:
     schemas = {}
     for file in files:
         with _opened(file) as source:
@@ -43,7 +43,7 @@ def parquet_table(files: Sequence[File], settings: Settings, bench: Workbench, n
                     columns = [_as_field(found.get(field.name), len(batch), field) for field in schema]
                     yield pa.record_batch(columns, schema=schema)
 
-    return as_declared(Stream(schema, batches()), settings.types, bench, notes)
+    return as_declared(Stream(schema, batches()), settings.types, runtime, notes)
 
 
 @contextmanager

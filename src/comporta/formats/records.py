@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 
 from comporta.api.files import Column
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream, find_column
-from comporta.columnar.workbench import Workbench
 from comporta.formats.declared import Declared
 from comporta.formats.json_columns import JsonColumn
 from comporta.formats.json_values import MAX_DEPTH, too_deep
@@ -31,11 +31,11 @@ Path = tuple[str, ...]
 class _Chunks:
     """The records on disk as text, in pieces that each have the columns met so far."""
 
-    def __init__(self, types: Mapping[str, Declared], bench: Workbench) -> None:
+    def __init__(self, types: Mapping[str, Declared], runtime: Runtime) -> None:
         self.columns: dict[Path, JsonColumn] = {}
         self.objects: set[Path] = set()
         self.files: list[tuple[str, int]] = []
-        self._bench = bench
+        self._runtime = runtime
         self._whole = {name.casefold() for name, declared in types.items() if declared.kind == "text"}
         self._cells: dict[Path, list[Any]] = {}
         self._rows = self._size = 0
@@ -85,7 +85,7 @@ class _Chunks:
         return []
 
     def flush(self) -> None:
-        self._bench.cancellation.check()
+        self._runtime.cancellation.check()
         if not self._rows:
             return
         texts = {
@@ -94,9 +94,9 @@ class _Chunks:
             if (cells := self._cells.get(path))
         }
         batch = pa.record_batch(texts)
-        self.files.append((str(self._bench.scratch / f"{uuid.uuid4().hex}.arrow"), self._rows))
+        self.files.append((str(self._runtime.scratch / f"{uuid.uuid4().hex}.arrow"), self._rows))
         with (
-            writing_to(self._bench.scratch),
+            writing_to(self._runtime.scratch),
             pa.ipc.new_stream(
                 self.files[-1][0], batch.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
             ) as file,
@@ -113,9 +113,9 @@ def _nested_text(value: Any, path: Path) -> str:
 
 
 def table_of(
-    records: Iterable[Any], types: Mapping[str, Declared], bench: Workbench, notes: Notes, known: Iterable[Column] = ()
+    records: Iterable[Any], types: Mapping[str, Declared], runtime: Runtime, notes: Notes, known: Iterable[Column] = ()
 ) -> Stream:
-    chunks = _Chunks(types, bench)
+    chunks = _Chunks(types, runtime)
     for record in records:
         chunks.add(record)
     chunks.flush()
@@ -152,7 +152,7 @@ def table_of(
 
     stream = Stream(schema, batches())
     left = {name: declared[name] for name, type in own.items() if type is None}
-    return as_declared(stream, left, bench, notes) if left else stream
+    return as_declared(stream, left, runtime, notes) if left else stream
 
 
 def _refuse_clashes(columns: Mapping[Path, JsonColumn]) -> None:

@@ -16,8 +16,8 @@ import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from comporta.api.cancellation import Cancellation
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream, find_column
-from comporta.columnar.workbench import Workbench
 from comporta.formats.footers import foot_start
 from comporta.formats.grid import HEAD_ROWS, Row, clean_text, find_header, place_in
 from comporta.formats.notes import Notes
@@ -35,18 +35,18 @@ _MAX_CELLS = 50_000_000
 _BATCH_CELLS = 100_000
 
 
-def sheet_table(files: Sequence[File], sheet: str | None, settings: Settings, bench: Workbench, notes: Notes) -> Stream:
+def sheet_table(files: Sequence[File], sheet: str | None, settings: Settings, runtime: Runtime, notes: Notes) -> Stream:
     def grids() -> Grids:
         for file in files:
             with holding_still(file):
                 with _worded(file):
-                    cells, scan = _load(file, sheet, bench.cancellation, notes)
+                    cells, scan = _load(file, sheet, runtime.cancellation, notes)
                 yield _grid(file, cells, scan, settings, notes)
 
     def plain(column: pa.Array) -> pa.Array:
         return pc.replace_substring(column, SURE_POINT, ".") if column.type == pa.string() else column
 
-    table = typed_table(grids(), settings, bench, notes)
+    table = typed_table(grids(), settings, runtime, notes)
     batches = (pa.record_batch(list(map(plain, batch.columns)), schema=table.schema) for batch in table.batches)
     return Stream(table.schema, batches)
 

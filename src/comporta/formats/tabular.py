@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 from comporta.formats.cells import Vector, as_arrow, as_vector, text_bytes, text_scalar
 from comporta.formats.declared import Declared
 from comporta.formats.evidence import Conventions, Spot
@@ -58,7 +58,7 @@ Grids = Generator[Grid, None, None]
 """A file stays open until the next is asked for."""
 
 
-def typed_table(grids: Grids, settings: Settings, bench: Workbench, notes: Notes) -> Stream:
+def typed_table(grids: Grids, settings: Settings, runtime: Runtime, notes: Notes) -> Stream:
     titles: dict[str, None] = {}
     seen: list[Grid] = []
     file_column = settings.file_column.upper() if settings.file_column else None
@@ -82,7 +82,7 @@ def typed_table(grids: Grids, settings: Settings, bench: Workbench, notes: Notes
 
     conventions = partial(Conventions, settings.decimal, settings.date_format, _BLANKS)
     with closing(grids):
-        found = surveyed(pieces(), declared, conventions(), bench)
+        found = surveyed(pieces(), declared, conventions(), runtime)
     # A column with neither a name nor a value is a margin.
     names = [name for name in {**found.evidence, **titles} if name in titles or name in found.filled]
     names = [name for name in names if name != file_column] + ([file_column] if file_column else [])

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from comporta.columnar.ahead import map_ahead
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream, find_column, require_column
-from comporta.columnar.workbench import Workbench
 from comporta.formats.cells import cells_of
 from comporta.formats.declared import Declared
 from comporta.formats.evidence import Conventions, Evidence, Tally, Where, readings_for, survey
@@ -68,23 +68,23 @@ def _converted(texts: pa.Array | None, rows: int, verdict: Verdict) -> pa.Array:
 
 
 def surveyed(
-    pieces: Iterable[Piece], declared: Callable[[str], Declared | None], conventions: Conventions, bench: Workbench
+    pieces: Iterable[Piece], declared: Callable[[str], Declared | None], conventions: Conventions, runtime: Runtime
 ) -> Surveyed:
-    result = Surveyed(bench.scratch / f"{uuid.uuid4().hex}.arrow", [], {}, set())
+    result = Surveyed(runtime.scratch / f"{uuid.uuid4().hex}.arrow", [], {}, set())
 
     def judge(piece: Piece) -> tuple[pa.RecordBatch, dict[str, Evidence]]:
         chunk = piece()
         found = {}
         for name, column in zip(chunk.batch.schema.names, chunk.batch.columns, strict=True):
             known = result.evidence.get(name, {})
-            readings = readings_for(declared(name), conventions, bench.zone)
+            readings = readings_for(declared(name), conventions, runtime.zone)
             hopeful = [reading for reading in readings if not known.get(reading, Tally()).hopeless]
             found[name] = survey(column, hopeful, conventions.blanks, chunk.where)
         return chunk.batch, found
 
     with pa.OSFile(str(result.spool), "wb") as file:
         for batch, found in map_ahead(judge, pieces):
-            bench.cancellation.check()
+            runtime.cancellation.check()
             result.starts.append(file.tell())
             with pa.ipc.new_stream(file, batch.schema) as writer:
                 writer.write_batch(batch)
@@ -117,7 +117,7 @@ class _Unheard(Notes):
         raise DataError(message, _("Correct the value, or give the column another type in Types."))
 
 
-def as_declared(texts: Stream, types: Mapping[str, Declared], bench: Workbench, notes: Notes | None = None) -> Stream:
+def as_declared(texts: Stream, types: Mapping[str, Declared], runtime: Runtime, notes: Notes | None = None) -> Stream:
     """Convert the named string columns, each judged on the whole stream. Other columns pass.
 
     An empty text is null. Where the column does not tell, 1.234 has a fraction.
@@ -138,7 +138,7 @@ def as_declared(texts: Stream, types: Mapping[str, Declared], bench: Workbench, 
     if not chosen:
         return texts
     conventions = Conventions(machine=True)
-    found = surveyed(pieces(), lambda name: chosen.get(name, Declared("text")), conventions, bench)
+    found = surveyed(pieces(), lambda name: chosen.get(name, Declared("text")), conventions, runtime)
     decided = verdicts(
         {name: found.evidence.get(name, {}) for name in chosen}, chosen, conventions, notes or _Unheard()
     )

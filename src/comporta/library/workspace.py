@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from comporta.api.records import RunRecord
 from comporta.api.runs import RunRequest, Watch
-from comporta.library.opening import open_checkout
+from comporta.library.connect import open_checkout
 from comporta.model.errors import ComportaError
 from comporta.workspace.freshness import require_pushed
 from comporta.workspace.names import resolve

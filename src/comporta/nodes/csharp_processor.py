@@ -25,9 +25,9 @@ class CSharpProcessorOptions(ScriptOptions):
 
 @contextmanager
 def run(options: CSharpProcessorOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
-    from comporta.nodes.scripts.csharp.running import run_csharp
+    from comporta.nodes.scripts.csharp.run import run_csharp
 
-    with own_folder(context.bench) as folder:
+    with own_folder(context.runtime) as folder:
         rows = run_csharp(options, inputs, context, folder)
     yield rows
 

@@ -60,10 +60,10 @@ def extractor(source: Source[Any]) -> FullKind[ExtractOptions]:
             with _read(keys[0], source, options, context, alone=True) as stream:
                 yield stream
             return
-        from comporta.columnar.uniting import united
+        from comporta.columnar.union import united
 
         with ExitStack() as current:
-            yield united(_in_turn(keys, current, source, options, context), context.bench)
+            yield united(_in_turn(keys, current, source, options, context), context.runtime)
 
     summary = later("Reads the rows of a query from the database.")
     landings = {"SQL": InSql(source.dialect)}

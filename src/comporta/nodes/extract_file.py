@@ -66,7 +66,7 @@ class ExtractFileOptions(FileOptions, _Source):
 def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     from comporta.formats.paths import matching_files
 
-    files = matching_files(options.Path, context.home, context.bench.reach)
+    files = matching_files(options.Path, context.home, context.runtime.reach)
     format = _format(files)
     for key, only in _ONLY_FOR.items():
         if only != format and getattr(options, key) not in (None, []):
@@ -82,16 +82,16 @@ def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: FullCont
     if format == "xlsx":
         from comporta.formats.sheets import sheet_table
 
-        yield sheet_table(files, options.Sheet, table_settings(options, context), context.bench, context)
+        yield sheet_table(files, options.Sheet, table_settings(options, context), context.runtime, context)
     elif format == "Parquet":
         from comporta.formats.parquet_file import parquet_table
 
-        yield parquet_table(files, table_settings(options, context), context.bench, context)
+        yield parquet_table(files, table_settings(options, context), context.runtime, context)
     else:
         from comporta.formats.records import table_of
 
         records = _records(files, options, context)
-        yield table_of(records, declared_types(options.Types), context.bench, context, context.known_columns)
+        yield table_of(records, declared_types(options.Types), context.runtime, context, context.known_columns)
 
 
 def _format(files: list[File]) -> str:
@@ -118,7 +118,7 @@ def _records(files: list[File], options: ExtractFileOptions, context: FullContex
     column = options.FileColumn
     for file in files:
         with holding_still(file):
-            for record in json_records(file.path, options.DataPath, context.bench):
+            for record in json_records(file.path, options.DataPath, context.runtime):
                 if column is None:
                     yield record
                     continue

@@ -104,8 +104,8 @@ def run(options: CsvOptions, _inputs: Sequence[Input], context: FullContext) -> 
     if options.Content:
         grids = content_grids(options.Content, settings, context)
     else:
-        grids = file_grids(matching_files(options.Path, context.home, context.bench.reach), settings, context)
-    yield typed_table(grids, settings.table, context.bench, context)
+        grids = file_grids(matching_files(options.Path, context.home, context.runtime.reach), settings, context)
+    yield typed_table(grids, settings.table, context.runtime, context)
 
 
 KIND = FullKind(

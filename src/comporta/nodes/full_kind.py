@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from comporta.api.files import Column
 from comporta.api.host import TableRead
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 from comporta.model.variables import Landing, Rendering
 from comporta.nodes.database_query import DatabaseQuery
 from comporta.nodes.kind import Input, NodeContext, NodeKind, Options
@@ -18,7 +18,7 @@ from comporta.sources.source import C
 
 class FullContext(NodeContext, Protocol):
     @property
-    def bench(self) -> Workbench: ...
+    def runtime(self) -> Runtime: ...
 
     @property
     def cache(self) -> Path:

@@ -13,7 +13,7 @@ from comporta.nodes.kind import Input
 
 @contextmanager
 def run(options: HTTPOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
-    from comporta.nodes.http.reading import read
+    from comporta.nodes.http.read import read
 
     yield read(options, inputs, context)
 

@@ -54,12 +54,12 @@ class JoinOptions(Shape):
 
 @contextmanager
 def run(options: JoinOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
-    from comporta.columnar.uniting import numbered
+    from comporta.columnar.union import numbered
 
     primary = inputs[0].open()
     names = primary.schema.names
     left_keys = [require_column(name, names, "ChavesPrimario") for name in options.ChavesPrimario]
-    left = numbered(primary, names, context.bench)
+    left = numbered(primary, names, context.runtime)
 
     secondary = inputs[1].open()
     right_keys = [require_column(name, secondary.schema.names, "ChavesSecundario") for name in options.ChavesSecundario]
@@ -68,7 +68,7 @@ def run(options: JoinOptions, inputs: Sequence[Input], context: FullContext) -> 
     pairs = list(zip(left_keys, right_keys, strict=True))
     types = [_key_type(primary.schema.field(one), secondary.schema.field(other)) for one, other in pairs]
     right_names = list(dict.fromkeys([*right_keys, *brought]))
-    right = numbered(secondary, right_names, context.bench)
+    right = numbered(secondary, right_names, context.runtime)
 
     p = {name: f"p.c{place}" for place, name in enumerate(names)}
     s = {name: f"s.c{place}" for place, name in enumerate(right_names)}
@@ -80,7 +80,7 @@ def run(options: JoinOptions, inputs: Sequence[Input], context: FullContext) -> 
         selected |= {name: f"coalesce({one}, {other})" for name, (one, other) in zip(left_keys, sides, strict=True)}
     columns = ", ".join(f"{expression} AS {quote_name(name)}" for name, expression in selected.items())
 
-    with context.bench.duckdb() as duck:
+    with context.runtime.duckdb() as duck:
         duck.execute(f"CREATE VIEW p AS FROM {left.sql}; CREATE VIEW s AS FROM {right.sql}")
         if options.TipoJoin == "LEFT":
             _warn_of_fanout(duck, on, {name: s[name] for name in right_keys}, inputs[1].id, context)

@@ -28,7 +28,7 @@ class PythonConfiguratorOptions(ScriptOptions):
 def run(options: PythonConfiguratorOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     import pyarrow as pa
 
-    with own_folder(context.bench) as folder:
+    with own_folder(context.runtime) as folder:
         context.configure(run_python("variables", options, inputs, context, folder))
         if inputs:
             with read_rows(input_path(folder, 0)) as rows:

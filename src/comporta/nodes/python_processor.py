@@ -26,7 +26,7 @@ class PythonProcessorOptions(ScriptOptions):
 
 @contextmanager
 def run(options: PythonProcessorOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
-    with own_folder(context.bench) as folder:
+    with own_folder(context.runtime) as folder:
         run_python("df", options, inputs, context, folder)
         with read_rows(output_path(folder)) as rows:
             yield rows

@@ -27,7 +27,7 @@ class SQLOptions(Shape):
 @contextmanager
 def run(options: SQLOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
     # On disk, an input can be scanned as often as the query likes, and DuckDB knows its size.
-    tables = {each.id: context.bench.spool(each.open()) for each in inputs}
+    tables = {each.id: context.runtime.spool(each.open()) for each in inputs}
     if len({name.casefold() for name in tables}) < len(tables) or find_column("input", list(tables)[1:]):
         raise DataError(
             _("the inputs {names} cannot be told apart as tables.", names=", ".join(tables)),
@@ -36,7 +36,7 @@ def run(options: SQLOptions, inputs: Sequence[Input], context: FullContext) -> I
     if tables and not find_column("input", tables):
         tables["input"] = tables[inputs[0].id]
     context.log_sql(options.SQL)
-    with context.bench.duckdb() as duck:
+    with context.runtime.duckdb() as duck:
         for name, spool in tables.items():
             duck.execute(f"CREATE VIEW {quote_name(name)} AS SELECT * FROM {spool.sql}")
         duck.lock([spool.path for spool in tables.values()], "inputs")

@@ -18,7 +18,7 @@ class UnionOptions(Shape):
 
 @contextmanager
 def run(options: UnionOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
-    from comporta.columnar.uniting import numbered, united
+    from comporta.columnar.union import numbered, united
 
     own: dict[str, set[str]] = {}
 
@@ -28,7 +28,7 @@ def run(options: UnionOptions, inputs: Sequence[Input], context: FullContext) ->
             own[each.id] = {name.casefold() for name in stream.schema.names}
             yield each.id, stream
 
-    rows = united(parts(), context.bench)
+    rows = united(parts(), context.runtime)
     names = rows.schema.names
     for id, present in own.items():
         if present and (absent := [name for name in names if name.casefold() not in present]):
@@ -38,9 +38,9 @@ def run(options: UnionOptions, inputs: Sequence[Input], context: FullContext) ->
     if not (options.Distinct and names):
         yield rows
         return
-    table = numbered(rows, names, context.bench).sql
+    table = numbered(rows, names, context.runtime).sql
     columns = ", ".join(f"c{place} AS {quote_name(name)}" for place, name in enumerate(names))
-    with context.bench.duckdb() as duck:
+    with context.runtime.duckdb() as duck:
         firsts = f"SELECT * EXCLUDE (n), min(n) AS n FROM {table} GROUP BY ALL"
         yield duck.stream(f"SELECT {columns} FROM ({firsts}) firsts ORDER BY firsts.n", context.limit)
 

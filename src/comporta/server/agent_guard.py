@@ -9,10 +9,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from comporta.api.assignments import HEX_ID
-from comporta.catalog.agents import BUILT_IN, AgentKey
-from comporta.catalog.job_leases import JOB_KEY, JobLeases, LeaseGoneError, holder_of, lease_of
+from comporta.catalog.agents.job_leases import JOB_KEY, JobLeases, LeaseGoneError, holder_of, lease_of
+from comporta.catalog.agents.processes import BUILT_IN, AgentKey
 from comporta.server.guard import Bearer, Served, bearer_of
-from comporta.tenant.agents.handing import identify_agent
+from comporta.tenant.agents.assignments import identify_agent
 from comporta.tenant.agents.supplies import Leased
 
 HexId = Annotated[str, Path(pattern=HEX_ID)]
@@ -23,10 +23,10 @@ async def calling_agent(request: Request) -> AgentKey:
     if own and secrets.compare_digest(token.encode(), own.encode()):
         return BUILT_IN
     if token.startswith(f"{JOB_KEY}_") and request.path_params.get("lease") == lease_of(token):
-        if found := await run_in_threadpool(holder_of, request.app.state.estates.site, token):
+        if found := await run_in_threadpool(holder_of, request.app.state.tenants.site, token):
             return found
         raise LeaseGoneError
-    return await run_in_threadpool(identify_agent, request.app.state.estates, token)
+    return await run_in_threadpool(identify_agent, request.app.state.tenants, token)
 
 
 class AgentRoute(APIRoute):
@@ -42,16 +42,16 @@ class AgentRoute(APIRoute):
         return guarded
 
 
-async def _leases(request: Request, estates: Served, _documented: Bearer) -> JobLeases:
-    return JobLeases(estates.site, request.state.agent)
+async def _leases(request: Request, tenants: Served, _documented: Bearer) -> JobLeases:
+    return JobLeases(tenants.site, request.state.agent)
 
 
 AgentLeases = Annotated[JobLeases, Depends(_leases)]
 
 
-def _leased(lease: HexId, leases: AgentLeases, estates: Served) -> Leased:
+def _leased(lease: HexId, leases: AgentLeases, tenants: Served) -> Leased:
     job = leases.held(lease)
-    return Leased(estates.get(job.tenant_id), leases, lease, job)
+    return Leased(tenants.get(job.tenant_id), leases, lease, job)
 
 
 Lease = Annotated[Leased, Depends(_leased)]

@@ -8,7 +8,7 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from comporta.api.problems import Problem
 from comporta.api.wire import PREFIX
-from comporta.server import monitoring
+from comporta.server import health
 from comporta.server.failures import answer_failures
 from comporta.server.languages import in_the_callers_language
 from comporta.server.pages import add_pages
@@ -16,7 +16,7 @@ from comporta.server.parameters import only_known_parameters
 from comporta.server.protection import protect
 from comporta.server.routes import access, agents, auth, desks, jobs, resources, runs, schedules, sources, tables
 from comporta.server.routes.screens import editing, forms, kinds, loads, overview
-from comporta.tenant.estates import Estates
+from comporta.tenant.tenants import TenantStates
 
 _INTERNAL = "internal"
 """The tag of the routes that are not public."""
@@ -24,8 +24,8 @@ _PUBLIC = (auth, access, resources, runs, tables, sources, desks, schedules, age
 _SCREENS = (kinds, editing, forms, loads, overview)
 
 
-def build_app(estates: Estates | None) -> FastAPI:
-    """Without `estates` it only describes itself."""
+def build_app(tenants: TenantStates | None) -> FastAPI:
+    """Without `tenants` it only describes itself."""
     # FastAPI silences this about its own wrappers, but a Value's schema is built later, at its first use.
     warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     app = FastAPI(
@@ -41,7 +41,7 @@ def build_app(estates: Estates | None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.estates, app.state.built_in_token, app.state.stopping = estates, None, False
+    app.state.tenants, app.state.built_in_token, app.state.stopping = tenants, None, False
     for area in (*_PUBLIC, *_SCREENS):
         app.include_router(
             area.router,
@@ -51,7 +51,7 @@ def build_app(estates: Estates | None) -> FastAPI:
             dependencies=[] if area is jobs else [Depends(only_known_parameters)],
             responses={"4XX": {"model": Problem}},
         )
-    app.include_router(monitoring.router)
+    app.include_router(health.router)
     add_pages(app)
     answer_failures(app)
     protect(app)

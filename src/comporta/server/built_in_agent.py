@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from fastapi import FastAPI
 
+from comporta.agent.config import AgentConfig, Allowed
 from comporta.agent.loop import run_agent
-from comporta.agent.post import Allowed, Post
 from comporta.api.cancellation import Cancellation
-from comporta.catalog.agents import Processes
-from comporta.catalog.jobs import OFFERS
-from comporta.catalog.tokens import new_token
+from comporta.catalog.access.tokens import new_token
+from comporta.catalog.agents.jobs import OFFERS
+from comporta.catalog.agents.processes import Processes
 from comporta.model.errors import CancelledError, ComportaError
 from comporta.model.i18n import _
 from comporta.server.services import log, repeating
 from comporta.tenant.agents.dispatch import clear_dead_jobs
 from comporta.tenant.agents.staging import open_staging
-from comporta.tenant.estate import Estate
-from comporta.tenant.estates import Estates
+from comporta.tenant.state import TenantState
+from comporta.tenant.tenants import TenantStates
 
 
 class BuiltIn(NamedTuple):
@@ -31,16 +31,16 @@ class BuiltIn(NamedTuple):
 
 
 @contextmanager
-def built_in_agent(estates: Estates, app: FastAPI, url: str, agent: BuiltIn) -> Iterator[None]:
-    Processes(estates.site.database).excuse_silence()
+def built_in_agent(tenants: TenantStates, app: FastAPI, url: str, agent: BuiltIn) -> Iterator[None]:
+    Processes(tenants.site.database).excuse_silence()
     with ExitStack() as stack:
-        stack.callback(_end_waits, estates, app)
-        stack.enter_context(repeating(estates, _tidy, 2))
+        stack.callback(_end_waits, tenants, app)
+        stack.enter_context(repeating(tenants, _tidy, 2))
         if agent.jobs:
             token = app.state.built_in_token = new_token("cpa")
-            folder = estates.site.folder
-            folders = (estates.home, folder / "agent", folder / "cache")
-            post = Post(
+            folder = tenants.site.folder
+            folders = (tenants.home, folder / "agent", folder / "cache")
+            config = AgentConfig(
                 url,
                 token,
                 *folders,
@@ -50,23 +50,23 @@ def built_in_agent(estates: Estates, app: FastAPI, url: str, agent: BuiltIn) -> 
                 open_staging=open_staging,
                 owner=agent.owner,
             )
-            stack.enter_context(_running(post))
+            stack.enter_context(_running(config))
         yield
 
 
-def _end_waits(estates: Estates, app: FastAPI) -> None:
+def _end_waits(tenants: TenantStates, app: FastAPI) -> None:
     """Or the server's stop would wait for the agents that wait for a job."""
     app.state.stopping = True
-    estates.site.bell.ring(OFFERS)
+    tenants.site.notifier.notify(OFFERS)
 
 
-def _tidy(estate: Estate) -> None:
-    clear_dead_jobs(estate)
-    Processes(estate.catalog.database).note_silence(estate.catalog.tenant)
+def _tidy(tenant: TenantState) -> None:
+    clear_dead_jobs(tenant)
+    Processes(tenant.catalog.database).note_silence(tenant.catalog.tenant)
 
 
 @contextmanager
-def _running(post: Post) -> Iterator[None]:
+def _running(config: AgentConfig) -> Iterator[None]:
     stop, settled, failures = Cancellation(), threading.Event(), list[BaseException]()
 
     def run() -> None:
@@ -74,7 +74,7 @@ def _running(post: Post) -> Iterator[None]:
         with suppress(CancelledError):
             while not stop.requested:
                 try:
-                    run_agent(post, stop, lambda _offer: settled.set())
+                    run_agent(config, stop, lambda _offer: settled.set())
                 except Exception as error:
                     known = isinstance(error, ComportaError | OSError)
                     log.error("%s", _("the built-in agent stopped: {cause}", cause=error), exc_info=not known)

@@ -38,13 +38,13 @@ def _file_name(nome: str, type: FileType) -> str:
 async def download(
     request: Request, tenant: EmbeddedTenant, id: int, type: FileType, as_of: int | None
 ) -> FileResponse:
-    table = await brief_step(lambda: tenant.estate.resources().get(Table, id))
+    table = await brief_step(lambda: tenant.state.resources().get(Table, id))
     headers = {"Cache-Control": "no-store"}
     with ExitStack() as cleanup:
         path = Path(cleanup.enter_context(TemporaryDirectory(prefix="comporta-", ignore_cleanup_errors=True))) / "rows"
 
         def write(watch: Watch) -> None:
-            from comporta.library.exporting import export_table
+            from comporta.library.export import export_table
 
             done = export_table(tenant, id, path, type, as_of, False, watch)
             headers.update({"X-Comporta-Rows": str(done.rows), "X-Comporta-Guarded": str(done.guarded)})

@@ -10,7 +10,7 @@ from comporta.api.problems import Problem
 from comporta.catalog.database import CatalogError
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
-from comporta.server.wording import malformed, unrouted
+from comporta.server.validation_errors import malformed, unrouted
 from comporta.tenant.access.throttle import TooManyTriesError
 
 log = logging.getLogger("comporta.server")

@@ -16,7 +16,7 @@ from comporta.server.parameters import PathId
 from comporta.server.turns import ROUTES, brief_step
 from comporta.tenant.access.identity import Caller, identify
 from comporta.tenant.embedded import EmbeddedTenant
-from comporta.tenant.estates import Estates
+from comporta.tenant.tenants import TenantStates
 
 COOKIE = "comporta_session"
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -24,12 +24,12 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_
 _Cookie = Annotated[str | None, Depends(APIKeyCookie(name=COOKIE, scheme_name="SessionCookie", auto_error=False))]
 
 
-async def _estates(request: Request) -> Estates:
-    estates: Estates = request.app.state.estates
-    return estates
+async def _estates(request: Request) -> TenantStates:
+    tenants: TenantStates = request.app.state.tenants
+    return tenants
 
 
-Served = Annotated[Estates, Depends(_estates)]
+Served = Annotated[TenantStates, Depends(_estates)]
 
 
 def address_of(request: Request) -> str:
@@ -60,7 +60,7 @@ def authenticate(request: Request) -> Caller:
     bearer = bearer_of(request)
     if not (token := bearer or request.cookies.get(COOKIE)):
         raise SignedOutError(_("you are not logged in to this server."), _("Log in with: comporta auth login"))
-    if (caller := identify(request.app.state.estates.site, token)) is None:
+    if (caller := identify(request.app.state.tenants.site, token)) is None:
         raise SignedOutError(
             _("this server does not know your login or token: it may have expired or been revoked."),
             _("Log in with: comporta auth login"),
@@ -86,7 +86,7 @@ SignedIn = Annotated[Caller, Depends(_signed_in, scope="function")]
 
 
 def _member(least: Role) -> Callable[..., Awaitable[EmbeddedTenant]]:
-    async def tenant(tenant_id: PathId, caller: SignedIn, estates: Served) -> EmbeddedTenant:
+    async def tenant(tenant_id: PathId, caller: SignedIn, tenants: Served) -> EmbeddedTenant:
         if (role := caller.roles.get(tenant_id)) is None:
             cause = _("{name} is no member of tenant {id}.", name=caller.name, id=tenant_id)
             raise NotAllowedError(
@@ -101,7 +101,7 @@ def _member(least: Role) -> Callable[..., Awaitable[EmbeddedTenant]]:
                 if caller.is_session
                 else _("Use a token of that role, or ask an admin of the tenant."),
             )
-        return EmbeddedTenant(replace(await brief_step(lambda: estates.get(tenant_id)), actor=actor))
+        return EmbeddedTenant(replace(await brief_step(lambda: tenants.get(tenant_id)), actor=actor))
 
     return tenant
 

@@ -16,8 +16,8 @@ from pydantic_core import to_json
 
 from comporta.api.runs import Progress, Watch
 from comporta.api.wire import EVENTS, Event
-from comporta.catalog.bell import Bell
-from comporta.server.auditing import audited
+from comporta.catalog.notifier import Notifier
+from comporta.server.audit import audited
 from comporta.server.failures import problem_of
 from comporta.server.replies import RowsReply
 from comporta.server.turns import LONG_CALLS, Line, brief_step
@@ -93,8 +93,8 @@ def _on_a_thread(work: Callable[[], Any], ended: Callable[[], None]) -> Future[A
 
 
 @contextmanager
-def listening(bell: Bell, topic: str) -> Iterator[Callable[[float], Awaitable[None]]]:
-    """As `Bell.listening`, for a route that waits without holding a thread."""
+def listening(notifier: Notifier, topic: str) -> Iterator[Callable[[float], Awaitable[None]]]:
+    """As `Notifier.listening`, for a route that waits without holding a thread."""
     rung, loop = asyncio.Event(), asyncio.get_running_loop()
 
     async def wait(seconds: float) -> None:
@@ -102,15 +102,17 @@ def listening(bell: Bell, topic: str) -> Iterator[Callable[[float], Awaitable[No
             await asyncio.wait_for(rung.wait(), seconds)
         rung.clear()
 
-    with bell.waking(topic, lambda: loop.is_closed() or loop.call_soon_threadsafe(rung.set)):
+    with notifier.waking(topic, lambda: loop.is_closed() or loop.call_soon_threadsafe(rung.set)):
         yield wait
 
 
-async def long_poll(bell: Bell, topic: str, seconds: float, look: Callable[[], T], ended: Callable[[T], bool]) -> T:
+async def long_poll(
+    notifier: Notifier, topic: str, seconds: float, look: Callable[[], T], ended: Callable[[T], bool]
+) -> T:
     """What `look` gives once that has ended, or when the time is up."""
     until = time.monotonic() + seconds
-    with listening(bell, topic) as change:
+    with listening(notifier, topic) as change:
         while not ended(found := await brief_step(look)) and (left := until - time.monotonic()) > 0:
-            # The bell does not ring for what another server ends.
+            # The notifier does not ring for what another server ends.
             await change(min(left, _BEAT_SECONDS))
     return found

@@ -8,11 +8,11 @@ from prometheus_client import generate_latest
 from prometheus_client.core import Metric
 
 from comporta.model.refs import Ref
-from comporta.tenant.alerts.raising import outbox_of
+from comporta.tenant.alerts.announce import outbox_of
 from comporta.tenant.desks.privacy import sees
 from comporta.tenant.embedded import EmbeddedTenant
-from comporta.tenant.estate import Estate
-from comporta.tenant.freshness import figures_of, freshness
+from comporta.tenant.state import TenantState
+from comporta.tenant.tables.freshness import figures_of, freshness
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _HELP = {
@@ -46,15 +46,15 @@ class _Scrape(NamedTuple):
         return self.families
 
 
-def exposition(estates: Iterable[Estate]) -> bytes:
+def exposition(tenants: Iterable[TenantState]) -> bytes:
     """What is not known is left out."""
     families = {
         name: Metric(f"comporta_{name.removesuffix('_total')}", text, "counter" if name.endswith("_total") else "gauge")
         for name, text in _HELP.items()
     }
-    for estate in estates:
-        tenant = {"tenant": str(estate.catalog.tenant)}
-        for name, labels, value in (*_tables(estate), *_runs(estate), *_services(estate)):
+    for state in tenants:
+        tenant = {"tenant": str(state.catalog.tenant)}
+        for name, labels, value in (*_tables(state), *_runs(state), *_services(state)):
             if value is not None:
                 number = value.timestamp() if isinstance(value, datetime) else value
                 families[name].add_sample(f"comporta_{name}", tenant | labels, number)
@@ -65,8 +65,8 @@ def _named(kind: str, id: int, nome: str) -> dict[str, str]:
     return {f"{kind}_id": str(id), kind: nome.encode(errors="replace").decode()}
 
 
-def _tables(estate: Estate) -> Iterator[_Sample]:
-    for table in freshness(estate):
+def _tables(tenant: TenantState) -> Iterator[_Sample]:
+    for table in freshness(tenant):
         labels = _named("table", table.table_id, table.nome)
         yield "table_last_load_timestamp_seconds", labels, table.loaded_when
         yield "table_last_change_timestamp_seconds", labels, table.changed_when
@@ -80,10 +80,10 @@ def _tables(estate: Estate) -> Iterator[_Sample]:
             yield "table_unproved", labels | {"reason": proof.unproved}, 1
 
 
-def _runs(estate: Estate) -> Iterator[_Sample]:
-    figures, stored = figures_of(estate), estate.stored()
+def _runs(tenant: TenantState) -> Iterator[_Sample]:
+    figures, stored = figures_of(tenant), tenant.stored()
     for id, run in figures.last_runs().items():
-        if (flow := stored.get(Ref("flow", id))) and sees(estate.actor, flow):
+        if (flow := stored.get(Ref("flow", id))) and sees(tenant.actor, flow):
             labels = _named("flow", id, str(flow.body["nome"]))
             yield "flow_last_run_timestamp_seconds", labels, run.finished_at
             yield "flow_last_run_duration_seconds", labels, run.duration / 1000
@@ -91,13 +91,13 @@ def _runs(estate: Estate) -> Iterator[_Sample]:
     closed = figures.closed_runs()
     for status in ("succeeded", "warning", "failed", "cancelled"):
         yield "runs_total", {"status": status}, closed.get(status, 0)
-    queued = [in_queue for *_run, in_queue in estate.catalog.runs.line_up()]
+    queued = [in_queue for *_run, in_queue in tenant.catalog.runs.line_up()]
     yield "runs_queued", {}, sum(queued)
     yield "runs_running", {}, len(queued) - sum(queued)
 
 
-def _services(estate: Estate) -> Iterator[_Sample]:
-    tenant = EmbeddedTenant(estate)
+def _services(state: TenantState) -> Iterator[_Sample]:
+    tenant = EmbeddedTenant(state)
     for agent in (each for each in tenant.agents.health() if each.ativo):
         labels = _named("agent", agent.id, agent.nome)
         yield "agent_online", labels, agent.online
@@ -106,5 +106,5 @@ def _services(estate: Estate) -> Iterator[_Sample]:
         labels = _named("schedule", schedule.id, schedule.nome)
         yield "schedule_late", labels, schedule.overdue
         yield "schedule_next_timestamp_seconds", labels, schedule.next_when
-    for status, count in outbox_of(estate).unsent(datetime.now(UTC) - timedelta(days=1)).items():
+    for status, count in outbox_of(state).unsent(datetime.now(UTC) - timedelta(days=1)).items():
         yield "alerts_unsent", {"status": status}, count

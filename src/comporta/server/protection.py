@@ -10,10 +10,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from comporta.api.wire import PREFIX
 from comporta.model.i18n import _, number
-from comporta.server.auditing import AGENTS, Auditing
+from comporta.server.audit import AGENTS, Auditing
 from comporta.server.failures import LimitError, failed
 from comporta.server.guard import authenticate
-from comporta.server.screening import screened
+from comporta.server.json_limits import screened
 from comporta.server.turns import brief_step
 
 _KB, _MB = 1024, 1024 * 1024

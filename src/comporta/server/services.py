@@ -7,29 +7,29 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from comporta.model.errors import ComportaError
-from comporta.tenant.estate import Estate
-from comporta.tenant.estates import Estates
+from comporta.tenant.state import TenantState
+from comporta.tenant.tenants import TenantStates
 
 log = logging.getLogger("comporta.server")
 
 STALLED_AFTER = 120
 """Seconds by which a loop may be late."""
 
-_expected: dict[threading.Thread, tuple[Estates, float]] = {}
+_expected: dict[threading.Thread, tuple[TenantStates, float]] = {}
 """By when each loop will have taken its next step."""
 
 
-def stalled(estates: Estates) -> list[str]:
+def stalled(tenants: TenantStates) -> list[str]:
     """The loops that hang in a step, or have died."""
     overdue = time.monotonic() - STALLED_AFTER
-    return [thread.name for thread, (own, by) in _expected.copy().items() if own is estates and by < overdue]
+    return [thread.name for thread, (own, by) in _expected.copy().items() if own is tenants and by < overdue]
 
 
 @contextmanager
 def repeating(
-    estates: Estates, step: Callable[[Estate], object], seconds: float, topic: str | None = None
+    tenants: TenantStates, step: Callable[[TenantState], object], seconds: float, topic: str | None = None
 ) -> Iterator[None]:
-    """Takes the step for each tenant every so many seconds, and when the bell rings for the topic.
+    """Takes the step for each tenant every so many seconds, and when the notifier rings for the topic.
 
     A step that fails is logged and stops nothing: the catalog may be back the next time.
     """
@@ -49,16 +49,16 @@ def repeating(
 
     def expect(within: float) -> None:
         if not stopping.is_set():
-            _expected[thread] = estates, time.monotonic() + within
+            _expected[thread] = tenants, time.monotonic() + within
 
     def loop() -> None:
-        with estates.site.bell.listening(topic) as wait:
+        with tenants.site.notifier.listening(topic) as wait:
             while not stopping.is_set():
                 with logged(None):
-                    for id, estate in estates.all().items():
+                    for id, state in tenants.all().items():
                         expect(0)
                         with logged(id):
-                            step(estate)
+                            step(state)
                 expect(seconds)
                 wait(seconds)
                 expect(0)
@@ -70,6 +70,6 @@ def repeating(
         yield
     finally:
         stopping.set()
-        estates.site.bell.ring(topic)
+        tenants.site.notifier.notify(topic)
         thread.join(30)
         del _expected[thread]

@@ -81,7 +81,7 @@ class _File:
             yield
         except SourceError as error:
             found = re.search('Cannot access (?:file|directory) "(.*?)" - ', error.cause)
-            if not (found and (reach := self.visit.bench.reach)):
+            if not (found and (reach := self.visit.runtime.reach)):
                 raise
             reach.require(self.visit.home / found[1])
             raise RefusedError(
@@ -102,16 +102,16 @@ def _connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
             _("Correct its config.database, and push it."),
         )
     own = Cancellation()
-    with visit.bench.cancellation.interrupting(own.cancel), ExitStack() as stack:
+    with visit.runtime.cancellation.interrupting(own.cancel), ExitStack() as stack:
         try:
-            duck = stack.enter_context(replace(visit.bench, cancellation=own).duckdb(path))
+            duck = stack.enter_context(replace(visit.runtime, cancellation=own).duckdb(path))
         except SourceError as error:
             raise SourceError(
                 _("cannot open the credential {key}: {reason}", key=visit.credential, reason=error.cause),
                 _("Check that it is a DuckDB file, and that no other program has it open for writing."),
             ) from None
         duck.execute(f"SET file_search_path = {quote_text(str(visit.home))}")
-        if reach := visit.bench.reach:
+        if reach := visit.runtime.reach:
             duck.lock(reach.whole_readable)
         # Nobody can have the file open for writing while it is attached.
         if visit.on_transactions:

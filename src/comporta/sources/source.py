@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from comporta.api.jobs import SourceTable
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.shape import Shape
@@ -90,7 +90,7 @@ class Service(Generic[C]):
 
     name: str
     config: type[C]
-    check: Callable[[C, str | None, Workbench], str]
+    check: Callable[[C, str | None, Runtime], str]
     """Given the password, tries the service, and names it."""
     uses_password: bool = True
 

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Protocol
 from zoneinfo import ZoneInfo
 
 from comporta.api.cancellation import POLL_SECONDS
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 from comporta.formats.access import reachable
 from comporta.model.contexts import Window
 from comporta.model.errors import ComportaError, SourceError, TransientError
@@ -77,7 +77,7 @@ class FullVisit:
     password: str | None
     timeout: float | None
     home: Path
-    bench: Workbench
+    runtime: Runtime
     warn: Callable[[str, str], None] = lambda _code, _message: None
     log: Callable[[str], None] = lambda _line: None
     retries: int = 0
@@ -87,7 +87,7 @@ class FullVisit:
     """What the source's `lead` gave. The connection is to see the rows that the leader sees."""
     nulled: NulledDates | None = None
     """Counts the dates that do not exist, where several connections' are told as one."""
-    sizing: Callable[[Stream, list[int], Workbench], Stream] | None = None
+    sizing: Callable[[Stream, list[int], Runtime], Stream] | None = None
     """Stands in for `sized_decimals`, where several connections' decimals need one size."""
     steady: bool = False
     """Several queries will come, one after another, and all are to see one snapshot. Only for a `steady` source."""
@@ -96,20 +96,20 @@ class FullVisit:
 
     @property
     def zone(self) -> ZoneInfo:
-        return self.bench.zone
+        return self.runtime.zone
 
     @property
     def may_borrow_logins(self) -> bool:
         """Whether a driver may log in as the machine's user, with what the credential does not hold."""
-        return not (self.bench.reach and self.bench.reach.on_server)
+        return not (self.runtime.reach and self.runtime.reach.on_server)
 
     def path(self, name: str, write: bool = False) -> Path:
         """A file or folder that the credential names, if the job may use it."""
-        return reachable(self.home / name, self.bench.reach, write)
+        return reachable(self.home / name, self.runtime.reach, write)
 
     @contextmanager
     def interrupting(self, stop: Callable[[], object]) -> Iterator[None]:
-        cancellation, left, stopped = self.bench.cancellation, threading.Event(), threading.Event()
+        cancellation, left, stopped = self.runtime.cancellation, threading.Event(), threading.Event()
         deadline = time.monotonic() + (self.timeout or math.inf)
 
         def watch() -> None:

@@ -7,13 +7,13 @@ from typing import Any
 
 from comporta.api.records import RunRecord
 from comporta.api.runs import RunRequest, Watch
-from comporta.library.opening import embedded_tenant, init_workspace
+from comporta.library.connect import embedded_tenant, init_workspace
 from comporta.model.flow import SINK
 from comporta.model.refs import Ref
 from comporta.sources.registry import sources
 from comporta.testing.specimen import Specimen
 from comporta.workspace.copies import Checkout
-from comporta.workspace.pushing import push
+from comporta.workspace.push import push
 
 _ZONE = "America/Sao_Paulo"
 

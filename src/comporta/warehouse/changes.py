@@ -11,8 +11,8 @@ from comporta.api.files import DataFile, Folder
 from comporta.api.records import Counts, RunWarning
 from comporta.columnar.ahead import map_ahead
 from comporta.columnar.parquet import is_small, write_file, write_files
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 from comporta.model.sinks import Partitioning
 from comporta.warehouse.partitions import fitted, period_of, write_partitioned
 from comporta.warehouse.rowset import Part, RowSet
@@ -24,13 +24,13 @@ class Planner:
     """What any plan works with."""
 
     snapshot: Snapshot
-    bench: Workbench
+    runtime: Runtime
     staging: Folder
     partitioning: Partitioning | None = None
 
     def period(self, file: DataFile) -> tuple[int, ...] | None:
         """None for a file that breaks the table's partitioning."""
-        return period_of(file, self.partitioning, self.bench.zone) if self.partitioning else ()
+        return period_of(file, self.partitioning, self.runtime.zone) if self.partitioning else ()
 
 
 @dataclass(frozen=True)
@@ -116,13 +116,13 @@ def rewritten(rows: RowSet, schema: pa.Schema, planner: Planner) -> list[DataFil
         (periods[period] if period is None or is_small(part.file, part.rows) else large).append(part)
 
     def stream(parts: list[Part]) -> Stream:
-        return Stream(schema, _heeding(rows.with_parts(parts).stream().batches, planner.bench.cancellation))
+        return Stream(schema, _heeding(rows.with_parts(parts).stream().batches, planner.runtime.cancellation))
 
     files = list(map_ahead(lambda part: write_file(stream([part]), staging), large))
     for period, parts in periods.items():
         if planner.partitioning and period is None:
             partitioning = fitted(planner.partitioning, schema)
-            files += write_partitioned(rows.with_parts(parts), partitioning, staging, planner.bench)
+            files += write_partitioned(rows.with_parts(parts), partitioning, staging, planner.runtime)
         else:
             files += write_files(stream(parts), staging)
     return files

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 
 from comporta.api.files import DataFile
 from comporta.api.host import Condition
-from comporta.columnar.rescaling import fitted
+from comporta.columnar.rescale import fitted
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import require_column
 from comporta.columnar.types import INSTANT, MAX_DIGITS, WIDE_DIGITS, is_number, is_time, type_name
-from comporta.columnar.workbench import Workbench
 from comporta.model.contexts import midnight
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
@@ -41,17 +41,17 @@ class _Span(NamedTuple):
     most: Any
 
 
-def meeting(rows: RowSet, condition: Condition, bench: Workbench) -> RowSet:
-    bench.cancellation.check()
+def meeting(rows: RowSet, condition: Condition, runtime: Runtime) -> RowSet:
+    runtime.cancellation.check()
     op = condition.op
     if op == "and":
-        return reduce(lambda left, part: meeting(left, part, bench), condition.parts, rows)
+        return reduce(lambda left, part: meeting(left, part, runtime), condition.parts, rows)
     if op == "or":
-        return rows - reduce(lambda left, part: left - meeting(left, part, bench), condition.parts, rows)
+        return rows - reduce(lambda left, part: left - meeting(left, part, runtime), condition.parts, rows)
     field = rows.schema.field(require_column(condition.column, rows.data_columns, "Filter"))
     if op in ("is_null", "not_null"):
         return with_null(rows, field.name) if op == "is_null" else rows - with_null(rows, field.name)
-    spans = [_span(value, field, bench.zone) for value in condition.values]
+    spans = [_span(value, field, runtime.zone) for value in condition.values]
     if op == "like":
         if field.type != pa.string():
             raise _misfit(condition.values[0], field)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from comporta.api.records import Month, Sample
 from comporta.columnar.json_rows import json_rows
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import find_column
 from comporta.columnar.types import is_time, type_name
-from comporta.columnar.workbench import Workbench
 from comporta.model.errors import DataError
-from comporta.warehouse import matching
+from comporta.warehouse import matches
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.filters import near
 from comporta.warehouse.rowset import RowSet
@@ -28,37 +28,37 @@ class Difference:
 
 
 def difference(
-    old: RowSet, new: RowSet, key: list[str], columns: list[str], bench: Workbench, also: RowSet | None = None
+    old: RowSet, new: RowSet, key: list[str], columns: list[str], runtime: Runtime, also: RowSet | None = None
 ) -> Difference:
     """In these columns. A row of `also` is never lost, but a new row may equal it or have its key."""
-    same_old, same_new = matching.paired(old, new, columns, bench, unique=bool(key))
+    same_old, same_new = matches.paired(old, new, columns, runtime, unique=bool(key))
     old, new = old - same_old, new - same_new
     if also:
-        also = matching.found_in(near(also, new, key or columns), new, key or columns, bench)
-        new -= matching.paired(also, new, columns, bench, unique=bool(key))[1]
+        also = matches.found_in(near(also, new, key or columns), new, key or columns, runtime)
+        new -= matches.paired(also, new, columns, runtime, unique=bool(key))[1]
     changed_from = changed_to = new.none()
     if key:
-        changed_from = matching.found_in(near(old | also if also else old, new, key), new, key, bench)
-        changed_to = matching.found_in(near(new, changed_from, key), changed_from, key, bench)
+        changed_from = matches.found_in(near(old | also if also else old, new, key), new, key, runtime)
+        changed_to = matches.found_in(near(new, changed_from, key), changed_from, key, runtime)
     return Difference(key, new - changed_to, old - changed_from, changed_to, changed_from)
 
 
-def planned_difference(plan: Plan, key: list[str], bench: Workbench) -> Difference:
+def planned_difference(plan: Plan, key: list[str], runtime: Runtime) -> Difference:
     """What a plan really changes: a row that leaves and comes back is neither."""
     old, new = plan.removed.read_as(plan.schema), plan.added.read_as(plan.schema)
     key = list(filter(None, (find_column(name, plan.schema.names) for name in key)))
     try:
-        return difference(old, new, key, new.data_columns, bench)
+        return difference(old, new, key, new.data_columns, runtime)
     except DataError:
         # The old rows do not fit the new types, so none of them comes back as it was.
         return Difference(key, new, plan.removed, new.none(), new.none())
 
 
-def samples(found: Difference, table: int, names: tuple[str, str, str], bench: Workbench) -> list[Sample]:
+def samples(found: Difference, table: int, names: tuple[str, str, str], runtime: Runtime) -> list[Sample]:
     """`names` are what to call the gained, changed and lost rows."""
 
     def rows_of(rows: RowSet) -> list[dict[str, object]]:
-        return [row for batch in rows.stream(rows.data_columns).batches for row in json_rows(batch, bench.zone)]
+        return [row for batch in rows.stream(rows.data_columns).batches for row in json_rows(batch, runtime.zone)]
 
     result = []
     for name, rows in zip(names, (found.gained, found.changed_to, found.lost), strict=True):
@@ -66,7 +66,7 @@ def samples(found: Difference, table: int, names: tuple[str, str, str], bench: W
             continue
         shown, before = rows_of(head), []
         if rows is found.changed_to and found.key:
-            old = rows_of(matching.found_in(near(found.changed_from, head, found.key), head, found.key, bench))
+            old = rows_of(matches.found_in(near(found.changed_from, head, found.key), head, found.key, runtime))
             before = [next(each for each in old if all(each[key] == row[key] for key in found.key)) for row in shown]
         types = [type_name(head.schema.field(column).type) for column in head.data_columns]
         result.append(
@@ -75,7 +75,7 @@ def samples(found: Difference, table: int, names: tuple[str, str, str], bench: W
     return result
 
 
-def by_month(found: Difference, table: int, preferred: str | None, bench: Workbench) -> list[Month]:
+def by_month(found: Difference, table: int, preferred: str | None, runtime: Runtime) -> list[Month]:
     """By the `preferred` column if it holds times, or else by the first that does."""
     schema = found.gained.schema
     times = [name for name in found.gained.data_columns if is_time(schema.field(name).type)]
@@ -84,7 +84,7 @@ def by_month(found: Difference, table: int, preferred: str | None, bench: Workbe
     if column is None or not any(sets):
         return []
     counts: list[Counter[str | None]] = []
-    with bench.duckdb() as duck:
+    with runtime.duckdb() as duck:
         for rows in sets:
             duck.attach("rows", rows.numbered([column]))
             counts.append(Counter(dict(duck.rows("SELECT strftime(c0, '%Y-%m'), count(*) FROM rows GROUP BY ALL"))))

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from comporta.api.records import RunWarning
-from comporta.columnar.workbench import Workbench
+from comporta.columnar.runtime import Runtime
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _, number
 from comporta.model.resources import Table
@@ -20,23 +20,23 @@ class BrakeError(RefusedError):
     pass
 
 
-def pass_gate(change: ChangeSet, table: Table, max_loss: Decimal | None, bench: Workbench) -> list[RunWarning]:
+def pass_gate(change: ChangeSet, table: Table, max_loss: Decimal | None, runtime: Runtime) -> list[RunWarning]:
     """`max_loss` is a percentage; None lifts the brake."""
     check_arithmetic(change)
     warnings = []
     if max_loss is not None:
         brake(change.plan, table, max_loss)
-        warnings += _emptied(change.plan, bench)
+        warnings += _emptied(change.plan, runtime)
     # Taking rows away breaks no check, so what was broken before does not hold a sweep up.
     only_removes = bool(change.plan.removed) and not change.plan.added
-    return warnings + check_warnings(change.result, table, bench, lenient=only_removes)
+    return warnings + check_warnings(change.result, table, runtime, lenient=only_removes)
 
 
-def _emptied(plan: Plan, bench: Workbench) -> list[RunWarning]:
+def _emptied(plan: Plan, runtime: Runtime) -> list[RunWarning]:
     if (reach := plan.reach) is None or reach.after or len(reach.before) >= _BRAKE_FLOOR:
         return []
     text = _("no row arrived, and all that the run replaces were removed: {count}, such as {example}.")
-    return load_warnings.about(reach.before, reach.before.data_columns[:1], bench, code="emptied", text=text)
+    return load_warnings.about(reach.before, reach.before.data_columns[:1], runtime, code="emptied", text=text)
 
 
 def trips(reach: Reach, max_loss: Decimal) -> bool:

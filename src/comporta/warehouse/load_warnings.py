@@ -5,48 +5,48 @@ from datetime import datetime, timedelta
 from comporta.api.files import AGENT_ID, FLOW_ID
 from comporta.api.records import RunWarning
 from comporta.columnar.json_rows import describe_row
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import find_column
 from comporta.columnar.types import is_time
-from comporta.columnar.workbench import Workbench
 from comporta.model.codes import is_doubt
 from comporta.model.contexts import OPEN, Window
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 from comporta.model.share import Share
-from comporta.warehouse import matching
+from comporta.warehouse import matches
 from comporta.warehouse.filters import of_flows, oldest_day, with_null, within, written_by
 from comporta.warehouse.rowset import RowSet
 
 
 def about(
-    rows: RowSet, shown: list[str], bench: Workbench, code: str, text: str, doubt: bool | None = None, **more: str
+    rows: RowSet, shown: list[str], runtime: Runtime, code: str, text: str, doubt: bool | None = None, **more: str
 ) -> list[RunWarning]:
     """One warning, if there are rows. `text` takes their {count} and an {example} of the `shown` columns."""
     if not rows:
         return []
-    message = text.format(count=number(len(rows)), example=describe_row(rows.first(shown), bench.zone), **more)
+    message = text.format(count=number(len(rows)), example=describe_row(rows.first(shown), runtime.zone), **more)
     return [RunWarning(code=code, message=message, doubt=is_doubt(code) if doubt is None else doubt)]
 
 
-def duplicate_keys(tied: RowSet, differing: RowSet, key: list[str], bench: Workbench) -> list[RunWarning]:
+def duplicate_keys(tied: RowSet, differing: RowSet, key: list[str], runtime: Runtime) -> list[RunWarning]:
     """Both lost to a different row with their key. Nothing tells that the `tied` ones are its older states."""
     text = _(
         "rows dropped for a different row with the same key: {count}, such as {example}. "
         "If both should stay, add a column to key_columns."
     )
-    return about(tied or differing, key, bench, "duplicate-keys", text, doubt=bool(tied))
+    return about(tied or differing, key, runtime, "duplicate-keys", text, doubt=bool(tied))
 
 
-def keys_taken(taken: RowSet, key: list[str], bench: Workbench) -> list[RunWarning]:
+def keys_taken(taken: RowSet, key: list[str], runtime: Runtime) -> list[RunWarning]:
     text = _(
         "keys taken from another writer: {count}, such as {example}. "
         "If both rows should stay, add a column that tells the sources apart to key_columns."
     )
-    return about(taken, [*key, FLOW_ID, AGENT_ID], bench, code="keys-taken", text=text)
+    return about(taken, [*key, FLOW_ID, AGENT_ID], runtime, code="keys-taken", text=text)
 
 
 def share_adopted(
-    removed: RowSet, reach: RowSet, arrived: RowSet, columns: list[str], share: Share, bench: Workbench
+    removed: RowSet, reach: RowSet, arrived: RowSet, columns: list[str], share: Share, runtime: Runtime
 ) -> list[RunWarning]:
     """`reach` is all that the run compared or replaced. A row comes back if one `arrived` with these `columns`."""
     if not (adopted := removed - written_by(removed, share)):
@@ -56,7 +56,7 @@ def share_adopted(
     beside = of_flows(adopted, {share.flow}) if written_by(reach, share) else adopted.none()
     for theirs, least in ((of_flows(adopted, share.flows - {share.flow}), 0), (beside, len(beside) // 2)):
         try:
-            back = matching.found_in(theirs.read_as(arrived.schema), arrived, columns, bench)
+            back = matches.found_in(theirs.read_as(arrived.schema), arrived, columns, runtime)
         except DataError:
             back = theirs.none()
         if len(lost := theirs - back) > least:
@@ -64,59 +64,61 @@ def share_adopted(
                 "rows of another flow or agent that this run would remove and not bring: {count}, such as {example}. "
                 "To keep them, have that flow or agent load this table again."
             )
-            return about(lost, shown, bench, "share-adopted", text, doubt=True)
+            return about(lost, shown, runtime, "share-adopted", text, doubt=True)
     text = _("removed rows that another writer had left: {count}, such as {example}.")
-    return about(adopted, shown, bench, "share-adopted", text)
+    return about(adopted, shown, runtime, "share-adopted", text)
 
 
-def snapshots_lost(replaced: RowSet, arrived: RowSet, column: str, bench: Workbench) -> list[RunWarning]:
+def snapshots_lost(replaced: RowSet, arrived: RowSet, column: str, runtime: Runtime) -> list[RunWarning]:
     text = _(
         "the flow gives only today's state, and the run would remove that of earlier days: {count}, such as {example}. "
         "Give it a window of one period, such as Temporal:Days:0."
     )
-    today = datetime.now(bench.zone).date()
-    first = min(today, oldest_day(arrived, column, bench.zone) or today)
-    past = within(replaced, column, Window(first=OPEN.first, last=first - timedelta(days=1)), bench.zone)
-    return about(past, [column], bench, "past-removed", text)
+    today = datetime.now(runtime.zone).date()
+    first = min(today, oldest_day(arrived, column, runtime.zone) or today)
+    past = within(replaced, column, Window(first=OPEN.first, last=first - timedelta(days=1)), runtime.zone)
+    return about(past, [column], runtime, "past-removed", text)
 
 
-def days_spared(spared: RowSet, column: str, bench: Workbench) -> list[RunWarning]:
+def days_spared(spared: RowSet, column: str, runtime: Runtime) -> list[RunWarning]:
     text = _(
         "rows of earlier days that the source no longer has, and that were kept: {count}, such as {example}. "
         "To remove them, load those days by their dates."
     )
-    return about(spared, [find_column(column, spared.schema.names) or column], bench, "extra-rows", text)
+    return about(spared, [find_column(column, spared.schema.names) or column], runtime, "extra-rows", text)
 
 
-def cursor_unused(again: RowSet, cursor: str, bench: Workbench) -> list[RunWarning]:
+def cursor_unused(again: RowSet, cursor: str, runtime: Runtime) -> list[RunWarning]:
     text = _(
         "rows that are in the table already and would be appended again: {count}, such as {example}. "
         "Compare {column} with LastDataPoint in the query, or give the table a unique key."
     )
     return about(
-        again, [*dict.fromkeys([*again.data_columns[:1], cursor])], bench, "cursor-unused", text, column=cursor
+        again, [*dict.fromkeys([*again.data_columns[:1], cursor])], runtime, "cursor-unused", text, column=cursor
     )
 
 
-def append_changed(unmatched: RowSet, surplus: RowSet, cursor: str, bench: Workbench) -> list[RunWarning]:
+def append_changed(unmatched: RowSet, surplus: RowSet, cursor: str, runtime: Runtime) -> list[RunWarning]:
     """A stored row did not come back, and another came with its cursor value: most likely itself, changed."""
     text = _(
         "rows that were read again with other values, and so would stand twice: {count}, such as {example}. "
         "Give the table a unique key, or load it again with --context Total."
     )
-    suspects = matching.found_in(unmatched, surplus, [cursor], bench)
-    return about(suspects, [cursor], bench, code="append-changed", text=text)
+    suspects = matches.found_in(unmatched, surplus, [cursor], runtime)
+    return about(suspects, [cursor], runtime, code="append-changed", text=text)
 
 
-def window_nulls(share: RowSet, column: str, bench: Workbench) -> list[RunWarning]:
+def window_nulls(share: RowSet, column: str, runtime: Runtime) -> list[RunWarning]:
     text = _(
         "stored rows with a null {column}, which no window replaces: {count}, such as {example}. "
         "They may stand twice. Run the flow once with --context Total."
     )
-    return about(with_null(share, column), share.data_columns[:1], bench, code="window-nulls", text=text, column=column)
+    return about(
+        with_null(share, column), share.data_columns[:1], runtime, code="window-nulls", text=text, column=column
+    )
 
 
-def window_narrowed(share: RowSet, column: str, window: Window, bench: Workbench) -> list[RunWarning]:
+def window_narrowed(share: RowSet, column: str, window: Window, runtime: Runtime) -> list[RunWarning]:
     name = find_column(column, share.data_columns)
     if name is None or not is_time(share.schema.field(name).type):
         return []
@@ -124,5 +126,5 @@ def window_narrowed(share: RowSet, column: str, window: Window, bench: Workbench
         "a Configurator cut the read of all days to {window}; stored rows outside it: {count}, such as {example}. "
         "Have it leave the window alone when LoadContext is Total."
     )
-    outside = within(share, name, OPEN, bench.zone) - within(share, name, window, bench.zone)
-    return about(outside, [name], bench, code="window-narrowed", text=text, window=str(window))
+    outside = within(share, name, OPEN, runtime.zone) - within(share, name, window, runtime.zone)
+    return about(outside, [name], runtime, code="window-narrowed", text=text, window=str(window))

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from comporta.api.files import DataFile, Folder
 from comporta.columnar.parquet import write_files
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream, require_column
 from comporta.columnar.types import is_time, type_name
-from comporta.columnar.workbench import Workbench
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.sinks import Partitioning
@@ -52,12 +52,12 @@ def _day(value: date, zone: tzinfo) -> tuple[int, ...]:
     return value.year, value.month, value.day
 
 
-def write_partitioned(rows: RowSet, partitioning: Partitioning, folder: Folder, bench: Workbench) -> list[DataFile]:
+def write_partitioned(rows: RowSet, partitioning: Partitioning, folder: Folder, runtime: Runtime) -> list[DataFile]:
     """Sorted by DuckDB, so that rows in any order take bounded memory and one open file."""
     schema = rows.schema
     columns = ", ".join(f"c{place}" for place in range(len(schema)))
     period = f"date_trunc('{partitioning.period}', c{schema.names.index(partitioning.column)}::TIMESTAMP)"
-    with bench.duckdb() as duck:
+    with runtime.duckdb() as duck:
         duck.attach("a", rows.numbered(schema.names))
         ordered = duck.stream(f"SELECT coalesce(epoch({period}), 0.5), {columns} FROM a ORDER BY 1, f, r")
         periods = groupby(_pieces(ordered, schema), key=lambda piece: piece[0])

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from comporta.api.files import STAMPS
 from comporta.api.host import TableRead
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream, require_column
 from comporta.columnar.types import data_fields
-from comporta.columnar.workbench import Workbench
 from comporta.model.disk import writing_to
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _, number
@@ -22,7 +22,7 @@ from comporta.warehouse.storage import lost_file
 
 @contextmanager
 def selected(
-    rows: RowSet, read: TableRead, bench: Workbench, log: Callable[[str], None], asker: Asker = "load"
+    rows: RowSet, read: TableRead, runtime: Runtime, log: Callable[[str], None], asker: Asker = "load"
 ) -> Iterator[Stream]:
     """Without the stamps."""
     if not rows.schema.names:
@@ -30,16 +30,16 @@ def selected(
     names = [require_column(name, rows.data_columns, "Columns") for name in read.columns] or rows.data_columns
     if read.sql is not None:
         visible = rows.read_as(pa.schema([rows.schema.field(name) for name in dict.fromkeys(names)]))
-        with query_tables(read.sql, {"input": visible}, None, bench, asker) as stream:
-            if not (bench.served and asker == "load"):
+        with query_tables(read.sql, {"input": visible}, None, runtime, asker) as stream:
+            if not (runtime.served and asker == "load"):
                 yield stream
                 return
             # A load may take hours over its rows, and must not hold a worker meanwhile.
-            _save(stream, path := bench.scratch / "rows.arrow")
+            _save(stream, path := runtime.scratch / "rows.arrow")
         with pa.OSFile(str(path)) as file:
             yield Stream(stream.schema, iter(pa.ipc.open_stream(file)))
         return
-    found = meeting(rows, read.where, bench) if read.where else rows
+    found = meeting(rows, read.where, runtime) if read.where else rows
     facts = {"count": number(len(found.parts)), "all": number(len(rows.parts)), "id": read.table_id}
     log(_("Files of table:{id} with rows to read: {count} of {all}.", **facts))
     yield found.stream(list(dict.fromkeys(names)))
@@ -61,7 +61,7 @@ def query_tables(
     sql: str,
     tables: Mapping[str, RowSet],
     limit: int | None,
-    bench: Workbench,
+    runtime: Runtime,
     asker: Asker,
     seconds: int | None = None,
 ) -> Iterator[Stream]:
@@ -75,14 +75,14 @@ def query_tables(
     stamped, given, filesystem = any(stamp in sql.casefold() for stamp in STAMPS), {}, None
     for name, rows in tables.items():
         if lost := lost_file(filesystem := rows.filesystem, rows.files):
-            raise damaged(lost.replace(bench.served.removeprefix("s3://"), "…") if bench.served else lost)
+            raise damaged(lost.replace(runtime.served.removeprefix("s3://"), "…") if runtime.served else lost)
         given[name] = QueryTable.of(rows.schema if stamped else pa.schema(data_fields(rows.schema)), list(rows.parts))
     query = Query(sql=sql, tables=given, limit=limit and limit + 1)
-    if bench.served:
+    if runtime.served:
         from comporta.warehouse.queries.pool import run_in_worker
 
-        with run_in_worker(query, asker, bench) as stream:
+        with run_in_worker(query, asker, runtime) as stream:
             yield stream
     else:
-        with time_limited(seconds, bench) as timed, timed.duckdb() as duck:
-            yield run_query(query, duck, filesystem, bench.scratch)
+        with time_limited(seconds, runtime) as timed, timed.duckdb() as duck:
+            yield run_query(query, duck, filesystem, runtime.scratch)

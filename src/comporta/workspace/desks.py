@@ -12,7 +12,7 @@ from comporta.model.refs import Ref
 from comporta.workspace.copies import Checkout, Copy, refuse_newer, refuse_unpushed
 from comporta.workspace.files import ResourceFile, highest_id, read_files
 from comporta.workspace.freshness import require_pushed
-from comporta.workspace.pulling import forget, place_file, pulled_text
+from comporta.workspace.pull import forget, place_file, pulled_text
 from comporta.workspace.yaml_text import Text, comments, halves
 from comporta.workspace.yaml_writer import header
 

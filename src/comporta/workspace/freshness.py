@@ -14,8 +14,8 @@ from comporta.model.resource_set import ResourceSet
 from comporta.model.values import Body
 from comporta.model.variables import PLACEHOLDER
 from comporta.workspace.copies import Checkout, Copy
-from comporta.workspace.linting import LintError, readable, report
-from comporta.workspace.pushing import push, refuse_broken
+from comporta.workspace.lint import LintError, readable, report
+from comporta.workspace.push import push, refuse_broken
 
 _NAMED = 5
 

@@ -16,7 +16,7 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 from comporta.model.bodies import Where, at
 from comporta.model.refs import Ref
 from comporta.model.values import Body, digest
-from comporta.workspace.matching import counterparts, remaining
+from comporta.workspace.list_entries import counterparts, remaining
 from comporta.workspace.yaml_comments import lifted, placed
 from comporta.workspace.yaml_reader import parse
 from comporta.workspace.yaml_text import UnreadableError, halves

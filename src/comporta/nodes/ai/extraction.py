@@ -15,16 +15,16 @@ from comporta.columnar.json_rows import json_rows
 from comporta.columnar.stream import Stream, find_column, require_column
 from comporta.formats.declared import Declared
 from comporta.formats.verdicts import declared_type
+from comporta.http_client.tasks import complete
 from comporta.model.errors import DataError, RefusedError
 from comporta.model.i18n import _, number
 from comporta.model.values import digest, to_json
 from comporta.nodes.ai.answers import Answers, Asked, open_answers
-from comporta.nodes.ai.asking import Asker
 from comporta.nodes.ai.options import AIOptions
+from comporta.nodes.ai.requests import Asker
 from comporta.nodes.full_kind import FullContext
 from comporta.nodes.kind import Input
 from comporta.sources.llm import Config
-from comporta.sources.web.tasks import complete
 
 _MAX_CHARACTERS = 1_000_000
 _SLICE = 2048
@@ -39,7 +39,7 @@ def extract(options: AIOptions, input: Input, context: FullContext) -> Iterator[
         return
     columns = list(dict.fromkeys(require_column(name, stream.schema.names, "Columns") for name in options.Columns))
     schema = _with_fields(stream.schema, options)
-    spool = context.bench.spool(Stream(stream.schema, _first(stream.batches, context.limit)))
+    spool = context.runtime.spool(Stream(stream.schema, _first(stream.batches, context.limit)))
     asker = Asker(options, config, context)
     question = digest([config.base_url.rstrip("/"), asker.request, [field.Type for field in options.Fields]])
     sliced = partial(_sliced, columns=columns, context=context)
@@ -55,7 +55,7 @@ def extract(options: AIOptions, input: Input, context: FullContext) -> Iterator[
         answered = Stream(schema, (_answered(*each, answers, schema) for each in sliced(spool.read())))
         types = enumerate((field.declared for field in options.Fields), len(stream.schema))
         unsized = [place for place, type in types if type == Declared("decimal")]
-        yield sized_decimals(answered, unsized, context.bench) if unsized else answered
+        yield sized_decimals(answered, unsized, context.runtime) if unsized else answered
 
 
 def _with_fields(schema: pa.Schema, options: AIOptions) -> pa.Schema:
@@ -112,7 +112,7 @@ def _ask(asker: Asker, answers: Answers, key: str | None) -> None:
         )
     try:
         if missing:
-            complete(partial(asker.fill, answers, key), asker.context.bench.cancellation)
+            complete(partial(asker.fill, answers, key), asker.context.runtime.cancellation)
     finally:
         line = _(
             "calls: {calls}; answers from the cache: {cached}; tokens in: {tokens_in}; tokens out: {tokens_out}.",

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from comporta.http_client.client import Web
+from comporta.http_client.messages import Call, Reply, turned_down
 from comporta.model.errors import DataError, SourceError
 from comporta.model.i18n import _
 from comporta.model.variables import plain
@@ -17,8 +19,6 @@ from comporta.nodes.http.auth_options import AuthOptions
 from comporta.nodes.http.calls import FORM, build_call, members, named_secrets, with_parameter
 from comporta.nodes.http.fields import IN_HEADER
 from comporta.nodes.http.replies import Page, as_count, document_of
-from comporta.sources.web.client import Web
-from comporta.sources.web.messages import Call, Reply, turned_down
 
 _RENEWALS = 5
 """Bounds the tokens that others obtained and that ran out before this request's turn."""

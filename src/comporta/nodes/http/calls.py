@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, unquote_plus
 import httpx
 
 from comporta.formats.json_values import parse_json
+from comporta.http_client.messages import Call, parse_url
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.redaction import is_web
@@ -20,7 +21,6 @@ from comporta.model.secrets import require_host
 from comporta.model.values import Body, to_json
 from comporta.model.variables import plain
 from comporta.model.web_landings import Scope, in_data, in_form, in_json, in_pairs, in_url, in_xml, percent
-from comporta.sources.web.messages import Call, parse_url
 
 FORM = "application/x-www-form-urlencoded"
 

@@ -9,11 +9,11 @@ from typing import Any
 from jmespath.exceptions import JMESPathTypeError
 
 from comporta.formats.json_values import parse_json, pick, search
+from comporta.http_client.messages import Reply, turned_down
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.nodes.http.fields import IN_HEADER
 from comporta.nodes.http.options import HTTPOptions
-from comporta.sources.web.messages import Reply, turned_down
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from comporta.nodes.full_kind import FullContext
 
 
 def script_environment(folder: Path, context: FullContext) -> dict[str, str]:
-    if context.bench.reach is None:
+    if context.runtime.reach is None:
         return context.environment
     (own := folder / "home").mkdir(exist_ok=True)
     return plumbing(os.environ) | context.environment | dict.fromkeys(("HOME", "TMPDIR", "TEMP", "TMP"), str(own))
@@ -18,7 +18,7 @@ def script_environment(folder: Path, context: FullContext) -> dict[str, str]:
 
 def script_bounds(folder: Path, programs: Sequence[Path], context: FullContext) -> dict[str, Any] | None:
     """For the warden. None in one's own workspace."""
-    if (reach := context.bench.reach) is None:
+    if (reach := context.runtime.reach) is None:
         return None
     paths = {
         "read": [*reach.system, *programs, *reach.whole_readable],

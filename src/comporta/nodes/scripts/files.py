@@ -14,17 +14,17 @@ from comporta.model.disk import writing_to
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from comporta.columnar.workbench import Workbench
+    from comporta.columnar.runtime import Runtime
 
 _BATCH_ROWS = 65_536
 
 
 @contextmanager
-def own_folder(bench: Workbench) -> Iterator[Path]:
-    bench.scratch.mkdir(parents=True, exist_ok=True)
+def own_folder(runtime: Runtime) -> Iterator[Path]:
+    runtime.scratch.mkdir(parents=True, exist_ok=True)
     with (
-        writing_to(bench.scratch),
-        TemporaryDirectory(dir=bench.scratch.absolute(), ignore_cleanup_errors=True) as folder,
+        writing_to(runtime.scratch),
+        TemporaryDirectory(dir=runtime.scratch.absolute(), ignore_cleanup_errors=True) as folder,
     ):
         yield Path(folder)
 

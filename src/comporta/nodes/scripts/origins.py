@@ -6,7 +6,7 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from comporta.columnar.rescaling import exact_cast
+from comporta.columnar.rescale import exact_cast
 from comporta.columnar.types import INSTANT, MAX_DIGITS, WALL_TIME
 from comporta.model.errors import DataError
 from comporta.model.i18n import _

@@ -30,7 +30,7 @@ def list_users(tenant: Viewer) -> list[Member]:
 @router.post(TENANT + "/users")
 def add_user(tenant: Admin, caller: SignedIn, asked: NewUser, request: Request) -> AddedUser:
     """A new user. One of another tenant is added only on the server's own machine."""
-    added = EmbeddedAccess(tenant.estate, caller.api_token).add_user(asked)
+    added = EmbeddedAccess(tenant.state, caller.api_token).add_user(asked)
     request.state.subjects = member_subjects(added.user)
     return added
 
@@ -44,7 +44,7 @@ def set_user_role(tenant: Admin, user_id: PathSerial, asked: NewRole, request: R
 @router.put(_USER + "/password")
 def set_user_password(tenant: Admin, caller: SignedIn, user_id: PathSerial, asked: NewPassword) -> wire.Done:
     """Of a user of this tenant alone. Ends their sessions and tokens."""
-    EmbeddedAccess(tenant.estate, caller.api_token).set_password(user_id, asked.password)
+    EmbeddedAccess(tenant.state, caller.api_token).set_password(user_id, asked.password)
     return wire.Done()
 
 
@@ -57,13 +57,13 @@ def remove_user(tenant: Admin, user_id: PathSerial) -> wire.Done:
 @router.get(TENANT + "/tokens")
 def list_tokens(tenant: Viewer, caller: SignedIn) -> list[ApiToken]:
     """The caller's own; for an admin, everyone's."""
-    return EmbeddedAccess(tenant.estate, caller.api_token).tokens()
+    return EmbeddedAccess(tenant.state, caller.api_token).tokens()
 
 
 @router.post(TENANT + "/tokens")
 def issue_token(tenant: Viewer, caller: SignedIn, asked: NewToken, request: Request) -> IssuedToken:
     """For the caller. Shown only here."""
-    issued = EmbeddedAccess(tenant.estate, caller.api_token).issue_token(None, asked)
+    issued = EmbeddedAccess(tenant.state, caller.api_token).issue_token(None, asked)
     request.state.subjects = [f"token:{issued.id}"]
     return issued
 
@@ -71,7 +71,7 @@ def issue_token(tenant: Viewer, caller: SignedIn, asked: NewToken, request: Requ
 @router.delete(TENANT + "/tokens/{token_id}")
 def revoke_token(tenant: Viewer, caller: SignedIn, token_id: PathSerial, request: Request) -> list[ApiToken]:
     """Gives it, and those made with it, which end too."""
-    revoked = EmbeddedAccess(tenant.estate, caller.api_token).revoke_token(token_id)
+    revoked = EmbeddedAccess(tenant.state, caller.api_token).revoke_token(token_id)
     request.state.subjects = [f"token:{each.id}" for each in revoked]
     return revoked
 

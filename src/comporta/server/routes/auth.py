@@ -17,42 +17,42 @@ router = APIRouter(prefix="/auth", tags=["access"])
 
 
 @router.post("/login")
-def log_in(asked: Login, estates: Served, request: Request, response: Response) -> Session:
+def log_in(asked: Login, tenants: Served, request: Request, response: Response) -> Session:
     """A session opens all of the user's tenants."""
     # A name that is nobody's stays out of the audit log: it is often a password.
-    request.state.claimed, request.state.claimed_tenants = sessions.claimed(estates.site, asked.name)
+    request.state.claimed, request.state.claimed_tenants = sessions.claimed(tenants.site, asked.name)
     if asked.cookie:
         require_own_page(request)
-    token = sessions.log_in(estates.site, asked, address_of(request))
-    return _session(estates.site, token, asked.cookie, request, response)
+    token = sessions.log_in(tenants.site, asked, address_of(request))
+    return _session(tenants.site, token, asked.cookie, request, response)
 
 
 @router.post("/setup")
-def set_up(asked: Setup, estates: Served, request: Request, response: Response) -> Session:
+def set_up(asked: Setup, tenants: Served, request: Request, response: Response) -> Session:
     """Makes a tenant's first admin, with the code that `comporta serve` printed, and logs them in."""
     if asked.cookie:
         require_own_page(request)
-    token = sessions.set_up(estates.site, asked, address_of(request))
-    return _session(estates.site, token, asked.cookie, request, response)
+    token = sessions.set_up(tenants.site, asked, address_of(request))
+    return _session(tenants.site, token, asked.cookie, request, response)
 
 
 @router.get("/me")
-def show_me(caller: SignedIn, estates: Served) -> Me:
+def show_me(caller: SignedIn, tenants: Served) -> Me:
     """With an API token, only its own tenant is listed."""
-    return describe(estates.site, caller)
+    return describe(tenants.site, caller)
 
 
 @router.post("/password")
-def change_password(asked: PasswordChange, caller: SignedIn, estates: Served, request: Request) -> wire.Done:
+def change_password(asked: PasswordChange, caller: SignedIn, tenants: Served, request: Request) -> wire.Done:
     """Ends the user's other sessions."""
-    sessions.change_password(estates.site, caller, asked, address_of(request))
+    sessions.change_password(tenants.site, caller, asked, address_of(request))
     return wire.Done()
 
 
 @router.post("/logout")
-def log_out(caller: SignedIn, estates: Served, request: Request, response: Response) -> wire.Done:
+def log_out(caller: SignedIn, tenants: Served, request: Request, response: Response) -> wire.Done:
     """Ends the session. An API token lasts until it is revoked."""
-    sessions.log_out(estates.site, caller)
+    sessions.log_out(tenants.site, caller)
     _set_cookie(request, response, "", 0)
     return wire.Done()
 

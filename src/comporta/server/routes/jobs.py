@@ -12,8 +12,8 @@ from starlette.requests import ClientDisconnect
 from comporta.api import assignments as said
 from comporta.api.host import Spare, TableRead
 from comporta.api.wire import ARROW, Done
-from comporta.catalog.agents import Processes, lease_length
-from comporta.catalog.jobs import OFFERS
+from comporta.catalog.agents.jobs import OFFERS
+from comporta.catalog.agents.processes import Processes, lease_length
 from comporta.model.errors import CancelledError
 from comporta.server.agent_guard import AgentLeases, AgentRoute, HexId, Lease, calling_agent
 from comporta.server.guard import Served
@@ -21,7 +21,7 @@ from comporta.server.long_calls import listening
 from comporta.server.parameters import Wait
 from comporta.server.streams import ArrowReply, UntilSent
 from comporta.server.turns import on_own_thread
-from comporta.tenant.agents.handing import hand_out
+from comporta.tenant.agents.assignments import hand_out
 from comporta.tenant.agents.uploads import Upload
 
 router = APIRouter(prefix="/agent", tags=["jobs"], route_class=AgentRoute)
@@ -34,7 +34,7 @@ _WRITE_BYTES = 4 << 20
 @router.post("/jobs")
 async def take_job(
     leases: AgentLeases,
-    estates: Served,
+    tenants: Served,
     report: said.Report,
     request: Request,
     looks: Annotated[bool, Query(description="Previews and queries, in place of runs.")] = False,
@@ -42,12 +42,12 @@ async def take_job(
 ) -> said.Offer:
     """Says that the agent is online, and leases it a job if one comes."""
     key = leases.key
-    await run_in_threadpool(Processes(estates.site.database).note, key, report)
+    await run_in_threadpool(Processes(tenants.site.database).note, key, report)
     # Short enough for the next call to come before the agent is taken for offline.
     until, found = time.monotonic() + min(wait, lease_length().total_seconds() / 3), None
-    with listening(estates.site.bell, OFFERS) as offered:
+    with listening(tenants.site.notifier, OFFERS) as offered:
         while not (request.app.state.stopping or await request.is_disconnected()):
-            found = await run_in_threadpool(hand_out, estates, key, report, looks)
+            found = await run_in_threadpool(hand_out, tenants, key, report, looks)
             if found or (left := until - time.monotonic()) <= 0:
                 break
             await offered(min(left, _POLL_SECONDS))

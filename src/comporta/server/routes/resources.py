@@ -6,20 +6,18 @@ from comporta.api import wire
 from comporta.api.approvals import Approval, Waiting
 from comporta.api.resources import About, Saved, Stored
 from comporta.model.refs import Ref
-from comporta.server.auditing import only_looks
+from comporta.server.audit import only_looks
 from comporta.server.guard import Admin, Editor, Viewer
 from comporta.server.long_calls import long_call
 from comporta.server.parameters import RESOURCE, TENANT, Kind, Numbered, ResourceId
-from comporta.tenant.resources.approvals import subjects_of
+from comporta.tenant.secrets.approvals import subjects_of
 
 router = APIRouter(tags=["resources"])
 
 
 @router.get(TENANT)
 def show_tenant(tenant: Viewer) -> About:
-    return About(
-        id=tenant.id, nome=tenant.estate.catalog.about.nome, timezone=tenant.timezone, identity=tenant.identity
-    )
+    return About(id=tenant.id, nome=tenant.state.catalog.about.nome, timezone=tenant.timezone, identity=tenant.identity)
 
 
 @router.get(TENANT + "/resources", response_model=list[Stored])

@@ -10,7 +10,7 @@ from comporta.api.backfills import BackfillEnding, BackfillPlan, BackfillRequest
 from comporta.api.jobs import Rows
 from comporta.api.records import RunRecord, Status
 from comporta.api.runs import LogLine, NodeRequest, RunFilter, RunRequest, RunState, SweepTest, Watch
-from comporta.catalog.bell import RUNS
+from comporta.catalog.notifier import RUNS
 from comporta.model.flow import Flow
 from comporta.model.refs import MAX_ID, Ref
 from comporta.server.guard import Editor, Viewer
@@ -25,8 +25,9 @@ from comporta.server.parameters import (
     Wait,
 )
 from comporta.server.replies import bounded
-from comporta.tenant import following, starting
 from comporta.tenant.desks.privacy import hidden_flows, require_seen
+from comporta.tenant.runs import queue
+from comporta.tenant.runs import wait as following
 
 router = APIRouter(tags=["runs"])
 FlowId = Annotated[int | None, Query(alias="flowId", ge=1, le=MAX_ID)]
@@ -36,8 +37,8 @@ FlowId = Annotated[int | None, Query(alias="flowId", ge=1, le=MAX_ID)]
 def start_run(tenant: Editor, asked: RunRequest, request: Request) -> RunRecord:
     """Queues a load, sweep, verify, repair or undo."""
     request.state.subjects = [flow := Ref("flow", asked.flow_id)]
-    require_seen(tenant.estate, flow)
-    return starting.submit(tenant.estate, asked)
+    require_seen(tenant.state, flow)
+    return queue.submit(tenant.state, asked)
 
 
 @router.get(TENANT + "/runs")
@@ -51,8 +52,8 @@ def list_runs(
     limit: PageSize = 20,
 ) -> list[RunRecord]:
     """The newest first."""
-    estate = tenant.estate
-    require_seen(estate, Ref("flow", flow_id or 0))
+    state = tenant.state
+    require_seen(state, Ref("flow", flow_id or 0))
     wanted = RunFilter(
         flow_id=flow_id,
         schedule_id=schedule_id,
@@ -61,17 +62,17 @@ def list_runs(
         before=before,
         limit=limit,
     )
-    found = estate.catalog.history.search(wanted, hidden_flows(estate))
+    found = state.catalog.history.search(wanted, hidden_flows(state))
     if flow_id and not (found or before):
-        estate.resources().get(Flow, flow_id)
+        state.resources().get(Flow, flow_id)
     return found
 
 
 @router.get(TENANT + "/runs/{run_id}")
 async def show_run(tenant: Viewer, run_id: PathSerial, wait: Wait = 0) -> RunState:
     """With `wait`, it answers as soon as the run has ended."""
-    look = partial(following.run_state, tenant.estate, run_id)
-    return await long_poll(tenant.estate.catalog.site.bell, RUNS, wait, look, lambda state: state.record.ended)
+    look = partial(following.run_state, tenant.state, run_id)
+    return await long_poll(tenant.state.catalog.site.notifier, RUNS, wait, look, lambda state: state.record.ended)
 
 
 @router.get(TENANT + "/runs/{run_id}/log")
@@ -79,16 +80,16 @@ def list_log_lines(
     tenant: Viewer, run_id: PathSerial, flow_id: FlowId = None, after: Annotated[int, Query(ge=0, le=2**62)] = 0
 ) -> list[LogLine]:
     """Up to 5,000 lines after the line whose id is `after`."""
-    following.run_state(tenant.estate, run_id, flow_id)
-    return tenant.estate.catalog.history.lines(run_id, after, 5000)
+    following.run_state(tenant.state, run_id, flow_id)
+    return tenant.state.catalog.history.lines(run_id, after, 5000)
 
 
 @router.post(FLOW + "/cancel", status_code=202)
 def cancel_runs(tenant: Editor, flow_id: PathId, asked: wire.Cancelling) -> list[RunRecord]:
     """One run, or all of the flow's that have not ended."""
-    require_seen(tenant.estate, Ref("flow", flow_id))
-    ids = following.ask_to_stop(tenant.estate, flow_id, asked.job_id)
-    return [following.run_state(tenant.estate, id).record for id in ids]
+    require_seen(tenant.state, Ref("flow", flow_id))
+    ids = following.ask_to_stop(tenant.state, flow_id, asked.job_id)
+    return [following.run_state(tenant.state, id).record for id in ids]
 
 
 @router.post(TENANT + "/backfills/plan", response_model=BackfillPlan)

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from comporta.api.resources import Stored
 from comporta.api.schedules import KEPT, MOST_COMING, Coming, ComingRequest, Firing, ScheduleState
-from comporta.catalog.firings import FIRINGS
+from comporta.catalog.schedules.firings import FIRINGS
 from comporta.model.refs import MAX_ID, Ref
-from comporta.server.auditing import only_looks
+from comporta.server.audit import only_looks
 from comporta.server.guard import Editor, Viewer
 from comporta.server.long_calls import long_poll
 from comporta.server.parameters import (
@@ -19,7 +19,7 @@ from comporta.server.parameters import (
     PathSerial,
     Wait,
 )
-from comporta.tenant.schedules import asking, looking
+from comporta.tenant.schedules import requests, status
 
 router = APIRouter(tags=["schedules"])
 _SCHEDULE = TENANT + "/schedules/{schedule_id}"
@@ -60,7 +60,7 @@ def resume_schedule(tenant: Editor, schedule_id: PathId) -> Stored:
 @router.post(_SCHEDULE + "/firings", status_code=202)
 def fire_schedule(tenant: Editor, schedule_id: PathId) -> Firing:
     """Fires it now, paused or not. If a firing is waiting already, that one is given back."""
-    return asking.fire(tenant.estate, schedule_id)
+    return requests.fire(tenant.state, schedule_id)
 
 
 @router.get(_SCHEDULE + "/firings")
@@ -74,13 +74,13 @@ def list_firings(
 @router.get(_FIRING)
 async def show_firing(tenant: Viewer, firing_id: PathSerial, wait: Wait = 0) -> Firing:
     """With `wait`, it answers as soon as the firing has ended."""
-    look = partial(looking.firing, tenant.estate, firing_id)
-    return await long_poll(tenant.estate.catalog.site.bell, FIRINGS, wait, look, lambda firing: firing.ended)
+    look = partial(status.firing, tenant.state, firing_id)
+    return await long_poll(tenant.state.catalog.site.notifier, FIRINGS, wait, look, lambda firing: firing.ended)
 
 
 @router.post(_FIRING + "/cancel", status_code=202)
 def cancel_firing(tenant: Editor, firing_id: PathSerial, request: Request) -> Firing:
     """Stops the run that is under way, and skips the flows after it."""
-    firing = asking.cancel(tenant.estate, firing_id)
+    firing = requests.cancel(tenant.state, firing_id)
     request.state.subjects = [Ref("schedule", firing.schedule_id)]
     return firing

@@ -30,9 +30,9 @@ async def preview_table(
     tenant: Viewer, table_id: PathId, request: Request, limit: Limit = 100, as_of: AsOf = None
 ) -> Response:
     def reply() -> RowsReply:
-        from comporta.tenant import tables
+        from comporta.tenant.tables import read
 
-        return RowsReply(limit, lambda most, take: tables.preview_table(tenant.estate, table_id, most, as_of, take))
+        return RowsReply(limit, lambda most, take: read.preview_table(tenant.state, table_id, most, as_of, take))
 
     with await TABLE_READS.turn(request):
         return (await on_own_thread(reply)).response()
@@ -77,8 +77,8 @@ async def query_tables(tenant: Viewer, asked: wire.TableQuery, request: Request)
     """One SELECT, in DuckDB's dialect, over the tenant's tables and nothing else."""
 
     def reply(watch: Watch) -> RowsReply:
-        from comporta.tenant.querying import sql
+        from comporta.tenant.tables.query import sql
 
-        return RowsReply(asked.limit, lambda most, take: sql(tenant.estate, asked.sql, most, watch, asked.as_of, take))
+        return RowsReply(asked.limit, lambda most, take: sql(tenant.state, asked.sql, most, watch, asked.as_of, take))
 
     return await long_call(request, reply, queries())

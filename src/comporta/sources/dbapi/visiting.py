@@ -93,7 +93,7 @@ class _Session:
         doubt_window(self._visit, self._link.literal_zone, sql, self._link.dialect, zoned)
         stream = Stream(pa.schema([(each.name, each.type) for each in fields]), self._batches(fields, limit))
         unsized = [place for place, each in enumerate(fields) if each.unsized]
-        return (self._visit.sizing or sized_decimals)(stream, unsized, self._visit.bench) if unsized else stream
+        return (self._visit.sizing or sized_decimals)(stream, unsized, self._visit.runtime) if unsized else stream
 
     def _batches(self, fields: list[Field], limit: int | None) -> Iterator[pa.RecordBatch]:
         """The next batch is fetched while this one is used."""
@@ -139,7 +139,7 @@ class _Session:
     def _wait(self, outcome: Future[Any], deadline: float) -> bool:
         """False if the deadline comes first."""
         while time.monotonic() < deadline:
-            self._visit.bench.cancellation.check()
+            self._visit.runtime.cancellation.check()
             if wait([outcome], POLL_SECONDS).done:
                 return True
         return False

@@ -110,7 +110,7 @@ class MySQLLink(Link[Config]):
         if not self.visit.on_transactions:
             return False
         try:
-            told = start_telling(self.rows, self.visit.bench.cancellation.sleep)
+            told = start_telling(self.rows, self.visit.runtime.cancellation.sleep)
         except self.errors as error:
             if trouble_of(error).transient:
                 raise

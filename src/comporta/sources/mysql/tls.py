@@ -17,7 +17,7 @@ def tls_arguments(config: Config, visit: FullVisit) -> dict[str, Any]:
     if mode == "prefer" and not (config.sslrootcert or config.sslcert):
         return {}
     names = (config.sslrootcert, config.sslcert, config.sslkey)
-    authority = certificates(visit.home / config.sslrootcert, visit.bench.reach) if config.sslrootcert else None
+    authority = certificates(visit.home / config.sslrootcert, visit.runtime.reach) if config.sslrootcert else None
     certificate, key = (visit.path(name) if name else None for name in names[1:])
     # Not the default context, whose strict checks refuse the certificates that MySQL makes for itself.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

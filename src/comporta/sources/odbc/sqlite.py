@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from comporta.columnar.convert import cannot_hold
-from comporta.columnar.rescaling import fitted
+from comporta.columnar.rescale import fitted
 from comporta.columnar.types import WALL_TIME, type_name
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
@@ -40,7 +40,7 @@ def exact(link: Link[Any], sql: str) -> tuple[str, list[Field]]:
         link.rows(statement)
     link.rows(f"CREATE TEMP VIEW comporta_query AS {sql}")
     link.rows("PRAGMA query_only = 1")
-    if link.visit.bench.reach:
+    if link.visit.runtime.reach:
         _refuse_file_functions(link)
     described = link.rows("SELECT name, type FROM pragma_table_info('comporta_query', 'temp')")
     places = [f"c{place}" for place in range(len(described))]

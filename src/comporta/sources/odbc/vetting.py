@@ -32,7 +32,7 @@ _LIST_GAP = re.compile(r"""[,='"]|\s+(?=[/\\.~]|\w:)""")
 
 def vet(text: str, drivers: Collection[str], visit: FullVisit) -> None:
     """Refuses a field that would load code or use a file beyond the job's reach. `drivers` are those registered."""
-    if visit.bench.reach is None:
+    if visit.runtime.reach is None:
         return
     fields = list(_readings(text))
     keys = {key for key, _value in fields}
@@ -65,7 +65,7 @@ def _readings(text: str) -> Iterator[tuple[str, str]]:
 def _vet_driver(name: str, drivers: Collection[str], visit: FullVisit) -> None:
     """The driver manager takes a name that is not registered for a library's file."""
     if Path(name).is_absolute():
-        installed(Path(name), visit.bench.reach)
+        installed(Path(name), visit.runtime.reach)
     elif name.lower() not in map(str.lower, drivers):
         advice = _("Name one that is registered: {names}.", names=", ".join(drivers) or _("none"))
         raise visit.cannot_connect(_("no ODBC driver is called {name}.", name=name), advice=advice)
@@ -79,7 +79,7 @@ def _vet_value(key: str, text: str, visit: FullVisit) -> None:
     if not _is_path(text):
         return
     # Drivers start a relative path at the working folder.
-    path, reach = Path(text).absolute(), visit.bench.reach
+    path, reach = Path(text).absolute(), visit.runtime.reach
     if _CODE.fullmatch(key):
         installed(path, reach)
     elif _AUTHORITY.fullmatch(key):

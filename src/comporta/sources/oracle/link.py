@@ -66,7 +66,7 @@ class OracleLink(Link[Config]):
         return {key: str(self._folder(key, name)) for key in keys if (name := getattr(self.config, key))}
 
     def _folder(self, key: str, name: str) -> Path:
-        folder, reach = self.visit.home / name, self.visit.bench.reach
+        folder, reach = self.visit.home / name, self.visit.runtime.reach
         # tnsnames.ora says where the password goes, and the client libraries run the programs that it names.
         if reach and key != "wallet_location" and (self.config.thick or reach.allows(folder, write=True)):
             return installed(folder, reach)

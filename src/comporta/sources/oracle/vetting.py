@@ -16,7 +16,7 @@ _MACHINE_LOGIN = re.compile(r"(pyo\.)?(externalauth|token_auth|authentication_se
 
 def vet_datasource(datasource: str, visit: FullVisit) -> None:
     """Only the network will do: other protocols start a program, or read their settings from a file."""
-    if (reach := visit.bench.reach) is None:
+    if (reach := visit.runtime.reach) is None:
         return
     settings = [(key.lower(), value.strip().strip('"')) for key, value in _SETTING.findall(datasource)]
     if scheme := re.match(r"\s*([\w-]+)://", datasource):

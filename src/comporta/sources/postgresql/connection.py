@@ -67,10 +67,10 @@ def lead(config: Config, visit: FullVisit) -> Iterator[tuple[Connection, str]]:
 def _wire(config: Config, visit: FullVisit) -> Iterator[Wire]:
     settings = libpq_settings(config, visit)
     try:
-        connection = visit.bench.cancellation.wait_for(lambda: psycopg.connect(autocommit=True, **settings))
+        connection = visit.runtime.cancellation.wait_for(lambda: psycopg.connect(autocommit=True, **settings))
     except psycopg.Error as error:
         raise visit.cannot_connect(_first_line(error), transient=not _FINAL.search(str(error))) from None
-    with closing(Wire(connection, visit.bench.cancellation)) as wire:
+    with closing(Wire(connection, visit.runtime.cancellation)) as wire:
         yield wire
 
 
@@ -158,7 +158,7 @@ class _Session:
         schema = pa.schema([(column.name, column.type) for column in columns])
         stream = Stream(schema, self._batches(copy_statement(sql, columns, limit), schema))
         unsized = [place for place, column in enumerate(columns) if column.unsized]
-        return (self.visit.sizing or sized_decimals)(stream, unsized, self.visit.bench) if unsized else stream
+        return (self.visit.sizing or sized_decimals)(stream, unsized, self.visit.runtime) if unsized else stream
 
     def _limit_time(self) -> None:
         if timeout := self.visit.timeout:

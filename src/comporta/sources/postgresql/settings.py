@@ -18,7 +18,7 @@ _CHOOSES_AUTHENTICATION = 160000
 
 
 def libpq_settings(config: Config, visit: FullVisit) -> dict[str, Any]:
-    if visit.bench.reach:
+    if visit.runtime.reach:
         _require_sockets(config, visit)
     settings = {
         "host": config.hostname,
@@ -51,7 +51,7 @@ def _require_sockets(config: Config, visit: FullVisit) -> None:
 
 def _tls_files(config: Config, visit: FullVisit) -> dict[str, str]:
     files = {key: str(visit.path(name)) for key in ("sslcert", "sslkey") if (name := getattr(config, key))}
-    if visit.bench.reach and ":" in os.path.splitdrive(files.get("sslkey", ""))[1]:
+    if visit.runtime.reach and ":" in os.path.splitdrive(files.get("sslkey", ""))[1]:
         raise RefusedError(
             _(
                 "the sslkey of the credential {key} has a colon, so OpenSSL would load it as code.",
@@ -60,12 +60,12 @@ def _tls_files(config: Config, visit: FullVisit) -> dict[str, str]:
             _("Rename the key's file."),
         )
     if name := config.sslrootcert:
-        files["sslrootcert"] = name if name == "system" else str(certificates(visit.home / name, visit.bench.reach))
+        files["sslrootcert"] = name if name == "system" else str(certificates(visit.home / name, visit.runtime.reach))
     return files
 
 
 def _no_borrowed_login(visit: FullVisit) -> dict[str, str]:
     """libpq looks for the user's files beyond HOME, and a cluster's node has its own."""
-    missing = str(visit.bench.scratch / "none")
+    missing = str(visit.runtime.scratch / "none")
     settings = {"passfile": missing, "sslcert": missing, "sslkey": missing, "gssencmode": "disable"}
     return settings | {"require_auth": "!gss,!sspi"} if pq.version() >= _CHOOSES_AUTHENTICATION else settings

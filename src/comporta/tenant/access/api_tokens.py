@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from comporta.api.access import IssuedToken, NewToken, Role, weakest
-from comporta.catalog.user_tokens import api_tokens, insert_token
+from comporta.catalog.access.user_tokens import api_tokens, insert_token
 from comporta.model.errors import NotAllowedError, RefusedError, UsageError
 from comporta.model.i18n import _
 

@@ -7,47 +7,47 @@ from dataclasses import dataclass
 
 from comporta.api.access import AddedUser, ApiToken, AuditEntry, IssuedToken, Member, NewToken, NewUser, Role
 from comporta.api.problems import Problem
-from comporta.catalog import audit, user_tokens, users
+from comporta.catalog.access import audit, user_tokens, users
 from comporta.catalog.database import CatalogError, Database
 from comporta.model.errors import ComportaError, NotAllowedError, NotFoundError, UsageError
 from comporta.model.i18n import _
 from comporta.tenant.access import members, passwords
 from comporta.tenant.access.api_tokens import Parent, issue
 from comporta.tenant.access.identity import admit
-from comporta.tenant.estate import Estate
+from comporta.tenant.state import TenantState
 
 
 @dataclass(frozen=True)
 class EmbeddedAccess:
     """The routes see to the least role. Without an actor, it is whoever runs the server's machine."""
 
-    estate: Estate
+    tenant: TenantState
     token: Parent | None = None
     """The API token that the actor came with."""
 
     @property
     def _database(self) -> Database:
-        return self.estate.catalog.database
+        return self.tenant.catalog.database
 
     @property
     def _tenant(self) -> int:
-        return self.estate.catalog.tenant
+        return self.tenant.catalog.tenant
 
     def users(self) -> list[Member]:
         with self._database.read() as connection:
             found = list(users.members_of(connection, self._tenant).values())
-        actor = self.estate.actor
+        actor = self.tenant.actor
         return [Member(id=each.id, name=each.name) for each in found] if actor and not actor.may("admin") else found
 
     def add_user(self, asked: NewUser) -> AddedUser:
         with self.audited("add_user") as subjects:
             self._require_lasting()
             if asked.password is None:
-                token = admit(self.estate.catalog.site, self._tenant, asked.name, asked.role)
+                token = admit(self.tenant.catalog.site, self._tenant, asked.name, asked.role)
                 user = next(each for each in self.users() if users.folded(each.name) == users.folded(asked.name))
             else:
                 token, hashed = None, passwords.new_hash(asked.password, asked.name)
-                sponsored = self.estate.actor is not None
+                sponsored = self.tenant.actor is not None
                 with self._database.write() as connection:
                     user = members.enrol(connection, self._tenant, asked.name, asked.role, hashed, sponsored)
             subjects += member_subjects(user)
@@ -62,7 +62,7 @@ class EmbeddedAccess:
     def set_role(self, user_id: int, role: Role) -> Member:
         with self.audited("set_user_role", f"user:{user_id}", f"role:{role}"), self._database.write() as connection:
             user = members.member(connection, self._tenant, user_id)
-            if self.estate.actor and role != "admin":
+            if self.tenant.actor and role != "admin":
                 members.require_another_admin(connection, self._tenant, user)
             users.update_member(connection, self._tenant, user_id, role)
         return user.model_copy(update={"role": role})
@@ -70,7 +70,7 @@ class EmbeddedAccess:
     def set_password(self, user_id: int, password: str) -> None:
         with self.audited("set_user_password", f"user:{user_id}"):
             self._require_lasting()
-            if (actor := self.estate.actor) and actor.id == user_id:
+            if (actor := self.tenant.actor) and actor.id == user_id:
                 raise NotAllowedError(
                     _("changing your own password takes the current one."), _("Use: comporta auth password")
                 )
@@ -84,7 +84,7 @@ class EmbeddedAccess:
     def remove_user(self, user_id: int) -> None:
         with self.audited("remove_user", f"user:{user_id}"), self._database.write() as connection:
             user = members.member(connection, self._tenant, user_id)
-            if self.estate.actor:
+            if self.tenant.actor:
                 members.require_another_admin(connection, self._tenant, user)
             users.delete_member(connection, self._tenant, user_id)
 
@@ -93,7 +93,7 @@ class EmbeddedAccess:
             return list(filter(self._sees, user_tokens.api_tokens(connection, self._tenant).values()))
 
     def issue_token(self, user_id: int | None, asked: NewToken) -> IssuedToken:
-        actor = self.estate.actor
+        actor = self.tenant.actor
         with self.audited("issue_token") as subjects, self._database.write() as connection:
             if (user_id := actor.id if actor else user_id) is None:
                 raise UsageError(_("a token belongs to a user."), _("Name one with --user."))
@@ -112,7 +112,7 @@ class EmbeddedAccess:
             return [known[id] for id in user_tokens.delete_token(connection, token_id)]
 
     def audit(self, before: int | None, limit: int) -> list[AuditEntry]:
-        tenants = [self._tenant] if self.estate.actor else [self._tenant, audit.NO_TENANT]
+        tenants = [self._tenant] if self.tenant.actor else [self._tenant, audit.NO_TENANT]
         return audit.latest(self._database, tenants, before, limit)
 
     @contextmanager
@@ -121,7 +121,7 @@ class EmbeddedAccess:
         subjects = list(named)
 
         def record(outcome: str) -> None:
-            if self.estate.actor is None:
+            if self.tenant.actor is None:
                 deed = audit.Deed(operation, "local", outcome, subjects, user_name=_system_user())
                 audit.record(self._database, [self._tenant], deed)
 
@@ -135,7 +135,7 @@ class EmbeddedAccess:
 
     def _sees(self, token: ApiToken) -> bool:
         """An API token has no hold on its user's stronger ones."""
-        if (actor := self.estate.actor) is None or actor.may("admin"):
+        if (actor := self.tenant.actor) is None or actor.may("admin"):
             return True
         return token.user_id == actor.id and (not self.token or self.token.id == token.id or actor.may(token.role))
 

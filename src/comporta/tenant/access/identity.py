@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from comporta.api.access import Me, Membership, NewToken, Role, weakest
+from comporta.catalog.access.user_tokens import holder_rows, mark_used
 from comporta.catalog.database import CatalogError
 from comporta.catalog.site import Site
-from comporta.catalog.user_tokens import holder_rows, mark_used
 from comporta.tenant.access.api_tokens import Parent, issue
 from comporta.tenant.access.members import enrol
 

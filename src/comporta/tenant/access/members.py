@@ -6,9 +6,9 @@ import unicodedata
 import sqlalchemy as sa
 
 from comporta.api.access import Member, Role
-from comporta.catalog import users
-from comporta.catalog.login_tries import delete_tries
-from comporta.catalog.user_tokens import delete_all_tokens
+from comporta.catalog.access import users
+from comporta.catalog.access.login_tries import delete_tries
+from comporta.catalog.access.user_tokens import delete_all_tokens
 from comporta.model.errors import ConflictError, NotAllowedError, NotFoundError, RefusedError, UsageError
 from comporta.model.i18n import _
 

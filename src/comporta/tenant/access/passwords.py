@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 
-from comporta.catalog.users import folded
+from comporta.catalog.access.users import folded
 from comporta.model.errors import ThrottledError, UsageError
 from comporta.model.i18n import _
 

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import sqlalchemy as sa
 
 from comporta.api.access import Login, PasswordChange, Setup
-from comporta.catalog import user_tokens, users
-from comporta.catalog.login_tries import delete_tries
+from comporta.catalog.access import user_tokens, users
+from comporta.catalog.access.login_tries import delete_tries
+from comporta.catalog.access.users import User
 from comporta.catalog.site import Site
-from comporta.catalog.users import User
 from comporta.model.errors import ComportaError, NotAllowedError, SignedOutError
 from comporta.model.i18n import _
 from comporta.tenant.access import passwords, throttle

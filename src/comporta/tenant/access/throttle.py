@@ -6,8 +6,8 @@ from ipaddress import IPv6Address, ip_address, ip_network
 
 import sqlalchemy as sa
 
+from comporta.catalog.access.login_tries import insert_try, tries_since
 from comporta.catalog.database import Database
-from comporta.catalog.login_tries import insert_try, tries_since
 from comporta.model.errors import ThrottledError
 from comporta.model.i18n import _
 

@@ -10,8 +10,8 @@ from functools import partial
 from comporta.api.assignments import JobOutcome
 from comporta.api.jobs import AnyJob, LoadJob, Result, SweepJob
 from comporta.api.runs import Progress
+from comporta.catalog.agents.jobs import Jobs, JobState, Needs, news_of
 from comporta.catalog.database import CatalogError
-from comporta.catalog.jobs import Jobs, JobState, Needs, news_of
 from comporta.model.errors import CancelledError, ComportaError, RefusedError
 from comporta.model.i18n import _
 from comporta.tenant.agents.fitness import fit_standing, offline
@@ -20,9 +20,9 @@ from comporta.tenant.agents.results import checked_result
 from comporta.tenant.agents.terms import terms_of
 from comporta.tenant.agents.unconfined import vetted
 from comporta.tenant.agents.uploads import drop_uploads
-from comporta.tenant.estate import Estate
-from comporta.tenant.host import EmbeddedHost
-from comporta.tenant.resources.password_env import require_password_variable
+from comporta.tenant.runs.host import EmbeddedHost
+from comporta.tenant.secrets.password_env import require_password_variable
+from comporta.tenant.state import TenantState
 
 TRIES = 3
 LOOK_SECONDS = 60.0
@@ -35,22 +35,25 @@ _KILLED = (-9, 0xC0000017)
 
 
 def dispatch(job: AnyJob, host: EmbeddedHost) -> Result:
-    catalog, holder, terms = host.estate.catalog, host.holder.name, terms_of(job, host)
+    catalog, holder, terms = host.tenant.catalog, host.holder.name, terms_of(job, host)
     jobs = Jobs(catalog.site, catalog.tenant)
     run = jobs.run_of(holder)
     record = catalog.history.find(run) if run else None
     asked_at = record.started_when if record else None
-    fit_standing(host.estate, host.agent, terms.needs, asked_at)
+    fit_standing(host.tenant, host.agent, terms.needs, asked_at)
     for key in terms.grants.credentials:
-        require_password_variable(host.estate, host.resources, key, host.agent)
+        require_password_variable(host.tenant, host.resources, key, host.agent)
     job, terms = vetted(job, terms, host)
     if isinstance(job, LoadJob | SweepJob):
         # Only here, so that a late upload cannot make the folder again after the run has cleared it.
-        host.estate.storage.staging(holder)
+        host.tenant.storage.staging(holder)
     id = jobs.offer(host.agent, holder, run, terms, job.model_dump_json())
-    bell = catalog.site.bell
+    notifier = catalog.site.notifier
     try:
-        with bell.listening(news_of(id)) as news, host.cancellation.interrupting(partial(bell.ring, news_of(id))):
+        with (
+            notifier.listening(news_of(id)) as news,
+            host.cancellation.interrupting(partial(notifier.notify, news_of(id))),
+        ):
             return _Errand(host, jobs, id, terms.needs, asked_at, news).result(job)
     finally:
         # A row left behind is cleared when its holder is gone.
@@ -58,10 +61,10 @@ def dispatch(job: AnyJob, host: EmbeddedHost) -> Result:
             jobs.remove(id, holder)
 
 
-def clear_dead_jobs(estate: Estate) -> None:
-    jobs = Jobs(estate.catalog.site, estate.catalog.tenant)
+def clear_dead_jobs(tenant: TenantState) -> None:
+    jobs = Jobs(tenant.catalog.site, tenant.catalog.tenant)
     for job in jobs.listed():
-        if not estate.catalog.leases.is_alive(job.holder):
+        if not tenant.catalog.leases.is_alive(job.holder):
             jobs.remove(job.id, job.holder)
 
 
@@ -95,7 +98,7 @@ class _Errand:
                     raise ComportaError(_("after {count} tries, {cause}", count=TRIES, cause=loss.cause), loss.advice)
                 self.host.log(_("Offering the job again: {cause}", cause=loss.cause))
             self.jobs.offer_again(self.id, self.host.holder.name)
-            drop_uploads(self.host.estate, self.host.holder.name, lease)
+            drop_uploads(self.host.tenant, self.host.holder.name, lease)
 
     def _taken(self) -> tuple[str, str]:
         """Waits for that. Gives the lease, and the agent in words."""
@@ -106,7 +109,7 @@ class _Errand:
             host.cancellation.check()
             if (state := self._state()).lease:
                 break
-            found, now = fit_standing(host.estate, host.agent, self.needs, self.asked_at), time.monotonic()
+            found, now = fit_standing(host.tenant, host.agent, self.needs, self.asked_at), time.monotonic()
             if self.asked_at is None and now - began > LOOK_SECONDS:
                 raise RefusedError(
                     _("{agent} is busy with other previews and queries.", agent=found.name),
@@ -118,7 +121,7 @@ class _Errand:
             if (line := line if found.online else _("Waiting: {cause}", cause=offline(found).cause)) != said:
                 host.log(said := line)
                 host.on_progress(Progress(step="waiting"))
-        [found] = standings(host.estate, [host.agent])
+        [found] = standings(host.tenant, [host.agent])
         machine = next((each.report.host for each in found.processes if each.report.process == state.process), "?")
         agent = _("{agent} on {host}", agent=found.name, host=machine)
         host.log(_("Taken by {agent}.", agent=agent))

@@ -3,29 +3,29 @@
 from datetime import UTC, datetime, timedelta
 
 from comporta.api.assignments import Report
-from comporta.catalog.jobs import Needs
+from comporta.catalog.agents.jobs import Needs
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.tenant.agents.health import Standing, standings
 from comporta.tenant.agents.terms import needs_of
-from comporta.tenant.estate import Estate
-from comporta.tenant.orders import Order
+from comporta.tenant.runs.request import RunSpec
+from comporta.tenant.state import TenantState
 
 PATIENCE = timedelta(hours=1)
 _SWEEPS, _PARTIAL_LOADS, _SECRETS = "1.27.0", "1.29.0", "1.29.0"
 
 
-def require_fit(order: Order, waits_since: datetime | None) -> None:
+def require_fit(spec: RunSpec, waits_since: datetime | None) -> None:
     """For a run that a server is to carry out. With `waits_since`, as in a firing, it may wait for its agent."""
-    if order.estate.serving:
-        fit_standing(order.estate, order.agent, needs_of(order), waits_since)
+    if spec.tenant.serving:
+        fit_standing(spec.tenant, spec.agent, needs_of(spec), waits_since)
 
 
-def require_no_other_machine(order: Order) -> None:
+def require_no_other_machine(spec: RunSpec) -> None:
     """For a run in a command's own process. A host name or a path may mean another source where its agent is."""
-    if order.estate.serving or order.request.dry_run:
+    if spec.tenant.serving or spec.request.dry_run:
         return
-    [found] = standings(order.estate, [order.agent])
+    [found] = standings(spec.tenant, [spec.agent])
     if found.processes and not found.built_in:
         facts = {"agent": found.name, "host": found.processes[-1].report.host}
         raise RefusedError(
@@ -41,9 +41,9 @@ def is_awaited(found: Standing, since: datetime) -> bool:
     return there and not found.online and datetime.now(UTC) - heard < PATIENCE
 
 
-def fit_standing(estate: Estate, agent: int, needs: Needs, waits_since: datetime | None) -> Standing:
+def fit_standing(tenant: TenantState, agent: int, needs: Needs, waits_since: datetime | None) -> Standing:
     """Raises unless the agent can take the job, or is offline and may be waited for."""
-    [found] = standings(estate, [agent])
+    [found] = standings(tenant, [agent])
     if found.agent and not found.agent.ativo:
         raise RefusedError(
             _("{agent} is not active.", agent=found.name),

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from comporta.api.agents import AgentHealth, RunningJob
 from comporta.api.assignments import Report
-from comporta.catalog.agents import BUILT_IN, AgentTokens, Process, Processes
-from comporta.catalog.jobs import Jobs
+from comporta.catalog.agents.jobs import Jobs
+from comporta.catalog.agents.processes import BUILT_IN, AgentTokens, Process, Processes
 from comporta.model.resources import Agent
 from comporta.model.values import Body
-from comporta.tenant.estate import Estate
+from comporta.tenant.state import TenantState
 
 
 class Standing(NamedTuple):
@@ -32,8 +32,8 @@ class Standing(NamedTuple):
         return f"agent:{self.id} ({self.agent.nome})" if self.agent else f"agent:{self.id}"
 
 
-def standings(estate: Estate, ids: Iterable[int]) -> list[Standing]:
-    catalog, resources = estate.catalog, estate.resources()
+def standings(tenant: TenantState, ids: Iterable[int]) -> list[Standing]:
+    catalog, resources = tenant.catalog, tenant.resources()
     issued = AgentTokens(catalog.database).issued(catalog.tenant)
     heard = Processes(catalog.database).of_tenant(catalog.tenant)
 
@@ -41,15 +41,15 @@ def standings(estate: Estate, ids: Iterable[int]) -> list[Standing]:
         agent, built_in = resources.find(Agent, id), catalog.about.built_in_agent and id not in issued
         has_token = agent is not None and issued.get(id, False)
         processes = heard.get(BUILT_IN.agent if built_in else id, [])
-        runs_here = built_in and estate.serving is not None and estate.serving.built_in_agent
+        runs_here = built_in and tenant.serving is not None and tenant.serving.built_in_agent
         online = runs_here or ((built_in or has_token) and any(each.online for each in processes))
         return Standing(id, agent, built_in, has_token, online, processes)
 
     return [standing(id) for id in ids]
 
 
-def health(estate: Estate) -> list[AgentHealth]:
-    catalog, agents = estate.catalog, estate.resources().all(Agent)
+def health(tenant: TenantState) -> list[AgentHealth]:
+    catalog, agents = tenant.catalog, tenant.resources().all(Agent)
     jobs = [job for job in Jobs(catalog.site, catalog.tenant).listed() if catalog.leases.is_alive(job.holder)]
     return [
         AgentHealth(
@@ -73,12 +73,12 @@ def health(estate: Estate) -> list[AgentHealth]:
             if each.processes
             else {},
         )
-        for each in standings(estate, agents)
+        for each in standings(tenant, agents)
     ]
 
 
-def reported(estate: Estate, agent: int) -> Body:
+def reported(tenant: TenantState, agent: int) -> Body:
     """The keys that an agent's resource gains: `online`, `version` and `os`."""
-    [found] = standings(estate, [agent])
+    [found] = standings(tenant, [agent])
     last = found.processes[-1].report if found.processes else None
     return {"online": found.online, "version": last and last.version, "os": last and last.os}

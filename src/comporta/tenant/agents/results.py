@@ -24,14 +24,14 @@ from comporta.columnar.types import STAMP_FIELDS, arrow_type
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 from comporta.tenant.agents.uploads import uploads_of
-from comporta.tenant.host import EmbeddedHost
+from comporta.tenant.runs.host import EmbeddedHost
 
 _NAME = re.compile(r"[0-9a-f]{32}(-full)?\.parquet")
 
 
 def checked_result(job: AnyJob, sent: dict[str, Any], host: EmbeddedHost, lease: str) -> Result:
     """Its files get their paths here, and their statistics from their own footers."""
-    folder = uploads_of(host.estate, host.holder.name, lease)
+    folder = uploads_of(host.tenant, host.holder.name, lease)
     try:
         match job:
             case LoadJob():

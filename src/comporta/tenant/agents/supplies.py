@@ -9,9 +9,9 @@ from typing import Any
 from comporta.api.cancellation import Cancellation
 from comporta.api.files import Folder
 from comporta.api.host import Login, TableRead
-from comporta.catalog.agents import BUILT_IN
+from comporta.catalog.agents.job_leases import JobLeases, LeaseGoneError, OfferedJob
+from comporta.catalog.agents.processes import BUILT_IN
 from comporta.catalog.database import CatalogError
-from comporta.catalog.job_leases import JobLeases, LeaseGoneError, OfferedJob
 from comporta.catalog.leases import CONNECTION
 from comporta.columnar.stream import Stream
 from comporta.columnar.wire import sent
@@ -20,8 +20,8 @@ from comporta.model.i18n import _
 from comporta.model.resources import MAX_CONNECTIONS, Credential, Table
 from comporta.model.secrets import Secret
 from comporta.tenant.agents.uploads import uploads_of
-from comporta.tenant.estate import Estate
-from comporta.tenant.stored_secrets import granted_secrets, stored_login
+from comporta.tenant.secrets.stored import granted_secrets, stored_login
+from comporta.tenant.state import TenantState
 from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.read import selected
 from comporta.warehouse.snapshot import earlier_snapshot
@@ -31,7 +31,7 @@ _WATCH_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Leased:
-    estate: Estate
+    tenant: TenantState
     leases: JobLeases
     lease: str
     job: OfferedJob
@@ -43,10 +43,10 @@ class Leased:
 
     def login(self, key: str) -> Login:
         self._credential(key)
-        return stored_login(self.estate, self.estate.resources(), key, self.job.agent_id)
+        return stored_login(self.tenant, self.tenant.resources(), key, self.job.agent_id)
 
     def secret_variables(self) -> dict[str, Secret]:
-        return granted_secrets(self.estate, self.job, self.trusted)
+        return granted_secrets(self.tenant, self.job, self.trusted)
 
     def ask_for_connection(self, key: str) -> tuple[int, int]:
         """A ticket, and how many may hold one at a time. A key that no credential has stands for a connection URL."""
@@ -54,15 +54,15 @@ class Leased:
         return self.leases.ask_for_connection(self.lease, key), room
 
     def has_connection(self, key: str, ticket: int, room: int) -> bool:
-        return not self.estate.catalog.leases.is_behind(self.job.holder, CONNECTION + key, ticket, room)
+        return not self.tenant.catalog.leases.is_behind(self.job.holder, CONNECTION + key, ticket, room)
 
     def keep_spare_connections(self, key: str, wanted: int) -> int:
-        return self.estate.catalog.leases.keep_spare(self.job.holder, CONNECTION + key, self._room(key), wanted)
+        return self.tenant.catalog.leases.keep_spare(self.job.holder, CONNECTION + key, self._room(key), wanted)
 
     def uploads(self) -> Folder:
         if self.job.terms.kind not in ("load", "sweep"):
             raise NotAllowedError(_("this job stages no files."))
-        return uploads_of(self.estate, self.job.holder, self.lease)
+        return uploads_of(self.tenant, self.job.holder, self.lease)
 
     def rows(self, read: TableRead, held: ExitStack) -> Iterator[bytes]:
         """They can be read until `held` is closed."""
@@ -72,17 +72,17 @@ class Leased:
                 _("the flow does not name table:{id}, so its agent may not read it.", id=id),
                 _("Write the table's id in the node's TableID."),
             )
-        self.estate.resources().get(Table, id)
-        snapshot = self.estate.snapshot(id)
+        self.tenant.resources().get(Table, id)
+        snapshot = self.tenant.snapshot(id)
         if (version := self.leases.pin(self.lease, id, snapshot.version)) != snapshot.version:
             snapshot = earlier_snapshot(snapshot, -1 if version is None else version)
-        _holder, bench = held.enter_context(self.estate.work(held.enter_context(self._while_held())))
+        _holder, runtime = held.enter_context(self.tenant.work(held.enter_context(self._while_held())))
         notes: list[str] = []
         asker: Asker = "preview" if self.job.terms.kind == "preview" else "load"
-        stream = held.enter_context(selected(snapshot.rows, read, bench, notes.append, asker))
+        stream = held.enter_context(selected(snapshot.rows, read, runtime, notes.append, asker))
 
         def while_held(batch: Any) -> Any:
-            bench.cancellation.check()
+            runtime.cancellation.check()
             return batch
 
         return sent(Stream(stream.schema, map(while_held, stream.batches)), notes)
@@ -111,7 +111,7 @@ class Leased:
         return credential.max_connections if credential else MAX_CONNECTIONS
 
     def _credential(self, key: str) -> Credential | None:
-        resources, agent = self.estate.resources(), self.job.agent_id
+        resources, agent = self.tenant.resources(), self.job.agent_id
         if (id := resources.credential_ids().get(key)) is None:
             return None
         credential = resources.get(Credential, id)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from comporta.api.jobs import AnyJob, FlowJob, LoadJob, PreviewJob, SweepJob
-from comporta.catalog.jobs import Grants, Needs, Terms
+from comporta.catalog.agents.jobs import Grants, Needs, Terms
 from comporta.model.errors import ComportaError
 from comporta.model.flow import SINK, Flow, Node, table_id
 from comporta.model.i18n import language
@@ -19,18 +19,18 @@ from comporta.model.variables import NAME, Rendering, in_text
 from comporta.nodes.secret_places import options_naming
 from comporta.nodes.wiring import needed
 from comporta.sources.registry import sources
-from comporta.tenant.host import EmbeddedHost
-from comporta.tenant.orders import Order
+from comporta.tenant.runs.host import EmbeddedHost
+from comporta.tenant.runs.request import RunSpec
 
 
-def needs_of(order: Order) -> Needs:
-    flow, sweep = order.flow, order.flow.key_sweep if order.context.sweep else None
-    tenants = order.resources.find(Variables, VARIABLES.id) or Variables(items=[])
-    values = tenants.on_agent(order.agent, secret=False) | {each.key: each.value for each in flow.development_variables}
-    secrets = bool(_secrets(flow.nodes.processors, sweep.sql if sweep else "", order.resources, values))
+def needs_of(spec: RunSpec) -> Needs:
+    flow, sweep = spec.flow, spec.flow.key_sweep if spec.context.sweep else None
+    tenants = spec.resources.find(Variables, VARIABLES.id) or Variables(items=[])
+    values = tenants.on_agent(spec.agent, secret=False) | {each.key: each.value for each in flow.development_variables}
+    secrets = bool(_secrets(flow.nodes.processors, sweep.sql if sweep else "", spec.resources, values))
     if sweep:
-        credential = order.resources.get(Credential, sweep.credential_id)
-        return Needs(kinds=_reader_of(order.resources, credential.key), sweep=True, secrets=secrets)
+        credential = spec.resources.get(Credential, sweep.credential_id)
+        return Needs(kinds=_reader_of(spec.resources, credential.key), sweep=True, secrets=secrets)
     return _load_needs(flow).model_copy(update={"secrets": secrets})
 
 

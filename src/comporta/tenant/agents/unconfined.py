@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from comporta.api.jobs import AnyJob, FlowJob, LoadJob, PreviewJob
-from comporta.catalog.jobs import Terms
+from comporta.catalog.agents.jobs import Terms
 from comporta.model.approvals import ODBC_NODE, SCRIPTS, is_odbc_url, login_digest, refusal, script_digest, texts
 from comporta.model.bodies import with_secrets
 from comporta.model.errors import RefusedError
@@ -16,20 +16,20 @@ from comporta.model.resources import Credential
 from comporta.model.typed_secrets import OF_FLOW, OF_TENANT
 from comporta.nodes.wiring import needed
 from comporta.tenant.agents.health import standings
-from comporta.tenant.estate import Estate
-from comporta.tenant.host import EmbeddedHost
-from comporta.tenant.typed_secrets import revealed
+from comporta.tenant.runs.host import EmbeddedHost
+from comporta.tenant.secrets.typed import revealed
+from comporta.tenant.state import TenantState
 
 
 def vetted(job: AnyJob, terms: Terms, host: EmbeddedHost) -> tuple[AnyJob, Terms]:
     """Raises for a script that is not approved. Only the job can tell which ODBC logins it uses, so it gets a list."""
-    estate, scripts, has_odbc = host.estate, _scripts(job), ODBC_NODE in terms.needs.kinds
-    if not estate.serving or estate.serving.confines_scripts or not standings(estate, [host.agent])[0].built_in:
+    tenant, scripts, has_odbc = host.tenant, _scripts(job), ODBC_NODE in terms.needs.kinds
+    if not tenant.serving or tenant.serving.confines_scripts or not standings(tenant, [host.agent])[0].built_in:
         # Another server of the site may not confine.
         return job, terms.model_copy(update={"needs_confinement": bool(scripts) or has_odbc})
     if isinstance(job, FlowJob) and scripts:
-        _require_approved(job, scripts, estate)
-    logins = [*_odbc_credentials(estate, host.resources), *_odbc_urls(job, host)] if has_odbc else []
+        _require_approved(job, scripts, tenant)
+    logins = [*_odbc_credentials(tenant, host.resources), *_odbc_urls(job, host)] if has_odbc else []
     return job.model_copy(update={"approved_odbc": logins}), terms
 
 
@@ -43,25 +43,25 @@ def _scripts(job: AnyJob) -> list[Node]:
     return [node for node in needed(graph, ends) if node.kind in SCRIPTS]
 
 
-def _require_approved(job: FlowJob, nodes: list[Node], estate: Estate) -> None:
+def _require_approved(job: FlowJob, nodes: list[Node], tenant: TenantState) -> None:
     ref, scripts = Ref("flow", job.flow_id), {script_digest(node): node for node in nodes}
-    approved = estate.catalog.approvals.among(scripts)
+    approved = tenant.catalog.approvals.among(scripts)
     lacking = {digest: node for digest, node in scripts.items() if digest not in approved}
-    if lacking and _is_admins_preview(job, estate):
+    if lacking and _is_admins_preview(job, tenant):
         # The editor previews nodes unasked, so only what the admin wrote runs: what nobody has saved yet.
-        saved = _ever_saved(estate, ref)
+        saved = _ever_saved(tenant, ref)
         lacking = {digest: node for digest, node in lacking.items() if digest in saved}
     if lacking:
         raise _refused(ref, next(iter(lacking.values())))
 
 
-def _is_admins_preview(job: FlowJob, estate: Estate) -> bool:
+def _is_admins_preview(job: FlowJob, tenant: TenantState) -> bool:
     """A server's own work has no actor."""
-    return isinstance(job, PreviewJob) and estate.actor is not None and estate.actor.may("admin")
+    return isinstance(job, PreviewJob) and tenant.actor is not None and tenant.actor.may("admin")
 
 
-def _ever_saved(estate: Estate, ref: Ref) -> set[str]:
-    versions = estate.catalog.resources.versions.newest(ref, MAX_ID)
+def _ever_saved(tenant: TenantState, ref: Ref) -> set[str]:
+    versions = tenant.catalog.resources.versions.newest(ref, MAX_ID)
     return {text.digest for each in versions for text in texts(ResourceSet({ref: each.body}), ref, {})}
 
 
@@ -70,8 +70,8 @@ def _refused(ref: Ref, node: Node) -> RefusedError:
     return RefusedError(refusal("script", node.id), advice)
 
 
-def _odbc_credentials(estate: Estate, resources: ResourceSet) -> Iterator[str]:
-    catalog = estate.catalog
+def _odbc_credentials(tenant: TenantState, resources: ResourceSet) -> Iterator[str]:
+    catalog = tenant.catalog
     for ref in (Ref("credential", id) for id, each in resources.all(Credential).items() if each.type == "odbc"):
         seals = catalog.approvals.seals(ref)
         digests = {text.digest for text in texts(resources, ref, seals)}
@@ -85,11 +85,11 @@ def _odbc_urls(job: AnyJob, host: EmbeddedHost) -> Iterator[str]:
     """Those that admins gave to the tenant's variables or the flow's."""
     if not isinstance(job, FlowJob):
         return
-    catalog, seals = host.estate.catalog, host.estate.catalog.approvals.seals(VARIABLES)
+    catalog, seals = host.tenant.catalog, host.tenant.catalog.approvals.seals(VARIABLES)
     found = [*texts(host.resources, VARIABLES, seals), *texts(host.resources, Ref("flow", job.flow_id), {})]
     approved = catalog.approvals.among([text.digest for text in found])
     for text in (text for text in found if text.digest in approved and text.kind != "script"):
         url = catalog.site.cipher.unseal(seals[text.name], VARIABLES) if text.content is None else text.content
-        url = revealed(host.estate, url, OF_TENANT if text.ref == VARIABLES else OF_FLOW, {})
+        url = revealed(host.tenant, url, OF_TENANT if text.ref == VARIABLES else OF_FLOW, {})
         if is_odbc_url(url) and (parts := url_parts(url.strip())):
             yield login_digest(*parts[1:])

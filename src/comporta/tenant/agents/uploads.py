@@ -8,19 +8,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from comporta.api.files import Folder
-from comporta.catalog.job_leases import LeaseGoneError
+from comporta.catalog.agents.job_leases import LeaseGoneError
 from comporta.model.disk import writing_to
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
-from comporta.tenant.estate import Estate
+from comporta.tenant.state import TenantState
 
 
-def uploads_of(estate: Estate, holder: str, lease: str) -> Folder:
-    return Folder(estate.storage.filesystem, f"{estate.storage.root}/_staging/{holder}/{lease[:12]}")
+def uploads_of(tenant: TenantState, holder: str, lease: str) -> Folder:
+    return Folder(tenant.storage.filesystem, f"{tenant.storage.root}/_staging/{holder}/{lease[:12]}")
 
 
-def drop_uploads(estate: Estate, holder: str, lease: str) -> None:
-    folder = uploads_of(estate, holder, lease)
+def drop_uploads(tenant: TenantState, holder: str, lease: str) -> None:
+    folder = uploads_of(tenant, holder, lease)
     # What is still being written to may stay, and goes with the holder's folder.
     with suppress(OSError):
         folder.filesystem.delete_dir(folder.path)

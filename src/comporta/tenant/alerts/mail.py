@@ -13,7 +13,7 @@ from email.policy import SMTP
 from email.utils import format_datetime
 from urllib.parse import unquote, urlsplit
 
-from comporta.catalog.outbox import Alert
+from comporta.catalog.alerts import Alert
 from comporta.model.errors import ComportaError, RefusedError, UsageError
 from comporta.model.i18n import _
 from comporta.model.redaction import Redactor

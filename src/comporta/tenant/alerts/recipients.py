@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 
-from comporta.catalog.outbox import Event, Recipient
-from comporta.catalog.tokens import token_digest
+from comporta.catalog.access.tokens import token_digest
+from comporta.catalog.alerts import Event, Recipient
 from comporta.model import schedules
 from comporta.model.resources import Schedule
 

@@ -3,17 +3,17 @@
 import os
 from datetime import UTC, datetime, timedelta
 
-from comporta.catalog.outbox import Alert
+from comporta.catalog.alerts import Alert
 from comporta.model import amounts
 from comporta.model.errors import UsageError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Schedule
-from comporta.tenant.alerts.raising import announce, outbox_of
+from comporta.tenant.alerts.announce import announce, outbox_of
 from comporta.tenant.embedded import EmbeddedTenant
-from comporta.tenant.estate import Estate
-from comporta.tenant.schedules.wording import moment
+from comporta.tenant.schedules.sentences import moment
+from comporta.tenant.state import TenantState
 
 _QUIET_VARIABLE = "COMPORTA_AGENT_QUIET"
 _LONGEST_BLINK = timedelta(seconds=30)
@@ -33,34 +33,34 @@ class Listener:
         self._awake: dict[int, tuple[datetime, datetime]] = {}
         """By tenant: since when, and until when."""
 
-    def step(self, estate: Estate, now: datetime | None = None) -> None:
-        agents, now = EmbeddedTenant(estate).agents.health(), now or datetime.now(UTC)
-        since, until = self._awake.get(estate.catalog.tenant, (now, now))
+    def step(self, tenant: TenantState, now: datetime | None = None) -> None:
+        agents, now = EmbeddedTenant(tenant).agents.health(), now or datetime.now(UTC)
+        since, until = self._awake.get(tenant.catalog.tenant, (now, now))
         since = now if now - until > _LONGEST_BLINK else since
-        self._awake[estate.catalog.tenant] = since, now
+        self._awake[tenant.catalog.tenant] = since, now
         for agent in agents:
             seen = agent.last_seen_when
             if seen is None or agent.built_in or not agent.ativo or now - max(seen, since) <= self._patience:
                 continue
-            if not agent.online and not outbox_of(estate).has(once := f"agent-quiet {agent.id} {seen.timestamp():.0f}"):
-                _tell(estate, once, agent.id, agent.nome, seen)
+            if not agent.online and not outbox_of(tenant).has(once := f"agent-quiet {agent.id} {seen.timestamp():.0f}"):
+                _tell(tenant, once, agent.id, agent.nome, seen)
 
 
-def _tell(estate: Estate, once: str, id: int, nome: str, seen: datetime) -> None:
-    needing = _schedules_on(estate.resources(), id)
-    when = moment(seen, estate.catalog.zone)
+def _tell(tenant: TenantState, once: str, id: int, nome: str, seen: datetime) -> None:
+    needing = _schedules_on(tenant.resources(), id)
+    when = moment(seen, tenant.catalog.zone)
     lines = [
         _(
             "{name} (agent:{id}) of tenant {tenant} was last heard from at {time}.",
             name=nome,
             id=id,
-            tenant=estate.catalog.tenant,
+            tenant=tenant.catalog.tenant,
             time=when,
         ),
         *(_("{name} (schedule:{id}) needs it.", name=each.nome, id=key) for key, each in needing.items()),
         _("Check that its machine is up, that 'comporta agent start' runs there, and that it reaches the server."),
     ]
-    announce(estate, Alert(once, "agent-quiet", _("Agent {name} has gone quiet", name=nome), "\n".join(lines)), needing)
+    announce(tenant, Alert(once, "agent-quiet", _("Agent {name} has gone quiet", name=nome), "\n".join(lines)), needing)
 
 
 def _schedules_on(resources: ResourceSet, agent: int) -> dict[int, Schedule]:

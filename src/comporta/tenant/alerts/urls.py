@@ -12,8 +12,8 @@ from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resources import Variables
 from comporta.model.typed_secrets import NOTIFY, OF_TENANT, in_text, why_not_sent
 from comporta.model.variables import plain
-from comporta.tenant.estate import Estate
-from comporta.tenant.typed_secrets import revealed
+from comporta.tenant.secrets.typed import revealed
+from comporta.tenant.state import TenantState
 
 
 class Address(NamedTuple):
@@ -22,9 +22,9 @@ class Address(NamedTuple):
     """The hosts of each secret in it that has some."""
 
 
-def address_of(estate: Estate, schedule: Ref, place: int, url: str) -> Address:
+def address_of(tenant: TenantState, schedule: Ref, place: int, url: str) -> Address:
     """Its errors are not final: the alert goes out once an admin approves."""
-    catalog, resources, names = estate.catalog, estate.resources(), names_in(url)
+    catalog, resources, names = tenant.catalog, tenant.resources(), names_in(url)
     declared = resources.find(Variables, VARIABLES.id)
     items = {item.key: item for item in declared.items if item.key in names} if declared else {}
     secret = holding_secrets(items.values())
@@ -39,8 +39,8 @@ def address_of(estate: Estate, schedule: Ref, place: int, url: str) -> Address:
             raise ComportaError(cause, _("An admin approves it with: comporta approve {ref}", ref=schedule))
     hidden = {name: catalog.site.cipher.unseal(seals[name], VARIABLES) for name in secret & seals.keys()}
     given = {name: item.value for name, item in items.items()} | hidden
-    clear = {name: revealed(estate, value, OF_TENANT, {}) for name, value in given.items()}
-    whole = resolved(revealed(estate, url, NOTIFY, given), clear)
+    clear = {name: revealed(tenant, value, OF_TENANT, {}) for name, value in given.items()}
+    whole = resolved(revealed(tenant, url, NOTIFY, given), clear)
     for spot in (each for each in in_text(whole, NOTIFY) if each.name):
         raise ComportaError(*why_not_sent(spot, catalog.resources.typed_secrets([str(spot.name)]), f"notify[{place}]"))
     return Address(whole, {name: items[name].hosts for name in sorted(secret) if items[name].hosts})

@@ -13,14 +13,14 @@ from comporta.model.errors import RefusedError, UsageError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.tenant import following
 from comporta.tenant.backfills.basis import basis_of
-from comporta.tenant.backfills.marking import require_basis, slices_of
-from comporta.tenant.backfills.standing import Fall, first_fall
-from comporta.tenant.closing import close_killed_runs
+from comporta.tenant.backfills.progress import Fall, first_fall
+from comporta.tenant.backfills.slices import require_basis, slices_of
 from comporta.tenant.desks.privacy import require_seen
-from comporta.tenant.estate import Estate
-from comporta.tenant.orders import Order, runnable_order
+from comporta.tenant.runs import wait
+from comporta.tenant.runs.record import close_killed_runs
+from comporta.tenant.runs.request import RunSpec, runnable_spec
+from comporta.tenant.state import TenantState
 
 RESUMED_WITHIN = timedelta(days=7)
 """After that, whoever asks again means today's source, and has forgotten the backfill that stopped."""
@@ -28,25 +28,25 @@ RESUMED_WITHIN = timedelta(days=7)
 
 @dataclass(frozen=True)
 class EmbeddedBackfills:
-    estate: Estate
+    tenant: TenantState
 
     def plan(self, request: BackfillRequest, watch: Watch) -> BackfillPlan:
-        order, contexts = self._order(request)
-        backfill = request.backfill.model_copy(update={"basis": basis_of(order)})
+        spec, contexts = self._spec(request)
+        backfill = request.backfill.model_copy(update={"basis": basis_of(spec)})
         self._wait_for_slices(request, watch)
-        slices = slices_of(order, backfill)
-        finished, reason = ([], None) if request.restart else self._skippable(order, slices, contexts, watch)
+        slices = slices_of(spec, backfill)
+        finished, reason = ([], None) if request.restart else self._skippable(spec, slices, contexts, watch)
         if not request.dry_run:
             slices.forget(but=[run.job_id for run in finished])
         return BackfillPlan(backfill=backfill, contexts=contexts, finished=finished, reason=reason)
 
     def finish(self, ending: BackfillEnding, watch: Watch) -> None:
-        order, contexts = self._order(ending.request)
-        require_basis(order, ending.request.backfill)
-        slices = slices_of(order, ending.request.backfill)
+        spec, contexts = self._spec(ending.request)
+        require_basis(spec, ending.request.backfill)
+        slices = slices_of(spec, ending.request.backfill)
         if len(ending.job_ids) != len(contexts):
             raise _other_runs()
-        if fall := self._fall(order, slices, ending.job_ids, contexts, watch):
+        if fall := self._fall(spec, slices, ending.job_ids, contexts, watch):
             raise RefusedError(
                 _(
                     "every slice was loaded, but slice {place} no longer stands: {reason}",
@@ -56,17 +56,17 @@ class EmbeddedBackfills:
             )
         slices.forget(but=[])
 
-    def _order(self, request: BackfillRequest) -> tuple[Order, list[str]]:
+    def _spec(self, request: BackfillRequest) -> tuple[RunSpec, list[str]]:
         """That of the first slice, and the contexts of all."""
-        require_seen(self.estate, ref := Ref("flow", request.flow_id))
+        require_seen(self.tenant, ref := Ref("flow", request.flow_id))
         contexts = [context_of(window) for window in request.backfill.windows()]
-        if (load_type := self.estate.resources().get(Flow, ref.id).load_type) != "Temporal":
+        if (load_type := self.tenant.resources().get(Flow, ref.id).load_type) != "Temporal":
             raise UsageError(
                 _("a backfill is for a Temporal flow, and this one is {type}.", type=load_type),
                 _("Load all its rows with: comporta flow run {ref} --context Total", ref=ref),
             )
-        order = runnable_order(self.estate, request.run(contexts[0]), datetime.now(UTC))
-        if any(unused(ref, order.flow, order.resources)):
+        spec = runnable_spec(self.tenant, request.run(contexts[0]), datetime.now(UTC))
+        if any(unused(ref, spec.flow, spec.resources)):
             raise RefusedError(
                 _("no node uses StartDate or EndDate, so every slice would read the whole source."),
                 _(
@@ -74,21 +74,21 @@ class EmbeddedBackfills:
                     ref=ref,
                 ),
             )
-        return order, contexts
+        return spec, contexts
 
     def _wait_for_slices(self, request: BackfillRequest, watch: Watch) -> None:
         """On a server a slice outlives the command that asked for it."""
-        close_killed_runs(self.estate)
-        for run in self.estate.catalog.runs.unclosed(request.flow_id) if self.estate.serving else ():
+        close_killed_runs(self.tenant)
+        for run in self.tenant.catalog.runs.unclosed(request.flow_id) if self.tenant.serving else ():
             if run.queued and (its := run.queued.request.backfill) and its.name == request.backfill.name:
                 watch.progress(Progress(step="waiting"))
-                following.ended(self.estate, run.record.job_id, watch.cancellation)
+                wait.ended(self.tenant, run.record.job_id, watch.cancellation)
 
     def _skippable(
-        self, order: Order, slices: Slices, contexts: list[str], watch: Watch
+        self, spec: RunSpec, slices: Slices, contexts: list[str], watch: Watch
     ) -> tuple[list[RunRecord], str | None]:
         known, finished = slices.finished(), list[RunRecord]()
-        same = slices.backfill.basis, basis_of(order, self.estate.catalog.resources.typed_secrets())
+        same = slices.backfill.basis, basis_of(spec, self.tenant.catalog.resources.typed_secrets())
         for context in contexts:
             if context not in known or (finished and known[context][0].job_id < finished[-1].job_id):
                 break
@@ -100,21 +100,21 @@ class EmbeddedBackfills:
             return [], None
         if datetime.now(UTC) - finished[-1].started_when > RESUMED_WITHIN:
             return [], _("the backfill stopped more than {days} days ago.", days=RESUMED_WITHIN.days)
-        fall = self._fall(order, slices, [run.job_id for run in finished], contexts, watch)
+        fall = self._fall(spec, slices, [run.job_id for run in finished], contexts, watch)
         return (finished[: fall.place], fall.reason) if fall else (finished, None)
 
-    def _fall(self, order: Order, slices: Slices, ids: list[int], contexts: list[str], watch: Watch) -> Fall | None:
+    def _fall(self, spec: RunSpec, slices: Slices, ids: list[int], contexts: list[str], watch: Watch) -> Fall | None:
         def waiting(_lease: str) -> None:
             watch.progress(Progress(step="waiting"))
 
         # Held, so that no commit is in the log and not yet in its run's record.
-        with self.estate.work(watch.cancellation) as (holder, _bench), holder.hold(order.table_refs, waiting):
-            close_killed_runs(self.estate)
+        with self.tenant.work(watch.cancellation) as (holder, _runtime), holder.hold(spec.table_refs, waiting):
+            close_killed_runs(self.tenant)
             runs = {each.record.job_id: each for each in slices.runs_since(min(ids))}
             own = [runs.pop(id) for id in ids if id in runs and runs[id].record.success]
             if [each.record.context for each in own] != contexts[: len(ids)]:
                 raise _other_runs()
-            return first_fall(order, own, list(runs.values()))
+            return first_fall(spec, own, list(runs.values()))
 
 
 def _other_runs() -> UsageError:

@@ -12,7 +12,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.model.errors import ComportaError, RefusedError, UsageError, explain
 from comporta.model.i18n import _
 from comporta.tenant.backups.manifest import Manifest, damaged, digest_of
-from comporta.tenant.settings import warehouse_uri
+from comporta.tenant.tenants import warehouse_uri
 from comporta.warehouse.format import NewerFormatError
 from comporta.warehouse.snapshot import open_snapshot
 from comporta.warehouse.storage import Storage

@@ -5,14 +5,14 @@ from datetime import datetime
 from itertools import takewhile
 
 from comporta.api.records import RunRecord, RunWarning
-from comporta.columnar.workbench import Workbench
+from comporta.columnar.runtime import Runtime
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.share import Share
 from comporta.model.values import digest
 from comporta.tenant.desks.succession import Succession
-from comporta.tenant.estate import Estate
+from comporta.tenant.state import TenantState
 from comporta.warehouse.changes import ChangeSet
 from comporta.warehouse.difference import planned_difference
 from comporta.warehouse.filters import from_runs, in_share, of_flows
@@ -23,26 +23,26 @@ from comporta.warehouse.snapshot import Snapshot
 _MOST_VERSIONS = _MOST_RUNS = 1000
 
 
-def doubts(estate: Estate, change: Succession, sources: dict[int, Snapshot]) -> Iterator[RunWarning]:
+def doubts(tenant: TenantState, change: Succession, sources: dict[int, Snapshot]) -> Iterator[RunWarning]:
     """`sources` are the clone's tables, by the original's that each is to fill."""
     after, original = change.revision.after, change.original.id
     flow = after.get(Flow, original)
     agent = after.own_agent(flow)
-    whole = estate.catalog.history.last_full_read(change.clone.id, agent)
+    whole = tenant.catalog.history.last_full_read(change.clone.id, agent)
     emptied = (each.at for source in sources.values() for each in commits(source) if each.action == "truncate")
     reload = _load_first(change.clone, "Total")
     if whole is None or any(at > whole.started_when for at in emptied):
         cause = _("the clone has not read all of its source, so rows of the original would be lost.")
         yield RunWarning(code="copy-partial", message=f"{cause} {reload}")
     # The next run of an Incremental flow reads again by itself.
-    elif flow.load_type != "Incremental" and _edited_since(estate, change.clone, whole.started_when):
+    elif flow.load_type != "Incremental" and _edited_since(tenant, change.clone, whole.started_when):
         cause = _("the clone was edited after it last read all of its source.")
         yield RunWarning(code="copy-partial", message=f"{cause} {reload}")
     for to, source in sources.items():
         if len(of_flows(source.rows, {change.clone.id})) < len(source.rows):
             cause = _("table:{id} also holds rows that other flows wrote.", id=source.table)
             yield RunWarning(code="copy-mixed", message=f"{cause} {reload}")
-        written = of_flows(estate.snapshot(to).rows, {original})
+        written = of_flows(tenant.snapshot(to).rows, {original})
         if written and not in_share(written, after.share(original, agent, to)):
             message = _(
                 "the rows of table:{id} came from other agents than agent:{agent}, and would stay beside the copy. "
@@ -54,12 +54,12 @@ def doubts(estate: Estate, change: Succession, sources: dict[int, Snapshot]) -> 
 
 
 def behind(
-    estate: Estate, change: Succession, planned: ChangeSet, share: Share, key: list[str], bench: Workbench
+    tenant: TenantState, change: Succession, planned: ChangeSet, share: Share, key: list[str], runtime: Runtime
 ) -> list[RunWarning]:
     """The copy would take back what the original has loaded or swept since the clone read its source."""
-    if not (missed := _missed_runs(estate, change, planned.snapshot, share)):
+    if not (missed := _missed_runs(tenant, change, planned.snapshot, share)):
         return []
-    found = planned_difference(planned.plan, key, bench)
+    found = planned_difference(planned.plan, key, runtime)
     rows = from_runs(found.lost | found.changed_from, {run.job_id for run in missed})
     # What those runs removed would come back.
     rows = rows or (found.gained if any(run.deleted for run in missed) else rows)
@@ -71,14 +71,14 @@ def behind(
         "Rows that the copy would take back: {count}, such as {example}. {cure}"
     )
     shown, cure = key or rows.data_columns[:3], _load_first(change.clone, context)
-    return about(rows, shown, bench, "copy-behind", text, run=str(missed[0].job_id), cure=cure)
+    return about(rows, shown, runtime, "copy-behind", text, run=str(missed[0].job_id), cure=cure)
 
 
-def _missed_runs(estate: Estate, change: Succession, table: Snapshot, share: Share) -> list[RunRecord]:
+def _missed_runs(tenant: TenantState, change: Succession, table: Snapshot, share: Share) -> list[RunRecord]:
     """The original's that changed the share, and that the clone has not done likewise since. The newest first."""
-    history = estate.catalog.history
+    history = tenant.catalog.history
     whole = history.last_full_read(change.clone.id, share.agent)
-    since = whole.started_when if whole else datetime.fromisoformat(estate.stored()[change.clone].managed["criado_em"])
+    since = whole.started_when if whole else datetime.fromisoformat(tenant.stored()[change.clone].managed["criado_em"])
     later = list(takewhile(lambda commit: commit.at > since, commits(table)))
     own = [run for run in history.latest(change.clone.id, _MOST_RUNS) if run.success and not run.dry_run]
     undone = {each.undoes for each in later} | {run.undoes for run in own}
@@ -99,10 +99,10 @@ def _load_first(clone: Ref, context: str) -> str:
     return _("Load the clone first: comporta flow run {ref} --context {context}", ref=clone, context=context)
 
 
-def _edited_since(estate: Estate, ref: Ref, when: datetime) -> bool:
-    versions = estate.catalog.resources.versions.newest(ref, _MOST_VERSIONS)
+def _edited_since(tenant: TenantState, ref: Ref, when: datetime) -> bool:
+    versions = tenant.catalog.resources.versions.newest(ref, _MOST_VERSIONS)
     then = next((each for each in versions if each.saved_when <= when), None)
-    return then is None or _deciding(Flow.model_validate(then.body)) != _deciding(estate.resources().get(Flow, ref.id))
+    return then is None or _deciding(Flow.model_validate(then.body)) != _deciding(tenant.resources().get(Flow, ref.id))
 
 
 def _deciding(flow: Flow) -> str:

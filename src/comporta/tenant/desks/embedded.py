@@ -7,40 +7,40 @@ from comporta.api.resources import Saved
 from comporta.api.runs import Watch
 from comporta.model.refs import Ref
 from comporta.tenant.desks.privacy import hidden_flows, seen
-from comporta.tenant.estate import Estate
+from comporta.tenant.state import TenantState
 
 
 @dataclass(frozen=True)
 class EmbeddedDesks:
-    estate: Estate
+    tenant: TenantState
 
     def hidden_flows(self) -> list[int]:
-        return sorted(hidden_flows(self.estate))
+        return sorted(hidden_flows(self.tenant))
 
     def dependents(self, ref: Ref) -> list[Ref]:
-        from comporta.tenant.saving import dependents
+        from comporta.tenant.resources.save import dependents
 
-        return dependents(self.estate, seen(self.estate, ref).ref)
+        return dependents(self.tenant, seen(self.tenant, ref).ref)
 
     def clone(self, flow_id: int, asked: Cloning) -> Cloned:
-        from comporta.tenant.desks.cloning import clone
+        from comporta.tenant.desks.clone import clone
 
-        return clone(self.estate, flow_id, asked)
+        return clone(self.tenant, flow_id, asked)
 
     def publish(self, flow_id: int, asked: Publishing, watch: Watch) -> Published:
-        from comporta.tenant.desks.publishing import publish
+        from comporta.tenant.desks.publish import publish
 
-        return publish(self.estate, flow_id, asked, watch)
+        return publish(self.tenant, flow_id, asked, watch)
 
     def versions(self, ref: Ref, limit: int, before: int | None = None) -> list[Version]:
-        return self.estate.catalog.resources.versions.newest(seen(self.estate, ref).ref, limit, before)
+        return self.tenant.catalog.resources.versions.newest(seen(self.tenant, ref).ref, limit, before)
 
     def version(self, ref: Ref, number: int) -> Version:
-        from comporta.tenant.desks.restoring import version
+        from comporta.tenant.desks.versions import version
 
-        return version(self.estate, ref, number)
+        return version(self.tenant, ref, number)
 
     def restore(self, flow_id: int, asked: Restoring) -> Saved:
-        from comporta.tenant.desks.restoring import restore
+        from comporta.tenant.desks.versions import restore
 
-        return restore(self.estate, Ref("flow", flow_id), asked)
+        return restore(self.tenant, Ref("flow", flow_id), asked)

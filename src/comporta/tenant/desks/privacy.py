@@ -12,7 +12,7 @@ from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet, not_found
 from comporta.model.resources import Schedule
 from comporta.model.values import Body
-from comporta.tenant.estate import Estate
+from comporta.tenant.state import TenantState
 
 
 def sees(actor: Actor | None, stored: Stored) -> bool:
@@ -23,25 +23,25 @@ def sees(actor: Actor | None, stored: Stored) -> bool:
     return actor.id == maker or any(str(owner.get("userId")) == str(actor.id) for owner in owners)
 
 
-def hidden_flows(estate: Estate) -> frozenset[int]:
-    return frozenset(ref.id for ref, stored in estate.stored().items() if not sees(estate.actor, stored))
+def hidden_flows(tenant: TenantState) -> frozenset[int]:
+    return frozenset(ref.id for ref, stored in tenant.stored().items() if not sees(tenant.actor, stored))
 
 
-def require_seen(estate: Estate, ref: Ref) -> None:
-    if estate.actor and (stored := estate.stored().get(ref)) and not sees(estate.actor, stored):
+def require_seen(tenant: TenantState, ref: Ref) -> None:
+    if tenant.actor and (stored := tenant.stored().get(ref)) and not sees(tenant.actor, stored):
         raise others_draft(ref)
 
 
-def seen(estate: Estate, ref: Ref) -> Stored:
-    require_seen(estate, ref)
-    if (stored := estate.stored().get(ref)) is None:
+def seen(tenant: TenantState, ref: Ref) -> Stored:
+    require_seen(tenant, ref)
+    if (stored := tenant.stored().get(ref)) is None:
         raise not_found(ref)
     return stored
 
 
-def refuse_others_drafts(estate: Estate, bodies: Mapping[Ref, Body | None], after: ResourceSet) -> None:
+def refuse_others_drafts(tenant: TenantState, bodies: Mapping[Ref, Body | None], after: ResourceSet) -> None:
     """Neither changing one, nor giving it a place in a schedule that it did not have."""
-    hidden, before = hidden_flows(estate), estate.resources()
+    hidden, before = hidden_flows(tenant), tenant.resources()
     for ref in bodies if hidden else ():
         if ref.kind == "flow" and ref.id in hidden:
             raise NotAllowedError(
@@ -62,9 +62,9 @@ def _entries(resources: ResourceSet, ref: Ref) -> set[tuple[int, str | None, int
     return {(each.flow_etl_id, each.context, schedule.token_id) for each in schedule.flows} if schedule else set()
 
 
-def discreet(estate: Estate, findings: Iterable[Finding]) -> list[Finding]:
+def discreet(tenant: TenantState, findings: Iterable[Finding]) -> list[Finding]:
     """Of another user's draft, they say only that it would break."""
-    hidden, findings = {Ref("flow", id) for id in hidden_flows(estate)}, list(findings)
+    hidden, findings = {Ref("flow", id) for id in hidden_flows(tenant)}, list(findings)
     broken = sorted({found.ref for found in findings if found.ref in hidden and found.severity == "error"})
     text = _("this change would break another user's draft. Ask its maker, or an admin, to push the change.")
     shown = [found for found in findings if found.ref not in hidden]

@@ -9,11 +9,11 @@ from comporta.model.errors import DependentsError, RefusedError, UnconfirmedErro
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
+from comporta.tenant.desks.membership import table_on_desk
 from comporta.tenant.desks.origins import Origin, Original, essence, keeping, repointed
 from comporta.tenant.desks.privacy import seen
-from comporta.tenant.desks.shelving import table_on_desk
-from comporta.tenant.estate import Estate
-from comporta.tenant.revisions import Revision, refuse_errors, revise
+from comporta.tenant.resources.revisions import Revision, refuse_errors, revise
+from comporta.tenant.state import TenantState
 
 _CHANGED = "original-changed"
 
@@ -27,19 +27,19 @@ class Succession:
     revision: Revision
 
 
-def succession(estate: Estate, clone: Stored, origin: Origin, asked: Publishing) -> Succession:
-    stored, resources = estate.stored(), estate.resources()
+def succession(tenant: TenantState, clone: Stored, origin: Origin, asked: Publishing) -> Succession:
+    stored, resources = tenant.stored(), tenant.resources()
     if origin.flow.ref not in stored:
         raise RefusedError(
             _("its original, {ref}, has been removed.", ref=origin.flow.ref),
             _("Publish it as a flow of its own, with --new."),
         )
-    original = seen(estate, origin.flow.ref)
+    original = seen(tenant, origin.flow.ref)
     loaded = resources.get(Flow, clone.ref.id).table_ids
     own = {id: each for id, each in origin.tables.items() if Ref("table", id) in stored}
     twins = {id: stored[each.ref] for id, each in own.items() if each and each.ref in stored}
     if _CHANGED not in asked.accept:
-        _refuse_changed(estate, [origin.flow, *(each for id, each in own.items() if each and id in loaded)])
+        _refuse_changed(tenant, [origin.flow, *(each for id, each in own.items() if each and id in loaded)])
 
     flow = repointed(clone.body, {id: (twin.ref.id, twin.body["nome"]) for id, twin in twins.items()})
     bodies = {original.ref: keeping(flow, original.body, "nome", "owners")}
@@ -50,7 +50,7 @@ def succession(estate: Estate, clone: Stored, origin: Origin, asked: Publishing)
             body = keeping(body, twins[id].body, "nome", "deskId", "originFlowId")
         elif body.get("originFlowId") == clone.ref.id:
             body = body | {"originFlowId": original.ref.id}
-        bodies[Ref("table", target)] = table_on_desk(estate, target, body, original.ref.id, asked.desk_id)
+        bodies[Ref("table", target)] = table_on_desk(tenant, target, body, original.ref.id, asked.desk_id)
 
     removed = [clone.ref, *(Ref("table", id) for id in twins)]
     if users := {user: ref for ref in removed for user in resources.dependents(ref) if user != clone.ref}:
@@ -59,13 +59,13 @@ def succession(estate: Estate, clone: Stored, origin: Origin, asked: Publishing)
             _("the clone and its tables would be removed, and they are used by {uses}.", uses=uses),
             _("Point those at the original or remove them, or publish the clone as a flow of its own, with --new."),
         )
-    revision = revise(estate, bodies, removed)
-    refuse_errors(estate, revision.findings)
+    revision = revise(tenant, bodies, removed)
+    refuse_errors(tenant, revision.findings)
     return Succession(clone.ref, original.ref, tables, revision)
 
 
-def _refuse_changed(estate: Estate, originals: list[Original]) -> None:
-    stored = estate.stored()
+def _refuse_changed(tenant: TenantState, originals: list[Original]) -> None:
+    stored = tenant.stored()
     changed = [
         each.ref for each in originals if each.ref not in stored or essence(stored[each.ref].body) != each.digest
     ]

@@ -24,8 +24,8 @@ from comporta.model.schedules import Schedule
 from comporta.model.variables import NAME, SYSTEM, Rendering, in_text, placeholders
 from comporta.nodes.wiring import configurators
 from comporta.tenant.desks.privacy import hidden_flows
-from comporta.tenant.estate import Estate
-from comporta.tenant.revisions import Revision
+from comporta.tenant.resources.revisions import Revision
+from comporta.tenant.state import TenantState
 
 BREAKS, MOVES = "breaks-flows", "moves-flows"
 _GROUND = ("variables", "credential", "agent")
@@ -77,15 +77,15 @@ def refuse_unconfirmed(revision: Revision, accept: Collection[str]) -> None:
         codes = sorted({each.code for each in found})
         flags = " ".join(f"--accept {code}" for code in sorted({*codes, *accept}))
         raise UnconfirmedError(
-            f"{_('this change would break or move what runs now:')}\n{described(revision.estate, found)}",
+            f"{_('this change would break or move what runs now:')}\n{described(revision.tenant, found)}",
             _("Nothing was saved. Put them right in the same push, or confirm with {flags}.", flags=flags),
             codes,
         )
 
 
-def described(estate: Estate, found: list[Effect]) -> str:
+def described(tenant: TenantState, found: list[Effect]) -> str:
     """A line for each reason. Of another user's draft it tells only the id."""
-    hidden, stored = hidden_flows(estate), estate.stored()
+    hidden, stored = hidden_flows(tenant), tenant.stored()
     by_reason: dict[str, dict[str, None]] = {}
     for ref, _code, reason in sorted(found):
         if ref.kind == "flow" and ref.id in hidden:
@@ -103,7 +103,7 @@ def effects(revision: Revision) -> list[Effect]:
     if not any(ref.kind in _GROUND for ref in (*revision.bodies, *revision.removed)):
         return []
     before, after = revision.before, revision.after
-    old, new = _ground(revision.estate, before), _ground(revision.estate, after)
+    old, new = _ground(revision.tenant, before), _ground(revision.tenant, after)
     found = list(_unfinished(revision))
     for id, flow in after.all(Flow).items():
         if was := before.find(Flow, id):
@@ -114,12 +114,12 @@ def effects(revision: Revision) -> list[Effect]:
     return list(dict.fromkeys(found))
 
 
-def _ground(estate: Estate, resources: ResourceSet) -> _Ground:
+def _ground(tenant: TenantState, resources: ResourceSet) -> _Ground:
     variables = Variables(items=[])
     if resources.find(Variables, VARIABLES.id):
         public, given = split_secrets(VARIABLES.kind, resources.bodies[VARIABLES])
         try:
-            stored = estate.catalog.resources.secrets(VARIABLES)
+            stored = tenant.catalog.resources.secrets(VARIABLES)
         except ComportaError:
             # The key is lost, and this may be the push that gives the secrets again.
             stored = {}

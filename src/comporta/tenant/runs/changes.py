@@ -2,7 +2,7 @@
 
 from comporta.api.jobs import LoadResult
 from comporta.model.i18n import _, later
-from comporta.tenant.orders import Order
+from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.writer import Writer
 
 _CAUSES = {
@@ -17,7 +17,7 @@ OTHER_ROWS = frozenset({"query", "key", "address"})
 """After these, a stored row that the source lacks may be history or a leftover."""
 
 
-def what_changed(order: Order, writer: Writer, result: LoadResult) -> list[str]:
+def what_changed(spec: RunSpec, writer: Writer, result: LoadResult) -> list[str]:
     state = writer.state
     if not (any(writer.filled) or state.days.loaded):
         return []
@@ -25,7 +25,7 @@ def what_changed(order: Order, writer: Writer, result: LoadResult) -> list[str]:
         # A window's days can be told from the rows. A settled cursor cannot.
         return ["unknown"] if result.uses_cursor else []
     changed = {name for name in _CAUSES if state.definition.get(name) != result.definition.get(name)}
-    if not all(writer.filled) and (state.filled or state.tables != [each.id for each in order.targets]):
+    if not all(writer.filled) and (state.filled or state.tables != [each.id for each in spec.targets]):
         changed.add("tables")
     return [name for name in _CAUSES if name in changed]
 

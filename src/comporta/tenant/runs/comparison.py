@@ -8,19 +8,19 @@ from typing import Any
 from comporta.api.jobs import LoadResult
 from comporta.model.contexts import OPEN, Window
 from comporta.model.i18n import _, number
-from comporta.tenant.attempt import Attempt, Snapshots
-from comporta.tenant.orders import Order
+from comporta.tenant.runs.attempt import Attempt, Snapshots
 from comporta.tenant.runs.read import load_of, staged_by_table
+from comporta.tenant.runs.request import RunSpec
 from comporta.warehouse.difference import Difference, by_month, samples
 from comporta.warehouse.filters import within
-from comporta.warehouse.plan_load import Load, window_column
+from comporta.warehouse.plans.load import Load, window_column
 from comporta.warehouse.plans.mend import Comparison, compare
 from comporta.warehouse.rowset import RowSet
 
 
 def comparisons(
     attempt: Attempt,
-    order: Order,
+    spec: RunSpec,
     snapshots: Snapshots,
     results: list[LoadResult],
     narrow: Callable[[RowSet], RowSet] = lambda rows: rows,
@@ -32,9 +32,9 @@ def comparisons(
     """
     staged = [(result.window, staged_by_table(result, snapshots)) for result in results]
     found = {}
-    for target in order.targets:
+    for target in spec.targets:
         if reads := [(window, tables[target.id]) for window, tables in staged if target.id in tables]:
-            load = replace(load_of(order, target, results[-1]), **terms)
+            load = replace(load_of(spec, target, results[-1]), **terms)
 
             def scope(share: RowSet, load: Load = load) -> RowSet:
                 return narrow(in_windows(share, load, [result.window for result in results], attempt))
@@ -46,13 +46,13 @@ def comparisons(
 def in_windows(rows: RowSet, load: Load, windows: list[Window], attempt: Attempt) -> RowSet:
     if not (rows and load.window_column) or OPEN in windows:
         return rows
-    picked = (within(rows, window_column(rows, load), window, attempt.bench.zone) for window in windows)
+    picked = (within(rows, window_column(rows, load), window, attempt.runtime.zone) for window in windows)
     return reduce(RowSet.__or__, picked, rows.none())
 
 
 def note_differences(attempt: Attempt, found: dict[int, Difference], missing_columns: list[str]) -> str:
     """Gives them as a sentence; an empty one if there are none."""
-    bench, column = attempt.bench, attempt.order.flow.load_type_column
+    runtime, column = attempt.runtime, attempt.spec.flow.load_type_column
     counts = {
         "missing": sum(len(each.gained) for each in found.values()),
         "extra": sum(len(each.lost) for each in found.values()),
@@ -61,8 +61,8 @@ def note_differences(attempt: Attempt, found: dict[int, Difference], missing_col
     attempt.note(
         **counts,
         missing_columns=missing_columns,
-        months=[month for id in found for month in by_month(found[id], id, column, bench)],
-        samples=[each for id in found for each in samples(found[id], id, ("missing", "different", "extra"), bench)],
+        months=[month for id in found for month in by_month(found[id], id, column, runtime)],
+        samples=[each for id in found for each in samples(found[id], id, ("missing", "different", "extra"), runtime)],
     )
     facts = {name: number(count) for name, count in counts.items()}
     sentences = [_("Rows missing: {missing}; extra: {extra}; different: {different}.", **facts)] * any(counts.values())

@@ -11,7 +11,7 @@ from comporta.model.contexts import OPEN, Context, Window, resolve_context
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _, number
 from comporta.model.writer_state import Proving
-from comporta.tenant.attempt import Attempt
+from comporta.tenant.runs.attempt import Attempt
 from comporta.tenant.runs.comparison import in_windows
 from comporta.tenant.runs.doubts import doubt_in
 from comporta.tenant.runs.read import lint_warnings
@@ -20,10 +20,10 @@ from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.filters import oldest_day
 from comporta.warehouse.gate import trips
 from comporta.warehouse.load_warnings import about
-from comporta.warehouse.matching import found_in
-from comporta.warehouse.plan_load import window_column
-from comporta.warehouse.plan_sweep import SweepRefusedError, plan_sweep
+from comporta.warehouse.matches import found_in
+from comporta.warehouse.plans.load import window_column
 from comporta.warehouse.plans.mend import Comparison
+from comporta.warehouse.plans.sweep import SweepRefusedError, plan_sweep
 from comporta.warehouse.rowset import RowSet
 
 
@@ -38,20 +38,20 @@ class ExtraRows:
     """Nobody asked for a reconcile by name."""
 
     def removed(self, planner: Planner, comparison: Comparison) -> tuple[RowSet, list[RunWarning]]:
-        order, load, lost = self.attempt.order, comparison.load, comparison.found.lost
-        if not lost or not (order.cursor_column or order.window_column):
+        spec, load, lost = self.attempt.spec, comparison.load, comparison.found.lost
+        if not lost or not (spec.cursor_column or spec.window_column):
             return lost, []
         if load.mode == "replace_window":
-            first = oldest_day(comparison.arrived, load.window_column or "", planner.bench.zone)
+            first = oldest_day(comparison.arrived, load.window_column or "", planner.runtime.zone)
             first = OPEN.first if self.proving and self.proving.found_rows else first
             # Not the open window, which holds the rows without a date too.
             since = [Window(first=max(first, OPEN.first), last=date(9998, 12, 31))] if first else []
             return in_windows(lost, load, [*since, *self.asked], self.attempt), []
-        if not (order.flow.key_sweep and "KeySweep" in order.scheduled_contexts):
+        if not (spec.flow.key_sweep and "KeySweep" in spec.scheduled_contexts):
             return lost.none(), []
-        warnings = self._keys.warnings + lint_warnings(order, "sweep")
+        warnings = self._keys.warnings + lint_warnings(spec, "sweep")
         try:
-            if doubt := doubt_in(warnings, order.accepted):
+            if doubt := doubt_in(warnings, spec.accepted):
                 return lost.none(), [sweep_refusal(doubt)]
             return lost & plan_sweep(planner, self._keys, load.key, load.share).plan.removed, []
         except SweepRefusedError as error:
@@ -60,10 +60,10 @@ class ExtraRows:
     @cached_property
     def _keys(self) -> SweepResult:
         """Read only if there are extra rows."""
-        return read_keys(replace(self.attempt.order, context=Context("KeySweep")), self.attempt.host)
+        return read_keys(replace(self.attempt.spec, context=Context("KeySweep")), self.attempt.host)
 
     def past_removed(self, comparison: Comparison, plan: Plan) -> list[RunWarning]:
-        load, bench = comparison.load, self.attempt.bench
+        load, runtime = comparison.load, self.attempt.runtime
         if not (self.unasked and load.window_column and plan.removed):
             return []
         windows = [*self.asked, *self._scheduled_windows()]
@@ -80,8 +80,8 @@ class ExtraRows:
         if (fewer := len(gone) - len(came) - earlier) <= 0:
             return []
         shown = [*dict.fromkeys([*(comparison.found.key or gone.data_columns[:1]), window_column(gone, load)])]
-        example = gone - found_in(gone, came, shown, bench) or gone
-        return about(example, shown, bench, "past-removed", text, fewer=number(fewer))
+        example = gone - found_in(gone, came, shown, runtime) or gone
+        return about(example, shown, runtime, "past-removed", text, fewer=number(fewer))
 
     def braked_by_window(self, comparison: Comparison, plan: Plan) -> Plan:
         """What the brake would keep a load from removing in its window is no small part of the whole table."""
@@ -94,16 +94,16 @@ class ExtraRows:
                 for rows in (comparison.compared, plan.removed, plan.added.read_as(plan.schema))
             )
             reach = Reach(before, len(before) - len(gone) + len(came))
-            if trips(reach, self.attempt.order.flow.loss_limit):
+            if trips(reach, self.attempt.spec.flow.loss_limit):
                 return replace(plan, reach=reach)
         return plan
 
     def _scheduled_windows(self) -> list[Window]:
-        order, windows = self.attempt.order, []
-        today = self.attempt.record.started_when.astimezone(self.attempt.bench.zone).date()
-        for text in order.scheduled_contexts - {"Reconcile"}:
+        spec, windows = self.attempt.spec, []
+        today = self.attempt.record.started_when.astimezone(self.attempt.runtime.zone).date()
+        for text in spec.scheduled_contexts - {"Reconcile"}:
             with suppress(UsageError):
-                windows.append(resolve_context(text, order.flow.load_type, today).window)
+                windows.append(resolve_context(text, spec.flow.load_type, today).window)
         return windows
 
 
@@ -118,4 +118,4 @@ def kept_warnings(kept: RowSet, key: list[str], cause: str, attempt: Attempt) ->
             "{cause}, and rows would stay that the source does not have: {count}, such as {example}. "
             "If they are leftovers, remove them with 'flow verify --repair'."
         )
-    return about(kept, key or kept.data_columns[:1], attempt.bench, "extra-rows", text, bool(cause), cause=cause)
+    return about(kept, key or kept.data_columns[:1], attempt.runtime, "extra-rows", text, bool(cause), cause=cause)

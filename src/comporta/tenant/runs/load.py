@@ -12,13 +12,13 @@ from comporta.model.counts import changes
 from comporta.model.days import without
 from comporta.model.i18n import _, number, rows
 from comporta.model.writer_state import Days, MissingKeys, Proof, WriterState
-from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
-from comporta.tenant.backfills.marking import mark_slice
-from comporta.tenant.orders import Order
+from comporta.tenant.backfills.slices import mark_slice
+from comporta.tenant.runs.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.runs.changes import described, what_changed
 from comporta.tenant.runs.missing_keys import still_missing, unexplained
 from comporta.tenant.runs.null_cursors import read_with_new_nulls
 from comporta.tenant.runs.read import arrived_rows, check_text, load_of, note_reads, staged_by_table
+from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.window import history_warnings, with_window
 from comporta.tenant.runs.writer import (
     Writer,
@@ -29,37 +29,37 @@ from comporta.tenant.runs.writer import (
     lineage_of,
     see_writer,
 )
-from comporta.warehouse.plan_load import plan_load
+from comporta.warehouse.plans.load import plan_load
 
 
 def load(attempt: Attempt) -> Planning:
     seen = see_writer(attempt)
-    writer, order = seen.writer, with_window(attempt.order, seen.writer.state.days)
-    warnings = check_text(attempt, order.context.window, by_cursor=not order.context.total)
-    if order.context != attempt.order.context:
-        attempt.host.log(_("The window is {window}, so that no day is left unfinished.", window=order.context.window))
-    cursor = cursor_of(order, writer)
-    result = read_with_new_nulls(attempt, order, cursor)
+    writer, spec = seen.writer, with_window(attempt.spec, seen.writer.state.days)
+    warnings = check_text(attempt, spec.context.window, by_cursor=not spec.context.total)
+    if spec.context != attempt.spec.context:
+        attempt.host.log(_("The window is {window}, so that no day is left unfinished.", window=spec.context.window))
+    cursor = cursor_of(spec, writer)
+    result = read_with_new_nulls(attempt, spec, cursor)
     note_reads(attempt, [result])
-    mark_slice(order, attempt.record.job_id, result.window)
-    changed = [] if _needs_no_reconcile(order, writer, result) else what_changed(order, writer, result)
+    mark_slice(spec, attempt.record.job_id, result.window)
+    changed = [] if _needs_no_reconcile(spec, writer, result) else what_changed(spec, writer, result)
     missing = still_missing(writer.state.missing, arrived_rows(attempt, result))
     unexplained_keys = 0 if cursor.empty else unexplained(missing, writer.state.outside)
-    unstretched = with_window(attempt.order, Days()).context.window
+    unstretched = with_window(attempt.spec, Days()).context.window
     # A Configurator may have set a window of its own.
-    asked = unstretched if result.window == order.context.window else result.window
-    if not order.request.backfill and (changed or unexplained_keys):
-        read_all = bool(order.cursor_column) and (cursor.empty or not result.uses_cursor)
-        if read_all or (reconcile_interval(order.flow, order.traits) and not order.traits.by_period):
+    asked = unstretched if result.window == spec.context.window else result.window
+    if not spec.request.backfill and (changed or unexplained_keys):
+        read_all = bool(spec.cursor_column) and (cursor.empty or not result.uses_cursor)
+        if read_all or (reconcile_interval(spec.flow, spec.traits) and not spec.traits.by_period):
             from comporta.tenant.runs.reconcile import reconcile_first
 
             cause = described(changed) or _("the last sweep found keys that the load did not bring")
             attempt.host.log(_("Reconciling first: {cause}.", cause=cause))
             return reconcile_first(attempt, seen, result, asked, read_all, warnings)
         warnings += _unread(changed, unexplained_keys)
-    warnings += history_warnings(order, writer.state.days, result.window)
+    warnings += history_warnings(spec, writer.state.days, result.window)
     after = _state_after(
-        attempt, writer, cursor, result, missing, keeps_definition=bool(order.request.backfill and changed)
+        attempt, writer, cursor, result, missing, keeps_definition=bool(spec.request.backfill and changed)
     )
     partial: dict[str, Any] = {
         "asked_from": asked.first if asked != result.window else None,
@@ -67,13 +67,13 @@ def load(attempt: Attempt) -> Planning:
     }
     warnings += held_warnings(after, result.started_at)
 
-    def plan(order: Order, snapshots: Snapshots) -> Planned | None:
-        if not order.context.total and seen.is_stale(order, snapshots):
+    def plan(spec: RunSpec, snapshots: Snapshots) -> Planned | None:
+        if not spec.context.total and seen.is_stale(spec, snapshots):
             return None
         staged = staged_by_table(result, snapshots)
-        loads = {each.id: replace(load_of(order, each, result), **partial) for each in order.targets}
+        loads = {each.id: replace(load_of(spec, each, result), **partial) for each in spec.targets}
         plans = {id: plan_load(attempt.planner(snapshots[id]), staged[id], loads[id]) for id in loads if id in staged}
-        lineage = lineage_of(order, result, _reads_all(order, cursor), after_plans(order, after, snapshots, plans))
+        lineage = lineage_of(spec, result, _reads_all(spec, cursor), after_plans(spec, after, snapshots, plans))
         counts = [each.counts for each in plans.values()]
         message = _("{rows} arrived: {changes}", rows=rows(attempt.record.rows_in), changes=changes(counts))
         return Planned(plans, message, result.warnings + warnings, lineage)
@@ -81,15 +81,15 @@ def load(attempt: Attempt) -> Planning:
     return plan
 
 
-def _reads_all(order: Order, cursor: Cursor) -> bool:
-    return order.context.total or (bool(order.cursor_column) and cursor.empty)
+def _reads_all(spec: RunSpec, cursor: Cursor) -> bool:
+    return spec.context.total or (bool(spec.cursor_column) and cursor.empty)
 
 
-def _needs_no_reconcile(order: Order, writer: Writer, result: LoadResult) -> bool:
+def _needs_no_reconcile(spec: RunSpec, writer: Writer, result: LoadResult) -> bool:
     """The load replaces all that the flow has loaded, or the source cannot give the flow's past again."""
-    modes = {each.mode for each in order.targets}
+    modes = {each.mode for each in spec.targets}
     covers = modes == {"replace_window"} and not without(writer.state.days.loaded, [result.window])
-    return order.context.total or covers or order.traits.snapshot or (modes == {"append"} and not result.uses_cursor)
+    return spec.context.total or covers or spec.traits.snapshot or (modes == {"append"} and not result.uses_cursor)
 
 
 def _unread(changed: list[str], absent: int) -> list[RunWarning]:
@@ -114,15 +114,15 @@ def _state_after(
     keeps_definition: bool,
 ) -> WriterState:
     """`keeps_definition`: the rows of an older one remain, for the next load to reconcile."""
-    order, before = attempt.order, writer.state
-    replaced = order.context.total or not (any(writer.filled) or before.days.loaded)
+    spec, before = attempt.spec, writer.state
+    replaced = spec.context.total or not (any(writer.filled) or before.days.loaded)
     base = WriterState(definition=before.definition, readers=before.readers) if replaced else before
-    state = after_read(order, base, cursor, result)
+    state = after_read(spec, base, cursor, result)
     # Whatever is missing now is outside the flow, or was accepted as such.
     update: dict[str, object] = {"missing": None, "outside": missing or before.outside}
     if not keeps_definition and before.definition != result.definition:
         update |= {"definition": result.definition, "proof": None, "proving": None}
-    if replaced and _reads_all(order, cursor) and result.window == OPEN:
+    if replaced and _reads_all(spec, cursor) and result.window == OPEN:
         seconds = (datetime.now(UTC) - result.started_at).total_seconds()
         update |= {"proof": Proof(at=result.started_at, job_id=attempt.record.job_id), "full_read_seconds": seconds}
     return state.model_copy(update=update)

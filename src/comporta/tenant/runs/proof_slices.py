@@ -10,7 +10,7 @@ from comporta.columnar.stream import find_column
 from comporta.model.contexts import OPEN, Window
 from comporta.model.days import whole_periods
 from comporta.model.writer_state import Proving
-from comporta.tenant.attempt import Attempt
+from comporta.tenant.runs.attempt import Attempt
 from comporta.warehouse.filters import beyond, day_of, in_share
 from comporta.warehouse.rowset import RowSet
 
@@ -19,14 +19,14 @@ _SAMPLE_ROWS, _SAMPLE_FILES = 4000, 40
 
 def next_part(attempt: Attempt, proving: Proving | None) -> tuple[Part, float] | None:
     """With the fraction of the rows that is proved after it. None if the table is proved whole."""
-    order, wanted = attempt.order, attempt.order.request.part
-    if wanted is None or (wanted >= 1 and not proving) or order.traits.by_period:
+    spec, wanted = attempt.spec, attempt.spec.request.part
+    if wanted is None or (wanted >= 1 and not proving) or spec.traits.by_period:
         return None
-    with attempt.host.holder.hold(order.table_refs):
-        rows = max((in_share(order.estate.snapshot(each.id).rows, each.share) for each in order.targets), key=len)
-        values = _sample(rows, order.flow.load_type_column or "", attempt.bench.zone)
-    if order.window_column:
-        grain = order.traits.grain
+    with attempt.host.holder.hold(spec.table_refs):
+        rows = max((in_share(spec.tenant.snapshot(each.id).rows, each.share) for each in spec.targets), key=len)
+        values = _sample(rows, spec.flow.load_type_column or "", attempt.runtime.zone)
+    if spec.window_column:
+        grain = spec.traits.grain
         values = [whole_periods(Window(first=day, last=day), grain).first for day in values if isinstance(day, date)]
     low = proving.through if proving else None
     if not values or (low is not None and type(low) is not type(values[0])):

@@ -7,48 +7,48 @@ from comporta.lint.rules import run_findings
 from comporta.model.codes import CODES, Reach
 from comporta.model.contexts import OPEN, Window
 from comporta.model.i18n import _
-from comporta.tenant.attempt import Attempt, Snapshots
-from comporta.tenant.orders import Order, Target
-from comporta.tenant.performing import perform
+from comporta.tenant.runs.attempt import Attempt, Snapshots
 from comporta.tenant.runs.doubts import doubt_in, with_accepted
-from comporta.warehouse.plan_load import Load
+from comporta.tenant.runs.job import perform
+from comporta.tenant.runs.request import RunSpec, Target
+from comporta.warehouse.plans.load import Load
 from comporta.warehouse.rowset import RowSet
 
 _MODES: dict[str, RunMode] = {"load": "load", "verify": "verify", "repair": "reconcile", "reconcile": "reconcile"}
 
 
-def lint_warnings(order: Order, *reaches: Reach, window: Window = OPEN) -> list[RunWarning]:
-    found = run_findings(order.resources, order.ref, None if window == OPEN else window, order.estate.catalog.zone)
+def lint_warnings(spec: RunSpec, *reaches: Reach, window: Window = OPEN) -> list[RunWarning]:
+    found = run_findings(spec.resources, spec.ref, None if window == OPEN else window, spec.tenant.catalog.zone)
     return [RunWarning(code=each.code, message=each.message) for each in found if CODES[each.code].reach in reaches]
 
 
 def check_text(attempt: Attempt, window: Window, by_cursor: bool = False) -> list[RunWarning]:
     """What the flow's text tells. A doubt in it stops the run before the source is read, unless it changes nothing."""
-    order = attempt.order
+    spec = attempt.spec
     reaches: list[Reach] = ["any", "partial"] if by_cursor or window != OPEN else ["any"]
-    warnings = lint_warnings(order, *reaches, window=window)
-    text = str([node.options for node in order.flow.nodes.processors])
-    if order.traits.by_period and order.context.total and ("StartDate" in text or "EndDate" in text):
+    warnings = lint_warnings(spec, *reaches, window=window)
+    text = str([node.options for node in spec.flow.nodes.processors])
+    if spec.traits.by_period and spec.context.total and ("StartDate" in text or "EndDate" in text):
         message = _(
             "the flow computes each period by itself, and would take {window} for one period. "
             "Give it a window, or run 'flow backfill'.",
             window=OPEN,
         )
         warnings.append(RunWarning(code="total-by-period", message=message))
-    if not order.request.dry_run and order.action != "verify" and (doubt := doubt_in(warnings, order.accepted)):
-        attempt.note(warnings=with_accepted(warnings, order.accepted))
+    if not spec.request.dry_run and spec.action != "verify" and (doubt := doubt_in(warnings, spec.accepted)):
+        attempt.note(warnings=with_accepted(warnings, spec.accepted))
         raise doubt
     return warnings
 
 
-def read_source(attempt: Attempt, order: Order, cursor: Cursor, mode: RunMode | None = None) -> LoadResult:
+def read_source(attempt: Attempt, spec: RunSpec, cursor: Cursor, mode: RunMode | None = None) -> LoadResult:
     """In the context of `order`, which may be another than the attempt's."""
     job = LoadJob(
         run_id=attempt.record.job_id,
-        sinks=order.sinks,
-        mode="dry-run" if order.request.dry_run else mode or _MODES[attempt.order.action],
-        replaces_all=attempt.order.context.total and attempt.order.action == "load",
-        **order.job_fields(cursor),
+        sinks=spec.sinks,
+        mode="dry-run" if spec.request.dry_run else mode or _MODES[attempt.spec.action],
+        replaces_all=attempt.spec.context.total and attempt.spec.action == "load",
+        **spec.job_fields(cursor),
     )
     return perform(job, attempt.host, LoadResult)
 
@@ -64,7 +64,7 @@ def arrived_rows(attempt: Attempt, result: LoadResult) -> list[tuple[RowSet, lis
     staged, filesystem = {each.table_id: each for each in result.staged}, attempt.host.staging.filesystem
     return [
         (RowSet.of(filesystem, stamped_schema(staged[each.id].columns), staged[each.id].files), each.key)
-        for each in attempt.order.targets
+        for each in attempt.spec.targets
     ]
 
 
@@ -78,21 +78,21 @@ def staged_by_table(result: LoadResult, snapshots: Snapshots) -> dict[int, Stage
     }
 
 
-def load_of(order: Order, target: Target, result: LoadResult) -> Load:
+def load_of(spec: RunSpec, target: Target, result: LoadResult) -> Load:
     return Load(
         mode=target.mode,
         share=target.share,
         key=target.key,
         window=result.window,
-        window_column=order.window_column,
-        cursor_column=order.cursor_column,
+        window_column=spec.window_column,
+        cursor_column=spec.cursor_column,
         uses_cursor=result.uses_cursor,
         key_kept=target.key == target.table.key,
         # With a key, a column that only depends on the clock is kept up to date. Without one it would double the row.
-        clock_columns=order.traits.clock_derived if _appends(order, target) else order.traits.clock_columns,
-        snapshot=order.traits.snapshot,
+        clock_columns=spec.traits.clock_derived if _appends(spec, target) else spec.traits.clock_columns,
+        snapshot=spec.traits.snapshot,
     )
 
 
-def _appends(order: Order, target: Target) -> bool:
-    return bool(order.cursor_column) and not target.key
+def _appends(spec: RunSpec, target: Target) -> bool:
+    return bool(spec.cursor_column) and not target.key

@@ -13,8 +13,7 @@ from comporta.model.days import between, merged, whole_periods
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, rows
 from comporta.model.writer_state import Days, Position, Proof, Proving, WriterState
-from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
-from comporta.tenant.orders import Order
+from comporta.tenant.runs.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.runs.changes import OTHER_ROWS, described, what_changed
 from comporta.tenant.runs.comparison import comparisons, in_windows, missing_columns_of, note_differences
 from comporta.tenant.runs.extra_rows import ExtraRows, kept_warnings
@@ -22,6 +21,7 @@ from comporta.tenant.runs.mended import mended_warnings
 from comporta.tenant.runs.missing_keys import still_missing
 from comporta.tenant.runs.proof_slices import days_of, in_part, next_part
 from comporta.tenant.runs.read import check_text, note_reads, read_source
+from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.window import history_warnings
 from comporta.tenant.runs.writer import Seen, Writer, after_plans, after_read, cursor_of, lineage_of, see_writer
 from comporta.warehouse.changes import Plan
@@ -49,7 +49,7 @@ def reconcile(attempt: Attempt) -> Planning:
     warnings = check_text(attempt, _cut(attempt, windows, slice[0] if slice else None)[-1])
     reads = _read(attempt, seen.writer, windows, *slice) if slice else None
     # After a change, every row is in question.
-    if reads is None or what_changed(attempt.order, seen.writer, reads.results[-1]):
+    if reads is None or what_changed(attempt.spec, seen.writer, reads.results[-1]):
         reads = _read(attempt, seen.writer, windows)
     return _planning(attempt, seen, reads, [], warnings)
 
@@ -61,55 +61,55 @@ def reconcile_first(
 
     `window` is the one that the load was asked for.
     """
-    order, days = attempt.order, seen.writer.state.days
-    asked = [window] if order.window_column else []
+    spec, days = attempt.spec, seen.writer.state.days
+    asked = [window] if spec.window_column else []
     if read_all:
-        reads = _Reads(cursor_of(order, seen.writer, read_all=True), [OPEN], [load])
+        reads = _Reads(cursor_of(spec, seen.writer, read_all=True), [OPEN], [load])
     else:
         loaded = days.model_copy(update={"loaded": merged([*days.loaded, load.window]) if asked else []})
         reads = _read(attempt, seen.writer, _windows(attempt, loaded))
-    return _planning(attempt, seen, reads, asked, warnings + history_warnings(order, days, load.window))
+    return _planning(attempt, seen, reads, asked, warnings + history_warnings(spec, days, load.window))
 
 
 def _windows(attempt: Attempt, days: Days) -> list[Window]:
-    order = attempt.order
-    if not order.traits.by_period:
-        loaded = merged(whole_periods(each, order.traits.grain) for each in days.loaded)
-        return loaded if order.window_column and loaded else [OPEN]
-    today = attempt.record.started_when.astimezone(attempt.bench.zone).date()
-    if periods := [each for each in days.periods if each.last >= today or not order.traits.snapshot]:
+    spec = attempt.spec
+    if not spec.traits.by_period:
+        loaded = merged(whole_periods(each, spec.traits.grain) for each in days.loaded)
+        return loaded if spec.window_column and loaded else [OPEN]
+    today = attempt.record.started_when.astimezone(attempt.runtime.zone).date()
+    if periods := [each for each in days.periods if each.last >= today or not spec.traits.snapshot]:
         return periods
     raise RefusedError(
         _("the flow computes each period by itself, and none that it loaded can be computed again."),
-        _("Load a window, or compare one with: comporta flow verify {ref} --context …", ref=order.ref),
+        _("Load a window, or compare one with: comporta flow verify {ref} --context …", ref=spec.ref),
     )
 
 
 def _cut(attempt: Attempt, windows: list[Window], part: Part | None) -> list[Window]:
-    if not (part and attempt.order.window_column):
+    if not (part and attempt.spec.window_column):
         return windows
     days = days_of(part)
     return between(windows, days.first, days.last) or windows[-1:]
 
 
 def _read(attempt: Attempt, writer: Writer, windows: list[Window], part: Part | None = None, done: float = 1) -> _Reads:
-    order = attempt.order
-    cursor = cursor_of(order, writer, read_all=True)
+    spec = attempt.spec
+    cursor = cursor_of(spec, writer, read_all=True)
     windows = _cut(attempt, windows, part)
-    if part and order.cursor_column:
+    if part and spec.cursor_column:
         cursor = cursor.model_copy(update={"part": part})
     contexts = [Context("Total") if each == OPEN else Context(context_of(each), each) for each in windows]
-    results = [read_source(attempt, replace(order, context=each), cursor, "reconcile") for each in contexts]
+    results = [read_source(attempt, replace(spec, context=each), cursor, "reconcile") for each in contexts]
     return _Reads(cursor, windows, results, part, done)
 
 
 def _planning(attempt: Attempt, seen: Seen, reads: _Reads, asked: list[Window], earlier: list[RunWarning]) -> Planning:
     note_reads(attempt, reads.results)
-    writer, bench, proving = seen.writer, attempt.bench, seen.writer.state.proving
-    changed = what_changed(attempt.order, writer, reads.results[-1])
+    writer, runtime, proving = seen.writer, attempt.runtime, seen.writer.state.proving
+    changed = what_changed(attempt.spec, writer, reads.results[-1])
     cause = described([name for name in changed if name in OTHER_ROWS])
-    for_a_load = attempt.order.action == "load"
-    extra = ExtraRows(attempt, asked, proving if reads.part else None, for_a_load or attempt.order.request.automatic)
+    for_a_load = attempt.spec.action == "load"
+    extra = ExtraRows(attempt, asked, proving if reads.part else None, for_a_load or attempt.spec.request.automatic)
     terms = {
         # A load takes two rows with one key as two states of a row, also when it reconciles first.
         "whole_source": not for_a_load,
@@ -117,12 +117,12 @@ def _planning(attempt: Attempt, seen: Seen, reads: _Reads, asked: list[Window], 
         "only_arriving": extra.unasked and "query" not in changed,
     }
 
-    def plan(order: Order, snapshots: Snapshots) -> Planned | None:
-        if seen.is_stale(order, snapshots):
+    def plan(spec: RunSpec, snapshots: Snapshots) -> Planned | None:
+        if seen.is_stale(spec, snapshots):
             return None
-        part, column = reads.cursor.part, order.cursor_column or ""
-        narrow = (lambda rows: in_part(rows, column, part, bench.zone)) if part else (lambda rows: rows)
-        compared = comparisons(attempt, order, snapshots, reads.results, narrow, **terms)
+        part, column = reads.cursor.part, spec.cursor_column or ""
+        narrow = (lambda rows: in_part(rows, column, part, runtime.zone)) if part else (lambda rows: rows)
+        compared = comparisons(attempt, spec, snapshots, reads.results, narrow, **terms)
         plans, found = {}, {}
         for id, comparison in compared.items():
             planner = attempt.planner(snapshots[id])
@@ -135,8 +135,8 @@ def _planning(attempt: Attempt, seen: Seen, reads: _Reads, asked: list[Window], 
                 warnings + ([] if changed else mended_warnings(attempt, writer, comparison, removed))
             )
         differences = note_differences(attempt, found, missing_columns_of(compared))
-        state = after_plans(order, _state_after(attempt, writer.state, reads, compared, plans), snapshots, plans)
-        lineage = lineage_of(order, reads.results[-1], reads.windows == [OPEN] and not reads.part, state)
+        state = after_plans(spec, _state_after(attempt, writer.state, reads, compared, plans), snapshots, plans)
+        lineage = lineage_of(spec, reads.results[-1], reads.windows == [OPEN] and not reads.part, state)
         warnings = [*earlier, *(each for result in reads.results for each in result.warnings)]
         return Planned(plans, _message(attempt, reads, differences, plans), warnings, lineage)
 
@@ -145,7 +145,7 @@ def _planning(attempt: Attempt, seen: Seen, reads: _Reads, asked: list[Window], 
 
 def _message(attempt: Attempt, reads: _Reads, differences: str, plans: dict[int, Plan]) -> str:
     facts = {"rows": rows(attempt.record.rows_out), "changes": changes([each.counts for each in plans.values()])}
-    if attempt.order.action != "reconcile":
+    if attempt.spec.action != "reconcile":
         return _("Reconciled first. {rows} arrived: {changes}", **facts)
     message = _("The table agrees with the source, in {rows}.", rows=facts["rows"])
     if differences or any(each.removed for each in plans.values()):
@@ -162,16 +162,16 @@ def _narrowed(attempt: Attempt, comparison: Comparison, reads: _Reads) -> list[R
     if not load.window_column or [each.window for each in reads.results] == reads.windows:
         return []
     unread = in_windows(comparison.share, load, reads.windows, attempt) - comparison.compared
-    return window_narrowed(unread, load.window_column, load.window, attempt.bench)
+    return window_narrowed(unread, load.window_column, load.window, attempt.runtime)
 
 
 def _state_after(
     attempt: Attempt, state: WriterState, reads: _Reads, compared: dict[int, Comparison], plans: dict[int, Plan]
 ) -> WriterState:
-    order, record, first = attempt.order, attempt.record, reads.results[0]
+    spec, record, first = attempt.spec, attempt.record, reads.results[0]
     before, definition = state, reads.results[-1].definition
     for result in reads.results if not reads.cursor.part else ():
-        state = after_read(order, state, reads.cursor, result)
+        state = after_read(spec, state, reads.cursor, result)
     if (part := reads.cursor.part) and part.high is None:
         ends = {name: part.low if each.greatest is None else each.greatest for name, each in first.readings.items()}
         readers = {
@@ -201,11 +201,11 @@ def _state_after(
         update["proving"] = Proving(so_far=proof, through=reads.part.high, done=reads.done, found_rows=found_rows)
     else:
         # The past of a snapshot, and the days that a Configurator kept out, were not compared.
-        cut = order.traits.by_period or [each.window for each in reads.results] != reads.windows
+        cut = spec.traits.by_period or [each.window for each in reads.results] != reads.windows
         unread = cut and any(each.share - each.compared for each in compared.values())
         update |= {"proof": None if unread else proof, "proving": None}
     if not reads.part:
-        gained = [(compared[each.id].found.gained, each.key) for each in order.targets if each.id in compared]
+        gained = [(compared[each.id].found.gained, each.key) for each in spec.targets if each.id in compared]
         update |= {
             "several_states": False,
             "missing": None,

@@ -6,11 +6,11 @@ from comporta.model.contexts import OPEN
 from comporta.model.counts import changes
 from comporta.model.i18n import _, rows
 from comporta.model.writer_state import Proof, WriterState
-from comporta.tenant.attempt import Attempt, Planned, Planning, Snapshots
-from comporta.tenant.orders import Order
+from comporta.tenant.runs.attempt import Attempt, Planned, Planning, Snapshots
 from comporta.tenant.runs.comparison import comparisons, missing_columns_of, note_differences
 from comporta.tenant.runs.doubts import doubt_in, of_table
 from comporta.tenant.runs.read import check_text, note_reads, read_source
+from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.window import with_window
 from comporta.tenant.runs.writer import after_plans, after_read, cursor_of, lineage_of, see_writer
 from comporta.warehouse.changes import Plan
@@ -20,21 +20,21 @@ from comporta.warehouse.plans.mend import Comparison, plan_mend
 
 def verify(attempt: Attempt) -> Planning:
     writer = see_writer(attempt).writer
-    cursor = cursor_of(attempt.order, writer, read_all=True)
-    widened = with_window(attempt.order, writer.state.days)
+    cursor = cursor_of(attempt.spec, writer, read_all=True)
+    widened = with_window(attempt.spec, writer.state.days)
     text_warnings = check_text(attempt, widened.context.window)
     result = read_source(attempt, widened, cursor)
     note_reads(attempt, [result])
 
-    def plan(order: Order, snapshots: Snapshots) -> Planned:
-        compared, repairs = comparisons(attempt, order, snapshots, [result]), order.action == "repair"
-        plans = {id: _repair(attempt, order, snapshots, id, each) for id, each in compared.items()}
+    def plan(spec: RunSpec, snapshots: Snapshots) -> Planned:
+        compared, repairs = comparisons(attempt, spec, snapshots, [result]), spec.action == "repair"
+        plans = {id: _repair(attempt, spec, snapshots, id, each) for id, each in compared.items()}
         found = {id: each.found for id, each in compared.items()}
         differences = note_differences(attempt, found, missing_columns_of(compared))
         warnings = result.warnings + text_warnings
         if not repairs:
             # The share may agree with the source while the table holds its rows twice.
-            names = {each.id: each.table.nome for each in order.targets}
+            names = {each.id: each.table.nome for each in spec.targets}
             doubts = ("loaded-twice", "duplicate-keys", "window-narrowed")
             warnings += [
                 of_table(names[id], each) for id in plans for each in plans[id].warnings if each.code in doubts
@@ -49,31 +49,31 @@ def verify(attempt: Attempt) -> Planning:
             message = f"{differences} " + _("Put them right with --repair.")
             warnings.append(RunWarning(code="differences", message=message))
         plans = plans if repairs else {}
-        if not repairs and (differences or not order.context.total or doubt_in(warnings, order.accepted)):
+        if not repairs and (differences or not spec.context.total or doubt_in(warnings, spec.accepted)):
             return Planned(plans, message, warnings)
-        state = after_plans(order, _state_after(attempt, writer.state, cursor, result), snapshots, plans)
-        return Planned(plans, message, warnings, lineage_of(order, result, order.context.total, state))
+        state = after_plans(spec, _state_after(attempt, writer.state, cursor, result), snapshots, plans)
+        return Planned(plans, message, warnings, lineage_of(spec, result, spec.context.total, state))
 
     return plan
 
 
-def _repair(attempt: Attempt, order: Order, snapshots: Snapshots, id: int, comparison: Comparison) -> Plan:
-    found, load, bench = comparison.found, comparison.load, attempt.bench
-    keeps_extra = order.flow.write_mode == "upsert" and not order.context.total
+def _repair(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, id: int, comparison: Comparison) -> Plan:
+    found, load, runtime = comparison.found, comparison.load, attempt.runtime
+    keeps_extra = spec.flow.write_mode == "upsert" and not spec.context.total
     plan = plan_mend(attempt.planner(snapshots[id]), comparison, found.lost.none() if keeps_extra else found.lost)
     text = _(
         "extra rows that were kept, as they may only have left the window: {count}, such as {example}. "
         "A repair without --context removes those that the source lacks."
     )
-    plan.warnings.extend(about(found.lost - plan.removed, found.key, bench, "differences", text))
-    if order.context.total and load.window_column and load.window != OPEN:
-        plan.warnings.extend(window_narrowed(comparison.share, load.window_column, load.window, bench))
+    plan.warnings.extend(about(found.lost - plan.removed, found.key, runtime, "differences", text))
+    if spec.context.total and load.window_column and load.window != OPEN:
+        plan.warnings.extend(window_narrowed(comparison.share, load.window_column, load.window, runtime))
     return plan
 
 
 def _state_after(attempt: Attempt, before: WriterState, cursor: Cursor, result: LoadResult) -> WriterState:
-    order, record = attempt.order, attempt.record
-    state = after_read(order, before, cursor, result)
+    spec, record = attempt.spec, attempt.record
+    state = after_read(spec, before, cursor, result)
     if result.window != OPEN:
         return state.model_copy(update={"definition": before.definition or result.definition})
     mended = {"missing": record.missing or 0, "different": record.different or 0, "removed": record.extra or 0}

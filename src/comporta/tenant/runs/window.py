@@ -8,31 +8,31 @@ from comporta.model.contexts import OPEN, Window
 from comporta.model.days import between, merged, never_loaded, stretched, whole_periods
 from comporta.model.i18n import _
 from comporta.model.writer_state import Days
-from comporta.tenant.orders import Order
+from comporta.tenant.runs.request import RunSpec
 
 _MOST_NAMED = 3
 
 
-def with_window(order: Order, days: Days) -> Order:
+def with_window(spec: RunSpec, days: Days) -> RunSpec:
     """Stretched if it rolls, and over whole periods if the flow's rows stand for those."""
-    context = order.context
-    if context.window == OPEN or order.traits.by_period:
-        return order
-    window = stretched(context, days) if context.rolling and order.action == "load" else context.window
-    return replace(order, context=replace(context, window=whole_periods(window, order.traits.grain)))
+    context = spec.context
+    if context.window == OPEN or spec.traits.by_period:
+        return spec
+    window = stretched(context, days) if context.rolling and spec.action == "load" else context.window
+    return replace(spec, context=replace(context, window=whole_periods(window, spec.traits.grain)))
 
 
-def history_warnings(order: Order, days: Days, window: Window) -> list[RunWarning]:
+def history_warnings(spec: RunSpec, days: Days, window: Window) -> list[RunWarning]:
     """`days` are those before the run."""
-    if not order.window_column or order.request.backfill:
+    if not spec.window_column or spec.request.backfill:
         return []
-    if not order.traits.by_period:
+    if not spec.traits.by_period:
         gaps = never_loaded(days, days.begins or OPEN.first, window)
         advice = _("Load them with 'flow backfill', or once with --context Total.")
     else:
-        gaps = _missed_periods(order, days, window)
+        gaps = _missed_periods(spec, days, window)
         advice = _("The flow computes each period by itself, so load each with its own context.")
-        advice = _("The flow gives only today's state, so they cannot be loaded.") if order.traits.snapshot else advice
+        advice = _("The flow gives only today's state, so they cannot be loaded.") if spec.traits.snapshot else advice
     if not gaps:
         return []
     named = [_("all before {day}", day=gap.after) if gap.first == OPEN.first else str(gap) for gap in gaps]
@@ -41,12 +41,12 @@ def history_warnings(order: Order, days: Days, window: Window) -> list[RunWarnin
     return [RunWarning(code="history-missing", message=message)]
 
 
-def _missed_periods(order: Order, days: Days, window: Window) -> list[Window]:
+def _missed_periods(spec: RunSpec, days: Days, window: Window) -> list[Window]:
     eve = window.first - timedelta(days=1)
     if not (earlier := between(days.loaded, date.min, eve)):
         return []
-    if order.traits.snapshot:
+    if spec.traits.snapshot:
         # Nothing can fill a gap, so it is told once.
         return never_loaded(days, earlier[-1].last, window) if days.loaded[-1].last <= eve else []
-    unfinished = between(days.unfinished, earlier[0].first, eve) if order.context.rolling else []
+    unfinished = between(days.unfinished, earlier[0].first, eve) if spec.context.rolling else []
     return merged([*never_loaded(days, earlier[0].first, window), *unfinished])

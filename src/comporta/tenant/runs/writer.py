@@ -7,15 +7,15 @@ from typing import Any
 from comporta.api.files import LOADED_AT
 from comporta.api.jobs import Cursor, LoadResult
 from comporta.api.records import RunWarning
-from comporta.catalog.runs import Lineage
+from comporta.catalog.runs.records import Lineage
 from comporta.model.contexts import OPEN, Window
 from comporta.model.cursors import Start, advanced, less_default, lowest, stepped_back
 from comporta.model.days import after_reading, merged, open_day, whole_periods, with_period
 from comporta.model.i18n import _
 from comporta.model.values import digest
 from comporta.model.writer_state import Days, Position, ReaderState, WriterState
-from comporta.tenant.attempt import Attempt, Snapshots
-from comporta.tenant.orders import Order
+from comporta.tenant.runs.attempt import Attempt, Snapshots
+from comporta.tenant.runs.request import RunSpec
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.cursor import table_cursor
 from comporta.warehouse.filters import day_of, in_share, newest_day, oldest_day
@@ -41,63 +41,63 @@ class Seen:
     writer: Writer
     versions: dict[int, int | None]
 
-    def is_stale(self, order: Order, snapshots: Snapshots) -> bool:
+    def is_stale(self, spec: RunSpec, snapshots: Snapshots) -> bool:
         """Another flow took its rows, or a table was emptied, while the source was read."""
         moved = any(snapshots[id].version != version for id, version in self.versions.items())
-        return moved and writer_of(order, snapshots) != self.writer
+        return moved and writer_of(spec, snapshots) != self.writer
 
 
 def see_writer(attempt: Attempt) -> Seen:
-    order = attempt.order
-    if not (order.cursor_column or order.window_column):
+    spec = attempt.spec
+    if not (spec.cursor_column or spec.window_column):
         return Seen(Writer(WriterState()), {})
     # Held, so that no upkeep deletes a file in the middle of it.
-    with attempt.host.holder.hold(order.table_refs):
-        snapshots = order.snapshots()
-        return Seen(writer_of(order, snapshots), {id: each.version for id, each in snapshots.items()})
+    with attempt.host.holder.hold(spec.table_refs):
+        snapshots = spec.snapshots()
+        return Seen(writer_of(spec, snapshots), {id: each.version for id, each in snapshots.items()})
 
 
-def stored_state(order: Order) -> WriterState | None:
-    return order.estate.catalog.writers.state(order.ref.id, order.agent, order.resources.agents(order.ref.id))
+def stored_state(spec: RunSpec) -> WriterState | None:
+    return spec.tenant.catalog.writers.state(spec.ref.id, spec.agent, spec.resources.agents(spec.ref.id))
 
 
-def writer_of(order: Order, snapshots: Snapshots) -> Writer:
-    shares = [in_share(snapshots[each.id].rows, each.share) for each in order.targets]
-    state = stored_state(order)
+def writer_of(spec: RunSpec, snapshots: Snapshots) -> Writer:
+    shares = [in_share(snapshots[each.id].rows, each.share) for each in spec.targets]
+    state = stored_state(spec)
     if state is None or (state.filled and not any(shares)) or snapshots.keys().isdisjoint(state.tables):
         state = WriterState()
-    if order.window_column and not state.days.loaded and any(shares):
-        state = state.model_copy(update={"days": _days_of_rows(order, shares)})
+    if spec.window_column and not state.days.loaded and any(shares):
+        state = state.model_copy(update={"days": _days_of_rows(spec, shares)})
     newest = Cursor()
-    if order.cursor_column and snapshots:
+    if spec.cursor_column and snapshots:
         # Under Total only the column's type is wanted.
-        rows = {id: each.rows.none() if order.context.total else each.rows for id, each in snapshots.items()}
-        zone = order.estate.catalog.zone
-        cursors = [table_cursor(rows[each.id], order.cursor_column, each.share, zone) for each in order.targets]
+        rows = {id: each.rows.none() if spec.context.total else each.rows for id, each in snapshots.items()}
+        zone = spec.tenant.catalog.zone
+        cursors = [table_cursor(rows[each.id], spec.cursor_column, each.share, zone) for each in spec.targets]
         numeric = next((cursor.numeric for cursor in cursors if cursor.numeric is not None), None)
         newest = Cursor(value=lowest(*(cursor.value for cursor in cursors)), numeric=numeric)
     return Writer(state, tuple(map(bool, shares)), newest)
 
 
-def _days_of_rows(order: Order, shares: list[RowSet]) -> Days:
+def _days_of_rows(spec: RunSpec, shares: list[RowSet]) -> Days:
     """For rows that came without a state, as those of a removed flow do."""
-    zone, column, rows = order.estate.catalog.zone, order.window_column or "", max(shares, key=len)
+    zone, column, rows = spec.tenant.catalog.zone, spec.window_column or "", max(shares, key=len)
     first, last = oldest_day(rows, column, zone), newest_day(rows, column, zone)
-    if order.estate.catalog.history.last_full_read(order.ref.id, order.agent) or not (first and last):
+    if spec.tenant.catalog.history.last_full_read(spec.ref.id, spec.agent) or not (first and last):
         first, last = OPEN.first, OPEN.last
     read_on = (newest_day(rows, LOADED_AT, zone) or OPEN.first) - timedelta(days=1)
     return Days(loaded=[Window(first=first, last=last)], unfinished=[Window(first=read_on, last=OPEN.last)])
 
 
-def cursor_of(order: Order, writer: Writer, read_all: bool = False) -> Cursor:
+def cursor_of(spec: RunSpec, writer: Writer, read_all: bool = False) -> Cursor:
     """Each reader starts at its settled value, and never beyond the stored rows."""
-    newest, step = None if read_all else writer.newest.value, order.flow.step_back
+    newest, step = None if read_all else writer.newest.value, spec.flow.step_back
     if not writer.state.readers:
         value = less_default(newest) if step is None else stepped_back(newest, step)
-        return Cursor(value=_safe_start(order, value), numeric=writer.newest.numeric)
+        return Cursor(value=_safe_start(spec, value), numeric=writer.newest.numeric)
     starts = {}
     for name, state in writer.state.readers.items():
-        value = _safe_start(order, stepped_back(lowest(state.settled.value, newest), step))
+        value = _safe_start(spec, stepped_back(lowest(state.settled.value, newest), step))
         position = Position(value=value, null_key=state.settled.null_key)
         nulls = None if newest is None else state.nulls
         starts[name] = Start(position=position, nulls=nulls, marks=[each.open for each in state.pending])
@@ -105,9 +105,9 @@ def cursor_of(order: Order, writer: Writer, read_all: bool = False) -> Cursor:
     return Cursor(value=value, numeric=writer.newest.numeric, readers=starts)
 
 
-def _safe_start(order: Order, value: Any) -> Any:
+def _safe_start(spec: RunSpec, value: Any) -> Any:
     """Where each row stands for a period, a run that began inside one would store only a part of it."""
-    grain, zone = order.traits.cursor_grain, order.estate.catalog.zone
+    grain, zone = spec.traits.cursor_grain, spec.tenant.catalog.zone
     if isinstance(value, datetime) and not value.tzinfo:
         # Where clocks go back, the hour comes again.
         first, second = (zone.utcoffset(value.replace(fold=fold)) or timedelta() for fold in (0, 1))
@@ -120,44 +120,44 @@ def _safe_start(order: Order, value: Any) -> Any:
     return datetime.combine(start, time(), zone if value.tzinfo else None)
 
 
-def after_read(order: Order, state: WriterState, cursor: Cursor, result: LoadResult) -> WriterState:
+def after_read(spec: RunSpec, state: WriterState, cursor: Cursor, result: LoadResult) -> WriterState:
     """With its cursors and days as they are once the read is committed."""
     other_source = any(state.definition.get(part) != result.definition.get(part) for part in ("query", "address"))
     known = {} if other_source and cursor.empty else state.readers
     unknown = ReaderState(settled=Position(value=cursor.value if cursor.readers is None else None))
-    own_lookback = order.flow.step_back is not None
+    own_lookback = spec.flow.step_back is not None
     readers = {
         name: advanced(known.get(name, unknown), reading, result.started_at, cursor.empty, own_lookback)
         for name, reading in result.readings.items()
     }
-    days = _days_after(order, state.days, result.window, result.started_at) if order.window_column else Days()
+    days = _days_after(spec, state.days, result.window, result.started_at) if spec.window_column else Days()
     return state.model_copy(update={"readers": readers, "days": days})
 
 
-def _days_after(order: Order, days: Days, window: Window, now: datetime) -> Days:
-    zone = order.estate.catalog.zone
+def _days_after(spec: RunSpec, days: Days, window: Window, now: datetime) -> Days:
+    zone = spec.tenant.catalog.zone
     days = after_reading(days, window, open_day(now, zone))
-    if order.traits.by_period and window != OPEN:
-        days = with_period(days, window, now.astimezone(zone).date() if order.traits.snapshot else date.min)
-    if backfill := order.request.backfill:
+    if spec.traits.by_period and window != OPEN:
+        days = with_period(days, window, now.astimezone(zone).date() if spec.traits.snapshot else date.min)
+    if backfill := spec.request.backfill:
         days = days.model_copy(update={"begins": min(days.begins or backfill.first, merged(days.loaded)[0].first)})
     return days
 
 
-def after_plans(order: Order, state: WriterState, snapshots: Snapshots, plans: dict[int, Plan]) -> WriterState:
+def after_plans(spec: RunSpec, state: WriterState, snapshots: Snapshots, plans: dict[int, Plan]) -> WriterState:
     def rows_after(id: int, share: RowSet) -> int:
         return len(share - plans[id].removed) + len(plans[id].added) if id in plans else len(share)
 
-    filled = all(rows_after(each.id, in_share(snapshots[each.id].rows, each.share)) for each in order.targets)
+    filled = all(rows_after(each.id, in_share(snapshots[each.id].rows, each.share)) for each in spec.targets)
     several = state.several_states or any(each.code == "duplicate-keys" for id in plans for each in plans[id].warnings)
-    tables = [each.id for each in order.targets]
+    tables = [each.id for each in spec.targets]
     return state.model_copy(update={"tables": tables, "filled": filled, "several_states": several})
 
 
-def lineage_of(order: Order, result: LoadResult, read_all: bool, state: WriterState) -> Lineage:
+def lineage_of(spec: RunSpec, result: LoadResult, read_all: bool, state: WriterState) -> Lineage:
     """A run's own definition has its caller's variables too, so that a backfill can tell its rows from others'."""
-    given = {"given": digest(order.request.variables)} if order.request.variables else {}
-    return Lineage(load_type=order.flow.load_type, definition=result.definition | given, read_all=read_all, state=state)
+    given = {"given": digest(spec.request.variables)} if spec.request.variables else {}
+    return Lineage(load_type=spec.flow.load_type, definition=result.definition | given, read_all=read_all, state=state)
 
 
 def held_warnings(state: WriterState, now: datetime) -> list[RunWarning]:

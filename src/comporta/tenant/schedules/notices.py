@@ -6,30 +6,30 @@ from datetime import datetime, timedelta
 
 from comporta.api.access import Actor
 from comporta.api.schedules import Firing, Step
-from comporta.catalog.firings import Kept
-from comporta.catalog.outbox import Alert, Event
-from comporta.catalog.polls import Poll
+from comporta.catalog.alerts import Alert, Event
+from comporta.catalog.schedules.firings import Kept
+from comporta.catalog.schedules.polls import Poll
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.schedules import Schedule
 from comporta.model.triggers import zone_of
-from comporta.tenant.alerts.raising import announce
+from comporta.tenant.alerts.announce import announce
 from comporta.tenant.desks.privacy import hidden_flows
-from comporta.tenant.estate import Estate
-from comporta.tenant.schedules import stores, wording
+from comporta.tenant.schedules import sentences, stores
+from comporta.tenant.state import TenantState
 
 _STALLED = timedelta(minutes=15)
 _REFUSED = "sweep-refused"
 
 
-def ended(estate: Estate, firing: Firing) -> None:
+def ended(tenant: TenantState, firing: Firing) -> None:
     """One that was cancelled is told of only for the warnings that it had by then."""
-    if (schedule := estate.resources().find(Schedule, firing.schedule_id)) is None:
+    if (schedule := tenant.resources().find(Schedule, firing.schedule_id)) is None:
         return
-    hidden = _hidden(estate, firing.schedule_id)
+    hidden = _hidden(tenant, firing.schedule_id)
     steps = sorted(
-        wording.without(firing, hidden).steps, key=lambda step: (not _refused(step), step.status != "failed")
+        sentences.without(firing, hidden).steps, key=lambda step: (not _refused(step), step.status != "failed")
     )
     title = _title(firing.schedule_id, schedule)
     event: Event
@@ -43,23 +43,23 @@ def ended(estate: Estate, firing: Firing) -> None:
         return
     if any(map(_refused, steps)):
         subject = _("Sweep refused: {subject}", subject=subject)
-    due = wording.moment(firing.due_when, zone_of(schedule, estate.catalog.zone))
+    due = sentences.moment(firing.due_when, zone_of(schedule, tenant.catalog.zone))
     parts = [
         f"{_('Firing {id}, due at {time}.', id=firing.id, time=due)} {firing.message}",
-        *(_told(estate, step, step.flow_id in hidden) for step in steps),
+        *(_told(tenant, step, step.flow_id in hidden) for step in steps),
     ]
     if event == "failed":
         parts.append(_("When it is mended: comporta schedule run schedule:{id} --server URL", id=firing.schedule_id))
-    announce(estate, Alert(f"{wording.name(firing)}:ended", event, subject, "\n\n".join(parts), firing.schedule_id))
+    announce(tenant, Alert(f"{sentences.name(firing)}:ended", event, subject, "\n\n".join(parts), firing.schedule_id))
 
 
-def missed(estate: Estate, kept: Kept) -> None:
+def missed(tenant: TenantState, kept: Kept) -> None:
     """If the firing is late, or stands for others. Only one waits behind each slow firing, so that is told once."""
     firing, id = kept.firing, kept.firing.schedule_id
-    if not (firing.late or kept.dropped) or (schedule := estate.resources().find(Schedule, id)) is None:
+    if not (firing.late or kept.dropped) or (schedule := tenant.resources().find(Schedule, id)) is None:
         return
-    zone, title = zone_of(schedule, estate.catalog.zone), _title(id, schedule)
-    due, fired = (wording.moment(each, zone) for each in (firing.due_when, firing.fired_when))
+    zone, title = zone_of(schedule, tenant.catalog.zone), _title(id, schedule)
+    due, fired = (sentences.moment(each, zone) for each in (firing.due_when, firing.fired_when))
     advice = _("See its firings with: comporta schedule logs schedule:{id}", id=id)
     if firing.late:
         subject = _("{schedule} missed its time", schedule=title)
@@ -68,7 +68,7 @@ def missed(estate: Estate, kept: Kept) -> None:
             due=due,
             fired=fired,
         )
-        announce(estate, Alert(f"{wording.name(firing)}:late", "missed", subject, f"{body}\n\n{advice}", id))
+        announce(tenant, Alert(f"{sentences.name(firing)}:late", "missed", subject, f"{body}\n\n{advice}", id))
     if kept.dropped:
         subject = _("{schedule} is behind", schedule=title)
         body = _(
@@ -76,44 +76,44 @@ def missed(estate: Estate, kept: Kept) -> None:
             "Check that its agent is online, or give it more time between firings.",
             due=due,
         )
-        announce(estate, Alert(f"{wording.name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
+        announce(tenant, Alert(f"{sentences.name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
 
 
-def stalled(estate: Estate, now: datetime) -> None:
+def stalled(tenant: TenantState, now: datetime) -> None:
     """What a firing that goes on and on would keep untold: its own failures, and that the next one is not running."""
-    store = stores.firings(estate)
+    store = stores.firings(tenant)
     for firing in (kept.firing for id in store.unended() if (kept := store.find(id))):
         id, since = firing.schedule_id, firing.started_when or firing.fired_when
-        if now - since < _STALLED or (schedule := estate.resources().find(Schedule, id)) is None:
+        if now - since < _STALLED or (schedule := tenant.resources().find(Schedule, id)) is None:
             continue
-        title, hidden = _title(id, schedule), _hidden(estate, id)
+        title, hidden = _title(id, schedule), _hidden(tenant, id)
         advice = _("See its firings with: comporta schedule logs schedule:{id}", id=id)
         if firing.status == "queued" and firing.cause in ("trigger", "catch-up"):
-            due = wording.moment(firing.due_when, zone_of(schedule, estate.catalog.zone))
+            due = sentences.moment(firing.due_when, zone_of(schedule, tenant.catalog.zone))
             body = _("The firing due at {due} still waits for the one before it, which has not ended.", due=due)
             subject = _("{schedule} is behind", schedule=title)
-            announce(estate, Alert(f"{wording.name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
-        elif failed := [step for step in wording.without(firing, hidden).steps if step.status == "failed"]:
-            body = "\n\n".join([*(_told(estate, step, step.flow_id in hidden) for step in failed), advice])
+            announce(tenant, Alert(f"{sentences.name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
+        elif failed := [step for step in sentences.without(firing, hidden).steps if step.status == "failed"]:
+            body = "\n\n".join([*(_told(tenant, step, step.flow_id in hidden) for step in failed), advice])
             subject = _("{schedule} is still running, and a flow has failed", schedule=title)
-            announce(estate, Alert(f"{wording.name(firing)}:failing", "failed", subject, body, id))
+            announce(tenant, Alert(f"{sentences.name(firing)}:failing", "failed", subject, body, id))
 
 
-def poll_failed(estate: Estate, poll: Poll, schedule: Schedule, reason: str) -> None:
+def poll_failed(tenant: TenantState, poll: Poll, schedule: Schedule, reason: str) -> None:
     """Once, until it has answered again."""
     id = poll.schedule_id
     subject = _("{schedule} cannot poll its source", schedule=_title(id, schedule))
     advice = _("No change is noticed until it answers. Try its query with: comporta credential query")
     once = f"poll:{id}:{poll.probe}:{poll.sound_at.isoformat()}"
-    announce(estate, Alert(once, "failed", subject, f"{reason}\n\n{advice}", id))
+    announce(tenant, Alert(once, "failed", subject, f"{reason}\n\n{advice}", id))
 
 
-def reconciled(estate: Estate, step: Step, schedules: list[int], at: datetime) -> None:
+def reconciled(tenant: TenantState, step: Step, schedules: list[int], at: datetime) -> None:
     """Of a reconcile that a server started, and that failed or warned. Each flow is told of once a day at most."""
     event: Event = "warning" if step.status == "warning" else "failed"
-    hidden = any(step.flow_id in _hidden(estate, id) for id in schedules)
+    hidden = any(step.flow_id in _hidden(tenant, id) for id in schedules)
     if hidden:
-        step = wording.veiled(step)
+        step = sentences.veiled(step)
     if event == "warning":
         subject = _("The reconcile of flow:{id} ended with warnings", id=step.flow_id)
     else:
@@ -122,9 +122,9 @@ def reconciled(estate: Estate, step: Step, schedules: list[int], at: datetime) -
         "The server started it by itself. To run it now: comporta flow run flow:{id} --context Reconcile --server URL",
         id=step.flow_id,
     )
-    once = f"reconcile:{step.flow_id}:{schedules[0]}:{at.astimezone(estate.catalog.zone).date()}:{event}"
-    body = f"{_told(estate, step, hidden)}\n\n{advice}"
-    announce(estate, Alert(once, event, subject, body, schedules[0]), schedules[1:])
+    once = f"reconcile:{step.flow_id}:{schedules[0]}:{at.astimezone(tenant.catalog.zone).date()}:{event}"
+    body = f"{_told(tenant, step, hidden)}\n\n{advice}"
+    announce(tenant, Alert(once, event, subject, body, schedules[0]), schedules[1:])
 
 
 def _title(id: int, schedule: Schedule) -> str:
@@ -135,15 +135,15 @@ def _refused(step: Step) -> bool:
     return any(each.code == _REFUSED for each in step.warnings)
 
 
-def _hidden(estate: Estate, id: int) -> frozenset[int]:
+def _hidden(tenant: TenantState, id: int) -> frozenset[int]:
     """Whoever saved the schedule last chose who is told, so they are told no more than any editor so named may see."""
-    stored = estate.stored().get(Ref("schedule", id))
+    stored = tenant.stored().get(Ref("schedule", id))
     user = stored.managed.get("alterado_por") if stored else None
-    return hidden_flows(replace(estate, actor=Actor(id=user, name="", role="editor"))) if user else frozenset()
+    return hidden_flows(replace(tenant, actor=Actor(id=user, name="", role="editor"))) if user else frozenset()
 
 
-def _told(estate: Estate, step: Step, hidden: bool) -> str:
-    flow = None if hidden else estate.resources().find(Flow, step.flow_id)
+def _told(tenant: TenantState, step: Step, hidden: bool) -> str:
+    flow = None if hidden else tenant.resources().find(Flow, step.flow_id)
     status = {
         "succeeded": _("succeeded"),
         "warning": _("ended with warnings"),

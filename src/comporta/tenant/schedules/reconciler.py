@@ -13,21 +13,21 @@ from comporta.api.records import RunRecord
 from comporta.api.runs import RunRequest
 from comporta.api.schedules import Step
 from comporta.catalog.database import CatalogError
-from comporta.catalog.recent_runs import named_runs
+from comporta.catalog.runs.recent import named_runs
 from comporta.model.errors import RefusedError, explain
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.resource_set import ResourceSet
 from comporta.model.schedules import Schedule
 from comporta.model.triggers import due_times
-from comporta.tenant import following
 from comporta.tenant.agents.health import standings
-from comporta.tenant.estate import Estate
-from comporta.tenant.freshness import figures_of
-from comporta.tenant.proofs import policy_of, writer_states
+from comporta.tenant.runs import wait
 from comporta.tenant.schedules import notices, stores
+from comporta.tenant.schedules.clocks import polled
 from comporta.tenant.schedules.proof_choice import LOAD_WAIT, Candidate, Choice, Turn, choose, is_nightly, night_of
-from comporta.tenant.schedules.winding import polled
+from comporta.tenant.state import TenantState
+from comporta.tenant.tables.freshness import figures_of
+from comporta.tenant.tables.proofs import policy_of, writer_states
 
 log = logging.getLogger("comporta.server")
 _PREFIX = "reconcile:"
@@ -53,11 +53,11 @@ class Reconciler:
     def __init__(self) -> None:
         self._memories: dict[int, _Memory] = {}
 
-    def step(self, estate: Estate, now: datetime) -> None:
-        memory = self._memories.setdefault(estate.catalog.tenant, _Memory())
-        resources, zone = estate.resources(), estate.catalog.zone
+    def step(self, tenant: TenantState, now: datetime) -> None:
+        memory = self._memories.setdefault(tenant.catalog.tenant, _Memory())
+        resources, zone = tenant.resources(), tenant.catalog.zone
         scheduled = _scheduled(resources)
-        _follow(estate, memory, scheduled, now)
+        _follow(tenant, memory, scheduled, now)
         at_night = now < night_of(now.astimezone(zone).date(), zone)[1]
         intervals = {
             writer: interval
@@ -67,9 +67,9 @@ class Reconciler:
         if not intervals:
             return
         turns = [*(_turn(resources, run) for run in memory.runs.values()), *memory.unstarted.values()]
-        candidates = _candidates(estate, resources, intervals, scheduled, now)
+        candidates = _candidates(tenant, resources, intervals, scheduled, now)
         if choice := choose(candidates, sorted(turns, key=lambda turn: turn.started), now, zone):
-            _start(estate, memory, choice, scheduled[choice.candidate.flow, choice.candidate.agent], now)
+            _start(tenant, memory, choice, scheduled[choice.candidate.flow, choice.candidate.agent], now)
 
 
 def _scheduled(resources: ResourceSet) -> dict[_Writer, list[int]]:
@@ -82,26 +82,26 @@ def _scheduled(resources: ResourceSet) -> dict[_Writer, list[int]]:
     return {writer: list(ids) for writer, ids in found.items()}
 
 
-def _follow(estate: Estate, memory: _Memory, scheduled: dict[_Writer, list[int]], now: datetime) -> None:
+def _follow(tenant: TenantState, memory: _Memory, scheduled: dict[_Writer, list[int]], now: datetime) -> None:
     """Brings the memory up to date, and tells of each run that has ended badly since."""
-    new, through = named_runs(estate.catalog, _PREFIX, memory.seen_through, now - _REMEMBERED)
-    unended = [estate.catalog.history.find(id) or run for id, run in memory.runs.items() if not run.ended]
+    new, through = named_runs(tenant.catalog, _PREFIX, memory.seen_through, now - _REMEMBERED)
+    unended = [tenant.catalog.history.find(id) or run for id, run in memory.runs.items() if not run.ended]
     for run in [*unended, *new]:
         schedules = scheduled.get((run.flow_id, run.agent_id))
         if schedules and run.status in ("failed", "warning"):
             warnings = [each for each in run.warnings if not each.accepted]
             facts = {name: getattr(run, name) for name in ("flow_id", "context", "status", "job_id", "message")}
-            notices.reconciled(estate, Step(**facts, warnings=warnings), schedules, run.started_when)
+            notices.reconciled(tenant, Step(**facts, warnings=warnings), schedules, run.started_when)
         elif not run.ended:
-            _give_way(estate, run, schedules, now)
+            _give_way(tenant, run, schedules, now)
         memory.runs[run.job_id] = run
     memory.seen_through = through
     memory.runs = {id: run for id, run in memory.runs.items() if not run.ended or run.started_when >= now - _REMEMBERED}
 
 
-def _give_way(estate: Estate, run: RunRecord, schedules: list[int] | None, now: datetime) -> None:
+def _give_way(tenant: TenantState, run: RunRecord, schedules: list[int] | None, now: datetime) -> None:
     """To a scheduled run that has waited too long behind it: it took longer than was thought, or cannot be sliced."""
-    runs = estate.catalog.runs
+    runs = tenant.catalog.runs
     behind = (each.record for each in runs.unclosed(run.flow_id) if each.record.job_id > run.job_id)
     late = next((each for each in behind if each.schedule_id and now - each.started_when > _LONGEST_WAIT), None)
     if late is None or runs.must_stop(run.job_id):
@@ -115,12 +115,12 @@ def _give_way(estate: Estate, run: RunRecord, schedules: list[int] | None, now: 
     # It may have just ended.
     with suppress(RefusedError):
         runs.log(run.job_id, message)
-        following.ask_to_stop(estate, run.flow_id, run.job_id)
+        wait.ask_to_stop(tenant, run.flow_id, run.job_id)
         if schedules and run.status == "running":
             step = Step(
                 flow_id=run.flow_id, context=run.context, status="cancelled", job_id=run.job_id, message=message
             )
-            notices.reconciled(estate, step, schedules, now)
+            notices.reconciled(tenant, step, schedules, now)
 
 
 def _credentials(resources: ResourceSet, id: int) -> frozenset[str]:
@@ -138,19 +138,19 @@ def _turn(resources: ResourceSet, run: RunRecord) -> Turn:
 
 
 def _candidates(
-    estate: Estate,
+    tenant: TenantState,
     resources: ResourceSet,
     intervals: dict[_Writer, timedelta],
     scheduled: dict[_Writer, list[int]],
     now: datetime,
 ) -> list[Candidate]:
     """Those that have loaded, and whose agents can take them."""
-    states, tables, schedules = writer_states(estate), figures_of(estate).tables(), resources.all(Schedule)
-    agents = standings(estate, {agent for _flow, agent in intervals})
-    ready = {each.id for each in agents if not estate.serving or (each.online and (not each.agent or each.agent.ativo))}
-    loading = {flow for _run, flow, _agent, _queued in estate.catalog.runs.line_up()}
-    firing = stores.firings(estate).busy_schedules()
-    coming = {id: list(islice(due_times(each, estate.catalog.zone, now), 2)) for id, each in schedules.items()}
+    states, tables, schedules = writer_states(tenant), figures_of(tenant).tables(), resources.all(Schedule)
+    agents = standings(tenant, {agent for _flow, agent in intervals})
+    ready = {each.id for each in agents if not tenant.serving or (each.online and (not each.agent or each.agent.ativo))}
+    loading = {flow for _run, flow, _agent, _queued in tenant.catalog.runs.line_up()}
+    firing = stores.firings(tenant).busy_schedules()
+    coming = {id: list(islice(due_times(each, tenant.catalog.zone, now), 2)) for id, each in schedules.items()}
     # A run on any agent waits for the flow.
     of_flow: dict[int, set[int]] = {}
     for (flow, _agent), ids in scheduled.items():
@@ -186,15 +186,15 @@ def _proves(schedule: Schedule, flow: int) -> bool:
     return any(entry.flow_etl_id == flow and entry.context in ("Total", "Reconcile") for entry in schedule.flows)
 
 
-def _start(estate: Estate, memory: _Memory, choice: Choice, schedules: list[int], now: datetime) -> None:
-    from comporta.tenant.starting import Origin, submit
+def _start(tenant: TenantState, memory: _Memory, choice: Choice, schedules: list[int], now: datetime) -> None:
+    from comporta.tenant.runs.queue import Origin, submit
 
     flow, agent = writer = choice.candidate.flow, choice.candidate.agent
     request = RunRequest(flow_id=flow, agent_id=agent, context="Reconcile", automatic=True, part=choice.part)
     # Named after the turn before it: of two servers that saw the same turns, only one starts the next.
     once = f"{_PREFIX}{max(memory.runs, default=now.date())}"
     try:
-        submit(estate, request, Origin(schedules[0], once))
+        submit(tenant, request, Origin(schedules[0], once))
         memory.unstarted.pop(writer, None)
     except CatalogError:
         raise
@@ -202,6 +202,6 @@ def _start(estate: Estate, memory: _Memory, choice: Choice, schedules: list[int]
         message = str(explain(error))
         log.warning("flow:%s: %s", flow, _("its reconcile could not start: {reason}", reason=message))
         notices.reconciled(
-            estate, Step(flow_id=flow, context="Reconcile", status="failed", message=message), schedules, now
+            tenant, Step(flow_id=flow, context="Reconcile", status="failed", message=message), schedules, now
         )
         memory.unstarted[writer] = Turn(flow, agent, choice.candidate.credentials, False, now, "failed")

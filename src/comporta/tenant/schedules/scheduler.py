@@ -3,26 +3,26 @@
 import logging
 from datetime import datetime
 
-from comporta.catalog.bell import RUNS
 from comporta.catalog.database import CatalogError
-from comporta.catalog.firings import asked
+from comporta.catalog.notifier import RUNS
+from comporta.catalog.schedules.firings import asked
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.schedules import Schedule
-from comporta.tenant.estate import Estate
 from comporta.tenant.schedules import notices, stores
-from comporta.tenant.schedules.stepping import advance, close_abandoned
-from comporta.tenant.schedules.winding import GRACE, next_due, wind
+from comporta.tenant.schedules.clocks import GRACE, next_due, wind
+from comporta.tenant.schedules.steps import advance, close_abandoned
+from comporta.tenant.state import TenantState
 
 log = logging.getLogger("comporta.server")
 
 
-def fire_due(estate: Estate, now: datetime) -> None:
+def fire_due(tenant: TenantState, now: datetime) -> None:
     """However many of a schedule's times have passed, it fires once."""
-    wind(estate, now)
-    if not (due := stores.clocks(estate).due(now)):
+    wind(tenant, now)
+    if not (due := stores.clocks(tenant).due(now)):
         return
-    stored = estate.stored()
+    stored = tenant.stored()
     strokes = []
     for clock in due:
         # One that was edited just now waits for the next step.
@@ -30,23 +30,23 @@ def fire_due(estate: Estate, now: datetime) -> None:
             schedule = Schedule.model_validate(each.body)
             late = now - clock.due_at > GRACE
             firing = asked(clock.schedule_id, "catch-up" if late else "trigger", now, due_when=clock.due_at, late=late)
-            moved = clock._replace(through=now, due_at=next_due(estate, clock.schedule_id, schedule, now))
+            moved = clock._replace(through=now, due_at=next_due(tenant, clock.schedule_id, schedule, now))
             strokes.append((clock, moved, firing))
-    fired = stores.clocks(estate).strike(strokes)
-    estate.catalog.site.bell.ring(RUNS)
+    fired = stores.clocks(tenant).strike(strokes)
+    tenant.catalog.site.notifier.notify(RUNS)
     for kept in fired:
         if kept.firing.late and not kept.firing.coalesced:
             line = _("late: catching up on {time}", time=kept.firing.due_when)
             log.warning("schedule:%s: %s", kept.firing.schedule_id, line)
-        notices.missed(estate, kept)
+        notices.missed(tenant, kept)
 
 
-def advance_ready(estate: Estate, now: datetime) -> None:
-    close_abandoned(estate, now)
+def advance_ready(tenant: TenantState, now: datetime) -> None:
+    close_abandoned(tenant, now)
     failure = None
-    for id in stores.firings(estate).ready():
+    for id in stores.firings(tenant).ready():
         try:
-            advance(estate, id, now)
+            advance(tenant, id, now)
         except CatalogError:
             raise
         except Exception as error:

@@ -1,18 +1,18 @@
 """The parts of a tenant's catalog that schedules use."""
 
-from comporta.catalog.clocks import Clocks
-from comporta.catalog.firings import Firings
-from comporta.catalog.polls import Polls
-from comporta.tenant.estate import Estate
+from comporta.catalog.schedules.clocks import Clocks
+from comporta.catalog.schedules.firings import Firings
+from comporta.catalog.schedules.polls import Polls
+from comporta.tenant.state import TenantState
 
 
-def clocks(estate: Estate) -> Clocks:
-    return Clocks(estate.catalog.database, estate.catalog.tenant)
+def clocks(tenant: TenantState) -> Clocks:
+    return Clocks(tenant.catalog.database, tenant.catalog.tenant)
 
 
-def firings(estate: Estate) -> Firings:
-    return Firings(estate.catalog.database, estate.catalog.tenant)
+def firings(tenant: TenantState) -> Firings:
+    return Firings(tenant.catalog.database, tenant.catalog.tenant)
 
 
-def polls(estate: Estate) -> Polls:
-    return Polls(estate.catalog.database, estate.catalog.tenant)
+def polls(tenant: TenantState) -> Polls:
+    return Polls(tenant.catalog.database, tenant.catalog.tenant)

@@ -7,17 +7,17 @@ import pyarrow as pa
 
 from comporta.api.jobs import Staged
 from comporta.api.records import Counts, RunWarning
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import find_column, require_column
 from comporta.columnar.types import stamped_schema
-from comporta.columnar.workbench import Workbench
 from comporta.model.contexts import Window
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.warehouse import load_warnings, matching
+from comporta.warehouse import load_warnings, matches
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.difference import Difference, difference
 from comporta.warehouse.filters import has_values, in_share, near, within
-from comporta.warehouse.plan_load import (
+from comporta.warehouse.plans.load import (
     Load,
     compared_columns,
     doubled,
@@ -48,22 +48,22 @@ def compare(
     planner: Planner, reads: list[tuple[Window, Staged]], load: Load, scope: Callable[[RowSet], RowSet]
 ) -> Comparison:
     """`scope` picks the rows that the reads stand for. Where windows overlap, the later read holds."""
-    stored, bench = planner.snapshot.rows, planner.bench
+    stored, runtime = planner.snapshot.rows, planner.runtime
     arrived, written = _arrived(planner, reads, load)
     share = in_share(stored, load.share)
     compared = scope(share).read_as(arrived.schema)
     others = share.read_as(arrived.schema) - compared
-    winners, warnings = one_per_key(arrived, load, bench)
-    refuse_broken_key(share.read_as(arrived.schema), load, bench)
-    winners -= older_states(winners, others, load, bench)
-    columns = compared_columns(arrived, load, bench)
+    winners, warnings = one_per_key(arrived, load, runtime)
+    refuse_broken_key(share.read_as(arrived.schema), load, runtime)
+    winners -= older_states(winners, others, load, runtime)
+    columns = compared_columns(arrived, load, runtime)
     columns = [name for name in columns if find_column(name, written.names) or not load.only_arriving]
     if load.mode == "append":
-        found = _only_added(compared, others, winners, columns, written, bench)
+        found = _only_added(compared, others, winners, columns, written, runtime)
         cursor = require_column(load.cursor_column or "", columns, "load_type_column")
-        warnings += load_warnings.append_changed(found.lost, found.gained, cursor, bench)
+        warnings += load_warnings.append_changed(found.lost, found.gained, cursor, runtime)
     else:
-        found = difference(compared, winners, key_columns(arrived, load), columns, bench, also=others)
+        found = difference(compared, winners, key_columns(arrived, load), columns, runtime, also=others)
     return Comparison(load, written, share, compared, arrived, winners, found, new_columns(stored, written), warnings)
 
 
@@ -82,36 +82,36 @@ def _arrived(planner: Planner, reads: list[tuple[Window, Staged]], load: Load) -
             ) from None
         arrived = arrived.read_as(schema)
         if arrived and (column := find_column(load.window_column or "", schema.names)):
-            arrived -= within(arrived, column, window, planner.bench.zone)
+            arrived -= within(arrived, column, window, planner.runtime.zone)
         arrived |= RowSet.of(arrived.filesystem, schema, staged.files)
     # If one read's files do not fit, all are written again.
     return arrived, next((each for each in schemas if not set(each) <= set(arrived.schema)), schemas[-1])
 
 
 def _only_added(
-    old: RowSet, others: RowSet, new: RowSet, columns: list[str], written: pa.Schema, bench: Workbench
+    old: RowSet, others: RowSet, new: RowSet, columns: list[str], written: pa.Schema, runtime: Runtime
 ) -> Difference:
     """Rows match in the columns that both sides have. One that matches is replaced only to fill a new column."""
     arriving = [name for name in columns if find_column(name, written.names)]
     shared = [name for name in arriving if has_values(old, name)] or arriving
-    found = difference(old, new, [], shared, bench, also=others)
+    found = difference(old, new, [], shared, runtime, also=others)
     if not any(has_values(new, name) for name in arriving if name not in shared):
         return found
-    kept, matched = matching.paired(old - found.lost, new - found.gained, shared, bench, unique=False)
-    unfilled = difference(kept, matched, [], arriving, bench)
+    kept, matched = matches.paired(old - found.lost, new - found.gained, shared, runtime, unique=False)
+    unfilled = difference(kept, matched, [], arriving, runtime)
     return Difference([], found.gained, found.lost, unfilled.gained, unfilled.lost)
 
 
 def plan_mend(planner: Planner, comparison: Comparison, removed: RowSet) -> Plan:
     """Adds what is missing, corrects what differs, and takes out those of the extra rows that are `removed`."""
-    load, found, winners, bench = comparison.load, comparison.found, comparison.winners, planner.bench
+    load, found, winners, runtime = comparison.load, comparison.found, comparison.winners, planner.runtime
     schema, key = winners.schema, found.key
     others = (planner.snapshot.rows - comparison.share).read_as(schema)
-    taken = matching.found_in(near(others, found.gained, key), found.gained, key, bench) if key else others.none()
+    taken = matches.found_in(near(others, found.gained, key), found.gained, key, runtime) if key else others.none()
     added = found.gained | found.changed_to
-    warnings = comparison.warnings + load_warnings.keys_taken(taken, key, bench)
-    warnings += load_warnings.share_adopted(removed, comparison.compared, added.none(), key, load.share, bench)
-    warnings += doubled(others, comparison.arrived, load, bench)
+    warnings = comparison.warnings + load_warnings.keys_taken(taken, key, runtime)
+    warnings += load_warnings.share_adopted(removed, comparison.compared, added.none(), key, load.share, runtime)
+    warnings += doubled(others, comparison.arrived, load, runtime)
     if added or removed or comparison.missing_columns:
         warnings += schema_warnings(comparison.share, comparison.written, schema)
     counts = Counts(

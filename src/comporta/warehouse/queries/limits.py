@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from comporta.api.cancellation import POLL_SECONDS, Cancellation
 from comporta.columnar.duck import memory_limit
-from comporta.columnar.workbench import Workbench
+from comporta.columnar.runtime import Runtime
 from comporta.model.errors import CancelledError, RefusedError, UsageError
 from comporta.model.i18n import _
 
@@ -53,10 +53,10 @@ def too_large() -> RefusedError:
 
 
 @contextmanager
-def time_limited(seconds: int | None, bench: Workbench) -> Iterator[Workbench]:
-    """A bench whose work is also stopped after so long."""
+def time_limited(seconds: int | None, runtime: Runtime) -> Iterator[Runtime]:
+    """A runtime whose work is also stopped after so long."""
     if seconds is None:
-        yield bench
+        yield runtime
         return
     own, ended = Cancellation(), threading.Event()
 
@@ -69,10 +69,10 @@ def time_limited(seconds: int | None, bench: Workbench) -> Iterator[Workbench]:
 
     threading.Thread(target=stop_when_due, daemon=True).start()
     try:
-        with bench.cancellation.interrupting(own.cancel):
-            yield replace(bench, cancellation=own)
+        with runtime.cancellation.interrupting(own.cancel):
+            yield replace(runtime, cancellation=own)
     except CancelledError:
-        bench.cancellation.check()
+        runtime.cancellation.check()
         raise timed_out(seconds) from None
     finally:
         ended.set()

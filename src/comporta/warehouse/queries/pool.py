@@ -13,8 +13,8 @@ from pathlib import Path
 from comporta.api.cancellation import POLL_SECONDS
 from comporta.api.places import Places
 from comporta.columnar.json_rows import ROW_BYTES
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.columnar.workbench import Workbench
 from comporta.model.values import digest
 from comporta.sandbox.reach import resolved
 from comporta.warehouse.queries.askers import Asker
@@ -95,22 +95,22 @@ _pool, _starting = cache(_Pool), threading.Lock()
 
 
 @contextmanager
-def run_in_worker(query: Query, asker: Asker, bench: Workbench) -> Iterator[Stream]:
-    """The rows come as they are read. Leaving early stops the query, and so does the bench's cancellation."""
+def run_in_worker(query: Query, asker: Asker, runtime: Runtime) -> Iterator[Stream]:
+    """The rows come as they are read. Leaving early stops the query, and so does the runtime's cancellation."""
     with _starting:
         pool = _pool()
     with ExitStack() as held:
         if asker != "user":
-            ticket = held.enter_context(pool.places[asker].ticket(bench.served))
+            ticket = held.enter_context(pool.places[asker].ticket(runtime.served))
             while not wait([ticket], POLL_SECONDS).done:
-                bench.cancellation.check()
-        worker = held.enter_context(pool.worker(_setup(query, bench, pool.size)))
+                runtime.cancellation.check()
+        worker = held.enter_context(pool.worker(_setup(query, runtime, pool.size)))
         row_bytes = ROW_BYTES if asker == "user" else _FLOWS_ROW_BYTES
-        yield held.enter_context(worker.run(query, bench.cancellation, sql_timeout(), row_bytes))
+        yield held.enter_context(worker.run(query, runtime.cancellation, sql_timeout(), row_bytes))
 
 
-def _setup(query: Query, bench: Workbench, at_once: int) -> Setup:
-    warehouse, work = bench.served or "", bench.scratch.parent
+def _setup(query: Query, runtime: Runtime, at_once: int) -> Setup:
+    warehouse, work = runtime.served or "", runtime.scratch.parent
     folders: set[Path] = set()
     if not warehouse.startswith("s3://") and (root := resolved(warehouse)).exists():
         # A table's folder may be a link to another disk.
@@ -121,7 +121,7 @@ def _setup(query: Query, bench: Workbench, at_once: int) -> Setup:
         readable={str(each): each.stat().st_ino for each in folders},
         site=str(resolved(work.parent)),
         scratch=str(resolved(work) / "queries" / digest(warehouse)),
-        zone=bench.zone.key,
+        zone=runtime.zone.key,
         at_once=at_once,
     )
 

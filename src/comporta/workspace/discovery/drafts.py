@@ -13,7 +13,7 @@ from comporta.model.flow import SINK
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.values import Body, digest
-from comporta.workspace.discovery.choosing import label
+from comporta.workspace.discovery.choice import label
 from comporta.workspace.discovery.proposals import Pace, Proposal
 from comporta.workspace.discovery.queries import Spelling
 from comporta.workspace.discovery.signs import key_of

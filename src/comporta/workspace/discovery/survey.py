@@ -17,7 +17,7 @@ from comporta.workspace.copies import Checkout
 from comporta.workspace.discovery.drafts import MARK, Origin
 from comporta.workspace.files import read_file, read_files
 from comporta.workspace.folder import Base
-from comporta.workspace.linting import LintError, report
+from comporta.workspace.lint import LintError, report
 from comporta.workspace.yaml_text import decode
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from comporta.columnar.runtime import Runtime
 from comporta.columnar.spool import Spool
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import INSTANT, WIDE_DIGITS, arrow_type, type_name
-from comporta.columnar.workbench import Workbench
 from comporta.model.i18n import _
 from comporta.nodes.kind import Input
 from comporta.nodes.scripts.clock import Clock
@@ -28,16 +28,16 @@ class Sent:
     clock: Clock
 
 
-def send(inputs: Sequence[Input], folder: Path, bench: Workbench) -> Sent:
+def send(inputs: Sequence[Input], folder: Path, runtime: Runtime) -> Sent:
     spools = [Spool.write(each.open(), folder / f"{place}.parquet") for place, each in enumerate(inputs)]
 
     def batches(spool: Spool) -> Iterator[pa.RecordBatch]:
         for batch in spool.read().batches:
-            bench.cancellation.check()
+            runtime.cancellation.check()
             yield batch
 
     zoned = (batch for spool in spools if INSTANT in spool.schema.types for batch in batches(spool))
-    clock = Clock.of(bench.zone, (column for batch in zoned for column in batch.columns if column.type == INSTANT))
+    clock = Clock.of(runtime.zone, (column for batch in zoned for column in batch.columns if column.type == INSTANT))
     described = []
     for each, spool in zip(inputs, spools, strict=True):
         path = spool.path.with_suffix(".rows")

@@ -9,11 +9,11 @@ from comporta.api.resources import Stored
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.values import Map, Value
-from comporta.server.auditing import only_looks
+from comporta.server.audit import only_looks
 from comporta.server.guard import Viewer
 from comporta.server.parameters import FLOW, PathId
-from comporta.tenant import editing
 from comporta.tenant.desks.privacy import seen
+from comporta.tenant.screens import findings
 from comporta.workspace import flow_text
 
 router = APIRouter(tags=["editing"])
@@ -34,7 +34,7 @@ class TwoFlows(Value):
 
 def _flow(tenant: Viewer, flow_id: PathId, request: Request) -> Stored:
     only_looks(request)
-    return seen(tenant.estate, Ref("flow", flow_id))
+    return seen(tenant.state, Ref("flow", flow_id))
 
 
 SeenFlow = Annotated[Stored, Depends(_flow)]
@@ -43,7 +43,7 @@ SeenFlow = Annotated[Stored, Depends(_flow)]
 @router.post(FLOW + "/lint")
 def lint_flow(tenant: Viewer, flow: SeenFlow, asked: UnsavedFlow) -> list[Finding]:
     """Saves nothing. What a change would do to stored rows or to other resources is told only by saving."""
-    return editing.findings(tenant.estate, flow.ref, asked.body)
+    return findings.findings(tenant.state, flow.ref, asked.body)
 
 
 @router.post(FLOW + "/to-yaml")

@@ -9,11 +9,11 @@ from comporta.model.flow import Graph, Node
 from comporta.model.refs import Ref
 from comporta.model.shape import Name
 from comporta.model.values import Value
-from comporta.server.auditing import only_looks
+from comporta.server.audit import only_looks
 from comporta.server.guard import Editor, Viewer
 from comporta.server.long_calls import long_call
 from comporta.server.parameters import CREDENTIAL, TENANT, PathId
-from comporta.tenant.discovering import Discovered, Proposals, discover, proposals
+from comporta.tenant.screens.discovery import Discovered, Proposals, discover, proposals
 
 router = APIRouter(tags=["forms"])
 
@@ -46,7 +46,7 @@ def node_reach(tenant: Viewer, asked: FlowOutline) -> Reach:
         Node(internalId=each.id, kind=each.kind, inputs=each.inputs, options={"Script": each.script})
         for each in asked.nodes
     ]
-    return reach(Graph(Processors=nodes, Connections=[]), asked.node, asked.variables, tenant.estate.resources())
+    return reach(Graph(Processors=nodes, Connections=[]), asked.node, asked.variables, tenant.state.resources())
 
 
 @router.post(CREDENTIAL + "/proposals", response_model=Proposals)

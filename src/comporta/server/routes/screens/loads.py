@@ -12,10 +12,10 @@ from comporta.model.refs import MAX_ID, Ref
 from comporta.server.guard import Viewer
 from comporta.server.parameters import FLOW, TENANT, PathId
 from comporta.tenant.desks.privacy import seen
-from comporta.tenant.load_choices import load_choices
-from comporta.tenant.orders import runnable_order
-from comporta.tenant.simulating import simulation
-from comporta.tenant.undoing import commits_to_undo
+from comporta.tenant.runs.request import runnable_spec
+from comporta.tenant.runs.undo import commits_to_undo
+from comporta.tenant.screens.load_choices import load_choices
+from comporta.tenant.screens.simulation import simulation
 
 router = APIRouter(tags=["loads"])
 
@@ -28,7 +28,7 @@ def list_load_choices(
     rekeyed: Annotated[int | None, Query(ge=1, le=MAX_ID, description="Taken to have the other key type.")] = None,
 ) -> LoadChoices:
     """Lint's verdict on each pair, were the flow to load these tables."""
-    return load_choices(tenant.estate, flow_id, table_ids or [], rekeyed)
+    return load_choices(tenant.state, flow_id, table_ids or [], rekeyed)
 
 
 @router.get(TENANT + "/load-simulation")
@@ -40,13 +40,13 @@ def simulate_load(
     sweep: bool = False,
 ) -> Simulation:
     """What a pair, refused or not, does to a few sample rows. No table of the tenant is read."""
-    return simulation(tenant.estate, load_type, mode, unique, sweep)
+    return simulation(tenant.state, load_type, mode, unique, sweep)
 
 
 @router.get(FLOW + "/undoable")
 def show_undoable(tenant: Viewer, flow_id: PathId) -> Undoable:
     """Refused, with the reason, if there is nothing to take back."""
-    seen(tenant.estate, Ref("flow", flow_id))
-    order = runnable_order(tenant.estate, RunRequest(flow_id=flow_id, action="undo"), datetime.now(UTC))
+    seen(tenant.state, Ref("flow", flow_id))
+    order = runnable_spec(tenant.state, RunRequest(flow_id=flow_id, action="undo"), datetime.now(UTC))
     [run] = {commit.job_id or 0 for commit in commits_to_undo(order, order.snapshots()).values()}
     return Undoable(job_id=run)

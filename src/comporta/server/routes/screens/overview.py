@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query
 
 from comporta.server.guard import Viewer
 from comporta.server.parameters import TABLE, TENANT, PathId
-from comporta.tenant.flow_states import FlowState, flow_states
-from comporta.tenant.table_lineage import TableLineage, TableWriter, table_lineage, table_writers
+from comporta.tenant.screens.flow_states import FlowState, flow_states
+from comporta.tenant.tables.lineage import TableLineage, TableWriter, table_lineage, table_writers
 
 router = APIRouter(tags=["overview"])
 
@@ -17,15 +17,15 @@ def list_flow_states(
     tenant: Viewer, troubled: Annotated[bool, Query(description="Only the flows with troubles.")] = False
 ) -> list[FlowState]:
     """Each flow's last run, and what failed or warned and has not gone well since."""
-    return [each for each in flow_states(tenant.estate) if each.troubles or not troubled]
+    return [each for each in flow_states(tenant.state) if each.troubles or not troubled]
 
 
 @router.get(TABLE + "/lineage")
 def show_lineage(tenant: Viewer, table_id: PathId) -> TableLineage:
-    return table_lineage(tenant.estate, table_id)
+    return table_lineage(tenant.state, table_id)
 
 
 @router.get(TABLE + "/writers")
 def list_writers(tenant: Viewer, table_id: PathId) -> list[TableWriter]:
     """The flows that load it, and what a change of its key would ask of them."""
-    return table_writers(tenant.estate, table_id)
+    return table_writers(tenant.state, table_id)

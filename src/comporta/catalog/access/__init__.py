@@ -1,0 +1,1 @@
+"""Users, tokens, logins and the audit log."""

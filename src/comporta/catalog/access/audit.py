@@ -1,0 +1,55 @@
+"""The audit log."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from comporta.api.access import AuditEntry
+from comporta.catalog.database import Database
+from comporta.catalog.schema.access import audit_entries as entries
+
+NO_TENANT = 0
+DONE, STARTED = "done", "started"
+_LONGEST_SQL, _MOST_SUBJECTS = 10_000, 1000
+
+
+class Deed(NamedTuple):
+    operation: str
+    address: str
+    outcome: str
+    subjects: Sequence[object] = ()
+    user_id: int | None = None
+    user_name: str | None = None
+    token_id: int | None = None
+    sql: str | None = None
+
+
+def record(database: Database, tenants: Iterable[int], deed: Deed, durable: bool = True) -> list[int]:
+    """In the log of each tenant. Gives the entries' ids."""
+    adding = entries.insert().values(made_when=datetime.now(UTC), **_row(deed)).returning(entries.c.id)
+    with database.write(durable) as connection:
+        return [connection.execute(adding.values(tenant_id=id)).scalar_one() for id in list(tenants) or [NO_TENANT]]
+
+
+def conclude(database: Database, ids: list[int], deed: Deed) -> None:
+    with database.write(durable=False) as connection:
+        connection.execute(entries.update().where(entries.c.id.in_(ids)).values(_row(deed)))
+
+
+def _row(deed: Deed) -> dict[str, object]:
+    subjects = list(dict.fromkeys(str(each)[:200] for each in deed.subjects))
+    if len(subjects) > _MOST_SUBJECTS:
+        subjects[_MOST_SUBJECTS:] = [f"+{len(subjects) - _MOST_SUBJECTS}"]
+    sql = f"{deed.sql[:_LONGEST_SQL]}…" if deed.sql and len(deed.sql) > _LONGEST_SQL else deed.sql
+    return deed._asdict() | {"subjects": subjects, "sql": sql}
+
+
+def latest(database: Database, tenants: list[int], before: int | None, limit: int) -> list[AuditEntry]:
+    query = sa.select(entries, entries.c.made_when.label("at"), entries.c.user_name.label("user"))
+    query = query.where(entries.c.tenant_id.in_(tenants), entries.c.id < (before or 2**62))
+    with database.read() as connection:
+        return [
+            AuditEntry(**row._mapping) for row in connection.execute(query.order_by(entries.c.id.desc()).limit(limit))
+        ]

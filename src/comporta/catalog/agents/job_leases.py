@@ -1,0 +1,171 @@
+"""Jobs as their agents see them: taken under a lease, which each change checks in its own transaction."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from comporta.api.assignments import Heartbeat, JobOutcome
+from comporta.catalog.access.tokens import new_token, token_digest
+from comporta.catalog.agents.jobs import SET_JOB, THE_JOB, Terms, news_of
+from comporta.catalog.agents.processes import BUILT_IN, AgentKey, lease_length, mark_seen, mark_stopped
+from comporta.catalog.leases import CONNECTION, Leases, join_line, leave_line
+from comporta.catalog.schema.agents import agent_tokens, jobs
+from comporta.catalog.schema.core import tenants
+from comporta.catalog.site import Site
+from comporta.model.errors import ConflictError, UsageError
+from comporta.model.i18n import _
+
+
+class LeaseGoneError(ConflictError):
+    """The same for another agent's lease as for one that never was."""
+
+    def __init__(self) -> None:
+        super().__init__(_("this agent holds no such lease; it may have run out."), _("Drop the job."))
+
+
+class OfferedJob(NamedTuple):
+    id: int
+    tenant_id: int
+    agent_id: int
+    holder: str
+    run_id: int | None
+    cancelled: bool
+    terms: Terms
+
+    @classmethod
+    def of(cls, row: sa.Row[Any]) -> "OfferedJob":
+        return cls(*row[: len(cls._fields)])._replace(terms=Terms.model_validate_json(row.terms))
+
+
+JOB_KEY = "cpj"
+_JOBS = jobs.c
+_JOB = sa.select(*(_JOBS[name] for name in OfferedJob._fields))
+_OF_AGENT = sa.and_(_JOBS.tenant_id == sa.bindparam("tenant"), _JOBS.agent_id == sa.bindparam("agent"))
+_UNTAKEN = sa.and_(_JOBS.lease.is_(None), ~_JOBS.cancelled)
+_HAD_TOKEN = sa.exists().where(agent_tokens.c.tenant_id == _JOBS.tenant_id, agent_tokens.c.agent_id == _JOBS.agent_id)
+_FOR_BUILT_IN = sa.and_(_JOBS.tenant_id.in_(sa.select(tenants.c.id).where(tenants.c.built_in_agent)), ~_HAD_TOKEN)
+_WAITING = {
+    built_in: _JOB.where(_UNTAKEN, _FOR_BUILT_IN if built_in else _OF_AGENT).order_by(_JOBS.id)
+    for built_in in (False, True)
+}
+_TAKE = jobs.update().where(THE_JOB, _UNTAKEN).returning(_JOBS.job)
+_LIVE = _JOB.add_columns(_JOBS.built_in, _JOBS.process, _JOBS.heard, _JOBS.lines, _JOBS.pins).where(
+    _JOBS.outcome.is_(None), _JOBS.expires_at > sa.bindparam("now")
+)
+_LEASED = _LIVE.where(_JOBS.lease == sa.bindparam("lease"))
+_SAME_TOKEN = _HAD_TOKEN.where(agent_tokens.c.digest.is_not(None), agent_tokens.c.issued_at <= _JOBS.taken_when)
+_HOLDER = sa.select(_JOBS.built_in, _JOBS.tenant_id, _JOBS.agent_id).where(
+    _JOBS.lease == sa.bindparam("lease"), sa.or_(_JOBS.built_in, _SAME_TOKEN)
+)
+_OF_PROCESS = _LIVE.where(_JOBS.process == sa.bindparam("process"))
+
+
+def lease_of(key: str) -> str:
+    """A lease's id is in URLs and folders' names, and does not give its key away."""
+    return token_digest(key)[:32]
+
+
+def holder_of(site: Site, key: str) -> AgentKey | None:
+    """The agent whose lease has this key. The key ends with the token that the lease was taken with."""
+    with site.database.read() as connection:
+        row = connection.execute(_HOLDER, {"lease": lease_of(key)}).first()
+    return row and (BUILT_IN if row.built_in else AgentKey(row.tenant_id, row.agent_id))
+
+
+@dataclass(frozen=True)
+class JobLeases:
+    """Those of one agent."""
+
+    site: Site
+    key: AgentKey
+
+    def waiting(self) -> list[OfferedJob]:
+        """The oldest first."""
+        with self.site.database.read() as connection:
+            rows = connection.execute(_WAITING[self.key == BUILT_IN], self.key._asdict()).all()
+        return list(map(OfferedJob.of, rows))
+
+    def take(self, job: OfferedJob, process: str) -> tuple[str, str] | None:
+        """The lease's key, and the job as JSON, unless another process was first."""
+        if not self._is_awaited(job):
+            return None
+        key, now = new_token(JOB_KEY), datetime.now(UTC)
+        values = {"lease": lease_of(key), "process": process, "built_in": self.key == BUILT_IN, "heard": 0}
+        times = {"taken_when": now, "expires_at": now + lease_length()}
+        with self.site.database.write(durable=False) as connection:
+            if not mark_seen(connection, self.key, process):
+                return None
+            text = connection.scalar(_TAKE, {"own": job.id, **values, **times})
+        self.site.notifier.notify(news_of(job.id))
+        return (key, self.site.cipher.unseal(text, _("a job"))) if text else None
+
+    def held(self, lease: str) -> OfferedJob:
+        with self.site.database.read() as connection:
+            job = OfferedJob.of(self._row(connection, lease))
+        if not self._is_awaited(job):
+            raise LeaseGoneError
+        return job
+
+    def renew(self, lease: str, beat: Heartbeat, outcome: JobOutcome | None = None) -> bool:
+        """An outcome ends the lease. Gives whether the job is to be cancelled."""
+        try:
+            values: dict[str, Any] = {"outcome": outcome.model_dump_json()} if outcome else {}
+        except ValueError:
+            raise UsageError(_("the outcome is nested too deeply, or holds text that is not Unicode.")) from None
+        with self._holding(lease) as (connection, row):
+            if new := beat.lines[max(0, row.heard - beat.first) :]:
+                values |= {"lines": [*(row.lines or []), *new], "heard": beat.first + len(beat.lines)}
+            if beat.progress:
+                values["progress"] = beat.progress
+            connection.execute(SET_JOB, {"own": row.id, "expires_at": datetime.now(UTC) + lease_length(), **values})
+            mark_seen(connection, self.key, row.process)
+        if values:
+            self.site.notifier.notify(news_of(row.id))
+        return bool(row.cancelled)
+
+    def leave(self, process: str) -> None:
+        """It hands back all that it holds, and takes no more."""
+        with self.site.database.write(durable=False) as connection:
+            mark_stopped(connection, self.key, process)
+            rows = connection.execute(_OF_PROCESS, {"process": process, "now": datetime.now(UTC)}).all()
+            for row in (own := list(filter(self._owns, rows))):
+                connection.execute(SET_JOB, {"own": row.id, "outcome": JobOutcome().model_dump_json()})
+        for row in own:
+            self.site.notifier.notify(news_of(row.id))
+
+    def pin(self, lease: str, table: int, version: int | None) -> int | None:
+        """The version that the job read first; this one, if there is none."""
+        with self._holding(lease) as (connection, row):
+            pins: dict[str, int | None] = {str(table): version, **(row.pins or {})}
+            connection.execute(SET_JOB, {"own": row.id, "pins": pins})
+        return pins[str(table)]
+
+    def ask_for_connection(self, lease: str, key: str) -> int:
+        """Gives a ticket in the credential's line."""
+        with self._holding(lease) as (connection, row):
+            return join_line(connection, row.tenant_id, row.holder, CONNECTION + key)
+
+    def free_connection(self, lease: str, key: str) -> None:
+        with self._holding(lease) as (connection, row):
+            leave_line(connection, row.holder, CONNECTION + key)
+
+    @contextmanager
+    def _holding(self, lease: str) -> Iterator[tuple[sa.Connection, sa.Row[Any]]]:
+        with self.site.database.write(durable=False) as connection:
+            yield connection, self._row(connection, lease)
+
+    def _row(self, connection: sa.Connection, lease: str) -> sa.Row[Any]:
+        row = connection.execute(_LEASED, {"lease": lease, "now": datetime.now(UTC)}).first()
+        if row is None or not self._owns(row):
+            raise LeaseGoneError
+        return row
+
+    def _owns(self, row: sa.Row[Any]) -> bool:
+        return self.key == (BUILT_IN if row.built_in else (row.tenant_id, row.agent_id))
+
+    def _is_awaited(self, job: OfferedJob) -> bool:
+        return Leases(self.site, job.tenant_id).is_alive(job.holder)

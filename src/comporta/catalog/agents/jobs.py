@@ -1,0 +1,145 @@
+"""Jobs that wait for an agent or run on one, as the work that waits for them sees them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from comporta.catalog.leases import CONNECTION, leave_lines
+from comporta.catalog.schema.agents import jobs
+from comporta.catalog.schema.core import runs
+from comporta.catalog.site import Site
+from comporta.model.values import Value
+
+OFFERS = "offers"
+"""On the notifier: a job waits for an agent, or a token has changed."""
+
+_JOBS = jobs.c
+THE_JOB = _JOBS.id == sa.bindparam("own")
+SET_JOB = jobs.update().where(THE_JOB)
+_ADD = jobs.insert().returning(_JOBS.id)
+_REMOVE = jobs.delete().where(THE_JOB)
+_RUN = sa.select(runs.c.id).where(runs.c.holder == sa.bindparam("holder"))
+_LINES = sa.select(_JOBS.lines).where(THE_JOB)
+_OF_A_TRY = (
+    "lease",
+    "process",
+    "built_in",
+    "taken_when",
+    "expires_at",
+    "heard",
+    "lines",
+    "progress",
+    "pins",
+    "outcome",
+)
+
+
+def news_of(job: int) -> str:
+    """On the notifier: something has become of it."""
+    return f"job {job}"
+
+
+class Needs(Value):
+    """What a job asks of an agent."""
+
+    kinds: list[str] = []
+    sweep: bool = False
+    partial: bool = False
+    """The flow reads by a cursor or a window."""
+    secrets: bool = False
+    """It names a secret variable, or a secret that was typed."""
+
+
+class Grants(Value):
+    """What a job names, and so may be given. These are names, never values."""
+
+    credentials: list[str] = []
+    variables: list[str] = []
+    tables: list[int] = []
+
+
+class Terms(Value):
+    kind: str
+    flow_id: int | None
+    language: str
+    needs: Needs
+    grants: Grants
+    on_ray: bool = False
+    needs_confinement: bool = False
+    """It has scripts or ODBC that were not checked for approval, so a built-in agent must be confined to take it."""
+
+
+class JobState(NamedTuple):
+    lease: str | None
+    process: str | None
+    expires_at: datetime | None
+    lines: list[str] | None
+    progress: dict[str, int] | None
+    outcome: str | None
+
+
+class Listed(NamedTuple):
+    id: int
+    agent_id: int
+    holder: str
+    run_id: int | None
+    taken_when: datetime | None
+    terms: Terms
+
+
+_STATE = sa.select(*(_JOBS[name] for name in JobState._fields)).where(THE_JOB)
+_LISTED = sa.select(*(_JOBS[name] for name in Listed._fields)).where(_JOBS.tenant_id == sa.bindparam("tenant"))
+
+
+@dataclass(frozen=True)
+class Jobs:
+    site: Site
+    tenant: int
+
+    def run_of(self, holder: str) -> int | None:
+        with self.site.database.read() as connection:
+            run: int | None = connection.scalar(_RUN, {"holder": holder})
+        return run
+
+    def offer(self, agent: int, holder: str, run: int | None, terms: Terms, job: str) -> int:
+        """The job is stored sealed, since a caller's variables may be secrets."""
+        job = self.site.cipher.seal(job)
+        values = {"tenant_id": self.tenant, "agent_id": agent, "holder": holder, "run_id": run, "cancelled": False}
+        with self.site.database.write(durable=False) as connection:
+            id: int = connection.execute(_ADD, {**values, "terms": terms.model_dump_json(), "job": job}).scalar_one()
+        self.site.notifier.notify(OFFERS)
+        return id
+
+    def state(self, id: int) -> JobState | None:
+        with self.site.database.read() as connection:
+            row = connection.execute(_STATE, {"own": id}).first()
+        return JobState(*row) if row else None
+
+    def take_lines(self, id: int) -> list[str]:
+        with self.site.database.write(durable=False) as connection:
+            lines: list[str] | None = connection.scalar(_LINES, {"own": id})
+            connection.execute(SET_JOB, {"own": id, "lines": None})
+        return lines or []
+
+    def ask_to_stop(self, id: int) -> None:
+        with self.site.database.write(durable=False) as connection:
+            connection.execute(SET_JOB, {"own": id, "cancelled": True})
+
+    def offer_again(self, id: int, holder: str) -> None:
+        self._end_try(holder, SET_JOB, {"own": id, **dict.fromkeys(_OF_A_TRY)})
+        self.site.notifier.notify(OFFERS)
+
+    def remove(self, id: int, holder: str) -> None:
+        self._end_try(holder, _REMOVE, {"own": id})
+
+    def listed(self) -> list[Listed]:
+        with self.site.database.read() as connection:
+            rows = connection.execute(_LISTED, {"tenant": self.tenant}).all()
+        return [Listed(*row)._replace(terms=Terms.model_validate_json(row.terms)) for row in sorted(rows)]
+
+    def _end_try(self, holder: str, statement: sa.Executable, values: dict[str, Any]) -> None:
+        with self.site.database.write(durable=False) as connection:
+            connection.execute(statement, values)
+            leave_lines(connection, holder, CONNECTION)

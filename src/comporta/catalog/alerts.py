@@ -1,0 +1,171 @@
+"""Alerts, and the delivery of each to each of its recipients."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from comporta.catalog.database import Database
+from comporta.catalog.schema.alerts import alerts, deliveries
+from comporta.model.values import Value
+
+ALERTS = "alerts"
+"""The notifier's topic: an alert was raised."""
+
+Event = Literal["failed", "warning", "succeeded", "missed", "agent-quiet"]
+Status = Literal["pending", "sent", "failed"]
+
+
+class Alert(NamedTuple):
+    once: str
+    """Names what happened, within the tenant."""
+    event: Event
+    subject: str
+    body: str
+    schedule_id: int | None = None
+
+
+class Recipient(NamedTuple):
+    channel: Literal["email", "notify", "operator"]
+    address: str
+    """For a URL, its digest: the URL itself is looked up for each try."""
+    label: str
+    schedule_id: int | None
+
+
+class Due(NamedTuple):
+    """A delivery whose time has come."""
+
+    id: int
+    alert: Alert
+    raised_when: datetime
+    recipient: Recipient
+    tries: int
+
+
+class Delivery(Value):
+    recipient: str
+    status: Status
+    tries: int
+    at: datetime
+    """Of the next try while it is pending, and then of the last."""
+    problem: str | None
+
+
+class Raised(Value):
+    id: int
+    tenant_id: int
+    event: Event
+    subject: str
+    body: str
+    schedule_id: int | None
+    raised_when: datetime
+    deliveries: list[Delivery]
+
+
+@dataclass(frozen=True)
+class Outbox:
+    database: Database
+    tenant: int
+
+    def has(self, once: str) -> bool:
+        with self.database.read() as connection:
+            return self._has(connection, once)
+
+    def add(self, alert: Alert, recipients: Iterable[Recipient], for_operator: bool, now: datetime) -> None:
+        """Unless it is there."""
+        values = {**alert._asdict(), "tenant_id": self.tenant, "raised_when": now, "for_operator": for_operator}
+        with self.database.write() as connection:
+            if not self._has(connection, alert.once):
+                id = connection.execute(alerts.insert().returning(alerts.c.id), values).scalar_one()
+                _address(connection, id, recipients, now)
+
+    def tell_operator(self, recipients: list[Recipient], since: datetime, now: datetime) -> None:
+        """Address to them the alerts that await it. Older ones are no news any more."""
+        waiting = sa.and_(alerts.c.tenant_id == self.tenant, alerts.c.for_operator == sa.true())
+        if not recipients:
+            # Another server may know who they are.
+            waiting = sa.and_(waiting, alerts.c.raised_when <= since)
+        with self.database.read() as connection:
+            if connection.scalar(sa.select(alerts.c.id).where(waiting).limit(1)) is None:
+                return
+        with self.database.write() as connection:
+            recent = sa.select(alerts.c.id).where(waiting, alerts.c.raised_when > since).order_by(alerts.c.id)
+            for id in connection.scalars(recent).all():
+                _address(connection, id, recipients, now)
+            connection.execute(alerts.update().where(waiting).values(for_operator=False))
+
+    def due(self, now: datetime) -> list[Due]:
+        """The oldest of each address."""
+        firsts = (
+            sa.select(sa.func.min(deliveries.c.id))
+            .select_from(deliveries.join(alerts))
+            .where(alerts.c.tenant_id == self.tenant, deliveries.c.status == "pending", deliveries.c.at <= now)
+            .group_by(deliveries.c.address)
+            .correlate(None)
+        )
+        of_alert, of_recipient = (
+            [alerts.c[name] for name in Alert._fields],
+            [deliveries.c[name] for name in Recipient._fields],
+        )
+        query = sa.select(deliveries.c.id, alerts.c.raised_when, deliveries.c.tries, *of_alert, *of_recipient)
+        query = query.select_from(deliveries.join(alerts)).where(deliveries.c.id.in_(firsts)).order_by(deliveries.c.id)
+        with self.database.read() as connection:
+            return [
+                Due(id, Alert(*rest[: len(of_alert)]), raised_when, Recipient(*rest[len(of_alert) :]), tries)
+                for id, raised_when, tries, *rest in connection.execute(query)
+            ]
+
+    def claim(self, due: Due, until: datetime) -> bool:
+        """False if another process was first. One that dies with its claim leaves it due again at `until`."""
+        unclaimed = deliveries.update().where(
+            deliveries.c.id == due.id, deliveries.c.tries == due.tries, deliveries.c.status == "pending"
+        )
+        with self.database.write(durable=False) as connection:
+            return bool(connection.execute(unclaimed.values(tries=due.tries + 1, at=until)).rowcount)
+
+    def settle(self, due: Due, status: Status, at: datetime, problem: str | None = None) -> None:
+        own = deliveries.update().where(deliveries.c.id == due.id, deliveries.c.status != "sent")
+        with self.database.write() as connection:
+            connection.execute(own.values(status=status, at=at, problem=problem))
+
+    def unsent(self, failed_since: datetime) -> dict[str, int]:
+        """How many deliveries, by status."""
+        counted = sa.or_(
+            deliveries.c.status == "pending", sa.and_(deliveries.c.status == "failed", deliveries.c.at > failed_since)
+        )
+        query = sa.select(deliveries.c.status, sa.func.count()).select_from(deliveries.join(alerts))
+        query = query.where(alerts.c.tenant_id == self.tenant, counted).group_by(deliveries.c.status)
+        with self.database.read() as connection:
+            return {"pending": 0, "failed": 0} | {row[0]: row[1] for row in connection.execute(query)}
+
+    def latest(self, limit: int, only_unsent: bool = False) -> list[Raised]:
+        query = alerts.select().where(alerts.c.tenant_id == self.tenant).order_by(alerts.c.id.desc()).limit(limit)
+        if only_unsent:
+            query = query.where(alerts.c.id.in_(sa.select(deliveries.c.alert_id).where(deliveries.c.status != "sent")))
+        with self.database.read() as connection:
+            rows = connection.execute(query).mappings().all()
+            found: dict[int, list[Delivery]] = {row["id"]: [] for row in rows}
+            theirs = deliveries.select().where(deliveries.c.alert_id.in_(found)).order_by(deliveries.c.id)
+            for each in connection.execute(theirs).mappings():
+                found[each["alert_id"]].append(Delivery.model_validate({**each, "recipient": each["label"]}))
+        return [Raised.model_validate({**row, "deliveries": found[row["id"]]}) for row in rows]
+
+    def forget(self, before: datetime) -> None:
+        # A silence may outlast any time, and must not be told again.
+        old = sa.and_(alerts.c.tenant_id == self.tenant, alerts.c.raised_when < before, alerts.c.event != "agent-quiet")
+        with self.database.write(durable=False) as connection:
+            connection.execute(deliveries.delete().where(deliveries.c.alert_id.in_(sa.select(alerts.c.id).where(old))))
+            connection.execute(alerts.delete().where(old))
+
+    def _has(self, connection: sa.Connection, once: str) -> bool:
+        query = sa.select(alerts.c.id).where(alerts.c.tenant_id == self.tenant, alerts.c.once == once)
+        return connection.scalar(query) is not None
+
+
+def _address(connection: sa.Connection, alert: int, recipients: Iterable[Recipient], now: datetime) -> None:
+    pending = {"alert_id": alert, "status": "pending", "tries": 0, "at": now}
+    if rows := [each._asdict() | pending for each in recipients]:
+        connection.execute(deliveries.insert(), rows)

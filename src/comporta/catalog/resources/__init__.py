@@ -1,0 +1,1 @@
+"""Resources and their earlier versions."""

@@ -1,0 +1,157 @@
+"""A tenant's resources and their secrets."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from comporta.api.access import Actor
+from comporta.api.resources import Stored
+from comporta.catalog.database import Database
+from comporta.catalog.resources.versions import Saving, Versions
+from comporta.catalog.runs.writers import forget_states
+from comporta.catalog.schema import core as tables
+from comporta.catalog.secrets.cipher import Cipher
+from comporta.catalog.secrets.typed import TypedSecrets
+from comporta.model.bodies import DROPPED, secret_places, split_secrets, with_secrets
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.secrets import Secret
+from comporta.model.values import Body, decode, encode
+
+
+def _is(table: sa.Table) -> sa.ColumnElement[bool]:
+    columns = {"tenant": table.c.tenant_id, "of_kind": table.c.kind, "of_id": table.c.id}
+    return sa.and_(*(column == sa.bindparam(name) for name, column in columns.items()))
+
+
+_COLUMNS = tables.resources.c
+_TENANT = tables.tenants.c.id == sa.bindparam("tenant")
+_EDITION = sa.select(tables.tenants.c.edition).where(_TENANT)
+_NEXT_EDITION = tables.tenants.update().where(_TENANT).values(edition=tables.tenants.c.edition + 1)
+_MANAGED = sa.select(_COLUMNS.managed, _COLUMNS.version).where(_is(tables.resources))
+_SET = tables.resources.update().where(_is(tables.resources))
+_SECRETS = tables.secrets.select().where(_is(tables.secrets))
+_WHOLE = (
+    sa.select(_COLUMNS.body, _COLUMNS.managed, tables.secrets.c.name, tables.secrets.c.token)
+    .select_from(tables.resources.outerjoin(tables.secrets, _is(tables.secrets)))
+    .where(_is(tables.resources), ~_COLUMNS.removed)
+)
+_FORGET = tables.secrets.delete().where(_is(tables.secrets), tables.secrets.c.name.not_in(sa.bindparam("staying")))
+
+
+@dataclass(frozen=True)
+class Resources:
+    database: Database
+    tenant: int
+    cipher: Cipher
+
+    def all(self) -> dict[Ref, Stored]:
+        query = tables.resources.select().where(
+            tables.resources.c.tenant_id == self.tenant, ~tables.resources.c.removed
+        )
+        with self.database.read() as connection:
+            rows = connection.execute(query.order_by("kind", "id")).all()
+        stored = (
+            Stored.model_construct(
+                ref=Ref(row.kind, row.id),
+                version=row.version,
+                body=decode(row.body),
+                managed={**row.managed, "version": row.version},
+            )
+            for row in rows
+        )
+        return {each.ref: each for each in stored}
+
+    def edition(self) -> int:
+        """Grows with every change to any resource."""
+        with self.database.read() as connection:
+            return connection.scalar(_EDITION, {"tenant": self.tenant}) or 0
+
+    def ever_used(self) -> set[Ref]:
+        """The removed ones too."""
+        columns = tables.resources.c
+        with self.database.read() as connection:
+            rows = connection.execute(sa.select(columns.kind, columns.id).where(columns.tenant_id == self.tenant))
+            return {Ref(*row) for row in rows}
+
+    def secrets(self, ref: Ref) -> dict[str, Any]:
+        with self.database.read() as connection:
+            rows = connection.execute(_SECRETS, self._key(ref)).all()
+        return {row.name: self.cipher.unseal(row.token, ref) for row in rows}
+
+    def whole(self, ref: Ref) -> tuple[Body, Body] | None:
+        """The body with its secrets, and what is managed, all as they were at one moment."""
+        with self.database.read() as connection:
+            rows = connection.execute(_WHOLE, self._key(ref)).all()
+        secrets = {row.name: self.cipher.unseal(row.token, ref) for row in rows if row.name}
+        return (with_secrets(ref.kind, decode(rows[0].body), secrets), rows[0].managed) if rows else None
+
+    def typed_secrets(self, names: Collection[str] | None = None) -> dict[str, Secret]:
+        with self.database.read() as connection:
+            return self.typed.read(connection, names)
+
+    def secret_names(self, ref: Ref) -> set[str]:
+        """No key is needed to tell."""
+        with self.database.read() as connection:
+            return {row.name for row in connection.execute(_SECRETS, self._key(ref))}
+
+    def write(
+        self,
+        bodies: Mapping[Ref, Body | None],
+        managed: Mapping[Ref, Body],
+        by: Actor | None = None,
+        action: str = "save",
+        typed: Mapping[str, Secret] | None = None,
+    ) -> None:
+        """In one transaction. A body may hold secrets. None removes a resource, or one of its `managed` keys."""
+        now, user = datetime.now(UTC), by.id if by else None
+        when = now.isoformat(timespec="seconds")
+        with self.database.write() as connection:
+            connection.execute(_NEXT_EDITION, {"tenant": self.tenant})
+            for ref in {**bodies, **managed}:
+                old = connection.execute(_MANAGED, self._key(ref)).first()
+                keys = old.managed if old else {"criado_em": when, "criado_por": user}
+                if ref in bodies:
+                    keys = {**keys, "alterado_em": when, "alterado_por": user}
+                keys = {key: value for key, value in {**keys, **managed.get(ref, {})}.items() if value is not None}
+                if ref not in bodies:
+                    connection.execute(_SET, {**self._key(ref), "managed": keys})
+                    continue
+                version = old.version + 1 if old else 1
+                self._put(connection, ref, bodies[ref], version, keys)
+                if (body := bodies[ref]) is not None:
+                    self.versions.keep(connection, ref, version, body, Saving(now, by, action))
+                elif ref.kind == "flow":
+                    forget_states(connection, self.tenant, [ref.id])
+            self.typed.keep(connection, typed or {})
+            # Only these take something out of earlier versions.
+            if VARIABLES in bodies or None in bodies.values():
+                self.typed.forget_unused(connection)
+
+    @property
+    def typed(self) -> TypedSecrets:
+        return TypedSecrets(self.tenant, self.cipher)
+
+    @property
+    def versions(self) -> Versions:
+        return Versions(self.database, self.tenant)
+
+    def _put(self, connection: sa.Connection, ref: Ref, body: Body | None, version: int, managed: Body) -> None:
+        public, secrets = split_secrets(ref.kind, body or {})
+        values = {"body": encode(public), "removed": body is None, "version": version, "managed": managed}
+        key = {"tenant_id": self.tenant, "kind": ref.kind, "id": ref.id}
+        if version > 1:
+            connection.execute(_SET, self._key(ref) | values)
+        else:
+            connection.execute(tables.resources.insert(), key | values)
+        # An omitted secret stays as it was; one whose place is gone goes with it.
+        going = {*secrets, *managed.get(DROPPED, ())}
+        staying = [name for name in secret_places(ref.kind, public) if body is not None and name not in going]
+        connection.execute(_FORGET, {**self._key(ref), "staying": staying})
+        for name, value in secrets.items():
+            connection.execute(tables.secrets.insert().values(name=name, token=self.cipher.seal(value), **key))
+
+    def _key(self, ref: Ref) -> dict[str, Any]:
+        return {"tenant": self.tenant, "of_kind": ref.kind, "of_id": ref.id}

@@ -1,0 +1,103 @@
+"""Questions about a tenant's runs."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from comporta.api.records import RunRecord
+from comporta.api.runs import LogLine, RunFilter, RunState
+from comporta.catalog.database import Database
+from comporta.catalog.schema.core import run_lines, runs
+from comporta.model.sweep_messages import retold
+from comporta.model.values import Body
+
+# Those that every load uses are built once.
+_OF_FLOW = sa.and_(runs.c.tenant_id == sa.bindparam("tenant"), runs.c.flow_id == sa.bindparam("flow"))
+_LATEST = sa.select(runs.c.record).where(_OF_FLOW).order_by(runs.c.id.desc()).limit(sa.bindparam("most"))
+_LATEST_LOADS = _LATEST.where(runs.c.load_type.is_not(None))
+_UNDOS = sa.select(runs.c.id, runs.c.undoes).where(_OF_FLOW, runs.c.undoes > 0)
+_FULL_READS = sa.select(runs.c.id).where(_OF_FLOW, runs.c.read_all == sa.true()).order_by(runs.c.id.desc())
+_FULL_READS_ON_AGENT = _FULL_READS.where(runs.c.agent_id == sa.bindparam("agent"))
+
+
+def _told(stored: Body) -> RunRecord:
+    record = RunRecord.model_validate(stored)
+    return record.model_copy(update={"message": retold(record.message)}) if record.action == "sweep" else record
+
+
+@dataclass(frozen=True)
+class RunHistory:
+    database: Database
+    tenant: int
+
+    def search(self, wanted: RunFilter, hidden: frozenset[int] = frozenset()) -> list[RunRecord]:
+        """The newest first, less those of the `hidden` flows."""
+        query = sa.select(runs.c.id, runs.c.record).where(runs.c.tenant_id == self.tenant)
+        for applies, condition in (
+            (wanted.flow_id, runs.c.flow_id == wanted.flow_id),
+            (wanted.schedule_id, runs.c.schedule_id == wanted.schedule_id),
+            (wanted.writing_only, runs.c.writing == sa.true()),
+            (wanted.before, runs.c.id < (wanted.before or 0)),
+            (hidden, runs.c.flow_id.not_in(hidden)),
+        ):
+            query = query.where(condition) if applies else query
+        query = query.order_by(runs.c.id.desc()).limit(wanted.limit)
+        # A status at a time: for several at once, SQLite would walk through every run.
+        queries = [query.where(runs.c.status == status) for status in set(wanted.status)] or [query]
+        with self.database.read() as connection:
+            found = {id: record for each in queries for id, record in connection.execute(each)}
+        return [_told(found[id]) for id in sorted(found, reverse=True)[: wanted.limit]]
+
+    def latest(self, flow: int, limit: int) -> list[RunRecord]:
+        return self._records(_LATEST, flow, limit)
+
+    def last_load(self, flow: int) -> RunRecord | None:
+        """The last that ended well."""
+        return next(iter(self._records(_LATEST_LOADS, flow, 1)), None)
+
+    def _records(self, query: sa.Executable, flow: int, limit: int) -> list[RunRecord]:
+        with self.database.read() as connection:
+            found = connection.scalars(query, {"tenant": self.tenant, "flow": flow, "most": limit})
+            return list(map(RunRecord.model_validate, found))
+
+    def find(self, run: int) -> RunRecord | None:
+        return self._one(runs.c.id == run)
+
+    def asked_once(self, once: str) -> RunRecord | None:
+        return self._one(runs.c.once == once)
+
+    def _one(self, condition: sa.ColumnElement[bool]) -> RunRecord | None:
+        with self.database.read() as connection:
+            record = connection.scalar(sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, condition))
+        return _told(record) if record else None
+
+    def state(self, run: int) -> RunState | None:
+        query = sa.select(runs.c.record, runs.c.passing).where(runs.c.tenant_id == self.tenant, runs.c.id == run)
+        with self.database.read() as connection:
+            if (row := connection.execute(query).first()) is None:
+                return None
+        passing = row.passing or {}
+        record = _told({**row.record, "samples": passing.get("samples", [])})
+        return RunState.model_validate({"record": record, "progress": passing.get("progress", [])})
+
+    def lines(self, run: int, after: int = 0, limit: int | None = None) -> list[LogLine]:
+        """Of a run that is known to be this tenant's."""
+        query = sa.select(run_lines.c.id, run_lines.c.at, run_lines.c.text).order_by(run_lines.c.id).limit(limit)
+        with self.database.read() as connection:
+            rows = connection.execute(query.where(run_lines.c.run_id == run, run_lines.c.id > after)).all()
+        return [LogLine(id=id, at=at, text=retold(text)) for id, at, text in rows]
+
+    def under_other_load_types(self, flow: int, load_type: str) -> set[int]:
+        query = sa.select(runs.c.id).where(_OF_FLOW, runs.c.load_type != load_type)
+        with self.database.read() as connection:
+            return set(connection.scalars(query, {"tenant": self.tenant, "flow": flow}))
+
+    def last_full_read(self, flow: int, agent: int) -> RunRecord | None:
+        """That was not taken back; on another agent if this has none."""
+        place = {"tenant": self.tenant, "flow": flow, "agent": agent}
+        with self.database.read() as connection:
+            undone = {run: undo for undo, run in connection.execute(_UNDOS, place)}
+            found = [id for query in (_FULL_READS_ON_AGENT, _FULL_READS) for id in connection.scalars(query, place)]
+        # An undo also voids a verify that vouched for the rows in between.
+        standing = next((id for id in found if all(not run <= id < undone[run] for run in undone)), None)
+        return self.find(standing) if standing else None

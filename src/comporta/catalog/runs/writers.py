@@ -1,0 +1,79 @@
+"""Each writer's state. It is written in the transaction that closes a run, so it never runs ahead of the rows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from comporta.api.records import RunRecord
+from comporta.catalog.database import Database
+from comporta.catalog.schema.core import runs, writers
+from comporta.model.writer_state import WriterState
+
+# Every load uses them, so they are built once.
+_OF_FLOW = sa.and_(writers.c.tenant_id == sa.bindparam("tenant"), writers.c.flow_id == sa.bindparam("flow"))
+_OF_WRITER = sa.and_(_OF_FLOW, writers.c.agent_id == sa.bindparam("agent"))
+_STATES = sa.select(writers.c.agent_id, writers.c.state).where(_OF_FLOW).order_by(writers.c.run_id.desc())
+_UPDATE = writers.update().where(_OF_WRITER)
+_KEEP = (
+    runs.update()
+    .where(runs.c.id == sa.bindparam("run"))
+    .values(state_before=sa.select(writers.c.state).where(_OF_WRITER).scalar_subquery())
+)
+
+
+@dataclass(frozen=True)
+class Writers:
+    database: Database
+    tenant: int
+
+    def state(self, flow: int, agent: int, others: Collection[int] = ()) -> WriterState | None:
+        """That of a flow that moved comes from its last agent. `others` are the agents on which it still runs."""
+        with self.database.read() as connection:
+            found = {
+                row.agent_id: row.state for row in connection.execute(_STATES, {"tenant": self.tenant, "flow": flow})
+            }
+        state = next((found[id] for id in found if id == agent or id not in others), None)
+        return None if state is None else WriterState.model_validate(state)
+
+    def all(self) -> dict[tuple[int, int], WriterState]:
+        """By flow and agent, the one that ran last at the end."""
+        query = sa.select(writers).where(writers.c.tenant_id == self.tenant).order_by(writers.c.run_id)
+        with self.database.read() as connection:
+            rows = connection.execute(query).all()
+        return {(row.flow_id, row.agent_id): WriterState.model_validate(row.state) for row in rows}
+
+    def disown_rows(self, flow: int, agent: int, part: str = "query") -> None:
+        """Marks that part of the definition as changed, so that the next load reconciles first."""
+        if state := self.state(flow, agent):
+            changed = state.model_copy(update={"definition": state.definition | {part: ""}, "proof": None})
+            with self.database.write() as connection:
+                connection.execute(
+                    _UPDATE, {"tenant": self.tenant, "flow": flow, "agent": agent, "state": changed.as_json()}
+                )
+
+    def forget(self, flows: list[int]) -> None:
+        with self.database.write() as connection:
+            forget_states(connection, self.tenant, flows)
+
+
+def forget_states(connection: sa.Connection, tenant: int, flows: list[int]) -> None:
+    connection.execute(writers.delete().where(writers.c.tenant_id == tenant, writers.c.flow_id.in_(flows)))
+
+
+def note_state(connection: sa.Connection, tenant: int, record: RunRecord, state: WriterState | None) -> None:
+    """For a run that is being closed. An undo puts back the state that the undone run found."""
+    if record.dry_run:
+        return
+    place = {"tenant": tenant, "flow": record.flow_id, "agent": record.agent_id}
+    new = state and state.as_json()
+    if record.undoes and (record.success or record.tables):
+        undone = sa.select(runs.c.agent_id, runs.c.state_before).where(runs.c.id == record.undoes)
+        place["agent"], new = connection.execute(undone).first() or (record.agent_id, None)
+        connection.execute(writers.delete().where(_OF_WRITER), place)
+    elif record.inserted or record.updated or record.deleted:
+        connection.execute(_KEEP, {**place, "run": record.job_id})
+    values = {"run_id": record.job_id, "state": new}
+    if new and not connection.execute(_UPDATE, place | values).rowcount:
+        own = {"tenant_id": tenant, "flow_id": record.flow_id, "agent_id": place["agent"]}
+        connection.execute(writers.insert(), own | values)

@@ -1,0 +1,1 @@
+"""Schedules' clocks, firings and polls."""

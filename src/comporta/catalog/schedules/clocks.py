@@ -1,0 +1,116 @@
+"""When each schedule is next due. Moving a clock on and recording its firing are one transaction."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from comporta.api.schedules import Firing, FiringSummary
+from comporta.catalog.database import Database
+from comporta.catalog.schedules.firings import Firings, Kept
+from comporta.catalog.schedules.polls import Polls
+from comporta.catalog.schema.schedules import firings, schedule_clocks, schedule_polls
+
+
+class Clock(NamedTuple):
+    schedule_id: int
+    version: int
+    timing: str
+    through: datetime
+    due_at: datetime | None
+
+
+class Setting(NamedTuple):
+    """A clock as it was read, and as it is to be."""
+
+    old: Clock | None
+    new: Clock
+    probes: Mapping[str, bool]
+    """Of its CDC triggers, and whether each is to be polled."""
+
+
+_COLUMNS = schedule_clocks.c
+_OWN = _COLUMNS.tenant_id == sa.bindparam("tenant")
+_ONE = sa.and_(_OWN, _COLUMNS.schedule_id == sa.bindparam("schedule"))
+_ALL = sa.select(*(_COLUMNS[name] for name in Clock._fields)).where(_OWN)
+_FIND = _ALL.where(_ONE)
+_DUE = _ALL.where(_COLUMNS.due_at <= sa.bindparam("now")).order_by(_COLUMNS.due_at)
+_SET = schedule_clocks.update().where(_ONE)
+_FIRED = sa.select(firings.c.due_when).where(
+    firings.c.tenant_id == sa.bindparam("tenant"),
+    firings.c.schedule_id == sa.bindparam("schedule"),
+    firings.c.due_when > sa.bindparam("now"),
+    firings.c.cause.in_(["trigger", "catch-up"]),
+)
+_MARKS = sa.select(_COLUMNS.schedule_id, _COLUMNS.version, _COLUMNS.due_at, _COLUMNS.firing_id).where(_OWN)
+_SUMMARIES = sa.select(*(firings.c[name] for name in FiringSummary.model_fields))
+_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Clocks:
+    database: Database
+    tenant: int
+
+    def all(self) -> dict[int, Clock]:
+        with self.database.read() as connection:
+            return {row[0]: Clock(*row) for row in connection.execute(_ALL, {"tenant": self.tenant}).all()}
+
+    def due(self, now: datetime) -> list[Clock]:
+        with self.database.read() as connection:
+            return [Clock(*row) for row in connection.execute(_DUE, {"tenant": self.tenant, "now": now})]
+
+    def marks(self) -> dict[int, tuple[int, datetime | None, int | None]]:
+        """By schedule: the version that its clock was set by, when it is due, and its last firing that ended."""
+        with self.database.read() as connection:
+            rows = connection.execute(_MARKS, {"tenant": self.tenant}).all()
+        return {id: (version, due, firing) for id, version, due, firing in rows}
+
+    def summaries(self, ids: list[int]) -> dict[int, FiringSummary]:
+        """Of firings that are known to be this tenant's."""
+        batches = (ids[start : start + _AT_ONCE] for start in range(0, len(ids), _AT_ONCE))
+        with self.database.read() as connection:
+            rows = [row for batch in batches for row in connection.execute(_SUMMARIES.where(firings.c.id.in_(batch)))]
+        return {row.id: FiringSummary.model_validate(row._asdict()) for row in rows}
+
+    def set(self, settings: Iterable[Setting], now: datetime) -> bool:
+        """False if one had changed since it was read, and was left alone."""
+        whole = True
+        with self.database.write() as connection:
+            for old, new, probes in settings:
+                if self._swap(connection, old, new):
+                    Polls(self.database, self.tenant).set(connection, new.schedule_id, probes, now)
+                else:
+                    whole = False
+        return whole
+
+    def strike(self, strokes: Iterable[tuple[Clock, Clock, Firing]]) -> list[Kept]:
+        """Each is a clock as it was read, as it is to be, and its firing. Of two servers, only one finds it as read."""
+        store = Firings(self.database, self.tenant)
+        with self.database.write() as connection:
+            return [store.add(connection, firing) for old, new, firing in strokes if self._swap(connection, old, new)]
+
+    def fired_for(self, schedule: int, after: datetime) -> frozenset[datetime]:
+        """There are none, unless the machine's clock was set back."""
+        with self.database.read() as connection:
+            return frozenset(connection.scalars(_FIRED, {"tenant": self.tenant, "schedule": schedule, "now": after}))
+
+    def forget(self, schedule: int) -> None:
+        """Of one that was removed. A firing that has not ended stays, to be ended."""
+        with self.database.write() as connection:
+            for table in (schedule_clocks, schedule_polls, firings):
+                rows = table.delete().where(table.c.tenant_id == self.tenant, table.c.schedule_id == schedule)
+                connection.execute(rows.where(firings.c.finished_when.is_not(None)) if table is firings else rows)
+
+    def _swap(self, connection: sa.Connection, old: Clock | None, new: Clock) -> bool:
+        key = {"tenant": self.tenant, "schedule": new.schedule_id}
+        row = connection.execute(_FIND, key).first()
+        if (Clock(*row) if row else None) != old:
+            return False
+        if old:
+            connection.execute(_SET, key | new._asdict())
+        else:
+            connection.execute(schedule_clocks.insert(), {"tenant_id": self.tenant, **new._asdict()})
+        return True

@@ -1,0 +1,22 @@
+"""The environment variables that a site's credentials name, or named, as their passwords."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from comporta.catalog.database import Database
+from comporta.catalog.schema.approvals import password_names as table
+
+
+def named(database: Database) -> list[tuple[int, str]]:
+    """Each with its tenant, the earliest first."""
+    with database.read() as connection:
+        return [(row.tenant_id, row.name) for row in connection.execute(table.select().order_by(table.c.id))]
+
+
+def change(database: Database, tenant: int, added: Collection[str], freed: Collection[str]) -> None:
+    own = table.c.tenant_id == tenant
+    with database.write() as connection:
+        connection.execute(table.delete().where(own, table.c.name.in_(freed)))
+        for name in sorted(set(added) - set(connection.scalars(sa.select(table.c.name).where(own)))):
+            connection.execute(table.insert().values(tenant_id=tenant, name=name))

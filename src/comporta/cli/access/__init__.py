@@ -1,0 +1,1 @@
+"""The commands of logins, users, tokens and tenants."""

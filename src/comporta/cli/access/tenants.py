@@ -1,0 +1,111 @@
+"""tenants list, add and set, and the choice of a tenant for the commands that manage one."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from comporta.api.executors import ExecutorName
+from comporta.cli.access.auth import link_to, named_server
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import NewTenantId, TenantExecutor, TenantId, Timezone, Warehouse
+from comporta.model.errors import ConflictError, NotFoundError
+from comporta.model.i18n import _, later
+
+if TYPE_CHECKING:
+    from comporta.api.tenant import Tenant
+    from comporta.catalog.site import TenantRow
+    from comporta.tenant.embedded import EmbeddedTenant
+
+
+def _described(about: TenantRow) -> dict[str, object]:
+    return dict(zip(("id", "nome", "timezone", "builtInAgent", "warehouse", "executor"), about, strict=True))
+
+
+def own_tenant(call: Call, id: int | None) -> EmbeddedTenant:
+    from comporta.tenant.embedded import EmbeddedTenant
+
+    tenants = call.own_tenants.all()
+    if (id := id or call.own_folder().tenant) not in tenants:
+        raise NotFoundError(_("there is no tenant {id} here.", id=id), _("See them with: comporta tenants list"))
+    return EmbeddedTenant(tenants[id])
+
+
+def chosen_tenant(call: Call, id: int | None) -> Tenant:
+    """With a server and an id, no workspace is needed."""
+    if id is None:
+        return call.tenant
+    if (server := named_server(call)) is None:
+        return own_tenant(call, id)
+    from comporta.client.tenant import RemoteTenant
+
+    return call.held.enter_context(closing(RemoteTenant.at(server, id)))
+
+
+def _cell(value: object) -> object:
+    return "-" if value is None else _("yes") if value is True else _("no") if value is False else value
+
+
+def list_tenants(call: Call) -> None:
+    from comporta.api.access import Me
+
+    if named_server(call):
+        found, last = [each.as_json() for each in link_to(call).get("/auth/me", Me).tenants], [_("Role")]
+    else:
+        last = [_("Built-in agent"), _("Warehouse"), _("Executor")]
+        found = [_described(each) for each in call.own_tenants.site.tenants().values()]
+    cells = [[*map(_cell, each.values())] for each in found]
+    headings = ["id", _("Name"), _("Time zone"), *last]
+    call.answer({"results": found, "matched": len(found)}, lambda: call.out.table(headings, cells, [0]))
+
+
+def add(
+    call: Call,
+    tenant_id: NewTenantId,
+    name: Annotated[str | None, typer.Option(metavar=later("NAME"), help=_("The name that people see."))] = None,
+    timezone: Timezone = None,
+    built_in_agent: Annotated[
+        bool,
+        typer.Option(
+            "--built-in-agent", help=_("Run its jobs on this machine, where they can read the workspace's data files.")
+        ),
+    ] = False,
+    warehouse: Warehouse = None,
+    executor: TenantExecutor = None,
+) -> None:
+    from comporta.catalog.site import TenantRow
+    from comporta.model.zones import known_zone
+    from comporta.tenant.access.embedded import EmbeddedAccess
+    from comporta.tenant.tenants import warehouse_uri
+
+    tenants = call.own_tenants
+    zone, uri = known_zone(timezone), warehouse_uri(warehouse)
+    about = TenantRow(tenant_id, name or str(tenant_id), zone, built_in_agent, uri, executor or "threads")
+    if not tenants.found(about):
+        raise ConflictError(_("tenant {id} is there already.", id=tenant_id), _("Choose another id."))
+    with EmbeddedAccess(tenant := tenants.get(tenant_id)).audited("add_tenant", f"tenant:{tenant_id}"):
+        about = tenant.catalog.about
+
+    def show() -> None:
+        call.out.line(_("Added tenant {id}, in {zone}.", id=tenant_id, zone=about.timezone))
+        call.out.line(_("Next: comporta user add NAME --role admin --tenant {id}", id=tenant_id), "dim")
+
+    call.answer(_described(about), show)
+
+
+def set_tenant(
+    call: Call,
+    executor: Annotated[ExecutorName, typer.Option(help=_("Where the slices of its runs go."))],
+    tenant: TenantId = None,
+) -> None:
+    from comporta.tenant.access.embedded import EmbeddedAccess
+    from comporta.tenant.tenants import require_sound
+
+    state = own_tenant(call, tenant).state
+    require_sound(about := state.catalog.about._replace(executor=executor))
+    with EmbeddedAccess(state).audited("set_tenant", f"tenant:{about.id}"):
+        state.catalog.site.update_tenant(about)
+    text = _("From its next run on, the executor of tenant {id} is {name}.", id=about.id, name=executor)
+    call.answer(_described(about), lambda: call.out.line(text))

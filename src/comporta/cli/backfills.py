@@ -1,0 +1,185 @@
+"""flow backfill."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from comporta.cli.runs.records import seconds, show_figures, status_of
+from comporta.cli.runs.run import refuse_warnings
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import (
+    Accept,
+    Agent,
+    DryRun,
+    Executor,
+    FlowRef,
+    Force,
+    Push,
+    Strict,
+    Variables,
+    parse_codes,
+    parse_variables,
+)
+from comporta.cli.shell.progress import Parts, watching_parts
+from comporta.model.counts import changes
+from comporta.model.errors import ComportaError, explain
+from comporta.model.i18n import _, later, number, rows
+
+if TYPE_CHECKING:
+    from comporta.api.backfills import BackfillPlan, BackfillRequest
+    from comporta.api.records import RunRecord
+    from comporta.api.runs import Watch
+
+
+@dataclass
+class _Account:
+    """A backfill so far."""
+
+    plan: "BackfillPlan"
+    runs: "list[RunRecord]" = field(default_factory=list)
+    """This command's own."""
+
+    @property
+    def loaded(self) -> "list[RunRecord]":
+        return [*self.plan.finished, *(run for run in self.runs if run.success)]
+
+    @property
+    def not_run(self) -> list[str]:
+        return self.plan.contexts[len(self.plan.finished) + len(self.runs) :]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "slices": len(self.plan.contexts),
+            "skipped": [run.as_json() for run in self.plan.finished],
+            "runs": [run.as_json() for run in self.runs],
+            "notRun": self.not_run,
+            "redoneBecause": self.plan.reason,
+        }
+
+
+def backfill(
+    call: Call,
+    ref: FlowRef,
+    first: Annotated[
+        str, typer.Option("--from", metavar=later("DATE"), help=_("The first day, month or year: 2020-01."))
+    ],
+    last: Annotated[str, typer.Option("--to", metavar=later("DATE"), help=_("The last one, which is included."))],
+    by: Annotated[Literal["day", "week", "month", "year"], typer.Option(help=_("How long a slice is."))] = "month",
+    restart: Annotated[bool, typer.Option("--restart", help=_("Load the finished slices again too."))] = False,
+    variables: Variables = None,
+    agent: Agent = None,
+    dry_run: DryRun = False,
+    force: Force = False,
+    accept: Accept = None,
+    executor: Executor = None,
+    strict: Strict = False,
+    push: Push = False,
+) -> None:
+    from comporta.api.backfills import BackfillRequest
+    from comporta.model.backfills import Backfill, days_of
+    from comporta.workspace.freshness import require_pushed
+
+    span = Backfill(first=days_of(first, "--from").first, last=days_of(last, "--to").last, by=by)
+    # Before anything is pushed.
+    count, values = len(span.windows()), parse_variables(call, variables)
+    flow = call.resolve(ref, "flow")
+    require_pushed(call.checkout, [flow], push)
+    request = BackfillRequest(
+        flow_id=flow.id, backfill=span, variables=values, agent_id=agent, dry_run=dry_run, restart=restart
+    )
+    stopped, how = None, {"force": force, "accept": parse_codes(call, accept), "executor": executor}
+    with watching_parts(call, count) as (watch, parts):
+        account = _Account(call.tenant.backfills.plan(request, watch))
+        request = request.model_copy(update={"backfill": account.plan.backfill})
+        try:
+            _load(call, request, how, account, watch, parts)
+        except Exception as error:
+            stopped = error
+    call.answer(account, lambda: _summary(call, account, dry_run))
+    if stopped:
+        raise _with_next_step(explain(stopped), account, request) from stopped
+    if strict:
+        refuse_warnings(account.loaded)
+
+
+def _load(
+    call: Call, request: "BackfillRequest", how: dict[str, Any], account: _Account, watch: "Watch", parts: Parts
+) -> None:
+    from comporta.api.backfills import BackfillEnding
+
+    plan, count = account.plan, len(account.plan.contexts)
+    if plan.finished:
+        days = _days(plan.contexts[0], plan.finished[-1].context)
+        text = _(
+            "Resuming. Finished before, and skipped: {done} of {count} slices ({days}). --restart loads them again."
+        )
+        parts.line(text.format(done=number(len(plan.finished)), count=number(count), days=days), "cyan")
+    if plan.reason:
+        parts.line(
+            _("Loading again from slice {place}: {reason}", place=len(plan.finished) + 1, reason=plan.reason), "cyan"
+        )
+    arrived = sum(run.rows_in for run in plan.finished)
+    for place, context in enumerate(account.not_run, len(plan.finished) + 1):
+        watch.cancellation.check()
+        parts.begin(place, _("Slice {place} of {count}", place=place, count=count), rows(arrived))
+        account.runs.append(run := call.tenant.run(request.run(context).model_copy(update=how), watch))
+        arrived += run.rows_in
+        status, style = status_of(run)
+        parts.line(f"[{place}/{count}] {_days(context)}: {status}, {rows(run.rows_in)}, {seconds(run.duration)}", style)
+        if not run.success:
+            cause, _break, advice = run.message.rpartition("\n")
+            where = _("slice {place} ({days})", place=place, days=_days(context))
+            raise ComportaError(f"{where}: {cause or advice}", advice if cause else "")
+    if not request.dry_run:
+        ending = BackfillEnding(request=request, job_ids=[run.job_id for run in account.loaded])
+        call.tenant.backfills.finish(ending, watch)
+
+
+def _days(first: str, last: str | None = None) -> str:
+    """From the start of one context to the end of another."""
+    from comporta.model.contexts import resolve_context
+
+    start, end = (resolve_context(each, "Temporal", date.today()).window for each in (first, last or first))
+    return str(start.first) if start.first == end.last else f"{start.first}..{end.last}"
+
+
+def _with_next_step(error: ComportaError, account: _Account, request: "BackfillRequest") -> ComportaError:
+    if not request.dry_run:
+        state = _("Slices finished: {done} of {count}.", done=len(account.loaded), count=len(account.plan.contexts))
+        step = _("To go on, run the same command again.")
+        if request.restart:
+            step = _("To go on, run the same command without --restart.")
+        error.advice = f"{error.advice}\n{state} {step}".strip()
+    return error
+
+
+def _summary(call: Call, account: _Account, dry_run: bool) -> None:
+    out, runs = call.out, [run for run in account.runs if run.success]
+    # A warning that every slice has is shown once.
+    warned: dict[str, list[RunRecord]] = {}
+    for run in account.loaded:
+        for code in {each.code for each in run.warnings}:
+            warned.setdefault(code, []).append(run)
+    for code, [run, *others] in sorted(warned.items()):
+        out.line()
+        text = _("In {days}, and {count} more of the slices:") if others else _("In {days}:")
+        out.line(text.format(days=_days(run.context), count=number(len(others))))
+        out.warnings(each for each in run.warnings if each.code == code)
+    if sampled := next((run for run in reversed(account.runs) if run.samples), None):
+        out.line()
+        out.line(_("In {days}:", days=_days(sampled.context)))
+        show_figures(out, sampled)
+    if not (account.runs or account.not_run):
+        out.line(_("Every slice had finished, so nothing was loaded."), "bold")
+    if not runs:
+        return
+    out.line()
+    out.line(_("{rows} arrived: {changes}", rows=rows(sum(run.rows_in for run in runs)), changes=changes(runs)), "bold")
+    if empty := [run for run in account.loaded if not run.rows_out]:
+        out.line(
+            _("Slices with no rows: {count}, such as {days}.", count=number(len(empty)), days=_days(empty[0].context))
+        )
+    if dry_run:
+        out.line(_("This was a dry run; no table was changed."))

@@ -1,0 +1,70 @@
+"""list and info."""
+
+from typing import Annotated, Any
+
+import typer
+
+from comporta.cli.shell import candidates
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import AnyRef
+from comporta.model.i18n import _, later
+from comporta.model.refs import known_kind
+
+_LISTED = {
+    "flow": ("load_type", "_state", "tags"),
+    "table": ("key_type", "key_columns"),
+    "credential": ("key", "type"),
+    "agent": ("ativo",),
+    "schedule": ("ativo",),
+}
+
+
+def list_resources(
+    call: Call,
+    kind: Annotated[
+        str,
+        typer.Argument(
+            metavar=later("KIND"), autocompletion=candidates.kinds, help=_("Such as flow, table or credential.")
+        ),
+    ],
+    remote: Annotated[bool, typer.Option("--remote", help=_("List the tenant's rather than the files."))] = False,
+) -> None:
+    from comporta.model.resources import SHAPES
+
+    kind = known_kind(kind)
+    keys = ("nome", *_LISTED.get(kind, ()))
+    fields = SHAPES[kind].model_fields
+    defaults = {field.alias or name: field.default for name, field in fields.items() if not field.is_required()}
+    results = []
+    for copy in call.checkout.copies():
+        if copy.ref and copy.ref.kind == kind and (holder := copy.stored if remote else copy.file):
+            given = {key: value for key, value in holder.body.items() if value is not None}
+            # Of a file that cannot be read, nothing is known.
+            known = remote or (copy.file and copy.file.body)
+            body = {**(defaults if known else {}), **given, **(copy.stored.managed if copy.stored else {})}
+            results.append({"id": copy.ref.id or None, **{key: body.get(key) for key in keys}, "path": copy.path})
+
+    def cell(value: Any) -> Any:
+        return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else value
+
+    cells = [[cell(result[key]) for key in ("id", *keys)] for result in results]
+    call.answer({"results": results, "matched": len(results)}, lambda: call.out.table(["id", *keys], cells, [0]))
+
+
+def info(
+    call: Call,
+    ref: AnyRef,
+    dependents: Annotated[bool, typer.Option("--dependents", help=_("Also list the resources that use it."))] = False,
+) -> None:
+    from comporta.workspace.yaml_writer import dump
+
+    target = call.resolve(ref)
+    data: dict[str, Any] = {"payload": call.tenant.describe(target)}
+    if dependents:
+        bodies = {each: stored.body for each, stored in call.checkout.stored().items()}
+        users = call.tenant.desks.dependents(target)
+        data["dependents"] = [
+            {"kind": each.kind, "id": each.id, "nome": bodies.get(each, {}).get("nome")} for each in users
+        ]
+    shown = {**data["payload"], **{key: value for key, value in data.items() if key != "payload"}}
+    call.answer(data, lambda: call.out.line(dump(shown).rstrip()))

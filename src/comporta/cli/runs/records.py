@@ -1,0 +1,129 @@
+"""Run records on a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from comporta.cli.shell.terminal import Terminal, cell, clock, numeric
+from comporta.model.i18n import _, later, number
+
+if TYPE_CHECKING:
+    from comporta.api.records import NodeFigures, RunRecord, Sample
+
+STATUSES = {
+    "queued": (later("queued"), "cyan"),
+    "running": (later("running"), "cyan"),
+    "succeeded": (later("succeeded"), "green"),
+    "warning": (later("ended with warnings"), "yellow"),
+    "failed": (later("failed"), "red"),
+    "cancelled": (later("cancelled"), "red"),
+}
+_SAMPLES = {
+    "inserted": later("Some rows that would enter {table}"),
+    "updated": later("Some rows that would change in {table}"),
+    "deleted": later("Some rows that would leave {table}"),
+    "missing": later("Some rows that {table} was missing"),
+    "different": later("Some rows that differed ({table} → source)"),
+    "extra": later("Some rows of {table} that the source lacks"),
+}
+
+
+def seconds(milliseconds: int | None) -> str:
+    return "" if milliseconds is None else f"{milliseconds / 1000:.1f} s"
+
+
+def _reach(record: RunRecord) -> str:
+    flags = [record.action] if record.action in ("verify", "repair") else []
+    return ", ".join([*flags, record.context, *(["--dry-run"] if record.dry_run else [])])
+
+
+def differs(record: RunRecord) -> bool:
+    """It is a verify that found differences."""
+    found = record.missing or record.extra or record.different or record.missing_columns
+    return record.action == "verify" and record.success and bool(found)
+
+
+def status_of(record: RunRecord) -> tuple[str, str]:
+    """In words, and its style."""
+    status, style = STATUSES[record.status]
+    if differs(record):
+        return _("found differences"), "yellow"
+    if record.status == "failed" and any(each.doubt and not each.accepted for each in record.warnings):
+        return _("stopped by a doubt"), style
+    return _(status), style
+
+
+def show_record(out: Terminal, record: RunRecord, names: Mapping[int, str] | None = None) -> None:
+    status, style = status_of(record)
+    title = _("Run {job} of flow:{flow}", job=record.job_id, flow=record.flow_id)
+    out.line(", ".join(filter(None, [f"{title} ({_reach(record)}): {status}", seconds(record.duration)])), style)
+    if record.message:
+        out.line(record.message)
+    show_figures(out, record, names)
+    show_warnings(out, record)
+
+
+def show_warnings(out: Terminal, record: RunRecord) -> None:
+    """Less those that the run's message says already."""
+    if warnings := [each for each in record.warnings if each.message not in record.message]:
+        out.line()
+        out.warnings(warnings)
+
+
+def show_figures(out: Terminal, record: RunRecord, names: Mapping[int, str] | None = None) -> None:
+    """`names` are of tables, for a record that has samples of some that it does not list."""
+    if record.tables:
+        out.line()
+        headings = [_("table"), _("inserted"), _("updated"), _("deleted"), _("unchanged"), _("rows after")]
+        cells = [
+            [table.nome, *map(number, (table.inserted, table.updated, table.deleted, table.unchanged, table.rows))]
+            for table in record.tables
+        ]
+        out.table(headings, cells, right=range(1, 6))
+    if record.months:
+        out.line()
+        months = [
+            [each.month, each.column, *map(number, (each.missing, each.extra, each.different))]
+            for each in record.months
+        ]
+        out.table([_("month"), _("of"), _("missing"), _("extra"), _("different")], months, right=range(2, 5))
+    names = {table.id: table.nome for table in record.tables} | dict(names or {})
+    for sample in record.samples:
+        out.line()
+        _show_sample(out, sample, names.get(sample.table_id, f"table:{sample.table_id}"))
+
+
+def _show_sample(out: Terminal, sample: Sample, table: str) -> None:
+    out.line(_(_SAMPLES[sample.change], table=table), "cyan")
+    cells: list[list[object]] = []
+    for row, old in zip_longest(sample.rows, sample.before):
+        changed = {name for name in sample.columns if old and old[name] != row[name]}
+        cells.append(
+            [f"{cell(old[name])} → {cell(row[name])}" if name in changed else row[name] for name in sample.columns]
+        )
+    out.table(sample.columns, cells, numeric(sample.types))
+
+
+def show_records(out: Terminal, records: list[RunRecord], zone: str) -> None:
+    headings = [_("run"), _("started"), _("context"), _("status"), _("time"), _("rows in"), _("message")]
+    cells = [
+        [
+            record.job_id,
+            clock(record.started_when, zone),
+            _reach(record),
+            status_of(record)[0],
+            seconds(record.duration),
+            number(record.rows_in),
+            record.message.partition("\n")[0],
+        ]
+        for record in records
+    ]
+    out.table(headings, cells, right=[0, 4, 5])
+    out.zone(zone)
+
+
+def show_nodes(out: Terminal, nodes: list[NodeFigures]) -> None:
+    cells = [[node.id, node.kind, number(node.rows), seconds(node.duration)] for node in nodes]
+    out.table([_("node"), _("kind"), _("rows"), _("time")], cells, right=[2, 3])

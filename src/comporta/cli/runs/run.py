@@ -1,0 +1,152 @@
+"""flow run, cancel, status and logs."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from comporta.cli.runs.many_flows import Selection, run_flows
+from comporta.cli.runs.records import show_figures, show_record, show_records, show_warnings
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import (
+    MAX_SERIAL,
+    Accept,
+    Agent,
+    Context,
+    DryRun,
+    Everything,
+    Executor,
+    FlowRef,
+    FlowRefs,
+    Force,
+    Parallel,
+    Push,
+    Strict,
+    Tags,
+    Variables,
+    parse_codes,
+    parse_variables,
+)
+from comporta.cli.shell.progress import watching
+from comporta.model.errors import ComportaError, RefusedError, UsageError
+from comporta.model.i18n import _
+
+if TYPE_CHECKING:
+    from comporta.api.records import RunRecord
+    from comporta.api.runs import RunRequest
+
+
+def run_request(call: Call, request: "RunRequest") -> "RunRecord":
+    """Run it and show its record. A failure ends the command."""
+    with watching(call) as watch:
+        record = call.tenant.run(request, watch)
+
+    def show() -> None:
+        stored = call.checkout.stored() if record.samples else {}
+        names = {ref.id: each.body["nome"] for ref, each in stored.items() if ref.kind == "table"}
+        if record.success:
+            show_record(call.out, record, names)
+        else:
+            # Its message follows, as the command's error.
+            show_figures(call.out, record, names)
+            if record.dry_run:
+                show_warnings(call.out, record)
+
+    call.answer(record, show)
+    if not record.success:
+        raise ComportaError(record.message)
+    return record
+
+
+def run_chosen(
+    call: Call, chosen: Selection, asked: "RunRequest", at_once: int, push: bool | None
+) -> "list[RunRecord]":
+    """`asked` for each flow. `push` is None for a command that has no --push."""
+    from comporta.workspace.freshness import require_pushed
+
+    if bool(chosen.refs or chosen.tags) == chosen.everything:
+        raise UsageError(_("which flows to run is not clear."), _("Give references or --tag, or else --all alone."))
+    if len(chosen.refs) != 1 or chosen.tags:
+        return run_flows(call, chosen, asked, at_once, push)
+    flow = call.resolve(chosen.refs[0], "flow")
+    require_pushed(call.checkout, [flow], push)
+    return [run_request(call, asked.model_copy(update={"flow_id": flow.id}))]
+
+
+def refuse_warnings(records: "list[RunRecord]") -> None:
+    """For --strict."""
+    if codes := dict.fromkeys(each.code for record in records for each in record.warnings if not each.accepted):
+        raise ComportaError(
+            _("the run went to its end, with warnings that --strict does not allow: {codes}.", codes=", ".join(codes))
+        )
+
+
+def run(
+    call: Call,
+    refs: FlowRefs = None,
+    everything: Everything = False,
+    tags: Tags = None,
+    parallel: Parallel = 4,
+    context: Context = None,
+    variables: Variables = None,
+    agent: Agent = None,
+    dry_run: DryRun = False,
+    force: Force = False,
+    accept: Accept = None,
+    executor: Executor = None,
+    strict: Strict = False,
+    push: Push = False,
+) -> None:
+    from comporta.api.runs import RunRequest
+
+    asked = RunRequest(
+        flow_id=1,
+        context=context,
+        variables=parse_variables(call, variables),
+        agent_id=agent,
+        dry_run=dry_run,
+        force=force,
+        accept=parse_codes(call, accept),
+        executor=executor,
+    )
+    records = run_chosen(call, Selection(refs or [], tags or [], everything), asked, parallel, push)
+    if strict:
+        refuse_warnings(records)
+
+
+def cancel(
+    call: Call,
+    ref: FlowRef,
+    job: Annotated[int | None, typer.Option(min=1, max=MAX_SERIAL, metavar="ID", help=_("Only this run."))] = None,
+) -> None:
+    flow = call.resolve(ref, "flow")
+    with watching(call, bars=False) as watch:
+        records = call.tenant.cancel(flow.id, job, watch)
+    call.answer({"runs": records}, lambda: show_records(call.out, records, call.tenant.timezone))
+
+
+def status(call: Call, ref: FlowRef) -> None:
+    flow = call.resolve(ref, "flow")
+    records = call.tenant.runs(flow.id, 1, writing_only=True)
+    if not records:
+        raise RefusedError(_("Flow {id} has no recorded run yet.", id=flow.id))
+    call.answer(records[0], lambda: show_record(call.out, records[0]))
+
+
+def logs(
+    call: Call,
+    ref: FlowRef,
+    tail: Annotated[
+        int | None,
+        typer.Option(min=1, max=10**9, metavar="N", help=_("The last N; by default 20 runs, or every line.")),
+    ] = None,
+    job: Annotated[
+        int | None, typer.Option(min=1, max=MAX_SERIAL, metavar="ID", help=_("Show this run's log."))
+    ] = None,
+) -> None:
+    flow = call.resolve(ref, "flow")
+    if job is None:
+        records = call.tenant.runs(flow.id, tail or 20)
+        call.answer({"lista": records}, lambda: show_records(call.out, records, call.tenant.timezone))
+    else:
+        lines = call.tenant.run_log(flow.id, job)[-(tail or 0) :]
+        call.answer({"lines": lines}, lambda: call.out.line("\n".join(lines)))

@@ -1,0 +1,100 @@
+"""serve."""
+
+import logging
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from comporta.cli.allow_flags import AllowEnv, AllowRead, AllowWrite, allowed_by
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.progress import watching
+from comporta.model.i18n import _, later
+
+if TYPE_CHECKING:
+    from comporta.agent.config import Allowed
+    from comporta.tenant.state import TenantState
+    from comporta.workspace.folder import WorkspaceFolder
+
+PORT, JOBS = 8470, 4
+
+
+def keep_a_log() -> None:
+    """For a command that runs until it is stopped."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    if (log := logging.getLogger("comporta")).level == logging.NOTSET:
+        log.setLevel(logging.INFO)
+
+
+def serve(
+    call: Call,
+    host: Annotated[
+        str, typer.Option(metavar=later("ADDRESS"), help=_("The address to listen on; 0.0.0.0 is all."))
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help=_("0 takes any that is free."))] = PORT,
+    jobs: Annotated[
+        int, typer.Option(min=0, max=16, metavar="N", help=_("How many the built-in agent runs at once; 0 is none."))
+    ] = JOBS,
+    allow_read: AllowRead = None,
+    allow_write: AllowWrite = None,
+    allow_env: AllowEnv = None,
+) -> None:
+    from comporta.server.pages import lacking_app
+    from comporta.tenant.access.sessions import offer_setup
+
+    folder = call.own_folder()
+
+    def ready(tenant: "TenantState", url: str) -> None:
+        line = _("Serving tenant {id} at {url}. Stop with Ctrl-C.", id=folder.tenant, url=url)
+        call.answer({"url": url}, lambda: call.out.line(line))
+        if code := offer_setup(tenant.catalog.site, tenant.catalog.tenant):
+            terminal = call.err if call.json else call.out
+            terminal.line(_("Nobody can log in yet. Add an admin here with: comporta user add NAME --role admin"))
+            if not lacking_app():
+                link = f"{url}/#setup={code}"
+                terminal.line(_("Or use this link, which works once and for a day: {link}", link=link))
+
+    serve_folder(call, folder, host, port, jobs, ready, allowed_by(allow_read, allow_write, allow_env))
+
+
+def serve_folder(
+    call: Call,
+    folder: "WorkspaceFolder",
+    host: str,
+    port: int,
+    jobs: int,
+    greet: Callable[["TenantState", str], None],
+    allowed: "Allowed | None" = None,
+) -> None:
+    """Until it is stopped. `greet` is given the folder's tenant and the server's address, once it answers."""
+    from comporta.agent.config import Allowed
+    from comporta.library.connect import open_site
+    from comporta.sandbox.kernel import is_complete
+    from comporta.server import serve as serving
+    from comporta.server.built_in_agent import BuiltIn
+    from comporta.server.pages import lacking_app
+    from comporta.tenant.state import Serving
+    from comporta.tenant.tenants import TenantStates
+
+    keep_a_log()
+
+    def ready(url: str) -> None:
+        if advice := lacking_app():
+            call.err.line(advice, "yellow")
+        if jobs and not is_complete():
+            line = _(
+                "This system cannot confine scripts, so the built-in agent runs only those that an admin saved or "
+                "approved. Confining them takes Linux 6.12 or later, with Landlock and libseccomp."
+            )
+            call.err.line(line, "yellow")
+        greet(tenant, url)
+        sys.stdout.flush()
+
+    with closing(open_site(folder)) as site, watching(call, bars=False) as watch:
+        tenants = TenantStates(site, folder.root, Serving(built_in_agent=jobs > 0, confines_scripts=is_complete()))
+        tenant = tenants.get(folder.tenant)
+        serving.serve(
+            tenants, host, port, BuiltIn(jobs, allowed or Allowed(), folder.tenant), watch.cancellation, ready
+        )

@@ -1,0 +1,141 @@
+"""What every command shares: its common options, the JSON envelope, and how an error is shown."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import logging
+import os
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from comporta.cli.shell.terminal import Terminal, plain_json
+from comporta.model.errors import CancelledError, ComportaError, UsageError, explain
+from comporta.model.i18n import _
+
+if TYPE_CHECKING:
+    from comporta.api.tenant import Tenant
+    from comporta.model.refs import Ref
+    from comporta.tenant.tenants import TenantStates
+    from comporta.workspace.copies import Checkout
+    from comporta.workspace.folder import WorkspaceFolder
+
+
+@dataclass
+class Call:
+    command: str
+    json: bool
+    workspace: Path
+    server: str | None
+    """As given with --server."""
+    may_ask: bool
+    out: Terminal
+    err: Terminal
+    held: ExitStack = field(default_factory=ExitStack)
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        from comporta.library.connect import open_checkout
+
+        return self.held.enter_context(open_checkout(self.workspace, self.server))
+
+    @property
+    def tenant(self) -> Tenant:
+        return self.checkout.tenant
+
+    def own_folder(self) -> WorkspaceFolder:
+        """For a command that works on this machine's own tenants."""
+        from comporta.workspace.folder import WorkspaceFolder
+
+        self.refuse_server()
+        return WorkspaceFolder.find(self.workspace)
+
+    @cached_property
+    def own_tenants(self) -> TenantStates:
+        from comporta.library.connect import open_site
+        from comporta.tenant.tenants import TenantStates
+
+        folder = self.own_folder()
+        return TenantStates(self.held.enter_context(closing(open_site(folder))), folder.root)
+
+    def refuse_server(self) -> None:
+        if self.server:
+            raise UsageError(_("this command works on the server's own machine."), _("Run it there, without --server."))
+
+    def resolve(self, text: str, kind: str | None = None) -> Ref:
+        from comporta.workspace.names import resolve
+
+        return resolve(self.checkout, text, kind)
+
+    def answer(self, data: Any, show: Callable[[], object]) -> None:
+        """`data` in the envelope, or else whatever `show` prints."""
+        if not self.json:
+            show()
+            return
+        envelope = {"schemaVersion": 1, "command": self.command, "data": plain_json(data)}
+        print(json.dumps(envelope, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+
+
+def _common(
+    format: Annotated[Literal["text", "json"], typer.Option(help=_("The form of the output."))] = "text",
+    workspace: Annotated[
+        Path | None, typer.Option(metavar="DIR", help=_("The workspace; by default, this folder or one above it."))
+    ] = None,
+    server: Annotated[str | None, typer.Option(metavar="URL", help=_("A remote tenant's server."))] = None,
+    no_input: Annotated[bool, typer.Option("--no-input", help=_("Never ask."))] = False,
+    no_color: Annotated[bool, typer.Option("--no-color", help=_("Print no colours."))] = False,
+) -> None:
+    """Its parameters are added to every command's."""
+
+
+_COMMON = list(inspect.signature(_common, eval_str=True).parameters.values())
+
+
+def as_command(name: str, function: Callable[..., None]) -> Callable[..., None]:
+    """`function` takes a Call, then its own parameters."""
+    own = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
+
+    def command(**values: Any) -> None:
+        options = {parameter.name: values.pop(parameter.name) for parameter in _COMMON}
+        color = not options["no_color"]
+        may_ask = not options["no_input"] and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+        terminals = Terminal(sys.stdout, color), Terminal(sys.stderr, color)
+        place = options["workspace"] or Path(), options["server"]
+        call = Call(name, options["format"] == "json", *place, may_ask, *terminals)
+        try:
+            with call.held:
+                function(call, **values)
+                sys.stdout.flush()
+        except typer.Exit:
+            raise
+        except BrokenPipeError:
+            # The reader has what it wanted, as `head` does.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (Exception, KeyboardInterrupt) as error:
+            logging.getLogger("comporta").debug("%s failed", name, exc_info=True)
+            worded = CancelledError() if isinstance(error, typer.Abort) else explain(error)
+            refs = values.get("refs")
+            _report(call, worded, refs[0] if refs and len(refs) == 1 else values.get("ref"))
+            raise typer.Exit(worded.exit_code) from None
+
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *_COMMON)]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+def _report(call: Call, error: ComportaError, ref: str | None) -> None:
+    from comporta.workspace.lint import LintError
+
+    if isinstance(error, LintError):
+        report = error.report
+        call.answer(report, lambda: call.out.issues(report) if report.error_count > 1 else None)
+    verb = call.command.rpartition(" ")[2] if ref else call.command
+    call.err.line(f"Error: {verb} {ref}: {error}" if ref else f"Error: {verb}: {error}", "red")

@@ -1,0 +1,97 @@
+"""completion: the script that makes a shell ask this program what the Tab key offers."""
+
+import os
+from typing import Annotated, Literal
+
+import typer
+from typer._click.shell_completion import CompletionItem, add_completion_class, split_arg_string
+from typer._completion_classes import BashComplete, FishComplete, ZshComplete, completion_init
+from typer._completion_shared import get_completion_script
+
+from comporta.cli.shell.call import Call
+from comporta.model.i18n import _
+
+_PROGRAMS = ("comporta", "lumo")
+_BASH_SCRIPT = """\
+_%(program)s_completion() {
+    local line
+    COMPREPLY=()
+    while IFS= read -r line; do
+        [[ $line ]] && COMPREPLY+=("$line")
+    done <<< "$(COMP_TYPED="${COMP_LINE:0:COMP_POINT}" COMP_WORD="$2" %(variable)s=complete_bash "${1/#~\\//$HOME/}")"
+    return 0
+}
+complete -o default -F _%(program)s_completion %(program)s"""
+# Typer's own leaves its variable set when nothing is offered, and from then on every command only completes.
+_POWERSHELL_SCRIPT = """\
+Register-ArgumentCompleter -Native -CommandName %(program)s -ScriptBlock {
+    param($word, $command, $cursor)
+    try {
+        $Env:%(variable)s = "complete_powershell"
+        $Env:_TYPER_COMPLETE_ARGS = "$command".PadRight($cursor).Substring(0, $cursor - $command.Extent.StartOffset)
+        $Env:_TYPER_COMPLETE_WORD_TO_COMPLETE = $word
+        %(program)s | Where-Object { $_ } | ForEach-Object {
+            $value, $help = $_ -split ":::"
+            [System.Management.Automation.CompletionResult]::new($value, $value, "ParameterValue", $help)
+        }
+    } finally {
+        $Env:%(variable)s = $Env:_TYPER_COMPLETE_ARGS = $Env:_TYPER_COMPLETE_WORD_TO_COMPLETE = $null
+    }
+}"""
+
+
+class _Bash(BashComplete):
+    """Typer's own takes bash's words, which end at a colon, and so would see three in `flow:vendas`."""
+
+    def get_completion_args(self) -> tuple[list[str], str]:
+        # The mark makes a word of the cursor's place, also after a space.
+        _program, *words, last = split_arg_string(os.environ["COMP_TYPED"] + "|")
+        return words, last.removesuffix("|")
+
+    def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
+        """Bash replaces only its own last word."""
+        value = incomplete.partition("=")[2] if incomplete.startswith("-") else incomplete
+        kept = value.removesuffix(os.environ["COMP_WORD"])
+        return [CompletionItem(each.value.removeprefix(kept)) for each in super().get_completions(args, incomplete)]
+
+
+def _whole_words(items: list[CompletionItem], incomplete: str) -> list[CompletionItem]:
+    """Zsh and fish replace all of `--context=Temporal:Y`, and so must be offered all of it."""
+    option = incomplete[: incomplete.find("=") + 1] if incomplete.startswith("-") else ""
+    return [CompletionItem(option + each.value, help=each.help) for each in items]
+
+
+class _Zsh(ZshComplete):
+    def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
+        return _whole_words(super().get_completions(args, incomplete), incomplete)
+
+    def format_completion(self, item: CompletionItem) -> str:
+        """Typer's own doubles an apostrophe, which zsh reads as none."""
+        return super().format_completion(item).replace("''", "'\\''")
+
+
+class _Fish(FishComplete):
+    def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
+        return _whole_words(super().get_completions(args, incomplete), incomplete)
+
+
+def answer_shells() -> None:
+    """From now on, the program answers a script that calls it."""
+    completion_init()
+    add_completion_class(_Bash, "bash")
+    add_completion_class(_Zsh, "zsh")
+    add_completion_class(_Fish, "fish")
+
+
+def completion(
+    call: Call, shell: Annotated[Literal["bash", "zsh", "fish", "powershell"], typer.Argument(help=_("Your shell."))]
+) -> None:
+    text = "\n\n".join(_script(shell, program) for program in _PROGRAMS)
+    call.answer({"shell": shell, "script": text}, lambda: call.out.line(text))
+
+
+def _script(shell: str, program: str) -> str:
+    variable = f"_{program.upper()}_COMPLETE"
+    if own := {"bash": _BASH_SCRIPT, "powershell": _POWERSHELL_SCRIPT}.get(shell):
+        return own % {"program": program, "variable": variable}
+    return get_completion_script(prog_name=program, complete_var=variable, shell=shell)

@@ -1,0 +1,117 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated, Any
+
+import typer
+
+from comporta.api.executors import ExecutorName
+from comporta.cli.shell import candidates
+from comporta.cli.shell.call import Call
+from comporta.model.errors import UsageError, suggestion
+from comporta.model.i18n import _, later
+from comporta.model.refs import MAX_ID
+
+MAX_SERIAL = 2**62
+"""Of a run, a token or an audit entry."""
+
+
+def offering(kind: str | None) -> Any:
+    """For `autocompletion`: the references of this kind, or of any."""
+    return lambda ctx, incomplete: candidates.references(ctx, incomplete, kind)
+
+
+def reference(kind: str | None, help: str | None = None) -> Any:
+    help = help or _("A reference such as {example}; a slug works too.", example=f"{kind or 'flow'}:10")
+    return typer.Argument(metavar="REF", help=help, autocompletion=offering(kind))
+
+
+def context_option(help: str) -> Any:
+    return typer.Option(metavar=later("CONTEXT"), help=help, autocompletion=candidates.contexts)
+
+
+def folder_argument(help: str) -> Any:
+    return typer.Argument(metavar="DIR", help=help)
+
+
+AnyRef = Annotated[str, reference(None)]
+FlowRef = Annotated[str, reference("flow")]
+CredentialRef = Annotated[str, reference("credential")]
+Name = Annotated[str, typer.Option(metavar=later("NAME"), help=_("The name that people see."))]
+Limit = Annotated[int, typer.Option(min=1, max=10**9, help=_("The most rows to show."))]
+DiscardLocal = Annotated[bool, typer.Option("--discard-local", help=_("Drop edits that were not pushed."))]
+Confirm = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--accept", metavar=later("CODE"), help=_("Go ahead despite the refusal with this code; may be repeated.")
+    ),
+]
+
+# Of a run.
+Context = Annotated[
+    str | None, context_option(_("Total, Incremental, KeySweep, Reconcile, or a window such as Temporal:Days:30."))
+]
+Variables = Annotated[list[str] | None, typer.Option("--var", metavar="K=V", help=_("A variable; may be repeated."))]
+Agent = Annotated[int | None, typer.Option(min=1, max=MAX_ID, metavar="ID", help=_("One of the flow's agents."))]
+DryRun = Annotated[bool, typer.Option("--dry-run", help=_("Do all but commit, and show sample rows."))]
+Force = Annotated[bool, typer.Option("--force", help=_("Go ahead even if more rows are lost than max_loss allows."))]
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar=later("CODE"),
+        help=_("Accept this doubt or notice in this run; may be repeated."),
+        autocompletion=candidates.codes,
+    ),
+]
+Executor = Annotated[
+    ExecutorName | None, typer.Option(help=_("Where the slices of a split flow run; by default, as the tenant is set."))
+]
+Strict = Annotated[bool, typer.Option("--strict", help=_("Exit with 9 on a warning."))]
+Push = Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))]
+
+# Of many flows.
+FlowRefs = Annotated[list[str] | None, reference("flow")]
+Everything = Annotated[bool, typer.Option("--all", help=_("Run every flow."))]
+Tags = Annotated[
+    list[str] | None, typer.Option("--tag", metavar="TAG", help=_("Run the flows with this tag; may be repeated."))
+]
+Parallel = Annotated[int, typer.Option(min=1, max=64, metavar="N", help=_("How many flows run at a time."))]
+
+# Of a tenant.
+NewTenantId = Annotated[
+    int,
+    typer.Argument(min=1, max=MAX_ID, metavar=later("TENANT_ID"), help=_("Any number; a Lumo export has its own.")),
+]
+TenantId = Annotated[
+    int | None, typer.Option("--tenant", min=1, max=MAX_ID, metavar="ID", help=_("By default, the workspace's."))
+]
+Timezone = Annotated[
+    str | None, typer.Option(metavar=later("ZONE"), help=_("The tenant's time zone; by default, this machine's."))
+]
+Warehouse = Annotated[
+    str | None, typer.Option(metavar="URI", help=_("Keep the tables on S3, under s3://bucket/prefix."))
+]
+TenantExecutor = Annotated[
+    ExecutorName | None, typer.Option(help=_("Where the slices of its runs go; by default, threads."))
+]
+
+
+def parse_codes(call: Call, codes: list[str] | None) -> list[str]:
+    """An unknown one is no error: a plug-in may have its own."""
+    from comporta.model.codes import CODES
+
+    for code in codes or ():
+        if code not in CODES:
+            text = _("--accept {code} is none of Comporta's codes.", code=code)
+            call.err.line(text + suggestion(code, CODES), "yellow")
+    return codes or []
+
+
+def parse_variables(call: Call, pairs: list[str] | None) -> dict[str, str]:
+    from comporta.model.variables import NAME, SYSTEM
+
+    split = [pair.partition("=") for pair in pairs or ()]
+    if not all(NAME.fullmatch(name) and equals for name, equals, _value in split):
+        raise UsageError(_("--var takes NAME=VALUE."), _("A name is letters, digits and underscores."))
+    for name in sorted(SYSTEM & {name for name, _equals, _value in split}):
+        call.err.line(_("--var {name} is ignored: the run sets that variable itself.", name=name), "yellow")
+    return {name: value for name, _equals, value in split}

@@ -1,0 +1,125 @@
+"""A long call on a terminal: progress bars, and Ctrl-C as a request to stop."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from types import FrameType
+from typing import TYPE_CHECKING, TextIO
+
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.terminal import Terminal, printable
+from comporta.columnar.startup import spare_pandas
+from comporta.model.i18n import _, number, rows
+
+if TYPE_CHECKING:
+    from rich.progress import TaskID
+
+    from comporta.api.cancellation import Cancellation
+    from comporta.api.runs import Progress, Watch
+
+
+@contextmanager
+def watching(call: Call, bars: bool = True) -> Iterator["Watch"]:
+    from comporta.api.runs import Watch
+
+    spare_pandas()
+    with ExitStack() as stack:
+        watch = Watch(_Bars(call, stack).show) if bars and sys.stderr.isatty() else Watch()
+        stack.enter_context(_signals_cancel(watch.cancellation))
+        yield watch
+
+
+@contextmanager
+def watching_parts(call: Call, count: int) -> Iterator[tuple["Watch", "Parts"]]:
+    """For several long calls in a row, with a bar for the whole."""
+    from comporta.api.runs import Watch
+
+    spare_pandas()
+    # Taken now, since the bars put a stand-in in its place.
+    out, file = (call.err, sys.stderr) if call.json else (call.out, sys.stdout)
+    with ExitStack() as stack:
+        bars = _Bars(call, stack, count) if sys.stderr.isatty() else None
+        watch = Watch(bars.show) if bars else Watch()
+        stack.enter_context(_signals_cancel(watch.cancellation))
+        yield watch, Parts(out, file, bars)
+
+
+@dataclass(frozen=True)
+class Parts:
+    out: Terminal
+    file: TextIO
+    bars: "_Bars | None"
+
+    def begin(self, place: int, title: str, figures: str) -> None:
+        if self.bars:
+            self.bars.begin(place, title, figures)
+
+    def line(self, text: str, style: str) -> None:
+        if self.bars and self.file.isatty():
+            self.bars.print_above(text, style)
+        else:
+            self.out.line(text, style)
+            self.file.flush()
+
+
+@contextmanager
+def _signals_cancel(cancellation: "Cancellation") -> Iterator[None]:
+    def cancel(number: int, _frame: FrameType | None) -> None:
+        # A second one ends the process, which is safe at any moment.
+        signal.signal(number, signal.SIG_DFL)
+        cancellation.cancel()
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, cancel) for number in numbers}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
+class _Bars:
+    """One bar for the step, and one for each node that has given rows. With `parts`, one for those first."""
+
+    def __init__(self, call: Call, stack: ExitStack, parts: int = 0) -> None:
+        from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
+        from rich.progress import Progress as Display
+
+        columns = (
+            SpinnerColumn(),
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.fields[figures]}", markup=False),
+        )
+        self._display = stack.enter_context(Display(*columns, console=call.err.console, transient=True))
+        self._whole = self._display.add_task("", total=parts, visible=False, figures="")
+        self._step = self._display.add_task(_("Reading"), total=None, figures="")
+        self._nodes: dict[str, TaskID] = {}
+
+    def begin(self, place: int, title: str, figures: str) -> None:
+        self._display.update(self._whole, description=title, completed=place - 1, visible=True, figures=figures)
+        self._display.reset(self._step, description=_("Reading"), figures="")
+        while self._nodes:
+            self._display.remove_task(self._nodes.popitem()[1])
+
+    def print_above(self, text: str, style: str) -> None:
+        self._display.console.print(printable(text), style=style, soft_wrap=True)
+
+    def show(self, progress: "Progress") -> None:
+        steps = {"waiting": _("Waiting for other work"), "reading": _("Reading"), "writing": _("Writing")}
+        self._display.update(self._step, description=steps[progress.step])
+        if progress.node is None:
+            return
+        if progress.node not in self._nodes:
+            self._nodes[progress.node] = self._display.add_task(f"  {printable(progress.node)}", total=None, figures="")
+        speed = round(progress.rows / max(self._display.tasks[self._step].elapsed or 0, 0.001))
+        self._display.update(
+            self._nodes[progress.node],
+            completed=progress.rows,
+            total=max(progress.expected, progress.rows + 1) if progress.expected else None,
+            figures=_("{rows}, {speed} rows/s", rows=rows(progress.rows), speed=number(speed)),
+        )

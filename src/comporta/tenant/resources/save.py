@@ -1,0 +1,112 @@
+"""Making, changing and removing resources."""
+
+from collections.abc import Collection, Iterator
+
+from comporta.api.resources import Change, Saved, Stored
+from comporta.catalog.leases import RESOURCES, Holder
+from comporta.columnar.runtime import Runtime
+from comporta.model.bodies import editable
+from comporta.model.errors import ConflictError, DependentsError, RefusedError
+from comporta.model.i18n import _
+from comporta.model.refs import MAX_ID, Ref
+from comporta.model.typed_secrets import references
+from comporta.model.values import Body
+from comporta.tenant.desks.privacy import require_seen, seen
+from comporta.tenant.resources.impact import described, effects, refuse_unconfirmed
+from comporta.tenant.resources.revisions import Revision, differs, refuse_errors, revise
+from comporta.tenant.resources.row_rules import load_rules
+from comporta.tenant.state import TenantState
+
+
+def free_ids(tenant: TenantState, kind: str, above: int) -> Iterator[int]:
+    """An id that something names already is passed over: a schedule would run, or a flow load, a stranger."""
+    resources = tenant.resources()
+    named = {each for ref in resources.bodies for each in resources.dependencies(ref)}
+    last = max([above, *(ref.id for ref in tenant.catalog.resources.ever_used() if ref.kind == kind)])
+    yield from (id for id in range(last + 1, MAX_ID + 1) if Ref(kind, id) not in named)
+    raise RefusedError(_("the ids of {kind} have run out.", kind=kind), _("Write the file, with a free id."))
+
+
+def create(tenant: TenantState, kind: str, body: Body, above: int, accept: Collection[str] = ()) -> Stored:
+    with tenant.work() as (holder, runtime), holder.hold([RESOURCES]):
+        change = Change(ref=Ref(kind, next(free_ids(tenant, kind, above))), body=body, base_version=None)
+        return save_held(tenant, [change], holder, runtime, accept=accept).resources[0]
+
+
+def save(tenant: TenantState, changes: list[Change], dry_run: bool, accept: Collection[str] = ()) -> Saved:
+    with tenant.work() as (holder, runtime), holder.hold([RESOURCES]):
+        return save_held(tenant, changes, holder, runtime, dry_run, accept=accept)
+
+
+def save_held(
+    tenant: TenantState,
+    changes: list[Change],
+    holder: Holder,
+    runtime: Runtime,
+    dry_run: bool = False,
+    action: str = "save",
+    accept: Collection[str] = (),
+) -> Saved:
+    """The caller holds RESOURCES."""
+    revision = revise(tenant, {change.ref: editable(change.ref.kind, change.body) for change in changes})
+    refuse_errors(tenant, revision.findings)
+    _refuse_conflicts([each for each in changes if not _only_retypes(each, revision)], tenant.stored())
+    # No run may commit between the look at the stored rows and the write.
+    with holder.hold(revision.tables):
+        ruled = load_rules(tenant, list(revision.bodies), revision.before, revision.after, runtime)
+        findings = refuse_errors(tenant, [*revision.findings, *ruled])
+        refuse_unconfirmed(revision, accept)
+        if not dry_run:
+            revision.write(action)
+    stored = tenant.stored()
+    return Saved(resources=[stored[ref] for ref in revision.bodies if ref in stored], findings=findings)
+
+
+def _only_retypes(change: Change, revision: Revision) -> bool:
+    """It is what the tenant has, with the secrets typed out or under another tenant's references."""
+    ref, body = change.ref, revision.bodies[change.ref]
+    retyped = references(body) - references(change.body)
+    return bool(retyped) and not differs(ref, body, revision.tenant.stored().get(ref))
+
+
+def _refuse_conflicts(changes: list[Change], stored: dict[Ref, Stored]) -> None:
+    stale = [str(each.ref) for each in changes if each.ref in stored and stored[each.ref].version != each.base_version]
+    if stale:
+        raise ConflictError(
+            _("{refs} changed in the tenant since the last pull.", refs=", ".join(stale)),
+            _("Nothing was pushed. Compare with 'comporta diff', then take the tenant's with 'pull --discard-local'."),
+        )
+
+
+def dependents(tenant: TenantState, ref: Ref) -> list[Ref]:
+    """A flow's desk is no part of its body, so only the tenant can tell that a desk holds it."""
+    held = [other for other, each in tenant.stored().items() if Ref("dw-desk", each.managed.get("deskId", 0)) == ref]
+    return sorted([*tenant.resources().dependents(ref), *(held if ref.id else ())])
+
+
+def remove(tenant: TenantState, ref: Ref, force: bool) -> None:
+    """A table's files stay where they are, so that a mistake here loses no row."""
+    require_seen(tenant, ref)
+    writers = [Ref("flow", id) for id in tenant.resources().writers(ref.id)] if ref.kind == "table" else []
+    with (
+        tenant.work() as (holder, _runtime),
+        holder.hold([ref] if ref.kind == "flow" else writers),
+        holder.hold([RESOURCES]),
+        holder.hold([ref] if ref.kind == "table" else []),
+    ):
+        seen(tenant, ref)
+        revision = revise(tenant, {}, [ref])
+        if not force:
+            _refuse_used(revision, dependents(tenant, ref))
+        revision.write()
+
+
+def _refuse_used(removal: Revision, naming: list[Ref]) -> None:
+    """`naming` are those that name it. Others use it through a variable, or as their default agent."""
+    others = [each for each in effects(removal) if each.ref not in naming]
+    if users := sorted({*naming, *(each.ref for each in others)}):
+        cause = _("it is used by {refs}.", refs=", ".join(map(str, users)))
+        raise DependentsError(
+            f"{cause}\n{described(removal.tenant, others)}".strip(),
+            _("Change or remove those first, or remove it anyway with --force."),
+        )

@@ -1,0 +1,46 @@
+"""One attempt at a run: what its action is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from comporta.api.records import RunRecord, RunWarning
+from comporta.catalog.runs.records import Lineage
+from comporta.columnar.runtime import Runtime
+from comporta.tenant.runs.host import EmbeddedHost
+from comporta.tenant.runs.request import RunSpec
+from comporta.warehouse.changes import Plan, Planner
+from comporta.warehouse.snapshot import Snapshot
+
+Snapshots = dict[int, Snapshot]
+
+
+@dataclass
+class Attempt:
+    spec: RunSpec
+    host: EmbeddedHost
+    runtime: Runtime
+    record: RunRecord
+
+    def note(self, **figures: Any) -> None:
+        """Put in the record what is known so far; it stays there if the run fails."""
+        self.record = self.record.model_copy(update=figures)
+
+    def planner(self, snapshot: Snapshot) -> Planner:
+        return Planner(snapshot, self.runtime, self.host.staging, self.spec.resources.partitioning(snapshot.table))
+
+
+@dataclass(frozen=True)
+class Planned:
+    plans: dict[int, Plan]
+    """By table. A table without one is neither checked nor changed."""
+    message: str
+    warnings: list[RunWarning] = field(default_factory=list)
+    lineage: Lineage | None = None
+
+
+Planning = Callable[[RunSpec, Snapshots], Planned | None]
+"""The half of an action that runs while its tables are held. None means that the run must start again."""
+
+Action = Callable[[Attempt], Planning]
+"""Runs the job, if the action has one."""

@@ -1,0 +1,107 @@
+"""Takes a run's changes through the gate, and writes the record that it has if they are committed."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from comporta.api.records import RunRecord, RunWarning, TableFigures
+from comporta.model.errors import RefusedError
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.tenant.runs.attempt import Attempt, Planned
+from comporta.tenant.runs.doubts import doubt_in, of_table, with_accepted
+from comporta.tenant.runs.record import failure_message, totals
+from comporta.tenant.runs.request import Target
+from comporta.tenant.runs.sweep import refused_sweep
+from comporta.warehouse.changes import ChangeSet
+from comporta.warehouse.difference import planned_difference, samples
+from comporta.warehouse.gate import BrakeError, pass_gate
+
+Changes = list[tuple[Target, ChangeSet]]
+
+
+class TableChange(NamedTuple):
+    name: str
+    change: ChangeSet
+    gate_warnings: list[RunWarning]
+
+
+def stop_on_doubts(attempt: Attempt, planned: Planned) -> None:
+    """Before the brake, whose answer is --force. A verify changes nothing, so it only reports them."""
+    spec = attempt.spec
+    names = {target.id: target.table.nome for target in spec.targets}
+    own = [of_table(names[id], warning) for id, plan in planned.plans.items() for warning in plan.warnings]
+    warnings = with_accepted([*planned.warnings, *own], spec.accepted)
+    refused = spec.action == "sweep" and not planned.plans
+    if spec.action != "verify" and not refused and (doubt := doubt_in(warnings, spec.accepted)):
+        attempt.note(warnings=warnings)
+        raise doubt
+
+
+def gated_report(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
+    spec = attempt.spec
+    max_loss = None if spec.request.force else spec.flow.loss_limit
+    try:
+        warnings = {target.id: pass_gate(change, target.table, max_loss, attempt.runtime) for target, change in changes}
+    except BrakeError:
+        attempt.note(braked=True)
+        raise
+    return _report(attempt, planned, changes, warnings)
+
+
+def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
+    """The record of a dry run. One that the gate stops still shows what it would have done."""
+    found = attempt.record.samples or [
+        sample
+        for target, change in changes
+        for difference in [planned_difference(change.plan, target.key, attempt.runtime)]
+        for sample in samples(difference, target.id, ("inserted", "updated", "deleted"), attempt.runtime)
+    ]
+    state = _("This was a dry run; nothing was changed.")
+    if attempt.spec.traits.has_code and attempt.spec.action != "undo":
+        state = _("This was a dry run; no table was changed, and the flow's code ran with RunMode set to dry-run.")
+    try:
+        stop_on_doubts(attempt, planned)
+        record = gated_report(attempt, planned, changes)
+        ending = {"message": f"{record.message} {state}"}
+    except RefusedError as error:
+        braked = isinstance(error, BrakeError)
+        advice = _("To go ahead anyway, run with --force.") if braked else error.advice
+        if braked and attempt.spec.action == "sweep":
+            record, ending = braked_sweep(attempt, planned, changes, BrakeError(error.cause, f"{state} {advice}")), {}
+        else:
+            record = _report(attempt, planned, changes, {})
+            ending = {"status": "failed", "message": failure_message(RefusedError(error.cause, advice), state)}
+    return record.model_copy(update={**ending, "samples": found})
+
+
+def braked_sweep(attempt: Attempt, planned: Planned, shown: Changes, error: BrakeError) -> RunRecord:
+    """The brake fails a load, and only refuses a sweep."""
+    return _report(attempt, refused_sweep(attempt.spec, error, planned.warnings), shown, {})
+
+
+def _report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dict[int, list[RunWarning]]) -> RunRecord:
+    tables = [TableChange(target.table.nome, change, from_gate.get(target.id, [])) for target, change in changes]
+    spec = attempt.spec
+    return ended(attempt.record, spec.flow, planned.message, planned.warnings, tables, spec.request.accept)
+
+
+def ended(
+    record: RunRecord,
+    flow: Flow,
+    message: str,
+    warnings: list[RunWarning],
+    changes: list[TableChange],
+    accept: Collection[str] = (),
+) -> RunRecord:
+    """The record of a run that makes these changes. `warnings` are those of no one table."""
+    tables, warnings = [], list(warnings)
+    for name, change, from_gate in changes:
+        snapshot, counts = change.snapshot, dict(change.plan.counts)
+        tables.append(
+            TableFigures(id=snapshot.table, nome=name, version=snapshot.version, rows=len(change.result), **counts)
+        )
+        warnings += [of_table(name, warning) for warning in (*change.plan.warnings, *from_gate)]
+    warnings = with_accepted(warnings, [*flow.accept_warnings, *accept])
+    status = "succeeded" if all(warning.accepted for warning in warnings) else "warning"
+    ending = {"status": status, "message": message, "warnings": warnings, "tables": tables, **totals(tables)}
+    return record.model_copy(update=ending)

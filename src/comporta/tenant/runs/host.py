@@ -1,0 +1,111 @@
+"""The JobHost of a job in this process. For a job on an agent, it is what the tenant keeps of that job."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from comporta.api.cancellation import Cancellation
+from comporta.api.executors import Executor
+from comporta.api.files import Folder
+from comporta.api.host import Login, TableRead
+from comporta.api.runs import Progress, Watch
+from comporta.catalog.leases import CONNECTION, Holder
+from comporta.columnar.runtime import Runtime
+from comporta.executors.threads import Threads
+from comporta.model.environment import for_flows
+from comporta.model.i18n import _
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Table
+from comporta.model.secrets import Secret
+from comporta.tenant.secrets.password_env import password_variables, require_readable
+from comporta.tenant.secrets.stored import stored_login, stored_secrets
+from comporta.tenant.state import TenantState
+from comporta.warehouse.read import selected
+from comporta.warehouse.rowset import RowSet
+
+
+def reading(watch: Watch, expected: Mapping[str, int] | None = None) -> Callable[[Progress], None]:
+    """Passes a job's progress on to its caller. `expected` is each node's rows in a like run."""
+    totals = expected or {}
+    return lambda progress: watch.progress(progress.model_copy(update={"expected": totals.get(progress.node or "")}))
+
+
+@dataclass(frozen=True)
+class EmbeddedHost:
+    tenant: TenantState
+    resources: ResourceSet
+    holder: Holder
+    agent: int
+    on_log: Callable[[str], None] = lambda _line: None
+    on_progress: Callable[[Progress], None] = lambda _progress: None
+    executor: Executor = field(default_factory=Threads)
+    _read: dict[int, RowSet] = field(default_factory=dict)
+
+    @property
+    def cancellation(self) -> Cancellation:
+        return self.holder.cancellation
+
+    @property
+    def home(self) -> Path:
+        return self.tenant.home
+
+    @property
+    def reach(self) -> None:
+        return None
+
+    @property
+    def scratch(self) -> Path:
+        return self.holder.scratch
+
+    @property
+    def cache(self) -> Path:
+        self.tenant.cache.mkdir(exist_ok=True)
+        return self.tenant.cache
+
+    @property
+    def staging(self) -> Folder:
+        return self.tenant.storage.staging(self.holder.name)
+
+    def login(self, key: str) -> Login:
+        return stored_login(self.tenant, self.resources, key)
+
+    def connection_slot(self, login: Login) -> AbstractContextManager[None]:
+        def waiting(_lease: str) -> None:
+            self.log(
+                _("Waiting for one of the {count} connections of {key}.", count=login.max_connections, key=login.key)
+            )
+
+        return self.holder.hold([CONNECTION + login.key], waiting, login.max_connections)
+
+    def spare_connections(self, login: Login, wanted: int) -> AbstractContextManager[int]:
+        return self.holder.spare(CONNECTION + login.key, login.max_connections, wanted)
+
+    @contextmanager
+    def read_table(self, read: TableRead, log: Callable[[str], None]) -> Iterator[tuple[Any, Iterator[Any]]]:
+        id = read.table_id
+        if id not in self._read:
+            self.resources.get(Table, id)
+            self._read[id] = self.tenant.snapshot(id).rows
+        with selected(
+            self._read[id], read, Runtime(self.tenant.catalog.zone, self.scratch, self.cancellation), log
+        ) as stream:
+            yield stream.schema, stream.batches
+
+    def secret_variables(self) -> Mapping[str, Secret]:
+        return stored_secrets(self.tenant, self.resources, self.agent)
+
+    def environment(self) -> Mapping[str, str]:
+        return for_flows(os.environ, password_variables(self.tenant) | self.tenant.key_variables)
+
+    def password_in(self, name: str) -> str | None:
+        require_readable(self.tenant, name)
+        return os.environ.get(name)
+
+    def log(self, line: str) -> None:
+        self.on_log(line)
+
+    def progress(self, node: str, rows: int) -> None:
+        self.on_progress(Progress(step="reading", node=node, rows=rows))

@@ -1,0 +1,100 @@
+"""The ways in which a run starts: at once in this process, or from the queue that servers share."""
+
+import threading
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from comporta.api.records import RunRecord
+from comporta.api.runs import RunRequest, Watch
+from comporta.catalog.database import CatalogError
+from comporta.catalog.runs.records import NOBODY, OpenRun, Queued
+from comporta.model.errors import CancelledError, ComportaError, ConflictError
+from comporta.model.i18n import _, language, speaking
+from comporta.tenant.agents.fitness import require_fit, require_no_other_machine
+from comporta.tenant.runs.job import require_executor
+from comporta.tenant.runs.record import MOST_RESUMED, close_cut_run
+from comporta.tenant.runs.request import RunSpec, runnable_spec
+from comporta.tenant.runs.run import carry_out
+from comporta.tenant.runs.undo import commits_to_undo
+from comporta.tenant.secrets.approvals import is_admin
+from comporta.tenant.state import TenantState
+
+
+class Origin(NamedTuple):
+    """The schedule that asks for a run."""
+
+    schedule: int
+    once: str
+    """Asking again under the same name gives the first run's record, and starts nothing."""
+    began: datetime | None = None
+    """Its firing's start, so that all its flows together wait only so long for an agent."""
+
+
+def run_here(tenant: TenantState, request: RunRequest, watch: Watch, origin: Origin | None = None) -> RunRecord:
+    spec, record = _admitted(tenant, request, origin)
+    with tenant.work(watch.cancellation) as work:
+        record = tenant.catalog.runs.open(record, work[0].name, once=origin.once if origin else None)
+        return carry_out(tenant, request, OpenRun(record, work[0].name), work, watch, spec=spec)
+
+
+def submit(tenant: TenantState, request: RunRequest, origin: Origin | None = None) -> RunRecord:
+    """Put a run in the queue. A request that cannot start raises."""
+    _order, record = _admitted(tenant, request, origin)
+    queued = Queued.of(request, language(), tenant.catalog.site.cipher, is_admin(tenant))
+    return tenant.catalog.runs.open(record, NOBODY, queued, origin.once if origin else None)
+
+
+def take_up(tenant: TenantState, id: int, watch: Watch, stopping: threading.Event) -> None:
+    """Unless another server is first. A run that is cancelled because this one is `stopping` goes back."""
+    runs = tenant.catalog.runs
+    with tenant.work(watch.cancellation) as work:
+        if not runs.claim(id, work[0].name):
+            return
+        [run] = runs.unclosed(run=id)
+        assert run.queued is not None
+        if run.cancelled:
+            watch.cancellation.cancel()
+
+        def comes_back(error: BaseException) -> bool:
+            if isinstance(error, CancelledError):
+                return stopping.is_set() and not runs.must_stop(id)
+            return isinstance(error, CatalogError) and run.resumed < MOST_RESUMED
+
+        with speaking(run.queued.language):
+            try:
+                request = run.queued.whole_request(tenant.catalog.site.cipher)
+            except ComportaError as error:
+                close_cut_run(tenant, run, error)
+            else:
+                carry_out(replace(tenant, for_editor=not run.queued.by_admin), request, run, work, watch, comes_back)
+
+
+def _admitted(tenant: TenantState, request: RunRequest, origin: Origin | None) -> tuple[RunSpec, RunRecord]:
+    """Raises if the request cannot start. Its record has no id yet."""
+    now = datetime.now(UTC)
+    spec = runnable_spec(tenant, request, now)
+    if request.version is not None and request.version != tenant.stored()[spec.ref].version:
+        raise ConflictError(
+            _("{ref} was saved again after you opened it.", ref=spec.ref), _("Look it over, and run it then.")
+        )
+    if spec.action != "undo":
+        require_executor(spec)
+        require_fit(spec, (origin.began or now) if origin else None)
+        require_no_other_machine(spec)
+    elif not tenant.catalog.runs.unclosed(request.flow_id):
+        # With nothing to take back there is no run, so the flow's last record stays what it was.
+        commits_to_undo(spec, spec.snapshots())
+    return spec, RunRecord(
+        job_id=0,
+        flow_id=request.flow_id,
+        agent_id=spec.agent,
+        action=spec.action,
+        context=spec.context.text,
+        status="queued",
+        dry_run=request.dry_run,
+        variables=sorted(request.variables),
+        schedule_id=origin.schedule if origin else None,
+        requested_by=tenant.actor.name if tenant.actor else None,
+        started_when=now,
+    )

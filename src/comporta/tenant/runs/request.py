@@ -1,0 +1,191 @@
+"""An order: a request to run a flow, checked and set against the tenant's resources as they are now."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any
+
+from comporta.api.jobs import Cursor, Sink
+from comporta.api.records import Action
+from comporta.api.runs import RunRequest
+from comporta.lint.rules import obstacles
+from comporta.lint.traits import Traits, traits_of
+from comporta.model.bodies import editable
+from comporta.model.contexts import Context, resolve_context
+from comporta.model.errors import RefusedError, UsageError
+from comporta.model.findings import Finding, FindingsError
+from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.loads import WriteMode
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Table, Variables
+from comporta.model.schedules import Schedule
+from comporta.model.share import Share
+from comporta.model.sinks import sink_key, sink_mode
+from comporta.model.values import Body, digest
+from comporta.nodes.registry import node_kinds
+from comporta.tenant.secrets.approvals import is_admin
+from comporta.tenant.state import TenantState
+from comporta.warehouse.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Target:
+    node: str
+    id: int
+    table: Table
+    mode: WriteMode
+    share: Share
+    key: list[str]
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    tenant: TenantState
+    resources: ResourceSet
+    request: RunRequest
+    flow: Flow
+    agent: int
+    context: Context
+    targets: list[Target]
+
+    @property
+    def ref(self) -> Ref:
+        return Ref("flow", self.request.flow_id)
+
+    @property
+    def action(self) -> Action:
+        if self.request.action != "run":
+            return self.request.action
+        return "sweep" if self.context.sweep else "reconcile" if self.context.reconcile else "load"
+
+    @cached_property
+    def traits(self) -> Traits:
+        return traits_of(self.flow, self.resources, self.request.variables)
+
+    @property
+    def cursor_column(self) -> str | None:
+        return self.flow.load_type_column if self.flow.load_type == "Incremental" else None
+
+    @property
+    def window_column(self) -> str | None:
+        return self.flow.load_type_column if self.flow.load_type == "Temporal" else None
+
+    @property
+    def scheduled_contexts(self) -> set[str | None]:
+        """Those in which the active schedules run the flow on this agent."""
+        schedules = [each for each in self.resources.all(Schedule).values() if each.ativo]
+        here = [each for each in schedules if (each.token_id or self.resources.own_agent(self.flow)) == self.agent]
+        return {entry.context for each in here for entry in each.flows if entry.flow_etl_id == self.ref.id}
+
+    @property
+    def accepted(self) -> frozenset[str]:
+        """The codes that leave this run green."""
+        return frozenset([*self.flow.accept_warnings, *self.request.accept])
+
+    @property
+    def table_refs(self) -> list[Ref]:
+        return [Ref("table", target.id) for target in self.targets]
+
+    @cached_property
+    def signature(self) -> str:
+        """Work done under one signature is of no use under another."""
+        return digest([self.agent, *(self.resources.bodies[ref] for ref in (self.ref, *self.table_refs))])
+
+    @property
+    def sinks(self) -> list[Sink]:
+        windowed = self.flow.load_type == "Temporal"
+        return [
+            Sink(node=each.node, table_id=each.id, key=each.key, keep_window=windowed and each.mode != "upsert")
+            for each in self.targets
+        ]
+
+    def snapshots(self) -> dict[int, Snapshot]:
+        return {target.id: self.tenant.snapshot(target.id) for target in self.targets}
+
+    def job_fields(self, cursor: Cursor) -> dict[str, Any]:
+        """What every job of this flow carries."""
+        tenants = self.resources.find(Variables, VARIABLES.id) or Variables(items=[])
+        own = {item.key: item.value for item in self.flow.development_variables}
+        infers = any(kind.infers for node in self.flow.nodes.processors if (kind := node_kinds().get(node.kind)))
+        last = self.tenant.catalog.history.last_load(self.request.flow_id) if infers else None
+        stored = {**tenants.on_agent(self.agent, secret=False), **own}
+        return {
+            "known_columns": {node.id: node.columns for node in (last.nodes if last else []) if node.columns},
+            "timezone": self.tenant.catalog.zone.key,
+            "tenant_id": self.tenant.catalog.tenant,
+            "flow_id": self.request.flow_id,
+            "agent_id": self.agent,
+            "flow": self.resources.bodies[self.ref],
+            "context": self.context.text,
+            "window": self.context.window,
+            "cursor": cursor,
+            "variables": stored | self.request.variables,
+            "overridden": {name: stored.get(name) for name in self.request.variables},
+            "by_admin": is_admin(self.tenant) and not self.tenant.for_editor,
+        }
+
+
+def runnable_spec(tenant: TenantState, request: RunRequest, now: datetime) -> RunSpec:
+    resources = tenant.resources()
+    resources.get(Flow, request.flow_id)
+    if request.action != "undo":
+        refuse_unfinished(obstacles(resources, Ref("flow", request.flow_id)))
+    return spec_for(tenant, resources, request, now)
+
+
+def edited_resources(tenant: TenantState, ref: Ref, body: Body | None) -> ResourceSet:
+    """The tenant's resources, with a flow as it is being edited."""
+    resources = tenant.resources()
+    if body is not None:
+        resources = ResourceSet(resources.bodies | {ref: editable("flow", body)})
+    if ref in resources.bodies and (errors := [each for each in obstacles(resources, ref) if each.severity == "error"]):
+        raise FindingsError(errors)
+    resources.get(Flow, ref.id)
+    return resources
+
+
+def refuse_unfinished(findings: list[Finding]) -> None:
+    if findings:
+        cause = "\n".join(found.message for found in findings)
+        raise RefusedError(_("the flow is unfinished: {cause}", cause=cause), _("See each place with: comporta lint"))
+
+
+def spec_for(tenant: TenantState, resources: ResourceSet, request: RunRequest, now: datetime) -> RunSpec:
+    flow = resources.get(Flow, request.flow_id)
+    context = _context(request, flow, now.astimezone(tenant.catalog.zone).date())
+    agent = request.agent_id or resources.own_agent(flow)
+    if agent not in (agents := resources.agents(request.flow_id)) and not request.dry_run:
+        raise RefusedError(
+            _(
+                "the flow runs on agent {agents}, not on {agent}.",
+                agents=", ".join(map(str, sorted(agents))),
+                agent=agent,
+            ),
+            _("Try that agent with --dry-run, or move it by changing its tokenId."),
+        )
+    targets = []
+    for node, id, table in resources.sinks(flow):
+        mode = sink_mode(flow, node, table) if request.action == "run" else "replace_window"
+        mode = "replace_all" if context.total else mode
+        share = resources.share(request.flow_id, agent, id)
+        targets.append(Target(node.id, id, table, mode, share, sink_key(node, table)))
+    return RunSpec(tenant, resources, request, flow, agent, context, targets)
+
+
+def _context(request: RunRequest, flow: Flow, today: date) -> Context:
+    if request.action == "undo":
+        return Context("Undo")
+    if request.action != "run" and not (request.context or "Total").startswith(("Total", "Temporal")):
+        raise UsageError(
+            _("verify compares all rows, or one window."), _("Leave out --context, or give a Temporal one.")
+        )
+    context = resolve_context(request.context or (None if request.action == "run" else "Total"), flow.load_type, today)
+    if context.sweep and flow.key_sweep is None:
+        raise no_sweep()
+    return context
+
+
+def no_sweep() -> RefusedError:
+    return RefusedError(_("the flow has no key_sweep."), _("Add one, with its sql and credentialId, and push."))

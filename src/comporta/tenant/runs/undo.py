@@ -1,0 +1,65 @@
+"""The undo action: which run it takes back, and in which tables."""
+
+from datetime import UTC, datetime
+
+from comporta.api.records import Commit
+from comporta.model.counts import changes
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
+from comporta.tenant.runs.attempt import Attempt, Planned, Planning, Snapshots
+from comporta.tenant.runs.request import RunSpec
+from comporta.warehouse.history import commits as history
+from comporta.warehouse.plans.undo import last_to_undo, plan_undo
+
+
+def undo(attempt: Attempt) -> Planning:
+    def plan(spec: RunSpec, snapshots: Snapshots) -> Planned:
+        commits = commits_to_undo(spec, snapshots)
+        [run] = {commit.job_id for commit in commits.values()}
+        if (run or 0) > attempt.record.job_id:
+            raise RefusedError(
+                _("run {run} changed the rows after this undo was asked for.", run=run),
+                _("To take that one back, ask again."),
+            )
+        attempt.note(undoes=run)
+        plans = {
+            target.id: plan_undo(attempt.planner(snapshots[target.id]), commits[target.id], target.key)
+            for target in spec.targets
+            if target.id in commits
+        }
+        counts = [each.counts for each in plans.values()]
+        return Planned(plans, _("Run {run} taken back: {changes}", run=run, changes=changes(counts)))
+
+    return plan
+
+
+def commits_to_undo(spec: RunSpec, snapshots: Snapshots) -> dict[int, Commit]:
+    """By table, those of the flow's last run that changed rows and still stands."""
+    now = datetime.now(UTC)
+    found = {each.id: last_to_undo(snapshots[each.id], spec.ref.id, now - each.table.kept_for) for each in spec.targets}
+    last = max((commit.job_id or 0 for commit in found.values() if commit), default=None)
+    if last is None:
+        raise RefusedError(
+            _("no run of the flow that changed rows is left to take back."),
+            _("Undo reaches back as far as the table's retention. See its runs with: comporta table history"),
+        )
+    if spec.request.undoes not in (None, last):
+        raise RefusedError(
+            _("an undo would now take back run {run}, not run {asked}.", run=last, asked=spec.request.undoes),
+            _("Runs are taken back from the last one."),
+        )
+    commits = {id: commit for id, commit in found.items() if commit and commit.job_id == last}
+    record = spec.tenant.catalog.history.find(last)
+    for table in record.tables if record else ():
+        # Half an undo would leave the flow's tables at odds; one that was cut between commits may go on.
+        changed = table.inserted or table.updated or table.deleted
+        if changed and table.id not in commits and not _undone(spec, table.id, last):
+            raise RefusedError(
+                _("run {run} also changed {table}, where it can no longer be taken back.", run=last, table=table.nome),
+                _("Load again with --context Total."),
+            )
+    return commits
+
+
+def _undone(spec: RunSpec, table: int, run: int) -> bool:
+    return any(commit.undoes == run for commit in history(spec.tenant.snapshot(table)))

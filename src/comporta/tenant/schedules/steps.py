@@ -1,0 +1,154 @@
+"""Takes a firing through its flows. Each step may be taken again, by this process or another, and starts one run."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+
+from comporta.api.records import UNENDED, RunRecord, Status
+from comporta.api.runs import RunRequest
+from comporta.api.schedules import Firing, Step
+from comporta.catalog.database import CatalogError
+from comporta.catalog.schedules.firings import FIRINGS, Kept
+from comporta.model.errors import RefusedError, explain
+from comporta.model.i18n import _
+from comporta.model.run_order import run_order
+from comporta.model.schedules import Schedule
+from comporta.tenant.runs import wait
+from comporta.tenant.runs.record import close_killed_runs
+from comporta.tenant.schedules import notices, sentences, stores
+from comporta.tenant.state import TenantState
+
+log = logging.getLogger("comporta.server")
+Start = Callable[[RunRequest, int, str], RunRecord]
+"""Given the request, the schedule and the name under which it is asked only once."""
+
+
+def advance(tenant: TenantState, id: int, now: datetime, start: Start | None = None) -> Firing | None:
+    """Until it waits for a run in the queue, or ends. With `start`, which runs a flow to its end, by one step."""
+    store = stores.firings(tenant)
+    while (kept := store.find(id)) and not kept.firing.ended:
+        firing = _next(tenant, kept, now, start)
+        if firing == kept.firing or (_save(tenant, kept, firing) and (start or _waits(firing))):
+            return firing
+    return kept.firing if kept else None
+
+
+def with_runs(tenant: TenantState, firing: Firing) -> Firing:
+    """With the step that is under way as its run now stands."""
+    index = _current(firing)
+    record = tenant.catalog.history.asked_once(_once(firing, index)) if index is not None else None
+    return _with_step(firing, index, _as_run(firing.steps[index], record)) if record and index is not None else firing
+
+
+def close_abandoned(tenant: TenantState, now: datetime) -> None:
+    """The firings of commands that were killed. Nobody waits for their other flows, so these are not run."""
+    store = stores.firings(tenant)
+    for id, holder in store.holders().items():
+        if not tenant.catalog.leases.is_alive(holder) and (kept := store.find(id)) and not kept.firing.ended:
+            close_killed_runs(tenant)
+            firing = with_runs(tenant, kept.firing)
+            if not _waits(firing):
+                _save(tenant, kept, _ended(firing, now, _("the command's process ended first."), "failed"))
+
+
+def _next(tenant: TenantState, kept: Kept, now: datetime, start: Start | None) -> Firing:
+    firing = with_runs(tenant, kept.firing)
+    schedule = tenant.resources().find(Schedule, firing.schedule_id)
+    index = _current(firing)
+    if firing != kept.firing:
+        # The next step may have a run too, which another server has started.
+        return firing
+    if _waits(firing):
+        if kept.cancelled:
+            stop_run(tenant, firing)
+        return firing
+    if kept.cancelled or any(step.status == "cancelled" for step in firing.steps):
+        return _ended(firing, now, _("the firing was cancelled."))
+    if schedule is None:
+        return _ended(firing, now, _("the schedule was removed."))
+    if firing.status == "queued":
+        if not schedule.flows:
+            return _ended(firing, now, _("the schedule has no flows."))
+        if not (schedule.ativo or firing.cause == "manual" or firing.requested_by):
+            return _ended(firing, now, _("the schedule was paused."))
+        # Raised when it was fired, unless that process was killed first.
+        notices.missed(tenant, kept)
+        listed = [Step(flow_id=entry.flow_etl_id, context=entry.context or None) for entry in schedule.flows]
+        steps = [listed[at] for at in run_order([step.flow_id for step in listed], tenant.resources().feeders)]
+        return firing.model_copy(update={"status": "running", "started_when": now, "steps": steps})
+    if index is None:
+        return _ended(firing, now)
+    return _with_step(firing, index, _started(tenant, firing, index, schedule, start))
+
+
+def _started(tenant: TenantState, firing: Firing, index: int, schedule: Schedule, start: Start | None) -> Step:
+    from comporta.tenant.runs.queue import Origin, submit
+
+    step = firing.steps[index]
+    unloaded = {each.flow_id for each in firing.steps[:index] if each.status in ("failed", "skipped")}
+    if lacking := unloaded and unloaded & tenant.resources().feeders(step.flow_id):
+        message = _("it reads the table of flow:{id}, which did not load.", id=min(lacking))
+        return step.model_copy(update={"status": "skipped", "message": message})
+    request = RunRequest(flow_id=step.flow_id, context=step.context, agent_id=schedule.token_id)
+    origin = Origin(firing.schedule_id, _once(firing, index), firing.started_when)
+    try:
+        return _as_run(step, start(request, origin.schedule, origin.once) if start else submit(tenant, request, origin))
+    except CatalogError:
+        raise
+    except Exception as error:
+        return step.model_copy(update={"status": "failed", "message": str(explain(error))})
+
+
+def stop_run(tenant: TenantState, firing: Firing) -> None:
+    for step in firing.steps:
+        if step.job_id and not step.ended and not tenant.catalog.runs.must_stop(step.job_id):
+            # It may have just ended.
+            with suppress(RefusedError):
+                wait.ask_to_stop(tenant, step.flow_id, step.job_id)
+
+
+def _ended(firing: Firing, now: datetime, why: str = "", cut_as: Status = "cancelled") -> Firing:
+    """`why` is for the flows that are left."""
+    cut = _current(firing) is not None or not firing.steps
+    steps = [
+        step if step.ended else step.model_copy(update={"status": "skipped", "message": why}) for step in firing.steps
+    ]
+    found = {step.status for step in steps} | ({cut_as} if cut and why else set())
+    status = next((each for each in ("failed", "cancelled", "warning") if each in found), "succeeded")
+    firing = firing.model_copy(update={"status": status, "steps": steps, "finished_when": now})
+    return firing.model_copy(update={"message": sentences.outcome(steps) or sentences.sentence(why)})
+
+
+def _save(tenant: TenantState, kept: Kept, firing: Firing) -> bool:
+    if firing.ended:
+        # First, so that a kill between the two loses no alert.
+        notices.ended(tenant, firing)
+    saved = stores.firings(tenant).save(kept, firing) is not None
+    if firing.ended:
+        tenant.catalog.site.notifier.notify(FIRINGS)
+        if saved and tenant.serving:
+            level = logging.INFO if firing.status == "succeeded" else logging.WARNING
+            log.log(level, "schedule:%s: %s", firing.schedule_id, sentences.for_the_log(firing))
+    return saved
+
+
+def _current(firing: Firing) -> int | None:
+    return next((index for index, step in enumerate(firing.steps) if not step.ended), None)
+
+
+def _waits(firing: Firing) -> bool:
+    return any(step.status in UNENDED for step in firing.steps)
+
+
+def _once(firing: Firing, index: int) -> str:
+    return f"{sentences.name(firing)}:{index}"
+
+
+def _with_step(firing: Firing, index: int, step: Step) -> Firing:
+    return firing.model_copy(update={"steps": [*firing.steps[:index], step, *firing.steps[index + 1 :]]})
+
+
+def _as_run(step: Step, record: RunRecord) -> Step:
+    shared = {name: getattr(record, name) for name in ("context", "status", "job_id", "message")}
+    return step.model_copy(update={**shared, "warnings": [each for each in record.warnings if not each.accepted]})

@@ -1,0 +1,145 @@
+"""Discovery with no workspace: its flows, tables and schedules are made in the tenant itself."""
+
+from comporta.api.jobs import SourceTable
+from comporta.api.resources import Change
+from comporta.api.runs import Watch
+from comporta.catalog.leases import RESOURCES
+from comporta.model.errors import NotFoundError
+from comporta.model.i18n import _
+from comporta.model.loads import LoadType, WriteMode
+from comporta.model.refs import Ref, slug
+from comporta.model.resources import Credential
+from comporta.model.values import Value
+from comporta.tenant.desks.privacy import hidden_flows
+from comporta.tenant.embedded import EmbeddedTenant
+from comporta.tenant.resources.save import free_ids, save_held
+from comporta.tenant.state import TenantState
+from comporta.workspace.discovery.drafts import Plan, flow_draft, table_draft
+from comporta.workspace.discovery.files import possible_names
+from comporta.workspace.discovery.plan import Database, look_into, place_of, planned
+from comporta.workspace.discovery.schedules import schedule_bodies
+from comporta.workspace.discovery.survey import flows_by_table
+
+
+class ProposedLoad(Value):
+    load_type: LoadType
+    write_mode: WriteMode
+    column: str | None
+    key: list[str]
+    check: str
+    """How the table is kept right, and what that costs."""
+
+
+class ProposedTable(Value):
+    place: tuple[str, str]
+    """The schema, which may be empty, and the name."""
+    view: bool
+    rows: int | None
+    load: ProposedLoad | None
+    """None if no query can name the table."""
+    reason: str
+    discovered: bool
+    flow_id: int | None
+    """The flow that reads it, unless that is another user's draft."""
+
+
+class Proposals(Value):
+    tables: list[ProposedTable]
+
+
+class DiscoveredTable(Value):
+    place: tuple[str, str]
+    nome: str
+    flow_id: int
+    table_id: int
+
+
+class DiscoveredSchedule(Value):
+    id: int
+    nome: str
+
+
+class Discovered(Value):
+    """What was made. A table that had a flow already is left out."""
+
+    tables: list[DiscoveredTable]
+    schedules: list[DiscoveredSchedule]
+    """Those that were made, or that got more flows."""
+
+
+def proposals(tenant: EmbeddedTenant, credential_id: int, watch: Watch) -> Proposals:
+    database = _database(tenant, credential_id, watch)
+    plans, unwritable = planned(tenant, database, database.tables, watch, try_queries=False)
+    flows, hidden = _flows(tenant.state, database), hidden_flows(tenant.state)
+
+    def proposed(table: SourceTable, reason: str, load: ProposedLoad | None = None) -> ProposedTable:
+        flow = flows.get(place_of(table))
+        return ProposedTable(
+            place=place_of(table),
+            view=table.view,
+            rows=table.rows,
+            load=load,
+            reason=reason,
+            discovered=flow is not None,
+            flow_id=flow.id if flow and flow.id not in hidden else None,
+        )
+
+    tables = [proposed(plan.table, plan.proposal.reason, _load(plan)) for plan in plans]
+    tables += [proposed(table, reason) for table, reason in unwritable]
+    return Proposals(tables=sorted(tables, key=lambda table: table.place))
+
+
+def discover(tenant: EmbeddedTenant, credential_id: int, places: set[tuple[str, str]], watch: Watch) -> Discovered:
+    """All or nothing."""
+    database, state = _database(tenant, credential_id, watch), tenant.state
+    plans = planned(tenant, database, [table for table in database.tables if place_of(table) in places], watch)[0]
+    if gone := places - {place_of(plan.table) for plan in plans}:
+        raise NotFoundError(
+            _("the database has no table {name} that a flow can read.", name=".".join(filter(None, min(gone)))),
+            _("Nothing was made."),
+        )
+    made, changes = [], []
+    with state.work(watch.cancellation) as (holder, runtime), holder.hold([RESOURCES]):
+        flows, stored = _flows(state, database), state.stored()
+        plans = [plan for plan in plans if place_of(plan.table) not in flows]
+        taken = {slug(str(each.body.get("nome"))) for ref, each in stored.items() if ref.kind in ("flow", "table")}
+        flow_ids, table_ids = free_ids(state, "flow", 0), free_ids(state, "table", 0)
+        for plan, names in zip(plans, possible_names(database.origin, plans), strict=True):
+            name = next(name for name in names if slug(name) not in taken)
+            taken.add(slug(name))
+            table = table_draft(database.origin, plan, name, next(table_ids))
+            flow = flow_draft(database.origin, plan, next(flow_ids), table)
+            changes += [Change(ref=draft.ref, body=draft.body, base_version=None) for draft in (table, flow)]
+            made.append(
+                DiscoveredTable(place=place_of(plan.table), nome=name, flow_id=flow.ref.id, table_id=table.ref.id)
+            )
+        schedules = _schedules(state, database, changes) if changes else []
+        if changes:
+            save_held(state, changes + schedules, holder, runtime)
+    named = [DiscoveredSchedule(id=each.ref.id, nome=each.body["nome"]) for each in schedules]
+    return Discovered(tables=made, schedules=named)
+
+
+def _schedules(tenant: TenantState, database: Database, made: list[Change]) -> list[Change]:
+    flows, stored = {each.ref: each.body for each in made if each.ref.kind == "flow"}, tenant.stored()
+    bodies = schedule_bodies(database.origin, tenant.resources(), flows, (), free_ids(tenant, "schedule", 0))
+    return [
+        Change(ref=ref, body=body, base_version=stored[ref].version if ref in stored else None)
+        for ref, body in bodies.items()
+        if ref not in stored or stored[ref].body != body
+    ]
+
+
+def _database(tenant: EmbeddedTenant, credential_id: int, watch: Watch) -> Database:
+    return look_into(tenant, credential_id, tenant.state.resources().get(Credential, credential_id), watch)
+
+
+def _flows(tenant: TenantState, database: Database) -> dict[tuple[str, str], Ref]:
+    return flows_by_table(tenant.resources().bodies, database.origin, database.dialect, database.tables)
+
+
+def _load(plan: Plan) -> ProposedLoad:
+    pair = plan.proposal
+    return ProposedLoad(
+        load_type=pair.load_type, write_mode=pair.write_mode, column=plan.column, key=plan.key, check=pair.check
+    )

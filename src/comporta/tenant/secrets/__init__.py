@@ -1,0 +1,1 @@
+"""Stored secrets: where each may go, and what only an admin may allow."""

@@ -1,0 +1,163 @@
+"""The texts that an admin saved or approved: scripts, ODBC connections, alerts' URLs and the values in those."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from comporta.api.approvals import Waiting, WaitingText
+from comporta.catalog.leases import RESOURCES
+from comporta.model.approvals import Text, decisive, holding_secrets, is_odbc_url, names_in, refusal, texts
+from comporta.model.bodies import split_secrets
+from comporta.model.errors import ConflictError, NotAllowedError
+from comporta.model.findings import Finding, warning
+from comporta.model.i18n import _
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.model.resources import Schedule, Variables
+from comporta.model.values import Body, digest
+from comporta.tenant.agents.health import standings
+from comporta.tenant.desks.privacy import seen
+from comporta.tenant.secrets.password_env import keep_password_names
+from comporta.tenant.state import TenantState
+
+
+def is_admin(tenant: TenantState) -> bool:
+    """A command on the server's own machine counts as one."""
+    return tenant.actor is None or tenant.actor.may("admin")
+
+
+def approve_saved(tenant: TenantState, before: ResourceSet, bodies: Mapping[Ref, Body]) -> None:
+    """After the bodies were written. A clone, a publish and a restore only move texts, and so approve none."""
+    if not is_admin(tenant):
+        return
+    after, catalog = tenant.resources(), tenant.catalog
+    keep_password_names(tenant, before, after)
+    given: set[str] = set()
+    for ref, body in bodies.items():
+        brought = _brought(before, after, ref, _seals(tenant, ref), split_secrets(ref.kind, body)[1])
+        if brought and catalog.resources.versions.newest(ref, 1)[0].action == "save":
+            given |= brought
+    # An editor must not bring back a URL or a value that an admin gave up. A script may come back with its version.
+    touched = [ref for ref in {*bodies, *before.bodies.keys() - after.bodies.keys()} if ref.kind != "flow"]
+    if gone := _digests(before, touched) - _digests(after, touched):
+        gone -= _digests(after, after.bodies)
+    catalog.approvals.change(given, gone)
+
+
+def approval_notices(
+    tenant: TenantState, before: ResourceSet, after: ResourceSet, bodies: Mapping[Ref, Body]
+) -> Iterator[Finding]:
+    """Before the bodies are written: what will then be held up."""
+    brought: set[str] = set()
+    new = {ref: split_secrets(ref.kind, body)[1] for ref, body in bodies.items()}
+    review = _Review(tenant, after, new)
+    for ref in bodies if is_admin(tenant) else ():
+        brought |= _brought(before, after, ref, review.seals(ref), new[ref])
+    found = {text: ref for ref in reversed(list(bodies)) for text in review.unapproved(ref)}
+    for text, ref in found.items():
+        if text.digest not in brought and review.is_needed(text):
+            where = text.where if text.ref == ref else ("notify",)
+            advice = _("An admin approves it with: comporta approve {ref}", ref=ref)
+            yield warning(ref, where, "needs-approval", f"{refusal(text.kind, text.name)} {advice}")
+
+
+def waiting(tenant: TenantState, ref: Ref) -> Waiting:
+    return _waiting(tenant, ref)[0]
+
+
+def approve(tenant: TenantState, ref: Ref, shown: str) -> Waiting:
+    """Gives what was approved."""
+    if not is_admin(tenant):
+        raise NotAllowedError(_("only an admin approves."), _("Ask an admin of the tenant."))
+    with tenant.work() as (holder, _runtime), holder.hold([RESOURCES]):
+        found, digests = _waiting(tenant, ref)
+        if found.digest != shown:
+            raise ConflictError(
+                _("what {ref} has to approve is no longer what was shown.", ref=ref),
+                _("Nothing was approved. Look it over again."),
+            )
+        tenant.catalog.approvals.change(digests)
+    return found
+
+
+def subjects_of(approved: Waiting) -> list[str]:
+    """For the audit log."""
+    return [f"version:{approved.version}", *(f"{each.kind}:{each.name}" for each in approved.texts)]
+
+
+class _Review:
+    """Which texts of these resources lack an approval that could matter. `new` are secrets that are not stored yet."""
+
+    def __init__(self, tenant: TenantState, resources: ResourceSet, new: Mapping[Ref, Mapping[str, Any]]) -> None:
+        self._tenant, self._resources, self._new = tenant, resources, new
+        declared = resources.find(Variables, VARIABLES.id)
+        self._secret = holding_secrets(declared.items if declared else ())
+
+    def seals(self, ref: Ref) -> dict[str, str]:
+        return _seals(self._tenant, ref) | {name: f"{ref} {name}" for name in self._new.get(ref, ())}
+
+    def unapproved(self, ref: Ref) -> list[Text]:
+        found = self._texts(ref)
+        if ref.kind == "schedule":
+            found = [each for each in found if self._secret & names_in(each.content or "")]
+            if names := self._decisive([ref.id]):
+                found += [each for each in self._texts(VARIABLES) if each.name in names]
+        approved = self._tenant.catalog.approvals.among([each.digest for each in found]) if found else set()
+        found = [each for each in found if each.digest not in approved]
+        if ref != VARIABLES or not found:
+            return found
+        names = self._decisive(self._resources.all(Schedule))
+        return [
+            each if each.name in names else each._replace(kind="odbc")
+            for each in found
+            if each.name in names or is_odbc_url(self._value(each))
+        ]
+
+    def is_needed(self, text: Text) -> bool:
+        if text.kind in ("alert", "value"):
+            return True
+        if not self._tenant.serving or self._tenant.serving.confines_scripts:
+            return False
+        agents = {self._resources.first_agent}
+        if text.ref.kind == "flow":
+            agents = self._resources.agents(text.ref.id)
+        elif text.ref.kind == "credential":
+            agents = {self._resources.credential_agent(text.ref.id)}
+        return any(each.built_in for each in standings(self._tenant, agents))
+
+    def _texts(self, ref: Ref) -> list[Text]:
+        return texts(self._resources, ref, self.seals(ref))
+
+    def _decisive(self, schedules: Iterable[int]) -> set[str]:
+        urls = (url for id in schedules if (each := self._resources.find(Schedule, id)) for url in each.notify)
+        return {name for url in urls for name in decisive(url, self._secret)}
+
+    def _value(self, text: Text) -> Any:
+        if text.content is not None:
+            return text.content
+        if text.name in (new := self._new.get(VARIABLES, {})):
+            return new[text.name]
+        return self._tenant.catalog.site.cipher.unseal(self.seals(VARIABLES)[text.name], VARIABLES)
+
+
+def _waiting(tenant: TenantState, ref: Ref) -> tuple[Waiting, list[str]]:
+    version, review = seen(tenant, ref).version, _Review(tenant, tenant.resources(), {})
+    found = review.unapproved(ref)
+    shown = [WaitingText(kind=x.kind, name=x.name, text=x.content, needed=review.is_needed(x)) for x in found]
+    digests = [each.digest for each in found]
+    return Waiting(ref=ref, version=version, texts=shown, digest=digest([str(ref), version, digests])), digests
+
+
+def _seals(tenant: TenantState, ref: Ref) -> dict[str, str]:
+    return tenant.catalog.approvals.seals(ref) if ref.kind in ("credential", "variables") else {}
+
+
+def _brought(
+    before: ResourceSet, after: ResourceSet, ref: Ref, seals: Mapping[str, str], new: Mapping[str, Any]
+) -> set[str]:
+    """The digests of what a change adds to a resource or alters in it. `new` are the secrets that it gives."""
+    stood = texts(before, ref, {name: seal for name, seal in seals.items() if name not in new})
+    return {text.digest for text in texts(after, ref, seals)} - {text.digest for text in stood}
+
+
+def _digests(resources: ResourceSet, refs: Iterable[Ref]) -> set[str]:
+    return {text.digest for ref in refs for text in texts(resources, ref, {})}

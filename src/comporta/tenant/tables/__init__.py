@@ -1,0 +1,1 @@
+"""A tenant's tables: reading, querying and keeping them up."""

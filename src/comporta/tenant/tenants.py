@@ -1,0 +1,71 @@
+"""The tenants of a site, and what their warehouse and executor may be."""
+
+import re
+from pathlib import Path
+
+from comporta.catalog.catalog import tenant_catalog
+from comporta.catalog.site import Site, TenantRow
+from comporta.model.errors import NotFoundError, RefusedError, UsageError
+from comporta.model.i18n import _
+from comporta.tenant.state import Serving, TenantState
+
+
+class TenantStates:
+    def __init__(self, site: Site, home: Path, serving: Serving | None = None) -> None:
+        self.site, self.home, self.serving = site, home, serving
+        self._known: dict[int, TenantState] = {}
+
+    def all(self) -> dict[int, TenantState]:
+        for id, about in self.site.tenants().items():
+            if id not in self._known or self._known[id].catalog.about != about:
+                self._known[id] = TenantState(tenant_catalog(self.site, about), self.home, self.serving)
+        return self._known.copy()
+
+    def get(self, id: int) -> TenantState:
+        if (found := self.all().get(id)) is None:
+            raise no_tenant(self.site.folder, id)
+        return found
+
+    def found(self, about: TenantRow) -> bool:
+        """Make a tenant, with its first agent. False if it is there already."""
+        from comporta.tenant.resources.save import create
+
+        require_sound(about)
+        if about.warehouse and about.id not in self.site.tenants():
+            from comporta.warehouse.claim import claim
+
+            claim(TenantState(tenant_catalog(self.site, about), self.home).storage)
+        self.site.add_tenant(about)
+        tenant = self.get(about.id)
+        if is_new := not tenant.catalog.resources.ever_used():
+            create(tenant, "agent", {"nome": "local", "ativo": True}, above=0)
+        return is_new
+
+
+def no_tenant(folder: Path, id: int) -> NotFoundError:
+    return NotFoundError(
+        _("{folder} does not hold tenant {id}.", folder=folder, id=id),
+        _("Restore the folder from a backup, or start anew with: comporta init {id}", id=id),
+    )
+
+
+# Only what Arrow, Delta Lake and other engines all read alike, with no escaping.
+_URI = re.compile(r"s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/(?!\.+(/|$))[A-Za-z0-9_.-]+)*")
+
+
+def warehouse_uri(text: str | None) -> str | None:
+    if text is not None and not _URI.fullmatch(text := text.rstrip("/")):
+        # Not shown, since it may hold a key.
+        raise UsageError(
+            _("--warehouse is not of the form s3://bucket/prefix."),
+            _("Write the prefix with letters, digits and . _ - / only. Keys and the address go in AWS_* variables."),
+        )
+    return text
+
+
+def require_sound(about: TenantRow) -> None:
+    if about.executor == "ray" and not about.warehouse:
+        raise RefusedError(
+            _("Ray's tasks cannot reach a warehouse on this machine's disk."),
+            _("Use --executor threads, or a tenant made with --warehouse s3://bucket/prefix."),
+        )

@@ -1,0 +1,175 @@
+"""Finds equal keys and rows, in memory or with DuckDB. Null equals null, and text compares exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from comporta.columnar.runtime import Runtime
+from comporta.warehouse.dense_keys import dense_keys
+from comporta.warehouse.few_rows import MOST_ROWS, few_rows
+from comporta.warehouse.filters import in_range, near
+from comporta.warehouse.rowset import Part, RowSet, RowTest
+
+if TYPE_CHECKING:
+    from comporta.columnar.duck import Duck
+
+_MOST_FILES = 400
+"""Looking for an order among more would compare too many pairs of files."""
+
+
+@contextmanager
+def _session(runtime: Runtime) -> Iterator[Duck]:
+    with runtime.duckdb() as duck:
+        # DuckDB cannot size a stream, so the right side of a join, which it holds, is chosen here.
+        duck.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+        duck.execute("SET preserve_insertion_order = false")
+        yield duck
+
+
+def _listed(columns: list[str]) -> str:
+    return ", ".join(f"c{place}" for place in range(len(columns)))
+
+
+def _equal(columns: list[str], trimmed: Container[str] = ()) -> str:
+    """The `trimmed` columns are compared without spaces around them or zeros before."""
+
+    def value(side: str, place: int) -> str:
+        return f"ltrim(trim({side}.c{place}), '0')" if columns[place] in trimmed else f"{side}.c{place}"
+
+    return " AND ".join(f"{value('a', at)} IS NOT DISTINCT FROM {value('b', at)}" for at in range(len(columns)))
+
+
+def _picked(duck: Duck, rows: RowSet, query: str) -> RowSet:
+    return rows.at(duck.stream(f"SELECT * FROM ({query}) ORDER BY 1"))
+
+
+def found_in(rows: RowSet, others: RowSet, key: list[str], runtime: Runtime, trimmed: bool = False) -> RowSet:
+    """Those of `rows` that equal one of `others` in these columns; with `trimmed`, but for the padding of text."""
+    if not (rows and others):
+        return rows.none()
+    if pa.types.is_integer(rows.schema.field(key[0]).type) and (dense := dense_keys(others, key)):
+        return rows.where(
+            RowTest(key, lambda file: dense.cover(file.bounds(key[0])), lambda batch: dense.contain(batch.column(0)))
+        )
+    if not trimmed and (few := few_rows(others, key, rows)):
+        return few.equals_in(rows, key, runtime.cancellation)
+    with _session(runtime) as duck:
+        duck.attach("a", rows.numbered(key))
+        duck.attach("b", others.numbered(key))
+        texts = [name for name in key if trimmed and rows.schema.field(name).type == pa.string()]
+        return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {_equal(key, texts)}")
+
+
+def repeated(rows: RowSet, key: list[str], runtime: Runtime) -> RowSet:
+    """The rows whose key another row has too."""
+    if len(rows) < 2 or _ascending(rows, key) or len(dense_keys(rows, key) or ()) == len(rows):
+        return rows.none()
+    if few := few_rows(rows, key, rows):
+        return few.repeated()
+    with _session(runtime) as duck:
+        duck.attach("keys", rows.numbered(key))
+        duck.execute(f"CREATE TABLE b AS SELECT {_listed(key)} FROM keys GROUP BY ALL HAVING count(*) > 1")
+        if not duck.rows("SELECT 1 FROM b LIMIT 1"):
+            return rows.none()
+        duck.attach("a", rows.numbered(key))
+        return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {_equal(key)}")
+
+
+def _ascending(rows: RowSet, key: list[str]) -> bool:
+    """Whether the key's first column only rises, as it often does; that proves the key unique at little cost."""
+    last = None
+    for batch in rows.stream(key[:1]).batches:
+        values = batch.column(0) if last is None else pa.concat_arrays([last, batch.column(0)])
+        if values.null_count or pc.less(values[:-1], values[1:]).false_count:
+            return False
+        last = values[-1:]
+    return True
+
+
+def losers(rows: RowSet, key: list[str], cursor: str | None, runtime: Runtime) -> RowSet:
+    """All but one row of each key: the one with the greatest `cursor`, and on a tie the last."""
+    order = (f"c{len(key)} DESC NULLS LAST, " if cursor else "") + "f DESC, r DESC"
+    with _session(runtime) as duck:
+        duck.attach("a", rows.numbered([*key, cursor] if cursor else key))
+        rank = f"row_number() OVER (PARTITION BY {_listed(key)} ORDER BY {order})"
+        return _picked(duck, rows, f"SELECT f, r FROM a QUALIFY {rank} > 1")
+
+
+def outranked(rows: RowSet, others: RowSet, key: list[str], cursor: str, runtime: Runtime) -> RowSet:
+    """Those of `rows` whose key one of `others` has, with a greater `cursor`. Null is the least."""
+    if not (rows and others):
+        return rows.none()
+    with _session(runtime) as duck:
+        duck.attach("a", rows.numbered([*key, cursor]))
+        duck.attach("b", others.numbered([*key, cursor]))
+        mine, theirs = f"a.c{len(key)}", f"b.c{len(key)}"
+        greater = f"({theirs} > {mine} OR ({mine} IS NULL AND {theirs} IS NOT NULL))"
+        return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {_equal(key)} AND {greater}")
+
+
+def paired(rows: RowSet, others: RowSet, columns: list[str], runtime: Runtime, unique: bool) -> tuple[RowSet, RowSet]:
+    """The rows of each set that match, one for one, an equal row of the other. `unique`: neither repeats a row."""
+    if not (rows and others):
+        return rows.none(), others.none()
+    if (column := _sorting_column(rows, others, columns)) is None:
+        return _joined(rows, others, columns, runtime, unique)
+    # File by file, each against the few rows in its range: the joins stay small, and most are not needed at all.
+    mine, left = rows.none(), others
+    for part in sorted(rows.parts.values(), key=lambda part: _neighbours(part, rows, others, column)):
+        runtime.cancellation.check()
+        one = rows.with_parts([part])
+        other = in_range(near(left, one, [column]), column, part.file.bounds(column))
+        if other and not _identical(one, other, columns):
+            one, other = _joined(one, other, columns, runtime, unique)
+        if other:
+            mine, left = mine | one, left - other
+    return mine, others - left
+
+
+def _neighbours(part: Part, rows: RowSet, others: RowSet, column: str) -> int:
+    return len(near(others, rows.with_parts([part]), [column]).parts)
+
+
+def _sorting_column(rows: RowSet, others: RowSet, columns: list[str]) -> str | None:
+    """A column by which the files of both sets lie roughly in order."""
+    if not 1 < len(rows.parts) < _MOST_FILES or len(others.parts) > _MOST_FILES:
+        return None
+    bounds = {name: [file.bounds(name) for file in (*rows.files, *others.files)] for name in columns}
+    costs = {
+        name: sum(_neighbours(part, rows, others, name) for part in rows.parts.values())
+        for name, found in bounds.items()
+        if all(each.nulls == 0 and each.low is not None and type(each.low) is type(found[0].low) for each in found)
+        and rows.schema.field(name).type == others.schema.field(name).type
+    }
+    best = min(costs, key=costs.__getitem__, default=None)
+    return best if best and costs[best] <= 3 * (len(rows.parts) + len(others.parts)) else None
+
+
+def _identical(one: RowSet, other: RowSet, columns: list[str]) -> bool:
+    """The same rows in the same order."""
+    if len(one) != len(other):
+        return False
+    mine, theirs = (pa.Table.from_batches(rows.stream(columns).batches) for rows in (one, other))
+    return bool(mine.equals(theirs))
+
+
+def _joined(rows: RowSet, others: RowSet, columns: list[str], runtime: Runtime, unique: bool) -> tuple[RowSet, RowSet]:
+    if max(len(rows), len(others)) <= MOST_ROWS and (few := few_rows(rows, columns, others)):
+        return few.paired(others, columns, runtime.cancellation)
+    with _session(runtime) as duck:
+        small_first = len(rows) < len(others)
+        duck.attach("rows", rows.numbered(columns))
+        duck.attach("others", others.numbered(columns))
+        copy = "1" if unique else f"row_number() OVER (PARTITION BY {_listed(columns)} ORDER BY f, r)"
+        sides = [f"(SELECT *, {copy} AS n FROM rows) a", f"(SELECT *, {copy} AS n FROM others) b"]
+        joined = " JOIN ".join(reversed(sides) if small_first else sides)
+        duck.execute(
+            f"CREATE TABLE pairs AS SELECT a.f, a.r, b.f AS f2, b.r AS r2 FROM {joined}"
+            f" ON {_equal(columns)} AND a.n = b.n"
+        )
+        return _picked(duck, rows, "SELECT f, r FROM pairs"), _picked(duck, others, "SELECT f2, r2 FROM pairs")

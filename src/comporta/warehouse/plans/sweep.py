@@ -1,0 +1,140 @@
+"""The deletion sweep: rows whose keys the source no longer has leave the table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from comporta.api.jobs import SweepResult
+from comporta.api.records import Counts
+from comporta.columnar.convert import cannot_hold, cast
+from comporta.columnar.json_rows import describe_row
+from comporta.columnar.parquet import write_files
+from comporta.columnar.stream import Stream, find_column, require_column
+from comporta.columnar.types import INSTANT, arrow_type, is_time, type_name
+from comporta.model.errors import DataError, RefusedError
+from comporta.model.i18n import _, number
+from comporta.model.share import Share
+from comporta.warehouse import load_warnings, matches
+from comporta.warehouse.changes import Plan, Planner, Reach
+from comporta.warehouse.filters import in_share
+from comporta.warehouse.rowset import RowSet
+
+MOST_ABSENT = 2000
+
+
+class SweepRefusedError(RefusedError):
+    """The keys cannot be trusted to stand for the source."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    plan: Plan
+    missing: int
+    """Source keys that the table lacks."""
+    absent: RowSet | None
+    """Those keys, unless they are too many to keep."""
+
+
+def column_gaps(result: SweepResult, key: list[str]) -> tuple[list[str], list[str]]:
+    """The key columns that the query lacks, and its columns that are no key."""
+    names = [column.name for column in result.columns]
+    lacking = [name for name in key if not find_column(name, names)]
+    return lacking, [name for name in names if not find_column(name, key)]
+
+
+def plan_sweep(planner: Planner, result: SweepResult, key: list[str], own: Share) -> Sweep:
+    stored, runtime = planner.snapshot.rows, planner.runtime
+    _check_query(result, key)
+    schema = pa.schema([(column.name, arrow_type(column.type)) for column in result.columns])
+    keys = RowSet.of(planner.staging.filesystem, schema, result.files)
+    share = in_share(stored, own)
+    if stored and not share:
+        raise SweepRefusedError(
+            _("none of the table's rows was loaded by this flow on agent {agent}.", agent=own.agent),
+            _("Sweep on the agent that runs the load, or load first."),
+        )
+    if stored:
+        key = [require_column(name, stored.data_columns, "key_columns") for name in key]
+        keys = _converted(keys, pa.schema([stored.schema.field(name) for name in key]), planner)
+    alive = matches.found_in(stored, keys, key, runtime)
+    gone = share - alive
+    if share and len(gone) == len(share):
+        raise SweepRefusedError(
+            _(
+                "none of the {count} keys is in the table. The query gives {theirs}, and the table has {ours}.",
+                count=number(len(keys)),
+                theirs=describe_row(keys.first(key), runtime.zone),
+                ours=describe_row(share.first(key), runtime.zone),
+            ),
+            _("Make the key query write its keys as the flow does."),
+        )
+    rivals = matches.repeated(keys, keys.schema.names, runtime)
+    distinct = len(keys) - (len(matches.losers(rivals, keys.schema.names, None, runtime)) if rivals else 0)
+    warnings = load_warnings.share_adopted(gone, share, gone.none(), key, own, runtime)
+    if gone and distinct > len(alive) and pa.string() in keys.schema.types:
+        _check_spelling(gone, keys - matches.found_in(keys, alive, key, runtime), key, planner)
+    plan = Plan(
+        stored.schema, gone, stored.none(), Counts(deleted=len(gone)), warnings, Reach(share, len(share - gone))
+    )
+    missing = distinct - len(alive)
+    if missing > MOST_ABSENT:
+        return Sweep(plan, missing, None)
+    return Sweep(plan, missing, keys - matches.found_in(keys, alive, key, runtime) if missing else keys.none())
+
+
+def _check_query(result: SweepResult, key: list[str]) -> None:
+    lacking, surplus = column_gaps(result, key)
+    if lacking or surplus:
+        gaps = [_("Add: {names}.", names=", ".join(lacking))] if lacking else []
+        gaps += [_("Take out: {names}.", names=", ".join(surplus))] if surplus else []
+        raise SweepRefusedError(_("the key query's columns are not the table's key."), " ".join(gaps))
+    if not result.files:
+        raise SweepRefusedError(
+            _("the key query gave no key."),
+            _("Check it with 'flow test-sweep'. If the source really is empty, run with --context Total --force."),
+        )
+
+
+def _converted(keys: RowSet, schema: pa.Schema, planner: Planner) -> RowSet:
+    names = [require_column(name, keys.schema.names, "key_columns") for name in schema.names]
+    if [keys.schema.field(name).type for name in names] == schema.types and names == schema.names:
+        return keys
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for batch in keys.stream(names).batches:
+            yield pa.record_batch([_exactly(*pair) for pair in zip(batch.columns, schema, strict=True)], schema=schema)
+
+    try:
+        return RowSet.of(keys.filesystem, schema, write_files(Stream(schema, batches()), planner.staging))
+    except DataError as error:
+        raise SweepRefusedError(error.cause, _("Make the key query write its keys as the flow does.")) from None
+
+
+def _exactly(values: pa.Array, field: pa.Field) -> pa.Array:
+    """Arrow's own check lets a time of day, a zone or a float's last digits go."""
+    misfit = values.drop_null()
+    try:
+        if not (is_time(values.type) and (values.type == INSTANT) != (field.type == INSTANT)):
+            converted = cast(values, field.type, field.name)
+            if values.type == pa.string() or (back := cast(converted, values.type, field.name)).equals(values):
+                return converted
+            misfit = [value for value, returned in zip(values, back, strict=True) if value != returned]
+    except pa.ArrowNotImplementedError:
+        pass
+    if not len(misfit):
+        return pa.nulls(len(values), field.type)
+    raise cannot_hold(field.name, misfit[0], type_name(field.type))
+
+
+def _check_spelling(gone: RowSet, unknown: RowSet, key: list[str], planner: Planner) -> None:
+    """Where only the short keys are padded, the others match, and hide the mistake."""
+    if twins := matches.found_in(gone, unknown, key, planner.runtime, trimmed=True):
+        raise SweepRefusedError(
+            _(
+                "stored keys that the query gives padded otherwise, by spaces or zeros: {count}, such as {example}.",
+                count=number(len(twins)),
+                example=describe_row(twins.first(key), planner.runtime.zone),
+            ),
+            _("Make the key query write its keys as the flow does, or run the load first if the keys changed."),
+        )

@@ -1,0 +1,121 @@
+"""Takes a run back row by row: its files may since have been merged or rewritten."""
+
+from datetime import datetime
+from itertools import takewhile
+
+import pyarrow as pa
+
+from comporta.api.files import FLOW_ID
+from comporta.api.records import Commit, Counts, RunWarning
+from comporta.columnar.json_rows import describe_row
+from comporta.columnar.stream import find_column
+from comporta.columnar.types import common_type, type_name
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _, number
+from comporta.warehouse import matches
+from comporta.warehouse.changes import Plan, Planner
+from comporta.warehouse.filters import from_runs, near, of_flows
+from comporta.warehouse.history import commits
+from comporta.warehouse.load_warnings import about
+from comporta.warehouse.rowset import RowSet
+from comporta.warehouse.schema import both_unsized, next_schema
+from comporta.warehouse.snapshot import Snapshot, earlier_snapshot
+from comporta.warehouse.storage import lost_file
+
+
+def last_to_undo(snapshot: Snapshot, flow: int, horizon: datetime) -> Commit | None:
+    """The flow's newest commit after `horizon` that changed rows and has not been taken back."""
+    undone = set()
+    for commit in commits(snapshot):
+        if commit.at <= horizon:
+            break
+        if commit.action == "undo":
+            undone.add(commit.undoes)
+        elif commit.flow_id == flow and commit.job_id not in undone and commit.changed_rows:
+            return commit
+    return None
+
+
+def plan_undo(planner: Planner, commit: Commit, key: list[str]) -> Plan:
+    now, runtime, run = planner.snapshot, planner.runtime, {commit.job_id or 0}
+    _refuse_after_truncate(now, commit)
+    after = earlier_snapshot(now, commit.version, whole=False).rows
+    before = earlier_snapshot(now, commit.version - 1, whole=False).rows
+    left = before.in_files(lambda file: file.path not in after.parts)
+    came = after.in_files(lambda file: file.path not in before.parts)
+    if left:
+        _refuse_other_types(left.schema, now.schema)
+    carried = came - from_runs(came, run)
+    restored = left - matches.paired(left.read_as(came.schema), carried, came.schema.names, runtime, unique=False)[0]
+
+    written = from_runs(now.rows, run)
+    if taken := commit.inserted + commit.updated - len(written):
+        raise _conflict(_("rows of the run that others have replaced since: {count}.", count=number(taken)))
+    schema = next_schema(now.rows, left.schema, replaces_all=False) if restored else now.schema
+    written, back, others = (rows.read_as(schema) for rows in (written, restored, now.rows - written))
+    updated = 0
+    if key and back:
+        key = [find_column(name, schema.names) or name for name in key]
+        clashes = matches.found_in(near(others, back, key), back, key, runtime) or matches.repeated(back, key, runtime)
+        if clashes:
+            example = describe_row(clashes.first([*key, FLOW_ID]), runtime.zone)
+            text = _("rows with a key that it would bring back: {count}, such as {example}.")
+            raise _conflict(text.format(count=number(len(clashes)), example=example))
+        updated = len(matches.found_in(near(written, back, key), back, key, runtime))
+    counts = Counts(inserted=len(restored) - updated, updated=updated, deleted=len(written) - updated)
+    if lost_file(restored.filesystem, restored.files):
+        raise RefusedError(
+            _("the rows from before that run are no longer kept."), _("Load it again with --context Total.")
+        )
+    return Plan(schema, written, restored, counts, _stale(planner, commit, restored) + _still_published(commit))
+
+
+def _still_published(commit: Commit) -> list[RunWarning]:
+    message = _(
+        "the rows are as before the clone was published, and the flow is not. "
+        "To take that back too, see: comporta flow versions flow:{id}",
+        id=commit.flow_id,
+    )
+    return [RunWarning(code="undo-published", message=message)] if commit.action == "publish" else []
+
+
+def _stale(planner: Planner, commit: Commit, restored: RowSet) -> list[RunWarning]:
+    """A row that the run took from another flow was not there for that flow's later runs to replace."""
+    later = takewhile(lambda each: each.version > commit.version, commits(planner.snapshot))
+    flows = {each.flow_id for each in later} - {commit.flow_id, None}
+    text = _(
+        "rows brought back for another flow that has run since: {count}, such as {example}. "
+        "Check that flow with 'flow verify'."
+    )
+    shown = [*restored.data_columns[:1], FLOW_ID]
+    return about(of_flows(restored, flows), shown, planner.runtime, code="undo-stale", text=text)
+
+
+def _conflict(cause: str) -> RefusedError:
+    return RefusedError(
+        cause, _("If another flow wrote those rows, undo its run first. Or load again with --context Total.")
+    )
+
+
+def _refuse_after_truncate(snapshot: Snapshot, commit: Commit) -> None:
+    for later in commits(snapshot):
+        if later.version <= commit.version:
+            return
+        if later.action == "truncate":
+            raise RefusedError(_("the table was truncated after that run."), _("Load it again with --context Total."))
+
+
+def _refuse_other_types(then: pa.Schema, now: pa.Schema) -> None:
+    for field in then:
+        name = find_column(field.name, now.names)
+        type = field.type if name is None else now.field(name).type
+        if common_type(field.type, type) != type and not both_unsized(field.type, type):
+            raise RefusedError(
+                _(
+                    "the column {column} has gone from {old} to {new}, which is no widening.",
+                    column=field.name,
+                    old=type_name(field.type),
+                    new=type_name(type),
+                ),
+                _("Put the query back as it was, and load again with --context Total."),
+            )

@@ -1,0 +1,85 @@
+"""From the tenant to the files."""
+
+from dataclasses import replace
+
+from comporta.api.desks import others_draft
+from comporta.api.resources import Stored
+from comporta.model.bodies import NOT_IN_FILES
+from comporta.model.i18n import _
+from comporta.model.refs import Ref
+from comporta.model.resource_set import not_found
+from comporta.workspace.copies import Checkout, Copy, base_of, refuse_newer, refuse_unpushed
+from comporta.workspace.files import ResourceFile
+from comporta.workspace.folder import file_digest, write_whole
+from comporta.workspace.lint import LintError, readable, report
+from comporta.workspace.yaml_text import Text
+from comporta.workspace.yaml_writer import dump, header, rewritten
+
+
+def pull(checkout: Checkout, refs: list[Ref], discard_local: bool = False) -> dict[Ref, str]:
+    """Gives the paths that changed. With no `refs`, all that the tenant has, but for files edited only here."""
+    every = checkout.copies()
+    # One that was never pushed or pulled could be any resource's.
+    refuse_newer(copy for copy in every if not refs or copy.ref in (*refs, None))
+    copies = [copy for copy in every if (copy.stored or copy.base) and not copy.hidden]
+    for ref in refs:
+        if ref not in {copy.ref for copy in copies}:
+            hidden = ref.kind == "flow" and ref.id in checkout.tenant.desks.hidden_flows()
+            raise others_draft(ref) if hidden else not_found(ref)
+    chosen = [copy for copy in copies if copy.ref in refs or not refs]
+    if twins := [copy.file for copy in chosen if copy.file and copy.file.has("duplicate-id")]:
+        raise LintError(report(twins, []), _("Nothing was pulled."))
+    if not discard_local:
+        chosen = [copy for copy in chosen if refs or copy.state != "modified"]
+        refuse_unpushed(chosen, _("Nothing was pulled. Push them, or drop them with --discard-local."))
+    changed = {}
+    for copy in chosen:
+        if copy.ref and (path := _take(checkout, copy.ref, copy)):
+            changed[copy.ref] = path
+    return changed
+
+
+def _take(checkout: Checkout, ref: Ref, copy: Copy) -> str | None:
+    if copy.stored is None:
+        return forget(checkout, ref, copy.file)
+    file = copy.file
+    text = pulled_text(checkout, copy.stored, file.text if file and not file.issues else None)
+    path = place_file(checkout, copy.stored, text, file.path if file else None)
+    return None if file and file.text == text else path
+
+
+def pulled_text(checkout: Checkout, stored: Stored, like: Text | None) -> Text:
+    """With the header, comments and key order of `like`."""
+    body = {key: value for key, value in stored.payload().items() if key not in NOT_IN_FILES}
+    if like:
+        return replace(like, content=rewritten(like.content, body))
+    return Text(header(stored.ref, checkout.folder.tenant) + dump(body))
+
+
+def place_file(checkout: Checkout, stored: Stored, text: Text, path: str | None = None) -> str:
+    """Write the working copy of a resource."""
+    path = path or checkout.folder.free_path(stored.ref, str(stored.body.get("nome", "")))
+    data = text.encode()
+    write_whole(checkout.folder.root / path, data)
+    checkout.folder.remember({stored.ref: base_of(stored, path, file_digest(data))})
+    return path
+
+
+def forget(checkout: Checkout, ref: Ref, file: ResourceFile | None) -> str | None:
+    """Delete the working copy of a resource."""
+    if file:
+        (checkout.folder.root / file.path).unlink()
+    checkout.folder.remember({ref: None})
+    return file.path if file else None
+
+
+def remove(checkout: Checkout, ref: Ref, force: bool, discard_local: bool) -> str | None:
+    """From the tenant and from the folder. Gives the path of the deleted file."""
+    copy = checkout.copy(ref)
+    if copy.file and copy.file.has("duplicate-id"):
+        readable(copy.file)
+    if not discard_local:
+        refuse_unpushed([copy], _("Remove it anyway with --discard-local."))
+    if copy.stored or copy.hidden:
+        checkout.tenant.remove(ref, force)
+    return forget(checkout, ref, copy.file)
