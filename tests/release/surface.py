@@ -4,7 +4,6 @@ Each subject (a command, a route, a kind of file, an export) has a set of facts 
 `name=x` may be x, `name/x` is of the type x, and `name~x` is x unless it is given.
 """
 
-import dataclasses
 import inspect
 import re
 import sys
@@ -31,6 +30,22 @@ RECORD = Path(__file__).with_name("promised.yaml")
 _HEADING = "# Later releases keep all of this. `python3 scripts/dev.py surface` adds to it; nothing is taken out.\n"
 # Members that the manual does not list.
 _UNPROMISED = re.compile(r"_.*|test_.*|trial|create|insert|literal|rivals|lead|known_keys|renamed|as_json|ended")
+# Those of one type or method, whose names are promised elsewhere.
+_UNPROMISED_IN = {
+    "NodeContext": "admit cache configure environment hide_in_rows known_columns log_sql read read_table rendering "
+    "runtime service stage",
+    "NodeKind": "any_columns configures extractor infers landings source upper_case",
+    "Visit": "credential may_borrow_logins nulled on_transactions path retries runtime sizing snapshot steady "
+    "timed_out window",
+    "Visit.broke_off": "transient",
+    "Visit.cannot_connect": "advice",
+    "Visit.rejected": "advice",
+}
+
+
+def _is_promised(name, owner):
+    """Whether programs may use this member of a type, or parameter of a function."""
+    return not _UNPROMISED.fullmatch(name) and name not in _UNPROMISED_IN.get(owner.__qualname__, "").split()
 
 
 def _name(name, required):
@@ -114,7 +129,7 @@ def _shapes():
 def _signature(function):
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     for place, each in enumerate(parameters, 1):
-        if not _UNPROMISED.fullmatch(each.name):
+        if _is_promised(each.name, function):
             loose = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
             name = each.name if each.kind == each.KEYWORD_ONLY else f"{place}.{each.name}"
             yield _name(name, each.default is each.empty and not loose)
@@ -135,9 +150,9 @@ def _exports():
 def _members(subject, kind):
     ours = [each for each in kind.__mro__ if each.__module__.startswith("comporta")]
     names = {name for each in ours for name in (*vars(each), *inspect.get_annotations(each))}
-    names = {name for name in names if not _UNPROMISED.fullmatch(name) and not name.startswith("model_")}
+    names = {name for name in names if _is_promised(name, kind) and not name.startswith("model_")}
     yield subject, names
-    if dataclasses.is_dataclass(kind) or (any("__init__" in vars(each) for each in ours) and _is_made_by_users(kind)):
+    if any("__init__" in vars(each) for each in ours) and _is_made_by_users(kind):
         yield f"{subject}()", set(_signature(kind))
     for name in names:
         if inspect.isfunction(method := getattr(kind, name, None)):
@@ -145,7 +160,7 @@ def _members(subject, kind):
 
 
 def _is_made_by_users(kind):
-    return Protocol not in kind.__bases__ and kind not in (comporta.Workspace, comporta.RunFailedError)
+    return Protocol not in kind.__bases__ and kind not in (comporta.Workspace, comporta.RunFailedError, comporta.Visit)
 
 
 def _text(folder, pattern):

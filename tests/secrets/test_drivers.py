@@ -16,7 +16,7 @@ from comporta.model.errors import RefusedError
 from comporta.sandbox.reach import Reach
 from comporta.sources.postgresql.settings import libpq_settings
 from comporta.sources.postgresql.source import Config
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 from comporta.tenant.runs.host import EmbeddedHost
 from scripts.postgres_server import free_port
 from tests.secrets.places import Place
@@ -58,7 +58,7 @@ def test_postgresql_uses_no_socket_of_the_machines_own(tmp_path, nowhere, host):
     """Only the settings are made, so that a fault here connects to nothing."""
     runtime = Runtime(ZoneInfo("UTC"), tmp_path, Cancellation(), Reach(tmp_path, (tmp_path,)))
     with pytest.raises(RefusedError, match="socket that has no folder"):
-        libpq_settings(Config(**nowhere | {"hostname": host}), FullVisit("erp", None, None, tmp_path, runtime))
+        libpq_settings(Config(**nowhere | {"hostname": host}), Visit("erp", None, None, tmp_path, runtime))
 
 
 def test_postgresql_borrows_no_password_of_the_machine(place, erp, monkeypatch):

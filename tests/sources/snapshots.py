@@ -15,13 +15,13 @@ from comporta.columnar.runtime import Runtime
 from comporta.engine.context import Context
 from comporta.model.errors import SourceError
 from comporta.sources.source import Source
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 from tests.support.project import Project, node
 
 
 def visit(home, password=None, **terms):
     runtime = Runtime(ZoneInfo("America/Sao_Paulo"), home, Cancellation())
-    return replace(FullVisit("erp", password, None, home, runtime), **terms)
+    return replace(Visit("erp", password, None, home, runtime), **terms)
 
 
 def ids(connection, sql="SELECT id FROM late"):

@@ -16,7 +16,7 @@ from comporta.api.runs import Watch
 from comporta.columnar.runtime import Runtime
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.sources.mysql.source import SOURCE, Config
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 from comporta.testing import TABLE, SourceSuite
 from comporta.testing.trial import Trial
 from scripts.mariadb_server import connect, is_mysql, programs
@@ -93,7 +93,7 @@ class Reader:
 
     def connect(self, server, **changes):
         runtime = Runtime(ZoneInfo("America/Sao_Paulo"), self.home, Cancellation())
-        visit = FullVisit("erp", PASSWORD, None, self.home, runtime, self.warnings.__setitem__)
+        visit = Visit("erp", PASSWORD, None, self.home, runtime, self.warnings.__setitem__)
         return SOURCE.connect(Config(**server.config | changes), visit)
 
     def __call__(self, server, sql, **changes):

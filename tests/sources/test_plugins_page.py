@@ -8,13 +8,12 @@ import subprocess
 import sys
 import tomllib
 from contextlib import closing
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 import comporta
-import comporta.testing
+from tests.release.surface import promised
 from tests.support.project import invoke
 
 PAGE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
@@ -70,8 +69,6 @@ def test_it_uses_only_public_names_and_lists_every_public_member():
     code = "".join(text for name, text in FILES.items() if name.endswith(".py"))
     assert set(re.findall(r"\bcomporta\.(\w+)", code)) <= {*comporta.__all__, "testing"}
     assert re.findall(r"from (comporta\S*) import", code) == ["comporta.testing"]
-    members = {name for each in (comporta.Visit, comporta.NodeContext, comporta.Connection) for name in vars(each)}
-    values = (comporta.Source, comporta.Dialect, comporta.testing.Specimen)
-    members |= {field.name for each in values for field in fields(each)}
-    undocumented = {name for name in members if not name.startswith("_") and not re.search(rf"\b{name}\b", PAGE)}
-    assert undocumented == {"lead", "rivals", "steady"}
+    names = ("Visit", "NodeContext", "Connection", "Source", "Dialect", "testing.Specimen")
+    members = {member for name in names for member in promised()[f"python comporta.{name}"]}
+    assert {name for name in members if not re.search(rf"\b{name}\b", PAGE)} == {"steady"}

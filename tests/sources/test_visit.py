@@ -10,7 +10,7 @@ from comporta.model.contexts import Window
 from comporta.model.errors import ComportaError
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.dbapi.zones import doubt_window
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 from tests.sources import snapshots
 
 
@@ -18,7 +18,7 @@ from tests.sources import snapshots
 @pytest.mark.parametrize(("timeout", "words"), [(None, "cancelled"), (0.01, "Timeout")])
 def test_a_stopped_query_fails_also_if_its_driver_just_ends_the_rows(tmp_path, timeout, words, quietly):
     cancellation, stopped = Cancellation(), threading.Event()
-    visit = FullVisit("erp", None, timeout, tmp_path, Runtime(ZoneInfo("UTC"), tmp_path, cancellation))
+    visit = Visit("erp", None, timeout, tmp_path, Runtime(ZoneInfo("UTC"), tmp_path, cancellation))
 
     def query():
         if timeout is None:

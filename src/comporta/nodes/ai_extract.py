@@ -6,19 +6,18 @@ from contextlib import contextmanager
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.nodes.ai.options import AIOptions
-from comporta.nodes.full_kind import FullContext, FullKind
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
 @contextmanager
-def run(options: AIOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(options: AIOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     from comporta.nodes.ai.extraction import extract
 
     with extract(options, inputs[0], context) as stream:
         yield stream
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "AIExtract",
     later("Adds columns that a language model reads out of each row."),
     AIOptions,

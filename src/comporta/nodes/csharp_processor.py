@@ -8,9 +8,8 @@ from pydantic import Field
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.model.shape import Name
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.nodes.scripts.files import own_folder
 from comporta.nodes.scripts.options import LANDINGS, ScriptOptions
 
@@ -24,7 +23,7 @@ class CSharpProcessorOptions(ScriptOptions):
 
 
 @contextmanager
-def run(options: CSharpProcessorOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(options: CSharpProcessorOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     from comporta.nodes.scripts.csharp.run import run_csharp
 
     with own_folder(context.runtime) as folder:
@@ -32,7 +31,7 @@ def run(options: CSharpProcessorOptions, inputs: Sequence[Input], context: FullC
     yield rows
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "CSharpProcessor",
     later("Transforms its inputs with a C# script. It needs a .NET SDK."),
     CSharpProcessorOptions,

@@ -13,9 +13,8 @@ from comporta.model.logins import credential_keys, shown
 from comporta.model.shape import Name, Shape, not_boolean
 from comporta.model.sql.landing import InSql
 from comporta.nodes.database_query import DatabaseQuery
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.sources.source import Source
 
 
@@ -52,9 +51,9 @@ class ExtractOptions(Shape):
     )
 
 
-def extractor(source: Source[Any]) -> FullKind[ExtractOptions]:
+def extractor(source: Source[Any]) -> NodeKind[ExtractOptions]:
     @contextmanager
-    def run(options: ExtractOptions, _inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+    def run(options: ExtractOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
         keys = credential_keys(options.Credential, context.rendering, several=True)
         if len(keys) == 1:
             with _read(keys[0], source, options, context, alone=True) as stream:
@@ -67,11 +66,11 @@ def extractor(source: Source[Any]) -> FullKind[ExtractOptions]:
 
     summary = later("Reads the rows of a query from the database.")
     landings = {"SQL": InSql(source.dialect)}
-    return FullKind(source.node, summary, ExtractOptions, run, landings=landings, source=source.name)
+    return NodeKind(source.node, summary, ExtractOptions, run, landings=landings, source=source.name)
 
 
 def _read(
-    key: str, source: Source[Any], options: ExtractOptions, context: FullContext, alone: bool
+    key: str, source: Source[Any], options: ExtractOptions, context: NodeContext, alone: bool
 ) -> AbstractContextManager[Stream]:
     label = (options.CredentialColumn, shown(key)) if options.CredentialColumn else None
     split = (options.SplitBy or "", options.Slices)
@@ -79,7 +78,7 @@ def _read(
 
 
 def _in_turn(
-    keys: list[str], current: ExitStack, source: Source[Any], options: ExtractOptions, context: FullContext
+    keys: list[str], current: ExitStack, source: Source[Any], options: ExtractOptions, context: NodeContext
 ) -> Iterator[tuple[str, Stream]]:
     """One connection at a time, held by `current`, so that it sees a failure in the rows that it gave."""
     first: dict[str, list[str]] = {}

@@ -11,9 +11,8 @@ from comporta.model.i18n import later
 from comporta.model.shape import Id, Name, Shape
 from comporta.model.sql.landing import InSql
 from comporta.model.sql.tokens import DUCKDB, without_terminator
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
 class TableOptions(Shape):
@@ -37,13 +36,13 @@ class DatalakeOptions(TableOptions):
     )
 
 
-def run(options: DatalakeOptions, _inputs: Sequence[Input], context: FullContext) -> AbstractContextManager[Stream]:
+def run(options: DatalakeOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:
     if sql := without_terminator(options.SQL or "", DUCKDB).strip():
         context.log_sql(sql)
     return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, sql=sql or None))
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "ExtractDatalake",
     later("Reads one of the tenant's tables, through SQL if it has any."),
     DatalakeOptions,

@@ -14,9 +14,8 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.nodes.file_options import FileOptions, table_settings
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 if TYPE_CHECKING:
     from comporta.formats.paths import File
@@ -63,7 +62,7 @@ class ExtractFileOptions(FileOptions, _Source):
 
 
 @contextmanager
-def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     from comporta.formats.paths import matching_files
 
     files = matching_files(options.Path, context.home, context.runtime.reach)
@@ -110,7 +109,7 @@ def _format(files: list[File]) -> str:
     return str(formats[0])
 
 
-def _records(files: list[File], options: ExtractFileOptions, context: FullContext) -> Iterator[Any]:
+def _records(files: list[File], options: ExtractFileOptions, context: NodeContext) -> Iterator[Any]:
     from comporta.formats.json_file import json_records
     from comporta.formats.paths import holding_still
     from comporta.formats.tabular import file_column_taken
@@ -128,6 +127,6 @@ def _records(files: list[File], options: ExtractFileOptions, context: FullContex
                 yield fields | {column: file.name}
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "ExtractFile", later("Reads spreadsheets, Parquet, JSON or JSON Lines."), ExtractFileOptions, run, infers=True
 )

@@ -27,9 +27,8 @@ from comporta.model.variables import (
     print_value,
 )
 from comporta.nodes.extract_datalake import TableOptions
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 Operator = Literal["eq", "ne", "lt", "le", "gt", "ge", "between", "in", "like", "is_null", "not_null"]
 _EVERY_ROW = Condition(op="and")
@@ -93,7 +92,7 @@ class LakehouseOptions(TableOptions):
     )
 
 
-def run(options: LakehouseOptions, _inputs: Sequence[Input], context: FullContext) -> AbstractContextManager[Stream]:
+def run(options: LakehouseOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:
     where = _condition(options.Filter, context.rendering) if options.Filter else None
     return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, where=where))
 
@@ -144,7 +143,7 @@ def _values(given: Any, several: bool, rendering: Rendering) -> list[Any]:
     return values
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "ExtractLakehouse",
     later("Reads the rows of one of the tenant's tables that pass a filter."),
     LakehouseOptions,

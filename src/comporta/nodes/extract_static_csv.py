@@ -15,9 +15,8 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
 from comporta.model.variables import Placeholder, Rendering, substitute
 from comporta.nodes.file_options import FileOptions, table_settings
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.nodes.option_types import EncodingName
 
 _FIELD_ENDS = ";,|\t\r\n"
@@ -95,7 +94,7 @@ def _in_csv(text: str, rendering: Rendering) -> str:
 
 
 @contextmanager
-def run(options: CsvOptions, _inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(options: CsvOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     from comporta.formats.csv_file import CsvSettings, content_grids, file_grids
     from comporta.formats.paths import matching_files
     from comporta.formats.tabular import typed_table
@@ -108,7 +107,7 @@ def run(options: CsvOptions, _inputs: Sequence[Input], context: FullContext) -> 
     yield typed_table(grids, settings.table, context.runtime, context)
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "ExtractStaticCSV",
     later("Reads CSV files, or CSV text kept in the flow."),
     CsvOptions,

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from comporta.formats.declared import DateFormatText, TypeName, declared_types
 from comporta.model.i18n import later
 from comporta.model.shape import Name, Shape, not_boolean
-from comporta.nodes.full_kind import FullContext
+from comporta.nodes.kind import NodeContext
 
 if TYPE_CHECKING:
     from comporta.formats.tabular import Settings
@@ -49,7 +49,7 @@ class FileOptions(Shape):
     )
 
 
-def table_settings(options: FileOptions, context: FullContext) -> Settings:
+def table_settings(options: FileOptions, context: NodeContext) -> Settings:
     from comporta.formats.tabular import Settings
 
     return Settings(

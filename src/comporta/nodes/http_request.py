@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.model.variables import Rendering, as_written
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.http.options import HTTPOptions
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
 @contextmanager
-def run(options: HTTPOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(options: HTTPOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     from comporta.nodes.http.read import read
 
     yield read(options, inputs, context)
@@ -23,7 +22,7 @@ def _unrecorded(text: str, _rendering: Rendering) -> str:
     return text
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "HTTPRequest",
     later("Reads the rows of a JSON API."),
     HTTPOptions,

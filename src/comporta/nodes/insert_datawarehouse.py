@@ -10,9 +10,8 @@ from comporta.columnar.stream import Stream
 from comporta.model.flow import SINK
 from comporta.model.i18n import later
 from comporta.model.shape import Name, Shape, not_boolean
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
 class SinkOptions(Shape):
@@ -39,10 +38,10 @@ class SinkOptions(Shape):
 
 
 @contextmanager
-def run(_options: SinkOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(_options: SinkOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     yield context.stage(inputs[0].open())
 
 
-KIND = FullKind(
+KIND = NodeKind(
     SINK, later("Loads its input into a table."), SinkOptions, run, min_inputs=1, max_inputs=1, any_columns=True
 )

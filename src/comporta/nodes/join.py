@@ -12,9 +12,8 @@ from comporta.columnar.stream import Stream, find_column, quote_name, require_co
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, later, number
 from comporta.model.shape import Name, Shape, invalid
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.nodes.option_types import upper_case
 
 if TYPE_CHECKING:
@@ -53,7 +52,7 @@ class JoinOptions(Shape):
 
 
 @contextmanager
-def run(options: JoinOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(options: JoinOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     from comporta.columnar.union import numbered
 
     primary = inputs[0].open()
@@ -120,7 +119,7 @@ def _key_type(one: pa.Field, other: pa.Field) -> str:
     return f"::{type_name(common)}" if pa.types.is_decimal(common) else "::double" if common == pa.float64() else ""
 
 
-def _warn_of_fanout(duck: Duck, on: str, keys: dict[str, str], secondary: str, context: FullContext) -> None:
+def _warn_of_fanout(duck: Duck, on: str, keys: dict[str, str], secondary: str, context: NodeContext) -> None:
     from comporta.columnar.json_rows import describe_row
 
     listed = ", ".join(keys.values())
@@ -141,7 +140,7 @@ def _warn_of_fanout(duck: Duck, on: str, keys: dict[str, str], secondary: str, c
 
 
 def _warn_of_padding(
-    duck: Duck, sides: list[tuple[str, str]], texts: list[bool], keeps_second: bool, context: FullContext
+    duck: Duck, sides: list[tuple[str, str]], texts: list[bool], keeps_second: bool, context: NodeContext
 ) -> None:
     """A database ignores the spaces that fill a CHAR column, so its users expect such keys to match."""
     keys = [key for pair, text in zip(sides, texts, strict=True) for key in pair if text]
@@ -167,7 +166,7 @@ def _warn_of_padding(
             return
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "Join",
     later("Adds columns of its second input to the rows of its first."),
     JoinOptions,

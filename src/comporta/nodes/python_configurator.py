@@ -8,9 +8,8 @@ from pydantic import Field
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.model.shape import Name
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.nodes.scripts.files import own_folder, read_rows
 from comporta.nodes.scripts.options import LANDINGS, ScriptOptions
 from comporta.nodes.scripts.python_run import input_path, run_python
@@ -25,7 +24,7 @@ class PythonConfiguratorOptions(ScriptOptions):
 
 
 @contextmanager
-def run(options: PythonConfiguratorOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(options: PythonConfiguratorOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     import pyarrow as pa
 
     with own_folder(context.runtime) as folder:
@@ -37,7 +36,7 @@ def run(options: PythonConfiguratorOptions, inputs: Sequence[Input], context: Fu
             yield Stream(pa.schema([]), iter(()))
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "PythonConfigurator",
     later("Sets variables for other nodes, with a Python script."),
     PythonConfiguratorOptions,

@@ -8,9 +8,8 @@ from pydantic import Field
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import later
 from comporta.model.shape import Name
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.nodes.scripts.files import own_folder, read_rows
 from comporta.nodes.scripts.options import LANDINGS, ScriptOptions
 from comporta.nodes.scripts.python_run import output_path, run_python
@@ -25,14 +24,14 @@ class PythonProcessorOptions(ScriptOptions):
 
 
 @contextmanager
-def run(options: PythonProcessorOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(options: PythonProcessorOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     with own_folder(context.runtime) as folder:
         run_python("df", options, inputs, context, folder)
         with read_rows(output_path(folder)) as rows:
             yield rows
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "PythonProcessor",
     later("Transforms its inputs with a Python script and pandas."),
     PythonProcessorOptions,

@@ -6,7 +6,6 @@ from pkgutil import resolve_name
 from typing import Any
 
 from comporta.nodes.extract_database import extractor
-from comporta.nodes.full_kind import FullKind, in_full
 from comporta.nodes.kind import NodeKind
 from comporta.sources.plugins import Registry, plugins
 from comporta.sources.registry import BUILT_IN as DATABASES
@@ -30,17 +29,17 @@ _MODULES = {
 
 
 @cache
-def node_kinds() -> Mapping[str, FullKind[Any]]:
+def node_kinds() -> Mapping[str, NodeKind[Any]]:
     """By name. Every source brings its extractor."""
     extractors = {each.node: partial(_extractor_of, name) for name, each in DATABASES.items()}
     others = {name: partial(resolve_name, f"comporta.nodes.{module}:KIND") for name, module in _MODULES.items()}
     return Registry(extractors | others, _added)
 
 
-def _extractor_of(source: str) -> FullKind[Any]:
+def _extractor_of(source: str) -> NodeKind[Any]:
     return extractor(sources()[source])
 
 
-def _added() -> dict[str, FullKind[Any]]:
+def _added() -> dict[str, NodeKind[Any]]:
     extractors = [_extractor_of(name) for name in sources() if name not in DATABASES]
-    return {kind.name: kind for kind in [*map(in_full, plugins("comporta.nodes", NodeKind)), *extractors]}
+    return {kind.name: kind for kind in [*plugins("comporta.nodes", NodeKind), *extractors]}

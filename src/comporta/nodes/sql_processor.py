@@ -11,9 +11,8 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.model.sql.landing import InSql
 from comporta.model.sql.tokens import DUCKDB, without_terminator
-from comporta.nodes.full_kind import FullContext, FullKind
 from comporta.nodes.hints import hint
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
 class SQLOptions(Shape):
@@ -25,7 +24,7 @@ class SQLOptions(Shape):
 
 
 @contextmanager
-def run(options: SQLOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(options: SQLOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     # On disk, an input can be scanned as often as the query likes, and DuckDB knows its size.
     tables = {each.id: context.runtime.spool(each.open()) for each in inputs}
     if len({name.casefold() for name in tables}) < len(tables) or find_column("input", list(tables)[1:]):
@@ -43,7 +42,7 @@ def run(options: SQLOptions, inputs: Sequence[Input], context: FullContext) -> I
         yield duck.stream(without_terminator(options.SQL, DUCKDB), context.limit, exact_quotients=True)
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "SQLProcessor",
     later("Transforms its inputs with SQL."),
     SQLOptions,

@@ -8,8 +8,7 @@ from pydantic import Field
 from comporta.columnar.stream import Stream, quote_name
 from comporta.model.i18n import _, later
 from comporta.model.shape import Shape
-from comporta.nodes.full_kind import FullContext, FullKind
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 
 class UnionOptions(Shape):
@@ -17,7 +16,7 @@ class UnionOptions(Shape):
 
 
 @contextmanager
-def run(options: UnionOptions, inputs: Sequence[Input], context: FullContext) -> Iterator[Stream]:
+def run(options: UnionOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     from comporta.columnar.union import numbered, united
 
     own: dict[str, set[str]] = {}
@@ -45,7 +44,7 @@ def run(options: UnionOptions, inputs: Sequence[Input], context: FullContext) ->
         yield duck.stream(f"SELECT {columns} FROM ({firsts}) firsts ORDER BY firsts.n", context.limit)
 
 
-KIND = FullKind(
+KIND = NodeKind(
     "Union",
     later("Puts the rows of its inputs one after another."),
     UnionOptions,

@@ -20,7 +20,7 @@ from comporta.model.sql.tokens import DUCKDB, without_terminator
 from comporta.sources.listing import source_tables
 from comporta.sources.source import Connection, Source, not_one_query
 from comporta.sources.transactions import NONE_OPEN
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 if TYPE_CHECKING:
     from comporta.columnar.duck import Duck
@@ -48,11 +48,11 @@ class Config(Shape):
 @dataclass
 class _File:
     duck: Duck
-    visit: FullVisit
+    visit: Visit
     own: Cancellation
     """So that the timeout stops this connection alone."""
 
-    def switch(self, visit: FullVisit) -> None:
+    def switch(self, visit: Visit) -> None:
         self.visit = visit
 
     def server(self) -> str:
@@ -94,7 +94,7 @@ class _File:
 
 
 @contextmanager
-def _connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
+def _connect(config: Config, visit: Visit) -> Iterator[Connection]:
     path = visit.path(config.database)
     if not path.is_file():
         raise SourceError(

@@ -15,7 +15,7 @@ from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.shape import Shape
 from comporta.model.sql.tokens import Dialect
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 C = TypeVar("C", bound=Shape)
 
@@ -48,7 +48,7 @@ class Nesting(Protocol):
 class Steady(Connection, Protocol):
     """The connection of a `steady` source."""
 
-    def switch(self, visit: FullVisit) -> None:
+    def switch(self, visit: Visit) -> None:
         """From now on, queries have this visit's timeout, window, sizing, warnings and log. The snapshot stays."""
 
 
@@ -64,7 +64,7 @@ class Source(Generic[C]):
     """The product's name, for people."""
     config: type[C]
     """The keys of a credential's `config`."""
-    connect: Callable[[C, FullVisit], AbstractContextManager[Connection]]
+    connect: Callable[[C, Visit], AbstractContextManager[Connection]]
     """Takes the config and a `Visit`. The context is left when the rows end, fail or are abandoned."""
     dialect: Dialect = Dialect()  # noqa: RUF009
     """How its SQL quotes text and reads times. By default, as the standard does."""
@@ -74,7 +74,7 @@ class Source(Generic[C]):
     """Whether this config needs files of this machine, so that a cluster cannot read it."""
     count_up_to: str | None = "SELECT count(*) FROM (SELECT 1 AS n FROM {table} LIMIT {limit}) q"
     """Counts a table's first rows, where `tables` gives no estimate. With None, `discover` counts nothing."""
-    lead: Callable[[C, FullVisit], AbstractContextManager[tuple[Connection, str]]] | None = None
+    lead: Callable[[C, Visit], AbstractContextManager[tuple[Connection, str]]] | None = None
     """Not public. As `connect`, and names a snapshot that others can share. Without it, only a key is split."""
     steady: bool = False
     """Not public. One connection can take several queries, and show them one snapshot.

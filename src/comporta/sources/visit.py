@@ -7,10 +7,10 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from comporta.api.cancellation import POLL_SECONDS
@@ -18,7 +18,7 @@ from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.formats.access import reachable
 from comporta.model.contexts import Window
-from comporta.model.errors import ComportaError, SourceError, TransientError
+from comporta.model.errors import SourceError, TransientError
 from comporta.model.i18n import _
 from comporta.sources.transactions import OpenTransactions
 
@@ -28,58 +28,25 @@ if TYPE_CHECKING:
 _STOP_AGAIN_SECONDS = 1
 
 
-class Visit(Protocol):
-    """What a plug-in's source knows of one connection, and how it reports on it. All of it is public."""
-
-    @property
-    def password(self) -> str | None:
-        """The credential's. It is masked in every log, warning and error."""
-
-    @property
-    def timeout(self) -> float | None:
-        """The seconds that the query may take; None or 0 is no limit."""
-
-    @property
-    def zone(self) -> ZoneInfo:
-        """The tenant's time zone, in which the session is to read a date that it compares with a zoned column."""
-
-    @property
-    def home(self) -> Path:
-        """The folder where relative paths start."""
-
-    def log(self, line: str, /) -> None:
-        """Add a line to the run's log."""
-
-    def warn(self, code: str, message: str, /) -> None:
-        """A doubt's code stops the run, and any other gives it the status `warning`, unless the flow accepts it."""
-
-    def interrupting(self, stop: Callable[[], object]) -> AbstractContextManager[None]:
-        """While inside, a cancel or the timeout calls `stop`, from another thread and every second until it works.
-
-        The run then ends as cancelled or timed out, whatever the driver raises.
-        """
-
-    def cannot_connect(self, reason: str, *, transient: bool = False) -> ComportaError:
-        """The error to raise, given the driver's words. A `transient` one may pass, so the run starts again."""
-
-    def rejected(self, reason: str) -> ComportaError:
-        """The error to raise when the database refuses a query. It is not tried again."""
-
-    def broke_off(self, reason: str) -> ComportaError:
-        """The error to raise for a cut connection or a deadlock. The run starts again."""
-
-
 @dataclass(frozen=True)
-class FullVisit:
-    """A `Visit`, and what only the built-in sources use."""
+class Visit:
+    """What a source knows of one connection, and how it reports on it.
+
+    Only the members that the manual lists for plug-ins are public; the constructor is not.
+    """
 
     credential: str
     password: str | None
+    """The credential's. It is masked in every log, warning and error."""
     timeout: float | None
+    """The seconds that the query may take; None or 0 is no limit."""
     home: Path
+    """The folder where relative paths start."""
     runtime: Runtime
-    warn: Callable[[str, str], None] = lambda _code, _message: None
-    log: Callable[[str], None] = lambda _line: None
+    warn: Callable[[str, str], None] = lambda code, message: None
+    """A doubt's code stops the run, and any other gives it the status `warning`, unless the flow accepts it."""
+    log: Callable[[str], None] = lambda line: None
+    """Adds a line to the run's log."""
     retries: int = 0
     window: Window | None = None
     """The days by which the query cuts its rows, if it does."""
@@ -96,6 +63,7 @@ class FullVisit:
 
     @property
     def zone(self) -> ZoneInfo:
+        """The tenant's time zone, in which the session is to read a date that it compares with a zoned column."""
         return self.runtime.zone
 
     @property
@@ -109,6 +77,10 @@ class FullVisit:
 
     @contextmanager
     def interrupting(self, stop: Callable[[], object]) -> Iterator[None]:
+        """While inside, a cancel or the timeout calls `stop`, from another thread and every second until it works.
+
+        The run then ends as cancelled or timed out, whatever the driver raises.
+        """
         cancellation, left, stopped = self.runtime.cancellation, threading.Event(), threading.Event()
         deadline = time.monotonic() + (self.timeout or math.inf)
 
@@ -134,6 +106,7 @@ class FullVisit:
             raise self.timed_out()
 
     def cannot_connect(self, reason: str, *, transient: bool = False, advice: str | None = None) -> SourceError:
+        """The error to raise, given the driver's words. A `transient` one may pass, so the run starts again."""
         cause = _("cannot connect with the credential {key}: {reason}", key=self.credential, reason=reason)
         if transient:
             usual = _("Check that the server is up, and the credential's host, port, database, login and password.")
@@ -143,10 +116,12 @@ class FullVisit:
         return SourceError(cause, advice or _("Correct the credential, and push it."))
 
     def rejected(self, reason: str, advice: str | None = None) -> SourceError:
+        """The error to raise when the database refuses a query. It is not tried again."""
         cause = _("the source {key} answered: {reason}", key=self.credential, reason=reason)
         return SourceError(cause, advice or _("Correct the SQL, or the rows it reads."))
 
     def broke_off(self, reason: str, *, transient: bool = True) -> SourceError:
+        """The error to raise for a cut connection or a deadlock. The run starts again."""
         cause = _("the source {key} broke off: {reason}", key=self.credential, reason=reason)
         advice = _("Check the server and the network, then run again.")
         return TransientError(cause, advice, self.retries) if transient else SourceError(cause, advice)
@@ -156,3 +131,6 @@ class FullVisit:
             _("the query ran past its Timeout of {seconds:g} s.", seconds=self.timeout),
             _("Raise Timeout, or ask for fewer rows."),
         )
+
+
+FullVisit = Visit

@@ -15,7 +15,7 @@ from comporta.model.loads import LoadType
 from comporta.model.refs import VARIABLES, Ref, slug
 from comporta.model.resources import SHAPES
 from comporta.model.shape import Shape
-from comporta.nodes.full_kind import FullKind
+from comporta.nodes.kind import NodeKind
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import credential_types
 from comporta.sources.source import Service, Source
@@ -82,7 +82,7 @@ def _entry(key: str, value: Any) -> str:
     return dump({key: value})
 
 
-def node_kind(name: str) -> FullKind[Any]:
+def node_kind(name: str) -> NodeKind[Any]:
     if name not in node_kinds():
         raise NotFoundError(
             _("there is no node kind {name}.", name=name) + suggestion(name, node_kinds()),
@@ -100,7 +100,7 @@ def credential_type(type: str) -> Source[Any] | Service[Any]:
     return found
 
 
-def node_text(kind: FullKind[Any], id: str = "", inputs: list[str] | None = None, **options: Any) -> str:
+def node_text(kind: NodeKind[Any], id: str = "", inputs: list[str] | None = None, **options: Any) -> str:
     """An item of `Processors`."""
     if inputs is None:
         inputs = [f"input_{place + 1}" for place in range(max(kind.min_inputs, not kind.extractor))]

@@ -22,8 +22,7 @@ from comporta.model.values import digest, to_json
 from comporta.nodes.ai.answers import Answers, Asked, open_answers
 from comporta.nodes.ai.options import AIOptions
 from comporta.nodes.ai.requests import Asker
-from comporta.nodes.full_kind import FullContext
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext
 from comporta.sources.llm import Config
 
 _MAX_CHARACTERS = 1_000_000
@@ -31,7 +30,7 @@ _SLICE = 2048
 
 
 @contextmanager
-def extract(options: AIOptions, input: Input, context: FullContext) -> Iterator[Stream]:
+def extract(options: AIOptions, input: Input, context: NodeContext) -> Iterator[Stream]:
     config, key = context.service(options.Credential, "llm", Config)
     stream = input.open()
     if not stream.schema.names:
@@ -78,7 +77,7 @@ def _first(batches: Iterator[pa.RecordBatch], limit: int | None) -> Iterator[pa.
 
 
 def _sliced(
-    stream: Stream, columns: list[str], context: FullContext
+    stream: Stream, columns: list[str], context: NodeContext
 ) -> Iterator[tuple[pa.RecordBatch, list[Asked | None]]]:
     """Rows with what to ask of each. Of a row with nothing to read, a model could only make things up."""
     count = 0

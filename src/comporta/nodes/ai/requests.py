@@ -13,7 +13,7 @@ from comporta.model.values import to_json
 from comporta.nodes.ai.answers import Answers, Asked
 from comporta.nodes.ai.fields import UnfitError, answer_schema, checked_answer
 from comporta.nodes.ai.options import AIOptions
-from comporta.nodes.full_kind import FullContext
+from comporta.nodes.kind import NodeContext
 from comporta.sources.llm import Config
 
 _ATTEMPTS = 3
@@ -28,7 +28,7 @@ The JSON schema of the answer: """
 class Asker:
     options: AIOptions
     config: Config
-    context: FullContext
+    context: NodeContext
     calls: int = 0
     tokens_in: int = 0
     tokens_out: int = 0

@@ -13,14 +13,13 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 from comporta.model.variables import environment_note, listed, placeholders, plain
 from comporta.model.web_landings import Scope, in_data
-from comporta.nodes.full_kind import FullContext
 from comporta.nodes.http.options import LoopOptions
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext
 
 _MAX_VALUES = 1_000_000
 
 
-def loop_values(loop: LoopOptions, inputs: Sequence[Input], context: FullContext) -> list[Any]:
+def loop_values(loop: LoopOptions, inputs: Sequence[Input], context: NodeContext) -> list[Any]:
     """Each once, in the order of their first appearance."""
     if loop.Column is None:
         given = _listed(loop.Values, Scope(context.rendering.values, zones=context.rendering.zones))
@@ -49,7 +48,7 @@ def _listed(values: Any, scope: Scope) -> list[Any]:
     return listed("Values", mark.value if mark and isinstance(mark.value, list) else in_data(values, scope))
 
 
-def _of_column(name: str, inputs: Sequence[Input], context: FullContext) -> tuple[list[Any], int]:
+def _of_column(name: str, inputs: Sequence[Input], context: NodeContext) -> tuple[list[Any], int]:
     if not inputs:
         raise DataError(
             _("Loop names the column {name}, but the node has no input.", name=name),

@@ -24,7 +24,6 @@ from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _, number
 from comporta.model.variables import plain
 from comporta.model.web_landings import Scope
-from comporta.nodes.full_kind import FullContext
 from comporta.nodes.http.auth import Signer
 from comporta.nodes.http.calls import build_call, named_secrets
 from comporta.nodes.http.loop import kept_type, loop_values, with_value
@@ -33,10 +32,10 @@ from comporta.nodes.http.pages import Pager
 from comporta.nodes.http.replies import Page, page_of, rows_of, says_empty
 from comporta.nodes.http.signs import sign_of_more
 from comporta.nodes.http.usage import note_variables, possible_secrets
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext
 
 
-def read(options: HTTPOptions, inputs: Sequence[Input], context: FullContext) -> Stream:
+def read(options: HTTPOptions, inputs: Sequence[Input], context: NodeContext) -> Stream:
     note_variables(options, context.rendering)
     loop, types = options.Loop, declared_types(options.Types)
     values = loop_values(loop, inputs, context) if loop else [None]
@@ -55,7 +54,7 @@ class _Reading:
     """Pages go to disk as they come, so a slow loop value holds up neither the others nor memory."""
 
     options: HTTPOptions
-    context: FullContext
+    context: NodeContext
     file: Path
     places: list[tuple[int, int]] = field(default_factory=list)
     """For each page, its loop value's turn and its offset in the file."""

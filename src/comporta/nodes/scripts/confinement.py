@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from comporta.model.environment import plumbing
-from comporta.nodes.full_kind import FullContext
+from comporta.nodes.kind import NodeContext
 
 
-def script_environment(folder: Path, context: FullContext) -> dict[str, str]:
+def script_environment(folder: Path, context: NodeContext) -> dict[str, str]:
     if context.runtime.reach is None:
         return context.environment
     (own := folder / "home").mkdir(exist_ok=True)
     return plumbing(os.environ) | context.environment | dict.fromkeys(("HOME", "TMPDIR", "TEMP", "TMP"), str(own))
 
 
-def script_bounds(folder: Path, programs: Sequence[Path], context: FullContext) -> dict[str, Any] | None:
+def script_bounds(folder: Path, programs: Sequence[Path], context: NodeContext) -> dict[str, Any] | None:
     """For the warden. None in one's own workspace."""
     if (reach := context.runtime.reach) is None:
         return None

@@ -16,7 +16,7 @@ from typing import Any
 from comporta.api.cancellation import POLL_SECONDS
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.nodes.full_kind import FullContext
+from comporta.nodes.kind import NodeContext
 from comporta.nodes.scripts.confinement import script_bounds, script_environment
 from comporta.nodes.scripts.failures import ended_early
 from comporta.nodes.scripts.printed import Printed
@@ -32,7 +32,7 @@ def outcome_of(
     timeout: float,
     settings: Mapping[str, str],
     folder: Path,
-    context: FullContext,
+    context: NodeContext,
 ) -> dict[str, Any]:
     """Run a script's host. Only one that got to its end leaves an outcome, so no exit passes for success."""
     path = folder / "outcome.json"
@@ -45,7 +45,7 @@ def outcome_of(
     return outcome
 
 
-def import_paths(context: FullContext) -> list[str]:
+def import_paths(context: NodeContext) -> list[str]:
     """A child imports what this process would, but never a pandas.py of the workspace's."""
     return [str(path) for entry in sys.path if (path := Path(entry).resolve()) != context.home.resolve()]
 
@@ -61,7 +61,7 @@ def _local_time(zone: str) -> dict[str, str]:
 def run_program(
     command: Sequence[str],
     folder: Path,
-    context: FullContext,
+    context: NodeContext,
     timeout: float,
     request: str = "",
     settings: Mapping[str, str] | None = None,

@@ -9,8 +9,7 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, language
 from comporta.model.values import decode, encode
 from comporta.model.variables import EmptyCursor
-from comporta.nodes.full_kind import FullContext
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext
 from comporta.nodes.scripts.files import write_rows
 from comporta.nodes.scripts.options import ScriptOptions, script_variables
 from comporta.nodes.scripts.process import import_paths, outcome_of
@@ -30,7 +29,7 @@ def run_python(
     leaves: Literal["df", "variables"],
     options: ScriptOptions,
     inputs: Sequence[Input],
-    context: FullContext,
+    context: NodeContext,
     folder: Path,
 ) -> dict[str, Any]:
     """Gives the variables that it leaves. The rows that it leaves are at `output_path`."""

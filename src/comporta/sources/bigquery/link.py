@@ -23,7 +23,7 @@ from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.network import network_trouble
 from comporta.sources.dbapi.visiting import CONNECT_SECONDS
 from comporta.sources.source import driver
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _PASSING = {"rateLimitExceeded", "jobRateLimitExceeded", "backendError", "jobBackendError", "internalError"}
 _REQUEST_SECONDS = 300
@@ -34,7 +34,7 @@ _google = partial(driver, package="google-cloud-bigquery", extra="bigquery")
 class BigQueryLink(Link[Config]):
     dialect = DIALECT
 
-    def __init__(self, config: Config, visit: FullVisit) -> None:
+    def __init__(self, config: Config, visit: Visit) -> None:
         super().__init__(config, visit)
         # As they load, Google's packages tell of Python versions that they will drop, in the midst of a run's output.
         warnings.filterwarnings("ignore", "You are using .*Python", FutureWarning)

@@ -9,7 +9,7 @@ from comporta.model.i18n import later
 from comporta.model.shape import Name, Shape
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.source import Connection, Source
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 DIALECT = Dialect(
     sqlglot="bigquery",
@@ -50,7 +50,7 @@ class Config(Shape):
     )
 
 
-def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
     from comporta.sources.bigquery.link import BigQueryLink
     from comporta.sources.dbapi.visiting import visiting
 

@@ -14,7 +14,7 @@ from comporta.model.sql.tokens import Dialect, first_write, without_terminator
 from comporta.sources.dbapi.fields import Field, batch_of
 from comporta.sources.listing import source_tables
 from comporta.sources.source import C, not_one_query
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 FIRST_ROWS = 256
 MOST_ROWS = 20_000
@@ -41,7 +41,7 @@ class Link(ABC, Generic[C]):
     catalogue: tuple[str, str, str]
     """Give the tables, columns and indexes that `source_tables` takes."""
 
-    def __init__(self, config: C, visit: FullVisit) -> None:
+    def __init__(self, config: C, visit: Visit) -> None:
         self.config, self.visit = config, visit
         self.connection: Any = None
         self.cursor: Any = None
@@ -59,7 +59,7 @@ class Link(ABC, Generic[C]):
     def adjust(self) -> None:
         """Set what follows the visit's timeout and window. It comes after `begin`, and after each `switch`."""
 
-    def switch(self, visit: FullVisit) -> None:
+    def switch(self, visit: Visit) -> None:
         self.visit, self.nulled = visit, visit.nulled or NulledDates()
         self.adjust()
 

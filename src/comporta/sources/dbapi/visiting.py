@@ -21,7 +21,7 @@ from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.link import Link
 from comporta.sources.dbapi.zones import doubt_window
 from comporta.sources.source import Connection, not_one_query
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 T = TypeVar("T")
 CONNECT_SECONDS = 15
@@ -67,7 +67,7 @@ class _Session:
                 trouble.reason, transient=trouble.transient, advice=trouble.advice
             ) from None
 
-    def switch(self, visit: FullVisit) -> None:
+    def switch(self, visit: Visit) -> None:
         self._visit, self._deadline = visit, math.inf
         self._result(self._submit(partial(self._link.switch, visit)))
 

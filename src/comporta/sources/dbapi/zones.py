@@ -6,13 +6,13 @@ from comporta.model.contexts import midnight
 from comporta.model.i18n import _
 from comporta.model.sql.operands import Row
 from comporta.model.sql.tokens import Dialect, tokens
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _COMPARISONS = frozenset({"=", "<", ">", "<=", ">=", "BETWEEN"})
 _CONVERSIONS = frozenset({"AT", "CONVERT_TZ", "SWITCHOFFSET", "TODATETIMEOFFSET", "FROM_TZ", "TO_TIMESTAMP_TZ"})
 
 
-def window_offset(visit: FullVisit) -> timezone | None:
+def window_offset(visit: Visit) -> timezone | None:
     """The tenant's at both edges of the window, or now if there is no window. None if the edges differ."""
     zone, window = visit.zone, visit.window
     moments = [midnight(day, zone) for day in (window.first, window.after)] if window else [datetime.now(zone)]
@@ -21,7 +21,7 @@ def window_offset(visit: FullVisit) -> timezone | None:
     return timezone(offset) if len(offsets) == 1 and not (offset := offsets.pop()).seconds % 60 else None
 
 
-def session_offset(visit: FullVisit) -> timezone:
+def session_offset(visit: Visit) -> timezone:
     return window_offset(visit) or timezone(datetime.now(visit.zone).utcoffset() or timedelta())
 
 
@@ -29,7 +29,7 @@ def offset_name(zone: timezone) -> str:
     return str(zone).removeprefix("UTC") or "+00:00"
 
 
-def doubt_window(visit: FullVisit, theirs: tzinfo, sql: str, dialect: Dialect, zoned: list[str]) -> None:
+def doubt_window(visit: Visit, theirs: tzinfo, sql: str, dialect: Dialect, zoned: list[str]) -> None:
     """Warns if the query cuts the window by one of the `zoned` columns, at another instant than the tenant does."""
     if not (visit.window and zoned):
         return

@@ -16,7 +16,7 @@ from comporta.sources.dbapi.visiting import CONNECT_SECONDS
 from comporta.sources.firebird.messages import charset_advice
 from comporta.sources.firebird.source import Config
 from comporta.sources.source import driver
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _ENGINES = "Providers = Engine13, Engine12"
 """Without it, a file that cannot be opened is asked of a server on this machine."""
@@ -73,7 +73,7 @@ def _keep_signals(fb: Any) -> None:
         sigaction(number, action, None)
 
 
-def attach(fb: Any, config: Config, visit: FullVisit, charset: str) -> Any:
+def attach(fb: Any, config: Config, visit: Visit, charset: str) -> Any:
     """The driver's `connect` takes the dialect and the timeout only from settings that the whole process shares."""
     items = fb.types.DPBItem
     texts = {items.USER_NAME: config.username, items.PASSWORD: visit.password, items.LC_CTYPE: charset}

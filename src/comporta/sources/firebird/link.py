@@ -21,7 +21,7 @@ from comporta.sources.firebird.screening import is_block, refuse_double_quotes, 
 from comporta.sources.firebird.source import FIREBIRD, Config
 from comporta.sources.source import not_one_query
 from comporta.sources.transactions import OpenTransactions
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _ABOUT = """SELECT RDB$GET_CONTEXT('SYSTEM', 'ENGINE_VERSION'), TRIM(COALESCE(RDB$CHARACTER_SET_NAME, 'NONE'))
     FROM RDB$DATABASE"""
@@ -33,7 +33,7 @@ _ALIASES = {"LATIN1": "ISO8859_1", "ISO88591": "ISO8859_1", "WIN_1252": "WIN1252
 class FirebirdLink(Link[Config]):
     dialect = FIREBIRD
 
-    def __init__(self, config: Config, visit: FullVisit) -> None:
+    def __init__(self, config: Config, visit: Visit) -> None:
         super().__init__(config, visit)
         self._driver = load_driver()
         self.errors = (self._driver.Error,)

@@ -11,7 +11,7 @@ from comporta.model.shape import Name, invalid
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
 from comporta.sources.source import Connection, Source
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 FIREBIRD = Dialect(q_strings=True, plain_names="[A-Z][A-Z0-9_$]*", fraction_digits=4, zone_offsets=False)
 
@@ -55,7 +55,7 @@ class Config(ServerConfig):
         return self
 
 
-def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.firebird.link import FirebirdLink
 

@@ -11,7 +11,7 @@ from comporta.model.shape import Name, invalid
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
 from comporta.sources.source import Connection, Source
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 # Unless DELIMIDENT is set, double quotes make a text.
 INFORMIX = Dialect(name_quotes="", fraction_digits=5, zone_offsets=False)
@@ -38,7 +38,7 @@ class Config(ServerConfig):
         return database
 
 
-def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.informix.link import InformixLink
 

@@ -16,7 +16,7 @@ from comporta.sources.iris.catalogue import QUERIES
 from comporta.sources.iris.columns import field_of
 from comporta.sources.iris.source import DIALECT, Config
 from comporta.sources.source import driver
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 # SQLCODE -110 and -114 are rows that another process has locked.
 _PASSING = re.compile(r"<COMMUNICATION (LINK )?ERROR>|SQLCODE: <-11[04]>|allocate a license")
@@ -27,7 +27,7 @@ class IrisLink(Link[Config]):
     version_query = "SELECT $ZVERSION"
     catalogue = QUERIES
 
-    def __init__(self, config: Config, visit: FullVisit) -> None:
+    def __init__(self, config: Config, visit: Visit) -> None:
         super().__init__(config, visit)
         self._driver = driver("iris.dbapi", "intersystems-irispython", "iris")
         # Its compiled part raises RuntimeError.

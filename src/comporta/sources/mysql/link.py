@@ -34,7 +34,7 @@ from comporta.sources.mysql.wire import Column, Statement, Wire
 from comporta.sources.mysql.wrapping import ALL_ROWS, computed_within, undersized, wrapped
 from comporta.sources.mysql.zones import knows_zone
 from comporta.sources.source import driver, not_one_query
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _PATIENCE = 8 * 3600
 _PINS = {
@@ -61,7 +61,7 @@ class MySQLLink(Link[Config]):
         "SELECT CONCAT(IF(VERSION() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), SUBSTRING_INDEX(VERSION(), '-', 1))"
     )
 
-    def __init__(self, config: Config, visit: FullVisit) -> None:
+    def __init__(self, config: Config, visit: Visit) -> None:
         super().__init__(config, visit)
         self._pymysql = driver("pymysql", "PyMySQL", "mysql")
         self.errors = (self._pymysql.MySQLError,)

@@ -9,7 +9,7 @@ from comporta.model.i18n import later
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
 from comporta.sources.source import Connection, Source, in_workspace
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 MYSQL = Dialect(
     sqlglot="mysql",
@@ -32,7 +32,7 @@ class Config(ServerConfig):
     sslkey: str | None = Field(None, description=later("The client's key file."), examples=["client.key"])
 
 
-def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.mysql.link import MySQLLink
 

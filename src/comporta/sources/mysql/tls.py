@@ -7,10 +7,10 @@ from comporta.formats.access import certificates
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.sources.mysql.source import Config
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 
-def tls_arguments(config: Config, visit: FullVisit) -> dict[str, Any]:
+def tls_arguments(config: Config, visit: Visit) -> dict[str, Any]:
     mode = config.sslmode or ("verify-full" if config.sslrootcert else "prefer")
     if mode == "disable":
         return {"ssl_disabled": True}

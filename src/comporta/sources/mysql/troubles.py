@@ -9,7 +9,7 @@ from typing import Any
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.sources.dbapi.link import Trouble
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _TOO_MANY_CONNECTIONS = {1040, 1203, 1226}
 _LOCKED = {1205, 1213, 1412, 1615}
@@ -34,7 +34,7 @@ def trouble_of(error: Exception) -> Trouble:
     return Trouble(str(reason), isinstance(error, OSError) or code in _TOO_MANY_CONNECTIONS | _LOCKED | _CUT)
 
 
-def heed(warnings: Sequence[Sequence[Any]], count: int, visit: FullVisit) -> None:
+def heed(warnings: Sequence[Sequence[Any]], count: int, visit: Visit) -> None:
     """Where other databases fail a query, this one gives a value of its own choosing and leaves a warning."""
     # The server keeps only the first ones, and the rest may be of any kind.
     found = [(code, text) for level, code, text in warnings if level != "Note"]

@@ -5,13 +5,13 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from comporta.model.contexts import midnight
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _CONVERTED_DAYS = (date(1970, 1, 3), date(2038, 1, 17))
 """Outside them, CONVERT_TZ gives back what it got."""
 
 
-def knows_zone(rows: Callable[[str], Sequence[Sequence[Any]]], visit: FullVisit) -> bool:
+def knows_zone(rows: Callable[[str], Sequence[Sequence[Any]]], visit: Visit) -> bool:
     """Its zone tables may be empty, or older than the last change of the law."""
     zone, window = visit.zone, visit.window
     first, last = _CONVERTED_DAYS

@@ -20,7 +20,7 @@ from comporta.sources.dbapi.visiting import CONNECT_SECONDS
 from comporta.sources.odbc.catalogue import Hints, list_tables
 from comporta.sources.odbc.vetting import vet
 from comporta.sources.source import C, driver
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _TYPES = {
     str: pa.string(),
@@ -47,7 +47,7 @@ _NO_DRIVER = re.compile(r"\bIM00[23]\b|\bIM014\b|Can't open lib")
 class OdbcLink(Link[C]):
     extra = "odbc"
 
-    def __init__(self, config: C, visit: FullVisit) -> None:
+    def __init__(self, config: C, visit: Visit) -> None:
         super().__init__(config, visit)
         self.pyodbc = _load_pyodbc(self.extra)
         # It raises the last two for a value that Python has no place for.

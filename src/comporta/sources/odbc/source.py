@@ -12,7 +12,7 @@ from comporta.model.sql.tokens import POSTGRESQL, Dialect
 from comporta.sources.mysql.source import MYSQL
 from comporta.sources.odbc.strings import KEY, fields_of
 from comporta.sources.source import Connection, Source
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 SQLITE = Dialect(name_quotes="``[]")
 _RIVALS = (POSTGRESQL, SQLITE, MYSQL, Dialect(name_quotes="[]", nested_comments=True), Dialect(q_strings=True))
@@ -65,7 +65,7 @@ def _fields(text: str) -> dict[str, str]:
     return fields
 
 
-def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.odbc.choosing import AnyDriverLink
 

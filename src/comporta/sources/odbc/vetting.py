@@ -9,7 +9,7 @@ from comporta.formats.access import certificates, installed, reachable
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.sources.odbc.strings import fields_of
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 # These two are matched against the start of `key=value`.
 _REFUSED = re.compile(
@@ -30,7 +30,7 @@ _PLACE = re.compile(r"ca|db(q|name)|.*(serv|host|addr|port|system|url|proxy|net|
 _LIST_GAP = re.compile(r"""[,='"]|\s+(?=[/\\.~]|\w:)""")
 
 
-def vet(text: str, drivers: Collection[str], visit: FullVisit) -> None:
+def vet(text: str, drivers: Collection[str], visit: Visit) -> None:
     """Refuses a field that would load code or use a file beyond the job's reach. `drivers` are those registered."""
     if visit.runtime.reach is None:
         return
@@ -62,7 +62,7 @@ def _readings(text: str) -> Iterator[tuple[str, str]]:
             yield key, bare
 
 
-def _vet_driver(name: str, drivers: Collection[str], visit: FullVisit) -> None:
+def _vet_driver(name: str, drivers: Collection[str], visit: Visit) -> None:
     """The driver manager takes a name that is not registered for a library's file."""
     if Path(name).is_absolute():
         installed(Path(name), visit.runtime.reach)
@@ -71,7 +71,7 @@ def _vet_driver(name: str, drivers: Collection[str], visit: FullVisit) -> None:
         raise visit.cannot_connect(_("no ODBC driver is called {name}.", name=name), advice=advice)
 
 
-def _vet_value(key: str, text: str, visit: FullVisit) -> None:
+def _vet_value(key: str, text: str, visit: Visit) -> None:
     """Drivers have keys without number, so a path under one that is not known to name data is taken for code."""
     # A driver may read these two otherwise than the system does.
     if text.lower().startswith("file:") or ".." in re.split(r"[/\\]", text):
@@ -98,7 +98,7 @@ def _is_path(text: str) -> bool:
     return bool(path.drive) or os.path.lexists(Path(*path.parts[: 2 if path.root else 1]))
 
 
-def _refusal(visit: FullVisit, field: str, advice: str | None = None) -> RefusedError:
+def _refusal(visit: Visit, field: str, advice: str | None = None) -> RefusedError:
     facts = {"field": field, "key": visit.credential}
     return RefusedError(
         _("a job on this agent may not use the field {field} of the credential {key}.", **facts),

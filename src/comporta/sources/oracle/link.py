@@ -24,7 +24,7 @@ from comporta.sources.oracle.columns import INLINE, field_of, in_utc, kind
 from comporta.sources.oracle.source import DIALECT, Config
 from comporta.sources.oracle.vetting import vet_datasource
 from comporta.sources.source import driver
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _FORMATS = (
     "NLS_CALENDAR = 'GREGORIAN' NLS_NUMERIC_CHARACTERS = '.,' NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' "
@@ -42,7 +42,7 @@ _ROWS_A_TRIP, _WIDE_ROWS_A_TRIP = 2000, 100
 class OracleLink(Link[Config]):
     dialect = DIALECT
 
-    def __init__(self, config: Config, visit: FullVisit) -> None:
+    def __init__(self, config: Config, visit: Visit) -> None:
         super().__init__(config, visit)
         self._driver = driver("oracledb", "oracledb", "oracle")
         self.errors = (self._driver.Error,)

@@ -10,7 +10,7 @@ from comporta.model.shape import Name, invalid
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import DriverConfig
 from comporta.sources.source import Connection, Source, in_workspace
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 # A DATE takes neither a fraction nor an offset.
 DIALECT = Dialect(
@@ -45,7 +45,7 @@ class Config(DriverConfig):
         return datasource
 
 
-def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.oracle.link import OracleLink
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from comporta.formats.access import reachable
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _SETTING = re.compile(r"([\w.]+)\s*=(?=\s*(\"[^\"]*\"|[^()&]*))")
 _WALLET = re.compile(r"(pyo\.)?(my_wallet_directory|wallet_location)")
@@ -14,7 +14,7 @@ _REFUSED = re.compile(r"program|ifile|tns_admin|.*(_dir|_directory|_location|_fi
 _MACHINE_LOGIN = re.compile(r"(pyo\.)?(externalauth|token_auth|authentication_service)")
 
 
-def vet_datasource(datasource: str, visit: FullVisit) -> None:
+def vet_datasource(datasource: str, visit: Visit) -> None:
     """Only the network will do: other protocols start a program, or read their settings from a file."""
     if (reach := visit.runtime.reach) is None:
         return
@@ -31,7 +31,7 @@ def vet_datasource(datasource: str, visit: FullVisit) -> None:
             raise _refusal(visit, key)
 
 
-def _refusal(visit: FullVisit, field: str) -> RefusedError:
+def _refusal(visit: Visit, field: str) -> RefusedError:
     facts = {"field": field, "key": visit.credential}
     return RefusedError(
         _("a job on this agent may not use the field {field} of the credential {key}.", **facts),

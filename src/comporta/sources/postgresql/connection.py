@@ -29,7 +29,7 @@ from comporta.sources.postgresql.snapshot import (
 from comporta.sources.postgresql.source import Config
 from comporta.sources.postgresql.wire import Wire
 from comporta.sources.source import Connection, not_one_query
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 # Classes of SQLSTATE: the connection, a deadlock or a replica's conflict, too many clients, a shutdown.
 _PASSING = ("08", "40", "53300", "57")
@@ -48,7 +48,7 @@ _WATCH_CLIENT = """SELECT pg_catalog.set_config(name, '1000', true) FROM pg_cata
 
 
 @contextmanager
-def connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
+def connect(config: Config, visit: Visit) -> Iterator[Connection]:
     with _wire(config, visit) as wire:
         session = _Session(wire, visit)
         session.begin()
@@ -56,7 +56,7 @@ def connect(config: Config, visit: FullVisit) -> Iterator[Connection]:
 
 
 @contextmanager
-def lead(config: Config, visit: FullVisit) -> Iterator[tuple[Connection, str]]:
+def lead(config: Config, visit: Visit) -> Iterator[tuple[Connection, str]]:
     with _wire(config, visit) as wire:
         session = _Session(wire, visit, leads=True)
         session.begin()
@@ -64,7 +64,7 @@ def lead(config: Config, visit: FullVisit) -> Iterator[tuple[Connection, str]]:
 
 
 @contextmanager
-def _wire(config: Config, visit: FullVisit) -> Iterator[Wire]:
+def _wire(config: Config, visit: Visit) -> Iterator[Wire]:
     settings = libpq_settings(config, visit)
     try:
         connection = visit.runtime.cancellation.wait_for(lambda: psycopg.connect(autocommit=True, **settings))
@@ -77,7 +77,7 @@ def _wire(config: Config, visit: FullVisit) -> Iterator[Wire]:
 @dataclass
 class _Session:
     wire: Wire
-    visit: FullVisit
+    visit: Visit
     leads: bool = False
     _pinned: bool = False
     _timed: bool = False
@@ -113,7 +113,7 @@ class _Session:
             if self.leads or self.visit.steady:
                 self.wire.rows(_PATIENCE)
 
-    def switch(self, visit: FullVisit) -> None:
+    def switch(self, visit: Visit) -> None:
         self.visit = visit
 
     def _unless_refused(self, sql: str, recovery: str | None = None) -> list[list[str | None]]:

@@ -11,13 +11,13 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.sources.postgresql.snapshot import APPLICATION
 from comporta.sources.postgresql.source import Config
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 _CHOOSES_AUTHENTICATION = 160000
 """The first version of libpq that can refuse a way to log in."""
 
 
-def libpq_settings(config: Config, visit: FullVisit) -> dict[str, Any]:
+def libpq_settings(config: Config, visit: Visit) -> dict[str, Any]:
     if visit.runtime.reach:
         _require_sockets(config, visit)
     settings = {
@@ -37,7 +37,7 @@ def libpq_settings(config: Config, visit: FullVisit) -> dict[str, Any]:
     return settings | {"password": visit.password if visit.may_borrow_logins else visit.password or ""}
 
 
-def _require_sockets(config: Config, visit: FullVisit) -> None:
+def _require_sockets(config: Config, visit: Visit) -> None:
     """A server behind a Unix socket may trust the machine's user, and ask for no password."""
     for host in config.hostname.split(","):
         if not host.strip() or host.lstrip().startswith("@"):
@@ -49,7 +49,7 @@ def _require_sockets(config: Config, visit: FullVisit) -> None:
             visit.path(f"{host.lstrip()}/.s.PGSQL.{config.port}")
 
 
-def _tls_files(config: Config, visit: FullVisit) -> dict[str, str]:
+def _tls_files(config: Config, visit: Visit) -> dict[str, str]:
     files = {key: str(visit.path(name)) for key in ("sslcert", "sslkey") if (name := getattr(config, key))}
     if visit.runtime.reach and ":" in os.path.splitdrive(files.get("sslkey", ""))[1]:
         raise RefusedError(
@@ -64,7 +64,7 @@ def _tls_files(config: Config, visit: FullVisit) -> dict[str, str]:
     return files
 
 
-def _no_borrowed_login(visit: FullVisit) -> dict[str, str]:
+def _no_borrowed_login(visit: Visit) -> dict[str, str]:
     """libpq looks for the user's files beyond HOME, and a cluster's node has its own."""
     missing = str(visit.runtime.scratch / "none")
     settings = {"passfile": missing, "sslcert": missing, "sslkey": missing, "gssencmode": "disable"}

@@ -9,7 +9,7 @@ from comporta.model.i18n import later
 from comporta.model.sql.tokens import POSTGRESQL
 from comporta.sources.server_config import ServerConfig, port_field
 from comporta.sources.source import Connection, Source, in_workspace
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 
 class Config(ServerConfig):
@@ -23,13 +23,13 @@ class Config(ServerConfig):
     charset: str = Field("UTF8", description=later("What the text of a SQL_ASCII database really is, such as WIN1252."))
 
 
-def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
     from comporta.sources.postgresql.connection import connect
 
     return connect(config, visit)
 
 
-def _lead(config: Config, visit: FullVisit) -> AbstractContextManager[tuple[Connection, str]]:
+def _lead(config: Config, visit: Visit) -> AbstractContextManager[tuple[Connection, str]]:
     from comporta.sources.postgresql.connection import lead
 
     return lead(config, visit)

@@ -20,7 +20,7 @@ from comporta.sources.dbapi.visiting import CONNECT_SECONDS
 from comporta.sources.source import driver, not_one_query
 from comporta.sources.sqlserver.catalogue import QUERIES
 from comporta.sources.sqlserver.source import DIALECT, Config
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 # A login in Portuguese reads 2026-03-02 as 3 February. In a deadlock, the ERP's own work is the one to go on.
 _SESSION = "SET DATEFORMAT ymd; SET NOCOUNT ON; SET ARITHABORT ON; SET ANSI_WARNINGS ON; SET DEADLOCK_PRIORITY LOW"
@@ -35,7 +35,7 @@ class SqlServerLink(Link[Config]):
     version_query = "SELECT @@VERSION"
     catalogue = QUERIES
 
-    def __init__(self, config: Config, visit: FullVisit) -> None:
+    def __init__(self, config: Config, visit: Visit) -> None:
         super().__init__(config, visit)
         self._driver = driver("mssql_python", "mssql-python", "sqlserver")
         # Its compiled part raises RuntimeError.

@@ -9,7 +9,7 @@ from comporta.model.i18n import later
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
 from comporta.sources.source import Connection, Source
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 # Reserved words of statements, which need no semicolon before them.
 _STATEMENTS = (
@@ -45,7 +45,7 @@ class Config(ServerConfig):
     )
 
 
-def _connect(config: Config, visit: FullVisit) -> AbstractContextManager[Connection]:
+def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
     from comporta.sources.dbapi.visiting import visiting
     from comporta.sources.sqlserver.link import SqlServerLink
 

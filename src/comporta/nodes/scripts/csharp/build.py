@@ -10,7 +10,7 @@ from pathlib import Path
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.values import digest
-from comporta.nodes.full_kind import FullContext
+from comporta.nodes.kind import NodeContext
 from comporta.nodes.scripts.csharp.sdk import Sdk
 from comporta.nodes.scripts.failures import line_text
 from comporta.nodes.scripts.process import run_program
@@ -26,7 +26,7 @@ _ERROR = re.compile(r"(?:script\.cs\((\d+),\d+\): )?error (CS\d+: .*)")
 _MAX_ERRORS = 5
 
 
-def build(script: str, declarations: str, sdk: Sdk, folder: Path, context: FullContext) -> None:
+def build(script: str, declarations: str, sdk: Sdk, folder: Path, context: NodeContext) -> None:
     """Put the HOST and the SCRIPT assemblies in the folder."""
     host = {path.name: path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.cs"))}
     own = {"script.cs": script, "declarations.cs": declarations}
@@ -38,7 +38,7 @@ def build(script: str, declarations: str, sdk: Sdk, folder: Path, context: FullC
     (folder / HOST).with_suffix(".runtimeconfig.json").write_text(json.dumps(settings), encoding="utf-8")
 
 
-def _assembly(path: Path, key: str, sources: dict[str, str], flags: list[str], sdk: Sdk, context: FullContext) -> bool:
+def _assembly(path: Path, key: str, sources: dict[str, str], flags: list[str], sdk: Sdk, context: NodeContext) -> bool:
     """Whether it had to be compiled. The cache keeps it after its own hash, since a file there may be cut short."""
     kept = context.cache / "csharp" / key
     with suppress(OSError):
@@ -59,7 +59,7 @@ def _assembly(path: Path, key: str, sources: dict[str, str], flags: list[str], s
     return True
 
 
-def _compile(path: Path, sources: dict[str, str], flags: list[str], sdk: Sdk, context: FullContext) -> None:
+def _compile(path: Path, sources: dict[str, str], flags: list[str], sdk: Sdk, context: NodeContext) -> None:
     for name, text in sources.items():
         path.with_name(name).write_bytes(text.encode(errors="replace"))
     references = [f'-r:"{each}"' for each in sorted(sdk.runtime.glob("*.dll")) if _MANAGED.fullmatch(each.name)]

@@ -9,8 +9,7 @@ from typing import Any
 from comporta.columnar.stream import Stream
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
-from comporta.nodes.full_kind import FullContext
-from comporta.nodes.kind import Input
+from comporta.nodes.kind import Input, NodeContext
 from comporta.nodes.scripts.csharp.build import HOST, QUIET, SCRIPT, WITHOUT_ICU, build
 from comporta.nodes.scripts.csharp.declarations import declarations, sent_variables
 from comporta.nodes.scripts.csharp.sdk import find_sdk
@@ -50,7 +49,7 @@ _ADVICE = {
 }
 
 
-def run_csharp(options: ScriptOptions, inputs: Sequence[Input], context: FullContext, folder: Path) -> Stream:
+def run_csharp(options: ScriptOptions, inputs: Sequence[Input], context: NodeContext, folder: Path) -> Stream:
     script, sdk = options.Script, find_sdk()
     variables = sent_variables(script, script_variables(script, context.rendering, context.zone))
     # A script that does not compile should say so before a long extraction.
@@ -66,7 +65,7 @@ def run_csharp(options: ScriptOptions, inputs: Sequence[Input], context: FullCon
     return receive(output, outcome["columns"], sent, context.limit)
 
 
-def _has_icu(command: list[str], folder: Path, context: FullContext) -> bool:
+def _has_icu(command: list[str], folder: Path, context: NodeContext) -> bool:
     """Without it .NET starts only if told to do without cultures. An SDK may bring its own, so the host is asked."""
     if sys.platform != "linux" or find_library("icuuc"):
         return True
