@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 from python_calamine import CalamineWorkbook
 
-from comporta.warehouse.upkeep import SMALL_FILES
+from comporta.catalog.presence import FilePresence
+from comporta.warehouse.plans.compaction import SMALL_FILES
 
 
 def append(project, times, **table):
@@ -60,6 +61,19 @@ def test_old_versions_and_orphans_go_after_the_retention_and_no_sooner(offline, 
     assert not (offline.location() / f"_delta_log/{0:020}.json").exists()
     assert offline.ids() == list(range(26))
     offline("table", "preview", "1", "--as-of", runs[0], code=5)
+
+
+@pytest.mark.parametrize("command", [("truncate", "1"), ("maintain", "1")], ids=["truncate", "compaction"])
+def test_work_that_has_lost_its_lease_commits_nothing(offline, monkeypatch, command):
+    append(offline, 3)
+    version = offline.delta().version()
+    with monkeypatch.context() as patch:
+        patch.setattr(FilePresence, "is_shown_to_all", lambda _self, _name: False)
+        offline.text("table", *command, code=9)
+    assert "connection to the catalog was lost" in " ".join(offline.errors.split())
+    assert (offline.delta().version(), offline.ids()) == (version, [0, 1, 2])
+    offline("table", *command)
+    assert offline.delta().version() == version + 1
 
 
 @pytest.fixture

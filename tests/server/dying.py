@@ -33,9 +33,9 @@ def _watch(step):
 
 if __name__ == "__main__":
     from comporta.cli.main import comporta
-    from comporta.tenant.runs import record
+    from comporta.tenant.runs import recovery
 
-    record.MOST_RESUMED = MOST_RESUMED
+    recovery.MOST_RESUMED = MOST_RESUMED
     for each in (COMMIT, GATE):
         _watch(each)
     comporta()

@@ -48,7 +48,7 @@ def test_a_server_killed_around_its_commit(either, catalog):
 
 
 def test_a_run_that_keeps_killing_its_server_fails(project, monkeypatch):
-    monkeypatch.setattr("comporta.tenant.runs.record.MOST_RESUMED", dying.MOST_RESUMED)
+    monkeypatch.setattr("comporta.tenant.runs.recovery.MOST_RESUMED", dying.MOST_RESUMED)
     ready(project)
     with Server(project, program=[dying.__file__]) as server:
         for count in range(dying.MOST_RESUMED + 1):

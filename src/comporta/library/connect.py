@@ -44,7 +44,7 @@ def open_site(folder: WorkspaceFolder) -> "Site":
 
 def embedded_tenant(folder: WorkspaceFolder) -> "EmbeddedTenant":
     from comporta.tenant.embedded import EmbeddedTenant
-    from comporta.tenant.runs.record import close_known_runs
+    from comporta.tenant.runs.recovery import close_known_runs
     from comporta.tenant.tenants import TenantStates
 
     site = open_site(folder)

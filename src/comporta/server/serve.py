@@ -20,7 +20,7 @@ from comporta.server.built_in_agent import BuiltIn, built_in_agent
 from comporta.server.connections import UVICORN_SETTINGS
 from comporta.server.scheduler import scheduling
 from comporta.server.services import repeating
-from comporta.tenant.runs.record import close_killed_runs
+from comporta.tenant.runs.recovery import close_killed_runs
 from comporta.tenant.runs.worker import QueueWorker
 from comporta.tenant.state import TenantState
 from comporta.tenant.tenants import TenantStates

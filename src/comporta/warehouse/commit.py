@@ -18,17 +18,13 @@ from comporta.warehouse.changes import ChangeSet, only_adds_columns
 from comporta.warehouse.format import MARK
 from comporta.warehouse.history import NOTE, committed_version
 from comporta.warehouse.log import open_delta
-from comporta.warehouse.snapshot import Snapshot
+from comporta.warehouse.snapshot import Snapshot, StaleSnapshotError
 from comporta.warehouse.stats import delta_stats
 
 _CHECKPOINT_EVERY = 20
 # Hooks could fail after the commit has landed.
 _NO_HOOKS = PostCommitHookProperties(create_checkpoint=False, cleanup_expired_logs=False)
 _SETTINGS = {"delta.dataSkippingNumIndexedCols": "-1", "delta.enableExpiredLogCleanup": "false"}
-
-
-class StaleSnapshotError(ComportaError):
-    """The table changed after the plan was made. Nothing was committed, and the staged files are in place."""
 
 
 def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:

@@ -15,6 +15,10 @@ from comporta.warehouse.stats import logged_files
 from comporta.warehouse.storage import Storage, lost_file
 
 
+class StaleSnapshotError(ComportaError):
+    """The table changed after the plan was made. Nothing was committed, and the staged files are in place."""
+
+
 @dataclass(frozen=True)
 class Snapshot:
     storage: Storage

@@ -22,7 +22,7 @@ from comporta.model.privacy import keep_private
 from comporta.model.values import Value
 from comporta.tenant.backups import buckets
 from comporta.tenant.backups.manifest import Manifest, damaged, digest_of, put_on_disk, read_manifest
-from comporta.tenant.runs.record import close_killed_runs
+from comporta.tenant.runs.recovery import close_killed_runs
 from comporta.tenant.state import TenantState
 from comporta.tenant.tenants import TenantStates
 from comporta.warehouse.claim import claim

@@ -19,10 +19,11 @@ from comporta.model.sinks import sink_key
 from comporta.model.writer_state import WriterState
 from comporta.tenant.desks.doubts import behind, doubts
 from comporta.tenant.desks.succession import Succession
-from comporta.tenant.runs.commit import HeldRun
+from comporta.tenant.runs.commit import Ending, commit_changes
 from comporta.tenant.runs.doubts import doubt_in, of_table
 from comporta.tenant.runs.gate import TableChange, ended
-from comporta.tenant.runs.record import close
+from comporta.tenant.runs.record import HeldRun, close, with_versions
+from comporta.tenant.runs.recovery import close_failed_run
 from comporta.tenant.state import TenantState
 from comporta.warehouse.changes import Planner, change_set
 from comporta.warehouse.filters import from_runs
@@ -113,12 +114,13 @@ def copy_rows(tenant: TenantState, change: Succession, copy: Copy, holder: Holde
             # A cut between the commits would leave the clone's rows in one table, and the old ones in another.
             before, id = change.revision.before, change.original.id
             tenant.catalog.writers.disown_rows(id, before.own_agent(before.get(Flow, id)))
-        record = run.commit(stamped, _ending(run.record, change, copy), copy.lineage)
+        record = _ending(run.record, change, copy)
+        versions = commit_changes(holder, stamped, Ending(run, record, copy.lineage))
     except BaseException as error:
-        if not (record := run.close_after(error)).success:
+        if not (record := close_failed_run(run, error)).success:
             raise ComportaError(record.message, _("The clone is still there. Publish it again.")) from error
         return record
-    return close(tenant, record, holder.name, copy.lineage)
+    return close(tenant, with_versions(record, versions), holder.name, copy.lineage)
 
 
 def _opening(tenant: TenantState, change: Succession) -> RunRecord:

@@ -19,12 +19,11 @@ from comporta.tenant.desks.origins import Origin, essence
 from comporta.tenant.desks.succession import Succession, consequences, succession
 from comporta.tenant.resources.revisions import refuse_errors, revise
 from comporta.tenant.resources.row_rules import load_rules, new_key
-from comporta.tenant.runs.record import close_killed_runs
+from comporta.tenant.runs.commit import commit_changes
+from comporta.tenant.runs.recovery import close_killed_runs
 from comporta.tenant.state import TenantState
 from comporta.warehouse.changes import ChangeSet, Planner, change_set
-from comporta.warehouse.commit import commit
 from comporta.warehouse.filters import of_flows
-from comporta.warehouse.gate import check_arithmetic
 from comporta.warehouse.plans.publish import plan_hand_over
 
 
@@ -51,11 +50,9 @@ def replace_original(
             rules_first = any(any(new_key(coming.get, Ref("table", id), after, before, runtime)) for id in coming)
             if rules_first:
                 refuse_errors(tenant, load_rules(tenant, changed, before, after, runtime))
-            handed_over = list(_handed_over(change, planners))
-            watch.cancellation.check()
+            commit_changes(holder, list(_handed_over(change, planners)), "publish")
+            # The resources below are written under the leases too, even where no table changed.
             holder.confirm()
-            for each in handed_over:
-                commit(each, f"{holder.name}-hand-over", {"action": "publish"})
             if rules_first:
                 _write_rules(tenant, change, origin)
             run = copy_rows(tenant, change, copy, holder) if copy and copy.tables else None
@@ -79,9 +76,7 @@ def _handed_over(change: Succession, planners: dict[int, Planner]) -> Iterator[C
                 _("the clone has loaded rows into table:{id}, which flow:{other} loads too.", id=id, other=min(others)),
                 _("Nothing was changed. Take them back with 'comporta flow undo {ref}' first.", ref=change.clone),
             )
-        handed = change_set(planner, plan_hand_over(planner, rows, change.original.id))
-        check_arithmetic(handed)
-        yield handed
+        yield change_set(planner, plan_hand_over(planner, rows, change.original.id))
 
 
 def _write_rules(tenant: TenantState, change: Succession, origin: Origin) -> None:

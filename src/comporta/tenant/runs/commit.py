@@ -1,56 +1,62 @@
-"""A run's commits. Its record is written ahead of them, so that the tables' logs can tell how a killed run ended."""
+"""The one door to a table: every change to one is committed here."""
 
-from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from comporta.api.records import RunRecord
 from comporta.catalog.leases import Holder
-from comporta.catalog.runs.records import Intent, Lineage, OpenRun
-from comporta.model.errors import ComportaError, RefusedError, explain
-from comporta.model.i18n import _
-from comporta.tenant.runs.record import close_cut_run, with_versions
-from comporta.tenant.state import TenantState
+from comporta.catalog.runs.records import Intent, Lineage
+from comporta.model.errors import ComportaError
+from comporta.tenant.runs.record import HeldRun
 from comporta.warehouse.changes import ChangeSet
-from comporta.warehouse.commit import StaleSnapshotError, commit
+from comporta.warehouse.commit import commit
+from comporta.warehouse.gate import check_arithmetic
+from comporta.warehouse.snapshot import StaleSnapshotError
+
+Chore = Literal["truncate", "compaction", "publish"]
+"""A change that is no run, and so has no record, brake or checks."""
 
 
-@dataclass
-class HeldRun:
-    """A run whose open record this holder writes."""
+class Ending(NamedTuple):
+    """A run that has passed the gate, with the record and the lineage that it has once it is committed."""
 
-    tenant: TenantState
-    holder: Holder
+    run: HeldRun
     record: RunRecord
-    intent: Intent | None = None
+    lineage: Lineage | None
 
-    def write_record(self) -> None:
-        if not self.tenant.catalog.runs.update(self.record, self.holder.name, self.intent):
-            raise RefusedError(_("another process took this one for dead, and took over the run."))
 
-    def commit(self, changes: list[ChangeSet], ending: RunRecord, lineage: Lineage | None) -> RunRecord:
-        """Gives `ending` with the new versions. After a StaleSnapshotError, no table has changed."""
-        # The last chance to cancel: past here, stopping would leave some tables old and some new.
-        self.holder.cancellation.check()
-        if not (pending := [change for change in changes if not change.is_empty]):
-            return ending
-        planned_on = {change.snapshot.table: change.snapshot.version for change in pending}
-        self.holder.confirm()
-        self.intent = Intent(record=ending.model_copy(update={"samples": []}), planned_on=planned_on, lineage=lineage)
-        self.write_record()
-        note = ending.model_dump(include={"action", "job_id", "flow_id", "agent_id", "undoes"}, exclude_none=True)
-        versions: dict[int, int] = {}
+def commit_changes(holder: Holder, changes: list[ChangeSet], cause: Ending | Chore) -> dict[int, int]:
+    """Confirms the lease, writes a run's record ahead, and commits. Gives each changed table's new version.
+
+    The caller holds the tables. After a StaleSnapshotError, none has changed.
+    """
+    # The last chance to cancel: past here, stopping would leave some tables old and some new.
+    holder.cancellation.check()
+    if not (pending := [change for change in changes if not change.is_empty]):
+        return {}
+    holder.confirm()
+    if isinstance(cause, Ending):
+        _write_ahead(cause, pending)
+        token = holder.name
+        note = cause.record.model_dump(include={"action", "job_id", "flow_id", "agent_id", "undoes"}, exclude_none=True)
+    else:
         for change in pending:
-            try:
-                versions[change.snapshot.table] = commit(change, self.holder.name, note)
-            except StaleSnapshotError as error:
-                if versions:
-                    raise ComportaError(error.cause, error.advice) from error
-                raise
-        return with_versions(ending, versions)
+            check_arithmetic(change)
+        # Recovery must not take a chore's commit for that of the holder's run.
+        token, note = f"{holder.name}-{cause}", {"action": cause}
+    versions: dict[int, int] = {}
+    for change in pending:
+        try:
+            versions[change.snapshot.table] = commit(change, token, note)
+        except StaleSnapshotError as error:
+            if versions:
+                raise ComportaError(error.cause, error.advice) from error
+            raise
+    return versions
 
-    def close_after(self, error: BaseException, resumed: int = 0, again: bool = False) -> RunRecord:
-        """As `close_cut_run`. An interruption is raised again once the record is closed."""
-        cut = OpenRun(self.record, self.holder.name, self.intent, resumed=resumed)
-        record = close_cut_run(self.tenant, cut, explain(error), again)
-        if not isinstance(error, Exception):
-            raise error
-        return record
+
+def _write_ahead(ending: Ending, changes: list[ChangeSet]) -> None:
+    """Stores how the run will end, so that recovery can close its record if it is killed among its commits."""
+    planned_on = {change.snapshot.table: change.snapshot.version for change in changes}
+    record = ending.record.model_copy(update={"samples": []})
+    ending.run.intent = Intent(record=record, planned_on=planned_on, lineage=ending.lineage)
+    ending.run.write_record()

@@ -13,7 +13,7 @@ from comporta.model.errors import CancelledError, ComportaError, ConflictError
 from comporta.model.i18n import _, language, speaking
 from comporta.tenant.agents.fitness import require_fit, require_no_other_machine
 from comporta.tenant.runs.job import require_executor
-from comporta.tenant.runs.record import MOST_RESUMED, close_cut_run
+from comporta.tenant.runs.recovery import MOST_RESUMED, close_cut_run
 from comporta.tenant.runs.request import RunSpec, runnable_spec
 from comporta.tenant.runs.run import carry_out
 from comporta.tenant.runs.undo import commits_to_undo

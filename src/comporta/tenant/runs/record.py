@@ -1,20 +1,31 @@
-"""Closing a run's record so that it tells the truth, however the run ended."""
+"""A run's record: writing it while the run is open, and closing it."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from comporta.api.records import Counts, RunRecord, TableFigures
-from comporta.api.stores import InDoubtError, StoreError
-from comporta.catalog.runs.records import Intent, Lineage, OpenRun
-from comporta.lint.traits import traits_of
-from comporta.model.errors import CancelledError, ComportaError
-from comporta.model.flow import Flow
-from comporta.model.i18n import _, speaking
+from comporta.api.stores import StoreError
+from comporta.catalog.leases import Holder
+from comporta.catalog.runs.records import Intent, Lineage
+from comporta.model.errors import ComportaError, RefusedError
+from comporta.model.i18n import _
 from comporta.tenant.state import TenantState
 
-MOST_RESUMED = 3
-"""A run that keeps ending its server's process must not do so for ever."""
+
+@dataclass
+class HeldRun:
+    """A run whose open record this holder writes."""
+
+    tenant: TenantState
+    holder: Holder
+    record: RunRecord
+    intent: Intent | None = None
+    """What it is about to commit, once it has got that far."""
+
+    def write_record(self) -> None:
+        if not self.tenant.catalog.runs.update(self.record, self.holder.name, self.intent):
+            raise RefusedError(_("another process took this one for dead, and took over the run."))
 
 
 def totals(tables: list[TableFigures]) -> dict[str, int]:
@@ -31,13 +42,13 @@ def close(tenant: TenantState, record: RunRecord, holder: str, lineage: Lineage 
     duration = (finished - record.started_when) // timedelta(milliseconds=1)
     record = record.model_copy(update={"finished_when": finished, "duration": duration})
     lines = [f"{warning.code}: {warning.message}" for warning in record.warnings]
-    _clear_staging(tenant, holder)
+    clear_staging(tenant, holder)
     tenant.catalog.runs.close(record, holder, lineage, [*lines, record.message])
     return record
 
 
-def _clear_staging(tenant: TenantState, holder: str | None) -> None:
-    """The holder's, and that of all work that has ended: a task or an upload may write after its run has cleared up."""
+def clear_staging(tenant: TenantState, holder: str | None) -> None:
+    """Deletes the staged files of the holder, and of all ended work, whose tasks and uploads may have written late."""
     leases = tenant.catalog.leases
     with suppress(StoreError):
         storage = tenant.storage
@@ -50,61 +61,6 @@ def _clear_staging(tenant: TenantState, holder: str | None) -> None:
                 storage.clear_staging(name)
 
 
-def close_cut_run(tenant: TenantState, run: OpenRun, error: ComportaError, again: bool = False) -> RunRecord:
-    """The tables' own logs tell how far it got. With `again`, one that changed nothing goes back in the queue.
-
-    While they cannot tell, it raises, and the record stays open for `close_killed_runs`.
-    """
-    changed, lineage = [], None
-    try:
-        if isinstance(error, InDoubtError) and run.intent:
-            raise error
-        landed = _landed(tenant, run.intent, run.holder) if run.intent else {}
-    except StoreError as failure:
-        if isinstance(error, StoreError):
-            tenant.catalog.runs.log(run.record.job_id, error.cause)
-        text = _("Whether run {id} changed its tables is not known yet.", id=run.record.job_id)
-        advice = _(
-            "Once the store is back, see how it ended with: comporta flow status flow:{id}", id=run.record.flow_id
-        )
-        raise InDoubtError(failure.cause, f"{text} {advice}") from None
-    if run.intent and landed:
-        whole = with_versions(run.intent.record, landed)
-        if len(landed) == len(run.intent.planned_on):
-            return close(tenant, whole, run.holder, run.intent.lineage)
-        changed = [table for table in whole.tables if table.id in landed]
-        lineage = run.intent.lineage and _in_part(tenant, run.record, run.intent.lineage)
-    if again and not changed:
-        _clear_staging(tenant, run.holder)
-        tenant.catalog.runs.put_back(run, _("Back in the queue, with nothing changed: {cause}", cause=error.cause))
-        return run.record.model_copy(update={"status": "queued"})
-    state = unchanged(_has_code(tenant, run.record))
-    if changed:
-        names = ", ".join(f"{table.nome} (table:{table.id})" for table in changed)
-        state = _("Only these tables were changed: {names}. Run again to load the others.", names=names)
-    ending = {
-        "status": "cancelled" if isinstance(error, CancelledError) and not changed else "failed",
-        "message": failure_message(error, state),
-        "tables": changed,
-        **totals(changed),
-    }
-    return close(tenant, run.record.model_copy(update=ending), run.holder, lineage)
-
-
-def _in_part(tenant: TenantState, record: RunRecord, lineage: Lineage) -> Lineage:
-    """Of a run that changed only some of its tables. The cursors stay behind, with the others.
-
-    If the flow had changed, its tables now hold rows of two definitions, so a load by either must reconcile first.
-    """
-    resources, new = tenant.resources(), lineage.state
-    agents = resources.agents(record.flow_id) if resources.find(Flow, record.flow_id) else set()
-    state = tenant.catalog.writers.state(record.flow_id, record.agent_id, agents) if new else None
-    if state and new:
-        parts = {name: old if new.definition.get(name) == old else "mixed" for name, old in state.definition.items()}
-        state = state.model_copy(update={"definition": parts})
-    return lineage.model_copy(update={"read_all": False, "state": state})
-
-
 def unchanged(has_code: bool) -> str:
     return (
         _("No table was changed; what the flow's code did is not taken back.")
@@ -113,40 +69,18 @@ def unchanged(has_code: bool) -> str:
     )
 
 
-def _has_code(tenant: TenantState, record: RunRecord) -> bool:
-    resources = tenant.resources()
-    flow = resources.find(Flow, record.flow_id)
-    return flow is not None and record.action not in ("undo", "publish") and traits_of(flow, resources).has_code
-
-
 def failure_message(error: ComportaError, state: str) -> str:
     return f"{error.cause}\n{state} {error.advice}".strip()
 
 
-def _landed(tenant: TenantState, intent: Intent, token: str) -> dict[int, int]:
-    from comporta.warehouse.history import committed_version
-
-    found = {
-        table: committed_version(tenant.storage, table, token, after) for table, after in intent.planned_on.items()
-    }
-    return {table: version for table, version in found.items() if version is not None}
-
-
+# Forwards, until their callers import from recovery.
 def close_known_runs(tenant: TenantState) -> None:
-    """For whoever only looks at the records, and can do so while the store is away."""
-    with suppress(StoreError):
-        close_killed_runs(tenant)
+    from comporta.tenant.runs import recovery
+
+    recovery.close_known_runs(tenant)
 
 
 def close_killed_runs(tenant: TenantState) -> None:
-    catalog = tenant.catalog
-    if catalog.leases.clear_dead():
-        _clear_staging(tenant, None)
-    dead = {holder for holder in catalog.runs.holders() if not catalog.leases.is_alive(holder)}
-    # Read again: a run may have gone on between the first read and its death.
-    for run in catalog.runs.unclosed() if dead else ():
-        if run.holder in dead:
-            with speaking(run.queued.language if run.queued else None):
-                ended = ComportaError(_("the run's process ended before the run did."))
-                again = run.queued is not None and run.resumed < MOST_RESUMED and not run.cancelled
-                close_cut_run(tenant, replace(run, resumed=run.resumed + 1), ended, again)
+    from comporta.tenant.runs import recovery
+
+    recovery.close_killed_runs(tenant)

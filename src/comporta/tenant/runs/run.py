@@ -20,18 +20,19 @@ from comporta.model.i18n import _
 from comporta.model.masks import Masks
 from comporta.model.refs import Ref
 from comporta.tenant.runs.attempt import Action, Attempt
-from comporta.tenant.runs.commit import HeldRun
+from comporta.tenant.runs.commit import Ending, commit_changes
 from comporta.tenant.runs.gate import Changes, braked_sweep, gated_report, rehearsal, stop_on_doubts
 from comporta.tenant.runs.host import EmbeddedHost, reading
 from comporta.tenant.runs.job import executor_for
-from comporta.tenant.runs.record import close, close_killed_runs
+from comporta.tenant.runs.record import HeldRun, close, with_versions
+from comporta.tenant.runs.recovery import close_failed_run, close_killed_runs
 from comporta.tenant.runs.request import RunSpec, runnable_spec
 from comporta.tenant.secrets.masks import masks_for
 from comporta.tenant.state import TenantState
 from comporta.tenant.tables import upkeep
 from comporta.warehouse.changes import change_set
-from comporta.warehouse.commit import StaleSnapshotError
 from comporta.warehouse.gate import BrakeError
+from comporta.warehouse.snapshot import StaleSnapshotError
 
 _ACTIONS = {
     "load": "runs.load:load",
@@ -73,7 +74,7 @@ def carry_out(
             run.record = masked_record(run.record, run.masks)
             shown = without_secrets(error, run.masks.text) if isinstance(error, Exception) else error
             resumed = opened.resumed + (not isinstance(error, CancelledError))
-            return run.close_after(shown, resumed, again=comes_back(error))
+            return close_failed_run(run, shown, resumed, again=comes_back(error))
 
 
 @dataclass(kw_only=True)
@@ -149,7 +150,9 @@ class _Run(HeldRun):
                 return self._close(rehearsal(attempt, planned, changes))
             try:
                 record = masked_record(gated_report(attempt, planned, changes), self.masks)
-                record = self.commit([change for _target, change in changes], record, planned.lineage)
+                versions = commit_changes(
+                    self.holder, [change for _target, change in changes], Ending(self, record, planned.lineage)
+                )
             except StaleSnapshotError:
                 return None
             except BrakeError as error:
@@ -157,7 +160,7 @@ class _Run(HeldRun):
                     raise
                 return self._close(braked_sweep(attempt, planned, [], error))
             self._keep_up(attempt, changes)
-            return close(self.tenant, record, self.holder.name, planned.lineage)
+            return close(self.tenant, with_versions(record, versions), self.holder.name, planned.lineage)
 
     def _close(self, uncommitted: RunRecord) -> RunRecord:
         return close(self.tenant, masked_record(uncommitted, self.masks), self.holder.name, None)

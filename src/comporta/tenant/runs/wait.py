@@ -11,7 +11,7 @@ from comporta.model.errors import CancelledError, NotFoundError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.tenant.desks.privacy import require_seen
-from comporta.tenant.runs.record import close_cut_run, close_killed_runs, close_known_runs
+from comporta.tenant.runs.recovery import close_cut_run, close_killed_runs, close_known_runs
 from comporta.tenant.state import TenantState
 
 

@@ -15,7 +15,7 @@ from comporta.model.i18n import _
 from comporta.model.run_order import run_order
 from comporta.model.schedules import Schedule
 from comporta.tenant.runs import wait
-from comporta.tenant.runs.record import close_killed_runs
+from comporta.tenant.runs.recovery import close_killed_runs
 from comporta.tenant.schedules import notices, sentences, stores
 from comporta.tenant.state import TenantState
 

@@ -1,6 +1,6 @@
 """What a load pair does to a few sample rows, found by running the planner on a throwaway table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from typing import Any
 
@@ -18,11 +18,10 @@ from comporta.model.loads import LoadType, WriteMode
 from comporta.model.share import Share
 from comporta.tenant.state import TenantState
 from comporta.warehouse.changes import Plan, Planner, change_set
-from comporta.warehouse.commit import commit
 from comporta.warehouse.cursor import table_cursor
 from comporta.warehouse.plans.load import Load, plan_load
 from comporta.warehouse.plans.sweep import plan_sweep
-from comporta.warehouse.snapshot import open_snapshot
+from comporta.warehouse.snapshot import Snapshot, open_snapshot
 from comporta.warehouse.storage import Storage
 
 
@@ -62,19 +61,20 @@ def simulation(tenant: TenantState, load_type: LoadType, mode: WriteMode, unique
     asked = (load_type, mode, unique, sweep and unique and load_type == "Incremental")
     if asked not in _answers:
         with tenant.work() as (_holder, runtime):
-            _answers[asked] = _simulate(
-                _Table(Storage.local(runtime.scratch.resolve() / "simulation"), runtime), *asked
-            )
+            storage = Storage.local(runtime.scratch.resolve() / "simulation")
+            _answers[asked] = _simulate(_Table(open_snapshot(storage, 1), runtime), *asked)
     return _answers[asked]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Table:
-    storage: Storage
+    """Nothing is committed to it: its rows stay in the staged files."""
+
+    snapshot: Snapshot
     runtime: Runtime
 
     def planner(self) -> Planner:
-        return Planner(open_snapshot(self.storage, 1), self.runtime, self.storage.staging("rows"))
+        return Planner(self.snapshot, self.runtime, self.snapshot.storage.staging("rows"))
 
     def load(self, rows: list[SampleRow], load: Load, run: int, day: date) -> None:
         planner, schema = self.planner(), pa.schema([*_FIELDS, *STAMP_FIELDS])
@@ -82,28 +82,27 @@ class _Table:
         stamped = [dict(zip(schema.names, (*dict(row).values(), *stamps), strict=True)) for row in rows]
         files = write_files(Stream(schema, iter([pa.RecordBatch.from_pylist(stamped, schema)])), planner.staging)
         staged = Staged(table_id=1, columns=columns_of(schema), files=files, rows_in=len(rows), discarded=0)
-        self._commit(planner, plan_load(planner, staged, load))
+        self._apply(planner, plan_load(planner, staged, load))
 
     def sweep(self, ids: list[int]) -> None:
         planner, keys = self.planner(), pa.record_batch({"id": ids})
         files = write_files(Stream(keys.schema, iter([keys])), planner.staging)
         result = SweepResult(columns=columns_of(keys.schema), files=files)
-        self._commit(planner, plan_sweep(planner, result, ["id"], _SHARE).plan)
+        self._apply(planner, plan_sweep(planner, result, ["id"], _SHARE).plan)
 
     def rows(self) -> list[dict[str, Any]]:
-        stored = self.planner().snapshot.rows
+        stored = self.snapshot.rows
         rows = [row for batch in stored.stream(stored.schema.names).batches for row in batch.to_pylist()]
         return sorted(rows, key=lambda row: row[RUN_ID])
 
-    def _commit(self, planner: Planner, plan: Plan) -> None:
-        if not (change := change_set(planner, plan)).is_empty:
-            commit(change, f"after-{planner.snapshot.version}", {})
+    def _apply(self, planner: Planner, plan: Plan) -> None:
+        self.snapshot = replace(self.snapshot, rows=change_set(planner, plan).result)
 
 
 def _simulate(table: _Table, load_type: LoadType, mode: WriteMode, unique: bool, sweep: bool) -> Simulation:
     key, windowed, incremental = ["id"] if unique else [], load_type == "Temporal", load_type == "Incremental"
     table.load(_BEFORE, Load("replace_all", _SHARE, key, OPEN), _FIRST, _LOADED_ON)
-    cursor = table_cursor(table.planner().snapshot.rows, "modified", _SHARE, table.runtime.zone).value
+    cursor = table_cursor(table.snapshot.rows, "modified", _SHARE, table.runtime.zone).value
 
     def reached(row: SampleRow) -> bool:
         """The flow's query, which reads the cursor's own rows again."""

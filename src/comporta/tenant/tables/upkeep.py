@@ -1,17 +1,24 @@
-"""When a table's upkeep runs."""
+"""Work on a table outside any flow: compaction, the vacuum and truncate."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from comporta.api.records import Upkeep
+from comporta.api.runs import Progress, Watch
 from comporta.catalog.leases import Holder
+from comporta.model.flow import Flow
+from comporta.model.refs import Ref
 from comporta.model.resources import Table
-from comporta.tenant.runs.record import close_killed_runs
+from comporta.tenant.runs.commit import commit_changes
+from comporta.tenant.runs.recovery import close_killed_runs
 from comporta.tenant.state import TenantState
-from comporta.warehouse.changes import Planner
-from comporta.warehouse.commit import commit
-from comporta.warehouse.gate import check_arithmetic
+from comporta.tenant.tables.freshness import figures_of
+from comporta.warehouse.changes import Planner, change_set
+from comporta.warehouse.plans.compaction import SMALL_FILES, crowded, plan_compaction
+from comporta.warehouse.plans.truncate import plan_truncate
 from comporta.warehouse.rowset import RowSet
-from comporta.warehouse.upkeep import SMALL_FILES, compaction, crowded, vacuum
+from comporta.warehouse.vacuum import vacuum
 
 _LONGEST_BETWEEN_VACUUMS = timedelta(hours=6)
 
@@ -25,12 +32,10 @@ def _vacuum_is_due(tenant: TenantState, id: int, table: Table) -> bool:
 
 
 def keep_up(tenant: TenantState, planner: Planner, table: Table, holder: Holder, asked: bool) -> Upkeep:
-    """The caller holds the table. Unless `asked`, only what is due is done."""
+    """Compacts and vacuums a table that the caller holds. Unless `asked`, only what is due is done."""
     id = planner.snapshot.table
-    merged = compaction(planner, 2 if asked else SMALL_FILES, divide=asked)
-    if not merged.is_empty:
-        check_arithmetic(merged)
-        commit(merged, f"{holder.name}-compaction", {"action": "compaction"})
+    merged = plan_compaction(planner, 2 if asked else SMALL_FILES, divide=asked)
+    commit_changes(holder, [merged], "compaction")
     deleted = freed = 0
     if asked or _vacuum_is_due(tenant, id, table):
         # A killed run's fate is read from the log, so it is settled before the log is cut.
@@ -41,3 +46,39 @@ def keep_up(tenant: TenantState, planner: Planner, table: Table, holder: Holder,
     return Upkeep(
         files_merged=len(merged.remove), files_written=len(merged.add), files_deleted=deleted, bytes_freed=freed
     )
+
+
+@contextmanager
+def _holding(tenant: TenantState, id: int, flows: list[int], watch: Watch) -> Iterator[tuple[Holder, Planner]]:
+    def waiting(_lease: str) -> None:
+        watch.progress(Progress(step="waiting"))
+
+    with (
+        tenant.work(watch.cancellation) as (holder, runtime),
+        holder.hold([Ref("flow", flow) for flow in flows], waiting),
+        holder.hold([Ref("table", id)], waiting),
+        tenant.storage.staging_for(holder.name) as staging,
+    ):
+        watch.progress(Progress(step="writing"))
+        yield holder, Planner(tenant.snapshot(id), runtime, staging, tenant.resources().partitioning(id))
+
+
+def truncate(tenant: TenantState, id: int, watch: Watch) -> int:
+    resources = tenant.resources()
+    resources.get(Table, id)
+    with _holding(tenant, id, resources.writers(id), watch) as (holder, planner):
+        change = change_set(planner, plan_truncate(planner))
+        if versions := commit_changes(holder, [change], "truncate"):
+            figures_of(tenant).note_change(id, versions[id], rows=0)
+        alone = [flow for flow in resources.writers(id) if set(resources.get(Flow, flow).table_ids) == {id}]
+        tenant.catalog.writers.forget(alone)
+        for flow in set(resources.writers(id)) - set(alone):
+            for agent in resources.agents(flow):
+                tenant.catalog.writers.disown_rows(flow, agent, "tables")
+        return change.plan.counts.deleted
+
+
+def maintain(tenant: TenantState, id: int, watch: Watch) -> Upkeep:
+    table = tenant.resources().get(Table, id)
+    with _holding(tenant, id, [], watch) as (holder, planner):
+        return keep_up(tenant, planner, table, holder, asked=True)

@@ -193,8 +193,3 @@ def one_per_key(arrived: RowSet, load: Load, runtime: Runtime) -> tuple[RowSet, 
         # At different cursor values, they are states of one row. One with none would come again alone, and win.
         tied = matches.found_in(differing, winners, [*key, cursor], runtime) | with_null(differing, cursor)
     return arrived - losers, load_warnings.duplicate_keys(tied, differing, key, runtime)
-
-
-def plan_truncate(planner: Planner) -> Plan:
-    rows = planner.snapshot.rows
-    return Plan(rows.schema, rows, rows.none(), Counts(deleted=len(rows)))

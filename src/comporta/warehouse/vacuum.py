@@ -1,45 +1,16 @@
-"""Keeps a table quick and small: merges small files, and deletes what nothing can ask for any more."""
+"""Deletes the files of a table that nothing can ask for any more."""
 
 import json
 import re
-from collections import defaultdict
 from datetime import datetime
 from itertools import takewhile
 from urllib.parse import unquote
 
 from pyarrow import fs
 
-from comporta.api.files import AGENT_ID, FLOW_ID, RUN_ID, DataFile
-from comporta.columnar.parquet import is_small
-from comporta.warehouse.changes import ChangeSet, Planner, no_plan, rewritten
 from comporta.warehouse.history import commits
 from comporta.warehouse.log import entry_path
-from comporta.warehouse.rowset import Part, RowSet
 from comporta.warehouse.snapshot import Snapshot
-
-SMALL_FILES = 12
-"""A run merges a writer's small files when there are this many."""
-
-
-def crowded(rows: RowSet, at_least: int, planner: Planner) -> list[list[DataFile]]:
-    """Small files, in groups of one writer and period, so that statistics still tell those apart."""
-    groups: dict[object, list[DataFile]] = defaultdict(list)
-    for file in filter(is_small, rows.files):
-        groups[file.bounds(FLOW_ID), file.bounds(AGENT_ID), planner.period(file)].append(file)
-    return [files for files in groups.values() if len(files) >= at_least]
-
-
-def compaction(planner: Planner, at_least: int, divide: bool) -> ChangeSet:
-    """Changes no row, and no stamp."""
-    snapshot = planner.snapshot
-    add, remove = [], []
-    # Files from before the table was partitioned as it is now.
-    astray = snapshot.rows.in_files(lambda file: divide and planner.period(file) is None)
-    for files in filter(None, [astray.files, *crowded(snapshot.rows - astray, at_least, planner)]):
-        oldest_first = sorted(files, key=lambda file: file.bounds(RUN_ID).low or 0)
-        add += rewritten(snapshot.rows.with_parts(map(Part, oldest_first)), snapshot.schema, planner)
-        remove += files
-    return ChangeSet(snapshot, no_plan(snapshot), snapshot.schema, add, remove)
 
 
 def vacuum(snapshot: Snapshot, horizon: datetime) -> tuple[int, int]:

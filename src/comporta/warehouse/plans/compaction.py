@@ -1,0 +1,32 @@
+"""Compaction: merges a table's small files, and changes no row."""
+
+from collections import defaultdict
+
+from comporta.api.files import AGENT_ID, FLOW_ID, RUN_ID, DataFile
+from comporta.columnar.parquet import is_small
+from comporta.warehouse.changes import ChangeSet, Planner, no_plan, rewritten
+from comporta.warehouse.rowset import Part, RowSet
+
+SMALL_FILES = 12
+"""A run merges a writer's small files when there are this many."""
+
+
+def crowded(rows: RowSet, at_least: int, planner: Planner) -> list[list[DataFile]]:
+    """Small files, in groups of one writer and period, so that statistics still tell those apart."""
+    groups: dict[object, list[DataFile]] = defaultdict(list)
+    for file in filter(is_small, rows.files):
+        groups[file.bounds(FLOW_ID), file.bounds(AGENT_ID), planner.period(file)].append(file)
+    return [files for files in groups.values() if len(files) >= at_least]
+
+
+def plan_compaction(planner: Planner, at_least: int, divide: bool) -> ChangeSet:
+    """Planned in files, since the rows and their stamps stay. With `divide`, files are also cut into partitions."""
+    snapshot = planner.snapshot
+    add, remove = [], []
+    # Files from before the table was partitioned as it is now.
+    astray = snapshot.rows.in_files(lambda file: divide and planner.period(file) is None)
+    for files in filter(None, [astray.files, *crowded(snapshot.rows - astray, at_least, planner)]):
+        oldest_first = sorted(files, key=lambda file: file.bounds(RUN_ID).low or 0)
+        add += rewritten(snapshot.rows.with_parts(map(Part, oldest_first)), snapshot.schema, planner)
+        remove += files
+    return ChangeSet(snapshot, no_plan(snapshot), snapshot.schema, add, remove)
