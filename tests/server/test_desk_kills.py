@@ -17,7 +17,7 @@ from tests.support.project import finish, sink, warned
 # Ends the process after that many writes to a table or to the resources.
 DYING = """
 import os, runpy, sys
-from comporta.catalog.resources import Resources
+from comporta.catalog.resources.bodies import Resources
 from comporta.warehouse import commit
 
 left = [int(sys.argv.pop(1))]
