@@ -113,9 +113,9 @@ def _codes() -> str:
 def pages() -> dict[Path, str]:
     """As they should be."""
     kinds = sorted(node_kinds().values(), key=lambda kind: (not kind.extractor, kind.name))
-    index = "".join(f"| [{kind.name}](nodes/{kind.name}.md) | {kind.summary} |\n" for kind in kinds)
+    index = "".join(f"| [{kind.name}]({kind.name}.md) | {kind.summary} |\n" for kind in kinds)
     blocks = {DOCS / "nodes" / f"{kind.name}.md": _node(kind) for kind in kinds}
-    blocks[DOCS / "nodes.md"] = f"| kind | what it does |\n|---|---|\n{index}"
+    blocks[DOCS / "nodes" / "README.md"] = f"| kind | what it does |\n|---|---|\n{index}"
     blocks[DOCS / "reference" / "commands.md"] = _commands()
     blocks[DOCS / "reference" / "codes.md"] = _codes()
     blocks[DOCS / "reference" / "resources.md"] = _resources()

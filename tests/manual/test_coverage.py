@@ -48,6 +48,12 @@ def test_the_generated_pages_follow_the_code():
     assert [page.name for page, text in pages.items() if "| None" in text or "<!-- generated" not in text] == []
 
 
+def test_the_guides_stay_short():
+    """Tables of cases and limits belong in docs/reference/."""
+    words = {page.name: len(page.read_text(encoding="utf-8").split()) for page in (ROOT / "docs").glob("*.md")}
+    assert 0 < sum(words.values()) < 25_000, words
+
+
 @pytest.mark.parametrize("name", ["ARCHITECTURE.md", "CONTRIBUTING.md"])
 def test_the_files_that_it_names_exist(name):
     paths = [text for text in spans(ROOT / name) if re.fullmatch(r"[a-z.][\w.]*/[\w./-]*", text)]

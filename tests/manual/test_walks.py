@@ -86,7 +86,7 @@ def demo(made_demo, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(made_demo, tmp_path / made_demo.name))
 
 
-@pytest.mark.parametrize("name", ["choosing.md", "deletions.md", "mismatch.md"])
+@pytest.mark.parametrize("name", ["loads.md", "safeguards.md", "reading.md", "web.md"])
 def test_the_guides_run_on_the_demo(demo, tmp_path, name):
     page, reader = ROOT / "docs" / name, Reader(tmp_path)
     assert blocks(page, "sh")
@@ -97,7 +97,7 @@ def test_the_guides_run_on_the_demo(demo, tmp_path, name):
 
 def test_the_python_example_runs_on_the_demo(demo, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec(blocks(ROOT / "docs" / "python.md", "python")[0].text, {})
+    exec(blocks(ROOT / "docs" / "reading.md", "python")[0].text, {})
     assert capsys.readouterr().out.split()[1] == "1200"
 
 

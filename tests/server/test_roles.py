@@ -88,7 +88,7 @@ def test_the_manual_lists_the_public_routes_and_no_other(server):
     for path in (path for path in paths if "/agent/" not in path):
         short = re.sub(r"\{\w+_id}", "{id}", path.removeprefix("/api/v1").removeprefix("/tenants/{tenant_id}")) or "/"
         public |= {f"{verb.upper()} {short}" for verb, each in paths[path].items() if "internal" not in each["tags"]}
-    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "reference" / "api.md").read_text(encoding="utf-8")
     listed = manual.partition("## Routes")[2].partition("\n## ")[0]
     assert set(re.findall(r"`((?:GET|POST|PUT|DELETE) /[^`?]*)", listed)) == public
 
