@@ -62,8 +62,16 @@ def _inputs(kind: FullKind[Any]) -> str:
     return f"{least} or more" if most is None else str(least or "none") if least == most else f"{least} to {most}"
 
 
+def _query_options() -> type[Shape]:
+    """Those that all database extractors share."""
+    options: type[Shape] = node_kinds()["ExtractPostgreSQL"].options
+    return options
+
+
 def _node(kind: FullKind[Any]) -> str:
-    text = f"{kind.summary} Inputs: {_inputs(kind)}.\n\n{_table('option', kind.options)}"
+    shared = "It takes the [options of every database extractor](../reference/databases.md#options).\n"
+    options = shared if kind.options is _query_options() else _table("option", kind.options)
+    text = f"{kind.summary} Inputs: {_inputs(kind)}.\n\n{options}"
     if kind.source:
         config = _table("`config` key", credential_types()[kind.source].config)
         text += f"\nIts credential has `type: {kind.source}`.\n\n{config}"
@@ -83,6 +91,8 @@ def _parameters(parameters: list[usage.Declared]) -> str:
     rows = [
         "| `{}` | {} |\n".format(usage.term(each).replace("|", "\\|"), _escaped(usage.meaning(each)))
         for each in parameters
+        # The page says once what a reference is.
+        if not usage.meaning(each).startswith("A reference such as")
     ]
     return "".join(["\n| takes | meaning |\n|---|---|\n", *rows]) if rows else ""
 
@@ -119,6 +129,7 @@ def pages() -> dict[Path, str]:
     blocks[DOCS / "reference" / "commands.md"] = _commands()
     blocks[DOCS / "reference" / "codes.md"] = _codes()
     blocks[DOCS / "reference" / "resources.md"] = _resources()
+    blocks[DOCS / "reference" / "databases.md"] = _table("option", _query_options())
 
     def filled(path: Path) -> str:
         blank = f"# {path.stem}\n\n<!-- generated -->\n<!-- end -->\n"
