@@ -16,7 +16,8 @@ import comporta
 from tests.release.surface import promised
 from tests.support.project import invoke
 
-PAGE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "plugins.md").read_text(encoding="utf-8")
 FILES = dict(re.findall(r"```\w+\n# (\S+)\n(.*?)```", PAGE, re.DOTALL))
 
 
@@ -71,4 +72,5 @@ def test_it_uses_only_public_names_and_lists_every_public_member():
     assert re.findall(r"from (comporta\S*) import", code) == ["comporta.testing"]
     names = ("Visit", "NodeContext", "Connection", "Source", "Dialect", "testing.Specimen")
     members = {member for name in names for member in promised()[f"python comporta.{name}"]}
-    assert {name for name in members if not re.search(rf"\b{name}\b", PAGE)} == {"steady"}
+    text = PAGE + (DOCS / "reference" / "plugin-interface.md").read_text(encoding="utf-8")
+    assert {name for name in members if not re.search(rf"\b{name}\b", text)} == {"steady"}
