@@ -35,8 +35,8 @@ _UNPROMISED_IN = {
     "NodeContext": "admit cache configure environment hide_in_rows known_columns log_sql read read_table rendering "
     "runtime service stage",
     "NodeKind": "any_columns configures extractor infers landings source upper_case",
-    "Visit": "credential may_borrow_logins nulled on_transactions path retries runtime sizing snapshot steady "
-    "timed_out window",
+    "Visit": "credential may_borrow_logins nulled on_transactions path refused_field retries runtime sizing "
+    "snapshot steady timed_out window",
     "Visit.broke_off": "transient",
     "Visit.cannot_connect": "advice",
     "Visit.rejected": "advice",

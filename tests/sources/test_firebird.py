@@ -13,9 +13,10 @@ from pathlib import Path
 import pytest
 
 from comporta.model.errors import DataError
-from comporta.sources.firebird.attaching import trouble_of
+from comporta.sources.firebird.attach import trouble_of
+from comporta.sources.firebird.config import Config
 from comporta.sources.firebird.messages import Decoding, Messages, column_of
-from comporta.sources.firebird.source import SOURCE, Config
+from comporta.sources.firebird.source import SOURCE
 from comporta.testing import TABLE, SourceSuite, Specimen
 from scripts.firebird_server import PASSWORD, firebird_server, isql, make_root, programs
 from scripts.postgres_server import free_port
@@ -294,7 +295,7 @@ def test_a_missing_client_library_is_named(opened, monkeypatch, tmp_path):
 def test_the_client_library_leaves_the_process_its_signals(server):
     program = """if True:
         import os, signal, time
-        from comporta.sources.firebird.attaching import load_driver
+        from comporta.sources.firebird.attach import load_driver
         from scripts.postgres_server import free_port
         fb = load_driver()
         try:

@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import pytest
 
 from comporta.model.errors import SourceError
-from comporta.sources.informix.link import InformixLink
-from comporta.sources.informix.source import Config
+from comporta.sources.informix.config import Config
+from comporta.sources.informix.connection import InformixConnection
 from comporta.sources.odbc.strings import fields_of
 from comporta.testing import SourceSuite, Specimen
 from scripts.postgres_server import free_port
@@ -93,8 +93,10 @@ class TestServer(SourceSuite):
     def specimen(self):
         config = json.loads(os.environ["TEST_INFORMIX"])
         password = config.pop("password", None)
-        link = InformixLink(Config(**config), SimpleNamespace(password=password, runtime=SimpleNamespace(zone=None)))
-        with closing(link.connect()) as connection:
+        informix = InformixConnection(
+            Config(**config), SimpleNamespace(password=password, runtime=SimpleNamespace(zone=None))
+        )
+        with closing(informix.connect()) as connection:
             connection.execute("EXECUTE PROCEDURE IFX_ALLOW_NEWLINE('t')")
             yield Specimen(
                 "informix",
@@ -140,6 +142,6 @@ def test_the_real_driver_manager_without_ibms_driver_gives_advice(tmp_path):
 
 
 def test_names_in_ucs4_are_refused():
-    link = InformixLink.__new__(InformixLink)
+    informix = InformixConnection.__new__(InformixConnection)
     with pytest.raises(SourceError, match="UNICODE=UCS-2"):
-        link.field(("i\0d\0", int, None, 10, 10, 0, True))
+        informix.field(("i\0d\0", int, None, 10, 10, 0, True))

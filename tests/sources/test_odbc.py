@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from comporta.api.runs import Watch
-from comporta.sources.odbc import choosing
+from comporta.sources.odbc import products
 from comporta.sources.odbc.strings import fields_of, written
 from comporta.testing import TABLE, SourceSuite, Specimen
 from scripts.postgres_server import free_port
@@ -161,7 +161,7 @@ def test_postgresql_streams_and_only_reads(trial, erp):
 
 
 def test_a_driver_of_which_nothing_is_known(trial, erp, monkeypatch):
-    monkeypatch.setattr(choosing, "PRODUCTS", {})
+    monkeypatch.setattr(products, "PRODUCTS", {})
     erp("CREATE TABLE t (id bigint, n numeric, ts timestamp)")
     erp(f"INSERT INTO t VALUES (1, 1.5, NULL), (9007199254740993, {WIDE}, '{MOMENT}')")
     rows = [(1, Decimal("1.5"), None), (9007199254740993, Decimal(WIDE), MOMENT)]

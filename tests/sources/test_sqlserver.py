@@ -178,7 +178,7 @@ class TestRealDriver:
         return SPECIMEN
 
     def test_a_closed_port_may_pass(self, trial, monkeypatch):
-        monkeypatch.setattr("comporta.sources.sqlserver.link.CONNECT_SECONDS", 1)
+        monkeypatch.setattr("comporta.sources.sqlserver.connection.CONNECT_SECONDS", 1)
         with closed_port() as holder:
             trial.credential(port=holder.getsockname()[1])
             assert refusal(trial)[0]

@@ -13,7 +13,7 @@ from typing import Any
 from comporta.agent import abilities
 from comporta.agent.config import AgentConfig
 from comporta.agent.confinement import Environment, confine_job
-from comporta.agent.processes import Pipe
+from comporta.agent.processes import Pipe, as_text
 from comporta.api import jobs
 from comporta.api.assignments import Assignment, JobOutcome
 from comporta.api.cancellation import Cancellation
@@ -86,11 +86,6 @@ def _watch_memory(end: Callable[[JobOutcome], None]) -> None:
 
     outcome = JobOutcome(problem=Problem.of(OutOfMemoryError()))
     watch(runaway_megabytes(), lambda: end(outcome))
-
-
-def as_text(text: str) -> str:
-    """JSON holds no half of a surrogate pair, as a file's name may."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 def _job(assignment: Assignment) -> jobs.AnyJob:

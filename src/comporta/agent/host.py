@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 from pyarrow import fs
 
-from comporta.agent.child import as_text
 from comporta.agent.config import AgentConfig, AgentLink, persistently
 from comporta.agent.confinement import Environment
+from comporta.agent.processes import as_text
 from comporta.api.assignments import Assignment, CredentialKey, Secrets, Slot, Uploaded
 from comporta.api.cancellation import Cancellation
 from comporta.api.executors import Executor

@@ -72,3 +72,8 @@ def _main(connection: Any, target: Callable[..., None], arguments: tuple[Any, ..
     else:
         os.setsid()
     target(Pipe(connection), *arguments)
+
+
+def as_text(text: str) -> str:
+    """Escapes lone surrogates, which a file's name may have and JSON may not, in a text that a child sends."""
+    return text.encode(errors="backslashreplace").decode()

@@ -17,7 +17,7 @@ from comporta.model.errors import RefusedError, SourceError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.model.sql.tokens import DUCKDB, without_terminator
-from comporta.sources.listing import source_tables
+from comporta.sources.catalogue import source_tables
 from comporta.sources.source import Connection, Source, not_one_query
 from comporta.sources.transactions import NONE_OPEN
 from comporta.sources.visit import Visit

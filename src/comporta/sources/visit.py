@@ -18,7 +18,7 @@ from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.formats.access import reachable
 from comporta.model.contexts import Window
-from comporta.model.errors import SourceError, TransientError
+from comporta.model.errors import RefusedError, SourceError, TransientError
 from comporta.model.i18n import _
 from comporta.sources.transactions import OpenTransactions
 
@@ -125,6 +125,12 @@ class Visit:
         cause = _("the source {key} broke off: {reason}", key=self.credential, reason=reason)
         advice = _("Check the server and the network, then run again.")
         return TransientError(cause, advice, self.retries) if transient else SourceError(cause, advice)
+
+    def refused_field(self, field: str, advice: str) -> RefusedError:
+        facts = {"field": field, "key": self.credential}
+        return RefusedError(
+            _("a job on this agent may not use the field {field} of the credential {key}.", **facts), advice
+        )
 
     def timed_out(self) -> SourceError:
         return SourceError(

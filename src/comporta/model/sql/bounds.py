@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta
 from comporta.model.sql.cuts import WINDOW, capped_end, ends_window, is_timed, start_of
 from comporta.model.sql.dates import Sample, compare, value
 from comporta.model.sql.operands import Row, Span
-from comporta.model.sql.relations import Filter, Relation, relation_of
-from comporta.model.sql.terms import Term
+from comporta.model.sql.relations import relation_of
+from comporta.model.sql.terms import Filter, Relation, Term
 from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.variables import (
     SYSTEM,

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, islice, product
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from comporta.model.sql.syntax import read_query
-from comporta.model.sql.terms import Column, Query, Select, Source, Table, Term
+from comporta.model.sql.terms import Branch as Branch
+from comporta.model.sql.terms import Column, Query, Select, Source, Step, Table, Term
+from comporta.model.sql.terms import Filter as Filter
+from comporta.model.sql.terms import Grouping as Grouping
+from comporta.model.sql.terms import Match as Match
+from comporta.model.sql.terms import Relation as Relation
 from comporta.model.sql.tokens import Dialect, Token
 
 T = TypeVar("T")
@@ -21,65 +26,6 @@ AGGREGATES = re.compile(
 )
 _SERIES = ("generate_series", "range", "generate_date_array", "unnest")
 _MOST_BRANCHES = 64
-
-
-class Branch(NamedTuple):
-    """One way for a row to arrive: a union has several."""
-
-    tables: tuple[Table, ...] = ()
-    """Those in which it needs a match."""
-    conditions: tuple[Term, ...] = ()
-    limits: tuple[Term, ...] = ()
-
-
-class Filter(NamedTuple):
-    """The conditions of one SELECT."""
-
-    conditions: tuple[Term, ...]
-
-
-class Grouping(NamedTuple):
-    """Rows that are taken together: by aggregates, a window function, DISTINCT ON or a limit."""
-
-    kind: str
-    terms: Sequence[Term]
-    keys: Sequence[Term]
-    order: Sequence[Term]
-    rows: Relation
-
-
-class Match(NamedTuple):
-    """A join. Where it is outer, `kept` is the side whose rows all stay."""
-
-    kept: Relation
-    sought: Relation
-    outer: bool
-    on: Sequence[Term]
-
-
-Step = Filter | Grouping | Match
-
-
-@dataclass(eq=False)
-class Relation:
-    named: dict[str, Term] = field(default_factory=dict)
-    unnamed: Callable[[str], Term | None] | None = None
-    """Gives the columns that come through a `*` from a table, where any name may be one."""
-    branches: tuple[Branch, ...] = (Branch(),)
-    tables: frozenset[Table] = frozenset()
-    steps: tuple[Step, ...] = ()
-    """All that was done on the way, in subqueries too."""
-
-    def column(self, name: str) -> Term | None:
-        return self.named.get(name) or (self.unnamed(name) if self.unnamed else None)
-
-    @property
-    def conditions(self) -> list[Term]:
-        return list(dict.fromkeys(each for branch in self.branches for each in branch.conditions))
-
-    def filtered(self, conditions: Sequence[Term]) -> Relation:
-        branches = tuple(each._replace(conditions=(*each.conditions, *conditions)) for each in self.branches)
-        return replace(self, branches=branches, steps=(*self.steps, Filter(tuple(conditions))))
 
 
 def table(name: str = "", schema: str = "") -> Relation:

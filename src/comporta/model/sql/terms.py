@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from comporta.model.sql.relations import Relation
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 COMPARISONS = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """Each with the one that says the same of swapped operands."""
@@ -139,3 +136,62 @@ class Query:
     """As in UNION BY NAME."""
     subtracted: list[Select] = field(default_factory=list)
     """Those after EXCEPT or INTERSECT, which give no rows of their own."""
+
+
+class Branch(NamedTuple):
+    """One way for a row to arrive: a union has several."""
+
+    tables: tuple[Table, ...] = ()
+    """Those in which it needs a match."""
+    conditions: tuple[Term, ...] = ()
+    limits: tuple[Term, ...] = ()
+
+
+class Filter(NamedTuple):
+    """The conditions of one SELECT."""
+
+    conditions: tuple[Term, ...]
+
+
+class Grouping(NamedTuple):
+    """Rows that are taken together: by aggregates, a window function, DISTINCT ON or a limit."""
+
+    kind: str
+    terms: Sequence[Term]
+    keys: Sequence[Term]
+    order: Sequence[Term]
+    rows: Relation
+
+
+class Match(NamedTuple):
+    """A join. Where it is outer, `kept` is the side whose rows all stay."""
+
+    kept: Relation
+    sought: Relation
+    outer: bool
+    on: Sequence[Term]
+
+
+Step = Filter | Grouping | Match
+
+
+@dataclass(eq=False)
+class Relation:
+    named: dict[str, Term] = field(default_factory=dict)
+    unnamed: Callable[[str], Term | None] | None = None
+    """Gives the columns that come through a `*` from a table, where any name may be one."""
+    branches: tuple[Branch, ...] = (Branch(),)
+    tables: frozenset[Table] = frozenset()
+    steps: tuple[Step, ...] = ()
+    """All that was done on the way, in subqueries too."""
+
+    def column(self, name: str) -> Term | None:
+        return self.named.get(name) or (self.unnamed(name) if self.unnamed else None)
+
+    @property
+    def conditions(self) -> list[Term]:
+        return list(dict.fromkeys(each for branch in self.branches for each in branch.conditions))
+
+    def filtered(self, conditions: Sequence[Term]) -> Relation:
+        branches = tuple(each._replace(conditions=(*each.conditions, *conditions)) for each in self.branches)
+        return replace(self, branches=branches, steps=(*self.steps, Filter(tuple(conditions))))

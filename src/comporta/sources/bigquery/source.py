@@ -1,60 +1,17 @@
-"""The BigQuery credential."""
+"""BigQuery as a source. The driver is imported only to connect."""
 
 from contextlib import AbstractContextManager
-from typing import Any
 
-from pydantic import Field
-
-from comporta.model.i18n import later
-from comporta.model.shape import Name, Shape
-from comporta.model.sql.tokens import Dialect
+from comporta.sources.bigquery.config import DIALECT, Config
 from comporta.sources.source import Connection, Source
 from comporta.sources.visit import Visit
 
-DIALECT = Dialect(
-    sqlglot="bigquery",
-    backslashes=True,
-    python_strings=True,
-    name_quotes="``",
-    plain_names="[A-Za-z_][A-Za-z0-9_]*",
-    hash_comments=True,
-)
-
-
-class Config(Shape):
-    ProjectId: Name = Field(description=later("The project that runs the queries, and pays."), examples=["my-project"])
-    # Optional, because a push takes it out of the file.
-    JsonKey: str | dict[str, Any] | None = Field(
-        None,
-        repr=False,
-        description=later("A service account's JSON key, as text or as a map. It is a secret."),
-        examples=['{"type": "service_account", …}'],
-    )
-    Dataset: str | None = Field(
-        None,
-        pattern=r"^([^.]+\.)?\w+$",
-        description=later("The dataset of the tables that a query names without one."),
-        examples=["erp"],
-    )
-    Location: str | None = Field(
-        None, description=later("Where queries run; by default, where their tables are."), examples=["US"]
-    )
-    MaximumBytesBilled: int | None = Field(
-        None, ge=1, description=later("A query that would bill more fails, at no cost."), examples=[10_000_000_000]
-    )
-    ApiEndpoint: str | None = Field(
-        None,
-        pattern=r"^https?://\S+$",
-        description=later("The API's address, for a regional or private endpoint."),
-        examples=["https://bigquery.us-east4.rep.googleapis.com"],
-    )
-
 
 def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
-    from comporta.sources.bigquery.link import BigQueryLink
-    from comporta.sources.dbapi.visiting import visiting
+    from comporta.sources.bigquery.connection import BigQueryConnection
+    from comporta.sources.dbapi.threaded import on_own_thread
 
-    return visiting(BigQueryLink(config, visit))
+    return on_own_thread(BigQueryConnection(config, visit))
 
 
 # A count with a LIMIT may still bill for a view's whole scan.

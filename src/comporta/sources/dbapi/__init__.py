@@ -1,1 +1,1 @@
-"""What the sources on a DB-API driver share. Each states only how its database differs, as a `Link`."""
+"""What the sources on a DB-API driver share. Each subclasses `DbapiConnection` with what differs."""

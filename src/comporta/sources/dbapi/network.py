@@ -2,7 +2,7 @@
 
 import socket
 
-from comporta.sources.dbapi.link import Trouble
+from comporta.sources.dbapi.connection import Trouble
 
 
 def look_up(hostname: str) -> None:

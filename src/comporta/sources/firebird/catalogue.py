@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from comporta.api.jobs import SourceTable
-from comporta.sources.listing import source_tables
+from comporta.sources.catalogue import source_tables
 
 # The rows of a temporary table belong to the connection that wrote them.
 _TABLES = """SELECT TRIM(TRAILING FROM RDB$RELATION_NAME), IIF(RDB$VIEW_BLR IS NULL, 0, 1) FROM RDB$RELATIONS

@@ -1,48 +1,17 @@
-"""The Informix credential."""
+"""Informix as a source. The driver is imported only to connect."""
 
-import re
 from contextlib import AbstractContextManager
-from typing import Literal
 
-from pydantic import Field, field_validator
-
-from comporta.model.i18n import _, later
-from comporta.model.shape import Name, invalid
-from comporta.model.sql.tokens import Dialect
-from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.informix.config import INFORMIX, Config
 from comporta.sources.source import Connection, Source
 from comporta.sources.visit import Visit
 
-# Unless DELIMIDENT is set, double quotes make a text.
-INFORMIX = Dialect(name_quotes="", fraction_digits=5, zone_offsets=False)
-
-
-class Config(ServerConfig):
-    port: int = port_field(9088)
-    informixserver: Name = Field(description=later("The instance's name, its DBSERVERNAME."), examples=["ol_erp"])
-    protocol: Literal["onsoctcp", "onsocssl"] = Field("onsoctcp", description=later("onsocssl uses TLS."))
-
-    @field_validator("hostname", "database", "username", "informixserver")
-    @classmethod
-    def _stays_in_its_field(cls, text: str) -> str:
-        """The driver may not heed the braces around a value."""
-        if re.search("[;{}]", text):
-            raise invalid(_("must not hold a semicolon or a brace."))
-        return text
-
-    @field_validator("database")
-    @classmethod
-    def _names_no_server(cls, database: str) -> str:
-        if "@" in database or "//" in database:
-            raise invalid(_("must name no server. Put that in informixserver and hostname."))
-        return database
-
 
 def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
-    from comporta.sources.dbapi.visiting import visiting
-    from comporta.sources.informix.link import InformixLink
+    from comporta.sources.dbapi.threaded import on_own_thread
+    from comporta.sources.informix.connection import InformixConnection
 
-    return visiting(InformixLink(config, visit))
+    return on_own_thread(InformixConnection(config, visit))
 
 
 SOURCE = Source(

@@ -1,32 +1,17 @@
-"""The InterSystems IRIS credential."""
+"""InterSystems IRIS as a source. The driver is imported only to connect."""
 
 from contextlib import AbstractContextManager
 
-from pydantic import Field
-
-from comporta.model.i18n import later
-from comporta.model.shape import Name
-from comporta.model.sql.tokens import Dialect
-from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.iris.config import DIALECT, Config
 from comporta.sources.source import Connection, Source
 from comporta.sources.visit import Visit
 
-DIALECT = Dialect(plain_names="[A-Za-z][A-Za-z0-9_]*", zone_offsets=False)
-
-
-class Config(ServerConfig):
-    port: int = port_field(1972)
-    database: Name = Field(description=later("The namespace."), examples=["USER"])
-    sslconfig: str | None = Field(
-        None, description=later("For TLS, the name of a configuration in the driver's SSLDefs.ini."), examples=["erp"]
-    )
-
 
 def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
-    from comporta.sources.dbapi.visiting import visiting
-    from comporta.sources.iris.link import IrisLink
+    from comporta.sources.dbapi.threaded import on_own_thread
+    from comporta.sources.iris.connection import IrisConnection
 
-    return visiting(IrisLink(config, visit))
+    return on_own_thread(IrisConnection(config, visit))
 
 
 SOURCE = Source(

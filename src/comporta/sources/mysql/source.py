@@ -1,42 +1,17 @@
-"""The credential of MySQL and MariaDB."""
+"""MySQL and MariaDB as a source. The driver is imported only to connect."""
 
 from contextlib import AbstractContextManager
-from typing import Literal
 
-from pydantic import Field
-
-from comporta.model.i18n import later
-from comporta.model.sql.tokens import Dialect
-from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.mysql.config import MYSQL, Config
 from comporta.sources.source import Connection, Source, in_workspace
 from comporta.sources.visit import Visit
 
-MYSQL = Dialect(
-    sqlglot="mysql",
-    backslashes=True,
-    name_quotes="``",
-    plain_names="[A-Za-z][A-Za-z0-9_]*",
-    hash_comments=True,
-    mysql_comments=True,
-    zone_offsets=False,
-)
-
-
-class Config(ServerConfig):
-    port: int = port_field(3306)
-    sslmode: Literal["disable", "prefer", "require", "verify-ca", "verify-full"] | None = Field(
-        None, description=later("Whether to use TLS, and how far to check the server."), examples=["verify-full"]
-    )
-    sslrootcert: str | None = Field(None, description=later("The CA's certificate file."), examples=["ca.pem"])
-    sslcert: str | None = Field(None, description=later("The client's certificate file."), examples=["client.pem"])
-    sslkey: str | None = Field(None, description=later("The client's key file."), examples=["client.key"])
-
 
 def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
-    from comporta.sources.dbapi.visiting import visiting
-    from comporta.sources.mysql.link import MySQLLink
+    from comporta.sources.dbapi.threaded import on_own_thread
+    from comporta.sources.mysql.connection import MySQLConnection
 
-    return visiting(MySQLLink(config, visit))
+    return on_own_thread(MySQLConnection(config, visit))
 
 
 SOURCE = Source(

@@ -8,7 +8,7 @@ from typing import Any
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.sources.dbapi.link import Trouble
+from comporta.sources.dbapi.connection import Trouble
 from comporta.sources.visit import Visit
 
 _TOO_MANY_CONNECTIONS = {1040, 1203, 1226}

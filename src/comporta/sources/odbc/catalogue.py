@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from comporta.api.jobs import SourceTable
-from comporta.sources.listing import ColumnRow, IndexRow, TableRow, source_tables
+from comporta.sources.catalogue import ColumnRow, IndexRow, TableRow, source_tables
 
 Ask = Callable[[str, bool, Mapping[str, Any]], list[Any]]
 """Calls a catalogue function. One that is not needed gives nothing if the driver lacks it."""

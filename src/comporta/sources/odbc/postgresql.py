@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 
 from comporta.columnar.types import INSTANT, WALL_TIME
+from comporta.sources.dbapi.connection import DbapiConnection
 from comporta.sources.dbapi.fields import Field, decimal_field
-from comporta.sources.dbapi.link import Link
 from comporta.sources.odbc.catalogue import Hints
 
 _READINGS: dict[str, tuple[str, pa.DataType, Callable[[Any], Any] | None]] = {
@@ -34,30 +34,30 @@ _NO_SIZE = (28, 6)
 _RELATIONS = "SELECT n.nspname, c.relname, c.reltuples FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
 
 
-def exact(link: Link[Any], sql: str) -> tuple[str, list[Field]]:
+def exact(odbc: DbapiConnection[Any], sql: str) -> tuple[str, list[Field]]:
     empty = f"SELECT * FROM ({sql}) q LIMIT 0"
-    link.cursor = link.connection.cursor()
-    described = link.cursor.execute(empty).description or ()
-    link.cursor.close()
+    odbc.cursor = odbc.connection.cursor()
+    described = odbc.cursor.execute(empty).description or ()
+    odbc.cursor.close()
     if not described:
         return empty, []
     places = [f"c{place}" for place in range(len(described))]
     alias = f"q({', '.join(places)})"
     # COALESCE takes a domain down to its base type.
     asked = ", ".join(f"pg_typeof(COALESCE({place}, NULL))::text" for place in places)
-    [types] = link.rows(f"SELECT {asked} FROM (SELECT 1) one LEFT JOIN ({empty}) {alias} ON true")
-    readings = [_reading(link, *pair) for pair in zip(described, types, strict=True)]
+    [types] = odbc.rows(f"SELECT {asked} FROM (SELECT 1) one LEFT JOIN ({empty}) {alias} ON true")
+    readings = [_reading(odbc, *pair) for pair in zip(described, types, strict=True)]
     selected = ", ".join(form.format(place) for place, (form, _field) in zip(places, readings, strict=True))
     return f"SELECT {selected} FROM ({sql}) {alias}", [field for _form, field in readings]
 
 
-def _reading(link: Link[Any], description: Any, kind: str) -> tuple[str, Field]:
+def _reading(odbc: DbapiConnection[Any], description: Any, kind: str) -> tuple[str, Field]:
     name, size = description[0], tuple(description[4:6])
     if kind in _TIMES:
         type, parse = _TIMES[kind]
 
         def finite(text: str) -> Any:
-            return link.nulled.add(name, 1, text) if text.endswith("infinity") else parse(text)
+            return odbc.nulled.add(name, 1, text) if text.endswith("infinity") else parse(text)
 
         return "{}::text", Field(name, type, finite)
     if kind in ("numeric", "money"):
@@ -67,6 +67,6 @@ def _reading(link: Link[Any], description: Any, kind: str) -> tuple[str, Field]:
     return form, Field(name, type, each)
 
 
-def hints(link: Link[Any]) -> Hints:
-    partial = link.rows(f"{_RELATIONS} JOIN pg_index i ON i.indexrelid = c.oid WHERE i.indpred IS NOT NULL")
-    return Hints({(row[0], row[1]) for row in partial}, {(row[0], row[1]): row[2] for row in link.rows(_RELATIONS)})
+def hints(odbc: DbapiConnection[Any]) -> Hints:
+    partial = odbc.rows(f"{_RELATIONS} JOIN pg_index i ON i.indexrelid = c.oid WHERE i.indpred IS NOT NULL")
+    return Hints({(row[0], row[1]) for row in partial}, {(row[0], row[1]): row[2] for row in odbc.rows(_RELATIONS)})

@@ -18,10 +18,10 @@ from comporta.columnar.types import WALL_TIME, type_name
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.sql.tokens import tokens
+from comporta.sources.dbapi.connection import DbapiConnection
 from comporta.sources.dbapi.fields import Field, decimal_field
-from comporta.sources.dbapi.link import Link
 from comporta.sources.odbc.catalogue import Hints
-from comporta.sources.odbc.source import SQLITE
+from comporta.sources.odbc.config import SQLITE
 
 Value = int | float | str | bytes
 # The driver ends a text at a NUL, and prints 15 digits of a real.
@@ -32,33 +32,33 @@ _BEYOND_DATABASE = re.compile(r"(blob_import|blob_export|load_extension|fts3_tok
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?)?")
 
 
-def exact(link: Link[Any], sql: str) -> tuple[str, list[Field]]:
+def exact(odbc: DbapiConnection[Any], sql: str) -> tuple[str, list[Field]]:
     sql = _strictly_named(sql)
-    [(encoding,)] = link.rows("PRAGMA encoding")
+    [(encoding,)] = odbc.rows("PRAGMA encoding")
     # Only a view tells the declared types. A temporary one is not in the file.
     for statement in ("PRAGMA query_only = 0", "DROP VIEW IF EXISTS temp.comporta_query"):
-        link.rows(statement)
-    link.rows(f"CREATE TEMP VIEW comporta_query AS {sql}")
-    link.rows("PRAGMA query_only = 1")
-    if link.visit.runtime.reach:
-        _refuse_file_functions(link)
-    described = link.rows("SELECT name, type FROM pragma_table_info('comporta_query', 'temp')")
+        odbc.rows(statement)
+    odbc.rows(f"CREATE TEMP VIEW comporta_query AS {sql}")
+    odbc.rows("PRAGMA query_only = 1")
+    if odbc.visit.runtime.reach:
+        _refuse_file_functions(odbc)
+    described = odbc.rows("SELECT name, type FROM pragma_table_info('comporta_query', 'temp')")
     places = [f"c{place}" for place in range(len(described))]
     # The offset keeps an expression from being computed once for each use.
     named = f"WITH q({', '.join(places)}) AS (SELECT * FROM temp.comporta_query LIMIT -1 OFFSET 0)"
     declared = {place: (type or "").upper() for place, (_name, type) in zip(places, described, strict=True)}
     if loose := [place for place in places if declared[place] in ("", "ANY", "BLOB")]:
         asked = ", ".join(f"group_concat(DISTINCT typeof({place}))" for place in loose)
-        [kinds] = link.rows(f"{named} SELECT {asked} FROM q")
+        [kinds] = odbc.rows(f"{named} SELECT {asked} FROM q")
         declared |= {place: _by_values(each or "", declared[place]) for place, each in zip(loose, kinds, strict=True)}
     names = _as_written([name for name, _type in described])
-    fields = [_field(link, name, declared[place], encoding) for name, place in zip(names, places, strict=True)]
+    fields = [_field(odbc, name, declared[place], encoding) for name, place in zip(names, places, strict=True)]
     return f"{named} SELECT {', '.join(map(_TAGGED.format, places))} FROM q", fields
 
 
-def _refuse_file_functions(link: Link[Any]) -> None:
+def _refuse_file_functions(odbc: DbapiConnection[Any]) -> None:
     """The compiled query names each function that it calls, however that is quoted, and inside views too."""
-    for step in link.rows("EXPLAIN SELECT * FROM temp.comporta_query"):
+    for step in odbc.rows("EXPLAIN SELECT * FROM temp.comporta_query"):
         if "Func" in step[1] and (found := _BEYOND_DATABASE.match(step[5] or "")):
             raise RefusedError(
                 _("a job on this agent may not call {function}.", function=found[1]),
@@ -88,7 +88,7 @@ def _by_values(listed: str, declared: str) -> str:
     return "BLOB" if "blob" in kinds else "TEXT" if "text" in kinds else "REAL" if "real" in kinds else "INTEGER"
 
 
-def _field(link: Link[Any], name: str, declared: str, encoding: str) -> Field:
+def _field(odbc: DbapiConnection[Any], name: str, declared: str, encoding: str) -> Field:
     field, fit = _typed(name, declared)
 
     def each(tagged: str) -> Any:
@@ -96,7 +96,7 @@ def _field(link: Link[Any], name: str, declared: str, encoding: str) -> Field:
         try:
             value = _untagged(tagged[0], tagged[1:], encoding)
             if pa.types.is_temporal(field.type) and str(value).startswith("0000-00-00"):
-                return link.nulled.add(name, 1, str(value))
+                return odbc.nulled.add(name, 1, str(value))
             given = field.each(fit(value)) if field.each else fit(value)
             # Tried here, so that a misfit is told without its tag.
             return fitted(given, field.type) if pa.types.is_decimal(field.type) else given
@@ -162,15 +162,15 @@ def _day(value: str) -> date:
     return moment.date()
 
 
-def hints(link: Link[Any]) -> Hints:
+def hints(odbc: DbapiConnection[Any]) -> Hints:
     tables = "FROM sqlite_master t{} WHERE t.type = 'table' AND t.rootpage > 0"
-    partial = link.rows(f"SELECT i.name {tables.format(', pragma_index_list(t.name) i')} AND i.partial")
+    partial = odbc.rows(f"SELECT i.name {tables.format(', pragma_index_list(t.name) i')} AND i.partial")
     rows: dict[tuple[str | None, str], int] = {}
-    for (name,) in link.rows(f"SELECT t.name {tables.format('')}"):
+    for (name,) in odbc.rows(f"SELECT t.name {tables.format('')}"):
         quoted = name.replace('"', '""')
-        [(rows[None, name],)] = link.rows(f'SELECT count(*) FROM "{quoted}"')
+        [(rows[None, name],)] = odbc.rows(f'SELECT count(*) FROM "{quoted}"')
     columns = tables.format(", pragma_table_xinfo(t.name) c")
-    generated = link.rows(f'SELECT NULL, t.name, c.name, c.type, NOT c."notnull", 0 {columns} AND c.hidden > 1')
+    generated = odbc.rows(f'SELECT NULL, t.name, c.name, c.type, NOT c."notnull", 0 {columns} AND c.hidden > 1')
     return Hints({(None, name) for (name,) in partial}, rows, generated)
 
 

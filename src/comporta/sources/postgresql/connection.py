@@ -14,10 +14,11 @@ from comporta.columnar.stream import Stream, quote_text
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.sql.tokens import POSTGRESQL, tokens, without_terminator
-from comporta.sources.listing import source_tables
+from comporta.sources.catalogue import source_tables
 from comporta.sources.postgresql.blocks import PREFIX, read_block
 from comporta.sources.postgresql.catalogue import QUERIES
 from comporta.sources.postgresql.columns import copy_columns, copy_statement
+from comporta.sources.postgresql.config import Config
 from comporta.sources.postgresql.settings import libpq_settings
 from comporta.sources.postgresql.snapshot import (
     LOOK_AFTER,
@@ -26,7 +27,6 @@ from comporta.sources.postgresql.snapshot import (
     Look,
     open_transactions,
 )
-from comporta.sources.postgresql.source import Config
 from comporta.sources.postgresql.wire import Wire
 from comporta.sources.source import Connection, not_one_query
 from comporta.sources.visit import Visit

@@ -9,8 +9,8 @@ from psycopg import pq
 from comporta.formats.access import certificates
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.sources.postgresql.config import Config
 from comporta.sources.postgresql.snapshot import APPLICATION
-from comporta.sources.postgresql.source import Config
 from comporta.sources.visit import Visit
 
 _CHOOSES_AUTHENTICATION = 160000

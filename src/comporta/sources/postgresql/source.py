@@ -1,26 +1,11 @@
-"""The PostgreSQL credential."""
+"""PostgreSQL as a source. The driver is imported only to connect."""
 
 from contextlib import AbstractContextManager
-from typing import Literal
 
-from pydantic import Field
-
-from comporta.model.i18n import later
 from comporta.model.sql.tokens import POSTGRESQL
-from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.postgresql.config import Config
 from comporta.sources.source import Connection, Source, in_workspace
 from comporta.sources.visit import Visit
-
-
-class Config(ServerConfig):
-    port: int = port_field(5432)
-    sslmode: Literal["disable", "allow", "prefer", "require", "verify-ca", "verify-full"] | None = Field(
-        None, description=later("Whether to use TLS, and how far to check the server."), examples=["verify-full"]
-    )
-    sslrootcert: str | None = Field(None, description=later("The CA's certificate file."), examples=["ca.pem"])
-    sslcert: str | None = Field(None, description=later("The client's certificate file."), examples=["client.pem"])
-    sslkey: str | None = Field(None, description=later("The client's key file."), examples=["client.key"])
-    charset: str = Field("UTF8", description=later("What the text of a SQL_ASCII database really is, such as WIN1252."))
 
 
 def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:

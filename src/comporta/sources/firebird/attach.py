@@ -1,4 +1,4 @@
-"""Reaches a Firebird database, and words what goes wrong."""
+"""Loads Firebird's driver, attaches to a database, and explains the driver's errors."""
 
 import ctypes
 import os
@@ -11,10 +11,10 @@ from typing import Any
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.sources.dbapi.link import Trouble
-from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.dbapi.connection import Trouble
+from comporta.sources.dbapi.threaded import CONNECT_SECONDS
+from comporta.sources.firebird.config import Config
 from comporta.sources.firebird.messages import charset_advice
-from comporta.sources.firebird.source import Config
 from comporta.sources.source import driver
 from comporta.sources.visit import Visit
 

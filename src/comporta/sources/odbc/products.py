@@ -1,4 +1,4 @@
-"""The link of an `odbc` credential, which reads around the known faults of the driver that it finds."""
+"""The connection of an `odbc` credential, which works around the known faults of each database's driver."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,12 +7,12 @@ from typing import Any
 from comporta.model.errors import InvalidError
 from comporta.model.i18n import _
 from comporta.model.redaction import Redactor
+from comporta.sources.dbapi.connection import DbapiConnection, Trouble
 from comporta.sources.dbapi.fields import Field
-from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.odbc import postgresql, sqlite
 from comporta.sources.odbc.catalogue import Hints
-from comporta.sources.odbc.link import OdbcLink
-from comporta.sources.odbc.source import ODBC, Config
+from comporta.sources.odbc.config import ODBC, Config
+from comporta.sources.odbc.connection import OdbcConnection
 from comporta.sources.odbc.strings import fields_of, written
 
 
@@ -24,9 +24,9 @@ class Product:
     """One is in the name of its driver."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """For the connection string, unless it has them."""
-    exact: Callable[[Link[Any], str], tuple[str, list[Field]]] | None = None
+    exact: Callable[[DbapiConnection[Any], str], tuple[str, list[Field]]] | None = None
     """Wraps a query so that the driver has nothing to convert."""
-    hints: Callable[[Link[Any]], Hints] = lambda _link: Hints()
+    hints: Callable[[DbapiConnection[Any]], Hints] = lambda _odbc: Hints()
 
 
 _MYSQL = Product(("SET SESSION TRANSACTION READ ONLY",))
@@ -57,7 +57,7 @@ PRODUCTS = {
 """By the name that the driver gives its database."""
 
 
-class AnyDriverLink(OdbcLink[Config]):
+class AnyDriverConnection(OdbcConnection[Config]):
     dialect = ODBC
 
     @property

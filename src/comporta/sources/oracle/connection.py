@@ -13,16 +13,16 @@ from comporta.columnar.types import is_time
 from comporta.formats.access import installed
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
+from comporta.sources.dbapi.connection import DbapiConnection, Trouble
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.fractions import note_finer_time
-from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.network import network_trouble
-from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.dbapi.zones import offset_name, session_offset
 from comporta.sources.oracle.catalogue import queries
 from comporta.sources.oracle.columns import INLINE, field_of, in_utc, kind
-from comporta.sources.oracle.source import DIALECT, Config
-from comporta.sources.oracle.vetting import vet_datasource
+from comporta.sources.oracle.config import DIALECT, Config
+from comporta.sources.oracle.restrictions import check_datasource
 from comporta.sources.source import driver
 from comporta.sources.visit import Visit
 
@@ -39,7 +39,7 @@ _PASSING = re.compile(
 _ROWS_A_TRIP, _WIDE_ROWS_A_TRIP = 2000, 100
 
 
-class OracleLink(Link[Config]):
+class OracleConnection(DbapiConnection[Config]):
     dialect = DIALECT
 
     def __init__(self, config: Config, visit: Visit) -> None:
@@ -49,7 +49,7 @@ class OracleLink(Link[Config]):
 
     def connect(self) -> Any:
         config = self.config
-        vet_datasource(config.datasource, self.visit)
+        check_datasource(config.datasource, self.visit)
         if config.thick:
             self._driver.init_oracle_client(**self._folders("lib_dir", "config_dir"))
         return self._driver.connect(

@@ -11,8 +11,8 @@ import pyarrow as pa
 from comporta.api.jobs import SourceTable
 from comporta.columnar.outputs import NulledDates
 from comporta.model.sql.tokens import Dialect, first_write, without_terminator
+from comporta.sources.catalogue import source_tables
 from comporta.sources.dbapi.fields import Field, batch_of
-from comporta.sources.listing import source_tables
 from comporta.sources.source import C, not_one_query
 from comporta.sources.visit import Visit
 
@@ -30,7 +30,7 @@ class Trouble(NamedTuple):
     advice: str | None = None
 
 
-class Link(ABC, Generic[C]):
+class DbapiConnection(ABC, Generic[C]):
     """All is called on one thread of its own, but for `interrupt`. Making one only imports the driver."""
 
     dialect: Dialect
@@ -74,7 +74,7 @@ class Link(ABC, Generic[C]):
     def interrupt(self) -> None:
         """Stop, at the server too, what the connection's thread is waiting for or has left unread."""
 
-    def screened(self, sql: str) -> str:
+    def checked_sql(self, sql: str) -> str:
         """As it is to be sent. Not every database can refuse a write by itself."""
         if "\0" in sql or first_write(sql, self.dialect) is not None:
             raise not_one_query()

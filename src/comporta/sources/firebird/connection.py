@@ -11,14 +11,14 @@ from comporta.api.jobs import SourceTable
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.sql.tokens import without_terminator
+from comporta.sources.dbapi.connection import BATCH_BYTES, FIRST_ROWS, MOST_ROWS, DbapiConnection, Trouble
 from comporta.sources.dbapi.fields import Field
-from comporta.sources.dbapi.link import BATCH_BYTES, FIRST_ROWS, MOST_ROWS, Link, Trouble
-from comporta.sources.firebird.attaching import attach, load_driver, trouble_of
+from comporta.sources.firebird.attach import attach, load_driver, trouble_of
 from comporta.sources.firebird.blobs import Blobs
 from comporta.sources.firebird.catalogue import list_tables
+from comporta.sources.firebird.config import FIREBIRD, Config
 from comporta.sources.firebird.messages import Column, Decoding, Messages, charset_advice, column_of
-from comporta.sources.firebird.screening import is_block, refuse_double_quotes, refuse_side_effects
-from comporta.sources.firebird.source import FIREBIRD, Config
+from comporta.sources.firebird.sql_checks import is_block, refuse_double_quotes, refuse_side_effects
 from comporta.sources.source import not_one_query
 from comporta.sources.transactions import OpenTransactions
 from comporta.sources.visit import Visit
@@ -30,7 +30,7 @@ _REPLICA = "SELECT RDB$GET_CONTEXT('SYSTEM', 'REPLICA_MODE') FROM RDB$DATABASE"
 _ALIASES = {"LATIN1": "ISO8859_1", "ISO88591": "ISO8859_1", "WIN_1252": "WIN1252", "DOS_850": "DOS850"}
 
 
-class FirebirdLink(Link[Config]):
+class FirebirdConnection(DbapiConnection[Config]):
     dialect = FIREBIRD
 
     def __init__(self, config: Config, visit: Visit) -> None:
@@ -70,11 +70,11 @@ class FirebirdLink(Link[Config]):
     def tables(self) -> list[SourceTable]:
         return list_tables(self.rows, self._major)
 
-    def screened(self, sql: str) -> str:
+    def checked_sql(self, sql: str) -> str:
         refuse_side_effects(sql)
         if self.config.dialect == 1:
             refuse_double_quotes(sql)
-        sql = without_terminator(sql, FIREBIRD) if is_block(sql) and "\0" not in sql else super().screened(sql)
+        sql = without_terminator(sql, FIREBIRD) if is_block(sql) and "\0" not in sql else super().checked_sql(sql)
         if not (self.config.charset or sql.isascii()) and self._stored_charset == "NONE":
             raise SourceError(
                 _("the SQL has accented text and the database has charset NONE, so it might match no row."),

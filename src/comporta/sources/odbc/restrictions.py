@@ -1,4 +1,4 @@
-"""What a connection string may ask of a driver on an agent, whose process holds the tenant's passwords."""
+"""Refuses the fields of a connection string that would let a driver on an agent load code or use other files."""
 
 import os
 import re
@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from comporta.formats.access import certificates, installed, reachable
-from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.sources.odbc.strings import fields_of
 from comporta.sources.visit import Visit
@@ -30,7 +29,7 @@ _PLACE = re.compile(r"ca|db(q|name)|.*(serv|host|addr|port|system|url|proxy|net|
 _LIST_GAP = re.compile(r"""[,='"]|\s+(?=[/\\.~]|\w:)""")
 
 
-def vet(text: str, drivers: Collection[str], visit: Visit) -> None:
+def check_connection_string(text: str, drivers: Collection[str], visit: Visit) -> None:
     """Refuses a field that would load code or use a file beyond the job's reach. `drivers` are those registered."""
     if visit.runtime.reach is None:
         return
@@ -42,12 +41,12 @@ def vet(text: str, drivers: Collection[str], visit: Visit) -> None:
         field = f"{key}={value.lower()}"
         borrows = _MACHINE_LOGIN.match(field) or (has_dsn and _PLACE.fullmatch(key))
         if _REFUSED.match(field) or (borrows and not visit.may_borrow_logins):
-            raise _refusal(visit, key)
+            raise visit.refused_field(key, _("Take it out, or have it set in a DSN on the agent's machine."))
         if key == "driver":
-            _vet_driver(value, drivers, visit)
+            _check_driver(value, drivers, visit)
         elif not _LOGIN.fullmatch(key):
             for each in [value] if _DATABASE.fullmatch(key) else dict.fromkeys([value, *_LIST_GAP.split(value)]):
-                _vet_value(key, each, visit)
+                _check_value(key, each, visit)
 
 
 def _readings(text: str) -> Iterator[tuple[str, str]]:
@@ -62,7 +61,7 @@ def _readings(text: str) -> Iterator[tuple[str, str]]:
             yield key, bare
 
 
-def _vet_driver(name: str, drivers: Collection[str], visit: Visit) -> None:
+def _check_driver(name: str, drivers: Collection[str], visit: Visit) -> None:
     """The driver manager takes a name that is not registered for a library's file."""
     if Path(name).is_absolute():
         installed(Path(name), visit.runtime.reach)
@@ -71,11 +70,11 @@ def _vet_driver(name: str, drivers: Collection[str], visit: Visit) -> None:
         raise visit.cannot_connect(_("no ODBC driver is called {name}.", name=name), advice=advice)
 
 
-def _vet_value(key: str, text: str, visit: Visit) -> None:
+def _check_value(key: str, text: str, visit: Visit) -> None:
     """Drivers have keys without number, so a path under one that is not known to name data is taken for code."""
     # A driver may read these two otherwise than the system does.
     if text.lower().startswith("file:") or ".." in re.split(r"[/\\]", text):
-        raise _refusal(visit, key, _("Write the file's whole path, with no .. and no file: in it."))
+        raise visit.refused_field(key, _("Write the file's whole path, with no .. and no file: in it."))
     if not _is_path(text):
         return
     # Drivers start a relative path at the working folder.
@@ -96,11 +95,3 @@ def _is_path(text: str) -> bool:
     if len(path.parts) < 2:
         return os.path.isfile(text) or os.path.islink(text)  # noqa: PTH113, PTH114 (pathlib's fail on a long name)
     return bool(path.drive) or os.path.lexists(Path(*path.parts[: 2 if path.root else 1]))
-
-
-def _refusal(visit: Visit, field: str, advice: str | None = None) -> RefusedError:
-    facts = {"field": field, "key": visit.credential}
-    return RefusedError(
-        _("a job on this agent may not use the field {field} of the credential {key}.", **facts),
-        advice or _("Take it out, or have it set in a DSN on the agent's machine."),
-    )

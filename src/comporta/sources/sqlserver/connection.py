@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
+from comporta.sources.dbapi.connection import DbapiConnection, Trouble
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.fractions import note_finer_time
-from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.network import look_up, network_trouble
-from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.source import driver, not_one_query
 from comporta.sources.sqlserver.catalogue import QUERIES
-from comporta.sources.sqlserver.source import DIALECT, Config
+from comporta.sources.sqlserver.config import DIALECT, Config
 from comporta.sources.visit import Visit
 
 # A login in Portuguese reads 2026-03-02 as 3 February. In a deadlock, the ERP's own work is the one to go on.
@@ -30,7 +30,7 @@ _PASSING_WORDS = re.compile("kill state|not currently available|currently busy|d
 _FEWEST_ROWS, _MOST_ROWS, _BATCH_BYTES = 64, 16_384, 2 << 20
 
 
-class SqlServerLink(Link[Config]):
+class SqlServerConnection(DbapiConnection[Config]):
     dialect = DIALECT
     version_query = "SELECT @@VERSION"
     catalogue = QUERIES

@@ -8,7 +8,7 @@ An integer that MariaDB computes comes in the bytes of the type that it expected
 from comporta.model.sql.operands import Row
 from comporta.model.sql.tokens import tokens
 from comporta.sources.mysql.columns import BIT, TIMESTAMP, UNSIGNED_FLAG
-from comporta.sources.mysql.source import MYSQL
+from comporta.sources.mysql.config import MYSQL
 from comporta.sources.mysql.wire import Column
 
 ALL_ROWS = 2**64 - 1

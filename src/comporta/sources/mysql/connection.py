@@ -12,9 +12,9 @@ import pyarrow as pa
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.sql.tokens import tokens
+from comporta.sources.dbapi.connection import DbapiConnection, Trouble
 from comporta.sources.dbapi.fields import Field
-from comporta.sources.dbapi.link import Link, Trouble
-from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.dbapi.zones import offset_name, session_offset, window_offset
 from comporta.sources.mysql.catalogue import QUERIES
 from comporta.sources.mysql.columns import (
@@ -26,12 +26,12 @@ from comporta.sources.mysql.columns import (
     reading,
     wrapped_reading,
 )
+from comporta.sources.mysql.config import MYSQL, Config
+from comporta.sources.mysql.outer_query import ALL_ROWS, computed_within, undersized, wrapped
 from comporta.sources.mysql.snapshot import START, start_telling
-from comporta.sources.mysql.source import MYSQL, Config
 from comporta.sources.mysql.tls import tls_arguments
 from comporta.sources.mysql.troubles import heed, trouble_of
 from comporta.sources.mysql.wire import Column, Statement, Wire
-from comporta.sources.mysql.wrapping import ALL_ROWS, computed_within, undersized, wrapped
 from comporta.sources.mysql.zones import knows_zone
 from comporta.sources.source import driver, not_one_query
 from comporta.sources.visit import Visit
@@ -54,7 +54,7 @@ _LOUD_DIVISION = {"ERROR_FOR_DIVISION_BY_ZERO", "TRADITIONAL"}
 _MACHINE = "SELECT @@hostname, @@port"
 
 
-class MySQLLink(Link[Config]):
+class MySQLConnection(DbapiConnection[Config]):
     dialect = MYSQL
     catalogue = QUERIES
     version_query = (
@@ -132,8 +132,8 @@ class MySQLLink(Link[Config]):
         else:
             self._use_offset()
 
-    def screened(self, sql: str) -> str:
-        super().screened(sql)
+    def checked_sql(self, sql: str) -> str:
+        super().checked_sql(sql)
         found = tokens(sql, MYSQL, ())
         quoted = (token.text for token in found if token.kind == "escape_string")
         if self._plain_backslashes and (odd := next(filter(_has_escape, quoted), None)):
@@ -149,7 +149,7 @@ class MySQLLink(Link[Config]):
 
     def nests(self, sql: str, outer: str) -> bool:
         """From outside, a computed column passes for a stored one, and so would miss the care that it needs."""
-        own, nested = (self._wire.prepare(self.screened(each)).columns for each in (sql, outer))
+        own, nested = (self._wire.prepare(self.checked_sql(each)).columns for each in (sql, outer))
         if self._mariadb:
             needs_care = bool(undersized(sql, own))
         else:

@@ -14,11 +14,11 @@ from comporta.api.jobs import SourceTable
 from comporta.columnar.types import WALL_TIME
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
+from comporta.sources.dbapi.connection import DbapiConnection, Trouble
 from comporta.sources.dbapi.fields import Field, decimal_field, text_field
-from comporta.sources.dbapi.link import Link, Trouble
-from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.odbc.catalogue import Hints, list_tables
-from comporta.sources.odbc.vetting import vet
+from comporta.sources.odbc.restrictions import check_connection_string
 from comporta.sources.source import C, driver
 from comporta.sources.visit import Visit
 
@@ -44,7 +44,7 @@ _LASTING = re.compile(
 _NO_DRIVER = re.compile(r"\bIM00[23]\b|\bIM014\b|Can't open lib")
 
 
-class OdbcLink(Link[C]):
+class OdbcConnection(DbapiConnection[C]):
     extra = "odbc"
 
     def __init__(self, config: C, visit: Visit) -> None:
@@ -66,7 +66,7 @@ class OdbcLink(Link[C]):
 
     def connect(self) -> Any:
         text = self.connection_string()
-        vet(text, self.pyodbc.drivers(), self.visit)
+        check_connection_string(text, self.pyodbc.drivers(), self.visit)
         return self.pyodbc.connect(text, autocommit=True, timeout=CONNECT_SECONDS)
 
     def begin(self) -> None:

@@ -16,12 +16,12 @@ from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.sources.bigquery.catalogue import source_table
 from comporta.sources.bigquery.columns import as_fetched, field_of
-from comporta.sources.bigquery.source import DIALECT, Config
+from comporta.sources.bigquery.config import DIALECT, Config
+from comporta.sources.dbapi.connection import DbapiConnection, Trouble
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.fractions import note_finer_time
-from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.network import network_trouble
-from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.source import driver
 from comporta.sources.visit import Visit
 
@@ -31,7 +31,7 @@ _RETRY_SECONDS = 30
 _google = partial(driver, package="google-cloud-bigquery", extra="bigquery")
 
 
-class BigQueryLink(Link[Config]):
+class BigQueryConnection(DbapiConnection[Config]):
     dialect = DIALECT
 
     def __init__(self, config: Config, visit: Visit) -> None:

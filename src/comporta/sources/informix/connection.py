@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
+from comporta.sources.dbapi.connection import Trouble
 from comporta.sources.dbapi.fields import Field, decimal_field
-from comporta.sources.dbapi.link import Trouble
-from comporta.sources.informix.source import INFORMIX, Config
+from comporta.sources.informix.config import INFORMIX, Config
 from comporta.sources.odbc.catalogue import Hints
-from comporta.sources.odbc.link import OdbcLink
+from comporta.sources.odbc.connection import OdbcConnection
 from comporta.sources.odbc.strings import written
 
 _USUAL_DRIVER = "IBM INFORMIX ODBC DRIVER"
@@ -26,7 +26,7 @@ _LASTING = {329, 387, 761, 930, 931, 951, 952, 25596}
 """A wrong database, instance, host, service or login."""
 
 
-class InformixLink(OdbcLink[Config]):
+class InformixConnection(OdbcConnection[Config]):
     dialect = INFORMIX
     extra = "informix"
 

@@ -1,4 +1,4 @@
-"""Runs a `Link` on a thread of its own, so that a timeout or a cancel holds whatever its driver does."""
+"""Runs a connection on a thread of its own, so that a timeout or a cancel works even if its driver hangs."""
 
 import math
 import threading
@@ -17,8 +17,8 @@ from comporta.api.jobs import SourceTable
 from comporta.columnar.decimals import sized_decimals
 from comporta.columnar.stream import Stream
 from comporta.model.i18n import _
+from comporta.sources.dbapi.connection import DbapiConnection
 from comporta.sources.dbapi.fields import Field
-from comporta.sources.dbapi.link import Link
 from comporta.sources.dbapi.zones import doubt_window
 from comporta.sources.source import Connection, not_one_query
 from comporta.sources.visit import Visit
@@ -31,20 +31,20 @@ _PARTING_SECONDS = 5
 
 
 @contextmanager
-def visiting(link: Link[Any]) -> Iterator[Connection]:
-    session = _Session(link)
+def on_own_thread(inner: DbapiConnection[Any]) -> Iterator[Connection]:
+    threaded = _Threaded(inner)
     try:
-        session.open()
-        yield session
+        threaded.open()
+        yield threaded
     finally:
-        session.close()
+        threaded.close()
 
 
-class _Session:
-    def __init__(self, link: Link[Any]) -> None:
-        self._link, self._visit = link, link.visit
+class _Threaded:
+    def __init__(self, inner: DbapiConnection[Any]) -> None:
+        self._inner, self._visit = inner, inner.visit
         self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
-        self._errors: tuple[type[Exception], ...] = (*link.errors, OSError, UnicodeError)
+        self._errors: tuple[type[Exception], ...] = (*inner.errors, OSError, UnicodeError)
         self._busy = False
         self._deadline = math.inf
         # A daemon, so that a driver that never returns does not keep the process.
@@ -52,9 +52,9 @@ class _Session:
 
     def open(self) -> None:
         def connect() -> None:
-            self._link.connection = self._link.connect()
-            self._link.begin()
-            self._link.adjust()
+            self._inner.connection = self._inner.connect()
+            self._inner.begin()
+            self._inner.adjust()
 
         outcome = self._submit(connect)
         if not self._wait(outcome, time.monotonic() + _CONNECT_DEADLINE):
@@ -62,42 +62,42 @@ class _Session:
         try:
             outcome.result()
         except self._errors as error:
-            trouble = self._link.trouble(error)
+            trouble = self._inner.trouble(error)
             raise self._visit.cannot_connect(
                 trouble.reason, transient=trouble.transient, advice=trouble.advice
             ) from None
 
     def switch(self, visit: Visit) -> None:
         self._visit, self._deadline = visit, math.inf
-        self._result(self._submit(partial(self._link.switch, visit)))
+        self._result(self._submit(partial(self._inner.switch, visit)))
 
     def server(self) -> str:
-        return self._result(self._submit(self._link.server))
+        return self._result(self._submit(self._inner.server))
 
     def tables(self) -> list[SourceTable]:
         self._busy = True
-        tables = self._result(self._submit(self._link.tables))
+        tables = self._result(self._submit(self._inner.tables))
         self._busy = False
         return tables
 
     def nests(self, sql: str, outer: str) -> bool:
-        return self._result(self._submit(partial(self._link.nests, sql, outer)))
+        return self._result(self._submit(partial(self._inner.nests, sql, outer)))
 
     def query(self, sql: str, limit: int | None = None) -> Stream:
-        sql, timeout = self._link.screened(sql), self._visit.timeout
+        sql, timeout = self._inner.checked_sql(sql), self._visit.timeout
         self._busy, self._deadline = True, time.monotonic() + timeout if timeout else math.inf
-        fields = self._result(self._submit(partial(self._link.execute, sql)))
+        fields = self._result(self._submit(partial(self._inner.execute, sql)))
         if not fields:
             raise not_one_query()
         zoned = [each.name for each in fields if getattr(each.type, "tz", None)]
-        doubt_window(self._visit, self._link.literal_zone, sql, self._link.dialect, zoned)
+        doubt_window(self._visit, self._inner.literal_zone, sql, self._inner.dialect, zoned)
         stream = Stream(pa.schema([(each.name, each.type) for each in fields]), self._batches(fields, limit))
         unsized = [place for place, each in enumerate(fields) if each.unsized]
         return (self._visit.sizing or sized_decimals)(stream, unsized, self._visit.runtime) if unsized else stream
 
     def _batches(self, fields: list[Field], limit: int | None) -> Iterator[pa.RecordBatch]:
         """The next batch is fetched while this one is used."""
-        fetch = partial(next, self._link.batches(fields), None)
+        fetch = partial(next, self._inner.batches(fields), None)
         coming, left = self._submit(fetch), math.inf if limit is None else limit
         while left > 0 and (batch := self._result(coming)) is not None:
             batch = batch if len(batch) <= left else batch.slice(0, int(left))
@@ -105,23 +105,23 @@ class _Session:
                 coming = self._submit(fetch)
             yield batch
         self._busy = left <= 0
-        self._link.nulled.report(self._visit.warn)
+        self._inner.nulled.report(self._visit.warn)
 
     def close(self) -> None:
-        link = self._link
+        inner = self._inner
 
         def quietly(step: Callable[[], None]) -> None:
             with suppress(Exception):
-                if link.connection is not None:
+                if inner.connection is not None:
                     step()
 
         if self._busy:
-            stopper = threading.Thread(target=quietly, args=[link.interrupt], daemon=True)
+            stopper = threading.Thread(target=quietly, args=[inner.interrupt], daemon=True)
             stopper.start()
             stopper.join(_PARTING_SECONDS)
-        closed = self._submit(partial(quietly, link.close))
+        closed = self._submit(partial(quietly, inner.close))
         self._calls.put(None)
-        if link.connection is not None:
+        if inner.connection is not None:
             wait([closed], _PARTING_SECONDS)
 
     def _submit(self, call: Callable[[], T]) -> Future[T]:
@@ -153,7 +153,7 @@ class _Session:
             # The server may keep the same timeout, and be first to tell.
             if time.monotonic() >= self._deadline:
                 raise self._visit.timed_out() from None
-            trouble = self._link.trouble(error)
+            trouble = self._inner.trouble(error)
             if trouble.transient:
                 raise self._visit.broke_off(trouble.reason) from None
             raise self._visit.rejected(trouble.reason, trouble.advice) from None

@@ -1,9 +1,9 @@
-"""What a read-only transaction does not stop, and what Firebird would misread without a word."""
+"""Refuses SQL that could write in a read-only transaction, or that Firebird would silently misread."""
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.sql.tokens import Token, tokens
-from comporta.sources.firebird.source import FIREBIRD
+from comporta.sources.firebird.config import FIREBIRD
 
 
 def is_block(sql: str) -> bool:

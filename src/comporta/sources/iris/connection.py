@@ -7,14 +7,14 @@ from contextlib import closing
 from typing import Any
 
 from comporta.model.i18n import _
+from comporta.sources.dbapi.connection import DbapiConnection, Trouble
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.fractions import note_finer_time
-from comporta.sources.dbapi.link import Link, Trouble
 from comporta.sources.dbapi.network import look_up, network_trouble
-from comporta.sources.dbapi.visiting import CONNECT_SECONDS
+from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.iris.catalogue import QUERIES
 from comporta.sources.iris.columns import field_of
-from comporta.sources.iris.source import DIALECT, Config
+from comporta.sources.iris.config import DIALECT, Config
 from comporta.sources.source import driver
 from comporta.sources.visit import Visit
 
@@ -22,7 +22,7 @@ from comporta.sources.visit import Visit
 _PASSING = re.compile(r"<COMMUNICATION (LINK )?ERROR>|SQLCODE: <-11[04]>|allocate a license")
 
 
-class IrisLink(Link[Config]):
+class IrisConnection(DbapiConnection[Config]):
     dialect = DIALECT
     version_query = "SELECT $ZVERSION"
     catalogue = QUERIES

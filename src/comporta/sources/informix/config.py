@@ -1,0 +1,35 @@
+"""The keys of an Informix credential, and the SQL dialect."""
+
+import re
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from comporta.model.i18n import _, later
+from comporta.model.shape import Name, invalid
+from comporta.model.sql.tokens import Dialect
+from comporta.sources.server_config import ServerConfig, port_field
+
+# Unless DELIMIDENT is set, double quotes make a text.
+INFORMIX = Dialect(name_quotes="", fraction_digits=5, zone_offsets=False)
+
+
+class Config(ServerConfig):
+    port: int = port_field(9088)
+    informixserver: Name = Field(description=later("The instance's name, its DBSERVERNAME."), examples=["ol_erp"])
+    protocol: Literal["onsoctcp", "onsocssl"] = Field("onsoctcp", description=later("onsocssl uses TLS."))
+
+    @field_validator("hostname", "database", "username", "informixserver")
+    @classmethod
+    def _stays_in_its_field(cls, text: str) -> str:
+        """The driver may not heed the braces around a value."""
+        if re.search("[;{}]", text):
+            raise invalid(_("must not hold a semicolon or a brace."))
+        return text
+
+    @field_validator("database")
+    @classmethod
+    def _names_no_server(cls, database: str) -> str:
+        if "@" in database or "//" in database:
+            raise invalid(_("must name no server. Put that in informixserver and hostname."))
+        return database

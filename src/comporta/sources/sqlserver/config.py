@@ -1,0 +1,42 @@
+"""The keys of a SQL Server credential, and the SQL dialect."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from comporta.model.i18n import later
+from comporta.model.sql.tokens import Dialect
+from comporta.sources.server_config import ServerConfig, port_field
+
+# Reserved words of statements, which need no semicolon before them.
+_STATEMENTS = (
+    "DROP ALTER CREATE GRANT COMMIT EXEC EXECUTE TRUNCATE BACKUP RESTORE DBCC KILL SHUTDOWN RECONFIGURE CHECKPOINT "
+    "DENY REVOKE ROLLBACK SET TRIGGER WRITETEXT UPDATETEXT"
+)
+DIALECT = Dialect(
+    statements=frozenset(_STATEMENTS.split()),
+    nested_comments=True,
+    sqlglot="tsql",
+    name_quotes="[]",
+    plain_names="[A-Za-z_][A-Za-z0-9_]*",
+    # DATETIME refuses a fourth digit, and rounds the third to 1/300 s, which may be upward.
+    fraction_digits=2,
+)
+
+
+class Config(ServerConfig):
+    port: int = port_field(1433)
+    encrypt: Literal["optional", "mandatory", "strict"] = Field(
+        "mandatory", description=later("Whether the connection must use TLS; strict is TDS 8.")
+    )
+    trust_certificate: bool = Field(
+        False,
+        alias="trustServerCertificate",
+        description=later("Accept the server's certificate unchecked, as a self-signed one needs."),
+    )
+    certificate_name: str | None = Field(
+        None,
+        alias="hostNameInCertificate",
+        description=later("The name in the server's certificate, if it is not the hostname."),
+        examples=["erp.example.com"],
+    )
