@@ -32,9 +32,11 @@ _HEADING = "# Later releases keep all of this. `python3 scripts/dev.py surface` 
 _UNPROMISED = re.compile(r"_.*|test_.*|trial|create|insert|literal|rivals|lead|known_keys|renamed|as_json|ended")
 # Those of one type or method, whose names are promised elsewhere.
 _UNPROMISED_IN = {
+    "Dialect": "decimal_cast reserved",
     "NodeContext": "admit cache configure environment hide_in_rows known_columns log_sql read read_table rendering "
     "runtime service stage",
-    "NodeKind": "any_columns configures extractor infers landings source upper_case",
+    "NodeKind": "any_columns configures costly extractor infers landings source upper_case",
+    "Source": "costly driver harmless_keys quotes_names rowversions",
     "Visit": "credential may_borrow_logins nulled on_transactions path refused_field retries runtime sizing "
     "snapshot steady timed_out window",
     "Visit.broke_off": "transient",

@@ -3,10 +3,11 @@
 import pytest
 
 from comporta.api.jobs import SourceColumn, SourceIndex, SourceTable
-from comporta.model.resources import Credential
 from comporta.model.sql.tokens import Dialect
+from comporta.sources.registry import sources
+from comporta.sources.source import spoken_dialect
 from comporta.workspace.discovery.proposals import propose
-from comporta.workspace.discovery.queries import UnwritableError, as_spoken, spell
+from comporta.workspace.discovery.queries import UnwritableError, spell
 
 
 def catalogued(name, type="timestamp", table="clientes", others=(), **flags):
@@ -76,7 +77,7 @@ def test_names_are_spelt_as_each_dialect_needs():
 
 def test_where_double_quotes_make_a_text_they_are_not_used():
     def marks(type, server, **config):
-        return as_spoken(Dialect(), Credential(nome="a", key="a", type=type, config=config), server).name_quotes
+        return spoken_dialect(sources()[type], config, server).name_quotes
 
     assert marks("odbc", "MariaDB 11.4") == "``"
     assert marks("firebird", "Firebird 3.0", dialect=1) == ""

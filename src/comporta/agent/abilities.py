@@ -3,23 +3,12 @@
 import platform
 import uuid
 from collections.abc import Callable
-from importlib import import_module
 from importlib.util import find_spec
 
 from comporta.api.assignments import PROTOCOL, Report
 from comporta.nodes.registry import node_kinds
-
-_DRIVERS = {
-    "mysql": "pymysql",
-    "sqlserver": "mssql_python",
-    "oracle": "oracledb",
-    "firebird": "firebird.driver",
-    "informix": "pyodbc",
-    "odbc": "pyodbc",
-    "iris": "iris",
-    "bigquery": "google.cloud.bigquery",
-}
-"""By type of credential, which is also the name of its extra."""
+from comporta.sources.registry import sources
+from comporta.sources.source import Driver
 
 
 def report(lacking: dict[str, str]) -> Report:
@@ -38,18 +27,18 @@ def lacking(with_libraries: bool) -> dict[str, str]:
     from comporta.nodes.scripts.csharp.sdk import OLDEST, find_sdk
 
     found = {} if _works(find_sdk) else {"CSharpProcessor": f".NET SDK {OLDEST}+"}
-    for name, kind in node_kinds().items():
-        if kind.source not in _DRIVERS:
-            continue
-        if not _is_installed(module := _DRIVERS[kind.source]):
-            found[name] = f"comporta[{kind.source}]"
-        elif with_libraries and module in _LIBRARIES and not _works(_LIBRARIES[module][1]):
-            found[name] = _LIBRARIES[module][0]
+    for source in sources().values():
+        if source.driver and (needed := _lacking_for(source.driver, with_libraries)):
+            found[source.node] = needed
     return found
 
 
-def _is_installed(module: str) -> bool:
-    return _works(lambda: find_spec(module))
+def _lacking_for(driver: Driver, with_libraries: bool) -> str | None:
+    if not _works(lambda: find_spec(driver.module)):
+        return f"comporta[{driver.extra}]"
+    if with_libraries and driver.library and not _works(lambda: driver.load_library(driver.load())):
+        return driver.library
+    return None
 
 
 def _works(trial: Callable[[], object]) -> bool:
@@ -57,9 +46,3 @@ def _works(trial: Callable[[], object]) -> bool:
         return trial() is not None
     except Exception:
         return False
-
-
-_LIBRARIES: dict[str, tuple[str, Callable[[], object]]] = {
-    "pyodbc": ("unixODBC", lambda: import_module("pyodbc")),
-    "firebird.driver": ("fbclient 3+", lambda: import_module("firebird.driver").get_api()),
-}

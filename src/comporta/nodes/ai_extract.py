@@ -25,4 +25,5 @@ KIND = NodeKind(
     min_inputs=1,
     max_inputs=1,
     source="llm",
+    costly=True,
 )

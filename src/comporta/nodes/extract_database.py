@@ -66,7 +66,9 @@ def extractor(source: Source[Any]) -> NodeKind[ExtractOptions]:
 
     summary = later("Reads the rows of a query from the database.")
     landings = {"SQL": InSql(source.dialect)}
-    return NodeKind(source.node, summary, ExtractOptions, run, landings=landings, source=source.name)
+    return NodeKind(
+        source.node, summary, ExtractOptions, run, landings=landings, source=source.name, costly=source.costly
+    )
 
 
 def _read(

@@ -31,4 +31,5 @@ KIND = NodeKind(
     landings={**dict.fromkeys(("URL", "Query", "Headers", "Body", "Loop"), as_written), "Auth": _unrecorded},
     upper_case=True,
     infers=True,
+    costly=True,
 )

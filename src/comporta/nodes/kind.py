@@ -143,6 +143,8 @@ class NodeKind(Generic[Options]):
     """It tells types from its rows. What it cannot tell, as a null type or no column, its last run supplies."""
     any_columns: bool = False
     """It takes an input that has no rows and whose columns are not known."""
+    costly: bool = False
+    """Running it again may cost money or act on the world."""
 
     @property
     def extractor(self) -> bool:

@@ -44,4 +44,5 @@ KIND = NodeKind(
     max_inputs=None,
     landings=LANDINGS,
     configures=True,
+    costly=True,
 )

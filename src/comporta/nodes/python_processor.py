@@ -38,4 +38,5 @@ KIND = NodeKind(
     run,
     max_inputs=None,
     landings=LANDINGS,
+    costly=True,
 )

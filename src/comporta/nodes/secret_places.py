@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from comporta.model import typed_secrets as typed
 from comporta.model.bodies import at
-from comporta.model.destinations import destination
 from comporta.model.errors import ComportaError
 from comporta.model.flow import Graph, Node
 from comporta.model.logins import credential_keys, url_parts, variable_of
@@ -20,6 +19,7 @@ from comporta.model.variables import NAME, Rendering, in_code, in_text, placehol
 from comporta.model.web_landings import Scope, in_url
 from comporta.nodes import wiring
 from comporta.nodes.registry import node_kinds
+from comporta.sources.destinations import destination
 
 Values = Mapping[str, Any]
 _SENT = ("URL", "Query", "Headers", "Body", "Auth")

@@ -27,7 +27,7 @@ BUILT_IN = {
     "bigquery": BuiltIn("bigquery.source", "ExtractBigQuery"),
     "duckdb": BuiltIn("duckdb_file", "ExtractDuckDB"),
 }
-SERVICES: dict[str, Service[Any]] = {"llm": Service("llm", llm.Config, llm.check)}
+SERVICES: dict[str, Service[Any]] = {"llm": Service("llm", llm.Config, llm.check, harmless_keys=("model",))}
 
 
 @cache

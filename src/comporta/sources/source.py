@@ -1,9 +1,10 @@
 """What a database module provides."""
 
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
@@ -52,6 +53,34 @@ class Steady(Connection, Protocol):
         """From now on, queries have this visit's timeout, window, sizing, warnings and log. The snapshot stays."""
 
 
+@dataclass(frozen=True)
+class Driver:
+    """The Python package through which a source connects, where that is an optional install."""
+
+    module: str
+    package: str
+    """Its name on PyPI."""
+    extra: str
+    """The extra of Comporta that installs it."""
+    library: str | None = None
+    """A system library that it needs, as an agent that lacks it reports it."""
+    load_library: Callable[[Any], object] = lambda module: module
+    """Given the module, raises if that library is missing. Most drivers raise as they are imported."""
+
+    def load(self, module: str | None = None) -> Any:
+        """Imports its module, or another that comes with it. The error says what to install."""
+        try:
+            return import_module(module or self.module)
+        except ImportError as error:
+            missing = isinstance(error, ModuleNotFoundError)
+            advice = _("Install it with: {command}", command=f"{sys.executable} -m pip install {self.package}")
+            facts = {"package": self.package, "extra": self.extra, "reason": error}
+            raise SourceError(
+                _("the driver {package}, of the extra {extra}, cannot be loaded: {reason}.", **facts),
+                advice if missing else _("Install the system library that it names."),
+            ) from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Source(Generic[C]):
     """A kind of database. A package adds one with an entry point in the group `comporta.sources`."""
@@ -82,6 +111,27 @@ class Source(Generic[C]):
     Connect, or lead, with a visit that is `steady`. The connection is then `Steady`: call its `switch` with each
     extractor's visit before that one's `query`, and read each stream to its end before the next.
     """
+    driver: Driver | None = None
+    """Not public. An agent that lacks it takes no job that reads this source."""
+    harmless_keys: tuple[str, ...] = ()
+    """Not public. The keys of `config` that cannot lead to another server or weaken TLS.
+
+    A change to any other key drops the stored password.
+    """
+    quotes_names: Callable[[Mapping[str, Any]], bool] = lambda _config: True
+    """Not public. Whether a name may be quoted under this config, as it is written in the credential."""
+    rowversions: bool = False
+    """Not public. Its type `timestamp` is a counter of changes, and no time."""
+    costly: bool = False
+    """Not public. Its queries are billed, so a server does not reconcile its flows unasked."""
+
+
+def spoken_dialect(source: Source[Any], config: Mapping[str, Any], server: str) -> Dialect:
+    """The dialect with the quotes that this server takes. In the wrong ones, a column loads as a constant text."""
+    # Whichever source reaches it, as ODBC may.
+    if re.search("MySQL|MariaDB", server):
+        return replace(source.dialect, name_quotes="``")
+    return source.dialect if source.quotes_names(config) else replace(source.dialect, name_quotes="")
 
 
 @dataclass(frozen=True)
@@ -93,29 +143,11 @@ class Service(Generic[C]):
     check: Callable[[C, str | None, Runtime], str]
     """Given the password, tries the service, and names it."""
     uses_password: bool = True
+    harmless_keys: tuple[str, ...] = ()
 
 
 def in_workspace(*paths: str | None) -> bool:
     return any(path and not Path(path).is_absolute() for path in paths)
-
-
-def driver(module: str, package: str, extra: str) -> Any:
-    """Imports it."""
-    try:
-        return import_module(module)
-    except ImportError as error:
-        missing = isinstance(error, ModuleNotFoundError)
-        command = f"{sys.executable} -m pip install {package}"
-        advice = _("Install it with: {command}", command=command)
-        raise SourceError(
-            _(
-                "the driver {package}, of the extra {extra}, cannot be loaded: {reason}.",
-                package=package,
-                extra=extra,
-                reason=error,
-            ),
-            advice if missing else _("Install the system library that it names."),
-        ) from None
 
 
 def not_one_query() -> SourceError:

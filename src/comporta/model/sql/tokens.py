@@ -6,7 +6,7 @@ brackets needs neither.
 
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import dropwhile
 from typing import Literal, NamedTuple, cast
@@ -56,10 +56,30 @@ class Dialect:
     """A literal may end in an offset. If not, it is read in the session's zone."""
     day_literal: str = "'{}'"
     """A day, given as 2026-08-11, that the session compares rightly with a date or a timestamp."""
+    decimal_cast: str = ""
+    """Not public. What follows a decimal column so that it compares with a number."""
+    reserved: tuple[str, ...] = ()
+    """Not public. The lists of its reserved words, each as `module:NAME`. With none, those of all databases count."""
 
 
-POSTGRESQL = Dialect(escape_strings=True, dollar_strings=True, nested_comments=True, sqlglot="postgres")
-DUCKDB = replace(POSTGRESQL, sqlglot="duckdb", plain_names="[A-Za-z_][A-Za-z0-9_]*")
+POSTGRESQL = Dialect(
+    escape_strings=True,
+    dollar_strings=True,
+    nested_comments=True,
+    sqlglot="postgres",
+    # Money compares with no number. On a numeric column the cast is nothing, and keeps its index.
+    decimal_cast="::numeric",
+    reserved=("sqlalchemy.dialects.postgresql.base:RESERVED_WORDS",),
+)
+DUCKDB = Dialect(
+    escape_strings=True,
+    dollar_strings=True,
+    nested_comments=True,
+    sqlglot="duckdb",
+    plain_names="[A-Za-z_][A-Za-z0-9_]*",
+    reserved=("sqlalchemy.dialects.postgresql.base:RESERVED_WORDS",),
+)
+"""The SQL in which tables are queried and flows transform. A source's dialect is in its own package."""
 
 
 class Token(NamedTuple):

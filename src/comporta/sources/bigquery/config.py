@@ -1,4 +1,4 @@
-"""The keys of a BigQuery credential, and the SQL dialect."""
+"""The keys of a BigQuery credential, its driver and its SQL dialect."""
 
 from typing import Any
 
@@ -7,7 +7,9 @@ from pydantic import Field
 from comporta.model.i18n import later
 from comporta.model.shape import Name, Shape
 from comporta.model.sql.tokens import Dialect
+from comporta.sources.source import Driver
 
+DRIVER = Driver("google.cloud.bigquery", "google-cloud-bigquery", "bigquery")
 DIALECT = Dialect(
     sqlglot="bigquery",
     backslashes=True,

@@ -4,7 +4,6 @@ import json
 import math
 import warnings
 from collections.abc import Iterator
-from functools import partial
 from http import HTTPStatus
 from typing import Any
 from uuid import uuid4
@@ -16,19 +15,17 @@ from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.sources.bigquery.catalogue import source_table
 from comporta.sources.bigquery.columns import as_fetched, field_of
-from comporta.sources.bigquery.config import DIALECT, Config
+from comporta.sources.bigquery.config import DIALECT, DRIVER, Config
 from comporta.sources.dbapi.connection import DbapiConnection, Trouble
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.fractions import note_finer_time
 from comporta.sources.dbapi.network import network_trouble
 from comporta.sources.dbapi.threaded import CONNECT_SECONDS
-from comporta.sources.source import driver
 from comporta.sources.visit import Visit
 
 _PASSING = {"rateLimitExceeded", "jobRateLimitExceeded", "backendError", "jobBackendError", "internalError"}
 _REQUEST_SECONDS = 300
 _RETRY_SECONDS = 30
-_google = partial(driver, package="google-cloud-bigquery", extra="bigquery")
 
 
 class BigQueryConnection(DbapiConnection[Config]):
@@ -38,9 +35,9 @@ class BigQueryConnection(DbapiConnection[Config]):
         super().__init__(config, visit)
         # As they load, Google's packages tell of Python versions that they will drop, in the midst of a run's output.
         warnings.filterwarnings("ignore", "You are using .*Python", FutureWarning)
-        self._driver = _google("google.cloud.bigquery")
-        self._api_errors = _google("google.api_core.exceptions")
-        self.errors = (self._api_errors.GoogleAPIError, _google("google.auth.exceptions").GoogleAuthError)
+        self._driver = DRIVER.load()
+        self._api_errors = DRIVER.load("google.api_core.exceptions")
+        self.errors = (self._api_errors.GoogleAPIError, DRIVER.load("google.auth.exceptions").GoogleAuthError)
         # The client's own would insist for ten minutes, and wait for a reply for ever.
         self._patience = {"retry": self._driver.DEFAULT_RETRY.with_timeout(_RETRY_SECONDS), "timeout": _REQUEST_SECONDS}
         self._job_id = ""
@@ -60,7 +57,7 @@ class BigQueryConnection(DbapiConnection[Config]):
     def _account(self) -> Any:
         """Never the machine's own identity, nor a kind of key that names a program or an address to ask."""
         key: Any = self.config.JsonKey
-        accounts = _google("google.oauth2.service_account").Credentials
+        accounts = DRIVER.load("google.oauth2.service_account").Credentials
         try:
             key = json.loads(key, strict=False) if isinstance(key, str) else key
             if key["type"] == "service_account":

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from comporta.sources.bigquery.config import DIALECT, Config
+from comporta.sources.bigquery.config import DIALECT, DRIVER, Config
 from comporta.sources.source import Connection, Source
 from comporta.sources.visit import Visit
 
@@ -24,4 +24,7 @@ SOURCE = Source(
     dialect=DIALECT,
     uses_password=False,
     count_up_to=None,
+    driver=DRIVER,
+    harmless_keys=("ProjectId", "Dataset", "Location", "MaximumBytesBilled"),
+    costly=True,
 )

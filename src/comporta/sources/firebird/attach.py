@@ -13,9 +13,8 @@ from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.sources.dbapi.connection import Trouble
 from comporta.sources.dbapi.threaded import CONNECT_SECONDS
-from comporta.sources.firebird.config import Config
+from comporta.sources.firebird.config import DRIVER, Config
 from comporta.sources.firebird.messages import charset_advice
-from comporta.sources.source import driver
 from comporta.sources.visit import Visit
 
 _ENGINES = "Providers = Engine13, Engine12"
@@ -44,7 +43,7 @@ _LOADING = threading.Lock()
 
 
 def load_driver() -> Any:
-    fb = driver("firebird.driver", "firebird-driver", "firebird")
+    fb = DRIVER.load()
     try:
         fb.get_api()
     # The driver raises a bare Exception, and an AttributeError for a client older than 3.

@@ -1,4 +1,4 @@
-"""The keys of a Firebird credential, and the SQL dialect."""
+"""The keys of a Firebird credential, its driver and its SQL dialect."""
 
 import re
 from typing import Any, Literal, Self
@@ -9,7 +9,9 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, invalid
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.source import Driver
 
+DRIVER = Driver("firebird.driver", "firebird-driver", "firebird", "fbclient 3+", lambda module: module.get_api())
 FIREBIRD = Dialect(q_strings=True, plain_names="[A-Z][A-Z0-9_$]*", fraction_digits=4, zone_offsets=False)
 
 

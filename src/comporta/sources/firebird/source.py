@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from comporta.sources.firebird.config import FIREBIRD, Config
+from comporta.sources.firebird.config import DRIVER, FIREBIRD, Config
 from comporta.sources.source import Connection, Source
 from comporta.sources.visit import Visit
 
@@ -24,4 +24,7 @@ SOURCE = Source(
     steady=True,
     count_up_to="SELECT count(*) FROM (SELECT FIRST {limit} 1 AS n FROM {table}) q",
     is_local=lambda config: config.serverType == "Embedded",
+    driver=DRIVER,
+    harmless_keys=("database", "username", "charset", "dialect"),
+    quotes_names=lambda config: str(config.get("dialect")) != "1",
 )

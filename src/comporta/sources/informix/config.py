@@ -1,4 +1,4 @@
-"""The keys of an Informix credential, and the SQL dialect."""
+"""The keys of an Informix credential, its driver and its SQL dialect."""
 
 import re
 from typing import Literal
@@ -9,7 +9,9 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, invalid
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.source import Driver
 
+DRIVER = Driver("pyodbc", "pyodbc", "informix", "unixODBC")
 # Unless DELIMIDENT is set, double quotes make a text.
 INFORMIX = Dialect(name_quotes="", fraction_digits=5, zone_offsets=False)
 

@@ -12,7 +12,7 @@ from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.sources.dbapi.connection import Trouble
 from comporta.sources.dbapi.fields import Field, decimal_field
-from comporta.sources.informix.config import INFORMIX, Config
+from comporta.sources.informix.config import DRIVER, INFORMIX, Config
 from comporta.sources.odbc.catalogue import Hints
 from comporta.sources.odbc.connection import OdbcConnection
 from comporta.sources.odbc.strings import written
@@ -28,7 +28,7 @@ _LASTING = {329, 387, 761, 930, 931, 951, 952, 25596}
 
 class InformixConnection(OdbcConnection[Config]):
     dialect = INFORMIX
-    extra = "informix"
+    driver = DRIVER
 
     def connection_string(self) -> str:
         config = self.config

@@ -1,4 +1,4 @@
-"""The keys of an InterSystems IRIS credential, and the SQL dialect."""
+"""The keys of an InterSystems IRIS credential, its driver and its SQL dialect."""
 
 from pydantic import Field
 
@@ -6,7 +6,9 @@ from comporta.model.i18n import later
 from comporta.model.shape import Name
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.source import Driver
 
+DRIVER = Driver("iris", "intersystems-irispython", "iris")
 DIALECT = Dialect(plain_names="[A-Za-z][A-Za-z0-9_]*", zone_offsets=False)
 
 

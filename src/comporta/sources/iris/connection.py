@@ -14,8 +14,7 @@ from comporta.sources.dbapi.network import look_up, network_trouble
 from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.iris.catalogue import QUERIES
 from comporta.sources.iris.columns import field_of
-from comporta.sources.iris.config import DIALECT, Config
-from comporta.sources.source import driver
+from comporta.sources.iris.config import DIALECT, DRIVER, Config
 from comporta.sources.visit import Visit
 
 # SQLCODE -110 and -114 are rows that another process has locked.
@@ -29,7 +28,7 @@ class IrisConnection(DbapiConnection[Config]):
 
     def __init__(self, config: Config, visit: Visit) -> None:
         super().__init__(config, visit)
-        self._driver = driver("iris.dbapi", "intersystems-irispython", "iris")
+        self._driver = DRIVER.load("iris.dbapi")
         # Its compiled part raises RuntimeError.
         self.errors = (self._driver.Error, RuntimeError)
         self._types = {each.value: each.name for each in self._driver.SQLType}

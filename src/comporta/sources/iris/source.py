@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from comporta.sources.iris.config import DIALECT, Config
+from comporta.sources.iris.config import DIALECT, DRIVER, Config
 from comporta.sources.source import Connection, Source
 from comporta.sources.visit import Visit
 
@@ -22,4 +22,6 @@ SOURCE = Source(
     connect=_connect,
     dialect=DIALECT,
     count_up_to="SELECT count(*) FROM (SELECT TOP {limit} 1 AS n FROM {table}) q",
+    driver=DRIVER,
+    harmless_keys=("database", "username"),
 )

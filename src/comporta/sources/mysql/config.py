@@ -1,4 +1,4 @@
-"""The keys of a MySQL or MariaDB credential, and the SQL dialect."""
+"""The keys of a MySQL or MariaDB credential, its driver and its SQL dialect."""
 
 from typing import Literal
 
@@ -7,7 +7,9 @@ from pydantic import Field
 from comporta.model.i18n import later
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.source import Driver
 
+DRIVER = Driver("pymysql", "PyMySQL", "mysql")
 MYSQL = Dialect(
     sqlglot="mysql",
     backslashes=True,
@@ -16,6 +18,7 @@ MYSQL = Dialect(
     hash_comments=True,
     mysql_comments=True,
     zone_offsets=False,
+    reserved=tuple(f"sqlalchemy.dialects.mysql.reserved_words:RESERVED_WORDS_{each}" for each in ("MYSQL", "MARIADB")),
 )
 
 

@@ -26,14 +26,14 @@ from comporta.sources.mysql.columns import (
     reading,
     wrapped_reading,
 )
-from comporta.sources.mysql.config import MYSQL, Config
+from comporta.sources.mysql.config import DRIVER, MYSQL, Config
 from comporta.sources.mysql.outer_query import ALL_ROWS, computed_within, undersized, wrapped
 from comporta.sources.mysql.snapshot import START, start_telling
 from comporta.sources.mysql.tls import tls_arguments
 from comporta.sources.mysql.troubles import heed, trouble_of
 from comporta.sources.mysql.wire import Column, Statement, Wire
 from comporta.sources.mysql.zones import knows_zone
-from comporta.sources.source import driver, not_one_query
+from comporta.sources.source import not_one_query
 from comporta.sources.visit import Visit
 
 _PATIENCE = 8 * 3600
@@ -63,7 +63,7 @@ class MySQLConnection(DbapiConnection[Config]):
 
     def __init__(self, config: Config, visit: Visit) -> None:
         super().__init__(config, visit)
-        self._pymysql = driver("pymysql", "PyMySQL", "mysql")
+        self._pymysql = DRIVER.load()
         self.errors = (self._pymysql.MySQLError,)
         self._readings: list[Reading] = []
         self._timed = False

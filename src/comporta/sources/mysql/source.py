@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from comporta.sources.mysql.config import MYSQL, Config
+from comporta.sources.mysql.config import DRIVER, MYSQL, Config
 from comporta.sources.source import Connection, Source, in_workspace
 from comporta.sources.visit import Visit
 
@@ -23,4 +23,6 @@ SOURCE = Source(
     dialect=MYSQL,
     steady=True,
     is_local=lambda config: in_workspace(config.sslrootcert, config.sslcert, config.sslkey),
+    driver=DRIVER,
+    harmless_keys=("database", "username"),
 )

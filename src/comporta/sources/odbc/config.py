@@ -1,4 +1,4 @@
-"""The keys of an ODBC credential, and the SQL dialect."""
+"""The keys of an ODBC credential, its driver and its SQL dialect."""
 
 import re
 from typing import Any
@@ -7,10 +7,13 @@ from pydantic import Field, field_validator
 
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
-from comporta.model.sql.tokens import POSTGRESQL, Dialect
+from comporta.model.sql.tokens import Dialect
 from comporta.sources.mysql.config import MYSQL
 from comporta.sources.odbc.strings import KEY, fields_of
+from comporta.sources.postgresql.config import POSTGRESQL
+from comporta.sources.source import Driver
 
+DRIVER = Driver("pyodbc", "pyodbc", "odbc", "unixODBC")
 SQLITE = Dialect(name_quotes="``[]")
 _RIVALS = (POSTGRESQL, SQLITE, MYSQL, Dialect(name_quotes="[]", nested_comments=True), Dialect(q_strings=True))
 # What the least of databases takes. No name is plain, since the case that it folds to is not known.

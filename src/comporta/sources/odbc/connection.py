@@ -19,7 +19,7 @@ from comporta.sources.dbapi.fields import Field, decimal_field, text_field
 from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.odbc.catalogue import Hints, list_tables
 from comporta.sources.odbc.restrictions import check_connection_string
-from comporta.sources.source import C, driver
+from comporta.sources.source import C, Driver
 from comporta.sources.visit import Visit
 
 _TYPES = {
@@ -45,11 +45,13 @@ _NO_DRIVER = re.compile(r"\bIM00[23]\b|\bIM014\b|Can't open lib")
 
 
 class OdbcConnection(DbapiConnection[C]):
-    extra = "odbc"
+    driver: Driver
 
     def __init__(self, config: C, visit: Visit) -> None:
         super().__init__(config, visit)
-        self.pyodbc = _load_pyodbc(self.extra)
+        self.pyodbc = self.driver.load()
+        # A pooled connection would outlive its place under the credential's cap.
+        self.pyodbc.pooling = False
         # It raises the last two for a value that Python has no place for.
         self.errors = (self.pyodbc.Error, ValueError, ArithmeticError)
         self.product = ""
@@ -128,10 +130,3 @@ class OdbcConnection(DbapiConnection[C]):
 
     def interrupt(self) -> None:
         self.cursor.cancel()
-
-
-def _load_pyodbc(extra: str) -> Any:
-    pyodbc = driver("pyodbc", "pyodbc", extra)
-    # A pooled connection would outlive its place under the credential's cap.
-    pyodbc.pooling = False
-    return pyodbc

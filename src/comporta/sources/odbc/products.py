@@ -11,7 +11,7 @@ from comporta.sources.dbapi.connection import DbapiConnection, Trouble
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.odbc import postgresql, sqlite
 from comporta.sources.odbc.catalogue import Hints
-from comporta.sources.odbc.config import ODBC, Config
+from comporta.sources.odbc.config import DRIVER, ODBC, Config
 from comporta.sources.odbc.connection import OdbcConnection
 from comporta.sources.odbc.strings import fields_of, written
 
@@ -59,6 +59,7 @@ PRODUCTS = {
 
 class AnyDriverConnection(OdbcConnection[Config]):
     dialect = ODBC
+    driver = DRIVER
 
     @property
     def _known(self) -> Product:

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from comporta.sources.odbc.config import ODBC, Config
+from comporta.sources.odbc.config import DRIVER, ODBC, Config
 from comporta.sources.source import Connection, Source
 from comporta.sources.visit import Visit
 
@@ -24,4 +24,5 @@ SOURCE = Source(
     dialect=ODBC,
     count_up_to=None,
     is_local=lambda _config: True,
+    driver=DRIVER,
 )

@@ -1,4 +1,4 @@
-"""The keys of an Oracle credential, and the SQL dialect."""
+"""The keys of an Oracle credential, its driver and its SQL dialect."""
 
 import re
 
@@ -8,10 +8,17 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, invalid
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import DriverConfig
+from comporta.sources.source import Driver
 
+DRIVER = Driver("oracledb", "oracledb", "oracle")
 # A DATE takes neither a fraction nor an offset.
 DIALECT = Dialect(
-    sqlglot="oracle", q_strings=True, plain_names="[A-Z][A-Z0-9_]*", fraction_digits=0, zone_offsets=False
+    sqlglot="oracle",
+    q_strings=True,
+    plain_names="[A-Z][A-Z0-9_]*",
+    fraction_digits=0,
+    zone_offsets=False,
+    reserved=("sqlalchemy.dialects.oracle.base:RESERVED_WORDS",),
 )
 
 

@@ -21,9 +21,8 @@ from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.dbapi.zones import offset_name, session_offset
 from comporta.sources.oracle.catalogue import queries
 from comporta.sources.oracle.columns import INLINE, field_of, in_utc, kind
-from comporta.sources.oracle.config import DIALECT, Config
+from comporta.sources.oracle.config import DIALECT, DRIVER, Config
 from comporta.sources.oracle.restrictions import check_datasource
-from comporta.sources.source import driver
 from comporta.sources.visit import Visit
 
 _FORMATS = (
@@ -44,7 +43,7 @@ class OracleConnection(DbapiConnection[Config]):
 
     def __init__(self, config: Config, visit: Visit) -> None:
         super().__init__(config, visit)
-        self._driver = driver("oracledb", "oracledb", "oracle")
+        self._driver = DRIVER.load()
         self.errors = (self._driver.Error,)
 
     def connect(self) -> Any:

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from comporta.sources.oracle.config import DIALECT, Config
+from comporta.sources.oracle.config import DIALECT, DRIVER, Config
 from comporta.sources.source import Connection, Source, in_workspace
 from comporta.sources.visit import Visit
 
@@ -24,4 +24,6 @@ SOURCE = Source(
     steady=True,
     count_up_to="SELECT count(*) FROM {table} WHERE ROWNUM <= {limit}",
     is_local=lambda config: in_workspace(config.config_dir, config.wallet_location, config.lib_dir),
+    driver=DRIVER,
+    harmless_keys=("username",),
 )

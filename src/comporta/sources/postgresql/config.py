@@ -5,7 +5,18 @@ from typing import Literal
 from pydantic import Field
 
 from comporta.model.i18n import later
+from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
+
+POSTGRESQL = Dialect(
+    escape_strings=True,
+    dollar_strings=True,
+    nested_comments=True,
+    sqlglot="postgres",
+    # Money compares with no number. On a numeric column the cast is nothing, and keeps its index.
+    decimal_cast="::numeric",
+    reserved=("sqlalchemy.dialects.postgresql.base:RESERVED_WORDS",),
+)
 
 
 class Config(ServerConfig):

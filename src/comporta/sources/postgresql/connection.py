@@ -13,12 +13,12 @@ from comporta.columnar.decimals import sized_decimals
 from comporta.columnar.stream import Stream, quote_text
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.model.sql.tokens import POSTGRESQL, tokens, without_terminator
+from comporta.model.sql.tokens import tokens, without_terminator
 from comporta.sources.catalogue import source_tables
 from comporta.sources.postgresql.blocks import PREFIX, read_block
 from comporta.sources.postgresql.catalogue import QUERIES
 from comporta.sources.postgresql.columns import copy_columns, copy_statement
-from comporta.sources.postgresql.config import Config
+from comporta.sources.postgresql.config import POSTGRESQL, Config
 from comporta.sources.postgresql.settings import libpq_settings
 from comporta.sources.postgresql.snapshot import (
     LOOK_AFTER,

@@ -2,8 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from comporta.model.sql.tokens import POSTGRESQL
-from comporta.sources.postgresql.config import Config
+from comporta.sources.postgresql.config import POSTGRESQL, Config
 from comporta.sources.source import Connection, Source, in_workspace
 from comporta.sources.visit import Visit
 
@@ -34,4 +33,5 @@ SOURCE = Source(
     lead=_lead,
     steady=True,
     is_local=_is_local,
+    harmless_keys=("database", "username", "charset"),
 )

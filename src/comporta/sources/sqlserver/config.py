@@ -1,4 +1,4 @@
-"""The keys of a SQL Server credential, and the SQL dialect."""
+"""The keys of a SQL Server credential, its driver and its SQL dialect."""
 
 from typing import Literal
 
@@ -7,7 +7,9 @@ from pydantic import Field
 from comporta.model.i18n import later
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.server_config import ServerConfig, port_field
+from comporta.sources.source import Driver
 
+DRIVER = Driver("mssql_python", "mssql-python", "sqlserver")
 # Reserved words of statements, which need no semicolon before them.
 _STATEMENTS = (
     "DROP ALTER CREATE GRANT COMMIT EXEC EXECUTE TRUNCATE BACKUP RESTORE DBCC KILL SHUTDOWN RECONFIGURE CHECKPOINT "
@@ -21,6 +23,7 @@ DIALECT = Dialect(
     plain_names="[A-Za-z_][A-Za-z0-9_]*",
     # DATETIME refuses a fourth digit, and rounds the third to 1/300 s, which may be upward.
     fraction_digits=2,
+    reserved=("sqlalchemy.dialects.mssql.base:RESERVED_WORDS",),
 )
 
 

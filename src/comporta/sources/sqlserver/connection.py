@@ -17,9 +17,9 @@ from comporta.sources.dbapi.fields import Field
 from comporta.sources.dbapi.fractions import note_finer_time
 from comporta.sources.dbapi.network import look_up, network_trouble
 from comporta.sources.dbapi.threaded import CONNECT_SECONDS
-from comporta.sources.source import driver, not_one_query
+from comporta.sources.source import not_one_query
 from comporta.sources.sqlserver.catalogue import QUERIES
-from comporta.sources.sqlserver.config import DIALECT, Config
+from comporta.sources.sqlserver.config import DIALECT, DRIVER, Config
 from comporta.sources.visit import Visit
 
 # A login in Portuguese reads 2026-03-02 as 3 February. In a deadlock, the ERP's own work is the one to go on.
@@ -37,7 +37,7 @@ class SqlServerConnection(DbapiConnection[Config]):
 
     def __init__(self, config: Config, visit: Visit) -> None:
         super().__init__(config, visit)
-        self._driver = driver("mssql_python", "mssql-python", "sqlserver")
+        self._driver = DRIVER.load()
         # Its compiled part raises RuntimeError.
         self.errors = (self._driver.Error, RuntimeError)
         self.literal_zone = UTC

@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 
 from comporta.sources.source import Connection, Source
-from comporta.sources.sqlserver.config import DIALECT, Config
+from comporta.sources.sqlserver.config import DIALECT, DRIVER, Config
 from comporta.sources.visit import Visit
 
 
@@ -23,4 +23,7 @@ SOURCE = Source(
     dialect=DIALECT,
     steady=True,
     count_up_to="SELECT count(*) FROM (SELECT TOP {limit} 1 AS n FROM {table}) q",
+    driver=DRIVER,
+    harmless_keys=("database", "username"),
+    rowversions=True,
 )

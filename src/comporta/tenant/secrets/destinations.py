@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from comporta.model.bodies import DROPPED, split_secrets
-from comporta.model.destinations import destination
 from comporta.model.errors import ComportaError
 from comporta.model.findings import Finding, warning
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.values import Body
+from comporta.sources.destinations import destination
 from comporta.sources.registry import credential_types
 from comporta.tenant.state import TenantState
 

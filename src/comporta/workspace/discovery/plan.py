@@ -11,9 +11,10 @@ from comporta.api.tenant import Tenant
 from comporta.model.resources import Credential
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.registry import sources
+from comporta.sources.source import spoken_dialect
 from comporta.workspace.discovery.drafts import Origin, Plan
 from comporta.workspace.discovery.proposals import SMALL, propose
-from comporta.workspace.discovery.queries import UnwritableError, as_spoken, spell
+from comporta.workspace.discovery.queries import UnwritableError, spell
 
 
 class Database(NamedTuple):
@@ -32,8 +33,8 @@ def look_into(tenant: Tenant, id: int, credential: Credential, watch: Watch) -> 
     source = sources()[credential.type]
     return Database(
         Origin(tenant.id, id, credential.key, source.node, credential.agent_id),
-        as_spoken(source.dialect, credential, inspection.server),
-        source.name == "sqlserver" or bool(re.search("SQL Server|Adaptive Server", inspection.server)),
+        spoken_dialect(source, credential.config, inspection.server),
+        source.rowversions or bool(re.search("SQL Server|Adaptive Server", inspection.server)),
         inspection.tables,
     )
 

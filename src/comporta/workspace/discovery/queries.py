@@ -1,12 +1,11 @@
 """A source table's names as SQL, and the queries that read it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from comporta.api.files import STAMPS
 from comporta.api.jobs import SourceTable
 from comporta.model.i18n import _
-from comporta.model.resources import Credential
 from comporta.model.sql.tokens import Dialect
 from comporta.model.variables import PLACEHOLDER
 from comporta.workspace.discovery.proposals import Proposal
@@ -67,15 +66,6 @@ class Spelling:
         return self._column(name) + ("" if alias == name else f" AS {_quoted(alias, self.dialect)}")
 
 
-def as_spoken(dialect: Dialect, credential: Credential, server: str) -> Dialect:
-    """In MySQL through ODBC, and in Firebird's dialect 1, a column in double quotes would load as a constant text."""
-    if re.search("MySQL|MariaDB", server):
-        return replace(dialect, name_quotes="``")
-    if credential.type == "firebird" and str(credential.config.get("dialect")) == "1":
-        return replace(dialect, name_quotes="")
-    return dialect
-
-
 def spell(table: SourceTable, dialect: Dialect) -> Spelling:
     path = [*filter(None, [table.schema_name]), table.name]
     _refuse_variable(".".join(path))
@@ -94,7 +84,7 @@ def _refuse_variable(name: str) -> None:
 
 
 def _is_reserved(name: str, dialect: Dialect) -> bool:
-    return name.lower() in reserved_words(dialect.sqlglot)
+    return name.lower() in reserved_words(dialect)
 
 
 def _quoted(name: str, dialect: Dialect) -> str:

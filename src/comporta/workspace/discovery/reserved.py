@@ -1,16 +1,12 @@
 """The words that cannot stand bare as a name. One too many costs only a pair of quotes."""
 
 from functools import cache
-from importlib import import_module
+from pkgutil import resolve_name
 
-_LISTS = {
-    "postgres": [("sqlalchemy.dialects.postgresql.base", "RESERVED_WORDS")],
-    "duckdb": [("sqlalchemy.dialects.postgresql.base", "RESERVED_WORDS")],
-    "mysql": [("sqlalchemy.dialects.mysql.reserved_words", f"RESERVED_WORDS_{each}") for each in ("MYSQL", "MARIADB")],
-    "tsql": [("sqlalchemy.dialects.mssql.base", "RESERVED_WORDS")],
-    "oracle": [("sqlalchemy.dialects.oracle.base", "RESERVED_WORDS")],
-}
-# Those of standard SQL, Firebird, Informix, IRIS, DuckDB and BigQuery that the lists above lack in whole or in part.
+from comporta.model.sql.tokens import Dialect
+from comporta.sources.registry import BUILT_IN, sources
+
+# Quoted in every dialect: the words of standard SQL and of common databases that the dialects' own lists lack.
 _OTHERS = """
 absolute admin allocate alter anti are asof assert_rows_modified assertion at avg bit_length blob boolean btrim by
 cascaded char_length character_length close coalesce collation columns comment commit concurrently connection
@@ -32,8 +28,9 @@ varbinary variable whenever window within without work year int128 following
 
 
 @cache
-def reserved_words(dialect: str | None) -> frozenset[str]:
-    """In lower case. A dialect with no list of its own gets them all."""
-    lists = _LISTS.get(dialect or "") or [each for own in _LISTS.values() for each in own]
-    listed = (word.lower() for module, name in lists for word in getattr(import_module(module), name))
-    return frozenset([*listed, *_OTHERS.split()])
+def reserved_words(dialect: Dialect) -> frozenset[str]:
+    """In lower case. A dialect that lists none gets those of the one with its name in sqlglot, or else of all."""
+    known = [each for name in BUILT_IN if (each := sources()[name].dialect).reserved]
+    alike = [each for each in known if each.sqlglot and each.sqlglot == dialect.sqlglot]
+    lists = dialect.reserved or [place for each in alike or known for place in each.reserved]
+    return frozenset([*(word.lower() for place in lists for word in resolve_name(place)), *_OTHERS.split()])

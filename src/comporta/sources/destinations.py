@@ -5,20 +5,7 @@ from typing import Any
 from comporta.model.problems import problems
 from comporta.model.shape import Shape
 from comporta.model.values import Body
-
-_LOGIN = ("database", "username")
-HARMLESS: dict[str, tuple[str, ...]] = {
-    "postgresql": (*_LOGIN, "charset"),
-    "mysql": _LOGIN,
-    "sqlserver": _LOGIN,
-    "iris": _LOGIN,
-    "firebird": (*_LOGIN, "charset", "dialect"),
-    "informix": _LOGIN,
-    "oracle": ("username",),
-    "bigquery": ("ProjectId", "Dataset", "Location", "MaximumBytesBilled"),
-    "llm": ("model",),
-}
-"""By type, the keys of `config` that cannot lead to another server or weaken TLS. Any other key counts."""
+from comporta.sources.registry import BUILT_IN, SERVICES, sources
 
 
 def destination(body: Body, shape: type[Shape] | None) -> dict[str, Any]:
@@ -27,7 +14,8 @@ def destination(body: Body, shape: type[Shape] | None) -> dict[str, Any]:
     `shape` is its type's config, by which aliases, defaults and numbers in quotes are read as the source reads them.
     """
     type = "postgresql" if body.get("type") == "postgres" else str(body.get("type"))
-    harmless, given = HARMLESS.get(type, ()), body.get("config")
+    known = sources()[type] if type in BUILT_IN else SERVICES.get(type)
+    harmless, given = known.harmless_keys if known else (), body.get("config")
     config = {key: value for key, value in given.items() if key not in harmless} if isinstance(given, dict) else {}
     if shape:
         needed = {key: "-" for key, field in shape.model_fields.items() if key in harmless and field.is_required()}
