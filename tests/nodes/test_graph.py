@@ -86,7 +86,7 @@ def test_a_job_and_its_result_lose_nothing_as_json(project, monkeypatch):
         assert copy == result
         return copy
 
-    monkeypatch.setattr("comporta.tenant.runs.job.run_job", through_json)
+    monkeypatch.setattr("comporta.tenant.runs.read.run_job", through_json)
     sql = (
         "SELECT * FROM (SELECT 1 AS id, timestamptz '2020-01-01 10:00:00.000001' AS ts) t WHERE ts > '{LastDataPoint}'"
     )

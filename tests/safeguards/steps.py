@@ -8,7 +8,7 @@ from itertools import count
 
 STEPS = [
     "comporta.columnar.parquet:_write_file",
-    "comporta.tenant.runs.run:gated_report",
+    "comporta.tenant.runs.run:pass_gates",
     "comporta.catalog.runs.records:Runs.update",
     "comporta.warehouse.storage:Storage.sync",
     "deltalake:DeltaTable.create_write_transaction",

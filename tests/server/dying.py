@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 COMMIT = "deltalake:DeltaTable.create_write_transaction"
-GATE = "comporta.tenant.runs.run:gated_report"
+GATE = "comporta.tenant.runs.run:pass_gates"
 MOST_RESUMED = 1
 """Fewer than the real one, since each takes a new server."""
 

@@ -1,6 +1,5 @@
-"""One attempt at a run: what its action is given, and what it gives back."""
+"""One attempt at a run: what its steps are given, and the plans that they make."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,15 +31,10 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Planned:
+    """What a run would do to its tables."""
+
     plans: dict[int, Plan]
     """By table. A table without one is neither checked nor changed."""
     message: str
     warnings: list[RunWarning] = field(default_factory=list)
     lineage: Lineage | None = None
-
-
-Planning = Callable[[RunSpec, Snapshots], Planned | None]
-"""The half of an action that runs while its tables are held. None means that the run must start again."""
-
-Action = Callable[[Attempt], Planning]
-"""Runs the job, if the action has one."""

@@ -1,4 +1,4 @@
-"""Takes a run's changes through the gate, and writes the record that it has if they are committed."""
+"""The gate of a run: its doubts, the brake and the tables' checks, and the record that tells what came of them."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class TableChange(NamedTuple):
 
 
 def stop_on_doubts(attempt: Attempt, planned: Planned) -> None:
-    """Before the brake, whose answer is --force. A verify changes nothing, so it only reports them."""
+    """Raises on a doubt that is not accepted. A verify changes nothing, so it only reports them."""
     spec = attempt.spec
     names = {target.id: target.table.nome for target in spec.targets}
     own = [of_table(names[id], warning) for id, plan in planned.plans.items() for warning in plan.warnings]
@@ -37,15 +37,15 @@ def stop_on_doubts(attempt: Attempt, planned: Planned) -> None:
         raise doubt
 
 
-def gated_report(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
+def pass_gates(attempt: Attempt, changes: Changes) -> dict[int, list[RunWarning]]:
+    """Raises unless each table's change passes its arithmetic, the brake and its checks. Gives their warnings."""
     spec = attempt.spec
     max_loss = None if spec.request.force else spec.flow.loss_limit
     try:
-        warnings = {target.id: pass_gate(change, target.table, max_loss, attempt.runtime) for target, change in changes}
+        return {target.id: pass_gate(change, target.table, max_loss, attempt.runtime) for target, change in changes}
     except BrakeError:
         attempt.note(braked=True)
         raise
-    return _report(attempt, planned, changes, warnings)
 
 
 def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
@@ -61,7 +61,7 @@ def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord
         state = _("This was a dry run; no table was changed, and the flow's code ran with RunMode set to dry-run.")
     try:
         stop_on_doubts(attempt, planned)
-        record = gated_report(attempt, planned, changes)
+        record = report(attempt, planned, changes, pass_gates(attempt, changes))
         ending = {"message": f"{record.message} {state}"}
     except RefusedError as error:
         braked = isinstance(error, BrakeError)
@@ -69,17 +69,18 @@ def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord
         if braked and attempt.spec.action == "sweep":
             record, ending = braked_sweep(attempt, planned, changes, BrakeError(error.cause, f"{state} {advice}")), {}
         else:
-            record = _report(attempt, planned, changes, {})
+            record = report(attempt, planned, changes, {})
             ending = {"status": "failed", "message": failure_message(RefusedError(error.cause, advice), state)}
     return record.model_copy(update={**ending, "samples": found})
 
 
 def braked_sweep(attempt: Attempt, planned: Planned, shown: Changes, error: BrakeError) -> RunRecord:
-    """The brake fails a load, and only refuses a sweep."""
-    return _report(attempt, refused_sweep(attempt.spec, error, planned.warnings), shown, {})
+    """The record of a sweep that the brake stopped. It ends with a warning, where a load would fail."""
+    return report(attempt, refused_sweep(attempt.spec, error, planned.warnings), shown, {})
 
 
-def _report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dict[int, list[RunWarning]]) -> RunRecord:
+def report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dict[int, list[RunWarning]]) -> RunRecord:
+    """The record that the run has if its changes are committed."""
     tables = [TableChange(target.table.nome, change, from_gate.get(target.id, [])) for target, change in changes]
     spec = attempt.spec
     return ended(attempt.record, spec.flow, planned.message, planned.warnings, tables, spec.request.accept)

@@ -1,4 +1,4 @@
-"""The JobHost of a job in this process. For a job on an agent, it is what the tenant keeps of that job."""
+"""What a job gets from its tenant: credentials, tables, staging, and threads or Ray for its slices."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -16,10 +16,13 @@ from comporta.catalog.leases import CONNECTION, Holder
 from comporta.columnar.runtime import Runtime
 from comporta.executors.threads import Threads
 from comporta.model.environment import for_flows
+from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
 from comporta.model.secrets import Secret
+from comporta.tenant.agents.health import standings
+from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.secrets.password_env import password_variables, require_readable
 from comporta.tenant.secrets.stored import stored_login, stored_secrets
 from comporta.tenant.state import TenantState
@@ -109,3 +112,37 @@ class EmbeddedHost:
 
     def progress(self, node: str, rows: int) -> None:
         self.on_progress(Progress(step="reading", node=node, rows=rows))
+
+
+def require_executor(spec: RunSpec) -> None:
+    """Raises if the request names an executor that the run cannot have."""
+    if spec.request.executor == "ray" and (obstacle := _obstacle(spec)):
+        raise obstacle
+
+
+def executor_for(spec: RunSpec, holder: Holder, log: Callable[[str], None]) -> Executor:
+    if spec.action == "undo" or (spec.request.executor or spec.tenant.catalog.about.executor) != "ray":
+        return Threads()
+    if obstacle := _obstacle(spec):
+        if spec.request.executor:
+            raise obstacle
+        log(_("Using threads, though the tenant's executor is ray: {cause}", cause=obstacle.cause))
+        return Threads()
+    from comporta.executors.ray.executor import Ray
+
+    return Ray(holder.scratch, holder.cancellation, log)
+
+
+def _obstacle(spec: RunSpec) -> RefusedError | None:
+    tenant = spec.tenant
+    if tenant.storage.is_local:
+        return RefusedError(
+            _("Ray needs the warehouse on S3, where every node can write, and this tenant's is a folder."),
+            _("Run with --executor threads, or in a tenant made with --warehouse s3://BUCKET/PREFIX."),
+        )
+    if tenant.serving and not (found := standings(tenant, [spec.agent])[0]).built_in:
+        return RefusedError(
+            _("{agent} is remote and holds no keys to the warehouse, so it cannot use Ray.", agent=found.name),
+            _("Run with --executor threads, or move the flow to an agent that runs on the server."),
+        )
+    return None

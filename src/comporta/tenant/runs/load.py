@@ -1,45 +1,63 @@
 """A load: all of the source, a window of it, or what is past the cursor."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
-from typing import Any
+from datetime import UTC, date, datetime
+from typing import NamedTuple
 
 from comporta.api.jobs import Cursor, LoadResult
 from comporta.api.records import RunWarning
+from comporta.columnar.stream import find_column
 from comporta.lint.traits import reconcile_interval
 from comporta.model.contexts import OPEN
 from comporta.model.counts import changes
+from comporta.model.cursors import MANY_NULLS
 from comporta.model.days import without
 from comporta.model.i18n import _, number, rows
 from comporta.model.writer_state import Days, MissingKeys, Proof, WriterState
 from comporta.tenant.backfills.slices import mark_slice
-from comporta.tenant.runs.attempt import Attempt, Planned, Planning, Snapshots
-from comporta.tenant.runs.changes import described, what_changed
+from comporta.tenant.runs import reconcile
+from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.missing_keys import still_missing, unexplained
-from comporta.tenant.runs.null_cursors import read_with_new_nulls
-from comporta.tenant.runs.read import arrived_rows, check_text, load_of, note_reads, staged_by_table
+from comporta.tenant.runs.read import arrived_rows, check_text, load_of, note_reads, read_source, staged_by_table
 from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.window import history_warnings, with_window
 from comporta.tenant.runs.writer import (
+    Seen,
     Writer,
     after_plans,
     after_read,
     cursor_of,
+    described,
     held_warnings,
     lineage_of,
     see_writer,
+    what_changed,
 )
+from comporta.warehouse.filters import with_null
+from comporta.warehouse.matches import found_in
 from comporta.warehouse.plans.load import plan_load
 
 
-def load(attempt: Attempt) -> Planning:
+class Read(NamedTuple):
+    seen: Seen
+    cursor: Cursor
+    result: LoadResult
+    asked_from: date | None
+    """The first day that was asked for, if the window was stretched back."""
+    after: WriterState
+    """The writer's state once these rows are committed."""
+    warnings: list[RunWarning]
+
+
+def read(attempt: Attempt) -> Read | reconcile.Read:
+    """Stages the rows past the cursor, or in the window. If older rows are in doubt, the load becomes a reconcile."""
     seen = see_writer(attempt)
     writer, spec = seen.writer, with_window(attempt.spec, seen.writer.state.days)
     warnings = check_text(attempt, spec.context.window, by_cursor=not spec.context.total)
     if spec.context != attempt.spec.context:
         attempt.host.log(_("The window is {window}, so that no day is left unfinished.", window=spec.context.window))
     cursor = cursor_of(spec, writer)
-    result = read_with_new_nulls(attempt, spec, cursor)
+    result = _read_with_new_nulls(attempt, spec, cursor)
     note_reads(attempt, [result])
     mark_slice(spec, attempt.record.job_id, result.window)
     changed = [] if _needs_no_reconcile(spec, writer, result) else what_changed(spec, writer, result)
@@ -51,34 +69,65 @@ def load(attempt: Attempt) -> Planning:
     if not spec.request.backfill and (changed or unexplained_keys):
         read_all = bool(spec.cursor_column) and (cursor.empty or not result.uses_cursor)
         if read_all or (reconcile_interval(spec.flow, spec.traits) and not spec.traits.by_period):
-            from comporta.tenant.runs.reconcile import reconcile_first
-
             cause = described(changed) or _("the last sweep found keys that the load did not bring")
             attempt.host.log(_("Reconciling first: {cause}.", cause=cause))
-            return reconcile_first(attempt, seen, result, asked, read_all, warnings)
+            return reconcile.read_for_load(attempt, seen, result, asked, read_all, warnings)
         warnings += _unread(changed, unexplained_keys)
     warnings += history_warnings(spec, writer.state.days, result.window)
     after = _state_after(
         attempt, writer, cursor, result, missing, keeps_definition=bool(spec.request.backfill and changed)
     )
-    partial: dict[str, Any] = {
-        "asked_from": asked.first if asked != result.window else None,
-        "keeps_newer": writer.state.several_states and not cursor.empty,
-    }
     warnings += held_warnings(after, result.started_at)
+    return Read(seen, cursor, result, asked.first if asked != result.window else None, after, warnings)
 
-    def plan(spec: RunSpec, snapshots: Snapshots) -> Planned | None:
-        if not spec.context.total and seen.is_stale(spec, snapshots):
-            return None
-        staged = staged_by_table(result, snapshots)
-        loads = {each.id: replace(load_of(spec, each, result), **partial) for each in spec.targets}
-        plans = {id: plan_load(attempt.planner(snapshots[id]), staged[id], loads[id]) for id in loads if id in staged}
-        lineage = lineage_of(spec, result, _reads_all(spec, cursor), after_plans(spec, after, snapshots, plans))
-        counts = [each.counts for each in plans.values()]
-        message = _("{rows} arrived: {changes}", rows=rows(attempt.record.rows_in), changes=changes(counts))
-        return Planned(plans, message, result.warnings + warnings, lineage)
 
-    return plan
+def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> Planned | None:
+    """Plans each table by its write mode. None if the writer's rows changed during the read."""
+    seen, cursor, result = read.seen, read.cursor, read.result
+    if not spec.context.total and seen.is_stale(spec, snapshots):
+        return None
+    staged, plans = staged_by_table(result, snapshots), {}
+    keeps_newer = seen.writer.state.several_states and not cursor.empty
+    for target in (each for each in spec.targets if each.id in staged):
+        load = replace(load_of(spec, target, result), asked_from=read.asked_from, keeps_newer=keeps_newer)
+        plans[target.id] = plan_load(attempt.planner(snapshots[target.id]), staged[target.id], load)
+    lineage = lineage_of(spec, result, _reads_all(spec, cursor), after_plans(spec, read.after, snapshots, plans))
+    counts = [each.counts for each in plans.values()]
+    message = _("{rows} arrived: {changes}", rows=rows(attempt.record.rows_in), changes=changes(counts))
+    return Planned(plans, message, result.warnings + read.warnings, lineage)
+
+
+def _read_with_new_nulls(attempt: Attempt, spec: RunSpec, cursor: Cursor) -> LoadResult:
+    """Reads the source. Many rows without a cursor are read again only when their count changes.
+
+    If some of them gained a cursor and the count stayed, as many others are new, so all are read.
+    """
+    result, starts = read_source(attempt, spec, cursor), cursor.readers or {}
+    many = {name: nulls for name in starts if (nulls := starts[name].nulls) and nulls.count > MANY_NULLS}
+    same_count = any(
+        many[name].last_key is None and many[name] == result.readings[name].nulls
+        for name in many.keys() & result.readings
+    )
+    if not (same_count and _some_gained_one(attempt, result)):
+        return result
+    all_nulls = {name: start.model_copy(update={"nulls": None}) for name, start in starts.items()}
+    return read_source(attempt, spec, cursor.model_copy(update={"readers": all_nulls}))
+
+
+def _some_gained_one(attempt: Attempt, result: LoadResult) -> bool:
+    spec = attempt.spec
+    with attempt.host.holder.hold(spec.table_refs):
+        for target, (arrived, key) in zip(spec.targets, arrived_rows(attempt, result), strict=True):
+            stored = spec.tenant.snapshot(target.id).rows
+            cursor = find_column(spec.cursor_column or "", stored.schema.names)
+            names = [find_column(name, stored.schema.names) or name for name in key]
+            if (
+                cursor
+                and key
+                and found_in(with_null(stored, cursor), arrived.read_as(stored.schema), names, attempt.runtime)
+            ):
+                return True
+    return False
 
 
 def _reads_all(spec: RunSpec, cursor: Cursor) -> bool:

@@ -14,7 +14,7 @@ from comporta.model.refs import Ref
 from comporta.model.resources import Credential
 from comporta.nodes.wiring import needed
 from comporta.tenant.runs.host import EmbeddedHost, reading
-from comporta.tenant.runs.job import perform
+from comporta.tenant.runs.read import perform
 from comporta.tenant.runs.request import edited_resources, refuse_unfinished, spec_for
 from comporta.tenant.runs.writer import cursor_of, writer_of
 from comporta.tenant.secrets.masks import masks_for

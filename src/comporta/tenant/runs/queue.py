@@ -12,7 +12,7 @@ from comporta.catalog.runs.records import NOBODY, OpenRun, Queued
 from comporta.model.errors import CancelledError, ComportaError, ConflictError
 from comporta.model.i18n import _, language, speaking
 from comporta.tenant.agents.fitness import require_fit, require_no_other_machine
-from comporta.tenant.runs.job import require_executor
+from comporta.tenant.runs.host import require_executor
 from comporta.tenant.runs.recovery import MOST_RESUMED, close_cut_run
 from comporta.tenant.runs.request import RunSpec, runnable_spec
 from comporta.tenant.runs.run import carry_out
@@ -40,7 +40,7 @@ def run_here(tenant: TenantState, request: RunRequest, watch: Watch, origin: Ori
 
 def submit(tenant: TenantState, request: RunRequest, origin: Origin | None = None) -> RunRecord:
     """Put a run in the queue. A request that cannot start raises."""
-    _order, record = _admitted(tenant, request, origin)
+    _spec, record = _admitted(tenant, request, origin)
     queued = Queued.of(request, language(), tenant.catalog.site.cipher, is_admin(tenant))
     return tenant.catalog.runs.open(record, NOBODY, queued, origin.once if origin else None)
 

@@ -1,20 +1,39 @@
-"""Reads a flow's rows into staged files: the step that a load, a verify and a reconcile share."""
+"""Reads a source by running a job, which leaves its rows in staged files."""
 
-from comporta.api.jobs import Cursor, LoadJob, LoadResult, RunMode, Staged
+from contextlib import AbstractContextManager, nullcontext
+from typing import TypeVar
+
+from comporta.api.jobs import AnyJob, Cursor, LoadJob, LoadResult, Result, RunMode, Staged
 from comporta.api.records import RunWarning
 from comporta.columnar.types import columns_of, stamped_schema
+from comporta.engine.jobs import run_job
 from comporta.lint.rules import run_findings
 from comporta.model.codes import CODES, Reach
 from comporta.model.contexts import OPEN, Window
 from comporta.model.i18n import _
 from comporta.tenant.runs.attempt import Attempt, Snapshots
 from comporta.tenant.runs.doubts import doubt_in, with_accepted
-from comporta.tenant.runs.job import perform
+from comporta.tenant.runs.host import EmbeddedHost
 from comporta.tenant.runs.request import RunSpec, Target
 from comporta.warehouse.plans.load import Load
 from comporta.warehouse.rowset import RowSet
 
 _MODES: dict[str, RunMode] = {"load": "load", "verify": "verify", "repair": "reconcile", "reconcile": "reconcile"}
+R = TypeVar("R", bound=Result)
+
+
+def perform(job: AnyJob, host: EmbeddedHost, expected: type[R]) -> R:
+    """Runs a job in this process, or on its agent if the tenant is served."""
+    if host.tenant.serving:
+        from comporta.tenant.agents.dispatch import dispatch
+
+        result = dispatch(job, host)
+    else:
+        # Ray's driver ends with the job, not with the run.
+        with host.executor if isinstance(host.executor, AbstractContextManager) else nullcontext():
+            result = run_job(job, host)
+    assert isinstance(result, expected)
+    return result
 
 
 def lint_warnings(spec: RunSpec, *reaches: Reach, window: Window = OPEN) -> list[RunWarning]:
@@ -42,7 +61,7 @@ def check_text(attempt: Attempt, window: Window, by_cursor: bool = False) -> lis
 
 
 def read_source(attempt: Attempt, spec: RunSpec, cursor: Cursor, mode: RunMode | None = None) -> LoadResult:
-    """In the context of `order`, which may be another than the attempt's."""
+    """Stages the flow's rows, in the context of `spec`, which may differ from the attempt's."""
     job = LoadJob(
         run_id=attempt.record.job_id,
         sinks=spec.sinks,

@@ -1,4 +1,4 @@
-"""An order: a request to run a flow, checked and set against the tenant's resources as they are now."""
+"""A request to run a flow, checked and set against the tenant's resources as they are now."""
 
 from dataclasses import dataclass
 from datetime import date, datetime

@@ -1,11 +1,10 @@
-"""The one path of every run: job, stage, plan, gate, commit."""
+"""The one path of every run: read, plan, gate, commit, record. `_Run._attempt` takes those steps."""
 
 import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pkgutil import resolve_name
 
 from comporta.api.masked import masked_record
 from comporta.api.records import RunRecord
@@ -19,11 +18,11 @@ from comporta.model.errors import CancelledError, RefusedError, explain
 from comporta.model.i18n import _
 from comporta.model.masks import Masks
 from comporta.model.refs import Ref
-from comporta.tenant.runs.attempt import Action, Attempt
+from comporta.tenant.runs import load, reconcile, sweep, undo, verify
+from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.commit import Ending, commit_changes
-from comporta.tenant.runs.gate import Changes, braked_sweep, gated_report, rehearsal, stop_on_doubts
-from comporta.tenant.runs.host import EmbeddedHost, reading
-from comporta.tenant.runs.job import executor_for
+from comporta.tenant.runs.gate import Changes, braked_sweep, pass_gates, rehearsal, report, stop_on_doubts
+from comporta.tenant.runs.host import EmbeddedHost, executor_for, reading
 from comporta.tenant.runs.record import HeldRun, close, with_versions
 from comporta.tenant.runs.recovery import close_failed_run, close_killed_runs
 from comporta.tenant.runs.request import RunSpec, runnable_spec
@@ -34,15 +33,10 @@ from comporta.warehouse.changes import change_set
 from comporta.warehouse.gate import BrakeError
 from comporta.warehouse.snapshot import StaleSnapshotError
 
-_ACTIONS = {
-    "load": "runs.load:load",
-    "reconcile": "runs.reconcile:reconcile",
-    "verify": "runs.verify:verify",
-    "repair": "runs.verify:verify",
-    "sweep": "runs.sweep:sweep",
-    "undo": "runs.undo:undo",
-}
-"""Imported when they are needed, since most of a small run is imports."""
+Read = load.Read | reconcile.Read | verify.Read | sweep.Read | None
+"""What an action has read from its source."""
+
+_POLL_SECONDS = 0.4
 _ATTEMPTS = 5
 _HOPEFUL_ATTEMPTS = 2
 """Later ones hold their tables throughout, so that other writers cannot keep moving the cursor."""
@@ -57,12 +51,12 @@ def carry_out(
     comes_back: Callable[[BaseException], bool] = lambda _error: False,
     spec: RunSpec | None = None,
 ) -> RunRecord:
-    """A run whose record the holder has. After an error that it `comes_back` from, it returns to the queue.
+    """Takes an opened run to its end. After an error that it `comes_back` from, it returns to the queue.
 
-    `order` is the request as it was already checked, which serves for as long as no resource changes.
+    `spec` is the request as it was already checked, which serves for as long as no resource changes.
     """
     holder, runtime = work
-    with accompanied(tenant.catalog.runs, opened.record.job_id, holder.name, watch) as watch:
+    with _watched(tenant.catalog.runs, opened.record.job_id, holder.name, watch) as watch:
         run = _Run(tenant, holder, opened.record, request=request, watch=watch, runtime=runtime, spec=spec)
         try:
             with holder.hold([Ref("flow", request.flow_id)], run.waiting):
@@ -87,6 +81,7 @@ class _Run(HeldRun):
     """The tenant quotes the job's rows in its warnings, checks and samples."""
 
     def to_the_end(self) -> RunRecord:
+        """Makes attempts until one is not overtaken by a change to the flow or its tables."""
         opened = self.record
         for count in range(_ATTEMPTS):
             spec = self._spec()
@@ -107,6 +102,49 @@ class _Run(HeldRun):
             _("Run again when the changes have stopped."),
         )
 
+    def _attempt(self, attempt: Attempt) -> RunRecord | None:
+        """Takes the steps of a run, and gives its closed record. None if it must start again."""
+        # A store that is away shows now, and not after hours of reading.
+        self.tenant.storage.staging(self.holder.name)
+
+        # Read. No table is held, since this may take hours.
+        read = _read(attempt)
+
+        with self.holder.hold(attempt.spec.table_refs, self.waiting):
+            # Plan, against the tables as they are now.
+            self.watch.progress(Progress(step="writing"))
+            spec = self._spec()
+            snapshots = spec.snapshots()
+            if spec.signature != attempt.spec.signature or (planned := _plan(attempt, spec, snapshots, read)) is None:
+                return None
+            if self.request.dry_run:
+                return self._close(rehearsal(attempt, planned, _change_sets(attempt, spec, snapshots, planned)))
+
+            # Gate. Doubts come first, so that the brake does not advise --force on a run that is in doubt.
+            stop_on_doubts(attempt, planned)
+            changes = _change_sets(attempt, spec, snapshots, planned)
+            try:
+                warnings = pass_gates(attempt, changes)
+            except BrakeError as error:
+                if spec.action != "sweep":
+                    raise
+                return self._close(braked_sweep(attempt, planned, [], error))
+
+            # Commit.
+            record = masked_record(report(attempt, planned, changes, warnings), self.masks)
+            ending = Ending(self, record, planned.lineage)
+            try:
+                versions = commit_changes(self.holder, [change for _target, change in changes], ending)
+            except StaleSnapshotError:
+                return None
+            self._keep_up(attempt, changes)
+
+            # Record.
+            return close(self.tenant, with_versions(record, versions), self.holder.name, planned.lineage)
+
+    def _close(self, uncommitted: RunRecord) -> RunRecord:
+        return close(self.tenant, masked_record(uncommitted, self.masks), self.holder.name, None)
+
     def waiting(self, lease: str) -> None:
         self._log(_("Waiting for {lease}, which other work holds.", lease=lease))
         self.watch.progress(Progress(step="waiting"))
@@ -115,7 +153,7 @@ class _Run(HeldRun):
         self.tenant.catalog.runs.log(self.record.job_id, self.masks.text(line))
 
     def _spec(self) -> RunSpec:
-        """As the resources are now."""
+        """The request, set against the resources as they are now."""
         if self.spec is None or self.spec.resources is not self.tenant.resources():
             self.spec = runnable_spec(self.tenant, self.request, self.record.started_when)
         return self.spec
@@ -126,44 +164,6 @@ class _Run(HeldRun):
         progress = reading(self.watch, {node.id: node.rows for node in like.nodes} if like else {})
         executor = executor_for(spec, self.holder, self._log)
         return EmbeddedHost(self.tenant, spec.resources, self.holder, spec.agent, self._log, progress, executor)
-
-    def _attempt(self, attempt: Attempt) -> RunRecord | None:
-        """None if the run must start again."""
-        # A store that is away shows now, and not after hours of reading.
-        self.tenant.storage.staging(self.holder.name)
-        action: Action = resolve_name(f"comporta.tenant.{_ACTIONS[attempt.spec.action]}")
-        plan = action(attempt)
-        with self.holder.hold(attempt.spec.table_refs, self.waiting):
-            self.watch.progress(Progress(step="writing"))
-            spec = self._spec()
-            snapshots = spec.snapshots()
-            if spec.signature != attempt.spec.signature or (planned := plan(spec, snapshots)) is None:
-                return None
-            if not self.request.dry_run:
-                stop_on_doubts(attempt, planned)
-            changes = [
-                (target, change_set(attempt.planner(snapshots[target.id]), planned.plans[target.id]))
-                for target in spec.targets
-                if target.id in planned.plans
-            ]
-            if self.request.dry_run:
-                return self._close(rehearsal(attempt, planned, changes))
-            try:
-                record = masked_record(gated_report(attempt, planned, changes), self.masks)
-                versions = commit_changes(
-                    self.holder, [change for _target, change in changes], Ending(self, record, planned.lineage)
-                )
-            except StaleSnapshotError:
-                return None
-            except BrakeError as error:
-                if spec.action != "sweep":
-                    raise
-                return self._close(braked_sweep(attempt, planned, [], error))
-            self._keep_up(attempt, changes)
-            return close(self.tenant, with_versions(record, versions), self.holder.name, planned.lineage)
-
-    def _close(self, uncommitted: RunRecord) -> RunRecord:
-        return close(self.tenant, masked_record(uncommitted, self.masks), self.holder.name, None)
 
     def _keep_up(self, attempt: Attempt, changes: Changes) -> None:
         """The rows are in place by now, so a failure here is logged and tried again by the next run."""
@@ -180,11 +180,47 @@ class _Run(HeldRun):
                 )
 
 
-_SECONDS = 0.4
+def _read(attempt: Attempt) -> Read:
+    match attempt.spec.action:
+        case "load":
+            return load.read(attempt)
+        case "reconcile":
+            return reconcile.read(attempt)
+        case "verify" | "repair":
+            return verify.read(attempt)
+        case "sweep":
+            return sweep.read(attempt)
+    assert attempt.spec.action == "undo"
+    return None
+
+
+def _plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> Planned | None:
+    """Goes by what was read, since a load may have become a reconcile. None if the run must start again."""
+    match read:
+        case load.Read():
+            return load.plan(attempt, spec, snapshots, read)
+        case reconcile.Read():
+            return reconcile.plan(attempt, spec, snapshots, read)
+        case verify.Read():
+            return verify.plan(attempt, spec, snapshots, read)
+        case sweep.Read():
+            return sweep.plan(attempt, spec, snapshots, read)
+        case None:
+            return undo.plan(attempt, spec, snapshots)
+
+
+def _change_sets(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, planned: Planned) -> Changes:
+    """Turns the plans, which name rows, into the files to add and remove."""
+    return [
+        (target, change_set(attempt.planner(snapshots[target.id]), planned.plans[target.id]))
+        for target in spec.targets
+        if target.id in planned.plans
+    ]
 
 
 @contextmanager
-def accompanied(runs: Runs, run: int, holder: str, watch: Watch) -> Iterator[Watch]:
+def _watched(runs: Runs, run: int, holder: str, watch: Watch) -> Iterator[Watch]:
+    """Shows the run's progress to other processes through the catalog, and heeds their requests to stop it."""
     latest: dict[str | None, Progress] = {}
     over = threading.Event()
 
@@ -195,7 +231,7 @@ def accompanied(runs: Runs, run: int, holder: str, watch: Watch) -> Iterator[Wat
 
     def keep_in_touch() -> None:
         shown: list[Progress] = []
-        while not over.wait(_SECONDS):
+        while not over.wait(_POLL_SECONDS):
             # The run itself will meet a catalog that stays down.
             with suppress(CatalogError):
                 if runs.must_stop(run):

@@ -1,6 +1,7 @@
-"""The sweep, and its test."""
+"""The sweep, which removes the rows whose keys the source no longer has, and its test."""
 
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from comporta.api.jobs import Cursor, RunMode, SweepJob, SweepResult
 from comporta.api.records import RunWarning
@@ -15,12 +16,11 @@ from comporta.model.refs import Ref
 from comporta.model.resources import Credential
 from comporta.model.values import Body
 from comporta.model.writer_state import MissingKeys, WriterState
-from comporta.tenant.runs.attempt import Attempt, Planned, Planning, Snapshots
+from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.doubts import doubt_in
 from comporta.tenant.runs.host import EmbeddedHost, reading
-from comporta.tenant.runs.job import perform
 from comporta.tenant.runs.missing_keys import hashed
-from comporta.tenant.runs.read import lint_warnings
+from comporta.tenant.runs.read import lint_warnings, perform
 from comporta.tenant.runs.record import unchanged
 from comporta.tenant.runs.request import RunSpec, Target, edited_resources, no_sweep, refuse_unfinished, spec_for
 from comporta.tenant.runs.writer import stored_state
@@ -31,30 +31,38 @@ from comporta.warehouse.gate import BrakeError, brake
 from comporta.warehouse.plans.sweep import Sweep, SweepRefusedError, column_gaps, plan_sweep
 
 
-def sweep(attempt: Attempt) -> Planning:
+class Read(NamedTuple):
+    result: SweepResult
+    state: WriterState | None
+    warnings: list[RunWarning]
+
+
+def read(attempt: Attempt) -> Read:
     result = read_keys(attempt.spec, attempt.host)
     attempt.note(rows_in=result.keys)
     state = stored_state(attempt.spec)
     warnings = result.warnings + lint_warnings(attempt.spec, "sweep") + _moved(attempt.spec, state, result)
+    return Read(result, state, warnings)
 
-    def plan(spec: RunSpec, snapshots: Snapshots) -> Planned:
-        if doubt := doubt_in(warnings, spec.accepted):
-            return refused_sweep(spec, doubt, warnings)
-        try:
-            sweeps = {
-                each.id: plan_sweep(attempt.planner(snapshots[each.id]), result, each.key, each.share)
-                for each in spec.targets
-            }
-        except SweepRefusedError as error:
-            return refused_sweep(spec, error, warnings)
-        attempt.note(missing=sum(each.missing for each in sweeps.values()))
-        reaches = [each.plan.reach for each in sweeps.values() if each.plan.reach]
-        before = sum(len(reach.before) for reach in reaches)
-        message = sweep_messages.marked(before - sum(each.after for each in reaches), before)
-        after = state and state.model_copy(update={"missing": _missing(spec, sweeps)})
-        return Planned({id: each.plan for id, each in sweeps.items()}, message, warnings, Lineage(state=after))
 
-    return plan
+def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> Planned:
+    """Plans the removal of the rows whose keys were not read. A sweep that cannot be trusted has no plans."""
+    result, state, warnings = read
+    if doubt := doubt_in(warnings, spec.accepted):
+        return refused_sweep(spec, doubt, warnings)
+    try:
+        sweeps = {
+            each.id: plan_sweep(attempt.planner(snapshots[each.id]), result, each.key, each.share)
+            for each in spec.targets
+        }
+    except SweepRefusedError as error:
+        return refused_sweep(spec, error, warnings)
+    attempt.note(missing=sum(each.missing for each in sweeps.values()))
+    reaches = [each.plan.reach for each in sweeps.values() if each.plan.reach]
+    before = sum(len(reach.before) for reach in reaches)
+    message = sweep_messages.marked(before - sum(each.after for each in reaches), before)
+    after = state and state.model_copy(update={"missing": _missing(spec, sweeps)})
+    return Planned({id: each.plan for id, each in sweeps.items()}, message, warnings, Lineage(state=after))
 
 
 def _moved(spec: RunSpec, state: WriterState | None, result: SweepResult) -> list[RunWarning]:

@@ -1,4 +1,4 @@
-"""The undo action: which run it takes back, and in which tables."""
+"""Undo: which run it takes back, and in which tables. It reads no source."""
 
 from datetime import UTC, datetime
 
@@ -6,31 +6,28 @@ from comporta.api.records import Commit
 from comporta.model.counts import changes
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
-from comporta.tenant.runs.attempt import Attempt, Planned, Planning, Snapshots
+from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.request import RunSpec
 from comporta.warehouse.history import commits as history
 from comporta.warehouse.plans.undo import last_to_undo, plan_undo
 
 
-def undo(attempt: Attempt) -> Planning:
-    def plan(spec: RunSpec, snapshots: Snapshots) -> Planned:
-        commits = commits_to_undo(spec, snapshots)
-        [run] = {commit.job_id for commit in commits.values()}
-        if (run or 0) > attempt.record.job_id:
-            raise RefusedError(
-                _("run {run} changed the rows after this undo was asked for.", run=run),
-                _("To take that one back, ask again."),
-            )
-        attempt.note(undoes=run)
-        plans = {
-            target.id: plan_undo(attempt.planner(snapshots[target.id]), commits[target.id], target.key)
-            for target in spec.targets
-            if target.id in commits
-        }
-        counts = [each.counts for each in plans.values()]
-        return Planned(plans, _("Run {run} taken back: {changes}", run=run, changes=changes(counts)))
-
-    return plan
+def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots) -> Planned:
+    commits = commits_to_undo(spec, snapshots)
+    [run] = {commit.job_id for commit in commits.values()}
+    if (run or 0) > attempt.record.job_id:
+        raise RefusedError(
+            _("run {run} changed the rows after this undo was asked for.", run=run),
+            _("To take that one back, ask again."),
+        )
+    attempt.note(undoes=run)
+    plans = {
+        target.id: plan_undo(attempt.planner(snapshots[target.id]), commits[target.id], target.key)
+        for target in spec.targets
+        if target.id in commits
+    }
+    counts = [each.counts for each in plans.values()]
+    return Planned(plans, _("Run {run} taken back: {changes}", run=run, changes=changes(counts)))
 
 
 def commits_to_undo(spec: RunSpec, snapshots: Snapshots) -> dict[int, Commit]:

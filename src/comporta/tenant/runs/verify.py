@@ -1,12 +1,14 @@
 """Verify, which compares a table with its source, and repair, which commits the difference."""
 
+from typing import NamedTuple
+
 from comporta.api.jobs import Cursor, LoadResult
 from comporta.api.records import RunWarning
 from comporta.model.contexts import OPEN
 from comporta.model.counts import changes
 from comporta.model.i18n import _, rows
 from comporta.model.writer_state import Proof, WriterState
-from comporta.tenant.runs.attempt import Attempt, Planned, Planning, Snapshots
+from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.comparison import comparisons, missing_columns_of, note_differences
 from comporta.tenant.runs.doubts import doubt_in, of_table
 from comporta.tenant.runs.read import check_text, note_reads, read_source
@@ -18,43 +20,48 @@ from comporta.warehouse.load_warnings import about, window_narrowed
 from comporta.warehouse.plans.mend import Comparison, plan_mend
 
 
-def verify(attempt: Attempt) -> Planning:
+class Read(NamedTuple):
+    before: WriterState
+    cursor: Cursor
+    result: LoadResult
+    warnings: list[RunWarning]
+
+
+def read(attempt: Attempt) -> Read:
     writer = see_writer(attempt).writer
     cursor = cursor_of(attempt.spec, writer, read_all=True)
     widened = with_window(attempt.spec, writer.state.days)
     text_warnings = check_text(attempt, widened.context.window)
     result = read_source(attempt, widened, cursor)
     note_reads(attempt, [result])
+    return Read(writer.state, cursor, result, text_warnings)
 
-    def plan(spec: RunSpec, snapshots: Snapshots) -> Planned:
-        compared, repairs = comparisons(attempt, spec, snapshots, [result]), spec.action == "repair"
-        plans = {id: _repair(attempt, spec, snapshots, id, each) for id, each in compared.items()}
-        found = {id: each.found for id, each in compared.items()}
-        differences = note_differences(attempt, found, missing_columns_of(compared))
-        warnings = result.warnings + text_warnings
-        if not repairs:
-            # The share may agree with the source while the table holds its rows twice.
-            names = {each.id: each.table.nome for each in spec.targets}
-            doubts = ("loaded-twice", "duplicate-keys", "window-narrowed")
-            warnings += [
-                of_table(names[id], each) for id in plans for each in plans[id].warnings if each.code in doubts
-            ]
-        if not differences:
-            message = _("The table agrees with the source, in {rows}.", rows=rows(attempt.record.rows_out))
-        elif repairs:
-            message = f"{differences} " + _(
-                "Repair: {changes}", changes=changes([each.counts for each in plans.values()])
-            )
-        else:
-            message = f"{differences} " + _("Put them right with --repair.")
-            warnings.append(RunWarning(code="differences", message=message))
-        plans = plans if repairs else {}
-        if not repairs and (differences or not spec.context.total or doubt_in(warnings, spec.accepted)):
-            return Planned(plans, message, warnings)
-        state = after_plans(spec, _state_after(attempt, writer.state, cursor, result), snapshots, plans)
-        return Planned(plans, message, warnings, lineage_of(spec, result, spec.context.total, state))
 
-    return plan
+def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> Planned:
+    """Compares each table with the source. Only a repair has plans; a verify has just their figures."""
+    before, cursor, result, text_warnings = read
+    compared, repairs = comparisons(attempt, spec, snapshots, [result]), spec.action == "repair"
+    plans = {id: _repair(attempt, spec, snapshots, id, each) for id, each in compared.items()}
+    found = {id: each.found for id, each in compared.items()}
+    differences = note_differences(attempt, found, missing_columns_of(compared))
+    warnings = result.warnings + text_warnings
+    if not repairs:
+        # The share may agree with the source while the table holds its rows twice.
+        names = {each.id: each.table.nome for each in spec.targets}
+        doubts = ("loaded-twice", "duplicate-keys", "window-narrowed")
+        warnings += [of_table(names[id], each) for id in plans for each in plans[id].warnings if each.code in doubts]
+    if not differences:
+        message = _("The table agrees with the source, in {rows}.", rows=rows(attempt.record.rows_out))
+    elif repairs:
+        message = f"{differences} " + _("Repair: {changes}", changes=changes([each.counts for each in plans.values()]))
+    else:
+        message = f"{differences} " + _("Put them right with --repair.")
+        warnings.append(RunWarning(code="differences", message=message))
+    plans = plans if repairs else {}
+    if not repairs and (differences or not spec.context.total or doubt_in(warnings, spec.accepted)):
+        return Planned(plans, message, warnings)
+    state = after_plans(spec, _state_after(attempt, before, cursor, result), snapshots, plans)
+    return Planned(plans, message, warnings, lineage_of(spec, result, spec.context.total, state))
 
 
 def _repair(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, id: int, comparison: Comparison) -> Plan:

@@ -11,7 +11,7 @@ from comporta.catalog.runs.records import Lineage
 from comporta.model.contexts import OPEN, Window
 from comporta.model.cursors import Start, advanced, less_default, lowest, stepped_back
 from comporta.model.days import after_reading, merged, open_day, whole_periods, with_period
-from comporta.model.i18n import _
+from comporta.model.i18n import _, later
 from comporta.model.values import digest
 from comporta.model.writer_state import Days, Position, ReaderState, WriterState
 from comporta.tenant.runs.attempt import Attempt, Snapshots
@@ -22,6 +22,16 @@ from comporta.warehouse.filters import day_of, in_share, newest_day, oldest_day
 from comporta.warehouse.rowset import RowSet
 
 _LONG_HELD = timedelta(days=1)
+_CAUSES = {
+    "query": later("the query, or a variable in it, changed"),
+    "key": later("the key changed"),
+    "address": later("the source's address changed"),
+    "columns": later("the source's columns changed"),
+    "tables": later("a table lacks the rows that the flow's others have"),
+    "unknown": later("nothing tells how the stored rows were read"),
+}
+OTHER_ROWS = frozenset({"query", "key", "address"})
+"""After these, a stored row that the source lacks may be history or a leftover."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +128,24 @@ def _safe_start(spec: RunSpec, value: Any) -> Any:
     if not isinstance(value, datetime):
         return start
     return datetime.combine(start, time(), zone if value.tzinfo else None)
+
+
+def what_changed(spec: RunSpec, writer: Writer, result: LoadResult) -> list[str]:
+    """What has changed since the writer's rows were read, so that they must be read again."""
+    state = writer.state
+    if not (any(writer.filled) or state.days.loaded):
+        return []
+    if not state.definition:
+        # A window's days can be told from the rows. A settled cursor cannot.
+        return ["unknown"] if result.uses_cursor else []
+    changed = {name for name in _CAUSES if state.definition.get(name) != result.definition.get(name)}
+    if not all(writer.filled) and (state.filled or state.tables != [each.id for each in spec.targets]):
+        changed.add("tables")
+    return [name for name in _CAUSES if name in changed]
+
+
+def described(changed: list[str]) -> str:
+    return "; ".join(_(_CAUSES[name]) for name in changed)
 
 
 def after_read(spec: RunSpec, state: WriterState, cursor: Cursor, result: LoadResult) -> WriterState:

@@ -16,7 +16,7 @@ from comporta.model.resources import Credential
 from comporta.model.schedules import Probe, Schedule
 from comporta.model.values import digest
 from comporta.tenant.runs.host import EmbeddedHost
-from comporta.tenant.runs.job import perform
+from comporta.tenant.runs.read import perform
 from comporta.tenant.schedules import notices, stores
 from comporta.tenant.schedules.clocks import polled
 from comporta.tenant.state import TenantState
