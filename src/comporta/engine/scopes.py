@@ -53,7 +53,7 @@ class Scopes:
         return values
 
     def rendering(self, node: Node) -> Rendering:
-        reads = self._flow.load_type == "Incremental" and node_kinds()[node.kind].extractor
+        reads = self._flow.load_kind.has_cursor and node_kinds()[node.kind].extractor
         values = self.values_for(self.readers.of(node)) if reads else self.values(node)
         self._renderings[node.id] = Rendering(values, self.zones)
         return self._renderings[node.id]
@@ -66,7 +66,7 @@ class Scopes:
         """It uses the cursor, or a variable of a Configurator that does."""
         used = self._renderings[node.id].used
         made = (self.configured[id] for id in self.configured if "LastDataPoint" in self._renderings[id].used)
-        return self._flow.load_type == "Incremental" and ("LastDataPoint" in used or any(used & {*x} for x in made))
+        return self._flow.load_kind.has_cursor and ("LastDataPoint" in used or any(used & {*x} for x in made))
 
     def set(self, context: Context, variables: Mapping[str, Any]) -> None:
         taken = dict(variables)

@@ -22,7 +22,7 @@ class Sinks:
         self._sliced: dict[str, list[Written]] = {}
         self.nodes = [node for node in flow.nodes.sinks if node.id in self._sinks]
         self.needed = wiring.needed(flow.nodes, self.nodes)
-        self.cursor = flow.load_type_column if flow.load_type == "Incremental" else None
+        self.cursor = flow.cursor_column
         self.part = job.cursor.part
         self._spans: dict[str, CursorSpan] = {}
         """Of the sinks, and of the nodes whose slices staged their rows."""

@@ -119,7 +119,7 @@ class Stager:
                 )
         role = _("the key of table:{id}", id=self._sink.table_id)
         self._shown = [require_column(name, schema.names, role) for name in self._sink.key] or schema.names[:1]
-        if self._flow.load_type != "Total":
+        if self._flow.load_kind.partial:
             self._column = require_column(self._flow.load_type_column or "", schema.names, "load_type_column")
             self._shown = list(dict.fromkeys([*self._shown, self._column]))
             _check_load_column(self._flow, schema.field(self._column))
@@ -159,7 +159,7 @@ class Stager:
                 inside = in_window(batch.column(self._column), self._window, self._zone)
                 if self._count(_DISCARDED, batch, pc.invert(inside)):
                     batch = batch.filter(inside)
-            if self._flow.load_type == "Incremental":
+            if self._flow.load_kind.has_cursor:
                 self._watch_cursor(batch)
             yield pa.record_batch([*batch.columns, *(pa.repeat(stamp, len(batch)) for stamp in stamps)], schema=schema)
 
@@ -204,7 +204,7 @@ class Stager:
 
 def _check_load_column(flow: Flow, field: pa.Field) -> None:
     facts = {"column": field.name, "type": type_name(field.type)}
-    if flow.load_type == "Temporal":
+    if flow.load_kind.has_window:
         if not is_time(field.type):
             raise DataError(
                 _("the window column {column} is {type}, not a date.", **facts), _("Cast it to a date in the query.")

@@ -16,13 +16,13 @@ def tables_of(flow: Flow, resources: ResourceSet) -> list[Table]:
 
 
 def load_column(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
-    if flow.load_type != "Total" and not flow.load_type_column:
+    if flow.load_kind.partial and not flow.load_type_column:
         message = _("load_type {type} needs load_type_column. Name the column that it goes by.", type=flow.load_type)
         yield error(ref, ("load_type_column",), "schema", message)
 
 
 def reconcile_unused(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
-    if flow.load_type == "Total" and flow.reconcile is not None:
+    if not flow.load_kind.partial and flow.reconcile is not None:
         message = _("reconcile has no effect on a Total flow, which reads everything in every run. Remove it.")
         yield warning(ref, ("reconcile",), "option-unused", message)
 

@@ -10,7 +10,7 @@ from comporta.lint.graph import at_node
 from comporta.lint.texts import Text, node_texts, scripts
 from comporta.model.findings import Finding, warning
 from comporta.model.flow import Flow, Node
-from comporta.model.loads import WriteMode
+from comporta.model.loads import MODES, ModeTraits, WriteMode
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Variables
@@ -50,6 +50,10 @@ class Output:
     key: list[str]
     texts: list[Text]
 
+    @property
+    def writes(self) -> ModeTraits:
+        return MODES[self.mode]
+
     @cached_property
     def column(self) -> Term:
         """The window's or the cursor's."""
@@ -63,7 +67,8 @@ class Output:
     @property
     def variables(self) -> frozenset[str]:
         """Those by which a run reads a part."""
-        return {"Temporal": WINDOW, "Incremental": CURSOR}.get(self.flow.load_type, frozenset())
+        kind = self.flow.load_kind
+        return WINDOW if kind.has_window else CURSOR if kind.has_cursor else frozenset()
 
     @cached_property
     def filters(self) -> list[tuple[Term, list[Cut]]]:

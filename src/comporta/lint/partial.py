@@ -233,7 +233,7 @@ def joins(output: Output) -> Iterator[Finding]:
 
 def _subqueries(output: Output) -> Iterator[Finding]:
     """An EXISTS or an IN that looks among the window's rows by another date than the row's own."""
-    for whole, found in output.filters if output.mode == "replace_window" else ():
+    for whole, found in output.filters if output.writes.by_window else ():
         own = [cut for cut in found if cut.op != "in" and output.meets(cut.columns, output.column.columns)]
         for test in (cut for cut in found if own and cut.op == "in" and is_needed(whole, [cut], own)):
             inner = list(cuts_within(test.term, output.variables))
@@ -272,7 +272,7 @@ def _is_in_step(output: Output, step: Match, sought: list[Cut], others: list[Cut
         return False
     # Rows that find no match have no date, and are discarded.
     is_dated = not output.sides or output.meets(ours, output.column.columns)
-    gives_window = output.mode == "replace_window" and is_dated and not _tables(theirs) & step.kept.tables
+    gives_window = output.writes.by_window and is_dated and not _tables(theirs) & step.kept.tables
     is_open = not {"<", ">"} <= {cut.op[:1] for cut in sought} or any(map(is_wider, sought))
     return gives_window or is_open or bool(plain_names(ours) & plain_names(theirs))
 

@@ -18,7 +18,7 @@ def findings(
     ref: Ref, flow: Flow, resources: ResourceSet, window: Window | None = None, zone: tzinfo | None = None
 ) -> list[Finding]:
     """Bounds are tried on `window`; by default, on those of the flow's schedules."""
-    if flow.load_type == "Total" or not flow.load_type_column:
+    if not flow.load_kind.partial or not flow.load_type_column:
         return []
     found = (each for output in outputs(ref, flow, resources) for each in _of_sink(output, resources, window, zone))
     return list({(each.code, each.where, each.within): each for each in found}.values())

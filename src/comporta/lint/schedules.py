@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from comporta.model import triggers
 from comporta.model.bodies import Where
-from comporta.model.contexts import TEMPORAL_FORMS, resolve_context
+from comporta.model.contexts import context_forms, resolve_context
 from comporta.model.errors import UsageError, suggestion
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
@@ -70,8 +70,7 @@ def _misfit(context: str | None, flow: Flow) -> str | None:
     try:
         sweeps = resolve_context(context, flow.load_type, date.today()).sweep
     except UsageError as refusal:
-        own = {"Temporal": TEMPORAL_FORMS, "Incremental": ("Incremental", "KeySweep")}.get(flow.load_type, ())
-        return f"{refusal.cause} {_('Set context to one of: {forms}.', forms=', '.join([*own, 'Total', 'Reconcile']))}"
+        return f"{refusal.cause} {_('Set context to one of: {forms}.', forms=', '.join(context_forms(flow.load_type)))}"
     if sweeps and flow.key_sweep is None:
         return _("KeySweep needs a key_sweep in the flow. Add one, or change the context.")
     return None

@@ -24,7 +24,7 @@ _VIEW = re.compile(r"^(?:v_|vw|view)|_(?:v|vw|view)$")
 def allowed(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
     if flow.key_sweep is None or (text := sweep_text(ref, flow, resources)) is None:
         return
-    if flow.load_type != "Incremental" or any(
+    if not flow.load_kind.has_cursor or any(
         not table.key or table.table_type != "table" for table in tables_of(flow, resources)
     ):
         message = _("key_sweep needs an Incremental flow whose table has a unique key. Remove it, or change those.")

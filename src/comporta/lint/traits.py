@@ -54,7 +54,7 @@ def traits_of(flow: Flow, resources: ResourceSet, given: Collection[str] = ()) -
     found, kinds = outputs(Ref("flow", 0), flow, resources), {node.kind for node in flow.nodes.processors}
     windowed = [each for each in found if each.variables == WINDOW]
     periodic = list(filter(by_period, windowed))
-    own = (flow.load_type_column or "").casefold() if flow.load_type != "Total" else None
+    own = (flow.load_type_column or "").casefold() if flow.load_kind.partial else None
     columns = [(name, term) for each in found for name, term in each.rows.named.items() if name != own]
     derived = {name for name, term in columns if _varies(term)}
     uses_cursor = "LastDataPoint" in str([node.options for node in flow.nodes.processors])
@@ -69,13 +69,13 @@ def traits_of(flow: Flow, resources: ResourceSet, given: Collection[str] = ()) -
         clock_derived=frozenset(derived | stamped),
         costly=bool(kinds & _COSTLY),
         has_code=bool(kinds & _CODE),
-        appends_all=any(each.mode == "append" for each in found) and not uses_cursor,
+        appends_all=any(each.writes.only_adds for each in found) and not uses_cursor,
     )
 
 
 def reconcile_interval(flow: Flow, traits: Traits) -> timedelta | None:
     """None is never."""
-    if flow.load_type == "Total":
+    if not flow.load_kind.partial:
         return None
     if flow.reconcile is None:
         return None if traits.by_period or traits.costly or traits.appends_all else timedelta(days=1)
@@ -127,7 +127,7 @@ def _is_as_of(output: Output, found: list[Cut]) -> bool:
         sums = [step for step in _sums(output) if any(cut.term in each.walk() for each in step.rows.conditions)]
         if any(not any(output.meets(cut.columns, key.columns) for key in step.keys) for step in sums):
             return True
-        if output.mode != "upsert" and output.sides and not output.meets(cut.columns, output.column.columns):
+        if not output.writes.needs_key and output.sides and not output.meets(cut.columns, output.column.columns):
             return True
     return False
 

@@ -9,6 +9,7 @@ from comporta.model.errors import suggestion
 from comporta.model.findings import Finding, warning
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.loads import MODES
 from comporta.model.logins import variable_of
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
@@ -18,16 +19,12 @@ from comporta.model.sinks import sink_mode
 from comporta.model.variables import SYSTEM, Placeholder, looks_like_variable
 from comporta.nodes.wiring import configurators
 
-_NEEDED = {
-    "Temporal": ("window-unused", ("StartDate", "EndDate")),
-    "Incremental": ("cursor-unused", ("LastDataPoint",)),
-}
-
 
 def unused(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
-    if flow.load_type not in _NEEDED:
+    if not flow.load_kind.partial:
         return
-    code, names = _NEEDED[flow.load_type]
+    windowed = flow.load_kind.has_window
+    code, names = ("window-unused", ["StartDate", "EndDate"]) if windowed else ("cursor-unused", ["LastDataPoint"])
     texts = node_texts(ref, flow)
     used = {place.name for text in texts for place in text.places} | set(
         re.findall(r"\w+", scripts(flow.nodes.processors))
@@ -38,7 +35,7 @@ def unused(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
             "no node uses {names}, so every run reads the whole source. Use it in a query's WHERE.",
             names=" / ".join("{" + name + "}" for name in names),
         )
-        appends = any(sink_mode(flow, sink, table) == "append" for sink, _id, table in resources.sinks(flow))
+        appends = any(MODES[sink_mode(flow, sink, table)].only_adds for sink, _id, table in resources.sinks(flow))
         yield warning(ref, ("load_type",), code, message).model_copy(update={"doubt": appends})
 
 

@@ -126,7 +126,7 @@ def _is_by_month(group: list[Cut]) -> bool:
 
 
 def other_column(output: Output) -> Iterator[Finding]:
-    if output.mode != "replace_window" or output.column.variables & WINDOW:
+    if not output.writes.by_window or output.column.variables & WINDOW:
         return
     sides = output.sides
     every = [cut for _whole, found in output.filters for cut in found]
@@ -186,7 +186,7 @@ def _mismatch(output: Output, cut: Cut, other: str, loses: bool) -> Finding:
 
 
 def moving_column(output: Output) -> Iterator[Finding]:
-    if output.mode == "replace_window" and _MOVING.search(slug(output.flow.load_type_column or "")):
+    if output.writes.by_window and _MOVING.search(slug(output.flow.load_type_column or "")):
         message = _(
             "{column} sounds like a date that changes; a row that it moves to another window would stand twice. "
             "Use a date that never changes, or write_mode: upsert with a unique key.",

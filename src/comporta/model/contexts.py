@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
-from comporta.model.loads import LoadType
+from comporta.model.loads import KINDS, LoadType
 from comporta.model.values import Value
 
 TEMPORAL_FORMS = (
@@ -68,14 +68,21 @@ def midnight(day: date, zone: tzinfo) -> datetime:
     return max(datetime.combine(day, time(fold=fold), zone).astimezone(UTC) for fold in (0, 1))
 
 
+def context_forms(load_type: LoadType) -> list[str]:
+    """The contexts that a flow of this type may run in."""
+    kind = KINDS[load_type]
+    own = TEMPORAL_FORMS if kind.has_window else (load_type, "KeySweep") if kind.has_cursor else ()
+    return [*own, "Total", "Reconcile"]
+
+
 def resolve_context(text: str | None, load_type: LoadType, today: date) -> Context:
-    own = TEMPORAL_FORMS if load_type == "Temporal" else () if load_type == "Total" else (load_type, "KeySweep")
-    advice = _("Pass --context with one of: {forms}.", forms=", ".join([*own, "Total", "Reconcile"]))
-    if text is None and load_type == "Temporal":
+    forms = context_forms(load_type)
+    advice = _("Pass --context with one of: {forms}.", forms=", ".join(forms))
+    if text is None and KINDS[load_type].has_window:
         raise UsageError(_("a Temporal flow needs a context, which sets its window."), advice)
     text = load_type if text is None else text
     kind, _colon, rest = text.partition(":")
-    if kind not in ("Total", "Reconcile", load_type, *own):
+    if kind not in (load_type, *forms):
         raise UsageError(_("the context {text} does not fit load_type {type}.", text=text, type=load_type), advice)
     if text in ("Total", "Incremental", "KeySweep", "Reconcile"):
         return Context(text)

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from comporta.model import amounts
 from comporta.model.i18n import _, later
-from comporta.model.loads import LoadType, WriteMode, default_mode
+from comporta.model.loads import KINDS, LoadKind, LoadType, WriteMode, default_mode
 from comporta.model.shape import Id, Name, Shape, Whole, invalid
 from comporta.model.variables import NAME
 
@@ -170,6 +170,18 @@ class Flow(Shape):
 
     def mode(self, *, unique: bool) -> WriteMode:
         return self.write_mode or default_mode(self.load_type, unique=unique)
+
+    @property
+    def load_kind(self) -> LoadKind:
+        return KINDS[self.load_type]
+
+    @property
+    def cursor_column(self) -> str | None:
+        return self.load_type_column if self.load_kind.has_cursor else None
+
+    @property
+    def window_column(self) -> str | None:
+        return self.load_type_column if self.load_kind.has_window else None
 
     @property
     def step_back(self) -> timedelta | int | None:

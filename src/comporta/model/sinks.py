@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from comporta.model.flow import Flow, Node
-from comporta.model.loads import WriteMode
+from comporta.model.loads import MODES, WriteMode
 from comporta.model.resources import Table
 
 Period = Literal["DAY", "MONTH", "YEAR"]
@@ -30,7 +30,7 @@ def sink_key(sink: Node, table: Table) -> list[str]:
 
 def sink_mode(flow: Flow, sink: Node, table: Table) -> WriteMode:
     mode = flow.mode(unique=table.unique)
-    return "upsert" if mode == "append" and is_differential(sink, table) else mode
+    return "upsert" if MODES[mode].only_adds and is_differential(sink, table) else mode
 
 
 def sink_partitioning(flow: Flow, sink: Node, table: Table) -> Partitioning | None:

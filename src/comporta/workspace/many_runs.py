@@ -57,7 +57,7 @@ def _own_context(tenant: Tenant, flow: Flow) -> str | None:
     """A Temporal flow has none. Total would erase the history that its source has dropped, unless there is none yet."""
     with suppress(ComportaError):  # Its run will meet the same error.
         tables = (tenant.describe(Ref("table", id)) for id in flow.table_ids)
-        if flow.load_type == "Temporal" and not any(table["_stored"]["rows"] for table in tables):
+        if flow.load_kind.has_window and not any(table["_stored"]["rows"] for table in tables):
             return "Total"
     return None
 

@@ -11,7 +11,7 @@ from comporta.cli.shell.call import Call
 from comporta.cli.shell.options import Name, NewTenantId, TenantExecutor, Timezone, Warehouse, folder_argument, offering
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _, later
-from comporta.model.loads import LoadType
+from comporta.model.loads import KINDS, LoadType
 from comporta.model.refs import Ref, known_kind
 
 Kind = Annotated[
@@ -78,7 +78,7 @@ def new_flow(
 
     created = create.new_flow(call.checkout, name, load_type)
     advice = _("Write its query, then: comporta new table --from-flow {ref} --node origem", ref=created[0])
-    if load_type == "Incremental":
+    if KINDS[load_type].has_cursor:
         advice += " --key ID\n" + _(
             "--key is the column that tells rows apart. Without it, a changed row is added again."
         )

@@ -56,7 +56,7 @@ def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
 def _load_needs(flow: Flow) -> Needs:
     return Needs(
         kinds=sorted({node.kind for node in needed(flow.nodes, flow.nodes.sinks)}),
-        partial=flow.load_type != "Total",
+        partial=flow.load_kind.partial,
     )
 
 

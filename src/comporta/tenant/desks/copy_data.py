@@ -28,7 +28,7 @@ from comporta.tenant.state import TenantState
 from comporta.warehouse.changes import Planner, change_set
 from comporta.warehouse.filters import from_runs
 from comporta.warehouse.gate import BrakeError, check_arithmetic, pass_gate
-from comporta.warehouse.plans.load import Load
+from comporta.warehouse.plans.arrival import Load
 from comporta.warehouse.plans.publish import plan_copy, stamped_for
 from comporta.warehouse.snapshot import Snapshot
 
@@ -54,7 +54,7 @@ def planned_copy(tenant: TenantState, change: Succession, planners: dict[int, Pl
     warnings, planned = list(doubts(tenant, change, sources)), {}
     for sink, to, table in (each for each in after.sinks(flow) if each[1] in sources):
         key, planner = sink_key(sink, table), planners[to]
-        cursor = flow.load_type_column if flow.load_type == "Incremental" else None
+        cursor = flow.cursor_column
         share = after.share(id, after.own_agent(flow), to)
         load = Load("replace_all", share, key, OPEN, cursor_column=cursor, key_kept=key == table.key)
         with _before_any_change():
@@ -93,7 +93,7 @@ def _lineage(tenant: TenantState, change: Succession, sources: dict[int, Snapsho
     history, flow = tenant.catalog.history, change.revision.after.get(Flow, change.original.id)
     agent = change.revision.after.own_agent(flow)
     other_types = history.under_other_load_types(change.clone.id, "Incremental")
-    mixed = flow.load_type == "Incremental" and any(from_runs(each.rows, other_types) for each in sources.values())
+    mixed = flow.load_kind.has_cursor and any(from_runs(each.rows, other_types) for each in sources.values())
     # Even where the clone has none, the original's must go: it tells of the rows that are leaving.
     state = tenant.catalog.writers.state(change.clone.id, agent) or WriterState()
     state = state.model_copy(update={"tables": [change.tables.get(id, id) for id in state.tables]})

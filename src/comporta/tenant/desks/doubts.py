@@ -35,7 +35,7 @@ def doubts(tenant: TenantState, change: Succession, sources: dict[int, Snapshot]
         cause = _("the clone has not read all of its source, so rows of the original would be lost.")
         yield RunWarning(code="copy-partial", message=f"{cause} {reload}")
     # The next run of an Incremental flow reads again by itself.
-    elif flow.load_type != "Incremental" and _edited_since(tenant, change.clone, whole.started_when):
+    elif not flow.load_kind.has_cursor and _edited_since(tenant, change.clone, whole.started_when):
         cause = _("the clone was edited after it last read all of its source.")
         yield RunWarning(code="copy-partial", message=f"{cause} {reload}")
     for to, source in sources.items():

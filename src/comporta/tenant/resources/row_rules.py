@@ -10,6 +10,7 @@ from comporta.columnar.stream import find_column
 from comporta.model.findings import Finding, error
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
+from comporta.model.loads import MODES
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
@@ -114,4 +115,4 @@ def _appended(id: int, resources: ResourceSet) -> set[int]:
     """The tables to which the flow appends."""
     if (flow := resources.find(Flow, id)) is None:
         return set()
-    return {to for node, to, table in resources.sinks(flow) if sink_mode(flow, node, table) == "append"}
+    return {to for node, to, table in resources.sinks(flow) if MODES[sink_mode(flow, node, table)].only_adds}

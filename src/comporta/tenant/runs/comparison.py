@@ -13,8 +13,8 @@ from comporta.tenant.runs.read import load_of, staged_by_table
 from comporta.tenant.runs.request import RunSpec
 from comporta.warehouse.difference import Difference, by_month, samples
 from comporta.warehouse.filters import within
-from comporta.warehouse.plans.load import Load, window_column
-from comporta.warehouse.plans.mend import Comparison, compare
+from comporta.warehouse.plans.arrival import Load, window_column
+from comporta.warehouse.plans.repair import Comparison, compare
 from comporta.warehouse.rowset import RowSet
 
 

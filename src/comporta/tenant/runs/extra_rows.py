@@ -21,8 +21,8 @@ from comporta.warehouse.filters import oldest_day
 from comporta.warehouse.gate import trips
 from comporta.warehouse.load_warnings import about
 from comporta.warehouse.matches import found_in
-from comporta.warehouse.plans.load import window_column
-from comporta.warehouse.plans.mend import Comparison
+from comporta.warehouse.plans.arrival import window_column
+from comporta.warehouse.plans.repair import Comparison
 from comporta.warehouse.plans.sweep import SweepRefusedError, plan_sweep
 from comporta.warehouse.rowset import RowSet
 
@@ -41,7 +41,7 @@ class ExtraRows:
         spec, load, lost = self.attempt.spec, comparison.load, comparison.found.lost
         if not lost or not (spec.cursor_column or spec.window_column):
             return lost, []
-        if load.mode == "replace_window":
+        if load.writes.by_window:
             first = oldest_day(comparison.arrived, load.window_column or "", planner.runtime.zone)
             first = OPEN.first if self.proving and self.proving.found_rows else first
             # Not the open window, which holds the rows without a date too.

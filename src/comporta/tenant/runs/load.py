@@ -136,9 +136,10 @@ def _reads_all(spec: RunSpec, cursor: Cursor) -> bool:
 
 def _needs_no_reconcile(spec: RunSpec, writer: Writer, result: LoadResult) -> bool:
     """The load replaces all that the flow has loaded, or the source cannot give the flow's past again."""
-    modes = {each.mode for each in spec.targets}
-    covers = modes == {"replace_window"} and not without(writer.state.days.loaded, [result.window])
-    return spec.context.total or covers or spec.traits.snapshot or (modes == {"append"} and not result.uses_cursor)
+    modes = [each.writes for each in spec.targets]
+    covers = all(mode.by_window for mode in modes) and not without(writer.state.days.loaded, [result.window])
+    appends_all = all(mode.only_adds for mode in modes) and not result.uses_cursor
+    return spec.context.total or covers or spec.traits.snapshot or appends_all
 
 
 def _unread(changed: list[str], absent: int) -> list[RunWarning]:

@@ -8,7 +8,7 @@ from comporta.tenant.runs.comparison import in_windows
 from comporta.tenant.runs.writer import Writer
 from comporta.warehouse.filters import beyond
 from comporta.warehouse.load_warnings import about
-from comporta.warehouse.plans.mend import Comparison
+from comporta.warehouse.plans.repair import Comparison
 from comporta.warehouse.rowset import RowSet
 
 

@@ -32,7 +32,7 @@ def run_node(tenant: TenantState, request: NodeRequest, watch: Watch) -> Rows:
             _("The flow's nodes are {names}.", names=", ".join(ids)),
         )
     refuse_unfinished([found for found in obstacles(resources, ref) if _is_upstream(found, flow, node)])
-    context = request.context or ("Total" if flow.load_type == "Temporal" else None)
+    context = request.context or ("Total" if flow.load_kind.has_window else None)
     asked = RunRequest(flow_id=ref.id, context=context, variables=request.variables)
     spec = spec_for(tenant, resources, asked, datetime.now(UTC))
     fields = spec.job_fields(cursor_of(spec, writer_of(spec, spec.snapshots())) if spec.cursor_column else Cursor())

@@ -15,7 +15,7 @@ from comporta.tenant.runs.attempt import Attempt, Snapshots
 from comporta.tenant.runs.doubts import doubt_in, with_accepted
 from comporta.tenant.runs.host import EmbeddedHost
 from comporta.tenant.runs.request import RunSpec, Target
-from comporta.warehouse.plans.load import Load
+from comporta.warehouse.plans.arrival import Load
 from comporta.warehouse.rowset import RowSet
 
 _MODES: dict[str, RunMode] = {"load": "load", "verify": "verify", "repair": "reconcile", "reconcile": "reconcile"}

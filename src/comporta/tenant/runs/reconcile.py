@@ -37,7 +37,7 @@ from comporta.tenant.runs.writer import (
 )
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.load_warnings import window_narrowed
-from comporta.warehouse.plans.mend import Comparison, plan_mend
+from comporta.warehouse.plans.repair import Comparison, plan_repair
 
 _COUNTS = ("missing", "different", "removed", "extra")
 
@@ -152,7 +152,7 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
     for id, comparison in compared.items():
         planner = attempt.planner(snapshots[id])
         removed, warnings = extra.removed(planner, comparison)
-        plans[id] = extra.braked_by_window(comparison, plan_mend(planner, comparison, removed))
+        plans[id] = extra.braked_by_window(comparison, plan_repair(planner, comparison, removed))
         found[id] = replace(comparison.found, lost=comparison.found.lost - removed)
         warnings += extra.past_removed(comparison, plans[id]) + _narrowed(attempt, comparison, jobs)
         warnings += kept_warnings(found[id].lost, found[id].key, cause, attempt)

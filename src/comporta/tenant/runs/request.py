@@ -16,7 +16,7 @@ from comporta.model.errors import RefusedError, UsageError
 from comporta.model.findings import Finding, FindingsError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
-from comporta.model.loads import WriteMode
+from comporta.model.loads import MODES, ModeTraits, WriteMode
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table, Variables
@@ -32,12 +32,18 @@ from comporta.warehouse.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Target:
+    """A table that the run writes to."""
+
     node: str
     id: int
     table: Table
     mode: WriteMode
     share: Share
     key: list[str]
+
+    @property
+    def writes(self) -> ModeTraits:
+        return MODES[self.mode]
 
 
 @dataclass(frozen=True)
@@ -66,11 +72,11 @@ class RunSpec:
 
     @property
     def cursor_column(self) -> str | None:
-        return self.flow.load_type_column if self.flow.load_type == "Incremental" else None
+        return self.flow.cursor_column
 
     @property
     def window_column(self) -> str | None:
-        return self.flow.load_type_column if self.flow.load_type == "Temporal" else None
+        return self.flow.window_column
 
     @property
     def scheduled_contexts(self) -> set[str | None]:
@@ -95,9 +101,9 @@ class RunSpec:
 
     @property
     def sinks(self) -> list[Sink]:
-        windowed = self.flow.load_type == "Temporal"
+        windowed = self.flow.load_kind.has_window
         return [
-            Sink(node=each.node, table_id=each.id, key=each.key, keep_window=windowed and each.mode != "upsert")
+            Sink(node=each.node, table_id=each.id, key=each.key, keep_window=windowed and not each.writes.needs_key)
             for each in self.targets
         ]
 

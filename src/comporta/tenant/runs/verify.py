@@ -7,6 +7,7 @@ from comporta.api.records import RunWarning
 from comporta.model.contexts import OPEN
 from comporta.model.counts import changes
 from comporta.model.i18n import _, rows
+from comporta.model.loads import MODES
 from comporta.model.writer_state import Proof, WriterState
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.comparison import comparisons, missing_columns_of, note_differences
@@ -17,7 +18,7 @@ from comporta.tenant.runs.window import with_window
 from comporta.tenant.runs.writer import after_plans, after_read, cursor_of, lineage_of, see_writer
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.load_warnings import about, window_narrowed
-from comporta.warehouse.plans.mend import Comparison, plan_mend
+from comporta.warehouse.plans.repair import Comparison, plan_repair
 
 
 class Read(NamedTuple):
@@ -66,8 +67,9 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
 
 def _repair(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, id: int, comparison: Comparison) -> Plan:
     found, load, runtime = comparison.found, comparison.load, attempt.runtime
-    keeps_extra = spec.flow.write_mode == "upsert" and not spec.context.total
-    plan = plan_mend(attempt.planner(snapshots[id]), comparison, found.lost.none() if keeps_extra else found.lost)
+    mode = spec.flow.write_mode
+    keeps_extra = mode is not None and MODES[mode].needs_key and not spec.context.total
+    plan = plan_repair(attempt.planner(snapshots[id]), comparison, found.lost.none() if keeps_extra else found.lost)
     text = _(
         "extra rows that were kept, as they may only have left the window: {count}, such as {example}. "
         "A repair without --context removes those that the source lacks."

@@ -14,12 +14,13 @@ from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import STAMP_FIELDS, columns_of
 from comporta.model.contexts import OPEN, Window
-from comporta.model.loads import LoadType, WriteMode
+from comporta.model.loads import KINDS, MODES, LoadType, WriteMode
 from comporta.model.share import Share
 from comporta.tenant.state import TenantState
 from comporta.warehouse.changes import Plan, Planner, change_set
 from comporta.warehouse.cursor import table_cursor
-from comporta.warehouse.plans.load import Load, plan_load
+from comporta.warehouse.plans.arrival import Load
+from comporta.warehouse.plans.load import plan_load
 from comporta.warehouse.plans.sweep import plan_sweep
 from comporta.warehouse.snapshot import Snapshot, open_snapshot
 from comporta.warehouse.storage import Storage
@@ -58,7 +59,7 @@ _answers: dict[tuple[LoadType, WriteMode, bool, bool], Simulation] = {}
 
 def simulation(tenant: TenantState, load_type: LoadType, mode: WriteMode, unique: bool, sweep: bool) -> Simulation:
     """A sweep follows the load only where a flow may have one."""
-    asked = (load_type, mode, unique, sweep and unique and load_type == "Incremental")
+    asked = (load_type, mode, unique, sweep and unique and KINDS[load_type].has_cursor)
     if asked not in _answers:
         with tenant.work() as (_holder, runtime):
             storage = Storage.local(runtime.scratch.resolve() / "simulation")
@@ -100,7 +101,7 @@ class _Table:
 
 
 def _simulate(table: _Table, load_type: LoadType, mode: WriteMode, unique: bool, sweep: bool) -> Simulation:
-    key, windowed, incremental = ["id"] if unique else [], load_type == "Temporal", load_type == "Incremental"
+    key, windowed, incremental = ["id"] if unique else [], KINDS[load_type].has_window, KINDS[load_type].has_cursor
     table.load(_BEFORE, Load("replace_all", _SHARE, key, OPEN), _FIRST, _LOADED_ON)
     cursor = table_cursor(table.snapshot.rows, "modified", _SHARE, table.runtime.zone).value
 
@@ -109,8 +110,8 @@ def _simulate(table: _Table, load_type: LoadType, mode: WriteMode, unique: bool,
         return _WINDOW.first <= row.issued <= _WINDOW.last if windowed else not incremental or row.modified >= cursor
 
     after = None
-    if windowed or mode != "replace_window":
-        columns = ("issued" if windowed else None, "modified" if incremental or mode == "append" else None)
+    if windowed or not MODES[mode].by_window:
+        columns = ("issued" if windowed else None, "modified" if incremental or MODES[mode].only_adds else None)
         load = Load(mode, _SHARE, key, _WINDOW if windowed else OPEN, *columns, uses_cursor=incremental)
         table.load(list(filter(reached, _SOURCE)), load, _SECOND, _RUN_ON)
         loaded = {row["id"] for row in table.rows()}

@@ -67,7 +67,7 @@ def policy_of(resources: ResourceSet, id: int) -> Policy:
 
 
 def _policy(flow: Flow, resources: ResourceSet) -> Policy:
-    if flow.load_type == "Total":
+    if not flow.load_kind.partial:
         # Each of its runs is a proof.
         return Policy()
     from comporta.lint.traits import reconcile_interval, traits_of

@@ -12,7 +12,8 @@ from comporta.columnar.parquet import write_files
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import columns_of
 from comporta.warehouse.changes import Plan, Planner
-from comporta.warehouse.plans.load import Load, plan_load
+from comporta.warehouse.plans.arrival import Load
+from comporta.warehouse.plans.load import plan_load
 from comporta.warehouse.rowset import RowSet
 
 

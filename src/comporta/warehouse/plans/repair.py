@@ -17,7 +17,7 @@ from comporta.warehouse import load_warnings, matches
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.difference import Difference, difference
 from comporta.warehouse.filters import has_values, in_share, near, within
-from comporta.warehouse.plans.load import (
+from comporta.warehouse.plans.arrival import (
     Load,
     compared_columns,
     doubled,
@@ -58,7 +58,7 @@ def compare(
     winners -= older_states(winners, others, load, runtime)
     columns = compared_columns(arrived, load, runtime)
     columns = [name for name in columns if find_column(name, written.names) or not load.only_arriving]
-    if load.mode == "append":
+    if load.writes.only_adds:
         found = _only_added(compared, others, winners, columns, written, runtime)
         cursor = require_column(load.cursor_column or "", columns, "load_type_column")
         warnings += load_warnings.append_changed(found.lost, found.gained, cursor, runtime)
@@ -102,7 +102,7 @@ def _only_added(
     return Difference([], found.gained, found.lost, unfilled.gained, unfilled.lost)
 
 
-def plan_mend(planner: Planner, comparison: Comparison, removed: RowSet) -> Plan:
+def plan_repair(planner: Planner, comparison: Comparison, removed: RowSet) -> Plan:
     """Adds what is missing, corrects what differs, and takes out those of the extra rows that are `removed`."""
     load, found, winners, runtime = comparison.load, comparison.found, comparison.winners, planner.runtime
     schema, key = winners.schema, found.key
