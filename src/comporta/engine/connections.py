@@ -11,7 +11,7 @@ from comporta.model.errors import ComportaError
 from comporta.model.logins import shown
 from comporta.sources.source import Connection, Steady
 from comporta.sources.transactions import OpenTransactions
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 Link = tuple[Connection, str | None]
 """A connection, and the name of its snapshot where others can read that too."""
@@ -108,7 +108,7 @@ class Connections:
         return [use for use in self._uses or () if shown(use.credential) == access.login.key]
 
 
-def _opened(access: Access, visit: FullVisit, lead: bool) -> AbstractContextManager[Link]:
+def _opened(access: Access, visit: Visit, lead: bool) -> AbstractContextManager[Link]:
     @contextmanager
     def plain() -> Iterator[Link]:
         with access.source.connect(access.config, visit) as connection:

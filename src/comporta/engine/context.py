@@ -1,4 +1,4 @@
-"""What the engine gives a running node: its `FullContext`."""
+"""What the engine gives a running node: its `NodeContext`."""
 
 from __future__ import annotations
 

@@ -27,7 +27,7 @@ from comporta.model.secrets import Secret
 from comporta.sources.odbc.strings import fields_of
 from comporta.sources.registry import sources
 from comporta.sources.source import C, Connection, Source
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Access:
     login: Login
     source: Source[Any]
     config: Any
-    visit: FullVisit
+    visit: Visit
 
 
 class Session:
@@ -105,9 +105,7 @@ class Session:
                 _("{url} has a setting that is not known: {name}.", url=login.key, name=next(iter(config.model_extra))),
                 _("The settings are {names}.", names=", ".join(config.known_keys())),
             )
-        visit = FullVisit(
-            login.key, login.password, None, self.host.home, self.runtime, self.warn, self.log, login.retries
-        )
+        visit = Visit(login.key, login.password, None, self.host.home, self.runtime, self.warn, self.log, login.retries)
         self.addresses.append(address_of(login, config))
         return Access(login, source, config, visit)
 

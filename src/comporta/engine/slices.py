@@ -25,7 +25,7 @@ from comporta.model.i18n import speaking
 from comporta.model.redaction import Redactor
 from comporta.nodes.database_query import Label, labelled
 from comporta.sandbox.reach import Reach
-from comporta.sources.visit import FullVisit
+from comporta.sources.visit import Visit
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def run_slice(slice: Slice, post: Post) -> Sliced:
             post.progress(rows)
             yield batch
 
-    visit = FullVisit(
+    visit = Visit(
         login.key,
         login.password,
         slice.timeout,
