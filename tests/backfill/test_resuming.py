@@ -122,7 +122,7 @@ def test_other_days_other_values_or_a_week_later_skip_nothing(stopped, monkeypat
         return months(backfill(stopped, "--dry-run", *flags)["skipped"])
 
     assert skipped("--to", "2024-01") == skipped("--var", "BONUS=1") == []
-    monkeypatch.setattr("comporta.tenant.backfills.embedded.RESUMED_WITHIN", timedelta())
+    monkeypatch.setattr("comporta.tenant.backfills.plan.RESUMED_WITHIN", timedelta())
     assert skipped() == []
 
 

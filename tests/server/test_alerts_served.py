@@ -10,7 +10,6 @@ import pytest
 from comporta.api.agents import AgentHealth
 from comporta.catalog.schema.schedules import schedule_clocks
 from comporta.catalog.site import Site
-from comporta.tenant.agents.embedded import EmbeddedAgents
 from comporta.tenant.alerts.announce import outbox_of
 from comporta.tenant.alerts.silence import Listener
 from comporta.tenant.tenants import TenantStates
@@ -88,7 +87,7 @@ def test_each_silence_is_told_once_and_only_if_the_server_was_listening(offline,
     usual = {"nome": "a", "ativo": True, "built_in": False, "online": False, "last_seen_when": start - timedelta(1)}
     unusual = [{}, {"ativo": False}, {"built_in": True}, {"last_seen_when": None}, {"online": True}]
     agents = [AgentHealth(id=id, **usual | each) for id, each in enumerate(unusual, 2)]
-    monkeypatch.setattr(EmbeddedAgents, "health", lambda _self: agents)
+    monkeypatch.setattr("comporta.api.agents.Agents.health", lambda _self: agents)
     with closing(Site(offline.root / ".lumo")) as site:
         tenant, listener = TenantStates(site, offline.root).get(TENANT), Listener(timedelta(minutes=5))
 

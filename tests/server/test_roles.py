@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from comporta.server.routes.operations import OPERATIONS
 from tests.support.project import TENANT, Project
 from tests.support.server import Server
 
+# A new row of the table of operations need not be listed here. One that is listed may not change its role unnoticed.
 LEAST = {
     "anyone": "log_in set_up health",
     "user": "show_me change_password log_out metrics",
@@ -33,7 +35,8 @@ LEAST = {
         job_rows upload_file spare_connections
     """,
 }
-NEEDS = {name: least for least, names in LEAST.items() for name in names.split()}
+NEEDS = {name: row.role for name, row in OPERATIONS.items()}
+NEEDS |= {name: least for least, names in LEAST.items() for name in names.split()}
 MAY = {
     "anonymous": {"anyone"},
     "viewer": {"anyone", "user", "viewer"},

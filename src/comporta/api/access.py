@@ -1,14 +1,18 @@
 """Users, their roles and their tokens."""
 
+# mypy: disable-error-code="empty-body"
+
 from datetime import datetime
-from typing import Annotated, Literal, Protocol, get_args
+from typing import Annotated, get_args
 
 from pydantic import Field
 
+from comporta.api.operations import Area, operation
+from comporta.api.operations import Role as Role
+from comporta.api.parameters import Before, PageSize, Serial
 from comporta.api.requests import Asked
 from comporta.model.values import Value
 
-Role = Literal["viewer", "editor", "admin"]
 _ROLES: tuple[Role, ...] = get_args(Role)
 _MOST_DAYS = 3650
 Password = Annotated[str, Field(repr=False)]
@@ -24,6 +28,9 @@ class Actor(Value):
     id: int
     name: str
     role: Role
+    token_id: int | None = None
+    """The API token that they came with, if any."""
+    token_expires: datetime | None = None
 
     def may(self, role: Role) -> bool:
         return _ROLES.index(self.role) >= _ROLES.index(role)
@@ -47,16 +54,13 @@ class AddedUser(Value):
     user: Member
     token: str | None = None
 
+    def audit_subjects(self) -> list[str]:
+        # With the name, which the id no longer tells once the user is removed.
+        return [f"user:{self.user.id}", f"name:{self.user.name}", f"role:{self.user.role}"]
 
-class NewRole(Asked):
-    role: Role
 
-
-class NewPassword(Asked):
+class PasswordChange(Asked):
     password: Password
-
-
-class PasswordChange(NewPassword):
     current: Password
 
 
@@ -77,6 +81,9 @@ class ApiToken(Value):
     created_when: datetime
     expires_when: datetime | None
     last_used_when: datetime | None
+
+    def audit_subjects(self) -> list[str]:
+        return [f"token:{self.id}"]
 
 
 class IssuedToken(ApiToken):
@@ -130,24 +137,39 @@ class AuditEntry(Value):
     """`done`, the kind of problem, or `started` for a long call that has not ended."""
 
 
-class Access(Protocol):
+class Access(Area):
+    # fmt: off
+    @operation("access.list_users", "GET /users", "viewer", "access.users:list_users")
     def users(self) -> list[Member]: ...
 
-    def add_user(self, asked: NewUser) -> AddedUser: ...
+    @operation("access.add_user", "POST /users", "admin", "access.users:add_user")
+    def add_user(self, asked: NewUser) -> AddedUser:
+        """A new user. One of another tenant is added only on the server's own machine."""
 
-    def set_role(self, user_id: int, role: Role) -> Member: ...
+    @operation("access.set_user_role", "PUT /users/{user_id}/role", "admin", "access.users:set_role", body="NewRole")
+    def set_role(self, user_id: Serial, role: Role) -> Member: ...
 
-    def set_password(self, user_id: int, password: str) -> None: ...
+    @operation("access.set_user_password", "PUT /users/{user_id}/password", "admin",
+               "access.users:set_password", body="NewPassword")
+    def set_password(self, user_id: Serial, password: str) -> None:
+        """Of a user of this tenant alone. Ends their sessions and tokens."""
 
-    def remove_user(self, user_id: int) -> None: ...
+    @operation("access.remove_user", "DELETE /users/{user_id}", "admin", "access.users:remove_user")
+    def remove_user(self, user_id: Serial) -> None: ...
 
-    def tokens(self) -> list[ApiToken]: ...
+    @operation("access.list_tokens", "GET /tokens", "viewer", "access.tokens:list_tokens")
+    def tokens(self) -> list[ApiToken]:
+        """The caller's own; for an admin, everyone's."""
 
+    # On the server's own machine there is no caller, so `user_id` names the token's user.
+    @operation("access.issue_token", "POST /tokens", "viewer", "access.tokens:issue_token")
     def issue_token(self, user_id: int | None, asked: NewToken) -> IssuedToken:
-        """Through a server, for the caller. On the server's own machine, for the user that is named."""
+        """For the caller. Shown only here."""
 
-    def revoke_token(self, token_id: int) -> list[ApiToken]:
+    @operation("access.revoke_token", "DELETE /tokens/{token_id}", "viewer", "access.tokens:revoke_token")
+    def revoke_token(self, token_id: Serial) -> list[ApiToken]:
         """Gives it, and those made with it, which end too."""
 
-    def audit(self, before: int | None, limit: int) -> list[AuditEntry]:
+    @operation("access.list_audit", "GET /audit", "admin", "access.audit:list_audit")
+    def audit(self, before: Before = None, limit: PageSize = 50) -> list[AuditEntry]:
         """The newest first."""

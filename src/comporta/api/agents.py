@@ -1,10 +1,13 @@
 """A tenant's agents: their tokens and their health."""
 
+# mypy: disable-error-code="empty-body"
+
 from datetime import datetime
-from typing import Protocol
 
 from pydantic import Field
 
+from comporta.api.operations import Area, operation
+from comporta.api.parameters import PathId
 from comporta.model.values import Value
 
 
@@ -45,10 +48,13 @@ class AgentToken(Value):
     """It had one, which no longer works."""
 
 
-class Agents(Protocol):
+class Agents(Area):
+    @operation("agents.list_agent_states", "GET /agents", "viewer", "agents.health:health")
     def health(self) -> list[AgentHealth]: ...
 
-    def issue_token(self, agent_id: int) -> AgentToken:
-        """An agent has one token at a time, and this is the only time that it is shown."""
+    @operation("agents.issue_agent_token", "POST /agents/{agent_id}/token", "admin", "agents.tokens:issue_token")
+    def issue_token(self, agent_id: PathId) -> AgentToken:
+        """Shown only here. The agent's earlier token stops working."""
 
-    def revoke_token(self, agent_id: int) -> None: ...
+    @operation("agents.revoke_agent_token", "DELETE /agents/{agent_id}/token", "admin", "agents.tokens:revoke_token")
+    def revoke_token(self, agent_id: PathId) -> None: ...

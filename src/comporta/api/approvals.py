@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from comporta.api.requests import Asked
 from comporta.model.refs import Ref
 from comporta.model.values import Value
 
@@ -24,7 +23,5 @@ class Waiting(Value):
     digest: str
     """Of this version and of these texts."""
 
-
-class Approval(Asked):
-    digest: str
-    """As it was shown. If anything has changed since, that is a conflict."""
+    def audit_subjects(self) -> list[str]:
+        return [f"version:{self.version}", *(f"{each.kind}:{each.name}" for each in self.texts)]

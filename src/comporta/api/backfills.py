@@ -1,13 +1,15 @@
 """Backfills. The tenant plans one and vouches for it at its end; in between, the caller runs each slice."""
 
-from typing import Protocol
+# mypy: disable-error-code="empty-body"
 
 from pydantic import Field
 
+from comporta.api.operations import Area, operation
 from comporta.api.records import RunRecord
 from comporta.api.requests import Asked
 from comporta.api.runs import RunRequest, Watch
 from comporta.model.backfills import MOST_SLICES, Backfill
+from comporta.model.refs import Ref
 from comporta.model.shape import Id
 from comporta.model.values import Value
 
@@ -22,8 +24,11 @@ class BackfillRequest(Asked):
     """Skip no slice."""
 
     def run(self, context: str) -> RunRequest:
-        """Of one slice."""
+        """The request for one slice's run."""
         return RunRequest(context=context, **{name: value for name, value in self if name != "restart"})
+
+    def audit_subjects(self) -> list[Ref]:
+        return [Ref("flow", self.flow_id)]
 
 
 class BackfillPlan(Value):
@@ -42,10 +47,15 @@ class BackfillEnding(Asked):
     job_ids: list[int] = Field(min_length=1, max_length=MOST_SLICES)
     """Each slice's run."""
 
+    def audit_subjects(self) -> list[Ref]:
+        return self.request.audit_subjects()
 
-class Backfills(Protocol):
-    def plan(self, request: BackfillRequest, watch: Watch) -> BackfillPlan:
-        """First waits for a slice that a server is still running. Slices that may not be skipped are forgotten."""
 
-    def finish(self, ending: BackfillEnding, watch: Watch) -> None:
-        """Refused unless every slice still stands. Then they are forgotten, so that asking again loads again."""
+class Backfills(Area):
+    @operation("runs.plan_backfill", "POST /backfills/plan", "editor", "backfills.plan:plan", long=True)
+    def plan(self, asked: BackfillRequest, watch: Watch) -> BackfillPlan:
+        """Its slices, and those that are finished. Run each of the others in turn, with the plan's `backfill`."""
+
+    @operation("runs.finish_backfill", "POST /backfills/finish", "editor", "backfills.plan:finish", long=True)
+    def finish(self, asked: BackfillEnding, watch: Watch) -> None:
+        """Refused unless every slice still stands. After it, a plan for the same days skips none."""

@@ -1,10 +1,14 @@
 """Drafts, clones, publishing and earlier versions."""
 
+# mypy: disable-error-code="empty-body"
+
 from datetime import datetime
-from typing import Protocol
+from typing import Annotated
 
 from pydantic import Field
 
+from comporta.api.operations import Area, operation
+from comporta.api.parameters import PageSize, PathId
 from comporta.api.records import RunRecord
 from comporta.api.requests import Asked
 from comporta.api.resources import Saved, Stored
@@ -50,6 +54,9 @@ class Cloned(Value):
     flow: Copied
     tables: list[Copied]
 
+    def audit_subjects(self) -> list[Ref]:
+        return [each.target.ref for each in (self.flow, *self.tables)]
+
 
 class Publishing(Asked):
     desk_id: Id
@@ -63,6 +70,9 @@ class Publishing(Asked):
     version: int | None = None
     """Of the flow, as the caller saw it. It is a conflict if the flow has another."""
 
+    def audit_subjects(self) -> list[Ref]:
+        return [Ref("dw-desk", self.desk_id)]
+
 
 class Published(Value):
     flow: Copied
@@ -73,24 +83,43 @@ class Published(Value):
     """The one that copied the rows."""
     notes: list[str] = []
 
+    def audit_subjects(self) -> list[Ref]:
+        return [each.target.ref for each in (self.flow, *self.tables)]
 
-class Desks(Protocol):
+
+_Older = Annotated[int | None, Field(ge=1, le=MAX_ID, description="A version: only older ones.")]
+
+
+class Desks(Area):
+    # fmt: off
+    @operation("desks.list_hidden_flows", "GET /hidden-flows", "viewer", "desks.operations:hidden_flows")
     def hidden_flows(self) -> list[int]:
-        """The ids of other users' drafts."""
+        """The ids of other users' drafts, so that a workspace does not take them for removed."""
 
+    @operation("desks.list_dependents", "GET /resources/{kind}/{id}/dependents", "viewer",
+               "desks.operations:dependents")
     def dependents(self, ref: Ref) -> list[Ref]:
-        """Hidden ones too, and for a desk its flows."""
+        """What uses the resource, other users' drafts included; for a desk, what it holds."""
 
-    def clone(self, flow_id: int, asked: Cloning) -> Cloned: ...
+    @operation("desks.clone_flow", "POST /flows/{flow_id}/clone", "editor", "desks.clone:clone", long=True)
+    def clone(self, flow_id: PathId, asked: Cloning) -> Cloned: ...
 
-    def publish(self, flow_id: int, asked: Publishing, watch: Watch) -> Published: ...
+    @operation("desks.publish_flow", "POST /flows/{flow_id}/publish", "editor", "desks.publish:publish", long=True)
+    def publish(self, flow_id: PathId, asked: Publishing, watch: Watch) -> Published:
+        """Waits for the runs of the flow and, for a clone, of its original."""
 
-    def versions(self, ref: Ref, limit: int, before: int | None = None) -> list[Version]:
-        """The newest first."""
+    @operation("desks.list_versions", "GET /resources/{kind}/{id}/versions", "viewer", "desks.operations:versions")
+    def versions(self, ref: Ref, limit: PageSize = 20, before: _Older = None) -> list[Version]:
+        """The newest first, each with its body."""
 
-    def version(self, ref: Ref, number: int) -> Version: ...
+    @operation("desks.show_version", "GET /resources/{kind}/{id}/versions/{version}", "viewer",
+               "desks.versions:version")
+    def version(self, ref: Ref, version: PathId) -> Version: ...
 
-    def restore(self, flow_id: int, asked: Restoring) -> Saved: ...
+    @operation("desks.restore_flow", "POST /flows/{flow_id}/restore", "editor", "desks.operations:restore", long=True)
+    def restore(self, flow_id: PathId, asked: Restoring) -> Saved:
+        """Saves an earlier version as the newest, under the rules of any other change."""
+    # fmt: on
 
 
 def others_draft(ref: Ref) -> NotAllowedError:

@@ -30,6 +30,9 @@ class Stored(Value):
         """Kept, since a server lists the same thousands again and again."""
         return self.model_dump_json().encode()
 
+    def audit_subjects(self) -> list[Ref]:
+        return [self.ref]
+
     def payload(self) -> Body:
         """The body with all that the tenant manages, as a pull writes it."""
         body = {**deepcopy(self.body), **self.managed}

@@ -1,21 +1,25 @@
 """Schedules at work: their firings, past and to come."""
 
+# mypy: disable-error-code="empty-body"
+
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Annotated, Literal
 
 from pydantic import Field
 
+from comporta.api.operations import Area, operation
+from comporta.api.parameters import Before, PathId
 from comporta.api.records import UNENDED, RunWarning, Status
-from comporta.api.requests import Asked
 from comporta.api.resources import Stored
 from comporta.api.runs import Watch
-from comporta.model.values import Body, Map, Value
+from comporta.model.values import Body, Value
 
 Cause = Literal["trigger", "catch-up", "cdc", "manual"]
 KEPT = 500
 """Firings of each schedule."""
 MOST_COMING = 100
+ComingCount = Annotated[int, Field(ge=1, le=MOST_COMING)]
 
 
 class Step(Value):
@@ -81,12 +85,6 @@ class ScheduleState(Value):
         return self.model_dump_json().encode()
 
 
-class ComingRequest(Asked):
-    body: Map
-    """A schedule as it is being edited. Only its timezone, triggers and ativo are read."""
-    count: int = Field(5, ge=1, le=MOST_COMING)
-
-
 class Coming(Value):
     ativo: bool
     timezone: str
@@ -96,16 +94,36 @@ class Coming(Value):
     """Of each CDC trigger."""
 
 
-class Schedules(Protocol):
+class Schedules(Area):
+    # fmt: off
+    @operation("schedules.list_schedule_states", "GET /schedules", "viewer", "schedules.operations:states")
     def states(self) -> list[ScheduleState]: ...
 
-    def coming(self, id: int, count: int, body: Body | None = None) -> Coming:
-        """`body` is the schedule as it is being edited."""
+    @operation("schedules.show_next_firings", "GET /schedules/{schedule_id}/next", "viewer",
+               "schedules.operations:coming")
+    def coming(self, schedule_id: PathId, count: ComingCount = 5) -> Coming: ...
 
-    def firings(self, id: int, limit: int, before: int | None = None) -> list[Firing]:
-        """The newest first. `before` is a firing's id."""
+    @operation("schedules.preview_firings", "POST /schedules/next", "viewer",
+               "schedules.operations:preview", body="ComingRequest", only_looks=True)
+    def preview(self, body: Body, count: int, schedule_id: PathId = 1) -> Coming:
+        """The next times of a schedule that is not saved. Nothing is stored; `scheduleId` only names it in findings."""
 
-    def run(self, id: int, watch: Watch) -> Firing:
-        """Fire it now, paused or not, and wait for the end."""
+    @operation("schedules.pause_schedule", "POST /schedules/{schedule_id}/pause", "editor",
+               "schedules.operations:pause")
+    def pause(self, schedule_id: PathId) -> Stored: ...
 
-    def set_active(self, id: int, active: bool) -> Stored: ...
+    @operation("schedules.resume_schedule", "POST /schedules/{schedule_id}/resume", "editor",
+               "schedules.operations:resume")
+    def resume(self, schedule_id: PathId) -> Stored: ...
+
+    # The method waits for the firing's end; the route does not.
+    @operation("schedules.fire_schedule", "POST /schedules/{schedule_id}/firings", "editor", "schedules.operations:run")
+    def run(self, schedule_id: PathId, watch: Watch) -> Firing:
+        """Fires it now, paused or not. If a firing is waiting already, that one is given back."""
+
+    @operation("schedules.list_firings", "GET /schedules/{schedule_id}/firings", "viewer",
+               "schedules.operations:firings")
+    def firings(
+        self, schedule_id: PathId, before: Before = None, limit: Annotated[int, Field(ge=1, le=KEPT)] = 20
+    ) -> list[Firing]:
+        """The newest first."""

@@ -1,10 +1,16 @@
-"""All that a workspace or a command may ask of a tenant, embedded or not."""
+"""What a workspace or a command may ask of a tenant: the table of operations, whose other rows are in its areas."""
 
+# mypy: disable-error-code="empty-body"
+# ruff: noqa: B027
+
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any
 
 from comporta.api.approvals import Waiting
 from comporta.api.jobs import Counting, Inspection, Rows
+from comporta.api.operations import Operation, operation
+from comporta.api.parameters import Limit, NumberedKind, PathId
 from comporta.api.records import Commit, RunRecord, Upkeep
 from comporta.api.resources import Change, Saved, Stored
 from comporta.api.runs import NodeRequest, RunRequest, SweepTest, Watch
@@ -21,88 +27,153 @@ if TYPE_CHECKING:
     from comporta.api.schedules import Schedules
 
 
-class Tenant(Protocol):
+class Tenant(ABC):
+    """A tenant in this process or on a server. An area is imported at its first use, so that commands start fast."""
+
     @property
+    @abstractmethod
     def id(self) -> int: ...
 
     @property
+    @abstractmethod
     def timezone(self) -> str: ...
 
     @property
+    @abstractmethod
     def identity(self) -> str: ...
 
-    @property
-    def access(self) -> "Access": ...
+    @abstractmethod
+    def perform(self, row: Operation, arguments: dict[str, Any]) -> Any:
+        """Carries out one row, given all its arguments in their order."""
 
-    @property
-    def agents(self) -> "Agents": ...
-
-    @property
-    def backfills(self) -> "Backfills": ...
-
-    @property
-    def desks(self) -> "Desks": ...
-
-    @property
-    def schedules(self) -> "Schedules": ...
-
+    @abstractmethod
     def close(self) -> None: ...
 
+    @property
+    def access(self) -> "Access":
+        from comporta.api.access import Access
+
+        return Access(self.perform)
+
+    @property
+    def agents(self) -> "Agents":
+        from comporta.api.agents import Agents
+
+        return Agents(self.perform)
+
+    @property
+    def backfills(self) -> "Backfills":
+        from comporta.api.backfills import Backfills
+
+        return Backfills(self.perform)
+
+    @property
+    def desks(self) -> "Desks":
+        from comporta.api.desks import Desks
+
+        return Desks(self.perform)
+
+    @property
+    def schedules(self) -> "Schedules":
+        from comporta.api.schedules import Schedules
+
+        return Schedules(self.perform)
+
+    # fmt: off
+    @operation("resources.list_resources", "GET /resources", "viewer", "resources.operations:resources")
     def resources(self) -> list[Stored]: ...
 
-    def describe(self, ref: Ref) -> Body:
-        """The resource with its managed keys, and for a table its location, rows and stored columns."""
+    @operation("resources.show_resource", "GET /resources/{kind}/{id}", "viewer",
+               "resources.operations:describe", reply="Described")
+    def describe(self, ref: Ref) -> Body: ...
 
-    def last_id(self, kind: str) -> int:
-        """The greatest id that a resource of this kind has or had; 0 if there was none."""
+    @operation("resources.show_last_id", "GET /last-id/{kind}", "viewer",
+               "resources.operations:last_id", reply="LastId")
+    def last_id(self, kind: NumberedKind) -> int: ...
 
-    def create(self, kind: str, body: Body, above: int, accept: Sequence[str] = ()) -> Stored:
-        """Save a new resource under an id greater than `above` and than every id that the tenant has seen."""
+    # The new id is greater than `above`, and than every id that the tenant has seen.
+    @operation("resources.create_resource", "POST /resources/{kind}", "editor",
+               "resources.save:create", body="Creation")
+    def create(self, kind: NumberedKind, body: Body, above: int, accept: Sequence[str] = ()) -> Stored: ...
 
+    # A change that breaks or moves flows is refused unless `accept` has its code.
+    @operation("resources.save_resources", "POST /changes", "editor", "resources.save:save", long=True, body="Changes")
     def save(self, changes: list[Change], dry_run: bool = False, accept: Sequence[str] = ()) -> Saved:
-        """All or nothing. A change that breaks or moves flows is refused unless `accept` has its code."""
+        """All or nothing. A change whose `baseVersion` is not the resource's own is a conflict."""
 
-    def remove(self, ref: Ref, force: bool = False) -> None: ...
+    @operation("resources.remove_resource", "DELETE /resources/{kind}/{id}", "editor",
+               "resources.save:remove", long=True)
+    def remove(self, ref: Ref, force: bool = False) -> None:
+        """Waits for the runs that use it. `force` removes it though others use it."""
 
+    @operation("resources.show_waiting", "GET /resources/{kind}/{id}/approval", "viewer", "secrets.approvals:waiting")
     def waiting(self, ref: Ref) -> Waiting:
-        """The resource's texts that no admin saved or approved."""
+        """The scripts, ODBC connections, alerts' URLs and values in those that no admin saved or approved."""
 
+    @operation("resources.approve_resource", "POST /resources/{kind}/{id}/approval", "admin",
+               "resources.operations:approve", long=True, body="Approval")
     def approve(self, ref: Ref, digest: str) -> Waiting:
-        """Those that `waiting` gave with this digest. Gives them again."""
+        """Gives what it approved."""
 
-    def run(self, request: RunRequest, watch: Watch) -> RunRecord:
-        """A run that starts gives a record, also when it fails; a request that cannot start raises."""
+    # Waits for the end. A run that starts gives a record, also when it fails; a request that cannot start raises.
+    @operation("runs.start_run", "POST /runs", "editor", "runs.operations:run")
+    def run(self, asked: RunRequest, watch: Watch) -> RunRecord:
+        """Queues a load, sweep, verify, repair or undo."""
 
+    # `writing_only` leaves out dry runs and verifies.
+    @operation("runs.list_runs", "GET /runs", "viewer", "runs.operations:runs")
     def runs(self, flow_id: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
-        """The newest first. `writing_only` leaves out dry runs and verifies."""
-
-    def run_log(self, flow_id: int, job_id: int) -> list[str]: ...
-
-    def cancel(self, flow_id: int, job_id: int | None, watch: Watch) -> list[RunRecord]:
-        """That run, or all of the flow's that have not ended. Gives their records when they have."""
-
-    def run_node(self, request: NodeRequest, watch: Watch) -> Rows: ...
-
-    def test_sweep(self, flow_id: int, body: Body | None, watch: Watch) -> list[SweepTest]:
-        """`body` is the flow as it is being edited."""
-
-    def preview_table(self, table_id: int, limit: int, as_of: int | None = None) -> Rows:
-        """`as_of` is a run: the table as it stood when that ended."""
-
-    def read_table(self, table_id: int, as_of: int | None = None) -> "pa.RecordBatchReader": ...
-
-    def table_history(self, table_id: int, limit: int) -> list[Commit]:
         """The newest first."""
 
-    def maintain(self, table_id: int, watch: Watch) -> Upkeep: ...
+    @operation("runs.list_log_lines", "GET /runs/{run_id}/log", "viewer", "runs.operations:run_log")
+    def run_log(self, flow_id: int, run_id: int) -> list[str]: ...
 
-    def truncate(self, table_id: int, watch: Watch) -> int:
-        """Gives the number of rows removed."""
+    # Gives their records when they have ended.
+    @operation("runs.cancel_runs", "POST /flows/{flow_id}/cancel", "editor",
+               "runs.operations:cancel", body="Cancelling")
+    def cancel(self, flow_id: PathId, job_id: int | None, watch: Watch) -> list[RunRecord]:
+        """One run, or all of the flow's that have not ended."""
 
-    def sql(self, query: str, limit: int | None, watch: Watch, as_of: int | None = None) -> Rows: ...
+    @operation("runs.preview_node", "POST /previews", "editor", "runs.operations:run_node", long=True)
+    def run_node(self, asked: NodeRequest, watch: Watch) -> Rows:
+        """The rows that leave a node. Nothing is stored."""
 
+    # `body` is the flow as it is being edited.
+    @operation("runs.test_sweep", "POST /flows/{flow_id}/test-sweep", "editor",
+               "runs.operations:test_sweep", long=True, body="EditedFlow")
+    def test_sweep(self, flow_id: PathId, body: Body | None, watch: Watch) -> list[SweepTest]: ...
+
+    # `as_of` is a run: the table as it stood when that run ended.
+    @operation("tables.preview_table", "GET /tables/{table_id}/preview", "viewer", "tables.read:preview_table")
+    def preview_table(self, table_id: int, limit: int, as_of: int | None = None) -> Rows: ...
+
+    @operation("tables.read_table", "GET /tables/{table_id}/rows", "viewer", "tables.read:read_table")
+    def read_table(self, table_id: int, as_of: int | None = None) -> "pa.RecordBatchReader": ...
+
+    # The newest first.
+    @operation("tables.list_commits", "GET /tables/{table_id}/history", "viewer", "tables.read:history")
+    def table_history(self, table_id: PathId, limit: Limit = 20) -> list[Commit]: ...
+
+    @operation("tables.maintain_table", "POST /tables/{table_id}/maintain", "editor",
+               "tables.upkeep:maintain", long=True)
+    def maintain(self, table_id: PathId, watch: Watch) -> Upkeep: ...
+
+    # Gives the number of rows removed.
+    @operation("tables.truncate_table", "POST /tables/{table_id}/truncate", "editor",
+               "tables.upkeep:truncate", long=True, reply="Truncated")
+    def truncate(self, table_id: PathId, watch: Watch) -> int: ...
+
+    @operation("tables.query_tables", "POST /sql", "viewer", "tables.query:sql", long=True, body="TableQuery")
+    def sql(self, sql: str, limit: int | None, watch: Watch, as_of: int | None = None) -> Rows:
+        """One SELECT, in DuckDB's dialect, over the tenant's tables and nothing else."""
+
+    @operation("credentials.inspect_credential", "POST /credentials/{credential_id}/inspect", "editor",
+               "runs.preview:inspect_credential", long=True, body="Inspecting")
     def inspect_credential(
-        self, credential_id: int, list_tables: bool, watch: Watch, counting: Counting | None = None
-    ) -> Inspection: ...
+        self, credential_id: PathId, list_tables: bool, watch: Watch, counting: Counting | None = None
+    ) -> Inspection:
+        """Connects and, if asked, lists the tables."""
 
-    def query_credential(self, credential_id: int, sql: str, limit: int, watch: Watch) -> Rows: ...
+    @operation("credentials.query_credential", "POST /credentials/{credential_id}/query", "editor",
+               "runs.preview:query_credential", long=True, body="SourceQuery")
+    def query_credential(self, credential_id: PathId, sql: str, limit: int, watch: Watch) -> Rows: ...

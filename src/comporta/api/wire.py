@@ -4,11 +4,15 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from comporta.api.access import Password, Role
 from comporta.api.jobs import Counting
+from comporta.api.operations import Operation
+from comporta.api.parameters import Limit, Serial
 from comporta.api.problems import Problem
 from comporta.api.requests import Asked
 from comporta.api.resources import Change
 from comporta.api.runs import Progress
+from comporta.api.schedules import ComingCount
 from comporta.model.refs import FOLDERS, MAX_ID, VARIABLES
 from comporta.model.values import Map, Value
 
@@ -18,9 +22,6 @@ EVENTS = "application/x-ndjson"
 ARROW = "application/vnd.apache.arrow.stream"
 MOST_ROWS = 100_000
 """In one JSON reply."""
-MOST_LISTED = 1000
-Limit = Annotated[int, Field(ge=1, le=10**9)]
-RunId = Annotated[int, Field(ge=1, le=2**62)]
 
 
 def _is_sound(change: Change) -> Change:
@@ -66,7 +67,7 @@ class EditedFlow(Asked):
 
 
 class Cancelling(Asked):
-    job_id: RunId | None = None
+    job_id: Serial | None = None
 
 
 class Truncated(Value):
@@ -76,7 +77,7 @@ class Truncated(Value):
 class TableQuery(Asked):
     sql: str
     limit: Limit | None = None
-    as_of: RunId | None = None
+    as_of: Serial | None = None
 
 
 class SourceQuery(Asked):
@@ -91,3 +92,44 @@ class Done(Value):
 class Inspecting(Asked):
     list_tables: bool = False
     counting: Counting | None = None
+
+
+class Approval(Asked):
+    digest: str
+    """As it was shown. If anything has changed since, that is a conflict."""
+
+
+class NewRole(Asked):
+    role: Role
+
+    def audit_subjects(self) -> list[str]:
+        return [f"role:{self.role}"]
+
+
+class NewPassword(Asked):
+    password: Password
+
+
+class ComingRequest(Asked):
+    body: Map
+    """A schedule as it is being edited. Only its timezone, triggers and ativo are read."""
+    count: ComingCount = 5
+
+
+def reply_type(row: Operation) -> Any:
+    """The type in which an operation's result travels."""
+    return globals()[row.reply] if row.reply else row.signature.return_annotation or Done
+
+
+def to_reply(row: Operation, result: Any) -> Any:
+    if row.reply:
+        [field] = (wrapper := reply_type(row)).model_fields
+        return wrapper(**{field: result})
+    return Done() if reply_type(row) is Done else result
+
+
+def from_reply(row: Operation, reply: Any) -> Any:
+    if row.reply:
+        [(_field, result)] = reply
+        return result
+    return None if reply_type(row) is Done else reply

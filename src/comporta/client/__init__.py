@@ -1,1 +1,1 @@
-"""A tenant on a server, behind the same protocols as an embedded one."""
+"""A tenant on a server, behind the same methods as an embedded one."""

@@ -12,7 +12,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from comporta.api.problems import Problem
 from comporta.api.requests import Asked
 from comporta.api.runs import Watch
-from comporta.api.wire import EVENTS, MOST_LISTED, PREFIX, Event
+from comporta.api.wire import EVENTS, PREFIX, Event
 from comporta.model.errors import ComportaError, UnreachableError, UsageError
 from comporta.model.i18n import _, language
 
@@ -63,16 +63,6 @@ class Link:
     def tell(self, method: str, path: str, body: Any = None, **parameters: Any) -> None:
         with self.reply(method, path, body, **parameters) as reply:
             reply.read()
-
-    def pages(self, path: str, shape: type[list[T]], limit: int, id: Callable[[T], int], **parameters: Any) -> list[T]:
-        """Up to `limit` items of a list that comes the newest first."""
-        found: list[T] = []
-        while (size := min(limit - len(found), MOST_LISTED)) > 0:
-            found += (page := self.get(path, shape, limit=size, **parameters))
-            if len(page) < size:
-                break
-            parameters["before"] = id(page[-1])
-        return found
 
     def long(self, path: str, shape: type[T], body: Any, watch: Watch, method: str = "POST", **parameters: Any) -> T:
         """A call that reports its progress. The server stops the work when the caller hangs up."""

@@ -1,128 +1,115 @@
-"""The Tenant protocol over HTTP."""
+"""A tenant on a server. A row of the table of operations gives its request; only the calls that differ are written."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from pydantic.alias_generators import to_camel
 
 from comporta.api import wire
-from comporta.api.approvals import Approval, Waiting
-from comporta.api.jobs import Counting, Inspection, Rows
-from comporta.api.records import Commit, RunRecord, Upkeep
-from comporta.api.resources import About, Change, Saved, Stored
-from comporta.api.runs import LogLine, NodeRequest, RunRequest, SweepTest, Watch
-from comporta.client.access import RemoteAccess
-from comporta.client.agents import RemoteAgents
-from comporta.client.backfills import RemoteBackfills
-from comporta.client.desks import RemoteDesks
+from comporta.api.access import Access, IssuedToken, Me, NewToken
+from comporta.api.operations import Operation
+from comporta.api.parameters import MOST_LISTED
+from comporta.api.records import RunRecord
+from comporta.api.resources import About
+from comporta.api.runs import LogLine, RunRequest, Watch
+from comporta.api.schedules import Firing, Schedules
+from comporta.api.tenant import Tenant
 from comporta.client.link import Link, server_url
 from comporta.client.logins import token_for
-from comporta.client.schedules import RemoteSchedules
-from comporta.client.wait import follow_run
-from comporta.model.refs import Ref
-from comporta.model.values import Body
+from comporta.client.wait import follow_firing, follow_run
+from comporta.model.errors import NotAllowedError
+from comporta.model.i18n import _
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_PAGED_BY = {"list_runs": "job_id", "list_audit": "id", "list_versions": "version"}
+"""The lists that may outgrow a page, and the field of a page's last item that is the next one's `before`."""
+
 
 @dataclass(frozen=True)
-class RemoteTenant:
+class RemoteTenant(Tenant):
     link: Link
     base: str
-    id: int
-    timezone: str
-    identity: str
+    """The tenant's path."""
+    about: About
 
     @classmethod
     def at(cls, server: str, id: int) -> RemoteTenant:
         link, base = Link(server, token_for(server_url(server))), f"/tenants/{id}"
         try:
-            about = link.get(base, About)
+            return cls(link, base, link.get(base, About))
         except BaseException:
             link.close()
             raise
-        return cls(link, base, id, about.timezone, about.identity)
 
     def close(self) -> None:
         self.link.close()
 
     @property
-    def access(self) -> RemoteAccess:
-        return RemoteAccess(self.link, self.base)
+    def id(self) -> int:
+        return self.about.id
 
     @property
-    def agents(self) -> RemoteAgents:
-        return RemoteAgents(self.link, self.base)
+    def timezone(self) -> str:
+        return self.about.timezone
 
     @property
-    def backfills(self) -> RemoteBackfills:
-        return RemoteBackfills(self.link, self.base)
+    def identity(self) -> str:
+        return self.about.identity
 
     @property
-    def desks(self) -> RemoteDesks:
-        return RemoteDesks(self.link, self.base)
+    def access(self) -> Access:
+        return _RemoteAccess(self.perform, self)
 
     @property
-    def schedules(self) -> RemoteSchedules:
-        return RemoteSchedules(self.link, self.base)
+    def schedules(self) -> Schedules:
+        return _RemoteSchedules(self.perform, self)
 
-    def resources(self) -> list[Stored]:
-        return self.link.get(f"{self.base}/resources", list[Stored])
+    def perform(self, row: Operation, arguments: dict[str, Any]) -> Any:
+        if row.name not in _PAGED_BY:
+            return self._request(row, arguments)
+        found: list[Any] = []
+        while (size := min(arguments["limit"] - len(found), MOST_LISTED)) > 0:
+            found += (page := self._request(row, arguments | {"limit": size}))
+            if len(page) < size:
+                break
+            arguments["before"] = getattr(page[-1], _PAGED_BY[row.name])
+        return found
 
-    def describe(self, ref: Ref) -> Body:
-        return dict(self.link.get(f"{self.base}/resources/{ref.kind}/{ref.id}", wire.Described).payload)
+    def _request(self, row: Operation, given: dict[str, Any]) -> Any:
+        arguments = dict(given)
+        asked, watch = arguments.pop("asked", None), arguments.pop("watch", Watch())
+        if "ref" in arguments:
+            arguments["kind"], arguments["id"] = arguments.pop("ref")
+        if row.body:
+            body = getattr(wire, row.body)
+            asked = body(**{name: arguments.pop(name) for name in body.model_fields})
+        path = self.base + row.path.format(**arguments)
+        query = {to_camel(name): value for name, value in arguments.items() if f"{{{name}}}" not in row.path}
+        shape = wire.reply_type(row)
+        if row.long:
+            reply = self.link.long(path, shape, asked, watch, row.method, **query)
+        else:
+            reply = self.link.ask(row.method, path, shape, asked, **query)
+        return wire.from_reply(row, reply)
 
-    def last_id(self, kind: str) -> int:
-        return self.link.get(f"{self.base}/last-id/{kind}", wire.LastId).id
+    def run(self, asked: RunRequest, watch: Watch) -> RunRecord:
+        return follow_run(self.link, self.base, super().run(asked, watch), watch)
 
-    def create(self, kind: str, body: Body, above: int, accept: Sequence[str] = ()) -> Stored:
-        asked = wire.Creation(body=body, above=above, accept=list(accept))
-        return self.link.post(f"{self.base}/resources/{kind}", Stored, asked)
+    def cancel(self, flow_id: int, job_id: int | None, watch: Watch) -> list[RunRecord]:
+        stopping = super().cancel(flow_id, job_id, watch)
+        return [follow_run(self.link, self.base, each, watch) for each in stopping]
 
-    def save(self, changes: list[Change], dry_run: bool = False, accept: Sequence[str] = ()) -> Saved:
-        asked = wire.Changes(changes=changes, dry_run=dry_run, accept=list(accept))
-        return self.link.long(f"{self.base}/changes", Saved, asked, Watch())
-
-    def remove(self, ref: Ref, force: bool = False) -> None:
-        path = f"{self.base}/resources/{ref.kind}/{ref.id}"
-        self.link.long(path, wire.Done, None, Watch(), "DELETE", force=force)
-
-    def waiting(self, ref: Ref) -> Waiting:
-        return self.link.get(f"{self.base}/resources/{ref.kind}/{ref.id}/approval", Waiting)
-
-    def approve(self, ref: Ref, digest: str) -> Waiting:
-        path = f"{self.base}/resources/{ref.kind}/{ref.id}/approval"
-        return self.link.long(path, Waiting, Approval(digest=digest), Watch())
-
-    def run(self, request: RunRequest, watch: Watch) -> RunRecord:
-        return follow_run(self.link, self.base, self.link.post(f"{self.base}/runs", RunRecord, request), watch)
-
-    def runs(self, flow_id: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
-        wanted = {"flowId": flow_id, "writingOnly": writing_only}
-        return self.link.pages(f"{self.base}/runs", list[RunRecord], limit, lambda each: each.job_id, **wanted)
-
-    def run_log(self, flow_id: int, job_id: int) -> list[str]:
+    def run_log(self, flow_id: int, run_id: int) -> list[str]:
         lines: list[LogLine] = []
-        path = f"{self.base}/runs/{job_id}/log"
+        path = f"{self.base}/runs/{run_id}/log"
         while page := self.link.get(path, list[LogLine], flowId=flow_id, after=lines[-1].id if lines else 0):
             lines += page
         return [line.text for line in lines]
-
-    def cancel(self, flow_id: int, job_id: int | None, watch: Watch) -> list[RunRecord]:
-        asked = self.link.post(f"{self.base}/flows/{flow_id}/cancel", list[RunRecord], wire.Cancelling(job_id=job_id))
-        return [follow_run(self.link, self.base, record, watch) for record in asked]
-
-    def run_node(self, request: NodeRequest, watch: Watch) -> Rows:
-        return self.link.long(f"{self.base}/previews", Rows, request, watch)
-
-    def test_sweep(self, flow_id: int, body: Body | None, watch: Watch) -> list[SweepTest]:
-        path = f"{self.base}/flows/{flow_id}/test-sweep"
-        return self.link.long(path, list[SweepTest], wire.EditedFlow(body=body), watch)
-
-    def preview_table(self, table_id: int, limit: int, as_of: int | None = None) -> Rows:
-        return self.link.get(f"{self.base}/tables/{table_id}/preview", Rows, limit=limit, asOf=as_of)
 
     def read_table(self, table_id: int, as_of: int | None = None) -> pa.RecordBatchReader:
         import pyarrow as pa
@@ -136,24 +123,23 @@ class RemoteTenant:
         stream = received(chunks())
         return pa.RecordBatchReader.from_batches(stream.schema, stream.batches)
 
-    def table_history(self, table_id: int, limit: int) -> list[Commit]:
-        return self.link.get(f"{self.base}/tables/{table_id}/history", list[Commit], limit=limit)
 
-    def maintain(self, table_id: int, watch: Watch) -> Upkeep:
-        return self.link.long(f"{self.base}/tables/{table_id}/maintain", Upkeep, None, watch)
+@dataclass(frozen=True)
+class _RemoteAccess(Access):
+    tenant: RemoteTenant
 
-    def truncate(self, table_id: int, watch: Watch) -> int:
-        return self.link.long(f"{self.base}/tables/{table_id}/truncate", wire.Truncated, None, watch).deleted
+    def issue_token(self, user_id: int | None, asked: NewToken) -> IssuedToken:
+        if user_id and user_id != self.tenant.link.get("/auth/me", Me).id:
+            raise NotAllowedError(
+                _("through a server, users make only their own tokens."),
+                _("Leave out --user, or run it on the server's own machine."),
+            )
+        return super().issue_token(None, asked)
 
-    def sql(self, query: str, limit: int | None, watch: Watch, as_of: int | None = None) -> Rows:
-        return self.link.long(f"{self.base}/sql", Rows, wire.TableQuery(sql=query, limit=limit, as_of=as_of), watch)
 
-    def inspect_credential(
-        self, credential_id: int, list_tables: bool, watch: Watch, counting: Counting | None = None
-    ) -> Inspection:
-        asked = wire.Inspecting(list_tables=list_tables, counting=counting)
-        return self.link.long(f"{self.base}/credentials/{credential_id}/inspect", Inspection, asked, watch)
+@dataclass(frozen=True)
+class _RemoteSchedules(Schedules):
+    tenant: RemoteTenant
 
-    def query_credential(self, credential_id: int, sql: str, limit: int, watch: Watch) -> Rows:
-        path = f"{self.base}/credentials/{credential_id}/query"
-        return self.link.long(path, Rows, wire.SourceQuery(sql=sql, limit=limit), watch)
+    def run(self, schedule_id: int, watch: Watch) -> Firing:
+        return follow_firing(self.tenant.link, self.tenant.base, super().run(schedule_id, watch), watch)

@@ -4,6 +4,7 @@ import warnings
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
+from fastapi.routing import APIRoute
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from comporta.api.problems import Problem
@@ -14,13 +15,13 @@ from comporta.server.languages import in_the_callers_language
 from comporta.server.pages import add_pages
 from comporta.server.parameters import only_known_parameters
 from comporta.server.protection import protect
-from comporta.server.routes import access, agents, auth, desks, jobs, resources, runs, schedules, sources, tables
+from comporta.server.routes import access, auth, jobs, operations, resources, runs, schedules, tables
 from comporta.server.routes.screens import editing, forms, kinds, loads, overview
 from comporta.tenant.tenants import TenantStates
 
 _INTERNAL = "internal"
 """The tag of the routes that are not public."""
-_PUBLIC = (auth, access, resources, runs, tables, sources, desks, schedules, agents, jobs)
+_PUBLIC = (auth, access, resources, runs, tables, schedules, jobs)
 _SCREENS = (kinds, editing, forms, loads, overview)
 
 
@@ -42,13 +43,15 @@ def build_app(tenants: TenantStates | None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.tenants, app.state.built_in_token, app.state.stopping = tenants, None, False
-    for area in (*_PUBLIC, *_SCREENS):
+    public, screens = [area.router for area in _PUBLIC], [area.router for area in _SCREENS]
+    written = {each.name for router in public for each in router.routes if isinstance(each, APIRoute)}
+    for router in (*public, operations.plain_routes(written), *screens):
         app.include_router(
-            area.router,
+            router,
             prefix=PREFIX,
-            tags=[_INTERNAL] if area in _SCREENS else [],
+            tags=[_INTERNAL] if router in screens else [],
             # An agent may be newer than its server.
-            dependencies=[] if area is jobs else [Depends(only_known_parameters)],
+            dependencies=[] if router is jobs.router else [Depends(only_known_parameters)],
             responses={"4XX": {"model": Problem}},
         )
     app.include_router(health.router)

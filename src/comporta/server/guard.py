@@ -1,4 +1,4 @@
-"""Who calls, and what they may do. A route names the least role that it needs by the type of its tenant."""
+"""Who calls, and what they may do. A route's least role is its row's, or is named by the type of its tenant."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
@@ -10,9 +10,9 @@ from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBea
 from fastapi.security.utils import get_authorization_scheme_param
 
 from comporta.api.access import Actor, Role
+from comporta.api.parameters import PathId
 from comporta.model.errors import NotAllowedError, SignedOutError
 from comporta.model.i18n import _
-from comporta.server.parameters import PathId
 from comporta.server.turns import ROUTES, brief_step
 from comporta.tenant.access.identity import Caller, identify
 from comporta.tenant.embedded import EmbeddedTenant
@@ -24,12 +24,12 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_
 _Cookie = Annotated[str | None, Depends(APIKeyCookie(name=COOKIE, scheme_name="SessionCookie", auto_error=False))]
 
 
-async def _estates(request: Request) -> TenantStates:
+async def _tenants(request: Request) -> TenantStates:
     tenants: TenantStates = request.app.state.tenants
     return tenants
 
 
-Served = Annotated[TenantStates, Depends(_estates)]
+Served = Annotated[TenantStates, Depends(_tenants)]
 
 
 def address_of(request: Request) -> str:
@@ -85,27 +85,32 @@ async def _signed_in(request: Request, _bearer: Bearer, _cookie: _Cookie) -> Asy
 SignedIn = Annotated[Caller, Depends(_signed_in, scope="function")]
 
 
+async def admit(least: Role, tenant_id: int, caller: Caller, tenants: TenantStates) -> EmbeddedTenant:
+    """The tenant acting for the caller, who must have at least this role in it."""
+    if (role := caller.roles.get(tenant_id)) is None:
+        cause = _("{name} is no member of tenant {id}.", name=caller.name, id=tenant_id)
+        raise NotAllowedError(
+            cause if caller.is_session else _("this token is not one of tenant {id}.", id=tenant_id),
+            _("See your tenants with: comporta tenants list"),
+        )
+    token_id, expires = caller.api_token or (None, None)
+    actor = Actor(id=caller.id, name=caller.name, role=role, token_id=token_id, token_expires=expires)
+    if not actor.may(least):
+        raise NotAllowedError(
+            _("this needs the role {needed}, and {name} has {role}.", needed=least, name=caller.name, role=role),
+            _("Ask an admin of the tenant.")
+            if caller.is_session
+            else _("Use a token of that role, or ask an admin of the tenant."),
+        )
+    return EmbeddedTenant(replace(await brief_step(lambda: tenants.get(tenant_id)), actor=actor))
+
+
 def _member(least: Role) -> Callable[..., Awaitable[EmbeddedTenant]]:
     async def tenant(tenant_id: PathId, caller: SignedIn, tenants: Served) -> EmbeddedTenant:
-        if (role := caller.roles.get(tenant_id)) is None:
-            cause = _("{name} is no member of tenant {id}.", name=caller.name, id=tenant_id)
-            raise NotAllowedError(
-                cause if caller.is_session else _("this token is not one of tenant {id}.", id=tenant_id),
-                _("See your tenants with: comporta tenants list"),
-            )
-        actor = Actor(id=caller.id, name=caller.name, role=role)
-        if not actor.may(least):
-            raise NotAllowedError(
-                _("this needs the role {needed}, and {name} has {role}.", needed=least, name=caller.name, role=role),
-                _("Ask an admin of the tenant.")
-                if caller.is_session
-                else _("Use a token of that role, or ask an admin of the tenant."),
-            )
-        return EmbeddedTenant(replace(await brief_step(lambda: tenants.get(tenant_id)), actor=actor))
+        return await admit(least, tenant_id, caller, tenants)
 
     return tenant
 
 
 Viewer = Annotated[EmbeddedTenant, Depends(_member("viewer"))]
 Editor = Annotated[EmbeddedTenant, Depends(_member("editor"))]
-Admin = Annotated[EmbeddedTenant, Depends(_member("admin"))]

@@ -15,7 +15,8 @@ def set_active(checkout: Checkout, ref: Ref, active: bool) -> str | None:
     """Gives the path of a file that could not be read, and so was left as it is."""
     if (before := checkout.stored().get(ref)) is None:
         raise not_found(ref)
-    stored = checkout.tenant.schedules.set_active(ref.id, active)
+    schedules = checkout.tenant.schedules
+    stored = schedules.resume(ref.id) if active else schedules.pause(ref.id)
     copy = checkout.copy(ref)
     if (file := copy.file) is None or file.issues:
         return file.path if file else None

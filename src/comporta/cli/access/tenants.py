@@ -77,7 +77,7 @@ def add(
 ) -> None:
     from comporta.catalog.site import TenantRow
     from comporta.model.zones import known_zone
-    from comporta.tenant.access.embedded import EmbeddedAccess
+    from comporta.tenant.access.audit import audited
     from comporta.tenant.tenants import warehouse_uri
 
     tenants = call.own_tenants
@@ -85,7 +85,7 @@ def add(
     about = TenantRow(tenant_id, name or str(tenant_id), zone, built_in_agent, uri, executor or "threads")
     if not tenants.found(about):
         raise ConflictError(_("tenant {id} is there already.", id=tenant_id), _("Choose another id."))
-    with EmbeddedAccess(tenant := tenants.get(tenant_id)).audited("add_tenant", f"tenant:{tenant_id}"):
+    with audited(tenant := tenants.get(tenant_id), "add_tenant", f"tenant:{tenant_id}"):
         about = tenant.catalog.about
 
     def show() -> None:
@@ -100,12 +100,12 @@ def set_tenant(
     executor: Annotated[ExecutorName, typer.Option(help=_("Where the slices of its runs go."))],
     tenant: TenantId = None,
 ) -> None:
-    from comporta.tenant.access.embedded import EmbeddedAccess
+    from comporta.tenant.access.audit import audited
     from comporta.tenant.tenants import require_sound
 
     state = own_tenant(call, tenant).state
     require_sound(about := state.catalog.about._replace(executor=executor))
-    with EmbeddedAccess(state).audited("set_tenant", f"tenant:{about.id}"):
+    with audited(state, "set_tenant", f"tenant:{about.id}"):
         state.catalog.site.update_tenant(about)
     text = _("From its next run on, the executor of tenant {id} is {name}.", id=about.id, name=executor)
     call.answer(_described(about), lambda: call.out.line(text))

@@ -50,7 +50,9 @@ def add(
     if existing and named_server(call):
         raise UsageError(_("--existing works on the server's own machine."), _("Run it there, without --server."))
     if existing:
-        added = own_tenant(call, tenant).access.add_existing_user(name, role)
+        from comporta.tenant.access.users import add_existing_user
+
+        added = add_existing_user(own_tenant(call, tenant).state, name, role)
     else:
         access = chosen_tenant(call, tenant).access
         secret = None if no_password else prompts.password(call, password_stdin, _("New password"), twice=True)

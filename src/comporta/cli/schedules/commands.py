@@ -82,7 +82,7 @@ def logs(
     from comporta.api.schedules import KEPT
 
     schedule = call.resolve(ref, "schedule")
-    firings = call.tenant.schedules.firings(schedule.id, min(tail, KEPT))
+    firings = call.tenant.schedules.firings(schedule.id, limit=min(tail, KEPT))
     call.answer(
         {"lista": firings},
         lambda: show_firings(call.out, firings, call.tenant.schedules.coming(schedule.id, 1).timezone),
@@ -98,7 +98,8 @@ def next_times(
 
     schedule = call.resolve(ref, "schedule")
     with edited_body(call.checkout, schedule) as body:
-        coming = call.tenant.schedules.coming(schedule.id, count, body)
+        schedules = call.tenant.schedules
+        coming = schedules.coming(schedule.id, count) if body is None else schedules.preview(body, count, schedule.id)
 
     def show() -> None:
         show_coming(call.out, coming)

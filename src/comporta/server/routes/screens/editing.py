@@ -5,13 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
+from comporta.api.parameters import PathId
 from comporta.api.resources import Stored
 from comporta.model.findings import Finding
 from comporta.model.refs import Ref
 from comporta.model.values import Map, Value
 from comporta.server.audit import only_looks
 from comporta.server.guard import Viewer
-from comporta.server.parameters import FLOW, PathId
+from comporta.server.parameters import FLOW
 from comporta.tenant.desks.privacy import seen
 from comporta.tenant.screens import findings
 from comporta.workspace import flow_text

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import Field
 
+from comporta.api.parameters import PathId
 from comporta.api.runs import Watch
 from comporta.lint.reach import Reach, reach
 from comporta.model.flow import Graph, Node
@@ -12,7 +13,7 @@ from comporta.model.values import Value
 from comporta.server.audit import only_looks
 from comporta.server.guard import Editor, Viewer
 from comporta.server.long_calls import long_call
-from comporta.server.parameters import CREDENTIAL, TENANT, PathId
+from comporta.server.parameters import CREDENTIAL, TENANT
 from comporta.tenant.screens.discovery import Discovered, Proposals, discover, proposals
 
 router = APIRouter(tags=["forms"])

@@ -6,11 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from comporta.api.loads import LoadChoices, Simulation, Undoable
+from comporta.api.parameters import PathId
 from comporta.api.runs import RunRequest
 from comporta.model.loads import LoadType, WriteMode
 from comporta.model.refs import MAX_ID, Ref
 from comporta.server.guard import Viewer
-from comporta.server.parameters import FLOW, TENANT, PathId
+from comporta.server.parameters import FLOW, TENANT
 from comporta.tenant.desks.privacy import seen
 from comporta.tenant.runs.request import runnable_spec
 from comporta.tenant.runs.undo import commits_to_undo

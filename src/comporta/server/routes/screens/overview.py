@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from comporta.api.parameters import PathId
 from comporta.server.guard import Viewer
-from comporta.server.parameters import TABLE, TENANT, PathId
+from comporta.server.parameters import TABLE, TENANT
 from comporta.tenant.screens.flow_states import FlowState, flow_states
 from comporta.tenant.tables.lineage import TableLineage, TableWriter, table_lineage, table_writers
 

@@ -1,0 +1,51 @@
+"""Listing, describing and approving resources."""
+
+from comporta.api.approvals import Waiting
+from comporta.api.resources import Stored
+from comporta.model.refs import Ref
+from comporta.model.resource_set import not_found
+from comporta.model.values import Body
+from comporta.tenant.desks.privacy import require_seen, sees
+from comporta.tenant.state import TenantState
+
+
+def resources(tenant: TenantState) -> list[Stored]:
+    return [each for each in tenant.stored().values() if sees(tenant.actor, each)]
+
+
+def describe(tenant: TenantState, ref: Ref) -> Body:
+    """The resource with its managed keys, and for a table its location, rows and stored columns."""
+    require_seen(tenant, ref)
+    if (stored := tenant.stored().get(ref)) is None:
+        raise not_found(ref)
+    payload = {"id": ref.id, **stored.payload()} if ref.id else stored.payload()
+    if ref.kind == "table":
+        from comporta.tenant.tables.read import describe_table
+
+        payload |= describe_table(tenant, ref.id)
+    elif ref.kind == "agent":
+        from comporta.tenant.agents.health import reported
+
+        payload |= reported(tenant, ref.id)
+    if ref.kind in ("flow", "table"):
+        from comporta.tenant.tables.proofs import Proofs
+
+        proofs = Proofs(tenant)
+        payload["_proof"] = (proofs.of_flow if ref.kind == "flow" else proofs.of_table)(ref.id).as_json()
+    return payload
+
+
+def last_id(tenant: TenantState, kind: str) -> int:
+    """The greatest id that a resource of this kind has or had; 0 if there was none."""
+    return max((ref.id for ref in tenant.catalog.resources.ever_used() if ref.kind == kind), default=0)
+
+
+def approve(tenant: TenantState, ref: Ref, digest: str) -> Waiting:
+    """Approves the texts that `waiting` gave with this digest, and gives them again."""
+    from comporta.tenant.access.audit import audited
+    from comporta.tenant.secrets import approvals
+
+    with audited(tenant, "approve_resource", str(ref)) as subjects:
+        approved = approvals.approve(tenant, ref, digest)
+        subjects += approved.audit_subjects()
+    return approved
