@@ -23,7 +23,7 @@ def report(lacking: dict[str, str]) -> Report:
 
 
 def lacking(with_libraries: bool) -> dict[str, str]:
-    """By kind of node, what it would need. System libraries stay loaded, so try them only in a process that ends."""
+    """What is missing here, by kind of node. System libraries stay loaded, so try them only in a child process."""
     from comporta.nodes.scripts.csharp.sdk import OLDEST, find_sdk
 
     found = {} if _works(find_sdk) else {"CSharpProcessor": f".NET SDK {OLDEST}+"}

@@ -105,7 +105,7 @@ def persistently(
 
 @contextmanager
 def own_folder(config: AgentConfig, name: str) -> Iterator[Path]:
-    """For one process's jobs. Those that killed processes left are removed."""
+    """A folder for this process's jobs. Those that killed processes left are removed."""
     (work := config.work).mkdir(parents=True, exist_ok=True, mode=0o700)
     for folder in filter(Path.is_dir, list(work.iterdir())):
         if (lock := folder.with_suffix(".lock")).exists():

@@ -41,7 +41,7 @@ class Environment:
 
 
 def environment_of(config: AgentConfig, assignment: Assignment) -> Environment:
-    """In the agent's process. The job's process never holds the rest."""
+    """The part of the agent's environment that a job gets. The job's process never holds the rest."""
     shown = for_flows(os.environ, assignment.hidden_environment)
     process = for_jobs(os.environ, config.built_in) | (of_cluster(os.environ) if assignment.ray else {})
     return Environment(
@@ -53,7 +53,7 @@ def environment_of(config: AgentConfig, assignment: Assignment) -> Environment:
 
 
 def confine_job(config: AgentConfig, environment: Environment, scratch: Path, on_ray: bool) -> Reach:
-    """In the job's process, before it has a second thread. Gives the files that its nodes may name."""
+    """Confines this process, which must have only one thread yet, and returns the files that its nodes may name."""
     allowed = config.allowed
     reach = reach_of(config.home, allowed.read, allowed.write, [config.work, config.cache, environment.logins])
     reach = replace(reach, on_server=config.built_in)

@@ -1,4 +1,4 @@
-"""The JobHost of a job on an agent: what it needs of the tenant, it asks of the server under its lease."""
+"""The JobHost on an agent: it asks the server, under the job's lease, for what the job needs of the tenant."""
 
 import time
 import zlib

@@ -8,7 +8,7 @@ _SET_DUMPABLE = 4
 
 
 def hide_token(token: str) -> None:
-    """Before any child process starts. Flows see the environment as `ENV_*`, and scripts inherit it."""
+    """Hides the token before any child starts, since flows see the environment as `ENV_*` and scripts inherit it."""
     for name in [name for name, value in os.environ.items() if token in value]:
         del os.environ[name]
     sys.argv[:] = [each for each in sys.argv if token not in each]

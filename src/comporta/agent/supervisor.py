@@ -1,4 +1,4 @@
-"""Sees one job through: its process, its lease and its outcome."""
+"""Runs one job in a child process, keeps its lease, and reports its outcome."""
 
 import logging
 import shutil

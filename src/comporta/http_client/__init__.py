@@ -1,1 +1,1 @@
-"""Talking HTTP: what HTTPRequest and language models share."""
+"""The HTTP client that HTTPRequest and the calls to language models share."""

@@ -23,7 +23,7 @@ class Completion:
 
 
 def chat_request(model: str, schema: Mapping[str, Any]) -> dict[str, Any]:
-    """All but the messages."""
+    """The body of a chat request, without its messages."""
     format = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
     return {"model": model, "response_format": format}
 

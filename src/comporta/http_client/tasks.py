@@ -12,7 +12,7 @@ _GRACE_SECONDS = 2
 
 
 def complete(work: Callable[[], Coroutine[Any, Any, T]], cancellation: Cancellation) -> T:
-    """On a thread of its own, since the caller's may be running a loop already, as a notebook's is."""
+    """Runs async work to its end on a new thread, since the caller's may have a loop already, as a notebook's has."""
     left, stopped = threading.Event(), threading.Event()
 
     async def watched() -> T:

@@ -1,4 +1,4 @@
-"""AIExtract."""
+"""The AIExtract node: adds columns that a language model reads out of each row."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

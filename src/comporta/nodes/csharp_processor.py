@@ -1,4 +1,4 @@
-"""CSharpProcessor."""
+"""The CSharpProcessor node: transforms its inputs with a C# script."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

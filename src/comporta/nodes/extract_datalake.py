@@ -1,4 +1,4 @@
-"""ExtractDatalake."""
+"""The ExtractDatalake node: reads one of the tenant's tables, through SQL if it has any."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager

@@ -1,4 +1,4 @@
-"""ExtractFile."""
+"""The ExtractFile node: reads spreadsheets, Parquet, JSON or JSON Lines."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""ExtractLakehouse."""
+"""The ExtractLakehouse node: reads the rows of one of the tenant's tables that pass a filter."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""ExtractStaticCSV."""
+"""The ExtractStaticCSV node: reads CSV files, or CSV text kept in the flow."""
 
 from __future__ import annotations
 

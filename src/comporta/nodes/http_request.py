@@ -1,4 +1,4 @@
-"""HTTPRequest."""
+"""The HTTPRequest node: reads the rows of a JSON API."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

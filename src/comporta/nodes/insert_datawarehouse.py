@@ -1,4 +1,4 @@
-"""InsertDatawarehouse."""
+"""The InsertDatawarehouse node: loads its input into a table."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Join."""
+"""The Join node: adds columns of its second input to the rows of its first."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""PythonConfigurator."""
+"""The PythonConfigurator node: sets variables for other nodes, with a Python script."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""PythonProcessor."""
+"""The PythonProcessor node: transforms its inputs with a Python script and pandas."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

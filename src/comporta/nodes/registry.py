@@ -30,7 +30,7 @@ _MODULES = {
 
 @cache
 def node_kinds() -> Mapping[str, NodeKind[Any]]:
-    """By name. Every source brings its extractor."""
+    """The built-in kinds and those of plug-ins, by name. Every source brings its extractor."""
     extractors = {each.node: partial(_extractor_of, name) for name, each in DATABASES.items()}
     others = {name: partial(resolve_name, f"comporta.nodes.{module}:KIND") for name, module in _MODULES.items()}
     return Registry(extractors | others, _added)

@@ -31,7 +31,7 @@ class Sealer:
     taken: dict[str, Secret] = field(default_factory=dict)
 
     def sealed(self, ref: Ref, body: Body) -> Body:
-        """With a reference for each typed secret, which is added to `taken`. A flow that cannot be read stays."""
+        """The body with a reference for each typed secret, which goes to `taken`. An unreadable flow is unchanged."""
         if all(spot.name for spot in typed.spots(ref.kind, body)):
             return body
         flow = problems(Flow, body)[0] if ref.kind == "flow" else None

@@ -89,12 +89,12 @@ def of_node(graph: Graph, node: Node, option: str, stored: Values) -> Place:
 
 
 def of_copy(graph: Graph, node: Node) -> Place:
-    """Of a node that reads what a Configurator made of a flow's variable. It holds for no variable itself."""
+    """Where a node sends what a Configurator made of a flow's variable. It holds for no variable itself."""
     return Place([], None, digest(["copy", of_node(graph, node, "", {}).recipe]))
 
 
 def of_text(text: str, option: str, stored: Values) -> Place:
-    """Of a variable's value, or an alert's URL."""
+    """Where a variable's value, or an alert's URL, leads."""
     bare = typed.blanked(text)
     if option == typed.NOTIFY:
         return Place([], digest([bare, _values(_names([bare]), stored)]))

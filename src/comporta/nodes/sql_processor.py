@@ -1,4 +1,4 @@
-"""SQLProcessor."""
+"""The SQLProcessor node: transforms its inputs with SQL."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

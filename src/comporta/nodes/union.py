@@ -1,4 +1,4 @@
-"""Union."""
+"""The Union node: puts the rows of its inputs one after another."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -27,7 +27,7 @@ def needed(graph: Graph, ends: list[Node]) -> list[Node]:
 
 
 def configurators(graph: Graph, node: Node | None) -> list[Node]:
-    """Those whose variables reach the node, in the order in which they run. Without a node, those that reach all."""
+    """The Configurators whose variables reach the node, in running order. Without a node, those that reach all."""
     before = graph.upstream(graph.inputs(node)) if node else []
     ordered = _in_order(graph, [each for each in needed(graph, before) if configures(each)])
     first = [each for each in ordered if runs_first(graph, each)]

@@ -1,1 +1,1 @@
-"""One module or package per database: connect, literals, types, stream."""
+"""One package per database. `config` states its keys and dialect, `connection` reads it, and `source` joins them."""

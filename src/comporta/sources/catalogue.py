@@ -38,7 +38,7 @@ Rows = Iterable[Sequence[Any]]
 
 
 def source_tables(tables: Rows, columns: Rows, indexes: Rows) -> list[SourceTable]:
-    """Each has the fields of its class above, with flags as booleans or as 1 and 0. Columns come in their order."""
+    """Builds tables from rows shaped as the classes above. Flags may be 1 and 0; columns must come in order."""
     own: dict[tuple[str | None, str], list[SourceColumn]] = defaultdict(list)
     for column in map(ColumnRow._make, columns):
         flags = {"nullable": _flag(column.nullable), "automatic": _flag(column.automatic)}

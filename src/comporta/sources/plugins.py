@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Registry(Mapping[str, T]):
-    """By name. Other packages are looked through only for a name that is not built in, or for the whole list."""
+    """A lazy mapping by name. Plug-ins are looked for only for a name that is not built in, or for the whole list."""
 
     def __init__(self, built_in: Mapping[str, Callable[[], T]], added: Callable[[], Mapping[str, T]]) -> None:
         self._built_in = {name: cache(load) for name, load in built_in.items()}

@@ -32,7 +32,7 @@ SERVICES: dict[str, Service[Any]] = {"llm": Service("llm", llm.Config, llm.check
 
 @cache
 def sources() -> Mapping[str, Source[Any]]:
-    """By credential type."""
+    """The built-in sources and those of plug-ins, by credential type."""
     return Registry(
         {name: partial(resolve_name, f"comporta.sources.{each.module}:SOURCE") for name, each in BUILT_IN.items()},
         lambda: {source.name: source for source in plugins("comporta.sources", Source)},

@@ -1,4 +1,4 @@
-"""The terms of one connection, and the words for what may go wrong in it."""
+"""What a source is given for one connection: its password and timeout, and the errors that it may raise."""
 
 from __future__ import annotations
 

@@ -57,7 +57,7 @@ class Specimen:
     """It has primary keys and indexes."""
 
     def create(self, **columns: str) -> None:
-        """Each column's kind, or its own declaration."""
+        """Makes the table, given each column's kind or its own declaration."""
         kinds = {**_USUAL_TYPES, **self.types}
         # Not every database has IF EXISTS.
         with suppress(Exception):
@@ -67,7 +67,7 @@ class Specimen:
         )
 
     def insert(self, *rows: Sequence[str | int | None]) -> None:
-        """Each value is an SQL literal."""
+        """Inserts rows whose values are SQL literals."""
         for row in rows:
             self.execute(
                 f"INSERT INTO {TABLE} VALUES ({', '.join('NULL' if each is None else str(each) for each in row)})"

@@ -9,13 +9,13 @@ import pytest
 
 from comporta.model.i18n import choose_language
 from comporta.testing.conduct import ConductSuite
-from comporta.testing.loading import LoadingSuite
+from comporta.testing.loads import LoadSuite
+from comporta.testing.ranges import RangeSuite
 from comporta.testing.specimen import Specimen
-from comporta.testing.splitting import SplittingSuite
 from comporta.testing.trial import Trial
 
 
-class SourceSuite(LoadingSuite, ConductSuite, SplittingSuite):
+class SourceSuite(LoadSuite, ConductSuite, RangeSuite):
     """Subclass it in a test module, and give it a fixture called `specimen`. Later releases may add tests."""
 
     @pytest.fixture

@@ -54,7 +54,7 @@ class Trial:
         return record
 
     def rows(self, *columns: str) -> list[tuple[Any, ...]]:
-        """In the order of the column ID."""
+        """The loaded rows, in the order of the column ID."""
         rows = self.tenant.read_table(1).read_all().sort_by("ID").to_pylist()
         return [tuple(row[name] for name in columns) for row in rows]
 

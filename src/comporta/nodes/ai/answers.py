@@ -45,7 +45,7 @@ class Answers:
         self.db.commit()
 
     def counts(self) -> tuple[int, int]:
-        """Of the distinct rows wanted: those that have an answer, and those that lack one."""
+        """How many of the distinct rows wanted have an answer, and how many lack one."""
         known, wanted = self.db.execute("SELECT count(answer), count(*) FROM run").fetchone()
         return known, wanted - known
 

@@ -35,7 +35,7 @@ class Asker:
 
     @cached_property
     def request(self) -> dict[str, Any]:
-        """All of a request but its row. The instructions repeat the schema, which some servers do not show a model."""
+        """A request without its row. The instructions repeat the schema, which some servers do not show a model."""
         schema = answer_schema(self.options.Fields)
         messages = [{"role": "system", "content": self.options.Prompt.strip() + _RULES + to_json(schema)}]
         return {**chat_request(self.config.model, schema), **self.options.Parameters, "messages": messages}

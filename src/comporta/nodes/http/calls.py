@@ -95,7 +95,7 @@ def _with_query(url: httpx.URL, query: str) -> httpx.URL:
 
 
 def with_parameter(call: Call, where: str, name: str, value: Any) -> Call:
-    """In place of any that the request has by that name. The rest keeps its spelling."""
+    """The request with this parameter in place of any of that name. The rest keeps its spelling."""
     if where == "header":
         return replace(call, headers={**call.headers, name.lower(): plain(value)})
     if where == "query":

@@ -20,7 +20,7 @@ _MAX_VALUES = 1_000_000
 
 
 def loop_values(loop: LoopOptions, inputs: Sequence[Input], context: NodeContext) -> list[Any]:
-    """Each once, in the order of their first appearance."""
+    """The loop's distinct values, in the order of their first appearance."""
     if loop.Column is None:
         given = _listed(loop.Values, Scope(context.rendering.values, zones=context.rendering.zones))
         values = [value for value in given if not _is_blank(value)]
@@ -75,7 +75,7 @@ def _of_column(name: str, inputs: Sequence[Input], context: NodeContext) -> tupl
 
 
 def kept_type(values: list[Any]) -> Declared | None:
-    """Of the `As` column, where JSON would not tell it."""
+    """The type of the `As` column, where JSON would not tell it."""
     if values and all(isinstance(value, datetime) for value in values):
         return Declared("timestamptz" if values[0].tzinfo else "timestamp")
     if values and all(type(value) is date for value in values):

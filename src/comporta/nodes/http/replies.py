@@ -37,7 +37,7 @@ class Page:
             raise
 
     def has(self, path: str, option: str) -> bool:
-        """It is there, if only as a null."""
+        """Whether the reply has that path, if only as a null."""
         with suppress(KeyError):
             _walk(self.document, path)
             return True

@@ -38,7 +38,7 @@ def sign_of_more(page: Page, rows: list[Any]) -> str | None:
 
 
 def may_go_on(page: Page, rows: list[Any]) -> bool:
-    """For a first page without the cursor that was expected. Many APIs leave it out of their last page."""
+    """Whether more may follow a first page that lacks the expected cursor, as the last page of many APIs does."""
     if sign_of_more(page, rows):
         return True
     fields = list(_beside(page, rows))
@@ -52,7 +52,7 @@ def may_go_on(page: Page, rows: list[Any]) -> bool:
 
 
 def totals(page: Page, rows: list[Any]) -> dict[str, int]:
-    """By name, what looks like the number of rows in all pages."""
+    """The values that look like the number of rows in all pages, by name."""
     return {
         name: as_count(value) or 0
         for key, name, value in _beside(page, rows)
@@ -61,7 +61,7 @@ def totals(page: Page, rows: list[Any]) -> dict[str, int]:
 
 
 def records_in(page: Page, rows: list[Any]) -> int:
-    """As the API counts them: DataPath may keep only some."""
+    """The page's records as the API counts them; DataPath may keep only some."""
     return max([len(rows), *(len(value) for _key, _name, value in _beside(page, rows) if isinstance(value, list))])
 
 

@@ -20,7 +20,7 @@ _MAX_BITS = 10_000
 
 
 def configured(variables: Any) -> dict[str, Any]:
-    """Each value is encoded for JSON."""
+    """The variables that a script set, each encoded for JSON."""
     advice = _('Fill the dictionary, as in variables["Filiais"] = "1,2,7".')
     if variables is not None and not isinstance(variables, Mapping):
         raise DataError(_("variables is a {type}, not a dictionary.", type=type(variables).__name__), advice)

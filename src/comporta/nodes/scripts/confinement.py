@@ -17,7 +17,7 @@ def script_environment(folder: Path, context: NodeContext) -> dict[str, str]:
 
 
 def script_bounds(folder: Path, programs: Sequence[Path], context: NodeContext) -> dict[str, Any] | None:
-    """For the warden. None in one's own workspace."""
+    """The limits that the warden puts on a script, or None in one's own workspace."""
     if (reach := context.runtime.reach) is None:
         return None
     paths = {

@@ -39,7 +39,7 @@ def parsed(value: Any) -> Any:
 
 
 def rounded(value: Decimal, places: int) -> Decimal:
-    """By the script's own rule for halves, which is to even unless it sets another."""
+    """Rounds by the script's own rule for halves, which is to even unless it sets another."""
     if not value.is_finite():
         return value
     result = value.quantize(Decimal(1).scaleb(-places), decimal.getcontext().rounding, EXACT)

@@ -15,7 +15,7 @@ CONFINED = later(
 
 
 def source_lines(script: str) -> list[str]:
-    """As the compiler counts them."""
+    """The script's lines, as the compiler counts them."""
     return re.split(r"\r\n|\r|\n", script)
 
 
@@ -43,7 +43,7 @@ def out_of_memory() -> DataError:
 
 
 def ended_early(status: int) -> DataError:
-    """For a script's process that ended without a result, or badly after it."""
+    """The error for a script's process that ended without a result, or badly after it."""
     names = {-each.value: each.name for each in signal.Signals}
     if names.get(status) == "SIGKILL":
         return DataError(

@@ -86,7 +86,7 @@ def _fits_float(cell: Any) -> bool:
 
 
 def from_decimals(name: str, cells: Any) -> pa.Array:
-    """In a type as wide as they are written, which may be more than a table holds."""
+    """The decimals in a type as wide as they are written, which may be more than a table holds."""
     if any(cell is not None and cell.is_infinite() for cell in cells):
         raise DataError(
             _("the column {column} holds an infinite value, as a division by zero gives.", column=name),

@@ -31,7 +31,7 @@ class Trouble(NamedTuple):
 
 
 class DbapiConnection(ABC, Generic[C]):
-    """All is called on one thread of its own, but for `interrupt`. Making one only imports the driver."""
+    """Making one only imports the driver. Every method but `interrupt` is then called on one thread."""
 
     dialect: Dialect
     errors: tuple[type[Exception], ...]
@@ -65,7 +65,7 @@ class DbapiConnection(ABC, Generic[C]):
 
     @abstractmethod
     def field(self, description: Any) -> Field:
-        """For an item of the cursor's `description`."""
+        """How to read the column that an item of the cursor's `description` stands for."""
 
     @abstractmethod
     def trouble(self, error: Exception) -> Trouble: ...
@@ -75,7 +75,7 @@ class DbapiConnection(ABC, Generic[C]):
         """Stop, at the server too, what the connection's thread is waiting for or has left unread."""
 
     def checked_sql(self, sql: str) -> str:
-        """As it is to be sent. Not every database can refuse a write by itself."""
+        """The SQL to send. Raises unless it is one query, since not every database can refuse a write."""
         if "\0" in sql or first_write(sql, self.dialect) is not None:
             raise not_one_query()
         return without_terminator(sql, self.dialect)
@@ -100,7 +100,7 @@ class DbapiConnection(ABC, Generic[C]):
         return batch_of(rows, fields)
 
     def rows(self, sql: str) -> list[Sequence[Any]]:
-        """Of a small query, whole; none for a statement."""
+        """All the rows of a small query, or none for a statement."""
         cursor = self.cursor = self.connection.cursor()
         cursor.execute(sql)
         found = list(cursor.fetchall()) if cursor.description else []

@@ -43,14 +43,14 @@ class Field:
 
 
 def decimal_field(name: str, precision: int | None, scale: int | None) -> Field:
-    """Of Decimals and integers. Without a size that a table holds, its values decide one."""
+    """A column of Decimals or integers. If it declares no size that a table holds, its values decide one."""
     if precision and scale is not None and 0 <= scale <= precision <= MAX_DIGITS:
         return Field(name, pa.decimal128(precision, scale))
     return Field(name, pa.string(), lambda value: number_text(Decimal(value)), unsized=True)
 
 
 def text_field(name: str) -> Field:
-    """Of values that no table type holds, such as a time of day or a UUID."""
+    """A column that is read as text since no table type holds it, such as a time of day or a UUID."""
     return Field(name, pa.string(), str)
 
 

@@ -33,7 +33,7 @@ def _only_looks(after_name: list[Token]) -> bool:
 
 
 def refuse_double_quotes(sql: str) -> None:
-    """For dialect 1, where `SELECT "VALOR"` gives that word in every row."""
+    """Refuses double quotes, since in dialect 1 `SELECT "VALOR"` gives that word in every row."""
     for token in tokens(sql, FIREBIRD):
         if token.text.startswith('"'):
             raise SourceError(

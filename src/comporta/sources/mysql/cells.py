@@ -38,7 +38,7 @@ class Cells:
         return values
 
     def record(self, **parts: tuple[int, str]) -> dict[str, Numbers]:
-        """Of values that leave out their last parts where those are zero. Each part has an offset and a type."""
+        """Reads values whose last parts are left out when zero. Each part has an offset and a type."""
         sizes = self._bytes.take(self._places) * self.present
         longest, found = sizes.max(), {}
         for name, (offset, dtype) in parts.items():
@@ -50,7 +50,7 @@ class Cells:
         return found
 
     def strings(self) -> pa.Array:
-        """As bytes."""
+        """The cells' values, as bytes."""
         sizes = (self._bytes.take(self._places) * self.present).astype(np.int64)
         starts = self._places + self.present
         if sizes.max() >= min(_LONG_SIZES):

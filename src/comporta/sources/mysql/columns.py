@@ -59,7 +59,7 @@ def reading(column: Column, nulled: times.Nulled, offset: timedelta) -> Reading:
 
 
 def wrapped_reading(asked: Column, sent: Column, nulled: times.Nulled) -> Reading:
-    """Of a column that an outer query sends as another integer."""
+    """How to read a column that an outer query sends as another integer."""
     name = asked.name
     if asked.code == TIMESTAMP:
         return Reading(Field(name, INSTANT), partial(times.instants, nulled=nulled))
@@ -70,7 +70,7 @@ def wrapped_reading(asked: Column, sent: Column, nulled: times.Nulled) -> Readin
 
 
 def checked_reading(asked: Column, type: pa.DataType, may_clip: bool) -> Reading:
-    """Of an integer that keeps its `type`, and is sent as a wider one to show that it fits."""
+    """How to read an integer that keeps its `type`, and is sent as a wider one to show that it fits."""
     wide = _widened(asked) if may_clip else _number(asked.name, "<i8")
     return Reading(Field(asked.name, type), lambda cells: cast(wide.read(cells), type, asked.name))
 

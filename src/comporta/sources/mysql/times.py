@@ -41,7 +41,7 @@ def dates(cells: Cells, nulled: Nulled) -> pa.Array:
 
 
 def moments(cells: Cells, nulled: Nulled, type: pa.DataType, offset: timedelta) -> pa.Array:
-    """Of a clock that is `offset` ahead of the type's."""
+    """Reads dates and times from a clock that is `offset` ahead of the type's."""
     parts = cells.record(**_DAY, **_CLOCK)
     days, real = _days(parts, cells.present, nulled)
     seconds = days * 86400 + parts["hour"] * 3600 + parts["minute"] * 60 + parts["second"] - int(offset.total_seconds())
@@ -49,7 +49,7 @@ def moments(cells: Cells, nulled: Nulled, type: pa.DataType, offset: timedelta) 
 
 
 def instants(cells: Cells, nulled: Nulled) -> pa.Array:
-    """Of microseconds since 1970, where 0 is the zero date."""
+    """Reads microseconds since 1970 as instants; 0 is the zero date."""
     values = cells.fixed("<i8")
     if count := int(np.count_nonzero(cells.present & (values == 0))):
         nulled(count, "0000-00-00")

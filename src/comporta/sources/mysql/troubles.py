@@ -35,7 +35,7 @@ def trouble_of(error: Exception) -> Trouble:
 
 
 def heed(warnings: Sequence[Sequence[Any]], count: int, visit: Visit) -> None:
-    """Where other databases fail a query, this one gives a value of its own choosing and leaves a warning."""
+    """Reports the server's warnings: where other databases fail a query, MySQL makes up a value and warns."""
     # The server keeps only the first ones, and the rest may be of any kind.
     found = [(code, text) for level, code, text in warnings if level != "Note"]
     if count <= len(warnings):

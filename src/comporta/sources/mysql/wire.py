@@ -57,7 +57,7 @@ class Wire:
         """That the last query left at the server."""
 
     def prepare(self, sql: str) -> Statement:
-        """It does not run, and the server refuses more than one statement."""
+        """Prepares the SQL without running it. The server refuses more than one statement."""
         self._connection._execute_command(_PREPARE, sql)
         id, columns, parameters = self._connection._read_packet().read_struct("<xIHH")
         self._columns(parameters)
@@ -68,7 +68,7 @@ class Wire:
         return self._columns(self._connection._read_packet().read_length_encoded_integer())
 
     def hang_up(self) -> None:
-        """From any thread. It ends a read that is waiting."""
+        """Ends a read that is waiting. Any thread may call it."""
         if (channel := self._connection._sock) is not None:
             with suppress(OSError):
                 # Beneath TLS, whose state is the reading thread's.

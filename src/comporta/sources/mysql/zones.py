@@ -12,7 +12,7 @@ _CONVERTED_DAYS = (date(1970, 1, 3), date(2038, 1, 17))
 
 
 def knows_zone(rows: Callable[[str], Sequence[Sequence[Any]]], visit: Visit) -> bool:
-    """Its zone tables may be empty, or older than the last change of the law."""
+    """Whether the server knows the tenant's zone. Its zone tables may be empty or out of date."""
     zone, window = visit.zone, visit.window
     first, last = _CONVERTED_DAYS
     days = [day for day in (window.first, window.after) if first < day < last] if window else []

@@ -10,7 +10,7 @@ KEY = re.compile(r"\w[\w .-]*")
 
 
 def fields_of(text: str) -> dict[str, str] | None:
-    """None unless it is all `key=value;`."""
+    """The fields of a connection string, or None unless it is all `key=value;`."""
     fields: dict[str, str] = {}
     position, end = 0, len(text.rstrip("; \t\r\n"))
     while position < end:

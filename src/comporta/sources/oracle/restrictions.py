@@ -14,7 +14,7 @@ _MACHINE_LOGIN = re.compile(r"(pyo\.)?(externalauth|token_auth|authentication_se
 
 
 def check_datasource(datasource: str, visit: Visit) -> None:
-    """Only the network will do: other protocols start a program, or read their settings from a file."""
+    """Allows only TCP, since other protocols start a program or read their settings from a file."""
     if (reach := visit.runtime.reach) is None:
         return
     settings = [(key.lower(), value.strip().strip('"')) for key, value in _SETTING.findall(datasource)]

@@ -47,7 +47,7 @@ class Look(NamedTuple):
 
 
 def open_transactions(before: Look, after: Look) -> OpenTransactions:
-    """From a look on each side of the moment at which the snapshot was taken."""
+    """The transactions open at the snapshot, worked out from a look just before it and one just after."""
     earlier = set((before.open or "").split())
 
     def ended(mark: str) -> bool:

@@ -11,7 +11,7 @@ from comporta.model.i18n import _
 
 @dataclass(frozen=True)
 class Choice:
-    """Each item holds globs, with commas between them."""
+    """The tables that were asked for. Each item holds globs, with commas between them."""
 
     schemas: Sequence[str] = ()
     include: Sequence[str] = ()

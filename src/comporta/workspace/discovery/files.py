@@ -48,7 +48,7 @@ def new_placements(found: Survey, origin: Origin, plans: list[Plan]) -> Iterator
 
 
 def possible_names(origin: Origin, plans: list[Plan]) -> list[Iterator[str]]:
-    """For each plan, endless names for its flow and table."""
+    """For each plan, an endless series of names to try for its flow and table."""
     namesakes = Counter(_identifier(plan.table.name) for plan in plans)
     return [_names(origin, plan, shared=namesakes[_identifier(plan.table.name)] > 1) for plan in plans]
 
@@ -69,7 +69,7 @@ def _names(origin: Origin, plan: Plan, shared: bool) -> Iterator[str]:
 
 
 def refreshed(found: Survey, origin: Origin, plan: Plan, ref: Ref) -> Placement:
-    """For a source table that has a flow."""
+    """What becomes of the files of a source table that has a flow already."""
 
     def kept(note: str) -> Placement:
         return Placement("kept", ref, note=note)

@@ -77,7 +77,7 @@ def schedule_bodies(
 
 
 def own_schedules(origin: Origin, resources: ResourceSet) -> dict[Pace, int]:
-    """Of several with one mark, the first is the original and the others are copies."""
+    """The schedules that discovery wrote. Where several have one mark, the first counts and the others are copies."""
     marks = [(ref.id, at(body, MARK)) for ref, body in resources.bodies.items() if ref.kind == "schedule"]
     return {
         mark["pace"]: id

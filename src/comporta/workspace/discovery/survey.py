@@ -41,7 +41,7 @@ class Survey:
         return base is None or base.version != stored.version or ref not in self.paths
 
     def slugs(self) -> set[str]:
-        """Of the names that flows and tables go by."""
+        """The slugs of the names that flows and tables go by."""
         named = [*self.bodies.items(), *((ref, each.body) for ref, each in self.stored.items())]
         names = [str(body.get("nome")) for ref, body in named if ref.kind in ("flow", "table")]
         return set(map(slug, names))
@@ -52,11 +52,11 @@ class Survey:
 
     @cached_property
     def named(self) -> set[Ref]:
-        """All that some resource refers to."""
+        """The resources that some resource refers to."""
         return {each for ref in self.bodies if ref.kind != "table" for each in self.resources.dependencies(ref)}
 
     def spare_tables(self) -> dict[str, Ref]:
-        """Those that nothing uses and that were never pushed, by the hash of their body."""
+        """The tables that nothing uses and that were never pushed, by the hash of their body."""
         unused = self.paths.keys() - self.named - self.stored.keys() - self.bases.keys()
         return {digest(self.bodies[ref]): ref for ref in unused if ref.kind == "table"}
 

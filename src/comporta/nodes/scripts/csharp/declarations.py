@@ -17,7 +17,7 @@ Sent = tuple[str, Any]
 
 
 def sent_variables(script: str, variables: dict[str, Any]) -> dict[str, Sent]:
-    """Only those that the script names, so that a new variable elsewhere compiles nothing again."""
+    """The variables that the script names, and no others, so that a new one elsewhere compiles nothing again."""
     named = sorted((set(NAME.findall(script)) & set(variables)) - _RESERVED)
     return {name: _sent(name, variables[name]) for name in named if name.isidentifier() and name[:2] != "__"}
 

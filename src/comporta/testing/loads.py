@@ -17,7 +17,7 @@ def _codes(record: RunRecord) -> list[str]:
     return [warning.code for warning in record.warnings]
 
 
-class LoadingSuite:
+class LoadSuite:
     def test_every_type_arrives_exact_and_is_known_without_a_value(self, trial: Trial, specimen: Specimen) -> None:
         values = needed(specimen.values)
         names = [f"C{place}" for place in range(len(values))]

@@ -16,7 +16,7 @@ def _ranges(trial: Trial, sql: str, column: str, slices: int) -> RunRecord:
     return record
 
 
-class SplittingSuite:
+class RangeSuite:
     def test_ranges_bring_every_type_as_one_reader_does(self, trial: Trial, specimen: Specimen) -> None:
         values = needed(specimen.values)
         names = [f"C{place}" for place in range(len(values))]
