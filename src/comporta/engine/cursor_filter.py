@@ -7,15 +7,14 @@ from datetime import date
 import pyarrow as pa
 
 from comporta.api.jobs import Part
-from comporta.columnar.outputs import node_output
 from comporta.columnar.stream import find_column
 from comporta.columnar.types import is_number, is_time
 from comporta.engine.cursor_span import is_whole
 from comporta.engine.readers import Reader
 from comporta.engine.session import Access
-from comporta.engine.survey import as_spoken
+from comporta.engine.survey import as_spoken, unwarned
 from comporta.model.sql.operands import Row
-from comporta.model.sql.ranges import Nested, nested, spelled
+from comporta.model.sql.ranges import Nested, conditions, nested, spelled
 from comporta.model.sql.splitting import unsteady
 from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.variables import plain
@@ -43,7 +42,7 @@ def wrapped(connection: Connection, sql: str, access: Access, cursor: str, key: 
     if isinstance(connection, Nesting) and not connection.nests(sql, query.select("*")):
         return None
     stream = connection.query(query.select("*", "1 = 0"))
-    names, output = stream.schema.names, node_output(stream, True, lambda _code, _message: None)
+    names, output = stream.schema.names, unwarned(stream)
     deque(output.batches, maxlen=0)
     types = dict(zip(names, output.schema.types, strict=True))
     if (column := find_column(cursor, names)) is None:
@@ -54,18 +53,13 @@ def wrapped(connection: Connection, sql: str, access: Access, cursor: str, key: 
 
 
 def in_part(inner: Wrapped, part: Part) -> str | None:
+    """The query for one slice of a proof. None if the cursor column cannot be cut at its edges."""
     edges = [edge for edge in (part.low, part.high) if edge is not None]
     if not edges or not (is_time if isinstance(edges[0], date) else is_number)(inner.type):
         return None
-
-    def literal(edge: object) -> str:
-        return inner.dialect.day_literal.format(edge) if isinstance(edge, date) else plain(edge)
-
-    low = f"{inner.cursor} >= {literal(part.low)}" if part.low is not None else ""
-    high = f"{inner.cursor} < {literal(part.high)}" if part.high is not None else ""
-    return inner.query.select(
-        "*", " AND ".join(filter(None, (low, high))) if low else f"{high} OR {inner.cursor} IS NULL"
-    )
+    bounds = [inner.dialect.day_literal.format(edge) if isinstance(edge, date) else plain(edge) for edge in edges]
+    below, above, *_rest = conditions(inner.cursor, bounds, floats=False)
+    return inner.query.select("*", below if part.low is None else above)
 
 
 def without_old_nulls(connection: Connection, inner: Wrapped, reader: Reader) -> str | None:
@@ -78,7 +72,7 @@ def without_old_nulls(connection: Connection, inner: Wrapped, reader: Reader) ->
     if by_key:
         items += f", COUNT(CASE WHEN {inner.key} <= {known.last_key} THEN 1 END) AS known"
     stream = connection.query(inner.query.select(items, f"{inner.cursor} IS NULL"))
-    batches = node_output(stream, True, lambda _code, _message: None).batches
+    batches = unwarned(stream).batches
     [row] = [row for batch in batches for row in batch.to_pylist()]
     reader.nulls = NullRows(count=int(row["N"]), last_key=None if row.get("HI") is None else int(row["HI"]))
     dated = f"{inner.cursor} IS NOT NULL"

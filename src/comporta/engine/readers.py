@@ -58,7 +58,7 @@ class Readers:
     def __init__(self, job: FlowJob, flow: Flow) -> None:
         self._cursor, self._graph = job.cursor, flow.nodes
         extractors = [node for node in flow.nodes.processors if _is_extractor(node)]
-        self._direct = [node for node in extractors if "LastDataPoint" in str(node.options)]
+        self._direct = [node for node in extractors if node.mentions("LastDataPoint")]
         self._sole = sole[0].id if len(sole := self._direct or extractors) == 1 else None
         self._all: dict[str, Reader] = {}
 

@@ -55,7 +55,7 @@ def describe(connection: Connection, asked: DatabaseQuery, dialect: Dialect, log
             error.advice += " " + _("If it fails only with SplitBy, give each column a name of its own.")
         raise
     names = stream.schema.names
-    types = _output(labelled(stream, asked.label)).schema.types
+    types = unwarned(labelled(stream, asked.label)).schema.types
     name = require_column(asked.split_by, names, "SplitBy")
     if not (is_number(type := types[names.index(name)]) or is_time(type)):
         raise DataError(
@@ -68,7 +68,8 @@ def describe(connection: Connection, asked: DatabaseQuery, dialect: Dialect, log
     return Splittable(query, dialect, names, column + cast, type)
 
 
-def _output(stream: Stream) -> Stream:
+def unwarned(stream: Stream) -> Stream:
+    """The stream as a node would give it, with no warnings, since its rows are not loaded."""
     return node_output(stream, True, lambda _code, _message: None)
 
 
@@ -84,7 +85,7 @@ def refuse_hidden_clash(connection: Connection, sql: str, names: list[str]) -> N
     """DuckDB numbers the columns of an inner query that have one name. It may leave the connection busy."""
     folded = {name.casefold() for name in names}
     if any((found := re.fullmatch(r"(.+)[_:]\d+", name)) and found[1] in folded for name in folded):
-        _output(connection.query(sql, 1))
+        unwarned(connection.query(sql, 1))
 
 
 def is_primary_key(connection: Connection, row: Row, column: str) -> bool:
@@ -116,7 +117,7 @@ def has_nulls(connection: Connection, target: Splittable) -> bool:
 
 def _extent(connection: Connection, target: Splittable, condition: str) -> tuple[int, Any, Any]:
     items = f"COUNT(*) AS n, MIN({target.column}) AS lo, MAX({target.column}) AS hi"
-    stream = _output(connection.query(target.query.select(items, condition)))
+    stream = unwarned(connection.query(target.query.select(items, condition)))
     [[count, *edges]] = [row.values() for batch in stream.batches for row in batch.to_pylist()]
     low, high = map(_day, edges) if is_time(target.type) else edges
     return int(count), low, high

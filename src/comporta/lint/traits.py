@@ -57,7 +57,7 @@ def traits_of(flow: Flow, resources: ResourceSet, given: Collection[str] = ()) -
     own = (flow.load_type_column or "").casefold() if flow.load_kind.partial else None
     columns = [(name, term) for each in found for name, term in each.rows.named.items() if name != own]
     derived = {name for name, term in columns if _varies(term)}
-    uses_cursor = "LastDataPoint" in str([node.options for node in flow.nodes.processors])
+    uses_cursor = flow.nodes.mentions("LastDataPoint")
     # A row that the cursor reads again comes with this run's value, and is the same row.
     stamped = {name for name, term in columns if uses_cursor and term.variables & set(given)}
     return Traits(
@@ -74,7 +74,7 @@ def traits_of(flow: Flow, resources: ResourceSet, given: Collection[str] = ()) -
 
 
 def reconcile_interval(flow: Flow, traits: Traits) -> timedelta | None:
-    """None is never."""
+    """How often a server reconciles the flow. None is never."""
     if not flow.load_kind.partial:
         return None
     if flow.reconcile is None:

@@ -79,6 +79,10 @@ class Node(Shape):
     x: float | None = Field(default=None, description=later("Its place in the editor, from the left."))
     y: float | None = Field(default=None, description=later("Its place in the editor, from the top."))
 
+    def mentions(self, variable: str) -> bool:
+        """Whether the name stands anywhere in its options, be it in a query or in a script."""
+        return variable in str(self.options)
+
 
 class Connection(Shape):
     source: str = Field(alias="from", description=later("The internalId of the node that gives the rows."))
@@ -107,6 +111,9 @@ class Graph(Shape):
                 seen.add(node.id)
                 waiting += self.inputs(node)
         return [node for node in self.processors if node.id in seen]
+
+    def mentions(self, *variables: str) -> bool:
+        return any(node.mentions(name) for node in self.processors for name in variables)
 
     @property
     def sinks(self) -> list[Node]:

@@ -26,7 +26,7 @@ def comparisons(
     narrow: Callable[[RowSet], RowSet] = lambda rows: rows,
     **terms: Any,
 ) -> dict[int, Comparison]:
-    """By table. `narrow` picks, of the rows in the reads' windows, those that the reads stand for.
+    """Compares each table with its reads. `narrow` picks, of the rows in their windows, those that they stand for.
 
     `terms` are more fields of each table's `Load`.
     """
@@ -51,7 +51,7 @@ def in_windows(rows: RowSet, load: Load, windows: list[Window], attempt: Attempt
 
 
 def note_differences(attempt: Attempt, found: dict[int, Difference], missing_columns: list[str]) -> str:
-    """Gives them as a sentence; an empty one if there are none."""
+    """Puts the differences in the record, and gives them as a sentence, which is empty if there are none."""
     runtime, column = attempt.runtime, attempt.spec.flow.load_type_column
     counts = {
         "missing": sum(len(each.gained) for each in found.values()),

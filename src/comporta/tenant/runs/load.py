@@ -135,7 +135,7 @@ def _reads_all(spec: RunSpec, cursor: Cursor) -> bool:
 
 
 def _needs_no_reconcile(spec: RunSpec, writer: Writer, result: LoadResult) -> bool:
-    """The load replaces all that the flow has loaded, or the source cannot give the flow's past again."""
+    """Whether the load replaces all that the flow has loaded, or the source cannot give the past again."""
     modes = [each.writes for each in spec.targets]
     covers = all(mode.by_window for mode in modes) and not without(writer.state.days.loaded, [result.window])
     appends_all = all(mode.only_adds for mode in modes) and not result.uses_cursor
@@ -163,7 +163,7 @@ def _state_after(
     missing: MissingKeys | None,
     keeps_definition: bool,
 ) -> WriterState:
-    """`keeps_definition`: the rows of an older one remain, for the next load to reconcile."""
+    """The writer's state after the load. `keeps_definition` leaves the old one, so that the next load reconciles."""
     spec, before = attempt.spec, writer.state
     replaced = spec.context.total or not (any(writer.filled) or before.days.loaded)
     base = WriterState(definition=before.definition, readers=before.readers) if replaced else before

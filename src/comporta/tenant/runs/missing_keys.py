@@ -13,7 +13,7 @@ _MOST_LOOKED_THROUGH = 200_000
 
 
 def hashed(place: int, rows: RowSet, key: list[str]) -> set[str]:
-    """`place` is the table's among the flow's."""
+    """A short hash of each row's key. `place` is the table's position among the flow's tables."""
     columns = [find_column(name, rows.schema.names) or name for name in key]
     found = (row.values() for batch in rows.stream(columns).batches for row in batch.to_pylist())
     return {digest([place, *map(_text, values)])[:12] for values in found}
@@ -26,7 +26,7 @@ def _text(value: Any) -> str:
 
 
 def still_missing(missing: MissingKeys | None, brought: list[tuple[RowSet, list[str]]]) -> MissingKeys | None:
-    """After these rows came, for each table with its key. Where keys are too many, only their counts tell."""
+    """The keys still missing after each table got these rows. Where they are too many, only counts are compared."""
     if missing is None:
         return None
     count = sum(len(rows) for rows, _key in brought)

@@ -18,7 +18,7 @@ _SAMPLE_ROWS, _SAMPLE_FILES = 4000, 40
 
 
 def next_part(attempt: Attempt, proving: Proving | None) -> tuple[Part, float] | None:
-    """With the fraction of the rows that is proved after it. None if the table is proved whole."""
+    """The next slice, and the fraction of the rows that is proved after it. None if the table is proved whole."""
     spec, wanted = attempt.spec, attempt.spec.request.part
     if wanted is None or (wanted >= 1 and not proving) or spec.traits.by_period:
         return None
@@ -39,7 +39,7 @@ def next_part(attempt: Attempt, proving: Proving | None) -> tuple[Part, float] |
 
 
 def _sample(rows: RowSet, name: str, zone: tzinfo) -> list[Any]:
-    """In order, as days or whole numbers. Empty for a column of text."""
+    """A sorted sample of the column, as days or whole numbers. Empty for a column of text."""
     if (column := find_column(name, rows.schema.names)) is None:
         return []
     values = [

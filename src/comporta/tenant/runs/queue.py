@@ -46,7 +46,7 @@ def submit(tenant: TenantState, request: RunRequest, origin: Origin | None = Non
 
 
 def take_up(tenant: TenantState, id: int, watch: Watch, stopping: threading.Event) -> None:
-    """Unless another server is first. A run that is cancelled because this one is `stopping` goes back."""
+    """Carries out a queued run, unless another server took it. If this one is `stopping`, the run is queued again."""
     runs = tenant.catalog.runs
     with tenant.work(watch.cancellation) as work:
         if not runs.claim(id, work[0].name):
@@ -71,7 +71,7 @@ def take_up(tenant: TenantState, id: int, watch: Watch, stopping: threading.Even
 
 
 def _admitted(tenant: TenantState, request: RunRequest, origin: Origin | None) -> tuple[RunSpec, RunRecord]:
-    """Raises if the request cannot start. Its record has no id yet."""
+    """Checks that the request can start, and gives its spec and its record, which has no id yet."""
     now = datetime.now(UTC)
     spec = runnable_spec(tenant, request, now)
     if request.version is not None and request.version != tenant.stored()[spec.ref].version:

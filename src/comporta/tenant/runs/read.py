@@ -42,12 +42,11 @@ def lint_warnings(spec: RunSpec, *reaches: Reach, window: Window = OPEN) -> list
 
 
 def check_text(attempt: Attempt, window: Window, by_cursor: bool = False) -> list[RunWarning]:
-    """What the flow's text tells. A doubt in it stops the run before the source is read, unless it changes nothing."""
+    """Gives lint's warnings on the flow. A doubt among them stops a run that writes, before the source is read."""
     spec = attempt.spec
     reaches: list[Reach] = ["any", "partial"] if by_cursor or window != OPEN else ["any"]
     warnings = lint_warnings(spec, *reaches, window=window)
-    text = str([node.options for node in spec.flow.nodes.processors])
-    if spec.traits.by_period and spec.context.total and ("StartDate" in text or "EndDate" in text):
+    if spec.traits.by_period and spec.context.total and spec.flow.nodes.mentions("StartDate", "EndDate"):
         message = _(
             "the flow computes each period by itself, and would take {window} for one period. "
             "Give it a window, or run 'flow backfill'.",
@@ -79,7 +78,7 @@ def note_reads(attempt: Attempt, results: list[LoadResult]) -> None:
 
 
 def arrived_rows(attempt: Attempt, result: LoadResult) -> list[tuple[RowSet, list[str]]]:
-    """For each of the flow's tables, with its key."""
+    """The staged rows of each of the flow's tables, with that table's key."""
     staged, filesystem = {each.table_id: each for each in result.staged}, attempt.host.staging.filesystem
     return [
         (RowSet.of(filesystem, stamped_schema(staged[each.id].columns), staged[each.id].files), each.key)
@@ -88,7 +87,7 @@ def arrived_rows(attempt: Attempt, result: LoadResult) -> list[tuple[RowSet, lis
 
 
 def staged_by_table(result: LoadResult, snapshots: Snapshots) -> dict[int, Staged]:
-    """No rows, of columns that are not known, are no rows of the stored columns; without those, nothing."""
+    """An empty read with no known columns takes the table's. If the table has none either, it is left out."""
     columns = {each.table_id: each.columns or columns_of(snapshots[each.table_id].schema) for each in result.staged}
     return {
         each.table_id: each.model_copy(update={"columns": columns[each.table_id]})

@@ -14,7 +14,7 @@ _MOST_NAMED = 3
 
 
 def with_window(spec: RunSpec, days: Days) -> RunSpec:
-    """Stretched if it rolls, and over whole periods if the flow's rows stand for those."""
+    """Widens the window over unfinished days if it rolls, and to whole periods if the rows stand for those."""
     context = spec.context
     if context.window == OPEN or spec.traits.by_period:
         return spec
@@ -23,7 +23,7 @@ def with_window(spec: RunSpec, days: Days) -> RunSpec:
 
 
 def history_warnings(spec: RunSpec, days: Days, window: Window) -> list[RunWarning]:
-    """`days` are those before the run."""
+    """Warns of days that were never loaded. `days` is the state before the run."""
     if not spec.window_column or spec.request.backfill:
         return []
     if not spec.traits.by_period:

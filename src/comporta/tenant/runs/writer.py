@@ -1,4 +1,4 @@
-"""Where a flow stands on its agent before a run, from its stored state and its rows, and where it stands after."""
+"""A writer is a flow on one agent. This finds its cursors and loaded days before a run, and after it."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -52,7 +52,7 @@ class Seen:
     versions: dict[int, int | None]
 
     def is_stale(self, spec: RunSpec, snapshots: Snapshots) -> bool:
-        """Another flow took its rows, or a table was emptied, while the source was read."""
+        """Whether another flow took its rows, or a table was emptied, while the source was read."""
         moved = any(snapshots[id].version != version for id, version in self.versions.items())
         return moved and writer_of(spec, snapshots) != self.writer
 
@@ -90,7 +90,7 @@ def writer_of(spec: RunSpec, snapshots: Snapshots) -> Writer:
 
 
 def _days_of_rows(spec: RunSpec, shares: list[RowSet]) -> Days:
-    """For rows that came without a state, as those of a removed flow do."""
+    """Tells the loaded days from rows that have no stored state, such as those of a removed flow."""
     zone, column, rows = spec.tenant.catalog.zone, spec.window_column or "", max(shares, key=len)
     first, last = oldest_day(rows, column, zone), newest_day(rows, column, zone)
     if spec.tenant.catalog.history.last_full_read(spec.ref.id, spec.agent) or not (first and last):
@@ -149,7 +149,7 @@ def described(changed: list[str]) -> str:
 
 
 def after_read(spec: RunSpec, state: WriterState, cursor: Cursor, result: LoadResult) -> WriterState:
-    """With its cursors and days as they are once the read is committed."""
+    """The state with its cursors and days as they are once the read is committed."""
     other_source = any(state.definition.get(part) != result.definition.get(part) for part in ("query", "address"))
     known = {} if other_source and cursor.empty else state.readers
     unknown = ReaderState(settled=Position(value=cursor.value if cursor.readers is None else None))
