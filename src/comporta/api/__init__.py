@@ -1,1 +1,1 @@
-"""The Tenant and JobHost protocols and the JSON values that cross them."""
+"""What a tenant and a job's host can be asked, and the JSON values that go to and from them."""

@@ -1,4 +1,4 @@
-"""Backfills. The tenant plans one and vouches for it at its end; in between, the caller runs each slice."""
+"""Backfills. The tenant plans one and checks it at its end; in between, the caller runs each slice."""
 
 # mypy: disable-error-code="empty-body"
 

@@ -14,7 +14,7 @@ POLL_SECONDS = 0.1
 
 
 class Cancellation:
-    """`cancel` takes no lock, so a signal handler may call it."""
+    """A request to stop that work can check or wait on. `cancel` takes no lock, so a signal handler may call it."""
 
     def __init__(self) -> None:
         self.requested = False

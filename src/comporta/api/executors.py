@@ -14,7 +14,7 @@ ExecutorName = Literal["threads", "ray"]
 
 @dataclass(frozen=True)
 class Post:
-    """What a slice has of the machine that it runs on."""
+    """A slice's scratch folder, cancellation and progress, on the machine that it runs on."""
 
     scratch: Path
     cancellation: Cancellation

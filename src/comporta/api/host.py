@@ -83,10 +83,10 @@ class JobHost(Protocol):
     def login(self, key: str) -> Login: ...
 
     def connection_slot(self, login: Login) -> AbstractContextManager[None]:
-        """Waits until fewer than its `max_connections` are open."""
+        """Holds one of a credential's connections, after waiting until fewer than its `max_connections` are open."""
 
     def spare_connections(self, login: Login, wanted: int) -> AbstractContextManager[int]:
-        """For one that has a slot: up to `wanted` more, of those that are free now. It never waits."""
+        """Gives a job that holds a slot up to `wanted` more, of those that are free now. It never waits."""
 
     def read_table(
         self, read: TableRead, log: Callable[[str], None]

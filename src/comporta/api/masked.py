@@ -1,4 +1,4 @@
-"""Rows and run records as they may be shown."""
+"""Masks the secrets in rows and run records, so that they may be shown."""
 
 from comporta.api.jobs import Rows
 from comporta.api.records import RunRecord, RunWarning, Sample
@@ -18,7 +18,7 @@ def masked_rows(rows: Rows, masks: Masks) -> Rows:
 
 
 def masked_record(record: RunRecord, masks: Masks) -> RunRecord:
-    """Its nodes' columns stay as they are, since the next load goes by them."""
+    """The record with its secrets masked. Its nodes' columns stay as they are, since the next load goes by them."""
     shown = {
         "message": masks.text(record.message),
         "warnings": _warnings(record.warnings, masks),
@@ -33,6 +33,6 @@ def _warnings(warnings: list[RunWarning], masks: Masks) -> list[RunWarning]:
 
 
 def _sample(sample: Sample, masks: Masks) -> Sample:
-    """Only the job knew the passwords of the URLs that a Configurator made."""
+    """A masked sample. Only the job knew the passwords of the URLs that a Configurator made."""
     rows, before = (masks.rows(sample.columns, each, without_logins) for each in (sample.rows, sample.before))
     return sample.model_copy(update={"columns": masks.names(sample.columns), "rows": rows, "before": before})

@@ -27,7 +27,7 @@ class Stored(Value):
 
     @cached_property
     def json_text(self) -> bytes:
-        """Kept, since a server lists the same thousands again and again."""
+        """Its JSON, cached, since a server lists the same thousands again and again."""
         return self.model_dump_json().encode()
 
     def audit_subjects(self) -> list[Ref]:

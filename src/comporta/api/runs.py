@@ -103,7 +103,7 @@ class LogLine(Value):
 
 @dataclass(frozen=True)
 class Watch:
-    """The caller's hold on a long call."""
+    """How the caller of a long call hears of its progress, and cancels it."""
 
     progress: Callable[[Progress], None] = lambda _progress: None
     cancellation: Cancellation = field(default_factory=Cancellation)

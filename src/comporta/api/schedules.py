@@ -81,7 +81,7 @@ class ScheduleState(Value):
 
     @cached_property
     def json_text(self) -> bytes:
-        """Kept, since a server lists the same thousands again and again."""
+        """Its JSON, cached, since a server lists the same thousands again and again."""
         return self.model_dump_json().encode()
 
 

@@ -1,4 +1,4 @@
-"""What all layers know of a warehouse on S3."""
+"""The errors of a warehouse on S3, and the environment variables that hold its keys."""
 
 from comporta.model.errors import ComportaError
 

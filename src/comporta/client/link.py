@@ -21,7 +21,7 @@ _TIMEOUT = httpx.Timeout(120, connect=10, pool=None)
 
 
 def server_url(text: str) -> str:
-    """In the one form by which a server is known."""
+    """Checks a server's address, and gives the one spelling under which its login is stored."""
     try:
         url = httpx.URL(text.strip())
     except httpx.InvalidURL:
@@ -35,7 +35,10 @@ _reader: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Link:
-    """Paths are those after /api/v1. A body is a Value, or bytes as httpx takes them. A None parameter is left out."""
+    """A connection to one server.
+
+    Paths are those after /api/v1. A body is a Value, or bytes as httpx takes them. A None parameter is left out.
+    """
 
     def __init__(self, server: str, token: str | None) -> None:
         self.server = server_url(server)
@@ -82,7 +85,7 @@ class Link:
     def reply(
         self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None, **parameters: Any
     ) -> Iterator[httpx.Response]:
-        """A good one, not yet read."""
+        """Sends a request and gives its reply, not yet read. A refusal is raised."""
         headers = headers or {}
         if isinstance(body, BaseModel):
             # So an older server refuses a newer key only when it is used.
@@ -113,7 +116,7 @@ class Link:
 
 
 def _reason(error: httpx.HTTPError) -> str:
-    """The usual ones in the user's language."""
+    """Why a call failed, in the user's language for the usual causes."""
     if isinstance(error, httpx.TimeoutException):
         return _("it did not answer in time")
     cause: BaseException | None = error
@@ -126,7 +129,7 @@ def _reason(error: httpx.HTTPError) -> str:
 
 
 def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """httpx would also split at the line separators of Unicode, which JSON leaves as they are."""
+    """Splits at newlines only. httpx would also split at Unicode's line separators, which JSON leaves as they are."""
     parts: list[bytes] = []
     for chunk in chunks:
         *whole, rest = chunk.split(b"\n")

@@ -45,7 +45,7 @@ def logins() -> dict[str, str]:
 
 
 def remember(server: str, token: str | None) -> None:
-    """None forgets it."""
+    """Stores the token for this server, or with None forgets it."""
     (file := logins_file()).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(file.with_suffix(".lock")):
         servers = {url: {"token": each} for url, each in {**logins(), server: token}.items() if each}

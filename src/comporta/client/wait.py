@@ -1,4 +1,4 @@
-"""Waits for a run or a firing on a server. It goes on whatever becomes of the wait."""
+"""Waits for a run or a firing on a server. The work goes on if the wait is cut short."""
 
 import time
 from collections.abc import Callable
@@ -62,7 +62,7 @@ def _follow(
     watch: Watch,
     advice: str,
 ) -> _Work:
-    """A cancel is passed on, and the end that follows is waited for. `advice` is for when the server is lost."""
+    """Polls until the work has ended, and passes a cancel on to it. `advice` is for when the server is lost."""
     passed_on, heard = False, time.monotonic()
     while not work.ended:
         try:

@@ -30,7 +30,7 @@ async def calling_agent(request: Request) -> AgentKey:
 
 
 class AgentRoute(APIRoute):
-    """These take large bodies, and FastAPI would read one before any dependency had seen the token."""
+    """A route that checks an agent's token first: FastAPI would read a large body before any dependency ran."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()

@@ -20,7 +20,7 @@ _KEPT = timedelta(days=90)
 
 @contextmanager
 def alerting(tenants: TenantStates) -> Iterator[None]:
-    """A wrong setting stops the server now, rather than an alert at night."""
+    """Runs the loops that send alerts. A wrong setting stops the server now, rather than an alert at night."""
     courier, listener = Courier(), Listener(patience := quiet_after())
     if mail_server() is None:
         for tenant in tenants.all().values():

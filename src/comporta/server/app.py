@@ -26,7 +26,7 @@ _SCREENS = (kinds, editing, forms, loads, overview)
 
 
 def build_app(tenants: TenantStates | None) -> FastAPI:
-    """Without `tenants` it only describes itself."""
+    """The application with all its routes. Without `tenants` it serves only to make the OpenAPI document."""
     # FastAPI silences this about its own wrappers, but a Value's schema is built later, at its first use.
     warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     app = FastAPI(

@@ -31,12 +31,12 @@ log = logging.getLogger("comporta.server")
 
 
 def only_looks(request: Request) -> None:
-    """For a POST that changes nothing and touches no source, as those that a form asks while someone types."""
+    """Keeps out of the log a POST that changes nothing and touches no source, as a form sends while someone types."""
     request.state.only_looks = True
 
 
 class Auditing:
-    """The entry is written before the reply leaves."""
+    """Middleware that writes a request's entry before its reply leaves."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app, self._minute, self._unknown = app, 0, Counter[str]()
@@ -75,7 +75,7 @@ class Auditing:
 
 @contextmanager
 def audited(request: Request) -> Iterator[None]:
-    """For the work of a long call, whose reply may start well and which may outlive its caller, or the server."""
+    """Logs a long call at its start and at its end, since it may fail late, or outlive its caller or the server."""
     if (
         request.scope["path"].startswith(AGENTS)
         or request.method in SAFE_METHODS
@@ -97,7 +97,7 @@ def audited(request: Request) -> Iterator[None]:
 
 @contextmanager
 def _never_failing() -> Iterator[None]:
-    """What was done stays done, and its caller must be told so."""
+    """Only logs a failure to write an entry: the work was done, and its caller must be told so."""
     try:
         yield
     except CatalogError as error:

@@ -1,4 +1,4 @@
-"""The agent that runs on the server's own machine, and the server's care of all agents' records."""
+"""The agent that runs on the server's own machine, and the loop that clears up after dead agents."""
 
 import threading
 from collections.abc import Iterator
@@ -55,7 +55,7 @@ def built_in_agent(tenants: TenantStates, app: FastAPI, url: str, agent: BuiltIn
 
 
 def _end_waits(tenants: TenantStates, app: FastAPI) -> None:
-    """Or the server's stop would wait for the agents that wait for a job."""
+    """Answers the agents that wait for a job, so that the server can stop without waiting for them."""
     app.state.stopping = True
     tenants.site.notifier.notify(OFFERS)
 
@@ -70,7 +70,7 @@ def _running(config: AgentConfig) -> Iterator[None]:
     stop, settled, failures = Cancellation(), threading.Event(), list[BaseException]()
 
     def run() -> None:
-        """It counts as online for as long as the server is, so once it has worked it is started again and again."""
+        """Runs the agent. Once it has started well it is restarted after any failure, since it counts as online."""
         with suppress(CancelledError):
             while not stop.requested:
                 try:

@@ -10,7 +10,7 @@ from comporta.server.protection import LARGEST_HEADERS, LONGEST_URL
 
 
 class _BoundedHeads(HttpToolsProtocol):
-    """The parser would keep a request's line and headers in memory, however long they go on."""
+    """Limits the size of a request's line and headers, which the parser would keep in memory however long."""
 
     _head: int | None = None
     """The bytes of a head that has not ended, less those of the read in which it began."""

@@ -30,7 +30,7 @@ class _Download(FileResponse):
 
 
 def _file_name(nome: str, type: FileType) -> str:
-    """With nothing that a header, a path or a shell would read."""
+    """A name for the file, with no character that is special in a header, a path or a shell."""
     stem = re.sub(r"[^\w-]+", "_", nome)[:60].strip("_-") or "table"
     return f"{stem}.{type.removesuffix('-br')}"
 

@@ -33,7 +33,7 @@ Served = Annotated[TenantStates, Depends(_tenants)]
 
 
 def address_of(request: Request) -> str:
-    """Behind a proxy on this machine, what that says it is."""
+    """The caller's address. Behind a proxy on this machine, it is the one that the proxy reports."""
     return request.client.host[:64] if request.client else "-"
 
 
@@ -43,7 +43,7 @@ def bearer_of(request: Request) -> str | None:
 
 
 def require_own_page(request: Request) -> None:
-    """A browser sends its cookie with what other sites' pages ask, too. They cannot set these headers."""
+    """Refuses a request from another site's page, which carries the browser's cookie but cannot set these headers."""
     headers = request.headers
     if site := headers.get("sec-fetch-site"):
         own = site == "same-origin"
@@ -72,7 +72,10 @@ def authenticate(request: Request) -> Caller:
 
 
 async def _signed_in(request: Request, _bearer: Bearer, _cookie: _Cookie) -> AsyncIterator[Caller]:
-    """The last two are for the OpenAPI. A plain route runs on a shared thread, so it first waits for a turn."""
+    """Finds who calls, and waits for a turn if the route runs on a shared thread.
+
+    The last two parameters only tell the OpenAPI document of the ways to log in.
+    """
     caller = await brief_step(lambda: authenticate(request))
     ticket = None if iscoroutinefunction(request.scope["endpoint"]) else await ROUTES.turn(request)
     try:

@@ -1,4 +1,4 @@
-"""JSON that parses, but that a catalog, a file or a later reader could not hold."""
+"""Refuses JSON that parses, but that a catalog, a file or a later reader could not hold."""
 
 import json
 import math
@@ -13,7 +13,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def screened(body: bytes) -> Any:
-    """No message quotes the body, which may hold secrets."""
+    """Parses and checks a body. No message quotes the body, which may hold secrets."""
     try:
         value = json.loads(body.decode("utf-8-sig"), parse_int=_integer, parse_float=_float, parse_constant=_float)
     except UnicodeDecodeError:

@@ -19,7 +19,7 @@ def in_the_callers_language(app: ASGIApp) -> ASGIApp:
 
 
 def _preferred(accepted: str) -> str | None:
-    """Of the languages that Comporta speaks."""
+    """The language that an Accept-Language header prefers, of those that Comporta speaks."""
     wishes = filter(None, map(_WISH.fullmatch, accepted.split(",")))
     name, weight = max(((wish[1], float(wish[2] or 1)) for wish in wishes), key=lambda each: each[1], default=("", 0))
     return name if weight else None

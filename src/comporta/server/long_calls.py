@@ -95,14 +95,14 @@ def _on_a_thread(work: Callable[[], Any], ended: Callable[[], None]) -> Future[A
 @contextmanager
 def listening(notifier: Notifier, topic: str) -> Iterator[Callable[[float], Awaitable[None]]]:
     """As `Notifier.listening`, for a route that waits without holding a thread."""
-    rung, loop = asyncio.Event(), asyncio.get_running_loop()
+    woken, loop = asyncio.Event(), asyncio.get_running_loop()
 
     async def wait(seconds: float) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(rung.wait(), seconds)
-        rung.clear()
+            await asyncio.wait_for(woken.wait(), seconds)
+        woken.clear()
 
-    with notifier.waking(topic, lambda: loop.is_closed() or loop.call_soon_threadsafe(rung.set)):
+    with notifier.waking(topic, lambda: loop.is_closed() or loop.call_soon_threadsafe(woken.set)):
         yield wait
 
 
@@ -113,6 +113,6 @@ async def long_poll(
     until = time.monotonic() + seconds
     with listening(notifier, topic) as change:
         while not ended(found := await brief_step(look)) and (left := until - time.monotonic()) > 0:
-            # The notifier does not ring for what another server ends.
+            # The notifier does not hear of what another server ends.
             await change(min(left, _BEAT_SECONDS))
     return found

@@ -47,7 +47,7 @@ class _Scrape(NamedTuple):
 
 
 def exposition(tenants: Iterable[TenantState]) -> bytes:
-    """What is not known is left out."""
+    """The metrics in Prometheus's text format. What is not known is left out."""
     families = {
         name: Metric(f"comporta_{name.removesuffix('_total')}", text, "counter" if name.endswith("_total") else "gauge")
         for name, text in _HELP.items()

@@ -21,7 +21,7 @@ _POLICY = (
 
 
 def lacking_app() -> str | None:
-    """How to get it, if it is not there."""
+    """The message that says how to get the web app, if it is not installed."""
     if (BUNDLE / "index.html").exists():
         return None
     return _(
@@ -32,7 +32,7 @@ def lacking_app() -> str | None:
 
 class _Assets(StaticFiles):
     async def check_config(self) -> None:
-        """The folder may be missing, or be built while the server runs."""
+        """Checks nothing: the folder may be missing, or be built while the server runs."""
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)

@@ -1,4 +1,4 @@
-"""What stands between the network and the routes."""
+"""Middleware between the network and the routes: limits, security headers and the audit log."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -27,7 +27,7 @@ _API_HEADERS = {"Cache-Control": "no-store", "Content-Security-Policy": "default
 
 
 def protect(app: FastAPI) -> None:
-    """The last is the outermost."""
+    """Adds the middleware. The last that is added is the outermost."""
     app.add_middleware(_within_limits)
     app.add_middleware(Auditing)
     app.add_middleware(_with_headers)
@@ -48,7 +48,10 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
 
 
 def _within_limits(app: ASGIApp) -> ASGIApp:
-    """It answers for every failure too, since the framework's last resort lies outside the audit and the headers."""
+    """Holds a request's body to its limit.
+
+    It answers for every failure too, since the framework's last resort lies outside the audit and the headers.
+    """
 
     async def call(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -90,7 +93,10 @@ def _require_at_most(most: int, size: int) -> None:
 
 
 def _agents_body(request: Request) -> Receive:
-    """Those routes ask who calls before they read. Files go straight to the disk, under their route's own limit."""
+    """Limits an agent's body as it is read, since those routes check the token first.
+
+    Files go straight to the disk, under their route's own limit.
+    """
     if request.method == "PUT":
         return request.receive
     _require_at_most(AGENT_BODY, int(request.headers.get("content-length", 0)))
@@ -106,7 +112,7 @@ def _agents_body(request: Request) -> Receive:
 
 
 async def _with_body_read(request: Request) -> Receive:
-    """FastAPI would read all of a body before it asks who sent it."""
+    """Reads a user's body under a limit, since FastAPI would read all of it before it asks who sent it."""
     if "content-length" not in request.headers and "transfer-encoding" not in request.headers:
         return request.receive
     body = await _body(request)

@@ -21,7 +21,7 @@ _JSON = "application/json"
 
 
 def bounded(limit: int | None, read: Callable[[int], Rows]) -> Rows:
-    """A caller who asks for more than a reply holds is told, and not given a part."""
+    """Reads the rows for one reply. A caller who asks for more than it holds is refused, and not given a part."""
     rows = read(min(limit or MOST_ROWS, MOST_ROWS))
     if rows.truncated and (limit is None or limit > MOST_ROWS):
         raise RefusedError(

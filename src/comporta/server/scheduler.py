@@ -1,4 +1,4 @@
-"""The scheduler."""
+"""Runs the loops that fire schedules, advance their firings and start reconciles."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,7 +16,7 @@ from comporta.tenant.tenants import TenantStates
 
 @contextmanager
 def scheduling(tenants: TenantStates) -> Iterator[None]:
-    """Firing and advancing have a thread each, so that starting a thousand firings makes no other one late."""
+    """Gives each loop a thread, so that starting a thousand firings makes no other one late."""
     poller, reconciler = Poller(), Reconciler()
 
     def fire(tenant: TenantState) -> None:

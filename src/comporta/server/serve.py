@@ -31,7 +31,7 @@ _SAMPLES_KEPT = timedelta(days=1)
 def serve(
     tenants: TenantStates, host: str, port: int, agent: BuiltIn, stop: Cancellation, ready: Callable[[str], None]
 ) -> None:
-    """Until `stop`."""
+    """Serves until `stop` is cancelled, and gives `ready` its URL once it answers."""
     app, worker = build_app(tenants), QueueWorker()
     with ExitStack() as parts:
         listener = parts.enter_context(_listen(host, port))
@@ -69,7 +69,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _own_url(listener: socket.socket) -> str:
-    """By which this machine reaches it."""
+    """The URL by which this machine reaches the server."""
     host, port = listener.getsockname()[:2]
     if ip_address(host).is_unspecified:
         host = "::1" if ":" in host else "127.0.0.1"

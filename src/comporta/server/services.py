@@ -29,7 +29,7 @@ def stalled(tenants: TenantStates) -> list[str]:
 def repeating(
     tenants: TenantStates, step: Callable[[TenantState], object], seconds: float, topic: str | None = None
 ) -> Iterator[None]:
-    """Takes the step for each tenant every so many seconds, and when the notifier rings for the topic.
+    """Takes the step for each tenant every so many seconds, and when the topic is notified.
 
     A step that fails is logged and stops nothing: the catalog may be back the next time.
     """

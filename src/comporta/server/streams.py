@@ -32,7 +32,7 @@ class _StalledError(Exception):
 
 
 class ArrowReply(StreamingResponse):
-    """A caller who has stopped reading is cut off, once `is_wanted` says that another waits for the place."""
+    """Streams chunks, and cuts off a caller who has stopped reading once `is_wanted` says that another waits."""
 
     def __init__(self, chunks: Iterator[bytes], is_wanted: Callable[[], bool] = bool) -> None:
         async def read() -> AsyncIterator[bytes]:

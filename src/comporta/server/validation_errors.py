@@ -1,4 +1,4 @@
-"""The framework's own refusals in our words, since its words are all English."""
+"""Rewords the framework's own refusals, which it gives only in English."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,7 +26,7 @@ _WORDS = {
 
 
 def malformed(errors: Sequence[dict[str, Any]]) -> Problem:
-    """From pydantic's errors. It never quotes a value, which may be a secret."""
+    """The problem for pydantic's errors. It never quotes a value, which may be a secret."""
     cause = _("the request is malformed: {places}.", places="; ".join(map(_place, errors[:_MOST_PLACES])))
     return Problem(error="usage", cause=cause, advice=_("See /api/v1/openapi.json."))
 
@@ -38,7 +38,7 @@ def _place(error: dict[str, Any]) -> str:
 
 
 def unrouted(status: int, method: str) -> Problem:
-    """For a request that never reached a route's function."""
+    """The problem for a request that never reached a route's function."""
     causes = {404: _("the server has no such path."), 405: _("this path takes no {method}.", method=method)}
     cause = causes.get(status) or _("the request cannot be read.")
     return Problem(error="not-found" if status == 404 else "usage", cause=cause, advice=_("See /api/v1/openapi.json."))

@@ -1,1 +1,4 @@
-"""The routes under /api/v1. A function's name is its operation's, in the OpenAPI and in the audit log."""
+"""The routes under /api/v1. `operations` makes the plain ones from their rows; the others are written by hand.
+
+A route's name, which is its row's or else its function's, is its operation's id in the OpenAPI and in the audit log.
+"""

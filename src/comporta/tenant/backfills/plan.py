@@ -58,9 +58,9 @@ def _spec(tenant: TenantState, request: BackfillRequest) -> tuple[RunSpec, list[
     """The first slice's spec, and the contexts of all the slices."""
     require_seen(tenant, ref := Ref("flow", request.flow_id))
     contexts = [context_of(window) for window in request.backfill.windows()]
-    if (load_type := tenant.resources().get(Flow, ref.id).load_type) != "Temporal":
+    if not (flow := tenant.resources().get(Flow, ref.id)).load_kind.has_window:
         raise UsageError(
-            _("a backfill is for a Temporal flow, and this one is {type}.", type=load_type),
+            _("a backfill is for a Temporal flow, and this one is {type}.", type=flow.load_type),
             _("Load all its rows with: comporta flow run {ref} --context Total", ref=ref),
         )
     spec = runnable_spec(tenant, request.run(contexts[0]), datetime.now(UTC))

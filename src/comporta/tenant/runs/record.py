@@ -71,16 +71,3 @@ def unchanged(has_code: bool) -> str:
 
 def failure_message(error: ComportaError, state: str) -> str:
     return f"{error.cause}\n{state} {error.advice}".strip()
-
-
-# Forwards, until their callers import from recovery.
-def close_known_runs(tenant: TenantState) -> None:
-    from comporta.tenant.runs import recovery
-
-    recovery.close_known_runs(tenant)
-
-
-def close_killed_runs(tenant: TenantState) -> None:
-    from comporta.tenant.runs import recovery
-
-    recovery.close_killed_runs(tenant)

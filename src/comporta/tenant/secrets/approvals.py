@@ -79,11 +79,6 @@ def approve(tenant: TenantState, ref: Ref, shown: str) -> Waiting:
     return found
 
 
-def subjects_of(approved: Waiting) -> list[str]:
-    """For the audit log."""
-    return [f"version:{approved.version}", *(f"{each.kind}:{each.name}" for each in approved.texts)]
-
-
 class _Review:
     """Which texts of these resources lack an approval that could matter. `new` are secrets that are not stored yet."""
 

@@ -16,7 +16,6 @@ from comporta.model.i18n import _
 from comporta.model.resources import Table
 from comporta.model.values import Body
 from comporta.tenant.state import TenantState
-from comporta.tenant.tables import upkeep
 from comporta.warehouse.history import commits
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.snapshot import earlier_snapshot, no_longer_kept
@@ -71,7 +70,3 @@ def preview_table(tenant: TenantState, id: int, limit: int, as_of: int | None, t
 def history(tenant: TenantState, id: int, limit: int) -> list[Commit]:
     tenant.resources().get(Table, id)
     return list(islice((each for each in commits(tenant.snapshot(id)) if each.action != "schema"), limit))
-
-
-# Forwards, until their callers import from upkeep.
-maintain, truncate = upkeep.maintain, upkeep.truncate

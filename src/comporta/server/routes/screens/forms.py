@@ -1,4 +1,4 @@
-"""What forms ask: variables in reach, and discovery."""
+"""What forms ask: the variables that a node can use, and the tables that a credential can read."""
 
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import Field

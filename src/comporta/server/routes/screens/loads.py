@@ -48,6 +48,6 @@ def simulate_load(
 def show_undoable(tenant: Viewer, flow_id: PathId) -> Undoable:
     """Refused, with the reason, if there is nothing to take back."""
     seen(tenant.state, Ref("flow", flow_id))
-    order = runnable_spec(tenant.state, RunRequest(flow_id=flow_id, action="undo"), datetime.now(UTC))
-    [run] = {commit.job_id or 0 for commit in commits_to_undo(order, order.snapshots()).values()}
+    spec = runnable_spec(tenant.state, RunRequest(flow_id=flow_id, action="undo"), datetime.now(UTC))
+    [run] = {commit.job_id or 0 for commit in commits_to_undo(spec, spec.snapshots()).values()}
     return Undoable(job_id=run)
