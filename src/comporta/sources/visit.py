@@ -137,6 +137,3 @@ class Visit:
             _("the query ran past its Timeout of {seconds:g} s.", seconds=self.timeout),
             _("Raise Timeout, or ask for fewer rows."),
         )
-
-
-FullVisit = Visit
