@@ -8,8 +8,7 @@ import pytest
 
 from comporta.api.access import Actor
 from comporta.catalog.database import Database
-from comporta.catalog.schema.approvals import approvals, password_names
-from comporta.catalog.schema.chores import chores
+from comporta.catalog.schema.core import approvals, chores, password_names
 from comporta.catalog.site import Site
 from comporta.model.refs import Ref
 from comporta.tenant.tenants import TenantStates

@@ -88,9 +88,8 @@ class Outbox:
         if not recipients:
             # Another server may know who they are.
             waiting = sa.and_(waiting, alerts.c.raised_when <= since)
-        with self.database.read() as connection:
-            if connection.scalar(sa.select(alerts.c.id).where(waiting).limit(1)) is None:
-                return
+        if self.database.value(sa.select(alerts.c.id).where(waiting).limit(1)) is None:
+            return
         with self.database.write() as connection:
             recent = sa.select(alerts.c.id).where(waiting, alerts.c.raised_when > since).order_by(alerts.c.id)
             for id in connection.scalars(recent).all():
@@ -112,24 +111,21 @@ class Outbox:
         )
         query = sa.select(deliveries.c.id, alerts.c.raised_when, deliveries.c.tries, *of_alert, *of_recipient)
         query = query.select_from(deliveries.join(alerts)).where(deliveries.c.id.in_(firsts)).order_by(deliveries.c.id)
-        with self.database.read() as connection:
-            return [
-                Due(id, Alert(*rest[: len(of_alert)]), raised_when, Recipient(*rest[len(of_alert) :]), tries)
-                for id, raised_when, tries, *rest in connection.execute(query)
-            ]
+        return [
+            Due(id, Alert(*rest[: len(of_alert)]), raised_when, Recipient(*rest[len(of_alert) :]), tries)
+            for id, raised_when, tries, *rest in self.database.rows(query)
+        ]
 
     def claim(self, due: Due, until: datetime) -> bool:
         """False if another process was first. One that dies with its claim leaves it due again at `until`."""
         unclaimed = deliveries.update().where(
             deliveries.c.id == due.id, deliveries.c.tries == due.tries, deliveries.c.status == "pending"
         )
-        with self.database.write(durable=False) as connection:
-            return bool(connection.execute(unclaimed.values(tries=due.tries + 1, at=until)).rowcount)
+        return bool(self.database.change(unclaimed.values(tries=due.tries + 1, at=until), durable=False))
 
     def settle(self, due: Due, status: Status, at: datetime, problem: str | None = None) -> None:
         own = deliveries.update().where(deliveries.c.id == due.id, deliveries.c.status != "sent")
-        with self.database.write() as connection:
-            connection.execute(own.values(status=status, at=at, problem=problem))
+        self.database.change(own.values(status=status, at=at, problem=problem))
 
     def unsent(self, failed_since: datetime) -> dict[str, int]:
         """How many deliveries, by status."""
@@ -138,8 +134,7 @@ class Outbox:
         )
         query = sa.select(deliveries.c.status, sa.func.count()).select_from(deliveries.join(alerts))
         query = query.where(alerts.c.tenant_id == self.tenant, counted).group_by(deliveries.c.status)
-        with self.database.read() as connection:
-            return {"pending": 0, "failed": 0} | {row[0]: row[1] for row in connection.execute(query)}
+        return {"pending": 0, "failed": 0} | {row[0]: row[1] for row in self.database.rows(query)}
 
     def latest(self, limit: int, only_unsent: bool = False) -> list[Raised]:
         query = alerts.select().where(alerts.c.tenant_id == self.tenant).order_by(alerts.c.id.desc()).limit(limit)

@@ -25,27 +25,22 @@ class Slices:
     backfill: Backfill
 
     def mark(self, run: int) -> None:
-        with self.database.write() as connection:
-            once = f"{self._prefix}{self.backfill.basis}:{run}"
-            connection.execute(runs.update().where(self._of_flow, runs.c.id == run).values(once=once))
+        once = f"{self._prefix}{self.backfill.basis}:{run}"
+        self.database.change(runs.update().where(self._of_flow, runs.c.id == run).values(once=once))
 
     def finished(self) -> dict[str, tuple[RunRecord, str]]:
         """By context: the last marked run that ended well, and its basis."""
         query = sa.select(runs.c.record, runs.c.once).where(self._marked, runs.c.status.in_(["succeeded", "warning"]))
-        with self.database.read() as connection:
-            rows = connection.execute(query).all()
-        found = [(RunRecord.model_validate(record), once.split(":")[-2]) for record, once in rows]
+        found = [(RunRecord.model_validate(record), once.split(":")[-2]) for record, once in self.database.rows(query)]
         return {each[0].context: each for each in sorted(found, key=lambda each: each[0].job_id)}
 
     def forget(self, but: list[int]) -> None:
-        with self.database.write() as connection:
-            connection.execute(runs.update().where(self._marked, runs.c.id.not_in(but)).values(once=None))
+        self.database.change(runs.update().where(self._marked, runs.c.id.not_in(but)).values(once=None))
 
     def runs_since(self, run: int) -> list[PastRun]:
         """That run and the flow's later ones, marked or not, less dry runs and verifies. The oldest first."""
         query = sa.select(runs.c.record, runs.c.definition).where(self._of_flow, runs.c.id >= run, runs.c.writing)
-        with self.database.read() as connection:
-            rows = connection.execute(query.order_by(runs.c.id)).all()
+        rows = self.database.rows(query.order_by(runs.c.id))
         return [PastRun(RunRecord.model_validate(record), definition) for record, definition in rows]
 
     @property

@@ -1,7 +1,7 @@
 """The catalog's database, SQLite or PostgreSQL: connections, transactions and migration."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -22,6 +22,8 @@ _POSTGRESQL_SESSION = (
     "SET idle_in_transaction_session_timeout = '60s'; "
     "SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 4"
 )
+
+Parameters = Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 
 class CatalogError(ComportaError):
@@ -102,6 +104,26 @@ class Database:
             self._refuse_newer(connection.exec_driver_sql(_REVISION_QUERY).scalar())
             yield connection
 
+    def rows(self, query: sa.Executable, parameters: Parameters = None) -> Sequence[Any]:
+        with self.read() as connection:
+            return connection.execute(query, parameters).all()
+
+    def row(self, query: sa.Executable, parameters: Parameters = None) -> Any:
+        """The query's first row, or None."""
+        return next(iter(self.rows(query, parameters)), None)
+
+    def column(self, query: sa.Executable, parameters: Parameters = None) -> list[Any]:
+        return [row[0] for row in self.rows(query, parameters)]
+
+    def value(self, query: sa.Executable, parameters: Parameters = None) -> Any:
+        """The first value of the query's first row, or None."""
+        return next(iter(self.column(query, parameters)), None)
+
+    def change(self, statement: sa.Executable, parameters: Parameters = None, durable: bool = True) -> int:
+        """Runs one statement in a transaction of its own, and returns how many rows it changed."""
+        with self.write(durable) as connection:
+            return connection.execute(statement, parameters).rowcount
+
     @contextmanager
     def _transaction(self, durable: bool) -> Iterator[sa.Connection]:
         # SQLite itself would have this process's threads sleep and try again.
@@ -126,8 +148,7 @@ class Database:
 
     def has_chores(self) -> bool:
         """Whether a migration left work that needs the site's key."""
-        with self.read() as connection:
-            return connection.exec_driver_sql("SELECT 1 FROM chores").first() is not None
+        return bool(self.rows(sa.text("SELECT 1 FROM chores")))
 
     def _migrate(self) -> None:
         with self.read() as connection:

@@ -89,22 +89,19 @@ class Leases:
         """Whether the ticket must still wait."""
         place = {"tenant": self.tenant, "lease": name, "own": ticket, "room": room}
         while True:
-            with self.database.read() as connection:
-                ahead = connection.execute(_AHEAD, place).all()
+            ahead = self.database.rows(_AHEAD, place)
             if len(ahead) < room:
                 return False
             dead = [earlier for earlier, other in ahead if other == holder or not self.is_alive(other)]
             if not dead:
                 return True
-            with self.database.write(durable=False) as connection:
-                connection.execute(_RETURN, [{"own": earlier} for earlier in dead])
+            self.database.change(_RETURN, [{"own": earlier} for earlier in dead], durable=False)
 
     def keep_spare(self, holder: str, name: str, room: int, wanted: int) -> int:
         """Leave a holder with up to `wanted` tickets beyond its first, taking only places that nobody waits for."""
         line = sa.select(leases.c.ticket, leases.c.holder).order_by(leases.c.ticket)
         line = line.where(leases.c.tenant_id == self.tenant, leases.c.name == name)
-        with self.database.read() as connection:
-            ahead = connection.execute(line.limit(room)).all() if wanted else []
+        ahead = self.database.rows(line.limit(room)) if wanted else []
         dead = {other for _ticket, other in ahead if not self.is_alive(other)}
         with self.database.write(durable=False) as connection:
             tickets = connection.execute(line).all()
@@ -170,8 +167,7 @@ class Holder:
 
     def _pause(self, place: dict[str, Any]) -> float:
         """Those far back in the line look seldom, or a long one would take the time of those whom it waits for."""
-        with self.leases.database.read() as connection:
-            turns: int = connection.execute(_COUNT_AHEAD, place).scalar_one() // place["room"]
+        turns: int = self.leases.database.value(_COUNT_AHEAD, place) // place["room"]
         return min(_WAIT_SECONDS * max(turns / 2, 1), _LONGEST_WAIT)
 
     @contextmanager

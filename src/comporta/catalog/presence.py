@@ -3,10 +3,8 @@
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Protocol
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
@@ -14,23 +12,11 @@ from filelock import FileLock, Timeout
 from comporta.catalog.database import CatalogError, Database
 
 
-class Presence(Protocol):
-    def shown(self, name: str) -> AbstractContextManager[None]: ...
-
-    def is_shown(self, name: str) -> bool: ...
-
-    def is_shown_to_all(self, name: str) -> bool:
-        """Of one of this process's own."""
-
-    def forget(self, name: str) -> None:
-        """Clear up after one that is gone."""
-
-    def close(self) -> None: ...
-
-
-@dataclass(frozen=True)
 class FilePresence:
-    folder: Path
+    """Tells who is alive by a locked file for each holder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     @contextmanager
     def shown(self, name: str) -> Iterator[None]:
@@ -50,6 +36,7 @@ class FilePresence:
             return True
 
     def is_shown_to_all(self, name: str) -> bool:
+        """Whether other machines can still see that this holder of our own is alive."""
         return True
 
     def forget(self, name: str) -> None:
@@ -77,14 +64,15 @@ def _is_held(lock: Path) -> bool | None:
     return None
 
 
-class PostgresPresence:
+class PostgresPresence(FilePresence):
     """Advisory locks, all on one connection, since not every shared folder carries a file's lock to other machines.
 
     The files' locks count too: a holder whose connection is cut, as by a failover, may be in the middle of a commit.
     """
 
-    def __init__(self, database: Database, files: FilePresence) -> None:
-        self._database, self._files = database, files
+    def __init__(self, folder: Path, database: Database) -> None:
+        super().__init__(folder)
+        self._database = database
         self._connection: sa.Connection | None = None
         self._turn = threading.Lock()
 
@@ -95,21 +83,17 @@ class PostgresPresence:
         except CatalogError:
             self._ask("pg_advisory_lock", name)
         try:
-            with self._files.shown(name):
+            with super().shown(name):
                 yield
         finally:
             with suppress(CatalogError):
                 self._ask("pg_advisory_unlock", name)
 
     def is_shown(self, name: str) -> bool:
-        return self.is_shown_to_all(name) or self._files.is_shown(name)
+        return self.is_shown_to_all(name) or super().is_shown(name)
 
     def is_shown_to_all(self, name: str) -> bool:
-        with self._database.read() as connection:
-            return not connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock_shared(_key(name))))
-
-    def forget(self, name: str) -> None:
-        self._files.forget(name)
+        return not self._database.value(sa.select(sa.func.pg_try_advisory_xact_lock_shared(_key(name))))
 
     def close(self) -> None:
         if self._connection:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from comporta.api.executors import ExecutorName
 from comporta.catalog.database import Database
 from comporta.catalog.notifier import Notifier
-from comporta.catalog.presence import FilePresence, PostgresPresence, Presence
+from comporta.catalog.presence import FilePresence, PostgresPresence
 from comporta.catalog.schema.core import sites, tenants
 from comporta.catalog.secrets.cipher import Cipher, write_private
 from comporta.model.errors import RefusedError
@@ -56,8 +56,8 @@ class Site:
             seal_stored(self.database, self.cipher)
         self.notifier = Notifier()
         self.work = folder / "work"
-        files = FilePresence(self.work)
-        self.presence: Presence = files if self.database.is_sqlite else PostgresPresence(self.database, files)
+        is_sqlite = self.database.is_sqlite
+        self.presence = FilePresence(self.work) if is_sqlite else PostgresPresence(self.work, self.database)
         self.own_holders: set[str] = set()
 
     @staticmethod
@@ -74,8 +74,7 @@ class Site:
 
     def tenants(self) -> dict[int, TenantRow]:
         query = sa.select(*(tenants.c[name] for name in TenantRow._fields)).order_by(tenants.c.id)
-        with self.database.read() as connection:
-            return {row.id: TenantRow(*row) for row in connection.execute(query)}
+        return {row.id: TenantRow(*row) for row in self.database.rows(query)}
 
     def add_tenant(self, tenant: TenantRow) -> bool:
         """False if one of that id is there."""
@@ -86,14 +85,12 @@ class Site:
         return True
 
     def update_tenant(self, tenant: TenantRow) -> None:
-        with self.database.write() as connection:
-            connection.execute(tenants.update().where(tenants.c.id == tenant.id).values(**tenant._asdict()))
+        self.database.change(tenants.update().where(tenants.c.id == tenant.id).values(**tenant._asdict()))
 
     def _paired_id(self) -> str:
         """A catalog used with two folders would record, of each one's tables, runs that the other's have had."""
         file = self.folder / ID_FILE
-        with self.database.read() as connection:
-            known = connection.scalar(sa.select(sites.c.id))
+        known = self.database.value(sa.select(sites.c.id))
         if known is None:
             with self.database.write() as connection:
                 if (known := connection.scalar(sa.select(sites.c.id))) is None and not file.exists():

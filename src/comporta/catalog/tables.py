@@ -15,8 +15,7 @@ class Vacuums:
     tenant: int
 
     def last(self, table: int) -> datetime:
-        with self.database.read() as connection:
-            return datetime.fromtimestamp(connection.scalar(sa.select(vacuums.c.at).where(self._of(table))) or 0, UTC)
+        return datetime.fromtimestamp(self.database.value(sa.select(vacuums.c.at).where(self._of(table))) or 0, UTC)
 
     def note(self, table: int, at: datetime) -> None:
         with self.database.write(durable=False) as connection:

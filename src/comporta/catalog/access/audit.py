@@ -34,8 +34,7 @@ def record(database: Database, tenants: Iterable[int], deed: Deed, durable: bool
 
 
 def conclude(database: Database, ids: list[int], deed: Deed) -> None:
-    with database.write(durable=False) as connection:
-        connection.execute(entries.update().where(entries.c.id.in_(ids)).values(_row(deed)))
+    database.change(entries.update().where(entries.c.id.in_(ids)).values(_row(deed)), durable=False)
 
 
 def _row(deed: Deed) -> dict[str, object]:
@@ -49,7 +48,4 @@ def _row(deed: Deed) -> dict[str, object]:
 def latest(database: Database, tenants: list[int], before: int | None, limit: int) -> list[AuditEntry]:
     query = sa.select(entries, entries.c.made_when.label("at"), entries.c.user_name.label("user"))
     query = query.where(entries.c.tenant_id.in_(tenants), entries.c.id < (before or 2**62))
-    with database.read() as connection:
-        return [
-            AuditEntry(**row._mapping) for row in connection.execute(query.order_by(entries.c.id.desc()).limit(limit))
-        ]
+    return [AuditEntry(**row._mapping) for row in database.rows(query.order_by(entries.c.id.desc()).limit(limit))]

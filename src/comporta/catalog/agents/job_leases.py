@@ -71,8 +71,7 @@ def lease_of(key: str) -> str:
 
 def holder_of(site: Site, key: str) -> AgentKey | None:
     """The agent whose lease has this key. The key ends with the token that the lease was taken with."""
-    with site.database.read() as connection:
-        row = connection.execute(_HOLDER, {"lease": lease_of(key)}).first()
+    row = site.database.row(_HOLDER, {"lease": lease_of(key)})
     return row and (BUILT_IN if row.built_in else AgentKey(row.tenant_id, row.agent_id))
 
 
@@ -85,8 +84,7 @@ class JobLeases:
 
     def waiting(self) -> list[OfferedJob]:
         """The oldest first."""
-        with self.site.database.read() as connection:
-            rows = connection.execute(_WAITING[self.key == BUILT_IN], self.key._asdict()).all()
+        rows = self.site.database.rows(_WAITING[self.key == BUILT_IN], self.key._asdict())
         return list(map(OfferedJob.of, rows))
 
     def take(self, job: OfferedJob, process: str) -> tuple[str, str] | None:

@@ -22,18 +22,8 @@ _ADD = jobs.insert().returning(_JOBS.id)
 _REMOVE = jobs.delete().where(THE_JOB)
 _RUN = sa.select(runs.c.id).where(runs.c.holder == sa.bindparam("holder"))
 _LINES = sa.select(_JOBS.lines).where(THE_JOB)
-_OF_A_TRY = (
-    "lease",
-    "process",
-    "built_in",
-    "taken_when",
-    "expires_at",
-    "heard",
-    "lines",
-    "progress",
-    "pins",
-    "outcome",
-)
+_TRY_COLUMNS = ("lease", "process", "built_in", "taken_when", "expires_at")
+_REPORT_COLUMNS = ("heard", "lines", "progress", "pins", "outcome")
 
 
 def news_of(job: int) -> str:
@@ -99,8 +89,7 @@ class Jobs:
     tenant: int
 
     def run_of(self, holder: str) -> int | None:
-        with self.site.database.read() as connection:
-            run: int | None = connection.scalar(_RUN, {"holder": holder})
+        run: int | None = self.site.database.value(_RUN, {"holder": holder})
         return run
 
     def offer(self, agent: int, holder: str, run: int | None, terms: Terms, job: str) -> int:
@@ -113,8 +102,7 @@ class Jobs:
         return id
 
     def state(self, id: int) -> JobState | None:
-        with self.site.database.read() as connection:
-            row = connection.execute(_STATE, {"own": id}).first()
+        row = self.site.database.row(_STATE, {"own": id})
         return JobState(*row) if row else None
 
     def take_lines(self, id: int) -> list[str]:
@@ -124,19 +112,17 @@ class Jobs:
         return lines or []
 
     def ask_to_stop(self, id: int) -> None:
-        with self.site.database.write(durable=False) as connection:
-            connection.execute(SET_JOB, {"own": id, "cancelled": True})
+        self.site.database.change(SET_JOB, {"own": id, "cancelled": True}, durable=False)
 
     def offer_again(self, id: int, holder: str) -> None:
-        self._end_try(holder, SET_JOB, {"own": id, **dict.fromkeys(_OF_A_TRY)})
+        self._end_try(holder, SET_JOB, {"own": id, **dict.fromkeys(_TRY_COLUMNS + _REPORT_COLUMNS)})
         self.site.notifier.notify(OFFERS)
 
     def remove(self, id: int, holder: str) -> None:
         self._end_try(holder, _REMOVE, {"own": id})
 
     def listed(self) -> list[Listed]:
-        with self.site.database.read() as connection:
-            rows = connection.execute(_LISTED, {"tenant": self.tenant}).all()
+        rows = self.site.database.rows(_LISTED, {"tenant": self.tenant})
         return [Listed(*row)._replace(terms=Terms.model_validate_json(row.terms)) for row in sorted(rows)]
 
     def _end_try(self, holder: str, statement: sa.Executable, values: dict[str, Any]) -> None:

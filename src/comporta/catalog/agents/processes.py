@@ -70,14 +70,12 @@ class AgentTokens:
             _replace(connection, key, {"digest": None})
 
     def owner(self, token: str) -> AgentKey | None:
-        with self.database.read() as connection:
-            found = connection.execute(_OWNER, {"digest": token_digest(token)}).first()
+        found = self.database.row(_OWNER, {"digest": token_digest(token)})
         return AgentKey(*found) if found else None
 
     def issued(self, tenant: int) -> dict[int, bool]:
         """For each agent that has ever had one, whether it has one now."""
-        with self.database.read() as connection:
-            return {agent: digest is not None for agent, digest in connection.execute(_ISSUED, {"tenant": tenant})}
+        return {agent: digest is not None for agent, digest in self.database.rows(_ISSUED, {"tenant": tenant})}
 
 
 def _replace(connection: sa.Connection, key: AgentKey, values: dict[str, object]) -> bool:
@@ -103,8 +101,7 @@ class Processes:
 
     def of_tenant(self, tenant: int) -> dict[int, list[Process]]:
         """By agent, the built-in one's under 0. Those that are online come last, and the latest last of all."""
-        with self.database.read() as connection:
-            rows = connection.execute(_OF_TENANT, {"tenant": tenant}).all()
+        rows = self.database.rows(_OF_TENANT, {"tenant": tenant})
         now = datetime.now(UTC)
         found: dict[int, list[Process]] = {}
         for row in rows:
@@ -116,16 +113,12 @@ class Processes:
     def excuse_silence(self) -> None:
         """At a server's start: those that were online when the last one stopped have had nobody to call."""
         were_online = agent_processes.update().where(_PROCESSES.online_until.is_not(None), _PROCESSES.agent_id != 0)
-        with self.database.write(durable=False) as connection:
-            connection.execute(were_online.values(online_until=datetime.now(UTC) + lease_length()))
+        self.database.change(were_online.values(online_until=datetime.now(UTC) + lease_length()), durable=False)
 
     def note_silence(self, tenant: int) -> None:
         silent = sa.and_(_PROCESSES.tenant_id == tenant, _PROCESSES.online_until < datetime.now(UTC))
-        with self.database.read() as connection:
-            if not connection.scalar(sa.select(sa.exists().where(silent))):
-                return
-        with self.database.write(durable=False) as connection:
-            connection.execute(agent_processes.update().where(silent).values(online_until=None))
+        if self.database.value(sa.select(sa.exists().where(silent))):
+            self.database.change(agent_processes.update().where(silent).values(online_until=None), durable=False)
 
 
 def mark_seen(connection: sa.Connection, key: AgentKey, process: str) -> bool:

@@ -48,43 +48,28 @@ class Resources:
     cipher: Cipher
 
     def all(self) -> dict[Ref, Stored]:
-        query = tables.resources.select().where(
-            tables.resources.c.tenant_id == self.tenant, ~tables.resources.c.removed
-        )
-        with self.database.read() as connection:
-            rows = connection.execute(query.order_by("kind", "id")).all()
-        stored = (
-            Stored.model_construct(
-                ref=Ref(row.kind, row.id),
-                version=row.version,
-                body=decode(row.body),
-                managed={**row.managed, "version": row.version},
-            )
-            for row in rows
-        )
-        return {each.ref: each for each in stored}
+        query = tables.resources.select().where(_COLUMNS.tenant_id == self.tenant, ~_COLUMNS.removed)
+        found = {}
+        for row in self.database.rows(query.order_by("kind", "id")):
+            ref, managed = Ref(row.kind, row.id), {**row.managed, "version": row.version}
+            found[ref] = Stored.model_construct(ref=ref, version=row.version, body=decode(row.body), managed=managed)
+        return found
 
     def edition(self) -> int:
         """Grows with every change to any resource."""
-        with self.database.read() as connection:
-            return connection.scalar(_EDITION, {"tenant": self.tenant}) or 0
+        return self.database.value(_EDITION, {"tenant": self.tenant}) or 0
 
     def ever_used(self) -> set[Ref]:
         """The removed ones too."""
-        columns = tables.resources.c
-        with self.database.read() as connection:
-            rows = connection.execute(sa.select(columns.kind, columns.id).where(columns.tenant_id == self.tenant))
-            return {Ref(*row) for row in rows}
+        rows = self.database.rows(sa.select(_COLUMNS.kind, _COLUMNS.id).where(_COLUMNS.tenant_id == self.tenant))
+        return {Ref(*row) for row in rows}
 
     def secrets(self, ref: Ref) -> dict[str, Any]:
-        with self.database.read() as connection:
-            rows = connection.execute(_SECRETS, self._key(ref)).all()
-        return {row.name: self.cipher.unseal(row.token, ref) for row in rows}
+        return {row.name: self.cipher.unseal(row.token, ref) for row in self.database.rows(_SECRETS, self._key(ref))}
 
     def whole(self, ref: Ref) -> tuple[Body, Body] | None:
         """The body with its secrets, and what is managed, all as they were at one moment."""
-        with self.database.read() as connection:
-            rows = connection.execute(_WHOLE, self._key(ref)).all()
+        rows = self.database.rows(_WHOLE, self._key(ref))
         secrets = {row.name: self.cipher.unseal(row.token, ref) for row in rows if row.name}
         return (with_secrets(ref.kind, decode(rows[0].body), secrets), rows[0].managed) if rows else None
 
@@ -94,8 +79,7 @@ class Resources:
 
     def secret_names(self, ref: Ref) -> set[str]:
         """No key is needed to tell."""
-        with self.database.read() as connection:
-            return {row.name for row in connection.execute(_SECRETS, self._key(ref))}
+        return {row.name for row in self.database.rows(_SECRETS, self._key(ref))}
 
     def write(
         self,

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from comporta.api.access import Actor
 from comporta.api.desks import Version
 from comporta.catalog.database import Database
-from comporta.catalog.schema.versions import resource_versions as table
+from comporta.catalog.schema.core import resource_versions as table
 from comporta.model.bodies import split_secrets, without_values_now_secret
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.values import Body, decode, encode
@@ -41,9 +41,8 @@ class Versions:
 
     def newest(self, ref: Ref, limit: int, before: int | None = None) -> list[Version]:
         query = table.select().where(self._of(ref)).order_by(table.c.version.desc()).limit(limit)
-        with self.database.read() as connection:
-            # One less, so that the number after the greatest fits the column's type too.
-            rows = connection.execute(query if before is None else query.where(table.c.version <= before - 1)).all()
+        # One less, so that the number after the greatest fits the column's type too.
+        rows = self.database.rows(query if before is None else query.where(table.c.version <= before - 1))
         return [
             Version(
                 version=row.version, saved_when=row.saved_when, saved_by=row.user_name, action=row.action, body=row.body

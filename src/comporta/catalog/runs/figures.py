@@ -59,8 +59,7 @@ class Figures:
 
     def _rows(self, table: sa.Table, *columns: str) -> list[Any]:
         query = sa.select(*(table.c[name] for name in columns)).where(table.c.tenant_id == self.tenant)
-        with self.database.read() as connection:
-            return list(connection.execute(query))
+        return list(self.database.rows(query))
 
 
 def note_run(connection: sa.Connection, tenant: int, record: RunRecord) -> None:
@@ -70,15 +69,8 @@ def note_run(connection: sa.Connection, tenant: int, record: RunRecord) -> None:
     if record.dry_run or record.action == "verify":
         return
     at = record.finished_when or datetime.now(UTC)
-    _put(
-        connection,
-        last_runs,
-        tenant,
-        record.flow_id,
-        status=record.status,
-        finished_at=at,
-        duration=record.duration or 0,
-    )
+    last = LastRun(record.status, at, record.duration or 0)
+    _put(connection, last_runs, tenant, record.flow_id, **last._asdict())
     for table in record.tables:
         known = connection.execute(_STATE, {"tenant": tenant, "key": table.id}).first()
         values: dict[str, Any] = {"noted_at": at}

@@ -44,8 +44,7 @@ class RunHistory:
         query = query.order_by(runs.c.id.desc()).limit(wanted.limit)
         # A status at a time: for several at once, SQLite would walk through every run.
         queries = [query.where(runs.c.status == status) for status in set(wanted.status)] or [query]
-        with self.database.read() as connection:
-            found = {id: record for each in queries for id, record in connection.execute(each)}
+        found = {id: record for each in queries for id, record in self.database.rows(each)}
         return [_told(found[id]) for id in sorted(found, reverse=True)[: wanted.limit]]
 
     def latest(self, flow: int, limit: int) -> list[RunRecord]:
@@ -56,9 +55,8 @@ class RunHistory:
         return next(iter(self._records(_LATEST_LOADS, flow, 1)), None)
 
     def _records(self, query: sa.Executable, flow: int, limit: int) -> list[RunRecord]:
-        with self.database.read() as connection:
-            found = connection.scalars(query, {"tenant": self.tenant, "flow": flow, "most": limit})
-            return list(map(RunRecord.model_validate, found))
+        found = self.database.column(query, {"tenant": self.tenant, "flow": flow, "most": limit})
+        return list(map(RunRecord.model_validate, found))
 
     def find(self, run: int) -> RunRecord | None:
         return self._one(runs.c.id == run)
@@ -67,15 +65,13 @@ class RunHistory:
         return self._one(runs.c.once == once)
 
     def _one(self, condition: sa.ColumnElement[bool]) -> RunRecord | None:
-        with self.database.read() as connection:
-            record = connection.scalar(sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, condition))
+        record = self.database.value(sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, condition))
         return _told(record) if record else None
 
     def state(self, run: int) -> RunState | None:
         query = sa.select(runs.c.record, runs.c.passing).where(runs.c.tenant_id == self.tenant, runs.c.id == run)
-        with self.database.read() as connection:
-            if (row := connection.execute(query).first()) is None:
-                return None
+        if (row := self.database.row(query)) is None:
+            return None
         passing = row.passing or {}
         record = _told({**row.record, "samples": passing.get("samples", [])})
         return RunState.model_validate({"record": record, "progress": passing.get("progress", [])})
@@ -83,14 +79,12 @@ class RunHistory:
     def lines(self, run: int, after: int = 0, limit: int | None = None) -> list[LogLine]:
         """Of a run that is known to be this tenant's."""
         query = sa.select(run_lines.c.id, run_lines.c.at, run_lines.c.text).order_by(run_lines.c.id).limit(limit)
-        with self.database.read() as connection:
-            rows = connection.execute(query.where(run_lines.c.run_id == run, run_lines.c.id > after)).all()
+        rows = self.database.rows(query.where(run_lines.c.run_id == run, run_lines.c.id > after))
         return [LogLine(id=id, at=at, text=retold(text)) for id, at, text in rows]
 
     def under_other_load_types(self, flow: int, load_type: str) -> set[int]:
         query = sa.select(runs.c.id).where(_OF_FLOW, runs.c.load_type != load_type)
-        with self.database.read() as connection:
-            return set(connection.scalars(query, {"tenant": self.tenant, "flow": flow}))
+        return set(self.database.column(query, {"tenant": self.tenant, "flow": flow}))
 
     def last_full_read(self, flow: int, agent: int) -> RunRecord | None:
         """That was not taken back; on another agent if this has none."""

@@ -28,8 +28,7 @@ def ended_runs(catalog: Catalog, flow: int, after: int, action: Action | None = 
     page = {"tenant": catalog.tenant, "flow": flow, "after": after, "before": 2**62, "most": 1}
     query = _ENDED if action is None else _SWEEPS if action == "sweep" else _OF_ACTION.params(action=action)
     while True:
-        with catalog.database.read() as connection:
-            found = connection.scalars(query, page).all()
+        found = catalog.database.column(query, page)
         for record in map(RunRecord.model_validate, found):
             page["before"] = record.job_id
             yield record

@@ -153,33 +153,28 @@ class Runs:
 
     def forget_samples(self, before: datetime) -> None:
         old = sa.and_(runs.c.tenant_id == self.tenant, runs.c.started_at < before, runs.c.holder.is_(None))
-        with self.database.write(durable=False) as connection:
-            connection.execute(runs.update().where(old, runs.c.passing.is_not(None)).values(passing=None))
+        self.database.change(runs.update().where(old, runs.c.passing.is_not(None)).values(passing=None), durable=False)
 
     def log(self, run: int, *lines: str) -> None:
         with self.database.write(durable=False) as connection:
             _add_lines(connection, run, list(lines))
 
     def ask_to_stop(self, run: int) -> None:
-        with self.database.write() as connection:
-            connection.execute(runs.update().where(runs.c.id == run).values(cancelled=True))
+        self.database.change(runs.update().where(runs.c.id == run).values(cancelled=True))
         self.notifier.notify(RUNS)
 
     def must_stop(self, run: int) -> bool:
-        with self.database.read() as connection:
-            return bool(connection.scalar(_CANCELLED, {"run": run}))
+        return bool(self.database.value(_CANCELLED, {"run": run}))
 
     def holders(self) -> set[str]:
         """Of the runs that are not closed."""
-        with self.database.read() as connection:
-            return set(connection.scalars(_HOLDERS, {"tenant": self.tenant}))
+        return set(self.database.column(_HOLDERS, {"tenant": self.tenant}))
 
     def unclosed(self, flow: int | None = None, run: int | None = None) -> list[OpenRun]:
         """The oldest first."""
         query = runs.select().where(_OWN, _UNCLOSED)
         query = query.where(runs.c.flow_id == flow) if flow else query
-        with self.database.read() as connection:
-            rows = connection.execute(query.where(runs.c.id == run) if run else query, {"tenant": self.tenant}).all()
+        rows = self.database.rows(query.where(runs.c.id == run) if run else query, {"tenant": self.tenant})
         return [
             OpenRun(
                 RunRecord.model_validate(row.record),
@@ -196,8 +191,7 @@ class Runs:
     def line_up(self) -> list[tuple[int, int, int, bool]]:
         """Of each unclosed run, the oldest first: its id, flow and agent, and whether it is in the queue."""
         query = sa.select(runs.c.id, runs.c.flow_id, runs.c.agent_id, runs.c.holder).where(_OWN, _UNCLOSED)
-        with self.database.read() as connection:
-            rows = connection.execute(query, {"tenant": self.tenant}).all()
+        rows = self.database.rows(query, {"tenant": self.tenant})
         return sorted((id, flow, agent, holder == NOBODY) for id, flow, agent, holder in rows)
 
     def _change(

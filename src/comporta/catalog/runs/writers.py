@@ -29,28 +29,21 @@ class Writers:
 
     def state(self, flow: int, agent: int, others: Collection[int] = ()) -> WriterState | None:
         """That of a flow that moved comes from its last agent. `others` are the agents on which it still runs."""
-        with self.database.read() as connection:
-            found = {
-                row.agent_id: row.state for row in connection.execute(_STATES, {"tenant": self.tenant, "flow": flow})
-            }
+        found = {row.agent_id: row.state for row in self.database.rows(_STATES, {"tenant": self.tenant, "flow": flow})}
         state = next((found[id] for id in found if id == agent or id not in others), None)
         return None if state is None else WriterState.model_validate(state)
 
     def all(self) -> dict[tuple[int, int], WriterState]:
         """By flow and agent, the one that ran last at the end."""
         query = sa.select(writers).where(writers.c.tenant_id == self.tenant).order_by(writers.c.run_id)
-        with self.database.read() as connection:
-            rows = connection.execute(query).all()
-        return {(row.flow_id, row.agent_id): WriterState.model_validate(row.state) for row in rows}
+        return {(row.flow_id, row.agent_id): WriterState.model_validate(row.state) for row in self.database.rows(query)}
 
     def disown_rows(self, flow: int, agent: int, part: str = "query") -> None:
         """Marks that part of the definition as changed, so that the next load reconciles first."""
         if state := self.state(flow, agent):
             changed = state.model_copy(update={"definition": state.definition | {part: ""}, "proof": None})
-            with self.database.write() as connection:
-                connection.execute(
-                    _UPDATE, {"tenant": self.tenant, "flow": flow, "agent": agent, "state": changed.as_json()}
-                )
+            writer = {"tenant": self.tenant, "flow": flow, "agent": agent}
+            self.database.change(_UPDATE, {**writer, "state": changed.as_json()})
 
     def forget(self, flows: list[int]) -> None:
         with self.database.write() as connection:

@@ -55,24 +55,20 @@ class Clocks:
     tenant: int
 
     def all(self) -> dict[int, Clock]:
-        with self.database.read() as connection:
-            return {row[0]: Clock(*row) for row in connection.execute(_ALL, {"tenant": self.tenant}).all()}
+        return {row[0]: Clock(*row) for row in self.database.rows(_ALL, {"tenant": self.tenant})}
 
     def due(self, now: datetime) -> list[Clock]:
-        with self.database.read() as connection:
-            return [Clock(*row) for row in connection.execute(_DUE, {"tenant": self.tenant, "now": now})]
+        return [Clock(*row) for row in self.database.rows(_DUE, {"tenant": self.tenant, "now": now})]
 
     def marks(self) -> dict[int, tuple[int, datetime | None, int | None]]:
         """By schedule: the version that its clock was set by, when it is due, and its last firing that ended."""
-        with self.database.read() as connection:
-            rows = connection.execute(_MARKS, {"tenant": self.tenant}).all()
+        rows = self.database.rows(_MARKS, {"tenant": self.tenant})
         return {id: (version, due, firing) for id, version, due, firing in rows}
 
     def summaries(self, ids: list[int]) -> dict[int, FiringSummary]:
         """Of firings that are known to be this tenant's."""
         batches = (ids[start : start + _AT_ONCE] for start in range(0, len(ids), _AT_ONCE))
-        with self.database.read() as connection:
-            rows = [row for batch in batches for row in connection.execute(_SUMMARIES.where(firings.c.id.in_(batch)))]
+        rows = [row for batch in batches for row in self.database.rows(_SUMMARIES.where(firings.c.id.in_(batch)))]
         return {row.id: FiringSummary.model_validate(row._asdict()) for row in rows}
 
     def set(self, settings: Iterable[Setting], now: datetime) -> bool:
@@ -94,8 +90,7 @@ class Clocks:
 
     def fired_for(self, schedule: int, after: datetime) -> frozenset[datetime]:
         """There are none, unless the machine's clock was set back."""
-        with self.database.read() as connection:
-            return frozenset(connection.scalars(_FIRED, {"tenant": self.tenant, "schedule": schedule, "now": after}))
+        return frozenset(self.database.column(_FIRED, {"tenant": self.tenant, "schedule": schedule, "now": after}))
 
     def forget(self, schedule: int) -> None:
         """Of one that was removed. A firing that has not ended stays, to be ended."""

@@ -96,19 +96,16 @@ class Firings:
         return replace(kept, firing=firing, revision=kept.revision + 1)
 
     def ask_to_stop(self, id: int) -> None:
-        with self.database.write() as connection:
-            connection.execute(_CHANGE, {"tenant": self.tenant, "firing": id, "cancelled": True})
+        self.database.change(_CHANGE, {"tenant": self.tenant, "firing": id, "cancelled": True})
 
     def find(self, id: int) -> Kept | None:
-        with self.database.read() as connection:
-            row = connection.execute(_FIND, {"tenant": self.tenant, "firing": id}).first()
+        row = self.database.row(_FIND, {"tenant": self.tenant, "firing": id})
         return _kept(row) if row else None
 
     def latest(self, schedule: int, limit: int, before: int | None = None) -> list[Firing]:
         query = firings.select().where(_OF_SCHEDULE).order_by(firings.c.id.desc()).limit(limit)
         query = query.where(firings.c.id < before) if before else query
-        with self.database.read() as connection:
-            rows = connection.execute(query, {"tenant": self.tenant, "schedule": schedule}).all()
+        rows = self.database.rows(query, {"tenant": self.tenant, "schedule": schedule})
         return [_kept(row).firing for row in rows]
 
     def ready(self) -> list[int]:
@@ -125,9 +122,8 @@ class Firings:
 
     def holders(self) -> dict[int, str]:
         """Of the firings that commands began and did not end."""
-        with self.database.read() as connection:
-            rows = connection.execute(_STANDING.where(firings.c.holder.is_not(None)), {"tenant": self.tenant})
-            return {row.id: row.holder for row in rows}
+        rows = self.database.rows(_STANDING.where(firings.c.holder.is_not(None)), {"tenant": self.tenant})
+        return {row.id: row.holder for row in rows}
 
     def unended(self) -> list[int]:
         return [row.id for row in self._standing()]
@@ -137,8 +133,7 @@ class Firings:
 
     def _standing(self) -> list[sa.Row[Any]]:
         # Sorted here: asked for an order, a database may walk all firings rather than the few that have not ended.
-        with self.database.read() as connection:
-            return sorted(connection.execute(_STANDING, {"tenant": self.tenant}), key=lambda row: row[0])
+        return sorted(self.database.rows(_STANDING, {"tenant": self.tenant}), key=lambda row: row[0])
 
 
 def _columns(firing: Firing) -> dict[str, Any]:

@@ -61,14 +61,12 @@ class Polls:
     def due(self, now: datetime) -> list[Poll]:
         """No period is over a day, so one that is further ahead was set by a wrong date."""
         bounds = {"tenant": self.tenant, "now": now, "far": now + timedelta(days=2)}
-        with self.database.read() as connection:
-            return [Poll(*row) for row in connection.execute(_DUE, bounds)]
+        return [Poll(*row) for row in self.database.rows(_DUE, bounds)]
 
     def hasten(self, now: datetime) -> None:
         """After the machine's clock was set back."""
-        with self.database.write(durable=False) as connection:
-            later = schedule_polls.update().where(_OWN, _COLUMNS.due_at > now)
-            connection.execute(later, {"tenant": self.tenant, "due_at": now})
+        later = schedule_polls.update().where(_OWN, _COLUMNS.due_at > now)
+        self.database.change(later, {"tenant": self.tenant, "due_at": now}, durable=False)
 
     def swap(self, old: Poll, new: Poll, firing: Firing | None = None) -> bool:
         """A value is recorded only together with the firing that is to load it."""
@@ -85,5 +83,4 @@ class Polls:
 
     def failures(self) -> dict[int, str]:
         """By schedule."""
-        with self.database.read() as connection:
-            return {row.schedule_id: row.failure for row in connection.execute(_FAILURES, {"tenant": self.tenant})}
+        return {row.schedule_id: row.failure for row in self.database.rows(_FAILURES, {"tenant": self.tenant})}

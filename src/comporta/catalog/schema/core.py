@@ -1,4 +1,4 @@
-"""Tenants, resources, runs and leases."""
+"""The tables that every run uses: tenants, resources, secrets, runs and leases."""
 
 import sqlalchemy as sa
 
@@ -6,6 +6,9 @@ from comporta.catalog.schema.base import SERIAL, Instant, Prose, metadata
 
 # One row, whose id the site's folder holds too.
 sites = sa.Table("sites", metadata, sa.Column("id", sa.Text, primary_key=True))
+
+# Work that a migration left, since it needs the site's key, which the command that migrates may lack.
+chores = sa.Table("chores", metadata, sa.Column("name", sa.Text, primary_key=True))
 
 tenants = sa.Table(
     "tenants",
@@ -34,6 +37,21 @@ resources = sa.Table(
     sa.Column("removed", sa.Boolean, nullable=False),
 )
 
+resource_versions = sa.Table(
+    "resource_versions",
+    metadata,
+    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("body", sa.JSON, nullable=False),
+    sa.Column("saved_when", Instant, nullable=False),
+    # With the name as it was then, since the user may be removed.
+    sa.Column("user_id", SERIAL),
+    sa.Column("user_name", Prose),
+    sa.Column("action", sa.Text, nullable=False),
+)
+
 secrets = sa.Table(
     "secrets",
     metadata,
@@ -42,6 +60,24 @@ secrets = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("token", sa.Text, nullable=False),
+)
+
+# The digests of the scripts and URLs that admins have allowed.
+approvals = sa.Table(
+    "approvals",
+    metadata,
+    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
+    sa.Column("digest", sa.Text, primary_key=True),
+)
+
+# The environment variables that an admin named in `password_env`, in the order in which they were named.
+password_names = sa.Table(
+    "password_names",
+    metadata,
+    sa.Column("id", SERIAL, primary_key=True),
+    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), nullable=False),
+    sa.Column("name", Prose, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 runs = sa.Table(

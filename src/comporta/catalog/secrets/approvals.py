@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from comporta.catalog.database import Database
-from comporta.catalog.schema.approvals import approvals
-from comporta.catalog.schema.core import secrets
+from comporta.catalog.schema.core import approvals, secrets
 from comporta.model.approvals import texts
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
@@ -44,8 +43,7 @@ class Approvals:
     def seals(self, ref: Ref) -> dict[str, str]:
         """The resource's secrets, by name, still encrypted."""
         own = sa.and_(secrets.c.tenant_id == self.tenant, secrets.c.kind == ref.kind, secrets.c.id == ref.id)
-        with self.database.read() as connection:
-            return {row.name: row.token for row in connection.execute(secrets.select().where(own))}
+        return {row.name: row.token for row in self.database.rows(secrets.select().where(own))}
 
     def _add(self, connection: sa.Connection, digests: Collection[str]) -> None:
         if new := set(digests) - self._among(connection, digests):

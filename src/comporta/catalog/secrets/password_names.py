@@ -5,13 +5,12 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from comporta.catalog.database import Database
-from comporta.catalog.schema.approvals import password_names as table
+from comporta.catalog.schema.core import password_names as table
 
 
 def named(database: Database) -> list[tuple[int, str]]:
     """Each with its tenant, the earliest first."""
-    with database.read() as connection:
-        return [(row.tenant_id, row.name) for row in connection.execute(table.select().order_by(table.c.id))]
+    return [(row.tenant_id, row.name) for row in database.rows(table.select().order_by(table.c.id))]
 
 
 def change(database: Database, tenant: int, added: Collection[str], freed: Collection[str]) -> None:

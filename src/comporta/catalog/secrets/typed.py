@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from comporta.catalog.schema.core import resource_versions as versions
 from comporta.catalog.schema.core import resources, secrets
-from comporta.catalog.schema.versions import resource_versions as versions
 from comporta.catalog.secrets.cipher import Cipher
 from comporta.model.errors import ComportaError
 from comporta.model.secrets import Secret

@@ -11,10 +11,9 @@ from comporta.catalog.access.tokens import token_digest
 from comporta.catalog.database import Database
 from comporta.catalog.schema.access import audit_entries
 from comporta.catalog.schema.alerts import alerts, deliveries
-from comporta.catalog.schema.chores import chores
-from comporta.catalog.schema.core import resources, run_lines, runs, secrets, tenants
+from comporta.catalog.schema.core import chores, resources, run_lines, runs, secrets, tenants
+from comporta.catalog.schema.core import resource_versions as versions
 from comporta.catalog.schema.schedules import firings
-from comporta.catalog.schema.versions import resource_versions as versions
 from comporta.catalog.secrets.approvals import Approvals
 from comporta.catalog.secrets.cipher import Cipher
 from comporta.catalog.secrets.typed import KIND, TypedSecrets
@@ -41,8 +40,7 @@ def seal_stored(database: Database, cipher: Cipher) -> None:
             for tenant in connection.scalars(sa.select(tenants.c.id)).all():
                 _seal_tenant(connection, Approvals(database, tenant), cipher)
         database.compact([resources, versions, *(column.table for column in _QUOTING)])
-        with database.write() as connection:
-            connection.execute(chores.delete())
+        database.change(chores.delete())
     except (ComportaError, OSError) as error:
         log.warning("%s", _not_yet(error))
 
