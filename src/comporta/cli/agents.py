@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from comporta.cli.allow_flags import AllowRead, AllowWrite, allowed_by
 from comporta.cli.resources.new import resource_json
-from comporta.cli.serve import keep_a_log
+from comporta.cli.serve import AllowRead, AllowWrite, allowed_by, keep_a_log
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.options import Confirm, Name, reference
 from comporta.cli.shell.progress import watching
@@ -56,7 +55,7 @@ def token(
     if revoke:
         call.tenant.agents.revoke_token(agent.id)
         line = _("Revoked the token of {ref}.", ref=agent)
-        call.answer({"agentId": agent.id, "revoked": True}, lambda: call.out.line(line))
+        call.say({"agentId": agent.id, "revoked": True}, line)
         return
     issued = call.tenant.agents.issue_token(agent.id)
 
@@ -124,7 +123,7 @@ def start(
         facts = {"agent": offer.agent_id, "tenant": offer.tenant_id, "server": config.server}
         line = _("Taking the jobs of agent:{agent}, of tenant {tenant}, from {server}. Stop with Ctrl-C.", **facts)
         data = {"agentId": offer.agent_id, "tenantId": offer.tenant_id, "server": config.server}
-        call.answer(data, lambda: call.out.line(line))
+        call.say(data, line)
         sys.stdout.flush()
 
     with watching(call, bars=False) as watch:

@@ -8,20 +8,8 @@ import typer
 
 from comporta.cli.runs.records import seconds, show_figures, status_of
 from comporta.cli.runs.run import refuse_warnings
+from comporta.cli.shell import options
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import (
-    Accept,
-    Agent,
-    DryRun,
-    Executor,
-    FlowRef,
-    Force,
-    Push,
-    Strict,
-    Variables,
-    parse_codes,
-    parse_variables,
-)
 from comporta.cli.shell.progress import Parts, watching_parts
 from comporta.model.counts import changes
 from comporta.model.errors import ComportaError, explain
@@ -61,21 +49,21 @@ class _Account:
 
 def backfill(
     call: Call,
-    ref: FlowRef,
+    ref: options.FlowRef,
     first: Annotated[
         str, typer.Option("--from", metavar=later("DATE"), help=_("The first day, month or year: 2020-01."))
     ],
     last: Annotated[str, typer.Option("--to", metavar=later("DATE"), help=_("The last one, which is included."))],
     by: Annotated[Literal["day", "week", "month", "year"], typer.Option(help=_("How long a slice is."))] = "month",
     restart: Annotated[bool, typer.Option("--restart", help=_("Load the finished slices again too."))] = False,
-    variables: Variables = None,
-    agent: Agent = None,
-    dry_run: DryRun = False,
-    force: Force = False,
-    accept: Accept = None,
-    executor: Executor = None,
-    strict: Strict = False,
-    push: Push = False,
+    variables: options.Variables = None,
+    agent: options.Agent = None,
+    dry_run: options.DryRun = False,
+    force: options.Force = False,
+    accept: options.Accept = None,
+    executor: options.Executor = None,
+    strict: options.Strict = False,
+    push: options.Push = False,
 ) -> None:
     from comporta.api.backfills import BackfillRequest
     from comporta.model.backfills import Backfill, days_of
@@ -83,13 +71,13 @@ def backfill(
 
     span = Backfill(first=days_of(first, "--from").first, last=days_of(last, "--to").last, by=by)
     # Before anything is pushed.
-    count, values = len(span.windows()), parse_variables(call, variables)
+    count, values = len(span.windows()), options.parse_variables(call, variables)
     flow = call.resolve(ref, "flow")
     require_pushed(call.checkout, [flow], push)
     request = BackfillRequest(
         flow_id=flow.id, backfill=span, variables=values, agent_id=agent, dry_run=dry_run, restart=restart
     )
-    stopped, how = None, {"force": force, "accept": parse_codes(call, accept), "executor": executor}
+    stopped, how = None, {"force": force, "accept": options.parse_codes(call, accept), "executor": executor}
     with watching_parts(call, count) as (watch, parts):
         account = _Account(call.tenant.backfills.plan(request, watch))
         request = request.model_copy(update={"backfill": account.plan.backfill})

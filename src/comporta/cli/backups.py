@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,6 @@ from comporta.cli.shell.call import Call
 from comporta.cli.shell.options import folder_argument
 from comporta.cli.shell.progress import watching
 from comporta.model.i18n import _, number
-
-if TYPE_CHECKING:
-    pass
 
 
 def backup(call: Call, folder: Annotated[Path, folder_argument(_("A new or empty folder."))]) -> None:
@@ -22,7 +19,7 @@ def backup(call: Call, folder: Annotated[Path, folder_argument(_("A new or empty
     with watching(call) as watch:
         taken = back_up(call.own_tenants, folder, watch)
     facts = {"path": taken.path, "files": number(taken.files), "size": number(-(-taken.bytes // 10**6))}
-    call.answer(taken, lambda: call.out.line(_("Backed up to {path}: {files} files, {size} MB.", **facts)))
+    call.say(taken, _("Backed up to {path}: {files} files, {size} MB.", **facts))
     if taken.has_key:
         call.err.line(_("The backup holds the key to every password in it. Guard it as you guard them."), "yellow")
     if os.environ.get(KEY_VARIABLE):

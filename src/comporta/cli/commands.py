@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from comporta.cli import agents, alerts, backfills, backups, demo, desks, secrets, serve, tables
+from comporta.cli import agents, alerts, backfills, backups, demo, desks, schedules, secrets, serve, tables
 from comporta.cli.access import audit, auth, tenants, tokens, users
 from comporta.cli.resources import credentials, discover, info, new, sync
 from comporta.cli.runs import preview, run, verify
-from comporta.cli.schedules import commands
 from comporta.cli.shell import completion
 from comporta.model.i18n import later
 
@@ -17,7 +16,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "new table": (new.new_table, later("Make a table for a flow, and bind the flow to it.")),
     "new credential": (new.new_credential, later("Make a credential.")),
     "new dw-desk": (desks.new_desk, later("Make a desk, to publish flows on.")),
-    "new schedule": (commands.new_schedule, later("Make a schedule.")),
+    "new schedule": (schedules.new_schedule, later("Make a schedule.")),
     "new agent": (agents.new_agent, later("Make an agent, and issue its token.")),
     "discover": (
         discover.discover,
@@ -64,12 +63,12 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "credential test": (credentials.test, later("Connect with a credential.")),
     "credential schema": (credentials.schema, later("List the tables and columns that a credential can read.")),
     "credential query": (credentials.query, later("Run a read-only query with a credential.")),
-    "schedule run": (commands.run, later("Run a schedule's flows now, and wait for them.")),
-    "schedule pause": (commands.pause, later("Stop a schedule from firing.")),
-    "schedule resume": (commands.resume, later("Let a paused schedule fire again, from now on.")),
-    "schedule logs": (commands.logs, later("List a schedule's firings, with their runs.")),
-    "schedule next": (commands.next_times, later("Show the next times of a schedule's file.")),
-    "schedule status": (commands.status, later("Show each schedule's next firing and its last.")),
+    "schedule run": (schedules.run, later("Run a schedule's flows now, and wait for them.")),
+    "schedule pause": (schedules.pause, later("Stop a schedule from firing.")),
+    "schedule resume": (schedules.resume, later("Let a paused schedule fire again, from now on.")),
+    "schedule logs": (schedules.logs, later("List a schedule's firings, with their runs.")),
+    "schedule next": (schedules.next_times, later("Show the next times of a schedule's file.")),
+    "schedule status": (schedules.status, later("Show each schedule's next firing and its last.")),
     "agent token": (agents.token, later("Issue an agent's token in place of the last, or revoke it.")),
     "agent start": (agents.start, later("Take a server's jobs and run them on this machine.")),
     "agent health": (agents.health, later("Show which agents are online, and what they run.")),

@@ -32,7 +32,7 @@ def approve(
 ) -> None:
     found = call.tenant.waiting(call.resolve(ref))
     if not found.texts:
-        call.answer(found, lambda: call.out.line(_("Nothing in {ref} waits for approval.", ref=found.ref)))
+        call.say(found, _("Nothing in {ref} waits for approval.", ref=found.ref))
         return
     if digest is None and not call.may_ask:
         call.answer(found, lambda: _show(call.out, found))
@@ -47,7 +47,7 @@ def approve(
     done = call.tenant.approve(found.ref, found.digest if digest is None else digest)
     names = ", ".join(each.name for each in done.texts)
     text = _("Approved in {ref}, version {version}: {names}.", ref=done.ref, version=done.version, names=names)
-    call.answer(done, lambda: call.out.line(text, "green"))
+    call.say(done, text, "green")
 
 
 def _show(terminal: "Terminal", found: "Waiting") -> None:

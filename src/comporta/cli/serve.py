@@ -1,16 +1,17 @@
-"""serve."""
+"""The serve command, and the flags by which it and `agent start` open folders and variables to jobs."""
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from comporta.cli.allow_flags import AllowEnv, AllowRead, AllowWrite, allowed_by
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.progress import watching
+from comporta.model.errors import UsageError
 from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
@@ -19,6 +20,22 @@ if TYPE_CHECKING:
     from comporta.workspace.folder import WorkspaceFolder
 
 PORT, JOBS = 8470, 4
+AllowRead = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--allow-read", metavar="DIR", help=_("A further folder or file that jobs may read; may be repeated.")
+    ),
+]
+AllowWrite = Annotated[
+    list[Path] | None,
+    typer.Option("--allow-write", metavar="DIR", help=_("One that jobs may also change; may be repeated.")),
+]
+AllowEnv = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--allow-env", metavar=later("NAME"), help=_("An environment variable that flows may read; may be repeated.")
+    ),
+]
 
 
 def keep_a_log() -> None:
@@ -48,7 +65,7 @@ def serve(
 
     def ready(tenant: "TenantState", url: str) -> None:
         line = _("Serving tenant {id} at {url}. Stop with Ctrl-C.", id=folder.tenant, url=url)
-        call.answer({"url": url}, lambda: call.out.line(line))
+        call.say({"url": url}, line)
         if code := offer_setup(tenant.catalog.site, tenant.catalog.tenant):
             terminal = call.err if call.json else call.out
             terminal.line(_("Nobody can log in yet. Add an admin here with: comporta user add NAME --role admin"))
@@ -98,3 +115,29 @@ def serve_folder(
         serving.serve(
             tenants, host, port, BuiltIn(jobs, allowed or Allowed(), folder.tenant), watch.cancellation, ready
         )
+
+
+def allowed_by(read: Sequence[Path] | None, write: Sequence[Path] | None, names: Sequence[str] | None) -> "Allowed":
+    from comporta.agent.config import Allowed
+    from comporta.model.environment import is_own_setting
+
+    variables = tuple(name.strip() for each in names or () for name in each.split(","))
+    if own := next(filter(is_own_setting, variables), None):
+        raise UsageError(
+            _("{name} is a setting of the server, which no flow may read.", name=own), _("Take it out of --allow-env.")
+        )
+    return Allowed(tuple(map(_checked, read or ())), tuple(map(_checked, write or ())), variables)
+
+
+def _checked(path: Path) -> Path:
+    from comporta.sandbox.folders import enclosing_site
+    from comporta.sandbox.reach import resolved
+
+    if not path.exists():
+        raise UsageError(_("{path} does not exist.", path=path), _("Make it or mount it first, or correct the flag."))
+    if site := enclosing_site(path):
+        raise UsageError(
+            _("{path} holds a site or its backup, which no job may read.", path=site),
+            _("Name a folder outside it. Flows read tables with ExtractLakehouse."),
+        )
+    return resolved(path)

@@ -28,31 +28,13 @@ def preview(call: Call, ref: TableRef, limit: Limit = 100, as_of: AsOf = None) -
 def history(call: Call, ref: TableRef, limit: Limit = 20) -> None:
     zone = call.tenant.timezone
     commits = call.tenant.table_history(call.resolve(ref, "table").id, limit)
-    headings = [
-        _("version"),
-        _("when"),
-        _("action"),
-        _("run"),
-        "flow",
-        _("inserted"),
-        _("updated"),
-        _("deleted"),
-        _("rows after"),
-    ]
-    cells = [
-        [
-            each.version,
-            clock(each.at, zone),
-            f"{each.action} {each.undoes or ''}".strip(),
-            each.job_id or "",
-            each.flow_id or "",
-            *(
-                "" if count is None else number(count)
-                for count in (each.inserted, each.updated, each.deleted, each.rows)
-            ),
-        ]
-        for each in commits
-    ]
+    headings = [_("version"), _("when"), _("action"), _("run"), "flow"]
+    headings += [_("inserted"), _("updated"), _("deleted"), _("rows after")]
+    cells = []
+    for each in commits:
+        action = f"{each.action} {each.undoes or ''}".strip()
+        counts = ("" if n is None else number(n) for n in (each.inserted, each.updated, each.deleted, each.rows))
+        cells.append([each.version, clock(each.at, zone), action, each.job_id or "", each.flow_id or "", *counts])
 
     def show() -> None:
         call.out.table(headings, cells, right=[0, *range(3, 9)])
@@ -98,7 +80,7 @@ def maintain(call: Call, ref: TableRef) -> None:
         deleted=number(done.files_deleted),
         size=number(done.bytes_freed // 1000),
     )
-    call.answer(done, lambda: call.out.line(text))
+    call.say(done, text)
 
 
 def truncate(call: Call, ref: TableRef) -> None:
@@ -110,7 +92,7 @@ def truncate(call: Call, ref: TableRef) -> None:
             raise CancelledError
     with watching(call) as watch:
         deleted = call.tenant.truncate(table.id, watch)
-    call.answer({"id": table.id, "deleted": deleted}, lambda: call.out.line(_("Removed {rows}.", rows=rows(deleted))))
+    call.say({"id": table.id, "deleted": deleted}, _("Removed {rows}.", rows=rows(deleted)))
 
 
 def sql(

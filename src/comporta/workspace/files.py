@@ -63,19 +63,15 @@ class ResourceFile:
         return any(issue.code == code for issue in self.issues)
 
     def failing(self, code: str, message: str, place: Place = _TOP) -> "ResourceFile":
-        issue = Issue(
-            path=self.path, line=place.line, column=place.column, code=code, severity="error", message=message
-        )
+        issue = Issue(path=self.path, **place._asdict(), code=code, severity="error", message=message)
         return replace(self, issues=(*self.issues, issue))
 
     def locate(self, finding: Finding) -> Issue:
-        line, column = self.document.place(finding.where, finding.within)
-        return Issue(
-            path=self.path,
-            line=line,
-            column=column,
-            **finding.model_dump(include={"code", "severity", "message", "doubt"}),
-        )
+        return issue_at(self.path, self.document.place(finding.where, finding.within), finding)
+
+
+def issue_at(path: str, place: Place, finding: Finding) -> Issue:
+    return Issue(path=path, **place._asdict(), **finding.model_dump(include={"code", "severity", "message", "doubt"}))
 
 
 def read_file(folder: WorkspaceFolder, path: str) -> ResourceFile:

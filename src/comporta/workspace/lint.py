@@ -12,8 +12,9 @@ from comporta.model.i18n import _
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Header
 from comporta.model.values import Value
-from comporta.workspace.files import Issue, ResourceFile, read_file, read_files
+from comporta.workspace.files import Issue, ResourceFile, issue_at, read_file, read_files
 from comporta.workspace.folder import WorkspaceFolder
+from comporta.workspace.yaml_text import Place
 
 
 class FileIssues(Value):
@@ -42,15 +43,8 @@ def report(files: list[ResourceFile], findings: Iterable[Finding], others: Itera
     issues = {file.path: [*file.issues, *_unknown_in_header(file)] for file in files}
     by_ref = {file.ref: file for file in (*others, *files) if not file.issues}
     for finding in findings:
-        if file := by_ref.get(finding.ref):
-            issue = file.locate(finding)
-        else:
-            issue = Issue(
-                path=str(finding.ref),
-                line=1,
-                column=1,
-                **finding.model_dump(include={"code", "severity", "message", "doubt"}),
-            )
+        file = by_ref.get(finding.ref)
+        issue = file.locate(finding) if file else issue_at(str(finding.ref), Place(), finding)
         issues.setdefault(issue.path, []).append(issue)
     results = [
         FileIssues(path=path, issues=sorted(found, key=lambda issue: (issue.line, issue.column)))

@@ -1,4 +1,4 @@
-"""From the tenant to the files."""
+"""Writes the tenant's resources to their files: pull, rm, and pausing a schedule."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from comporta.model.bodies import NOT_IN_FILES
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import not_found
+from comporta.model.values import digest
 from comporta.workspace.copies import Checkout, Copy, base_of, refuse_newer, refuse_unpushed
 from comporta.workspace.files import ResourceFile
 from comporta.workspace.folder import file_digest, write_whole
@@ -83,3 +84,26 @@ def remove(checkout: Checkout, ref: Ref, force: bool, discard_local: bool) -> st
     if copy.stored or copy.hidden:
         checkout.tenant.remove(ref, force)
     return forget(checkout, ref, copy.file)
+
+
+def set_active(checkout: Checkout, ref: Ref, active: bool) -> str | None:
+    """Gives the path of a file that could not be read, and so was left as it is."""
+    if (before := checkout.stored().get(ref)) is None:
+        raise not_found(ref)
+    schedules = checkout.tenant.schedules
+    stored = schedules.resume(ref.id) if active else schedules.pause(ref.id)
+    copy = checkout.copy(ref)
+    if (file := copy.file) is None or file.issues:
+        return file.path if file else None
+    if copy.state == "behind" and copy.base and copy.base.version != before.version:
+        pull(checkout, [ref])
+        return None
+    body = file.body if file.body.get("ativo", True) == active else {**file.body, "ativo": active}
+    data = replace(file.text, content=rewritten(file.text.content, body)).encode()
+    write_whole(checkout.folder.root / file.path, data)
+    # A file that was in conflict stays so: its next push would undo someone's change.
+    nothing_else = digest({**before.body, "ativo": active}) == digest({**stored.body, "ativo": active})
+    if copy.base and copy.base.version == before.version and nothing_else:
+        untouched = file_digest(data) if not copy.edited else None
+        checkout.folder.remember({ref: base_of(stored, file.path, untouched)})
+    return None

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -16,10 +17,11 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 from comporta.model.bodies import Where, at
 from comporta.model.refs import Ref
 from comporta.model.values import Body, digest
-from comporta.workspace.list_entries import counterparts, remaining
 from comporta.workspace.yaml_comments import lifted, placed
 from comporta.workspace.yaml_reader import parse
 from comporta.workspace.yaml_text import UnreadableError, halves
+
+_IDENTITIES = ("internalId", "key", "flow_etl_id")
 
 
 class _Representer(RoundTripRepresenter):
@@ -85,7 +87,7 @@ def rewritten(text: str, body: Body) -> str:
         return text
     top, rest = halves(text, head)
     bare, comments = lifted(rest)
-    kept = dict(remaining(document.value, body))
+    kept = dict(_remaining(document.value, body))
     moved = [each._replace(where=kept[each.where]) for each in comments if each.where in kept]
     # What opens the body may be about the whole file.
     if (first := (next(iter(document.value), ""),)) not in kept:
@@ -114,7 +116,7 @@ def _unfold(tree: Any, where: Where) -> None:
 def without_keys(text: str, body: Body) -> str:
     """Less the `key: scalar` pairs that the body lacks. All else stays as it was typed, their comments too."""
     document = parse(text)[1]
-    kept = dict(remaining(document.value, body))
+    kept = dict(_remaining(document.value, body))
     spans = sorted(span for where, span in document.spans.items() if where not in kept and where[:-1] in kept)
     cut = text
     for start, end in reversed(spans):
@@ -145,7 +147,7 @@ def _merged(tree: Any, old: Any, new: Any) -> Any:
             tree[key] = _merged(tree[key], old[key], value) if key in old else _styled(value)
         return tree
     if isinstance(old, list) and isinstance(new, list):
-        indexes = counterparts(old, new)
+        indexes = _counterparts(old, new)
         items = [
             _merged(tree[indexes[place]], old[indexes[place]], item) if place in indexes else _styled(item)
             for place, item in enumerate(new)
@@ -153,3 +155,51 @@ def _merged(tree: Any, old: Any, new: Any) -> Any:
         list.__setitem__(tree, slice(None), items)
         return tree
     return _styled(new)
+
+
+def _remaining(old: Any, new: Any, was: Where = (), now: Where = ()) -> Iterator[tuple[Where, Where]]:
+    """Where each entry that remains was, and is now."""
+    yield was, now
+    if isinstance(old, dict) and isinstance(new, dict):
+        yield (*was, "<<"), (*now, "<<")
+        for key in old.keys() & new.keys():
+            yield from _remaining(old[key], new[key], (*was, key), (*now, key))
+    elif isinstance(old, list) and isinstance(new, list):
+        for place, index in _counterparts(old, new).items():
+            yield from _remaining(old[index], new[place], (*was, index), (*now, place))
+
+
+def _counterparts(old: list[Any], new: list[Any]) -> dict[int, int]:
+    """By each new item's index, the old one's: the same item, else one much like it, else the one in its place."""
+    free = {index: _identity(item) for index, item in enumerate(old)}
+    found: dict[int, int] = {}
+
+    def pair(place: int, index: int | None) -> None:
+        if place not in found and index in free:
+            found[place] = index
+            del free[index]
+
+    for place, wanted in enumerate(map(_identity, new)):
+        pair(place, next((index for index, name in free.items() if name == wanted), None))
+    others = [place for place in range(len(new)) if place not in found]
+    likely = [
+        (-_likeness(old[index], new[place]), abs(place - index), place, index) for place in others for index in free
+    ]
+    for unlikeness, _distance, place, index in sorted(likely):
+        if -unlikeness >= 0.5:
+            pair(place, index)
+    for place in others:
+        if place == 0 or place - 1 in found:
+            pair(place, found.get(place - 1, -1) + 1)
+    return found
+
+
+def _identity(item: Any) -> str:
+    named = isinstance(item, dict) and next((item[key] for key in _IDENTITIES if key in item), None)
+    return digest(named or item)
+
+
+def _likeness(old: Any, new: Any) -> float:
+    if not (isinstance(old, dict) and isinstance(new, dict) and old):
+        return 0
+    return sum(key in new and new[key] == value for key, value in old.items()) / len(old)

@@ -1,8 +1,6 @@
 """audit."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,9 +9,6 @@ from comporta.cli.shell.call import Call
 from comporta.cli.shell.options import MAX_SERIAL, TenantId
 from comporta.cli.shell.terminal import clock
 from comporta.model.i18n import _
-
-if TYPE_CHECKING:
-    pass
 
 
 def audit(
@@ -28,18 +23,10 @@ def audit(
 
     def show() -> None:
         headings = ["id", _("When"), _("User"), _("Address"), _("Operation"), _("Outcome"), _("Subjects")]
-        cells = (
-            [
-                each.id,
-                clock(each.at, chosen.timezone),
-                each.user or "-",
-                each.address,
-                each.operation,
-                each.outcome,
-                " ".join([*each.subjects, *(each.sql or "").split()]),
-            ]
-            for each in found
-        )
+        cells = []
+        for each in found:
+            when, about = clock(each.at, chosen.timezone), " ".join([*each.subjects, *(each.sql or "").split()])
+            cells.append([each.id, when, each.user or "-", each.address, each.operation, each.outcome, about])
         call.out.table(headings, cells, [0])
         if following:
             call.out.line(_("(see older ones with --before {id})", id=following), "dim")

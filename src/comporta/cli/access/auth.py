@@ -102,7 +102,7 @@ def logout(call: Call) -> None:
             advice = _("The login is forgotten here, but lasts there until it expires or your password changes.")
             raise UnreachableError(error.cause, advice) from None
     line = _("Logged out of {server}.", server=server) if token else _("No login to {server} is stored.", server=server)
-    call.answer({"server": server, "loggedOut": bool(token)}, lambda: call.out.line(line))
+    call.say({"server": server, "loggedOut": bool(token)}, line)
     _warn_of_token_variable(call)
 
 
@@ -127,7 +127,7 @@ def password(
     new = prompts.password(call, password_stdin, _("New password"), twice=True)
     link.tell("POST", "/auth/password", PasswordChange(current=current, password=new))
     line = _("Your password is changed, and your other sessions have ended.")
-    call.answer({"server": link.server}, lambda: call.out.line(line))
+    call.say({"server": link.server}, line)
 
 
 def _show(call: Call, server: str, me: Me) -> None:

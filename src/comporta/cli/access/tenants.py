@@ -108,4 +108,4 @@ def set_tenant(
     with audited(state, "set_tenant", f"tenant:{about.id}"):
         state.catalog.site.update_tenant(about)
     text = _("From its next run on, the executor of tenant {id} is {name}.", id=about.id, name=executor)
-    call.answer(_described(about), lambda: call.out.line(text))
+    call.say(_described(about), text)

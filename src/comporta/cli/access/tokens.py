@@ -67,4 +67,4 @@ def revoke_token(
 ) -> None:
     revoked = chosen_tenant(call, tenant).access.revoke_token(id)
     lines = [_("Revoked token {id} ({name}).", id=each.id, name=each.name) for each in revoked]
-    call.answer({"revoked": revoked}, lambda: call.out.line("\n".join(lines)))
+    call.say({"revoked": revoked}, "\n".join(lines))

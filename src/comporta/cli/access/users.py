@@ -69,12 +69,8 @@ def add(
 
 def list_users(call: Call, tenant: TenantId = None) -> None:
     found = chosen_tenant(call, tenant).access.users()
-    call.answer(
-        {"results": found, "matched": len(found)},
-        lambda: call.out.table(
-            ["id", _("Name"), _("Role")], [(each.id, each.name, each.role or "-") for each in found], [0]
-        ),
-    )
+    headings, cells = ["id", _("Name"), _("Role")], [(each.id, each.name, each.role or "-") for each in found]
+    call.answer({"results": found, "matched": len(found)}, lambda: call.out.table(headings, cells, [0]))
 
 
 def role(
@@ -85,7 +81,7 @@ def role(
 ) -> None:
     access = chosen_tenant(call, tenant).access
     user = access.set_role(member_named(access, name).id, role)
-    call.answer({"user": user}, lambda: call.out.line(_("{name} is now {role}.", name=user.name, role=role)))
+    call.say({"user": user}, _("{name} is now {role}.", name=user.name, role=role))
 
 
 def password(call: Call, name: Name, password_stdin: prompts.PasswordStdin = False, tenant: TenantId = None) -> None:
@@ -93,11 +89,11 @@ def password(call: Call, name: Name, password_stdin: prompts.PasswordStdin = Fal
     user = member_named(access, name)
     access.set_password(user.id, prompts.password(call, password_stdin, _("New password"), twice=True))
     line = _("{name} has a new password. Their sessions and API tokens have ended.", name=user.name)
-    call.answer({"user": user}, lambda: call.out.line(line))
+    call.say({"user": user}, line)
 
 
 def remove(call: Call, name: Name, tenant: TenantId = None) -> None:
     access = chosen_tenant(call, tenant).access
     access.remove_user((user := member_named(access, name)).id)
     line = _("Removed {name} from the tenant, with their tokens for it.", name=user.name)
-    call.answer({"user": user}, lambda: call.out.line(line))
+    call.say({"user": user}, line)

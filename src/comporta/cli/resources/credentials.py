@@ -27,7 +27,7 @@ def test(call: Call, ref: CredentialRef) -> None:
     except SourceError as error:
         call.answer({"ok": False, "message": str(error)}, lambda: None)
         raise
-    call.answer({"ok": True, "server": server}, lambda: call.out.line(_("Connected to {server}.", server=server)))
+    call.say({"ok": True, "server": server}, _("Connected to {server}.", server=server))
 
 
 def schema(call: Call, ref: CredentialRef) -> None:

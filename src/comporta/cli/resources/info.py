@@ -67,4 +67,4 @@ def info(
             {"kind": each.kind, "id": each.id, "nome": bodies.get(each, {}).get("nome")} for each in users
         ]
     shown = {**data["payload"], **{key: value for key, value in data.items() if key != "payload"}}
-    call.answer(data, lambda: call.out.line(dump(shown).rstrip()))
+    call.say(data, dump(shown).rstrip())

@@ -102,11 +102,7 @@ def push(
     call.answer({"pushed": sent, "sealed": sealed, "dryRun": dry_run, **pushed.report.as_json()}, show)
 
 
-def pull(
-    call: Call,
-    refs: Refs = None,
-    discard_local: DiscardLocal = False,
-) -> None:
+def pull(call: Call, refs: Refs = None, discard_local: DiscardLocal = False) -> None:
     from comporta.workspace import editors
     from comporta.workspace import pull as pulling
 
@@ -118,7 +114,7 @@ def pull(
         (written if (root / path).exists() else deleted).format(ref=ref, path=path) for ref, path in changed.items()
     ]
     pulled = [resource_json(ref, path) for ref, path in changed.items()]
-    call.answer({"pulled": pulled}, lambda: call.out.line("\n".join(lines) or _("Nothing to pull.")))
+    call.say({"pulled": pulled}, "\n".join(lines) or _("Nothing to pull."))
 
 
 def rm(

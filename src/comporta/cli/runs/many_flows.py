@@ -1,39 +1,28 @@
 """flow run and flow verify, for several flows."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
 
+from comporta.api.records import RunRecord
+from comporta.api.runs import RunRequest
 from comporta.cli.runs.records import differs, seconds, status_of
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.progress import watching
 from comporta.model.counts import changes
 from comporta.model.errors import ComportaError, NotFoundError
+from comporta.model.flow import Flow
 from comporta.model.i18n import _, rows
-
-if TYPE_CHECKING:
-    from comporta.api.records import RunRecord
-    from comporta.api.runs import RunRequest
-    from comporta.model.resource_set import ResourceSet
-    from comporta.workspace.many_runs import Outcome
+from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet
+from comporta.workspace.freshness import flows_as_edited, require_pushed
+from comporta.workspace.many_runs import Outcome, requests_for, run_many, succeeded, tagged
 
 
-class Selection(NamedTuple):
-    refs: list[str]
-    tags: list[str]
-    everything: bool
-
-
-def run_flows(call: Call, chosen: Selection, asked: RunRequest, at_once: int, push: bool | None) -> list[RunRecord]:
-    """Shows them, and ends the command unless all succeeded."""
-    from comporta.api.records import RunRecord
-    from comporta.model.refs import Ref
-    from comporta.workspace.freshness import flows_as_edited, require_pushed
-    from comporta.workspace.many_runs import requests_for, run_many, succeeded, tagged
-
-    refs, tags, everything = chosen
+def run_flows(
+    call: Call, refs: list[str], tags: list[str], asked: RunRequest, at_once: int, push: bool | None
+) -> list[RunRecord]:
+    """Runs the flows with these references or tags, or else all, and raises unless every one succeeded."""
+    everything = not (refs or tags)
     ids = [call.resolve(ref, "flow").id for ref in refs]
     if tags or everything:
         edited = flows_as_edited(call.checkout)
@@ -58,10 +47,7 @@ def run_flows(call: Call, chosen: Selection, asked: RunRequest, at_once: int, pu
         if asked.action != "run":
             raise ComportaError(
                 _("flows that could not be compared: {count} of {all}.", count=len(failed), all=len(outcomes)),
-                _(
-                    "Once their causes are mended, run again: comporta flow verify {refs}",
-                    refs=" ".join(failed),
-                ),
+                _("Once their causes are mended, run again: comporta flow verify {refs}", refs=" ".join(failed)),
             )
         raise ComportaError(
             _("flows that did not load: {count} of {all}.", count=len(failed), all=len(outcomes)),
@@ -71,14 +57,10 @@ def run_flows(call: Call, chosen: Selection, asked: RunRequest, at_once: int, pu
 
 
 def _name(outcome: Outcome, resources: ResourceSet) -> str:
-    from comporta.model.flow import Flow
-
     return f"flow:{outcome.flow_id} {resources.get(Flow, outcome.flow_id).nome}"
 
 
 def _line(outcome: Outcome, resources: ResourceSet) -> tuple[str, str]:
-    from comporta.api.records import RunRecord
-
     if not isinstance(outcome, RunRecord):
         return _name(outcome, resources) + ": " + _("not run"), "red"
     status, style = status_of(outcome)
@@ -87,8 +69,6 @@ def _line(outcome: Outcome, resources: ResourceSet) -> tuple[str, str]:
 
 
 def _summary(call: Call, outcomes: list[Outcome], resources: ResourceSet, started: float) -> None:
-    from comporta.api.records import RunRecord
-
     records = [each for each in outcomes if isinstance(each, RunRecord)]
     for outcome in outcomes:
         if isinstance(outcome, RunRecord) and outcome.status == "succeeded" and not differs(outcome):

@@ -4,28 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from comporta.cli.runs.many_flows import Selection, run_flows
 from comporta.cli.runs.records import show_figures, show_record, show_records, show_warnings
+from comporta.cli.shell import options
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import (
-    MAX_SERIAL,
-    Accept,
-    Agent,
-    Context,
-    DryRun,
-    Everything,
-    Executor,
-    FlowRef,
-    FlowRefs,
-    Force,
-    Parallel,
-    Push,
-    Strict,
-    Tags,
-    Variables,
-    parse_codes,
-    parse_variables,
-)
 from comporta.cli.shell.progress import watching
 from comporta.model.errors import ComportaError, RefusedError, UsageError
 from comporta.model.i18n import _
@@ -58,16 +39,18 @@ def run_request(call: Call, request: "RunRequest") -> "RunRecord":
 
 
 def run_chosen(
-    call: Call, chosen: Selection, asked: "RunRequest", at_once: int, push: bool | None
+    call: Call, refs: list[str], tags: list[str], everything: bool, asked: "RunRequest", at_once: int, push: bool | None
 ) -> "list[RunRecord]":
     """`asked` for each flow. `push` is None for a command that has no --push."""
     from comporta.workspace.freshness import require_pushed
 
-    if bool(chosen.refs or chosen.tags) == chosen.everything:
+    if bool(refs or tags) == everything:
         raise UsageError(_("which flows to run is not clear."), _("Give references or --tag, or else --all alone."))
-    if len(chosen.refs) != 1 or chosen.tags:
-        return run_flows(call, chosen, asked, at_once, push)
-    flow = call.resolve(chosen.refs[0], "flow")
+    if len(refs) != 1 or tags:
+        from comporta.cli.runs.many_flows import run_flows
+
+        return run_flows(call, refs, tags, asked, at_once, push)
+    flow = call.resolve(refs[0], "flow")
     require_pushed(call.checkout, [flow], push)
     return [run_request(call, asked.model_copy(update={"flow_id": flow.id}))]
 
@@ -82,41 +65,43 @@ def refuse_warnings(records: "list[RunRecord]") -> None:
 
 def run(
     call: Call,
-    refs: FlowRefs = None,
-    everything: Everything = False,
-    tags: Tags = None,
-    parallel: Parallel = 4,
-    context: Context = None,
-    variables: Variables = None,
-    agent: Agent = None,
-    dry_run: DryRun = False,
-    force: Force = False,
-    accept: Accept = None,
-    executor: Executor = None,
-    strict: Strict = False,
-    push: Push = False,
+    refs: options.FlowRefs = None,
+    everything: options.Everything = False,
+    tags: options.Tags = None,
+    parallel: options.Parallel = 4,
+    context: options.Context = None,
+    variables: options.Variables = None,
+    agent: options.Agent = None,
+    dry_run: options.DryRun = False,
+    force: options.Force = False,
+    accept: options.Accept = None,
+    executor: options.Executor = None,
+    strict: options.Strict = False,
+    push: options.Push = False,
 ) -> None:
     from comporta.api.runs import RunRequest
 
     asked = RunRequest(
         flow_id=1,
         context=context,
-        variables=parse_variables(call, variables),
+        variables=options.parse_variables(call, variables),
         agent_id=agent,
         dry_run=dry_run,
         force=force,
-        accept=parse_codes(call, accept),
+        accept=options.parse_codes(call, accept),
         executor=executor,
     )
-    records = run_chosen(call, Selection(refs or [], tags or [], everything), asked, parallel, push)
+    records = run_chosen(call, refs or [], tags or [], everything, asked, parallel, push)
     if strict:
         refuse_warnings(records)
 
 
 def cancel(
     call: Call,
-    ref: FlowRef,
-    job: Annotated[int | None, typer.Option(min=1, max=MAX_SERIAL, metavar="ID", help=_("Only this run."))] = None,
+    ref: options.FlowRef,
+    job: Annotated[
+        int | None, typer.Option(min=1, max=options.MAX_SERIAL, metavar="ID", help=_("Only this run."))
+    ] = None,
 ) -> None:
     flow = call.resolve(ref, "flow")
     with watching(call, bars=False) as watch:
@@ -124,7 +109,7 @@ def cancel(
     call.answer({"runs": records}, lambda: show_records(call.out, records, call.tenant.timezone))
 
 
-def status(call: Call, ref: FlowRef) -> None:
+def status(call: Call, ref: options.FlowRef) -> None:
     flow = call.resolve(ref, "flow")
     records = call.tenant.runs(flow.id, 1, writing_only=True)
     if not records:
@@ -134,13 +119,13 @@ def status(call: Call, ref: FlowRef) -> None:
 
 def logs(
     call: Call,
-    ref: FlowRef,
+    ref: options.FlowRef,
     tail: Annotated[
         int | None,
         typer.Option(min=1, max=10**9, metavar="N", help=_("The last N; by default 20 runs, or every line.")),
     ] = None,
     job: Annotated[
-        int | None, typer.Option(min=1, max=MAX_SERIAL, metavar="ID", help=_("Show this run's log."))
+        int | None, typer.Option(min=1, max=options.MAX_SERIAL, metavar="ID", help=_("Show this run's log."))
     ] = None,
 ) -> None:
     flow = call.resolve(ref, "flow")
@@ -149,4 +134,4 @@ def logs(
         call.answer({"lista": records}, lambda: show_records(call.out, records, call.tenant.timezone))
     else:
         lines = call.tenant.run_log(flow.id, job)[-(tail or 0) :]
-        call.answer({"lines": lines}, lambda: call.out.line("\n".join(lines)))
+        call.say({"lines": lines}, "\n".join(lines))

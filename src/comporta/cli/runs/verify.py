@@ -4,25 +4,10 @@ from typing import Annotated
 
 import typer
 
-from comporta.cli.runs.many_flows import Selection
 from comporta.cli.runs.records import differs
 from comporta.cli.runs.run import run_chosen, run_request
+from comporta.cli.shell import options
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import (
-    Accept,
-    Agent,
-    DryRun,
-    Everything,
-    FlowRef,
-    FlowRefs,
-    Force,
-    Parallel,
-    Tags,
-    Variables,
-    context_option,
-    parse_codes,
-    parse_variables,
-)
 from comporta.cli.shell.progress import watching
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, number
@@ -30,17 +15,17 @@ from comporta.model.i18n import _, number
 
 def verify(
     call: Call,
-    refs: FlowRefs = None,
-    everything: Everything = False,
-    tags: Tags = None,
-    parallel: Parallel = 4,
-    context: Annotated[str | None, context_option(_("Only this window of a Temporal flow."))] = None,
-    variables: Variables = None,
-    agent: Agent = None,
+    refs: options.FlowRefs = None,
+    everything: options.Everything = False,
+    tags: options.Tags = None,
+    parallel: options.Parallel = 4,
+    context: Annotated[str | None, options.context_option(_("Only this window of a Temporal flow."))] = None,
+    variables: options.Variables = None,
+    agent: options.Agent = None,
     repair: Annotated[bool, typer.Option("--repair", help=_("Commit the difference."))] = False,
-    dry_run: DryRun = False,
-    force: Force = False,
-    accept: Accept = None,
+    dry_run: options.DryRun = False,
+    force: options.Force = False,
+    accept: options.Accept = None,
 ) -> None:
     from comporta.api.runs import RunRequest
 
@@ -48,25 +33,27 @@ def verify(
         flow_id=1,
         action="repair" if repair else "verify",
         context=context,
-        variables=parse_variables(call, variables),
+        variables=options.parse_variables(call, variables),
         agent_id=agent,
         dry_run=dry_run,
         force=force,
-        accept=parse_codes(call, accept),
+        accept=options.parse_codes(call, accept),
     )
-    records = run_chosen(call, Selection(refs or [], tags or [], everything), request, parallel, push=None)
+    records = run_chosen(call, refs or [], tags or [], everything, request, parallel, push=None)
     if any(map(differs, records)):
         raise typer.Exit(1)
 
 
-def undo(call: Call, ref: FlowRef, dry_run: DryRun = False, accept: Accept = None) -> None:
+def undo(call: Call, ref: options.FlowRef, dry_run: options.DryRun = False, accept: options.Accept = None) -> None:
     from comporta.api.runs import RunRequest
 
     flow = call.resolve(ref, "flow")
-    run_request(call, RunRequest(flow_id=flow.id, action="undo", dry_run=dry_run, accept=parse_codes(call, accept)))
+    run_request(
+        call, RunRequest(flow_id=flow.id, action="undo", dry_run=dry_run, accept=options.parse_codes(call, accept))
+    )
 
 
-def test_sweep(call: Call, ref: FlowRef) -> None:
+def test_sweep(call: Call, ref: options.FlowRef) -> None:
     from comporta.workspace.freshness import edited_body
 
     flow = call.resolve(ref, "flow")

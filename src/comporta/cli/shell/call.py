@@ -82,6 +82,10 @@ class Call:
         envelope = {"schemaVersion": 1, "command": self.command, "data": plain_json(data)}
         print(json.dumps(envelope, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
 
+    def say(self, data: Any, text: str, style: str | None = None) -> None:
+        """Prints `data` under --format json, and otherwise the text."""
+        self.answer(data, lambda: self.out.line(text, style))
+
 
 def _common(
     format: Annotated[Literal["text", "json"], typer.Option(help=_("The form of the output."))] = "text",

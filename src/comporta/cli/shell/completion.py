@@ -87,7 +87,7 @@ def completion(
     call: Call, shell: Annotated[Literal["bash", "zsh", "fish", "powershell"], typer.Argument(help=_("Your shell."))]
 ) -> None:
     text = "\n\n".join(_script(shell, program) for program in _PROGRAMS)
-    call.answer({"shell": shell, "script": text}, lambda: call.out.line(text))
+    call.say({"shell": shell, "script": text}, text)
 
 
 def _script(shell: str, program: str) -> str:

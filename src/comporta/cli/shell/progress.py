@@ -23,28 +23,24 @@ if TYPE_CHECKING:
 
 @contextmanager
 def watching(call: Call, bars: bool = True) -> Iterator["Watch"]:
-    from comporta.api.runs import Watch
-
-    spare_pandas()
-    with ExitStack() as stack:
-        watch = Watch(_Bars(call, stack).show) if bars and sys.stderr.isatty() else Watch()
-        stack.enter_context(_signals_cancel(watch.cancellation))
+    """Gives the Watch for one long call."""
+    with watching_parts(call, 0, bars) as (watch, _parts):
         yield watch
 
 
 @contextmanager
-def watching_parts(call: Call, count: int) -> Iterator[tuple["Watch", "Parts"]]:
-    """For several long calls in a row, with a bar for the whole."""
+def watching_parts(call: Call, count: int, bars: bool = True) -> Iterator[tuple["Watch", "Parts"]]:
+    """Gives the Watch for `count` long calls in a row, with a bar for the whole."""
     from comporta.api.runs import Watch
 
     spare_pandas()
     # Taken now, since the bars put a stand-in in its place.
     out, file = (call.err, sys.stderr) if call.json else (call.out, sys.stdout)
     with ExitStack() as stack:
-        bars = _Bars(call, stack, count) if sys.stderr.isatty() else None
-        watch = Watch(bars.show) if bars else Watch()
+        shown = _Bars(call, stack, count) if bars and sys.stderr.isatty() else None
+        watch = Watch(shown.show) if shown else Watch()
         stack.enter_context(_signals_cancel(watch.cancellation))
-        yield watch, Parts(out, file, bars)
+        yield watch, Parts(out, file, shown)
 
 
 @dataclass(frozen=True)
@@ -84,7 +80,7 @@ def _signals_cancel(cancellation: "Cancellation") -> Iterator[None]:
 class _Bars:
     """One bar for the step, and one for each node that has given rows. With `parts`, one for those first."""
 
-    def __init__(self, call: Call, stack: ExitStack, parts: int = 0) -> None:
+    def __init__(self, call: Call, stack: ExitStack, parts: int) -> None:
         from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
         from rich.progress import Progress as Display
 

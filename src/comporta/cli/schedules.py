@@ -1,0 +1,203 @@
+"""The schedule commands, and how they show firings."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from comporta.cli.resources.new import made_resource
+from comporta.cli.runs.records import STATUSES
+from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import Name, reference
+from comporta.cli.shell.progress import watching
+from comporta.cli.shell.terminal import Terminal, clock
+from comporta.model.errors import ComportaError
+from comporta.model.i18n import _, later
+from comporta.model.refs import MAX_ID, Ref
+
+if TYPE_CHECKING:
+    from comporta.api.schedules import Coming, Firing, FiringSummary, ScheduleState, Step
+
+ScheduleRef = Annotated[str, reference("schedule")]
+_STATUSES = {"pending": (later("pending"), "dim"), **STATUSES, "skipped": (later("skipped"), "yellow")}
+_CAUSES = {"trigger": later("on time"), "catch-up": later("catch-up"), "cdc": "CDC", "manual": later("by hand")}
+_WEEKDAYS = (later("Mon"), later("Tue"), later("Wed"), later("Thu"), later("Fri"), later("Sat"), later("Sun"))
+
+
+def new_schedule(
+    call: Call,
+    name: Name,
+    agent: Annotated[
+        int | None, typer.Option(min=1, max=MAX_ID, metavar="ID", help=_("The agent, in place of each flow's own."))
+    ] = None,
+) -> None:
+    from comporta.workspace import create, scaffolds
+
+    created = create.create(call.checkout, "schedule", scaffolds.schedule_text(name, agent))
+    advice = _("List its flows and triggers, then: comporta push && comporta schedule next {ref}", ref=created[0])
+    made_resource(call, created, advice)
+    if agent and Ref("agent", agent) not in call.checkout.stored():
+        text = _("there is no agent:{id}, so only a built-in agent could run this. Correct tokenId.", id=agent)
+        call.err.line(text, "yellow")
+
+
+def run(
+    call: Call,
+    ref: ScheduleRef,
+    push: Annotated[
+        bool, typer.Option("--push", help=_("First push the schedule, its flows and what they use."))
+    ] = False,
+) -> None:
+    from comporta.model.resource_set import ResourceSet
+    from comporta.workspace.freshness import require_pushed
+
+    schedule, checkout = call.resolve(ref, "schedule"), call.checkout
+    file = checkout.copy(schedule).file if push else None
+    resources = ResourceSet(checkout.pushed().bodies | ({schedule: file.body} if file and not file.issues else {}))
+    flows = [each for each in resources.dependencies(schedule) if each.kind == "flow"]
+    require_pushed(checkout, [schedule, *flows], push)
+    with watching(call) as watch:
+        firing = call.tenant.schedules.run(schedule.id, watch)
+    call.answer(firing, lambda: _show_firing(call.out, firing))
+    if firing.status in ("failed", "cancelled"):
+        raise ComportaError(firing.message)
+
+
+def _set_active(call: Call, ref: str, active: bool) -> None:
+    from comporta.workspace.pull import set_active
+
+    schedule = call.resolve(ref, "schedule")
+    unreadable = set_active(call.checkout, schedule, active)
+    text = _("{ref} is active.", ref=schedule) if active else _("{ref} is paused.", ref=schedule)
+    call.say({"id": schedule.id, "ativo": active}, text)
+    if unreadable:
+        call.err.line(_("{path} cannot be read, so it was left as it is. See why with: comporta lint", path=unreadable))
+
+
+def pause(call: Call, ref: ScheduleRef) -> None:
+    _set_active(call, ref, False)
+
+
+def resume(call: Call, ref: ScheduleRef) -> None:
+    _set_active(call, ref, True)
+
+
+def logs(
+    call: Call,
+    ref: ScheduleRef,
+    tail: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help=_("The last N firings."))] = 20,
+) -> None:
+    from comporta.api.schedules import KEPT
+
+    schedule = call.resolve(ref, "schedule")
+    firings = call.tenant.schedules.firings(schedule.id, limit=min(tail, KEPT))
+    call.answer(
+        {"lista": firings},
+        lambda: _show_firings(call.out, firings, call.tenant.schedules.coming(schedule.id, 1).timezone),
+    )
+
+
+def next_times(
+    call: Call,
+    ref: ScheduleRef,
+    count: Annotated[int, typer.Option(min=1, max=100, metavar="N", help=_("How many times to show."))] = 5,
+) -> None:
+    from comporta.workspace.freshness import edited_body
+
+    schedule = call.resolve(ref, "schedule")
+    with edited_body(call.checkout, schedule) as body:
+        schedules = call.tenant.schedules
+        coming = schedules.coming(schedule.id, count) if body is None else schedules.preview(body, count, schedule.id)
+
+    def show() -> None:
+        _show_coming(call.out, coming)
+        if call.checkout.copy(schedule).state not in ("unchanged", "missing"):
+            call.out.line(_("These are the file's times, and it differs from what was pushed."), "yellow")
+
+    call.answer(coming, show)
+
+
+def status(call: Call) -> None:
+    states = call.tenant.schedules.states()
+
+    def show() -> None:
+        bodies = call.checkout.pushed().bodies
+        idle = {ref.id for ref, body in bodies.items() if ref.kind == "schedule" and not body.get("flows")}
+        _show_states(call.out, states, idle)
+
+    call.answer({"results": states}, show)
+
+
+def _show_firing(out: Terminal, firing: Firing, zone: str | None = None) -> None:
+    status, style = _STATUSES[firing.status]
+    about = [clock(firing.due_when, zone), _(_CAUSES[firing.cause]), firing.requested_by] if zone else []
+    title = ", ".join(filter(None, [_("Firing {id}", id=firing.id), *about]))
+    out.line(f"{title}: {_(status)}", style)
+    if firing.late and zone:
+        out.line("  " + _("It was late: it fired at {time}.", time=clock(firing.fired_when, zone)), "yellow")
+    if firing.coalesced:
+        out.line("  " + _("Firings that came while it waited, and joined it: {count}.", count=firing.coalesced))
+    if firing.message and not firing.steps:
+        out.line(textwrap.indent(firing.message, "  "))
+    for step in firing.steps:
+        _show_step(out, step)
+
+
+def _show_step(out: Terminal, step: Step) -> None:
+    status, style = _STATUSES[step.status]
+    about = [f"flow:{step.flow_id}", step.context, _("run {id}", id=step.job_id) if step.job_id else None]
+    out.line(f"  {', '.join(filter(None, about))}: {_(status)}", style)
+    lines = [f"{_('Warning')} [{each.code}] {each.message}" for each in step.warnings]
+    if step.message and not any(step.message.startswith(each.message) for each in step.warnings):
+        lines.insert(0, step.message)
+    for line in lines:
+        out.line(textwrap.indent(line, "    "))
+
+
+def _show_firings(out: Terminal, firings: list[Firing], zone: str) -> None:
+    for firing in firings:
+        _show_firing(out, firing, zone)
+    out.line(_("Times are in {zone}.", zone=zone) if firings else _("It has not fired yet."), "dim")
+
+
+def _show_coming(out: Terminal, coming: Coming) -> None:
+    for instant in coming.times:
+        out.line(f"{_(_WEEKDAYS[instant.weekday()])} {instant:%Y-%m-%d %H:%M:%S %z}")
+    for seconds in coming.poll_seconds:
+        out.line(_("Whenever a value changes that is polled every {seconds} s.", seconds=seconds))
+    if coming.times:
+        out.zone(coming.timezone)
+    elif not coming.poll_seconds:
+        out.line(_("No trigger will fire it."), "yellow")
+    if not coming.ativo:
+        out.line(_("It is paused, and does not fire until it is resumed."), "yellow")
+
+
+def _last(last: FiringSummary | None, zone: str) -> list[str]:
+    if last is None:
+        return ["-", "-"]
+    return [clock(last.due_when, zone), _(_STATUSES[last.status][0]) + (f", {_('late')}" if last.late else "")]
+
+
+def _show_states(out: Terminal, states: list[ScheduleState], idle: set[int]) -> None:
+    cells = [
+        [
+            state.id,
+            state.nome,
+            _("running") if state.running else _("active") if state.ativo else _("paused"),
+            clock(state.next_when, state.timezone),
+            *_last(state.last, state.timezone),
+            state.timezone,
+        ]
+        for state in states
+    ]
+    out.table(["id", "nome", _("state"), _("next"), _("last"), _("status"), _("zone")], cells, right=[0])
+    for state in states:
+        if state.poll_failure:
+            out.line(f"schedule:{state.id}: {state.poll_failure}", "red")
+        if state.id in idle:
+            out.line(_("{ref} has no flows, so it does not fire.", ref=f"schedule:{state.id}"), "yellow")
+    if any(state.overdue for state in states):
+        out.line(_("Some times have passed unfired. Schedules fire only while 'comporta serve' runs."), "yellow")
