@@ -1,9 +1,14 @@
-"""Lists the source's messages in the Portuguese catalogue. New ones get an empty translation; gone ones leave."""
+"""Lists the source's messages in the Portuguese catalogue, and compiles that for gettext.
+
+New messages get an empty translation, and those that are gone leave. Run it again after translating.
+"""
 
 import ast
+from datetime import UTC, datetime
 from pathlib import Path
 
 from babel.messages.catalog import Catalog
+from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po, write_po
 
 PACKAGE = Path(__file__).parents[1] / "src" / "comporta"
@@ -38,6 +43,16 @@ def write(known: dict[str, str]) -> None:
         write_po(file, catalogue, width=120, omit_header=True)
 
 
+def compile_catalogue() -> None:
+    # A fixed date, so that the same translations give the same bytes.
+    catalogue = Catalog("pt_BR", creation_date=datetime(2026, 1, 1, tzinfo=UTC))
+    for message, text in translations().items():
+        catalogue.add(message, text)
+    with CATALOGUE.with_suffix(".mo").open("wb") as file:
+        write_mo(file, catalogue)
+
+
 if __name__ == "__main__":
     write(translations())
+    compile_catalogue()
     print(f"To translate in {CATALOGUE}: {sum(not text for text in translations().values())}")

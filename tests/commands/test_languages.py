@@ -16,8 +16,11 @@ def test_the_portuguese_catalogue_has_every_message_with_its_fields():
     assert [message for message, text in known.items() if not text or fields(text) != fields(message)] == []
 
 
-def test_the_program_reads_the_catalogue_as_babel_does():
-    assert i18n._catalogue("pt_BR") == {message: text for message, text in translations().items() if text}
+def test_the_compiled_catalogue_is_up_to_date():
+    with i18n.speaking("pt_BR"):
+        stale = [message for message, text in translations().items() if i18n._(message) != (text or message)]
+        assert stale == [], "run: python3 scripts/dev.py words"
+        assert i18n._("") == ""
 
 
 @pytest.mark.parametrize(

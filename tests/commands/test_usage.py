@@ -28,11 +28,11 @@ MISTAKES = {
 }
 # Most help is translated as its module loads, so this needs a process of its own.
 BLOTTED = """
-import json, re, sys
+import json, re, sys, types
 from comporta.model import i18n
 from scripts.messages import source_messages
 blots = {text: re.sub(r"(\\{.*?\\})|[A-Za-z]", lambda found: found[1] or "·", text) for text in source_messages()}
-i18n._catalogue = lambda language: blots
+i18n._catalogue = lambda language: types.SimpleNamespace(gettext=lambda text: blots.get(text, text))
 from tests.support.project import invoke
 print(json.dumps(["".join(invoke(*line.split())[1:]) for line in sys.argv[1:]]))
 """

@@ -1,17 +1,15 @@
-"""Translation of messages. The English text is the key; `locale/<language>.po` holds the rest."""
+"""Translates messages with gettext. The English text is the key, and `locale/` holds the other languages."""
 
-import json
 import locale
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from gettext import GNUTranslations, NullTranslations
 from importlib.resources import files
 
 LANGUAGES = ("en", "pt_BR")
-_ENTRY = re.compile(r'^msgid (".*")\nmsgstr (".*")$', re.MULTILINE)
 _chosen: str | None = None
 _spoken: ContextVar[str | None] = ContextVar("language", default=None)
 
@@ -30,7 +28,7 @@ def _nearest(wish: str) -> str:
 
 @contextmanager
 def speaking(wish: str | None) -> Iterator[None]:
-    """The language of this thread or task, as for one request of a server."""
+    """Set the language of this thread or task only, as a server does for each request."""
     token = _spoken.set(_nearest(wish) if wish else None)
     try:
         yield
@@ -50,18 +48,17 @@ def _system_locale() -> str:
 
 
 @cache
-def _catalogue(name: str) -> dict[str, str]:
-    """Babel's reader would add a tenth of a second to every command. A test holds this one to it."""
+def _catalogue(name: str) -> NullTranslations:
     if name == "en":
-        return {}
-    text = (files("comporta") / "locale" / f"{name}.po").read_text(encoding="utf-8")
-    entries = (map(json.loads, entry) for entry in _ENTRY.findall(text.replace('"\n"', "")))
-    return {message: translation for message, translation in entries if message and translation}
+        return NullTranslations()
+    with (files("comporta") / "locale" / f"{name}.mo").open("rb") as file:
+        return GNUTranslations(file)
 
 
 def _(message: str, /, **values: object) -> str:
     """Translate `message` and fill its `{fields}`. Without values, braces are left alone."""
-    text = _catalogue(language()).get(message, message)
+    # For an empty message, gettext would give the catalogue's header.
+    text = message and _catalogue(language()).gettext(message)
     return text.format(**values) if values else text
 
 
