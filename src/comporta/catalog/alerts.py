@@ -30,7 +30,7 @@ class Alert(NamedTuple):
 class Recipient(NamedTuple):
     channel: Literal["email", "notify", "operator"]
     address: str
-    """For a URL, its digest: the URL itself is looked up for each try."""
+    """An e-mail address, or the digest of a URL, which is looked up again for each try."""
     label: str
     schedule_id: int | None
 
@@ -75,7 +75,7 @@ class Outbox:
             return self._has(connection, once)
 
     def add(self, alert: Alert, recipients: Iterable[Recipient], for_operator: bool, now: datetime) -> None:
-        """Unless it is there."""
+        """Stores the alert and its deliveries, unless it was raised before."""
         values = {**alert._asdict(), "tenant_id": self.tenant, "raised_when": now, "for_operator": for_operator}
         with self.database.write() as connection:
             if not self._has(connection, alert.once):
@@ -83,7 +83,7 @@ class Outbox:
                 _address(connection, id, recipients, now)
 
     def tell_operator(self, recipients: list[Recipient], since: datetime, now: datetime) -> None:
-        """Address to them the alerts that await it. Older ones are no news any more."""
+        """Addresses to the operator's recipients the alerts raised for the operator, if they are newer than `since`."""
         waiting = sa.and_(alerts.c.tenant_id == self.tenant, alerts.c.for_operator == sa.true())
         if not recipients:
             # Another server may know who they are.
@@ -97,7 +97,7 @@ class Outbox:
             connection.execute(alerts.update().where(waiting).values(for_operator=False))
 
     def due(self, now: datetime) -> list[Due]:
-        """The oldest of each address."""
+        """The oldest pending delivery of each address whose time has come."""
         firsts = (
             sa.select(sa.func.min(deliveries.c.id))
             .select_from(deliveries.join(alerts))
@@ -117,7 +117,7 @@ class Outbox:
         ]
 
     def claim(self, due: Due, until: datetime) -> bool:
-        """False if another process was first. One that dies with its claim leaves it due again at `until`."""
+        """Takes a delivery until `until`, when it falls due again. Returns False if another process was first."""
         unclaimed = deliveries.update().where(
             deliveries.c.id == due.id, deliveries.c.tries == due.tries, deliveries.c.status == "pending"
         )
@@ -128,7 +128,7 @@ class Outbox:
         self.database.change(own.values(status=status, at=at, problem=problem))
 
     def unsent(self, failed_since: datetime) -> dict[str, int]:
-        """How many deliveries, by status."""
+        """Counts the pending deliveries and the recently failed ones."""
         counted = sa.or_(
             deliveries.c.status == "pending", sa.and_(deliveries.c.status == "failed", deliveries.c.at > failed_since)
         )

@@ -1,4 +1,4 @@
-"""Which runs are slices of a backfill that has not ended. A run's `once` says so, and is cleared at that end."""
+"""Marks the runs that are slices of an unfinished backfill, in their `once` column, so that it can resume."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from comporta.model.backfills import Backfill
 class PastRun(NamedTuple):
     record: RunRecord
     definition: str | None
-    """Equal for runs that had the same queries, and the same values in them."""
+    """A digest that is equal for runs with the same queries and the same values in them."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A catalog's rows, from one database into another of either kind."""
+"""Copies a catalog's rows into another database, SQLite or PostgreSQL."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from comporta.catalog.migrate import all_tables
 from comporta.catalog.schema.access import tokens
 
 PASSING = {"leases", "jobs", "login_tries", "setup_codes"}
-"""Their rows belong to the moment, or to processes that a restored site will not have."""
+"""Tables that a backup leaves out: their rows are short-lived, or belong to running processes."""
 
 _BATCH = 2000
 
@@ -36,7 +36,7 @@ def is_empty(connection: sa.Connection) -> bool:
 
 
 def copy_rows(source: sa.Connection, target: sa.Connection) -> None:
-    """Into empty tables."""
+    """Copies every row into the target's tables, which must be empty."""
     for table in all_tables():
         if table.name not in PASSING:
             _copy_table(table, source, target)
@@ -45,7 +45,7 @@ def copy_rows(source: sa.Connection, target: sa.Connection) -> None:
 
 
 def _copy_table(table: sa.Table, source: sa.Connection, target: sa.Connection) -> None:
-    """JSON goes as text: parsed, a null could not be told from no value."""
+    """Copies one table. JSON goes as text, since parsing would confuse its null with SQL's."""
     read: list[Any] = []
     written: dict[str, Any] = {}
     for column in table.c:
@@ -64,7 +64,7 @@ def _copy_table(table: sa.Table, source: sa.Connection, target: sa.Connection) -
 
 
 def _last_number(table: sa.Table, source: sa.Connection) -> int:
-    """The last that was given out, which a deleted row may have had."""
+    """The highest id that the table ever gave out, even to a row since deleted."""
     if _is_sqlite(source):
         given = source.scalar(sa.text("SELECT seq FROM sqlite_sequence WHERE name = :name"), {"name": table.name})
     else:

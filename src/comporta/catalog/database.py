@@ -31,10 +31,10 @@ class CatalogError(ComportaError):
 
 
 class Database:
-    """One writer at a time on either kind, so that what a write transaction reads stays true until it ends."""
+    """A catalog's database. It has one writer at a time, so what a write transaction reads stays true until it ends."""
 
     def __init__(self, place: Path | str) -> None:
-        """A SQLite file, or a PostgreSQL URL."""
+        """Opens a SQLite file or a PostgreSQL URL, and migrates it if it is older."""
         self.is_sqlite = isinstance(place, Path)
         self._idle: list[sa.Connection] = []
         self._writing = threading.Lock()
@@ -53,7 +53,7 @@ class Database:
                 self._idle.pop().close()
 
     def connect(self) -> sa.Connection:
-        """A connection that the caller keeps, and closes."""
+        """Opens a connection that the caller keeps, and must close."""
         return self._engine.connect()
 
     @contextmanager
@@ -98,7 +98,7 @@ class Database:
 
     @contextmanager
     def write(self, durable: bool = True) -> Iterator[sa.Connection]:
-        """What is not `durable` may be lost to a power cut, with all after it, until the next write that is."""
+        """A write transaction. If it is not `durable`, a power cut may lose it, until a durable one has followed."""
         with self._transaction(durable) as connection:
             # A newer Comporta may have migrated it since it was opened.
             self._refuse_newer(connection.exec_driver_sql(_REVISION_QUERY).scalar())
@@ -137,7 +137,7 @@ class Database:
             connection.commit()
 
     def compact(self, tables: Iterable[sa.Table]) -> None:
-        """Leaves nothing of their changed or deleted rows in the database's files."""
+        """Erases the traces of these tables' changed and deleted rows from the database's files."""
         with self.worded(), self.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("VACUUM")
@@ -185,7 +185,7 @@ def _revision(connection: sa.Connection) -> str | None:
 
 @lru_cache(maxsize=4)
 def _engine(place: Path | str) -> sa.Engine:
-    """It holds no connection, only compiled statements, which serve again when a catalog is opened again."""
+    """The engine holds no connection, only compiled statements, so a catalog that is opened again reuses it."""
     if isinstance(place, Path):
         url, settings = sa.URL.create("sqlite", database=str(place)), {"timeout": 60}
     else:

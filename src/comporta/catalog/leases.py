@@ -21,7 +21,7 @@ from comporta.model.refs import Ref
 RESOURCES = "resources"
 """The lease on changing any resource."""
 CONNECTION = "connection:"
-"""With a credential's key, the lease on one of its connections."""
+"""This prefix and a credential's key name the lease on one of that credential's connections."""
 
 _WAIT_SECONDS, _LONGEST_WAIT = 0.05, 1.0
 # Building a statement costs more than running it, and each run takes several leases.
@@ -43,7 +43,7 @@ _LEAVE_ALL = leases.delete().where(_OF_HOLDER, leases.c.name.startswith(sa.bindp
 
 
 def join_line(connection: sa.Connection, tenant: int, holder: str, name: str) -> int:
-    """For work that waits elsewhere, and asks `Leases.is_behind`. Gives its ticket: the same, if it has one."""
+    """Queues the holder for a lease without waiting, and returns its ticket, for `Leases.is_behind`."""
     ticket: int | None = connection.scalar(_TICKET, {"own": holder, "lease": name})
     return ticket or connection.execute(_TAKE, {"tenant_id": tenant, "name": name, "holder": holder}).scalar_one()
 
@@ -130,7 +130,7 @@ class Leases:
 
 @dataclass(frozen=True)
 class Holder:
-    """One piece of work. To keep clear of deadlock it takes flows, then RESOURCES, then tables, then connections."""
+    """A piece of work that holds leases. To avoid deadlock it takes flows, RESOURCES, tables, then connections."""
 
     leases: Leases
     name: str
@@ -142,7 +142,7 @@ class Holder:
         return self.leases.folder / self.name
 
     def confirm(self) -> None:
-        """Before a commit: others may have taken the leases of one whose connection to the catalog was cut."""
+        """Raises if the connection to the catalog was cut, since others may then have taken this holder's leases."""
         if not self.leases.site.presence.is_shown_to_all(self.name):
             raise CatalogError(_("the connection to the catalog was lost, and with it the run's leases."))
 
@@ -150,7 +150,7 @@ class Holder:
     def hold(
         self, names: Iterable[Ref | str], waiting: Callable[[str], None] = lambda _name: None, room: int = 1
     ) -> Iterator[None]:
-        """`waiting` is told, once, of each lease that is not free. `room` is how many may hold one at a time."""
+        """Waits for the leases and holds them. `waiting` is told of each busy one; `room` is how many may share one."""
         with ExitStack() as stack:
             for name in sorted(set(map(str, names)) - self.held):
                 stack.enter_context(self._one(name, waiting, room))
@@ -158,7 +158,7 @@ class Holder:
 
     @contextmanager
     def spare(self, name: str, room: int, wanted: int) -> Iterator[int]:
-        """More places in a lease that it holds, if they are free now. Waiting for them could deadlock."""
+        """Takes more places in a lease that it holds, but only those free now, since waiting could deadlock."""
         try:
             yield self.leases.keep_spare(self.name, name, room, wanted)
         finally:
@@ -166,7 +166,7 @@ class Holder:
                 self.leases.keep_spare(self.name, name, room, 0)
 
     def _pause(self, place: dict[str, Any]) -> float:
-        """Those far back in the line look seldom, or a long one would take the time of those whom it waits for."""
+        """Seconds to sleep before looking again: more for those far back, so that a long queue stays cheap."""
         turns: int = self.leases.database.value(_COUNT_AHEAD, place) // place["room"]
         return min(_WAIT_SECONDS * max(turns / 2, 1), _LONGEST_WAIT)
 

@@ -17,14 +17,14 @@ _STAMP = sa.Table(
 
 
 def all_tables() -> list[sa.Table]:
-    """Each after those that it refers to."""
+    """Every table, each after those that it refers to."""
     for module in pkgutil.iter_modules(schema.__path__):
         import_module(f"{schema.__name__}.{module.name}")
     return metadata.sorted_tables
 
 
 def create(connection: sa.Connection, revision: str) -> None:
-    """Without Alembic, which is slow to import. A test compares it with each released catalog, once migrated."""
+    """Makes the tables without Alembic, which is slow to import. A test compares them with migrated catalogs."""
     metadata.create_all(connection, all_tables(), checkfirst=False)
     _STAMP.create(connection, checkfirst=True)
     connection.execute(_STAMP.insert().values(version_num=revision))

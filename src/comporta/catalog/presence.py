@@ -51,7 +51,7 @@ class FilePresence:
 
 
 def _is_held(lock: Path) -> bool | None:
-    """Asks for a shared lock, so that those who ask at once need not take turns. None where there is no such lock."""
+    """Whether a process holds the lock file, or None on a system with no shared locks to ask with."""
     if sys.platform != "win32":
         import fcntl
 

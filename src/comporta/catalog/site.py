@@ -36,7 +36,7 @@ class TenantRow(NamedTuple):
 
 class Site:
     def __init__(self, folder: Path, url: str | None = None) -> None:
-        """Made if it is not there. `url` puts a new site's catalog in PostgreSQL."""
+        """Opens the site, making it if need be. `url` puts a new site's catalog in PostgreSQL."""
         self.folder = folder
         place = _catalog_place(folder, url)
         # SQLite gives its -wal and -shm files the catalog's mode.
@@ -77,7 +77,7 @@ class Site:
         return {row.id: TenantRow(*row) for row in self.database.rows(query)}
 
     def add_tenant(self, tenant: TenantRow) -> bool:
-        """False if one of that id is there."""
+        """Adds a tenant, and returns False if its id is taken."""
         with self.database.write() as connection:
             if connection.scalar(sa.select(tenants.c.id).where(tenants.c.id == tenant.id)):
                 return False
@@ -88,7 +88,7 @@ class Site:
         self.database.change(tenants.update().where(tenants.c.id == tenant.id).values(**tenant._asdict()))
 
     def _paired_id(self) -> str:
-        """A catalog used with two folders would record, of each one's tables, runs that the other's have had."""
+        """The site's id, checked to be the same in the folder and the catalog, so that runs match their tables."""
         file = self.folder / ID_FILE
         known = self.database.value(sa.select(sites.c.id))
         if known is None:
@@ -105,7 +105,7 @@ class Site:
 
 
 def identity(folder: Path, site: str, tenant: int) -> str:
-    """A restore changes it, since versions that workspaces remember may then be given out again."""
+    """Names a tenant to its workspaces. A restore changes it, since old version numbers may then be used again."""
     file = folder / EPOCH_FILE
     return f"{site}-{tenant}{'-' + file.read_text(encoding='utf-8').strip() if file.exists() else ''}"
 

@@ -1,4 +1,4 @@
-"""When each table was last rid of its old files."""
+"""Records when each table's old files were last deleted."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""new agent, agent token, agent start and agent health."""
+"""The commands new agent, and agent token, start and health."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""alert test and alert list, on the server's own machine."""
+"""The commands alert test and list, which work on the server's own machine."""
 
 from typing import TYPE_CHECKING, Annotated
 

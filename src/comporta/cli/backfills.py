@@ -1,4 +1,4 @@
-"""flow backfill."""
+"""The flow backfill command."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -27,7 +27,7 @@ class _Account:
 
     plan: "BackfillPlan"
     runs: "list[RunRecord]" = field(default_factory=list)
-    """This command's own."""
+    """The runs that this command has made."""
 
     @property
     def loaded(self) -> "list[RunRecord]":
@@ -126,7 +126,7 @@ def _load(
 
 
 def _days(first: str, last: str | None = None) -> str:
-    """From the start of one context to the end of another."""
+    """The days from the start of one context to the end of another, as text."""
     from comporta.model.contexts import resolve_context
 
     start, end = (resolve_context(each, "Temporal", date.today()).window for each in (first, last or first))

@@ -1,4 +1,4 @@
-"""backup and restore, on the server's own machine."""
+"""The commands backup and restore, which work on the server's own machine."""
 
 import os
 from pathlib import Path

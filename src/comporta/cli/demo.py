@@ -1,4 +1,4 @@
-"""demo."""
+"""The demo command."""
 
 import os
 import shlex

@@ -1,4 +1,4 @@
-"""new dw-desk, clone, flow publish, flow versions and flow restore."""
+"""The commands new dw-desk, clone, and flow publish, versions and restore."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""approve."""
+"""The approve command."""
 
 import re
 from typing import TYPE_CHECKING, Annotated
@@ -64,5 +64,5 @@ def _show(terminal: "Terminal", found: "Waiting") -> None:
 
 
 def _visible(line: str) -> str:
-    """What could hide a part of it, or turn its direction, is spelt out."""
+    """Escapes the characters that could hide part of a line, or turn its direction."""
     return "".join(char if char.isprintable() or char == "\t" else ascii(char)[1:-1] for char in line)

@@ -39,7 +39,7 @@ AllowEnv = Annotated[
 
 
 def keep_a_log() -> None:
-    """For a command that runs until it is stopped."""
+    """Turns on timed log lines, for a command that runs until it is stopped."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     if (log := logging.getLogger("comporta")).level == logging.NOTSET:
         log.setLevel(logging.INFO)
@@ -85,7 +85,7 @@ def serve_folder(
     greet: Callable[["TenantState", str], None],
     allowed: "Allowed | None" = None,
 ) -> None:
-    """Until it is stopped. `greet` is given the folder's tenant and the server's address, once it answers."""
+    """Serves until stopped. Once the server answers, `greet` is called with the folder's tenant and the URL."""
     from comporta.agent.config import Allowed
     from comporta.library.connect import open_site
     from comporta.sandbox.kernel import is_complete

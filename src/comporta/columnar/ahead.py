@@ -1,4 +1,4 @@
-"""Work on batches in other threads, which Arrow and numpy let run side by side."""
+"""Maps a function over batches in other threads, which run side by side since Arrow releases the GIL."""
 
 import os
 from collections import deque

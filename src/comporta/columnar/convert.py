@@ -23,7 +23,7 @@ _MICROSECONDS = tuple((edge - _EPOCH) // timedelta(microseconds=1) for edge in (
 _SIGNED = {pa.uint8(): pa.int16(), pa.uint16(): pa.int32(), pa.uint32(): pa.int64(), pa.uint64(): pa.decimal128(20, 0)}
 
 Nulled = Callable[[str, int, str], None]
-"""Told the column, how many values, and one of them."""
+"""Called with the column, how many of its values became null, and an example."""
 
 
 def cannot_hold(column: str, value: object, type: str) -> DataError:
@@ -72,7 +72,7 @@ def _first_misfit(values: pa.Array, type: pa.DataType) -> str:
 
 
 def as_schema(stream: Stream, schema: pa.Schema) -> Stream:
-    """Columns match by name, and one that the stream lacks is null."""
+    """Casts a stream to a schema. Columns match by name, and one that the stream lacks is null."""
     names = [find_column(name, stream.schema.names) for name in schema.names]
 
     def column(batch: pa.RecordBatch, name: str | None, field: pa.Field) -> pa.Array:

@@ -1,4 +1,4 @@
-"""Decimals whose size is known only at their last row."""
+"""Finds the scale of decimals whose source declares none, which is known only at their last row."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ from comporta.columnar.types import MAX_DIGITS
 class _Digits:
     whole: int = 0
     written: int = 0
-    """After the point."""
+    """Digits after the point."""
     needed: int = 0
-    """After the point, less the trailing zeros."""
+    """Digits after the point, less the trailing zeros."""
 
     def see(self, texts: pa.Array, column: str) -> None:
         texts = texts.drop_null()

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _BATCH_ROWS = 16_384
 FEW_ROWS = 2048
-"""A batch where memory is watched: few enough that rows of tens of kilobytes fit."""
+"""The size of a batch where memory is watched: few enough that rows of tens of kilobytes fit."""
 _MEGABYTES_PER_THREAD = 128
 _MAY_DIVIDE = re.compile(r"/|\b(?:avg|mean)\b", re.IGNORECASE)
 _UNFIT = (duckdb.BinderException, duckdb.ParserException, duckdb.NotImplementedException)
@@ -36,7 +36,7 @@ _AS_THEY_ARE = frozenset(
 
 
 def memory_limit() -> int:
-    """In megabytes."""
+    """DuckDB's memory limit, in megabytes."""
     text = os.environ.get("COMPORTA_MEMORY_LIMIT", "320MB")
     found = re.fullmatch(r"([0-9]+) ?([MG])B", text.strip().upper())
     megabytes = int(found[1]) * (1000 if found[2] == "G" else 1) if found else 0
@@ -48,7 +48,7 @@ def memory_limit() -> int:
 
 
 def runaway_megabytes() -> int:
-    """A query that takes so much more memory at one go is making a value that DuckDB does not count."""
+    """The growth within one call that shows a query to be making a huge value that DuckDB does not count."""
     return 3 * memory_limit() + 256
 
 
@@ -61,14 +61,14 @@ class Duck:
         self._scope: Scope | None = None
         self.batch_rows = FEW_ROWS if is_watched.is_set() else _BATCH_ROWS
         self.results = ExitStack()
-        """One that is left open keeps its database open, and so an attached file locked."""
+        """The open results, closed with the session: an open one would keep an attached file locked."""
 
     def execute(self, sql: str) -> None:
         with self._worded():
             self._connection.execute(sql)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        """A small result, whole."""
+        """Runs a query with a small result, and returns all its rows."""
         batches = self.stream(sql).batches
         return [row for batch in batches for row in zip(*(part.to_pylist() for part in batch.columns), strict=True)]
 
@@ -91,7 +91,7 @@ class Duck:
         self._scope = scope
 
     def _screened(self, sql: str) -> str:
-        """Each text is judged just as it is run, since a rewriting might make another thing of it."""
+        """Checks a text just before it runs, since a rewriting could have changed what it does."""
         if self._scope:
             from comporta.columnar.screen import Screen
 
@@ -112,7 +112,7 @@ class Duck:
             self._connection.register(name, rows)
 
     def _watched(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        """DuckDB flattens an input's exception into text, so it is kept to be raised again."""
+        """Keeps an input's exception to raise it again, since DuckDB flattens it into text."""
         try:
             yield from batches
         except Exception as error:
@@ -120,7 +120,7 @@ class Duck:
             raise
 
     def stream(self, sql: str, limit: int | None = None, exact_quotients: bool = False) -> Stream:
-        """`exact_quotients` is for a user's own SQL."""
+        """Runs a query. `exact_quotients`, for a user's own SQL, makes divisions of decimals exact."""
         with self._worded(), watched_call():
             divides = exact_quotients and _MAY_DIVIDE.search(sql)
             self._screened(sql)
@@ -151,7 +151,7 @@ class Duck:
         return Stream(pa.schema(list(zip(names, reader.schema.types, strict=True))), batches())
 
     def _last_statement(self, sql: str) -> str:
-        """Runs the statements before it, with their quotients exact."""
+        """Runs all statements but the last, with their quotients exact, and returns the last."""
         from comporta.model.sql.quotients import MACROS, Quotients
 
         self._connection.execute(MACROS)
@@ -225,7 +225,7 @@ def _duckdb_error(error: Exception, spill: Path) -> ComportaError:
 
 @contextmanager
 def duck_session(zone: str, spill: Path, cancellation: Cancellation, file: Path | None = None) -> Iterator[Duck]:
-    """In memory, or read-only on `file`."""
+    """Opens a session in memory, or read-only on `file`."""
     limit = memory_limit()
     config: dict[str, Any] = {
         "autoinstall_known_extensions": False,

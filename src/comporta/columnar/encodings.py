@@ -35,7 +35,7 @@ def encodings(group: pa.Table) -> dict[str, Any]:
 
 
 def _repeats(values: pa.ChunkedArray) -> bool:
-    """Building a dictionary that does not repay is a third of the writer's time."""
+    """Whether a dictionary pays for this column. Building one that does not takes a third of the writer's time."""
     # Most columns show it in their first rows.
     share = _distinct_share(values[:1024])
     return (_distinct_share(values) if _REPEATING < share < 0.98 else share) <= _REPEATING

@@ -28,7 +28,7 @@ class Exported:
 
 
 def export(stream: Stream, path: Path, kind: str, runtime: Runtime, progress: Callable[[int], None]) -> Exported:
-    """The file appears whole or not at all."""
+    """Writes the rows to a file, which appears whole or not at all."""
     result = Exported()
 
     def counted(batch: pa.RecordBatch) -> pa.RecordBatch:

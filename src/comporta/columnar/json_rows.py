@@ -1,4 +1,4 @@
-"""Rows as JSON that loses nothing."""
+"""Converts rows to JSON without losing any digit."""
 
 import math
 from base64 import b64encode
@@ -48,7 +48,7 @@ def json_rows(batch: pa.RecordBatch, zone: tzinfo) -> list[dict[str, Any]]:
 def first_rows(
     stream: Stream, limit: int | None, zone: tzinfo, count_all: bool = False, for_server: bool = False
 ) -> Rows:
-    """`for_server` bounds their size, since a server holds the rows of an agent's job whole."""
+    """The first rows as JSON values. `for_server` bounds their size, since a server holds them whole."""
     rows: list[dict[str, Any]] = []
     size = 0
 
@@ -76,7 +76,7 @@ def write_rows(stream: Stream, limit: int | None, zone: tzinfo, file: IO[bytes],
 
 
 def _taken(stream: Stream, limit: int | None, take: Callable[[pa.RecordBatch], None], count_all: bool = False) -> Rows:
-    """All but the rows themselves."""
+    """Hands the first rows to `take`, and returns their columns and count."""
     taken = seen = 0
     for batch in stream.batches:
         if len(wanted := batch if limit is None else batch.slice(0, limit - taken)):
@@ -94,7 +94,7 @@ def _taken(stream: Stream, limit: int | None, take: Callable[[pa.RecordBatch], N
 
 
 def _small(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-    """In pieces that are small as Python's values too, and as JSON, where each row repeats the names."""
+    """Cuts a batch into pieces that stay small as Python values and as JSON, where each row repeats the names."""
     for piece in pieces(batch, _PIECE_BYTES, sum(len(name) + _VALUE_BYTES for name in batch.schema.names)):
         if piece.nbytes > ROW_BYTES:
             raise row_too_large(ROW_BYTES)

@@ -1,4 +1,4 @@
-"""What is done to the rows that leave any node: names are checked and types made storable."""
+"""Checks the column names of any node's output, and converts it to the types that a table holds."""
 
 from collections.abc import Callable, Iterator
 

@@ -74,14 +74,14 @@ def write_files(stream: Stream, folder: Folder) -> list[DataFile]:
 
 
 def write_file(stream: Stream, folder: Folder) -> DataFile:
-    """Rows that were read from one file, whose groups they keep unless those have shrunk by half."""
+    """Rewrites one file's rows as one file, keeping their row groups unless those have shrunk by half."""
     return _write_file(row_groups(stream.batches, fill=0.5), folder)
 
 
 def _feed(
     pool: ThreadPoolExecutor, groups: Iterator[pa.Table], enough: float, folder: Folder
 ) -> tuple[Future[DataFile], int]:
-    """Begin a file, and hand it groups until it has `enough` unpacked bytes. Gives those too."""
+    """Begins a file and hands it groups up to `enough` unpacked bytes. Returns the file and the bytes given."""
     queue: SimpleQueue[pa.Table | None] = SimpleQueue()
     file = pool.submit(_write_file, iter(queue.get, None), folder)
     unpacked = 0
@@ -99,7 +99,7 @@ def _feed(
 
 
 def _packing(group: pa.Table) -> float:
-    """Bytes in a file for each one in memory."""
+    """Estimates the bytes in a file for each byte in memory."""
     sample, output = group.slice(0, SAMPLE_ROWS), pa.MockOutputStream()
     with _writer(output, sample, []) as writer:
         writer.write_table(sample)
@@ -150,7 +150,7 @@ def _start_flush(path: str, folder: Folder) -> None:
 
 
 def bounds_of(footer: pq.FileMetaData, index: int, type: pa.DataType) -> Bounds:
-    """Low and high only where other engines read them right: not for decimals, floats or long text."""
+    """A column's statistics. Decimals, floats and long text get no bounds, which other engines misread."""
     groups = [footer.row_group(group).column(index).statistics for group in range(footer.num_row_groups)]
     if not all(group is not None and group.has_null_count for group in groups):
         return Bounds()

@@ -16,7 +16,7 @@ is_watched = threading.Event()
 @dataclass(eq=False)
 class _Call:
     megabytes: int | None = None
-    """The process's, when the call was first seen."""
+    """The process's memory when the call was first seen."""
 
 
 _calls: set[_Call] = set()

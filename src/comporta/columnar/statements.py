@@ -24,7 +24,7 @@ _TRANSACTION_WORDS = ("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT")
 
 class Word(NamedTuple):
     text: str
-    """With the space that follows it."""
+    """The word, with the space that follows it."""
     depth: int
     """How many brackets are around it."""
 
@@ -48,7 +48,7 @@ class Definition(NamedTuple):
 
 
 def words(statement: str) -> list[Word]:
-    """By DuckDB's own tokenizer, without comments and semicolons."""
+    """Splits a statement with DuckDB's own tokenizer, leaving out comments and semicolons."""
     data, found, depth = statement.encode(), [], 0
     for (start, kind), (end, _next) in pairwise([*duckdb.tokenize(statement), (len(data), None)]):
         text = " " if kind == duckdb.token_type.comment else data[start:end].decode()
@@ -90,7 +90,7 @@ def _beside(found: list[Word], start: int) -> Iterator[int]:
 
 
 def definition(found: list[Word]) -> Definition | None:
-    """None if it is not one, or has a query where none is looked for."""
+    """Reads a statement as a Definition. None if it is not one, or has a query in an unexpected place."""
     keys = _outer_keys(found)
     if keys[0] in _TRANSACTION_WORDS:
         return Definition("TRANSACTION", [], [])
@@ -130,7 +130,7 @@ def _merge(found: list[Word], keys: list[str]) -> Definition | None:
 
 
 def _scanned(kind: str, rest: list[Word], queries: list[list[Word]]) -> Definition | None:
-    """Of expressions and lists of columns, where a table can be named only by a query in brackets."""
+    """Finds the queries and calls among expressions and column lists, where any query stands in brackets."""
     calls, at = [], 0
     while at < len(rest):
         if rest[at].key in ("SELECT", "TABLE"):
@@ -145,6 +145,6 @@ def _scanned(kind: str, rest: list[Word], queries: list[list[Word]]) -> Definiti
 
 
 def _is_query(inside: list[Word]) -> bool:
-    """Of the words in a pair of brackets."""
+    """Whether the words inside a pair of brackets are a query."""
     keys = [word.key for word in inside if word.depth == inside[0].depth]
     return bool(keys) and (keys[0] in _QUERY_STARTS or (keys[0] == "(" and any(key in _SET_OPERATORS for key in keys)))

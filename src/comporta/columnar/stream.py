@@ -1,4 +1,4 @@
-"""Rows on the move."""
+"""The Stream type, in which rows pass between nodes, and the matching and quoting of column names."""
 
 from __future__ import annotations
 
@@ -40,12 +40,12 @@ def pieces(batch: pa.RecordBatch, most: int, row_overhead: int = 0) -> Iterator[
 
 
 def find_column(name: str, names: Iterable[str]) -> str | None:
-    """Column names match in any letter case."""
+    """Finds a column's name, in any letter case."""
     return next((known for known in names if known.casefold() == name.casefold()), None)
 
 
 def require_column(name: str, names: list[str], role: str) -> str:
-    """`role` names the setting that asks for the column."""
+    """Finds a column's name, or raises an error that names `role`, the setting that asks for it."""
     if (found := find_column(name, names)) is not None:
         return found
     raise DataError(

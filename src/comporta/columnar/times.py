@@ -30,6 +30,6 @@ def window_edges(window: Window, type: pa.DataType, zone: tzinfo) -> tuple[date,
 
 
 def in_window(values: pa.Array, window: Window, zone: tzinfo) -> pa.Array:
-    """A null is outside."""
+    """Whether each value is inside the window. A null is not."""
     first, after = (pa.scalar(edge, values.type) for edge in window_edges(window, values.type, zone))
     return pc.and_(pc.greater_equal(values, first), pc.less(values, after)).fill_null(False)

@@ -10,7 +10,7 @@ WALL_TIME = pa.timestamp("us")
 INSTANT = pa.timestamp("us", "UTC")
 MAX_DIGITS = 38
 WIDE_DIGITS = 76
-"""Of a 256-bit decimal, which serves on the way and is never stored."""
+"""The digits of a 256-bit decimal, which is used in conversions and never stored."""
 
 _BY_NAME = {
     "boolean": pa.bool_(),
@@ -59,7 +59,7 @@ def arrow_type(name: str) -> pa.DataType:
 
 
 def columns_of(schema: pa.Schema) -> list[Column]:
-    """Without the stamps."""
+    """The schema's columns, without the four that Comporta stamps on each row."""
     return [Column(name=field.name, type=type_name(field.type)) for field in data_fields(schema)]
 
 

@@ -1,4 +1,4 @@
-"""Streams one after another, with their columns matched by name."""
+"""Concatenates streams, matching their columns by name."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -18,7 +18,7 @@ _Seen = list[tuple[str, pa.Field, bool]]
 
 
 def united(parts: Iterable[tuple[str, Stream]], runtime: Runtime) -> Stream:
-    """Each part is read to its end before the next is asked for. A column that a part lacks is null there."""
+    """Joins the parts end to end, reading one at a time. A column that a part lacks is null there."""
     spools: list[Spool] = []
     columns: dict[str, _Seen] = {}
     for name, stream in parts:
@@ -37,7 +37,7 @@ def _watched(batches: Iterator[pa.RecordBatch], filled: set[int]) -> Iterator[pa
 
 
 def _common(seen: _Seen) -> pa.DataType:
-    """A part without a value, as from `SELECT NULL`, widens the type where it can and yields where it cannot."""
+    """The type for a column of all parts. A part with only nulls there cannot cause a conflict."""
     (first, field, _filled), *others = sorted(seen, key=lambda each: not each[2])
     type = field.type
     for name, other, filled in others:
@@ -59,7 +59,7 @@ def _common(seen: _Seen) -> pa.DataType:
 
 
 def numbered(stream: Stream, names: list[str], runtime: Runtime) -> Spool:
-    """These columns as c0, c1…, with the row's number as n, by which DuckDB can restore their order."""
+    """Spools these columns as c0, c1…, with the row's number as n, so that DuckDB can restore their order."""
     fields = [(f"c{place}", stream.schema.field(name).type) for place, name in enumerate(names)]
     schema = pa.schema([*fields, ("n", pa.int64())])
 

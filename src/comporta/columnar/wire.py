@@ -15,7 +15,7 @@ from comporta.model.i18n import _
 
 
 def sent(stream: Stream, notes: Iterable[str] = ()) -> Iterator[bytes]:
-    """`notes` go ahead of the rows."""
+    """Encodes a stream as bytes, with `notes` ahead of its rows."""
     buffer, nothing = io.BytesIO(), pa.RecordBatch.from_pylist([], stream.schema)
 
     def written() -> bytes:

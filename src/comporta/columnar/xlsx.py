@@ -1,4 +1,4 @@
-"""A stream as an Excel workbook. What a cell cannot hold exactly as a number or a date is written as text."""
+"""Writes a stream as an Excel workbook. What a cell cannot hold exactly as a number or a date becomes text."""
 
 import math
 from base64 import b64encode

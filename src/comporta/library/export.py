@@ -1,4 +1,4 @@
-"""A tenant's table, written to a file on this machine."""
+"""Writes a tenant's table to a file on this machine."""
 
 import tempfile
 from pathlib import Path

@@ -49,7 +49,7 @@ def _picked(duck: Duck, rows: RowSet, query: str) -> RowSet:
 
 
 def found_in(rows: RowSet, others: RowSet, key: list[str], runtime: Runtime, trimmed: bool = False) -> RowSet:
-    """Those of `rows` that equal one of `others` in these columns; with `trimmed`, but for the padding of text."""
+    """The `rows` that equal one of `others` in these columns. `trimmed` ignores the padding of text."""
     if not (rows and others):
         return rows.none()
     if pa.types.is_integer(rows.schema.field(key[0]).type) and (dense := dense_keys(others, key)):
@@ -92,7 +92,7 @@ def _ascending(rows: RowSet, key: list[str]) -> bool:
 
 
 def losers(rows: RowSet, key: list[str], cursor: str | None, runtime: Runtime) -> RowSet:
-    """All but one row of each key: the one with the greatest `cursor`, and on a tie the last."""
+    """The rows that lose to another of the same key: the greatest `cursor` wins, and on a tie the last."""
     order = (f"c{len(key)} DESC NULLS LAST, " if cursor else "") + "f DESC, r DESC"
     with _session(runtime) as duck:
         duck.attach("a", rows.numbered([*key, cursor] if cursor else key))

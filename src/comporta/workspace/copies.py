@@ -1,4 +1,4 @@
-"""How each working copy stands against the tenant."""
+"""Compares each resource's file with the tenant's version of it."""
 
 import re
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ class Copy:
     stored: Stored | None
     base: Base | None
     hidden: bool = False
-    """The tenant has it, as another user's draft."""
+    """Whether the tenant has it as another user's draft."""
 
     @property
     def path(self) -> str | None:
@@ -34,13 +34,13 @@ class Copy:
 
     @property
     def edited(self) -> bool:
-        """The file holds something that no push or pull has seen."""
+        """Whether the file has changed since its last push or pull."""
         file = self.file
         return file is not None and (bool(file.issues) or not (self.base and file.matches(self.base.body_digest)))
 
     @property
     def unpushed(self) -> bool:
-        """Writing over the file would lose something."""
+        """Whether writing over the file would lose an edit."""
         return self.edited and self.state != "unchanged"
 
     @property
@@ -64,7 +64,7 @@ class Copy:
 
     @property
     def _alike(self) -> bool:
-        """The file is the tenant's body, but for what it has in place of references. Only the tenant can tell more."""
+        """Whether the file equals the tenant's body, apart from secrets that the tenant holds as references."""
         if not (self.file and self.stored and references(self.stored.body)):
             return False
         return stands_for(self.stored.body, self.file.content[0])
@@ -122,7 +122,7 @@ def base_of(stored: Stored, path: str | None, data_digest: str | None) -> Base:
 
 
 def refuse_newer(copies: Iterable[Copy]) -> None:
-    """A file of a newer format is not written over, even when edits may be."""
+    """Raises for a file of a newer format, which is never written over, even with --discard-local."""
     for copy in copies:
         if copy.file and copy.file.has(NEWER):
             raise RefusedError(f"{copy.path}: {copy.file.issues[0].message}")

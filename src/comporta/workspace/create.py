@@ -1,4 +1,4 @@
-"""New resources: made in the tenant, which gives the id, and written as commented files."""
+"""Makes new resources in the tenant, which gives their ids, and writes them as commented files."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -45,7 +45,7 @@ def new_credential(checkout: Checkout, name: str, type: str) -> Created:
 
 
 def new_flow(checkout: Checkout, name: str, load_type: LoadType) -> Created:
-    """Its extractor reads the newest credential."""
+    """Makes a flow whose extractor reads the newest credential."""
     local = ResourceSet({file.ref: file.body for file in read_files(checkout.folder) if file.ref})
     usable = [each for each in local.all(Credential).values() if each.type in sources()]
     reads = (sources()[usable[-1].type].node, usable[-1].key) if usable else ()
@@ -82,7 +82,7 @@ def _free_name(checkout: Checkout, stem: str) -> str:
 
 
 def _free_sink(checkout: Checkout, flow: Flow, body: Body, name: str) -> Body:
-    """In `body`, the sink without a table that the node feeds. One is added if it feeds none."""
+    """Finds in `body` the sink with no table that the node feeds, or adds one if it feeds none."""
     graph = flow.nodes
     nodes: list[Body] = body["nodes"]["Processors"]
     ids = [node.id for node in graph.processors]

@@ -1,4 +1,4 @@
-"""Cloning, publishing and restoring, with what they mean for the files."""
+"""Clones, publishes and restores flows, and updates their files."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from comporta.workspace.yaml_text import Text, comments, halves
 from comporta.workspace.yaml_writer import header
 
 Paths = dict[Ref, str]
-"""Of the files that were written."""
+"""The path of each file that was written."""
 
 
 def clone(checkout: Checkout, ref: Ref, name: str | None) -> tuple[Cloned, Paths]:

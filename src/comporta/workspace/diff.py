@@ -1,4 +1,4 @@
-"""The difference between a file and the tenant's resource."""
+"""Shows the difference between a file and the tenant's resource."""
 
 import difflib
 

@@ -27,7 +27,7 @@ _CLOSING = re.compile(rb"(?:\s|//[^\n]*\n|/\*.*?\*/)*+\}", re.DOTALL)
 
 
 def equip(folder: WorkspaceFolder) -> bool:
-    """Gives whether the editor's settings name the schemas now. What those settings held stays, byte for byte."""
+    """Writes the schemas and adds them to the editor's settings, and returns whether those name them now."""
     refresh(folder, always=True)
     try:
         return _name_schemas(folder.root / SETTINGS)
@@ -46,7 +46,7 @@ def _name_schemas(path: Path) -> bool:
 
 
 def refresh(folder: WorkspaceFolder, always: bool = False) -> None:
-    """After an upgrade, or a new plug-in. A read-only folder or a broken plug-in fails no command from here."""
+    """Rewrites the schemas after an upgrade or a new plug-in. It fails no command if it cannot."""
     with suppress(OSError, ComportaError):
         stamp, maker = folder.root / _STAMP, _maker()
         if always or not stamp.is_file() or stamp.read_bytes() != maker:
@@ -66,7 +66,7 @@ def _maker() -> bytes:
 
 @cache
 def _schema_text(kind: str, _language: str, _maker: bytes) -> bytes:
-    """The last two only tell the cache's entries apart."""
+    """A kind's schema as JSON. The last two arguments are only the cache's key."""
     from comporta.workspace.schemas import file_schema
 
     return json.dumps(file_schema(kind), ensure_ascii=False, indent=1).encode()

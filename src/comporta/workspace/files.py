@@ -1,4 +1,4 @@
-"""Resource files as they are on disk."""
+"""Reads resource files from the disk, and checks their headers."""
 
 import re
 from collections import Counter
@@ -34,7 +34,7 @@ class Issue(Value):
 @dataclass(frozen=True)
 class ResourceFile:
     path: str
-    """From the workspace's root."""
+    """Relative to the workspace's root."""
     digest: str = ""
     text: Text = field(default_factory=lambda: Text(""))
     ref: Ref | None = None
@@ -120,7 +120,7 @@ def read_file(folder: WorkspaceFolder, path: str) -> ResourceFile:
 
 
 def highest_id(files: list[ResourceFile], kind: str) -> int:
-    """An id that a file has, or names, is spoken for even if the tenant has not seen it."""
+    """The highest id of this kind that any file has or refers to, even if the tenant has not seen it."""
     local = ResourceSet({file.ref: file.body for file in files if file.ref})
     named = (each for ref in local.bodies for each in (ref, *local.dependencies(ref)))
     return max((ref.id for ref in named if ref.kind == kind and ref.id <= MAX_ID), default=0)

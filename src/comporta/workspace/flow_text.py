@@ -1,4 +1,4 @@
-"""A flow as the text of its file, both ways, for an editor that has no files."""
+"""Converts a flow to the text of its file and back, for the web app's YAML editor."""
 
 import difflib
 import json
@@ -35,7 +35,7 @@ def written(stored: Stored, tenant: int, body: Body) -> str:
 
 
 def read(text: str, ref: Ref, tenant: int) -> Reading:
-    """The header may be left out. A body comes back only if it has a flow's shape."""
+    """Reads a flow's text, whose header may be left out, into its body or its flaws."""
     try:
         document = _body_of(parse(text), ref, tenant)
         body = editable("flow", document.value)

@@ -19,7 +19,7 @@ from comporta.model.refs import FOLDERS, VARIABLES, Ref, slug
 
 PRIVATE = ".lumo"
 _FORMAT = 1
-"""Of workspace.json and sync*.json."""
+"""The version of workspace.json and sync*.json."""
 
 
 class Base(NamedTuple):
@@ -29,7 +29,7 @@ class Base(NamedTuple):
     body_digest: str
     path: str | None
     file_digest: str | None
-    """Of the file's bytes then, so that an untouched file need not be parsed."""
+    """The digest of the file's bytes then, so that an untouched file need not be parsed."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class WorkspaceFolder:
     root: Path
     tenant: int
     server: str | None = None
-    """Where its tenant is, unless that is embedded."""
+    """The URL of its tenant's server, or None if the tenant is embedded."""
     identity: str | None = None
-    """Of that tenant."""
+    """The identity of its own tenant."""
     visited: str | None = None
     """The identity of another tenant that the files are being held against, as with `--server`."""
 
@@ -53,7 +53,7 @@ class WorkspaceFolder:
 
     @classmethod
     def find(cls, start: Path) -> "WorkspaceFolder":
-        """In `start` or above it."""
+        """Finds the workspace in `start` or above it."""
         start = start.resolve()
         if start.is_dir() and (found := next(filter(None, map(cls.at, (start, *start.parents))), None)):
             keep_private(found.private)
@@ -68,7 +68,7 @@ class WorkspaceFolder:
         return self.root / PRIVATE
 
     def facing(self, identity: str) -> "WorkspaceFolder":
-        """What was pushed to one tenant says nothing of another, so each has its own record."""
+        """The folder as compared with this tenant. Each tenant has its own record of pushes and pulls."""
         return replace(self, visited=None if identity == self.identity else identity)
 
     @property
@@ -87,7 +87,7 @@ class WorkspaceFolder:
             (self.root / FOLDERS[kind]).mkdir(exist_ok=True)
 
     def resource_paths(self, kind: str | None = None) -> list[str]:
-        """Of the files in a kind's folder, or in all."""
+        """The paths of the YAML files in one kind's folder, or in all."""
         names = [FOLDERS[kind]] if kind else FOLDERS.values()
         found = (path.relative_to(self.root) for name in names for path in (self.root / name).rglob("*"))
         return sorted(
@@ -110,7 +110,7 @@ class WorkspaceFolder:
         return {Ref(kind, id): Base(*rest) for kind, id, *rest in entries}
 
     def remember(self, bases: Mapping[Ref, Base | None]) -> None:
-        """None forgets a resource."""
+        """Records resources as just pushed or pulled. None forgets one."""
         with FileLock(self.private / "sync.lock"):
             entries = [[*ref, *base] for ref, base in sorted({**self.bases(), **bases}.items()) if base]
             write_whole(self._sync_file, json.dumps({"version": _FORMAT, "resources": entries}).encode())
@@ -136,7 +136,7 @@ def file_digest(data: bytes) -> str:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """A reader, or a crash, finds the old file or the new one."""
+    """Writes a file atomically: a reader, or a crash, finds the old one or the new one."""
     private = next((folder for folder in path.parents[:2] if folder.name == PRIVATE), None)
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)

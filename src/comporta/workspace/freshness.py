@@ -1,4 +1,4 @@
-"""What runs must be what the user sees: the files, and those of their tables, credentials and variables."""
+"""Checks that what is about to run is what the files say: a flow, and its tables, credentials and variables."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ _NAMED = 5
 
 
 def require_pushed(checkout: Checkout, refs: list[Ref], push_first: bool | None) -> None:
-    """`push_first` is None for a command that has no --push."""
+    """Raises if a needed file differs from the tenant, or pushes it. `push_first` is None with no --push to offer."""
     stored = checkout.stored()
     if _all_untouched(checkout, refs, stored):
         return
@@ -42,7 +42,7 @@ def require_pushed(checkout: Checkout, refs: list[Ref], push_first: bool | None)
 
 
 def flows_as_edited(checkout: Checkout) -> ResourceSet:
-    """For choosing among all flows: one that is new, or newly tagged, must not be passed over in silence."""
+    """The resources with their files' edits, so that --all and --tag see a flow that is new or newly tagged."""
     stored, bases = checkout.stored(), checkout.folder.bases()
     settled = {
         bases[ref].path
@@ -57,7 +57,7 @@ def flows_as_edited(checkout: Checkout) -> ResourceSet:
 
 @contextmanager
 def edited_body(checkout: Checkout, ref: Ref) -> Iterator[Body | None]:
-    """The working file's, for a call that changes nothing. What the tenant finds in it is shown at its lines."""
+    """Gives the body in a resource's file, and reports the tenant's findings on it at the file's lines."""
     file = checkout.copy(ref).file
     try:
         yield readable(file).body if file else None
@@ -83,7 +83,7 @@ def _needed(refs: list[Ref], resources: ResourceSet) -> set[Ref]:
 
 
 def _all_untouched(checkout: Checkout, refs: list[Ref], stored: dict[Ref, Stored]) -> bool:
-    """The usual case, told without parsing a file."""
+    """Whether nothing needed has changed on either side, which is the usual case and parses no file."""
     if any(ref not in stored or stored[ref].managed.get("_state") == "inconsistent" for ref in refs):
         return False
     if VARIABLES not in stored and checkout.folder.resource_paths("variables"):

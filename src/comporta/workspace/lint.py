@@ -1,4 +1,4 @@
-"""Lint's findings, at their lines in the files."""
+"""Lints the files, and places each finding at its line."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -39,7 +39,7 @@ class LintError(InvalidError):
 
 
 def report(files: list[ResourceFile], findings: Iterable[Finding], others: Iterable[ResourceFile] = ()) -> Report:
-    """On `files`. A finding on another resource stands at its file in `others`, or under its reference."""
+    """The report on `files`. A finding on another resource is placed in `others`, or under its reference."""
     issues = {file.path: [*file.issues, *_unknown_in_header(file)] for file in files}
     by_ref = {file.ref: file for file in (*others, *files) if not file.issues}
     for finding in findings:
@@ -73,7 +73,7 @@ def lint_files(files: list[ResourceFile], chosen: list[ResourceFile]) -> Report:
 
 
 def lint_workspace(folder: WorkspaceFolder, path: Path | None = None) -> Report:
-    """All the files are read, since they refer to each other; only those under `path` are reported."""
+    """Reports on the files under `path`. All are read, since they refer to each other."""
     files = read_files(folder)
     if path is None:
         return lint_files(files, files)

@@ -1,4 +1,4 @@
-"""From what a user typed to a reference."""
+"""Turns what a user typed, an id or a slug, into a reference."""
 
 from pathlib import PurePosixPath
 
@@ -11,7 +11,7 @@ from comporta.workspace.files import read_files
 
 
 def resolve(checkout: Checkout, text: str, kind: str | None = None) -> Ref:
-    """`<kind>:<id>` or `<kind>:<slug>`. Where only one kind makes sense, its name may be left out."""
+    """Resolves `<kind>:<id>` or `<kind>:<slug>`. With `kind` given, the text may leave it out."""
     if kind is None and text.partition(":")[0] == "variables":
         return VARIABLES
     given, colon, name = text.partition(":") if ":" in text else (kind or "", "", text)

@@ -18,7 +18,7 @@ from comporta.workspace.yaml_writer import dump, header, rewritten
 
 
 def pull(checkout: Checkout, refs: list[Ref], discard_local: bool = False) -> dict[Ref, str]:
-    """Gives the paths that changed. With no `refs`, all that the tenant has, but for files edited only here."""
+    """Pulls these resources, or all but those edited only here, and returns the paths that changed."""
     every = checkout.copies()
     # One that was never pushed or pulled could be any resource's.
     refuse_newer(copy for copy in every if not refs or copy.ref in (*refs, None))
@@ -50,7 +50,7 @@ def _take(checkout: Checkout, ref: Ref, copy: Copy) -> str | None:
 
 
 def pulled_text(checkout: Checkout, stored: Stored, like: Text | None) -> Text:
-    """With the header, comments and key order of `like`."""
+    """The text of a resource's file, with the header, comments and key order of `like`."""
     body = {key: value for key, value in stored.payload().items() if key not in NOT_IN_FILES}
     if like:
         return replace(like, content=rewritten(like.content, body))
@@ -75,7 +75,7 @@ def forget(checkout: Checkout, ref: Ref, file: ResourceFile | None) -> str | Non
 
 
 def remove(checkout: Checkout, ref: Ref, force: bool, discard_local: bool) -> str | None:
-    """From the tenant and from the folder. Gives the path of the deleted file."""
+    """Removes a resource from the tenant and the folder, and returns the path of the deleted file."""
     copy = checkout.copy(ref)
     if copy.file and copy.file.has("duplicate-id"):
         readable(copy.file)
@@ -87,7 +87,7 @@ def remove(checkout: Checkout, ref: Ref, force: bool, discard_local: bool) -> st
 
 
 def set_active(checkout: Checkout, ref: Ref, active: bool) -> str | None:
-    """Gives the path of a file that could not be read, and so was left as it is."""
+    """Pauses or resumes a schedule, in its file too. Returns that file's path if it could not be read."""
     if (before := checkout.stored().get(ref)) is None:
         raise not_found(ref)
     schedules = checkout.tenant.schedules

@@ -1,4 +1,4 @@
-"""From the files to the tenant."""
+"""Saves the files' changes in the tenant."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from comporta.workspace.lint import LintError, Report, lint_files, report
 @dataclass(frozen=True)
 class Pushed:
     copies: list[Copy]
-    """As they stood before the push."""
+    """The copies that were sent, as they stood before the push."""
     stored: dict[Ref, Stored]
     report: Report
     sealed: list[tuple[Ref, str]]
@@ -28,7 +28,7 @@ class Pushed:
 
 
 def push(checkout: Checkout, refs: list[Ref], dry_run: bool = False, accept: Sequence[str] = ()) -> Pushed:
-    """With no `refs`, all that changed."""
+    """Pushes these resources, or with no `refs` all that changed."""
     copies = [copy for copy in checkout.copies() if copy.file]
     if absent := [ref for ref in refs if ref not in {copy.ref for copy in copies}]:
         refuse_broken(copies, [copy for copy in copies if copy.ref is None], _("Nothing was pushed."))
@@ -69,7 +69,7 @@ def refuse_broken(copies: list[Copy], chosen: list[Copy], advice: str) -> None:
 
 
 def _sealed(ref: Ref, mine: Body, stored: Body | None) -> list[Spot]:
-    """Without the body that the push stored, those that it would."""
+    """The places whose typed secrets the push stored, or with no `stored` body would store."""
     if stored is None:
         return [spot for spot in spots(ref.kind, mine) if spot.name is None]
     typed, known = _typed(mine, stored), references(mine)
@@ -77,7 +77,7 @@ def _sealed(ref: Ref, mine: Body, stored: Body | None) -> list[Spot]:
 
 
 def _place(body: Body, spot: Spot) -> str:
-    """Such as `api Auth.Token`, `SHOP (password)` or `notify[0] (path)`."""
+    """Names a secret's place, such as `api Auth.Token`, `SHOP (password)` or `notify[0] (path)`."""
     if spot.where[0] == "nodes":
         owner = f"{at(body, (*spot.where[:3], 'internalId'))} {spot.key}"
     else:

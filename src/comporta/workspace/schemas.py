@@ -15,12 +15,12 @@ Schema = dict[str, Any]
 
 
 def json_schema(shape: type[Shape]) -> Schema:
-    """Of a resource's body, or of a node's options."""
+    """The schema of a resource's body, or of a node's options."""
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **for_editors(shape.model_json_schema())}
 
 
 def file_schema(kind: str) -> Schema:
-    """An editor holds each document of a file against the same schema, so this one takes the header or the body."""
+    """The schema of a kind's file. It takes a header or a body, since editors apply it to both documents."""
     options = {name: each.options for name, each in node_kinds().items()} if kind == "flow" else {}
     configs = {name: each.config for name, each in credential_types().items()} if kind == "credential" else {}
     shapes: list[type[Shape]] = [
@@ -83,7 +83,7 @@ def _as_lenient_as_lint(definition: Schema) -> None:
 
 
 def for_editors(schema: Any) -> Any:
-    """Descriptions are translated, and a key that may be left out may also be null."""
+    """Translates a schema's descriptions, and lets each optional key be null."""
     if isinstance(schema, list):
         return [for_editors(item) for item in schema]
     if not isinstance(schema, dict):

@@ -16,14 +16,14 @@ from comporta.model.bodies import Where
 
 
 class Comment(NamedTuple):
-    """Or a blank line."""
+    """A comment or a blank line, with the entry that it belongs to."""
 
     where: Where
     side: Literal["above", "beside", "below"]
     text: str
-    """With the spaces before it."""
+    """Its text, with the spaces before it."""
     column: int
-    """Of its entry, which may come to be indented otherwise."""
+    """The column of its entry, so that it can follow a change of indentation."""
 
 
 class _Entry(NamedTuple):
@@ -33,7 +33,7 @@ class _Entry(NamedTuple):
     line: int
     column: int
     leads: bool
-    """Only spaces and dashes are before it."""
+    """Whether only spaces and dashes stand before it on its line."""
 
     def holds(self, other: "_Entry") -> bool:
         return other.where[: len(self.where)] == self.where
@@ -98,7 +98,7 @@ def _indent(line: str) -> int:
 
 
 def lifted(text: str) -> tuple[str, list[Comment]]:
-    """The text with no comment or blank line, and those."""
+    """Splits a text into its YAML alone, and its comments and blank lines."""
     layout = _layout(text)
     leading = defaultdict(list)
     for entry in layout.entries:
@@ -127,7 +127,7 @@ def lifted(text: str) -> tuple[str, list[Comment]]:
 
 
 def _shared_out(gap: list[str], around: list[_Entry], following: _Entry) -> list[Comment]:
-    """The lines between two entries are about the second, but for those still indented under the first."""
+    """Gives the lines between two entries to the second, except those still indented under the first."""
     ended = [each for each in around if not each.holds(following)]
     comments, start = [], 0
     for index, line in enumerate(gap):
@@ -142,7 +142,7 @@ def _shared_out(gap: list[str], around: list[_Entry], following: _Entry) -> list
 
 
 def placed(text: str, comments: list[Comment]) -> str:
-    """Into a text that has none. A comment whose entry is not there is left out."""
+    """Puts comments into a text that has none. A comment whose entry is gone is left out."""
     layout = _layout(text)
     lines, entries = list(layout.lines), {each.where: each for each in (_Entry((), -1, 0, True), *layout.entries)}
     gaps: dict[int, list[str]] = defaultdict(list)

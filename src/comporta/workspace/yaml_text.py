@@ -1,4 +1,4 @@
-"""A YAML file's text, and places in it. Apart from the parser, which a run of untouched files does not load."""
+"""A YAML file's text and places in it. It stands apart from the parser, which most runs need not load."""
 
 import codecs
 import re
@@ -50,7 +50,7 @@ class Document:
     extent: tuple[int, int] = (0, 0)
 
     def place(self, where: Where, within: tuple[int, int] | None = None) -> Place:
-        """Of the value, or of the nearest one around it."""
+        """The place of a value, or of the nearest one around it."""
         if within and (block := self.blocks.get(where)):
             return Place(block.line + within[0], block.column + within[1])
         while where not in self.places:
@@ -76,13 +76,13 @@ def place_at(text_before: str) -> Place:
 
 
 def halves(text: str, header: Document) -> tuple[str, str]:
-    """The header with the line of --- after it, and the body."""
+    """Splits a file's text after the line of --- that ends its header."""
     line = re.compile(r"^---(?:[ \t]+#.*)?[ \t]*\n?", re.MULTILINE).search(text, header.extent[1] - 1)
     assert line is not None
     return text[: line.end()].rstrip("\n") + "\n", text[line.end() :]
 
 
 def comments(text: str) -> list[str]:
-    """A # inside a quoted name is none, however the name is laid out."""
+    """Lists the comments in a text. A # inside quotes starts none."""
     found = re.findall(r"""["](?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?:^|[ \t])(#.*)""", text, re.MULTILINE)
     return [comment.rstrip() for comment in found if comment]

@@ -107,14 +107,14 @@ def rewritten(text: str, body: Body) -> str:
 
 
 def _unfold(tree: Any, where: Where) -> None:
-    """Between brackets, the entry would have no line of its own for a comment."""
+    """Turns the brackets around an entry into block style, so that it has a line for its comment."""
     for depth in range(len(where)):
         if style := getattr(at(tree, where[:depth]), "fa", None):
             style.set_block_style()
 
 
 def without_keys(text: str, body: Body) -> str:
-    """Less the `key: scalar` pairs that the body lacks. All else stays as it was typed, their comments too."""
+    """Cuts out the `key: scalar` pairs that the body lacks, and leaves all else, their comments too, as typed."""
     document = parse(text)[1]
     kept = dict(_remaining(document.value, body))
     spans = sorted(span for where, span in document.spans.items() if where not in kept and where[:-1] in kept)
@@ -137,7 +137,7 @@ def without_keys(text: str, body: Body) -> str:
 
 
 def _merged(tree: Any, old: Any, new: Any) -> Any:
-    """`tree` is `old` with its styles."""
+    """Changes `tree`, which is `old` with its YAML styles, into `new`."""
     if digest(old) == digest(new):
         return tree
     if isinstance(old, dict) and isinstance(new, dict) and list(tree) == list(old):
@@ -158,7 +158,7 @@ def _merged(tree: Any, old: Any, new: Any) -> Any:
 
 
 def _remaining(old: Any, new: Any, was: Where = (), now: Where = ()) -> Iterator[tuple[Where, Where]]:
-    """Where each entry that remains was, and is now."""
+    """Yields the old and the new place of each entry that an edit keeps."""
     yield was, now
     if isinstance(old, dict) and isinstance(new, dict):
         yield (*was, "<<"), (*now, "<<")
@@ -170,7 +170,7 @@ def _remaining(old: Any, new: Any, was: Where = (), now: Where = ()) -> Iterator
 
 
 def _counterparts(old: list[Any], new: list[Any]) -> dict[int, int]:
-    """By each new item's index, the old one's: the same item, else one much like it, else the one in its place."""
+    """Maps each new item's index to an old one's: the same item, else a similar one, else the one in its place."""
     free = {index: _identity(item) for index, item in enumerate(old)}
     found: dict[int, int] = {}
 

@@ -27,7 +27,7 @@ class Deed(NamedTuple):
 
 
 def record(database: Database, tenants: Iterable[int], deed: Deed, durable: bool = True) -> list[int]:
-    """In the log of each tenant. Gives the entries' ids."""
+    """Adds an entry to the log of each tenant, and returns the entries' ids."""
     adding = entries.insert().values(made_when=datetime.now(UTC), **_row(deed)).returning(entries.c.id)
     with database.write(durable) as connection:
         return [connection.execute(adding.values(tenant_id=id)).scalar_one() for id in list(tenants) or [NO_TENANT]]

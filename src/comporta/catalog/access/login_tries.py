@@ -17,7 +17,7 @@ class Try(NamedTuple):
 
 
 def tries_since(connection: sa.Connection, since: datetime, name: str, address: str) -> list[Try]:
-    """Those with the name or from the address, the oldest first."""
+    """The tries with this name or from this address, the oldest first."""
     same = login_tries.c.name_digest == token_digest(folded(name)), login_tries.c.address == address
     query = sa.select(login_tries.c.tried_when, *same).where(login_tries.c.tried_when > since, sa.or_(*same))
     return [Try(*row) for row in connection.execute(query.order_by(login_tries.c.tried_when))]
@@ -30,6 +30,6 @@ def insert_try(connection: sa.Connection, when: datetime, name: str, address: st
 
 
 def delete_tries(connection: sa.Connection, name: str, address: str | None = None) -> None:
-    """By default, from every address."""
+    """Forgets the tries with this name, from one address or from all."""
     tries = login_tries.delete().filter_by(name_digest=token_digest(folded(name)))
     connection.execute(tries if address is None else tries.filter_by(address=address))

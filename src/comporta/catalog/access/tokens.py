@@ -1,11 +1,11 @@
-"""Tokens are random and long, so a plain hash of one is as good as a slow hash."""
+"""Makes and hashes tokens. They are random and long, so a plain hash is as safe as a slow one."""
 
 import hashlib
 import secrets
 
 
 def new_token(prefix: str) -> str:
-    """The prefix tells people, and scanners of leaks, what it is."""
+    """Makes a random token. Its prefix tells people, and leak scanners, what it is for."""
     return f"{prefix}_{secrets.token_urlsafe(32)}"
 
 

@@ -39,7 +39,7 @@ def api_tokens(connection: sa.Connection, tenant: int) -> dict[int, ApiToken]:
 
 
 def delete_token(connection: sa.Connection, token_id: int) -> list[int]:
-    """With those that were made with it, and so on. Gives their ids."""
+    """Deletes a token and all that were made with it, directly or not, and returns their ids."""
     gone, next_ones = [], [token_id]
     while next_ones:
         gone += next_ones

@@ -37,7 +37,7 @@ def update_user(connection: sa.Connection, user_id: int, **values: object) -> No
 
 
 def roles_of(connection: sa.Connection, user_id: int) -> dict[int, Role]:
-    """By tenant."""
+    """The user's role in each tenant."""
     query = sa.select(members.c.tenant_id, members.c.role).where(members.c.user_id == user_id)
     return {row.tenant_id: row.role for row in connection.execute(query)}
 
@@ -57,7 +57,7 @@ def update_member(connection: sa.Connection, tenant: int, user_id: int, role: Ro
 
 
 def delete_member(connection: sa.Connection, tenant: int, user_id: int) -> None:
-    """With their tokens for the tenant. A user of no other tenant is gone altogether."""
+    """Removes a user and their tokens from the tenant, and deletes a user who is then in none."""
     connection.execute(members.delete().filter_by(user_id=user_id, tenant_id=tenant))
     connection.execute(tokens.delete().filter_by(user_id=user_id, tenant_id=tenant))
     if not roles_of(connection, user_id):

@@ -1,4 +1,4 @@
-"""Jobs as their agents see them: taken under a lease, which each change checks in its own transaction."""
+"""The agent's side of jobs: it takes each under a lease, which every later change checks."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ from comporta.model.i18n import _
 
 
 class LeaseGoneError(ConflictError):
-    """The same for another agent's lease as for one that never was."""
+    """The lease has run out, is another agent's, or never existed; the caller is not told which."""
 
     def __init__(self) -> None:
         super().__init__(_("this agent holds no such lease; it may have run out."), _("Drop the job."))
@@ -65,7 +65,7 @@ _OF_PROCESS = _LIVE.where(_JOBS.process == sa.bindparam("process"))
 
 
 def lease_of(key: str) -> str:
-    """A lease's id is in URLs and folders' names, and does not give its key away."""
+    """The id of the lease with this key. The id may stand in URLs and folder names, unlike the key."""
     return token_digest(key)[:32]
 
 
@@ -77,18 +77,18 @@ def holder_of(site: Site, key: str) -> AgentKey | None:
 
 @dataclass(frozen=True)
 class JobLeases:
-    """Those of one agent."""
+    """The leases of one agent."""
 
     site: Site
     key: AgentKey
 
     def waiting(self) -> list[OfferedJob]:
-        """The oldest first."""
+        """The jobs that this agent may take, the oldest first."""
         rows = self.site.database.rows(_WAITING[self.key == BUILT_IN], self.key._asdict())
         return list(map(OfferedJob.of, rows))
 
     def take(self, job: OfferedJob, process: str) -> tuple[str, str] | None:
-        """The lease's key, and the job as JSON, unless another process was first."""
+        """Leases a job, and returns the lease's key and the job's JSON, or None if another process was first."""
         if not self._is_awaited(job):
             return None
         key, now = new_token(JOB_KEY), datetime.now(UTC)
@@ -109,7 +109,7 @@ class JobLeases:
         return job
 
     def renew(self, lease: str, beat: Heartbeat, outcome: JobOutcome | None = None) -> bool:
-        """An outcome ends the lease. Gives whether the job is to be cancelled."""
+        """Extends the lease, or ends it with an outcome, and returns whether the job must be cancelled."""
         try:
             values: dict[str, Any] = {"outcome": outcome.model_dump_json()} if outcome else {}
         except ValueError:
@@ -126,7 +126,7 @@ class JobLeases:
         return bool(row.cancelled)
 
     def leave(self, process: str) -> None:
-        """It hands back all that it holds, and takes no more."""
+        """Hands back every job of a process that is stopping, and lets it take no more."""
         with self.site.database.write(durable=False) as connection:
             mark_stopped(connection, self.key, process)
             rows = connection.execute(_OF_PROCESS, {"process": process, "now": datetime.now(UTC)}).all()
@@ -136,14 +136,14 @@ class JobLeases:
             self.site.notifier.notify(news_of(row.id))
 
     def pin(self, lease: str, table: int, version: int | None) -> int | None:
-        """The version that the job read first; this one, if there is none."""
+        """Fixes the version at which the job reads a table: the first that it asked for."""
         with self._holding(lease) as (connection, row):
             pins: dict[str, int | None] = {str(table): version, **(row.pins or {})}
             connection.execute(SET_JOB, {"own": row.id, "pins": pins})
         return pins[str(table)]
 
     def ask_for_connection(self, lease: str, key: str) -> int:
-        """Gives a ticket in the credential's line."""
+        """Queues the job for one of the credential's connections, and returns its ticket."""
         with self._holding(lease) as (connection, row):
             return join_line(connection, row.tenant_id, row.holder, CONNECTION + key)
 

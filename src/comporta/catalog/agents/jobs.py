@@ -1,4 +1,4 @@
-"""Jobs that wait for an agent or run on one, as the work that waits for them sees them."""
+"""The tenant's side of jobs: it offers each to an agent, and follows it to its outcome."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,7 +13,7 @@ from comporta.catalog.site import Site
 from comporta.model.values import Value
 
 OFFERS = "offers"
-"""On the notifier: a job waits for an agent, or a token has changed."""
+"""The notifier's topic when a job is offered or a token changes."""
 
 _JOBS = jobs.c
 THE_JOB = _JOBS.id == sa.bindparam("own")
@@ -27,7 +27,7 @@ _REPORT_COLUMNS = ("heard", "lines", "progress", "pins", "outcome")
 
 
 def news_of(job: int) -> str:
-    """On the notifier: something has become of it."""
+    """The notifier's topic for changes to one job."""
     return f"job {job}"
 
 
@@ -93,7 +93,7 @@ class Jobs:
         return run
 
     def offer(self, agent: int, holder: str, run: int | None, terms: Terms, job: str) -> int:
-        """The job is stored sealed, since a caller's variables may be secrets."""
+        """Offers a job to an agent. It is stored encrypted, since a caller's variables may be secrets."""
         job = self.site.cipher.seal(job)
         values = {"tenant_id": self.tenant, "agent_id": agent, "holder": holder, "run_id": run, "cancelled": False}
         with self.site.database.write(durable=False) as connection:

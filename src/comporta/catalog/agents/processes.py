@@ -44,7 +44,7 @@ class Process(NamedTuple):
 
 
 def lease_length() -> timedelta:
-    """Also how long an agent may be silent and still count as online."""
+    """How long a job's lease lasts, which is also how long a silent agent counts as online."""
     text = os.environ.get(_LEASE_VARIABLE) or "30"
     with suppress(ValueError):
         if 1 <= float(text) <= 3600:
@@ -57,7 +57,7 @@ class AgentTokens:
     database: Database
 
     def issue(self, key: AgentKey) -> str:
-        """In place of the one before."""
+        """Makes a token for the agent, replacing its last."""
         token = new_token("cpa")
         values = {"digest": token_digest(token), "issued_at": datetime.now(UTC)}
         with self.database.write() as connection:
@@ -100,7 +100,7 @@ class Processes:
             connection.execute(agent_processes.insert(), new | values)
 
     def of_tenant(self, tenant: int) -> dict[int, list[Process]]:
-        """By agent, the built-in one's under 0. Those that are online come last, and the latest last of all."""
+        """Each agent's processes, the built-in one's under 0, sorted so that the latest online one is last."""
         rows = self.database.rows(_OF_TENANT, {"tenant": tenant})
         now = datetime.now(UTC)
         found: dict[int, list[Process]] = {}
@@ -111,7 +111,7 @@ class Processes:
         return {agent: sorted(each, key=lambda one: (one.online, one.last_seen_when)) for agent, each in found.items()}
 
     def excuse_silence(self) -> None:
-        """At a server's start: those that were online when the last one stopped have had nobody to call."""
+        """Gives the agents that were online more time to call, since no server was there to answer."""
         were_online = agent_processes.update().where(_PROCESSES.online_until.is_not(None), _PROCESSES.agent_id != 0)
         self.database.change(were_online.values(online_until=datetime.now(UTC) + lease_length()), durable=False)
 
@@ -122,7 +122,7 @@ class Processes:
 
 
 def mark_seen(connection: sa.Connection, key: AgentKey, process: str) -> bool:
-    """False for a process that has said that it stops."""
+    """Records that a process has called, and returns False if it has said that it is stopping."""
     now = datetime.now(UTC)
     values = {"process": process, "last_seen_when": now, "online_until": now + lease_length()}
     return bool(connection.execute(_SET, key._asdict() | values).rowcount)

@@ -56,11 +56,11 @@ class Resources:
         return found
 
     def edition(self) -> int:
-        """Grows with every change to any resource."""
+        """A number that grows with every change to any of the tenant's resources."""
         return self.database.value(_EDITION, {"tenant": self.tenant}) or 0
 
     def ever_used(self) -> set[Ref]:
-        """The removed ones too."""
+        """The references of all resources, removed ones included."""
         rows = self.database.rows(sa.select(_COLUMNS.kind, _COLUMNS.id).where(_COLUMNS.tenant_id == self.tenant))
         return {Ref(*row) for row in rows}
 
@@ -78,7 +78,7 @@ class Resources:
             return self.typed.read(connection, names)
 
     def secret_names(self, ref: Ref) -> set[str]:
-        """No key is needed to tell."""
+        """The names of a resource's secrets, which can be read without the key."""
         return {row.name for row in self.database.rows(_SECRETS, self._key(ref))}
 
     def write(
@@ -89,7 +89,7 @@ class Resources:
         action: str = "save",
         typed: Mapping[str, Secret] | None = None,
     ) -> None:
-        """In one transaction. A body may hold secrets. None removes a resource, or one of its `managed` keys."""
+        """Saves bodies, with their secrets, in one transaction. None removes a resource, or a `managed` key."""
         now, user = datetime.now(UTC), by.id if by else None
         when = now.isoformat(timespec="seconds")
         with self.database.write() as connection:

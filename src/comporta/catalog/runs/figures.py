@@ -1,4 +1,4 @@
-"""What monitoring asks of the runs, summed up as each is closed, so that asking costs nothing."""
+"""Totals for monitoring, updated as each run is closed so that reading them is cheap."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -44,15 +44,15 @@ class Figures:
         return {id: TableState(*rest) for id, *rest in self._rows(freshness, "table_id", *TableState._fields)}
 
     def last_runs(self) -> dict[int, LastRun]:
-        """By flow. Dry runs and verifies do not count."""
+        """The last run of each flow, not counting dry runs and verifies."""
         return {id: LastRun(*rest) for id, *rest in self._rows(last_runs, "flow_id", *LastRun._fields)}
 
     def closed_runs(self) -> dict[str, int]:
-        """How many, by status."""
+        """Counts the closed runs by status."""
         return dict(self._rows(run_counts, "status", "runs"))
 
     def note_change(self, table: int, version: int, rows: int) -> None:
-        """For a commit outside any run, by one who holds the table."""
+        """Records a commit made outside any run. The caller holds the table's lease."""
         now = datetime.now(UTC)
         with self.database.write() as connection:
             _put(connection, freshness, self.tenant, table, changed_when=now, rows=rows, version=version, noted_at=now)
@@ -63,7 +63,7 @@ class Figures:
 
 
 def note_run(connection: sa.Connection, tenant: int, record: RunRecord) -> None:
-    """In the transaction that closes it."""
+    """Updates the totals, in the transaction that closes the run."""
     if not connection.execute(_COUNT, {"tenant": tenant, "key": record.status}).rowcount:
         connection.execute(run_counts.insert().values(tenant_id=tenant, status=record.status, runs=1))
     if record.dry_run or record.action == "verify":

@@ -1,4 +1,4 @@
-"""Questions about a tenant's runs."""
+"""Reads a tenant's run records and their logs."""
 
 from dataclasses import dataclass
 
@@ -31,7 +31,7 @@ class RunHistory:
     tenant: int
 
     def search(self, wanted: RunFilter, hidden: frozenset[int] = frozenset()) -> list[RunRecord]:
-        """The newest first, less those of the `hidden` flows."""
+        """The runs that match, the newest first, leaving out those of the `hidden` flows."""
         query = sa.select(runs.c.id, runs.c.record).where(runs.c.tenant_id == self.tenant)
         for applies, condition in (
             (wanted.flow_id, runs.c.flow_id == wanted.flow_id),
@@ -51,7 +51,7 @@ class RunHistory:
         return self._records(_LATEST, flow, limit)
 
     def last_load(self, flow: int) -> RunRecord | None:
-        """The last that ended well."""
+        """The flow's last successful load."""
         return next(iter(self._records(_LATEST_LOADS, flow, 1)), None)
 
     def _records(self, query: sa.Executable, flow: int, limit: int) -> list[RunRecord]:
@@ -77,7 +77,7 @@ class RunHistory:
         return RunState.model_validate({"record": record, "progress": passing.get("progress", [])})
 
     def lines(self, run: int, after: int = 0, limit: int | None = None) -> list[LogLine]:
-        """Of a run that is known to be this tenant's."""
+        """A run's log. The caller has checked that the run is this tenant's."""
         query = sa.select(run_lines.c.id, run_lines.c.at, run_lines.c.text).order_by(run_lines.c.id).limit(limit)
         rows = self.database.rows(query.where(run_lines.c.run_id == run, run_lines.c.id > after))
         return [LogLine(id=id, at=at, text=retold(text)) for id, at, text in rows]
@@ -87,7 +87,7 @@ class RunHistory:
         return set(self.database.column(query, {"tenant": self.tenant, "flow": flow}))
 
     def last_full_read(self, flow: int, agent: int) -> RunRecord | None:
-        """That was not taken back; on another agent if this has none."""
+        """The last run that read the whole source and was not undone: this agent's, or else another's."""
         place = {"tenant": self.tenant, "flow": flow, "agent": agent}
         with self.database.read() as connection:
             undone = {run: undo for undo, run in connection.execute(_UNDOS, place)}

@@ -1,4 +1,4 @@
-"""The latest runs, for callers that remember those that they have seen."""
+"""Reads the latest runs, for callers that remember which they have seen."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -24,7 +24,7 @@ _SWEEPS = _ENDED.where(runs.c.load_type.is_(None), runs.c.record["action"].as_st
 
 
 def ended_runs(catalog: Catalog, flow: int, after: int, action: Action | None = None) -> Iterator[RunRecord]:
-    """Those beyond `after` that changed rows or tried to, the newest first. Most callers stop at the first."""
+    """Yields the flow's ended runs after that id, the newest first, leaving out dry runs and verifies."""
     page = {"tenant": catalog.tenant, "flow": flow, "after": after, "before": 2**62, "most": 1}
     query = _ENDED if action is None else _SWEEPS if action == "sweep" else _OF_ACTION.params(action=action)
     while True:
@@ -38,7 +38,7 @@ def ended_runs(catalog: Catalog, flow: int, after: int, action: Action | None = 
 
 
 def open_runs(catalog: Catalog) -> tuple[dict[int, tuple[int, str]], int]:
-    """By flow, the id and status of its oldest run that has not ended; and an id up to which all runs have."""
+    """Each flow's oldest unended run, as id and status; and an id up to which every run has ended."""
     query = sa.select(runs.c.id, runs.c.flow_id, runs.c.status).where(runs.c.tenant_id == catalog.tenant)
     with catalog.database.read() as connection:
         newest = connection.scalar(sa.select(sa.func.max(runs.c.id))) or 0
@@ -47,7 +47,7 @@ def open_runs(catalog: Catalog) -> tuple[dict[int, tuple[int, str]], int]:
 
 
 def named_runs(catalog: Catalog, prefix: str, after: int, since: datetime) -> tuple[list[RunRecord], int]:
-    """Those beyond `after` whose `once` starts with the prefix, the oldest first; and the last id looked at."""
+    """The runs after that id whose `once` has the prefix, the oldest first; and the last id looked at."""
     named = sa.and_(runs.c.tenant_id == catalog.tenant, runs.c.once.startswith(prefix))
     recent = runs.c.id > after if after else runs.c.started_at >= since
     with catalog.database.read() as connection:

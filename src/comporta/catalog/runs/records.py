@@ -1,4 +1,4 @@
-"""Run records as they are written. Only a run's holder may write its record."""
+"""Writes run records. Only a run's holder may write its record."""
 
 import json
 from dataclasses import dataclass
@@ -39,9 +39,9 @@ class Lineage(Value):
     """None for a run that brought no rows, such as a sweep."""
     definition: dict[str, str] = {}
     read_all: bool = False
-    """No cursor or window held it back."""
+    """Whether it read the whole source, with no cursor or window."""
     state: WriterState | None = None
-    """Its writer's, once it is closed. None leaves that as it was."""
+    """The writer's state to save when the run is closed. None leaves it as it was."""
 
 
 class Intent(Value):
@@ -58,7 +58,7 @@ class Queued(Value):
     """All that a server needs to carry a run out, and to start it again."""
 
     request: RunRequest
-    """Less its variables."""
+    """The request without its variables."""
     language: str
     sealed: str | None = None
     """The caller's variables, encrypted: any may be a secret."""
@@ -125,7 +125,7 @@ class Runs:
         return self._change(record.job_id, holder, values, durable=intent is not None)
 
     def put_back(self, run: OpenRun, line: str) -> None:
-        """In the queue."""
+        """Returns an interrupted run to the queue."""
         record = run.record.model_copy(update={"status": "queued"})
         values = {**_columns(record), "holder": NOBODY, "intent": None, "passing": None, "resumed": run.resumed}
         self._change(record.job_id, run.holder, values, [line])
@@ -167,11 +167,11 @@ class Runs:
         return bool(self.database.value(_CANCELLED, {"run": run}))
 
     def holders(self) -> set[str]:
-        """Of the runs that are not closed."""
+        """The holders of the runs that are not closed."""
         return set(self.database.column(_HOLDERS, {"tenant": self.tenant}))
 
     def unclosed(self, flow: int | None = None, run: int | None = None) -> list[OpenRun]:
-        """The oldest first."""
+        """The runs that are not closed, the oldest first."""
         query = runs.select().where(_OWN, _UNCLOSED)
         query = query.where(runs.c.flow_id == flow) if flow else query
         rows = self.database.rows(query.where(runs.c.id == run) if run else query, {"tenant": self.tenant})
@@ -189,7 +189,7 @@ class Runs:
         ]
 
     def line_up(self) -> list[tuple[int, int, int, bool]]:
-        """Of each unclosed run, the oldest first: its id, flow and agent, and whether it is in the queue."""
+        """For each unclosed run, the oldest first: its id, flow and agent, and whether it is still in the queue."""
         query = sa.select(runs.c.id, runs.c.flow_id, runs.c.agent_id, runs.c.holder).where(_OWN, _UNCLOSED)
         rows = self.database.rows(query, {"tenant": self.tenant})
         return sorted((id, flow, agent, holder == NOBODY) for id, flow, agent, holder in rows)

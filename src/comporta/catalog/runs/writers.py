@@ -28,13 +28,13 @@ class Writers:
     tenant: int
 
     def state(self, flow: int, agent: int, others: Collection[int] = ()) -> WriterState | None:
-        """That of a flow that moved comes from its last agent. `others` are the agents on which it still runs."""
+        """A writer's state. A flow that moved takes that of its last agent, unless that is among its `others`."""
         found = {row.agent_id: row.state for row in self.database.rows(_STATES, {"tenant": self.tenant, "flow": flow})}
         state = next((found[id] for id in found if id == agent or id not in others), None)
         return None if state is None else WriterState.model_validate(state)
 
     def all(self) -> dict[tuple[int, int], WriterState]:
-        """By flow and agent, the one that ran last at the end."""
+        """Every writer's state by flow and agent, in the order of their last runs."""
         query = sa.select(writers).where(writers.c.tenant_id == self.tenant).order_by(writers.c.run_id)
         return {(row.flow_id, row.agent_id): WriterState.model_validate(row.state) for row in self.database.rows(query)}
 
@@ -55,7 +55,7 @@ def forget_states(connection: sa.Connection, tenant: int, flows: list[int]) -> N
 
 
 def note_state(connection: sa.Connection, tenant: int, record: RunRecord, state: WriterState | None) -> None:
-    """For a run that is being closed. An undo puts back the state that the undone run found."""
+    """Saves the writer's state as its run is closed. An undo puts back the state that the undone run found."""
     if record.dry_run:
         return
     place = {"tenant": tenant, "flow": record.flow_id, "agent": record.agent_id}

@@ -28,7 +28,7 @@ class Setting(NamedTuple):
     old: Clock | None
     new: Clock
     probes: Mapping[str, bool]
-    """Of its CDC triggers, and whether each is to be polled."""
+    """The probes of its CDC triggers, and whether each is to be polled."""
 
 
 _COLUMNS = schedule_clocks.c
@@ -66,13 +66,13 @@ class Clocks:
         return {id: (version, due, firing) for id, version, due, firing in rows}
 
     def summaries(self, ids: list[int]) -> dict[int, FiringSummary]:
-        """Of firings that are known to be this tenant's."""
+        """Summaries of these firings. The caller has checked that they are this tenant's."""
         batches = (ids[start : start + _AT_ONCE] for start in range(0, len(ids), _AT_ONCE))
         rows = [row for batch in batches for row in self.database.rows(_SUMMARIES.where(firings.c.id.in_(batch)))]
         return {row.id: FiringSummary.model_validate(row._asdict()) for row in rows}
 
     def set(self, settings: Iterable[Setting], now: datetime) -> bool:
-        """False if one had changed since it was read, and was left alone."""
+        """Sets the clocks, and returns False if any had changed since it was read, and so was left alone."""
         whole = True
         with self.database.write() as connection:
             for old, new, probes in settings:
@@ -83,17 +83,17 @@ class Clocks:
         return whole
 
     def strike(self, strokes: Iterable[tuple[Clock, Clock, Firing]]) -> list[Kept]:
-        """Each is a clock as it was read, as it is to be, and its firing. Of two servers, only one finds it as read."""
+        """Moves each clock from its old value to its new one and adds its firing, unless another server was first."""
         store = Firings(self.database, self.tenant)
         with self.database.write() as connection:
             return [store.add(connection, firing) for old, new, firing in strokes if self._swap(connection, old, new)]
 
     def fired_for(self, schedule: int, after: datetime) -> frozenset[datetime]:
-        """There are none, unless the machine's clock was set back."""
+        """The later times for which the schedule has already fired, as after the machine's clock was set back."""
         return frozenset(self.database.column(_FIRED, {"tenant": self.tenant, "schedule": schedule, "now": after}))
 
     def forget(self, schedule: int) -> None:
-        """Of one that was removed. A firing that has not ended stays, to be ended."""
+        """Deletes a removed schedule's clock, polls and ended firings."""
         with self.database.write() as connection:
             for table in (schedule_clocks, schedule_polls, firings):
                 rows = table.delete().where(table.c.tenant_id == self.tenant, table.c.schedule_id == schedule)

@@ -1,4 +1,4 @@
-"""Firings as they are kept. Each change is a compare-and-swap, since any server may take a firing's next step."""
+"""Stores firings. Each change is a compare-and-swap, since any server may take a firing's next step."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -14,7 +14,7 @@ from comporta.catalog.schema.schedules import firings, schedule_clocks
 from comporta.model.sweep_messages import retold
 
 FIRINGS = "firings"
-"""The notifier's topic when one has ended."""
+"""The notifier's topic when a firing ends."""
 
 _OWN = firings.c.tenant_id == sa.bindparam("tenant")
 _OF_SCHEDULE = sa.and_(_OWN, firings.c.schedule_id == sa.bindparam("schedule"))
@@ -65,7 +65,7 @@ class Firings:
     tenant: int
 
     def add(self, connection: sa.Connection, firing: Firing, holder: str | None = None) -> Kept:
-        """One that would be the second to wait joins the first instead, and that is given back."""
+        """Adds a firing. If another of its schedule is already waiting behind a third, it joins that one instead."""
         of_schedule = {"tenant": self.tenant, "schedule": firing.schedule_id}
         line = connection.execute(_LINE, of_schedule).all()
         waiting = [row.id for row in line if row.status == "queued" and not row.cancelled]
@@ -85,7 +85,7 @@ class Firings:
             return self.add(connection, firing, holder)
 
     def save(self, kept: Kept, firing: Firing) -> Kept | None:
-        """None if it changed since it was read. What a power cut loses here is worked out again from the runs."""
+        """Saves a firing, or returns None if it changed since it was read. Its runs can rebuild a lost write."""
         key = {"tenant": self.tenant, "firing": firing.id, "was": kept.revision}
         with self.database.write(durable=False) as connection:
             if not connection.execute(_SWAP, key | _columns(firing)).rowcount:
@@ -109,7 +109,7 @@ class Firings:
         return [_kept(row).firing for row in rows]
 
     def ready(self) -> list[int]:
-        """Those that no command holds, and that wait for no run and no other firing."""
+        """The firings that a server can take further: no command holds them, and they wait for nothing."""
         standing = self._standing()
         busy = {row.schedule_id for row in standing if row.status == "running"}
         found = []
@@ -121,7 +121,7 @@ class Firings:
         return found
 
     def holders(self) -> dict[int, str]:
-        """Of the firings that commands began and did not end."""
+        """The holder of each firing that a command began and has not ended."""
         rows = self.database.rows(_STANDING.where(firings.c.holder.is_not(None)), {"tenant": self.tenant})
         return {row.id: row.holder for row in rows}
 

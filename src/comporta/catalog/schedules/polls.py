@@ -1,4 +1,4 @@
-"""What each CDC trigger last saw. A server takes a poll by moving its due time, and must find it so to end it."""
+"""What each CDC trigger last saw. A server claims a poll by moving its due time, in a compare-and-swap."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Polls:
     tenant: int
 
     def set(self, connection: sa.Connection, schedule: int, probes: Mapping[str, bool], now: datetime) -> None:
-        """One that is not to be polled keeps its value, so that a change during a pause is seen after it."""
+        """Makes a schedule's polls match its probes. A paused one keeps its value, to see changes made meanwhile."""
         of_schedule = {"tenant": self.tenant, "schedule": schedule}
         known = {probe: due is not None for probe, due in connection.execute(_PROBES, of_schedule)}
         for probe in known.keys() - probes.keys():
@@ -59,17 +59,17 @@ class Polls:
                 connection.execute(_SET, {**of_schedule, "of_probe": probe, "failure": None, "sound_at": now} | due)
 
     def due(self, now: datetime) -> list[Poll]:
-        """No period is over a day, so one that is further ahead was set by a wrong date."""
+        """The polls that are due, and those set so far ahead that the machine's date must have been wrong."""
         bounds = {"tenant": self.tenant, "now": now, "far": now + timedelta(days=2)}
         return [Poll(*row) for row in self.database.rows(_DUE, bounds)]
 
     def hasten(self, now: datetime) -> None:
-        """After the machine's clock was set back."""
+        """Makes every poll due now, after the machine's clock was set back."""
         later = schedule_polls.update().where(_OWN, _COLUMNS.due_at > now)
         self.database.change(later, {"tenant": self.tenant, "due_at": now}, durable=False)
 
     def swap(self, old: Poll, new: Poll, firing: Firing | None = None) -> bool:
-        """A value is recorded only together with the firing that is to load it."""
+        """Replaces a poll unless it has changed, and adds the firing for its new value in the same transaction."""
         key = {"tenant": self.tenant, "schedule": old.schedule_id, "of_probe": old.probe}
         values: dict[str, Any] = {**key, "was": old.due_at, **new._asdict()}
         with self.database.write(durable=firing is not None) as connection:
@@ -82,5 +82,5 @@ class Polls:
         return True
 
     def failures(self) -> dict[int, str]:
-        """By schedule."""
+        """Why polls are failing, by schedule."""
         return {row.schedule_id: row.failure for row in self.database.rows(_FAILURES, {"tenant": self.tenant})}

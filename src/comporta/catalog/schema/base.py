@@ -11,7 +11,7 @@ SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 class Prose(sa.TypeDecorator[str]):
-    """Text from outside. PostgreSQL holds no NUL, and neither holds half a surrogate pair."""
+    """Text from outside, with what a database cannot hold escaped: NUL, and half a surrogate pair."""
 
     impl = sa.Text
     cache_ok = True
@@ -21,7 +21,7 @@ class Prose(sa.TypeDecorator[str]):
 
 
 class Instant(sa.TypeDecorator[datetime]):
-    """SQLite would drop the zone."""
+    """A time stored in UTC, since SQLite would drop its zone."""
 
     impl = sa.DateTime(timezone=True)
     cache_ok = True

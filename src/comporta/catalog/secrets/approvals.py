@@ -21,7 +21,7 @@ class Approvals:
     tenant: int
 
     def among(self, digests: Collection[str]) -> set[str]:
-        """Those that are approved."""
+        """The digests, of these, that are approved."""
         with self.database.read() as connection:
             return self._among(connection, digests)
 
@@ -35,7 +35,7 @@ class Approvals:
             self._add(connection, given)
 
     def carry_over(self, connection: sa.Connection, ref: Ref, old: Body, new: Body) -> None:
-        """For a migration that rewrites a body: each text that was approved is so in its new form."""
+        """Keeps a body's approved texts approved when a migration rewrites them."""
         was, now = ({x.where: x.digest for x in texts(ResourceSet({ref: body}), ref, {})} for body in (old, new))
         approved = self._among(connection, was.values())
         self._add(connection, [digest for where, digest in now.items() if was.get(where) in approved])

@@ -18,7 +18,7 @@ KEY_VARIABLE = "COMPORTA_SECRET_KEY"
 
 
 def write_private(path: Path, data: bytes, replace: bool = False) -> None:
-    """A file that only its owner reads, on the disk itself when this returns."""
+    """Writes a file that only its owner can read, and syncs it to the disk."""
     with open(path, "wb" if replace else "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(data)
         file.flush()
@@ -43,7 +43,7 @@ class Cipher:
         return hmac.new(hmac.digest(key.strip(), b"names", "sha256"), text.encode(), "sha256").hexdigest()
 
     def unseal(self, token: str, owner: object, either_key: bool = False) -> Any:
-        """`either_key` tries the file too: an upgrade may have run in a shell that lacked the variable."""
+        """Decrypts a secret. `either_key` also tries the key file, which an upgrade without the variable used."""
         from cryptography.fernet import InvalidToken
 
         given = os.environ.get(KEY_VARIABLE, "").encode()
@@ -56,7 +56,7 @@ class Cipher:
         )
 
     def _key(self) -> bytes:
-        """Made if there is none."""
+        """The key, from the environment or from its file, which is made on first use."""
         from cryptography.fernet import Fernet
 
         if given := os.environ.get(KEY_VARIABLE):

@@ -9,7 +9,7 @@ from comporta.catalog.schema.core import password_names as table
 
 
 def named(database: Database) -> list[tuple[int, str]]:
-    """Each with its tenant, the earliest first."""
+    """Each tenant and variable name, in the order in which they were first named."""
     return [(row.tenant_id, row.name) for row in database.rows(table.select().order_by(table.c.id))]
 
 

@@ -14,7 +14,7 @@ from comporta.model.typed_secrets import references
 from comporta.model.values import digest
 
 KIND = "typed"
-"""They belong to no resource: clones and earlier versions share them."""
+"""Stands for the resource's kind in their rows: they belong to none, since clones and versions share them."""
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,11 @@ class TypedSecrets:
     cipher: Cipher
 
     def name_of(self, secret: Secret) -> str:
-        """The same for the same text in the same place, and it tells nothing without the key."""
+        """A name that is the same for the same text in the same place, and reveals nothing without the key."""
         return "SECRET_" + self.cipher.sign(digest([self.tenant, dict(secret)]))[:12]
 
     def read(self, connection: sa.Connection, names: Collection[str] | None = None) -> dict[str, Secret]:
-        """One that the key does not open has no value, so that it stops only the flows that use it."""
+        """Decrypts the secrets. One that the key does not open has no value, and stops only the flows that use it."""
         found = {}
         for row in connection.execute(sa.select(secrets.c.name, secrets.c.token).where(self._all)):
             if names is None or row.name in names:
@@ -43,7 +43,7 @@ class TypedSecrets:
             connection.execute(secrets.insert().values(tenant_id=self.tenant, kind=KIND, id=0, name=name, token=token))
 
     def forget_unused(self, connection: sa.Connection) -> None:
-        """Those that no version names, of any resource that is still there."""
+        """Deletes the secrets that no version of any remaining resource names."""
         if not (unused := self._names(connection)):
             return
         same = sa.and_(*(versions.c[key] == resources.c[key] for key in ("tenant_id", "kind", "id")))

@@ -30,11 +30,11 @@ from comporta.nodes.seal import Sealer
 
 log = logging.getLogger(__name__)
 _QUOTING = (run_lines.c.text, runs.c.record, firings.c.message, alerts.c.body, audit_entries.c.sql)
-"""Where a query may stand, with a URL in it."""
+"""The columns that may quote a query, and so a URL with a password."""
 
 
 def seal_stored(database: Database, cipher: Cipher) -> None:
-    """Without the right key it changes nothing: flows run as before, and the next command tries again."""
+    """Encrypts them in every tenant. Without the right key it changes nothing, and the next command tries again."""
     try:
         with database.write() as connection:
             for tenant in connection.scalars(sa.select(tenants.c.id)).all():
@@ -86,7 +86,7 @@ def _seal_tenant(connection: sa.Connection, approvals: Approvals, cipher: Cipher
 
 
 def _require_key(connection: sa.Connection, cipher: Cipher) -> bool:
-    """What was sealed under a wrong key would be lost when the right one comes back."""
+    """Raises unless the key opens the stored secrets, since what a wrong key sealed would later be lost."""
     for row in connection.execute(secrets.select().where(secrets.c.kind != KIND)).all():
         cipher.unseal(row.token, Ref(row.kind, row.id))
     return True
@@ -98,7 +98,7 @@ def _secret_values(connection: sa.Connection, tenant: int, cipher: Cipher) -> Bo
 
 
 def _readdress(connection: sa.Connection, tenant: int, old: Body, new: Body) -> None:
-    """An alert that waits knows its URL by a hash."""
+    """Updates the waiting alerts, which know their URL by its digest."""
     own = deliveries.c.alert_id.in_(sa.select(alerts.c.id).where(alerts.c.tenant_id == tenant))
     for was, url in zip(old.get("notify") or (), new.get("notify") or (), strict=True):
         waiting = deliveries.update().where(own, deliveries.c.address == token_digest(str(was)))
@@ -106,7 +106,7 @@ def _readdress(connection: sa.Connection, tenant: int, old: Body, new: Body) -> 
 
 
 def _keep_origin(connection: sa.Connection, row: Any, essences: dict[str, str]) -> None:
-    """A clone must not take this for a change of its original."""
+    """Updates a clone's digest of its original, so that sealing does not look like an edit of that."""
     if (origin := row.managed.get(ORIGIN)) and (new := essences.get(origin["flow"]["digest"])):
         managed = row.managed | {ORIGIN: origin | {"flow": origin["flow"] | {"digest": new}}}
         clone = resources.update().filter_by(tenant_id=row.tenant_id, kind=row.kind, id=row.id)
@@ -114,7 +114,7 @@ def _keep_origin(connection: sa.Connection, row: Any, essences: dict[str, str]) 
 
 
 def _mask_quotes(connection: sa.Connection, taken: Iterable[Secret]) -> None:
-    """Other secrets were masked when they were logged; a URL's password in a query was not."""
+    """Masks URLs' passwords in stored logs and records. Other secrets were masked when they were logged."""
     logins = {f":{each.value}@" for each in taken if str(each.option).endswith("#password")}
 
     def masked(data: Any) -> Any:

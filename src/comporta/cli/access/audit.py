@@ -1,4 +1,4 @@
-"""audit."""
+"""The audit command."""
 
 from typing import Annotated
 

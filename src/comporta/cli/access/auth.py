@@ -1,4 +1,4 @@
-"""auth login, logout, status and password."""
+"""The commands auth login, logout, status and password."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def named_server(call: Call) -> str | None:
-    """By --server, the environment or the workspace, of which there need be none."""
+    """The server that --server, the environment or the workspace names, if any does."""
     from comporta.library.connect import server_of
     from comporta.workspace.folder import WorkspaceFolder
 

@@ -1,4 +1,4 @@
-"""tenants list, add and set, and the choice of a tenant for the commands that manage one."""
+"""The commands tenants list, add and set, and the choice of a tenant with --tenant."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def own_tenant(call: Call, id: int | None) -> EmbeddedTenant:
 
 
 def chosen_tenant(call: Call, id: int | None) -> Tenant:
-    """With a server and an id, no workspace is needed."""
+    """The tenant that --tenant names, or the workspace's. With a server and an id, no workspace is needed."""
     if id is None:
         return call.tenant
     if (server := named_server(call)) is None:

@@ -1,4 +1,4 @@
-"""token new, list and revoke."""
+"""The commands token new, list and revoke."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""user add, list, role, password and remove."""
+"""The commands user add, list, role, password and remove."""
 
 from __future__ import annotations
 

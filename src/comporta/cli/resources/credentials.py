@@ -1,4 +1,4 @@
-"""credential test, schema and query."""
+"""The commands credential test, schema and query."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""discover."""
+"""The discover command."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def discover(
 
 
 def _next_steps(found: Discovery) -> dict[str, str]:
-    """Commands, and what each is for."""
+    """The commands to run next, and what each is for."""
     outcomes = {entry.outcome for entry in found.tables} | {entry.outcome for entry in found.schedules}
     if found.dry_run or not outcomes & {"written", "refreshed"}:
         return {}

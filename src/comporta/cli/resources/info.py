@@ -1,4 +1,4 @@
-"""list and info."""
+"""The commands list and info."""
 
 from typing import Annotated, Any
 

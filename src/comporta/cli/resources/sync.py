@@ -1,4 +1,4 @@
-"""lint, status, diff, push, pull and rm."""
+"""The commands lint, status, diff, push, pull and rm."""
 
 from pathlib import Path
 from typing import Annotated
@@ -140,7 +140,7 @@ def rm(
 
 
 def _tell_of_open_runs(call: Call, target: Ref) -> None:
-    """A removal waits for them."""
+    """Says which runs the removal will wait for."""
     pushed = call.checkout.pushed()
     flows = pushed.writers(target.id) if target.kind == "table" else [target.id] if target.kind == "flow" else []
     for run in (run for id in flows if Ref("flow", id) in pushed.bodies for run in call.tenant.runs(id, 5)):

@@ -1,4 +1,4 @@
-"""flow run and flow verify, for several flows."""
+"""Runs or verifies several flows, with a line for each and a summary."""
 
 import time
 from collections import Counter

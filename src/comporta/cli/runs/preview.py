@@ -1,4 +1,4 @@
-"""flow run-node and preview-node."""
+"""The commands flow run-node and preview-node."""
 
 from typing import TYPE_CHECKING, Annotated
 

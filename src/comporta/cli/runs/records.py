@@ -1,4 +1,4 @@
-"""Run records on a terminal."""
+"""Prints run records."""
 
 from __future__ import annotations
 
@@ -40,13 +40,13 @@ def _reach(record: RunRecord) -> str:
 
 
 def differs(record: RunRecord) -> bool:
-    """It is a verify that found differences."""
+    """Whether the run is a verify that found differences."""
     found = record.missing or record.extra or record.different or record.missing_columns
     return record.action == "verify" and record.success and bool(found)
 
 
 def status_of(record: RunRecord) -> tuple[str, str]:
-    """In words, and its style."""
+    """The run's status in words, and the style to print it in."""
     status, style = STATUSES[record.status]
     if differs(record):
         return _("found differences"), "yellow"
@@ -66,14 +66,14 @@ def show_record(out: Terminal, record: RunRecord, names: Mapping[int, str] | Non
 
 
 def show_warnings(out: Terminal, record: RunRecord) -> None:
-    """Less those that the run's message says already."""
+    """Prints the warnings that the run's message does not already say."""
     if warnings := [each for each in record.warnings if each.message not in record.message]:
         out.line()
         out.warnings(warnings)
 
 
 def show_figures(out: Terminal, record: RunRecord, names: Mapping[int, str] | None = None) -> None:
-    """`names` are of tables, for a record that has samples of some that it does not list."""
+    """Prints a run's counts and sample rows. `names` gives the tables that the record does not list."""
     if record.tables:
         out.line()
         headings = [_("table"), _("inserted"), _("updated"), _("deleted"), _("unchanged"), _("rows after")]

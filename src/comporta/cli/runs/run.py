@@ -1,4 +1,4 @@
-"""flow run, cancel, status and logs."""
+"""The commands flow run, cancel, status and logs."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def run_request(call: Call, request: "RunRequest") -> "RunRecord":
-    """Run it and show its record. A failure ends the command."""
+    """Runs a request and prints its record, and raises if it failed."""
     with watching(call) as watch:
         record = call.tenant.run(request, watch)
 
@@ -41,7 +41,7 @@ def run_request(call: Call, request: "RunRequest") -> "RunRecord":
 def run_chosen(
     call: Call, refs: list[str], tags: list[str], everything: bool, asked: "RunRequest", at_once: int, push: bool | None
 ) -> "list[RunRecord]":
-    """`asked` for each flow. `push` is None for a command that has no --push."""
+    """Runs `asked` for each chosen flow. `push` is None for a command that has no --push."""
     from comporta.workspace.freshness import require_pushed
 
     if bool(refs or tags) == everything:
@@ -56,7 +56,7 @@ def run_chosen(
 
 
 def refuse_warnings(records: "list[RunRecord]") -> None:
-    """For --strict."""
+    """Raises if any run has a warning that was not accepted, as --strict asks."""
     if codes := dict.fromkeys(each.code for record in records for each in record.warnings if not each.accepted):
         raise ComportaError(
             _("the run went to its end, with warnings that --strict does not allow: {codes}.", codes=", ".join(codes))

@@ -1,4 +1,4 @@
-"""flow verify, undo and test-sweep."""
+"""The commands flow verify, undo and test-sweep."""
 
 from typing import Annotated
 

@@ -34,7 +34,7 @@ class Call:
     json: bool
     workspace: Path
     server: str | None
-    """As given with --server."""
+    """The URL given with --server."""
     may_ask: bool
     out: Terminal
     err: Terminal
@@ -51,7 +51,7 @@ class Call:
         return self.checkout.tenant
 
     def own_folder(self) -> WorkspaceFolder:
-        """For a command that works on this machine's own tenants."""
+        """The workspace's folder, for a command that works only on this machine's own tenants."""
         from comporta.workspace.folder import WorkspaceFolder
 
         self.refuse_server()
@@ -75,7 +75,7 @@ class Call:
         return resolve(self.checkout, text, kind)
 
     def answer(self, data: Any, show: Callable[[], object]) -> None:
-        """`data` in the envelope, or else whatever `show` prints."""
+        """Prints `data` in the JSON envelope under --format json, and otherwise calls `show`."""
         if not self.json:
             show()
             return
@@ -96,14 +96,14 @@ def _common(
     no_input: Annotated[bool, typer.Option("--no-input", help=_("Never ask."))] = False,
     no_color: Annotated[bool, typer.Option("--no-color", help=_("Print no colours."))] = False,
 ) -> None:
-    """Its parameters are added to every command's."""
+    """Declares the options that are added to every command."""
 
 
 _COMMON = list(inspect.signature(_common, eval_str=True).parameters.values())
 
 
 def as_command(name: str, function: Callable[..., None]) -> Callable[..., None]:
-    """`function` takes a Call, then its own parameters."""
+    """Wraps a function of a Call and its own parameters as a command, with the common options and error output."""
     own = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
 
     def command(**values: Any) -> None:

@@ -15,7 +15,7 @@ _USUAL_NAME = re.compile(r"(.*)--([0-9]+)")
 
 
 def references(ctx: typer.Context, incomplete: str, kind: str | None) -> list[str]:
-    """Of one kind, or of any. Where there is only one, a slug that is typed without it completes too."""
+    """The references of one kind, or of any. With one kind, a bare slug completes too."""
     names = {each: _names(ctx, each) for each in ([kind] if kind else FOLDERS)}
     if kind and not f"{kind}:".startswith(incomplete) and ":" not in incomplete:
         return names[kind]
@@ -23,7 +23,7 @@ def references(ctx: typer.Context, incomplete: str, kind: str | None) -> list[st
 
 
 def _names(ctx: typer.Context, kind: str) -> list[str]:
-    """By the files' names: parsing a large workspace would take seconds."""
+    """The slugs or ids of a kind, from the files' names, since parsing a large workspace would take seconds."""
     from comporta.workspace.folder import WorkspaceFolder
 
     with suppress(ComportaError, OSError):
@@ -49,7 +49,7 @@ def kinds() -> list[str]:
 
 
 def kinds_or_nodes(ctx: typer.Context) -> list[str]:
-    """For `KIND` or `node KIND`."""
+    """Completes `KIND` or `node KIND`."""
     match ctx.params.get("kind"):
         case ["node"]:
             from comporta.nodes.registry import node_kinds
@@ -73,7 +73,7 @@ def codes() -> list[str]:
 
 
 def contexts() -> list[str]:
-    """A form that takes a number is offered with one, to edit."""
+    """The contexts of a run. One that takes a number is offered with an example, to edit."""
     today = date.today()
     windows = ["Days:7", "Days:30", "Future:30", "Month:Current", "Month:Previous", f"Month:{today.month}-{today.year}"]
     windows += ["Months:3", "Year:Current", f"Year:{today.year}", f"Range:{today.replace(day=1)}..{today}"]

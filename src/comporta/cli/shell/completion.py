@@ -1,4 +1,4 @@
-"""completion: the script that makes a shell ask this program what the Tab key offers."""
+"""The completion command, and the answers that its script gets when the Tab key is pressed."""
 
 import os
 from typing import Annotated, Literal
@@ -41,7 +41,7 @@ Register-ArgumentCompleter -Native -CommandName %(program)s -ScriptBlock {
 
 
 class _Bash(BashComplete):
-    """Typer's own takes bash's words, which end at a colon, and so would see three in `flow:vendas`."""
+    """Splits the typed line itself, since bash's words end at a colon and `flow:vendas` would be three."""
 
     def get_completion_args(self) -> tuple[list[str], str]:
         # The mark makes a word of the cursor's place, also after a space.
@@ -76,7 +76,7 @@ class _Fish(FishComplete):
 
 
 def answer_shells() -> None:
-    """From now on, the program answers a script that calls it."""
+    """Registers our answers to the completion scripts with Typer."""
     completion_init()
     add_completion_class(_Bash, "bash")
     add_completion_class(_Zsh, "zsh")

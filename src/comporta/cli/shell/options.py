@@ -12,11 +12,11 @@ from comporta.model.i18n import _, later
 from comporta.model.refs import MAX_ID
 
 MAX_SERIAL = 2**62
-"""Of a run, a token or an audit entry."""
+"""The largest id of a run, a token or an audit entry."""
 
 
 def offering(kind: str | None) -> Any:
-    """For `autocompletion`: the references of this kind, or of any."""
+    """A completer for the references of this kind, or of any."""
     return lambda ctx, incomplete: candidates.references(ctx, incomplete, kind)
 
 
@@ -96,7 +96,7 @@ TenantExecutor = Annotated[
 
 
 def parse_codes(call: Call, codes: list[str] | None) -> list[str]:
-    """An unknown one is no error: a plug-in may have its own."""
+    """Warns of unknown --accept codes. They are no error, since a plug-in may have its own."""
     from comporta.model.codes import CODES
 
     for code in codes or ():

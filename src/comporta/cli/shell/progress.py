@@ -1,4 +1,4 @@
-"""A long call on a terminal: progress bars, and Ctrl-C as a request to stop."""
+"""Progress bars for a long call, and Ctrl-C as a request to stop it."""
 
 import signal
 import sys

@@ -1,4 +1,4 @@
-"""Questions. A secret comes from a prompt or from standard input: an argument would stay in the shell's history."""
+"""Asks the user. A secret comes from a prompt or standard input, since an argument stays in the shell's history."""
 
 import sys
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Text for people. Whatever comes from a user's files or rows is printed as text, never as markup or control codes."""
+"""Prints text and tables. Whatever comes from a user's files or rows stays text, never markup or control codes."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ class Terminal:
     def table(
         self, headings: Sequence[str], cells: Iterable[Sequence[object]], right: Iterable[int] = (), whole: bool = False
     ) -> None:
-        """Columns as wide as they need: a cut number would be a wrong one. With `whole`, no text is cut either."""
+        """Prints aligned columns. Numbers are never cut, and with `whole` neither is long text."""
         from rich.cells import cell_len
 
         lines = [[cell(value, whole) for value in row] for row in (headings, *cells)]

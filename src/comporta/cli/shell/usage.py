@@ -65,7 +65,7 @@ def own_parameters(command: AnyCommand) -> list[Declared]:
 
 
 def synopsis(command: AnyCommand) -> str:
-    """What follows the command's name."""
+    """The part of a usage line that follows the command's name."""
     if isinstance(command, TyperGroup):
         return _("COMMAND")
     needed = [each for each in own_parameters(command) if each.required or isinstance(each, TyperArgument)]
@@ -73,7 +73,7 @@ def synopsis(command: AnyCommand) -> str:
 
 
 def term(parameter: Declared) -> str:
-    """As it is typed: `REF`, `--dry-run`, `--tail N`."""
+    """A parameter as it is typed: `REF`, `--dry-run`, `--tail N`."""
     if isinstance(parameter, TyperArgument):
         return _placeholder(parameter) + "..." * (parameter.nargs != 1)
     flags = ", ".join(sorted(parameter.opts, key=len))
@@ -126,7 +126,7 @@ def _write_help(ctx: Context, formatter: HelpFormatter) -> None:
 
 
 def _cause(ctx: Context, error: exceptions.UsageError) -> str:
-    """No value is quoted: a misplaced one could be a secret."""
+    """Words a usage error. It quotes no value, since a misplaced one could be a secret."""
     options = {
         flag: each for each in ctx.command.get_params(ctx) if isinstance(each, TyperOption) for flag in each.opts
     }
