@@ -20,7 +20,7 @@ _BATCH = 2000
 @contextmanager
 def as_of_now(database: Database) -> Iterator[sa.Connection]:
     """A connection that sees no later write, and holds none up."""
-    with database.worded(), database.connect() as connection:
+    with database.read() as connection:
         if database.is_sqlite:
             connection.exec_driver_sql("BEGIN")
         else:

@@ -16,7 +16,8 @@ from comporta.model.i18n import _
 REVISION = "0004"
 """The catalog's format: the number of its last migration."""
 _REVISION_QUERY = "SELECT version_num FROM alembic_version"
-_MOST_IDLE = 8
+_POOL = {"pool_size": 8, "max_overflow": -1, "pool_use_lifo": True}
+"""It keeps eight idle connections, and never makes a caller wait for one."""
 # So that a server that froze, or whose machine is gone, does not keep its locks.
 _POSTGRESQL_SESSION = (
     "SET idle_in_transaction_session_timeout = '60s'; "
@@ -36,7 +37,6 @@ class Database:
     def __init__(self, place: Path | str) -> None:
         """Opens a SQLite file or a PostgreSQL URL, and migrates it if it is older."""
         self.is_sqlite = isinstance(place, Path)
-        self._idle: list[sa.Connection] = []
         self._writing = threading.Lock()
         self._engine = _engine(place.absolute() if isinstance(place, Path) else place)
         url = self._engine.url
@@ -48,12 +48,11 @@ class Database:
             raise
 
     def close(self) -> None:
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
+        # Not the engine's own dispose, which would orphan the connections of another Database on the same place.
+        self._engine.pool.dispose()
 
     def connect(self) -> sa.Connection:
-        """Opens a connection that the caller keeps, and must close."""
+        """Takes a connection that the caller keeps, and must close."""
         return self._engine.connect()
 
     @contextmanager
@@ -69,9 +68,6 @@ class Database:
                 advice = _(
                     "Check the disk's free space and the file's permissions; if it is damaged, restore a backup."
                 )
-            elif error.connection_invalidated:
-                # The others went with it.
-                self.close()
             reason = str(error.orig).strip().partition("\n")[0].rstrip(".")
             raise CatalogError(
                 _("the catalog {path} failed: {error}.", path=self.name, error=reason), advice
@@ -79,22 +75,8 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        """Connections are kept whole between uses: taking one from a pool costs as much as a small query."""
-        with self.worded():
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self.connect()
-            try:
-                yield connection
-                connection.rollback()
-            except BaseException:
-                connection.close()
-                raise
-            if len(self._idle) < _MOST_IDLE:
-                self._idle.append(connection)
-            else:
-                connection.close()
+        with self.worded(), self.connect() as connection:
+            yield connection
 
     @contextmanager
     def write(self, durable: bool = True) -> Iterator[sa.Connection]:
@@ -138,7 +120,7 @@ class Database:
 
     def compact(self, tables: Iterable[sa.Table]) -> None:
         """Erases the traces of these tables' changed and deleted rows from the database's files."""
-        with self.worded(), self.connect() as connection:
+        with self.read() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("VACUUM")
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -185,12 +167,12 @@ def _revision(connection: sa.Connection) -> str | None:
 
 @lru_cache(maxsize=4)
 def _engine(place: Path | str) -> sa.Engine:
-    """The engine holds no connection, only compiled statements, so a catalog that is opened again reuses it."""
+    """One engine for each place, so that a catalog that is opened again reuses its compiled statements."""
     if isinstance(place, Path):
         url, settings = sa.URL.create("sqlite", database=str(place)), {"timeout": 60}
     else:
         url, settings = _postgresql_url(place), {"connect_timeout": 10, "keepalives_idle": 20}
-    engine = sa.create_engine(url, connect_args=settings, poolclass=sa.NullPool, hide_parameters=True)
+    engine = sa.create_engine(url, connect_args=settings, hide_parameters=True, **_POOL)
     sa.event.listen(engine, "connect", _set_up_sqlite if isinstance(place, Path) else _set_up_postgresql)
     return engine
 

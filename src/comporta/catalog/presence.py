@@ -97,6 +97,8 @@ class PostgresPresence(FilePresence):
 
     def close(self) -> None:
         if self._connection:
+            # Back in the pool, it would keep its locks.
+            self._connection.invalidate()
             self._connection.close()
         self._connection = None
 
