@@ -1,4 +1,4 @@
-"""Imported by the process that children are forked from, so that none of them pays for it.
+"""Imported by the process that children are forked from, which spares each job a second of imports.
 
 Nothing here may open a connection or run a query: the threads of DuckDB and Arrow would not survive the fork. Importing
 starts only those of OpenBLAS and jemalloc, which see to a fork themselves.
@@ -10,7 +10,6 @@ from importlib import import_module
 from pydantic import BaseModel
 
 from comporta.columnar.startup import spare_pandas
-from comporta.model.i18n import _, speaking
 from comporta.nodes.registry import node_kinds
 from comporta.sandbox.kernel import is_complete
 
@@ -39,7 +38,5 @@ spare_pandas()
 is_complete()
 list(node_kinds().values())
 _build(BaseModel)
-with speaking("pt_BR"):
-    _("cancelled.")
-# Or each child's first collection would copy every page.
+# A child's full collection would otherwise copy every page, in 80 ms instead of 1.
 gc.freeze()

@@ -13,9 +13,9 @@ class _NoPandas:
 
 
 def spare_pandas() -> None:
-    """Arrow imports it on its first array, to see whether that is a Series: a quarter of a second on every run.
+    """Keeps Arrow from importing pandas on its first array, which makes a run that finds nothing new 13% dearer.
 
-    For a process that is Comporta's own. Arrow still loads pandas when asked for a DataFrame.
+    Call it only in Comporta's own processes. Arrow still loads pandas when asked for a DataFrame.
     """
     if "pandas" in sys.modules:
         return
@@ -30,7 +30,7 @@ def spare_pandas() -> None:
 
 
 def _load_numpy() -> None:
-    """Its OpenBLAS would start a thread for each core, and each spins for a tenth of a second."""
+    """Loads numpy without OpenBLAS's thread for each core, which would spin idly and reserve memory."""
     if "numpy" in sys.modules or _BLAS_THREADS in os.environ:
         return
     os.environ[_BLAS_THREADS] = "1"

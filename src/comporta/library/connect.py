@@ -1,4 +1,4 @@
-"""Joins a workspace's folder to its tenant, embedded or on a server, making the folder and the former if asked."""
+"""Joins a workspace's folder to its tenant, embedded or on a server, and makes new workspaces."""
 
 import os
 from collections.abc import Iterator
@@ -81,7 +81,7 @@ def init_workspace(
     warehouse: str | None = None,
     executor: ExecutorName | None = None,
 ) -> tuple[WorkspaceFolder, str]:
-    """Gives the tenant's time zone too. Files that are there stay as they are, and so does a tenant."""
+    """Makes a workspace, keeping any files and tenant that are there, and returns it with its time zone."""
     existing = WorkspaceFolder.at(root.resolve())
     folder = existing or WorkspaceFolder(root.resolve(), tenant_id)
     folder = replace(folder, tenant=tenant_id, server=server or folder.server)
@@ -125,7 +125,7 @@ def _found_tenant(
     warehouse: str | None,
     executor: ExecutorName | None,
 ) -> bool:
-    """Whether it is new."""
+    """Makes the embedded tenant, and returns False if it was there already."""
     from comporta.catalog.site import Site, TenantRow
     from comporta.tenant.tenants import TenantStates, warehouse_uri
 

@@ -39,7 +39,7 @@ def tagged(resources: ResourceSet, tags: list[str]) -> list[int]:
 
 
 def requests_for(tenant: Tenant, resources: ResourceSet, ids: list[int], asked: RunRequest) -> list[RunRequest]:
-    """A context goes to the flows that it fits, and the others take their own. KeySweep is only for those with one."""
+    """A request for each flow, with the context where it fits. KeySweep leaves out flows with no key query."""
     flows = {id: resources.get(Flow, id) for id in ids}
     kind = (asked.context or "").partition(":")[0]
     if kind == "KeySweep":
@@ -54,7 +54,7 @@ def requests_for(tenant: Tenant, resources: ResourceSet, ids: list[int], asked: 
 
 
 def _own_context(tenant: Tenant, flow: Flow) -> str | None:
-    """A Temporal flow has none. Total would erase the history that its source has dropped, unless there is none yet."""
+    """The default context. A Temporal flow gets Total only while its tables are empty, lest history be lost."""
     with suppress(ComportaError):  # Its run will meet the same error.
         tables = (tenant.describe(Ref("table", id)) for id in flow.table_ids)
         if flow.load_kind.has_window and not any(table["_stored"]["rows"] for table in tables):
@@ -70,7 +70,7 @@ def run_many(
     cancellation: Cancellation,
     ended: Callable[[Outcome], None],
 ) -> list[Outcome]:
-    """In the order of the requests."""
+    """Runs the requests, and returns their outcomes in the same order."""
     waiting = {request.flow_id: request for request in requests}
     awaited = _awaited(list(waiting), resources)
     outcomes: dict[int, Outcome] = {}

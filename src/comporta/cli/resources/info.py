@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from comporta.cli.shell import candidates
+from comporta.cli.shell import completion
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.options import AnyRef
 from comporta.model.i18n import _, later
@@ -24,7 +24,7 @@ def list_resources(
     kind: Annotated[
         str,
         typer.Argument(
-            metavar=later("KIND"), autocompletion=candidates.kinds, help=_("Such as flow, table or credential.")
+            metavar=later("KIND"), autocompletion=completion.kinds, help=_("Such as flow, table or credential.")
         ),
     ],
     remote: Annotated[bool, typer.Option("--remote", help=_("List the tenant's rather than the files."))] = False,

@@ -1,4 +1,4 @@
-"""init, new, scaffold and schema."""
+"""The commands init, new, scaffold and schema."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from comporta.cli.shell import candidates
+from comporta.cli.shell import completion
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.options import Name, NewTenantId, TenantExecutor, Timezone, Warehouse, folder_argument, offering
 from comporta.model.errors import UsageError
@@ -18,7 +18,7 @@ Kind = Annotated[
     list[str],
     typer.Argument(
         metavar=later("KIND"),
-        autocompletion=candidates.kinds_or_nodes,
+        autocompletion=completion.kinds_or_nodes,
         help=_("Such as 'flow', 'table' or 'node Join'."),
     ),
 ]
@@ -55,7 +55,7 @@ def init(
 
 
 def resource_json(ref: Ref | None, path: str | None) -> dict[str, Any]:
-    """A file that cannot be read has no kind, and the variables have no id."""
+    """Names a resource in JSON output. A file that cannot be read has no kind, and the variables have no id."""
     return {"kind": ref and ref.kind, "id": (ref and ref.id) or None, "path": path}
 
 
@@ -112,7 +112,7 @@ def new_credential(
         str,
         typer.Option(
             metavar=later("TYPE"),
-            autocompletion=candidates.credential_types,
+            autocompletion=completion.credential_types,
             help=_("The kind of database, such as postgresql."),
         ),
     ],
@@ -140,7 +140,7 @@ def scaffold(call: Call, kind: Kind) -> None:
 
     name, is_node = _kind(kind)
     text = scaffolds.node_text(scaffolds.node_kind(name)) if is_node else scaffolds.file_text(name, call.workspace)
-    call.answer({"kind": name, "yaml": text}, lambda: call.out.line(text.rstrip()))
+    call.say({"kind": name, "yaml": text}, text.rstrip())
 
 
 def schema(call: Call, kind: Kind) -> None:
@@ -150,4 +150,4 @@ def schema(call: Call, kind: Kind) -> None:
 
     name, is_node = _kind(kind)
     found = json_schema(node_kind(name).options if is_node else SHAPES[name])
-    call.answer(found, lambda: call.out.line(json.dumps(found, indent=2, ensure_ascii=False)))
+    call.say(found, json.dumps(found, indent=2, ensure_ascii=False))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from comporta.api.executors import ExecutorName
-from comporta.cli.shell import candidates
+from comporta.cli.shell import completion
 from comporta.cli.shell.call import Call
 from comporta.model.errors import UsageError, suggestion
 from comporta.model.i18n import _, later
@@ -17,7 +17,7 @@ MAX_SERIAL = 2**62
 
 def offering(kind: str | None) -> Any:
     """A completer for the references of this kind, or of any."""
-    return lambda ctx, incomplete: candidates.references(ctx, incomplete, kind)
+    return lambda ctx, incomplete: completion.references(ctx, incomplete, kind)
 
 
 def reference(kind: str | None, help: str | None = None) -> Any:
@@ -26,7 +26,7 @@ def reference(kind: str | None, help: str | None = None) -> Any:
 
 
 def context_option(help: str) -> Any:
-    return typer.Option(metavar=later("CONTEXT"), help=help, autocompletion=candidates.contexts)
+    return typer.Option(metavar=later("CONTEXT"), help=help, autocompletion=completion.contexts)
 
 
 def folder_argument(help: str) -> Any:
@@ -59,7 +59,7 @@ Accept = Annotated[
     typer.Option(
         metavar=later("CODE"),
         help=_("Accept this doubt or notice in this run; may be repeated."),
-        autocompletion=candidates.codes,
+        autocompletion=completion.codes,
     ),
 ]
 Executor = Annotated[

@@ -1,4 +1,7 @@
-"""Help and usage errors in the user's language. Typer's own are in English, most of them with no way to translate."""
+"""Help and usage errors in the user's language.
+
+Typer's own are in English and mostly bypass gettext, and its errors quote values, which could be secrets.
+"""
 
 from collections.abc import Iterable
 from typing import IO, Any
