@@ -17,7 +17,7 @@ from comporta.model.bodies import NOT_IN_FILES, managed_keys
 from comporta.model.codes import CODES
 from comporta.model.resources import SHAPES, Header
 from comporta.model.shape import Shape
-from comporta.nodes.full_kind import FullKind
+from comporta.nodes.kind import NodeKind
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import credential_types
 from comporta.workspace.scaffolds import choices, is_shape
@@ -57,7 +57,7 @@ def _table(heading: str, shape: type[Shape]) -> str:
     return "\n".join([f"| {heading} | default | meaning |", "|---|---|---|", *_rows(shape)]) + "\n"
 
 
-def _inputs(kind: FullKind[Any]) -> str:
+def _inputs(kind: NodeKind[Any]) -> str:
     least, most = kind.min_inputs, kind.max_inputs
     return f"{least} or more" if most is None else str(least or "none") if least == most else f"{least} to {most}"
 
@@ -68,7 +68,7 @@ def _query_options() -> type[Shape]:
     return options
 
 
-def _node(kind: FullKind[Any]) -> str:
+def _node(kind: NodeKind[Any]) -> str:
     shared = "It takes the [options of every database extractor](../reference/databases.md#options).\n"
     options = shared if kind.options is _query_options() else _table("option", kind.options)
     text = f"{kind.summary} Inputs: {_inputs(kind)}.\n\n{options}"
