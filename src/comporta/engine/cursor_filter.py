@@ -47,7 +47,7 @@ def wrapped(connection: Connection, sql: str, access: Access, cursor: str, key: 
     types = dict(zip(names, output.schema.types, strict=True))
     if (column := find_column(cursor, names)) is None:
         return None
-    spoken, keyed = as_spoken(dialect, access.login, connection), find_column(key, names)
+    spoken, keyed = as_spoken(access, connection), find_column(key, names)
     whole = spelled(keyed, spoken) if keyed and is_whole(types[keyed]) else None
     return Wrapped(query, dialect, spelled(column, spoken), types[column], whole)
 

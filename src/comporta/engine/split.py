@@ -74,7 +74,7 @@ def ranges(
         visit = replace(visit, on_transactions=None)
     with ExitStack() as leading:
         connection, snapshot = leading.enter_context(connections.connect(replace(access, visit=visit), lead=True))
-        target = describe(connection, asked, source.dialect, access.login)
+        target = describe(connection, asked, access)
         has_unsized = bool(unsized)
         is_key = asked.split_by.casefold() in map(str.casefold, keys)
         if not (snapshot or is_key or is_primary_key(connection, row, asked.split_by)):

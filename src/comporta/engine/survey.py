@@ -2,26 +2,26 @@
 
 import re
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, tzinfo
 from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 
-from comporta.api.host import Login
 from comporta.columnar.outputs import node_output
 from comporta.columnar.stream import Stream, require_column
 from comporta.columnar.types import is_number, is_time, type_name
+from comporta.engine.session import Access
 from comporta.model.contexts import OPEN
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.model.i18n import _
 from comporta.model.sql.operands import Row
 from comporta.model.sql.ranges import Nested, conditions, day_bounds, nested, number_bounds, spelled
 from comporta.model.sql.splitting import only_table
-from comporta.model.sql.tokens import POSTGRESQL, Dialect
+from comporta.model.sql.tokens import Dialect
 from comporta.nodes.database_query import DatabaseQuery, labelled
-from comporta.sources.source import Connection
+from comporta.sources.source import Connection, spoken_dialect
 
 _LARGEST = 1e38
 
@@ -45,7 +45,8 @@ class Splittable:
         return [self.query.select("*", each, self.column if self.query.order else "") for each in ranges]
 
 
-def describe(connection: Connection, asked: DatabaseQuery, dialect: Dialect, login: Login) -> Splittable:
+def describe(connection: Connection, asked: DatabaseQuery, access: Access) -> Splittable:
+    dialect = access.source.dialect
     query = nested(asked.sql, dialect)
     try:
         stream = connection.query(query.select("*", "1 = 0"))
@@ -62,9 +63,8 @@ def describe(connection: Connection, asked: DatabaseQuery, dialect: Dialect, log
             _("SplitBy names {column}, which is {type}.", column=name, type=type_name(type)),
             _("Name a column of numbers, dates or timestamps."),
         )
-    column = spelled(name, as_spoken(dialect, login, connection))
-    # Money compares with no number. On a numeric column the cast is nothing, and keeps its index.
-    cast = "::numeric" if dialect == POSTGRESQL and pa.types.is_decimal(type) else ""
+    column = spelled(name, as_spoken(access, connection))
+    cast = dialect.decimal_cast if pa.types.is_decimal(type) else ""
     return Splittable(query, dialect, names, column + cast, type)
 
 
@@ -73,12 +73,10 @@ def unwarned(stream: Stream) -> Stream:
     return node_output(stream, True, lambda _code, _message: None)
 
 
-def as_spoken(dialect: Dialect, login: Login, connection: Connection) -> Dialect:
-    if dialect.rivals and re.search("MySQL|MariaDB", connection.server()):
-        return replace(dialect, name_quotes="``")
-    if login.type == "firebird" and str(login.config.get("dialect")) == "1":
-        return replace(dialect, name_quotes="")
-    return dialect
+def as_spoken(access: Access, connection: Connection) -> Dialect:
+    """The server is asked what it is only where the source does not know."""
+    server = connection.server() if access.source.dialect.rivals else ""
+    return spoken_dialect(access.source, access.login.config, server)
 
 
 def refuse_hidden_clash(connection: Connection, sql: str, names: list[str]) -> None:

@@ -17,8 +17,8 @@ from comporta.model.resources import Variables
 from comporta.model.sinks import sink_key, sink_mode
 from comporta.model.sql.cuts import CURSOR, WINDOW, Cut, cuts
 from comporta.model.sql.dates import CHOICES
-from comporta.model.sql.relations import Filter, Grouping, Relation, joined, relation_of, table, united
-from comporta.model.sql.terms import Column, Term
+from comporta.model.sql.relations import joined, relation_of, table, united
+from comporta.model.sql.terms import Column, Filter, Grouping, Relation, Term
 from comporta.model.sql.tokens import DUCKDB, Dialect, tokens
 from comporta.model.variables import PLACEHOLDER, SYSTEM
 from comporta.nodes.wiring import configures, row_inputs

@@ -14,8 +14,7 @@ from comporta.model.findings import Finding
 from comporta.model.i18n import _
 from comporta.model.sql.cuts import CURSOR, Cut, cuts, cuts_within, is_needed, passes, start_of, window_values
 from comporta.model.sql.dates import Sample, value
-from comporta.model.sql.relations import Grouping, Match
-from comporta.model.sql.terms import Column, Table, Term
+from comporta.model.sql.terms import Column, Grouping, Match, Table, Term
 
 _OWN_KEY = re.compile(r"id|cod|codigo|code|numero|num|nro|number|chave|key|uuid|pk|r_e_c_n_o_")
 _A_KEY = re.compile(r"(?:^|_)(?:id|cod\w*|cd|num\w*|nro?|chave|key|uuid|pk|doc)(?:_|$)|^id|id$")

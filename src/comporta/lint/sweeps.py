@@ -14,8 +14,7 @@ from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.sql.cuts import without_cuts
 from comporta.model.sql.implication import implied
-from comporta.model.sql.relations import Branch, Grouping, Relation
-from comporta.model.sql.terms import Column, Table, Term
+from comporta.model.sql.terms import Branch, Column, Grouping, Relation, Table, Term
 from comporta.model.sql.tokens import Dialect, first_write
 
 _VIEW = re.compile(r"^(?:v_|vw|view)|_(?:v|vw|view)$")

@@ -13,13 +13,12 @@ from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.sql.cuts import CURSOR, MONTH, WINDOW, Cut, cuts, passes, start_of, window_values
 from comporta.model.sql.dates import Sample, value
-from comporta.model.sql.relations import Grouping
-from comporta.model.sql.terms import COMPARISONS, Term
+from comporta.model.sql.terms import COMPARISONS, Grouping, Term
+from comporta.nodes.registry import node_kinds
 
 Grain = Literal["day", "week", "month", "quarter", "year"]
 
 _CODE = frozenset({"PythonProcessor", "PythonConfigurator", "CSharpProcessor"})
-_COSTLY = _CODE | {"HTTPRequest", "AIExtract", "ExtractBigQuery"}
 _OF_THE_RUN = frozenset({"LoadContext", "LastDataPoint"})
 _SAME_PERIOD: dict[Grain, tuple[date, date]] = {
     "year": (date(2026, 1, 1), date(2026, 12, 31)),
@@ -67,7 +66,7 @@ def traits_of(flow: Flow, resources: ResourceSet, given: Collection[str] = ()) -
         cursor_grain=next(filter(None, map(cursor_grain, found)), None),
         clock_columns=frozenset(derived - {name for name, term in columns if not _only_varies(term)}),
         clock_derived=frozenset(derived | stamped),
-        costly=bool(kinds & _COSTLY),
+        costly=any(kind.costly for kind in map(node_kinds().get, kinds) if kind),
         has_code=bool(kinds & _CODE),
         appends_all=any(each.writes.only_adds for each in found) and not uses_cursor,
     )
