@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from comporta.nodes.registry import node_kinds
 from tests.support.daemon import Daemon
+from tests.support.forks import COMPORTA
 from tests.support.source import wait_until
 
 
@@ -37,8 +38,8 @@ class Agent(Daemon):
         assert self.token not in self.log
 
     def start(self):
-        command = ["-m", "comporta", "agent", "start", "--server", self.server.url, *self.flags]
-        self.id = self._launch(*command, COMPORTA_AGENT_TOKEN=self.token)["agentId"]
+        command = ["agent", "start", "--server", self.server.url, *self.flags]
+        self.id = self._launch(COMPORTA, *command, COMPORTA_AGENT_TOKEN=self.token)["agentId"]
 
     def generations(self):
         """Process ids: its own, its children's, theirs…"""

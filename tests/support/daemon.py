@@ -3,8 +3,8 @@
 import json
 import os
 import signal
-import subprocess
-import sys
+
+from tests.support import forks
 
 
 class Daemon:
@@ -34,17 +34,12 @@ class Daemon:
             self.process.kill()
             self.process.stdout.close()
 
-    def _launch(self, *arguments, **env):
-        """Gives the `data` that it prints when it is ready."""
+    def _launch(self, program, *arguments, **env):
+        """Gives the `data` that it prints when it is ready. With an `env` of its own, it is a fresh interpreter."""
+        arguments, env = [*arguments, "--format", "json"], {**os.environ, **env, **self.env}
         with self._log.open("a") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, *map(str, arguments), "--format", "json"],
-                cwd=self._folder,
-                env={**os.environ, **env, **self.env},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=log,
-            )
+            start = forks.fresh if self.env else forks.start
+            self.process = start(program, arguments, self._folder, env=env, stderr=log)
         line = self.process.stdout.readline()
         assert line, self.log
         return json.loads(line)["data"]

@@ -2,8 +2,6 @@
 
 import io
 import json
-import subprocess
-import sys
 import uuid
 from contextlib import closing, redirect_stderr, redirect_stdout
 from functools import cache
@@ -15,6 +13,7 @@ from deltalake import DeltaTable
 from ruamel.yaml import YAML
 
 from scripts.s3_server import BUCKET
+from tests.support import forks
 from tests.support.objects import S3Path
 
 TENANT = 7
@@ -96,11 +95,10 @@ class Project:
     def _through(self, arguments):
         return ("--server", self.server.url) if self.server and "--server" not in arguments else ()
 
-    def start(self, *arguments, program=("-m", "comporta"), **options):
-        """Run a command in a process of its own."""
-        command = [sys.executable, *program, *map(str, arguments), "--format", "json", *self._through(arguments)]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
-        return subprocess.Popen(command, cwd=self.root, text=True, **pipes | options)
+    def start(self, *arguments, program=forks.COMPORTA, **options):
+        """Run a command in a process of its own, which is a fresh interpreter if given any of Popen's `options`."""
+        start = forks.fresh if options else forks.start
+        return start(program, [*arguments, "--format", "json", *self._through(arguments)], self.root, **options)
 
     def duck(self, sql):
         with duckdb.connect(self.root / "erp.duckdb") as connection:

@@ -8,13 +8,14 @@ import httpx
 from comporta.catalog.site import Site
 from comporta.tenant.access.identity import admit
 from tests.support.daemon import Daemon
+from tests.support.forks import COMPORTA
 from tests.support.project import TENANT
 
 
 class Server(Daemon):
     """Serves a project's workspace. `api` is an admin's client, whose paths start at the tenant."""
 
-    def __init__(self, project, *flags, env=None, program=("-m", "comporta")):
+    def __init__(self, project, *flags, env=None, program=COMPORTA):
         super().__init__(project.root, project.root.parent / f"server-{uuid.uuid4().hex}.log", env)
         self.project, self.flags, self.program, self.port, self._clients = project, flags, program, 0, []
         self.token = self.user("admin", tenant=getattr(project, "tenant", TENANT))
@@ -35,7 +36,7 @@ class Server(Daemon):
 
     def start(self):
         """Again on the same port, after `stop`."""
-        url = self._launch(*self.program, "serve", "--port", self.port, *self.flags)["url"]
+        url = self._launch(self.program, "serve", "--port", self.port, *self.flags)["url"]
         self.port = int(url.rpartition(":")[2])
 
     def user(self, role, name=None, tenant=TENANT):
