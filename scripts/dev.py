@@ -2,8 +2,10 @@
 
 python3 scripts/dev.py demo     the demo
 python3 scripts/dev.py test     the tests; more arguments go to pytest
-python3 scripts/dev.py quick    those that are not marked slow, in about two minutes
-python3 scripts/dev.py check    ruff, mypy and the import layers; tsc, ESLint and Prettier
+python3 scripts/dev.py quick    a few tests of each file, in under a minute
+python3 scripts/dev.py measure  choose those again, by timing them
+python3 scripts/dev.py check    ruff, mypy and the import layers; tsc, ESLint, Prettier and the web app's unit tests
+python3 scripts/dev.py ci       check and then test, with the tests' servers installed during the check
 python3 scripts/dev.py words    bring the Portuguese catalogue's list of messages up to date
 python3 scripts/dev.py docs     rewrite the generated parts of the manual
 python3 scripts/dev.py surface  add new commands, routes, keys and exports to the list of what is promised
@@ -15,9 +17,14 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# One more than the cores, since tests also wait for the disk, for leases and for each other's processes.
+_WORKERS = ("-n", str(_CORES + 1), "--dist", "worksteal")
 
 
 def program(environment: Path, name: str) -> str:
@@ -85,39 +92,81 @@ def demo(arguments: list[str]) -> None:
         print(f"\nBefore those, put comporta on your PATH: {activate if os.name == 'nt' else f'source {activate}'}")
 
 
+def together(*steps: Callable[[], object]) -> None:
+    """Each uses one core at most, or waits for a download."""
+    with ThreadPoolExecutor(len(steps)) as pool:
+        for step in [pool.submit(step) for step in steps]:
+            step.result()
+
+
+def _install() -> str:
+    """The Python and the Node.js packages for development. Gives that Python."""
+
+    def node_packages() -> None:
+        if has_node():
+            run(sys.executable, "-c", "from scripts.web import install; install()")
+
+    together(lambda: project("[dev]"), node_packages)
+    return program(project("[dev]"), "python")
+
+
+def _prepare_tests(python: str, first: Callable[[], None] = lambda: None) -> None:
+    """Installs the servers and builds the web app. `first` runs meanwhile, before the build."""
+
+    def from_conda_forge() -> None:
+        run(python, "-m", "scripts.dotnet_sdk")
+        run(python, "-m", "scripts.s3_server")
+
+    def web_app() -> None:
+        first()
+        if shutil.which("npm"):
+            run(python, "-m", "scripts.web")
+
+    together(lambda: run(python, "-m", "scripts.servers"), from_conda_forge, web_app)
+
+
 def test(arguments: list[str]) -> None:
-    python = program(project("[dev]"), "python")
-    run(python, "-m", "scripts.servers")
-    run(python, "-m", "scripts.dotnet_sdk")
-    run(python, "-m", "scripts.s3_server")
-    if has_node():
-        run(python, "-m", "scripts.web")
-    _pytest(python, *arguments)
+    _prepare_tests(python := _install())
+    _pytest(python, *_WORKERS, *arguments)
+
+
+def ci(_arguments: list[str]) -> None:
+    _prepare_tests(python := _install(), first=_check)
+    _pytest(python, *_WORKERS)
 
 
 def quick(arguments: list[str]) -> None:
     python = program(project("[dev]"), "python")
     run(python, "-m", "scripts.servers", "PostgreSQL")
-    _pytest(python, "-m", "not slow", *arguments)
+    _pytest(python, "--quick", "-n", "auto", "--dist", "loadfile", *arguments)
+
+
+def measure(arguments: list[str]) -> None:
+    _prepare_tests(python := _install())
+    _pytest(python, "--measure", "-q", "-rfE", *arguments)
 
 
 def _pytest(python: str, *arguments: str) -> None:
     # Where Python is told to keep no bytecode, each of the tests' many processes would compile the source again.
     run(python, "-m", "compileall", "-q", "src", "scripts", "tests")
-    run(python, "-m", "pytest", "-n", "auto", "--dist", "worksteal", *arguments)
+    run(python, "-m", "pytest", *arguments)
 
 
 def check(_arguments: list[str]) -> None:
+    _install()
+    _check()
+
+
+def _check() -> None:
     folder = project("[dev]")
     run(program(folder, "ruff"), "check", ".")
     run(program(folder, "ruff"), "format", "--check", ".")
     run(program(folder, "mypy"))
     run(program(folder, "lint-imports"))
-    if has_node():
-        run(program(folder, "python"), "-c", "from scripts.web import install; install()")
+    if npm := shutil.which("npm"):
         run(program(folder, "python"), "-m", "scripts.openapi")
-        for script in ("client", "check"):
-            run(shutil.which("npm") or "npm", "run", "--silent", script, cwd=ROOT / "web")
+        for script in ("client", "check", "test"):
+            run(npm, "run", "--silent", script, cwd=ROOT / "web")
 
 
 def words(_arguments: list[str]) -> None:
@@ -144,7 +193,7 @@ def bench(arguments: list[str]) -> None:
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Comporta needs Python 3.11 or later.")
-    tasks = {task.__name__: task for task in (demo, test, quick, check, words, docs, surface, bench)}
+    tasks = {task.__name__: task for task in (demo, test, quick, measure, check, ci, words, docs, surface, bench)}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     try:

@@ -1,4 +1,6 @@
+import gc
 import os
+import sys
 from contextlib import nullcontext
 
 import pytest
@@ -7,7 +9,8 @@ from hypothesis.internal.conjecture import providers
 from comporta.model.i18n import choose_language
 from scripts.postgres_server import postgres_server, programs
 from scripts.s3_server import program, s3_server
-from tests.support.project import Project, new_prefix
+from tests.support.project import TENANT, ZONE, Project, invoke, new_prefix
+from tests.support.quick import Measure, Quick
 from tests.support.server import serving
 from tests.support.source import Database
 
@@ -16,6 +19,10 @@ for name in [name for name in os.environ if name.startswith(("COMPORTA_", "AWS_"
 os.environ["COMPORTA_LANG"] = "en"
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 choose_language()
+
+_SERVERS = {"s3_environment", "served", "browser"}
+"""The fixtures that start more than PostgreSQL."""
+_FOLDER = "work space [ç]"
 
 
 @pytest.fixture(autouse=True)
@@ -93,6 +100,15 @@ def erp(postgres_port):
 def pytest_addoption(parser):
     parser.addoption("--through-server", action="store_true", help="send every project's commands through a server")
     parser.addoption("--on-s3", action="store_true", help="put every project's warehouse on S3")
+    parser.addoption("--quick", action="store_true", help="run only the quick suite")
+    parser.addoption("--measure", action="store_true", help="choose the quick suite again, by timing it")
+
+
+def pytest_configure(config):
+    if config.getoption("--measure"):
+        config.pluginmanager.register(Measure())
+    elif config.getoption("--quick"):
+        config.pluginmanager.register(Quick())
 
 
 def pytest_generate_tests(metafunc):
@@ -102,25 +118,23 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("_store", ["disk", "s3"], indirect=True)
 
 
-# Beside those that are marked: what needs more than PostgreSQL, starts many processes, or is long for its breadth.
-_SLOW = (
-    *("web/", "s3/", "scale/", "readers/", "server/", "sources/", "scripts/", "http/"),
-    *("loads/test_histories", "loads/test_processes", "safeguards/test_crashes", "backfill/test_resuming"),
-    *("splitting/test_postgresql", "splitting/test_connections", "nodes/test_configurators"),
-    *("manual/test_walks", "manual/test_examples", "workspace/test_discover", "release/test_tenants"),
-    *("commands/test_program", "commands/test_many_flows", "loads/test_datalake", "splitting/test_keys"),
-    *("safeguards/test_tables", "safeguards/test_verify", "warehouse/test_matching"),
-)
-_QUICK_AMONG_THOSE = ("server/test_roles", "sources/test_postgresql", "sources/test_duckdb", "scripts/test_frames")
-
-
 def pytest_itemcollected(item):
     given = item.callspec.params if hasattr(item, "callspec") else {}
     is_second_time = given.get("_store") == "s3" or given.get("way") == "server"
-    name = item.nodeid.removeprefix("tests/")
-    is_listed = name.startswith(_SLOW) and not name.startswith(_QUICK_AMONG_THOSE)
-    if is_listed or is_second_time or {"s3", "served"} & set(item.fixturenames):
+    if is_second_time or _SERVERS & set(item.fixturenames):
         item.add_marker("slow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    # What is imported stays to the end, so the garbage collector need not go through it again and again.
+    gc.set_threshold(50_000)
+    with pytest.MonkeyPatch.context() as patch:
+        # Where Python is told to keep no bytecode, each run would rewrite every file's assertions.
+        patch.setattr(sys, "dont_write_bytecode", False)
+        result = yield
+    gc.freeze()
+    return result
 
 
 def pytest_collection_modifyitems(items):
@@ -143,17 +157,28 @@ def way(request, monkeypatch):
     return lambda project: serving(project, monkeypatch)
 
 
+@pytest.fixture(scope="session")
+def blank_workspace(tmp_path_factory):
+    """The folder that `init` leaves. Copying it takes a tenth of the time."""
+    root = tmp_path_factory.mktemp("blank") / _FOLDER
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COMPORTA_CONFIG", str(root.with_name("config")))
+        code, _output, errors = invoke("init", TENANT, root, "--timezone", ZONE, "--workspace", root.parent)
+    assert code == 0, errors
+    return root
+
+
 @pytest.fixture
-def project(tmp_path, erp, way):
+def project(tmp_path, erp, way, blank_workspace):
     """A workspace whose credential `erp` reads the `erp` fixture."""
-    with way(made := Project(tmp_path / "work space [ç]", erp)):
+    with way(made := Project(tmp_path / _FOLDER, erp, blank=blank_workspace)):
         yield made
 
 
 @pytest.fixture
-def offline(tmp_path, way):
+def offline(tmp_path, way, blank_workspace):
     """A workspace whose credential `erp` reads an empty DuckDB file."""
-    with way(made := Project(tmp_path / "work space [ç]")):
+    with way(made := Project(tmp_path / _FOLDER, blank=blank_workspace)):
         yield made
 
 
@@ -170,7 +195,7 @@ def catalog(request):
 @pytest.fixture
 def either(tmp_path, erp, catalog):
     """As `project`, on each kind of catalog."""
-    return Project(tmp_path / "work space [ç]", erp, catalog)
+    return Project(tmp_path / _FOLDER, erp, catalog)
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@
 
 import io
 import json
+import shutil
+import threading
 import uuid
 from contextlib import closing, redirect_stderr, redirect_stdout
 from functools import cache
@@ -18,6 +20,13 @@ from tests.support.objects import S3Path
 
 TENANT = 7
 ZONE = "America/Sao_Paulo"
+_ATTACHING = threading.Lock()
+
+
+@cache
+def _duckdb():
+    """Starting a DuckDB takes six times as long as attaching a file to one."""
+    return duckdb.connect()
 
 
 @cache
@@ -67,14 +76,18 @@ class Project:
     on_s3 = False
     """Whether a new one's warehouse goes there unasked."""
 
-    def __init__(self, root, erp=None, catalog=None, warehouse=None):
+    def __init__(self, root, erp=None, catalog=None, warehouse=None, blank=None):
+        """`blank` is a folder as `init` leaves it, which is copied where that gives the same."""
         warehouse = warehouse or (new_prefix() if self.on_s3 else None)
         self.root, self.erp, self.errors, self.warehouse = root, erp, "", warehouse
         self.server = None
         """When set, commands go through it."""
-        root.mkdir(parents=True)
-        places = {"--catalog": catalog, "--warehouse": warehouse}
-        self("init", TENANT, "--timezone", ZONE, *(f"{flag}={place}" for flag, place in places.items() if place))
+        flags = [f"--{name}={place}" for name, place in (("catalog", catalog), ("warehouse", warehouse)) if place]
+        if blank and not flags:
+            shutil.copytree(blank, root)
+        else:
+            root.mkdir(parents=True)
+            self("init", TENANT, "--timezone", ZONE, *flags)
         if erp:
             self.save("credential", 1, key="erp", type="postgresql", config=erp.config)
         else:
@@ -101,8 +114,14 @@ class Project:
         return start(program, [*arguments, "--format", "json", *self._through(arguments)], self.root, **options)
 
     def duck(self, sql):
-        with duckdb.connect(self.root / "erp.duckdb") as connection:
-            connection.execute(sql)
+        file = str(self.root / "erp.duckdb").replace("'", "''")
+        with _ATTACHING:
+            _duckdb().execute(f"ATTACH '{file}' AS erp")
+            try:
+                with _duckdb().cursor() as connection:
+                    connection.execute("USE erp").execute(sql)
+            finally:
+                _duckdb().execute("DETACH erp")
 
     def path(self, kind, id=1):
         return self.root / ("variables/tenant.yaml" if kind == "variables" else f"{kind}s/{kind}--{id}.yaml")
