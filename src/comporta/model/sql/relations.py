@@ -9,12 +9,20 @@ from itertools import chain, islice, product
 from typing import TypeVar
 
 from comporta.model.sql.syntax import read_query
-from comporta.model.sql.terms import Branch as Branch
-from comporta.model.sql.terms import Column, Query, Select, Source, Step, Table, Term
-from comporta.model.sql.terms import Filter as Filter
-from comporta.model.sql.terms import Grouping as Grouping
-from comporta.model.sql.terms import Match as Match
-from comporta.model.sql.terms import Relation as Relation
+from comporta.model.sql.terms import (
+    Branch,
+    Column,
+    Filter,
+    Grouping,
+    Match,
+    Query,
+    Relation,
+    Select,
+    Source,
+    Step,
+    Table,
+    Term,
+)
 from comporta.model.sql.tokens import Dialect, Token
 
 T = TypeVar("T")

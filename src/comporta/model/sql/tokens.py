@@ -62,15 +62,6 @@ class Dialect:
     """Not public. The lists of its reserved words, each as `module:NAME`. With none, those of all databases count."""
 
 
-POSTGRESQL = Dialect(
-    escape_strings=True,
-    dollar_strings=True,
-    nested_comments=True,
-    sqlglot="postgres",
-    # Money compares with no number. On a numeric column the cast is nothing, and keeps its index.
-    decimal_cast="::numeric",
-    reserved=("sqlalchemy.dialects.postgresql.base:RESERVED_WORDS",),
-)
 DUCKDB = Dialect(
     escape_strings=True,
     dollar_strings=True,
