@@ -38,7 +38,13 @@ def _fork_server():
     with theirs:
         program, file = [Path(__file__).with_name("fork_server.py")], theirs.fileno()
         process = fresh(program, [file], None, env=environment, pass_fds=[file])
-    atexit.register(lambda: (ours.close(), process.communicate()))
+
+    @atexit.register
+    def end():
+        # Its outputs are not read to their end, which a process that a failed test left behind would put off.
+        with process:
+            ours.close()
+
     assert ours.recv(1), process.communicate()[1]
     return ours
 
