@@ -60,6 +60,8 @@ class Memory:
     """The keys that the last sweep did not find in the table."""
     outside: frozenset = frozenset()
     """Those of them that a read of all rows did not bring either."""
+    several_states: bool = False
+    """A read has brought different rows with one key."""
 
 
 def inside(day, *windows):
@@ -141,6 +143,13 @@ class Table:
             rows = sorted(rows, key=lambda row: row.ts or datetime.min)
         return list({row.k: row for row in rows}.values())
 
+    def has_several_states(self, flow, rows):
+        return not set(rows) <= set(self.winners(flow, rows))
+
+    def is_older_state(self, flow, row):
+        stored = (each for each in self.share(flow) if each.k == row.k and each.ts)
+        return any(row.ts is None or each.ts > row.ts for each in stored)
+
     def become(self, flow, rows):
         removed, added = Counter(self.rows) - Counter(rows), Counter(rows) - Counter(self.rows)
         if removed or added:
@@ -168,6 +177,10 @@ class Table:
         if flow.load_type == "Temporal" and mode != "upsert":
             kept = [row for row in arrived if inside(row.born, window)]
         new = self.winners(flow, kept)
+        if flow.load_type == "Incremental" and cursor and memory.several_states:
+            new = [row for row in new if not self.is_older_state(flow, row)]
+        several = memory.several_states and not total and bool(self.share(flow))
+        memory = replace(memory, several_states=several or self.has_several_states(flow, kept))
         if mode in ("upsert", "append"):
             new = list((Counter(new) - Counter(self.share(flow))).elements())
         leaving = [
@@ -214,6 +227,7 @@ class Table:
         if flow.mode == "append":
             counts = {"inserted": len(new) - old.total(), "updated": old.total(), "deleted": 0}
         outside = memory.missing - gained or memory.outside
+        memory = replace(memory, several_states=self.has_several_states(flow, rows))
         self.remember(flow, run, memory, windows, greatest(rows), missing=frozenset(), outside=outside)
         return counts
 
@@ -248,7 +262,8 @@ class Table:
         if flow.mode == "append":
             different = self.completed(flow, old, new).total()
         self.write(flow, run, self.vanished(flow, old, survivors), new)
-        self.remember(flow, run, memory, [OPEN], greatest(rows))
+        several = memory.several_states or self.has_several_states(flow, rows)
+        self.remember(flow, run, memory, [OPEN], greatest(rows), several_states=several)
         return {"missing": len(new) - different, "extra": old.total() - different, "different": different}
 
     def undo(self, flow):
