@@ -101,13 +101,11 @@ def together(*steps: Callable[[], object]) -> None:
 
 def _install() -> str:
     """The Python and the Node.js packages for development. Gives that Python."""
-
-    def node_packages() -> None:
-        if has_node():
-            run(sys.executable, "-c", "from scripts.web import install; install()")
-
-    together(lambda: project("[dev]"), node_packages)
-    return program(project("[dev]"), "python")
+    # One after the other, since the project's build runs npm too.
+    python = program(project("[dev]"), "python")
+    if has_node():
+        run(python, "-c", "from scripts.web import install; install()")
+    return python
 
 
 def _prepare_tests(python: str, first: Callable[[], None] = lambda: None) -> None:
