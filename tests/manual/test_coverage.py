@@ -65,7 +65,7 @@ def test_the_architecture_lists_the_layers_that_are_enforced():
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     section = (ROOT / "ARCHITECTURE.md").read_text(encoding="utf-8").partition("## Layers")[2]
     listed = [" | ".join(re.findall(r"\w+", cell)) for cell in re.findall(r"(?m)^\| (`.*?`) \|", section)]
-    assert listed == settings["tool"]["importlinter"]["contracts"][0]["layers"]
+    assert [listed] == [each["layers"] for each in settings["tool"]["importlinter"]["contracts"] if "layers" in each]
 
 
 def test_each_promise_of_security_names_a_test():

@@ -9,20 +9,20 @@ from tests.support.project import Project, invoke, node
 
 
 class Place:
-    """Beside the workspace lie `outside`, and `shared` and `written` as if named by --allow-read and --allow-write."""
+    """Beside the workspace lie `outside`, and `named` and `written` as if named by --allow-read and --allow-write."""
 
     def __init__(self, folder, monkeypatch):
         self.project = Project(folder / "work space [ç]")
         self.home = self.project.root
-        self.outside, self.shared, self.written = (folder / name for name in ("outside", "shared", "written"))
+        self.outside, self.named, self.written = (folder / name for name in ("outside", "named", "written"))
         self.closed = self.home / "closed"
-        folders = (self.home / "dados", self.shared, self.written, self.outside, self.closed)
+        folders = (self.home / "dados", self.named, self.written, self.outside, self.closed)
         for number, each in enumerate(folders, 1):
             each.mkdir()
             (each / "a.csv").write_text(f"id\n{number}\n")
         closed = (self.home / ".lumo", self.closed)
         system = tuple(system_paths(closed))
-        self.reach = Reach(self.home, (self.home, self.shared), (self.written,), closed, system, on_server=True)
+        self.reach = Reach(self.home, (self.home, self.named), (self.written,), closed, system, on_server=True)
         monkeypatch.setattr(EmbeddedHost, "reach", self.reach)
         monkeypatch.chdir(self.home)
 

@@ -50,7 +50,7 @@ def test_postgresql_loads_no_engine_and_uses_no_closed_socket(place, nowhere):
     assert "has a colon" in place.ask("postgresql", **nowhere, sslkey=place.written / "a.so:key")
     for host in (place.outside, f"127.0.0.1,{place.outside}"):
         assert UNREAD in place.ask("postgresql", **nowhere | {"hostname": host})
-    assert "No such file" in place.ask("postgresql", **nowhere | {"hostname": place.shared})
+    assert "No such file" in place.ask("postgresql", **nowhere | {"hostname": place.named})
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1,", "@abstract"])
@@ -112,7 +112,7 @@ def test_a_connection_url_is_held_too(place, nowhere):
 
 def test_embedded_firebird_needs_a_folder_that_may_be_written(place):
     pytest.importorskip("firebird.driver")
-    for name in ("erp.fdb", place.shared / "erp.fdb"):
+    for name in ("erp.fdb", place.named / "erp.fdb"):
         assert "--allow-write" in place.ask("firebird", database=name, username="SYSDBA", serverType="Embedded")
 
 
@@ -128,7 +128,7 @@ def test_oracle_uses_only_the_network_and_open_wallets(place, nowhere):
         ({"thick": True, "lib_dir": place.written}, UNLOADED),
         ({"config_dir": place.written}, UNLOADED),
         ({"thick": True, "config_dir": "dados"}, UNLOADED),
-        ({"wallet_location": place.shared, "config_dir": "dados"}, "DPY-6005"),
+        ({"wallet_location": place.named, "config_dir": "dados"}, "DPY-6005"),
     ]:
         assert words in place.ask("oracle", **{"datasource": address, "username": "etl", **config}, password="p4ss")
 

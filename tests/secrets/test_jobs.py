@@ -261,6 +261,7 @@ def test_scripts_run_when_python_is_installed_in_the_workspace(offline, monkeypa
     (packages / "ours.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
     offline.ready([node("py", "PythonProcessor", Script="import sys\ndf = pd.DataFrame({'AT': [sys.prefix]})")])
     monkeypatch.setattr(sys, "executable", str(venv / "bin" / "python"))
-    with serving(offline, monkeypatch):
+    # With an environment of its own it is not forked.
+    with serving(offline, monkeypatch, env=SETTINGS):
         offline.run()
     assert offline.rows("AT") == [(str(venv),)]

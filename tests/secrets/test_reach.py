@@ -20,12 +20,12 @@ def place(tmp_path, monkeypatch):
 
 
 def test_a_pattern_reads_what_is_open_and_passes_over_what_is_closed(place):
-    (place.home / "dados" / "linked").symlink_to(place.shared)
+    (place.home / "dados" / "linked").symlink_to(place.named)
     (place.home / "dados" / "python").symlink_to(place.outside / "a.csv")
     (place.home / ".lumo" / "b.csv").write_text("id\n9\n")
     assert place.read("**/*.csv") == [1, 2]
     assert place.read("*/a.csv") == [1]
-    assert place.read("../shared/*.CSV") == [2]
+    assert place.read("../named/*.CSV") == [2]
     assert "no file matches" in place.read(".*/*.csv")
 
 
@@ -41,7 +41,7 @@ def test_a_refusal_is_the_same_whether_or_not_the_file_exists(place, path, monke
 
 
 def test_a_way_through_a_closed_folder_does_not_tell_whether_it_exists(place):
-    assert place.read("../outside/../shared/a.csv") == place.read("../nowhere/../shared/a.csv") == [2]
+    assert place.read("../outside/../named/a.csv") == place.read("../nowhere/../named/a.csv") == [2]
 
 
 def test_a_link_that_leads_out_fails_the_pattern_that_matches_it(place):
@@ -55,15 +55,15 @@ def test_a_link_that_leads_out_fails_the_pattern_that_matches_it(place):
 
 def test_the_other_formats_are_held_too(place):
     assert REFUSED in place.read(".lumo/workspace.json", "ExtractFile")
-    (place.shared / "a.json").write_text(json.dumps([{"id": 7}]))
-    assert place.read(place.shared / "*.json", "ExtractFile") == [7]
+    (place.named / "a.json").write_text(json.dumps([{"id": 7}]))
+    assert place.read(place.named / "*.json", "ExtractFile") == [7]
 
 
 def test_duckdb_reads_the_data_files_and_no_others(place):
     def ask(sql, database="erp.duckdb"):
         return place.ask("duckdb", sql, database=database)
 
-    assert ask("SELECT id AS copy FROM read_csv(['dados/*.csv', '../shared/a.csv'])") == [[1], [2]]
+    assert ask("SELECT id AS copy FROM read_csv(['dados/*.csv', '../named/a.csv'])") == [[1], [2]]
     for path in (".lumo/site.id", ".lumo/none", place.outside / "a.csv", "dados/../closed/a.csv"):
         assert REFUSED in ask(f"FROM read_text('{path}')")
     assert "a pattern inside a folder" in ask("FROM glob('*/*')")
