@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from comporta.lint.outputs import Output, listed, namesakes
-from comporta.model import amounts
+from comporta.lint.outputs import Output, listed
 from comporta.model.findings import Finding
 from comporta.model.i18n import _
 from comporta.model.sql.cuts import Cut, is_needed, passes
@@ -20,22 +19,21 @@ _NEXT_ROWS = [
 ]
 
 
-def cursor_after(column: Term) -> datetime:
-    """A sample cursor, as that column would give it."""
-    return instant(column, Sample(_LAST_ROW, {})) or _LAST_ROW
+def cursor_after(column: Term, row: datetime = _LAST_ROW) -> datetime:
+    """The cursor that this column gives after a sample row."""
+    return instant(column, Sample(row, {})) or row
 
 
 def comparisons(output: Output) -> Iterator[Finding]:
     sides = output.sides
-    compared = [cut for _whole, found in output.filters for cut in found if cut.columns and cut.op != "in"]
+    compared = [cut for cut in output.cuts if cut.columns and cut.op != "in"]
 
     def is_on(cut: Cut, *terms: Term) -> bool:
-        return any(output.meets(cut.columns, each.columns) or namesakes(cut.columns, each.columns) for each in terms)
+        return any(output.matches(cut.columns, each.columns) for each in terms)
 
     for side in sides:
         own = [cut for cut in compared if is_on(cut, side)]
-        tables = {table for column in side.columns for table in column.tables}
-        near = [cut for cut in compared if len(sides) == 1 or any(each.tables & tables for each in cut.columns)]
+        near = [cut for cut in compared if len(sides) == 1 or cut.tables & side.tables]
         if near and not own:
             yield _other_column(output, near[0], listed(side.columns))
         elif own and (left_out := output.unbounded(side)):
@@ -67,11 +65,8 @@ def _wrong_way(output: Output, side: Term, own: list[Cut]) -> Iterator[Finding]:
     later = Sample(cursor + timedelta(days=45 if cursor != _LAST_ROW else 2), values)
     wholes = [whole for whole, found in output.filters if any(cut in own for cut in found)]
     is_backward = not any(cut.op in (">", ">=", "<>", "") for cut in own)
-    if (
-        is_backward
-        or all(passes(whole, later, only) is False for whole in wholes)
-        or _skips_ahead(output, side, own, wholes)
-    ):
+    drops_later = all(passes(whole, later, only) is False for whole in wholes)
+    if is_backward or drops_later or _skips_ahead(output, side, own, wholes):
         message = _(
             "{bound} leaves out rows that are newer than the cursor, so they would never be loaded. Write {right}.",
             bound=own[0].term.text,
@@ -86,10 +81,7 @@ def _skips_ahead(output: Output, side: Term, own: list[Cut], wholes: list[Term])
     # A query that stops at the clock may load only whole days, and start at the next.
     if not starts or any(whole.reads_clock for whole in wholes):
         return False
-    back = amounts.duration(str(output.flow.lookback)) or timedelta()
-    samples = (
-        Sample(row, {"LastDataPoint": (instant(side, Sample(last, {})) or last) - back}) for last, row in _NEXT_ROWS
-    )
+    samples = (Sample(row, {"LastDataPoint": cursor_after(side, last) - output.lookback}) for last, row in _NEXT_ROWS)
     return any(all(_misses(output, cut, sample) for cut in starts) for sample in samples)
 
 
@@ -97,7 +89,7 @@ def _misses(output: Output, cut: Cut, sample: Sample) -> bool:
     if cut.subject is None:
         return False
     bound = value(cut.bound, sample)
-    dialect = next((each.dialect for each in output.texts if each.content is cut.term.sql), None)
+    dialect = next((each.dialect for each in output.reader.texts if each.content is cut.term.sql), None)
     is_cast = cut.subject.op == "cast" or (dialect and dialect.sqlglot in ("postgres", "duckdb"))
     if is_cast and cut.subject.name == "date" and cut.bound.op == "text" and (time := instant(cut.bound, sample)):
         # Beside a date, a literal is a date.

@@ -1,14 +1,17 @@
-"""Whether a flow's load settings go together, and with its tables."""
+"""Whether a flow's load settings, its sinks and their tables go together."""
 
 from collections.abc import Iterator
 
+from comporta.lint.shapes import repeats
+from comporta.model.bodies import at_node
 from comporta.model.findings import Finding, error, warning
-from comporta.model.flow import Flow
+from comporta.model.flow import SINK, Flow, Node, table_id
 from comporta.model.i18n import _
-from comporta.model.loads import pair_refusal, table_refusal
+from comporta.model.loads import REFUSED, table_refusal
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
+from comporta.model.sinks import PERIODS, is_differential, sink_key, sink_partitioning
 
 
 def tables_of(flow: Flow, resources: ResourceSet) -> list[Table]:
@@ -28,10 +31,99 @@ def reconcile_unused(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Findin
 
 
 def load_pair(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
-    if flow.write_mode and (reason := pair_refusal(flow.load_type, flow.write_mode)):
-        yield error(ref, ("write_mode",), "load-pair", reason)
+    if flow.write_mode and (reason := REFUSED.get((flow.load_type, flow.write_mode))):
+        text = _("{load_type} with {mode} is refused: {reason}. Remove write_mode, or change load_type.")
+        message = text.format(load_type=flow.load_type, mode=flow.write_mode, reason=_(reason))
+        yield error(ref, ("write_mode",), "load-pair", message)
         return
     for table in tables_of(flow, resources):
         mode = flow.mode(unique=table.unique)
         if reason := table_refusal(mode, table.nome, unique=table.unique, datalake=table.table_type == "datalake"):
             yield error(ref, ("write_mode" if flow.write_mode else "load_type",), "load-pair", reason)
+
+
+def tables_exist(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
+    if not flow.nodes.sinks:
+        message = _("the flow loads no table. Add an InsertDatawarehouse node.")
+        yield warning(ref, ("nodes",), "incomplete", message)
+    loaded: set[int] = set()
+    for index, node in enumerate(flow.nodes.processors):
+        where, id = at_node(index, "options", "TableID"), table_id(node)
+        if id is not None and Ref("table", id) not in resources.bodies:
+            message = _("{id}: there is no table:{table}. Add its file, or correct TableID.", id=node.id, table=id)
+            yield warning(ref, where, "incomplete", message)
+        elif node.kind != SINK or node.options.get("TableID") is None:
+            continue
+        elif id is None:
+            feeder = node.inputs[0] if node.inputs else "ID"
+            command = f"comporta new table --from-flow {ref} --node {feeder}"
+            message = _("{id} has no table yet. Make one with: {command}", id=node.id, command=command)
+            yield warning(ref, where, "incomplete", message)
+        elif id in loaded:
+            message = _("two sinks load table:{id}. Unite their rows and keep one sink.", id=id)
+            yield error(ref, where, "duplicate-sink", message)
+        else:
+            loaded.add(id)
+
+
+def sink_options(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
+    for node, _id, table in resources.sinks(flow):
+        index = flow.nodes.processors.index(node)
+        for option, code, message in (*_keys(node, table), *_partitions(flow, node, table)):
+            yield warning(ref, at_node(index, "options", option), code, message)
+
+
+def _keys(sink: Node, table: Table) -> Iterator[tuple[str, str, str]]:
+    keys = sink.options.get("PrimaryKeys")
+    given = {str(key).casefold() for key in keys} if isinstance(keys, list) else set()
+    if not given or given == set(map(str.casefold, table.key)):
+        return
+    if not is_differential(sink, table):
+        message = _("PrimaryKeys has no effect on {table}. Set key_type and key_columns in its file.", table=table.nome)
+        yield "PrimaryKeys", "option-unused", message
+    elif table.key:
+        message = _("PrimaryKeys differs from the key_columns of {table}. Keep one of them.", table=table.nome)
+        yield "PrimaryKeys", "incomplete", message
+
+
+def _partitions(flow: Flow, sink: Node, table: Table) -> Iterator[tuple[str, str, str]]:
+    if sink.options.get("PartitionType") not in PERIODS:
+        return
+    if table.table_type != "datalake":
+        message = _("PartitionType has no effect on {table}. Set table_type: datalake in its file.", table=table.nome)
+        yield "PartitionType", "option-unused", message
+    elif sink_partitioning(flow, sink, table) is None:
+        message = _("PartitionType needs a column. Set partition_column in the file of {table}.", table=table.nome)
+        yield "PartitionType", "incomplete", message
+
+
+def one_key(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
+    """All writers of a datalake table need one key: one that does not merge would break the key of one that does."""
+    for node, id, table in resources.sinks(flow):
+        for writer in resources.writers(id) if table.table_type == "datalake" else ():
+            others = [sink for sink, each, _table in resources.sinks(resources.get(Flow, writer)) if each == id]
+            if len({frozenset(map(str.casefold, sink_key(sink, table))) for sink in (node, *others)}) > 1:
+                where = at_node(flow.nodes.processors.index(node), "options", "PrimaryKeys")
+                text = _("flow:{id} loads {table} with other PrimaryKeys. Give both the same.")
+                yield error(ref, where, "load-pair", text.format(id=writer, table=table.nome))
+
+
+def table_key(ref: Ref, table: Table, _all: ResourceSet) -> Iterator[Finding]:
+    if table.unique and not table.key_columns:
+        message = _("key_type: unique needs key_columns. List the columns that tell one row from another.")
+        yield error(ref, ("key_type",), "no-key-columns", message)
+    if table.key_columns and "key_type" not in table.model_fields_set:
+        message = _("key_columns has no effect without key_type: unique, so rows of one key may repeat. Add it.")
+        yield warning(ref, ("key_columns",), "option-unused", message)
+    yield from repeats(ref, "key_columns", [name.upper() for name in table.key_columns])
+
+
+def table_name(ref: Ref, _table: Table, resources: ResourceSet) -> Iterator[Finding]:
+    """Two tables with one name. A tenant makes this an error, unless the two shared the name already."""
+    if others := resources.namesakes(ref.id):
+        message = _(
+            "table:{id} is called {name} too, so SQL cannot tell them apart. Give each its own nome.",
+            id=others[0],
+            name=resources.get(Table, others[0]).nome,
+        )
+        yield warning(ref, ("nome",), "name-taken", message)

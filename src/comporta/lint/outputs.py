@@ -3,22 +3,23 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
-from comporta.lint.graph import at_node
-from comporta.lint.texts import Text, node_texts, scripts
+from comporta.lint.texts import node_texts, scripts
+from comporta.model import amounts
+from comporta.model.bodies import at_node
 from comporta.model.findings import Finding, warning
 from comporta.model.flow import Flow, Node
-from comporta.model.loads import MODES, ModeTraits, WriteMode
-from comporta.model.refs import VARIABLES, Ref
+from comporta.model.loads import MODES, ModeTraits
+from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.resources import Variables
 from comporta.model.sinks import sink_key, sink_mode
 from comporta.model.sql.cuts import CURSOR, WINDOW, Cut, cuts
 from comporta.model.sql.dates import CHOICES
 from comporta.model.sql.relations import joined, relation_of, table, united
-from comporta.model.sql.terms import Column, Filter, Grouping, Relation, Term
+from comporta.model.sql.terms import Column, Grouping, Relation, Term
 from comporta.model.sql.tokens import DUCKDB, Dialect, tokens
 from comporta.model.variables import PLACEHOLDER, SYSTEM
 from comporta.nodes.wiring import configures, row_inputs
@@ -41,22 +42,19 @@ _OPERATORS = {"eq": "=", "ne": "<>", "lt": "<", "le": "<=", "gt": ">", "ge": ">=
 
 @dataclass(frozen=True)
 class Output:
-    """What one sink gets."""
+    """The rows that one sink gets, and how it writes them."""
 
     ref: Ref
     flow: Flow
+    resources: ResourceSet
+    reader: "FlowReader"
     rows: Relation
-    mode: WriteMode
+    writes: ModeTraits
     key: list[str]
-    texts: list[Text]
-
-    @property
-    def writes(self) -> ModeTraits:
-        return MODES[self.mode]
 
     @cached_property
     def column(self) -> Term:
-        """The window's or the cursor's."""
+        """The window column or the cursor column."""
         return self.rows.column((self.flow.load_type_column or "").casefold()) or Term("other")
 
     @cached_property
@@ -66,21 +64,27 @@ class Output:
 
     @property
     def variables(self) -> frozenset[str]:
-        """Those by which a run reads a part."""
+        """The variables by which a run reads only a part of the source."""
         kind = self.flow.load_kind
         return WINDOW if kind.has_window else CURSOR if kind.has_cursor else frozenset()
 
     @cached_property
     def filters(self) -> list[tuple[Term, list[Cut]]]:
         """The conditions of each SELECT that a window or a cursor cuts, and those cuts."""
-        wholes = (Term("and", args=step.conditions) for step in self.rows.steps if isinstance(step, Filter))
-        return [(whole, found) for whole in wholes if (found := list(cuts(whole, self.variables)))]
+        return [(whole, found) for whole in self.rows.filters if (found := list(cuts(whole, self.variables)))]
+
+    @cached_property
+    def cuts(self) -> list[Cut]:
+        return [cut for _whole, found in self.filters for cut in found]
+
+    @property
+    def lookback(self) -> timedelta:
+        return amounts.duration(str(self.flow.lookback)) or timedelta()
 
     @cached_property
     def _equal(self) -> list[frozenset[Column]]:
-        conditions = (each for step in self.rows.steps if isinstance(step, Filter) for each in step.conditions)
-        pairs = (each for each in conditions if each.op == "=" and all(len(arg.columns) == 1 for arg in each.args))
-        return [each.columns for each in pairs]
+        tests = (each for whole in self.rows.filters for each in whole.args if each.op == "=")
+        return [each.columns for each in tests if all(len(arg.columns) == 1 for arg in each.args)]
 
     def meets(self, these: frozenset[Column], those: frozenset[Column]) -> bool:
         """Whether they share a column, or have two that a join holds equal."""
@@ -88,22 +92,23 @@ class Output:
             these = these.union(*more)
         return overlap(these, those)
 
+    def matches(self, these: frozenset[Column], those: frozenset[Column]) -> bool:
+        """As `meets`, but a column also matches itself in another mention of its table."""
+        return self.meets(these, those) or bool(_source_names(these) & _source_names(those))
+
     def unbounded(self, column: Term) -> frozenset[Column]:
-        """Of a column such as `greatest(a, b)`, the parts that no condition on the window or the cursor names."""
-        found = [cut for _whole, some in self.filters for cut in some]
-        named = frozenset(each for cut in found for each in cut.columns)
+        """The parts of a column such as `greatest(a, b)` that no condition on the window or the cursor names."""
+        named = frozenset(each for cut in self.cuts for each in cut.columns)
         nulls = [each.columns for whole, _some in self.filters for each in whole.walk() if each.op == "is"]
         if any(overlap(each, named) for each in nulls) and column.uncast().name not in ("greatest", "maxvalue"):
             return frozenset()
         choices = (each for each in column.walk() if each.op == "call" and each.name in CHOICES)
         parts = (part.columns for each in choices for part in each.args if part.columns)
-        return frozenset(
-            each for part in parts if not (self.meets(part, named) or namesakes(part, named)) for each in part
-        )
+        return frozenset(each for part in parts if not self.matches(part, named) for each in part)
 
     def warning(self, term: Term, code: str, message: str) -> Finding:
-        """At that term, if it stands in a text of the flow."""
-        if text := next((each for each in self.texts if each.content is term.sql), None):
+        """A warning at that term, if it stands in a text of the flow; else at `load_type_column`."""
+        if text := next((each for each in self.reader.texts if each.content is term.sql), None):
             return text.warning(term.start, code, message)
         return warning(self.ref, ("load_type_column",), code, message)
 
@@ -112,17 +117,12 @@ def overlap(these: frozenset[Column], those: frozenset[Column]) -> bool:
     return any(one.name == other.name and one.tables & other.tables for one in these for other in those)
 
 
-def namesakes(these: frozenset[Column], those: frozenset[Column]) -> bool:
-    """Whether they share a column of the source, though each may mention its table anew."""
-
-    def names(columns: frozenset[Column]) -> set[tuple[str, object]]:
-        return {(column.name, each.name or each) for column in columns for each in column.tables}
-
-    return bool(names(these) & names(those))
+def _source_names(columns: frozenset[Column]) -> set[tuple[str, object]]:
+    return {(column.name, each.name or each) for column in columns for each in column.tables}
 
 
 def plain_names(columns: frozenset[Column]) -> set[str]:
-    """Without a prefix that only names the table, as in Protheus' `f2_emissao` and `d2_emissao`."""
+    """The columns' names without a prefix that only names the table, as in Protheus' `f2_emissao`."""
     return {re.sub(r"^[a-z]{1,2}\d_", "", each.name) for each in columns}
 
 
@@ -143,7 +143,7 @@ def outputs(ref: Ref, flow: Flow, resources: ResourceSet) -> list[Output]:
         mode, key = flow.mode(unique=False), []
         if sink.id in tables:
             mode, key = sink_mode(flow, sink, tables[sink.id]), sink_key(sink, tables[sink.id])
-        found.append(Output(ref, flow, reader.rows(sink), mode, [name.casefold() for name in key], reader.texts))
+        found.append(Output(ref, flow, resources, reader, reader.rows(sink), MODES[mode], list(map(str.casefold, key))))
     return found
 
 
@@ -151,11 +151,9 @@ class FlowReader:
     def __init__(self, ref: Ref, flow: Flow, resources: ResourceSet) -> None:
         self.flow, self.texts = flow, node_texts(ref, flow)
         self._rows: dict[str, Relation] = {}
-        tenants = resources.find(Variables, VARIABLES.id)
         code = scripts(filter(configures, flow.nodes.processors))
         self._computed = dict(_assignments(_as_assignments(code)))
-        stored = tenants.on_agent(resources.own_agent(flow), secret=False) if tenants else {}
-        stored |= {each.key: each.value for each in flow.development_variables}
+        stored = resources.plain_values(flow, resources.own_agent(flow))
         unset = SYSTEM | set(re.findall(r"\w+", code))
         self._stored = {name: str(value) for name, value in stored.items() if name not in unset and value is not None}
 
@@ -163,20 +161,18 @@ class FlowReader:
         if node.id not in self._rows:
             # In a cycle, which lint refuses, the node meets this.
             self._rows[node.id] = table()
-            self._rows[node.id] = self._read(
-                node, {each.id: self.rows(each) for each in row_inputs(self.flow.nodes, node)}
-            )
+            inputs = {each.id: self.rows(each) for each in row_inputs(self.flow.nodes, node)}
+            self._rows[node.id] = self._read(node, inputs)
         return self._rows[node.id]
 
     def query(self, sql: str, dialect: Dialect, inputs: Mapping[str, Relation]) -> Relation | None:
-        """With the SQL that stored variables hold, and with what a Configurator makes the others of."""
+        """A query's rows, read with the SQL that stored variables hold, and with what a Configurator sets."""
         found = []
         for token in tokens(sql, dialect):
             if token.kind == "variable" and (held := self._stored.get(token.text[1:-1].removesuffix(":raw"))):
                 # A value is never searched for more variables.
-                found += [
-                    each._replace(start=token.start, end=token.end) for each in tokens(held.replace("{", ""), dialect)
-                ]
+                inner = tokens(held.replace("{", ""), dialect)
+                found += [each._replace(start=token.start, end=token.end) for each in inner]
             else:
                 found.append(token)
         return relation_of(sql, found, dialect, inputs, self._computed)
@@ -184,18 +180,14 @@ class FlowReader:
     def _read(self, node: Node, inputs: dict[str, Relation]) -> Relation:
         parts = list(inputs.values())
         own = [text for text in self.texts if text.node is node]
-        index = self.flow.nodes.processors.index(node)
-        if text := next(
-            (each for each in own if each.dialect and each.where == at_node(index, "options", "SQL")), None
-        ):
+        where = at_node(self.flow.nodes.processors.index(node), "options", "SQL")
+        if text := next((each for each in own if each.dialect and each.where == where), None):
             known = {"input": parts[0]} | {id.casefold(): rows for id, rows in inputs.items()} if parts else {}
             if found := self.query(text.content, text.dialect or DUCKDB, known):
                 return found
         elif node.kind == "ExtractLakehouse" and node.options.get("Filter"):
-            return (
-                self.query(f"SELECT * FROM input WHERE {_as_sql(node.options['Filter'])}", DUCKDB, {"input": table()})
-                or table()
-            )
+            sql = f"SELECT * FROM input WHERE {_as_sql(node.options['Filter'])}"
+            return self.query(sql, DUCKDB, {"input": table()}) or table()
         elif node.kind == "Join" and len(parts) == 2:
             return _join(node, parts[0], parts[1])
         elif parts and (node.kind in ("Union", "InsertDatawarehouse", "AIExtract") or configures(node)):
@@ -224,12 +216,12 @@ def _join(node: Node, left: Relation, right: Relation) -> Relation:
 
 
 def _scripted(code: str, inputs: list[Relation]) -> Relation:
-    """A column that the script does not name passes as it is. One that it names may be anything."""
+    """The rows that a script gives. A column that it does not name passes as it is; any other may be anything."""
     words = {word.casefold() for word in re.findall(r"\w+", code)}
     rows = united(inputs, by_name=True) if inputs else table()
     if used := frozenset(re.findall(r"\w+", code)) & (WINDOW | CURSOR):
         # It is a step, and no condition on the rows, since the script may only mention the variable.
-        rows = replace(rows, steps=(*rows.steps, Filter((Term("other", variables=used),))))
+        rows = replace(rows, steps=(*rows.steps, Term("and", args=(Term("other", variables=used),))))
 
     unknown = table().column("")
 
@@ -248,7 +240,7 @@ def _scripted(code: str, inputs: list[Relation]) -> Relation:
 
 
 def _as_assignments(code: str) -> str:
-    """With each entry of `variables = {"X": …}` as a line that sets it."""
+    """The code with each entry of `variables = {"X": …}` as a line that sets it."""
     whole = re.search(r"\bvariables\s*(?:\|?=|\.update\()\s*(?=\{)", code)
     return code[: whole.end()] + _ENTRY.sub(r"\nvariables[\1] =", code[whole.end() :]) if whole else code
 

@@ -1,12 +1,12 @@
 """Sums and joins that need rows which a run does not read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
 from comporta.lint.cursors import cursor_after
-from comporta.lint.outputs import Output, is_scripted, namesakes, overlap, plain_names
+from comporta.lint.outputs import Output, is_scripted, overlap, plain_names
 from comporta.lint.traits import cursor_grain
 from comporta.lint.windows import is_wider
 from comporta.model.contexts import Window
@@ -14,7 +14,8 @@ from comporta.model.findings import Finding
 from comporta.model.i18n import _
 from comporta.model.sql.cuts import CURSOR, Cut, cuts, cuts_within, is_needed, passes, start_of, window_values
 from comporta.model.sql.dates import Sample, value
-from comporta.model.sql.terms import Column, Grouping, Match, Table, Term
+from comporta.model.sql.relations import equalities
+from comporta.model.sql.terms import Column, Grouping, Match, Table, Term, tables_in
 
 _OWN_KEY = re.compile(r"id|cod|codigo|code|numero|num|nro|number|chave|key|uuid|pk|r_e_c_n_o_")
 _A_KEY = re.compile(r"(?:^|_)(?:id|cod\w*|cd|num\w*|nro?|chave|key|uuid|pk|doc)(?:_|$)|^id|id$")
@@ -25,13 +26,14 @@ _ROW_KEYS = frozenset({"id", "chave", "chave_nfe", "chave_acesso", "uuid"})
 _FOREIGN_KEY = re.compile(r"\w+_id|(?:id|cod|cd)_\w+")
 _CHANGES = re.compile(r"alter|atual|updat|modif|chang|vers|rev|seq")
 _PICKS_ONE = ("min", "max", "any_value", "first", "last")
+_GREATEST = ("max", "arg_max", "argmax", "max_by")
 _STEPS = [timedelta(seconds=1), timedelta(hours=12), *map(timedelta, (1, 7, 31, 365))]
 
 
 def aggregates(output: Output, windows: list[Window]) -> Iterator[Finding]:
-    for step in (each for each in output.rows.steps if isinstance(each, Grouping)):
+    for step in output.rows.groupings:
         found = [cut for condition in step.rows.conditions for cut in cuts(condition, output.variables)]
-        if cut := next((each for each in found if not _is_right(output, step, each, found, windows)), None):
+        if cut := next((each for each in found if not _is_right(output, step, each, windows)), None):
             term = next((each for each in step.terms if each.name not in _PICKS_ONE), step.terms[0])
             yield output.warning(term, "partial-aggregate", _partial_message(output, step, term, cut))
 
@@ -53,13 +55,9 @@ def _partial_message(output: Output, step: Grouping, term: Term, cut: Cut) -> st
     )
 
 
-def _is_right(output: Output, step: Grouping, cut: Cut, found: list[Cut], windows: list[Window]) -> bool:
-    dated = [
-        key
-        for whole in step.keys
-        for key in whole.parts("union")
-        if key.columns and all(output.meets(frozenset({each}), cut.columns) for each in key.columns)
-    ]
+def _is_right(output: Output, step: Grouping, cut: Cut, windows: list[Window]) -> bool:
+    keys = (key for whole in step.keys for key in whole.parts("union") if key.columns)
+    dated = [key for key in keys if all(output.meets(frozenset({each}), cut.columns) for each in key.columns)]
     if output.variables != CURSOR and any(is_scripted(key) and key in output.column.walk() for key in step.keys):
         return True
     if cut.op in ("", "in") or not cut.columns:
@@ -68,19 +66,15 @@ def _is_right(output: Output, step: Grouping, cut: Cut, found: list[Cut], window
         if theirs := [key for key in step.keys if output.meets(key.columns, by)]:
             if not _is_coarser(theirs, cut):
                 return True
-        elif any(_A_KEY.search(each.name) and not _is_foreign(each, cut) for key in step.keys for each in key.columns):
+        elif any(_A_KEY.search(each.name) and not _is_foreign(each, cut) for each in step.key_columns):
             return True
     elif dated and all(_is_whole(dated, cut, *each) for each in _samples(output, windows)):
         return True
-    return (
-        _needs_no_others(output, step, cut, found)
-        or _is_under_parent(output, step, cut)
-        or _only_chooses(output, step, cut)
-    )
+    return any(excuses(output, step, cut) for excuses in (_needs_no_others, _is_under_parent, _only_chooses))
 
 
 def _is_coarser(keys: list[Term], cut: Cut) -> bool:
-    """As where the days that changed are chosen, and summed by month."""
+    """Whether groups are wider than what is chosen, as where the days that changed are summed by month."""
     if cut.term.op != "in":
         return False
     days = [Sample(datetime(2026, 10, day), {}) for day in (6, 7)]
@@ -89,25 +83,23 @@ def _is_coarser(keys: list[Term], cut: Cut) -> bool:
 
 
 def _is_foreign(key: Column, cut: Cut) -> bool:
-    """As where orders are chosen by their `id`, and summed by their `customer_id`."""
+    """Whether the key points at another table, as where orders chosen by `id` are summed by `customer_id`."""
     is_by_row = cut.op == "in" and [each.name for each in cut.columns] == ["id"]
-    return is_by_row and key.tables == _tables(cut.columns) and bool(_FOREIGN_KEY.fullmatch(key.name))
+    return is_by_row and key.tables == cut.tables and bool(_FOREIGN_KEY.fullmatch(key.name))
 
 
 def _only_chooses(output: Output, step: Grouping, cut: Cut) -> bool:
     """Whether the rows that are cut only say which groups to read, as a joined list of changed keys does."""
-    tables = _tables(cut.columns)
-    keys = frozenset(column for key in step.keys for column in key.columns)
-    read = {table for each in step.terms for table in _tables(each.columns)}
-    if step.kind == "limit" or not read or read & tables:
+    read = {table for each in step.terms for table in each.tables}
+    if step.kind == "limit" or not read or read & cut.tables:
         return False
-    pairs = (pair for each in step.rows.conditions if each.op == "=" for pair in (each.args, each.args[::-1]))
-    links = [other for own, other in pairs if _tables(own.columns) & tables and not _tables(other.columns) & tables]
-    return bool(links) and all(output.meets(each.columns, keys) for each in links)
+    pairs = equalities(step.rows.conditions)
+    links = [other for own, other in pairs if own.tables & cut.tables and not other.tables & cut.tables]
+    return bool(links) and all(output.meets(each.columns, step.key_columns) for each in links)
 
 
 def _samples(output: Output, windows: list[Window]) -> Iterator[tuple[dict[str, Any], datetime, datetime]]:
-    """The variables, and the span of the rows that count."""
+    """For each trial run: its variables, and the first and last instants of the rows that it must read."""
     if output.variables == CURSOR:
         # A run may start behind the cursor, and so in the middle of a period.
         cursor = cursor_after(output.column) - (timedelta() if cursor_grain(output) else timedelta(seconds=70))
@@ -124,12 +116,11 @@ def _is_whole(keys: list[Term], cut: Cut, values: dict[str, Any], first: datetim
 
     inside = [group(first), group(last)]
     outside = (row for step in _STEPS for row in (first - step - _STEPS[0], last + step))
-    return None in inside[0] or not any(
-        group(row) in inside for row in outside if passes(cut.term, Sample(row, values)) is False
-    )
+    left_out = (row for row in outside if passes(cut.term, Sample(row, values)) is False)
+    return None in inside[0] or not any(group(row) in inside for row in left_out)
 
 
-def _needs_no_others(output: Output, step: Grouping, cut: Cut, found: list[Cut]) -> bool:
+def _needs_no_others(output: Output, step: Grouping, cut: Cut) -> bool:
     """Whether the rows that are left out could not change the result."""
 
     def is_cut(term: Term) -> bool:
@@ -137,15 +128,11 @@ def _needs_no_others(output: Output, step: Grouping, cut: Cut, found: list[Cut])
 
     if step.kind == "aggregate":
         shown = {each for term in output.rows.named.values() for each in term.walk()}
-        latest = (
-            term.name in ("max", "arg_max", "argmax", "max_by") and is_cut(term.args[-1])
-            for term in step.terms
-            if term.args
-        )
-        return all(term.name in _PICKS_ONE and term not in shown for term in step.terms) or (
-            output.variables == CURSOR and bool(step.keys) and all(latest) and all(term.args for term in step.terms)
-        )
-    names = {column.name for key in step.keys for column in key.columns}
+        if all(term.name in _PICKS_ONE and term not in shown for term in step.terms):
+            return True
+        are_latest = (term.name in _GREATEST and term.args and is_cut(term.args[-1]) for term in step.terms)
+        return output.variables == CURSOR and bool(step.keys) and all(are_latest)
+    names = {column.name for column in step.key_columns}
     picks = step.kind == "distinct" or (step.kind == "window" and step.terms[0].args[0].name == "row_number")
     if picks and output.variables != CURSOR and len(step.rows.tables) == 1 and names & _ROW_KEYS:
         # The copies of one document have one date.
@@ -167,64 +154,52 @@ def _needs_no_others(output: Output, step: Grouping, cut: Cut, found: list[Cut])
 
 def _is_by_row(step: Grouping) -> bool:
     """Whether it picks among the copies of one row, or among its matches in another table."""
-    names = (column.name for key in step.keys for column in key.columns)
-    return len(step.rows.tables) > 1 or any(map(_OWN_KEY.fullmatch, names))
+    return len(step.rows.tables) > 1 or any(_OWN_KEY.fullmatch(each.name) for each in step.key_columns)
 
 
 def _is_under_parent(output: Output, step: Grouping, cut: Cut) -> bool:
     """Whether each group is one row of the table that is cut, with all its rows in other tables."""
-    keys = frozenset(column for key in step.keys for column in key.columns)
-    joins = [each for each in step.rows.conditions if each.op == "="]
-    joins += [term for each in step.rows.steps if isinstance(each, Match) for term in each.on if term.op == "="]
     order = [table for branch in step.rows.branches for table in branch.tables]
-    owners = {table for column in cut.columns for table in column.tables}
     # A column with no table's name before it is taken to be the first table's.
-    parent = next((table for table in order if table in owners), None)
+    parent = next((table for table in order if table in cut.tables), None)
     if parent is None or len(step.rows.tables) < 2 or step.kind == "limit":
         return False
     summed = (term.args[0] if step.kind == "window" else term for term in step.terms if step.kind != "distinct")
-    if any(term.name not in _PICKS_ONE and _tables(term.columns) == {parent} for term in summed):
+    if any(term.name not in _PICKS_ONE and term.tables == {parent} for term in summed):
         return False
-    for own, other in (pair for each in joins for pair in (each.args, each.args[::-1])):
-        is_join = parent in _tables(own.columns) and _tables(other.columns) - {parent}
+    on = [term for each in step.rows.steps if isinstance(each, Match) for term in each.on]
+    keys, pairs = step.key_columns, equalities([*step.rows.conditions, *on])
+    for own, other in pairs:
+        is_join = parent in own.tables and other.tables - {parent}
         if is_join and output.meets(own.columns, keys) and not _points_at(own, other, parent):
             return True
-    return any(parent in each.tables and _OWN_KEY.fullmatch(each.name) for each in keys) and not any(
-        _points_at(own, other, parent) and overlap(other.columns, keys)
-        for each in joins
-        for own, other in (each.args, each.args[::-1])
-    )
+    has_key = any(parent in each.tables and _OWN_KEY.fullmatch(each.name) for each in keys)
+    return has_key and not any(_points_at(own, other, parent) and overlap(other.columns, keys) for own, other in pairs)
 
 
 def _points_at(own: Term, other: Term, table: Table) -> bool:
     """Whether the names say that `own` refers to a row of the other table, as `order.customer_id` does."""
 
-    def is_key_of(term: Term, tables: set[Table]) -> bool:
+    def is_key_of(term: Term, tables: Iterable[Table]) -> bool:
         stems = [each.name.rpartition("_")[2][:5].removesuffix("s") for each in tables if each.name]
         return bool(_OWN_KEY.fullmatch(term.name)) or any(len(stem) > 2 and stem in term.name for stem in stems)
 
-    return is_key_of(other, _tables(other.columns) - {table}) and not is_key_of(own, {table})
-
-
-def _tables(columns: frozenset[Column]) -> set[Table]:
-    return {table for column in columns for table in column.tables}
+    return is_key_of(other, other.tables - {table}) and not is_key_of(own, {table})
 
 
 def joins(output: Output) -> Iterator[Finding]:
-    every = [cut for _whole, found in output.filters for cut in found]
     for step in (each for each in output.rows.steps if isinstance(each, Match)):
         on = [cut for term in step.on for cut in cuts(term, output.variables)]
         sought = [cut for term in step.sought.conditions for cut in cuts(term, output.variables)]
-        sought += [cut for cut in on if _tables(cut.columns) and _tables(cut.columns) <= step.sought.tables]
-        others = [cut for cut in every if all(cut.term is not each.term for each in sought)]
+        sought += [cut for cut in on if cut.tables and cut.tables <= step.sought.tables]
+        others = [cut for cut in output.cuts if all(cut.term is not each.term for each in sought)]
         if not sought or _is_in_step(output, step, sought, others):
             continue
         if step.outer and not _drops_unmatched(output, step):
             loses = _brings_columns(output, step)
         else:
-            loses = any(
-                cut.term in each.walk() for cut in others for each in (*step.kept.conditions, *_beside(output, step))
-            )
+            conditions = (*step.kept.conditions, *_beside(output, step))
+            loses = any(cut.term in each.walk() for cut in others for each in conditions)
         if loses:
             yield _partial_join(output, sought[0])
     yield from _subqueries(output)
@@ -251,37 +226,31 @@ def _partial_join(output: Output, cut: Cut) -> Finding:
 
 def _beside(output: Output, step: Match) -> list[Term]:
     """The conditions on the kept side alone that come after the join."""
-    return [
-        each
-        for each in output.rows.conditions
-        if each.columns
-        and _tables(each.columns) & step.kept.tables
-        and not _tables(each.columns) <= step.sought.tables
-        and each.op != "or"
-    ]
+    on_kept = (each for each in output.rows.conditions if each.op != "or" and each.tables & step.kept.tables)
+    return [each for each in on_kept if not each.tables <= step.sought.tables]
 
 
 def _is_in_step(output: Output, step: Match, sought: list[Cut], others: list[Cut]) -> bool:
     """Whether a row that is read has its match among the rows that are read."""
     sought = [each for cut in sought for each in (cuts_within(cut.term, output.variables) if cut.op == "in" else [cut])]
     ours, theirs = (frozenset(column for cut in each for column in cut.columns) for each in (sought, others))
-    if output.meets(ours, theirs) or namesakes(ours, theirs):
+    if output.matches(ours, theirs):
         return True
     if output.variables == CURSOR:
         return False
     # Rows that find no match have no date, and are discarded.
     is_dated = not output.sides or output.meets(ours, output.column.columns)
-    gives_window = output.writes.by_window and is_dated and not _tables(theirs) & step.kept.tables
+    gives_window = output.writes.by_window and is_dated and not tables_in(theirs) & step.kept.tables
     is_open = not {"<", ">"} <= {cut.op[:1] for cut in sought} or any(map(is_wider, sought))
     return gives_window or is_open or bool(plain_names(ours) & plain_names(theirs))
 
 
 def _drops_unmatched(output: Output, step: Match) -> bool:
     later = (each for each in output.rows.conditions if each.op not in ("is", "or") and "coalesce" not in each.calls)
-    return any(each.columns and _tables(each.columns) <= step.sought.tables for each in later)
+    return any(each.columns and each.tables <= step.sought.tables for each in later)
 
 
 def _brings_columns(output: Output, step: Match) -> bool:
     terms = [*output.rows.named.values(), output.rows.column("*")]
     shown = (term for term in terms if term and (term is not output.column or term.op == "column"))
-    return any(_tables(term.columns) & step.sought.tables for term in shown)
+    return any(term.tables & step.sought.tables for term in shown)

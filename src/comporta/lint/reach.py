@@ -5,9 +5,7 @@ from typing import Literal
 
 from comporta.lint.texts import scripts
 from comporta.model.flow import Graph
-from comporta.model.refs import VARIABLES
 from comporta.model.resource_set import ResourceSet
-from comporta.model.resources import Variables
 from comporta.model.values import Value
 from comporta.model.variables import NAME, SYSTEM
 from comporta.nodes.wiring import configurators, row_inputs
@@ -30,11 +28,10 @@ class Reach(Value):
 
 
 def reach(graph: Graph, node_id: str | None, own: list[str], resources: ResourceSet) -> Reach:
-    """Without a node, what reaches all of them. A name has the origin that wins in a run."""
+    """What reaches the node; without one, what reaches all nodes. A name has the origin that wins in a run."""
     node = graph.find(node_id) if node_id else None
-    tenants = resources.find(Variables, VARIABLES.id)
     layers: dict[VariableOrigin, list[str]] = {
-        "tenant": [item.key for item in tenants.items] if tenants else [],
+        "tenant": [item.key for item in resources.variables.items],
         "flow": own,
         "system": sorted(SYSTEM),
         "configurator": set_by(scripts(configurators(graph, node))),
@@ -47,7 +44,7 @@ def reach(graph: Graph, node_id: str | None, own: list[str], resources: Resource
 
 
 def set_by(script: str) -> list[str]:
-    """The names that it plainly sets. It is not parsed, since it may be half written."""
+    """The variables that a script plainly sets. It is not parsed, since it may be half written."""
     names, end = _ITEM.findall(script), 0
     while whole := _WHOLE.search(script, end):
         opened, end = "", len(script)

@@ -1,10 +1,12 @@
 """Runs every rule. A rule takes one resource and the set that it stands in."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import tzinfo
 from typing import Any
 
-from comporta.lint import graph, loads, nodes, others, reads, schedules, shapes, splits, sweeps, tables, variables
+from comporta.lint import cursors, loads, nodes, partial, schedules, shapes, sweeps, variables, windows
+from comporta.lint.outputs import Output, outputs
+from comporta.lint.traits import by_period
 from comporta.model.codes import CODES, is_doubt
 from comporta.model.contexts import Window
 from comporta.model.findings import Finding
@@ -12,29 +14,30 @@ from comporta.model.flow import Flow
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import SHAPES
+from comporta.model.sql.cuts import WINDOW
 
 Rule = Callable[[Ref, Any, ResourceSet], Iterable[Finding]]
 
 RULES: dict[str, list[Rule]] = {
     "flow": [
-        graph.duplicate_nodes,
-        graph.unknown_inputs,
-        graph.edges_agree,
-        graph.cycle,
+        nodes.duplicate_nodes,
+        nodes.unknown_inputs,
+        nodes.edges_agree,
+        nodes.cycle,
         nodes.kinds_and_options,
         nodes.credentials,
-        tables.bound,
-        tables.sink_options,
-        tables.one_key,
+        loads.tables_exist,
+        loads.sink_options,
+        loads.one_key,
         loads.load_column,
         loads.load_pair,
         sweeps.allowed,
-        splits.split_by,
-        others.flow_variables,
+        nodes.split_by,
+        shapes.flow_variables,
     ],
-    "table": [others.table_key],
-    "credential": [others.credential_key, others.credential_config],
-    "variables": [others.global_variables],
+    "table": [loads.table_key],
+    "credential": [shapes.credential_key, shapes.credential_config],
+    "variables": [shapes.global_variables],
     "schedule": [schedules.timing, schedules.probes, schedules.flows, schedules.recipients],
 }
 # Warnings about what a load would do. None keeps a flow from starting, but a doubt stops its run.
@@ -47,7 +50,7 @@ ADVICE: dict[str, list[Rule]] = {
         variables.secrets_in_sql,
         sweeps.united,
     ],
-    "table": [others.table_name],
+    "table": [loads.table_name],
     "schedule": [schedules.idle, schedules.never],
 }
 
@@ -59,9 +62,9 @@ def lint(
     window: Window | None = None,
     zone: tzinfo | None = None,
 ) -> list[Finding]:
-    """The findings on `refs`; by default, on every resource. With a `window`, bounds are tried on that one.
+    """The findings on `refs`; by default, on every resource. `zone` is the tenant's, where it is known.
 
-    `zone` is the tenant's, where it is known.
+    Bounds are tried on `window`; by default, on those of the flow's schedules.
     """
     findings: list[Finding] = []
     for ref in sorted(resources.bodies) if refs is None else refs:
@@ -70,9 +73,28 @@ def lint(
         if parsed is not None:
             rules = RULES.get(ref.kind, []) + (ADVICE.get(ref.kind, []) if advice else [])
             findings += [found for rule in rules for found in rule(ref, parsed, resources)]
-        if advice and isinstance(parsed, Flow):
-            findings += reads.findings(ref, parsed, resources, window, zone)
+        if advice and isinstance(parsed, Flow) and parsed.load_kind.partial and parsed.load_type_column:
+            every = (each for sink in outputs(ref, parsed, resources) for each in _partial_read(sink, window, zone))
+            findings += {(each.code, each.where, each.within): each for each in every}.values()
     return findings
+
+
+def _partial_read(output: Output, window: Window | None, zone: tzinfo | None) -> Iterator[Finding]:
+    """Whether a run that reads a part of the source leaves the table as one that reads it all would."""
+    tried = []
+    yield from windows.other_zone(output, zone)
+    if output.variables == WINDOW:
+        tried = windows.windows_of(output, window)
+        yield from windows.bounds(output, tried)
+        yield from windows.text_bounds(output)
+        yield from windows.other_column(output)
+        yield from windows.moving_column(output)
+    else:
+        yield from cursors.comparisons(output)
+        yield from sweeps.against_flow(output)
+    if not by_period(output):
+        yield from partial.aggregates(output, tried)
+        yield from partial.joins(output)
 
 
 def blocks_a_run(finding: Finding) -> bool:
@@ -88,13 +110,9 @@ def run_findings(
     resources: ResourceSet, ref: Ref, window: Window | None = None, zone: tzinfo | None = None
 ) -> list[Finding]:
     """The flow's warnings that count in some run. With a `window`, the bounds are tried on that one."""
-    found = (
-        each
-        for each in lint(resources, [ref], window=window, zone=zone)
-        if each.code in CODES
-        and CODES[each.code].reach != "none"
-        # The key query is not a load's, and the sweep's job finds it by itself.
-        and (each.code, each.where[:1]) != ("secret-in-sql", ("key_sweep",))
-    )
+    found = lint(resources, [ref], window=window, zone=zone)
+    found = [each for each in found if each.code in CODES and CODES[each.code].reach != "none"]
+    # The key query is not a load's, and the sweep's job finds it by itself.
+    found = [each for each in found if (each.code, each.where[:1]) != ("secret-in-sql", ("key_sweep",))]
     # A doubt's harmless case is only advice.
     return [each for each in found if each.doubt == is_doubt(each.code)]

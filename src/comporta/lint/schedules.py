@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
+from comporta.lint.texts import dialect_of
 from comporta.model import triggers
-from comporta.model.bodies import Where
 from comporta.model.contexts import context_forms, resolve_context
 from comporta.model.errors import UsageError, suggestion
 from comporta.model.findings import Finding, error, warning
@@ -16,9 +16,8 @@ from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
 from comporta.model.schedules import Probe, Schedule, addresses
-from comporta.model.sql.tokens import Dialect, first_write
+from comporta.model.sql.tokens import first_write
 from comporta.model.zones import zone_names
-from comporta.sources.registry import sources
 
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,10}")
 _NAMED_ADDRESS = re.compile(r"[^<>@\x00-\x1f]*<([^<>]*)>")
@@ -29,7 +28,7 @@ _WHOLE_HOURS = [timezone(timedelta(hours=hours)) for hours in range(-11, 13)]
 def timing(ref: Ref, schedule: Schedule, _all: ResourceSet) -> Iterator[Finding]:
     if schedule.timezone and schedule.timezone not in zone_names():
         cause = _("there is no time zone {name}.", name=schedule.timezone)
-        advice = suggestion(schedule.timezone, zone_names()) or " " + _("Name one such as America/Sao_Paulo.")
+        advice = suggestion(schedule.timezone, zone_names(), _("Name one such as America/Sao_Paulo."))
         yield error(ref, ("timezone",), "bad-timezone", cause + advice)
     for index, trigger in enumerate(schedule.triggers):
         for key, message in triggers.faults(trigger):
@@ -37,24 +36,19 @@ def timing(ref: Ref, schedule: Schedule, _all: ResourceSet) -> Iterator[Finding]
 
 
 def probes(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Finding]:
-    for index, trigger in enumerate(schedule.triggers):
-        if trigger.type == "CDC":
-            yield from _probe(ref, ("triggers", index, "config"), trigger.config, resources)
-
-
-def _probe(ref: Ref, where: Where, probe: Probe | None, resources: ResourceSet) -> Iterator[Finding]:
-    if probe is None or not probe.credential or not (probe.sql or "").strip():
-        yield error(ref, where, "bad-trigger", _("CDC needs a config with a credential and sql. Add them."))
-        return
-    credential = resources.find(Credential, resources.probed_credential(probe) or 0)
-    if credential is None:
-        key = str(probe.credential)
-        message = _("no credential has the key {key}.", key=key) + suggestion(key, resources.credential_ids())
-        yield warning(ref, (*where, "credential"), "incomplete", message)
-    source = sources().get(credential.type) if credential else None
-    if (word := first_write(probe.sql or "", source.dialect if source else Dialect())) is not None:
-        message = _("a polled query must be one SELECT that only reads; it has '{word}'.", word=word)
-        yield error(ref, (*where, "sql"), "cdc-not-read-only", message)
+    for index, probe in ((at, each.config) for at, each in enumerate(schedule.triggers) if each.type == "CDC"):
+        where = ("triggers", index, "config")
+        if not (probe and probe.credential and probe.sql and probe.sql.strip()):
+            yield error(ref, where, "bad-trigger", _("CDC needs a config with a credential and sql. Add them."))
+            continue
+        credential = resources.find(Credential, resources.probed_credential(probe) or 0)
+        if credential is None:
+            key = str(probe.credential)
+            message = _("no credential has the key {key}.", key=key) + suggestion(key, resources.credential_ids())
+            yield warning(ref, (*where, "credential"), "incomplete", message)
+        if (word := first_write(probe.sql, dialect_of(credential))) is not None:
+            message = _("a polled query must be one SELECT that only reads; it has '{word}'.", word=word)
+            yield error(ref, (*where, "sql"), "cdc-not-read-only", message)
 
 
 def flows(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Finding]:
@@ -92,16 +86,14 @@ def recipients(ref: Ref, schedule: Schedule, _all: ResourceSet) -> Iterator[Find
 
 
 def idle(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Finding]:
-    """What would do nothing, and raise no error."""
+    """Settings that would do nothing, and raise no error."""
     if not schedule.flows:
         yield warning(ref, ("flows",), "incomplete", _("the schedule has no flows, so it does not fire. List some."))
     if schedule.ativo and not schedule.triggers:
         message = _("the schedule has no triggers, so only 'schedule run' fires it. Add one.")
         yield warning(ref, ("triggers",), "never-fires", message)
-    if schedule.token_id and Ref("agent", schedule.token_id) not in resources.bodies:
-        message = _(
-            "there is no agent:{id}, so only a built-in agent could run this. Correct tokenId.", id=schedule.token_id
-        )
+    if (agent := schedule.token_id) and Ref("agent", agent) not in resources.bodies:
+        message = _("there is no agent:{id}, so only a built-in agent could run this. Correct tokenId.", id=agent)
         yield warning(ref, ("tokenId",), "incomplete", message)
     for index, trigger in enumerate(schedule.triggers):
         for key in ("period", "start_when", "start_time", "end_time", "expression", "config"):
@@ -114,7 +106,7 @@ def idle(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Findi
 
 
 def never(ref: Ref, schedule: Schedule, _all: ResourceSet) -> Iterator[Finding]:
-    """A file does not tell its tenant's zone. Without one of its own, a trigger must miss its hours in all."""
+    """Triggers whose time never comes. A file does not tell its tenant's zone, so without its own, all are tried."""
     zone, now = triggers.zone_of(schedule, ZoneInfo("UTC")), datetime.now(UTC)
     for index, trigger in enumerate(schedule.triggers):
         if triggers.timetable(trigger) is None:

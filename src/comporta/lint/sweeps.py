@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from comporta.lint.loads import tables_of
-from comporta.lint.outputs import FlowReader, Output
+from comporta.lint.outputs import Output
 from comporta.lint.texts import Text, sweep_text
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
@@ -14,7 +14,7 @@ from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.sql.cuts import without_cuts
 from comporta.model.sql.implication import implied
-from comporta.model.sql.terms import Branch, Column, Grouping, Relation, Table, Term
+from comporta.model.sql.terms import Branch, Column, Relation, Table, Term
 from comporta.model.sql.tokens import Dialect, first_write
 
 _VIEW = re.compile(r"^(?:v_|vw|view)|_(?:v|vw|view)$")
@@ -23,9 +23,8 @@ _VIEW = re.compile(r"^(?:v_|vw|view)|_(?:v|vw|view)$")
 def allowed(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
     if flow.key_sweep is None or (text := sweep_text(ref, flow, resources)) is None:
         return
-    if not flow.load_kind.has_cursor or any(
-        not table.key or table.table_type != "table" for table in tables_of(flow, resources)
-    ):
+    are_keyed = all(table.key and table.table_type == "table" for table in tables_of(flow, resources))
+    if not (flow.load_kind.has_cursor and are_keyed):
         message = _("key_sweep needs an Incremental flow whose table has a unique key. Remove it, or change those.")
         yield error(ref, ("key_sweep",), "sweep-not-allowed", message)
     if Ref("credential", flow.key_sweep.credential_id) not in resources.bodies:
@@ -36,10 +35,11 @@ def allowed(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
         yield error(ref, text.where, "sweep-not-read-only", message)
 
 
-def against_flow(output: Output, resources: ResourceSet) -> Iterator[Finding]:
+def against_flow(output: Output) -> Iterator[Finding]:
+    resources = output.resources
     if (text := sweep_text(output.ref, output.flow, resources)) is None:
         return
-    keys = FlowReader(output.ref, output.flow, resources).query(text.content, text.dialect or Dialect(), {})
+    keys = output.reader.query(text.content, text.dialect or Dialect(), {})
     if keys is None:
         return
     own = {resources.credential_ids().get(str(node.options.get("Credential"))) for node in output.flow.nodes.processors}
@@ -59,11 +59,9 @@ def against_flow(output: Output, resources: ResourceSet) -> Iterator[Finding]:
         tried = [(list(_narrowings(output, all_said, each, text)), each) for each in spellings]
         found, nearest = min(tried, key=lambda each: (not _names(each[1]) & _names(flows), len(each[0])))
         yield from found
-        wider += [
-            each
-            for each in flat.conditions
-            if not found and _is_filter(each, output) and not implied(each, _as_joins(nearest).conditions)
-        ]
+        if not found:
+            filters = (each for each in flat.conditions if _is_filter(each, output))
+            wider += [each for each in filters if not implied(each, _as_joins(nearest).conditions)]
     if wider:
         message = _(
             "the key query lacks the flow's condition {text}. A row that was loaded and no longer meets it, such as "
@@ -74,12 +72,12 @@ def against_flow(output: Output, resources: ResourceSet) -> Iterator[Finding]:
 
 
 def _as_joins(branch: Branch) -> Branch:
-    """With each plain `IN (SELECT …)` and EXISTS as the join that keeps the same rows."""
+    """The branch with each plain `IN (SELECT …)` and EXISTS as the join that keeps the same rows."""
     tables, conditions = list(branch.tables), []
     for condition in branch.conditions:
         is_test = condition.op == "in" or (condition.op, condition.name, len(condition.args)) == ("call", "exists", 1)
         rows = condition.args[-1].relation if is_test else None
-        if not rows or len(rows.branches) > 1 or any(isinstance(step, Grouping) for step in rows.steps):
+        if not rows or len(rows.branches) > 1 or rows.groupings:
             conditions.append(condition)
             continue
         inner = _as_joins(rows.branches[0])
@@ -95,7 +93,7 @@ def _other_columns(output: Output, keys: Relation, text: Text) -> Iterator[Findi
     """A key that the key query takes from another column of the flow's tables, such as the order's for its item's."""
     for name in output.key:
         ours, theirs = (rows.column(name) or Term("other") for rows in (output.rows, keys))
-        tables = output.rows.tables.union(*(each.tables for each in ours.columns))
+        tables = output.rows.tables | ours.tables
         if {ours.op, theirs.op} != {"column"} or not all(each.name for each in tables):
             continue
         [column] = theirs.columns
@@ -116,21 +114,12 @@ def _full_name(column: Column) -> str:
 
 
 def _narrowings(output: Output, flows: Branch, keys: Branch, text: Text) -> Iterator[Finding]:
-    """What holds back the keys of rows that the flow loads."""
-    tested = {
-        table
-        for each in flows.conditions
-        if each.op not in ("is", "or")
-        for column in each.columns
-        for table in column.tables
-        if len(column.tables) == 1
-    }
-    needed = {*flows.tables, *tested}
+    """The tables, conditions and limits by which the key query leaves out rows that the flow loads."""
+    tested = (column for each in flows.conditions if each.op not in ("is", "or") for column in each.columns)
+    needed = set(flows.tables).union(*(column.tables for column in tested if len(column.tables) == 1))
+    others = [each for each in keys.tables if each.name and not any(_is_same(each, one) for one in needed)]
     # Where the flow's tables are not known, only the conditions can be compared.
-    known = all(each.name for each in flows.tables)
-    if others := [
-        each for each in keys.tables if known and each.name and not any(_is_same(each, one) for one in needed)
-    ]:
+    if others and all(each.name for each in flows.tables):
         message = _(
             "the key query gives only the keys that {other} has, and the flow loads rows without it. They would be "
             "deleted; make it give all the keys that a Total run would.",
@@ -138,10 +127,8 @@ def _narrowings(output: Output, flows: Branch, keys: Branch, text: Text) -> Iter
         )
         yield text.warning(max(text.content.casefold().find(others[0].name), 0), "sweep-filtered", message)
         return
-    narrowing = [
-        each for each in keys.conditions if not (implied(each, flows.conditions) or _asks_for_key(each, output))
-    ]
-    for term in [*narrowing, *keys.limits]:
+    narrowing = (each for each in keys.conditions if not implied(each, flows.conditions))
+    for term in [*(each for each in narrowing if not _asks_for_key(each, output)), *keys.limits]:
         message = _(
             "the key query is narrowed by '{text}'. Every row that it leaves out would be deleted; "
             "make it give all the keys that a Total run would.",
@@ -155,21 +142,21 @@ def _names(branch: Branch) -> set[str]:
 
 
 def _is_same(keys: Table, flows: Table) -> bool:
-    """The flow may read a view that is named after the table."""
+    """Whether the two are one table. The flow may read a view that is named after the table."""
     if keys.name == flows.name:
         return keys.schema == flows.schema or not (keys.schema and flows.schema)
     return bool(_VIEW.search(flows.name)) and keys.name.removesuffix("s") in flows.name
 
 
 def _asks_for_key(condition: Term, output: Output) -> bool:
-    """`key IS NOT NULL` holds back no row that the table can have."""
+    """Whether it is `key IS NOT NULL`, which holds back no row that the table can have."""
     sources = {column.name for name in output.key if (term := output.rows.column(name)) for column in term.columns}
     test = condition.args[0] if condition.op == "not" else Term("other")
     return test.op == "is" and test.args[1].name == "null" and test.args[0].name in {*sources, *output.key}
 
 
 def _is_filter(condition: Term, output: Output) -> bool:
-    """Not a join's condition, nor one that picks among the rows of a key."""
+    """Whether it filters rows, rather than joining tables or picking among the rows of a key."""
     is_join = condition.op == "=" and all(each.columns for each in condition.args)
     picks = any(each.op == "over" for each in condition.walk())
     return bool(condition.columns) and not (is_join or picks or _asks_for_key(condition, output))

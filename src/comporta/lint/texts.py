@@ -1,20 +1,17 @@
 """The texts of a flow into which variables go."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from comporta.lint.graph import at_node
-from comporta.model.bodies import Where
+from comporta.model.bodies import Where, at_node, leaves
 from comporta.model.findings import Finding, warning
 from comporta.model.flow import Flow, Node
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
 from comporta.model.sql.landing import InSql
-from comporta.model.sql.operands import Row
-from comporta.model.sql.tokens import Dialect, scan, tokens
+from comporta.model.sql.tokens import Dialect, scan
 from comporta.model.variables import Placeholder, placeholders
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import sources
@@ -33,17 +30,13 @@ class Text:
 
     @cached_property
     def places(self) -> list[Placeholder]:
-        """Those outside comments."""
+        """The variables that stand outside comments."""
         found = list(placeholders(self.content))
         comments = [each for each in scan(self.content, self.dialect) if each.kind == "comment"] if self.dialect else []
         return [place for place in found if not any(each.start <= place.start < each.end for each in comments)]
 
-    @cached_property
-    def row(self) -> Row:
-        return Row(self.content, tokens(self.content, self.dialect or Dialect()))
-
     def warning(self, offset: int, code: str, message: str) -> Finding:
-        """At this character of the text."""
+        """A warning at this character of the text."""
         before = self.content[:offset]
         within = before.count("\n"), len(before.rpartition("\n")[2])
         return warning(self.ref, self.where, code, message).model_copy(update={"within": within})
@@ -56,8 +49,8 @@ def node_texts(ref: Ref, flow: Flow) -> list[Text]:
         for key, value in node.options.items():
             landing = kind.landings.get(key) if kind else None
             dialect = landing.dialect if isinstance(landing, InSql) else Dialect() if key == "SQL" else None
-            found = _strings(value, at_node(index, "options", key)) if key not in _CODE_OPTIONS else ()
-            texts += [Text(ref, where, content, dialect, node) for where, content in found]
+            found = leaves(value, at_node(index, "options", key)) if key not in _CODE_OPTIONS else ()
+            texts += [Text(ref, where, content, dialect, node) for where, content in found if isinstance(content, str)]
     return texts
 
 
@@ -65,18 +58,14 @@ def sweep_text(ref: Ref, flow: Flow, resources: ResourceSet) -> Text | None:
     if flow.key_sweep is None:
         return None
     credential = resources.find(Credential, flow.key_sweep.credential_id)
+    return Text(ref, ("key_sweep", "sql"), flow.key_sweep.sql, dialect_of(credential))
+
+
+def dialect_of(credential: Credential | None) -> Dialect:
     source = sources().get(credential.type) if credential else None
-    return Text(ref, ("key_sweep", "sql"), flow.key_sweep.sql, source.dialect if source else Dialect())
+    return source.dialect if source else Dialect()
 
 
 def scripts(nodes: Iterable[Node]) -> str:
-    """All their code, which names variables bare."""
+    """All the nodes' code, in which variables are named without braces."""
     return "\n".join(str(node.options.get(key, "")) for node in nodes for key in _CODE_OPTIONS)
-
-
-def _strings(value: Any, where: Where) -> Iterator[tuple[Where, str]]:
-    if isinstance(value, str):
-        yield where, value
-    elif isinstance(value, list | dict):
-        for step, item in enumerate(value) if isinstance(value, list) else value.items():
-            yield from _strings(item, (*where, step))

@@ -1,11 +1,12 @@
 """What a flow's text tells about how it may be run, compared and read again."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection
 from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from comporta.lint.outputs import Output, outputs, overlap
-from comporta.lint.period_names import names_one_period
+from comporta.lint.texts import Text
 from comporta.model import amounts
 from comporta.model.contexts import OPEN, Window
 from comporta.model.flow import Flow
@@ -14,6 +15,7 @@ from comporta.model.resource_set import ResourceSet
 from comporta.model.sql.cuts import CURSOR, MONTH, WINDOW, Cut, cuts, passes, start_of, window_values
 from comporta.model.sql.dates import Sample, value
 from comporta.model.sql.terms import COMPARISONS, Grouping, Term
+from comporta.model.variables import Placeholder
 from comporta.nodes.registry import node_kinds
 
 Grain = Literal["day", "week", "month", "quarter", "year"]
@@ -26,6 +28,11 @@ _SAME_PERIOD: dict[Grain, tuple[date, date]] = {
     "month": (date(2026, 10, 1), date(2026, 10, 31)),
     "week": (date(2026, 10, 5), date(2026, 10, 11)),
 }
+_IN_A_NAME = re.compile(r"""(?:\b(?:FROM|JOIN)\s+|[\w"`\]]\.)["`\['\w./-]*$""", re.IGNORECASE)
+_IN_A_CALL = re.compile(r"\b(?:FROM|JOIN)\s+(?:TABLE\s*\(\s*)?[\w.$]+\s*\([^()]*(?:\([^()]*)?$", re.IGNORECASE)
+_A_START = re.compile(
+    r"since|from|start|after|min|gte?\b|ini|desde|partir|(?<![a-z])de(?![a-z])|>|\bge\b", re.IGNORECASE
+)
 
 
 class Traits(NamedTuple):
@@ -49,7 +56,7 @@ class Traits(NamedTuple):
 
 
 def traits_of(flow: Flow, resources: ResourceSet, given: Collection[str] = ()) -> Traits:
-    """`given` are the variables that the run's caller sets."""
+    """The flow's traits. `given` are the variables that the run's caller sets."""
     found, kinds = outputs(Ref("flow", 0), flow, resources), {node.kind for node in flow.nodes.processors}
     windowed = [each for each in found if each.variables == WINDOW]
     periodic = list(filter(by_period, windowed))
@@ -60,7 +67,7 @@ def traits_of(flow: Flow, resources: ResourceSet, given: Collection[str] = ()) -
     # A row that the cursor reads again comes with this run's value, and is the same row.
     stamped = {name for name, term in columns if uses_cursor and term.variables & set(given)}
     return Traits(
-        by_period=bool(periodic) or any(names_one_period(each.texts) for each in windowed[:1]),
+        by_period=bool(periodic) or any(_names_one_period(each.reader.texts) for each in windowed[:1]),
         snapshot=any(not _reads_by_date(each) for each in periodic),
         grain=next((each for each in _SAME_PERIOD if each in {grain(one.column) for one in windowed}), "day"),
         cursor_grain=next(filter(None, map(cursor_grain, found)), None),
@@ -89,12 +96,10 @@ def grain(column: Term) -> Grain:
     if column.op == "union":
         return next((each for each in _SAME_PERIOD if each in map(grain, column.args)), "day")
     other = on(date(2024, 3, 15))
-    same = (
-        name
-        for name, (first, last) in _SAME_PERIOD.items()
-        if on(first) == on(last) not in (None, other, on(last + timedelta(1)))
-    )
-    return next(same, "day")
+    for name, (first, last) in _SAME_PERIOD.items():
+        if on(first) == on(last) not in (None, other, on(last + timedelta(1))):
+            return name
+    return "day"
 
 
 def cursor_grain(output: Output) -> Grain | None:
@@ -112,7 +117,7 @@ def by_period(output: Output) -> bool:
     return (
         is_today
         or any(term.variables & WINDOW for term in output.rows.named.values())
-        or any(key.variables & WINDOW for step in output.rows.steps if isinstance(step, Grouping) for key in step.keys)
+        or any(key.variables & WINDOW for step in output.rows.groupings for key in step.keys)
         or any(_is_as_of(output, found) or _is_one_period(whole) for whole, found in output.filters)
     )
 
@@ -124,7 +129,7 @@ def _is_as_of(output: Output, found: list[Cut]) -> bool:
         if any(output.meets(cut.columns, each.columns) for each in starts) or _is_before_own(output, cut):
             continue
         sums = [step for step in _sums(output) if any(cut.term in each.walk() for each in step.rows.conditions)]
-        if any(not any(output.meets(cut.columns, key.columns) for key in step.keys) for step in sums):
+        if any(not output.meets(cut.columns, step.key_columns) for step in sums):
             return True
         if not output.writes.needs_key and output.sides and not output.meets(cut.columns, output.column.columns):
             return True
@@ -132,23 +137,21 @@ def _is_as_of(output: Output, found: list[Cut]) -> bool:
 
 
 def _is_before_own(output: Output, cut: Cut) -> bool:
-    """As a price's first day is before the sale's, so that its bound only spares the source some work."""
+    """Whether the cut is on a date before the row's own, such as a price's first day. It then only spares work."""
     tests = (each for each in output.rows.conditions if each.op in ("<", "<=", ">", ">="))
     pairs = (each.args if each.op[0] == "<" else each.args[::-1] for each in tests)
-    return any(
-        overlap(low.columns, cut.columns) and overlap(high.columns, output.column.columns) for low, high in pairs
-    )
+    own = output.column.columns
+    return any(overlap(low.columns, cut.columns) and overlap(high.columns, own) for low, high in pairs)
 
 
-def _sums(output: Output) -> Iterator[Grouping]:
-    """Less running totals, which come out the same under any end."""
-    for step in output.rows.steps:
-        if isinstance(step, Grouping) and (step.kind != "window" or not step.order or step.order[0].op == "desc"):
-            yield step
+def _sums(output: Output) -> list[Grouping]:
+    """The groupings, less running totals, which come out the same under any end."""
+    steps = output.rows.groupings
+    return [step for step in steps if step.kind != "window" or not step.order or step.order[0].op == "desc"]
 
 
 def _is_one_period(condition: Term) -> bool:
-    """As in `to_char(day, 'YYYYMM') = '{StartDate:yyyyMM}'`, which reads nothing under Total."""
+    """Whether it matches one period only, as `to_char(day, 'YYYYMM') = '{StartDate:yyyyMM}'` does."""
     first = start_of(MONTH.first)
     if (in_total := passes(condition, Sample(first, window_values(OPEN)))) is None:
         return any(each.op == "=" and each.columns and each.variables & WINDOW for each in condition.parts("and"))
@@ -160,13 +163,8 @@ def _is_one_period(condition: Term) -> bool:
 
 def _reads_by_date(output: Output) -> bool:
     tests = (each for term in output.rows.named.values() for each in term.walk() if each.op in COMPARISONS)
-    return bool(output.filters) or any(
-        each.columns and each.variables & WINDOW for each in tests if _is_summed(each, output)
-    )
-
-
-def _is_summed(test: Term, output: Output) -> bool:
-    return any(test in term.walk() for step in _sums(output) for term in step.terms)
+    summed = (each for each in tests if any(each in term.walk() for step in _sums(output) for term in step.terms))
+    return bool(output.filters) or any(each.columns and each.variables & WINDOW for each in summed)
 
 
 def _varies(term: Term) -> bool:
@@ -175,3 +173,24 @@ def _varies(term: Term) -> bool:
 
 def _only_varies(term: Term) -> bool:
     return all(_varies(each) and not each.columns for each in term.parts("union"))
+
+
+def _names_one_period(texts: list[Text]) -> bool:
+    """Whether a window variable names one period's table, file or address, as in `vendas_{StartDate:yyyyMM}`."""
+    places = [(text, place) for text in texts for place in text.places if place.name in WINDOW]
+    one_end = len({place.name for _text, place in places}) == 1
+    return any(_names_one(text, place, one_end) for text, place in places)
+
+
+def _names_one(text: Text, place: Placeholder, one_end: bool) -> bool:
+    before = text.content[: place.start]
+    if text.dialect:
+        is_part = re.search(r"\b(?:EXTRACT|SUBSTRING|TRIM|DISTINCT)\b[^()]*\(?[^()]*FROM[^()]*$", before, re.IGNORECASE)
+        is_name = _IN_A_NAME.search(before) and not (is_part and before.endswith("'"))
+        return bool(is_name or (one_end and _IN_A_CALL.search(before)))
+    if text.where[-1] == "Path":
+        return True
+    if text.node is None or text.node.kind != "HTTPRequest" or not one_end:
+        return False
+    parameter = re.split(r"[?&,{]", before)[-1].rsplit("/", 2)[-2:] if before else [str(text.where[-1])]
+    return place.name == "EndDate" or not _A_START.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(parameter)))

@@ -1,21 +1,23 @@
-"""Bounds that leave out rows of the window."""
+"""Bounds that leave out rows of the window: by their ends, their column or their time zone."""
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
-from comporta.lint.outputs import Output, listed, namesakes, overlap, plain_names
+from comporta.lint.outputs import Output, listed, overlap, plain_names
 from comporta.lint.traits import by_period, grain
 from comporta.model.contexts import OPEN, Window, resolve_context
+from comporta.model.days import whole_periods
 from comporta.model.errors import UsageError
 from comporta.model.findings import Finding, warning
 from comporta.model.i18n import _
 from comporta.model.refs import slug
-from comporta.model.resource_set import ResourceSet
 from comporta.model.schedules import Schedule
-from comporta.model.sql.cuts import MONTH, WINDOW, Cut, is_needed, passes, start_of, window_values
-from comporta.model.sql.dates import Sample, instant, moved, truncated, value
-from comporta.model.sql.terms import Column, Term
+from comporta.model.sql.cuts import CURSOR, MONTH, WINDOW, Cut, is_needed, passes, start_of, window_values
+from comporta.model.sql.dates import Sample, instant, truncated, value
+from comporta.model.sql.terms import Term
 
 _MOVING = re.compile(
     r"(?:^|-)(?:data|dt|dh)?(?:venc|vcto|vcmto|altera|atualiz|modifi|prorrog|reagend|updat|chang)"
@@ -23,27 +25,21 @@ _MOVING = re.compile(
 )
 _MONTHLY = re.compile(r"compet|period|refer|(?:^|_|ano|year)(?:mes|month|ref)(?:_|$|ano)")
 _TIMES = (timedelta(hours=12), timedelta(), timedelta(hours=23, minutes=59, seconds=59))
+_SAMPLE = datetime(2026, 10, 14)
 
 
-def windows_of(output: Output, resources: ResourceSet, given: Window | None) -> list[Window]:
-    """Those to try the bounds on: the run's, else the flow's schedules', else a month. Each is of whole periods."""
-    found = [given] if given else list(_scheduled(output, resources)) or [MONTH]
+def windows_of(output: Output, given: Window | None) -> list[Window]:
+    """The windows to try the bounds on: the run's, else those of the flow's schedules, else a month."""
+    found = [given] if given else list(_scheduled(output)) or [MONTH]
     unit = grain(output.column)
-
-    def whole(window: Window) -> Window:
-        first, last = (truncated(start_of(day), unit) for day in (window.first, window.last))
-        return Window(first=first.date(), last=moved(last, 1, unit).date() - timedelta(1))
-
-    return [whole(each) for each in dict.fromkeys(found) if each != OPEN]
+    return [whole_periods(each, unit) for each in dict.fromkeys(found) if each != OPEN]
 
 
-def _scheduled(output: Output, resources: ResourceSet) -> Iterator[Window]:
-    for entry in (entry for schedule in resources.all(Schedule).values() for entry in schedule.flows):
+def _scheduled(output: Output) -> Iterator[Window]:
+    for entry in (entry for schedule in output.resources.all(Schedule).values() for entry in schedule.flows):
         if entry.flow_etl_id == output.ref.id:
-            try:
+            with suppress(UsageError):
                 yield resolve_context(entry.context, "Temporal", MONTH.first).window
-            except UsageError:
-                continue
 
 
 def bounds(output: Output, windows: list[Window]) -> Iterator[Finding]:
@@ -72,7 +68,7 @@ def text_bounds(output: Output) -> Iterator[Finding]:
     """A column that holds 20261001 as text, compared with 2026-10-01."""
     parsed = (each for each in output.column.walk() if each.op == "call" and len(each.args) == 2)
     texts = [each.args[0] for each in parsed if each.name == "to_date" and each.args[1].name.upper() == "YYYYMMDD"]
-    for cut in (cut for _whole, found in output.filters for cut in found if cut.subject and cut.subject.op == "column"):
+    for cut in (cut for cut in output.cuts if cut.subject and cut.subject.op == "column"):
         is_dashed = (cut.bound.op, cut.bound.name) in (("text", "{StartDate}"), ("text", "{EndDate}"))
         if is_dashed and any(each.op == "column" and overlap(each.columns, cut.columns) for each in texts):
             message = _(
@@ -98,7 +94,7 @@ def _has_both_ends(group: list[Cut], start: str = ">", end: str = "<") -> bool:
 
 
 def _is_meant_as_window(whole: Term, group: list[Cut], is_own: bool) -> bool:
-    """Not so the bounds of an opening balance, or of the same days a year before."""
+    """False for the bounds of an opening balance, or of the same days a year before."""
     only, values = {each.term for each in group}, window_values(MONTH)
     days = (0, 14, 30) if is_own else (14,) if _has_both_ends(group) else ()
     if any(passes(whole, Sample(start_of(MONTH.first) + timedelta(day), values), only) for day in days):
@@ -111,8 +107,9 @@ def _lost(whole: Term, group: list[Cut], own: list[Term], window: Window) -> tup
     first, last = start_of(window.first), start_of(window.last)
     days = (last, first, first + timedelta((last - first).days // 2), first - timedelta(1), last + timedelta(1))
     rows = [day + time for day in days for time in _TIMES]
-    if all(_MONTHLY.search(column.name) for column in group[0].columns):
-        rows = [truncated(row, "month") for row in rows] if _is_by_month(group) else rows
+    ends_on_periods = (grain(each.bound) != "day" for each in group if "EndDate" in each.bound.variables)
+    if all(_MONTHLY.search(column.name) for column in group[0].columns) and all(ends_on_periods):
+        rows = [truncated(row, "month") for row in rows]
     for row in rows:
         sample = Sample(row, window_values(window))
         day = ((instant(own[0], sample) if own else None) or row).date()
@@ -121,37 +118,31 @@ def _lost(whole: Term, group: list[Cut], own: list[Term], window: Window) -> tup
     return None
 
 
-def _is_by_month(group: list[Cut]) -> bool:
-    return all(grain(each.bound) != "day" for each in group if "EndDate" in each.bound.variables)
-
-
 def other_column(output: Output) -> Iterator[Finding]:
     if not output.writes.by_window or output.column.variables & WINDOW:
         return
     sides = output.sides
-    every = [cut for _whole, found in output.filters for cut in found]
     for side in sides:
-        own = [cut for cut in every if output.meets(cut.columns, side.columns) or namesakes(cut.columns, side.columns)]
+        own = [cut for cut in output.cuts if output.matches(cut.columns, side.columns)]
         for whole, found in output.filters:
             for group in filter(_is_of_days, _by_column(output, found)):
                 columns = group[0].columns
-                if any(output.meets(columns, each.columns) or namesakes(columns, each.columns) for each in sides):
+                if any(output.matches(columns, each.columns) for each in sides):
                     continue
                 beside = [cut for cut in own if cut in found]
-                if own and beside and not (_is_wider(group) or plain_names(columns) == plain_names(side.columns)):
-                    yield _mismatch(output, group[0], listed(columns), is_needed(whole, group, beside))
-                elif not own and (len(sides) == 1 or _tables(columns) & _tables(side.columns)):
-                    yield _mismatch(output, group[0], listed(columns), not by_period(output) or side.op == "column")
+                if beside and not (_is_wider(group) or plain_names(columns) == plain_names(side.columns)):
+                    yield _mismatch(output, group[0], is_needed(whole, group, beside))
+                elif not own and (len(sides) == 1 or group[0].tables & side.tables):
+                    yield _mismatch(output, group[0], not by_period(output) or side.op == "column")
         if own and _has_both_ends(own) and output.unbounded(side):
-            yield _mismatch(output, own[0], listed(own[0].columns), True)
+            yield _mismatch(output, own[0], True)
 
 
 def _is_of_days(group: list[Cut]) -> bool:
-    """A column of years or months may well be the window column's own."""
+    """Whether both ends are bounded by days. A column of years or months may well be the window column's own."""
     sample = Sample(start_of(MONTH.first), window_values(MONTH))
-    return _has_both_ends(group) and all(
-        instant(cut.bound, sample) or value(cut.bound, sample) is None for cut in group
-    )
+    are_days = (instant(cut.bound, sample) or value(cut.bound, sample) is None for cut in group)
+    return _has_both_ends(group) and all(are_days)
 
 
 def is_wider(cut: Cut) -> bool:
@@ -164,24 +155,18 @@ def _is_wider(group: list[Cut]) -> bool:
     return any(map(is_wider, group))
 
 
-def _tables(columns: frozenset[Column]) -> set[object]:
-    return {table for each in columns for table in each.tables}
-
-
-def _mismatch(output: Output, cut: Cut, other: str, loses: bool) -> Finding:
-    names = {"other": other, "column": output.flow.load_type_column}
+def _mismatch(output: Output, cut: Cut, loses: bool) -> Finding:
     if loses:
-        message = _(
+        text = _(
             "the query cuts the window by {other}, and the table's is cut by {column}. A row whose {column} is in the "
-            "window and whose {other} is not would be lost. Use one column for both, or write_mode: upsert.",
-            **names,
+            "window and whose {other} is not would be lost. Use one column for both, or write_mode: upsert."
         )
     else:
-        message = _(
+        text = _(
             "the query also reads rows by {other}, and those whose {column} is outside the window are discarded. "
-            "To keep them, use write_mode: upsert.",
-            **names,
+            "To keep them, use write_mode: upsert."
         )
+    message = text.format(other=listed(cut.columns), column=output.flow.load_type_column)
     return output.warning(cut.term, "window-column-mismatch", message).model_copy(update={"doubt": loses})
 
 
@@ -193,3 +178,62 @@ def moving_column(output: Output) -> Iterator[Finding]:
             column=output.flow.load_type_column,
         )
         yield warning(output.ref, ("load_type_column",), "window-column-moves", message)
+
+
+def other_zone(output: Output, tenants: tzinfo | None) -> Iterator[Finding]:
+    """A window or cursor column that is given in another time zone than the one in which the query compares it."""
+    for side in output.sides:
+        ends = [cut for cut in output.cuts if output.meets(cut.columns, side.columns)]
+        own = [cut for cut in ends if cut.op in (">", ">=")]
+        if output.variables != CURSOR and _leaves_room(ends):
+            continue
+        gaps = {
+            None if given is None or compared is None or bound is None else given - compared + bound
+            for cut in own
+            for given in _shifts(side, tenants)
+            for compared in _shifts(cut.subject or side, tenants)
+            for bound in _shifts(cut.bound, tenants)
+        }
+        # A cursor that falls behind only reads more.
+        if gaps and all(gap and (output.variables != CURSOR or gap > output.lookback) for gap in gaps):
+            message = _(
+                "{column} is given in another time zone than the one in which {bound} compares it, so some hours of "
+                "rows would be lost. Write the same expression in the condition as in the column.",
+                column=output.flow.load_type_column,
+                bound=own[0].term.text,
+            )
+            code = "cursor-column-mismatch" if output.variables == CURSOR else "window-bounds"
+            yield output.warning(own[0].term, code, message)
+
+
+def _leaves_room(ends: list[Cut]) -> bool:
+    """Whether the query reads some hours more than the window, as one does that allows for a zone."""
+    rows = (start_of(MONTH.first) - timedelta(hours=2), start_of(MONTH.after) + timedelta(hours=2))
+    return any(all(passes(cut.term, Sample(row, window_values(MONTH))) for cut in ends) for row in rows)
+
+
+def _shifts(term: Term, tenants: tzinfo | None) -> set[timedelta | None]:
+    """How far its changes of zone may move a time. None where that cannot be told."""
+    zones = [_offset(each.qualifier) for each in term.walk() if (each.op, each.name) == ("cast", "zone")]
+    if any(each.op in ("+", "-", "other") or re.search("add|sub$", each.name) for each in term.walk() if each.args):
+        return {None}
+    match zones:
+        case []:
+            return {timedelta()}
+        case [timedelta() as to, timedelta() as since]:
+            return {to - since}
+        case [timedelta() as only] if tenants:
+            # The direction depends on whether the column has a zone.
+            gap = only - (tenants.utcoffset(_SAMPLE) or timedelta())
+            return {gap, -gap}
+    return {None}
+
+
+def _offset(name: str) -> timedelta | None:
+    """The offset of a zone given by its full name. Databases differ on the sign of one given as a number."""
+    if name.upper() in ("UTC", "GMT", "+00:00"):
+        return timedelta()
+    try:
+        return ZoneInfo(name).utcoffset(_SAMPLE) if re.fullmatch(r"[A-Za-z_]+(/[A-Za-z_]+)+", name) else None
+    except (LookupError, OSError):
+        return None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from comporta.model.bodies import Where, secret_places
+from comporta.model.bodies import Where, at_node, secret_places
 from comporta.model.errors import RefusedError
 from comporta.model.flow import Flow, Node
 from comporta.model.i18n import _
@@ -38,7 +38,7 @@ class Text(NamedTuple):
 
 
 def texts(resources: ResourceSet, ref: Ref, seals: Mapping[str, str]) -> list[Text]:
-    """`seals` are the resource's secrets as they are stored. Each is new with every value given, and tells nothing."""
+    """The resource's texts. `seals` are its secrets as stored: new with every value given, and telling nothing."""
     found: list[Text] = []
     match resources.find(SHAPES[ref.kind], ref.id):
         case Flow() as flow:
@@ -65,21 +65,13 @@ def url_digest(url: str) -> str:
     return _digest("alert", url)
 
 
-def value_digest(name: str, value: Any) -> str:
-    return _digest("value", name, value)
-
-
-def seal_digest(seal: str) -> str:
-    return _digest("secret", seal)
-
-
 def login_digest(config: Mapping[str, Any], password: str | None) -> str:
-    """Of all that an ODBC driver is handed."""
+    """The digest of all that an ODBC driver is handed."""
     return _digest("login", config, password)
 
 
 def refusal(kind: str, name: str) -> str:
-    """What a text that is not approved holds up, and why."""
+    """The message for a text that is not approved: what it holds up, and why."""
     if kind == "script":
         return _(
             "{node}: no admin saved or approved this script, and this server cannot confine scripts, "
@@ -98,7 +90,7 @@ def refusal(kind: str, name: str) -> str:
 
 
 def require_approved_odbc(key: str, config: Mapping[str, Any], password: str | None, approved: Collection[str]) -> None:
-    """`key` is a credential's, or what is shown of a URL."""
+    """Raises unless an admin approved this login. `key` is a credential's, or what is shown of a URL."""
     if login_digest(config, password) not in approved:
         advice = _("An admin approves it with: comporta approve {ref}", ref=f"credential:{key}")
         for_url = _("Keep the URL in a variable of the tenant, and have an admin run: comporta approve variables")
@@ -127,7 +119,7 @@ def decisive(url: str, secrets: Iterable[str]) -> set[str]:
 def _of_flow(ref: Ref, flow: Flow) -> Iterator[Text]:
     for index, node in enumerate(flow.nodes.processors):
         if node.kind in SCRIPTS and (script := _script(node)):
-            where: Where = ("nodes", "Processors", index, "options", "Code" if node.options.get("Code") else "Script")
+            where = at_node(index, "options", "Code" if node.options.get("Code") else "Script")
             yield Text("script", ref, where, node.id, str(script), script_digest(node))
     for index, item in enumerate(flow.development_variables):
         if is_odbc_url(item.value):
@@ -147,11 +139,11 @@ def _of_variables(ref: Ref, variables: Variables) -> Iterator[Text]:
 def _of_secrets(kind: TextKind, resources: ResourceSet, ref: Ref, seals: Mapping[str, str]) -> Iterator[Text]:
     for name, where in secret_places(ref.kind, resources.bodies[ref]).items():
         if name in seals:
-            yield Text(kind, ref, where, name, None, seal_digest(seals[name]))
+            yield Text(kind, ref, where, name, None, _digest("secret", seals[name]))
 
 
 def _value(ref: Ref, where: Where, name: str, value: Any) -> Text:
-    return Text("value", ref, where, name, "" if value is None else plain(value), value_digest(name, value))
+    return Text("value", ref, where, name, "" if value is None else plain(value), _digest("value", name, value))
 
 
 def _script(node: Node) -> Any:
@@ -159,5 +151,5 @@ def _script(node: Node) -> Any:
 
 
 def _digest(*parts: Any) -> str:
-    """Whole, since an editor could try for two texts with one short digest."""
+    """A hash at its full length, since an editor could try for two texts with one short digest."""
     return hashlib.sha256(json.dumps(encode(parts), sort_keys=True).encode()).hexdigest()

@@ -90,6 +90,19 @@ def at(value: Any, where: Where) -> Any:
     return value
 
 
+def at_node(index: int, *steps: str | int) -> Where:
+    return ("nodes", "Processors", index, *steps)
+
+
+def leaves(data: Any, where: Where = ()) -> Iterator[tuple[Where, Any]]:
+    """Each value in nested maps and lists, with its place. Nulls are left out."""
+    if isinstance(data, dict | list):
+        for step, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from leaves(item, (*where, step))
+    elif data is not None:
+        yield where, data
+
+
 def maps(parent: Any, key: str) -> Iterator[tuple[int, Body]]:
     """The maps in the list `parent[key]`. The body may not have been validated yet."""
     items = at(parent, (key,))

@@ -138,5 +138,5 @@ CODES: dict[str, Code] = {
 
 
 def is_doubt(code: str) -> bool:
-    """In its usual case. A plug-in's own code is a notice."""
+    """Whether the code is a doubt in its usual case. A plug-in's own code is a notice."""
     return code in CODES and CODES[code].kind == "doubt"

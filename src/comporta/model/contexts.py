@@ -21,6 +21,7 @@ TEMPORAL_FORMS = (
     "Temporal:Year:Current",
     "Temporal:Range:YYYY-MM-DD..YYYY-MM-DD",
 )
+MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
 
 
 class Window(Value):
@@ -59,13 +60,24 @@ class Context:
 
     @property
     def rolling(self) -> bool:
-        """Its window follows today, and so may pass over days between two runs."""
+        """Whether its window follows today, and so may pass over days between two runs."""
         return bool(re.fullmatch(r"Temporal:(Days:.*|Months:.*|.*:Current|Month:Previous)", self.text))
 
 
 def midnight(day: date, zone: tzinfo) -> datetime:
     """When the day starts. Where a clock change makes that two instants or none, the later, as databases read it."""
     return max(datetime.combine(day, time(fold=fold), zone).astimezone(UTC) for fold in (0, 1))
+
+
+def period_of(day: date, unit: str) -> Window:
+    """The day, week, month, quarter or year that holds this day. A week starts on Monday."""
+    if months := MONTHS_IN.get(unit):
+        first = day.replace(month=day.month - (day.month - 1) % months, day=1)
+        month = first.month + months - 1
+        return Window(first=first, last=date(day.year, month, calendar.monthrange(day.year, month)[1]))
+    if unit == "week":
+        return Window(first=day - timedelta(day.weekday()), last=day + timedelta(6 - day.weekday()))
+    return Window(first=day, last=day)
 
 
 def context_forms(load_type: LoadType) -> list[str]:
@@ -100,7 +112,7 @@ def resolve_context(text: str | None, load_type: LoadType, today: date) -> Conte
 
 def _month(day: date, back: int = 0) -> Window:
     year, month = divmod(day.year * 12 + day.month - 1 - back, 12)
-    return Window(first=date(year, month + 1, 1), last=date(year, month + 1, calendar.monthrange(year, month + 1)[1]))
+    return period_of(date(year, month + 1, 1), "month")
 
 
 def _window(text: str, today: date) -> Window | None:
@@ -115,8 +127,7 @@ def _window(text: str, today: date) -> Window | None:
     if found := re.fullmatch(r"Months:([0-9]+)", text):
         return Window(first=_month(today, back=int(found[1])).first, last=_month(today).last)
     if found := re.fullmatch(r"Year:(?:Current|([0-9]{4}))", text):
-        year = int(found[1] or today.year)
-        return Window(first=date(year, 1, 1), last=date(year, 12, 31))
+        return period_of(date(int(found[1] or today.year), 1, 1), "year")
     if found := re.fullmatch(r"Range:([0-9]{4}-[0-9]{2}-[0-9]{2})\.\.([0-9]{4}-[0-9]{2}-[0-9]{2})", text):
         return Window(first=date.fromisoformat(found[1]), last=date.fromisoformat(found[2]))
     return None

@@ -62,7 +62,7 @@ def advanced(state: ReaderState, reading: Reading, at: datetime, read_all: bool,
 
 
 def no_further(state: ReaderState, end: Position) -> ReaderState:
-    """A source may have been restored, and nothing is settled beyond what it has now."""
+    """The state, held back to `end`. A source may have been restored, so nothing is settled beyond what it has."""
     pending = [each.model_copy(update={"position": _each(lowest, each.position, end)}) for each in state.pending]
     return state.model_copy(update={"settled": _each(lowest, state.settled, end), "pending": pending})
 
@@ -72,7 +72,7 @@ def _each(pick: Callable[[Any, Any], Any], one: Position, other: Position) -> Po
 
 
 def lowest(*values: Any) -> Any:
-    """None, which is the start of the source, also where the values are of types that do not compare."""
+    """The least value. None, the start of the source, if one is None or their types do not compare."""
     try:
         return None if None in values else min(values, key=_as_datetime)
     except TypeError:
@@ -100,7 +100,7 @@ def stepped_back(value: Any, step: Any) -> Any:
 
 
 def less_default(value: Any) -> Any:
-    """Less the default lookback. Text has none, and a count stops at 0, since an API may refuse a negative one."""
+    """The value less the default lookback. Text has none; a count stops at 0, since an API may refuse less."""
     if isinstance(value, date):
         return stepped_back(value, DEFAULT_TIME)
     if isinstance(value, int | float | Decimal):

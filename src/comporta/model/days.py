@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta, tzinfo
 
-from comporta.model.backfills import end_of
-from comporta.model.contexts import OPEN, Context, Window
+from comporta.model.contexts import OPEN, Context, Window, period_of
 from comporta.model.writer_state import Days
 
 _DAY = timedelta(days=1)
@@ -39,40 +38,31 @@ def without(windows: list[Window], others: Iterable[Window]) -> list[Window]:
 
 
 def after_reading(days: Days, window: Window, today: date) -> Days:
-    """`today` is the first open day. It and all that follow are unfinished, in the window or not."""
+    """The days once the window is read. `today`, the first open day, and all after it stay unfinished."""
     unfinished = merged([*without(days.unfinished, [window]), Window(first=today, last=OPEN.last)])
     return days.model_copy(update={"loaded": merged([*days.loaded, window]), "unfinished": unfinished})
 
 
 def with_period(days: Days, window: Window, since: date) -> Days:
-    """Periods that ended before `since` cannot be computed again."""
+    """The days with this window among their periods, less those that ended before `since` and cannot be redone."""
     kept = [each for each in days.periods if without([each], [window])]
     return days.model_copy(update={"periods": [each for each in (*kept, window) if each.last >= since]})
 
 
 def stretched(context: Context, days: Days) -> Window:
-    """A rolling window, from the first day that is unfinished."""
+    """A rolling window, stretched back to the first day that is unfinished."""
     first = min([context.window.first, *(each.first for each in days.unfinished)])
     whole_months = context.text == "Temporal:Month:Previous"
     return Window(first=first.replace(day=1) if whole_months else first, last=context.window.last)
 
 
 def whole_periods(window: Window, grain: str) -> Window:
-    """For rows that each stand for a week, a month, a quarter or a year."""
-    first, last = window.first, window.last
-    match grain:
-        case "week":
-            first, last = first - timedelta(days=first.weekday()), end_of("week", last)
-        case "month":
-            first, last = first.replace(day=1), end_of("month", last)
-        case "quarter":
-            first = first.replace(month=first.month - (first.month - 1) % 3, day=1)
-            last = end_of("month", last.replace(month=last.month + -last.month % 3, day=1))
-        case "year":
-            first, last = first.replace(month=1, day=1), end_of("year", last)
-    return window if window == OPEN else Window(first=first, last=last)
+    """The window widened to whole weeks, months, quarters or years, for rows that each stand for one."""
+    if window == OPEN:
+        return window
+    return Window(first=period_of(window.first, grain).first, last=period_of(window.last, grain).last)
 
 
 def never_loaded(days: Days, since: date, window: Window) -> list[Window]:
-    """From `since` to the day before the window."""
+    """The days from `since` to the day before the window that no run loaded."""
     return without(between([OPEN], since, window.first - _DAY), days.loaded)

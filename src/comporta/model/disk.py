@@ -12,7 +12,7 @@ _PROBE_BYTES = 64 << 10
 
 @contextmanager
 def writing_to(*folders: Path | str) -> Iterator[None]:
-    """Of several folders, the one that has no room is named."""
+    """Turns a full disk into a `DiskFullError` that names the folder with no room."""
     try:
         yield
     except ComportaError:
@@ -24,7 +24,7 @@ def writing_to(*folders: Path | str) -> Iterator[None]:
 
 
 def has_no_room(folder: Path | str) -> bool:
-    """Tries a write. SQLite calls a spent quota, or no room for its shared memory, an I/O error."""
+    """Whether a trial write fails for lack of room. SQLite reports a spent quota only as an I/O error."""
     from tempfile import TemporaryFile
 
     try:

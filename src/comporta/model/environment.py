@@ -22,7 +22,7 @@ _URL_WITH_LOGIN = re.compile(r"://[^/]*@")
 
 
 def is_server_setting(name: str) -> bool:
-    """In any letter case, since Windows ignores it."""
+    """Whether the name is one of the server's own, in any letter case, since Windows ignores it."""
     return bool(_SERVERS.fullmatch(name.strip()))
 
 
@@ -36,7 +36,7 @@ def named(environment: Mapping[str, str], names: Collection[str]) -> dict[str, s
 
 
 def for_flows(environment: Mapping[str, str], hidden: Collection[str]) -> dict[str, str]:
-    """All but Comporta's settings and the `hidden` ones."""
+    """The environment that flows see: all but Comporta's settings and the `hidden` ones."""
     secret = named(environment, hidden)
     return {name: value for name, value in environment.items() if not (name in secret or is_own_setting(name))}
 
@@ -53,7 +53,7 @@ def of_cluster(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def for_jobs(environment: Mapping[str, str], on_server: bool) -> dict[str, str]:
-    """Of a job's own process, in which drivers look for their settings. Flows and scripts see less."""
+    """The environment of a job's own process, in which drivers look for settings. Flows and scripts see less."""
 
     def is_kept(name: str, value: str) -> bool:
         if is_own_setting(name):

@@ -29,11 +29,7 @@ class ComportaError(Exception):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles whole, whatever a subclass's `__init__` takes."""
-        return _bare, (type(self), self.args), self.__dict__
-
-
-def _bare(kind: type[ComportaError], args: tuple[Any, ...]) -> ComportaError:
-    return kind.__new__(kind, *args)
+        return type(self).__new__, (type(self), *self.args), self.__dict__
 
 
 class UsageError(ComportaError):
@@ -117,11 +113,11 @@ class UnexpectedError(ComportaError):
     """A fault in Comporta itself."""
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence, with a leading space, that offers the nearest known name; empty if none is near."""
+def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A sentence, with a leading space, that offers the nearest known name. If none is near, `otherwise`."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     near = get_close_matches(name.casefold(), by_folded, n=1)
-    return " " + _("Did you mean {name}?", name=by_folded[near[0]]) if near else ""
+    return " " + _("Did you mean {name}?", name=by_folded[near[0]]) if near else otherwise and f" {otherwise}"
 
 
 def shortened(text: str) -> str:
@@ -130,7 +126,7 @@ def shortened(text: str) -> str:
 
 
 def is_disk_full(error: BaseException | None) -> bool:
-    """A writer that fails often fails again as it closes, in other words, so the errors before it count too."""
+    """Whether it or an earlier error tells of a full disk. A failed writer often fails again as it closes."""
     if error is None or isinstance(error, ComportaError):
         return isinstance(error, DiskFullError)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -19,7 +19,7 @@ class LoadKind(NamedTuple):
 
     @property
     def partial(self) -> bool:
-        """A run reads only a part of the source, which `load_type_column` marks off."""
+        """Whether a run reads only a part of the source, which `load_type_column` marks off."""
         return self.has_window or self.has_cursor
 
 
@@ -65,18 +65,6 @@ REFUSED: dict[tuple[LoadType, WriteMode], str] = {
 
 def default_mode(load_type: LoadType, *, unique: bool) -> WriteMode:
     return KINDS[load_type].keyed_mode if unique else KINDS[load_type].keyless_mode
-
-
-def pair_refusal(load_type: LoadType, mode: WriteMode) -> str | None:
-    """Why no table can take this pair, if that is so."""
-    if reason := REFUSED.get((load_type, mode)):
-        return _(
-            "{load_type} with {mode} is refused: {reason}. Remove write_mode, or change load_type.",
-            load_type=load_type,
-            mode=mode,
-            reason=_(reason),
-        )
-    return None
 
 
 def table_refusal(mode: WriteMode, table: str, *, unique: bool, datalake: bool) -> str | None:

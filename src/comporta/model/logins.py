@@ -26,29 +26,24 @@ def credential_keys(credential: str, rendering: Rendering, several: bool) -> lis
     if (name := variable_of(credential)) is None:
         return [credential]
     if name not in rendering.values:
-        raise DataError(
-            _("Credential is {credential}, and no variable is called {name}.", credential=credential, name=name)
-            + suggestion(name, rendering.values),
-            _("Set it to a credential's key or a connection URL."),
-        )
+        cause = _("Credential is {credential}, and no variable is called {name}.", credential=credential, name=name)
+        advice = _("Set it to a credential's key or a connection URL.")
+        raise DataError(cause + suggestion(name, rendering.values), advice)
     value = rendering.values[name]
     keys = [value.strip()] if isinstance(value, str) and not is_key(value) else [*map(str, listed(name, value))]
     if not keys or len(set(keys)) < len(keys) or (len(keys) > 1 and not several):
-        wanted = _("one or more, each once") if several else _("one")
-        raise DataError(
-            _("the number of credentials in {name} is {count}.", name=name, count=len(keys)),
-            _("Give it {wanted}.", wanted=wanted),
-        )
+        cause = _("the number of credentials in {name} is {count}.", name=name, count=len(keys))
+        raise DataError(cause, _("Give it {wanted}.", wanted=_("one or more, each once") if several else _("one")))
     return keys
 
 
 def is_key(text: str) -> bool:
-    """Rather than something that may hold a password."""
+    """Whether the text is a credential's key, rather than something that may hold a password."""
     return not re.search(r"://|[=@]", text)
 
 
 def url_parts(text: str) -> tuple[str, dict[str, Any], str | None] | None:
-    """The credential's type, config and password."""
+    """The credential type, config and password that a connection URL gives."""
     if (found := _URL.fullmatch(text)) is None:
         return None
     parts = {key: unquote(value) for key, value in found.groupdict().items() if value and key != "query"}
@@ -60,7 +55,7 @@ def url_parts(text: str) -> tuple[str, dict[str, Any], str | None] | None:
 
 
 def shown(credential: str) -> str:
-    """A key as it is; of a URL, only where it leads."""
+    """The credential as it may be shown: a key as it is, and a URL without its login or settings."""
     if is_key(credential):
         return credential
     if (parts := url_parts(credential)) is None:

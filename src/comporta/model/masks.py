@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from comporta.model.bodies import leaves
 from comporta.model.redaction import MASK, TINY, Redactor, is_common, url_passwords
 from comporta.model.secrets import Secret
 from comporta.model.variables import NAME, PLACEHOLDER, plain
@@ -24,7 +25,7 @@ class Masks:
     def add(
         self, secrets: Iterable[str | None], guarded: bool = True, in_text: bool = True, in_rows: bool = False
     ) -> None:
-        """`in_text` and `in_rows` say where a common one is masked too. See `Redactor.add` for `guarded`."""
+        """Mask these too. `in_text` and `in_rows` say where a common one counts. See `Redactor.add` for `guarded`."""
         given = [secret for secret in secrets if secret]
         self.text.add(given, guarded, lambda part: in_text or not is_common(part))
         # No error cuts a cell short, so only whole values are looked for.
@@ -32,7 +33,7 @@ class Masks:
         self.tiny.update(secret for secret in given if in_rows and len(secret) <= TINY)
 
     def add_variables(self, secrets: Mapping[str, Secret], others: Mapping[str, Any], flow: Any = None) -> None:
-        """The secrets, what `others` gives under their names, and the passwords in URLs. `flow` is a flow's body."""
+        """Mask the secrets, what `others` gives under their names, and URLs' passwords. `flow` is a flow's body."""
         named, in_rows = _words(flow), _words(flow, skipped=_SIGN_IN)
         for name, secret in secrets.items():
             values = [plain(value) for value in (secret.value, others.get(name)) if value is not None]
@@ -42,7 +43,7 @@ class Masks:
             self.add(passwords_in(value), False, name in named, name in in_rows)
 
     def names(self, columns: list[str]) -> list[str]:
-        """They stay distinct, since a row is a map."""
+        """The columns' names, masked. They stay distinct, since a row is a map."""
         shown: list[str] = []
         for name in columns:
             new = self.cells(name)
@@ -52,7 +53,7 @@ class Masks:
         return shown
 
     def rows(self, columns: list[str], rows: list[Row], more: Callable[[str], str] = str) -> list[Row]:
-        """Of rows as JSON, under their masked `names`. `more` masks further."""
+        """The JSON rows with their values and column names masked. `more` masks further."""
         masked: list[Row] = [{} for _row in rows]
         for column, name in zip(columns, self.names(columns), strict=True):
             for row, value in zip(masked, self._column([row.get(column) for row in rows], more), strict=True):
@@ -72,22 +73,18 @@ class Masks:
 
 
 def passwords_in(value: Any) -> list[str]:
-    """Those of the URLs that a variable holds."""
+    """The passwords of the URLs that a variable holds."""
     found = (password for text in _texts(value) for password in url_passwords(text))
     return [password for password in found if not PLACEHOLDER.fullmatch(password)]
 
 
 def _words(flow: Any, skipped: Collection[str] = ()) -> set[str]:
-    """Those of the nodes' options and the key query, among which are the names of the variables that they use."""
+    """The words in the nodes' options and the key query, which include the variables that they use."""
     body = flow if isinstance(flow, dict) else {}
     options = [node.get("options") or {} for node in (body.get("nodes") or {}).get("Processors") or []]
     used = [[each[key] for key in each if key not in skipped] for each in options]
     return {word for text in _texts([used, body.get("key_sweep")]) for word in NAME.findall(text)}
 
 
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+def _texts(data: Any) -> Iterator[str]:
+    return (value for _where, value in leaves(data) if isinstance(value, str))

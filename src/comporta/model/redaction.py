@@ -31,7 +31,7 @@ Span = tuple[int, int]
 
 
 class Redactor:
-    """Letter case does not matter, since column names and some errors change it."""
+    """Masks secrets in a text, in any letter case, since column names and some errors change it."""
 
     def __init__(self) -> None:
         self._whole: dict[str, bool] = {}
@@ -90,7 +90,7 @@ class Redactor:
                 start = text.find(form, start + (len(form) if is_whole else 1))
 
     def _pieces(self, text: str) -> Iterator[Span]:
-        """What an error left of a secret when it cut a line short."""
+        """The pieces of a secret that an error left when it cut a line short."""
         grams, done = self._grams, 0
         hits = (at for at in range(0, len(text) if grams else 0, _STRIDE) if text[at : at + _GRAM] in grams)
         for at in (at for at in hits if at + _GRAM > done):
@@ -103,7 +103,7 @@ class Redactor:
                     done = max(done, start + right - _PIECE + _GRAM)
 
     def _cut_ends(self, text: str) -> Iterator[Span]:
-        """From the head of a guarded secret to an ellipsis, whatever is between them."""
+        """The spans from the head of a guarded secret to an ellipsis, whatever is between them."""
         for head, length in list(self._heads.items()) if any(mark in text for mark in _ELLIPSES) else ():
             start = text.find(head)
             while start >= 0:
@@ -122,24 +122,24 @@ def masked(text: str, spans: Iterable[Span]) -> str:
 
 
 def without_logins(text: str) -> str:
-    """With the password of every URL masked, for text whose secrets are not known."""
+    """The text with the password of every URL masked, for where its secrets are not known."""
     return masked(text, (found.span(1) for found in _LOGIN.finditer(text)))
 
 
 def is_common(text: str) -> bool:
-    """Other text may well hold it: it is short, or a mere word or number."""
+    """Whether other text may well hold it: it is short, or a mere word or number."""
     return len(text) < _DISTINCT or (len(text) < _LONG and bool(_PLAIN.fullmatch(text)))
 
 
 def looks_random(text: str) -> bool:
-    """Unlike words, numbers and dates, however they are joined: `pedidos2024`, `America/Sao_Paulo`."""
+    """Whether it is unlike words, numbers and dates, however joined, as in `pedidos2024` or `America/Sao_Paulo`."""
     runs = re.findall(r"[^\W_]+", text)
     turns = sum(len(_TURN.findall(run)) for run in runs)
     return len(text) >= _DISTINCT and (turns >= _TURNS or any(len(run) >= _LONG for run in runs))
 
 
 def url_passwords(text: str) -> list[str]:
-    """Of the URLs in a text, as written and decoded."""
+    """The passwords of the URLs in a text, as written and decoded."""
     found = _LOGIN.findall(text)
     if url := _URL.fullmatch(text.strip()):
         # In a connection URL it runs to the last @, since people do not encode it.
@@ -149,7 +149,7 @@ def url_passwords(text: str) -> list[str]:
 
 
 def secret_parts(secret: str) -> list[str]:
-    """Of a URL, its password and what looks like a token, but never its host. Of any other secret, all of it."""
+    """The password and the tokens of a secret that is a URL, but never its host; any other secret whole."""
     if (url := _URL.fullmatch(secret.strip())) is None:
         return [secret]
     address, _mark, query = url["rest"].partition("?")
@@ -181,7 +181,7 @@ def _forms(secret: str) -> list[str]:
 
 
 def _folded(text: str) -> str:
-    """In lower case, and of the same length."""
+    """The text in lower case, and of the same length."""
     return text.replace("İ", "i").lower().replace("ς", "\N{GREEK SMALL LETTER SIGMA}")
 
 

@@ -1,6 +1,6 @@
 """A set of resources, and what follows from how they refer to each other."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -9,14 +9,15 @@ from pydantic import ValidationError
 from comporta.model.errors import InvalidError, NotFoundError
 from comporta.model.flow import SINK, Flow, Node, table_id
 from comporta.model.i18n import _
-from comporta.model.refs import Ref
-from comporta.model.resources import SHAPES, Agent, Credential, Table
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.resources import SHAPES, Agent, Credential, Table, Variables
 from comporta.model.schedules import Probe, Schedule
 from comporta.model.shape import Shape
 from comporta.model.share import Share
 from comporta.model.sinks import PERIODS, Partitioning, sink_partitioning
 from comporta.model.values import Body
 
+K = TypeVar("K")
 S = TypeVar("S", bound=Shape)
 _KINDS = {shape: kind for kind, shape in SHAPES.items()}
 
@@ -52,8 +53,18 @@ class ResourceSet:
             self._all[shape] = {id: found for id in ids if (found := self.find(shape, id))}
         return dict(self._all[shape])
 
+    @cached_property
+    def variables(self) -> Variables:
+        """The tenant's variables, without their secrets. Empty if it has none."""
+        return self.find(Variables, VARIABLES.id) or Variables(items=[])
+
+    def plain_values(self, flow: Flow | None, agent: int) -> dict[str, Any]:
+        """The variables that a flow sees on an agent, but for the secret ones. Its own win over the tenant's."""
+        own = {item.key: item.value for item in flow.development_variables} if flow else {}
+        return self.variables.on_agent(agent, secret=False) | own
+
     def credential_ids(self) -> dict[str, int]:
-        """By key."""
+        """The credentials' ids, by key."""
         return {credential.key: id for id, credential in self.all(Credential).items()}
 
     def namesakes(self, table: int) -> list[int]:
@@ -63,13 +74,10 @@ class ResourceSet:
 
     @cached_property
     def _tables_by_name(self) -> dict[str, list[int]]:
-        named: dict[str, list[int]] = {}
-        for id, table in self.all(Table).items():
-            named.setdefault(table.nome.casefold(), []).append(id)
-        return named
+        return _grouped((table.nome.casefold(), id) for id, table in self.all(Table).items())
 
     def probed_credential(self, probe: Probe) -> int | None:
-        """A CDC trigger names it by key, or by id."""
+        """The id of the credential that a CDC trigger names, by key or by id."""
         by_key = self.credential_ids().get(str(probe.credential))
         return by_key or (probe.credential if type(probe.credential) is int else None)
 
@@ -85,27 +93,19 @@ class ResourceSet:
 
     def agents(self, flow_id: int) -> set[int]:
         """The flow's own agent and those of its schedules, paused or not."""
-        return self._scheduled_agents.get(flow_id, set()) | {self.own_agent(self.get(Flow, flow_id))}
+        return {*self._scheduled_agents.get(flow_id, ()), self.own_agent(self.get(Flow, flow_id))}
 
     @cached_property
-    def _scheduled_agents(self) -> dict[int, set[int]]:
-        agents: dict[int, set[int]] = {}
-        for schedule in self.all(Schedule).values():
-            for entry in schedule.flows:
-                if schedule.token_id:
-                    agents.setdefault(entry.flow_etl_id, set()).add(schedule.token_id)
-        return agents
+    def _scheduled_agents(self) -> dict[int, list[int]]:
+        entries = ((entry, each.token_id) for each in self.all(Schedule).values() for entry in each.flows)
+        return _grouped((entry.flow_etl_id, agent) for entry, agent in entries if agent)
 
     def writers(self, table: int) -> list[int]:
         return list(self._writers.get(table, ()))
 
     @cached_property
-    def _writers(self) -> dict[int, dict[int, None]]:
-        writers: dict[int, dict[int, None]] = {}
-        for id, flow in self.all(Flow).items():
-            for table in flow.table_ids:
-                writers.setdefault(table, {})[id] = None
-        return writers
+    def _writers(self) -> dict[int, list[int]]:
+        return _grouped((table, id) for id, flow in self.all(Flow).items() for table in set(flow.table_ids))
 
     def feeders(self, flow_id: int) -> set[int]:
         """The other flows that load a table that this one reads."""
@@ -114,12 +114,12 @@ class ResourceSet:
         return {writer for table in read if table for writer in self.writers(table)} - {flow_id}
 
     def sinks(self, flow: Flow) -> list[tuple[Node, int, Table]]:
-        """Those that are bound to a table that exists."""
+        """The flow's sinks that are bound to a table that exists, each with the table's id and body."""
         bound = ((node, id) for node in flow.nodes.sinks if (id := table_id(node)))
         return [(node, id, table) for node, id in bound if (table := self.find(Table, id))]
 
     def partitioning(self, id: int) -> Partitioning | None:
-        """The finest that a writer of the table asks for."""
+        """The finest partitioning that a writer of the table asks for."""
         table = self.find(Table, id)
         if table is None or table.table_type != "datalake":
             return None
@@ -154,6 +154,13 @@ class ResourceSet:
 
     def dependents(self, ref: Ref) -> list[Ref]:
         return [other for other in sorted(self.bodies) if ref in self.dependencies(other)]
+
+
+def _grouped(pairs: Iterable[tuple[K, int]]) -> dict[K, list[int]]:
+    groups: dict[K, list[int]] = {}
+    for key, id in pairs:
+        groups.setdefault(key, []).append(id)
+    return groups
 
 
 def not_found(ref: Ref) -> NotFoundError:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from comporta.model import amounts
-from comporta.model.flow import Flow, Scalar, VariableName
+from comporta.model.flow import Flow, FlowVariable, Scalar
 from comporta.model.i18n import _, later
 from comporta.model.schedules import Schedule as Schedule
 from comporta.model.secrets import is_host_entry
@@ -34,7 +34,7 @@ def _duration(value: Any) -> Any:
 
 
 class ColumnNote(Shape):
-    label: str | None = Field(None, description=later("The name that people see."))
+    label: str | None = Field(None, description=_NOME)
     description: str | None = Field(None, description=later("What the column holds."))
     mask: str | None = Field(None, description=later("How a report should format its values. Comporta only keeps it."))
 
@@ -128,9 +128,7 @@ def _host(text: str) -> str:
     return text
 
 
-class GlobalVariable(Shape):
-    key: VariableName = Field(description=later("The variable's name, as it is written in braces."))
-    value: Scalar = Field(None, description=later("Text, a number, a date or true/false."))
+class GlobalVariable(FlowVariable):
     is_secret: StrictBool = Field(
         False,
         description=later(

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from graphlib import TopologicalSorter
-from heapq import heappop, heappush
 
 Feeders = Callable[[int], set[int]]
 """Gives the flows that load a table that this one reads."""
@@ -32,15 +30,9 @@ def run_order(flows: Sequence[int], feeders: Feeders) -> list[int]:
         id: {other for above in (through_any, through_listed) for other in above[id] if id not in above[other]}
         for id in listed
     }
-    sorter = TopologicalSorter(
-        {place: [at for at, other in enumerate(flows) if other in earlier[id]] for place, id in enumerate(flows)}
-    )
-    sorter.prepare()
-    order: list[int] = []
-    ready: list[int] = []
-    while sorter.is_active():
-        for place in sorter.get_ready():
-            heappush(ready, place)
-        order.append(heappop(ready))
-        sorter.done(order[-1])
+    order, waiting = [], dict(enumerate(flows))
+    while waiting:
+        left = set(waiting.values())
+        order.append(next(place for place, id in waiting.items() if earlier[id].isdisjoint(left)))
+        del waiting[order[-1]]
     return order

@@ -61,7 +61,7 @@ class Slot(NamedTuple):
 
 
 def in_request(keys: list[str], text: str, options: Any) -> list[Slot]:
-    """In the option of an HTTPRequest that the keys lead to."""
+    """The slots in the option of an HTTPRequest that the keys lead to."""
     signs_in = keys[:1] == ["Auth"]
     match keys[signs_in:]:
         case ["Token" | "Password" | "ClientSecret"] if signs_in:
@@ -82,7 +82,7 @@ def in_request(keys: list[str], text: str, options: Any) -> list[Slot]:
 
 
 def in_value(text: str, is_alert: bool = False) -> list[Slot]:
-    """In a variable's value or an alert's URL, whose path may be a token."""
+    """The slots in a variable's value or an alert's URL, whose path may be a token."""
     if not _URL.match(text):
         return _apart(in_code(text) + _found(ODBC_PASSWORD, text))
     steps = _found(_STEP, text, "path", "key") if is_alert or _WEBHOOK.match(text) else []
@@ -109,7 +109,7 @@ def _named(patterns: Iterable[re.Pattern[str]], text: str) -> list[Slot]:
 
 
 def _apart(slots: list[Slot]) -> list[Slot]:
-    """Of those that overlap, the one that was listed first."""
+    """The slots without overlaps: of two that overlap, the first in the list stays."""
     kept: list[Slot] = []
     for slot in slots:
         if all(slot.end <= other.start or other.end <= slot.start for other in kept):

@@ -23,6 +23,6 @@ _SORTS: dict[Sort, re.Pattern[str]] = {
 
 
 def secret_sort(name: str) -> Sort | None:
-    """As for `senhaUsuario`, `user[password]` and `X-Api-Key-V2`, and not for `pageToken` or `has_password`."""
+    """The sort of secret that a name suggests, as `senhaUsuario` and `X-Api-Key-V2` do, and `pageToken` does not."""
     words = " ".join(_WORD.findall(name)).lower()
     return None if _ABOUT.search(words) else next((sort for sort in _SORTS if _SORTS[sort].search(words)), None)

@@ -100,23 +100,14 @@ def require_host(secret: BoundSecret, url: str, named: bool) -> None:
     """Raises unless the secret may be sent there. The error says where that is if it may be `named`."""
     if Secret(value=secret.value, hosts=secret.hosts).allows(url):
         return
-    place, hosts = endpoint(url), ", ".join(secret.hosts)
+    name, place, hosts = secret.name, endpoint(url), ", ".join(secret.hosts)
     if place and hosts_allow(secret.hosts, place._replace(weakened=False)):
-        raise RefusedError(
-            _(
-                "the secret {name} is not sent over plain HTTP, or with settings that may weaken TLS.",
-                name=secret.name,
-            ),
-            _(
-                "Use TLS with its checks, or have an admin write the host with its scheme: {scheme}://…",
-                scheme=place[0],
-            ),
-        )
-    cause = _("the secret {name} may be sent only to {hosts}.", name=secret.name, hosts=hosts)
+        cause = _("the secret {name} is not sent over plain HTTP, or with settings that may weaken TLS.", name=name)
+        advice = _("Use TLS with its checks, or have an admin write the host with its scheme: {scheme}://…")
+        raise RefusedError(cause, advice.format(scheme=place.scheme))
+    cause = _("the secret {name} may be sent only to {hosts}.", name=name, hosts=hosts)
     if place and named:
-        cause = _(
-            "the secret {name} may be sent only to {hosts}, not to {place}.", name=secret.name, hosts=hosts, place=place
-        )
+        cause = _("the secret {name} may be sent only to {hosts}, not to {place}.", name=name, hosts=hosts, place=place)
     raise RefusedError(cause, _("Correct the address, or have an admin add it to the variable's hosts."))
 
 
@@ -129,13 +120,13 @@ def secret_in_sql(name: str) -> str:
 
 
 def hosts_allow(hosts: Iterable[str], place: Endpoint) -> bool:
-    """Off loopback, only an entry with a scheme allows plain HTTP or weaker TLS settings."""
+    """Whether an entry names the place. Off loopback, only one with a scheme allows plain HTTP or weaker TLS."""
     safe = not place.weakened or _is_loopback(place.host)
     return any(entry.names(place) and (safe or entry.scheme) for entry in filter(None, map(_entry, hosts)))
 
 
 def is_host_entry(text: str) -> bool:
-    """A host or `*.domain`, with or without a scheme before it and a port after it, in any letter case."""
+    """Whether it is a host or `*.domain`, with or without a scheme and a port, in any letter case."""
     return _entry(text) is not None
 
 

@@ -11,7 +11,6 @@ class Share:
     """No other flow or agent loads the table."""
     other_agents: frozenset[int] = frozenset()
     """The flow also runs on these; the rows that it wrote there are theirs."""
-
     flows: frozenset[int] = frozenset()
     """All the tenant's flows. The rows of any other were left by one that was removed."""
 

@@ -7,7 +7,7 @@ from comporta.model.i18n import LANGUAGES, _, speaking
 
 
 def marked(gone: object, rows: object) -> str:
-    """Its numbers have no separators."""
+    """The message of a sweep that ran. Its numbers have no separators."""
     return _("{gone} of {rows} rows marked as deleted.", gone=gone, rows=rows)
 
 
@@ -16,7 +16,7 @@ def refused(reason: str) -> str:
 
 
 def retold(text: str) -> str:
-    """A stored one in the reader's language, but for a refusal's reason. Any other text stays as it is."""
+    """A stored message in the reader's language, but for a refusal's reason. Any other text stays as it is."""
     for counts, prefix in _forms():
         if found := counts.fullmatch(text):
             return marked(*found.groups())

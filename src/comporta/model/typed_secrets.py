@@ -6,7 +6,8 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from comporta.model import secret_slots as slots
-from comporta.model.bodies import Where, at, maps
+from comporta.model.bodies import Where, at, at_node, maps
+from comporta.model.bodies import leaves as leaves
 from comporta.model.i18n import _
 from comporta.model.secret_slots import Slot
 from comporta.model.secrets import REFERENCE, Secret
@@ -41,16 +42,15 @@ class Spot(NamedTuple):
 
 
 def references(value: Any) -> set[str]:
-    """The names of those anywhere in it."""
+    """The names of the references anywhere in the value."""
     return set(_IN_BRACES.findall(str(value)))
 
 
 def spots(kind: str, body: Body, variables: Container[str] = ()) -> Iterator[Spot]:
-    """Of a body that may not be valid. A name in braces is a part of the secret around it, unless in `variables`."""
+    """The secrets in a body, valid or not. A name in braces is part of the secret around it, unless in `variables`."""
     if kind == "flow":
         for index, node in maps(body.get("nodes"), "Processors"):
-            under = ("nodes", "Processors", index, "options")
-            yield from in_options(node.get("kind"), node.get("options"), under, variables)
+            yield from in_options(node.get("kind"), node.get("options"), at_node(index, "options"), variables)
         for index, item in maps(body, OF_FLOW):
             yield from in_text(item.get("value"), OF_FLOW, (OF_FLOW, index, "value"))
     elif kind == "variables":
@@ -77,13 +77,13 @@ def in_options(kind: Any, options: Any, under: Where = (), variables: Container[
 
 
 def in_text(value: Any, option: str, where: Where = (), variables: Container[str] = ()) -> Iterator[Spot]:
-    """In a variable's value, or an alert's URL."""
+    """The secrets in a variable's value, or in an alert's URL."""
     if isinstance(value, str):
         yield from _spots(value, slots.in_value(_without_names(value), option == NOTIFY), option, where, variables)
 
 
 def replaced(data: Any, found: Iterable[Spot], new: Callable[[Spot], Any]) -> Any:
-    """A copy with `new(spot)` at each. In place of a whole value it keeps its type, as a PIN that is a number."""
+    """A copy with `new(spot)` at each spot. A whole value keeps its type, as a PIN that is a number."""
     for where, group in groupby(found, lambda spot: spot.where):
         old, pieces, position = str(at(data, where)), [], 0
         for spot in sorted(group, key=lambda each: each.start):
@@ -95,13 +95,13 @@ def replaced(data: Any, found: Iterable[Spot], new: Callable[[Spot], Any]) -> An
 
 
 def restored(data: Any, secrets: Mapping[str, Secret]) -> Any:
-    """With the text of each of these secrets, wherever its reference stands. Not for anything that is sent."""
+    """A copy with each of these secrets in place of its reference. Not for anything that is sent."""
     found = [spot for where, text in leaves(data) for spot in _spots(text, [], "", where) if spot.name in secrets]
     return replaced(data, found, lambda spot: secrets[str(spot.name)].value)
 
 
 def blanked(data: Any) -> Any:
-    """The same whatever the names of its references."""
+    """A copy that is the same whatever the names of its references."""
     return restored(data, dict.fromkeys(references(data), Secret(value="\0")))
 
 
@@ -119,20 +119,12 @@ def stands_for(sealed: Any, other: Any) -> bool:
 
 
 def with_value(data: Any, where: Where, value: Any) -> Any:
-    """Copies all on the way there, since YAML's aliases share it with other places."""
+    """A copy with the value at `where`. All on the way is copied, since YAML's aliases share it."""
     if not where:
         return value
     copy = data.copy()
     copy[where[0]] = with_value(data[where[0]], where[1:], value)
     return copy
-
-
-def leaves(data: Any, where: Where = ()) -> Iterator[tuple[Where, Any]]:
-    if isinstance(data, dict | list):
-        for step, item in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from leaves(item, (*where, step))
-    elif data is not None:
-        yield where, data
 
 
 def held(spot: Spot, secrets: Mapping[str, Secret]) -> Secret | None:
@@ -177,7 +169,7 @@ def _typed_in(text: str, slot: Slot, known: Container[str] | None) -> Iterator[t
 
 
 def _without_names(text: str, only: Container[str] | None = None) -> str:
-    """With NULs in place of references and variables, so that all else keeps its position."""
+    """The text with NULs in place of references and variables, so that all else keeps its position."""
     pieces, position = [], 0
     for place in placeholders(text):
         is_known = only is None or place.name in only or place.name in SYSTEM or place.name.startswith("ENV_")

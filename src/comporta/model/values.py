@@ -84,7 +84,7 @@ def to_json(value: Any) -> str:
 
 
 def number_text(value: Decimal) -> str:
-    """Without an exponent, unless that would take more digits than any column holds."""
+    """A decimal without an exponent, unless that would take more digits than any column holds."""
     return format(value, "f") if abs(value.adjusted()) < 80 else str(value)
 
 

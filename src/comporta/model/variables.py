@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
@@ -50,12 +51,9 @@ class BoundSecret:
         self.name, self.hosts, self.value = name, hosts, value
 
     def misused(self) -> RefusedError:
+        hosts = ", ".join(self.hosts)
         return RefusedError(
-            _(
-                "the secret {name} is bound to {hosts}, so it cannot be used here.",
-                name=self.name,
-                hosts=", ".join(self.hosts),
-            ),
+            _("the secret {name} is bound to {hosts}, so it cannot be used here.", name=self.name, hosts=hosts),
             _("It works in an HTTPRequest's URL, Query, Headers, Body and Auth, and as a connection URL or its login."),
         )
 
@@ -85,10 +83,6 @@ class Rendering:
     essence: list[str] = field(default_factory=list)
     """The texts as written, less what cannot change their meaning."""
 
-    @property
-    def cursor_is_set(self) -> bool:
-        return not isinstance(self.values.get("LastDataPoint", EmptyCursor()), EmptyCursor)
-
 
 Landing = Callable[[str, Rendering], str]
 Escape = Callable[[Placeholder, str], str]
@@ -103,7 +97,7 @@ def placeholders(text: str) -> Iterator[Placeholder]:
 
 
 def looks_like_variable(text: str, place: Placeholder) -> bool:
-    """Not so a struct or a projection such as `{a:1}`, or a regular expression's `\\p{L}`."""
+    """False for braces of another syntax: a struct such as `{a:1}`, or a regular expression's `\\p{L}`."""
     other_syntax = place.format and not re.search(r"^unix(ms)?$|^[A-Za-z]$|yy|YY|MM|dd|DD|HH|mm", place.format)
     return not other_syntax and not text.endswith(("\\p", "\\P", "\\x"), 0, place.start)
 
@@ -111,7 +105,7 @@ def looks_like_variable(text: str, place: Placeholder) -> bool:
 def substitute(
     text: str, rendering: Rendering, escape: Escape, live: Callable[[Placeholder], bool] = lambda _place: True
 ) -> str:
-    """One pass: a value is never searched for more variables. Places that are not `live` stay as written."""
+    """Put in the variables, in one pass: no value is searched for more. Places that are not `live` stay as written."""
     pieces, position = [], 0
     for place in filter(live, placeholders(text)):
         if place.name not in rendering.values:
@@ -149,11 +143,8 @@ def in_code(text: str, rendering: Rendering) -> str:
 
 def typed_value(name: str, value: Any, zone: tzinfo) -> Any:
     """A variable as code gets it. Every date is a datetime, on the tenant's wall clock."""
+    _require_usable(name, value)
     match value:
-        case MissingSecret():
-            raise _missing_secret(name)
-        case BoundSecret():
-            raise value.misused()
         case EmptyCursor() if value.stand_in is not None:
             return typed_value(name, value.stand_in, zone)
         case EmptyCursor():
@@ -165,15 +156,17 @@ def typed_value(name: str, value: Any, zone: tzinfo) -> Any:
     return value
 
 
-def _missing_secret(name: str) -> DataError:
-    return DataError(
-        _("the secret variable {name} has no value in this tenant.", name=name),
-        _("Write its value in variables/tenant.yaml, and push."),
-    )
+def _require_usable(name: str, value: Any) -> None:
+    """Raises for a secret that has no value, or that is bound to hosts."""
+    if isinstance(value, MissingSecret):
+        cause = _("the secret variable {name} has no value in this tenant.", name=name)
+        raise DataError(cause, _("Write its value in variables/tenant.yaml, and push."))
+    if isinstance(value, BoundSecret):
+        raise value.misused()
 
 
 def environment_note(name: str) -> str:
-    """For a name that no variable has: a sentence, with a leading space, if it is one of the environment's."""
+    """A sentence, with a leading space, on why an `ENV_` variable may be missing. Empty for other names."""
     if not name.startswith("ENV_"):
         return ""
     return " " + _(
@@ -183,10 +176,7 @@ def environment_note(name: str) -> str:
 
 
 def print_value(name: str, value: Any, pattern: str | None = None, zone: tzinfo | None = None) -> str:
-    if isinstance(value, MissingSecret):
-        raise _missing_secret(name)
-    if isinstance(value, BoundSecret):
-        raise value.misused()
+    _require_usable(name, value)
     if isinstance(value, EmptyCursor) and value.stand_in is not None:
         value = value.stand_in
     elif isinstance(value, EmptyCursor):
@@ -198,10 +188,7 @@ def print_value(name: str, value: Any, pattern: str | None = None, zone: tzinfo 
 
 def listed(name: str, value: Any) -> list[Any]:
     """The items of a variable that stands for several: a Configurator's list, or text with commas."""
-    if isinstance(value, MissingSecret):
-        raise _missing_secret(name)
-    if isinstance(value, BoundSecret):
-        raise value.misused()
+    _require_usable(name, value)
     if isinstance(value, str):
         return [item.strip() for item in value.split(",") if item.strip()]
     return value if isinstance(value, list) else [] if value is None else [value]
@@ -251,10 +238,8 @@ def _formatted(name: str, value: Any, pattern: str, zone: tzinfo | None) -> str:
     try:
         return format_date(instant, pattern)
     except (ValueError, OverflowError):
-        raise DataError(
-            _("{pattern}, on the variable {name}, is not a .NET date format.", name=name, pattern=pattern),
-            _("Write one such as yyyy-MM-dd HH:mm:ss."),
-        ) from None
+        cause = _("{pattern}, on the variable {name}, is not a .NET date format.", name=name, pattern=pattern)
+        raise DataError(cause, _("Write one such as yyyy-MM-dd HH:mm:ss.")) from None
 
 
 def _instant(value: Any) -> datetime | None:
@@ -266,8 +251,6 @@ def _instant(value: Any) -> datetime | None:
         case date():
             return datetime.combine(value, time())
         case str():
-            try:
+            with suppress(ValueError):
                 return datetime.fromisoformat(value.strip())
-            except ValueError:
-                return None
     return None

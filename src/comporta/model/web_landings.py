@@ -30,14 +30,14 @@ class Mark:
 
     @property
     def text(self) -> str:
-        """A list's items have no space after their commas, which an API would take for part of a value."""
+        """The value as text. A list has no space after its commas, which an API would take for part of a value."""
         if isinstance(self.value, list | tuple):
             return ",".join(replace(self, value=item).text for item in self.value)
         return print_value(self.place.name, self.value, self.place.format, self.zone)
 
     @property
     def typed(self) -> Any:
-        """As JSON can hold it: a number, a list or a map stays one, and a date is text."""
+        """The value as JSON can hold it: a number, a list or a map stays one, and a date is text."""
         value = 0 if self.value == EmptyCursor(numeric=True) else self.value
         keeps = value is None or isinstance(value, int | float | Decimal | list | tuple | dict)
         return value if keeps and self.place.format is None else self.text
@@ -52,13 +52,13 @@ class Scope:
     """Those of the variables that are bound. A request that is made of them must say so."""
 
     def opened(self) -> "Scope":
-        """With the values of its bound secrets, for making a request."""
+        """The scope with the values of its bound secrets, for making a request."""
         bound = {name: value for name, value in self.variables.items() if isinstance(value, BoundSecret)}
         values = {name: secret.value for name, secret in bound.items()}
         return replace(self, variables={**self.variables, **values}, bound=bound)
 
     def bound_in(self, data: Any) -> tuple[BoundSecret, ...]:
-        """Of a text, or of nested maps and lists."""
+        """The bound secrets that a text names, or that nested maps and lists do."""
         if isinstance(data, list | dict) and self.bound:
             items = data.values() if isinstance(data, dict) else data
             return tuple({each.name: each for item in items for each in self.bound_in(item)}.values())
@@ -83,7 +83,7 @@ class Scope:
         escape: Callable[[Mark, str], str] = lambda mark, _before: mark.text,
         around: Callable[[str], str] = str,
     ) -> str:
-        """One pass: a value is never searched for more names. `escape` also gets the result so far."""
+        """Put in the values, in one pass: none is searched for more names. `escape` also gets the result so far."""
         result, position = "", 0
         for mark in self.marks(text):
             result += around(text[position : mark.place.start])
@@ -103,13 +103,10 @@ def in_url(text: str, scope: Scope) -> str:
         # No encoding keeps these from naming another resource: servers read %2E as a dot.
         segment = before.rpartition("/")[2] + mark.text + scope.fill(re.split("[/?#]", text[mark.place.end :])[0])
         if "?" not in before and segment in ("", ".", ".."):
+            name = mark.place.name
             raise DataError(
-                _(
-                    '{name} is "{value}", which cannot be a step of a URL\'s path.',
-                    name=mark.place.name,
-                    value=mark.text,
-                ),
-                _("Correct the value, or write {raw} if that is meant.", raw="{" + mark.place.name + ":raw}"),
+                _('{name} is "{value}", which cannot be a step of a URL\'s path.', name=name, value=mark.text),
+                _("Correct the value, or write {raw} if that is meant.", raw="{" + name + ":raw}"),
             )
         return percent(mark.text)
 
@@ -146,7 +143,7 @@ def in_xml(text: str, scope: Scope) -> str:
 
 
 def in_json(text: str, scope: Scope) -> str:
-    """Outside a string, text that is JSON values goes as it is, as in `[{IDS}]`; other text becomes a string."""
+    """Fill a JSON text. Outside a string, JSON values go as they are, as in `[{IDS}]`; other text is quoted."""
 
     def escape(mark: Mark, before: str) -> str:
         if _ESCAPED.sub("", before).count('"') % 2:
@@ -158,7 +155,7 @@ def in_json(text: str, scope: Scope) -> str:
 
 
 def in_data(data: Any, scope: Scope) -> Any:
-    """Of YAML maps and lists. A text that is just one name takes that value's type."""
+    """Fill YAML maps and lists. A text that is just one name takes that value's type."""
     match data:
         case str():
             return mark.typed if (mark := scope.whole(data)) else scope.fill(data)

@@ -13,19 +13,14 @@ def zone_names() -> frozenset[str]:
 
 
 def known_zone(name: str | None) -> str:
-    """By default, this machine's."""
+    """The name, if it is a time zone's; by default, this machine's zone."""
     from tzlocal import get_localzone_name
 
+    advice = _("Name one, as in --timezone America/Sao_Paulo.")
     try:
         zone = name or get_localzone_name() or "UTC"
     except (LookupError, ValueError, OSError):
-        raise UsageError(
-            _("this machine's time zone cannot be told."), _("Name one, as in --timezone America/Sao_Paulo.")
-        ) from None
-    known = zone_names()
-    if zone not in known:
-        raise UsageError(
-            _("there is no time zone {name}.", name=zone) + suggestion(zone, known),
-            _("Name one, as in --timezone America/Sao_Paulo."),
-        )
+        raise UsageError(_("this machine's time zone cannot be told."), advice) from None
+    if zone not in zone_names():
+        raise UsageError(_("there is no time zone {name}.", name=zone) + suggestion(zone, zone_names()), advice)
     return zone

@@ -6,9 +6,9 @@ from datetime import date, datetime, timedelta
 
 from comporta.model.sql.cuts import WINDOW, capped_end, ends_window, is_timed, start_of
 from comporta.model.sql.dates import Sample, compare, value
-from comporta.model.sql.operands import Row, Span
+from comporta.model.sql.operands import Edit, Row, Span
 from comporta.model.sql.relations import relation_of
-from comporta.model.sql.terms import Filter, Relation, Term
+from comporta.model.sql.terms import Relation, Term
 from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.variables import (
     SYSTEM,
@@ -22,7 +22,6 @@ from comporta.model.variables import (
     print_value,
 )
 
-Edit = tuple[int, int, str]
 _SORTS_AS_DAYS = re.compile(r"yyyy[-/.]?MM[-/.]?dd")
 _A_DAY = re.compile(r"(?=.*d)(?=.*M)(?=.*y)[dMy/. -]+")
 _COPIED_FORMS = ("%Y-%m-%d", "%Y%m%d", "%d/%m/%Y")
@@ -34,11 +33,9 @@ def open_empty_cursor(sql: str, dialect: Dialect, rendering: Rendering) -> str:
     def edits(row: Row, index: int, place: Placeholder) -> list[Edit]:
         span = row.with_casts((index, index))
         if found := _open_between(row, span):
-            rendering.used.add(place.name)
             return found
         if (comparison := _cursor_comparison(row, span)) is None:
             return []
-        rendering.used.add(place.name)
         # The line breaks stay, so that the database's errors still name the user's lines.
         text = "(1=1" + "\n" * row.text(comparison).count("\n") + ")"
         return [(row.tokens[comparison[0]].start, row.tokens[comparison[1]].end, text)]
@@ -85,7 +82,6 @@ def cover_last_day(sql: str, dialect: Dialect, rendering: Rendering) -> str:
         # Text that does not sort as its days do is moved only where it becomes a date.
         movable = place.format is None or _SORTS_AS_DAYS.fullmatch(place.format) or span != (index, index)
         if movable and (found := _exclusive_bound(row, span)):
-            rendering.used.add("EndDate")
             return [*found, (place.start, place.end, print_value("EndDate", end.day + timedelta(1), place.format))]
         return []
 
@@ -93,7 +89,7 @@ def cover_last_day(sql: str, dialect: Dialect, rendering: Rendering) -> str:
 
 
 def _cover_computed_ends(sql: str, dialect: Dialect, rendering: Rendering, end: EndOfDay) -> str:
-    """The inclusive bounds that reach the last day through a function or an alias. Those not understood are noted."""
+    """The same for bounds that reach the last day through a function or an alias. Any not understood is noted."""
     row = Row(sql, tokens(sql, dialect, rendering.values))
     if not any(place.name in WINDOW for place in placeholders(sql)):
         return sql
@@ -115,16 +111,12 @@ def _cover_computed_ends(sql: str, dialect: Dialect, rendering: Rendering, end: 
             edits += found
             rendering.used.update(bound.variables & WINDOW)
         elif literal and not capped and (found := _exclusive_bound(row, span)):
-            edits += [
-                *found,
-                (written.start, written.end, literal + "\n" * sql.count("\n", written.start, written.end)),
-            ]
+            line_breaks = "\n" * sql.count("\n", written.start, written.end)
+            edits += [*found, (written.start, written.end, literal + line_breaks)]
             rendering.used.update(bound.variables & WINDOW)
         elif "EndDate" in bound.variables and not is_timed(bound):
             rendering.unsafe_bounds.append(bound.text)
-    for start, stop, text in sorted(edits, reverse=True):
-        sql = sql[:start] + text + sql[stop:]
-    return sql
+    return row.edited(edits)
 
 
 def _capped_bound(row: Row, span: Span, end: EndOfDay, next_day: str) -> list[Edit]:
@@ -147,8 +139,7 @@ def _capped_bound(row: Row, span: Span, end: EndOfDay, next_day: str) -> list[Ed
 
 def _inclusive_ends(rows: Relation) -> Iterator[tuple[Term, Term, Term]]:
     """Each `subject <= bound` on the window, and its bound as it is written."""
-    conditions = (each for step in rows.steps if isinstance(step, Filter) for each in step.conditions)
-    for term in Term("list", args=(*conditions, *rows.named.values())).walk():
+    for term in Term("list", args=(*rows.filters, *rows.named.values())).walk():
         if term.written and (term.op == "<=" or (term.op == ">=" and term.name != "between")):
             low, high = (0, 1) if term.op == "<=" else (1, 0)
             subject, bound = term.args[low], term.args[high]
@@ -161,14 +152,14 @@ def _is_a_day(place: Placeholder) -> bool:
 
 
 def _may_be_last_day(subject: Term, bound: Term) -> bool:
-    """Of a bound whose value cannot be told: unless the query itself moves the date, or cuts the column."""
+    """Whether a bound of unknown value may be the last day: the query neither moves it nor cuts the column."""
     is_moved = any(each.op in ("+", "-", "||", "interval") or "add" in each.name for each in bound.walk())
     places = (place for each in bound.walk() if each.op == "text" for place in placeholders(each.name))
     return subject.uncast().op == "column" and not is_moved and any(map(_is_a_day, places))
 
 
 def _next_day(bound: Term, sample: Sample, end: EndOfDay, dialect: Dialect) -> str | None:
-    """The literal for a bound that is exactly the last day, in a form that a column of text also sorts by."""
+    """The next day as a literal, if the bound is exactly the last day. It sorts rightly as text too."""
     if not ends_window(bound, sample) or any(each.name == "zone" for each in bound.walk()):
         return None
     after, given = end.day + timedelta(1), value(bound, sample)
@@ -179,7 +170,7 @@ def _next_day(bound: Term, sample: Sample, end: EndOfDay, dialect: Dialect) -> s
 
 
 def cover_copied_end(sql: str, dialect: Dialect, rendering: Rendering) -> str:
-    """In finished SQL, the same for a last day that came through another variable, as a Configurator's does."""
+    """Cover the last day where it came through another variable, as a Configurator's does. `sql` is finished."""
     start, end = rendering.values.get("StartDate"), rendering.values.get("EndDate")
     if not isinstance(end, EndOfDay):
         return sql
@@ -199,13 +190,12 @@ def cover_copied_end(sql: str, dialect: Dialect, rendering: Rendering) -> str:
                 edits += [*found, (token.start, token.end, f"'{(end.day + timedelta(1)).strftime(form)}'")]
             elif _enclosing_bound(row, span) or (row.key(span[0] - 1) == "<" and _starts_at(row, span, first)):
                 rendering.unsafe_bounds.append(row.text((span[0] - 1, span[1])))
-        for at, stop, text in sorted(edits, reverse=True):
-            sql = sql[:at] + text + sql[stop:]
+        sql = row.edited(edits)
     return sql
 
 
 def _starts_at(row: Row, end: Span, day: str) -> bool:
-    """Whether what this bound ends, with nothing added to it, is also compared with that first day."""
+    """Whether the value that this upper bound limits is also compared with that first day."""
     if (between := row.between_of(end[0] - 1)) is not None:
         return f"'{day}'" in row.text((between, end[0] - 1))
     if not (row.closes_operand(end[1]) and (operand := row.operand_before(end[0] - 1))):
@@ -259,14 +249,14 @@ def _enclosing_bound(row: Row, span: Span) -> Span | None:
 def _edit_each(
     sql: str, dialect: Dialect, rendering: Rendering, name: str, edits: Callable[[Row, int, Placeholder], list[Edit]]
 ) -> str:
-    """One place at a time, read again after each, since one comparison may hold another."""
+    """Edit each place of the variable in turn, and read the text again, since one comparison may hold another."""
     while True:
         row = Row(sql, tokens(sql, dialect, rendering.values))
         found = next(filter(None, (edits(row, index, place) for index, place in _alone(row, name))), None)
         if found is None:
             return sql
-        for start, end, text in sorted(found, reverse=True):
-            sql = sql[:start] + text + sql[end:]
+        rendering.used.add(name)
+        sql = row.edited(found)
 
 
 def _alone(row: Row, name: str) -> Iterator[tuple[int, Placeholder]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from comporta.model.sql.operands import Row, Span
+from comporta.model.sql.operands import Edit, Row, Span
 from comporta.model.sql.tokens import STRINGS, Dialect, tokens
 from comporta.model.variables import Rendering, placeholders
 
@@ -42,7 +42,7 @@ def read_again(sql: str, dialect: Dialect, rendering: Rendering) -> str:
         clause, picks = _filter_around(row, comparison.whole)
         if clause is not None and picks == comparison.past and not _is_literal(row, comparison.operand):
             clauses[clause].append(comparison)
-    edits: list[tuple[int, int, str]] = []
+    edits: list[Edit] = []
     has_zeros = dialect.sqlglot == "mysql" and isinstance(rendering.values.get("LastDataPoint"), date)
     for comparisons in clauses.values():
         # In `created > … OR changed > …`, a row has a cursor if either has a value.
@@ -50,9 +50,7 @@ def read_again(sql: str, dialect: Dialect, rendering: Rendering) -> str:
         nulls = " AND ".join(_is_null(operand, has_zeros) for operand in operands)
         for comparison in comparisons:
             edits += _edits(row, comparison, nulls)
-    for start, end, text in sorted(edits, reverse=True):
-        sql = sql[:start] + text + sql[end:]
-    return sql
+    return row.edited(edits)
 
 
 def _is_null(operand: str, has_zeros: bool) -> str:
@@ -61,7 +59,7 @@ def _is_null(operand: str, has_zeros: bool) -> str:
     return f"({operand} IS NULL OR {operand} < '0001-01-01')" if has_zeros and is_column else f"{operand} IS NULL"
 
 
-def _edits(row: Row, comparison: _Comparison, nulls: str) -> Iterator[tuple[int, int, str]]:
+def _edits(row: Row, comparison: _Comparison, nulls: str) -> Iterator[Edit]:
     (first, last), operator, past = comparison.whole, row.tokens[comparison.operator], comparison.past
     if operator.key != "BETWEEN":
         yield operator.start, operator.end, operator.key[0] + "=" * past
@@ -73,7 +71,7 @@ def _edits(row: Row, comparison: _Comparison, nulls: str) -> Iterator[tuple[int,
 
 
 def _comparisons(row: Row) -> Iterator[_Comparison]:
-    """Those that have the cursor, or something made of it, on one side."""
+    """The comparisons that have the cursor, or something made of it, on one side."""
     starts = [each.start for each in placeholders(row.sql) if each.name == "LastDataPoint"]
     cursors = [at for at, token in enumerate(row.tokens) if any(token.start <= each < token.end for each in starts)]
     aliases = {_alias(row, index) for index in cursors}
@@ -114,7 +112,7 @@ def _comparison(row: Row, before: int, after: int, cursors: list[int]) -> Iterat
 
 def _enclosing(row: Row, span: Span) -> Span | None:
     """The brackets, the call or the CASE around it."""
-    first, last = row.walk(span[0] - 1, -1, frozenset()), row.walk(span[1] + 1, 1, frozenset())
+    first, last = row.walk(span[0] - 1, -1), row.walk(span[1] + 1, 1)
     return (first, last) if (row.key(first), row.key(last)) == ("CASE", "END") else row.brackets(span)
 
 
@@ -135,11 +133,11 @@ def _filter_around(row: Row, span: Span) -> tuple[int | None, bool]:
 
 
 def _is_subtracted(row: Row, clause: int) -> bool:
-    """The rows of its query are taken from the result, as under NOT EXISTS, NOT IN or EXCEPT."""
+    """Whether the rows of the clause's query are taken from the result, as under NOT EXISTS, NOT IN or EXCEPT."""
     subtracted, index = False, clause
     while index > 0:
         subtracted ^= row.key(row.walk(index - 1, -1, _SUBTRACTS | {"UNION"})) in _SUBTRACTS
-        index = row.walk(index - 1, -1, frozenset())
+        index = row.walk(index - 1, -1)
         if row.key(index - 1) == "IN" and (operand := row.operand_before(index - 1)):
             subtracted ^= row.key(operand[0] - 1) == "NOT"
         else:
@@ -148,23 +146,23 @@ def _is_subtracted(row: Row, clause: int) -> bool:
 
 
 def _is_literal(row: Row, span: Span) -> bool:
-    """As in `{LastDataPoint} < 1 OR …`, which asks about the cursor and not about a row."""
+    """Whether it is a literal, as in `{LastDataPoint} < 1 OR …`, which asks about the cursor and not a row."""
     literal = next((at for at in range(span[0], span[1] + 1) if row.tokens[at].kind in (*STRINGS, "number")), None)
     # After a comma it may be a column's format, as in `to_date(day, 'YYYYMMDD')`.
     return literal is not None and row.key(literal - 1) != "," and row.with_casts((literal, literal)) == span
 
 
 def _leading(row: Row, span: Span) -> Span:
-    """Of `(changed, id)`, the first. Not every database can ask a row whether it is null."""
+    """The first item of a row such as `(changed, id)`. Not every database can ask a row whether it is null."""
     first, last = span
     first += row.key(first) == "ROW"
-    is_list = row.key(first) == "(" and row.walk(first + 1, 1, frozenset()) == last
+    is_list = row.key(first) == "(" and row.walk(first + 1, 1) == last
     comma = row.walk(first + 1, 1, frozenset({",", "SELECT", "WITH"}))
     return (first + 1, comma - 1) if is_list and row.key(comma) == "," else span
 
 
 def _one_line(row: Row, span: Span) -> str:
-    """Without comments or line breaks, so that the database's errors still name the user's lines."""
+    """The span's text without comments or line breaks, so that the database's errors name the user's lines."""
     text = row.tokens[span[0]].text
     for index in range(span[0] + 1, span[1] + 1):
         text += " " * (row.tokens[index].start > row.tokens[index - 1].end) + row.tokens[index].text

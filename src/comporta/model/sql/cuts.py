@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from comporta.model.contexts import OPEN, Window
 from comporta.model.sql.dates import CHOICES, STAND_INS, Sample, compare, instant, truncated, value
-from comporta.model.sql.terms import COMPARISONS, Column, Term
+from comporta.model.sql.terms import COMPARISONS, NEGATIONS, Column, Table, Term, tables_in
 from comporta.model.variables import EndOfDay
 
 WINDOW = frozenset({"StartDate", "EndDate"})
@@ -32,19 +32,19 @@ class Cut(NamedTuple):
     def columns(self) -> frozenset[Column]:
         return self.subject.columns if self.subject else frozenset()
 
+    @property
+    def tables(self) -> frozenset[Table]:
+        return tables_in(self.columns)
+
 
 def cuts(condition: Term, names: frozenset[str], negated: bool = False) -> Iterator[Cut]:
-    """Those of a condition that use any of these variables."""
+    """The tests in a condition that use any of these variables."""
     if condition.op in ("and", "or", "not"):
         for each in condition.args:
             yield from cuts(each, names, negated != (condition.op == "not"))
     elif condition.op in COMPARISONS and condition.variables & names:
         left, right = condition.args
-        op = (
-            {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "<>", "<>": "="}[condition.op]
-            if negated
-            else condition.op
-        )
+        op = NEGATIONS[condition.op] if negated else condition.op
         if left.variables & names and not right.variables & names:
             left, right, op = right, left, COMPARISONS[op]
         if left.variables & names or right.columns:
@@ -62,7 +62,7 @@ def cuts(condition: Term, names: frozenset[str], negated: bool = False) -> Itera
 
 
 def cuts_within(term: Term, names: frozenset[str]) -> Iterator[Cut]:
-    """Those of its subqueries."""
+    """The cuts in a term's subqueries."""
     for rows in (each.relation for each in term.walk() if each.relation):
         for condition in rows.conditions:
             yield from cuts(condition, names)
@@ -104,23 +104,17 @@ def passes(condition: Term, sample: Sample, only: Collection[Term] | None = None
 def ends_window(bound: Term, sample: Sample) -> bool:
     """Whether it stands for the window's last day, with no time of day, and for nothing else."""
     end = sample.variables.get("EndDate")
-    if (
-        not isinstance(end, EndOfDay)
-        or is_timed(bound)
-        or any(_may_be_another(each) for each in bound.walk() if each.op == "call" and each.name in CHOICES)
-        or instant(bound, sample) != start_of(end.day)
-    ):
+    if not isinstance(end, EndOfDay) or is_timed(bound) or instant(bound, sample) != start_of(end.day):
+        return False
+    choices = (each for each in bound.walk() if each.op == "call" and each.name in CHOICES)
+    if not all(each.name in STAND_INS and each.args and each.args[0].variables & WINDOW for each in choices):
         return False
     # In a window of one day, the first is also the last.
     return instant(bound, Sample(sample.instant, window_values(MONTH))) == start_of(MONTH.last)
 
 
-def _may_be_another(choice: Term) -> bool:
-    return choice.name not in STAND_INS or not (choice.args and choice.args[0].variables & WINDOW)
-
-
 def capped_end(bound: Term, sample: Sample) -> Term | None:
-    """Of `least(last day, …)`, the argument that stands for the window's last day."""
+    """The argument of `least(last day, …)` that stands for the window's last day."""
     call = bound.uncast()
     if call.op != "call" or call.name not in ("least", "minvalue"):
         return None
@@ -155,7 +149,7 @@ def is_needed(condition: Term, tests: list[Cut], instead: list[Cut]) -> bool:
 
 
 def without_cuts(condition: Term, names: frozenset[str]) -> Term | None:
-    """What a condition asks when the cursor is empty, or the window open. None is nothing."""
+    """What a condition asks when the cursor is empty, or the window open. None if it then asks nothing."""
     if condition.op not in ("and", "or"):
         return None if condition.variables & names or any(cuts_within(condition, names)) else condition
     found = [without_cuts(each, names) for each in condition.args]

@@ -5,14 +5,14 @@ A value is None where it cannot be told.
 """
 
 import calendar
-import operator
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import reduce
+from operator import add, eq, ge, gt, le, lt, mod, mul, ne, sub, truediv
 from typing import Any, NamedTuple
 
+from comporta.model.contexts import MONTHS_IN
 from comporta.model.errors import DataError
 from comporta.model.sql.syntax import UNITS
 from comporta.model.sql.terms import Term
@@ -21,27 +21,11 @@ from comporta.model.variables import PLACEHOLDER, placeholders, print_value, typ
 STAND_INS = frozenset({"coalesce", "nvl", "isnull", "ifnull"})
 CHOICES = STAND_INS | {"least", "greatest", "minvalue", "maxvalue"}
 """The functions that give one of their arguments."""
-_MONTHS = {"year": 12, "quarter": 3, "month": 1}
-_COMPARE = {
-    "=": operator.eq,
-    "<>": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "%": operator.mod}
-_FIELDS = {
-    "yyyy": "%Y",
-    "rrrr": "%Y",
-    "yy": "%y",
-    "mm": "%m",
-    "dd": "%d",
-    "hh24": "%H",
-    "hh": "%H",
-    "mi": "%M",
-    "ss": "%S",
-}
+_COMPARE = {"=": eq, "<>": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
+_ARITHMETIC = {"+": add, "-": sub, "*": mul, "/": truediv, "%": mod}
+_FIELDS = {"yyyy": "%Y", "rrrr": "%Y", "yy": "%y", "mm": "%m", "dd": "%d"}
+_FIELDS |= {"hh24": "%H", "hh": "%H", "mi": "%M", "ss": "%S"}
+_LAYOUTS = {4: "%Y", 6: "%Y%m", 7: "%Y-%m", 8: "%Y%m%d", 10: "%Y-%m-%d"}
 _STYLES = {112: "%Y%m%d", 23: "%Y-%m-%d", 103: "%d/%m/%Y", 111: "%Y/%m/%d", 102: "%Y.%m.%d"}
 _STYLES |= dict.fromkeys((20, 21, 120, 121, 126), "%Y-%m-%d %H:%M:%S")
 _DAY_ZERO = datetime(1900, 1, 1)
@@ -59,7 +43,7 @@ class Interval(NamedTuple):
     rest: timedelta = timedelta()
 
 
-_BUCKETS = {Interval(count): unit for unit, count in _MONTHS.items()}
+_BUCKETS = {Interval(count): unit for unit, count in MONTHS_IN.items()}
 _BUCKETS |= {Interval(0, timedelta(7)): "week", Interval(0, timedelta(1)): "day"}
 
 
@@ -98,14 +82,14 @@ def compare(op: str, left: Any, right: Any) -> bool | None:
 
 def truncated(time: datetime, unit: str) -> datetime:
     day = time.replace(hour=0, minute=0, second=0, microsecond=0)
-    if unit in _MONTHS:
-        return day.replace(month=day.month - (day.month - 1) % _MONTHS[unit], day=1)
+    if unit in MONTHS_IN:
+        return day.replace(month=day.month - (day.month - 1) % MONTHS_IN[unit], day=1)
     if unit == "week":
         return day - timedelta(day.weekday())
     return time - (time - day) % timedelta(**{unit + "s": 1})
 
 
-def moved(time: datetime, count: float, unit: str) -> datetime:
+def _moved(time: datetime, count: float, unit: str) -> datetime:
     return _add(time, _interval(count, unit))
 
 
@@ -205,8 +189,8 @@ def _interval(amount: Any, unit: str) -> Interval:
             raise ValueError(amount)
         found = [_interval(count, UNITS[name]) for count, name in parts]
         return Interval(sum(each.months for each in found), sum((each.rest for each in found), timedelta()))
-    if unit in _MONTHS:
-        return Interval(int(float(amount)) * _MONTHS[unit])
+    if unit in MONTHS_IN:
+        return Interval(int(float(amount)) * MONTHS_IN[unit])
     return Interval(0, timedelta(**{unit + "s": float(amount)}))
 
 
@@ -264,7 +248,7 @@ def _part(name: str, time: Any) -> float:
 
 
 def _unit_and_rest(args: list[Any]) -> tuple[str, list[Any]]:
-    """Databases differ on where the unit stands."""
+    """The unit of time among a call's arguments, and the others. Databases differ on where the unit stands."""
     units = [each for each in args if isinstance(each, str) and each.lower() in UNITS]
     return UNITS[units[0].lower()] if units else "", [each for each in args if each not in units]
 
@@ -283,38 +267,36 @@ def _shift(sign: int, *args: Any) -> datetime:
 
 def _difference(unit: str, zero: Any, time: Any) -> float:
     start, time = _DAY_ZERO + timedelta(zero) if isinstance(zero, float) else _time(zero), _time(time)
-    if (unit := UNITS[unit]) in _MONTHS:
-        return float(((time.year - start.year) * 12 + time.month - start.month) // _MONTHS[unit])
+    if (unit := UNITS[unit]) in MONTHS_IN:
+        return float(((time.year - start.year) * 12 + time.month - start.month) // MONTHS_IN[unit])
     return float((time - start) // timedelta(**{unit + "s": 1}))
 
 
 def _last_day(time: Any, unit: Any = "month") -> datetime:
-    time, unit = (moved(_time(time), unit, "month"), "month") if isinstance(unit, float) else (_time(time), unit)
-    return moved(truncated(time, unit), 1, unit) - timedelta(1)
+    time, unit = (_moved(_time(time), unit, "month"), "month") if isinstance(unit, float) else (_time(time), unit)
+    return _moved(truncated(time, unit), 1, unit) - timedelta(1)
+
+
+def _as_interval(step: Any) -> Any:
+    return _interval(step, "") if isinstance(step, str) else step
 
 
 def _bin(step: Any, time: Any, origin: Any) -> datetime:
-    size = (_interval(step, "") if isinstance(step, str) else step).rest
-    return _time(time) - (_time(time) - _time(origin)) % timedelta(seconds=size.total_seconds())
+    return _time(time) - (_time(time) - _time(origin)) % timedelta(seconds=_as_interval(step).rest.total_seconds())
 
 
-def _date(time: Any, *modifiers: str) -> datetime:
-    """With SQLite's modifiers."""
-
-    def modified(time: datetime, word: str) -> datetime:
-        return truncated(time, word[9:]) if word.startswith("start of ") else _add(time, _interval(word, ""))
-
-    return reduce(modified, modifiers, _time(time))
+def _date(given: Any, *modifiers: str) -> datetime:
+    """A call of `date` or `datetime`, with SQLite's modifiers."""
+    time = _time(given)
+    for word in modifiers:
+        time = truncated(time, word[9:]) if word.startswith("start of ") else _add(time, _interval(word, ""))
+    return time
 
 
 def _cut(given: Any, start: float, count: float) -> str | None:
-    """Of a column that holds its date as text, the length of the cut tells the layout."""
+    """A part of a text. For a column that holds its date as text, the part's length tells the layout."""
     if isinstance(given, datetime):
-        return (
-            given.strftime({4: "%Y", 6: "%Y%m", 7: "%Y-%m", 8: "%Y%m%d", 10: "%Y-%m-%d"}[int(count)])
-            if start == 1
-            else None
-        )
+        return given.strftime(_LAYOUTS[int(count)]) if start == 1 else None
     return str(given)[int(start) - 1 : int(start + count) - 1]
 
 
@@ -329,11 +311,9 @@ _CALLS: dict[str, Any] = {
     "trunc|(date|datetime|timestamp)_?trunc": _trunc,
     "(date|datetime|timestamp)_?add|adddate": lambda *args: _shift(1, *args),
     "(date|datetime|timestamp)_sub|subdate": lambda *args: _shift(-1, *args),
-    "add_months": lambda time, count: moved(_time(time), count, "month"),
+    "add_months": lambda time, count: _moved(_time(time), count, "month"),
     "datediff": _difference,
-    "time_bucket": lambda step, time: truncated(
-        _time(time), _BUCKETS[_interval(step, "") if isinstance(step, str) else step]
-    ),
+    "time_bucket": lambda step, time: truncated(_time(time), _BUCKETS[_as_interval(step)]),
     "date_bin": _bin,
     "first_day": _trunc,
     "last_day|eomonth": _last_day,

@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from comporta.model.sql.tokens import DUCKDB, Token, tokens
+from comporta.model.sql.tokens import CLOSERS, DUCKDB, Token, tokens
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}", "CASE": "END"}
 _KEYWORDS = frozenset(
     {"SELECT", "DISTINCT", "ALL", "AS", "FROM", "JOIN", "ON", "USING", "WHERE", "BY", "HAVING", "QUALIFY", "LIMIT"}
     | {"OFFSET", "WHEN", "THEN", "ELSE", "AND", "OR", "NOT", "IN", "IS", "BETWEEN", "LIKE", "VALUES", "UNION"}
@@ -36,18 +35,21 @@ def _until(closer: str, rest: Iterator[Token], end: int) -> tuple[tuple[Part, ..
         if closer and token.key == closer:
             end = token.end
             break
-        if token.key in _CLOSERS:
-            inner, stop = _until(_CLOSERS[token.key], rest, end)
+        if token.key in CLOSERS:
+            inner, stop = _until(CLOSERS[token.key], rest, end)
             found.append(Part(token.key[0], token.key, token.start, stop, inner))
         else:
             key = token.bare.upper() if token.kind == "name" else token.key
             found.append(Part(_letter(token), key, token.start, token.end))
     grouped, position = [], 0
     for match in _OPERAND.finditer("".join(part.kind for part in found)):
-        own = found[match.start() : match.end()]
-        grouped += [*found[position : match.start()], Part("operand", "", own[0].start, own[-1].end, tuple(own))]
+        grouped += [*found[position : match.start()], as_operand(found[match.start() : match.end()])]
         position = match.end()
     return (*grouped, *found[position:]), end
+
+
+def as_operand(parts: Sequence[Part]) -> Part:
+    return Part("operand", "", parts[0].start, parts[-1].end, tuple(parts))
 
 
 def _letter(token: Token) -> str:

@@ -45,7 +45,7 @@ def _leads_to(given: Form, wanted: Form) -> bool:
 
 
 def _within(op: str, limit: Any, wanted: str, other: Any) -> bool:
-    """Of two tests of one column against constants."""
+    """Whether one test of a column against constants implies another."""
     if op == "in" and wanted in ("in", "not in"):
         return bool(limit <= other if wanted == "in" else not limit & other)
     if op == "in":
@@ -85,7 +85,7 @@ def _test(term: Term) -> Form:
 
 
 def _among(subject: Form, values: frozenset[Form], negated: bool) -> Form:
-    """A column with a stand-in for null is tested as the column, or as null."""
+    """The form of an IN. A column with a stand-in for null is tested as the column, or as null."""
     op = "not in" if negated else "in"
     if subject[:2] != ("call", "coalesce") or len(subject) != 4 or not _is_constant(subject[3]):
         return op, subject, values

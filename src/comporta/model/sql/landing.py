@@ -8,13 +8,14 @@ from decimal import Decimal
 from typing import Any
 
 from comporta.model.errors import DataError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, later
 from comporta.model.sql.bounds import cover_copied_end, cover_last_day, open_empty_cursor
 from comporta.model.sql.cursor import read_again
 from comporta.model.sql.tokens import Dialect, Token, scan, tokens
 from comporta.model.variables import EmptyCursor, Placeholder, Rendering, placeholders, plain, substitute
 
 _CLOSING = dict(zip("[({<", "])}>", strict=True))
+_ESCAPE_IT = later("Escape the value as this database wants, and add :raw after the variable's name.")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class InSql:
         written = tokens(sql, dialect, rendering.values)
         rendering.essence.append(" ".join(token.key or token.text for token in written).rstrip("; "))
         sql = cover_last_day(open_empty_cursor(sql, dialect, rendering), dialect, rendering)
-        sql = read_again(sql, dialect, rendering) if rendering.cursor_is_set else sql
+        if not isinstance(rendering.values.get("LastDataPoint", EmptyCursor()), EmptyCursor):
+            sql = read_again(sql, dialect, rendering)
         found = list(scan(sql, dialect, rendering.values))
         starts = [token.start for token in found]
 
@@ -62,17 +64,12 @@ def _refuse_doubt(sql: str, place: Placeholder, token: Token, dialect: Dialect, 
     for rival in dialect.rivals:
         theirs = next(each for each in scan(sql, rival, rendering.values) if each.end > place.start)
         if (theirs.end, theirs.kind == "variable") != (token.end, token.kind == "variable"):
-            raise DataError(
-                _(
-                    "the variable {name} holds a quote, and databases differ on which quotes it stands in.",
-                    name=place.name,
-                ),
-                _("Escape the value as this database wants, and add :raw after the variable's name."),
-            )
+            cause = _("the variable {name} holds a quote, and databases differ on which quotes it stands in.")
+            raise DataError(cause.format(name=place.name), _(_ESCAPE_IT))
 
 
 def _time_literal(value: datetime, dialect: Dialect) -> str:
-    """What the database cannot take is cut downward, so that a cursor reads a few rows again and misses none."""
+    """A time, rounded down to what the database takes, so that a cursor reads a few rows again and misses none."""
     if value.tzinfo and not dialect.zone_offsets:
         # The session may know the zone only by today's offset, or read a repeated hour as the later one.
         offsets = [each.utcoffset() for each in (value, value.replace(fold=1), datetime.now(value.tzinfo))]
@@ -84,38 +81,31 @@ def _time_literal(value: datetime, dialect: Dialect) -> str:
 
 
 def _bare_cursor(value: object, text: str, dialect: Dialect) -> str:
-    """A cursor comes from the source's rows, so it is never taken as SQL."""
+    """The cursor as a literal. It comes from the source's rows, so it is never taken as SQL."""
     if isinstance(value, EmptyCursor) and value.numeric is not False:
         return "0"
     return _literal("LastDataPoint", value, text, dialect)
 
 
 def _bare_list(name: str, items: list[Any], dialect: Dialect) -> str:
-    """For `IN ({Items})`. The items may come from rows, so each is a literal."""
+    """A list for `IN ({Items})`. The items may come from rows, so each is a literal."""
     if not items:
-        raise DataError(
-            _("the list {name} is empty, which SQL cannot carry.", name=name),
-            _("Have the Configurator deal with that case."),
-        )
+        cause = _("the list {name} is empty, which SQL cannot carry.", name=name)
+        raise DataError(cause, _("Have the Configurator deal with that case."))
     return ", ".join("NULL" if item is None else _literal(name, item, plain(item), dialect) for item in items)
 
 
 def _literal(name: str, value: object, text: str, dialect: Dialect) -> str:
     if isinstance(value, int | float | Decimal):
         return text
-    return (
-        "'"
-        + _quoted(Token("escape_string" if dialect.backslashes else "string", "''", 0, 2), name, text, dialect)
-        + "'"
-    )
+    empty = Token("escape_string" if dialect.backslashes else "string", "''", 0, 2)
+    return f"'{_quoted(empty, name, text, dialect)}'"
 
 
 def _quoted(token: Token, name: str, text: str, dialect: Dialect) -> str:
     if "\0" in text:
-        raise DataError(
-            _("the variable {name} holds a NUL character, which SQL text cannot carry.", name=name),
-            _("Remove it from the value."),
-        )
+        cause = _("the variable {name} holds a NUL character, which SQL text cannot carry.", name=name)
+        raise DataError(cause, _("Remove it from the value."))
     quote = token.text[-1]
     if token.kind == "raw_string":
         return _unescaped(token, name, text)
@@ -124,15 +114,13 @@ def _quoted(token: Token, name: str, text: str, dialect: Dialect) -> str:
     if token.kind == "escape_string":
         text = text.replace("\\", "\\\\")
     elif dialect.backslashes is None and "\\" in text:
-        raise DataError(
-            _("the variable {name} holds a backslash, which some databases take for an escape.", name=name),
-            _("Escape the value as this database wants, and add :raw after the variable's name."),
-        )
+        cause = _("the variable {name} holds a backslash, which some databases take for an escape.", name=name)
+        raise DataError(cause, _(_ESCAPE_IT))
     return text.replace(quote, quote * 2)
 
 
 def _unescaped(token: Token, name: str, text: str) -> str:
-    """Inside quotes that have no escape, such as `$tag$…$tag$`, `q'[…]'` and `r'…'`."""
+    """The value inside quotes that have no escape, such as `$tag$…$tag$`, `q'[…]'` and `r'…'`."""
     if found := re.match(r"\$\w*\$", token.text):
         ends = [found[0]]
     elif found := re.match(r"[nN]?[qQ]'(.)", token.text):
@@ -141,8 +129,6 @@ def _unescaped(token: Token, name: str, text: str) -> str:
         ends = [token.text[1], "\\", "\n"]
     # What follows the value may complete a closing mark.
     if closing := next((end for end in ends if end in text + end[-1] * (len(end) > 1)), None):
-        raise DataError(
-            _("the value of {name} would close the {tag} quotes around it.", name=name, tag=closing.strip()),
-            _("Put the variable in single quotes."),
-        )
+        cause = _("the value of {name} would close the {tag} quotes around it.", name=name, tag=closing.strip())
+        raise DataError(cause, _("Put the variable in single quotes."))
     return text

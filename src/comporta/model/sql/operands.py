@@ -1,5 +1,6 @@
 """Where the operands of a comparison start and end, in a row of tokens."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from comporta.model.sql.tokens import STRINGS, Token
@@ -7,11 +8,8 @@ from comporta.model.sql.tokens import STRINGS, Token
 _OPENS = frozenset({"(", "[", "CASE"})
 _CLOSES = frozenset({")", "]", "END"})
 _COMPARES = frozenset({"=", "<", ">", "<=", ">=", "<>", "!=", "IS", "IN", "LIKE", "ILIKE", "BETWEEN"})
-_BEFORE = frozenset({",", ";", "AND", "OR", "NOT", "WHERE", "ON", "HAVING", "QUALIFY", "WHEN", "THEN", "ELSE"}) | {
-    "SELECT",
-    "DISTINCT",
-    "BY",
-}
+_BEFORE = frozenset({",", ";", "AND", "OR", "NOT", "WHEN", "THEN", "ELSE"})
+_BEFORE |= {"SELECT", "DISTINCT", "WHERE", "ON", "HAVING", "QUALIFY", "BY"}
 _AFTER = frozenset(
     {",", ";", "AND", "OR", "WHEN", "THEN", "ELSE", "AS", "FROM", "WHERE", "GROUP", "HAVING", "QUALIFY", "WINDOW"}
     | {"ORDER", "LIMIT", "OFFSET", "FETCH", "FOR", "UNION", "INTERSECT", "EXCEPT", "MINUS", "ROWS", "OPTION"}
@@ -36,6 +34,8 @@ _CASTS |= {"STR_TO_DATE", "STRPTIME", "PARSE_DATE", "PARSE_DATETIME", "PARSE_TIM
 
 Span = tuple[int, int]
 """The indexes of a first and a last token."""
+Edit = tuple[int, int, str]
+"""Where a stretch of the text starts and ends, and what takes its place."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,17 @@ class Row:
     tokens: list[Token]
 
     def key(self, index: int) -> str:
-        """Past either end stands a `;`."""
+        """The keyword or symbol at `index`; `;` past either end."""
         return self.tokens[index].key if 0 <= index < len(self.tokens) else ";"
 
     def text(self, span: Span) -> str:
         return self.sql[self.tokens[span[0]].start : self.tokens[span[1]].end]
+
+    def edited(self, edits: Iterable[Edit]) -> str:
+        sql = self.sql
+        for start, end, text in sorted(edits, reverse=True):
+            sql = sql[:start] + text + sql[end:]
+        return sql
 
     def outermost(self) -> list[int]:
         """The indexes of the tokens that no round brackets hold."""
@@ -61,7 +67,7 @@ class Row:
             depth += (token.key == "(") - (token.key == ")")
         return found
 
-    def walk(self, index: int, step: int, stops: frozenset[str]) -> int:
+    def walk(self, index: int, step: int, stops: frozenset[str] = frozenset()) -> int:
         """From `index` on, the first token outside nested brackets that is in `stops` or ends this level."""
         enters, leaves = (_OPENS, _CLOSES) if step > 0 else (_CLOSES, _OPENS)
         depth = 0
@@ -102,7 +108,7 @@ class Row:
 
     def brackets(self, span: Span) -> Span | None:
         """The round brackets around `span`, with the name of their function if they have one."""
-        first, last = self.walk(span[0] - 1, -1, frozenset()), self.walk(span[1] + 1, 1, frozenset())
+        first, last = self.walk(span[0] - 1, -1), self.walk(span[1] + 1, 1)
         if (self.key(first), self.key(last)) != ("(", ")"):
             return None
         named = first > 0 and self.tokens[first - 1].kind in ("word", "name")
@@ -134,5 +140,5 @@ class Row:
 
     def _type_end(self, index: int) -> int:
         while self.key(index + 1) in _TYPE_TAILS | {"("}:
-            index = self.walk(index + 2, 1, frozenset()) if self.key(index + 1) == "(" else index + 1
+            index = self.walk(index + 2, 1) if self.key(index + 1) == "(" else index + 1
         return min(index, len(self.tokens) - 1)

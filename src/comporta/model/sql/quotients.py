@@ -10,7 +10,7 @@ import re
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from comporta.model.sql.expressions import Part, last_operation, parsed, shape, split, walk
+from comporta.model.sql.expressions import Part, as_operand, last_operation, parsed, shape, split, walk
 
 # A lambda binds each argument once, and keeps aggregates out of TRY.
 MACROS = """
@@ -97,7 +97,7 @@ class Quotients:
         self.rewritten()
 
     def rewritten(self, sites: Container[int] | None = None) -> str:
-        """With all the sites made exact, or only these. It needs `MACROS`."""
+        """The query with all the sites made exact, or only these. It needs `MACROS`."""
         self._chosen = sites
         return self._text(self._tree)
 
@@ -112,7 +112,7 @@ class Quotients:
         return found
 
     def _text(self, parts: Sequence[Part], whole: bool = False) -> str:
-        """As written, with the sites within made exact. `whole` says that a column's own site is already seen to."""
+        """The parts as written, with their sites made exact. `whole` skips the site of the column that they are."""
         pieces, at = [], 0
         while at < len(parts):
             part = parts[at]
@@ -126,11 +126,11 @@ class Quotients:
             at += 1
         return "".join(pieces)
 
-    def _around(self, part: Part, inner: str | None = None) -> str:
+    def _around(self, part: Part) -> str:
         if not part.parts:
             return self._sql[part.start : part.end]
         opening, closing = self._sql[part.start : part.parts[0].start], self._sql[part.parts[-1].end : part.end]
-        return opening + (self._text(part.parts) if inner is None else inner) + closing
+        return opening + self._text(part.parts) + closing
 
     def _operand(self, parts: Sequence[Part]) -> str:
         last = max((at for at, part in enumerate(parts) if part.kind == ":"), default=0)
@@ -146,13 +146,12 @@ class Quotients:
         # not close to a turn. Integers that are cast to an integer keep DuckDB's halves, which go to even.
         applies = _are_exact(fraction, needs_decimal=whole and (fraction.single or is_cast))
         if fraction.single and rounding.turn is not None:
-            applies += (
-                f" AND _is_close(({self._text(rounding.value, whole=True)}) * 1e{rounding.places}, {rounding.turn})"
-            )
+            rough = self._text(rounding.value, whole=True)
+            applies += f" AND _is_close(({rough}) * 1e{rounding.places}, {rounding.turn})"
         return f"coalesce(if({applies}, {exact}, NULL), {written})"
 
     def _column(self, parts: Sequence[Part]) -> str:
-        """Still a double, but the nearest one, so that `_restored` finds its digits again."""
+        """A column as the double nearest to its exact value, so that `_restored` finds its digits again."""
         written = self._text(parts, whole=True)
         if not (fraction := self._fraction(parts)) or not self._takes(parts[0].start):
             return written
@@ -174,11 +173,11 @@ class Quotients:
     def _rounding(self, parts: Sequence[Part]) -> _Rounding | None:
         letters = shape(parts)
         if cast := re.search(r":w\(?$", letters):
-            return self._cast([_as_operand(parts[: cast.start()])], parts[cast.start() + 1 :])
+            return self._cast([as_operand(parts[: cast.start()])], parts[cast.start() + 1 :])
         if letters.endswith(".w(") and letters != "w.w(":
             # As in (a / b).round(2), which is round((a / b), 2).
             given = parts[-1].parts
-            name, inner = parts[-2].key, (_as_operand(parts[:-3]), *([Part(",", ",", 0, 0)] if given else []), *given)
+            name, inner = parts[-2].key, (as_operand(parts[:-3]), *([Part(",", ",", 0, 0)] if given else []), *given)
         elif letters == "w(":
             name, inner = parts[0].key, parts[1].parts
         else:
@@ -209,7 +208,7 @@ class Quotients:
         return _Rounding(value, places, "TRY_CAST(", f" AS {type})", 0.5, unsized) if places <= _MOST_PLACES else None
 
     def _fraction(self, parts: Sequence[Part]) -> _Fraction | None:
-        """None if no quotient makes up this value."""
+        """The value as an exact fraction. None if it holds no quotient."""
         if (at := last_operation(parts)) is not None:
             left, right = self._fraction(parts[:at]), self._fraction(parts[at + 1 :])
             if not (left or right or parts[at].key == "/"):
@@ -267,17 +266,13 @@ class Quotients:
         return _Fraction(f"_fraction({text})", (text,))
 
 
-def _as_operand(parts: Sequence[Part]) -> Part:
-    return Part("operand", "", parts[0].start, parts[-1].end, tuple(parts))
-
-
 def _decimal(fraction: _Fraction, places: int) -> str:
-    """Cut one place further, with a last digit that says whether more followed: it rounds as the fraction does."""
+    """The fraction as a decimal that rounds as it does: one more place, then a digit that says if more followed."""
     return f"_decimal({fraction.sql}, {10 ** (places + 1)}::HUGEINT, 0.{'0' * (places + 1)}1)"
 
 
 def _are_exact(fraction: _Fraction, needs_decimal: bool = False) -> str:
-    """A condition that DuckDB settles before it reads a row."""
+    """A test that the operands are decimals or integers, which DuckDB settles before it reads a row."""
     types = " || ".join(f"typeof({operand})" for operand in dict.fromkeys(fraction.operands)) or "''"
     exact = f"regexp_full_match({types}, '(DECIMAL[(0-9, )]+|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER)*')"
     return f"{exact} AND contains({types}, 'DECIMAL')" if needs_decimal else exact

@@ -9,25 +9,12 @@ from itertools import chain, islice, product
 from typing import TypeVar
 
 from comporta.model.sql.syntax import read_query
-from comporta.model.sql.terms import (
-    Branch,
-    Column,
-    Filter,
-    Grouping,
-    Match,
-    Query,
-    Relation,
-    Select,
-    Source,
-    Step,
-    Table,
-    Term,
-)
+from comporta.model.sql.terms import Branch, Column, Grouping, Match, Query, Relation, Select, Source, Step, Table, Term
 from comporta.model.sql.tokens import Dialect, Token
 
 T = TypeVar("T")
 
-AGGREGATES = re.compile(
+_AGGREGATES = re.compile(
     r"sum|count(_?if|_big)?|avg|mean|min|max|median|mode|product|list|first|last|any_value|every|group_concat|wm_concat"
     r"|\w+_agg|\w*(list|array|object|xml)agg|(stddev|stdev|var|covar|regr|percentile|quantile|approx)(_\w+|p|iance)?"
     r"|corr|(bool|bit|logical)_(and|or|xor)|arg_?(min|max)|(min|max)_by"
@@ -64,9 +51,9 @@ def united(parts: Sequence[Relation], by_name: bool) -> Relation:
 
 
 def joined(left: Relation, right: Relation, kind: str, on: Sequence[Term]) -> Relation:
-    """Its rows, with no columns yet."""
+    """The rows of a join, with no columns yet."""
     kept, sought = (right, left) if kind == "RIGHT" else (left, right)
-    steps = (*_steps([left, right]), Filter(tuple(on)), Match(kept, sought, kind != "INNER", on))
+    steps = (*_steps([left, right]), Term("and", args=tuple(on)), Match(kept, sought, kind != "INNER", on))
     if kind == "INNER":
         pairs = islice(product(left.branches, right.branches), _MOST_BRANCHES)
         branches = tuple(
@@ -92,6 +79,11 @@ def relation_of(
         return None
 
 
+def equalities(conditions: list[Term]) -> list[tuple[Term, ...]]:
+    """The two sides of each `a = b`, in both orders."""
+    return [pair for each in conditions if each.op == "=" for pair in (each.args, each.args[::-1])]
+
+
 def _once(*parts: Iterable[T]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(chain(*parts)))
 
@@ -107,19 +99,19 @@ def _any_of(parts: Sequence[Relation], name: str) -> Term | None:
     found = [term for part in parts if (term := part.column(name))]
     if len(found) < 2:
         return found[0] if found else None
-    tables = frozenset(each for term in found for column in term.columns for each in column.tables)
+    tables = frozenset(each for term in found for each in term.tables)
     return Term("column", name, columns=frozenset({Column(name, tables)}))
 
 
 def _aggregates(term: Term) -> list[Term]:
-    """Those of a term as it is written, less window functions."""
+    """The calls of aggregates in a term as it is written, less window functions."""
     windowed = {each.args[0] for each in term.walk() if each.op == "over"} if term.calls else set()
     calls = (each for each in term.walk() if each.op == "call" and each not in windowed) if term.calls else ()
-    return [each for each in calls if AGGREGATES.fullmatch(each.name) and not _is_scalar(each)]
+    return [each for each in calls if _AGGREGATES.fullmatch(each.name) and not _is_scalar(each)]
 
 
 def _is_scalar(call: Term) -> bool:
-    """SQLite's `max(a, b)`."""
+    """Whether it is SQLite's `max(a, b)`, which is no aggregate."""
     return call.name in ("min", "max") and len(call.args) > 1 and "filter" not in call.text.lower()
 
 
@@ -132,6 +124,14 @@ def _without_case(condition: Term) -> Term:
         return condition
     sides = ((test, then), (replace(test, op="not", args=(test,)), otherwise))
     return replace(condition, op="or", args=tuple(Term("and", args=each) for each in sides))
+
+
+def _by_place(term: Term, items: list[Term]) -> Term:
+    """The item that a number stands for, as in `GROUP BY 1`."""
+    if term.op == "desc":
+        return replace(term, args=(_by_place(term.args[0], items),))
+    is_place = term.op == "number" and term.name.isdecimal() and 0 < int(term.name) <= len(items)
+    return items[int(term.name) - 1] if is_place else term
 
 
 class _Scope:
@@ -162,9 +162,8 @@ class _Scope:
         if term.query:
             found = self.inner().query(term.query)
         elif term.op == "column":
-            return self.known.get("" if term.qualifier else term.name) or table(
-                term.name.rpartition(".")[2], term.qualifier
-            )
+            known = self.known.get("" if term.qualifier else term.name)
+            return known or table(term.name.rpartition(".")[2], term.qualifier)
         elif term.name in _SERIES and (value := self.follow(term)).variables and not value.columns:
             return Relation(dict.fromkeys(source.names or (source.alias, term.name), value))
         else:
@@ -206,9 +205,8 @@ class _Scope:
         for place, (name, term) in enumerate(select.items):
             if term.op == "star":
                 chosen = [each for alias, each in self.sources if term.qualifier in ("", alias)]
-                named |= {
-                    key: value for each in reversed(chosen) for key, value in each.named.items() if key not in named
-                }
+                given = {key: value for each in reversed(chosen) for key, value in each.named.items()}
+                named |= {key: value for key, value in given.items() if key not in named}
                 stars += [Relation({}, each.unnamed) for each in chosen if each.unnamed]
             elif term.op == "variable" and not name:
                 stars.append(table())
@@ -218,8 +216,7 @@ class _Scope:
 
     def groupings(self, select: Select, rows: Relation) -> Relation:
         def listed(clause: str) -> list[Term]:
-            terms = select.clauses.get(clause, [])
-            return [self.follow(self.by_place(each, items)) for each in terms]
+            return [self.follow(_by_place(each, items)) for each in select.clauses.get(clause, [])]
 
         def add(kind: str, terms: Sequence[Term], keys: Sequence[Term], order: Sequence[Term]) -> Relation:
             return replace(rows, steps=(*rows.steps, Grouping(kind, terms, [*keys, *fixed], order, rows)))
@@ -242,25 +239,16 @@ class _Scope:
             rows.branches = tuple(each._replace(limits=each.limits + limits) for each in rows.branches)
         return rows
 
-    def by_place(self, term: Term, items: list[Term]) -> Term:
-        if term.op == "desc":
-            return replace(term, args=(self.by_place(term.args[0], items),))
-        is_place = term.op == "number" and term.name.isdecimal() and 0 < int(term.name) <= len(items)
-        return items[int(term.name) - 1] if is_place else term
-
     def correlated(self, rows: Relation) -> list[Term]:
         """What a subquery holds equal to a column of the query around it."""
-
-        def is_outer(term: Term) -> bool:
-            return bool(term.columns) and not any(column.tables & rows.tables for column in term.columns)
-
-        pairs = (each.args for each in rows.conditions if each.op == "=")
-        return [own for pair in pairs for own, other in (pair, pair[::-1]) if is_outer(other)]
+        pairs = equalities(rows.conditions)
+        return [own for own, other in pairs if other.columns and not other.tables & rows.tables]
 
     def conditions(self, terms: list[Term]) -> list[Term]:
         return [self.follow(_without_case(part)) for term in terms for part in term.parts("and")]
 
     def follow(self, term: Term) -> Term:
+        """The term with its names followed to their tables."""
         if term not in self.followed:
             self.followed[term] = self.column(term) if term.op == "column" else self.rebuilt(term)
         return self.followed[term]

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from comporta.model.sql.terms import COMPARISONS, Query, Select, Source, Term
-from comporta.model.sql.tokens import STRINGS, Token
+from comporta.model.sql.tokens import CLOSERS, OPENS_QUERY, STRINGS, Token
 from comporta.model.variables import placeholders
 
 Run = list[int]
@@ -41,14 +41,14 @@ _TYPE_TAILS = ("WITH", "WITHOUT", "TIME", "ZONE", "PRECISION", "VARYING", "(", "
 _LIMITS = ("LIMIT", "OFFSET", "FETCH", "ROWS")
 _CLAUSES = ("SELECT", "FROM", "WHERE", "GROUP", "HAVING", "QUALIFY", "WINDOW", "ORDER", "FOR", "OPTION", "PLAN")
 _JOIN_WORDS = ("INNER", "LEFT", "RIGHT", "FULL", "CROSS", "OUTER", "NATURAL", "ASOF", "SEMI", "ANTI")
-_OPENS_QUERY = ("SELECT", "WITH", "FROM", "TABLE", "VALUES")
 _TESTS = ("IS", "IN", "LIKE", "ILIKE", "BETWEEN", "OVERLAPS", "!=", "<=>", "<@", "@>", *COMPARISONS)
+_IN_NAMES = (".", "@", ":")
 _RANGES = ("daterange", "tsrange", "tstzrange")
 _LEVELS = (("||",), ("+", "-"), ("*", "/", "%"))
 
 
 def read_query(sql: str, tokens: list[Token], computed: Mapping[str, Term]) -> Query | None:
-    """None for what is no query, such as a call of a procedure."""
+    """The query that the tokens make; None for any other statement, such as a call of a procedure."""
     reader = _Reader(sql, tokens, computed)
     statements = [run for run in reader.split(reader.run(0, len(tokens)), (";",)) if run]
     return reader.query(statements[0]) if len(statements) == 1 and reader.is_query(statements[0]) else None
@@ -56,17 +56,17 @@ def read_query(sql: str, tokens: list[Token], computed: Mapping[str, Term]) -> Q
 
 class _Reader:
     def __init__(self, sql: str, tokens: list[Token], computed: Mapping[str, Term]) -> None:
-        self.computed = computed
-        self.sql, self.tokens, self.keys = sql, tokens, [token.key for token in tokens]
+        self.sql, self.tokens, self.computed = sql, tokens, computed
+        self.keys = [token.key for token in tokens]
         self.closing: dict[int, int] = {}
         self.windows: dict[str, int] = {}
         opened = []
         for index, key in enumerate(self.keys):
-            if key in ("(", "[", "{", "CASE"):
+            if key in CLOSERS:
                 opened.append(index)
                 if self.keys[index - 1] == "AS" and self.keys[index + 1 : index + 2] in (["PARTITION"], ["ORDER"]):
                     self.windows[tokens[index - 2].bare] = index
-            elif opened and key == {"(": ")", "[": "]", "{": "}", "CASE": "END"}[self.keys[opened[-1]]]:
+            elif opened and key == CLOSERS[self.keys[opened[-1]]]:
                 self.closing[opened.pop()] = index
 
     def run(self, index: int, end: int) -> Run:
@@ -105,7 +105,7 @@ class _Reader:
     def is_query(self, run: Run) -> bool:
         if self.key(run) == "(" and self.key(run, 1) in ("", "UNION", "EXCEPT", "INTERSECT", "ORDER", "LIMIT"):
             return self.is_query(self.inside(run[0])) and (len(run) == 1 or bool(self.key(run, 1)))
-        return self.key(run) in _OPENS_QUERY
+        return self.key(run) in OPENS_QUERY
 
     def query(self, run: Run) -> Query:
         ctes = []
@@ -155,9 +155,8 @@ class _Reader:
     def opens_clause(self, run: Run, at: int) -> bool:
         key, following = self.key(run, at), self.tokens[run[min(at + 1, len(run) - 1)]]
         if key in _LIMITS:
-            return at > 1 and (
-                following.kind in ("number", "variable") or following.key in ("FIRST", "NEXT", "(", "ALL")
-            )
+            is_count = following.kind in ("number", "variable") or following.key in ("FIRST", "NEXT", "(", "ALL")
+            return at > 1 and is_count
         if key in ("GROUP", "ORDER"):
             return following.key == "BY"
         if key in ("WINDOW", "OPTION", "PLAN"):
@@ -191,7 +190,7 @@ class _Reader:
                     select.clauses.setdefault("EXCLUDE", []).extend(map(self.term, listed))
 
     def is_count(self, run: Run) -> bool:
-        """Not a call of a function named `first`."""
+        """Whether TOP, FIRST or SKIP is followed by a count, rather than being a function."""
         if self.key(run, 1) == "(":
             return self.key(run) == "TOP" or any(self.tokens[at].kind == "number" for at in self.inside(run[1])[:1])
         return self.tokens[run[1]].kind in ("number", "variable")
@@ -234,9 +233,7 @@ class _Reader:
 
     def source(self, run: Run) -> Source:
         size = 1
-        while self.key(run, size) in (".", "@", ":") or (
-            size < len(run) and self.key(run, size - 1) in (".", "@", ":")
-        ):
+        while size < len(run) and (self.key(run, size) in _IN_NAMES or self.key(run, size - 1) in _IN_NAMES):
             size += 1
         # What follows a table's name in brackets may be a hint, as in `t (NOLOCK)`.
         size += self.key(run, size) == "(" and self.key(self.inside(run[size])) != "NOLOCK"
@@ -280,10 +277,8 @@ class _Reader:
         negated = self.key(before, -1) == "NOT" or (key == "IS" and self.key(after) == "NOT")
         left = self.term(before[: -1 if self.key(before, -1) == "NOT" else None])
         if key == "BETWEEN" and len(ends := self.split(after[self.key(after) == "SYMMETRIC" :], ("AND",))) == 2:
-            low, high = (
-                self.make(run, op, "between", left, self.term(end)) for op, end in zip((">=", "<="), ends, strict=True)
-            )
-            found = self.make(run, "and", "", low, high)
+            low, high = map(self.term, ends)
+            found = self.between(run, left, (">=", low), ("<=", high))
         elif key == "IS" and self.key(after, negated) == "DISTINCT":
             found = self.make(run, "distinct", "", left, self.term(after[negated + 2 :]))
         else:
@@ -304,15 +299,16 @@ class _Reader:
         ends = span.args[2].name if len(span.args) > 2 else "[)"
         if span.name == "daterange":
             subject = self.make(run, "cast", "date", subject)
-        low = self.make(run, ">=" if ends.startswith("[") else ">", "between", subject, span.args[0])
-        high = self.make(run, "<=" if ends.endswith("]") else "<", "between", subject, span.args[1])
-        return self.make(run, "and", "", low, high)
+        low, high = ">=" if ends.startswith("[") else ">", "<=" if ends.endswith("]") else "<"
+        return self.between(run, subject, (low, span.args[0]), (high, span.args[1]))
+
+    def between(self, run: Run, subject: Term, *ends: tuple[str, Term]) -> Term:
+        return self.make(run, "and", "", *(self.make(run, op, "between", subject, end) for op, end in ends))
 
     def ends_operand(self, run: Run, at: int) -> bool:
         token = self.tokens[run[at]]
-        return token.key in ("(", "[", "{") or (
-            token.kind != "symbol" and token.key not in ("INTERVAL", "AND", *_TESTS)
-        )
+        is_value = token.kind != "symbol" and token.key not in ("INTERVAL", "AND", *_TESTS)
+        return is_value or token.key in ("(", "[", "{")
 
     def arithmetic(self, run: Run, level: int) -> Term:
         if level == len(_LEVELS):
@@ -349,14 +345,12 @@ class _Reader:
                 size += 1 + (key == "UNITS")
                 found = self.make(run[:size], "interval", unit, found)
             else:
-                rest = (
-                    self.primary([at])[0] for at in run[size:] if self.tokens[at].kind != "symbol" or at in self.closing
-                )
-                return self.make(run, "other", "", found, *rest)
+                rest = (at for at in run[size:] if self.tokens[at].kind != "symbol" or at in self.closing)
+                return self.make(run, "other", "", found, *(self.primary([at])[0] for at in rest))
         return found
 
     def unit(self, run: Run, at: int) -> str:
-        """Only one that is spelt out: a short one may be an alias."""
+        """The unit of time at that place, if it is spelt out: a short one may be an alias."""
         word = self.key(run, at).lower().removesuffix("s")
         return word if UNITS.get(word) == word else ""
 
@@ -411,9 +405,8 @@ class _Reader:
     def bracketed(self, index: int) -> Term:
         inside, one = self.inside(index), [index]
         if self.keys[index] == "CASE":
-            return self.make(
-                one, "case", "", *map(self.term, filter(None, self.split(inside, ("WHEN", "THEN", "ELSE"))))
-            )
+            parts = filter(None, self.split(inside, ("WHEN", "THEN", "ELSE")))
+            return self.make(one, "case", "", *map(self.term, parts))
         if self.is_query(inside):
             return self.make(one, "query", query=self.query(inside))
         found = self.terms(inside[self.key(inside) == "FN" :])
@@ -463,7 +456,7 @@ class _Reader:
         return found, size
 
     def over(self, run: Run, call: Term) -> Term:
-        """Its arguments are the call, the partition and the order. Its name tells whether its frame has a size."""
+        """A window function, with the call, the partition and the order as arguments. A sized frame names it."""
         inside = self.inside(self.windows.get(self.tokens[run[-1]].bare, run[-1]))
         if inside and self.tokens[inside[0]].bare in self.windows:
             inside = self.inside(self.windows[self.tokens[inside[0]].bare]) + inside[1:]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 COMPARISONS = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """Each with the one that says the same of swapped operands."""
+NEGATIONS = {"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _MOST_PARTS = 300
 _CLOCK = frozenset(
     {"now", "today", "current", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
@@ -33,6 +34,10 @@ class Column(NamedTuple):
     name: str
     tables: frozenset[Table]
     """Those to which it may belong."""
+
+
+def tables_in(columns: frozenset[Column]) -> frozenset[Table]:
+    return frozenset(table for column in columns for table in column.tables)
 
 
 @dataclass(eq=False)
@@ -73,13 +78,17 @@ class Term:
 
     @property
     def is_huge(self) -> bool:
-        """Subqueries that each use a column twice double its size at every step."""
+        """Whether it is too large to work out. Subqueries that each use a column twice double it at every step."""
         return self.size > _MOST_PARTS
 
     @property
     def text(self) -> str:
-        """On one line."""
+        """The term as it is written, on one line."""
         return " ".join(self.sql[self.start : self.end].split())
+
+    @property
+    def tables(self) -> frozenset[Table]:
+        return tables_in(self.columns)
 
     @property
     def reads_clock(self) -> bool:
@@ -87,7 +96,7 @@ class Term:
 
     @property
     def varies(self) -> bool:
-        """From one run to the next, by the clock or by chance."""
+        """Whether it changes from one run to the next, by the clock or by chance."""
         return self.reads_clock or bool(self.calls & _CHANCE)
 
     def walk(self) -> Iterator[Term]:
@@ -147,12 +156,6 @@ class Branch(NamedTuple):
     limits: tuple[Term, ...] = ()
 
 
-class Filter(NamedTuple):
-    """The conditions of one SELECT."""
-
-    conditions: tuple[Term, ...]
-
-
 class Grouping(NamedTuple):
     """Rows that are taken together: by aggregates, a window function, DISTINCT ON or a limit."""
 
@@ -161,6 +164,10 @@ class Grouping(NamedTuple):
     keys: Sequence[Term]
     order: Sequence[Term]
     rows: Relation
+
+    @property
+    def key_columns(self) -> frozenset[Column]:
+        return frozenset(column for key in self.keys for column in key.columns)
 
 
 class Match(NamedTuple):
@@ -172,7 +179,8 @@ class Match(NamedTuple):
     on: Sequence[Term]
 
 
-Step = Filter | Grouping | Match
+Step = Term | Grouping | Match
+"""A term here is a filter: the `and` of one SELECT's conditions."""
 
 
 @dataclass(eq=False)
@@ -192,6 +200,14 @@ class Relation:
     def conditions(self) -> list[Term]:
         return list(dict.fromkeys(each for branch in self.branches for each in branch.conditions))
 
+    @property
+    def filters(self) -> list[Term]:
+        return [step for step in self.steps if isinstance(step, Term)]
+
+    @property
+    def groupings(self) -> list[Grouping]:
+        return [step for step in self.steps if isinstance(step, Grouping)]
+
     def filtered(self, conditions: Sequence[Term]) -> Relation:
         branches = tuple(each._replace(conditions=(*each.conditions, *conditions)) for each in self.branches)
-        return replace(self, branches=branches, steps=(*self.steps, Filter(tuple(conditions))))
+        return replace(self, branches=branches, steps=(*self.steps, Term("and", args=tuple(conditions))))

@@ -15,6 +15,11 @@ from comporta.model.variables import PLACEHOLDER, placeholders
 
 Kind = Literal["comment", "string", "escape_string", "raw_string", "name", "variable", "word", "number", "symbol"]
 STRINGS = ("string", "escape_string", "raw_string")
+CLOSERS = {"(": ")", "[": "]", "{": "}", "CASE": "END"}
+OPENS_QUERY = ("SELECT", "WITH", "VALUES", "TABLE", "FROM")
+_ENDS = (";", "/")
+"""SQL*Plus ends a statement with a slash."""
+_WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "INTO"})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +91,7 @@ class Token(NamedTuple):
 
     @property
     def bare(self) -> str:
-        """As a name to compare: without its quotes or its letter case."""
+        """The token as a name to compare: without its quotes or its letter case."""
         return self.text.strip('"`[]').casefold()
 
 
@@ -156,10 +161,6 @@ def tokens(sql: str, dialect: Dialect, variables: Container[str] | None = None) 
     return [token for token in scan(sql, dialect, variables) if token.kind != "comment"]
 
 
-_ENDS = (";", "/")
-"""SQL*Plus ends a statement with a slash."""
-
-
 def without_terminator(sql: str, dialect: Dialect) -> str:
     """A finished query without its closing semicolons and comments, fit to stand in brackets."""
     found = tokens(sql, dialect, ())
@@ -171,16 +172,13 @@ def without_terminator(sql: str, dialect: Dialect) -> str:
     return sql[: found[-1].end] if found else ""
 
 
-_WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "INTO"})
-
-
 def first_write(sql: str, dialect: Dialect) -> str | None:
     """The word or mark that keeps `sql` from being one read-only statement."""
     found = list(dropwhile(lambda token: token.key == ";", tokens(sql, dialect)))
     while found and found[-1].key in _ENDS:
         found.pop()
     opening = next((token for token in found if token.key != "("), None)
-    if opening is None or opening.key not in ("SELECT", "WITH", "VALUES", "TABLE", "FROM"):
+    if opening is None or opening.key not in OPENS_QUERY:
         return opening.text if opening else sql.strip()
     for token, following in zip(found, [*found[1:], found[-1]], strict=True):
         # INSERT(…) is a text function in some databases, and MERGE JOIN a hint.
