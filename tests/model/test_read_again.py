@@ -11,12 +11,12 @@ import sqlglot
 from comporta.model.sql.landing import InSql
 from comporta.model.sql.tokens import DUCKDB, Dialect
 from comporta.model.variables import Rendering
-from comporta.sources.bigquery.config import DIALECT as BIGQUERY
-from comporta.sources.firebird.config import FIREBIRD
-from comporta.sources.mysql.config import MYSQL
-from comporta.sources.odbc.config import SQLITE
-from comporta.sources.oracle.config import DIALECT as ORACLE
-from comporta.sources.sqlserver.config import DIALECT as SQL_SERVER
+from comporta.sources.bigquery.source import DIALECT as BIGQUERY
+from comporta.sources.firebird.source import FIREBIRD
+from comporta.sources.mysql.source import MYSQL
+from comporta.sources.odbc.source import SQLITE
+from comporta.sources.oracle.source import DIALECT as ORACLE
+from comporta.sources.sqlserver.source import DIALECT as SQL_SERVER
 
 # 1 is old, 2 ties, 3 is new, and 4 has no cursor. 5 is old, and has no `ts` but a `born`.
 ROWS = """CREATE TABLE t AS FROM (VALUES

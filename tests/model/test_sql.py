@@ -8,7 +8,7 @@ from comporta.model.errors import DataError
 from comporta.model.sql.landing import InSql
 from comporta.model.sql.tokens import Dialect, first_write, without_terminator
 from comporta.model.variables import EmptyCursor, EndOfDay, Rendering
-from comporta.sources.postgresql.config import POSTGRESQL
+from comporta.sources.postgresql.source import POSTGRESQL
 
 OCTOBER = {"StartDate": date(2026, 10, 1), "EndDate": EndOfDay(date(2026, 10, 31)), "LastDataPoint": EmptyCursor()}
 

@@ -14,8 +14,8 @@ from comporta.api.cancellation import Cancellation
 from comporta.columnar.runtime import Runtime
 from comporta.model.errors import RefusedError
 from comporta.sandbox.reach import Reach
-from comporta.sources.postgresql.config import Config
 from comporta.sources.postgresql.settings import libpq_settings
+from comporta.sources.postgresql.source import Config
 from comporta.sources.visit import Visit
 from comporta.tenant.runs.host import EmbeddedHost
 from scripts.postgres_server import free_port

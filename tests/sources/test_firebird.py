@@ -13,10 +13,9 @@ from pathlib import Path
 import pytest
 
 from comporta.model.errors import DataError
-from comporta.sources.firebird.attach import trouble_of
-from comporta.sources.firebird.config import Config
+from comporta.sources.firebird.attach import diagnose
 from comporta.sources.firebird.messages import Decoding, Messages, column_of
-from comporta.sources.firebird.source import SOURCE
+from comporta.sources.firebird.source import SOURCE, Config
 from comporta.testing import TABLE, SourceSuite, Specimen
 from scripts.firebird_server import PASSWORD, firebird_server, isql, make_root, programs
 from scripts.postgres_server import free_port
@@ -264,7 +263,7 @@ def test_a_refused_connection_may_pass_and_an_unknown_host_will_not(opened):
     erp, trial = opened(port=free_port())
     assert failure(trial, "SELECT 1 FROM t").startswith("after 2 tries")
     unknown = DatabaseError("Failed to locate host machine.", gds_codes=(335544721, 335544704, 335544706))
-    assert not trouble_of(unknown, Config(**erp.config)).transient
+    assert not diagnose(unknown, Config(**erp.config)).transient
 
 
 def test_embedded_opens_a_file_of_the_workspace(server, offline, tmp_path):

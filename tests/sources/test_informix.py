@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import pytest
 
 from comporta.model.errors import SourceError
-from comporta.sources.informix.config import Config
 from comporta.sources.informix.connection import InformixConnection
+from comporta.sources.informix.source import Config
 from comporta.sources.odbc.strings import fields_of
 from comporta.testing import SourceSuite, Specimen
 from scripts.postgres_server import free_port

@@ -15,8 +15,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.api.runs import Watch
 from comporta.columnar.runtime import Runtime
 from comporta.model.errors import DataError, SourceError, TransientError
-from comporta.sources.mysql.config import Config
-from comporta.sources.mysql.source import SOURCE
+from comporta.sources.mysql.source import SOURCE, Config
 from comporta.sources.visit import Visit
 from comporta.testing import TABLE, SourceSuite
 from comporta.testing.trial import Trial

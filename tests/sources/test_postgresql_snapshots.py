@@ -3,8 +3,7 @@ from contextlib import closing
 import pytest
 
 from comporta.model.errors import TransientError
-from comporta.sources.postgresql.config import Config
-from comporta.sources.postgresql.source import SOURCE
+from comporta.sources.postgresql.source import SOURCE, Config
 from comporta.sources.postgresql.wire import Wire
 from tests.sources.snapshots import Reading, SnapshotCases, ids
 

@@ -12,10 +12,10 @@ from comporta.model.sql.operands import Row
 from comporta.model.sql.ranges import day_bounds, nested, number_bounds, spelled
 from comporta.model.sql.splitting import only_table, unsteady
 from comporta.model.sql.tokens import Dialect, tokens
-from comporta.sources.mysql.config import MYSQL
-from comporta.sources.odbc.config import ODBC
-from comporta.sources.postgresql.config import POSTGRESQL
-from comporta.sources.sqlserver.config import DIALECT as SQL_SERVER
+from comporta.sources.mysql.source import MYSQL
+from comporta.sources.odbc.source import ODBC
+from comporta.sources.postgresql.source import POSTGRESQL
+from comporta.sources.sqlserver.source import DIALECT as SQL_SERVER
 
 
 def row(sql):

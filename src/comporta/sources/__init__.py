@@ -1,1 +1,1 @@
-"""One package per database. `config` states its keys and dialect, `connection` reads it, and `source` joins them."""
+"""One package per database. Its `source` states its facts and imports no driver; its `connection` reads it."""

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import entry_points
-from typing import TypeVar
+from pkgutil import resolve_name
+from typing import Any, TypeVar
 
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
@@ -29,6 +30,11 @@ class Registry(Mapping[str, T]):
 
     def __len__(self) -> int:
         return len(self._added().keys() | self._built_in.keys())
+
+
+def deferred(function: str) -> Callable[..., Any]:
+    """Stands for `module:function`, which is imported at the first call, so that light commands load no Arrow."""
+    return lambda *arguments: resolve_name(function)(*arguments)
 
 
 def plugins(group: str, expected: type[T]) -> list[T]:

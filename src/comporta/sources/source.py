@@ -1,4 +1,4 @@
-"""What a database module provides."""
+"""What a database's package provides, and the parts that it builds that from."""
 
 import re
 import sys
@@ -9,12 +9,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
+from pydantic import Field, field_validator, model_validator
+
 from comporta.api.jobs import SourceTable
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.model.errors import SourceError
-from comporta.model.i18n import _
-from comporta.model.shape import Shape
+from comporta.model.i18n import _, later
+from comporta.model.shape import Name, Shape, invalid
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.visit import Visit
 
@@ -152,3 +154,37 @@ def in_workspace(*paths: str | None) -> bool:
 
 def not_one_query() -> SourceError:
     return SourceError(_("the SQL is not one query."), _("Write a single SELECT; a source is only ever read."))
+
+
+def port_field(default: int) -> Any:
+    return Field(default, ge=1, le=65535, description=later("The server's port."), json_schema_extra={"x-common": True})
+
+
+class DriverConfig(Shape):
+    @field_validator("*")
+    @classmethod
+    def _has_no_nul(cls, value: Any) -> Any:
+        """A driver would end its settings there, and lose those that follow, such as the TLS checks."""
+        if isinstance(value, str) and "\0" in value:
+            raise invalid(_("must not hold a NUL character."))
+        return value
+
+
+class ServerConfig(DriverConfig):
+    """The `config` keys that most database servers share. A source sets the default of `port`."""
+
+    hostname: Name = Field(
+        description=later("The server's name or address; host works too."),
+        examples=["localhost"],
+        json_schema_extra={"x-alias": "host"},
+    )
+    port: int
+    database: Name = Field(description=later("The database."), examples=["erp"])
+    username: Name = Field(description=later("The login. One that may only read is best."), examples=["etl"])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _host_is_hostname(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "hostname" not in data:
+            return {"hostname" if key == "host" else key: value for key, value in data.items()}
+        return data

@@ -4,28 +4,38 @@ import json
 import math
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 from uuid import uuid4
 
 import pyarrow as pa
 
-from comporta.api.jobs import SourceTable
+from comporta.api.jobs import SourceColumn, SourceIndex, SourceTable
+from comporta.columnar.types import INSTANT, WALL_TIME
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.sources.bigquery.catalogue import source_table
-from comporta.sources.bigquery.columns import as_fetched, field_of
-from comporta.sources.bigquery.config import DIALECT, DRIVER, Config
-from comporta.sources.dbapi.connection import DbapiConnection, Trouble
-from comporta.sources.dbapi.fields import Field
-from comporta.sources.dbapi.fractions import note_finer_time
-from comporta.sources.dbapi.network import network_trouble
-from comporta.sources.dbapi.threaded import CONNECT_SECONDS
+from comporta.model.values import to_json
+from comporta.sources.bigquery.source import DIALECT, DRIVER, Config
+from comporta.sources.dbapi.connection import CONNECT_SECONDS, DbapiConnection, Diagnosis, diagnose_network
+from comporta.sources.dbapi.fields import Field, batch_of, decimal_field
 from comporta.sources.visit import Visit
 
 _PASSING = {"rateLimitExceeded", "jobRateLimitExceeded", "backendError", "jobBackendError", "internalError"}
 _REQUEST_SECONDS = 300
 _RETRY_SECONDS = 30
+Column = dict[str, Any]
+"""An entry of the API's schema."""
+_PLAIN = {
+    "INTEGER": pa.int64(),
+    "FLOAT": pa.float64(),
+    "NUMERIC": pa.decimal128(38, 9),
+    "BOOLEAN": pa.bool_(),
+    "BYTES": pa.binary(),
+    "DATE": pa.date32(),
+    "DATETIME": WALL_TIME,
+    "TIMESTAMP": INSTANT,
+}
 
 
 class BigQueryConnection(DbapiConnection[Config]):
@@ -39,7 +49,7 @@ class BigQueryConnection(DbapiConnection[Config]):
         self._api_errors = DRIVER.load("google.api_core.exceptions")
         self.errors = (self._api_errors.GoogleAPIError, DRIVER.load("google.auth.exceptions").GoogleAuthError)
         # The client's own would insist for ten minutes, and wait for a reply for ever.
-        self._patience = {"retry": self._driver.DEFAULT_RETRY.with_timeout(_RETRY_SECONDS), "timeout": _REQUEST_SECONDS}
+        self._limits = {"retry": self._driver.DEFAULT_RETRY.with_timeout(_RETRY_SECONDS), "timeout": _REQUEST_SECONDS}
         self._job_id = ""
         self._job: Any = None
         self._result: Any = None
@@ -55,7 +65,7 @@ class BigQueryConnection(DbapiConnection[Config]):
         )
 
     def _account(self) -> Any:
-        """Never the machine's own identity, nor a kind of key that names a program or an address to ask."""
+        """The service account of the JsonKey; never the machine's own, nor a key that names a program or a URL."""
         key: Any = self.config.JsonKey
         accounts = DRIVER.load("google.oauth2.service_account").Credentials
         try:
@@ -81,68 +91,65 @@ class BigQueryConnection(DbapiConnection[Config]):
     def execute(self, sql: str) -> list[Field]:
         self._job_id, self._job, self._result = f"comporta_{uuid4().hex}", None, None
         zone = self._driver.ConnectionProperty("time_zone", str(self.visit.zone))
-        terms = self._driver.QueryJobConfig(use_legacy_sql=False, connection_properties=[zone])
+        settings = self._driver.QueryJobConfig(use_legacy_sql=False, connection_properties=[zone])
         if dataset := self.config.Dataset:
-            terms.default_dataset = self._driver.DatasetReference.from_string(dataset, self.config.ProjectId)
+            settings.default_dataset = self._driver.DatasetReference.from_string(dataset, self.config.ProjectId)
         if self.config.MaximumBytesBilled:
-            terms.maximum_bytes_billed = self.config.MaximumBytesBilled
+            settings.maximum_bytes_billed = self.config.MaximumBytesBilled
         if self.visit.timeout:
-            terms.job_timeout_ms = math.ceil(self.visit.timeout * 1000)
+            settings.job_timeout_ms = math.ceil(self.visit.timeout * 1000)
         try:
-            self._job = self.connection.query(sql, terms, self._job_id, job_retry=None, **self._patience)
+            self._job = self.connection.query(sql, settings, self._job_id, job_retry=None, **self._limits)
         except self._api_errors.Conflict:
             # The reply was lost, and the request sent again. Its id kept the query from being billed twice.
-            self._job = self.connection.get_job(self._job_id, **self._patience)
+            self._job = self.connection.get_job(self._job_id, **self._limits)
         if self._stopped:
             self.interrupt()
             return []
-        self._result = self._job.result(max_results=0, retry=self._patience["retry"], job_retry=None)
+        self._result = self._job.result(max_results=0, retry=self._limits["retry"], job_retry=None)
         return [self.field(column) for column in self._result.schema]
 
     def field(self, description: Any) -> Field:
         column = description.to_api_repr()
-        note_finer_time(self.visit, description.name, int(column.get("timestampPrecision") or 0))
-        return field_of(column)
+        self.note_finer_time(description.name, int(column.get("timestampPrecision") or 0))
+        return _field_of(column)
 
     def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
-        schema = [as_fetched(column.to_api_repr()) for column in self._result.schema]
+        schema = [_as_fetched(column.to_api_repr()) for column in self._result.schema]
         table, missing = self._driver.Table(self._job.destination, schema), self._result.total_rows
-        for page in self.connection.list_rows(table, **self._patience).pages if missing else ():
+        for page in self.connection.list_rows(table, **self._limits).pages if missing else ():
             if rows := [tuple(row) for row in page]:
                 missing -= len(rows)
-                yield self.batch(rows, fields)
+                yield batch_of(rows, fields)
         if missing:
             raise self.visit.broke_off(_("it sent another number of rows than it had counted."))
 
     def tables(self) -> list[SourceTable]:
         client, found = self.connection, []
-        for dataset in client.list_datasets(**self._patience):
-            try:
-                for table in client.list_tables(dataset.reference, **self._patience):
+        for dataset in client.list_datasets(**self._limits):
+            with self._unless_hidden(dataset.dataset_id):
+                for table in client.list_tables(dataset.reference, **self._limits):
                     if self._stopped:
                         return []
-                    found += self._described(table)
-            except (self._api_errors.Forbidden, self._api_errors.NotFound) as error:
-                self._pass_over(dataset.dataset_id, error)
+                    with self._unless_hidden(f"{table.dataset_id}.{table.table_id}"):
+                        found.append(_source_table(client.get_table(table.reference, **self._limits).to_api_repr()))
         return sorted((table for table in found if table.columns), key=lambda table: (table.schema_name, table.name))
 
-    def _described(self, table: Any) -> list[SourceTable]:
+    @contextmanager
+    def _unless_hidden(self, name: str) -> Iterator[None]:
+        """Logs and skips a dataset or a table that the key may not read, or that is gone."""
         try:
-            return [source_table(self.connection.get_table(table.reference, **self._patience).to_api_repr())]
+            yield
         except (self._api_errors.Forbidden, self._api_errors.NotFound) as error:
-            self._pass_over(f"{table.dataset_id}.{table.table_id}", error)
-            return []
+            self.visit.log(_("{name} is not listed: {reason}", name=name, reason=self.diagnose(error).reason))
 
-    def _pass_over(self, name: str, error: Exception) -> None:
-        self.visit.log(_("{name} is not listed: {reason}", name=name, reason=self.trouble(error).reason))
-
-    def trouble(self, error: Exception) -> Trouble:
+    def diagnose(self, error: Exception) -> Diagnosis:
         if isinstance(error, self._api_errors.RetryError):
             error = error.cause
         if not isinstance(error, self._api_errors.GoogleAPICallError):
             reason = str(error.args[0] if error.args and not isinstance(error, OSError) else error)
             passing = getattr(error, "retryable", False) or "ChunkedEncoding" in type(error).__name__
-            found = network_trouble(error) or Trouble(reason, passing)
+            found = diagnose_network(error) or Diagnosis(reason, passing)
             return found._replace(advice=_("Check the network, and the credential's ProjectId and JsonKey."))
         first = error.errors[0] if error.errors else {}
         code, status = first.get("reason"), error.code or 0
@@ -153,7 +160,7 @@ class BigQueryConnection(DbapiConnection[Config]):
             advice = _("Check the credential's ProjectId, and that its key has the role BigQuery Job User there.")
         # The client gives status 500 to every failure of a job whose reason it does not know.
         passing = code in _PASSING if code else status == HTTPStatus.TOO_MANY_REQUESTS or status >= 500
-        return Trouble(first.get("message") or error.message, passing, advice)
+        return Diagnosis(first.get("message") or error.message, passing, advice)
 
     def interrupt(self) -> None:
         self._stopped = True
@@ -162,3 +169,47 @@ class BigQueryConnection(DbapiConnection[Config]):
 
     def close(self) -> None:
         self.connection.close()
+
+
+def _field_of(column: Column) -> Field:
+    name, type = column["name"], column["type"]
+    if type == "RECORD" or column.get("mode") == "REPEATED":
+        return Field(name, pa.string(), to_json)
+    if type == "BIGNUMERIC":
+        return decimal_field(name, None, None)
+    return Field(name, _PLAIN.get(type, pa.string()))
+
+
+def _as_fetched(column: Column) -> Column:
+    """The column to ask for. Text is asked for as STRING, or the client would read numbers in JSON as floats."""
+    type = column["type"]
+    return {
+        "name": column["name"],
+        "type": type if type in (*_PLAIN, "BIGNUMERIC", "RECORD") else "STRING",
+        "mode": "REPEATED" if column.get("mode") == "REPEATED" else "NULLABLE",
+        "fields": [_as_fetched(each) for each in column.get("fields", ())],
+    }
+
+
+def _source_table(resource: dict[str, Any]) -> SourceTable:
+    """A table as the API describes it, which scans no data and costs nothing."""
+    columns = [
+        SourceColumn(
+            name=column["name"],
+            type="ARRAY" if column.get("mode") == "REPEATED" else column["type"],
+            nullable=column.get("mode") != "REQUIRED",
+        )
+        for column in resource.get("schema", {}).get("fields", ())
+    ]
+    # There are no indexes, but a filter on these spares a scan as one would.
+    partitioning = resource.get("timePartitioning") or resource.get("rangePartitioning") or {}
+    pruning = [[partitioning["field"]] if "field" in partitioning else [], resource.get("clustering", {}).get("fields")]
+    return SourceTable(
+        schema_name=resource["tableReference"]["datasetId"],
+        name=resource["tableReference"]["tableId"],
+        columns=columns,
+        primary_key=resource.get("tableConstraints", {}).get("primaryKey", {}).get("columns", []),
+        indexes=[SourceIndex(columns=names, unique=False) for names in pruning if names],
+        view=resource.get("type") in ("VIEW", "MATERIALIZED_VIEW"),
+        rows=int(resource.get("numRows", 0)) or None,
+    )

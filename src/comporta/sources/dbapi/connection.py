@@ -1,7 +1,8 @@
 """One connection of a DB-API driver. A source overrides what its database does otherwise."""
 
+import socket
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import tzinfo
 from typing import Any, Generic, NamedTuple
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from comporta.api.jobs import SourceTable
 from comporta.columnar.outputs import NulledDates
+from comporta.model.i18n import _
 from comporta.model.sql.tokens import Dialect, first_write, without_terminator
 from comporta.sources.catalogue import source_tables
 from comporta.sources.dbapi.fields import Field, batch_of
@@ -19,10 +21,16 @@ from comporta.sources.visit import Visit
 FIRST_ROWS = 256
 MOST_ROWS = 20_000
 BATCH_BYTES = 2 << 20
+CONNECT_SECONDS = 15
+"""For drivers that have a setting of their own."""
+_KEPT_DIGITS = 6
+
+Fetch = Callable[[str], list[Sequence[Any]]]
+"""Runs a small query and gives all its rows, as `DbapiConnection.rows` does."""
 
 
-class Trouble(NamedTuple):
-    """A driver's error, as the user is to hear of it."""
+class Diagnosis(NamedTuple):
+    """What a driver's error means: its reason, whether trying again may help, and what the user can do."""
 
     reason: str
     """The server's own words."""
@@ -31,15 +39,15 @@ class Trouble(NamedTuple):
 
 
 class DbapiConnection(ABC, Generic[C]):
-    """Making one only imports the driver. Every method but `interrupt` is then called on one thread."""
+    """The constructor only imports the driver. Every method but `interrupt` is then called on one thread."""
 
     dialect: Dialect
     errors: tuple[type[Exception], ...]
-    """The driver's."""
+    """The exceptions that the driver raises."""
     version_query: str
-    """Gives the product and its version."""
+    """The query for the product and its version."""
     catalogue: tuple[str, str, str]
-    """Give the tables, columns and indexes that `source_tables` takes."""
+    """The queries for the tables, columns and indexes that `source_tables` takes."""
 
     def __init__(self, config: C, visit: Visit) -> None:
         self.config, self.visit = config, visit
@@ -47,7 +55,7 @@ class DbapiConnection(ABC, Generic[C]):
         self.cursor: Any = None
         self.nulled = visit.nulled or NulledDates()
         self.literal_zone: tzinfo = visit.zone
-        """In which the server reads a date that is compared with a zoned column."""
+        """The zone in which the server reads a date that is compared with a zoned column."""
 
     @abstractmethod
     def connect(self) -> Any:
@@ -68,7 +76,7 @@ class DbapiConnection(ABC, Generic[C]):
         """How to read the column that an item of the cursor's `description` stands for."""
 
     @abstractmethod
-    def trouble(self, error: Exception) -> Trouble: ...
+    def diagnose(self, error: Exception) -> Diagnosis: ...
 
     @abstractmethod
     def interrupt(self) -> None:
@@ -91,13 +99,20 @@ class DbapiConnection(ABC, Generic[C]):
     def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
         count = FIRST_ROWS
         while rows := self.cursor.fetchmany(count):
-            batch = self.batch(rows, fields)
+            batch = batch_of(rows, fields)
             count = max(1, min(MOST_ROWS, count * 8, BATCH_BYTES * len(batch) // max(batch.nbytes, 1)))
             yield batch
         self.cursor.close()
 
-    def batch(self, rows: Sequence[Sequence[Any]], fields: list[Field]) -> pa.RecordBatch:
-        return batch_of(rows, fields)
+    def note_finer_time(self, column: str, digits: int | None) -> None:
+        """Logs that a column's type is finer than a microsecond, since drivers drop the further digits unseen."""
+        if digits and digits > _KEPT_DIGITS:
+            line = _(
+                "{column} has {digits} digits of a second; those after the sixth are cut, never rounded up.",
+                column=column,
+                digits=digits,
+            )
+            self.visit.log(line)
 
     def rows(self, sql: str) -> list[Sequence[Any]]:
         """All the rows of a small query, or none for a statement."""
@@ -118,3 +133,24 @@ class DbapiConnection(ABC, Generic[C]):
         with suppress(*self.errors):
             self.connection.rollback()
         self.connection.close()
+
+
+def look_up(hostname: str) -> None:
+    """Raises if the host does not exist. Some drivers report that as they do a host that is down."""
+    try:
+        socket.getaddrinfo(hostname, None)
+    except socket.gaierror as error:
+        raise socket.gaierror(error.errno, f"{hostname}: {error.strerror}") from None
+
+
+def diagnose_network(error: BaseException) -> Diagnosis | None:
+    """The diagnosis of the socket's error that caused this one, if any did."""
+    causes: list[BaseException] = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    for cause in causes:
+        if isinstance(cause, socket.gaierror):
+            return Diagnosis(str(cause.strerror), cause.errno == socket.EAI_AGAIN)
+        if isinstance(cause, ConnectionError | TimeoutError):
+            return Diagnosis(str(cause), transient=True)
+    return None

@@ -24,8 +24,6 @@ from comporta.sources.source import Connection, not_one_query
 from comporta.sources.visit import Visit
 
 T = TypeVar("T")
-CONNECT_SECONDS = 15
-"""For drivers that have a setting of their own."""
 _CONNECT_DEADLINE = 60
 _PARTING_SECONDS = 5
 
@@ -62,31 +60,29 @@ class _Threaded:
         try:
             outcome.result()
         except self._errors as error:
-            trouble = self._inner.trouble(error)
-            raise self._visit.cannot_connect(
-                trouble.reason, transient=trouble.transient, advice=trouble.advice
-            ) from None
+            reason, transient, advice = self._inner.diagnose(error)
+            raise self._visit.cannot_connect(reason, transient=transient, advice=advice) from None
 
     def switch(self, visit: Visit) -> None:
         self._visit, self._deadline = visit, math.inf
-        self._result(self._submit(partial(self._inner.switch, visit)))
+        self._call(self._inner.switch, visit)
 
     def server(self) -> str:
-        return self._result(self._submit(self._inner.server))
+        return self._call(self._inner.server)
 
     def tables(self) -> list[SourceTable]:
         self._busy = True
-        tables = self._result(self._submit(self._inner.tables))
+        tables = self._call(self._inner.tables)
         self._busy = False
         return tables
 
     def nests(self, sql: str, outer: str) -> bool:
-        return self._result(self._submit(partial(self._inner.nests, sql, outer)))
+        return self._call(self._inner.nests, sql, outer)
 
     def query(self, sql: str, limit: int | None = None) -> Stream:
         sql, timeout = self._inner.checked_sql(sql), self._visit.timeout
         self._busy, self._deadline = True, time.monotonic() + timeout if timeout else math.inf
-        fields = self._result(self._submit(partial(self._inner.execute, sql)))
+        fields = self._call(self._inner.execute, sql)
         if not fields:
             raise not_one_query()
         zoned = [each.name for each in fields if getattr(each.type, "tz", None)]
@@ -96,7 +92,7 @@ class _Threaded:
         return (self._visit.sizing or sized_decimals)(stream, unsized, self._visit.runtime) if unsized else stream
 
     def _batches(self, fields: list[Field], limit: int | None) -> Iterator[pa.RecordBatch]:
-        """The next batch is fetched while this one is used."""
+        """Gives the batches, fetching the next one while the caller uses the last."""
         fetch = partial(next, self._inner.batches(fields), None)
         coming, left = self._submit(fetch), math.inf if limit is None else limit
         while left > 0 and (batch := self._result(coming)) is not None:
@@ -124,6 +120,9 @@ class _Threaded:
         if inner.connection is not None:
             wait([closed], _PARTING_SECONDS)
 
+    def _call(self, method: Callable[..., T], *arguments: object) -> T:
+        return self._result(self._submit(partial(method, *arguments)))
+
     def _submit(self, call: Callable[[], T]) -> Future[T]:
         outcome: Future[T] = Future()
         self._calls.put((outcome, call))
@@ -137,7 +136,7 @@ class _Threaded:
                 outcome.set_exception(error)
 
     def _wait(self, outcome: Future[Any], deadline: float) -> bool:
-        """False if the deadline comes first."""
+        """Waits for the outcome, and gives False if the deadline comes first."""
         while time.monotonic() < deadline:
             self._visit.runtime.cancellation.check()
             if wait([outcome], POLL_SECONDS).done:
@@ -153,7 +152,5 @@ class _Threaded:
             # The server may keep the same timeout, and be first to tell.
             if time.monotonic() >= self._deadline:
                 raise self._visit.timed_out() from None
-            trouble = self._inner.trouble(error)
-            if trouble.transient:
-                raise self._visit.broke_off(trouble.reason) from None
-            raise self._visit.rejected(trouble.reason, trouble.advice) from None
+            reason, transient, advice = self._inner.diagnose(error)
+            raise self._visit.broke_off(reason) if transient else self._visit.rejected(reason, advice) from None

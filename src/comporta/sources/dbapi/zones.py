@@ -13,7 +13,7 @@ _CONVERSIONS = frozenset({"AT", "CONVERT_TZ", "SWITCHOFFSET", "TODATETIMEOFFSET"
 
 
 def window_offset(visit: Visit) -> timezone | None:
-    """The tenant's at both edges of the window, or now if there is no window. None if the edges differ."""
+    """The tenant's UTC offset at both edges of the window, or now if there is none. None if the edges differ."""
     zone, window = visit.zone, visit.window
     moments = [midnight(day, zone) for day in (window.first, window.after)] if window else [datetime.now(zone)]
     offsets = {each.astimezone(zone).utcoffset() or timedelta() for each in moments}

@@ -11,10 +11,9 @@ from typing import Any
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.sources.dbapi.connection import Trouble
-from comporta.sources.dbapi.threaded import CONNECT_SECONDS
-from comporta.sources.firebird.config import DRIVER, Config
+from comporta.sources.dbapi.connection import CONNECT_SECONDS, Diagnosis
 from comporta.sources.firebird.messages import charset_advice
+from comporta.sources.firebird.source import DRIVER, Config
 from comporta.sources.visit import Visit
 
 _ENGINES = "Providers = Engine13, Engine12"
@@ -60,7 +59,7 @@ def load_driver() -> Any:
 
 @cache
 def _keep_signals(fb: Any) -> None:
-    """On first use the library takes Ctrl-C and SIGTERM, to shut itself down for good and leave the process running."""
+    """Restores the handlers of Ctrl-C and SIGTERM, which the library takes on first use to stop only itself."""
     sigaction = ctypes.CDLL(None).sigaction
     saved = {number: ctypes.create_string_buffer(512) for number in (signal.SIGINT, signal.SIGTERM)}
     for number, action in saved.items():
@@ -73,7 +72,7 @@ def _keep_signals(fb: Any) -> None:
 
 
 def attach(fb: Any, config: Config, visit: Visit, charset: str) -> Any:
-    """The driver's `connect` takes the dialect and the timeout only from settings that the whole process shares."""
+    """Connects without the driver's `connect`, which takes the dialect and timeout only from process-wide settings."""
     items = fb.types.DPBItem
     texts = {items.USER_NAME: config.username, items.PASSWORD: visit.password, items.LC_CTYPE: charset}
     if config.serverType == "Embedded":
@@ -100,16 +99,16 @@ def _attachment(fb: Any, address: str, texts: dict[int, str | None], dialect: in
         return provider.attach_database(address, settings, "utf-8")
 
 
-def trouble_of(error: Exception, config: Config) -> Trouble:
+def diagnose(error: Exception, config: Config) -> Diagnosis:
     codes = set(getattr(error, "gds_codes", ()))
     reason = " ".join(str(error).replace("\n-", "; ").split())
     if isinstance(error, UnicodeError) or codes & _MISWRITTEN_TEXT:
         other = _("Set charset to one that has this text. Leave it out unless the database has charset NONE.")
-        return Trouble(reason, advice=other if config.charset else charset_advice())
+        return Diagnosis(reason, advice=other if config.charset else charset_advice())
     if re.search(r'conversion error from string "\d{4}-\d\d-\d\d \d', reason):
-        return Trouble(
+        return Diagnosis(
             reason, advice=_("A DATE takes no time of day. Cast to TIMESTAMP, or add the format :yyyy-MM-dd.")
         )
     if config.serverType == "Embedded" and _UNAVAILABLE in codes:
-        return Trouble(reason, advice=_("Install Firebird's engine beside its client library, or use a server."))
-    return Trouble(reason, transient=bool(codes & _PASSING.keys()) and not codes & _UNKNOWN_HOST)
+        return Diagnosis(reason, advice=_("Install Firebird's engine beside its client library, or use a server."))
+    return Diagnosis(reason, transient=bool(codes & _PASSING.keys()) and not codes & _UNKNOWN_HOST)

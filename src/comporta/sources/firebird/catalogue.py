@@ -1,11 +1,11 @@
 """Lists a Firebird database's tables, columns and indexes, in SQL that every version and dialect takes."""
 
 import re
-from collections.abc import Callable, Sequence
 from typing import Any
 
 from comporta.api.jobs import SourceTable
 from comporta.sources.catalogue import source_tables
+from comporta.sources.dbapi.connection import Fetch
 
 # The rows of a temporary table belong to the connection that wrote them.
 _TABLES = """SELECT TRIM(TRAILING FROM RDB$RELATION_NAME), IIF(RDB$VIEW_BLR IS NULL, 0, 1) FROM RDB$RELATIONS
@@ -52,10 +52,8 @@ _TYPES = {
 }
 _DIGITS = {7: 4, 8: 9, 16: 18, 26: 38}
 
-Rows = Callable[[str], list[Sequence[Any]]]
 
-
-def list_tables(rows: Rows, version: int) -> list[SourceTable]:
+def list_tables(rows: Fetch, version: int) -> list[SourceTable]:
     numbered = {(table, name) for table, source, only in rows(_NUMBERING) for name in _numbered(source, only)}
     identity = "IIF(c.RDB$IDENTITY_TYPE IS NULL, 0, 1)" if version >= 3 else "0"
     columns = [

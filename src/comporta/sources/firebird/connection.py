@@ -1,4 +1,4 @@
-"""One read-only snapshot of a Firebird database."""
+"""One read-only snapshot of a Firebird database, and the refusal of SQL that could write in it or be misread."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,15 +10,13 @@ import pyarrow as pa
 from comporta.api.jobs import SourceTable
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.model.sql.tokens import without_terminator
-from comporta.sources.dbapi.connection import BATCH_BYTES, FIRST_ROWS, MOST_ROWS, DbapiConnection, Trouble
+from comporta.model.sql.tokens import Token, tokens, without_terminator
+from comporta.sources.dbapi.connection import BATCH_BYTES, FIRST_ROWS, MOST_ROWS, DbapiConnection, Diagnosis
 from comporta.sources.dbapi.fields import Field
-from comporta.sources.firebird.attach import attach, load_driver, trouble_of
-from comporta.sources.firebird.blobs import Blobs
+from comporta.sources.firebird.attach import attach, diagnose, load_driver
 from comporta.sources.firebird.catalogue import list_tables
-from comporta.sources.firebird.config import FIREBIRD, Config
-from comporta.sources.firebird.messages import Column, Decoding, Messages, charset_advice, column_of
-from comporta.sources.firebird.sql_checks import is_block, refuse_double_quotes, refuse_side_effects
+from comporta.sources.firebird.messages import Blobs, Column, Decoding, Messages, charset_advice, column_of
+from comporta.sources.firebird.source import FIREBIRD, Config
 from comporta.sources.source import not_one_query
 from comporta.sources.transactions import OpenTransactions
 from comporta.sources.visit import Visit
@@ -71,10 +69,10 @@ class FirebirdConnection(DbapiConnection[Config]):
         return list_tables(self.rows, self._major)
 
     def checked_sql(self, sql: str) -> str:
-        refuse_side_effects(sql)
+        _refuse_side_effects(sql)
         if self.config.dialect == 1:
-            refuse_double_quotes(sql)
-        sql = without_terminator(sql, FIREBIRD) if is_block(sql) and "\0" not in sql else super().checked_sql(sql)
+            _refuse_double_quotes(sql)
+        sql = without_terminator(sql, FIREBIRD) if _is_block(sql) and "\0" not in sql else super().checked_sql(sql)
         if not (self.config.charset or sql.isascii()) and self._stored_charset == "NONE":
             raise SourceError(
                 _("the SQL has accented text and the database has charset NONE, so it might match no row."),
@@ -124,7 +122,7 @@ class FirebirdConnection(DbapiConnection[Config]):
         self._report_doubts()
 
     def _batch(self, rows: list[bytes], others: list[tuple[Any, ...]]) -> pa.RecordBatch:
-        """Each row's others are the driver's values, then its blobs."""
+        """`rows` are raw messages. `others` has, for each, the values that the driver made and then the blobs."""
         messages, apart = Messages(rows, b"".join(rows)), [*zip(*others, strict=True)]
         count = len(self._statement._out_desc)
         drivers, blobs = iter(apart[:count]), iter(apart[count:])
@@ -146,8 +144,8 @@ class FirebirdConnection(DbapiConnection[Config]):
             self.visit.warn("charset-doubt", message)
         self._decoding.doubted.clear()
 
-    def trouble(self, error: Exception) -> Trouble:
-        return trouble_of(error, self.config)
+    def diagnose(self, error: Exception) -> Diagnosis:
+        return diagnose(error, self.config)
 
     def interrupt(self) -> None:
         self.connection._att.cancel_operation(self._driver.types.CancelType.RAISE)
@@ -181,3 +179,39 @@ def _open_transactions(own: int, oldest: int) -> OpenTransactions:
         return not (mark.isdecimal() and oldest < int(mark) <= own)
 
     return OpenTransactions(str(own) if oldest < own else "", ended)
+
+
+def _is_block(sql: str) -> bool:
+    return [token.key for token in tokens(sql, FIREBIRD)[:2]] == ["EXECUTE", "BLOCK"]
+
+
+def _refuse_side_effects(sql: str) -> None:
+    """Refuses to move a generator, which no transaction undoes, and statements that are built at run time."""
+    found = tokens(sql, FIREBIRD)
+    keys = [token.key for token in found]
+    for place, key in enumerate(keys):
+        steps = keys[place : place + 2] == ["GEN_ID", "("] and not _only_looks(found[place + 3 : place + 6])
+        if steps or keys[place : place + 3] == ["NEXT", "VALUE", "FOR"]:
+            raise SourceError(
+                _("the SQL would move a generator, even in a read-only transaction."),
+                _("Read it with GEN_ID(name, 0), or number the rows with ROW_NUMBER()."),
+            )
+        if (key, *keys[place + 1 : place + 2]) in (("EXECUTE", "STATEMENT"), ("IN", "AUTONOMOUS")):
+            raise SourceError(
+                _("the SQL has {words}, which could write.", words=" ".join(keys[place : place + 2])),
+                _("Write the block with plain SELECTs; a source is only ever read."),
+            )
+
+
+def _only_looks(after_name: list[Token]) -> bool:
+    return [token.text for token in after_name] == [",", "0", ")"]
+
+
+def _refuse_double_quotes(sql: str) -> None:
+    """Refuses double quotes, since in dialect 1 `SELECT "VALOR"` gives that word in every row."""
+    for token in tokens(sql, FIREBIRD):
+        if token.text.startswith('"'):
+            raise SourceError(
+                _("in dialect 1, {text} is a text and not a name.", text=token.text),
+                _("Put a text in single quotes. For a quoted name, set dialect: 3 in the credential."),
+            )

@@ -6,6 +6,7 @@ wall time, which is ambiguous when clocks go back.
 
 import re
 from collections.abc import Callable
+from ctypes import c_uint, create_string_buffer, string_at
 from dataclasses import dataclass
 from datetime import date, time
 from decimal import Decimal
@@ -31,7 +32,8 @@ _INTEGERS = {"SHORT": ("i2", 5), "LONG": ("i4", 10), "INT64": ("i8", 19)}
 """The digits are the storage's: a NUMERIC(4,2) holds 327.67."""
 _PLAIN = {"FLOAT": "f4", "DOUBLE": "f8", "BOOLEAN": "?"} | {kind: code for kind, (code, _d) in _INTEGERS.items()}
 _UTF8_LETTER = re.compile(rb"\xc3[\x80-\xbf](?<![A-Z]\xc3[\x85\x96\x97\x99\xa0\xae])")
-"""But for the WIN1252 of a word such as IRMÃ before an ellipsis, a dash, a trade mark or a no-break space."""
+"""An accented letter in UTF-8, except what may be WIN1252: IRMÃ before an ellipsis, dash, mark or no-break space."""
+_SEGMENT = 65_535
 
 
 class Messages(NamedTuple):
@@ -48,7 +50,7 @@ class Column:
     meta: Any
     """The driver's ItemMetadata."""
     read: Callable[[Messages, int, Any], pa.Array] | None = None
-    """Given its offset and where it is null. None for a blob, and where the driver makes the value."""
+    """Reads the column, given its offset and its nulls. None for a blob, and where the driver makes the value."""
 
     @property
     def is_blob(self) -> bool:
@@ -66,7 +68,7 @@ class Decoding:
     charset: str
     codec: str
     doubted: dict[str, str]
-    """Gains the columns whose bytes look like UTF-8 and are read otherwise, each with an example."""
+    """Collects the columns whose bytes look like UTF-8 and are read otherwise, each with an example."""
 
     def text(self, column: str, unknown: bool, value: bytes) -> str:
         try:
@@ -96,7 +98,7 @@ def _is_utf8(value: bytes) -> bool:
 
 
 def column_of(meta: Any, decoding: Decoding) -> Column:
-    """The driver must decode as Latin-1, which loses no byte."""
+    """How to read a column. The driver must be set to decode as Latin-1, which loses no byte."""
     name, kind, scale, charset = meta.alias or meta.field, meta.datatype.name, -meta.scale, meta.charset & 0xFF
     decode = partial(decoding.text, name, charset == _NONE)
 
@@ -189,3 +191,22 @@ def _moments(type: pa.DataType, messages: Messages, at: int, nulls: Any) -> pa.A
 def _zoned_time(value: time) -> str:
     """With a zone's name, a time of day has no offset."""
     return f"{value.replace(tzinfo=None)} {getattr(value.tzinfo, '_timezone_', value.tzinfo)}"
+
+
+class Blobs:
+    """Reads blobs to their end. The driver trusts their length before conversion, and may then wait for ever."""
+
+    def __init__(self, fb: Any, connection: Any) -> None:
+        self._fb, self._connection = fb, connection
+        self._buffer = create_string_buffer(_SEGMENT)
+
+    def read(self, row: bytes, meta: Any) -> bytes | None:
+        if row[meta.null_offset]:
+            return None
+        id = self._fb.fbapi.ISC_QUAD.from_buffer_copy(row, meta.offset)
+        blob = self._connection._att.open_blob(self._connection.main_transaction._tra, id)
+        parts, count = [], c_uint()
+        while blob.get_segment(_SEGMENT, self._buffer, count) != self._fb.types.StateResult.NO_DATA:
+            parts.append(string_at(self._buffer, count.value))
+        blob.close()
+        return b"".join(parts)

@@ -10,11 +10,10 @@ import pyarrow as pa
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.sources.dbapi.connection import Trouble
+from comporta.sources.dbapi.connection import Diagnosis
 from comporta.sources.dbapi.fields import Field, decimal_field
-from comporta.sources.informix.config import DRIVER, INFORMIX, Config
-from comporta.sources.odbc.catalogue import Hints
-from comporta.sources.odbc.connection import OdbcConnection
+from comporta.sources.informix.source import DRIVER, INFORMIX, Config
+from comporta.sources.odbc.connection import Hints, OdbcConnection
 from comporta.sources.odbc.strings import written
 
 _USUAL_DRIVER = "IBM INFORMIX ODBC DRIVER"
@@ -84,13 +83,13 @@ class InformixConnection(OdbcConnection[Config]):
         # An INT8 is described with 20 digits, and is signed.
         return Field(name, pa.int64()) if kind is int else super().field(description)
 
-    def trouble(self, error: Exception) -> Trouble:
-        trouble = super().trouble(error)
+    def diagnose(self, error: Exception) -> Diagnosis:
+        found = super().diagnose(error)
         codes = {int(code) for code in re.findall(r"\(-(\d+)\)", str(error))}
         if codes & _LOCALES:
             advice = _("Set the environment variable DB_LOCALE to the database's locale, such as en_US.819.")
-            return Trouble(trouble.reason, advice=advice)
-        return trouble._replace(transient=not codes & _LASTING and (trouble.transient or bool(codes & _PASSING)))
+            return Diagnosis(found.reason, advice=advice)
+        return found._replace(transient=not codes & _LASTING and (found.transient or bool(codes & _PASSING)))
 
     def driver_advice(self) -> str:
         return _("Install IBM's Informix Client SDK, and register its ODBC driver under a name that has Informix.")

@@ -1,17 +1,23 @@
-"""InterSystems IRIS as a source. The driver is imported only to connect."""
+"""InterSystems IRIS as a source: its driver, SQL dialect and credential's keys."""
 
-from contextlib import AbstractContextManager
+from pydantic import Field
 
-from comporta.sources.iris.config import DIALECT, DRIVER, Config
-from comporta.sources.source import Connection, Source
-from comporta.sources.visit import Visit
+from comporta.model.i18n import later
+from comporta.model.shape import Name
+from comporta.model.sql.tokens import Dialect
+from comporta.sources.dbapi.lazy import connect_with
+from comporta.sources.source import Driver, ServerConfig, Source, port_field
+
+DRIVER = Driver("iris", "intersystems-irispython", "iris")
+DIALECT = Dialect(plain_names="[A-Za-z][A-Za-z0-9_]*", zone_offsets=False)
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
-    from comporta.sources.dbapi.threaded import on_own_thread
-    from comporta.sources.iris.connection import IrisConnection
-
-    return on_own_thread(IrisConnection(config, visit))
+class Config(ServerConfig):
+    port: int = port_field(1972)
+    database: Name = Field(description=later("The namespace."), examples=["USER"])
+    sslconfig: str | None = Field(
+        None, description=later("For TLS, the name of a configuration in the driver's SSLDefs.ini."), examples=["erp"]
+    )
 
 
 SOURCE = Source(
@@ -19,7 +25,7 @@ SOURCE = Source(
     node="ExtractInterSystemsIRIS",
     title="InterSystems IRIS",
     config=Config,
-    connect=_connect,
+    connect=connect_with("comporta.sources.iris.connection:IrisConnection"),
     dialect=DIALECT,
     count_up_to="SELECT count(*) FROM (SELECT TOP {limit} 1 AS n FROM {table}) q",
     driver=DRIVER,

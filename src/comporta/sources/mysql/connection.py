@@ -3,20 +3,19 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from datetime import timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
+from comporta.model.contexts import midnight
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.sql.tokens import tokens
-from comporta.sources.dbapi.connection import DbapiConnection, Trouble
+from comporta.sources.dbapi.connection import CONNECT_SECONDS, DbapiConnection, Diagnosis, Fetch
 from comporta.sources.dbapi.fields import Field
-from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.dbapi.zones import offset_name, session_offset, window_offset
-from comporta.sources.mysql.catalogue import QUERIES
 from comporta.sources.mysql.columns import (
     BIT,
     TIMESTAMP,
@@ -26,13 +25,12 @@ from comporta.sources.mysql.columns import (
     reading,
     wrapped_reading,
 )
-from comporta.sources.mysql.config import DRIVER, MYSQL, Config
+from comporta.sources.mysql.errors import diagnose, report_warnings
 from comporta.sources.mysql.outer_query import ALL_ROWS, computed_within, undersized, wrapped
-from comporta.sources.mysql.snapshot import START, start_telling
+from comporta.sources.mysql.snapshot import START, start_snapshot
+from comporta.sources.mysql.source import DRIVER, MYSQL, Config
 from comporta.sources.mysql.tls import tls_arguments
-from comporta.sources.mysql.troubles import heed, trouble_of
 from comporta.sources.mysql.wire import Column, Statement, Wire
-from comporta.sources.mysql.zones import knows_zone
 from comporta.sources.source import not_one_query
 from comporta.sources.visit import Visit
 
@@ -52,11 +50,25 @@ _PLAIN_BACKSLASHES = "NO_BACKSLASH_ESCAPES"
 _LOUD_DIVISION = {"ERROR_FOR_DIVISION_BY_ZERO", "TRADITIONAL"}
 """Its warnings would crowd out those that matter. The result is null either way."""
 _MACHINE = "SELECT @@hostname, @@port"
+_CONVERTED_DAYS = (date(1970, 1, 3), date(2038, 1, 17))
+"""Outside them, CONVERT_TZ gives back what it got."""
+_OWN = "table_schema = DATABASE()"
+
+_CATALOGUE = (
+    f"""SELECT table_schema, table_name, table_type LIKE '%VIEW', table_rows
+    FROM information_schema.tables WHERE {_OWN} AND table_type NOT IN ('SEQUENCE', 'TEMPORARY')""",
+    f"""SELECT table_schema, table_name, column_name, column_type, is_nullable = 'YES',
+           extra LIKE '%auto_increment%' OR extra LIKE '%on update%'
+    FROM information_schema.columns WHERE {_OWN} AND privileges LIKE '%select%' ORDER BY ordinal_position""",
+    f"""SELECT table_schema, table_name, index_name, column_name, non_unique = 0, index_name = 'PRIMARY'
+    FROM information_schema.statistics WHERE {_OWN} AND index_type NOT IN ('FULLTEXT', 'SPATIAL')
+    ORDER BY index_name, seq_in_index""",
+)
 
 
 class MySQLConnection(DbapiConnection[Config]):
     dialect = MYSQL
-    catalogue = QUERIES
+    catalogue = _CATALOGUE
     version_query = (
         "SELECT CONCAT(IF(VERSION() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), SUBSTRING_INDEX(VERSION(), '-', 1))"
     )
@@ -102,17 +114,17 @@ class MySQLConnection(DbapiConnection[Config]):
         if self._mariadb and self.visit.steady:
             with suppress(*self.errors):
                 self._set(idle_transaction_timeout=0, idle_readonly_transaction_timeout=0)
-        if not self._tell_transactions() and self.visit.steady:
+        if not self._report_transactions() and self.visit.steady:
             self.rows(START)
 
-    def _tell_transactions(self) -> bool:
-        """If it does, the transaction to read in has started."""
+    def _report_transactions(self) -> bool:
+        """Reports the open transactions, if they are wanted and can be seen. If so, the snapshot has started."""
         if not self.visit.on_transactions:
             return False
         try:
-            told = start_telling(self.rows, self.visit.runtime.cancellation.sleep)
+            told = start_snapshot(self.rows, self.visit.runtime.cancellation.sleep)
         except self.errors as error:
-            if trouble_of(error).transient:
+            if diagnose(error).transient:
                 raise
             self.rows("ROLLBACK")
             return False
@@ -126,7 +138,7 @@ class MySQLConnection(DbapiConnection[Config]):
         elif self._timed:
             self._limit_time(None)
         self._timed = bool(timeout)
-        if knows_zone(self.rows, self.visit):
+        if _knows_zone(self.rows, self.visit):
             self.literal_zone = self.visit.zone
             self._set(time_zone=self.visit.zone.key)
         else:
@@ -148,7 +160,7 @@ class MySQLConnection(DbapiConnection[Config]):
         return sql[: next((token.start for token in found if token.key == ";"), None)]
 
     def nests(self, sql: str, outer: str) -> bool:
-        """From outside, a computed column passes for a stored one, and so would miss the care that it needs."""
+        """Not where the outer query would hide that a column is computed, since such columns are read differently."""
         own, nested = (self._wire.prepare(self.checked_sql(each)).columns for each in (sql, outer))
         if self._mariadb:
             needs_care = bool(undersized(sql, own))
@@ -173,11 +185,8 @@ class MySQLConnection(DbapiConnection[Config]):
         def reading_of(asked: Column, sent: Column) -> Reading:
             if outer and asked in hidden:
                 # An ordered query's rows pass through a temporary table.
-                return checked_reading(
-                    asked,
-                    self.field(asked).type,
-                    may_clip=any(token.key == "ORDER" for token in tokens(sql, MYSQL, ())),
-                )
+                may_clip = any(token.key == "ORDER" for token in tokens(sql, MYSQL, ()))
+                return checked_reading(asked, self.field(asked).type, may_clip)
             if outer and (asked.code in (TIMESTAMP, BIT) or asked in narrow):
                 return wrapped_reading(asked, sent, partial(self.nulled.add, asked.name))
             return self._reading(sent)
@@ -192,10 +201,10 @@ class MySQLConnection(DbapiConnection[Config]):
         for block in self._wire.blocks():
             yield read_block(block, self._readings)
         if self._wire.warnings:
-            heed(self.rows("SHOW WARNINGS"), self._wire.warnings, self.visit)
+            report_warnings(self.rows("SHOW WARNINGS"), self._wire.warnings, self.visit)
 
-    def trouble(self, error: Exception) -> Trouble:
-        return trouble_of(error)
+    def diagnose(self, error: Exception) -> Diagnosis:
+        return diagnose(error)
 
     def interrupt(self) -> None:
         self._wire.hang_up()
@@ -207,14 +216,14 @@ class MySQLConnection(DbapiConnection[Config]):
                 cursor.execute(f"KILL {self.connection.thread_id():d}")
 
     def close(self) -> None:
-        """A rollback would have nothing to take back, and there may be rows in the way."""
+        """Closes without a rollback: nothing was written, and unread rows may block it."""
         self.connection.close()
 
     def _set(self, **settings: object) -> None:
         self.rows("SET " + ", ".join(f"{name} = {self.connection.escape(value)}" for name, value in settings.items()))
 
     def _limit_time(self, seconds: float | None) -> None:
-        """For when this process dies, or cannot connect again to stop the query. MySQL has it since 5.7."""
+        """Has the server stop the query itself, in case this process dies or cannot reconnect. MySQL can since 5.7."""
         with suppress(*self.errors):
             if seconds is None:
                 self.rows(f"SET {'max_statement_time' if self._mariadb else 'max_execution_time'} = DEFAULT")
@@ -229,7 +238,7 @@ class MySQLConnection(DbapiConnection[Config]):
         self.visit.log(_("the session runs at the fixed offset {offset}.", offset=zone))
 
     def _wrap(self, sql: str, columns: list[Column], narrow: list[Column], hidden: list[Column]) -> Statement | None:
-        """None where the query is to run as it is."""
+        """The query inside an outer one, prepared, or None where it is to run as it is."""
         bits = [each.name for each in columns if each.code == BIT]
         doubtful = self.literal_zone.utcoffset(None) is None and any(each.code == TIMESTAMP for each in columns)
         # MySQL tells an inner query's instants only from a temporary table, which an offset can spare it.
@@ -242,12 +251,12 @@ class MySQLConnection(DbapiConnection[Config]):
         try:
             return self._wire.prepare(wrapped(sql, columns, narrow + hidden, merged=not costly))
         except self.errors as error:
-            if (trouble := trouble_of(error)).transient:
+            if (found := diagnose(error)).transient:
                 raise
         # Not every query may stand inside another.
         if names := bits or [each.name for each in narrow]:
             raise SourceError(
-                _("the column {column} cannot be read in this query: {reason}", column=names[0], reason=trouble.reason),
+                _("the column {column} cannot be read in this query: {reason}", column=names[0], reason=found.reason),
                 _("Cast it to DECIMAL(20)."),
             )
         if doubtful:
@@ -262,5 +271,15 @@ class MySQLConnection(DbapiConnection[Config]):
 
 
 def _has_escape(text: str) -> bool:
-    """Other than the doubled backslash of a variable, and those of LIKE."""
+    """Whether it has a backslash other than a variable's doubled one, and those of LIKE."""
     return "\\" in re.sub(r"\\[\\%_]", "", text)
+
+
+def _knows_zone(rows: Fetch, visit: Visit) -> bool:
+    """Whether the server knows the tenant's zone. Its zone tables may be empty or out of date."""
+    zone, window = visit.zone, visit.window
+    first, last = _CONVERTED_DAYS
+    days = [day for day in (window.first, window.after) if first < day < last] if window else []
+    instants = [datetime.now(UTC).replace(microsecond=0), *(midnight(day, zone).astimezone(UTC) for day in days)]
+    clocks = ", ".join(f"CONVERT_TZ('{each:%Y-%m-%d %H:%M:%S}', '+00:00', '{zone.key}')" for each in instants)
+    return list(rows(f"SELECT {clocks}")[0]) == [each.astimezone(zone).replace(tzinfo=None) for each in instants]

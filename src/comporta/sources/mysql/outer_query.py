@@ -8,7 +8,7 @@ An integer that MariaDB computes comes in the bytes of the type that it expected
 from comporta.model.sql.operands import Row
 from comporta.model.sql.tokens import tokens
 from comporta.sources.mysql.columns import BIT, TIMESTAMP, UNSIGNED_FLAG
-from comporta.sources.mysql.config import MYSQL
+from comporta.sources.mysql.source import MYSQL
 from comporta.sources.mysql.wire import Column
 
 ALL_ROWS = 2**64 - 1
@@ -41,7 +41,7 @@ def _may_be_year(column: Column) -> bool:
 
 
 def wrapped(sql: str, columns: list[Column], widened: list[Column], merged: bool) -> str:
-    """Gives the same rows. Unless the two queries may be `merged`, the server keeps the inner one's in a table."""
+    """The query inside an outer one. Unless they may be `merged`, the server keeps the inner rows in a table."""
     forms = [_WIDENED if each in widened else _AS_NUMBER.get(each.code, "{0}") for each in columns]
     items = (form.format("`" + each.name.replace("`", "``") + "`") for form, each in zip(forms, columns, strict=True))
     row = Row(sql, tokens(sql, MYSQL, ()))

@@ -12,14 +12,14 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from comporta.sources.dbapi.connection import Fetch
 from comporta.sources.transactions import OpenTransactions
 
-Rows = Callable[[str], Sequence[Sequence[Any]]]
 START = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
 
 _STATEMENTS = "SHOW GLOBAL STATUS LIKE 'Queries'"
 _OWN_STATEMENTS = 5
-"""That a look sends after its first count, up to and with its second."""
+"""How many statements `start_snapshot` itself adds between its two counts."""
 _THREADS = """SELECT id, user = 'system user' AND command <> 'Daemon' OR @@read_only OR @@innodb_read_only,
     info IS NOT NULL AND id <> CONNECTION_ID() FROM information_schema.processlist"""
 _TRANSACTIONS = """SELECT trx_mysql_thread_id, trx_started, trx_is_read_only, trx_mysql_thread_id = CONNECTION_ID()
@@ -29,7 +29,7 @@ _CACHE_SECONDS = 0.1
 _TRIES = 4
 
 
-def start_telling(rows: Rows, sleep: Callable[[float], None]) -> OpenTransactions | None:
+def start_snapshot(rows: Fetch, sleep: Callable[[float], None]) -> OpenTransactions | None:
     """Starts the transaction to read in. None on a replica, or where others keep the list stale. Needs PROCESS."""
     for _try in range(_TRIES):
         counted, threads = _statements(rows), rows(_THREADS)
@@ -42,17 +42,19 @@ def start_telling(rows: Rows, sleep: Callable[[float], None]) -> OpenTransaction
         if own := [started for _thread, started, _read_only, is_own in listed if is_own]:
             rows(START)
             if _statements(rows) - counted == _OWN_STATEMENTS:
-                return _told(listed, threads, [], set())
+                return _open_transactions(listed, threads, [], set())
             # Others were at work, and may have begun what the list lacks.
             seconds = range(math.ceil(time.monotonic() - began) + 1)
-            return _told(listed, threads, rows(_THREADS), {_name(own[0] + timedelta(seconds=s)) for s in seconds})
+            return _open_transactions(
+                listed, threads, rows(_THREADS), {_name(own[0] + timedelta(seconds=s)) for s in seconds}
+            )
         rows("ROLLBACK")
         # At random, so that two runs do not keep it stale for each other.
         sleep(_CACHE_SECONDS * random.uniform(1.1, 2))
     return None
 
 
-def _told(
+def _open_transactions(
     listed: Sequence[Sequence[Any]], before: Sequence[Sequence[Any]], after: Sequence[Sequence[Any]], unseen: set[str]
 ) -> OpenTransactions:
     writers = [(thread, started) for thread, started, read_only, _is_own in listed if not read_only]
@@ -69,8 +71,8 @@ def _told(
     )
 
 
-def _statements(rows: Rows) -> int:
-    """Of all connections, since the server started."""
+def _statements(rows: Fetch) -> int:
+    """How many statements the server has run since it started."""
     return sum(int(count) for _name, count in rows(_STATEMENTS))
 
 

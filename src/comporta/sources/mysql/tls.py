@@ -6,7 +6,7 @@ from typing import Any
 from comporta.formats.access import certificates
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.sources.mysql.config import Config
+from comporta.sources.mysql.source import Config
 from comporta.sources.visit import Visit
 
 

@@ -2,8 +2,9 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -14,14 +15,17 @@ from comporta.api.jobs import SourceTable
 from comporta.columnar.types import WALL_TIME
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.sources.dbapi.connection import DbapiConnection, Trouble
+from comporta.sources.catalogue import ColumnRow, IndexRow, TableRow, source_tables
+from comporta.sources.dbapi.connection import CONNECT_SECONDS, DbapiConnection, Diagnosis
 from comporta.sources.dbapi.fields import Field, decimal_field, text_field
-from comporta.sources.dbapi.threaded import CONNECT_SECONDS
-from comporta.sources.odbc.catalogue import Hints, list_tables
 from comporta.sources.odbc.restrictions import check_connection_string
 from comporta.sources.source import C, Driver
 from comporta.sources.visit import Visit
 
+_SYSTEM = re.compile(r"information_schema|pg_catalog|sys", re.IGNORECASE)
+_AUTOMATIC = re.compile(r"identity|serial|counter|auto_?increment|^nextval\(", re.IGNORECASE)
+_OF_THE_TABLE = 0
+"""The type of a row of statistics that is about no index."""
 _TYPES = {
     str: pa.string(),
     bool: pa.bool_(),
@@ -42,6 +46,17 @@ _LASTING = re.compile(
     re.IGNORECASE,
 )
 _NO_DRIVER = re.compile(r"\bIM00[23]\b|\bIM014\b|Can't open lib")
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a driver's catalogue leaves out. Where there are no schemas, the schema is None."""
+
+    partial: Container[tuple[str | None, str]] = ()
+    """The schema and name of each index that covers only some rows."""
+    rows: Mapping[tuple[str | None, str], Any] = field(default_factory=dict)
+    columns: Sequence[Sequence[Any]] = ()
+    """Those that it leaves out, as ColumnRows."""
 
 
 class OdbcConnection(DbapiConnection[C]):
@@ -89,15 +104,33 @@ class OdbcConnection(DbapiConnection[C]):
         return f"{self.product} {self.connection.getinfo(self.pyodbc.SQL_DBMS_VER)}"
 
     def tables(self) -> list[SourceTable]:
+        """Through ODBC's catalogue functions. Their results are read by position, as the standard fixes it."""
         hints = self.hints()
         self.cursor = self.connection.cursor()
-        return list_tables(self._asked, hints)
+        tables: list[TableRow] = []
+        columns: list[ColumnRow] = []
+        indexes: list[IndexRow] = []
+        for catalog, schema, name, kind, *_rest in self.cursor.tables().fetchall():
+            if _is_internal(schema or "", name, kind or ""):
+                continue
+            where = {"table": name, "catalog": catalog or None, "schema": schema or None}
+            place, view = (schema or None, name), "VIEW" in (kind or "")
+            # The name is taken as a pattern, in which _ is any character.
+            own = [row for row in self._ask("columns", where) if (row[1] or None, row[2]) == place]
+            columns += [ColumnRow(*place, row[3], row[5], row[10] != 0, _is_automatic(row)) for row in own]
+            statistics = [] if view else self._ask("statistics", where)
+            estimate = next((row[10] for row in statistics if row[6] == _OF_THE_TABLE), None)
+            tables.append(TableRow(*place, view, hints.rows.get(place, estimate)))
+            key = [] if view else [row[3] for row in sorted(self._ask("primaryKeys", where), key=lambda row: row[4])]
+            indexes += _indexes(place, key, statistics, hints)
+        return source_tables(tables, [*columns, *hints.columns], indexes)
 
-    def _asked(self, function: str, needed: bool, arguments: Mapping[str, Any]) -> list[Any]:
+    def _ask(self, function: str, arguments: Mapping[str, Any]) -> list[Any]:
+        """Calls a catalogue function. One that the driver lacks gives no rows."""
         try:
             return list(getattr(self.cursor, function)(**arguments).fetchall())
         except self.pyodbc.Error as error:
-            if needed or self.trouble(error).transient:
+            if self.diagnose(error).transient:
                 raise
             return []
 
@@ -115,14 +148,14 @@ class OdbcConnection(DbapiConnection[C]):
             )
         return Field(name, _TYPES[kind]) if kind in _TYPES else text_field(name)
 
-    def trouble(self, error: Exception) -> Trouble:
+    def diagnose(self, error: Exception) -> Diagnosis:
         state, words = error.args[:2] if isinstance(error, self.pyodbc.Error) and error.args[1:] else ("", error)
         reason = " ".join(re.sub(r"(\(-?\d+\) )?\(SQL\w+\)", "", str(words)).split())
         if _NO_DRIVER.search(reason):
-            return Trouble(reason, advice=self.driver_advice())
+            return Diagnosis(reason, advice=self.driver_advice())
         if not state or "not yet supported" in f"{state} {reason}":
-            return Trouble(f"{state} {reason}".strip(), advice=_("Cast the column to text in the query."))
-        return Trouble(reason, transient=state.startswith(_PASSING) and not _LASTING.search(reason))
+            return Diagnosis(f"{state} {reason}".strip(), advice=_("Cast the column to text in the query."))
+        return Diagnosis(reason, transient=state.startswith(_PASSING) and not _LASTING.search(reason))
 
     def driver_advice(self) -> str:
         names = ", ".join(self.pyodbc.drivers()) or _("none")
@@ -130,3 +163,24 @@ class OdbcConnection(DbapiConnection[C]):
 
     def interrupt(self) -> None:
         self.cursor.cancel()
+
+
+def _is_internal(schema: str, table: str, kind: str) -> bool:
+    return bool(re.search("SYSTEM|TEMPORARY", kind) or _SYSTEM.fullmatch(schema) or table.startswith("sqlite_"))
+
+
+def _is_automatic(column: Any) -> bool:
+    """Whether the database numbers it, going by its type's name or its default."""
+    return any(_AUTOMATIC.search(str(text)) for text in (column[5], *column[12:13]))
+
+
+def _indexes(place: tuple[str | None, str], key: list[str], statistics: list[Any], hints: Hints) -> Iterator[IndexRow]:
+    parts: dict[tuple[str, bool], list[str | None]] = {}
+    for row in sorted((row for row in statistics if row[6] != _OF_THE_TABLE), key=lambda row: row[7]):
+        if not any(row[12:13]) and (place[0], row[5]) not in hints.partial:
+            parts.setdefault((row[5], not int(row[3])), []).append(row[8])
+    # The key's own index knows its order, which not every driver gives with the key.
+    primary = next((index for index, names in parts.items() if index[1] and set(names) == set(key)), ("", True))
+    parts.setdefault(primary, [*key])
+    for index, names in parts.items():
+        yield from (IndexRow(*place, index[0], name, index[1], index == primary) for name in names)

@@ -1,4 +1,4 @@
-"""Around psqlODBC, which gives today for an infinite date, money as a float, and a wrapped oid."""
+"""Works around psqlODBC, which gives today for an infinite date, money as a float, and a wrapped oid."""
 
 from collections.abc import Callable
 from datetime import date, datetime
@@ -10,7 +10,7 @@ import pyarrow as pa
 from comporta.columnar.types import INSTANT, WALL_TIME
 from comporta.sources.dbapi.connection import DbapiConnection
 from comporta.sources.dbapi.fields import Field, decimal_field
-from comporta.sources.odbc.catalogue import Hints
+from comporta.sources.odbc.connection import Hints
 
 _READINGS: dict[str, tuple[str, pa.DataType, Callable[[Any], Any] | None]] = {
     "boolean": ("{}::int", pa.bool_(), bool),

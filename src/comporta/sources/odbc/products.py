@@ -7,23 +7,22 @@ from typing import Any
 from comporta.model.errors import InvalidError
 from comporta.model.i18n import _
 from comporta.model.redaction import Redactor
-from comporta.sources.dbapi.connection import DbapiConnection, Trouble
+from comporta.sources.dbapi.connection import DbapiConnection, Diagnosis
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.odbc import postgresql, sqlite
-from comporta.sources.odbc.catalogue import Hints
-from comporta.sources.odbc.config import DRIVER, ODBC, Config
-from comporta.sources.odbc.connection import OdbcConnection
+from comporta.sources.odbc.connection import Hints, OdbcConnection
+from comporta.sources.odbc.source import DRIVER, ODBC, Config
 from comporta.sources.odbc.strings import fields_of, written
 
 
 @dataclass(frozen=True)
 class Product:
     session: tuple[str, ...] = ()
-    """`{zone}` is the tenant's."""
+    """Statements to run on connecting, in which `{zone}` is the tenant's."""
     driver_words: tuple[str, ...] = ()
-    """One is in the name of its driver."""
+    """Words of which one is in its driver's name."""
     settings: Mapping[str, str] = field(default_factory=dict)
-    """For the connection string, unless it has them."""
+    """Fields to add to the connection string, unless it has them."""
     exact: Callable[[DbapiConnection[Any], str], tuple[str, list[Field]]] | None = None
     """Wraps a query so that the driver has nothing to convert."""
     hints: Callable[[DbapiConnection[Any]], Hints] = lambda _odbc: Hints()
@@ -97,8 +96,8 @@ class AnyDriverConnection(OdbcConnection[Config]):
         self.cursor.execute(sql)
         return fields
 
-    def trouble(self, error: Exception) -> Trouble:
-        trouble, redact = super().trouble(error), Redactor()
+    def diagnose(self, error: Exception) -> Diagnosis:
+        found, redact = super().diagnose(error), Redactor()
         # Where secureFields is text, only here are its values told apart.
         redact.add((self.config.secureFields or {}).values())
-        return trouble._replace(reason=redact(trouble.reason), transient=trouble.transient or sqlite.is_busy(error))
+        return found._replace(reason=redact(found.reason), transient=found.transient or sqlite.is_busy(error))

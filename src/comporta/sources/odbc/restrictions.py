@@ -90,7 +90,7 @@ def _check_value(key: str, text: str, visit: Visit) -> None:
 
 
 def _is_path(text: str) -> bool:
-    """Told by its first folder, since a server's instance, a URL's path and a token have slashes too."""
+    """Whether it is a path, going by its first folder: an instance, a URL and a token have slashes too."""
     path = Path(text)
     if len(path.parts) < 2:
         return os.path.isfile(text) or os.path.islink(text)  # noqa: PTH113, PTH114 (pathlib's fail on a long name)

@@ -1,4 +1,4 @@
-"""Around SQLite's driver, which turns a value that is not of its column's type into null, 0 or a part of itself.
+"""Works around SQLite's driver, which turns a value that is not of its column's type into null, 0 or a part of itself.
 
 Any SQLite column may hold anything, so each value is fetched as text that starts with its own kind.
 """
@@ -20,8 +20,8 @@ from comporta.model.i18n import _
 from comporta.model.sql.tokens import tokens
 from comporta.sources.dbapi.connection import DbapiConnection
 from comporta.sources.dbapi.fields import Field, decimal_field
-from comporta.sources.odbc.catalogue import Hints
-from comporta.sources.odbc.config import SQLITE
+from comporta.sources.odbc.connection import Hints
+from comporta.sources.odbc.source import SQLITE
 
 Value = int | float | str | bytes
 # The driver ends a text at a NUL, and prints 15 digits of a real.
@@ -67,7 +67,7 @@ def _refuse_file_functions(odbc: DbapiConnection[Any]) -> None:
 
 
 def _strictly_named(sql: str) -> str:
-    """SQLite takes a name in double quotes for a text if no column has it, and never one in backticks."""
+    """Turns double quotes into backticks: SQLite takes an unknown name in double quotes for a text."""
     for token in reversed(tokens(sql, SQLITE, ())):
         if re.fullmatch(r'".*"', token.text, re.DOTALL):
             name = token.text[1:-1].replace('""', '"').replace("`", "``")
@@ -76,7 +76,7 @@ def _strictly_named(sql: str) -> str:
 
 
 def _as_written(names: list[str]) -> list[str]:
-    """A view numbers the names that repeat."""
+    """The columns' names, without the number that a view adds to one that repeats."""
     known = {name.lower() for name in names}
     return [stem if (stem := re.sub(r":\d+$", "", name)).lower() in known else name for name in names]
 

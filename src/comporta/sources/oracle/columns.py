@@ -57,7 +57,7 @@ def field_of(column: Any) -> Field:
 
 
 def in_utc(sql: str, columns: Sequence[Any]) -> str:
-    """The driver drops a value's zone, so the server is asked for the instant."""
+    """The query with its zoned columns in UTC, since the driver drops a value's zone."""
     if not any(kind(column) in _ZONED for column in columns):
         return sql
     if len({column.name for column in columns}) < len(columns):

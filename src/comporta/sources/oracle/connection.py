@@ -10,19 +10,14 @@ from typing import Any
 import pyarrow as pa
 
 from comporta.columnar.types import is_time
-from comporta.formats.access import installed
+from comporta.formats.access import installed, reachable
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.sources.dbapi.connection import DbapiConnection, Trouble
+from comporta.sources.dbapi.connection import CONNECT_SECONDS, DbapiConnection, Diagnosis, diagnose_network
 from comporta.sources.dbapi.fields import Field
-from comporta.sources.dbapi.fractions import note_finer_time
-from comporta.sources.dbapi.network import network_trouble
-from comporta.sources.dbapi.threaded import CONNECT_SECONDS
 from comporta.sources.dbapi.zones import offset_name, session_offset
-from comporta.sources.oracle.catalogue import queries
 from comporta.sources.oracle.columns import INLINE, field_of, in_utc, kind
-from comporta.sources.oracle.config import DIALECT, DRIVER, Config
-from comporta.sources.oracle.restrictions import check_datasource
+from comporta.sources.oracle.source import DIALECT, DRIVER, Config
 from comporta.sources.visit import Visit
 
 _FORMATS = (
@@ -36,6 +31,12 @@ _PASSING = re.compile(
     r"|ORA-12(170|516|518|519|520|528|541|543|560|564|571)|DPY-4011|DPY-4033"
 )
 _ROWS_A_TRIP, _WIDE_ROWS_A_TRIP = 2000, 100
+_OWN_SCHEMAS_OF_11 = """'SYS', 'SYSTEM', 'SYSMAN', 'OUTLN', 'DBSNMP', 'APPQOSSYS', 'XDB', 'WMSYS', 'EXFSYS', 'CTXSYS',
+    'MDSYS', 'OLAPSYS', 'ORDSYS', 'ORDDATA', 'OWBSYS', 'FLOWS_FILES', 'APEX_030200', 'APEX_040000'"""
+_SETTING = re.compile(r"([\w.]+)\s*=(?=\s*(\"[^\"]*\"|[^()&]*))")
+_WALLET = re.compile(r"(pyo\.)?(my_wallet_directory|wallet_location)")
+_REFUSED = re.compile(r"program|ifile|tns_admin|.*(_dir|_directory|_location|_file|_lib|_key|_cc_name)")
+_MACHINE_LOGIN = re.compile(r"(pyo\.)?(externalauth|token_auth|authentication_service)")
 
 
 class OracleConnection(DbapiConnection[Config]):
@@ -48,7 +49,7 @@ class OracleConnection(DbapiConnection[Config]):
 
     def connect(self) -> Any:
         config = self.config
-        check_datasource(config.datasource, self.visit)
+        _check_datasource(config.datasource, self.visit)
         if config.thick:
             self._driver.init_oracle_client(**self._folders("lib_dir", "config_dir"))
         return self._driver.connect(
@@ -74,7 +75,7 @@ class OracleConnection(DbapiConnection[Config]):
     def begin(self) -> None:
         self.rows(f"ALTER SESSION SET {_FORMATS}")
         self.rows("SET TRANSACTION READ ONLY")
-        self.catalogue = queries(int(self.connection.version.partition(".")[0]))
+        self.catalogue = _catalogue(int(self.connection.version.partition(".")[0]))
 
     def adjust(self) -> None:
         # By offset, not by name: many servers' zone files still have the summer time that Brazil ended in 2019.
@@ -99,7 +100,7 @@ class OracleConnection(DbapiConnection[Config]):
         return fields
 
     def _variable(self, cursor: Any, column: Any) -> Any:
-        """Left alone, the driver makes floats of numbers, also inside text that is constrained to be JSON."""
+        """The type to fetch a column as. By default, numbers become floats, also in text that is declared JSON."""
         if kind(column) == "NUMBER":
             return cursor.var(Decimal, arraysize=cursor.arraysize)
         if inline := INLINE.get(kind(column)):
@@ -110,18 +111,18 @@ class OracleConnection(DbapiConnection[Config]):
 
     def field(self, description: Any) -> Field:
         if kind(description).startswith(("TIMESTAMP", "INTERVAL_DS")):
-            note_finer_time(self.visit, description.name, description.scale)
+            self.note_finer_time(description.name, description.scale)
         return field_of(description)
 
     def batches(self, fields: list[Field]) -> Iterator[pa.RecordBatch]:
         with _refusing_ancient_years(fields):
             yield from super().batches(fields)
 
-    def trouble(self, error: Exception) -> Trouble:
+    def diagnose(self, error: Exception) -> Diagnosis:
         reason = " ".join(line for line in str(error).splitlines() if not line.startswith("Help: "))
-        if found := network_trouble(error):
-            return Trouble(reason, found.transient)
-        return Trouble(reason, bool(_PASSING.search(reason)), _advice(reason))
+        if found := diagnose_network(error):
+            return Diagnosis(reason, found.transient)
+        return Diagnosis(reason, bool(_PASSING.search(reason)), _advice(reason))
 
     def interrupt(self) -> None:
         self.connection.cancel()
@@ -153,3 +154,51 @@ def _advice(reason: str) -> str | None:
     if re.search("DPY-4010|ORA-01008", reason):
         return _("Outside quotes, :name is a bind variable. Write a flow's variable in braces.")
     return None
+
+
+def _catalogue(release: int) -> tuple[str, str, str]:
+    """The queries that list tables. Release 12 brought identity columns, and a mark on Oracle's own schemas."""
+    if release >= 12:
+        users = "IN (SELECT username FROM all_users WHERE oracle_maintained = 'N')"
+        automatic = "CASE WHEN identity_column = 'YES' THEN 1 ELSE 0 END"
+    else:
+        users, automatic = f"NOT IN ({_OWN_SCHEMAS_OF_11})", "0"
+    return (
+        f"""SELECT owner, table_name, 0, num_rows FROM all_tables
+        WHERE owner {users} AND nested = 'NO' AND secondary = 'N' AND temporary = 'N' AND dropped = 'NO'
+        UNION ALL SELECT owner, view_name, 1, NULL FROM all_views WHERE owner {users}""",
+        f"""SELECT owner, table_name, column_name, data_type, CASE WHEN nullable = 'Y' THEN 1 ELSE 0 END, {automatic}
+        FROM all_tab_columns WHERE owner {users} ORDER BY column_id""",
+        # A primary key may lean on an index that is not unique, or that has more columns.
+        f"""SELECT owner, table_name, name, column_name, is_unique, is_primary FROM (
+            SELECT c.owner, c.table_name, 'key' AS name, k.column_name, 1 AS is_unique, 1 AS is_primary,
+                k.position AS place
+            FROM all_constraints c
+            JOIN all_cons_columns k ON k.owner = c.owner AND k.constraint_name = c.constraint_name
+            WHERE c.constraint_type = 'P' AND c.status = 'ENABLED' AND c.owner {users}
+            UNION ALL
+            SELECT i.table_owner, i.table_name, i.owner || '.' || i.index_name, k.column_name,
+                CASE WHEN i.uniqueness = 'UNIQUE' THEN 1 ELSE 0 END, 0, k.column_position
+            FROM all_indexes i JOIN all_ind_columns k ON k.index_owner = i.owner AND k.index_name = i.index_name
+            WHERE i.status <> 'UNUSABLE' AND i.table_owner {users}
+        ) parts ORDER BY place""",
+    )
+
+
+def _check_datasource(datasource: str, visit: Visit) -> None:
+    """On an agent, refuses the settings that would let the driver run programs or use other files."""
+    if (reach := visit.runtime.reach) is None:
+        return
+    settings = [(key.lower(), value.strip().strip('"')) for key, value in _SETTING.findall(datasource)]
+    if scheme := re.match(r"\s*([\w-]+)://", datasource):
+        settings.append(("protocol", scheme[1]))
+    advice = _("Take it out, or have it set in tnsnames.ora on the agent's machine.")
+    for key, value in settings:
+        if _WALLET.fullmatch(key):
+            # The driver starts a relative path at the working folder.
+            reachable(Path(value).absolute(), reach)
+        elif key == "protocol" and value.lower() not in ("tcp", "tcps"):
+            # The others start a program, or read their settings from a file.
+            raise visit.refused_field(f"{key}={value}", advice)
+        elif _REFUSED.fullmatch(key) or (_MACHINE_LOGIN.fullmatch(key) and not visit.may_borrow_logins):
+            raise visit.refused_field(key, advice)

@@ -1,17 +1,52 @@
-"""Oracle as a source. The driver is imported only to connect."""
+"""Oracle as a source: its driver, SQL dialect and credential's keys."""
 
-from contextlib import AbstractContextManager
+import re
 
-from comporta.sources.oracle.config import DIALECT, DRIVER, Config
-from comporta.sources.source import Connection, Source, in_workspace
-from comporta.sources.visit import Visit
+from pydantic import Field, field_validator
+
+from comporta.model.i18n import _, later
+from comporta.model.shape import Name, invalid
+from comporta.model.sql.tokens import Dialect
+from comporta.sources.dbapi.lazy import connect_with
+from comporta.sources.source import Driver, DriverConfig, Source, in_workspace
+
+DRIVER = Driver("oracledb", "oracledb", "oracle")
+# A DATE takes neither a fraction nor an offset.
+DIALECT = Dialect(
+    sqlglot="oracle",
+    q_strings=True,
+    plain_names="[A-Z][A-Z0-9_]*",
+    fraction_digits=0,
+    zone_offsets=False,
+    reserved=("sqlalchemy.dialects.oracle.base:RESERVED_WORDS",),
+)
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
-    from comporta.sources.dbapi.threaded import on_own_thread
-    from comporta.sources.oracle.connection import OracleConnection
+class Config(DriverConfig):
+    datasource: Name = Field(
+        description=later("host:port/service, a whole descriptor, or an alias in tnsnames.ora."),
+        examples=["localhost:1521/erp"],
+    )
+    username: Name = Field(description=later("The login. One that may only read is best."), examples=["etl"])
+    config_dir: str | None = Field(
+        None, description=later("The folder of tnsnames.ora, if TNS_ADMIN does not name it."), examples=["oracle"]
+    )
+    wallet_location: str | None = Field(
+        None, description=later("The folder of the wallet, for TLS."), examples=["wallet"]
+    )
+    thick: bool = Field(False, description=later("Use Oracle's client libraries, as servers before 12.1 need."))
+    lib_dir: str | None = Field(
+        None,
+        description=later("With thick, the folder of those libraries, on Windows and macOS."),
+        examples=["instantclient_19_25"],
+    )
 
-    return on_own_thread(OracleConnection(config, visit))
+    @field_validator("datasource")
+    @classmethod
+    def _holds_no_password(cls, datasource: str) -> str:
+        if re.match(r"[^(?]*@", datasource):
+            raise invalid(_("must hold no login: put that in username and password."))
+        return datasource
 
 
 SOURCE = Source(
@@ -19,7 +54,7 @@ SOURCE = Source(
     node="ExtractOracleDB",
     title="Oracle",
     config=Config,
-    connect=_connect,
+    connect=connect_with("comporta.sources.oracle.connection:OracleConnection"),
     dialect=DIALECT,
     steady=True,
     count_up_to="SELECT count(*) FROM {table} WHERE ROWNUM <= {limit}",

@@ -15,10 +15,7 @@ from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.sql.tokens import tokens, without_terminator
 from comporta.sources.catalogue import source_tables
-from comporta.sources.postgresql.blocks import PREFIX, read_block
-from comporta.sources.postgresql.catalogue import QUERIES
-from comporta.sources.postgresql.columns import copy_columns, copy_statement
-from comporta.sources.postgresql.config import POSTGRESQL, Config
+from comporta.sources.postgresql.columns import PREFIX, copy_columns, copy_statement, read_block
 from comporta.sources.postgresql.settings import libpq_settings
 from comporta.sources.postgresql.snapshot import (
     LOOK_AFTER,
@@ -27,6 +24,7 @@ from comporta.sources.postgresql.snapshot import (
     Look,
     open_transactions,
 )
+from comporta.sources.postgresql.source import POSTGRESQL, Config
 from comporta.sources.postgresql.wire import Wire
 from comporta.sources.source import Connection, not_one_query
 from comporta.sources.visit import Visit
@@ -45,40 +43,55 @@ _PATIENCE = """SELECT pg_catalog.set_config(name, '0', true) FROM pg_catalog.pg_
 # A slice's process may be killed with no chance to cancel. PostgreSQL has this from 14 on, and not on every system.
 _WATCH_CLIENT = """SELECT pg_catalog.set_config(name, '1000', true) FROM pg_catalog.pg_settings
     WHERE name = 'client_connection_check_interval' AND pg_catalog.version() LIKE '%linux%'"""
+_RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
+_USERS = """c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
+  AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_' AND has_schema_privilege(n.oid, 'USAGE')"""
+
+_CATALOGUE = (
+    f"""SELECT n.nspname, c.relname, (c.relkind IN ('v', 'm'))::int, c.reltuples FROM {_RELATIONS} WHERE {_USERS}""",
+    f"""SELECT n.nspname, c.relname, a.attname, format_type(coalesce(nullif(t.typbasetype, 0), t.oid), a.atttypmod),
+           (NOT a.attnotnull)::int, (a.attidentity <> '' OR pg_get_expr(d.adbin, d.adrelid) LIKE 'nextval(%')::int
+    FROM {_RELATIONS}
+    JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+    JOIN pg_type t ON t.oid = a.atttypid
+    LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (c.oid, a.attnum)
+    WHERE {_USERS} AND has_column_privilege(c.oid, a.attnum, 'SELECT')
+    ORDER BY a.attnum""",
+    f"""SELECT n.nspname, c.relname, i.indexrelid, a.attname, i.indisunique::int, i.indisprimary::int
+    FROM {_RELATIONS}
+    JOIN pg_index i ON i.indrelid = c.oid AND i.indisvalid AND i.indpred IS NULL
+    CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, place)
+    LEFT JOIN pg_attribute a ON (a.attrelid, a.attnum) = (c.oid, k.attnum)
+    WHERE {_USERS} AND k.place <= i.indnkeyatts
+    ORDER BY i.indexrelid, k.place""",
+)
 
 
 @contextmanager
-def connect(config: Config, visit: Visit) -> Iterator[Connection]:
-    with _wire(config, visit) as wire:
-        session = _Session(wire, visit)
-        session.begin()
-        yield session
-
-
-@contextmanager
-def lead(config: Config, visit: Visit) -> Iterator[tuple[Connection, str]]:
-    with _wire(config, visit) as wire:
-        session = _Session(wire, visit, leads=True)
-        session.begin()
-        yield session, session.export()
-
-
-@contextmanager
-def _wire(config: Config, visit: Visit) -> Iterator[Wire]:
+def connect(config: Config, visit: Visit, leads: bool = False) -> Iterator["_Session"]:
     settings = libpq_settings(config, visit)
     try:
         connection = visit.runtime.cancellation.wait_for(lambda: psycopg.connect(autocommit=True, **settings))
     except psycopg.Error as error:
         raise visit.cannot_connect(_first_line(error), transient=not _FINAL.search(str(error))) from None
     with closing(Wire(connection, visit.runtime.cancellation)) as wire:
-        yield wire
+        session = _Session(wire, visit, leads)
+        session.begin()
+        yield session
+
+
+@contextmanager
+def lead(config: Config, visit: Visit) -> Iterator[tuple[Connection, str]]:
+    with connect(config, visit, leads=True) as session:
+        yield session, session.export()
 
 
 @dataclass
 class _Session:
     wire: Wire
     visit: Visit
-    leads: bool = False
+    leads: bool
+    """Other connections will read its snapshot."""
     _pinned: bool = False
     _timed: bool = False
 
@@ -97,7 +110,7 @@ class _Session:
         snapshot = self.visit.snapshot
         opening = "BEGIN READ ONLY" + (", ISOLATION LEVEL REPEATABLE READ" if self._pinned else "")
         tell = None if snapshot else self.visit.on_transactions
-        with self._worded():
+        with self._explained():
             before = self._unless_refused(LOOK_BEFORE) if tell else []
             after = self.wire.rows("; ".join([opening, *pins, *([LOOK_AFTER] if before else [])]))
             if tell and before:
@@ -128,30 +141,30 @@ class _Session:
         return []
 
     def export(self) -> str:
-        with self._worded():
+        with self._explained():
             [[snapshot]] = self.wire.rows("SELECT pg_catalog.pg_export_snapshot()")
             self.wire.rows("SAVEPOINT unlocked")
         return str(snapshot)
 
     def server(self) -> str:
-        with self._worded():
+        with self._explained():
             return f"PostgreSQL {self.wire.rows('SHOW server_version')[0][0]}"
 
     def tables(self) -> list[SourceTable]:
-        with self._worded():
+        with self._explained():
             self._limit_time()
-            return source_tables(*map(self.wire.rows, QUERIES))
+            return source_tables(*map(self.wire.rows, _CATALOGUE))
 
     def query(self, sql: str, limit: int | None = None) -> Stream:
         sql = without_terminator(sql, POSTGRESQL)
         # libpq would end the text at a NUL.
         if "\0" in sql or any(token.key == ";" for token in tokens(sql, POSTGRESQL, ())):
             raise not_one_query()
-        with self._worded():
+        with self._explained():
             self._limit_time()
-        with self._worded(sql):
+        with self._explained(sql):
             description = self.wire.describe(sql)
-        with self._worded():
+        with self._explained():
             columns = copy_columns(description, self.wire)
         if not columns:
             raise not_one_query()
@@ -169,7 +182,7 @@ class _Session:
 
     def _batches(self, statement: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         encoding = self.wire.encoding
-        with self._worded():
+        with self._explained():
             for block in self.wire.copy(statement, PREFIX):
                 yield read_block(block if encoding == "utf-8" else block.decode(encoding).encode(), schema)
             if self._pinned and (rewritten := self._unless_refused(f"SAVEPOINT s; {REWRITTEN}", "ROLLBACK TO s")):
@@ -180,8 +193,8 @@ class _Session:
                 self.wire.rows("ROLLBACK TO unlocked")
 
     @contextmanager
-    def _worded(self, sql: str | None = None) -> Iterator[None]:
-        """`sql` is the text to which the server's positions refer."""
+    def _explained(self, sql: str | None = None) -> Iterator[None]:
+        """Raises the driver's errors as ours. `sql` is the text to which the server's positions refer."""
         try:
             yield
         except UnicodeError as error:

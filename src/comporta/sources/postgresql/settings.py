@@ -9,8 +9,8 @@ from psycopg import pq
 from comporta.formats.access import certificates
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
-from comporta.sources.postgresql.config import Config
 from comporta.sources.postgresql.snapshot import APPLICATION
+from comporta.sources.postgresql.source import Config
 from comporta.sources.visit import Visit
 
 _CHOOSES_AUTHENTICATION = 160000
@@ -38,7 +38,7 @@ def libpq_settings(config: Config, visit: Visit) -> dict[str, Any]:
 
 
 def _require_sockets(config: Config, visit: Visit) -> None:
-    """A server behind a Unix socket may trust the machine's user, and ask for no password."""
+    """Refuses a Unix socket beyond the job's reach: its server may trust the machine's user with no password."""
     for host in config.hostname.split(","):
         if not host.strip() or host.lstrip().startswith("@"):
             raise RefusedError(
@@ -65,7 +65,7 @@ def _tls_files(config: Config, visit: Visit) -> dict[str, str]:
 
 
 def _no_borrowed_login(visit: Visit) -> dict[str, str]:
-    """libpq looks for the user's files beyond HOME, and a cluster's node has its own."""
+    """Settings that keep libpq from the user's password file and keys, which it finds even outside HOME."""
     missing = str(visit.runtime.scratch / "none")
     settings = {"passfile": missing, "sslcert": missing, "sslkey": missing, "gssencmode": "disable"}
     return settings | {"require_auth": "!gss,!sspi"} if pq.version() >= _CHOOSES_AUTHENTICATION else settings

@@ -26,9 +26,9 @@ _IS_REPLICA = """pg_catalog.pg_is_in_recovery() OR EXISTS (
 
 # Columns are computed in order, so the two counts of writers enclose the two lists.
 LOOK_BEFORE = f"SELECT {_WRITERS}, {_OPEN}, {_SERVER} WHERE NOT ({_IS_REPLICA})"
-"""In a transaction of its own. It gives no row on a replica, whose rows come from another server's transactions."""
+"""Runs in a transaction of its own. It gives no row on a replica, whose transactions are another server's."""
 LOOK_AFTER = f"SELECT {_SERVER}, {_OPEN}, {_WRITERS}"
-"""As the first query of the transaction, which pins its snapshot."""
+"""Runs as the first query of the transaction, and so pins its snapshot."""
 
 REWRITTEN = """SELECT l.relation::regclass FROM pg_catalog.pg_locks l
     LEFT JOIN pg_catalog.pg_class c ON c.oid = l.relation

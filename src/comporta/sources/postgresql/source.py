@@ -1,22 +1,34 @@
-"""PostgreSQL as a source. The driver is imported only to connect."""
+"""PostgreSQL as a source: its SQL dialect and credential's keys."""
 
-from contextlib import AbstractContextManager
+from typing import Literal
 
-from comporta.sources.postgresql.config import POSTGRESQL, Config
-from comporta.sources.source import Connection, Source, in_workspace
-from comporta.sources.visit import Visit
+from pydantic import Field
+
+from comporta.model.i18n import later
+from comporta.model.sql.tokens import Dialect
+from comporta.sources.plugins import deferred
+from comporta.sources.source import ServerConfig, Source, in_workspace, port_field
+
+POSTGRESQL = Dialect(
+    escape_strings=True,
+    dollar_strings=True,
+    nested_comments=True,
+    sqlglot="postgres",
+    # Money compares with no number. On a numeric column the cast is nothing, and keeps its index.
+    decimal_cast="::numeric",
+    reserved=("sqlalchemy.dialects.postgresql.base:RESERVED_WORDS",),
+)
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
-    from comporta.sources.postgresql.connection import connect
-
-    return connect(config, visit)
-
-
-def _lead(config: Config, visit: Visit) -> AbstractContextManager[tuple[Connection, str]]:
-    from comporta.sources.postgresql.connection import lead
-
-    return lead(config, visit)
+class Config(ServerConfig):
+    port: int = port_field(5432)
+    sslmode: Literal["disable", "allow", "prefer", "require", "verify-ca", "verify-full"] | None = Field(
+        None, description=later("Whether to use TLS, and how far to check the server."), examples=["verify-full"]
+    )
+    sslrootcert: str | None = Field(None, description=later("The CA's certificate file."), examples=["ca.pem"])
+    sslcert: str | None = Field(None, description=later("The client's certificate file."), examples=["client.pem"])
+    sslkey: str | None = Field(None, description=later("The client's key file."), examples=["client.key"])
+    charset: str = Field("UTF8", description=later("What the text of a SQL_ASCII database really is, such as WIN1252."))
 
 
 def _is_local(config: Config) -> bool:
@@ -28,9 +40,9 @@ SOURCE = Source(
     node="ExtractPostgreSQL",
     title="PostgreSQL",
     config=Config,
-    connect=_connect,
+    connect=deferred("comporta.sources.postgresql.connection:connect"),
     dialect=POSTGRESQL,
-    lead=_lead,
+    lead=deferred("comporta.sources.postgresql.connection:lead"),
     steady=True,
     is_local=_is_local,
     harmless_keys=("database", "username", "charset"),

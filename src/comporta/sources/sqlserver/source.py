@@ -1,17 +1,48 @@
-"""SQL Server as a source. The driver is imported only to connect."""
+"""SQL Server as a source: its driver, SQL dialect and credential's keys."""
 
-from contextlib import AbstractContextManager
+from typing import Literal
 
-from comporta.sources.source import Connection, Source
-from comporta.sources.sqlserver.config import DIALECT, DRIVER, Config
-from comporta.sources.visit import Visit
+from pydantic import Field
+
+from comporta.model.i18n import later
+from comporta.model.sql.tokens import Dialect
+from comporta.sources.dbapi.lazy import connect_with
+from comporta.sources.source import Driver, ServerConfig, Source, port_field
+
+DRIVER = Driver("mssql_python", "mssql-python", "sqlserver")
+# Reserved words of statements, which need no semicolon before them.
+_STATEMENTS = (
+    "DROP ALTER CREATE GRANT COMMIT EXEC EXECUTE TRUNCATE BACKUP RESTORE DBCC KILL SHUTDOWN RECONFIGURE CHECKPOINT "
+    "DENY REVOKE ROLLBACK SET TRIGGER WRITETEXT UPDATETEXT"
+)
+DIALECT = Dialect(
+    statements=frozenset(_STATEMENTS.split()),
+    nested_comments=True,
+    sqlglot="tsql",
+    name_quotes="[]",
+    plain_names="[A-Za-z_][A-Za-z0-9_]*",
+    # DATETIME refuses a fourth digit, and rounds the third to 1/300 s, which may be upward.
+    fraction_digits=2,
+    reserved=("sqlalchemy.dialects.mssql.base:RESERVED_WORDS",),
+)
 
 
-def _connect(config: Config, visit: Visit) -> AbstractContextManager[Connection]:
-    from comporta.sources.dbapi.threaded import on_own_thread
-    from comporta.sources.sqlserver.connection import SqlServerConnection
-
-    return on_own_thread(SqlServerConnection(config, visit))
+class Config(ServerConfig):
+    port: int = port_field(1433)
+    encrypt: Literal["optional", "mandatory", "strict"] = Field(
+        "mandatory", description=later("Whether the connection must use TLS; strict is TDS 8.")
+    )
+    trust_certificate: bool = Field(
+        False,
+        alias="trustServerCertificate",
+        description=later("Accept the server's certificate unchecked, as a self-signed one needs."),
+    )
+    certificate_name: str | None = Field(
+        None,
+        alias="hostNameInCertificate",
+        description=later("The name in the server's certificate, if it is not the hostname."),
+        examples=["erp.example.com"],
+    )
 
 
 SOURCE = Source(
@@ -19,7 +50,7 @@ SOURCE = Source(
     node="ExtractSQLServer",
     title="SQL Server",
     config=Config,
-    connect=_connect,
+    connect=connect_with("comporta.sources.sqlserver.connection:SqlServerConnection"),
     dialect=DIALECT,
     steady=True,
     count_up_to="SELECT count(*) FROM (SELECT TOP {limit} 1 AS n FROM {table}) q",

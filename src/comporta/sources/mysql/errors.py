@@ -8,7 +8,7 @@ from typing import Any
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
-from comporta.sources.dbapi.connection import Trouble
+from comporta.sources.dbapi.connection import Diagnosis
 from comporta.sources.visit import Visit
 
 _TOO_MANY_CONNECTIONS = {1040, 1203, 1226}
@@ -24,17 +24,17 @@ _BAD_VALUE = {1292, 1411}
 _ZERO_DATE = re.compile(r"'(0000-\d\d-\d\d|\d{4}-00-\d\d|\d{4}-\d\d-00)( [\d:.]+)?'")
 
 
-def trouble_of(error: Exception) -> Trouble:
+def diagnose(error: Exception) -> Diagnosis:
     code, reason = error.args if len(error.args) == 2 else (None, error)
     beneath = getattr(error, "original_exception", None)
     if code == _NO_TLS or (isinstance(beneath, ssl.SSLError) and not isinstance(beneath, ssl.SSLEOFError)):
-        return Trouble(str(reason), advice=_("Check the credential's sslmode and certificates."))
+        return Diagnosis(str(reason), advice=_("Check the credential's sslmode and certificates."))
     if isinstance(beneath, socket.gaierror):
-        return Trouble(str(reason))
-    return Trouble(str(reason), isinstance(error, OSError) or code in _TOO_MANY_CONNECTIONS | _LOCKED | _CUT)
+        return Diagnosis(str(reason))
+    return Diagnosis(str(reason), isinstance(error, OSError) or code in _TOO_MANY_CONNECTIONS | _LOCKED | _CUT)
 
 
-def heed(warnings: Sequence[Sequence[Any]], count: int, visit: Visit) -> None:
+def report_warnings(warnings: Sequence[Sequence[Any]], count: int, visit: Visit) -> None:
     """Reports the server's warnings: where other databases fail a query, MySQL makes up a value and warns."""
     # The server keeps only the first ones, and the rest may be of any kind.
     found = [(code, text) for level, code, text in warnings if level != "Note"]
