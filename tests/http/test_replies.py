@@ -8,7 +8,7 @@ import zlib
 
 import pytest
 
-from comporta.http_client import bodies
+from comporta.http_client import client
 from tests.http.flows import failure, items, log, reads
 from tests.http.server import Answer, in_turn
 from tests.support.project import finish
@@ -69,7 +69,7 @@ def dripping():
     ],
 )
 def test_a_bad_reply_fails_the_run_and_changes_nothing(offline, serve, monkeypatch, answer, words):
-    monkeypatch.setattr(bodies, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(client, "MAX_BYTES", 2**20)
     api = serve(lambda _request: answer() if len(api.requests) > 1 else items(1))
     reads(offline, api.url + "/v?api_key=Zq7xW9kPv2", Retries=1, Timeout=1)
     offline.run()

@@ -1,10 +1,11 @@
-"""An HTTP client that keeps a pace, a deadline for each request, and tries again after a passing failure."""
+"""An HTTP client that keeps a pace, a deadline and a size for each request, and retries passing failures."""
 
 import asyncio
 import logging
 import random
 import ssl
 import time
+import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
@@ -14,7 +15,6 @@ from pathlib import Path
 
 import httpx
 
-from comporta.http_client import bodies
 from comporta.http_client.links import REDIRECTS, redirected
 from comporta.http_client.messages import Call, Reply
 from comporta.model.errors import SourceError
@@ -28,10 +28,13 @@ _HEADERS = {"accept": "application/json", "accept-encoding": "gzip, deflate", "u
 # httpx logs each URL whole, keys included, to any program that embeds Comporta and turns logging on.
 _ours = ContextVar("ours", default=False)
 logging.getLogger("httpx").addFilter(lambda _record: not _ours.get())
+MAX_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
 class Terms:
+    """The limits and checks that apply to every request of one client."""
+
     timeout: float
     """Seconds from sending a request to the end of its reply; 0 is no limit."""
     retries: int
@@ -42,10 +45,12 @@ class Terms:
 
 
 class _PassingError(SourceError):
-    """Another try may go better."""
+    """A failure that may pass, so the request is tried again."""
 
 
 class Web:
+    """An open HTTP client. Get one from `open_web`."""
+
     def __init__(self, client: httpx.AsyncClient, terms: Terms, log: Callable[[str], None]) -> None:
         self._client, self._terms, self._log = client, terms, log
         self._gate, self._opens = asyncio.Lock(), 0.0
@@ -54,7 +59,7 @@ class Web:
     async def insist(
         self, attempt: Callable[[], Awaitable[Reply]], final: Callable[[Reply], bool] = lambda _reply: False
     ) -> Reply:
-        """The first reply that is no passing failure, or that the caller takes as `final`."""
+        """Tries until a reply is not a passing failure, or the caller takes it as `final`."""
         tries = 0
         while True:
             wait = FIRST_WAIT * 2**tries * random.uniform(1, 1.25)
@@ -89,7 +94,7 @@ class Web:
         sign: Callable[[Call], Call] = lambda call: call,
         until: Callable[[Reply], bool] = lambda _reply: False,
     ) -> Reply:
-        """One try, through its redirects. `sign` adds credentials, and is not called for another origin."""
+        """Sends a request once, through its redirects. `sign` adds credentials, but never for another origin."""
         for _hop in range(_MAX_REDIRECTS + 1):
             reply = await self._exchange(call if call.abroad else sign(call))
             if reply.status not in REDIRECTS or "location" not in reply.headers or until(reply):
@@ -116,12 +121,12 @@ class Web:
             async with asyncio.timeout(self._terms.timeout or None):
                 response = await self._client.send(request, stream=True)
                 try:
-                    await bodies.read_body(response, body)
+                    await _read_body(response, body)
                 finally:
                     await response.aclose()
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, bodies.TooLargeError) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, _TooLargeError) as error:
             begun = Reply(call, response.status_code, response.headers, bytes(body[:4096])) if response else None
-            raise _worded(error, call, begun, self._terms) from None
+            raise _explained(error, call, begun, self._terms) from None
         return Reply(call, response.status_code, response.headers, bytes(body))
 
 
@@ -161,10 +166,10 @@ def _retry_after(reply: Reply) -> float | None:
     return None
 
 
-def _worded(error: Exception, call: Call, begun: Reply | None, terms: Terms) -> SourceError:
+def _explained(error: Exception, call: Call, begun: Reply | None, terms: Terms) -> SourceError:
     place, start = begun or call, f" {begun.start}" if begun else ""
-    if isinstance(error, bodies.TooLargeError):
-        cause = _("the reply to {place} is larger than {size} MB.", place=place, size=bodies.MAX_BYTES >> 20)
+    if isinstance(error, _TooLargeError):
+        cause = _("the reply to {place} is larger than {size} MB.", place=place, size=MAX_BYTES >> 20)
         return SourceError(cause + start, _("Ask for it in pages, or for a shorter period."))
     if isinstance(error, TimeoutError):
         cause = _("{place} did not end within the Timeout of {seconds:g} s.", place=place, seconds=terms.timeout)
@@ -184,3 +189,34 @@ def _worded(error: Exception, call: Call, begun: Reply | None, terms: Terms) -> 
         _("{place} got no reply: {reason}.", place=place, reason=reason),
         _("Check the address, and that this machine reaches the server, through a proxy if it needs one."),
     )
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+async def _read_body(response: httpx.Response, into: bytearray) -> None:
+    """Reads within a limit: httpx unpacks without one, and takes a cut gzip stream for a whole one.
+
+    What came before a failure stays in `into`, for the error to quote.
+    """
+    packed = response.headers.get("content-encoding", "").strip().lower() in ("gzip", "x-gzip", "deflate")
+    unpacker, received = None, 0
+    async for chunk in response.aiter_raw():
+        received += len(chunk)
+        if not packed:
+            into += chunk
+        while packed and chunk and len(into) <= MAX_BYTES:
+            if unpacker is None or unpacker.eof:
+                # Some servers send `deflate` without its wrapper.
+                wrapped = chunk[0] == 0x1F or chunk[0] & 0x0F == zlib.DEFLATED
+                unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32 if wrapped else -zlib.MAX_WBITS)
+            try:
+                into += unpacker.decompress(chunk, MAX_BYTES + 1 - len(into))
+            except zlib.error as error:
+                raise httpx.DecodingError(str(error)) from None
+            chunk = unpacker.unused_data
+        if max(received, len(into)) > MAX_BYTES:
+            raise _TooLargeError
+    if unpacker and not unpacker.eof:
+        raise httpx.DecodingError(_("incomplete compressed data"))

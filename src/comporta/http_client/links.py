@@ -1,4 +1,4 @@
-"""Following a redirect or a link, which credentials do only within their origin."""
+"""Follows a redirect or a link. Credentials are sent along only within their own origin."""
 
 from dataclasses import replace
 from urllib.parse import unquote, unquote_plus

@@ -33,7 +33,7 @@ class Call:
     abroad: bool = False
     """It has left the origin that the user named, and carries no credentials."""
     bound: tuple[BoundSecret, ...] = ()
-    """The bound secrets in it, or behind its token. No request can be made that would take one to another host."""
+    """The secrets with `hosts` that it carries, or that its token came from. A Call to another host raises."""
     secret_url: bool = False
     """One of them is in the URL, so messages show only the origin."""
 

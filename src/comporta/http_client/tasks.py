@@ -35,7 +35,7 @@ def complete(work: Callable[[], Coroutine[Any, Any, T]], cancellation: Cancellat
 
 
 async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int, drain: bool = False) -> None:
-    """The first failure ends it. With `drain`, what has begun is first let finish."""
+    """Works on several items at once, until one fails. With `drain`, those that have begun may then finish."""
     waiting = iter(items)
     failures: list[Exception] = []
 

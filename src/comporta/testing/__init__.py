@@ -3,7 +3,7 @@
 import pytest
 
 # So that a failure shows the values that it compared.
-pytest.register_assert_rewrite("comporta.testing.conduct", "comporta.testing.loads", "comporta.testing.ranges")
+pytest.register_assert_rewrite("comporta.testing.suite")
 
 from comporta.testing.specimen import TABLE, Specimen  # noqa: E402
 from comporta.testing.suite import SourceSuite  # noqa: E402

@@ -62,16 +62,14 @@ class Specimen:
         # Not every database has IF EXISTS.
         with suppress(Exception):
             self.execute(f"DROP TABLE {TABLE}")
-        self.execute(
-            f"CREATE TABLE {TABLE} ({', '.join(f'{name} {kinds.get(kind, kind)}' for name, kind in columns.items())})"
-        )
+        declared = ", ".join(f"{name} {kinds.get(kind, kind)}" for name, kind in columns.items())
+        self.execute(f"CREATE TABLE {TABLE} ({declared})")
 
     def insert(self, *rows: Sequence[str | int | None]) -> None:
         """Inserts rows whose values are SQL literals."""
         for row in rows:
-            self.execute(
-                f"INSERT INTO {TABLE} VALUES ({', '.join('NULL' if each is None else str(each) for each in row)})"
-            )
+            values = ", ".join("NULL" if each is None else str(each) for each in row)
+            self.execute(f"INSERT INTO {TABLE} VALUES ({values})")
 
     def literal(self, kind: str, text: str) -> str:
         return self.literals.get(kind, "'{}'").format(text)
