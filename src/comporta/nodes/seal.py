@@ -17,16 +17,16 @@ from comporta.model.secrets import Secret
 from comporta.model.typed_secrets import Spot
 from comporta.model.values import Body
 from comporta.model.variables import NAME
-from comporta.nodes import wiring
+from comporta.nodes import dependencies
 from comporta.nodes.secret_places import Place, Values, of_copy, of_node, of_text, options_naming
 
 
 @dataclass(frozen=True)
 class Sealer:
     resources: ResourceSet
-    """Whose variables tell where a node leads."""
+    """The tenant's resources, whose variables tell where a node leads."""
     secret_values: Callable[[], Body]
-    """Of the secret variables, by the names of `secret_places`."""
+    """Gives the values of the secret variables, by the names of `secret_places`."""
     name_of: Callable[[Secret], str]
     taken: dict[str, Secret] = field(default_factory=dict)
 
@@ -78,17 +78,19 @@ class Sealer:
         return [of_node(flow.nodes, node, option, {**values, **own}) for values in self._on_agents]
 
     def _in_queries(self, variable: str) -> list[Place]:
-        """Any node may use a tenant's variable. These queries did so while it was no secret, and get no doubt."""
+        """The places of the queries that used a tenant's variable before it was a secret, and so raise no doubt."""
         nodes = [(flow, node) for flow in self.resources.all(Flow).values() for node in flow.nodes.processors]
         naming = [(flow, node) for flow, node in nodes if "SQL" in options_naming(node, variable)]
         return [of_node(flow.nodes, node, "SQL", {}) for flow, node in naming]
 
     def _variables(self, flow: Flow | None) -> set[str]:
-        """The tenant's, the flow's, its loops' and those that its Configurators may set."""
+        """The names of the tenant's variables, the flow's, its loops' and those that its Configurators may set."""
         tenants, nodes = self.resources.find(Variables, VARIABLES.id), flow.nodes.processors if flow else []
         names = {item.key for item in tenants.items} if tenants else set()
         names |= {item.key for item in flow.development_variables} if flow else set()
-        naming = [node.options if wiring.configures(node) else at(node.options, ("Loop", "Name")) for node in nodes]
+        naming = [
+            node.options if dependencies.configures(node) else at(node.options, ("Loop", "Name")) for node in nodes
+        ]
         return names | _words(naming)
 
     @cached_property
@@ -105,7 +107,7 @@ class Sealer:
 def _of_copies(flow: Flow, variable: str) -> list[Place]:
     """The queries and scripts that may get the variable's value from a Configurator. A request goes by its host."""
     nodes = flow.nodes.processors
-    made = _words([node.options for node in nodes if wiring.configures(node) and options_naming(node, variable)])
+    made = _words([node.options for node in nodes if dependencies.configures(node) and options_naming(node, variable)])
     others = [node for node in nodes if node.kind != typed.HTTP]
     return [of_copy(flow.nodes, node) for node in others if made & _words(node.options)]
 

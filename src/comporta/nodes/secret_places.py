@@ -1,4 +1,4 @@
-"""Where a node sends a secret. One that was typed is given only to a node that leads where it did then."""
+"""Where a node sends a secret. A typed secret is given only to a node that still leads where it did when typed."""
 
 import re
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ from comporta.model.typed_secrets import Spot
 from comporta.model.values import digest
 from comporta.model.variables import NAME, Rendering, in_code, in_text, placeholders, plain
 from comporta.model.web_landings import Scope, in_url
-from comporta.nodes import wiring
+from comporta.nodes import dependencies
 from comporta.nodes.registry import node_kinds
 from comporta.sources.destinations import destination
 
@@ -29,7 +29,7 @@ _ANY_NAME = re.compile(r"\b(?:globals|locals|vars|eval|exec)\s*\(")
 
 class Place(NamedTuple):
     origins: list[str]
-    """Of a node's requests."""
+    """The origins of a node's requests."""
     address: str | None
     """A hash of a connection URL's server and TLS settings, or of a request's settings. None if only a run can tell."""
     recipe: str | None = None
@@ -59,7 +59,7 @@ def secret_at(
 
 
 def of_node(graph: Graph, node: Node, option: str, stored: Values) -> Place:
-    """`stored` are the tenant's, the flow's and the caller's variables."""
+    """Where a secret in a node's option goes. `stored` are the tenant's, the flow's and the caller's variables."""
     options, requests = typed.blanked(node.options), is_request(node, option)
     if requests:
         texts = [*heads(options), *_web_settings(options)]
@@ -72,8 +72,8 @@ def of_node(graph: Graph, node: Node, option: str, stored: Values) -> Place:
     names = _names(texts if is_address else re.findall(r"""@[^\s'"]*""", " ".join(texts)))
     names |= {name for text in texts if (name := variable_of(text))}
     loop = options["Loop"] if requests and at(options, ("Loop", "Name")) in list(names) else None
-    before = wiring.needed(graph, graph.inputs(node)) if names else []
-    deciding = graph.upstream([*filter(wiring.configures, before), *(graph.inputs(node) if loop else ())])
+    before = dependencies.needed(graph, graph.inputs(node)) if names else []
+    deciding = graph.upstream([*filter(dependencies.configures, before), *(graph.inputs(node) if loop else ())])
     steps = [
         [each.kind, typed.blanked(each.options), [deciding.index(feeder) for feeder in graph.inputs(each)]]
         for each in deciding
@@ -120,7 +120,7 @@ def is_request(node: Node, option: str) -> bool:
 
 
 def options_naming(node: Node, variable: str) -> list[str]:
-    """A script that looks names up as it runs names every variable."""
+    """The node's options that use the variable. A script that looks names up as it runs uses them all."""
 
     def names(key: str, text: str) -> bool:
         if is_script(node, key):
@@ -164,7 +164,7 @@ def _web_settings(options: Values) -> list[str]:
 
 
 def _names(texts: list[str]) -> set[str]:
-    """Also those with a format that is no date's, which print as nothing when they are null."""
+    """The variables in the texts, also those with a format that is no date's, which print as nothing when null."""
     return {place.name for text in texts for place in placeholders(text) if not REFERENCE.fullmatch(place.name)}
 
 
