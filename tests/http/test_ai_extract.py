@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from comporta.nodes.ai.fields import UnfitError, checked_answer
-from comporta.nodes.ai.options import FieldOptions
+from comporta.nodes.ai_extract import FieldOptions
 from tests.http.flows import failure, log
 from tests.http.server import Answer, in_turn
 from tests.support.project import finish, node

@@ -22,8 +22,7 @@ from comporta.columnar.types import INSTANT, type_name
 from comporta.model.errors import DataError
 from comporta.nodes.scripts.clock import Clock
 from comporta.nodes.scripts.files import read_rows, write_rows
-from comporta.nodes.scripts.frames_in import read_frames
-from comporta.nodes.scripts.frames_out import write_frame
+from comporta.nodes.scripts.frames import read_frames, write_frame
 from tests.support.project import ZONE
 
 D = Decimal

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from comporta.nodes.scripts.printed import MAX_BYTES
+from comporta.nodes.scripts.process import MAX_PRINTED_BYTES
 from tests.scripts.running import failed, logged, ready
 from tests.support.project import finish, node
 from tests.support.source import wait_until
@@ -104,5 +104,5 @@ def test_output_is_logged_in_batches_up_to_a_limit(offline):
     assert "code: \ufffd" in text
     assert "olá" in text
     assert "The script printed 2,000,007 bytes. The log keeps the first 1,000,000." in text
-    assert MAX_BYTES < len(text) < MAX_BYTES + 5000
+    assert MAX_PRINTED_BYTES < len(text) < MAX_PRINTED_BYTES + 5000
     assert len(lines) < 100

@@ -1,1 +1,1 @@
-"""One module per node kind: its options model and its run function."""
+"""One module per node kind, or per family of kinds, with its options model and its run function."""

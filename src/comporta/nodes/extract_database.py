@@ -82,7 +82,7 @@ def _read(
 def _in_turn(
     keys: list[str], current: ExitStack, source: Source[Any], options: ExtractOptions, context: NodeContext
 ) -> Iterator[tuple[str, Stream]]:
-    """One connection at a time, held by `current`, so that it sees a failure in the rows that it gave."""
+    """Reads the databases one at a time. `current` holds the open connection, so it sees a failure in its rows."""
     first: dict[str, list[str]] = {}
     for key in keys:
         name = shown(key)

@@ -8,7 +8,7 @@ Columns = Literal["source", "table", "inputs"] | int
 
 
 def hint(editor: Editor | None = None, columns: Columns | None = None, alias: str | None = None) -> dict[str, Any]:
-    """For a field's `json_schema_extra`. A field that has one is never folded away."""
+    """A field's `json_schema_extra`. A form always shows a field that has one."""
     given = {"x-common": True, "x-editor": editor, "x-columns": columns, "x-alias": alias}
     return {key: value for key, value in given.items() if value is not None}
 

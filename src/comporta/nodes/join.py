@@ -142,7 +142,7 @@ def _warn_of_fanout(duck: Duck, on: str, keys: dict[str, str], secondary: str, c
 def _warn_of_padding(
     duck: Duck, sides: list[tuple[str, str]], texts: list[bool], keeps_second: bool, context: NodeContext
 ) -> None:
-    """A database ignores the spaces that fill a CHAR column, so its users expect such keys to match."""
+    """Warns of keys that differ only in trailing spaces, which match in a database's CHAR columns."""
     keys = [key for pair, text in zip(sides, texts, strict=True) for key in pair if text]
     if not any(duck.rows(f"SELECT 1 FROM {key[0]} WHERE ends_with({key}, ' ') LIMIT 1") for key in keys):
         return

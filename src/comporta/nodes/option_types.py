@@ -27,5 +27,5 @@ def _encoding(name: str) -> str:
 
 
 Text = Annotated[str, BeforeValidator(_scalar), WithJsonSchema({"type": ["string", "number", "boolean"]})]
-"""YAML reads a PIN or a version as a number."""
+"""Text that may be written as a number or a boolean, as YAML reads a PIN or a version."""
 EncodingName = Annotated[str, AfterValidator(_encoding)]

@@ -11,20 +11,20 @@ from comporta.sources.plugins import Registry, plugins
 from comporta.sources.registry import BUILT_IN as DATABASES
 from comporta.sources.registry import sources
 
-_MODULES = {
-    "ExtractStaticCSV": "extract_static_csv",
-    "ExtractFile": "extract_file",
-    "ExtractLakehouse": "extract_lakehouse",
-    "ExtractDatalake": "extract_datalake",
-    "HTTPRequest": "http_request",
-    "AIExtract": "ai_extract",
-    "Join": "join",
-    "Union": "union",
-    "SQLProcessor": "sql_processor",
-    "PythonProcessor": "python_processor",
-    "PythonConfigurator": "python_configurator",
-    "CSharpProcessor": "csharp_processor",
-    "InsertDatawarehouse": "insert_datawarehouse",
+_BUILT_IN = {
+    "ExtractStaticCSV": "extract_static_csv:KIND",
+    "ExtractFile": "extract_file:KIND",
+    "ExtractLakehouse": "extract_table:LAKEHOUSE",
+    "ExtractDatalake": "extract_table:DATALAKE",
+    "HTTPRequest": "http_request:KIND",
+    "AIExtract": "ai_extract:KIND",
+    "Join": "join:KIND",
+    "Union": "union:KIND",
+    "SQLProcessor": "sql_processor:KIND",
+    "PythonProcessor": "scripts.kinds:PYTHON_PROCESSOR",
+    "PythonConfigurator": "scripts.kinds:PYTHON_CONFIGURATOR",
+    "CSharpProcessor": "scripts.kinds:CSHARP_PROCESSOR",
+    "InsertDatawarehouse": "insert_datawarehouse:KIND",
 }
 
 
@@ -32,7 +32,7 @@ _MODULES = {
 def node_kinds() -> Mapping[str, NodeKind[Any]]:
     """The built-in kinds and those of plug-ins, by name. Every source brings its extractor."""
     extractors = {each.node: partial(_extractor_of, name) for name, each in DATABASES.items()}
-    others = {name: partial(resolve_name, f"comporta.nodes.{module}:KIND") for name, module in _MODULES.items()}
+    others = {name: partial(resolve_name, f"comporta.nodes.{place}") for name, place in _BUILT_IN.items()}
     return Registry(extractors | others, _added)
 
 

@@ -1,4 +1,4 @@
-"""The answers that have been paid for, in a SQLite file for each question, and those that this run needs."""
+"""A cache of the model's answers, in one SQLite file for each question, and a list of those that this run needs."""
 
 import json
 import sqlite3

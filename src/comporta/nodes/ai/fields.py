@@ -11,7 +11,7 @@ from typing import Any
 from comporta.http_client.chat import object_schema
 from comporta.model.i18n import _, later
 from comporta.model.values import to_json
-from comporta.nodes.ai.options import FieldOptions
+from comporta.nodes.ai_extract import FieldOptions
 
 _JSON_TYPES = {"integer": "integer", "decimal": "number", "double": "number", "boolean": "boolean"}
 _SPELLINGS = {"date": "YYYY-MM-DD", "timestamp": "YYYY-MM-DDThh:mm:ss", "timestamptz": "YYYY-MM-DDThh:mm:ss+hh:mm"}

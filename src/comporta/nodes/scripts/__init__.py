@@ -1,1 +1,1 @@
-"""What the nodes that run a user's code share: a child process, and values that cross to it and back."""
+"""The nodes that run a user's code: a child process, and values that cross to it and back."""

@@ -77,7 +77,7 @@ def _offset_at(zone: tzinfo, instant: datetime) -> timedelta:
 
 
 def _offset_on_wall(zone: tzinfo, wall: datetime) -> timedelta:
-    """Where a clock change makes it two instants or none, that of the later, as databases read it."""
+    """A wall time's offset. Where a clock change makes it two instants or none, the later's, as databases take."""
     return min(zone.utcoffset(wall.replace(fold=fold)) or timedelta() for fold in (0, 1))
 
 

@@ -1,4 +1,4 @@
-"""Arithmetic on the values of a decimal column: exact, but for what may never end."""
+"""Arithmetic on the values of a decimal column: exact, except that quotients and powers are rounded."""
 
 import decimal
 from collections.abc import Callable, Sequence
@@ -46,17 +46,17 @@ def rounded(value: Decimal, places: int) -> Decimal:
     return value if result.is_nan() else result if places >= 0 else EXACT.add(result, 0)
 
 
-def _ended(result: Decimal, operand: Decimal) -> Decimal:
+def _to_places(result: Decimal, operand: Decimal) -> Decimal:
     places = operand.as_tuple().exponent
     return rounded(result, max(_QUOTIENT_PLACES, -places if isinstance(places, int) else 0))
 
 
 def divide(one: Decimal, other: Decimal) -> Decimal:
-    return _ended(EXACT.divide(one, other), one)
+    return _to_places(EXACT.divide(one, other), one)
 
 
 def power(one: Decimal, other: Decimal) -> Decimal:
-    return _ended(EXACT.power(one, other), one)
+    return _to_places(EXACT.power(one, other), one)
 
 
 def floor_divide(one: Decimal, other: Decimal) -> Decimal:

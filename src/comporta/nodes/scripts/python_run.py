@@ -1,46 +1,64 @@
 """Runs a Python script in a child process. `python_child` is the other end."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
+import pyarrow as pa
+
+from comporta.columnar.stream import Stream
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, language
 from comporta.model.values import decode, encode
 from comporta.model.variables import EmptyCursor
 from comporta.nodes.kind import Input, NodeContext
-from comporta.nodes.scripts.files import write_rows
-from comporta.nodes.scripts.options import ScriptOptions, script_variables
+from comporta.nodes.scripts.files import own_folder, read_rows, write_rows
+from comporta.nodes.scripts.kinds import ScriptOptions, script_variables
 from comporta.nodes.scripts.process import import_paths, outcome_of
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from comporta.nodes.scripts.python_child import main; main()"
+_INPUT, _OUTPUT = "input-{}.arrows", "output.arrows"
 
 
-def input_path(folder: Path, place: int) -> Path:
-    return folder / f"input-{place}.arrows"
+@contextmanager
+def transform(options: ScriptOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+    """Gives the rows that the script leaves in `df`."""
+    with own_folder(context.runtime) as folder:
+        _run("df", options, inputs, context, folder)
+        with read_rows(folder / _OUTPUT) as rows:
+            yield rows
 
 
-def output_path(folder: Path) -> Path:
-    return folder / "output.arrows"
+@contextmanager
+def configure(options: ScriptOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+    """Sets the variables that the script leaves, and passes on the rows of the first input."""
+    with own_folder(context.runtime) as folder:
+        context.configure(_run("variables", options, inputs, context, folder))
+        if inputs:
+            with read_rows(folder / _INPUT.format(0)) as rows:
+                yield rows
+        else:
+            yield Stream(pa.schema([]), iter(()))
 
 
-def run_python(
+def _run(
     leaves: Literal["df", "variables"],
     options: ScriptOptions,
     inputs: Sequence[Input],
     context: NodeContext,
     folder: Path,
 ) -> dict[str, Any]:
-    """Gives the variables that it leaves. The rows that it leaves are at `output_path`."""
+    """Gives the variables that the script leaves. Its rows are in the folder."""
     for place, each in enumerate(inputs):
-        write_rows(each.open(), input_path(folder, place))
+        write_rows(each.open(), folder / _INPUT.format(place))
     request = {
         "script": options.Script,
         "leaves": leaves,
         "variables": encode(script_variables(options.Script, context.rendering, context.zone)),
-        "inputs": {each.id: str(input_path(folder, place)) for place, each in enumerate(inputs)},
-        "output": str(output_path(folder)),
+        "inputs": {each.id: str(folder / _INPUT.format(place)) for place, each in enumerate(inputs)},
+        "output": str(folder / _OUTPUT),
         "limit": context.limit,
         "zone": context.zone.key,
         "language": language(),

@@ -1,15 +1,20 @@
-"""Compiles with the SDK's own compiler against its runtime, so that no project, package or network is needed."""
+"""Compiles a script and its variables with the SDK's own compiler, so that no project, package or network is needed."""
 
 import hashlib
 import json
 import re
+import struct
 import uuid
 from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.values import digest
+from comporta.model.variables import NAME
 from comporta.nodes.kind import NodeContext
 from comporta.nodes.scripts.csharp.sdk import Sdk
 from comporta.nodes.scripts.failures import line_text
@@ -24,12 +29,17 @@ _FLAGS = ["-nologo", "-nostdlib", "-utf8output", "-codepage:65001", "-warn:0", "
 _MANAGED = re.compile(r"(?!.*\.Native\.)(System|Microsoft\.CSharp|Microsoft\.VisualBasic|netstandard|mscorlib)\..*")
 _ERROR = re.compile(r"(?:script\.cs\((\d+),\d+\): )?error (CS\d+: .*)")
 _MAX_ERRORS = 5
+_RESERVED = {"table", "inputs", "args"}
+_NAMESPACES = ("", ".Collections.Generic", ".Data", ".Globalization", ".IO", ".Linq", ".Text", ".Threading.Tasks")
+
+Sent = tuple[str, Any]
+"""The name of a type, and the content, as Host.cs reads them."""
 
 
-def build(script: str, declarations: str, sdk: Sdk, folder: Path, context: NodeContext) -> None:
+def build(script: str, variables: dict[str, Sent], sdk: Sdk, folder: Path, context: NodeContext) -> None:
     """Put the HOST and the SCRIPT assemblies in the folder."""
     host = {path.name: path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.cs"))}
-    own = {"script.cs": script, "declarations.cs": declarations}
+    own = {"script.cs": script, "declarations.cs": _declarations(variables)}
     host_key = digest([host, str(sdk.compiler), sdk.runtime.name, _FLAGS])
     _assembly(folder / HOST, host_key, host, ["-optimize"], sdk, context)
     compiled = _assembly(folder / SCRIPT, digest([host_key, own]), own, [f'-r:"{folder / HOST}"'], sdk, context)
@@ -39,7 +49,7 @@ def build(script: str, declarations: str, sdk: Sdk, folder: Path, context: NodeC
 
 
 def _assembly(path: Path, key: str, sources: dict[str, str], flags: list[str], sdk: Sdk, context: NodeContext) -> bool:
-    """Whether it had to be compiled. The cache keeps it after its own hash, since a file there may be cut short."""
+    """Copies it from the cache, or compiles it and gives True. A cached file starts with its hash, to show a cut."""
     kept = context.cache / "csharp" / key
     with suppress(OSError):
         content = kept.read_bytes()
@@ -87,3 +97,59 @@ def _not_compiled(script: str | None, said: str, sdk: Sdk) -> DataError:
     if len(errors) > _MAX_ERRORS:
         shown.append(_("and more errors: {count}.", count=len(errors) - _MAX_ERRORS))
     return DataError("\n".join(shown), _("Correct the script."))
+
+
+def sent_variables(script: str, variables: dict[str, Any]) -> dict[str, Sent]:
+    """The variables that the script names, and no others, so that a new one elsewhere compiles nothing again."""
+    named = sorted((set(NAME.findall(script)) & set(variables)) - _RESERVED)
+    return {name: _sent(name, variables[name]) for name in named if name.isidentifier() and name[:2] != "__"}
+
+
+def _declarations(variables: dict[str, Sent]) -> str:
+    """The variables' names and types, which are compiled in. Their values are sent at each run."""
+    usings = [f"System{each}" for each in (*_NAMESPACES, ".Text.RegularExpressions")]
+    usings += ["static Comporta.Given", "static __Variables"]
+    fields = [_field(name, *sent) for name, sent in variables.items()]
+    return "\n".join([*(f"global using {each};" for each in usings), "static class __Variables {", *fields, "}"])
+
+
+def _field(name: str, type: str, content: Any) -> str:
+    value = f'global::Comporta.Host.Variable("{name}")'
+    if type == "list":
+        items = {item_type for item_type, _content in content}
+        item = items.pop() if len(items) == 1 and not items & {"list", "map"} else "object"
+        # Linq's Cast unboxes each item.
+        return f"public static {item}[] @{name} = ((object[]){value}).Cast<{item}>().ToArray();"
+    type = "Dictionary<string, object>" if type == "map" else type
+    return f"public static {type} @{name} = ({type}){value};"
+
+
+def _sent(name: str, value: Any) -> Sent:
+    match value:
+        case bool():
+            return "bool", value
+        case int() if -(2**63) <= value < 2**63:
+            return "long", value
+        case int() | Decimal():
+            return "decimal", _decimal(name, Decimal(value))
+        case float():
+            return "double", struct.unpack("q", struct.pack("d", value))[0]
+        case datetime():
+            return "DateTime", value.isoformat()
+        case list():
+            return "list", [_sent(name, item) for item in value]
+        case dict():
+            return "map", {str(key): _sent(name, item) for key, item in value.items()}
+    return "string", None if value is None else str(value).encode(errors="replace").decode()
+
+
+def _decimal(name: str, value: Decimal) -> str:
+    text = format(value, "f")
+    whole, _point, fraction = text.partition(".")
+    fraction = fraction.rstrip("0")
+    if value.is_finite() and len(fraction) <= 28 and abs(int(whole + fraction)) < 2**96:
+        return text
+    raise DataError(
+        _("the variable {name} has more digits than a C# decimal holds.", name=name),
+        _("Give it as text, or with at most 28 digits."),
+    )

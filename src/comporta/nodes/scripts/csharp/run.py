@@ -1,7 +1,8 @@
 """Runs a C# script in a child process. Host.cs is the other end."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from ctypes.util import find_library
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,12 @@ from comporta.columnar.stream import Stream
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
 from comporta.nodes.kind import Input, NodeContext
-from comporta.nodes.scripts.csharp.build import HOST, QUIET, SCRIPT, WITHOUT_ICU, build
-from comporta.nodes.scripts.csharp.declarations import declarations, sent_variables
+from comporta.nodes.scripts.csharp.build import HOST, QUIET, SCRIPT, WITHOUT_ICU, build, sent_variables
 from comporta.nodes.scripts.csharp.sdk import find_sdk
 from comporta.nodes.scripts.csharp.tables import receive, send
 from comporta.nodes.scripts.failures import CONFINED, ended_early, out_of_memory, script_failed
-from comporta.nodes.scripts.options import ScriptOptions, script_variables
+from comporta.nodes.scripts.files import own_folder
+from comporta.nodes.scripts.kinds import ScriptOptions, script_variables
 from comporta.nodes.scripts.origins import too_fine
 from comporta.nodes.scripts.process import outcome_of, run_program
 
@@ -49,11 +50,19 @@ _ADVICE = {
 }
 
 
-def run_csharp(options: ScriptOptions, inputs: Sequence[Input], context: NodeContext, folder: Path) -> Stream:
+@contextmanager
+def transform(options: ScriptOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
+    """Gives the rows that the script leaves in `table`."""
+    with own_folder(context.runtime) as folder:
+        rows = _run(options, inputs, context, folder)
+    yield rows
+
+
+def _run(options: ScriptOptions, inputs: Sequence[Input], context: NodeContext, folder: Path) -> Stream:
     script, sdk = options.Script, find_sdk()
     variables = sent_variables(script, script_variables(script, context.rendering, context.zone))
     # A script that does not compile should say so before a long extraction.
-    build(script, declarations(variables), sdk, folder, context)
+    build(script, variables, sdk, folder, context)
     sent = send(inputs, folder, context.runtime)
     output = folder / "output.rows"
     request = {"script": str(folder / SCRIPT), "variables": variables, "inputs": sent.described, "output": str(output)}
@@ -66,7 +75,7 @@ def run_csharp(options: ScriptOptions, inputs: Sequence[Input], context: NodeCon
 
 
 def _has_icu(command: list[str], folder: Path, context: NodeContext) -> bool:
-    """Without it .NET starts only if told to do without cultures. An SDK may bring its own, so the host is asked."""
+    """Whether .NET finds the ICU library, which cultures need. An SDK may bring its own, so the host is asked."""
     if sys.platform != "linux" or find_library("icuuc"):
         return True
     return run_program([*command, "icu"], folder, context, 0, settings=QUIET, log=lambda _lines: None) == 0

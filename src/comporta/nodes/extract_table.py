@@ -1,4 +1,4 @@
-"""The ExtractLakehouse node: reads the rows of one of the tenant's tables that pass a filter."""
+"""The nodes that read one of the tenant's tables: ExtractDatalake through SQL, and ExtractLakehouse by a filter."""
 
 from __future__ import annotations
 
@@ -13,7 +13,9 @@ from comporta.api.host import Condition, TableRead
 from comporta.columnar.stream import Stream
 from comporta.model.errors import DataError, suggestion
 from comporta.model.i18n import _, later
-from comporta.model.shape import Name, Shape, invalid
+from comporta.model.shape import Id, Name, Shape, invalid
+from comporta.model.sql.landing import InSql
+from comporta.model.sql.tokens import DUCKDB, without_terminator
 from comporta.model.variables import (
     BoundSecret,
     EmptyCursor,
@@ -26,12 +28,49 @@ from comporta.model.variables import (
     placeholders,
     print_value,
 )
-from comporta.nodes.extract_datalake import TableOptions
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 Operator = Literal["eq", "ne", "lt", "le", "gt", "ge", "between", "in", "like", "is_null", "not_null"]
 _EVERY_ROW = Condition(op="and")
+
+
+class TableOptions(Shape):
+    TableID: Id = Field(
+        description=later("The id of the table to read."), examples=[1], json_schema_extra=hint("table")
+    )
+    Columns: list[Name] = Field(
+        [],
+        description=later("The columns to read; by default, all."),
+        examples=[["PEDIDO_ID", "VALOR"]],
+        json_schema_extra=hint("columns", "table"),
+    )
+
+
+class DatalakeOptions(TableOptions):
+    SQL: str | None = Field(
+        None,
+        description=later("A DuckDB query, in which the table is called input."),
+        examples=["SELECT * FROM input WHERE DIA >= '{StartDate}'"],
+        json_schema_extra=hint("sql", "table"),
+    )
+
+
+def _read_datalake(
+    options: DatalakeOptions, _inputs: Sequence[Input], context: NodeContext
+) -> AbstractContextManager[Stream]:
+    if sql := without_terminator(options.SQL or "", DUCKDB).strip():
+        context.log_sql(sql)
+    return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, sql=sql or None))
+
+
+DATALAKE = NodeKind(
+    "ExtractDatalake",
+    later("Reads one of the tenant's tables, through SQL if it has any."),
+    DatalakeOptions,
+    _read_datalake,
+    landings={"SQL": InSql(DUCKDB)},
+)
 
 
 class Rule(Shape):
@@ -92,7 +131,9 @@ class LakehouseOptions(TableOptions):
     )
 
 
-def run(options: LakehouseOptions, _inputs: Sequence[Input], context: NodeContext) -> AbstractContextManager[Stream]:
+def _read_lakehouse(
+    options: LakehouseOptions, _inputs: Sequence[Input], context: NodeContext
+) -> AbstractContextManager[Stream]:
     where = _condition(options.Filter, context.rendering) if options.Filter else None
     return context.read_table(TableRead(table_id=options.TableID, columns=options.Columns, where=where))
 
@@ -143,10 +184,10 @@ def _values(given: Any, several: bool, rendering: Rendering) -> list[Any]:
     return values
 
 
-KIND = NodeKind(
+LAKEHOUSE = NodeKind(
     "ExtractLakehouse",
     later("Reads the rows of one of the tenant's tables that pass a filter."),
     LakehouseOptions,
-    run,
+    _read_lakehouse,
     landings={"Filter": as_written},
 )
