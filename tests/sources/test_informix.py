@@ -93,9 +93,8 @@ class TestServer(SourceSuite):
     def specimen(self):
         config = json.loads(os.environ["TEST_INFORMIX"])
         password = config.pop("password", None)
-        informix = InformixConnection(
-            Config(**config), SimpleNamespace(password=password, runtime=SimpleNamespace(zone=None))
-        )
+        visit = SimpleNamespace(password=password, zone=None, nulled=None, runtime=SimpleNamespace(reach=None))
+        informix = InformixConnection(Config(**config), visit)
         with closing(informix.connect()) as connection:
             connection.execute("EXECUTE PROCEDURE IFX_ALLOW_NEWLINE('t')")
             yield Specimen(
