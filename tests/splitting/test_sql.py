@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from comporta.model.sql.operands import Row
-from comporta.model.sql.ranges import day_bounds, nested, number_bounds, spelled
-from comporta.model.sql.splitting import only_table, unsteady
+from comporta.model.sql.ranges import day_bounds, nested, number_bounds, only_table, spelled, unsteady
 from comporta.model.sql.tokens import Dialect, tokens
 from comporta.sources.mysql.source import MYSQL
 from comporta.sources.odbc.source import ODBC

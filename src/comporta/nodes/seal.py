@@ -85,9 +85,8 @@ class Sealer:
 
     def _variables(self, flow: Flow | None) -> set[str]:
         """The names of the tenant's variables, the flow's, its loops' and those that its Configurators may set."""
-        tenants, nodes = self.resources.find(Variables, VARIABLES.id), flow.nodes.processors if flow else []
-        names = {item.key for item in tenants.items} if tenants else set()
-        names |= {item.key for item in flow.development_variables} if flow else set()
+        nodes, own = (flow.nodes.processors, flow.development_variables) if flow else ([], [])
+        names = {item.key for item in self.resources.variables.items} | {item.key for item in own}
         naming = [
             node.options if dependencies.configures(node) else at(node.options, ("Loop", "Name")) for node in nodes
         ]

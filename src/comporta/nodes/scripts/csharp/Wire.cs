@@ -1,4 +1,4 @@
-// DataTables to and from the files that wire.py describes.
+// DataTables to and from the files that tables.py describes.
 using System;
 using System.Data;
 using System.Globalization;
