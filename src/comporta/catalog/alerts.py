@@ -1,13 +1,12 @@
 """Alerts, and the delivery of each to each of its recipients."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from comporta.catalog.database import Database
+from comporta.catalog.database import TenantStore
 from comporta.catalog.schema.alerts import alerts, deliveries
 from comporta.model.values import Value
 
@@ -16,6 +15,7 @@ ALERTS = "alerts"
 
 Event = Literal["failed", "warning", "succeeded", "missed", "agent-quiet"]
 Status = Literal["pending", "sent", "failed"]
+_RAISED = sa.select(alerts.c.id).filter_by(tenant_id=sa.bindparam("tenant"), once=sa.bindparam("once"))
 
 
 class Alert(NamedTuple):
@@ -65,22 +65,17 @@ class Raised(Value):
     deliveries: list[Delivery]
 
 
-@dataclass(frozen=True)
-class Outbox:
-    database: Database
-    tenant: int
-
+class Outbox(TenantStore):
     def has(self, once: str) -> bool:
-        with self.database.read() as connection:
-            return self._has(connection, once)
+        return bool(self._rows(_RAISED, once=once))
 
     def add(self, alert: Alert, recipients: Iterable[Recipient], for_operator: bool, now: datetime) -> None:
         """Stores the alert and its deliveries, unless it was raised before."""
         values = {**alert._asdict(), "tenant_id": self.tenant, "raised_when": now, "for_operator": for_operator}
         with self.database.write() as connection:
-            if not self._has(connection, alert.once):
+            if not connection.scalar(_RAISED, {"tenant": self.tenant, "once": alert.once}):
                 id = connection.execute(alerts.insert().returning(alerts.c.id), values).scalar_one()
-                _address(connection, id, recipients, now)
+                _add_deliveries(connection, id, recipients, now)
 
     def tell_operator(self, recipients: list[Recipient], since: datetime, now: datetime) -> None:
         """Addresses to the operator's recipients the alerts raised for the operator, if they are newer than `since`."""
@@ -93,7 +88,7 @@ class Outbox:
         with self.database.write() as connection:
             recent = sa.select(alerts.c.id).where(waiting, alerts.c.raised_when > since).order_by(alerts.c.id)
             for id in connection.scalars(recent).all():
-                _address(connection, id, recipients, now)
+                _add_deliveries(connection, id, recipients, now)
             connection.execute(alerts.update().where(waiting).values(for_operator=False))
 
     def due(self, now: datetime) -> list[Due]:
@@ -105,10 +100,8 @@ class Outbox:
             .group_by(deliveries.c.address)
             .correlate(None)
         )
-        of_alert, of_recipient = (
-            [alerts.c[name] for name in Alert._fields],
-            [deliveries.c[name] for name in Recipient._fields],
-        )
+        of_alert = [alerts.c[name] for name in Alert._fields]
+        of_recipient = [deliveries.c[name] for name in Recipient._fields]
         query = sa.select(deliveries.c.id, alerts.c.raised_when, deliveries.c.tries, *of_alert, *of_recipient)
         query = query.select_from(deliveries.join(alerts)).where(deliveries.c.id.in_(firsts)).order_by(deliveries.c.id)
         return [
@@ -118,9 +111,7 @@ class Outbox:
 
     def claim(self, due: Due, until: datetime) -> bool:
         """Takes a delivery until `until`, when it falls due again. Returns False if another process was first."""
-        unclaimed = deliveries.update().where(
-            deliveries.c.id == due.id, deliveries.c.tries == due.tries, deliveries.c.status == "pending"
-        )
+        unclaimed = deliveries.update().filter_by(id=due.id, tries=due.tries, status="pending")
         return bool(self.database.change(unclaimed.values(tries=due.tries + 1, at=until), durable=False))
 
     def settle(self, due: Due, status: Status, at: datetime, problem: str | None = None) -> None:
@@ -129,9 +120,8 @@ class Outbox:
 
     def unsent(self, failed_since: datetime) -> dict[str, int]:
         """Counts the pending deliveries and the recently failed ones."""
-        counted = sa.or_(
-            deliveries.c.status == "pending", sa.and_(deliveries.c.status == "failed", deliveries.c.at > failed_since)
-        )
+        failed = sa.and_(deliveries.c.status == "failed", deliveries.c.at > failed_since)
+        counted = sa.or_(deliveries.c.status == "pending", failed)
         query = sa.select(deliveries.c.status, sa.func.count()).select_from(deliveries.join(alerts))
         query = query.where(alerts.c.tenant_id == self.tenant, counted).group_by(deliveries.c.status)
         return {"pending": 0, "failed": 0} | {row[0]: row[1] for row in self.database.rows(query)}
@@ -155,12 +145,8 @@ class Outbox:
             connection.execute(deliveries.delete().where(deliveries.c.alert_id.in_(sa.select(alerts.c.id).where(old))))
             connection.execute(alerts.delete().where(old))
 
-    def _has(self, connection: sa.Connection, once: str) -> bool:
-        query = sa.select(alerts.c.id).where(alerts.c.tenant_id == self.tenant, alerts.c.once == once)
-        return connection.scalar(query) is not None
 
-
-def _address(connection: sa.Connection, alert: int, recipients: Iterable[Recipient], now: datetime) -> None:
+def _add_deliveries(connection: sa.Connection, alert: int, recipients: Iterable[Recipient], now: datetime) -> None:
     pending = {"alert_id": alert, "status": "pending", "tries": 0, "at": now}
     if rows := [each._asdict() | pending for each in recipients]:
         connection.execute(deliveries.insert(), rows)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from comporta.api.records import RunRecord
-from comporta.catalog.database import Database
+from comporta.catalog.database import TenantStore
 from comporta.catalog.schema.core import runs
 from comporta.model.backfills import Backfill
 
@@ -18,9 +18,7 @@ class PastRun(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Slices:
-    database: Database
-    tenant: int
+class Slices(TenantStore):
     flow: int
     backfill: Backfill
 

@@ -1,9 +1,7 @@
 """One tenant's part of a catalog."""
 
-from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from comporta.catalog.database import Database
 from comporta.catalog.leases import Leases
 from comporta.catalog.resources.bodies import Resources
 from comporta.catalog.runs.history import RunHistory
@@ -14,35 +12,18 @@ from comporta.catalog.site import Site, TenantRow
 from comporta.catalog.tables import Vacuums
 
 
-@dataclass(frozen=True)
 class Catalog:
-    site: Site
-    database: Database
-    about: TenantRow
-    tenant: int
-    zone: ZoneInfo
-    resources: Resources
-    runs: Runs
-    history: RunHistory
-    leases: Leases
-    vacuums: Vacuums
-    writers: Writers
-    approvals: Approvals
+    def __init__(self, site: Site, about: TenantRow) -> None:
+        database, id = site.database, about.id
+        self.site, self.database, self.about, self.tenant = site, database, about, id
+        self.zone = ZoneInfo(about.timezone)
+        self.resources = Resources(database, id, site.cipher)
+        self.runs = Runs(database, id, site.notifier)
+        self.history = RunHistory(database, id)
+        self.leases = Leases(site, id)
+        self.vacuums = Vacuums(database, id)
+        self.writers = Writers(database, id)
+        self.approvals = Approvals(database, id)
 
 
-def tenant_catalog(site: Site, about: TenantRow) -> Catalog:
-    database, id = site.database, about.id
-    return Catalog(
-        site,
-        database,
-        about,
-        id,
-        ZoneInfo(about.timezone),
-        Resources(database, id, site.cipher),
-        Runs(database, id, site.notifier),
-        RunHistory(database, id),
-        Leases(site, id),
-        Vacuums(database, id),
-        Writers(database, id),
-        Approvals(database, id),
-    )
+tenant_catalog = Catalog

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,8 @@ class Database:
         return self._engine.connect()
 
     @contextmanager
-    def worded(self) -> Iterator[None]:
+    def explaining_errors(self) -> Iterator[None]:
+        """Turns the driver's errors into a `CatalogError`."""
         try:
             yield
         except sa.exc.DBAPIError as error:
@@ -75,7 +77,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        with self.worded(), self.connect() as connection:
+        with self.explaining_errors(), self.connect() as connection:
             yield connection
 
     @contextmanager
@@ -157,6 +159,31 @@ class Database:
                 ),
                 _("Nothing was changed. Upgrade Comporta, or restore a backup that this version made."),
             )
+
+
+@dataclass(frozen=True)
+class TenantStore:
+    """The base of the classes that read and write one tenant's rows."""
+
+    database: Database
+    tenant: int
+
+    def _rows(self, query: sa.Executable, **parameters: Any) -> Sequence[Any]:
+        """Runs a query, with this tenant as its parameter `tenant`."""
+        return self.database.rows(query, {"tenant": self.tenant, **parameters})
+
+
+def upsert(connection: sa.Connection, table: sa.Table, **row: Any) -> None:
+    """Updates the row that has this primary key, or inserts it."""
+    # In an update, a parameter that has a column's name sets that column.
+    parameters = {f"of_{name}" if table.c[name].primary_key else name: value for name, value in row.items()}
+    if not connection.execute(_update_by_key(table), parameters).rowcount:
+        connection.execute(table.insert(), row)
+
+
+@cache
+def _update_by_key(table: sa.Table) -> sa.Update:
+    return table.update().where(*(column == sa.bindparam(f"of_{column.name}") for column in table.primary_key))
 
 
 def _revision(connection: sa.Connection) -> str | None:

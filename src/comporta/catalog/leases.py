@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from comporta.api.cancellation import Cancellation
-from comporta.catalog.database import CatalogError, Database
+from comporta.catalog.database import CatalogError
 from comporta.catalog.schema.core import leases
 from comporta.catalog.site import Site
 from comporta.model.errors import ComportaError
@@ -61,22 +61,14 @@ class Leases:
     site: Site
     tenant: int
 
-    @property
-    def database(self) -> Database:
-        return self.site.database
-
-    @property
-    def folder(self) -> Path:
-        return self.site.work
-
     @contextmanager
     def holder(self, cancellation: Cancellation) -> Iterator["Holder"]:
         name = f"{self.tenant}-{uuid.uuid4().hex}"
-        self.folder.mkdir(exist_ok=True)
+        self.site.work.mkdir(exist_ok=True)
         self.site.own_holders.add(name)
         try:
             with self.site.presence.shown(name):
-                (self.folder / name).mkdir()
+                (self.site.work / name).mkdir()
                 yield Holder(self, name, cancellation)
         finally:
             self._forget(name)
@@ -86,24 +78,24 @@ class Leases:
         return name in self.site.own_holders or self.site.presence.is_shown(name)
 
     def is_behind(self, holder: str, name: str, ticket: int, room: int) -> bool:
-        """Whether the ticket must still wait."""
+        """Whether the ticket must still wait. Tickets of dead holders that are ahead of it are removed."""
         place = {"tenant": self.tenant, "lease": name, "own": ticket, "room": room}
         while True:
-            ahead = self.database.rows(_AHEAD, place)
+            ahead = self.site.database.rows(_AHEAD, place)
             if len(ahead) < room:
                 return False
             dead = [earlier for earlier, other in ahead if other == holder or not self.is_alive(other)]
             if not dead:
                 return True
-            self.database.change(_RETURN, [{"own": earlier} for earlier in dead], durable=False)
+            self.site.database.change(_RETURN, [{"own": earlier} for earlier in dead], durable=False)
 
     def keep_spare(self, holder: str, name: str, room: int, wanted: int) -> int:
-        """Leave a holder with up to `wanted` tickets beyond its first, taking only places that nobody waits for."""
+        """Leaves a holder with up to `wanted` tickets beyond its first, taking only places that nobody waits for."""
         line = sa.select(leases.c.ticket, leases.c.holder).order_by(leases.c.ticket)
         line = line.where(leases.c.tenant_id == self.tenant, leases.c.name == name)
-        ahead = self.database.rows(line.limit(room)) if wanted else []
+        ahead = self.site.database.rows(line.limit(room)) if wanted else []
         dead = {other for _ticket, other in ahead if not self.is_alive(other)}
-        with self.database.write(durable=False) as connection:
+        with self.site.database.write(durable=False) as connection:
             tickets = connection.execute(line).all()
             own = [ticket for ticket, other in tickets if other == holder]
             stale = [ticket for ticket, other in tickets if other in dead and other != holder]
@@ -116,15 +108,15 @@ class Leases:
         return kept
 
     def clear_dead(self) -> list[str]:
-        """Remove the scratch folders of holders that are gone, and give their names."""
-        names = [path.name for path in self.folder.glob(f"{self.tenant}-*") if path.is_dir()]
+        """Removes the scratch folders of holders that are gone, and returns their names."""
+        names = [path.name for path in self.site.work.glob(f"{self.tenant}-*") if path.is_dir()]
         dead = [name for name in names if not self.is_alive(name)]
         for name in dead:
             self._forget(name)
         return dead
 
     def _forget(self, name: str) -> None:
-        shutil.rmtree(self.folder / name, ignore_errors=True)
+        shutil.rmtree(self.site.work / name, ignore_errors=True)
         self.site.presence.forget(name)
 
 
@@ -139,7 +131,7 @@ class Holder:
 
     @property
     def scratch(self) -> Path:
-        return self.leases.folder / self.name
+        return self.leases.site.work / self.name
 
     def confirm(self) -> None:
         """Raises if the connection to the catalog was cut, since others may then have taken this holder's leases."""
@@ -167,12 +159,12 @@ class Holder:
 
     def _pause(self, place: dict[str, Any]) -> float:
         """Seconds to sleep before looking again: more for those far back, so that a long queue stays cheap."""
-        turns: int = self.leases.database.value(_COUNT_AHEAD, place) // place["room"]
+        turns: int = self.leases.site.database.value(_COUNT_AHEAD, place) // place["room"]
         return min(_WAIT_SECONDS * max(turns / 2, 1), _LONGEST_WAIT)
 
     @contextmanager
     def _one(self, name: str, waiting: Callable[[str], None], room: int) -> Iterator[None]:
-        database, tenant = self.leases.database, self.leases.tenant
+        database, tenant = self.leases.site.database, self.leases.tenant
         with database.write(durable=False) as connection:
             ticket = connection.execute(_TAKE, {"tenant_id": tenant, "name": name, "holder": self.name}).scalar_one()
             place = {"tenant": tenant, "lease": name, "own": ticket, "room": room}

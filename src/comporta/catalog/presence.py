@@ -103,7 +103,7 @@ class PostgresPresence(FilePresence):
         self._connection = None
 
     def _ask(self, function: str, name: str) -> None:
-        with self._turn, self._database.worded():
+        with self._turn, self._database.explaining_errors():
             try:
                 if self._connection is None:
                     self._connection = self._database.connect().execution_options(isolation_level="AUTOCOMMIT")

@@ -16,11 +16,13 @@ from comporta.catalog.secrets.cipher import Cipher, write_private
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.privacy import keep_private
+from comporta.sandbox.folders import ID_FILE as ID_FILE
+from comporta.sandbox.folders import KEY_FILE as KEY_FILE
 
-SQLITE_FILE, URL_FILE, ID_FILE, KEY_FILE = "catalog.sqlite", "catalog.url", "site.id", "secret.key"
-EPOCH_FILE = "site.epoch"
+SQLITE_FILE, URL_FILE, EPOCH_FILE = "catalog.sqlite", "catalog.url", "site.epoch"
+AGENT_FOLDER, CACHE_FOLDER, _WORK_FOLDER = "agent", "cache", "work"
 URL_VARIABLE = "COMPORTA_CATALOG"
-_SCRATCH_FOLDERS = ("work", "agent", "cache")
+_SCRATCH_FOLDERS = (_WORK_FOLDER, AGENT_FOLDER, CACHE_FOLDER)
 
 
 class TenantRow(NamedTuple):
@@ -55,7 +57,7 @@ class Site:
 
             seal_stored(self.database, self.cipher)
         self.notifier = Notifier()
-        self.work = folder / "work"
+        self.work = folder / _WORK_FOLDER
         is_sqlite = self.database.is_sqlite
         self.presence = FilePresence(self.work) if is_sqlite else PostgresPresence(self.work, self.database)
         self.own_holders: set[str] = set()

@@ -11,16 +11,16 @@ from comporta.model.refs import FOLDERS
 from comporta.sandbox.reach import Reach, resolved
 from comporta.sandbox.system import system_paths
 
-SITE, BACKUPS_FILE = ".lumo", "backups.txt"
+SITE, ID_FILE, KEY_FILE = ".lumo", "site.id", "secret.key"
+BACKUPS_FILE = "backups.txt"
 """A site lists there the folders of its backups, which may lie too deep for the search."""
-_SITE_MARKS = ("site.id", "secret.key")
 _MACHINE = ("/dev", "/etc", "/proc", "/run", "/sys")
 _MOST_SEARCHED = 1000
 """Folders under each root, the nearest first. Every job pays for the search."""
 
 
 def reach_of(home: Path, readable: Sequence[Path], writable: Sequence[Path], private: Sequence[Path]) -> Reach:
-    """The `private` folders stay closed whatever is named."""
+    """Works out what a job may read and write. The `private` folders stay closed whatever is named."""
     home, named, changed = resolved(home), [*map(resolved, readable)], [*map(resolved, writable)]
     secret = [*map(resolved, [*private, home / SITE, home / SITE / "warehouse"]), *_backups(home / SITE)]
     # They hold others' drafts, and passwords that were not pushed yet.
@@ -36,7 +36,7 @@ def reach_of(home: Path, readable: Sequence[Path], writable: Sequence[Path], pri
 
 
 def is_resource_name(name: str) -> bool:
-    """In a resource's folder. An editor's copy of one, as `erp.yaml~`, counts."""
+    """Whether a file in a resources' folder is a resource, hidden, or an editor's copy such as `erp.yaml~`."""
     return bool(re.search(r"\.ya?ml|^\.", name, re.IGNORECASE))
 
 
@@ -50,8 +50,8 @@ def holds_a_socket(path: Path) -> bool:
 
 
 def _is_site(folder: Path) -> bool:
-    """Or the backup of one."""
-    return any(os.path.lexists(folder / name) for name in _SITE_MARKS)
+    """Whether the folder is a site, or the backup of one."""
+    return any(os.path.lexists(folder / name) for name in (ID_FILE, KEY_FILE))
 
 
 def _backups(site: Path) -> list[Path]:
@@ -77,7 +77,7 @@ def _sites_in(root: Path, skipped: set[Path]) -> Iterator[Path]:
 
 
 def _is_data_file(path: Path) -> bool:
-    """As a certificate beside its credential."""
+    """Whether it is a plain file among resources, such as a certificate beside its credential."""
     return not is_resource_name(path.name) and path.is_file() and not path.is_symlink()
 
 

@@ -44,7 +44,7 @@ class Reach:
         return [path for path in self.readable + self.writable if self.allows(path)]
 
     def require(self, path: Path, write: bool = False) -> None:
-        """Whether or not the file exists, so that a refusal tells nothing of it."""
+        """Refuses a path that is out of reach, in the same words whether or not the file exists."""
         if not self.allows(path, write):
             raise out_of_reach(path, write)
 
@@ -62,7 +62,7 @@ class Reach:
 
 
 def resolved(path: Path | str) -> Path:
-    """Unlike pathlib's, it does not fail on a loop of links."""
+    """The real path. Unlike `Path.resolve`, it does not fail on a loop of links."""
     return Path(os.path.realpath(path))
 
 

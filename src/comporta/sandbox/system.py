@@ -40,7 +40,7 @@ _IN_ETC = (
 
 
 def system_paths(closed: Iterable[Path], more: Iterable[Path] = ()) -> list[Path]:
-    """With this Python and its libraries, and `more`. Any of them may hold a `closed` folder, which is left out."""
+    """The system's files, this Python with its libraries, and `more`, less any `closed` folder inside them."""
     prefixes = ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
     programs = [*_PROGRAMS, *(f"{prefix}/{name}" for prefix in prefixes for name in _IN_PREFIX)]
     python = [str(Path(__file__).parent.parent), *_import_paths()]
@@ -51,25 +51,25 @@ def system_paths(closed: Iterable[Path], more: Iterable[Path] = ()) -> list[Path
 
 
 def paths_in(names: re.Pattern[str]) -> list[Path]:
-    """Those that these environment variables hold."""
+    """The absolute paths in the environment variables whose names match."""
     texts = [text for name, value in os.environ.items() if names.fullmatch(name) for text in value.split(os.pathsep)]
     return [path for path in map(Path, texts) if path.is_absolute()]
 
 
 def _import_paths() -> list[str]:
-    """`python -m` adds the current folder, which may be the user's home."""
+    """`sys.path` less the current folder, which `python -m` adds and which may be the user's home."""
     return [entry for entry in sys.path if resolved(entry) != Path.cwd()]
 
 
 def _firebird() -> list[Path]:
-    """Not its whole folders, which also hold SYSDBA's password and the users' database."""
+    """Firebird's files. Not its whole folders, which also hold SYSDBA's password and the users' database."""
     root = Path(os.environ.get("FIREBIRD", "/opt/firebird"))
     parts = [root / name for name in ("lib", "plugins", "intl", "tzdata", "firebird.msg")]
     return [*Path("/etc/firebird").glob("**/*.conf"), *root.glob("*.conf"), *parts]
 
 
 def _odbc_drivers() -> list[Path]:
-    """The folders of the registered ones. A driver in `lib` keeps its messages beside that."""
+    """The folders of the registered ODBC drivers. A driver in `lib` keeps its messages beside that."""
     with suppress(OSError):
         text = Path(os.environ.get("ODBCSYSINI", "/etc"), "odbcinst.ini").read_text(errors="replace")
         folders = [Path(name).parent for name in re.findall(r"(?im)^\s*Driver(?:64)?\s*=\s*(/.*\S)", text)]

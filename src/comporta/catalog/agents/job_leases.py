@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
 from comporta.api.assignments import Heartbeat, JobOutcome
 from comporta.catalog.access.tokens import new_token, token_digest
-from comporta.catalog.agents.jobs import SET_JOB, THE_JOB, Terms, news_of
+from comporta.catalog.agents.jobs import OFFERED, SET_JOB, THE_JOB, news_of
+from comporta.catalog.agents.jobs import OfferedJob as OfferedJob
 from comporta.catalog.agents.processes import BUILT_IN, AgentKey, lease_length, mark_seen, mark_stopped
 from comporta.catalog.leases import CONNECTION, Leases, join_line, leave_line
 from comporta.catalog.schema.agents import agent_tokens, jobs
@@ -27,33 +28,18 @@ class LeaseGoneError(ConflictError):
         super().__init__(_("this agent holds no such lease; it may have run out."), _("Drop the job."))
 
 
-class OfferedJob(NamedTuple):
-    id: int
-    tenant_id: int
-    agent_id: int
-    holder: str
-    run_id: int | None
-    cancelled: bool
-    terms: Terms
-
-    @classmethod
-    def of(cls, row: sa.Row[Any]) -> "OfferedJob":
-        return cls(*row[: len(cls._fields)])._replace(terms=Terms.model_validate_json(row.terms))
-
-
 JOB_KEY = "cpj"
 _JOBS = jobs.c
-_JOB = sa.select(*(_JOBS[name] for name in OfferedJob._fields))
 _OF_AGENT = sa.and_(_JOBS.tenant_id == sa.bindparam("tenant"), _JOBS.agent_id == sa.bindparam("agent"))
 _UNTAKEN = sa.and_(_JOBS.lease.is_(None), ~_JOBS.cancelled)
 _HAD_TOKEN = sa.exists().where(agent_tokens.c.tenant_id == _JOBS.tenant_id, agent_tokens.c.agent_id == _JOBS.agent_id)
 _FOR_BUILT_IN = sa.and_(_JOBS.tenant_id.in_(sa.select(tenants.c.id).where(tenants.c.built_in_agent)), ~_HAD_TOKEN)
 _WAITING = {
-    built_in: _JOB.where(_UNTAKEN, _FOR_BUILT_IN if built_in else _OF_AGENT).order_by(_JOBS.id)
+    built_in: OFFERED.where(_UNTAKEN, _FOR_BUILT_IN if built_in else _OF_AGENT).order_by(_JOBS.id)
     for built_in in (False, True)
 }
 _TAKE = jobs.update().where(THE_JOB, _UNTAKEN).returning(_JOBS.job)
-_LIVE = _JOB.add_columns(_JOBS.built_in, _JOBS.process, _JOBS.heard, _JOBS.lines, _JOBS.pins).where(
+_LIVE = OFFERED.add_columns(_JOBS.built_in, _JOBS.process, _JOBS.heard, _JOBS.lines, _JOBS.pins).where(
     _JOBS.outcome.is_(None), _JOBS.expires_at > sa.bindparam("now")
 )
 _LEASED = _LIVE.where(_JOBS.lease == sa.bindparam("lease"))

@@ -70,17 +70,24 @@ class JobState(NamedTuple):
     outcome: str | None
 
 
-class Listed(NamedTuple):
+class OfferedJob(NamedTuple):
     id: int
+    tenant_id: int
     agent_id: int
     holder: str
     run_id: int | None
+    cancelled: bool
     taken_when: datetime | None
     terms: Terms
 
+    @classmethod
+    def of(cls, row: sa.Row[Any]) -> "OfferedJob":
+        return cls(*row[: len(cls._fields)])._replace(terms=Terms.model_validate_json(row.terms))
+
 
 _STATE = sa.select(*(_JOBS[name] for name in JobState._fields)).where(THE_JOB)
-_LISTED = sa.select(*(_JOBS[name] for name in Listed._fields)).where(_JOBS.tenant_id == sa.bindparam("tenant"))
+OFFERED = sa.select(*(_JOBS[name] for name in OfferedJob._fields))
+_LISTED = OFFERED.where(_JOBS.tenant_id == sa.bindparam("tenant"))
 
 
 @dataclass(frozen=True)
@@ -121,9 +128,8 @@ class Jobs:
     def remove(self, id: int, holder: str) -> None:
         self._end_try(holder, _REMOVE, {"own": id})
 
-    def listed(self) -> list[Listed]:
-        rows = self.site.database.rows(_LISTED, {"tenant": self.tenant})
-        return [Listed(*row)._replace(terms=Terms.model_validate_json(row.terms)) for row in sorted(rows)]
+    def listed(self) -> list[OfferedJob]:
+        return list(map(OfferedJob.of, sorted(self.site.database.rows(_LISTED, {"tenant": self.tenant}))))
 
     def _end_try(self, holder: str, statement: sa.Executable, values: dict[str, Any]) -> None:
         with self.site.database.write(durable=False) as connection:

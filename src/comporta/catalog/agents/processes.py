@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from comporta.api.assignments import Report
 from comporta.catalog.access.tokens import new_token, token_digest
-from comporta.catalog.database import Database
+from comporta.catalog.database import Database, upsert
 from comporta.catalog.schema.agents import agent_processes, agent_tokens
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
@@ -27,6 +27,7 @@ _OF_AGENT = sa.and_(_PROCESSES.tenant_id == sa.bindparam("tenant"), _PROCESSES.a
 _ONE = sa.and_(_OF_AGENT, _PROCESSES.id == sa.bindparam("process"))
 _STOPPED = sa.select(_PROCESSES.stopped).where(_ONE)
 _SET = agent_processes.update().where(_ONE, ~_PROCESSES.stopped)
+_SET_OFFLINE = agent_processes.update().where(_OF_AGENT).values(online_until=None)
 
 
 class AgentKey(NamedTuple):
@@ -59,15 +60,17 @@ class AgentTokens:
     def issue(self, key: AgentKey) -> str:
         """Makes a token for the agent, replacing its last."""
         token = new_token("cpa")
-        values = {"digest": token_digest(token), "issued_at": datetime.now(UTC)}
+        row = {"tenant_id": key.tenant, "agent_id": key.agent, "digest": token_digest(token)}
         with self.database.write() as connection:
-            if not _replace(connection, key, values):
-                connection.execute(agent_tokens.insert().values(tenant_id=key.tenant, agent_id=key.agent, **values))
+            connection.execute(_SET_OFFLINE, key._asdict())
+            upsert(connection, agent_tokens, **row, issued_at=datetime.now(UTC))
         return token
 
     def revoke(self, key: AgentKey) -> None:
+        own = agent_tokens.update().filter_by(tenant_id=key.tenant, agent_id=key.agent)
         with self.database.write() as connection:
-            _replace(connection, key, {"digest": None})
+            connection.execute(_SET_OFFLINE, key._asdict())
+            connection.execute(own.values(digest=None))
 
     def owner(self, token: str) -> AgentKey | None:
         found = self.database.row(_OWNER, {"digest": token_digest(token)})
@@ -76,12 +79,6 @@ class AgentTokens:
     def issued(self, tenant: int) -> dict[int, bool]:
         """For each agent that has ever had one, whether it has one now."""
         return {agent: digest is not None for agent, digest in self.database.rows(_ISSUED, {"tenant": tenant})}
-
-
-def _replace(connection: sa.Connection, key: AgentKey, values: dict[str, object]) -> bool:
-    connection.execute(agent_processes.update().where(_OF_AGENT).values(online_until=None), key._asdict())
-    own = agent_tokens.update().where(_TOKENS.tenant_id == key.tenant, _TOKENS.agent_id == key.agent)
-    return bool(connection.execute(own.values(values)).rowcount)
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from comporta.api.access import Actor
 from comporta.api.resources import Stored
-from comporta.catalog.database import Database
-from comporta.catalog.resources.versions import Saving, Versions
+from comporta.catalog.database import TenantStore
+from comporta.catalog.resources.versions import Versions
 from comporta.catalog.runs.writers import forget_states
 from comporta.catalog.schema import core as tables
 from comporta.catalog.secrets.cipher import Cipher
@@ -21,30 +21,28 @@ from comporta.model.secrets import Secret
 from comporta.model.values import Body, decode, encode
 
 
-def _is(table: sa.Table) -> sa.ColumnElement[bool]:
-    columns = {"tenant": table.c.tenant_id, "of_kind": table.c.kind, "of_id": table.c.id}
-    return sa.and_(*(column == sa.bindparam(name) for name, column in columns.items()))
+def _of_resource(table: sa.Table) -> sa.ColumnElement[bool]:
+    own = table.c.tenant_id == sa.bindparam("tenant")
+    return sa.and_(own, table.c.kind == sa.bindparam("of_kind"), table.c.id == sa.bindparam("of_id"))
 
 
-_COLUMNS = tables.resources.c
+_COLUMNS, _SECRET = tables.resources.c, tables.secrets.c
 _TENANT = tables.tenants.c.id == sa.bindparam("tenant")
 _EDITION = sa.select(tables.tenants.c.edition).where(_TENANT)
 _NEXT_EDITION = tables.tenants.update().where(_TENANT).values(edition=tables.tenants.c.edition + 1)
-_MANAGED = sa.select(_COLUMNS.managed, _COLUMNS.version).where(_is(tables.resources))
-_SET = tables.resources.update().where(_is(tables.resources))
-_SECRETS = tables.secrets.select().where(_is(tables.secrets))
+_MANAGED = sa.select(_COLUMNS.managed, _COLUMNS.version).where(_of_resource(tables.resources))
+_SET = tables.resources.update().where(_of_resource(tables.resources))
+_SECRETS = tables.secrets.select().where(_of_resource(tables.secrets))
 _WHOLE = (
-    sa.select(_COLUMNS.body, _COLUMNS.managed, tables.secrets.c.name, tables.secrets.c.token)
-    .select_from(tables.resources.outerjoin(tables.secrets, _is(tables.secrets)))
-    .where(_is(tables.resources), ~_COLUMNS.removed)
+    sa.select(_COLUMNS.body, _COLUMNS.managed, _SECRET.name, _SECRET.token)
+    .select_from(tables.resources.outerjoin(tables.secrets, _of_resource(tables.secrets)))
+    .where(_of_resource(tables.resources), ~_COLUMNS.removed)
 )
-_FORGET = tables.secrets.delete().where(_is(tables.secrets), tables.secrets.c.name.not_in(sa.bindparam("staying")))
+_FORGET = tables.secrets.delete().where(_of_resource(tables.secrets), _SECRET.name.not_in(sa.bindparam("staying")))
 
 
 @dataclass(frozen=True)
-class Resources:
-    database: Database
-    tenant: int
+class Resources(TenantStore):
     cipher: Cipher
 
     def all(self) -> dict[Ref, Stored]:
@@ -92,6 +90,7 @@ class Resources:
         """Saves bodies, with their secrets, in one transaction. None removes a resource, or a `managed` key."""
         now, user = datetime.now(UTC), by.id if by else None
         when = now.isoformat(timespec="seconds")
+        saving = {"saved_when": now, "user_id": user, "user_name": by.name if by else None, "action": action}
         with self.database.write() as connection:
             connection.execute(_NEXT_EDITION, {"tenant": self.tenant})
             for ref in {**bodies, **managed}:
@@ -106,7 +105,7 @@ class Resources:
                 version = old.version + 1 if old else 1
                 self._put(connection, ref, bodies[ref], version, keys)
                 if (body := bodies[ref]) is not None:
-                    self.versions.keep(connection, ref, version, body, Saving(now, by, action))
+                    self.versions.keep(connection, ref, version, body, **saving)
                 elif ref.kind == "flow":
                     forget_states(connection, self.tenant, [ref.id])
             self.typed.keep(connection, typed or {})

@@ -1,12 +1,10 @@
 """Reads a tenant's run records and their logs."""
 
-from dataclasses import dataclass
-
 import sqlalchemy as sa
 
 from comporta.api.records import RunRecord
 from comporta.api.runs import LogLine, RunFilter, RunState
-from comporta.catalog.database import Database
+from comporta.catalog.database import TenantStore
 from comporta.catalog.schema.core import run_lines, runs
 from comporta.model.sweep_messages import retold
 from comporta.model.values import Body
@@ -20,16 +18,13 @@ _FULL_READS = sa.select(runs.c.id).where(_OF_FLOW, runs.c.read_all == sa.true())
 _FULL_READS_ON_AGENT = _FULL_READS.where(runs.c.agent_id == sa.bindparam("agent"))
 
 
-def _told(stored: Body) -> RunRecord:
+def _translated(stored: Body) -> RunRecord:
+    """A stored record, with a sweep's message in the reader's language."""
     record = RunRecord.model_validate(stored)
     return record.model_copy(update={"message": retold(record.message)}) if record.action == "sweep" else record
 
 
-@dataclass(frozen=True)
-class RunHistory:
-    database: Database
-    tenant: int
-
+class RunHistory(TenantStore):
     def search(self, wanted: RunFilter, hidden: frozenset[int] = frozenset()) -> list[RunRecord]:
         """The runs that match, the newest first, leaving out those of the `hidden` flows."""
         query = sa.select(runs.c.id, runs.c.record).where(runs.c.tenant_id == self.tenant)
@@ -45,7 +40,7 @@ class RunHistory:
         # A status at a time: for several at once, SQLite would walk through every run.
         queries = [query.where(runs.c.status == status) for status in set(wanted.status)] or [query]
         found = {id: record for each in queries for id, record in self.database.rows(each)}
-        return [_told(found[id]) for id in sorted(found, reverse=True)[: wanted.limit]]
+        return [_translated(found[id]) for id in sorted(found, reverse=True)[: wanted.limit]]
 
     def latest(self, flow: int, limit: int) -> list[RunRecord]:
         return self._records(_LATEST, flow, limit)
@@ -55,8 +50,7 @@ class RunHistory:
         return next(iter(self._records(_LATEST_LOADS, flow, 1)), None)
 
     def _records(self, query: sa.Executable, flow: int, limit: int) -> list[RunRecord]:
-        found = self.database.column(query, {"tenant": self.tenant, "flow": flow, "most": limit})
-        return list(map(RunRecord.model_validate, found))
+        return [RunRecord.model_validate(row.record) for row in self._rows(query, flow=flow, most=limit)]
 
     def find(self, run: int) -> RunRecord | None:
         return self._one(runs.c.id == run)
@@ -66,14 +60,14 @@ class RunHistory:
 
     def _one(self, condition: sa.ColumnElement[bool]) -> RunRecord | None:
         record = self.database.value(sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, condition))
-        return _told(record) if record else None
+        return _translated(record) if record else None
 
     def state(self, run: int) -> RunState | None:
         query = sa.select(runs.c.record, runs.c.passing).where(runs.c.tenant_id == self.tenant, runs.c.id == run)
         if (row := self.database.row(query)) is None:
             return None
         passing = row.passing or {}
-        record = _told({**row.record, "samples": passing.get("samples", [])})
+        record = _translated({**row.record, "samples": passing.get("samples", [])})
         return RunState.model_validate({"record": record, "progress": passing.get("progress", [])})
 
     def lines(self, run: int, after: int = 0, limit: int | None = None) -> list[LogLine]:
@@ -84,7 +78,7 @@ class RunHistory:
 
     def under_other_load_types(self, flow: int, load_type: str) -> set[int]:
         query = sa.select(runs.c.id).where(_OF_FLOW, runs.c.load_type != load_type)
-        return set(self.database.column(query, {"tenant": self.tenant, "flow": flow}))
+        return {row.id for row in self._rows(query, flow=flow)}
 
     def last_full_read(self, flow: int, agent: int) -> RunRecord | None:
         """The last run that read the whole source and was not undone: this agent's, or else another's."""

@@ -1,22 +1,22 @@
 """Writes run records. Only a run's holder may write its record."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
 import sqlalchemy as sa
 
 from comporta.api.records import UNENDED, RunRecord
 from comporta.api.runs import Progress, RunRequest
-from comporta.catalog.database import Database
+from comporta.catalog.database import TenantStore
 from comporta.catalog.notifier import RUNS, Notifier
 from comporta.catalog.runs.figures import note_run
 from comporta.catalog.runs.writers import note_state
 from comporta.catalog.schema.core import run_lines, runs
 from comporta.catalog.secrets.cipher import Cipher
 from comporta.model.i18n import _
-from comporta.model.values import Value
+from comporta.model.values import Body, Value
 from comporta.model.writer_state import WriterState
 
 NOBODY = "queue"
@@ -29,6 +29,7 @@ _ADD_LINE = run_lines.insert()
 _OWN = runs.c.tenant_id == sa.bindparam("tenant")
 _UNCLOSED = runs.c.status.in_(UNENDED)
 _HOLDERS = sa.select(runs.c.holder).where(_OWN, _UNCLOSED, runs.c.holder != NOBODY)
+_ASKED_ONCE = sa.select(runs.c.record).where(_OWN, runs.c.once == sa.bindparam("once"))
 _CANCELLED = sa.select(runs.c.cancelled).where(runs.c.id == sa.bindparam("run"))
 
 
@@ -87,9 +88,7 @@ class OpenRun:
 
 
 @dataclass(frozen=True)
-class Runs:
-    database: Database
-    tenant: int
+class Runs(TenantStore):
     notifier: Notifier
 
     def open(self, record: RunRecord, holder: str, queued: Queued | None = None, once: str | None = None) -> RunRecord:
@@ -106,18 +105,17 @@ class Runs:
             "resumed": 0,
             "cancelled": False,
         }
-        earlier = sa.select(runs.c.record).where(_OWN, runs.c.once == once) if once else None
         with self.database.write(durable=queued is not None) as connection:
-            if earlier is not None and (found := connection.scalar(earlier, {"tenant": self.tenant})):
+            if once and (found := connection.scalar(_ASKED_ONCE, {"tenant": self.tenant, "once": once})):
                 return RunRecord.model_validate(found)
             id = connection.execute(_OPEN, values | _columns(record)).scalar_one()
             record = record.model_copy(update={"job_id": id})
-            connection.execute(_UPDATE, {"run": id, "own": holder, **_columns(record)})
+            _update(connection, id, holder, _columns(record))
         self.notifier.notify(RUNS)
         return record
 
     def claim(self, run: int, holder: str) -> bool:
-        """Take a run from the queue."""
+        """Takes a run from the queue, or returns False if another holder was first."""
         return self._change(run, NOBODY, {"holder": holder}, durable=False)
 
     def update(self, record: RunRecord, holder: str, intent: Intent | None = None) -> bool:
@@ -128,7 +126,8 @@ class Runs:
         """Returns an interrupted run to the queue."""
         record = run.record.model_copy(update={"status": "queued"})
         values = {**_columns(record), "holder": NOBODY, "intent": None, "passing": None, "resumed": run.resumed}
-        self._change(record.job_id, run.holder, values, [line])
+        with self.database.write() as connection:
+            _update(connection, record.job_id, run.holder, values, [line])
         self.notifier.notify(RUNS)
 
     def close(self, record: RunRecord, holder: str, lineage: Lineage | None, lines: list[str]) -> bool:
@@ -141,8 +140,7 @@ class Runs:
             definition = json.dumps(lineage.definition, sort_keys=True)
             values |= {"load_type": lineage.load_type, "definition": definition, "read_all": lineage.read_all}
         with self.database.write() as connection:
-            if closed := bool(connection.execute(_UPDATE, {"run": record.job_id, "own": holder, **values}).rowcount):
-                _add_lines(connection, record.job_id, lines)
+            if closed := _update(connection, record.job_id, holder, values, lines):
                 note_run(connection, self.tenant, record)
                 note_state(connection, self.tenant, record, lineage.state if lineage else None)
         self.notifier.notify(RUNS)
@@ -157,7 +155,7 @@ class Runs:
 
     def log(self, run: int, *lines: str) -> None:
         with self.database.write(durable=False) as connection:
-            _add_lines(connection, run, list(lines))
+            _add_lines(connection, run, lines)
 
     def ask_to_stop(self, run: int) -> None:
         self.database.change(runs.update().where(runs.c.id == run).values(cancelled=True))
@@ -168,13 +166,13 @@ class Runs:
 
     def holders(self) -> set[str]:
         """The holders of the runs that are not closed."""
-        return set(self.database.column(_HOLDERS, {"tenant": self.tenant}))
+        return {row.holder for row in self._rows(_HOLDERS)}
 
     def unclosed(self, flow: int | None = None, run: int | None = None) -> list[OpenRun]:
         """The runs that are not closed, the oldest first."""
         query = runs.select().where(_OWN, _UNCLOSED)
         query = query.where(runs.c.flow_id == flow) if flow else query
-        rows = self.database.rows(query.where(runs.c.id == run) if run else query, {"tenant": self.tenant})
+        rows = self._rows(query.where(runs.c.id == run) if run else query)
         return [
             OpenRun(
                 RunRecord.model_validate(row.record),
@@ -191,24 +189,25 @@ class Runs:
     def line_up(self) -> list[tuple[int, int, int, bool]]:
         """For each unclosed run, the oldest first: its id, flow and agent, and whether it is still in the queue."""
         query = sa.select(runs.c.id, runs.c.flow_id, runs.c.agent_id, runs.c.holder).where(_OWN, _UNCLOSED)
-        rows = self.database.rows(query, {"tenant": self.tenant})
-        return sorted((id, flow, agent, holder == NOBODY) for id, flow, agent, holder in rows)
+        return sorted((id, flow, agent, holder == NOBODY) for id, flow, agent, holder in self._rows(query))
 
-    def _change(
-        self, run: int, holder: str, values: dict[str, Any], lines: list[str] | None = None, durable: bool = True
-    ) -> bool:
+    def _change(self, run: int, holder: str, values: Body, durable: bool) -> bool:
         with self.database.write(durable) as connection:
-            changed = bool(connection.execute(_UPDATE, {"run": run, "own": holder, **values}).rowcount)
-            if changed:
-                _add_lines(connection, run, lines or [])
-        return changed
+            return _update(connection, run, holder, values)
 
 
-def _columns(record: RunRecord) -> dict[str, Any]:
+def _update(connection: sa.Connection, run: int, holder: str, values: Body, lines: Sequence[str] = ()) -> bool:
+    """Changes a run and adds to its log, or returns False if `holder` no longer holds it."""
+    if changed := bool(connection.execute(_UPDATE, {"run": run, "own": holder, **values}).rowcount):
+        _add_lines(connection, run, lines)
+    return changed
+
+
+def _columns(record: RunRecord) -> Body:
     return {"record": record.as_json() | {"samples": []}, "status": record.status, "agent_id": record.agent_id}
 
 
-def _add_lines(connection: sa.Connection, run: int, lines: list[str]) -> None:
+def _add_lines(connection: sa.Connection, run: int, lines: Sequence[str]) -> None:
     now = datetime.now(UTC)
     if lines:
         connection.execute(_ADD_LINE, [{"run_id": run, "at": now, "text": line} for line in lines])

@@ -1,12 +1,11 @@
 """Each writer's state. It is written in the transaction that closes a run, so it never runs ahead of the rows."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from comporta.api.records import RunRecord
-from comporta.catalog.database import Database
+from comporta.catalog.database import TenantStore, upsert
 from comporta.catalog.schema.core import runs, writers
 from comporta.model.writer_state import WriterState
 
@@ -22,14 +21,10 @@ _KEEP = (
 )
 
 
-@dataclass(frozen=True)
-class Writers:
-    database: Database
-    tenant: int
-
+class Writers(TenantStore):
     def state(self, flow: int, agent: int, others: Collection[int] = ()) -> WriterState | None:
         """A writer's state. A flow that moved takes that of its last agent, unless that is among its `others`."""
-        found = {row.agent_id: row.state for row in self.database.rows(_STATES, {"tenant": self.tenant, "flow": flow})}
+        found = {row.agent_id: row.state for row in self._rows(_STATES, flow=flow)}
         state = next((found[id] for id in found if id == agent or id not in others), None)
         return None if state is None else WriterState.model_validate(state)
 
@@ -66,7 +61,6 @@ def note_state(connection: sa.Connection, tenant: int, record: RunRecord, state:
         connection.execute(writers.delete().where(_OF_WRITER), place)
     elif record.inserted or record.updated or record.deleted:
         connection.execute(_KEEP, {**place, "run": record.job_id})
-    values = {"run_id": record.job_id, "state": new}
-    if new and not connection.execute(_UPDATE, place | values).rowcount:
-        own = {"tenant_id": tenant, "flow_id": record.flow_id, "agent_id": place["agent"]}
-        connection.execute(writers.insert(), own | values)
+    if new:
+        key = {"tenant_id": tenant, "flow_id": record.flow_id, "agent_id": place["agent"]}
+        upsert(connection, writers, **key, run_id=record.job_id, state=new)

@@ -1,14 +1,13 @@
 """When each schedule is next due. Moving a clock on and recording its firing are one transaction."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from comporta.api.schedules import Firing, FiringSummary
-from comporta.catalog.database import Database
+from comporta.catalog.database import TenantStore, upsert
 from comporta.catalog.schedules.firings import Firings, Kept
 from comporta.catalog.schedules.polls import Polls
 from comporta.catalog.schema.schedules import firings, schedule_clocks, schedule_polls
@@ -33,11 +32,9 @@ class Setting(NamedTuple):
 
 _COLUMNS = schedule_clocks.c
 _OWN = _COLUMNS.tenant_id == sa.bindparam("tenant")
-_ONE = sa.and_(_OWN, _COLUMNS.schedule_id == sa.bindparam("schedule"))
 _ALL = sa.select(*(_COLUMNS[name] for name in Clock._fields)).where(_OWN)
-_FIND = _ALL.where(_ONE)
+_FIND = _ALL.where(_COLUMNS.schedule_id == sa.bindparam("schedule"))
 _DUE = _ALL.where(_COLUMNS.due_at <= sa.bindparam("now")).order_by(_COLUMNS.due_at)
-_SET = schedule_clocks.update().where(_ONE)
 _FIRED = sa.select(firings.c.due_when).where(
     firings.c.tenant_id == sa.bindparam("tenant"),
     firings.c.schedule_id == sa.bindparam("schedule"),
@@ -49,21 +46,16 @@ _SUMMARIES = sa.select(*(firings.c[name] for name in FiringSummary.model_fields)
 _AT_ONCE = 500
 
 
-@dataclass(frozen=True)
-class Clocks:
-    database: Database
-    tenant: int
-
+class Clocks(TenantStore):
     def all(self) -> dict[int, Clock]:
-        return {row[0]: Clock(*row) for row in self.database.rows(_ALL, {"tenant": self.tenant})}
+        return {row[0]: Clock(*row) for row in self._rows(_ALL)}
 
     def due(self, now: datetime) -> list[Clock]:
-        return [Clock(*row) for row in self.database.rows(_DUE, {"tenant": self.tenant, "now": now})]
+        return [Clock(*row) for row in self._rows(_DUE, now=now)]
 
     def marks(self) -> dict[int, tuple[int, datetime | None, int | None]]:
         """By schedule: the version that its clock was set by, when it is due, and its last firing that ended."""
-        rows = self.database.rows(_MARKS, {"tenant": self.tenant})
-        return {id: (version, due, firing) for id, version, due, firing in rows}
+        return {id: (version, due, firing) for id, version, due, firing in self._rows(_MARKS)}
 
     def summaries(self, ids: list[int]) -> dict[int, FiringSummary]:
         """Summaries of these firings. The caller has checked that they are this tenant's."""
@@ -90,7 +82,7 @@ class Clocks:
 
     def fired_for(self, schedule: int, after: datetime) -> frozenset[datetime]:
         """The later times for which the schedule has already fired, as after the machine's clock was set back."""
-        return frozenset(self.database.column(_FIRED, {"tenant": self.tenant, "schedule": schedule, "now": after}))
+        return frozenset(row.due_when for row in self._rows(_FIRED, schedule=schedule, now=after))
 
     def forget(self, schedule: int) -> None:
         """Deletes a removed schedule's clock, polls and ended firings."""
@@ -100,12 +92,8 @@ class Clocks:
                 connection.execute(rows.where(firings.c.finished_when.is_not(None)) if table is firings else rows)
 
     def _swap(self, connection: sa.Connection, old: Clock | None, new: Clock) -> bool:
-        key = {"tenant": self.tenant, "schedule": new.schedule_id}
-        row = connection.execute(_FIND, key).first()
+        row = connection.execute(_FIND, {"tenant": self.tenant, "schedule": new.schedule_id}).first()
         if (Clock(*row) if row else None) != old:
             return False
-        if old:
-            connection.execute(_SET, key | new._asdict())
-        else:
-            connection.execute(schedule_clocks.insert(), {"tenant_id": self.tenant, **new._asdict()})
+        upsert(connection, schedule_clocks, tenant_id=self.tenant, **new._asdict())
         return True

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from comporta.api.records import UNENDED
 from comporta.api.schedules import KEPT, Cause, Firing
-from comporta.catalog.database import Database
+from comporta.catalog.database import TenantStore
 from comporta.catalog.schema.core import runs
 from comporta.catalog.schema.schedules import firings, schedule_clocks
 from comporta.model.sweep_messages import retold
@@ -27,7 +27,7 @@ _COALESCE = _CHANGE.values(coalesced=firings.c.coalesced + 1).returning(firings)
 _LINE = sa.select(firings.c.id, firings.c.status, firings.c.cancelled).where(
     _OF_SCHEDULE, firings.c.status.in_(UNENDED)
 )
-_STANDING = (
+_UNENDED = (
     sa.select(firings.c.id, firings.c.schedule_id, firings.c.status, firings.c.holder, firings.c.cancelled)
     .add_columns(runs.c.status.in_(UNENDED).label("waits"))
     .outerjoin(runs, runs.c.id == firings.c.run_id)
@@ -45,6 +45,8 @@ _NOTE_LAST = schedule_clocks.update().where(
 
 @dataclass(frozen=True)
 class Kept:
+    """A firing as it is stored."""
+
     firing: Firing
     revision: int
     dropped: bool
@@ -59,11 +61,7 @@ def asked(schedule: int, cause: Cause, now: datetime, **fields: Any) -> Firing:
     return Firing.model_validate({"schedule_id": schedule, "cause": cause, **usual, **fields})
 
 
-@dataclass(frozen=True)
-class Firings:
-    database: Database
-    tenant: int
-
+class Firings(TenantStore):
     def add(self, connection: sa.Connection, firing: Firing, holder: str | None = None) -> Kept:
         """Adds a firing. If another of its schedule is already waiting behind a third, it joins that one instead."""
         of_schedule = {"tenant": self.tenant, "schedule": firing.schedule_id}
@@ -71,9 +69,7 @@ class Firings:
         waiting = [row.id for row in line if row.status == "queued" and not row.cancelled]
         if waiting and len(line) > 1 and not (holder or firing.ended):
             marks = {"dropped": firing.cause in ("trigger", "catch-up"), "requested_by": firing.requested_by}
-            joined = {"tenant": self.tenant, "firing": max(waiting)} | {
-                key: each for key, each in marks.items() if each
-            }
+            joined = {"tenant": self.tenant, "firing": max(waiting), **{key: on for key, on in marks.items() if on}}
             return _kept(connection.execute(_COALESCE, joined).one())
         if oldest := connection.scalar(_OLDEST_KEPT, {**of_schedule, "newer": KEPT - 2}):
             connection.execute(_PRUNE, {**of_schedule, "oldest": oldest})
@@ -99,21 +95,19 @@ class Firings:
         self.database.change(_CHANGE, {"tenant": self.tenant, "firing": id, "cancelled": True})
 
     def find(self, id: int) -> Kept | None:
-        row = self.database.row(_FIND, {"tenant": self.tenant, "firing": id})
-        return _kept(row) if row else None
+        return next(map(_kept, self._rows(_FIND, firing=id)), None)
 
     def latest(self, schedule: int, limit: int, before: int | None = None) -> list[Firing]:
         query = firings.select().where(_OF_SCHEDULE).order_by(firings.c.id.desc()).limit(limit)
         query = query.where(firings.c.id < before) if before else query
-        rows = self.database.rows(query, {"tenant": self.tenant, "schedule": schedule})
-        return [_kept(row).firing for row in rows]
+        return [_kept(row).firing for row in self._rows(query, schedule=schedule)]
 
     def ready(self) -> list[int]:
         """The firings that a server can take further: no command holds them, and they wait for nothing."""
-        standing = self._standing()
-        busy = {row.schedule_id for row in standing if row.status == "running"}
+        unended = self._unended()
+        busy = {row.schedule_id for row in unended if row.status == "running"}
         found = []
-        for row in standing:
+        for row in unended:
             is_free = not row.waits if row.status == "running" else row.schedule_id not in busy
             if row.holder is None and (is_free or row.cancelled):
                 found.append(row.id)
@@ -122,18 +116,17 @@ class Firings:
 
     def holders(self) -> dict[int, str]:
         """The holder of each firing that a command began and has not ended."""
-        rows = self.database.rows(_STANDING.where(firings.c.holder.is_not(None)), {"tenant": self.tenant})
-        return {row.id: row.holder for row in rows}
+        return {row.id: row.holder for row in self._rows(_UNENDED.where(firings.c.holder.is_not(None)))}
 
     def unended(self) -> list[int]:
-        return [row.id for row in self._standing()]
+        return [row.id for row in self._unended()]
 
     def busy_schedules(self) -> set[int]:
-        return {row.schedule_id for row in self._standing()}
+        return {row.schedule_id for row in self._unended()}
 
-    def _standing(self) -> list[sa.Row[Any]]:
+    def _unended(self) -> list[sa.Row[Any]]:
         # Sorted here: asked for an order, a database may walk all firings rather than the few that have not ended.
-        return sorted(self.database.rows(_STANDING, {"tenant": self.tenant}), key=lambda row: row[0])
+        return sorted(self._rows(_UNENDED), key=lambda row: row[0])
 
 
 def _columns(firing: Firing) -> dict[str, Any]:
@@ -144,6 +137,5 @@ def _columns(firing: Firing) -> dict[str, Any]:
 
 def _kept(row: sa.Row[Any]) -> Kept:
     steps = [{**step, "message": retold(step["message"])} for step in row.steps]
-    return Kept(
-        Firing.model_validate({**row._asdict(), "steps": steps}), row.revision, row.dropped, row.cancelled, row.holder
-    )
+    firing = Firing.model_validate({**row._asdict(), "steps": steps})
+    return Kept(firing, row.revision, row.dropped, row.cancelled, row.holder)

@@ -1,14 +1,13 @@
 """What each CDC trigger last saw. A server claims a poll by moving its due time, in a compare-and-swap."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from comporta.api.schedules import Firing
-from comporta.catalog.database import Database
+from comporta.catalog.database import TenantStore
 from comporta.catalog.schedules.firings import Firings
 from comporta.catalog.schema.schedules import schedule_polls
 
@@ -39,11 +38,7 @@ _SWAP = _SET.where(_COLUMNS.due_at == sa.bindparam("was"))
 _FAILURES = sa.select(_COLUMNS.schedule_id, _COLUMNS.failure).where(_OWN, _COLUMNS.failure.is_not(None))
 
 
-@dataclass(frozen=True)
-class Polls:
-    database: Database
-    tenant: int
-
+class Polls(TenantStore):
     def set(self, connection: sa.Connection, schedule: int, probes: Mapping[str, bool], now: datetime) -> None:
         """Makes a schedule's polls match its probes. A paused one keeps its value, to see changes made meanwhile."""
         of_schedule = {"tenant": self.tenant, "schedule": schedule}
@@ -60,8 +55,7 @@ class Polls:
 
     def due(self, now: datetime) -> list[Poll]:
         """The polls that are due, and those set so far ahead that the machine's date must have been wrong."""
-        bounds = {"tenant": self.tenant, "now": now, "far": now + timedelta(days=2)}
-        return [Poll(*row) for row in self.database.rows(_DUE, bounds)]
+        return [Poll(*row) for row in self._rows(_DUE, now=now, far=now + timedelta(days=2))]
 
     def hasten(self, now: datetime) -> None:
         """Makes every poll due now, after the machine's clock was set back."""
@@ -83,4 +77,4 @@ class Polls:
 
     def failures(self) -> dict[int, str]:
         """Why polls are failing, by schedule."""
-        return {row.schedule_id: row.failure for row in self.database.rows(_FAILURES, {"tenant": self.tenant})}
+        return {row.schedule_id: row.failure for row in self._rows(_FAILURES)}

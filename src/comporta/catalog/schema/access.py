@@ -2,19 +2,16 @@
 
 import sqlalchemy as sa
 
-from comporta.catalog.schema.base import SERIAL, Instant, Prose, metadata
+from comporta.catalog.schema.base import SERIAL, Instant, Prose, metadata, numbered_table
 
-users = sa.Table(
+users = numbered_table(
     "users",
-    metadata,
-    sa.Column("id", SERIAL, primary_key=True),
     sa.Column("name", Prose, nullable=False),
     sa.Column("folded_name", Prose, nullable=False, unique=True),
     sa.Column("password_hash", sa.Text),
     # A tenant's admin chose the password, or one that it was changed from, and so may hold the account.
     sa.Column("sponsored", sa.Boolean, nullable=False),
     sa.Column("last_address", Prose),
-    sqlite_autoincrement=True,
 )
 
 members = sa.Table(
@@ -26,10 +23,8 @@ members = sa.Table(
 )
 
 # A session has no tenant, name or role.
-tokens = sa.Table(
+tokens = numbered_table(
     "tokens",
-    metadata,
-    sa.Column("id", SERIAL, primary_key=True),
     sa.Column("user_id", SERIAL, sa.ForeignKey("users.id"), nullable=False),
     sa.Column("digest", sa.Text, nullable=False, unique=True),
     sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id")),
@@ -40,7 +35,6 @@ tokens = sa.Table(
     sa.Column("created_when", Instant, nullable=False),
     sa.Column("expires_when", Instant),
     sa.Column("last_used_when", Instant),
-    sqlite_autoincrement=True,
 )
 
 setup_codes = sa.Table(
@@ -61,10 +55,8 @@ login_tries = sa.Table(
     sa.Column("tried_when", Instant, nullable=False),
 )
 
-audit_entries = sa.Table(
+audit_entries = numbered_table(
     "audit_entries",
-    metadata,
-    sa.Column("id", SERIAL, primary_key=True),
     # 0 for what concerns no tenant.
     sa.Column("tenant_id", sa.Integer, nullable=False),
     sa.Column("made_when", Instant, nullable=False),
@@ -77,5 +69,4 @@ audit_entries = sa.Table(
     sa.Column("sql", Prose),
     sa.Column("outcome", sa.Text, nullable=False),
     sa.Index("audit_entries_by_tenant", "tenant_id", "id"),
-    sqlite_autoincrement=True,
 )

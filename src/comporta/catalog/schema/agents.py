@@ -2,12 +2,10 @@
 
 import sqlalchemy as sa
 
-from comporta.catalog.schema.base import SERIAL, Instant, metadata
+from comporta.catalog.schema.base import SERIAL, Instant, metadata, numbered_table, tenant_table
 
-agent_tokens = sa.Table(
+agent_tokens = tenant_table(
     "agent_tokens",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("agent_id", sa.Integer, primary_key=True),
     # Null once revoked. The row stays, so that the built-in agent never takes over the agent's jobs.
     sa.Column("digest", sa.Text, unique=True),
@@ -29,10 +27,8 @@ agent_processes = sa.Table(
 )
 
 # A row lasts only while its holder waits for it.
-jobs = sa.Table(
+jobs = numbered_table(
     "jobs",
-    metadata,
-    sa.Column("id", SERIAL, primary_key=True),
     sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), nullable=False),
     sa.Column("agent_id", sa.Integer, nullable=False),
     sa.Column("holder", sa.Text, nullable=False),
@@ -54,5 +50,4 @@ jobs = sa.Table(
     sa.Column("pins", sa.JSON(none_as_null=True)),
     sa.Column("outcome", sa.Text),
     sa.Column("job", sa.Text, nullable=False),
-    sqlite_autoincrement=True,
 )

@@ -2,12 +2,10 @@
 
 import sqlalchemy as sa
 
-from comporta.catalog.schema.base import SERIAL, Instant, Prose, metadata
+from comporta.catalog.schema.base import SERIAL, Instant, Prose, numbered_table, tenant_table
 
-alerts = sa.Table(
+alerts = numbered_table(
     "alerts",
-    metadata,
-    sa.Column("id", SERIAL, primary_key=True),
     sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), nullable=False),
     # Names what happened, so that it is told once.
     sa.Column("once", Prose, nullable=False),
@@ -20,13 +18,10 @@ alerts = sa.Table(
     sa.Column("for_operator", sa.Boolean, nullable=False),
     sa.Index("alerts_once", "tenant_id", "once", unique=True),
     sa.Index("alerts_for_operator", "tenant_id", "for_operator"),
-    sqlite_autoincrement=True,
 )
 
-deliveries = sa.Table(
+deliveries = numbered_table(
     "deliveries",
-    metadata,
-    sa.Column("id", SERIAL, primary_key=True),
     sa.Column("alert_id", SERIAL, sa.ForeignKey("alerts.id"), nullable=False),
     sa.Column("channel", sa.Text, nullable=False),
     # An e-mail address, or the digest of a URL.
@@ -40,14 +35,11 @@ deliveries = sa.Table(
     sa.Column("problem", Prose),
     sa.Index("deliveries_by_alert", "alert_id"),
     sa.Index("deliveries_by_status", "status", "at"),
-    sqlite_autoincrement=True,
 )
 
 # These three follow from the runs, and are kept up as each is closed.
-freshness = sa.Table(
+freshness = tenant_table(
     "freshness",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("table_id", sa.Integer, primary_key=True),
     sa.Column("loaded_when", Instant),
     sa.Column("loaded_by", SERIAL),
@@ -58,10 +50,8 @@ freshness = sa.Table(
     sa.Column("noted_at", Instant, nullable=False),
 )
 
-last_runs = sa.Table(
+last_runs = tenant_table(
     "last_runs",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("flow_id", sa.Integer, primary_key=True),
     sa.Column("status", sa.Text, nullable=False),
     sa.Column("finished_at", Instant, nullable=False),
@@ -69,10 +59,8 @@ last_runs = sa.Table(
     sa.Column("duration", sa.BigInteger, nullable=False),
 )
 
-run_counts = sa.Table(
+run_counts = tenant_table(
     "run_counts",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("status", sa.Text, primary_key=True),
     sa.Column("runs", sa.BigInteger, nullable=False),
 )

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.schema import SchemaItem
 
 metadata = sa.MetaData()
 # SQLite never reuses a number only for this very type.
@@ -31,3 +32,14 @@ class Instant(sa.TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Any) -> datetime | None:
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def tenant_table(name: str, *parts: SchemaItem) -> sa.Table:
+    """A table whose primary key begins with `tenant_id`."""
+    tenant = sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True)
+    return sa.Table(name, metadata, tenant, *parts)
+
+
+def numbered_table(name: str, *parts: SchemaItem) -> sa.Table:
+    """A table whose primary key is `id`, a number that is never given out twice."""
+    return sa.Table(name, metadata, sa.Column("id", SERIAL, primary_key=True), *parts, sqlite_autoincrement=True)

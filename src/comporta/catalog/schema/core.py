@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from comporta.catalog.schema.base import SERIAL, Instant, Prose, metadata
+from comporta.catalog.schema.base import SERIAL, Instant, Prose, metadata, numbered_table, tenant_table
 
 # One row, whose id the site's folder holds too.
 sites = sa.Table("sites", metadata, sa.Column("id", sa.Text, primary_key=True))
@@ -24,10 +24,8 @@ tenants = sa.Table(
     sa.Column("edition", sa.BigInteger, nullable=False),
 )
 
-resources = sa.Table(
+resources = tenant_table(
     "resources",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("kind", sa.Text, primary_key=True),
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("version", sa.Integer, nullable=False),
@@ -37,10 +35,8 @@ resources = sa.Table(
     sa.Column("removed", sa.Boolean, nullable=False),
 )
 
-resource_versions = sa.Table(
+resource_versions = tenant_table(
     "resource_versions",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("kind", sa.Text, primary_key=True),
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("version", sa.Integer, primary_key=True),
@@ -52,10 +48,8 @@ resource_versions = sa.Table(
     sa.Column("action", sa.Text, nullable=False),
 )
 
-secrets = sa.Table(
+secrets = tenant_table(
     "secrets",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("kind", sa.Text, primary_key=True),
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("name", sa.Text, primary_key=True),
@@ -63,27 +57,17 @@ secrets = sa.Table(
 )
 
 # The digests of the scripts and URLs that admins have allowed.
-approvals = sa.Table(
-    "approvals",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
-    sa.Column("digest", sa.Text, primary_key=True),
-)
+approvals = tenant_table("approvals", sa.Column("digest", sa.Text, primary_key=True))
 
 # The environment variables that an admin named in `password_env`, in the order in which they were named.
-password_names = sa.Table(
+password_names = numbered_table(
     "password_names",
-    metadata,
-    sa.Column("id", SERIAL, primary_key=True),
     sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), nullable=False),
     sa.Column("name", Prose, nullable=False),
-    sqlite_autoincrement=True,
 )
 
-runs = sa.Table(
+runs = numbered_table(
     "runs",
-    metadata,
-    sa.Column("id", SERIAL, primary_key=True),
     sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), nullable=False),
     sa.Column("flow_id", sa.Integer, nullable=False),
     sa.Column("agent_id", sa.Integer, nullable=False),
@@ -118,13 +102,10 @@ runs = sa.Table(
     sa.Index("runs_by_schedule", "tenant_id", "schedule_id", "id"),
     sa.Index("runs_by_start", "started_at"),
     sa.Index("runs_once", "tenant_id", "once", unique=True),
-    sqlite_autoincrement=True,
 )
 
-writers = sa.Table(
+writers = tenant_table(
     "writers",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("flow_id", sa.Integer, primary_key=True),
     sa.Column("agent_id", sa.Integer, primary_key=True),
     sa.Column("run_id", SERIAL, nullable=False),
@@ -141,10 +122,8 @@ run_lines = sa.Table(
     sa.Index("run_lines_by_run", "run_id", "id"),
 )
 
-vacuums = sa.Table(
+vacuums = tenant_table(
     "vacuums",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("table_id", sa.Integer, primary_key=True),
     # Seconds since 1970.
     sa.Column("at", sa.Double, nullable=False),

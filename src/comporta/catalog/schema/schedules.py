@@ -2,12 +2,10 @@
 
 import sqlalchemy as sa
 
-from comporta.catalog.schema.base import SERIAL, Instant, Prose, metadata
+from comporta.catalog.schema.base import SERIAL, Instant, Prose, numbered_table, tenant_table
 
-schedule_clocks = sa.Table(
+schedule_clocks = tenant_table(
     "schedule_clocks",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("schedule_id", sa.Integer, primary_key=True),
     # The schedule's version that the clock was set by, and a hash of what in it decides the times.
     sa.Column("version", sa.Integer, nullable=False),
@@ -20,10 +18,8 @@ schedule_clocks = sa.Table(
     sa.Index("schedule_clocks_by_due", "tenant_id", "due_at"),
 )
 
-schedule_polls = sa.Table(
+schedule_polls = tenant_table(
     "schedule_polls",
-    metadata,
-    sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), primary_key=True),
     sa.Column("schedule_id", sa.Integer, primary_key=True),
     # A hash of the CDC trigger's credential and query.
     sa.Column("probe", sa.Text, primary_key=True),
@@ -39,10 +35,8 @@ schedule_polls = sa.Table(
     sa.Index("schedule_polls_by_due", "tenant_id", "due_at"),
 )
 
-firings = sa.Table(
+firings = numbered_table(
     "firings",
-    metadata,
-    sa.Column("id", SERIAL, primary_key=True),
     sa.Column("tenant_id", sa.Integer, sa.ForeignKey("tenants.id"), nullable=False),
     sa.Column("schedule_id", sa.Integer, nullable=False),
     sa.Column("cause", sa.Text, nullable=False),
@@ -67,5 +61,4 @@ firings = sa.Table(
     sa.Column("run_id", SERIAL),
     sa.Index("firings_by_schedule", "tenant_id", "schedule_id", "id"),
     sa.Index("firings_by_status", "tenant_id", "status", "schedule_id"),
-    sqlite_autoincrement=True,
 )

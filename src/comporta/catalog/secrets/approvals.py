@@ -1,11 +1,10 @@
 """The digests of the texts that a tenant's admins saved or approved."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from comporta.catalog.database import Database
+from comporta.catalog.database import TenantStore
 from comporta.catalog.schema.core import approvals, secrets
 from comporta.model.approvals import texts
 from comporta.model.refs import Ref
@@ -15,11 +14,7 @@ from comporta.model.values import Body
 _BATCH = 5000
 
 
-@dataclass(frozen=True)
-class Approvals:
-    database: Database
-    tenant: int
-
+class Approvals(TenantStore):
     def among(self, digests: Collection[str]) -> set[str]:
         """The digests, of these, that are approved."""
         with self.database.read() as connection:
@@ -42,8 +37,8 @@ class Approvals:
 
     def seals(self, ref: Ref) -> dict[str, str]:
         """The resource's secrets, by name, still encrypted."""
-        own = sa.and_(secrets.c.tenant_id == self.tenant, secrets.c.kind == ref.kind, secrets.c.id == ref.id)
-        return {row.name: row.token for row in self.database.rows(secrets.select().where(own))}
+        own = secrets.select().filter_by(tenant_id=self.tenant, kind=ref.kind, id=ref.id)
+        return {row.name: row.token for row in self.database.rows(own)}
 
     def _add(self, connection: sa.Connection, digests: Collection[str]) -> None:
         if new := set(digests) - self._among(connection, digests):

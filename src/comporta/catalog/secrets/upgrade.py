@@ -51,7 +51,7 @@ def _not_yet(problem: object) -> str:
 
 def _seal_tenant(connection: sa.Connection, approvals: Approvals, cipher: Cipher) -> None:
     tenant = approvals.tenant
-    store, essences = TypedSecrets(tenant, cipher), {}
+    store, digests = TypedSecrets(tenant, cipher), {}
     current = connection.execute(resources.select().where(resources.c.tenant_id == tenant)).all()
     bodies = {Ref(row.kind, row.id): decode(row.body) for row in current if not row.removed}
     sealer = Sealer(ResourceSet(bodies), partial(_secret_values, connection, tenant, cipher), store.name_of)
@@ -72,7 +72,7 @@ def _seal_tenant(connection: sa.Connection, approvals: Approvals, cipher: Cipher
                 continue
             # The version stays, so that no working copy comes into conflict.
             connection.execute(table.update().where(*that).values(body=encode(new)))
-            essences[digest(old)] = digest(new)
+            digests[digest(old)] = digest(new)
             approvals.carry_over(connection, ref, old, new)
             _readdress(connection, tenant, old, new)
     if not sealer.taken:
@@ -80,7 +80,7 @@ def _seal_tenant(connection: sa.Connection, approvals: Approvals, cipher: Cipher
     store.keep(connection, sealer.taken)
     store.forget_unused(connection)
     for row in current:
-        _keep_origin(connection, row, essences)
+        _keep_origin(connection, row, digests)
     _mask_quotes(connection, sealer.taken.values())
     connection.execute(tenants.update().where(tenants.c.id == tenant).values(edition=tenants.c.edition + 1))
 
@@ -105,9 +105,9 @@ def _readdress(connection: sa.Connection, tenant: int, old: Body, new: Body) -> 
         connection.execute(waiting.values(address=token_digest(str(url))))
 
 
-def _keep_origin(connection: sa.Connection, row: Any, essences: dict[str, str]) -> None:
+def _keep_origin(connection: sa.Connection, row: Any, digests: dict[str, str]) -> None:
     """Updates a clone's digest of its original, so that sealing does not look like an edit of that."""
-    if (origin := row.managed.get(ORIGIN)) and (new := essences.get(origin["flow"]["digest"])):
+    if (origin := row.managed.get(ORIGIN)) and (new := digests.get(origin["flow"]["digest"])):
         managed = row.managed | {ORIGIN: origin | {"flow": origin["flow"] | {"digest": new}}}
         clone = resources.update().filter_by(tenant_id=row.tenant_id, kind=row.kind, id=row.id)
         connection.execute(clone.values(managed=managed))

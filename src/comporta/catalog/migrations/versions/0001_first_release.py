@@ -1,4 +1,4 @@
-"""Where the migrations start. Nothing is older, and a new catalog is made from `catalog/tables`."""
+"""Where the migrations start. Nothing is older, and a new catalog is made from `catalog/schema`."""
 
 revision = "0001"
 down_revision = None
