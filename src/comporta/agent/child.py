@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from comporta.agent import abilities
 from comporta.agent.config import AgentConfig
@@ -21,13 +21,7 @@ from comporta.api.problems import Problem
 from comporta.model.errors import ComportaError, UnexpectedError, explain, shortened
 from comporta.model.i18n import _, choose_language
 
-_JOBS: dict[str, type[jobs.AnyJob]] = {
-    "load": jobs.LoadJob,
-    "sweep": jobs.SweepJob,
-    "preview": jobs.PreviewJob,
-    "query": jobs.QueryJob,
-    "inspect": jobs.InspectJob,
-}
+_JOBS: dict[str, type[jobs.AnyJob]] = {each.model_fields["kind"].default: each for each in get_args(jobs.AnyJob)}
 _ORPHAN_SECONDS = 1.0
 
 
@@ -52,8 +46,7 @@ def work(pipe: Pipe, config: AgentConfig, assignment: Assignment, environment: E
         os._exit(0)
 
     try:
-        from comporta.agent.host import RemoteHost
-        from comporta.agent.ray_host import RayHost
+        from comporta.agent.host import RayHost, RemoteHost
         from comporta.columnar.startup import spare_pandas
         from comporta.engine.jobs import run_job
 
@@ -80,7 +73,7 @@ def work(pipe: Pipe, config: AgentConfig, assignment: Assignment, environment: E
 
 
 def _watch_memory(end: Callable[[JobOutcome], None]) -> None:
-    """Not for loads, where one batch of wide rows may rightly take gigabytes."""
+    """Ends a job that takes too much memory. Not for loads, where one batch of wide rows may rightly take gigabytes."""
     from comporta.columnar.duck import OutOfMemoryError, runaway_megabytes
     from comporta.columnar.runaway import watch
 
@@ -96,7 +89,7 @@ def _job(assignment: Assignment) -> jobs.AnyJob:
 
 
 def _listen(pipe: Pipe, cancellation: Cancellation) -> None:
-    """Anything that comes is a cancel. The pipe's end, which comes even if the agent is killed, is this one's too."""
+    """Cancels the job at any message. Ends this process when the pipe closes, as it does if the agent is killed."""
     with suppress(EOFError, OSError):
         while True:
             pipe.recv()

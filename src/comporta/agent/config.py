@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TypeVar
 
@@ -50,7 +51,7 @@ class AgentConfig:
     """For the built-in agent, the tenant whose workspace is served."""
 
     def cache_of(self, tenant: int | None) -> Path:
-        """No two tenants share one."""
+        """The cache folder for a tenant's jobs. No two tenants share one."""
         is_guest = self.owner is not None and tenant not in (None, self.owner)
         return self.work.with_name(f"{self.cache.name}-{tenant}") if is_guest else self.cache
 
@@ -80,10 +81,8 @@ class AgentLink(Link):
 
 
 def pauses() -> Iterator[float]:
-    """Between calls to a server that is away."""
-    yield from (0.1, 0.25, 0.5, 1.0)
-    while True:
-        yield 2.0
+    """The seconds to wait between calls to a server that is away."""
+    return chain((0.1, 0.25, 0.5, 1.0), repeat(2.0))
 
 
 def persistently(

@@ -57,7 +57,12 @@ def confine_job(config: AgentConfig, environment: Environment, scratch: Path, on
     allowed = config.allowed
     reach = reach_of(config.home, allowed.read, allowed.write, [config.work, config.cache, environment.logins])
     reach = replace(reach, on_server=config.built_in)
-    needed = [*_driver_paths(), *(_cluster_paths() if on_ray else ()), *(() if config.built_in else _login_paths())]
+    needed = [*map(Path, _DRIVER_SETTINGS), *paths_in(_DRIVER_VARIABLES)]
+    with suppress(ComportaError):
+        needed.append(sdk := find_sdk().program.parent)
+        # It may be in the user's home, which is about to change.
+        os.environ[SETTING] = str(sdk)
+    needed += [*(_cluster_paths() if on_ray else ()), *(() if config.built_in else _login_paths())]
     written = [scratch, config.cache]
     _prepare_drivers(scratch, config.cache)
     if on_ray:
@@ -78,7 +83,7 @@ def confine_job(config: AgentConfig, environment: Environment, scratch: Path, on
 
 
 def _outside_sites(paths: list[Path], reach: Reach) -> list[Path]:
-    """A setting may name a hidden folder of the home, which is wanted, or one that holds the home."""
+    """The paths, less the home and the closed folders inside them. One that is itself such a folder is wanted."""
     return [each for path in map(resolved, paths) for each in without(path, {reach.home, *reach.closed} - {path})]
 
 
@@ -100,17 +105,8 @@ def _prepare_drivers(scratch: Path, cache: Path) -> None:
         os.environ["ODBCINI"] = str(shutil.copyfile(found, scratch / "odbc.ini"))
 
 
-def _driver_paths() -> Iterator[Path]:
-    yield from map(Path, _DRIVER_SETTINGS)
-    yield from paths_in(_DRIVER_VARIABLES)
-    with suppress(ComportaError):
-        # It may be in the user's home, which is about to change.
-        os.environ[SETTING] = str(sdk := find_sdk().program.parent)
-        yield sdk
-
-
 def _login_paths() -> Iterator[Path]:
-    """A remote agent lends its user's logins to drivers, though not to scripts."""
+    """The files with the user's logins, which a remote agent lends to drivers, though not to scripts."""
     yield from (Path.home() / name for name in (".pgpass", ".postgresql", ".pg_service.conf"))
     yield from paths_in(_LOGIN_VARIABLES)
     if sys.platform == "linux":
@@ -118,7 +114,7 @@ def _login_paths() -> Iterator[Path]:
 
 
 def _ray_folders() -> Iterator[Path]:
-    """Where this machine's nodes keep their sockets and logs, which a driver writes to."""
+    """Where this machine's Ray nodes keep their sockets and logs, which a driver writes to."""
     import psutil
 
     for process in psutil.process_iter(["name", "cmdline"]):

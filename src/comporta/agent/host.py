@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from comporta.api.files import DataFile, Folder
 from comporta.api.host import Login, Spare, TableRead
 from comporta.api.jobs import LoadResult, Result, SweepResult
 from comporta.columnar.wire import received
+from comporta.executors.ray.executor import Ray
 from comporta.executors.threads import Threads
 from comporta.model.errors import ComportaError, DataError, RefusedError, TransientError, UnreachableError
 from comporta.model.i18n import _
@@ -144,13 +145,15 @@ class RemoteHost:
 
     def with_uploaded_names(self, result: Result) -> Result:
         def named(files: list[DataFile]) -> dict[str, Any]:
-            return {"files": [replace(file, path=self._uploaded[file.path], stats={}) for file in files]}
+            return {"files": [replace(file, path=self._uploaded_name(file.path), stats={}) for file in files]}
 
         if isinstance(result, LoadResult):
-            return result.model_copy(
-                update={"staged": [each.model_copy(update=named(each.files)) for each in result.staged]}
-            )
+            staged = [each.model_copy(update=named(each.files)) for each in result.staged]
+            return result.model_copy(update={"staged": staged})
         return result.model_copy(update=named(result.files)) if isinstance(result, SweepResult) else result
+
+    def _uploaded_name(self, path: str) -> str:
+        return self._uploaded[path]
 
     def _upload(self, file: DataFile) -> None:
         path, crc32 = self.scratch / file.path, 0
@@ -180,8 +183,26 @@ class RemoteHost:
 
 
 def _retried_if_cut(batches: Iterator[Any]) -> Iterator[Any]:
-    """The job then starts again, as after a source that broke off."""
+    """Passes batches on. If the server breaks off, the job starts again, as after a source that did."""
     try:
         yield from batches
     except UnreachableError as error:
         raise TransientError(error.cause, error.advice, RETRIES) from None
+
+
+class RayHost(RemoteHost):
+    """The host of a load on Ray. Its nodes cannot upload, so files are written where the lease's uploads would go."""
+
+    @cached_property
+    def staging(self) -> Folder:
+        assert self._config.open_staging
+        assert self._assignment.ray
+        return self._config.open_staging(self._assignment.ray)
+
+    @cached_property
+    def executor(self) -> Ray:
+        return Ray(self.scratch, self.cancellation, self.log)
+
+    def _uploaded_name(self, path: str) -> str:
+        # The server looks for each name in that folder, and nowhere else.
+        return path.removeprefix(f"{self.staging.path}/")

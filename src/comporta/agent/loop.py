@@ -26,21 +26,21 @@ _LEAVING_SECONDS = 10
 
 
 def run_agent(config: AgentConfig, stop: Cancellation, ready: Callable[[Offer], None]) -> None:
-    """Until `stop`, or until the server refuses the token. `ready` is told of the server's first answer."""
+    """Takes jobs until `stop`, or until the token is refused. `ready` is told of the server's first answer."""
     report = abilities.report(abilities.lacking(with_libraries=False) if config.built_in else _probed())
     with own_folder(config, report.process) as folder, closing(AgentLink(config, 3 * _WAIT_SECONDS)) as link:
-        shift = _Shift(config, report, link, folder, stop, ready)
+        taker = _JobTaker(config, report, link, folder, stop, ready)
         # Previews and queries have places of their own, so that they never wait behind long loads.
         for looks, places in ((False, config.jobs), (True, max(config.jobs, _LEAST_LOOKS))):
-            threading.Thread(target=shift.take_jobs, args=[looks, places], name="asking", daemon=True).start()
+            threading.Thread(target=taker.take_jobs, args=[looks, places], name="asking", daemon=True).start()
         try:
             with suppress(CancelledError):
                 while True:
                     stop.sleep(60)
         finally:
-            shift.leave()
-    if shift.failures:
-        raise shift.failures[0]
+            taker.leave()
+    if taker.failures:
+        raise taker.failures[0]
 
 
 def _probed() -> dict[str, str]:
@@ -51,7 +51,7 @@ def _probed() -> dict[str, str]:
 
 
 @dataclass
-class _Shift:
+class _JobTaker:
     config: AgentConfig
     report: Report
     link: AgentLink
@@ -108,7 +108,7 @@ class _Shift:
             waits = pauses()
 
     def _note(self, offer: Offer | None, trouble: str) -> None:
-        """Says each change once."""
+        """Logs once that the server has stopped answering, and once that it answers again."""
         with self._turn:
             if trouble and not self._trouble:
                 log.warning("%s %s", trouble, _("Trying again until it answers."))

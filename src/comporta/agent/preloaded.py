@@ -16,7 +16,6 @@ from comporta.sandbox.kernel import is_complete
 _MODULES = (
     "comporta.agent.child",
     "comporta.agent.host",
-    "comporta.agent.ray_host",
     "comporta.engine.jobs",
     "comporta.sources.postgresql.connection",
     "comporta.columnar.duck",

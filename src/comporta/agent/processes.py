@@ -1,5 +1,6 @@
 """Starts child processes: on Linux by forking one that has the engine loaded, which takes a few milliseconds."""
 
+import ctypes
 import json
 import multiprocessing
 import os
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 
 _STARTING = threading.Lock()
 _SAFE_PATH = "PYTHONSAFEPATH"
+_SET_DUMPABLE = 4
 
 
 class Pipe:
@@ -38,7 +40,7 @@ class Child(NamedTuple):
 
 @contextmanager
 def child_process(target: Callable[..., None], *arguments: Any) -> Iterator[Child]:
-    """`target` takes its end of the pipe first. The process does not outlive this."""
+    """Runs `target(pipe, *arguments)` in a child process, which is killed on leaving."""
     # The system libraries of macOS do not survive a fork.
     context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
     context.set_forkserver_preload(["comporta.agent.restart", "comporta.agent.preloaded"])
@@ -52,17 +54,13 @@ def child_process(target: Callable[..., None], *arguments: Any) -> Iterator[Chil
             try:
                 process.start()
             finally:
-                _restore(before)
+                del os.environ[_SAFE_PATH]
+                os.environ.update({} if before is None else {_SAFE_PATH: before})
         try:
             yield Child(process, Pipe(ours))
         finally:
             process.kill()
             process.join()
-
-
-def _restore(safe_path: str | None) -> None:
-    os.environ.pop(_SAFE_PATH, None)
-    os.environ.update({} if safe_path is None else {_SAFE_PATH: safe_path})
 
 
 def _main(connection: Any, target: Callable[..., None], arguments: tuple[Any, ...]) -> None:
@@ -77,3 +75,13 @@ def _main(connection: Any, target: Callable[..., None], arguments: tuple[Any, ..
 def as_text(text: str) -> str:
     """Escapes lone surrogates, which a file's name may have and JSON may not, in a text that a child sends."""
     return text.encode(errors="backslashreplace").decode()
+
+
+def hide_token(token: str) -> None:
+    """Hides the token before any child starts, since flows see the environment as `ENV_*` and scripts inherit it."""
+    for name in [name for name, value in os.environ.items() if token in value]:
+        del os.environ[name]
+    sys.argv[:] = [each for each in sys.argv if token not in each]
+    if sys.platform == "linux":
+        # The environment that this process began with stays in /proc, for any process of the same user to read.
+        ctypes.CDLL(None).prctl(_SET_DUMPABLE, 0, 0, 0, 0)
