@@ -17,8 +17,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reas
 
 HASTY = """
 import runpy
-from comporta.server import streams, turns
-streams._STALL_SECONDS = 0.2
+from comporta.server import replies, turns
+replies._STALL_SECONDS = 0.2
 object.__setattr__(turns.TABLE_READS, "seconds", 1)
 runpy.run_module("comporta", run_name="__main__")
 """

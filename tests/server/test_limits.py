@@ -12,9 +12,9 @@ import uvicorn
 from comporta.model.values import decode
 from comporta.server import protection
 from comporta.server.app import build_app
-from comporta.server.connections import UVICORN_SETTINGS
 from comporta.server.json_limits import DEEPEST
 from comporta.server.protection import AGENT_BODY, CHANGES_BODY, SMALL_BODY, USUAL_BODY
+from comporta.server.serve import UVICORN_SETTINGS
 from tests.support.project import TENANT, Project
 from tests.support.server import Server
 

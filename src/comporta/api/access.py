@@ -9,8 +9,7 @@ from pydantic import Field
 
 from comporta.api.operations import Area, operation
 from comporta.api.operations import Role as Role
-from comporta.api.parameters import Before, PageSize, Serial
-from comporta.api.requests import Asked
+from comporta.api.requests import Asked, Before, PageSize, Serial
 from comporta.model.values import Value
 
 _ROLES: tuple[Role, ...] = get_args(Role)

@@ -7,7 +7,7 @@ from datetime import datetime
 from pydantic import Field
 
 from comporta.api.operations import Area, operation
-from comporta.api.parameters import PathId
+from comporta.api.requests import PathId
 from comporta.model.values import Value
 
 

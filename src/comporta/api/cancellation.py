@@ -49,15 +49,22 @@ class Cancellation:
 
     def wait_for(self, call: Callable[[], T]) -> T:
         """Make a call that cannot be interrupted, and walk away from it on a cancel."""
-        outcome: Future[T] = Future()
-
-        def work() -> None:
-            try:
-                outcome.set_result(call())
-            except BaseException as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=work, daemon=True).start()
+        outcome = on_a_thread(call)
         while not wait([outcome], timeout=POLL_SECONDS).done:
             self.check()
         return outcome.result()
+
+
+def on_a_thread(call: Callable[[], T]) -> Future[T]:
+    """Starts a call on a daemon thread, which unlike a pool's does not hold up the program's exit."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome

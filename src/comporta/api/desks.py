@@ -8,9 +8,8 @@ from typing import Annotated
 from pydantic import Field
 
 from comporta.api.operations import Area, operation
-from comporta.api.parameters import PageSize, PathId
 from comporta.api.records import RunRecord
-from comporta.api.requests import Asked
+from comporta.api.requests import Asked, PageSize, PathId
 from comporta.api.resources import Saved, Stored
 from comporta.api.runs import Watch
 from comporta.model.errors import NotAllowedError

@@ -19,17 +19,17 @@ _Method = TypeVar("_Method", bound=Callable[..., Any])
 class Operation:
     """One row. `operation` says what its fields mean."""
 
+    stub: Callable[..., Any]
     tag: str
     name: str
     method: str
     path: str
     role: Role
     function: str
-    long: bool
-    body: str | None
-    reply: str | None
-    only_looks: bool
-    stub: Callable[..., Any]
+    long: bool = False
+    body: str | None = None
+    reply: str | None = None
+    only_looks: bool = False
 
     @cached_property
     def signature(self) -> Signature:
@@ -45,17 +45,7 @@ class Area:
     perform: Callable[[Operation, dict[str, Any]], Any]
 
 
-def operation(
-    name: str,
-    route: str,
-    role: Role,
-    function: str,
-    *,
-    long: bool = False,
-    body: str | None = None,
-    reply: str | None = None,
-    only_looks: bool = False,
-) -> Callable[[_Method], _Method]:
+def operation(name: str, route: str, role: Role, function: str, **options: Any) -> Callable[[_Method], _Method]:
     """Makes an empty method a row. Its docstring describes the route in the OpenAPI document.
 
     name: the OpenAPI tag, a dot, and the operation's id there and in the audit log.
@@ -69,12 +59,13 @@ def operation(
 
     An argument named `asked` is the request's body, `ref` is the path's `{kind}/{id}`, and `watch` is not sent.
     The others go in the path if it names them, and otherwise in the query. A body or a result that has
-    `audit_subjects()` adds those to the request's audit entry.
+    `audit_subjects()` adds those to the request's audit entry. For a long call that gives `Rows`, a server holds the
+    body's `limit` to what one reply takes.
     """
 
     def decorate(stub: _Method) -> _Method:
         (tag, id), (method, path) = name.split("."), route.split()
-        row = Operation(tag, id, method, path, role, function, long, body, reply, only_looks, stub)
+        row = Operation(stub, tag, id, method, path, role, function, **options)
 
         @wraps(stub)
         def call(self: Area, /, *positional: Any, **named: Any) -> Any:

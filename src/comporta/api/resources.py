@@ -1,7 +1,8 @@
-"""A tenant, and its resources as they are stored and changed."""
+"""A tenant, and its resources as they are stored, changed and approved."""
 
 from copy import deepcopy
 from functools import cached_property
+from typing import Literal
 
 from comporta.api.requests import Asked
 from comporta.model.findings import Finding
@@ -17,18 +18,20 @@ class About(Value):
     """Tells this tenant from one of the same id on another server."""
 
 
-class Stored(Value):
+class CachedJson(Value):
+    @cached_property
+    def json_text(self) -> bytes:
+        """Its JSON, cached, since a server lists the same thousands again and again."""
+        return self.model_dump_json().encode()
+
+
+class Stored(CachedJson):
     ref: Ref
     version: int
     body: Map
     """What users edit, less the secrets."""
     managed: dict[str, Exact] = {}
     """What the tenant works out: `_state`, `version`, `criado_em`."""
-
-    @cached_property
-    def json_text(self) -> bytes:
-        """Its JSON, cached, since a server lists the same thousands again and again."""
-        return self.model_dump_json().encode()
 
     def audit_subjects(self) -> list[Ref]:
         return [self.ref]
@@ -55,3 +58,24 @@ class Change(Asked):
 class Saved(Value):
     resources: list[Stored]
     findings: list[Finding]
+
+
+class WaitingText(Value):
+    kind: Literal["script", "odbc", "alert", "value"]
+    name: str
+    """A node's id, a credential's key, a URL's place or a variable's name."""
+    text: str | None
+    """Null for a secret, which cannot be shown."""
+    needed: bool
+    """False if nothing on this server is held up by it, as with a script that the kernel confines."""
+
+
+class Waiting(Value):
+    ref: Ref
+    version: int
+    texts: list[WaitingText]
+    digest: str
+    """Of this version and of these texts."""
+
+    def audit_subjects(self) -> list[str]:
+        return [f"version:{self.version}", *(f"{each.kind}:{each.name}" for each in self.texts)]

@@ -12,6 +12,7 @@ from comporta.api.executors import ExecutorName
 from comporta.api.records import RunRecord, Status
 from comporta.api.requests import Asked
 from comporta.model.backfills import Backfill
+from comporta.model.refs import Ref
 from comporta.model.shape import Id
 from comporta.model.values import Map, Value
 
@@ -67,6 +68,9 @@ class NodeRequest(Asked):
     limit: int = Field(100, ge=1, le=10**9)
     count_all: bool = False
 
+    def audit_subjects(self) -> list[Ref]:
+        return [Ref("flow", self.flow_id)]
+
 
 class Progress(Value):
     step: Literal["waiting", "reading", "writing"]
@@ -107,3 +111,7 @@ class Watch:
 
     progress: Callable[[Progress], None] = lambda _progress: None
     cancellation: Cancellation = field(default_factory=Cancellation)
+
+    def waiting(self, _lease: str = "") -> None:
+        """Tells the caller that the work waits, as for a lease that is busy."""
+        self.progress(Progress(step="waiting"))

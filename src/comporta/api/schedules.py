@@ -3,15 +3,14 @@
 # mypy: disable-error-code="empty-body"
 
 from datetime import datetime
-from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from comporta.api.operations import Area, operation
-from comporta.api.parameters import Before, PathId
 from comporta.api.records import UNENDED, RunWarning, Status
-from comporta.api.resources import Stored
+from comporta.api.requests import Before, PathId
+from comporta.api.resources import CachedJson, Stored
 from comporta.api.runs import Watch
 from comporta.model.values import Body, Value
 
@@ -64,7 +63,7 @@ class Firing(FiringSummary):
         return self.status not in UNENDED
 
 
-class ScheduleState(Value):
+class ScheduleState(CachedJson):
     id: int
     nome: str
     ativo: bool
@@ -78,11 +77,6 @@ class ScheduleState(Value):
     """The last firing that ended."""
     poll_failure: str | None
     """Why a CDC trigger's query is failing."""
-
-    @cached_property
-    def json_text(self) -> bytes:
-        """Its JSON, cached, since a server lists the same thousands again and again."""
-        return self.model_dump_json().encode()
 
 
 class Coming(Value):

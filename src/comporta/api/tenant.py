@@ -7,12 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from comporta.api.approvals import Waiting
 from comporta.api.jobs import Counting, Inspection, Rows
 from comporta.api.operations import Operation, operation
-from comporta.api.parameters import Limit, NumberedKind, PathId
 from comporta.api.records import Commit, RunRecord, Upkeep
-from comporta.api.resources import Change, Saved, Stored
+from comporta.api.requests import Limit, NumberedKind, PathId
+from comporta.api.resources import Change, Saved, Stored, Waiting
 from comporta.api.runs import NodeRequest, RunRequest, SweepTest, Watch
 from comporta.model.refs import Ref
 from comporta.model.values import Body

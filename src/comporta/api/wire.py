@@ -7,13 +7,12 @@ from pydantic import AfterValidator, Field
 from comporta.api.access import Password, Role
 from comporta.api.jobs import Counting
 from comporta.api.operations import Operation
-from comporta.api.parameters import Limit, Serial
 from comporta.api.problems import Problem
-from comporta.api.requests import Asked
+from comporta.api.requests import Asked, Limit, Serial
 from comporta.api.resources import Change
 from comporta.api.runs import Progress
 from comporta.api.schedules import ComingCount
-from comporta.model.refs import FOLDERS, MAX_ID, VARIABLES
+from comporta.model.refs import FOLDERS, MAX_ID, VARIABLES, Ref
 from comporta.model.values import Map, Value
 
 PREFIX = "/api/v1"
@@ -59,6 +58,9 @@ class Changes(Asked):
     dry_run: bool = False
     accept: list[str] = []
     """`breaks-flows` or `moves-flows`, to confirm a change that does so."""
+
+    def audit_subjects(self) -> list[Ref]:
+        return [change.ref for change in self.changes]
 
 
 class EditedFlow(Asked):

@@ -10,19 +10,17 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 from comporta.api.problems import Problem
 from comporta.api.wire import PREFIX
 from comporta.server import health
-from comporta.server.failures import answer_failures
-from comporta.server.languages import in_the_callers_language
 from comporta.server.pages import add_pages
 from comporta.server.parameters import only_known_parameters
 from comporta.server.protection import protect
-from comporta.server.routes import access, auth, jobs, operations, resources, runs, schedules, tables
-from comporta.server.routes.screens import editing, forms, kinds, loads, overview
+from comporta.server.routes import auth, jobs, operations, resources, runs, tables
+from comporta.server.routes.screens import editing, forms, overview
 from comporta.tenant.tenants import TenantStates
 
 _INTERNAL = "internal"
 """The tag of the routes that are not public."""
-_PUBLIC = (auth, access, resources, runs, tables, schedules, jobs)
-_SCREENS = (kinds, editing, forms, loads, overview)
+_PUBLIC = (auth, resources, runs, tables, jobs)
+_SCREENS = (editing, forms, overview)
 
 
 def build_app(tenants: TenantStates | None) -> FastAPI:
@@ -56,7 +54,5 @@ def build_app(tenants: TenantStates | None) -> FastAPI:
         )
     app.include_router(health.router)
     add_pages(app)
-    answer_failures(app)
     protect(app)
-    app.add_middleware(in_the_callers_language)
     return app

@@ -17,7 +17,6 @@ from comporta.api.problems import Problem
 from comporta.api.wire import PREFIX
 from comporta.catalog.access import audit
 from comporta.catalog.database import CatalogError
-from comporta.catalog.site import Site
 from comporta.model.i18n import _
 from comporta.server.guard import SAFE_METHODS, address_of
 from comporta.server.turns import brief_step
@@ -35,7 +34,7 @@ def only_looks(request: Request) -> None:
     request.state.only_looks = True
 
 
-class Auditing:
+class AuditMiddleware:
     """Middleware that writes a request's entry before its reply leaves."""
 
     def __init__(self, app: ASGIApp) -> None:
@@ -76,15 +75,12 @@ class Auditing:
 @contextmanager
 def audited(request: Request) -> Iterator[None]:
     """Logs a long call at its start and at its end, since it may fail late, or outlive its caller or the server."""
-    if (
-        request.scope["path"].startswith(AGENTS)
-        or request.method in SAFE_METHODS
-        or hasattr(request.state, "only_looks")
-    ):
+    is_agents = request.scope["path"].startswith(AGENTS)
+    if is_agents or request.method in SAFE_METHODS or hasattr(request.state, "only_looks"):
         yield
         return
-    site, outcome = _site(request), audit.DONE
-    ids = audit.record(site.database, _tenants(request), _deed(request, audit.STARTED), durable=False)
+    database, outcome = request.app.state.tenants.site.database, audit.DONE
+    ids = audit.record(database, _tenants(request), _entry(request, audit.STARTED), durable=False)
     try:
         yield
     except BaseException as error:
@@ -92,7 +88,7 @@ def audited(request: Request) -> Iterator[None]:
         raise
     finally:
         with _never_failing():
-            audit.conclude(site.database, ids, _deed(request, outcome))
+            audit.conclude(database, ids, _entry(request, outcome))
 
 
 @contextmanager
@@ -105,13 +101,9 @@ def _never_failing() -> Iterator[None]:
 
 
 def _record(request: Request, outcome: str) -> None:
+    database = request.app.state.tenants.site.database
     with _never_failing():
-        audit.record(_site(request).database, _tenants(request), _deed(request, outcome), outcome == audit.DONE)
-
-
-def _site(request: Request) -> Site:
-    site: Site = request.app.state.tenants.site
-    return site
+        audit.record(database, _tenants(request), _entry(request, outcome), outcome == audit.DONE)
 
 
 def _tenants(request: Request) -> list[int]:
@@ -119,7 +111,7 @@ def _tenants(request: Request) -> list[int]:
     if named := _TENANT.match(request.scope["path"]):
         # As the route read it, which takes 07 and 7.0 too.
         id = _number(named[1])
-        return [id] if id in _site(request).tenants() else []
+        return [id] if id in request.app.state.tenants.site.tenants() else []
     return list(state["caller"].roles if "caller" in state else state.get("claimed_tenants", ()))
 
 
@@ -130,7 +122,7 @@ def _number(text: str) -> int:
         return 0
 
 
-def _deed(request: Request, outcome: str) -> audit.Deed:
+def _entry(request: Request, outcome: str) -> audit.Deed:
     state, route = request.scope["state"], request.scope.get("route")
     caller = state.get("caller")
     user = caller or state.get("claimed")

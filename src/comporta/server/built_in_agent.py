@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from fastapi import FastAPI
@@ -13,6 +14,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.catalog.access.tokens import new_token
 from comporta.catalog.agents.jobs import OFFERS
 from comporta.catalog.agents.processes import Processes
+from comporta.catalog.site import AGENT_FOLDER, CACHE_FOLDER
 from comporta.model.errors import CancelledError, ComportaError
 from comporta.model.i18n import _
 from comporta.server.services import log, repeating
@@ -32,24 +34,16 @@ class BuiltIn(NamedTuple):
 
 @contextmanager
 def built_in_agent(tenants: TenantStates, app: FastAPI, url: str, agent: BuiltIn) -> Iterator[None]:
+    """Runs the agent, and the loop that clears dead jobs, while inside."""
     Processes(tenants.site.database).excuse_silence()
     with ExitStack() as stack:
         stack.callback(_end_waits, tenants, app)
         stack.enter_context(repeating(tenants, _tidy, 2))
         if agent.jobs:
             token = app.state.built_in_token = new_token("cpa")
-            folder = tenants.site.folder
-            folders = (tenants.home, folder / "agent", folder / "cache")
-            config = AgentConfig(
-                url,
-                token,
-                *folders,
-                agent.jobs,
-                agent.allowed,
-                built_in=True,
-                open_staging=open_staging,
-                owner=agent.owner,
-            )
+            work, cache = tenants.site.folder / AGENT_FOLDER, tenants.site.folder / CACHE_FOLDER
+            config = AgentConfig(url, token, tenants.home, work, cache, agent.jobs, agent.allowed)
+            config = replace(config, built_in=True, open_staging=open_staging, owner=agent.owner)
             stack.enter_context(_running(config))
         yield
 

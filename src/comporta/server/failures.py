@@ -1,19 +1,36 @@
-"""Every failure answers as a Problem."""
+"""Answers every failure as a Problem. It rewords the framework's own refusals, which come only in English."""
 
 import logging
+from collections.abc import Sequence
+from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from comporta.api.problems import Problem
 from comporta.catalog.database import CatalogError
-from comporta.model.errors import ComportaError
-from comporta.model.i18n import _
-from comporta.server.validation_errors import malformed, unrouted
+from comporta.model.i18n import _, later
 from comporta.tenant.access.throttle import TooManyTriesError
 
 log = logging.getLogger("comporta.server")
+_MOST_PLACES, _LONGEST_PLACE = 5, 200
+_WORDS = {
+    "missing": later("is missing"),
+    "extra_forbidden": later("is not a known key"),
+    "json_invalid": later("is not JSON"),
+    "string_type": later("must be text"),
+    "literal_error": later("must be one of {expected}"),
+    "greater_than_equal": later("must be at least {ge}"),
+    "less_than_equal": later("must be at most {le}"),
+    **dict.fromkeys(("string_too_short", "too_short"), later("is too short")),
+    **dict.fromkeys(("string_too_long", "too_long"), later("is too long")),
+    **dict.fromkeys(("list_type", "tuple_type"), later("must be a list")),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), later("must be a whole number")),
+    **dict.fromkeys(("float_type", "float_parsing"), later("must be a number")),
+    **dict.fromkeys(("bool_type", "bool_parsing"), later("must be true or false")),
+    **dict.fromkeys(("dict_type", "model_type", "model_attributes_type"), later("must be a JSON object")),
+}
 
 
 class LimitError(HTTPException):
@@ -37,32 +54,41 @@ def problem_of(error: BaseException) -> Problem:
     return problem
 
 
-def answer(problem: Problem, status: int | None = None, headers: dict[str, str] | None = None) -> Response:
-    challenge = {"WWW-Authenticate": "Bearer"} if problem.error == "signed-out" else {}
-    return Response(
-        problem.model_dump_json(), status or problem.status, challenge | (headers or {}), "application/json"
-    )
-
-
 async def failed(request: Request, error: Exception) -> Response:
     status, headers = None, {}
     if isinstance(error, RequestValidationError):
-        problem, status = malformed(error.errors()), 422
+        problem, status = _malformed(error.errors()), 422
     elif isinstance(error, LimitError):
         advice = _("Keep to the limits that the manual's page on the API lists.")
         problem, status = Problem(error="usage", cause=error.detail, advice=advice), error.status_code
     elif isinstance(error, HTTPException):
         status, headers = error.status_code, dict(error.headers or {})
-        problem = unrouted(status, request.method)
+        problem = _unrouted(status, request.method)
     else:
         problem = problem_of(error)
         status = 503 if isinstance(error, CatalogError) else None
     if problem.error == "throttled":
         headers["Retry-After"] = str(error.seconds if isinstance(error, TooManyTriesError) else 1)
+    if problem.error == "signed-out":
+        headers["WWW-Authenticate"] = "Bearer"
     request.state.outcome = problem.error
-    return answer(problem, status, headers)
+    return Response(problem.model_dump_json(), status or problem.status, headers, "application/json")
 
 
-def answer_failures(app: FastAPI) -> None:
-    for kind in (ComportaError, OSError, RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, failed)
+def _malformed(errors: Sequence[dict[str, Any]]) -> Problem:
+    """The problem for pydantic's errors. It never quotes a value, which may be a secret."""
+    cause = _("the request is malformed: {places}.", places="; ".join(map(_place, errors[:_MOST_PLACES])))
+    return Problem(error="usage", cause=cause, advice=_("See /api/v1/openapi.json."))
+
+
+def _place(error: dict[str, Any]) -> str:
+    limits = {key: str(value).replace(" or ", ", ") for key, value in error.get("ctx", {}).items()}
+    words = _(_WORDS[error["type"]], **limits) if error["type"] in _WORDS else _("is not valid")
+    return f"{'.'.join(map(str, error['loc']))[:_LONGEST_PLACE]} {words}"
+
+
+def _unrouted(status: int, method: str) -> Problem:
+    """The problem for a request that never reached a route's function."""
+    causes = {404: _("the server has no such path."), 405: _("this path takes no {method}.", method=method)}
+    cause = causes.get(status) or _("the request cannot be read.")
+    return Problem(error="not-found" if status == 404 else "usage", cause=cause, advice=_("See /api/v1/openapi.json."))

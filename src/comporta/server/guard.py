@@ -10,7 +10,7 @@ from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBea
 from fastapi.security.utils import get_authorization_scheme_param
 
 from comporta.api.access import Actor, Role
-from comporta.api.parameters import PathId
+from comporta.api.requests import PathId
 from comporta.model.errors import NotAllowedError, SignedOutError
 from comporta.model.i18n import _
 from comporta.server.turns import ROUTES, brief_step

@@ -2,11 +2,10 @@
 
 import asyncio
 import contextvars
-import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -14,6 +13,7 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 
+from comporta.api.cancellation import on_a_thread
 from comporta.api.runs import Progress, Watch
 from comporta.api.wire import EVENTS, Event
 from comporta.catalog.notifier import Notifier
@@ -31,12 +31,18 @@ async def long_call(request: Request, work: Callable[[Watch], Any], line: Line =
     latest: dict[str | None, Progress] = {}
     watch = Watch(lambda progress: latest.update({progress.node: progress}))
 
+    ticket = await line.turn(request)
+
     def audited_work() -> Any:
-        with audited(request):
+        with ticket, audited(request):
             return work(watch)
 
-    ticket = await line.turn(request)
-    outcome = asyncio.wrap_future(_on_a_thread(audited_work, ticket.leave))
+    try:
+        outcome = asyncio.wrap_future(on_a_thread(partial(contextvars.copy_context().run, audited_work)))
+    except RuntimeError:
+        # The thread could not start.
+        ticket.leave()
+        raise
     request.state.audits_itself = True
     # The caller may be gone when it fails.
     outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
@@ -72,26 +78,6 @@ async def long_call(request: Request, work: Callable[[Watch], Any], line: Line =
         watch.cancellation.cancel()
 
 
-def _on_a_thread(work: Callable[[], Any], ended: Callable[[], None]) -> Future[Any]:
-    outcome: Future[Any] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-        finally:
-            ended()
-
-    try:
-        threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
-    except RuntimeError:
-        ended()
-        raise
-    return outcome
-
-
 @contextmanager
 def listening(notifier: Notifier, topic: str) -> Iterator[Callable[[float], Awaitable[None]]]:
     """As `Notifier.listening`, for a route that waits without holding a thread."""
@@ -109,7 +95,7 @@ def listening(notifier: Notifier, topic: str) -> Iterator[Callable[[float], Awai
 async def long_poll(
     notifier: Notifier, topic: str, seconds: float, look: Callable[[], T], ended: Callable[[T], bool]
 ) -> T:
-    """What `look` gives once that has ended, or when the time is up."""
+    """Calls `look` until what it gives has `ended` or the time is up, and returns the last that it gave."""
     until = time.monotonic() + seconds
     with listening(notifier, topic) as change:
         while not ended(found := await brief_step(look)) and (left := until - time.monotonic()) > 0:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from types import SimpleNamespace
 
 from prometheus_client import generate_latest
 from prometheus_client.core import Metric
@@ -39,13 +39,6 @@ _HELP = {
 _Sample = tuple[str, dict[str, str], float | datetime | None]
 
 
-class _Scrape(NamedTuple):
-    families: Iterable[Metric]
-
-    def collect(self) -> Iterable[Metric]:
-        return self.families
-
-
 def exposition(tenants: Iterable[TenantState]) -> bytes:
     """The metrics in Prometheus's text format. What is not known is left out."""
     families = {
@@ -58,7 +51,7 @@ def exposition(tenants: Iterable[TenantState]) -> bytes:
             if value is not None:
                 number = value.timestamp() if isinstance(value, datetime) else value
                 families[name].add_sample(f"comporta_{name}", tenant | labels, number)
-    return generate_latest(_Scrape(families.values()))
+    return generate_latest(SimpleNamespace(collect=families.values))
 
 
 def _named(kind: str, id: int, nome: str) -> dict[str, str]:

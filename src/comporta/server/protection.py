@@ -1,16 +1,20 @@
-"""Middleware between the network and the routes: limits, security headers and the audit log."""
+"""Middleware between the network and the routes: limits, security headers, the audit log and the caller's language."""
 
 import asyncio
+import re
 from collections.abc import Awaitable
 
 from fastapi import FastAPI, Request
-from starlette.datastructures import MutableHeaders
+from fastapi.exceptions import RequestValidationError
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from comporta.api.wire import PREFIX
-from comporta.model.i18n import _, number
-from comporta.server.audit import AGENTS, Auditing
+from comporta.model.errors import ComportaError
+from comporta.model.i18n import _, number, speaking
+from comporta.server.audit import AGENTS, AuditMiddleware
 from comporta.server.failures import LimitError, failed
 from comporta.server.guard import authenticate
 from comporta.server.json_limits import screened
@@ -24,13 +28,17 @@ USUAL_BODY, CHANGES_BODY, AGENT_BODY = 4 * _MB, 32 * _MB, 256 * _MB
 PAUSE_SECONDS = 60
 _HEADERS = {"X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY", "Referrer-Policy": "same-origin"}
 _API_HEADERS = {"Cache-Control": "no-store", "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'"}
+_WISH = re.compile(r"\s*(en|pt)(?:[-_]\w+)*\s*(?:;\s*q=([01](?:\.[0-9]{0,3})?)\s*)?", re.IGNORECASE)
 
 
 def protect(app: FastAPI) -> None:
-    """Adds the middleware. The last that is added is the outermost."""
+    """Adds the handlers of errors, and the middleware. The last that is added is the outermost."""
+    for kind in (ComportaError, OSError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, failed)
     app.add_middleware(_within_limits)
-    app.add_middleware(Auditing)
+    app.add_middleware(AuditMiddleware)
     app.add_middleware(_with_headers)
+    app.add_middleware(_in_the_callers_language)
 
 
 def _with_headers(app: ASGIApp) -> ASGIApp:
@@ -152,3 +160,18 @@ async def _in_time(reading: Awaitable[bytes]) -> bytes:
             return await reading
     except TimeoutError:
         raise LimitError(408, _("the request's body stopped coming for {count} s.", count=PAUSE_SECONDS)) from None
+
+
+def _in_the_callers_language(app: ASGIApp) -> ASGIApp:
+    async def call(scope: Scope, receive: Receive, send: Send) -> None:
+        with speaking(_preferred(Headers(scope=scope).get("accept-language", "")) if scope["type"] == "http" else None):
+            await app(scope, receive, send)
+
+    return call
+
+
+def _preferred(accepted: str) -> str | None:
+    """The language that an Accept-Language header prefers, of those that Comporta speaks."""
+    wishes = filter(None, map(_WISH.fullmatch, accepted.split(",")))
+    name, weight = max(((wish[1], float(wish[2] or 1)) for wish in wishes), key=lambda each: each[1], default=("", 0))
+    return name if weight else None

@@ -5,54 +5,79 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
+from typing import Any
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from comporta.api.cancellation import Cancellation
-from comporta.catalog.notifier import RUNS
+from comporta.api.problems import Problem
 from comporta.model.errors import CancelledError, ComportaError, RefusedError
-from comporta.model.i18n import _
-from comporta.server.alerts import alerting
+from comporta.model.i18n import _, number
 from comporta.server.app import build_app
 from comporta.server.built_in_agent import BuiltIn, built_in_agent
-from comporta.server.connections import UVICORN_SETTINGS
-from comporta.server.scheduler import scheduling
-from comporta.server.services import repeating
-from comporta.tenant.runs.recovery import close_killed_runs
-from comporta.tenant.runs.worker import QueueWorker
-from comporta.tenant.state import TenantState
+from comporta.server.protection import LARGEST_HEADERS, LONGEST_URL
+from comporta.server.services import background_work
 from comporta.tenant.tenants import TenantStates
 
-_SAMPLES_KEPT = timedelta(days=1)
+
+class _BoundedHeads(HttpToolsProtocol):
+    """Limits the size of a request's line and headers, which the parser would keep in memory however long."""
+
+    _head: int | None = None
+    """The bytes of a head that has not ended, less those of the read in which it began."""
+
+    def on_message_begin(self) -> None:
+        self._head = 0
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head = None
+        super().on_headers_complete()
+
+    def data_received(self, data: bytes) -> None:
+        if self._head is not None:
+            self._head += len(data)
+        super().data_received(data)
+        if (self._head or 0) > LONGEST_URL + LARGEST_HEADERS and not self.transport.is_closing():
+            cause = _("the headers are larger than {count} bytes.", count=number(LARGEST_HEADERS))
+            body = Problem(error="usage", cause=cause).model_dump_json().encode()
+            head = b"HTTP/1.1 431 \r\ncontent-type: application/json\r\nconnection: close\r\ncontent-length: %d\r\n\r\n"
+            self.transport.write(head % len(body) + body)
+            self.transport.close()
+
+
+UVICORN_SETTINGS: dict[str, Any] = {
+    "http": _BoundedHeads,
+    "ws": "none",
+    "lifespan": "off",
+    "log_config": None,
+    "access_log": False,
+    "server_header": False,
+    "timeout_graceful_shutdown": 2,
+    # Anyone else could name an address of their choosing, to the throttle and to the audit log.
+    "proxy_headers": True,
+    "forwarded_allow_ips": ["127.0.0.1", "::1"],
+}
 
 
 def serve(
     tenants: TenantStates, host: str, port: int, agent: BuiltIn, stop: Cancellation, ready: Callable[[str], None]
 ) -> None:
     """Serves until `stop` is cancelled, and gives `ready` its URL once it answers."""
-    app, worker = build_app(tenants), QueueWorker()
+    app = build_app(tenants)
     with ExitStack() as parts:
         listener = parts.enter_context(_listen(host, port))
         config = uvicorn.Config(app, **UVICORN_SETTINGS)
         answering = parts.enter_context(_answering(uvicorn.Server(config), listener))
         parts.enter_context(built_in_agent(tenants, app, url := _own_url(listener), agent))
-        parts.callback(worker.stop)
-        parts.enter_context(repeating(tenants, close_killed_runs, 1))
-        parts.enter_context(repeating(tenants, _forget_samples, 3600))
-        parts.enter_context(repeating(tenants, worker.step, 0.25, RUNS))
-        parts.enter_context(alerting(tenants))
-        parts.enter_context(scheduling(tenants))
+        parts.enter_context(background_work(tenants))
         ready(url)
         with suppress(CancelledError):
             while answering.is_alive():
                 stop.sleep(1)
             raise ComportaError(_("the server stopped answering."), _("See its log."))
-
-
-def _forget_samples(tenant: TenantState) -> None:
-    tenant.catalog.runs.forget_samples(datetime.now(UTC) - _SAMPLES_KEPT)
 
 
 def _listen(host: str, port: int) -> socket.socket:

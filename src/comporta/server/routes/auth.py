@@ -1,22 +1,23 @@
-"""Logging in and out."""
+"""Logging in and out, and issuing an API token, which through a server is always for the caller."""
 
 from datetime import UTC, datetime
 
 from fastapi import APIRouter, Request, Response
 
 from comporta.api import wire
-from comporta.api.access import Login, Me, PasswordChange, Session, Setup
+from comporta.api.access import IssuedToken, Login, Me, NewToken, PasswordChange, Session, Setup
 from comporta.catalog.site import Site
 from comporta.model.errors import SignedOutError
 from comporta.model.i18n import _
 from comporta.server.guard import COOKIE, Served, SignedIn, address_of, require_own_page
+from comporta.server.routes.operations import Admitted, route
 from comporta.tenant.access import sessions
 from comporta.tenant.access.identity import describe, identify
 
-router = APIRouter(prefix="/auth", tags=["access"])
+router = APIRouter()
 
 
-@router.post("/login")
+@router.post("/auth/login", tags=["access"])
 def log_in(asked: Login, tenants: Served, request: Request, response: Response) -> Session:
     """A session opens all of the user's tenants."""
     # A name that is nobody's stays out of the audit log: it is often a password.
@@ -27,7 +28,7 @@ def log_in(asked: Login, tenants: Served, request: Request, response: Response) 
     return _session(tenants.site, token, asked.cookie, request, response)
 
 
-@router.post("/setup")
+@router.post("/auth/setup", tags=["access"])
 def set_up(asked: Setup, tenants: Served, request: Request, response: Response) -> Session:
     """Makes a tenant's first admin, with the code that `comporta serve` printed, and logs them in."""
     if asked.cookie:
@@ -36,25 +37,32 @@ def set_up(asked: Setup, tenants: Served, request: Request, response: Response) 
     return _session(tenants.site, token, asked.cookie, request, response)
 
 
-@router.get("/me")
+@router.get("/auth/me", tags=["access"])
 def show_me(caller: SignedIn, tenants: Served) -> Me:
     """With an API token, only its own tenant is listed."""
     return describe(tenants.site, caller)
 
 
-@router.post("/password")
+@router.post("/auth/password", tags=["access"])
 def change_password(asked: PasswordChange, caller: SignedIn, tenants: Served, request: Request) -> wire.Done:
     """Ends the user's other sessions."""
     sessions.change_password(tenants.site, caller, asked, address_of(request))
     return wire.Done()
 
 
-@router.post("/logout")
+@router.post("/auth/logout", tags=["access"])
 def log_out(caller: SignedIn, tenants: Served, request: Request, response: Response) -> wire.Done:
     """Ends the session. An API token lasts until it is revoked."""
     sessions.log_out(tenants.site, caller)
     _set_cookie(request, response, "", 0)
     return wire.Done()
+
+
+@route(router, "issue_token")
+def issue_token(tenant: Admitted, asked: NewToken, request: Request) -> IssuedToken:
+    issued = tenant.access.issue_token(None, asked)
+    request.state.subjects = issued.audit_subjects()
+    return issued
 
 
 def _session(site: Site, token: str, as_cookie: bool, request: Request, response: Response) -> Session:

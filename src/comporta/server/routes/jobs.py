@@ -1,34 +1,78 @@
 """What an agent calls. All of it works from the catalog and the site's folder, so any server of a site may answer."""
 
 import asyncio
+import secrets
 import time
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
+from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
 from comporta.api import assignments as said
 from comporta.api.host import Spare, TableRead
 from comporta.api.wire import ARROW, Done
+from comporta.catalog.agents.job_leases import JOB_KEY, JobLeases, LeaseGoneError, holder_of, lease_of
 from comporta.catalog.agents.jobs import OFFERS
-from comporta.catalog.agents.processes import Processes, lease_length
+from comporta.catalog.agents.processes import BUILT_IN, AgentKey, Processes, lease_length
 from comporta.model.errors import CancelledError
-from comporta.server.agent_guard import AgentLeases, AgentRoute, HexId, Lease, calling_agent
-from comporta.server.guard import Served
+from comporta.server.guard import Bearer, Served, bearer_of
 from comporta.server.long_calls import listening
 from comporta.server.parameters import Wait
-from comporta.server.streams import ArrowReply, UntilSent
+from comporta.server.replies import ArrowReply, UntilSent
 from comporta.server.turns import on_own_thread
-from comporta.tenant.agents.assignments import hand_out
+from comporta.tenant.agents.assignments import hand_out, identify_agent
+from comporta.tenant.agents.supplies import Leased
 from comporta.tenant.agents.uploads import Upload
 
-router = APIRouter(prefix="/agent", tags=["jobs"], route_class=AgentRoute)
+HexId = Annotated[str, Path(pattern=said.HEX_ID)]
 _LEASE = "/leases/{lease}"
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _POLL_SECONDS = 0.5
 _WRITE_BYTES = 4 << 20
+
+
+async def _calling_agent(request: Request) -> AgentKey:
+    token, own = bearer_of(request) or "", request.app.state.built_in_token
+    if own and secrets.compare_digest(token.encode(), own.encode()):
+        return BUILT_IN
+    if token.startswith(f"{JOB_KEY}_") and request.path_params.get("lease") == lease_of(token):
+        if found := await run_in_threadpool(holder_of, request.app.state.tenants.site, token):
+            return found
+        raise LeaseGoneError
+    return await run_in_threadpool(identify_agent, request.app.state.tenants, token)
+
+
+class AgentRoute(APIRoute):
+    """A route that checks an agent's token first: FastAPI would read a large body before any dependency ran."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            request.state.agent = await _calling_agent(request)
+            return await handle(request)
+
+        return guarded
+
+
+async def _leases(request: Request, tenants: Served, _documented: Bearer) -> JobLeases:
+    return JobLeases(tenants.site, request.state.agent)
+
+
+AgentLeases = Annotated[JobLeases, Depends(_leases)]
+
+
+def _leased(lease: HexId, leases: AgentLeases, tenants: Served) -> Leased:
+    job = leases.held(lease)
+    return Leased(tenants.get(job.tenant_id), leases, lease, job)
+
+
+Lease = Annotated[Leased, Depends(_leased)]
+router = APIRouter(prefix="/agent", tags=["jobs"], route_class=AgentRoute)
 
 
 @router.post("/jobs")
@@ -52,7 +96,7 @@ async def take_job(
                 break
             await offered(min(left, _POLL_SECONDS))
             # Its token may have been revoked meanwhile.
-            await calling_agent(request)
+            await _calling_agent(request)
     return said.Offer(tenant_id=key.tenant, agent_id=key.agent, assignment=found)
 
 

@@ -1,6 +1,7 @@
 """Makes a route of each row of the table of operations."""
 
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from inspect import Parameter, Signature, getdoc
 from typing import Annotated, Any
 
@@ -12,16 +13,19 @@ from comporta.api.access import Access
 from comporta.api.agents import Agents
 from comporta.api.backfills import Backfills
 from comporta.api.desks import Desks
+from comporta.api.jobs import Rows
 from comporta.api.operations import Operation
-from comporta.api.parameters import Kind, PathId, ResourceId
+from comporta.api.requests import Kind, PathId, ResourceId
 from comporta.api.runs import Watch
 from comporta.api.schedules import Schedules
 from comporta.api.tenant import Tenant
 from comporta.model.refs import Ref
+from comporta.model.values import Body
 from comporta.server.audit import only_looks
 from comporta.server.guard import Served, SignedIn, admit
 from comporta.server.long_calls import long_call
 from comporta.server.parameters import TENANT
+from comporta.server.replies import bounded
 from comporta.tenant.embedded import EmbeddedTenant
 
 OPERATIONS: dict[str, Operation] = {
@@ -64,26 +68,37 @@ def plain_routes(written: Collection[str]) -> APIRouter:
 
 
 def _endpoint(row: Operation) -> Callable[..., Any]:
-    def work(request: Request, tenant: EmbeddedTenant, sent: dict[str, Any], watch: Watch) -> Any:
-        given = {**sent, **dict(sent["asked"] if row.body else ()), "watch": watch}
-        if "ref" in row.signature.parameters:
-            given["ref"] = Ref(sent["kind"], sent["id"])
-        result = tenant.perform(row, {name: given[name] for name in row.signature.parameters})
-        request.state.subjects += _subjects(result)
-        return wire.to_reply(row, result)
-
     def short(request: Request, tenant: EmbeddedTenant, **sent: Any) -> Any:
         request.state.subjects = _subjects(sent.get("asked"))
-        return work(request, tenant, sent, Watch())
+        return _perform(row, request, tenant, sent, Watch())
 
     async def long(request: Request, tenant: EmbeddedTenant, **sent: Any) -> Response:
-        request.state.subjects = _subjects(sent.get("asked"))
-        return await long_call(request, lambda watch: work(request, tenant, sent, watch))
+        request.state.subjects = _subjects(asked := sent.get("asked"))
+        if isinstance(asked, wire.Changes) and asked.dry_run:
+            only_looks(request)
+        perform = _perform_bounded if row.signature.return_annotation is Rows else _perform
+        return await long_call(request, partial(perform, row, request, tenant, sent))
 
     endpoint: Any = long if row.long else short
     # FastAPI reads from a function's signature what a request must carry.
     endpoint.__signature__ = Signature(list(_parameters(row)))
     return endpoint  # type: ignore[no-any-return]
+
+
+def _perform(row: Operation, request: Request, tenant: EmbeddedTenant, sent: Body, watch: Watch) -> Any:
+    given = {**sent, **dict(sent["asked"] if row.body else ()), "watch": watch}
+    if "ref" in row.signature.parameters:
+        given["ref"] = Ref(sent["kind"], sent["id"])
+    result = tenant.perform(row, {name: given[name] for name in row.signature.parameters})
+    request.state.subjects += _subjects(result)
+    return wire.to_reply(row, result)
+
+
+def _perform_bounded(row: Operation, request: Request, tenant: EmbeddedTenant, sent: Body, watch: Watch) -> Rows:
+    def read(most: int) -> Any:
+        return _perform(row, request, tenant, sent | {"asked": sent["asked"].model_copy(update={"limit": most})}, watch)
+
+    return bounded(sent["asked"].limit, read)
 
 
 def _parameters(row: Operation) -> Iterator[Parameter]:

@@ -1,13 +1,12 @@
-"""The tenant itself, the list of resources from their cached JSON, and saving, which is audited unless it is dry."""
+"""The tenant itself, and the lists that are sent from their items' cached JSON."""
 
-from fastapi import APIRouter, Request, Response
+from collections.abc import Iterable
 
-from comporta.api import wire
-from comporta.api.parameters import Kind
-from comporta.api.resources import About
-from comporta.server.audit import only_looks
+from fastapi import APIRouter, Response
+
+from comporta.api.requests import Kind
+from comporta.api.resources import About, CachedJson
 from comporta.server.guard import Viewer
-from comporta.server.long_calls import long_call
 from comporta.server.parameters import TENANT
 from comporta.server.routes.operations import Admitted, route
 
@@ -21,13 +20,13 @@ def show_tenant(tenant: Viewer) -> About:
 
 @route(router, "list_resources")
 def list_resources(tenant: Admitted, kind: Kind | None = None) -> Response:
-    found = (each.json_text for each in tenant.resources() if kind in (None, each.ref.kind))
-    return Response(b"[" + b",".join(found) + b"]", media_type="application/json")
+    return _json_list(each for each in tenant.resources() if kind in (None, each.ref.kind))
 
 
-@route(router, "save_resources")
-async def save_resources(tenant: Admitted, asked: wire.Changes, request: Request) -> Response:
-    request.state.subjects = [change.ref for change in asked.changes]
-    if asked.dry_run:
-        only_looks(request)
-    return await long_call(request, lambda _watch: tenant.save(asked.changes, asked.dry_run, asked.accept))
+@route(router, "list_schedule_states")
+def list_schedule_states(tenant: Admitted) -> Response:
+    return _json_list(tenant.schedules.states())
+
+
+def _json_list(items: Iterable[CachedJson]) -> Response:
+    return Response(b"[%b]" % b",".join(each.json_text for each in items), media_type="application/json")

@@ -1,28 +1,32 @@
-"""Runs, which a server queues and its callers then follow, and the preview of a node."""
+"""Runs and firings, which a server queues and its callers then follow."""
 
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Request
 
 from comporta.api import wire
-from comporta.api.parameters import Before, PageSize, PathId, Serial
 from comporta.api.records import RunRecord, Status
-from comporta.api.runs import LogLine, NodeRequest, RunFilter, RunRequest, RunState
+from comporta.api.requests import Before, PageSize, PathId, Serial
+from comporta.api.runs import LogLine, RunFilter, RunRequest, RunState
+from comporta.api.schedules import Firing
 from comporta.catalog.notifier import RUNS
+from comporta.catalog.schedules.firings import FIRINGS
 from comporta.model.flow import Flow
 from comporta.model.refs import MAX_ID, Ref
-from comporta.server.guard import Viewer
-from comporta.server.long_calls import long_call, long_poll
+from comporta.server.guard import Editor, Viewer
+from comporta.server.long_calls import long_poll
 from comporta.server.parameters import TENANT, Wait
-from comporta.server.replies import bounded
 from comporta.server.routes.operations import Admitted, route
 from comporta.tenant.desks.privacy import hidden_flows, require_seen
 from comporta.tenant.runs import queue
 from comporta.tenant.runs import wait as following
+from comporta.tenant.schedules import requests
+from comporta.tenant.schedules import status as schedule_status
 
 router = APIRouter()
 FlowId = Annotated[int | None, Query(alias="flowId", ge=1, le=MAX_ID)]
+_FIRING = TENANT + "/firings/{firing_id}"
 
 
 @route(router, "start_run", status_code=202)
@@ -81,12 +85,21 @@ def cancel_runs(tenant: Admitted, flow_id: PathId, asked: wire.Cancelling) -> li
     return [following.run_state(tenant.state, id).record for id in ids]
 
 
-@route(router, "preview_node")
-async def preview_node(tenant: Admitted, asked: NodeRequest, request: Request) -> Response:
-    request.state.subjects = [Ref("flow", asked.flow_id)]
-    return await long_call(
-        request,
-        lambda watch: bounded(
-            asked.limit, lambda most: tenant.run_node(asked.model_copy(update={"limit": most}), watch)
-        ),
-    )
+@route(router, "fire_schedule", status_code=202)
+def fire_schedule(tenant: Admitted, schedule_id: PathId) -> Firing:
+    return requests.fire(tenant.state, schedule_id)
+
+
+@router.get(_FIRING, tags=["schedules"])
+async def show_firing(tenant: Viewer, firing_id: Serial, wait: Wait = 0) -> Firing:
+    """With `wait`, it answers as soon as the firing has ended."""
+    look = partial(schedule_status.firing, tenant.state, firing_id)
+    return await long_poll(tenant.state.catalog.site.notifier, FIRINGS, wait, look, lambda firing: firing.ended)
+
+
+@router.post(_FIRING + "/cancel", tags=["schedules"], status_code=202)
+def cancel_firing(tenant: Editor, firing_id: Serial, request: Request) -> Firing:
+    """Stops the run that is under way, and skips the flows after it."""
+    firing = requests.cancel(tenant.state, firing_id)
+    request.state.subjects = [Ref("schedule", firing.schedule_id)]
+    return firing

@@ -1,27 +1,33 @@
-"""Rows of tables and of queries, which are streamed or held to what one reply takes."""
+"""Rows of tables and of queries, which are streamed, sent as a file, or held to what one reply takes."""
 
-from typing import Annotated
+import re
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from comporta.api import wire
-from comporta.api.parameters import Limit, PathId
+from comporta.api.requests import Limit, PathId
 from comporta.api.runs import Watch
 from comporta.columnar.stream import Stream, pieces
 from comporta.columnar.wire import sent
-from comporta.server.downloads import BYTES, FileType, download
+from comporta.model.resources import Table
 from comporta.server.guard import Viewer
 from comporta.server.long_calls import long_call
 from comporta.server.parameters import TABLE
-from comporta.server.replies import RowsReply, bounded
+from comporta.server.replies import ArrowReply, RowsReply, UntilSent
 from comporta.server.routes.operations import Admitted, route
-from comporta.server.streams import ArrowReply, UntilSent
-from comporta.server.turns import TABLE_READS, on_own_thread, queries
+from comporta.server.turns import TABLE_READS, brief_step, on_own_thread, queries
 
 router = APIRouter()
 AsOf = Annotated[int | None, Query(alias="asOf", ge=1, le=2**62, description="A run: as it stood when that ended.")]
 _PIECE_BYTES = 1 << 20
+FileType = Literal["csv", "csv-br", "parquet", "xlsx"]
+BYTES = "application/octet-stream"
 
 
 @route(router, "preview_table")
@@ -59,7 +65,23 @@ async def export_table(
     tenant: Viewer, table_id: PathId, request: Request, type: FileType = "csv", as_of: AsOf = None
 ) -> FileResponse:
     """`X-Comporta-Guarded` counts the cells of a CSV that got an apostrophe, lest they be taken for formulas."""
-    return await download(request, tenant, table_id, type, as_of)
+    table = await brief_step(lambda: tenant.state.resources().get(Table, table_id))
+    headers = {"Cache-Control": "no-store"}
+    # It is written whole first, so that a failure is an error and never half a file.
+    with ExitStack() as cleanup:
+        path = Path(cleanup.enter_context(TemporaryDirectory(prefix="comporta-", ignore_cleanup_errors=True))) / "rows"
+
+        def write(watch: Watch) -> None:
+            from comporta.library import export
+
+            done = export.export_table(tenant, table_id, path, type, as_of, False, watch)
+            headers.update({"X-Comporta-Rows": str(done.rows), "X-Comporta-Guarded": str(done.guarded)})
+
+        # Without its Accept header, since a file cannot come as events.
+        await long_call(Request({**request.scope, "headers": []}, request.receive), write, TABLE_READS)
+        response = _Download(path, headers=headers, media_type=BYTES, filename=_file_name(table.nome, type))
+        response.cleanup = cleanup.pop_all()
+        return response
 
 
 @route(router, "query_tables")
@@ -72,11 +94,16 @@ async def query_tables(tenant: Admitted, asked: wire.TableQuery, request: Reques
     return await long_call(request, reply, queries())
 
 
-@route(router, "query_credential")
-async def query_credential(
-    tenant: Admitted, credential_id: PathId, asked: wire.SourceQuery, request: Request
-) -> Response:
-    return await long_call(
-        request,
-        lambda watch: bounded(asked.limit, lambda most: tenant.query_credential(credential_id, asked.sql, most, watch)),
-    )
+class _Download(FileResponse):
+    cleanup: ExitStack
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # A background task would not run after a caller who hangs up.
+        with self.cleanup:
+            await super().__call__(scope, receive, send)
+
+
+def _file_name(nome: str, type: FileType) -> str:
+    """A name for the file, with no character that is special in a header, a path or a shell."""
+    stem = re.sub(r"[^\w-]+", "_", nome)[:60].strip("_-") or "table"
+    return f"{stem}.{type.removesuffix('-br')}"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from comporta.api.parameters import PathId
+from comporta.api.requests import PathId
 from comporta.server.guard import Viewer
 from comporta.server.parameters import TABLE, TENANT
 from comporta.tenant.screens.flow_states import FlowState, flow_states
