@@ -67,34 +67,29 @@ def tables_exist(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Findi
 
 
 def sink_options(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
-    for node, _id, table in resources.sinks(flow):
-        index = flow.nodes.processors.index(node)
-        for option, code, message in (*_keys(node, table), *_partitions(flow, node, table)):
-            yield warning(ref, at_node(index, "options", option), code, message)
+    for sink, _id, table in resources.sinks(flow):
+        for option, code, text in _misfits(flow, sink, table):
+            where = at_node(flow.nodes.processors.index(sink), "options", option)
+            yield warning(ref, where, code, text.format(table=table.nome))
 
 
-def _keys(sink: Node, table: Table) -> Iterator[tuple[str, str, str]]:
+def _misfits(flow: Flow, sink: Node, table: Table) -> Iterator[tuple[str, str, str]]:
+    """Each option of the sink that does not go with its table, with a code and a message."""
     keys = sink.options.get("PrimaryKeys")
-    given = {str(key).casefold() for key in keys} if isinstance(keys, list) else set()
-    if not given or given == set(map(str.casefold, table.key)):
-        return
-    if not is_differential(sink, table):
-        message = _("PrimaryKeys has no effect on {table}. Set key_type and key_columns in its file.", table=table.nome)
-        yield "PrimaryKeys", "option-unused", message
-    elif table.key:
-        message = _("PrimaryKeys differs from the key_columns of {table}. Keep one of them.", table=table.nome)
-        yield "PrimaryKeys", "incomplete", message
-
-
-def _partitions(flow: Flow, sink: Node, table: Table) -> Iterator[tuple[str, str, str]]:
-    if sink.options.get("PartitionType") not in PERIODS:
-        return
-    if table.table_type != "datalake":
-        message = _("PartitionType has no effect on {table}. Set table_type: datalake in its file.", table=table.nome)
-        yield "PartitionType", "option-unused", message
-    elif sink_partitioning(flow, sink, table) is None:
-        message = _("PartitionType needs a column. Set partition_column in the file of {table}.", table=table.nome)
-        yield "PartitionType", "incomplete", message
+    if keys and isinstance(keys, list) and {str(key).casefold() for key in keys} != set(map(str.casefold, table.key)):
+        if not is_differential(sink, table):
+            text = _("PrimaryKeys has no effect on {table}. Set key_type and key_columns in its file.")
+            yield "PrimaryKeys", "option-unused", text
+        elif table.key:
+            text = _("PrimaryKeys differs from the key_columns of {table}. Keep one of them.")
+            yield "PrimaryKeys", "incomplete", text
+    if sink.options.get("PartitionType") in PERIODS and sink_partitioning(flow, sink, table) is None:
+        if table.table_type != "datalake":
+            text = _("PartitionType has no effect on {table}. Set table_type: datalake in its file.")
+            yield "PartitionType", "option-unused", text
+        else:
+            text = _("PartitionType needs a column. Set partition_column in the file of {table}.")
+            yield "PartitionType", "incomplete", text
 
 
 def one_key(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:

@@ -22,8 +22,8 @@ from comporta.model.sql.operands import Row
 from comporta.model.sql.ranges import no_key_error, only_table, unsteady, unsteady_error
 from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.variables import PLACEHOLDER
+from comporta.nodes.dependencies import row_inputs
 from comporta.nodes.registry import node_kinds
-from comporta.nodes.wiring import row_inputs
 from comporta.sources.registry import sources
 
 

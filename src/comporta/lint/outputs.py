@@ -22,7 +22,7 @@ from comporta.model.sql.relations import joined, relation_of, table, united
 from comporta.model.sql.terms import Column, Grouping, Relation, Term
 from comporta.model.sql.tokens import DUCKDB, Dialect, tokens
 from comporta.model.variables import PLACEHOLDER, SYSTEM
-from comporta.nodes.wiring import configures, row_inputs
+from comporta.nodes.dependencies import configures, row_inputs
 
 _ASSIGNMENT = re.compile(r"""^[^#\n=]*\[\s*["'](\w+)["']\s*\]\s*=(?!=)(.*)|^\s*(\w+)\s*=(?!=)(.*)""", re.MULTILINE)
 _ENTRY = re.compile(r"""[{,]\s*(["']\w+["'])\s*:""")

@@ -8,7 +8,7 @@ from comporta.model.flow import Graph
 from comporta.model.resource_set import ResourceSet
 from comporta.model.values import Value
 from comporta.model.variables import NAME, SYSTEM
-from comporta.nodes.wiring import configurators, row_inputs
+from comporta.nodes.dependencies import configurators, row_inputs
 
 VariableOrigin = Literal["system", "tenant", "flow", "configurator"]
 

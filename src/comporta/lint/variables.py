@@ -16,7 +16,7 @@ from comporta.model.resource_set import ResourceSet
 from comporta.model.secrets import REFERENCE, secret_in_sql
 from comporta.model.sinks import sink_mode
 from comporta.model.variables import SYSTEM, Placeholder, looks_like_variable
-from comporta.nodes.wiring import configurators
+from comporta.nodes.dependencies import configurators
 
 
 def unused(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:

@@ -17,7 +17,8 @@ _spoken: ContextVar[str | None] = ContextVar("language", default=None)
 def choose_language(default: str | None = None) -> str:
     """Set the language of this process: `COMPORTA_LANG`, then `default`, then the locale."""
     global _chosen
-    wish = os.environ.get("COMPORTA_LANG") or default or _system_locale()
+    wishes = (os.environ.get("COMPORTA_LANG"), default, *map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG")))
+    wish = next(filter(None, wishes), None) or locale.getlocale()[0] or "en"
     _chosen = _nearest(wish)
     return _chosen
 
@@ -38,13 +39,6 @@ def speaking(wish: str | None) -> Iterator[None]:
 
 def language() -> str:
     return _spoken.get() or _chosen or choose_language()
-
-
-def _system_locale() -> str:
-    for name in ("LC_ALL", "LC_MESSAGES", "LANG"):
-        if value := os.environ.get(name):
-            return value
-    return locale.getlocale()[0] or "en"
 
 
 @cache

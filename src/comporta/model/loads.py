@@ -70,20 +70,17 @@ def default_mode(load_type: LoadType, *, unique: bool) -> WriteMode:
 def table_refusal(mode: WriteMode, table: str, *, unique: bool, datalake: bool) -> str | None:
     """Why this table cannot take the mode, if that is so."""
     if MODES[mode].needs_key and datalake:
-        return _(
+        text = _(
             "upsert is refused: {table} is a datalake table. "
-            "Remove write_mode and the table's key, and list the key in the sink's PrimaryKeys.",
-            table=table,
+            "Remove write_mode and the table's key, and list the key in the sink's PrimaryKeys."
         )
-    if MODES[mode].needs_key and not unique:
-        return _(
+    elif MODES[mode].needs_key and not unique:
+        text = _(
             "upsert is refused: {table} has no unique key, so a changed row would be added beside the old one. "
-            "Give the table key_type: unique and key_columns.",
-            table=table,
+            "Give the table key_type: unique and key_columns."
         )
-    if MODES[mode].only_adds and unique:
-        return _(
-            "append is refused: {table} has a unique key, which appending would break. Use write_mode: upsert.",
-            table=table,
-        )
-    return None
+    elif MODES[mode].only_adds and unique:
+        text = _("append is refused: {table} has a unique key, which appending would break. Use write_mode: upsert.")
+    else:
+        return None
+    return text.format(table=table)

@@ -29,32 +29,24 @@ _COPIED_FORMS = ("%Y-%m-%d", "%Y%m%d", "%d/%m/%Y")
 
 def open_empty_cursor(sql: str, dialect: Dialect, rendering: Rendering) -> str:
     """Send `x > {LastDataPoint}` as true while the cursor is empty: no stand-in value is below every row."""
-
-    def edits(row: Row, index: int, place: Placeholder) -> list[Edit]:
-        span = row.with_casts((index, index))
-        if found := _open_between(row, span):
-            return found
-        if (comparison := _cursor_comparison(row, span)) is None:
-            return []
-        # The line breaks stay, so that the database's errors still name the user's lines.
-        text = "(1=1" + "\n" * row.text(comparison).count("\n") + ")"
-        return [(row.tokens[comparison[0]].start, row.tokens[comparison[1]].end, text)]
-
     for name in (name for name, given in rendering.values.items() if isinstance(given, EmptyCursor)):
-        sql = _edit_each(sql, dialect, rendering, name, edits)
+        sql = _edit_each(sql, dialect, rendering, name, _open_bound)
     return sql
 
 
-def _open_between(row: Row, span: Span) -> list[Edit]:
-    """`x BETWEEN {LastDataPoint} AND y` keeps only its upper bound."""
-    first, last = span
-    if row.key(first - 1) != "BETWEEN" or row.key(last + 1) != "AND":
+def _open_bound(row: Row, index: int, _place: Placeholder) -> list[Edit]:
+    first, last = span = row.with_casts((index, index))
+    if row.key(first - 1) == "BETWEEN" and row.key(last + 1) == "AND":
+        # `x BETWEEN {LastDataPoint} AND y` keeps only its upper bound.
+        if not ((operand := row.operand_before(first - 1)) and (upper := row.operand_after(last + 1))):
+            return []
+        end, x = row.tokens[upper[1]].end, row.text(operand)
+        return [(row.tokens[operand[0]].start, row.tokens[last + 1].end, f"({x} IS NULL OR {x} <="), (end, end, ")")]
+    if (comparison := _cursor_comparison(row, span)) is None:
         return []
-    operand, upper = row.operand_before(first - 1), row.operand_after(last + 1)
-    if not (operand and upper):
-        return []
-    end, x = row.tokens[upper[1]].end, row.text(operand)
-    return [(row.tokens[operand[0]].start, row.tokens[last + 1].end, f"({x} IS NULL OR {x} <="), (end, end, ")")]
+    # The line breaks stay, so that the database's errors still name the user's lines.
+    text = "(1=1" + "\n" * row.text(comparison).count("\n") + ")"
+    return [(row.tokens[comparison[0]].start, row.tokens[comparison[1]].end, text)]
 
 
 def _cursor_comparison(row: Row, span: Span) -> Span | None:

@@ -247,21 +247,21 @@ def _part(name: str, time: Any) -> float:
     return float(others[name] if name in others else getattr(time, name))
 
 
-def _unit_and_rest(args: list[Any]) -> tuple[str, list[Any]]:
-    """The unit of time among a call's arguments, and the others. Databases differ on where the unit stands."""
+def _unit_and_rest(args: tuple[Any, ...]) -> tuple[str, list[Any]]:
+    """The unit among a call's arguments, by default a day, and the others. Databases differ on where it stands."""
     units = [each for each in args if isinstance(each, str) and each.lower() in UNITS]
-    return UNITS[units[0].lower()] if units else "", [each for each in args if each not in units]
+    return UNITS[units[0].lower()] if units else "day", [each for each in args if each not in units]
 
 
 def _trunc(*args: Any) -> datetime:
-    unit, [time] = _unit_and_rest(list(args))
-    return truncated(_time(time), unit or "day")
+    unit, [time] = _unit_and_rest(args)
+    return truncated(_time(time), unit)
 
 
 def _shift(sign: int, *args: Any) -> datetime:
-    unit, (one, other) = _unit_and_rest(list(args))
+    unit, (one, other) = _unit_and_rest(args)
     amount, time = (one, other) if isinstance(one, float | Interval) else (other, one)
-    step = amount if isinstance(amount, Interval) else _interval(amount, unit or "day")
+    step = amount if isinstance(amount, Interval) else _interval(amount, unit)
     return _add(_DAY_ZERO + timedelta(time) if isinstance(time, float) else _time(time), step, sign)
 
 
