@@ -100,7 +100,7 @@ def test_the_schemas_follow_an_upgrade(offline, monkeypatch):
     schema.write_text("old")
     offline("lint")
     assert schema.read_text() == "old"
-    monkeypatch.setattr("comporta.workspace.editors.version", lambda _name: "99")
+    monkeypatch.setattr("comporta.workspace.schemas.version", lambda _name: "99")
     offline("push")
     assert "Processors" in schema.read_text(encoding="utf-8")
     shutil.rmtree(schema.parent)

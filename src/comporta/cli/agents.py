@@ -11,7 +11,7 @@ import typer
 from comporta.cli.resources.new import resource_json
 from comporta.cli.serve import AllowRead, AllowWrite, allowed_by, keep_a_log
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import Confirm, Name, reference
+from comporta.cli.shell.options import Confirm, Name, flag, number_option, reference, text_option
 from comporta.cli.shell.progress import watching
 from comporta.cli.shell.terminal import clock
 from comporta.model.errors import NotAllowedError, UsageError
@@ -35,36 +35,26 @@ def new_agent(call: Call, name: Name, accept: Confirm = None) -> None:
         token = call.tenant.agents.issue_token(ref.id).token
     except NotAllowedError:
         token = None
-
-    def show() -> None:
-        call.out.line(_("Made {ref} in {path}.", ref=ref, path=path))
-        if token:
-            _show_token(call, token)
-        else:
-            call.out.line(_("It has no token yet. Have an admin run: comporta agent token {ref}", ref=ref))
-
-    call.answer({"resource": resource_json(ref, path), "token": token}, show)
+    call.say({"resource": resource_json(ref, path), "token": token}, _("Made {ref} in {path}.", ref=ref, path=path))
+    if token:
+        _show_token(call, token)
+    else:
+        call.out.line(_("It has no token yet. Have an admin run: comporta agent token {ref}", ref=ref))
 
 
 def token(
-    call: Call,
-    ref: AgentRef,
-    revoke: Annotated[bool, typer.Option("--revoke", help=_("End its token, and issue none."))] = False,
+    call: Call, ref: AgentRef, revoke: Annotated[bool, flag("--revoke", _("End its token, and issue none."))] = False
 ) -> None:
     agent = call.resolve(ref, "agent")
     if revoke:
         call.tenant.agents.revoke_token(agent.id)
-        line = _("Revoked the token of {ref}.", ref=agent)
-        call.say({"agentId": agent.id, "revoked": True}, line)
+        call.say({"agentId": agent.id, "revoked": True}, _("Revoked the token of {ref}.", ref=agent))
         return
     issued = call.tenant.agents.issue_token(agent.id)
-
-    def show() -> None:
-        if issued.replaced:
-            call.out.line(_("The earlier token of {ref} no longer works.", ref=agent))
-        _show_token(call, issued.token)
-
-    call.answer({"agentId": agent.id, **issued.as_json()}, show)
+    if issued.replaced:
+        call.out.line(_("The earlier token of {ref} no longer works.", ref=agent))
+    _show_token(call, issued.token)
+    call.answer({"agentId": agent.id, **issued.as_json()})
 
 
 def _show_token(call: Call, token: str) -> None:
@@ -79,10 +69,8 @@ def start(
         str | None,
         typer.Option(help=_("The agent's token. Other users can see it here, so prefer {name}.", name=TOKEN_VARIABLE)),
     ] = None,
-    jobs: Annotated[int, typer.Option(min=1, max=16, metavar="N", help=_("How many runs it takes at once."))] = 4,
-    home: Annotated[
-        Path | None, typer.Option(metavar="DIR", help=_("Where relative paths start; by default, this folder."))
-    ] = None,
+    jobs: Annotated[int, number_option("N", 16, _("How many runs it takes at once."))] = 4,
+    home: Annotated[Path | None, text_option("DIR", _("Where relative paths start; by default, this folder."))] = None,
     allow_read: AllowRead = None,
     allow_write: AllowWrite = None,
 ) -> None:
@@ -103,9 +91,8 @@ def start(
     if not (home := (home or call.workspace).resolve()).is_dir():
         raise UsageError(_("{path} is not a folder.", path=home), _("Make it, or give another with --home."))
     own = home / OWN_FOLDER
-    config = AgentConfig(
-        server_url(server), token, home, own / "work", own / "cache", jobs, allowed_by(allow_read, allow_write, None)
-    )
+    url, allowed = server_url(server), allowed_by(allow_read, allow_write, None)
+    config = AgentConfig(url, token, home, own / "work", own / "cache", jobs, allowed)
     own.mkdir(exist_ok=True, mode=0o700)
     (own / ".gitignore").write_bytes(b"*\n")
     hide_token(token)
@@ -122,8 +109,7 @@ def start(
     def ready(offer: "Offer") -> None:
         facts = {"agent": offer.agent_id, "tenant": offer.tenant_id, "server": config.server}
         line = _("Taking the jobs of agent:{agent}, of tenant {tenant}, from {server}. Stop with Ctrl-C.", **facts)
-        data = {"agentId": offer.agent_id, "tenantId": offer.tenant_id, "server": config.server}
-        call.say(data, line)
+        call.say({"agentId": offer.agent_id, "tenantId": offer.tenant_id, "server": config.server}, line)
         sys.stdout.flush()
 
     with watching(call, bars=False) as watch:
@@ -137,19 +123,16 @@ def health(call: Call, ref: Annotated[str | None, reference("agent")] = None) ->
     agents = [each for each in call.tenant.agents.health() if wanted is None or each.id == wanted.id]
     if wanted and not agents:
         raise not_found(wanted)
-
-    def show() -> None:
-        zone = call.tenant.timezone
-        headings = ["id", "nome", _("state"), _("last seen"), _("version"), _("host"), _("system"), _("running")]
-        call.out.table(headings, [_cells(each, zone) for each in agents], right=[0])
-        for each in agents:
-            if each.processes > 1 and not each.built_in:
-                line = _("{count} processes are using the token of agent:{id}.", count=each.processes, id=each.id)
-                call.out.line(line, "yellow")
-            if wanted and each.kinds:
-                call.out.line(_("It runs {kinds}.", kinds=", ".join(each.kinds)), "dim")
-
-    call.answer({"agents": agents}, show)
+    zone = call.tenant.timezone
+    headings = ["id", "nome", _("state"), _("last seen"), _("version"), _("host"), _("system"), _("running")]
+    call.out.table(headings, [_cells(each, zone) for each in agents], right=[0])
+    for each in agents:
+        if each.processes > 1 and not each.built_in:
+            line = _("{count} processes are using the token of agent:{id}.", count=each.processes, id=each.id)
+            call.out.line(line, "yellow")
+        if wanted and each.kinds:
+            call.out.line(_("It runs {kinds}.", kinds=", ".join(each.kinds)), "dim")
+    call.answer({"agents": agents})
 
 
 def _cells(agent: "AgentHealth", zone: str) -> list[object]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class _Account:
+class _Progress:
     """A backfill so far."""
 
     plan: "BackfillPlan"
@@ -37,15 +37,6 @@ class _Account:
     def not_run(self) -> list[str]:
         return self.plan.contexts[len(self.plan.finished) + len(self.runs) :]
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "slices": len(self.plan.contexts),
-            "skipped": [run.as_json() for run in self.plan.finished],
-            "runs": [run.as_json() for run in self.runs],
-            "notRun": self.not_run,
-            "redoneBecause": self.plan.reason,
-        }
-
 
 def backfill(
     call: Call,
@@ -55,7 +46,7 @@ def backfill(
     ],
     last: Annotated[str, typer.Option("--to", metavar=later("DATE"), help=_("The last one, which is included."))],
     by: Annotated[Literal["day", "week", "month", "year"], typer.Option(help=_("How long a slice is."))] = "month",
-    restart: Annotated[bool, typer.Option("--restart", help=_("Load the finished slices again too."))] = False,
+    restart: Annotated[bool, options.flag("--restart", _("Load the finished slices again too."))] = False,
     variables: options.Variables = None,
     agent: options.Agent = None,
     dry_run: options.DryRun = False,
@@ -67,37 +58,37 @@ def backfill(
 ) -> None:
     from comporta.api.backfills import BackfillRequest
     from comporta.model.backfills import Backfill, days_of
-    from comporta.workspace.freshness import require_pushed
 
     span = Backfill(first=days_of(first, "--from").first, last=days_of(last, "--to").last, by=by)
     # Before anything is pushed.
     count, values = len(span.windows()), options.parse_variables(call, variables)
-    flow = call.resolve(ref, "flow")
-    require_pushed(call.checkout, [flow], push)
+    flow = call.resolve_pushed(ref, "flow", push)
     request = BackfillRequest(
         flow_id=flow.id, backfill=span, variables=values, agent_id=agent, dry_run=dry_run, restart=restart
     )
     stopped, how = None, {"force": force, "accept": options.parse_codes(call, accept), "executor": executor}
     with watching_parts(call, count) as (watch, parts):
-        account = _Account(call.tenant.backfills.plan(request, watch))
-        request = request.model_copy(update={"backfill": account.plan.backfill})
+        progress = _Progress(call.tenant.backfills.plan(request, watch))
+        request = request.model_copy(update={"backfill": progress.plan.backfill})
         try:
-            _load(call, request, how, account, watch, parts)
+            _load(call, request, how, progress, watch, parts)
         except Exception as error:
             stopped = error
-    call.answer(account, lambda: _summary(call, account, dry_run))
+    slices = {"slices": len(progress.plan.contexts), "skipped": progress.plan.finished, "runs": progress.runs}
+    call.answer({**slices, "notRun": progress.not_run, "redoneBecause": progress.plan.reason})
+    _summary(call, progress, dry_run)
     if stopped:
-        raise _with_next_step(explain(stopped), account, request) from stopped
+        raise _with_next_step(explain(stopped), progress, request) from stopped
     if strict:
-        refuse_warnings(account.loaded)
+        refuse_warnings(progress.loaded)
 
 
 def _load(
-    call: Call, request: "BackfillRequest", how: dict[str, Any], account: _Account, watch: "Watch", parts: Parts
+    call: Call, request: "BackfillRequest", how: dict[str, Any], progress: _Progress, watch: "Watch", parts: Parts
 ) -> None:
     from comporta.api.backfills import BackfillEnding
 
-    plan, count = account.plan, len(account.plan.contexts)
+    plan, count, start = progress.plan, len(progress.plan.contexts), len(progress.plan.finished) + 1
     if plan.finished:
         days = _days(plan.contexts[0], plan.finished[-1].context)
         text = _(
@@ -105,14 +96,12 @@ def _load(
         )
         parts.line(text.format(done=number(len(plan.finished)), count=number(count), days=days), "cyan")
     if plan.reason:
-        parts.line(
-            _("Loading again from slice {place}: {reason}", place=len(plan.finished) + 1, reason=plan.reason), "cyan"
-        )
+        parts.line(_("Loading again from slice {place}: {reason}", place=start, reason=plan.reason), "cyan")
     arrived = sum(run.rows_in for run in plan.finished)
-    for place, context in enumerate(account.not_run, len(plan.finished) + 1):
+    for place, context in enumerate(progress.not_run, start):
         watch.cancellation.check()
         parts.begin(place, _("Slice {place} of {count}", place=place, count=count), rows(arrived))
-        account.runs.append(run := call.tenant.run(request.run(context).model_copy(update=how), watch))
+        progress.runs.append(run := call.tenant.run(request.run(context).model_copy(update=how), watch))
         arrived += run.rows_in
         status, style = status_of(run)
         parts.line(f"[{place}/{count}] {_days(context)}: {status}, {rows(run.rows_in)}, {seconds(run.duration)}", style)
@@ -121,7 +110,7 @@ def _load(
             where = _("slice {place} ({days})", place=place, days=_days(context))
             raise ComportaError(f"{where}: {cause or advice}", advice if cause else "")
     if not request.dry_run:
-        ending = BackfillEnding(request=request, job_ids=[run.job_id for run in account.loaded])
+        ending = BackfillEnding(request=request, job_ids=[run.job_id for run in progress.loaded])
         call.tenant.backfills.finish(ending, watch)
 
 
@@ -133,9 +122,9 @@ def _days(first: str, last: str | None = None) -> str:
     return str(start.first) if start.first == end.last else f"{start.first}..{end.last}"
 
 
-def _with_next_step(error: ComportaError, account: _Account, request: "BackfillRequest") -> ComportaError:
+def _with_next_step(error: ComportaError, progress: _Progress, request: "BackfillRequest") -> ComportaError:
     if not request.dry_run:
-        state = _("Slices finished: {done} of {count}.", done=len(account.loaded), count=len(account.plan.contexts))
+        state = _("Slices finished: {done} of {count}.", done=len(progress.loaded), count=len(progress.plan.contexts))
         step = _("To go on, run the same command again.")
         if request.restart:
             step = _("To go on, run the same command without --restart.")
@@ -143,11 +132,11 @@ def _with_next_step(error: ComportaError, account: _Account, request: "BackfillR
     return error
 
 
-def _summary(call: Call, account: _Account, dry_run: bool) -> None:
-    out, runs = call.out, [run for run in account.runs if run.success]
+def _summary(call: Call, progress: _Progress, dry_run: bool) -> None:
+    out, runs = call.out, [run for run in progress.runs if run.success]
     # A warning that every slice has is shown once.
     warned: dict[str, list[RunRecord]] = {}
-    for run in account.loaded:
+    for run in progress.loaded:
         for code in {each.code for each in run.warnings}:
             warned.setdefault(code, []).append(run)
     for code, [run, *others] in sorted(warned.items()):
@@ -155,19 +144,18 @@ def _summary(call: Call, account: _Account, dry_run: bool) -> None:
         text = _("In {days}, and {count} more of the slices:") if others else _("In {days}:")
         out.line(text.format(days=_days(run.context), count=number(len(others))))
         out.warnings(each for each in run.warnings if each.code == code)
-    if sampled := next((run for run in reversed(account.runs) if run.samples), None):
+    if sampled := next((run for run in reversed(progress.runs) if run.samples), None):
         out.line()
         out.line(_("In {days}:", days=_days(sampled.context)))
         show_figures(out, sampled)
-    if not (account.runs or account.not_run):
+    if not (progress.runs or progress.not_run):
         out.line(_("Every slice had finished, so nothing was loaded."), "bold")
     if not runs:
         return
     out.line()
     out.line(_("{rows} arrived: {changes}", rows=rows(sum(run.rows_in for run in runs)), changes=changes(runs)), "bold")
-    if empty := [run for run in account.loaded if not run.rows_out]:
-        out.line(
-            _("Slices with no rows: {count}, such as {days}.", count=number(len(empty)), days=_days(empty[0].context))
-        )
+    if empty := [run for run in progress.loaded if not run.rows_out]:
+        days = _days(empty[0].context)
+        out.line(_("Slices with no rows: {count}, such as {days}.", count=number(len(empty)), days=days))
     if dry_run:
         out.line(_("This was a dry run; no table was changed."))

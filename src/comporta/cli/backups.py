@@ -4,15 +4,13 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import folder_argument
+from comporta.cli.shell.options import argument, text_option
 from comporta.cli.shell.progress import watching
 from comporta.model.i18n import _, number
 
 
-def backup(call: Call, folder: Annotated[Path, folder_argument(_("A new or empty folder."))]) -> None:
+def backup(call: Call, folder: Annotated[Path, argument("DIR", _("A new or empty folder."))]) -> None:
     from comporta.catalog.secrets.cipher import KEY_VARIABLE
     from comporta.tenant.backups.backup import back_up
 
@@ -26,40 +24,34 @@ def backup(call: Call, folder: Annotated[Path, folder_argument(_("A new or empty
         call.err.line(_("{name} is not in the backup, and its secrets need it.", name=KEY_VARIABLE), "yellow")
 
 
-def restore(
+def restore_site(
     call: Call,
-    backup: Annotated[Path, typer.Argument(metavar="BACKUP", help=_("A folder that 'comporta backup' wrote."))],
-    folder: Annotated[Path, folder_argument(_("A new folder, or a git clone of the workspace."))],
-    catalog: Annotated[
-        str | None, typer.Option(metavar="URL", help=_("An empty PostgreSQL database for the catalog."))
-    ] = None,
+    backup: Annotated[Path, argument("BACKUP", _("A folder that 'comporta backup' wrote."))],
+    folder: Annotated[Path, argument("DIR", _("A new folder, or a git clone of the workspace."))],
+    catalog: Annotated[str | None, text_option("URL", _("An empty PostgreSQL database for the catalog."))] = None,
     warehouse: Annotated[
-        list[str] | None,
-        typer.Option(metavar="[ID=]URI", help=_("An empty s3:// prefix for a tenant's tables, or 'local'.")),
+        list[str] | None, text_option("[ID=]URI", _("An empty s3:// prefix for a tenant's tables, or 'local'."))
     ] = None,
 ) -> None:
     from comporta.catalog.secrets.cipher import KEY_VARIABLE
-    from comporta.tenant.backups import restore as restoring
-    from comporta.workspace import editors
+    from comporta.tenant.backups.restore import restore
     from comporta.workspace.folder import PRIVATE, WorkspaceFolder
+    from comporta.workspace.schemas import set_up_editor
 
     call.refuse_server()
     with watching(call, bars=False) as watch:
-        done = restoring.restore(backup, folder.resolve() / PRIVATE, catalog, watch.cancellation, warehouse or [])
+        done = restore(backup, folder.resolve() / PRIVATE, catalog, watch.cancellation, warehouse or [])
     (restored := WorkspaceFolder.find(folder)).establish()
-    editors.equip(restored)
-
-    def show() -> None:
-        facts = {"path": done.path, "time": f"{done.taken_when:%Y-%m-%d %H:%M:%S} UTC", "catalog": done.catalog}
-        call.out.line(_("Restored {path} as of {time}, with the catalog {catalog}.", **facts))
-        for id, uri in done.warehouses.items():
-            call.out.line(_("The tables of tenant {id} are in {uri}.", id=id, uri=uri))
-        if done.queued_runs or done.closed_runs:
-            text = _("Runs that were open: {queued} back in the queue, {closed} closed.")
-            call.out.line(text.format(queued=done.queued_runs, closed=done.closed_runs))
-        call.out.line(_("There, 'comporta pull' writes the files, and 'comporta serve' starts the schedules."))
-
-    call.answer(done, show)
+    set_up_editor(restored)
+    facts = {"path": done.path, "time": f"{done.taken_when:%Y-%m-%d %H:%M:%S} UTC", "catalog": done.catalog}
+    call.out.line(_("Restored {path} as of {time}, with the catalog {catalog}.", **facts))
+    for id, uri in done.warehouses.items():
+        call.out.line(_("The tables of tenant {id} are in {uri}.", id=id, uri=uri))
+    if done.queued_runs or done.closed_runs:
+        text = _("Runs that were open: {queued} back in the queue, {closed} closed.")
+        call.out.line(text.format(queued=done.queued_runs, closed=done.closed_runs))
+    call.out.line(_("There, 'comporta pull' writes the files, and 'comporta serve' starts the schedules."))
+    call.answer(done)
     if not done.secrets_readable:
         text = _("Its secrets cannot be read. Set {name} as it was, or push them again.", name=KEY_VARIABLE)
         call.err.line(text, "yellow")

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from comporta.cli import agents, alerts, backfills, backups, demo, desks, schedules, secrets, serve, tables
-from comporta.cli.access import audit, auth, tenants, tokens, users
-from comporta.cli.resources import credentials, discover, info, new, sync
-from comporta.cli.runs import preview, run, verify
+from comporta.cli.access import auth, tenants, users
+from comporta.cli.resources import credentials, info, new, sync
+from comporta.cli.runs import preview, run
 from comporta.cli.shell import completion
 from comporta.model.i18n import later
 
@@ -19,16 +19,16 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "new schedule": (schedules.new_schedule, later("Make a schedule.")),
     "new agent": (agents.new_agent, later("Make an agent, and issue its token.")),
     "discover": (
-        discover.discover,
+        credentials.discover_tables,
         later("Write a flow and a table for each table of a database, and their schedules."),
     ),
     "scaffold": (new.scaffold, later("Print commented YAML for a kind of resource or of node.")),
     "schema": (new.schema, later("Print the JSON Schema of a kind of resource or of node.")),
     "lint": (sync.lint, later("Check the files, offline.")),
     "status": (sync.status, later("Show which files differ from the tenant.")),
-    "diff": (sync.diff, later("Show what a push would change in a resource.")),
-    "push": (sync.push, later("Check the files and save them in the tenant, all or none.")),
-    "pull": (sync.pull, later("Write the tenant's resources to their files.")),
+    "diff": (sync.show_diff, later("Show what a push would change in a resource.")),
+    "push": (sync.push_files, later("Check the files and save them in the tenant, all or none.")),
+    "pull": (sync.pull_files, later("Write the tenant's resources to their files.")),
     "rm": (sync.rm, later("Remove a resource and its file.")),
     "list": (info.list_resources, later("List the resources of a kind.")),
     "info": (info.info, later("Show a resource as the tenant has it.")),
@@ -39,8 +39,8 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
         backfills.backfill,
         later("Load a Temporal flow's history in slices, and resume where it stopped."),
     ),
-    "flow verify": (verify.verify, later("Compare a flow's rows with its source, and repair them if asked.")),
-    "flow undo": (verify.undo, later("Take back a flow's last run that changed rows.")),
+    "flow verify": (run.verify, later("Compare a flow's rows with its source, and repair them if asked.")),
+    "flow undo": (run.undo, later("Take back a flow's last run that changed rows.")),
     "flow cancel": (run.cancel, later("Stop a flow's runs that are queued or running.")),
     "flow status": (run.status, later("Show a flow's last run.")),
     "flow logs": (run.logs, later("List a flow's runs, or show the log of one.")),
@@ -49,7 +49,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
         later("Run a flow's file up to a node and count the rows. Nothing is stored."),
     ),
     "flow preview-node": (preview.preview_node, later("Show the first rows that leave a node. Nothing is stored.")),
-    "flow test-sweep": (verify.test_sweep, later("Try the key query of a flow's file. Nothing is changed.")),
+    "flow test-sweep": (preview.test_sweep, later("Try the key query of a flow's file. Nothing is changed.")),
     "flow clone": (desks.clone, later("Make a draft copy of a flow, with tables of its own.")),
     "flow publish": (desks.publish, later("Put a flow on a desk, or a clone in the place of its original.")),
     "flow versions": (desks.versions, later("List the saved versions of a flow, or show one.")),
@@ -85,14 +85,14 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "user role": (users.role, later("Change a user's role.")),
     "user password": (users.password, later("Give a user a new password, and end their sessions and tokens.")),
     "user remove": (users.remove, later("Remove a user from the tenant.")),
-    "token new": (tokens.new_token, later("Make an API token, and show it once.")),
-    "token list": (tokens.list_tokens, later("List the API tokens.")),
-    "token revoke": (tokens.revoke_token, later("End an API token, and those made with it.")),
-    "audit": (audit.audit, later("Show who did what, the newest first.")),
+    "token new": (users.new_token, later("Make an API token, and show it once.")),
+    "token list": (users.list_tokens, later("List the API tokens.")),
+    "token revoke": (users.revoke_token, later("End an API token, and those made with it.")),
+    "audit": (users.audit, later("Show who did what, the newest first.")),
     "alert test": (alerts.send_test, later("Send a test alert to a schedule's recipients, or to the operator's.")),
     "alert list": (alerts.list_alerts, later("List the latest alerts, and whom each has reached.")),
     "backup": (backups.backup, later("Copy the catalog and all tables as of one moment, while the server runs.")),
-    "restore": (backups.restore, later("Make a workspace from a backup, with either kind of catalog.")),
+    "restore": (backups.restore_site, later("Make a workspace from a backup, with either kind of catalog.")),
     "completion": (completion.completion, later("Print the script that completes commands in a shell.")),
 }
 """By name: the function, and its summary."""

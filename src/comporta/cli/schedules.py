@@ -5,12 +5,10 @@ from __future__ import annotations
 import textwrap
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from comporta.cli.resources.new import made_resource
 from comporta.cli.runs.records import STATUSES
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import Name, reference
+from comporta.cli.shell.options import Name, flag, number_option, reference
 from comporta.cli.shell.progress import watching
 from comporta.cli.shell.terminal import Terminal, clock
 from comporta.model.errors import ComportaError
@@ -18,7 +16,7 @@ from comporta.model.i18n import _, later
 from comporta.model.refs import MAX_ID, Ref
 
 if TYPE_CHECKING:
-    from comporta.api.schedules import Coming, Firing, FiringSummary, ScheduleState, Step
+    from comporta.api.schedules import Firing, ScheduleState, Step
 
 ScheduleRef = Annotated[str, reference("schedule")]
 _STATUSES = {"pending": (later("pending"), "dim"), **STATUSES, "skipped": (later("skipped"), "yellow")}
@@ -29,9 +27,7 @@ _WEEKDAYS = (later("Mon"), later("Tue"), later("Wed"), later("Thu"), later("Fri"
 def new_schedule(
     call: Call,
     name: Name,
-    agent: Annotated[
-        int | None, typer.Option(min=1, max=MAX_ID, metavar="ID", help=_("The agent, in place of each flow's own."))
-    ] = None,
+    agent: Annotated[int | None, number_option("ID", MAX_ID, _("The agent, in place of each flow's own."))] = None,
 ) -> None:
     from comporta.workspace import create, scaffolds
 
@@ -46,21 +42,20 @@ def new_schedule(
 def run(
     call: Call,
     ref: ScheduleRef,
-    push: Annotated[
-        bool, typer.Option("--push", help=_("First push the schedule, its flows and what they use."))
-    ] = False,
+    push: Annotated[bool, flag("--push", _("First push the schedule, its flows and what they use."))] = False,
 ) -> None:
     from comporta.model.resource_set import ResourceSet
     from comporta.workspace.freshness import require_pushed
 
     schedule, checkout = call.resolve(ref, "schedule"), call.checkout
-    file = checkout.copy(schedule).file if push else None
-    resources = ResourceSet(checkout.pushed().bodies | ({schedule: file.body} if file and not file.issues else {}))
+    file = checkout.copy(schedule).sound_file if push else None
+    resources = ResourceSet(checkout.pushed().bodies | ({schedule: file.body} if file else {}))
     flows = [each for each in resources.dependencies(schedule) if each.kind == "flow"]
     require_pushed(checkout, [schedule, *flows], push)
     with watching(call) as watch:
         firing = call.tenant.schedules.run(schedule.id, watch)
-    call.answer(firing, lambda: _show_firing(call.out, firing))
+    call.answer(firing)
+    _show_firing(call.out, firing)
     if firing.status in ("failed", "cancelled"):
         raise ComportaError(firing.message)
 
@@ -87,22 +82,24 @@ def resume(call: Call, ref: ScheduleRef) -> None:
 def logs(
     call: Call,
     ref: ScheduleRef,
-    tail: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help=_("The last N firings."))] = 20,
+    tail: Annotated[int, number_option("N", 10**9, _("The last N firings."))] = 20,
 ) -> None:
     from comporta.api.schedules import KEPT
 
     schedule = call.resolve(ref, "schedule")
     firings = call.tenant.schedules.firings(schedule.id, limit=min(tail, KEPT))
-    call.answer(
-        {"lista": firings},
-        lambda: _show_firings(call.out, firings, call.tenant.schedules.coming(schedule.id, 1).timezone),
-    )
+    call.answer({"lista": firings})
+    if not call.json:
+        zone = call.tenant.schedules.coming(schedule.id, 1).timezone
+        for firing in firings:
+            _show_firing(call.out, firing, zone)
+        call.out.line(_("Times are in {zone}.", zone=zone) if firings else _("It has not fired yet."), "dim")
 
 
 def next_times(
     call: Call,
     ref: ScheduleRef,
-    count: Annotated[int, typer.Option(min=1, max=100, metavar="N", help=_("How many times to show."))] = 5,
+    count: Annotated[int, number_option("N", 100, _("How many times to show."))] = 5,
 ) -> None:
     from comporta.workspace.freshness import edited_body
 
@@ -110,24 +107,45 @@ def next_times(
     with edited_body(call.checkout, schedule) as body:
         schedules = call.tenant.schedules
         coming = schedules.coming(schedule.id, count) if body is None else schedules.preview(body, count, schedule.id)
-
-    def show() -> None:
-        _show_coming(call.out, coming)
-        if call.checkout.copy(schedule).state not in ("unchanged", "missing"):
-            call.out.line(_("These are the file's times, and it differs from what was pushed."), "yellow")
-
-    call.answer(coming, show)
+    for instant in coming.times:
+        call.out.line(f"{_(_WEEKDAYS[instant.weekday()])} {instant:%Y-%m-%d %H:%M:%S %z}")
+    for seconds in coming.poll_seconds:
+        call.out.line(_("Whenever a value changes that is polled every {seconds} s.", seconds=seconds))
+    if coming.times:
+        call.out.zone(coming.timezone)
+    elif not coming.poll_seconds:
+        call.out.line(_("No trigger will fire it."), "yellow")
+    if not coming.ativo:
+        call.out.line(_("It is paused, and does not fire until it is resumed."), "yellow")
+    if not call.json and call.checkout.copy(schedule).state not in ("unchanged", "missing"):
+        call.out.line(_("These are the file's times, and it differs from what was pushed."), "yellow")
+    call.answer(coming)
 
 
 def status(call: Call) -> None:
     states = call.tenant.schedules.states()
+    call.answer({"results": states})
+    if call.json:
+        return
+    headings = ["id", "nome", _("state"), _("next"), _("last"), _("status"), _("zone")]
+    call.out.table(headings, map(_cells, states), right=[0])
+    bodies = call.checkout.pushed().bodies
+    for state in states:
+        ref = Ref("schedule", state.id)
+        if state.poll_failure:
+            call.out.line(f"{ref}: {state.poll_failure}", "red")
+        if ref in bodies and not bodies[ref].get("flows"):
+            call.out.line(_("{ref} has no flows, so it does not fire.", ref=ref), "yellow")
+    if any(state.overdue for state in states):
+        call.out.line(_("Some times have passed unfired. Schedules fire only while 'comporta serve' runs."), "yellow")
 
-    def show() -> None:
-        bodies = call.checkout.pushed().bodies
-        idle = {ref.id for ref, body in bodies.items() if ref.kind == "schedule" and not body.get("flows")}
-        _show_states(call.out, states, idle)
 
-    call.answer({"results": states}, show)
+def _cells(state: ScheduleState) -> list[object]:
+    zone, last = state.timezone, state.last
+    now = _("running") if state.running else _("active") if state.ativo else _("paused")
+    outcome = _(_STATUSES[last.status][0]) + (f", {_('late')}" if last.late else "") if last else "-"
+    last_time = clock(last.due_when if last else None, zone)
+    return [state.id, state.nome, now, clock(state.next_when, zone), last_time, outcome, zone]
 
 
 def _show_firing(out: Terminal, firing: Firing, zone: str | None = None) -> None:
@@ -154,50 +172,3 @@ def _show_step(out: Terminal, step: Step) -> None:
         lines.insert(0, step.message)
     for line in lines:
         out.line(textwrap.indent(line, "    "))
-
-
-def _show_firings(out: Terminal, firings: list[Firing], zone: str) -> None:
-    for firing in firings:
-        _show_firing(out, firing, zone)
-    out.line(_("Times are in {zone}.", zone=zone) if firings else _("It has not fired yet."), "dim")
-
-
-def _show_coming(out: Terminal, coming: Coming) -> None:
-    for instant in coming.times:
-        out.line(f"{_(_WEEKDAYS[instant.weekday()])} {instant:%Y-%m-%d %H:%M:%S %z}")
-    for seconds in coming.poll_seconds:
-        out.line(_("Whenever a value changes that is polled every {seconds} s.", seconds=seconds))
-    if coming.times:
-        out.zone(coming.timezone)
-    elif not coming.poll_seconds:
-        out.line(_("No trigger will fire it."), "yellow")
-    if not coming.ativo:
-        out.line(_("It is paused, and does not fire until it is resumed."), "yellow")
-
-
-def _last(last: FiringSummary | None, zone: str) -> list[str]:
-    if last is None:
-        return ["-", "-"]
-    return [clock(last.due_when, zone), _(_STATUSES[last.status][0]) + (f", {_('late')}" if last.late else "")]
-
-
-def _show_states(out: Terminal, states: list[ScheduleState], idle: set[int]) -> None:
-    cells = [
-        [
-            state.id,
-            state.nome,
-            _("running") if state.running else _("active") if state.ativo else _("paused"),
-            clock(state.next_when, state.timezone),
-            *_last(state.last, state.timezone),
-            state.timezone,
-        ]
-        for state in states
-    ]
-    out.table(["id", "nome", _("state"), _("next"), _("last"), _("status"), _("zone")], cells, right=[0])
-    for state in states:
-        if state.poll_failure:
-            out.line(f"schedule:{state.id}: {state.poll_failure}", "red")
-        if state.id in idle:
-            out.line(_("{ref} has no flows, so it does not fire.", ref=f"schedule:{state.id}"), "yellow")
-    if any(state.overdue for state in states):
-        out.line(_("Some times have passed unfired. Schedules fire only while 'comporta serve' runs."), "yellow")

@@ -3,17 +3,15 @@
 import re
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import AnyRef
+from comporta.cli.shell.options import AnyRef, text_option
 from comporta.cli.shell.prompts import confirmed
+from comporta.cli.shell.terminal import Terminal
 from comporta.model.errors import CancelledError, UsageError
 from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
     from comporta.api.approvals import Waiting
-    from comporta.cli.shell.terminal import Terminal
 
 _TITLES = {
     "script": later("The script of the node {name}:"),
@@ -27,7 +25,7 @@ def approve(
     call: Call,
     ref: AnyRef,
     digest: Annotated[
-        str | None, typer.Option(metavar="TEXT", help=_("Do not ask: approve what was shown with this digest."))
+        str | None, text_option("TEXT", _("Do not ask: approve what was shown with this digest."))
     ] = None,
 ) -> None:
     found = call.tenant.waiting(call.resolve(ref))
@@ -35,7 +33,8 @@ def approve(
         call.say(found, _("Nothing in {ref} waits for approval.", ref=found.ref))
         return
     if digest is None and not call.may_ask:
-        call.answer(found, lambda: _show(call.out, found))
+        call.answer(found)
+        _show(call.out, found)
         raise UsageError(
             _("nothing was approved, since there is no terminal on which to ask."),
             _("Approve what is shown with: comporta approve {ref} --digest {digest}", ref=ref, digest=found.digest),
@@ -50,7 +49,7 @@ def approve(
     call.say(done, text, "green")
 
 
-def _show(terminal: "Terminal", found: "Waiting") -> None:
+def _show(terminal: Terminal, found: "Waiting") -> None:
     terminal.line(_("{ref}, version {version}", ref=found.ref, version=found.version), "bold")
     secret = _("A secret that an editor gave, which cannot be shown. If in doubt, give it a value yourself.")
     for each in found.texts:

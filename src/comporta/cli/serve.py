@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import text_option
 from comporta.cli.shell.progress import watching
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
     from comporta.agent.config import Allowed
-    from comporta.tenant.state import TenantState
     from comporta.workspace.folder import WorkspaceFolder
 
 PORT, JOBS = 8470, 4
@@ -47,9 +47,7 @@ def keep_a_log() -> None:
 
 def serve(
     call: Call,
-    host: Annotated[
-        str, typer.Option(metavar=later("ADDRESS"), help=_("The address to listen on; 0.0.0.0 is all."))
-    ] = "127.0.0.1",
+    host: Annotated[str, text_option(later("ADDRESS"), _("The address to listen on; 0.0.0.0 is all."))] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help=_("0 takes any that is free."))] = PORT,
     jobs: Annotated[
         int, typer.Option(min=0, max=16, metavar="N", help=_("How many the built-in agent runs at once; 0 is none."))
@@ -59,21 +57,17 @@ def serve(
     allow_env: AllowEnv = None,
 ) -> None:
     from comporta.server.pages import lacking_app
-    from comporta.tenant.access.sessions import offer_setup
 
     folder = call.own_folder()
 
-    def ready(tenant: "TenantState", url: str) -> None:
-        line = _("Serving tenant {id} at {url}. Stop with Ctrl-C.", id=folder.tenant, url=url)
-        call.say({"url": url}, line)
-        if code := offer_setup(tenant.catalog.site, tenant.catalog.tenant):
-            terminal = call.err if call.json else call.out
-            terminal.line(_("Nobody can log in yet. Add an admin here with: comporta user add NAME --role admin"))
+    def greet(url: str, setup_link: str | None) -> None:
+        call.say({"url": url}, _("Serving tenant {id} at {url}. Stop with Ctrl-C.", id=folder.tenant, url=url))
+        if setup_link:
+            call.remarks.line(_("Nobody can log in yet. Add an admin here with: comporta user add NAME --role admin"))
             if not lacking_app():
-                link = f"{url}/#setup={code}"
-                terminal.line(_("Or use this link, which works once and for a day: {link}", link=link))
+                call.remarks.line(_("Or use this link, which works once and for a day: {link}", link=setup_link))
 
-    serve_folder(call, folder, host, port, jobs, ready, allowed_by(allow_read, allow_write, allow_env))
+    serve_folder(call, folder, host, port, jobs, greet, allowed_by(allow_read, allow_write, allow_env))
 
 
 def serve_folder(
@@ -82,16 +76,17 @@ def serve_folder(
     host: str,
     port: int,
     jobs: int,
-    greet: Callable[["TenantState", str], None],
+    greet: Callable[[str, str | None], None],
     allowed: "Allowed | None" = None,
 ) -> None:
-    """Serves until stopped. Once the server answers, `greet` is called with the folder's tenant and the URL."""
+    """Serves until stopped. Once the server answers, `greet` gets its URL, and a set-up link if it has no user."""
     from comporta.agent.config import Allowed
     from comporta.library.connect import open_site
     from comporta.sandbox.kernel import is_complete
-    from comporta.server import serve as serving
     from comporta.server.built_in_agent import BuiltIn
     from comporta.server.pages import lacking_app
+    from comporta.server.serve import serve as run_server
+    from comporta.tenant.access.sessions import offer_setup
     from comporta.tenant.state import Serving
     from comporta.tenant.tenants import TenantStates
 
@@ -106,15 +101,14 @@ def serve_folder(
                 "approved. Confining them takes Linux 6.12 or later, with Landlock and libseccomp."
             )
             call.err.line(line, "yellow")
-        greet(tenant, url)
+        code = offer_setup(tenant.catalog.site, tenant.catalog.tenant)
+        greet(url, f"{url}/#setup={code}" if code else None)
         sys.stdout.flush()
 
     with closing(open_site(folder)) as site, watching(call, bars=False) as watch:
         tenants = TenantStates(site, folder.root, Serving(built_in_agent=jobs > 0, confines_scripts=is_complete()))
         tenant = tenants.get(folder.tenant)
-        serving.serve(
-            tenants, host, port, BuiltIn(jobs, allowed or Allowed(), folder.tenant), watch.cancellation, ready
-        )
+        run_server(tenants, host, port, BuiltIn(jobs, allowed or Allowed(), folder.tenant), watch.cancellation, ready)
 
 
 def allowed_by(read: Sequence[Path] | None, write: Sequence[Path] | None, names: Sequence[str] | None) -> "Allowed":

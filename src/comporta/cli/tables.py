@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import MAX_SERIAL, Limit, reference
+from comporta.cli.shell.options import MAX_SERIAL, Limit, argument, flag, number_option, reference
 from comporta.cli.shell.progress import watching
 from comporta.cli.shell.prompts import confirmed
 from comporta.cli.shell.terminal import clock
@@ -14,15 +14,12 @@ from comporta.model.errors import CancelledError
 from comporta.model.i18n import _, later, number, rows
 
 TableRef = Annotated[str, reference("table")]
-AsOf = Annotated[
-    int | None, typer.Option(min=1, max=MAX_SERIAL, metavar=later("RUN"), help=_("Read it as it stood after this run."))
-]
+AsOf = Annotated[int | None, number_option(later("RUN"), MAX_SERIAL, _("Read it as it stood after this run."))]
 _SHOWN_ROWS = 1000
 
 
 def preview(call: Call, ref: TableRef, limit: Limit = 100, as_of: AsOf = None) -> None:
-    result = call.tenant.preview_table(call.resolve(ref, "table").id, limit, as_of)
-    call.answer(result, lambda: call.out.rows(result))
+    call.show_rows(call.tenant.preview_table(call.resolve(ref, "table").id, limit, as_of))
 
 
 def history(call: Call, ref: TableRef, limit: Limit = 20) -> None:
@@ -35,12 +32,9 @@ def history(call: Call, ref: TableRef, limit: Limit = 20) -> None:
         action = f"{each.action} {each.undoes or ''}".strip()
         counts = ("" if n is None else number(n) for n in (each.inserted, each.updated, each.deleted, each.rows))
         cells.append([each.version, clock(each.at, zone), action, each.job_id or "", each.flow_id or "", *counts])
-
-    def show() -> None:
-        call.out.table(headings, cells, right=[0, *range(3, 9)])
-        call.out.zone(zone)
-
-    call.answer({"results": commits}, show)
+    call.out.table(headings, cells, right=[0, *range(3, 9)])
+    call.out.zone(zone)
+    call.answer({"results": commits})
 
 
 def export(
@@ -52,21 +46,18 @@ def export(
         typer.Option(help=_("By default, the file's extension. csv-br is CSV as Brazilian Excel opens it.")),
     ] = None,
     as_of: AsOf = None,
-    force: Annotated[bool, typer.Option("--force", help=_("Write over a file that exists."))] = False,
+    force: Annotated[bool, flag("--force", _("Write over a file that exists."))] = False,
 ) -> None:
     from comporta.library.export import export_table
 
     table = call.resolve(ref, "table")
     with watching(call) as watch:
         result = export_table(call.tenant, table.id, output, type, as_of, force, watch)
-
-    def show() -> None:
-        call.out.line(_("Wrote {rows} to {path}.", rows=rows(result.rows), path=output))
-        if result.guarded:
-            text = _("Texts that got an apostrophe, so as not to become formulas: {count}. xlsx and parquet need none.")
-            call.out.line(text.format(count=number(result.guarded)), "yellow")
-
-    call.answer({"path": str(output.resolve()), "rows": result.rows, "guarded": result.guarded}, show)
+    call.out.line(_("Wrote {rows} to {path}.", rows=rows(result.rows), path=output))
+    if result.guarded:
+        text = _("Texts that got an apostrophe, so as not to become formulas: {count}. xlsx and parquet need none.")
+        call.out.line(text.format(count=number(result.guarded)), "yellow")
+    call.answer({"path": str(output.resolve()), "rows": result.rows, "guarded": result.guarded})
 
 
 def maintain(call: Call, ref: TableRef) -> None:
@@ -97,14 +88,10 @@ def truncate(call: Call, ref: TableRef) -> None:
 
 def sql(
     call: Call,
-    query: Annotated[
-        str, typer.Argument(metavar="SQL", help=_("One SELECT. Each table goes by the nome in its file."))
-    ],
-    limit: Annotated[
-        int | None, typer.Option(min=1, max=10**9, metavar="N", help=_("The most rows: 1000 as text, all as JSON."))
-    ] = None,
+    query: Annotated[str, argument("SQL", _("One SELECT. Each table goes by the nome in its file."))],
+    limit: Annotated[int | None, number_option("N", 10**9, _("The most rows: 1000 as text, all as JSON."))] = None,
     as_of: AsOf = None,
 ) -> None:
     with watching(call) as watch:
         result = call.tenant.sql(query, limit or (None if call.json else _SHOWN_ROWS), watch, as_of)
-    call.answer(result, lambda: call.out.rows(result))
+    call.show_rows(result)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic.alias_generators import to_camel
 
@@ -14,13 +16,12 @@ from comporta.api.operations import Operation
 from comporta.api.parameters import MOST_LISTED
 from comporta.api.records import RunRecord
 from comporta.api.resources import About
-from comporta.api.runs import LogLine, RunRequest, Watch
+from comporta.api.runs import LogLine, Progress, RunRequest, RunState, Watch
 from comporta.api.schedules import Firing, Schedules
 from comporta.api.tenant import Tenant
 from comporta.client.link import Link, server_url
 from comporta.client.logins import token_for
-from comporta.client.wait import follow_firing, follow_run
-from comporta.model.errors import NotAllowedError
+from comporta.model.errors import NotAllowedError, RefusedError, UnreachableError
 from comporta.model.i18n import _
 
 if TYPE_CHECKING:
@@ -28,6 +29,11 @@ if TYPE_CHECKING:
 
 _PAGED_BY = {"list_runs": "job_id", "list_audit": "id", "list_versions": "version"}
 """The lists that may outgrow a page, and the field of a page's last item that is the next one's `before`."""
+_Work = TypeVar("_Work", RunRecord, Firing)
+_PATIENCE = 60.0
+"""Seconds, for a server that is starting again."""
+_WAIT_SECONDS = 0.5
+_WAITING = [Progress(step="waiting")]
 
 
 @dataclass(frozen=True)
@@ -98,11 +104,22 @@ class RemoteTenant(Tenant):
         return wire.from_reply(row, reply)
 
     def run(self, asked: RunRequest, watch: Watch) -> RunRecord:
-        return follow_run(self.link, self.base, super().run(asked, watch), watch)
+        return self._follow_run(super().run(asked, watch), watch)
 
     def cancel(self, flow_id: int, job_id: int | None, watch: Watch) -> list[RunRecord]:
         stopping = super().cancel(flow_id, job_id, watch)
-        return [follow_run(self.link, self.base, each, watch) for each in stopping]
+        return [self._follow_run(each, watch) for each in stopping]
+
+    def _follow_run(self, record: RunRecord, watch: Watch) -> RunRecord:
+        def look() -> tuple[RunRecord, list[Progress]]:
+            state = self.link.get(f"{self.base}/runs/{record.job_id}", RunState, wait=_WAIT_SECONDS)
+            return state.record, _WAITING if state.record.status == "queued" else state.progress
+
+        def cancel(_now: RunRecord) -> None:
+            _cancel(self.link, f"{self.base}/flows/{record.flow_id}", wire.Cancelling(job_id=record.job_id))
+
+        advice = _("Run {run} goes on when the server is back. See how it ends with: comporta flow logs flow:{id}")
+        return _follow(record, look, cancel, watch, advice.format(run=record.job_id, id=record.flow_id))
 
     def run_log(self, flow_id: int, run_id: int) -> list[str]:
         lines: list[LogLine] = []
@@ -142,4 +159,50 @@ class _RemoteSchedules(Schedules):
     tenant: RemoteTenant
 
     def run(self, schedule_id: int, watch: Watch) -> Firing:
-        return follow_firing(self.tenant.link, self.tenant.base, super().run(schedule_id, watch), watch)
+        link, base, firing = self.tenant.link, self.tenant.base, super().run(schedule_id, watch)
+        text = _("Firing {firing} goes on. See it with: comporta schedule logs schedule:{id}")
+        advice = text.format(firing=firing.id, id=firing.schedule_id)
+
+        def look() -> tuple[Firing, list[Progress]]:
+            now = link.get(f"{base}/firings/{firing.id}", Firing, wait=_WAIT_SECONDS)
+            run = next((step.job_id for step in now.steps if step.status == "running"), None)
+            return now, link.get(f"{base}/runs/{run}", RunState).progress if run else _WAITING
+
+        def cancel(now: Firing) -> None:
+            if now.coalesced:
+                raise RefusedError(_("others asked for this firing too, so only the wait was cancelled."), advice)
+            _cancel(link, f"{base}/firings/{firing.id}")
+
+        return _follow(firing, look, cancel, watch, advice)
+
+
+def _follow(
+    work: _Work,
+    look: Callable[[], tuple[_Work, list[Progress]]],
+    cancel: Callable[[_Work], None],
+    watch: Watch,
+    advice: str,
+) -> _Work:
+    """Polls until the work has ended, and passes a cancel on to it. If the server is lost, the work goes on there."""
+    passed_on, heard = False, time.monotonic()
+    while not work.ended:
+        try:
+            if watch.cancellation.requested and not passed_on:
+                cancel(work)
+                passed_on = True
+            work, progress = look()
+        except UnreachableError as error:
+            if watch.cancellation.requested or time.monotonic() - heard > _PATIENCE:
+                raise UnreachableError(error.cause, advice) from None
+            time.sleep(_WAIT_SECONDS)
+            continue
+        heard = time.monotonic()
+        for each in progress:
+            watch.progress(each)
+    return work
+
+
+def _cancel(link: Link, path: str, body: wire.Cancelling | None = None) -> None:
+    # It may have just ended.
+    with suppress(RefusedError):
+        link.tell("POST", f"{path}/cancel", body)

@@ -16,9 +16,9 @@ from comporta.model.i18n import _, later
 from comporta.model.refs import Ref
 from comporta.model.resources import Table
 from comporta.workspace.desks import publish
-from comporta.workspace.editors import equip
 from comporta.workspace.folder import PRIVATE
 from comporta.workspace.push import push
+from comporta.workspace.schemas import set_up_editor
 
 _ZONE = "America/Sao_Paulo"
 CHANGES = (
@@ -60,7 +60,7 @@ def take_tour(root: Path, watch: Watch) -> list[Stop]:
     _copy_files(root)
     _change_erp(root, "erp.sql")
     folder, _zone = init_workspace(root, 1, _ZONE)
-    equip(folder)
+    set_up_editor(folder)
     with open_checkout(root) as checkout:
         push(checkout, [])
         for id, desk in _DESKS.items():

@@ -13,7 +13,6 @@ from comporta.api.runs import RunRequest, Watch
 from comporta.library.connect import open_checkout
 from comporta.model.errors import ComportaError
 from comporta.workspace.freshness import require_pushed
-from comporta.workspace.names import resolve
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -61,7 +60,7 @@ class Workspace:
 
         A run that fails raises RunFailedError. One that cannot start raises another ComportaError.
         """
-        ref = resolve(self._checkout, str(flow), "flow")
+        ref = self._checkout.resolve(str(flow), "flow")
         require_pushed(self._checkout, [ref], push)
         request = RunRequest(
             flow_id=ref.id,
@@ -78,7 +77,7 @@ class Workspace:
 
     def read(self, table: str | int, *, as_of: int | None = None) -> pa.RecordBatchReader:
         """Stream a table's rows, without Comporta's own columns. With a run's id in `as_of`, as that run left them."""
-        return self._checkout.tenant.read_table(resolve(self._checkout, str(table), "table").id, as_of)
+        return self._checkout.tenant.read_table(self._checkout.resolve(str(table), "table").id, as_of)
 
 
 def open_workspace(path: str | PathLike[str] = ".", *, server: str | None = None) -> Workspace:

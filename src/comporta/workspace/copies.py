@@ -1,18 +1,20 @@
-"""Compares each resource's file with the tenant's version of it."""
+"""A folder with its tenant: finds a resource by id or slug, and compares its file with the tenant's version."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Literal
 
 from comporta.api.resources import Stored
 from comporta.api.tenant import Tenant
-from comporta.model.errors import RefusedError
+from comporta.model.errors import NotFoundError, RefusedError, UsageError, suggestion
 from comporta.model.i18n import _
-from comporta.model.refs import FOLDERS, Ref
+from comporta.model.refs import FOLDERS, MAX_ID, VARIABLES, Ref, known_kind, slug
 from comporta.model.resource_set import ResourceSet, not_found
 from comporta.model.typed_secrets import references, stands_for
-from comporta.model.values import digest
+from comporta.model.values import Body, digest
 from comporta.workspace.files import NEWER, ResourceFile, read_files
 from comporta.workspace.folder import Base, WorkspaceFolder, file_digest
 
@@ -21,6 +23,8 @@ State = Literal["unchanged", "new", "modified", "behind", "conflict", "missing",
 
 @dataclass(frozen=True)
 class Copy:
+    """A resource as its file has it, as the tenant has it, and as it was at its last push or pull."""
+
     ref: Ref | None
     file: ResourceFile | None
     stored: Stored | None
@@ -33,6 +37,11 @@ class Copy:
         return self.file.path if self.file else None
 
     @property
+    def sound_file(self) -> ResourceFile | None:
+        """Its file, if it has one that can be read as a resource."""
+        return self.file if self.file and not self.file.issues else None
+
+    @property
     def edited(self) -> bool:
         """Whether the file has changed since its last push or pull."""
         file = self.file
@@ -43,7 +52,7 @@ class Copy:
         """Whether writing over the file would lose an edit."""
         return self.edited and self.state != "unchanged"
 
-    @property
+    @cached_property
     def state(self) -> State:
         if self.file is None:
             return "missing"
@@ -100,14 +109,47 @@ class Checkout:
     def copy(self, ref: Ref) -> Copy:
         copies = self.copies()
         # A new file that cannot be read has only its name to go by.
-        named = (
-            copy
-            for copy in copies
-            if not copy.ref and re.match(rf"{FOLDERS[ref.kind]}/.*--{ref.id}\.", copy.path or "")
-        )
+        usual_name = re.compile(rf"{FOLDERS[ref.kind]}/.*--{ref.id}\.")
+        named = (copy for copy in copies if not copy.ref and usual_name.match(copy.path or ""))
         if found := next((copy for copy in copies if copy.ref == ref), None) or next(named, None):
             return found
         raise not_found(ref)
+
+    def resolve(self, text: str, kind: str | None = None) -> Ref:
+        """Resolves `<kind>:<id>` or `<kind>:<slug>`. With `kind` given, the text may leave it out."""
+        if kind is None and text.partition(":")[0] == "variables":
+            return VARIABLES
+        given, colon, name = text.partition(":") if ":" in text else (kind or "", "", text)
+        if not given or not name:
+            raise UsageError(_("{text} is not a reference.", text=text), _("Write the kind and the id, as in flow:10."))
+        found = known_kind(given)
+        if colon and kind not in (None, found):
+            raise UsageError(_("this command takes a {kind}.", kind=kind), _("Write it as {kind}:<id>.", kind=kind))
+        if name.isdecimal() and len(name) <= 10 and int(name) <= MAX_ID:
+            return Ref(found, int(name))
+        return self._by_slug(found, name)
+
+    def _by_slug(self, kind: str, name: str) -> Ref:
+        bases = self.folder.bases()
+        slugs = {
+            ref: _slugs(stored.body, bases[ref].path if ref in bases else None)
+            for ref, stored in self.stored().items()
+            if ref.kind == kind
+        }
+        if not any(slug(name) in known for known in slugs.values()):
+            for file in read_files(self.folder):
+                if file.ref and file.ref.kind == kind:
+                    slugs[file.ref] = slugs.get(file.ref, set()) | _slugs(file.body, file.path)
+        matches = [ref for ref, known in slugs.items() if slug(name) in known]
+        if len(matches) > 1:
+            refs = ", ".join(map(str, matches))
+            raise UsageError(_("{name} could be any of {refs}.", name=name, refs=refs), _("Name it by its id."))
+        if not matches:
+            raise NotFoundError(
+                _("no {kind} is called {name}.", kind=kind, name=name) + suggestion(name, set().union(*slugs.values())),
+                _("See what there is with: comporta list {kind}", kind=kind),
+            )
+        return matches[0]
 
     def is_untouched(self, stored: Stored, base: Base | None) -> bool:
         """Whether neither side has changed, told without parsing anything."""
@@ -132,3 +174,8 @@ def refuse_unpushed(copies: list[Copy], advice: str) -> None:
     refuse_newer(copies)
     if paths := [str(copy.path) for copy in copies if copy.unpushed]:
         raise RefusedError(_("edits that were not pushed would be lost: {paths}.", paths=", ".join(paths)), advice)
+
+
+def _slugs(body: Body, path: str | None) -> set[str]:
+    names = [body.get("nome"), body.get("key"), path and PurePosixPath(path).stem.rpartition("--")[0]]
+    return {slug(name) for name in names if isinstance(name, str)} - {""}

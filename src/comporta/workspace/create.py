@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import replace
 from itertools import chain, count
 
 from comporta.model.errors import InvalidError, NotFoundError, RefusedError, suggestion
@@ -19,7 +18,6 @@ from comporta.sources.registry import sources
 from comporta.workspace import scaffolds
 from comporta.workspace.copies import Checkout
 from comporta.workspace.files import highest_id, read_files
-from comporta.workspace.folder import write_whole
 from comporta.workspace.lint import LintError, lint_files, readable
 from comporta.workspace.pull import place_file
 from comporta.workspace.yaml_reader import parse
@@ -38,10 +36,6 @@ def create(checkout: Checkout, kind: str, body_text: str, accept: Sequence[str] 
         causes = [found.message for found in error.findings if found.severity == "error"]
         raise InvalidError("\n".join(causes), _("Nothing was made.")) from None
     return stored.ref, place_file(checkout, stored, Text(header(stored.ref, checkout.folder.tenant) + body_text))
-
-
-def new_credential(checkout: Checkout, name: str, type: str) -> Created:
-    return create(checkout, "credential", scaffolds.credential_text(name, type))
 
 
 def new_flow(checkout: Checkout, name: str, load_type: LoadType) -> Created:
@@ -69,9 +63,7 @@ def new_table(
     mode = "Datalake" if table_type == "datalake" else "Datawarehouse"
     sink["options"] = {**(sink.get("options") or {}), "TableID": ref.id, "Mode": mode}
     body["table"] = {"id": ref.id, "nome": name}
-    write_whole(
-        checkout.folder.root / file.path, replace(file.text, content=rewritten(file.text.content, body)).encode()
-    )
+    file.write(checkout.folder, rewritten(file.text.content, body))
     return ref, path
 
 

@@ -73,22 +73,20 @@ def _write(checkout: Checkout, changes: list[Copied], copies: dict[Ref, Copy], d
         ref = change.target.ref
         source, target = copies.get(change.source), copies.get(ref)
         if discard_local or not (target and target.unpushed):
-            like = _model(header(ref, checkout.folder.tenant), _sound(source), _sound(target))
+            files = (copy.sound_file if copy else None for copy in (source, target))
+            like = _commented_text(header(ref, checkout.folder.tenant), *files)
             text = pulled_text(checkout, change.target, like)
             paths[ref] = place_file(checkout, change.target, text, target.path if target else None)
     return paths
 
 
-def _sound(copy: Copy | None) -> ResourceFile | None:
-    return copy.file if copy and copy.file and not copy.file.issues else None
-
-
-def _model(new_header: str, source: ResourceFile | None, target: ResourceFile | None) -> Text | None:
+def _commented_text(new_header: str, source: ResourceFile | None, target: ResourceFile | None) -> Text | None:
     """The text whose comments the target's file takes: its own, unless the source has some that it lacks."""
     if source is None or (target and set(comments(source.text.content)) <= set(comments(target.text.content))):
         return target.text if target else None
     top = halves(target.text.content, target.header)[0] if target else new_header
+    body = halves(source.text.content, source.header)[1]
     # Comments never reach the tenant, so those that only the target has would be gone for good.
-    kept = set(comments(top + halves(source.text.content, source.header)[1]))
+    kept = set(comments(top + body))
     others = "".join(f"{each}\n" for each in comments(target.text.content) if each not in kept) if target else ""
-    return replace((target or source).text, content=top + others + halves(source.text.content, source.header)[1])
+    return replace((target or source).text, content=top + others + body)

@@ -13,7 +13,7 @@ from comporta.model.refs import MAX_ID, VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Header
 from comporta.model.values import Body, Value, digest
-from comporta.workspace.folder import WorkspaceFolder, file_digest
+from comporta.workspace.folder import WorkspaceFolder, file_digest, write_whole
 from comporta.workspace.yaml_text import MAX_BYTES, Document, Place, Text, UnreadableError, decode
 
 NEWER = "newer-format"
@@ -59,6 +59,11 @@ class ResourceFile:
         public, has_secrets = self.content
         return not has_secrets and digest(public) == body_digest
 
+    def write(self, folder: WorkspaceFolder, content: str) -> str:
+        """Writes new text over the file, in its encoding and with its line ends, and returns its new digest."""
+        write_whole(folder.root / self.path, data := replace(self.text, content=content).encode())
+        return file_digest(data)
+
     def has(self, code: str) -> bool:
         return any(issue.code == code for issue in self.issues)
 
@@ -88,14 +93,10 @@ def read_file(folder: WorkspaceFolder, path: str) -> ResourceFile:
         return file.failing("unreadable", message)
     except UnreadableError as error:
         return file.failing("yaml", error.message, error.place)
-    # First, since nothing else that is known here need hold for such a file.
+    # Checked first, since a newer format need not keep the rules below.
     if documents and re.fullmatch(r"v([3-9]|[1-9][0-9]+)", version := str(at(documents[0].value, ("lumo",)))):
-        message = _(
-            "the file has a newer format, {found}, and this Comporta knows up to {known}. Upgrade Comporta.",
-            found=version,
-            known="v2",
-        )
-        return file.failing(NEWER, message, documents[0].place(("lumo",)))
+        message = _("the file has a newer format, {found}, and this Comporta knows up to {known}. Upgrade Comporta.")
+        return file.failing(NEWER, message.format(found=version, known="v2"), documents[0].place(("lumo",)))
     if len(documents) != 2 or not all(isinstance(document.value, dict) for document in documents):
         message = _("a resource file is two maps, the header and the body, with a line of --- between them.")
         return file.failing("schema", message, documents[-1].place(()) if documents else Place())

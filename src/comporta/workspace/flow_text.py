@@ -1,6 +1,5 @@
 """Converts a flow to the text of its file and back, for the web app's YAML editor."""
 
-import difflib
 import json
 
 from comporta.api.resources import Stored
@@ -12,7 +11,7 @@ from comporta.model.refs import Ref
 from comporta.model.values import Body, Map, Value, encode
 from comporta.workspace.yaml_reader import parse
 from comporta.workspace.yaml_text import Document, Place, UnreadableError
-from comporta.workspace.yaml_writer import dump, header
+from comporta.workspace.yaml_writer import dump, header, unified_diff
 
 
 class Flaw(Value):
@@ -50,7 +49,7 @@ def read(text: str, ref: Ref, tenant: int) -> Reading:
 
 def differences(before: Body, after: Body) -> list[str]:
     """The lines of a unified diff, without the two that name files."""
-    return list(difflib.unified_diff(dump(before).splitlines(), dump(after).splitlines(), lineterm=""))[2:]
+    return unified_diff(before, after, "", "").splitlines()[2:]
 
 
 def _body_of(documents: list[Document], ref: Ref, tenant: int) -> Document:

@@ -66,7 +66,7 @@ def edited_body(checkout: Checkout, ref: Ref) -> Iterator[Body | None]:
 
 
 def _as_edited(stored: dict[Ref, Stored], copies: Iterable[Copy] = ()) -> ResourceSet:
-    edited = {copy.ref: copy.file.body for copy in copies if copy.ref and copy.file and not copy.file.issues}
+    edited = {copy.ref: copy.sound_file.body for copy in copies if copy.ref and copy.sound_file}
     return ResourceSet({ref: each.body for ref, each in stored.items()} | edited)
 
 

@@ -20,7 +20,7 @@ from comporta.workspace.yaml_writer import dump, header, rewritten
 def pull(checkout: Checkout, refs: list[Ref], discard_local: bool = False) -> dict[Ref, str]:
     """Pulls these resources, or all but those edited only here, and returns the paths that changed."""
     every = checkout.copies()
-    # One that was never pushed or pulled could be any resource's.
+    # A newer file that was never pushed or pulled has no known ref, so it could be any resource's.
     refuse_newer(copy for copy in every if not refs or copy.ref in (*refs, None))
     copies = [copy for copy in every if (copy.stored or copy.base) and not copy.hidden]
     for ref in refs:
@@ -43,10 +43,9 @@ def pull(checkout: Checkout, refs: list[Ref], discard_local: bool = False) -> di
 def _take(checkout: Checkout, ref: Ref, copy: Copy) -> str | None:
     if copy.stored is None:
         return forget(checkout, ref, copy.file)
-    file = copy.file
-    text = pulled_text(checkout, copy.stored, file.text if file and not file.issues else None)
-    path = place_file(checkout, copy.stored, text, file.path if file else None)
-    return None if file and file.text == text else path
+    text = pulled_text(checkout, copy.stored, copy.sound_file.text if copy.sound_file else None)
+    path = place_file(checkout, copy.stored, text, copy.path)
+    return None if copy.file and copy.file.text == text else path
 
 
 def pulled_text(checkout: Checkout, stored: Stored, like: Text | None) -> Text:
@@ -58,7 +57,7 @@ def pulled_text(checkout: Checkout, stored: Stored, like: Text | None) -> Text:
 
 
 def place_file(checkout: Checkout, stored: Stored, text: Text, path: str | None = None) -> str:
-    """Write the working copy of a resource."""
+    """Writes a resource's file, remembers it as pulled, and returns its path."""
     path = path or checkout.folder.free_path(stored.ref, str(stored.body.get("nome", "")))
     data = text.encode()
     write_whole(checkout.folder.root / path, data)
@@ -67,7 +66,7 @@ def place_file(checkout: Checkout, stored: Stored, text: Text, path: str | None 
 
 
 def forget(checkout: Checkout, ref: Ref, file: ResourceFile | None) -> str | None:
-    """Delete the working copy of a resource."""
+    """Deletes a resource's file and the memory of it, and returns its path."""
     if file:
         (checkout.folder.root / file.path).unlink()
     checkout.folder.remember({ref: None})
@@ -93,17 +92,15 @@ def set_active(checkout: Checkout, ref: Ref, active: bool) -> str | None:
     schedules = checkout.tenant.schedules
     stored = schedules.resume(ref.id) if active else schedules.pause(ref.id)
     copy = checkout.copy(ref)
-    if (file := copy.file) is None or file.issues:
-        return file.path if file else None
+    if (file := copy.sound_file) is None:
+        return copy.path
     if copy.state == "behind" and copy.base and copy.base.version != before.version:
         pull(checkout, [ref])
         return None
     body = file.body if file.body.get("ativo", True) == active else {**file.body, "ativo": active}
-    data = replace(file.text, content=rewritten(file.text.content, body)).encode()
-    write_whole(checkout.folder.root / file.path, data)
+    written = file.write(checkout.folder, rewritten(file.text.content, body))
     # A file that was in conflict stays so: its next push would undo someone's change.
     nothing_else = digest({**before.body, "ativo": active}) == digest({**stored.body, "ativo": active})
     if copy.base and copy.base.version == before.version and nothing_else:
-        untouched = file_digest(data) if not copy.edited else None
-        checkout.folder.remember({ref: base_of(stored, file.path, untouched)})
+        checkout.folder.remember({ref: base_of(stored, file.path, None if copy.edited else written)})
     return None

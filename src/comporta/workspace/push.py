@@ -1,20 +1,20 @@
-"""Saves the files' changes in the tenant."""
+"""Saves the files' changes in the tenant, or shows what saving would change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from comporta.api.resources import Change, Stored
-from comporta.model.bodies import Where, at, editable, split_secrets
+from comporta.model.bodies import Where, at, editable, split_secrets, with_secrets
 from comporta.model.errors import NotFoundError
 from comporta.model.findings import FindingsError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.model.typed_secrets import Spot, blanked, leaves, references, spots, stands_for, with_value
+from comporta.model.typed_secrets import Spot, blanked, leaves, references, replaced, spots, stands_for, with_value
 from comporta.model.values import Body, digest
 from comporta.workspace.copies import Checkout, Copy
 from comporta.workspace.files import ResourceFile, read_file
-from comporta.workspace.folder import Base, file_digest, write_whole
-from comporta.workspace.lint import LintError, Report, lint_files, report
+from comporta.workspace.folder import Base
+from comporta.workspace.lint import LintError, Report, lint_files, readable, report
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def _typed(mine: Body, stored: Body) -> list[Where]:
 
 
 def _settle(checkout: Checkout, file: ResourceFile, stored: Stored) -> Base:
-    """Take the secrets out of a file that was pushed."""
+    """Takes the secrets out of a file that was pushed, and returns what to remember of it."""
     from comporta.workspace.yaml_writer import rewritten, without_keys
 
     public, secrets = split_secrets(stored.ref.kind, file.body)
@@ -103,6 +103,30 @@ def _settle(checkout: Checkout, file: ResourceFile, stored: Stored) -> Base:
     # An edit made during the push is not to be written over.
     if not (secrets or typed) or read_file(checkout.folder, file.path).digest != file.digest:
         return base
-    data = replace(file.text, content=rewritten(without_keys(file.text.content, public), public)).encode()
-    write_whole(checkout.folder.root / file.path, data)
-    return base._replace(file_digest=file_digest(data))
+    content = rewritten(without_keys(file.text.content, public), public)
+    return base._replace(file_digest=file.write(checkout.folder, content))
+
+
+def diff(checkout: Checkout, ref: Ref) -> str:
+    """What a push would change, as a unified diff. Comments and the order of keys are no change."""
+    from comporta.workspace.yaml_writer import unified_diff
+
+    copy = checkout.copy(ref)
+    if copy.state == "unchanged":
+        return ""
+    mine: Body | None = None
+    if copy.file:
+        public, secrets = split_secrets(ref.kind, editable(ref.kind, readable(copy.file).body))
+        typed = [spot for spot in spots(ref.kind, public) if spot.name is None]
+        public = replaced(public, typed, lambda _spot: _("(a new secret)"))
+        mine = with_secrets(ref.kind, public, dict.fromkeys(secrets, _("(a new secret)")))
+    theirs = _in_order_of(copy.stored.body, mine) if copy.stored else None
+    return unified_diff(theirs, mine, f"tenant/{ref}", copy.path or "/dev/null")
+
+
+def _in_order_of(value: object, model: object) -> object:
+    if isinstance(value, dict) and isinstance(model, dict):
+        return {key: _in_order_of(value[key], model.get(key)) for key in {**model, **value} if key in value}
+    if isinstance(value, list) and isinstance(model, list):
+        return [_in_order_of(item, model[index] if index < len(model) else None) for index, item in enumerate(value)]
+    return value

@@ -2,7 +2,6 @@
 
 import json
 import textwrap
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeGuard, get_args, get_origin
 
@@ -28,19 +27,12 @@ _QUERIES = {
     "Temporal": "SELECT *\nFROM pedidos\nWHERE data_emissao BETWEEN '{StartDate}' AND '{EndDate}'\n",
     "Incremental": "SELECT *\nFROM pedidos\nWHERE atualizado_em > '{LastDataPoint}'\n",
 }
-_LOAD_SETTINGS: dict[str, dict[str, Any]] = {
-    "Total": {},
-    "Temporal": {"load_type_column": "DATA_EMISSAO"},
-    "Incremental": {"load_type_column": "ATUALIZADO_EM"},
-}
+_LOAD_COLUMNS = {"Temporal": "DATA_EMISSAO", "Incremental": "ATUALIZADO_EM"}
 _FILLED_BY_COMMANDS = {"table", "originFlowId"}
 
 
-@dataclass(frozen=True)
-class _Nested:
+class _Nested(str):
     """YAML to stand under a key."""
-
-    text: str
 
 
 def _commented(shape: type[Shape], values: dict[str, Any], everything: bool = True, omit: str = "") -> str:
@@ -52,9 +44,8 @@ def _commented(shape: type[Shape], values: dict[str, Any], everything: bool = Tr
         if not (live or everything) or key == omit or key in _FILLED_BY_COMMANDS - set(values):
             continue
         example = field.examples[0] if field.examples else None
-        value = values.get(
-            key, example if field.is_required() or (field.examples and not field.default) else field.default
-        )
+        needs_example = field.is_required() or (field.examples and not field.default)
+        value = values.get(key, example if needs_example else field.default)
         inner = [each for each in (field.annotation, *get_args(field.annotation)) if is_shape(each)]
         if inner and key not in values and isinstance(example, dict) and get_origin(field.annotation) is not list:
             value = _Nested(_commented(inner[0], example))
@@ -76,7 +67,7 @@ def choices(field: FieldInfo) -> tuple[str, ...]:
 
 def _entry(key: str, value: Any) -> str:
     if isinstance(value, _Nested):
-        return f"{key}:\n{textwrap.indent(value.text, '  ')}"
+        return f"{key}:\n{textwrap.indent(value, '  ')}"
     if isinstance(value, list) and all(isinstance(item, str) and item.isidentifier() for item in value):
         return f"{key}: {json.dumps(value, ensure_ascii=False)}\n"
     return dump({key: value})
@@ -91,7 +82,7 @@ def node_kind(name: str) -> NodeKind[Any]:
     return node_kinds()[name]
 
 
-def credential_type(type: str) -> Source[Any] | Service[Any]:
+def _credential_type(type: str) -> Source[Any] | Service[Any]:
     if (found := credential_types().get("postgresql" if type == "postgres" else type)) is None:
         raise NotFoundError(
             _("this installation has no credentials of type {type}.", type=type) + suggestion(type, credential_types()),
@@ -113,8 +104,8 @@ def flow_text(name: str, load_type: LoadType, extractor: str = "ExtractPostgreSQ
     nodes = node_text(node_kinds()[extractor], "origem", [], Credential=credential, SQL=_QUERIES[load_type])
     nodes += node_text(node_kinds()[SINK], "destino", ["origem"], Mode="Datawarehouse")
     graph = _entry("Processors", _Nested(nodes)) + _entry("Connections", [{"from": "origem", "to": "destino"}])
-    values = {"nome": name, "load_type": load_type, **_LOAD_SETTINGS[load_type], "nodes": _Nested(graph)}
-    return _commented(SHAPES["flow"], values)
+    column = {"load_type_column": _LOAD_COLUMNS[load_type]} if load_type in _LOAD_COLUMNS else {}
+    return _commented(SHAPES["flow"], {"nome": name, "load_type": load_type, **column, "nodes": _Nested(graph)})
 
 
 def table_text(name: str, table_type: str = "table", key: list[str] | None = None, flow: int | None = None) -> str:
@@ -123,7 +114,7 @@ def table_text(name: str, table_type: str = "table", key: list[str] | None = Non
 
 
 def credential_text(name: str, type: str) -> str:
-    database = credential_type(type)
+    database = _credential_type(type)
     config = _Nested(_commented(database.config, {}))
     values = {"nome": name, "key": slug(name) or type, "type": database.name, "config": config}
     text = _commented(SHAPES["credential"], values, everything=database.uses_password, omit="password")
@@ -135,7 +126,7 @@ def credential_text(name: str, type: str) -> str:
 
 
 def schedule_text(name: str, agent: int | None = None) -> str:
-    """Its flows are left for the user to list, and until then it does not fire."""
+    """A schedule with no flows, which does not fire until the user lists some."""
     others = [
         '{type: Week, period: 0, start_when: "03:00"}',
         '{type: Month, period: 31, start_when: "03:00"}',

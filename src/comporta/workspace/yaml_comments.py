@@ -97,7 +97,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def lifted(text: str) -> tuple[str, list[Comment]]:
+def split_comments(text: str) -> tuple[str, list[Comment]]:
     """Splits a text into its YAML alone, and its comments and blank lines."""
     layout = _layout(text)
     leading = defaultdict(list)
@@ -141,7 +141,7 @@ def _shared_out(gap: list[str], around: list[_Entry], following: _Entry) -> list
     return comments + [Comment(following.where, side, line, following.column) for line in gap[start:]]
 
 
-def placed(text: str, comments: list[Comment]) -> str:
+def insert_comments(text: str, comments: list[Comment]) -> str:
     """Puts comments into a text that has none. A comment whose entry is gone is left out."""
     layout = _layout(text)
     lines, entries = list(layout.lines), {each.where: each for each in (_Entry((), -1, 0, True), *layout.entries)}

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -74,6 +74,8 @@ def _syntax_error(error: MarkedYAMLError, text: str) -> UnreadableError:
 
 
 class _Converter:
+    """Turns one document's nodes into plain values, and notes their places."""
+
     def __init__(self, yaml: YAML, text: str) -> None:
         self._text = text
         self._constructor = yaml.constructor
@@ -89,9 +91,8 @@ class _Converter:
     def _value(self, node: Any, where: Where) -> Any:
         self._count += 1
         if self._count > _MAX_VALUES or len(where) > _MAX_DEPTH:
-            raise UnreadableError(
-                _("the YAML is too large or too deep. Check its aliases."), _place_of(node.start_mark)
-            )
+            message = _("the YAML is too large or too deep. Check its aliases.")
+            raise UnreadableError(message, _place_of(node.start_mark))
         if isinstance(node, ScalarNode):
             return self._scalar(node)
         if isinstance(node, MappingNode):
@@ -106,9 +107,8 @@ class _Converter:
         for key, value in node.value:
             place = _place_of(key.start_mark)
             if not isinstance(key, ScalarNode):
-                raise UnreadableError(
-                    _("a key must be plain text. Put text that starts with a brace in quotes."), place
-                )
+                message = _("a key must be plain text. Put text that starts with a brace in quotes.")
+                raise UnreadableError(message, place)
             if key.tag == f"{_TAG}merge":
                 found = self._value(value, (*where, "<<"))
                 for each in reversed(found if isinstance(found, list) else [found]):
@@ -144,17 +144,12 @@ class _Converter:
 
 
 def _as_written(value: Any, text: str) -> Any:
-    """Keep what YAML's own reading would lose: a code's leading zeros, a long number's digits, a time's offset."""
+    """Keeps what YAML's own reading would lose: a code's leading zeros, a long number's digits, a time's offset."""
     if type(value) is int and text.isdecimal() and text != str(value):
         return text
-    if isinstance(value, float) and math.isfinite(value):
-        try:
-            return value if Decimal(text) == Decimal(repr(value)) else Decimal(text)
-        except InvalidOperation:
-            return value
-    if isinstance(value, date):
-        try:
-            return datetime.fromisoformat(text) if isinstance(value, datetime) else value
-        except ValueError:
-            return value
+    with suppress(InvalidOperation, ValueError):
+        if isinstance(value, float) and math.isfinite(value) and Decimal(text) != Decimal(repr(value)):
+            return Decimal(text)
+        if isinstance(value, datetime):
+            return datetime.fromisoformat(text)
     return value

@@ -9,11 +9,7 @@ from comporta.model.bodies import Where
 from comporta.model.i18n import _
 
 MAX_BYTES = 4 << 20
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
 class Place(NamedTuple):
@@ -61,7 +57,7 @@ class Document:
 def decode(data: bytes) -> Text:
     if len(data) > MAX_BYTES:
         raise UnreadableError(_("the file is over 4 MB. Move its data out of it."), Place())
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
     try:
         content = data.decode(encoding)
     except UnicodeDecodeError as error:

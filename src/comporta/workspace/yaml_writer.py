@@ -1,5 +1,6 @@
 """Writes resource files, keeping the comments and the order of those that exist."""
 
+import difflib
 import io
 import re
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 from comporta.model.bodies import Where, at
 from comporta.model.refs import Ref
 from comporta.model.values import Body, digest
-from comporta.workspace.yaml_comments import lifted, placed
+from comporta.workspace.yaml_comments import insert_comments, split_comments
 from comporta.workspace.yaml_reader import parse
 from comporta.workspace.yaml_text import UnreadableError, halves
 
@@ -75,6 +76,12 @@ def _styled(value: Any) -> Any:
     return value
 
 
+def unified_diff(old: Any, new: Any, old_name: str, new_name: str) -> str:
+    """Compares two bodies as YAML. None stands for no body."""
+    before, after = (dump(body).splitlines(keepends=True) if body is not None else [] for body in (old, new))
+    return "".join(difflib.unified_diff(before, after, old_name, new_name))
+
+
 def header(ref: Ref, tenant: int) -> str:
     fields = {"id": ref.id} if ref.id else {}
     return dump({**fields, "kind": ref.kind, "lumo": "v2", "tenantId": tenant}) + "---\n"
@@ -86,7 +93,7 @@ def rewritten(text: str, body: Body) -> str:
     if digest(document.value) == digest(body):
         return text
     top, rest = halves(text, head)
-    bare, comments = lifted(rest)
+    bare, comments = split_comments(rest)
     kept = dict(_remaining(document.value, body))
     moved = [each._replace(where=kept[each.where]) for each in comments if each.where in kept]
     # What opens the body may be about the whole file.
@@ -96,12 +103,12 @@ def rewritten(text: str, body: Body) -> str:
         tree = _merged(next(iter(_yaml().load_all(bare))), document.value, body)
         for comment in moved:
             _unfold(tree, comment.where)
-        edited = top + placed(dump(tree, like=bare), moved)
+        edited = top + insert_comments(dump(tree, like=bare), moved)
         if digest(parse(edited)[1].value) == digest(body):
             return edited
     # As when aliases tie places together that must now differ.
     with suppress(YAMLError, UnreadableError):
-        if digest(parse(edited := top + placed(dump(body), moved))[1].value) == digest(body):
+        if digest(parse(edited := top + insert_comments(dump(body), moved))[1].value) == digest(body):
             return edited
     return top + "".join(f"{each.text.strip()}\n" for each in moved if each.text) + dump(body)
 

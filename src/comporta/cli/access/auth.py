@@ -12,6 +12,7 @@ import typer
 
 from comporta.cli.shell import prompts
 from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import flag, text_option
 from comporta.model.errors import NotFoundError, SignedOutError, UnreachableError, UsageError
 from comporta.model.i18n import _, later
 
@@ -63,7 +64,7 @@ def _warn_of_token_variable(call: Call) -> None:
 
 def login(
     call: Call,
-    user: Annotated[str | None, typer.Option(metavar=later("NAME"), help=_("Your name on the server."))] = None,
+    user: Annotated[str | None, text_option(later("NAME"), _("Your name on the server."))] = None,
     password_stdin: prompts.PasswordStdin = False,
     token: Annotated[str | None, typer.Option(help=_("An API token instead; - reads it from standard input."))] = None,
 ) -> None:
@@ -80,7 +81,7 @@ def login(
         if token:
             me = link.get("/auth/me", Me)
         else:
-            name = user or typer.prompt(_("User"), err=True)
+            name = user or prompts.ask(_("User"))
             asked = Login(name=name, password=prompts.password(call, password_stdin, _("Password")))
             session = link.post("/auth/login", Session, asked)
             me, token = session.user, session.token
@@ -116,7 +117,7 @@ def status(call: Call) -> None:
 def password(
     call: Call,
     password_stdin: Annotated[
-        bool, typer.Option("--password-stdin", help=_("Read two lines: the current password, then the new one."))
+        bool, flag("--password-stdin", _("Read two lines: the current password, then the new one."))
     ] = False,
 ) -> None:
     from comporta.api.access import PasswordChange
@@ -126,16 +127,12 @@ def password(
     current = prompts.password(call, password_stdin, _("Current password"))
     new = prompts.password(call, password_stdin, _("New password"), twice=True)
     link.tell("POST", "/auth/password", PasswordChange(current=current, password=new))
-    line = _("Your password is changed, and your other sessions have ended.")
-    call.say({"server": link.server}, line)
+    call.say({"server": link.server}, _("Your password is changed, and your other sessions have ended."))
 
 
 def _show(call: Call, server: str, me: Me) -> None:
-    def show() -> None:
-        call.out.line(_("Logged in to {server} as {name}.", server=server, name=me.name))
-        for each in me.tenants:
-            call.out.line(_("Tenant {id} ({name}): {role}.", id=each.id, name=each.nome, role=each.role))
-        if me.expires_when:
-            call.out.line(_("It lasts until {when}.", when=f"{me.expires_when.astimezone():%Y-%m-%d %H:%M}"), "dim")
-
-    call.answer({"server": server, "user": me}, show)
+    call.say({"server": server, "user": me}, _("Logged in to {server} as {name}.", server=server, name=me.name))
+    for each in me.tenants:
+        call.out.line(_("Tenant {id} ({name}): {role}.", id=each.id, name=each.nome, role=each.role))
+    if me.expires_when:
+        call.out.line(_("It lasts until {when}.", when=f"{me.expires_when.astimezone():%Y-%m-%d %H:%M}"), "dim")

@@ -10,7 +10,7 @@ import typer
 from comporta.api.executors import ExecutorName
 from comporta.cli.access.auth import link_to, named_server
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import NewTenantId, TenantExecutor, TenantId, Timezone, Warehouse
+from comporta.cli.shell.options import NewTenantId, TenantExecutor, TenantId, Timezone, Warehouse, flag, text_option
 from comporta.model.errors import ConflictError, NotFoundError
 from comporta.model.i18n import _, later
 
@@ -57,20 +57,17 @@ def list_tenants(call: Call) -> None:
         last = [_("Built-in agent"), _("Warehouse"), _("Executor")]
         found = [_described(each) for each in call.own_tenants.site.tenants().values()]
     cells = [[*map(_cell, each.values())] for each in found]
-    headings = ["id", _("Name"), _("Time zone"), *last]
-    call.answer({"results": found, "matched": len(found)}, lambda: call.out.table(headings, cells, [0]))
+    call.show_list(found, ["id", _("Name"), _("Time zone"), *last], cells)
 
 
 def add(
     call: Call,
     tenant_id: NewTenantId,
-    name: Annotated[str | None, typer.Option(metavar=later("NAME"), help=_("The name that people see."))] = None,
+    name: Annotated[str | None, text_option(later("NAME"), _("The name that people see."))] = None,
     timezone: Timezone = None,
     built_in_agent: Annotated[
         bool,
-        typer.Option(
-            "--built-in-agent", help=_("Run its jobs on this machine, where they can read the workspace's data files.")
-        ),
+        flag("--built-in-agent", _("Run its jobs on this machine, where they can read the workspace's data files.")),
     ] = False,
     warehouse: Warehouse = None,
     executor: TenantExecutor = None,
@@ -87,12 +84,8 @@ def add(
         raise ConflictError(_("tenant {id} is there already.", id=tenant_id), _("Choose another id."))
     with audited(tenant := tenants.get(tenant_id), "add_tenant", f"tenant:{tenant_id}"):
         about = tenant.catalog.about
-
-    def show() -> None:
-        call.out.line(_("Added tenant {id}, in {zone}.", id=tenant_id, zone=about.timezone))
-        call.out.line(_("Next: comporta user add NAME --role admin --tenant {id}", id=tenant_id), "dim")
-
-    call.answer(_described(about), show)
+    call.say(_described(about), _("Added tenant {id}, in {zone}.", id=tenant_id, zone=about.timezone))
+    call.out.line(_("Next: comporta user add NAME --role admin --tenant {id}", id=tenant_id), "dim")
 
 
 def set_tenant(

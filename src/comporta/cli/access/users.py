@@ -1,8 +1,9 @@
-"""The commands user add, list, role, password and remove."""
+"""The commands about a tenant's users: user, token and audit."""
 
 from __future__ import annotations
 
 import unicodedata
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -11,7 +12,8 @@ from comporta.cli.access.auth import named_server
 from comporta.cli.access.tenants import chosen_tenant, own_tenant
 from comporta.cli.shell import prompts
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import TenantId
+from comporta.cli.shell.options import MAX_SERIAL, TenantId, argument, flag, number_option, text_option
+from comporta.cli.shell.terminal import clock
 from comporta.model.errors import NotFoundError, UsageError, suggestion
 from comporta.model.i18n import _, later
 
@@ -19,10 +21,10 @@ if TYPE_CHECKING:
     from comporta.api.access import Access, Member
 
 Role = Literal["viewer", "editor", "admin"]
-Name = Annotated[str, typer.Argument(metavar=later("NAME"), help=_("The user's name, with which they log in."))]
+Name = Annotated[str, argument(later("NAME"), _("The user's name, with which they log in."))]
 
 
-def member_named(access: Access, name: str) -> Member:
+def _member_named(access: Access, name: str) -> Member:
     known = {each.name.casefold(): each for each in access.users()}
     if (found := known.get(unicodedata.normalize("NFKC", name).casefold())) is None:
         raise NotFoundError(
@@ -37,10 +39,8 @@ def add(
     name: Name,
     role: Annotated[Role, typer.Option(help=_("What they may do in the tenant."))] = "viewer",
     password_stdin: prompts.PasswordStdin = False,
-    no_password: Annotated[bool, typer.Option("--no-password", help=_("For a program: print an API token."))] = False,
-    existing: Annotated[
-        bool, typer.Option("--existing", help=_("A user of another of this server's tenants."))
-    ] = False,
+    no_password: Annotated[bool, flag("--no-password", _("For a program: print an API token."))] = False,
+    existing: Annotated[bool, flag("--existing", _("A user of another of this server's tenants."))] = False,
     tenant: TenantId = None,
 ) -> None:
     from comporta.api.access import NewUser
@@ -57,20 +57,15 @@ def add(
         access = chosen_tenant(call, tenant).access
         secret = None if no_password else prompts.password(call, password_stdin, _("New password"), twice=True)
         added = access.add_user(NewUser(name=name, role=role, password=secret))
-
-    def show() -> None:
-        call.out.line(_("Added {name}, user {id}, as {role}.", name=added.user.name, id=added.user.id, role=role))
-        if added.token:
-            call.out.line(added.token)
-            call.out.line(_("Keep the token now: it cannot be shown again."), "dim")
-
-    call.answer(added, show)
+    call.say(added, _("Added {name}, user {id}, as {role}.", name=added.user.name, id=added.user.id, role=role))
+    if added.token:
+        call.out.line(added.token)
+        call.out.line(_("Keep the token now: it cannot be shown again."), "dim")
 
 
 def list_users(call: Call, tenant: TenantId = None) -> None:
     found = chosen_tenant(call, tenant).access.users()
-    headings, cells = ["id", _("Name"), _("Role")], [(each.id, each.name, each.role or "-") for each in found]
-    call.answer({"results": found, "matched": len(found)}, lambda: call.out.table(headings, cells, [0]))
+    call.show_list(found, ["id", _("Name"), _("Role")], [(each.id, each.name, each.role or "-") for each in found])
 
 
 def role(
@@ -80,20 +75,83 @@ def role(
     tenant: TenantId = None,
 ) -> None:
     access = chosen_tenant(call, tenant).access
-    user = access.set_role(member_named(access, name).id, role)
+    user = access.set_role(_member_named(access, name).id, role)
     call.say({"user": user}, _("{name} is now {role}.", name=user.name, role=role))
 
 
 def password(call: Call, name: Name, password_stdin: prompts.PasswordStdin = False, tenant: TenantId = None) -> None:
     access = chosen_tenant(call, tenant).access
-    user = member_named(access, name)
+    user = _member_named(access, name)
     access.set_password(user.id, prompts.password(call, password_stdin, _("New password"), twice=True))
-    line = _("{name} has a new password. Their sessions and API tokens have ended.", name=user.name)
-    call.say({"user": user}, line)
+    call.say({"user": user}, _("{name} has a new password. Their sessions and API tokens have ended.", name=user.name))
 
 
 def remove(call: Call, name: Name, tenant: TenantId = None) -> None:
     access = chosen_tenant(call, tenant).access
-    access.remove_user((user := member_named(access, name)).id)
-    line = _("Removed {name} from the tenant, with their tokens for it.", name=user.name)
-    call.say({"user": user}, line)
+    access.remove_user((user := _member_named(access, name)).id)
+    call.say({"user": user}, _("Removed {name} from the tenant, with their tokens for it.", name=user.name))
+
+
+def new_token(
+    call: Call,
+    name: Annotated[str, typer.Option(help=_("What it is for."))],
+    role: Annotated[Role | None, typer.Option(help=_("By default, the user's own."))] = None,
+    days: Annotated[int | None, number_option("N", 3650, _("It expires after these."))] = None,
+    user: Annotated[str | None, text_option(later("NAME"), _("Whose, on the server's own machine."))] = None,
+    tenant: TenantId = None,
+) -> None:
+    from comporta.api.access import NewToken
+
+    chosen = chosen_tenant(call, tenant)
+    user_id = _member_named(chosen.access, user).id if user else None
+    issued = chosen.access.issue_token(user_id, NewToken(name=name, role=role, days=days))
+    # Alone on standard output, for a script to take.
+    call.say(issued, issued.token)
+    if call.json:
+        return
+    call.err.line(_("Made token {id} of {name}, as {role}.", id=issued.id, name=issued.user, role=issued.role))
+    if issued.expires_when:
+        call.err.line(_("It lasts until {when}.", when=clock(issued.expires_when, chosen.timezone)))
+    call.err.line(_("Keep the token now: it cannot be shown again."), "dim")
+
+
+def list_tokens(call: Call, tenant: TenantId = None) -> None:
+    chosen = chosen_tenant(call, tenant)
+    found, zone, cells = chosen.access.tokens(), chosen.timezone, []
+    for token in found:
+        expired = token.expires_when and token.expires_when <= datetime.now(UTC)
+        expires = _("expired") if expired else clock(token.expires_when, zone)
+        cells.append([token.id, token.name, token.user, token.role, expires, clock(token.last_used_when, zone)])
+    call.show_list(found, ["id", _("Name"), _("User"), _("Role"), _("Expires"), _("Last used")], cells)
+
+
+def revoke_token(
+    call: Call,
+    id: Annotated[
+        int, typer.Argument(metavar="ID", min=1, max=MAX_SERIAL, help=_("As 'comporta token list' shows it."))
+    ],
+    tenant: TenantId = None,
+) -> None:
+    revoked = chosen_tenant(call, tenant).access.revoke_token(id)
+    lines = [_("Revoked token {id} ({name}).", id=each.id, name=each.name) for each in revoked]
+    call.say({"revoked": revoked}, "\n".join(lines))
+
+
+def audit(
+    call: Call,
+    limit: Annotated[int, number_option("N", 1000, _("How many entries."))] = 50,
+    before: Annotated[int | None, number_option("ID", MAX_SERIAL, _("Older than this."))] = None,
+    tenant: TenantId = None,
+) -> None:
+    chosen = chosen_tenant(call, tenant)
+    found = chosen.access.audit(before, limit)
+    following = found[-1].id if len(found) == limit else None
+    headings = ["id", _("When"), _("User"), _("Address"), _("Operation"), _("Outcome"), _("Subjects")]
+    cells = []
+    for each in found:
+        when, about = clock(each.at, chosen.timezone), " ".join([*each.subjects, *(each.sql or "").split()])
+        cells.append([each.id, when, each.user or "-", each.address, each.operation, each.outcome, about])
+    call.out.table(headings, cells, [0])
+    if following:
+        call.out.line(_("(see older ones with --before {id})", id=following), "dim")
+    call.answer({"results": found, "before": following})

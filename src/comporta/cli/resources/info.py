@@ -2,11 +2,9 @@
 
 from typing import Annotated, Any
 
-import typer
-
 from comporta.cli.shell import completion
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import AnyRef
+from comporta.cli.shell.options import AnyRef, argument, flag
 from comporta.model.i18n import _, later
 from comporta.model.refs import known_kind
 
@@ -21,13 +19,8 @@ _LISTED = {
 
 def list_resources(
     call: Call,
-    kind: Annotated[
-        str,
-        typer.Argument(
-            metavar=later("KIND"), autocompletion=completion.kinds, help=_("Such as flow, table or credential.")
-        ),
-    ],
-    remote: Annotated[bool, typer.Option("--remote", help=_("List the tenant's rather than the files."))] = False,
+    kind: Annotated[str, argument(later("KIND"), _("Such as flow, table or credential."), completion.kinds)],
+    remote: Annotated[bool, flag("--remote", _("List the tenant's rather than the files."))] = False,
 ) -> None:
     from comporta.model.resources import SHAPES
 
@@ -47,24 +40,22 @@ def list_resources(
     def cell(value: Any) -> Any:
         return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else value
 
-    cells = [[cell(result[key]) for key in ("id", *keys)] for result in results]
-    call.answer({"results": results, "matched": len(results)}, lambda: call.out.table(["id", *keys], cells, [0]))
+    call.show_list(results, ["id", *keys], [[cell(result[key]) for key in ("id", *keys)] for result in results])
 
 
 def info(
     call: Call,
     ref: AnyRef,
-    dependents: Annotated[bool, typer.Option("--dependents", help=_("Also list the resources that use it."))] = False,
+    dependents: Annotated[bool, flag("--dependents", _("Also list the resources that use it."))] = False,
 ) -> None:
     from comporta.workspace.yaml_writer import dump
 
     target = call.resolve(ref)
-    data: dict[str, Any] = {"payload": call.tenant.describe(target)}
+    payload, more = call.tenant.describe(target), {}
     if dependents:
         bodies = {each: stored.body for each, stored in call.checkout.stored().items()}
         users = call.tenant.desks.dependents(target)
-        data["dependents"] = [
+        more["dependents"] = [
             {"kind": each.kind, "id": each.id, "nome": bodies.get(each, {}).get("nome")} for each in users
         ]
-    shown = {**data["payload"], **{key: value for key, value in data.items() if key != "payload"}}
-    call.say(data, dump(shown).rstrip())
+    call.say({"payload": payload, **more}, dump(payload | more).rstrip())

@@ -6,52 +6,42 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from comporta.cli.shell import completion
+from comporta.cli.shell import completion, options
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import Name, NewTenantId, TenantExecutor, Timezone, Warehouse, folder_argument, offering
+from comporta.cli.shell.options import Name, argument, offering, text_option
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _, later
 from comporta.model.loads import KINDS, LoadType
 from comporta.model.refs import Ref, known_kind
 
 Kind = Annotated[
-    list[str],
-    typer.Argument(
-        metavar=later("KIND"),
-        autocompletion=completion.kinds_or_nodes,
-        help=_("Such as 'flow', 'table' or 'node Join'."),
-    ),
+    list[str], argument(later("KIND"), _("Such as 'flow', 'table' or 'node Join'."), completion.kinds_or_nodes)
 ]
 
 
 def init(
     call: Call,
-    tenant_id: NewTenantId,
-    folder: Annotated[Path | None, folder_argument(_("By default, this folder."))] = None,
-    timezone: Timezone = None,
-    catalog: Annotated[
-        str | None, typer.Option(metavar="URL", help=_("Keep the catalog in PostgreSQL rather than SQLite."))
-    ] = None,
-    warehouse: Warehouse = None,
-    executor: TenantExecutor = None,
+    tenant_id: options.NewTenantId,
+    folder: Annotated[Path | None, argument("DIR", _("By default, this folder."))] = None,
+    timezone: options.Timezone = None,
+    catalog: Annotated[str | None, text_option("URL", _("Keep the catalog in PostgreSQL rather than SQLite."))] = None,
+    warehouse: options.Warehouse = None,
+    executor: options.TenantExecutor = None,
 ) -> None:
     from comporta.library.connect import init_workspace, server_of
-    from comporta.workspace import editors
+    from comporta.workspace.schemas import SCHEMAS, SETTINGS, set_up_editor
 
     server = server_of(None, call.server)
     made, zone = init_workspace(folder or call.workspace, tenant_id, timezone, server, catalog, warehouse, executor)
-
-    def show() -> None:
-        call.out.line(_("{path} is the workspace of tenant {id}, in {zone}.", path=made.root, id=tenant_id, zone=zone))
-        advice = _("Next: 'comporta new credential', or 'comporta push' if it has files already.")
-        call.out.line(_("Next: comporta pull") if made.server else advice, "dim")
-
-    call.answer({"tenantId": tenant_id, "path": str(made.root), "timezone": zone}, show)
-    if not editors.equip(made):
+    call.out.line(_("{path} is the workspace of tenant {id}, in {zone}.", path=made.root, id=tenant_id, zone=zone))
+    advice = _("Next: 'comporta new credential', or 'comporta push' if it has files already.")
+    call.out.line(_("Next: comporta pull") if made.server else advice, "dim")
+    call.answer({"tenantId": tenant_id, "path": str(made.root), "timezone": zone})
+    if not set_up_editor(made):
         text = _(
             "{settings} could not be set up. For completion in the editor, add to yaml.schemas the files of {path}."
         )
-        call.err.line(text.format(settings=editors.SETTINGS, path=editors.SCHEMAS), "yellow")
+        call.err.line(text.format(settings=SETTINGS, path=SCHEMAS), "yellow")
 
 
 def resource_json(ref: Ref | None, path: str | None) -> dict[str, Any]:
@@ -61,12 +51,8 @@ def resource_json(ref: Ref | None, path: str | None) -> dict[str, Any]:
 
 def made_resource(call: Call, created: tuple[Ref, str], advice: str) -> None:
     ref, path = created
-
-    def show() -> None:
-        call.out.line(_("Made {ref} in {path}.", ref=ref, path=path))
-        call.out.line(advice, "dim")
-
-    call.answer({"resource": resource_json(ref, path)}, show)
+    call.say({"resource": resource_json(ref, path)}, _("Made {ref} in {path}.", ref=ref, path=path))
+    call.out.line(advice, "dim")
 
 
 def new_flow(
@@ -79,24 +65,19 @@ def new_flow(
     created = create.new_flow(call.checkout, name, load_type)
     advice = _("Write its query, then: comporta new table --from-flow {ref} --node origem", ref=created[0])
     if KINDS[load_type].has_cursor:
-        advice += " --key ID\n" + _(
-            "--key is the column that tells rows apart. Without it, a changed row is added again."
-        )
+        why = _("--key is the column that tells rows apart. Without it, a changed row is added again.")
+        advice += f" --key ID\n{why}"
     made_resource(call, created, advice)
 
 
 def new_table(
     call: Call,
-    from_flow: Annotated[
-        str, typer.Option(metavar="REF", autocompletion=offering("flow"), help=_("The flow that loads it."))
-    ],
-    node: Annotated[str, typer.Option(metavar="ID", help=_("The node that feeds the sink."))],
-    name: Annotated[
-        str | None, typer.Option(metavar=later("NAME"), help=_("The table's name; by default, the flow's."))
-    ] = None,
+    from_flow: Annotated[str, text_option("REF", _("The flow that loads it."), offering("flow"))],
+    node: Annotated[str, text_option("ID", _("The node that feeds the sink."))],
+    name: Annotated[str | None, text_option(later("NAME"), _("The table's name; by default, the flow's."))] = None,
     table_type: Annotated[Literal["table", "datalake"], typer.Option(help=_("The kind of table."))] = "table",
     key: Annotated[
-        list[str] | None, typer.Option(metavar=later("COLUMN"), help=_("A column of the unique key; may be repeated."))
+        list[str] | None, text_option(later("COLUMN"), _("A column of the unique key; may be repeated."))
     ] = None,
 ) -> None:
     from comporta.workspace import create
@@ -109,18 +90,13 @@ def new_table(
 def new_credential(
     call: Call,
     type: Annotated[
-        str,
-        typer.Option(
-            metavar=later("TYPE"),
-            autocompletion=completion.credential_types,
-            help=_("The kind of database, such as postgresql."),
-        ),
+        str, text_option(later("TYPE"), _("The kind of database, such as postgresql."), completion.credential_types)
     ],
     name: Name,
 ) -> None:
-    from comporta.workspace import create
+    from comporta.workspace import create, scaffolds
 
-    created = create.new_credential(call.checkout, name, type)
+    created = create.create(call.checkout, "credential", scaffolds.credential_text(name, type))
     text = _("Replace its example values, add any password, then: comporta push && comporta credential test {ref}")
     made_resource(call, created, text.format(ref=created[0]))
 

@@ -3,11 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from comporta.cli.resources.new import resource_json
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import AnyRef, Confirm, DiscardLocal, reference
+from comporta.cli.shell.options import AnyRef, Confirm, DiscardLocal, argument, flag, reference
 from comporta.model.errors import InvalidError
 from comporta.model.i18n import _, later
 from comporta.model.refs import Ref
@@ -27,87 +25,77 @@ _STATES = {
 
 def lint(
     call: Call,
-    path: Annotated[
-        Path | None, typer.Argument(metavar=later("PATH"), help=_("A file or a folder; by default, all."))
-    ] = None,
+    path: Annotated[Path | None, argument(later("PATH"), _("A file or a folder; by default, all."))] = None,
 ) -> None:
-    from comporta.workspace import editors
     from comporta.workspace.folder import WorkspaceFolder
     from comporta.workspace.lint import lint_workspace
+    from comporta.workspace.schemas import refresh_schemas
 
-    editors.refresh(folder := WorkspaceFolder.find(call.workspace))
+    refresh_schemas(folder := WorkspaceFolder.find(call.workspace))
     report = lint_workspace(folder, path)
-
-    def show() -> None:
-        call.out.issues(report)
-        counts = {"files": len(report.results), "errors": report.error_count, "warnings": report.warning_count}
-        call.out.line(_("Files: {files}. Errors: {errors}. Warnings: {warnings}.", **counts))
-
-    call.answer(report, show)
+    call.out.issues(report)
+    counts = {"files": len(report.results), "errors": report.error_count, "warnings": report.warning_count}
+    call.out.line(_("Files: {files}. Errors: {errors}. Warnings: {warnings}.", **counts))
+    call.answer(report)
     if report.error_count:
-        raise typer.Exit(InvalidError.exit_code)
+        raise SystemExit(InvalidError.exit_code)
 
 
 def status(call: Call) -> None:
     from comporta.workspace.files import NEWER
 
     copies = call.checkout.copies()
-
-    def show() -> None:
-        changed = [copy for copy in copies if copy.state != "unchanged"]
-        if not changed:
-            call.out.line(_("The files and the tenant agree."))
-        for copy in changed:
-            call.out.line(f"{copy.ref or '?'!s:16} {_(_STATES[copy.state]):34} {copy.path or ''}".rstrip())
-
-    call.answer({"results": [resource_json(copy.ref, copy.path) | {"state": copy.state} for copy in copies]}, show)
+    changed = [copy for copy in copies if copy.state != "unchanged"]
+    if not changed:
+        call.out.line(_("The files and the tenant agree."))
+    for copy in changed:
+        call.out.line(f"{copy.ref or '?'!s:16} {_(_STATES[copy.state]):34} {copy.path or ''}".rstrip())
+    call.answer({"results": [resource_json(copy.ref, copy.path) | {"state": copy.state} for copy in copies]})
     for file in (copy.file for copy in copies if copy.file and copy.file.has(NEWER)):
         call.err.line(f"{file.path}: {file.issues[0].message}", "yellow")
 
 
-def diff(call: Call, ref: AnyRef) -> None:
-    from comporta.workspace import diff as comparing
+def show_diff(call: Call, ref: AnyRef) -> None:
+    from comporta.workspace.push import diff
 
-    text = comparing.diff(call.checkout, call.resolve(ref))
-    call.answer({"changed": bool(text), "diff": text}, lambda: call.out.diff(text))
+    text = diff(call.checkout, call.resolve(ref))
+    call.answer({"changed": bool(text), "diff": text})
+    call.out.diff(text)
     if text:
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
-def push(
+def push_files(
     call: Call,
     refs: Refs = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help=_("Make every check, and save nothing."))] = False,
+    dry_run: Annotated[bool, flag("--dry-run", _("Make every check, and save nothing."))] = False,
     accept: Confirm = None,
 ) -> None:
-    from comporta.workspace import editors
-    from comporta.workspace import push as pushing
+    from comporta.workspace.push import push
+    from comporta.workspace.schemas import refresh_schemas
 
-    editors.refresh(call.checkout.folder)
-    pushed = pushing.push(call.checkout, [call.resolve(ref) for ref in refs or ()], dry_run, accept or ())
-
-    def show() -> None:
-        call.out.issues(pushed.report)
-        for copy in pushed.copies:
-            call.out.line(_("Would push {ref}.", ref=copy.ref) if dry_run else _("Pushed {ref}.", ref=copy.ref))
-        if not pushed.copies:
-            call.out.line(_("Nothing to push."))
-        text = _("{ref}: would store {place} as a secret.") if dry_run else _("{ref}: stored {place} as a secret.")
-        for ref, place in pushed.sealed:
-            call.out.line(text.format(ref=ref, place=place))
-
+    refresh_schemas(call.checkout.folder)
+    pushed = push(call.checkout, [call.resolve(ref) for ref in refs or ()], dry_run, accept or ())
+    call.out.issues(pushed.report)
+    for copy in pushed.copies:
+        call.out.line(_("Would push {ref}.", ref=copy.ref) if dry_run else _("Pushed {ref}.", ref=copy.ref))
+    if not pushed.copies:
+        call.out.line(_("Nothing to push."))
+    text = _("{ref}: would store {place} as a secret.") if dry_run else _("{ref}: stored {place} as a secret.")
+    for ref, place in pushed.sealed:
+        call.out.line(text.format(ref=ref, place=place))
     managed = {} if dry_run else {ref: stored.managed for ref, stored in pushed.stored.items()}
     sent = [resource_json(copy.ref, copy.path) | managed.get(copy.ref, {}) for copy in pushed.copies if copy.ref]
     sealed = [{"ref": str(ref), "place": place} for ref, place in pushed.sealed]
-    call.answer({"pushed": sent, "sealed": sealed, "dryRun": dry_run, **pushed.report.as_json()}, show)
+    call.answer({"pushed": sent, "sealed": sealed, "dryRun": dry_run, **pushed.report.as_json()})
 
 
-def pull(call: Call, refs: Refs = None, discard_local: DiscardLocal = False) -> None:
-    from comporta.workspace import editors
-    from comporta.workspace import pull as pulling
+def pull_files(call: Call, refs: Refs = None, discard_local: DiscardLocal = False) -> None:
+    from comporta.workspace.pull import pull
+    from comporta.workspace.schemas import refresh_schemas
 
-    editors.refresh(call.checkout.folder)
-    changed = pulling.pull(call.checkout, [call.resolve(ref) for ref in refs or ()], discard_local)
+    refresh_schemas(call.checkout.folder)
+    changed = pull(call.checkout, [call.resolve(ref) for ref in refs or ()], discard_local)
     written, deleted = _("Pulled {ref} to {path}."), _("Deleted {path}: the tenant no longer has {ref}.")
     root = call.checkout.folder.root
     lines = [
@@ -120,23 +108,19 @@ def pull(call: Call, refs: Refs = None, discard_local: DiscardLocal = False) -> 
 def rm(
     call: Call,
     ref: AnyRef,
-    force: Annotated[bool, typer.Option("--force", help=_("Even if others use it."))] = False,
+    force: Annotated[bool, flag("--force", _("Even if others use it."))] = False,
     discard_local: DiscardLocal = False,
 ) -> None:
-    from comporta.workspace import pull as pulling
+    from comporta.workspace.pull import remove
 
     target = call.resolve(ref)
     payload = call.tenant.describe(target) if target.kind == "table" and target in call.checkout.stored() else {}
     kept = payload["location"] if payload and payload["_stored"]["version"] is not None else None
     _tell_of_open_runs(call, target)
-    path = pulling.remove(call.checkout, target, force, discard_local)
-
-    def show() -> None:
-        call.out.line(_("Removed {ref}.", ref=target))
-        if kept:
-            call.out.line(_("Its rows are still in {path}; delete that folder to be rid of them.", path=kept))
-
-    call.answer({"resource": resource_json(target, path), "location": kept}, show)
+    path = remove(call.checkout, target, force, discard_local)
+    call.say({"resource": resource_json(target, path), "location": kept}, _("Removed {ref}.", ref=target))
+    if kept:
+        call.out.line(_("Its rows are still in {path}; delete that folder to be rid of them.", path=kept))
 
 
 def _tell_of_open_runs(call: Call, target: Ref) -> None:

@@ -10,7 +10,7 @@ from comporta.cli.shell.terminal import Terminal, cell, clock, numeric
 from comporta.model.i18n import _, later, number
 
 if TYPE_CHECKING:
-    from comporta.api.records import NodeFigures, RunRecord, Sample
+    from comporta.api.records import RunRecord, Sample
 
 STATUSES = {
     "queued": (later("queued"), "cyan"),
@@ -34,7 +34,7 @@ def seconds(milliseconds: int | None) -> str:
     return "" if milliseconds is None else f"{milliseconds / 1000:.1f} s"
 
 
-def _reach(record: RunRecord) -> str:
+def _scope(record: RunRecord) -> str:
     flags = [record.action] if record.action in ("verify", "repair") else []
     return ", ".join([*flags, record.context, *(["--dry-run"] if record.dry_run else [])])
 
@@ -58,7 +58,7 @@ def status_of(record: RunRecord) -> tuple[str, str]:
 def show_record(out: Terminal, record: RunRecord, names: Mapping[int, str] | None = None) -> None:
     status, style = status_of(record)
     title = _("Run {job} of flow:{flow}", job=record.job_id, flow=record.flow_id)
-    out.line(", ".join(filter(None, [f"{title} ({_reach(record)}): {status}", seconds(record.duration)])), style)
+    out.line(", ".join(filter(None, [f"{title} ({_scope(record)}): {status}", seconds(record.duration)])), style)
     if record.message:
         out.line(record.message)
     show_figures(out, record, names)
@@ -108,22 +108,9 @@ def _show_sample(out: Terminal, sample: Sample, table: str) -> None:
 
 def show_records(out: Terminal, records: list[RunRecord], zone: str) -> None:
     headings = [_("run"), _("started"), _("context"), _("status"), _("time"), _("rows in"), _("message")]
-    cells = [
-        [
-            record.job_id,
-            clock(record.started_when, zone),
-            _reach(record),
-            status_of(record)[0],
-            seconds(record.duration),
-            number(record.rows_in),
-            record.message.partition("\n")[0],
-        ]
-        for record in records
-    ]
+    cells = []
+    for each in records:
+        about = [each.job_id, clock(each.started_when, zone), _scope(each), status_of(each)[0]]
+        cells.append([*about, seconds(each.duration), number(each.rows_in), each.message.partition("\n")[0]])
     out.table(headings, cells, right=[0, 4, 5])
     out.zone(zone)
-
-
-def show_nodes(out: Terminal, nodes: list[NodeFigures]) -> None:
-    cells = [[node.id, node.kind, number(node.rows), seconds(node.duration)] for node in nodes]
-    out.table([_("node"), _("kind"), _("rows"), _("time")], cells, right=[2, 3])

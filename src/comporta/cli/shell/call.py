@@ -7,7 +7,7 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +21,7 @@ from comporta.model.errors import CancelledError, ComportaError, UsageError, exp
 from comporta.model.i18n import _
 
 if TYPE_CHECKING:
+    from comporta.api.jobs import Rows
     from comporta.api.tenant import Tenant
     from comporta.model.refs import Ref
     from comporta.tenant.tenants import TenantStates
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class Call:
+    """One use of a command: its common options, its output, and the workspace and tenant that it opens."""
+
     command: str
     json: bool
     workspace: Path
@@ -37,6 +40,7 @@ class Call:
     """The URL given with --server."""
     may_ask: bool
     out: Terminal
+    """Prints the answer as text. It is muted under --format json, so a command gives both forms and one is seen."""
     err: Terminal
     held: ExitStack = field(default_factory=ExitStack)
 
@@ -70,21 +74,40 @@ class Call:
             raise UsageError(_("this command works on the server's own machine."), _("Run it there, without --server."))
 
     def resolve(self, text: str, kind: str | None = None) -> Ref:
-        from comporta.workspace.names import resolve
+        return self.checkout.resolve(text, kind)
 
-        return resolve(self.checkout, text, kind)
+    def resolve_pushed(self, text: str, kind: str, push: bool | None = None) -> Ref:
+        """Resolves a reference whose files must be as they were pushed. `push` is None in a command with no --push."""
+        from comporta.workspace.freshness import require_pushed
 
-    def answer(self, data: Any, show: Callable[[], object]) -> None:
-        """Prints `data` in the JSON envelope under --format json, and otherwise calls `show`."""
-        if not self.json:
-            show()
-            return
-        envelope = {"schemaVersion": 1, "command": self.command, "data": plain_json(data)}
-        print(json.dumps(envelope, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+        ref = self.resolve(text, kind)
+        require_pushed(self.checkout, [ref], push)
+        return ref
+
+    @property
+    def remarks(self) -> Terminal:
+        """Where to print what is no part of the answer: with the text, but apart from JSON."""
+        return self.err if self.json else self.out
+
+    def answer(self, data: Any) -> None:
+        """Prints `data` in the JSON envelope under --format json, and otherwise nothing."""
+        if self.json:
+            envelope = {"schemaVersion": 1, "command": self.command, "data": plain_json(data)}
+            print(json.dumps(envelope, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
 
     def say(self, data: Any, text: str, style: str | None = None) -> None:
         """Prints `data` under --format json, and otherwise the text."""
-        self.answer(data, lambda: self.out.line(text, style))
+        self.answer(data)
+        self.out.line(text, style)
+
+    def show_rows(self, result: Rows) -> None:
+        self.answer(result)
+        self.out.rows(result)
+
+    def show_list(self, results: Sequence[Any], headings: Sequence[str], cells: Iterable[Sequence[object]]) -> None:
+        """Prints a list of things, whose first column is their id."""
+        self.answer({"results": results, "matched": len(results)})
+        self.out.table(headings, cells, right=[0])
 
 
 def _common(
@@ -108,17 +131,14 @@ def as_command(name: str, function: Callable[..., None]) -> Callable[..., None]:
 
     def command(**values: Any) -> None:
         options = {parameter.name: values.pop(parameter.name) for parameter in _COMMON}
-        color = not options["no_color"]
+        color, as_json = not options["no_color"], options["format"] == "json"
         may_ask = not options["no_input"] and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-        terminals = Terminal(sys.stdout, color), Terminal(sys.stderr, color)
-        place = options["workspace"] or Path(), options["server"]
-        call = Call(name, options["format"] == "json", *place, may_ask, *terminals)
+        out, err = Terminal(sys.stdout, color, muted=as_json), Terminal(sys.stderr, color)
+        call = Call(name, as_json, options["workspace"] or Path(), options["server"], may_ask, out, err)
         try:
             with call.held:
                 function(call, **values)
                 sys.stdout.flush()
-        except typer.Exit:
-            raise
         except BrokenPipeError:
             # The reader has what it wanted, as `head` does.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -127,7 +147,7 @@ def as_command(name: str, function: Callable[..., None]) -> Callable[..., None]:
             worded = CancelledError() if isinstance(error, typer.Abort) else explain(error)
             refs = values.get("refs")
             _report(call, worded, refs[0] if refs and len(refs) == 1 else values.get("ref"))
-            raise typer.Exit(worded.exit_code) from None
+            raise SystemExit(worded.exit_code) from None
 
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *_COMMON)]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -139,7 +159,8 @@ def _report(call: Call, error: ComportaError, ref: str | None) -> None:
     from comporta.workspace.lint import LintError
 
     if isinstance(error, LintError):
-        report = error.report
-        call.answer(report, lambda: call.out.issues(report) if report.error_count > 1 else None)
+        call.answer(error.report)
+        if error.report.error_count > 1:
+            call.out.issues(error.report)
     verb = call.command.rpartition(" ")[2] if ref else call.command
     call.err.line(f"Error: {verb} {ref}: {error}" if ref else f"Error: {verb}: {error}", "red")

@@ -1,5 +1,6 @@
-"""The arguments and options that several commands share."""
+"""The kinds of argument and option, and those that several commands share."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -20,25 +21,39 @@ def offering(kind: str | None) -> Any:
     return lambda ctx, incomplete: completion.references(ctx, incomplete, kind)
 
 
+def flag(name: str, help: str) -> Any:
+    """An option that takes no value. Without its name, Typer would add a --no-… twin."""
+    return typer.Option(name, help=help)
+
+
+def text_option(placeholder: str, help: str, complete: Callable[..., list[str]] | None = None) -> Any:
+    return typer.Option(metavar=placeholder, help=help, autocompletion=complete)
+
+
+def number_option(placeholder: str, most: int, help: str) -> Any:
+    """An option that takes a whole number from 1 to `most`."""
+    return typer.Option(min=1, max=most, metavar=placeholder, help=help)
+
+
+def argument(placeholder: str, help: str, complete: Callable[..., list[str]] | None = None) -> Any:
+    return typer.Argument(metavar=placeholder, help=help, autocompletion=complete)
+
+
 def reference(kind: str | None, help: str | None = None) -> Any:
     help = help or _("A reference such as {example}; a slug works too.", example=f"{kind or 'flow'}:10")
-    return typer.Argument(metavar="REF", help=help, autocompletion=offering(kind))
+    return argument("REF", help, offering(kind))
 
 
 def context_option(help: str) -> Any:
-    return typer.Option(metavar=later("CONTEXT"), help=help, autocompletion=completion.contexts)
-
-
-def folder_argument(help: str) -> Any:
-    return typer.Argument(metavar="DIR", help=help)
+    return text_option(later("CONTEXT"), help, completion.contexts)
 
 
 AnyRef = Annotated[str, reference(None)]
 FlowRef = Annotated[str, reference("flow")]
 CredentialRef = Annotated[str, reference("credential")]
-Name = Annotated[str, typer.Option(metavar=later("NAME"), help=_("The name that people see."))]
-Limit = Annotated[int, typer.Option(min=1, max=10**9, help=_("The most rows to show."))]
-DiscardLocal = Annotated[bool, typer.Option("--discard-local", help=_("Drop edits that were not pushed."))]
+Name = Annotated[str, text_option(later("NAME"), _("The name that people see."))]
+Limit = Annotated[int, number_option("N", 10**9, _("The most rows to show."))]
+DiscardLocal = Annotated[bool, flag("--discard-local", _("Drop edits that were not pushed."))]
 Confirm = Annotated[
     list[str] | None,
     typer.Option(
@@ -51,30 +66,26 @@ Context = Annotated[
     str | None, context_option(_("Total, Incremental, KeySweep, Reconcile, or a window such as Temporal:Days:30."))
 ]
 Variables = Annotated[list[str] | None, typer.Option("--var", metavar="K=V", help=_("A variable; may be repeated."))]
-Agent = Annotated[int | None, typer.Option(min=1, max=MAX_ID, metavar="ID", help=_("One of the flow's agents."))]
-DryRun = Annotated[bool, typer.Option("--dry-run", help=_("Do all but commit, and show sample rows."))]
-Force = Annotated[bool, typer.Option("--force", help=_("Go ahead even if more rows are lost than max_loss allows."))]
+Agent = Annotated[int | None, number_option("ID", MAX_ID, _("One of the flow's agents."))]
+DryRun = Annotated[bool, flag("--dry-run", _("Do all but commit, and show sample rows."))]
+Force = Annotated[bool, flag("--force", _("Go ahead even if more rows are lost than max_loss allows."))]
 Accept = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar=later("CODE"),
-        help=_("Accept this doubt or notice in this run; may be repeated."),
-        autocompletion=completion.codes,
-    ),
+    text_option(later("CODE"), _("Accept this doubt or notice in this run; may be repeated."), completion.codes),
 ]
 Executor = Annotated[
     ExecutorName | None, typer.Option(help=_("Where the slices of a split flow run; by default, as the tenant is set."))
 ]
-Strict = Annotated[bool, typer.Option("--strict", help=_("Exit with 9 on a warning."))]
-Push = Annotated[bool, typer.Option("--push", help=_("First push the flow and what it uses."))]
+Strict = Annotated[bool, flag("--strict", _("Exit with 9 on a warning."))]
+Push = Annotated[bool, flag("--push", _("First push the flow and what it uses."))]
 
 # Of many flows.
 FlowRefs = Annotated[list[str] | None, reference("flow")]
-Everything = Annotated[bool, typer.Option("--all", help=_("Run every flow."))]
+Everything = Annotated[bool, flag("--all", _("Run every flow."))]
 Tags = Annotated[
     list[str] | None, typer.Option("--tag", metavar="TAG", help=_("Run the flows with this tag; may be repeated."))
 ]
-Parallel = Annotated[int, typer.Option(min=1, max=64, metavar="N", help=_("How many flows run at a time."))]
+Parallel = Annotated[int, number_option("N", 64, _("How many flows run at a time."))]
 
 # Of a tenant.
 NewTenantId = Annotated[
@@ -84,12 +95,8 @@ NewTenantId = Annotated[
 TenantId = Annotated[
     int | None, typer.Option("--tenant", min=1, max=MAX_ID, metavar="ID", help=_("By default, the workspace's."))
 ]
-Timezone = Annotated[
-    str | None, typer.Option(metavar=later("ZONE"), help=_("The tenant's time zone; by default, this machine's."))
-]
-Warehouse = Annotated[
-    str | None, typer.Option(metavar="URI", help=_("Keep the tables on S3, under s3://bucket/prefix."))
-]
+Timezone = Annotated[str | None, text_option(later("ZONE"), _("The tenant's time zone; by default, this machine's."))]
+Warehouse = Annotated[str | None, text_option("URI", _("Keep the tables on S3, under s3://bucket/prefix."))]
 TenantExecutor = Annotated[
     ExecutorName | None, typer.Option(help=_("Where the slices of its runs go; by default, threads."))
 ]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from types import FrameType
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.terminal import Terminal, printable
@@ -34,19 +34,18 @@ def watching_parts(call: Call, count: int, bars: bool = True) -> Iterator[tuple[
     from comporta.api.runs import Watch
 
     spare_pandas()
-    # Taken now, since the bars put a stand-in in its place.
-    out, file = (call.err, sys.stderr) if call.json else (call.out, sys.stdout)
     with ExitStack() as stack:
         shown = _Bars(call, stack, count) if bars and sys.stderr.isatty() else None
         watch = Watch(shown.show) if shown else Watch()
         stack.enter_context(_signals_cancel(watch.cancellation))
-        yield watch, Parts(out, file, shown)
+        yield watch, Parts(call.remarks, shown)
 
 
 @dataclass(frozen=True)
 class Parts:
+    """Reports the parts of a long call, above its bars if it has any."""
+
     out: Terminal
-    file: TextIO
     bars: "_Bars | None"
 
     def begin(self, place: int, title: str, figures: str) -> None:
@@ -54,11 +53,11 @@ class Parts:
             self.bars.begin(place, title, figures)
 
     def line(self, text: str, style: str) -> None:
-        if self.bars and self.file.isatty():
-            self.bars.print_above(text, style)
+        if self.bars and self.out.file.isatty():
+            self.bars.display.console.print(printable(text), style=style, soft_wrap=True)
         else:
             self.out.line(text, style)
-            self.file.flush()
+            self.out.file.flush()
 
 
 @contextmanager
@@ -91,29 +90,26 @@ class _Bars:
             TimeElapsedColumn(),
             TextColumn("{task.fields[figures]}", markup=False),
         )
-        self._display = stack.enter_context(Display(*columns, console=call.err.console, transient=True))
-        self._whole = self._display.add_task("", total=parts, visible=False, figures="")
-        self._step = self._display.add_task(_("Reading"), total=None, figures="")
+        self.display = stack.enter_context(Display(*columns, console=call.err.console, transient=True))
+        self._whole = self.display.add_task("", total=parts, visible=False, figures="")
+        self._step = self.display.add_task(_("Reading"), total=None, figures="")
         self._nodes: dict[str, TaskID] = {}
 
     def begin(self, place: int, title: str, figures: str) -> None:
-        self._display.update(self._whole, description=title, completed=place - 1, visible=True, figures=figures)
-        self._display.reset(self._step, description=_("Reading"), figures="")
+        self.display.update(self._whole, description=title, completed=place - 1, visible=True, figures=figures)
+        self.display.reset(self._step, description=_("Reading"), figures="")
         while self._nodes:
-            self._display.remove_task(self._nodes.popitem()[1])
-
-    def print_above(self, text: str, style: str) -> None:
-        self._display.console.print(printable(text), style=style, soft_wrap=True)
+            self.display.remove_task(self._nodes.popitem()[1])
 
     def show(self, progress: "Progress") -> None:
         steps = {"waiting": _("Waiting for other work"), "reading": _("Reading"), "writing": _("Writing")}
-        self._display.update(self._step, description=steps[progress.step])
+        self.display.update(self._step, description=steps[progress.step])
         if progress.node is None:
             return
         if progress.node not in self._nodes:
-            self._nodes[progress.node] = self._display.add_task(f"  {printable(progress.node)}", total=None, figures="")
-        speed = round(progress.rows / max(self._display.tasks[self._step].elapsed or 0, 0.001))
-        self._display.update(
+            self._nodes[progress.node] = self.display.add_task(f"  {printable(progress.node)}", total=None, figures="")
+        speed = round(progress.rows / max(self.display.tasks[self._step].elapsed or 0, 0.001))
+        self.display.update(
             self._nodes[progress.node],
             completed=progress.rows,
             total=max(progress.expected, progress.rows + 1) if progress.expected else None,

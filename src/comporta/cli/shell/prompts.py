@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from comporta.cli.shell.call import Call
+from comporta.cli.shell.options import flag
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
 
-PasswordStdin = Annotated[bool, typer.Option("--password-stdin", help=_("Read the password from standard input."))]
+PasswordStdin = Annotated[bool, flag("--password-stdin", _("Read the password from standard input."))]
 
 
 def piped_line() -> str:
@@ -20,14 +21,18 @@ def piped_line() -> str:
     return line
 
 
+def ask(prompt: str, hidden: bool = False) -> str:
+    return str(typer.prompt(prompt, hide_input=hidden, err=True))
+
+
 def password(call: Call, piped: bool, prompt: str, twice: bool = False) -> str:
     if piped:
         return piped_line()
     if not call.may_ask:
         raise UsageError(_("there is no terminal on which to ask for the password."), _("Use --password-stdin."))
     while True:
-        typed = str(typer.prompt(prompt, hide_input=True, err=True))
-        if not twice or typed == typer.prompt(_("Once more"), hide_input=True, err=True):
+        typed = ask(prompt, hidden=True)
+        if not twice or typed == ask(_("Once more"), hidden=True):
             return typed
         call.err.line(_("The two differ."), "yellow")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
@@ -47,28 +48,34 @@ def plain_json(value: Any) -> Any:
     return value.as_json() if hasattr(value, "as_json") else value
 
 
+@dataclass(frozen=True)
 class Terminal:
-    def __init__(self, file: TextIO, color: bool) -> None:
-        self._file, self._color = file, color
+    file: TextIO
+    color: bool
+    muted: bool = False
 
     @cached_property
     def console(self) -> Console:
         from rich.console import Console
 
         return Console(
-            file=self._file, no_color=None if self._color else True, markup=False, highlight=False, emoji=False
+            file=self.file, no_color=None if self.color else True, markup=False, highlight=False, emoji=False
         )
 
     def line(self, text: str = "", style: str | None = None) -> None:
-        if style and self._color and self._file.isatty():
+        if self.muted:
+            return
+        if style and self.color and self.file.isatty():
             self.console.print(printable(text), style=style, soft_wrap=True)
         else:
-            print(printable(text), file=self._file)
+            print(printable(text), file=self.file)
 
     def table(
         self, headings: Sequence[str], cells: Iterable[Sequence[object]], right: Iterable[int] = (), whole: bool = False
     ) -> None:
         """Prints aligned columns. Numbers are never cut, and with `whole` neither is long text."""
+        if self.muted:
+            return
         from rich.cells import cell_len
 
         lines = [[cell(value, whole) for value in row] for row in (headings, *cells)]
@@ -81,9 +88,8 @@ class Terminal:
 
     def rows(self, result: Rows) -> None:
         if result.columns:
-            self.table(
-                result.columns, ([row[name] for name in result.columns] for row in result.rows), numeric(result.types)
-            )
+            cells = ([row[name] for name in result.columns] for row in result.rows)
+            self.table(result.columns, cells, numeric(result.types))
         if not result.truncated:
             self.line(f"({rows(len(result.rows))})", "dim")
         elif result.row_count is None:

@@ -1,6 +1,7 @@
 """Help and usage errors in the user's language.
 
-Typer's own are in English and mostly bypass gettext, and its errors quote values, which could be secrets.
+Typer's own are in English and mostly bypass gettext, and its errors quote values, which could be secrets. It does not
+export the classes of those errors, so this file and completion.py import private modules, and its version is pinned.
 """
 
 from collections.abc import Iterable
@@ -33,20 +34,16 @@ class _MistakeError(exceptions.UsageError):
         typer.echo(printable(f"{error}\n{_usage(self.ctx)}\n{advice}"), file, err=True)
 
 
-class Command(TyperCommand):
+class _Translated(AnyCommand):
+    """Gives a command or a group our help and our usage errors."""
+
     def format_help(self, ctx: Context, formatter: HelpFormatter) -> None:
-        _write_help(ctx, formatter)
-
-    def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
-        try:
-            return super().parse_args(ctx, args)
-        except exceptions.UsageError as error:
-            raise _MistakeError(_cause(ctx, error), ctx) from None
-
-
-class Group(TyperGroup):
-    def format_help(self, ctx: Context, formatter: HelpFormatter) -> None:
-        _write_help(ctx, formatter)
+        formatter.write(f"{_usage(ctx)}\n\n")
+        formatter.write_text(self.help or "")
+        for title, entries in _help_sections(ctx).items():
+            if entries:
+                with formatter.section(title):
+                    formatter.write_dl(entries)
 
     def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
         try:
@@ -56,6 +53,12 @@ class Group(TyperGroup):
         except exceptions.UsageError as error:
             raise _MistakeError(_cause(ctx, error), ctx) from None
 
+
+class Command(_Translated, TyperCommand):
+    pass
+
+
+class Group(_Translated, TyperGroup):
     def resolve_command(self, ctx: Context, args: list[str]) -> tuple[str | None, AnyCommand | None, list[str]]:
         if args[0] not in self.commands and not ctx.resilient_parsing:
             cause = _("there is no command {name}.", name=args[0]) + suggestion(args[0], self.commands)
@@ -102,7 +105,7 @@ def _usage(ctx: Context) -> str:
     return _("Usage: {command}", command=f"{ctx.command_path} {synopsis(ctx.command)}")
 
 
-def _write_help(ctx: Context, formatter: HelpFormatter) -> None:
+def _help_sections(ctx: Context) -> dict[str, list[tuple[str, str]]]:
     def rows(parameters: Iterable[Parameter]) -> list[tuple[str, str]]:
         return [(term(each), meaning(each)) for each in parameters if isinstance(each, Declared)]
 
@@ -113,19 +116,12 @@ def _write_help(ctx: Context, formatter: HelpFormatter) -> None:
         order = [name.split()[0] for name in COMMANDS]
         names = command.commands if ctx.parent else sorted(command.commands, key=order.index)
         verbs = [(name, command.commands[name].help or "") for name in names]
-        sections = {_("Commands"): verbs, _("Options"): rows([*own, *common])}
-    else:
-        sections = {
-            _("Arguments"): rows(each for each in own if isinstance(each, TyperArgument)),
-            _("Options"): rows(each for each in own if isinstance(each, TyperOption)),
-            _("Options of every command"): rows(common),
-        }
-    formatter.write(f"{_usage(ctx)}\n\n")
-    formatter.write_text(command.help or "")
-    for title, entries in sections.items():
-        if entries:
-            with formatter.section(title):
-                formatter.write_dl(entries)
+        return {_("Commands"): verbs, _("Options"): rows([*own, *common])}
+    return {
+        _("Arguments"): rows(each for each in own if isinstance(each, TyperArgument)),
+        _("Options"): rows(each for each in own if isinstance(each, TyperOption)),
+        _("Options of every command"): rows(common),
+    }
 
 
 def _cause(ctx: Context, error: exceptions.UsageError) -> str:

@@ -3,6 +3,9 @@
 The mark is in the flow's body, where a clone, a push and a pull all keep it.
 """
 
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
@@ -13,16 +16,14 @@ from comporta.model.flow import SINK
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.values import Body, digest
-from comporta.workspace.discovery.choice import label
-from comporta.workspace.discovery.proposals import Pace, Proposal
+from comporta.workspace.discovery.proposals import Pace, Proposal, key_of
 from comporta.workspace.discovery.queries import Spelling
-from comporta.workspace.discovery.signs import key_of
-from comporta.workspace.discovery.texts import file_text
 from comporta.workspace.yaml_text import comments
 
 MARK = ("metadata", "discovered")
 """Its place in the extractor's node, and in a schedule."""
 _SEAL = ("nodes", "Processors", 0, *MARK, "seal")
+_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)[a-z_]\w*", re.IGNORECASE | re.ASCII)
 
 
 class Origin(NamedTuple):
@@ -40,6 +41,8 @@ class Origin(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """How one source table will be loaded."""
+
     table: SourceTable
     spelling: Spelling
     proposal: Proposal
@@ -68,6 +71,10 @@ class Draft:
     text: str
 
 
+def label(table: SourceTable) -> str:
+    return f"{table.schema_name}.{table.name}" if table.schema_name else table.name
+
+
 def table_draft(origin: Origin, plan: Plan, name: str, id: int) -> Draft:
     ref = Ref("table", id)
     key = {"key_type": "unique", "key_columns": plan.key} if plan.key else {"key_type": "duplicate"}
@@ -77,6 +84,10 @@ def table_draft(origin: Origin, plan: Plan, name: str, id: int) -> Draft:
 
 def flow_draft(origin: Origin, plan: Plan, id: int, table: Draft) -> Draft:
     ref, proposal = Ref("flow", id), plan.proposal
+    # With the mode written out, a push lets the table's key change under it.
+    load: Body = {"load_type": proposal.load_type, "write_mode": proposal.write_mode}
+    if proposal.column:
+        load |= {"load_type_column": plan.column, "key_sweep": {"sql": plan.key_query, "credentialId": origin.id}}
     mark: dict[str, Any] = {"credential": origin.id, "schema": plan.table.schema_name, "table": plan.table.name}
     mark["pace"] = proposal.pace
     extractor = {
@@ -90,7 +101,7 @@ def flow_draft(origin: Origin, plan: Plan, id: int, table: Draft) -> Draft:
         "nome": table.body["nome"],
         "tags": [origin.key],
         **origin.agent_as("tokenId"),
-        **_load_settings(origin, plan),
+        **load,
         "nodes": {"Processors": [extractor, sink], "Connections": [{"from": "origem", "to": "destino"}]},
     }
     notes = {
@@ -104,16 +115,6 @@ def flow_draft(origin: Origin, plan: Plan, id: int, table: Draft) -> Draft:
     written = comments(file_text(ref, origin.tenant, body, notes))
     mark["seal"] = "-".join(map(_short, (body, written, table.body)))
     return Draft(ref, body, file_text(ref, origin.tenant, body, notes))
-
-
-def _load_settings(origin: Origin, plan: Plan) -> Body:
-    proposal = plan.proposal
-    # With the mode written out, a push lets the table's key change under it.
-    settings: Body = {"load_type": proposal.load_type, "write_mode": proposal.write_mode}
-    if proposal.column:
-        settings["load_type_column"] = plan.column
-        settings["key_sweep"] = {"sql": plan.key_query, "credentialId": origin.id}
-    return settings
 
 
 def _short(value: object) -> str:
@@ -147,3 +148,44 @@ def flow_is_as_written(flow: Body, text: str) -> bool:
 
 def table_is_as_written(flow: Body, table: Body, text: str) -> bool:
     return _short(table) == _seal(flow)[2] and not comments(text)
+
+
+def file_text(ref: Ref, tenant: int, body: Body, notes: Mapping[str, str]) -> str:
+    """Writes YAML by hand, since the library's writer would take seconds over a large database.
+
+    `notes` are comments, by the key that they stand above.
+    """
+    header = {"id": ref.id, "kind": ref.kind, "lumo": "v2", "tenantId": tenant}
+    return "\n".join([*_lines(header, {}), "---", *_lines(body, notes), ""])
+
+
+def _lines(body: Body, notes: Mapping[str, str]) -> Iterator[str]:
+    for key, value in body.items():
+        if key in notes:
+            yield from (f"# {line}" for line in textwrap.wrap(_escaped(notes[key]), 110, break_on_hyphens=False))
+        if isinstance(value, dict):
+            yield f"{key}:"
+            yield from (f"  {line}" for line in _lines(value, notes))
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            yield f"{key}:"
+            for item in value:
+                yield from (f"{'    ' if place else '  - '}{line}" for place, line in enumerate(_lines(item, notes)))
+        elif key.lower() == "sql" and value.replace("\n", "").isprintable():
+            yield f"{key}: |"
+            yield from (f"  {line}" for line in value.splitlines())
+        else:
+            yield f"{key}: {_inline(value)}"
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int) or _PLAIN.fullmatch(value):
+        return str(value)
+    return '"' + _escaped(re.sub(r'["\\]', r"\\\g<0>", value)) + '"'
+
+
+def _escaped(text: str) -> str:
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)

@@ -1,20 +1,75 @@
-"""From a credential to a plan for each of its tables. This needs a tenant, and no folder."""
+"""Chooses among a credential's tables, and makes a plan for each. This needs a tenant, and no folder."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from comporta.api.jobs import Counting, SourceTable
 from comporta.api.runs import Watch
 from comporta.api.tenant import Tenant
+from comporta.model.errors import NotFoundError, suggestion
+from comporta.model.i18n import _
 from comporta.model.resources import Credential
 from comporta.model.sql.tokens import Dialect
 from comporta.sources.registry import sources
 from comporta.sources.source import spoken_dialect
-from comporta.workspace.discovery.drafts import Origin, Plan
+from comporta.workspace.discovery.drafts import Origin, Plan, label
 from comporta.workspace.discovery.proposals import SMALL, propose
 from comporta.workspace.discovery.queries import UnwritableError, spell
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The tables that were asked for. Each item holds globs, with commas between them."""
+
+    schemas: Sequence[str] = ()
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    views: bool = False
+
+
+def chosen(tables: list[SourceTable], choice: Choice) -> list[SourceTable]:
+    if not tables:
+        raise NotFoundError(_("the login can read no table."), _("Check the credential's database and its grants."))
+    if choice.schemas:
+        tables = [table for _glob, found in _matches(tables, "--schema", choice.schemas) for table in found]
+    excluded = {id(table) for _glob, found in _matches(tables, "--exclude", choice.exclude) for table in found}
+    wanted: dict[int, SourceTable] = {}
+    for glob, found in _matches(tables, "--include", choice.include or ["*"]):
+        if not choice.views and all(table.view for table in found):
+            raise NotFoundError(_("{pattern} matches only views.", pattern=glob), _("Add --views."))
+        wanted |= {id(table): table for table in found if choice.views or not table.view}
+    if not (left := [table for place, table in wanted.items() if place not in excluded]):
+        raise NotFoundError(_("--exclude leaves no table."), _("Exclude less."))
+    return sorted(left, key=lambda table: (table.schema_name, table.name))
+
+
+def _matches(tables: list[SourceTable], option: str, given: Sequence[str]) -> list[tuple[str, list[SourceTable]]]:
+    def names(table: SourceTable) -> tuple[str, ...]:
+        return (table.schema_name,) if option == "--schema" else (table.name, label(table))
+
+    matches = []
+    for glob in (glob for item in given for glob in _globs(item)):
+        if not (found := [table for table in tables if any(_fits(name, glob) for name in names(table))]):
+            raise NotFoundError(
+                _("{option} '{pattern}' matches nothing.", option=option, pattern=glob)
+                + suggestion(glob.replace("*", ""), {name for table in tables for name in names(table)}),
+                _("Correct it; 'comporta credential schema' lists the schemas and tables."),
+            )
+        matches.append((glob, found))
+    return matches
+
+
+def _globs(item: str) -> list[str]:
+    # An empty item, as from an unset shell variable, must not come to mean everything.
+    return [glob.strip() for glob in item.split(",") if glob.strip()] or [item]
+
+
+def _fits(name: str, glob: str) -> bool:
+    return name.casefold() == glob.casefold() or fnmatchcase(name.casefold(), glob.casefold())
 
 
 class Database(NamedTuple):
@@ -95,9 +150,8 @@ def _starred(tenant: Tenant, database: Database, plans: list[Plan], watch: Watch
                 lists[table] = spelling.select(list(spelling.aliases))
         elif len(starred[table]) < len(spelling.aliases):
             given = {name.casefold() for name in starred[table]}
-            spellings[table] = replace(
-                spelling, hidden=[each for each in spelling.aliases if each.casefold() not in given]
-            )
+            hidden = [each for each in spelling.aliases if each.casefold() not in given]
+            spellings[table] = replace(spelling, hidden=hidden)
     # Where the list fails too, as on a locked table, the star was not the cause.
     spellings |= {table: replace(spellings[table], hidden=None) for table in columns(lists)}
     return [plan._replace(spelling=spellings.get(plan.spelling.table, plan.spelling)) for plan in plans]

@@ -1,18 +1,37 @@
-"""The load that suits a table, and why.
+"""The load that suits a table, and why, judged from its size and the names and types of its columns.
 
 A catalogue cannot prove that old rows are never edited, so no window and no id cursor is proposed.
 """
 
+import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from comporta.api.jobs import SourceColumn, SourceTable
 from comporta.model.i18n import _, number
 from comporta.model.loads import LoadType, WriteMode, default_mode
-from comporta.workspace.discovery import signs
+from comporta.model.refs import slug
 
 SMALL = 10_000
 Pace = Literal["hourly", "nightly"]
+
+# A name counts only if all of it is understood: DT_ALT_PRECO says when a price changed, not when the row did.
+_WHEN = (
+    "(?:data|dat|dta|dt|d|hora|hor|hr|h|dthr|dh|ts|date|time|timestamp|stamp|dttm|utc|gmt"
+    "|de|da|do|em|at|on|when|registro|reg|record|rec|row|sys|sistema){0,4}"
+)
+_LAST = "(?:ultim[ao]|ult|last)?"
+_CHANGED = (
+    "(?:inc)?(?:alt|alter|altera|alterac|alteracao|alterad[ao]|atu|atz|atualiz|atualiza|atualizacao|atualizad[ao]"
+    "|modif|modificacao|modificad[ao]|mod|modify|modified|modification|upd|update|updated|changed|edited|editad[ao])"
+    "|lastchange|write"
+)
+_CHANGE_TIME = re.compile(f"{_WHEN}{_LAST}{_WHEN}(?:{_CHANGED}){_WHEN}|stamp|systemmodstamp|dtmxsalter")
+_NEVER = re.compile("venc|vcto|vcmto|nasc|validade|birth|expir|valid-?to|end-?time")
+
+_DAY = re.compile(r"date|datetime year to day")
+_TIME = re.compile(r"(?:timestamp(?:tz|_\w+)?|(?:small)?datetime(?:2|offset)?|posixtime)(?: with.* zone| year to .*)?")
 
 
 @dataclass(frozen=True)
@@ -30,23 +49,67 @@ class Proposal:
 
 
 def propose(table: SourceTable, rowversions: bool) -> Proposal:
-    """A table of unknown size is taken for a large one."""
+    """Proposes a table's load. One of unknown size is taken for a large one."""
     if table.rows is not None and table.rows < SMALL:
         reason = _("under {count} rows", count=number(SMALL))
         return Proposal("Total", "hourly", reason, _("It is read whole every hour. If it grows, run discover again."))
-    changed = signs.change_time(table, rowversions)
-    if changed and signs.key_of(table):
+    changed = _change_time(table, rowversions)
+    if changed and key_of(table):
         reason = _("has a key, and {column} tells when a row changed", column=changed.name)
         check = _(
             "Changes that set {column} arrive every hour. Deletions and all other changes arrive at night.",
             column=changed.name,
         )
-        return Proposal("Incremental", "hourly", reason, check + _unindexed(table, changed), changed)
+        if not _is_indexed(table, changed):
+            scan = _("No index starts with {column}, so the database scans the table on each run.", column=changed.name)
+            check += f" {scan}"
+        return Proposal("Incremental", "hourly", reason, check, changed)
     reason = _("has no key to go with {column}", column=changed.name) if changed else _("has no change time")
     return Proposal("Total", "nightly", reason, _("It is read whole every night."))
 
 
-def _unindexed(table: SourceTable, column: SourceColumn) -> str:
-    if signs.is_indexed(table, column):
-        return ""
-    return " " + _("No index starts with {column}, so the database scans the table on each run.", column=column.name)
+@lru_cache(maxsize=4096)
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).split("-"))
+
+
+def _grain(column: SourceColumn, rowversions: bool) -> Literal["day", "time"] | None:
+    """Whether a column holds days or times. With `rowversions`, as on SQL Server, a `timestamp` is a counter."""
+    type = re.sub(r"\s*\(\d+\)", "", column.type.lower()).strip()
+    if rowversions and type == "timestamp":
+        return None
+    return "day" if _DAY.fullmatch(type) else "time" if _TIME.fullmatch(type) else None
+
+
+def key_of(table: SourceTable) -> list[str]:
+    filled = {column.name for column in table.columns if not column.nullable}
+    unique = [index.columns for index in table.indexes if index.unique and filled.issuperset(index.columns)]
+    return table.primary_key or min(unique, key=lambda columns: (len(columns), columns), default=[])
+
+
+def _is_indexed(table: SourceTable, column: SourceColumn) -> bool:
+    return [column.name] in (table.primary_key[:1], *(index.columns[:1] for index in table.indexes))
+
+
+def _change_time(table: SourceTable, rowversions: bool) -> SourceColumn | None:
+    """The column that best tells when a row changed."""
+    times = [each for each in table.columns if _grain(each, rowversions) and re.fullmatch(r"[\w .-]+", each.name)]
+    possible = [each for each in times if not _NEVER.search(slug(each.name))]
+    found = [each for each in possible if each.automatic or _is_named_as_change(table, each)]
+
+    def merit(column: SourceColumn) -> tuple[bool, ...]:
+        return column.automatic, _is_indexed(table, column), not column.nullable, _grain(column, rowversions) == "time"
+
+    return max(found, key=merit, default=None)
+
+
+def _is_named_as_change(table: SourceTable, column: SourceColumn) -> bool:
+    """Whether the name means a time of change. It may have the table's prefix or suffix, as PED_DT_ALT does."""
+    words = _words(column.name)
+    readings = [words]
+    for end, rest in ((0, words[1:]), (-1, words[:-1])):
+        shared = sum(_words(other.name)[end] == words[end] for other in table.columns)
+        names_table = len(words[end]) > 2 and _words(table.name)[0].startswith(words[end])
+        if shared > max(2, len(table.columns) * 0.7) or (names_table and len(_words(table.name)) == 1):
+            readings.append(rest)
+    return any(_CHANGE_TIME.fullmatch("".join(reading)) for reading in readings)

@@ -2,17 +2,39 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
+from pkgutil import resolve_name
 
 from comporta.api.files import STAMPS
 from comporta.api.jobs import SourceTable
 from comporta.model.i18n import _
 from comporta.model.sql.tokens import Dialect
 from comporta.model.variables import PLACEHOLDER
+from comporta.sources.registry import BUILT_IN, sources
 from comporta.workspace.discovery.proposals import Proposal
-from comporta.workspace.discovery.reserved import reserved_words
 
 _LONGEST_ALIAS = 30
 """In bytes: what the strictest database takes."""
+# Quoted in every dialect: the words of standard SQL and of common databases that the dialects' own lists lack.
+# One too many costs only a pair of quotes.
+_OTHERS = """
+absolute admin allocate alter anti are asof assert_rows_modified assertion at avg bit_length blob boolean btrim by
+cascaded char_length character_length close coalesce collation columns comment commit concurrently connection
+constraints contains corr corresponding count covar_pop covar_samp cube current current_connection current_transaction
+date day dbservername dec decfloat deferred define delete deleting
+describe descriptor diagnostics disconnect domain drop
+endexec enum exception exclude exec execute extract filter first found gdscode get glob global go goto grouping groups
+hash hour ignore immediate indicator insensitive insert inserting isolation lambda last lateral level local lookup lower
+ltrim match max merge min minute module month names national next no nulls octet_length offset output over pad
+parameter partial pivot pivot_longer pivot_wider plan position positional post_event preceding prepare preserve
+privileges proto public publication qualify record_version recreate recursive regr_avgx regr_avgy regr_count
+regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy relative release resetting respect return returning_values
+returns revoke role rollback rollup row row_count rowid rownum rows rtrim savepoint scroll second section semi sensitive
+shard show sitename skip space sqlcode sqlerror sqlstate start statistics stddev_pop stddev_samp struct substring sum
+summarize sysdate system_user tablesample temporary time timestamp timezone_hour timezone_minute today top transaction
+treat trim truncate try_cast unbounded unknown unnest unpack unpivot update updating upper value var_pop var_samp
+varbinary variable whenever window within without work year int128 following
+"""
 
 
 class UnwritableError(Exception):
@@ -21,7 +43,7 @@ class UnwritableError(Exception):
 
 @dataclass(frozen=True)
 class Spelling:
-    """Names are quoted only when a query needs them, so one that cannot be quoted may still be read by `*`."""
+    """Writes a table's queries. A name is quoted only when used, so one that cannot be may still be read by `*`."""
 
     dialect: Dialect
     table: str
@@ -36,7 +58,7 @@ class Spelling:
         return {name: alias.upper() for name, alias in self.aliases.items()}
 
     def select(self, names: list[str], star: bool = False, condition_on: str | None = None) -> str:
-        """`condition_on` is a column that a WHERE will name."""
+        """The SELECT of these columns. `condition_on` is a column that a WHERE will name."""
         qualified = (star and names) or any(map(self._needs_dot, filter(None, [*names, condition_on])))
         items = [*(["t.*" if qualified else "*"] if star else []), *map(self._item, names)]
         listed = f" {items[0]}" if len(items) == 1 else ",".join(f"\n  {item}" for item in items)
@@ -44,9 +66,8 @@ class Spelling:
 
     def query(self, proposal: Proposal) -> str:
         cursor = proposal.column.name if proposal.column else None
-        select = self.select(
-            list(self.aliases) if self.hidden is None else self.hidden, self.hidden is not None, cursor
-        )
+        listed = list(self.aliases) if self.hidden is None else self.hidden
+        select = self.select(listed, star=self.hidden is not None, condition_on=cursor)
         if cursor is None:
             return select
         # Until its first change, a row may have a stand-in for no time, such as 1899-12-30.
@@ -54,7 +75,7 @@ class Spelling:
         return f"{select}WHERE {column} > '{{LastDataPoint}}'\n   OR {column} < '1910-01-01'\n"
 
     def _needs_dot(self, name: str) -> bool:
-        """Where there are no quotes, a reserved word is a name only after a dot."""
+        """Whether to write `t.name`: in a dialect with no quotes, a reserved word is a name only after a dot."""
         return not self.dialect.name_quotes and _is_reserved(name, self.dialect)
 
     def _column(self, name: str) -> str:
@@ -103,7 +124,7 @@ def _unwritable(name: str) -> UnwritableError:
 
 
 def _distinct(names: list[str]) -> dict[str, str]:
-    """A loaded table tells no letter case apart, and has columns of its own."""
+    """An alias for each column that differs, in any letter case, from the others and from Comporta's own columns."""
 
     def folded(name: str) -> str:
         return name.upper().casefold()
@@ -120,3 +141,13 @@ def _distinct(names: list[str]) -> dict[str, str]:
         used.add(folded(output))
         outputs[name] = output
     return outputs
+
+
+@cache
+def reserved_words(dialect: Dialect) -> frozenset[str]:
+    """The words that need quotes, in lower case."""
+    # A dialect that lists none gets those of the one with its name in sqlglot, or else of all.
+    known = [each for name in BUILT_IN if (each := sources()[name].dialect).reserved]
+    alike = [each for each in known if each.sqlglot and each.sqlglot == dialect.sqlglot]
+    lists = dialect.reserved or [place for each in alike or known for place in each.reserved]
+    return frozenset([*(word.lower() for place in lists for word in resolve_name(place)), *_OTHERS.split()])

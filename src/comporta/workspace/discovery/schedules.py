@@ -14,9 +14,8 @@ from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.schedules import Schedule
 from comporta.model.values import Body
-from comporta.workspace.discovery.drafts import MARK, Draft, Origin, pace_of
+from comporta.workspace.discovery.drafts import MARK, Draft, Origin, file_text, pace_of
 from comporta.workspace.discovery.proposals import Pace
-from comporta.workspace.discovery.texts import file_text
 
 _TRIGGERS: dict[Pace, Body] = {
     "hourly": {"type": "Hour", "period": 1, "start_when": "2026-01-01T00:00:00Z"},
@@ -38,12 +37,12 @@ class Entry(NamedTuple):
 def schedule_bodies(
     origin: Origin, resources: ResourceSet, flows: Mapping[Ref, Body], hidden: Collection[int], ids: Iterator[int]
 ) -> dict[Ref, Body]:
-    """Both schedules as they should be, less one that is absent and would be empty.
+    """The bodies of the hourly and the nightly schedule. A new one that would be empty is left out.
 
-    `resources` are as before the discovery, and `flows` are those that are as it writes them.
-    `hidden` flows exist too, as other users' drafts.
+    `resources` are as before the discovery, and `flows` are those that it has written or found unedited.
+    `hidden` are the ids of other users' drafts, whose entries stay.
     """
-    own, after = own_schedules(origin, resources), ResourceSet(resources.bodies | dict(flows))
+    own, after = _own_schedules(origin, resources), ResourceSet(resources.bodies | dict(flows))
     scheduled = {flow for _id, flow, _context in _listed(resources)}
     added: list[Entry] = []
     dropped: set[Entry] = set()
@@ -76,7 +75,7 @@ def schedule_bodies(
     return bodies
 
 
-def own_schedules(origin: Origin, resources: ResourceSet) -> dict[Pace, int]:
+def _own_schedules(origin: Origin, resources: ResourceSet) -> dict[Pace, int]:
     """The schedules that discovery wrote. Where several have one mark, the first counts and the others are copies."""
     marks = [(ref.id, at(body, MARK)) for ref, body in resources.bodies.items() if ref.kind == "schedule"]
     return {
@@ -90,7 +89,7 @@ def misfit(origin: Origin, resources: ResourceSet, flow: Draft) -> Ref | None:
     """A schedule in which a user gave the flow a context that would no longer suit it."""
     fitting = {"Total", "Reconcile", flow.body["load_type"], None}
     fitting |= {each.context for each in _entries(flow.ref, flow.body)}
-    own = own_schedules(origin, resources)
+    own = _own_schedules(origin, resources)
     ours = {(own.get(each.pace), each.context) for each in _entries(flow.ref, resources.bodies[flow.ref])}
     for id, listed, context in _listed(resources):
         if listed == flow.ref.id and context not in fitting and (id, context) not in ours:

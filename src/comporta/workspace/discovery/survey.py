@@ -1,12 +1,12 @@
 """What a workspace and its tenant already have."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from comporta.api.jobs import SourceTable
 from comporta.api.resources import Stored
-from comporta.model.bodies import at
+from comporta.model.bodies import at, maps
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import MAX_ID, Ref, slug
@@ -15,6 +15,7 @@ from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.values import Body, digest
 from comporta.workspace.copies import Checkout
 from comporta.workspace.discovery.drafts import MARK, Origin
+from comporta.workspace.discovery.plan import place_of
 from comporta.workspace.files import read_file, read_files
 from comporta.workspace.folder import Base
 from comporta.workspace.lint import LintError, report
@@ -34,7 +35,7 @@ class Survey:
         return decode((self.checkout.folder.root / self.paths[ref]).read_bytes()).content
 
     def is_behind(self, ref: Ref) -> bool:
-        """A push of a changed file would be refused until a pull."""
+        """Whether the tenant has another version, so that a push would be refused until a pull."""
         stored, base = self.stored.get(ref), self.bases.get(ref)
         if stored is None:
             return base is not None
@@ -43,8 +44,7 @@ class Survey:
     def slugs(self) -> set[str]:
         """The slugs of the names that flows and tables go by."""
         named = [*self.bodies.items(), *((ref, each.body) for ref, each in self.stored.items())]
-        names = [str(body.get("nome")) for ref, body in named if ref.kind in ("flow", "table")]
-        return set(map(slug, names))
+        return {slug(str(body.get("nome"))) for ref, body in named if ref.kind in ("flow", "table")}
 
     @cached_property
     def resources(self) -> ResourceSet:
@@ -61,7 +61,7 @@ class Survey:
         return {digest(self.bodies[ref]): ref for ref in unused if ref.kind == "table"}
 
     def free_ids(self, count: int, kinds: tuple[str, ...] = ("flow", "table")) -> range:
-        """Free for all those kinds alike, so that a flow and its table have one number."""
+        """Ids that are free in all those kinds, so that a flow and its table have one number."""
         ids = [ref.id for ref in (*self.bodies, *self.named, *self.bases) if ref.kind in kinds]
         last = max([*map(self.checkout.tenant.last_id, kinds), *ids])
         if last + count > MAX_ID:
@@ -78,9 +78,8 @@ def survey(checkout: Checkout) -> Survey:
     }
     paths = {ref: path for path, ref in untouched.items() if path}
     bodies = {ref: each.body for ref, each in stored.items()}
-    for file in (
-        read_file(checkout.folder, path) for path in checkout.folder.resource_paths() if path not in untouched
-    ):
+    edited = [path for path in checkout.folder.resource_paths() if path not in untouched]
+    for file in (read_file(checkout.folder, path) for path in edited):
         if file.ref is None or file.issues or file.ref in paths:
             advice = _("Nothing was written: that file may hold a flow or a table of this database.")
             raise LintError(report([each for each in read_files(checkout.folder) if each.issues], []), advice)
@@ -94,40 +93,27 @@ def flows_by_table(
     """The flow that each source table has: the one with its mark, or else one whose query reads just that table."""
     marked: dict[tuple[str, str], Ref] = {}
     reading: dict[tuple[str, str], Ref] = {}
-    for ref, node in _nodes(bodies):
-        mark, ours = at(node, MARK), at(node, ("options", "Credential")) == origin.key
-        if isinstance(mark, dict):
-            if ours or mark.get("credential") == origin.id:
-                marked.setdefault((str(mark.get("schema")), str(mark.get("table"))), ref)
-        elif ours and (
-            path := _main_table(str(at(node, ("options", "SQL"))), dialect, _is_tagged(bodies[ref], origin))
-        ):
-            named = [
-                each for each in tables if [each.schema_name.casefold(), each.name.casefold()][-len(path) :] == path
-            ]
-            usual = [each for each in named if each.schema_name in ("public", "main", "dbo")]
-            for table in (usual or named)[:1]:
-                reading.setdefault((table.schema_name, table.name), ref)
+    for ref in sorted(ref for ref in bodies if ref.kind == "flow"):
+        tagged = isinstance(tags := bodies[ref].get("tags"), list) and origin.key in tags
+        for _index, node in maps(bodies[ref].get("nodes"), "Processors"):
+            mark, ours = at(node, MARK), at(node, ("options", "Credential")) == origin.key
+            if isinstance(mark, dict):
+                if ours or mark.get("credential") == origin.id:
+                    marked.setdefault((str(mark.get("schema")), str(mark.get("table"))), ref)
+            elif ours and (path := _main_table(str(at(node, ("options", "SQL"))), dialect, tagged)):
+                named = [each for each in map(place_of, tables) if [*map(str.casefold, each)][-len(path) :] == path]
+                usual = [(schema, name) for schema, name in named if schema in ("public", "main", "dbo")]
+                if named:
+                    reading.setdefault((usual or named)[0], ref)
     return reading | marked
 
 
-def _nodes(bodies: Mapping[Ref, Body]) -> Iterator[tuple[Ref, object]]:
-    for ref in sorted(ref for ref in bodies if ref.kind == "flow"):
-        nodes = at(bodies[ref], ("nodes", "Processors"))
-        yield from ((ref, node) for node in (nodes if isinstance(nodes, list) else ()))
-
-
-def _is_tagged(flow: Body, origin: Origin) -> bool:
-    return isinstance(tags := flow.get("tags"), list) and origin.key in tags
-
-
 def _main_table(sql: str, dialect: Dialect, tagged: bool) -> list[str]:
-    """The schema, if written, and the name. A query that joins or sums is a table's own only in a flow of ours."""
+    """The schema, if written, and name of the table that a query copies. A join or a sum counts only if `tagged`."""
     found = tokens(sql, dialect)
     keys = [token.key for token in found]
-    if "FROM" not in keys or not (
-        tagged or (keys.count("FROM") == 1 and not {"JOIN", "GROUP", "DISTINCT"} & set(keys))
-    ):
+    plain = keys.count("FROM") == 1 and not {"JOIN", "GROUP", "DISTINCT"} & set(keys)
+    if "FROM" not in keys or not (tagged or plain):
         return []
     path = []
     for place in range(keys.index("FROM") + 1, len(found), 2):
