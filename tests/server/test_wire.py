@@ -38,3 +38,15 @@ def test_a_server_bounds_its_replies(served):
     served("sql", "SELECT id FROM table_1", code=9)
     assert "table export" in served.errors
     assert served("sql", "SELECT 'a\u2028b' AS t")["rows"] == [{"t": "a\u2028b"}]
+
+
+def test_a_preview_and_a_query_of_a_source_are_bounded_too(served):
+    served.ready(sql := "SELECT generate_series(1, 100001) AS id")
+    asked = {"/previews": {"flowId": 1, "node": "source"}, "/credentials/1/query": {"sql": sql}}
+    for path, body in asked.items():
+        assert len(served.server.api.post(path, json=body | {"limit": 2}).json()["rows"]) == 2
+        assert "at most 100,000 rows" in served.server.api.post(path, json=body | {"limit": 100_001}).json()["cause"]
+    page = served.server.api.get("/audit", params={"limit": 50}).json()
+    subjects = {each["operation"]: each["subjects"] for each in page}
+    assert (subjects["preview_node"], subjects["query_credential"]) == (["flow:1"], ["credential:1"])
+    assert any(each["operation"] == "save_resources" and "flow:1" in each["subjects"] for each in page)
