@@ -76,7 +76,7 @@ def start(
 ) -> None:
     from comporta.agent.config import AgentConfig
     from comporta.agent.loop import log, run_agent
-    from comporta.agent.own_token import hide_token
+    from comporta.agent.processes import hide_token
     from comporta.client.link import server_url
     from comporta.library.connect import SERVER_VARIABLE, server_of
     from comporta.sandbox.kernel import is_complete

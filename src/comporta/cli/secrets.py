@@ -11,7 +11,7 @@ from comporta.model.errors import CancelledError, UsageError
 from comporta.model.i18n import _, later
 
 if TYPE_CHECKING:
-    from comporta.api.approvals import Waiting
+    from comporta.api.resources import Waiting
 
 _TITLES = {
     "script": later("The script of the node {name}:"),

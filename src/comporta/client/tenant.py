@@ -13,8 +13,8 @@ from pydantic.alias_generators import to_camel
 from comporta.api import wire
 from comporta.api.access import Access, IssuedToken, Me, NewToken
 from comporta.api.operations import Operation
-from comporta.api.parameters import MOST_LISTED
 from comporta.api.records import RunRecord
+from comporta.api.requests import MOST_LISTED
 from comporta.api.resources import About
 from comporta.api.runs import LogLine, Progress, RunRequest, RunState, Watch
 from comporta.api.schedules import Firing, Schedules

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from comporta.api.resources import Change, Stored
-from comporta.model.bodies import Where, at, editable, split_secrets, with_secrets
+from comporta.model.bodies import Where, at, editable, leaves, split_secrets, with_secrets
 from comporta.model.errors import NotFoundError
 from comporta.model.findings import FindingsError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.model.typed_secrets import Spot, blanked, leaves, references, replaced, spots, stands_for, with_value
+from comporta.model.typed_secrets import Spot, blanked, references, replaced, spots, stands_for, with_value
 from comporta.model.values import Body, digest
 from comporta.workspace.copies import Checkout, Copy
 from comporta.workspace.files import ResourceFile, read_file
