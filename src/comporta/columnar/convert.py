@@ -1,13 +1,13 @@
 """Conversions that keep every value or fail, naming the column and the value."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import date, datetime, timedelta
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from comporta.columnar.rescale import exact_cast
-from comporta.columnar.stream import Stream, find_column
+from comporta.columnar.stream import Stream, find_column, mapped
 from comporta.columnar.types import INSTANT, MAX_DIGITS, WALL_TIME, is_storable, is_time, type_name
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
@@ -78,23 +78,19 @@ def as_schema(stream: Stream, schema: pa.Schema) -> Stream:
     def column(batch: pa.RecordBatch, name: str | None, field: pa.Field) -> pa.Array:
         return pa.nulls(len(batch), field.type) if name is None else cast(batch.column(name), field.type, name)
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        for batch in stream.batches:
-            yield pa.record_batch([column(batch, *pair) for pair in zip(names, schema, strict=True)], schema=schema)
-
-    return Stream(schema, batches())
+    pairs = list(zip(names, schema, strict=True))
+    return mapped(stream, schema, lambda batch: pa.record_batch([column(batch, *each) for each in pairs], schema))
 
 
 def storable(stream: Stream, nulled: Nulled) -> Stream:
     """The stream in the types that a table holds."""
     schema = pa.schema([(field.name, storable_type(field.name, field.type)) for field in stream.schema])
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        for batch in stream.batches:
-            pairs = zip(batch.columns, schema, strict=True)
-            yield pa.record_batch([_storable_values(values, field, nulled) for values, field in pairs], schema=schema)
+    def converted(batch: pa.RecordBatch) -> pa.RecordBatch:
+        pairs = zip(batch.columns, schema, strict=True)
+        return pa.record_batch([_storable_values(values, field, nulled) for values, field in pairs], schema=schema)
 
-    return Stream(schema, batches())
+    return mapped(stream, schema, converted)
 
 
 def storable_type(column: str, type: pa.DataType) -> pa.DataType:

@@ -1,23 +1,35 @@
-"""Writes a table's rows as a file for other programs."""
+"""Writes a table's rows as a file for other programs: CSV, Parquet or an Excel workbook."""
 
 import codecs
+import math
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
+from comporta.columnar.json_rows import json_value
 from comporta.columnar.parquet import row_groups
 from comporta.columnar.runtime import Runtime
-from comporta.columnar.stream import Stream
+from comporta.columnar.stream import Stream, counted
 from comporta.columnar.types import INSTANT, WALL_TIME, is_number
 from comporta.model.disk import writing_to
+from comporta.model.errors import DataError
+from comporta.model.i18n import _, number
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_SHEET_ROWS = 1_048_575
+_CELL_LENGTH = 32_767
+_MAX_DIGITS = 15
+# Excel takes 1900 for a leap year, so earlier days are off by one or missing.
+_FIRST_DAY = date(1900, 3, 1)
 
 
 @dataclass
@@ -31,13 +43,11 @@ def export(stream: Stream, path: Path, kind: str, runtime: Runtime, progress: Ca
     """Writes the rows to a file, which appears whole or not at all."""
     result = Exported()
 
-    def counted(batch: pa.RecordBatch) -> pa.RecordBatch:
-        runtime.cancellation.check()
-        result.rows += batch.num_rows
-        progress(result.rows)
-        return batch
+    def note_rows(rows: int) -> None:
+        result.rows = rows
+        progress(rows)
 
-    stream = Stream(stream.schema, map(counted, stream.batches))
+    stream = counted(stream, runtime.cancellation, note_rows)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with writing_to(path.parent, runtime.scratch):
@@ -46,9 +56,7 @@ def export(stream: Stream, path: Path, kind: str, runtime: Runtime, progress: Ca
                     for group in row_groups(stream.batches):
                         writer.write_table(group)
             elif kind == "xlsx":
-                from comporta.columnar.xlsx import write_xlsx
-
-                write_xlsx(stream, draft, runtime)
+                _write_xlsx(stream, draft, runtime)
             else:
                 _write_csv(stream, draft, kind == "csv-br", runtime, result)
         draft.replace(path)
@@ -68,7 +76,7 @@ def _write_csv(stream: Stream, path: Path, brazilian: bool, runtime: Runtime, re
     with runtime.duckdb() as duck, path.open("wb") as file:
         duck.attach("rows", stream.renamed([f"c{place}" for place in range(len(types))]))
         cells = duck.stream(
-            f"SELECT {', '.join(_cell(f'c{at}', type, brazilian) for at, type in enumerate(types))} FROM rows"
+            f"SELECT {', '.join(_csv_cell(f'c{at}', type, brazilian) for at, type in enumerate(types))} FROM rows"
         )
         # Without the mark, Excel reads UTF-8 as its own code page.
         file.write(codecs.BOM_UTF8 if brazilian else b"")
@@ -82,7 +90,7 @@ def _write_csv(stream: Stream, path: Path, brazilian: bool, runtime: Runtime, re
                 writer.write_batch(pa.record_batch(columns, schema=schema))
 
 
-def _cell(column: str, type: pa.DataType, brazilian: bool) -> str:
+def _csv_cell(column: str, type: pa.DataType, brazilian: bool) -> str:
     if type == pa.binary():
         return f"base64({column})"
     if not brazilian:
@@ -94,3 +102,65 @@ def _cell(column: str, type: pa.DataType, brazilian: bool) -> str:
     if type == pa.bool_():
         return f"CASE {column} WHEN true THEN 'VERDADEIRO' WHEN false THEN 'FALSO' END"
     return f"replace({column}::varchar, '.', ',')" if is_number(type) and not pa.types.is_integer(type) else column
+
+
+def _write_xlsx(stream: Stream, path: Path, runtime: Runtime) -> None:
+    from xlsxwriter import Workbook
+
+    with Workbook(str(path), {"constant_memory": True, "tmpdir": str(runtime.scratch)}) as book:
+        sheet = book.add_worksheet()
+        styles = {date: book.add_format({"num_format": 14}), datetime: book.add_format({"num_format": 22})}
+        sheet.freeze_panes(1, 0)
+        for column, name in enumerate(stream.schema.names):
+            sheet.set_column(column, column, max(len(name) + 2, 16))
+            _write_text(sheet, 0, column, name, book.add_format({"bold": True}))
+        line = 0
+        for batch in stream.batches:
+            if line + batch.num_rows > _SHEET_ROWS:
+                raise DataError(
+                    _("a sheet holds {count} rows, and the table has more.", count=number(_SHEET_ROWS)),
+                    _("Export it as csv or parquet."),
+                )
+            for row in zip(*(values.to_pylist() for values in batch.columns), strict=True):
+                line += 1
+                for column, value in enumerate(row):
+                    cell = _xlsx_cell(value, runtime)
+                    if isinstance(cell, str):
+                        _check_length(cell, stream.schema.names[column], line)
+                        _write_text(sheet, line, column, cell, None)
+                    elif cell is not None:
+                        sheet.write(line, column, cell, styles.get(type(cell)))
+
+
+def _write_text(sheet: Any, line: int, column: int, text: str, style: Any) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # The library takes such a string for markup of its own, unless it comes in pieces.
+        sheet.write_rich_string(line, column, text[:1], text[1:2], text[2:])
+    else:
+        sheet.write_string(line, column, text, style)
+
+
+def _xlsx_cell(value: Any, runtime: Runtime) -> Any:
+    """What a cell cannot hold exactly as a number or a date becomes text."""
+    match value:
+        case bytes():
+            return json_value(value, runtime.zone)
+        case datetime() if value.date() > _FIRST_DAY and value.year < 9999:
+            return value.astimezone(runtime.zone).replace(tzinfo=None) if value.tzinfo else value
+        case date() if isinstance(value, datetime) or value < _FIRST_DAY:
+            return json_value(value, runtime.zone)
+        case float() if not math.isfinite(value):
+            return json_value(value, runtime.zone)
+        case float() if float(f"{value:.16G}") != value:
+            return repr(value)
+        case int() | Decimal() if not isinstance(value, bool) and Decimal(f"{float(value):.{_MAX_DIGITS}G}") != value:
+            return format(Decimal(value), "f")
+    return value
+
+
+def _check_length(text: str, column: str, line: int) -> None:
+    if len(text) > _CELL_LENGTH:
+        raise DataError(
+            _("row {line} of the column {column} is too long for a cell.", line=number(line), column=column),
+            _("Export it as csv or parquet."),
+        )

@@ -1,6 +1,7 @@
 """Checks the column names of any node's output, and converts it to the types that a table holds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Self
 
 import pyarrow as pa
 
@@ -10,18 +11,30 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 
 
-class NulledDates:
-    """Counts the dates that do not exist, such as zero dates and infinity."""
+class Tallies:
+    """For each name, a count of odd rows or values, and the first example of them."""
 
     def __init__(self) -> None:
-        self._found: dict[str, tuple[int, str]] = {}
+        self.found: dict[str, tuple[int, str]] = {}
 
-    def add(self, column: str, count: int, example: str) -> None:
-        before, example = self._found.get(column, (0, example))
-        self._found[column] = before + count, example
+    def add(self, name: str, count: int, example: str) -> None:
+        before, example = self.found.get(name, (0, example))
+        self.found[name] = before + count, example
+
+    @classmethod
+    def total(cls, parts: Iterable["Tallies"]) -> Self:
+        total = cls()
+        for part in parts:
+            for name, (count, example) in part.found.items():
+                total.add(name, count, example)
+        return total
+
+
+class NulledDates(Tallies):
+    """Counts, by column, the dates that do not exist, such as zero dates and infinity."""
 
     def report(self, warn: Callable[[str, str], None]) -> None:
-        for column, (count, example) in self._found.items():
+        for column, (count, example) in self.found.items():
             message = _(
                 "dates in {column} that do not exist and became null: {count}, such as {example}.",
                 column=column,
@@ -29,7 +42,7 @@ class NulledDates:
                 example=example,
             )
             warn("values-nulled", message)
-        self._found = {}
+        self.found = {}
 
 
 def node_output(stream: Stream, upper_case: bool, warn: Callable[[str, str], None]) -> Stream:

@@ -11,10 +11,10 @@ from queue import SimpleQueue
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from comporta.api.files import Bounds, DataFile, Folder
-from comporta.columnar.encodings import SAMPLE_ROWS, encodings
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import is_time
 from comporta.model.disk import writing_to
@@ -27,6 +27,12 @@ _FULL = "-full.parquet"
 """Ends the name of a file that packed so well that its size does not show it to be full."""
 _WRITERS = 2
 _LONGEST_BOUND = 64
+_SAMPLE_ROWS = 16_384
+_FEWEST_ROWS = 256
+"""A file with fewer is written at once, however it is packed."""
+_REPEATING = 1 / 3
+_WORTHWHILE = 0.55
+"""Snappy is most of the time of writing and of reading, and slowest where it gains least."""
 
 
 def is_small(file: DataFile, rows: int | None = None) -> bool:
@@ -53,7 +59,7 @@ def row_groups(batches: Iterable[pa.RecordBatch], fill: float = 1) -> Iterator[p
 
 
 def write_files(stream: Stream, folder: Folder) -> list[DataFile]:
-    """In the order of the rows. No rows, no file.
+    """Writes a stream as files, in the order of its rows. With no rows there is no file.
 
     Writing is the slowest step of a quick source, so the next file is begun while the last is still being written.
     """
@@ -78,6 +84,13 @@ def write_file(stream: Stream, folder: Folder) -> DataFile:
     return _write_file(row_groups(stream.batches, fill=0.5), folder)
 
 
+def read_batches(source: Any) -> Iterator[pa.RecordBatch]:
+    """Reads a path or an open file, one row group at a time."""
+    with pq.ParquetFile(source) as file:
+        for group in range(file.num_row_groups):
+            yield from file.read_row_group(group).to_batches()
+
+
 def _feed(
     pool: ThreadPoolExecutor, groups: Iterator[pa.Table], enough: float, folder: Folder
 ) -> tuple[Future[DataFile], int]:
@@ -100,7 +113,7 @@ def _feed(
 
 def _packing(group: pa.Table) -> float:
     """Estimates the bytes in a file for each byte in memory."""
-    sample, output = group.slice(0, SAMPLE_ROWS), pa.MockOutputStream()
+    sample, output = group.slice(0, _SAMPLE_ROWS), pa.MockOutputStream()
     with _writer(output, sample, []) as writer:
         writer.write_table(sample)
     return float(output.size() / max(sample.nbytes, 1))
@@ -110,7 +123,7 @@ def _writer(output: Any, sample: pa.Table, footers: list[pq.FileMetaData]) -> pq
     return pq.ParquetWriter(
         output,
         sample.schema,
-        **encodings(sample),
+        **_encodings(sample),
         store_decimal_as_integer=True,
         store_schema=False,
         write_batch_size=8192,
@@ -163,3 +176,45 @@ def bounds_of(footer: pq.FileMetaData, index: int, type: pa.DataType) -> Bounds:
     if type == pa.string() and max(len(low), len(high)) > _LONGEST_BOUND:
         return Bounds(nulls)
     return Bounds(nulls, low, high)
+
+
+def _encodings(group: pa.Table) -> dict[str, Any]:
+    """How to pack each column of a file that begins with these rows, as the writer's arguments.
+
+    Only plain values, dictionaries and Snappy, which every reader knows. The delta encodings would be smaller, and some
+    versions of Spark, Synapse and StarRocks refuse them.
+    """
+    sample = group.slice(0, min(_SAMPLE_ROWS, max(group.num_rows // 4, 64)))
+    columns = dict(zip(sample.column_names, sample.columns, strict=True))
+    repetitive = [name for name, values in columns.items() if _repeats(values)]
+    few = group.num_rows < _FEWEST_ROWS
+    return {
+        "use_dictionary": repetitive,
+        "compression": {
+            name: "snappy" if few or name in repetitive or _shrinks(values) else "none"
+            for name, values in columns.items()
+        },
+        # A float's bounds leave NaN out, and some readers then miss it.
+        "write_statistics": [name for name, values in columns.items() if not pa.types.is_floating(values.type)],
+    }
+
+
+def _repeats(values: pa.ChunkedArray) -> bool:
+    """Whether a dictionary pays for this column. Building one that does not takes a third of the writer's time."""
+    # Most columns show it in their first rows.
+    share = _distinct_share(values[:1024])
+    return (_distinct_share(values) if _REPEATING < share < 0.98 else share) <= _REPEATING
+
+
+def _distinct_share(values: pa.ChunkedArray) -> float:
+    return float(pc.count_distinct(values).as_py() / max(len(values) - values.null_count, 1))
+
+
+def _shrinks(values: pa.ChunkedArray) -> bool:
+    # A copy, whose last buffer holds these values and no others.
+    dense = pa.concat_arrays(values.drop_null().chunks or [pa.array([], values.type)])
+    if pa.types.is_decimal(dense.type) and dense.type.precision <= 18:
+        # As it is stored.
+        dense = dense.cast(pa.decimal64(dense.type.precision, dense.type.scale))
+    data = dense.buffers()[-1]
+    return not data or bool(pa.compress(data, "snappy").size <= _WORTHWHILE * data.size)

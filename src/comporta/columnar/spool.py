@@ -1,15 +1,13 @@
 """A stream put on local disk, so that it can be read more than once."""
 
-from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from comporta.columnar.parquet import row_groups
-from comporta.columnar.stream import Stream, quote_text
+from comporta.columnar.parquet import read_batches, row_groups
+from comporta.columnar.stream import Stream, drain, quote_text
 from comporta.model.disk import writing_to
 
 
@@ -21,7 +19,7 @@ class Spool:
     @classmethod
     def write(cls, stream: Stream, path: Path) -> "Spool":
         if not stream.schema.names:
-            deque(stream.batches, maxlen=0)
+            drain(stream)
             return cls(stream.schema, path)
         options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
         with (
@@ -33,12 +31,7 @@ class Spool:
         return cls(stream.schema, path)
 
     def read(self) -> Stream:
-        def batches() -> Iterator[pa.RecordBatch]:
-            with pq.ParquetFile(str(self.path)) as file:
-                for group in range(file.num_row_groups):
-                    yield from file.read_row_group(group).to_batches()
-
-        return Stream(self.schema, batches() if self.schema.names else iter(()))
+        return Stream(self.schema, read_batches(str(self.path)) if self.schema.names else iter(()))
 
     @property
     def sql(self) -> str:

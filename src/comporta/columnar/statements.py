@@ -91,7 +91,7 @@ def _beside(found: list[Word], start: int) -> Iterator[int]:
 
 def definition(found: list[Word]) -> Definition | None:
     """Reads a statement as a Definition. None if it is not one, or has a query in an unexpected place."""
-    keys = _outer_keys(found)
+    keys = ["" if word.depth else word.key for word in found]
     if keys[0] in _TRANSACTION_WORDS:
         return Definition("TRANSACTION", [], [])
     if keys[0] in ("MERGE", "WITH") and ("MERGE", "INTO") in pairwise(keys):
@@ -113,10 +113,6 @@ def definition(found: list[Word]) -> Definition | None:
     if keys[end : end + 2] == ["AS", "TABLE"]:
         return _scanned(kind, rest[:end], [rest[end + 2 :]])
     return _scanned(kind, rest, [])
-
-
-def _outer_keys(found: list[Word]) -> list[str]:
-    return ["" if word.depth else word.key for word in found]
 
 
 def _merge(found: list[Word], keys: list[str]) -> Definition | None:

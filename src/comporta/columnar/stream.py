@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,8 @@ from comporta.model.i18n import _
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from comporta.api.cancellation import Cancellation
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,40 @@ class Stream:
         import pyarrow as pa
 
         schema = pa.schema(list(zip(names, self.schema.types, strict=True)))
-        return Stream(schema, (batch.rename_columns(names) for batch in self.batches))
+        return mapped(self, schema, lambda batch: batch.rename_columns(names))
+
+
+def mapped(stream: Stream, schema: pa.Schema, change: Callable[[pa.RecordBatch], pa.RecordBatch]) -> Stream:
+    """Passes each batch through `change`, which gives a batch of `schema`."""
+    return Stream(schema, (change(batch) for batch in stream.batches))
+
+
+def watched(stream: Stream, see: Callable[[pa.RecordBatch], object]) -> Stream:
+    """The same rows. `see` is called with each batch as it goes by."""
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for batch in stream.batches:
+            see(batch)
+            yield batch
+
+    return Stream(stream.schema, batches())
+
+
+def counted(stream: Stream, cancellation: Cancellation, progress: Callable[[int], None] = lambda _rows: None) -> Stream:
+    """The same rows, until a cancel. `progress` is told how many have gone by."""
+    rows = 0
+
+    def count(batch: pa.RecordBatch) -> None:
+        nonlocal rows
+        cancellation.check()
+        progress(rows := rows + len(batch))
+
+    return watched(stream, count)
+
+
+def drain(stream: Stream) -> None:
+    """Reads a stream to its end, and keeps nothing."""
+    deque(stream.batches, maxlen=0)
 
 
 def pieces(batch: pa.RecordBatch, most: int, row_overhead: int = 0) -> Iterator[pa.RecordBatch]:

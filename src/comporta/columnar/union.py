@@ -1,6 +1,7 @@
 """Concatenates streams, matching their columns by name."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow as pa
 from comporta.columnar.convert import as_schema
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.spool import Spool
-from comporta.columnar.stream import Stream
+from comporta.columnar.stream import Stream, watched
 from comporta.columnar.types import common_type, type_name
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
@@ -23,17 +24,15 @@ def united(parts: Iterable[tuple[str, Stream]], runtime: Runtime) -> Stream:
     columns: dict[str, _Seen] = {}
     for name, stream in parts:
         filled: set[int] = set()
-        spools.append(runtime.spool(Stream(stream.schema, _watched(stream.batches, filled))))
+        spools.append(runtime.spool(watched(stream, partial(_note_filled, filled))))
         for place, field in enumerate(stream.schema):
             columns.setdefault(field.name.casefold(), []).append((name, field, place in filled))
     schema = pa.schema([(seen[0][1].name, _common(seen)) for seen in columns.values()])
     return Stream(schema, chain.from_iterable(as_schema(spool.read(), schema).batches for spool in spools))
 
 
-def _watched(batches: Iterator[pa.RecordBatch], filled: set[int]) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        filled.update(place for place, values in enumerate(batch.columns) if values.null_count < len(values))
-        yield batch
+def _note_filled(filled: set[int], batch: pa.RecordBatch) -> None:
+    filled.update(place for place, values in enumerate(batch.columns) if values.null_count < len(values))
 
 
 def _common(seen: _Seen) -> pa.DataType:

@@ -1,4 +1,4 @@
-"""What becomes of the variables that a Configurator sets. The window and the cursor decide what a load replaces."""
+"""Checks the variables that a Configurator sets, above all the window and the cursor, which decide what is loaded."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -132,7 +132,7 @@ def _is_ahead(new: Any, old: Any) -> bool:
 
 
 def watching_stand_in(stream: Stream, column: str, warn: Callable[[str, str], None]) -> Stream:
-    """The input of a script that reads the empty cursor. No stand-in is below a null, or 1899."""
+    """Warns of rows that a script would drop by comparing them with the empty cursor's stand-in: nulls, or 1899."""
     name = find_column(column, stream.schema.names)
 
     def batches() -> Iterator[pa.RecordBatch]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ class Connections:
 
     @contextmanager
     def slot(self, access: Access) -> Iterator[None]:
-        """For one extractor's read of one database."""
+        """Holds a connection slot for one extractor's read of one database."""
         self._reserve()
         if (held := self._held.get(key := access.login.key)) is None:
             with self._session.host.connection_slot(access.login):
@@ -65,12 +65,12 @@ class Connections:
                 del self._held[key]
 
     def is_shared(self, access: Access) -> bool:
-        """If so, each query must be read to its end before the next."""
+        """Whether several extractors use this connection. If so, each query must be read to its end before the next."""
         return access.source.steady and access.login.key in self._held and len(self._uses_of(access)) > 1
 
     @contextmanager
     def connect(self, access: Access, lead: bool = False) -> Iterator[Link]:
-        """Inside its slot."""
+        """Opens a connection, or gives the shared one. Call it inside `slot`."""
         if not self.is_shared(access):
             with _opened(access, access.visit, lead) as link:
                 yield link
@@ -108,10 +108,11 @@ class Connections:
         return [use for use in self._uses or () if shown(use.credential) == access.login.key]
 
 
-def _opened(access: Access, visit: Visit, lead: bool) -> AbstractContextManager[Link]:
-    @contextmanager
-    def plain() -> Iterator[Link]:
+@contextmanager
+def _opened(access: Access, visit: Visit, lead: bool) -> Iterator[Link]:
+    if lead and access.source.lead:
+        with access.source.lead(access.config, visit) as link:
+            yield link
+    else:
         with access.source.connect(access.config, visit) as connection:
             yield connection, None
-
-    return access.source.lead(access.config, visit) if lead and access.source.lead else plain()

@@ -60,7 +60,7 @@ class Context:
 
     @property
     def environment(self) -> dict[str, str]:
-        return self.session.environment
+        return dict(self.session.host.environment())
 
     def check_cancelled(self) -> None:
         self.runtime.cancellation.check()

@@ -3,33 +3,43 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from datetime import date
+from functools import partial
 
-import pyarrow as pa
-
+from comporta.api.jobs import Part
 from comporta.columnar.outputs import node_output
-from comporta.columnar.stream import Stream
+from comporta.columnar.stream import Stream, counted, drain, find_column
+from comporta.columnar.types import is_number, is_time
 from comporta.engine.connections import Connections
 from comporta.engine.context import Context
-from comporta.engine.cursor_filter import in_part, without_old_nulls, wrapped
+from comporta.engine.cursor_span import is_whole
 from comporta.engine.readers import Reader
 from comporta.engine.scopes import Scopes
 from comporta.engine.session import Access
 from comporta.engine.sinks import Sinks
-from comporta.engine.slice_results import split
+from comporta.engine.split import split
+from comporta.engine.survey import InnerQuery, as_spoken, unwarned
 from comporta.model.cursors import MANY_NULLS
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.model.i18n import _
 from comporta.model.logins import shown
 from comporta.model.sql.cursor import read_again
 from comporta.model.sql.landing import InSql
+from comporta.model.sql.operands import Row
+from comporta.model.sql.ranges import conditions, nested, spelled
+from comporta.model.sql.splitting import unsteady
+from comporta.model.sql.tokens import tokens
+from comporta.model.variables import plain
+from comporta.model.writer_state import NullRows
 from comporta.nodes.database_query import DatabaseQuery, labelled
+from comporta.sources.source import Connection, Nesting
 
 
 @contextmanager
 def read_database(
     scopes: Scopes, connections: Connections, sinks: Sinks | None, context: Context, asked: DatabaseQuery
 ) -> Iterator[Stream]:
-    """`sinks` is None outside a load."""
+    """The rows of one query. `sinks` is None outside a load."""
     node, access = context.node, context.access(asked.credential, asked.source, asked.timeout)
     reader = None
     if scopes.follows_cursor(node):
@@ -52,7 +62,8 @@ def read_database(
             connection, _snapshot = held.enter_context(connections.connect(access))
             stream = node_output(labelled(connection.query(asked.sql, context.limit), asked.label), True, context.warn)
             if connections.is_shared(access):
-                stream = context.runtime.spool(Stream(stream.schema, _counted(stream, context))).read()
+                stream = counted(stream, context.runtime.cancellation, partial(context.session.progress, node.id))
+                stream = context.runtime.spool(stream).read()
                 held.close()
         else:
             held.close()
@@ -62,14 +73,15 @@ def read_database(
 def _narrowed(
     connections: Connections, access: Access, sinks: Sinks, context: Context, reader: Reader, sql: str
 ) -> str | None:
+    """Wraps an Incremental query in one that leaves out the rows which the run does not need. None if it cannot."""
     nulls, part = reader.start.nulls, sinks.part
     if not (reader.own and (part or (nulls and nulls.count > MANY_NULLS))):
         return None
     try:
         with connections.connect(access) as (connection, _snapshot):
-            if (inner := wrapped(connection, sql, access, sinks.cursor or "", sinks.key_after(reader.node))) is None:
+            if (inner := _wrapped(connection, sql, access, sinks.cursor or "", sinks.key_after(reader.node))) is None:
                 return None
-            return in_part(inner, part) if part else without_old_nulls(connection, inner, reader)
+            return _in_part(inner, part) if part else _without_old_nulls(connection, inner, reader)
     except (SourceError, DataError) as error:
         if isinstance(error, TransientError) or connections.is_shared(access):
             raise
@@ -77,10 +89,50 @@ def _narrowed(
         return None
 
 
-def _counted(stream: Stream, context: Context) -> Iterator[pa.RecordBatch]:
-    rows = 0
-    for batch in stream.batches:
-        context.check_cancelled()
-        rows += batch.num_rows
-        context.session.progress(context.node.id, rows)
-        yield batch
+def _wrapped(connection: Connection, sql: str, access: Access, cursor: str, key: str) -> InnerQuery | None:
+    """Describes the query. None if it lacks the cursor column, or would give other rows from inside another."""
+    dialect = access.source.dialect
+    query = nested(sql, dialect)
+    if unsteady(Row(sql, tokens(sql, dialect, ())), cursor) is not None:
+        return None
+    if isinstance(connection, Nesting) and not connection.nests(sql, query.select("*")):
+        return None
+    stream = connection.query(query.select("*", "1 = 0"))
+    names, output = stream.schema.names, unwarned(stream)
+    drain(output)
+    types = dict(zip(names, output.schema.types, strict=True))
+    if (column := find_column(cursor, names)) is None:
+        return None
+    spoken, keyed = as_spoken(access, connection), find_column(key, names)
+    whole = spelled(keyed, spoken) if keyed and is_whole(types[keyed]) else None
+    return InnerQuery(query, dialect, names, spelled(column, spoken), types[column], whole)
+
+
+def _in_part(inner: InnerQuery, part: Part) -> str | None:
+    """The query for one slice of a proof. None if the cursor column cannot be cut at its edges."""
+    edges = [edge for edge in (part.low, part.high) if edge is not None]
+    if not edges or not (is_time if isinstance(edges[0], date) else is_number)(inner.type):
+        return None
+    bounds = [inner.dialect.day_literal.format(edge) if isinstance(edge, date) else plain(edge) for edge in edges]
+    below, above, *_rest = conditions(inner.column, bounds, floats=False)
+    return inner.query.select("*", below if part.low is None else above)
+
+
+def _without_old_nulls(connection: Connection, inner: InnerQuery, reader: Reader) -> str | None:
+    """The source counts its rows without a cursor. Those past the last key are new; if others are too, all are read."""
+    known, settled = reader.start.nulls, reader.start.position.null_key
+    assert known is not None
+    items, by_key = "COUNT(*) AS n", inner.key and known.last_key is not None
+    if inner.key:
+        items += f", MAX({inner.key}) AS hi"
+    if by_key:
+        items += f", COUNT(CASE WHEN {inner.key} <= {known.last_key} THEN 1 END) AS known"
+    stream = unwarned(connection.query(inner.query.select(items, f"{inner.column} IS NULL")))
+    [row] = [row for batch in stream.batches for row in batch.to_pylist()]
+    reader.nulls = NullRows(count=int(row["N"]), last_key=None if row.get("HI") is None else int(row["HI"]))
+    dated = f"{inner.column} IS NOT NULL"
+    if not by_key:
+        return inner.query.select("*", dated) if reader.nulls.count == known.count else None
+    if settled is None or int(row["KNOWN"]) > known.count:
+        return None
+    return inner.query.select("*", f"{dated} OR {inner.key} > {settled}")

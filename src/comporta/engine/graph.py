@@ -1,11 +1,9 @@
 """Runs a flow's nodes by pulling rows from its ends."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,13 +16,13 @@ from comporta.api.records import NodeFigures
 from comporta.columnar.outputs import node_output
 from comporta.columnar.spool import Spool
 from comporta.columnar.stream import Stream
-from comporta.engine.bound import in_credential
 from comporta.engine.configurators import watching_stand_in
 from comporta.engine.connections import Connections, Use
 from comporta.engine.context import Context
 from comporta.engine.database_read import read_database
 from comporta.engine.known_columns import doubt_new_text, told_columns, with_known_types
 from comporta.engine.scopes import Scopes
+from comporta.engine.secret_variables import in_credential
 from comporta.engine.session import Session
 from comporta.engine.sinks import Sinks
 from comporta.engine.variables import render_options, warn_of
@@ -45,14 +43,14 @@ class _Input:
     open: Callable[[], Stream]
 
 
-class GraphRun:
-    """Leaving it closes whatever its nodes still hold."""
+class GraphRun(AbstractContextManager["GraphRun"]):
+    """One run of a flow's nodes. Leaving it closes whatever they still hold."""
 
     def __init__(self, job: FlowJob, flow: Flow, ends: list[Node], session: Session, sinks: Sinks | None = None):
         self._job, self._graph, self._session, self._sinks = job, flow.nodes, session, sinks
         self.scopes = Scopes(job, flow, session)
         self.source_columns: list[pa.Schema] = []
-        """Of the extractors whose sources tell them."""
+        """The columns of the extractors whose sources declare them."""
         connections = Connections(session, self._uses if sinks else list, settles=bool(sinks and sinks.cursor))
         self._read = partial(read_database, self.scopes, connections, sinks)
         self._nodes = wiring.needed(flow.nodes, ends)
@@ -66,9 +64,6 @@ class GraphRun:
         self._blamed: BaseException | None = None
         self._held = ExitStack()
         self._held.callback(connections.close)
-
-    def __enter__(self) -> GraphRun:
-        return self
 
     def __exit__(self, *_exception: object) -> None:
         self._held.close()

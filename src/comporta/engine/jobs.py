@@ -1,12 +1,18 @@
 """Runs each kind of job."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
+from typing import TypeVar
 
 import pyarrow as pa
 
 from comporta.api.host import JobHost
 from comporta.api.jobs import (
     AnyJob,
+    Counting,
+    Inspection,
     InspectJob,
     LoadJob,
     LoadResult,
@@ -15,40 +21,53 @@ from comporta.api.jobs import (
     Result,
     Rows,
     SweepJob,
+    SweepResult,
 )
 from comporta.api.masked import masked_rows
 from comporta.columnar.json_rows import first_rows
 from comporta.columnar.outputs import node_output
-from comporta.columnar.stream import Stream
+from comporta.columnar.parquet import write_files
+from comporta.columnar.stream import Stream, counted, drain
+from comporta.columnar.types import columns_of
 from comporta.engine.configurators import window_of
-from comporta.engine.definition import definition
+from comporta.engine.definition import address_of, definition
 from comporta.engine.graph import GraphRun
-from comporta.engine.inspection import run_inspect
-from comporta.engine.retries import retrying
+from comporta.engine.retries import retried
 from comporta.engine.scopes import printed
-from comporta.engine.session import Session
+from comporta.engine.secret_variables import in_credential
+from comporta.engine.session import Access, Session, config_of
 from comporta.engine.sinks import Sinks
-from comporta.engine.slice_results import note_unsplit
-from comporta.engine.sweep import run_sweep
+from comporta.engine.split import note_unsplit
+from comporta.engine.variables import warn_of
+from comporta.model.errors import DataError, RefusedError, SourceError
 from comporta.model.flow import Flow
+from comporta.model.i18n import _
+from comporta.model.logins import credential_keys, variable_of
+from comporta.model.sql.landing import InSql
+from comporta.model.variables import Rendering, placeholders
+from comporta.nodes.registry import node_kinds
 from comporta.nodes.wiring import runs_first
+from comporta.sources.registry import SERVICES, sources
+from comporta.sources.source import Connection
+
+_COUNT_SECONDS = 10
+T = TypeVar("T")
 
 
 def run_job(job: AnyJob, host: JobHost) -> Result:
     match job:
         case LoadJob():
-            return run_load(job, host)
+            return retried(lambda: run_load(job, host), host)
         case SweepJob():
-            return run_sweep(job, host)
+            return retried(lambda: _run_sweep(job, host), host)
         case PreviewJob():
             return _run_preview(job, host)
         case QueryJob():
             return _run_query(job, host)
         case InspectJob():
-            return run_inspect(job, host)
+            return _run_inspect(job, host)
 
 
-@retrying
 def run_load(job: LoadJob, host: JobHost) -> LoadResult:
     session = Session(job, host)
     job = session.typed.revealed(job)
@@ -98,3 +117,104 @@ def _run_query(job: QueryJob, host: JobHost) -> Rows:
         stream = node_output(connection.query(job.sql, job.limit + 1), True, session.warn)
         rows = first_rows(stream, job.limit, session.runtime.zone, for_server=bool(session.runtime.reach))
     return masked_rows(rows.model_copy(update={"warnings": session.warnings}), session.masks)
+
+
+def _run_sweep(job: SweepJob, host: JobHost) -> SweepResult:
+    """Reads the source's keys into staged files."""
+    session = Session(job, host)
+    job = session.typed.revealed(job)
+    flow = Flow.model_validate(job.flow)
+    varying = _credentials_in_variables(flow)
+    with session.worded(), GraphRun(job, flow, [], session) as graph:
+        if varying or any(placeholders(job.sql)):
+            graph.configure()
+        rendering = Rendering(graph.scopes.values(), graph.scopes.zones)
+        for credential in varying:
+            _refuse_other_databases(credential, job.credential, rendering)
+        access = session.access(session.login(job.credential))
+        sql = InSql(access.source.dialect)(job.sql, rendering)
+        warn_of(rendering, session.warn)
+        graph.scopes.secrets.doubt_sql(rendering, lambda code, message: session.warn(code, f"key_sweep: {message}"))
+        session.log(f"key_sweep: {sql.strip()}")
+        with session.connect(access) as connection:
+            keys = node_output(connection.query(sql), True, session.warn)
+            files = write_files(counted(keys, host.cancellation, partial(host.progress, "key_sweep")), host.staging)
+    address = address_of(access.login, access.config)
+    return SweepResult(address=address, columns=columns_of(keys.schema), files=files, warnings=session.warnings)
+
+
+def _credentials_in_variables(flow: Flow) -> list[str]:
+    """The `var-NAME`s of the flow's database extractors."""
+    extractors = [
+        node for node in flow.nodes.processors if (kind := node_kinds().get(node.kind)) and kind.source in sources()
+    ]
+    return [key for node in extractors if variable_of(key := str(node.options.get("Credential")))]
+
+
+def _refuse_other_databases(credential: str, swept: str, rendering: Rendering) -> None:
+    name = variable_of(credential)
+    known = name in rendering.values
+    keys = credential_keys(in_credential(credential, rendering), rendering, several=True) if known else []
+    if len(keys) != 1:
+        raise RefusedError(
+            _(
+                "{credential} may name several databases, and the key query reads only {key}.",
+                credential=credential,
+                key=swept,
+            ),
+            _("The rows of the others would be deleted. Give each database a flow of its own."),
+        )
+
+
+def _run_inspect(job: InspectJob, host: JobHost) -> Inspection:
+    """Asks a credential's server what it is, which tables it has, and how large they are."""
+    session = Session(job, host)
+    with session.worded():
+        login = session.login(job.credential)
+        if not job.list_tables and (service := SERVICES.get(login.type)):
+            return Inspection(server=service.check(config_of(login, service.config), login.password, session.runtime))
+        access = session.access(login)
+        with session.connect(access) as connection:
+            server, tables = connection.server(), connection.tables() if job.list_tables else []
+        counting = job.counting or Counting(tables=[], limit=0)
+        counts = _counts(session, access, counting)
+        columns = _ask_each(session, access, counting.queries, _column_names)
+        return Inspection(server=server, tables=tables, counts=counts, columns=columns)
+
+
+def _counts(session: Session, access: Access, counting: Counting) -> dict[str, int]:
+    if (query := access.source.count_up_to) is None:
+        return {}
+
+    def count(connection: Connection, table: str) -> int:
+        batches = connection.query(query.format(table=table, limit=counting.limit)).batches
+        [found] = [int(value) for batch in batches for value in batch.column(0).to_pylist()]
+        return found
+
+    return _ask_each(session, access, counting.tables, count)
+
+
+def _column_names(connection: Connection, query: str) -> list[str]:
+    stream = connection.query(query)
+    # The connection is free for the next query only once this one has ended.
+    drain(stream)
+    return list(stream.schema.names)
+
+
+def _ask_each(session: Session, access: Access, asked: list[str], ask: Callable[[Connection, str], T]) -> dict[str, T]:
+    """Asks for each in turn. One that fails, or is slow to answer, is left out."""
+    impatient = replace(access, visit=replace(access.visit, timeout=_COUNT_SECONDS))
+    answers: dict[str, T] = {}
+    waiting = list(asked)
+    while waiting:
+        before = len(waiting)
+        try:
+            with session.connect(impatient) as connection:
+                while waiting:
+                    each = waiting.pop()
+                    answers[each] = ask(connection, each)
+        except (SourceError, DataError):
+            # A failed query may spoil its connection, so the others get a new one.
+            if len(waiting) == before:
+                raise
+    return answers

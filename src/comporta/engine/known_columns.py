@@ -1,4 +1,4 @@
-"""For a node that tells types from its rows: what today's rows cannot tell, its last load does."""
+"""For a node that infers types from its rows: takes from its last load what today's rows do not show."""
 
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -27,7 +27,7 @@ def told_columns(schema: pa.Schema, upper_case: bool) -> list[Column]:
 def doubt_new_text(
     schema: pa.Schema, known: list[Column], declared: Iterable[str], warn: Callable[[str, str], None]
 ) -> None:
-    """One stray value makes text of a column, and a run that replaces every row would store it so."""
+    """Warns of a column that one stray value has made text, as a run that replaces every row would store it."""
     typed = {column.name: column.type for column in known if column.type not in ("string", _UNTOLD)}
     for field in schema:
         name = find_column(field.name, typed)
@@ -42,7 +42,7 @@ def doubt_new_text(
 
 
 def with_known_types(stream: Stream, known: list[Column], keep_all: bool, warn: Callable[[str, str], None]) -> Stream:
-    """With `keep_all`, a column that no row has today stays, as null; with no rows, all do."""
+    """Gives all-null columns their known types. An absent column stays, as null, with `keep_all` or with no rows."""
     if not known:
         return stream
     types = {column.name: pa.null() if column.type == _UNTOLD else arrow_type(column.type) for column in known}

@@ -1,14 +1,12 @@
 """The readers of an Incremental flow: where each extractor starts on each database, and how far it got."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 
-import pyarrow as pa
-
 from comporta.api.jobs import FlowJob
-from comporta.columnar.stream import Stream, find_column
+from comporta.columnar.stream import Stream, find_column, watched
 from comporta.engine.cursor_span import CursorSpan, cursor_kind
 from comporta.model.cursors import Reading, Start
 from comporta.model.flow import Flow, Graph, Node
@@ -45,13 +43,7 @@ class Reader:
         if name is None or cursor_kind(stream.schema.field(name).type) is None:
             return stream
         span = self.span = CursorSpan()
-
-        def batches() -> Iterator[pa.RecordBatch]:
-            for batch in stream.batches:
-                span.add(batch.column(name), batch.column(keyed) if keyed else None, started_at, zone)
-                yield batch
-
-        return Stream(stream.schema, batches())
+        return watched(stream, lambda batch: span.add(batch[name], batch[keyed] if keyed else None, started_at, zone))
 
 
 class Readers:
@@ -63,7 +55,7 @@ class Readers:
         self._all: dict[str, Reader] = {}
 
     def of(self, node: Node, database: str = "") -> Reader:
-        """A flow's only reader has no name, so that its node may be renamed."""
+        """The node's reader of that database. A flow's only reader has no name, so that its node may be renamed."""
         name = ("" if node.id == self._sole else node.id) + (database and f"@{database}")
         if name not in self._all:
             starts = self._cursor.readers
@@ -75,7 +67,7 @@ class Readers:
     def readings(
         self, follows: Callable[[Node], bool], arrived: CursorSpan, warn: Callable[[str, str], None]
     ) -> dict[str, Reading]:
-        """Of those that `follows` the cursor. `arrived` is what reached the sinks, and stands in for one's own span."""
+        """How far each reader got that `follows` the cursor. One without a span takes `arrived`, that of the sinks."""
         readers = {name: each for name, each in self._all.items() if follows(each.node)}
         # A node that reads several databases is no reader itself.
         readers = {name: each for name, each in readers.items() if not any(x.startswith(f"{name}@") for x in readers)}
@@ -107,7 +99,7 @@ def _is_extractor(node: Node) -> bool:
 
 
 def _meets_another(graph: Graph, node: Node, readers: list[Node]) -> bool:
-    """In a node that matches their rows, as a Join does, where both sides must cover the same span."""
+    """Whether its rows meet another reader's in a node such as a Join, where both sides must cover the same span."""
     for meeting in (each for each in graph.processors if each.kind != "Union" and len(each.inputs) > 1):
         sides = [[each for each in graph.upstream([feeder]) if each in readers] for feeder in graph.inputs(meeting)]
         if any(node in side for side in sides) and sum(map(bool, sides)) > 1:

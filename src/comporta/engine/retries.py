@@ -2,35 +2,28 @@
 
 import random
 from collections.abc import Callable
-from functools import wraps
-from itertools import count
 from typing import TypeVar
 
 from comporta.api.host import JobHost
 from comporta.model.errors import TransientError
 from comporta.model.i18n import _
 
-J = TypeVar("J")
 R = TypeVar("R")
 FIRST_WAIT = 1.0
 _GROWTH, _LONGEST_WAIT = 4, 120
 
 
-def retrying(run: Callable[[J, JobHost], R]) -> Callable[[J, JobHost], R]:
-    @wraps(run)
-    def retried(job: J, host: JobHost) -> R:
-        tries = count(1)
-        while True:
-            try:
-                return run(job, host)
-            except TransientError as error:
-                if (tried := next(tries)) > error.retries:
-                    if error.retries:
-                        error.cause = _("after {count} tries, {cause}", count=tried, cause=error.cause)
-                    raise
-                # Uneven, so that flows that failed together do not come back together.
-                wait = min(FIRST_WAIT * _GROWTH ** (tried - 1), _LONGEST_WAIT) * random.uniform(1, 1.25)
-                host.log(_("Starting again in {seconds:.1f} s: {cause}", seconds=wait, cause=error.cause))
-            host.cancellation.sleep(wait)
-
-    return retried
+def retried(run: Callable[[], R], host: JobHost) -> R:
+    tried = 0
+    while True:
+        try:
+            return run()
+        except TransientError as error:
+            if (tried := tried + 1) > error.retries:
+                if error.retries:
+                    error.cause = _("after {count} tries, {cause}", count=tried, cause=error.cause)
+                raise
+            # Uneven, so that flows that failed together do not come back together.
+            wait = min(FIRST_WAIT * _GROWTH ** (tried - 1), _LONGEST_WAIT) * random.uniform(1, 1.25)
+            host.log(_("Starting again in {seconds:.1f} s: {cause}", seconds=wait, cause=error.cause))
+        host.cancellation.sleep(wait)

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from comporta.api.jobs import FlowJob
-from comporta.engine.bound import in_credential
 from comporta.engine.configurators import from_empty_cursor, refuse_bounds, with_bounds
 from comporta.engine.context import Context
 from comporta.engine.readers import Reader, Readers
-from comporta.engine.secret_names import SecretNames
+from comporta.engine.secret_variables import SecretNames, in_credential
 from comporta.engine.session import Session
 from comporta.engine.variables import cursor_variable, job_variables
 from comporta.model.flow import SINK, Flow, Node
@@ -39,14 +38,14 @@ class Scopes:
         """See `Rendering.zones`."""
 
     def values(self, node: Node | None = None) -> dict[str, Any]:
-        """Once the Configurators that reach the node have run."""
+        """The node's variables, once the Configurators that reach it have run."""
         values = dict(self._base)
         for each in wiring.configurators(self._graph, node):
             values |= self.configured.get(each.id, {})
         return values
 
     def values_for(self, reader: Reader) -> dict[str, Any]:
-        """With the reader's own cursor, unless a Configurator has set one for all."""
+        """The variables with the reader's own cursor, unless a Configurator has set one for all."""
         values = self.values(reader.node)
         if reader.own and not any("LastDataPoint" in each for each in self.configured.values()):
             values["LastDataPoint"] = cursor_variable(reader.start.position.value, self._job, self._flow)
@@ -59,11 +58,11 @@ class Scopes:
         return self._renderings[node.id]
 
     def note_options(self, node: Node) -> None:
-        """Once they are rendered. What a node renders as it goes varies from run to run."""
+        """Keeps the rendered options for the node's hash. What it renders later varies from run to run."""
         self._essences[node.id] = list(self._renderings[node.id].essence)
 
     def follows_cursor(self, node: Node) -> bool:
-        """It uses the cursor, or a variable of a Configurator that does."""
+        """Whether the node uses the cursor, or a variable of a Configurator that does."""
         used = self._renderings[node.id].used
         made = (self.configured[id] for id in self.configured if "LastDataPoint" in self._renderings[id].used)
         return self._flow.load_kind.has_cursor and ("LastDataPoint" in used or any(used & {*x} for x in made))
@@ -75,7 +74,8 @@ class Scopes:
         elif self._total and "LastDataPoint" in taken:
             # This run replaces every row, so it must read every row.
             taken["LastDataPoint"] = None
-        if isinstance(cursor := _cursor_read(context.rendering), EmptyCursor):
+        cursor = context.rendering.values["LastDataPoint"] if "LastDataPoint" in context.rendering.used else None
+        if isinstance(cursor, EmptyCursor):
             taken |= {
                 name: from_empty_cursor(name, taken[name], cursor, context.warn) for name in taken.keys() - SYSTEM
             }
@@ -99,7 +99,7 @@ class Scopes:
         return {node.id: digest([node.kind, self._essences[node.id], self._stored_values(node)]) for node in nodes}
 
     def _stored_values(self, node: Node) -> dict[str, str]:
-        """Not those that a Configurator computes. Outside SQL, a secret or the environment is most often a token."""
+        """The variables in a node's hash: no Configurator's, and outside SQL no secret or ENV_, most often a token."""
         rendering, essence = self._renderings[node.id], self._essences[node.id]
         names = rendering.used | {place.name for text in essence for place in placeholders(text)}
         names -= SYSTEM | {name for each in self.configured.values() for name in each}
@@ -117,7 +117,7 @@ class Scopes:
 
 
 def _value(variable: Any) -> Any:
-    """For a hash, which binding a secret does not change."""
+    """The variable's value for a hash, which binding a secret does not change."""
     return variable.value if isinstance(variable, BoundSecret) else variable
 
 
@@ -125,10 +125,6 @@ def _in_filters(text: str) -> set[str]:
     """The variables that stand anywhere but in a SELECT's list of columns."""
     rest = re.sub(r"\bSELECT\b.*?\b(?=FROM\b|WHERE\b|SELECT\b)", "", text)
     return {place.name for place in placeholders(rest)}
-
-
-def _cursor_read(rendering: Rendering) -> Any:
-    return rendering.values["LastDataPoint"] if "LastDataPoint" in rendering.used else None
 
 
 def printed(value: Any) -> str:

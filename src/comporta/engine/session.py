@@ -53,10 +53,6 @@ class Session:
         self.addresses: list[str] = []
         """A hash of each database that was read."""
 
-    @property
-    def environment(self) -> dict[str, str]:
-        return dict(self.host.environment())
-
     @cached_property
     def secrets(self) -> Mapping[str, Secret]:
         return self.host.secret_variables()
@@ -65,23 +61,23 @@ class Session:
         self.host.log(self.redact(line))
 
     def progress(self, node: str, rows: int) -> None:
-        """Rows that slices have read are counted again when they are passed on, which is no step back."""
+        """Reports a node's rows so far. It never steps back, though slices' rows are counted again when passed on."""
         if rows >= self.read.get(node, 0):
             self.read[node] = rows
             self.host.progress(node, rows)
 
     def warn(self, code: str, message: str, doubt: bool | None = None) -> None:
-        """By default it is a doubt or a notice as its code usually is."""
+        """Adds a warning. Unless `doubt` says, its code makes it a doubt or a notice."""
         doubt = is_doubt(code) if doubt is None else doubt
         self.warnings.append(RunWarning(code=code, message=self.redact(message), doubt=doubt))
 
     def login(self, key: str, expected: str | None = None) -> Login:
-        """`key` may be a connection URL. The password is the one to use, wherever it is kept."""
+        """The login of a credential's key or a connection URL, with its password, wherever that is kept."""
         login = self.host.login(key) if is_key(key) else _from_url(key)
         if expected not in (None, login.type):
             raise _wrong_type(login, [expected])
         # A URL in an ENV_ variable is the operator's own.
-        if login.type == "odbc" and self._approved_odbc is not None and key not in self.environment.values():
+        if login.type == "odbc" and self._approved_odbc is not None and key not in self.host.environment().values():
             require_approved_odbc(login.key, login.config, login.password, self._approved_odbc)
         password = login.password
         if login.password_env and (password := self.host.password_in(login.password_env)) is None:
@@ -153,7 +149,7 @@ def secrets_of(login: Login) -> list[str | None]:
 
 
 def _secrets(value: Any) -> list[str]:
-    """In a write-only key of `config`. Of a service account's key, only the private parts: errors name the rest."""
+    """The secrets in a write-only key of `config`. Of a service account, only the private key: errors name the rest."""
     with suppress(ValueError, TypeError):
         value = parsed if isinstance(parsed := json.loads(value), dict) else value
     value = (fields_of(value) or value) if isinstance(value, str) else value

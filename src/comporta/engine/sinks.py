@@ -1,10 +1,9 @@
 """The sinks of one load, and what has been staged for each."""
 
-from collections import deque
 from datetime import datetime, tzinfo
 
 from comporta.api.jobs import LoadJob, Staged
-from comporta.columnar.stream import Stream
+from comporta.columnar.stream import Stream, drain
 from comporta.engine.configurators import window_of
 from comporta.engine.context import Context
 from comporta.engine.cursor_span import CursorSpan
@@ -25,10 +24,10 @@ class Sinks:
         self.cursor = flow.cursor_column
         self.part = job.cursor.part
         self._spans: dict[str, CursorSpan] = {}
-        """Of the sinks, and of the nodes whose slices staged their rows."""
+        """The cursor spans of the sinks, and of the nodes whose slices staged their rows."""
         self.staged: dict[str, Staged] = {}
         self.rows: dict[str, int] = {}
-        """Of the nodes whose streams do not show them."""
+        """The row counts of the nodes whose rows were staged and not passed on."""
 
     def stage(self, context: Context, stream: Stream) -> Stream:
         terms = self._terms(context.node, context)
@@ -38,7 +37,7 @@ class Sinks:
             staged = stager.staged(parts, context.warn)
             self._spans[context.node.id] = span_of(parts)
         else:
-            deque(stream.batches, maxlen=0)
+            drain(stream)
             staged = Staged(table_id=terms.sink.table_id, columns=[], files=[], rows_in=0, discarded=0)
         self.staged[context.node.id], self.rows[context.node.id] = staged, staged.rows_in - staged.discarded
         return Stream(stream.schema, iter(()))
@@ -49,7 +48,7 @@ class Sinks:
         return [column for sink in fed for column in self._sinks[sink.id].key]
 
     def key_after(self, node: Node) -> str:
-        """Empty unless those tables have one and the same key column."""
+        """The one key column of the tables that its rows reach. Empty if they have none, or several."""
         keys = set(map(str.casefold, self.keys_after(node)))
         return keys.pop() if len(keys) == 1 else ""
 
@@ -73,13 +72,13 @@ class Sinks:
         return tuple(self._terms(node, context) for node in readers) if only_sinks else ()
 
     def take(self, feeder: Node, rows: int, parts: dict[str, list[Written]]) -> None:
-        """What the feeder's slices staged, by sink."""
+        """Records what the feeder's slices staged, by sink."""
         self.rows[feeder.id] = rows
         self._sliced |= parts
         self._spans[feeder.id] = span_of(next(iter(parts.values())))
 
     def _terms(self, sink: Node, context: Context) -> Terms:
-        """The window is the same for every node that takes or gives rows."""
+        """The sink's terms. Any node's context will do, since the window is the same for all that take or give rows."""
         job, window = self._job, window_of(context.rendering.values)
         stamps = (job.flow_id, job.agent_id, job.run_id, self.started_at)
         return Terms(self._flow, self._sinks[sink.id], window, *stamps, job.cursor.empty and not self.part)

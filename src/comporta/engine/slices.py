@@ -1,24 +1,23 @@
 """One range of a query, read and written. It is the same on a thread and on a cluster, and needs no JobHost."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from comporta.api.executors import Post
 from comporta.api.files import DataFile, Folder
 from comporta.api.host import Login
 from comporta.columnar.convert import as_schema, storable
-from comporta.columnar.parquet import write_files
+from comporta.columnar.decimals import Digits, sized_decimals
+from comporta.columnar.outputs import NulledDates
+from comporta.columnar.parquet import read_batches, write_files
 from comporta.columnar.runtime import Runtime
-from comporta.columnar.stream import Stream
+from comporta.columnar.stream import Stream, counted
 from comporta.engine.session import config_of, secrets_of, source_of, without_secrets
-from comporta.engine.slice_notes import Notes
 from comporta.engine.stage import Stager, Terms, Written
 from comporta.model.contexts import Window
 from comporta.model.i18n import speaking
@@ -26,6 +25,39 @@ from comporta.model.redaction import Redactor
 from comporta.nodes.database_query import Label, labelled
 from comporta.sandbox.reach import Reach
 from comporta.sources.visit import Visit
+
+
+class _KeptDates(NulledDates):
+    def report(self, warn: Callable[[str, str], None]) -> None:
+        """Reports nothing: `tell` does, for all the slices together."""
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What a slice notices of its rows, kept so that the slices together tell what one reader would have."""
+
+    warnings: list[tuple[str, str]] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    nulled: _KeptDates = field(default_factory=_KeptDates)
+    digits: dict[int, Digits] = field(default_factory=dict)
+    """By the place of each decimal whose values decide its size."""
+
+    def sized(self, stream: Stream, places: list[int], runtime: Runtime) -> Stream:
+        return sized_decimals(stream, places, runtime, self.digits)
+
+
+def tell(notes: list[Notes], warn: Callable[[str, str], None], log: Callable[[str], None]) -> None:
+    """Logs and warns once for all the slices."""
+    for line in dict.fromkeys(line for each in notes for line in each.lines):
+        log(line)
+    NulledDates.total(each.nulled for each in notes).report(warn)
+    # Later slices would say the same, with other examples.
+    told: set[str] = set()
+    for each in notes:
+        for code, message in each.warnings:
+            if code not in told:
+                warn(code, message)
+        told.update(code for code, _message in each.warnings)
 
 
 @dataclass(frozen=True)
@@ -48,35 +80,20 @@ class Slice:
 @dataclass(frozen=True)
 class Sliced:
     schema: pa.Schema
-    rows: int
     written: list[Written]
     """For each sink, or once."""
     notes: Notes
 
-
-@dataclass(frozen=True)
-class Refit:
-    """A slice's file, whose decimals are to take the size that all the slices need."""
-
-    file: DataFile
-    schema: pa.Schema
-    folder: Folder = field(repr=False)
+    @property
+    def rows(self) -> int:
+        return self.written[0].rows_in
 
 
 def run_slice(slice: Slice, post: Post) -> Sliced:
-    """Its files have new names each time, so it may run twice."""
-    login, redact, notes, rows = slice.login, Redactor(), Notes(), 0
+    """Reads a slice and writes its files. They have new names each time, so it may run twice."""
+    login, redact, notes = slice.login, Redactor(), Notes()
     redact.add(secrets_of(login))
     runtime = Runtime(ZoneInfo(slice.zone), post.scratch, post.cancellation, slice.reach)
-
-    def counted(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        nonlocal rows
-        for batch in batches:
-            post.cancellation.check()
-            rows += batch.num_rows
-            post.progress(rows)
-            yield batch
-
     visit = Visit(
         login.key,
         login.password,
@@ -91,18 +108,23 @@ def run_slice(slice: Slice, post: Post) -> Sliced:
         notes.nulled,
         notes.sized,
     )
-    with speaking(slice.language), _masked(redact, post):
-        source = source_of(login)
-        with source.connect(config_of(login, source.config), visit) as connection:
-            stream = labelled(connection.query(slice.sql), slice.label)
-            stream = storable(stream.renamed([name.upper() for name in stream.schema.names]), notes.nulled.add)
-            written = _write(Stream(stream.schema, counted(stream.batches)), slice, runtime)
-    return Sliced(stream.schema, rows, written, notes)
+    with speaking(slice.language):
+        try:
+            source = source_of(login)
+            with source.connect(config_of(login, source.config), visit) as connection:
+                stream = labelled(connection.query(slice.sql), slice.label)
+                stream = storable(stream.renamed([name.upper() for name in stream.schema.names]), notes.nulled.add)
+                written = _write(counted(stream, post.cancellation, post.progress), slice, runtime)
+        except Exception as error:
+            post.cancellation.check()
+            raise without_secrets(error, redact).with_traceback(error.__traceback__) from None
+    return Sliced(stream.schema, written, notes)
 
 
 def _write(stream: Stream, slice: Slice, runtime: Runtime) -> list[Written]:
     if not slice.sinks:
-        return [Written(write_files(stream, slice.folder))]
+        files = write_files(stream, slice.folder)
+        return [Written(files, sum(file.rows for file in files))]
     # The types of a slice without rows may be guesses, which the sinks must not judge.
     if (first := next((batch for batch in stream.batches if batch.num_rows), None)) is None:
         return [Written([]) for _terms in slice.sinks]
@@ -116,22 +138,14 @@ def _write(stream: Stream, slice: Slice, runtime: Runtime) -> list[Written]:
     return written
 
 
-@contextmanager
-def _masked(redact: Redactor, post: Post) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        post.cancellation.check()
-        raise without_secrets(error, redact).with_traceback(error.__traceback__) from None
-
-
-def run_refit(refit: Refit, post: Post) -> list[DataFile]:
+def run_refit(schema: pa.Schema, folder: Folder, file: DataFile, post: Post) -> list[DataFile]:
+    """Writes a slice's file again, with its decimals in the size that all the slices need."""
     post.cancellation.check()
-    return write_files(Stream(refit.schema, file_batches(refit.file, refit.schema, refit.folder)), refit.folder)
+    return write_files(Stream(schema, file_batches(file, schema, folder)), folder)
 
 
 def file_batches(file: DataFile, schema: pa.Schema, folder: Folder) -> Iterator[pa.RecordBatch]:
-    with folder.filesystem.open_input_file(file.path) as opened, pq.ParquetFile(opened) as parquet:
-        for group in range(parquet.num_row_groups):
-            table = parquet.read_row_group(group)
-            yield from as_schema(Stream(table.schema, iter(table.to_batches())), schema).batches
+    """A slice's file, read as the schema of all the slices."""
+    with folder.filesystem.open_input_file(file.path) as opened:
+        for batch in read_batches(opened):
+            yield from as_schema(Stream(batch.schema, iter([batch])), schema).batches

@@ -2,10 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
-from typing import Any
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -14,8 +13,9 @@ import pyarrow.compute as pc
 from comporta.api.files import STAMPS, DataFile, Folder
 from comporta.api.jobs import Sink, Staged
 from comporta.columnar.json_rows import describe_row
+from comporta.columnar.outputs import Tallies
 from comporta.columnar.parquet import write_files
-from comporta.columnar.stream import Stream, find_column, require_column
+from comporta.columnar.stream import Stream, find_column, mapped, require_column
 from comporta.columnar.times import FUTURE_MARGIN, as_column_value, in_window
 from comporta.columnar.types import INSTANT, STAMP_FIELDS, columns_of, is_number, is_time, type_name
 from comporta.engine.cursor_span import CursorSpan, cursor_kind
@@ -47,18 +47,12 @@ class Terms:
 
 
 @dataclass
-class Tally:
-    count: int
-    example: str
-
-
-@dataclass(frozen=True)
 class Written:
     """Some of a sink's rows: all, or those of one slice."""
 
     files: list[DataFile]
     rows_in: int = 0
-    tallies: dict[str, Tally] = field(default_factory=dict)
+    tallies: Tallies = field(default_factory=Tallies)
     """By the code of their warning."""
     span: CursorSpan = field(default_factory=CursorSpan)
 
@@ -74,19 +68,19 @@ class Stager:
     def __init__(self, terms: Terms, schema: pa.Schema, zone: ZoneInfo) -> None:
         self._terms, self._flow, self._sink, self._window = terms, terms.flow, terms.sink, terms.window
         self._schema, self._zone = pa.schema([*schema, *STAMP_FIELDS]), zone
-        self._rows_in = 0
-        self._tallies: dict[str, Tally] = {}
-        self._span = CursorSpan()
+        stamps = (terms.flow_id, terms.agent_id, terms.run_id, terms.started_at)
+        self._stamps = [pa.scalar(value, field.type) for value, field in zip(stamps, STAMP_FIELDS, strict=True)]
+        self._written = Written([])
         self._column = ""
         self._shown: list[str] = []
         self._check_columns(schema)
 
     def write(self, stream: Stream, folder: Folder) -> Written:
-        files = write_files(Stream(self._schema, self._stamped(stream.batches, self._schema)), folder)
-        return Written(files, self._rows_in, self._tallies, self._span)
+        self._written.files = write_files(mapped(stream, self._schema, self._stamped), folder)
+        return self._written
 
     def staged(self, parts: list[Written], warn: Warn) -> Staged:
-        """Of the parts together, in their order."""
+        """Joins the parts in their order, and warns of what they hold."""
         if text := span_of(parts).misordered(self._terms.reads_all):
             message = _(
                 "the cursor {column} is text such as {example}, which does not sort as it grows, so newer rows would "
@@ -95,10 +89,7 @@ class Stager:
                 example=repr(text),
             )
             warn("cursor-text", message, True)
-        tallies: dict[str, Tally] = {}
-        for part in parts:
-            for code, tally in part.tallies.items():
-                tallies.setdefault(code, Tally(0, tally.example)).count += tally.count
+        tallies = Tallies.total(part.tallies for part in parts).found
         if self._sink.keep_window and self._column and self._window != OPEN:
             self._check_zone(warn)
         self._warn(tallies, warn)
@@ -107,7 +98,7 @@ class Stager:
             columns=columns_of(self._schema),
             files=[file for part in parts for file in part.files],
             rows_in=sum(part.rows_in for part in parts),
-            discarded=tallies[_DISCARDED].count if _DISCARDED in tallies else 0,
+            discarded=tallies[_DISCARDED][0] if _DISCARDED in tallies else 0,
         )
 
     def _check_columns(self, schema: pa.Schema) -> None:
@@ -149,24 +140,20 @@ class Stager:
             text = _("{bound} counts the day in UTC, and the table's window is cut in {zone}. Leave the zone out.")
             warn("window-zone", text.format(bound=written[0], zone=zone.key), True)
 
-    def _stamped(self, batches: Iterator[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        terms = self._terms
-        values: list[Any] = [terms.flow_id, terms.agent_id, terms.run_id, terms.started_at]
-        stamps = [pa.scalar(value, field.type) for value, field in zip(values, STAMP_FIELDS, strict=True)]
-        for batch in batches:
-            self._rows_in += batch.num_rows
-            if self._sink.keep_window:
-                inside = in_window(batch.column(self._column), self._window, self._zone)
-                if self._count(_DISCARDED, batch, pc.invert(inside)):
-                    batch = batch.filter(inside)
-            if self._flow.load_kind.has_cursor:
-                self._watch_cursor(batch)
-            yield pa.record_batch([*batch.columns, *(pa.repeat(stamp, len(batch)) for stamp in stamps)], schema=schema)
+    def _stamped(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        self._written.rows_in += batch.num_rows
+        if self._sink.keep_window:
+            inside = in_window(batch.column(self._column), self._window, self._zone)
+            if self._count(_DISCARDED, batch, pc.invert(inside)):
+                batch = batch.filter(inside)
+        if self._flow.load_kind.has_cursor:
+            self._watch_cursor(batch)
+        return pa.record_batch([*batch.columns, *(pa.repeat(each, len(batch)) for each in self._stamps)], self._schema)
 
     def _watch_cursor(self, batch: pa.RecordBatch) -> None:
         cursor = batch.column(self._column)
         keys = batch.column(self._shown[0]) if len(self._sink.key) == 1 else None
-        self._span.add(cursor, keys, self._terms.started_at, self._zone)
+        self._written.span.add(cursor, keys, self._terms.started_at, self._zone)
         self._count(_NULL_CURSOR, batch, cursor.is_null(nan_is_null=True))
         if is_time(cursor.type):
             horizon = as_column_value(self._terms.started_at + FUTURE_MARGIN, cursor.type, self._zone)
@@ -175,13 +162,13 @@ class Stager:
     def _count(self, code: str, batch: pa.RecordBatch, marked: pa.Array) -> bool:
         if not marked.true_count:
             return False
-        if code not in self._tallies:
-            [row] = batch.select(self._shown).filter(marked).slice(0, 1).to_pylist()
-            self._tallies[code] = Tally(0, describe_row(row, self._zone))
-        self._tallies[code].count += marked.true_count
+        example = ""
+        if code not in self._written.tallies.found:
+            example = describe_row(batch.select(self._shown).filter(marked).slice(0, 1).to_pylist()[0], self._zone)
+        self._written.tallies.add(code, marked.true_count, example)
         return True
 
-    def _warn(self, tallies: dict[str, Tally], warn: Warn) -> None:
+    def _warn(self, tallies: dict[str, tuple[int, str]], warn: Warn) -> None:
         texts = {
             _DISCARDED: _(
                 "rows discarded because {column} is null or outside {window}: {count}, such as {example}. "
@@ -197,9 +184,10 @@ class Stager:
             ),
         }
         for code, text in texts.items():
-            if tally := tallies.get(code):
-                facts = {"column": self._column, "window": self._window, "example": tally.example}
-                warn(code, text.format(count=number(tally.count), **facts), code == _DISCARDED and self._window == OPEN)
+            if code in tallies:
+                count, example = tallies[code]
+                message = text.format(column=self._column, window=self._window, count=number(count), example=example)
+                warn(code, message, code == _DISCARDED and self._window == OPEN)
 
 
 def _check_load_column(flow: Flow, field: pa.Field) -> None:

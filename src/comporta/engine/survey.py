@@ -1,7 +1,6 @@
 """What is asked of a source before its rows are read in ranges: the column, its span and the number of rows."""
 
 import re
-from collections import deque
 from dataclasses import dataclass
 from datetime import date, tzinfo
 from decimal import Decimal
@@ -10,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from comporta.columnar.outputs import node_output
-from comporta.columnar.stream import Stream, require_column
+from comporta.columnar.stream import Stream, drain, require_column
 from comporta.columnar.types import is_number, is_time, type_name
 from comporta.engine.session import Access
 from comporta.model.contexts import OPEN
@@ -27,16 +26,20 @@ _LARGEST = 1e38
 
 
 @dataclass(frozen=True)
-class Splittable:
+class InnerQuery:
+    """A query that can stand inside another, and the column by which that one filters its rows."""
+
     query: Nested
     dialect: Dialect
     names: list[str]
     column: str
     """As SQL."""
     type: pa.DataType
+    key: str | None = None
+    """The table's key as SQL, if that is one column of whole numbers."""
 
     def queries(self, low: Any, high: Any, count: int, zone: tzinfo) -> list[str]:
-        """None if the column has too few values to be cut."""
+        """One query for each of so many ranges. Empty if the column has too few values to be cut."""
         if low is None or high is None:
             return []
         days = is_time(self.type)
@@ -45,12 +48,12 @@ class Splittable:
         return [self.query.select("*", each, self.column if self.query.order else "") for each in ranges]
 
 
-def describe(connection: Connection, asked: DatabaseQuery, access: Access) -> Splittable:
+def describe(connection: Connection, asked: DatabaseQuery, access: Access) -> InnerQuery:
     dialect = access.source.dialect
     query = nested(asked.sql, dialect)
     try:
         stream = connection.query(query.select("*", "1 = 0"))
-        deque(stream.batches, maxlen=0)
+        drain(stream)
     except SourceError as error:
         if not isinstance(error, TransientError):
             error.advice += " " + _("If it fails only with SplitBy, give each column a name of its own.")
@@ -65,7 +68,7 @@ def describe(connection: Connection, asked: DatabaseQuery, access: Access) -> Sp
         )
     column = spelled(name, as_spoken(access, connection))
     cast = dialect.decimal_cast if pa.types.is_decimal(type) else ""
-    return Splittable(query, dialect, names, column + cast, type)
+    return InnerQuery(query, dialect, names, column + cast, type)
 
 
 def unwarned(stream: Stream) -> Stream:
@@ -74,13 +77,13 @@ def unwarned(stream: Stream) -> Stream:
 
 
 def as_spoken(access: Access, connection: Connection) -> Dialect:
-    """The server is asked what it is only where the source does not know."""
+    """The dialect that the server speaks. It is asked only where the source does not know."""
     server = connection.server() if access.source.dialect.rivals else ""
     return spoken_dialect(access.source, access.login.config, server)
 
 
 def refuse_hidden_clash(connection: Connection, sql: str, names: list[str]) -> None:
-    """DuckDB numbers the columns of an inner query that have one name. It may leave the connection busy."""
+    """Raises on two columns of one name, which DuckDB numbers in an inner query. It may leave the connection busy."""
     folded = {name.casefold() for name in names}
     if any((found := re.fullmatch(r"(.+)[_:]\d+", name)) and found[1] in folded for name in folded):
         unwarned(connection.query(sql, 1))
@@ -98,7 +101,7 @@ def is_primary_key(connection: Connection, row: Row, column: str) -> bool:
     return bool(named) and all(column.casefold() in map(str.casefold, table.primary_key) for table in named)
 
 
-def measure(connection: Connection, target: Splittable) -> tuple[int, Any, Any]:
+def measure(connection: Connection, target: InnerQuery) -> tuple[int, Any, Any]:
     """The number of rows, and the least and greatest of the column's ordinary values."""
     count, low, high = _extent(connection, target, "")
     if count and not (_is_ordinary(low) and _is_ordinary(high)):
@@ -109,11 +112,11 @@ def measure(connection: Connection, target: Splittable) -> tuple[int, Any, Any]:
     return (count, low, high) if _is_ordinary(low) and _is_ordinary(high) else (count, None, None)
 
 
-def has_nulls(connection: Connection, target: Splittable) -> bool:
+def has_nulls(connection: Connection, target: InnerQuery) -> bool:
     return _extent(connection, target, f"{target.column} IS NULL")[0] > 0
 
 
-def _extent(connection: Connection, target: Splittable, condition: str) -> tuple[int, Any, Any]:
+def _extent(connection: Connection, target: InnerQuery, condition: str) -> tuple[int, Any, Any]:
     items = f"COUNT(*) AS n, MIN({target.column}) AS lo, MAX({target.column}) AS hi"
     stream = unwarned(connection.query(target.query.select(items, condition)))
     [[count, *edges]] = [row.values() for batch in stream.batches for row in batch.to_pylist()]
@@ -122,7 +125,7 @@ def _extent(connection: Connection, target: Splittable, condition: str) -> tuple
 
 
 def _day(value: Any) -> date | None:
-    """SQLite gives it as text."""
+    """The day of a time, which SQLite gives as text."""
     try:
         return date.fromisoformat(str(value)[:10])
     except ValueError:

@@ -34,8 +34,9 @@ _ACCESS = ("Credential", "Auth")
 
 
 def job_variables(job: FlowJob, flow: Flow, session: Session) -> dict[str, Any]:
-    """Later wins: the environment, the tenant's, the flow's, the caller's, the system's."""
-    environment = {f"ENV_{name}": value for name, value in session.environment.items() if re.fullmatch(r"\w+", name)}
+    """The job's variables. Later wins: the environment, the tenant's, the flow's, the caller's, the system's."""
+    inherited = session.host.environment()
+    environment = {f"ENV_{name}": value for name, value in inherited.items() if re.fullmatch(r"\w+", name)}
     declared = {name: secret for name, secret in session.secrets.items() if secret.option is None}
     session.masks.add_variables(declared, {**environment, **job.variables}, job.flow)
     # A value that the flow or the caller gives under a secret's name is as secret, and as bound.

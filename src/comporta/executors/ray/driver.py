@@ -67,7 +67,7 @@ def main(address: str, folder: str) -> None:
 
 
 def _join(address: str, tell: Tell) -> None:
-    """Then keeps telling how many CPUs the cluster has, which also shows that it answers."""
+    """Joins the cluster, and keeps telling how many CPUs it has, which also shows that it answers."""
     try:
         import ray
 
@@ -105,7 +105,7 @@ def _follow(place: int, running: dict[int, Any], tell: Tell) -> None:
 
 
 def _stop(tasks: list[Any]) -> None:
-    """Gives them time to end their queries. Ray kills their workers once the driver is gone."""
+    """Cancels the tasks, and gives them time to end their queries. Ray kills their workers once the driver is gone."""
     if tasks:
         import ray
 

@@ -20,7 +20,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 TRIES = 3
 BUSY_SECONDS = 3600.0
-"""For a CPU that other work holds, while none of the run's slices has one."""
+"""How long to wait for a CPU that other work holds, while none of the run's slices has one."""
 _QUIET_SECONDS = 10.0
 
 
@@ -51,7 +51,7 @@ class Ray(AbstractContextManager["Ray"]):
                 raise
 
     def _leave(self) -> None:
-        """Its tasks end with the driver, so none is left to write or to hold a connection."""
+        """Ends the driver and its tasks, so none is left to write or to hold a connection."""
         if link := self._link:
             self._link = None
             link.close()
@@ -70,7 +70,7 @@ class _Slices:
         self._version = version("comporta")
         self._waiting = deque(range(len(items)))
         self._nodes: dict[int, str | None] = {}
-        """Of the slices in flight. None until one has started."""
+        """The node of each slice in flight. None until it has started."""
         self._rows, self._losses = [0] * len(items), Counter[int]()
         self._results: dict[int, Any] = {}
         self._worked = self._had_cpus = time.monotonic()

@@ -57,7 +57,7 @@ class Link:
         self._orders.put((place, arguments))
 
     def listen(self) -> Event | None:
-        """For a moment. Gives what became of a slice, if anything did; raises if the cluster is not there."""
+        """Waits a moment. Gives what became of a slice, if anything did; raises if the cluster is not there."""
         try:
             event = self._events.get(timeout=POLL_SECONDS)
         except Empty:
@@ -118,7 +118,7 @@ class Link:
         self._events.put(Event("ended", 0, self._process.wait()))
 
     def _write(self) -> None:
-        """On a thread, so that a driver that is stuck cannot hold up a cancel."""
+        """Sends orders from a thread, so that a driver that is stuck cannot hold up a cancel."""
         assert self._process.stdin
         with suppress(OSError), self._process.stdin as orders:
             while order := self._orders.get():
@@ -127,7 +127,7 @@ class Link:
 
 
 def _address() -> str:
-    """Ray takes `local`, or no address, as an order to start a cluster."""
+    """RAY_ADDRESS, checked: Ray takes `local`, or no address, as an order to start a cluster."""
     address = os.environ.get("RAY_ADDRESS", "")
     advice = _("Set it to the HOST:PORT of the cluster's head, or run with --executor threads.")
     if not address:

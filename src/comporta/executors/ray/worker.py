@@ -54,7 +54,7 @@ def working(work: bytes, item: bytes, language: str) -> Iterator[tuple[str, Any]
 
 
 def _pickled(error: BaseException) -> bytes:
-    """As itself if it survives the journey, else in words."""
+    """Pickles the error as itself if it survives that, or else as a ComportaError with its words."""
     with suppress(Exception):
         if isinstance(error, Exception) and str(pickle.loads(pickled := pickle.dumps(error))) == str(error):
             return pickled
