@@ -4,8 +4,7 @@ import shutil
 
 import pytest
 
-from comporta.warehouse import log
-from comporta.warehouse.snapshot import open_snapshot
+from comporta.warehouse.snapshot import load_delta, open_snapshot
 from comporta.warehouse.storage import Storage
 
 pytestmark = pytest.mark.on_disk
@@ -20,8 +19,8 @@ def loaded(offline):
 
 def test_a_run_opens_its_table_once(loaded, monkeypatch):
     loaded("table", "maintain", "table:1")
-    opened, load_delta = [], log.load_delta
-    monkeypatch.setattr(log, "load_delta", lambda *place: opened.append(place) or load_delta(*place))
+    opened, target = [], "comporta.warehouse.snapshot.load_delta"
+    monkeypatch.setattr(target, lambda *place: opened.append(place) or load_delta(*place))
     assert loaded.run(None, "--var", "V=2")["updated"] == 1
     assert len(opened) == 1
 

@@ -22,7 +22,7 @@ _ONE_SIDED = (
 
 @dataclass(frozen=True)
 class Bucket:
-    """It holds no key: each client finds its own, wherever it runs."""
+    """Where the warehouse is on S3. It holds no key: each client finds its own, wherever it runs."""
 
     uri: str
     endpoint: str | None
@@ -88,18 +88,18 @@ class Bucket:
 
 
 def is_of_store(error: Exception) -> bool:
-    """Delta Lake raises one type for a request that failed and for a log that is damaged."""
+    """Whether a request to the store failed. Delta Lake raises the same type for a damaged log."""
     return isinstance(error, OSError) or bool(re.search(r"Generic S3 error|Error performing|HTTP error", str(error)))
 
 
 def is_unanswered(error: Exception) -> bool:
-    """The store may have done what was asked: it did not plainly refuse the first try."""
+    """Whether the store may have done what was asked, since it did not plainly refuse the first try."""
     text = without_keys(error)
     return is_of_store(error) and (" retries" in text or not re.search(r"status code:? 4\d\d", text))
 
 
 def without_keys(error: Exception) -> str:
-    """A store's reply may quote the request that it refused."""
+    """The error's text with the S3 keys masked, since a store's reply may quote the request that it refused."""
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     text = re.sub(r"(?s)(<\?xml.*?)?<Error>.*?<Code>(.*?)</Code>.*", r"\2", text)
     for key in filter(None, map(os.environ.get, KEY_VARIABLES)):

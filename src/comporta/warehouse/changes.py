@@ -1,27 +1,30 @@
-"""A change set: what one commit adds to a table and takes from it."""
+"""A plan, which names rows, and the change set that is made of it: the files that one commit adds and removes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime, tzinfo
 
 import pyarrow as pa
 
-from comporta.api.cancellation import Cancellation
 from comporta.api.files import DataFile, Folder
 from comporta.api.records import Counts, RunWarning
 from comporta.columnar.ahead import map_ahead
 from comporta.columnar.parquet import is_small, write_file, write_files
 from comporta.columnar.runtime import Runtime
-from comporta.columnar.stream import Stream
+from comporta.columnar.stream import Stream, counted, find_column, require_column
+from comporta.columnar.types import is_time, type_name
+from comporta.model.errors import DataError
+from comporta.model.i18n import _
 from comporta.model.sinks import Partitioning
-from comporta.warehouse.partitions import fitted, period_of, write_partitioned
-from comporta.warehouse.rowset import Part, RowSet
+from comporta.warehouse.rowset import Part, RowSet, by_first_column
 from comporta.warehouse.snapshot import Snapshot
+
+_PARTS = {"YEAR": 1, "MONTH": 2, "DAY": 3}
 
 
 @dataclass(frozen=True)
 class Planner:
-    """What any plan works with."""
+    """The table's version, the staging folder and the partitioning that a plan is made with."""
 
     snapshot: Snapshot
     runtime: Runtime
@@ -29,8 +32,16 @@ class Planner:
     partitioning: Partitioning | None = None
 
     def period(self, file: DataFile) -> tuple[int, ...] | None:
-        """None for a file that breaks the table's partitioning."""
-        return period_of(file, self.partitioning, self.runtime.zone) if self.partitioning else ()
+        """The file's partition. Empty for rows without a date; None if the file may hold more than one period."""
+        if self.partitioning is None:
+            return ()
+        nulls, low, high = file.bounds(find_column(self.partitioning.column, file.stats) or "")
+        if nulls == file.rows:
+            return ()
+        if nulls != 0 or not (isinstance(low, date) and isinstance(high, date)):
+            return None
+        first, last = (_day(edge, self.runtime.zone)[: _PARTS[self.partitioning.period]] for edge in (low, high))
+        return first if first == last else None
 
 
 @dataclass(frozen=True)
@@ -48,7 +59,7 @@ class Plan:
     schema: pa.Schema
     removed: RowSet
     added: RowSet
-    """Read as its files were written."""
+    """In the schema that its files were written with."""
     counts: Counts
     warnings: list[RunWarning] = field(default_factory=list)
     reach: Reach | None = None
@@ -66,7 +77,7 @@ class ChangeSet:
 
     @property
     def is_empty(self) -> bool:
-        """A first load is not empty even without rows: it makes the table."""
+        """Whether there is nothing to commit. A first load has something even without rows: it makes the table."""
         return not (self.add or self.remove) and (self.snapshot.delta is not None or not self.schema.names)
 
     @property
@@ -81,12 +92,8 @@ def only_adds_columns(before: pa.Schema, after: pa.Schema) -> bool:
     return list(after)[: len(before)] == list(before)
 
 
-def no_plan(snapshot: Snapshot) -> Plan:
-    return Plan(snapshot.schema, snapshot.rows.none(), snapshot.rows.none(), Counts())
-
-
 def change_set(planner: Planner, plan: Plan) -> ChangeSet:
-    """Only a file that loses a row is written again, unless a column's type changes."""
+    """Turns a plan into files. Only a file that loses a row is written again, unless a column's type changes."""
     snapshot, schema, removed, added = planner.snapshot, plan.schema, plan.removed, plan.added
     if not (removed or added) and snapshot.delta is not None:
         if not snapshot.rows or len(schema) == len(snapshot.schema) or not only_adds_columns(snapshot.schema, schema):
@@ -107,7 +114,7 @@ def change_set(planner: Planner, plan: Plan) -> ChangeSet:
 
 
 def rewritten(rows: RowSet, schema: pa.Schema, planner: Planner) -> list[DataFile]:
-    """A file of some size gives one file, so that its range of keys stays narrow. Small ones of a period are merged."""
+    """Writes the rows again. A large file stays one, to keep its range of keys narrow, and small ones are merged."""
     rows, staging = replace(rows, schema=schema, threads=False), planner.staging
     periods: dict[tuple[int, ...] | None, list[Part]] = defaultdict(list)
     large: list[Part] = []
@@ -116,19 +123,48 @@ def rewritten(rows: RowSet, schema: pa.Schema, planner: Planner) -> list[DataFil
         (periods[period] if period is None or is_small(part.file, part.rows) else large).append(part)
 
     def stream(parts: list[Part]) -> Stream:
-        return Stream(schema, _heeding(rows.with_parts(parts).stream().batches, planner.runtime.cancellation))
+        return counted(rows.with_parts(parts).stream(), planner.runtime.cancellation)
 
     files = list(map_ahead(lambda part: write_file(stream([part]), staging), large))
     for period, parts in periods.items():
         if planner.partitioning and period is None:
-            partitioning = fitted(planner.partitioning, schema)
-            files += write_partitioned(rows.with_parts(parts), partitioning, staging, planner.runtime)
+            files += _write_partitioned(rows.with_parts(parts), planner.partitioning, staging, planner.runtime)
         else:
             files += write_files(stream(parts), staging)
     return files
 
 
-def _heeding(batches: Iterator[pa.RecordBatch], cancellation: Cancellation) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        cancellation.check()
-        yield batch
+def checked_partitioning(partitioning: Partitioning, schema: pa.Schema) -> Partitioning:
+    """Raises unless its column holds dates. Gives it with that column's name as the table spells it."""
+    field = schema.field(require_column(partitioning.column, schema.names, "partition_column"))
+    if not is_time(field.type):
+        raise DataError(
+            _("the partition column {column} is {type}, not a date.", column=field.name, type=type_name(field.type)),
+            _("Name a date in the table's partition_column, or set PartitionType to NONE."),
+        )
+    return Partitioning(field.name, partitioning.period)
+
+
+def _write_partitioned(rows: RowSet, partitioning: Partitioning, folder: Folder, runtime: Runtime) -> list[DataFile]:
+    """Keeps each file within one day, month or year.
+
+    The files' statistics then tell any engine which to skip, so the table needs no extra column and no folders.
+    DuckDB sorts the rows, so that in any order they take bounded memory and one open file.
+    """
+    schema, partitioning = rows.schema, checked_partitioning(partitioning, rows.schema)
+    columns = ", ".join(f"c{place}" for place in range(len(schema)))
+    period = f"date_trunc('{partitioning.period}', c{schema.names.index(partitioning.column)}::TIMESTAMP)"
+    with runtime.duckdb() as duck:
+        duck.attach("a", rows.numbered(schema.names))
+        ordered = duck.stream(f"SELECT coalesce(epoch({period}), 0.5), {columns} FROM a ORDER BY 1, f, r")
+        files = []
+        for _period, batches in by_first_column(ordered):
+            own = (batch.remove_column(0).rename_columns(schema.names).cast(schema) for batch in batches)
+            files += write_files(Stream(schema, own), folder)
+        return files
+
+
+def _day(value: date, zone: tzinfo) -> tuple[int, ...]:
+    if isinstance(value, datetime) and value.tzinfo and 1 < value.year < 9999:
+        value = value.astimezone(zone)
+    return value.year, value.month, value.day

@@ -56,7 +56,7 @@ def _require_unused(storage: Storage) -> None:
 
 
 def _files(filesystem: fs.FileSystem, folder: str) -> Iterator[str]:
-    """Folder by folder, since there may be millions. Some stores go on listing a folder that was emptied."""
+    """Lists files folder by folder, since there may be millions. Some stores go on listing an emptied folder."""
     for found in filesystem.get_file_info(fs.FileSelector(folder, allow_not_found=True)):
         if found.is_file:
             yield found.path

@@ -17,8 +17,7 @@ from comporta.warehouse.bucket import is_unanswered, without_keys
 from comporta.warehouse.changes import ChangeSet, only_adds_columns
 from comporta.warehouse.format import MARK
 from comporta.warehouse.history import NOTE, committed_version
-from comporta.warehouse.log import open_delta
-from comporta.warehouse.snapshot import Snapshot, StaleSnapshotError
+from comporta.warehouse.snapshot import Snapshot, StaleSnapshotError, open_delta
 from comporta.warehouse.stats import delta_stats
 
 _CHECKPOINT_EVERY = 20
@@ -28,11 +27,14 @@ _SETTINGS = {"delta.dataSkippingNumIndexedCols": "-1", "delta.enableExpiredLogCl
 
 
 def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
-    """Gives the new version. `token` goes into the log, where it proves that this commit landed."""
+    """Commits, and gives the new version. `token` goes into the log, where it proves that this commit landed."""
     snapshot = change.snapshot
     storage, table = snapshot.storage, snapshot.table
     folder = storage.table_path(table)
-    _check_same_table(snapshot)
+    # The swap compares versions only, so it would also commit onto a table that was deleted or made anew.
+    current = open_delta(storage, table)
+    if _identity(current) != _identity(snapshot.delta) or (current and current.version() != snapshot.version):
+        raise _stale(snapshot)
     # An undo adds files that are in the table's folder already.
     moves = {file.path: final for file in change.add if (final := f"{folder}/{_name(file.path)}") != file.path}
     if storage.is_local:
@@ -62,7 +64,7 @@ def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
 
 
 def _after_failure(snapshot: Snapshot, token: str, moves: dict[str, str], error: Exception) -> int:
-    """An error can follow a commit that landed."""
+    """Gives the new version if the commit landed despite the error, and otherwise raises."""
     storage = snapshot.storage
     # First, or a commit that lands late could pass for another writer's.
     overtaken = _identity(open_delta(storage, snapshot.table)) != _identity(snapshot.delta)
@@ -88,13 +90,6 @@ def _in_doubt(snapshot: Snapshot, error: Exception) -> InDoubtError:
         _("the store failed during the commit to table:{id}, which may have landed or not: {error}", **facts),
         _("Once the store is back, see: comporta table history table:{id}", id=snapshot.table),
     )
-
-
-def _check_same_table(snapshot: Snapshot) -> None:
-    """The swap compares versions only, so it would also commit onto a table that was deleted or made anew."""
-    current = open_delta(snapshot.storage, snapshot.table)
-    if _identity(current) != _identity(snapshot.delta) or (current and current.version() != snapshot.version):
-        raise _stale(snapshot)
 
 
 def _identity(delta: DeltaTable | None) -> tuple[object, int] | None:

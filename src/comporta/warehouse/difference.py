@@ -1,6 +1,6 @@
 """How one set of rows differs from another, in counts, samples and months."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 
 from comporta.api.records import Month, Sample
@@ -30,7 +30,7 @@ class Difference:
 def difference(
     old: RowSet, new: RowSet, key: list[str], columns: list[str], runtime: Runtime, also: RowSet | None = None
 ) -> Difference:
-    """In these columns. A row of `also` is never lost, but a new row may equal it or have its key."""
+    """Compares the rows in these columns. A row of `also` is never lost, but a new row may equal it or have its key."""
     same_old, same_new = matches.paired(old, new, columns, runtime, unique=bool(key))
     old, new = old - same_old, new - same_new
     if also:
@@ -55,7 +55,7 @@ def planned_difference(plan: Plan, key: list[str], runtime: Runtime) -> Differen
 
 
 def samples(found: Difference, table: int, names: tuple[str, str, str], runtime: Runtime) -> list[Sample]:
-    """`names` are what to call the gained, changed and lost rows."""
+    """A few of the gained, changed and lost rows, under these `names`."""
 
     def rows_of(rows: RowSet) -> list[dict[str, object]]:
         return [row for batch in rows.stream(rows.data_columns).batches for row in json_rows(batch, runtime.zone)]
@@ -76,27 +76,18 @@ def samples(found: Difference, table: int, names: tuple[str, str, str], runtime:
 
 
 def by_month(found: Difference, table: int, preferred: str | None, runtime: Runtime) -> list[Month]:
-    """By the `preferred` column if it holds times, or else by the first that does."""
+    """Counts the difference by month: of the `preferred` column if it holds times, or else of the first that does."""
     schema = found.gained.schema
     times = [name for name in found.gained.data_columns if is_time(schema.field(name).type)]
     column = find_column(preferred or "", times) or next(iter(times), None)
-    sets = (found.gained, found.lost, found.changed_to)
-    if column is None or not any(sets):
+    sets = {"missing": found.gained, "extra": found.lost, "different": found.changed_to}
+    if column is None or not any(sets.values()):
         return []
-    counts: list[Counter[str | None]] = []
+    counts: dict[str | None, dict[str, int]] = defaultdict(lambda: dict.fromkeys(sets, 0))
     with runtime.duckdb() as duck:
-        for rows in sets:
+        for name, rows in sets.items():
             duck.attach("rows", rows.numbered([column]))
-            counts.append(Counter(dict(duck.rows("SELECT strftime(c0, '%Y-%m'), count(*) FROM rows GROUP BY ALL"))))
-    missing, extra, different = counts
-    return [
-        Month(
-            table_id=table,
-            column=column,
-            month=month,
-            missing=missing[month],
-            extra=extra[month],
-            different=different[month],
-        )
-        for month in sorted(missing | extra | different, key=lambda month: month or "")
-    ]
+            for month, count in duck.rows("SELECT strftime(c0, '%Y-%m'), count(*) FROM rows GROUP BY ALL"):
+                counts[month][name] = count
+    months = sorted(counts, key=lambda month: month or "")
+    return [Month(table_id=table, column=column, month=month, **counts[month]) for month in months]

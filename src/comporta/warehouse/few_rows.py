@@ -56,7 +56,7 @@ class FewRows:
         return self._marked(pc.is_in(self.codes, repeats))
 
     def paired(self, others: RowSet, columns: list[str], cancellation: Cancellation) -> tuple[RowSet, RowSet]:
-        """Of these rows and of the others, those that match one for one. Among equals, the first."""
+        """Those of these rows and of the others that match one for one. Among equal rows, the first match."""
         mine = self.codes.to_pylist()
         held = Counter(mine)
         unmatched = held.copy()
@@ -107,7 +107,7 @@ def _paired(codes: pa.Array, places: pa.Array) -> pa.Array:
 
 
 def _taken(codes: list[int], stock: Counter[int]) -> pa.Array:
-    """Whether there was one in stock for each code in turn."""
+    """Takes each code in turn from the stock, and tells for each whether one was left."""
     taken = []
     for code in codes:
         taken.append(left := stock[code] > 0)

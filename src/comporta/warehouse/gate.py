@@ -1,15 +1,22 @@
 """What a change set must pass before it is committed: its own arithmetic, the brake and the table's checks."""
 
 from decimal import Decimal
+from functools import reduce
+from operator import or_
 
 from comporta.api.records import RunWarning
+from comporta.columnar.json_rows import describe_row
 from comporta.columnar.runtime import Runtime
-from comporta.model.errors import ComportaError, RefusedError
+from comporta.columnar.stream import find_column, quote_name, require_column
+from comporta.model.errors import ComportaError, RefusedError, SourceError, UsageError
 from comporta.model.i18n import _, number
-from comporta.model.resources import Table
-from comporta.warehouse import load_warnings
+from comporta.model.resources import Check, Table
+from comporta.model.sql.tokens import DUCKDB, tokens
+from comporta.warehouse import load_warnings, matches
 from comporta.warehouse.changes import ChangeSet, Plan, Reach
-from comporta.warehouse.checks import check_warnings
+from comporta.warehouse.filters import with_null
+from comporta.warehouse.read import query_tables
+from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.storage import lost_file
 
 _BRAKE_FLOOR = 100
@@ -21,7 +28,7 @@ class BrakeError(RefusedError):
 
 
 def pass_gate(change: ChangeSet, table: Table, max_loss: Decimal | None, runtime: Runtime) -> list[RunWarning]:
-    """`max_loss` is a percentage; None lifts the brake."""
+    """Raises if the change must not be committed. `max_loss` is a percentage; None lifts the brake."""
     check_arithmetic(change)
     warnings = []
     if max_loss is not None:
@@ -29,7 +36,7 @@ def pass_gate(change: ChangeSet, table: Table, max_loss: Decimal | None, runtime
         warnings += _emptied(change.plan, runtime)
     # Taking rows away breaks no check, so what was broken before does not hold a sweep up.
     only_removes = bool(change.plan.removed) and not change.plan.added
-    return warnings + check_warnings(change.result, table, runtime, lenient=only_removes)
+    return warnings + _check_warnings(change.result, table, runtime, lenient=only_removes)
 
 
 def _emptied(plan: Plan, runtime: Runtime) -> list[RunWarning]:
@@ -64,7 +71,7 @@ def brake(plan: Plan, table: Table, max_loss: Decimal) -> None:
 
 
 def check_arithmetic(change: ChangeSet) -> None:
-    """The commit itself checks nothing: neither that the files exist nor that the counts hold."""
+    """Checks that the files exist and that the counts hold, which the commit itself does not."""
     snapshot, counts = change.snapshot, change.plan.counts
     with snapshot.storage.reaching():
         lost = lost_file(snapshot.storage.filesystem, change.add)
@@ -78,3 +85,51 @@ def check_arithmetic(change: ChangeSet) -> None:
             _("the files planned for table:{id} do not hold the rows that were counted.", id=snapshot.table),
             _("If another program wrote to the table, load it again with --context Total. If not, report this."),
         )
+
+
+def _check_warnings(rows: RowSet, table: Table, runtime: Runtime, lenient: bool) -> list[RunWarning]:
+    """Runs the table's own checks. Unless `lenient`, raises if a check of severity `error` fails."""
+    warnings = []
+    for check in table.checks if rows.schema.names else ():
+        shown = [name for each in table.key if (name := find_column(each, rows.data_columns))] or rows.data_columns[:1]
+        count, example = _by_sql(rows, check, shown, runtime) if check.sql else _by_columns(rows, check, shown, runtime)
+        if not count:
+            continue
+        facts = {"check": str(check), "count": number(count), "example": describe_row(example, runtime.zone)}
+        message = _("rows that break the check {check}: {count}, such as {example}.", **facts)
+        if check.severity == "error" and not lenient:
+            raise RefusedError(f"{table.nome}: {message}", _("Correct the rows, or give the check severity: warning."))
+        warnings.append(RunWarning(code="check-failed", message=message))
+    return warnings
+
+
+def _by_columns(rows: RowSet, check: Check, shown: list[str], runtime: Runtime) -> tuple[int, dict[str, object]]:
+    columns = [require_column(name, rows.data_columns, "checks") for name in check.not_null or check.unique]
+    if check.unique:
+        failing = matches.repeated(rows, columns, runtime)
+    else:
+        failing = reduce(or_, (with_null(rows, column) for column in columns))
+    return len(failing), failing.first(list(dict.fromkeys([*shown, *columns]))) if failing else {}
+
+
+def _by_sql(rows: RowSet, check: Check, shown: list[str], runtime: Runtime) -> tuple[int, dict[str, object]]:
+    """The count and an example of the rows that fail; a null passes. Other writers wait, so it has a time limit."""
+    from comporta.warehouse.queries.limits import sql_timeout
+
+    seconds = sql_timeout()
+    named = (find_column(token.text.strip('"'), rows.data_columns) for token in tokens(check.sql or "", DUCKDB, ()))
+    columns = list(dict.fromkeys([*shown, *filter(None, named)]))
+    row = ", ".join(map(quote_name, columns))
+    query = f"SELECT count(*) OVER (), {row} FROM checked WHERE NOT ({check.sql}\n) LIMIT 1"
+    try:
+        with query_tables(query, {"checked": rows}, None, runtime, "check", seconds) as stream:
+            found = [[column[0].as_py() for column in batch.columns] for batch in stream.batches if len(batch)]
+    except RefusedError as error:
+        cause = _("the check {check} cannot run: {reason}", check=check, reason=error.cause)
+        raise RefusedError(cause, error.advice) from None
+    except (SourceError, UsageError) as error:
+        raise SourceError(
+            _("the check {check} cannot run: {reason}", check=check, reason=error.cause.partition("\n")[0]),
+            _("Correct it in the table's file; it is a condition in DuckDB's dialect."),
+        ) from None
+    return (found[0][0], dict(zip(columns, found[0][1:], strict=True))) if found else (0, {})

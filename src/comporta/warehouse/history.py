@@ -7,8 +7,7 @@ from typing import Any
 from deltalake import DeltaTable
 
 from comporta.api.records import Commit
-from comporta.warehouse.log import open_delta
-from comporta.warehouse.snapshot import Snapshot
+from comporta.warehouse.snapshot import Snapshot, open_delta
 from comporta.warehouse.storage import Storage
 
 NOTE = "comporta"
@@ -21,7 +20,7 @@ def _entries(storage: Storage, delta: DeltaTable | None) -> Iterator[dict[str, A
 
 
 def commits(snapshot: Snapshot) -> Iterator[Commit]:
-    """The newest first, read as they are asked for. Another program's has its Delta operation as its action."""
+    """The table's commits, newest first, read lazily. The action of another program's is its Delta operation."""
     for entry in _entries(snapshot.storage, snapshot.delta):
         at = datetime.fromtimestamp(entry.get("timestamp", 0) / 1000, UTC)
         note = entry.get(NOTE) or {"action": entry.get("operation", "")}

@@ -1,6 +1,7 @@
-"""What a plan has to say about the rows that it moves."""
+"""The warnings of a plan about the rows that it adds and removes."""
 
 from datetime import datetime, timedelta
+from functools import reduce
 
 from comporta.api.files import AGENT_ID, FLOW_ID
 from comporta.api.records import RunWarning
@@ -14,22 +15,30 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 from comporta.model.share import Share
 from comporta.warehouse import matches
-from comporta.warehouse.filters import of_flows, oldest_day, with_null, within, written_by
+from comporta.warehouse.filters import has_values, near, of_flows, oldest_day, with_null, within, written_by
 from comporta.warehouse.rowset import RowSet
+
+_SAMPLE_ROWS, _SAMPLE_FILES = 200, 4
+"""How much of each other agent's rows is compared, so that the cost follows the arriving rows and not the table."""
+
+
+def with_example(text: str, rows: RowSet, shown: list[str], runtime: Runtime, **more: str) -> str:
+    """Fills in a message's {count} of rows, and its {example}: the `shown` columns of the first."""
+    return text.format(count=number(len(rows)), example=describe_row(rows.first(shown), runtime.zone), **more)
 
 
 def about(
     rows: RowSet, shown: list[str], runtime: Runtime, code: str, text: str, doubt: bool | None = None, **more: str
 ) -> list[RunWarning]:
-    """One warning, if there are rows. `text` takes their {count} and an {example} of the `shown` columns."""
+    """One warning `with_example`, if there are rows."""
     if not rows:
         return []
-    message = text.format(count=number(len(rows)), example=describe_row(rows.first(shown), runtime.zone), **more)
+    message = with_example(text, rows, shown, runtime, **more)
     return [RunWarning(code=code, message=message, doubt=is_doubt(code) if doubt is None else doubt)]
 
 
 def duplicate_keys(tied: RowSet, differing: RowSet, key: list[str], runtime: Runtime) -> list[RunWarning]:
-    """Both lost to a different row with their key. Nothing tells that the `tied` ones are its older states."""
+    """Both sets lost to a different row with their key. The `tied` ones are a doubt: they may not be older states."""
     text = _(
         "rows dropped for a different row with the same key: {count}, such as {example}. "
         "If both should stay, add a column to key_columns."
@@ -93,9 +102,8 @@ def cursor_unused(again: RowSet, cursor: str, runtime: Runtime) -> list[RunWarni
         "rows that are in the table already and would be appended again: {count}, such as {example}. "
         "Compare {column} with LastDataPoint in the query, or give the table a unique key."
     )
-    return about(
-        again, [*dict.fromkeys([*again.data_columns[:1], cursor])], runtime, "cursor-unused", text, column=cursor
-    )
+    shown = list(dict.fromkeys([*again.data_columns[:1], cursor]))
+    return about(again, shown, runtime, "cursor-unused", text, column=cursor)
 
 
 def append_changed(unmatched: RowSet, surplus: RowSet, cursor: str, runtime: Runtime) -> list[RunWarning]:
@@ -113,9 +121,7 @@ def window_nulls(share: RowSet, column: str, runtime: Runtime) -> list[RunWarnin
         "stored rows with a null {column}, which no window replaces: {count}, such as {example}. "
         "They may stand twice. Run the flow once with --context Total."
     )
-    return about(
-        with_null(share, column), share.data_columns[:1], runtime, code="window-nulls", text=text, column=column
-    )
+    return about(with_null(share, column), share.data_columns[:1], runtime, "window-nulls", text, column=column)
 
 
 def window_narrowed(share: RowSet, column: str, window: Window, runtime: Runtime) -> list[RunWarning]:
@@ -128,3 +134,50 @@ def window_narrowed(share: RowSet, column: str, window: Window, runtime: Runtime
     )
     outside = within(share, name, OPEN, runtime.zone) - within(share, name, window, runtime.zone)
     return about(outside, [name], runtime, code="window-narrowed", text=text, window=str(window))
+
+
+def loaded_twice(stored: RowSet, arrived: RowSet, names: list[str], share: Share, runtime: Runtime) -> list[RunWarning]:
+    """Warns of a flow that loads the same rows on two agents, where no key keeps them from standing twice.
+
+    `stored` are rows of other shares that the run would bring again if their source were its own.
+    """
+    if not stored:
+        return []
+    # Agents that fill the same columns, as all usually do, share one pass over the arriving rows.
+    by_columns: dict[tuple[str, ...], dict[int, RowSet]] = {}
+    filled = {name for name in names if has_values(arrived, name)}
+    for agent in sorted(share.other_agents):
+        sample = written_by(stored, Share(share.flow, agent)).sample(_SAMPLE_ROWS, _SAMPLE_FILES)
+        if sample and (columns := _compared(sample, names, filled)):
+            by_columns.setdefault(tuple(columns), {})[agent] = sample
+    found = (_among(samples, arrived, list(columns), runtime) for columns, samples in by_columns.items())
+    return next(filter(None, found), [])
+
+
+def _compared(sample: RowSet, names: list[str], filled: set[str]) -> list[str]:
+    """The columns to compare: not those added or dropped since the sample's run, which would make every row differ."""
+    columns = [name for name in names if has_values(sample, name) == (name in filled)]
+    if not filled.intersection(columns):
+        return []
+    if columns == names:
+        return columns
+    rows = {tuple(row.values()) for batch in sample.stream(columns).batches for row in batch.to_pylist()}
+    # What is left may be too little to tell one row from another.
+    return columns if len(rows) * 2 > len(sample) else []
+
+
+def _among(samples: dict[int, RowSet], arrived: RowSet, columns: list[str], runtime: Runtime) -> list[RunWarning]:
+    sampled = reduce(RowSet.__or__, samples.values())
+    equal = matches.found_in(near(arrived, sampled, columns), sampled, columns, runtime)
+    text = _(
+        "rows that this flow also loaded on agent {agent}, and so would stand twice: {count} of a sample of {sample}, "
+        "such as {example}. If both agents read one source, give the flow and its schedules one tokenId, "
+        "and run it with --context Total. If not, add a column that tells the sources apart."
+    )
+    for agent, sample in samples.items():
+        twice = matches.found_in(sample, equal, columns, runtime)
+        # Two sources may have a few rows in common; one source, read a little later, has most.
+        if len(twice) * 2 > len(sample):
+            facts = {"agent": str(agent), "sample": number(len(sample))}
+            return about(twice, columns[:1], runtime, "loaded-twice", text, None, **facts)
+    return []

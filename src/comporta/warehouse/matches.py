@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from comporta.columnar.runtime import Runtime
+from comporta.columnar.stream import Stream
 from comporta.warehouse.dense_keys import dense_keys
 from comporta.warehouse.few_rows import MOST_ROWS, few_rows
 from comporta.warehouse.filters import in_range, near
@@ -25,11 +26,13 @@ _MOST_FILES = 400
 
 
 @contextmanager
-def _session(runtime: Runtime) -> Iterator[Duck]:
+def _session(runtime: Runtime, **tables: Stream) -> Iterator[Duck]:
     with runtime.duckdb() as duck:
         # DuckDB cannot size a stream, so the right side of a join, which it holds, is chosen here.
         duck.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
         duck.execute("SET preserve_insertion_order = false")
+        for name, stream in tables.items():
+            duck.attach(name, stream)
         yield duck
 
 
@@ -60,9 +63,7 @@ def found_in(rows: RowSet, others: RowSet, key: list[str], runtime: Runtime, tri
         )
     if not trimmed and (few := few_rows(others, key, rows)):
         return few.equals_in(rows, key, runtime.cancellation)
-    with _session(runtime) as duck:
-        duck.attach("a", rows.numbered(key))
-        duck.attach("b", others.numbered(key))
+    with _session(runtime, a=rows.numbered(key), b=others.numbered(key)) as duck:
         texts = [name for name in key if trimmed and rows.schema.field(name).type == pa.string()]
         return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {_equal(key, texts)}")
 
@@ -73,8 +74,7 @@ def repeated(rows: RowSet, key: list[str], runtime: Runtime) -> RowSet:
         return rows.none()
     if few := few_rows(rows, key, rows):
         return few.repeated()
-    with _session(runtime) as duck:
-        duck.attach("keys", rows.numbered(key))
+    with _session(runtime, keys=rows.numbered(key)) as duck:
         duck.execute(f"CREATE TABLE b AS SELECT {_listed(key)} FROM keys GROUP BY ALL HAVING count(*) > 1")
         if not duck.rows("SELECT 1 FROM b LIMIT 1"):
             return rows.none()
@@ -85,8 +85,7 @@ def repeated(rows: RowSet, key: list[str], runtime: Runtime) -> RowSet:
 def losers(rows: RowSet, key: list[str], cursor: str | None, runtime: Runtime) -> RowSet:
     """The rows that lose to another of the same key: the greatest `cursor` wins, and on a tie the last."""
     order = (f"c{len(key)} DESC NULLS LAST, " if cursor else "") + "f DESC, r DESC"
-    with _session(runtime) as duck:
-        duck.attach("a", rows.numbered([*key, cursor] if cursor else key))
+    with _session(runtime, a=rows.numbered([*key, cursor] if cursor else key)) as duck:
         rank = f"row_number() OVER (PARTITION BY {_listed(key)} ORDER BY {order})"
         return _picked(duck, rows, f"SELECT f, r FROM a QUALIFY {rank} > 1")
 
@@ -95,9 +94,7 @@ def outranked(rows: RowSet, others: RowSet, key: list[str], cursor: str, runtime
     """Those of `rows` whose key one of `others` has, with a greater `cursor`. Null is the least."""
     if not (rows and others):
         return rows.none()
-    with _session(runtime) as duck:
-        duck.attach("a", rows.numbered([*key, cursor]))
-        duck.attach("b", others.numbered([*key, cursor]))
+    with _session(runtime, a=rows.numbered([*key, cursor]), b=others.numbered([*key, cursor])) as duck:
         mine, theirs = f"a.c{len(key)}", f"b.c{len(key)}"
         greater = f"({theirs} > {mine} OR ({mine} IS NULL AND {theirs} IS NOT NULL))"
         return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {_equal(key)} AND {greater}")
@@ -115,7 +112,9 @@ def paired(rows: RowSet, others: RowSet, columns: list[str], runtime: Runtime, u
     for part in sorted(rows.parts.values(), key=lambda part: _neighbours(part, rows, others, column)):
         runtime.cancellation.check()
         one = rows.with_parts([part])
-        other = in_range(near(left, one, [column]), column, part.file.bounds(column))
+        # The file may have been written in a narrower type than it is read as.
+        low, high = pa.array(part.file.bounds(column)[1:]).cast(rows.schema.field(column).type).to_pylist()
+        other = in_range(near(left, one, [column]), column, ge=low, le=high)
         if other and not _identical(one, other, columns):
             one, other = _joined(one, other, columns, runtime, unique)
         if other:
@@ -143,7 +142,7 @@ def _sorting_column(rows: RowSet, others: RowSet, columns: list[str]) -> str | N
 
 
 def _identical(one: RowSet, other: RowSet, columns: list[str]) -> bool:
-    """The same rows in the same order."""
+    """Whether both have the same rows in the same order."""
     if len(one) != len(other):
         return False
     mine, theirs = (pa.Table.from_batches(rows.stream(columns).batches) for rows in (one, other))
@@ -153,13 +152,10 @@ def _identical(one: RowSet, other: RowSet, columns: list[str]) -> bool:
 def _joined(rows: RowSet, others: RowSet, columns: list[str], runtime: Runtime, unique: bool) -> tuple[RowSet, RowSet]:
     if max(len(rows), len(others)) <= MOST_ROWS and (few := few_rows(rows, columns, others)):
         return few.paired(others, columns, runtime.cancellation)
-    with _session(runtime) as duck:
-        small_first = len(rows) < len(others)
-        duck.attach("rows", rows.numbered(columns))
-        duck.attach("others", others.numbered(columns))
+    with _session(runtime, rows=rows.numbered(columns), others=others.numbered(columns)) as duck:
         copy = "1" if unique else f"row_number() OVER (PARTITION BY {_listed(columns)} ORDER BY f, r)"
         sides = [f"(SELECT *, {copy} AS n FROM rows) a", f"(SELECT *, {copy} AS n FROM others) b"]
-        joined = " JOIN ".join(reversed(sides) if small_first else sides)
+        joined = " JOIN ".join(reversed(sides) if len(rows) < len(others) else sides)
         duck.execute(
             f"CREATE TABLE pairs AS SELECT a.f, a.r, b.f AS f2, b.r AS r2 FROM {joined}"
             f" ON {_equal(columns)} AND a.n = b.n"

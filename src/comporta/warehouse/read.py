@@ -1,5 +1,6 @@
 """Reads tables for people and for flows: by SQL, or by a condition."""
 
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ from comporta.columnar.types import data_fields
 from comporta.model.disk import writing_to
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _, number
-from comporta.warehouse.conditions import meeting
+from comporta.warehouse.filters import meeting
 from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.rowset import RowSet, damaged
 from comporta.warehouse.storage import lost_file
@@ -24,7 +25,7 @@ from comporta.warehouse.storage import lost_file
 def selected(
     rows: RowSet, read: TableRead, runtime: Runtime, log: Callable[[str], None], asker: Asker = "load"
 ) -> Iterator[Stream]:
-    """Without the stamps."""
+    """The rows and columns that a node asks of a table, without the stamps."""
     if not rows.schema.names:
         raise NotFoundError(_("table:{id} has never been loaded.", id=read.table_id), _("Run its flow first."))
     names = [require_column(name, rows.data_columns, "Columns") for name in read.columns] or rows.data_columns
@@ -65,18 +66,18 @@ def query_tables(
     asker: Asker,
     seconds: int | None = None,
 ) -> Iterator[Stream]:
-    """The query sees these tables and no file. It sees the stamps only if it names one.
+    """Runs a query that sees these tables and no file. It sees the stamps only if it names one.
 
     On a server it runs in a worker, which always has a time limit. Elsewhere it has one if `seconds` are given.
     """
-    from comporta.warehouse.queries.limits import time_limited
-    from comporta.warehouse.queries.query import Query, QueryTable, run_query
+    from comporta.warehouse.queries.protocol import Query, QueryTable
 
     stamped, given, filesystem = any(stamp in sql.casefold() for stamp in STAMPS), {}, None
     for name, rows in tables.items():
         if lost := lost_file(filesystem := rows.filesystem, rows.files):
             raise damaged(lost.replace(runtime.served.removeprefix("s3://"), "…") if runtime.served else lost)
-        given[name] = QueryTable.of(rows.schema if stamped else pa.schema(data_fields(rows.schema)), list(rows.parts))
+        schema = rows.schema if stamped else pa.schema(data_fields(rows.schema))
+        given[name] = QueryTable(columns=b64encode(schema.serialize()).decode(), paths=list(rows.parts))
     query = Query(sql=sql, tables=given, limit=limit and limit + 1)
     if runtime.served:
         from comporta.warehouse.queries.pool import run_in_worker
@@ -84,5 +85,8 @@ def query_tables(
         with run_in_worker(query, asker, runtime) as stream:
             yield stream
     else:
+        from comporta.warehouse.queries.limits import time_limited
+        from comporta.warehouse.queries.query import run_query
+
         with time_limited(seconds, runtime) as timed, timed.duckdb() as duck:
             yield run_query(query, duck, filesystem, runtime.scratch)

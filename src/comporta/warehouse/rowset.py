@@ -6,7 +6,7 @@ from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -131,23 +131,10 @@ class RowSet:
     def at(self, places: Stream) -> RowSet:
         """The rows that `numbered` gave these `f` and `r`. They come in order of `f`."""
         files = self.files
-
-        def parts() -> Iterator[Part]:
-            index = -1
-            rows: list[pa.Array] = []
-            for batch in places.batches:
-                start = 0
-                for run in pc.value_counts(batch.column(0)).to_pylist():
-                    if run["values"] != index and rows:
-                        yield _at(files[index], pa.concat_arrays(rows))
-                        rows = []
-                    index = run["values"]
-                    rows.append(batch.column(1).slice(start, run["counts"]))
-                    start += run["counts"]
-            if rows:
-                yield _at(files[index], pa.concat_arrays(rows))
-
-        return self.with_parts(parts())
+        return self.with_parts(
+            _at(files[index], pa.concat_arrays([batch.column(1) for batch in batches]))
+            for index, batches in by_first_column(places)
+        )
 
     def head(self, count: int) -> RowSet:
         parts = []
@@ -191,6 +178,20 @@ class RowSet:
                     arrays = [_as_field(read.get(field.name), field, size) for field in fields]
                     yield start, pa.record_batch(arrays, schema=pa.schema(fields))
                 start += size
+
+
+def by_first_column(ordered: Stream) -> Iterator[tuple[Any, Iterator[pa.RecordBatch]]]:
+    """Each value of the first column, by which the stream is sorted, with the rows that have it."""
+
+    def runs() -> Iterator[tuple[Any, pa.RecordBatch]]:
+        for batch in ordered.batches:
+            start = 0
+            for run in pc.value_counts(batch.column(0)).to_pylist():
+                yield run["values"], batch.slice(start, run["counts"])
+                start += run["counts"]
+
+    for value, pieces in groupby(runs(), key=lambda run: run[0]):
+        yield value, (batch for _value, batch in pieces)
 
 
 def damaged(path: str) -> ComportaError:

@@ -16,7 +16,7 @@ class TypeChangeError(DataError):
 
 
 def next_schema(stored: RowSet, arriving: pa.Schema, replaces_all: bool) -> pa.Schema:
-    """Columns match by name. An empty table takes the arriving schema as it is."""
+    """The table's schema after a load. Columns match by name, and an empty table takes the arriving schema as it is."""
     if not stored:
         return arriving
     fields = []
@@ -30,7 +30,7 @@ def next_schema(stored: RowSet, arriving: pa.Schema, replaces_all: bool) -> pa.S
 
 
 def new_columns(stored: RowSet, arriving: pa.Schema) -> list[str]:
-    """Those that a table with rows lacks."""
+    """The arriving columns that a table with rows lacks."""
     return [name for name in arriving.names if stored and find_column(name, stored.schema.names) is None]
 
 
@@ -52,7 +52,7 @@ def _widened(field: pa.Field, arriving: pa.DataType) -> pa.DataType:
 
 
 def schema_warnings(share: RowSet, arriving: pa.Schema, after: pa.Schema) -> list[RunWarning]:
-    """`share` is the run's own rows, as they were before it."""
+    """Warns of columns that came, went or changed. `share` is the run's own rows, as they were before it."""
     before = share.schema
     if not before.names:
         return []
@@ -74,5 +74,5 @@ def schema_warnings(share: RowSet, arriving: pa.Schema, after: pa.Schema) -> lis
 
 
 def both_unsized(*types: pa.DataType) -> bool:
-    """Such a decimal's scale follows its values from run to run; the source has not changed."""
+    """Whether all are decimals of no declared size, whose scale follows their values from run to run."""
     return all(pa.types.is_decimal(type) and type.precision == MAX_DIGITS for type in types)

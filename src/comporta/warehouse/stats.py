@@ -1,8 +1,9 @@
 """File statistics in and out of the Delta log."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -36,28 +37,21 @@ def _written(value: Any, up: bool) -> Any:
 def logged_files(actions: pa.Table, folder: str) -> list[DataFile]:
     if not actions.num_rows:
         return []
-    columns = _LoggedColumns(actions)
+    parts = [_fields(actions, part) for part in ("null_count", "min", "max")]
+    names, unknown = list(parts[0]), [None] * actions.num_rows
+
+    @cache
+    def bounds(name: str) -> list[Bounds]:
+        """A column's bounds in every file, read when first asked for: a run looks at few columns of many files."""
+        if name not in parts[0]:
+            raise KeyError(name)
+        return list(map(Bounds, *(part[name].to_pylist() if name in part else unknown for part in parts)))
+
     facts = zip(*(actions[name].to_pylist() for name in ("path", "size_bytes", "num_records")), strict=True)
     return [
-        DataFile(f"{folder}/{path}", size, rows, _LoggedStats(columns, place))
+        DataFile(f"{folder}/{path}", size, rows, _LoggedStats(names, bounds, place))
         for place, (path, size, rows) in enumerate(facts)
     ]
-
-
-class _LoggedColumns(dict[str, list[Bounds]]):
-    """A column's bounds in every file, read when first asked for: a run looks at few columns of many files."""
-
-    def __init__(self, actions: pa.Table) -> None:
-        self._unknown = [None] * actions.num_rows
-        self._parts = [_fields(actions, part) for part in ("null_count", "min", "max")]
-        self.names = list(self._parts[0])
-
-    def __missing__(self, name: str) -> list[Bounds]:
-        if name not in self._parts[0]:
-            raise KeyError(name)
-        values = (part[name].to_pylist() if name in part else self._unknown for part in self._parts)
-        self[name] = list(map(Bounds, *values))
-        return self[name]
 
 
 def _fields(actions: pa.Table, part: str) -> dict[str, pa.ChunkedArray]:
@@ -67,14 +61,14 @@ def _fields(actions: pa.Table, part: str) -> dict[str, pa.ChunkedArray]:
 
 
 class _LoggedStats(Mapping[str, Bounds]):
-    def __init__(self, columns: _LoggedColumns, place: int) -> None:
-        self._columns, self._place = columns, place
+    def __init__(self, names: list[str], bounds: Callable[[str], list[Bounds]], place: int) -> None:
+        self._names, self._bounds, self._place = names, bounds, place
 
     def __getitem__(self, name: str) -> Bounds:
-        return self._columns[name][self._place]
+        return self._bounds(name)[self._place]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._columns.names)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._columns.names)
+        return len(self._names)

@@ -35,7 +35,7 @@ class Storage:
     """The same place, as Delta Lake names it."""
     bucket: Bucket | None = None
     owner: str = ""
-    """Names the marker. Without it, it is good only for staging where the tenant has said."""
+    """The name of the tenant's marker on S3. Without it, the storage can only stage files for a job."""
     _by_thread: threading.local = field(default_factory=threading.local, compare=False)
 
     @classmethod
@@ -66,11 +66,11 @@ class Storage:
         return f"{self.uri}/{table}"
 
     def location(self, table: int) -> str:
-        """What to give another engine."""
+        """The table's path or URI, for another engine."""
         return self.table_path(table) if self.is_local else self.table_uri(table)
 
     def reaching(self) -> AbstractContextManager[None]:
-        """Words the store's failures."""
+        """Turns the store's failures inside it into a StoreError."""
         return self.bucket.reaching() if self.bucket else nullcontext()
 
     def confirm(self) -> None:
@@ -86,7 +86,7 @@ class Storage:
 
     @cached_property
     def _prompt(self) -> fs.FileSystem:
-        """For small questions, to which a long silence is an answer."""
+        """The filesystem with a short timeout, for small requests."""
         return self.bucket.filesystem(_PROMPT_SECONDS) if self.bucket else self.filesystem
 
     def tag(self, path: str) -> Hashable | None:
@@ -109,7 +109,7 @@ class Storage:
             return _side_by_side(self.filesystem, request, items)
 
     def staging(self, name: str) -> Folder:
-        """It can be pickled, and then holds no key."""
+        """The staging folder of that name. It can be pickled, and then holds no key."""
         path = f"{self.root}/_staging/{name}"
         if self.is_local:
             self.filesystem.create_dir(path)
@@ -120,14 +120,14 @@ class Storage:
 
     @contextmanager
     def staging_for(self, name: str) -> Iterator[Folder]:
-        """For work that is no run. A run's staging is cleared when its record is closed."""
+        """A staging folder that is cleared on leaving. A run's is cleared when its record is closed instead."""
         try:
             yield self.staging(name)
         finally:
             self.clear_staging(name)
 
     def stagings(self) -> list[str]:
-        """Their names."""
+        """The names of the staging folders."""
         with self.reaching():
             found = self._prompt.get_file_info(fs.FileSelector(f"{self.root}/_staging", allow_not_found=True))
         return [each.base_name for each in found]
@@ -152,13 +152,13 @@ class Storage:
 
 
 def lost_file(filesystem: fs.FileSystem, files: list[DataFile]) -> str | None:
-    """The path of the first that is missing, or not of its size."""
+    """The path of the first file that is missing, or not of its size."""
     found = _side_by_side(filesystem, filesystem.get_file_info, [file.path for file in files])
     return next((file.path for file, info in zip(files, found, strict=True) if info.size != file.size), None)
 
 
 def _side_by_side(filesystem: fs.FileSystem, request: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """On S3, where most of a request's time is waiting. On a disk, one after another."""
+    """Makes the requests side by side on S3, where most of their time is waiting, and in turn on a disk."""
     if filesystem.type_name == "local":
         return [request(item) for item in items]
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:

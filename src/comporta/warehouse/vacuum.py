@@ -9,8 +9,7 @@ from urllib.parse import unquote
 from pyarrow import fs
 
 from comporta.warehouse.history import commits
-from comporta.warehouse.log import entry_path
-from comporta.warehouse.snapshot import Snapshot
+from comporta.warehouse.snapshot import Snapshot, entry_path
 
 
 def vacuum(snapshot: Snapshot, horizon: datetime) -> tuple[int, int]:

@@ -1,23 +1,25 @@
 """The terms of a load, and what loads and repairs alike do with the rows that arrive."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime, timedelta, tzinfo
 
+from comporta.api.files import LOADED_AT, DataFile
 from comporta.api.records import RunWarning
-from comporta.columnar.json_rows import describe_row
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import find_column, require_column
-from comporta.columnar.types import is_time
+from comporta.columnar.times import as_column_value
+from comporta.columnar.types import INSTANT, WALL_TIME, is_time
 from comporta.model.contexts import Window
 from comporta.model.errors import DataError
-from comporta.model.i18n import _, number
+from comporta.model.i18n import _
 from comporta.model.loads import MODES, ModeTraits, WriteMode
 from comporta.model.share import Share
 from comporta.warehouse import load_warnings, matches
-from comporta.warehouse.clock_columns import steady_columns
 from comporta.warehouse.filters import near, of_flows, with_null, within
 from comporta.warehouse.rowset import RowSet
-from comporta.warehouse.two_agents import loaded_twice
+
+_FAST_CLOCK = timedelta(minutes=1)
+"""How far ahead a source's clock may be."""
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,13 @@ class Load:
     key_kept: bool = True
     """False where the key is only this load's, so that stored rows may break it."""
     clock_columns: frozenset[str] = frozenset()
-    """In lower case."""
+    """Those that the flow's text shows to be the clock, in lower case."""
     snapshot: bool = False
     """The flow gives only today's state, so the rows of earlier days cannot be read again."""
     whole_source: bool = False
     """The arriving rows are to be the source's as they are, so no two are states of one row."""
     asked_from: date | None = None
-    """Of a window that was stretched back, the first day that was asked for."""
+    """The first day that was asked for, if the window was stretched back."""
     keeps_newer: bool = False
     """The source holds several states of a row, so one that is read again may be older than the stored one."""
     only_arriving: bool = False
@@ -61,8 +63,13 @@ def older_states(winners: RowSet, stored: RowSet, load: Load, runtime: Runtime) 
 
 
 def compared_columns(arrived: RowSet, load: Load, runtime: Runtime) -> list[str]:
+    """The columns by which two rows are equal: not those such as now(), which differ each time that a row is read."""
     kept = {name.casefold() for name in (*load.key, load.cursor_column or "", load.window_column or "")}
-    return steady_columns(arrived, load.clock_columns, kept, runtime.zone)
+
+    def is_steady(name: str) -> bool:
+        return not (name.casefold() in load.clock_columns or _is_clock(arrived, name, runtime.zone))
+
+    return [name for name in arrived.data_columns if name.casefold() in kept or is_steady(name)] or arrived.data_columns
 
 
 def key_columns(rows: RowSet, load: Load) -> list[str]:
@@ -71,12 +78,9 @@ def key_columns(rows: RowSet, load: Load) -> list[str]:
 
 def refuse_broken_key(stored: RowSet, load: Load, runtime: Runtime) -> None:
     if not load.key_kept and stored and (rivals := matches.repeated(stored, key := key_columns(stored, load), runtime)):
+        text = _("stored rows that share their PrimaryKeys with another: {count}, such as {example}.")
         raise DataError(
-            _(
-                "stored rows that share their PrimaryKeys with another: {count}, such as {example}.",
-                count=number(len(rivals)),
-                example=describe_row(rivals.first(key), runtime.zone),
-            ),
+            load_warnings.with_example(text, rivals, key, runtime),
             _("Add a column to PrimaryKeys, or load the table again with --context Total."),
         )
 
@@ -97,7 +101,7 @@ def doubled(others: RowSet, arrived: RowSet, load: Load, runtime: Runtime) -> li
         others = matches.found_in(near(others, arrived, cursor), arrived, cursor, runtime)
     else:
         others = replaced_rows(others, load, runtime)
-    return loaded_twice(others, arrived, compared_columns(arrived, load, runtime), load.share, runtime)
+    return load_warnings.loaded_twice(others, arrived, compared_columns(arrived, load, runtime), load.share, runtime)
 
 
 def window_column(share: RowSet, load: Load) -> str:
@@ -123,3 +127,19 @@ def one_per_key(arrived: RowSet, load: Load, runtime: Runtime) -> tuple[RowSet, 
         # At different cursor values, they are states of one row. One with none would come again alone, and win.
         tied = matches.found_in(differing, winners, [*key, cursor], runtime) | with_null(differing, cursor)
     return arrived - losers, load_warnings.duplicate_keys(tied, differing, key, runtime)
+
+
+def _is_clock(arrived: RowSet, name: str, zone: tzinfo) -> bool:
+    """Whether the column holds only times from during the read."""
+    type = arrived.schema.field(name).type
+    if type not in (INSTANT, WALL_TIME) or not arrived:
+        return False
+    end = datetime.now(UTC) + _FAST_CLOCK
+
+    def during_the_read(file: DataFile, clock: tzinfo) -> bool:
+        (nulls, low, high), start = file.bounds(name), file.bounds(LOADED_AT).low
+        if nulls != 0 or start is None or not isinstance(low, datetime) or (low.tzinfo is None) != (type == WALL_TIME):
+            return False
+        return bool(as_column_value(start, type, clock) <= low and high <= as_column_value(end, type, clock))
+
+    return any(all(during_the_read(file, clock) for file in arrived.files) for clock in (zone, UTC))

@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 from comporta.api.files import AGENT_ID, FLOW_ID, RUN_ID, DataFile
+from comporta.api.records import Counts
 from comporta.columnar.parquet import is_small
-from comporta.warehouse.changes import ChangeSet, Planner, no_plan, rewritten
+from comporta.warehouse.changes import ChangeSet, Plan, Planner, rewritten
 from comporta.warehouse.rowset import Part, RowSet
 
 SMALL_FILES = 12
@@ -20,7 +21,7 @@ def crowded(rows: RowSet, at_least: int, planner: Planner) -> list[list[DataFile
 
 
 def plan_compaction(planner: Planner, at_least: int, divide: bool) -> ChangeSet:
-    """Planned in files, since the rows and their stamps stay. With `divide`, files are also cut into partitions."""
+    """Merges crowded files, whose rows and stamps stay. With `divide`, files are also cut into partitions."""
     snapshot = planner.snapshot
     add, remove = [], []
     # Files from before the table was partitioned as it is now.
@@ -29,4 +30,5 @@ def plan_compaction(planner: Planner, at_least: int, divide: bool) -> ChangeSet:
         oldest_first = sorted(files, key=lambda file: file.bounds(RUN_ID).low or 0)
         add += rewritten(snapshot.rows.with_parts(map(Part, oldest_first)), snapshot.schema, planner)
         remove += files
-    return ChangeSet(snapshot, no_plan(snapshot), snapshot.schema, add, remove)
+    none = snapshot.rows.none()
+    return ChangeSet(snapshot, Plan(snapshot.schema, none, none, Counts()), snapshot.schema, add, remove)

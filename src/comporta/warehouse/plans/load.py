@@ -13,20 +13,10 @@ from comporta.columnar.types import stamped_schema
 from comporta.model.contexts import OPEN, Window
 from comporta.model.loads import WriteMode
 from comporta.warehouse import load_warnings, matches
-from comporta.warehouse.changes import Plan, Planner, Reach
+from comporta.warehouse.changes import Plan, Planner, Reach, checked_partitioning
 from comporta.warehouse.filters import in_share, near, oldest_day, within
-from comporta.warehouse.partitions import fitted
-from comporta.warehouse.plans.arrival import (
-    Load,
-    compared_columns,
-    doubled,
-    key_columns,
-    older_states,
-    one_per_key,
-    refuse_broken_key,
-    replaced_rows,
-    window_column,
-)
+from comporta.warehouse.plans import arrival
+from comporta.warehouse.plans.arrival import Load
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import new_columns, next_schema, schema_warnings
 
@@ -47,13 +37,13 @@ def plan_replace_all(planner: Planner, staged: Staged, load: Load) -> Plan:
 def plan_replace_window(planner: Planner, staged: Staged, load: Load) -> Plan:
     """The arriving rows take the place of the share's rows in the window."""
     share, runtime = in_share(planner.snapshot.rows, load.share), planner.runtime
-    in_window = replaced_rows(share, load, runtime)
+    in_window = arrival.replaced_rows(share, load, runtime)
     arrived = RowSet.of(planner.staging.filesystem, stamped_schema(staged.columns), staged.files)
     spared = _before_the_source(in_window, arrived, load, runtime)
     notices = load_warnings.days_spared(spared, load.window_column or "", runtime)
     merge = _merge(planner, staged, load, share, in_window - spared, notices)
     if share:
-        merge.warnings.extend(load_warnings.window_nulls(share, window_column(share, load), runtime))
+        merge.warnings.extend(load_warnings.window_nulls(share, arrival.window_column(share, load), runtime))
     return _plan(planner, merge)
 
 
@@ -124,20 +114,20 @@ def _merge(
     written = stamped_schema(staged.columns)
     schema = next_schema(snapshot.rows, written, replaces_all=len(replaced) == len(snapshot.rows))
     if planner.partitioning:
-        fitted(planner.partitioning, written)
+        checked_partitioning(planner.partitioning, written)
     stored = (snapshot.rows - replaced).read_as(schema)
     arrived = RowSet.of(planner.staging.filesystem, schema, staged.files)
-    columns, key = compared_columns(arrived, load, runtime), key_columns(arrived, load)
-    winners, warnings = one_per_key(arrived, load, runtime)
-    winners -= older_states(winners, share.read_as(schema), load, runtime)
+    columns, key = arrival.compared_columns(arrived, load, runtime), arrival.key_columns(arrived, load)
+    winners, warnings = arrival.one_per_key(arrived, load, runtime)
+    winners -= arrival.older_states(winners, share.read_as(schema), load, runtime)
     warnings += notices
     warnings += load_warnings.share_adopted(replaced, replaced, winners, key or columns, load.share, runtime)
     if load.snapshot and replaced:
-        warnings += load_warnings.snapshots_lost(replaced, winners, window_column(share, load), runtime)
+        warnings += load_warnings.snapshots_lost(replaced, winners, arrival.window_column(share, load), runtime)
     overwritten = matches.found_in(near(stored, winners, key), winners, key, runtime) if key else stored.none()
-    refuse_broken_key(overwritten, load, runtime)
+    arrival.refuse_broken_key(overwritten, load, runtime)
     warnings += load_warnings.keys_taken(overwritten - share, key, runtime)
-    warnings += doubled(stored - share, arrived, load, runtime)
+    warnings += arrival.doubled(stored - share, arrived, load, runtime)
     return _Merge(written, key, columns, share, replaced, overwritten, arrived, winners, arrived.none(), warnings)
 
 
@@ -162,6 +152,6 @@ def _before_the_source(replaced: RowSet, arrived: RowSet, load: Load, runtime: R
     """The rows on stretched days before the source's oldest. They stay, since it may hold only today's rows."""
     if not (replaced and load.asked_from):
         return replaced.none()
-    column = window_column(replaced, load)
+    column = arrival.window_column(replaced, load)
     first = min(load.asked_from, oldest_day(arrived, column, runtime.zone) or load.asked_from)
     return replaced - within(replaced, column, Window(first=first, last=load.window.last), runtime.zone)

@@ -1,7 +1,6 @@
 """A clone's rows become its original's. They keep `_loaded_at`, on which the cursor depends."""
 
 from dataclasses import replace
-from itertools import takewhile
 
 import pyarrow as pa
 
@@ -9,7 +8,7 @@ from comporta.api.files import AGENT_ID, FLOW_ID, RUN_ID
 from comporta.api.jobs import Staged
 from comporta.api.records import Counts, RunRecord
 from comporta.columnar.parquet import write_files
-from comporta.columnar.stream import Stream
+from comporta.columnar.stream import counted, mapped
 from comporta.columnar.types import columns_of
 from comporta.warehouse.changes import Plan, Planner
 from comporta.warehouse.plans.arrival import Load
@@ -18,7 +17,7 @@ from comporta.warehouse.rowset import RowSet
 
 
 def plan_copy(planner: Planner, table: RowSet, load: Load) -> Plan:
-    """As a load in which all the rows of another table arrive."""
+    """Plans a load in which all the rows of another table arrive."""
     staged = Staged(
         table_id=planner.snapshot.table,
         columns=columns_of(table.schema),
@@ -35,7 +34,7 @@ def stamped_for(planner: Planner, plan: Plan, run: RunRecord) -> Plan:
 
 
 def plan_hand_over(planner: Planner, rows: RowSet, flow: int) -> Plan:
-    """The rows stay, and count as unchanged, as in a compaction."""
+    """Stamps the rows as another flow's. They count as unchanged, as in a compaction."""
     return Plan(rows.schema, rows, _restamped(planner, rows, {FLOW_ID: flow}), Counts())
 
 
@@ -47,8 +46,6 @@ def _restamped(planner: Planner, rows: RowSet, stamps: dict[str, int]) -> RowSet
             batch = batch.set_column(rows.schema.get_field_index(name), field, column)
         return batch
 
-    cancellation = planner.runtime.cancellation
-    batches = takewhile(lambda _batch: not cancellation.requested, rows.stream().batches)
-    files = write_files(Stream(rows.schema, map(stamp, batches)), planner.staging)
-    cancellation.check()
+    stream = counted(rows.stream(), planner.runtime.cancellation)
+    files = write_files(mapped(stream, rows.schema, stamp), planner.staging)
     return RowSet.of(planner.staging.filesystem, rows.schema, files)

@@ -17,15 +17,8 @@ from comporta.warehouse import load_warnings, matches
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.difference import Difference, difference
 from comporta.warehouse.filters import has_values, in_share, near, within
-from comporta.warehouse.plans.arrival import (
-    Load,
-    compared_columns,
-    doubled,
-    key_columns,
-    older_states,
-    one_per_key,
-    refuse_broken_key,
-)
+from comporta.warehouse.plans import arrival
+from comporta.warehouse.plans.arrival import Load
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import TypeChangeError, new_columns, next_schema, schema_warnings
 
@@ -53,17 +46,17 @@ def compare(
     share = in_share(stored, load.share)
     compared = scope(share).read_as(arrived.schema)
     others = share.read_as(arrived.schema) - compared
-    winners, warnings = one_per_key(arrived, load, runtime)
-    refuse_broken_key(share.read_as(arrived.schema), load, runtime)
-    winners -= older_states(winners, others, load, runtime)
-    columns = compared_columns(arrived, load, runtime)
+    winners, warnings = arrival.one_per_key(arrived, load, runtime)
+    arrival.refuse_broken_key(share.read_as(arrived.schema), load, runtime)
+    winners -= arrival.older_states(winners, others, load, runtime)
+    columns = arrival.compared_columns(arrived, load, runtime)
     columns = [name for name in columns if find_column(name, written.names) or not load.only_arriving]
     if load.writes.only_adds:
         found = _only_added(compared, others, winners, columns, written, runtime)
         cursor = require_column(load.cursor_column or "", columns, "load_type_column")
         warnings += load_warnings.append_changed(found.lost, found.gained, cursor, runtime)
     else:
-        found = difference(compared, winners, key_columns(arrived, load), columns, runtime, also=others)
+        found = difference(compared, winners, arrival.key_columns(arrived, load), columns, runtime, also=others)
     return Comparison(load, written, share, compared, arrived, winners, found, new_columns(stored, written), warnings)
 
 
@@ -111,7 +104,7 @@ def plan_repair(planner: Planner, comparison: Comparison, removed: RowSet) -> Pl
     added = found.gained | found.changed_to
     warnings = comparison.warnings + load_warnings.keys_taken(taken, key, runtime)
     warnings += load_warnings.share_adopted(removed, comparison.compared, added.none(), key, load.share, runtime)
-    warnings += doubled(others, comparison.arrived, load, runtime)
+    warnings += arrival.doubled(others, comparison.arrived, load, runtime)
     if added or removed or comparison.missing_columns:
         warnings += schema_warnings(comparison.share, comparison.written, schema)
     counts = Counts(
@@ -122,6 +115,5 @@ def plan_repair(planner: Planner, comparison: Comparison, removed: RowSet) -> Pl
         duplicates=len(comparison.arrived) - len(winners),
     )
     reach = Reach(comparison.compared, len(comparison.compared) - len(removed) + len(found.gained))
-    return Plan(
-        schema, removed | found.changed_from | taken, added.read_as(comparison.written), counts, warnings, reach
-    )
+    leaving = removed | found.changed_from | taken
+    return Plan(schema, leaving, added.read_as(comparison.written), counts, warnings, reach)

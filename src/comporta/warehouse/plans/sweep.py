@@ -1,6 +1,5 @@
 """The deletion sweep: rows whose keys the source no longer has leave the table."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -10,7 +9,7 @@ from comporta.api.records import Counts
 from comporta.columnar.convert import cannot_hold, cast
 from comporta.columnar.json_rows import describe_row
 from comporta.columnar.parquet import write_files
-from comporta.columnar.stream import Stream, find_column, require_column
+from comporta.columnar.stream import find_column, mapped, require_column
 from comporta.columnar.types import INSTANT, arrow_type, is_time, type_name
 from comporta.model.errors import DataError, RefusedError
 from comporta.model.i18n import _, number
@@ -74,9 +73,8 @@ def plan_sweep(planner: Planner, result: SweepResult, key: list[str], own: Share
     warnings = load_warnings.share_adopted(gone, share, gone.none(), key, own, runtime)
     if gone and distinct > len(alive) and pa.string() in keys.schema.types:
         _check_spelling(gone, keys - matches.found_in(keys, alive, key, runtime), key, planner)
-    plan = Plan(
-        stored.schema, gone, stored.none(), Counts(deleted=len(gone)), warnings, Reach(share, len(share - gone))
-    )
+    reach = Reach(share, len(share - gone))
+    plan = Plan(stored.schema, gone, stored.none(), Counts(deleted=len(gone)), warnings, reach)
     missing = distinct - len(alive)
     if missing > MOST_ABSENT:
         return Sweep(plan, missing, None)
@@ -101,18 +99,18 @@ def _converted(keys: RowSet, schema: pa.Schema, planner: Planner) -> RowSet:
     if [keys.schema.field(name).type for name in names] == schema.types and names == schema.names:
         return keys
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        for batch in keys.stream(names).batches:
-            yield pa.record_batch([_exactly(*pair) for pair in zip(batch.columns, schema, strict=True)], schema=schema)
+    def converted(batch: pa.RecordBatch) -> pa.RecordBatch:
+        return pa.record_batch([_exactly(*pair) for pair in zip(batch.columns, schema, strict=True)], schema=schema)
 
     try:
-        return RowSet.of(keys.filesystem, schema, write_files(Stream(schema, batches()), planner.staging))
+        files = write_files(mapped(keys.stream(names), schema, converted), planner.staging)
+        return RowSet.of(keys.filesystem, schema, files)
     except DataError as error:
         raise SweepRefusedError(error.cause, _("Make the key query write its keys as the flow does.")) from None
 
 
 def _exactly(values: pa.Array, field: pa.Field) -> pa.Array:
-    """Arrow's own check lets a time of day, a zone or a float's last digits go."""
+    """Casts keys without loss. Arrow's own check would drop a time of day, a zone or a float's last digits."""
     misfit = values.drop_null()
     try:
         if not (is_time(values.type) and (values.type == INSTANT) != (field.type == INSTANT)):
@@ -128,13 +126,10 @@ def _exactly(values: pa.Array, field: pa.Field) -> pa.Array:
 
 
 def _check_spelling(gone: RowSet, unknown: RowSet, key: list[str], planner: Planner) -> None:
-    """Where only the short keys are padded, the others match, and hide the mistake."""
+    """Refuses keys that differ only by padding. If only the short ones are padded, the others hide the mistake."""
     if twins := matches.found_in(gone, unknown, key, planner.runtime, trimmed=True):
+        text = _("stored keys that the query gives padded otherwise, by spaces or zeros: {count}, such as {example}.")
         raise SweepRefusedError(
-            _(
-                "stored keys that the query gives padded otherwise, by spaces or zeros: {count}, such as {example}.",
-                count=number(len(twins)),
-                example=describe_row(twins.first(key), planner.runtime.zone),
-            ),
+            load_warnings.with_example(text, twins, key, planner.runtime),
             _("Make the key query write its keys as the flow does, or run the load first if the keys changed."),
         )

@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from comporta.api.files import FLOW_ID
 from comporta.api.records import Commit, Counts, RunWarning
-from comporta.columnar.json_rows import describe_row
 from comporta.columnar.stream import find_column
 from comporta.columnar.types import common_type, type_name
 from comporta.model.errors import RefusedError
@@ -16,7 +15,7 @@ from comporta.warehouse import matches
 from comporta.warehouse.changes import Plan, Planner
 from comporta.warehouse.filters import from_runs, near, of_flows
 from comporta.warehouse.history import commits
-from comporta.warehouse.load_warnings import about
+from comporta.warehouse.load_warnings import about, with_example
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.schema import both_unsized, next_schema
 from comporta.warehouse.snapshot import Snapshot, earlier_snapshot
@@ -38,7 +37,9 @@ def last_to_undo(snapshot: Snapshot, flow: int, horizon: datetime) -> Commit | N
 
 def plan_undo(planner: Planner, commit: Commit, key: list[str]) -> Plan:
     now, runtime, run = planner.snapshot, planner.runtime, {commit.job_id or 0}
-    _refuse_after_truncate(now, commit)
+    later = list(takewhile(lambda each: each.version > commit.version, commits(now)))
+    if any(each.action == "truncate" for each in later):
+        raise RefusedError(_("the table was truncated after that run."), _("Load it again with --context Total."))
     after = earlier_snapshot(now, commit.version, whole=False).rows
     before = earlier_snapshot(now, commit.version - 1, whole=False).rows
     left = before.in_files(lambda file: file.path not in after.parts)
@@ -58,16 +59,15 @@ def plan_undo(planner: Planner, commit: Commit, key: list[str]) -> Plan:
         key = [find_column(name, schema.names) or name for name in key]
         clashes = matches.found_in(near(others, back, key), back, key, runtime) or matches.repeated(back, key, runtime)
         if clashes:
-            example = describe_row(clashes.first([*key, FLOW_ID]), runtime.zone)
             text = _("rows with a key that it would bring back: {count}, such as {example}.")
-            raise _conflict(text.format(count=number(len(clashes)), example=example))
+            raise _conflict(with_example(text, clashes, [*key, FLOW_ID], runtime))
         updated = len(matches.found_in(near(written, back, key), back, key, runtime))
     counts = Counts(inserted=len(restored) - updated, updated=updated, deleted=len(written) - updated)
     if lost_file(restored.filesystem, restored.files):
         raise RefusedError(
             _("the rows from before that run are no longer kept."), _("Load it again with --context Total.")
         )
-    return Plan(schema, written, restored, counts, _stale(planner, commit, restored) + _still_published(commit))
+    return Plan(schema, written, restored, counts, _stale(planner, commit, later, restored) + _still_published(commit))
 
 
 def _still_published(commit: Commit) -> list[RunWarning]:
@@ -79,9 +79,8 @@ def _still_published(commit: Commit) -> list[RunWarning]:
     return [RunWarning(code="undo-published", message=message)] if commit.action == "publish" else []
 
 
-def _stale(planner: Planner, commit: Commit, restored: RowSet) -> list[RunWarning]:
-    """A row that the run took from another flow was not there for that flow's later runs to replace."""
-    later = takewhile(lambda each: each.version > commit.version, commits(planner.snapshot))
+def _stale(planner: Planner, commit: Commit, later: list[Commit], restored: RowSet) -> list[RunWarning]:
+    """Warns of restored rows of another flow, which were not there for that flow's later runs to replace."""
     flows = {each.flow_id for each in later} - {commit.flow_id, None}
     text = _(
         "rows brought back for another flow that has run since: {count}, such as {example}. "
@@ -95,14 +94,6 @@ def _conflict(cause: str) -> RefusedError:
     return RefusedError(
         cause, _("If another flow wrote those rows, undo its run first. Or load again with --context Total.")
     )
-
-
-def _refuse_after_truncate(snapshot: Snapshot, commit: Commit) -> None:
-    for later in commits(snapshot):
-        if later.version <= commit.version:
-            return
-        if later.action == "truncate":
-            raise RefusedError(_("the table was truncated after that run."), _("Load it again with --context Total."))
 
 
 def _refuse_other_types(then: pa.Schema, now: pa.Schema) -> None:

@@ -17,7 +17,7 @@ _TIMEOUT = "COMPORTA_SQL_TIMEOUT"
 
 
 def sql_timeout() -> int:
-    """In seconds."""
+    """How many seconds a query may take."""
     if not re.fullmatch(r"[1-9][0-9]{0,5}", text := os.environ.get(_TIMEOUT, "300").strip()):
         raise UsageError(
             _("{name} is {text}.", name=_TIMEOUT, text=text), _("Set it to a number of seconds, such as 300.")

@@ -15,7 +15,7 @@ BATCH_BYTES = 1 << 20
 
 
 class Setup(Value):
-    """A worker serves only queries that have the same one."""
+    """What a worker is started with. It serves only queries that have an equal one."""
 
     warehouse: str
     """The tenant's folder or S3 URI."""
@@ -31,7 +31,18 @@ class Setup(Value):
         return self.warehouse.startswith("s3://")
 
 
+class QueryTable(Value):
+    columns: str
+    """An Arrow schema, in base64."""
+    paths: list[str]
+
+
+class Query(Value):
+    sql: str
+    tables: dict[str, QueryTable]
+    limit: int | None = None
+
+
 class Request(Value):
-    query: str
-    """A `Query`, as JSON."""
+    query: Query
     language: str

@@ -1,41 +1,52 @@
-"""One query and the files of its tables, and how it is run in a DuckDB session."""
+"""Runs one query over the files of its tables, in a DuckDB session."""
 
 import shutil
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import pyarrow as pa
+from pyarrow import dataset
 
+from comporta.columnar.ahead import map_ahead
 from comporta.columnar.duck import Duck
 from comporta.columnar.stream import Stream
-from comporta.model.values import Value
+from comporta.warehouse.queries.protocol import Query
 
-
-class QueryTable(Value):
-    columns: str
-    """An Arrow schema, in base64."""
-    paths: list[str]
-
-    @classmethod
-    def of(cls, schema: pa.Schema, paths: list[str]) -> "QueryTable":
-        return cls(columns=b64encode(schema.serialize()).decode(), paths=paths)
-
-
-class Query(Value):
-    sql: str
-    tables: dict[str, QueryTable]
-    limit: int | None = None
+_FOOTERS_AT_ONCE = 8
+"""On S3, most of the time for one is waiting."""
 
 
 def run_query(query: Query, duck: Duck, filesystem: Any, scratch: Path, at_once: int = 1) -> Stream:
-    """`at_once` is how many queries may be spilling; together they leave half of the free disk for the loads."""
-    from comporta.warehouse.queries.scan import scanned
-
+    """Starts the query. `at_once` queries may be spilling; together they leave half of the free disk for the loads."""
     free = shutil.disk_usage(next(each for each in (scratch, *scratch.parents) if each.exists())).free
     duck.execute(f"SET max_temp_directory_size = '{free // (2 * at_once)}B'")
     duck.lock(scope="tables")
+    parquet = dataset.ParquetFileFormat()
     for name, table in query.tables.items():
         schema = pa.ipc.read_schema(pa.py_buffer(b64decode(table.columns)))
-        duck.attach(name, scanned(table.paths, schema, filesystem))
+        files = [parquet.make_fragment(path, filesystem) for path in table.paths]
+        duck.attach(name, _Paced(files, schema, parquet, filesystem))
     return duck.stream(query.sql, query.limit, exact_quotients=True)
+
+
+class _Paced(dataset.FileSystemDataset):  # type: ignore[misc]
+    """A table's files, to which DuckDB hands its columns and filters. They are read only a little ahead of the query.
+
+    Arrow's own scanner reads on however slow the query is, and hundreds of megabytes pile up.
+    """
+
+    def scanner(self, columns: list[str] | None = None, filter: Any = None) -> Any:
+        schema = self.schema
+        wanted = schema if columns is None else pa.schema([schema.field(name) for name in columns])
+
+        def groups(file: Any) -> Any:
+            return file.split_by_row_group(filter, schema)
+
+        def read(group: Any) -> Any:
+            return group.to_table(schema, columns=columns, filter=filter, use_threads=False)
+
+        found = (group for each in map_ahead(groups, self.get_fragments(), _FOOTERS_AT_ONCE) for group in each)
+        batches = (batch for table in map_ahead(read, found) for batch in table.to_batches())
+        return SimpleNamespace(to_reader=lambda: pa.RecordBatchReader.from_batches(wanted, batches))

@@ -34,7 +34,7 @@ class _Worker:
         self._cancellation = Cancellation()
 
     def listen(self, lines: BinaryIO) -> None:
-        """The pipe closes when the server ends, however it does."""
+        """Takes the server's requests, and ends the process when the pipe closes, as it does if the server dies."""
         for line in lines:
             if line == STOP:
                 self._cancellation.cancel()
@@ -48,7 +48,7 @@ class _Worker:
         import pyarrow as pa
 
         from comporta.columnar.duck import FEW_ROWS, duck_session
-        from comporta.warehouse.queries import scan  # noqa: F401  # Loaded before a query waits for it.
+        from comporta.warehouse.queries import query  # noqa: F401  # Loaded before a query waits for it.
 
         filesystem = self._filesystem()
         while True:
@@ -77,19 +77,18 @@ class _Worker:
         return Bucket.from_environment(self._setup.warehouse).filesystem()
 
     def _reply(self, request: Request, duck: Duck, own: Cancellation, filesystem: Any) -> Iterator[bytes]:
-        """A failure before the first row is sent as a stream with no columns."""
+        """The frames that answer a query. A failure before the first row is sent as a stream with no columns."""
         import pyarrow as pa
 
         from comporta.columnar.stream import Stream, pieces
         from comporta.columnar.wire import sent
-        from comporta.warehouse.queries.query import Query, run_query
+        from comporta.warehouse.queries.query import run_query
 
         def schema_and_batches() -> Iterator[Any]:
             schema = None
             try:
                 with self._cancellation.interrupting(own.cancel):
-                    query = Query.model_validate_json(request.query)
-                    stream = run_query(query, duck, filesystem, self._spill, self._setup.at_once)
+                    stream = run_query(request.query, duck, filesystem, self._spill, self._setup.at_once)
                     yield (schema := stream.schema)
                     for batch in stream.batches:
                         yield from pieces(batch, BATCH_BYTES)
@@ -102,7 +101,7 @@ class _Worker:
         return filter(None, sent(Stream(next(found), found)))
 
     def _for_the_user(self, failure: Exception) -> ComportaError:
-        """Without the machine's paths."""
+        """The error to send, without the machine's paths."""
         from comporta.columnar.duck import OutOfMemoryError
         from comporta.warehouse.queries.limits import too_large
 
