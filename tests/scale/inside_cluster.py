@@ -11,7 +11,7 @@ import pytest
 from pyarrow import fs
 
 from comporta.api.cancellation import Cancellation
-from comporta.api.executors import Post
+from comporta.api.executors import SliceContext
 from comporta.executors.ray.executor import Ray
 from comporta.model.errors import ComportaError, RefusedError, TransientError
 from comporta.model.i18n import speaking
@@ -229,20 +229,20 @@ def test_ray_needs_to_be_installed_and_a_warehouse_on_s3(offline, monkeypatch, m
 @pytest.fixture
 def mapped(tmp_path):
     def run(work, items):
-        post = Post(tmp_path, Cancellation(), lambda _rows: None)
-        with Ray(tmp_path, post.cancellation, print) as ray:
-            return ray.map(work, items, 2, post)
+        context = SliceContext(tmp_path, Cancellation(), lambda _rows: None)
+        with Ray(tmp_path, context.cancellation, print) as ray:
+            return ray.map(work, items, 2, context)
 
     return run
 
 
 def test_results_come_in_order_and_an_error_as_itself_which_stops_the_others(tmp_path):
     seen, failing, waiting = [], tmp_path / "failing", tmp_path / "waiting"
-    post = Post(tmp_path, Cancellation(), lambda _rows: None)
-    with Ray(tmp_path, post.cancellation, print) as ray:
-        results = ray.map(works.timed, [1, 20, 300], 1, Post(tmp_path, post.cancellation, seen.append))
+    context = SliceContext(tmp_path, Cancellation(), lambda _rows: None)
+    with Ray(tmp_path, context.cancellation, print) as ray:
+        results = ray.map(works.timed, [1, 20, 300], 1, SliceContext(tmp_path, context.cancellation, seen.append))
         with speaking("pt_BR"), pytest.raises(TransientError, match=r"127\.0\.0\.[23].*cancelad") as raised:
-            ray.map(works.told, [("fail", failing, waiting), ("wait", waiting, None)], 2, post)
+            ray.map(works.told, [("fail", failing, waiting), ("wait", waiting, None)], 2, context)
     assert [item for item, _began, _ended in results] == [1, 20, 300]
     assert all(earlier[2] <= later[1] for earlier, later in pairwise(results))
     assert list(dict.fromkeys(seen)) == [0, 1, 21, 321]

@@ -13,7 +13,7 @@ ExecutorName = Literal["threads", "ray"]
 
 
 @dataclass(frozen=True)
-class Post:
+class SliceContext:
     """A slice's scratch folder, cancellation and progress, on the machine that it runs on."""
 
     scratch: Path
@@ -30,8 +30,10 @@ class Executor(Protocol):
     def most_at_once(self) -> int:
         """How many slices it can usefully run side by side."""
 
-    def map(self, work: Callable[[T, Post], R], items: Sequence[T], at_once: int, post: Post) -> list[R]:
-        """The results, in order. The first error stops the others and is raised. `post` is told all the rows together.
+    def map(
+        self, work: Callable[[T, SliceContext], R], items: Sequence[T], at_once: int, context: SliceContext
+    ) -> list[R]:
+        """The results, in order. The first error stops the others and is raised. `context` is told the sum of the rows.
 
         `work`, the items, the results and the errors can be pickled. An item may be worked on twice.
         """

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 
-from comporta.api.executors import Post
+from comporta.api.executors import SliceContext
 from comporta.api.files import DataFile, Folder
 from comporta.api.host import Login
 from comporta.columnar.convert import as_schema, storable
@@ -89,11 +89,11 @@ class Sliced:
         return self.written[0].rows_in
 
 
-def run_slice(slice: Slice, post: Post) -> Sliced:
+def run_slice(slice: Slice, context: SliceContext) -> Sliced:
     """Reads a slice and writes its files. They have new names each time, so it may run twice."""
     login, redact, notes = slice.login, Redactor(), Notes()
     redact.add(secrets_of(login))
-    runtime = Runtime(ZoneInfo(slice.zone), post.scratch, post.cancellation, slice.reach)
+    runtime = Runtime(ZoneInfo(slice.zone), context.scratch, context.cancellation, slice.reach)
     visit = Visit(
         login.key,
         login.password,
@@ -114,9 +114,9 @@ def run_slice(slice: Slice, post: Post) -> Sliced:
             with source.connect(config_of(login, source.config), visit) as connection:
                 stream = labelled(connection.query(slice.sql), slice.label)
                 stream = storable(stream.renamed([name.upper() for name in stream.schema.names]), notes.nulled.add)
-                written = _write(counted(stream, post.cancellation, post.progress), slice, runtime)
+                written = _write(counted(stream, context.cancellation, context.progress), slice, runtime)
         except Exception as error:
-            post.cancellation.check()
+            context.cancellation.check()
             raise without_secrets(error, redact).with_traceback(error.__traceback__) from None
     return Sliced(stream.schema, written, notes)
 
@@ -138,9 +138,9 @@ def _write(stream: Stream, slice: Slice, runtime: Runtime) -> list[Written]:
     return written
 
 
-def run_refit(schema: pa.Schema, folder: Folder, file: DataFile, post: Post) -> list[DataFile]:
+def run_refit(schema: pa.Schema, folder: Folder, file: DataFile, context: SliceContext) -> list[DataFile]:
     """Writes a slice's file again, with its decimals in the size that all the slices need."""
-    post.cancellation.check()
+    context.cancellation.check()
     return write_files(Stream(schema, file_batches(file, schema, folder)), folder)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import fs
 
-from comporta.api.executors import Executor, Post
+from comporta.api.executors import Executor, SliceContext
 from comporta.api.files import DataFile, Folder
 from comporta.columnar.decimals import Digits
 from comporta.columnar.stream import Stream
@@ -197,12 +197,12 @@ def _run(
         context.log(_("Reading {rows} in {count} ranges of {column}, {at_once} at once, on the cluster.", **facts))
     else:
         context.log(_("Reading {rows} in {count} ranges of {column}, {at_once} at once.", **facts))
-    zone, before = context.zone.key, session.read.get(node, 0)
+    zone, cancellation, before = context.zone.key, context.runtime.cancellation, session.read.get(node, 0)
     place = (zone, language(), visit.home, visit.runtime.reach)
     common = (plan.snapshot, visit.timeout, visit.window, *place, asked.label, folder, terms)
     slices = [Slice(plan.access.login, sql, *common) for sql in plan.queries]
-    post = Post(context.scratch, context.runtime.cancellation, lambda read: session.progress(node, before + read))
-    return plan.executor.map(run_slice, slices, plan.at_once, post)
+    given = SliceContext(context.scratch, cancellation, lambda read: session.progress(node, before + read))
+    return plan.executor.map(run_slice, slices, plan.at_once, given)
 
 
 def _schema(results: list[Sliced]) -> pa.Schema:
@@ -233,10 +233,10 @@ def _refitted(
     """Each slice's part for each sink, in files of the one schema."""
     stamped = pa.schema([*schema, *STAMP_FIELDS])
     odd = [file for each in results if each.schema != schema for part in each.written for file in part.files]
-    post = Post(context.scratch, context.runtime.cancellation, lambda _rows: None)
+    given = SliceContext(context.scratch, context.runtime.cancellation, lambda _rows: None)
     if odd:
         context.log(_("Files to write again with the decimals of the whole query: {count}.", count=number(len(odd))))
-    made = plan.executor.map(partial(run_refit, stamped, folder), odd, plan.at_once, post) if odd else []
+    made = plan.executor.map(partial(run_refit, stamped, folder), odd, plan.at_once, given) if odd else []
     anew = {file.path: files for file, files in zip(odd, made, strict=True)}
     for path in anew:
         folder.filesystem.delete_file(path)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from comporta.api.cancellation import POLL_SECONDS, Cancellation
-from comporta.api.executors import Post
+from comporta.api.executors import SliceContext
 from comporta.model.errors import CancelledError
 
 T = TypeVar("T")
@@ -23,22 +23,24 @@ class Threads:
     def most_at_once(self) -> int:
         return min(max(os.cpu_count() or 1, 2), _MOST_THREADS)
 
-    def map(self, work: Callable[[T, Post], R], items: Sequence[T], at_once: int, post: Post) -> list[R]:
+    def map(
+        self, work: Callable[[T, SliceContext], R], items: Sequence[T], at_once: int, context: SliceContext
+    ) -> list[R]:
         stop, rows = Cancellation(), [0] * len(items)
 
         def one(place: int) -> R:
             stop.check()
-            return work(items[place], Post(post.scratch, stop, partial(rows.__setitem__, place)))
+            return work(items[place], SliceContext(context.scratch, stop, partial(rows.__setitem__, place)))
 
-        with post.cancellation.interrupting(stop.cancel), ThreadPoolExecutor(at_once) as pool:
+        with context.cancellation.interrupting(stop.cancel), ThreadPoolExecutor(at_once) as pool:
             futures = [pool.submit(copy_context().run, one, place) for place in range(len(items))]
             try:
                 while True:
                     done, waiting = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
                     errors = [error for future in futures if future in done and (error := future.exception())]
                     if errors:
-                        raise CancelledError if post.cancellation.requested else errors[0]
-                    post.progress(sum(rows))
+                        raise CancelledError if context.cancellation.requested else errors[0]
+                    context.progress(sum(rows))
                     if not waiting:
                         return [future.result() for future in futures]
             finally:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from comporta.api.cancellation import Cancellation
-from comporta.api.executors import Post
+from comporta.api.executors import SliceContext
 from comporta.executors.ray.link import Event, Link
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _, language
@@ -42,10 +42,12 @@ class Ray(AbstractContextManager["Ray"]):
         with self._turn:
             return max(self._joined().cpus or 0, 1)
 
-    def map(self, work: Callable[[T, Post], R], items: Sequence[T], at_once: int, post: Post) -> list[R]:
+    def map(
+        self, work: Callable[[T, SliceContext], R], items: Sequence[T], at_once: int, context: SliceContext
+    ) -> list[R]:
         with self._turn:
             try:
-                return _Slices(self._joined(), work, items, self._log).results(at_once, post) if items else []
+                return _Slices(self._joined(), work, items, self._log).results(at_once, context) if items else []
             except BaseException:
                 self._leave()
                 raise
@@ -76,15 +78,15 @@ class _Slices:
         self._worked = self._had_cpus = time.monotonic()
         self._said_waiting = False
 
-    def results(self, at_once: int, post: Post) -> list[Any]:
+    def results(self, at_once: int, context: SliceContext) -> list[Any]:
         while len(self._results) < len(self._items):
-            post.cancellation.check()
+            context.cancellation.check()
             while self._waiting and len(self._nodes) < at_once:
                 self._nodes[place := self._waiting.popleft()] = None
                 self._link.start(place, self._version, self._work, pickle.dumps(self._items[place]), language())
             if event := self._link.listen():
                 self._note(event)
-                post.progress(sum(self._rows))
+                context.progress(sum(self._rows))
             self._require_cpus()
         return [self._results[place] for place in range(len(self._items))]
 

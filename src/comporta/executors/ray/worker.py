@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from comporta.api.cancellation import Cancellation
-from comporta.api.executors import Post
+from comporta.api.executors import SliceContext
 from comporta.columnar.startup import spare_pandas
 from comporta.model.errors import ComportaError, explain
 from comporta.model.i18n import choose_language, speaking
@@ -30,8 +30,8 @@ def working(work: bytes, item: bytes, language: str) -> Iterator[tuple[str, Any]
             try:
                 spare_pandas()
                 with tempfile.TemporaryDirectory(prefix="comporta-slice-", ignore_cleanup_errors=True) as scratch:
-                    post = Post(Path(scratch), stop, partial(rows.__setitem__, 0))
-                    outcome.append(("done", pickle.dumps(pickle.loads(work)(pickle.loads(item), post))))
+                    context = SliceContext(Path(scratch), stop, partial(rows.__setitem__, 0))
+                    outcome.append(("done", pickle.dumps(pickle.loads(work)(pickle.loads(item), context))))
             except BaseException as error:
                 outcome.append(("failed", _pickled(error)))
             finally:
