@@ -10,10 +10,9 @@ from comporta.catalog.alerts import Alert
 from comporta.catalog.site import Site
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.secrets import endpoint
-from comporta.tenant.alerts import hosts
 from comporta.tenant.alerts.announce import announce
-from comporta.tenant.alerts.services import settings_of
-from comporta.tenant.alerts.trial import try_alert
+from comporta.tenant.alerts.delivery import try_alert
+from comporta.tenant.alerts.services import endpoint_of, settings_of
 from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, Project, node, sink
 from tests.support.receivers import Webhook
@@ -233,7 +232,7 @@ def test_the_host_of_a_service_is_the_one_that_apprise_calls(url, monkeypatch):
     monkeypatch.setattr(requests.Session, "send", send)
     service = apprise.Apprise.instantiate(settings_of(url, trusted=False))
     service.send("It failed")
-    assert called == {hosts.endpoint_of(service)}
+    assert called == {endpoint_of(service)}
 
 
 def test_an_alerts_url_gets_neither_the_servers_environment_nor_its_netrc(server, hook, tmp_path, monkeypatch):

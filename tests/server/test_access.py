@@ -19,7 +19,7 @@ from comporta.catalog.schema.access import audit_entries, login_tries, tokens
 from comporta.catalog.site import Site
 from comporta.client.logins import logins_file
 from comporta.server.audit import UNKNOWN_A_MINUTE
-from comporta.tenant.access import passwords, throttle
+from comporta.tenant.access import passwords, sessions
 from tests.support.project import TENANT, Project, invoke
 from tests.support.server import Server
 from tests.support.source import Database
@@ -226,27 +226,27 @@ def cookie_parts(reply):
 
 
 def test_logins_are_throttled(server):
-    name, tries = add(server)["name"], throttle.FOR_BOTH + 2
+    name, tries = add(server)["name"], sessions.FOR_BOTH + 2
     with ThreadPoolExecutor(tries) as pool:
         known, unknown = (
             list(pool.map(lambda each: log_in(server, each, "a wrong guess", "192.0.2.7"), [who] * tries))
             for who in (name, "nobody")
         )
     for replies in (known, unknown):
-        assert sorted(each.status_code for each in replies) == [401] * throttle.FOR_BOTH + [429] * 2
+        assert sorted(each.status_code for each in replies) == [401] * sessions.FOR_BOTH + [429] * 2
     assert len({each.text for each in known + unknown if each.status_code == 401}) == 1
     locked = log_in(server, name, address="192.0.2.7")
     assert 0 < int(locked.headers["Retry-After"]) <= 300
     assert log_in(server, name, address="192.0.2.8").is_success
-    change(server, login_tries.update().values(tried_when=datetime.now(UTC) - throttle.WINDOW))
+    change(server, login_tries.update().values(tried_when=datetime.now(UTC) - sessions.WINDOW))
     assert log_in(server, name, address="192.0.2.7").is_success
 
     # The tries that another server of the site has seen.
     with closing(Site(server.project.root / ".lumo")) as site:
-        for each in range(throttle.FOR_A_NAME):
-            throttle.take_try(site.database, name, f"198.51.100.{each}", usual=False)
-        for each in range(throttle.FOR_AN_ADDRESS):
-            throttle.take_try(site.database, f"name{each}", "2001:db8::/64", usual=False)
+        for each in range(sessions.FOR_A_NAME):
+            sessions.take_try(site.database, name, f"198.51.100.{each}", usual=False)
+        for each in range(sessions.FOR_AN_ADDRESS):
+            sessions.take_try(site.database, f"name{each}", "2001:db8::/64", usual=False)
     assert log_in(server, name, address="192.0.2.9").status_code == 429
     assert log_in(server, name, address="192.0.2.7").is_success
     assert log_in(server, "someone", address="2001:db8::17").status_code == 429

@@ -11,7 +11,7 @@ from aiosmtpd.smtp import AuthResult
 from comporta.catalog.alerts import Alert
 from comporta.catalog.site import Site
 from comporta.model.errors import RefusedError
-from comporta.tenant.alerts import delivery, services, urls
+from comporta.tenant.alerts import delivery, services
 from comporta.tenant.alerts.announce import announce, outbox_of
 from comporta.tenant.alerts.delivery import Courier, deliver
 from comporta.tenant.tenants import TenantStates
@@ -194,7 +194,7 @@ def test_a_tenants_url_cannot_use_the_servers_machine(url, tmp_path):
 
 def test_a_variable_is_escaped_unless_it_opens_the_url_or_is_raw():
     values = {"A": "a/b?c", "URL": "json://host/x"}
-    assert urls.resolved("{URL}/{A}/{A:raw}", values) == "json://host/x/a%2Fb%3Fc/a/b?c"
+    assert services.resolved("{URL}/{A}/{A:raw}", values) == "json://host/x/a%2Fb%3Fc/a/b?c"
 
 
 @pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")

@@ -17,10 +17,11 @@ from comporta.catalog.site import Site
 from comporta.model.refs import Ref
 from comporta.tenant.runs import queue, wait
 from comporta.tenant.runs.worker import QueueWorker
-from comporta.tenant.schedules import notices, requests, status, stores
+from comporta.tenant.schedules import notices, operations, stores
+from comporta.tenant.schedules.clocks import fire_due
+from comporta.tenant.schedules.operations import states
 from comporta.tenant.schedules.poller import Poller
-from comporta.tenant.schedules.scheduler import advance_ready, fire_due
-from comporta.tenant.schedules.status import states
+from comporta.tenant.schedules.steps import advance_ready
 from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, ZONE, Project, node
 from tests.support.source import Database, wait_until
@@ -69,7 +70,7 @@ class Rig:
         poller.wait(120)
 
     def firings(self, id=1):
-        return status.firings(self.tenant, id, 500, None)[::-1]
+        return operations.firings(self.tenant, id, None, 500)[::-1]
 
     def alerts(self):
         with self.site.database.read() as connection:
@@ -155,7 +156,7 @@ def test_firings_do_not_pile_up_behind_a_slow_run(rig):
     for step in range(8):
         tick(rig.tenant, start + step * MINUTE)
     assert [(each.status, each.coalesced) for each in rig.firings()] == [("running", 0), ("queued", 5)]
-    assert requests.fire(rig.tenant, 1).id == rig.firings()[1].id
+    assert operations.fire(rig.tenant, 1).id == rig.firings()[1].id
     assert len(rig.tenant.catalog.runs.line_up()) == 1
     rig.settle(start + 7 * MINUTE)
     assert [each.status for each in rig.firings()] == ["succeeded"] * 2
@@ -189,11 +190,11 @@ def test_what_follows_a_failure_a_cancel_a_pause_and_a_removal(rig):
     assert (cancelled.status, [step.status for step in cancelled.steps]) == ("cancelled", ["cancelled", "skipped"])
     assert (paused.status, paused.message) == ("cancelled", "The schedule was paused.")
 
-    id = requests.fire(rig.tenant, 1).id
+    id = operations.fire(rig.tenant, 1).id
     tick(rig.tenant, now + 5 * MINUTE)
     project("rm", "schedule:1")
     rig.settle(now + 5 * MINUTE)
-    assert [step.status for step in status.firing(rig.tenant, id).steps] == ["succeeded", "skipped"]
+    assert [step.status for step in operations.find_firing(rig.tenant, id).steps] == ["succeeded", "skipped"]
     assert (len(rig.alerts()), stores.clocks(rig.tenant).all()) == (1, {})
 
 
@@ -214,7 +215,7 @@ def test_a_sweep_waits_for_its_flows_load_and_a_refused_one_heads_the_alert(offl
         assert "0 of 5" in swept.message
         offline.duck("DELETE FROM t")
         rig.settle(at("2024-06-01T03:02"))
-        requests.fire(rig.tenant, 2)
+        operations.fire(rig.tenant, 2)
         rig.settle(at("2024-06-01T03:02"))
         assert [(each.event, each.subject) for each in rig.alerts()] == [
             ("succeeded", "schedule_1 (schedule:1) succeeded"),
@@ -265,13 +266,13 @@ def test_a_firing_tells_nothing_of_anothers_draft(rig):
     resources.write({schedule: rig.tenant.stored()[schedule].body}, {Ref("flow", 1): {"criado_por": ana.id}}, rui)
     for step in (0, 1):
         rig.settle(at("2024-06-01T00:00:30") + step * MINUTE)
-    assert "layoffs" in str(status.firing(replace(rig.tenant, actor=ana), 1))
+    assert "layoffs" in str(operations.find_firing(replace(rig.tenant, actor=ana), 1))
     as_rui = replace(rig.tenant, actor=rui)
-    seen = [status.firing(as_rui, 1), status.firings(as_rui, 1, 9, None), states(as_rui), rig.alerts()]
+    seen = [operations.find_firing(as_rui, 1), operations.firings(as_rui, 1, None, 9), states(as_rui), rig.alerts()]
     assert "layoffs" not in str(seen)
     assert "flow:1: failed" in rig.alerts()[0].body
     with pytest.raises(Exception, match="another user's draft"):
-        requests.fire(as_rui, 1)
+        operations.fire(as_rui, 1)
 
 
 def cdc(sql, **config):

@@ -56,8 +56,9 @@ class TenantState:
         return self.catalog.site.folder / "warehouse" / str(self.catalog.tenant)
 
     @property
-    def cache(self) -> Path:
-        return self.catalog.site.folder / "cache"
+    def by_admin(self) -> bool:
+        """Whether the caller is an admin. A command on the server's own machine counts as one."""
+        return self.actor is None or self.actor.may("admin")
 
     @cached_property
     def storage(self) -> Storage:

@@ -8,8 +8,8 @@ from comporta.api.access import Me, Membership, NewToken, Role, weakest
 from comporta.catalog.access.user_tokens import holder_rows, mark_used
 from comporta.catalog.database import CatalogError
 from comporta.catalog.site import Site
-from comporta.tenant.access.api_tokens import Parent, issue
 from comporta.tenant.access.members import enrol
+from comporta.tenant.access.tokens import Parent, issue
 
 _USE_NOTED_EVERY = timedelta(minutes=1)
 

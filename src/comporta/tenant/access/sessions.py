@@ -1,21 +1,29 @@
-"""Logging in and out, a user's own password, and a tenant's first admin."""
+"""Logging in and out, a user's own password, and a tenant's first admin.
 
+A password may be tried only so often. The tries are in the catalog, so every server counts them together.
+"""
+
+import math
 from datetime import UTC, datetime, timedelta
+from ipaddress import IPv6Address, ip_address, ip_network
 
 import sqlalchemy as sa
 
 from comporta.api.access import Login, PasswordChange, Setup
 from comporta.catalog.access import user_tokens, users
-from comporta.catalog.access.login_tries import delete_tries
+from comporta.catalog.access.login_tries import delete_tries, insert_try, tries_since
 from comporta.catalog.access.users import User
+from comporta.catalog.database import Database
 from comporta.catalog.site import Site
-from comporta.model.errors import ComportaError, NotAllowedError, SignedOutError
+from comporta.model.errors import ComportaError, NotAllowedError, SignedOutError, ThrottledError
 from comporta.model.i18n import _
-from comporta.tenant.access import passwords, throttle
+from comporta.tenant.access import passwords
 from comporta.tenant.access.identity import Caller
 from comporta.tenant.access.members import enrol
 
 _IN_A_BROWSER, _IN_A_TERMINAL, _SETUP_CODE = timedelta(hours=12), timedelta(days=30), timedelta(days=1)
+WINDOW = timedelta(minutes=5)
+FOR_BOTH, FOR_A_NAME, FOR_AN_ADDRESS = 5, 20, 30
 
 
 def claimed(site: Site, name: str) -> tuple[User | None, list[int]]:
@@ -79,14 +87,14 @@ def set_up(site: Site, asked: Setup, address: str) -> str:
 
 def _proven(site: Site, name: str, password: str, address: str, wrong: ComportaError) -> User:
     """A name that nobody has takes the same steps."""
-    network = throttle.network_of(address)
+    network = _network_of(address)
     with site.database.read() as connection:
         user = users.find_user(connection, name)
         usual = user is not None and user.last_address == network
         # Whoever is locked out takes no turn from the others.
-        throttle.require_tries_left(connection, name, network, usual)
+        _require_tries_left(connection, name, network, usual)
     with passwords.a_turn():
-        throttle.take_try(site.database, name, network, usual)
+        take_try(site.database, name, network, usual)
         if not passwords.matches(password, user.password_hash if user else None) or user is None:
             raise wrong
     with site.database.write(durable=False) as connection:
@@ -101,6 +109,43 @@ def _require_unchanged(connection: sa.Connection, user: User, wrong: ComportaErr
 
 
 def _open_session(connection: sa.Connection, user_id: int, asked: Login, address: str) -> str:
-    users.update_user(connection, user_id, last_address=throttle.network_of(address))
+    users.update_user(connection, user_id, last_address=_network_of(address))
     expires = datetime.now(UTC) + (_IN_A_BROWSER if asked.cookie else _IN_A_TERMINAL)
     return user_tokens.insert_token(connection, "cps", user_id, expires_when=expires)[1]
+
+
+class TooManyTriesError(ThrottledError):
+    def __init__(self, seconds: int) -> None:
+        super().__init__(_("too many logins have failed."), _("Try again in {seconds} s.", seconds=seconds))
+        self.seconds = seconds
+
+
+def _network_of(address: str) -> str:
+    """One IPv6 subscriber has a whole /64."""
+    try:
+        parsed = ip_address(address)
+    except ValueError:
+        return address
+    if isinstance(parsed, IPv6Address):
+        return str(parsed.ipv4_mapped or ip_network((int(parsed), 64), strict=False))
+    return address
+
+
+def _require_tries_left(connection: sa.Connection, name: str, network: str, usual: bool) -> None:
+    """From the `usual` network, that of the user's last login, failures elsewhere do not lock them out."""
+    now = datetime.now(UTC)
+    tries = tries_since(connection, now - WINDOW, name, network)
+    counted = (
+        (FOR_BOTH, [each for each in tries if each.same_name and each.same_address]),
+        (FOR_A_NAME, [each for each in tries if each.same_name and not usual]),
+        (FOR_AN_ADDRESS, [each for each in tries if each.same_address]),
+    )
+    if ends := [found[-most].when + WINDOW for most, found in counted if len(found) >= most]:
+        raise TooManyTriesError(math.ceil((max(ends) - now).total_seconds()))
+
+
+def take_try(database: Database, name: str, network: str, usual: bool) -> None:
+    """It counts as failed from the start, or many at once would all get through."""
+    with database.write(durable=False) as connection:
+        _require_tries_left(connection, name, network, usual)
+        insert_try(connection, now := datetime.now(UTC), name, network, kept_since=now - WINDOW)

@@ -1,22 +1,27 @@
-"""Puts an alert in the outbox."""
+"""Finds who is to be told of an alert, and puts it in the outbox."""
 
+import os
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from comporta.catalog.alerts import ALERTS, Alert, Outbox
+from comporta.catalog.access.tokens import token_digest
+from comporta.catalog.alerts import ALERTS, Alert, Event, Outbox, Recipient
+from comporta.model import schedules
 from comporta.model.resources import Schedule
-from comporta.tenant.alerts import recipients
 from comporta.tenant.state import TenantState
+
+NOTIFY_VARIABLE = "COMPORTA_NOTIFY"
 
 
 def announce(tenant: TenantState, alert: Alert, concerned: Iterable[int] = ()) -> None:
     """Does nothing the second time for one `alert.once`. The `concerned` schedules are told like the alert's own."""
     outbox = outbox_of(tenant)
-    told = recipients.distinct(
+    told = distinct(
         recipient
         for id in (alert.schedule_id, *concerned)
         if id and (schedule := schedule_of(tenant, id))
-        for recipient in recipients.of_schedule(id, schedule, alert.event)
+        for recipient in schedule_recipients(id, schedule, alert.event)
     )
     is_trouble = alert.event != "succeeded"
     if (told or is_trouble) and not outbox.has(alert.once):
@@ -30,3 +35,52 @@ def outbox_of(tenant: TenantState) -> Outbox:
 
 def schedule_of(tenant: TenantState, id: int) -> Schedule | None:
     return tenant.resources().find(Schedule, id)
+
+
+def schedule_recipients(id: int, schedule: Schedule, event: Event | None = None) -> list[Recipient]:
+    """Without an event, all that it names."""
+    by_mail = {
+        None: True,
+        "failed": schedule.sendmail_error,
+        "warning": schedule.sendmail_error,
+        "succeeded": schedule.sendmail_success,
+        "missed": schedule.sendmail_missed,
+        "agent-quiet": schedule.sendmail_missed,
+    }[event]
+    found = [Recipient("email", each, each, id) for each in addresses(schedule.sendmail_emails) if by_mail]
+    if by_mail or event != "succeeded":
+        found += [
+            Recipient("notify", token_digest(url), _label(f"schedule:{id} notify", place, url), id)
+            for place, url in enumerate(schedule.notify)
+        ]
+    return distinct(found)
+
+
+def operator_recipients() -> list[Recipient]:
+    return distinct(
+        Recipient("operator", token_digest(url), _label(NOTIFY_VARIABLE, place, url), None)
+        for place, url in enumerate(operator_urls())
+    )
+
+
+def operator_urls() -> list[str]:
+    """A comma may also be part of a URL."""
+    return [url for url in re.split(r",?\s+|,(?=\w+://)", os.environ.get(NOTIFY_VARIABLE, "")) if url]
+
+
+def addresses(written: str | list[str] | None) -> list[str]:
+    texts = [written] if isinstance(written, str) else written or []
+    return [each for text in texts for each in schedules.addresses(text)]
+
+
+def distinct(recipients: Iterable[Recipient]) -> list[Recipient]:
+    found: dict[tuple[str, str], Recipient] = {}
+    for each in recipients:
+        found.setdefault((each.channel, each.address.casefold()), each)
+    return list(found.values())
+
+
+def _label(source: str, place: int, url: str) -> str:
+    """Any part of a URL but its scheme may be a token."""
+    scheme = re.match(r"\w{1,20}://", url)
+    return f"{source}[{place}] {scheme[0] if scheme else ''}".rstrip()

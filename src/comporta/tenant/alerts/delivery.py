@@ -3,6 +3,8 @@
 import logging
 import threading
 import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 from comporta.catalog.access.tokens import token_digest
@@ -10,11 +12,20 @@ from comporta.catalog.alerts import ALERTS, Alert, Due, Recipient
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.tenant.alerts import recipients
-from comporta.tenant.alerts.announce import outbox_of, schedule_of
+from comporta.model.resources import Schedule
+from comporta.model.values import Value
+from comporta.tenant.alerts.announce import (
+    NOTIFY_VARIABLE,
+    addresses,
+    distinct,
+    operator_recipients,
+    operator_urls,
+    outbox_of,
+    schedule_of,
+    schedule_recipients,
+)
 from comporta.tenant.alerts.mail import send_mail
-from comporta.tenant.alerts.services import notify
-from comporta.tenant.alerts.urls import Address, address_of
+from comporta.tenant.alerts.services import Address, address_of, notify
 from comporta.tenant.state import TenantState
 
 TRIED_FOR = timedelta(hours=24)
@@ -35,7 +46,7 @@ class Courier:
     def step(self, tenant: TenantState) -> bool:
         """Start the tries that are due. False if there were none."""
         outbox, now, started = outbox_of(tenant), datetime.now(UTC), False
-        if (operator := recipients.of_operator()) or tenant.serving:
+        if (operator := operator_recipients()) or tenant.serving:
             outbox.tell_operator(operator, now - TRIED_FOR, now)
         for due in outbox.due(now):
             key = (outbox.tenant, due.recipient.channel, due.recipient.address)
@@ -69,7 +80,7 @@ def deliver(tenant: TenantState, seconds: float = 30) -> None:
         courier.wait(until - time.monotonic())
 
 
-def send(tenant: TenantState, alert: Alert, recipient: Recipient, raised_when: datetime) -> ComportaError | None:
+def _send(tenant: TenantState, alert: Alert, recipient: Recipient, raised_when: datetime) -> ComportaError | None:
     """Gives what went wrong."""
     try:
         if recipient.channel == "email":
@@ -87,7 +98,7 @@ def send(tenant: TenantState, alert: Alert, recipient: Recipient, raised_when: d
 
 
 def _try(tenant: TenantState, due: Due) -> None:
-    error = send(tenant, due.alert, due.recipient, due.raised_when)
+    error = _send(tenant, due.alert, due.recipient, due.raised_when)
     outbox, now = outbox_of(tenant), datetime.now(UTC)
     if error is None:
         outbox.settle(due, "sent", now)
@@ -105,10 +116,10 @@ def _try(tenant: TenantState, due: Due) -> None:
 
 def _address(tenant: TenantState, recipient: Recipient) -> Address:
     if recipient.channel == "operator":
-        if url := _among(recipients.operator_urls(), recipient):
+        if url := _among(operator_urls(), recipient):
             return Address(url, {})
         # Another server may have it.
-        raise ComportaError(_("{name} does not hold this URL here.", name=recipients.NOTIFY_VARIABLE))
+        raise ComportaError(_("{name} does not hold this URL here.", name=NOTIFY_VARIABLE))
     ref = Ref("schedule", recipient.schedule_id or 0)
     if (schedule := schedule_of(tenant, ref.id)) and (url := _among(schedule.notify, recipient)):
         return address_of(tenant, ref, schedule.notify.index(url), url)
@@ -117,3 +128,36 @@ def _address(tenant: TenantState, recipient: Recipient) -> Address:
 
 def _among(urls: list[str], recipient: Recipient) -> str | None:
     return next((url for url in urls if token_digest(url) == recipient.address), None)
+
+
+class Tried(Value):
+    recipient: str
+    sent: bool
+    problem: str | None
+
+
+def try_alert(tenant: TenantState, schedule: int | None, emails: list[str]) -> list[Tried]:
+    """Sends a test alert at once, and keeps it nowhere.
+
+    It goes to all whom the schedule names, whatever its flags, and to `emails`; with neither, to the operator.
+    """
+    told = [Recipient("email", each, each, None) for each in addresses(emails)]
+    if schedule:
+        told += schedule_recipients(schedule, tenant.resources().get(Schedule, schedule))
+    if not (told := distinct(told if schedule or emails else operator_recipients())):
+        advice = _("Set {name}, or name a schedule or an --email.", name=NOTIFY_VARIABLE)
+        raise RefusedError(
+            _("there is nobody to send it to."),
+            _("Give it sendmail_emails or notify, and push.") if schedule else advice,
+        )
+    body = _("This is a test of the alerts of tenant {id}. Nothing is wrong.", id=tenant.catalog.tenant)
+    alert, now = (
+        Alert(uuid.uuid4().hex, "succeeded", _("A test alert from Comporta"), body, schedule),
+        datetime.now(UTC),
+    )
+    with ThreadPoolExecutor(8) as pool:
+        errors = list(pool.map(lambda recipient: _send(tenant, alert, recipient, now), told))
+    return [
+        Tried(recipient=each.label, sent=not error, problem=f"{error.cause} {error.advice}".strip() if error else None)
+        for each, error in zip(told, errors, strict=True)
+    ]

@@ -7,12 +7,20 @@ import warnings
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from comporta.catalog.alerts import Alert
+from comporta.model.approvals import IN_ALERT, decisive, holding_secrets, names_in, refusal, texts, url_digest
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
-from comporta.tenant.alerts.hosts import require_allowed
+from comporta.model.refs import VARIABLES, Ref
+from comporta.model.resources import Variables
+from comporta.model.secrets import Endpoint, endpoint, hosts_allow
+from comporta.model.typed_secrets import NOTIFY, OF_TENANT, in_text, why_not_sent
+from comporta.model.variables import plain
+from comporta.tenant.secrets.typed import revealed
+from comporta.tenant.state import TenantState
 
 TIMEOUT = 15
 _TYPES = {"failed": "failure", "succeeded": "success"}
@@ -38,6 +46,19 @@ _loading, _sender = threading.Lock(), threading.local()
 for _name in ("apprise", "urllib3"):
     logging.getLogger(_name).propagate = False
     logging.getLogger(_name).addHandler(logging.NullHandler())
+# By Apprise's class. Other services choose a host by region, by option or by asking one, so none is known for sure.
+_TO_OWN_HOST = {"NotifyJSON", "NotifyForm", "NotifyXML", "NotifyGotify", "NotifyMattermost", "NotifyWorkflows"}
+_FIXED = {
+    "NotifyDiscord": "discord.com",
+    "NotifyGoogleChat": "chat.googleapis.com",
+    "NotifyPushover": "api.pushover.net",
+    "NotifyTelegram": "api.telegram.org",
+}
+_SLACK = {
+    **dict.fromkeys(("hook", "workflow", "trigger"), "hooks.slack.com"),
+    "gov-hook": "hooks.slack-gov.com",
+    "bot": "slack.com",
+}
 
 
 def notify(alert: Alert, url: str, trusted: bool, bound: Mapping[str, list[str]]) -> None:
@@ -56,7 +77,7 @@ def notify(alert: Alert, url: str, trusted: bool, bound: Mapping[str, list[str]]
         raise ComportaError(
             _("Apprise cannot use this URL."), _("See Apprise's manual for the form that the service takes.")
         )
-    require_allowed(service, bound)
+    _require_allowed(service, bound)
     _withhold_netrc()
     _sender.trusted = trusted
     kind = _TYPES.get(alert.event, "warning")
@@ -107,3 +128,83 @@ def _refuse_local(settings: dict[str, Any]) -> None:
         for name, value in options.items():
             if value and (found := _FILE_OPTION.fullmatch(name)):
                 raise RefusedError(_("the option {name} may name a file of the server.", name=found[0]), advice)
+
+
+def _require_allowed(service: Any, bound: Mapping[str, list[str]]) -> None:
+    """`bound` are the hosts of each secret in the service's URL. No message names its host, which may be a secret."""
+    for name, hosts in bound.items():
+        if (place := endpoint_of(service)) is None:
+            raise ComportaError(
+                _("{name} is bound to hosts, and it is not known to which host this service sends.", name=name),
+                _("Have an admin lift its hosts, or use a webhook such as jsons://."),
+            )
+        if not hosts_allow(hosts, place):
+            raise ComportaError(
+                _(
+                    "{name} may be sent only to {hosts}, and this URL leads elsewhere.",
+                    name=name,
+                    hosts=", ".join(hosts),
+                ),
+                _("Have an admin add its host, with the scheme if it does not use verified HTTPS."),
+            )
+
+
+def endpoint_of(service: Any) -> Endpoint | None:
+    """Where an Apprise service sends. None if that is not known."""
+    kind = type(service).__name__
+    if fixed := _SLACK.get(service.mode) if kind == "NotifySlack" else _FIXED.get(kind):
+        place = endpoint(f"https://{fixed}")
+    elif kind in _TO_OWN_HOST:
+        scheme = "https" if service.secure or kind == "NotifyWorkflows" else "http"
+        place = endpoint(f"{scheme}://{service.host}" + (f":{service.port}" if service.port else ""))
+    else:
+        return None
+    return place if place is None or service.verify_certificate else place._replace(weakened=True)
+
+
+class Address(NamedTuple):
+    url: str
+    bound: Mapping[str, list[str]]
+    """The hosts of each secret in it that has some."""
+
+
+def address_of(tenant: TenantState, schedule: Ref, place: int, url: str) -> Address:
+    """A schedule's URL with its variables put in. A secret goes only where an admin meant it to.
+
+    Its errors are not final: the alert goes out once an admin approves.
+    """
+    catalog, resources, names = tenant.catalog, tenant.resources(), names_in(url)
+    declared = resources.find(Variables, VARIABLES.id)
+    items = {item.key: item for item in declared.items if item.key in names} if declared else {}
+    secret = holding_secrets(items.values())
+    # Read once, so that the values that are sent are those that were checked.
+    seals = catalog.approvals.seals(VARIABLES) if secret else {}
+    if secret:
+        needed = {url_digest(url): refusal("alert", f"notify[{place}]")}
+        values = (text for text in texts(resources, VARIABLES, seals) if text.name in decisive(url, secret))
+        needed |= {text.digest: refusal("value", text.name) for text in values}
+        approved = catalog.approvals.among(needed)
+        if cause := next((needed[digest] for digest in needed if digest not in approved), None):
+            raise ComportaError(cause, _("An admin approves it with: comporta approve {ref}", ref=schedule))
+    hidden = {name: catalog.site.cipher.unseal(seals[name], VARIABLES) for name in secret & seals.keys()}
+    given = {name: item.value for name, item in items.items()} | hidden
+    clear = {name: revealed(tenant, value, OF_TENANT, {}) for name, value in given.items()}
+    whole = resolved(revealed(tenant, url, NOTIFY, given), clear)
+    for spot in (each for each in in_text(whole, NOTIFY) if each.name):
+        raise ComportaError(*why_not_sent(spot, catalog.resources.typed_secrets([str(spot.name)]), f"notify[{place}]"))
+    return Address(whole, {name: items[name].hosts for name in sorted(secret) if items[name].hosts})
+
+
+def resolved(url: str, variables: Mapping[str, Any]) -> str:
+    """As in a flow, a value is percent-encoded unless it opens the URL or is asked for `:raw`."""
+
+    def value(found: re.Match[str]) -> str:
+        if variables.get(found[1]) is None:
+            raise ComportaError(
+                _("the URL names {name}, and no variable of the tenant gives it a value.", name=found[1]),
+                _("Add it to variables/tenant.yaml, and push."),
+            )
+        text = plain(variables[found[1]])
+        return text if found[2] or found.start() == 0 else quote(text, safe="")
+
+    return IN_ALERT.sub(value, url.strip())

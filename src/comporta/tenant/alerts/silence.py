@@ -12,7 +12,7 @@ from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Schedule
 from comporta.tenant.alerts.announce import announce, outbox_of
 from comporta.tenant.embedded import EmbeddedTenant
-from comporta.tenant.schedules.sentences import moment
+from comporta.tenant.schedules.notices import moment
 from comporta.tenant.state import TenantState
 
 _QUIET_VARIABLE = "COMPORTA_AGENT_QUIET"

@@ -27,6 +27,10 @@ def hidden_flows(tenant: TenantState) -> frozenset[int]:
     return frozenset(ref.id for ref, stored in tenant.stored().items() if not sees(tenant.actor, stored))
 
 
+def list_hidden(tenant: TenantState) -> list[int]:
+    return sorted(hidden_flows(tenant))
+
+
 def require_seen(tenant: TenantState, ref: Ref) -> None:
     if tenant.actor and (stored := tenant.stored().get(ref)) and not sees(tenant.actor, stored):
         raise others_draft(ref)

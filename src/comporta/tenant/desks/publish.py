@@ -1,21 +1,35 @@
 """Publishing: a flow goes on a desk, or a clone takes the place of its original."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
 from comporta.api.desks import Copied, Published, Publishing
+from comporta.api.resources import Stored
 from comporta.api.runs import Progress, Watch
-from comporta.catalog.leases import RESOURCES
+from comporta.catalog.leases import RESOURCES, Holder
+from comporta.columnar.runtime import Runtime
 from comporta.lint.rules import obstacles
-from comporta.model.errors import ConflictError
+from comporta.model.bodies import ORIGIN
+from comporta.model.errors import ConflictError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.model.resources import Desk
-from comporta.tenant.desks.membership import flow_on_desk, table_on_desk
-from comporta.tenant.desks.origins import origin_of
+from comporta.model.resources import Desk, Table
+from comporta.model.values import Body
+from comporta.tenant.desks.clone import Origin, essence, origin_of
+from comporta.tenant.desks.copy_data import copy_rows, planned_copy
 from comporta.tenant.desks.privacy import seen
-from comporta.tenant.desks.replace import replace_original
+from comporta.tenant.desks.succession import Succession, consequences, succession, table_on_desk
 from comporta.tenant.resources.revisions import refuse_errors, revise
+from comporta.tenant.resources.row_rules import load_rules, new_key
+from comporta.tenant.runs.commit import commit_changes
+from comporta.tenant.runs.recovery import close_killed_runs
 from comporta.tenant.runs.request import refuse_unfinished
 from comporta.tenant.state import TenantState
+from comporta.warehouse.changes import ChangeSet, Planner, change_set
+from comporta.warehouse.filters import of_flows
+from comporta.warehouse.plans.publish import plan_hand_over
 
 
 def publish(tenant: TenantState, flow_id: int, asked: Publishing, watch: Watch) -> Published:
@@ -39,7 +53,7 @@ def publish(tenant: TenantState, flow_id: int, asked: Publishing, watch: Watch) 
         refuse_unfinished(obstacles(tenant.resources(), ref))
         watch.cancellation.check()
         if not asked.new and (origin := origin_of(stored)):
-            return replace_original(tenant, stored, origin, asked, work, watch)
+            return _replace_original(tenant, stored, origin, asked, work, watch)
         return _as_it_is(tenant, ref, asked)
 
 
@@ -50,7 +64,91 @@ def _as_it_is(tenant: TenantState, ref: Ref, asked: Publishing) -> Published:
         tenant, {each: table_on_desk(tenant, each.id, resources.bodies[each], ref.id, asked.desk_id) for each in tables}
     )
     refuse_errors(tenant, revision.findings)
-    revision.write("publish", {ref: flow_on_desk(tenant, asked.desk_id)})
+    revision.write("publish", {ref: _flow_on_desk(tenant, asked.desk_id)})
     flow, *moved = (Copied(source=each, target=tenant.stored()[each]) for each in (ref, *tables))
     notes = [_("No rows were copied: the flow keeps its own tables, with their rows.")] if asked.copy_data else []
     return Published(flow=flow, tables=moved, notes=notes)
+
+
+def _replace_original(
+    tenant: TenantState, clone: Stored, origin: Origin, asked: Publishing, work: tuple[Holder, Runtime], watch: Watch
+) -> Published:
+    """Puts a clone in its original's place. The caller holds both flows and RESOURCES.
+
+    Each step leaves rows and rules that agree, so a publish that was cut short can be run again.
+    """
+    holder, runtime = work
+    change = succession(tenant, clone, origin, asked)
+    revision, changed = change.revision, list(change.revision.bodies)
+    before, after = revision.before, revision.after
+    with holder.hold(revision.tables, lambda _lease: watch.progress(Progress(step="waiting"))):
+        watch.progress(Progress(step="writing"))
+        close_killed_runs(tenant)
+        with tenant.storage.staging_for(holder.name) as staging:
+            planners = {
+                id: Planner(tenant.snapshot(id), runtime, staging, after.partitioning(id))
+                for id in change.tables.values()
+            }
+            copy = planned_copy(tenant, change, planners, asked) if asked.copy_data else None
+            coming = {id: each.change.result for id, each in copy.tables.items()} if copy else {}
+            refuse_errors(tenant, load_rules(tenant, changed, before, after, runtime, coming))
+            # Where the new rows would break the old key, the new rules go first; the stored rows must then bear them.
+            rules_first = any(any(new_key(coming.get, Ref("table", id), after, before, runtime)) for id in coming)
+            if rules_first:
+                refuse_errors(tenant, load_rules(tenant, changed, before, after, runtime))
+            commit_changes(holder, list(_handed_over(change, planners)), "publish")
+            # The resources below are written under the leases too, even where no table changed.
+            holder.confirm()
+            if rules_first:
+                _write_rules(tenant, change, origin)
+            run = copy_rows(tenant, change, copy, holder) if copy and copy.tables else None
+        revision.write("publish", {change.original: _flow_on_desk(tenant, asked.desk_id)})
+        notes = [*consequences(change), *_left_behind(tenant, change, copied=copy is not None)]
+    stored = tenant.stored()
+    tables = [Copied(source=Ref("table", id), target=stored[Ref("table", to)]) for id, to in change.tables.items()]
+    flow = Copied(source=clone.ref, target=stored[change.original])
+    return Published(flow=flow, tables=tables, removed=list(revision.removed), run=run, notes=notes)
+
+
+def _handed_over(change: Succession, planners: dict[int, Planner]) -> Iterator[ChangeSet]:
+    """In a table that the clone added, its rows become the original's, or no flow would answer for them."""
+    before = change.revision.before
+    for id, planner in planners.items():
+        if not (rows := of_flows(planner.snapshot.rows, {change.clone.id})):
+            continue
+        # Without a key, a flow that does not find its own rows there would load them a second time.
+        if (others := set(before.writers(id)) - {change.clone.id}) and not before.get(Table, id).unique:
+            raise RefusedError(
+                _("the clone has loaded rows into table:{id}, which flow:{other} loads too.", id=id, other=min(others)),
+                _("Nothing was changed. Take them back with 'comporta flow undo {ref}' first.", ref=change.clone),
+            )
+        yield change_set(planner, plan_hand_over(planner, rows, change.original.id))
+
+
+def _write_rules(tenant: TenantState, change: Succession, origin: Origin) -> None:
+    """The clone stays, and does not take this for a change to its original."""
+    bodies = change.revision.bodies
+    noted = origin.model_dump(mode="json")
+    for each in filter(None, (noted["flow"], *noted["tables"].values())):
+        if body := bodies.get(Ref(*each["ref"])):
+            each["digest"] = essence(body)
+    revise(tenant, bodies).write("publish", {change.clone: {ORIGIN: noted}})
+
+
+def _left_behind(tenant: TenantState, change: Succession, copied: bool) -> Iterator[str]:
+    """Deletes the files whose rows were copied. As with `rm`, others stay, so that a mistake loses no row."""
+    for id in (ref.id for ref in change.revision.removed if ref.kind == "table" and tenant.was_loaded(ref.id)):
+        if copied and id in change.tables:
+            with suppress(OSError):
+                tenant.storage.filesystem.delete_dir(tenant.storage.table_path(id))
+        else:
+            path = tenant.storage.location(id)
+            yield _(
+                "The rows of table:{id} are still in {path}; delete that folder to be rid of them.", id=id, path=path
+            )
+
+
+def _flow_on_desk(tenant: TenantState, desk: int) -> Body:
+    """The managed keys of a flow that is published to the desk."""
+    when = datetime.now(UTC).isoformat(timespec="seconds")
+    return {"deskId": desk, "publicado_em": when, "publicado_por": tenant.actor and tenant.actor.id, ORIGIN: None}

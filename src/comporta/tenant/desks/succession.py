@@ -9,8 +9,8 @@ from comporta.model.errors import DependentsError, RefusedError, UnconfirmedErro
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.tenant.desks.membership import table_on_desk
-from comporta.tenant.desks.origins import Origin, Original, essence, keeping, repointed
+from comporta.model.values import Body
+from comporta.tenant.desks.clone import Origin, Original, essence, keeping, repointed
 from comporta.tenant.desks.privacy import seen
 from comporta.tenant.resources.revisions import Revision, refuse_errors, revise
 from comporta.tenant.state import TenantState
@@ -100,3 +100,10 @@ def consequences(change: Succession) -> Iterator[str]:
             load_type=new.load_type,
             schedules=", ".join(map(str, schedules)),
         )
+
+
+def table_on_desk(tenant: TenantState, id: int, body: Body, flow: int, desk: int) -> Body:
+    """A table's body once its flow is on the desk. It stays on a desk where another of its writers is."""
+    others = [tenant.stored()[Ref("flow", writer)] for writer in tenant.resources().writers(id) if writer != flow]
+    stays = body.get("deskId") and any(other.managed.get("deskId") == body["deskId"] for other in others)
+    return body if stays else body | {"deskId": desk}

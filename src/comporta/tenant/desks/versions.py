@@ -6,10 +6,12 @@ from comporta.catalog.leases import RESOURCES
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.tenant.desks.origins import keeping
 from comporta.tenant.desks.privacy import seen
-from comporta.tenant.resources.save import save_held
 from comporta.tenant.state import TenantState
+
+
+def versions(tenant: TenantState, ref: Ref, limit: int, before: int | None) -> list[Version]:
+    return tenant.catalog.resources.versions.newest(seen(tenant, ref).ref, limit, before)
 
 
 def version(tenant: TenantState, ref: Ref, number: int) -> Version:
@@ -22,8 +24,15 @@ def version(tenant: TenantState, ref: Ref, number: int) -> Version:
     return found
 
 
+def restore_flow(tenant: TenantState, flow_id: int, asked: Restoring) -> Saved:
+    return restore(tenant, Ref("flow", flow_id), asked)
+
+
 def restore(tenant: TenantState, ref: Ref, asked: Restoring) -> Saved:
     """The owners stay as they are now: going back must not shut anyone out, nor let anyone in."""
+    from comporta.tenant.desks.clone import keeping
+    from comporta.tenant.resources.save import save_held
+
     with tenant.work() as (holder, runtime), holder.hold([RESOURCES]):
         now = seen(tenant, ref)
         body = keeping(version(tenant, ref, asked.version).body, now.body, "owners")

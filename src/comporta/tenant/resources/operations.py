@@ -28,7 +28,7 @@ def describe(tenant: TenantState, ref: Ref) -> Body:
 
         payload |= reported(tenant, ref.id)
     if ref.kind in ("flow", "table"):
-        from comporta.tenant.tables.proofs import Proofs
+        from comporta.tenant.tables.freshness import Proofs
 
         proofs = Proofs(tenant)
         payload["_proof"] = (proofs.of_flow if ref.kind == "flow" else proofs.of_table)(ref.id).as_json()
@@ -41,11 +41,6 @@ def last_id(tenant: TenantState, kind: str) -> int:
 
 
 def approve(tenant: TenantState, ref: Ref, digest: str) -> Waiting:
-    """Approves the texts that `waiting` gave with this digest, and gives them again."""
-    from comporta.tenant.access.audit import audited
     from comporta.tenant.secrets import approvals
 
-    with audited(tenant, "approve_resource", str(ref)) as subjects:
-        approved = approvals.approve(tenant, ref, digest)
-        subjects += approved.audit_subjects()
-    return approved
+    return approvals.approve(tenant, ref, digest)

@@ -15,9 +15,8 @@ from comporta.model.resources import Table
 from comporta.model.secrets import Secret
 from comporta.model.values import Body, digest
 from comporta.tenant.desks.privacy import discreet, refuse_others_drafts
-from comporta.tenant.secrets.admin_rules import admin_rules
-from comporta.tenant.secrets.approvals import approve_saved
-from comporta.tenant.secrets.destinations import dropped_secrets
+from comporta.tenant.secrets.approvals import admin_rules, approve_saved
+from comporta.tenant.secrets.stored import dropped_secrets
 from comporta.tenant.secrets.typed import made_secret, sealer_of, stray_references, with_own_references
 from comporta.tenant.state import TenantState
 

@@ -80,6 +80,7 @@ def _refuse_conflicts(changes: list[Change], stored: dict[Ref, Stored]) -> None:
 
 def dependents(tenant: TenantState, ref: Ref) -> list[Ref]:
     """A flow's desk is no part of its body, so only the tenant can tell that a desk holds it."""
+    seen(tenant, ref)
     held = [other for other, each in tenant.stored().items() if Ref("dw-desk", each.managed.get("deskId", 0)) == ref]
     return sorted([*tenant.resources().dependents(ref), *(held if ref.id else ())])
 

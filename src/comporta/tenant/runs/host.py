@@ -65,8 +65,8 @@ class EmbeddedHost:
 
     @property
     def cache(self) -> Path:
-        self.tenant.cache.mkdir(exist_ok=True)
-        return self.tenant.cache
+        (folder := self.tenant.catalog.site.folder / "cache").mkdir(exist_ok=True)
+        return folder
 
     @property
     def staging(self) -> Folder:

@@ -17,9 +17,9 @@ from comporta.model.writer_state import Days, MissingKeys, Proof, WriterState
 from comporta.tenant.backfills.slices import mark_slice
 from comporta.tenant.runs import reconcile
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
-from comporta.tenant.runs.missing_keys import still_missing, unexplained
 from comporta.tenant.runs.read import arrived_rows, check_text, load_of, note_reads, read_source, staged_by_table
 from comporta.tenant.runs.request import RunSpec
+from comporta.tenant.runs.sweep import still_missing, unexplained
 from comporta.tenant.runs.window import history_warnings, with_window
 from comporta.tenant.runs.writer import (
     Seen,

@@ -13,16 +13,17 @@ from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resources import Credential
 from comporta.nodes.wiring import needed
+from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.runs.host import EmbeddedHost, reading
 from comporta.tenant.runs.read import perform
 from comporta.tenant.runs.request import edited_resources, refuse_unfinished, spec_for
 from comporta.tenant.runs.writer import cursor_of, writer_of
-from comporta.tenant.secrets.masks import masks_for
+from comporta.tenant.secrets.stored import masks_for
 from comporta.tenant.state import TenantState
 
 
 def run_node(tenant: TenantState, request: NodeRequest, watch: Watch) -> Rows:
-    ref = Ref("flow", request.flow_id)
+    require_seen(tenant, ref := Ref("flow", request.flow_id))
     resources = edited_resources(tenant, ref, request.body)
     flow = resources.get(Flow, ref.id)
     if (node := flow.nodes.find(request.node)) is None:

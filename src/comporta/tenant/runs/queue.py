@@ -11,13 +11,14 @@ from comporta.catalog.database import CatalogError
 from comporta.catalog.runs.records import NOBODY, OpenRun, Queued
 from comporta.model.errors import CancelledError, ComportaError, ConflictError
 from comporta.model.i18n import _, language, speaking
+from comporta.model.refs import Ref
 from comporta.tenant.agents.fitness import require_fit, require_no_other_machine
+from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.runs.host import require_executor
 from comporta.tenant.runs.recovery import MOST_RESUMED, close_cut_run
 from comporta.tenant.runs.request import RunSpec, runnable_spec
 from comporta.tenant.runs.run import carry_out
 from comporta.tenant.runs.undo import commits_to_undo
-from comporta.tenant.secrets.approvals import is_admin
 from comporta.tenant.state import TenantState
 
 
@@ -32,6 +33,7 @@ class Origin(NamedTuple):
 
 
 def run_here(tenant: TenantState, request: RunRequest, watch: Watch, origin: Origin | None = None) -> RunRecord:
+    require_seen(tenant, Ref("flow", request.flow_id))
     spec, record = _admitted(tenant, request, origin)
     with tenant.work(watch.cancellation) as work:
         record = tenant.catalog.runs.open(record, work[0].name, once=origin.once if origin else None)
@@ -41,7 +43,7 @@ def run_here(tenant: TenantState, request: RunRequest, watch: Watch, origin: Ori
 def submit(tenant: TenantState, request: RunRequest, origin: Origin | None = None) -> RunRecord:
     """Put a run in the queue. A request that cannot start raises."""
     _spec, record = _admitted(tenant, request, origin)
-    queued = Queued.of(request, language(), tenant.catalog.site.cipher, is_admin(tenant))
+    queued = Queued.of(request, language(), tenant.catalog.site.cipher, tenant.by_admin)
     return tenant.catalog.runs.open(record, NOBODY, queued, origin.once if origin else None)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from comporta.api.jobs import Cursor, LoadResult, Part
 from comporta.api.records import RunWarning
+from comporta.columnar.stream import find_column
 from comporta.model.backfills import context_of
 from comporta.model.contexts import OPEN, Context, Window
 from comporta.model.counts import changes
@@ -17,11 +18,10 @@ from comporta.model.writer_state import Days, Position, Proof, Proving, WriterSt
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.comparison import comparisons, in_windows, missing_columns_of, note_differences
 from comporta.tenant.runs.extra_rows import ExtraRows, kept_warnings
-from comporta.tenant.runs.mended import mended_warnings
-from comporta.tenant.runs.missing_keys import still_missing
 from comporta.tenant.runs.proof_slices import days_of, in_part, next_part
 from comporta.tenant.runs.read import check_text, note_reads, read_source
 from comporta.tenant.runs.request import RunSpec
+from comporta.tenant.runs.sweep import still_missing
 from comporta.tenant.runs.window import history_warnings
 from comporta.tenant.runs.writer import (
     OTHER_ROWS,
@@ -36,8 +36,10 @@ from comporta.tenant.runs.writer import (
     what_changed,
 )
 from comporta.warehouse.changes import Plan
-from comporta.warehouse.load_warnings import window_narrowed
+from comporta.warehouse.filters import beyond
+from comporta.warehouse.load_warnings import about, window_narrowed
 from comporta.warehouse.plans.repair import Comparison, plan_repair
+from comporta.warehouse.rowset import RowSet
 
 _COUNTS = ("missing", "different", "removed", "extra")
 
@@ -156,7 +158,9 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
         found[id] = replace(comparison.found, lost=comparison.found.lost - removed)
         warnings += extra.past_removed(comparison, plans[id]) + _narrowed(attempt, comparison, jobs)
         warnings += kept_warnings(found[id].lost, found[id].key, cause, attempt)
-        plans[id].warnings.extend(warnings + ([] if changed else mended_warnings(attempt, writer, comparison, removed)))
+        plans[id].warnings.extend(
+            warnings + ([] if changed else _mended_warnings(attempt, writer, comparison, removed))
+        )
     differences = note_differences(attempt, found, missing_columns_of(compared))
     state = after_plans(spec, _state_after(attempt, writer.state, jobs, compared, plans), snapshots, plans)
     lineage = lineage_of(spec, jobs.results[-1], jobs.windows == [OPEN] and not jobs.part, state)
@@ -233,3 +237,30 @@ def _state_after(
             "outside": still_missing(before.missing, gained) or before.outside,
         }
     return state.model_copy(update=update)
+
+
+def _mended_warnings(attempt: Attempt, writer: Writer, comparison: Comparison, removed: RowSet) -> list[RunWarning]:
+    """Gives a notice, with the likely cause, if rows were mended that no load would have put right."""
+    found, load, runtime = comparison.found, comparison.load, attempt.runtime
+    column = find_column(load.cursor_column or load.window_column or "", comparison.arrived.schema.names)
+    if column is None or not any(writer.filled):
+        return []
+
+    def next_load(rows: RowSet) -> RowSet:
+        """Those that it would have put right anyway."""
+        if load.window_column:
+            return in_windows(rows, load, writer.state.days.unfinished, attempt)
+        return rows if writer.newest.value is None else beyond(rows, column, writer.newest.value, runtime.zone)
+
+    edited = _("Most likely they were edited and {column} was left alone, or a joined table changed.")
+    backdated = _("Most likely they came with an old {column}, or the source was restored.")
+    causes = [(found.changed_to, edited), (found.gained, backdated)]
+    if load.window_column:
+        moved = _("Most likely they changed after their days were loaded, or their {column} moved.")
+        causes = [(rows, moved) for rows in (found.changed_to, found.gained, removed)]
+    text = _("rows that were mended, and that no load would have put right: {count}, such as {example}.")
+    for mended, cause in causes:
+        if unseen := mended - next_load(mended):
+            shown = [*dict.fromkeys([*(found.key or mended.data_columns[:1]), column])]
+            return about(unseen, shown, runtime, "rows-mended", f"{text} {cause}", column=column)
+    return []

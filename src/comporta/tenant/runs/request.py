@@ -25,7 +25,6 @@ from comporta.model.share import Share
 from comporta.model.sinks import sink_key, sink_mode
 from comporta.model.values import Body, digest
 from comporta.nodes.registry import node_kinds
-from comporta.tenant.secrets.approvals import is_admin
 from comporta.tenant.state import TenantState
 from comporta.warehouse.snapshot import Snapshot
 
@@ -129,7 +128,7 @@ class RunSpec:
             "cursor": cursor,
             "variables": stored | self.request.variables,
             "overridden": {name: stored.get(name) for name in self.request.variables},
-            "by_admin": is_admin(self.tenant) and not self.tenant.for_editor,
+            "by_admin": self.tenant.by_admin and not self.tenant.for_editor,
         }
 
 

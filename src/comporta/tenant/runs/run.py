@@ -26,7 +26,7 @@ from comporta.tenant.runs.host import EmbeddedHost, executor_for, reading
 from comporta.tenant.runs.record import HeldRun, close, with_versions
 from comporta.tenant.runs.recovery import close_failed_run, close_killed_runs
 from comporta.tenant.runs.request import RunSpec, runnable_spec
-from comporta.tenant.secrets.masks import masks_for
+from comporta.tenant.secrets.stored import masks_for
 from comporta.tenant.state import TenantState
 from comporta.tenant.tables import upkeep
 from comporta.warehouse.changes import change_set

@@ -1,12 +1,17 @@
-"""The sweep, which removes the rows whose keys the source no longer has, and its test."""
+"""The sweep, which removes the rows whose keys the source no longer has, and its test.
+
+A sweep also notes the keys that the source has and the table lacks. The next load must bring them.
+"""
 
 from datetime import UTC, datetime
-from typing import NamedTuple
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 from comporta.api.jobs import Cursor, RunMode, SweepJob, SweepResult
 from comporta.api.records import RunWarning
 from comporta.api.runs import RunRequest, SweepTest, Watch
 from comporta.catalog.runs.records import Lineage
+from comporta.columnar.stream import find_column
 from comporta.lint.rules import obstacles
 from comporta.model import sweep_messages
 from comporta.model.errors import ComportaError
@@ -14,12 +19,13 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
 from comporta.model.refs import Ref
 from comporta.model.resources import Credential
-from comporta.model.values import Body
+from comporta.model.values import Body, digest
+from comporta.model.variables import plain
 from comporta.model.writer_state import MissingKeys, WriterState
+from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.doubts import doubt_in
 from comporta.tenant.runs.host import EmbeddedHost, reading
-from comporta.tenant.runs.missing_keys import hashed
 from comporta.tenant.runs.read import lint_warnings, perform
 from comporta.tenant.runs.record import unchanged
 from comporta.tenant.runs.request import RunSpec, Target, edited_resources, no_sweep, refuse_unfinished, spec_for
@@ -29,6 +35,9 @@ from comporta.warehouse.changes import Planner
 from comporta.warehouse.filters import in_share
 from comporta.warehouse.gate import BrakeError, brake
 from comporta.warehouse.plans.sweep import Sweep, SweepRefusedError, column_gaps, plan_sweep
+from comporta.warehouse.rowset import RowSet
+
+_MOST_LOOKED_THROUGH = 200_000
 
 
 class Read(NamedTuple):
@@ -80,7 +89,7 @@ def _missing(spec: RunSpec, sweeps: dict[int, Sweep]) -> MissingKeys | None:
     keys: set[str] | None = set()
     for place, target in enumerate(spec.targets):
         absent = sweeps[target.id].absent
-        keys = None if keys is None or absent is None else keys | hashed(place, absent, target.key)
+        keys = None if keys is None or absent is None else keys | _hashed(place, absent, target.key)
     count = sum(each.missing for each in sweeps.values())
     return MissingKeys(count=count, keys=None if keys is None else sorted(keys)) if count else None
 
@@ -107,7 +116,7 @@ def read_keys(spec: RunSpec, host: EmbeddedHost) -> SweepResult:
 
 
 def test_sweep(tenant: TenantState, flow_id: int, body: Body | None, watch: Watch) -> list[SweepTest]:
-    ref = Ref("flow", flow_id)
+    require_seen(tenant, ref := Ref("flow", flow_id))
     resources = edited_resources(tenant, ref, body)
     refuse_unfinished(obstacles(resources, ref))
     if resources.get(Flow, flow_id).key_sweep is None:
@@ -152,3 +161,37 @@ def _test(planner: Planner, result: SweepResult, spec: RunSpec, target: Target) 
         rows=number(rows),
     )
     return test.model_copy(update={"ok": True, "message": message})
+
+
+def _hashed(place: int, rows: RowSet, key: list[str]) -> set[str]:
+    """A short hash of each row's key. `place` is the table's position among the flow's tables."""
+    columns = [find_column(name, rows.schema.names) or name for name in key]
+    found = (row.values() for batch in rows.stream(columns).batches for row in batch.to_pylist())
+    return {digest([place, *map(_text, values)])[:12] for values in found}
+
+
+def _text(value: Any) -> str:
+    """The same for a number of any type."""
+    text = plain(value)
+    return text.rstrip("0").rstrip(".") if isinstance(value, Decimal | float) and "." in text else text
+
+
+def still_missing(missing: MissingKeys | None, brought: list[tuple[RowSet, list[str]]]) -> MissingKeys | None:
+    """The keys still missing after each table got these rows. Where they are too many, only counts are compared."""
+    if missing is None:
+        return None
+    count = sum(len(rows) for rows, _key in brought)
+    if missing.keys is None or count > _MOST_LOOKED_THROUGH:
+        return MissingKeys(count=missing.count - count, keys=None) if missing.count > count else None
+    came = {each for place, (rows, key) in enumerate(brought) if rows and key for each in _hashed(place, rows, key)}
+    keys = sorted(set(missing.keys) - came)
+    return MissingKeys(count=len(keys), keys=keys) if keys else None
+
+
+def unexplained(missing: MissingKeys | None, outside: MissingKeys | None) -> int:
+    """How many of them no reconcile has shown to be outside the flow."""
+    if missing is None or outside is None:
+        return missing.count if missing else 0
+    if missing.keys is None or outside.keys is None:
+        return max(missing.count - outside.count, 0)
+    return len(set(missing.keys) - set(outside.keys))

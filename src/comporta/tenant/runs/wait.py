@@ -1,18 +1,33 @@
-"""Runs that other threads or processes carry out: waiting for them, and stopping them."""
+"""Follows runs that other threads or processes carry out: lists them, waits for them and stops them."""
 
 from dataclasses import replace
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.records import RunRecord
-from comporta.api.runs import RunState
+from comporta.api.runs import RunFilter, RunState, Watch
 from comporta.catalog.notifier import RUNS
 from comporta.catalog.runs.records import NOBODY
 from comporta.model.errors import CancelledError, NotFoundError, RefusedError
+from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.runs.recovery import close_cut_run, close_killed_runs, close_known_runs
 from comporta.tenant.state import TenantState
+
+
+def list_runs(tenant: TenantState, flow_id: int, limit: int, writing_only: bool) -> list[RunRecord]:
+    require_seen(tenant, Ref("flow", flow_id))
+    close_known_runs(tenant)
+    records = tenant.catalog.history.search(RunFilter(flow_id=flow_id, limit=limit, writing_only=writing_only))
+    if not records:
+        tenant.resources().get(Flow, flow_id)
+    return records
+
+
+def run_log(tenant: TenantState, flow_id: int, run_id: int) -> list[str]:
+    run_state(tenant, run_id, flow_id)
+    return [line.text for line in tenant.catalog.history.lines(run_id)]
 
 
 def run_state(tenant: TenantState, id: int, flow: int | None = None) -> RunState:
@@ -22,6 +37,11 @@ def run_state(tenant: TenantState, id: int, flow: int | None = None) -> RunState
         raise NotFoundError(_("there is no run {id}.", id=id), advice)
     require_seen(tenant, Ref("flow", state.record.flow_id))
     return state
+
+
+def cancel(tenant: TenantState, flow_id: int, job_id: int | None, watch: Watch) -> list[RunRecord]:
+    require_seen(tenant, Ref("flow", flow_id))
+    return [ended(tenant, id, watch.cancellation) for id in ask_to_stop(tenant, flow_id, job_id)]
 
 
 def ask_to_stop(tenant: TenantState, flow: int, id: int | None) -> list[int]:

@@ -1,24 +1,56 @@
-"""Keeps the schedules' clocks in step with the schedules."""
+"""Keeps each schedule's clock in step with it, and fires those that are due.
 
+All state is in the catalog, so any server may do this, or be killed while it does.
+"""
+
+import logging
 from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
 from comporta.api.resources import Stored
+from comporta.catalog.notifier import RUNS
 from comporta.catalog.schedules.clocks import Clock, Setting
+from comporta.catalog.schedules.firings import asked
+from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.schedules import Schedule, Trigger
 from comporta.model.triggers import KEYS, due_times, faults
 from comporta.model.values import Body, digest
-from comporta.tenant.schedules import stores
+from comporta.tenant.schedules import notices, stores
 from comporta.tenant.state import TenantState
 
+log = logging.getLogger("comporta.server")
 GRACE = timedelta(minutes=1)
 """A firing is late after this."""
 _MOST_AHEAD = timedelta(days=1)
 """A clock further ahead was set by a wrong date. Waiting for that date could take years."""
 _VERSIONS_READ = 100
 _wound: WeakKeyDictionary[ResourceSet, datetime] = WeakKeyDictionary()
+
+
+def fire_due(tenant: TenantState, now: datetime) -> None:
+    """However many of a schedule's times have passed, it fires once."""
+    wind(tenant, now)
+    if not (due := stores.clocks(tenant).due(now)):
+        return
+    stored = tenant.stored()
+    strokes = []
+    for clock in due:
+        # One that was edited just now waits for the next step.
+        if clock.due_at and (each := stored.get(Ref("schedule", clock.schedule_id))) and each.version == clock.version:
+            schedule = Schedule.model_validate(each.body)
+            late = now - clock.due_at > GRACE
+            firing = asked(clock.schedule_id, "catch-up" if late else "trigger", now, due_when=clock.due_at, late=late)
+            moved = clock._replace(through=now, due_at=next_due(tenant, clock.schedule_id, schedule, now))
+            strokes.append((clock, moved, firing))
+    fired = stores.clocks(tenant).strike(strokes)
+    tenant.catalog.site.notifier.notify(RUNS)
+    for kept in fired:
+        if kept.firing.late and not kept.firing.coalesced:
+            line = _("late: catching up on {time}", time=kept.firing.due_when)
+            log.warning("schedule:%s: %s", kept.firing.schedule_id, line)
+        notices.missed(tenant, kept)
 
 
 def wind(tenant: TenantState, now: datetime) -> None:

@@ -2,7 +2,7 @@
 
 import textwrap
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 
 from comporta.api.access import Actor
 from comporta.api.schedules import Firing, Step
@@ -16,7 +16,7 @@ from comporta.model.schedules import Schedule
 from comporta.model.triggers import zone_of
 from comporta.tenant.alerts.announce import announce
 from comporta.tenant.desks.privacy import hidden_flows
-from comporta.tenant.schedules import sentences, stores
+from comporta.tenant.schedules import stores
 from comporta.tenant.state import TenantState
 
 _STALLED = timedelta(minutes=15)
@@ -28,9 +28,7 @@ def ended(tenant: TenantState, firing: Firing) -> None:
     if (schedule := tenant.resources().find(Schedule, firing.schedule_id)) is None:
         return
     hidden = _hidden(tenant, firing.schedule_id)
-    steps = sorted(
-        sentences.without(firing, hidden).steps, key=lambda step: (not _refused(step), step.status != "failed")
-    )
+    steps = sorted(without_drafts(firing, hidden).steps, key=lambda step: (not _refused(step), step.status != "failed"))
     title = _title(firing.schedule_id, schedule)
     event: Event
     if firing.status == "failed":
@@ -43,14 +41,14 @@ def ended(tenant: TenantState, firing: Firing) -> None:
         return
     if any(map(_refused, steps)):
         subject = _("Sweep refused: {subject}", subject=subject)
-    due = sentences.moment(firing.due_when, zone_of(schedule, tenant.catalog.zone))
+    due = moment(firing.due_when, zone_of(schedule, tenant.catalog.zone))
     parts = [
         f"{_('Firing {id}, due at {time}.', id=firing.id, time=due)} {firing.message}",
         *(_told(tenant, step, step.flow_id in hidden) for step in steps),
     ]
     if event == "failed":
         parts.append(_("When it is mended: comporta schedule run schedule:{id} --server URL", id=firing.schedule_id))
-    announce(tenant, Alert(f"{sentences.name(firing)}:ended", event, subject, "\n\n".join(parts), firing.schedule_id))
+    announce(tenant, Alert(f"{firing_name(firing)}:ended", event, subject, "\n\n".join(parts), firing.schedule_id))
 
 
 def missed(tenant: TenantState, kept: Kept) -> None:
@@ -59,7 +57,7 @@ def missed(tenant: TenantState, kept: Kept) -> None:
     if not (firing.late or kept.dropped) or (schedule := tenant.resources().find(Schedule, id)) is None:
         return
     zone, title = zone_of(schedule, tenant.catalog.zone), _title(id, schedule)
-    due, fired = (sentences.moment(each, zone) for each in (firing.due_when, firing.fired_when))
+    due, fired = (moment(each, zone) for each in (firing.due_when, firing.fired_when))
     advice = _("See its firings with: comporta schedule logs schedule:{id}", id=id)
     if firing.late:
         subject = _("{schedule} missed its time", schedule=title)
@@ -68,7 +66,7 @@ def missed(tenant: TenantState, kept: Kept) -> None:
             due=due,
             fired=fired,
         )
-        announce(tenant, Alert(f"{sentences.name(firing)}:late", "missed", subject, f"{body}\n\n{advice}", id))
+        announce(tenant, Alert(f"{firing_name(firing)}:late", "missed", subject, f"{body}\n\n{advice}", id))
     if kept.dropped:
         subject = _("{schedule} is behind", schedule=title)
         body = _(
@@ -76,7 +74,7 @@ def missed(tenant: TenantState, kept: Kept) -> None:
             "Check that its agent is online, or give it more time between firings.",
             due=due,
         )
-        announce(tenant, Alert(f"{sentences.name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
+        announce(tenant, Alert(f"{firing_name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
 
 
 def stalled(tenant: TenantState, now: datetime) -> None:
@@ -89,14 +87,14 @@ def stalled(tenant: TenantState, now: datetime) -> None:
         title, hidden = _title(id, schedule), _hidden(tenant, id)
         advice = _("See its firings with: comporta schedule logs schedule:{id}", id=id)
         if firing.status == "queued" and firing.cause in ("trigger", "catch-up"):
-            due = sentences.moment(firing.due_when, zone_of(schedule, tenant.catalog.zone))
+            due = moment(firing.due_when, zone_of(schedule, tenant.catalog.zone))
             body = _("The firing due at {due} still waits for the one before it, which has not ended.", due=due)
             subject = _("{schedule} is behind", schedule=title)
-            announce(tenant, Alert(f"{sentences.name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
-        elif failed := [step for step in sentences.without(firing, hidden).steps if step.status == "failed"]:
+            announce(tenant, Alert(f"{firing_name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
+        elif failed := [step for step in without_drafts(firing, hidden).steps if step.status == "failed"]:
             body = "\n\n".join([*(_told(tenant, step, step.flow_id in hidden) for step in failed), advice])
             subject = _("{schedule} is still running, and a flow has failed", schedule=title)
-            announce(tenant, Alert(f"{sentences.name(firing)}:failing", "failed", subject, body, id))
+            announce(tenant, Alert(f"{firing_name(firing)}:failing", "failed", subject, body, id))
 
 
 def poll_failed(tenant: TenantState, poll: Poll, schedule: Schedule, reason: str) -> None:
@@ -113,7 +111,7 @@ def reconciled(tenant: TenantState, step: Step, schedules: list[int], at: dateti
     event: Event = "warning" if step.status == "warning" else "failed"
     hidden = any(step.flow_id in _hidden(tenant, id) for id in schedules)
     if hidden:
-        step = sentences.veiled(step)
+        step = _veiled(step)
     if event == "warning":
         subject = _("The reconcile of flow:{id} ended with warnings", id=step.flow_id)
     else:
@@ -160,3 +158,22 @@ def _told(tenant: TenantState, step: Step, hidden: bool) -> str:
     if step.job_id and step.status != "succeeded":
         lines.append(_("See: comporta flow logs flow:{id} --job {job}", id=step.flow_id, job=step.job_id))
     return f"{head}: {status}\n" + textwrap.indent("\n".join(lines), "  ")
+
+
+def firing_name(firing: Firing) -> str:
+    """With its time, since a restored catalog may give an id out again."""
+    return f"firing:{firing.id}:{firing.fired_when.timestamp():.0f}"
+
+
+def moment(instant: datetime, zone: tzinfo) -> str:
+    return f"{instant.astimezone(zone):%Y-%m-%d %H:%M:%S} ({zone})"
+
+
+def without_drafts(firing: Firing, hidden: frozenset[int]) -> Firing:
+    steps = [_veiled(step) if step.flow_id in hidden else step for step in firing.steps]
+    return firing.model_copy(update={"steps": steps})
+
+
+def _veiled(step: Step) -> Step:
+    """For one who may not see its flow: only the id and the status are left."""
+    return Step(flow_id=step.flow_id, status=step.status, message=_("It is another user's draft."))

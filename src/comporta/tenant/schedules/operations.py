@@ -1,46 +1,202 @@
-"""What a user asks of schedules."""
+"""What a user asks of schedules: to fire, cancel, pause and resume, and how they stand."""
 
 from datetime import UTC, datetime
+from itertools import islice
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from comporta.api.resources import Stored
-from comporta.api.runs import Watch
+from comporta.api.records import RunRecord
+from comporta.api.resources import Change, Stored
+from comporta.api.runs import RunRequest, Watch
 from comporta.api.schedules import Coming, Firing, ScheduleState
+from comporta.catalog.notifier import RUNS
+from comporta.catalog.schedules.firings import Kept, asked
+from comporta.lint import schedules as rules
+from comporta.lint import shapes
+from comporta.model.errors import ConflictError, NotFoundError, RefusedError
+from comporta.model.findings import FindingsError
+from comporta.model.i18n import _
+from comporta.model.refs import Ref
+from comporta.model.resource_set import ResourceSet, not_found
+from comporta.model.schedules import Schedule
+from comporta.model.triggers import due_times, zone_of
 from comporta.model.values import Body
-from comporta.tenant.schedules import requests, status
-from comporta.tenant.schedules.steps import close_abandoned
+from comporta.tenant.desks.privacy import hidden_flows, require_seen
+from comporta.tenant.schedules import notices, stores
+from comporta.tenant.schedules.clocks import GRACE, clock_of, wind
+from comporta.tenant.schedules.steps import advance, close_abandoned, stop_run, with_runs
 from comporta.tenant.state import TenantState
 
-
-def states(tenant: TenantState) -> list[ScheduleState]:
-    if not tenant.serving:
-        close_abandoned(tenant, datetime.now(UTC))
-    return status.states(tenant)
+_TRIES = 5
 
 
-def coming(tenant: TenantState, id: int, count: int) -> Coming:
-    return status.coming(tenant, id, count, None, datetime.now(UTC))
+class _Facts(NamedTuple):
+    """All that a state is made from, beside the schedule itself."""
+
+    next_when: datetime | None
+    overdue: bool
+    running: bool
+    last: int | None
+    poll_failure: str | None
 
 
-def preview(tenant: TenantState, body: Body, count: int, id: int) -> Coming:
-    return status.coming(tenant, id, count, body, datetime.now(UTC))
+_known: WeakKeyDictionary[ResourceSet, dict[int, tuple[_Facts, ScheduleState]]] = WeakKeyDictionary()
 
 
-def firings(tenant: TenantState, id: int, before: int | None, limit: int) -> list[Firing]:
-    return status.firings(tenant, id, limit, before)
+def fire(tenant: TenantState, id: int) -> Firing:
+    """For a server to carry out. If a firing is waiting already, that one is given back."""
+    kept = _open(tenant, id, None)
+    tenant.catalog.site.notifier.notify(RUNS)
+    return kept.firing
 
 
 def run(tenant: TenantState, id: int, watch: Watch) -> Firing:
+    """Fires it in this process, and waits for its end. It waits for no other firing, which may have no server."""
     from comporta.tenant.alerts.delivery import deliver
+    from comporta.tenant.runs.queue import Origin, run_here
 
-    firing = requests.fire_here(tenant, id, watch)
+    def start(request: RunRequest, schedule: int, once: str) -> RunRecord:
+        return run_here(tenant, request, watch, Origin(schedule, once))
+
+    close_abandoned(tenant, datetime.now(UTC))
+    with tenant.work() as (holder, _runtime):
+        firing = _open(tenant, id, holder.name).firing
+        while not firing.ended:
+            if watch.cancellation.requested:
+                stores.firings(tenant).ask_to_stop(firing.id)
+            firing = advance(tenant, firing.id, datetime.now(UTC), start) or find_firing(tenant, firing.id)
     # There may be no server to send its alerts.
     deliver(tenant)
     return firing
 
 
+def _open(tenant: TenantState, id: int, holder: str | None) -> Kept:
+    schedule, now = tenant.resources().get(Schedule, id), datetime.now(UTC)
+    if not schedule.flows:
+        raise RefusedError(_("the schedule has no flows."), _("List them under flows, and push."))
+    _require_flows_seen(tenant, [entry.flow_etl_id for entry in schedule.flows])
+    # Its clock is where its last firing is noted.
+    wind(tenant, now)
+    firing = asked(id, "manual", now, requested_by=tenant.actor.name if tenant.actor else None)
+    return stores.firings(tenant).open(firing, holder)
+
+
+def _require_flows_seen(tenant: TenantState, ids: list[int]) -> None:
+    for id in ids:
+        require_seen(tenant, Ref("flow", id))
+
+
+def cancel(tenant: TenantState, id: int) -> Firing:
+    """A run that has begun to commit goes on to its end."""
+    store, firing = stores.firings(tenant), find_firing(tenant, id)
+    if firing.ended:
+        raise RefusedError(
+            _("firing {id} has ended.", id=id),
+            _("See its firings with: comporta schedule logs schedule:{id}", id=firing.schedule_id),
+        )
+    _require_flows_seen(tenant, [step.flow_id for step in firing.steps if not step.ended])
+    store.ask_to_stop(id)
+    # No server takes the steps of one that a command holds.
+    if kept := store.find(id):
+        stop_run(tenant, with_runs(tenant, kept.firing))
+    tenant.catalog.site.notifier.notify(RUNS)
+    return find_firing(tenant, id)
+
+
 def pause(tenant: TenantState, id: int) -> Stored:
-    return requests.set_active(tenant, id, False)
+    return _set_active(tenant, id, False)
 
 
 def resume(tenant: TenantState, id: int) -> Stored:
-    return requests.set_active(tenant, id, True)
+    return _set_active(tenant, id, True)
+
+
+def _set_active(tenant: TenantState, id: int, active: bool, tries: int = _TRIES) -> Stored:
+    from comporta.tenant.resources.save import save
+
+    if (stored := tenant.stored().get(ref := Ref("schedule", id))) is None:
+        raise not_found(ref)
+    if tenant.resources().get(Schedule, id).ativo == active:
+        return stored
+    change = Change(ref=ref, body={**stored.body, "ativo": active}, base_version=stored.version)
+    try:
+        return save(tenant, [change], dry_run=False).resources[0]
+    except ConflictError:
+        if not tries:
+            raise
+        return _set_active(tenant, id, active, tries - 1)
+
+
+def coming(tenant: TenantState, id: int, count: int) -> Coming:
+    return _coming(tenant, tenant.resources().get(Schedule, id), count)
+
+
+def preview(tenant: TenantState, body: Body, count: int, id: int) -> Coming:
+    """The next times of a schedule that is being edited, and whose other keys may be unfinished."""
+    ref = Ref("schedule", id)
+    body = {"nome": "-", **{key: body[key] for key in ("ativo", "timezone", "triggers") if key in body}}
+    alone = ResourceSet({ref: body})
+    if (schedule := alone.find(Schedule, id)) is None:
+        raise FindingsError(list(shapes.body(ref, body, None)))
+    if findings := list(rules.timing(ref, schedule, alone)):
+        raise FindingsError(findings)
+    return _coming(tenant, schedule, count)
+
+
+def _coming(tenant: TenantState, schedule: Schedule, count: int) -> Coming:
+    zone = zone_of(schedule, tenant.catalog.zone)
+    return Coming(
+        ativo=schedule.ativo,
+        timezone=zone.key,
+        times=[each.astimezone(zone) for each in islice(due_times(schedule, zone, datetime.now(UTC)), count)],
+        poll_seconds=[each.period for each in schedule.triggers if each.type == "CDC" and each.period],
+    )
+
+
+def firings(tenant: TenantState, id: int, before: int | None, limit: int) -> list[Firing]:
+    tenant.resources().get(Schedule, id)
+    if not tenant.serving:
+        close_abandoned(tenant, datetime.now(UTC))
+    hidden = hidden_flows(tenant)
+    return [
+        notices.without_drafts(with_runs(tenant, each), hidden)
+        for each in stores.firings(tenant).latest(id, limit, before)
+    ]
+
+
+def find_firing(tenant: TenantState, id: int) -> Firing:
+    if (kept := stores.firings(tenant).find(id)) is None:
+        raise NotFoundError(_("there is no firing {id}.", id=id), _("See them with: comporta schedule logs"))
+    return notices.without_drafts(with_runs(tenant, kept.firing), hidden_flows(tenant))
+
+
+def states(tenant: TenantState, now: datetime | None = None) -> list[ScheduleState]:
+    if not tenant.serving:
+        close_abandoned(tenant, datetime.now(UTC))
+    resources = tenant.resources()
+    schedules, known = resources.all(Schedule), _known.get(resources, {})
+    facts = _facts(tenant, schedules, now or datetime.now(UTC))
+    changed = {id: each for id, each in facts.items() if id not in known or known[id][0] != each}
+    last = stores.clocks(tenant).summaries([each.last for each in changed.values() if each.last])
+    fresh = {}
+    for id, each in changed.items():
+        schedule = schedules[id]
+        own = {"id": id, "nome": schedule.nome, "ativo": schedule.ativo, "last": last.get(each.last or 0)}
+        zone = zone_of(schedule, tenant.catalog.zone).key
+        fresh[id] = (each, ScheduleState.model_validate({**each._asdict(), **own, "timezone": zone}))
+    _known[resources] = known = known | fresh
+    return [known[id][1] for id in facts]
+
+
+def _facts(tenant: TenantState, schedules: dict[int, Schedule], now: datetime) -> dict[int, _Facts]:
+    marks, busy = stores.clocks(tenant).marks(), stores.firings(tenant).busy_schedules()
+    failures, stored = stores.polls(tenant).failures(), tenant.stored()
+    clocks, found, long_ago = None, {}, now - GRACE
+    for id, schedule in schedules.items():
+        version, due, last = marks.get(id, (0, None, None))
+        # No server has set its clock since it was saved.
+        if (each := stored.get(Ref("schedule", id))) and each.version > version:
+            clocks = stores.clocks(tenant).all() if clocks is None else clocks
+            due = clock_of(tenant, each, schedule, clocks.get(id), now).due_at
+        found[id] = _Facts(due, due is not None and due < long_ago, id in busy, last, failures.get(id))
+    return found

@@ -26,8 +26,7 @@ from comporta.tenant.schedules import notices, stores
 from comporta.tenant.schedules.clocks import polled
 from comporta.tenant.schedules.proof_choice import LOAD_WAIT, Candidate, Choice, Turn, choose, is_nightly, night_of
 from comporta.tenant.state import TenantState
-from comporta.tenant.tables.freshness import figures_of
-from comporta.tenant.tables.proofs import policy_of, writer_states
+from comporta.tenant.tables.freshness import figures_of, policy_of, writer_states
 
 log = logging.getLogger("comporta.server")
 _PREFIX = "reconcile:"

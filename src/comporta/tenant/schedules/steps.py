@@ -1,6 +1,7 @@
 """Takes a firing through its flows. Each step may be taken again, by this process or another, and starts one run."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -16,12 +17,27 @@ from comporta.model.run_order import run_order
 from comporta.model.schedules import Schedule
 from comporta.tenant.runs import wait
 from comporta.tenant.runs.recovery import close_killed_runs
-from comporta.tenant.schedules import notices, sentences, stores
+from comporta.tenant.schedules import notices, stores
 from comporta.tenant.state import TenantState
 
 log = logging.getLogger("comporta.server")
 Start = Callable[[RunRequest, int, str], RunRecord]
 """Given the request, the schedule and the name under which it is asked only once."""
+
+
+def advance_ready(tenant: TenantState, now: datetime) -> None:
+    close_abandoned(tenant, now)
+    failure = None
+    for id in stores.firings(tenant).ready():
+        try:
+            advance(tenant, id, now)
+        except CatalogError:
+            raise
+        except Exception as error:
+            # It must not hold up the others.
+            failure = error
+    if failure:
+        raise failure
 
 
 def advance(tenant: TenantState, id: int, now: datetime, start: Start | None = None) -> Firing | None:
@@ -117,7 +133,7 @@ def _ended(firing: Firing, now: datetime, why: str = "", cut_as: Status = "cance
     found = {step.status for step in steps} | ({cut_as} if cut and why else set())
     status = next((each for each in ("failed", "cancelled", "warning") if each in found), "succeeded")
     firing = firing.model_copy(update={"status": status, "steps": steps, "finished_when": now})
-    return firing.model_copy(update={"message": sentences.outcome(steps) or sentences.sentence(why)})
+    return firing.model_copy(update={"message": _outcome(steps) or why[:1].upper() + why[1:]})
 
 
 def _save(tenant: TenantState, kept: Kept, firing: Firing) -> bool:
@@ -129,7 +145,7 @@ def _save(tenant: TenantState, kept: Kept, firing: Firing) -> bool:
         tenant.catalog.site.notifier.notify(FIRINGS)
         if saved and tenant.serving:
             level = logging.INFO if firing.status == "succeeded" else logging.WARNING
-            log.log(level, "schedule:%s: %s", firing.schedule_id, sentences.for_the_log(firing))
+            log.log(level, "schedule:%s: %s", firing.schedule_id, _for_the_log(firing))
     return saved
 
 
@@ -142,7 +158,7 @@ def _waits(firing: Firing) -> bool:
 
 
 def _once(firing: Firing, index: int) -> str:
-    return f"{sentences.name(firing)}:{index}"
+    return f"{notices.firing_name(firing)}:{index}"
 
 
 def _with_step(firing: Firing, index: int, step: Step) -> Firing:
@@ -152,3 +168,32 @@ def _with_step(firing: Firing, index: int, step: Step) -> Firing:
 def _as_run(step: Step, record: RunRecord) -> Step:
     shared = {name: getattr(record, name) for name in ("context", "status", "job_id", "message")}
     return step.model_copy(update={**shared, "warnings": [each for each in record.warnings if not each.accepted]})
+
+
+def _outcome(steps: list[Step]) -> str:
+    """It names flows by their ids only, so anyone may read it."""
+    counts = Counter(step.status for step in steps)
+    parts = [
+        _("{count} of {total} flows loaded.", count=counts["succeeded"] + counts["warning"], total=len(steps)),
+        *(
+            text.format(flows=flows)
+            for status, text in (
+                ("failed", _("Failed: {flows}.")),
+                ("cancelled", _("Cancelled: {flows}.")),
+                ("skipped", _("Skipped: {flows}.")),
+                ("warning", _("With warnings: {flows}.")),
+            )
+            if (flows := ", ".join(dict.fromkeys(f"flow:{step.flow_id}" for step in steps if step.status == status)))
+        ),
+    ]
+    return " ".join(parts) if steps else ""
+
+
+def _for_the_log(firing: Firing) -> str:
+    """One line, with what each flow that did not end green has to say."""
+    troubles = (
+        " ".join([f"flow:{step.flow_id}:", *(f"[{each.code}]" for each in step.warnings), step.message])
+        for step in firing.steps
+        if step.status in ("failed", "warning")
+    )
+    return " ".join(" ".join([_("Firing {id} ended.", id=firing.id), firing.message, *troubles]).split())

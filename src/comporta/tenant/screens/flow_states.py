@@ -15,8 +15,7 @@ from comporta.model.schedules import Schedule
 from comporta.model.sinks import sink_mode
 from comporta.model.values import Value
 from comporta.tenant.desks.privacy import hidden_flows
-from comporta.tenant.schedules import sentences, stores
-from comporta.tenant.schedules import status as standing
+from comporta.tenant.schedules import notices, operations, stores
 from comporta.tenant.state import TenantState
 from comporta.tenant.tables.freshness import figures_of
 
@@ -118,11 +117,11 @@ def _outcome(record: RunRecord) -> Outcome:
 def _unstarted(tenant: TenantState, hidden: frozenset[int]) -> Iterator[tuple[int, Outcome]]:
     """The flows that a schedule's last firing left without a run, and that it still lists."""
     schedules = tenant.resources().all(Schedule)
-    for state in standing.states(tenant):
+    for state in operations.states(tenant):
         failed = state.last and state.last.status == "failed" and stores.firings(tenant).find(state.last.id)
         if not (failed and state.id in schedules):
             continue
-        firing = sentences.without(failed.firing, hidden)
+        firing = notices.without_drafts(failed.firing, hidden)
         listed = {entry.flow_etl_id for entry in schedules[state.id].flows}
         for step in firing.steps:
             if step.job_id is None and step.flow_id in listed:

@@ -1,4 +1,7 @@
-"""The texts that an admin saved or approved: scripts, ODBC connections, alerts' URLs and the values in those."""
+"""What only an admin may save or approve.
+
+The texts that need approval are scripts, ODBC connections, alerts' URLs and the values in those.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -7,27 +10,70 @@ from comporta.api.approvals import Waiting, WaitingText
 from comporta.catalog.leases import RESOURCES
 from comporta.model.approvals import Text, decisive, holding_secrets, is_odbc_url, names_in, refusal, texts
 from comporta.model.bodies import split_secrets
+from comporta.model.environment import is_own_setting
 from comporta.model.errors import ConflictError, NotAllowedError
-from comporta.model.findings import Finding, warning
+from comporta.model.findings import Finding, error, warning
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.resources import Schedule, Variables
+from comporta.model.resources import Credential, Schedule, Variables
 from comporta.model.values import Body, digest
 from comporta.tenant.agents.health import standings
 from comporta.tenant.desks.privacy import seen
-from comporta.tenant.secrets.password_env import keep_password_names
+from comporta.tenant.secrets.password_env import keep_password_names, why_forbidden
+from comporta.tenant.secrets.stored import destination_of
 from comporta.tenant.state import TenantState
 
+_ADMINS_ONLY = "admins-only"
 
-def is_admin(tenant: TenantState) -> bool:
-    """A command on the server's own machine counts as one."""
-    return tenant.actor is None or tenant.actor.may("admin")
+
+def admin_rules(tenant: TenantState, before: ResourceSet, bodies: Mapping[Ref, Body]) -> Iterator[Finding]:
+    """A body that breaks its schema is passed over: lint refuses it."""
+    after = ResourceSet(before.bodies | dict(bodies))
+    for ref in bodies:
+        if ref.kind == "credential":
+            yield from _password_env(tenant, ref, before, after)
+        elif ref.kind == "variables" and not tenant.by_admin:
+            yield from _hosts(ref, before, after)
+    yield from _approval_notices(tenant, before, after, bodies)
+
+
+def _password_env(tenant: TenantState, ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
+    old, new, where = before.find(Credential, ref.id), after.find(Credential, ref.id), ("password_env",)
+    # Lint refuses Comporta's own.
+    if new is None or not new.password_env or is_own_setting(new.password_env):
+        return
+    if not tenant.by_admin:
+        if old is None or old.password_env != new.password_env:
+            yield error(
+                ref, where, _ADMINS_ONLY, _("only an admin sets password_env. Ask one, or give the password itself.")
+            )
+            return
+        if destination_of(before.bodies[ref]) != destination_of(after.bodies[ref]):
+            message = _(
+                "the password in {name} would go to another destination, which only an admin may decide. "
+                "Ask one, or remove password_env and give the password itself.",
+                name=new.password_env,
+            )
+            yield error(ref, where, _ADMINS_ONLY, message)
+    [agent] = standings(tenant, [after.credential_agent(ref.id)])
+    if cause := why_forbidden(tenant, new.password_env, agent.built_in):
+        yield error(ref, where, "schema", f"{cause} {_('Keep the password in a variable of another name.')}")
+
+
+def _hosts(ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
+    """A secret is stored under its variable's name, so one that is renamed or removed loses its value."""
+    old, new = before.find(Variables, VARIABLES.id), after.find(Variables, VARIABLES.id)
+    earlier = {item.key: item.hosts for item in old.items} if old else {}
+    for index, item in enumerate(new.items if new else ()):
+        if set(item.hosts) != set(earlier.get(item.key, ())):
+            message = _("only an admin sets, changes or lifts the hosts of {name}. Ask one.", name=item.key)
+            yield error(ref, ("items", index, "hosts"), _ADMINS_ONLY, message)
 
 
 def approve_saved(tenant: TenantState, before: ResourceSet, bodies: Mapping[Ref, Body]) -> None:
     """After the bodies were written. A clone, a publish and a restore only move texts, and so approve none."""
-    if not is_admin(tenant):
+    if not tenant.by_admin:
         return
     after, catalog = tenant.resources(), tenant.catalog
     keep_password_names(tenant, before, after)
@@ -43,14 +89,14 @@ def approve_saved(tenant: TenantState, before: ResourceSet, bodies: Mapping[Ref,
     catalog.approvals.change(given, gone)
 
 
-def approval_notices(
+def _approval_notices(
     tenant: TenantState, before: ResourceSet, after: ResourceSet, bodies: Mapping[Ref, Body]
 ) -> Iterator[Finding]:
     """Before the bodies are written: what will then be held up."""
     brought: set[str] = set()
     new = {ref: split_secrets(ref.kind, body)[1] for ref, body in bodies.items()}
     review = _Review(tenant, after, new)
-    for ref in bodies if is_admin(tenant) else ():
+    for ref in bodies if tenant.by_admin else ():
         brought |= _brought(before, after, ref, review.seals(ref), new[ref])
     found = {text: ref for ref in reversed(list(bodies)) for text in review.unapproved(ref)}
     for text, ref in found.items():
@@ -65,17 +111,21 @@ def waiting(tenant: TenantState, ref: Ref) -> Waiting:
 
 
 def approve(tenant: TenantState, ref: Ref, shown: str) -> Waiting:
-    """Gives what was approved."""
-    if not is_admin(tenant):
-        raise NotAllowedError(_("only an admin approves."), _("Ask an admin of the tenant."))
-    with tenant.work() as (holder, _runtime), holder.hold([RESOURCES]):
-        found, digests = _waiting(tenant, ref)
-        if found.digest != shown:
-            raise ConflictError(
-                _("what {ref} has to approve is no longer what was shown.", ref=ref),
-                _("Nothing was approved. Look it over again."),
-            )
-        tenant.catalog.approvals.change(digests)
+    """Approves the texts that `waiting` gave with the digest `shown`, and gives them again."""
+    from comporta.tenant.access.audit import audited
+
+    with audited(tenant, "approve_resource", str(ref)) as subjects:
+        if not tenant.by_admin:
+            raise NotAllowedError(_("only an admin approves."), _("Ask an admin of the tenant."))
+        with tenant.work() as (holder, _runtime), holder.hold([RESOURCES]):
+            found, digests = _waiting(tenant, ref)
+            if found.digest != shown:
+                raise ConflictError(
+                    _("what {ref} has to approve is no longer what was shown.", ref=ref),
+                    _("Nothing was approved. Look it over again."),
+                )
+            tenant.catalog.approvals.change(digests)
+        subjects += found.audit_subjects()
     return found
 
 

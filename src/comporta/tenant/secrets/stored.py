@@ -1,19 +1,28 @@
-"""The stored credentials, secret variables and typed secrets, as jobs get them."""
+"""The stored credentials, secret variables and typed secrets, as jobs get them, and the masks that hide them.
+
+A credential keeps its stored secrets only while they go where they were given for.
+"""
 
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from comporta.api.host import Login
 from comporta.catalog.agents.job_leases import OfferedJob
 from comporta.catalog.agents.processes import AgentTokens
 from comporta.model.bodies import DROPPED, split_secrets
-from comporta.model.errors import NotAllowedError, NotFoundError, RefusedError, suggestion
+from comporta.model.errors import ComportaError, NotAllowedError, NotFoundError, RefusedError, suggestion
+from comporta.model.findings import Finding, warning
+from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.masks import Masks
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet, not_found
 from comporta.model.resources import Credential, Variables
 from comporta.model.secrets import Secret
 from comporta.model.values import Body
-from comporta.tenant.secrets.destinations import destination_of, lacking
+from comporta.sources.destinations import destination
+from comporta.sources.registry import credential_types
 from comporta.tenant.state import TenantState
 
 _OWN_MACHINE = re.compile(r"(?<![\w.:-])(localhost|127(\.\d+){3}|::1)(?![\w.-])|\(local\)", re.IGNORECASE)
@@ -31,7 +40,7 @@ def stored_login(tenant: TenantState, resources: ResourceSet, key: str, agent: i
     if (whole := tenant.catalog.resources.whole(ref := Ref("credential", ids[key]))) is None:
         raise not_found(ref)
     body, managed = whole
-    if names := ", ".join(lacking(body, managed.get(DROPPED, []))):
+    if names := ", ".join(_lacking(body, managed.get(DROPPED, []))):
         raise RefusedError(
             _("the {secret} of the credential {key} was dropped when its destination changed.", secret=names, key=key),
             _("Write {secret} in {ref} again, and push. If it needs none, write an empty one.", secret=names, ref=ref),
@@ -70,3 +79,69 @@ def granted_secrets(tenant: TenantState, job: OfferedJob, built_in: bool) -> dic
     """A remote agent gets only those that its job names, and so does any agent of the typed ones."""
     values, named = stored_secrets(tenant, tenant.resources(), job.agent_id), job.terms.grants.variables
     return {name: each for name, each in values.items() if name in named or (built_in and not each.option)}
+
+
+def masks_for(
+    tenant: TenantState,
+    resources: ResourceSet,
+    agent: int,
+    flow: int | None = None,
+    given: Mapping[str, str] | None = None,
+) -> Masks:
+    """The secrets to keep out of what the tenant says of a job's rows. `given` is the caller's variables.
+
+    A remote agent knows only the secrets that its job names, so the tenant masks again.
+    """
+    masks, secrets = Masks(), {}
+    # Those that cannot be read reached no job either.
+    with suppress(ComportaError):
+        secrets = stored_secrets(tenant, resources, agent)
+    tenants, parsed = resources.find(Variables, VARIABLES.id), resources.find(Flow, flow) if flow else None
+    stored = tenants.on_agent(agent, secret=False) if tenants else {}
+    stored |= {item.key: item.value for item in parsed.development_variables} if parsed else {}
+    for variables in (stored, given or {}):
+        masks.add_variables(secrets, variables, resources.bodies.get(Ref("flow", flow)) if flow else None)
+    return masks
+
+
+def destination_of(body: Body) -> Body:
+    """A credential's destination, read as its source reads it."""
+    source = credential_types().get(str(destination(body, None)["type"]))
+    return destination(body, source.config if source else None)
+
+
+def dropped_secrets(tenant: TenantState, bodies: Mapping[Ref, Body]) -> Iterator[tuple[Ref, list[str], list[Finding]]]:
+    """For each credential that is stored, the secrets that it lacks after the save, and the notice of any new loss."""
+    stored = tenant.stored()
+    for ref in (ref for ref in bodies if ref.kind == "credential" and ref in stored):
+        public, given = split_secrets(ref.kind, bodies[ref])
+        held: Body = dict.fromkeys(tenant.catalog.resources.secret_names(ref), ...)
+        # Under another key, each counts as one that differs.
+        with suppress(ComportaError):
+            held = tenant.catalog.resources.secrets(ref)
+        old, new = destination_of(stored[ref].body), destination_of(public)
+        moved = [key for key in {**new, **old} if old.get(key) != new.get(key)]
+        # secureFields may name a server too.
+        moved += [name for name in given if name != "password" and (given[name] or None) != (held.get(name) or None)]
+        lost = sorted(name for name in held if moved and held[name] and name not in given)
+        text = _(
+            "a change of {key} drops the stored {secret}. Write it in the credential again, and push.",
+            key=moved and _short(moved[0]),
+            secret=", ".join(map(_short, lost)),
+        )
+        notices = [warning(ref, tuple(moved[0].split(".", 1)), "secret-dropped", text)] if lost else []
+        yield ref, sorted({*lost, *stored[ref].managed.get(DROPPED, ())} - given.keys()), notices
+
+
+def _lacking(body: Body, dropped: list[str]) -> list[str]:
+    """Those of the dropped secrets that the credential, as it is now, would use."""
+    if not dropped or (source := credential_types().get(str(destination(body, None)["type"]))) is None:
+        return []
+    takes_password = getattr(source, "uses_password", True) and not body.get("password_env")
+    return [
+        name for name in map(_short, dropped) if name in [*source.config.known_keys(), *["password"] * takes_password]
+    ]
+
+
+def _short(name: str) -> str:
+    return name.removeprefix("config.")

@@ -1,12 +1,147 @@
-"""How fresh each table is. No table is opened to tell."""
+"""How fresh each table is, and when its rows last equalled their source. No table is opened to tell."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 from comporta.catalog.runs.figures import Figures, TableState
+from comporta.model.flow import Flow
+from comporta.model.i18n import _, later
+from comporta.model.resource_set import ResourceSet
+from comporta.model.schedules import Schedule
 from comporta.model.values import Value
+from comporta.model.writer_state import WriterState
 from comporta.tenant.desks.privacy import sees
 from comporta.tenant.state import TenantState
-from comporta.tenant.tables.proofs import Proofs, ProofState
+
+Unproved = Literal["off", "by-period", "unscheduled", "pending", "not-loaded"]
+_REASONS: dict[Unproved, str] = {
+    "off": later("Unproved: reconcile is off for flow:{id}. Run it with --context Reconcile, or set reconcile: 1d."),
+    "by-period": later(
+        "Unproved: flow:{id} computes each period by itself, so it is reconciled only with --context Reconcile."
+    ),
+    "unscheduled": later(
+        "Unproved: no active schedule runs flow:{id}. Add it to one, or run it with --context Reconcile."
+    ),
+    "pending": later("Unproved until flow:{id} has read all of its source."),
+    "not-loaded": later("Unproved: nothing has been loaded."),
+}
+
+
+class ProofState(Value):
+    """Of several writers: the oldest of their proofs, and the sums of their counts."""
+
+    proved_when: datetime | None = None
+    """When the rows last equalled the source, but for the `extra` ones."""
+    proved_by: int | None = None
+    """That run's id."""
+    missing: int = 0
+    different: int = 0
+    removed: int = 0
+    """These three are the rows that the proof had to mend."""
+    extra: int = 0
+    """Rows that the source lacks, and that were kept."""
+    progress: float | None = None
+    """Of a proof in slices that is under way, from 0 to 1."""
+    unproved: Unproved | None = None
+    """Why there is no proof, or why none will cover the loads since the last."""
+    reason: str | None = None
+    """The same in words, with the next step."""
+
+
+class Policy(NamedTuple):
+    """What a server does by itself to prove a flow."""
+
+    interval: timedelta | None = None
+    obstacle: Unproved | None = None
+
+
+_policies: WeakKeyDictionary[ResourceSet, dict[int, Policy]] = WeakKeyDictionary()
+
+
+def policy_of(resources: ResourceSet, id: int) -> Policy:
+    """Kept, since it takes parsing the flow's SQL."""
+    known = _policies.setdefault(resources, {})
+    if id not in known:
+        known[id] = _policy(resources.get(Flow, id), resources)
+    return known[id]
+
+
+def _policy(flow: Flow, resources: ResourceSet) -> Policy:
+    if not flow.load_kind.partial:
+        # Each of its runs is a proof.
+        return Policy()
+    from comporta.lint.traits import reconcile_interval, traits_of
+
+    traits = traits_of(flow, resources)
+    if traits.by_period:
+        return Policy(obstacle="by-period")
+    interval = reconcile_interval(flow, traits)
+    return Policy(interval, None if interval else "off")
+
+
+def writer_states(tenant: TenantState) -> dict[int, dict[int, WriterState]]:
+    """By flow and agent. A flow that moved keeps its last agent's, as its next run will."""
+    resources, stored = tenant.resources(), dict[int, dict[int, WriterState]]()
+    for (flow, agent), state in tenant.catalog.writers.all().items():
+        if resources.find(Flow, flow):
+            stored.setdefault(flow, {})[agent] = state
+    found = {}
+    for flow, states in stored.items():
+        agents = resources.agents(flow)
+        left = [state for agent, state in states.items() if agent not in agents]
+        found[flow] = {agent: states.get(agent) or left[-1] for agent in agents if agent in states or left}
+    return found
+
+
+class Proofs:
+    """As the catalog has them when it is made."""
+
+    def __init__(self, tenant: TenantState) -> None:
+        figures = Figures(tenant.catalog.database, tenant.catalog.tenant)
+        self._resources, self._states = tenant.resources(), writer_states(tenant)
+        self._tables, self._have_run = figures.tables(), figures.last_runs().keys()
+        schedules = self._resources.all(Schedule).values()
+        self._scheduled = {entry.flow_etl_id for each in schedules if each.ativo for entry in each.flows}
+
+    def of_table(self, id: int) -> ProofState:
+        return self._of(self._resources.writers(id), [id])
+
+    def of_flow(self, id: int) -> ProofState:
+        flow = self._resources.find(Flow, id)
+        return self._of([id], list(flow.table_ids)) if flow else self._of([], [])
+
+    def _of(self, flows: list[int], tables: list[int]) -> ProofState:
+        writers = [(flow, state) for flow in flows for state in self._writers(flow, tables)]
+        last_load = max((self._tables[id].loaded_by or 0 for id in tables if id in self._tables), default=0)
+        if not any(flow in self._states or last_load for flow, _state in writers):
+            return ProofState(unproved="not-loaded", reason=_(_REASONS["not-loaded"]))
+        under_way = [state.proving.done for _flow, state in writers if state.proving]
+        found: dict[str, object] = {"progress": min(under_way, default=None)}
+        if gaps := [(why, flow) for flow, state in writers if (why := self._gap(flow, state, last_load))]:
+            why, flow = min(gaps, key=lambda gap: list(_REASONS).index(gap[0]))
+            found |= {"unproved": why, "reason": _(_REASONS[why], id=flow)}
+        proofs = [state.proof for _flow, state in writers if state.proof]
+        if len(proofs) == len(writers):
+            oldest = min(proofs, key=lambda proof: proof.at)
+            found |= {"proved_when": oldest.at, "proved_by": oldest.job_id}
+            distinct = {proof.job_id: proof for proof in proofs}.values()
+            for name in ("missing", "different", "removed", "extra"):
+                found[name] = sum(getattr(proof, name) for proof in distinct)
+        return ProofState.model_validate(found)
+
+    def _writers(self, flow: int, tables: list[int]) -> list[WriterState]:
+        """A flow that never ran is none. What was proved of other tables says nothing of these."""
+        states = self._states.get(flow, {}).values() or ([WriterState()] if flow in self._have_run else [])
+        return [state if not state.tables or set(tables) <= set(state.tables) else WriterState() for state in states]
+
+    def _gap(self, flow: int, state: WriterState, last_load: int) -> Unproved | None:
+        if state.proof and state.proof.job_id >= last_load:
+            return None
+        policy = policy_of(self._resources, flow)
+        if policy.obstacle or state.proof:
+            return policy.obstacle
+        return "unscheduled" if policy.interval and flow not in self._scheduled else "pending"
 
 
 class Freshness(Value):
