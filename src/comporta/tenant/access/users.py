@@ -13,8 +13,7 @@ from comporta.tenant.state import TenantState
 def list_users(tenant: TenantState) -> list[Member]:
     with tenant.catalog.database.read() as connection:
         found = list(users.members_of(connection, tenant.catalog.tenant).values())
-    actor = tenant.actor
-    return [Member(id=each.id, name=each.name) for each in found] if actor and not actor.may("admin") else found
+    return found if tenant.by_admin else [Member(id=each.id, name=each.name) for each in found]
 
 
 def add_user(tenant: TenantState, asked: NewUser) -> AddedUser:

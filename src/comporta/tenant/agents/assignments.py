@@ -32,21 +32,18 @@ def hand_out(tenants: TenantStates, key: AgentKey, report: Report, looks: bool) 
 
     One that no process can run is refused, with the reason, by the work that waits for it.
     """
-    leases = JobLeases(tenants.site, key)
+    leases, built_in = JobLeases(tenants.site, key), key == BUILT_IN
     for job in leases.waiting():
-        if looks != (job.run_id is None) or (key != BUILT_IN and unfitness("", report, job.terms.needs)):
+        if looks != (job.run_id is None) or (not built_in and unfitness("", report, job.terms.needs)):
             continue
         # Another server of the site may have a kernel that can.
-        if (
-            key == BUILT_IN
-            and job.terms.needs_confinement
-            and not (tenants.serving and tenants.serving.confines_scripts)
-        ):
+        if built_in and job.terms.needs_confinement and not (tenants.serving and tenants.serving.confines_scripts):
             continue
         tenant = tenants.get(job.tenant_id)
         resources = tenant.resources()
         agent = resources.find(Agent, job.agent_id)
         if (agent is None or agent.ativo) and (taken := leases.take(job, report.process)):
+            hidden = password_variables(tenant, built_in) | (tenant.key_variables if built_in else set())
             return Assignment(
                 lease=(lease := lease_of(taken[0])),
                 key=taken[0],
@@ -54,13 +51,11 @@ def hand_out(tenants: TenantStates, key: AgentKey, report: Report, looks: bool) 
                 title=_title(job),
                 language=job.terms.language,
                 job=json.loads(taken[1]),
-                hidden_environment=sorted(
-                    password_variables(tenant, key == BUILT_IN) | (tenant.key_variables if key == BUILT_IN else set())
-                ),
-                passwords=sorted(offered_passwords(tenant, key == BUILT_IN)),
+                hidden_environment=sorted(hidden),
+                passwords=sorted(offered_passwords(tenant, built_in)),
                 has_secret_variables=VARIABLES in resources.bodies or bool(job.terms.grants.variables),
                 patience=LOOK_SECONDS if looks else None,
-                ray=_ray_staging(tenant, job, lease) if job.terms.on_ray and key == BUILT_IN else None,
+                ray=_ray_staging(tenant, job, lease) if job.terms.on_ray and built_in else None,
             )
     return None
 

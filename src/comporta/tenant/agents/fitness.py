@@ -5,28 +5,31 @@ from datetime import UTC, datetime, timedelta
 from comporta.api.assignments import Report
 from comporta.catalog.agents.jobs import Needs
 from comporta.model.errors import RefusedError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, later
 from comporta.tenant.agents.health import Standing, standings
 from comporta.tenant.agents.terms import needs_of
 from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.state import TenantState
 
 PATIENCE = timedelta(hours=1)
-_SWEEPS, _PARTIAL_LOADS, _SECRETS = "1.27.0", "1.29.0", "1.29.0"
+_LEAST_VERSIONS = {
+    "sweep": ("1.27.0", later("a sweep needs an agent of {least} or later, and {agent} is {version}.")),
+    "partial": (
+        "1.29.0",
+        later("an Incremental or Temporal load needs an agent of {least} or later, and {agent} is {version}."),
+    ),
+    "secrets": ("1.29.0", later("a flow with secrets needs an agent of {least} or later, and {agent} is {version}.")),
+}
 
 
 def require_fit(spec: RunSpec, waits_since: datetime | None) -> None:
-    """For a run that a server is to carry out. With `waits_since`, as in a firing, it may wait for its agent."""
+    """Raises unless the run may start here. With `waits_since`, as in a firing, it may wait for its agent."""
     if spec.tenant.serving:
         fit_standing(spec.tenant, spec.agent, needs_of(spec), waits_since)
-
-
-def require_no_other_machine(spec: RunSpec) -> None:
-    """For a run in a command's own process. A host name or a path may mean another source where its agent is."""
-    if spec.tenant.serving or spec.request.dry_run:
-        return
-    [found] = standings(spec.tenant, [spec.agent])
-    if found.processes and not found.built_in:
+    elif (
+        not spec.request.dry_run and (found := standings(spec.tenant, [spec.agent])[0]).processes and not found.built_in
+    ):
+        # A host name or a path may mean another source where its agent is.
         facts = {"agent": found.name, "host": found.processes[-1].report.host}
         raise RefusedError(
             _("the flow belongs to {agent} on {host}, and here it could read another source.", **facts),
@@ -82,21 +85,9 @@ def offline(found: Standing) -> RefusedError:
 
 def unfitness(name: str, report: Report, needs: Needs) -> RefusedError | None:
     facts, upgrade = {"agent": name, "version": report.version, "host": report.host}, _("Upgrade Comporta there.")
-    if needs.sweep and _numbers(report.version) < _numbers(_SWEEPS):
-        cause = _("a sweep needs an agent of {least} or later, and {agent} is {version}.", least=_SWEEPS, **facts)
-        return RefusedError(cause, upgrade)
-    if needs.partial and _numbers(report.version) < _numbers(_PARTIAL_LOADS):
-        cause = _(
-            "an Incremental or Temporal load needs an agent of {least} or later, and {agent} is {version}.",
-            least=_PARTIAL_LOADS,
-            **facts,
-        )
-        return RefusedError(cause, upgrade)
-    if needs.secrets and _numbers(report.version) < _numbers(_SECRETS):
-        cause = _(
-            "a flow with secrets needs an agent of {least} or later, and {agent} is {version}.", least=_SECRETS, **facts
-        )
-        return RefusedError(cause, upgrade)
+    for need, (least, cause) in _LEAST_VERSIONS.items():
+        if getattr(needs, need) and _numbers(report.version) < _numbers(least):
+            return RefusedError(_(cause, least=least, **facts), upgrade)
     for kind in needs.kinds:
         if kind not in report.kinds:
             cause = _("{agent}, on {host}, cannot run {kind}.", kind=kind, **facts)

@@ -20,7 +20,7 @@ from comporta.model.i18n import _
 from comporta.model.resources import MAX_CONNECTIONS, Credential, Table
 from comporta.model.secrets import Secret
 from comporta.tenant.agents.uploads import uploads_of
-from comporta.tenant.secrets.stored import granted_secrets, stored_login
+from comporta.tenant.secrets.stored import stored_login, stored_secrets
 from comporta.tenant.state import TenantState
 from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.read import selected
@@ -46,7 +46,10 @@ class Leased:
         return stored_login(self.tenant, self.tenant.resources(), key, self.job.agent_id)
 
     def secret_variables(self) -> dict[str, Secret]:
-        return granted_secrets(self.tenant, self.job, self.trusted)
+        """A remote agent gets only those that its job names, and so does any agent of the typed ones."""
+        values = stored_secrets(self.tenant, self.tenant.resources(), self.job.agent_id)
+        named = self.job.terms.grants.variables
+        return {name: each for name, each in values.items() if name in named or (self.trusted and not each.option)}
 
     def ask_for_connection(self, key: str) -> tuple[int, int]:
         """A ticket, and how many may hold one at a time. A key that no credential has stands for a connection URL."""

@@ -2,28 +2,28 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 from comporta.api.jobs import AnyJob, FlowJob, LoadJob, PreviewJob, SweepJob
 from comporta.catalog.agents.jobs import Grants, Needs, Terms
 from comporta.model.approvals import ODBC_NODE, SCRIPTS, is_odbc_url, login_digest, refusal, script_digest, texts
 from comporta.model.bodies import with_secrets
-from comporta.model.errors import ComportaError, RefusedError
+from comporta.model.errors import RefusedError
 from comporta.model.flow import SINK, Flow, Node, table_id
 from comporta.model.i18n import _, language
-from comporta.model.logins import credential_keys, url_parts
+from comporta.model.logins import url_parts
 from comporta.model.refs import MAX_ID, VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential, Variables
 from comporta.model.typed_secrets import OF_FLOW, OF_TENANT, references
-from comporta.model.variables import NAME, Rendering, in_text
+from comporta.model.variables import NAME
 from comporta.nodes.secret_places import options_naming
 from comporta.nodes.wiring import needed
 from comporta.sources.registry import sources
 from comporta.tenant.agents.health import standings
 from comporta.tenant.runs.host import EmbeddedHost
 from comporta.tenant.runs.request import RunSpec
+from comporta.tenant.secrets.stored import credentials_named
 from comporta.tenant.secrets.typed import revealed
 from comporta.tenant.state import TenantState
 
@@ -88,7 +88,7 @@ def _grants(job: FlowJob, nodes: list[Node], host: EmbeddedHost) -> Grants:
     options = [option for node in nodes if isinstance(option := node.options.get("Credential"), str)]
     hidden = host.secret_variables() if secrets & set(NAME.findall(" ".join(options))) else {}
     values = {**{name: secret.value for name, secret in hidden.items()}, **job.variables}
-    named = {key for option in options for key in _keys(option, values)}
+    named = credentials_named(nodes, values)
     named |= {job.credential} if isinstance(job, SweepJob) else set()
     return Grants(
         # Only keys: a variable may hold a connection URL.
@@ -96,14 +96,6 @@ def _grants(job: FlowJob, nodes: list[Node], host: EmbeddedHost) -> Grants:
         variables=sorted(secrets),
         tables=sorted({table for node in nodes if node.kind != SINK and (table := table_id(node))}),
     )
-
-
-def _keys(option: str, values: Mapping[str, Any]) -> list[str]:
-    """None where only the run can tell, as when a Configurator sets the variable."""
-    with suppress(ComportaError):
-        rendering = Rendering(values)
-        return credential_keys(in_text(option, rendering).strip(), rendering, several=True)
-    return []
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -140,27 +132,16 @@ def _require_approved(job: FlowJob, nodes: list[Node], tenant: TenantState) -> N
     ref, scripts = Ref("flow", job.flow_id), {script_digest(node): node for node in nodes}
     approved = tenant.catalog.approvals.among(scripts)
     lacking = {digest: node for digest, node in scripts.items() if digest not in approved}
-    if lacking and _is_admins_preview(job, tenant):
+    if lacking and isinstance(job, PreviewJob) and tenant.actor and tenant.actor.may("admin"):
         # The editor previews nodes unasked, so only what the admin wrote runs: what nobody has saved yet.
-        saved = _ever_saved(tenant, ref)
+        versions = tenant.catalog.resources.versions.newest(ref, MAX_ID)
+        saved = {text.digest for each in versions for text in texts(ResourceSet({ref: each.body}), ref, {})}
         lacking = {digest: node for digest, node in lacking.items() if digest in saved}
     if lacking:
-        raise _refused(ref, next(iter(lacking.values())))
-
-
-def _is_admins_preview(job: FlowJob, tenant: TenantState) -> bool:
-    """A server's own work has no actor."""
-    return isinstance(job, PreviewJob) and tenant.actor is not None and tenant.actor.may("admin")
-
-
-def _ever_saved(tenant: TenantState, ref: Ref) -> set[str]:
-    versions = tenant.catalog.resources.versions.newest(ref, MAX_ID)
-    return {text.digest for each in versions for text in texts(ResourceSet({ref: each.body}), ref, {})}
-
-
-def _refused(ref: Ref, node: Node) -> RefusedError:
-    advice = _("Once it is saved, an admin approves it with 'comporta approve {ref}'. Or use a remote agent.", ref=ref)
-    return RefusedError(refusal("script", node.id), advice)
+        raise RefusedError(
+            refusal("script", next(iter(lacking.values())).id),
+            _("Once it is saved, an admin approves it with 'comporta approve {ref}'. Or use a remote agent.", ref=ref),
+        )
 
 
 def _odbc_credentials(tenant: TenantState, resources: ResourceSet) -> Iterator[str]:

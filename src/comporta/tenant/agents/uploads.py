@@ -17,18 +17,7 @@ import pyarrow.parquet as pq
 
 from comporta.api.assignments import RayStaging
 from comporta.api.files import Column, DataFile, Folder
-from comporta.api.jobs import (
-    AnyJob,
-    Inspection,
-    InspectJob,
-    LoadJob,
-    LoadResult,
-    Result,
-    Rows,
-    Staged,
-    SweepJob,
-    SweepResult,
-)
+from comporta.api.jobs import AnyJob, Inspection, InspectJob, LoadJob, LoadResult, Result, Rows, SweepJob, SweepResult
 from comporta.catalog.agents.job_leases import LeaseGoneError
 from comporta.columnar.parquet import bounds_of
 from comporta.columnar.types import STAMP_FIELDS, arrow_type
@@ -121,15 +110,14 @@ def _load(job: LoadJob, result: LoadResult, folder: Folder) -> LoadResult:
     if sorted(each.table_id for each in result.staged) != sorted(sink.table_id for sink in job.sinks):
         raise _unsound(_("its tables are not those of the job"))
     _require_distinct([file for each in result.staged for file in each.files])
-    return result.model_copy(update={"staged": [_staged(each, folder) for each in result.staged]})
-
-
-def _staged(staged: Staged, folder: Folder) -> Staged:
-    schema = _schema(staged.columns, STAMP_FIELDS)
-    files = [_file(each, schema, folder) for each in staged.files]
-    if (held := sum(file.rows for file in files)) != (counted := staged.rows_in - staged.discarded):
-        raise _unsound(_("it counts {counted} rows, and its files hold {held}", counted=number(counted), held=held))
-    return staged.model_copy(update={"files": files})
+    checked = []
+    for staged in result.staged:
+        schema = _schema(staged.columns, STAMP_FIELDS)
+        files = [_file(each, schema, folder) for each in staged.files]
+        if (held := sum(file.rows for file in files)) != (counted := staged.rows_in - staged.discarded):
+            raise _unsound(_("it counts {counted} rows, and its files hold {held}", counted=number(counted), held=held))
+        checked.append(staged.model_copy(update={"files": files}))
+    return result.model_copy(update={"staged": checked})
 
 
 def _schema(columns: list[Column], more: list[pa.Field]) -> pa.Schema:

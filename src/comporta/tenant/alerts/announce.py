@@ -20,7 +20,7 @@ def announce(tenant: TenantState, alert: Alert, concerned: Iterable[int] = ()) -
     told = distinct(
         recipient
         for id in (alert.schedule_id, *concerned)
-        if id and (schedule := schedule_of(tenant, id))
+        if id and (schedule := tenant.resources().find(Schedule, id))
         for recipient in schedule_recipients(id, schedule, alert.event)
     )
     is_trouble = alert.event != "succeeded"
@@ -31,10 +31,6 @@ def announce(tenant: TenantState, alert: Alert, concerned: Iterable[int] = ()) -
 
 def outbox_of(tenant: TenantState) -> Outbox:
     return Outbox(tenant.catalog.database, tenant.catalog.tenant)
-
-
-def schedule_of(tenant: TenantState, id: int) -> Schedule | None:
-    return tenant.resources().find(Schedule, id)
 
 
 def schedule_recipients(id: int, schedule: Schedule, event: Event | None = None) -> list[Recipient]:

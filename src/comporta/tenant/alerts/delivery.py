@@ -21,7 +21,6 @@ from comporta.tenant.alerts.announce import (
     operator_recipients,
     operator_urls,
     outbox_of,
-    schedule_of,
     schedule_recipients,
 )
 from comporta.tenant.alerts.mail import send_mail
@@ -121,7 +120,7 @@ def _address(tenant: TenantState, recipient: Recipient) -> Address:
         # Another server may have it.
         raise ComportaError(_("{name} does not hold this URL here.", name=NOTIFY_VARIABLE))
     ref = Ref("schedule", recipient.schedule_id or 0)
-    if (schedule := schedule_of(tenant, ref.id)) and (url := _among(schedule.notify, recipient)):
+    if (schedule := tenant.resources().find(Schedule, ref.id)) and (url := _among(schedule.notify, recipient)):
         return address_of(tenant, ref, schedule.notify.index(url), url)
     raise RefusedError(_("the schedule no longer has this URL."))
 
@@ -151,12 +150,9 @@ def try_alert(tenant: TenantState, schedule: int | None, emails: list[str]) -> l
             _("Give it sendmail_emails or notify, and push.") if schedule else advice,
         )
     body = _("This is a test of the alerts of tenant {id}. Nothing is wrong.", id=tenant.catalog.tenant)
-    alert, now = (
-        Alert(uuid.uuid4().hex, "succeeded", _("A test alert from Comporta"), body, schedule),
-        datetime.now(UTC),
-    )
+    alert = Alert(uuid.uuid4().hex, "succeeded", _("A test alert from Comporta"), body, schedule)
     with ThreadPoolExecutor(8) as pool:
-        errors = list(pool.map(lambda recipient: _send(tenant, alert, recipient, now), told))
+        errors = list(pool.map(lambda recipient: _send(tenant, alert, recipient, datetime.now(UTC)), told))
     return [
         Tried(recipient=each.label, sent=not error, problem=f"{error.cause} {error.advice}".strip() if error else None)
         for each, error in zip(told, errors, strict=True)

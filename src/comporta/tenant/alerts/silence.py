@@ -10,8 +10,8 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Schedule
+from comporta.tenant.agents.health import health
 from comporta.tenant.alerts.announce import announce, outbox_of
-from comporta.tenant.embedded import EmbeddedTenant
 from comporta.tenant.schedules.notices import moment
 from comporta.tenant.state import TenantState
 
@@ -34,7 +34,7 @@ class Listener:
         """By tenant: since when, and until when."""
 
     def step(self, tenant: TenantState, now: datetime | None = None) -> None:
-        agents, now = EmbeddedTenant(tenant).agents.health(), now or datetime.now(UTC)
+        agents, now = health(tenant), now or datetime.now(UTC)
         since, until = self._awake.get(tenant.catalog.tenant, (now, now))
         since = now if now - until > _LONGEST_BLINK else since
         self._awake[tenant.catalog.tenant] = since, now

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from comporta.api.backfills import BackfillEnding, BackfillPlan, BackfillRequest
 from comporta.api.files import RUN_ID
 from comporta.api.records import Commit, RunRecord
-from comporta.api.runs import Progress, Watch
+from comporta.api.runs import Watch
 from comporta.catalog.backfills import PastRun, Slices
 from comporta.lint.variables import unused
 from comporta.model.backfills import context_of
@@ -95,7 +95,7 @@ def _wait_for_slices(tenant: TenantState, request: BackfillRequest, watch: Watch
     close_killed_runs(tenant)
     for run in tenant.catalog.runs.unclosed(request.flow_id) if tenant.serving else ():
         if run.queued and (its := run.queued.request.backfill) and its.name == request.backfill.name:
-            watch.progress(Progress(step="waiting"))
+            watch.waiting()
             wait.ended(tenant, run.record.job_id, watch.cancellation)
 
 
@@ -122,11 +122,8 @@ def _skippable(
 def _fall(
     tenant: TenantState, spec: RunSpec, slices: Slices, ids: list[int], contexts: list[str], watch: Watch
 ) -> Fall | None:
-    def waiting(_lease: str) -> None:
-        watch.progress(Progress(step="waiting"))
-
     # Held, so that no commit is in the log and not yet in its run's record.
-    with tenant.work(watch.cancellation) as (holder, _runtime), holder.hold(spec.table_refs, waiting):
+    with tenant.work(watch.cancellation) as (holder, _runtime), holder.hold(spec.table_refs, watch.waiting):
         close_killed_runs(tenant)
         runs = {each.record.job_id: each for each in slices.runs_since(min(ids))}
         own = [runs.pop(id) for id in ids if id in runs and runs[id].record.success]

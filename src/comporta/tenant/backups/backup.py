@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -15,7 +15,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.api.runs import Progress, Watch
 from comporta.catalog.backups import as_of_now, copy_rows
 from comporta.catalog.database import Database
-from comporta.catalog.leases import RESOURCES, Holder
+from comporta.catalog.leases import RESOURCES
 from comporta.catalog.schema.core import tenants as tenant_rows
 from comporta.catalog.secrets.cipher import write_private
 from comporta.catalog.site import ID_FILE, KEY_FILE, SQLITE_FILE
@@ -27,7 +27,6 @@ from comporta.model.values import Value
 from comporta.sandbox.folders import BACKUPS_FILE
 from comporta.tenant.backups import buckets
 from comporta.tenant.backups.manifest import CATALOG_FORMAT, FORMAT, Manifest, digest_of, files_in, write_manifest
-from comporta.tenant.state import TenantState
 from comporta.tenant.tenants import TenantStates
 
 
@@ -86,7 +85,10 @@ def _capture(tenants: TenantStates, target: Path, watch: Watch) -> tuple[datetim
         holders = {id: work.enter_context(each.work(watch.cancellation))[0] for id, each in found.items()}
         with ExitStack() as held:
             for id, tenant in found.items():
-                _hold_all(tenant, holders[id], held, lambda _lease: watch.progress(Progress(step="waiting")))
+                # No commit, vacuum or push happens while these are held. Runs go on reading their sources.
+                held.enter_context(holders[id].hold([RESOURCES], watch.waiting))
+                tables = [ref for ref in tenant.catalog.resources.ever_used() if ref.kind == "table"]
+                held.enter_context(holders[id].hold(tables, watch.waiting))
             watch.progress(Progress(step="writing"))
             at, catalog = datetime.now(UTC), work.enter_context(as_of_now(tenants.site.database))
             if set(catalog.scalars(sa.select(tenant_rows.c.id))) != set(found):
@@ -109,13 +111,6 @@ def _capture(tenants: TenantStates, target: Path, watch: Watch) -> tuple[datetim
         for id, names in lists.items():
             buckets.download(found[id].storage, names, target / "warehouse" / str(id), watch.cancellation)
     return at, list(found)
-
-
-def _hold_all(tenant: TenantState, holder: Holder, held: ExitStack, waiting: Callable[[str], None]) -> None:
-    """No commit, vacuum or push happens then. Runs go on reading their sources."""
-    held.enter_context(holder.hold([RESOURCES], waiting))
-    tables = [ref for ref in tenant.catalog.resources.ever_used() if ref.kind == "table"]
-    held.enter_context(holder.hold(tables, waiting))
 
 
 def _mirror(source: Path, target: Path, cancellation: Cancellation) -> None:

@@ -74,7 +74,9 @@ def planned_copy(tenant: TenantState, change: Succession, planners: dict[int, Pl
     tables, limit = {}, None if asked.force else flow.loss_limit
     of_plans = [of_table(after.get(Table, to).nome, each) for to in planned for each in planned[to].plan.warnings]
     with _before_any_change():
-        _stop_on_doubts([*warnings, *of_plans], [*flow.accept_warnings, *asked.accept])
+        if doubt := doubt_in(found := warnings + of_plans, accepted := [*flow.accept_warnings, *asked.accept]):
+            codes = dict.fromkeys(each.code for each in found if each.doubt and each.code not in accepted)
+            raise UnconfirmedError(doubt.cause, doubt.advice, codes)
         for to, each in planned.items():
             table = after.get(Table, to)
             tables[to] = TableChange(table.nome, each, pass_gate(each, table, limit, planners[to].runtime))
@@ -89,12 +91,6 @@ def _before_any_change() -> Iterator[None]:
         advice = _("To go ahead anyway, run with --force.") if isinstance(error, BrakeError) else error.advice
         error.advice = f"{_('Nothing was changed.')} {advice}".strip()
         raise
-
-
-def _stop_on_doubts(warnings: list[RunWarning], accepted: list[str]) -> None:
-    if doubt := doubt_in(warnings, accepted):
-        codes = dict.fromkeys(each.code for each in warnings if each.doubt and each.code not in accepted)
-        raise UnconfirmedError(doubt.cause, doubt.advice, codes)
 
 
 def _lineage(tenant: TenantState, change: Succession, sources: dict[int, Snapshot]) -> Lineage:

@@ -33,15 +33,12 @@ from comporta.warehouse.plans.publish import plan_hand_over
 
 
 def publish(tenant: TenantState, flow_id: int, asked: Publishing, watch: Watch) -> Published:
-    def waiting(_lease: str) -> None:
-        watch.progress(Progress(step="waiting"))
-
     ref = Ref("flow", flow_id)
     origin = None if asked.new else origin_of(seen(tenant, ref))
     with (
         tenant.work(watch.cancellation) as work,
-        work[0].hold([ref, *([origin.flow.ref] if origin else [])], waiting),
-        work[0].hold([RESOURCES], waiting),
+        work[0].hold([ref, *([origin.flow.ref] if origin else [])], watch.waiting),
+        work[0].hold([RESOURCES], watch.waiting),
     ):
         # Again: it may have been published during the wait.
         stored = seen(tenant, ref)
@@ -81,7 +78,7 @@ def _replace_original(
     change = succession(tenant, clone, origin, asked)
     revision, changed = change.revision, list(change.revision.bodies)
     before, after = revision.before, revision.after
-    with holder.hold(revision.tables, lambda _lease: watch.progress(Progress(step="waiting"))):
+    with holder.hold(revision.tables, watch.waiting):
         watch.progress(Progress(step="writing"))
         close_killed_runs(tenant)
         with tenant.storage.staging_for(holder.name) as staging:

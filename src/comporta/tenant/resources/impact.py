@@ -5,7 +5,6 @@ mends is not named, and neither is one that only its own edit breaks or moves.
 """
 
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,18 +12,20 @@ from comporta.lint.reach import set_by
 from comporta.lint.rules import blocks_a_run, lint
 from comporta.lint.texts import node_texts, scripts, sweep_text
 from comporta.model.bodies import split_secrets, with_secrets
-from comporta.model.errors import ComportaError, UnconfirmedError
+from comporta.model.errors import UnconfirmedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
-from comporta.model.logins import credential_keys, is_key, variable_of
+from comporta.model.logins import is_key, variable_of
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Agent, Variables
 from comporta.model.schedules import Schedule
-from comporta.model.variables import NAME, SYSTEM, Rendering, in_text, placeholders
+from comporta.model.variables import NAME, SYSTEM, placeholders
 from comporta.nodes.wiring import configurators
 from comporta.tenant.desks.privacy import hidden_flows
 from comporta.tenant.resources.revisions import Revision
+from comporta.tenant.secrets.stored import credentials_named
+from comporta.tenant.secrets.typed import variable_secrets
 from comporta.tenant.state import TenantState
 
 BREAKS, MOVES = "breaks-flows", "moves-flows"
@@ -58,15 +59,8 @@ class _Ground:
         return found is None or found.ativo
 
     def keys(self, flow: Flow, agent: int) -> set[str]:
-        """The credentials' keys and the URLs that its nodes name. Those that only a run can tell are left out."""
-        options = [each for node in flow.nodes.processors if isinstance(each := node.options.get("Credential"), str)]
         values = self.values(agent) | {item.key: item.value for item in flow.development_variables}
-        keys: set[str] = set()
-        for option in options:
-            rendering = Rendering(values)
-            with suppress(ComportaError):
-                keys.update(credential_keys(in_text(option, rendering).strip(), rendering, several=True))
-        return keys
+        return credentials_named(flow.nodes.processors, values)
 
     def ids(self, keys: set[str]) -> set[int]:
         return {self.credentials[key] for key in keys & self.credentials.keys()}
@@ -117,13 +111,8 @@ def effects(revision: Revision) -> list[Effect]:
 def _ground(tenant: TenantState, resources: ResourceSet) -> _Ground:
     variables = Variables(items=[])
     if resources.find(Variables, VARIABLES.id):
-        public, given = split_secrets(VARIABLES.kind, resources.bodies[VARIABLES])
-        try:
-            stored = tenant.catalog.resources.secrets(VARIABLES)
-        except ComportaError:
-            # The key is lost, and this may be the push that gives the secrets again.
-            stored = {}
-        variables = Variables.model_validate(with_secrets(VARIABLES.kind, public, stored | given))
+        public = split_secrets(VARIABLES.kind, resources.bodies[VARIABLES])[0]
+        variables = Variables.model_validate(with_secrets(VARIABLES.kind, public, variable_secrets(tenant, resources)))
     return _Ground(resources, variables, resources.credential_ids())
 
 

@@ -3,9 +3,8 @@
 from comporta.api.approvals import Waiting
 from comporta.api.resources import Stored
 from comporta.model.refs import Ref
-from comporta.model.resource_set import not_found
 from comporta.model.values import Body
-from comporta.tenant.desks.privacy import require_seen, sees
+from comporta.tenant.desks.privacy import seen, sees
 from comporta.tenant.state import TenantState
 
 
@@ -15,9 +14,7 @@ def resources(tenant: TenantState) -> list[Stored]:
 
 def describe(tenant: TenantState, ref: Ref) -> Body:
     """The resource with its managed keys, and for a table its location, rows and stored columns."""
-    require_seen(tenant, ref)
-    if (stored := tenant.stored().get(ref)) is None:
-        raise not_found(ref)
+    stored = seen(tenant, ref)
     payload = {"id": ref.id, **stored.payload()} if ref.id else stored.payload()
     if ref.kind == "table":
         from comporta.tenant.tables.read import describe_table

@@ -76,7 +76,7 @@ def revise(tenant: TenantState, bodies: dict[Ref, Body], removed: Collection[Ref
         *stray_references(tenant, before, after, bodies, sealer.taken),
         *(notice for _ref, _names, notices in dropped for notice in notices),
     ]
-    findings = [_as_error(found) if _takes_a_name(found, before, after) else found for found in findings]
+    findings = [_judged(found, before, after) for found in findings]
     unfinished = {found.ref for found in everything if blocks_a_run(found)}
     lacking = {ref: names for ref, names, _notices in dropped}
     return Revision(tenant, bodies, removed, before, after, findings, unfinished, sealer.taken, lacking)
@@ -101,16 +101,13 @@ def _reused_ids(tenant: TenantState, refs: Iterable[Ref]) -> list[Finding]:
     return [error(ref, (), "id-reused", text.format(ref=ref)) for ref in refs if ref in removed]
 
 
-def _takes_a_name(found: Finding, before: ResourceSet, after: ResourceSet) -> bool:
-    """Rather than keeps one that it already shared."""
+def _judged(found: Finding, before: ResourceSet, after: ResourceSet) -> Finding:
+    """Taking another table's name is an error, though keeping a name that was already shared is not."""
     if found.code != "name-taken":
-        return False
+        return found
     old = before.find(Table, found.ref.id)
-    return old is None or old.nome.casefold() != after.get(Table, found.ref.id).nome.casefold()
-
-
-def _as_error(found: Finding) -> Finding:
-    return found.model_copy(update={"severity": "error"})
+    kept = old is not None and old.nome.casefold() == after.get(Table, found.ref.id).nome.casefold()
+    return found if kept else found.model_copy(update={"severity": "error"})
 
 
 def _brought_about(findings: list[Finding], changed: dict[Ref, Body], before: ResourceSet) -> list[Finding]:

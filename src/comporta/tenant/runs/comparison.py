@@ -50,9 +50,10 @@ def in_windows(rows: RowSet, load: Load, windows: list[Window], attempt: Attempt
     return reduce(RowSet.__or__, picked, rows.none())
 
 
-def note_differences(attempt: Attempt, found: dict[int, Difference], missing_columns: list[str]) -> str:
+def note_differences(attempt: Attempt, found: dict[int, Difference], compared: dict[int, Comparison]) -> str:
     """Puts the differences in the record, and gives them as a sentence, which is empty if there are none."""
     runtime, column = attempt.runtime, attempt.spec.flow.load_type_column
+    missing_columns = list(dict.fromkeys(name for each in compared.values() for name in each.missing_columns))
     counts = {
         "missing": sum(len(each.gained) for each in found.values()),
         "extra": sum(len(each.lost) for each in found.values()),
@@ -69,7 +70,3 @@ def note_differences(attempt: Attempt, found: dict[int, Difference], missing_col
     if missing_columns:
         sentences.append(_("Columns that the table lacked: {names}.", names=", ".join(missing_columns)))
     return " ".join(sentences)
-
-
-def missing_columns_of(compared: dict[int, Comparison]) -> list[str]:
-    return list(dict.fromkeys(name for each in compared.values() for name in each.missing_columns))

@@ -7,10 +7,6 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 
 
-class DoubtError(RefusedError):
-    """Rows would be lost, doubled or wrong."""
-
-
 def of_table(name: str, warning: RunWarning) -> RunWarning:
     return warning.model_copy(update={"message": f"{name}: {warning.message}"})
 
@@ -20,12 +16,12 @@ def with_accepted(warnings: Iterable[RunWarning], codes: Collection[str]) -> lis
     return [each.model_copy(update={"accepted": each.code in codes}) for each in dict.fromkeys(warnings)]
 
 
-def doubt_in(warnings: Iterable[RunWarning], accepted: Collection[str]) -> DoubtError | None:
+def doubt_in(warnings: Iterable[RunWarning], accepted: Collection[str]) -> RefusedError | None:
     doubts = [each for each in with_accepted(warnings, accepted) if each.doubt and not each.accepted]
     if not doubts:
         return None
     flags = " ".join(f"--accept {code}" for code in dict.fromkeys(each.code for each in doubts))
-    return DoubtError(
+    return RefusedError(
         "\n".join(_("{message} (doubt {code})", message=each.message, code=each.code) for each in doubts),
         _(
             "If that is what you want, run with {flags}, or list the code in the flow's accept_warnings.",

@@ -39,7 +39,7 @@ class ExtraRows:
 
     def removed(self, planner: Planner, comparison: Comparison) -> tuple[RowSet, list[RunWarning]]:
         spec, load, lost = self.attempt.spec, comparison.load, comparison.found.lost
-        if not lost or not (spec.cursor_column or spec.window_column):
+        if not lost or not (spec.flow.cursor_column or spec.flow.window_column):
             return lost, []
         if load.writes.by_window:
             first = oldest_day(comparison.arrived, load.window_column or "", planner.runtime.zone)

@@ -42,10 +42,11 @@ class EmbeddedHost:
     resources: ResourceSet
     holder: Holder
     agent: int
-    on_log: Callable[[str], None] = lambda _line: None
+    log: Callable[[str], None] = lambda _line: None
     on_progress: Callable[[Progress], None] = lambda _progress: None
     executor: Executor = field(default_factory=Threads)
     _read: dict[int, RowSet] = field(default_factory=dict)
+    reach = None
 
     @property
     def cancellation(self) -> Cancellation:
@@ -54,10 +55,6 @@ class EmbeddedHost:
     @property
     def home(self) -> Path:
         return self.tenant.home
-
-    @property
-    def reach(self) -> None:
-        return None
 
     @property
     def scratch(self) -> Path:
@@ -92,9 +89,8 @@ class EmbeddedHost:
         if id not in self._read:
             self.resources.get(Table, id)
             self._read[id] = self.tenant.snapshot(id).rows
-        with selected(
-            self._read[id], read, Runtime(self.tenant.catalog.zone, self.scratch, self.cancellation), log
-        ) as stream:
+        runtime = Runtime(self.tenant.catalog.zone, self.scratch, self.cancellation)
+        with selected(self._read[id], read, runtime, log) as stream:
             yield stream.schema, stream.batches
 
     def secret_variables(self) -> Mapping[str, Secret]:
@@ -106,9 +102,6 @@ class EmbeddedHost:
     def password_in(self, name: str) -> str | None:
         require_readable(self.tenant, name)
         return os.environ.get(name)
-
-    def log(self, line: str) -> None:
-        self.on_log(line)
 
     def progress(self, node: str, rows: int) -> None:
         self.on_progress(Progress(step="reading", node=node, rows=rows))

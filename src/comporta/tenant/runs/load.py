@@ -1,7 +1,7 @@
 """A load: all of the source, a window of it, or what is past the cursor."""
 
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from comporta.api.jobs import Cursor, LoadResult
@@ -21,25 +21,16 @@ from comporta.tenant.runs.read import arrived_rows, check_text, load_of, note_re
 from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.sweep import still_missing, unexplained
 from comporta.tenant.runs.window import history_warnings, with_window
-from comporta.tenant.runs.writer import (
-    Seen,
-    Writer,
-    after_plans,
-    after_read,
-    cursor_of,
-    described,
-    held_warnings,
-    lineage_of,
-    see_writer,
-    what_changed,
-)
+from comporta.tenant.runs.writer import Writer, after_read, cursor_of, described, find_writer, lineage_of, what_changed
 from comporta.warehouse.filters import with_null
 from comporta.warehouse.matches import found_in
 from comporta.warehouse.plans.load import plan_load
 
+_LONG_HELD = timedelta(days=1)
+
 
 class Read(NamedTuple):
-    seen: Seen
+    writer: Writer
     cursor: Cursor
     result: LoadResult
     asked_from: date | None
@@ -51,8 +42,8 @@ class Read(NamedTuple):
 
 def read(attempt: Attempt) -> Read | reconcile.Read:
     """Stages the rows past the cursor, or in the window. If older rows are in doubt, the load becomes a reconcile."""
-    seen = see_writer(attempt)
-    writer, spec = seen.writer, with_window(attempt.spec, seen.writer.state.days)
+    writer = find_writer(attempt)
+    spec = with_window(attempt.spec, writer.state.days)
     warnings = check_text(attempt, spec.context.window, by_cursor=not spec.context.total)
     if spec.context != attempt.spec.context:
         attempt.host.log(_("The window is {window}, so that no day is left unfinished.", window=spec.context.window))
@@ -67,31 +58,29 @@ def read(attempt: Attempt) -> Read | reconcile.Read:
     # A Configurator may have set a window of its own.
     asked = unstretched if result.window == spec.context.window else result.window
     if not spec.request.backfill and (changed or unexplained_keys):
-        read_all = bool(spec.cursor_column) and (cursor.empty or not result.uses_cursor)
+        read_all = bool(spec.flow.cursor_column) and (cursor.empty or not result.uses_cursor)
         if read_all or (reconcile_interval(spec.flow, spec.traits) and not spec.traits.by_period):
             cause = described(changed) or _("the last sweep found keys that the load did not bring")
             attempt.host.log(_("Reconciling first: {cause}.", cause=cause))
-            return reconcile.read_for_load(attempt, seen, result, asked, read_all, warnings)
+            return reconcile.read_for_load(attempt, writer, result, asked, read_all, warnings)
         warnings += _unread(changed, unexplained_keys)
     warnings += history_warnings(spec, writer.state.days, result.window)
-    after = _state_after(
-        attempt, writer, cursor, result, missing, keeps_definition=bool(spec.request.backfill and changed)
-    )
-    warnings += held_warnings(after, result.started_at)
-    return Read(seen, cursor, result, asked.first if asked != result.window else None, after, warnings)
+    after = _state_after(attempt, writer, cursor, result, missing, changed)
+    warnings += _held_warnings(after, result.started_at)
+    return Read(writer, cursor, result, asked.first if asked != result.window else None, after, warnings)
 
 
 def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> Planned | None:
     """Plans each table by its write mode. None if the writer's rows changed during the read."""
-    seen, cursor, result = read.seen, read.cursor, read.result
-    if not spec.context.total and seen.is_stale(spec, snapshots):
+    writer, cursor, result = read.writer, read.cursor, read.result
+    if not spec.context.total and writer.is_stale(spec, snapshots):
         return None
     staged, plans = staged_by_table(result, snapshots), {}
-    keeps_newer = seen.writer.state.several_states and not cursor.empty
+    keeps_newer = writer.state.several_states and not cursor.empty
     for target in (each for each in spec.targets if each.id in staged):
         load = replace(load_of(spec, target, result), asked_from=read.asked_from, keeps_newer=keeps_newer)
         plans[target.id] = plan_load(attempt.planner(snapshots[target.id]), staged[target.id], load)
-    lineage = lineage_of(spec, result, _reads_all(spec, cursor), after_plans(spec, read.after, snapshots, plans))
+    lineage = lineage_of(spec, result, _reads_all(spec, cursor), read.after, snapshots, plans)
     counts = [each.counts for each in plans.values()]
     message = _("{rows} arrived: {changes}", rows=rows(attempt.record.rows_in), changes=changes(counts))
     return Planned(plans, message, result.warnings + read.warnings, lineage)
@@ -119,7 +108,7 @@ def _some_gained_one(attempt: Attempt, result: LoadResult) -> bool:
     with attempt.host.holder.hold(spec.table_refs):
         for target, (arrived, key) in zip(spec.targets, arrived_rows(attempt, result), strict=True):
             stored = spec.tenant.snapshot(target.id).rows
-            cursor = find_column(spec.cursor_column or "", stored.schema.names)
+            cursor = find_column(spec.flow.cursor_column or "", stored.schema.names)
             names = [find_column(name, stored.schema.names) or name for name in key]
             if (
                 cursor
@@ -131,7 +120,7 @@ def _some_gained_one(attempt: Attempt, result: LoadResult) -> bool:
 
 
 def _reads_all(spec: RunSpec, cursor: Cursor) -> bool:
-    return spec.context.total or (bool(spec.cursor_column) and cursor.empty)
+    return spec.context.total or (bool(spec.flow.cursor_column) and cursor.empty)
 
 
 def _needs_no_reconcile(spec: RunSpec, writer: Writer, result: LoadResult) -> bool:
@@ -156,23 +145,29 @@ def _unread(changed: list[str], absent: int) -> list[RunWarning]:
 
 
 def _state_after(
-    attempt: Attempt,
-    writer: Writer,
-    cursor: Cursor,
-    result: LoadResult,
-    missing: MissingKeys | None,
-    keeps_definition: bool,
+    attempt: Attempt, writer: Writer, cursor: Cursor, result: LoadResult, gap: MissingKeys | None, changed: list[str]
 ) -> WriterState:
-    """The writer's state after the load. `keeps_definition` leaves the old one, so that the next load reconciles."""
+    """The writer's state after the load. `gap` is the keys that a sweep found and that are still missing."""
     spec, before = attempt.spec, writer.state
     replaced = spec.context.total or not (any(writer.filled) or before.days.loaded)
     base = WriterState(definition=before.definition, readers=before.readers) if replaced else before
     state = after_read(spec, base, cursor, result)
     # Whatever is missing now is outside the flow, or was accepted as such.
-    update: dict[str, object] = {"missing": None, "outside": missing or before.outside}
-    if not keeps_definition and before.definition != result.definition:
+    update: dict[str, object] = {"missing": None, "outside": gap or before.outside}
+    # A backfill leaves a changed definition as it was, so that the next load reconciles.
+    if not (spec.request.backfill and changed) and before.definition != result.definition:
         update |= {"definition": result.definition, "proof": None, "proving": None}
     if replaced and _reads_all(spec, cursor) and result.window == OPEN:
         seconds = (datetime.now(UTC) - result.started_at).total_seconds()
         update |= {"proof": Proof(at=result.started_at, job_id=attempt.record.job_id), "full_read_seconds": seconds}
     return state.model_copy(update=update)
+
+
+def _held_warnings(state: WriterState, now: datetime) -> list[RunWarning]:
+    since = min((each.since for reader in state.readers.values() for each in reader.pending), default=now)
+    message = _(
+        "a transaction has been open at the source since before {time}, so each run reads all that came after. "
+        "Have it ended there.",
+        time=f"{since:%Y-%m-%d %H:%M} UTC",
+    )
+    return [RunWarning(code="cursor-held", message=message)] if now - since > _LONG_HELD else []

@@ -36,7 +36,9 @@ def run_node(tenant: TenantState, request: NodeRequest, watch: Watch) -> Rows:
     context = request.context or ("Total" if flow.load_kind.has_window else None)
     asked = RunRequest(flow_id=ref.id, context=context, variables=request.variables)
     spec = spec_for(tenant, resources, asked, datetime.now(UTC))
-    fields = spec.job_fields(cursor_of(spec, writer_of(spec, spec.snapshots())) if spec.cursor_column else Cursor())
+    fields = spec.job_fields(
+        cursor_of(spec, writer_of(spec, spec.snapshots())) if spec.flow.cursor_column else Cursor()
+    )
     job = PreviewJob(
         node=node.id,
         limit=request.limit,

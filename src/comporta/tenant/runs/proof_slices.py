@@ -25,7 +25,7 @@ def next_part(attempt: Attempt, proving: Proving | None) -> tuple[Part, float] |
     with attempt.host.holder.hold(spec.table_refs):
         rows = max((in_share(spec.tenant.snapshot(each.id).rows, each.share) for each in spec.targets), key=len)
         values = _sample(rows, spec.flow.load_type_column or "", attempt.runtime.zone)
-    if spec.window_column:
+    if spec.flow.window_column:
         grain = spec.traits.grain
         values = [whole_periods(Window(first=day, last=day), grain).first for day in values if isinstance(day, date)]
     low = proving.through if proving else None

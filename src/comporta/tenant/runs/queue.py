@@ -12,7 +12,7 @@ from comporta.catalog.runs.records import NOBODY, OpenRun, Queued
 from comporta.model.errors import CancelledError, ComportaError, ConflictError
 from comporta.model.i18n import _, language, speaking
 from comporta.model.refs import Ref
-from comporta.tenant.agents.fitness import require_fit, require_no_other_machine
+from comporta.tenant.agents.fitness import require_fit
 from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.runs.host import require_executor
 from comporta.tenant.runs.recovery import MOST_RESUMED, close_cut_run
@@ -83,7 +83,6 @@ def _admitted(tenant: TenantState, request: RunRequest, origin: Origin | None) -
     if spec.action != "undo":
         require_executor(spec)
         require_fit(spec, (origin.began or now) if origin else None)
-        require_no_other_machine(spec)
     elif not tenant.catalog.runs.unclosed(request.flow_id):
         # With nothing to take back there is no run, so the flow's last record stays what it was.
         commits_to_undo(spec, spec.snapshots())

@@ -97,20 +97,17 @@ def staged_by_table(result: LoadResult, snapshots: Snapshots) -> dict[int, Stage
 
 
 def load_of(spec: RunSpec, target: Target, result: LoadResult) -> Load:
+    appends = spec.flow.cursor_column and not target.key
     return Load(
         mode=target.mode,
         share=target.share,
         key=target.key,
         window=result.window,
-        window_column=spec.window_column,
-        cursor_column=spec.cursor_column,
+        window_column=spec.flow.window_column,
+        cursor_column=spec.flow.cursor_column,
         uses_cursor=result.uses_cursor,
         key_kept=target.key == target.table.key,
         # With a key, a column that only depends on the clock is kept up to date. Without one it would double the row.
-        clock_columns=spec.traits.clock_derived if _appends(spec, target) else spec.traits.clock_columns,
+        clock_columns=spec.traits.clock_derived if appends else spec.traits.clock_columns,
         snapshot=spec.traits.snapshot,
     )
-
-
-def _appends(spec: RunSpec, target: Target) -> bool:
-    return bool(spec.cursor_column) and not target.key

@@ -16,31 +16,22 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, rows
 from comporta.model.writer_state import Days, Position, Proof, Proving, WriterState
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
-from comporta.tenant.runs.comparison import comparisons, in_windows, missing_columns_of, note_differences
+from comporta.tenant.runs.comparison import comparisons, in_windows, note_differences
 from comporta.tenant.runs.extra_rows import ExtraRows, kept_warnings
 from comporta.tenant.runs.proof_slices import days_of, in_part, next_part
 from comporta.tenant.runs.read import check_text, note_reads, read_source
 from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.sweep import still_missing
 from comporta.tenant.runs.window import history_warnings
-from comporta.tenant.runs.writer import (
-    OTHER_ROWS,
-    Seen,
-    Writer,
-    after_plans,
-    after_read,
-    cursor_of,
-    described,
-    lineage_of,
-    see_writer,
-    what_changed,
-)
+from comporta.tenant.runs.writer import Writer, after_read, cursor_of, described, find_writer, lineage_of, what_changed
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.filters import beyond
 from comporta.warehouse.load_warnings import about, window_narrowed
 from comporta.warehouse.plans.repair import Comparison, plan_repair
 from comporta.warehouse.rowset import RowSet
 
+_OTHER_ROWS = frozenset({"query", "key", "address"})
+"""After a change to one of these, a stored row that the source lacks may be history or a leftover."""
 _COUNTS = ("missing", "different", "removed", "extra")
 
 
@@ -58,7 +49,7 @@ class _Jobs:
 
 
 class Read(NamedTuple):
-    seen: Seen
+    writer: Writer
     jobs: _Jobs
     asked: list[Window]
     """The window of the load that reconciles first, if it has one."""
@@ -66,41 +57,41 @@ class Read(NamedTuple):
 
 
 def read(attempt: Attempt) -> Read:
-    seen = see_writer(attempt)
-    windows = _windows(attempt, seen.writer.state.days)
-    slice = next_part(attempt, seen.writer.state.proving)
+    writer = find_writer(attempt)
+    windows = _windows(attempt, writer.state.days)
+    slice = next_part(attempt, writer.state.proving)
     warnings = check_text(attempt, _cut(attempt, windows, slice[0] if slice else None)[-1])
-    jobs = _run_jobs(attempt, seen.writer, windows, *slice) if slice else None
+    jobs = _run_jobs(attempt, writer, windows, *slice) if slice else None
     # After a change, every row is in question.
-    if jobs is None or what_changed(attempt.spec, seen.writer, jobs.results[-1]):
-        jobs = _run_jobs(attempt, seen.writer, windows)
+    if jobs is None or what_changed(attempt.spec, writer, jobs.results[-1]):
+        jobs = _run_jobs(attempt, writer, windows)
     note_reads(attempt, jobs.results)
-    return Read(seen, jobs, [], warnings)
+    return Read(writer, jobs, [], warnings)
 
 
 def read_for_load(
-    attempt: Attempt, seen: Seen, load: LoadResult, window: Window, read_all: bool, warnings: list[RunWarning]
+    attempt: Attempt, writer: Writer, load: LoadResult, window: Window, read_all: bool, warnings: list[RunWarning]
 ) -> Read:
     """Reads for a load that must reconcile first. With `read_all`, the rows that the load has read will do.
 
     `window` is the one that the load was asked for.
     """
-    spec, days = attempt.spec, seen.writer.state.days
-    asked = [window] if spec.window_column else []
+    spec, days = attempt.spec, writer.state.days
+    asked = [window] if spec.flow.window_column else []
     if read_all:
-        jobs = _Jobs(cursor_of(spec, seen.writer, read_all=True), [OPEN], [load])
+        jobs = _Jobs(cursor_of(spec, writer, read_all=True), [OPEN], [load])
     else:
         loaded = days.model_copy(update={"loaded": merged([*days.loaded, load.window]) if asked else []})
-        jobs = _run_jobs(attempt, seen.writer, _windows(attempt, loaded))
+        jobs = _run_jobs(attempt, writer, _windows(attempt, loaded))
     note_reads(attempt, jobs.results)
-    return Read(seen, jobs, asked, warnings + history_warnings(spec, days, load.window))
+    return Read(writer, jobs, asked, warnings + history_warnings(spec, days, load.window))
 
 
 def _windows(attempt: Attempt, days: Days) -> list[Window]:
     spec = attempt.spec
     if not spec.traits.by_period:
         loaded = merged(whole_periods(each, spec.traits.grain) for each in days.loaded)
-        return loaded if spec.window_column and loaded else [OPEN]
+        return loaded if spec.flow.window_column and loaded else [OPEN]
     today = attempt.record.started_when.astimezone(attempt.runtime.zone).date()
     if periods := [each for each in days.periods if each.last >= today or not spec.traits.snapshot]:
         return periods
@@ -111,7 +102,7 @@ def _windows(attempt: Attempt, days: Days) -> list[Window]:
 
 
 def _cut(attempt: Attempt, windows: list[Window], part: Part | None) -> list[Window]:
-    if not (part and attempt.spec.window_column):
+    if not (part and attempt.spec.flow.window_column):
         return windows
     days = days_of(part)
     return between(windows, days.first, days.last) or windows[-1:]
@@ -123,7 +114,7 @@ def _run_jobs(
     spec = attempt.spec
     cursor = cursor_of(spec, writer, read_all=True)
     windows = _cut(attempt, windows, part)
-    if part and spec.cursor_column:
+    if part and spec.flow.cursor_column:
         cursor = cursor.model_copy(update={"part": part})
     contexts = [Context("Total") if each == OPEN else Context(context_of(each), each) for each in windows]
     results = [read_source(attempt, replace(spec, context=each), cursor, "reconcile") for each in contexts]
@@ -132,12 +123,12 @@ def _run_jobs(
 
 def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> Planned | None:
     """Plans the difference between each table and the source. None if the writer's rows changed during the read."""
-    seen, jobs, asked, earlier = read
-    if seen.is_stale(spec, snapshots):
+    writer, jobs, asked, earlier = read
+    if writer.is_stale(spec, snapshots):
         return None
-    writer, runtime, proving = seen.writer, attempt.runtime, seen.writer.state.proving
+    runtime, proving = attempt.runtime, writer.state.proving
     changed = what_changed(attempt.spec, writer, jobs.results[-1])
-    cause = described([name for name in changed if name in OTHER_ROWS])
+    cause = described([name for name in changed if name in _OTHER_ROWS])
     for_a_load = attempt.spec.action == "load"
     extra = ExtraRows(attempt, asked, proving if jobs.part else None, for_a_load or attempt.spec.request.automatic)
     terms = {
@@ -147,7 +138,7 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
         "only_arriving": extra.unasked and "query" not in changed,
     }
 
-    part, column = jobs.cursor.part, spec.cursor_column or ""
+    part, column = jobs.cursor.part, spec.flow.cursor_column or ""
     narrow = (lambda rows: in_part(rows, column, part, runtime.zone)) if part else (lambda rows: rows)
     compared = comparisons(attempt, spec, snapshots, jobs.results, narrow, **terms)
     plans, found = {}, {}
@@ -161,9 +152,9 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
         plans[id].warnings.extend(
             warnings + ([] if changed else _mended_warnings(attempt, writer, comparison, removed))
         )
-    differences = note_differences(attempt, found, missing_columns_of(compared))
-    state = after_plans(spec, _state_after(attempt, writer.state, jobs, compared, plans), snapshots, plans)
-    lineage = lineage_of(spec, jobs.results[-1], jobs.windows == [OPEN] and not jobs.part, state)
+    differences = note_differences(attempt, found, compared)
+    state = _state_after(attempt, writer.state, jobs, compared, plans)
+    lineage = lineage_of(spec, jobs.results[-1], jobs.windows == [OPEN] and not jobs.part, state, snapshots, plans)
     warnings = [*earlier, *(each for result in jobs.results for each in result.warnings)]
     return Planned(plans, _message(attempt, jobs, differences, plans), warnings, lineage)
 

@@ -70,14 +70,6 @@ class RunSpec:
         return traits_of(self.flow, self.resources, self.request.variables)
 
     @property
-    def cursor_column(self) -> str | None:
-        return self.flow.cursor_column
-
-    @property
-    def window_column(self) -> str | None:
-        return self.flow.window_column
-
-    @property
     def scheduled_contexts(self) -> set[str | None]:
         """Those in which the active schedules run the flow on this agent."""
         schedules = [each for each in self.resources.all(Schedule).values() if each.ativo]

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from comporta.api.masked import masked_record
-from comporta.api.records import RunRecord
+from comporta.api.records import Action, RunRecord
 from comporta.api.runs import Progress, RunRequest, Watch
 from comporta.catalog.database import CatalogError
 from comporta.catalog.leases import Holder
@@ -34,8 +34,16 @@ from comporta.warehouse.gate import BrakeError
 from comporta.warehouse.snapshot import StaleSnapshotError
 
 Read = load.Read | reconcile.Read | verify.Read | sweep.Read | None
-"""What an action has read from its source."""
+"""What an action has read from its source. An undo reads nothing."""
 
+_READS: dict[Action, Callable[[Attempt], Read]] = {
+    "load": load.read,
+    "reconcile": reconcile.read,
+    "verify": verify.read,
+    "repair": verify.read,
+    "sweep": sweep.read,
+    "undo": lambda _attempt: None,
+}
 _POLL_SECONDS = 0.4
 _ATTEMPTS = 5
 _HOPEFUL_ATTEMPTS = 2
@@ -108,7 +116,7 @@ class _Run(HeldRun):
         self.tenant.storage.staging(self.holder.name)
 
         # Read. No table is held, since this may take hours.
-        read = _read(attempt)
+        read = _READS[attempt.spec.action](attempt)
 
         with self.holder.hold(attempt.spec.table_refs, self.waiting):
             # Plan, against the tables as they are now.
@@ -147,7 +155,7 @@ class _Run(HeldRun):
 
     def waiting(self, lease: str) -> None:
         self._log(_("Waiting for {lease}, which other work holds.", lease=lease))
-        self.watch.progress(Progress(step="waiting"))
+        self.watch.waiting()
 
     def _log(self, line: str) -> None:
         self.tenant.catalog.runs.log(self.record.job_id, self.masks.text(line))
@@ -178,20 +186,6 @@ class _Run(HeldRun):
                 self._log(
                     _("The upkeep of {table} stopped: {reason}", table=target.table.nome, reason=explain(error).cause)
                 )
-
-
-def _read(attempt: Attempt) -> Read:
-    match attempt.spec.action:
-        case "load":
-            return load.read(attempt)
-        case "reconcile":
-            return reconcile.read(attempt)
-        case "verify" | "repair":
-            return verify.read(attempt)
-        case "sweep":
-            return sweep.read(attempt)
-    assert attempt.spec.action == "undo"
-    return None
 
 
 def _plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> Planned | None:

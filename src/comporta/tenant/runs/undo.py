@@ -49,14 +49,10 @@ def commits_to_undo(spec: RunSpec, snapshots: Snapshots) -> dict[int, Commit]:
     record = spec.tenant.catalog.history.find(last)
     for table in record.tables if record else ():
         # Half an undo would leave the flow's tables at odds; one that was cut between commits may go on.
-        changed = table.inserted or table.updated or table.deleted
-        if changed and table.id not in commits and not _undone(spec, table.id, last):
+        left_out = (table.inserted or table.updated or table.deleted) and table.id not in commits
+        if left_out and not any(commit.undoes == last for commit in history(spec.tenant.snapshot(table.id))):
             raise RefusedError(
                 _("run {run} also changed {table}, where it can no longer be taken back.", run=last, table=table.nome),
                 _("Load again with --context Total."),
             )
     return commits
-
-
-def _undone(spec: RunSpec, table: int, run: int) -> bool:
-    return any(commit.undoes == run for commit in history(spec.tenant.snapshot(table)))

@@ -10,12 +10,12 @@ from comporta.model.i18n import _, rows
 from comporta.model.loads import MODES
 from comporta.model.writer_state import Proof, WriterState
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
-from comporta.tenant.runs.comparison import comparisons, missing_columns_of, note_differences
+from comporta.tenant.runs.comparison import comparisons, note_differences
 from comporta.tenant.runs.doubts import doubt_in, of_table
 from comporta.tenant.runs.read import check_text, note_reads, read_source
 from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.window import with_window
-from comporta.tenant.runs.writer import after_plans, after_read, cursor_of, lineage_of, see_writer
+from comporta.tenant.runs.writer import after_read, cursor_of, find_writer, lineage_of
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.load_warnings import about, window_narrowed
 from comporta.warehouse.plans.repair import Comparison, plan_repair
@@ -29,7 +29,7 @@ class Read(NamedTuple):
 
 
 def read(attempt: Attempt) -> Read:
-    writer = see_writer(attempt).writer
+    writer = find_writer(attempt)
     cursor = cursor_of(attempt.spec, writer, read_all=True)
     widened = with_window(attempt.spec, writer.state.days)
     text_warnings = check_text(attempt, widened.context.window)
@@ -44,7 +44,7 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
     compared, repairs = comparisons(attempt, spec, snapshots, [result]), spec.action == "repair"
     plans = {id: _repair(attempt, spec, snapshots, id, each) for id, each in compared.items()}
     found = {id: each.found for id, each in compared.items()}
-    differences = note_differences(attempt, found, missing_columns_of(compared))
+    differences = note_differences(attempt, found, compared)
     warnings = result.warnings + text_warnings
     if not repairs:
         # The share may agree with the source while the table holds its rows twice.
@@ -61,8 +61,8 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
     plans = plans if repairs else {}
     if not repairs and (differences or not spec.context.total or doubt_in(warnings, spec.accepted)):
         return Planned(plans, message, warnings)
-    state = after_plans(spec, _state_after(attempt, before, cursor, result), snapshots, plans)
-    return Planned(plans, message, warnings, lineage_of(spec, result, spec.context.total, state))
+    state = _state_after(attempt, before, cursor, result)
+    return Planned(plans, message, warnings, lineage_of(spec, result, spec.context.total, state, snapshots, plans))
 
 
 def _repair(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, id: int, comparison: Comparison) -> Plan:

@@ -24,7 +24,7 @@ def with_window(spec: RunSpec, days: Days) -> RunSpec:
 
 def history_warnings(spec: RunSpec, days: Days, window: Window) -> list[RunWarning]:
     """Warns of days that were never loaded. `days` is the state before the run."""
-    if not spec.window_column or spec.request.backfill:
+    if not spec.flow.window_column or spec.request.backfill:
         return []
     if not spec.traits.by_period:
         gaps = never_loaded(days, days.begins or OPEN.first, window)

@@ -1,12 +1,11 @@
 """A writer is a flow on one agent. This finds its cursors and loaded days before a run, and after it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from comporta.api.files import LOADED_AT
 from comporta.api.jobs import Cursor, LoadResult
-from comporta.api.records import RunWarning
 from comporta.catalog.runs.records import Lineage
 from comporta.model.contexts import OPEN, Window
 from comporta.model.cursors import Start, advanced, less_default, lowest, stepped_back
@@ -21,7 +20,6 @@ from comporta.warehouse.cursor import table_cursor
 from comporta.warehouse.filters import day_of, in_share, newest_day, oldest_day
 from comporta.warehouse.rowset import RowSet
 
-_LONG_HELD = timedelta(days=1)
 _CAUSES = {
     "query": later("the query, or a variable in it, changed"),
     "key": later("the key changed"),
@@ -30,8 +28,6 @@ _CAUSES = {
     "tables": later("a table lacks the rows that the flow's others have"),
     "unknown": later("nothing tells how the stored rows were read"),
 }
-OTHER_ROWS = frozenset({"query", "key", "address"})
-"""After these, a stored row that the source lacks may be history or a leftover."""
 
 
 @dataclass(frozen=True)
@@ -42,29 +38,23 @@ class Writer:
     """Whether it has rows, in each of its tables."""
     newest: Cursor = Cursor()  # noqa: RUF009
     """The greatest cursor among its rows, in the table that is furthest behind."""
-
-
-@dataclass(frozen=True)
-class Seen:
-    """A writer, and the versions of its tables at which it stood so."""
-
-    writer: Writer
-    versions: dict[int, int | None]
+    versions: dict[int, int | None] = field(default_factory=dict, compare=False)
+    """The version of each table when this was read."""
 
     def is_stale(self, spec: RunSpec, snapshots: Snapshots) -> bool:
         """Whether another flow took its rows, or a table was emptied, while the source was read."""
         moved = any(snapshots[id].version != version for id, version in self.versions.items())
-        return moved and writer_of(spec, snapshots) != self.writer
+        return moved and writer_of(spec, snapshots) != self
 
 
-def see_writer(attempt: Attempt) -> Seen:
+def find_writer(attempt: Attempt) -> Writer:
+    """The run's writer as it stands now. A flow with no cursor and no window needs nothing of it."""
     spec = attempt.spec
-    if not (spec.cursor_column or spec.window_column):
-        return Seen(Writer(WriterState()), {})
+    if not (spec.flow.cursor_column or spec.flow.window_column):
+        return Writer(WriterState())
     # Held, so that no upkeep deletes a file in the middle of it.
     with attempt.host.holder.hold(spec.table_refs):
-        snapshots = spec.snapshots()
-        return Seen(writer_of(spec, snapshots), {id: each.version for id, each in snapshots.items()})
+        return writer_of(spec, spec.snapshots())
 
 
 def stored_state(spec: RunSpec) -> WriterState | None:
@@ -76,22 +66,22 @@ def writer_of(spec: RunSpec, snapshots: Snapshots) -> Writer:
     state = stored_state(spec)
     if state is None or (state.filled and not any(shares)) or snapshots.keys().isdisjoint(state.tables):
         state = WriterState()
-    if spec.window_column and not state.days.loaded and any(shares):
+    if spec.flow.window_column and not state.days.loaded and any(shares):
         state = state.model_copy(update={"days": _days_of_rows(spec, shares)})
     newest = Cursor()
-    if spec.cursor_column and snapshots:
+    if spec.flow.cursor_column and snapshots:
         # Under Total only the column's type is wanted.
         rows = {id: each.rows.none() if spec.context.total else each.rows for id, each in snapshots.items()}
         zone = spec.tenant.catalog.zone
-        cursors = [table_cursor(rows[each.id], spec.cursor_column, each.share, zone) for each in spec.targets]
+        cursors = [table_cursor(rows[each.id], spec.flow.cursor_column, each.share, zone) for each in spec.targets]
         numeric = next((cursor.numeric for cursor in cursors if cursor.numeric is not None), None)
         newest = Cursor(value=lowest(*(cursor.value for cursor in cursors)), numeric=numeric)
-    return Writer(state, tuple(map(bool, shares)), newest)
+    return Writer(state, tuple(map(bool, shares)), newest, {id: each.version for id, each in snapshots.items()})
 
 
 def _days_of_rows(spec: RunSpec, shares: list[RowSet]) -> Days:
     """Tells the loaded days from rows that have no stored state, such as those of a removed flow."""
-    zone, column, rows = spec.tenant.catalog.zone, spec.window_column or "", max(shares, key=len)
+    zone, column, rows = spec.tenant.catalog.zone, spec.flow.window_column or "", max(shares, key=len)
     first, last = oldest_day(rows, column, zone), newest_day(rows, column, zone)
     if spec.tenant.catalog.history.last_full_read(spec.ref.id, spec.agent) or not (first and last):
         first, last = OPEN.first, OPEN.last
@@ -158,7 +148,7 @@ def after_read(spec: RunSpec, state: WriterState, cursor: Cursor, result: LoadRe
         name: advanced(known.get(name, unknown), reading, result.started_at, cursor.empty, own_lookback)
         for name, reading in result.readings.items()
     }
-    days = _days_after(spec, state.days, result.window, result.started_at) if spec.window_column else Days()
+    days = _days_after(spec, state.days, result.window, result.started_at) if spec.flow.window_column else Days()
     return state.model_copy(update={"readers": readers, "days": days})
 
 
@@ -172,27 +162,18 @@ def _days_after(spec: RunSpec, days: Days, window: Window, now: datetime) -> Day
     return days
 
 
-def after_plans(spec: RunSpec, state: WriterState, snapshots: Snapshots, plans: dict[int, Plan]) -> WriterState:
+def lineage_of(
+    spec: RunSpec, result: LoadResult, read_all: bool, state: WriterState, snapshots: Snapshots, plans: dict[int, Plan]
+) -> Lineage:
+    """What is saved with the run's record: how its rows were read, and the writer's state once the plans are done."""
+
     def rows_after(id: int, share: RowSet) -> int:
         return len(share - plans[id].removed) + len(plans[id].added) if id in plans else len(share)
 
     filled = all(rows_after(each.id, in_share(snapshots[each.id].rows, each.share)) for each in spec.targets)
     several = state.several_states or any(each.code == "duplicate-keys" for id in plans for each in plans[id].warnings)
     tables = [each.id for each in spec.targets]
-    return state.model_copy(update={"tables": tables, "filled": filled, "several_states": several})
-
-
-def lineage_of(spec: RunSpec, result: LoadResult, read_all: bool, state: WriterState) -> Lineage:
-    """A run's own definition has its caller's variables too, so that a backfill can tell its rows from others'."""
+    state = state.model_copy(update={"tables": tables, "filled": filled, "several_states": several})
+    # With the caller's variables, so that a backfill can tell its rows from others'.
     given = {"given": digest(spec.request.variables)} if spec.request.variables else {}
     return Lineage(load_type=spec.flow.load_type, definition=result.definition | given, read_all=read_all, state=state)
-
-
-def held_warnings(state: WriterState, now: datetime) -> list[RunWarning]:
-    since = min((each.since for reader in state.readers.values() for each in reader.pending), default=now)
-    message = _(
-        "a transaction has been open at the source since before {time}, so each run reads all that came after. "
-        "Have it ended there.",
-        time=f"{since:%Y-%m-%d %H:%M} UTC",
-    )
-    return [RunWarning(code="cursor-held", message=message)] if now - since > _LONG_HELD else []

@@ -70,20 +70,15 @@ def _set_clocks(tenant: TenantState, now: datetime) -> bool:
     for id in clocks:
         if Ref("schedule", id) not in stored:
             store.forget(id)
-    settings = []
-    for each, schedule in _schedules_of(tenant, stored):
-        old = clocks.get(each.ref.id)
-        if (new := clock_of(tenant, each, schedule, old, now)) != old:
-            settings.append(Setting(old, new, dict.fromkeys(polled(schedule), schedule.fires)))
-    return not settings or store.set(settings, now)
-
-
-def _schedules_of(tenant: TenantState, stored: dict[Ref, Stored]) -> list[tuple[Stored, Schedule]]:
-    resources = tenant.resources()
+    resources, settings = tenant.resources(), []
     # A push may have come between the two reads.
     if any(resources.bodies.get(ref) is not each.body for ref, each in stored.items()):
         resources = ResourceSet({ref: each.body for ref, each in stored.items()})
-    return [(stored[Ref("schedule", id)], schedule) for id, schedule in resources.all(Schedule).items()]
+    for id, schedule in resources.all(Schedule).items():
+        old = clocks.get(id)
+        if (new := clock_of(tenant, stored[Ref("schedule", id)], schedule, old, now)) != old:
+            settings.append(Setting(old, new, dict.fromkeys(polled(schedule), schedule.fires)))
+    return not settings or store.set(settings, now)
 
 
 def clock_of(tenant: TenantState, stored: Stored, schedule: Schedule, old: Clock | None, now: datetime) -> Clock:

@@ -58,7 +58,6 @@ def missed(tenant: TenantState, kept: Kept) -> None:
         return
     zone, title = zone_of(schedule, tenant.catalog.zone), _title(id, schedule)
     due, fired = (moment(each, zone) for each in (firing.due_when, firing.fired_when))
-    advice = _("See its firings with: comporta schedule logs schedule:{id}", id=id)
     if firing.late:
         subject = _("{schedule} missed its time", schedule=title)
         body = _(
@@ -66,15 +65,14 @@ def missed(tenant: TenantState, kept: Kept) -> None:
             due=due,
             fired=fired,
         )
-        announce(tenant, Alert(f"{firing_name(firing)}:late", "missed", subject, f"{body}\n\n{advice}", id))
+        _warn(tenant, firing, "late", "missed", subject, body)
     if kept.dropped:
-        subject = _("{schedule} is behind", schedule=title)
         body = _(
             "A firing is taking so long that the one due at {due} still waits for it, and later ones are dropped. "
             "Check that its agent is online, or give it more time between firings.",
             due=due,
         )
-        announce(tenant, Alert(f"{firing_name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
+        _warn(tenant, firing, "dropped", "missed", _("{schedule} is behind", schedule=title), body)
 
 
 def stalled(tenant: TenantState, now: datetime) -> None:
@@ -85,16 +83,14 @@ def stalled(tenant: TenantState, now: datetime) -> None:
         if now - since < _STALLED or (schedule := tenant.resources().find(Schedule, id)) is None:
             continue
         title, hidden = _title(id, schedule), _hidden(tenant, id)
-        advice = _("See its firings with: comporta schedule logs schedule:{id}", id=id)
         if firing.status == "queued" and firing.cause in ("trigger", "catch-up"):
             due = moment(firing.due_when, zone_of(schedule, tenant.catalog.zone))
             body = _("The firing due at {due} still waits for the one before it, which has not ended.", due=due)
-            subject = _("{schedule} is behind", schedule=title)
-            announce(tenant, Alert(f"{firing_name(firing)}:dropped", "missed", subject, f"{body}\n\n{advice}", id))
+            _warn(tenant, firing, "dropped", "missed", _("{schedule} is behind", schedule=title), body)
         elif failed := [step for step in without_drafts(firing, hidden).steps if step.status == "failed"]:
-            body = "\n\n".join([*(_told(tenant, step, step.flow_id in hidden) for step in failed), advice])
+            body = "\n\n".join(_told(tenant, step, step.flow_id in hidden) for step in failed)
             subject = _("{schedule} is still running, and a flow has failed", schedule=title)
-            announce(tenant, Alert(f"{firing_name(firing)}:failing", "failed", subject, body, id))
+            _warn(tenant, firing, "failing", "failed", subject, body)
 
 
 def poll_failed(tenant: TenantState, poll: Poll, schedule: Schedule, reason: str) -> None:
@@ -123,6 +119,11 @@ def reconciled(tenant: TenantState, step: Step, schedules: list[int], at: dateti
     once = f"reconcile:{step.flow_id}:{schedules[0]}:{at.astimezone(tenant.catalog.zone).date()}:{event}"
     body = f"{_told(tenant, step, hidden)}\n\n{advice}"
     announce(tenant, Alert(once, event, subject, body, schedules[0]), schedules[1:])
+
+
+def _warn(tenant: TenantState, firing: Firing, name: str, event: Event, subject: str, body: str) -> None:
+    advice = _("See its firings with: comporta schedule logs schedule:{id}", id=firing.schedule_id)
+    announce(tenant, Alert(f"{firing_name(firing)}:{name}", event, subject, f"{body}\n\n{advice}", firing.schedule_id))
 
 
 def _title(id: int, schedule: Schedule) -> str:

@@ -17,11 +17,11 @@ from comporta.model.errors import ConflictError, NotFoundError, RefusedError
 from comporta.model.findings import FindingsError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
-from comporta.model.resource_set import ResourceSet, not_found
+from comporta.model.resource_set import ResourceSet
 from comporta.model.schedules import Schedule
 from comporta.model.triggers import due_times, zone_of
 from comporta.model.values import Body
-from comporta.tenant.desks.privacy import hidden_flows, require_seen
+from comporta.tenant.desks.privacy import hidden_flows, require_seen, seen
 from comporta.tenant.schedules import notices, stores
 from comporta.tenant.schedules.clocks import GRACE, clock_of, wind
 from comporta.tenant.schedules.steps import advance, close_abandoned, stop_run, with_runs
@@ -114,8 +114,7 @@ def resume(tenant: TenantState, id: int) -> Stored:
 def _set_active(tenant: TenantState, id: int, active: bool, tries: int = _TRIES) -> Stored:
     from comporta.tenant.resources.save import save
 
-    if (stored := tenant.stored().get(ref := Ref("schedule", id))) is None:
-        raise not_found(ref)
+    stored = seen(tenant, ref := Ref("schedule", id))
     if tenant.resources().get(Schedule, id).ativo == active:
         return stored
     change = Change(ref=ref, body={**stored.body, "ativo": active}, base_version=stored.version)

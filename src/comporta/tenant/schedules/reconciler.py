@@ -25,6 +25,7 @@ from comporta.tenant.runs import wait
 from comporta.tenant.schedules import notices, stores
 from comporta.tenant.schedules.clocks import polled
 from comporta.tenant.schedules.proof_choice import LOAD_WAIT, Candidate, Choice, Turn, choose, is_nightly, night_of
+from comporta.tenant.schedules.steps import step_of
 from comporta.tenant.state import TenantState
 from comporta.tenant.tables.freshness import figures_of, policy_of, writer_states
 
@@ -88,9 +89,7 @@ def _follow(tenant: TenantState, memory: _Memory, scheduled: dict[_Writer, list[
     for run in [*unended, *new]:
         schedules = scheduled.get((run.flow_id, run.agent_id))
         if schedules and run.status in ("failed", "warning"):
-            warnings = [each for each in run.warnings if not each.accepted]
-            facts = {name: getattr(run, name) for name in ("flow_id", "context", "status", "job_id", "message")}
-            notices.reconciled(tenant, Step(**facts, warnings=warnings), schedules, run.started_when)
+            notices.reconciled(tenant, step_of(run), schedules, run.started_when)
         elif not run.ended:
             _give_way(tenant, run, schedules, now)
         memory.runs[run.job_id] = run

@@ -1,7 +1,6 @@
 """Takes a firing through its flows. Each step may be taken again, by this process or another, and starts one run."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -54,7 +53,7 @@ def with_runs(tenant: TenantState, firing: Firing) -> Firing:
     """With the step that is under way as its run now stands."""
     index = _current(firing)
     record = tenant.catalog.history.asked_once(_once(firing, index)) if index is not None else None
-    return _with_step(firing, index, _as_run(firing.steps[index], record)) if record and index is not None else firing
+    return _with_step(firing, index, step_of(record)) if record and index is not None else firing
 
 
 def close_abandoned(tenant: TenantState, now: datetime) -> None:
@@ -109,7 +108,7 @@ def _started(tenant: TenantState, firing: Firing, index: int, schedule: Schedule
     request = RunRequest(flow_id=step.flow_id, context=step.context, agent_id=schedule.token_id)
     origin = Origin(firing.schedule_id, _once(firing, index), firing.started_when)
     try:
-        return _as_run(step, start(request, origin.schedule, origin.once) if start else submit(tenant, request, origin))
+        return step_of(start(request, origin.schedule, origin.once) if start else submit(tenant, request, origin))
     except CatalogError:
         raise
     except Exception as error:
@@ -132,8 +131,8 @@ def _ended(firing: Firing, now: datetime, why: str = "", cut_as: Status = "cance
     ]
     found = {step.status for step in steps} | ({cut_as} if cut and why else set())
     status = next((each for each in ("failed", "cancelled", "warning") if each in found), "succeeded")
-    firing = firing.model_copy(update={"status": status, "steps": steps, "finished_when": now})
-    return firing.model_copy(update={"message": _outcome(steps) or why[:1].upper() + why[1:]})
+    message = _outcome(steps) or why[:1].upper() + why[1:]
+    return firing.model_copy(update={"status": status, "steps": steps, "finished_when": now, "message": message})
 
 
 def _save(tenant: TenantState, kept: Kept, firing: Firing) -> bool:
@@ -165,27 +164,23 @@ def _with_step(firing: Firing, index: int, step: Step) -> Firing:
     return firing.model_copy(update={"steps": [*firing.steps[:index], step, *firing.steps[index + 1 :]]})
 
 
-def _as_run(step: Step, record: RunRecord) -> Step:
-    shared = {name: getattr(record, name) for name in ("context", "status", "job_id", "message")}
-    return step.model_copy(update={**shared, "warnings": [each for each in record.warnings if not each.accepted]})
+def step_of(run: RunRecord) -> Step:
+    shared = {name: getattr(run, name) for name in ("flow_id", "context", "status", "job_id", "message")}
+    return Step(**shared, warnings=[each for each in run.warnings if not each.accepted])
 
 
 def _outcome(steps: list[Step]) -> str:
-    """It names flows by their ids only, so anyone may read it."""
-    counts = Counter(step.status for step in steps)
-    parts = [
-        _("{count} of {total} flows loaded.", count=counts["succeeded"] + counts["warning"], total=len(steps)),
-        *(
-            text.format(flows=flows)
-            for status, text in (
-                ("failed", _("Failed: {flows}.")),
-                ("cancelled", _("Cancelled: {flows}.")),
-                ("skipped", _("Skipped: {flows}.")),
-                ("warning", _("With warnings: {flows}.")),
-            )
-            if (flows := ", ".join(dict.fromkeys(f"flow:{step.flow_id}" for step in steps if step.status == status)))
-        ),
-    ]
+    """How a firing's flows ended, in words. It names them by their ids only, so anyone may read it."""
+    loaded = sum(step.status in ("succeeded", "warning") for step in steps)
+    parts = [_("{count} of {total} flows loaded.", count=loaded, total=len(steps))]
+    for status, text in (
+        ("failed", _("Failed: {flows}.")),
+        ("cancelled", _("Cancelled: {flows}.")),
+        ("skipped", _("Skipped: {flows}.")),
+        ("warning", _("With warnings: {flows}.")),
+    ):
+        if flows := dict.fromkeys(f"flow:{step.flow_id}" for step in steps if step.status == status):
+            parts.append(text.format(flows=", ".join(flows)))
     return " ".join(parts) if steps else ""
 
 

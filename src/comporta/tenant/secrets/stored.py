@@ -6,21 +6,23 @@ A credential keeps its stored secrets only while they go where they were given f
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import Any
 
 from comporta.api.host import Login
-from comporta.catalog.agents.job_leases import OfferedJob
 from comporta.catalog.agents.processes import AgentTokens
 from comporta.model.bodies import DROPPED, split_secrets
 from comporta.model.errors import ComportaError, NotAllowedError, NotFoundError, RefusedError, suggestion
 from comporta.model.findings import Finding, warning
-from comporta.model.flow import Flow
+from comporta.model.flow import Flow, Node
 from comporta.model.i18n import _
+from comporta.model.logins import credential_keys
 from comporta.model.masks import Masks
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet, not_found
 from comporta.model.resources import Credential, Variables
 from comporta.model.secrets import Secret
 from comporta.model.values import Body
+from comporta.model.variables import Rendering, in_text
 from comporta.sources.destinations import destination
 from comporta.sources.registry import credential_types
 from comporta.tenant.state import TenantState
@@ -73,12 +75,6 @@ def stored_secrets(tenant: TenantState, resources: ResourceSet, agent: int) -> d
     hosts = {item.key: item.hosts for item in variables.items}
     values = variables.on_agent(agent, secret=True)
     return {name: Secret(value=value, hosts=hosts[name] or None) for name, value in values.items()} | found
-
-
-def granted_secrets(tenant: TenantState, job: OfferedJob, built_in: bool) -> dict[str, Secret]:
-    """A remote agent gets only those that its job names, and so does any agent of the typed ones."""
-    values, named = stored_secrets(tenant, tenant.resources(), job.agent_id), job.terms.grants.variables
-    return {name: each for name, each in values.items() if name in named or (built_in and not each.option)}
 
 
 def masks_for(
@@ -145,3 +141,13 @@ def _lacking(body: Body, dropped: list[str]) -> list[str]:
 
 def _short(name: str) -> str:
     return name.removeprefix("config.")
+
+
+def credentials_named(nodes: list[Node], values: Mapping[str, Any]) -> set[str]:
+    """The credentials' keys and the URLs that the nodes name. Those that only a run can tell are left out."""
+    keys: set[str] = set()
+    for option in (each for node in nodes if isinstance(each := node.options.get("Credential"), str)):
+        with suppress(ComportaError):
+            rendering = Rendering(values)
+            keys.update(credential_keys(in_text(option, rendering).strip(), rendering, several=True))
+    return keys

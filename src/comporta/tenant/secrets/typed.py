@@ -21,15 +21,17 @@ from comporta.nodes.secret_places import secret_at
 from comporta.tenant.state import TenantState
 
 
-def sealer_of(tenant: TenantState, resources: ResourceSet) -> Sealer:
-    def secret_values() -> Body:
-        given = split_secrets(VARIABLES.kind, resources.bodies[VARIABLES])[1]
-        # The key may be lost, and this the push that gives the secrets again.
-        with suppress(ComportaError):
-            return tenant.catalog.resources.secrets(VARIABLES) | given
-        return given
+def variable_secrets(tenant: TenantState, resources: ResourceSet) -> Body:
+    """The values of the secret variables: those that are stored, and those that a change brings."""
+    given = split_secrets(VARIABLES.kind, resources.bodies[VARIABLES])[1]
+    # The key may be lost, and this the push that gives the secrets again.
+    with suppress(ComportaError):
+        return tenant.catalog.resources.secrets(VARIABLES) | given
+    return given
 
-    return Sealer(resources, secret_values, tenant.catalog.resources.typed.name_of)
+
+def sealer_of(tenant: TenantState, resources: ResourceSet) -> Sealer:
+    return Sealer(resources, lambda: variable_secrets(tenant, resources), tenant.catalog.resources.typed.name_of)
 
 
 def made_secret(tenant: TenantState, body: Body) -> Body:

@@ -98,7 +98,7 @@ class Proofs:
     """As the catalog has them when it is made."""
 
     def __init__(self, tenant: TenantState) -> None:
-        figures = Figures(tenant.catalog.database, tenant.catalog.tenant)
+        figures = figures_of(tenant)
         self._resources, self._states = tenant.resources(), writer_states(tenant)
         self._tables, self._have_run = figures.tables(), figures.last_runs().keys()
         schedules = self._resources.all(Schedule).values()

@@ -50,13 +50,10 @@ def keep_up(tenant: TenantState, planner: Planner, table: Table, holder: Holder,
 
 @contextmanager
 def _holding(tenant: TenantState, id: int, flows: list[int], watch: Watch) -> Iterator[tuple[Holder, Planner]]:
-    def waiting(_lease: str) -> None:
-        watch.progress(Progress(step="waiting"))
-
     with (
         tenant.work(watch.cancellation) as (holder, runtime),
-        holder.hold([Ref("flow", flow) for flow in flows], waiting),
-        holder.hold([Ref("table", id)], waiting),
+        holder.hold([Ref("flow", flow) for flow in flows], watch.waiting),
+        holder.hold([Ref("table", id)], watch.waiting),
         tenant.storage.staging_for(holder.name) as staging,
     ):
         watch.progress(Progress(step="writing"))
