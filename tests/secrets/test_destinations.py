@@ -9,7 +9,7 @@ from comporta.api.desks import Restoring
 from comporta.catalog.site import Site
 from comporta.model.errors import NotAllowedError
 from comporta.model.refs import Ref
-from comporta.tenant.desks.versions import restore
+from comporta.tenant.resources.save import restore
 from comporta.tenant.secrets.stored import stored_login
 from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT

@@ -16,7 +16,7 @@ from comporta.catalog.schema.alerts import alerts
 from comporta.catalog.site import Site
 from comporta.model.refs import Ref
 from comporta.tenant.runs import queue, wait
-from comporta.tenant.runs.worker import QueueWorker
+from comporta.tenant.runs.queue import QueueWorker
 from comporta.tenant.schedules import notices, operations, stores
 from comporta.tenant.schedules.clocks import fire_due
 from comporta.tenant.schedules.operations import states

@@ -9,7 +9,7 @@ from comporta.catalog.access.user_tokens import holder_rows, mark_used
 from comporta.catalog.database import CatalogError
 from comporta.catalog.site import Site
 from comporta.tenant.access.members import enrol
-from comporta.tenant.access.tokens import Parent, issue
+from comporta.tenant.access.tokens import issue
 
 _USE_NOTED_EVERY = timedelta(minutes=1)
 
@@ -26,8 +26,8 @@ class Caller:
     expires: datetime | None
 
     @property
-    def api_token(self) -> Parent | None:
-        return None if self.is_session else Parent(self.token_id, self.expires)
+    def api_token(self) -> tuple[int, datetime | None] | None:
+        return None if self.is_session else (self.token_id, self.expires)
 
 
 def identify(site: Site, token: str) -> Caller | None:
@@ -59,4 +59,4 @@ def admit(site: Site, tenant: int, name: str, role: Role) -> str:
     """Make a user without a password, and give a token of theirs."""
     with site.database.write() as connection:
         user = enrol(connection, tenant, name, role, password_hash=None, sponsored=False)
-        return issue(connection, tenant, user.id, role, NewToken(name=user.name), parent=None).token
+        return issue(connection, tenant, user.id, role, NewToken(name=user.name), actor=None).token

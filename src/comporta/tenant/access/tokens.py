@@ -1,13 +1,11 @@
 """Listing, issuing and revoking users' API tokens."""
 
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from comporta.api.access import ApiToken, IssuedToken, NewToken, Role, weakest
+from comporta.api.access import Actor, ApiToken, IssuedToken, NewToken, Role, weakest
 from comporta.catalog.access import user_tokens
-from comporta.catalog.access.user_tokens import api_tokens, insert_token
 from comporta.model.errors import NotAllowedError, NotFoundError, RefusedError, UsageError
 from comporta.model.i18n import _
 from comporta.tenant.access import members
@@ -25,12 +23,11 @@ def list_tokens(tenant: TenantState) -> list[ApiToken]:
 
 def issue_token(tenant: TenantState, user_id: int | None, asked: NewToken) -> IssuedToken:
     actor = tenant.actor
-    parent = Parent(actor.token_id, actor.token_expires) if actor and actor.token_id is not None else None
     with audited(tenant, "issue_token") as subjects, tenant.catalog.database.write() as connection:
         if (user_id := actor.id if actor else user_id) is None:
             raise UsageError(_("a token belongs to a user."), _("Name one with --user."))
         most = members.member(connection, tenant.catalog.tenant, user_id).role or "viewer"
-        issued = issue(connection, tenant.catalog.tenant, user_id, actor.role if actor else most, asked, parent)
+        issued = issue(connection, tenant.catalog.tenant, user_id, actor.role if actor else most, asked, actor)
         subjects += [f"user:{user_id}", f"token:{issued.id}"]
     return issued
 
@@ -52,16 +49,10 @@ def _sees(tenant: TenantState, token: ApiToken) -> bool:
     return token.user_id == actor.id and (actor.token_id in (None, token.id) or actor.may(token.role))
 
 
-class Parent(NamedTuple):
-    """The API token with which another is made."""
-
-    id: int
-    expires: datetime | None
-
-
 def issue(
-    connection: sa.Connection, tenant: int, user_id: int, most: Role, asked: NewToken, parent: Parent | None
+    connection: sa.Connection, tenant: int, user_id: int, most: Role, asked: NewToken, actor: Actor | None
 ) -> IssuedToken:
+    """Makes a token of at most this role. One that the `actor` makes with an API token ends with that one."""
     name, role = asked.name.strip(), asked.role or most
     if not (0 < len(name) <= 100 and name.isprintable()):
         raise UsageError(_("a token's name is one line of up to 100 characters."), _("Say in it what it is for."))
@@ -69,15 +60,15 @@ def issue(
         raise NotAllowedError(
             _("a token cannot have a role above {role}, its maker's.", role=most), _("Ask for a lower one.")
         )
-    latest = parent.expires if parent else None
+    parent, latest = (actor.token_id, actor.token_expires) if actor else (None, None)
     expires = datetime.now(UTC) + timedelta(days=asked.days) if asked.days else latest
     if latest and expires and expires > latest:
         raise NotAllowedError(
             _("a token cannot outlast the one that it is made with."),
             _("Ask for fewer days, or log in with your password."),
         )
-    known = api_tokens(connection, tenant)
-    if parent and parent.id not in known:
+    known = user_tokens.api_tokens(connection, tenant)
+    if parent is not None and parent not in known:
         raise NotAllowedError(_("the token in use has just been revoked."), _("Log in with: comporta auth login"))
     if sum(each.user_id == user_id for each in known.values()) >= _MOST_TOKENS:
         raise RefusedError(
@@ -85,5 +76,5 @@ def issue(
             _("Revoke some with: comporta token revoke"),
         )
     values = {"tenant_id": tenant, "name": name, "role": role, "expires_when": expires}
-    id, token = insert_token(connection, "cpu", user_id, parent_id=parent.id if parent else None, **values)
-    return IssuedToken(**dict(api_tokens(connection, tenant)[id]), token=token)
+    id, token = user_tokens.insert_token(connection, "cpu", user_id, parent_id=parent, **values)
+    return IssuedToken(**dict(user_tokens.api_tokens(connection, tenant)[id]), token=token)

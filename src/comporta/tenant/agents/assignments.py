@@ -1,20 +1,39 @@
-"""Who an agent is, and which job it is handed."""
+"""Who an agent is, which job it is handed, and what it is given for that job: no more than the job names."""
 
 import json
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
 
 from comporta.api.assignments import Assignment, RayStaging, Report
-from comporta.catalog.agents.job_leases import JobLeases, OfferedJob, lease_of
+from comporta.api.cancellation import Cancellation
+from comporta.api.files import Folder
+from comporta.api.host import Login, TableRead
+from comporta.catalog.agents.job_leases import JobLeases, LeaseGoneError, OfferedJob, lease_of
 from comporta.catalog.agents.processes import BUILT_IN, AgentKey, AgentTokens, lease_length
-from comporta.model.errors import SignedOutError
+from comporta.catalog.database import CatalogError
+from comporta.catalog.leases import CONNECTION
+from comporta.columnar.stream import Stream
+from comporta.columnar.wire import sent
+from comporta.model.errors import NotAllowedError, SignedOutError
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
-from comporta.model.resources import Agent
+from comporta.model.resources import MAX_CONNECTIONS, Agent, Credential, Table
+from comporta.model.secrets import Secret
 from comporta.tenant.agents.dispatch import LOOK_SECONDS
 from comporta.tenant.agents.fitness import unfitness
 from comporta.tenant.agents.uploads import uploads_of
 from comporta.tenant.secrets.password_env import offered_passwords, password_variables
+from comporta.tenant.secrets.stored import stored_login, stored_secrets
 from comporta.tenant.state import TenantState
 from comporta.tenant.tenants import TenantStates
+from comporta.warehouse.queries.askers import Asker
+from comporta.warehouse.read import selected
+from comporta.warehouse.snapshot import earlier_snapshot
+
+_WATCH_SECONDS = 0.5
 
 
 def identify_agent(tenants: TenantStates, token: str) -> AgentKey:
@@ -68,3 +87,106 @@ def _ray_staging(tenant: TenantState, job: OfferedJob, lease: str) -> RayStaging
 def _title(job: OfferedJob) -> str:
     flow, run = job.terms.flow_id, job.run_id
     return " ".join(filter(None, [job.terms.kind, f"flow:{flow}" if flow else "", f"#{run}" if run else ""]))
+
+
+@dataclass(frozen=True)
+class Leased:
+    """A job that an agent holds under a lease, and what the agent may ask for it."""
+
+    tenant: TenantState
+    leases: JobLeases
+    lease: str
+    job: OfferedJob
+
+    @property
+    def trusted(self) -> bool:
+        """The built-in agent runs on the machine that holds the secrets, as an embedded run does."""
+        return self.leases.key == BUILT_IN
+
+    def login(self, key: str) -> Login:
+        self._credential(key)
+        return stored_login(self.tenant, self.tenant.resources(), key, self.job.agent_id)
+
+    def secret_variables(self) -> dict[str, Secret]:
+        """A remote agent gets only those that its job names, and so does any agent of the typed ones."""
+        values = stored_secrets(self.tenant, self.tenant.resources(), self.job.agent_id)
+        named = self.job.terms.grants.variables
+        return {name: each for name, each in values.items() if name in named or (self.trusted and not each.option)}
+
+    def ask_for_connection(self, key: str) -> tuple[int, int]:
+        """A ticket, and how many may hold one at a time. A key that no credential has stands for a connection URL."""
+        room = self._room(key)
+        return self.leases.ask_for_connection(self.lease, key), room
+
+    def has_connection(self, key: str, ticket: int, room: int) -> bool:
+        return not self.tenant.catalog.leases.is_behind(self.job.holder, CONNECTION + key, ticket, room)
+
+    def keep_spare_connections(self, key: str, wanted: int) -> int:
+        return self.tenant.catalog.leases.keep_spare(self.job.holder, CONNECTION + key, self._room(key), wanted)
+
+    def uploads(self) -> Folder:
+        if self.job.terms.kind not in ("load", "sweep"):
+            raise NotAllowedError(_("this job stages no files."))
+        return uploads_of(self.tenant, self.job.holder, self.lease)
+
+    def rows(self, read: TableRead, held: ExitStack) -> Iterator[bytes]:
+        """They can be read until `held` is closed."""
+        id = read.table_id
+        if not (self.trusted or id in self.job.terms.grants.tables):
+            raise NotAllowedError(
+                _("the flow does not name table:{id}, so its agent may not read it.", id=id),
+                _("Write the table's id in the node's TableID."),
+            )
+        self.tenant.resources().get(Table, id)
+        snapshot = self.tenant.snapshot(id)
+        if (version := self.leases.pin(self.lease, id, snapshot.version)) != snapshot.version:
+            snapshot = earlier_snapshot(snapshot, -1 if version is None else version)
+        _holder, runtime = held.enter_context(self.tenant.work(held.enter_context(self._while_held())))
+        notes: list[str] = []
+        asker: Asker = "preview" if self.job.terms.kind == "preview" else "load"
+        stream = held.enter_context(selected(snapshot.rows, read, runtime, notes.append, asker))
+
+        def while_held(batch: Any) -> Any:
+            runtime.cancellation.check()
+            return batch
+
+        return sent(Stream(stream.schema, map(while_held, stream.batches)), notes)
+
+    @contextmanager
+    def _while_held(self) -> Iterator[Cancellation]:
+        """Cancelled with the job, and when the lease ends."""
+        cancellation, over = Cancellation(), threading.Event()
+
+        def watch() -> None:
+            with suppress(LeaseGoneError):
+                while not over.wait(_WATCH_SECONDS):
+                    with suppress(CatalogError):
+                        if self.leases.held(self.lease).cancelled:
+                            break
+            cancellation.cancel()
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield cancellation
+        finally:
+            over.set()
+
+    def _room(self, key: str) -> int:
+        credential = self._credential(key)
+        return credential.max_connections if credential else MAX_CONNECTIONS
+
+    def _credential(self, key: str) -> Credential | None:
+        resources, agent = self.tenant.resources(), self.job.agent_id
+        if (id := resources.credential_ids().get(key)) is None:
+            return None
+        credential = resources.get(Credential, id)
+        if self.trusted or key in self.job.terms.grants.credentials or credential.agent_id == agent:
+            return credential
+        raise NotAllowedError(
+            _("the job does not name the credential {key}, nor is it bound to agent:{agent}.", key=key, agent=agent),
+            _(
+                "To let that agent's flows choose it as they run, set agentId: {agent} in credential:{id}.",
+                agent=agent,
+                id=id,
+            ),
+        )

@@ -14,12 +14,13 @@ from comporta.catalog.agents.jobs import Jobs, JobState, Needs, news_of
 from comporta.catalog.database import CatalogError
 from comporta.model.errors import CancelledError, ComportaError, RefusedError
 from comporta.model.i18n import _
+from comporta.model.resources import Credential
 from comporta.tenant.agents.fitness import fit_standing, offline
 from comporta.tenant.agents.health import standings
 from comporta.tenant.agents.terms import terms_of, vetted
 from comporta.tenant.agents.uploads import checked_result, drop_uploads
 from comporta.tenant.runs.host import EmbeddedHost
-from comporta.tenant.secrets.password_env import require_password_variable
+from comporta.tenant.secrets.password_env import require_readable
 from comporta.tenant.state import TenantState
 
 TRIES = 3
@@ -38,9 +39,10 @@ def dispatch(job: AnyJob, host: EmbeddedHost) -> Result:
     run = jobs.run_of(holder)
     record = catalog.history.find(run) if run else None
     asked_at = record.started_when if record else None
-    fit_standing(host.tenant, host.agent, terms.needs, asked_at)
+    standing = fit_standing(host.tenant, host.agent, terms.needs, asked_at)
     for key in terms.grants.credentials:
-        require_password_variable(host.tenant, host.resources, key, host.agent)
+        if name := host.resources.get(Credential, host.resources.credential_ids()[key]).password_env:
+            require_readable(host.tenant, name, standing.built_in)
     job, terms = vetted(job, terms, host)
     if isinstance(job, LoadJob | SweepJob):
         # Only here, so that a late upload cannot make the folder again after the run has cleared it.

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from comporta.catalog.access.tokens import token_digest
 from comporta.catalog.alerts import ALERTS, Alert, Event, Outbox, Recipient
 from comporta.model import schedules
+from comporta.model.errors import RefusedError
+from comporta.model.i18n import _
 from comporta.model.resources import Schedule
 from comporta.tenant.state import TenantState
 
@@ -52,7 +54,8 @@ def schedule_recipients(id: int, schedule: Schedule, event: Event | None = None)
     return distinct(found)
 
 
-def operator_recipients() -> list[Recipient]:
+def operators() -> list[Recipient]:
+    """The recipients that the server's operator names in COMPORTA_NOTIFY."""
     return distinct(
         Recipient("operator", token_digest(url), _label(NOTIFY_VARIABLE, place, url), None)
         for place, url in enumerate(operator_urls())
@@ -80,3 +83,17 @@ def _label(source: str, place: int, url: str) -> str:
     """Any part of a URL but its scheme may be a token."""
     scheme = re.match(r"\w{1,20}://", url)
     return f"{source}[{place}] {scheme[0] if scheme else ''}".rstrip()
+
+
+def trial_recipients(tenant: TenantState, schedule: int | None, emails: list[str]) -> list[Recipient]:
+    """Who gets a test alert: all whom the schedule names, and `emails`; with neither, the operator."""
+    told = [Recipient("email", each, each, None) for each in addresses(emails)]
+    if schedule:
+        told += schedule_recipients(schedule, tenant.resources().get(Schedule, schedule))
+    if not (told := distinct(told if schedule or emails else operators())):
+        advice = _("Set {name}, or name a schedule or an --email.", name=NOTIFY_VARIABLE)
+        raise RefusedError(
+            _("there is nobody to send it to."),
+            _("Give it sendmail_emails or notify, and push.") if schedule else advice,
+        )
+    return told

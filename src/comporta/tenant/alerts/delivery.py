@@ -14,15 +14,7 @@ from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resources import Schedule
 from comporta.model.values import Value
-from comporta.tenant.alerts.announce import (
-    NOTIFY_VARIABLE,
-    addresses,
-    distinct,
-    operator_recipients,
-    operator_urls,
-    outbox_of,
-    schedule_recipients,
-)
+from comporta.tenant.alerts.announce import NOTIFY_VARIABLE, operator_urls, operators, outbox_of, trial_recipients
 from comporta.tenant.alerts.mail import send_mail
 from comporta.tenant.alerts.services import Address, address_of, notify
 from comporta.tenant.state import TenantState
@@ -45,7 +37,7 @@ class Courier:
     def step(self, tenant: TenantState) -> bool:
         """Start the tries that are due. False if there were none."""
         outbox, now, started = outbox_of(tenant), datetime.now(UTC), False
-        if (operator := operator_recipients()) or tenant.serving:
+        if (operator := operators()) or tenant.serving:
             outbox.tell_operator(operator, now - TRIED_FOR, now)
         for due in outbox.due(now):
             key = (outbox.tenant, due.recipient.channel, due.recipient.address)
@@ -136,19 +128,8 @@ class Tried(Value):
 
 
 def try_alert(tenant: TenantState, schedule: int | None, emails: list[str]) -> list[Tried]:
-    """Sends a test alert at once, and keeps it nowhere.
-
-    It goes to all whom the schedule names, whatever its flags, and to `emails`; with neither, to the operator.
-    """
-    told = [Recipient("email", each, each, None) for each in addresses(emails)]
-    if schedule:
-        told += schedule_recipients(schedule, tenant.resources().get(Schedule, schedule))
-    if not (told := distinct(told if schedule or emails else operator_recipients())):
-        advice = _("Set {name}, or name a schedule or an --email.", name=NOTIFY_VARIABLE)
-        raise RefusedError(
-            _("there is nobody to send it to."),
-            _("Give it sendmail_emails or notify, and push.") if schedule else advice,
-        )
+    """Sends a test alert at once, and keeps it nowhere."""
+    told = trial_recipients(tenant, schedule, emails)
     body = _("This is a test of the alerts of tenant {id}. Nothing is wrong.", id=tenant.catalog.tenant)
     alert = Alert(uuid.uuid4().hex, "succeeded", _("A test alert from Comporta"), body, schedule)
     with ThreadPoolExecutor(8) as pool:

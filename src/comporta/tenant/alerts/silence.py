@@ -6,14 +6,13 @@ from datetime import UTC, datetime, timedelta
 from comporta.catalog.alerts import Alert
 from comporta.model import amounts
 from comporta.model.errors import UsageError
-from comporta.model.flow import Flow
 from comporta.model.i18n import _
-from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Schedule
 from comporta.tenant.agents.health import health
 from comporta.tenant.alerts.announce import announce, outbox_of
 from comporta.tenant.schedules.notices import moment
 from comporta.tenant.state import TenantState
+from comporta.tenant.tables.freshness import scheduled_writers
 
 _QUIET_VARIABLE = "COMPORTA_AGENT_QUIET"
 _LONGEST_BLINK = timedelta(seconds=30)
@@ -47,7 +46,9 @@ class Listener:
 
 
 def _tell(tenant: TenantState, once: str, id: int, nome: str, seen: datetime) -> None:
-    needing = _schedules_on(tenant.resources(), id)
+    resources = tenant.resources()
+    on_it = {each for (_flow, agent), ids in scheduled_writers(resources).items() if agent == id for each in ids}
+    needing = {key: each for key, each in resources.all(Schedule).items() if key in on_it}
     when = moment(seen, tenant.catalog.zone)
     lines = [
         _(
@@ -61,11 +62,3 @@ def _tell(tenant: TenantState, once: str, id: int, nome: str, seen: datetime) ->
         _("Check that its machine is up, that 'comporta agent start' runs there, and that it reaches the server."),
     ]
     announce(tenant, Alert(once, "agent-quiet", _("Agent {name} has gone quiet", name=nome), "\n".join(lines)), needing)
-
-
-def _schedules_on(resources: ResourceSet, agent: int) -> dict[int, Schedule]:
-    def agents(schedule: Schedule) -> set[int]:
-        flows = filter(None, (resources.find(Flow, entry.flow_etl_id) for entry in schedule.flows))
-        return {schedule.token_id or resources.own_agent(flow) for flow in flows}
-
-    return {id: each for id, each in resources.all(Schedule).items() if each.ativo and agent in agents(each)}

@@ -1,20 +1,28 @@
-"""A clone: a draft copy of a flow, with a new, empty table in place of each that the flow loads."""
+"""A clone: a draft copy of a flow, with a new, empty table in place of each that the flow loads.
+
+This makes one, and works out what the resources become when it replaces its original.
+"""
 
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import dataclass
 
-from comporta.api.desks import Cloned, Cloning, Copied
+from comporta.api.desks import Cloned, Cloning, Copied, Publishing
 from comporta.api.resources import Stored
 from comporta.catalog.leases import RESOURCES
 from comporta.model.bodies import ORIGIN
+from comporta.model.errors import DependentsError, RefusedError, UnconfirmedError
 from comporta.model.flow import Flow, table_id
+from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resources import Table
 from comporta.model.values import Body, Value, digest
 from comporta.tenant.desks.privacy import seen
-from comporta.tenant.resources.revisions import refuse_errors, revise
+from comporta.tenant.resources.revisions import Revision, keeping, refuse_errors, revise
 from comporta.tenant.resources.save import free_ids
 from comporta.tenant.state import TenantState
+
+_CHANGED = "original-changed"
 
 
 class Original(Value):
@@ -44,7 +52,7 @@ def origin_of(flow: Stored) -> Origin | None:
     return Origin.model_validate(flow.managed[ORIGIN]) if ORIGIN in flow.managed else None
 
 
-def repointed(flow: Body, tables: Mapping[int, tuple[int, str]]) -> Body:
+def _repointed(flow: Body, tables: Mapping[int, tuple[int, str]]) -> Body:
     """With another table, given by id and name, wherever it loads or reads one of these."""
     body, parsed = deepcopy(flow), Flow.model_validate(flow)
     for written, node in zip(body["nodes"]["Processors"], parsed.nodes.processors, strict=True):
@@ -54,12 +62,6 @@ def repointed(flow: Body, tables: Mapping[int, tuple[int, str]]) -> Body:
         id, name = tables[parsed.table.id]
         body["table"] |= {"id": id, "nome": name}
     return body
-
-
-def keeping(body: Body, source: Body, *keys: str) -> Body:
-    """With these keys as `source` has them, or lacks them."""
-    kept = {key: source[key] for key in keys if key in source}
-    return {key: value for key, value in (body | kept).items() if key in kept or key not in keys}
 
 
 def clone(tenant: TenantState, flow_id: int, asked: Cloning) -> Cloned:
@@ -80,7 +82,7 @@ def clone(tenant: TenantState, flow_id: int, asked: Cloning) -> Cloned:
             own = {"nome": name, "originFlowId": ref.id}
             bodies[Ref("table", tables[id][0])] = keeping(resources.bodies[Ref("table", id)], own, "deskId", *own)
         name = f"{flow.nome} (clone {ref.id})" if asked.name is None else asked.name
-        bodies[ref] = keeping(repointed(source.body, tables), {"nome": name}, "nome", "owners")
+        bodies[ref] = keeping(_repointed(source.body, tables), {"nome": name}, "nome", "owners")
 
         # A clone of a clone is another try at the same original.
         originals = {id: Original.of(tenant.stored()[Ref("table", id)]) for id in tables}
@@ -95,3 +97,78 @@ def clone(tenant: TenantState, flow_id: int, asked: Cloning) -> Cloned:
         stored = tenant.stored()
     made = [Copied(source=Ref("table", id), target=stored[Ref("table", new)]) for id, (new, _name) in tables.items()]
     return Cloned(flow=Copied(source=source.ref, target=stored[ref]), tables=made)
+
+
+@dataclass(frozen=True)
+class Replacement:
+    clone: Ref
+    original: Ref
+    tables: dict[int, int]
+    """For each table that the clone loads, the one that the original will: itself, if the clone added it."""
+    revision: Revision
+    flow: Flow
+    """The original, as it will be."""
+
+
+def replacement(tenant: TenantState, clone: Stored, origin: Origin, asked: Publishing) -> Replacement:
+    stored, resources = tenant.stored(), tenant.resources()
+    if origin.flow.ref not in stored:
+        raise RefusedError(
+            _("its original, {ref}, has been removed.", ref=origin.flow.ref),
+            _("Publish it as a flow of its own, with --new."),
+        )
+    original = seen(tenant, origin.flow.ref)
+    loaded = resources.get(Flow, clone.ref.id).table_ids
+    own = {id: each for id, each in origin.tables.items() if Ref("table", id) in stored}
+    twins = {id: stored[each.ref] for id, each in own.items() if each and each.ref in stored}
+    if _CHANGED not in asked.accept:
+        _refuse_changed(tenant, [origin.flow, *(each for id, each in own.items() if each and id in loaded)])
+
+    flow = _repointed(clone.body, {id: (twin.ref.id, twin.body["nome"]) for id, twin in twins.items()})
+    bodies = {original.ref: keeping(flow, original.body, "nome", "owners")}
+    tables = {id: twins[id].ref.id if id in twins else id for id in loaded}
+    for id, target in tables.items():
+        body = stored[Ref("table", id)].body
+        if id in twins:
+            body = keeping(body, twins[id].body, "nome", "deskId", "originFlowId")
+        elif body.get("originFlowId") == clone.ref.id:
+            body = body | {"originFlowId": original.ref.id}
+        bodies[Ref("table", target)] = table_on_desk(tenant, target, body, original.ref.id, asked.desk_id)
+
+    removed = [clone.ref, *(Ref("table", id) for id in twins)]
+    if users := {user: ref for ref in removed for user in resources.dependents(ref) if user != clone.ref}:
+        uses = ", ".join(f"{user} ({ref})" for user, ref in users.items())
+        raise DependentsError(
+            _("the clone and its tables would be removed, and they are used by {uses}.", uses=uses),
+            _("Point those at the original or remove them, or publish the clone as a flow of its own, with --new."),
+        )
+    revision = revise(tenant, bodies, removed)
+    refuse_errors(tenant, revision.findings)
+    return Replacement(clone.ref, original.ref, tables, revision, revision.after.get(Flow, original.ref.id))
+
+
+def _refuse_changed(tenant: TenantState, originals: list[Original]) -> None:
+    stored = tenant.stored()
+    changed = [
+        each.ref for each in originals if each.ref not in stored or essence(stored[each.ref].body) != each.digest
+    ]
+    if changed:
+        flow = originals[0]
+        look = f"flow versions {flow.ref} --show {flow.version}" if flow.ref in changed else f"info {changed[0]}"
+        raise UnconfirmedError(
+            _("{refs} changed after the clone was made.", refs=", ".join(map(str, changed))),
+            _(
+                "Nothing was changed. Look with 'comporta {command}', bring what you want of it into the clone, "
+                "and publish with --accept {code}.",
+                command=look,
+                code=_CHANGED,
+            ),
+            [_CHANGED],
+        )
+
+
+def table_on_desk(tenant: TenantState, id: int, body: Body, flow: int, desk: int) -> Body:
+    """A table's body once its flow is on the desk. It stays on a desk where another of its writers is."""
+    others = [tenant.stored()[Ref("flow", writer)] for writer in tenant.resources().writers(id) if writer != flow]
+    stays = body.get("deskId") and any(other.managed.get("deskId") == body["deskId"] for other in others)
+    return body if stays else body | {"deskId": desk}

@@ -22,7 +22,7 @@ from comporta.model.share import Share
 from comporta.model.sinks import sink_key
 from comporta.model.values import digest
 from comporta.model.writer_state import WriterState
-from comporta.tenant.desks.succession import Succession
+from comporta.tenant.desks.clone import Replacement
 from comporta.tenant.runs.commit import Ending, commit_changes
 from comporta.tenant.runs.doubts import doubt_in, of_table
 from comporta.tenant.runs.gate import TableChange, ended
@@ -52,9 +52,8 @@ class Copy:
     accept: list[str]
 
 
-def planned_copy(tenant: TenantState, change: Succession, planners: dict[int, Planner], asked: Publishing) -> Copy:
-    after, id = change.revision.after, change.original.id
-    flow = after.get(Flow, id)
+def planned_copy(tenant: TenantState, change: Replacement, planners: dict[int, Planner], asked: Publishing) -> Copy:
+    after, id, flow = change.revision.after, change.original.id, change.flow
     sources = {to: tenant.snapshot(source) for source, to in change.tables.items() if source != to}
     advice = _("Nothing was changed. Load it first: comporta flow run {ref} --context Total", ref=change.clone)
     if empty := [each.table for each in sources.values() if each.delta is None]:
@@ -63,9 +62,8 @@ def planned_copy(tenant: TenantState, change: Succession, planners: dict[int, Pl
     warnings, planned = list(_doubts(tenant, change, sources)), {}
     for sink, to, table in (each for each in after.sinks(flow) if each[1] in sources):
         key, planner = sink_key(sink, table), planners[to]
-        cursor = flow.cursor_column
         share = after.share(id, after.own_agent(flow), to)
-        load = Load("replace_all", share, key, OPEN, cursor_column=cursor, key_kept=key == table.key)
+        load = Load("replace_all", share, key, OPEN, cursor_column=flow.cursor_column, key_kept=key == table.key)
         with _before_any_change():
             planned[to] = change_set(planner, plan_copy(planner, sources[to].rows, load))
         late = _behind(tenant, change, planned[to], share, key, planner.runtime)
@@ -93,9 +91,9 @@ def _before_any_change() -> Iterator[None]:
         raise
 
 
-def _lineage(tenant: TenantState, change: Succession, sources: dict[int, Snapshot]) -> Lineage:
+def _lineage(tenant: TenantState, change: Replacement, sources: dict[int, Snapshot]) -> Lineage:
     """The clone's, in the original's terms."""
-    history, flow = tenant.catalog.history, change.revision.after.get(Flow, change.original.id)
+    history, flow = tenant.catalog.history, change.flow
     agent = change.revision.after.own_agent(flow)
     other_types = history.under_other_load_types(change.clone.id, "Incremental")
     mixed = flow.load_kind.has_cursor and any(from_runs(each.rows, other_types) for each in sources.values())
@@ -107,7 +105,7 @@ def _lineage(tenant: TenantState, change: Succession, sources: dict[int, Snapsho
     )
 
 
-def copy_rows(tenant: TenantState, change: Succession, copy: Copy, holder: Holder) -> RunRecord:
+def copy_rows(tenant: TenantState, change: Replacement, copy: Copy, holder: Holder) -> RunRecord:
     run = HeldRun(tenant, holder, tenant.catalog.runs.open(_opening(tenant, change), holder.name))
     try:
         stamped = []
@@ -128,12 +126,12 @@ def copy_rows(tenant: TenantState, change: Succession, copy: Copy, holder: Holde
     return close(tenant, with_versions(record, versions), holder.name, copy.lineage)
 
 
-def _opening(tenant: TenantState, change: Succession) -> RunRecord:
-    after, last = change.revision.after, tenant.catalog.history.last_load(change.clone.id)
+def _opening(tenant: TenantState, change: Replacement) -> RunRecord:
+    last = tenant.catalog.history.last_load(change.clone.id)
     return RunRecord(
         job_id=0,
         flow_id=change.original.id,
-        agent_id=after.own_agent(after.get(Flow, change.original.id)),
+        agent_id=change.revision.after.own_agent(change.flow),
         action="publish",
         context="Publish",
         status="running",
@@ -144,23 +142,21 @@ def _opening(tenant: TenantState, change: Succession) -> RunRecord:
     )
 
 
-def _ending(opened: RunRecord, change: Succession, copy: Copy) -> RunRecord:
+def _ending(opened: RunRecord, change: Replacement, copy: Copy) -> RunRecord:
     plans = [each.change.plan for each in copy.tables.values()]
     count = sum(len(plan.added) for plan in plans)
     facts = {"rows": rows(count), "ref": change.clone, "changes": changes([plan.counts for plan in plans])}
     message = _("{rows} came from the clone {ref}: {changes}", **facts)
     counted = opened.model_copy(update={"rows_in": count, "rows_out": count})
-    flow = change.revision.after.get(Flow, change.original.id)
-    return ended(counted, flow, message, copy.warnings, list(copy.tables.values()), copy.accept)
+    return ended(counted, change.flow, message, copy.warnings, list(copy.tables.values()), copy.accept)
 
 
-def _doubts(tenant: TenantState, change: Succession, sources: dict[int, Snapshot]) -> Iterator[RunWarning]:
+def _doubts(tenant: TenantState, change: Replacement, sources: dict[int, Snapshot]) -> Iterator[RunWarning]:
     """Reasons to think that the clone's rows would leave the original's tables wrong.
 
     `sources` are the clone's tables, by the original's that each is to fill.
     """
-    after, original = change.revision.after, change.original.id
-    flow = after.get(Flow, original)
+    after, original, flow = change.revision.after, change.original.id, change.flow
     agent = after.own_agent(flow)
     whole = tenant.catalog.history.last_full_read(change.clone.id, agent)
     emptied = (each.at for source in sources.values() for each in commits(source) if each.action == "truncate")
@@ -188,7 +184,7 @@ def _doubts(tenant: TenantState, change: Succession, sources: dict[int, Snapshot
 
 
 def _behind(
-    tenant: TenantState, change: Succession, planned: ChangeSet, share: Share, key: list[str], runtime: Runtime
+    tenant: TenantState, change: Replacement, planned: ChangeSet, share: Share, key: list[str], runtime: Runtime
 ) -> list[RunWarning]:
     """The copy would take back what the original has loaded or swept since the clone read its source."""
     if not (missed := _missed_runs(tenant, change, planned.snapshot, share)):
@@ -197,8 +193,8 @@ def _behind(
     rows = from_runs(found.lost | found.changed_from, {run.job_id for run in missed})
     # What those runs removed would come back.
     rows = rows or (found.gained if any(run.deleted for run in missed) else rows)
-    before, after = (each.get(Flow, change.original.id) for each in (change.revision.before, change.revision.after))
-    alike = len({run.context for run in missed}) == 1 and before.load_type == after.load_type
+    before = change.revision.before.get(Flow, change.original.id)
+    alike = len({run.context for run in missed}) == 1 and before.load_type == change.flow.load_type
     context = missed[0].context if alike and missed[0].action == "load" else "Total"
     text = _(
         "run {run} of the original came after the clone read its source. "
@@ -208,7 +204,7 @@ def _behind(
     return about(rows, shown, runtime, "copy-behind", text, run=str(missed[0].job_id), cure=cure)
 
 
-def _missed_runs(tenant: TenantState, change: Succession, table: Snapshot, share: Share) -> list[RunRecord]:
+def _missed_runs(tenant: TenantState, change: Replacement, table: Snapshot, share: Share) -> list[RunRecord]:
     """The original's that changed the share, and that the clone has not done likewise since. The newest first."""
     history = tenant.catalog.history
     whole = history.last_full_read(change.clone.id, share.agent)

@@ -22,6 +22,6 @@ def versions(tenant: TenantState, ref: Ref, limit: int, before: int | None) -> l
 
 
 def restore(tenant: TenantState, flow_id: int, asked: Restoring) -> Saved:
-    from comporta.tenant.desks.versions import restore
+    from comporta.tenant.resources.save import restore
 
     return restore(tenant, Ref("flow", flow_id), asked)

@@ -17,10 +17,9 @@ from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resources import Desk, Table
 from comporta.model.values import Body
-from comporta.tenant.desks.clone import Origin, essence, origin_of
+from comporta.tenant.desks.clone import Origin, Replacement, essence, origin_of, replacement, table_on_desk
 from comporta.tenant.desks.copy_data import copy_rows, planned_copy
 from comporta.tenant.desks.privacy import seen
-from comporta.tenant.desks.succession import Succession, consequences, succession, table_on_desk
 from comporta.tenant.resources.revisions import refuse_errors, revise
 from comporta.tenant.resources.row_rules import load_rules, new_key
 from comporta.tenant.runs.commit import commit_changes
@@ -75,7 +74,7 @@ def _replace_original(
     Each step leaves rows and rules that agree, so a publish that was cut short can be run again.
     """
     holder, runtime = work
-    change = succession(tenant, clone, origin, asked)
+    change = replacement(tenant, clone, origin, asked)
     revision, changed = change.revision, list(change.revision.bodies)
     before, after = revision.before, revision.after
     with holder.hold(revision.tables, watch.waiting):
@@ -100,14 +99,14 @@ def _replace_original(
                 _write_rules(tenant, change, origin)
             run = copy_rows(tenant, change, copy, holder) if copy and copy.tables else None
         revision.write("publish", {change.original: _flow_on_desk(tenant, asked.desk_id)})
-        notes = [*consequences(change), *_left_behind(tenant, change, copied=copy is not None)]
+        notes = [*_consequences(change), *_left_behind(tenant, change, copied=copy is not None)]
     stored = tenant.stored()
     tables = [Copied(source=Ref("table", id), target=stored[Ref("table", to)]) for id, to in change.tables.items()]
     flow = Copied(source=clone.ref, target=stored[change.original])
     return Published(flow=flow, tables=tables, removed=list(revision.removed), run=run, notes=notes)
 
 
-def _handed_over(change: Succession, planners: dict[int, Planner]) -> Iterator[ChangeSet]:
+def _handed_over(change: Replacement, planners: dict[int, Planner]) -> Iterator[ChangeSet]:
     """In a table that the clone added, its rows become the original's, or no flow would answer for them."""
     before = change.revision.before
     for id, planner in planners.items():
@@ -122,7 +121,7 @@ def _handed_over(change: Succession, planners: dict[int, Planner]) -> Iterator[C
         yield change_set(planner, plan_hand_over(planner, rows, change.original.id))
 
 
-def _write_rules(tenant: TenantState, change: Succession, origin: Origin) -> None:
+def _write_rules(tenant: TenantState, change: Replacement, origin: Origin) -> None:
     """The clone stays, and does not take this for a change to its original."""
     bodies = change.revision.bodies
     noted = origin.model_dump(mode="json")
@@ -132,7 +131,7 @@ def _write_rules(tenant: TenantState, change: Succession, origin: Origin) -> Non
     revise(tenant, bodies).write("publish", {change.clone: {ORIGIN: noted}})
 
 
-def _left_behind(tenant: TenantState, change: Succession, copied: bool) -> Iterator[str]:
+def _left_behind(tenant: TenantState, change: Replacement, copied: bool) -> Iterator[str]:
     """Deletes the files whose rows were copied. As with `rm`, others stay, so that a mistake loses no row."""
     for id in (ref.id for ref in change.revision.removed if ref.kind == "table" and tenant.was_loaded(ref.id)):
         if copied and id in change.tables:
@@ -149,3 +148,21 @@ def _flow_on_desk(tenant: TenantState, desk: int) -> Body:
     """The managed keys of a flow that is published to the desk."""
     when = datetime.now(UTC).isoformat(timespec="seconds")
     return {"deskId": desk, "publicado_em": when, "publicado_por": tenant.actor and tenant.actor.id, ORIGIN: None}
+
+
+def _consequences(change: Replacement) -> Iterator[str]:
+    """Those that are easily overlooked."""
+    before, after = change.revision.before, change.revision.after
+    old, new = before.get(Flow, change.original.id), change.flow
+    for id in (id for id in old.table_ids if id not in new.table_ids):
+        yield _("{ref} no longer loads table:{id}, which keeps its rows.", ref=change.original, id=id)
+    if (agent := after.own_agent(new)) != before.own_agent(old):
+        yield _("{ref} now runs on agent {agent}, as the clone did.", ref=change.original, agent=agent)
+    schedules = [ref for ref in after.dependents(change.original) if ref.kind == "schedule"]
+    if new.load_type != old.load_type and schedules:
+        yield _(
+            "{ref} is now {load_type}. Check its context in {schedules}.",
+            ref=change.original,
+            load_type=new.load_type,
+            schedules=", ".join(map(str, schedules)),
+        )

@@ -1,7 +1,10 @@
-"""Listing, describing and approving resources."""
+"""Listing and describing resources, and their earlier versions."""
 
 from comporta.api.approvals import Waiting
+from comporta.api.desks import Version
 from comporta.api.resources import Stored
+from comporta.model.errors import NotFoundError
+from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.values import Body
 from comporta.tenant.desks.privacy import seen, sees
@@ -41,3 +44,17 @@ def approve(tenant: TenantState, ref: Ref, digest: str) -> Waiting:
     from comporta.tenant.secrets import approvals
 
     return approvals.approve(tenant, ref, digest)
+
+
+def versions(tenant: TenantState, ref: Ref, limit: int, before: int | None) -> list[Version]:
+    return tenant.catalog.resources.versions.newest(seen(tenant, ref).ref, limit, before)
+
+
+def version(tenant: TenantState, ref: Ref, number: int) -> Version:
+    now = seen(tenant, ref)
+    if (found := tenant.catalog.resources.versions.find(ref, number)) is None:
+        raise NotFoundError(
+            _("{ref} has no version {number}.", ref=ref, number=number),
+            _("Its newest is {number}.", number=now.version),
+        )
+    return found

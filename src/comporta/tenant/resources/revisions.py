@@ -115,3 +115,9 @@ def _brought_about(findings: list[Finding], changed: dict[Ref, Body], before: Re
     elsewhere = [found for found in findings if found.ref not in changed and found.severity == "error"]
     old = lint(before, {found.ref for found in elsewhere}, advice=False)
     return [found for found in findings if found.ref in changed] + [found for found in elsewhere if found not in old]
+
+
+def keeping(body: Body, source: Body, *keys: str) -> Body:
+    """The body, with these keys as `source` has them. Those that it lacks are left out."""
+    kept = {key: source[key] for key in keys if key in source}
+    return {key: value for key, value in (body | kept).items() if key in kept or key not in keys}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from comporta.api.desks import Restoring
 from comporta.api.resources import Change, Saved, Stored
 from comporta.catalog.leases import RESOURCES, Holder
 from comporta.columnar.runtime import Runtime
@@ -13,7 +14,8 @@ from comporta.model.typed_secrets import references
 from comporta.model.values import Body
 from comporta.tenant.desks.privacy import require_seen, seen
 from comporta.tenant.resources.impact import described, effects, refuse_unconfirmed
-from comporta.tenant.resources.revisions import Revision, differs, refuse_errors, revise
+from comporta.tenant.resources.operations import version
+from comporta.tenant.resources.revisions import Revision, differs, keeping, refuse_errors, revise
 from comporta.tenant.resources.row_rules import load_rules
 from comporta.tenant.state import TenantState
 
@@ -36,6 +38,19 @@ def create(tenant: TenantState, kind: str, body: Body, above: int, accept: Colle
 def save(tenant: TenantState, changes: list[Change], dry_run: bool, accept: Collection[str] = ()) -> Saved:
     with tenant.work() as (holder, runtime), holder.hold([RESOURCES]):
         return save_held(tenant, changes, holder, runtime, dry_run, accept=accept)
+
+
+def restore_flow(tenant: TenantState, flow_id: int, asked: Restoring) -> Saved:
+    return restore(tenant, Ref("flow", flow_id), asked)
+
+
+def restore(tenant: TenantState, ref: Ref, asked: Restoring) -> Saved:
+    """The owners stay as they are now: going back must not shut anyone out, nor let anyone in."""
+    with tenant.work() as (holder, runtime), holder.hold([RESOURCES]):
+        now = seen(tenant, ref)
+        body = keeping(version(tenant, ref, asked.version).body, now.body, "owners")
+        change = Change(ref=ref, body=body, base_version=asked.base_version or now.version)
+        return save_held(tenant, [change], holder, runtime, action="restore")
 
 
 def save_held(

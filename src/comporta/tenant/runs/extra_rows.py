@@ -12,10 +12,10 @@ from comporta.model.errors import UsageError
 from comporta.model.i18n import _, number
 from comporta.model.writer_state import Proving
 from comporta.tenant.runs.attempt import Attempt
-from comporta.tenant.runs.comparison import in_windows
 from comporta.tenant.runs.doubts import doubt_in
 from comporta.tenant.runs.read import lint_warnings
 from comporta.tenant.runs.sweep import read_keys, sweep_refusal
+from comporta.tenant.runs.verify import in_windows
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.filters import oldest_day
 from comporta.warehouse.gate import trips

@@ -116,9 +116,8 @@ def require_executor(spec: RunSpec) -> None:
 def executor_for(spec: RunSpec, holder: Holder, log: Callable[[str], None]) -> Executor:
     if spec.action == "undo" or (spec.request.executor or spec.tenant.catalog.about.executor) != "ray":
         return Threads()
+    require_executor(spec)
     if obstacle := _obstacle(spec):
-        if spec.request.executor:
-            raise obstacle
         log(_("Using threads, though the tenant's executor is ray: {cause}", cause=obstacle.cause))
         return Threads()
     from comporta.executors.ray.executor import Ray

@@ -19,8 +19,8 @@ from comporta.tenant.runs import reconcile
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.read import arrived_rows, check_text, load_of, note_reads, read_source, staged_by_table
 from comporta.tenant.runs.request import RunSpec
+from comporta.tenant.runs.scope import history_warnings, with_window
 from comporta.tenant.runs.sweep import still_missing, unexplained
-from comporta.tenant.runs.window import history_warnings, with_window
 from comporta.tenant.runs.writer import Writer, after_read, cursor_of, described, find_writer, lineage_of, what_changed
 from comporta.warehouse.filters import with_null
 from comporta.warehouse.matches import found_in
@@ -110,11 +110,8 @@ def _some_gained_one(attempt: Attempt, result: LoadResult) -> bool:
             stored = spec.tenant.snapshot(target.id).rows
             cursor = find_column(spec.flow.cursor_column or "", stored.schema.names)
             names = [find_column(name, stored.schema.names) or name for name in key]
-            if (
-                cursor
-                and key
-                and found_in(with_null(stored, cursor), arrived.read_as(stored.schema), names, attempt.runtime)
-            ):
+            nulls = with_null(stored, cursor) if cursor and key else None
+            if nulls and found_in(nulls, arrived.read_as(stored.schema), names, attempt.runtime):
                 return True
     return False
 

@@ -1,6 +1,9 @@
-"""The ways in which a run starts: at once in this process, or from the queue that servers share."""
+"""The ways in which a run starts: at once in this process, or from the queue, which servers' workers share."""
 
+import logging
 import threading
+import time
+from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -8,11 +11,13 @@ from typing import NamedTuple
 from comporta.api.records import RunRecord
 from comporta.api.runs import RunRequest, Watch
 from comporta.catalog.database import CatalogError
+from comporta.catalog.notifier import RUNS
 from comporta.catalog.runs.records import NOBODY, OpenRun, Queued
 from comporta.model.errors import CancelledError, ComportaError, ConflictError
 from comporta.model.i18n import _, language, speaking
 from comporta.model.refs import Ref
-from comporta.tenant.agents.fitness import require_fit
+from comporta.tenant.agents.fitness import is_awaited, offline, require_fit
+from comporta.tenant.agents.health import standings
 from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.runs.host import require_executor
 from comporta.tenant.runs.recovery import MOST_RESUMED, close_cut_run
@@ -20,6 +25,9 @@ from comporta.tenant.runs.request import RunSpec, runnable_spec
 from comporta.tenant.runs.run import carry_out
 from comporta.tenant.runs.undo import commits_to_undo
 from comporta.tenant.state import TenantState
+
+_RUNS_PER_AGENT = 16
+"""Those beyond stay in the queue, where they cost nothing."""
 
 
 class Origin(NamedTuple):
@@ -99,3 +107,68 @@ def _admitted(tenant: TenantState, request: RunRequest, origin: Origin | None) -
         requested_by=tenant.actor.name if tenant.actor else None,
         started_when=now,
     )
+
+
+class QueueWorker:
+    """Takes runs from the queue, and carries each out on a thread."""
+
+    def __init__(self) -> None:
+        self._at_work: dict[int, tuple[threading.Thread, Watch]] = {}
+        self._stopping = threading.Event()
+        self._awaiting: dict[int, dict[int, RunRecord | None]] = {}
+        """By tenant, the queued runs whose agents are offline."""
+
+    def step(self, tenant: TenantState) -> None:
+        """A flow's runs go one at a time, the oldest first."""
+        line = [
+            (id, flow, agent, queued and id not in self._at_work)
+            for id, flow, agent, queued in tenant.catalog.runs.line_up()
+        ]
+        held_back = self._held_back(tenant, {id: agent for id, _flow, agent, queued in line if queued})
+        line = [each for each in line if each[0] not in held_back]
+        busy = {flow for _id, flow, _agent, queued in line if not queued}
+        load = Counter(agent for _id, _flow, agent, queued in line if not queued)
+        for id, flow, agent, queued in line:
+            if queued and flow not in busy and load[agent] < _RUNS_PER_AGENT and not self._stopping.is_set():
+                load[agent] += 1
+                watch = Watch()
+                thread = threading.Thread(target=self._carry, args=[tenant, id, watch], name=f"run {id}", daemon=True)
+                self._at_work[id] = (thread, watch)
+                thread.start()
+            busy.add(flow)
+
+    def _held_back(self, tenant: TenantState, agents: dict[int, int]) -> set[int]:
+        """Those that wait for an agent. Taken up, each would hold its flow against the flow's other agents."""
+        found = standings(tenant, set(agents.values())) if agents and tenant.serving else []
+        absent = {each.id: each for each in found if not each.online}
+        known, records, held = self._awaiting.get(tenant.catalog.tenant, {}), {}, set()
+        for id, agent in agents.items():
+            if agent not in absent:
+                continue
+            record = records[id] = known.get(id) or tenant.catalog.history.find(id)
+            if record and record.action != "undo" and is_awaited(absent[agent], record.started_when):
+                held.add(id)
+                if id not in known:
+                    tenant.catalog.runs.log(id, _("Waiting: {cause}", cause=offline(absent[agent]).cause))
+        self._awaiting[tenant.catalog.tenant] = records
+        return held
+
+    def _carry(self, tenant: TenantState, id: int, watch: Watch) -> None:
+        try:
+            take_up(tenant, id, watch, self._stopping)
+        except Exception as error:
+            # Its holder is gone now, so it is settled as a killed run is.
+            logging.getLogger("comporta.server").error("run %s: %s", id, error)
+            self._stopping.wait(1)
+        finally:
+            del self._at_work[id]
+            tenant.catalog.site.notifier.notify(RUNS)
+
+    def stop(self, seconds: float = 60) -> None:
+        """A run that has begun to commit ends; the others go back in the queue."""
+        self._stopping.set()
+        at_work, until = list(self._at_work.copy().values()), time.monotonic() + seconds
+        for _thread, watch in at_work:
+            watch.cancellation.cancel()
+        for thread, _watch in at_work:
+            thread.join(max(0, until - time.monotonic()))

@@ -88,11 +88,10 @@ def arrived_rows(attempt: Attempt, result: LoadResult) -> list[tuple[RowSet, lis
 
 def staged_by_table(result: LoadResult, snapshots: Snapshots) -> dict[int, Staged]:
     """An empty read with no known columns takes the table's. If the table has none either, it is left out."""
-    columns = {each.table_id: each.columns or columns_of(snapshots[each.table_id].schema) for each in result.staged}
     return {
-        each.table_id: each.model_copy(update={"columns": columns[each.table_id]})
+        each.table_id: each.model_copy(update={"columns": columns})
         for each in result.staged
-        if columns[each.table_id]
+        if (columns := each.columns or columns_of(snapshots[each.table_id].schema))
     }
 
 

@@ -16,13 +16,12 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, rows
 from comporta.model.writer_state import Days, Position, Proof, Proving, WriterState
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
-from comporta.tenant.runs.comparison import comparisons, in_windows, note_differences
 from comporta.tenant.runs.extra_rows import ExtraRows, kept_warnings
-from comporta.tenant.runs.proof_slices import days_of, in_part, next_part
 from comporta.tenant.runs.read import check_text, note_reads, read_source
 from comporta.tenant.runs.request import RunSpec
+from comporta.tenant.runs.scope import days_of, history_warnings, in_part, next_part
 from comporta.tenant.runs.sweep import still_missing
-from comporta.tenant.runs.window import history_warnings
+from comporta.tenant.runs.verify import comparisons, in_windows, note_differences
 from comporta.tenant.runs.writer import Writer, after_read, cursor_of, described, find_writer, lineage_of, what_changed
 from comporta.warehouse.changes import Plan
 from comporta.warehouse.filters import beyond

@@ -110,7 +110,5 @@ def _has_code(tenant: TenantState, record: RunRecord) -> bool:
 def _landed(tenant: TenantState, intent: Intent, token: str) -> dict[int, int]:
     from comporta.warehouse.history import committed_version
 
-    found = {
-        table: committed_version(tenant.storage, table, token, after) for table, after in intent.planned_on.items()
-    }
+    found = {id: committed_version(tenant.storage, id, token, after) for id, after in intent.planned_on.items()}
     return {table: version for table, version in found.items() if version is not None}

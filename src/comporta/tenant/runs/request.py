@@ -154,12 +154,9 @@ def spec_for(tenant: TenantState, resources: ResourceSet, request: RunRequest, n
     context = _context(request, flow, now.astimezone(tenant.catalog.zone).date())
     agent = request.agent_id or resources.own_agent(flow)
     if agent not in (agents := resources.agents(request.flow_id)) and not request.dry_run:
+        names = ", ".join(map(str, sorted(agents)))
         raise RefusedError(
-            _(
-                "the flow runs on agent {agents}, not on {agent}.",
-                agents=", ".join(map(str, sorted(agents))),
-                agent=agent,
-            ),
+            _("the flow runs on agent {agents}, not on {agent}.", agents=names, agent=agent),
             _("Try that agent with --dry-run, or move it by changing its tokenId."),
         )
     targets = []

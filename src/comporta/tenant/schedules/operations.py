@@ -74,16 +74,12 @@ def _open(tenant: TenantState, id: int, holder: str | None) -> Kept:
     schedule, now = tenant.resources().get(Schedule, id), datetime.now(UTC)
     if not schedule.flows:
         raise RefusedError(_("the schedule has no flows."), _("List them under flows, and push."))
-    _require_flows_seen(tenant, [entry.flow_etl_id for entry in schedule.flows])
+    for entry in schedule.flows:
+        require_seen(tenant, Ref("flow", entry.flow_etl_id))
     # Its clock is where its last firing is noted.
     wind(tenant, now)
     firing = asked(id, "manual", now, requested_by=tenant.actor.name if tenant.actor else None)
     return stores.firings(tenant).open(firing, holder)
-
-
-def _require_flows_seen(tenant: TenantState, ids: list[int]) -> None:
-    for id in ids:
-        require_seen(tenant, Ref("flow", id))
 
 
 def cancel(tenant: TenantState, id: int) -> Firing:
@@ -94,7 +90,8 @@ def cancel(tenant: TenantState, id: int) -> Firing:
             _("firing {id} has ended.", id=id),
             _("See its firings with: comporta schedule logs schedule:{id}", id=firing.schedule_id),
         )
-    _require_flows_seen(tenant, [step.flow_id for step in firing.steps if not step.ended])
+    for step in (each for each in firing.steps if not each.ended):
+        require_seen(tenant, Ref("flow", step.flow_id))
     store.ask_to_stop(id)
     # No server takes the steps of one that a command holds.
     if kept := store.find(id):

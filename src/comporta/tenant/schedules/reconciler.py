@@ -27,7 +27,7 @@ from comporta.tenant.schedules.clocks import polled
 from comporta.tenant.schedules.proof_choice import LOAD_WAIT, Candidate, Choice, Turn, choose, is_nightly, night_of
 from comporta.tenant.schedules.steps import step_of
 from comporta.tenant.state import TenantState
-from comporta.tenant.tables.freshness import figures_of, policy_of, writer_states
+from comporta.tenant.tables.freshness import figures_of, policy_of, scheduled_writers, writer_states
 
 log = logging.getLogger("comporta.server")
 _PREFIX = "reconcile:"
@@ -56,7 +56,7 @@ class Reconciler:
     def step(self, tenant: TenantState, now: datetime) -> None:
         memory = self._memories.setdefault(tenant.catalog.tenant, _Memory())
         resources, zone = tenant.resources(), tenant.catalog.zone
-        scheduled = _scheduled(resources)
+        scheduled = scheduled_writers(resources)
         _follow(tenant, memory, scheduled, now)
         at_night = now < night_of(now.astimezone(zone).date(), zone)[1]
         intervals = {
@@ -70,16 +70,6 @@ class Reconciler:
         candidates = _candidates(tenant, resources, intervals, scheduled, now)
         if choice := choose(candidates, sorted(turns, key=lambda turn: turn.started), now, zone):
             _start(tenant, memory, choice, scheduled[choice.candidate.flow, choice.candidate.agent], now)
-
-
-def _scheduled(resources: ResourceSet) -> dict[_Writer, list[int]]:
-    """The active schedules of each writer."""
-    found: dict[_Writer, dict[int, None]] = {}
-    for id, schedule in resources.all(Schedule).items():
-        for entry in schedule.flows if schedule.ativo else ():
-            if flow := resources.find(Flow, entry.flow_etl_id):
-                found.setdefault((entry.flow_etl_id, schedule.token_id or resources.own_agent(flow)), {})[id] = None
-    return {writer: list(ids) for writer, ids in found.items()}
 
 
 def _follow(tenant: TenantState, memory: _Memory, scheduled: dict[_Writer, list[int]], now: datetime) -> None:

@@ -51,6 +51,7 @@ _SOURCE = [
     # Entered with an old date: outside the window, and behind the cursor.
     _row(7, "09-05", "09-05", 700),
 ]
+_IDS = sorted({row.id for row in (*_BEFORE, *_SOURCE)})
 _FIELDS = [("id", pa.int64()), ("issued", pa.date32()), ("modified", pa.date32()), ("amount", pa.int64())]
 _SHARE = Share(1, 1, whole=True)
 _FIRST, _SECOND = 1, 2
@@ -118,18 +119,14 @@ def _simulate(table: _Table, load_type: LoadType, mode: WriteMode, unique: bool,
         if sweep:
             table.sweep([row.id for row in _SOURCE])
         stored = table.rows()
-        after = [row for id in _ids() for row in _outcome(id, [row for row in stored if row["id"] == id], id in loaded)]
+        after = [row for id in _IDS for row in _outcome(id, [row for row in stored if row["id"] == id], id in loaded)]
     source = []
-    for id in _ids():
+    for id in _IDS:
         old, new, row = _versions(id)
         story = "new" if not old else "deleted" if not new else "same" if old == new else "changed"
         source.append(SourceRow.model_validate({**dict(row), "story": story, "reached": reached(row)}))
     days = {"loaded_on": _LOADED_ON, "run_on": _RUN_ON, "cursor": cursor}
     return Simulation(**days, window=_WINDOW, source=source, before=_BEFORE, after=after)
-
-
-def _ids() -> list[int]:
-    return sorted({row.id for row in (*_BEFORE, *_SOURCE)})
 
 
 def _versions(id: int) -> tuple[SampleRow | None, SampleRow | None, SampleRow]:

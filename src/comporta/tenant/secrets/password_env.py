@@ -6,7 +6,6 @@ from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
-from comporta.tenant.agents.health import standings
 from comporta.tenant.state import TenantState
 
 
@@ -28,12 +27,6 @@ def why_forbidden(tenant: TenantState, name: str, on_site: bool) -> str | None:
     if on_site and _first_tenant(tenant, name) not in (None, tenant.catalog.tenant):
         return _("password_env cannot name {name}, which holds a password of another tenant.", name=name)
     return None
-
-
-def require_password_variable(tenant: TenantState, resources: ResourceSet, key: str, agent: int) -> None:
-    """For a credential that a job on this agent is about to use."""
-    if name := resources.get(Credential, resources.credential_ids()[key]).password_env:
-        require_readable(tenant, name, standings(tenant, [agent])[0].built_in)
 
 
 def require_readable(tenant: TenantState, name: str, on_site: bool = True) -> None:

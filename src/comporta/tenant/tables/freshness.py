@@ -94,6 +94,16 @@ def writer_states(tenant: TenantState) -> dict[int, dict[int, WriterState]]:
     return found
 
 
+def scheduled_writers(resources: ResourceSet) -> dict[tuple[int, int], list[int]]:
+    """The active schedules of each flow on each agent."""
+    found: dict[tuple[int, int], dict[int, None]] = {}
+    for id, schedule in resources.all(Schedule).items():
+        for entry in schedule.flows if schedule.ativo else ():
+            if flow := resources.find(Flow, entry.flow_etl_id):
+                found.setdefault((entry.flow_etl_id, schedule.token_id or resources.own_agent(flow)), {})[id] = None
+    return {writer: list(ids) for writer, ids in found.items()}
+
+
 class Proofs:
     """As the catalog has them when it is made."""
 
@@ -101,8 +111,7 @@ class Proofs:
         figures = figures_of(tenant)
         self._resources, self._states = tenant.resources(), writer_states(tenant)
         self._tables, self._have_run = figures.tables(), figures.last_runs().keys()
-        schedules = self._resources.all(Schedule).values()
-        self._scheduled = {entry.flow_etl_id for each in schedules if each.ativo for entry in each.flows}
+        self._scheduled = {flow for flow, _agent in scheduled_writers(self._resources)}
 
     def of_table(self, id: int) -> ProofState:
         return self._of(self._resources.writers(id), [id])

@@ -1,20 +1,64 @@
-"""A proof in slices: which part of a large table a reconcile reads tonight."""
+"""Which part of the source a run really reads: a Temporal run's window, or one slice of a large table's proof."""
 
+from dataclasses import replace
 from datetime import date, timedelta, tzinfo
 from decimal import Decimal
 from math import floor, isfinite
 from typing import Any
 
 from comporta.api.jobs import Part
+from comporta.api.records import RunWarning
 from comporta.columnar.stream import find_column
 from comporta.model.contexts import OPEN, Window
-from comporta.model.days import whole_periods
-from comporta.model.writer_state import Proving
+from comporta.model.days import between, merged, never_loaded, stretched, whole_periods
+from comporta.model.i18n import _
+from comporta.model.writer_state import Days, Proving
 from comporta.tenant.runs.attempt import Attempt
+from comporta.tenant.runs.request import RunSpec
 from comporta.warehouse.filters import beyond, day_of, in_share
 from comporta.warehouse.rowset import RowSet
 
+_MOST_NAMED = 3
 _SAMPLE_ROWS, _SAMPLE_FILES = 4000, 40
+
+
+def with_window(spec: RunSpec, days: Days) -> RunSpec:
+    """Widens the window over unfinished days if it rolls, and to whole periods if the rows stand for those."""
+    context = spec.context
+    if context.window == OPEN or spec.traits.by_period:
+        return spec
+    window = stretched(context, days) if context.rolling and spec.action == "load" else context.window
+    return replace(spec, context=replace(context, window=whole_periods(window, spec.traits.grain)))
+
+
+def history_warnings(spec: RunSpec, days: Days, window: Window) -> list[RunWarning]:
+    """Warns of days that were never loaded. `days` is the state before the run."""
+    if not spec.flow.window_column or spec.request.backfill:
+        return []
+    if not spec.traits.by_period:
+        gaps = never_loaded(days, days.begins or OPEN.first, window)
+        advice = _("Load them with 'flow backfill', or once with --context Total.")
+    else:
+        gaps = _missed_periods(spec, days, window)
+        advice = _("The flow computes each period by itself, so load each with its own context.")
+        advice = _("The flow gives only today's state, so they cannot be loaded.") if spec.traits.snapshot else advice
+    if not gaps:
+        return []
+    named = [_("all before {day}", day=gap.after) if gap.first == OPEN.first else str(gap) for gap in gaps]
+    shown = ", ".join(["…"] * (len(named) > _MOST_NAMED) + named[-_MOST_NAMED:])
+    message = _("days that are not loaded, or not to their end: {days}. {advice}", days=shown, advice=advice)
+    return [RunWarning(code="history-missing", message=message)]
+
+
+def _missed_periods(spec: RunSpec, days: Days, window: Window) -> list[Window]:
+    eve = window.first - timedelta(days=1)
+    if not (earlier := between(days.loaded, date.min, eve)):
+        return []
+    if spec.traits.snapshot:
+        # Nothing can fill a gap, so it is told once.
+        return never_loaded(days, earlier[-1].last, window) if days.loaded[-1].last <= eve else []
+    unfinished = between(days.unfinished, earlier[0].first, eve) if spec.context.rolling else []
+    return merged([*never_loaded(days, earlier[0].first, window), *unfinished])
 
 
 def next_part(attempt: Attempt, proving: Proving | None) -> tuple[Part, float] | None:
@@ -42,9 +86,8 @@ def _sample(rows: RowSet, name: str, zone: tzinfo) -> list[Any]:
     """A sorted sample of the column, as days or whole numbers. Empty for a column of text."""
     if (column := find_column(name, rows.schema.names)) is None:
         return []
-    values = [
-        v for batch in rows.sample(_SAMPLE_ROWS, _SAMPLE_FILES).stream([column]).batches for v in batch[0].to_pylist()
-    ]
+    batches = rows.sample(_SAMPLE_ROWS, _SAMPLE_FILES).stream([column]).batches
+    values = [value for batch in batches for value in batch[0].to_pylist()]
     days = [day_of(value, zone) for value in values if isinstance(value, date)]
     numbers = [floor(value) for value in values if isinstance(value, int | float | Decimal) and isfinite(value)]
     return sorted(day for day in days if day and OPEN.first < day < OPEN.last) or sorted(numbers)
