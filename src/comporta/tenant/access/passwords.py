@@ -44,7 +44,7 @@ def new_hash(password: str, name: str) -> str:
 
 
 def matches(password: str, stored: str | None) -> bool:
-    """For a caller who has `a_turn`. It takes as long when there is nothing to match."""
+    """Checks a password, for a caller who has `a_turn`. It takes as long when no hash is stored."""
     try:
         return _hasher.verify(stored or _DECOY, _bytes(password))
     except (VerificationError, InvalidHashError):

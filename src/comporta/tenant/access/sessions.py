@@ -86,7 +86,7 @@ def set_up(site: Site, asked: Setup, address: str) -> str:
 
 
 def _proven(site: Site, name: str, password: str, address: str, wrong: ComportaError) -> User:
-    """A name that nobody has takes the same steps."""
+    """The user, if the password is theirs. A name that nobody has takes the same steps."""
     network = _network_of(address)
     with site.database.read() as connection:
         user = users.find_user(connection, name)
@@ -121,7 +121,7 @@ class TooManyTriesError(ThrottledError):
 
 
 def _network_of(address: str) -> str:
-    """One IPv6 subscriber has a whole /64."""
+    """What tries are counted by: the address, or for IPv6 its /64, which one subscriber has whole."""
     try:
         parsed = ip_address(address)
     except ValueError:

@@ -41,10 +41,8 @@ def add_existing_user(tenant: TenantState, name: str, role: Role) -> AddedUser:
 
 
 def set_role(tenant: TenantState, user_id: int, role: Role) -> Member:
-    with (
-        audited(tenant, "set_user_role", f"user:{user_id}", f"role:{role}"),
-        tenant.catalog.database.write() as connection,
-    ):
+    subjects = f"user:{user_id}", f"role:{role}"
+    with audited(tenant, "set_user_role", *subjects), tenant.catalog.database.write() as connection:
         user = members.member(connection, tenant.catalog.tenant, user_id)
         if tenant.actor and role != "admin":
             members.require_another_admin(connection, tenant.catalog.tenant, user)

@@ -47,9 +47,9 @@ def identify_agent(tenants: TenantStates, token: str) -> AgentKey:
 
 
 def hand_out(tenants: TenantStates, key: AgentKey, report: Report, looks: bool) -> Assignment | None:
-    """The oldest that this process can run: of the jobs that only look, or of the runs'.
+    """Leases the oldest job that this process can run: a preview or query if it `looks`, else a run's.
 
-    One that no process can run is refused, with the reason, by the work that waits for it.
+    A job that no process can run is refused, with the reason, by the work that waits for it.
     """
     leases, built_in = JobLeases(tenants.site, key), key == BUILT_IN
     for job in leases.waiting():
@@ -130,7 +130,7 @@ class Leased:
         return uploads_of(self.tenant, self.job.holder, self.lease)
 
     def rows(self, read: TableRead, held: ExitStack) -> Iterator[bytes]:
-        """They can be read until `held` is closed."""
+        """A table's rows for the job. They can be read until `held` is closed."""
         id = read.table_id
         if not (self.trusted or id in self.job.terms.grants.tables):
             raise NotAllowedError(

@@ -54,7 +54,7 @@ def dispatch(job: AnyJob, host: EmbeddedHost) -> Result:
             notifier.listening(news_of(id)) as news,
             host.cancellation.interrupting(partial(notifier.notify, news_of(id))),
         ):
-            return _Errand(host, jobs, id, terms.needs, asked_at, news).result(job)
+            return _Offer(host, jobs, id, terms.needs, asked_at, news).result(job)
     finally:
         # A row left behind is cleared when its holder is gone.
         with suppress(CatalogError):
@@ -69,7 +69,7 @@ def clear_dead_jobs(tenant: TenantState) -> None:
 
 
 @dataclass(frozen=True)
-class _Errand:
+class _Offer:
     host: EmbeddedHost
     jobs: Jobs
     id: int
@@ -101,7 +101,7 @@ class _Errand:
             drop_uploads(self.host.tenant, self.host.holder.name, lease)
 
     def _taken(self) -> tuple[str, str]:
-        """Waits for that. Gives the lease, and the agent in words."""
+        """Waits until an agent takes the job. Gives the lease, and the agent's name for messages."""
         host, said = self.host, ""
         began = time.monotonic()
         while not (state := self._state()).lease:
@@ -129,7 +129,7 @@ class _Errand:
         return state.lease, agent
 
     def _followed(self) -> JobOutcome | None:
-        """To the end of the lease. None if it ran out."""
+        """Passes on the job's log and progress until it ends, and gives its outcome. None if its lease ran out."""
         shown: dict[str, int] = {}
         give_up: float | None = None
         while True:

@@ -13,7 +13,7 @@ from comporta.tenant.state import TenantState
 
 
 class Standing(NamedTuple):
-    """Of any agent id, whether or not a resource has it."""
+    """What is known of an agent's id, whether or not a resource has it."""
 
     id: int
     agent: Agent | None
@@ -24,7 +24,7 @@ class Standing(NamedTuple):
 
     @property
     def reports(self) -> list[Report]:
-        """Of the processes that are online."""
+        """What its processes that are online last said of themselves."""
         return [each.report for each in self.processes if each.online]
 
     @property

@@ -59,10 +59,8 @@ def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
 
 
 def _load_needs(flow: Flow) -> Needs:
-    return Needs(
-        kinds=sorted({node.kind for node in needed(flow.nodes, flow.nodes.sinks)}),
-        partial=flow.load_kind.partial,
-    )
+    kinds = {node.kind for node in needed(flow.nodes, flow.nodes.sinks)}
+    return Needs(kinds=sorted(kinds), partial=flow.load_kind.partial)
 
 
 def _reader_of(resources: ResourceSet, key: str) -> list[str]:
@@ -107,7 +105,10 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def vetted(job: AnyJob, terms: Terms, host: EmbeddedHost) -> tuple[AnyJob, Terms]:
-    """Raises for a script that is not approved. Only the job can tell which ODBC logins it uses, so it gets a list."""
+    """Keeps what no admin approved from a built-in agent that the kernel cannot confine.
+
+    Such a script raises. Only the job can tell which ODBC logins it uses, so it gets a list of the approved ones.
+    """
     tenant, scripts, has_odbc = host.tenant, _scripts(job), ODBC_NODE in terms.needs.kinds
     if not tenant.serving or tenant.serving.confines_scripts or not standings(tenant, [host.agent])[0].built_in:
         # Another server of the site may not confine.
@@ -119,7 +120,7 @@ def vetted(job: AnyJob, terms: Terms, host: EmbeddedHost) -> tuple[AnyJob, Terms
 
 
 def _scripts(job: AnyJob) -> list[Node]:
-    """Those that it may run. A sweep runs the Configurators that no rows reach."""
+    """The script nodes that the job may run. A sweep runs the Configurators that no rows reach."""
     if not isinstance(job, FlowJob):
         return []
     graph = Flow.model_validate(job.flow).nodes
@@ -156,7 +157,7 @@ def _odbc_credentials(tenant: TenantState, resources: ResourceSet) -> Iterator[s
 
 
 def _odbc_urls(job: AnyJob, host: EmbeddedHost) -> Iterator[str]:
-    """Those that admins gave to the tenant's variables or the flow's."""
+    """The digests of the ODBC URLs that admins gave to the tenant's variables or the flow's."""
     if not isinstance(job, FlowJob):
         return
     catalog, seals = host.tenant.catalog, host.tenant.catalog.approvals.seals(VARIABLES)

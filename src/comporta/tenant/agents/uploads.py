@@ -43,7 +43,7 @@ def drop_uploads(tenant: TenantState, holder: str, lease: str) -> None:
 
 
 class Upload:
-    """Its name is told only once it is whole, so no result can name a part of one."""
+    """A file that is arriving. Its name is told only once it is whole, so no result can name a part of one."""
 
     def __init__(self, folder: Folder, size: int, crc32: int, full: bool) -> None:
         self._folder, self._wanted, self._size, self._crc32 = folder, (size, crc32), 0, 0
@@ -90,7 +90,7 @@ class Upload:
 
 
 def checked_result(job: AnyJob, sent: dict[str, Any], host: EmbeddedHost, lease: str) -> Result:
-    """Its files get their paths here, and their statistics from their own footers."""
+    """Checks an agent's result. Its files get their paths here, and their statistics from their own footers."""
     folder = uploads_of(host.tenant, host.holder.name, lease)
     try:
         match job:

@@ -36,7 +36,7 @@ def outbox_of(tenant: TenantState) -> Outbox:
 
 
 def schedule_recipients(id: int, schedule: Schedule, event: Event | None = None) -> list[Recipient]:
-    """Without an event, all that it names."""
+    """Who a schedule tells of an event; without one, all whom it names."""
     by_mail = {
         None: True,
         "failed": schedule.sendmail_error,

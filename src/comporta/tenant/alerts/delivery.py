@@ -49,7 +49,7 @@ class Courier:
         return started
 
     def wait(self, seconds: float) -> None:
-        """For the tries that are under way."""
+        """Waits for the tries that are under way."""
         until = time.monotonic() + seconds
         for thread in self._out.copy().values():
             thread.join(max(until - time.monotonic(), 0))
@@ -72,7 +72,7 @@ def deliver(tenant: TenantState, seconds: float = 30) -> None:
 
 
 def _send(tenant: TenantState, alert: Alert, recipient: Recipient, raised_when: datetime) -> ComportaError | None:
-    """Gives what went wrong."""
+    """Sends an alert to one recipient, and gives what went wrong."""
     try:
         if recipient.channel == "email":
             key = token_digest(f"{tenant.catalog.site.id} {tenant.catalog.tenant} {alert.once} {recipient.address}")

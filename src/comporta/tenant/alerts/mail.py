@@ -35,7 +35,7 @@ class MailServer:
 
 
 def mail_server() -> MailServer | None:
-    """As the environment names it."""
+    """The mail server that the environment names, if any."""
     if not (url := os.environ.get(URL_VARIABLE)):
         return None
     try:

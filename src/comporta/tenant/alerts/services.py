@@ -120,7 +120,7 @@ def _withhold_netrc() -> None:
 
 
 def _refuse_local(settings: dict[str, Any]) -> None:
-    """Before the service is made, since that may open the files."""
+    """Refuses a URL that would use this machine or its files. Making the service may already open them."""
     advice = _("Only the operator's own URLs may, in COMPORTA_NOTIFY.")
     if (scheme := str(settings["schema"]).lower()) in _LOCAL:
         raise RefusedError(_("{scheme}:// would use the server's own machine.", scheme=scheme), advice)

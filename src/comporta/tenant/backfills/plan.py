@@ -122,6 +122,7 @@ def _skippable(
 def _fall(
     tenant: TenantState, spec: RunSpec, slices: Slices, ids: list[int], contexts: list[str], watch: Watch
 ) -> Fall | None:
+    """The first of these slices that no longer stands, if any."""
     # Held, so that no commit is in the log and not yet in its run's record.
     with tenant.work(watch.cancellation) as (holder, _runtime), holder.hold(spec.table_refs, watch.waiting):
         close_killed_runs(tenant)

@@ -1,4 +1,4 @@
-"""What a load does besides, when it is a slice of a backfill."""
+"""Marks a load as a slice of a backfill, and checks that all the slices load alike."""
 
 import os
 import re
@@ -28,7 +28,7 @@ def slices_of(spec: RunSpec, backfill: Backfill) -> Slices:
 
 
 def mark_slice(spec: RunSpec, run: int, read: Window) -> None:
-    """Before the commit, so that a run that is killed just after it is known as a finished slice."""
+    """Notes a run as a slice. That comes before its commit, so that one killed just after it counts as finished."""
     if (backfill := spec.request.backfill) is None:
         return
     if read != spec.context.window:

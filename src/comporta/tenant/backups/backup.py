@@ -139,7 +139,7 @@ def _keep_from_jobs(target: Path, site: Path) -> None:
 
 @contextmanager
 def _new_folder(target: Path, site: Path) -> Iterator[None]:
-    """That only its owner reads. A failure leaves it as it was found."""
+    """Makes a folder that only its owner reads. A failure leaves it as it was found."""
     if target.is_relative_to(site.resolve()):
         raise RefusedError(_("{path} is inside what it would back up.", path=target), _("Name a folder elsewhere."))
     if (existed := target.exists()) and (not target.is_dir() or any(target.iterdir())):

@@ -44,7 +44,7 @@ class Origin(Value):
 
 
 def essence(body: Body) -> str:
-    """Moving a table to another desk is no change to it."""
+    """A hash of a body without its desk, since moving a table to another is no change to it."""
     return digest({key: value for key, value in body.items() if key != "deskId"})
 
 
@@ -53,7 +53,7 @@ def origin_of(flow: Stored) -> Origin | None:
 
 
 def _repointed(flow: Body, tables: Mapping[int, tuple[int, str]]) -> Body:
-    """With another table, given by id and name, wherever it loads or reads one of these."""
+    """A flow's body with another table, given by id and name, wherever it loads or reads one of these."""
     body, parsed = deepcopy(flow), Flow.model_validate(flow)
     for written, node in zip(body["nodes"]["Processors"], parsed.nodes.processors, strict=True):
         if (id := table_id(node) or 0) in tables:

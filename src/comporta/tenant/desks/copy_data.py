@@ -92,7 +92,7 @@ def _before_any_change() -> Iterator[None]:
 
 
 def _lineage(tenant: TenantState, change: Replacement, sources: dict[int, Snapshot]) -> Lineage:
-    """The clone's, in the original's terms."""
+    """The clone's lineage, with the original's tables in place of its own."""
     history, flow = tenant.catalog.history, change.flow
     agent = change.revision.after.own_agent(flow)
     other_types = history.under_other_load_types(change.clone.id, "Incremental")
@@ -186,7 +186,7 @@ def _doubts(tenant: TenantState, change: Replacement, sources: dict[int, Snapsho
 def _behind(
     tenant: TenantState, change: Replacement, planned: ChangeSet, share: Share, key: list[str], runtime: Runtime
 ) -> list[RunWarning]:
-    """The copy would take back what the original has loaded or swept since the clone read its source."""
+    """Warns if the copy would take back what the original has loaded or swept since the clone read its source."""
     if not (missed := _missed_runs(tenant, change, planned.snapshot, share)):
         return []
     found = planned_difference(planned.plan, key, runtime)
@@ -205,7 +205,7 @@ def _behind(
 
 
 def _missed_runs(tenant: TenantState, change: Replacement, table: Snapshot, share: Share) -> list[RunRecord]:
-    """The original's that changed the share, and that the clone has not done likewise since. The newest first."""
+    """The original's runs that changed the share, and that the clone has not repeated since. The newest first."""
     history = tenant.catalog.history
     whole = history.last_full_read(change.clone.id, share.agent)
     since = whole.started_when if whole else datetime.fromisoformat(tenant.stored()[change.clone].managed["criado_em"])

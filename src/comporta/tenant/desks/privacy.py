@@ -44,7 +44,7 @@ def seen(tenant: TenantState, ref: Ref) -> Stored:
 
 
 def refuse_others_drafts(tenant: TenantState, bodies: Mapping[Ref, Body | None], after: ResourceSet) -> None:
-    """Neither changing one, nor giving it a place in a schedule that it did not have."""
+    """Refuses a change to another user's draft, and a new place for one in a schedule."""
     hidden, before = hidden_flows(tenant), tenant.resources()
     for ref in bodies if hidden else ():
         if ref.kind == "flow" and ref.id in hidden:
@@ -67,7 +67,7 @@ def _entries(resources: ResourceSet, ref: Ref) -> set[tuple[int, str | None, int
 
 
 def discreet(tenant: TenantState, findings: Iterable[Finding]) -> list[Finding]:
-    """Of another user's draft, they say only that it would break."""
+    """The findings that the caller may see. Of another user's draft, they say only that it would break."""
     hidden, findings = {Ref("flow", id) for id in hidden_flows(tenant)}, list(findings)
     broken = sorted({found.ref for found in findings if found.ref in hidden and found.severity == "error"})
     text = _("this change would break another user's draft. Ask its maker, or an admin, to push the change.")

@@ -151,7 +151,7 @@ def _flow_on_desk(tenant: TenantState, desk: int) -> Body:
 
 
 def _consequences(change: Replacement) -> Iterator[str]:
-    """Those that are easily overlooked."""
+    """Notes on what the replacement changes that is easily overlooked."""
     before, after = change.revision.before, change.revision.after
     old, new = before.get(Flow, change.original.id), change.flow
     for id in (id for id in old.table_ids if id not in new.table_ids):

@@ -37,14 +37,14 @@ class Revision:
 
     @property
     def tables(self) -> list[Ref]:
-        """Those whose rows bear on it."""
+        """The tables whose stored rows may forbid the revision."""
         refs = [*self.bodies, *self.removed]
         flows = (each.find(Flow, ref.id) for ref in refs if ref.kind == "flow" for each in (self.before, self.after))
         loaded = [Ref("table", id) for flow in flows if flow for id in flow.table_ids]
         return [ref for ref in refs if ref.kind == "table"] + loaded
 
     def write(self, action: str = "save", managed: Mapping[Ref, Body] | None = None) -> None:
-        """In one transaction, with the `_state` of each flow whose state it changes."""
+        """Saves it in one transaction, with the `_state` of each flow whose state it changes."""
         stored, keys = self.tenant.stored(), dict(managed or {})
         for ref in (ref for ref in self.after.bodies if ref.kind == "flow"):
             now = {**(stored[ref].managed if ref in stored else {}), **keys.get(ref, {})}
@@ -83,7 +83,7 @@ def revise(tenant: TenantState, bodies: dict[Ref, Body], removed: Collection[Ref
 
 
 def refuse_errors(tenant: TenantState, findings: Iterable[Finding]) -> list[Finding]:
-    """Gives the warnings."""
+    """Raises if there is an error among the findings, and otherwise gives those that the caller may see."""
     shown = discreet(tenant, findings)
     if any(found.severity == "error" for found in shown):
         raise FindingsError(shown)

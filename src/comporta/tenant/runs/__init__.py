@@ -1,1 +1,1 @@
-"""The steps of a run."""
+"""The steps of a run: read, plan, gate, commit and record. Start at `run.py`."""

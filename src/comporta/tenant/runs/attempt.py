@@ -1,4 +1,4 @@
-"""One attempt at a run: what its steps are given, and the plans that they make."""
+"""The values that a run's steps share: the attempt that they are given, and the plans that they make."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,7 +22,7 @@ class Attempt:
     record: RunRecord
 
     def note(self, **figures: Any) -> None:
-        """Put in the record what is known so far; it stays there if the run fails."""
+        """Puts figures in the run's record, where they stay even if the run fails."""
         self.record = self.record.model_copy(update=figures)
 
     def planner(self, snapshot: Snapshot) -> Planner:

@@ -17,7 +17,7 @@ Chore = Literal["truncate", "compaction", "publish"]
 
 
 class Ending(NamedTuple):
-    """A run that has passed the gate, with the record and the lineage that it has once it is committed."""
+    """A run that has passed the gate, with the record and lineage to save once its changes are committed."""
 
     run: HeldRun
     record: RunRecord

@@ -1,4 +1,4 @@
-"""Stops a run on a doubt that nobody has accepted."""
+"""Doubts are warnings that rows would be lost, doubled or wrong. One that nobody has accepted stops the run."""
 
 from collections.abc import Collection, Iterable
 
@@ -12,11 +12,12 @@ def of_table(name: str, warning: RunWarning) -> RunWarning:
 
 
 def with_accepted(warnings: Iterable[RunWarning], codes: Collection[str]) -> list[RunWarning]:
-    """Marks those whose code is accepted. One that several jobs or steps gave stands once."""
+    """The warnings without repeats, each marked as accepted if its code is among these."""
     return [each.model_copy(update={"accepted": each.code in codes}) for each in dict.fromkeys(warnings)]
 
 
 def doubt_in(warnings: Iterable[RunWarning], accepted: Collection[str]) -> RefusedError | None:
+    """The error to stop the run with, if a doubt among the warnings is not accepted."""
     doubts = [each for each in with_accepted(warnings, accepted) if each.doubt and not each.accepted]
     if not doubts:
         return None

@@ -84,7 +84,7 @@ class ExtraRows:
         return about(example, shown, runtime, "past-removed", text, fewer=number(fewer))
 
     def braked_by_window(self, comparison: Comparison, plan: Plan) -> Plan:
-        """Has the brake measure the loss in each loaded window, where the whole table would make it look small."""
+        """Makes the brake measure the loss in each loaded window, since over the whole table it would look small."""
         load, windows = comparison.load, [*self.asked, *self._scheduled_windows()]
         if not (self.unasked and load.window_column and plan.counts.deleted):
             return plan
@@ -108,7 +108,7 @@ class ExtraRows:
 
 
 def kept_warnings(kept: RowSet, key: list[str], cause: str, attempt: Attempt) -> list[RunWarning]:
-    """Warns of extra rows that stay. After a change of the query, key or address, the `cause`, it is a doubt."""
+    """Warns of extra rows that stay. It is a doubt if there is a `cause`: a change of the query, key or address."""
     text = _(
         "rows that the source lacks, and that were kept: {count}, such as {example}. "
         "To remove them, run 'flow verify --repair'."

@@ -1,4 +1,4 @@
-"""The gate of a run: its doubts, the brake and the tables' checks, and the record that tells what came of them."""
+"""The gate of a run: doubts, the brake and the tables' checks may each stop it. It also fills in the run's record."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -48,7 +48,7 @@ def pass_gates(attempt: Attempt, changes: Changes) -> dict[int, list[RunWarning]
         raise
 
 
-def rehearsal(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
+def dry_run_record(attempt: Attempt, planned: Planned, changes: Changes) -> RunRecord:
     """The record of a dry run. One that the gate stops still shows what it would have done."""
     found = attempt.record.samples or [
         sample
@@ -80,7 +80,7 @@ def braked_sweep(attempt: Attempt, planned: Planned, shown: Changes, error: Brak
 
 
 def report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dict[int, list[RunWarning]]) -> RunRecord:
-    """The record that the run has if its changes are committed."""
+    """The record that the run will have if its changes are committed."""
     tables = [TableChange(target.table.nome, change, from_gate.get(target.id, [])) for target, change in changes]
     spec = attempt.spec
     return ended(attempt.record, spec.flow, planned.message, planned.warnings, tables, spec.request.accept)
@@ -94,13 +94,11 @@ def ended(
     changes: list[TableChange],
     accept: Collection[str] = (),
 ) -> RunRecord:
-    """The record of a run that makes these changes. `warnings` are those of no one table."""
+    """Fills in a record with these changes. `warnings` are those that belong to no single table."""
     tables, warnings = [], list(warnings)
     for name, change, from_gate in changes:
-        snapshot, counts = change.snapshot, dict(change.plan.counts)
-        tables.append(
-            TableFigures(id=snapshot.table, nome=name, version=snapshot.version, rows=len(change.result), **counts)
-        )
+        snapshot, rows, counts = change.snapshot, len(change.result), dict(change.plan.counts)
+        tables.append(TableFigures(id=snapshot.table, nome=name, version=snapshot.version, rows=rows, **counts))
         warnings += [of_table(name, warning) for warning in (*change.plan.warnings, *from_gate)]
     warnings = with_accepted(warnings, [*flow.accept_warnings, *accept])
     status = "succeeded" if all(warning.accepted for warning in warnings) else "warning"

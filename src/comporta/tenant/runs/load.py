@@ -17,7 +17,7 @@ from comporta.model.writer_state import Days, MissingKeys, Proof, WriterState
 from comporta.tenant.backfills.slices import mark_slice
 from comporta.tenant.runs import reconcile
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
-from comporta.tenant.runs.read import arrived_rows, check_text, load_of, note_reads, read_source, staged_by_table
+from comporta.tenant.runs.read import arrived_rows, lint_first, load_of, note_reads, read_source, staged_by_table
 from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.scope import history_warnings, with_window
 from comporta.tenant.runs.sweep import still_missing, unexplained
@@ -41,10 +41,10 @@ class Read(NamedTuple):
 
 
 def read(attempt: Attempt) -> Read | reconcile.Read:
-    """Stages the rows past the cursor, or in the window. If older rows are in doubt, the load becomes a reconcile."""
+    """Stages the source's rows: all, a window, or those past the cursor. If stored rows may be wrong, it reconciles."""
     writer = find_writer(attempt)
     spec = with_window(attempt.spec, writer.state.days)
-    warnings = check_text(attempt, spec.context.window, by_cursor=not spec.context.total)
+    warnings = lint_first(attempt, spec.context.window, by_cursor=not spec.context.total)
     if spec.context != attempt.spec.context:
         attempt.host.log(_("The window is {window}, so that no day is left unfinished.", window=spec.context.window))
     cursor = cursor_of(spec, writer)
@@ -87,9 +87,10 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
 
 
 def _read_with_new_nulls(attempt: Attempt, spec: RunSpec, cursor: Cursor) -> LoadResult:
-    """Reads the source. Many rows without a cursor are read again only when their count changes.
+    """Reads the source, and again if that may have skipped new rows whose cursor column is null.
 
-    If some of them gained a cursor and the count stayed, as many others are new, so all are read.
+    Where such rows are many, they are read only when their count changes. If it stayed the same, yet some of them
+    now have a cursor, then as many others are new.
     """
     result, starts = read_source(attempt, spec, cursor), cursor.readers or {}
     many = {name: nulls for name in starts if (nulls := starts[name].nulls) and nulls.count > MANY_NULLS}
@@ -129,7 +130,7 @@ def _needs_no_reconcile(spec: RunSpec, writer: Writer, result: LoadResult) -> bo
 
 
 def _unread(changed: list[str], absent: int) -> list[RunWarning]:
-    """The doubts of a flow that does not reconcile by itself."""
+    """The doubts to give where a load should reconcile first, and its flow does not do that by itself."""
     advice = _("This flow does not reconcile by itself. Run it once with --context Reconcile.")
     warnings = []
     if known := [name for name in changed if name != "unknown"]:

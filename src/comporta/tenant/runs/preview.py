@@ -53,7 +53,7 @@ def run_node(tenant: TenantState, request: NodeRequest, watch: Watch) -> Rows:
 
 
 def _is_upstream(finding: Finding, flow: Flow, node: Node) -> bool:
-    """A preview needs only the nodes that lead to its own, and no table."""
+    """Whether a finding blocks a preview, which needs only the nodes that lead to its own, and no table."""
     match finding.where:
         case ("nodes", "Processors", int(index), *rest):
             at = flow.nodes.processors[index]

@@ -27,7 +27,7 @@ from comporta.tenant.runs.undo import commits_to_undo
 from comporta.tenant.state import TenantState
 
 _RUNS_PER_AGENT = 16
-"""Those beyond stay in the queue, where they cost nothing."""
+"""Further runs stay in the queue, where they cost nothing."""
 
 
 class Origin(NamedTuple):
@@ -41,6 +41,7 @@ class Origin(NamedTuple):
 
 
 def run_here(tenant: TenantState, request: RunRequest, watch: Watch, origin: Origin | None = None) -> RunRecord:
+    """Checks the request, opens its record, and carries the run out in this process."""
     require_seen(tenant, Ref("flow", request.flow_id))
     spec, record = _admitted(tenant, request, origin)
     with tenant.work(watch.cancellation) as work:
@@ -49,7 +50,7 @@ def run_here(tenant: TenantState, request: RunRequest, watch: Watch, origin: Ori
 
 
 def submit(tenant: TenantState, request: RunRequest, origin: Origin | None = None) -> RunRecord:
-    """Put a run in the queue. A request that cannot start raises."""
+    """Puts a run in the queue, or raises if the request cannot start."""
     _spec, record = _admitted(tenant, request, origin)
     queued = Queued.of(request, language(), tenant.catalog.site.cipher, tenant.by_admin)
     return tenant.catalog.runs.open(record, NOBODY, queued, origin.once if origin else None)
@@ -119,7 +120,7 @@ class QueueWorker:
         """By tenant, the queued runs whose agents are offline."""
 
     def step(self, tenant: TenantState) -> None:
-        """A flow's runs go one at a time, the oldest first."""
+        """Starts the runs that can start. Those of one flow go one at a time, the oldest first."""
         line = [
             (id, flow, agent, queued and id not in self._at_work)
             for id, flow, agent, queued in tenant.catalog.runs.line_up()
@@ -138,7 +139,7 @@ class QueueWorker:
             busy.add(flow)
 
     def _held_back(self, tenant: TenantState, agents: dict[int, int]) -> set[int]:
-        """Those that wait for an agent. Taken up, each would hold its flow against the flow's other agents."""
+        """The queued runs whose agents are offline. Started now, each would block its flow's runs on other agents."""
         found = standings(tenant, set(agents.values())) if agents and tenant.serving else []
         absent = {each.id: each for each in found if not each.online}
         known, records, held = self._awaiting.get(tenant.catalog.tenant, {}), {}, set()
@@ -165,7 +166,7 @@ class QueueWorker:
             tenant.catalog.site.notifier.notify(RUNS)
 
     def stop(self, seconds: float = 60) -> None:
-        """A run that has begun to commit ends; the others go back in the queue."""
+        """Cancels the runs, which go back in the queue. One that has begun to commit goes on to its end."""
         self._stopping.set()
         at_work, until = list(self._at_work.copy().values()), time.monotonic() + seconds
         for _thread, watch in at_work:

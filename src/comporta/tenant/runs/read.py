@@ -41,8 +41,8 @@ def lint_warnings(spec: RunSpec, *reaches: Reach, window: Window = OPEN) -> list
     return [RunWarning(code=each.code, message=each.message) for each in found if CODES[each.code].reach in reaches]
 
 
-def check_text(attempt: Attempt, window: Window, by_cursor: bool = False) -> list[RunWarning]:
-    """Gives lint's warnings on the flow. A doubt among them stops a run that writes, before the source is read."""
+def lint_first(attempt: Attempt, window: Window, by_cursor: bool = False) -> list[RunWarning]:
+    """Lints the flow before the source is read, and gives the warnings. A doubt among them stops a run that writes."""
     spec = attempt.spec
     reaches: list[Reach] = ["any", "partial"] if by_cursor or window != OPEN else ["any"]
     warnings = lint_warnings(spec, *reaches, window=window)
@@ -60,7 +60,7 @@ def check_text(attempt: Attempt, window: Window, by_cursor: bool = False) -> lis
 
 
 def read_source(attempt: Attempt, spec: RunSpec, cursor: Cursor, mode: RunMode | None = None) -> LoadResult:
-    """Stages the flow's rows, in the context of `spec`, which may differ from the attempt's."""
+    """Runs the job that stages the flow's rows. `spec` is the attempt's, or a copy with another window."""
     job = LoadJob(
         run_id=attempt.record.job_id,
         sinks=spec.sinks,
@@ -87,7 +87,7 @@ def arrived_rows(attempt: Attempt, result: LoadResult) -> list[tuple[RowSet, lis
 
 
 def staged_by_table(result: LoadResult, snapshots: Snapshots) -> dict[int, Staged]:
-    """An empty read with no known columns takes the table's. If the table has none either, it is left out."""
+    """The staged rows, by table. A read with no columns takes its table's, or is left out if that has none."""
     return {
         each.table_id: each.model_copy(update={"columns": columns})
         for each in result.staged

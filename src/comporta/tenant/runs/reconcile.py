@@ -17,7 +17,7 @@ from comporta.model.i18n import _, rows
 from comporta.model.writer_state import Days, Position, Proof, Proving, WriterState
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.extra_rows import ExtraRows, kept_warnings
-from comporta.tenant.runs.read import check_text, note_reads, read_source
+from comporta.tenant.runs.read import lint_first, note_reads, read_source
 from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.scope import days_of, history_warnings, in_part, next_part
 from comporta.tenant.runs.sweep import still_missing
@@ -59,7 +59,7 @@ def read(attempt: Attempt) -> Read:
     writer = find_writer(attempt)
     windows = _windows(attempt, writer.state.days)
     slice = next_part(attempt, writer.state.proving)
-    warnings = check_text(attempt, _cut(attempt, windows, slice[0] if slice else None)[-1])
+    warnings = lint_first(attempt, _cut(attempt, windows, slice[0] if slice else None)[-1])
     jobs = _run_jobs(attempt, writer, windows, *slice) if slice else None
     # After a change, every row is in question.
     if jobs is None or what_changed(attempt.spec, writer, jobs.results[-1]):
@@ -71,9 +71,9 @@ def read(attempt: Attempt) -> Read:
 def read_for_load(
     attempt: Attempt, writer: Writer, load: LoadResult, window: Window, read_all: bool, warnings: list[RunWarning]
 ) -> Read:
-    """Reads for a load that must reconcile first. With `read_all`, the rows that the load has read will do.
+    """Reads the source for a load that must reconcile first, and that was asked for this `window`.
 
-    `window` is the one that the load was asked for.
+    With `read_all`, the load has just read all of it, and its rows are used.
     """
     spec, days = attempt.spec, writer.state.days
     asked = [window] if spec.flow.window_column else []

@@ -15,7 +15,7 @@ from comporta.tenant.state import TenantState
 
 @dataclass
 class HeldRun:
-    """A run whose open record this holder writes."""
+    """A run that this process is carrying out, with its open record."""
 
     tenant: TenantState
     holder: Holder
@@ -38,6 +38,7 @@ def with_versions(record: RunRecord, versions: dict[int, int]) -> RunRecord:
 
 
 def close(tenant: TenantState, record: RunRecord, holder: str, lineage: Lineage | None) -> RunRecord:
+    """Closes a run's record, saves its lineage and the writer's state, and deletes its staged files."""
     finished = record.finished_when or datetime.now(UTC)
     duration = (finished - record.started_when) // timedelta(milliseconds=1)
     record = record.model_copy(update={"finished_when": finished, "duration": duration})
@@ -48,7 +49,7 @@ def close(tenant: TenantState, record: RunRecord, holder: str, lineage: Lineage 
 
 
 def clear_staging(tenant: TenantState, holder: str | None) -> None:
-    """Deletes the staged files of the holder, and of all ended work, whose tasks and uploads may have written late."""
+    """Deletes the holder's staged files, and any that tasks or uploads wrote after their own work had ended."""
     leases = tenant.catalog.leases
     with suppress(StoreError):
         storage = tenant.storage
@@ -62,11 +63,9 @@ def clear_staging(tenant: TenantState, holder: str | None) -> None:
 
 
 def unchanged(has_code: bool) -> str:
-    return (
-        _("No table was changed; what the flow's code did is not taken back.")
-        if has_code
-        else _("Nothing was changed.")
-    )
+    if has_code:
+        return _("No table was changed; what the flow's code did is not taken back.")
+    return _("Nothing was changed.")
 
 
 def failure_message(error: ComportaError, state: str) -> str:

@@ -18,7 +18,7 @@ MOST_RESUMED = 3
 
 
 def close_known_runs(tenant: TenantState) -> None:
-    """As `close_killed_runs`, for callers that only read records and must work while the store is down."""
+    """Closes killed runs, unless the warehouse is down: callers that only read records must work even then."""
     with suppress(StoreError):
         close_killed_runs(tenant)
 
@@ -90,7 +90,7 @@ def close_cut_run(tenant: TenantState, run: OpenRun, error: ComportaError, again
 def _in_part(tenant: TenantState, record: RunRecord, lineage: Lineage) -> Lineage:
     """The lineage of a run that changed only some of its tables. Its cursors do not advance.
 
-    If the flow had changed, its tables now hold rows of two definitions, so a load by either must reconcile first.
+    If the flow had changed, its tables now hold rows of two definitions, so the next load must reconcile first.
     """
     resources, new = tenant.resources(), lineage.state
     agents = resources.agents(record.flow_id) if resources.find(Flow, record.flow_id) else set()

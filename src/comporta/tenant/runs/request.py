@@ -1,4 +1,4 @@
-"""A request to run a flow, checked and set against the tenant's resources as they are now."""
+"""Checks a request to run a flow, and makes its spec: the flow, agent, context and tables as they are now."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -71,14 +71,14 @@ class RunSpec:
 
     @property
     def scheduled_contexts(self) -> set[str | None]:
-        """Those in which the active schedules run the flow on this agent."""
+        """The contexts in which the active schedules run the flow on this agent."""
         schedules = [each for each in self.resources.all(Schedule).values() if each.ativo]
         here = [each for each in schedules if (each.token_id or self.resources.own_agent(self.flow)) == self.agent]
         return {entry.context for each in here for entry in each.flows if entry.flow_etl_id == self.ref.id}
 
     @property
     def accepted(self) -> frozenset[str]:
-        """The codes that leave this run green."""
+        """The codes of the warnings that the flow or the request accepts."""
         return frozenset([*self.flow.accept_warnings, *self.request.accept])
 
     @property
@@ -87,7 +87,7 @@ class RunSpec:
 
     @cached_property
     def signature(self) -> str:
-        """Work done under one signature is of no use under another."""
+        """A hash of the agent, the flow and its tables. If it changes during a run, the run starts again."""
         return digest([self.agent, *(self.resources.bodies[ref] for ref in (self.ref, *self.table_refs))])
 
     @property
@@ -102,7 +102,7 @@ class RunSpec:
         return {target.id: self.tenant.snapshot(target.id) for target in self.targets}
 
     def job_fields(self, cursor: Cursor) -> dict[str, Any]:
-        """What every job of this flow carries."""
+        """The fields that every job of this flow has."""
         tenants = self.resources.find(Variables, VARIABLES.id) or Variables(items=[])
         own = {item.key: item.value for item in self.flow.development_variables}
         infers = any(kind.infers for node in self.flow.nodes.processors if (kind := node_kinds().get(node.kind)))

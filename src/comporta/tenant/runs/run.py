@@ -21,7 +21,7 @@ from comporta.model.refs import Ref
 from comporta.tenant.runs import load, reconcile, sweep, undo, verify
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.commit import Ending, commit_changes
-from comporta.tenant.runs.gate import Changes, braked_sweep, pass_gates, rehearsal, report, stop_on_doubts
+from comporta.tenant.runs.gate import Changes, braked_sweep, dry_run_record, pass_gates, report, stop_on_doubts
 from comporta.tenant.runs.host import EmbeddedHost, executor_for, reading
 from comporta.tenant.runs.record import HeldRun, close, with_versions
 from comporta.tenant.runs.recovery import close_failed_run, close_killed_runs
@@ -47,7 +47,7 @@ _READS: dict[Action, Callable[[Attempt], Read]] = {
 _POLL_SECONDS = 0.4
 _ATTEMPTS = 5
 _HOPEFUL_ATTEMPTS = 2
-"""Later ones hold their tables throughout, so that other writers cannot keep moving the cursor."""
+"""Later attempts hold their tables while they read too, so that other writers cannot keep moving the cursor."""
 
 
 def carry_out(
@@ -59,9 +59,9 @@ def carry_out(
     comes_back: Callable[[BaseException], bool] = lambda _error: False,
     spec: RunSpec | None = None,
 ) -> RunRecord:
-    """Takes an opened run to its end. After an error that it `comes_back` from, it returns to the queue.
+    """Takes a run whose record is open to its end. If `comes_back` says so of an error, it is queued again.
 
-    `spec` is the request as it was already checked, which serves for as long as no resource changes.
+    `spec` saves checking the request again, for as long as no resource changes.
     """
     holder, runtime = work
     with _watched(tenant.catalog.runs, opened.record.job_id, holder.name, watch) as watch:
@@ -86,10 +86,10 @@ class _Run(HeldRun):
     runtime: Runtime
     spec: RunSpec | None
     masks: Masks = field(default_factory=Masks)
-    """The tenant quotes the job's rows in its warnings, checks and samples."""
+    """Hides secrets in the warnings, checks and samples, which quote the job's rows."""
 
     def to_the_end(self) -> RunRecord:
-        """Makes attempts until one is not overtaken by a change to the flow or its tables."""
+        """Makes an attempt, and another each time that the flow or its tables changed during the last."""
         opened = self.record
         for count in range(_ATTEMPTS):
             spec = self._spec()
@@ -126,7 +126,7 @@ class _Run(HeldRun):
             if spec.signature != attempt.spec.signature or (planned := _plan(attempt, spec, snapshots, read)) is None:
                 return None
             if self.request.dry_run:
-                return self._close(rehearsal(attempt, planned, _change_sets(attempt, spec, snapshots, planned)))
+                return self._close(dry_run_record(attempt, planned, _change_sets(attempt, spec, snapshots, planned)))
 
             # Gate. Doubts come first, so that the brake does not advise --force on a run that is in doubt.
             stop_on_doubts(attempt, planned)
@@ -161,7 +161,7 @@ class _Run(HeldRun):
         self.tenant.catalog.runs.log(self.record.job_id, self.masks.text(line))
 
     def _spec(self) -> RunSpec:
-        """The request, set against the resources as they are now."""
+        """The request's spec, made again if any resource has changed."""
         if self.spec is None or self.spec.resources is not self.tenant.resources():
             self.spec = runnable_spec(self.tenant, self.request, self.record.started_when)
         return self.spec
@@ -174,7 +174,7 @@ class _Run(HeldRun):
         return EmbeddedHost(self.tenant, spec.resources, self.holder, spec.agent, self._log, progress, executor)
 
     def _keep_up(self, attempt: Attempt, changes: Changes) -> None:
-        """The rows are in place by now, so a failure here is logged and tried again by the next run."""
+        """Compacts and vacuums the tables that are due. The rows are in place by now, so a failure is only logged."""
         for target, change in changes:
             try:
                 planner = attempt.planner(change.snapshot)
@@ -189,7 +189,7 @@ class _Run(HeldRun):
 
 
 def _plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> Planned | None:
-    """Goes by what was read, since a load may have become a reconcile. None if the run must start again."""
+    """Plans by what was read, since a load may have become a reconcile. None if the run must start again."""
     match read:
         case load.Read():
             return load.plan(attempt, spec, snapshots, read)
@@ -214,7 +214,7 @@ def _change_sets(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, planned:
 
 @contextmanager
 def _watched(runs: Runs, run: int, holder: str, watch: Watch) -> Iterator[Watch]:
-    """Shows the run's progress to other processes through the catalog, and heeds their requests to stop it."""
+    """Shows the run's progress to other processes through the catalog, and cancels it if one of them asks."""
     latest: dict[str | None, Progress] = {}
     over = threading.Event()
 

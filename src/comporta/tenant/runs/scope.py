@@ -23,7 +23,7 @@ _SAMPLE_ROWS, _SAMPLE_FILES = 4000, 40
 
 
 def with_window(spec: RunSpec, days: Days) -> RunSpec:
-    """Widens the window over unfinished days if it rolls, and to whole periods if the rows stand for those."""
+    """Widens the run's window: a rolling one over unfinished days, and any to whole periods if rows sum those up."""
     context = spec.context
     if context.window == OPEN or spec.traits.by_period:
         return spec

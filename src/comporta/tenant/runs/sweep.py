@@ -75,7 +75,7 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
 
 
 def _moved(spec: RunSpec, state: WriterState | None, result: SweepResult) -> list[RunWarning]:
-    """The flow's own credential now leads to another database, whose keys say nothing of the stored rows."""
+    """Gives a doubt if the flow's credential now leads to another database, whose keys say nothing of these rows."""
     assert spec.flow.key_sweep is not None
     key = spec.resources.get(Credential, spec.flow.key_sweep.credential_id).key
     known = state.definition.get("address", "").split() if state else []
@@ -171,7 +171,7 @@ def _hashed(place: int, rows: RowSet, key: list[str]) -> set[str]:
 
 
 def _text(value: Any) -> str:
-    """The same for a number of any type."""
+    """A key's value as text, which is the same for equal numbers of any type."""
     text = plain(value)
     return text.rstrip("0").rstrip(".") if isinstance(value, Decimal | float) and "." in text else text
 
@@ -189,7 +189,7 @@ def still_missing(missing: MissingKeys | None, brought: list[tuple[RowSet, list[
 
 
 def unexplained(missing: MissingKeys | None, outside: MissingKeys | None) -> int:
-    """How many of them no reconcile has shown to be outside the flow."""
+    """How many of the missing keys are not among those that a reconcile showed to be `outside` the flow's query."""
     if missing is None or outside is None:
         return missing.count if missing else 0
     if missing.keys is None or outside.keys is None:

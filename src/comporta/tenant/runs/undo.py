@@ -31,7 +31,7 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots) -> Planned:
 
 
 def commits_to_undo(spec: RunSpec, snapshots: Snapshots) -> dict[int, Commit]:
-    """By table, those of the flow's last run that changed rows and still stands."""
+    """The commits, by table, of the flow's last run that changed rows and has not been taken back."""
     now = datetime.now(UTC)
     found = {each.id: last_to_undo(snapshots[each.id], spec.ref.id, now - each.table.kept_for) for each in spec.targets}
     last = max((commit.job_id or 0 for commit in found.values() if commit), default=None)

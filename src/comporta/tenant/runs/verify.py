@@ -17,7 +17,7 @@ from comporta.model.loads import MODES
 from comporta.model.writer_state import Proof, WriterState
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.doubts import doubt_in, of_table
-from comporta.tenant.runs.read import check_text, load_of, note_reads, read_source, staged_by_table
+from comporta.tenant.runs.read import lint_first, load_of, note_reads, read_source, staged_by_table
 from comporta.tenant.runs.request import RunSpec
 from comporta.tenant.runs.scope import with_window
 from comporta.tenant.runs.writer import after_read, cursor_of, find_writer, lineage_of
@@ -41,20 +41,20 @@ def read(attempt: Attempt) -> Read:
     writer = find_writer(attempt)
     cursor = cursor_of(attempt.spec, writer, read_all=True)
     widened = with_window(attempt.spec, writer.state.days)
-    text_warnings = check_text(attempt, widened.context.window)
+    from_lint = lint_first(attempt, widened.context.window)
     result = read_source(attempt, widened, cursor)
     note_reads(attempt, [result])
-    return Read(writer.state, cursor, result, text_warnings)
+    return Read(writer.state, cursor, result, from_lint)
 
 
 def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> Planned:
-    """Compares each table with the source. Only a repair has plans; a verify has just their figures."""
-    before, cursor, result, text_warnings = read
+    """Compares each table with the source. A repair plans the difference; a verify only reports it."""
+    before, cursor, result, from_lint = read
     compared, repairs = comparisons(attempt, spec, snapshots, [result]), spec.action == "repair"
     plans = {id: _repair(attempt, spec, snapshots, id, each) for id, each in compared.items()}
     found = {id: each.found for id, each in compared.items()}
     differences = note_differences(attempt, found, compared)
-    warnings = result.warnings + text_warnings
+    warnings = result.warnings + from_lint
     if not repairs:
         # The share may agree with the source while the table holds its rows twice.
         names = {each.id: each.table.nome for each in spec.targets}
@@ -107,9 +107,9 @@ def comparisons(
     narrow: Callable[[RowSet], RowSet] = lambda rows: rows,
     **terms: Any,
 ) -> dict[int, Comparison]:
-    """Compares each table with its reads. `narrow` picks, of the rows in their windows, those that they stand for.
+    """Compares each table with what was read. `terms` are more fields of each table's `Load`.
 
-    `terms` are more fields of each table's `Load`.
+    Only stored rows in the windows that were read are compared, and of those only the ones that `narrow` keeps.
     """
     staged = [(result.window, staged_by_table(result, snapshots)) for result in results]
     found = {}

@@ -45,7 +45,7 @@ def cancel(tenant: TenantState, flow_id: int, job_id: int | None, watch: Watch) 
 
 
 def ask_to_stop(tenant: TenantState, flow: int, id: int | None) -> list[int]:
-    """Gives the runs that were asked. One that has begun to commit goes on to its end."""
+    """Asks a run, or all of a flow's, to stop, and gives their ids. One that has begun to commit goes on to its end."""
     close_known_runs(tenant)
     runs = tenant.catalog.runs
     if not (found := runs.unclosed(flow, id)):

@@ -1,4 +1,4 @@
-"""A writer is a flow on one agent. This finds its cursors and loaded days before a run, and after it."""
+"""A writer is a flow on one agent. This works out its cursors and loaded days, before a run and after it."""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
@@ -33,7 +33,7 @@ _CAUSES = {
 @dataclass(frozen=True)
 class Writer:
     state: WriterState
-    """Without a definition if nothing is known of how its rows were read."""
+    """As it was stored. It has no definition if nothing is known of how the rows were read."""
     filled: tuple[bool, ...] = ()
     """Whether it has rows, in each of its tables."""
     newest: Cursor = Cursor()  # noqa: RUF009
@@ -80,7 +80,7 @@ def writer_of(spec: RunSpec, snapshots: Snapshots) -> Writer:
 
 
 def _days_of_rows(spec: RunSpec, shares: list[RowSet]) -> Days:
-    """Tells the loaded days from rows that have no stored state, such as those of a removed flow."""
+    """Works out the loaded days from the rows, where no state is stored, as with those of a removed flow."""
     zone, column, rows = spec.tenant.catalog.zone, spec.flow.window_column or "", max(shares, key=len)
     first, last = oldest_day(rows, column, zone), newest_day(rows, column, zone)
     if spec.tenant.catalog.history.last_full_read(spec.ref.id, spec.agent) or not (first and last):
@@ -90,7 +90,7 @@ def _days_of_rows(spec: RunSpec, shares: list[RowSet]) -> Days:
 
 
 def cursor_of(spec: RunSpec, writer: Writer, read_all: bool = False) -> Cursor:
-    """Each reader starts at its settled value, and never beyond the stored rows."""
+    """Where each source node starts reading: at its settled value, but never past the newest stored row."""
     newest, step = None if read_all else writer.newest.value, spec.flow.step_back
     if not writer.state.readers:
         value = less_default(newest) if step is None else stepped_back(newest, step)
@@ -106,7 +106,7 @@ def cursor_of(spec: RunSpec, writer: Writer, read_all: bool = False) -> Cursor:
 
 
 def _safe_start(spec: RunSpec, value: Any) -> Any:
-    """Where each row stands for a period, a run that began inside one would store only a part of it."""
+    """Moves a cursor back to the start of its period, if rows sum periods up, so that none is stored in part."""
     grain, zone = spec.traits.cursor_grain, spec.tenant.catalog.zone
     if isinstance(value, datetime) and not value.tzinfo:
         # Where clocks go back, the hour comes again.

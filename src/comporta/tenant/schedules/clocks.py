@@ -54,7 +54,7 @@ def fire_due(tenant: TenantState, now: datetime) -> None:
 
 
 def wind(tenant: TenantState, now: datetime) -> None:
-    """Does nothing unless a resource has changed, or time has gone back."""
+    """Sets the schedules' clocks, if a resource has changed or time has gone back."""
     resources = tenant.resources()
     before = _wound.get(resources)
     if before and now < before - GRACE:
@@ -82,7 +82,7 @@ def _set_clocks(tenant: TenantState, now: datetime) -> bool:
 
 
 def clock_of(tenant: TenantState, stored: Stored, schedule: Schedule, old: Clock | None, now: datetime) -> Clock:
-    """As it should be. It keeps a time that is due, unless what decides the times has changed."""
+    """A schedule's clock as it should be. It keeps a time that is due, unless what decides the times has changed."""
     if old and old.through > now + _MOST_AHEAD:
         old = old._replace(through=now, due_at=next_due(tenant, stored.ref.id, schedule, now))
     if old and old.version >= stored.version:

@@ -24,7 +24,7 @@ _REFUSED = "sweep-refused"
 
 
 def ended(tenant: TenantState, firing: Firing) -> None:
-    """One that was cancelled is told of only for the warnings that it had by then."""
+    """Announces a firing's end. One that was cancelled is announced only if it had warnings by then."""
     if (schedule := tenant.resources().find(Schedule, firing.schedule_id)) is None:
         return
     hidden = _hidden(tenant, firing.schedule_id)
@@ -94,7 +94,7 @@ def stalled(tenant: TenantState, now: datetime) -> None:
 
 
 def poll_failed(tenant: TenantState, poll: Poll, schedule: Schedule, reason: str) -> None:
-    """Once, until it has answered again."""
+    """Announces that a CDC query failed, once until it has answered again."""
     id = poll.schedule_id
     subject = _("{schedule} cannot poll its source", schedule=_title(id, schedule))
     advice = _("No change is noticed until it answers. Try its query with: comporta credential query")
@@ -162,7 +162,7 @@ def _told(tenant: TenantState, step: Step, hidden: bool) -> str:
 
 
 def firing_name(firing: Firing) -> str:
-    """With its time, since a restored catalog may give an id out again."""
+    """A name that no other firing has. It holds the time, since a restored catalog may give an id out again."""
     return f"firing:{firing.id}:{firing.fired_when.timestamp():.0f}"
 
 
@@ -176,5 +176,5 @@ def without_drafts(firing: Firing, hidden: frozenset[int]) -> Firing:
 
 
 def _veiled(step: Step) -> Step:
-    """For one who may not see its flow: only the id and the status are left."""
+    """A step as it is shown to one who may not see its flow: only the id and the status are left."""
     return Step(flow_id=step.flow_id, status=step.status, message=_("It is another user's draft."))

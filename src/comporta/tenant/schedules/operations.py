@@ -44,7 +44,7 @@ _known: WeakKeyDictionary[ResourceSet, dict[int, tuple[_Facts, ScheduleState]]] 
 
 
 def fire(tenant: TenantState, id: int) -> Firing:
-    """For a server to carry out. If a firing is waiting already, that one is given back."""
+    """Queues a firing for a server to carry out. If one is waiting already, that one is given back."""
     kept = _open(tenant, id, None)
     tenant.catalog.site.notifier.notify(RUNS)
     return kept.firing
@@ -83,7 +83,7 @@ def _open(tenant: TenantState, id: int, holder: str | None) -> Kept:
 
 
 def cancel(tenant: TenantState, id: int) -> Firing:
-    """A run that has begun to commit goes on to its end."""
+    """Asks a firing to stop. A run that has begun to commit goes on to its end."""
     store, firing = stores.firings(tenant), find_firing(tenant, id)
     if firing.ended:
         raise RefusedError(

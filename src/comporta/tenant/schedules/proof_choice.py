@@ -132,7 +132,7 @@ def _due_since(each: Candidate, last: Turn | None, now: datetime, zone: tzinfo) 
 
 
 def _needed(each: Candidate, last: Turn | None) -> timedelta:
-    """To reach the end of its proof."""
+    """How long the rest of its proof should take."""
     needed = each.full_read * (each.unproved_part or 1)
     # One that had to be stopped was much slower than was thought.
     return 4 * max(needed, last.took) if last and last.status == "cancelled" else needed

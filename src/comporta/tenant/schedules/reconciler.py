@@ -42,7 +42,7 @@ _Writer = tuple[int, int]
 
 @dataclass
 class _Memory:
-    """Of one tenant."""
+    """The recent reconciles of one tenant."""
 
     runs: dict[int, RunRecord] = field(default_factory=dict)
     seen_through: int = 0
@@ -88,7 +88,7 @@ def _follow(tenant: TenantState, memory: _Memory, scheduled: dict[_Writer, list[
 
 
 def _give_way(tenant: TenantState, run: RunRecord, schedules: list[int] | None, now: datetime) -> None:
-    """To a scheduled run that has waited too long behind it: it took longer than was thought, or cannot be sliced."""
+    """Stops a reconcile if a scheduled run has waited too long behind it."""
     runs = tenant.catalog.runs
     behind = (each.record for each in runs.unclosed(run.flow_id) if each.record.job_id > run.job_id)
     late = next((each for each in behind if each.schedule_id and now - each.started_when > _LONGEST_WAIT), None)
@@ -132,7 +132,7 @@ def _candidates(
     scheduled: dict[_Writer, list[int]],
     now: datetime,
 ) -> list[Candidate]:
-    """Those that have loaded, and whose agents can take them."""
+    """The scheduled flows that have loaded, and whose agents can take them."""
     states, tables, schedules = writer_states(tenant), figures_of(tenant).tables(), resources.all(Schedule)
     agents = standings(tenant, {agent for _flow, agent in intervals})
     ready = {each.id for each in agents if not tenant.serving or (each.online and (not each.agent or each.agent.ativo))}

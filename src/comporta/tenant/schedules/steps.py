@@ -40,7 +40,7 @@ def advance_ready(tenant: TenantState, now: datetime) -> None:
 
 
 def advance(tenant: TenantState, id: int, now: datetime, start: Start | None = None) -> Firing | None:
-    """Until it waits for a run in the queue, or ends. With `start`, which runs a flow to its end, by one step."""
+    """Takes a firing on until it ends or waits for a queued run. With `start`, which runs a flow whole, by one step."""
     store = stores.firings(tenant)
     while (kept := store.find(id)) and not kept.firing.ended:
         firing = _next(tenant, kept, now, start)
@@ -50,14 +50,14 @@ def advance(tenant: TenantState, id: int, now: datetime, start: Start | None = N
 
 
 def with_runs(tenant: TenantState, firing: Firing) -> Firing:
-    """With the step that is under way as its run now stands."""
+    """The firing, with the step that is under way as its run now stands."""
     index = _current(firing)
     record = tenant.catalog.history.asked_once(_once(firing, index)) if index is not None else None
     return _with_step(firing, index, step_of(record)) if record and index is not None else firing
 
 
 def close_abandoned(tenant: TenantState, now: datetime) -> None:
-    """The firings of commands that were killed. Nobody waits for their other flows, so these are not run."""
+    """Ends the firings of commands that were killed. Nobody waits for their other flows, so these are not run."""
     store = stores.firings(tenant)
     for id, holder in store.holders().items():
         if not tenant.catalog.leases.is_alive(holder) and (kept := store.find(id)) and not kept.firing.ended:

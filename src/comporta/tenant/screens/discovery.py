@@ -14,7 +14,7 @@ from comporta.tenant.desks.privacy import hidden_flows
 from comporta.tenant.embedded import EmbeddedTenant
 from comporta.tenant.resources.save import free_ids, save_held
 from comporta.tenant.state import TenantState
-from comporta.workspace.discovery.drafts import Plan, flow_draft, table_draft
+from comporta.workspace.discovery.drafts import flow_draft, table_draft
 from comporta.workspace.discovery.files import possible_names
 from comporta.workspace.discovery.plan import Database, look_into, place_of, planned
 from comporta.workspace.discovery.schedules import schedule_bodies
@@ -84,13 +84,18 @@ def proposals(tenant: EmbeddedTenant, credential_id: int, watch: Watch) -> Propo
             flow_id=flow.id if flow and flow.id not in hidden else None,
         )
 
-    tables = [proposed(plan.table, plan.proposal.reason, _load(plan)) for plan in plans]
-    tables += [proposed(table, reason) for table, reason in unwritable]
+    tables = [proposed(table, reason) for table, reason in unwritable]
+    for plan in plans:
+        pair = plan.proposal
+        load = ProposedLoad(
+            load_type=pair.load_type, write_mode=pair.write_mode, column=plan.column, key=plan.key, check=pair.check
+        )
+        tables.append(proposed(plan.table, pair.reason, load))
     return Proposals(tables=sorted(tables, key=lambda table: table.place))
 
 
 def discover(tenant: EmbeddedTenant, credential_id: int, places: set[tuple[str, str]], watch: Watch) -> Discovered:
-    """All or nothing."""
+    """Makes a flow and a table for each of these source tables, with their schedules: all, or none."""
     database, state = _database(tenant, credential_id, watch), tenant.state
     plans = planned(tenant, database, [table for table in database.tables if place_of(table) in places], watch)[0]
     if gone := places - {place_of(plan.table) for plan in plans}:
@@ -136,10 +141,3 @@ def _database(tenant: EmbeddedTenant, credential_id: int, watch: Watch) -> Datab
 
 def _flows(tenant: TenantState, database: Database) -> dict[tuple[str, str], Ref]:
     return flows_by_table(tenant.resources().bodies, database.origin, database.dialect, database.tables)
-
-
-def _load(plan: Plan) -> ProposedLoad:
-    pair = plan.proposal
-    return ProposedLoad(
-        load_type=pair.load_type, write_mode=pair.write_mode, column=plan.column, key=plan.key, check=pair.check
-    )

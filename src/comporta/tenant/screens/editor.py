@@ -21,7 +21,7 @@ from comporta.tenant.state import TenantState
 
 
 class _WithEdit(ResourceSet):
-    """The other resources are not parsed again: there may be thousands, and this is asked as someone types."""
+    """The saved resources with one flow edited. They may be thousands, so they are not parsed at each keystroke."""
 
     def __init__(self, saved: ResourceSet, ref: Ref, body: Body) -> None:
         super().__init__(saved.bodies | {ref: body})

@@ -58,7 +58,7 @@ _known: WeakKeyDictionary[Database, dict[tuple[int, int, Action | None], _Known]
 
 
 def flow_states(tenant: TenantState) -> list[FlowState]:
-    """Of each flow that the caller sees."""
+    """The state of each flow that the caller sees."""
     catalog, resources, hidden = tenant.catalog, tenant.resources(), hidden_flows(tenant)
     # In this order, a run that ends meanwhile is shown twice rather than never.
     under_way, through = open_runs(catalog)

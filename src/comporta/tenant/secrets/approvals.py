@@ -28,7 +28,7 @@ _ADMINS_ONLY = "admins-only"
 
 
 def admin_rules(tenant: TenantState, before: ResourceSet, bodies: Mapping[Ref, Body]) -> Iterator[Finding]:
-    """A body that breaks its schema is passed over: lint refuses it."""
+    """The findings on what only an admin may save. A body that breaks its schema is passed over: lint refuses it."""
     after = ResourceSet(before.bodies | dict(bodies))
     for ref in bodies:
         if ref.kind == "credential":
@@ -92,7 +92,7 @@ def approve_saved(tenant: TenantState, before: ResourceSet, bodies: Mapping[Ref,
 def _approval_notices(
     tenant: TenantState, before: ResourceSet, after: ResourceSet, bodies: Mapping[Ref, Body]
 ) -> Iterator[Finding]:
-    """Before the bodies are written: what will then be held up."""
+    """Warns, before the bodies are written, of what will then wait for an approval."""
     brought: set[str] = set()
     new = {ref: split_secrets(ref.kind, body)[1] for ref, body in bodies.items()}
     review = _Review(tenant, after, new)

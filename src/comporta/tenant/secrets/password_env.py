@@ -16,7 +16,7 @@ def password_variables(tenant: TenantState, built_in: bool = True) -> set[str]:
 
 
 def offered_passwords(tenant: TenantState, built_in: bool) -> set[str]:
-    """Those that an agent reads for this tenant's jobs."""
+    """The variables that an agent reads as passwords for this tenant's jobs."""
     return {name for name in _in_use(tenant.resources()) if not why_forbidden(tenant, name, built_in)}
 
 
@@ -35,7 +35,7 @@ def require_readable(tenant: TenantState, name: str, on_site: bool = True) -> No
 
 
 def keep_password_names(tenant: TenantState, before: ResourceSet, after: ResourceSet) -> None:
-    """After an admin's change."""
+    """Records which variables an admin's change has made passwords, or given up."""
     if (old := _in_use(before)) != (new := _in_use(after)):
         password_names.change(tenant.catalog.database, tenant.catalog.tenant, new - old, old - new)
 

@@ -80,7 +80,7 @@ def _seats(ref: Ref, body: Body) -> Iterator[tuple[tuple[str, int], Spot]]:
 def stray_references(
     tenant: TenantState, before: ResourceSet, after: ResourceSet, changed: Collection[Ref], taken: dict[str, Secret]
 ) -> Iterator[Finding]:
-    """In what changed, and wherever a change of the variables leads a node elsewhere."""
+    """Findings on references that lead to no secret: in what changed, and wherever changed variables reach."""
     refs = after.bodies if VARIABLES in changed else changed
     if not (named := {ref: names for ref in refs if (names := typed.references(after.bodies[ref]))}):
         return

@@ -60,7 +60,7 @@ _policies: WeakKeyDictionary[ResourceSet, dict[int, Policy]] = WeakKeyDictionary
 
 
 def policy_of(resources: ResourceSet, id: int) -> Policy:
-    """Kept, since it takes parsing the flow's SQL."""
+    """A flow's policy. It is cached, since it takes parsing the flow's SQL."""
     known = _policies.setdefault(resources, {})
     if id not in known:
         known[id] = _policy(resources.get(Flow, id), resources)
@@ -105,7 +105,7 @@ def scheduled_writers(resources: ResourceSet) -> dict[tuple[int, int], list[int]
 
 
 class Proofs:
-    """As the catalog has them when it is made."""
+    """The proofs of a tenant's flows and tables, as the catalog has them when this is made."""
 
     def __init__(self, tenant: TenantState) -> None:
         figures = figures_of(tenant)
@@ -168,7 +168,7 @@ class Freshness(Value):
 
 
 def freshness(tenant: TenantState) -> list[Freshness]:
-    """Of each table that the caller sees."""
+    """The freshness of each table that the caller sees."""
     known, proofs = figures_of(tenant).tables(), Proofs(tenant)
     return [
         Freshness(

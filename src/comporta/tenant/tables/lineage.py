@@ -101,7 +101,7 @@ def _source(node: Node, credentials: dict[str, LineageStop]) -> LineageStop | No
 
 
 def table_writers(tenant: TenantState, id: int) -> list[TableWriter]:
-    """Those that the caller sees."""
+    """The flows that load a table, and that the caller sees."""
     resources, hidden = tenant.resources(), hidden_flows(tenant)
     table = resources.get(Table, id)
 
