@@ -14,11 +14,11 @@ from comporta.model.i18n import _, language
 from comporta.model.logins import url_parts
 from comporta.model.refs import MAX_ID, VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.resources import Credential, Variables
+from comporta.model.resources import Credential
 from comporta.model.typed_secrets import OF_FLOW, OF_TENANT, references
 from comporta.model.variables import NAME
+from comporta.nodes.dependencies import needed
 from comporta.nodes.secret_places import options_naming
-from comporta.nodes.wiring import needed
 from comporta.sources.registry import sources
 from comporta.tenant.agents.health import standings
 from comporta.tenant.runs.host import EmbeddedHost
@@ -30,8 +30,7 @@ from comporta.tenant.state import TenantState
 
 def needs_of(spec: RunSpec) -> Needs:
     flow, sweep = spec.flow, spec.flow.key_sweep if spec.context.sweep else None
-    tenants = spec.resources.find(Variables, VARIABLES.id) or Variables(items=[])
-    values = tenants.on_agent(spec.agent, secret=False) | {each.key: each.value for each in flow.development_variables}
+    values = spec.resources.plain_values(flow, spec.agent)
     secrets = bool(_secrets(flow.nodes.processors, sweep.sql if sweep else "", spec.resources, values))
     if sweep:
         credential = spec.resources.get(Credential, sweep.credential_id)
@@ -72,12 +71,11 @@ def _secrets(nodes: list[Node], sql: str, resources: ResourceSet, values: Mappin
     """The secret variables that they name, and the typed secrets in them or in the variables that they name."""
     texts = [*_texts([node.options for node in nodes]), sql]
     words = {word for text in texts for word in NAME.findall(text)}
-    declared = resources.find(Variables, VARIABLES.id) or Variables(items=[])
     computed = any(re.match(r"var-.*\{", str(node.options.get("Credential"))) for node in nodes)
     holding = [name for name in values if references(values[name])]
     named = [name for name in holding if computed or name in words or any(options_naming(x, name) for x in nodes)]
     typed = references([texts, [values[name] for name in named]])
-    return typed | {item.key for item in declared.items if item.is_secret and item.key in words}
+    return typed | {item.key for item in resources.variables.items if item.is_secret and item.key in words}
 
 
 def _grants(job: FlowJob, nodes: list[Node], host: EmbeddedHost) -> Grants:

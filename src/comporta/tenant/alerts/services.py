@@ -15,7 +15,6 @@ from comporta.model.approvals import IN_ALERT, decisive, holding_secrets, names_
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
-from comporta.model.resources import Variables
 from comporta.model.secrets import Endpoint, endpoint, hosts_allow
 from comporta.model.typed_secrets import NOTIFY, OF_TENANT, in_text, why_not_sent
 from comporta.model.variables import plain
@@ -174,8 +173,7 @@ def address_of(tenant: TenantState, schedule: Ref, place: int, url: str) -> Addr
     Its errors are not final: the alert goes out once an admin approves.
     """
     catalog, resources, names = tenant.catalog, tenant.resources(), names_in(url)
-    declared = resources.find(Variables, VARIABLES.id)
-    items = {item.key: item for item in declared.items if item.key in names} if declared else {}
+    items = {item.key: item for item in resources.variables.items if item.key in names}
     secret = holding_secrets(items.values())
     # Read once, so that the values that are sent are those that were checked.
     seals = catalog.approvals.seals(VARIABLES) if secret else {}

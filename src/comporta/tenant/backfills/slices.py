@@ -14,7 +14,7 @@ from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.logins import variable_of
 from comporta.model.refs import VARIABLES
-from comporta.model.resources import Credential, Variables
+from comporta.model.resources import Credential
 from comporta.model.secrets import Secret
 from comporta.model.typed_secrets import restored
 from comporta.model.values import digest
@@ -83,15 +83,13 @@ def _credentials(spec: RunSpec, flow: Flow) -> list[Credential]:
 
 def _variables(spec: RunSpec, text: str) -> dict[str, Any]:
     """The caller's, and those others whose names are in the text."""
-    tenant = spec.tenant
-    tenants = spec.resources.find(Variables, VARIABLES.id) or Variables(items=[])
+    tenant, tenants = spec.tenant, spec.resources.variables
     values = {
         # An agent's environment cannot be seen from here.
         **({} if tenant.serving else {f"ENV_{name}": value for name, value in os.environ.items()}),
         # A secret is never hashed, so any push of the variables counts as a change in it.
         **{name: [tenant.stored()[VARIABLES].version] for name in tenants.on_agent(spec.agent, secret=True)},
-        **tenants.on_agent(spec.agent, secret=False),
-        **{item.key: item.value for item in spec.flow.development_variables},
+        **spec.resources.plain_values(spec.flow, spec.agent),
     }
     named = {name: value for name, value in values.items() if re.search(re.escape(name) + r"\b", text)}
     return named | spec.request.variables

@@ -21,7 +21,7 @@ from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Agent, Variables
 from comporta.model.schedules import Schedule
 from comporta.model.variables import NAME, SYSTEM, placeholders
-from comporta.nodes.wiring import configurators
+from comporta.nodes.dependencies import configurators
 from comporta.tenant.desks.privacy import hidden_flows
 from comporta.tenant.resources.revisions import Revision
 from comporta.tenant.secrets.stored import credentials_named

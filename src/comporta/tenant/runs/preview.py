@@ -12,7 +12,7 @@ from comporta.model.flow import SINK, Flow, Node
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
 from comporta.model.resources import Credential
-from comporta.nodes.wiring import needed
+from comporta.nodes.dependencies import needed
 from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.runs.host import EmbeddedHost, reading
 from comporta.tenant.runs.read import perform

@@ -17,9 +17,9 @@ from comporta.model.findings import Finding, FindingsError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.loads import MODES, ModeTraits, WriteMode
-from comporta.model.refs import VARIABLES, Ref
+from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.resources import Table, Variables
+from comporta.model.resources import Table
 from comporta.model.schedules import Schedule
 from comporta.model.share import Share
 from comporta.model.sinks import sink_key, sink_mode
@@ -103,11 +103,9 @@ class RunSpec:
 
     def job_fields(self, cursor: Cursor) -> dict[str, Any]:
         """The fields that every job of this flow has."""
-        tenants = self.resources.find(Variables, VARIABLES.id) or Variables(items=[])
-        own = {item.key: item.value for item in self.flow.development_variables}
         infers = any(kind.infers for node in self.flow.nodes.processors if (kind := node_kinds().get(node.kind)))
         last = self.tenant.catalog.history.last_load(self.request.flow_id) if infers else None
-        stored = {**tenants.on_agent(self.agent, secret=False), **own}
+        stored = self.resources.plain_values(self.flow, self.agent)
         return {
             "known_columns": {node.id: node.columns for node in (last.nodes if last else []) if node.columns},
             "timezone": self.tenant.catalog.zone.key,

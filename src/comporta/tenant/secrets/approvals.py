@@ -16,7 +16,7 @@ from comporta.model.findings import Finding, error, warning
 from comporta.model.i18n import _
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
-from comporta.model.resources import Credential, Schedule, Variables
+from comporta.model.resources import Credential, Schedule
 from comporta.model.values import Body, digest
 from comporta.tenant.agents.health import standings
 from comporta.tenant.desks.privacy import seen
@@ -63,9 +63,8 @@ def _password_env(tenant: TenantState, ref: Ref, before: ResourceSet, after: Res
 
 def _hosts(ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterator[Finding]:
     """A secret is stored under its variable's name, so one that is renamed or removed loses its value."""
-    old, new = before.find(Variables, VARIABLES.id), after.find(Variables, VARIABLES.id)
-    earlier = {item.key: item.hosts for item in old.items} if old else {}
-    for index, item in enumerate(new.items if new else ()):
+    earlier = {item.key: item.hosts for item in before.variables.items}
+    for index, item in enumerate(after.variables.items):
         if set(item.hosts) != set(earlier.get(item.key, ())):
             message = _("only an admin sets, changes or lifts the hosts of {name}. Ask one.", name=item.key)
             yield error(ref, ("items", index, "hosts"), _ADMINS_ONLY, message)
@@ -134,8 +133,7 @@ class _Review:
 
     def __init__(self, tenant: TenantState, resources: ResourceSet, new: Mapping[Ref, Mapping[str, Any]]) -> None:
         self._tenant, self._resources, self._new = tenant, resources, new
-        declared = resources.find(Variables, VARIABLES.id)
-        self._secret = holding_secrets(declared.items if declared else ())
+        self._secret = holding_secrets(resources.variables.items)
 
     def seals(self, ref: Ref) -> dict[str, str]:
         return _seals(self._tenant, ref) | {name: f"{ref} {name}" for name in self._new.get(ref, ())}

@@ -92,9 +92,7 @@ def masks_for(
     # Those that cannot be read reached no job either.
     with suppress(ComportaError):
         secrets = stored_secrets(tenant, resources, agent)
-    tenants, parsed = resources.find(Variables, VARIABLES.id), resources.find(Flow, flow) if flow else None
-    stored = tenants.on_agent(agent, secret=False) if tenants else {}
-    stored |= {item.key: item.value for item in parsed.development_variables} if parsed else {}
+    stored = resources.plain_values(resources.find(Flow, flow) if flow else None, agent)
     for variables in (stored, given or {}):
         masks.add_variables(secrets, variables, resources.bodies.get(Ref("flow", flow)) if flow else None)
     return masks
