@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from comporta.catalog.catalog import tenant_catalog
+from comporta.catalog.catalog import Catalog
 from comporta.catalog.site import Site, TenantRow
 from comporta.model.errors import NotFoundError, RefusedError, UsageError
 from comporta.model.i18n import _
@@ -18,7 +18,7 @@ class TenantStates:
     def all(self) -> dict[int, TenantState]:
         for id, about in self.site.tenants().items():
             if id not in self._known or self._known[id].catalog.about != about:
-                self._known[id] = TenantState(tenant_catalog(self.site, about), self.home, self.serving)
+                self._known[id] = TenantState(Catalog(self.site, about), self.home, self.serving)
         return self._known.copy()
 
     def get(self, id: int) -> TenantState:
@@ -34,7 +34,7 @@ class TenantStates:
         if about.warehouse and about.id not in self.site.tenants():
             from comporta.warehouse.claim import claim
 
-            claim(TenantState(tenant_catalog(self.site, about), self.home).storage)
+            claim(TenantState(Catalog(self.site, about), self.home).storage)
         self.site.add_tenant(about)
         tenant = self.get(about.id)
         if is_new := not tenant.catalog.resources.ever_used():

@@ -11,7 +11,8 @@ from comporta.api.assignments import Assignment, RayStaging, Report
 from comporta.api.cancellation import Cancellation
 from comporta.api.files import Folder
 from comporta.api.host import Login, TableRead
-from comporta.catalog.agents.job_leases import JobLeases, LeaseGoneError, OfferedJob, lease_of
+from comporta.catalog.agents.job_leases import JobLeases, LeaseGoneError, lease_of
+from comporta.catalog.agents.jobs import OfferedJob
 from comporta.catalog.agents.processes import BUILT_IN, AgentKey, AgentTokens, lease_length
 from comporta.catalog.database import CatalogError
 from comporta.catalog.leases import CONNECTION

@@ -18,7 +18,7 @@ from comporta.catalog.database import Database
 from comporta.catalog.leases import RESOURCES
 from comporta.catalog.schema.core import tenants as tenant_rows
 from comporta.catalog.secrets.cipher import write_private
-from comporta.catalog.site import ID_FILE, KEY_FILE, SQLITE_FILE
+from comporta.catalog.site import AGENT_FOLDER, ID_FILE, KEY_FILE, SQLITE_FILE
 from comporta.model.disk import writing_to
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
@@ -127,7 +127,7 @@ def _mirror(source: Path, target: Path, cancellation: Cancellation) -> None:
 
 def _keep_from_jobs(target: Path, site: Path) -> None:
     """A job that is running has its folders for good. Later ones look for backups, and read the list of them."""
-    for folder in opened_to_jobs(site / "agent") if not target.is_relative_to(site.resolve()) else ():
+    for folder in opened_to_jobs(site / AGENT_FOLDER) if not target.is_relative_to(site.resolve()) else ():
         if target.is_relative_to(folder.resolve()):
             raise RefusedError(
                 _("the server's jobs can read {folder}, and would find the backup's key there.", folder=folder),

@@ -1,8 +1,7 @@
 """Listing and describing resources, and their earlier versions."""
 
-from comporta.api.approvals import Waiting
 from comporta.api.desks import Version
-from comporta.api.resources import Stored
+from comporta.api.resources import Stored, Waiting
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref

@@ -13,6 +13,7 @@ from comporta.api.files import Folder
 from comporta.api.host import Login, TableRead
 from comporta.api.runs import Progress, Watch
 from comporta.catalog.leases import CONNECTION, Holder
+from comporta.catalog.site import CACHE_FOLDER
 from comporta.columnar.runtime import Runtime
 from comporta.executors.threads import Threads
 from comporta.model.environment import for_flows
@@ -62,7 +63,7 @@ class EmbeddedHost:
 
     @property
     def cache(self) -> Path:
-        (folder := self.tenant.catalog.site.folder / "cache").mkdir(exist_ok=True)
+        (folder := self.tenant.catalog.site.folder / CACHE_FOLDER).mkdir(exist_ok=True)
         return folder
 
     @property

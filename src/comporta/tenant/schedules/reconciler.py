@@ -13,7 +13,6 @@ from comporta.api.records import RunRecord
 from comporta.api.runs import RunRequest
 from comporta.api.schedules import Step
 from comporta.catalog.database import CatalogError
-from comporta.catalog.runs.recent import named_runs
 from comporta.model.errors import RefusedError, explain
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
@@ -74,7 +73,7 @@ class Reconciler:
 
 def _follow(tenant: TenantState, memory: _Memory, scheduled: dict[_Writer, list[int]], now: datetime) -> None:
     """Brings the memory up to date, and tells of each run that has ended badly since."""
-    new, through = named_runs(tenant.catalog, _PREFIX, memory.seen_through, now - _REMEMBERED)
+    new, through = tenant.catalog.history.named_runs(_PREFIX, memory.seen_through, now - _REMEMBERED)
     unended = [tenant.catalog.history.find(id) or run for id, run in memory.runs.items() if not run.ended]
     for run in [*unended, *new]:
         schedules = scheduled.get((run.flow_id, run.agent_id))

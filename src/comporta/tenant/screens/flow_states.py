@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 from comporta.api.records import Action, RunRecord, Status
 from comporta.catalog.database import Database
 from comporta.catalog.runs.figures import LastRun
-from comporta.catalog.runs.recent import ended_runs, open_runs
 from comporta.model.flow import Flow
 from comporta.model.loads import WriteMode
 from comporta.model.schedules import Schedule
@@ -61,7 +60,7 @@ def flow_states(tenant: TenantState) -> list[FlowState]:
     """The state of each flow that the caller sees."""
     catalog, resources, hidden = tenant.catalog, tenant.resources(), hidden_flows(tenant)
     # In this order, a run that ends meanwhile is shown twice rather than never.
-    under_way, through = open_runs(catalog)
+    under_way, through = catalog.history.open_runs()
     marks, known = figures_of(tenant).last_runs(), _known.setdefault(catalog.database, {})
     proofs = sorted(
         (state.proof.job_id, flow) for (flow, _agent), state in catalog.writers.all().items() if state.proof
@@ -73,7 +72,7 @@ def flow_states(tenant: TenantState) -> list[FlowState]:
         if was.mark != marks.get(flow):
             # A proof settles the reconciles before it.
             after = max(was.through, proved.get(flow, 1) - 1) if action == "reconcile" else was.through
-            records = ended_runs(catalog, flow, after, action)
+            records = catalog.history.ended_runs(flow, after, action)
             fitting = (each for each in records if action is None or each.status != "cancelled")
             was = known[key] = _Known(marks.get(flow), through, next(map(_outcome, fitting), was.outcome))
         return was.outcome

@@ -6,7 +6,7 @@ The texts that need approval are scripts, ODBC connections, alerts' URLs and the
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from comporta.api.approvals import Waiting, WaitingText
+from comporta.api.resources import Waiting, WaitingText
 from comporta.catalog.leases import RESOURCES
 from comporta.model.approvals import Text, decisive, holding_secrets, is_odbc_url, names_in, refusal, texts
 from comporta.model.bodies import split_secrets
