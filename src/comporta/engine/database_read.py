@@ -26,8 +26,7 @@ from comporta.model.logins import shown
 from comporta.model.sql.cursor import read_again
 from comporta.model.sql.landing import InSql
 from comporta.model.sql.operands import Row
-from comporta.model.sql.ranges import conditions, nested, spelled
-from comporta.model.sql.splitting import unsteady
+from comporta.model.sql.ranges import conditions, nested, spelled, unsteady
 from comporta.model.sql.tokens import tokens
 from comporta.model.variables import plain
 from comporta.model.writer_state import NullRows

@@ -32,7 +32,7 @@ from comporta.model.i18n import _
 from comporta.model.logins import credential_keys
 from comporta.model.problems import problems
 from comporta.model.variables import EmptyCursor, Rendering, in_code
-from comporta.nodes import wiring
+from comporta.nodes import dependencies
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import sources
 
@@ -53,8 +53,8 @@ class GraphRun(AbstractContextManager["GraphRun"]):
         """The columns of the extractors whose sources declare them."""
         connections = Connections(session, self._uses if sinks else list, settles=bool(sinks and sinks.cursor))
         self._read = partial(read_database, self.scopes, connections, sinks)
-        self._nodes = wiring.needed(flow.nodes, ends)
-        self._readers = Counter(each.id for node in self._nodes for each in wiring.row_inputs(flow.nodes, node))
+        self._nodes = dependencies.needed(flow.nodes, ends)
+        self._readers = Counter(each.id for node in self._nodes for each in dependencies.row_inputs(flow.nodes, node))
         self._spools: dict[str, Spool] = {}
         self._columns: dict[str, list[Column]] = {}
         self._rows: Counter[str] = Counter()
@@ -70,11 +70,11 @@ class GraphRun(AbstractContextManager["GraphRun"]):
 
     def configure(self, node: Node | None = None) -> None:
         """Run the Configurators that reach the node; without one, those that reach every node."""
-        for each in wiring.configurators(self._graph, node):
+        for each in dependencies.configurators(self._graph, node):
             self._spool(each)
 
     def open(self, node: Node, limit: int | None = None) -> Stream:
-        if self._readers[node.id] < 2 and not wiring.configures(node):
+        if self._readers[node.id] < 2 and not dependencies.configures(node):
             return self._start(node, limit)
         return self._spool(node).read()
 
@@ -114,7 +114,8 @@ class GraphRun(AbstractContextManager["GraphRun"]):
         kept = known if kind.extractor and not self._job.replaces_all else []
         stage, rendering = self._sinks.stage if self._sinks else None, self.scopes.rendering(node)
         context = Context(node, self._session, limit, rendering, kept, stage, self.scopes.set, self._read)
-        inputs = [_Input(each.id, partial(self._feed, each, context)) for each in wiring.row_inputs(self._graph, node)]
+        feeders = dependencies.row_inputs(self._graph, node)
+        inputs = [_Input(each.id, partial(self._feed, each, context)) for each in feeders]
         held = self._held.enter_context(ExitStack())
         # Some nodes put their variables in as they go.
         held.callback(warn_of, context.rendering, context.warn, self._session.typed.in_braces)

@@ -45,8 +45,8 @@ from comporta.model.i18n import _
 from comporta.model.logins import credential_keys, variable_of
 from comporta.model.sql.landing import InSql
 from comporta.model.variables import Rendering, placeholders
+from comporta.nodes.dependencies import runs_first
 from comporta.nodes.registry import node_kinds
-from comporta.nodes.wiring import runs_first
 from comporta.sources.registry import SERVICES, sources
 from comporta.sources.source import Connection
 

@@ -17,7 +17,7 @@ from comporta.model.logins import credential_keys, shown
 from comporta.model.masks import passwords_in
 from comporta.model.values import digest
 from comporta.model.variables import SYSTEM, BoundSecret, EmptyCursor, Rendering, placeholders, plain
-from comporta.nodes import wiring
+from comporta.nodes import dependencies
 from comporta.nodes.registry import node_kinds
 
 _SHOWN = ("StartDate", "EndDate", "LastDataPoint")
@@ -40,7 +40,7 @@ class Scopes:
     def values(self, node: Node | None = None) -> dict[str, Any]:
         """The node's variables, once the Configurators that reach it have run."""
         values = dict(self._base)
-        for each in wiring.configurators(self._graph, node):
+        for each in dependencies.configurators(self._graph, node):
             values |= self.configured.get(each.id, {})
         return values
 
@@ -69,7 +69,7 @@ class Scopes:
 
     def set(self, context: Context, variables: Mapping[str, Any]) -> None:
         taken = dict(variables)
-        if not wiring.runs_first(self._graph, context.node):
+        if not dependencies.runs_first(self._graph, context.node):
             refuse_bounds(taken)
         elif self._total and "LastDataPoint" in taken:
             # This run replaces every row, so it must read every row.

@@ -11,7 +11,7 @@ from comporta.engine.readers import Reader
 from comporta.engine.stage import Stager, Terms, Written, span_of
 from comporta.model.cursors import lowest
 from comporta.model.flow import Flow, Node
-from comporta.nodes import wiring
+from comporta.nodes import dependencies
 
 
 class Sinks:
@@ -20,7 +20,7 @@ class Sinks:
         self._sinks = {sink.node: sink for sink in job.sinks}
         self._sliced: dict[str, list[Written]] = {}
         self.nodes = [node for node in flow.nodes.sinks if node.id in self._sinks]
-        self.needed = wiring.needed(flow.nodes, self.nodes)
+        self.needed = dependencies.needed(flow.nodes, self.nodes)
         self.cursor = flow.cursor_column
         self.part = job.cursor.part
         self._spans: dict[str, CursorSpan] = {}
@@ -67,7 +67,7 @@ class Sinks:
 
     def fed_straight(self, context: Context) -> tuple[Terms, ...]:
         """The sinks that read the node, if nothing else does."""
-        readers = [node for node in self.needed if context.node in wiring.row_inputs(self._flow.nodes, node)]
+        readers = [node for node in self.needed if context.node in dependencies.row_inputs(self._flow.nodes, node)]
         only_sinks = all(node.id in self._sinks for node in readers)
         return tuple(self._terms(node, context) for node in readers) if only_sinks else ()
 

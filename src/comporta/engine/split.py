@@ -25,7 +25,7 @@ from comporta.executors.threads import Threads
 from comporta.model.errors import DataError, SourceError
 from comporta.model.i18n import _, language, number, rows
 from comporta.model.sql.operands import Row
-from comporta.model.sql.splitting import no_key_error, orders_within, reads_clock, unsteady, unsteady_error
+from comporta.model.sql.ranges import no_key_error, orders_within, reads_clock, unsteady, unsteady_error
 from comporta.model.sql.tokens import tokens
 from comporta.nodes.database_query import DatabaseQuery
 from comporta.nodes.registry import node_kinds

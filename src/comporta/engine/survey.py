@@ -16,8 +16,7 @@ from comporta.model.contexts import OPEN
 from comporta.model.errors import DataError, SourceError, TransientError
 from comporta.model.i18n import _
 from comporta.model.sql.operands import Row
-from comporta.model.sql.ranges import Nested, conditions, day_bounds, nested, number_bounds, spelled
-from comporta.model.sql.splitting import only_table
+from comporta.model.sql.ranges import Nested, conditions, day_bounds, nested, number_bounds, only_table, spelled
 from comporta.model.sql.tokens import Dialect
 from comporta.nodes.database_query import DatabaseQuery, labelled
 from comporta.sources.source import Connection, spoken_dialect
