@@ -91,12 +91,12 @@ _Older = Annotated[int | None, Field(ge=1, le=MAX_ID, description="A version: on
 
 class Desks(Area):
     # fmt: off
-    @operation("desks.list_hidden_flows", "GET /hidden-flows", "viewer", "desks.operations:hidden_flows")
+    @operation("desks.list_hidden_flows", "GET /hidden-flows", "viewer", "desks.privacy:list_hidden")
     def hidden_flows(self) -> list[int]:
         """The ids of other users' drafts, so that a workspace does not take them for removed."""
 
     @operation("desks.list_dependents", "GET /resources/{kind}/{id}/dependents", "viewer",
-               "desks.operations:dependents")
+               "resources.save:dependents")
     def dependents(self, ref: Ref) -> list[Ref]:
         """What uses the resource, other users' drafts included; for a desk, what it holds."""
 
@@ -107,15 +107,16 @@ class Desks(Area):
     def publish(self, flow_id: PathId, asked: Publishing, watch: Watch) -> Published:
         """Waits for the runs of the flow and, for a clone, of its original."""
 
-    @operation("desks.list_versions", "GET /resources/{kind}/{id}/versions", "viewer", "desks.operations:versions")
+    @operation("desks.list_versions", "GET /resources/{kind}/{id}/versions", "viewer", "resources.operations:versions")
     def versions(self, ref: Ref, limit: PageSize = 20, before: _Older = None) -> list[Version]:
         """The newest first, each with its body."""
 
     @operation("desks.show_version", "GET /resources/{kind}/{id}/versions/{version}", "viewer",
-               "desks.versions:version")
+               "resources.operations:version")
     def version(self, ref: Ref, version: PathId) -> Version: ...
 
-    @operation("desks.restore_flow", "POST /flows/{flow_id}/restore", "editor", "desks.operations:restore", long=True)
+    @operation("desks.restore_flow", "POST /flows/{flow_id}/restore", "editor",
+               "resources.save:restore_flow", long=True)
     def restore(self, flow_id: PathId, asked: Restoring) -> Saved:
         """Saves an earlier version as the newest, under the rules of any other change."""
     # fmt: on

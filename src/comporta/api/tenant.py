@@ -110,36 +110,36 @@ class Tenant(ABC):
         """The scripts, ODBC connections, alerts' URLs and values in those that no admin saved or approved."""
 
     @operation("resources.approve_resource", "POST /resources/{kind}/{id}/approval", "admin",
-               "resources.operations:approve", long=True, body="Approval")
+               "secrets.approvals:approve", long=True, body="Approval")
     def approve(self, ref: Ref, digest: str) -> Waiting:
         """Gives what it approved."""
 
     # Waits for the end. A run that starts gives a record, also when it fails; a request that cannot start raises.
-    @operation("runs.start_run", "POST /runs", "editor", "runs.operations:run")
+    @operation("runs.start_run", "POST /runs", "editor", "runs.queue:run_here")
     def run(self, asked: RunRequest, watch: Watch) -> RunRecord:
         """Queues a load, sweep, verify, repair or undo."""
 
     # `writing_only` leaves out dry runs and verifies.
-    @operation("runs.list_runs", "GET /runs", "viewer", "runs.operations:runs")
+    @operation("runs.list_runs", "GET /runs", "viewer", "runs.wait:list_runs")
     def runs(self, flow_id: int, limit: int, writing_only: bool = False) -> list[RunRecord]:
         """The newest first."""
 
-    @operation("runs.list_log_lines", "GET /runs/{run_id}/log", "viewer", "runs.operations:run_log")
+    @operation("runs.list_log_lines", "GET /runs/{run_id}/log", "viewer", "runs.wait:run_log")
     def run_log(self, flow_id: int, run_id: int) -> list[str]: ...
 
     # Gives their records when they have ended.
     @operation("runs.cancel_runs", "POST /flows/{flow_id}/cancel", "editor",
-               "runs.operations:cancel", body="Cancelling")
+               "runs.wait:cancel", body="Cancelling")
     def cancel(self, flow_id: PathId, job_id: int | None, watch: Watch) -> list[RunRecord]:
         """One run, or all of the flow's that have not ended."""
 
-    @operation("runs.preview_node", "POST /previews", "editor", "runs.operations:run_node", long=True)
+    @operation("runs.preview_node", "POST /previews", "editor", "runs.preview:run_node", long=True)
     def run_node(self, asked: NodeRequest, watch: Watch) -> Rows:
         """The rows that leave a node. Nothing is stored."""
 
     # `body` is the flow as it is being edited.
     @operation("runs.test_sweep", "POST /flows/{flow_id}/test-sweep", "editor",
-               "runs.operations:test_sweep", long=True, body="EditedFlow")
+               "runs.sweep:test_sweep", long=True, body="EditedFlow")
     def test_sweep(self, flow_id: PathId, body: Body | None, watch: Watch) -> list[SweepTest]: ...
 
     # `as_of` is a run: the table as it stood when that run ended.
@@ -162,7 +162,7 @@ class Tenant(ABC):
                "tables.upkeep:truncate", long=True, reply="Truncated")
     def truncate(self, table_id: PathId, watch: Watch) -> int: ...
 
-    @operation("tables.query_tables", "POST /sql", "viewer", "tables.query:sql", long=True, body="TableQuery")
+    @operation("tables.query_tables", "POST /sql", "viewer", "tables.read:sql", long=True, body="TableQuery")
     def sql(self, sql: str, limit: int | None, watch: Watch, as_of: int | None = None) -> Rows:
         """One SELECT, in DuckDB's dialect, over the tenant's tables and nothing else."""
 

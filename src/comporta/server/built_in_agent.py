@@ -19,7 +19,7 @@ from comporta.model.errors import CancelledError, ComportaError
 from comporta.model.i18n import _
 from comporta.server.services import log, repeating
 from comporta.tenant.agents.dispatch import clear_dead_jobs
-from comporta.tenant.agents.staging import open_staging
+from comporta.tenant.agents.uploads import open_staging
 from comporta.tenant.state import TenantState
 from comporta.tenant.tenants import TenantStates
 

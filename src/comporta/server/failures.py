@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from comporta.api.problems import Problem
 from comporta.catalog.database import CatalogError
 from comporta.model.i18n import _, later
-from comporta.tenant.access.throttle import TooManyTriesError
+from comporta.tenant.access.sessions import TooManyTriesError
 
 log = logging.getLogger("comporta.server")
 _MOST_PLACES, _LONGEST_PLACE = 5, 200

@@ -17,12 +17,13 @@ from comporta.tenant.alerts.announce import outbox_of
 from comporta.tenant.alerts.delivery import Courier
 from comporta.tenant.alerts.mail import URL_VARIABLE, mail_server
 from comporta.tenant.alerts.silence import Listener, quiet_after
+from comporta.tenant.runs.queue import QueueWorker
 from comporta.tenant.runs.recovery import close_killed_runs
-from comporta.tenant.runs.worker import QueueWorker
 from comporta.tenant.schedules import notices
+from comporta.tenant.schedules.clocks import fire_due
 from comporta.tenant.schedules.poller import Poller
 from comporta.tenant.schedules.reconciler import Reconciler
-from comporta.tenant.schedules.scheduler import advance_ready, fire_due
+from comporta.tenant.schedules.steps import advance_ready
 from comporta.tenant.state import TenantState
 from comporta.tenant.tenants import TenantStates
 

@@ -24,8 +24,7 @@ from comporta.server.long_calls import listening
 from comporta.server.parameters import Wait
 from comporta.server.replies import ArrowReply, UntilSent
 from comporta.server.turns import on_own_thread
-from comporta.tenant.agents.assignments import hand_out, identify_agent
-from comporta.tenant.agents.supplies import Leased
+from comporta.tenant.agents.assignments import Leased, hand_out, identify_agent
 from comporta.tenant.agents.uploads import Upload
 
 HexId = Annotated[str, Path(pattern=said.HEX_ID)]

@@ -21,8 +21,7 @@ from comporta.server.routes.operations import Admitted, route
 from comporta.tenant.desks.privacy import hidden_flows, require_seen
 from comporta.tenant.runs import queue
 from comporta.tenant.runs import wait as following
-from comporta.tenant.schedules import requests
-from comporta.tenant.schedules import status as schedule_status
+from comporta.tenant.schedules import operations as schedules
 
 router = APIRouter()
 FlowId = Annotated[int | None, Query(alias="flowId", ge=1, le=MAX_ID)]
@@ -87,19 +86,19 @@ def cancel_runs(tenant: Admitted, flow_id: PathId, asked: wire.Cancelling) -> li
 
 @route(router, "fire_schedule", status_code=202)
 def fire_schedule(tenant: Admitted, schedule_id: PathId) -> Firing:
-    return requests.fire(tenant.state, schedule_id)
+    return schedules.fire(tenant.state, schedule_id)
 
 
 @router.get(_FIRING, tags=["schedules"])
 async def show_firing(tenant: Viewer, firing_id: Serial, wait: Wait = 0) -> Firing:
     """With `wait`, it answers as soon as the firing has ended."""
-    look = partial(schedule_status.firing, tenant.state, firing_id)
+    look = partial(schedules.find_firing, tenant.state, firing_id)
     return await long_poll(tenant.state.catalog.site.notifier, FIRINGS, wait, look, lambda firing: firing.ended)
 
 
 @router.post(_FIRING + "/cancel", tags=["schedules"], status_code=202)
 def cancel_firing(tenant: Editor, firing_id: Serial, request: Request) -> Firing:
     """Stops the run that is under way, and skips the flows after it."""
-    firing = requests.cancel(tenant.state, firing_id)
+    firing = schedules.cancel(tenant.state, firing_id)
     request.state.subjects = [Ref("schedule", firing.schedule_id)]
     return firing

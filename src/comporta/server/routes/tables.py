@@ -87,7 +87,7 @@ async def export_table(
 @route(router, "query_tables")
 async def query_tables(tenant: Admitted, asked: wire.TableQuery, request: Request) -> Response:
     def reply(watch: Watch) -> RowsReply:
-        from comporta.tenant.tables.query import sql
+        from comporta.tenant.tables.read import sql
 
         return RowsReply(asked.limit, lambda most, take: sql(tenant.state, asked.sql, most, watch, asked.as_of, take))
 

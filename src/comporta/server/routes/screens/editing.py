@@ -20,8 +20,7 @@ from comporta.server.parameters import FLOW, TENANT
 from comporta.tenant.desks.privacy import seen
 from comporta.tenant.runs.request import runnable_spec
 from comporta.tenant.runs.undo import commits_to_undo
-from comporta.tenant.screens import findings
-from comporta.tenant.screens.load_choices import load_choices
+from comporta.tenant.screens.editor import findings, load_choices
 from comporta.tenant.screens.simulation import simulation
 from comporta.workspace import flow_text
 
@@ -52,7 +51,7 @@ SeenFlow = Annotated[Stored, Depends(_flow)]
 @router.post(FLOW + "/lint", tags=["editing"])
 def lint_flow(tenant: Viewer, flow: SeenFlow, asked: UnsavedFlow) -> list[Finding]:
     """Saves nothing. What a change would do to stored rows or to other resources is told only by saving."""
-    return findings.findings(tenant.state, flow.ref, asked.body)
+    return findings(tenant.state, flow.ref, asked.body)
 
 
 @router.post(FLOW + "/to-yaml", tags=["editing"])
