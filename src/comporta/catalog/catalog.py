@@ -24,6 +24,3 @@ class Catalog:
         self.vacuums = Vacuums(database, id)
         self.writers = Writers(database, id)
         self.approvals = Approvals(database, id)
-
-
-tenant_catalog = Catalog

@@ -10,8 +10,7 @@ import sqlalchemy as sa
 
 from comporta.api.assignments import Heartbeat, JobOutcome
 from comporta.catalog.access.tokens import new_token, token_digest
-from comporta.catalog.agents.jobs import OFFERED, SET_JOB, THE_JOB, news_of
-from comporta.catalog.agents.jobs import OfferedJob as OfferedJob
+from comporta.catalog.agents.jobs import OFFERED, SET_JOB, THE_JOB, OfferedJob, news_of
 from comporta.catalog.agents.processes import BUILT_IN, AgentKey, lease_length, mark_seen, mark_stopped
 from comporta.catalog.leases import CONNECTION, Leases, join_line, leave_line
 from comporta.catalog.schema.agents import agent_tokens, jobs
