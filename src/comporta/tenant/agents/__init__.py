@@ -1,1 +1,1 @@
-"""A tenant's agents: their tokens and their health."""
+"""A tenant's agents: their tokens and health, and the jobs that they are handed."""

@@ -1,1 +1,1 @@
-"""Drafts, clones, publishing and earlier versions."""
+"""Drafts, clones and publishing."""

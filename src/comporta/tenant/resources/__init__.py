@@ -1,1 +1,1 @@
-"""The rules for changing resources."""
+"""Reading and changing resources, and the rules for a change."""

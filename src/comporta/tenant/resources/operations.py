@@ -1,7 +1,7 @@
 """Listing and describing resources, and their earlier versions."""
 
 from comporta.api.desks import Version
-from comporta.api.resources import Stored, Waiting
+from comporta.api.resources import Stored
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _
 from comporta.model.refs import Ref
@@ -37,12 +37,6 @@ def describe(tenant: TenantState, ref: Ref) -> Body:
 def last_id(tenant: TenantState, kind: str) -> int:
     """The greatest id that a resource of this kind has or had; 0 if there was none."""
     return max((ref.id for ref in tenant.catalog.resources.ever_used() if ref.kind == kind), default=0)
-
-
-def approve(tenant: TenantState, ref: Ref, digest: str) -> Waiting:
-    from comporta.tenant.secrets import approvals
-
-    return approvals.approve(tenant, ref, digest)
 
 
 def versions(tenant: TenantState, ref: Ref, limit: int, before: int | None) -> list[Version]:

@@ -1,5 +1,0 @@
-"""Moved to `sessions`."""
-
-from comporta.tenant.access.sessions import TooManyTriesError
-
-__all__ = ["TooManyTriesError"]

@@ -1,5 +1,0 @@
-"""Moved to `operations`."""
-
-from comporta.tenant.schedules.operations import find_firing as firing
-
-__all__ = ["firing"]

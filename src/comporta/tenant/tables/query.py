@@ -1,5 +1,0 @@
-"""Moved to `read`."""
-
-from comporta.tenant.tables.read import sql
-
-__all__ = ["sql"]
