@@ -14,9 +14,8 @@ HERE = Path(__file__).parent
 _VERIFY = """
 import sys
 from pathlib import Path
-from comporta.api.runs import RunRequest
-from comporta.api.runs import Watch
-from comporta.library.opening import open_checkout
+from comporta.api.runs import RunRequest, Watch
+from comporta.library.connect import open_checkout
 with open_checkout(Path(sys.argv[1])) as checkout:
     requests = [RunRequest(flow_id=ref.id, action="verify") for ref in checkout.stored() if ref.kind == "flow"]
     print(sum(checkout.tenant.run(request, Watch()).status == "succeeded" for request in requests))
