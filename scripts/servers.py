@@ -14,7 +14,9 @@ QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-netwo
 
 
 def chromium() -> str | None:
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    # The shell is the same engine without the browser's own pages, which cost a second or two at each start.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 def _has_odbc() -> bool:
@@ -30,7 +32,7 @@ _NEEDS = {
     "MariaDB": (mariadb_server.programs, ["mariadb-server"]),
     "Firebird": (firebird_server.programs, ["firebird3.0-server", "firebird3.0-utils"]),
     "ODBC": (_has_odbc, ["unixodbc", "libsqliteodbc", "odbc-postgresql"]),
-    "Chromium": (chromium, ["chromium"]),
+    "Chromium": (chromium, ["chromium-headless-shell"]),
 }
 
 if __name__ == "__main__":

@@ -11,27 +11,10 @@ from comporta.api.desks import Publishing
 from comporta.api.runs import RunRequest, Watch
 from comporta.library.connect import open_checkout
 from comporta.model.refs import Ref
+from tests.server import cut_short
 from tests.support.desks import change, edit, file_of, published, unsettled
 from tests.support.project import finish, sink, warned
 
-# Ends the process after that many writes to a table or to the resources.
-DYING = """
-import os, runpy, sys
-from comporta.catalog.resources.bodies import Resources
-from comporta.warehouse import commit
-
-left = [int(sys.argv.pop(1))]
-
-def fatal(write):
-    def counted(*arguments, **named):
-        result = write(*arguments, **named)
-        left[0] -= 1
-        return result if left[0] else os._exit(77)
-    return counted
-
-commit._write, Resources.write = fatal(commit._write), fatal(Resources.write)
-runpy.run_module("comporta", run_name="__main__")
-"""
 QUERY = "SELECT id, 1 AS part FROM t WHERE id > {LastDataPoint}"
 
 
@@ -52,7 +35,7 @@ def test_a_kill_after_each_write(offline, tmp_path, wider_key):
         trial = copy(offline)
         trial.root = shutil.copytree(offline.root, tmp_path / str(count))
         command = "flow", "publish", "flow:2", "--desk", 1, "--copy-data"
-        finish(trial.start(*command, program=("-c", DYING, str(count))), code=77)
+        finish(trial.start(count, *command, program=[cut_short.__file__]), code=77)
         for table in (1, 2):
             rows, key = trial.rows("ID", "PART", table=table), trial("info", f"table:{table}")["payload"]["key_columns"]
             assert rows in (old, new)

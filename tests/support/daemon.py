@@ -35,10 +35,10 @@ class Daemon:
             self.process.stdout.close()
 
     def _launch(self, program, *arguments, **env):
-        """Gives the `data` that it prints when it is ready. With an `env` of its own, it is a fresh interpreter."""
+        """Gives the `data` that it prints when it is ready. An `env` beyond settings takes a fresh interpreter."""
         arguments, env = [*arguments, "--format", "json"], {**os.environ, **env, **self.env}
         with self._log.open("a") as log:
-            start = forks.fresh if self.env else forks.start
+            start = forks.start if all(name.startswith("COMPORTA_") for name in self.env) else forks.fresh
             self.process = start(program, arguments, self._folder, env=env, stderr=log)
         line = self.process.stdout.readline()
         assert line, self.log

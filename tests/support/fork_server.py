@@ -10,14 +10,17 @@ import socket
 import sys
 import time
 from importlib import import_module
+from multiprocessing import forkserver, util
 from pathlib import Path
+from unittest.mock import patch
 
-_PACKAGES = ("server", "library", "workspace", "tenant", "catalog", "warehouse", "lint", "engine", "columnar")
+_PACKAGES = ("cli", "server", "library", "workspace", "tenant", "catalog", "warehouse", "lint", "engine", "columnar")
 _LIBRARIES = (
     "typer",
     "sqlalchemy.dialects.sqlite",
     "sqlalchemy.dialects.postgresql.psycopg",
     "anyio._backends._asyncio",
+    "uvicorn.lifespan.on",
 )
 
 
@@ -69,15 +72,39 @@ def _watched(caller, output, errors):
     return command
 
 
-def _run(arguments, folder, environment):
+def _fork_for_jobs(_program, arguments, files):
+    """Forks the process that an agent's jobs are forked from. As a new interpreter it would take a second."""
+    from comporta.model.environment import for_jobs
+
+    if pid := os.fork():
+        return pid
+    try:
+        kept = for_jobs(os.environ, on_server=True)
+        os.environ.clear()
+        os.environ.update(kept)
+        for file in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2, *files}:  # noqa: PTH208
+            os.closerange(file, file + 1)
+        exec(arguments[-1], {})
+    finally:
+        os._exit(0)
+
+
+def _run(program, arguments, folder, environment):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
     time.tzset()
+    if arguments[0] == "serve" or arguments[:2] == ["agent", "start"]:
+        # Now, while there is one thread. The tracker of resources is left to start with the first job.
+        with patch.object(util, "spawnv_passfds", _fork_for_jobs), patch.object(forkserver, "resource_tracker"):
+            forkserver.ensure_running()
     # As `python -m` would leave them.
     sys.path.insert(0, str(Path.cwd()))
     sys.argv[1:] = arguments
-    runpy.run_module("comporta", run_name="__main__", alter_sys=True)
+    if program[0] == "-m":
+        runpy.run_module(program[1], run_name="__main__", alter_sys=True)
+    else:
+        runpy.run_path(program[0], run_name="__main__")
 
 
 if __name__ == "__main__":

@@ -25,9 +25,9 @@ def fresh(program, arguments, folder, **options):
 
 
 def start(program, arguments, folder, env=os.environ, stderr=subprocess.PIPE):
-    """As `fresh`, but forked if it is Comporta itself, in the language that the fork server has loaded."""
-    if program == COMPORTA and sys.platform == "linux" and env.get("COMPORTA_LANG") == "en":
-        return Forked(list(map(str, arguments)), folder, env, stderr)
+    """As `fresh`, but forked, unless it is a `-c` program or speaks another language than the fork server."""
+    if program[0] != "-c" and sys.platform == "linux" and env.get("COMPORTA_LANG") == "en":
+        return Forked(program, list(map(str, arguments)), folder, env, stderr)
     return fresh(program, arguments, folder, env=env, stderr=stderr)
 
 
@@ -52,14 +52,14 @@ def _fork_server():
 class Forked:
     """As much of Popen as the tests use."""
 
-    def __init__(self, arguments, folder, env, errors):
+    def __init__(self, program, arguments, folder, env, errors):
         self.args, self.returncode = arguments, None
         self._link, theirs = socket.socketpair()
         with theirs, ExitStack() as sent:
             self.stdout, output = _pipe(sent)
             self.stderr, errors = _pipe(sent) if errors == subprocess.PIPE else (None, errors.fileno())
             socket.send_fds(_fork_server(), [b"."], [theirs.fileno(), output, errors])
-        command = {"arguments": arguments, "folder": str(folder), "environment": dict(env)}
+        command = {"program": program, "arguments": arguments, "folder": str(folder), "environment": dict(env)}
         self._link.sendall(json.dumps(command).encode() + b"\n")
         self.pid = self._number()
 
