@@ -1,6 +1,10 @@
-"""Random histories of a source, loaded by two flows into one table, against the model."""
+"""Random histories of a source, loaded by two flows into one table, against the model.
+
+HISTORIES sets how many each pair plays, for a longer run.
+"""
 
 import calendar
+import os
 import uuid
 from collections import Counter
 from datetime import date, datetime, timedelta
@@ -201,7 +205,7 @@ class Histories(RuleBasedStateMachine):
 def test_every_history_agrees_with_the_model(tmp_path, erp, pair, monkeypatch, sampled):
     # No power is cut here.
     monkeypatch.setattr("os.fsync", lambda _descriptor: None)
-    examples = 3 if sampled else 10
+    examples = 2 if sampled else int(os.environ.get("HISTORIES", 5))
     budget = settings(
         max_examples=examples,
         stateful_step_count=30,

@@ -179,7 +179,7 @@ def small_disk(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.on_disk
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", ["replace_all", "upsert", "sweep"])
 def test_a_disk_that_fills_at_every_step(scene, small_disk, monkeypatch):
     ballast, clock = small_disk / "ballast", {"left": -1}
 

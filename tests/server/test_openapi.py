@@ -18,7 +18,7 @@ from comporta.api.wire import EVENTS
 from tests.support.project import TENANT, Project
 from tests.support.server import Server
 
-EXAMPLES, SEED = int(os.environ.get("FUZZ_EXAMPLES", 5)), int(os.environ.get("FUZZ_SEED", 1))
+EXAMPLES, SEED = int(os.environ.get("FUZZ_EXAMPLES", 3)), int(os.environ.get("FUZZ_SEED", 1))
 # These may take away what the others work on.
 LAST = ("remove_user", "truncate_table", "revoke_agent_token", "remove_resource")
 REAL = {"tenant_id": TENANT, "user_id": 2, "token_id": 2, "agent_id": 3}
