@@ -37,6 +37,7 @@ def row(sql):
         ("SELECT * FROM t TABLESAMPLE SYSTEM (5)", "TABLESAMPLE"),
         ("SELECT * FROM t SAMPLE (5)", "SAMPLE"),
         ("SELECT * FROM t WHERE random() < 0.5", "RANDOM"),
+        ("SELECT * FROM t WHERE uuid_generate_v1() < k", "UUID_GENERATE_V1"),
         ("SELECT (random() * 9)::int AS id FROM t", "RANDOM"),
         ("SELECT row_number() OVER () AS id FROM t", "ROW_NUMBER"),
         ("SELECT DISTINCT ON (a) * FROM t", "DISTINCT"),

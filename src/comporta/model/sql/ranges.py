@@ -15,6 +15,7 @@ from itertools import pairwise
 from comporta.model.errors import DataError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.sql.operands import Row, Span
+from comporta.model.sql.terms import CHANCE
 from comporta.model.sql.tokens import Dialect, Token, tokens, without_terminator
 
 Number = int | float | Decimal
@@ -24,10 +25,7 @@ _EXPRESSIONS = ("SELECT", "WHERE", "ON", "HAVING", "GROUP", "ORDER", "QUALIFY")
 _CLAUSES = (*_EXPRESSIONS, *_UNITES, "WITH", "FROM", "JOIN", "APPLY")
 _OPENINGS = ("SELECT", "WITH", "FROM")
 _ASSIGNMENT = re.compile(r"@[\w.$`]+\s*:=")
-_CHANCE = frozenset(
-    {"RANDOM", "RAND", "RANDOM_NORMAL", "NEWID", "UUID", "UUID_SHORT", "UUIDV4", "UUIDV7", "GEN_RANDOM_UUID"}
-    | {"GEN_UUID", "UUID_GENERATE_V4", "GENERATE_UUID", "SYS_GUID", "CRYPT_GEN_RANDOM"}
-)
+_CHANCE = frozenset(map(str.upper, CHANCE))
 _CLOCK_CALLS = ("NOW", "CLOCK_TIMESTAMP", "STATEMENT_TIMESTAMP", "TRANSACTION_TIMESTAMP")
 _CLOCK_WORDS = ("CURRENT_TIMESTAMP", "LOCALTIMESTAMP", "CURRENT_TIME", "LOCALTIME")
 

@@ -16,10 +16,11 @@ _CLOCK = frozenset(
     | {"sysdate", "systimestamp", "getdate", "getutcdate", "sysdatetime", "sysutcdatetime", "sysdatetimeoffset"}
     | {"curdate", "curtime", "utc_date", "utc_time", "utc_timestamp", "current_datetime", "current_localtimestamp"}
 )
-_CHANCE = frozenset(
+CHANCE = frozenset(
     {"random", "rand", "uuid", "uuid_short", "uuidv4", "uuidv7", "gen_random_uuid", "uuid_generate_v1", "gen_uuid"}
-    | {"uuid_generate_v4", "newid", "sys_guid", "generate_uuid"}
+    | {"uuid_generate_v4", "newid", "sys_guid", "generate_uuid", "random_normal", "crypt_gen_random"}
 )
+"""The functions that give another value at each call."""
 
 
 @dataclass(eq=False)
@@ -97,7 +98,7 @@ class Term:
     @property
     def varies(self) -> bool:
         """Whether it changes from one run to the next, by the clock or by chance."""
-        return self.reads_clock or bool(self.calls & _CHANCE)
+        return self.reads_clock or bool(self.calls & CHANCE)
 
     def walk(self) -> Iterator[Term]:
         """Itself and all within it, each once."""
