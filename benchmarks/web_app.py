@@ -76,7 +76,7 @@ def _fill(api: httpx.Client, root: Path) -> None:
     api.post("runs", json={"flowId": 2}).raise_for_status()
     require_equal("the run", api.get("runs/1", params={"wait": 30}).json()["record"]["status"], "succeeded")
     with closing(Site(root / ".lumo")) as site:
-        Runs(site.database, 1, site.bell).log(1, *(f"Page {number} gave 100 rows." for number in range(LINES)))
+        Runs(site.database, 1, site.notifier).log(1, *(f"Page {number} gave 100 rows." for number in range(LINES)))
 
 
 def _drag(page: Page) -> None:

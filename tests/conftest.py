@@ -4,6 +4,7 @@ import sys
 from contextlib import nullcontext
 
 import pytest
+import sqlalchemy as sa
 from hypothesis.internal.conjecture import providers
 
 from comporta.model.i18n import choose_language
@@ -39,6 +40,22 @@ def _short_back_off(monkeypatch):
 @pytest.fixture(autouse=True)
 def _no_real_logins(monkeypatch, tmp_path):
     monkeypatch.setenv("COMPORTA_CONFIG", str(tmp_path / "config"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _statements_compiled_once():
+    """SQLAlchemy keeps them by engine and dialect, so each test's new catalog would compile them all again."""
+    create, dialects, compiled = sa.create_engine, {}, sa.util.LRUCache(2000)
+
+    def shared(url, **options):
+        if (engine := create(url, **options)).name == "sqlite":
+            engine.dialect = dialects.setdefault(engine.name, engine.dialect)
+            engine.update_execution_options(compiled_cache=compiled)
+        return engine
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sa, "create_engine", shared)
+        yield
 
 
 @pytest.fixture(scope="session")
