@@ -6,7 +6,6 @@ from collections import defaultdict
 
 import psycopg
 
-
 _emptied = defaultdict(list)
 """The databases that tests are done with, by server. Emptying one takes a fraction of making one."""
 _SYSTEM_GRANTS = "SELECT array_agg(relacl::text ORDER BY oid) FROM pg_class WHERE oid < 16384 AND relacl IS NOT NULL"
