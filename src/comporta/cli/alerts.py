@@ -18,7 +18,7 @@ def send_test(
     email: Annotated[list[str] | None, text_option(later("ADDRESS"), _("Send it to this address."))] = None,
     tenant: TenantId = None,
 ) -> None:
-    from comporta.tenant.alerts.trial import try_alert
+    from comporta.tenant.alerts.delivery import try_alert
     from comporta.tenant.embedded import EmbeddedTenant
     from comporta.workspace.copies import Checkout
 
