@@ -17,7 +17,7 @@ from comporta.catalog.agents.processes import Processes
 from comporta.catalog.site import AGENT_FOLDER, CACHE_FOLDER
 from comporta.model.errors import CancelledError, ComportaError
 from comporta.model.i18n import _
-from comporta.server.services import log, repeating
+from comporta.server.loops import log, repeating
 from comporta.tenant.agents.dispatch import clear_dead_jobs
 from comporta.tenant.agents.uploads import open_staging
 from comporta.tenant.state import TenantState

@@ -17,9 +17,9 @@ from comporta.catalog.site import ID_FILE, Site
 from comporta.model.errors import ComportaError
 from comporta.model.values import Value
 from comporta.server.guard import Served, SignedIn, Viewer
+from comporta.server.loops import stalled
 from comporta.server.metrics import CONTENT_TYPE, exposition
 from comporta.server.parameters import TENANT
-from comporta.server.services import stalled
 from comporta.tenant.tables.freshness import Freshness, freshness
 
 router = APIRouter(tags=["monitoring"], responses={"4XX": {"model": Problem}})

@@ -15,7 +15,7 @@ from comporta.columnar.types import data_fields
 from comporta.model.disk import writing_to
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _, number
-from comporta.warehouse.filters import meeting
+from comporta.warehouse.conditions import meeting
 from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.rowset import RowSet, damaged
 from comporta.warehouse.storage import lost_file

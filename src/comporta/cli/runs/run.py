@@ -71,7 +71,7 @@ def run(
     from comporta.api.runs import RunRequest
 
     asked = RunRequest(
-        flow_id=1,
+        flow_id=1,  # Replaced by the id of each chosen flow.
         context=context,
         variables=options.parse_variables(call, variables),
         agent_id=agent,
@@ -102,7 +102,7 @@ def verify(
     from comporta.api.runs import RunRequest
 
     request = RunRequest(
-        flow_id=1,
+        flow_id=1,  # Replaced by the id of each chosen flow.
         action="repair" if repair else "verify",
         context=context,
         variables=options.parse_variables(call, variables),

@@ -17,7 +17,8 @@ from comporta.model.i18n import _
 from comporta.model.resources import Credential
 from comporta.tenant.agents.fitness import fit_standing, offline
 from comporta.tenant.agents.health import standings
-from comporta.tenant.agents.terms import terms_of, vetted
+from comporta.tenant.agents.terms import terms_of
+from comporta.tenant.agents.unconfined import vetted
 from comporta.tenant.agents.uploads import checked_result, drop_uploads
 from comporta.tenant.runs.host import EmbeddedHost
 from comporta.tenant.secrets.password_env import require_readable

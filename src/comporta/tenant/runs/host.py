@@ -31,7 +31,7 @@ from comporta.warehouse.read import selected
 from comporta.warehouse.rowset import RowSet
 
 
-def reading(watch: Watch, expected: Mapping[str, int] | None = None) -> Callable[[Progress], None]:
+def progress_to(watch: Watch, expected: Mapping[str, int] | None = None) -> Callable[[Progress], None]:
     """Passes a job's progress on to `watch`. `expected` is the rows that each node gave in an earlier run."""
     totals = expected or {}
     return lambda progress: watch.progress(progress.model_copy(update={"expected": totals.get(progress.node or "")}))

@@ -14,7 +14,7 @@ from comporta.model.refs import Ref
 from comporta.model.resources import Credential
 from comporta.nodes.dependencies import needed
 from comporta.tenant.desks.privacy import require_seen
-from comporta.tenant.runs.host import EmbeddedHost, reading
+from comporta.tenant.runs.host import EmbeddedHost, progress_to
 from comporta.tenant.runs.read import perform
 from comporta.tenant.runs.request import edited_resources, refuse_unfinished, spec_for
 from comporta.tenant.runs.writer import cursor_of, writer_of
@@ -48,7 +48,7 @@ def run_node(tenant: TenantState, request: NodeRequest, watch: Watch) -> Rows:
         **fields,
     )
     with tenant.work(watch.cancellation) as (holder, _runtime):
-        rows = perform(job, EmbeddedHost(tenant, resources, holder, spec.agent, on_progress=reading(watch)), Rows)
+        rows = perform(job, EmbeddedHost(tenant, resources, holder, spec.agent, on_progress=progress_to(watch)), Rows)
     return masked_rows(rows, masks_for(tenant, resources, spec.agent, ref.id, request.variables))
 
 

@@ -44,9 +44,9 @@ def run_here(tenant: TenantState, request: RunRequest, watch: Watch, origin: Ori
     """Checks the request, opens its record, and carries the run out in this process."""
     require_seen(tenant, Ref("flow", request.flow_id))
     spec, record = _admitted(tenant, request, origin)
-    with tenant.work(watch.cancellation) as work:
-        record = tenant.catalog.runs.open(record, work[0].name, once=origin.once if origin else None)
-        return carry_out(tenant, request, OpenRun(record, work[0].name), work, watch, spec=spec)
+    with tenant.work(watch.cancellation) as (holder, runtime):
+        record = tenant.catalog.runs.open(record, holder.name, once=origin.once if origin else None)
+        return carry_out(tenant, request, OpenRun(record, holder.name), holder, runtime, watch, spec=spec)
 
 
 def submit(tenant: TenantState, request: RunRequest, origin: Origin | None = None) -> RunRecord:
@@ -59,15 +59,15 @@ def submit(tenant: TenantState, request: RunRequest, origin: Origin | None = Non
 def take_up(tenant: TenantState, id: int, watch: Watch, stopping: threading.Event) -> None:
     """Carries out a queued run, unless another server took it. If this one is `stopping`, the run is queued again."""
     runs = tenant.catalog.runs
-    with tenant.work(watch.cancellation) as work:
-        if not runs.claim(id, work[0].name):
+    with tenant.work(watch.cancellation) as (holder, runtime):
+        if not runs.claim(id, holder.name):
             return
         [run] = runs.unclosed(run=id)
         assert run.queued is not None
         if run.cancelled:
             watch.cancellation.cancel()
 
-        def comes_back(error: BaseException) -> bool:
+        def is_retried(error: BaseException) -> bool:
             if isinstance(error, CancelledError):
                 return stopping.is_set() and not runs.must_stop(id)
             return isinstance(error, CatalogError) and run.resumed < MOST_RESUMED
@@ -78,7 +78,8 @@ def take_up(tenant: TenantState, id: int, watch: Watch, stopping: threading.Even
             except ComportaError as error:
                 close_cut_run(tenant, run, error)
             else:
-                carry_out(replace(tenant, for_editor=not run.queued.by_admin), request, run, work, watch, comes_back)
+                as_asker = replace(tenant, for_editor=not run.queued.by_admin)
+                carry_out(as_asker, request, run, holder, runtime, watch, is_retried)
 
 
 def _admitted(tenant: TenantState, request: RunRequest, origin: Origin | None) -> tuple[RunSpec, RunRecord]:

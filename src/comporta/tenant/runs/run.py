@@ -22,7 +22,7 @@ from comporta.tenant.runs import load, reconcile, sweep, undo, verify
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.commit import Ending, commit_changes
 from comporta.tenant.runs.gate import Changes, braked_sweep, dry_run_record, pass_gates, report, stop_on_doubts
-from comporta.tenant.runs.host import EmbeddedHost, executor_for, reading
+from comporta.tenant.runs.host import EmbeddedHost, executor_for, progress_to
 from comporta.tenant.runs.record import HeldRun, close, with_versions
 from comporta.tenant.runs.recovery import close_failed_run, close_killed_runs
 from comporta.tenant.runs.request import RunSpec, runnable_spec
@@ -54,16 +54,16 @@ def carry_out(
     tenant: TenantState,
     request: RunRequest,
     opened: OpenRun,
-    work: tuple[Holder, Runtime],
+    holder: Holder,
+    runtime: Runtime,
     watch: Watch,
-    comes_back: Callable[[BaseException], bool] = lambda _error: False,
+    is_retried: Callable[[BaseException], bool] = lambda _error: False,
     spec: RunSpec | None = None,
 ) -> RunRecord:
-    """Takes a run whose record is open to its end. If `comes_back` says so of an error, it is queued again.
+    """Takes a run whose record is open to its end. If `is_retried` says so of an error, it is queued again.
 
     `spec` saves checking the request again, for as long as no resource changes.
     """
-    holder, runtime = work
     with _watched(tenant.catalog.runs, opened.record.job_id, holder.name, watch) as watch:
         run = _Run(tenant, holder, opened.record, request=request, watch=watch, runtime=runtime, spec=spec)
         try:
@@ -76,7 +76,7 @@ def carry_out(
             run.record = masked_record(run.record, run.masks)
             shown = without_secrets(error, run.masks.text) if isinstance(error, Exception) else error
             resumed = opened.resumed + (not isinstance(error, CancelledError))
-            return close_failed_run(run, shown, resumed, again=comes_back(error))
+            return close_failed_run(run, shown, resumed, again=is_retried(error))
 
 
 @dataclass(kw_only=True)
@@ -145,7 +145,7 @@ class _Run(HeldRun):
                 versions = commit_changes(self.holder, [change for _target, change in changes], ending)
             except StaleSnapshotError:
                 return None
-            self._keep_up(attempt, changes)
+            self._compact_and_vacuum(attempt, changes)
 
             # Record.
             return close(self.tenant, with_versions(record, versions), self.holder.name, planned.lineage)
@@ -169,12 +169,12 @@ class _Run(HeldRun):
     def _host(self, spec: RunSpec) -> EmbeddedHost:
         earlier = self.tenant.catalog.history.latest(self.request.flow_id, 5)
         like = next((run for run in earlier if run.success and run.context == spec.context.text), None)
-        progress = reading(self.watch, {node.id: node.rows for node in like.nodes} if like else {})
+        progress = progress_to(self.watch, {node.id: node.rows for node in like.nodes} if like else {})
         executor = executor_for(spec, self.holder, self._log)
         return EmbeddedHost(self.tenant, spec.resources, self.holder, spec.agent, self._log, progress, executor)
 
-    def _keep_up(self, attempt: Attempt, changes: Changes) -> None:
-        """Compacts and vacuums the tables that are due. The rows are in place by now, so a failure is only logged."""
+    def _compact_and_vacuum(self, attempt: Attempt, changes: Changes) -> None:
+        """For the tables that are due. The rows are in place by now, so a failure is only logged."""
         for target, change in changes:
             try:
                 planner = attempt.planner(change.snapshot)

@@ -25,7 +25,7 @@ from comporta.model.writer_state import MissingKeys, WriterState
 from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.doubts import doubt_in
-from comporta.tenant.runs.host import EmbeddedHost, reading
+from comporta.tenant.runs.host import EmbeddedHost, progress_to
 from comporta.tenant.runs.read import lint_warnings, perform
 from comporta.tenant.runs.record import unchanged
 from comporta.tenant.runs.request import RunSpec, Target, edited_resources, no_sweep, refuse_unfinished, spec_for
@@ -123,7 +123,7 @@ def test_sweep(tenant: TenantState, flow_id: int, body: Body | None, watch: Watc
         raise no_sweep()
     spec = spec_for(tenant, resources, RunRequest(flow_id=flow_id, context="KeySweep", dry_run=True), datetime.now(UTC))
     with tenant.work(watch.cancellation) as (holder, runtime), tenant.storage.staging_for(holder.name) as staging:
-        host = EmbeddedHost(tenant, resources, holder, spec.agent, on_progress=reading(watch))
+        host = EmbeddedHost(tenant, resources, holder, spec.agent, on_progress=progress_to(watch))
         result = read_keys(spec, host)
         with holder.hold(spec.table_refs):
             return [

@@ -65,14 +65,14 @@ def missed(tenant: TenantState, kept: Kept) -> None:
             due=due,
             fired=fired,
         )
-        _warn(tenant, firing, "late", "missed", subject, body)
+        _announce_once(tenant, firing, "late", "missed", subject, body)
     if kept.dropped:
         body = _(
             "A firing is taking so long that the one due at {due} still waits for it, and later ones are dropped. "
             "Check that its agent is online, or give it more time between firings.",
             due=due,
         )
-        _warn(tenant, firing, "dropped", "missed", _("{schedule} is behind", schedule=title), body)
+        _announce_once(tenant, firing, "dropped", "missed", _("{schedule} is behind", schedule=title), body)
 
 
 def stalled(tenant: TenantState, now: datetime) -> None:
@@ -86,11 +86,11 @@ def stalled(tenant: TenantState, now: datetime) -> None:
         if firing.status == "queued" and firing.cause in ("trigger", "catch-up"):
             due = moment(firing.due_when, zone_of(schedule, tenant.catalog.zone))
             body = _("The firing due at {due} still waits for the one before it, which has not ended.", due=due)
-            _warn(tenant, firing, "dropped", "missed", _("{schedule} is behind", schedule=title), body)
+            _announce_once(tenant, firing, "dropped", "missed", _("{schedule} is behind", schedule=title), body)
         elif failed := [step for step in without_drafts(firing, hidden).steps if step.status == "failed"]:
             body = "\n\n".join(_told(tenant, step, step.flow_id in hidden) for step in failed)
             subject = _("{schedule} is still running, and a flow has failed", schedule=title)
-            _warn(tenant, firing, "failing", "failed", subject, body)
+            _announce_once(tenant, firing, "failing", "failed", subject, body)
 
 
 def poll_failed(tenant: TenantState, poll: Poll, schedule: Schedule, reason: str) -> None:
@@ -121,7 +121,7 @@ def reconciled(tenant: TenantState, step: Step, schedules: list[int], at: dateti
     announce(tenant, Alert(once, event, subject, body, schedules[0]), schedules[1:])
 
 
-def _warn(tenant: TenantState, firing: Firing, name: str, event: Event, subject: str, body: str) -> None:
+def _announce_once(tenant: TenantState, firing: Firing, name: str, event: Event, subject: str, body: str) -> None:
     advice = _("See its firings with: comporta schedule logs schedule:{id}", id=firing.schedule_id)
     announce(tenant, Alert(f"{firing_name(firing)}:{name}", event, subject, f"{body}\n\n{advice}", firing.schedule_id))
 
