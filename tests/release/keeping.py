@@ -86,7 +86,7 @@ def _use(project):
     project("clone", "flow:1")
     adding = project.start("user", "add", "admin", "--role", "admin", "--password-stdin", stdin=subprocess.PIPE)
     assert not adding.communicate(PASSWORD)[1]
-    idle = "from comporta.tenant.worker import QueueWorker; QueueWorker.step = lambda *_: None"
+    idle = "from comporta.tenant.runs.queue import QueueWorker; QueueWorker.step = lambda *_: None"
     with Server(project, program=("-c", f"{idle}; import comporta.__main__")) as server:
         queue(server, QUEUED, variables={"N": "2"})
     return {
@@ -96,7 +96,7 @@ def _use(project):
 
 
 def _kill_after_its_commit(project):
-    dying = "import os; from comporta.catalog.runs import Runs; Runs.close = lambda *_, **__: os._exit(9)"
+    dying = "import os; from comporta.catalog.runs.records import Runs; Runs.close = lambda *_, **__: os._exit(9)"
     process = project.start("flow", "run", KILLED, program=("-c", f"{dying}; import comporta.__main__"))
     process.communicate()
     assert (process.returncode, project.ids(KILLED)) == (9, [1])

@@ -4,7 +4,10 @@ import multiprocessing
 import os
 import pkgutil
 import signal
+import sys
 from itertools import count
+
+from tests.support.project import invoke
 
 STEPS = [
     "comporta.columnar.parquet:_write_file",
@@ -51,10 +54,8 @@ def killed_at(last, *command):
 
 
 def _die_at(last, command, environment):
-    from comporta.cli.app import build_app
-
     os.environ.clear()
     os.environ.update(environment)
     steps = count()
     watch_steps(lambda: next(steps) == last and os.kill(os.getpid(), signal.SIGKILL))
-    build_app()(command)
+    sys.exit(invoke(*command)[0])

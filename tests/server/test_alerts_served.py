@@ -87,7 +87,7 @@ def test_each_silence_is_told_once_and_only_if_the_server_was_listening(offline,
     usual = {"nome": "a", "ativo": True, "built_in": False, "online": False, "last_seen_when": start - timedelta(1)}
     unusual = [{}, {"ativo": False}, {"built_in": True}, {"last_seen_when": None}, {"online": True}]
     agents = [AgentHealth(id=id, **usual | each) for id, each in enumerate(unusual, 2)]
-    monkeypatch.setattr("comporta.api.agents.Agents.health", lambda _self: agents)
+    monkeypatch.setattr("comporta.tenant.alerts.silence.health", lambda _tenant: agents)
     with closing(Site(offline.root / ".lumo")) as site:
         tenant, listener = TenantStates(site, offline.root).get(TENANT), Listener(timedelta(minutes=5))
 

@@ -15,7 +15,7 @@ from comporta.catalog.alerts import Alert
 from comporta.catalog.runs.figures import note_run
 from comporta.catalog.site import Site, TenantRow
 from comporta.server import health as monitoring
-from comporta.server import services
+from comporta.server import loops
 from comporta.tenant.alerts.announce import announce
 from comporta.tenant.tables.freshness import freshness
 from comporta.tenant.tenants import TenantStates
@@ -138,10 +138,10 @@ def test_health_follows_the_folder_and_the_loops(offline, monkeypatch):
     def read_only(*_arguments, **_options):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    monkeypatch.setattr(services, "STALLED_AFTER", 0.05)
+    monkeypatch.setattr(loops, "STALLED_AFTER", 0.05)
     with closing(Site(offline.root / ".lumo")) as site:
         tenants, free = TenantStates(site, offline.root), threading.Event()
-        with services.repeating(tenants, lambda _tenant: free.wait(), 3600):
+        with loops.repeating(tenants, lambda _tenant: free.wait(), 3600):
             wait_until(lambda: failing() == ["loops"])
             free.set()
             wait_until(lambda: not failing())

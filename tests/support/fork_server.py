@@ -24,7 +24,7 @@ _LIBRARIES = (
 )
 
 
-def _load():
+def load():
     """Only imports and definitions: the threads of a connection or a query would not survive a fork."""
     from comporta.columnar.startup import spare_pandas
     from comporta.model.i18n import choose_language
@@ -110,7 +110,7 @@ def _run(program, arguments, folder, environment):
 if __name__ == "__main__":
     del sys.path[0]
     gc.disable()
-    _load()
+    load()
     gc.freeze()
     gc.enable()
     _run(**_next_command(socket.socket(fileno=int(sys.argv[1]))))

@@ -30,7 +30,7 @@ def _duckdb():
 
 
 @cache
-def _command():
+def command():
     from comporta.cli.app import build_app
 
     return typer.main.get_command(build_app())
@@ -41,7 +41,7 @@ def invoke(*arguments):
     out, err = io.StringIO(), io.StringIO()
     with redirect_stdout(out), redirect_stderr(err):
         try:
-            _command()([str(argument) for argument in arguments], prog_name="comporta")
+            command()([str(argument) for argument in arguments], prog_name="comporta")
         except SystemExit as ending:
             return ending.code, out.getvalue(), err.getvalue()
     raise AssertionError("the command did not exit")
