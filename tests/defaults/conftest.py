@@ -26,6 +26,6 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     moved = Clock()
-    for module in ("tenant.runs.queue", "engine.jobs"):
+    for module in ("tenant.runs.run", "engine.jobs"):
         monkeypatch.setattr(f"comporta.{module}.datetime", moved)
     return moved

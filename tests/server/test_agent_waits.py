@@ -17,7 +17,8 @@ from comporta.model.errors import RefusedError
 from comporta.tenant.agents import dispatch, fitness
 from comporta.tenant.agents.assignments import hand_out
 from comporta.tenant.embedded import EmbeddedTenant
-from comporta.tenant.runs.queue import Origin, QueueWorker, run_here, submit
+from comporta.tenant.runs.queue import QueueWorker, submit
+from comporta.tenant.runs.run import Origin, run_here
 from comporta.tenant.state import Serving
 from comporta.tenant.tenants import TenantStates
 from tests.support.project import TENANT, Project, invoke

@@ -9,6 +9,7 @@ import pytest
 
 from comporta.api.runs import RunRequest, Watch
 from comporta.tenant.runs import queue
+from comporta.tenant.runs.run import Origin
 from comporta.tenant.schedules.proof_choice import Candidate, Turn, choose
 from comporta.tenant.schedules.reconciler import Reconciler
 from comporta.tenant.screens.flow_states import flow_states
@@ -176,7 +177,7 @@ def test_a_reconcile_gives_way_to_a_load_that_has_waited_long(rig):
     server, now = Reconciler(), datetime.now(UTC)
     server.step(rig.tenant, now + 2 * MINUTE)
     [(reconcile, *_rest)] = rig.tenant.catalog.runs.line_up()
-    load = queue.submit(rig.tenant, RunRequest(flow_id=1), queue.Origin(1, "a firing"))
+    load = queue.submit(rig.tenant, RunRequest(flow_id=1), Origin(1, "a firing"))
     server.step(rig.tenant, now + 5 * MINUTE)
     assert queued(rig) == [1, 1]
     server.step(rig.tenant, now + 12 * MINUTE)

@@ -115,7 +115,7 @@ class Tenant(ABC):
         """Gives what it approved."""
 
     # Waits for the end. A run that starts gives a record, also when it fails; a request that cannot start raises.
-    @operation("runs.start_run", "POST /runs", "editor", "runs.queue:run_here")
+    @operation("runs.start_run", "POST /runs", "editor", "runs.run:run_here")
     def run(self, asked: RunRequest, watch: Watch) -> RunRecord:
         """Queues a load, sweep, verify, repair or undo."""
 

@@ -22,7 +22,6 @@ from comporta.model.variables import Rendering
 from comporta.nodes.database_query import DatabaseQuery
 from comporta.sources.source import C
 
-Stage = Callable[["Context", Stream], Stream]
 Read = Callable[["Context", DatabaseQuery], AbstractContextManager[Stream]]
 
 
@@ -33,8 +32,6 @@ class Context:
     limit: int | None
     rendering: Rendering
     known_columns: list[Column]
-    stager: Stage | None
-    """None outside a load."""
     configurer: Callable[[Context, Mapping[str, Any]], None]
     reader: Read
 
@@ -99,9 +96,6 @@ class Context:
     def read_table(self, read: TableRead) -> Iterator[Stream]:
         with self.session.host.read_table(read, self.log) as (schema, batches):
             yield Stream(schema, batches)
-
-    def stage(self, stream: Stream) -> Stream:
-        return self.stager(self, stream) if self.stager else stream
 
     def warn(self, code: str, message: str, doubt: bool | None = None) -> None:
         self.session.warn(code, f"{self.node.id}: {message}", doubt)

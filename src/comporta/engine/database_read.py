@@ -16,8 +16,8 @@ from comporta.engine.cursor_span import is_whole
 from comporta.engine.readers import Reader
 from comporta.engine.scopes import Scopes
 from comporta.engine.session import Access
-from comporta.engine.sinks import Sinks
 from comporta.engine.split import split
+from comporta.engine.stage import Sinks
 from comporta.engine.survey import InnerQuery, as_spoken, unwarned
 from comporta.model.cursors import MANY_NULLS
 from comporta.model.errors import DataError, SourceError, TransientError

@@ -24,10 +24,10 @@ from comporta.engine.known_columns import doubt_new_text, told_columns, with_kno
 from comporta.engine.scopes import Scopes
 from comporta.engine.secret_variables import in_credential
 from comporta.engine.session import Session
-from comporta.engine.sinks import Sinks
+from comporta.engine.stage import Sinks
 from comporta.engine.variables import render_options, warn_of
 from comporta.model.errors import CancelledError, ComportaError, DataError, InvalidError, explain
-from comporta.model.flow import Flow, Node
+from comporta.model.flow import SINK, Flow, Node
 from comporta.model.i18n import _
 from comporta.model.logins import credential_keys
 from comporta.model.problems import problems
@@ -112,8 +112,8 @@ class GraphRun(AbstractContextManager["GraphRun"]):
         kind = node_kinds()[node.kind]
         known = self._job.known_columns.get(node.id, [])
         kept = known if kind.extractor and not self._job.replaces_all else []
-        stage, rendering = self._sinks.stage if self._sinks else None, self.scopes.rendering(node)
-        context = Context(node, self._session, limit, rendering, kept, stage, self.scopes.set, self._read)
+        rendering = self.scopes.rendering(node)
+        context = Context(node, self._session, limit, rendering, kept, self.scopes.set, self._read)
         feeders = dependencies.row_inputs(self._graph, node)
         inputs = [_Input(each.id, partial(self._feed, each, context)) for each in feeders]
         held = self._held.enter_context(ExitStack())
@@ -125,6 +125,8 @@ class GraphRun(AbstractContextManager["GraphRun"]):
             self.scopes.note_options(node)
             self.scopes.secrets.doubt_sql(context.rendering, context.warn)
             stream = held.enter_context(kind.run(options, inputs, context))
+            if self._sinks and node.kind == SINK:
+                stream = self._sinks.stage(context, stream)
             if kind.infers:
                 if kind.extractor and "Types" in kind.options.known_keys():
                     doubt_new_text(stream.schema, known, node.options.get("Types") or (), context.warn)

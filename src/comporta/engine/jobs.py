@@ -36,8 +36,8 @@ from comporta.engine.retries import retried
 from comporta.engine.scopes import printed
 from comporta.engine.secret_variables import in_credential
 from comporta.engine.session import Access, Session, config_of
-from comporta.engine.sinks import Sinks
 from comporta.engine.split import note_unsplit
+from comporta.engine.stage import Sinks
 from comporta.engine.variables import warn_of
 from comporta.model.errors import DataError, RefusedError, SourceError
 from comporta.model.flow import Flow

@@ -17,9 +17,8 @@ from comporta.columnar.types import STAMP_FIELDS
 from comporta.engine.connections import Connections
 from comporta.engine.context import Context
 from comporta.engine.session import Access, Session
-from comporta.engine.sinks import Sinks
 from comporta.engine.slices import Notes, Slice, Sliced, file_batches, run_refit, run_slice, tell
-from comporta.engine.stage import Terms, Written
+from comporta.engine.stage import Sinks, Terms, Written
 from comporta.engine.survey import InnerQuery, describe, has_nulls, is_primary_key, measure, refuse_hidden_clash
 from comporta.executors.threads import Threads
 from comporta.model.errors import DataError, SourceError
@@ -70,7 +69,7 @@ def split(
     sinks: Sinks, connections: Connections, access: Access, context: Context, asked: DatabaseQuery
 ) -> Stream | None:
     """Reads the query in ranges, and gives what one reader would have. None if it is to be read in one piece."""
-    terms = sinks.fed_straight(context) if asked.alone else ()
+    terms = sinks.direct_sinks(context) if asked.alone else ()
     try:
         with _ranges(sinks, connections, access, context, asked) as plan:
             folder = _folder(context, plan, bool(terms))

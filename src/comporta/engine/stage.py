@@ -4,26 +4,31 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime, time, timedelta
+from datetime import datetime, time, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from comporta.api.files import STAMPS, DataFile, Folder
-from comporta.api.jobs import Sink, Staged
+from comporta.api.jobs import LoadJob, Sink, Staged
 from comporta.columnar.json_rows import describe_row
 from comporta.columnar.outputs import Tallies
 from comporta.columnar.parquet import write_files
-from comporta.columnar.stream import Stream, find_column, mapped, require_column
+from comporta.columnar.stream import Stream, drain, find_column, mapped, require_column
 from comporta.columnar.times import FUTURE_MARGIN, as_column_value, in_window
 from comporta.columnar.types import INSTANT, STAMP_FIELDS, columns_of, is_number, is_time, type_name
+from comporta.engine.configurators import window_of
+from comporta.engine.context import Context
 from comporta.engine.cursor_span import CursorSpan, cursor_kind
+from comporta.engine.readers import Reader
 from comporta.model.contexts import OPEN, Window, midnight
+from comporta.model.cursors import lowest
 from comporta.model.dotnet import says_utc
 from comporta.model.errors import DataError
-from comporta.model.flow import Flow
+from comporta.model.flow import Flow, Node
 from comporta.model.i18n import _, number
+from comporta.nodes import dependencies
 
 _DISCARDED, _NULL_CURSOR, _FUTURE_CURSOR = "rows-discarded", "null-cursor", "future-cursor"
 _WRITTEN_IN_UTC = re.compile(r"\{(?:Start|End)Date[^{}]*\}(?:[T ]\d\d:[\d:.]+)?(?:Z|[+-]00(?::?00)?| UTC)(?!\w)")
@@ -57,7 +62,80 @@ class Written:
     span: CursorSpan = field(default_factory=CursorSpan)
 
 
-def span_of(parts: list[Written]) -> CursorSpan:
+class Sinks:
+    """The sinks of one load, and what has been staged for each."""
+
+    def __init__(self, job: LoadJob, flow: Flow, started_at: datetime) -> None:
+        self._job, self._flow, self.started_at = job, flow, started_at
+        self._sinks = {sink.node: sink for sink in job.sinks}
+        self._sliced: dict[str, list[Written]] = {}
+        self.nodes = [node for node in flow.nodes.sinks if node.id in self._sinks]
+        self.needed = dependencies.needed(flow.nodes, self.nodes)
+        self.cursor = flow.cursor_column
+        self.part = job.cursor.part
+        self._spans: dict[str, CursorSpan] = {}
+        """The cursor spans of the sinks, and of the nodes whose slices staged their rows."""
+        self.staged: dict[str, Staged] = {}
+        self.rows: dict[str, int] = {}
+        """The row counts of the nodes whose rows were staged and not passed on."""
+
+    def stage(self, context: Context, stream: Stream) -> Stream:
+        """Writes a sink's rows as staged files, and gives back none."""
+        terms = self._terms(context.node, context)
+        if stream.schema.names:
+            stager = Stager(terms, stream.schema, context.zone)
+            parts = [*self._sliced.get(context.node.id, []), stager.write(stream, context.session.host.staging)]
+            staged = stager.staged(parts, context.warn)
+            self._spans[context.node.id] = _span_of(parts)
+        else:
+            drain(stream)
+            staged = Staged(table_id=terms.sink.table_id, columns=[], files=[], rows_in=0, discarded=0)
+        self.staged[context.node.id], self.rows[context.node.id] = staged, staged.rows_in - staged.discarded
+        return Stream(stream.schema, iter(()))
+
+    def keys_after(self, node: Node) -> list[str]:
+        """The key columns of the tables that its rows reach."""
+        fed = [sink for sink in self.nodes if node in self._flow.nodes.upstream([sink])]
+        return [column for sink in fed for column in self._sinks[sink.id].key]
+
+    def key_after(self, node: Node) -> str:
+        """The one key column of the tables that its rows reach. Empty if they have none, or several."""
+        keys = set(map(str.casefold, self.keys_after(node)))
+        return keys.pop() if len(keys) == 1 else ""
+
+    def watch(self, reader: Reader, stream: Stream, zone: tzinfo) -> Stream:
+        """Has the reader learn how far its rows go."""
+        if reader.node.id in self._spans:
+            reader.span = self._spans[reader.node.id]
+            return stream
+        return reader.watch(stream, self.cursor or "", self.key_after(reader.node), self.started_at, zone)
+
+    def arrived(self) -> CursorSpan:
+        """The span of the sink that is furthest behind."""
+        spans = [span for node in self.nodes if (span := self._spans.get(node.id)) and span.greatest is not None]
+        least = lowest(*(span.greatest for span in spans)) if spans else None
+        return next((span for span in spans if span.greatest == least), CursorSpan())
+
+    def direct_sinks(self, context: Context) -> tuple[Terms, ...]:
+        """The sinks that read the node, if nothing else does."""
+        readers = [node for node in self.needed if context.node in dependencies.row_inputs(self._flow.nodes, node)]
+        only_sinks = all(node.id in self._sinks for node in readers)
+        return tuple(self._terms(node, context) for node in readers) if only_sinks else ()
+
+    def take(self, feeder: Node, rows: int, parts: dict[str, list[Written]]) -> None:
+        """Records what the feeder's slices staged, by sink."""
+        self.rows[feeder.id] = rows
+        self._sliced |= parts
+        self._spans[feeder.id] = _span_of(next(iter(parts.values())))
+
+    def _terms(self, sink: Node, context: Context) -> Terms:
+        """The sink's terms. Any node's context will do, since the window is the same for all that take or give rows."""
+        job, window = self._job, window_of(context.rendering.values)
+        stamps = (job.flow_id, job.agent_id, job.run_id, self.started_at)
+        return Terms(self._flow, self._sinks[sink.id], window, *stamps, job.cursor.empty and not self.part)
+
+
+def _span_of(parts: list[Written]) -> CursorSpan:
     span = CursorSpan()
     for part in parts:
         span.merge(part.span)
@@ -81,7 +159,7 @@ class Stager:
 
     def staged(self, parts: list[Written], warn: Warn) -> Staged:
         """Joins the parts in their order, and warns of what they hold."""
-        if text := span_of(parts).misordered(self._terms.reads_all):
+        if text := _span_of(parts).misordered(self._terms.reads_all):
             message = _(
                 "the cursor {column} is text such as {example}, which does not sort as it grows, so newer rows would "
                 "be missed. Cast it to a number or a date in the query's SELECT and WHERE.",

@@ -38,8 +38,9 @@ class SinkOptions(Shape):
 
 
 @contextmanager
-def run(_options: SinkOptions, inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
-    yield context.stage(inputs[0].open())
+def run(_options: SinkOptions, inputs: Sequence[Input], _context: NodeContext) -> Iterator[Stream]:
+    """Only passes the rows on: a load stages them, and a preview shows them."""
+    yield inputs[0].open()
 
 
 KIND = NodeKind(

@@ -102,9 +102,6 @@ class NodeContext(Protocol):
 
     def read_table(self, read: TableRead) -> AbstractContextManager[Stream]: ...
 
-    def stage(self, stream: Stream) -> Stream:
-        """Hand the rows to the node's table. A preview gets them back instead; a load gets back none."""
-
     def log_sql(self, sql: str) -> None:
         """A query as it is sent, which the web app shows apart."""
 

@@ -1,57 +1,31 @@
-"""The ways in which a run starts: at once in this process, or from the queue, which servers' workers share."""
+"""The queue of runs, which servers' workers share."""
 
 import logging
 import threading
 import time
 from collections import Counter
 from dataclasses import replace
-from datetime import UTC, datetime
-from typing import NamedTuple
 
 from comporta.api.records import RunRecord
 from comporta.api.runs import RunRequest, Watch
 from comporta.catalog.database import CatalogError
 from comporta.catalog.notifier import RUNS
-from comporta.catalog.runs.records import NOBODY, OpenRun, Queued
-from comporta.model.errors import CancelledError, ComportaError, ConflictError
+from comporta.catalog.runs.records import NOBODY, Queued
+from comporta.model.errors import CancelledError, ComportaError
 from comporta.model.i18n import _, language, speaking
-from comporta.model.refs import Ref
-from comporta.tenant.agents.fitness import is_awaited, offline, require_fit
+from comporta.tenant.agents.fitness import is_awaited, offline
 from comporta.tenant.agents.health import standings
-from comporta.tenant.desks.privacy import require_seen
-from comporta.tenant.runs.host import require_executor
 from comporta.tenant.runs.recovery import MOST_RESUMED, close_cut_run
-from comporta.tenant.runs.request import RunSpec, runnable_spec
-from comporta.tenant.runs.run import carry_out
-from comporta.tenant.runs.undo import commits_to_undo
+from comporta.tenant.runs.run import Origin, admitted, carry_out
 from comporta.tenant.state import TenantState
 
 _RUNS_PER_AGENT = 16
 """Further runs stay in the queue, where they cost nothing."""
 
 
-class Origin(NamedTuple):
-    """The schedule that asks for a run."""
-
-    schedule: int
-    once: str
-    """Asking again under the same name gives the first run's record, and starts nothing."""
-    began: datetime | None = None
-    """Its firing's start, so that all its flows together wait only so long for an agent."""
-
-
-def run_here(tenant: TenantState, request: RunRequest, watch: Watch, origin: Origin | None = None) -> RunRecord:
-    """Checks the request, opens its record, and carries the run out in this process."""
-    require_seen(tenant, Ref("flow", request.flow_id))
-    spec, record = _admitted(tenant, request, origin)
-    with tenant.work(watch.cancellation) as (holder, runtime):
-        record = tenant.catalog.runs.open(record, holder.name, once=origin.once if origin else None)
-        return carry_out(tenant, request, OpenRun(record, holder.name), holder, runtime, watch, spec=spec)
-
-
 def submit(tenant: TenantState, request: RunRequest, origin: Origin | None = None) -> RunRecord:
     """Puts a run in the queue, or raises if the request cannot start."""
-    _spec, record = _admitted(tenant, request, origin)
+    _spec, record = admitted(tenant, request, origin)
     queued = Queued.of(request, language(), tenant.catalog.site.cipher, tenant.by_admin)
     return tenant.catalog.runs.open(record, NOBODY, queued, origin.once if origin else None)
 
@@ -80,35 +54,6 @@ def take_up(tenant: TenantState, id: int, watch: Watch, stopping: threading.Even
             else:
                 as_asker = replace(tenant, for_editor=not run.queued.by_admin)
                 carry_out(as_asker, request, run, holder, runtime, watch, is_retried)
-
-
-def _admitted(tenant: TenantState, request: RunRequest, origin: Origin | None) -> tuple[RunSpec, RunRecord]:
-    """Checks that the request can start, and gives its spec and its record, which has no id yet."""
-    now = datetime.now(UTC)
-    spec = runnable_spec(tenant, request, now)
-    if request.version is not None and request.version != tenant.stored()[spec.ref].version:
-        raise ConflictError(
-            _("{ref} was saved again after you opened it.", ref=spec.ref), _("Look it over, and run it then.")
-        )
-    if spec.action != "undo":
-        require_executor(spec)
-        require_fit(spec, (origin.began or now) if origin else None)
-    elif not tenant.catalog.runs.unclosed(request.flow_id):
-        # With nothing to take back there is no run, so the flow's last record stays what it was.
-        commits_to_undo(spec, spec.snapshots())
-    return spec, RunRecord(
-        job_id=0,
-        flow_id=request.flow_id,
-        agent_id=spec.agent,
-        action=spec.action,
-        context=spec.context.text,
-        status="queued",
-        dry_run=request.dry_run,
-        variables=sorted(request.variables),
-        schedule_id=origin.schedule if origin else None,
-        requested_by=tenant.actor.name if tenant.actor else None,
-        started_when=now,
-    )
 
 
 class QueueWorker:

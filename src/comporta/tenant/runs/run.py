@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from comporta.api.masked import masked_record
 from comporta.api.records import Action, RunRecord
@@ -14,18 +16,21 @@ from comporta.catalog.leases import Holder
 from comporta.catalog.runs.records import OpenRun, Runs
 from comporta.columnar.runtime import Runtime
 from comporta.engine.session import without_secrets
-from comporta.model.errors import CancelledError, RefusedError, explain
+from comporta.model.errors import CancelledError, ConflictError, RefusedError, explain
 from comporta.model.i18n import _
 from comporta.model.masks import Masks
 from comporta.model.refs import Ref
+from comporta.tenant.agents.fitness import require_fit
+from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.runs import load, reconcile, sweep, undo, verify
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.commit import Ending, commit_changes
 from comporta.tenant.runs.gate import Changes, braked_sweep, dry_run_record, pass_gates, report, stop_on_doubts
-from comporta.tenant.runs.host import EmbeddedHost, executor_for, progress_to
+from comporta.tenant.runs.host import EmbeddedHost, executor_for, progress_to, require_executor
 from comporta.tenant.runs.record import HeldRun, close, with_versions
 from comporta.tenant.runs.recovery import close_failed_run, close_killed_runs
 from comporta.tenant.runs.request import RunSpec, runnable_spec
+from comporta.tenant.runs.undo import commits_to_undo
 from comporta.tenant.secrets.stored import masks_for
 from comporta.tenant.state import TenantState
 from comporta.tenant.tables import upkeep
@@ -48,6 +53,54 @@ _POLL_SECONDS = 0.4
 _ATTEMPTS = 5
 _HOPEFUL_ATTEMPTS = 2
 """Later attempts hold their tables while they read too, so that other writers cannot keep moving the cursor."""
+
+
+class Origin(NamedTuple):
+    """The schedule that asks for a run."""
+
+    schedule: int
+    once: str
+    """Asking again under the same name gives the first run's record, and starts nothing."""
+    began: datetime | None = None
+    """Its firing's start, so that all its flows together wait only so long for an agent."""
+
+
+def run_here(tenant: TenantState, request: RunRequest, watch: Watch, origin: Origin | None = None) -> RunRecord:
+    """Checks the request, opens its record, and carries the run out in this process."""
+    require_seen(tenant, Ref("flow", request.flow_id))
+    spec, record = admitted(tenant, request, origin)
+    with tenant.work(watch.cancellation) as (holder, runtime):
+        record = tenant.catalog.runs.open(record, holder.name, once=origin.once if origin else None)
+        return carry_out(tenant, request, OpenRun(record, holder.name), holder, runtime, watch, spec=spec)
+
+
+def admitted(tenant: TenantState, request: RunRequest, origin: Origin | None) -> tuple[RunSpec, RunRecord]:
+    """Checks that the request can start, and gives its spec and its record, which has no id yet."""
+    now = datetime.now(UTC)
+    spec = runnable_spec(tenant, request, now)
+    if request.version is not None and request.version != tenant.stored()[spec.ref].version:
+        raise ConflictError(
+            _("{ref} was saved again after you opened it.", ref=spec.ref), _("Look it over, and run it then.")
+        )
+    if spec.action != "undo":
+        require_executor(spec)
+        require_fit(spec, (origin.began or now) if origin else None)
+    elif not tenant.catalog.runs.unclosed(request.flow_id):
+        # With nothing to take back there is no run, so the flow's last record stays what it was.
+        commits_to_undo(spec, spec.snapshots())
+    return spec, RunRecord(
+        job_id=0,
+        flow_id=request.flow_id,
+        agent_id=spec.agent,
+        action=spec.action,
+        context=spec.context.text,
+        status="queued",
+        dry_run=request.dry_run,
+        variables=sorted(request.variables),
+        schedule_id=origin.schedule if origin else None,
+        requested_by=tenant.actor.name if tenant.actor else None,
+        started_when=now,
+    )
 
 
 def carry_out(

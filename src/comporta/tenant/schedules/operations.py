@@ -53,7 +53,7 @@ def fire(tenant: TenantState, id: int) -> Firing:
 def run(tenant: TenantState, id: int, watch: Watch) -> Firing:
     """Fires it in this process, and waits for its end. It waits for no other firing, which may have no server."""
     from comporta.tenant.alerts.delivery import deliver
-    from comporta.tenant.runs.queue import Origin, run_here
+    from comporta.tenant.runs.run import Origin, run_here
 
     def start(request: RunRequest, schedule: int, once: str) -> RunRecord:
         return run_here(tenant, request, watch, Origin(schedule, once))

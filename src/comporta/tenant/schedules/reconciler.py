@@ -174,7 +174,8 @@ def _proves(schedule: Schedule, flow: int) -> bool:
 
 
 def _start(tenant: TenantState, memory: _Memory, choice: Choice, schedules: list[int], now: datetime) -> None:
-    from comporta.tenant.runs.queue import Origin, submit
+    from comporta.tenant.runs.queue import submit
+    from comporta.tenant.runs.run import Origin
 
     flow, agent = writer = choice.candidate.flow, choice.candidate.agent
     request = RunRequest(flow_id=flow, agent_id=agent, context="Reconcile", automatic=True, part=choice.part)

@@ -98,7 +98,8 @@ def _next(tenant: TenantState, kept: Kept, now: datetime, start: Start | None) -
 
 
 def _started(tenant: TenantState, firing: Firing, index: int, schedule: Schedule, start: Start | None) -> Step:
-    from comporta.tenant.runs.queue import Origin, submit
+    from comporta.tenant.runs.queue import submit
+    from comporta.tenant.runs.run import Origin
 
     step = firing.steps[index]
     unloaded = {each.flow_id for each in firing.steps[:index] if each.status in ("failed", "skipped")}
