@@ -12,12 +12,12 @@ from typing import IO
 from comporta.formats.csv_block import parsed_block
 from comporta.formats.csv_dialect import NO_DELIMITER, Dialect, find_dialect
 from comporta.formats.csv_syntax import BrokenQuoteError, count_lines, line_end, records, whole_records
-from comporta.formats.encodings import UndecodableError, as_utf8
 from comporta.formats.footers import foot_start
 from comporta.formats.grid import place_in
 from comporta.formats.notes import Notes
 from comporta.formats.paths import File, holding_still, unreadable
 from comporta.formats.tabular import Grid, Grids, Settings
+from comporta.formats.text import UndecodableError, as_utf8
 from comporta.formats.typing import Piece
 from comporta.model.errors import DataError
 from comporta.model.i18n import _

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from comporta.columnar.runtime import Runtime
-from comporta.formats.encodings import UndecodableError, as_utf8
 from comporta.formats.json_values import DECODER, json_errors, pick
+from comporta.formats.text import UndecodableError, as_utf8
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 

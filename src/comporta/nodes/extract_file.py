@@ -14,6 +14,7 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
 from comporta.nodes.file_options import FileOptions, table_settings
+from comporta.nodes.file_places import PlaceOptions, local_files
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
@@ -26,7 +27,7 @@ _FORMATS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON"),
 }
 _ONLY_FOR = {
-    **dict.fromkeys(("Sheet", "HeaderRow", "FooterRows", "Decimal", "DateFormat", "NullValues"), "xlsx"),
+    **dict.fromkeys(("Sheet", "SheetColumn", "HeaderRow", "FooterRows", "Decimal", "DateFormat", "NullValues"), "xlsx"),
     "DataPath": "JSON",
 }
 
@@ -46,9 +47,12 @@ class _Source(Shape):
     )
     Sheet: Annotated[Name, BeforeValidator(_sheet_name)] | None = Field(
         None,
-        description=later("The sheet's name. Needed when several have values."),
+        description=later("The sheet's name, or * for all of them. Needed when several have values."),
         examples=["Metas"],
         json_schema_extra=hint(),
+    )
+    SheetColumn: Name | None = Field(
+        None, description=later("The name of a column to add, which holds each row's sheet."), examples=["ABA"]
     )
     DataPath: Name | None = Field(
         None,
@@ -57,15 +61,17 @@ class _Source(Shape):
     )
 
 
-class ExtractFileOptions(FileOptions, _Source):
+class ExtractFileOptions(FileOptions, PlaceOptions, _Source):
     pass
 
 
 @contextmanager
 def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
-    from comporta.formats.paths import matching_files
+    with local_files(options.Path, options, tuple(_FORMATS), context) as files:
+        yield _table(files, options, context)
 
-    files = matching_files(options.Path, context.home, context.runtime.reach)
+
+def _table(files: list[File], options: ExtractFileOptions, context: NodeContext) -> Stream:
     format = _format(files)
     for key, only in _ONLY_FOR.items():
         if only != format and getattr(options, key) not in (None, []):
@@ -81,16 +87,16 @@ def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: NodeCont
     if format == "xlsx":
         from comporta.formats.sheets import sheet_table
 
-        yield sheet_table(files, options.Sheet, table_settings(options, context), context.runtime, context)
-    elif format == "Parquet":
+        settings = table_settings(options, context)
+        return sheet_table(files, options.Sheet, options.SheetColumn, settings, context.runtime, context)
+    if format == "Parquet":
         from comporta.formats.parquet_file import parquet_table
 
-        yield parquet_table(files, table_settings(options, context), context.runtime, context)
-    else:
-        from comporta.formats.records import table_of
+        return parquet_table(files, table_settings(options, context), context.runtime, context)
+    from comporta.formats.records import table_of
 
-        records = _records(files, options, context)
-        yield table_of(records, declared_types(options.Types), context.runtime, context, context.known_columns)
+    records = _records(files, options, context)
+    return table_of(records, declared_types(options.Types), context.runtime, context, context.known_columns)
 
 
 def _format(files: list[File]) -> str:

@@ -15,6 +15,7 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
 from comporta.model.variables import Placeholder, Rendering, substitute
 from comporta.nodes.file_options import FileOptions, table_settings
+from comporta.nodes.file_places import PlaceOptions, local_files
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.nodes.option_types import EncodingName
@@ -56,7 +57,7 @@ def _either_source(schema: dict[str, Any]) -> None:
     schema["anyOf"] = [{"required": ["Path"]}, {"required": ["Content"]}]
 
 
-class CsvOptions(FileOptions, _Source):
+class CsvOptions(FileOptions, PlaceOptions, _Source):
     model_config = ConfigDict(json_schema_extra=_either_source)
 
     @model_validator(mode="before")
@@ -96,15 +97,14 @@ def _in_csv(text: str, rendering: Rendering) -> str:
 @contextmanager
 def run(options: CsvOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
     from comporta.formats.csv_file import CsvSettings, content_grids, file_grids
-    from comporta.formats.paths import matching_files
     from comporta.formats.tabular import typed_table
 
     settings = CsvSettings(table_settings(options, context), options.Delimiter, options.Encoding)
     if options.Content:
-        grids = content_grids(options.Content, settings, context)
-    else:
-        grids = file_grids(matching_files(options.Path, context.home, context.runtime.reach), settings, context)
-    yield typed_table(grids, settings.table, context.runtime, context)
+        yield typed_table(content_grids(options.Content, settings, context), settings.table, context.runtime, context)
+        return
+    with local_files(options.Path, options, (".csv", ".tsv", ".txt"), context) as files:
+        yield typed_table(file_grids(files, settings, context), settings.table, context.runtime, context)
 
 
 KIND = NodeKind(
