@@ -14,6 +14,7 @@ from comporta.api.host import Login, TableRead
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.engine.configurators import window_of
+from comporta.engine.definition import address_of
 from comporta.engine.session import Access, Session, config_of
 from comporta.model.contexts import OPEN
 from comporta.model.flow import Node
@@ -71,6 +72,13 @@ class Context:
     def service(self, credential: str, type: str, config: type[C]) -> tuple[C, str | None]:
         login = self._login(credential, type)
         return config_of(login, config), login.password
+
+    @contextmanager
+    def file_server(self, credential: str, type: str, config: type[C]) -> Iterator[tuple[C, Login]]:
+        login = self._login(credential, type)
+        self.session.addresses.append(address_of(login, read := config_of(login, config)))
+        with self.session.host.connection_slot(login):
+            yield read, login
 
     def _login(self, credential: str, type: str) -> Login:
         [key] = credential_keys(credential, self.rendering, several=False)

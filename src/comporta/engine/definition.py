@@ -13,7 +13,9 @@ from comporta.model.shape import Shape
 from comporta.model.values import digest
 from comporta.sources.odbc.strings import fields_of
 
-_NOT_A_PLACE = re.compile(r"ssl|tls|timeout|encrypt|trust|cert|wallet|pwd|password|token|secret", re.IGNORECASE)
+_NOT_A_PLACE = re.compile(
+    r"ssl|tls|timeout|encrypt|trust|cert|wallet|pwd|password|token|secret|^(host_key|access_key_id)$", re.IGNORECASE
+)
 
 
 def address_of(login: Login, config: Shape) -> str:

@@ -152,7 +152,7 @@ def _secrets(value: Any) -> list[str]:
     """The secrets in a write-only key of `config`. Of a service account, only the private key: errors name the rest."""
     with suppress(ValueError, TypeError):
         value = parsed if isinstance(parsed := json.loads(value), dict) else value
-    value = (fields_of(value) or value) if isinstance(value, str) else value
+    value = (fields_of(value) or value) if isinstance(value, str) and "PRIVATE KEY" not in value else value
     if not isinstance(value, dict):
         return [] if value is None else [str(value)]
     private = [item for key, item in value.items() if key.startswith("private_key")]

@@ -119,7 +119,8 @@ class TypedSecrets:
         """No secret in the node's address hides a variable or the end of a host, which a recipe would not see."""
         hidden, loop = _in_address(node) - _in_address(written), str(at(node.options, ("Loop", "Name")))
         same_hosts = typed.restored(heads(written.options), self._secrets) == heads(node.options)
-        return (same_hosts or node.kind != typed.HTTP) and not hidden & {*values, loop}
+        is_sent = is_request(node, "URL") or is_request(node, "Path")
+        return (same_hosts or not is_sent) and not hidden & {*values, loop}
 
     def _in_variables(self, job: FlowJob, values: Values) -> Iterator[tuple[str, Spot, Secret | None, bool]]:
         """By the name of each variable that holds one, and whether it is a copy that a Configurator made."""
@@ -149,7 +150,7 @@ def _in_variable(value: Any) -> list[Spot]:
 
 
 def _in_address(node: Node) -> set[str]:
-    texts = [at(node.options, where) for where in (("URL",), ("Auth", "URL"), ("Credential",))]
+    texts = [at(node.options, where) for where in (("URL",), ("Auth", "URL"), ("Credential",), ("Path",))]
     return {place.name for text in texts for place in placeholders(str(text))}
 
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from zoneinfo import ZoneInfo
 
 from comporta.api.files import Column
-from comporta.api.host import TableRead
+from comporta.api.host import Login, TableRead
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.model.shape import Shape
@@ -90,6 +90,9 @@ class NodeContext(Protocol):
 
     def service(self, credential: str, type: str, config: type[C]) -> tuple[C, str | None]:
         """The config of a credential that is no database's, and its password, which is masked from then on."""
+
+    def file_server(self, credential: str, type: str, config: type[C]) -> AbstractContextManager[tuple[C, Login]]:
+        """As `service`, while it holds one of the credential's connections. Its address joins the definition."""
 
     def hide_in_rows(self, *tokens: str | None) -> None:
         """As `hide`, and in a preview's rows too."""
