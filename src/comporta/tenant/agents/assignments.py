@@ -11,10 +11,12 @@ from comporta.api.assignments import Assignment, RayStaging, Report
 from comporta.api.cancellation import Cancellation
 from comporta.api.files import Folder
 from comporta.api.host import Login, TableRead
+from comporta.api.uploads import FileVersion
 from comporta.catalog.agents.job_leases import JobLeases, LeaseGoneError, lease_of
 from comporta.catalog.agents.jobs import OfferedJob
 from comporta.catalog.agents.processes import BUILT_IN, AgentKey, AgentTokens, lease_length
 from comporta.catalog.database import CatalogError
+from comporta.catalog.files import FileRows
 from comporta.catalog.leases import CONNECTION
 from comporta.columnar.stream import Stream
 from comporta.columnar.wire import sent
@@ -26,10 +28,12 @@ from comporta.model.secrets import Secret
 from comporta.tenant.agents.dispatch import LOOK_SECONDS
 from comporta.tenant.agents.fitness import unfitness
 from comporta.tenant.agents.uploads import uploads_of
+from comporta.tenant.files.jobs import pin_matches
 from comporta.tenant.secrets.password_env import offered_passwords, password_variables
 from comporta.tenant.secrets.stored import stored_login, stored_secrets
 from comporta.tenant.state import TenantState
 from comporta.tenant.tenants import TenantStates
+from comporta.warehouse import files
 from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.read import selected
 from comporta.warehouse.snapshot import earlier_snapshot
@@ -129,6 +133,14 @@ class Leased:
         if self.job.terms.kind not in ("load", "sweep"):
             raise NotAllowedError(_("this job stages no files."))
         return uploads_of(self.tenant, self.job.holder, self.lease)
+
+    def find_uploads(self, pattern: str) -> list[FileVersion]:
+        return pin_matches(self.tenant, self.job.holder, pattern, None if self.trusted else self.job.terms.grants.files)
+
+    def read_upload(self, key: str) -> Iterator[bytes]:
+        if (version := FileRows(self.tenant.catalog).pinned(self.job.holder, key)) is None:
+            raise NotAllowedError(_("this job was given no such file."))
+        return files.read(self.tenant.storage, version)
 
     def rows(self, read: TableRead, held: ExitStack) -> Iterator[bytes]:
         """A table's rows for the job. They can be read until `held` is closed."""

@@ -19,6 +19,7 @@ _LEAST_VERSIONS = {
         later("an Incremental or Temporal load needs an agent of {least} or later, and {agent} is {version}."),
     ),
     "secrets": ("1.29.0", later("a flow with secrets needs an agent of {least} or later, and {agent} is {version}.")),
+    "urls": ("1.30.0", later("a Path that is a URL needs an agent of {least} or later, and {agent} is {version}.")),
 }
 
 

@@ -16,6 +16,7 @@ from comporta.model.refs import MAX_ID, VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
 from comporta.model.typed_secrets import OF_FLOW, OF_TENANT, references
+from comporta.model.uploads import paths_of, patterns_of
 from comporta.model.variables import NAME
 from comporta.nodes.dependencies import needed
 from comporta.nodes.secret_places import options_naming
@@ -35,7 +36,8 @@ def needs_of(spec: RunSpec) -> Needs:
     if sweep:
         credential = spec.resources.get(Credential, sweep.credential_id)
         return Needs(kinds=_reader_of(spec.resources, credential.key), sweep=True, secrets=secrets)
-    return _load_needs(flow).model_copy(update={"secrets": secrets})
+    urls = _has_urls(needed(flow.nodes, flow.nodes.sinks), values)
+    return _load_needs(flow).model_copy(update={"secrets": secrets, "urls": urls})
 
 
 def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
@@ -53,13 +55,18 @@ def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
             nodes = needed(flow.nodes, [node for node in nodes if node.id == job.node])
             needs = Needs(kinds=sorted({node.kind for node in nodes}))
     grants, on_ray = _grants(job, nodes, host), isinstance(job, LoadJob) and host.executor.remote
-    needs = needs.model_copy(update={"secrets": bool(grants.variables)})
+    urls = not isinstance(job, SweepJob) and _has_urls(nodes, job.variables)
+    needs = needs.model_copy(update={"secrets": bool(grants.variables), "urls": urls})
     return Terms(kind=job.kind, flow_id=job.flow_id, language=language(), needs=needs, grants=grants, on_ray=on_ray)
 
 
 def _load_needs(flow: Flow) -> Needs:
     kinds = {node.kind for node in needed(flow.nodes, flow.nodes.sinks)}
     return Needs(kinds=sorted(kinds), partial=flow.load_kind.partial)
+
+
+def _has_urls(nodes: list[Node], values: Mapping[str, Any]) -> bool:
+    return any("://" in path for path in paths_of(nodes, values))
 
 
 def _reader_of(resources: ResourceSet, key: str) -> list[str]:
@@ -91,6 +98,8 @@ def _grants(job: FlowJob, nodes: list[Node], host: EmbeddedHost) -> Grants:
         credentials=sorted(named & host.resources.credential_ids().keys()),
         variables=sorted(secrets),
         tables=sorted({table for node in nodes if node.kind != SINK and (table := table_id(node))}),
+        # Also with no values, since a Configurator may give others.
+        files=sorted(patterns_of(nodes, job.variables) | patterns_of(nodes, {})),
     )
 
 

@@ -1,4 +1,4 @@
-"""A backup: the catalog and every table as they were at one moment, while work goes on."""
+"""A backup: the catalog, every table and every uploaded file as they were at one moment, while work goes on."""
 
 import os
 import shutil
@@ -15,6 +15,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.api.runs import Progress, Watch
 from comporta.catalog.backups import as_of_now, copy_rows
 from comporta.catalog.database import Database
+from comporta.catalog.files import FILES, FileRows
 from comporta.catalog.leases import RESOURCES
 from comporta.catalog.schema.core import tenants as tenant_rows
 from comporta.catalog.secrets.cipher import write_private
@@ -27,7 +28,9 @@ from comporta.model.values import Value
 from comporta.sandbox.folders import BACKUPS_FILE
 from comporta.tenant.backups import buckets
 from comporta.tenant.backups.manifest import CATALOG_FORMAT, FORMAT, Manifest, digest_of, files_in, write_manifest
+from comporta.tenant.files.jobs import copy_upload
 from comporta.tenant.tenants import TenantStates
+from comporta.warehouse.files import make_folder
 
 
 class Taken(Value):
@@ -80,7 +83,7 @@ def _capture(tenants: TenantStates, target: Path, watch: Watch) -> tuple[datetim
     rows that it lacks. So all are held at once, but only for as long as it takes to link their files or, on S3,
     to list them.
     """
-    found, pins, lists = tenants.all(), {}, {}
+    found, pins, lists, uploads = tenants.all(), {}, {}, {}
     with ExitStack() as work:
         holders = {id: work.enter_context(each.work(watch.cancellation))[0] for id, each in found.items()}
         with ExitStack() as held:
@@ -89,6 +92,9 @@ def _capture(tenants: TenantStates, target: Path, watch: Watch) -> tuple[datetim
                 held.enter_context(holders[id].hold([RESOURCES], watch.waiting))
                 tables = [ref for ref in tenant.catalog.resources.ever_used() if ref.kind == "table"]
                 held.enter_context(holders[id].hold(tables, watch.waiting))
+            for id, tenant in found.items():
+                held.enter_context(holders[id].hold([FILES], watch.waiting))
+                uploads[id] = FileRows(tenant.catalog).pin(holders[id].name, list)
             watch.progress(Progress(step="writing"))
             at, catalog = datetime.now(UTC), work.enter_context(as_of_now(tenants.site.database))
             if set(catalog.scalars(sa.select(tenant_rows.c.id))) != set(found):
@@ -110,6 +116,10 @@ def _capture(tenants: TenantStates, target: Path, watch: Watch) -> tuple[datetim
             _mirror(pinned, target / "warehouse" / str(id), watch.cancellation)
         for id, names in lists.items():
             buckets.download(found[id].storage, names, target / "warehouse" / str(id), watch.cancellation)
+        for id, versions in uploads.items():
+            for each in versions:
+                path = make_folder(target / "warehouse" / str(id)) / each.key
+                copy_upload(found[id], each, path, watch.cancellation)
     return at, list(found)
 
 

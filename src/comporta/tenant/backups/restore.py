@@ -26,6 +26,7 @@ from comporta.tenant.runs.recovery import close_killed_runs
 from comporta.tenant.state import TenantState
 from comporta.tenant.tenants import TenantStates
 from comporta.warehouse.claim import claim
+from comporta.warehouse.files import FOLDER, make_folder
 from comporta.warehouse.storage import Storage
 
 
@@ -113,7 +114,9 @@ def _copy_files(backup: Path, digests: dict[str, str], draft: Path, cancellation
         cancellation.check()
         if not (backup / name).is_file():
             raise damaged(backup / name)
-        (copy := draft / name).parent.mkdir(parents=True, exist_ok=True)
+        if (copy := draft / name).parent.name == FOLDER:
+            make_folder(copy.parent.parent)
+        copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(backup / name, copy)
         if digest_of(copy) != digests.get(name):
             raise damaged(backup / name)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.executors import Executor
@@ -29,6 +29,9 @@ from comporta.tenant.secrets.stored import stored_login, stored_secrets
 from comporta.tenant.state import TenantState
 from comporta.warehouse.read import selected
 from comporta.warehouse.rowset import RowSet
+
+if TYPE_CHECKING:
+    from comporta.api.uploads import FileVersion
 
 
 def reading(watch: Watch, expected: Mapping[str, int] | None = None) -> Callable[[Progress], None]:
@@ -93,6 +96,16 @@ class EmbeddedHost:
         runtime = Runtime(self.tenant.catalog.zone, self.scratch, self.cancellation)
         with selected(self._read[id], read, runtime, log) as stream:
             yield stream.schema, stream.batches
+
+    def find_uploads(self, pattern: str) -> list["FileVersion"]:
+        from comporta.tenant.files.jobs import pin_matches
+
+        return pin_matches(self.tenant, self.holder.name, pattern, None)
+
+    def copy_upload(self, version: "FileVersion", path: Path) -> None:
+        from comporta.tenant.files.jobs import copy_upload
+
+        copy_upload(self.tenant, version, path, self.cancellation)
 
     def secret_variables(self) -> Mapping[str, Secret]:
         return stored_secrets(self.tenant, self.resources, self.agent)

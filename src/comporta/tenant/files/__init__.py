@@ -1,0 +1,1 @@
+"""The files that users upload: keeping them, and handing them to jobs."""
