@@ -44,7 +44,10 @@ def cast(values: pa.Array, type: pa.DataType, column: str) -> pa.Array:
     if values.null_count == len(values):
         return pa.nulls(len(values), type)
     if pa.types.is_nested(values.type):
-        return pa.array([None if value is None else to_json(value) for value in values.to_pylist()], type)
+        try:
+            return pa.array([None if value is None else to_json(value) for value in values.to_pylist()], type)
+        except OverflowError:
+            raise cannot_hold(column, _("a time outside the years 1 to 9999"), "JSON") from None
     if isinstance(values, pa.ExtensionArray):
         uuids = isinstance(values.type, pa.UuidType)
         return (

@@ -1,14 +1,17 @@
 """For a node that infers types from its rows: takes from its last load what today's rows do not show."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 import pyarrow as pa
 
 from comporta.api.files import Column
+from comporta.api.jobs import LoadResult
+from comporta.api.records import RunWarning
 from comporta.columnar.convert import as_schema, storable_type
 from comporta.columnar.stream import Stream, find_column
-from comporta.columnar.types import arrow_type, type_name
+from comporta.columnar.types import arrow_type, common_type, type_name
+from comporta.model.flow import Flow
 from comporta.model.i18n import _
 
 _UNTOLD = "void"
@@ -27,18 +30,32 @@ def told_columns(schema: pa.Schema, upper_case: bool) -> list[Column]:
 def doubt_new_text(
     schema: pa.Schema, known: list[Column], declared: Iterable[str], warn: Callable[[str, str], None]
 ) -> None:
-    """Warns of a column that one stray value has made text, as a run that replaces every row would store it."""
-    typed = {column.name: column.type for column in known if column.type not in ("string", _UNTOLD)}
-    for field in schema:
-        name = find_column(field.name, typed)
-        if name and field.type == pa.string() and not find_column(name, declared):
-            message = _(
-                "the column {column} was {type} in the last load, and would now be text. "
-                "Declare its type in Types: as text, or as it was, which names any value that does not fit.",
+    """Warns of a column that a stray value has retyped, as a run that replaces every row would store it."""
+    for message in _retyped(known, told_columns(schema, False), declared):
+        warn("column-as-text", message)
+
+
+def retyped_in_table(stored: list[Column], arriving: list[Column], result: LoadResult, flow: Flow) -> list[RunWarning]:
+    """The same doubt from the table's own types, which a node that is new or renamed has no last load to tell."""
+    if any(each.code == "column-as-text" and each.doubt for each in result.warnings):
+        return []
+    declared = [name for node in flow.nodes.processors for name in node.options.get("Types") or ()]
+    inferred = [column for node in result.nodes for column in node.columns if column in arriving]
+    return [RunWarning(code="column-as-text", message=message) for message in _retyped(stored, inferred, declared)]
+
+
+def _retyped(before: list[Column], now: list[Column], declared: Iterable[str]) -> Iterator[str]:
+    typed = {column.name: column.type for column in before if column.type not in ("string", _UNTOLD)}
+    for column in (each for each in now if each.type != _UNTOLD and not find_column(each.name, declared)):
+        name = find_column(column.name, typed)
+        if name and common_type(arrow_type(typed[name]), arrow_type(column.type)) is None:
+            yield _(
+                "the column {column} was {type} in the last load, and would now be {new}. "
+                "Declare its type in Types: the new one, or the old, which names any value that does not fit.",
                 column=name,
                 type=typed[name],
+                new=column.type,
             )
-            warn("column-as-text", message)
 
 
 def with_known_types(stream: Stream, known: list[Column], keep_all: bool, warn: Callable[[str, str], None]) -> Stream:

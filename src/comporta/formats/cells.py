@@ -5,8 +5,8 @@ each value.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -82,6 +82,30 @@ class Cells:
         if self.rows is None:
             return int(marked.argmax())
         return int(pc.indices_nonzero(self.by_row(as_arrow(marked, pa.bool_())))[0].as_py())
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What a reading makes of some texts."""
+
+    fits: Vector
+    traits: dict[str, Vector] = field(default_factory=dict)
+    """Marks the texts that have each trait, such as a fraction or a time of day."""
+    whole: int = 0
+    """The most digits before the decimal mark."""
+    scale: int = 0
+    """The most after it."""
+
+
+class Reading(Protocol):
+    """One way to understand a column's texts, such as "numbers with a decimal comma"."""
+
+    def may_fit(self, shape: str) -> bool: ...
+
+    def trial(self, cells: Cells) -> Trial: ...
+
+    def values(self, cells: Cells, type: pa.DataType) -> pa.Array:
+        """One for each text; null for one that does not fit."""
 
 
 def cells_of(column: pa.Array) -> Cells:

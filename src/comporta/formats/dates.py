@@ -10,9 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from comporta.columnar.types import INSTANT
-from comporta.formats.cells import ZERO, Cells, Vector, as_arrow, text_bytes
+from comporta.formats.cells import ZERO, Cells, Trial, Vector, as_arrow, text_bytes
 from comporta.formats.date_layouts import UNIX, Layout, layout_of
-from comporta.formats.readings import Trial
 
 _MINUTE = 60_000_000
 _DAY = 1440 * _MINUTE
@@ -88,12 +87,17 @@ def _read_layout(digits: Vector, starts: Vector, layout: Layout) -> _Read:
     fields = {name: number(start, length) for name, start, length in layout.spans}
     lengths = {name: length for name, _start, length in layout.spans}
     year, month, day = fields["year"], fields.get("month", layout.month), fields.get("day", 1)
-    zero = (year == 0) & (month == 0) & (day == 0)
+    written = year
     if lengths["year"] == 2:
         year = year + np.where(year > _LAST_SHORT_YEAR, 1900, 2000)
     months = year * 12 + month - 1
     days = _MONTH_STARTS.take(months, mode="clip") + day - 1
     fits = (year > 0) & (month > 0) & (month <= 12) & (day > 0) & (days < _MONTH_STARTS.take(months + 1, mode="clip"))
+    zero = ~fits
+    if zero.any():
+        # Spreadsheets show an empty date as 0 January 1900, and count a 29 February in that year.
+        in_1900 = (year == 1900) & (((month == 1) & (day == 0)) | ((month == 2) & (day == 29)))
+        zero = in_1900 | ((written == 0) & (month == 0) & (day == 0))
     moments = days.astype(np.int64) * _DAY
     if "hour" in fields:
         hour, minute, second = fields["hour"], fields.get("minute", 0), fields.get("second", 0)

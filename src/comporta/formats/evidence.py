@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pyarrow as pa
 
-from comporta.formats.cells import Cells, Vector, cells_of, shaped
+from comporta.formats.cells import Cells, Reading, Trial, Vector, as_arrow, cells_of, shaped
 from comporta.formats.date_layouts import DAY_FIRST, MONTH_FIRST, order_of
 from comporta.formats.dates import Dates
 from comporta.formats.declared import TIMES, Declared
 from comporta.formats.numbers import SURE_POINT, Numbers
-from comporta.formats.readings import Booleans, Reading
 
 Where = Callable[[int], str]
 """Words the place of a batch's row, such as "line 7 of sales.csv". It may be slow."""
@@ -71,6 +71,34 @@ class Tally:
 
 
 Evidence = dict[Reading, Tally]
+
+
+_WORDS = {
+    **dict.fromkeys(("true", "verdadeiro", "sim", "yes"), True),
+    **dict.fromkeys(("false", "falso", "não", "nao", "no"), False),
+}
+_LETTERS = {**dict.fromkeys("tvsy1", True), **dict.fromkeys("fn0", False)}
+
+
+@dataclass(frozen=True)
+class Booleans:
+    declared: bool
+    """Only then are single letters and digits booleans: F may be a sex, and S a size."""
+
+    def may_fit(self, shape: str) -> bool:
+        return self.declared or shape.lower() in _WORDS
+
+    def trial(self, cells: Cells) -> Trial:
+        return Trial(self._read(cells)[1])
+
+    def values(self, cells: Cells, type: pa.DataType) -> pa.Array:
+        truths, fits = self._read(cells)
+        return as_arrow(truths, type, fits)
+
+    def _read(self, cells: Cells) -> tuple[Vector, Vector]:
+        words = _WORDS | _LETTERS if self.declared else _WORDS
+        found = [words.get(text.lower()) for text in cells.texts.to_pylist()]
+        return np.array(found, bool), np.array([each is not None for each in found], bool)
 
 
 def readings_for(declared: Declared | None, conventions: Conventions, zone: ZoneInfo) -> list[Reading]:

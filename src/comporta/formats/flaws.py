@@ -1,42 +1,82 @@
 """What keeps a column from a reading that most of its values fit: a stray value, or its being a code."""
 
 import re
+import unicodedata
+from functools import lru_cache
 
 from comporta.columnar.types import MAX_DIGITS
+from comporta.formats.cells import Reading
 from comporta.formats.dates import Dates
 from comporta.formats.declared import Declared
 from comporta.formats.evidence import Evidence, Spot, Tally
 from comporta.formats.notes import Notes
 from comporta.formats.numbers import UNIT, Numbers
-from comporta.formats.readings import Reading
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
-_CODE_DIGITS = 11
-"""Of a CPF. Bare digits this long are a code."""
-_NAMED_CODE_DIGITS = 7
-_CODE_NAME = re.compile(r"(?<![a-z])(cpf|cnpj|cep|rg|ncm|cnae|ean|gtin|(tele)?fone|celular|phone)(?![a-z])")
-_DOTTED_CODE_NAME = re.compile(r"c[oó]d(igo)?([_ .].*)?|conta(.cont[aá]bil)?|item|vers[aã]o|classifica[cç][aã]o|cfop")
-"""Under these, 1.1 and 1.10 are two things."""
-_LABEL_NAME = re.compile(
-    r"(?<![^\W_])(c[oó]d\w*|id|sku|ref\w*|doc\w*|lote|s[ée]rie|tam(anho)?|size|compl\w*|apto|sala|matr[ií]cula)(?![^\W_])"
-    r"|^(n[uú]m(ero|ber)?|n[rº°o]?o?)\.?$"
+MEASURE, _CODE, _LABEL = "measure", "code", "label"
+_KIND_OF_NAME = re.compile(
+    r"""(?<![a-z])(?:
+    (?P<code>cpf|cnpj|cep|rg|ncm|cnae|ean|gtin|(tele)?fone|tel|celular|phone|whatsapp|pis|nis|cnh|renavam)
+    |(?P<label>cod[a-z]*|id|sku|ref[a-z]*|doc[a-z]*|lote|serie|tam(anho)?|size|compl[a-z]*|apto|sala|matricula|dd[di]
+        |chave|key|protocolo|^(num(ero|ber)?|n[ro]?o?)(?=\.?$))
+    |(?P<measure>(valor|vlr?|total|totai|soma|saldo|montante|receita|despesa|faturamento|venda|custo|preco|lucro|gasto
+        |prejuizo|resultado|orcamento|orcado|realizado|empenhado|liquidado|pago|arrecadacao|arrecadado|divida|ativo
+        |passivo|patrimonio|capital|investimento|imposto|juro|desconto|frete|salario|pib|populacao|qtde?|quantidade
+        |peso|volume|estoque|variacao|diferenca|margem|taxa|media|amount|value|price|cost|revenue|sale|income|profit
+        |expense|budget|balance|asset|debt|gdp|population|sum|qty|quantity|weight|rate|byte|brl|usd|r\$)(e?s)?)
+    )(?![a-z])""",
+    re.VERBOSE,
 )
-_LABEL = re.compile(r"s/?n[º°]?|[a-z]+[-/]?[0-9][\w/-]*|[0-9]+-?[a-f]|0[0-9]+", re.IGNORECASE)
+_DOTTED_CODE_NAME = re.compile(
+    r"(cod(igo|e)?|versao|version|cfop)([_ .].*)?|conta(.contabil)?|(sub)?item|classificacao|etapa|fase|eap|wbs|topico"
+    r"|secao|capitulo|clausula|estrutura|centro.(de.)?custos?|plano.de.contas|account|section"
+)
+"""Under these, 1.1 and 1.10 are two things."""
+_LABEL_VALUE = re.compile(r"s/?n[º°]?|[a-z]+[-/]?[0-9][\w/-]*|[0-9]+-?[a-f]|0[0-9]+", re.IGNORECASE)
+_CPF_DIGITS = 11
+_NAMED_CODE_DIGITS = 7
+_AMOUNT_DIGITS = 15
+
+
+@lru_cache(maxsize=1024)
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKD", name.lower()).encode("ascii", "ignore").decode()
+
+
+def kind_of(name: str) -> str | None:
+    """What a column's name says that it holds, by the first word that tells: a measure, a code or a label."""
+    return found.lastgroup if (found := _KIND_OF_NAME.search(_plain(name))) else None
 
 
 def _is_code(name: str, tally: Tally) -> bool:
-    counts = tally.counts
-    if counts["marked"] and _DOTTED_CODE_NAME.fullmatch(name.lower()):
+    counts, kind = tally.counts, kind_of(name)
+    if counts["marked"] and _DOTTED_CODE_NAME.fullmatch(_plain(name)):
         return "." in tally.firsts["marked"].text and "," not in tally.firsts["marked"].text
-    long = _NAMED_CODE_DIGITS if _CODE_NAME.search(name.lower()) else _CODE_DIGITS
     if counts["padded"]:
-        return not counts["fraction"] or counts["padded"] * 2 >= counts["fit"]
-    return counts["bare"] == counts["fit"] and tally.whole >= long
+        signs = not counts["fraction"], counts["padded"] * 2 >= counts["fit"]
+        return all(signs) if kind == MEASURE else any(signs)
+    if kind == MEASURE:
+        return False
+    if counts["enclosed"]:
+        return counts["enclosed"] + (counts["bare"] if kind else 0) == counts["fit"]
+    if counts["misfit"] and counts["outline"] == counts["fit"]:
+        return bool(re.fullmatch(r"[0-9]+(\.[0-9]+){2,}", tally.firsts["misfit"].text))
+    if kind == _CODE:
+        return not counts["fraction"] and tally.whole >= _NAMED_CODE_DIGITS
+    # Documents and phones are all long. Amounts vary in length, or are round.
+    alike = counts["ten digits"] == counts["fit"] > counts["round lot"] * 2
+    long = counts["bare"] == counts["fit"] and tally.whole >= _CPF_DIGITS
+    return long and (alike or kind == _LABEL or tally.whole > _AMOUNT_DIGITS)
 
 
-def flaw(name: str, reading: Reading, tally: Tally, declared: Declared | None) -> Spot | None:
-    """A value that keeps the column from being read this way."""
+def _is_outline(tally: Tally) -> bool:
+    """It has only values like 1.1 and 1.10, and both kinds, which no format for numbers writes."""
+    return tally.counts["outline"] == tally.counts["fit"] and bool(tally.counts["tenth"] and tally.counts["tens"])
+
+
+def flaw(name: str, reading: Reading, tally: Tally, declared: Declared | None, commas: bool) -> Spot | None:
+    """A value that keeps the column from being read this way. `commas`: other columns have decimal commas."""
     counts, firsts = tally.counts, tally.firsts
     if counts["misfit"]:
         return firsts["misfit"]
@@ -50,15 +90,18 @@ def flaw(name: str, reading: Reading, tally: Tally, declared: Declared | None) -
         return firsts["long"]
     if declared:
         return None
-    if counts["padded"] or _is_code(name, tally):
+    is_measure = kind_of(name) == MEASURE
+    if (counts["padded"] and not (is_measure and counts["fraction"])) or _is_code(name, tally):
         return firsts.get("padded", firsts["fit"])
+    if _is_outline(tally) and (commas or not is_measure):
+        return firsts["tens"]
     units = sorted((trait for trait in counts if trait.startswith(UNIT)), key=lambda unit: (counts[unit], unit))
     return firsts[units[0]] if len(units) > 1 or 0 < counts["percent"] < counts["fit"] else None
 
 
-def report_stray(name: str, found: Evidence, declared: Declared | None, notes: Notes) -> None:
+def report_stray(name: str, found: Evidence, declared: Declared | None, commas: bool, notes: Notes) -> None:
     reading, tally = max(found.items(), key=lambda pair: pair[1].counts["fit"])
-    if (stray := flaw(name, reading, tally, declared)) is None:
+    if (stray := flaw(name, reading, tally, declared, commas)) is None:
         return
     if declared:
         size = "({},{})".format(*declared.size) if declared.size else f"({declared.format})" if declared.format else ""
@@ -71,21 +114,21 @@ def report_stray(name: str, found: Evidence, declared: Declared | None, notes: N
             ),
             _("Correct the value, or give the column another type in Types."),
         )
-    if tally.counts["fit"] >= max(tally.counts["misfit"], 1) and not (
-        isinstance(reading, Numbers) and _is_code(name, tally)
-    ):
+    counts, kind = tally.counts, kind_of(name)
+    if not counts["fit"] or (isinstance(reading, Numbers) and _is_code(name, tally)):
+        return
+    if _is_outline(tally) and not counts["misfit"]:
+        if kind == MEASURE or not (kind or commas):
+            text = _("{value} at {place} may be a code or a number. Declare {column} in Types: as text, or as decimal.")
+            notes.warn("column-as-text", text.format(column=name, **stray.facts), True)
+    # A lookup that fails may leave more errors than values.
+    elif counts["fit"] >= counts["misfit"] or re.fullmatch(r"#(N/[AD]|[A-Z/0]+[!?])", stray.text):
         message = _(
             "the column {column} is text because of {value} at {place}, which is unlike its other values. "
             "Correct it, list it in NullValues, or declare the column as text in Types.",
             column=name,
             **stray.facts,
         )
-        notes.warn("column-as-text", message, _holds_measures(name, reading, tally, stray))
-
-
-def _holds_measures(name: str, reading: Reading, tally: Tally, stray: Spot) -> bool:
-    """As text, amounts and dates would sum and sort wrongly. Labels, such as house numbers, are right as text."""
-    if not isinstance(reading, Numbers):
-        return isinstance(reading, Dates)
-    labels = _LABEL_NAME.search(name.lower()) or _CODE_NAME.search(name.lower()) or _LABEL.fullmatch(stray.text)
-    return not (labels and tally.counts["bare"] == tally.counts["fit"])
+        # As text, amounts and dates would sum and sort wrongly. Labels, such as house numbers, are right as text.
+        labels = kind != MEASURE and counts["bare"] == counts["fit"] and (kind or _LABEL_VALUE.fullmatch(stray.text))
+        notes.warn("column-as-text", message, isinstance(reading, Dates | Numbers) and not labels)

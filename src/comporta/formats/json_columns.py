@@ -40,6 +40,7 @@ class JsonColumn:
     scale: int = 0
     longest: str = ""
     beyond_long: bool = False
+    has_empty: bool = False
     times: list[pa.DataType] | None = None
     """The types of time that every text so far fits; None before the first that is not empty."""
     filled: int = 0
@@ -52,12 +53,16 @@ class JsonColumn:
     def see(self, values: list[Any]) -> pa.Array:
         """Gives the values as text."""
         kinds = set(map(type, values)) - {type(None)}
+        only_texts = kinds == {str}
+        if str in kinds and not any(value for value in values if type(value) is str):
+            # Some sources write a null so, among numbers too.
+            kinds, self.has_empty = kinds - {str}, True
         for kind in sorted(kinds - self.kinds, key=str):
             self.firsts[kind] = to_json(next(value for value in values if type(value) is kind))[:40]
         self.kinds |= kinds
         if kinds and kinds <= {int, Decimal}:
             self.beyond_long |= any(not -_LONG <= value < _LONG for value in values if type(value) is int)
-        if kinds != {str}:
+        if not only_texts:
             values = [_text(value) for value in values]
         try:
             texts = pa.array(values, pa.string())
@@ -67,7 +72,7 @@ class JsonColumn:
                 _("Have the source stop cutting its texts short."),
             ) from None
         if kinds and kinds <= {int, Decimal}:
-            self._measure(texts.drop_null())
+            self._measure(_filled(texts).drop_null())
         elif kinds == {str} and len(filled := _filled(texts).drop_null()):
             self.times = [type for type in (_ISO if self.times is None else self.times) if _fits(filled, type)]
             sample = filled[:_SAMPLE]
@@ -98,9 +103,8 @@ class JsonColumn:
             return pa.float64() if declared.kind == "double" else pa.int64()
         if before == "string" and self.kinds == {str} and self.times:
             return pa.string()
-        if before not in (None, "string") and self.kinds == {str} and self.times is None:
-            # All are empty, which is how some sources write a null.
-            return pa.null()
+        if not self.kinds:
+            return pa.string() if self.has_empty and before in (None, "string") else pa.null()
         if numbers:
             return pa.int64() if self.kinds == {int} and not self.beyond_long else self._decimal()
         if self.kinds == {str} and self.times:
@@ -121,7 +125,7 @@ class JsonColumn:
                 value=self.example,
             )
             notes.warn("column-as-text", message, False)
-        return pa.bool_() if self.kinds == {bool} else pa.string() if self.kinds else pa.null()
+        return pa.bool_() if self.kinds == {bool} else pa.string()
 
     def _decimal(self) -> pa.DataType:
         if self.whole + self.scale > MAX_DIGITS:
@@ -140,6 +144,8 @@ class JsonColumn:
             return pa.nulls(len(texts))
         if is_time(type):
             return _as_time(_filled(texts), type)
+        if self.has_empty and type != pa.string():
+            texts = _filled(texts)
         if type == pa.int64() and Decimal in self.kinds:
             texts = pc.replace_substring_regex(texts, r"\.0+$", "")
         return cast(texts, type, self.name)

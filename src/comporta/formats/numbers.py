@@ -11,9 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from comporta.columnar.types import MAX_DIGITS
-from comporta.formats.cells import ZERO, Cells, Vector, as_arrow, as_vector, shaped, text_array, text_bytes
+from comporta.formats.cells import ZERO, Cells, Trial, Vector, as_arrow, as_vector, shaped, text_array, text_bytes
 from comporta.formats.declared import Declared
-from comporta.formats.readings import Trial
 
 SURE_POINT = "\u2396"
 """Stands for the decimal mark in a number that is known to be one, and so reads the same in both conventions."""
@@ -31,6 +30,7 @@ _NUMBER = re.compile(
 _INDIRECT = re.compile(rf"[-+]?[09]+(?:[.,][09]+[eE][-+]?|[eE][-+])[09]{{1,3}}|(?:{_CURRENCY})\s*-")
 # How Excel saves a long code that it took for a number, with most of its digits gone.
 _MANGLED = re.compile(r"\d(?:[.,]\d{1,5})?E\+(?:1[1-9]|[2-9]\d)")
+_OUTLINE = re.compile(rf"9{{1,2}}(?:[.{SURE_POINT}]9{{1,3}})?")
 
 
 class _Form(NamedTuple):
@@ -60,6 +60,8 @@ def _form(shape: str, mark: str) -> _Form:
         "fraction": fraction,
         "marked": body["mark"] == mark or body["gap"] in (".", ","),
         "bare": not shape.removeprefix("+").strip("09"),
+        "ten digits": len(shape) >= 10 and not shape.removeprefix("+").strip("09"),
+        "enclosed": re.fullmatch(r"\([09]+\)", shape),
         "padded": shape.startswith(("09", "+09")) and body["mark"] != ",",
     }
     return _Form(
@@ -88,8 +90,14 @@ class Numbers:
         if (most := max((form.digits for form in forms), default=0)) > MAX_DIGITS // 2 - 2:
             marks["long"] = cells.by_shape([form.digits == most for form in forms])
         if any(thousandths := [form.scale == 3 for form in forms]):
-            data, edges = text_bytes(cells.texts)
-            marks["round"] = cells.by_shape(thousandths) & (data.take(edges[1:] - 1) == ZERO)
+            marks["round"] = cells.by_shape(thousandths) & _end_in_zeros(cells, 1)
+        if "ten digits" in marks:
+            marks["round lot"] = marks["ten digits"] & _end_in_zeros(cells, 5)
+        if all(_OUTLINE.fullmatch(shape) for shape, form in zip(cells.shapes, forms, strict=True) if form.sign):
+            marks["outline"] = fits
+            if "fraction" in marks:
+                marks["tenth"] = cells.by_shape([form.scale == 1 for form in forms])
+                marks["tens"] = marks["fraction"] & _end_in_zeros(cells, 1)
         return Trial(
             fits,
             marks,
@@ -122,6 +130,12 @@ class Numbers:
             return text
         number = Decimal(text.replace(",", "."))
         return f"{number:f}".replace(".", SURE_POINT) if abs(number.adjusted()) < 308 else text
+
+
+def _end_in_zeros(cells: Cells, count: int) -> Vector:
+    data, edges = text_bytes(cells.texts)
+    zeros = [data.take(edges[1:] - back, mode="clip") == ZERO for back in range(1, count + 1)]
+    return np.asarray(np.all(zeros, axis=0))
 
 
 def _digits(cells: Cells, forms: list[_Form]) -> pa.Array:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from comporta.columnar.convert import cast, storable
+from comporta.columnar.convert import cannot_hold, cast, storable
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.columnar.types import common_type, type_name
@@ -36,6 +37,7 @@ def parquet_table(files: Sequence[File], settings: Settings, runtime: Runtime, n
             with _opened(file) as source:
                 if source.schema_arrow != schemas[file]:
                     raise unreadable(file.name, _("its columns changed while it was being read"))
+                _refuse_nanoseconds(file, source)
                 for batch in source.iter_batches(_BATCH_ROWS):
                     batch.validate(full=True)
                     found = {name.upper(): batch.column(name) for name in batch.schema.names}
@@ -47,12 +49,33 @@ def parquet_table(files: Sequence[File], settings: Settings, runtime: Runtime, n
 
 
 @contextmanager
-def _opened(file: File) -> Iterator[pq.ParquetFile]:
+def _opened(file: File, int96_unit: str = "us") -> Iterator[pq.ParquetFile]:
+    """In nanoseconds, an INT96 time after 2262 wraps around."""
     with holding_still(file), file.path.open("rb") as handle:
         try:
-            yield pq.ParquetFile(handle, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True)
+            yield pq.ParquetFile(
+                handle,
+                buffer_size=1 << 20,
+                pre_buffer=False,
+                page_checksum_verification=True,
+                coerce_int96_timestamp_unit=int96_unit,
+            )
         except (pa.ArrowException, OSError) as error:
             raise unreadable(file.name, error) from None
+
+
+def _refuse_nanoseconds(file: File, source: pq.ParquetFile) -> None:
+    """Reading INT96 in microseconds cuts them. The two readings wrap alike, so they differ only by those."""
+    names = [each.path for each in source.schema if each.physical_type == "INT96" and each.path == each.name]
+    if not names:
+        return
+    with _opened(file, "ns") as finer:
+        for cut, whole in zip(*(each.iter_batches(columns=names) for each in (source, finer)), strict=True):
+            for name in names:
+                same = pc.equal(pc.multiply(cut[name].view(pa.int64()), 1000), whole[name].view(pa.int64()))
+                if same.false_count:
+                    value = whole[name].filter(pc.invert(same)).cast(pa.string())[0]
+                    raise cannot_hold(name, value, type_name(cut[name].type))
 
 
 def _united(schemas: dict[File, pa.Schema], settings: Settings, notes: Notes) -> dict[str, pa.DataType]:
