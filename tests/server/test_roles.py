@@ -19,12 +19,13 @@ LEAST = {
         list_agent_states list_schedule_states show_next_firings preview_firings list_firings show_firing list_users
         list_tokens issue_token revoke_token
         export_table list_kinds lint_flow write_flow_yaml read_flow_yaml compare_flows node_reach list_load_choices
-        simulate_load show_undoable list_flow_states show_lineage list_writers show_waiting
+        simulate_load show_undoable list_flow_states show_lineage list_writers show_waiting list_files
     """,
     "editor": """
         create_resource save_resources remove_resource clone_flow publish_flow restore_flow start_run cancel_runs
         preview_node test_sweep maintain_table truncate_table inspect_credential query_credential pause_schedule
         resume_schedule fire_schedule cancel_firing propose_loads discover_tables plan_backfill finish_backfill
+        put_file get_file remove_file
     """,
     "admin": """
         add_user set_user_role set_user_password remove_user list_audit issue_agent_token revoke_agent_token
@@ -32,7 +33,7 @@ LEAST = {
     """,
     "agent": """
         take_job stop_agent_process renew_lease end_lease job_login job_variables take_connection free_connection
-        job_rows upload_file spare_connections
+        job_rows upload_file spare_connections job_uploads job_upload_bytes
     """,
 }
 NEEDS = {name: row.role for name, row in OPERATIONS.items()}

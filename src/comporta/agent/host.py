@@ -14,12 +14,13 @@ from pyarrow import fs
 from comporta.agent.config import AgentConfig, AgentLink, persistently
 from comporta.agent.confinement import Environment
 from comporta.agent.processes import as_text
-from comporta.api.assignments import Assignment, CredentialKey, Secrets, Slot, Uploaded
+from comporta.api.assignments import Assignment, CredentialKey, FilePattern, Secrets, Slot, Uploaded
 from comporta.api.cancellation import Cancellation
 from comporta.api.executors import Executor
 from comporta.api.files import DataFile, Folder
 from comporta.api.host import Login, Spare, TableRead
 from comporta.api.jobs import LoadResult, Result, SweepResult
+from comporta.api.uploads import FileVersion, checked, save
 from comporta.columnar.wire import received
 from comporta.executors.ray.executor import Ray
 from comporta.executors.threads import Threads
@@ -142,6 +143,17 @@ class RemoteHost:
 
             stream = self._ask(lambda: received(stack.enter_context(closing(chunks())), log))  # type: ignore[type-var]
             yield stream.schema, _retried_if_cut(stream.batches)
+
+    def find_uploads(self, pattern: str) -> list[FileVersion]:
+        asked = FilePattern(pattern=pattern)
+        return self._ask(partial(self._link.post, f"{self._base}/uploads", list[FileVersion], asked))
+
+    def copy_upload(self, version: FileVersion, path: Path) -> None:
+        def fetch() -> None:
+            with self._link.reply("GET", f"{self._base}/uploads/{version.key}") as reply:
+                save(checked(reply.iter_bytes(), version), path, self.cancellation)
+
+        self._ask(fetch)
 
     def with_uploaded_names(self, result: Result) -> Result:
         def named(files: list[DataFile]) -> dict[str, Any]:

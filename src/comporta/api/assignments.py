@@ -7,7 +7,7 @@ from pydantic import Field
 from comporta.api.problems import Problem
 from comporta.model.values import Map, Value
 
-PROTOCOL = "1.29.0"
+PROTOCOL = "1.30.0"
 MOST_LINES = 1000
 """In one heartbeat."""
 LARGEST_FILE = 2 << 30
@@ -91,6 +91,11 @@ class Ending(Value):
 
 class CredentialKey(Value):
     key: str = Field(max_length=2000)
+
+
+class FilePattern(Value):
+    pattern: str = Field(max_length=2000)
+    """What follows `upload://`."""
 
 
 class Secrets(Value):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pydantic import Field
 
@@ -14,6 +14,9 @@ from comporta.model.resources import MAX_CONNECTIONS, RETRIES
 from comporta.model.secrets import Secret
 from comporta.model.values import Exact, Value
 from comporta.sandbox.reach import Reach
+
+if TYPE_CHECKING:
+    from comporta.api.uploads import FileVersion
 
 
 class Login(Value):
@@ -92,6 +95,11 @@ class JobHost(Protocol):
         self, read: TableRead, log: Callable[[str], None]
     ) -> AbstractContextManager[tuple[Any, Iterator[Any]]]:
         """An Arrow schema and its batches. All of a job's reads of a table see one version."""
+
+    def find_uploads(self, pattern: str) -> list["FileVersion"]:
+        """The uploaded files that a name or a pattern means, at least one. A run sees one version of each."""
+
+    def copy_upload(self, version: "FileVersion", path: Path) -> None: ...
 
     def secret_variables(self) -> Mapping[str, Secret]: ...
 

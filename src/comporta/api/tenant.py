@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from comporta.api.backfills import Backfills
     from comporta.api.desks import Desks
     from comporta.api.schedules import Schedules
+    from comporta.api.uploads import Files
 
 
 class Tenant(ABC):
@@ -71,6 +72,12 @@ class Tenant(ABC):
         from comporta.api.desks import Desks
 
         return Desks(self.perform)
+
+    @property
+    def files(self) -> "Files":
+        from comporta.api.uploads import Files
+
+        return Files(self.perform)
 
     @property
     def schedules(self) -> "Schedules":

@@ -11,7 +11,7 @@ from comporta.catalog.database import Database
 from comporta.catalog.migrate import all_tables
 from comporta.catalog.schema.access import tokens
 
-PASSING = {"leases", "jobs", "login_tries", "setup_codes"}
+PASSING = {"leases", "jobs", "file_pins", "login_tries", "setup_codes"}
 """Tables that a backup leaves out: their rows are short-lived, or belong to running processes."""
 
 _BATCH = 2000

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from comporta.cli import agents, alerts, backfills, backups, demo, desks, schedules, secrets, serve, tables
+from comporta.cli import agents, alerts, backfills, backups, demo, desks, files, schedules, secrets, serve, tables
 from comporta.cli.access import auth, tenants, users
 from comporta.cli.resources import credentials, info, new, sync
 from comporta.cli.runs import preview, run
@@ -60,6 +60,10 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "table maintain": (tables.maintain, later("Merge a table's small files and delete its old ones, now.")),
     "table truncate": (tables.truncate, later("Remove every row of a table.")),
     "sql": (tables.sql, later("Query the tables, in DuckDB's dialect.")),
+    "file put": (files.put, later("Upload files to the tenant, for flows to read as upload://NAME.")),
+    "file list": (files.list_files, later("List the uploaded files, and the flows that read them.")),
+    "file get": (files.get, later("Download an uploaded file.")),
+    "file rm": (files.remove, later("Remove an uploaded file.")),
     "credential test": (credentials.test, later("Connect with a credential.")),
     "credential schema": (credentials.schema, later("List the tables and columns that a credential can read.")),
     "credential query": (credentials.query, later("Run a read-only query with a credential.")),
@@ -100,6 +104,7 @@ GROUPS = {
     "new": later("Make a resource and its file."),
     "flow": later("Run flows and look at their runs."),
     "table": later("Look at, export and look after tables."),
+    "file": later("Upload files for flows to read."),
     "credential": later("Try credentials and look into their databases."),
     "schedule": later("Run, pause and look at schedules."),
     "agent": later("Start agents and see how they are."),

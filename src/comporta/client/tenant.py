@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import quote
 
 from pydantic.alias_generators import to_camel
 
@@ -19,6 +20,7 @@ from comporta.api.resources import About
 from comporta.api.runs import LogLine, Progress, RunRequest, RunState, Watch
 from comporta.api.schedules import Firing, Schedules
 from comporta.api.tenant import Tenant
+from comporta.api.uploads import BYTES, Files, UploadedFile
 from comporta.client.link import Link, server_url
 from comporta.client.logins import token_for
 from comporta.model.errors import NotAllowedError, RefusedError, UnreachableError
@@ -72,6 +74,10 @@ class RemoteTenant(Tenant):
         return _RemoteAccess(self.perform, self)
 
     @property
+    def files(self) -> Files:
+        return _RemoteFiles(self.perform, self)
+
+    @property
     def schedules(self) -> Schedules:
         return _RemoteSchedules(self.perform, self)
 
@@ -94,7 +100,7 @@ class RemoteTenant(Tenant):
         if row.body:
             body = getattr(wire, row.body)
             asked = body(**{name: arguments.pop(name) for name in body.model_fields})
-        path = self.base + row.path.format(**arguments)
+        path = self.base + row.path.format(**{name: _segment(value) for name, value in arguments.items()})
         query = {to_camel(name): value for name, value in arguments.items() if f"{{{name}}}" not in row.path}
         shape = wire.reply_type(row)
         if row.long:
@@ -155,6 +161,23 @@ class _RemoteAccess(Access):
 
 
 @dataclass(frozen=True)
+class _RemoteFiles(Files):
+    tenant: RemoteTenant
+
+    def put(self, name: str, chunks: Iterable[bytes], size: int | None, replace: bool = False) -> UploadedFile:
+        headers = {"Content-Type": BYTES} | ({} if size is None else {"Content-Length": str(size)})
+        with self.tenant.link.reply("PUT", self._path(name), chunks, headers, replace=replace) as reply:
+            return UploadedFile.model_validate_json(reply.read())
+
+    def get(self, name: str) -> Iterator[bytes]:
+        with self.tenant.link.reply("GET", self._path(name)) as reply:
+            yield from reply.iter_bytes()
+
+    def _path(self, name: str) -> str:
+        return f"{self.tenant.base}/files/{_segment(name)}"
+
+
+@dataclass(frozen=True)
 class _RemoteSchedules(Schedules):
     tenant: RemoteTenant
 
@@ -174,6 +197,10 @@ class _RemoteSchedules(Schedules):
             _cancel(link, f"{base}/firings/{firing.id}")
 
         return _follow(firing, look, cancel, watch, advice)
+
+
+def _segment(value: object) -> str:
+    return quote(str(value), safe="")
 
 
 def _follow(

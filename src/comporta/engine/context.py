@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from comporta.api.files import Column
@@ -22,6 +22,9 @@ from comporta.model.logins import credential_keys
 from comporta.model.variables import Rendering
 from comporta.nodes.database_query import DatabaseQuery
 from comporta.sources.source import C
+
+if TYPE_CHECKING:
+    from comporta.api.uploads import FileVersion
 
 Stage = Callable[["Context", Stream], Stream]
 Read = Callable[["Context", DatabaseQuery], AbstractContextManager[Stream]]
@@ -107,6 +110,12 @@ class Context:
     def read_table(self, read: TableRead) -> Iterator[Stream]:
         with self.session.host.read_table(read, self.log) as (schema, batches):
             yield Stream(schema, batches)
+
+    def find_uploads(self, pattern: str) -> list[FileVersion]:
+        return self.session.host.find_uploads(pattern)
+
+    def copy_upload(self, version: FileVersion, path: Path) -> None:
+        self.session.host.copy_upload(version, path)
 
     def stage(self, stream: Stream) -> Stream:
         return self.stager(self, stream) if self.stager else stream

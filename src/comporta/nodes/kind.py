@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from zoneinfo import ZoneInfo
 
 from comporta.api.files import Column
@@ -15,6 +15,9 @@ from comporta.model.shape import Shape
 from comporta.model.variables import Landing, Rendering
 from comporta.nodes.database_query import DatabaseQuery
 from comporta.sources.source import C
+
+if TYPE_CHECKING:
+    from comporta.api.uploads import FileVersion
 
 Options = TypeVar("Options", bound=Shape)
 
@@ -104,6 +107,10 @@ class NodeContext(Protocol):
         """Rows of a split query that went straight to the node's sinks are not in the stream."""
 
     def read_table(self, read: TableRead) -> AbstractContextManager[Stream]: ...
+
+    def find_uploads(self, pattern: str) -> list["FileVersion"]: ...
+
+    def copy_upload(self, version: "FileVersion", path: Path) -> None: ...
 
     def stage(self, stream: Stream) -> Stream:
         """Hand the rows to the node's table. A preview gets them back instead; a load gets back none."""

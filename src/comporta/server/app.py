@@ -13,13 +13,13 @@ from comporta.server import health
 from comporta.server.pages import add_pages
 from comporta.server.parameters import only_known_parameters
 from comporta.server.protection import protect
-from comporta.server.routes import auth, jobs, operations, resources, runs, tables
+from comporta.server.routes import auth, files, jobs, operations, resources, runs, tables
 from comporta.server.routes.screens import editing, forms, overview
 from comporta.tenant.tenants import TenantStates
 
 _INTERNAL = "internal"
 """The tag of the routes that are not public."""
-_PUBLIC = (auth, resources, runs, tables, jobs)
+_PUBLIC = (auth, resources, runs, tables, files, jobs)
 _SCREENS = (editing, forms, overview)
 
 

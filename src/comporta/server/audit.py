@@ -1,6 +1,7 @@
 """Puts requests in the audit log: those that change something or touch a source, and those that are refused.
 
-Of `request.state` it reads `caller`, or `claimed` for a login; `subjects`; `sql`; and `outcome`, a problem's kind.
+Of `request.state` it reads `caller`, or `claimed` for a login; `subjects`; `sql`; `outcome`, a problem's kind;
+and `acts`, which has a GET logged too.
 """
 
 import logging
@@ -57,7 +58,7 @@ class AuditMiddleware:
     def _is_due(self, request: Request, status: int) -> bool:
         state = request.scope["state"]
         acts = request.method not in SAFE_METHODS and "route" in request.scope and status != 405
-        acts = acts and not state.get("only_looks")
+        acts = state.get("acts") or (acts and not state.get("only_looks"))
         if state.get("audits_itself") or not (acts or status in _REFUSALS):
             return False
         # The throttle bounds wrong passwords.
@@ -142,5 +143,7 @@ def _in_the_path(parameters: dict[str, str]) -> Iterator[str]:
     for name, value in parameters.items():
         if name == "id":
             yield f"{parameters.get('kind', name)}:{value}"
+        elif name == "name":
+            yield f"file:{value}"
         elif name not in ("tenant_id", "kind"):
             yield f"{name.removesuffix('_id')}:{value}"

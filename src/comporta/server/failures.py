@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from comporta.api.problems import Problem
+from comporta.api.uploads import TooLargeError
 from comporta.catalog.database import CatalogError
 from comporta.model.i18n import _, later
 from comporta.tenant.access.sessions import TooManyTriesError
@@ -66,7 +67,7 @@ async def failed(request: Request, error: Exception) -> Response:
         problem = _unrouted(status, request.method)
     else:
         problem = problem_of(error)
-        status = 503 if isinstance(error, CatalogError) else None
+        status = 503 if isinstance(error, CatalogError) else 413 if isinstance(error, TooLargeError) else None
     if problem.error == "throttled":
         headers["Retry-After"] = str(error.seconds if isinstance(error, TooManyTriesError) else 1)
     if problem.error == "signed-out":

@@ -28,6 +28,7 @@ USUAL_BODY, CHANGES_BODY, AGENT_BODY = 4 * _MB, 32 * _MB, 256 * _MB
 PAUSE_SECONDS = 60
 _HEADERS = {"X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY", "Referrer-Policy": "same-origin"}
 _API_HEADERS = {"Cache-Control": "no-store", "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'"}
+_FILE = re.compile(rf"{PREFIX}/tenants/[^/]+/files/[^/]+")
 _WISH = re.compile(r"\s*(en|pt)(?:[-_]\w+)*\s*(?:;\s*q=([01](?:\.[0-9]{0,3})?)\s*)?", re.IGNORECASE)
 
 
@@ -74,8 +75,7 @@ def _within_limits(app: ASGIApp) -> ASGIApp:
 
         try:
             _check_head(scope)
-            is_agents = scope["path"].startswith(AGENTS)
-            await app(scope, _agents_body(request) if is_agents else await _with_body_read(request), sending)
+            await app(scope, await _limited_body(request), sending)
         except ClientDisconnect:
             pass
         except Exception as error:
@@ -100,13 +100,16 @@ def _require_at_most(most: int, size: int) -> None:
         raise LimitError(413, _("the request's body is larger than {count} bytes.", count=number(most)))
 
 
-def _agents_body(request: Request) -> Receive:
-    """Limits an agent's body as it is read, since those routes check the token first.
-
-    Files go straight to the disk, under their route's own limit.
-    """
-    if request.method == "PUT":
+async def _limited_body(request: Request) -> Receive:
+    """A file goes straight to the warehouse, under its route's own limit, once that has let its caller in."""
+    is_agents = request.scope["path"].startswith(AGENTS)
+    if request.method == "PUT" and (is_agents or _FILE.fullmatch(request.scope["path"])):
         return request.receive
+    return _agents_body(request) if is_agents else await _with_body_read(request)
+
+
+def _agents_body(request: Request) -> Receive:
+    """Limits an agent's body as it is read, since those routes check the token first."""
     _require_at_most(AGENT_BODY, int(request.headers.get("content-length", 0)))
     size = 0
 
@@ -148,13 +151,13 @@ async def _body(request: Request) -> bytes:
 
     await allow(int(request.headers.get("content-length", 0)))
     parts, size, stream = [], 0, request.stream()
-    while part := await _in_time(anext(stream, b"")):
+    while part := await in_time(anext(stream, b"")):
         await allow(size := size + len(part))
         parts.append(part)
     return b"".join(parts)
 
 
-async def _in_time(reading: Awaitable[bytes]) -> bytes:
+async def in_time(reading: Awaitable[bytes]) -> bytes:
     try:
         async with asyncio.timeout(PAUSE_SECONDS):
             return await reading

@@ -1,4 +1,4 @@
-"""Rows in a reply: as JSON, or as Arrow batches that are read on threads which no other request needs."""
+"""Rows in a reply: as JSON, or as chunks that are read on threads which no other request needs."""
 
 import asyncio
 import weakref
@@ -14,13 +14,16 @@ from pydantic_core import to_json
 from starlette.types import Message, Receive, Scope, Send
 
 from comporta.api.jobs import Rows
-from comporta.api.wire import ARROW, MOST_ROWS
+from comporta.api.uploads import BYTES
+from comporta.api.wire import MOST_ROWS
 from comporta.columnar.stream import Stream
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, number
 from comporta.server.turns import on_own_thread
 
 MOST_BYTES = 64 << 20
+BINARY = {BYTES: {"schema": {"type": "string", "format": "binary"}}}
+"""A body of plain bytes, in the OpenAPI document."""
 _CHUNK_BYTES = 1 << 18
 _JSON = "application/json"
 _STALL_SECONDS = 20
@@ -92,15 +95,21 @@ class _StalledError(Exception):
     pass
 
 
-class ArrowReply(StreamingResponse):
+class ChunkedReply(StreamingResponse):
     """Streams chunks, and cuts off a caller who has stopped reading once `is_wanted` says that another waits."""
 
-    def __init__(self, chunks: Iterator[bytes], is_wanted: Callable[[], bool] = bool) -> None:
+    def __init__(
+        self,
+        chunks: Iterator[bytes],
+        media_type: str,
+        is_wanted: Callable[[], bool] = bool,
+        headers: dict[str, str] | None = None,
+    ) -> None:
         async def read() -> AsyncIterator[bytes]:
             while (chunk := await on_own_thread(lambda: next(chunks, None))) is not None:
                 yield chunk
 
-        super().__init__(read(), media_type=ARROW)
+        super().__init__(read(), media_type=media_type, headers=headers)
         self._is_wanted = is_wanted
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -17,6 +17,7 @@ from comporta.tenant.alerts.announce import outbox_of
 from comporta.tenant.alerts.delivery import Courier
 from comporta.tenant.alerts.mail import URL_VARIABLE, mail_server
 from comporta.tenant.alerts.silence import Listener, quiet_after
+from comporta.tenant.files.operations import delete_unneeded, max_bytes
 from comporta.tenant.runs.queue import QueueWorker
 from comporta.tenant.runs.recovery import close_killed_runs
 from comporta.tenant.schedules import notices
@@ -107,9 +108,11 @@ def background_work(tenants: TenantStates) -> Iterator[None]:
         loops.callback(worker.stop)
         start(repeating(tenants, close_killed_runs, 1))
         start(repeating(tenants, _forget_old_rows, 3600))
+        start(repeating(tenants, delete_unneeded, 3600))
         start(repeating(tenants, worker.step, 0.25, RUNS))
 
         # A wrong setting stops the server now, rather than an alert at night.
+        max_bytes()
         listener = Listener(patience := quiet_after())
         if mail_server() is None:
             for tenant in tenants.all().values():

@@ -64,6 +64,7 @@ class Line:
 ROUTES = Line(Places(16), 60, later("requests"))
 LONG_CALLS = Line(Places(64), 10, later("long calls"))
 TABLE_READS = Line(Places(4), 30, later("table reads"))
+FILE_TRANSFERS = Line(Places(16), 60, later("file transfers"))
 
 
 @cache

@@ -40,6 +40,8 @@ class Needs(Value):
     """The flow reads by a cursor or a window."""
     secrets: bool = False
     """It names a secret variable, or a secret that was typed."""
+    urls: bool = False
+    """A `Path` is a URL, such as `upload://`."""
 
 
 class Grants(Value):
@@ -48,6 +50,8 @@ class Grants(Value):
     credentials: list[str] = []
     variables: list[str] = []
     tables: list[int] = []
+    files: list[str] = []
+    """Patterns of uploaded files."""
 
 
 class Terms(Value):

@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from comporta.api import assignments as said
 from comporta.api.host import Spare, TableRead
+from comporta.api.uploads import BYTES, FileVersion
 from comporta.api.wire import ARROW, Done
 from comporta.catalog.agents.job_leases import JOB_KEY, JobLeases, LeaseGoneError, holder_of, lease_of
 from comporta.catalog.agents.jobs import OFFERS
@@ -22,14 +23,13 @@ from comporta.model.errors import CancelledError
 from comporta.server.guard import Bearer, Served, bearer_of
 from comporta.server.long_calls import listening
 from comporta.server.parameters import Wait
-from comporta.server.replies import ArrowReply, UntilSent
+from comporta.server.replies import BINARY, ChunkedReply, UntilSent
 from comporta.server.turns import on_own_thread
 from comporta.tenant.agents.assignments import Leased, hand_out, identify_agent
 from comporta.tenant.agents.uploads import Upload
 
 HexId = Annotated[str, Path(pattern=said.HEX_ID)]
 _LEASE = "/leases/{lease}"
-_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _POLL_SECONDS = 0.5
 _WRITE_BYTES = 4 << 20
 
@@ -160,10 +160,22 @@ def free_connection(held: Lease, asked: said.CredentialKey) -> Done:
 @router.post(_LEASE + "/rows", response_class=StreamingResponse, responses={200: {"content": {ARROW: {}}}})
 async def job_rows(held: Lease, read: TableRead, stack: UntilSent) -> StreamingResponse:
     """Of a table that the flow names, at the version that the job read first."""
-    return ArrowReply(await on_own_thread(lambda: held.rows(read, stack)))
+    return ChunkedReply(await on_own_thread(lambda: held.rows(read, stack)), ARROW)
 
 
-@router.put(_LEASE + "/files", openapi_extra={"requestBody": {"required": True, "content": _BYTES}})
+@router.post(_LEASE + "/uploads")
+def job_uploads(held: Lease, asked: said.FilePattern) -> list[FileVersion]:
+    """The tenant's uploaded files that a `Path` of the flow means, at the versions that the run saw first."""
+    return held.find_uploads(asked.pattern)
+
+
+@router.get(_LEASE + "/uploads/{key}", response_class=StreamingResponse, responses={200: {"content": BINARY}})
+async def job_upload_bytes(held: Lease, key: HexId) -> StreamingResponse:
+    """Of a version that the job was told of."""
+    return ChunkedReply(await on_own_thread(lambda: held.read_upload(key)), BYTES)
+
+
+@router.put(_LEASE + "/files", openapi_extra={"requestBody": {"required": True, "content": BINARY}})
 async def upload_file(
     held: Lease,
     request: Request,

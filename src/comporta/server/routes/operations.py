@@ -19,6 +19,7 @@ from comporta.api.requests import Kind, PathId, ResourceId
 from comporta.api.runs import Watch
 from comporta.api.schedules import Schedules
 from comporta.api.tenant import Tenant
+from comporta.api.uploads import Files
 from comporta.model.refs import Ref
 from comporta.model.values import Body
 from comporta.server.audit import only_looks
@@ -30,7 +31,7 @@ from comporta.tenant.embedded import EmbeddedTenant
 
 OPERATIONS: dict[str, Operation] = {
     method.operation.name: method.operation
-    for area in (Tenant, Access, Agents, Backfills, Desks, Schedules)
+    for area in (Tenant, Access, Agents, Backfills, Desks, Files, Schedules)
     for method in vars(area).values()
     if hasattr(method, "operation")
 }

@@ -13,13 +13,14 @@ from starlette.types import Receive, Scope, Send
 from comporta.api import wire
 from comporta.api.requests import Limit, PathId
 from comporta.api.runs import Watch
+from comporta.api.uploads import BYTES
 from comporta.columnar.stream import Stream, pieces
 from comporta.columnar.wire import sent
 from comporta.model.resources import Table
 from comporta.server.guard import Viewer
 from comporta.server.long_calls import long_call
 from comporta.server.parameters import TABLE
-from comporta.server.replies import ArrowReply, RowsReply, UntilSent
+from comporta.server.replies import ChunkedReply, RowsReply, UntilSent
 from comporta.server.routes.operations import Admitted, route
 from comporta.server.turns import TABLE_READS, brief_step, on_own_thread, queries
 
@@ -27,7 +28,6 @@ router = APIRouter()
 AsOf = Annotated[int | None, Query(alias="asOf", ge=1, le=2**62, description="A run: as it stood when that ended.")]
 _PIECE_BYTES = 1 << 20
 FileType = Literal["csv", "csv-br", "parquet", "xlsx"]
-BYTES = "application/octet-stream"
 
 
 @route(router, "preview_table")
@@ -57,7 +57,7 @@ async def read_table(
     held.enter_context(await TABLE_READS.turn(request))
     reader = await on_own_thread(lambda: tenant.read_table(table_id, as_of))
     batches = (piece for batch in reader for piece in pieces(batch, _PIECE_BYTES))
-    return ArrowReply(sent(Stream(reader.schema, batches)), TABLE_READS.places.is_wanted)
+    return ChunkedReply(sent(Stream(reader.schema, batches)), wire.ARROW, TABLE_READS.places.is_wanted)
 
 
 @router.get(TABLE + "/export", tags=["tables"], response_class=FileResponse, responses={200: {"content": {BYTES: {}}}})
