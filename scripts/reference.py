@@ -19,6 +19,7 @@ from comporta.model.resources import SHAPES, Header
 from comporta.model.shape import Shape
 from comporta.nodes.kind import NodeKind
 from comporta.nodes.registry import node_kinds
+from comporta.sources.file_servers.credentials import FILE_SERVERS
 from comporta.sources.registry import credential_types
 from comporta.workspace.scaffolds import choices, is_shape
 
@@ -130,6 +131,8 @@ def pages() -> dict[Path, str]:
     blocks[DOCS / "reference" / "codes.md"] = _codes()
     blocks[DOCS / "reference" / "resources.md"] = _resources()
     blocks[DOCS / "reference" / "databases.md"] = _table("option", _query_options())
+    configs = (_table(f"`config` key of `{name}`", each.config) for name, each in FILE_SERVERS.items())
+    blocks[DOCS / "reference" / "file-servers.md"] = "\n".join(configs)
 
     def filled(path: Path) -> str:
         blank = f"# {path.stem}\n\n<!-- generated -->\n<!-- end -->\n"

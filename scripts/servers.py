@@ -1,4 +1,4 @@
-"""Installs, where this user may, the database servers, the drivers and the browser that the tests start.
+"""Installs, where this user may, the servers, the drivers and the browser that the tests start.
 
 Arguments name the ones wanted; with none, all are.
 """
@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 
-from scripts import firebird_server, mariadb_server, postgres_server
+from scripts import firebird_server, mariadb_server, postgres_server, ssh_server
 from scripts.dev import apt_install
 
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -31,6 +31,7 @@ _NEEDS = {
     "PostgreSQL": (postgres_server.programs, ["postgresql"]),
     "MariaDB": (mariadb_server.programs, ["mariadb-server"]),
     "Firebird": (firebird_server.programs, ["firebird3.0-server", "firebird3.0-utils"]),
+    "OpenSSH": (ssh_server.program, ["openssh-server"]),
     "ODBC": (_has_odbc, ["unixodbc", "libsqliteodbc", "odbc-postgresql"]),
     "Chromium": (chromium, ["chromium-headless-shell"]),
 }

@@ -53,6 +53,10 @@ def test_a_variable_stays_in_its_field_of_content(offline):
     ("options", "code", "words"),
     [
         ({}, "incomplete", "Path is missing"),
+        ({"Path": "ftp://h/a"}, "incomplete", "cannot be read from ftp://"),
+        ({"Path": "sftp://h/a"}, "incomplete", "needs a Credential"),
+        ({"Path": "s3://b/a", "Credential": "erp"}, "incomplete", "needs one of type s3"),
+        ({"Path": "{FlowId}", "Credential": "none"}, "incomplete", "no credential has the key"),
         ({"Path": "a", "Content": "b"}, "schema", "not both"),
         ({"Path": "a", "DateFormat": "dd/mm/yyyy"}, "schema", "mm is minutes"),
         ({"Path": "a", "Types": {"A": "date(YYYY-MM)"}}, "schema", "a year and a month"),

@@ -1,23 +1,21 @@
 """Finds the files that a `Path` option names, and sees that they hold still."""
 
-import glob
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
 from comporta.formats.access import direct
+from comporta.formats.patterns import chosen, is_plain, walk
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.refs import FOLDERS
 from comporta.sandbox.folders import is_resource_name
 from comporta.sandbox.reach import Reach, out_of_reach, resolved
-
-_LOCK_FILES = ("~$", ".~lock.")
 
 
 @dataclass(frozen=True)
@@ -35,21 +33,16 @@ def matching_files(pattern: str, home: Path, reach: Reach | None) -> list[File]:
         return [File(whole, given.name)]
 
     def is_fixed(part: str) -> bool:
-        return glob.escape(part) == part or _is_folder(home, given, part, reach)
+        return is_plain(part) or _is_folder(home, given, part, reach)
 
     fixed = list(takewhile(is_fixed, given.parts[:-1]))
     base, rest = home.joinpath(*fixed), "/".join(given.parts[len(fixed) :])
     if reach:
         is_open = whole and reach.allows(base)
-        if not (is_open or (glob.escape(rest) != rest and _is_among_resources(base, reach))):
+        if not (is_open or (not is_plain(rest) and _is_among_resources(base, reach))):
             raise out_of_reach(home / given)
         base = direct(base)
-    if found := re.search(r"\.[A-Za-z0-9]+$", rest):
-        # Exports made on Windows end in .CSV as often as in .csv.
-        rest = rest[: found.start()] + re.sub(
-            "[A-Za-z]", lambda letter: f"[{letter[0]}{letter[0].swapcase()}]", found[0]
-        )
-    if names := sorted({path.relative_to(base).as_posix() for path in _matches(base, rest.split("/"), reach)}):
+    if names := sorted(set(walk(rest.split("/"), partial(_listed, base, reach)))):
         return [File(base / name, name) for name in names]
     raise SourceError(
         _("no file matches {path}.", path=home / given),
@@ -79,20 +72,26 @@ def _is_folder(home: Path, given: Path, part: str, reach: Reach | None) -> bool:
     return "*" not in part and "?" not in part and folder is not None and folder.is_dir()
 
 
-def _matches(folder: Path, parts: list[str], reach: Reach | None) -> Iterator[Path]:
-    """One folder at a time, so that none is entered that the job may not read."""
-    part, *rest = parts
-    if part == "**":
-        yield from _matches(folder, rest or ["*"], reach)
-        part, rest = "*", parts
-    for name in sorted(glob.glob(f"{part}/" if rest else part, root_dir=folder)):  # noqa: PTH207
-        path = folder / name
-        if not rest and (name.startswith(_LOCK_FILES) or os.path.isdir(path)):  # noqa: PTH112 (fails on a closed one)
+def _listed(base: Path, reach: Reach | None, under: str, part: str, folders: bool) -> Iterator[str]:
+    """A pattern's `Listing`, which lets it into no folder that the job may not read."""
+    folder = base / under
+    try:
+        names = [part] if part == ".." else [each.name for each in folder.iterdir()]
+    except PermissionError as error:
+        raise SourceError(
+            _("the folder {path} cannot be listed: {reason}.", path=folder, reason=error.strerror),
+            _("Allow this user to read it, or narrow Path so that it is left out."),
+        ) from None
+    except OSError:
+        return
+    for name in chosen(names, part):
+        if os.path.isdir(path := folder / name) != folders:  # noqa: PTH112 (pathlib's fails on a closed one)
             continue
-        if reach is None or reach.allows(path):
-            yield from _matches(path, rest, reach) if rest else [path]
-        elif rest and _is_among_resources(path, reach):
-            yield from _matches(path, rest, reach)
+        if folders and part == "*" and resolved(folder).is_relative_to(resolved(path)):
+            # A link back up, whose files would come again and again.
+            continue
+        if reach is None or reach.allows(path) or (folders and _is_among_resources(path, reach)):
+            yield name
         elif _may_be_data(path, reach):
             raise out_of_reach(path)
 

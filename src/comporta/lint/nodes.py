@@ -8,7 +8,7 @@ from typing import Any
 from comporta.lint.shapes import keys_only, unknown
 from comporta.lint.texts import node_texts
 from comporta.model.bodies import Where, at, at_node
-from comporta.model.errors import suggestion
+from comporta.model.errors import SourceError, suggestion
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import SINK, Flow, Graph, Node
 from comporta.model.i18n import _
@@ -23,6 +23,8 @@ from comporta.model.sql.ranges import no_key_error, only_table, unsteady, unstea
 from comporta.model.sql.tokens import Dialect, tokens
 from comporta.model.variables import PLACEHOLDER
 from comporta.nodes.dependencies import row_inputs
+from comporta.nodes.file_places import CREDENTIAL_TYPES, PLACES, PlaceOptions, place_of, scheme_of
+from comporta.nodes.kind import NodeKind
 from comporta.nodes.registry import node_kinds
 from comporta.sources.registry import sources
 
@@ -118,19 +120,39 @@ def credentials(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Findin
     ids = resources.credential_ids()
     for index, node in enumerate(flow.nodes.processors):
         kind, key = node_kinds().get(node.kind), node.options.get("Credential")
-        if not (kind and kind.source and key and isinstance(key, str)) or _has_variable(key) or variable_of(key):
+        wanted = _credential_types(kind, node) if kind else []
+        if not (kind and wanted and key and isinstance(key, str)) or _has_variable(key) or variable_of(key):
             continue
         if key not in ids and not is_key(key):
             message = _("{id}: a connection URL belongs in a secret variable, named here as var-NAME.", id=node.id)
         elif key not in ids:
             message = _("{id}: no credential has the key {key}.", id=node.id, key=key)
             message += suggestion(key, ids, _("Make one with: comporta new credential"))
-        elif (type := resources.get(Credential, ids[key]).type) != kind.source:
+        elif (type := resources.get(Credential, ids[key]).type) not in wanted:
             text = _("{id}: the credential {key} is of type {type}; {kind} needs one of type {wanted}.")
-            message = text.format(id=node.id, key=key, type=type, kind=kind.name, wanted=kind.source)
+            message = text.format(id=node.id, key=key, type=type, kind=kind.name, wanted=", ".join(wanted))
         else:
             continue
         yield warning(ref, at_node(index, "options", "Credential"), "incomplete", message)
+
+
+def _credential_types(kind: NodeKind[Any], node: Node) -> list[str]:
+    if not issubclass(kind.options, PlaceOptions):
+        return [kind.source] if kind.source else []
+    place = PLACES.get(scheme_of(str(node.options.get("Path"))) or "")
+    return [place.credential] if place and place.credential else CREDENTIAL_TYPES
+
+
+def file_places(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
+    """Whether a Path and its Credential go together, unless a variable tells what kind of place it is."""
+    for index, node in enumerate(flow.nodes.processors):
+        kind, path = node_kinds().get(node.kind), node.options.get("Path")
+        if kind and issubclass(kind.options, PlaceOptions) and isinstance(path, str) and "{" not in path.split("/")[0]:
+            try:
+                place_of(path, node.options.get("Credential"))
+            except SourceError as found:
+                message = f"{node.id}: {found.cause} {found.advice}"
+                yield warning(ref, at_node(index, "options", "Path"), "incomplete", message)
 
 
 def split_by(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:

@@ -26,6 +26,7 @@ RULES: dict[str, list[Rule]] = {
         nodes.cycle,
         nodes.kinds_and_options,
         nodes.credentials,
+        nodes.file_places,
         loads.tables_exist,
         loads.sink_options,
         loads.one_key,

@@ -1,5 +1,6 @@
 """A body against its schema, with what a schema cannot say: repeated names, and a credential's key and config."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from comporta.model.bodies import Where, editable
@@ -15,6 +16,7 @@ from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import SHAPES, Credential, Variables
 from comporta.model.shape import Shape
 from comporta.model.values import Body
+from comporta.sources.file_servers.credentials import FILE_SERVERS
 from comporta.sources.registry import credential_types
 
 
@@ -67,7 +69,8 @@ def credential_config(ref: Ref, credential: Credential, _all: ResourceSet) -> It
         advice = _("Keep the password in a variable of another name.")
         yield error(ref, ("password_env",), "schema", f"{cause} {advice}")
     for key in credential.config:
-        if key.casefold() in ("password", "pwd", "senha"):
+        is_secret = credential.type in FILE_SERVERS and re.search("secret|token|passphrase", key, re.IGNORECASE)
+        if is_secret or key.casefold() in ("password", "pwd", "senha"):
             message = _("a password under config would be stored as plain text. Move it to the key password.")
             yield error(ref, ("config", key), "schema", message)
     source = credential_types().get(credential.type)

@@ -21,7 +21,7 @@ _MANAGED = {
     "credential": (DROPPED,),
     "agent": ("online", "os"),
 }
-SECRET_CONFIG = ("JsonKey", "secureFields")
+SECRET_CONFIG = ("JsonKey", "secureFields", "private_key")
 
 
 def managed_keys(kind: str) -> tuple[str, ...]:

@@ -33,6 +33,9 @@ _STAND_IN = re.compile(
 _WEBHOOK = re.compile(
     r"\s*(?:(?:slack|tgram|discord|msteams|gchat|pover)://|https://(?:hooks\.slack|discord)\.com/)", re.I
 )
+_WEB_PATH = re.compile(r"\s*(?:https?://|\0)", re.I)
+_SERVER_LOGIN = re.compile(r"\A\s*(?:s?ftps?|s3)://[^:/]*:(?!\d+/|\0+/)(?P<value>.+)@", re.I | re.S)
+_JWT = re.compile(r"(?<=[=/])(?P<value>(?:v1\.)?eyJ[\w-]+\.[\w.-]+)")
 _STEP = re.compile(r"(?<=/)(?P<value>[\w:\0-]+)(?![^/?])")
 _PAIR = re.compile(r"(?:\A|[?&])(?P<name>[\w.+%\[\]-]+)=(?P<value>[^&#]*)")
 _NAMED = r"""(?<![\w.-])(?P<name>[\w.-]++)["']?\s*"""
@@ -92,6 +95,13 @@ def in_value(text: str, is_alert: bool = False) -> list[Slot]:
 def in_url(text: str) -> list[Slot]:
     login = next(filter(None, (_found(each, text) for each in _LOGINS)), _found(_LONE_USER, text, "user", "key"))
     return _apart(login + _found(ODBC_PASSWORD, text) + _named([_PAIR], text))
+
+
+def in_path(text: str) -> list[Slot]:
+    """The slots in a file node's Path. Only a web address has a query; in any other, ? is a wildcard."""
+    if _WEB_PATH.match(text):
+        return _apart(in_url(text) + _found(_JWT, text, "token", "token"))
+    return _found(_SERVER_LOGIN, text)
 
 
 def in_code(text: str) -> list[Slot]:

@@ -15,6 +15,7 @@ from comporta.model.values import Body, digest
 from comporta.model.variables import SYSTEM, looks_like_variable, placeholders
 
 HTTP = "HTTPRequest"
+FILE_NODES = ("ExtractStaticCSV", "ExtractFile")
 OF_TENANT, OF_FLOW, NOTIFY = "variables", "development_variables", "notify"
 """The options of those that are in no node."""
 
@@ -71,6 +72,8 @@ def in_options(kind: Any, options: Any, under: Where = (), variables: Container[
         if kind == HTTP or keys == ["Credential"]:
             found = slots.in_request(keys, text, options) if kind == HTTP else slots.in_url(text)
             yield from _spots(value, found, ".".join(keys), (*under, *where), variables)
+        elif kind in FILE_NODES and keys == ["Path"]:
+            yield from _spots(value, slots.in_path(text), "Path", (*under, *where), variables)
         else:
             # In code, any name in braces may be a template's.
             yield from _spots(value, slots.in_code(text), ".".join(keys), (*under, *where))

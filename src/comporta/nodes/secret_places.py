@@ -23,6 +23,7 @@ from comporta.sources.destinations import destination
 
 Values = Mapping[str, Any]
 _SENT = ("URL", "Query", "Headers", "Body", "Auth")
+_FETCHED = dict.fromkeys(typed.FILE_NODES, ("Path",))
 _HEAD = re.compile(r"(?:[^/?#]*//)?(?:\{[^{}]*\}|[^/?#])*")
 _ANY_NAME = re.compile(r"\b(?:globals|locals|vars|eval|exec)\s*\(")
 
@@ -116,7 +117,7 @@ def address_of(node: Node, option: str, values: Values) -> str | None:
 
 
 def is_request(node: Node, option: str) -> bool:
-    return node.kind == typed.HTTP and option.partition(".")[0] in _SENT
+    return option.partition(".")[0] in (_SENT if node.kind == typed.HTTP else _FETCHED.get(node.kind, ()))
 
 
 def options_naming(node: Node, variable: str) -> list[str]:
@@ -150,7 +151,7 @@ def _of_database(url: str) -> str | None:
 
 def heads(options: Values) -> list[str]:
     """Each URL as far as its path. A token that one gives is sent to the other, so both count."""
-    urls = [str(url).strip() for url in (options.get("URL"), at(options, ("Auth", "URL"))) if url]
+    urls = [str(url).strip() for url in (options.get("URL"), at(options, ("Auth", "URL")), options.get("Path")) if url]
     return [next(_HEAD.finditer(url))[0] for url in urls]
 
 

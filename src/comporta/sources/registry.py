@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from comporta.sources import llm
+from comporta.sources.file_servers.credentials import FILE_SERVERS
 from comporta.sources.plugins import Registry, plugins
 from comporta.sources.source import Service, Source
 
@@ -27,7 +28,10 @@ BUILT_IN = {
     "bigquery": BuiltIn("bigquery.source", "ExtractBigQuery"),
     "duckdb": BuiltIn("duckdb_file", "ExtractDuckDB"),
 }
-SERVICES: dict[str, Service[Any]] = {"llm": Service("llm", llm.Config, llm.check, harmless_keys=("model",))}
+SERVICES: dict[str, Service[Any]] = {
+    "llm": Service("llm", llm.Config, llm.check, harmless_keys=("model",)),
+    **FILE_SERVERS,
+}
 
 
 @cache

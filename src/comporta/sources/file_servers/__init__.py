@@ -1,0 +1,1 @@
+"""Servers that hold files: their credentials, and how files are fetched from them."""
