@@ -1,6 +1,6 @@
 """A YAML file's text and places in it. It stands apart from the parser, which most runs need not load."""
 
-import codecs
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,7 +9,6 @@ from comporta.model.bodies import Where
 from comporta.model.i18n import _
 
 MAX_BYTES = 4 << 20
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
 class Place(NamedTuple):
@@ -57,7 +56,8 @@ class Document:
 def decode(data: bytes) -> Text:
     if len(data) > MAX_BYTES:
         raise UnreadableError(_("the file is over 4 MB. Move its data out of it."), Place())
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
+    # YAML allows the encodings that JSON does, and tells them apart by the same rule.
+    encoding = json.detect_encoding(data)
     try:
         content = data.decode(encoding)
     except UnicodeDecodeError as error:

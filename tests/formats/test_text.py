@@ -1,0 +1,45 @@
+import pytest
+
+from comporta.formats import csv_file
+from comporta.model.errors import DataError
+from tests.formats.reading import read_csv
+
+ROWS = [(1, "Promoção de pão"), (2, "São José"), (3, "Maceió")]
+ACCENTS = "".join(f"{id};{name}\n" for id, name in ROWS)
+HEADER = "id;nome\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "cp850", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("block", [len(HEADER) + 20_000 + len("1;Promo") + 1, 1 << 20])
+def test_the_first_accent_may_come_late_and_at_the_end_of_a_block(tmp_path, monkeypatch, encoding, block):
+    monkeypatch.setattr(csv_file, "BLOCK_BYTES", block)
+    result = read_csv(tmp_path, (HEADER + "9;Caderno\n" * 2000 + ACCENTS).encode(encoding))
+    assert result.rows == [(9, "Caderno")] * 2000 + ROWS
+    assert f"encoding {encoding}," in "".join(result.lines)
+
+
+@pytest.mark.parametrize(("saved", "given"), [("utf-8-sig", "utf-8"), ("utf-16", "utf-16-le"), ("cp860", "cp860")])
+def test_a_given_encoding_is_used(tmp_path, saved, given):
+    result = read_csv(tmp_path, (HEADER + ACCENTS).encode(saved), Encoding=given)
+    assert (result.table.column_names, result.rows) == (["ID", "NOME"], ROWS)
+    assert read_csv(tmp_path, HEADER + "1;é", Encoding="cp1252").rows == [(1, "Ã©")]
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "line"),
+    [
+        ((HEADER + ACCENTS * 1000).encode() + ACCENTS.encode("cp1252"), {}, 3002),
+        ((HEADER + ACCENTS).encode("cp1252"), {"Encoding": "utf-8"}, 2),
+        (("\ufeff" + HEADER + ACCENTS).encode("utf-16-be")[:-1], {}, 4),
+        ((HEADER + ACCENTS).encode()[:-2], {}, 4),
+    ],
+    ids=["mixed", "not as given", "cut utf-16", "cut utf-8"],
+)
+def test_a_byte_that_does_not_fit_is_named_by_its_line(tmp_path, data, options, line):
+    with pytest.raises(DataError, match=rf"(?s)line {line} of a\.csv: the text is not utf.*set Encoding"):
+        read_csv(tmp_path, data, **options)
+
+
+def test_accents_that_may_be_of_two_encodings_ask_for_the_option(tmp_path):
+    with pytest.raises(DataError, match=r"(?s)line 2 of a\.csv: .*mac-roman.*Set Encoding"):
+        read_csv(tmp_path, (HEADER + ACCENTS).encode("mac-roman"))
