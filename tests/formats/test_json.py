@@ -11,6 +11,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.columnar.runtime import Runtime
 from comporta.formats import json_file, records
 from comporta.formats.declared import declared_types
+from comporta.formats.paths import File
 from comporta.model.errors import DataError
 
 
@@ -29,7 +30,7 @@ def read(tmp_path, monkeypatch, warnings):
 
     def table(content, path=None, name="dados.json", **types):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        found = json_file.json_records(tmp_path / name, path, runtime)
+        found = json_file.file_records(File(tmp_path / name, name), path, None, runtime)
         stream = records.table_of(found, declared_types(types), runtime, notes)
         return pa.Table.from_batches(stream.batches, stream.schema).to_pydict()
 
@@ -47,12 +48,19 @@ LINES = "\n".join(map(json.dumps, ROWS))
         json.dumps(ROWS, indent=2).replace("\n ", "\r\n "),
         json.dumps({"total": 2, "tags": ["a"], "dados": ROWS}),
         *(json.dumps(ROWS, ensure_ascii=False).encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        json.dumps(ROWS)[:-1] + ",\n]",
+        json.dumps(ROWS)[1:-1],
         LINES,
         "\r\n" + LINES.replace("\n", "\r\n\r\n") + "\r\n",
     ],
 )
 def test_savings_give_one_table(read, content):
     assert read(content) == {"id": [123456789, 2], "nome": ['Pão "x"\n', None], "ok": [True, False]}
+
+
+def test_a_line_that_is_a_list_of_values_is_one_record(read):
+    assert read('[1,"a"]\n[2,"b"]\n', name="a.jsonl") == {"VALUE": ['[1,"a"]', '[2,"b"]']}
+    assert read('[{"a":1},{"a":2}]\n[]\n[{"a":3}]\n', name="a.jsonl") == {"a": [1, 2, 3]}
 
 
 def test_types_are_decided_on_every_record_and_numbers_are_exact(read, warnings):
@@ -137,7 +145,10 @@ def test_data_paths(read, path, expected):
         ('[{"a": 1},\n{"a": 2},\n{"a": 3,5}]', {}, "not JSON at line 3"),
         ('[{"a": 1}\n{"a": 2}]', {}, "not JSON at line 2"),
         ("<html>", {}, "not JSON at line 1: '<html>'"),
-        ('{"a": NaN}', {}, "NaN is no JSON number"),
+        ('{"a": Infinity}', {}, "Infinity is no JSON number"),
+        ('[{"a": 1}, null]', {}, "a null in the place of record 2"),
+        ('[{"a": 1},,]', {}, "not JSON at line 1"),
+        ('{"a":\n1}'.encode("utf-16")[:-1], {}, "line 2 of dados.json: the text is not utf-16"),
         ('{"a": 1, "a": 2}', {}, "two values for the key a"),
         ('{"a": {"b": 1}, "A_B": 2}', {}, "a.b and A_B would be one column"),
         ('{"a": [], "b": []}', {}, "more than one list: a, b"),

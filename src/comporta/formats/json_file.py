@@ -1,16 +1,16 @@
 """The records of a JSON or JSON Lines file. A top-level list and lines are read a record at a time."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from comporta.columnar.runtime import Runtime
+from comporta.formats.grid import place_in
 from comporta.formats.json_values import DECODER, json_errors, pick
+from comporta.formats.paths import File
 from comporta.formats.text import UndecodableError, as_utf8
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
@@ -83,41 +83,61 @@ class _Reader:
 
     def items(self) -> Iterator[Any]:
         self.take("[")
-        if self.peek() == "]":
-            self.take("]")
-            return
-        yield self.value()
-        while self.take(",]") == ",":
+        while self.peek() != "]":
             yield self.value()
+            if self.peek() != "]":
+                self.take(",")
+        self.take("]")
 
-    def values(self) -> Iterator[Any]:
-        while self.peek():
-            yield self.value()
 
-
-def _texts(file: BinaryIO, place: str) -> Iterator[str]:
-    decoder = codecs.getincrementaldecoder("utf-8")()
+def _texts(source: BinaryIO, encoding: str | None, name: str) -> Iterator[str]:
+    line = 1
     try:
-        yield from map(decoder.decode, as_utf8(iter(partial(file.read, _BLOCK), b""), None, lambda _encoding: None))
+        for block in as_utf8(iter(partial(source.read, _BLOCK), b""), encoding):
+            line += block.count(b"\n")
+            yield block.decode()
     except UndecodableError as error:
-        raise DataError(f"{place}: {error.cause}", _("Save it again as UTF-8.")) from None
+        raise DataError(f"{place_in(name, line)}: {error.cause}", error.advice) from None
+
+
+def file_records(file: File, data_path: str | None, encoding: str | None, runtime: Runtime) -> Iterator[Any]:
+    with file.path.open("rb") as source:
+        reader = _Reader(_texts(source, encoding, file.name), file.name)
+        lines = file.path.suffix.lower() in _LINES
+        if not (reader.peek() or lines):
+            reader.refuse()
+        while start := reader.peek():
+            runtime.cancellation.check()
+            if start == "[" and not data_path:
+                yield from _listed(reader.items(), lines, file.name)
+                continue
+            value = reader.value()
+            # SQL Server writes objects with commas between them, and no list around them.
+            if start == "{" and reader.peek() == ",":
+                reader.take(",")
+            lines = lines or bool(reader.peek())
+            if data_path or not lines or value is None:
+                yield from pick(value, data_path, file.name)
+            else:
+                yield value
+
+
+def _listed(items: Iterator[Any], is_line: bool, name: str) -> Iterator[Any]:
+    """The records of a top-level list. A line that is a list of plain values is one record."""
+    has_objects, null = False, 0
+    for count, item in enumerate(items, 1):
+        has_objects = has_objects or isinstance(item, dict)
+        if is_line and not has_objects:
+            yield [item, *items]
+            return
+        null = null or (count if item is None else 0)
+        if null and has_objects:
+            raise DataError(
+                _("{place} has a null in the place of record {number}.", place=name, number=null),
+                _("The source may have failed on it. To leave such records out, end DataPath with [?@]."),
+            )
+        yield item
 
 
 def json_records(path: Path, data_path: str | None, runtime: Runtime) -> Iterator[Any]:
-    place = path.name
-    with path.open("rb") as file:
-        reader = _Reader(_texts(file, place), place)
-        lines = path.suffix.lower() in _LINES
-        if not (reader.peek() or lines):
-            reader.refuse()
-        if reader.peek() == "[" and not data_path:
-            while reader.peek():
-                yield from reader.items()
-            return
-        values = reader.values()
-        if not (lines or data_path):
-            first = next(values)
-            lines, values = bool(reader.peek()), chain([first], values)
-        for value in values:
-            runtime.cancellation.check()
-            yield from [value] if lines and not data_path else pick(value, data_path, place)
+    return file_records(File(path, path.name), data_path, None, runtime)
