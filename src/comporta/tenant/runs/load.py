@@ -7,6 +7,8 @@ from typing import NamedTuple
 from comporta.api.jobs import Cursor, LoadResult
 from comporta.api.records import RunWarning
 from comporta.columnar.stream import find_column
+from comporta.columnar.types import columns_of
+from comporta.engine.known_columns import retyped_in_table
 from comporta.lint.traits import reconcile_interval
 from comporta.model.contexts import OPEN
 from comporta.model.counts import changes
@@ -75,15 +77,17 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
     writer, cursor, result = read.writer, read.cursor, read.result
     if not spec.context.total and writer.is_stale(spec, snapshots):
         return None
-    staged, plans = staged_by_table(result, snapshots), {}
+    staged, plans, warnings = staged_by_table(result, snapshots), {}, result.warnings + read.warnings
     keeps_newer = writer.state.several_states and not cursor.empty
     for target in (each for each in spec.targets if each.id in staged):
         load = replace(load_of(spec, target, result), asked_from=read.asked_from, keeps_newer=keeps_newer)
         plans[target.id] = plan_load(attempt.planner(snapshots[target.id]), staged[target.id], load)
+        if stored := snapshots[target.id].rows:
+            warnings += retyped_in_table(columns_of(stored.schema), staged[target.id].columns, result, spec.flow)
     lineage = lineage_of(spec, result, _reads_all(spec, cursor), read.after, snapshots, plans)
     counts = [each.counts for each in plans.values()]
     message = _("{rows} arrived: {changes}", rows=rows(attempt.record.rows_in), changes=changes(counts))
-    return Planned(plans, message, result.warnings + read.warnings, lineage)
+    return Planned(plans, message, warnings, lineage)
 
 
 def _read_with_new_nulls(attempt: Attempt, spec: RunSpec, cursor: Cursor) -> LoadResult:
