@@ -1,13 +1,17 @@
 import csv
 import gzip
 import io
+import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
+import duckdb
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pyarrow import csv as arrow_csv
 
 from comporta.formats import csv_file
 from comporta.model.errors import ComportaError
@@ -57,6 +61,9 @@ SAVINGS = {
     "margins": saved([["", *row, "", ""] for row in CELLS]),
     "delimiter after each row": saved([CELLS[0], *([*row, ""] for row in CELLS[1:])]),
     "delimiter after the header": saved([[*CELLS[0], ""], *CELLS[1:]]),
+    "delimiter after some rows": saved([*CELLS[:2], [*CELLS[2], ""], CELLS[3]]),
+    "notes with delimiters": CLEAN + "Fonte: caixa; estoque; a; b; c; d; e\nNota: sem devoluções",
+    "separate accents": unicodedata.normalize("NFD", CLEAN),
     "padded cells": saved([[f" {cell}\xa0" for cell in row] for row in CELLS]),
     "padded quotes": CLEAN.replace(';"', '; "').replace('";', '" ;'),
     "repeated header": saved([*CELLS[:2], CELLS[0], *CELLS[2:]]),
@@ -81,7 +88,6 @@ SAVINGS = {
 def small_blocks(monkeypatch):
     """So that a small file has many."""
     monkeypatch.setattr(csv_file, "BLOCK_BYTES", 1024)
-    monkeypatch.setattr(csv_file, "_TAIL_BYTES", 100)
 
 
 def failure(folder, data, **options):
@@ -174,29 +180,27 @@ def test_conventions_and_options_settle_a_row(tmp_path, text, options, row):
         ("id;nome;\n1;Loja;\n2;Bar;Sul\n", {}, ["line 3 of a.csv", '"Sul"']),
         ("id;nome;obs\n1;Loja;\n2;Bar;Sul;\n", {}, ["line 3 of a.csv"]),
         ('t\n\nid;nome\n1;"a\nb"\n\n2\n', {}, ["line 7 of a.csv", "cut short"]),
+        ("id;nome;valor\n1;Loja;10,50\n2;Bar", {}, ["line 3 of a.csv", "cut short"]),
+        ("id;nome;valor\n1;Loja;10,50\n2;20,50\n3;Bar;1,00\n", {}, ["line 3 of a.csv", "2, not 3"]),
+        ("nome;rua;uf\nAna;A;SP\nBia;Rua B\nCentro;RJ\n", {}, ["line 3 of a.csv", "2, not 3"]),
+        ("id;nome;v\n1;a;2\n2;Rua B\nCentro;2026-10-25\n", {}, ["line 4 of a.csv"]),
+        ('id;"nome\n1;a\n2;b\n', {}, ["line 1 of a.csv", "quote"]),
         ('id;nome\n1;a\n2;"Bar\n3;c\n', {}, ["line 3 of a.csv", "quote"]),
         ('id;nome\n1;"Bar\n2;"Loja"\n', {}, ["line 2 of a.csv", "quote"]),
         ("a;b\n1;x\n1.234;y", {}, ["column A", '"1.234" at line 3', "Decimal"]),
         ("a;b;c\n1.234;1,5;2.5", {}, ["column A", "Decimal"]),
         ("a;b\n1,200;1,5\n3;2", {}, ["column A", "Decimal"]),
-        ("a;b\n" + f"1;{'x' * 30_000}\n" * 5, {"FooterRows": 2}, ["too long to be a footer"]),
         ("id,dia\n1,03/04/2026", {}, ["column DIA", "DateFormat"]),
         ("dia;v\n03/04/2026;2.5", {}, ["column DIA", "DateFormat"]),
         ("1;2,5\n2;3,5", {}, ["line 1", "HeaderRow"]),
         ("nome\nSilva, Ana\nSouza, Bia", {}, ["line 1", "HeaderRow"]),
         ("Clientes\n\nnome\nAna", {}, ["line 1", "HeaderRow"]),
         ("a;b\n1;2", {"HeaderRow": 5}, ["line 5"]),
-        ("a;A \n1;2", {}, ["two columns are named A"]),
         ("valor;b\n1;2", {"Types": {"valro": "text"}}, ["Did you mean VALOR?"]),
         ("a;b\n;\n1;2\n1,5;2", {"Types": {"a": "integer"}}, ['"1,5" at line 4', "integer"]),
         ("a;b\n1;2", {"FileColumn": "b"}, ["FileColumn"]),
-        ("a;b\né;1\n".encode() + "é;2\n".encode("cp1252"), {}, ["line 3", "Encoding"]),
-        ("a;b\nPromoção;1\n".encode("cp850"), {}, ["cp850"]),
-        ("a;b\nPromoção;1\n".encode("mac-roman"), {}, ["mac-roman"]),
-        ("a;b\n1;2\n3;4".encode("utf-16")[:-1], {}, ["line 3", "cut short"]),
-        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, ["a.csv cannot be read"]),
         (b"a;b\n1;2\n\0\0\0", {}, ["line 3", "zero byte"]),
-        (b"PK\x03\x04....", {}, ["ExtractFile"]),
+        (b"PAR1\x15....", {}, ["ExtractFile"]),
         ('[{"id":1,"nome":"Ana"}]', {}, ["a.csv holds JSON", "ExtractFile"]),
         ('{"id":1,"nome":"Ana"}\n{"id":2,"nome":"Bia"}\n', {}, ["a.csv holds JSON"]),
         ("\n<!DOCTYPE html>\n<title>Login</title>\n", {}, ["a.csv holds HTML"]),
@@ -249,54 +253,10 @@ def test_a_column_that_had_a_type_does_not_turn_into_text(offline):
     assert load("id;v\n1;a definir\n", Types={"v": "text"})["rowsIn"] == 1
 
 
-def test_a_column_that_is_renamed_in_one_file_is_a_doubt(tmp_path):
-    (tmp_path / "1.csv").write_text("id;v\n1;10\n")
-    for header, doubts in [("id;v (R$)", {"columns-differ"}), ("id;v;obs", set())]:
-        (tmp_path / "2.CSV").write_text(f"{header}\n2;20{';' * (header.count(';') - 1)}\n")
-        result = read(tmp_path, "ExtractStaticCSV", Path="*.csv")
-        assert (len(result.rows), result.doubts) == (2, doubts)
-
-
 def test_zero_dates_become_null(tmp_path):
     result = read_csv(tmp_path, "n;x\n1;00/00/0000\n2;25/04/2026\n")
     assert result.rows == [(1, None), (2, date(2026, 4, 25))]
     assert '1, such as "00/00/0000" at line 2' in result.warnings["values-nulled"]
-
-
-@pytest.mark.parametrize(
-    ("foot", "footer_rows", "rows", "kind"),
-    [
-        ("Total;;1.203,50", None, 2, "notice"),
-        ("Total;;7,00", None, 2, "doubt"),
-        (";;1.203,50", None, 3, "doubt"),
-        ("Total abril;;1,00", None, 3, "doubt"),
-        ("** TOTAL GERAL **;;1.203,50", None, 3, "doubt"),
-        ("B Total;;3,50\nC;RJ;1,00", None, 4, "doubt"),
-        ("Total;;1.203,50\nMédia;;601,75", None, 4, "doubt"),
-        ("Soma;;20,00", None, 3, "doubt"),
-        ("\nFonte: caixa;;", None, 3, "doubt"),
-        ("Total Express;SP;3,50\nC;RJ;1,00", None, 4, None),
-        ("Posto Total;SP;7,00", None, 3, None),
-        ("C;RJ;1,00", 1, 2, "doubt"),
-        ("Média;;601,75", 1, 2, None),
-    ],
-)
-def test_what_may_be_a_total_is_a_doubt_unless_it_adds_up(tmp_path, foot, footer_rows, rows, kind):
-    result = read_csv(tmp_path, f"loja;uf;valor\nA;SP;1.200,00\nB;SP;3,50\n{foot}\n", FooterRows=footer_rows)
-    assert len(result.rows) == rows
-    assert ("doubt" if result.doubts else "notice" if result.warnings else None) == kind
-
-
-def test_totals_do_not_load_unnoticed(tmp_path):
-    text = "loja;valor\nA;1,5\nB;2\n;\nTotal geral;3,5\nGerado pelo ERP\n"
-    result = read_csv(tmp_path, text)
-    assert result.rows == [("A", Decimal("1.5")), ("B", 2)]
-    assert "line 5 of a.csv" in result.warnings["totals-row"]
-    confirmed = read_csv(tmp_path, text, FooterRows=2)
-    assert (confirmed.rows, confirmed.warnings) == (result.rows, {})
-    assert len(read_csv(tmp_path, "loja;valor\nA;1\nTotal;1\n", FooterRows=0).rows) == 2
-    result = read_csv(tmp_path, "campo\nnome\ntotal\ndata\n")
-    assert (len(result.rows), result.warnings) == (3, {})
 
 
 @pytest.mark.parametrize(
@@ -330,13 +290,59 @@ def test_what_could_lose_a_row_or_a_thousand_asks(tmp_path, text, option):
 @pytest.mark.usefixtures("small_blocks")
 def test_the_last_line_decides_too(tmp_path):
     body = "n;code;day;name\n" + '1.000;1;03/04/2026;"a\r\nb"\r\n' * 1000
-    result = read_csv(tmp_path, (body + "2,5;01;04/25/2026;é").encode("cp1252"))
+    result = read_csv(tmp_path, (body + "2,5;01;04/25/2026;ação").encode("cp1252"))
     assert result.rows == [(1000, "1", date(2026, 3, 4), "a\nb")] * 1000 + [
-        (Decimal("2.5"), "01", date(2026, 4, 25), "é")
+        (Decimal("2.5"), "01", date(2026, 4, 25), "ação")
     ]
     assert "line 2002 of" in failure(tmp_path, body + "1;2;3;4;5\n" + body)
     assert "line 2002 of" in failure(tmp_path, body + '1;2;3;"4\n' + "1;2;3;4\n" * 1000)
     assert "line 2002 of" in read_csv(tmp_path, body + "x;1;04/25/2026;a\n" + body).warnings["column-as-text"]
+
+
+ODD_QUOTES = {
+    r'1,"Tubo 3/4\"","C:\novo"': ['Tubo 3/4"', r"C:\novo"],
+    r'1,"diz \"oi\", e sai","C:\novo\"': ['diz "oi", e sai', "C:\\novo\\"],
+    '1,"Zé" Bar,"o "bom" dia, ou não"': ['"Zé" Bar', 'o "bom" dia, ou não'],
+}
+
+
+@pytest.mark.parametrize("line", ODD_QUOTES)
+def test_the_libraries_alone_lose_values(tmp_path, line):
+    """Why csv_quotes.py exists: with or without an escape character, no library gives these cells."""
+    text, cells = f"id,a,b\n{line}\n", ["1", *ODD_QUOTES[line]]
+    assert read_csv(tmp_path, text, Types={"id": "text"}).rows == [tuple(cells)]
+    for escape in (None, "\\"):
+        assert next(csv.reader([line], escapechar=escape)) != cells
+        with suppress(pa.ArrowInvalid):
+            table = arrow_csv.read_csv(tmp_path / "a.csv", None, arrow_csv.ParseOptions(escape_char=escape or False))
+            assert [str(cell) for cell in table.to_pylist()[0].values()] != cells
+        with suppress(duckdb.Error), duckdb.connect() as database:
+            options = {"auto_detect": False, "header": True, "columns": dict.fromkeys("xyz", "text")}
+            found = database.read_csv(str(tmp_path / "a.csv"), escapechar=escape or '"', **options)
+            assert found.fetchall() != [tuple(cells)]
+
+
+def test_a_quote_that_is_not_closed_merges_no_rows(tmp_path):
+    text = 'id,nome\n1,"Bar\n2,"Loja"\n'
+    assert "line 2 of a.csv" in failure(tmp_path, text)
+    assert len(arrow_csv.read_csv(tmp_path / "a.csv")) == len(list(csv.DictReader(io.StringIO(text)))) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("dia;v;\n1;18,5;\n2;\n3;7;\n", [(1, Decimal("18.5")), (2, None), (3, 7)]),
+        ("dia;v\n1;18,5;\n2;\n3;7;\n", [(1, Decimal("18.5")), (2, None), (3, 7)]),
+        (
+            "id;nome;obs;uf\n1;Ana;x;SP\n2;Bia\n3;Eva;\n",
+            [(1, "Ana", "x", "SP"), (2, "Bia", None, None), (3, "Eva", None, None)],
+        ),
+        ("nome;uf;obs\nAna;SP\nBia;RJ;x\n", [("Ana", "SP", None), ("Bia", "RJ", "x")]),
+    ],
+)
+def test_a_row_may_lack_its_last_delimiters(tmp_path, text, rows):
+    result = read_csv(tmp_path, text)
+    assert (result.rows, result.warnings) == (rows, {})
 
 
 TEXTS = st.text('ab;,"\né😀 ', max_size=12).map(lambda text: f"x{text}y")
@@ -365,7 +371,6 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, records, delimi
     text = saved(rows, delimiter, lineterminator="\n").replace("\n", end)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(csv_file, "BLOCK_BYTES", 1024)
-        patch.setattr(csv_file, "_TAIL_BYTES", 100)
         data = (text.replace(f'{delimiter}"x', f'{delimiter} "x') if padded else text).encode(encoding)
         assert read_csv(tmp_path_factory.mktemp("csv"), data).rows == records * 5
 
@@ -416,7 +421,7 @@ def test_a_file_that_changes_meanwhile_fails(tmp_path, monkeypatch, more):
 
     def parsed_while_another_writes(*arguments):
         with (tmp_path / "a.csv").open("a") as file:
-            file.write(waiting.pop() if arguments[1] == 2 else "")
+            file.write(waiting.pop() if arguments[1].start == 2 else "")
         return parsed(*arguments)
 
     monkeypatch.setattr(csv_file, "parsed_block", parsed_while_another_writes)

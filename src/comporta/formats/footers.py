@@ -1,144 +1,200 @@
-"""The rows at the foot of a file that are not data: totals, and the notes under them."""
+"""Decides which rows under a header are not data: totals, notes, and what `FooterRows` names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 
-from comporta.formats.grid import HEAD_ROWS, Row, is_value, place_in
+import numpy as np
+import pyarrow as pa
+
+from comporta.formats.body import Body, is_filled
+from comporta.formats.cells import Vector
+from comporta.formats.grid import AMOUNTS, HEAD_ROWS, VALUES, Row, kind_of
+from comporta.formats.headers import KEY
 from comporta.formats.notes import Notes
-from comporta.formats.numbers import SURE_POINT
+from comporta.formats.totals import WORDED, find_totals, is_grand_total
 from comporta.model.i18n import _, number
 
-_TOTAL = re.compile(
-    r"(sub-?|grand |valor )?(tota(l|is|ls)|soma|sum)( gera(l|is)| final| (de|d[ao]s?) \w+)?\s*(:.*|\(.*\)|R\$)?", re.I
+_NOTE_WORDS = r"fontes?|notas?|obs|observa[cç]\w+|legenda|filtros?|usu[aá]rio|elabora[cç][aã]o|sources?|notes?|user"
+_ENDING = re.compile(rf"({_NOTE_WORDS})( \w+)?\.? ?:|(legenda|notas|notes)$", re.I)
+_NOTE = re.compile(
+    rf"{_ENDING.pattern}|(sub-?)?total[^:]*: ?\S|(\*+|#|\(\d\)|[¹²³©]) ?[^\W\d]+ \w"
+    r"|p[aá]g(ina|e|\.) ?\d|\(?(valores|dados) (em|sujeitos|parciais|preliminares|referentes|expressos|de \d)"
+    r"|(\w+ )?(gerad|emitid|impress|exportad|extra[ií]d|atualizad|elaborad)[ao]s? (em|por|pel[ao]|[aà]s)\b"
+    r"|(\w+ )?(generated|printed|exported|updated) (on|by|at)\b|\W*(fim d[aeo]|end of) (relat|arquivo|list|report|file)"
+    r"|\(?\d+ (registros?|linhas?|rows?|records?)\b|nenhum (registro|resultado|dado)|`{3}$",
+    re.I,
 )
-_SURE = re.compile(r"\b(sub-?)?tota(l|is|ls)\b", re.I)
-"""Soma is also a name."""
-_SUMMARY = re.compile(r"\b(m[ée]dia|average|mean|saldo|balance|contagem|count|registros|records|linhas|rows)\b", re.I)
-_MANY_ROWS = 50
-"""No row of data outweighs so many others together."""
+"""What no row of data starts with."""
+_SUMMARY = re.compile(
+    r"\W*(m[ée]dia|average|mean|m[aá]ximo|m[ií]nimo|saldo|balance|contagem|count|fim|trailer"
+    r"|((qtde?|quantidade|n[uú]mero|n[º°o])\.? (de )?)?(registros|records|linhas|rows))( \w+)?\W*",
+    re.I,
+)
+_SURE = 2
+"""The signs that make a note of a row. With fewer, it is a doubt."""
 
 
-def foot_start(tail: Sequence[Row], given: int | None, file: str, notes: Notes) -> int | None:
-    """The line from which on the last rows of the data are left out, if any are."""
-    rows = [row for row in tail if row.filled]
-    if given is not None:
-        return _given_foot(rows, given, file, notes) if given and rows else None
-    if len(rows) < 2:
-        return None
-    last = max(place for place, row in enumerate(rows) if not (place and _is_note(row)))
-    total, body = rows[last], rows[:last]
-    if body and _is_total(total) and _SURE.search(total.filled[0]) and not any(map(_is_total, body)):
+def left_out(bodies: Sequence[Body], footer_rows: int | None, notes: Notes) -> list[set[int]]:
+    """For each file, the positions of its rows that are not data."""
+    if footer_rows == 0:
+        return [set() for _body in bodies]
+    feet = [range(max(body.size - (footer_rows or 0), 0), body.size) for body in bodies]
+    seen = [_foot_within(body, foot) for body, foot in zip(bodies, feet, strict=True)]
+    found = []
+    for body, foot, own in zip(bodies, feet, seen, strict=True):
+        # Where another file has such a footer, it is plain that this one has none, or a shorter one.
+        if own != foot and not any(len(other) == footer_rows for other in seen):
+            text = _(
+                "FooterRows leaves out {place}, which looks like the data above it: {cells}. "
+                "Lower FooterRows, or take it out: totals and notes are found without it.",
+                **body.row(foot[0]).facts(body.name),
+            )
+            notes.warn("totals-row", text)
+            own = foot
+        if own:
+            notes.log(_("{file}: rows left out at the foot: {count}.", file=body.name, count=number(len(own))))
+        found.append({*own, *_judged(body, own, notes)} if body.size else set())
+    return found
+
+
+def _foot_within(body: Body, foot: range) -> range:
+    """From the first of these rows that can be told from data."""
+    for position in foot:
+        row = body.row(position)
+        label, columns = row.filled[0] if row.filled else "", body.columns
+        others = sum(kind_of(cell) == "text" for cell in row.cells) - 1
+        worded = any(re.search(WORDED, cell) for cell in row.cells) or _SUMMARY.fullmatch(label)
+        if (
+            (worded and (columns.is_sparse(row) or (others < 1 and kind_of(label) == "text")))
+            or body.fields(position)
+            or (not _is_data(body, position) and _signs(body, position))
+            or (position == foot[0] and is_grand_total(body, position))
+            or (columns.is_sparse(row) and position in find_totals(body, position + 1))
+        ):
+            return range(position, foot.stop)
+    return range(foot.stop, foot.stop)
+
+
+def _judged(body: Body, given: range, notes: Notes) -> set[int]:
+    end = body.size
+    while end > max(body.size - HEAD_ROWS - len(given), 0) and (end - 1 in given or not _is_data(body, end - 1)):
+        end -= 1
+    verdicts = {position: each for position, each in find_totals(body, end).items() if position not in given}
+    totals = [position for position, each in verdicts.items() if each == "total"]
+    doubts = [position for position, each in verdicts.items() if each == "doubt"]
+    if totals:
+        text = _("rows of totals that were left out: {count}, such as {place}: {cells}.")
+        notes.warn("totals-row", text.format(count=number(len(totals)), **body.row(totals[0]).facts(body.name)), False)
+    if doubts:
         text = _(
-            "rows left out from {place} on, which seems to hold totals ({cells}): {count}. "
-            "Set FooterRows to {count} to confirm that, or to 0 to load them.",
-            **_facts(rows, last, file),
-        )
-        # Its label alone does not prove it: Total is also a company.
-        notes.warn("totals-row", text, not _adds_up(rows, last, whole=True))
-        return total.line
-    doubtful = [place for place in range(1, len(rows)) if _may_be_total(rows, place)]
-    if body and _is_bare_total(rows, last):
-        doubtful.append(last)
-    if last + 1 < len(rows) and len(total.filled) > 1 and _stands_apart(rows, last + 1):
-        doubtful.append(last + 1)
-    if doubtful:
-        text = _(
-            "{place} may hold totals or a note, and not data: {cells}. Set FooterRows to {count} to leave it out "
-            "with the rows under it, or to 0 to load them.",
-            **_facts(rows, doubtful[0], file),
+            "{place} may be a total, but the rows do not show it: {cells}. It is loaded as a row if you accept this. "
+            "If it is a total, correct the file or set FooterRows to leave it out; FooterRows: 0 loads every row.",
+            **body.row(doubts[0]).facts(body.name),
         )
         notes.warn("totals-row", text)
-    return None
-
-
-def _given_foot(rows: list[Row], given: int, file: str, notes: Notes) -> int:
-    first = max(0, len(rows) - given)
-    notes.log(_("{file}: rows left out at the foot: {count}.", file=file, count=number(len(rows) - first)))
-    row, words = rows[first], " ".join(rows[first].filled)
-    alike = first and len(row.filled) > 1 and len({_pattern(each) for each in rows[first - 1 :]}) == 1
-    if alike and not (_is_total(row) or _SURE.search(words) or _SUMMARY.search(words) or _adds_up(rows, first)):
+    remarks, unsure = _notes(body, range(end, given.start), verdicts.keys())
+    if remarks:
+        text = _("notes that were left out: {count}, such as {place}: {cells}.")
+        notes.log(text.format(count=number(len(remarks)), **body.row(remarks[0]).facts(body.name)))
+    if unsure:
         text = _(
-            "FooterRows leaves out {place}, which looks like the data above it: {cells}. "
-            "Lower FooterRows, or read the files that have no footer with another node.",
-            **_facts(rows, first, file),
+            "{place} may be a note or a heading, and not data: {cells}. It is loaded as a row if you accept this. "
+            "FooterRows leaves out the last rows, and FooterRows: 0 loads every row.",
+            **body.row(unsure[0]).facts(body.name),
         )
         notes.warn("totals-row", text)
-    return row.line
+    return {*totals, *remarks}
 
 
-def _facts(rows: list[Row], place: int, file: str) -> dict[str, object]:
-    cells = " | ".join(rows[place].filled).replace(SURE_POINT, ".")[:80]
-    return {"place": place_in(file, rows[place].line), "cells": cells, "count": len(rows) - place}
+def _notes(body: Body, foot: range, totals: Collection[int]) -> tuple[list[int], list[int]]:
+    """The rows that are notes, and those that may be."""
+    found, unsure = [], []
+    for position in islice(_lone_texts(body, foot.start), 10 * HEAD_ROWS):
+        text = body.row(position).filled[0]
+        if _NOTE.match(text) and (_stands_apart(body, position + 1) or not _ENDING.match(text)):
+            found.append(position)
+        elif (
+            position - 1 in totals or _stands_apart(body, position) or _ENDING.match(text) or re.search(r":( |$)", text)
+        ):
+            unsure.append(position)
+    if (after := max(totals, default=0) + 1) > 1 and after < foot.start and _stands_apart(body, after):
+        unsure.append(after)
+    rest = [position for position in foot if position not in totals]
+    for at, position in enumerate(rest):
+        if (signs := _signs(body, position, position - 1 in totals)) >= _SURE:
+            return found + rest[at:], unsure
+        unsure += [position] if signs else []
+    return found, unsure
 
 
-def _pattern(row: Row) -> tuple[bool | None, ...]:
-    """For each cell, whether it is a number or a date; None if it is empty."""
-    return tuple(is_value(cell) or cell.isdigit() if cell else None for cell in row.cells[: row.span])
+def lone_cells(cells: list[pa.Array]) -> Vector:
+    """Marks the rows that fill one cell of several."""
+    if len(cells) < 2 or sum(not column.null_count for column in cells) > 1:
+        return np.zeros(len(cells[0]), bool)
+    return np.asarray(sum(is_filled(column).astype(np.int16) for column in cells) == 1)
 
 
-def _is_note(row: Row) -> bool:
-    """Such as may stand under the totals."""
-    return len(row.filled) == 1 and not (_is_total(row) or is_value(row.filled[0]))
+def _lone_texts(body: Body, end: int) -> Iterator[int]:
+    wide = sum(map(bool, body.columns.kinds)) > 1
+    for position in islice(body.marked(lambda index: lone_cells(body.cells(index))), 50 * HEAD_ROWS * wide):
+        if position < end and kind_of(body.row(position).filled[0]) == "text":
+            yield position
 
 
-def _stands_apart(rows: list[Row], place: int) -> bool:
-    """An empty line comes before it, and none before the row above."""
-    steps = [rows[at].line - rows[at - 1].line for at in (place - 1, place) if at]
-    return steps[-1] > 1 and steps[:-1] in ([], [1])
-
-
-def _is_total(row: Row) -> bool:
+def _is_data(body: Body, position: int) -> bool:
+    """Whether it is so like the other rows that the foot must start below it."""
+    row, columns = body.row(position), body.columns
+    if not row.filled:
+        return True
     label, *rest = row.filled
-    counts = all(is_value(cell) or cell.isdigit() or cell == "-" for cell in rest)
-    return bool(_TOTAL.fullmatch(label)) and counts and bool(rest or re.search(r"\d", label))
-
-
-def _may_be_total(rows: list[Row], place: int) -> bool:
-    """A name that only holds the word, as Total Express does, needs the row's shape or its numbers to agree."""
-    row = rows[place]
-    label = row.filled[0]
-    if not (_TOTAL.fullmatch(label) or _SURE.search(label)) or not any(map(str.isdigit, "".join(row.filled))):
+    if len(columns.kinds) < 2:
+        return not (_NOTE.match(label) and (_stands_apart(body, position) or _is_astray(body, row)))
+    if (label.endswith(":") and not any(cell.endswith(":") for cell in body.row(0).cells)) or _SUMMARY.fullmatch(label):
+        return sum(kind_of(cell) == "text" for cell in rest) > 0 and _has_amount(body, row)
+    if KEY.fullmatch(label) and len(rest) == 1 and _stands_apart(body, position):
         return False
-    sparse = len(row.filled) < min(len(each.filled) for each in rows[max(0, place - 5) : place])
-    # Where it has other words, as a state or a product, it is a row like the others.
-    wordy = not all(is_value(cell) or cell.isdigit() or cell == "-" for cell in row.filled[1:])
-    return _is_total(row) or (sparse and bool(_SURE.match(label))) or ((sparse or not wordy) and _adds_up(rows, place))
+    whole = bool(rest) and not (columns.is_sparse(row) or _is_astray(body, row))
+    if set(columns.valued) <= set(columns.labels):
+        return whole and not (_NOTE.match(label) and (_stands_apart(body, position) or body.fields(position)))
+    return _has_amount(body, row) and (not _NOTE.match(label) or (whole and not _stands_apart(body, position)))
 
 
-def _is_bare_total(rows: list[Row], place: int) -> bool:
-    """Only numbers, and none in the first column, which the other rows all fill."""
-    row, body = rows[place], rows[:place]
-    first = body[0].cells.index(body[0].filled[0])
-    alone = all(any(each.cells[first : first + 1]) for each in body) and not any(row.cells[first : first + 1])
-    sparse = len(row.filled) + 1 < min(len(each.filled) for each in body)
-    return alone and all(map(is_value, row.filled)) and (sparse or _adds_up(rows, place))
+def _has_amount(body: Body, row: Row) -> bool:
+    places = (place for place in body.columns.valued if place not in body.columns.labels)
+    return any(kind_of(row.cell(place)) in AMOUNTS for place in places)
 
 
-def _adds_up(rows: list[Row], place: int, whole: bool = False) -> bool:
-    """Half its numbers are the sums of some rows just above it or, with `whole`, of all. A long file's first rows are
-    out of sight, so there a number need only outweigh the rest."""
-    above = rows[max(0, place - HEAD_ROWS) : place][::-1]
-    for mark in ",.":
-        totals = {at: total for at, cell in enumerate(rows[place].cells) if (total := _amount(cell, mark))}
-        sums = dict.fromkeys(totals, 0.0)
-        for count, row in enumerate(above if totals else (), start=1):
-            for at in sums:
-                sums[at] += _amount("".join(row.cells[at : at + 1]), mark)
-            # Each row may have been rounded.
-            near = (abs(total - sums[at]) <= min(abs(total) / 1000, count / 2) for at, total in totals.items())
-            agree = sum(near)
-            if count == len(above) >= _MANY_ROWS:
-                agree = max(agree, sum(abs(total) >= abs(sums[at]) > 0 for at, total in totals.items()))
-            if agree * 2 >= len(totals) and (count == len(above) or not whole):
-                return True
-    return False
+def _is_astray(body: Body, row: Row) -> bool:
+    """Whether it starts with a word where numbers or dates belong."""
+    place = row.cells.index(row.filled[0])
+    return place in body.columns.valued and kind_of(cell := row.cells[place]) == "text" and not cell[0].isdigit()
 
 
-def _amount(cell: str, mark: str) -> float:
-    """Roughly, and 0 for what is no number."""
-    if not (is_value(cell) or cell.isdigit()) or re.search(r"\d[-/:]\d|%", cell):
+def _stands_apart(body: Body, position: int) -> bool:
+    return position > 0 and body.row(position).gap(body.row(position - 1)) > body.columns.spacing
+
+
+def _signs(body: Body, position: int, under_total: bool = False) -> int:
+    """Of being a note, in a row that is unlike data. A row may also merely lack its other values."""
+    row, columns = body.row(position), body.columns
+    label, text, apart = row.filled[0], ", ".join(row.filled), _stands_apart(body, position)
+    if kind_of(label) in VALUES:
         return 0
-    digits = re.sub(rf"[^\d{mark}{SURE_POINT}]", "", cell).replace(mark, ".").replace(SURE_POINT, ".")
-    if not re.fullmatch(r"[0-9]*\.?[0-9]+", digits):
-        return 0
-    return -float(digits) if "-" in cell or "(" in cell else float(digits)
+    # Neither tells a note from the end of a row that a line break cut in two.
+    misfit = _is_astray(body, row) or body.fields(position) > 0
+    short = misfit or len(row.filled) == 1 or columns.is_sparse(row)
+    prose = bool(re.search(r" [a-zà-ú]{4}", text)) and all(cell[0].islower() for cell in row.filled[1:])
+    sentence, long = (
+        bool(re.search(r" [a-zà-ú]{4,}[.!]$", text)),
+        len(label.split()) > 2 and len(label) > 2 * columns.longest,
+    )
+    if _SUMMARY.fullmatch(label) and len(row.filled) > 1:
+        return under_total * _SURE + apart + short
+    return (
+        _SURE * bool(_NOTE.match(label) or (label.endswith(":") and len(row.filled) > 1))
+        + under_total * (1 + short)
+        + short * (prose * (sentence + long) + bool(re.search(r":( |$)", label)))
+        + apart * (1 + bool(KEY.fullmatch(label) and not _has_amount(body, row)))
+        + misfit
+    )

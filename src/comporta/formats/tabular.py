@@ -1,9 +1,11 @@
 """Makes one typed table of the text cells of several files."""
 
+import unicodedata
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
+from itertools import accumulate, count
 
 import numpy as np
 import pyarrow as pa
@@ -11,19 +13,25 @@ import pyarrow.compute as pc
 
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.formats.cells import Vector, as_arrow, as_vector, text_bytes, text_scalar
+from comporta.formats.body import FIELDS, LINE, Body, Part, is_filled
+from comporta.formats.cells import Vector, as_arrow, as_vector, text_array, text_bytes, text_scalar
 from comporta.formats.declared import Declared
 from comporta.formats.evidence import Conventions, Spot
-from comporta.formats.grid import PADDING, Header
+from comporta.formats.footers import left_out, lone_cells
+from comporta.formats.grid import PADDING, RULE, Columns, Header, Row, is_value, place_in
 from comporta.formats.notes import Notes
-from comporta.formats.typing import Chunk, Piece, by_column, declared_for, surveyed
+from comporta.formats.totals import suspects
+from comporta.formats.typing import Chunk, Piece, Surveyed, by_column, declared_for, surveyed
 from comporta.formats.verdicts import verdicts
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
 _BLANKS = frozenset({"null", "\\n", "n/a", "na", "nan", "none"})
-# The bytes that may open or close a cell that needs cleaning.
-_OPENS, _CLOSES = np.zeros((2, 256), bool)
+_ACCENT = 0xCC
+"""Opens an accent that is stored apart from its letter, as macOS does."""
+# The bytes that may open or close a cell that needs cleaning, and those that open a drawn line.
+_OPENS, _CLOSES, _DRAWS = np.zeros((3, 256), bool)
+_DRAWS[list(b"-=_*")] = True
 _OPENS[[each.encode()[0] for each in PADDING + "="]] = True
 _CLOSES[[each.encode()[-1] for each in PADDING]] = True
 
@@ -41,62 +49,161 @@ class Settings:
     """Columns that the last load found to be text. Today's codes may all look like numbers."""
     null_values: Sequence[str] = ()
     file_column: str | None = None
+    sheet_column: str | None = None
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows under one file's header."""
+    """The rows under one header."""
 
     name: str
+    """For messages."""
     header: Header
     pieces: list[Piece] | Generator[Piece, None, None]
     """Their columns go by position."""
     semicolons: bool = False
+    columns: Columns | None = None
+    """None if every row is data. Otherwise the pieces come from `chunk_of`."""
+    sheet: tuple[str, str] | None = None
+    """The names of the file and of the sheet."""
 
 
 Grids = Generator[Grid, None, None]
 """A file stays open until the next is asked for."""
 
 
+def chunk_of(cells: list[pa.Array], lines: Vector, file: str, fields: Vector | None = None) -> Chunk:
+    columns = {str(place): column for place, column in enumerate(cells)} | {LINE: as_arrow(lines, pa.int64())}
+    columns |= {FIELDS: as_arrow(fields, pa.int64())} if fields is not None and fields.any() else {}
+    return _placed(pa.RecordBatch.from_arrays(list(columns.values()), list(columns)), file)
+
+
+def chunk_of_rows(rows: Sequence[Row], width: int, file: str, fields: Vector | None = None) -> Chunk:
+    """Each row is cut or filled to the width."""
+    evened = (row.cells if len(row.cells) == width else [*row.cells, *[""] * width][:width] for row in rows)
+    cells = [_texts(column) for column in (zip(*evened, strict=True) if rows else [()] * width)]
+    return chunk_of(cells, np.array([row.line for row in rows], np.int64), file, fields)
+
+
+def _texts(cells: Sequence[str]) -> pa.Array:
+    encoded = [cell.encode(errors="replace") for cell in cells]
+    edges = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32)
+    return _with_nulls(text_array(np.frombuffer(b"".join(encoded), np.uint8), edges))
+
+
+def _placed(batch: pa.RecordBatch, file: str) -> Chunk:
+    lines = batch[LINE]
+    return Chunk(batch, lambda row: place_in(file, lines[row].as_py()))
+
+
 def typed_table(grids: Grids, settings: Settings, runtime: Runtime, notes: Notes) -> Stream:
     titles: dict[str, None] = {}
-    seen: list[Grid] = []
-    file_column = settings.file_column.upper() if settings.file_column else None
+    seen: list[tuple[Grid, list[Part]]] = []
+    options = {"FileColumn": settings.file_column, "SheetColumn": settings.sheet_column}
+    added = {name.upper(): option for option, name in options.items() if name}
+    if len(added) < sum(map(bool, options.values())):
+        raise DataError(_("FileColumn and SheetColumn have one name."), _("Rename one of them."))
 
     def pieces() -> Generator[Piece, None, None]:
+        places = count()
         for grid in grids:
             own = dict.fromkeys(filter(None, grid.header.titles))
-            if file_column in own:
-                raise file_column_taken(file_column, grid.name)
+            for name in added.keys() & own:
+                raise file_column_taken(name, grid.name, added[name])
             if seen and own.keys() != titles.keys():
                 note_differences(grid.name, own, titles, notes)
             titles.update(own)
-            seen.append(grid)
+            seen.append((grid, parts := []))
             for piece in grid.pieces:
-                yield partial(_arranged, piece, grid, settings, notes.log)
+                parts.append(Part(next(places)))
+                yield partial(_arranged, piece, parts[-1], grid, settings, notes.log)
 
     def declared(name: str) -> Declared | None:
+        if name in (LINE, FIELDS):
+            return Declared("text")
         return declared_for(settings.types, name) or (
-            Declared("text") if name == file_column or name in settings.texts else None
+            Declared("text") if name in added or name in settings.texts else None
         )
 
     conventions = partial(Conventions, settings.decimal, settings.date_format, _BLANKS)
     with closing(grids):
         found = surveyed(pieces(), declared, conventions(), runtime)
+    if again := _without_others(found, seen, settings.footer_rows, runtime, notes):
+        first, found = found, surveyed(again, declared, conventions(), runtime)
+        first.spool.unlink()
     # A column with neither a name nor a value is a margin.
     names = [name for name in {**found.evidence, **titles} if name in titles or name in found.filled]
-    names = [name for name in names if name != file_column] + ([file_column] if file_column else [])
+    names = [name for name in names if name not in (LINE, FIELDS, *added)] + list(added)
     types = by_column(settings.types, names)
     types |= {name: kind for name in names if (kind := declared(name))}
     evidence = {name: found.evidence.get(name, {}) for name in names}
-    semicolons = all(grid.semicolons for grid in seen)
+    semicolons = all(grid.semicolons for grid, _parts in seen)
     return found.converted(verdicts(evidence, types, conventions(semicolons), notes))
 
 
-def file_column_taken(name: str | None, file: str) -> DataError:
+def _without_others(
+    found: Surveyed, seen: list[tuple[Grid, list[Part]]], footer_rows: int | None, runtime: Runtime, notes: Notes
+) -> list[Piece]:
+    """All the pieces again, if some of their rows are not data. Only the whole of a file shows that."""
+
+    def load(place: int) -> pa.RecordBatch:
+        runtime.cancellation.check()
+        with pa.OSFile(str(found.spool)) as file:
+            file.seek(found.starts[place])
+            return pa.ipc.open_stream(file).read_next_batch()
+
+    def without(part: Part, rows: Vector, file: str) -> Chunk:
+        kept = np.delete(np.arange(part.size), rows)
+        return _placed(load(part.place).take(as_arrow(kept, pa.int64())) if len(rows) else load(part.place), file)
+
+    batch = lru_cache(maxsize=3)(load)
+    bodies = [Body(grid.name, grid.columns, parts, batch) for grid, parts in seen if grid.columns]
+    dropped = left_out(bodies, footer_rows, notes)
+    pieces: list[Piece] = []
+    for (grid, _parts), body, positions in zip(seen, bodies, dropped, strict=False):
+        _refuse_uneven(grid, body, positions)
+        rows = np.array(sorted(positions), np.int64)
+        for part, start in zip(body.parts, body.starts, strict=False):
+            pieces.append(partial(without, part, rows[(start <= rows) & (rows < start + part.size)] - start, body.name))
+    return pieces if any(dropped) else []
+
+
+def _uneven(batch: pa.RecordBatch, grid: Grid) -> Vector:
+    """Marks the rows of the wrong length, and those with a value beyond the last column."""
+    cells, named = batch.columns[: batch.schema.get_field_index(LINE)], len(grid.header.titles)
+    marks = np.zeros(len(batch), bool)
+    for column in cells[named:]:
+        marks |= is_filled(column)
+    if grid.sheet and named > 1 and marks.any():
+        # In a sheet no delimiter can have split a value, so this is a remark beside its row.
+        marks &= _empty(cells[:named])
+    return marks | (as_vector(batch[FIELDS], np.int64) != 0) if FIELDS in batch.schema.names else marks
+
+
+def _refuse_uneven(grid: Grid, body: Body, dropped: set[int]) -> None:
+    uneven = body.marked(lambda index: _uneven(body.batch(index), grid))
+    if (position := next((each for each in uneven if each not in dropped), None)) is None:
+        return
+    row, found, expected = body.row(position), abs(body.fields(position)), len(grid.header.titles)
+    place = place_in(body.name, row.line)
+    if not found:
+        value = Spot(Row(0, row.cells[expected:]).filled[0], 0, lambda _row: place)
+        raise DataError(
+            _("{place} has {value} beyond the last column.", **value.facts),
+            _("Give that column a name, or put quotes around a value that holds the delimiter."),
+        )
+    raise DataError(
+        _("the fields at {place} number {found}, not {expected}.", place=place, found=found, expected=expected),
+        _("Put quotes around a value that holds the delimiter, or set Delimiter or HeaderRow.")
+        if found > expected
+        else _("The file may be cut short. Otherwise complete the row, or set FooterRows if it is a footer."),
+    )
+
+
+def file_column_taken(name: str | None, file: str, option: str = "FileColumn") -> DataError:
     return DataError(
-        _("FileColumn is {name}, and {file} has a column of that name.", name=name, file=file),
-        _("Give FileColumn another name."),
+        _("{option} is {name}, and {file} has a column of that name.", option=option, name=name, file=file),
+        _("Give {option} another name.", option=option),
     )
 
 
@@ -111,71 +218,91 @@ def note_differences(file: str, own: Collection[str], earlier: Collection[str], 
             missing=", ".join(missing),
         )
         notes.warn("columns-differ", message)
-        return
-    text = _("{file} and the files before it differ in the columns {names}, which are null where they are missing.")
-    notes.log(text.format(file=file, names=", ".join(sorted(new + missing))))
+    elif new or missing:
+        text = _("{file} and the files before it differ in the columns {names}, which are null where they are missing.")
+        notes.warn("columns-differ", text.format(file=file, names=", ".join(new + missing)))
 
 
-def _arranged(piece: Piece, grid: Grid, settings: Settings, log: Callable[[str], None]) -> Chunk:
-    """The piece's rows that hold data, cleaned and named."""
+def _arranged(piece: Piece, part: Part, grid: Grid, settings: Settings, log: Callable[[str], None]) -> Chunk:
+    """The piece's rows that are neither empty nor the header over again, cleaned and named."""
     chunk, header = piece(), grid.header
-    columns = [_cleaned(column) for column in chunk.batch.columns]
-    for column in columns[len(header.titles) :] if header.line else []:
-        if column.null_count < len(column):
-            row = pc.indices_nonzero(column.is_valid())[0].as_py()
-            raise DataError(
-                _("{place} has {value} beyond the last column.", **Spot(column[row].as_py(), row, chunk.where).facts),
-                _("Give that column a name, or put quotes around a value that holds the delimiter."),
-            )
-    kept = _data_rows(columns, header)
-    if kept is not None and (repeats := len(chunk.batch) - len(kept) - _empty(columns).sum()):
-        log(_("{file}: lines left out that repeat the header: {count}.", file=grid.name, count=repeats))
+    columns = dict(zip(chunk.batch.schema.names, chunk.batch.columns, strict=True))
+    beside = {name: columns.pop(name) for name in (LINE, FIELDS) if name in columns}
+    cells = [_cleaned(column) for column in columns.values()]
+    skipped = _empty(cells)
+    skipped[_rules(cells)] = True
+    if len(header.titles) > 1 and len(repeats := _repeats(cells, header)):
+        log(_("{file}: lines left out that repeat the header: {count}.", file=grid.name, count=len(repeats)))
+        skipped[repeats] = True
     if settings.null_values:
         words = pa.array(settings.null_values, pa.string())
-        columns = [pc.if_else(pc.is_in(column, words), None, column) for column in columns]
-    batch = pa.RecordBatch.from_arrays(columns, header.names(len(columns)))
-    if settings.file_column:
-        batch = batch.append_column(settings.file_column.upper(), pa.repeat(text_scalar(grid.name), len(batch)))
-    if kept is None:
-        return Chunk(batch, chunk.where)
-    where = chunk.where
-    return Chunk(batch.take(as_arrow(kept, pa.int64())), lambda row: where(int(kept[row])))
+        cells = [_with_nulls(pc.if_else(pc.is_in(column, words), "", column)) for column in cells]
+    columns = dict(zip(header.names(len(cells)), cells, strict=True)) | beside
+    for name, value in zip((settings.file_column, settings.sheet_column), grid.sheet or [grid.name], strict=False):
+        columns |= {name.upper(): pa.repeat(text_scalar(value), len(skipped))} if name else {}
+    batch, where = pa.RecordBatch.from_arrays(list(columns.values()), list(columns)), chunk.where
+    if skipped.any():
+        kept = np.flatnonzero(~skipped)
+        batch, where = batch.take(as_arrow(kept, pa.int64())), lambda row: chunk_where(int(kept[row]))
+    chunk_where, cells, part.size = chunk.where, batch.columns[: len(cells)], len(batch)
+    if grid.columns and len(batch):
+        part.plain = not (suspects(cells, grid.columns).any() or lone_cells(cells).any() or _uneven(batch, grid).any())
+    return Chunk(batch, where)
 
 
 def _cleaned(column: pa.Array) -> pa.Array:
-    """What `clean_text` does, and a null for an empty cell."""
+    """What `clean_text` does, accents joined to their letters, and a null for an empty cell."""
     data, edges = text_bytes(column)
     # Most columns of numbers and codes have no byte that could matter.
-    if not len(data) or (data.min() > ord(" ") and data.max() < ord("=")):
+    if not len(data) or ((highest := data.max()) < ord("=") and data.min() > ord(" ")):
         return column
+    if highest >= _ACCENT and _ACCENT in data:
+        column = _texts([unicodedata.normalize("NFC", cell or "") for cell in column.to_pylist()])
+        data, edges = text_bytes(column)
     opens, closes = data.take(edges[:-1], mode="clip"), data.take(edges[1:] - 1, mode="clip")
     if not (_OPENS.take(opens).any() or _CLOSES.take(closes).any()):
         return column
     column = pc.utf8_trim(column, PADDING)
     if pc.starts_with(column, '="').true_count:
         column = pc.utf8_trim(pc.replace_substring_regex(column, '(?s)^="(.*)"$', r"\1"), PADDING)
+    return _with_nulls(column)
+
+
+def _with_nulls(column: pa.Array) -> pa.Array:
     return column.take(as_arrow(np.arange(len(column)), pa.int64(), np.diff(text_bytes(column)[1]) > 0))
 
 
-def _empty(columns: list[pa.Array]) -> Vector:
-    return np.asarray(sum(np.diff(text_bytes(column)[1]) for column in columns) == 0)
+def _empty(cells: list[pa.Array]) -> Vector:
+    if not all(column.null_count for column in cells):
+        return np.zeros(len(cells[0]), bool)
+    return np.asarray(~np.any([is_filled(column) for column in cells], axis=0))
 
 
-def _data_rows(columns: list[pa.Array], header: Header) -> Vector | None:
-    """The rows that are neither empty nor the header over again. None if that is all of them."""
-    skipped = _empty(columns) if all(column.null_count for column in columns) else np.zeros(len(columns[0]), bool)
-    titled = [(column, title) for column, title in zip(columns, header.titles, strict=False) if title]
-    if header.line and len(titled) > 1:
-        skipped[_repeats(titled)] = True
-    return np.flatnonzero(~skipped) if skipped.any() else None
-
-
-def _repeats(titled: list[tuple[pa.Array, str]]) -> Vector:
-    column, title = titled[0]
-    rows = np.flatnonzero(np.diff(text_bytes(column)[1]) == len(title.encode()))
-    for column, title in titled:
-        if not len(rows):
-            break
-        same = pc.equal(pc.utf8_upper(column.take(as_arrow(rows, pa.int64()))), text_scalar(title))
-        rows = rows[as_vector(pc.indices_nonzero(same), np.int64)]
+def _rules(cells: list[pa.Array]) -> Vector:
+    """The rows that only draw a line."""
+    data, edges = text_bytes(cells[0])
+    if not len(data):
+        return edges[:0]
+    rows = np.flatnonzero(_DRAWS.take(data.take(edges[:-1], mode="clip")) & is_filled(cells[0]))
+    for column in cells:
+        if len(rows):
+            drawn = pc.match_substring_regex(column.take(as_arrow(rows, pa.int64())), RULE)
+            rows = rows[as_vector(pc.indices_nonzero(pc.or_kleene(drawn, drawn.is_null())), np.int64)]
     return rows
+
+
+def _repeats(cells: list[pa.Array], header: Header) -> Vector:
+    """The rows that say what a line of the header does, or a title above it, in any letter case."""
+    found = np.zeros(len(cells[0]), bool)
+    for row in header.rows:
+        first = row.cells.index(row.filled[0])
+        if row.span > len(cells) or (is_value(row.filled[-1]) and not row.filled[0].endswith(":")):
+            continue
+        rows = np.flatnonzero(np.diff(text_bytes(cells[first])[1]) == len(row.filled[0].encode()))
+        for place in [*range(first, len(cells)), *range(first)]:
+            if len(rows):
+                column = cells[place].take(as_arrow(rows, pa.int64()))
+                same = pc.equal(pc.utf8_upper(column), pc.utf8_upper(text_scalar(row.cell(place))))
+                rows = rows[as_vector(pc.indices_nonzero(same if row.cell(place) else column.is_null()), np.int64)]
+        found[rows] = True
+    return np.flatnonzero(found)

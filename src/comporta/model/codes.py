@@ -99,18 +99,24 @@ CODES: dict[str, Code] = {
     "needs-approval": Code("notice", "a script or an alert's URL waits for an admin's approval", reach="none"),
     # Values and nodes
     "schema-changed": Code("notice", "a column came, left or was widened"),
-    "values-nulled": Code("notice", "dates that do not exist, or a sheet's error cells, became null"),
+    "values-nulled": Code("notice", "dates that do not exist became null"),
     "column-as-text": Code(
         "doubt",
-        "a stray value makes text of a column of amounts or dates, or of one that had another type in the last load",
+        "a stray value makes text of a column of amounts or dates, a column may be codes or numbers, "
+        "or its type is not that of the last load",
         "the values are codes, or dates that an API spells in its own way",
     ),
-    "columns-differ": Code("doubt", "a file has a new column in place of one that the files before it have"),
+    "columns-differ": Code("doubt", "a column is missing from some of the files or sheets, or has another name there"),
     "totals-row": Code(
         "doubt",
         "a row of a file may be a total or a note, or `FooterRows` leaves out one that looks like data",
-        "the last row is labelled as a total, adds up, and was left out",
+        "the rows have the label and the sums of totals, and were left out",
     ),
+    "merged-amount": Code(
+        "doubt", "an amount in a sheet is merged over several rows; if accepted, it is in the first alone"
+    ),
+    "file-unmatched": Code("doubt", "`DataPath` or `Match` picks nothing in a file that is not empty"),
+    "line-length": Code("doubt", "a line of a fixed-width file is cut short, or longer than the others"),
     "join-fanout": Code("notice", "a LEFT join multiplied rows"),
     "join-padding": Code("doubt", "keys of a join differ only in spaces at their end"),
     "single-page": Code(

@@ -15,7 +15,7 @@ from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape, invalid
 from comporta.model.variables import Placeholder, Rendering, substitute
 from comporta.nodes.file_options import FileOptions, table_settings
-from comporta.nodes.file_places import PlaceOptions, local_files
+from comporta.nodes.file_places import PLACE_LANDINGS, PlaceOptions, local_files
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 from comporta.nodes.option_types import EncodingName
@@ -34,7 +34,7 @@ def _delimiter(text: str) -> str:
 class _Source(Shape):
     Path: str = Field(
         description=later(
-            "A file, or a pattern for several, unless Content is given. A relative path starts at the workspace."
+            "A file, a pattern for several or a URL, unless Content is given. A relative path starts at the workspace."
         ),
         examples=["dados/vendas-*.csv"],
     )
@@ -113,5 +113,5 @@ KIND = NodeKind(
     CsvOptions,
     run,
     infers=True,
-    landings={"Content": _in_csv},
+    landings={"Content": _in_csv, **PLACE_LANDINGS},
 )

@@ -1,0 +1,259 @@
+"""Finds the totals and subtotals among a table's rows. Each needs both a label and the arithmetic."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from comporta.formats.body import Body, is_filled
+from comporta.formats.cells import Vector, as_arrow, as_vector, text_bytes
+from comporta.formats.grid import VALUES, Columns, Row, kind_of
+from comporta.formats.sums import Match, Sums, match, stated
+
+# Both Python and Arrow read these two.
+_WORD = r"(sub[- ]?)?(tota(l|is|ls|les|lizador)|t o t a l|soma(s|t[oó]ri[oa])?|sum)"
+WORDED = rf"(?i)(^|[^a-zà-ú]){_WORD}($|[^a-zà-ú])"
+_PURE = (
+    rf"(?i)^[^a-zà-ú0-9]*(sub[- ]?tota.*|((grand|valor) )?{_WORD}([ _](gera(l|is)|general|final|parcial|acumulado"
+    r"|l[ií]quido|bruto|mensal|anual|R\$|(de|d[ao]s?|n[ao]|por|a|em|for|of) .+))?([^a-zà-ú]*| *[:(].*))$"
+)
+"""A label that says nothing else, unlike Total Express."""
+_FILLER = re.compile(r"tod[ao]s\b.*|geral|all|R\$|x+|\d+ [a-zà-ú()]+", re.I)
+_BLANK, _LOOSE, _PLAIN = 1, 2, 3
+"""How a row comes under suspicion: by blank labels, by a word that may be a name, or by one that hardly is."""
+_PATIENCE = 300
+"""After so many more misses than sums, the first two are taken for what the table's rows are like."""
+_MOST_LEVELS = 6
+Verdict = Literal["total", "doubt", "row"]
+
+
+def suspects(cells: list[pa.Array], columns: Columns) -> Vector:
+    """For each row of a batch, how it comes under suspicion, or 0. It is quick, and marks too many."""
+    size = len(cells[0])
+    marks, sparse, bare = np.zeros(size, np.int8), np.zeros(size, bool), np.full(size, bool(columns.labels))
+    filled = {place: is_filled(cells[place]) for place in columns.labels}
+    for place, own in filled.items():
+        bare &= ~own
+        sparse |= ~own if place in columns.steady else False
+    rows = np.flatnonzero(sparse | bare)
+    for place, own in filled.items():
+        if len(rows):
+            # A subtotal may repeat the name of its group.
+            here, above = (cells[place].take(as_arrow(at, pa.int64())) for at in (rows, np.maximum(rows - 1, 0)))
+            rows = rows[~own[rows] | _as_mask(pc.equal(here, above))]
+    marks[rows] = _BLANK
+    for column in filter(_may_be_worded, cells):
+        if (worded := _as_mask(pc.match_substring_regex(column, WORDED))).any():
+            named = worded if len(columns.steady) < 2 else worded & _as_mask(pc.match_substring_regex(column, _PURE))
+            marks[named] = np.maximum(marks[named], _LOOSE)
+            marks[worded & sparse] = _PLAIN
+    return marks
+
+
+def _as_mask(answers: pa.Array) -> Vector:
+    mask = np.zeros(len(answers), bool)
+    mask[as_vector(pc.indices_nonzero(answers), np.int64)] = True
+    return mask
+
+
+def _may_be_worded(column: pa.Array) -> bool:
+    data = text_bytes(column)[0]
+    if data.max(initial=0) < ord("A"):
+        return False
+    lower = data | np.uint8(32)
+    # Each word has "tot", "som" or "sum". One that is spaced out is found only in the last rows.
+    tees = lower == ord("t")
+    found = (tees[:-2] & tees[2:]) | ((lower[:-2] == ord("s")) & (lower[2:] == ord("m")))
+    return bool(found.any()) and any(letter in lower[1:-1][found] for letter in b"ou")
+
+
+@dataclass
+class _Suspect:
+    position: int
+    pattern: tuple[tuple[int, ...], ...]
+    """Where its words for a total are, and which labels it leaves blank."""
+    worded: bool
+    pure: bool
+    sparse: bool
+    echoes: bool
+    """It repeats a label of the row above."""
+    own: set[str]
+    """The kinds of the other labels that it has."""
+    found: Match = field(default_factory=Match)
+    before: Vector = field(default_factory=lambda: np.zeros(0))
+    """The sums of the data above it."""
+    big: bool = False
+
+    @property
+    def plain(self) -> bool:
+        """Its label says that it is a total, and nothing says otherwise."""
+        return self.worded and not self.own and (self.sparse or (self.pure and not self.echoes))
+
+    @property
+    def bare(self) -> bool:
+        return not (self.worded or self.echoes)
+
+
+def _suspect(body: Body, position: int, row: Row) -> _Suspect | None:
+    columns = body.columns
+    if not (amounts := stated(row, columns)):
+        return None
+    words = tuple(place for place, cell in enumerate(row.cells) if re.search(WORDED, cell))
+    rest = [
+        place
+        for place, cell in enumerate(row.cells)
+        if kind_of(cell) and place not in amounts and place not in words and not (words and _FILLER.fullmatch(cell))
+    ]
+    above = body.row(position - 1) if position and rest else Row(0, [])
+    own: set[str] = {kind_of(row.cells[place]) for place in rest if row.cells[place] != above.cell(place)}
+    blanks = tuple(place for place in columns.steady if place not in rest and place not in words)
+    pure = any(re.search(_PURE, row.cells[place]) for place in words)
+    if own and not (words and (blanks or (pure and not own & VALUES))):
+        return None
+    if not (words or blanks) and (rest or not columns.labels):
+        return None
+    return _Suspect(position, (words, blanks), bool(words), pure, bool(blanks), bool(rest) and not own, own)
+
+
+def find_totals(body: Body, end: int) -> dict[int, Verdict]:
+    """By position, the rows that are totals and those that may be. The foot, if any, starts at `end`."""
+    misses: Counter[int] = Counter()
+    found: list[_Suspect] = []
+    ledger = None
+    for position, mark in _marked(body, end, misses):
+        if each := _suspect(body, position, row := body.row(position)):
+            ledger = ledger or _Ledger(body)
+            ledger.enter(each, row, found)
+            found.append(each)
+        misses[_PLAIN if each and each.plain else mark] += -1 if each and each.found.rows else 1
+    if ledger:
+        ledger.look_down(found)
+    patterns = defaultdict(list)
+    for each in found:
+        patterns[each.pattern].append(each)
+    closed = any(each.found.rows for each in found if each.position >= end - 1)
+    verdicts: dict[int, Verdict] = {}
+    for alike in patterns.values():
+        sums = sum(bool(each.found.rows) for each in alike)
+        usual = sums * 2 >= len(alike) and any(each.found.rows > 1 for each in alike)
+        for each in alike:
+            last, proven = each.position >= end - 1, usual and sums > 1
+            if each.worded:
+                verdicts[each.position] = _of_worded(each, last, usual, proven)
+            else:
+                verdicts[each.position] = _of_blank(each, last, usual, proven, closed, len(alike) == 1)
+    return {position: verdicts[position] for position in sorted(verdicts) if verdicts[position] != "row"}
+
+
+def _marked(body: Body, end: int, misses: Counter[int]) -> Iterator[tuple[int, int]]:
+    """The last rows are always among them."""
+    tail = max(end - 1, 0)
+    for index, part in enumerate(body.parts):
+        marks = np.zeros(0) if part.plain else suspects(body.cells(index), body.columns)
+        for at in np.flatnonzero(marks[: max(tail - body.starts[index], 0)]).tolist():
+            if marks[at] == _PLAIN or misses[int(marks[at])] < _PATIENCE:
+                yield body.starts[index] + at, int(marks[at])
+    yield from ((position, _PLAIN) for position in range(tail, body.size))
+
+
+def _of_worded(each: _Suspect, last: bool, usual: bool, proven: bool) -> Verdict:
+    rows, firm, rare = each.found
+    if each.own:
+        total = rows > 1 and (rare or (each.sparse and firm))
+    elif rows > 1:
+        total = firm and (each.sparse or each.pure or last or rare)
+    else:
+        total = firm and (each.sparse or (each.plain and last))
+    if total or (rows and proven):
+        return "total"
+    return "doubt" if each.plain or rows > 1 or (usual and not each.own) else "row"
+
+
+def _of_blank(each: _Suspect, last: bool, usual: bool, proven: bool, closed: bool, only: bool) -> Verdict:
+    """A row may merely lack its text, and be a sum by chance."""
+    rows, firm, rare = each.found
+    if not rows:
+        odd = last and only and each.bare and (each.big or len(each.pattern[1]) > 1)
+        return "doubt" if odd or proven else "row"
+    if firm and each.bare and (rare or (usual and closed and (proven or only))):
+        return "total"
+    if firm and proven and (closed or rare):
+        return "total"
+    return "doubt" if (usual and rows > 1) or (last and each.bare and (only or rows > 1)) else "row"
+
+
+class _Ledger:
+    """Sums the rows that are data, and knows where a sum may start."""
+
+    def __init__(self, body: Body) -> None:
+        self._body, self._sums = body, Sums(body)
+        zero = self._sums.before(0)
+        self._left_out = self._unsure = self._previous = self._zero = zero
+        self._levels: list[Vector] = []
+        """Where the last subtotal ended, the last total of subtotals, and so on."""
+        self._owns: dict[int, Vector] = {}
+
+    def enter(self, each: _Suspect, row: Row, earlier: list[_Suspect]) -> None:
+        above = self._sums.before(each.position)
+        group = self._group(each, above)
+        own = self._sums.before(each.position + 1) - above
+        each.before = now = above - self._left_out
+        starts = [*self._levels, self._zero, self._previous, *(now - sums for sums in group), -self._unsure]
+        matches = [match(row, self._body.columns, own, now - start, each.worded) for start in starts]
+        level = max(range(len(starts)), key=lambda at: (matches[at].firm, bool(matches[at].rows)))
+        each.found, self._previous = matches[level], now
+        each.big = bool(now[-1, 0] > 1 and (abs(own[:-1, 0]) > abs(now[:-1, 0]) * 0.8).any())
+        if level == len(starts) - 1:
+            # It counts the unsure ones as rows, which they then are.
+            for other in earlier:
+                other.found = other.found if other.worded and other.found.rows > 1 else Match()
+        if each.found.rows:
+            level = min(level, _MOST_LEVELS) if level <= len(self._levels) else 0
+            self._levels[: level + 1] = [now] * (level + 1)
+        elif each.plain or not each.position:
+            self._owns[each.position] = own
+        if each.found.rows or each.plain:
+            self._left_out = self._left_out + own
+            self._unsure = self._unsure if each.worded and each.found.rows > 1 else self._unsure + own
+        else:
+            self._previous = now + own
+
+    def _group(self, each: _Suspect, above: Vector) -> list[Vector]:
+        """The sums of the rows right above it that share a label, since a group of one row may have no subtotal."""
+        body, found = self._body, []
+        index = body.index_of(each.position)
+        at = each.position - body.starts[index]
+        for place in body.columns.steady if each.sparse or each.echoes else ():
+            labels = body.cells(index)[place].slice(max(at - 1000, 0), min(at, 1000))
+            if len(labels) > 2 and labels[-1].is_valid and labels[-1] == labels[-2]:
+                others = np.flatnonzero(~_as_mask(pc.equal(labels, labels[-1])))
+                found += [above - self._sums.before(each.position - len(labels) + int(at) + 1) for at in others[-1:]]
+        return found
+
+    def look_down(self, found: list[_Suspect]) -> None:
+        """A total may stand above its rows, which end at the next total, at the next like it, or with the table."""
+        if not self._owns:
+            return
+        bottom = following = self._sums.before(self._body.size) - self._left_out
+        alike: dict[object, Vector] = {}
+        for each in reversed(found):
+            if (own := self._owns.get(each.position)) is not None:
+                row, start = self._body.row(each.position), each.before + (0 if each.plain else own)
+                ends = [following, alike.get(each.pattern, bottom), bottom] if each.plain else [bottom]
+                matches = (match(row, self._body.columns, own, end - start, each.worded) for end in ends)
+                each.found = max(matches, key=lambda found: (found.firm, found.rows))
+            if each.worded:
+                following = alike[each.pattern] = each.before
+
+
+def is_grand_total(body: Body, position: int) -> bool:
+    """Whether a row is the sum of several rows, all those above it, whatever its label."""
+    sums = Sums(body)
+    above = sums.before(position)
+    found = match(body.row(position), body.columns, sums.before(position + 1) - above, above, False)
+    return found.rare or (found.firm and found.rows > 2)
