@@ -12,7 +12,7 @@ from comporta.formats.cells import Vector
 from comporta.formats.grid import AMOUNTS, HEAD_ROWS, VALUES, Row, kind_of
 from comporta.formats.headers import KEY
 from comporta.formats.notes import Notes
-from comporta.formats.totals import WORDED, find_totals, is_grand_total
+from comporta.formats.totals import PURE, WORDED, find_totals, is_grand_total
 from comporta.model.i18n import _, number
 
 _NOTE_WORDS = r"fontes?|notas?|obs|observa[cç]\w+|legenda|filtros?|usu[aá]rio|elabora[cç][aã]o|sources?|notes?|user"
@@ -83,6 +83,8 @@ def _judged(body: Body, given: range, notes: Notes) -> set[int]:
     verdicts = {position: each for position, each in find_totals(body, end).items() if position not in given}
     totals = [position for position, each in verdicts.items() if each == "total"]
     doubts = [position for position, each in verdicts.items() if each == "doubt"]
+    remarks, unsure = _notes(body, range(end, given.start), verdicts.keys())
+    totals += [position for position in remarks if re.search(PURE, body.row(position).filled[0])]
     if totals:
         text = _("rows of totals that were left out: {count}, such as {place}: {cells}.")
         notes.warn("totals-row", text.format(count=number(len(totals)), **body.row(totals[0]).facts(body.name)), False)
@@ -93,7 +95,6 @@ def _judged(body: Body, given: range, notes: Notes) -> set[int]:
             **body.row(doubts[0]).facts(body.name),
         )
         notes.warn("totals-row", text)
-    remarks, unsure = _notes(body, range(end, given.start), verdicts.keys())
     if remarks:
         text = _("notes that were left out: {count}, such as {place}: {cells}.")
         notes.log(text.format(count=number(len(remarks)), **body.row(remarks[0]).facts(body.name)))
@@ -118,8 +119,8 @@ def _notes(body: Body, foot: range, totals: Collection[int]) -> tuple[list[int],
             position - 1 in totals or _stands_apart(body, position) or _ENDING.match(text) or re.search(r":( |$)", text)
         ):
             unsure.append(position)
-    if (after := max(totals, default=0) + 1) > 1 and after < foot.start and _stands_apart(body, after):
-        unsure.append(after)
+    if (after := max(totals, default=0) + 1) > 2 and after < foot.start:
+        unsure += [after] if _stands_apart(body, after) or body.columns.is_sparse(body.row(after)) else []
     rest = [position for position in foot if position not in totals]
     for at, position in enumerate(rest):
         if (signs := _signs(body, position, position - 1 in totals)) >= _SURE:
@@ -196,5 +197,5 @@ def _signs(body: Body, position: int, under_total: bool = False) -> int:
         + under_total * (1 + short)
         + short * (prose * (sentence + long) + bool(re.search(r":( |$)", label)))
         + apart * (1 + bool(KEY.fullmatch(label) and not _has_amount(body, row)))
-        + misfit
+        + (misfit or bool(re.search(PURE, label)))
     )

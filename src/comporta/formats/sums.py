@@ -27,8 +27,8 @@ class Match(NamedTuple):
 class Sums:
     """Running sums, worked out only as far as they are asked for.
 
-    A sum has a line for each column, and a last one that counts the rows. Each line has two numbers, for a decimal
-    comma and a decimal point.
+    A sum has a line for each column, with two numbers: for a decimal comma, and for a decimal point. A last line counts
+    the rows, and those of them that have an amount.
     """
 
     def __init__(self, body: Body) -> None:
@@ -40,10 +40,11 @@ class Sums:
             self._index += 1
             cells, labels = self._body.cells(self._index), self._body.columns.labels
             running = np.zeros((len(cells[0]) + 1, len(cells) + 1, 2))
-            running[0], running[1:, -1] = self._running[-1], 1
+            running[0], running[1:, -1, 0] = self._running[-1], 1
             for place, column in enumerate(cells):
                 if place not in labels and column.null_count < len(column):
                     running[1:, place] = _amounts(column)
+            running[1:, -1, 1] = running[1:, :-1].any(axis=(1, 2))
             self._running = running.cumsum(axis=0, out=running)
         return np.array(self._running[position - self._body.starts[self._index]])
 
@@ -92,7 +93,9 @@ def match(row: Row, columns: Columns, own: Vector, sums: Vector, worded: bool) -
         else:
             others += bool(digits) or not near.all()
     if not agreeing:
-        return Match(count, True) if worded and count and amounts and not others else Match()
+        return Match(count, True) if count and amounts and not others and (worded or sums[-1, 1] > 1) else Match()
+    count = round(sums[-1, 1]) or count
     rare = count > 1 and (sum(agreeing) >= 4 or (len(agreeing) > 1 and count > 2))
     # The other amounts of a total may be averages or rates.
-    return Match(count, not others or rare or (worded and (len(agreeing) > 1 or count > 4 or agreeing[0] > 2)), rare)
+    ample = len(agreeing) > 1 or count > 4
+    return Match(count, not others or (ample or agreeing[0] > 2 if worded else ample and rare), rare)

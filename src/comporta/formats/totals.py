@@ -18,9 +18,11 @@ from comporta.formats.sums import Match, Sums, match, stated
 # Both Python and Arrow read these two.
 _WORD = r"(sub[- ]?)?(tota(l|is|ls|les|lizador)|t o t a l|soma(s|t[oó]ri[oa])?|sum)"
 WORDED = rf"(?i)(^|[^a-zà-ú]){_WORD}($|[^a-zà-ú])"
-_PURE = (
+PURE = (
     rf"(?i)^[^a-zà-ú0-9]*(sub[- ]?tota.*|((grand|valor) )?{_WORD}([ _](gera(l|is)|general|final|parcial|acumulado"
-    r"|l[ií]quido|bruto|mensal|anual|R\$|(de|d[ao]s?|n[ao]|por|a|em|for|of) .+))?([^a-zà-ú]*| *[:(].*))$"
+    r"|l[ií]quido|bruto|mensal|anual|R\$|(de|d[ao]s?|n[ao]|por|a|em|for|of) .+"
+    r"|(jan|fev|mar[cç]|abr|mai|jun|jul|ago|set|out|nov|dez)(eiro|ereiro|o|il|ho|sto|embro|ubro)?\b.*"
+    r"|[0-9].*))?([^a-zà-ú]*| *[:(].*))$"
 )
 """A label that says nothing else, unlike Total Express."""
 _FILLER = re.compile(r"tod[ao]s\b.*|geral|all|R\$|x+|\d+ [a-zà-ú()]+", re.I)
@@ -49,7 +51,7 @@ def suspects(cells: list[pa.Array], columns: Columns) -> Vector:
     marks[rows] = _BLANK
     for column in filter(_may_be_worded, cells):
         if (worded := _as_mask(pc.match_substring_regex(column, WORDED))).any():
-            named = worded if len(columns.steady) < 2 else worded & _as_mask(pc.match_substring_regex(column, _PURE))
+            named = worded if len(columns.steady) < 2 else worded & _as_mask(pc.match_substring_regex(column, PURE))
             marks[named] = np.maximum(marks[named], _LOOSE)
             marks[worded & sparse] = _PLAIN
     return marks
@@ -79,6 +81,7 @@ class _Suspect:
     """Where its words for a total are, and which labels it leaves blank."""
     worded: bool
     pure: bool
+    """Its label has no more than the word, and a period or the name of its group."""
     sparse: bool
     echoes: bool
     """It repeats a label of the row above."""
@@ -88,11 +91,12 @@ class _Suspect:
     before: Vector = field(default_factory=lambda: np.zeros(0))
     """The sums of the data above it."""
     big: bool = False
+    """An amount of it is about as large as all those above together."""
 
     @property
     def plain(self) -> bool:
         """Its label says that it is a total, and nothing says otherwise."""
-        return self.worded and not self.own and (self.sparse or (self.pure and not self.echoes))
+        return self.worded and not self.own and self.pure and (self.sparse or not self.echoes)
 
     @property
     def bare(self) -> bool:
@@ -112,12 +116,19 @@ def _suspect(body: Body, position: int, row: Row) -> _Suspect | None:
     above = body.row(position - 1) if position and rest else Row(0, [])
     own: set[str] = {kind_of(row.cells[place]) for place in rest if row.cells[place] != above.cell(place)}
     blanks = tuple(place for place in columns.steady if place not in rest and place not in words)
-    pure = any(re.search(_PURE, row.cells[place]) for place in words)
+    pure = any(re.search(PURE, row.cells[place]) or _names_group(body, position, row.cells[place]) for place in words)
     if own and not (words and (blanks or (pure and not own & VALUES))):
         return None
     if not (words or blanks) and (rest or not columns.labels):
         return None
     return _Suspect(position, (words, blanks), bool(words), pure, bool(blanks), bool(rest) and not own, own)
+
+
+def _names_group(body: Body, position: int, label: str) -> bool:
+    """Whether it only adds the word to a label of the row above or below, as in Centro Total."""
+    name = re.sub(WORDED, " ", label).strip(" :-*").lower()
+    beside = (body.row(at) for at in (position - 1, position + 1) if 0 <= at < body.size)
+    return bool(name) and any(name == row.cell(place).lower() for row in beside for place in body.columns.labels)
 
 
 def find_totals(body: Body, end: int) -> dict[int, Verdict]:
@@ -135,7 +146,7 @@ def find_totals(body: Body, end: int) -> dict[int, Verdict]:
         ledger.look_down(found)
     patterns = defaultdict(list)
     for each in found:
-        patterns[each.pattern].append(each)
+        patterns[each.pattern, each.pure].append(each)
     closed = any(each.found.rows for each in found if each.position >= end - 1)
     verdicts: dict[int, Verdict] = {}
     for alike in patterns.values():
@@ -163,24 +174,28 @@ def _marked(body: Body, end: int, misses: Counter[int]) -> Iterator[tuple[int, i
 
 def _of_worded(each: _Suspect, last: bool, usual: bool, proven: bool) -> Verdict:
     rows, firm, rare = each.found
-    if each.own:
-        total = rows > 1 and (rare or (each.sparse and firm))
-    elif rows > 1:
-        total = firm and (each.sparse or each.pure or last or rare)
-    else:
-        total = firm and (each.sparse or (each.plain and last))
-    if total or (rows and proven):
+    if rows and proven and (firm or each.plain):
         return "total"
-    return "doubt" if each.plain or rows > 1 or (usual and not each.own) else "row"
+    if each.plain:
+        return "total" if firm and (rows > 1 or each.sparse or last) else "doubt"
+    # It may be a name, such as Total Express, or a row with a text of its own.
+    if firm and rows > 1 and (usual or last):
+        sure = rare or (each.pure and (each.sparse or not each.own)) or (last and not (each.own or each.echoes))
+        return "total" if sure else "doubt"
+    return (
+        "doubt"
+        if not each.own and (proven or (last and (each.sparse or each.big)) or (each.pure and rows > 1))
+        else "row"
+    )
 
 
 def _of_blank(each: _Suspect, last: bool, usual: bool, proven: bool, closed: bool, only: bool) -> Verdict:
     """A row may merely lack its text, and be a sum by chance."""
     rows, firm, rare = each.found
     if not rows:
-        odd = last and only and each.bare and (each.big or len(each.pattern[1]) > 1)
+        odd = last and each.bare and (each.big or (only and len(each.pattern[1]) > 1))
         return "doubt" if odd or proven else "row"
-    if firm and each.bare and (rare or (usual and closed and (proven or only))):
+    if firm and each.bare and ((rare and (last or not each.position)) or (usual and closed and only)):
         return "total"
     if firm and proven and (closed or rare):
         return "total"
@@ -207,11 +222,11 @@ class _Ledger:
         matches = [match(row, self._body.columns, own, now - start, each.worded) for start in starts]
         level = max(range(len(starts)), key=lambda at: (matches[at].firm, bool(matches[at].rows)))
         each.found, self._previous = matches[level], now
-        each.big = bool(now[-1, 0] > 1 and (abs(own[:-1, 0]) > abs(now[:-1, 0]) * 0.8).any())
+        each.big = bool(now[-1, 1] > 1 and (abs(own[:-1, 0]) > abs(now[:-1, 0]) * 0.8).any())
         if level == len(starts) - 1:
             # It counts the unsure ones as rows, which they then are.
             for other in earlier:
-                other.found = other.found if other.worded and other.found.rows > 1 else Match()
+                other.found = other.found if other.plain and other.found.rows > 1 else Match()
         if each.found.rows:
             level = min(level, _MOST_LEVELS) if level <= len(self._levels) else 0
             self._levels[: level + 1] = [now] * (level + 1)
@@ -219,7 +234,7 @@ class _Ledger:
             self._owns[each.position] = own
         if each.found.rows or each.plain:
             self._left_out = self._left_out + own
-            self._unsure = self._unsure if each.worded and each.found.rows > 1 else self._unsure + own
+            self._unsure = self._unsure if each.plain and each.found.rows > 1 else self._unsure + own
         else:
             self._previous = now + own
 
