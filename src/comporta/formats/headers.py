@@ -69,7 +69,7 @@ def _anchored(rows: list[Row]) -> Row | None:
         named = any(map(_TITLE.fullmatch, row.filled))
         # A table of texts alone has less to show.
         plain = above and apart and named and KEY.match(above[0].filled[0]) and not _looks_like_data(row)
-        if (plain or _heads(row, below)) and _are_pairs(above, apart, named):
+        if _are_pairs(above, apart, named) and (plain or _heads(row, below)):
             found = row
     return found
 

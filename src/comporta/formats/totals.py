@@ -43,6 +43,8 @@ def suspects(cells: list[pa.Array], columns: Columns) -> Vector:
         bare &= ~own
         sparse |= ~own if place in columns.steady else False
     rows = np.flatnonzero(sparse | bare)
+    if not len(rows) and any(_is_key(cells[place]) for place in columns.steady):
+        return marks
     for place, own in filled.items():
         if len(rows):
             # A subtotal may repeat the name of its group.
@@ -55,6 +57,13 @@ def suspects(cells: list[pa.Array], columns: Columns) -> Vector:
             marks[named] = np.maximum(marks[named], _LOOSE)
             marks[worded & sparse] = _PLAIN
     return marks
+
+
+def _is_key(column: pa.Array) -> bool:
+    """Whether each row has a number that the row above has not, as no total does."""
+    data = text_bytes(column)[0]
+    digits = len(data) and ord("0") <= data.min() and data.max() <= ord("9")
+    return bool(digits) and len(column) > 1 and not pc.equal(column[1:], column[:-1]).true_count
 
 
 def _as_mask(answers: pa.Array) -> Vector:
