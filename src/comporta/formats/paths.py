@@ -18,7 +18,7 @@ from comporta.sandbox.folders import is_resource_name
 from comporta.sandbox.reach import Reach, out_of_reach, resolved
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class File:
     path: Path
     name: str

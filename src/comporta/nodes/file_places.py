@@ -50,6 +50,11 @@ class PlaceOptions(Shape):
         examples=["arquivos"],
         json_schema_extra={**hint("credential"), "x-credential-types": [*CREDENTIAL_TYPES]},
     )
+    Members: Name | None = Field(
+        None,
+        description=later("Which files of a zip to read, as a pattern. By default, all that this node can read."),
+        examples=["2026/**/*.xml"],
+    )
 
 
 def scheme_of(path: str) -> str | None:
@@ -89,7 +94,7 @@ def local_files(
 
     with (
         _found(path, options.Credential, context) as found,
-        unpacked(found, endings, context.runtime, context) as files,
+        unpacked(found, endings, context.runtime, context, options.Members) as files,
     ):
         yield files
 

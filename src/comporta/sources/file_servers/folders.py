@@ -124,6 +124,6 @@ def _copy(server: Server, file: File, entry: Entry) -> None:
     except FileNotFoundError:
         size = None
     except Exception as error:
-        raise server.failure(error, server.origin + entry["name"]) from None
+        raise server.failure(error, file.name) from None
     if size != entry["size"]:
         raise server.trip.changed(file.name)

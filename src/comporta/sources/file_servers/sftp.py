@@ -121,7 +121,8 @@ def _connected(config: SftpConfig, trip: Trip) -> Iterator[_Host]:
             _("Check the credential's username, and its password or private_key. A server may take only keys."),
         ) from None
     except (paramiko.SSHException, OSError, EOFError) as error:
-        raise trip.broke_off(origin, str(error) or type(error).__name__) from None
+        is_silent = str(error) in ("", "No existing session")
+        raise trip.broke_off(origin, _("no SSH server answered") if is_silent else error) from None
     with closing(files.client):
         yield _Host(files, origin, trip)
 

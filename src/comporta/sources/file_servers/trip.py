@@ -37,7 +37,7 @@ class Trip:
 
     def broke_off(self, place: str, reason: object) -> SourceError:
         return TransientError(
-            _("{place} could not be fetched: {reason}.", place=place, reason=str(reason).strip().rstrip(".")),
+            _("{place} could not be fetched: {reason}.", place=place, reason=str(reason).strip(" .:\n")),
             _("Check the address, the server and the network, then run again."),
             self.retries,
         )

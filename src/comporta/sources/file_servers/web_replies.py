@@ -2,7 +2,6 @@
 
 import re
 from email.message import Message
-from pathlib import PurePosixPath
 
 import httpx
 
@@ -45,7 +44,7 @@ def file_name(asked: httpx.URL, reply: Reply) -> str:
     by_type = (ending for word, ending in _BY_TYPE.items() if word in _media(reply))
     by_start = (ending for start, ending in _BY_START.items() if re.match(start, reply.content, re.S))
     # The last step of such a URL may be its token.
-    stem = "download" if looks_random(names[0]) or not names[0] else PurePosixPath(names[0]).stem
+    stem = names[1] or ("" if looks_random(names[0]) else names[0]) or "download"
     return stem + next(by_type, next(by_start, ".csv"))
 
 
