@@ -36,6 +36,7 @@ class Trip:
             return file.tell()
 
     def broke_off(self, place: str, reason: object) -> SourceError:
+        reason = getattr(reason, "strerror", None) or reason
         return TransientError(
             _("{place} could not be fetched: {reason}.", place=place, reason=str(reason).strip(" .:\n")),
             _("Check the address, the server and the network, then run again."),
