@@ -61,6 +61,7 @@ def test_how_a_value_prints(text, value, expected):
         ("{LastDataPoint:u} {LastDataPoint:HHmm\\Z}", "2018-02-18 01:30:00Z 0130Z"),
         ("{StartDate:yyyy-MM-ddTHH:mm:ssZ} {StartDate:HH:mm}", "2018-02-17T02:00:00Z 00:00"),
         ("{EndDate:yyyy-MM-ddTHH:mm:ss.ffffffZ}", "2018-02-18T02:59:59.999999Z"),
+        ("{LastDataPoint:yyyy-MM-ddTHH:mm:ss+01:00}", "2018-02-18T02:30:00+01:00"),
         ("{Zoneless:yyyy-MM-ddTHH:mm:ssZ}", "2018-02-17T23:30:00Z"),
     ],
 )
@@ -75,6 +76,12 @@ def test_a_format_that_ends_in_z_prints_utc(text, expected):
     zones = dict.fromkeys(("StartDate", "EndDate"), zone)
     assert in_text(text, Rendering(values, zones)) == expected
     assert "".join(mark.text + " " for mark in Scope(values, zones=zones).marks(text)).strip() == expected
+
+
+def test_a_zoned_cursor_is_in_the_zone_that_is_written_after_it():
+    values = {"LastDataPoint": datetime(2026, 10, 5, 11, tzinfo=ZoneInfo("Europe/Lisbon"))}
+    text = "{LastDataPoint:s}Z {LastDataPoint:HH:mm}-03:00 {LastDataPoint:HH:mm} Zona"
+    assert in_text(text, Rendering(values)) == Scope(values).fill(text) == "2026-10-05T10:00:00Z 07:00-03:00 11:00 Zona"
 
 
 def test_only_names_count_as_unknown():

@@ -12,14 +12,20 @@ from comporta.columnar.times import as_column_value
 from comporta.columnar.types import INSTANT, is_number, is_time
 from comporta.model.writer_state import NullRows
 
-_YEAR_LAST = re.compile(r"(\d\d?[-/. ])?(\d\d?|[^\W\d]{3,9})[-/. ]\d{4}\b|\d\d?[-/]\w{1,3}[-/]\d\d\b|\w{3}, \d")
-_UNPADDED_DATE = re.compile(r"\d{4}[-/](\d\b|\d\d[-/]\d\b)")
+_YEAR_LAST = re.compile(
+    r"(\d\d?[-/. ])?(\d\d?|[^\W\d]{3,9})[-/. ]\d{4}\b|\d\d?[-/]\w{1,3}[-/]\d\d\b|\w{3}, \d|\d{3,}/(19|20)\d\d$"
+)
+_UNPADDED_DATE = re.compile(r"\d{4}[-/](\d\b|\d\d[-/](\d\b|\d\d[ T](\d:|.*[AaPp][Mm]$)))")
+_YEAR_FIRST = re.compile(r"(19|20)\d\d([-/.]?(0[1-9]|1[0-2])([-/.]?[0-3]\d(\D.*)?)?|[-/ ]?[WQTS]\d\d?)")
 _RANDOM_UUID = re.compile(r"\{?[0-9a-f]{8}-[0-9a-f]{4}-[1-5][0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}", re.IGNORECASE)
-_COUNTER = re.compile(r"([^\d\s]*)(\d+) *")
+_COUNTER = re.compile(r"(\S.*?)??(?<!\d)(\d+)(\D*)")
+"""What comes before the last number, that number, and what follows."""
 _EIGHT_DIGITS_YEAR_LAST = re.compile(r"(0[1-9]|[12]\d|3[01])(0[1-9]|1[0-2])(19|20)\d\d")
 _EIGHT_DIGITS_YEAR_FIRST = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d|00.*")
 _SHORT_COUNTER = 3
 """One of so few digits and no padding will soon gain a digit, and the rows after that would never be asked for."""
+_MOST_NUMBERS = 3
+"""A text with more is no counter, but a code such as a ULID."""
 
 
 def cursor_kind(type: pa.DataType) -> str | None:
@@ -74,12 +80,22 @@ class CursorSpan:
                 return odd
         if all(map(_EIGHT_DIGITS_YEAR_LAST.fullmatch, texts)) and not any(map(_EIGHT_DIGITS_YEAR_FIRST.match, texts)):
             return texts[-1] if texts and read_all else None
-        counters = [found for text in texts if (found := _COUNTER.fullmatch(text))]
-        if len(counters) < len(texts) or len({each[1] for each in counters}) != 1:
-            return None
-        numbers = [int(each[2]) for each in counters]
-        unpadded = read_all and all(len(each[2]) <= _SHORT_COUNTER and each[2][0] != "0" for each in counters)
-        return texts[-1] if unpadded or numbers != sorted(numbers) else None
+        return None if all(map(_YEAR_FIRST.fullmatch, texts)) else _miscounted(texts, read_all)
+
+
+def _miscounted(texts: list[str], read_all: bool) -> str | None:
+    """Of sorted texts that differ only in their numbers, one whose number has gained a digit or soon will."""
+    counters = [found for text in texts if (found := _COUNTER.fullmatch(text.rstrip()))]
+    forms = {re.sub(r"\d+", "0", each[0]) for each in counters}
+    if len(counters) < len(texts) or len(forms) != 1 or forms.pop().count("0") > _MOST_NUMBERS:
+        return None
+    numbers = [[int(digits) for digits in re.findall(r"\d+", text)] for text in texts]
+    if numbers != sorted(numbers):
+        return texts[-1]
+    if any(each[2][0] == "0" for each in counters):
+        return None
+    last = counters[-1][2]
+    return texts[-1] if (read_all if len(last) <= _SHORT_COUNTER else last[0] == "9") else None
 
 
 def _forms(values: pa.Array) -> set[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from typing import Any
 
@@ -15,6 +15,8 @@ from comporta.model.values import to_json
 
 NAME = re.compile(r"[^\W\d]\w*")
 PLACEHOLDER = re.compile(rf"\{{({NAME.pattern})(?::([^\s{{}}][^{{}}\n]*))?\}}")
+_ZONE_AFTER = re.compile(r"""(?:Z| ?UTC| ?GMT|(?:([+-])|%2B)([01]\d):?([0-5]\d))(?![\w:])""")
+_ZONE_WITHIN = re.compile(r"""[msfF]\W?([+-])([01]\d):?([0-5]\d)\W?\Z""")
 SYSTEM = frozenset(
     {"StartDate", "EndDate", "LastDataPoint", "LoadType", "LoadTypeField", "LoadContext"}
     | {"FlowId", "TenantId", "FlowHash", "RunMode"}
@@ -65,6 +67,13 @@ class Placeholder:
     name: str
     format: str | None
     raw: bool
+    zone: tzinfo | None = None
+    """The zone that is written out after the time, as in `{LastDataPoint:s}Z`."""
+
+    def shifted(self, value: Any) -> Any:
+        """A zoned cursor, moved to the zone that the text says it is in."""
+        is_zoned = self.name == "LastDataPoint" and isinstance(value, datetime) and value.tzinfo
+        return value.astimezone(self.zone) if is_zoned and self.zone else value
 
 
 @dataclass
@@ -93,7 +102,16 @@ def placeholders(text: str) -> Iterator[Placeholder]:
         pattern = found[2] or ""
         raw = pattern == "raw" or pattern.endswith(":raw")
         pattern = pattern[:-4] if raw else pattern
-        yield Placeholder(found.start(), found.end(), found[1], pattern or None, raw)
+        is_timed = "mm" in pattern or pattern == "s"
+        written = is_timed and (_ZONE_WITHIN.search(pattern) or _ZONE_AFTER.match(text, found.end()))
+        yield Placeholder(
+            found.start(), found.end(), found[1], pattern or None, raw, _zone(written) if written else None
+        )
+
+
+def _zone(written: re.Match[str]) -> tzinfo:
+    offset = timedelta(hours=int(written[2] or 0), minutes=int(written[3] or 0))
+    return timezone(-offset if written[1] == "-" else offset)
 
 
 def looks_like_variable(text: str, place: Placeholder) -> bool:
@@ -113,7 +131,8 @@ def substitute(
                 rendering.unknown.append(place.name)
             continue
         rendering.used.add(place.name)
-        printed = print_value(place.name, rendering.values[place.name], place.format, rendering.zones.get(place.name))
+        value = place.shifted(rendering.values[place.name])
+        printed = print_value(place.name, value, place.format, rendering.zones.get(place.name))
         pieces += [text[position : place.start], printed if place.raw else escape(place, printed)]
         position = place.end
     return "".join([*pieces, text[position:]])

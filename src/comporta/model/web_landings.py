@@ -33,7 +33,7 @@ class Mark:
         """The value as text. A list has no space after its commas, which an API would take for part of a value."""
         if isinstance(self.value, list | tuple):
             return ",".join(replace(self, value=item).text for item in self.value)
-        return print_value(self.place.name, self.value, self.place.format, self.zone)
+        return print_value(self.place.name, self.place.shifted(self.value), self.place.format, self.zone)
 
     @property
     def typed(self) -> Any:
