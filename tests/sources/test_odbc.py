@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from comporta.api.runs import Watch
 from comporta.sources.odbc import products
+from comporta.sources.odbc.dates import with_escaped_dates
 from comporta.sources.odbc.strings import fields_of, written
 from comporta.testing import TABLE, SourceSuite, Specimen
 from scripts.postgres_server import free_port
@@ -150,6 +151,23 @@ def test_dates_that_do_not_exist_are_null_and_those_out_of_range_fail(trial):
     assert (rows, list(warnings)) == ([(None, None)], ["values-nulled"])
     for value, type in (("0044-03-15 BC", "date"), ("10000-01-01", "date"), ("NaN", "numeric(5, 2)")):
         assert f"holds {value}" in failure(trial, f"SELECT '{value}'::{type} AS id")
+
+
+def test_the_order_of_day_and_month_stays_the_databases(trial):
+    sql = "SELECT 1 AS id, '03/04/26'::date AS theirs, '2026-03-04'::date AS iso"
+    assert loaded(trial, sql, "THEIRS", "ISO")[0] == [(date(2026, 4, 3), date(2026, 3, 4))]
+
+
+def test_iso_dates_go_as_escapes_to_a_session_that_would_misread_them(trial, monkeypatch):
+    monkeypatch.setattr(products, "PRODUCTS", {"PostgreSQL": products.Product(misreads_iso=lambda _odbc: True)})
+    sql = "SELECT 1 AS id, '2026-03-04' AS d, '2026-03-04 10:00' AS t"
+    assert loaded(trial, sql, "D", "T")[0] == [(date(2026, 3, 4), datetime(2026, 3, 4, 10))]
+    for kept in (
+        "d > TO_DATE('2026-03-04', 'YYYY-MM-DD') OR d > DATE '2026-03-04' OR d > {d '2026-03-04'} OR d > '03/04/2026'",
+        "CONVERT(varchar(10), d, 120) BETWEEN '2026-03-04' AND '2026-03-05' -- '2026-03-04'",
+    ):
+        assert with_escaped_dates(kept) == kept
+    assert with_escaped_dates("TO_DATE('2026-03-04')") == "TO_DATE('2026-03-04', 'YYYY-MM-DD HH24:MI:SS')"
 
 
 def test_postgresql_streams_and_only_reads(trial, erp):

@@ -11,6 +11,7 @@ from comporta.sources.dbapi.connection import DbapiConnection, Diagnosis
 from comporta.sources.dbapi.fields import Field
 from comporta.sources.odbc import postgresql, sqlite
 from comporta.sources.odbc.connection import Hints, OdbcConnection
+from comporta.sources.odbc.dates import with_escaped_dates
 from comporta.sources.odbc.source import DRIVER, ODBC, Config
 from comporta.sources.odbc.strings import fields_of, written
 
@@ -26,13 +27,19 @@ class Product:
     exact: Callable[[DbapiConnection[Any], str], tuple[str, list[Field]]] | None = None
     """Wraps a query so that the driver has nothing to convert."""
     hints: Callable[[DbapiConnection[Any]], Hints] = lambda _odbc: Hints()
+    misreads_iso: Callable[[DbapiConnection[Any]], bool] = lambda _odbc: False
+    """Whether the session would misread 2026-03-02. Its order of day and month is the user's, and is not changed."""
+
+
+def _swaps_day_and_month(odbc: DbapiConnection[Any]) -> bool:
+    return bool(odbc.rows("SELECT MONTH(CAST('2000-01-02' AS datetime))")[0][0] != 1)
 
 
 _MYSQL = Product(("SET SESSION TRANSACTION READ ONLY",))
 PRODUCTS = {
     "PostgreSQL": Product(
         (
-            "SET DateStyle = 'ISO, YMD'",
+            "SET DateStyle = 'ISO'",
             "SET TimeZone = '{zone}'",
             "SET extra_float_digits = 3",
             "SET default_transaction_read_only = on",
@@ -43,13 +50,8 @@ PRODUCTS = {
         postgresql.hints,
     ),
     "SQLite": Product((), ("sqlite",), {"StepAPI": "1", "NoCreat": "1"}, sqlite.exact, sqlite.hints),
-    "Microsoft SQL Server": Product(("SET DATEFORMAT ymd",)),
-    "Oracle": Product(
-        (
-            "ALTER SESSION SET NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS'",
-            "ALTER SESSION SET NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF'",
-        )
-    ),
+    "Microsoft SQL Server": Product(misreads_iso=_swaps_day_and_month),
+    "Oracle": Product(misreads_iso=lambda _odbc: True),
     "MySQL": _MYSQL,
     "MariaDB": _MYSQL,
 }
@@ -59,6 +61,7 @@ PRODUCTS = {
 class AnyDriverConnection(OdbcConnection[Config]):
     dialect = ODBC
     driver = DRIVER
+    _misreads_iso = False
 
     @property
     def _known(self) -> Product:
@@ -85,10 +88,15 @@ class AnyDriverConnection(OdbcConnection[Config]):
     def session(self) -> list[str]:
         return [statement.format(zone=self.literal_zone) for statement in self._known.session]
 
+    def begin(self) -> None:
+        super().begin()
+        self._misreads_iso = self._known.misreads_iso(self)
+
     def hints(self) -> Hints:
         return self._known.hints(self)
 
     def execute(self, sql: str) -> list[Field]:
+        sql = with_escaped_dates(sql) if self._misreads_iso else sql
         if self._known.exact is None:
             return super().execute(sql)
         sql, fields = self._known.exact(self, sql)
