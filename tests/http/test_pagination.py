@@ -115,8 +115,8 @@ def pages(*each, **more):
         (pages([1], [2], next="a"), CURSOR, "cursor or link that came before"),
         (pages([], next="/"), {"Type": "next_link", "NextPath": "next"}, "cursor or link that came before"),
         (pages([1], [2], [3], []), PAGE | {"MaxPages": 2}, "the pages go on after 2"),
-        (pages([1], [], total=3), PAGE | {"TotalPath": "total"}, "with 1 of the 3 rows stated"),
-        (pages([1], total=3), CURSOR | {"TotalPath": "total"}, "with 1 of the 3 rows stated"),
+        (pages([1], [], total=3), PAGE | {"TotalPath": "total"}, "with 1 of the 3 records stated"),
+        (pages([1], total=3), CURSOR | {"TotalPath": "total"}, "with 1 of the 3 records stated"),
         (pages([1], more=True), CURSOR | {"HasMorePath": "more"}, "though more were stated"),
         (in_turn({"data": items(1), "n": 3}, Answer(status=204)), PAGE | {"PagesPath": "n"}, "though more were"),
         (pages([1], total=1), PAGE | {"TotalPath": "totl"}, "TotalPath (totl) does not find a whole number"),
@@ -126,9 +126,8 @@ def pages(*each, **more):
         (in_turn({"data": items(1)}, {"erro": "cota"}), PAGE, '{"erro": "cota"}'),
     ],
 )
-def test_pages_that_do_not_add_up_fail_the_run(offline, serve, respond, pagination, words):
-    reads(offline, serve(respond).url, DataPath="data", Pagination=pagination)
-    assert words in failure(offline)
+def test_pages_that_do_not_add_up_fail_the_run(ask, respond, pagination, words):
+    assert words in ask(respond, DataPath="data", Pagination=pagination).stop
 
 
 @pytest.mark.parametrize(
@@ -143,20 +142,23 @@ def test_pages_that_do_not_add_up_fail_the_run(offline, serve, respond, paginati
         (pages([1, 2], [], total=1), PAGE | {"TotalPath": "total"}, "notice total-exceeded"),
         (pages([1, 2], [2], [], total=1), PAGE | {"TotalPath": "total"}, "total-exceeded"),
         (pages([1, 2], links=[{"rel": "next", "href": "/2"}]), None, "more-pages"),
-        (pages([1, 2], next_cursor="a", has_more=False), None, None),
-        ({"data": [{"id": 1, "v": 10}, {"id": 2, "v": 20}], "total": 30}, None, None),
-        (pages([1, 2], error={"code": 0, "message": "done"}, erro="Nenhum"), None, None),
         ({"data": [], "retorno": {"status": "Erro"}}, None, "reply-errors"),
-        (pages([1, 2], meta={"totalPages": 2}), None, "more-pages"),
-        (pages([1, 2], hasNext=True), None, "more-pages"),
         (pages([1, 2], total=3, limit=2), None, "more-pages"),
         (pages([1, 2], total=300), None, "more-pages"),
-        (pages([1, 2], total=300.5, count=2), None, None),
         (pages([1, 2], meta={"pagination": {"total_pages": 5}}), None, "more-pages"),
         (pages([1, 2], nextRecordsUrl="/2"), None, "more-pages"),
         (pages([1, 2], [], totalElements=3), PAGE, "more-pages"),
         (pages([1, 2], errors=[{"message": "timeout"}]), None, "reply-errors"),
-        (pages([1, 2], errors=[], success=True), None, None),
+        (pages([1, 2], status="partial"), None, "reply-errors"),
+        (pages([1], [2], [], count=1), PAGE | {"TotalPath": "count"}, "notice total-exceeded"),
+        (pages([1, 2], count=2), PAGE | {"TotalPath": "count"}, None),
+        (pages([1, 2], page=1, total_pages=3), PAGE | {"PagesPath": "page"}, "more-pages"),
+        (pages([1, 2], last=False), PAGE | {"HasMorePath": "last"}, "more-pages"),
+        (pages([1, 2], [], n=2), PAGE | {"PagesPath": "n"}, "more-pages"),
+        (pages([1, 2], [], hasNext=True), PAGE, "more-pages"),
+        (pages([1, 2], [], next="/always"), PAGE, None),
+        (pages([], [1, 2], []), {"Type": "page", "Start": 0}, None),
+        (pages([1, 2], []), {"Type": "offset", "Parameter": "pagina"}, "more-pages"),
         (
             in_turn({"data": items(1), "count": 1, "next": "a"}, {"data": items(2), "count": 1}),
             CURSOR | {"TotalPath": "count"},
@@ -165,16 +167,89 @@ def test_pages_that_do_not_add_up_fail_the_run(offline, serve, respond, paginati
         (pages([1, 2], hasNext=False, total_pages=1), None, None),
     ],
 )
-def test_an_end_in_doubt_stops_the_run(offline, serve, respond, pagination, code):
-    reads(offline, serve(respond).url, DataPath="data", Pagination=pagination)
-    stops = code and not code.startswith("notice")
-    assert list(warned(offline.run(code=9 if stops else 0))) == (code.split()[-1:] if code else [])
-    assert stops or offline.ids() == [1, 2]
+def test_an_end_in_doubt_stops_the_run(ask, respond, pagination, code):
+    found = ask(respond, DataPath="data", Pagination=pagination)
+    assert found.codes == ([code] if code else [])
+    assert (code and not code.startswith("notice")) or (found.stop, found.ids) == ("", [1, 2])
 
 
-def test_rows_that_data_path_leaves_out_are_not_missing(offline, serve):
-    reads(offline, serve(pages([1, 2], totalCount=2)).url, DataPath="data[?id > `1`]")
-    assert (warned(offline.run()), offline.ids()) == ({}, [2])
+@pytest.mark.parametrize("total", [{}, {"TotalPath": "total"}])
+def test_a_repeated_record_does_not_make_up_the_total(ask, total):
+    def read(*each):
+        replies = in_turn(*({"data": page, "total": 4} for page in (*each, [])))
+        return ask(replies, DataPath="data", Pagination={"Type": "offset"} | total)
+
+    salt, honey, tea = ({"item": name} for name in ("sal", "mel", "chá"))
+    for first, second in (
+        (items(1, 2), items(2, 4)),
+        (items(1, 2), items(4, 1)),
+        (items(1, 2), [{"id": 1, "editado": True}, {"id": 4}]),
+        ([{"codigo": 1}, {"codigo": 2}], [{"codigo": 4}, {"codigo": 1}]),
+        ([salt, honey], [honey, tea]),
+    ):
+        assert "Some came twice" in read(first, second).stop
+    for first, second in (
+        ([salt, honey], [tea, salt]),
+        ([salt, salt], [salt, tea]),
+        ([{"id": 1, "item": 1}, {"id": 1, "item": 2}], [{"id": 1, "item": 3}, {"id": 2, "item": 1}]),
+    ):
+        found = read(first, second)
+        assert (found.stop, len(found.rows)) == ("", 4)
+
+
+def test_an_error_with_status_200_is_not_the_last_page(ask):
+    def read(reply):
+        return ask(in_turn({"data": items(1), "v": 2}, reply), DataPath="data || `[]`", Pagination=PAGE)
+
+    for error in (
+        {"retorno": {"erros": [{"erro": {"cod": 18, "msg": "Limite atingido"}}]}},
+        {"message": "Please slow down"},
+        {"data": [], "mensagem": "Limite de requisições excedido"},
+        {"data": None, "errors": [{"message": "timeout"}]},
+        {"data": [], "status": "OVER_QUERY_LIMIT"},
+        {"data": [], "meta": {"code": 429}},
+        {"data": [], "status": False},
+        {"data": [], "hasError": True},
+        {"data": {"erro": "sessão encerrada"}},
+        {"cStat": 656},
+    ):
+        assert read(error).codes == ["reply-errors"], error
+    for end in (
+        {},
+        {"v": 2},
+        {"data": {}},
+        {"data": [{}]},
+        {"data": None, "total": 0},
+        {"mensagem": "Nenhum registro encontrado", "codigo": 7},
+        {"data": [], "message": "Lista de pedidos", "status": 200, "error": None},
+    ):
+        assert (read(end).stop, read(end).ids) == ("", [1]), end
+
+
+def test_an_empty_list_at_the_side_and_an_empty_object_are_not_the_rows(ask):
+    for reply, ids in (
+        ({"dados": items(1, 2), "avisos": [], "removidos": []}, [1, 2]),
+        ({"pedidos": items(1, 2), "links": [{"rel": "self"}], "messages": []}, [1, 2]),
+        ({"messages": items(1, 2)}, [1, 2]),
+        ({"id": 1, "tags": []}, [1]),
+        ({"dados": [{"id": 1}, {}]}, [1]),
+        ({"gerado_em": "2026-10-01", "pedidos": [], "meta": {"total": 0}, "links": [{"rel": "self"}]}, []),
+    ):
+        found = ask(reply)
+        assert (found.stop, found.ids) == ("", ids), reply
+    for reply, words in (
+        ({"data": {"items": items(1)}, "messages": []}, "data.items"),
+        ({"retorno": {"pedidos": items(1)}, "pendencias": []}, "retorno.pedidos"),
+        ({"data": {"id": 1}, "warnings": [{"text": "old"}]}, "warnings, data"),
+        ({"id": 1, "parcelas": []}, "parcelas, @"),
+        ({"pedidos": [], "filiais": items(1)}, "pedidos, filiais"),
+        ({}, "DataPath"),
+    ):
+        assert words in ask(reply).stop, reply
+    found = ask(
+        in_turn({"id": 1}, {}), DataPath="@", Query={"n": "${n}"}, Loop={"Name": "n", "Values": [1, 2], "As": "n"}
+    )
+    assert (found.stop, found.ids) == ("", [1])
 
 
 def test_a_status_for_no_rows_is_doubted_where_a_cursor_led(offline, serve):

@@ -7,13 +7,12 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
 
+from comporta.formats.envelope import unwrapped
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
 MAX_DEPTH = 64
 _PLAIN_PATH = re.compile(r"[^.\[\]{}()|&*?`'\"<>=!,]+(\.[^.\[\]{}()|&*?`'\"<>=!,]+)*")
-_COMPLAINT = re.compile(r"err(or|o)s?|fault(string)?", re.IGNORECASE)
-_NO_ERROR = frozenset({"", "0", "n", "no", "nao", "não", "false", "null", "none", "nenhum", "ok", "success", "sucesso"})
 
 
 class _RefusedError(ValueError):
@@ -64,12 +63,17 @@ def parse_json(content: bytes | str, place: str) -> Any:
         return DECODER.decode(text.removeprefix("\ufeff"))
 
 
+def plain_keys(document: Any, path: str) -> list[str]:
+    """The keys of a dotted path, which may hold any letter. Empty for a JMESPath expression."""
+    if path == "@" or not _PLAIN_PATH.fullmatch(path):
+        return []
+    return [path] if isinstance(document, dict) and path in document else path.removeprefix("$.").split(".")
+
+
 def search(document: Any, path: str, option: str) -> Any:
-    """What is at a dotted path, whose keys may hold any letter, or at a JMESPath. None if nothing is."""
-    if path != "@" and _PLAIN_PATH.fullmatch(path):
-        if isinstance(document, dict) and path in document:
-            return document[path]
-        for key in path.removeprefix("$.").split("."):
+    """What is at a dotted path or a JMESPath. None if nothing is."""
+    if keys := plain_keys(document, path):
+        for key in keys:
             document = document.get(key) if isinstance(document, dict) else None
         return document
     import jmespath
@@ -85,65 +89,18 @@ def search(document: Any, path: str, option: str) -> Any:
 
 def pick(document: Any, data_path: str | None, place: str) -> list[Any]:
     """The records. A reply that lacks them is more often a complaint than an empty list."""
-    found = search(document, data_path, "DataPath") if data_path else _unwrapped(document, place)
-    if isinstance(found, list) and None in found and any(map(_is_object, found)):
+    found = search(document, data_path, "DataPath") if data_path else unwrapped(document, place)
+    if isinstance(found, list) and None in found and any(isinstance(each, dict) for each in found):
         raise DataError(
             _("{place} has a null in the place of record {number}.", place=place, number=found.index(None) + 1),
             _("The source may have failed on it. To leave such records out, end DataPath with [?@]."),
         )
-    if isinstance(found, list | dict):
-        return found if isinstance(found, list) else [found]
+    # Many APIs write {} for no records. As the whole of a reply that no path reads, it says too little.
+    if isinstance(found, list) or (isinstance(found, dict) and (found or data_path)):
+        return [each for each in (found if isinstance(found, list) else [found]) if each != {}]
     keys = ", ".join(list(document)[:20]) if isinstance(document, dict) else ""
     raise DataError(
         _("{place} has no records at DataPath {path}.", place=place, path=data_path or "@")
         + (" " + _("Its keys are {keys}.", keys=keys) if keys else ""),
         _("Correct DataPath. If the source leaves the list out when it is empty, end the path with || `[]`."),
     )
-
-
-def _unwrapped(document: Any, place: str) -> Any:
-    if not isinstance(document, dict):
-        return document
-    lists = [key for key, value in document.items() if isinstance(value, list) and all(map(_is_object, value))]
-    lists = [key for key in lists if not _COMPLAINT.fullmatch(key)]
-    if field := complaint(document, []):
-        raise DataError(
-            _("{place} looks like an error, by its field {field}.", place=place, field=field),
-            _("If it is not, say where the rows are in DataPath; @ takes the whole as one row."),
-        )
-    if len(lists) > 1:
-        raise DataError(
-            _("{place} has more than one list: {keys}.", place=place, keys=", ".join(lists)),
-            _("Name the one with the rows in DataPath, or write @ there to take the whole as one row."),
-        )
-    return document[lists[0]] if lists else document
-
-
-def complaint(document: Any, rows: list[Any]) -> str | None:
-    """The field by which an object around the rows reports a failure."""
-    if not isinstance(document, dict) or (len(rows) == 1 and rows[0] is document):
-        return None
-    for key, value in document.items():
-        name, word = key.lower(), str(value).lower() if isinstance(value, str | bool) else None
-        if name in ("success", "sucesso", "ok") and word == "false":
-            return str(key)
-        if _COMPLAINT.fullmatch(key) and _says_something(value):
-            return str(key)
-        # Beside rows, these may be of the order or the payment that the rows belong to.
-        if not rows and name == "status" and word in ("error", "erro", "fail", "failure", "falha"):
-            return str(key)
-        if not rows and (inner := complaint(value, rows)):
-            return f"{key}.{inner}"
-    return None
-
-
-def _says_something(value: Any) -> bool:
-    """Not so an error whose fields are all empty, or one whose code is 0."""
-    if isinstance(value, dict):
-        code = next((each for key, each in value.items() if key.lower() in ("code", "codigo")), None)
-        return code not in (0, "0") and any(map(_says_something, value.values()))
-    return bool(value) and str(value).strip().lower() not in _NO_ERROR
-
-
-def _is_object(value: Any) -> bool:
-    return isinstance(value, dict)

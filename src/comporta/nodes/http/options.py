@@ -56,7 +56,7 @@ class PaginationOptions(Shape):
     )
     TotalPath: Filled | None = Field(
         None,
-        description=later("Where a reply states the number of rows in all pages. Fewer than that fail the run."),
+        description=later("Where a reply states the number of records in all pages. Fewer than that fail the run."),
         examples=["meta.total"],
     )
     PagesPath: Filled | None = Field(

@@ -2,24 +2,22 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from comporta.formats.envelope import bare
 from comporta.http_client.links import linked
 from comporta.http_client.messages import Call, parse_url
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _, number
-from comporta.model.values import to_json
 from comporta.model.variables import plain
 from comporta.nodes.http.calls import with_parameter
 from comporta.nodes.http.options import PaginationOptions
-from comporta.nodes.http.replies import Page, as_count
-from comporta.nodes.http.signs import may_go_on, next_link, records_in, sign_of_more, totals
+from comporta.nodes.http.repeats import Repeats
+from comporta.nodes.http.replies import Page, as_count, as_flag
+from comporta.nodes.http.signs import Signs, is_own, next_link, signs_of
 
-_ANSWERS = {
-    **dict.fromkeys(("true", "1", "s", "sim", "y", "yes"), True),
-    **dict.fromkeys(("false", "0", "n", "nao", "não", "no"), False),
-}
+_PAGE_NUMBERS = ("page", "pagina", "pagenumber", "numeropagina", "npagina")
 
 
 @dataclass
@@ -29,37 +27,45 @@ class Pager:
     warn: Callable[[str, str, bool], None]
     """Takes a code, a message, and whether it is a doubt."""
     pages: int = 0
-    rows: int = 0
-    stated: dict[str, int] = field(default_factory=dict)
-    """The greatest that TotalPath and PagesPath have said: rows deleted meanwhile push unread ones out of sight."""
-    hinted: dict[str, int] = field(default_factory=dict)
-    """Totals that the first page states, and that no option names."""
-    seen: set[Any] = field(default_factory=set)
+    filled: int = 0
+    """The pages up to the last that had records."""
     records: int = 0
     """As the API counts them, before DataPath."""
-    hashes: set[int] = field(default_factory=set)
-    repeated: str = ""
-    """A row that came on two pages. Looked for only beside a TotalPath."""
+    stated: dict[str, int] = field(default_factory=dict)
+    """The greatest that TotalPath and PagesPath have said: rows deleted meanwhile push unread ones out of sight."""
+    hinted: Signs = field(default_factory=Signs)
+    """What the first page says in fields that no option names."""
+    confirming: bool = False
+    """The pages seem to have ended, and one more is asked for to be sure. The API may refuse it, or repeat itself."""
+    last: Page | None = None
+    """The latest page that had records."""
+    seen: set[Any] = field(default_factory=set)
+    repeats: Repeats = field(default_factory=Repeats)
 
     def first(self) -> Call:
-        return self._counted() if self.options.Type in ("page", "offset") else self.base
+        return self._counted() if self._counts else self.base
 
-    def after(self, page: Page, rows: list[Any]) -> Call | None:
-        self.pages, self.rows = self.pages + 1, self.rows + len(rows)
-        self.records += records_in(page, rows)
-        if self.options.TotalPath and not self.repeated:
-            hashes = {hash(repr(row)): row for row in rows}
-            self.repeated = next((to_json(row)[:80] for mark, row in hashes.items() if mark in self.hashes), "")
-            self.hashes.update(hashes)
-        if self.pages == 1 and not self.options.TotalPath:
-            self.hinted = totals(page, rows)
-        if rows:
-            digest = hashlib.sha256(repr(rows).encode()).digest()
-            self._refuse_repeat(digest, _("{reply} brought the same rows as an earlier page.", reply=page.reply))
-        more = self._more(page, rows) if page.document is not None else False
-        call = None if more is False else self._next(page, rows, more)
+    def after(self, page: Page) -> Call | None:
+        """The next request, or None at the end."""
+        records = page.records.items
+        if self.confirming and not records:
+            self._check_counts(page)
+            return None
+        self.pages, self.records = self.pages + 1, self.records + len(records)
+        if records:
+            self._refuse_repeat(_digest(page), _("{reply} brought the same rows as an earlier page.", reply=page.reply))
+            self.filled, self.last = self.pages, page
+            self.repeats.add(records)
+        signs = signs_of(page) if page.document is not None else Signs()
+        if self.pages == 1:
+            self.hinted = signs
+        self.confirming = signs.ends(self.pages, self._distinct)
+        more = self._more(page, signs) if page.document is not None else False
+        self.confirming &= more is None
+        call = None if more is False else self._next(page, more)
         if call is None:
-            self._check_end(page, more)
+            self._check_counts(page)
+            self._check_end(page, signs, more)
         elif self.pages >= self.options.MaxPages:
             raise SourceError(
                 _("the pages go on after {count}, at {reply}.", count=number(self.pages), reply=page.reply),
@@ -67,25 +73,44 @@ class Pager:
             )
         return call
 
-    def _more(self, page: Page, rows: list[Any]) -> bool | None:
-        """What the reply says of further pages, if anything."""
+    def repeats_page(self, page: Page) -> bool:
+        return _digest(page) in self.seen
+
+    @property
+    def _counts(self) -> bool:
+        return self.options.Type in ("page", "offset")
+
+    @property
+    def _distinct(self) -> int:
+        return self.records - self.repeats.found
+
+    def _more(self, page: Page, signs: Signs) -> bool | None:
+        """What the fields that the options name say of further pages, if anything."""
+        options, records = self.options, page.records.items
         for option in ("TotalPath", "PagesPath"):
-            if (path := getattr(self.options, option)) is None:
+            if (path := getattr(options, option)) is None:
                 continue
             if (count := as_count(page.at(path, option))) is not None:
                 self.stated[option] = max(count, self.stated.get(option, 0))
-            elif rows and option not in self.stated:
+            elif records and option not in self.stated:
                 raise self._not_found(page, option, _("a whole number"))
-        if self.options.HasMorePath:
-            answer = _ANSWERS.get(plain(page.at(self.options.HasMorePath, "HasMorePath")).lower())
-            if answer is None and rows:
+        if options.HasMorePath:
+            answer = as_flag(page.at(options.HasMorePath, "HasMorePath"))
+            if answer is None and records:
                 raise self._not_found(page, "HasMorePath", _("true or false"))
             return answer
         if "PagesPath" in self.stated:
             return self.pages < self.stated["PagesPath"]
-        # A total that the rows have passed is no total, and one that the first page meets may count just that page.
-        doubted = self.pages == 1 and rows and (self._onward(page) or sign_of_more(page, rows))
-        return False if self.rows == self.stated.get("TotalPath") and not doubted else None
+        # A total that the records have passed is no total.
+        if self.stated.get("TotalPath") not in (self.records, self._distinct):
+            return None
+        # One that the first page meets may count just that page.
+        own = self.pages == 1 and not self.confirming and is_own(options.TotalPath or "")
+        led_on = self.pages == 1 and (self._onward(page) or signs.more(self.records))
+        if records and (own or led_on or self.repeats.found):
+            self.confirming |= not led_on
+            return None
+        return False
 
     def _onward(self, page: Page) -> Any:
         """The next cursor or link."""
@@ -93,67 +118,98 @@ class Pager:
         value = page.at(path, "NextPath") if path else next_link(page.reply.headers)
         return None if value is False or value == "" else value
 
-    def _next(self, page: Page, rows: list[Any], more: bool | None) -> Call | None:
+    def _next(self, page: Page, more: bool | None) -> Call | None:
         options = self.options
-        if options.Type in ("page", "offset"):
-            return self._counted() if rows or (more and options.Type == "page") else None
-        path, value = options.NextPath, self._onward(page)
-        if value is None:
-            present = page.has(path, "NextPath") if path else "link" in page.reply.headers
-            if rows and not present and self.pages == 1 and more is None and not self.stated:
-                message = _(
-                    "only one page was read, since its reply has no {path}. Check NextPath; if it is right, "
-                    "set TotalPath or HasMorePath to confirm the end.",
-                    path=path or "header:Link",
-                )
-                self.warn("single-page", message, may_go_on(page, rows))
+        if self._counts:
+            if page.records.items or (more and options.Type == "page"):
+                return self._counted()
+            # An API that counts from 1 may have a page 0 with nothing in it.
+            self.confirming = (options.Type, options.Start, self.pages) == ("page", 0, 1) and not self.confirming
+            return self._counted() if self.confirming else None
+        if (value := self._onward(page)) is None or (self.confirming and plain(value) in self.seen):
             return None
         if isinstance(value, list | dict) and (options.Type, options.In) != ("cursor", "body"):
             raise self._not_found(page, "NextPath", _("text or a number"))
         self._refuse_repeat(plain(value), _("{reply} gave a cursor or link that came before.", reply=page.reply))
+        # An empty page that names a next one is not the end.
+        self.confirming &= bool(page.records.items)
         if options.Type == "cursor":
             return with_parameter(self.base, options.In, options.parameter, value)
         return linked(page.reply.call, parse_url(plain(value), page.reply.call.url))
 
     def _counted(self) -> Call:
-        value = (self.options.Start or 0) + (self.pages if self.options.Type == "page" else self.rows)
+        value = (self.options.Start or 0) + (self.pages if self.options.Type == "page" else self.records)
         return with_parameter(self.base, self.options.In, self.options.parameter, value)
 
-    def _check_end(self, page: Page, more: bool | None) -> None:
-        total = self.stated.get("TotalPath", self.rows)
-        advice = _("Check Pagination's Start, Parameter and NextPath. If rows changed meanwhile, run it again.")
-        counts = {"rows": number(self.rows), "total": number(total)}
-        if self.rows < total:
-            cause = _("the pages ended at {reply} with {rows} of the {total} rows stated.", reply=page.reply, **counts)
-            raise SourceError(cause, advice)
-        if more or (self.rows and not self.options.HasMorePath and self.pages < self.stated.get("PagesPath", 0)):
-            raise SourceError(_("the pages ended at {reply}, though more were stated.", reply=page.reply), advice)
-        if short := [name for name, hint in self.hinted.items() if hint > self.records]:
-            message = _(
-                "the pages ended with {rows} rows, though the first reply's {name} is {total}.",
-                name=short[0],
-                rows=number(self.rows),
-                total=number(self.hinted[short[0]]),
+    def _check_counts(self, page: Page) -> None:
+        """Compares what was read with the totals."""
+        options, total = self.options, self.stated.get("TotalPath")
+        counts = {"rows": number(self.records), "total": number(total or 0)}
+        if total and self.records < total:
+            cause = _(
+                "the pages ended at {reply} with {rows} of the {total} records stated.", reply=page.reply, **counts
             )
-            self.warn("more-pages", f"{message} {advice}", True)
-        promised = self.pages > 1 and self.options.Type in ("cursor", "next_link") and not self.stated
-        if promised and page.document is None and page.reply.status >= 400:
-            message = _("the pages ended at {reply}, which the page before had pointed to.", reply=page.reply)
-            self.warn("more-pages", f"{message} {advice}", True)
-        if self.rows > total:
-            message = _("{rows} rows came where TotalPath states {total}.", **counts)
-            if self.repeated:
-                message += " " + _("Some came twice, such as {example}.", example=self.repeated) + " " + advice
-            # With no row twice, it is the total that is off: the pages were read to their end.
-            self.warn("total-exceeded", message, bool(self.repeated))
+            raise SourceError(cause, _advice())
+        twice = _("Some came twice, such as {example}.", example=self.repeats.example) if self.repeats.found else ""
+        if total is not None and self.records > total:
+            message = _("{rows} records came where TotalPath states {total}.", **counts)
+            # With no record twice, it is the total that is off: the pages were read to their end.
+            self.warn("total-exceeded", f"{message} {twice} {_advice()}" if twice else message, bool(twice))
+        elif twice:
+            self._doubt(_("the pages overlap, so records are doubled and others may be missing.") + f" {twice}")
+        if total is not None:
+            return
+        hinted = replace(self.hinted, pages=self.hinted.pages | self.stated)
+        met = self.records in hinted.totals.values()
+        if short := hinted.short(self.filled, self.records):
+            self._doubt(_("the pages ended with {rows} records, though a reply has {sign}.", sign=short, **counts))
+        elif hinted.earlier and options.Start and self._counts:
+            self._doubt(_("the first page that was read has {sign}, so others come before it.", sign=hinted.earlier))
+        elif options.Type == "offset" and bare(options.parameter) in _PAGE_NUMBERS and self.records > 1 and not met:
+            message = _(
+                "{name} is sent an offset, though it is named as a page. Use Type: page.", name=options.parameter
+            )
+            self.warn("more-pages", message, True)
+
+    def _check_end(self, page: Page, signs: Signs, more: bool | None) -> None:
+        """Looks in the last reply for a sign of more that was not followed."""
+        options, path, records = self.options, self.options.NextPath, page.records.items
+        if more or (self.records and not options.HasMorePath and self.pages < self.stated.get("PagesPath", 0)):
+            raise SourceError(_("the pages ended at {reply}, though more were stated.", reply=page.reply), _advice())
+        if page.document is None:
+            if self.pages > 1 and not (self._counts or self.stated) and page.reply.status >= 400:
+                self._doubt(_("the pages ended at {reply}, which the page before had pointed to.", reply=page.reply))
+            return
+        if signs.ends(self.pages, self.records):
+            return
+        # Some APIs lead on from any page, an empty one too, so an option that has proved itself outranks a link.
+        ended = more is False and (options.HasMorePath or self.pages > 1)
+        leads = not ended and (records or (self.pages == 1 and not self._counts))
+        sign = signs.flag or (signs.link if leads else "")
+        if self.pages == 1 and records and more is None and not self.stated:
+            sign = sign or signs.more(self.records)
+            if not (page.has(path, "NextPath") if path else "link" in page.reply.headers):
+                message = _(
+                    "only one page was read, since its reply has no {path}. Check NextPath; if it is right, "
+                    "set TotalPath or HasMorePath to confirm the end.",
+                    path=path or "header:Link",
+                )
+                self.warn("single-page", message, bool(sign))
+                return
+            sign = "" if sign == signs.size else sign
+        if sign:
+            self._doubt(_("the pages ended at {reply}, though it has {sign}.", reply=page.reply, sign=sign))
+
+    def _doubt(self, message: str) -> None:
+        self.warn("more-pages", f"{message} {_advice()}", True)
 
     def _refuse_repeat(self, mark: Any, cause: str) -> None:
         if mark in self.seen:
             raise SourceError(
                 cause,
                 _(
-                    "Check Pagination's Parameter and In, which the API may be ignoring. If it repeats its last page, "
-                    "say where the end is with TotalPath, PagesPath or HasMorePath."
+                    "Check Pagination's Start, and its Parameter and In, which the API may be ignoring. If it repeats "
+                    "its last page, say where the end is with TotalPath, PagesPath or HasMorePath."
                 ),
             )
         self.seen.add(mark)
@@ -168,3 +224,11 @@ class Pager:
             start=page.reply.start,
         )
         return SourceError(cause, _("Correct Pagination's {option}.", option=option))
+
+
+def _digest(page: Page) -> bytes:
+    return hashlib.sha256(repr(page.records.items).encode()).digest()
+
+
+def _advice() -> str:
+    return _("Check Pagination's Type, Start, Parameter and paths. If records changed meanwhile, run it again.")

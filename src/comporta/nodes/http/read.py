@@ -14,23 +14,23 @@ from typing import IO, Any
 from comporta.columnar.stream import Stream, find_column
 from comporta.formats.access import certificates
 from comporta.formats.declared import declared_types
-from comporta.formats.json_values import complaint
 from comporta.formats.records import table_of
 from comporta.http_client.client import Terms, Web, open_web
 from comporta.http_client.messages import Call, Reply
 from comporta.http_client.tasks import complete, for_each
 from comporta.model.disk import writing_to
-from comporta.model.errors import ComportaError, RefusedError
+from comporta.model.errors import ComportaError, DataError, RefusedError, SourceError
 from comporta.model.i18n import _, number
 from comporta.model.variables import plain
 from comporta.model.web_landings import Scope
 from comporta.nodes.http.auth import Signer
 from comporta.nodes.http.calls import build_call, named_secrets
+from comporta.nodes.http.failures import failure_in, is_only_an_error, stranger_in
 from comporta.nodes.http.loop import kept_type, loop_values, with_value
 from comporta.nodes.http.options import HTTPOptions
 from comporta.nodes.http.pages import Pager
-from comporta.nodes.http.replies import Page, page_of, rows_of, says_empty
-from comporta.nodes.http.signs import sign_of_more
+from comporta.nodes.http.replies import Page, page_of, says_empty
+from comporta.nodes.http.signs import signs_of
 from comporta.nodes.http.usage import note_variables, possible_secrets
 from comporta.nodes.kind import Input, NodeContext
 
@@ -42,9 +42,12 @@ def read(options: HTTPOptions, inputs: Sequence[Input], context: NodeContext) ->
     if loop and loop.As and not find_column(loop.As, types) and (type := kept_type(values)):
         types[loop.As] = type
     reading = _Reading(options, context, context.scratch / f"{uuid.uuid4().hex}.pages")
-    complete(partial(reading.fetch, values), context.runtime.cancellation)
-    for (code, doubt), message in reading.warnings.items():
-        context.warn(code, message, doubt)
+    try:
+        complete(partial(reading.fetch, values), context.runtime.cancellation)
+    finally:
+        # A reply's complaint is often why the pages then fail.
+        for (code, doubt), message in reading.warnings.items():
+            context.warn(code, message, doubt)
     with closing(reading.records()) as records:
         return table_of(islice(records, context.limit), types, context.runtime, context, context.known_columns)
 
@@ -124,9 +127,9 @@ class _Reading:
             pager = Pager(options.Pagination, first, self._warn) if options.Pagination else None
             call: Call | None = pager.first() if pager else first
             while call and not self._has_enough():
-                reply = await web.insist(partial(signer.send, call, scope), lambda reply: says_empty(reply, options))
-                page, rows = self._page(reply)
-                call = pager.after(page, rows) if pager else None
+                reply = await web.insist(partial(signer.send, call, scope), partial(self._is_final, pager))
+                page = self._page(reply, pager)
+                call, rows = pager.after(page) if pager else None, page.rows
                 self.rows, self.empty = self.rows + len(rows), self.empty + (not rows)
                 self.places.append((turn, file.tell()))
                 pickle.dump(with_value(rows, loop.As, value) if loop and loop.As else rows, file)
@@ -144,15 +147,23 @@ class _Reading:
         self.context.hide(*(secrets := named_secrets(call)))
         return replace(call, private=frozenset(secrets | possible_secrets(options, scope)))
 
-    def _page(self, reply: Reply) -> tuple[Page, list[Any]]:
+    def _is_final(self, pager: Pager | None, reply: Reply) -> bool:
+        return says_empty(reply, self.options) or bool(pager and pager.confirming and reply.status == 500)
+
+    def _page(self, reply: Reply, pager: Pager | None) -> Page:
         if says_empty(reply, self.options):
-            return Page(reply, None), []
-        page = page_of(reply, self.options, lambda line: self.notes.setdefault(line))
-        rows = rows_of(page, self.options)
-        if self.options.Pagination is None and (sign := sign_of_more(page, rows)):
-            message = _("only one page was read, though its reply has {sign}. Set Pagination.", sign=sign)
-            self._warn("more-pages", message, True)
-        if field := complaint(page.document, rows):
+            return Page(reply, None)
+        try:
+            page = page_of(reply, self.options, lambda line: self.notes.setdefault(line))
+        except (DataError, SourceError):
+            if pager and pager.confirming and reply.status not in (401, 403):
+                return Page(reply, None)
+            raise
+        field = failure_in(page) or (pager and pager.last and stranger_in(page, pager.last))
+        page = Page(reply, page.document) if is_only_an_error(page) else page
+        if pager and pager.confirming and (pager.repeats_page(page) or (field and not page.records.items)):
+            return Page(reply, None)
+        if field:
             message = _(
                 "the reply to {reply} complains in {field}, so it may lack rows. {start}",
                 reply=reply,
@@ -161,4 +172,7 @@ class _Reading:
             )
             advice = _("Correct the request. If this is how the API says that there are no rows, set EmptyWhen.")
             self._warn("reply-errors", f"{message} {advice}", True)
-        return page, rows
+        if pager is None and (sign := signs_of(page).more(len(page.records.items))):
+            message = _("only one page was read, though its reply has {sign}. Set Pagination.", sign=sign)
+            self._warn("more-pages", message, True)
+        return page

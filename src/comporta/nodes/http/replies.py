@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +14,12 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.nodes.http.fields import IN_HEADER
 from comporta.nodes.http.options import HTTPOptions
+from comporta.nodes.http.records import Records, records_of
+
+_ANSWERS = {
+    **dict.fromkeys(("true", "1", "s", "sim", "y", "yes"), True),
+    **dict.fromkeys(("false", "0", "n", "nao", "não", "no"), False),
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,9 @@ class Page:
     reply: Reply
     document: Any
     """None when the reply only says that there are no rows."""
+    rows: list[Any] = field(default_factory=list)
+    """What DataPath leaves of the records."""
+    records: Records = field(default_factory=Records)
 
     def at(self, path: str, option: str) -> Any:
         """A header's value, or what a path finds. Keys such as @odata.nextLink need no quotes."""
@@ -60,6 +69,10 @@ def as_count(value: Any) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 30 else None
 
 
+def as_flag(value: Any) -> bool | None:
+    return _ANSWERS.get(str(value).lower()) if isinstance(value, str | int) else None
+
+
 def document_of(reply: Reply, encoding: str | None = None, note: Callable[[str], None] = lambda _line: None) -> Any:
     text, found = reply.text(encoding)
     if not found.startswith("utf-8"):
@@ -86,7 +99,11 @@ def says_empty(reply: Reply, options: HTTPOptions) -> bool:
 def page_of(reply: Reply, options: HTTPOptions, note: Callable[[str], None]) -> Page:
     # A 202 or a 206 is a promise of the rows, or a part of them.
     if reply.status in (200, 201, 203) or (reply.status == 206 and options.Pagination):
-        return Page(reply, document_of(reply, options.Encoding, note))
+        document = document_of(reply, options.Encoding, note)
+        rows = _rows_of(Page(reply, document), options)
+        return Page(reply, document, rows, records_of(document, options.DataPath))
+    if reply.status == 206:
+        raise turned_down(reply, _("It is only a part of the rows. Set Pagination."))
     if reply.status in (401, 403):
         raise turned_down(reply, _("Check Auth, the variables in it, and what that login may read."))
     raise turned_down(
@@ -94,7 +111,7 @@ def page_of(reply: Reply, options: HTTPOptions, note: Callable[[str], None]) -> 
     )
 
 
-def rows_of(page: Page, options: HTTPOptions) -> list[Any]:
+def _rows_of(page: Page, options: HTTPOptions) -> list[Any]:
     place = _("the reply to {reply}", reply=page.reply)
     several = options.Pagination or options.Loop
     if several and options.DataPath is None and not isinstance(page.document, list):
