@@ -60,7 +60,7 @@ def dripping():
         (lambda: Answer(iter(lambda: b" " * 2**16, None)), ["larger than 1 MB"]),
         (lambda: Answer(gzip.compress(b" " * 2**23), headers=GZIP), ["larger than 1 MB"]),
         (lambda: Answer(b"[" * 100_000), ["starts: [[["]),
-        (lambda: Answer('["ç'.encode() + b'\xe7"]'), ["not text in one encoding"]),
+        (lambda: Answer('["São João, Conceição'.encode() + b'\xe7"]'), ["not text in one encoding"]),
         (lambda: Answer({"erro": "fora"}, 503), ["after 2 tries", "503 Service Unavailable", "fora"]),
         (lambda: Answer(status=429, headers={"Retry-After": 86400}), ["asks to wait 86400 s"]),
         (lambda: Answer(items(2), 202), ["202 Accepted"]),

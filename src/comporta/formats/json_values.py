@@ -27,7 +27,9 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _constant(name: str) -> None:
-    raise _RefusedError(_("{name} is no JSON number", name=name))
+    """NaN is how Python writes a missing number."""
+    if name != "NaN":
+        raise _RefusedError(_("{name} is no JSON number", name=name))
 
 
 DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=_constant, object_pairs_hook=_object, strict=False)
@@ -53,13 +55,12 @@ def json_errors(place: str, lines_before: int = 0) -> Iterator[None]:
     except RecursionError:
         raise too_deep(place) from None
     except (ValueError, ArithmeticError) as error:
-        reason = error if isinstance(error, _RefusedError | UnicodeError) else _("a number is too long")
+        reason = error if isinstance(error, _RefusedError) else _("a number is too long")
         raise DataError(_("{place} cannot be read as JSON: {reason}.", place=place, reason=reason), advice) from None
 
 
-def parse_json(content: bytes | str, place: str) -> Any:
+def parse_json(text: str, place: str) -> Any:
     with json_errors(place):
-        text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
         return DECODER.decode(text.removeprefix("\ufeff"))
 
 

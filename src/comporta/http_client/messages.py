@@ -1,7 +1,6 @@
 """A request and its reply, and how an error names them."""
 
 import codecs
-import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,6 +10,7 @@ from urllib.parse import unquote_plus
 
 import httpx
 
+from comporta.formats.text import UNICODE, encoding_of
 from comporta.model.errors import DataError, RefusedError, SourceError
 from comporta.model.i18n import _
 from comporta.model.redaction import MASK
@@ -77,36 +77,39 @@ class Reply:
     def start(self) -> str:
         """A sentence that quotes the start of the body."""
         head = self.content[: _EXCERPT * 8]
-        text = head.decode(errors="replace") if _has_utf8(head) else head.decode("cp1252", "replace")
+        text = head.decode(self._encoding(head), "replace")
         text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
         if not text:
             return _("The reply is empty.")
         return _("The reply starts: {text}", text=text[:_EXCERPT] + "…" * (len(text) > _EXCERPT))
 
     def text(self, encoding: str | None = None) -> tuple[str, str]:
-        """The body and its encoding. Valid UTF-8 outranks the header, which old servers often get wrong."""
-        for name in [encoding] if encoding else self._encodings():
-            with suppress(UnicodeError, LookupError):
+        """The body and its encoding."""
+        name = encoding or self._encoding(self.content)
+        # Read as cp1252, UTF-8 with one broken letter would have every accent garbled.
+        is_mixed = not encoding and name == "cp1252" and not self.content.decode(errors="ignore").isascii()
+        if not is_mixed:
+            with suppress(UnicodeError):
                 return self.content.decode(name).removeprefix("\ufeff"), name
         raise DataError(
             _("the reply to {reply} is not text in one encoding. {start}", reply=self, start=self.start),
             _("Name its encoding in Encoding, such as cp1252."),
         )
 
-    def _encodings(self) -> list[str]:
-        header, stated = Message(), "utf-8"
+    def _encoding(self, data: bytes) -> str:
+        """The header only names a candidate, since old servers often get it wrong."""
+        header = Message()
         header["content-type"] = self.headers.get("content-type", "")
+        stated = "cp1252"
         with suppress(LookupError, ValueError):
-            stated = codecs.lookup(header.get_content_charset() or stated).name
-        found = json.detect_encoding(self.content)
-        if stated not in ("utf-8", "ascii", "iso8859-1", "cp1252"):
-            return [found, stated]
-        # Read as cp1252, UTF-8 with one broken letter would have every accent garbled.
-        return [found] if stated == "utf-8" and _has_utf8(self.content) else [found, "cp1252", "latin-1"]
-
-
-def _has_utf8(content: bytes) -> bool:
-    return not content.decode(errors="ignore").isascii()
+            name = header.get_content_charset() or stated
+            # This refuses a codec that is not for text, such as hex.
+            "".encode(name)
+            stated = codecs.lookup(name).name
+        with suppress(ValueError):
+            return encoding_of(data, (*UNICODE, "cp1252" if stated in ("utf-8", "ascii", "iso8859-1") else stated))
+        # chardet does not know every charset.
+        return stated
 
 
 def parse_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
