@@ -171,6 +171,7 @@ def test_a_whole_reply_is_not_stopped(ask):
         {"links": [{"rel": "self", "href": "/"}, {"rel": "next", "href": None}], "_links": {"next": {"href": ""}}},
         {"nextSyncToken": "a", "proximo_vencimento": "2027-01-05", "lastPage": True},
         {"errors": [], "success": True, "error": {"code": 0, "message": "done"}, "erro": "Nenhum", "codigoErro": "00"},
+        {"erro": "Sem erros", "errorCode": 200, "errors": [None], "links": {"last": "/?page=1"}},
         {"message": "Seu token expira em 3 dias", "code": 200},
     ):
         found = ask({"itens": rows, **beside}, DataPath="itens")
@@ -187,6 +188,9 @@ def test_a_field_that_only_looks_like_an_end_hides_no_sign(ask):
         {"incomplete_results": False, "next": "/2"},
         {"total": 2, "next": {"page": 2}},
         {"page": 0, "last_page": 1},
+        {"links": {"self": "/?page=1", "last": "/?page=4"}},
+        {"hydra:totalItems": 9},
+        {"offset": "itr7/rec2"},
     ):
         assert ask({"pedidos": items(1, 2), **beside}).codes == ["more-pages"], beside
 

@@ -244,12 +244,17 @@ def test_an_empty_list_at_the_side_and_an_empty_object_are_not_the_rows(ask):
         ({"id": 1, "parcelas": []}, "parcelas, @"),
         ({"pedidos": [], "filiais": items(1)}, "pedidos, filiais"),
         ({}, "DataPath"),
+        ({"1001": {"v": 1}, "1002": {"v": 2}}, "values(@)"),
     ):
         assert words in ask(reply).stop, reply
     found = ask(
         in_turn({"id": 1}, {}), DataPath="@", Query={"n": "${n}"}, Loop={"Name": "n", "Values": [1, 2], "As": "n"}
     )
     assert (found.stop, found.ids) == ("", [1])
+
+
+def test_nan_is_null(ask):
+    assert ask(Answer(b'[{"v": 1}, {"v": NaN}]')).rows == [{"v": 1}, {"v": None}]
 
 
 def test_a_status_for_no_rows_is_doubted_where_a_cursor_led(offline, serve):

@@ -30,7 +30,10 @@ _COMPLAINT = re.compile(
 _SUCCESS = re.compile("(is)?(success(ful)?|succeeded|ok)|sucesso")
 _STATUS = re.compile("(http|response)?(status(code)?|code)|cod(igo)?(status|retorno|http)?|result(ado)?|situacao")
 _FAILED = re.compile("err(or|o)?|fail(ed|ure)?|falh(a|ou)|nok|partial|parcial|timeout")
-_NO_ERROR = frozenset({"", "0", "n", "no", "nao", "não", "false", "null", "none", "nenhum", "ok", "success", "sucesso"})
+_NO_ERROR = re.compile(r"0*|20\d|n|no|n[aã]o|false|null|none|ok|success|sucesso|(no|sem|nenhum)( err(or|o)s?)?\.?")
+_CUT_SHORT = re.compile("(is)?(partial|parcial)|timedout")
+_HTTP = ("status", "statuscode", "httpstatus")
+_AN_ID = re.compile(r"\d+|(?=.*\d)[\w-]{16,}")
 
 
 def unaccented(text: str) -> str:
@@ -72,6 +75,15 @@ def unwrapped(document: Any, place: str) -> Any:
         raise DataError(
             _("{place} looks like an error, by its field {field}.", place=place, field=field),
             _("If it is not, say where the rows are in DataPath; @ takes the whole as one row."),
+        )
+    if len(document) > 1 and all(_AN_ID.fullmatch(key) and isinstance(each, dict) for key, each in document.items()):
+        raise DataError(
+            _(
+                "{place} has its records under keys such as {key}, not in a list.",
+                place=place,
+                key=next(iter(document)),
+            ),
+            _("Write values(@) in DataPath for a row of each, or @ to take the whole as one row."),
         )
     found = [key for _path, holder, key in lists_in(document) if holder is document]
     found = [key for key in found if not _COMPLAINT.fullmatch(bare(key))]
@@ -123,6 +135,9 @@ def complaint(holder: dict[str, Any], is_empty: bool) -> str | None:
         # Beside rows, the status may be of the order or the payment that they belong to.
         if _STATUS.fullmatch(name) and _FAILED.fullmatch(word) and (is_empty or not is_entity(holder)):
             return key
+        is_cut = (_CUT_SHORT.fullmatch(name) and value is True) or (name in _HTTP and re.fullmatch(r"[45]\d\d", word))
+        if is_cut and not is_entity(holder):
+            return key
         looks_in = isinstance(value, dict) and (is_empty or name in ("meta", "status", "header", "cabecalho"))
         if looks_in and (inner := complaint(value, is_empty)):
             return f"{key}.{inner}"
@@ -134,4 +149,6 @@ def _says_something(value: Any) -> bool:
     if isinstance(value, dict):
         code = next((each for key, each in value.items() if bare(key) in ("code", "codigo")), None)
         return code not in (0, "0") and any(map(_says_something, value.values()))
-    return bool(value) and str(value).strip().lower().lstrip("0") not in _NO_ERROR
+    if isinstance(value, list):
+        return any(value)
+    return bool(value) and not _NO_ERROR.fullmatch(str(value).strip().lower())

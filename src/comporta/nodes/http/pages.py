@@ -15,7 +15,7 @@ from comporta.nodes.http.calls import with_parameter
 from comporta.nodes.http.options import PaginationOptions
 from comporta.nodes.http.repeats import Repeats
 from comporta.nodes.http.replies import Page, as_count, as_flag
-from comporta.nodes.http.signs import Signs, is_own, next_link, signs_of
+from comporta.nodes.http.signs import Signs, is_own, link_to, signs_of
 
 _PAGE_NUMBERS = ("page", "pagina", "pagenumber", "numeropagina", "npagina")
 
@@ -115,7 +115,7 @@ class Pager:
     def _onward(self, page: Page) -> Any:
         """The next cursor or link."""
         path = self.options.NextPath
-        value = page.at(path, "NextPath") if path else next_link(page.reply.headers)
+        value = page.at(path, "NextPath") if path else link_to("next", page.reply.headers)
         return None if value is False or value == "" else value
 
     def _next(self, page: Page, more: bool | None) -> Call | None:

@@ -12,7 +12,7 @@ from comporta.formats.envelope import ROWS, bare, is_entity, is_side, lists_in, 
 from comporta.formats.json_values import plain_keys
 
 _PAGING = re.compile(
-    "(current|per|numero|(registros|itens)?por)?(page|pagina)(size|number|atual|info)?|pag(ing|ination|inacao)"
+    "(current|per|numero|(registros|itens)?por)?(page|pagina)(size|number|atual|info)?|pag(ing|ination|inacao|eable)"
     "|offset|skip|limit|has(more|next).*|(next|proxim[ao])(page|pagina|cursor|link|url).*"
     "|(n?tot(al)?|numero|qtd|quantidade)(de)?(pages|paginas|registros|records|count|elements|results)"
 )

@@ -19,11 +19,11 @@ from comporta.nodes.http.replies import Page, as_count, as_flag
 
 # These patterns are matched whole, against `bare` names.
 _UNIT = "(elements?|elementos|ite[mn]s|records?|registros|results?|resultados|rows?|linhas|entries|hits|docs|objects)"
-_PAGE = "(pages?|paginas?)"
+_PAGE = "(pages?|paginas?|pag)"
 _MARK = "(link|url|uri|href|cursor|token|offset|start|skip|marker?|key|chave|id|number|index|query|path|position|after)"
 _COUNT = "(n?tot(al)?|qt(de?)?|quantidade|num(ero|ber)?|nb|nr)+(de|of)?"
 _MORE = re.compile(
-    f"((has|tem|possui|existem?|ha)(more|next|mais|proxim[ao])|more|mais)({_UNIT}|{_PAGE}|data|dados|available)*"
+    f"((has|tem|possui|existem?|ha)(more|next|mais|proxim[ao])|more|mais)({_UNIT}|{_PAGE}|data|dados|available|incollection)*"
     "|continua"
 )
 _CUT = re.compile("(is)?truncated|exceededtransferlimit|incompleteresults")
@@ -33,18 +33,21 @@ _FIRST = re.compile(f"(is|eh?)?(first|primeir[ao]){_PAGE}?")
 _EARLIER = re.compile(f"(has|tem|possui){_PAGE}?(prev(ious)?|anterior){_PAGE}?")
 _NEXT = re.compile(
     f"(odata|{_MARK}|{_PAGE})*(next|prox(im[ao])?|seguinte|continuation|continuacao)"
-    f"({_MARK}|{_PAGE}|{_UNIT}|continuation|batch|lote|set)*|lastevaluatedkey"
+    f"({_MARK}|{_PAGE}|{_UNIT}|continuation|batch|lote|set)*|lastevaluatedkey|continue"
 )
 _CURSOR = re.compile(
     f"(end|last|page|ultimo)?cursor|(search|starting)?after|scroll(id|token)|marker|bookmark|{_PAGE}token"
     "|(pagination|skip|resumption)(token|key)|token(de)?(paginacao|pagina)"
 )
-_PAGES = re.compile(f"{_COUNT}(pages|paginas)|total{_PAGE}|(last|ultima){_PAGE}|{_PAGE}(count|total)|pages|paginas")
+_PAGES = re.compile(
+    f"{_COUNT}(pages|paginas)|(total|last|max){_PAGE}|ultima{_PAGE}?|{_PAGE}(count|total)|pages|paginas"
+)
 _CURRENT = re.compile("(current|first)?page|pagina(atual)?")
 _TOTAL = re.compile(
     f"{_COUNT}{_UNIT}(count)?|total(count|size)|counttotal|{_UNIT}(total|filtered)|(odata|inline)count|numfound"
+    f"|(qtde?|quantidade)total|totalavailable|{_UNIT}(totais|encontrados|found)"
 )
-_ANY_COUNT = re.compile(f"total|count|quantidade|qtde?|{_UNIT}count|{_COUNT}ite[mn]s")
+_ANY_COUNT = re.compile(f"total(geral)?|count|quantidade|qtde?|{_UNIT}count|{_COUNT}ite[mn]s")
 """These may as well count the page alone, or be an amount."""
 _SIZE = re.compile(f"(page)?limite?|(n?reg|{_UNIT})?(per|por){_PAGE}|max{_UNIT}|{_PAGE}size|tamanho(da)?{_PAGE}")
 _ASKED_SIZE = re.compile(f"{_SIZE.pattern}|size|tamanho|top|take|count|first|rows")
@@ -114,8 +117,10 @@ def signs_of(page: Page) -> Signs:
     for name, value in re.findall(r"([A-Za-z][\w\[\]-]{0,40})\W{1,4}(\d{1,9})\b", asked):
         if _ASKED_SIZE.fullmatch(bare(name)) and int(value) == len(records) > 1:
             signs.size = f"{name} = {value}"
-    if next_link(page.reply.headers):
+    if link_to("next", page.reply.headers):
         signs.link = "header:Link"
+    if last := _last_page(link_to("last", page.reply.headers)):
+        signs.pages["header:Link"] = last
     for holder, above in [*_in_headers(page.reply.headers), *_beside(page)]:
         _read_words(signs, holder, above, len(records), asked)
         _read_counts(signs, holder, above, records)
@@ -124,7 +129,6 @@ def signs_of(page: Page) -> Signs:
 
 def _read_words(signs: Signs, holder: dict[str, Any], above: str, records: int, asked: str) -> None:
     keys = [_key(name, above) for name in holder]
-    thing = is_entity(holder) and not speaks_of_pages(holder)
     for key, (name, value) in zip(keys, holder.items(), strict=True):
         path, flag = above + name, as_flag(value)
         # As numbers, `last` and `first` are pages.
@@ -137,15 +141,19 @@ def _read_words(signs: Signs, holder: dict[str, Any], above: str, records: int, 
             signs.flag = f"{path} = {value}"
         elif (_FIRST.fullmatch(key) and word is False) or (_EARLIER.fullmatch(key) and flag):
             signs.earlier = f"{path} = {str(value).lower()}"
-        elif _NEXT.fullmatch(key) and not (thing and key in ("proximo", "proxima", "nextid")):
+        elif _NEXT.fullmatch(key):
             if _is_set(value) and value != holder.get("self"):
                 signs.link = path
             else:
                 signs.leads_nowhere = True
-        elif _CURSOR.fullmatch(key) and _is_set(value) and not thing:
+        elif _CURSOR.fullmatch(key) and _is_set(value):
             # With a start beside it, it only marks the page's edge; and one that was sent is an echo.
             if not ({"before", "startcursor"} & {*keys} or f"={value}" in asked):
                 signs.cursor = path
+        elif key == "offset" and isinstance(value, str) and re.search("[A-Za-z]", value) and f"={value}" not in asked:
+            signs.cursor = path
+        elif _LAST.fullmatch(key) and _last_page(value):
+            signs.pages[path] = _last_page(value)
         elif isinstance(value, list) and key.endswith(("link", "links", "navigation", "navegacao")):
             signs.link = path if any(map(_is_next, value)) else signs.link
         elif _SIZE.fullmatch(key) and as_count(value) == records > 1:
@@ -181,13 +189,15 @@ def _read_counts(signs: Signs, holder: dict[str, Any], above: str, records: list
 def _key(name: str, above: str) -> str:
     """A bare name. A header's loses the words before its usual ones, as in X-WP-Total."""
     if above != "header:":
-        return bare(name)
+        return bare(name).removeprefix("hydra")
     if re.search("limit|quota|rate|cost|time|request|retry|usage|quer(y|ies)|cache|error", name):
         return ""
     words = name.split("-")
     ends = [bare("".join(words[start:])) for start in range(len(words))]
     known = (_MORE, _NEXT, _PAGES, _TOTAL, _CURSOR, _SIZE)
     usual = next((end for end in ends if end == "total" or any(each.fullmatch(end) for each in known)), "")
+    if re.fullmatch(f"x(count|records|{_UNIT}count)", ends[0]):
+        return "count"
     return "" if usual == "after" else usual
 
 
@@ -241,6 +251,12 @@ def _is_amount(total: int, records: list[Any]) -> bool:
     return any(abs(each - total) < 0.005 for each in sums.values())
 
 
+def _last_page(link: Any) -> int:
+    """The number in a link to the last page, or 0."""
+    found = re.search(r"[?&](?:page|pagina|page\[number\])=(\d{1,9})\b", unquote_plus(str(link)))
+    return int(found[1]) if found else 0
+
+
 def _is_set(value: Any) -> bool:
     if isinstance(value, dict):
         return any(map(_is_set, [value[key] for key in ("href", "url") if key in value] or value.values()))
@@ -256,10 +272,10 @@ def _is_next(link: Any) -> bool:
     return (has_address and any(map(_NEXT.fullmatch, words))) or _is_set(fields.get("next"))
 
 
-def next_link(headers: httpx.Headers) -> str | None:
+def link_to(relation: str, headers: httpx.Headers) -> str | None:
     """httpx's own reading cuts a URL at a semicolon, and misses a `rel` of several words."""
     for url, rest in re.findall(r"<([^>]*)>([^<]*)", headers.get("link", "")):
         found = re.search(r';\s*rel\s*=\s*(?:"([^"]*)"|([^;,\s]+))', rest, re.I)
-        if found and "next" in (found[1] or found[2] or "").lower().strip("'").split():
+        if found and relation in (found[1] or found[2] or "").lower().strip("'").split():
             return str(url)
     return None
