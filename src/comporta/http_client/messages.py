@@ -87,8 +87,8 @@ class Reply:
         """The body and its encoding."""
         name = encoding or self._encoding(self.content)
         # Read as cp1252, UTF-8 with one broken letter would have every accent garbled.
-        is_mixed = not encoding and name == "cp1252" and not self.content.decode(errors="ignore").isascii()
-        if not is_mixed:
+        unsaid = not (encoding or re.search("(?i)8859|1252|latin", self.headers.get("content-type", "")))
+        if not (unsaid and name == "cp1252" and not self.content.decode(errors="ignore").isascii()):
             with suppress(UnicodeError):
                 return self.content.decode(name).removeprefix("\ufeff"), name
         raise DataError(
