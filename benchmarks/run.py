@@ -25,6 +25,7 @@ PARTS = {
     "tenfold": "tenfold",
     "long-log": "long_log",
     "csv": "csv_load",
+    "xml": "xml_load",
     "join": "big_join",
     "mariadb": "mariadb_load",
     "erp": "whole_erp",
@@ -67,7 +68,7 @@ def _run(name: str, folder: Path, rows: int, repeats: int, dlt_python: str) -> N
                     run(bed, catalog)
         case "s3":
             run(rows, repeats)
-        case "csv" | "join":
+        case "csv" | "xml" | "join":
             run(folder, rows, repeats)
         case "mariadb":
             run(folder, rows * 2 // 5, repeats, dlt_python)

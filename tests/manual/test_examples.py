@@ -84,6 +84,15 @@ def test_files_to_lake(start):
     ]
 
 
+def test_nfe(start):
+    start("nfe")
+    assert rows("SELECT nota, item, dia, ncm, quantidade, total_da_nota FROM itens ORDER BY ALL") == [
+        (101, 1, "2026-08-03", "09012100", "2.0000", "79.00"),
+        (101, 2, "2026-08-03", "17019900", "10.5000", "79.00"),
+        (103, 1, "2026-08-31", "17019900", "1.0000", "4.00"),
+    ]
+
+
 def test_the_demos_flows_run_on_a_server(tmp_path, monkeypatch):
     monkeypatch.chdir(command("demo", tmp_path / "demo")["path"])
     with Server(SimpleNamespace(root=Path.cwd(), tenant=1)) as server:

@@ -1,9 +1,9 @@
-"""The ExtractFile node: reads spreadsheets, Parquet, JSON or JSON Lines."""
+"""The ExtractFile node: reads spreadsheets, Parquet, JSON, XML, fixed-width or SPED files."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -13,22 +13,35 @@ from comporta.formats.declared import declared_types
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, later
 from comporta.model.shape import Name, Shape
+from comporta.nodes.file_formats import FormatOptions, field_of, span_of
 from comporta.nodes.file_options import FileOptions, table_settings
-from comporta.nodes.file_places import PlaceOptions, local_files
+from comporta.nodes.file_places import PLACE_LANDINGS, PlaceOptions, local_files
 from comporta.nodes.hints import hint
 from comporta.nodes.kind import Input, NodeContext, NodeKind
 
 if TYPE_CHECKING:
     from comporta.formats.paths import File
 
-_FORMATS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
-    **dict.fromkeys((".parquet", ".pq"), "Parquet"),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON"),
+_ENDINGS = {
+    "xlsx": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "parquet": (".parquet", ".pq"),
+    "json": (".json", ".jsonl", ".ndjson"),
+    "xml": (".xml",),
 }
+_FORMATS = {ending: format for format, endings in _ENDINGS.items() for ending in endings}
+_TEXT_ENDINGS = (".txt", ".rem", ".ret", ".dat", ".prn")
+"""Of the files in an archive that may be fixed-width or SPED."""
 _ONLY_FOR = {
-    **dict.fromkeys(("Sheet", "SheetColumn", "HeaderRow", "FooterRows", "Decimal", "DateFormat", "NullValues"), "xlsx"),
-    "DataPath": "JSON",
+    **dict.fromkeys(("Sheet", "SheetColumn"), ("xlsx",)),
+    **dict.fromkeys(("HeaderRow", "FooterRows"), ("xlsx", "fixed")),
+    **dict.fromkeys(("Decimal", "DateFormat"), ("xlsx", "xml", "fixed")),
+    "NullValues": ("xlsx", "xml", "fixed", "sped"),
+    "DataPath": ("json", "xml"),
+    "Encoding": ("json", "xml", "fixed", "sped"),
+    "Skip": ("xml",),
+    "Columns": ("fixed", "sped"),
+    **dict.fromkeys(("ImpliedDecimals", "Match", "LineLength"), ("fixed",)),
+    **dict.fromkeys(("Record", "Parents"), ("sped",)),
 }
 
 
@@ -39,10 +52,7 @@ def _sheet_name(value: Any) -> Any:
 
 class _Source(Shape):
     Path: Name = Field(
-        description=later(
-            "A spreadsheet, Parquet, JSON or JSON Lines file, or a pattern for several. "
-            "A relative path starts at the workspace."
-        ),
+        description=later("A file, a URL, or a pattern for several. A relative path starts at the workspace."),
         examples=["dados/metas.xlsx"],
     )
     Sheet: Annotated[Name, BeforeValidator(_sheet_name)] | None = Field(
@@ -56,25 +66,33 @@ class _Source(Shape):
     )
     DataPath: Name | None = Field(
         None,
-        description=later("Where the records are in a JSON file: a dotted path or JMESPath."),
+        description=later("Where the rows are: in JSON, a dotted path or JMESPath; in XML, the element that repeats."),
         examples=["data.items"],
+        json_schema_extra=hint(),
     )
 
 
-class ExtractFileOptions(FileOptions, PlaceOptions, _Source):
+class ExtractFileOptions(FileOptions, FormatOptions, PlaceOptions, _Source):
     pass
 
 
 @contextmanager
 def run(options: ExtractFileOptions, _inputs: Sequence[Input], context: NodeContext) -> Iterator[Stream]:
-    with local_files(options.Path, options, tuple(_FORMATS), context) as files:
-        yield _table(files, options, context)
+    endings = _ENDINGS.get(options.Format, _TEXT_ENDINGS) if options.Format else tuple(_FORMATS)
+    with ExitStack() as held:
+        files = held.enter_context(local_files(options.Path, options, endings, context))
+        format = options.Format or _format(files)
+        table = _table(files, format, options, context)
+        if format == "xml":
+            # They have been read, and the list of a great many would take room that the load needs.
+            held.close()
+            del files
+        yield table
 
 
-def _table(files: list[File], options: ExtractFileOptions, context: NodeContext) -> Stream:
-    format = _format(files)
+def _table(files: list[File], format: str, options: ExtractFileOptions, context: NodeContext) -> Stream:
     for key, only in _ONLY_FOR.items():
-        if only != format and getattr(options, key) not in (None, []):
+        if format not in only and getattr(options, key) not in (None, [], {}):
             raise DataError(
                 _(
                     "{option} does not apply to {file}, which is {format}.",
@@ -89,10 +107,12 @@ def _table(files: list[File], options: ExtractFileOptions, context: NodeContext)
 
         settings = table_settings(options, context)
         return sheet_table(files, options.Sheet, options.SheetColumn, settings, context.runtime, context)
-    if format == "Parquet":
+    if format == "parquet":
         from comporta.formats.parquet_file import parquet_table
 
         return parquet_table(files, table_settings(options, context), context.runtime, context)
+    if format != "json":
+        return {"xml": _xml, "fixed": _fixed, "sped": _sped}[format](files, options, context)
     from comporta.formats.records import table_of
 
     records = _records(files, options, context)
@@ -105,7 +125,7 @@ def _format(files: list[File]) -> str:
         if format is None:
             raise DataError(
                 _("the name of {file} does not end in one of {endings}.", file=file.name, endings=", ".join(_FORMATS)),
-                _("Rename it, or narrow Path. CSV is read by ExtractStaticCSV."),
+                _("Set Format, or narrow Path. CSV is read by ExtractStaticCSV."),
             )
         if format != formats[0]:
             raise DataError(
@@ -115,15 +135,45 @@ def _format(files: list[File]) -> str:
     return str(formats[0])
 
 
+def _xml(files: list[File], options: ExtractFileOptions, context: NodeContext) -> Stream:
+    from comporta.formats.xml_file import xml_table
+    from comporta.formats.xml_outline import Choice, steps_of
+
+    choice = Choice(steps_of(options.DataPath or ""), [steps_of(each) for each in options.Skip], options.Encoding)
+    return xml_table(files, choice, table_settings(options, context), context.runtime, context)
+
+
+def _fixed(files: list[File], options: ExtractFileOptions, context: NodeContext) -> Stream:
+    from comporta.formats.fixed_width import Layout, fixed_table
+
+    layout = Layout(
+        {name.upper(): span for name, place in options.Columns.items() if (span := span_of(place))},
+        {name.upper(): places for name, places in options.ImpliedDecimals.items()},
+        {name.upper(): [each.strip() for each in values.split(",")] for name, values in options.Match.items()},
+        options.LineLength,
+        options.Encoding,
+    )
+    return fixed_table(files, layout, table_settings(options, context), context.runtime, context)
+
+
+def _sped(files: list[File], options: ExtractFileOptions, context: NodeContext) -> Stream:
+    from comporta.formats.sped import Request, sped_table
+
+    record = str(options.Record)
+    names = {field: name.upper() for name, place in options.Columns.items() if (field := field_of(place, record))}
+    request = Request(record, options.Parents, names, options.Encoding)
+    return sped_table(files, request, table_settings(options, context), context.runtime, context)
+
+
 def _records(files: list[File], options: ExtractFileOptions, context: NodeContext) -> Iterator[Any]:
-    from comporta.formats.json_file import json_records
+    from comporta.formats.json_file import file_records
     from comporta.formats.paths import holding_still
     from comporta.formats.tabular import file_column_taken
 
     column = options.FileColumn
     for file in files:
         with holding_still(file):
-            for record in json_records(file.path, options.DataPath, context.runtime):
+            for record in file_records(file, options.DataPath, options.Encoding, context.runtime):
                 if column is None:
                     yield record
                     continue
@@ -134,5 +184,10 @@ def _records(files: list[File], options: ExtractFileOptions, context: NodeContex
 
 
 KIND = NodeKind(
-    "ExtractFile", later("Reads spreadsheets, Parquet, JSON or JSON Lines."), ExtractFileOptions, run, infers=True
+    "ExtractFile",
+    later("Reads spreadsheets, Parquet, JSON, XML, fixed-width or SPED files."),
+    ExtractFileOptions,
+    run,
+    infers=True,
+    landings=PLACE_LANDINGS,
 )

@@ -1,0 +1,215 @@
+"""Makes a table of files whose columns stand at fixed positions, such as a bank's CNAB files."""
+
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from comporta.columnar.runtime import Runtime
+from comporta.columnar.stream import Stream
+from comporta.formats.declared import TIMES, Declared
+from comporta.formats.fields import BATCH_CELLS, TEXT, chunk_of, lines_of, require_free, trimmed, typed_fields
+from comporta.formats.notes import Notes
+from comporta.formats.numbers import SURE_POINT
+from comporta.formats.paths import File
+from comporta.formats.tabular import Settings
+from comporta.formats.typing import Chunk, declared_for
+from comporta.model.errors import DataError
+from comporta.model.i18n import _, number
+
+_FRAME_LINES = 4
+"""The headers and trailers that a bank sends on a day with no movement."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user says of the lines. The columns' names are in upper case."""
+
+    columns: Mapping[str, slice]
+    decimals: Mapping[str, int] = field(default_factory=dict)
+    match: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    length: int | None = None
+    encoding: str | None = None
+
+
+@dataclass
+class _Survey:
+    """What a first reading shows of a file's chosen lines."""
+
+    lengths: Counter[int] = field(default_factory=Counter)
+    firsts: dict[int, int] = field(default_factory=dict)
+    """The first line of each length."""
+    sizes: set[tuple[int, int]] = field(default_factory=set)
+    """The lengths of all the lines, chosen or not, in characters and in UTF-8."""
+    reach: int = 0
+    """The longest, without its padding."""
+    padded: set[int] = field(default_factory=set)
+    """The lengths at which a line ends in a blank."""
+    last: int = 0
+    others: int = 0
+    """How many lines Match left out."""
+
+    @property
+    def counts_bytes(self) -> bool:
+        """Some programs pad text to so many bytes, so that a line with accents has fewer characters."""
+        return len(self.sizes) > 1 and len({size for _length, size in self.sizes}) == 1
+
+
+def fixed_table(files: Sequence[File], layout: Layout, settings: Settings, runtime: Runtime, notes: Notes) -> Stream:
+    require_free(settings.file_column, layout.columns, files[0].name)
+    surveys = [_survey(file, layout, settings, runtime) for file in files]
+
+    def batches() -> Iterator[tuple[File, list[int], dict[str, pa.Array]]]:
+        for file, survey in zip(files, surveys, strict=True):
+            lines = _chosen(file, layout, settings, runtime, _Survey())
+            while batch := list(islice(lines, BATCH_CELLS // max(len(layout.columns), 15) + 1)):
+                texts = pa.array([text for _line, text in batch], pa.string())
+                columns = {name: _cut(texts, span, survey) for name, span in layout.columns.items()}
+                yield file, [line for line, _text in batch], columns
+
+    codes = _codes((columns for _file, _lines, columns in batches()), layout, settings)
+    for file, survey in zip(files, surveys, strict=True):
+        _tell_odd_lines(file, survey, layout, codes | set(layout.decimals), notes)
+
+    def chunks() -> Iterator[Chunk]:
+        for file, lines, columns in batches():
+            cells = {name: _cells(trimmed(texts), name, layout, settings) for name, texts in columns.items()}
+            yield chunk_of(cells, lines, file, settings)
+
+    implied = {
+        name: Declared("decimal") if name in layout.decimals else TEXT if name in codes else None
+        for name in layout.columns
+    }
+    return typed_fields(chunks(), implied, settings, runtime, notes)
+
+
+def _codes(batches: Iterator[dict[str, pa.Array]], layout: Layout, settings: Settings) -> set[str]:
+    """The columns that digits fill: codes, or else dates and amounts that only the user can tell from codes."""
+    filled, full, other, marked = set(), set(), set(), set()
+    for columns in batches:
+        for name, texts in columns.items():
+            span, cells = layout.columns[name], trimmed(texts)
+            whole = cells.filter(pc.equal(pc.binary_length(texts), span.stop - span.start))
+            if cells.null_count < len(cells):
+                filled.add(name)
+            if whole.null_count < len(whole):
+                full.add(name)
+            if (
+                pc.ascii_is_decimal(cells).false_count
+                or pc.less(pc.binary_length(whole), span.stop - span.start).true_count
+            ):
+                other.add(name)
+            if pc.match_substring_regex(cells, "[.,]").true_count:
+                marked.add(name)
+    for name in sorted(filled - marked - set(layout.decimals)):
+        kind = declared_for(settings.types, name)
+        if kind and kind.kind in ("decimal", "double") and (kind.size is None or kind.size[1]):
+            raise DataError(
+                _("the column {column} is declared with a fraction, and none of its values has a mark.", column=name),
+                _("Say in ImpliedDecimals how many of its last digits are the fraction: 2 for cents, or 0."),
+            )
+    return full - other
+
+
+def _chosen(
+    file: File, layout: Layout, settings: Settings, runtime: Runtime, survey: _Survey
+) -> Iterator[tuple[int, str]]:
+    """The lines that are rows."""
+    wanted = []
+    for name, values in layout.match.items():
+        span = layout.columns[name]
+        # YAML reads 01 as the number 1.
+        wanted.append((span, {*values, *(each.zfill(span.stop - span.start) for each in values if each.isdigit())}))
+    waiting: deque[tuple[int, str]] = deque()
+    for line, text in lines_of(file, layout.encoding, runtime):
+        if line <= (settings.header_row or 0) or not text.strip():
+            continue
+        waiting.append((line, text))
+        if len(waiting) > (settings.footer_rows or 0):
+            line, text = waiting.popleft()
+            survey.sizes.add((len(text), len(text.encode())))
+            if all(text[span].strip() in values for span, values in wanted):
+                yield line, text
+            else:
+                survey.others += 1
+
+
+def _survey(file: File, layout: Layout, settings: Settings, runtime: Runtime) -> _Survey:
+    survey = _Survey()
+    for line, text in _chosen(file, layout, settings, runtime, survey):
+        survey.lengths[len(text)] += 1
+        survey.firsts.setdefault(len(text), line)
+        survey.reach = max(survey.reach, len(text.rstrip()))
+        if text.endswith(" "):
+            survey.padded.add(len(text))
+        survey.last = line
+    return survey
+
+
+def _cut(lines: pa.Array, span: slice, survey: _Survey) -> pa.Array:
+    if not survey.counts_bytes:
+        return pc.utf8_slice_codeunits(lines, span.start, span.stop)
+    pieces = pc.binary_slice(lines.cast(pa.binary()), span.start, span.stop).to_pylist()
+    return pa.array([piece.decode(errors="replace") for piece in pieces], pa.string())
+
+
+def _cells(cells: pa.Array, name: str, layout: Layout, settings: Settings) -> pa.Array:
+    kind = declared_for(settings.types, name)
+    if kind and kind.kind in TIMES:
+        # Zeros are how these files write that there is no date.
+        return pc.if_else(pc.match_substring_regex(cells, "^0+$"), None, cells)
+    if (places := layout.decimals.get(name)) and kind != TEXT:
+        cells = pc.replace_substring_regex(cells, r"^([-+]?) *([0-9]+) *([-+]?)$", rf"\1{'0' * places}\2\3")
+        return pc.replace_substring_regex(
+            cells, rf"^([-+]?)0*([0-9]+)([0-9]{{{places}}}[-+]?)$", rf"\1\2{SURE_POINT}\3"
+        )
+    return cells
+
+
+def _tell_odd_lines(file: File, survey: _Survey, layout: Layout, numbers: set[str], notes: Notes) -> None:
+    """Editors trim the blanks off a line's end. Any other difference in length means cut or shifted values."""
+    if not survey.lengths:
+        if survey.others:
+            text = _("Match picks none of the {count} lines of {file}.", count=number(survey.others), file=file.name)
+            notes.warn("file-unmatched", text, survey.others > _FRAME_LINES)
+        return
+    if survey.others:
+        notes.log(_("{file}: lines that Match left out: {count}.", file=file.name, count=number(survey.others)))
+    lengths = Counter({min(survey.sizes)[1]: survey.lengths.total()}) if survey.counts_bytes else survey.lengths
+    last = max(layout.columns.values(), key=lambda span: span.stop)
+    [(usual, usual_count)] = lengths.most_common(1)
+    uneven, width = len(lengths) > 1, layout.length or last.stop
+
+    def is_damaged(length: int) -> bool:
+        if any(layout.columns[name].start < length < layout.columns[name].stop for name in numbers):
+            return True
+        if layout.length:
+            return length > width and survey.reach > width
+        is_alone = lengths[length] == 1 and len(lengths) == 2 and usual_count > 1
+        # Only the last column may be as long as its text, in a file that keeps its blanks.
+        is_ragged = length == last.start or (length > last.start and length not in survey.padded)
+        is_cut = not is_ragged if survey.padded else is_alone and usual >= width
+        return length != usual and (survey.reach > width or (length < min(usual, width) and is_cut))
+
+    damaged = [length for length in lengths if is_damaged(length)]
+    odd = damaged or [length for length in lengths if length < width and (uneven or length <= last.start)]
+    if not odd:
+        return
+    text = _(
+        "lines of {file} that do not have {width} characters: {count}, such as line {line}, which has {length}.",
+        file=file.name,
+        width=usual if not layout.length and usual > width else width,
+        count=number(sum(lengths[length] for length in odd)),
+        line=survey.firsts.get(odd[0], survey.last),
+        length=odd[0],
+    )
+    if damaged:
+        advice = _("Their values may be cut or shifted. If they only lack blanks at the end, set LineLength.")
+        notes.warn("line-length", f"{text} {advice}", True)
+    elif layout.length:
+        notes.log(text)
+    else:
+        notes.warn("line-length", f"{text} " + _("They were read as if blanks filled them."), False)
