@@ -5,7 +5,7 @@ import typescript from "typescript-eslint";
 
 /** The same in every language. */
 const NAMES =
-  "/^(Comporta|SQL|SQL Server|JSON|YAML|CSV|Ctrl.*|Oracle|InterSystems IRIS|Lakehouse|Datalake|Join|Union|Python)$/";
+  "/^(Comporta|SQL|SQL Server|JSON|YAML|CSV|Parquet|Ctrl.*|Oracle|InterSystems IRIS|Lakehouse|Datalake|Join|Union|Python)$/";
 const WORDS = `Literal[value=/^[A-Z]\\w*[a-z]|[a-z] [a-z]/]:not([value=${NAMES}])`;
 const SHOWN = "/^(aria-label|label|title|description|about|placeholder|message|text|verb|hint|error)$/";
 const SENTENCE = "/(^|\\s)[A-Z][a-z]+ [a-z]+/";

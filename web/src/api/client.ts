@@ -24,6 +24,11 @@ export function codesOf(error: unknown) {
   return error instanceof ApiError ? error.problem.accept : [];
 }
 
+/** A failure that the page finds by itself, to be shown as the server's are. */
+export function refusal(cause: string, advice: string) {
+  return new ApiError({ error: "refused", cause, advice, findings: [], accept: [] });
+}
+
 function unreachable() {
   const advice = t("Check your network, and that 'comporta serve' is running.");
   return new ApiError({
@@ -36,7 +41,7 @@ function unreachable() {
 }
 
 /** The address of a route. Those of the tenant are written without their `/api/v1/tenants/<id>`. */
-function address(path: string) {
+export function address(path: string) {
   return path.startsWith("/api/") ? path : `/api/v1/tenants/${tenantId}${path === "/" ? "" : path}`;
 }
 
@@ -69,6 +74,22 @@ export async function call<T>(reply: Reply<T>): Promise<T> {
  */
 export function long(signal?: AbortSignal) {
   return { signal, fetch: fetchInEvents };
+}
+
+/** The option for a call whose body is a file. Only XMLHttpRequest tells how much of one has gone. */
+export function sending(file: Blob, onProgress: (bytes: number) => void, signal: AbortSignal) {
+  const send = ({ method, url, headers }: Request) =>
+    new Promise<Response>((resolve, reject) => {
+      const request = new XMLHttpRequest();
+      request.open(method, url);
+      headers.forEach((value, name) => request.setRequestHeader(name, value));
+      request.upload.onprogress = ({ loaded }) => onProgress(loaded);
+      request.onload = () => resolve(new Response(request.responseText || null, { status: request.status }));
+      request.onerror = request.onabort = () => reject(signal.reason);
+      signal.addEventListener("abort", () => request.abort());
+      request.send(file);
+    });
+  return { fetch: send };
 }
 
 async function fetchInEvents(request: Request): Promise<Response> {

@@ -128,7 +128,7 @@ export function Use(props: Props) {
       <Select
         {...field("agentId")}
         label={t("Agent")}
-        description={t("The agent that can reach the database.")}
+        description={t("The agent that can reach the source.")}
         placeholder={t("Default")}
         clearable
         data={agents}

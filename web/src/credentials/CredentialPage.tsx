@@ -148,7 +148,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
         <Grid.Col span={{ base: 12, md: 5 }}>
           <Stack>
             <Use {...fields} />
-            {base && <UsedBy dependents={dependents} />}
+            {base && <UsedBy dependents={dependents} isDatabase={type?.database} />}
           </Stack>
         </Grid.Col>
       </Grid>
@@ -157,7 +157,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   );
 }
 
-function UsedBy({ dependents }: { dependents: { to: string; name: string }[] }) {
+function UsedBy({ dependents, isDatabase }: { dependents: { to: string; name: string }[]; isDatabase?: boolean }) {
   return (
     <Card title={t("Used by")}>
       <Stack gap={4} mah={240} align="flex-start" style={{ overflow: "auto" }}>
@@ -168,7 +168,9 @@ function UsedBy({ dependents }: { dependents: { to: string; name: string }[] }) 
         ))}
         {!dependents.length && (
           <Text c="dimmed" size="sm">
-            {t("Nothing yet. Discover its tables, or choose it in a flow's node.")}
+            {isDatabase
+              ? t("Nothing yet. Discover its tables, or choose it in a flow's node.")
+              : t("Nothing yet. Choose it in a flow's node.")}
           </Text>
         )}
       </Stack>

@@ -32,7 +32,7 @@ export default function CredentialsPage() {
   return (
     <Page
       title={t("Credentials")}
-      about={t("How flows reach your databases. Passwords are stored encrypted and never shown.")}
+      about={t("How flows reach your databases and file servers. Passwords are stored encrypted and never shown.")}
       actions={Boolean(query.data?.length) && add}
     >
       <Loaded query={query}>

@@ -3,11 +3,17 @@ import { scalarText } from "../api/exact";
 import { useKinds } from "../api/kinds";
 import { type Resource, useResources } from "../api/resources";
 
-const PLACES = ["hostname", "host", "datasource", "ProjectId", "base_url"];
+const PLACES = ["hostname", "host", "datasource", "ProjectId", "base_url", "url", "endpoint"];
 
 export function useCredentialTypes() {
   const types = useKinds().data?.credentials ?? [];
   return { types, typeOf: (body: CredentialBody) => types.find(({ name }) => name === credentialType(body)) };
+}
+
+/** The credentials that a query can use. */
+export function useDatabases() {
+  const { typeOf } = useCredentialTypes();
+  return (useResources("credential").data ?? []).filter(({ body }) => typeOf(body)?.database);
 }
 
 /** As host:port/database. */

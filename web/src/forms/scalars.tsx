@@ -45,6 +45,13 @@ export function SecretField(field: FieldProps) {
         placeholder={t("Blank keeps what is stored")}
         value={scalarText(field.value)}
         onChange={({ target }) => field.onChange(target.value || undefined)}
+        onPaste={(event) => {
+          // The input would drop the line breaks of a private key.
+          const text = event.clipboardData.getData("text");
+          if (!text.trim().includes("\n")) return;
+          event.preventDefault();
+          field.onChange(text);
+        }}
       />
     </Frame>
   );

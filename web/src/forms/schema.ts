@@ -23,6 +23,7 @@ export interface Schema {
   "x-common"?: boolean;
   "x-editor"?: string;
   "x-columns"?: "source" | "table" | "inputs" | number;
+  "x-credential-types"?: string[];
   "x-alias"?: string;
   "x-by-type"?: Record<string, { first: string[]; further: string[] }>;
 }

@@ -12,7 +12,7 @@ export function Checklist(props: { credential: boolean; flow?: number; loaded: b
     {
       done: credential,
       title: t("Connect to a database"),
-      about: t("A credential says where the source is and how to log in. Files and web APIs need none."),
+      about: t("A credential says where the source is and how to log in. Uploaded files and web APIs need none."),
       action: t("Add a credential"),
       to: "/credentials/new",
     },

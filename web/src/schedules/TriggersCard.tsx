@@ -5,7 +5,7 @@ import { produce } from "immer";
 import type { Trigger } from "../api/bodies";
 import { put } from "../api/editing";
 import { scalarText } from "../api/exact";
-import { useResources } from "../api/resources";
+import { useDatabases } from "../credentials/usage";
 import { t } from "../i18n";
 import { CodeEditor } from "../ui/CodeEditor";
 import { AddButton, Card } from "../ui/controls";
@@ -115,7 +115,7 @@ function TriggerFields({ trigger, index, edit, findings, readOnly }: Form & { tr
 type Config = Record<string, unknown>;
 
 function Probe({ config, readOnly, onChange }: { config: Config; readOnly: boolean; onChange: (to: Config) => void }) {
-  const credentials = useResources("credential").data ?? [];
+  const credentials = useDatabases();
   const set = (key: string, value: unknown) => onChange(produce(config, (draft) => put(draft, key, value)));
   return (
     <>

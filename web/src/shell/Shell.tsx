@@ -5,6 +5,7 @@ import {
   IconActivity,
   IconCalendarTime,
   IconCheck,
+  IconFiles,
   IconHome,
   IconKey,
   IconLogout,
@@ -19,6 +20,7 @@ import {
 import { Fragment } from "react";
 import { Link, Outlet, useLocation, useMatch } from "react-router";
 
+import { useStrayDrops } from "../files/DropArea";
 import { t } from "../i18n";
 import logo from "./logo.svg";
 import { logOut, Preferences } from "./Preferences";
@@ -35,6 +37,7 @@ const WORK: Place[] = [
 const DATA: Place[] = [
   ["/tables", t("Tables"), IconTable],
   ["/sql", t("SQL console"), IconSql],
+  ["/files", t("Files"), IconFiles],
 ];
 const SETUP: Place[] = [
   ["/credentials", t("Credentials"), IconKey],
@@ -50,6 +53,7 @@ export function Shell() {
   const inEditor = useMatch("/flows/:id");
   const small = useMediaQuery("(max-width: 62em)");
   const narrow = Boolean(inEditor) || small;
+  useStrayDrops();
   return (
     <AppShell navbar={{ width: narrow ? 56 : 216, breakpoint: 0 }} transitionDuration={0}>
       <Anchor href="#page" className="skip">

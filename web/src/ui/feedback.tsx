@@ -1,6 +1,7 @@
-import { Text } from "@mantine/core";
+import { Button, type ButtonProps, Group, Text } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import { notifications } from "@mantine/notifications";
+import type { ReactNode } from "react";
 
 import { ApiError, codesOf, failedAs } from "../api/client";
 import { t } from "../i18n";
@@ -8,6 +9,10 @@ import { worded } from "./states";
 
 export function sayDone(message: string) {
   notifications.show({ message, color: "green" });
+}
+
+export function sayWhyNot(message: string) {
+  notifications.show({ message, color: "yellow", autoClose: 8000 });
 }
 
 /** For a failure that has no form to stand in. It stays until it is closed. */
@@ -34,6 +39,37 @@ export function confirmed(title: string, consequence: string, verb: string): Pro
       onClose: () => resolve(false),
     }),
   );
+}
+
+type Choice<T> = Pick<ButtonProps, "variant" | "color"> & { value: T; label: string };
+
+/** Asks a question that has a button for each answer. Gives nothing if it is cancelled. */
+export function chosen<T extends string>(title: string, about: ReactNode, choices: Choice<T>[]) {
+  return new Promise<T | undefined>((resolve) => {
+    function answer(value?: T) {
+      resolve(value);
+      modals.close(id);
+    }
+    const id = modals.open({
+      title: <span className="prose">{title}</span>,
+      onClose: () => resolve(undefined),
+      children: (
+        <>
+          {about}
+          <Group justify="flex-end" gap="xs" mt="md">
+            <Button variant="default" onClick={() => answer()}>
+              {t("Cancel")}
+            </Button>
+            {choices.map(({ value, label, ...look }) => (
+              <Button key={value} {...look} onClick={() => answer(value)}>
+                {label}
+              </Button>
+            ))}
+          </Group>
+        </>
+      ),
+    });
+  });
 }
 
 /** Saves. If that would break or move flows, it names them and asks first. */

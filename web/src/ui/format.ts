@@ -20,6 +20,16 @@ export function rowCount(value: number) {
   return value === 1 ? t("1 row") : t("{{rows}} rows", { rows: count(value) });
 }
 
+/** In powers of 1000, as the server's limits are. */
+export function byteSize(bytes: number) {
+  let amount = bytes;
+  for (const unit of ["B", "kB", "MB"]) {
+    if (amount < 999.95) return `${count(Math.round(amount * 10) / 10)} ${unit}`;
+    amount /= 1000;
+  }
+  return `${count(Math.round(amount * 10) / 10)} GB`;
+}
+
 export function duration(milliseconds: number) {
   const seconds = Math.round(milliseconds / 1000);
   if (milliseconds < 1000) return `${count(Math.round(milliseconds))} ms`;

@@ -4,9 +4,10 @@ import { type OnConnectEnd, Panel, useReactFlow } from "@xyflow/react";
 import { type DragEvent, type KeyboardEvent, useCallback, useEffect, useState } from "react";
 
 import type { FlowNode } from "../../api/bodies";
+import { DropArea } from "../../files/DropArea";
 import { Board, FIT, nodeAt } from "../../graph/Board";
 import { useElements } from "../../graph/elements";
-import { arranged, WIDTH } from "../../graph/layout";
+import { arranged, type Point, WIDTH } from "../../graph/layout";
 import type { Card, CardData } from "../../graph/NodeCard";
 import type { WireEdge } from "../../graph/Wire";
 import { t } from "../../i18n";
@@ -14,6 +15,7 @@ import { Empty } from "../../ui/states";
 import { nodeIndexOf } from "../comparing";
 import { useEditor, useEditorStore } from "../store";
 import { useAdd, useConnect, useFraming, useNodeKinds } from "./actions";
+import { useAddFiles } from "./fileNodes";
 import { DRAGGED_KIND } from "./Palette";
 import { move, remove } from "./wiring";
 
@@ -46,6 +48,7 @@ export function Canvas() {
   const readOnly = useEditor((state) => state.readOnly);
   const { elements, setNodes } = useElements(nodes, useAdornments(nodes));
   const add = useAdd();
+  const addFiles = useAddFiles();
   const connect = useConnect();
   const onMove = useFraming(selected);
   const [startedEmpty] = useState(!nodes.length);
@@ -92,10 +95,15 @@ export function Canvas() {
     else connect(to, from);
   };
 
+  /** Of a node whose head is under the pointer. */
+  function placeAt(onScreen: Point) {
+    const { x, y } = flow.screenToFlowPosition(onScreen);
+    return { x: x - WIDTH / 2, y: y - 27 };
+  }
+
   function onDrop(event: DragEvent) {
     const kind = kinds.find((each) => each.name === event.dataTransfer.getData(DRAGGED_KIND));
-    const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
-    if (kind) add(kind, { x: x - WIDTH / 2, y: y - 27 });
+    if (kind) add(kind, placeAt({ x: event.clientX, y: event.clientY }));
   }
 
   function arrange() {
@@ -104,48 +112,54 @@ export function Canvas() {
   }
 
   return (
-    <Board
-      {...elements}
-      aria-label={t("Canvas")}
-      tabIndex={-1}
-      fitView={!startedEmpty}
-      defaultViewport={START}
-      nodesDraggable={!readOnly}
-      nodesConnectable={!readOnly}
-      edgesFocusable={!readOnly}
-      onEdgesChange={readOnly ? undefined : elements.onEdgesChange}
-      onNodeClick={useCallback((_: unknown, card: Card) => store.setState({ selected: card.data.name }), [store])}
-      onPaneClick={() => open(null)}
-      onNodeDragStop={(_event, card, cards) => {
-        keep(cards);
-        if (selected !== null) open(card.data.name);
-      }}
-      onMove={onMove}
-      onKeyDown={onKeyDown}
-      onKeyUp={({ key, target }) => key.startsWith("Arrow") && nodeAt(target) && keep(chosen(), "position")}
-      onDelete={drop}
-      onConnectEnd={onConnectEnd}
-      onDragOver={(event) => event.dataTransfer.types.includes(DRAGGED_KIND) && event.preventDefault()}
-      onDrop={onDrop}
+    <DropArea
+      h="100%"
+      hint={t("Drop to upload it and add its node")}
+      onFiles={(files, at) => addFiles(files, placeAt(at))}
     >
-      {!readOnly && nodes.length > 1 && (
-        <Panel position="top-right">
-          <Button size="xs" variant="default" leftSection={<IconSitemap size={16} />} onClick={arrange}>
-            {t("Arrange")}
-          </Button>
-        </Panel>
-      )}
-      {!nodes.length && (
-        <Center pos="absolute" inset={0} style={{ pointerEvents: "none" }}>
-          <Empty icon={IconTopologyStar3} title={t("This flow has no nodes yet")}>
-            {readOnly
-              ? t("An editor can draw it here.")
-              : t(
-                  "Add a source from the list on the left, then a Data warehouse node. Drag from the dot on one to the other to connect them.",
-                )}
-          </Empty>
-        </Center>
-      )}
-    </Board>
+      <Board
+        {...elements}
+        aria-label={t("Canvas")}
+        tabIndex={-1}
+        fitView={!startedEmpty}
+        defaultViewport={START}
+        nodesDraggable={!readOnly}
+        nodesConnectable={!readOnly}
+        edgesFocusable={!readOnly}
+        onEdgesChange={readOnly ? undefined : elements.onEdgesChange}
+        onNodeClick={useCallback((_: unknown, card: Card) => store.setState({ selected: card.data.name }), [store])}
+        onPaneClick={() => open(null)}
+        onNodeDragStop={(_event, card, cards) => {
+          keep(cards);
+          if (selected !== null) open(card.data.name);
+        }}
+        onMove={onMove}
+        onKeyDown={onKeyDown}
+        onKeyUp={({ key, target }) => key.startsWith("Arrow") && nodeAt(target) && keep(chosen(), "position")}
+        onDelete={drop}
+        onConnectEnd={onConnectEnd}
+        onDragOver={(event) => event.dataTransfer.types.includes(DRAGGED_KIND) && event.preventDefault()}
+        onDrop={onDrop}
+      >
+        {!readOnly && nodes.length > 1 && (
+          <Panel position="top-right">
+            <Button size="xs" variant="default" leftSection={<IconSitemap size={16} />} onClick={arrange}>
+              {t("Arrange")}
+            </Button>
+          </Panel>
+        )}
+        {!nodes.length && (
+          <Center pos="absolute" inset={0} style={{ pointerEvents: "none" }}>
+            <Empty icon={IconTopologyStar3} title={t("This flow has no nodes yet")}>
+              {readOnly
+                ? t("An editor can draw it here.")
+                : t(
+                    "Add a source from the list on the left, or drop a file here. Then add a Data warehouse node. Drag from the dot on one to the other to connect them.",
+                  )}
+            </Empty>
+          </Center>
+        )}
+      </Board>
+    </DropArea>
   );
 }

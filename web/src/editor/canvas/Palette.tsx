@@ -1,15 +1,19 @@
-import { Box, Text, UnstyledButton } from "@mantine/core";
+import { Box, Button, Text, UnstyledButton } from "@mantine/core";
+import { IconUpload } from "@tabler/icons-react";
 import { useState } from "react";
 
 import { useKinds } from "../../api/kinds";
+import { pickFiles } from "../../files/uploads";
 import { KindIcon } from "../../graph/KindIcon";
 import { kindLook } from "../../graph/kinds";
 import { t } from "../../i18n";
 import { SearchField } from "../../ui/controls";
+import { sayFailed } from "../../ui/feedback";
 import { folded } from "../../ui/format";
 import { Loaded } from "../../ui/states";
 import classes from "../editor.module.css";
 import { useAdd } from "./actions";
+import { useAddFiles } from "./fileNodes";
 import type { KindInfo } from "./wiring";
 
 export const DRAGGED_KIND = "application/x-comporta-kind";
@@ -30,6 +34,7 @@ function matching(kinds: KindInfo[], search: string) {
 export function Palette() {
   const kinds = useKinds();
   const add = useAdd();
+  const addFiles = useAddFiles();
   const [search, setSearch] = useState("");
   const found = matching(kinds.data?.nodes ?? [], search);
   return (
@@ -46,7 +51,7 @@ export function Palette() {
           if (key === "Enter" && search && first) add(first);
         }}
       />
-      <Box px={6} pb="xs" style={{ overflow: "hidden auto" }}>
+      <Box px={6} pb="xs" flex={1} style={{ overflow: "hidden auto" }}>
         <Loaded query={kinds}>
           {() =>
             found.length ? (
@@ -61,6 +66,17 @@ export function Palette() {
           }
         </Loaded>
       </Box>
+      <Button
+        size="xs"
+        variant="default"
+        m="xs"
+        flex="none"
+        leftSection={<IconUpload size={16} />}
+        disabled={!kinds.data}
+        onClick={() => pickFiles(true).then(addFiles).catch(sayFailed)}
+      >
+        {t("Add from a file")}
+      </Button>
     </section>
   );
 }

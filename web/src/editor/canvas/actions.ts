@@ -3,6 +3,7 @@ import { notifications } from "@mantine/notifications";
 import { useReactFlow, useViewportStore } from "@xyflow/react";
 import { useCallback, useEffect, useMemo, useRef } from "react";
 
+import type { FlowNode } from "../../api/bodies";
 import { useKinds } from "../../api/kinds";
 import { useResources } from "../../api/resources";
 import { FIT } from "../../graph/Board";
@@ -35,22 +36,41 @@ export function useConnect() {
   );
 }
 
-/** Adds a node and opens it. Without a place, a source goes under the others, and anything else after them. */
-export function useAdd() {
+export interface Addition {
+  kind: KindInfo;
+  /** What to name it after, in place of its kind. */
+  title?: string;
+  options?: FlowNode["options"];
+}
+
+/** Adds nodes as one edit, and opens the last. Without a place, a source goes under the others, and anything else after them. */
+export function useAddAll() {
   const store = useEditorStore();
   const flow = useReactFlow<Card>();
   const { data: credentials } = useResources("credential");
-  return (kind: KindInfo, at?: Point) => {
+  return (additions: Addition[], at?: Point) => {
     const { body, edit, selected } = store.getState();
     const taken = flow.getNodes().map((node) => node.position);
     const inOrder = taken.toSorted((one, other) => one.x - other.x || one.y - other.y);
     const last = flow.getNode(elementId(selected ?? ""))?.position ?? inOrder.at(-1);
-    const wanted = (kind.group === "extract" ? inOrder[0] : last && rightOf(last)) ?? { x: 0, y: 0 };
     const known = credentials?.map((each) => each.body) ?? [];
-    const node = newNode(body.nodes.Processors, kind, known, at ?? freePlace(wanted, taken));
-    edit((draft) => void draft.nodes.Processors.push(node));
-    store.setState({ selected: node.internalId });
+    const added: FlowNode[] = [];
+    for (const { kind, title, options } of additions) {
+      const wanted = at ?? (kind.group === "extract" ? inOrder[0] : last && rightOf(last)) ?? { x: 0, y: 0 };
+      const place = at && !added.length ? at : freePlace(wanted, taken);
+      const node = newNode([...body.nodes.Processors, ...added], kind, known, place, title);
+      added.push(options ? { ...node, options } : node);
+      taken.push(place);
+    }
+    if (!added.length) return;
+    edit((draft) => void draft.nodes.Processors.push(...added));
+    store.setState({ selected: added.at(-1)?.internalId });
   };
+}
+
+export function useAdd() {
+  const addAll = useAddAll();
+  return (kind: KindInfo, at?: Point) => addAll([{ kind }], at);
 }
 
 /**

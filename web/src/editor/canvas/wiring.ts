@@ -5,6 +5,7 @@ import { t } from "../../i18n";
 import { kindLook } from "../../graph/kinds";
 import type { Point } from "../../graph/layout";
 import { completeId, finder, isConfigurator, linksOf, onlyOrders, upstream } from "../../graph/links";
+import { folded } from "../../ui/format";
 
 export type KindInfo = Api["NodeKindInfo"];
 
@@ -74,9 +75,22 @@ export function move(body: FlowBody, places: Map<string, Point>) {
   }
 }
 
+/** The first words of a file's name, if SQL can take them for a name. */
+function stemOf(title: string) {
+  const words = folded(title.replace(/(\.[a-z]\w*)+$/i, "")).match(/[a-z\d]+/g) ?? [];
+  return /^[a-z]\w{0,19}(?=_|$)/.exec(words.join("_"))?.[0];
+}
+
 /** Its name has a number, since SQL names an input by it and `join` is a keyword there. */
-export function newNode(nodes: FlowNode[], kind: KindInfo, credentials: CredentialBody[], at: Point): FlowNode {
-  const stem = kind.name === SINK ? "dw" : kindLook(kind.name).label.normalize("NFD").replace("#", "sharp");
+export function newNode(
+  nodes: FlowNode[],
+  kind: KindInfo,
+  credentials: CredentialBody[],
+  at: Point,
+  title = "",
+): FlowNode {
+  const label = kind.name === SINK ? "dw" : kindLook(kind.name).label.normalize("NFD").replace("#", "sharp");
+  const stem = stemOf(title) ?? label;
   const name = (number: number) => `${stem.replaceAll(" ", "_").replace(/\W/g, "").toLowerCase()}_${number}`;
   let number = 1;
   while (nodes.some((node) => node.internalId === name(number))) number += 1;

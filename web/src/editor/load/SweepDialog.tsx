@@ -6,7 +6,8 @@ import { Link } from "react-router";
 
 import { tableIdsOf } from "../../api/bodies";
 import { api, type Api, call, long } from "../../api/client";
-import { useResourceMap, useResources } from "../../api/resources";
+import { useResourceMap } from "../../api/resources";
+import { useDatabases } from "../../credentials/usage";
 import { t } from "../../i18n";
 import { CodeEditor } from "../../ui/CodeEditor";
 import { count, sentence } from "../../ui/format";
@@ -15,7 +16,7 @@ import { useEditor } from "../store";
 
 export function SweepDialog({ onClose }: { onClose: () => void }) {
   const { body, saved, edit } = useEditor((state) => state);
-  const credentials = (useResources("credential").data ?? []).filter((each) => each.body.type !== "llm");
+  const credentials = useDatabases();
   const key = useResourceMap("table")
     .get(tableIdsOf(body)[0] ?? 0)
     ?.body.key_columns?.join(", ");

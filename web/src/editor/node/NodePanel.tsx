@@ -13,6 +13,7 @@ import { Loaded } from "../../ui/states";
 import { useEditor } from "../store";
 import { CodeOption, ColumnsOption, CredentialOption, TableOption } from "./editors";
 import { FilterBuilder } from "./FilterBuilder";
+import { PathOption, withPicker } from "./PathOption";
 import { useReach } from "./reach";
 import { useSelectedNode } from "./selected";
 import { SinkTable } from "./SinkTable";
@@ -26,6 +27,7 @@ const EDITORS = {
   "sink-table": SinkTable,
   columns: ColumnsOption,
   filter: FilterBuilder,
+  file: PathOption,
 };
 
 /** The form of the selected node. */
@@ -75,7 +77,7 @@ function NodeForm({ node }: { node: FlowNode }) {
       <Loaded query={useKinds()}>
         {({ nodes }) => (
           <SchemaForm
-            schema={nodes.find(({ name }) => name === node.kind)?.options ?? {}}
+            schema={withPicker(node.kind, nodes.find(({ name }) => name === node.kind)?.options ?? {})}
             values={node.options ?? {}}
             onChange={change}
             readOnly={readOnly}

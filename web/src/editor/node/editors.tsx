@@ -87,8 +87,13 @@ export function CredentialOption(field: FieldProps) {
   const node = useSelectedNode();
   const { variables } = useReach(node?.internalId);
   const type = useKinds().data?.nodes.find(({ name }) => name === node?.kind)?.credentialType;
+  const types = field.schema["x-credential-types"] ?? (type ? [type] : undefined);
   const { data } = useResources("credential");
-  const keys = (data ?? []).filter(({ body }) => !type || credentialType(body) === type).map(({ body }) => body.key);
+  const keys = (data ?? []).flatMap(({ body }) => (!types || types.includes(credentialType(body)) ? body.key : []));
+  // A file node takes one only for a Path on a server, whose scheme tells the type.
+  const lacking = field.schema["x-credential-types"]
+    ? types?.find((each) => scalarText(node?.options?.Path).toLowerCase().startsWith(`${each}://`))
+    : (type ?? "");
   const text = scalarText(field.value);
   const named = variables.flatMap(({ name, origin }) => (origin === "system" ? [] : `var-${name}`));
   return (
@@ -102,8 +107,8 @@ export function CredentialOption(field: FieldProps) {
         value={text}
         onChange={(next) => field.onChange(next || undefined)}
       />
-      {data && !keys.length && !readOnly && (
-        <Anchor component={Link} to={`/credentials/new?type=${type ?? ""}`} target="_blank" size="xs">
+      {data && !keys.length && lacking !== undefined && !readOnly && (
+        <Anchor component={Link} to={`/credentials/new?type=${lacking}`} target="_blank" size="xs">
           {t("There is no credential of this type yet. Add one")}
         </Anchor>
       )}
