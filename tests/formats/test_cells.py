@@ -48,6 +48,13 @@ def test_codes_and_numbers_are_told_apart(tmp_path, name, texts, beside, values)
     assert result.doubts == ({"column-as-text"} if values == DOUBT else set())
 
 
+def test_days_that_lost_their_format_are_a_doubt(tmp_path):
+    text = "Data emissão;dias\n46115;46115\n"
+    assert "Declare DATA EMISSÃO in Types: as date(excel)" in read_csv(tmp_path, text).warnings["column-as-text"]
+    result = read_csv(tmp_path, text, Types={"Data emissão": "date(excel)"})
+    assert (result.rows, result.warnings) == ([(date(2026, 4, 3), 46115)], {})
+
+
 def test_an_empty_text_among_json_numbers_is_null(tmp_path):
     (tmp_path / "a.json").write_text('[{"v": 1.5, "ok": true, "t": ""}, {"v": "", "ok": "", "t": ""}]')
     result = read(tmp_path, "ExtractFile", Path="a.json")

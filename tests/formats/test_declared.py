@@ -48,6 +48,7 @@ def converted(folder, type, texts):
         ),
         ("timestamptz(unixms)", ["1786406400001"], [datetime(2026, 8, 11, 0, 0, 0, 1000, tzinfo=UTC)]),
         ("date(unix)", ["1786406400"], [date(2026, 8, 11)]),
+        ("timestamp(excel)", ["46115,5", "2026-04-25"], [datetime(2026, 4, 3, 12), datetime(2026, 4, 25)]),
         ("text", [" 01 ", ""], [" 01 ", ""]),
         ("integer", [None], [None]),
     ],

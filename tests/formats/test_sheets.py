@@ -97,6 +97,10 @@ def test_no_sheet_is_left_out_unnoticed(tmp_path):
     assert result.rows == [(1,)]
     assert read_book(tmp_path, Sheet="*").rows == [(1,)]
     assert "a.xlsx: hidden sheets were left out: Aux." in result.lines
+    workbook(tmp_path / "a.xlsx", Notas=[["Gerado pelo ERP"]], Jan=[["id", "v"], [1, 2]])
+    result = read_book(tmp_path)
+    assert result.rows == [(1, 2)]
+    assert "a.xlsx: sheets of notes were left out: Notas." in result.lines
     workbook(tmp_path / "a.xlsx", **{"Janeiro": [["id"], [1]], "2026": [["id"], [2]]})
     assert "Set Sheet to one of Janeiro, 2026." in failure(tmp_path)
     assert "Did you mean Janeiro?" in failure(tmp_path, Sheet="janero")

@@ -11,6 +11,8 @@ DAY_FIRST, MONTH_FIRST = "day first", "month first"
 """In place of a .NET format: any of the usual ways to write a date in that order."""
 UNIX = {"unix": 6, "unixms": 3}
 """The digits that a count of each unit lacks to be one of microseconds."""
+SERIAL = "excel"
+"""A spreadsheet's count of days."""
 
 _NAMES = (
     *("janeiro january", "fevereiro february", "março marco march", "abril april", "maio may", "junho june"),

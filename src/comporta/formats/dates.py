@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from comporta.columnar.types import INSTANT
-from comporta.formats.cells import ZERO, Cells, Trial, Vector, as_arrow, text_bytes
-from comporta.formats.date_layouts import UNIX, Layout, layout_of
+from comporta.formats.cells import ZERO, Cells, Trial, Vector, as_arrow, shaped, text_bytes
+from comporta.formats.date_layouts import SERIAL, UNIX, Layout, layout_of
+from comporta.formats.number_formats import shown
 
 _MINUTE = 60_000_000
 _DAY = 1440 * _MINUTE
@@ -33,13 +34,13 @@ class _Read(NamedTuple):
 @dataclass(frozen=True)
 class Dates:
     format: str
-    """A .NET format, a key of `UNIX`, or an order of day and month."""
+    """A .NET format, a key of `UNIX`, `SERIAL`, or an order of day and month."""
     zone: ZoneInfo
     kind: str | None = None
     """The declared one."""
 
     def may_fit(self, shape: str) -> bool:
-        return self.format in UNIX or layout_of(shape, self.format) is not None
+        return self.format in (*UNIX, SERIAL) or layout_of(shape, self.format) is not None
 
     def trial(self, cells: Cells) -> Trial:
         moments, fits, traits = self._read(cells)
@@ -62,6 +63,9 @@ class Dates:
     def _read(self, cells: Cells) -> _Read:
         if self.format in UNIX:
             return _unix(cells, UNIX[self.format], self.kind == "timestamptz")
+        if self.format == SERIAL:
+            texts = pa.array(map(_from_serial, cells.texts.to_pylist()), pa.string())
+            return Dates("yyyy-MM-dd", self.zone)._read(shaped(texts, None))
         data, edges = text_bytes(cells.texts)
         digits, starts = data - ZERO, edges[:-1].astype(np.intp)
         layouts = [layout_of(shape, self.format) for shape in cells.shapes]
@@ -116,6 +120,11 @@ def _read_layout(digits: Vector, starts: Vector, layout: Layout) -> _Read:
     traits = {"clock": "hour" in fields, "zoned": layout.zone, "short year": lengths["year"] == 2}
     marks = {name: fits.copy() for name, has in traits.items() if has} | {"zero": zero}
     return _Read(moments, fits, marks | ({"marked": fits & (day != month)} if layout.ordered else {}))
+
+
+def _from_serial(text: str) -> str:
+    found = re.fullmatch(r"([0-9]{1,7})(?:[.,\u2396]([0-9]+))?", text)
+    return (found and shown(float(f"{found[1]}.{found[2] or 0}"), "d/m/y", False)) or text
 
 
 def _unix(cells: Cells, places: int, zoned: bool) -> _Read:

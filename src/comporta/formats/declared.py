@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from comporta.formats.date_layouts import UNIX, is_readable
+from comporta.formats.date_layouts import SERIAL, UNIX, is_readable
 from comporta.model.i18n import _
 from comporta.model.shape import invalid
 
@@ -31,7 +31,7 @@ class Declared:
     size: tuple[int, int] | None = None
     """A decimal's precision and scale. Without them, it is as large as its values need."""
     format: str | None = None
-    """How a date or time is written: a .NET format, `unix` or `unixms`."""
+    """How a date or time is written: a .NET format, `unix`, `unixms` or `excel`."""
 
 
 def _parse_type(text: str) -> Declared | None:
@@ -62,7 +62,7 @@ def _type_name(text: str) -> str:
                 "The last three may name a format, as in date(dd/MM/yyyy) or timestamptz(unix)."
             )
         )
-    if declared.format and declared.format not in UNIX:
+    if declared.format and declared.format not in (*UNIX, SERIAL):
         _date_format(declared.format)
     return text
 

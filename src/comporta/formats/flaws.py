@@ -24,7 +24,8 @@ _KIND_OF_NAME = re.compile(
         |prejuizo|resultado|orcamento|orcado|realizado|empenhado|liquidado|pago|arrecadacao|arrecadado|divida|ativo
         |passivo|patrimonio|capital|investimento|imposto|juro|desconto|frete|salario|pib|populacao|qtde?|quantidade
         |peso|volume|estoque|variacao|diferenca|margem|taxa|media|amount|value|price|cost|revenue|sale|income|profit
-        |expense|budget|balance|asset|debt|gdp|population|sum|qty|quantity|weight|rate|byte|brl|usd|r\$)(e?s)?)
+        |expense|budget|balance|asset|debt|gdp|population|sum|qty|quantity|weight|rate|byte|brl|usd|r\$)(e?s)?
+        |^(19|20)\d\d$|^(jan|fev|mar|abr|mai|jun|jul|ago|set|out|nov|dez)(?=[\W\d]*$))
     )(?![a-z])""",
     re.VERBOSE,
 )
@@ -33,6 +34,7 @@ _DOTTED_CODE_NAME = re.compile(
     r"|secao|capitulo|clausula|estrutura|centro.(de.)?custos?|plano.de.contas|account|section"
 )
 """Under these, 1.1 and 1.10 are two things."""
+_DATE_NAME = re.compile(r"(data|dt|date|vencimento|emissao|nascimento|admissao)([_ .].*)?|dia|.*[_ ](date|at)")
 _LABEL_VALUE = re.compile(r"s/?n[º°]?|[a-z]+[-/]?[0-9][\w/-]*|[0-9]+-?[a-f]|0[0-9]+", re.IGNORECASE)
 _CPF_DIGITS = 11
 _NAMED_CODE_DIGITS = 7
@@ -68,6 +70,15 @@ def _is_code(name: str, tally: Tally) -> bool:
     alike = counts["ten digits"] == counts["fit"] > counts["round lot"] * 2
     long = counts["bare"] == counts["fit"] and tally.whole >= _CPF_DIGITS
     return long and (alike or kind == _LABEL or tally.whole > _AMOUNT_DIGITS)
+
+
+def doubt_serials(name: str, tally: Tally, notes: Notes) -> None:
+    """A spreadsheet's dates turn into numbers when they lose their format."""
+    if tally.counts["five digits"] == tally.counts["fit"] and _DATE_NAME.fullmatch(_plain(name)) and not kind_of(name):
+        text = _(
+            "{value} at {place} may be a date or a number. Declare {column} in Types: as date(excel), or as decimal."
+        )
+        notes.warn("column-as-text", text.format(column=name, **tally.firsts["fit"].facts), True)
 
 
 def _is_outline(tally: Tally) -> bool:

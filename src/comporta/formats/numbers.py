@@ -91,6 +91,8 @@ class Numbers:
             marks["long"] = cells.by_shape([form.digits == most for form in forms])
         if any(thousandths := [form.scale == 3 for form in forms]):
             marks["round"] = cells.by_shape(thousandths) & _end_in_zeros(cells, 1)
+        if all(form.digits - form.scale == 5 and form.sign > 0 for form in forms if form.sign):
+            marks["five digits"] = fits
         if "ten digits" in marks:
             marks["round lot"] = marks["ten digits"] & _end_in_zeros(cells, 5)
         if all(_OUTLINE.fullmatch(shape) for shape, form in zip(cells.shapes, forms, strict=True) if form.sign):

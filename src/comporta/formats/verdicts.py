@@ -11,7 +11,7 @@ from comporta.formats.date_layouts import DAY_FIRST, MONTH_FIRST
 from comporta.formats.dates import Dates
 from comporta.formats.declared import Declared
 from comporta.formats.evidence import Conventions, Evidence, Tally
-from comporta.formats.flaws import flaw, report_stray
+from comporta.formats.flaws import doubt_serials, flaw, report_stray
 from comporta.formats.notes import Notes
 from comporta.formats.numbers import LONG_DIGITS, UNIT, Numbers
 from comporta.model.errors import DataError
@@ -64,6 +64,8 @@ def verdicts(
             decided[name] = Verdict(_type(reading, found[reading], declared), reading)
             style = _(_STYLES[_style_of(reading)]) if found[reading].counts["marked"] else ""
             _note_changes(name, found[reading], notes)
+            if not declared:
+                doubt_serials(name, found[reading], notes)
         elif found:
             report_stray(name, found, declared, commas, notes)
             decided[name] = Verdict(pa.string())

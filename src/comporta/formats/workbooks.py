@@ -32,6 +32,7 @@ from comporta.model.i18n import _, number
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_UNZIPPED_BYTES = 200 << 20
 """Of a workbook that is no zip."""
+_NOTE_LINES = 20
 
 Book = dict[str, tuple[bool, Callable[[], Content]]]
 """By each sheet's name: whether it is visible, and what loads it."""
@@ -46,7 +47,7 @@ class Sheet:
 
 
 def read_sheets(file: File, wanted: str | None, cancellation: Cancellation, notes: Notes) -> Iterator[Sheet]:
-    """The sheet of that name, all the visible ones that have values for `*`, or the only one that has."""
+    """The sheet of that name, all the visible ones that have values for `*`, or the only one with a table."""
     with _worded(file):
         book = cancellation.wait_for(partial(_opened, file, wanted, cancellation))
 
@@ -64,14 +65,31 @@ def read_sheets(file: File, wanted: str | None, cancellation: Cancellation, note
     if hidden := [name for name, (visible, _load) in book.items() if not visible]:
         notes.log(_("{file}: hidden sheets were left out: {names}.", file=file.name, names=", ".join(hidden)))
     filled = (sheet for name in book if name not in hidden and (sheet := load(name)).width)
-    first = list(islice(filled, 1 if wanted else 2))
-    if not first:
+    chosen = filled if wanted else iter(_likeliest(filled, file, notes))
+    if (first := next(chosen, None)) is None:
         raise DataError(_("{file} has no visible sheet with values.", file=file.name), advice)
-    if len(first) > 1:
+    if not wanted and next(chosen, None):
         advice += " " + _('"*" reads them all.')
         raise DataError(_("{file} has several sheets with values.", file=file.name), advice)
-    yield first.pop()
-    yield from filled
+    yield first
+    yield from chosen
+
+
+def _likeliest(sheets: Iterator[Sheet], file: File, notes: Notes) -> list[Sheet]:
+    """Beside one table, a few lines of prose on another sheet are its notes."""
+    tables, remarks = list[Sheet](), list[Sheet]()
+    for sheet in sheets:
+        head = list(islice(sheet.rows, _NOTE_LINES + 1))
+        is_prose = all(len(row.filled) == 1 and re.search(r"[^\W\d]{3}", row.filled[0]) for row in head)
+        kept = remarks if is_prose and len(head) <= _NOTE_LINES else tables
+        kept.append(Sheet(sheet.name, sheet.width, chain(head, sheet.rows)))
+        if len(tables) > 1:
+            return tables
+    if not (tables and remarks and tables[0].width > 1):
+        return tables + remarks
+    names = ", ".join(sheet.name for sheet in remarks)
+    notes.log(_("{file}: sheets of notes were left out: {names}.", file=file.name, names=names))
+    return tables
 
 
 @contextmanager
