@@ -69,7 +69,7 @@ def test_a_bad_value_does_not_retype_a_stored_column(offline):
 
     load("file", "2026-04-03", 0)
     assert "V was date in the last load, and would now be long" in load("file", 0, 9)
-    assert "V was date in the last load, and would now be string" in load("file", "a definir", 9)
+    assert "V was date in the last load, and would now be string" in load("renamed", "a definir", 9)
     assert offline.rows("V") == [(date(2026, 4, 3),)]
 
 

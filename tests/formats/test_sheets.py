@@ -111,7 +111,7 @@ def test_no_sheet_is_left_out_unnoticed(tmp_path):
 def test_a_long_sheet_is_typed_whole_and_loses_only_its_totals(tmp_path, monkeypatch):
     monkeypatch.setattr(sheets, "_BATCH_CELLS", 100)
     rows = [[f"n{id}", id] for id in range(700)]
-    workbook(tmp_path / "a.xlsx", S=[["name", "v"], *rows, ["last", 0.5], ["TOTAL", 1.5]])
+    workbook(tmp_path / "a.xlsx", S=[["name", "v"], *rows, ["last", 0.5], ["TOTAL", 244650.5]])
     result = read_book(tmp_path)
     assert result.rows == [*map(tuple, rows), ("last", Decimal("0.5"))]
     assert "line 703" in result.warnings["totals-row"]
