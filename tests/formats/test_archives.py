@@ -121,6 +121,8 @@ REFUSED = {
     "a.zip/v.csv.gz cannot be read": zipped({"v.csv.gz": gzipped(csv(1))[:-9]}),
     "a.zip/v.csv is encrypted": in_directory(ONE, 8, b"\1"),
     "list of files is incomplete": in_directory(zipped({"v.csv": csv(1), "w.csv": csv(2)}), 32, b"\x80"),
+    "its list of files is": zipped({"b.zip": ONE, "v.csv": csv(2)}, zipfile.ZIP_STORED)[:-130],
+    "File name in directory": in_directory(zipped({"v.csv": csv(1), "w.csv": csv(2)}), 48, b"x"),
     "the method deflate64": in_directory(ONE, 10, b"\x09"),
     "two files named v.csv": zipped({"v.csv": csv(1), "w.csv": csv(2)}).replace(b"w.csv", b"v.csv"),
     "more than 4 times": gzipped(gzipped(gzipped(gzipped(ONE)))),

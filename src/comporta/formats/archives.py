@@ -8,7 +8,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import IO
@@ -28,6 +28,8 @@ _MAX_DEPTH = 4
 _SIZE, _COUNT = "COMPORTA_UNPACK_LIMIT", "COMPORTA_UNPACK_FILES"
 _DEFAULTS = {_SIZE: "4GB", _COUNT: "200000"}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".ods")
+_SPLIT_MARK = b"PK\7\x08"
+"""All that may stand before a zip's first file."""
 _STORED_NAME = re.compile(rb"\x1f\x8b\x08\x08.{6}([^\0]*)", re.DOTALL)
 
 
@@ -94,15 +96,21 @@ class _Unpacker:
                 end = zipfile._EndRecData(source)  # type: ignore[attr-defined]
                 self._require_room(file.name, members=(count := end[4] if end else 0))
                 archive = zipfile.ZipFile(source)
-            if len(archive.infolist()) < count:
+            # Of a zip that was cut, zipfile would take the end of a zip inside it for its own.
+            offsets = [member.header_offset for member in archive.infolist()]
+            if len(offsets) < count or min(offsets, default=0) > len(_SPLIT_MARK):
                 raise unreadable(file.name, _("its list of files is incomplete"))
             if is_workbook(archive):
                 yield file
                 return
-            self._members += len(archive.infolist())
+            self._members += len(offsets)
             named = named_members(archive, file.name)
             wanted = chosen(list(named), self._endings, members, within)
-            self.left_out += [f"{file.name}/{name}" for name in named if name not in wanted]
+            for name in (name for name in named if name not in wanted):
+                self.left_out.append(f"{file.name}/{name}")
+                # Opening it shows whether its name is damaged. That it could not be unpacked does no harm.
+                with _undamaged(file.name), suppress(RuntimeError):
+                    archive.open(named[name]).close()
             self._require_room(file.name, size=sum(named[name].file_size for name in wanted))
             for name, pattern in wanted.items():
                 place = f"{file.name}/{name}"

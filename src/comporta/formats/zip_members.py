@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from zipfile import ZipFile, ZipInfo
 
+from comporta.formats.patterns import matching_names
 from comporta.formats.text import encoding_of
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
@@ -42,29 +41,20 @@ def named_members(archive: ZipFile, place: str) -> dict[str, ZipInfo]:
 def chosen(names: list[str], endings: tuple[str, ...], pattern: str | None, within: str) -> dict[str, str | None]:
     """The names to unpack, each with the pattern that is still to choose inside it."""
     names = [name for name in names if not _LITTER.search(name)]
-    parts = unicodedata.normalize("NFC", pattern or "**").replace("\\", "/").removeprefix("./").lower().split("/")
-    matched = [name for name in names if _matches((within + name).lower().split("/"), parts)]
-    data = [name for name in matched if not _README.search(name)]
-    known = [name for name in data if _may_be_read(name, endings)]
-    if pattern:
-        # A pattern with an ending has said what to read.
-        taken = set(matched if "." in parts[-1] else known or data)
-    else:
-        taken = set(known or (data if len(data) == 1 and not within else []))
+    if pattern is None:
+        data = [name for name in names if not _README.search(name)]
+        known = [name for name in data if _may_be_read(name, endings)]
+        return dict.fromkeys(known or (data if len(data) == 1 and not within else []))
+    glob = pattern.replace("\\", "/").removeprefix("./").lstrip("/")
+    matched = [name.removeprefix(within) for name in matching_names(glob, [within + name for name in names])]
+    # A pattern with an ending has said what to read.
+    taken = set(matched if "." in glob.rpartition("/")[2] else chosen(matched, endings, None, "") or matched)
     return {
         name: None if name in taken else pattern
         for name in names
-        if name in taken or (len(parts) > 1 and name.lower().endswith(".zip"))
+        if name in taken or ("/" in glob and name.lower().endswith(".zip"))
     }
 
 
 def _may_be_read(name: str, endings: tuple[str, ...]) -> bool:
     return name.lower().removesuffix(".gz").endswith((*endings, ".zip")) or bool(_BARE_GZIP.search(name))
-
-
-def _matches(path: Sequence[str], pattern: Sequence[str]) -> bool:
-    if not (path and pattern):
-        return not (path or pattern)
-    if pattern[0] == "**":
-        return len(pattern) == 1 or any(_matches(path[skipped:], pattern[1:]) for skipped in range(len(path)))
-    return (path[0] == pattern[0] or fnmatchcase(path[0], pattern[0])) and _matches(path[1:], pattern[1:])
