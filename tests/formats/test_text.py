@@ -40,6 +40,6 @@ def test_a_byte_that_does_not_fit_is_named_by_its_line(tmp_path, data, options, 
         read_csv(tmp_path, data, **options)
 
 
-def test_accents_that_may_be_of_two_encodings_ask_for_the_option(tmp_path):
-    with pytest.raises(DataError, match=r"(?s)line 2 of a\.csv: .*mac-roman.*Set Encoding"):
-        read_csv(tmp_path, (HEADER + ACCENTS).encode("mac-roman"))
+@pytest.mark.parametrize("name", ["é", "JOSÉ", "CAFÉ"])
+def test_one_accent_of_windows_is_enough(tmp_path, name):
+    assert read_csv(tmp_path, f"{HEADER}1;{name}".encode("cp1252")).rows == [(1, name)]

@@ -118,7 +118,7 @@ def file_records(file: File, data_path: str | None, encoding: str | None, runtim
             lines = lines or bool(reader.peek())
             if data_path or not lines or value is None:
                 yield from pick(value, data_path, file.name)
-            else:
+            elif value != {}:
                 yield value
 
 
@@ -136,7 +136,8 @@ def _listed(items: Iterator[Any], is_line: bool, name: str) -> Iterator[Any]:
                 _("{place} has a null in the place of record {number}.", place=name, number=null),
                 _("The source may have failed on it. To leave such records out, end DataPath with [?@]."),
             )
-        yield item
+        if item != {}:
+            yield item
 
 
 def json_records(path: Path, data_path: str | None, runtime: Runtime) -> Iterator[Any]:

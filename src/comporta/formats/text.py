@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
@@ -9,8 +10,8 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_SAMPLE = 16 << 10
-"""As much as chardet weighs."""
+_SAMPLE = 4 << 10
+"""More tells hardly better, and lets one broken letter pass a whole UTF-8 file for cp1252."""
 _NOT_ASCII = re.compile(rb"[\0\x80-\xff]")
 
 
@@ -18,7 +19,7 @@ class UndecodableError(DataError):
     """At the end of the text that came before it. Its cause has no place yet."""
 
 
-def encoding_of(data: bytes, among: Sequence[str] = (*UNICODE, "cp1252", "cp850", "mac-roman")) -> str:
+def encoding_of(data: bytes, among: Sequence[str] = (*UNICODE, "cp1252", "cp850")) -> str:
     """Judged from where the bytes stop being ASCII, which may be far from the start."""
     if not (first := _NOT_ASCII.search(data)):
         return "utf-8"
@@ -37,13 +38,10 @@ def as_utf8(blocks: Iterator[bytes], given: str | None, found: Callable[[str], o
         yield first
     else:
         return
-    # The first accent may be at the very end of its block.
-    first += next(blocks, b"")
+    if first[:-_SAMPLE].isascii():
+        # The sample goes on in the next block.
+        first += next(blocks, b"")
     found(encoding := given or encoding_of(first))
-    if encoding == "mac-roman" and not given:
-        # chardet says so of cp850 in capitals too.
-        yield _NOT_ASCII.split(first, maxsplit=1)[0]
-        raise UndecodableError(_("the accents may be those of mac-roman or of cp850."), _("Set Encoding."))
     blocks = _decoded(chain([first], blocks), codecs.lookup(encoding).name.removesuffix("-sig"))
     yield next(blocks).removeprefix(codecs.BOM_UTF8)
     yield from blocks
@@ -53,9 +51,10 @@ def _decoded(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
         for block in blocks:
-            begun, text = decoder.getstate()[0], decoder.decode(block)
-            # UTF-8 is only checked, since to write it again takes ten times as long.
-            yield (begun + block).removesuffix(decoder.getstate()[0]) if encoding == "utf-8" else text.encode()
+            if encoding == "utf-8" and not decoder.getstate()[0] and _is_valid(block):
+                yield block
+            else:
+                yield decoder.decode(block).encode()
         yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
@@ -66,3 +65,15 @@ def _decoded(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
             _("the text is not {encoding} here.", encoding=encoding),
             _("The file may be cut short, or mix two encodings. Save it again as UTF-8, or set Encoding."),
         ) from None
+
+
+def _is_valid(utf8: bytes) -> bool:
+    """Arrow checks it without a copy, and lets other threads run meanwhile."""
+    import pyarrow as pa
+
+    try:
+        buffers = [None, pa.py_buffer(struct.pack("2q", 0, len(utf8))), pa.py_buffer(utf8)]
+        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
