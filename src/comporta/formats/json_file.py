@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from comporta.columnar.runtime import Runtime
@@ -138,7 +137,3 @@ def _listed(items: Iterator[Any], is_line: bool, name: str) -> Iterator[Any]:
             )
         if item != {}:
             yield item
-
-
-def json_records(path: Path, data_path: str | None, runtime: Runtime) -> Iterator[Any]:
-    return file_records(File(path, path.name), data_path, None, runtime)
