@@ -26,7 +26,7 @@ def test_a_brazilian_file_loads_and_the_log_says_how(offline):
     assert 'itens.csv: encoding cp1252, delimiter ";", header on line 3.' in log
     assert "VALOR decimal(38,2) (decimal comma), DIA date (day first)" in log
 
-    file.write_text("item;valor;dia\na;1,5;03/04/2026\nb;2,5\n")
+    file.write_text("item;valor;dia\na;1,5;03/04/2026\nb;2,5;04/04/2026;x;y\n")
     assert "node csv: the fields at line 3 of itens.csv" in offline.run(code=9)["message"]
     file.unlink()
     assert "no file matches" in offline.run(code=9)["message"]
@@ -83,7 +83,8 @@ def test_parquet_files_unite_with_exact_types(offline):
     }
     pq.write_table(pa.table(one), offline.root / "1.parquet")
     pq.write_table(pa.table({"V": [7], "ID": [2**40], "day": [date(2026, 4, 4)]}), offline.root / "2.parquet")
-    offline.ready([node("file", "ExtractFile", Path="*.parquet", FileColumn="FILE", Types={"Day": "date"})])
+    nodes = [node("file", "ExtractFile", Path="*.parquet", FileColumn="FILE", Types={"Day": "date"})]
+    offline.ready(nodes, accept_warnings=["columns-differ"])
     offline.run()
     assert offline.rows("ID", "V", "AT", "DAY", "FILE") == [
         (1, Decimal("1.25"), instant, date(2026, 4, 3), "1.parquet"),
