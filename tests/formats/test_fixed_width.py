@@ -42,9 +42,11 @@ def test_a_bank_file_however_it_was_saved(tmp_path, lines, how):
     assert (result.rows, result.doubts) == (ROWS, set())
 
 
-def test_a_report_with_marks_is_detected(tmp_path):
+def test_a_report_is_typed_and_loses_its_total(tmp_path):
     options = {"Columns": {"n": "1-3", "v": "4-12", "d": "14-23"}, "Types": {}, "ImpliedDecimals": {}, "Match": {}}
-    result = read_fixed(tmp_path, ["  7 1.234,50 13/04/2026", "120     2,00 14/04/2026"], **options)
+    lines = ["N   V        D", "--- -------- ----------", "  7 1.234,50 13/04/2026", "120     2,00 14/04/2026"]
+    result = read_fixed(tmp_path, [*lines[:3], f"\f{lines[0]}", lines[3], "    1.236,50"], HeaderRow=1, **options)
+    assert ("totals-row" in result.warnings, result.doubts) == (True, set())
     assert result.rows == [(7, Decimal("1234.5"), date(2026, 4, 13)), (120, 2, date(2026, 4, 14))]
 
 
@@ -64,6 +66,12 @@ def test_lines_of_another_length_are_told_of(tmp_path, odd, options, doubted):
     told = result.warnings["line-length"] if doubted else " ".join(result.lines)
     assert f"such as line 4, which has {len(odd)}" in told
     assert result.doubts == ({"line-length"} if doubted else set())
+
+
+def test_a_total_whose_label_is_cut_by_a_column_is_a_doubt(tmp_path):
+    options = {"Columns": {"n": "1-4", "nome": "5-9", "v": "10-13"}, "Types": {}, "ImpliedDecimals": {}, "Match": {}}
+    result = read_fixed(tmp_path, ["0001Ana  1,50", "0002Total2,00", "TOTAL    3,50"], **options)
+    assert ("line 3 of a.ret" in result.warnings["totals-row"], result.doubts) == (True, {"totals-row"})
 
 
 def test_a_match_that_picks_nothing_is_a_doubt(tmp_path):

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream, find_column
-from comporta.formats.cells import text_scalar
 from comporta.formats.declared import Declared
 from comporta.formats.evidence import Conventions, Evidence
 from comporta.formats.grid import place_in
@@ -75,13 +74,6 @@ def _nulled(chunk: Chunk, settings: Settings) -> Chunk:
 def require_free(file_column: str | None, names: Iterable[str], file: str) -> None:
     if file_column and find_column(file_column, names):
         raise file_column_taken(file_column.upper(), file)
-
-
-def chunk_of(columns: Mapping[str, pa.Array], lines: list[int], file: File, settings: Settings) -> Chunk:
-    named = (
-        {settings.file_column.upper(): pa.repeat(text_scalar(file.name), len(lines))} if settings.file_column else {}
-    )
-    return Chunk(pa.record_batch({**columns, **named}), lambda row: place_in(file.name, lines[row]))
 
 
 def trimmed(texts: pa.Array) -> pa.Array:

@@ -1,25 +1,30 @@
 """Makes a table of files whose columns stand at fixed positions, such as a bank's CNAB files."""
 
+import re
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.formats.declared import TIMES, Declared
-from comporta.formats.fields import BATCH_CELLS, TEXT, chunk_of, lines_of, require_free, trimmed, typed_fields
+from comporta.formats.fields import BATCH_CELLS, TEXT, lines_of, trimmed
+from comporta.formats.grid import HEAD_ROWS, Header, Row, columns_of, place_in
 from comporta.formats.notes import Notes
 from comporta.formats.numbers import SURE_POINT
 from comporta.formats.paths import File
-from comporta.formats.tabular import Settings
-from comporta.formats.typing import Chunk, declared_for
+from comporta.formats.tabular import Grid, Grids, Settings, chunk_of, typed_table
+from comporta.formats.typing import Chunk, Piece, by_column, declared_for
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 
+_TOTAL = re.compile(r"\W*((?:sub-?)?tota(?:l|is)|soma)\b", re.IGNORECASE)
 _FRAME_LINES = 4
 """The headers and trailers that a bank sends on a day with no movement."""
 
@@ -49,6 +54,8 @@ class _Survey:
     padded: set[int] = field(default_factory=set)
     """The lengths at which a line ends in a blank."""
     last: int = 0
+    total: int = 0
+    """The first line that opens with a word for a total, which a column's edge cuts."""
     others: int = 0
     """How many lines Match left out."""
 
@@ -59,31 +66,44 @@ class _Survey:
 
 
 def fixed_table(files: Sequence[File], layout: Layout, settings: Settings, runtime: Runtime, notes: Notes) -> Stream:
-    require_free(settings.file_column, layout.columns, files[0].name)
     surveys = [_survey(file, layout, settings, runtime) for file in files]
+    header = Header(0, list(layout.columns), [Row(0, list(layout.columns))])
+    # Unless the user has said which lines are rows, a report's totals and notes are looked for.
+    judged = not layout.match and settings.footer_rows is None
 
-    def batches() -> Iterator[tuple[File, list[int], dict[str, pa.Array]]]:
+    def batches(file: File, survey: _Survey) -> Iterator[tuple[list[int], dict[str, pa.Array]]]:
+        lines = _chosen(file, layout, settings, runtime, _Survey())
+        while batch := list(islice(lines, BATCH_CELLS // max(len(layout.columns), 15) + 1)):
+            texts = pa.array([text for _line, text in batch], pa.string())
+            columns = {name: _cut(texts, span, survey) for name, span in layout.columns.items()}
+            yield [line for line, _text in batch], columns
+
+    def piece(file: File, lines: list[int], columns: dict[str, pa.Array]) -> Chunk:
+        cells = [_cells(trimmed(texts), name, layout, settings) for name, texts in columns.items()]
+        return chunk_of(cells, np.array(lines, np.int64), file.name)
+
+    def grids() -> Grids:
         for file, survey in zip(files, surveys, strict=True):
-            lines = _chosen(file, layout, settings, runtime, _Survey())
-            while batch := list(islice(lines, BATCH_CELLS // max(len(layout.columns), 15) + 1)):
-                texts = pa.array([text for _line, text in batch], pa.string())
-                columns = {name: _cut(texts, span, survey) for name, span in layout.columns.items()}
-                yield file, [line for line, _text in batch], columns
+            _tell_odd_lines(file, survey, layout, codes | set(layout.decimals), notes)
+            pieces: Generator[Piece, None, None] = (partial(piece, file, *batch) for batch in batches(file, survey))
+            head = next(batches(file, survey), None) if judged else None
+            if judged and survey.total:
+                text = _("{place} may be a total, as its label runs across columns. If so, set FooterRows or Match.")
+                notes.warn("totals-row", text.format(place=place_in(file.name, survey.total)), True)
+            columns = columns_of(_first_rows(piece(file, *head)), header) if head else None
+            yield Grid(file.name, header, pieces, columns=columns)
 
-    codes = _codes((columns for _file, _lines, columns in batches()), layout, settings)
-    for file, survey in zip(files, surveys, strict=True):
-        _tell_odd_lines(file, survey, layout, codes | set(layout.decimals), notes)
+    every = (columns for pair in zip(files, surveys, strict=True) for _lines, columns in batches(*pair))
+    codes = _codes(every, layout, settings)
+    implied = dict.fromkeys(codes, TEXT) | dict.fromkeys(layout.decimals, Declared("decimal"))
+    added = [settings.file_column.upper()] if settings.file_column else []
+    types = implied | by_column(settings.types, [*layout.columns, *added])
+    return typed_table(grids(), replace(settings, types=types, footer_rows=None), runtime, notes)
 
-    def chunks() -> Iterator[Chunk]:
-        for file, lines, columns in batches():
-            cells = {name: _cells(trimmed(texts), name, layout, settings) for name, texts in columns.items()}
-            yield chunk_of(cells, lines, file, settings)
 
-    implied = {
-        name: Declared("decimal") if name in layout.decimals else TEXT if name in codes else None
-        for name in layout.columns
-    }
-    return typed_fields(chunks(), implied, settings, runtime, notes)
+def _first_rows(chunk: Chunk) -> list[Row]:
+    rows = (list(row.values()) for row in chunk.batch.slice(0, HEAD_ROWS).to_pylist())
+    return [Row(line, [cell or "" for cell in cells]) for *cells, line in rows]
 
 
 def _codes(batches: Iterator[dict[str, pa.Array]], layout: Layout, settings: Settings) -> set[str]:
@@ -123,9 +143,14 @@ def _chosen(
         span = layout.columns[name]
         # YAML reads 01 as the number 1.
         wanted.append((span, {*values, *(each.zfill(span.stop - span.start) for each in values if each.isdigit())}))
+    heading = set()
     waiting: deque[tuple[int, str]] = deque()
     for line, text in lines_of(file, layout.encoding, runtime):
-        if line <= (settings.header_row or 0) or not text.strip():
+        text = text.lstrip("\f")
+        if line <= (settings.header_row or 0):
+            heading.add(text)
+        # A report has its heading again on each page.
+        if text in heading or not text.strip(" \t-=_*"):
             continue
         waiting.append((line, text))
         if len(waiting) > (settings.footer_rows or 0):
@@ -138,7 +163,7 @@ def _chosen(
 
 
 def _survey(file: File, layout: Layout, settings: Settings, runtime: Runtime) -> _Survey:
-    survey = _Survey()
+    survey, edges = _Survey(), {edge for span in layout.columns.values() for edge in (span.start, span.stop)}
     for line, text in _chosen(file, layout, settings, runtime, survey):
         survey.lengths[len(text)] += 1
         survey.firsts.setdefault(len(text), line)
@@ -146,6 +171,12 @@ def _survey(file: File, layout: Layout, settings: Settings, runtime: Runtime) ->
         if text.endswith(" "):
             survey.padded.add(len(text))
         survey.last = line
+        if (
+            not survey.total
+            and (word := _TOTAL.match(text))
+            and edges.intersection(range(word.start(1) + 1, word.end()))
+        ):
+            survey.total = line
     return survey
 
 
@@ -162,6 +193,7 @@ def _cells(cells: pa.Array, name: str, layout: Layout, settings: Settings) -> pa
         # Zeros are how these files write that there is no date.
         return pc.if_else(pc.match_substring_regex(cells, "^0+$"), None, cells)
     if (places := layout.decimals.get(name)) and kind != TEXT:
+        cells = pc.if_else(pc.is_in(cells, pa.array(settings.null_values, pa.string())), None, cells)
         cells = pc.replace_substring_regex(cells, r"^([-+]?) *([0-9]+) *([-+]?)$", rf"\1{'0' * places}\2\3")
         return pc.replace_substring_regex(
             cells, rf"^([-+]?)0*([0-9]+)([0-9]{{{places}}}[-+]?)$", rf"\1\2{SURE_POINT}\3"
@@ -183,12 +215,14 @@ def _tell_odd_lines(file: File, survey: _Survey, layout: Layout, numbers: set[st
     [(usual, usual_count)] = lengths.most_common(1)
     uneven, width = len(lengths) > 1, layout.length or last.stop
 
+    ends = {span.stop for span in layout.columns.values()}
+
     def is_damaged(length: int) -> bool:
         if any(layout.columns[name].start < length < layout.columns[name].stop for name in numbers):
             return True
         if layout.length:
             return length > width and survey.reach > width
-        is_alone = lengths[length] == 1 and len(lengths) == 2 and usual_count > 1
+        is_alone = lengths[length] == 1 and len(lengths) == 2 and usual_count > 1 and length not in ends
         # Only the last column may be as long as its text, in a file that keeps its blanks.
         is_ragged = length == last.start or (length > last.start and length not in survey.padded)
         is_cut = not is_ragged if survey.padded else is_alone and usual >= width
@@ -208,7 +242,7 @@ def _tell_odd_lines(file: File, survey: _Survey, layout: Layout, numbers: set[st
     )
     if damaged:
         advice = _("Their values may be cut or shifted. If they only lack blanks at the end, set LineLength.")
-        notes.warn("line-length", f"{text} {advice}", True)
+        notes.warn("line-length", f"{text} {advice}")
     elif layout.length:
         notes.log(text)
     else:

@@ -4,14 +4,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 
 import pyarrow as pa
 
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
+from comporta.formats.cells import text_scalar
 from comporta.formats.declared import TIMES
-from comporta.formats.fields import BATCH_CELLS, chunk_of, lines_of, require_free, trimmed, typed_fields
+from comporta.formats.fields import BATCH_CELLS, lines_of, require_free, trimmed, typed_fields
 from comporta.formats.grid import place_in
 from comporta.formats.notes import Notes
 from comporta.formats.paths import File, holding_still
@@ -82,13 +84,20 @@ def sped_table(files: Sequence[File], request: Request, settings: Settings, runt
     def chunks() -> Iterator[Chunk]:
         for file in files:
             for columns, lines in _batches(file, request, runtime, Counter()):
-                yield chunk_of({request.name(each): texts for each, texts in columns.items()}, lines, file, settings)
+                named = {request.name(each): texts for each, texts in columns.items()}
+                if settings.file_column:
+                    named[settings.file_column.upper()] = pa.repeat(text_scalar(file.name), len(lines))
+                yield Chunk(pa.record_batch(named), partial(_place, file.name, lines))
 
     types = {
         name: replace(kind, format=kind.format or "ddMMyyyy") if kind.kind in TIMES else kind
         for name, kind in settings.types.items()
     }
     return typed_fields(chunks(), implied, replace(settings, decimal=",", types=types), runtime, notes)
+
+
+def _place(file: str, lines: list[int], row: int) -> str:
+    return place_in(file, lines[row])
 
 
 def _require_named(request: Request, found: list[Field]) -> None:

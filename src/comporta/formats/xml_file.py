@@ -158,4 +158,4 @@ def _tell_what_gave_no_row(read: _Read, choice: Choice, places: set[Path], runti
             "such documents: read them with a node of their own, or cancelled invoices will count.",
             roots=", ".join(roots),
         )
-    notes.warn("file-unmatched", text, True)
+    notes.warn("file-unmatched", text)
