@@ -115,8 +115,16 @@ CODES: dict[str, Code] = {
     "merged-amount": Code(
         "doubt", "an amount in a sheet is merged over several rows; if accepted, it is in the first alone"
     ),
-    "file-unmatched": Code("doubt", "`DataPath` or `Match` picks nothing in a file that is not empty"),
-    "line-length": Code("doubt", "a line of a fixed-width file is cut short, or longer than the others"),
+    "file-unmatched": Code(
+        "doubt",
+        "`DataPath` or `Match` picks nothing in a file",
+        "the file plainly has an empty list, or no SPED file has the `Record`",
+    ),
+    "line-length": Code(
+        "doubt",
+        "a line of a fixed-width file is cut short, or longer than the others",
+        "it only lacks blanks at its end",
+    ),
     "join-fanout": Code("notice", "a LEFT join multiplied rows"),
     "join-padding": Code("doubt", "keys of a join differ only in spaces at their end"),
     "single-page": Code(
