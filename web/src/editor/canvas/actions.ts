@@ -57,7 +57,8 @@ export function useAddAll() {
     const added: FlowNode[] = [];
     for (const { kind, title, options } of additions) {
       const wanted = at ?? (kind.group === "extract" ? inOrder[0] : last && rightOf(last)) ?? { x: 0, y: 0 };
-      const place = at && !added.length ? at : freePlace(wanted, taken);
+      // A file is often let go right on a node, which it must not hide.
+      const place = at && !title ? at : freePlace(wanted, taken);
       const node = newNode([...body.nodes.Processors, ...added], kind, known, place, title);
       added.push(options ? { ...node, options } : node);
       taken.push(place);
