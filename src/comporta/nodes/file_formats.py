@@ -87,19 +87,19 @@ class FormatOptions(Shape):
     def _complete(self) -> Self:
         needed = {"fixed": "Columns", "sped": "Record"}.get(self.Format or "")
         if needed and not getattr(self, needed):
-            raise invalid(_("Format {format} needs {option}.", format=self.Format, option=needed))
+            raise invalid(_("needs {option} for Format {format}.", format=self.Format, option=needed))
         if len({name.upper() for name in self.Columns}) < len(self.Columns):
-            raise invalid(_("Columns has a name twice, whatever its letter case."))
+            raise invalid(_("has a name twice in Columns, whatever its letter case."))
         for name, place in self.Columns.items():
             if self.Format == "fixed" and not span_of(place):
-                raise invalid(_("{name} in Columns must be positions from 1, such as 63-70, or 8.", name=name))
+                raise invalid(_("needs positions from 1 for {name} in Columns, such as 63-70, or 8.", name=name))
             if self.Format == "sped" and not field_of(place, ""):
-                raise invalid(_("{name} in Columns must be a field's number, such as 3, or C100/8.", name=name))
+                raise invalid(_("needs a field's number for {name} in Columns, such as 3, or C100/8.", name=name))
         fields = [field_of(place, self.Record or "") for place in self.Columns.values() if self.Format == "sped"]
         if len(set(fields)) < len(fields):
-            raise invalid(_("Columns gives one field two names."))
+            raise invalid(_("gives one field two names in Columns."))
         for option in ("ImpliedDecimals", "Match") if self.Format == "fixed" else ():
             for name in getattr(self, option):
                 if not find_column(name, self.Columns):
-                    raise invalid(_("{option} names {name}, which is not in Columns.", option=option, name=name))
+                    raise invalid(_("has {name} in {option}, and not in Columns.", option=option, name=name))
         return self
