@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from comporta.api.files import Column
@@ -14,6 +14,7 @@ from comporta.api.host import Login, TableRead
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.engine.configurators import window_of
+from comporta.engine.definition import address_of
 from comporta.engine.session import Access, Session, config_of
 from comporta.model.contexts import OPEN
 from comporta.model.flow import Node
@@ -21,6 +22,9 @@ from comporta.model.logins import credential_keys
 from comporta.model.variables import Rendering
 from comporta.nodes.database_query import DatabaseQuery
 from comporta.sources.source import C
+
+if TYPE_CHECKING:
+    from comporta.api.uploads import FileVersion
 
 Read = Callable[["Context", DatabaseQuery], AbstractContextManager[Stream]]
 
@@ -69,6 +73,13 @@ class Context:
         login = self._login(credential, type)
         return config_of(login, config), login.password
 
+    @contextmanager
+    def file_server(self, credential: str, type: str, config: type[C]) -> Iterator[tuple[C, Login]]:
+        login = self._login(credential, type)
+        self.session.addresses.append(address_of(login, read := config_of(login, config)))
+        with self.session.host.connection_slot(login):
+            yield read, login
+
     def _login(self, credential: str, type: str) -> Login:
         [key] = credential_keys(credential, self.rendering, several=False)
         return self.session.login(key, type)
@@ -96,6 +107,12 @@ class Context:
     def read_table(self, read: TableRead) -> Iterator[Stream]:
         with self.session.host.read_table(read, self.log) as (schema, batches):
             yield Stream(schema, batches)
+
+    def find_uploads(self, pattern: str) -> list[FileVersion]:
+        return self.session.host.find_uploads(pattern)
+
+    def copy_upload(self, version: FileVersion, path: Path) -> None:
+        self.session.host.copy_upload(version, path)
 
     def warn(self, code: str, message: str, doubt: bool | None = None) -> None:
         self.session.warn(code, f"{self.node.id}: {message}", doubt)

@@ -4,17 +4,20 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from zoneinfo import ZoneInfo
 
 from comporta.api.files import Column
-from comporta.api.host import TableRead
+from comporta.api.host import Login, TableRead
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.model.shape import Shape
 from comporta.model.variables import Landing, Rendering
 from comporta.nodes.database_query import DatabaseQuery
 from comporta.sources.source import C
+
+if TYPE_CHECKING:
+    from comporta.api.uploads import FileVersion
 
 Options = TypeVar("Options", bound=Shape)
 
@@ -91,6 +94,9 @@ class NodeContext(Protocol):
     def service(self, credential: str, type: str, config: type[C]) -> tuple[C, str | None]:
         """The config of a credential that is no database's, and its password, which is masked from then on."""
 
+    def file_server(self, credential: str, type: str, config: type[C]) -> AbstractContextManager[tuple[C, Login]]:
+        """As `service`, while it holds one of the credential's connections. Its address joins the definition."""
+
     def hide_in_rows(self, *tokens: str | None) -> None:
         """As `hide`, and in a preview's rows too."""
 
@@ -101,6 +107,10 @@ class NodeContext(Protocol):
         """Rows of a split query that went straight to the node's sinks are not in the stream."""
 
     def read_table(self, read: TableRead) -> AbstractContextManager[Stream]: ...
+
+    def find_uploads(self, pattern: str) -> list["FileVersion"]: ...
+
+    def copy_upload(self, version: "FileVersion", path: Path) -> None: ...
 
     def log_sql(self, sql: str) -> None:
         """A query as it is sent, which the web app shows apart."""
