@@ -96,17 +96,17 @@ codes: [append-changed, bad-address, bad-context, bad-timezone, bad-trigger, bre
     cdc-not-read-only, charset-doubt, check-failed, column-as-text, columns-differ, copy-behind, copy-mixed, 
     copy-partial, cursor-column-mismatch, cursor-held, cursor-shared, cursor-skipped, cursor-stand-in, 
     cursor-text, cursor-unused, cycle, default-mode-changes, definition-changed, differences, dollar-variable, 
-    duplicate-id, duplicate-keys, duplicate-sink, edges-disagree, emptied, extra-rows, foreign-tenant, 
-    format-minutes, future-cursor, header, header-changed, history-missing, id-reused, incomplete, join-fanout,
-  join-padding, key-broken, keys-missing, keys-taken, load-pair, loaded-twice, loop-blanks, more-pages, 
-    moves-flows, name-taken, needs-approval, never-fires, newer-format, no-key-columns, null-cursor, 
-    option-unused, original-changed, partial-aggregate, partial-join, past-removed, reply-errors, 
-    rows-discarded, rows-mended, schema, schema-changed, secret-dropped, secret-in-sql, secret-missing, 
-    share-adopted, single-page, source-warning, split-refused, sweep-filtered, sweep-not-allowed, 
-    sweep-not-read-only, sweep-refused, sweep-wider, total-by-period, total-exceeded, totals-row, 
-    undo-published, undo-stale, unknown-input, unknown-key, unknown-variable, unreadable, values-nulled, 
-    window-bounds, window-column-mismatch, window-column-moves, window-end, window-narrowed, window-nulls, 
-    window-unused, window-zone, yaml]
+    duplicate-id, duplicate-keys, duplicate-sink, edges-disagree, emptied, extra-rows, file-unmatched, 
+    foreign-tenant, format-minutes, future-cursor, header, header-changed, history-missing, id-reused, 
+    incomplete, join-fanout, join-padding, key-broken, keys-missing, keys-taken, line-length, load-pair, 
+    loaded-twice, loop-blanks, merged-amount, more-pages, moves-flows, name-taken, needs-approval, never-fires,
+  newer-format, no-key-columns, null-cursor, option-unused, original-changed, partial-aggregate, partial-join, 
+    past-removed, reply-errors, rows-discarded, rows-mended, schema, schema-changed, secret-dropped, 
+    secret-in-sql, secret-missing, share-adopted, single-page, source-warning, split-refused, sweep-filtered, 
+    sweep-not-allowed, sweep-not-read-only, sweep-refused, sweep-wider, total-by-period, total-exceeded, 
+    totals-row, undo-published, undo-stale, unknown-input, unknown-key, unknown-variable, unreadable, 
+    values-nulled, window-bounds, window-column-mismatch, window-column-moves, window-end, window-narrowed, 
+    window-nulls, window-unused, window-zone, yaml]
 command agent health: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
     --no-input, --no-input~False, --server, --workspace, argument1]
 command agent start: [--allow-read, --allow-write, --format, --format=json, --format=text, --format~text, 
@@ -151,6 +151,14 @@ command diff: [--format, --format=json, --format=text, --format~text, --no-color
 command discover: [--dry-run, --dry-run~False, --exclude, --format, --format=json, --format=text, 
     --format~text, --include, --no-color, --no-color~False, --no-input, --no-input~False, --schema, --server, 
     --views, --views~False, --workspace, argument1!]
+command file get: [--force, --force~False, --format, --format=json, --format=text, --format~text, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --output, --server, --workspace, -o, argument1!]
+command file list: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
+    --no-input, --no-input~False, --server, --workspace]
+command file put: [--format, --format=json, --format=text, --format~text, --name, --no-color, --no-color~False,
+  --no-input, --no-input~False, --replace, --replace~False, --server, --workspace, argument1!]
+command file rm: [--force, --force~False, --format, --format=json, --format=text, --format~text, --no-color, 
+    --no-color~False, --no-input, --no-input~False, --server, --workspace, argument1!]
 command flow backfill: [--accept, --agent, --by, --by=day, --by=month, --by=week, --by=year, --by~month, 
     --dry-run, --dry-run~False, --executor, --executor=ray, --executor=threads, --force, --force~False, 
     --format, --format=json, --format=text, --format~text, --from!, --no-color, --no-color~False, --no-input, 
@@ -292,6 +300,7 @@ credential firebird: [charset, charset/string, database!, database/string, diale
   dialect=3, dialect~3, hostname, hostname/string, hostname~localhost, port, port/integer, port~3050, 
     serverType, serverType/string, serverType=Default, serverType=Embedded, serverType~Default, username!, 
     username/string]
+credential https: [header, header/string, url!, url/string, username, username/string]
 credential informix: [database!, database/string, hostname!, hostname/string, informixserver!, 
     informixserver/string, port, port/integer, port~9088, protocol, protocol/string, protocol=onsocssl, 
     protocol=onsoctcp, protocol~onsoctcp, username!, username/string]
@@ -309,6 +318,10 @@ credential postgresql: [charset, charset/string, charset~UTF8, database!, databa
     hostname/string, port, port/integer, port~5432, sslcert, sslcert/string, sslkey, sslkey/string, sslmode, 
     sslmode/string, sslmode=allow, sslmode=disable, sslmode=prefer, sslmode=require, sslmode=verify-ca, 
     sslmode=verify-full, sslrootcert, sslrootcert/string, username!, username/string]
+credential s3: [access_key_id, access_key_id/string, bucket, bucket/string, endpoint, endpoint/string, region, 
+    region/string]
+credential sftp: [host_key, host_key/string, hostname!, hostname/string, port, port/integer, port~22, 
+    private_key, private_key/string, username!, username/string]
 credential sqlserver: [database!, database/string, encrypt, encrypt/string, encrypt=mandatory, 
     encrypt=optional, encrypt=strict, encrypt~mandatory, hostNameInCertificate, hostNameInCertificate/string, 
     hostname!, hostname/string, port, port/integer, port~1433, trustServerCertificate, 
@@ -391,10 +404,14 @@ node ExtractBigQuery: [Credential!, Credential/string, CredentialColumn, Credent
 node ExtractDatalake: [Columns, Columns/array, Columns/string, SQL, SQL/string, TableID!, TableID/integer]
 node ExtractDuckDB: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
     SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
-node ExtractFile: [DataPath, DataPath/string, DateFormat, DateFormat/string, Decimal, Decimal/string, 'Decimal=,',
-  Decimal=., FileColumn, FileColumn/string, FooterRows, FooterRows/integer, HeaderRow, HeaderRow/integer, 
-    NullValues, NullValues/array, NullValues/string, Path!, Path/string, Sheet, Sheet/string, Types, 
-    Types/string]
+node ExtractFile: [Columns, "Columns/['string', 'number', 'boolean']", Credential, Credential/string, DataPath,
+  DataPath/string, DateFormat, DateFormat/string, Decimal, Decimal/string, 'Decimal=,', Decimal=., Encoding, 
+    Encoding/string, FileColumn, FileColumn/string, FooterRows, FooterRows/integer, Format, Format/string, 
+    Format=fixed, Format=json, Format=parquet, Format=sped, Format=xlsx, Format=xml, HeaderRow, 
+    HeaderRow/integer, ImpliedDecimals, ImpliedDecimals/integer, LineLength, LineLength/integer, Match, "Match/['string',
+    'number', 'boolean']", Members, Members/string, NullValues, NullValues/array, NullValues/string, Parents, "Parents/['string',
+    'number', 'boolean']", Parents/array, Path!, Path/string, Record, "Record/['string', 'number', 'boolean']",
+  Sheet, Sheet/string, SheetColumn, SheetColumn/string, Skip, Skip/array, Skip/string, Types, Types/string]
 node ExtractFirebird: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
     SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
 node ExtractInformix: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
@@ -415,10 +432,10 @@ node ExtractPostgreSQL: [Credential!, Credential/string, CredentialColumn, Crede
     SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
 node ExtractSQLServer: [Credential!, Credential/string, CredentialColumn, CredentialColumn/string, SQL!, 
     SQL/string, Slices, Slices/integer, SplitBy, SplitBy/string, Timeout, Timeout/number]
-node ExtractStaticCSV: [Content, Content/string, DateFormat, DateFormat/string, Decimal, Decimal/string, 'Decimal=,',
-  Decimal=., Delimiter, Delimiter/string, Encoding, Encoding/string, FileColumn, FileColumn/string, FooterRows,
-  FooterRows/integer, HeaderRow, HeaderRow/integer, NullValues, NullValues/array, NullValues/string, Path, 
-    Path/string, Types, Types/string]
+node ExtractStaticCSV: [Content, Content/string, Credential, Credential/string, DateFormat, DateFormat/string, 
+    Decimal, Decimal/string, 'Decimal=,', Decimal=., Delimiter, Delimiter/string, Encoding, Encoding/string, 
+    FileColumn, FileColumn/string, FooterRows, FooterRows/integer, HeaderRow, HeaderRow/integer, Members, 
+    Members/string, NullValues, NullValues/array, NullValues/string, Path, Path/string, Types, Types/string]
 node HTTPRequest: [Auth, Auth.Body, "Auth.Body/['string', 'object', 'array']", Auth.ClientID, "Auth.ClientID/['string',
     'number', 'boolean']", Auth.ClientIn, Auth.ClientIn/string, Auth.ClientIn=body, Auth.ClientIn=header, 
     Auth.ClientIn~header, Auth.ClientSecret, "Auth.ClientSecret/['string', 'number', 'boolean']", Auth.Headers,
@@ -470,8 +487,12 @@ python comporta.Dialect(): [backslashes, backslashes~False, day_literal, "day_li
     python_strings~False, q_strings, q_strings~False, sqlglot, statements, zone_offsets, zone_offsets~True]
 python comporta.Input: [id, open]
 python comporta.Input.open(): []
-python comporta.NodeContext: [check_cancelled, hide, home, limit, log, scratch, warn, zone]
+python comporta.NodeContext: [check_cancelled, copy_upload, file_server, find_uploads, hide, home, limit, log, 
+    scratch, warn, zone]
 python comporta.NodeContext.check_cancelled(): []
+python comporta.NodeContext.copy_upload(): [1.version!, 2.path!]
+python comporta.NodeContext.file_server(): [1.credential!, 2.type!, 3.config!]
+python comporta.NodeContext.find_uploads(): [1.pattern!]
 python comporta.NodeContext.hide(): [1.secrets]
 python comporta.NodeContext.log(): [1.line!]
 python comporta.NodeContext.warn(): [1.code!, 2.message!, 3.doubt]
@@ -520,6 +541,8 @@ python comporta.testing.TABLE: []
 route DELETE /api/v1/agent/processes/{process}: ['200', process!, reply.done, reply.done/boolean]
 route DELETE /api/v1/tenants/{tenant_id}/agents/{agent_id}/token: ['200', agent_id!, reply.done, 
     reply.done/boolean, tenant_id!]
+route DELETE /api/v1/tenants/{tenant_id}/files/{name}: ['200', force, name!, reply.done, reply.done/boolean, 
+    tenant_id!]
 route DELETE /api/v1/tenants/{tenant_id}/resources/{kind}/{id}: ['200', force, id!, kind!, reply.done, 
     reply.done/boolean, tenant_id!]
 route DELETE /api/v1/tenants/{tenant_id}/tokens/{token_id}: ['200', reply.createdWhen, 
@@ -529,6 +552,7 @@ route DELETE /api/v1/tenants/{tenant_id}/tokens/{token_id}: ['200', reply.create
     reply.userId, reply.userId/integer, reply/array, tenant_id!, token_id!]
 route DELETE /api/v1/tenants/{tenant_id}/users/{user_id}: ['200', reply.done, reply.done/boolean, tenant_id!, 
     user_id!]
+route GET /api/v1/agent/leases/{lease}/uploads/{key}: ['200', key!, lease!, reply/string]
 route GET /api/v1/agent/leases/{lease}/variables: ['200', lease!, reply.values]
 route GET /api/v1/auth/me: ['200', reply.expiresWhen, reply.expiresWhen/string, reply.id, reply.id/integer, 
     reply.name, reply.name/string, reply.tenants, reply.tenants.id, reply.tenants.id/integer, 
@@ -551,6 +575,12 @@ route GET /api/v1/tenants/{tenant_id}/audit: ['200', before, limit, reply.addres
     reply.outcome, reply.outcome/string, reply.sql, reply.sql/string, reply.subjects, reply.subjects/array, 
     reply.subjects/string, reply.tokenId, reply.tokenId/integer, reply.user, reply.user/string, reply.userId, 
     reply.userId/integer, reply/array, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/files: ['200', reply.files, reply.files.flowIds, 
+    reply.files.flowIds/array, reply.files.flowIds/integer, reply.files.name, reply.files.name/string, 
+    reply.files.sha256, reply.files.sha256/string, reply.files.size, reply.files.size/integer, 
+    reply.files.uploadedBy, reply.files.uploadedBy/string, reply.files.uploadedWhen, 
+    reply.files.uploadedWhen/string, reply.files/array, reply.maxBytes, reply.maxBytes/integer, tenant_id!]
+route GET /api/v1/tenants/{tenant_id}/files/{name}: ['200', name!, reply/string, tenant_id!]
 route GET /api/v1/tenants/{tenant_id}/firings/{firing_id}: ['200', firing_id!, reply.cause, reply.cause/string,
   reply.cause=catch-up, reply.cause=cdc, reply.cause=manual, reply.cause=trigger, reply.coalesced, 
     reply.coalesced/integer, reply.dueWhen, reply.dueWhen/string, reply.finishedWhen, 
@@ -793,6 +823,10 @@ route POST /api/v1/agent/leases/{lease}/spare-connections: ['200', body.key!, bo
     reply.count, reply.count/integer, wanted!]
 route POST /api/v1/agent/leases/{lease}/take-connection: ['200', body.key!, body.key/string, lease!, 
     reply.held, reply.held/boolean, wait]
+route POST /api/v1/agent/leases/{lease}/uploads: ['200', body.pattern!, body.pattern/string, lease!, reply.key,
+  reply.key/string, reply.name, reply.name/string, reply.sha256, reply.sha256/string, reply.size, 
+    reply.size/integer, reply.uploadedBy, reply.uploadedBy/string, reply.uploadedWhen, 
+    reply.uploadedWhen/string, reply/array]
 route POST /api/v1/auth/login: ['200', body.cookie, body.cookie/boolean, body.cookie~False, body.name!, 
     body.name/string, body.password!, body.password/string, reply.token, reply.token/string, reply.user, 
     reply.user.expiresWhen, reply.user.expiresWhen/string, reply.user.id, reply.user.id/integer, 
@@ -1177,6 +1211,10 @@ route POST /api/v1/tenants/{tenant_id}/users: ['200', body.name!, body.name/stri
     reply.user.role=editor, reply.user.role=viewer, tenant_id!]
 route PUT /api/v1/agent/leases/{lease}/files: ['200', body/string, crc32!, full, lease!, reply.name, 
     reply.name/string, size!]
+route PUT /api/v1/tenants/{tenant_id}/files/{name}: ['200', body/string, name!, replace, reply.flowIds, 
+    reply.flowIds/array, reply.flowIds/integer, reply.name, reply.name/string, reply.sha256, 
+    reply.sha256/string, reply.size, reply.size/integer, reply.uploadedBy, reply.uploadedBy/string, 
+    reply.uploadedWhen, reply.uploadedWhen/string, tenant_id!]
 route PUT /api/v1/tenants/{tenant_id}/users/{user_id}/password: ['200', body.password!, body.password/string, 
     reply.done, reply.done/boolean, tenant_id!, user_id!]
 route PUT /api/v1/tenants/{tenant_id}/users/{user_id}/role: ['200', body.role!, body.role/string, 
@@ -1186,4 +1224,5 @@ route PUT /api/v1/tenants/{tenant_id}/users/{user_id}/role: ['200', body.role!, 
 settings: [COMPORTA_AGENT_QUIET, COMPORTA_AGENT_TOKEN, COMPORTA_CATALOG, COMPORTA_CONFIG, COMPORTA_DEBUG, 
     COMPORTA_DOTNET, COMPORTA_LANG, COMPORTA_LEASE_SECONDS, COMPORTA_MEMORY_LIMIT, COMPORTA_NOTIFY, 
     COMPORTA_RAY_SECONDS, COMPORTA_SECRET_KEY, COMPORTA_SERVER, COMPORTA_SMTP_FROM, COMPORTA_SMTP_URL, 
-    COMPORTA_SQL_TIMEOUT, COMPORTA_SQL_WORKERS, COMPORTA_TOKEN]
+    COMPORTA_SQL_TIMEOUT, COMPORTA_SQL_WORKERS, COMPORTA_TOKEN, COMPORTA_UNPACK_FILES, COMPORTA_UNPACK_LIMIT, 
+    COMPORTA_UPLOAD_LIMIT]
