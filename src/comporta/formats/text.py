@@ -11,8 +11,13 @@ from comporta.model.i18n import _
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _SAMPLE = 4 << 10
-"""More tells hardly better, and lets one broken letter pass a whole UTF-8 file for cp1252."""
 _NOT_ASCII = re.compile(rb"[\0\x80-\xff]")
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+GARBLED = re.compile(
+    "Ã[€‚ƒ‡‰Š¡-£§©ª\xad³-µº]|Ã[“”•][A-Za-z]|Â[ª°²º]"  # noqa: RUF001
+    "|[A-Za-z](?:[‚ƒ†‡ˆ‰‹ŒŽ¡-¤Æ─-▓]|[ì¶™›][A-Za-z])|[a-z][ÀÂÃÄÉÒÖ]|[A-Z]µ"  # noqa: RUF001
+)
+"""Accents that were read in the wrong encoding, as in `SÃ£o` and `SÆo`."""
 
 
 class UndecodableError(DataError):
@@ -26,7 +31,9 @@ def encoding_of(data: bytes, among: Sequence[str] = (*UNICODE, "cp1252", "cp850"
     import chardet
 
     sample = data[max(first.start() - 128, 0) :]
-    found = chardet.detect(sample, max_bytes=_SAMPLE, include_encodings=among, no_match_encoding=None)
+    scored = chardet.detect_all(sample, True, max_bytes=_SAMPLE, include_encodings=among, no_match_encoding=None)
+    # A few accents often give a tie, and Windows is by far the likeliest.
+    found = max(scored, key=lambda each: (each["confidence"], each["encoding"] == "Windows-1252"))
     return codecs.lookup(found["encoding"] or "utf-8").name
 
 
@@ -41,10 +48,25 @@ def as_utf8(blocks: Iterator[bytes], given: str | None, found: Callable[[str], o
     if first[:-_SAMPLE].isascii():
         # The sample goes on in the next block.
         first += next(blocks, b"")
-    found(encoding := given or encoding_of(first))
+    found(encoding := given if given and not first.startswith(_MARKS) else encoding_of(first))
     blocks = _decoded(chain([first], blocks), codecs.lookup(encoding).name.removesuffix("-sig"))
+    if not (given or encoding in UNICODE):
+        blocks = _legible(blocks, encoding)
     yield next(blocks).removeprefix(codecs.BOM_UTF8)
     yield from blocks
+
+
+def _legible(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    """Stops where a block's first accents are garbled, since bytes decode in a wrong one-byte encoding too."""
+    for block in blocks:
+        start = max(first.start() - 1, 0) if (first := _NOT_ASCII.search(block)) else 0
+        if found := GARBLED.search(text := block[start : start + 4 * _SAMPLE].decode(errors="ignore")):
+            yield block[:start] + text[: found.start()].encode()
+            raise UndecodableError(
+                _("read as {encoding}, the text has {letters} here.", encoding=encoding, letters=found[0]),
+                _("The file may mix two encodings. Save it again as UTF-8, or set Encoding, such as cp850."),
+            )
+        yield block
 
 
 def _decoded(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:

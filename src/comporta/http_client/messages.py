@@ -10,7 +10,7 @@ from urllib.parse import unquote_plus
 
 import httpx
 
-from comporta.formats.text import UNICODE, encoding_of
+from comporta.formats.text import GARBLED, UNICODE, encoding_of
 from comporta.model.errors import DataError, RefusedError, SourceError
 from comporta.model.i18n import _
 from comporta.model.redaction import MASK
@@ -86,11 +86,11 @@ class Reply:
     def text(self, encoding: str | None = None) -> tuple[str, str]:
         """The body and its encoding."""
         name = encoding or self._encoding(self.content)
-        # Read as cp1252, UTF-8 with one broken letter would have every accent garbled.
-        unsaid = not (encoding or re.search("(?i)8859|1252|latin", self.headers.get("content-type", "")))
-        if not (unsaid and name == "cp1252" and not self.content.decode(errors="ignore").isascii()):
-            with suppress(UnicodeError):
-                return self.content.decode(name).removeprefix("\ufeff"), name
+        stated = encoding or re.search("(?i)8859|1252|latin", self.headers.get("content-type", ""))
+        with suppress(UnicodeError):
+            text = self.content.decode(name).removeprefix("\ufeff")
+            if stated or name in UNICODE or not GARBLED.search(text):
+                return text, name
         raise DataError(
             _("the reply to {reply} is not text in one encoding. {start}", reply=self, start=self.start),
             _("Name its encoding in Encoding, such as cp1252."),
