@@ -487,12 +487,8 @@ python comporta.Dialect(): [backslashes, backslashes~False, day_literal, "day_li
     python_strings~False, q_strings, q_strings~False, sqlglot, statements, zone_offsets, zone_offsets~True]
 python comporta.Input: [id, open]
 python comporta.Input.open(): []
-python comporta.NodeContext: [check_cancelled, copy_upload, file_server, find_uploads, hide, home, limit, log, 
-    scratch, warn, zone]
+python comporta.NodeContext: [check_cancelled, hide, home, limit, log, scratch, warn, zone]
 python comporta.NodeContext.check_cancelled(): []
-python comporta.NodeContext.copy_upload(): [1.version!, 2.path!]
-python comporta.NodeContext.file_server(): [1.credential!, 2.type!, 3.config!]
-python comporta.NodeContext.find_uploads(): [1.pattern!]
 python comporta.NodeContext.hide(): [1.secrets]
 python comporta.NodeContext.log(): [1.line!]
 python comporta.NodeContext.warn(): [1.code!, 2.message!, 3.doubt]

@@ -34,7 +34,7 @@ _UNPROMISED = re.compile(r"_.*|test_.*|trial|create|insert|literal|rivals|lead|k
 _UNPROMISED_IN = {
     "Dialect": "decimal_cast reserved",
     "NodeContext": "admit cache configure environment hide_in_rows known_columns log_sql read read_table rendering "
-    "runtime service",
+    "copy_upload file_server find_uploads runtime service",
     "NodeKind": "any_columns configures costly extractor infers landings source upper_case",
     "Source": "costly driver harmless_keys quotes_names rowversions",
     "Visit": "credential may_borrow_logins nulled on_transactions path refused_field retries runtime sizing "

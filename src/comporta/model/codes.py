@@ -130,9 +130,9 @@ CODES: dict[str, Code] = {
     "single-page": Code(
         "doubt", "the first reply lacks `NextPath`", "the page is not full, and nothing in it speaks of more"
     ),
-    "more-pages": Code("doubt", "an API speaks of more rows than were read"),
-    "total-exceeded": Code("doubt", "an API gave more rows than its total", "no row came twice"),
-    "reply-errors": Code("doubt", "a reply reports a failure beside its rows"),
+    "more-pages": Code("doubt", "an API speaks of more records than were read, or its pages overlap"),
+    "total-exceeded": Code("doubt", "an API gave more records than its total", "no record came twice"),
+    "reply-errors": Code("doubt", "a reply reports a failure, beside its records or in their place"),
     "loop-blanks": Code("notice", "an HTTP loop passed over null or empty values"),
     "source-warning": Code("doubt", "MySQL cut or changed a value, and only warned"),
     "charset-doubt": Code("doubt", "Firebird's text seems to be in another character set"),
