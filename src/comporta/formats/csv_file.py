@@ -25,7 +25,7 @@ from comporta.formats.typing import Chunk, Piece
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 _OTHER_FORMATS = (b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(
     rb'\s*(?:(?P<JSON>(?:\[\s*)?\{\s*"[^"\n]*"\s*:)|(?P<HTML><!doctype html|<html)|(?P<XML><\?xml))', re.I
