@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 
 import pyarrow as pa
 
@@ -17,7 +17,8 @@ from comporta.formats.fields import BATCH_CELLS, lines_of, require_free, trimmed
 from comporta.formats.grid import place_in
 from comporta.formats.notes import Notes
 from comporta.formats.paths import File, holding_still
-from comporta.formats.sped_records import Shown, can_be_parent, implied_type
+from comporta.formats.sped_books import Book, book_of
+from comporta.formats.sped_types import Shown, implied_type
 from comporta.formats.tabular import Settings
 from comporta.formats.typing import Chunk
 from comporta.model.errors import DataError, suggestion
@@ -55,35 +56,45 @@ _Row = tuple[int, list[list[str]]]
 """A line's number, and the fields of its record and then of each one above it."""
 
 
+@dataclass
+class _Contents:
+    """What a file was found to hold."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    subjects: list[tuple[Book, list[str]]] = field(default_factory=list)
+    """Of each book in it that gave rows: its kind, and its establishment and period."""
+
+
 def sped_table(files: Sequence[File], request: Request, settings: Settings, runtime: Runtime, notes: Notes) -> Stream:
     # A field's type follows from all its values, so the files are read twice.
     shown: dict[Field, Shown] = defaultdict(Shown)
-    lacking = []
-    for file in files:
-        counts: Counter[str] = Counter()
-        for columns, _lines in _batches(file, request, runtime, counts):
+    contents = [(file, _Contents()) for file in files]
+    for file, found in contents:
+        for columns, _lines in _batches(file, request, runtime, found):
             for each, texts in columns.items():
                 shown[each].see(texts)
-        if not counts[request.record]:
+        if not found.subjects:
             text = _("{file} has no {record} record. It has {records}.")
-            lacking.append(text.format(file=file.name, record=request.record, records=", ".join(counts)))
-            notes.log(lacking[-1])
-    if len(lacking) == len(files):
-        notes.warn("file-unmatched", lacking[0], False)
+            notes.log(lacking := text.format(file=file.name, record=request.record, records=", ".join(found.counts)))
+    if not (book := _only_book(contents, notes)):
+        notes.warn("file-unmatched", lacking, False)
     _require_named(request, list(shown))
     order = [request.record, *request.above]
     fields = sorted({*shown, *request.names}, key=lambda each: (order.index(each[0]), each[1]))
-    implied = {request.name(each): implied_type(*each, request.name(each), shown[each]) for each in fields}
+    implied = {}
+    for record, position in fields:
+        name, kinds = request.name((record, position)), book.kinds.get(record, "") if book else ""
+        implied[name] = implied_type(name, kinds[position - 2 : position - 1], shown[record, position])
     if len(implied) < len(fields):
         [(name, _count)] = Counter(map(request.name, fields)).most_common(1)
         raise DataError(_("Columns gives the name {name} to a second field.", name=name), _("Name them apart."))
     require_free(settings.file_column, implied, files[0].name)
-    if len(lacking) == len(files):
+    if not book:
         implied = dict.fromkeys(map(str.upper, settings.types)) | implied
 
     def chunks() -> Iterator[Chunk]:
         for file in files:
-            for columns, lines in _batches(file, request, runtime, Counter()):
+            for columns, lines in _batches(file, request, runtime, _Contents()):
                 named = {request.name(each): texts for each, texts in columns.items()}
                 if settings.file_column:
                     named[settings.file_column.upper()] = pa.repeat(text_scalar(file.name), len(lines))
@@ -94,6 +105,27 @@ def sped_table(files: Sequence[File], request: Request, settings: Settings, runt
         for name, kind in settings.types.items()
     }
     return typed_fields(chunks(), implied, replace(settings, decimal=",", types=types), runtime, notes)
+
+
+def _only_book(contents: list[tuple[File, _Contents]], notes: Notes) -> Book | None:
+    """Two kinds of book give one record other fields, and list the same invoices. So do a book and its correction."""
+    books = [(file.name, *each) for file, found in contents for each in found.subjects]
+    firsts: dict[tuple[str, ...], str] = {}
+    for file, book, subject in books:
+        if book is not books[0][1]:
+            cause = _("{one} is a book of {kind}, and {other} of {other_kind}.")
+            raise DataError(
+                cause.format(one=books[0][0], kind=books[0][1].name, other=file, other_kind=book.name),
+                _("Narrow Path, and read each kind with a node of its own."),
+            )
+        if first := firsts.get(tuple(subject)):
+            text = _(
+                "{one} and {other} are books of one establishment and period, so their rows would count twice. "
+                "If one corrects the other, leave only that one in Path."
+            )
+            notes.warn("document-twice", text.format(one=first, other=file), True)
+        firsts[tuple(subject)] = file
+    return books[0][1] if books else None
 
 
 def _place(file: str, lines: list[int], row: int) -> str:
@@ -115,27 +147,31 @@ def _require_named(request: Request, found: list[Field]) -> None:
 
 
 def _batches(
-    file: File, request: Request, runtime: Runtime, counts: Counter[str]
+    file: File, request: Request, runtime: Runtime, found: _Contents
 ) -> Iterator[tuple[dict[Field, pa.Array], list[int]]]:
-    rows, records = _rows(file, request, runtime, counts), [request.record, *request.above]
+    rows, records = _rows(file, request, runtime, found), [request.record, *request.above]
     while batch := list(islice(rows, BATCH_CELLS // 40)):
         columns = {}
         for place, record in enumerate(records):
             whole = record == request.record or record in request.parents
-            for position, texts in enumerate(zip(*(row[place] for _line, row in batch), strict=True), start=1):
+            for position, texts in enumerate(zip_longest(*(row[place] for _line, row in batch)), start=1):
                 if (whole and position > 1) or (record, position) in request.names:
                     columns[record, position] = trimmed(pa.array(texts, pa.string()))
         yield columns, [line for line, _row in batch]
 
 
-def _rows(file: File, request: Request, runtime: Runtime, counts: Counter[str]) -> Iterator[_Row]:
+def _rows(file: File, request: Request, runtime: Runtime, found: _Contents) -> Iterator[_Row]:
     above = request.above
-    latest: dict[str, list[str]] = {}
-    widths: dict[str, int] = {}
-    singles = [parent for parent in above if not can_be_parent(parent, request.record)]
     for line, text in _records(file, request.encoding, runtime):
         record = text[1:5]
-        counts[record] += 1
+        found.counts[record] += 1
+        if record == "0000":
+            book = book_of(opening := text[1:].split("|"))
+            subject = [value for position, value in enumerate(opening, start=1) if position in book.subject]
+            latest: dict[str, list[str]] = {}
+            widths: dict[str, int] = {}
+        if record == request.record and record not in widths:
+            found.subjects.append((book, subject))
         if record == request.record or record in above:
             fields = text[1:-1].split("|")
             if not text.endswith("|") or len(fields) != widths.setdefault(record, min(len(fields), _MAX_FIELDS)):
@@ -150,12 +186,12 @@ def _rows(file: File, request: Request, runtime: Runtime, counts: Counter[str]) 
             latest[record] = fields
         for parent in above:
             # The next C100 ends what the last one had below it.
-            if parent in latest and parent not in singles and record < parent and can_be_parent(record, parent):
+            if parent in latest and record != parent and not book.is_above(parent, record):
                 del latest[parent]
         if record == request.record:
             for parent in above:
-                if parent not in latest or (parent in singles and parent != "0000" and counts[parent] > 1):
-                    raise _no_parent(parent, record, place_in(file.name, line), counts)
+                if parent not in latest:
+                    raise _no_parent(parent, record, place_in(file.name, line), found.counts)
             yield line, [latest[each] for each in (record, *above)]
 
 
