@@ -33,6 +33,9 @@ def read_fixed(folder, lines, encoding="cp1252", end="\r\n", **options):
         ([*LINES, "", "\x1a"], {"end": "\n", "encoding": "utf-8"}),
         ([line.rstrip() for line in LINES], {"end": "\r"}),
         ([line.replace("João ", "João") for line in LINES], {"encoding": "utf-8"}),
+        ([*(line.replace("João ", "João") for line in LINES[:3]), "9"], {"encoding": "utf-8"}),
+        (["0RETORNO", LINES[1].replace("João ", "João"), LINES[2], "9"], {"encoding": "utf-8"}),
+        (LINES, {"end": "", "LineLength": 30}),
         (LINES, {"Match": {}, "HeaderRow": 1, "FooterRows": 1}),
         (LINES, {"Match": {"banco": "341, 237"}}),
     ],
@@ -40,6 +43,11 @@ def read_fixed(folder, lines, encoding="cp1252", end="\r\n", **options):
 def test_a_bank_file_however_it_was_saved(tmp_path, lines, how):
     result = read_fixed(tmp_path, lines, **how)
     assert (result.rows, result.doubts) == (ROWS, set())
+
+
+def test_match_counts_bytes_where_the_columns_do(tmp_path):
+    lines = [line.replace("João ", "João") for line in LINES]
+    assert read_fixed(tmp_path, lines, "utf-8", Match={"vence": "030426"}).rows == ROWS[:1]
 
 
 def test_a_report_is_typed_and_loses_its_total(tmp_path):
@@ -76,6 +84,7 @@ def test_a_total_whose_label_is_cut_by_a_column_is_a_doubt(tmp_path):
 
 def test_a_match_that_picks_nothing_is_a_doubt(tmp_path):
     assert read_fixed(tmp_path, LINES * 2, Match={"tipo": 7}).doubts == {"file-unmatched"}
+    assert read_fixed(tmp_path, LINES, end="").doubts == {"file-unmatched"}
     no_movement = read_fixed(tmp_path, [LINES[0], LINES[-1]])
     assert (no_movement.rows, no_movement.doubts, list(no_movement.warnings)) == ([], set(), ["file-unmatched"])
 

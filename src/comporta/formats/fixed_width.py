@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -25,8 +25,8 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 
 _TOTAL = re.compile(r"\W*((?:sub-?)?tota(?:l|is)|soma)\b", re.IGNORECASE)
-_FRAME_LINES = 4
-"""The headers and trailers that a bank sends on a day with no movement."""
+_FRAME_LINES = range(2, 5)
+"""How many headers and trailers a bank sends on a day with no movement."""
 
 
 @dataclass(frozen=True)
@@ -44,25 +44,20 @@ class Layout:
 class _Survey:
     """What a first reading shows of a file's chosen lines."""
 
+    counts_bytes: bool = False
     lengths: Counter[int] = field(default_factory=Counter)
     firsts: dict[int, int] = field(default_factory=dict)
     """The first line of each length."""
     sizes: set[tuple[int, int]] = field(default_factory=set)
-    """The lengths of all the lines, chosen or not, in characters and in UTF-8."""
+    """The lengths of the lines, chosen or not, in characters and in UTF-8. A short trailer does not count."""
     reach: int = 0
     """The longest, without its padding."""
     padded: set[int] = field(default_factory=set)
     """The lengths at which a line ends in a blank."""
-    last: int = 0
     total: int = 0
     """The first line that opens with a word for a total, which a column's edge cuts."""
     others: int = 0
     """How many lines Match left out."""
-
-    @property
-    def counts_bytes(self) -> bool:
-        """Some programs pad text to so many bytes, so that a line with accents has fewer characters."""
-        return len(self.sizes) > 1 and len({size for _length, size in self.sizes}) == 1
 
 
 def fixed_table(files: Sequence[File], layout: Layout, settings: Settings, runtime: Runtime, notes: Notes) -> Stream:
@@ -72,7 +67,7 @@ def fixed_table(files: Sequence[File], layout: Layout, settings: Settings, runti
     judged = not layout.match and settings.footer_rows is None
 
     def batches(file: File, survey: _Survey) -> Iterator[tuple[list[int], dict[str, pa.Array]]]:
-        lines = _chosen(file, layout, settings, runtime, _Survey())
+        lines = _chosen(file, layout, settings, runtime, _Survey(survey.counts_bytes))
         while batch := list(islice(lines, BATCH_CELLS // max(len(layout.columns), 15) + 1)):
             texts = pa.array([text for _line, text in batch], pa.string())
             columns = {name: _cut(texts, span, survey) for name, span in layout.columns.items()}
@@ -137,16 +132,18 @@ def _codes(batches: Iterator[dict[str, pa.Array]], layout: Layout, settings: Set
 def _chosen(
     file: File, layout: Layout, settings: Settings, runtime: Runtime, survey: _Survey
 ) -> Iterator[tuple[int, str]]:
-    """The lines that are rows."""
+    """The lines that are rows. Where positions count bytes, each character stands for one."""
     wanted = []
     for name, values in layout.match.items():
         span = layout.columns[name]
+        if survey.counts_bytes:
+            values = [each.encode().decode("latin-1") for each in values]
         # YAML reads 01 as the number 1.
         wanted.append((span, {*values, *(each.zfill(span.stop - span.start) for each in values if each.isdigit())}))
     heading = set()
     waiting: deque[tuple[int, str]] = deque()
-    for line, text in lines_of(file, layout.encoding, runtime):
-        text = text.lstrip("\f")
+    size = None
+    for line, text in _lines(file, layout, runtime):
         if line <= (settings.header_row or 0):
             heading.add(text)
         # A report has its heading again on each page.
@@ -155,36 +152,61 @@ def _chosen(
         waiting.append((line, text))
         if len(waiting) > (settings.footer_rows or 0):
             line, text = waiting.popleft()
-            survey.sizes.add((len(text), len(text.encode())))
-            if all(text[span].strip() in values for span, values in wanted):
+            if size:
+                survey.sizes.add(size)
+            size = len(text), len(text.encode())
+            if survey.counts_bytes:
+                text = text.encode().decode("latin-1")
+            if all(text[span].strip(" ") in values for span, values in wanted):
                 yield line, text
             else:
                 survey.others += 1
+    if size and (size[0] != size[1] or not survey.sizes or size >= min(survey.sizes)):
+        survey.sizes.add(size)
 
 
-def _survey(file: File, layout: Layout, settings: Settings, runtime: Runtime) -> _Survey:
-    survey, edges = _Survey(), {edge for span in layout.columns.values() for edge in (span.start, span.stop)}
+def _lines(file: File, layout: Layout, runtime: Runtime) -> Iterator[tuple[int, str]]:
+    lines = lines_of(file, layout.encoding, runtime)
+    head = list(islice(lines, 2))
+    if layout.length and len(head) == 1 and len(whole := head[0][1]) % layout.length == 0:
+        # A mainframe writes its records with no line break between them.
+        starts = range(0, len(whole), layout.length)
+        return enumerate((whole[start : start + layout.length] for start in starts), start=1)
+    return ((line, text.lstrip("\f")) for line, text in chain(head, lines))
+
+
+def _survey(file: File, layout: Layout, settings: Settings, runtime: Runtime, counts_bytes: bool = False) -> _Survey:
+    survey = _Survey(counts_bytes)
+    edges = {edge for span in layout.columns.values() for edge in (span.start, span.stop)}
+    sizes = set()
     for line, text in _chosen(file, layout, settings, runtime, survey):
+        sizes.add((len(text), len(text.encode())))
         survey.lengths[len(text)] += 1
         survey.firsts.setdefault(len(text), line)
-        survey.reach = max(survey.reach, len(text.rstrip()))
+        survey.reach = max(survey.reach, len(text.rstrip(" \t")))
         if text.endswith(" "):
             survey.padded.add(len(text))
-        survey.last = line
         if (
             not survey.total
             and (word := _TOTAL.match(text))
             and edges.intersection(range(word.start(1) + 1, word.end()))
         ):
             survey.total = line
+    if not counts_bytes and (_even_only_in_bytes(survey.sizes) or _even_only_in_bytes(sizes)):
+        return _survey(file, layout, settings, runtime, True)
     return survey
 
 
+def _even_only_in_bytes(sizes: set[tuple[int, int]]) -> bool:
+    """Some programs pad text to so many bytes, so that a line with accents has fewer characters."""
+    return len(sizes) > 1 and len({size for _length, size in sizes}) == 1
+
+
 def _cut(lines: pa.Array, span: slice, survey: _Survey) -> pa.Array:
+    pieces = pc.utf8_slice_codeunits(lines, span.start, span.stop)
     if not survey.counts_bytes:
-        return pc.utf8_slice_codeunits(lines, span.start, span.stop)
-    pieces = pc.binary_slice(lines.cast(pa.binary()), span.start, span.stop).to_pylist()
-    return pa.array([piece.decode(errors="replace") for piece in pieces], pa.string())
+        return pieces
+    return pa.array([each.encode("latin-1").decode(errors="replace") for each in pieces.to_pylist()], pa.string())
 
 
 def _cells(cells: pa.Array, name: str, layout: Layout, settings: Settings) -> pa.Array:
@@ -206,11 +228,13 @@ def _tell_odd_lines(file: File, survey: _Survey, layout: Layout, numbers: set[st
     if not survey.lengths:
         if survey.others:
             text = _("Match picks none of the {count} lines of {file}.", count=number(survey.others), file=file.name)
-            notes.warn("file-unmatched", text, survey.others > _FRAME_LINES)
+            if survey.others == 1:
+                text += " " + _("If its records have no line breaks between them, set LineLength.")
+            notes.warn("file-unmatched", text, survey.others not in _FRAME_LINES)
         return
     if survey.others:
         notes.log(_("{file}: lines that Match left out: {count}.", file=file.name, count=number(survey.others)))
-    lengths = Counter({min(survey.sizes)[1]: survey.lengths.total()}) if survey.counts_bytes else survey.lengths
+    lengths = survey.lengths
     last = max(layout.columns.values(), key=lambda span: span.stop)
     [(usual, usual_count)] = lengths.most_common(1)
     uneven, width = len(lengths) > 1, layout.length or last.stop
@@ -237,7 +261,7 @@ def _tell_odd_lines(file: File, survey: _Survey, layout: Layout, numbers: set[st
         file=file.name,
         width=usual if not layout.length and usual > width else width,
         count=number(sum(lengths[length] for length in odd)),
-        line=survey.firsts.get(odd[0], survey.last),
+        line=survey.firsts[odd[0]],
         length=odd[0],
     )
     if damaged:

@@ -29,8 +29,8 @@ _ENDINGS = {
     "xml": (".xml",),
 }
 _FORMATS = {ending: format for format, endings in _ENDINGS.items() for ending in endings}
-_TEXT_ENDINGS = (".txt", ".rem", ".ret", ".dat", ".prn")
-"""Of the files in an archive that may be fixed-width or SPED."""
+_TEXT_ENDINGS = (".txt", ".rem", ".ret", ".crt", ".cnab", ".dat", ".prn", *"0123456789")
+"""Of the files in an archive that may be fixed-width or SPED. Banks also number them, as in .001 and .R02."""
 _ONLY_FOR = {
     **dict.fromkeys(("Sheet", "SheetColumn"), ("xlsx",)),
     **dict.fromkeys(("HeaderRow", "FooterRows"), ("xlsx", "fixed")),
