@@ -44,6 +44,30 @@ def test_an_event_among_invoices_is_a_doubt(tmp_path):
     assert "Skip: [procEventoNFe]" in result.warnings["file-unmatched"]
 
 
+def invoice(key, *values, protocol=True):
+    items = "".join(f"<det><vProd>{value}</vProd></det>" for value in values)
+    text = f'<NFe><infNFe Id="NFe{key}">{items}</infNFe></NFe>'
+    return f"<nfeProc>{text}<protNFe><infProt><cStat>100</cStat></infProt></protNFe></nfeProc>" if protocol else text
+
+
+@pytest.mark.parametrize(("path", "files"), [("det", ["1.xml", "2.xml", "2.xml"]), ("NFe", ["1.xml", "2.xml"])])
+def test_of_an_invoice_that_comes_again_the_copy_with_the_protocol_stays(tmp_path, path, files):
+    texts = invoice(1, 5, 6, protocol=False), invoice(2, 5), invoice(1, 5, 6), f"<lote>{invoice(2, 5)}</lote>"
+    result = read_xml(tmp_path, *texts, DataPath=path, FileColumn="f")
+    assert (result.table["F"].to_pylist(), result.doubts) == (files, set())
+    assert "left out: 2" in result.warnings["document-twice"]
+
+
+def test_an_invoice_that_comes_again_with_other_items_is_a_doubt(tmp_path):
+    result = read_xml(tmp_path, invoice(1, 5), invoice(1, 6), DataPath="det")
+    assert (len(result.rows), result.doubts) == (2, {"document-twice"})
+
+
+def test_all_invoices_may_lack_instalments(tmp_path):
+    result = read_xml(tmp_path, invoice(1, 5), DataPath="cobr/dup")
+    assert (result.rows, result.doubts) == ([], set())
+
+
 @pytest.mark.parametrize(("second", "doubts"), [("<l/>", set()), ("<l><s>2</s></l>", {"file-unmatched"})])
 def test_an_empty_list_is_told_from_other_elements(tmp_path, second, doubts):
     result = read_xml(tmp_path, "<x><l><r>1</r></l></x>", f"<x>{second}</x>", DataPath="r")
@@ -74,7 +98,13 @@ def test_ancestors_reach_rows_that_were_put_on_disk_before_they_ended(tmp_path, 
         ('<l><r><v moeda="BRL"> 1.000 </v></r></l>', [{"V": Decimal(1), "V_MOEDA": "BRL"}]),
         ("<l><r><v>1.000</v><w>2,50</w></r></l>", [{"V": 1000, "W": Decimal("2.5")}]),
         ("<l><r><x>um <b>dois</b> três</x></r></l>", [{"X": "um três", "X_B": "dois"}]),
-        ('<l><r id="a"><id>b</id><ID>c</ID></r></l>', [{"ID": "c", "ID_2": "b", "ID_3": "a"}]),
+        ('<l><r id="a"><id>b</id><ID>c</ID></r></l>', [{"ID": "b", "ID_MORE": '["c"]', "ID_2": "a"}]),
+        ("<l><r><Uf>SP</Uf></r><R><UF>RJ</UF></R></l>", [{"UF": "SP"}, {"UF": "RJ"}]),
+        ('<!DOCTYPE r [<!ATTLIST r m CDATA "x">]><r>a</r>', [{"R": "a"}]),
+        (
+            "<InfNfse><r><ItemListaServico>14.10</ItemListaServico><ValorIss>1.500</ValorIss></r></InfNfse>",
+            [{"ITEMLISTASERVICO": "14.10", "VALORISS": Decimal("1.5")}],
+        ),
         ("<l><r><t>a</t><t/><t>c</t></r><r><t>d</t></r></l>", [{"T": "a", "T_MORE": '[null,"c"]'}, {"T": "d"}]),
         ("<l><r>a</r><r/><r>b</r></l>", [{"R": "a"}, {}, {"R": "b"}]),
         ("<l><r><r>a</r></r></l>", [{"R": "a"}]),
@@ -110,6 +140,7 @@ def test_later_occurrences_keep_their_own_lists(tmp_path):
         ("<x><em>a</em><l><c><n>1</n></c><c><n>2</n></c></l></x>", [{"X_EM": "a", "N": 1}, {"X_EM": "a", "N": 2}]),
         ("<l><c><n>1</n><e><uf>SP</uf></e></c></l>", [{"N": 1, "E_UF": "SP"}]),
         ("<l><c><n>1</n><t>a</t><t>b</t></c></l>", [{"N": 1, "T": "a", "T_MORE": '["b"]'}]),
+        ("<itens><item><d><n>1</n></d></item></itens>", [{"D_N": 1}]),
         ("<l/>", []),
     ],
 )
@@ -141,6 +172,7 @@ def test_the_options_of_other_files_apply(tmp_path):
         ("<r>" + "".join(f"<a{n}/>" for n in range(2001)) + "</r>", "r", "more than 2,000 different fields"),
         ("<l><r><n/></r><r><n/></r></l>", "s", "one of these: l/r."),
         ("<l><p><i><n/></i><i><n/></i></p><p><i><n/></i></p></l>", None, "one of these: l/p, p/i."),
+        ("<vendas><venda><i><n/></i><i><n/></i></venda></vendas>", None, "one of these: vendas/venda, venda/i."),
         ("<p><itens><i>1</i></itens><brindes><i>2</i></brindes></p>", "i", "both p/itens/i and p/brindes/i"),
         ("<infNFe>\n<det><vProd>1.5</vProd></det>\n<det><vProd>x</vProd></det></infNFe>", "det", "line 3 of 0.xml"),
     ],

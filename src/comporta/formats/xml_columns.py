@@ -14,10 +14,18 @@ FILE = 0
 """The number of the column that holds the file's name."""
 MORE = "#more"
 """The last step to an element's second and later occurrences, as @name is to an attribute."""
-_FISCAL = re.compile(r"inf(NFe|Cte|MDFe|CFe|Evento|Prot)")
+DOCUMENT = re.compile(r"inf(NFe|Cte|MDFe|CFe|NFSe|NFCom|NF3e|BPe)")
+"""The element that holds a fiscal document, and has its access key in Id."""
+_FISCAL = re.compile(rf"{DOCUMENT.pattern}|inf(DPS|Evento|Prot)|res(NFe|Evento)")
 # The layouts of the fiscal documents open a name with its kind: vProd is a value, dhEmi a time and cProd a code.
-_FISCAL_AMOUNT = re.compile(r"[vqp][A-Z]\w*|peso[LB]|adRem\w*|qtde")
-_FISCAL_DETECTED = re.compile(r"dh?[A-Z]\w*|nItem|nNF|nCT|nMDF|nSeqEvento")
+_FISCAL_AMOUNT = re.compile(r"(?!qTotEmb|qTotProd|qVolTipo)(([vqp]|vlr|qtd|peso)[A-Z]\w*|adRem\w*|qtde|nPeso)")
+_FISCAL_DETECTED = re.compile(r"d[ht]?[A-Z]\w*|nItem|nNF|nCT|nMDF|nNFSe|nSeqEvento")
+# The cities' service invoices, in ABRASF's layout, spell it out.
+_SERVICE = re.compile(r"Inf(Nfse|Rps|DeclaracaoPrestacaoServico)")
+_SERVICE_AMOUNT = re.compile(r"(Val|Aliquota|BaseCalculo|Desconto|OutrasRetencoes)\w*")
+_SERVICE_DETECTED = re.compile(r"Data\w*|Competencia")
+_LAYOUTS = ((_FISCAL, _FISCAL_AMOUNT, _FISCAL_DETECTED), (_SERVICE, _SERVICE_AMOUNT, _SERVICE_DETECTED))
+_SERVICE_KEY = [("InfNfse", name) for name in ("Numero", "CodigoVerificacao", "DataEmissao")]
 _WORD_EDGE = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _CODE = re.compile(
     r"c[oó]d\w*|cpf|cnpj|cep|zip|postal|ncm|cest|cfop|cst|csosn|cnae|ean|gtin|sku|chave|ie|im|rg|inscri[cç][aã]o"
@@ -33,25 +41,34 @@ class Source(NamedTuple):
     """The ancestor whose field it is; empty for the row's own."""
     steps: Path
 
+    def folded(self) -> "Source":
+        """One program writes Cnpj where another writes CNPJ."""
+        return Source(self.owner.lower(), tuple(map(str.lower, self.steps)))
+
 
 class Columns:
     def __init__(self) -> None:
         self.holders: set[Source] = set()
         """Elements that have others inside, which were skipped."""
+        self.keys: list[int] = []
+        """The columns that tell one fiscal document from another."""
         self._numbers: dict[Source, int] = {}
         self._paths: dict[Source, Path] = {}
 
     def number(self, source: Source, path: Path, file: str) -> int:
+        source = source.folded()
         if source not in self._numbers:
             if len(self._numbers) >= MAX_COLUMNS:
                 raise too_many_fields(path, MAX_COLUMNS, file)
             self._numbers[source], self._paths[source] = len(self._numbers) + 1, path
+            if path[-2:] in _SERVICE_KEY or (path[-1] == "@Id" and DOCUMENT.fullmatch(path[-2])):
+                self.keys.append(self._numbers[source])
         return self._numbers[source]
 
     def named(self, filled: Collection[int], notes: Notes) -> dict[int, tuple[str, Declared | None]]:
         """Each column's name, and the type that it implies. An element that only holds others is no column."""
         holders = {Source(each.owner, each.steps[:-1]) for each in self._numbers if each.steps[-1:] != (MORE,)}
-        holders |= self.holders
+        holders |= {each.folded() for each in self.holders}
         kept = [
             source
             for source, number in self._numbers.items()
@@ -86,9 +103,8 @@ def _implied(path: Path) -> Declared | None:
     name = path[-1].lstrip("@:")
     if name == MORE:
         return Declared("text")
-    if any(map(_FISCAL.fullmatch, path)):
-        if _FISCAL_DETECTED.fullmatch(name):
-            return None
-        return Declared("decimal" if _FISCAL_AMOUNT.fullmatch(name) else "text")
+    for holder, amount, detected in _LAYOUTS:
+        if any(map(holder.fullmatch, path)):
+            return None if detected.fullmatch(name) else Declared("decimal" if amount.fullmatch(name) else "text")
     words = [word.lower() for word in _WORD_EDGE.split(name)]
     return Declared("text") if any(map(_CODE.fullmatch, words)) and not any(map(_MEASURE.fullmatch, words)) else None

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream, find_column
-from comporta.formats.cells import Vector
+from comporta.formats.cells import Vector, as_arrow
 from comporta.formats.fields import require_free, typed_fields
 from comporta.formats.grid import place_in
 from comporta.formats.notes import Notes
@@ -18,6 +19,7 @@ from comporta.formats.paths import File
 from comporta.formats.tabular import Settings
 from comporta.formats.typing import Chunk
 from comporta.formats.xml_columns import FILE, Columns
+from comporta.formats.xml_copies import Documents
 from comporta.formats.xml_outline import Choice, Outline, ends_in
 from comporta.formats.xml_parser import Path
 from comporta.formats.xml_spool import RowSpool
@@ -36,6 +38,7 @@ class _Read:
     """With the name of the root."""
     skipped: int = 0
     rowless: Counter[str] = field(default_factory=Counter)
+    documents: Documents = field(default_factory=Documents)
 
 
 def xml_table(files: Sequence[File], choice: Choice, settings: Settings, runtime: Runtime, notes: Notes) -> Stream:
@@ -59,14 +62,22 @@ def xml_table(files: Sequence[File], choice: Choice, settings: Settings, runtime
 
     file_names = [file.name for file in files]
 
-    def where(first: int, lines: Vector, row: int) -> str:
-        return place_in(file_names[bisect_right(read.starts, first + row) - 1], int(lines[row]))
+    def file_of(row: int) -> str:
+        return file_names[bisect_right(read.starts, row) - 1]
+
+    def where(first: int, lines: Vector, own: Vector | None, row: int) -> str:
+        row = row if own is None else int(np.flatnonzero(own)[row])
+        return place_in(file_of(first + row), int(lines[row]))
+
+    kept = read.documents.rows_to_keep(read.spool.rows, file_of, notes)
 
     def chunks() -> Iterator[Chunk]:
         for rows in read.spool.read():
             texts = {names[number]: texts for number, texts in rows.columns.items() if number in names}
             batch = pa.record_batch(texts or {"": pa.nulls(len(rows.lines), pa.string())})
-            yield Chunk(batch, partial(where, rows.first, rows.lines))
+            own = None if kept is None else kept[rows.first : rows.first + len(batch)]
+            batch = batch if own is None else batch.filter(as_arrow(own, pa.bool_()))
+            yield Chunk(batch, partial(where, rows.first, rows.lines, own))
 
     implied |= dict.fromkeys(absent)
     return typed_fields(chunks(), implied, settings, runtime, notes, machine=True)
@@ -75,7 +86,9 @@ def xml_table(files: Sequence[File], choice: Choice, settings: Settings, runtime
 def _read(files: Sequence[File], choice: Choice, places: set[Path], runtime: Runtime) -> _Read | None:
     """Adds to `places` the paths of the rows. None if one turned up after rows of its file: all must be read again."""
     read = _Read(RowSpool(runtime))
-    new_walk = partial(Walk, choice, places, runtime.cancellation, read.columns, read.spool, read.rowless)
+    new_walk = partial(
+        Walk, choice, places, runtime.cancellation, read.columns, read.spool, read.rowless, read.documents
+    )
     walk = new_walk()
     for file in files:
         read.starts.append(read.spool.rows)

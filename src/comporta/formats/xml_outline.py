@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 
 from comporta.api.cancellation import Cancellation
 from comporta.formats.paths import File
+from comporta.formats.xml_columns import DOCUMENT
 from comporta.formats.xml_parser import Path, check_growth, fed, is_signature, local_name, new_parser
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
 _SAMPLE_BYTES = 8 << 20
 _MOST_LISTED = 12
+_FISCAL_LISTS = (("infNFe", "det"), ("ListaNfse", "CompNfse"))
+_OPTIONAL_LISTS = ("dup", "nfref", "autxml", "vol", "obscont", "rastro", "med", "di", "comp")
+"""Those that all of a day's invoices may lack."""
 
 
 def steps_of(text: str) -> Path:
@@ -96,10 +100,14 @@ class Outline:
     def candidates(self) -> list[str]:
         """The elements that repeat, or that would in a longer list."""
         # An invoice's items are a list, even on a day when each invoice has one.
-        lists = [path for path in self.paths if path in self.repeated or path[-2:] == ("infNFe", "det")]
+        lists = [path for path in self.paths if path in self.repeated or path[-2:] in _FISCAL_LISTS]
+        if groups := [path for path in lists if path in self.compound]:
+            # On a day with one order, its items must not pass for the rows.
+            outer = [path[:depth] for path in groups for depth in range(2, len(path)) if _is_singular(path[:depth])]
+            return _shortly([*outer, *groups])
         lone = [self._unwrapped(path) for path in self.paths if len(path) == 1]
         records = [path for path in lone if len(path) > 1 and (not lists or len(self._inside(path)) > 1)]
-        return _shortly([path for path in lists if path in self.compound] or records or lists)
+        return _shortly(records or lists)
 
     def advice(self) -> str:
         found = self.candidates() or _shortly(path for path in self.paths if path in self.compound)
@@ -115,20 +123,33 @@ class Outline:
         return ()
 
     def has_empty_list(self, places: Collection[Path]) -> bool:
-        """Whether the rows' parent is there and empty, or this is an invoice like those at `places`."""
+        """Whether the rows' parent is there and empty, or this is an invoice that may lack it."""
         parents = [self.choice.rows[:-1], *(steps_of(place[-2]) for place in places if len(place) > 1)]
         empty = self.paths.keys() - {path[:-1] for path in self.paths}
         if any(ends_in(path, parent) for path in empty for parent in parents):
             return True
-        return any("infNFe" in place for place in places) and any("infNFe" in path for path in self.paths)
+        documents = _documents(self.paths)
+        return bool(documents if "".join(self.choice.rows[-1:]) in _OPTIONAL_LISTS else documents & _documents(places))
 
     def _inside(self, path: Path) -> list[Path]:
         return [each for each in self.paths if each[:-1] == path]
 
     def _unwrapped(self, path: Path) -> Path:
-        while len(inner := self._inside(path)) == 1 and inner[0] in self.compound:
+        while not _is_singular(path) and len(inner := self._inside(path)) == 1 and inner[0] in self.compound:
             path = inner[0]
         return path
+
+
+def _is_singular(path: Path) -> bool:
+    """Whether its parent's name is its plural, as in pedidos/pedido and itens/item."""
+    parent, name = ("", *steps_of("/".join(path)))[-2:]
+    stem = name[: max(len(name) - 2, 3)]
+    return parent != name and parent.endswith("s") and parent.removeprefix("lista").startswith(stem)
+
+
+def _documents(paths: Iterable[Path]) -> set[str]:
+    """Only the outermost counts: a CT-e lists its invoices in elements named infNFe."""
+    return {next(filter(DOCUMENT.fullmatch, path), "") for path in paths} - {""}
 
 
 def _shortly(paths: Iterable[Path]) -> list[str]:

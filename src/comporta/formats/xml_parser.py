@@ -33,6 +33,8 @@ Path = tuple[str, ...]
 def new_parser() -> expat.XMLParserType:
     parser = expat.ParserCreate("utf-8")
     parser.buffer_text = True
+    # A DTD's default for an attribute would be copied into every element, as an entity would.
+    parser.specified_attributes = True
     return parser
 
 

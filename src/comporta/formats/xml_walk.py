@@ -10,6 +10,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.formats.grid import place_in
 from comporta.formats.paths import File
 from comporta.formats.xml_columns import FILE, MORE, Columns, Source
+from comporta.formats.xml_copies import Documents
 from comporta.formats.xml_outline import Choice, ends_in
 from comporta.formats.xml_parser import (
     MAX_DEPTH,
@@ -68,6 +69,8 @@ class _Scope:
     first_row: int
     line: int
     lists: dict[int | str, _Element] | None = None
+    content: int = 0
+    """A hash of the values of the rows and ancestors that have ended inside it."""
 
 
 class Walk:
@@ -79,12 +82,13 @@ class Walk:
         columns: Columns,
         spool: RowSpool,
         rowless: Counter[str],
+        documents: Documents,
     ) -> None:
         """`places` are the paths at which rows are known to be. `rowless` counts the ancestors that have none."""
         self.root, self.skipped, self.elements = "", False, 0
         """Of the last file: its root's name, whether it was left out as a whole, and how many elements it had."""
         self._choice, self._places, self._columns, self._spool = choice, places, columns, spool
-        self._cancellation, self._rowless = cancellation, rowless
+        self._cancellation, self._rowless, self._documents = cancellation, rowless, documents
         self._ancestors = {path[:depth] for path in places for depth in range(1, len(path))}
         self._document = self._element = _Element((), None, "ancestor", Source("", ()), FILE)  # type: ignore[arg-type]
         self._texts: list[str] = []
@@ -154,8 +158,8 @@ class Walk:
                 step = f"@{name}" if local == name else f"@:{local}"
                 element.attributes[name] = self._key(element, step) if is_data else None
             if (key := element.attributes[name]) is not None and (text := value.strip()):
-                # Two prefixes may have given one name.
-                self._fields[self._key(element, f"@{name}") if key in self._fields else key] = text
+                # Two prefixes or spellings may have given one name.
+                self._fields[self._key(element, f"@{name}_2") if key in self._fields else key] = text
 
     def _key(self, element: _Element, step: str) -> int | str:
         steps = (*element.source.steps, step)
@@ -167,8 +171,11 @@ class Walk:
 
     def _inner(self, parent: _Element, name: str) -> _Element:
         local = local_name(name)
-        element = parent.inner[name] = parent.inner.get(local) or self._new(parent, local)
-        parent.inner[local] = element
+        element = parent.inner.get(local) or self._new(parent, local)
+        if element.role is None:
+            # Spellings that differ in letter case are one field. No name has a blank.
+            element = parent.inner.setdefault(f" {local.lower()}", element)
+        parent.inner[name] = parent.inner[local] = element
         return element
 
     def _new(self, parent: _Element, name: str) -> _Element:
@@ -215,12 +222,21 @@ class Walk:
                 self._checked_size(scope)
         if element.role == "row":
             self._spool.add_row(fields, scope.line)
+            self._note_document(scope, outer)
         elif element.role == "repeat":
             self._add_repeat(element, fields, outer)
         elif rows:
             self._spool.add_ancestor(fields, scope.first_row)
+            self._note_document(scope, outer)
         elif fields:
             self._rowless[element.path[-1]] += 1
+
+    def _note_document(self, scope: _Scope, outer: _Scope) -> None:
+        if self._columns.keys:
+            content = hash((scope.content, *scope.fields.values()))
+            outer.content = hash((outer.content, content))
+            if key := [scope.fields[each] for each in self._columns.keys if each in scope.fields]:
+                self._documents.add(key, content, scope.element.path, range(scope.first_row, self._spool.rows))
 
     def _add_repeat(self, element: _Element, fields: Fields, outer: _Scope) -> None:
         value = fields if fields.keys() - {_OWN_TEXT} else fields.get(_OWN_TEXT)
