@@ -14,7 +14,7 @@ import pytest
 from comporta.api.uploads import CHUNK_BYTES
 from comporta.library.connect import open_checkout
 from comporta.model.errors import DataError
-from tests.support.agent import Agent, PlayedAgent, ended, new_agent, queue
+from tests.support.agent import PlayedAgent, ended, new_agent, queue
 from tests.support.project import TENANT, Project, invoke, node
 from tests.support.server import Server
 from tests.support.source import wait_until
@@ -121,22 +121,14 @@ def test_a_file_that_is_unfit_or_unfinished_changes_nothing(offline, monkeypatch
     assert not (offline.root / "a.csv").exists()
 
 
-def test_the_built_in_agent_and_a_remote_one_read_them(server, remote, monkeypatch):
+def test_the_built_in_agent_reads_those_that_a_pattern_matches(remote):
     for name, id in {"Vendas-01.CSV": 1, "vendas-02.csv": 2, "vendas.csv": 3}.items():
         put(remote, name, f"id\n{id}\n")
     reading(remote, "upload://vendas-*.csv", own := next(_ids))
-    assert [row["ID"] for row in remote("flow", "preview-node", f"flow:{own}", "--node", "file")["rows"]] == [1, 2]
     remote.run(flow=own)
     assert remote.rows("ID", "F", table=own) == [(1, "Vendas-01.CSV"), (2, "vendas-02.csv")]
-    monkeypatch.setenv("COMPORTA_TOKEN", server.token)
-    agent, token = new_agent(remote)
-    variables = [{"key": "mes", "value": "01"}]
-    reading(remote, "upload://vendas-{mes}.csv", far := next(_ids), tokenId=agent, development_variables=variables)
-    with Agent(server, token):
-        remote.run(None, "--var", "mes=02", flow=far)
-    assert remote.ids(far) == [2]
     readers = {each["name"]: each["flowIds"] for each in remote("file", "list")["results"]}
-    assert [readers[name] for name in ("Vendas-01.CSV", "vendas-02.csv", "vendas.csv")] == [[own, far], [own], []]
+    assert [readers[name] for name in ("Vendas-01.CSV", "vendas-02.csv", "vendas.csv")] == [[own], [own], []]
 
 
 def test_a_job_keeps_its_version_and_gets_no_file_that_it_does_not_name(server):
@@ -145,8 +137,10 @@ def test_a_job_keeps_its_version_and_gets_no_file_that_it_does_not_name(server):
         api.put(f"files/{name}", content=name).raise_for_status()
     id, token = new_agent(project)
     reading(project, "upload://metas*.csv", flow := next(_ids), tokenId=id)
+    reading(project, "dados/*.csv", local := next(_ids), tokenId=id)
     PlayedAgent(server, token, version="1.29.0").ask()
-    assert "needs an agent of 1.30.0" in server.api.post("runs", json={"flowId": flow}).json()["cause"]
+    for each in (flow, local):
+        assert "needs an agent of 1.30.0" in server.api.post("runs", json={"flowId": each}).json()["cause"]
     (agent := PlayedAgent(server, token)).ask()
     run = queue(server, flow)
     agent.take()

@@ -40,8 +40,6 @@ class Needs(Value):
     """The flow reads by a cursor or a window."""
     secrets: bool = False
     """It names a secret variable, or a secret that was typed."""
-    urls: bool = False
-    """A `Path` is a URL, such as `upload://`."""
 
 
 class Grants(Value):

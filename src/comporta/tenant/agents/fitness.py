@@ -19,8 +19,9 @@ _LEAST_VERSIONS = {
         later("an Incremental or Temporal load needs an agent of {least} or later, and {agent} is {version}."),
     ),
     "secrets": ("1.29.0", later("a flow with secrets needs an agent of {least} or later, and {agent} is {version}.")),
-    "urls": ("1.30.0", later("a Path that is a URL needs an agent of {least} or later, and {agent} is {version}.")),
 }
+_LEAST_FOR_KINDS = dict.fromkeys(("ExtractStaticCSV", "ExtractFile", "HTTPRequest", "ExtractODBC"), "1.30.0")
+"""An older agent would read other rows, and pass over the options that it does not know."""
 
 
 def require_fit(spec: RunSpec, waits_since: datetime | None) -> None:
@@ -90,6 +91,9 @@ def unfitness(name: str, report: Report, needs: Needs) -> RefusedError | None:
         if getattr(needs, need) and _numbers(report.version) < _numbers(least):
             return RefusedError(_(cause, least=least, **facts), upgrade)
     for kind in needs.kinds:
+        if _numbers(report.version) < _numbers(least := _LEAST_FOR_KINDS.get(kind, "0")):
+            text = _("{kind} needs an agent of {least} or later, and {agent} is {version}.")
+            return RefusedError(text.format(kind=kind, least=least, **facts), upgrade)
         if kind not in report.kinds:
             cause = _("{agent}, on {host}, cannot run {kind}.", kind=kind, **facts)
             lacks = report.lacking.get(kind)

@@ -11,7 +11,7 @@ from comporta.model.i18n import language
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
 from comporta.model.typed_secrets import references
-from comporta.model.uploads import paths_of, patterns_of
+from comporta.model.uploads import patterns_of
 from comporta.model.variables import NAME
 from comporta.nodes.dependencies import needed
 from comporta.nodes.secret_places import options_naming
@@ -28,8 +28,7 @@ def needs_of(spec: RunSpec) -> Needs:
     if sweep:
         credential = spec.resources.get(Credential, sweep.credential_id)
         return Needs(kinds=_reader_of(spec.resources, credential.key), sweep=True, secrets=secrets)
-    urls = _has_urls(needed(flow.nodes, flow.nodes.sinks), values)
-    return _load_needs(flow).model_copy(update={"secrets": secrets, "urls": urls})
+    return _load_needs(flow).model_copy(update={"secrets": secrets})
 
 
 def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
@@ -47,18 +46,13 @@ def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
             nodes = needed(flow.nodes, [node for node in nodes if node.id == job.node])
             needs = Needs(kinds=sorted({node.kind for node in nodes}))
     grants, on_ray = _grants(job, nodes, host), isinstance(job, LoadJob) and host.executor.remote
-    urls = not isinstance(job, SweepJob) and _has_urls(nodes, job.variables)
-    needs = needs.model_copy(update={"secrets": bool(grants.variables), "urls": urls})
+    needs = needs.model_copy(update={"secrets": bool(grants.variables)})
     return Terms(kind=job.kind, flow_id=job.flow_id, language=language(), needs=needs, grants=grants, on_ray=on_ray)
 
 
 def _load_needs(flow: Flow) -> Needs:
     kinds = {node.kind for node in needed(flow.nodes, flow.nodes.sinks)}
     return Needs(kinds=sorted(kinds), partial=flow.load_kind.partial)
-
-
-def _has_urls(nodes: list[Node], values: Mapping[str, Any]) -> bool:
-    return any("://" in path for path in paths_of(nodes, values))
 
 
 def _reader_of(resources: ResourceSet, key: str) -> list[str]:
