@@ -21,6 +21,7 @@ from tests.support.project import node
 from tests.support.receivers import self_signed
 
 CSV, TOKEN = b"id\n1\n", "Zq7xW9kPv2Lm4Tb8"
+TABLE = b"<html><body><table><tr><th>id</th></tr><tr><td>1</td></tr></table></body></html>"
 LOGIN_PAGE = b'\n<!-- portal -->\n<!DOCTYPE html><html><form><input type="password"></form></html>'
 
 
@@ -44,6 +45,9 @@ def test_a_file_is_named_by_its_url_its_reply_or_its_content(tmp_path, site):
     cases = {
         f"/Vendas%20SP.CSV?sig={TOKEN}": (file(type="text/html"), "Vendas SP.CSV"),
         "/baixar.php?id=3": (file(Content_Disposition=named), "março.csv"),
+        "/exportar.action": (file(workbook.getvalue(), Content_Disposition="inline; filename=a.xlsx"), "a.xlsx"),
+        "/relatorio": (file(TABLE, "application/vnd.ms-excel"), "relatorio.xls"),
+        "/rel.aspx": (file(TABLE, "text/html", Content_Disposition="attachment; filename=b.xls"), "b.xls"),
         "/packed.csv": (file(gzip.compress(CSV), Content_Encoding="gzip"), "packed.csv"),
         "/export": (file(workbook.getvalue()), "export.xlsx"),
         f"/{TOKEN}": (file(parquet.getvalue()), "download.parquet"),
@@ -71,6 +75,8 @@ def test_what_is_not_the_whole_file_stops_the_run(tmp_path, site, serve, monkeyp
         api.respond = lambda _request, answer=answer: answer
         assert re.match(words, message := failure(tmp_path, f"{api.url}/a.csv?x={TOKEN}")), message
         assert TOKEN not in message
+    api.respond = in_turn(file(TABLE, "text/html"))
+    assert "login page" in failure(tmp_path, f"{api.url}/a.xls", kind="ExtractFile")
     api.RequestHandlerClass = type("Heads", (base := api.RequestHandlerClass,), {"do_HEAD": base.answer})
     on_disk = {"Accept_Ranges": "bytes", "Last_Modified": "Mon, 03 Aug 2026 10:00:00 GMT"}
     api.respond = in_turn(file(**on_disk), file(CSV * 2, **on_disk))
@@ -78,6 +84,16 @@ def test_what_is_not_the_whole_file_stops_the_run(tmp_path, site, serve, monkeyp
     self_signed(tmp_path / "other.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "other.pem"))
     assert "SourceError: the certificate" in failure(tmp_path, f"{api.url}/a.csv")
+
+
+def test_a_reply_of_no_length_is_asked_for_twice(tmp_path, serve):  # noqa: F811
+    url, whole = f"{(api := serve(None)).url}/a.csv", CSV + b"2\n"
+    for bodies in ((CSV, whole), (whole, CSV)):
+        api.respond = in_turn(*(file(iter([each])) for each in bodies))
+        assert re.match("TransientError: .*stopped short", failure(tmp_path, url))
+    for second in (file(iter([whole])), file(iter([b"id\n3\n"])), file(status=410)):
+        api.respond = in_turn(file(iter([whole])), second)
+        assert fetch(tmp_path, url) == [(1, "a.csv"), (2, "a.csv")]
 
 
 def test_a_cancel_does_not_wait_for_a_silent_server(tmp_path, site):

@@ -34,6 +34,7 @@ from comporta.sources.file_servers.web_replies import HEAD_BYTES, file_name, is_
 
 Hide = Callable[..., None]
 _MAX_REDIRECTS = 10
+_PASSING = {202, 408, 425, 429, *range(500, 600)}
 # What a server packs all the same is kept packed, and opened as any gzip file is, within that limit.
 _HEADERS = {"accept": "*/*", "accept-encoding": "identity", "user-agent": "comporta"}
 
@@ -104,6 +105,8 @@ def _download(client: httpx.Client, call: Call, trip: Trip, folder: Path, hide: 
             ),
             _("It may be a login page. Give Path the link that downloads the file, and Credential its login."),
         )
+    if _may_be_cut(reply) and _differs_in_length(client, call, trip, path, hide):
+        raise trip.broke_off(_shown(call), _("it gave no length, and of two replies one stopped short of the other"))
     if _has_changed(client, reply, trip, hide):
         raise trip.changed(name)
     return File(path.rename(folder / local_name(name)), name)
@@ -113,6 +116,25 @@ def _start_of(head: bytes) -> bytes:
     with suppress(zlib.error):
         return zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(head, HEAD_BYTES) or head
     return head
+
+
+def _may_be_cut(reply: Reply) -> bool:
+    """With no length and no chunks, a reply ends when its connection does."""
+    return not {"content-length", "transfer-encoding"} & set(reply.headers)
+
+
+def _differs_in_length(client: httpx.Client, call: Call, trip: Trip, path: Path, hide: Hide) -> bool:
+    """Asks again, and tells whether one reply is only the start of the other. A link may work only once."""
+    with _opened(client, call, trip, hide) as (again, response), path.open("rb") as first:
+        if again.status in _PASSING:
+            raise _turned_down(again, trip)
+        if again.status != 200:
+            return False
+        for chunk in response.iter_raw():
+            trip.cancellation.check()
+            if (same := first.read(len(chunk))) != chunk:
+                return chunk.startswith(same)
+        return bool(first.read(1))
 
 
 def _has_changed(client: httpx.Client, reply: Reply, trip: Trip, hide: Hide) -> bool:
@@ -189,7 +211,7 @@ def _no_reply(error: Exception, call: Call, trip: Trip) -> SourceError:
 
 def _turned_down(reply: Reply, trip: Trip) -> SourceError:
     place, status = _shown(reply.call), _status(reply)
-    if reply.status in (202, 408, 425, 429) or reply.status >= 500:
+    if reply.status in _PASSING:
         return trip.broke_off(place, status)
     advice = _("Check Path. A web address names one file, and takes no wildcards.")
     if reply.status in (401, 403):

@@ -9,8 +9,8 @@ from comporta.http_client.messages import Reply
 from comporta.model.redaction import looks_random
 
 HEAD_BYTES = 64 << 10
-_FILE = re.compile(r".+\.(?!(?:php|aspx?|ashx|jsp|jsf|do|cgi|dll|exe|html?)$)[a-z][a-z\d]{0,6}", re.I)
-"""A file's name, unlike that of a program that serves files."""
+_DATA = re.compile(r".+\.(csv|tsv|txt|xls[xmb]?|ods|parquet|pq|jsonl?|ndjson|xml|zip|gz|re[mt]|dat|prn)", re.I)
+"""The name of a file, unlike that of a program that serves files, such as exportar.action."""
 _BY_TYPE = {
     "spreadsheetml": ".xlsx",
     "macroenabled": ".xlsm",
@@ -39,19 +39,24 @@ def file_name(asked: httpx.URL, reply: Reply) -> str:
     header = Message()
     header["content-disposition"] = reply.headers.get("content-disposition", "")
     names = [re.split(r"[/\\]", each)[-1] for each in (asked.path, header.get_filename(""), reply.call.url.path)]
-    if named := next(filter(_FILE.fullmatch, names), None):
+    if named := next(filter(_DATA.fullmatch, names), None):
         return named
     by_type = (ending for word, ending in _BY_TYPE.items() if word in _media(reply))
     by_start = (ending for start, ending in _BY_START.items() if re.match(start, reply.content, re.S))
     # The last step of such a URL may be its token.
     stem = names[1] or ("" if looks_random(names[0]) else names[0]) or "download"
-    return stem + next(by_type, next(by_start, ".csv"))
+    is_table = "ms-excel" in _media(reply) and re.match(rb"\W*<", reply.content)
+    return stem + (".xls" if is_table else next(by_type, next(by_start, "" if "." in stem else ".csv")))
 
 
 def is_a_message(reply: Reply, name: str) -> bool:
     """Whether it is a web page, or JSON under the name of another format, as a login page or an error is."""
     if "json" in _media(reply) and re.match(rb'\s*\{\s*"', reply.content):
         return not re.search(r"json|\.gz$", name, re.I)
+    is_download = "html" not in _media(reply) or "filename" in reply.headers.get("content-disposition", "")
+    # Many programs export a page with a table as a workbook.
+    if name.lower().endswith(".xls") and is_download and b"<table" in reply.content.lower():
+        return False
     return bool(_PAGE.match(reply.content))
 
 
