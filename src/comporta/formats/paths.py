@@ -1,6 +1,8 @@
 """Finds the files that a `Path` option names, and sees that they hold still."""
 
+import errno
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,12 +12,14 @@ from itertools import takewhile
 from pathlib import Path
 
 from comporta.formats.access import direct
-from comporta.formats.patterns import chosen, is_plain, walk
+from comporta.formats.patterns import chosen, each_once, is_plain, walk
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
 from comporta.model.refs import FOLDERS
 from comporta.sandbox.folders import is_resource_name
 from comporta.sandbox.reach import Reach, out_of_reach, resolved
+
+_NO_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.EINVAL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +46,8 @@ def matching_files(pattern: str, home: Path, reach: Reach | None) -> list[File]:
         if not (is_open or (not is_plain(rest) and _is_among_resources(base, reach))):
             raise out_of_reach(home / given)
         base = direct(base)
-    if names := sorted(set(walk(rest.split("/"), partial(_listed, base, reach)))):
+    found = walk(rest.split("/"), partial(_listed, base, reach))
+    if names := each_once(resolved(base).as_posix(), {name: resolved(base / name).as_posix() for name in found}):
         return [File(base / name, name) for name in names]
     raise SourceError(
         _("no file matches {path}.", path=home / given),
@@ -77,15 +82,18 @@ def _listed(base: Path, reach: Reach | None, under: str, part: str, folders: boo
     folder = base / under
     try:
         names = [part] if part == ".." else [each.name for each in folder.iterdir()]
-    except PermissionError as error:
+    except OSError as error:
+        if error.errno in _NO_FOLDER:
+            return
+        is_closed = isinstance(error, PermissionError)
         raise SourceError(
             _("the folder {path} cannot be listed: {reason}.", path=folder, reason=error.strerror),
-            _("Allow this user to read it, or narrow Path so that it is left out."),
+            _("Allow this user to read it, or narrow Path so that it is left out.")
+            if is_closed
+            else _("Check its disk or its share, then run again."),
         ) from None
-    except OSError:
-        return
     for name in chosen(names, part):
-        if os.path.isdir(path := folder / name) != folders:  # noqa: PTH112 (pathlib's fails on a closed one)
+        if not _may_be(path := folder / name, folders):
             continue
         if folders and part == "*" and resolved(folder).is_relative_to(resolved(path)):
             # A link back up, whose files would come again and again.
@@ -94,6 +102,14 @@ def _listed(base: Path, reach: Reach | None, under: str, part: str, folders: boo
             yield name
         elif _may_be_data(path, reach):
             raise out_of_reach(path)
+
+
+def _may_be(path: Path, folder: bool) -> bool:
+    """Whether it is a folder, or else a file. One that its disk fails to tell of is tried, so that the run stops."""
+    try:
+        return stat.S_ISDIR(path.stat().st_mode) == folder
+    except OSError as error:
+        return not (folder and error.errno in (*_NO_FOLDER, errno.EACCES))
 
 
 def _is_among_resources(path: Path, reach: Reach) -> bool:

@@ -1,7 +1,7 @@
 """What a pattern of file names matches, the same on a disk, on a server and in a list of names."""
 
 import glob
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import takewhile
 from unicodedata import normalize
@@ -31,8 +31,13 @@ def chosen(names: Collection[str], part: str) -> list[str]:
     names = [name for name in names if not name.startswith(_LOCK_FILES)]
     if part in names and not {"*", "?"} & set(part):
         return [part]
-    shown = (name for name in names if part.startswith(".") or not name.startswith("."))
-    return sorted(name for name in shown if fnmatchcase(_folded(name), _folded(part)))
+    shown = {name: _folded(name) for name in sorted(names) if part.startswith(".") or not name.startswith(".")}
+
+    def matches(pattern: str) -> list[str]:
+        return [name for name, folded in shown.items() if fnmatchcase(folded, pattern)]
+
+    # Brackets that match nothing as a range may be a name's own, as in Metas [2026]*.csv.
+    return matches(_folded(part)) or matches(_folded(part).replace("[", "[[]"))
 
 
 def _folded(text: str) -> str:
@@ -48,6 +53,14 @@ def walk(parts: Sequence[str], listing: Listing, folder: str = "") -> Iterator[s
         part, rest = "*", parts
     for name in listing(folder, part, bool(rest)):
         yield from walk(rest, listing, f"{folder}{name}/") if rest else [folder + name]
+
+
+def each_once(real_base: str, real: Mapping[str, str]) -> list[str]:
+    """One name for each file, in order: its own rather than a link's. `real` has the path that each name leads to."""
+    kept: dict[str, str] = {}
+    for name in sorted(real, key=lambda name: (real[name] != f"{real_base}/{name}", name)):
+        kept.setdefault(real[name], name)
+    return sorted(kept.values())
 
 
 def matching_names(pattern: str, names: Collection[str]) -> list[str]:

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from comporta.model.errors import UsageError
@@ -15,8 +14,6 @@ SCHEME = "upload://"
 LONGEST_NAME = 255
 # With what a name that was not in UTF-8 turns into.
 _NOT_IN_A_NAME = re.compile(r"[/\\\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
-_HIDDEN = (".", "~$")
-"""The starts of the names that editors and systems give to their own files."""
 
 
 def file_name(text: str) -> str:
@@ -41,24 +38,11 @@ def upload_pattern(path: str) -> str | None:
     return path[len(SCHEME) :] if path[: len(SCHEME)].lower() == SCHEME else None
 
 
-def matching(pattern: str, names: Collection[str]) -> list[str]:
-    """Those of the `folded` names that a pattern means, in order. Brackets stand for themselves if a name has them."""
-    if (pattern := folded(pattern)) in names:
-        return [pattern]
-    shown = [name for name in names if not name.startswith(_HIDDEN) or pattern.startswith(_HIDDEN)]
-    plain, ranges = ([name for name in shown if fnmatchcase(name, x)] for x in (pattern.replace("[", "[[]"), pattern))
-    return sorted(plain or ranges)
-
-
-def paths_of(nodes: Iterable[Node], values: Mapping[str, Any]) -> list[str]:
-    """The nodes' paths with these variables put in, and `*` for what only a run can tell."""
+def patterns_of(nodes: Iterable[Node], values: Mapping[str, Any]) -> set[str]:
+    """The patterns of the uploaded files that the nodes may read, with `*` for a variable that only a run can tell."""
 
     def known(place: re.Match[str]) -> str:
         return str(value) if type(value := values.get(place[1])) in (str, int) and not place[2] else "*"
 
-    return [PLACEHOLDER.sub(known, path) for node in nodes if isinstance(path := node.options.get("Path"), str)]
-
-
-def patterns_of(nodes: Iterable[Node], values: Mapping[str, Any]) -> set[str]:
-    """The patterns of the uploaded files that the nodes may read."""
-    return {pattern for path in paths_of(nodes, values) if (pattern := upload_pattern(path))}
+    paths = (PLACEHOLDER.sub(known, path) for node in nodes if isinstance(path := node.options.get("Path"), str))
+    return set(filter(None, map(upload_pattern, paths)))

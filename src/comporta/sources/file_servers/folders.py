@@ -13,13 +13,13 @@ from fsspec import AbstractFileSystem  # type: ignore[import-untyped]
 
 from comporta.api.cancellation import on_a_thread
 from comporta.formats.paths import File
-from comporta.formats.patterns import chosen, split_pattern, walk
+from comporta.formats.patterns import chosen, each_once, split_pattern, walk
 from comporta.model.errors import ComportaError, SourceError
 from comporta.model.i18n import _
 from comporta.sources.file_servers.trip import Trip, local_name, require_room
 
 Entry = dict[str, Any]
-"""As fsspec describes a file: `name`, `type`, `size` and `mtime`."""
+"""As fsspec describes a file: `name`, `type`, `size` and `mtime`. A link also has `real`, where it leads."""
 QUIET_SECONDS = 2
 """A file that was written less long ago may still be on its way to the server."""
 
@@ -34,6 +34,10 @@ class Server(ABC):
 
     def entries(self, folder: str) -> list[Entry]:
         return list(self.files.ls(folder, detail=True))
+
+    def real(self, path: str) -> str:
+        """The path with no link in it."""
+        return path
 
     @abstractmethod
     def chunks(self, entry: Entry) -> Iterator[bytes]: ...
@@ -53,8 +57,8 @@ def fetch_matching(server: Server, pattern: str, folder: Path) -> list[File]:
         require_room(folder, sum(entry["size"] for entry in found.values()))
         files = [File(folder / f"{index}{local_name(name)}", name) for index, name in enumerate(found)]
         _copy_all(server, files, found)
-        if (age := time.time() - max(entry["mtime"].timestamp() for entry in found.values())) > -QUIET_SECONDS:
-            server.trip.cancellation.sleep(min(QUIET_SECONDS - age, QUIET_SECONDS))
+        age = time.time() - max(entry["mtime"].timestamp() for entry in found.values())
+        server.trip.cancellation.sleep(min(QUIET_SECONDS - age, QUIET_SECONDS))
         now = _matching(server, pattern)
     except ComportaError:
         raise
@@ -91,11 +95,16 @@ def _matching(server: Server, pattern: str) -> dict[str, Entry]:
     def listing(under: str, part: str, folders: bool) -> list[str]:
         return chosen([name for type, name in listed(under) if type == ("directory" if folders else "file")], part)
 
-    def entry_of(name: str) -> Entry:
-        last = name.rpartition("/")[2]
-        return listed(name.removesuffix(last))["file", last]
+    @cache
+    def real(under: str) -> str:
+        return server.real(base + under).rstrip("/")
 
-    return {name: entry_of(name) for name in sorted(walk(parts, listing))}
+    found, places = {}, {}
+    for name in walk(parts, listing):
+        under = name.removesuffix(last := name.rpartition("/")[2])
+        found[name] = listed(under)["file", last]
+        places[name] = found[name].get("real") or f"{real(under)}/{last}"
+    return {name: found[name] for name in each_once(real(""), places)} if found else {}
 
 
 def _copy_all(server: Server, files: list[File], entries: dict[str, Entry]) -> None:

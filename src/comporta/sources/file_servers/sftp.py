@@ -80,12 +80,12 @@ class _Host(Server):
             yield entry
             return
         with suppress(FileNotFoundError):
-            found = self.files.info(entry["name"])
-            if found["type"] == "file" or not self._real(folder).is_relative_to(self._real(entry["name"])):
+            found = self.files.info(entry["name"]) | {"real": self.real(entry["name"])}
+            if found["type"] == "file" or not PurePosixPath(self.real(folder)).is_relative_to(found["real"]):
                 yield found
 
-    def _real(self, path: str) -> PurePosixPath:
-        return PurePosixPath(self.files.ftp.normalize(_Files._strip_protocol(path)))
+    def real(self, path: str) -> str:
+        return str(self.files.ftp.normalize(_Files._strip_protocol(path)))
 
     def chunks(self, entry: Entry) -> Iterator[bytes]:
         size = entry["size"]

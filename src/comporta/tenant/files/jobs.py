@@ -6,11 +6,16 @@ from pathlib import Path
 from comporta.api.cancellation import Cancellation
 from comporta.api.uploads import FileVersion, checked, no_file, save
 from comporta.catalog.files import FileRows, Versions
+from comporta.formats.patterns import chosen
 from comporta.model.errors import NotAllowedError
 from comporta.model.i18n import _
-from comporta.model.uploads import SCHEME, matching
+from comporta.model.uploads import SCHEME, folded
 from comporta.tenant.state import TenantState
-from comporta.warehouse import files
+
+
+def matching(pattern: str, versions: Versions) -> list[str]:
+    """The folded names that a pattern means, in order. A file that has this very name is no pattern."""
+    return [name] if (name := folded(pattern)) in versions else chosen(versions, name)
 
 
 def pin_matches(tenant: TenantState, holder: str, pattern: str, granted: Collection[str] | None) -> list[FileVersion]:
@@ -35,4 +40,6 @@ def pin_matches(tenant: TenantState, holder: str, pattern: str, granted: Collect
 
 
 def copy_upload(tenant: TenantState, version: FileVersion, path: Path, cancellation: Cancellation) -> None:
+    from comporta.warehouse import files
+
     save(checked(files.read(tenant.storage, version), version), path, cancellation)

@@ -22,8 +22,9 @@ from comporta.catalog.files import FILES, FileRows, Versions
 from comporta.model.errors import ComportaError, DataError, DependentsError, UsageError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
-from comporta.model.uploads import file_name, folded, matching, patterns_of
+from comporta.model.uploads import file_name, folded, patterns_of
 from comporta.tenant.access.audit import audited
+from comporta.tenant.files.jobs import matching
 from comporta.tenant.state import TenantState
 
 
