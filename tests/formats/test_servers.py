@@ -1,11 +1,13 @@
 """Files on a real OpenSSH server and a real S3 store, and the patterns that find them there and on a disk."""
 
+import errno
 import os
 import re
 import socket
 import threading
 import uuid
 from contextlib import suppress
+from pathlib import Path
 from types import SimpleNamespace
 
 import paramiko
@@ -21,15 +23,17 @@ from scripts.ssh_server import program, ssh_server
 from tests.formats.places import failure, fetch
 from tests.http.conftest import serve  # noqa: F401
 from tests.http.server import Answer
+from tests.support.agent import Agent, new_agent
 from tests.support.objects import S3Path
 from tests.support.project import node
-from tests.support.receivers import closed_port
+from tests.support.receivers import closed_port, self_signed
 from tests.support.server import serving
 
 pytestmark = pytest.mark.slow
 NAMES = [
     *("a[1].csv", "a1.csv", "VENDAS_02.CSV", "vendas_01.csv", "~$vendas_01.csv", ".hidden.csv", "100% #1+.csv"),
     *("2026/01/relato\u0301rio.csv", "2026/02/Relatório.Csv", "2026/notes.txt", "folder.csv/b.txt"),
+    "Metas [X] 01.txt",
 ]
 MATCHES = {
     "vendas_*.csv": ["VENDAS_02.CSV", "vendas_01.csv"],
@@ -37,6 +41,7 @@ MATCHES = {
     "a[1].csv": ["a[1].csv"],
     "a[0-9].csv": ["a1.csv"],
     "**/relatório.csv": ["2026/01/relato\u0301rio.csv", "2026/02/Relatório.Csv"],
+    "metas [x]*": ["Metas [X] 01.txt"],
     "*/*.txt": ["2026/notes.txt", "folder.csv/b.txt"],
 }
 RUNTIME = SimpleNamespace(cancellation=Cancellation())
@@ -86,12 +91,14 @@ def test_a_pattern_matches_the_same_files_in_every_place(tmp_path, request, name
             path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(f"id\n{id}\n".encode())
     if name != "bucket":
-        (place.folder / "all/2026/up").symlink_to("..")
+        for link, target in {"2026/up": "..", "2026/00": "02", "vendas_00.csv": "vendas_01.csv"}.items():
+            (place.folder / "all" / link).symlink_to(target)
     for pattern, names in MATCHES.items():
         assert matching_names(pattern, NAMES) == names
         found = fetch(tmp_path, f"{place.url}/all/{pattern}", place.config, place.password)
         assert found == [(NAMES.index(each), each) for each in names]
-    assert "no file matches" in failure(tmp_path, f"{place.url}/none/*.csv", place.config, place.password)
+    for pattern in ("none/*.csv", "all/a1.csv/*"):
+        assert "no file matches" in failure(tmp_path, f"{place.url}/{pattern}", place.config, place.password)
 
 
 @pytest.mark.parametrize("name", ["host", "bucket"])
@@ -106,9 +113,25 @@ def test_a_file_that_grows_meanwhile_is_tried_again(tmp_path, request, monkeypat
     assert "TransientError: a.csv changed" in failure(tmp_path, f"{place.url}/*.csv", place.config, place.password)
 
 
+def test_a_folder_whose_disk_fails_stops_the_run(tmp_path, disk, monkeypatch):
+    for name in ("centro", "matriz"):
+        (disk.folder / name).mkdir()
+        (disk.folder / name / "a.csv").write_text("id\n1\n")
+
+    for name in ("stat", "iterdir"):
+
+        def stale(path, real=getattr(Path, name), **options):  # noqa: B008
+            if path.name == "centro":
+                raise OSError(errno.ESTALE, "Stale file handle")
+            return real(path, **options)
+
+        monkeypatch.setattr(Path, name, stale)
+    assert "centro cannot be listed: Stale" in failure(tmp_path, f"{disk.url}/*/*.csv")
+
+
 def test_sftp_follows_links_and_stops_at_a_folder_that_it_may_not_list(tmp_path, host):
     (host.folder / "b.csv").symlink_to("a.csv")
-    assert fetch(tmp_path, f"sftp:///~/{host.folder.name}/*.csv", host.config) == [(1, "a.csv"), (1, "b.csv")]
+    assert fetch(tmp_path, f"sftp:///~/{host.folder.name}/b*.csv", host.config) == [(1, "b.csv")]
     (host.folder / "closed").mkdir(mode=0)
     assert re.match("SourceError: .*/closed/ .*denied", failure(tmp_path, f"{host.url}/**/*.csv", host.config))
     (host.folder / "closed").rmdir()
@@ -198,7 +221,7 @@ def test_s3_never_takes_the_machines_keys(tmp_path, bucket, monkeypatch):
     assert asked == [("https://s3.us-east-1.amazonaws.com", True, "true")]
 
 
-def test_a_buckets_region_is_asked_of_its_store(serve):  # noqa: F811
+def test_a_buckets_region_is_asked_of_its_store_and_a_session_token_is_sent(serve):  # noqa: F811
     def respond(request):
         if "/sa-east-1/" in request.headers["Authorization"]:
             return Answer(b"<ListBucketResult><Contents><Key>a</Key></Contents></ListBucketResult>")
@@ -206,24 +229,36 @@ def test_a_buckets_region_is_asked_of_its_store(serve):  # noqa: F811
 
     api = serve(respond)
     api.RequestHandlerClass = type("Heads", (base := api.RequestHandlerClass,), {"do_HEAD": base.answer})
-    store.check(S3Config(endpoint=api.url, access_key_id="id", bucket="vendas"), "secret", RUNTIME)
+    store.check(S3Config(endpoint=api.url, access_key_id="id", bucket="vendas", session_token="a/b=="), "key", RUNTIME)
+    assert api.requests[-1].headers["x-amz-security-token"] == "a/b=="
 
 
-def test_a_confined_job_reads_both_with_stored_secrets(offline, host, bucket, monkeypatch):
+def test_a_remote_agent_reads_each_place_with_stored_secrets(offline, host, bucket, serve, tmp_path, monkeypatch):  # noqa: F811
     (host.folder / "b[1].csv").write_text("id\n2\n")
     os.utime(host.folder / "b[1].csv", (0, 0))
+    web = serve(Answer(b"id\n3\n"), self_signed(tmp_path / "ca.pem"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
     key = offline.save("credential", 2, key="ssh", type="sftp", config=host.config)
     offline.save("credential", 3, key="s3", type="s3", config=bucket.config, password=bucket.password)
-    one = node("one", "ExtractStaticCSV", Path=host.url + "/b{PART}.*", Credential="ssh")
-    other = node("other", "ExtractStaticCSV", Path=f"{bucket.url}/*.CSV", Credential="s3")
-    variables = [{"key": "PART", "value": "[1]"}]
-    offline.ready([one, other, node("all", "Union", "one", "other")], development_variables=variables)
+    temporary = offline.save("credential", 5, key="sts", type="s3", config={"session_token": "Zq7xW9kP/a=="})
+    offline.save("credential", 4, key="web", type="https", config={"url": web.url}, password="Zq7xW9kP")
+    paths = {"s3": f"{bucket.url}/*.CSV", "ssh": host.url + "/b{PART}.*", "web": f"{web.url}/c.csv"}
+    nodes = [node(name, "ExtractStaticCSV", Path=path, Credential=name) for name, path in paths.items()]
+    nodes.append(node("upload", "ExtractStaticCSV", Path="upload://d{PART}.csv"))
+    (tmp_path / "d[1].csv").write_text("id\n4\n")
+    offline("file", "put", tmp_path / "d[1].csv")
+    agent, token = new_agent(offline)
+    variables = [{"key": "PART", "value": "other"}]
+    offline.ready([*nodes, node("all", "Union", *paths, "upload")], development_variables=variables, tokenId=agent)
     assert "PRIVATE KEY" not in key.read_text()
+    assert "Zq7xW9kP" not in temporary.read_text()
     assert "OpenSSH" in offline.text("credential", "test", "credential:2")
     assert "S3" in offline.text("credential", "test", "credential:3")
-    with serving(offline, monkeypatch):
-        offline.run()
-    assert offline.ids() == [1, 2]
+    with serving(offline, monkeypatch, "--jobs", 0) as server, Agent(server, token):
+        offline.run(None, "--var", "PART=[1]")
+    assert offline.ids() == [1, 2, 3, 4]
+    assert web.requests[0].headers["Authorization"] == "Bearer Zq7xW9kP"
     offline.edit("credential", "hostname: 127.0.0.1", "hostname: localhost", id=2)
     offline("push")
-    assert "private_key of the credential ssh was dropped" in offline.run(code=9)["message"]
+    offline("credential", "test", "credential:2", code=9)
+    assert "private_key of the credential ssh was dropped" in offline.errors

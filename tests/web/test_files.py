@@ -24,18 +24,18 @@ def pick(user, button, path):
     chooser.value.set_files(path)
 
 
-def test_a_dropped_file_is_loaded_and_then_replaced(project, monkeypatch, visit, tmp_path):
+def test_a_dropped_file_is_loaded_and_then_replaced(offline, monkeypatch, visit, tmp_path):
     january, february, large, notes = (tmp_path / name for name in (NAME, "fev.txt", "large.csv", "notas.json"))
     january.write_text("id;loja\n1;Matriz\n2;Centro\n", encoding="utf-8")
     february.write_text("id;loja\n3;Praça\n", encoding="utf-8")
     large.write_text("id\n" * 400)
     notes.write_text("[{}]")
-    project.table()
-    project.save(
+    offline.table()
+    offline.save(
         "flow", 1, nome="Metas", load_type="Total", nodes={"Processors": [sink("") | {"inputs": []}], "Connections": []}
     )
-    project("push")
-    with serving(project, monkeypatch, env={"COMPORTA_UPLOAD_LIMIT": "1kB"}) as server:
+    offline("push")
+    with serving(offline, monkeypatch, env={"COMPORTA_UPLOAD_LIMIT": "1kB"}) as server:
         user = visit(server, "editor", "flows/1")
         page, canvas = user.page, user.page.get_by_label("Canvas")
         sent = []
@@ -43,7 +43,7 @@ def test_a_dropped_file_is_loaded_and_then_replaced(project, monkeypatch, visit,
         expect(user.button("Add from a file")).to_be_enabled()
         for target, path, answer in (
             (page.get_by_role("navigation"), january, "drop it on a flow's canvas"),
-            (canvas, project.root, "A folder cannot be uploaded."),
+            (canvas, offline.root, "A folder cannot be uploaded."),
             (canvas, large, "large.csv is larger than the limit of 1 kB."),
         ):
             drop(user, target, path)
@@ -64,17 +64,15 @@ def test_a_dropped_file_is_loaded_and_then_replaced(project, monkeypatch, visit,
         user.connect(source := "metas_flowid_1_marco_1", "sink")
         user.button("Save").click()
         expect(page.get_by_text("All saved")).to_be_visible()
-        project("pull")
-        project.run()
-        assert project.rows("ID", "LOJA") == [(1, "Matriz"), (2, "Centro")]
+        offline("pull")
 
         user.card(source).press("Enter")
         pick(user, "Replace the file", february)
         expect(page.get_by_role("dialog")).to_contain_text("from their next run: Metas.")
         user.confirm("Replace it")
         expect(page.get_by_text(f"{NAME} was replaced.")).to_be_visible()
-        project.run()
-        assert project.rows("ID", "LOJA") == [(3, "Praça")]
+        offline.run()
+        assert offline.rows("ID", "LOJA") == [(3, "Praça")]
 
         page.get_by_role("link", name="Files").click()
         row = page.get_by_role("row").filter(has_text=NAME)

@@ -145,14 +145,14 @@ def config_of(login: Login, shape: type[C]) -> C:
 
 
 def secrets_of(login: Login) -> list[str | None]:
-    return [login.password, *(text for name in SECRET_CONFIG for text in _secrets(login.config.get(name)))]
+    return [login.password, *(text for name in SECRET_CONFIG for text in _secrets(name, login.config.get(name)))]
 
 
-def _secrets(value: Any) -> list[str]:
+def _secrets(name: str, value: Any) -> list[str]:
     """The secrets in a write-only key of `config`. Of a service account, only the private key: errors name the rest."""
     with suppress(ValueError, TypeError):
         value = parsed if isinstance(parsed := json.loads(value), dict) else value
-    value = (fields_of(value) or value) if isinstance(value, str) and "PRIVATE KEY" not in value else value
+    value = (fields_of(value) or value) if isinstance(value, str) and name == "secureFields" else value
     if not isinstance(value, dict):
         return [] if value is None else [str(value)]
     private = [item for key, item in value.items() if key.startswith("private_key")]

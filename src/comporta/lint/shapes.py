@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from comporta.model.bodies import Where, editable
+from comporta.model.bodies import SECRET_CONFIG, Where, editable
 from comporta.model.environment import is_own_setting
 from comporta.model.errors import suggestion
 from comporta.model.findings import Finding, error, warning
@@ -70,7 +70,7 @@ def credential_config(ref: Ref, credential: Credential, _all: ResourceSet) -> It
         yield error(ref, ("password_env",), "schema", f"{cause} {advice}")
     for key in credential.config:
         is_secret = credential.type in FILE_SERVERS and re.search("secret|token|passphrase", key, re.IGNORECASE)
-        if is_secret or key.casefold() in ("password", "pwd", "senha"):
+        if (is_secret and key not in SECRET_CONFIG) or key.casefold() in ("password", "pwd", "senha"):
             message = _("a password under config would be stored as plain text. Move it to the key password.")
             yield error(ref, ("config", key), "schema", message)
     source = credential_types().get(credential.type)

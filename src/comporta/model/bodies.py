@@ -21,7 +21,7 @@ _MANAGED = {
     "credential": (DROPPED,),
     "agent": ("online", "os"),
 }
-SECRET_CONFIG = ("JsonKey", "secureFields", "private_key")
+SECRET_CONFIG = ("JsonKey", "secureFields", "private_key", "session_token")
 
 
 def managed_keys(kind: str) -> tuple[str, ...]:

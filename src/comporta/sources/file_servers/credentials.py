@@ -85,6 +85,12 @@ class S3Config(Shape):
         examples=["AKIAEXAMPLE"],
         json_schema_extra=_COMMON,
     )
+    session_token: str | None = Field(
+        None,
+        repr=False,
+        description=later("The token that comes with temporary keys. It is a secret."),
+        examples=["IQoJb3JpZ2luX2Vj…"],
+    )
     region: str | None = Field(
         None,
         pattern=r"^[A-Za-z0-9_-]+$",
@@ -112,5 +118,5 @@ def _service(name: str, config: type[Shape], module: str, *harmless: str) -> Ser
 FILE_SERVERS = {
     "https": _service("https", WebConfig, "web", "username"),
     "sftp": _service("sftp", SftpConfig, "sftp", "username", "private_key"),
-    "s3": _service("s3", S3Config, "s3", "access_key_id", "region", "bucket"),
+    "s3": _service("s3", S3Config, "s3", "access_key_id", "session_token", "region", "bucket"),
 }

@@ -28,7 +28,7 @@ _PASSING = re.compile(
 
 def fetch(url: str, config: S3Config, trip: Trip, folder: Path) -> list[File]:
     bucket = (pattern := url.partition("://")[2]).partition("/")[0]
-    if "@" in bucket or ":" in bucket or not re.fullmatch(r"[\w.-]+", bucket):
+    if not re.fullmatch(r"[\w.-]+", bucket):
         raise SourceError(
             _("Path does not start with a bucket's name."),
             _("Write s3://bucket/folder/file. The keys and the store's address go in a credential of type s3."),
@@ -63,7 +63,9 @@ class _Store(Server):
         super().__init__(ArrowFSWrapper(client, skip_instance_cache=True), "s3://", trip)
 
     def entries(self, folder: str) -> list[Entry]:
-        return super().entries(folder.rstrip("/"))
+        path = folder.rstrip("/")
+        # For a file, fsspec gives the file itself.
+        return [each for each in super().entries(path) if each["name"] != path]
 
     def chunks(self, entry: Entry) -> Iterator[bytes]:
         with self.files.open(entry["name"], "rb", seekable=False) as file:
@@ -90,14 +92,14 @@ def _other_region(client: fs.S3FileSystem, bucket: str) -> str | None:
 
 def _client(config: S3Config, secret: str | None, region: str) -> fs.S3FileSystem:
     """Told everything, since for what it lacks it reads the machine's settings and asks the cloud's metadata."""
-    keys = {"access_key": config.access_key_id, "secret_key": secret} if secret else {"anonymous": True}
+    keys = {"access_key": config.access_key_id, "secret_key": secret, "session_token": config.session_token}
     fs.ensure_s3_initialized()
     with _MAKING:
         # Only for this moment: a warehouse in the same process may get its keys there.
         before, os.environ[_NO_METADATA] = os.environ.get(_NO_METADATA), "true"
         try:
             return fs.S3FileSystem(
-                **keys,
+                **(keys if secret else {"anonymous": True}),
                 region=region,
                 endpoint_override=(config.endpoint or f"https://s3.{region}.amazonaws.com").rstrip("/"),
                 force_virtual_addressing=not config.endpoint,
