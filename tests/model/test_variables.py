@@ -82,6 +82,14 @@ def test_a_zoned_cursor_is_in_the_zone_that_is_written_after_it():
     values = {"LastDataPoint": datetime(2026, 10, 5, 11, tzinfo=ZoneInfo("Europe/Lisbon"))}
     text = "{LastDataPoint:s}Z {LastDataPoint:HH:mm}-03:00 {LastDataPoint:HH:mm} Zona"
     assert in_text(text, Rendering(values)) == Scope(values).fill(text) == "2026-10-05T10:00:00Z 07:00-03:00 11:00 Zona"
+    values = {"LastDataPoint": datetime(2026, 10, 4, 22, tzinfo=ZoneInfo("America/Sao_Paulo"))}
+    for text, expected in {
+        "{@:s}.000Z": "2026-10-05T01:00:00.000Z",
+        "{@:yyyy-MM-dd}T{@:HH}:{@:mm}:00Z": "2026-10-05T01:00:00Z",
+        "{@:HH:mm}+00, {@:HH:mm} -0400, {@:HH:mm} GMT-03:00": "01:00+00, 21:00 -0400, 22:00 GMT-03:00",
+        "{@:yyyy-MM}-01": "2026-10-01",
+    }.items():
+        assert in_text(text.replace("@", "LastDataPoint"), Rendering(values)) == expected
 
 
 def test_only_names_count_as_unknown():

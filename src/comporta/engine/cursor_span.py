@@ -14,6 +14,7 @@ from comporta.model.writer_state import NullRows
 
 _YEAR_LAST = re.compile(
     r"(\d\d?[-/. ])?(\d\d?|[^\W\d]{3,9})[-/. ]\d{4}\b|\d\d?[-/]\w{1,3}[-/]\d\d\b|\w{3}, \d|\d{3,}/(19|20)\d\d$"
+    r"|([^\W\d]{3,9} ){1,2}\d\d?,? \d{4}\b|\d\d? de \w+ de \d{4}"
 )
 _UNPADDED_DATE = re.compile(r"\d{4}[-/](\d\b|\d\d[-/](\d\b|\d\d[ T](\d:|.*[AaPp][Mm]$)))")
 _YEAR_FIRST = re.compile(r"(19|20)\d\d([-/.]?(0[1-9]|1[0-2])([-/.]?[0-3]\d(\D.*)?)?|[-/ ]?[WQTS]\d\d?)")

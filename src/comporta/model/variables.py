@@ -15,8 +15,13 @@ from comporta.model.values import to_json
 
 NAME = re.compile(r"[^\W\d]\w*")
 PLACEHOLDER = re.compile(rf"\{{({NAME.pattern})(?::([^\s{{}}][^{{}}\n]*))?\}}")
-_ZONE_AFTER = re.compile(r"""(?:Z| ?UTC| ?GMT|(?:([+-])|%2B)([01]\d):?([0-5]\d))(?![\w:])""")
-_ZONE_WITHIN = re.compile(r"""[msfF]\W?([+-])([01]\d):?([0-5]\d)\W?\Z""")
+_OFFSET = r"(?P<sign>[+-]|%2B)(?P<hours>0\d|1[0-4])(?:(?::|%3A)?(?P<minutes>[0-5]\d))?"
+_ZONE_AFTER = re.compile(
+    r"(?P<rest>(?:[T ]?(?:\{LastDataPoint:[^{}]+\}|[:.]?\d\d[\d:.]*(?![\d:.]))|:){0,6})"
+    rf"(?: ?(?:UTC|GMT)?{_OFFSET}|[Zz]| ?UTC| ?GMT)(?![\w:])"
+)
+"""`rest` is the part of the time that is written outside the braces, or in further ones."""
+_ZONE_WITHIN = re.compile(rf"[msfF0]\W?{_OFFSET}\W?\Z")
 SYSTEM = frozenset(
     {"StartDate", "EndDate", "LastDataPoint", "LoadType", "LoadTypeField", "LoadContext"}
     | {"FlowId", "TenantId", "FlowHash", "RunMode"}
@@ -102,16 +107,18 @@ def placeholders(text: str) -> Iterator[Placeholder]:
         pattern = found[2] or ""
         raw = pattern == "raw" or pattern.endswith(":raw")
         pattern = pattern[:-4] if raw else pattern
-        is_timed = "mm" in pattern or pattern == "s"
-        written = is_timed and (_ZONE_WITHIN.search(pattern) or _ZONE_AFTER.match(text, found.end()))
-        yield Placeholder(
-            found.start(), found.end(), found[1], pattern or None, raw, _zone(written) if written else None
-        )
+        yield Placeholder(found.start(), found.end(), found[1], pattern or None, raw, _zone(pattern, text, found.end()))
 
 
-def _zone(written: re.Match[str]) -> tzinfo:
-    offset = timedelta(hours=int(written[2] or 0), minutes=int(written[3] or 0))
-    return timezone(-offset if written[1] == "-" else offset)
+def _zone(pattern: str, text: str, end: int) -> tzinfo | None:
+    """The zone that closes the time of which the pattern prints all or a part."""
+    after = _ZONE_AFTER.match(text, end) if pattern else None
+    whole = pattern + (after["rest"] if after else "")
+    is_timed = pattern == "s" or re.search(r"HH|mm|ss|\d:\d", whole)
+    if not (is_timed and (written := _ZONE_WITHIN.search(pattern) or after)):
+        return None
+    offset = timedelta(hours=int(written["hours"] or 0), minutes=int(written["minutes"] or 0))
+    return timezone(-offset if written["sign"] == "-" else offset)
 
 
 def looks_like_variable(text: str, place: Placeholder) -> bool:
