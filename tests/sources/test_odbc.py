@@ -165,8 +165,11 @@ def test_iso_dates_go_as_escapes_to_a_session_that_would_misread_them(trial, mon
     for kept in (
         "d > TO_DATE('2026-03-04', 'YYYY-MM-DD') OR d > DATE '2026-03-04' OR d > {d '2026-03-04'} OR d > '03/04/2026'",
         "CONVERT(varchar(10), d, 120) BETWEEN '2026-03-04' AND '2026-03-05' -- '2026-03-04'",
+        "d > REPLACE('2026-03-04', '-', '') OR d > CAST('2026-03-04' AS char(7)) OR d > LEFT('2026-03-04', 4)",
     ):
         assert with_escaped_dates(kept) == kept
+    for joined in ("'2026-03-04' + ' 23:59:59'", "concat('2026-03-04', ' 23:59:59')"):
+        assert with_escaped_dates(f"d <= {joined}") == "d <= {ts '2026-03-04 23:59:59'}"
     assert with_escaped_dates("TO_DATE('2026-03-04')") == "TO_DATE('2026-03-04', 'YYYY-MM-DD HH24:MI:SS')"
 
 
