@@ -162,6 +162,7 @@ def test_a_whole_reply_is_not_stopped(ask):
         {"total": 80},
         {"total": 300.5},
         {"total_itens": 5},
+        {"cobranca": {"proxima": "2027-01-05"}, "estoque": {"total": 90}},
         {"id": 7, "total": 95, "frete": 15, "status": "falha", "page_count": 300},
         {"resumo": {"total": 900, "quantidade": 40}, "cliente": {"nome": "Ana", "count": 9}},
         {"recordsTotal": 57, "recordsFiltered": 2},
@@ -191,6 +192,11 @@ def test_a_field_that_only_looks_like_an_end_hides_no_sign(ask):
         {"links": {"self": "/?page=1", "last": "/?page=4"}},
         {"hydra:totalItems": 9},
         {"offset": "itr7/rec2"},
+        {"total": 2, "total_pages": 4},
+        {"count": 2, "cursor": "abc"},
+        {"total": "1.250"},
+        {"done": False},
+        {"links": [{"rel": "last", "href": "/?page=5"}]},
     ):
         assert ask({"pedidos": items(1, 2), **beside}).codes == ["more-pages"], beside
 

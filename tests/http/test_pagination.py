@@ -191,6 +191,9 @@ def test_a_repeated_record_does_not_make_up_the_total(ask, total):
     for first, second in (
         ([salt, honey], [tea, salt]),
         ([salt, salt], [salt, tea]),
+        ([{"idade": 20}, {"idade": 30}], [{"idade": 40}, {"idade": 20}]),
+        ([{"sku": 1, "qtd": 1}, {"sku": 1, "qtd": 2}], [{"sku": 2, "qtd": 1}, {"sku": 1, "qtd": 1}]),
+        ([{"id": id, "filial": 1} for id in (1, 2)], [{"id": id, "filial": 2} for id in (1, 2)]),
         ([{"id": 1, "item": 1}, {"id": 1, "item": 2}], [{"id": 1, "item": 3}, {"id": 2, "item": 1}]),
     ):
         found = read(first, second)
@@ -212,6 +215,10 @@ def test_an_error_with_status_200_is_not_the_last_page(ask):
         {"data": [], "hasError": True},
         {"data": {"erro": "sessão encerrada"}},
         {"cStat": 656},
+        {"data": [], "mensagem": "Problema interno"},
+        {"data": {"mensagem": "Limite excedido"}},
+        {"mensagem": "Sem permissão para consultar"},
+        "Erro",
     ):
         assert read(error).codes == ["reply-errors"], error
     for end in (
@@ -221,9 +228,46 @@ def test_an_error_with_status_200_is_not_the_last_page(ask):
         {"data": [{}]},
         {"data": None, "total": 0},
         {"mensagem": "Nenhum registro encontrado", "codigo": 7},
-        {"data": [], "message": "Lista de pedidos", "status": 200, "error": None},
+        {"data": [], "message": "Consulta sem falhas", "status": 200, "error": None},
+        {"data": [], "message": "Nenhum registro", "status": 404},
+        {"data": [], "message": "Página excede o total"},
     ):
         assert (read(end).stop, read(end).ids) == ("", [1]), end
+
+
+def test_a_state_or_a_message_that_belongs_to_the_data_is_no_failure(ask):
+    for beside in ({"message": "Seu token expira em 3 dias"}, {"title": "Notas negadas"}, {"status": "failed"}):
+        found = ask(pages([1], [], **beside), DataPath="data", Query={"status": "failed"}, Pagination=PAGE)
+        assert (found.stop, found.ids) == ("", [1]), beside
+    order = {"codigo": 450, "status": "expirado", "descricao": "Manutenção", "itens": []}
+    assert ask(order, DataPath="itens").stop == ""
+
+
+def test_a_reply_that_is_only_an_error_is_no_row_of_a_loop(ask):
+    loop = {"DataPath": "@", "Query": {"n": "${n}"}, "Loop": {"Name": "n", "Values": [1, 2]}}
+    for error in ({"erro": True}, {"status": "ERROR", "message": "Wait"}, {"message": "Too many requests"}):
+        assert ask(in_turn({"id": 1}, error), **loop).codes == ["reply-errors"], error
+    for row in ({"id": 1, "status": "erro"}, {"codigo": 1, "total": 90, "itens": items(1, 2)}):
+        assert ask(row, **loop).stop == "", row
+
+
+def test_a_count_of_the_first_page_lets_no_failure_end_the_pages(ask):
+    for error in ({"erro": "limite"}, Answer({}, 500), Answer(b"<html>")):
+        replies = in_turn({"data": items(1, 2), "total": 2}, error)
+        assert ask(replies, DataPath="data || `[]`", Pagination=PAGE, Retries=0).stop, error
+
+
+def test_pages_go_on_past_an_empty_record_and_an_empty_page_that_leads_on(ask):
+    records = [{"id": 1}, {}, {"id": 2}]
+    assert ask(lambda request: records[int(request.query["offset"]) :][:2], Pagination={"Type": "offset"}).ids == [1, 2]
+    assert ask(pages([1], [], [2], [], next="/on"), DataPath="data", Pagination=PAGE).ids == [1, 2]
+
+
+def test_pages_in_an_envelope_that_is_a_list_of_one(ask):
+    for path in ("[].pedidos[]", "[0].pedidos"):
+        replies = in_turn(*([{"loja_id": 1, "pedidos": page}] for page in (items(1, 2), items(3), [])))
+        found = ask(replies, DataPath=path, Pagination=PAGE)
+        assert (found.stop, found.ids) == ("", [1, 2, 3])
 
 
 def test_an_empty_list_at_the_side_and_an_empty_object_are_not_the_rows(ask):
@@ -231,6 +275,7 @@ def test_an_empty_list_at_the_side_and_an_empty_object_are_not_the_rows(ask):
         ({"dados": items(1, 2), "avisos": [], "removidos": []}, [1, 2]),
         ({"pedidos": items(1, 2), "links": [{"rel": "self"}], "messages": []}, [1, 2]),
         ({"messages": items(1, 2)}, [1, 2]),
+        ({"dados": items(1, 2), "resumo": {"erros": 3}}, [1, 2]),
         ({"id": 1, "tags": []}, [1]),
         ({"dados": [{"id": 1}, {}]}, [1]),
         ({"gerado_em": "2026-10-01", "pedidos": [], "meta": {"total": 0}, "links": [{"rel": "self"}]}, []),
@@ -242,6 +287,8 @@ def test_an_empty_list_at_the_side_and_an_empty_object_are_not_the_rows(ask):
         ({"retorno": {"pedidos": items(1)}, "pendencias": []}, "retorno.pedidos"),
         ({"data": {"id": 1}, "warnings": [{"text": "old"}]}, "warnings, data"),
         ({"id": 1, "parcelas": []}, "parcelas, @"),
+        ({"id": 1, "links": [{"rel": "self"}]}, "links, @"),
+        ({"cliente": {"id": 1}, "pendencias": []}, "pendencias, cliente"),
         ({"pedidos": [], "filiais": items(1)}, "pedidos, filiais"),
         ({}, "DataPath"),
         ({"1001": {"v": 1}, "1002": {"v": 2}}, "values(@)"),

@@ -18,18 +18,25 @@ META = re.compile(".*(meta|pag(e|in)|link|cursor).*|(result)?info|header|cabecal
 _SIDE = re.compile(
     "links?|messages?|mensage(m|ns)|msgs?|warnings?|avisos?|alert(a?s)|notifica(tions|coes)|included|tags|facets"
     "|filters|filtros|sorts?|ordenacao|columns|colunas|fields|campos|meta(data|dados)?|validations|validacoes"
+    "|notices|hints|observacoes"
 )
 _ENTITY = re.compile(
     "(?!(request|trace|correlation|scroll|query|next|last|first))(id(?!io).*|.+id)|numero|number|nome|name|sku|cpf|cnpj"
     "|pedido|cliente|customer|frete|shipping|desconto|discount|subtotal|moeda|currency|valor"
 )
+_PARTS = re.compile(".*(ite[mn]s|produtos|products|servicos|parcelas|installments|pagamentos|payments|lines)")
+_OF_AN_ORDER = re.compile(
+    "id|codigo|numero|number|(id|numero|codigo)?(pedido|order|venda|nota|invoice|fatura|cart|carrinho)(id|number)?"
+    "|cliente|customer"
+)
+_CHARGES = ("frete", "shipping", "desconto", "discount", "subtotal")
 _COMPLAINT = re.compile(
-    "(has|is|tem|houve|odata|(cod(igo)?|mensage(m|ns)|msg|descricao|lista)(de|do)?)?err(or|o)?s?"
-    "(messages?|msg|code|description|mensagem)?|fault(string|code)?|exception|falhas?"
+    "(has|is|tem|houve|odata|(cod(igo)?|mensage(m|ns)|msg|desc(ricao)?|lista)(de|do)?)?err(or|o)?s?"
+    "(messages?|msg|code|description|details?|mensagem)?|fault(string|code)?|exception|falhas?|retryafter"
 )
 _SUCCESS = re.compile("(is)?(success(ful)?|succeeded|ok)|sucesso")
 _STATUS = re.compile("(http|response)?(status(code)?|code)|cod(igo)?(status|retorno|http)?|result(ado)?|situacao")
-_FAILED = re.compile("err(or|o)?|fail(ed|ure)?|falh(a|ou)|nok|partial|parcial|timeout")
+_FAILED = re.compile("err(or|o)?|fail(ed|ure)?|falh(a|ou)|nok|ko|partial|parcial|timeout")
 _NO_ERROR = re.compile(r"0*|20\d|n|no|n[aã]o|false|null|none|ok|success|sucesso|(no|sem|nenhum)( err(or|o)s?)?\.?")
 _CUT_SHORT = re.compile("(is)?(partial|parcial)|timedout")
 _HTTP = ("status", "statuscode", "httpstatus")
@@ -49,6 +56,15 @@ def bare(name: str) -> str:
 def is_entity(holder: dict[str, Any]) -> bool:
     """Whether it is a thing such as an order, whose total and status are its own and say nothing of the reply."""
     return any(_ENTITY.fullmatch(bare(key)) for key, value in holder.items() if not isinstance(value, list | dict))
+
+
+def is_order(holder: dict[str, Any]) -> bool:
+    """Whether it is an order or the like, with a list of its own items. A code beside a message is the reply's."""
+    keys = {*map(bare, holder)}
+    if keys & {"mensagem", "message", "msg"}:
+        keys.discard("codigo")
+    has_parts = any(_PARTS.fullmatch(bare(key)) for key, value in holder.items() if isinstance(value, list))
+    return (has_parts and any(map(_OF_AN_ORDER.fullmatch, keys))) or not keys.isdisjoint(_CHARGES)
 
 
 def is_side(key: str) -> bool:
@@ -71,7 +87,10 @@ def unwrapped(document: Any, place: str) -> Any:
     """The records where no path names them: an object's list of objects, or else the object itself."""
     if not isinstance(document, dict):
         return document
-    if field := complaint(document, is_empty=True):
+    found = [key for _path, holder, key in lists_in(document) if holder is document]
+    found = [key for key in found if not _COMPLAINT.fullmatch(bare(key))]
+    own = [key for key in found if not is_side(key)]
+    if field := complaint(document, is_empty=not any(map(document.get, own))):
         raise DataError(
             _("{place} looks like an error, by its field {field}.", place=place, field=field),
             _("If it is not, say where the rows are in DataPath; @ takes the whole as one row."),
@@ -85,9 +104,6 @@ def unwrapped(document: Any, place: str) -> Any:
             ),
             _("Write values(@) in DataPath for a row of each, or @ to take the whole as one row."),
         )
-    found = [key for _path, holder, key in lists_in(document) if holder is document]
-    found = [key for key in found if not _COMPLAINT.fullmatch(bare(key))]
-    own = [key for key in found if not is_side(key)]
     if not (own or any(map(document.get, found))) and (not found or is_entity(document)):
         return document
     lists = own or [key for key in found if document[key]] or found[:1]
@@ -106,21 +122,21 @@ def unwrapped(document: Any, place: str) -> Any:
 
 def _rivals(document: dict[str, Any], chosen: str) -> Iterator[str]:
     """What else may be the rows, beside a list that is empty or is not named as rows are."""
-    doubtful = not document[chosen] or is_side(chosen)
-    if ROWS.fullmatch(bare(chosen)) and document[chosen]:
+    is_named, is_filled = bool(ROWS.fullmatch(bare(chosen))), bool(document[chosen])
+    if is_named and is_filled:
         return
     for key, value in document.items():
-        named = bool(ROWS.fullmatch(bare(key)))
-        if key == chosen or is_side(key) or META.fullmatch(bare(key)):
+        if key == chosen or is_side(key) or META.fullmatch(bare(key)) or not isinstance(value, dict | list | None):
             continue
+        named = bool(ROWS.fullmatch(bare(key)))
         inner = [path for path, holder, name in lists_in({key: value}) if holder[name] and not is_side(name)]
-        if inner and (doubtful or named):
+        if is_side(chosen):
+            yield from inner or ([key] if named or value else [])
+        elif inner and (named or not is_filled):
             yield from inner
-        elif (named and is_side(chosen) and not isinstance(value, str)) or (
-            doubtful and value and isinstance(value, dict | list) and (named or is_side(chosen))
-        ):
+        elif value and not is_filled and (named or (not is_named and (isinstance(value, list) or "id" in value))):
             yield key
-    if not (document[chosen] or ROWS.fullmatch(bare(chosen))) and "id" in map(bare, document):
+    if (is_side(chosen) or not (is_filled or is_named)) and "id" in map(bare, document):
         yield "@"
 
 

@@ -4,43 +4,65 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from comporta.formats.envelope import bare, complaint, unaccented
-from comporta.nodes.http.replies import Page, as_count
+from comporta.formats.envelope import bare, complaint, is_order, is_side, unaccented
+from comporta.http_client.messages import Reply
+from comporta.model.errors import DataError
+from comporta.nodes.http.replies import Page, as_count, document_of
 
-_MESSAGE = re.compile(
-    ".*(messages?|mensage(m|ns)|msgs?|motivo|reason|status)|details?|detalhes?|description|descricao|title|notes?"
-    "|information|avisos?|warnings?|text|texto|result(ado)?|retorno|code|codigo"
-)
-_OF_AN_ERROR = ("message", "mensagem", "msg", "status", "code")
+_MESSAGE = re.compile(".*(messages?|mensage(m|ns)|msgs?)|details?|detalhes?|information|avisos?|warnings?|texto?")
+_STATE = re.compile(".*(motivo|reason|status)|description|descricao|title|notes?|result(ado)?|retorno|code|codigo")
+"""These may as well be a record's own."""
 _CODE = re.compile("(http|response)?(status(code)?|code)|cod(igo)?(status|retorno|http)?")
 _FAILED = re.compile(
-    r"(?<!sem )(?<!no )(?<!nenhum )\berro|fail|falh|exce(ed|ss|pt|ca)|rate.?limit|query.?limit|limite? (de|ating|reach)"
-    r"|too many|throttl|quota|\bcota|expir|invalid|unauth|nao autoriz|denied|negad|forbidden|bloque|blocked|indisponi"
-    "|unavailable|manutenc|maintenance|time.?out|timed out|try again|tente nov|aguarde|indevid|overload|sobrecarg"
+    r"(?<!sem )(?<!no )(?<!nenhum )(?<!nenhuma )(\berro|fail|falh)|exce(e?d|ss|pt|ca)|rate.?limit|query.?limit|too many"
+    r"|limite? (de|ating|reach)|muitas (req|chamad|consult)|throttl|quota|\bcota|expir|invalid|unauth|nao autoriz"
+    r"|denied|negad|forbidden|permiss|\btoken|\bsessao|bloque|blocked|indisponi|unavailable|manutenc|maintenance"
+    "|time.?out|timed out|try again|tente nov|aguarde|indevid|overload|sobrecarg|nao foi possivel|unable to|could not"
+)
+_NO_ROWS = re.compile(
+    r"nenhum|nao (ha|exist|possui|retorn|fo(i|ram) (encontr|localiz|retorn))|nao (encontr|localiz)|\bsem |\bno "
+    r"|not.?found|inexist|empty|vazi[ao]|\b(0|zero|fim|end|last|ultima)\b|zero_results|no.?(content|data|record|result)"
 )
 _FINE = re.compile(
-    r"nenhum|nao (ha|exist|possui|retorn|fo(i|ram) (encontr|localiz))|nao (encontr|localiz)|\bsem |\bno |not.found"
-    r"|empty|vazi[ao]|suc+es|\b(ok|0|zero|fim|end|done|20\d)\b|zero_results|conclu|complet|realizad"
+    rf"{_NO_ROWS.pattern}|suc+es|\b(ok|done|20\d)\b|conclu|complet|(realiz|efetu|process)ad|fini?(ali[sz]|sh)"
 )
+_PAST_THE_END = re.compile(r"\b(pagina|page|offset)\b")
 
 
-def failure_in(page: Page) -> str | None:
-    """The field by which the reply reports a failure."""
+def failure_in(page: Page, before: Page | None) -> str | None:
+    """The field by which the reply reports a failure. `before` is the latest page that had records."""
     records = page.records
-    holders = [step for step in records.trail if isinstance(step, dict)]
-    if field := next(filter(None, (complaint(holder, not records.items) for holder in holders)), None):
+    if records.items:
+        holders = (_news(step, None, page.asked, deep=False) for step in records.trail if isinstance(step, dict))
+        return next(filter(None, (complaint(holder, False) for holder in holders)), None)
+    return _failure_without_records(page, before)
+
+
+def _failure_without_records(page: Page, before: Page | None) -> str | None:
+    news = _news(page.document, before.document if before else None, page.asked)
+    texts = {path: unaccented(value) for path, key, value in _values(news) if _is_said(key) and isinstance(value, str)}
+    if before and any(re.match("(a |the )?pag(e|ina) .*(exce|out of|fora d)", text) for text in texts.values()):
+        return None
+    if field := next((path for path, text in texts.items() if _FAILED.search(text)), None):
         return field
-    if is_only_an_error(page):
-        return complaint(records.items[0], True)
-    for path, key, value in () if records.items else _values(page.document):
+    has_none = any(map(_NO_ROWS.search, texts.values()))
+    for path, key, value in _values(news):
+        if _CODE.fullmatch(key) and has_none and as_count(value) == 404:
+            return None
         if _CODE.fullmatch(key) and (value is False or 400 <= (as_count(value) or 0) < 600):
             return path
-        if _MESSAGE.fullmatch(key) and isinstance(value, str):
-            text = unaccented(value)
-            # Where even the list is missing, any sentence but one for "no rows" is taken for a failure.
-            if _FAILED.search(text) or (records.absent and " " in text.strip() and not _FINE.search(text)):
-                return path
-    return None
+    objects = [each for each in (news if isinstance(news, list) else [news]) if isinstance(each, dict)]
+    if field := next(filter(None, (complaint(each, True) for each in objects)), None):
+        return field
+    # Where the list is missing, or the page before said otherwise, any words but those for "no rows" are a failure.
+    strange = (
+        path
+        for path, text in texts.items()
+        if re.search("[a-z]", text)
+        and (before or (page.records.absent and " " in text.strip()))
+        and not _FINE.search(text)
+    )
+    return None if has_none else next(strange, None)
 
 
 def stranger_in(page: Page, before: Page) -> str | None:
@@ -51,25 +73,67 @@ def stranger_in(page: Page, before: Page) -> str | None:
     if any(isinstance(value, str) and " " in value and _FINE.search(unaccented(value)) for *_names, value in values):
         return None
     known = {path for path, _key, _value in _values(before.document)}
-    new = (path for path, key, value in values if value and path not in known and "sync" not in key)
-    return next((path for path in new if not re.search("prev|anterior|total|count|pag|link", path.lower())), None)
+    new = (path for path, _key, value in values if value and path not in known)
+    usual = r"prev|anterior|total|count|pag|link|sync|\b(fim|end|done|last)\b"
+    return next((path for path in new if not re.search(usual, path.lower())), None)
 
 
-def is_only_an_error(page: Page) -> bool:
-    """Whether its one record has nothing but an error and its message. DataPath '@' asks for the reply as it is."""
+def error_as_record(page: Page) -> str | None:
+    """The field of failure in a reply's only record, if that has nothing but an error and its message."""
     record = page.records.items[0] if len(page.records.items) == 1 else None
-    if not isinstance(record, dict) or record is page.document or not complaint(record, True):
+    if not isinstance(record, dict):
+        return None
+    words = ("status", "statuscode", "code", "codigo")
+    if all(
+        _MESSAGE.fullmatch(bare(key)) or bare(key) in words or complaint({key: record[key]}, True) for key in record
+    ):
+        return failure_in(Page(page.reply, record), None)
+    return None
+
+
+def speaks_of_the_end(reply: Reply) -> bool:
+    """Whether the words of a refusal are about the page that was asked for, or say that there are no rows."""
+    try:
+        texts = [unaccented(value) for *_names, value in _values(document_of(reply)) if isinstance(value, str)]
+    except DataError:
         return False
-    return all(complaint({key: value}, True) or bare(key) in _OF_AN_ERROR for key, value in record.items())
+    return any(_PAST_THE_END.search(text) or (_NO_ROWS.search(text) and not _FAILED.search(text)) for text in texts)
+
+
+def _is_said(key: str) -> bool:
+    return bool(_MESSAGE.fullmatch(key) or _STATE.fullmatch(key))
+
+
+def _news(value: Any, before: Any, asked: str, deep: bool = True) -> Any:
+    """Without the states and messages that the request named, that the page before had, or that are an order's own."""
+    if not isinstance(value, dict):
+        return value
+    news, earlier, own = {}, before if isinstance(before, dict) else {}, is_order(value)
+    for name, each in value.items():
+        key = bare(name)
+        is_state = _STATE.fullmatch(key) or key == "situacao"
+        if own and (is_state or (isinstance(each, dict) and not is_side(name))):
+            continue
+        if isinstance(each, str | int) and (is_state or _MESSAGE.fullmatch(key)):
+            is_echo = re.search(rf"\b{re.escape(name)}\W{{1,4}}{re.escape(str(each))}(?!\w)", asked)
+            if is_echo or _wording(each) == _wording(earlier.get(name)):
+                continue
+        news[name] = _news(each, earlier.get(name), asked) if deep else each
+    return news
+
+
+def _wording(value: Any) -> Any:
+    """A sentence without its numbers, which change from page to page."""
+    return re.sub(r"\d+", "", value) if isinstance(value, str) and " " in value else value
 
 
 def _values(document: Any) -> Iterator[tuple[str, str, Any]]:
     """Each plain value with its path and its bare name. Of a list, only the first few items."""
-    waiting = [("", "", document)]
+    waiting = [("", "message", document)]
     for path, key, value in waiting:
         if isinstance(value, dict):
             waiting += [(f"{path}.{name}".removeprefix("."), bare(name), each) for name, each in value.items()]
         elif isinstance(value, list):
             waiting += [(path, key, each) for each in value[:3]]
         else:
-            yield path, key, value
+            yield path or "@", key, value

@@ -7,11 +7,12 @@ from typing import Any
 
 from comporta.formats.envelope import bare
 from comporta.http_client.links import linked
-from comporta.http_client.messages import Call, parse_url
+from comporta.http_client.messages import Call, Reply, parse_url
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _, number
 from comporta.model.variables import plain
 from comporta.nodes.http.calls import with_parameter
+from comporta.nodes.http.failures import speaks_of_the_end
 from comporta.nodes.http.options import PaginationOptions
 from comporta.nodes.http.repeats import Repeats
 from comporta.nodes.http.replies import Page, as_count, as_flag
@@ -59,10 +60,13 @@ class Pager:
         signs = signs_of(page) if page.document is not None else Signs()
         if self.pages == 1:
             self.hinted = signs
+        elif records:
+            for name in self.hinted.totals.keys() & signs.totals.keys():
+                self.hinted.totals[name] = max(self.hinted.totals[name], signs.totals[name])
         self.confirming = signs.ends(self.pages, self._distinct)
         more = self._more(page, signs) if page.document is not None else False
         self.confirming &= more is None
-        call = None if more is False else self._next(page, more)
+        call = None if more is False else self._next(page, signs, more)
         if call is None:
             self._check_counts(page)
             self._check_end(page, signs, more)
@@ -73,8 +77,18 @@ class Pager:
             )
         return call
 
-    def repeats_page(self, page: Page) -> bool:
-        return _digest(page) in self.seen
+    def repeats_end(self, page: Page) -> bool:
+        """Whether it is a page that came before, where the pages had ended or had become an envelope with no rows."""
+        is_hollow = self.options.Type == "page" and self.pages > 1 and len(page.records.items) == 1 and not page.rows
+        return (self.confirming or is_hollow) and _digest(page) in self.seen
+
+    def is_past_end(self, reply: Reply) -> bool:
+        """Whether a refusal confirms the end. A first page's count may be its own, so not any failure will do."""
+        if not self.confirming or reply.status in (401, 403):
+            return False
+        is_refusal = 400 <= reply.status < (501 if self.stated else 500)
+        said = self.records and (self.hinted.is_last or self.hinted.pages or self.hinted.leads_nowhere)
+        return bool(self.pages > 1 or said or is_refusal or speaks_of_the_end(reply))
 
     @property
     def _counts(self) -> bool:
@@ -118,13 +132,14 @@ class Pager:
         value = page.at(path, "NextPath") if path else link_to("next", page.reply.headers)
         return None if value is False or value == "" else value
 
-    def _next(self, page: Page, more: bool | None) -> Call | None:
+    def _next(self, page: Page, signs: Signs, more: bool | None) -> Call | None:
         options = self.options
         if self._counts:
             if page.records.items or (more and options.Type == "page"):
                 return self._counted()
-            # An API that counts from 1 may have a page 0 with nothing in it.
-            self.confirming = (options.Type, options.Start, self.pages) == ("page", 0, 1) and not self.confirming
+            # An API that counts from 1 may have a page 0 with nothing in it, and one that filters, an empty page.
+            may_go_on = (options.Start, self.pages) == (0, 1) or bool(signs.link and not signs.flag)
+            self.confirming = options.Type == "page" and may_go_on and not self.confirming
             return self._counted() if self.confirming else None
         if (value := self._onward(page)) is None or (self.confirming and plain(value) in self.seen):
             return None

@@ -25,7 +25,7 @@ from comporta.model.variables import plain
 from comporta.model.web_landings import Scope
 from comporta.nodes.http.auth import Signer
 from comporta.nodes.http.calls import build_call, named_secrets
-from comporta.nodes.http.failures import failure_in, is_only_an_error, stranger_in
+from comporta.nodes.http.failures import error_as_record, failure_in, stranger_in
 from comporta.nodes.http.loop import kept_type, loop_values, with_value
 from comporta.nodes.http.options import HTTPOptions
 from comporta.nodes.http.pages import Pager
@@ -148,7 +148,7 @@ class _Reading:
         return replace(call, private=frozenset(secrets | possible_secrets(options, scope)))
 
     def _is_final(self, pager: Pager | None, reply: Reply) -> bool:
-        return says_empty(reply, self.options) or bool(pager and pager.confirming and reply.status == 500)
+        return says_empty(reply, self.options) or bool(pager and reply.status == 500 and pager.is_past_end(reply))
 
     def _page(self, reply: Reply, pager: Pager | None) -> Page:
         if says_empty(reply, self.options):
@@ -156,12 +156,15 @@ class _Reading:
         try:
             page = page_of(reply, self.options, lambda line: self.notes.setdefault(line))
         except (DataError, SourceError):
-            if pager and pager.confirming and reply.status not in (401, 403):
+            if pager and pager.is_past_end(reply):
                 return Page(reply, None)
             raise
-        field = failure_in(page) or (pager and pager.last and stranger_in(page, pager.last))
-        page = Page(reply, page.document) if is_only_an_error(page) else page
-        if pager and pager.confirming and (pager.repeats_page(page) or (field and not page.records.items)):
+        before = pager.last if pager else None
+        field = failure_in(page, before) or (before and stranger_in(page, before))
+        # Only where no other path would do is '@' not a wish for the reply as it is.
+        if (pager or self.options.Loop or self.options.DataPath != "@") and (error := error_as_record(page)):
+            field, page = error, Page(reply, page.document)
+        if pager and (pager.repeats_end(page) or (field and not page.records.items and pager.is_past_end(reply))):
             return Page(reply, None)
         if field:
             message = _(

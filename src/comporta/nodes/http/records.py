@@ -8,7 +8,7 @@ from jmespath import compile as compile_path
 from jmespath.exceptions import JMESPathError
 from jmespath.visitor import TreeInterpreter
 
-from comporta.formats.envelope import ROWS, bare, is_entity, is_side, lists_in, unwrapped
+from comporta.formats.envelope import ROWS, bare, is_entity, is_order, is_side, lists_in, unwrapped
 from comporta.formats.json_values import plain_keys
 
 _PAGING = re.compile(
@@ -46,7 +46,7 @@ def records_of(document: Any, data_path: str | None) -> Records:
     items = found if isinstance(found, list) else [found] if found else []
     if all(isinstance(item, list) and all(isinstance(each, dict) for each in item) for item in items):
         items = [each for item in items for each in item]
-    items = [item for item in items if item != {}]
+    items = [] if items == [{}] else items
     own = {id(found), *map(id, items)}
     steps = {id(step): step for step in trail if isinstance(step, dict | list) and id(step) not in own}
     return Records(items, list(steps.values()), found is None)
@@ -58,7 +58,7 @@ def speaks_of_pages(holder: dict[str, Any]) -> bool:
 
 def _wrapped(value: Any) -> tuple[dict[str, Any], list[Any]] | None:
     """The holder and the list of a page's records, if the value is a page's envelope and not itself a record."""
-    if not isinstance(value, dict) or (is_entity(value) and not speaks_of_pages(value)):
+    if not isinstance(value, dict) or ((is_entity(value) or is_order(value)) and not speaks_of_pages(value)):
         return None
     lists = [(holder, key) for _path, holder, key in lists_in(value) if not is_side(key)]
     if not lists:
@@ -66,8 +66,15 @@ def _wrapped(value: Any) -> tuple[dict[str, Any], list[Any]] | None:
     holder, key = max(lists, key=lambda each: len(each[0][each[1]]))
     # An order has items too.
     named = ROWS.fullmatch(bare(key)) and not bare(key).startswith("ite")
-    paged = any(speaks_of_pages(each) or any(map(_AROUND.fullmatch, map(bare, each))) for each in (value, holder))
-    return (holder, holder[key]) if named or paged else None
+    return (holder, holder[key]) if named or _is_page(value) or _is_page(holder) else None
+
+
+def _is_page(holder: dict[str, Any]) -> bool:
+    """A total alone makes no page of an object that has data of its own, such as a shop's name."""
+    keys = [bare(key) for key, value in holder.items() if not isinstance(value, list) and not is_side(key)]
+    around = [key for key in keys if _AROUND.fullmatch(key)]
+    has_data = any(key not in (*around, "status", "success", "sucesso", "ok", "code") for key in keys)
+    return speaks_of_pages(holder) or (bool(around) and not (has_data and around == ["total"]))
 
 
 def _follow(node: Node, value: Any, trail: list[Any]) -> tuple[Any, bool]:
@@ -98,7 +105,7 @@ def _follow(node: Node, value: Any, trail: list[Any]) -> tuple[Any, bool]:
         found = TreeInterpreter().visit(node, value)
     except JMESPathError:
         return None, False
-    if kind == "slice" or (kind == "index" and isinstance(found, dict) and is_entity(found) and not _wrapped(found)):
+    if kind == "slice" or (kind == "index" and isinstance(found, dict) and is_order(found) and not _wrapped(found)):
         return value, True
     return found, False
 
@@ -111,7 +118,8 @@ def _projected(node: Node, value: Any, trail: list[Any]) -> tuple[Any, bool]:
     if listed or not isinstance(base, list):
         return base if listed else None, listed
     # Some APIs put their envelope in a list of one.
-    if len(base) == 1 and _wrapped(base[0]) and not is_entity(base[0]):
+    goes_in = node["children"][1]["type"] not in ("identity", "multi_select_dict")
+    if goes_in and len(base) == 1 and _wrapped(base[0]) and not is_entity(base[0]):
         trail.append(base)
         return _follow(node["children"][1], base[0], trail)
     return base, True

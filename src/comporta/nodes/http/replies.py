@@ -1,10 +1,12 @@
 """What a reply holds: its JSON, its rows, and the values that steer the paging."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
+from urllib.parse import unquote_plus
 
 from jmespath.exceptions import JMESPathTypeError
 
@@ -30,6 +32,12 @@ class Page:
     rows: list[Any] = field(default_factory=list)
     """What DataPath leaves of the records."""
     records: Records = field(default_factory=Records)
+
+    @property
+    def asked(self) -> str:
+        """The request's query and the start of its body, which a reply may echo."""
+        call = self.reply.call
+        return unquote_plus(call.url.query.decode()) + " " + (call.content or b"")[:10_000].decode(errors="ignore")
 
     def at(self, path: str, option: str) -> Any:
         """A header's value, or what a path finds. Keys such as @odata.nextLink need no quotes."""
@@ -66,6 +74,8 @@ def _walk(document: Any, path: str) -> Any:
 
 def as_count(value: Any) -> int | None:
     text = str(value).strip().removesuffix(".0") if isinstance(value, str | int | Decimal) else ""
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", text):
+        text = text.replace(".", "")
     return int(text) if text.isdecimal() and len(text) < 30 else None
 
 
@@ -100,8 +110,12 @@ def page_of(reply: Reply, options: HTTPOptions, note: Callable[[str], None]) -> 
     # A 202 or a 206 is a promise of the rows, or a part of them.
     if reply.status in (200, 201, 203) or (reply.status == 206 and options.Pagination):
         document = document_of(reply, options.Encoding, note)
-        rows = _rows_of(Page(reply, document), options)
-        return Page(reply, document, rows, records_of(document, options.DataPath))
+        rows, records = _rows_of(Page(reply, document), options), records_of(document, options.DataPath)
+        # Of an empty object, a path such as dados.{id: id} makes a row of nulls.
+        is_blank = not records.items and all(
+            isinstance(row, dict) and {*map(repr, row.values())} == {"None"} for row in rows
+        )
+        return Page(reply, document, [] if is_blank else rows, records)
     if reply.status == 206:
         raise turned_down(reply, _("It is only a part of the rows. Set Pagination."))
     if reply.status in (401, 403):

@@ -13,7 +13,7 @@ from urllib.parse import unquote_plus
 
 import httpx
 
-from comporta.formats.envelope import META, bare, is_entity, is_side
+from comporta.formats.envelope import META, bare, is_entity, is_order, is_side
 from comporta.nodes.http.records import speaks_of_pages
 from comporta.nodes.http.replies import Page, as_count, as_flag
 
@@ -26,9 +26,9 @@ _MORE = re.compile(
     f"((has|tem|possui|existem?|ha)(more|next|mais|proxim[ao])|more|mais)({_UNIT}|{_PAGE}|data|dados|available|incollection)*"
     "|continua"
 )
-_CUT = re.compile("(is)?truncated|exceededtransferlimit|incompleteresults")
-_LEFT = re.compile(f"remaining{_UNIT}|{_UNIT}(remaining|restantes)")
-_LAST = re.compile(f"(is|eh?)?(last|ultim[ao]){_PAGE}?|endofstream")
+_CUT = re.compile("(is)?trunca(ted|do)|exceededtransferlimit|incompleteresults")
+_LEFT = re.compile(f"remaining{_UNIT}|{_UNIT}(remaining|restantes)|restantes")
+_LAST = re.compile(f"(is|eh?)?(last|ultim[ao]){_PAGE}?|endofstream|done|finished|fim")
 _FIRST = re.compile(f"(is|eh?)?(first|primeir[ao]){_PAGE}?")
 _EARLIER = re.compile(f"(has|tem|possui){_PAGE}?(prev(ious)?|anterior){_PAGE}?")
 _NEXT = re.compile(
@@ -45,19 +45,22 @@ _PAGES = re.compile(
 _CURRENT = re.compile("(current|first)?page|pagina(atual)?")
 _TOTAL = re.compile(
     f"{_COUNT}{_UNIT}(count)?|total(count|size)|counttotal|{_UNIT}(total|filtered)|(odata|inline)count|numfound"
-    f"|(qtde?|quantidade)total|totalavailable|{_UNIT}(totais|encontrados|found)"
+    f"|(qtde?|quantidade)total|total{_UNIT}?available|totalmatches|{_UNIT}(totais|encontrados|found)"
 )
 _ANY_COUNT = re.compile(f"total(geral)?|count|quantidade|qtde?|{_UNIT}count|{_COUNT}ite[mn]s")
 """These may as well count the page alone, or be an amount."""
 _SIZE = re.compile(f"(page)?limite?|(n?reg|{_UNIT})?(per|por){_PAGE}|max{_UNIT}|{_PAGE}size|tamanho(da)?{_PAGE}")
 _ASKED_SIZE = re.compile(f"{_SIZE.pattern}|size|tamanho|top|take|count|first|rows")
-_FIGURES = re.compile(".*(resumo|summary|tota(is|ls)|stat(istic)?s|shards|ratelimit|quota|cost|usage|filt(er|ro)s?)")
-_PARTS = re.compile(".*(ite[mn]s|produtos|products|servicos|parcelas|installments|pagamentos|payments|lines)")
-_OF_AN_ORDER = re.compile(
-    "id|numero|number|(id|numero|codigo)?(pedido|order|venda|nota|invoice|fatura|cart|carrinho)(id|number)?"
-    "|cliente|customer|frete|shipping|desconto|discount|subtotal"
+_FIGURES = re.compile(
+    ".*(resumo|summary|tota(is|ls)|stat(istic)?s|shards|rate(limit)?|quota|cost|usage|timings?|filt(er|ro)s?"
+    "|saldo|balance|estoque|stock|carteira|credito?s?|valor(es)?|amounts?)"
 )
+_ONWARD = ("next", "proximo", "proxima", "after")
+_PLAIN_WORDS = ("pages", "paginas", "ultima", "done", "finished", "fim")
+"""These may as well be about the thing that has them, such as its next due date."""
+_DAY = re.compile(r"\d{4}-\d\d-\d\d|\d\d/\d\d/\d{4}")
 _KEY = re.compile("^id|id$|^cod")
+_AMOUNT = re.compile(r"-?\d{1,15}([.,]\d+)?")
 _NO = frozenset({"false", "0", "-1", "n", "no", "nao", "não", "null", "none"})
 
 
@@ -93,7 +96,8 @@ class Signs:
     def short(self, pages: int, records: int) -> str:
         """A count of records or of pages beyond those that were read, with its value."""
         beyond = [(name, total) for name, total in self.totals.items() if total > records]
-        if not any(total == records and not is_own(name) for name, total in self.totals.items()):
+        # A total that several pages have met is no page's own, and outranks a count of pages.
+        if pages < 2 or records not in self.totals.values():
             beyond += [(name, count) for name, count in self.pages.items() if count > max(pages, 1)]
         return f"{beyond[0][0]} = {beyond[0][1]}" if beyond else ""
 
@@ -101,8 +105,8 @@ class Signs:
         """What shows that a first page is not all."""
         if self.ends(1, records):
             return ""
-        unsure = "" if records in self.totals.values() else self.cursor or self.size
-        return self.flag or self.link or self.short(1, records) or unsure
+        full = "" if records in self.totals.values() else self.size
+        return self.flag or self.link or self.short(1, records) or self.cursor or full
 
 
 def is_own(name: str) -> bool:
@@ -112,8 +116,7 @@ def is_own(name: str) -> bool:
 
 def signs_of(page: Page) -> Signs:
     signs, records = Signs(), page.records.items
-    call = page.reply.call
-    asked = unquote_plus(call.url.query.decode()) + " " + (call.content or b"")[:10_000].decode(errors="ignore")
+    asked = page.asked
     for name, value in re.findall(r"([A-Za-z][\w\[\]-]{0,40})\W{1,4}(\d{1,9})\b", asked):
         if _ASKED_SIZE.fullmatch(bare(name)) and int(value) == len(records) > 1:
             signs.size = f"{name} = {value}"
@@ -122,9 +125,19 @@ def signs_of(page: Page) -> Signs:
     if last := _last_page(link_to("last", page.reply.headers)):
         signs.pages["header:Link"] = last
     for holder, above in [*_in_headers(page.reply.headers), *_beside(page)]:
-        _read_words(signs, holder, above, len(records), asked)
-        _read_counts(signs, holder, above, records)
+        paged = speaks_of_pages(holder) or above == "header:" or bool(META.fullmatch(bare(above)))
+        fields = holder if paged else {name: holder[name] for name in holder if not _is_data(name, holder)}
+        _read_words(signs, fields, above, len(records), asked)
+        _read_counts(signs, fields, above, records, paged)
     return signs
+
+
+def _is_data(name: str, holder: dict[str, Any]) -> bool:
+    """Whether a field of an object that does not speak of pages only has the name of a sign."""
+    key, value = bare(name), holder[name]
+    if key in _ONWARD:
+        return bool(_DAY.fullmatch(str(value))) and (key != "next" or is_entity(holder))
+    return key in _PLAIN_WORDS and not isinstance(value, dict | list) and is_entity(holder)
 
 
 def _read_words(signs: Signs, holder: dict[str, Any], above: str, records: int, asked: str) -> None:
@@ -132,7 +145,7 @@ def _read_words(signs: Signs, holder: dict[str, Any], above: str, records: int, 
     for key, (name, value) in zip(keys, holder.items(), strict=True):
         path, flag = above + name, as_flag(value)
         # As numbers, `last` and `first` are pages.
-        word = None if str(value).isdecimal() else flag
+        word = None if str(value).isdecimal() and not key.startswith("is") else flag
         if ((_MORE.fullmatch(key) or _CUT.fullmatch(key)) and flag) or (_LAST.fullmatch(key) and word is False):
             signs.flag = f"{path} = {str(value).lower()}"
         elif (_MORE.fullmatch(key) and flag is False) or (_LAST.fullmatch(key) and word):
@@ -156,17 +169,18 @@ def _read_words(signs: Signs, holder: dict[str, Any], above: str, records: int, 
             signs.pages[path] = _last_page(value)
         elif isinstance(value, list) and key.endswith(("link", "links", "navigation", "navegacao")):
             signs.link = path if any(map(_is_next, value)) else signs.link
+            for link in value:
+                if isinstance(link, dict) and link.get("rel") == "last" and (last := _last_page(link.get("href"))):
+                    signs.pages[path] = last
         elif _SIZE.fullmatch(key) and as_count(value) == records > 1:
             signs.size = f"{path} = {value}"
 
 
-def _read_counts(signs: Signs, holder: dict[str, Any], above: str, records: list[Any]) -> None:
+def _read_counts(signs: Signs, holder: dict[str, Any], above: str, records: list[Any], paged: bool) -> None:
     keys = [_key(name, above) for name in holder]
-    paged = speaks_of_pages(holder) or above == "header:" or bool(META.fullmatch(bare(above)))
     lists = [key for key, value in zip(keys, holder.values(), strict=True) if isinstance(value, list)]
     # An order with its items has a total of its own.
-    is_order = any(map(_PARTS.fullmatch, lists)) and any(map(_OF_AN_ORDER.fullmatch, keys))
-    thing = not paged and (is_order if lists else is_entity(holder))
+    thing = not paged and (is_order(holder) if lists else is_entity(holder))
     figures = thing or (bool(_FIGURES.fullmatch(bare(above))) and not paged)
     # As totalPedidos beside pedidos.
     named = {start + key for key in lists if not is_side(key) for start in ("total", "totalde", "qtd", "quantidade")}
@@ -194,9 +208,9 @@ def _key(name: str, above: str) -> str:
         return ""
     words = name.split("-")
     ends = [bare("".join(words[start:])) for start in range(len(words))]
-    known = (_MORE, _NEXT, _PAGES, _TOTAL, _CURSOR, _SIZE)
+    known = (_MORE, _CUT, _NEXT, _PAGES, _TOTAL, _CURSOR, _SIZE)
     usual = next((end for end in ends if end == "total" or any(each.fullmatch(end) for each in known)), "")
-    if re.fullmatch(f"x(count|records|{_UNIT}count)", ends[0]):
+    if re.fullmatch(f"x(count|records|({_UNIT}|pagination)count)", ends[0]):
         return "count"
     return "" if usual == "after" else usual
 
@@ -242,9 +256,9 @@ def _is_amount(total: int, records: list[Any]) -> bool:
     for record in records:
         fields = record.items() if isinstance(record, dict) else ()
         numbers = [
-            (name, float(value))
+            (name, float(str(value).replace(",", ".")))
             for name, value in fields
-            if type(value) in (int, Decimal) and abs(value) < 10**15 and not _KEY.search(name.lower())
+            if not isinstance(value, dict | list) and _AMOUNT.fullmatch(str(value)) and not _KEY.search(name.lower())
         ]
         sums.update(dict(numbers))
         sums.update({(one[0], other[0]): one[1] * other[1] for one, other in combinations(numbers[:8], 2)})
