@@ -111,7 +111,7 @@ def test_ancestors_reach_rows_that_were_put_on_disk_before_they_ended(tmp_path, 
         ("<r><cep>13000100</cep><codItem>7</codItem><n>7</n></r>", [{"CEP": "13000100", "CODITEM": "7", "N": 7}]),
         ("<r><d>2026-04-03</d><Signature><KeyInfo><c>x</c></KeyInfo></Signature></r>", [{"D": date(2026, 4, 3)}]),
         (
-            "<g><n>a</n><g><n>b</n><r>1</r></g><r>2</r></g>",
+            "<g><n>a</n><G><n>b</n><r>1</r></G><r>2</r></g>",
             [{"R": 1, "G_N": "a", "G_2_N": "b"}, {"R": 2, "G_N": "a"}],
         ),
         ('\n <?xml version="1.0"?><!DOCTYPE l SYSTEM "l.dtd"><l><r>a</r></l>\0\0', [{"R": "a"}]),

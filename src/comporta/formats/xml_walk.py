@@ -185,7 +185,7 @@ class Walk:
             self._columns.holders.add(parent.source)
             return _Element(path, parent, "skipped", parent.source, "")
         if path in self._places or path in self._ancestors:
-            depth = path.count(name)
+            depth = [step.lower() for step in path].count(name.lower())
             source = Source("" if path in self._places else name if depth == 1 else f"{name}_{depth}", ())
             key = self._columns.number(source, path, self._file)
             return _Element(path, parent, "ancestor" if source.owner else "row", source, key)
