@@ -50,6 +50,15 @@ def test_match_counts_bytes_where_the_columns_do(tmp_path):
     assert read_fixed(tmp_path, lines, "utf-8", Match={"vence": "030426"}).rows == ROWS[:1]
 
 
+@pytest.mark.parametrize(
+    ("first", "city"), [("João 120Rio", "Rio"), ("João120Lapa", "Lapa")], ids=["characters", "bytes"]
+)
+def test_lines_that_are_even_in_bytes_are_cut_where_their_digits_line_up(tmp_path, first, city):
+    options = {"Columns": {"n": "1-5", "v": "6-8", "c": "9-12"}, "Types": {}, "ImpliedDecimals": {}, "Match": {}}
+    result = read_fixed(tmp_path, [first, "Ana  345Lapa"], "utf-8", **options)
+    assert result.rows == [("João", "120", city), ("Ana", "345", "Lapa")]
+
+
 def test_a_report_is_typed_and_loses_its_total(tmp_path):
     options = {"Columns": {"n": "1-3", "v": "4-12", "d": "14-23"}, "Types": {}, "ImpliedDecimals": {}, "Match": {}}
     lines = ["N   V        D", "--- -------- ----------", "  7 1.234,50 13/04/2026", "120     2,00 14/04/2026"]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
@@ -25,6 +25,7 @@ from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
 
 _TOTAL = re.compile(r"\W*((?:sub-?)?tota(?:l|is)|soma)\b", re.IGNORECASE)
+_FEW_LINES = 5
 _FRAME_LINES = range(2, 5)
 """How many headers and trailers a bank sends on a day with no movement."""
 
@@ -137,7 +138,7 @@ def _chosen(
     for name, values in layout.match.items():
         span = layout.columns[name]
         if survey.counts_bytes:
-            values = [each.encode().decode("latin-1") for each in values]
+            values = list(map(_bytewise, values))
         # YAML reads 01 as the number 1.
         wanted.append((span, {*values, *(each.zfill(span.stop - span.start) for each in values if each.isdigit())}))
     heading = set()
@@ -156,7 +157,7 @@ def _chosen(
                 survey.sizes.add(size)
             size = len(text), len(text.encode())
             if survey.counts_bytes:
-                text = text.encode().decode("latin-1")
+                text = _bytewise(text)
             if all(text[span].strip(" ") in values for span, values in wanted):
                 yield line, text
             else:
@@ -178,9 +179,9 @@ def _lines(file: File, layout: Layout, runtime: Runtime) -> Iterator[tuple[int, 
 def _survey(file: File, layout: Layout, settings: Settings, runtime: Runtime, counts_bytes: bool = False) -> _Survey:
     survey = _Survey(counts_bytes)
     edges = {edge for span in layout.columns.values() for edge in (span.start, span.stop)}
-    sizes = set()
+    samples = {}
     for line, text in _chosen(file, layout, settings, runtime, survey):
-        sizes.add((len(text), len(text.encode())))
+        samples[len(text), len(text.encode())] = text
         survey.lengths[len(text)] += 1
         survey.firsts.setdefault(len(text), line)
         survey.reach = max(survey.reach, len(text.rstrip(" \t")))
@@ -192,12 +193,28 @@ def _survey(file: File, layout: Layout, settings: Settings, runtime: Runtime, co
             and edges.intersection(range(word.start(1) + 1, word.end()))
         ):
             survey.total = line
-    if not counts_bytes and (_even_only_in_bytes(survey.sizes) or _even_only_in_bytes(sizes)):
-        return _survey(file, layout, settings, runtime, True)
-    return survey
+    if counts_bytes or not (_even_only_in_bytes(survey.sizes) or _even_only_in_bytes(samples)):
+        return survey
+    # A few lines that lost their last blanks may be even by chance.
+    if survey.lengths.total() <= _FEW_LINES and not survey.padded:
+        texts = samples.values()
+        if _aligned(texts, layout) > _aligned(list(map(_bytewise, texts)), layout):
+            return survey
+    return _survey(file, layout, settings, runtime, True)
 
 
-def _even_only_in_bytes(sizes: set[tuple[int, int]]) -> bool:
+def _aligned(lines: Collection[str], layout: Layout) -> int:
+    """How many columns start, and how many end, with a digit in all the lines or in none."""
+    places = (place for span in layout.columns.values() for place in (span.start, span.stop - 1))
+    return sum(len({line[place : place + 1].isdecimal() for line in lines}) == 1 for place in places)
+
+
+def _bytewise(text: str) -> str:
+    """With a character for each byte of UTF-8."""
+    return text.encode().decode("latin-1")
+
+
+def _even_only_in_bytes(sizes: Collection[tuple[int, int]]) -> bool:
     """Some programs pad text to so many bytes, so that a line with accents has fewer characters."""
     return len(sizes) > 1 and len({size for _length, size in sizes}) == 1
 
