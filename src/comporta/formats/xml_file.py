@@ -20,7 +20,7 @@ from comporta.formats.tabular import Settings
 from comporta.formats.typing import Chunk
 from comporta.formats.xml_columns import FILE, Columns
 from comporta.formats.xml_copies import Documents
-from comporta.formats.xml_outline import Choice, Outline, ends_in
+from comporta.formats.xml_outline import Choice, Outline, ends_in, steps_of
 from comporta.formats.xml_parser import Path
 from comporta.formats.xml_spool import RowSpool
 from comporta.formats.xml_walk import UnmappedError, Walk
@@ -127,7 +127,8 @@ def _is_new_place(choice: Choice, places: set[Path], path: Path) -> bool:
 
 def _learn(found: list[Path], places: set[Path], choice: Choice, file: File) -> bool:
     for path in found:
-        other = next((each for each in places if each[0] == path[0] and each[-2:-1] != path[-2:-1]), None)
+        ending = steps_of("/".join(path[-2:]))
+        other = next((each for each in places if each[0] == path[0] and not ends_in(each, ending)), None)
         if other and len(choice.rows) == 1:
             raise DataError(
                 _(
