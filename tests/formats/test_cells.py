@@ -5,6 +5,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 from comporta.model.errors import ComportaError
 from tests.formats.reading import read, read_csv
@@ -46,6 +47,19 @@ def test_codes_and_numbers_are_told_apart(tmp_path, name, texts, beside, values)
     result = read_csv(tmp_path, "\n".join([f"nome;{name};outro", *lines]))
     assert [row[1] for row in result.rows] == (texts.split() if values in (TEXT, DOUBT) else values)
     assert result.doubts == ({"column-as-text"} if values == DOUBT else set())
+
+
+def test_long_digits_under_a_name_that_says_nothing_are_text_with_a_notice(tmp_path):
+    result = read_csv(tmp_path, "nome;x;cpf\nA;12345678901;12345678909\n")
+    assert (result.rows, result.doubts) == ([("A", "12345678901", "12345678909")], set())
+    assert "Declare X in Types" in result.warnings["column-as-text"]
+
+
+def test_long_digits_shown_as_money_are_a_number(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"in_memory": True}) as book:
+        book.add_worksheet().write_column(0, 0, ["x", 12345678901], book.add_format({"num_format": '"R$" #,##0'}))
+    result = read(tmp_path, "ExtractFile", Path="a.xlsx")
+    assert (result.rows, result.warnings) == ([(12345678901,)], {})
 
 
 def test_days_that_lost_their_format_are_a_doubt(tmp_path):

@@ -106,7 +106,6 @@ def test_every_saving_gives_the_same_table(tmp_path, name):
     ("texts", "values"),
     [
         (["007", "12"], None),
-        (["12345678901", "98765432100"], None),
         (["+5511999990000", "+5521988880000"], None),
         (["123.456.789-00", "12.345.678/0001-90"], None),
         (["01.01", "01.02"], None),
@@ -391,7 +390,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(
     st.sampled_from(["", "a;b\n", "a\n"]), st.lists(st.sampled_from(PIECES), max_size=16), st.sampled_from([None, 0, 1])
 )

@@ -21,7 +21,12 @@ SAME = [
     "Clientes|Ativos|Sul|2026|nome;uf|>Ana;SP||Fonte: cadastro|Notas:|Um|Dois|Três|Quatro",
     "loja;v|>A;10|>B;20|>Total Express;7|>Soma Peças;3",
     "empresa;v|>Acme;2000|>Beta;10|>Gama;20",
+    "Acme;;Pág. 1|Vendas;;25/10/2026||id;uf;v|>1;SP;10|Acme;;Pág. 2|Vendas;;25/10/2026||id;uf;v|>2;RJ;5",
+    "De;25/10/2026|Até;26/10/2026|loja;valor|>A;10",
     # Notes
+    "dia;v|>2026-10-25;10|>2026-10-26;20|Fonte;Comitê",
+    "loja;uf;v|>A;SP;10|>B;RJ;20|Sem devoluções.",
+    "loja;uf;v|>A;SP;10|>B;RJ;20||25/10/2026 10:00",
     "loja;uf;v|>A;SP;10|>B;RJ;20||Fonte: caixa|Sem devoluções.",
     "loja;v|>A;10|>B;20|Valores sujeitos a revisão posterior.",
     "loja;v|>A;10|>B;20|Gerado em:;25/10/2026|Usuário:;ana",
@@ -44,6 +49,8 @@ SAME = [
     "nome;uf;v|>A;SP;10|>Soma Peças;;10|>B;RJ;7|>Posto Total;;3|>C;SP;1",
     "nome;v|>A;10|>B;20|>;7",
     "nome;v|>A;1|>B;2|>;3|>C;4|>;9|>D;1|>;5|>E;2",
+    "setor;v|>A;10|>B;20|>Geral;700",
+    "v|>10|>20|>30",
     "campo|>nome|>total|>data",
 ]
 TOTALS = [
@@ -68,6 +75,12 @@ TOTALS = [
     "loja;item;v|Total;;12|A Total;;3|>A;Sal;1|>A;Mel;2|B Total;;9|>B;Sal;4|>B;Mel;5",
     "uf;loja;v|>SP;A;1|>SP;A;2|;Total A;3|>SP;B;4|;Total B;4|Total SP;;7|>RJ;C;5|;Total C;5|Total RJ;;5|Total;;12",
     "id;nome;v|>1;A;10|>2;B;20|Total de registros: 2",
+    "loja;v|>A;10|>B;20|Suma;30",
+    "loja;v|>A;10|>B;20|Consolidado;30",
+    "loja;uf;v|>A;SP;10|>B;RJ;20|2;;30",
+    "loja;v|>A;0|>B;0|;0",
+    "id;nome;v|>1;A;1011|>2;B;2022|999;Total geral;3033",
+    "loja;item;v|A;;3|>A;Sal;1|>A;Mel;2|B;;9|>B;Sal;4|>B;Mel;5",
     "conta;v|>A;-10|>B;10|;0",
     "nome;horas|>Ana;08:30:00|>Bia;17:45:00|Total;26:15:00",
     "nome;v|>A;10|>;10|>B;5|Total;25",
@@ -86,6 +99,9 @@ DOUBTS = [
     "nome;v|>A;10|>B;20|Total;30||>Meta;50",
     "nome;qtd;v|>A;1;10|>B;1;20|>Total;2;7",
     "nome;uf;v|>A;SP;10|>B;RJ;20|>Total;MG;30",
+    "id;nome;v|>1;A;10|>2;B;20|>999;Total;30",
+    "qtd;v|>1;11|>2;22|>5;33|>8;66",
+    "item;v|>Cabo;10|>Fonte ATX: 500W;|>Mouse;",
 ]
 
 
@@ -133,6 +149,7 @@ def test_only_the_data_is_loaded(tmp_path, sample, kind):
     ("sample", "names"),
     [
         ("Tabela 1|Estado;Ano|Estado;2025|>Acre;100|>Bahia;200", "ESTADO;ANO 2025"),
+        ("Estado;Ano|;2025|>Acre;100|>Bahia;200", "ESTADO;ANO 2025"),
         ("cod;uf;Sexo|cod;uf;2022|cod;uf;Ele;Ela|>12;AC;1;2|>29;BA;3;4", "COD;UF;ELE;ELA"),
         ("nome;Endereço|;rua;cidade|>Ana;Rua A;Recife|>Bia;Rua B;Natal", "NOME;RUA;CIDADE"),
         ("loja;peso;v|;kg;R$|>A;1;2|>B;3;4", "LOJA;PESO;V"),
@@ -185,6 +202,9 @@ def test_totals_are_found_all_through_a_long_file(tmp_path, monkeypatch):
     [
         (["id;v|>1;10|>2;20|Total;30", "id;v|>3;100|>4;200|>5;300"], 1, None),
         (["id;v|>1;10|Total;10|Fim", "id;v|>3;100|>4;200|Fim"], 2, None),
+        (["nome;v|>A;10|Total;10", "nome;v|>B;20|>Total Express;4"], 1, None),
+        (["nome;v|>A;10|Total;10", "nome;v|>B;1|>C;2|>D;4|>E;7"], 1, None),
+        (["nome;v|>A;10|Total;10", "nome;v|Total;0"], None, "notice"),
         (["nome;v|>A;10|>B;20|Total;7"], 1, None),
         (["nome;v|>A;10|>B;20|>C;7|Brasil;37"], 1, None),
         (["nome;v|>A;10|>B;20|Média;15"], 1, None),

@@ -20,11 +20,12 @@ _KIND_OF_NAME = re.compile(
     (?P<code>cpf|cnpj|cep|rg|ncm|cnae|ean|gtin|(tele)?fone|tel|celular|phone|whatsapp|pis|nis|cnh|renavam)
     |(?P<label>cod[a-z]*|id|sku|ref[a-z]*|doc[a-z]*|lote|serie|tam(anho)?|size|compl[a-z]*|apto|sala|matricula|dd[di]
         |chave|key|protocolo|^(num(ero|ber)?|n[ro]?o?)(?=\.?$))
-    |(?P<measure>(valor|vlr?|total|totai|soma|saldo|montante|receita|despesa|faturamento|venda|custo|preco|lucro|gasto
+    |(?P<measure>(valor[a-z]*|vlr?|total|totai|soma|saldo|montante|receita|despesa|faturamento|venda|custo|preco|lucro|gasto
         |prejuizo|resultado|orcamento|orcado|realizado|empenhado|liquidado|pago|arrecadacao|arrecadado|divida|ativo
         |passivo|patrimonio|capital|investimento|imposto|juro|desconto|frete|salario|pib|populacao|qtde?|quantidade
         |peso|volume|estoque|variacao|diferenca|margem|taxa|media|amount|value|price|cost|revenue|sale|income|profit
-        |expense|budget|balance|asset|debt|gdp|population|sum|qty|quantity|weight|rate|byte|brl|usd|r\$)(e?s)?
+        |expense|budget|balance|asset|debt|gdp|population|sum|qty|quantity|weight|rate|byte|brl|usd|r\$
+        |importe|monto|ingreso|venta|(ex|im)portac(ao|oes)|dotacao|repasse|credito|debito|ebitda)(e?s)?
         |^(19|20)\d\d$|^(jan|fev|mar|abr|mai|jun|jul|ago|set|out|nov|dez)(?=[\W\d]*$))
     )(?![a-z])""",
     re.VERBOSE,
@@ -110,6 +111,11 @@ def flaw(name: str, reading: Reading, tally: Tally, declared: Declared | None, c
     return firsts[units[0]] if len(units) > 1 or 0 < counts["percent"] < counts["fit"] else None
 
 
+def _code_or_number(name: str, spot: Spot) -> str:
+    text = _("{value} at {place} may be a code or a number. Declare {column} in Types: as text, or as decimal.")
+    return text.format(column=name, **spot.facts)
+
+
 def report_stray(name: str, found: Evidence, declared: Declared | None, commas: bool, notes: Notes) -> None:
     reading, tally = max(found.items(), key=lambda pair: pair[1].counts["fit"])
     if (stray := flaw(name, reading, tally, declared, commas)) is None:
@@ -126,12 +132,17 @@ def report_stray(name: str, found: Evidence, declared: Declared | None, commas: 
             _("Correct the value, or give the column another type in Types."),
         )
     counts, kind = tally.counts, kind_of(name)
-    if not counts["fit"] or (isinstance(reading, Numbers) and _is_code(name, tally)):
+    if not counts["fit"]:
+        return
+    if isinstance(reading, Numbers) and _is_code(name, tally):
+        plain = not (kind or counts["padded"] or counts["misfit"]) and stray.text.isdigit()
+        if plain and _CPF_DIGITS <= tally.whole <= _AMOUNT_DIGITS:
+            # Only their length speaks for codes. As text they lose no digit, so this is no doubt.
+            notes.warn("column-as-text", _code_or_number(name, stray), False)
         return
     if _is_outline(tally) and not counts["misfit"]:
         if kind == MEASURE or not (kind or commas):
-            text = _("{value} at {place} may be a code or a number. Declare {column} in Types: as text, or as decimal.")
-            notes.warn("column-as-text", text.format(column=name, **stray.facts), True)
+            notes.warn("column-as-text", _code_or_number(name, stray), True)
     # A lookup that fails may leave more errors than values.
     elif counts["fit"] >= counts["misfit"] or re.fullmatch(r"#(N/[AD]|[A-Z/0]+[!?])", stray.text):
         message = _(

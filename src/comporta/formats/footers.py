@@ -1,6 +1,7 @@
 """Decides which rows under a header are not data: totals, notes, and what `FooterRows` names."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
@@ -12,11 +13,16 @@ from comporta.formats.cells import Vector
 from comporta.formats.grid import AMOUNTS, HEAD_ROWS, VALUES, Row, kind_of
 from comporta.formats.headers import KEY
 from comporta.formats.notes import Notes
-from comporta.formats.totals import PURE, WORDED, find_totals, is_grand_total
+from comporta.formats.total_marks import PURE, WORDED
+from comporta.formats.totals import find_totals, is_grand_total
 from comporta.model.i18n import _, number
 
-_NOTE_WORDS = r"fontes?|notas?|obs|observa[cç]\w+|legenda|filtros?|usu[aá]rio|elabora[cç][aã]o|sources?|notes?|user"
-_ENDING = re.compile(rf"({_NOTE_WORDS})( \w+)?\.? ?:|(legenda|notas|notes)$", re.I)
+_NOTE_WORD = re.compile(
+    r"(f(o|ue)ntes?|notas?|obs|observa[cç]\w+|legenda|filtros?|usu[aá]rio|elabora[cç][aã]o|sources?|notes?|user)"
+    r"( (\d+|aplicad\w+|utilizad\w+|t[eé]cnicas?|explicativas?|gera(l|is)|importantes?|(d[eo]s? )?dados))?\.?",
+    re.I,
+)
+_ENDING = re.compile(rf"{_NOTE_WORD.pattern} ?:|(legenda|notas|notes)$", re.I)
 _NOTE = re.compile(
     rf"{_ENDING.pattern}|(sub-?)?total[^:]*: ?\S|(\*+|#|\(\d\)|[¹²³©]) ?[^\W\d]+ \w"
     r"|p[aá]g(ina|e|\.) ?\d|\(?(valores|dados) (em|sujeitos|parciais|preliminares|referentes|expressos|de \d)"
@@ -40,7 +46,13 @@ def left_out(bodies: Sequence[Body], footer_rows: int | None, notes: Notes) -> l
     if footer_rows == 0:
         return [set() for _body in bodies]
     feet = [range(max(body.size - (footer_rows or 0), 0), body.size) for body in bodies]
-    seen = [_foot_within(body, foot) for body, foot in zip(bodies, feet, strict=True)]
+    labels = ["".join(body.row(foot[0]).filled[:1]) if foot else "" for body, foot in zip(bodies, feet, strict=True)]
+    # Among several files, a footer's label is in more than one.
+    counts = Counter(labels)
+    seen = [
+        _foot_within(body, foot, counts[label] > 1 or len(bodies) == 1)
+        for body, foot, label in zip(bodies, feet, labels, strict=True)
+    ]
     found = []
     for body, foot, own in zip(bodies, feet, seen, strict=True):
         # Where another file has such a footer, it is plain that this one has none, or a shorter one.
@@ -58,7 +70,7 @@ def left_out(bodies: Sequence[Body], footer_rows: int | None, notes: Notes) -> l
     return found
 
 
-def _foot_within(body: Body, foot: range) -> range:
+def _foot_within(body: Body, foot: range, expected: bool) -> range:
     """From the first of these rows that can be told from data."""
     for position in foot:
         row = body.row(position)
@@ -66,11 +78,12 @@ def _foot_within(body: Body, foot: range) -> range:
         others = sum(kind_of(cell) == "text" for cell in row.cells) - 1
         worded = any(re.search(WORDED, cell) for cell in row.cells) or _SUMMARY.fullmatch(label)
         if (
-            (worded and (columns.is_sparse(row) or (others < 1 and kind_of(label) == "text")))
+            (worded and columns.is_sparse(row))
+            or (others < 1 and (re.search(PURE, label) or _SUMMARY.fullmatch(label)))
             or body.fields(position)
             or (not _is_data(body, position) and _signs(body, position))
-            or (position == foot[0] and is_grand_total(body, position))
-            or (columns.is_sparse(row) and position in find_totals(body, position + 1))
+            or (position == foot[0] and is_grand_total(body, position, expected))
+            or ((worded or columns.is_sparse(row)) and position in find_totals(body, position + 1))
         ):
             return range(position, foot.stop)
     return range(foot.stop, foot.stop)
@@ -112,11 +125,16 @@ def _notes(body: Body, foot: range, totals: Collection[int]) -> tuple[list[int],
     """The rows that are notes, and those that may be."""
     found, unsure = [], []
     for position in islice(_lone_texts(body, foot.start), 10 * HEAD_ROWS):
-        text = body.row(position).filled[0]
+        text = (row := body.row(position)).filled[0]
         if _NOTE.match(text) and (_stands_apart(body, position + 1) or not _ENDING.match(text)):
             found.append(position)
         elif (
-            position - 1 in totals or _stands_apart(body, position) or _ENDING.match(text) or re.search(r":( |$)", text)
+            position - 1 in totals
+            or (position + 1 in totals and re.search(PURE, text))
+            or _stands_apart(body, position)
+            or _is_astray(body, row)
+            or _ENDING.match(text)
+            or re.search(r":( |$)", text)
         ):
             unsure.append(position)
     if (after := max(totals, default=0) + 1) > 2 and after < foot.start:
@@ -181,19 +199,24 @@ def _signs(body: Body, position: int, under_total: bool = False) -> int:
     row, columns = body.row(position), body.columns
     label, text, apart = row.filled[0], ", ".join(row.filled), _stands_apart(body, position)
     if kind_of(label) in VALUES:
-        return 0
+        # The day on which a report was printed.
+        return _SURE * (apart and kind_of(label) == "date" and not columns.fit(row.cells.index(label), label))
     # Neither tells a note from the end of a row that a line break cut in two.
     misfit = _is_astray(body, row) or body.fields(position) > 0
     short = misfit or len(row.filled) == 1 or columns.is_sparse(row)
     prose = bool(re.search(r" [a-zà-ú]{4}", text)) and all(cell[0].islower() for cell in row.filled[1:])
-    sentence, long = (
-        bool(re.search(r" [a-zà-ú]{4,}[.!]$", text)),
-        len(label.split()) > 2 and len(label) > 2 * columns.longest,
+    sentence = bool(re.search(r" [a-zà-ú]{4,}[.!]$", text))
+    long = len(label) > columns.longest and (
+        sentence or apart or (len(label.split()) > 2 and len(label) > 2 * columns.longest)
     )
+    # As in Fonte;IBGE, which is surer if words stand where amounts belong.
+    keyed = bool(_NOTE_WORD.fullmatch(label)) and len(row.filled) > 1 and not _has_amount(body, row)
+    wordy = any(kind_of(row.cell(place)) == "text" for place in columns.valued)
     if _SUMMARY.fullmatch(label) and len(row.filled) > 1:
         return under_total * _SURE + apart + short
     return (
         _SURE * bool(_NOTE.match(label) or (label.endswith(":") and len(row.filled) > 1))
+        + keyed * (1 + wordy)
         + under_total * (1 + short)
         + short * (prose * (sentence + long) + bool(re.search(r":( |$)", label)))
         + apart * (1 + bool(KEY.fullmatch(label) and not _has_amount(body, row)))

@@ -22,8 +22,9 @@ _NINES = str.maketrans("012345678", "9" * 9)
 _NOTHING = re.compile(r"[\W_]*|n/?[ad]|null|nan|none|\\n|#\S+[!?]|#n/[ad]", re.I)
 _KEY = re.compile(r"(?<![^\W_])(ID|C[OÓ]D(IGO|E)?|CPF|CNPJ|CEP|MATR[IÍ]CULA|SKU)(?![^\W_])|^(ANO|YEAR|M[EÊ]S|DIA)$")
 _QUANTITY = re.compile(r"QT[DEY]|QUANT|VALOR|VALUE|^VLR?\b|AMOUNT|TOTAL|PRE[CÇ]O|PRICE|VENDAS|SALDO|RECEITA|CUSTO|PESO")
-RULE = r"^[-=_*]{3,}$"
+RULE = r"^[-=_*][-=_*+]{2,}$"
 """A cell of a line that is drawn across a table."""
+PAGE = r"(?i)^(p[aá]g(ina|e)?|folha)[.: ]+[0-9]+( ?(/|de|of) ?[0-9]+)?$"
 
 
 class Row(NamedTuple):

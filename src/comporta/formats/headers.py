@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
 
-from comporta.formats.grid import AMOUNTS, RULE, Header, Row, columns_of, is_value, kind_of, place_in
+from comporta.formats.grid import AMOUNTS, PAGE, RULE, Header, Row, columns_of, is_value, kind_of, place_in
 from comporta.formats.numbers import SURE_POINT
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
@@ -14,13 +14,14 @@ from comporta.model.i18n import _
 KEY = re.compile(
     r"(empresa|filial|loja|unidade|cliente|cnpj|per[ií]odo|compet[eê]ncia|ano|m[eê]s|data|emiss[aã]o|emitido|gerado"
     r"|usu[aá]rio|respons[aá]vel|relat[oó]rio|t[ií]tulo|filtros?|ag[eê]ncia|conta|moeda|fonte"
-    r"|setor|departamento|vendedor|regi[aã]o|operador|vers[aã]o"
+    r"|setor|departamento|vendedor|regi[aã]o|operador|vers[aã]o|fecha|informe|sucursal"
     r"|company|period|year|date|exported|generated|user|report|title|account|currency|source)\b",
     re.I,
 )
 _WORDS = (
     r"(valor(es)?|vlr?|qtde?|quantidade|pre[cç]o|total|saldo|vendas|receita|custo|peso|data|nome|descri[cç][aã]o|produto"
-    r"|c[oó]d(igo)?|id|uf|cidade|amount|value|qty|quantity|price|sales|revenue|date|name|description|code)\.?"
+    r"|c[oó]d(igo)?|id|uf|cidade|amount|value|qty|quantity|price|sales|revenue|date|name|description|code"
+    r"|importe|monto|cantidad|precio|ventas|fecha|nombre)\.?"
 )
 _TITLE = re.compile(rf"{_WORDS}([ _]({_WORDS}|brut[oa]|l[ií]quid[oa]|unit\S*|(em )?R\$|\(.*\)))?", re.I)
 """What columns are often named, and values seldom are."""
@@ -96,7 +97,11 @@ def _is_title(row: Row, header: Row) -> bool:
     if size == 1 and not row.cells[0] and row.span == header.span == 2:
         # It may as well be a header that lacks the label of an index.
         return False
-    return size == 1 or _is_caption(row) or (size * 2 <= len(header.filled) + 1 and row.span < header.span)
+    if size == 1 or _is_caption(row) or (size < row.span and re.search(PAGE, row.filled[-1])):
+        return True
+    # A report puts its name at the left of the page, and the date at the right.
+    spread = size < row.span and (_looks_like_data(row) or header.gap(row) > 0)
+    return size * 2 <= len(header.filled) + 1 and (row.span < header.span or spread)
 
 
 def _are_pairs(rows: list[Row], apart: bool, named: bool) -> bool:
@@ -109,6 +114,8 @@ def _are_pairs(rows: list[Row], apart: bool, named: bool) -> bool:
     tabular = len(rows) == 1 or (not _looks_like_data(rows[0]) and all(map(_looks_like_data, rows[1:])))
     if known * 2 > len(rows):
         return apart or named or known > 1
+    if all(len(row.filled) == 2 and kind_of(row.filled[1]) == "date" for row in rows):
+        return named
     return apart and named and not tabular and all(len(row.filled) == 2 for row in rows)
 
 
@@ -158,16 +165,20 @@ def _goes_on(first: Row, below: list[Row]) -> bool:
     if not (over := [second.cell(at) for at in amounts if second.cell(at) and at not in years]):
         return False
     words = [cell for at in columns.valued if (cell := second.cell(at)) and not cell.isdigit()]
-    if any(_UNIT.fullmatch(cell) or _TITLE.fullmatch(cell) for cell in words) or (
-        holes and sum(map(bool, map(kind_of, words))) == len(columns.valued)
-    ):
+    # A line of units names no row, as Arroz;kg does.
+    name = second.cells[0]
+    nameless = name in first.cells or not kind_of(name) or _UNIT.fullmatch(name) or KEY.match(name)
+    units = nameless and any(map(_UNIT.fullmatch, words))
+    worded = holes and sum(map(bool, map(kind_of, words))) == len(columns.valued)
+    if units or worded or any(map(_TITLE.fullmatch, words)):
         return True
     # A cell that was merged over both lines is empty in the second, or comes twice.
     own = [at for at in columns.labels if second.cell(at) and at not in amounts]
     if any(second.cell(at) != first.cell(at) or any(row.cell(at) == first.cell(at) for row in data) for at in own):
         return False
     grouped = not all(first.cell(at) for at in amounts) or len(set(first.filled)) < len(first.filled)
-    labels = all(map(kind_of, over)) and (len(set(over)) > 1 or bool(own) or grouped)
+    yearly = any(re.fullmatch("(?i)a[nñ]o|year|per[ií]odo|exerc[ií]cio", first.cell(at)) for at in set(amounts) - years)
+    labels = all(map(kind_of, over)) and (len(set(over)) > 1 or bool(own) or grouped or yearly)
     return bool(columns.labels) and (labels or all(not kind_of(cell) and len(cell) == 1 for cell in over))
 
 

@@ -1,15 +1,18 @@
-"""What a spreadsheet's number says under a format that makes it a date, a time or a code."""
+"""What a spreadsheet's number says under a format that makes it a date, a time, a code or money."""
 
 import re
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+from comporta.formats.numbers import SURE_POINT
+
 BUILT_IN = {
     **dict.fromkeys((14, 15, 16, 17, 22), "d/m/y"),
     **dict.fromkeys((18, 19, 20, 21, 45, 47), "h:mm"),
     46: "[h]:mm",
+    **dict.fromkeys((5, 6, 7, 8, 42, 44), "$0"),
 }
-"""The formats of dates and times that a workbook names by number alone."""
+"""The formats of dates, times and money that a workbook names by number alone."""
 _LITERAL = r'"[^"]*"|\\.|[_*].|\[(?![hms]+\])[^\]]*\]'
 _DAY_ZERO = datetime(1899, 12, 30)
 _DAYS_TO_1904 = 1462
@@ -17,14 +20,17 @@ _LEAP_DAY = 60
 """29 February 1900, which spreadsheets count and the calendar does not."""
 _LONGEST_DURATION = 10_000
 _LAST_DAY = 2_957_003
+_AS_LONG_AS_A_CODE = 10**10
 
 
 @lru_cache(maxsize=1024)
 def meaning(format: str) -> str | None:
-    """`date`, `clock`, `duration` or `code`. None if the format only dresses an amount."""
+    """`date`, `clock`, `duration`, `code` or `money`. None if the format only dresses a number."""
     bare = re.sub(rf"{_LITERAL}|(?<=s)\.0+", "", format.lower()).split(";")[0]
     if re.search("[0#?]", bare):
-        return "code" if re.fullmatch(r"[-/()# ]*(0[-/()# ]*){2,}", bare) and not re.search("[$%€]", format) else None
+        if re.search(r"(?<!\[)\$|\[\$[^-]|€", format):
+            return "money"
+        return "code" if re.fullmatch(r"[-/()# ]*(0[-/()# ]*){2,}", bare) and not re.search("[$%]", format) else None
     if "[" in bare:
         return "duration"
     if re.search("[dy]", bare):
@@ -35,6 +41,8 @@ def meaning(format: str) -> str | None:
 def shown(value: float, format: str, from_1904: bool) -> str | None:
     """None if the number is only a number."""
     kind = meaning(format)
+    if kind == "money":
+        return f"{value:.0f}{SURE_POINT}00" if _AS_LONG_AS_A_CODE <= value < 1e15 and value.is_integer() else None
     if kind == "code":
         return _code(int(value), format) if value >= 0 and value.is_integer() else None
     day = value + _DAYS_TO_1904 * from_1904

@@ -1,11 +1,10 @@
 """Makes one typed table of the text cells of several files."""
 
-import unicodedata
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from itertools import accumulate, count
+from itertools import count
 
 import numpy as np
 import pyarrow as pa
@@ -14,26 +13,20 @@ import pyarrow.compute as pc
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.formats.body import FIELDS, LINE, Body, Part, is_filled
-from comporta.formats.cells import Vector, as_arrow, as_vector, text_array, text_bytes, text_scalar
+from comporta.formats.cells import Vector, as_arrow, as_vector, text_scalar
+from comporta.formats.cleaning import cleaned, column_of, drawn_lines, empty_rows, repeated_headers, with_nulls
 from comporta.formats.declared import Declared
 from comporta.formats.evidence import Conventions, Spot
 from comporta.formats.footers import left_out, lone_cells
-from comporta.formats.grid import PADDING, RULE, Columns, Header, Row, is_value, place_in
+from comporta.formats.grid import Columns, Header, Row, place_in
 from comporta.formats.notes import Notes
-from comporta.formats.totals import suspects
+from comporta.formats.total_marks import suspects
 from comporta.formats.typing import Chunk, Piece, Surveyed, by_column, declared_for, surveyed
 from comporta.formats.verdicts import verdicts
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 
 _BLANKS = frozenset({"null", "\\n", "n/a", "na", "nan", "none"})
-_ACCENT = 0xCC
-"""Opens an accent that is stored apart from its letter, as macOS does."""
-# The bytes that may open or close a cell that needs cleaning, and those that open a drawn line.
-_OPENS, _CLOSES, _DRAWS = np.zeros((3, 256), bool)
-_DRAWS[list(b"-=_*")] = True
-_OPENS[[each.encode()[0] for each in PADDING + "="]] = True
-_CLOSES[[each.encode()[-1] for each in PADDING]] = True
 
 
 @dataclass(frozen=True)
@@ -81,14 +74,8 @@ def chunk_of(cells: list[pa.Array], lines: Vector, file: str, fields: Vector | N
 def chunk_of_rows(rows: Sequence[Row], width: int, file: str, fields: Vector | None = None) -> Chunk:
     """Each row is cut or filled to the width."""
     evened = (row.cells if len(row.cells) == width else [*row.cells, *[""] * width][:width] for row in rows)
-    cells = [_texts(column) for column in (zip(*evened, strict=True) if rows else [()] * width)]
+    cells = [column_of(column) for column in (zip(*evened, strict=True) if rows else [()] * width)]
     return chunk_of(cells, np.array([row.line for row in rows], np.int64), file, fields)
-
-
-def _texts(cells: Sequence[str]) -> pa.Array:
-    encoded = [cell.encode(errors="replace") for cell in cells]
-    edges = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32)
-    return _with_nulls(text_array(np.frombuffer(b"".join(encoded), np.uint8), edges))
 
 
 def _placed(batch: pa.RecordBatch, file: str) -> Chunk:
@@ -176,7 +163,7 @@ def _uneven(batch: pa.RecordBatch, grid: Grid) -> Vector:
         marks |= is_filled(column)
     if grid.sheet and named > 1 and marks.any():
         # In a sheet no delimiter can have split a value, so this is a remark beside its row.
-        marks &= _empty(cells[:named])
+        marks &= empty_rows(cells[:named])
     return marks | (as_vector(batch[FIELDS], np.int64) != 0) if FIELDS in batch.schema.names else marks
 
 
@@ -228,15 +215,15 @@ def _arranged(piece: Piece, part: Part, grid: Grid, settings: Settings, log: Cal
     chunk, header = piece(), grid.header
     columns = dict(zip(chunk.batch.schema.names, chunk.batch.columns, strict=True))
     beside = {name: columns.pop(name) for name in (LINE, FIELDS) if name in columns}
-    cells = [_cleaned(column) for column in columns.values()]
-    skipped = _empty(cells)
-    skipped[_rules(cells)] = True
-    if len(header.titles) > 1 and len(repeats := _repeats(cells, header)):
+    cells = [cleaned(column) for column in columns.values()]
+    skipped = empty_rows(cells)
+    skipped[drawn_lines(cells)] = True
+    if len(header.titles) > 1 and len(repeats := repeated_headers(cells, header)):
         log(_("{file}: lines left out that repeat the header: {count}.", file=grid.name, count=len(repeats)))
         skipped[repeats] = True
     if settings.null_values:
         words = pa.array(settings.null_values, pa.string())
-        cells = [_with_nulls(pc.if_else(pc.is_in(column, words), "", column)) for column in cells]
+        cells = [with_nulls(pc.if_else(pc.is_in(column, words), "", column)) for column in cells]
     columns = dict(zip(header.names(len(cells)), cells, strict=True)) | beside
     for name, value in zip((settings.file_column, settings.sheet_column), grid.sheet or [grid.name], strict=False):
         columns |= {name.upper(): pa.repeat(text_scalar(value), len(skipped))} if name else {}
@@ -248,61 +235,3 @@ def _arranged(piece: Piece, part: Part, grid: Grid, settings: Settings, log: Cal
     if grid.columns and len(batch):
         part.plain = not (suspects(cells, grid.columns).any() or lone_cells(cells).any() or _uneven(batch, grid).any())
     return Chunk(batch, where)
-
-
-def _cleaned(column: pa.Array) -> pa.Array:
-    """What `clean_text` does, accents joined to their letters, and a null for an empty cell."""
-    data, edges = text_bytes(column)
-    # Most columns of numbers and codes have no byte that could matter.
-    if not len(data) or ((highest := data.max()) < ord("=") and data.min() > ord(" ")):
-        return column
-    if highest >= _ACCENT and _ACCENT in data:
-        column = _texts([unicodedata.normalize("NFC", cell or "") for cell in column.to_pylist()])
-        data, edges = text_bytes(column)
-    opens, closes = data.take(edges[:-1], mode="clip"), data.take(edges[1:] - 1, mode="clip")
-    if not (_OPENS.take(opens).any() or _CLOSES.take(closes).any()):
-        return column
-    column = pc.utf8_trim(column, PADDING)
-    if pc.starts_with(column, '="').true_count:
-        column = pc.utf8_trim(pc.replace_substring_regex(column, '(?s)^="(.*)"$', r"\1"), PADDING)
-    return _with_nulls(column)
-
-
-def _with_nulls(column: pa.Array) -> pa.Array:
-    return column.take(as_arrow(np.arange(len(column)), pa.int64(), np.diff(text_bytes(column)[1]) > 0))
-
-
-def _empty(cells: list[pa.Array]) -> Vector:
-    if not all(column.null_count for column in cells):
-        return np.zeros(len(cells[0]), bool)
-    return np.asarray(~np.any([is_filled(column) for column in cells], axis=0))
-
-
-def _rules(cells: list[pa.Array]) -> Vector:
-    """The rows that only draw a line."""
-    data, edges = text_bytes(cells[0])
-    if not len(data):
-        return edges[:0]
-    rows = np.flatnonzero(_DRAWS.take(data.take(edges[:-1], mode="clip")) & is_filled(cells[0]))
-    for column in cells:
-        if len(rows):
-            drawn = pc.match_substring_regex(column.take(as_arrow(rows, pa.int64())), RULE)
-            rows = rows[as_vector(pc.indices_nonzero(pc.or_kleene(drawn, drawn.is_null())), np.int64)]
-    return rows
-
-
-def _repeats(cells: list[pa.Array], header: Header) -> Vector:
-    """The rows that say what a line of the header does, or a title above it, in any letter case."""
-    found = np.zeros(len(cells[0]), bool)
-    for row in header.rows:
-        first = row.cells.index(row.filled[0])
-        if row.span > len(cells) or (is_value(row.filled[-1]) and not row.filled[0].endswith(":")):
-            continue
-        rows = np.flatnonzero(np.diff(text_bytes(cells[first])[1]) == len(row.filled[0].encode()))
-        for place in [*range(first, len(cells)), *range(first)]:
-            if len(rows):
-                column = cells[place].take(as_arrow(rows, pa.int64()))
-                same = pc.equal(pc.utf8_upper(column), pc.utf8_upper(text_scalar(row.cell(place))))
-                rows = rows[as_vector(pc.indices_nonzero(same if row.cell(place) else column.is_null()), np.int64)]
-        found[rows] = True
-    return np.flatnonzero(found)

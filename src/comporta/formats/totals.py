@@ -7,80 +7,25 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from comporta.formats.body import Body, is_filled
-from comporta.formats.cells import Vector, as_arrow, as_vector, text_bytes
-from comporta.formats.grid import VALUES, Columns, Row, kind_of
+from comporta.formats.body import Body
+from comporta.formats.cells import Vector
+from comporta.formats.grid import Columns, Row, kind_of
 from comporta.formats.sums import Match, Sums, match, stated
+from comporta.formats.total_marks import PLAIN, PURE, WORDED, as_mask, suspects
 
-# Both Python and Arrow read these two.
-_WORD = r"(sub[- ]?)?(tota(l|is|ls|les|lizador)|t o t a l|soma(s|t[oó]ri[oa])?|sum)"
-WORDED = rf"(?i)(^|[^a-zà-ú]){_WORD}($|[^a-zà-ú])"
-PURE = (
-    rf"(?i)^[^a-zà-ú0-9]*(sub[- ]?tota.*|((grand|valor) )?{_WORD}([ _](gera(l|is)|general|final|parcial|acumulado"
-    r"|l[ií]quido|bruto|mensal|anual|R\$|(de|d[ao]s?|n[ao]|por|a|em|for|of) .+"
-    r"|(jan|fev|mar[cç]|abr|mai|jun|jul|ago|set|out|nov|dez)(eiro|ereiro|o|il|ho|sto|embro|ubro)?\b.*"
-    r"|[0-9].*))?([^a-zà-ú]*| *[:(].*))$"
+_HINT = re.compile(
+    r"\W*((resultado |resumo )?geral|general|consolidado|acumulado|tod[ao]s|all|overall|resum(o|en)|summary|ttl|[Σ∑]"
+    r"|\d+ (itens|items|registros|linhas|rows|records))\W*",
+    re.I,
 )
-"""A label that says nothing else, unlike Total Express."""
+"""Labels a total, if the row adds up. Otherwise it is a name like any other."""
 _FILLER = re.compile(r"tod[ao]s\b.*|geral|all|R\$|x+|\d+ [a-zà-ú()]+", re.I)
-_BLANK, _LOOSE, _PLAIN = 1, 2, 3
-"""How a row comes under suspicion: by blank labels, by a word that may be a name, or by one that hardly is."""
 _PATIENCE = 300
 """After so many more misses than sums, the first two are taken for what the table's rows are like."""
 _MOST_LEVELS = 6
 Verdict = Literal["total", "doubt", "row"]
-
-
-def suspects(cells: list[pa.Array], columns: Columns) -> Vector:
-    """For each row of a batch, how it comes under suspicion, or 0. It is quick, and marks too many."""
-    size = len(cells[0])
-    marks, sparse, bare = np.zeros(size, np.int8), np.zeros(size, bool), np.full(size, bool(columns.labels))
-    filled = {place: is_filled(cells[place]) for place in columns.labels}
-    for place, own in filled.items():
-        bare &= ~own
-        sparse |= ~own if place in columns.steady else False
-    rows = np.flatnonzero(sparse | bare)
-    if not len(rows) and any(_is_key(cells[place]) for place in columns.steady):
-        return marks
-    for place, own in filled.items():
-        if len(rows):
-            # A subtotal may repeat the name of its group.
-            here, above = (cells[place].take(as_arrow(at, pa.int64())) for at in (rows, np.maximum(rows - 1, 0)))
-            rows = rows[~own[rows] | _as_mask(pc.equal(here, above))]
-    marks[rows] = _BLANK
-    for column in filter(_may_be_worded, cells):
-        if (worded := _as_mask(pc.match_substring_regex(column, WORDED))).any():
-            named = worded if len(columns.steady) < 2 else worded & _as_mask(pc.match_substring_regex(column, PURE))
-            marks[named] = np.maximum(marks[named], _LOOSE)
-            marks[worded & sparse] = _PLAIN
-    return marks
-
-
-def _is_key(column: pa.Array) -> bool:
-    """Whether each row has a number that the row above has not, as no total does."""
-    data = text_bytes(column)[0]
-    digits = len(data) and ord("0") <= data.min() and data.max() <= ord("9")
-    return bool(digits) and len(column) > 1 and not pc.equal(column[1:], column[:-1]).true_count
-
-
-def _as_mask(answers: pa.Array) -> Vector:
-    mask = np.zeros(len(answers), bool)
-    mask[as_vector(pc.indices_nonzero(answers), np.int64)] = True
-    return mask
-
-
-def _may_be_worded(column: pa.Array) -> bool:
-    data = text_bytes(column)[0]
-    if data.max(initial=0) < ord("A"):
-        return False
-    lower = data | np.uint8(32)
-    # Each word has "tot", "som" or "sum". One that is spaced out is found only in the last rows.
-    tees = lower == ord("t")
-    found = (tees[:-2] & tees[2:]) | ((lower[:-2] == ord("s")) & (lower[2:] == ord("m")))
-    return bool(found.any()) and any(letter in lower[1:-1][found] for letter in b"ou")
 
 
 @dataclass
@@ -88,14 +33,18 @@ class _Suspect:
     position: int
     pattern: tuple[tuple[int, ...], ...]
     """Where its words for a total are, and which labels it leaves blank."""
-    worded: bool
-    pure: bool
+    worded: bool = False
+    pure: bool = False
     """Its label has no more than the word, and a period or the name of its group."""
-    sparse: bool
-    echoes: bool
+    sparse: bool = False
+    echoes: bool = False
     """It repeats a label of the row above."""
-    own: set[str]
-    """The kinds of the other labels that it has."""
+    own: bool = False
+    """It has another label, of its own."""
+    weak: bool = False
+    """Its label is only a hint, or it has the next number of a key, or the table has no labels."""
+    heads: bool = False
+    """It has only labels of the row below, so it may be the subtotal of the group that it opens."""
     found: Match = field(default_factory=Match)
     before: Vector = field(default_factory=lambda: np.zeros(0))
     """The sums of the data above it."""
@@ -117,20 +66,38 @@ def _suspect(body: Body, position: int, row: Row) -> _Suspect | None:
     if not (amounts := stated(row, columns)):
         return None
     words = tuple(place for place, cell in enumerate(row.cells) if re.search(WORDED, cell))
+    above = body.row(position - 1) if position else Row(0, [])
+    new = [place for place in columns.labels if row.cell(place) != above.cell(place)]
+    hints = () if words else tuple(place for place in new if _is_hint(row, place, position, columns))
+    words += hints
     rest = [
         place
         for place, cell in enumerate(row.cells)
         if kind_of(cell) and place not in amounts and place not in words and not (words and _FILLER.fullmatch(cell))
     ]
-    above = body.row(position - 1) if position and rest else Row(0, [])
-    own: set[str] = {kind_of(row.cells[place]) for place in rest if row.cells[place] != above.cell(place)}
+    own = any(row.cells[place] != above.cell(place) for place in rest)
     blanks = tuple(place for place in columns.steady if place not in rest and place not in words)
+    blanks += () if columns.labels or row.cells[0] else (0,)
     pure = any(re.search(PURE, row.cells[place]) or _names_group(body, position, row.cells[place]) for place in words)
-    if own and not (words and (blanks or (pure and not own & VALUES))):
+    if own and not (words and (blanks or pure)):
+        below = body.row(position + 1) if position + 1 < body.size else Row(0, [])
+        if blanks and all(map(below.cell, blanks)) and all(row.cells[place] == below.cell(place) for place in rest):
+            return _Suspect(position, ((), blanks), sparse=True, echoes=True, weak=True, heads=True)
         return None
-    if not (words or blanks) and (rest or not columns.labels):
+    if not (words or blanks) and rest:
         return None
-    return _Suspect(position, (words, blanks), bool(words), pure, bool(blanks), bool(rest) and not own, own)
+    keyed = not blanks and any(_follows(row.cells[place], above.cell(place)) for place in rest)
+    echoes, weak = bool(rest) and not own, bool(hints) or keyed or not (words or columns.labels)
+    return _Suspect(position, (words, blanks), bool(words), pure, bool(blanks), echoes, own, weak)
+
+
+def _follows(key: str, above: str) -> bool:
+    return key.isdecimal() and above.isdecimal() and len(key + above) < 40 and int(key) == int(above) + 1
+
+
+def _is_hint(row: Row, place: int, position: int, columns: Columns) -> bool:
+    """The count of the rows is one too, where a name belongs."""
+    return bool(_HINT.fullmatch(row.cell(place))) or (row.cell(place) == str(position) and place not in columns.valued)
 
 
 def _names_group(body: Body, position: int, label: str) -> bool:
@@ -150,12 +117,12 @@ def find_totals(body: Body, end: int) -> dict[int, Verdict]:
             ledger = ledger or _Ledger(body)
             ledger.enter(each, row, found)
             found.append(each)
-        misses[_PLAIN if each and each.plain else mark] += -1 if each and each.found.rows else 1
+        misses[PLAIN if each and each.plain else mark] += -1 if each and each.found.rows else 1
     if ledger:
         ledger.look_down(found)
     patterns = defaultdict(list)
     for each in found:
-        patterns[each.pattern, each.pure].append(each)
+        patterns[each.pattern, each.pure, each.weak].append(each)
     closed = any(each.found.rows for each in found if each.position >= end - 1)
     verdicts: dict[int, Verdict] = {}
     for alike in patterns.values():
@@ -163,7 +130,11 @@ def find_totals(body: Body, end: int) -> dict[int, Verdict]:
         usual = sums * 2 >= len(alike) and any(each.found.rows > 1 for each in alike)
         for each in alike:
             last, proven = each.position >= end - 1, usual and sums > 1
-            if each.worded:
+            if each.plain and end <= 1 and not re.search("[1-9]", "".join(body.row(each.position).cells)):
+                verdicts[each.position] = "total"  # Of no rows.
+            elif each.weak:
+                verdicts[each.position] = _of_weak(each, last, proven, sums == len(alike))
+            elif each.worded:
                 verdicts[each.position] = _of_worded(each, last, usual, proven)
             else:
                 verdicts[each.position] = _of_blank(each, last, usual, proven, closed, len(alike) == 1)
@@ -176,9 +147,21 @@ def _marked(body: Body, end: int, misses: Counter[int]) -> Iterator[tuple[int, i
     for index, part in enumerate(body.parts):
         marks = np.zeros(0) if part.plain else suspects(body.cells(index), body.columns)
         for at in np.flatnonzero(marks[: max(tail - body.starts[index], 0)]).tolist():
-            if marks[at] == _PLAIN or misses[int(marks[at])] < _PATIENCE:
+            if marks[at] == PLAIN or misses[int(marks[at])] < _PATIENCE:
                 yield body.starts[index] + at, int(marks[at])
-    yield from ((position, _PLAIN) for position in range(tail, body.size))
+    yield from ((position, PLAIN) for position in range(tail, body.size))
+
+
+def _of_weak(each: _Suspect, last: bool, proven: bool, exact: bool) -> Verdict:
+    """With `exact`, every row like it adds up."""
+    rows, firm, rare = each.found
+    if each.heads:
+        return "row" if not (proven and firm) else "total" if exact else "doubt"
+    if not (firm and rows > 1 and (last or proven)):
+        return "row"
+    if each.own or not each.worded:
+        return "doubt" if rare or (each.sparse and rows > 2) else "row"
+    return "total" if rare or not each.echoes else "doubt"
 
 
 def _of_worded(each: _Suspect, last: bool, usual: bool, proven: bool) -> Verdict:
@@ -227,8 +210,13 @@ class _Ledger:
         group = self._group(each, above)
         own = self._sums.before(each.position + 1) - above
         each.before = now = above - self._left_out
+        if each.heads:
+            self._owns[each.position] = own
+            return
         starts = [*self._levels, self._zero, self._previous, *(now - sums for sums in group), -self._unsure]
-        matches = [match(row, self._body.columns, own, now - start, each.worded) for start in starts]
+        # Where every row so far is zero, so is their total.
+        sure = each.worded or (each.bare and now[-1, 0] > 1 and not now[:-1].any() and not own[:-1].any())
+        matches = [match(row, self._body.columns, own, now - start, sure) for start in starts]
         level = max(range(len(starts)), key=lambda at: (matches[at].firm, bool(matches[at].rows)))
         each.found, self._previous = matches[level], now
         each.big = bool(now[-1, 1] > 1 and (abs(own[:-1, 0]) > abs(now[:-1, 0]) * 0.8).any())
@@ -255,7 +243,7 @@ class _Ledger:
         for place in body.columns.steady if each.sparse or each.echoes else ():
             labels = body.cells(index)[place].slice(max(at - 1000, 0), min(at, 1000))
             if len(labels) > 2 and labels[-1].is_valid and labels[-1] == labels[-2]:
-                others = np.flatnonzero(~_as_mask(pc.equal(labels, labels[-1])))
+                others = np.flatnonzero(~as_mask(pc.equal(labels, labels[-1])))
                 found += [above - self._sums.before(each.position - len(labels) + int(at) + 1) for at in others[-1:]]
         return found
 
@@ -268,16 +256,18 @@ class _Ledger:
         for each in reversed(found):
             if (own := self._owns.get(each.position)) is not None:
                 row, start = self._body.row(each.position), each.before + (0 if each.plain else own)
-                ends = [following, alike.get(each.pattern, bottom), bottom] if each.plain else [bottom]
+                ends = [following, alike.get(each.pattern, bottom), bottom] if each.plain or each.heads else [bottom]
                 matches = (match(row, self._body.columns, own, end - start, each.worded) for end in ends)
                 each.found = max(matches, key=lambda found: (found.firm, found.rows))
-            if each.worded:
+            if each.heads:
+                alike[each.pattern] = each.before
+            elif each.worded:
                 following = alike[each.pattern] = each.before
 
 
-def is_grand_total(body: Body, position: int) -> bool:
-    """Whether a row is the sum of several rows, all those above it, whatever its label."""
+def is_grand_total(body: Body, position: int, expected: bool) -> bool:
+    """Whether a row is the sum of all those above it, whatever its label. Unless `expected`, beyond chance."""
     sums = Sums(body)
     above = sums.before(position)
     found = match(body.row(position), body.columns, sums.before(position + 1) - above, above, False)
-    return found.rare or (found.firm and found.rows > 2)
+    return found.rare or (expected and found.firm and found.rows > 2)
