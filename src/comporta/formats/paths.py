@@ -4,10 +4,10 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -47,12 +47,20 @@ def matching_files(pattern: str, home: Path, reach: Reach | None) -> list[File]:
             raise out_of_reach(home / given)
         base = direct(base)
     found = walk(rest.split("/"), partial(_listed, base, reach))
-    if names := each_once(resolved(base).as_posix(), {name: resolved(base / name).as_posix() for name in found}):
+    if names := each_once(resolved(base).as_posix(), dict(_real_paths(base, found))):
         return [File(base / name, name) for name in names]
     raise SourceError(
         _("no file matches {path}.", path=home / given),
         _("Correct Path: a file, or a pattern such as data/*.csv. A relative path starts at the workspace."),
     )
+
+
+def _real_paths(base: Path, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each name with where it leads. A folder is resolved once, since it may hold a great many files."""
+    real = cache(lambda name: resolved(base / name).as_posix())
+    for name in names:
+        folder, _slash, last = name.rpartition("/")
+        yield name, real(name) if os.path.islink(f"{base}/{name}") else f"{real(folder)}/{last}"  # noqa: PTH114
 
 
 def _expanded(pattern: str, reach: Reach | None) -> Path:
