@@ -199,6 +199,7 @@ def test_a_field_that_only_looks_like_an_end_hides_no_sign(ask):
         {"links": [{"rel": "last", "href": "/?page=5"}]},
     ):
         assert ask({"pedidos": items(1, 2), **beside}).codes == ["more-pages"], beside
+    assert ask({"itens": items(1, 2), "codigo": 200, "total": 50}).codes == ["more-pages"]
 
 
 def test_an_envelope_that_is_taken_as_a_row_still_speaks_of_pages(ask):

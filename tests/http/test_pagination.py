@@ -236,11 +236,13 @@ def test_an_error_with_status_200_is_not_the_last_page(ask):
 
 
 def test_a_state_or_a_message_that_belongs_to_the_data_is_no_failure(ask):
-    for beside in ({"message": "Seu token expira em 3 dias"}, {"title": "Notas negadas"}, {"status": "failed"}):
+    for beside in ({"message": "Seu token expira em 3 dias"}, {"avisos": ["Em testes"]}, {"status": "failed"}):
         found = ask(pages([1], [], **beside), DataPath="data", Query={"status": "failed"}, Pagination=PAGE)
         assert (found.stop, found.ids) == ("", [1]), beside
-    order = {"codigo": 450, "status": "expirado", "descricao": "Manutenção", "itens": []}
+    order = {"numero": 7, "status": "expirado", "descricao": "Manutenção", "itens": []}
     assert ask(order, DataPath="itens").stop == ""
+    assert ask(order | {"status": "erro"}, DataPath="itens").codes == ["reply-errors"]
+    assert ask([{"codigo": 450, "status": "bloqueado"}]).stop == ""
 
 
 def test_a_reply_that_is_only_an_error_is_no_row_of_a_loop(ask):

@@ -26,7 +26,7 @@ _ENTITY = re.compile(
 )
 _PARTS = re.compile(".*(ite[mn]s|produtos|products|servicos|parcelas|installments|pagamentos|payments|lines)")
 _OF_AN_ORDER = re.compile(
-    "id|codigo|numero|number|(id|numero|codigo)?(pedido|order|venda|nota|invoice|fatura|cart|carrinho)(id|number)?"
+    "id|numero|number|(id|numero|codigo)?(pedido|order|venda|nota|invoice|fatura|cart|carrinho)(id|number)?"
     "|cliente|customer"
 )
 _CHARGES = ("frete", "shipping", "desconto", "discount", "subtotal")
@@ -59,10 +59,8 @@ def is_entity(holder: dict[str, Any]) -> bool:
 
 
 def is_order(holder: dict[str, Any]) -> bool:
-    """Whether it is an order or the like, with a list of its own items. A code beside a message is the reply's."""
+    """Whether it is an order or the like, with a list of its own items."""
     keys = {*map(bare, holder)}
-    if keys & {"mensagem", "message", "msg"}:
-        keys.discard("codigo")
     has_parts = any(_PARTS.fullmatch(bare(key)) for key, value in holder.items() if isinstance(value, list))
     return (has_parts and any(map(_OF_AN_ORDER.fullmatch, keys))) or not keys.isdisjoint(_CHARGES)
 

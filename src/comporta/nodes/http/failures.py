@@ -14,14 +14,17 @@ _STATE = re.compile(".*(motivo|reason|status)|description|descricao|title|notes?
 """These may as well be a record's own."""
 _CODE = re.compile("(http|response)?(status(code)?|code)|cod(igo)?(status|retorno|http)?")
 _FAILED = re.compile(
-    r"(?<!sem )(?<!no )(?<!nenhum )(?<!nenhuma )(\berro|fail|falh)|exce(e?d|ss|pt|ca)|rate.?limit|query.?limit|too many"
-    r"|limite? (de|ating|reach)|muitas (req|chamad|consult)|throttl|quota|\bcota|expir|invalid|unauth|nao autoriz"
+    r"(?<!sem )(?<!\bno )(?<!nenhum )(?<!nenhuma )(\berro|fail|falh)|exce(e?d|ss|pt|ca)|rate.?limit|query.?limit"
+    r"|too many|limite? (de|ating|reach)|muitas (req|chamad|consult)|throttl|quota|\bcota|expir|invalid|unauth"
     r"|denied|negad|forbidden|permiss|\btoken|\bsessao|bloque|blocked|indisponi|unavailable|manutenc|maintenance"
     "|time.?out|timed out|try again|tente nov|aguarde|indevid|overload|sobrecarg|nao foi possivel|unable to|could not"
+    "|sem (acesso|conex|autoriz|licenc|credit|suces)|no (access|connection)|nao (foi )?(realiz|conclu|process|autoriz)"
+    "|unsucc"
 )
 _NO_ROWS = re.compile(
-    r"nenhum|nao (ha|exist|possui|retorn|fo(i|ram) (encontr|localiz|retorn))|nao (encontr|localiz)|\bsem |\bno "
-    r"|not.?found|inexist|empty|vazi[ao]|\b(0|zero|fim|end|last|ultima)\b|zero_results|no.?(content|data|record|result)"
+    r"nenhum|nao (ha|exist|possui|retorn|fo(i|ram) (encontr|localiz|retorn))|nao (encontr|localiz)|not.?found"
+    r"|\bsem |(^|are |has |is )no |inexist|empty|vazi[ao]|\b(0|zero|fim|end|last|ultima)\b|zero_results"
+    "|no.?(content|data|record|result)"
 )
 _FINE = re.compile(
     rf"{_NO_ROWS.pattern}|suc+es|\b(ok|done|20\d)\b|conclu|complet|(realiz|efetu|process)ad|fini?(ali[sz]|sh)"
@@ -83,10 +86,8 @@ def error_as_record(page: Page) -> str | None:
     record = page.records.items[0] if len(page.records.items) == 1 else None
     if not isinstance(record, dict):
         return None
-    words = ("status", "statuscode", "code", "codigo")
-    if all(
-        _MESSAGE.fullmatch(bare(key)) or bare(key) in words or complaint({key: record[key]}, True) for key in record
-    ):
+    others = [key for key in record if not (_MESSAGE.fullmatch(bare(key)) or complaint({key: record[key]}, True))]
+    if len(others) < len(record) and {*map(bare, others)} <= {"status", "statuscode", "code", "codigo"}:
         return failure_in(Page(page.reply, record), None)
     return None
 
@@ -108,11 +109,12 @@ def _news(value: Any, before: Any, asked: str, deep: bool = True) -> Any:
     """Without the states and messages that the request named, that the page before had, or that are an order's own."""
     if not isinstance(value, dict):
         return value
-    news, earlier, own = {}, before if isinstance(before, dict) else {}, is_order(value)
+    news, earlier, own = {}, before if isinstance(before, dict) else {}, before is None and is_order(value)
     for name, each in value.items():
         key = bare(name)
         is_state = _STATE.fullmatch(key) or key == "situacao"
-        if own and (is_state or (isinstance(each, dict) and not is_side(name))):
+        is_own = (is_state and not complaint({name: each}, True)) or (isinstance(each, dict) and not is_side(name))
+        if (own and is_own) or key in ("link", "links") or (isinstance(each, list) and each == earlier.get(name)):
             continue
         if isinstance(each, str | int) and (is_state or _MESSAGE.fullmatch(key)):
             is_echo = re.search(rf"\b{re.escape(name)}\W{{1,4}}{re.escape(str(each))}(?!\w)", asked)
