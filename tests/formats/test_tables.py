@@ -50,6 +50,7 @@ SAME = [
     "nome;v|>A;10|>B;20|>;7",
     "nome;v|>A;1|>B;2|>;3|>C;4|>;9|>D;1|>;5|>E;2",
     "setor;v|>A;10|>B;20|>Geral;700",
+    "setor;v|>A;0|>B;0|>Geral;0",
     "v|>10|>20|>30",
     "campo|>nome|>total|>data",
 ]
@@ -81,6 +82,8 @@ TOTALS = [
     "loja;v|>A;0|>B;0|;0",
     "id;nome;v|>1;A;1011|>2;B;2022|999;Total geral;3033",
     "loja;item;v|A;;3|>A;Sal;1|>A;Mel;2|B;;9|>B;Sal;4|>B;Mel;5",
+    "uf;sexo;v|AC;Total;3|>AC;H;1|>AC;M;2|BA;Total;9|>BA;H;4|>BA;M;5",
+    "id;nome;v|0;Total;3033|>1;A;1011|>2;B;2022",
     "conta;v|>A;-10|>B;10|;0",
     "nome;horas|>Ana;08:30:00|>Bia;17:45:00|Total;26:15:00",
     "nome;v|>A;10|>;10|>B;5|Total;25",

@@ -23,8 +23,10 @@ _HINT = re.compile(
 """Labels a total, if the row adds up. Otherwise it is a name like any other."""
 _FILLER = re.compile(r"tod[ao]s\b.*|geral|all|R\$|x+|\d+ [a-zà-ú()]+", re.I)
 _PATIENCE = 300
-"""After so many more misses than sums, the first two are taken for what the table's rows are like."""
+"""After so many more misses than sums, blank and loose labels are taken for what the table's rows are like."""
 _MOST_LEVELS = 6
+_MOST_UNLABELLED = 10_000
+"""A longer table of amounts alone is a program's, and summing each one would treble its time."""
 Verdict = Literal["total", "doubt", "row"]
 
 
@@ -79,16 +81,27 @@ def _suspect(body: Body, position: int, row: Row) -> _Suspect | None:
     blanks = tuple(place for place in columns.steady if place not in rest and place not in words)
     blanks += () if columns.labels or row.cells[0] else (0,)
     pure = any(re.search(PURE, row.cells[place]) or _names_group(body, position, row.cells[place]) for place in words)
+    if own and bool(blanks) != pure and _opens_group(body, position, rest, blanks + words):
+        return _Suspect(position, (words, blanks), pure, pure, bool(blanks), echoes=True, weak=True, heads=True)
     if own and not (words and (blanks or pure)):
-        below = body.row(position + 1) if position + 1 < body.size else Row(0, [])
-        if blanks and all(map(below.cell, blanks)) and all(row.cells[place] == below.cell(place) for place in rest):
-            return _Suspect(position, ((), blanks), sparse=True, echoes=True, weak=True, heads=True)
         return None
-    if not (words or blanks) and rest:
+    if hints and not re.search("[1-9]", "".join(amounts.values())):
+        # Zeros add up too easily.
+        return None
+    if not (words or blanks) and (rest or (not columns.labels and body.size > _MOST_UNLABELLED)):
         return None
     keyed = not blanks and any(_follows(row.cells[place], above.cell(place)) for place in rest)
     echoes, weak = bool(rest) and not own, bool(hints) or keyed or not (words or columns.labels)
     return _Suspect(position, (words, blanks), bool(words), pure, bool(blanks), echoes, own, weak)
+
+
+def _opens_group(body: Body, position: int, shared: list[int], others: tuple[int, ...]) -> bool:
+    """Whether the row below has the same labels in some places, and others in the rest."""
+    if position + 1 == body.size:
+        return False
+    row, below = body.row(position), body.row(position + 1)
+    same = all(below.cell(place) == row.cell(place) for place in shared)
+    return same and all(below.cell(place) not in ("", row.cell(place)) for place in others)
 
 
 def _follows(key: str, above: str) -> bool:
@@ -117,7 +130,8 @@ def find_totals(body: Body, end: int) -> dict[int, Verdict]:
             ledger = ledger or _Ledger(body)
             ledger.enter(each, row, found)
             found.append(each)
-        misses[PLAIN if each and each.plain else mark] += -1 if each and each.found.rows else 1
+            mark = PLAIN if each.plain or (each.heads and each.worded) else mark
+        misses[mark] += -1 if each and each.found.rows else 1
     if ledger:
         ledger.look_down(found)
     patterns = defaultdict(list)
@@ -142,12 +156,14 @@ def find_totals(body: Body, end: int) -> dict[int, Verdict]:
 
 
 def _marked(body: Body, end: int, misses: Counter[int]) -> Iterator[tuple[int, int]]:
-    """The last rows are always among them."""
+    """The first row and the last ones are always among them."""
     tail = max(end - 1, 0)
+    if tail:
+        yield 0, PLAIN
     for index, part in enumerate(body.parts):
         marks = np.zeros(0) if part.plain else suspects(body.cells(index), body.columns)
         for at in np.flatnonzero(marks[: max(tail - body.starts[index], 0)]).tolist():
-            if marks[at] == PLAIN or misses[int(marks[at])] < _PATIENCE:
+            if body.starts[index] + at and (marks[at] == PLAIN or misses[int(marks[at])] < _PATIENCE):
                 yield body.starts[index] + at, int(marks[at])
     yield from ((position, PLAIN) for position in range(tail, body.size))
 
@@ -156,8 +172,10 @@ def _of_weak(each: _Suspect, last: bool, proven: bool, exact: bool) -> Verdict:
     """With `exact`, every row like it adds up."""
     rows, firm, rare = each.found
     if each.heads:
-        return "row" if not (proven and firm) else "total" if exact else "doubt"
-    if not (firm and rows > 1 and (last or proven)):
+        if firm and proven:
+            return "total" if exact else "doubt"
+        return "doubt" if firm and rows > 1 and each.worded else "row"
+    if not (firm and rows > 1 and (last or proven or not each.position)):
         return "row"
     if each.own or not each.worded:
         return "doubt" if rare or (each.sparse and rows > 2) else "row"
