@@ -53,6 +53,8 @@ def test_long_digits_under_a_name_that_says_nothing_are_text_with_a_notice(tmp_p
     result = read_csv(tmp_path, "nome;x;cpf\nA;12345678901;12345678909\n")
     assert (result.rows, result.doubts) == ([("A", "12345678901", "12345678909")], set())
     assert "Declare X in Types" in result.warnings["column-as-text"]
+    (tmp_path / "a.xml").write_text("<r>" + "<i><x>123456789012</x><y>1</y></i>" * 2 + "</r>")
+    assert read(tmp_path, "ExtractFile", Path="a.xml").warnings == {}
 
 
 def test_long_digits_shown_as_money_are_a_number(tmp_path):

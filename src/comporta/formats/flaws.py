@@ -19,7 +19,7 @@ _KIND_OF_NAME = re.compile(
     r"""(?<![a-z])(?:
     (?P<code>cpf|cnpj|cep|rg|ncm|cnae|ean|gtin|(tele)?fone|tel|celular|phone|whatsapp|pis|nis|cnh|renavam)
     |(?P<label>cod[a-z]*|id|sku|ref[a-z]*|doc[a-z]*|lote|serie|tam(anho)?|size|compl[a-z]*|apto|sala|matricula|dd[di]
-        |chave|key|protocolo|^(num(ero|ber)?|n[ro]?o?)(?=\.?$))
+        |chave|key|protocolo|ie|inscricao|^(num(ero|ber)?|n[ro]?o?)(?=\.?$))
     |(?P<measure>(valor[a-z]*|vlr?|total|totai|soma|saldo|montante|receita|despesa|faturamento|venda|custo|preco|lucro|gasto
         |prejuizo|resultado|orcamento|orcado|realizado|empenhado|liquidado|pago|arrecadacao|arrecadado|divida|ativo
         |passivo|patrimonio|capital|investimento|imposto|juro|desconto|frete|salario|pib|populacao|qtde?|quantidade
@@ -116,7 +116,10 @@ def _code_or_number(name: str, spot: Spot) -> str:
     return text.format(column=name, **spot.facts)
 
 
-def report_stray(name: str, found: Evidence, declared: Declared | None, commas: bool, notes: Notes) -> None:
+def report_stray(
+    name: str, found: Evidence, declared: Declared | None, commas: bool, machine: bool, notes: Notes
+) -> None:
+    """With `machine`, as in XML, amounts have a fraction and long digits are surely codes."""
     reading, tally = max(found.items(), key=lambda pair: pair[1].counts["fit"])
     if (stray := flaw(name, reading, tally, declared, commas)) is None:
         return
@@ -135,7 +138,7 @@ def report_stray(name: str, found: Evidence, declared: Declared | None, commas: 
     if not counts["fit"]:
         return
     if isinstance(reading, Numbers) and _is_code(name, tally):
-        plain = not (kind or counts["padded"] or counts["misfit"]) and stray.text.isdigit()
+        plain = not (kind or machine or counts["padded"] or counts["misfit"]) and stray.text.isdigit()
         if plain and _CPF_DIGITS <= tally.whole <= _AMOUNT_DIGITS:
             # Only their length speaks for codes. As text they lose no digit, so this is no doubt.
             notes.warn("column-as-text", _code_or_number(name, stray), False)

@@ -67,7 +67,7 @@ def verdicts(
             if not declared:
                 doubt_serials(name, found[reading], notes)
         elif found:
-            report_stray(name, found, declared, commas, notes)
+            report_stray(name, found, declared, commas, conventions.machine, notes)
             decided[name] = Verdict(pa.string())
         else:
             decided[name] = Verdict(declared_type(declared) if declared else pa.null())
