@@ -120,6 +120,11 @@ CODES: dict[str, Code] = {
         "`DataPath` or `Match` picks nothing in a file",
         "the file plainly has an empty list, or no SPED file has the `Record`",
     ),
+    "document-twice": Code(
+        "doubt",
+        "an invoice comes again with other values, or two SPED files are of one establishment and period",
+        "the copies of an invoice are equal, and one is kept",
+    ),
     "line-length": Code(
         "doubt",
         "a line of a fixed-width file is cut short, or longer than the others",
