@@ -95,18 +95,18 @@ agent SweepResult: [address, address/string, address~, columns!, columns.name!, 
 codes: [append-changed, bad-address, bad-context, bad-timezone, bad-trigger, breaks-draft, breaks-flows, 
     cdc-not-read-only, charset-doubt, check-failed, column-as-text, columns-differ, copy-behind, copy-mixed, 
     copy-partial, cursor-column-mismatch, cursor-held, cursor-shared, cursor-skipped, cursor-stand-in, 
-    cursor-text, cursor-unused, cycle, default-mode-changes, definition-changed, differences, dollar-variable, 
-    duplicate-id, duplicate-keys, duplicate-sink, edges-disagree, emptied, extra-rows, file-unmatched, 
-    foreign-tenant, format-minutes, future-cursor, header, header-changed, history-missing, id-reused, 
-    incomplete, join-fanout, join-padding, key-broken, keys-missing, keys-taken, line-length, load-pair, 
-    loaded-twice, loop-blanks, merged-amount, more-pages, moves-flows, name-taken, needs-approval, never-fires,
-  newer-format, no-key-columns, null-cursor, option-unused, original-changed, partial-aggregate, partial-join, 
-    past-removed, reply-errors, rows-discarded, rows-mended, schema, schema-changed, secret-dropped, 
-    secret-in-sql, secret-missing, share-adopted, single-page, source-warning, split-refused, sweep-filtered, 
-    sweep-not-allowed, sweep-not-read-only, sweep-refused, sweep-wider, total-by-period, total-exceeded, 
-    totals-row, undo-published, undo-stale, unknown-input, unknown-key, unknown-variable, unreadable, 
-    values-nulled, window-bounds, window-column-mismatch, window-column-moves, window-end, window-narrowed, 
-    window-nulls, window-unused, window-zone, yaml]
+    cursor-text, cursor-unused, cycle, default-mode-changes, definition-changed, differences, document-twice, 
+    dollar-variable, duplicate-id, duplicate-keys, duplicate-sink, edges-disagree, emptied, extra-rows, 
+    file-unmatched, foreign-tenant, format-minutes, future-cursor, header, header-changed, history-missing, 
+    id-reused, incomplete, join-fanout, join-padding, key-broken, keys-missing, keys-taken, line-length, 
+    load-pair, loaded-twice, loop-blanks, merged-amount, more-pages, moves-flows, name-taken, needs-approval, 
+    never-fires, newer-format, no-key-columns, null-cursor, option-unused, original-changed, partial-aggregate,
+  partial-join, past-removed, reply-errors, rows-discarded, rows-mended, schema, schema-changed, 
+    secret-dropped, secret-in-sql, secret-missing, share-adopted, single-page, source-warning, split-refused, 
+    sweep-filtered, sweep-not-allowed, sweep-not-read-only, sweep-refused, sweep-wider, total-by-period, 
+    total-exceeded, totals-row, undo-published, undo-stale, unknown-input, unknown-key, unknown-variable, 
+    unreadable, values-nulled, window-bounds, window-column-mismatch, window-column-moves, window-end, 
+    window-narrowed, window-nulls, window-unused, window-zone, yaml]
 command agent health: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
     --no-input, --no-input~False, --server, --workspace, argument1]
 command agent start: [--allow-read, --allow-write, --format, --format=json, --format=text, --format~text, 
@@ -319,7 +319,7 @@ credential postgresql: [charset, charset/string, charset~UTF8, database!, databa
     sslmode/string, sslmode=allow, sslmode=disable, sslmode=prefer, sslmode=require, sslmode=verify-ca, 
     sslmode=verify-full, sslrootcert, sslrootcert/string, username!, username/string]
 credential s3: [access_key_id, access_key_id/string, bucket, bucket/string, endpoint, endpoint/string, region, 
-    region/string]
+    region/string, session_token, session_token/string]
 credential sftp: [host_key, host_key/string, hostname!, hostname/string, port, port/integer, port~22, 
     private_key, private_key/string, username!, username/string]
 credential sqlserver: [database!, database/string, encrypt, encrypt/string, encrypt=mandatory, 
