@@ -83,8 +83,9 @@ def doubt_serials(name: str, tally: Tally, notes: Notes) -> None:
 
 
 def _is_outline(tally: Tally) -> bool:
-    """It has only values like 1.1 and 1.10, and both kinds, which no format for numbers writes."""
-    return tally.counts["outline"] == tally.counts["fit"] and bool(tally.counts["tenth"] and tally.counts["tens"])
+    """It has only values like 1.1 and 1.10, and both kinds, or two that only zeros tell apart."""
+    counts = tally.counts
+    return bool(counts["twin"] or (counts["outline"] == counts["fit"] and counts["tenth"] and counts["tens"]))
 
 
 def flaw(name: str, reading: Reading, tally: Tally, declared: Declared | None, commas: bool) -> Spot | None:
@@ -106,7 +107,7 @@ def flaw(name: str, reading: Reading, tally: Tally, declared: Declared | None, c
     if (counts["padded"] and not (is_measure and counts["fraction"])) or _is_code(name, tally):
         return firsts.get("padded", firsts["fit"])
     if _is_outline(tally) and (commas or not is_measure):
-        return firsts["tens"]
+        return firsts.get("twin") or firsts["tens"]
     units = sorted((trait for trait in counts if trait.startswith(UNIT)), key=lambda unit: (counts[unit], unit))
     return firsts[units[0]] if len(units) > 1 or 0 < counts["percent"] < counts["fit"] else None
 

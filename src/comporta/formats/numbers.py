@@ -31,6 +31,7 @@ _INDIRECT = re.compile(rf"[-+]?[09]+(?:[.,][09]+[eE][-+]?|[eE][-+])[09]{{1,3}}|(
 # How Excel saves a long code that it took for a number, with most of its digits gone.
 _MANGLED = re.compile(r"\d(?:[.,]\d{1,5})?E\+(?:1[1-9]|[2-9]\d)")
 _OUTLINE = re.compile(rf"9{{1,2}}(?:[.{SURE_POINT}]9{{1,3}})?")
+_DOTTED = re.compile(rf"[09]+(?:[.{SURE_POINT}][09]+)?")
 
 
 class _Form(NamedTuple):
@@ -100,6 +101,9 @@ class Numbers:
             if "fraction" in marks:
                 marks["tenth"] = cells.by_shape([form.scale == 1 for form in forms])
                 marks["tens"] = marks["fraction"] & _end_in_zeros(cells, 1)
+        dotted = all(_DOTTED.fullmatch(shape) for shape in cells.shapes)
+        if dotted and len({form.scale for form in forms} - {0}) > 1:
+            marks["twin"] = _twins(cells, marks["fraction"] & _end_in_zeros(cells, 1))
         return Trial(
             fits,
             marks,
@@ -138,6 +142,15 @@ def _end_in_zeros(cells: Cells, count: int) -> Vector:
     data, edges = text_bytes(cells.texts)
     zeros = [data.take(edges[1:] - back, mode="clip") == ZERO for back in range(1, count + 1)]
     return np.asarray(np.all(zeros, axis=0))
+
+
+def _twins(cells: Cells, padded: Vector) -> Vector:
+    """Which of the texts that end in zeros stand in the column without them too, as 101.10 beside 101.1."""
+    found = np.zeros(len(padded), bool)
+    if padded.any():
+        shortened = pc.utf8_rtrim(cells.texts.filter(as_arrow(padded, pa.bool_())), "0")
+        found[np.flatnonzero(padded)[as_vector(pc.indices_nonzero(pc.is_in(shortened, cells.texts)), np.int64)]] = True
+    return found
 
 
 def _digits(cells: Cells, forms: list[_Form]) -> pa.Array:
