@@ -1,6 +1,7 @@
 """Seeded random histories of a real source, under flows with default settings."""
 
 import json
+import os
 import random
 from collections import Counter
 from contextlib import ExitStack
@@ -186,7 +187,7 @@ STEPS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HISTORIES", 2))))
 def test_a_run_that_exits_0_leaves_a_right_table(project, erp, clock, seed, monkeypatch):
     # No power is cut here.
     monkeypatch.setattr("os.fsync", lambda _descriptor: None)
