@@ -31,7 +31,7 @@ from comporta.tenant.embedded import EmbeddedTenant
 
 OPERATIONS: dict[str, Operation] = {
     method.operation.name: method.operation
-    for area in (Tenant, Access, Agents, Backfills, Desks, Files, Schedules)
+    for area in (Agents, Tenant, Access, Backfills, Desks, Files, Schedules)
     for method in vars(area).values()
     if hasattr(method, "operation")
 }

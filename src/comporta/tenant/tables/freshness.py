@@ -1,6 +1,7 @@
 """How fresh each table is, and when its rows last equalled their source. No table is opened to tell."""
 
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -111,7 +112,10 @@ class Proofs:
         figures = figures_of(tenant)
         self._resources, self._states = tenant.resources(), writer_states(tenant)
         self._tables, self._have_run = figures.tables(), figures.last_runs().keys()
-        self._scheduled = {flow for flow, _agent in scheduled_writers(self._resources)}
+
+    @cached_property
+    def _scheduled(self) -> set[int]:
+        return {flow for flow, _agent in scheduled_writers(self._resources)}
 
     def of_table(self, id: int) -> ProofState:
         return self._of(self._resources.writers(id), [id])
