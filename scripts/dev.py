@@ -23,8 +23,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# More than the cores, since tests also wait for the disk, for leases and for each other's processes.
-_WORKERS = ("-n", str(_CORES + 2), "--dist", "worksteal")
+# One more than the cores, since tests also wait for the disk, for leases and for each other's processes.
+_WORKERS = ("-n", str(_CORES + 1), "--dist", "worksteal")
 
 
 def program(environment: Path, name: str) -> str:

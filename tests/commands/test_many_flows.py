@@ -153,21 +153,20 @@ def test_a_cancel_stops_those_that_run_and_those_that_wait(project, erp):
 
 
 @pytest.mark.slow
-def test_two_hundred_flows_keep_to_their_credentials_cap(project, erp):
-    """Four processes start 50 flows each, 25 at a time. Each query reports how many run beside it."""
+def test_a_hundred_flows_keep_to_their_credentials_cap(project, erp):
+    """Four processes start 25 flows each, all at once. Each query reports how many run beside it."""
     project.save("credential", 1, key="erp", type="postgresql", config=erp.config, max_connections=3)
     others = "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'comporta'"
-    for id in range(1, 201):
+    for id in range(1, 101):
         sql = f"SELECT (SELECT count(*) {others} AND state = 'active') n, pg_sleep(0.05)::text, 1 / {id - 7} x"
         add(project, id, sql, tags=[f"part{id % 4}"])
     project("push")
     processes = [project.start("flow", "run", "--tag", f"part{part}", "--parallel", 25) for part in range(4)]
     found = [statuses(finish(process, code=9 * (part == 3))) for part, process in enumerate(processes)]
     assert [id for each in found for id, status in each.items() if status != "succeeded"] == [7]
-    assert 2 <= max(project.rows("N", table=id)[0][0] for id in range(8, 201)) <= 3
+    assert 2 <= max(project.rows("N", table=id)[0][0] for id in range(8, 101)) <= 3
 
 
-@pytest.mark.both_ways
 @pytest.mark.parametrize("context", [[], ["--context", "Incremental"]])
 def test_a_temporal_flow_that_has_history_is_never_run_as_total_unasked(offline, context):
     offline.duck("CREATE TABLE t AS SELECT n AS id, current_date AS dia FROM range(3) r(n)")

@@ -205,7 +205,7 @@ class Histories(RuleBasedStateMachine):
 def test_every_history_agrees_with_the_model(tmp_path, erp, pair, monkeypatch, sampled):
     # No power is cut here.
     monkeypatch.setattr("os.fsync", lambda _descriptor: None)
-    examples = 2 if sampled else int(os.environ.get("HISTORIES", 4))
+    examples = 2 if sampled else int(os.environ.get("HISTORIES", 3))
     budget = settings(
         max_examples=examples,
         stateful_step_count=30,

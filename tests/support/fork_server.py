@@ -40,6 +40,15 @@ def load():
         import_module(name)
 
 
+def _hash_cheaply():
+    """A real hash takes a sixth of a second at each login. Servers that start as fresh interpreters still pay it."""
+    from argon2 import PasswordHasher
+
+    from comporta.tenant.access import passwords
+
+    passwords._hasher = PasswordHasher(time_cost=1, memory_cost=64, parallelism=1)
+
+
 def _next_command(requests):
     """Returns only in a new process, with the command that it is to run."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -111,6 +120,7 @@ if __name__ == "__main__":
     del sys.path[0]
     gc.disable()
     load()
+    _hash_cheaply()
     gc.freeze()
     gc.enable()
     _run(**_next_command(socket.socket(fileno=int(sys.argv[1]))))

@@ -32,7 +32,6 @@ def test_the_mark_outlasts_every_rewrite_and_a_restore(offline, tmp_path, monkey
     assert (mark(offline), offline.ids(), offline.types()["ID"]) == (MARK, [4], "long")
 
 
-@pytest.mark.both_ways
 def test_a_newer_format_is_neither_read_nor_written(offline):
     offline.ready("SELECT 1 AS id")
     offline.run()

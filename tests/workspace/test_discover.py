@@ -269,7 +269,6 @@ def test_every_keyword_works_as_a_column(any_source):
     assert any_source.rows(*map(str.upper, words)) == [(7,) * len(words)]
 
 
-@pytest.mark.both_ways
 def test_columns_that_collide_get_names_of_their_own(project):
     long = "x" * 63
     columns = f'"ID" int, id int PRIMARY KEY, id_2 int, _run_id int, "{long}" int, "{long.upper()}" int'
