@@ -135,9 +135,7 @@ def _without_others(
 
     def load(place: int) -> pa.RecordBatch:
         runtime.cancellation.check()
-        with pa.OSFile(str(found.spool)) as file:
-            file.seek(found.starts[place])
-            return pa.ipc.open_stream(file).read_next_batch()
+        return found.batch(place)
 
     def without(part: Part, rows: Vector, file: str) -> Chunk:
         kept = np.delete(np.arange(part.size), rows)

@@ -40,19 +40,22 @@ class Surveyed:
     """For every column, in the order of their arrival. Empty for one that was not judged or has no value."""
     filled: set[str]
 
+    def batch(self, place: int) -> pa.RecordBatch:
+        with pa.OSFile(str(self.spool)) as file:
+            file.seek(self.starts[place])
+            return pa.ipc.open_stream(file).read_next_batch()
+
     def converted(self, decided: Mapping[str, Verdict]) -> Stream:
         schema = pa.schema([(name, verdict.type) for name, verdict in decided.items()])
 
-        def convert(start: int) -> pa.RecordBatch:
-            with pa.OSFile(str(self.spool)) as file:
-                file.seek(start)
-                batch = pa.ipc.open_stream(file).read_next_batch()
+        def convert(place: int) -> pa.RecordBatch:
+            batch = self.batch(place)
             found = dict(zip(batch.schema.names, batch.columns, strict=True))
             columns = [_converted(found.get(name), len(batch), verdict) for name, verdict in decided.items()]
             return pa.record_batch(columns, schema=schema)
 
         def batches() -> Iterator[pa.RecordBatch]:
-            yield from map_ahead(convert, self.starts)
+            yield from map_ahead(convert, range(len(self.starts)))
             self.spool.unlink()
 
         return Stream(schema, batches())
