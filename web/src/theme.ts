@@ -4,7 +4,7 @@ import { t } from "./i18n";
 
 export const theme = createTheme({
   primaryColor: "cyan",
-  primaryShade: { light: 9, dark: 8 },
+  primaryShade: { light: 9, dark: 5 },
   defaultRadius: "md",
   cursorType: "pointer",
   respectReducedMotion: true,
@@ -27,37 +27,53 @@ export const theme = createTheme({
   },
 });
 
-/** The library's own tints are loud over a whole alert. */
-function tints(percent: number, shade: number) {
+const HUES = ["cyan", "blue", "teal", "green", "yellow", "orange", "red", "grape", "violet", "gray"];
+
+/** The percentage of black that a hue's darkest shade needs, to be read on its own tint. */
+const BLACKNESS: Record<string, number> = { yellow: 40, orange: 25, green: 25, teal: 20 };
+
+function eachHue(values: (hue: string) => Record<string, string>) {
   return Object.fromEntries(
-    ["cyan", "blue", "green", "yellow", "red", "gray"].flatMap((color) => {
-      const tint = (part: number) =>
-        `color-mix(in srgb, var(--mantine-color-${color}-${shade}) ${part}%, var(--mantine-color-body))`;
-      return [
-        [`--mantine-color-${color}-light`, tint(percent)],
-        [`--mantine-color-${color}-light-hover`, tint(percent + 7)],
-      ];
-    }),
+    HUES.flatMap((hue) => Object.entries(values(hue)).map(([use, value]) => [`--mantine-color-${hue}-${use}`, value])),
   );
 }
 
-/** `--ground` lies behind the cards, and `--line` divides things. A placeholder often tells a default, so it is legible. */
+function mixed(hue: string, shade: number, percent: number, rest: string) {
+  return `color-mix(in srgb, var(--mantine-color-${hue}-${shade}) ${percent}%, ${rest})`;
+}
+
+/** The library's own tints are loud over a whole alert. */
+function tints(hue: string, shade: number, percent: number) {
+  const tint = (part: number) => mixed(hue, shade, part, "var(--mantine-color-body)");
+  return { light: tint(percent), "light-hover": tint(percent + 7) };
+}
+
+function inks(hue: string) {
+  const ink = mixed(hue, 9, 100 - (BLACKNESS[hue] ?? 10), "black");
+  return { text: ink, outline: ink, "light-color": ink, "filled-hover": ink };
+}
+
+/**
+ * `--ground` lies behind the cards, and `--line` divides things.
+ * Every text has a contrast of 4.5:1 or more, a placeholder too, since it often tells a default.
+ */
 export const variables: CSSVariablesResolver = ({ colors }) => ({
   variables: {},
   light: {
-    ...tints(13, 7),
+    ...eachHue((hue) => ({ ...tints(hue, 7, 13), ...inks(hue) })),
     "--ground": colors.gray[0],
     "--line": colors.gray[3],
-    "--mantine-color-dimmed": "#636b74",
-    "--mantine-color-placeholder": "#7d858e",
-    "--mantine-color-yellow-light-color": "#8a5a00",
-    "--mantine-color-green-light-color": "#1f7032",
+    "--mantine-color-dimmed": "#5c646d",
+    "--mantine-color-placeholder": "#687079",
+    "--mantine-color-error": "var(--mantine-color-red-text)",
   },
   dark: {
-    ...tints(18, 6),
+    ...eachHue((hue) => tints(hue, 6, 18)),
     "--ground": colors.dark[8],
     "--line": colors.dark[4],
-    "--mantine-color-dimmed": "#9b9b9b",
-    "--mantine-color-placeholder": "#8a8a8a",
+    "--mantine-color-text": "#dedede",
+    "--mantine-color-dimmed": "#adadad",
+    "--mantine-color-placeholder": "#9b9b9b",
+    "--mantine-color-error": "var(--mantine-color-red-text)",
   },
 });

@@ -1,4 +1,4 @@
-import { Anchor, AppShell, Avatar, Box, Divider, Group, Menu, NavLink, Text, Tooltip } from "@mantine/core";
+import { Anchor, AppShell, Avatar, Box, Burger, Divider, Group, Menu, NavLink, Text, Tooltip } from "@mantine/core";
 import { useMediaQuery } from "@mantine/hooks";
 import {
   type Icon,
@@ -18,13 +18,14 @@ import {
   IconUsers,
   IconVariable,
 } from "@tabler/icons-react";
-import { Fragment } from "react";
+import { Fragment, useState } from "react";
 import { Link, Outlet, useLocation, useMatch } from "react-router";
 
 import { useStrayDrops } from "../files/DropArea";
 import { t } from "../i18n";
+import { usePhone } from "../ui/phone";
 import logo from "./logo.svg";
-import { logOut, Preferences } from "./Preferences";
+import { logOut, PreferenceItems, Preferences } from "./Preferences";
 import { useMay, useMe, useTenant } from "./session";
 
 type Place = [path: string, label: string, icon: Icon];
@@ -49,27 +50,51 @@ const SETUP: Place[] = [
 const USERS: Place = ["/users", t("Users"), IconUsers];
 
 export function Shell() {
-  const section = `/${useLocation().pathname.split("/")[1] ?? ""}`;
+  const { pathname, key } = useLocation();
+  const section = `/${pathname.split("/")[1] ?? ""}`;
   const groups = [WORK, DATA, useMay("admin") ? [...SETUP, USERS] : SETUP];
   // The editor needs the width.
   const inEditor = useMatch("/flows/:id");
   const small = useMediaQuery("(max-width: 62em)");
-  const narrow = Boolean(inEditor) || small;
+  const phone = usePhone();
+  const narrow = !phone && (Boolean(inEditor) || small);
+  // On a phone the sections cover the page, until the address changes.
+  const [openAt, setOpenAt] = useState<string>();
+  if (openAt && openAt !== key) setOpenAt(undefined);
+  const open = phone && openAt === key;
   useStrayDrops();
   return (
-    <AppShell navbar={{ width: narrow ? 56 : 216, breakpoint: 0 }} transitionDuration={0}>
+    <AppShell
+      header={{ height: phone ? 48 : 0 }}
+      navbar={{ width: narrow ? 56 : 216, breakpoint: "sm" }}
+      transitionDuration={0}
+    >
       <Anchor href="#page" className="skip">
         {t("Skip to the page")}
       </Anchor>
-      <AppShell.Navbar p={8} aria-label={t("Sections")}>
-        <Group gap="xs" px={6} pt={6} pb="md" wrap="nowrap">
-          <img src={logo} width={28} height={28} alt="" />
-          {!narrow && (
-            <Text fw={700} size="lg" lh={1}>
-              {"Comporta"}
-            </Text>
-          )}
-        </Group>
+      {phone && (
+        <AppShell.Header>
+          <Group h="100%" px="sm" justify="space-between">
+            <Brand named />
+            <Burger
+              size="sm"
+              p={8}
+              w={36}
+              h={36}
+              opened={open}
+              aria-label={t("Sections")}
+              aria-expanded={open}
+              onClick={() => setOpenAt(open ? undefined : key)}
+            />
+          </Group>
+        </AppShell.Header>
+      )}
+      <AppShell.Navbar p={8} aria-label={t("Sections")} display={phone && !open ? "none" : undefined}>
+        {!phone && (
+          <Box px={6} pt={6} pb="md">
+            <Brand named={!narrow} />
+          </Box>
+        )}
         <Box flex={1} style={{ overflow: "hidden auto" }}>
           {groups.map((places, index) => (
             <Fragment key={index}>
@@ -101,10 +126,23 @@ export function Shell() {
         )}
         <UserMenu narrow={narrow} />
       </AppShell.Navbar>
-      <AppShell.Main id="page">
+      <AppShell.Main id="page" inert={open}>
         <Outlet />
       </AppShell.Main>
     </AppShell>
+  );
+}
+
+function Brand({ named }: { named: boolean }) {
+  return (
+    <Group gap="xs" wrap="nowrap">
+      <img src={logo} width={28} height={28} alt="" />
+      {named && (
+        <Text fw={700} size="lg" lh={1}>
+          {"Comporta"}
+        </Text>
+      )}
+    </Group>
   );
 }
 
@@ -112,7 +150,7 @@ function UserMenu({ narrow }: { narrow: boolean }) {
   const me = useMe();
   const tenant = useTenant();
   return (
-    <Menu position="right-end" width={240} shadow="md">
+    <Menu position={usePhone() ? "top-start" : "right-end"} width={240} shadow="md">
       <Menu.Target>
         <NavLink
           component="button"
@@ -138,6 +176,7 @@ function UserMenu({ narrow }: { narrow: boolean }) {
           </Menu.Item>
         ))}
         <Menu.Divider />
+        {narrow && <PreferenceItems />}
         <Menu.Item component={Link} to="/account" leftSection={<IconUser size={16} />}>
           {t("Password and tokens")}
         </Menu.Item>

@@ -17,9 +17,10 @@ interface Props {
 export function Page({ title, badge, about, back, actions, children }: Props) {
   useDocumentTitle(`${title} · Comporta`);
   return (
-    <Stack p="lg" maw={1500} mx="auto">
-      <Group justify="space-between" align="flex-end" wrap="nowrap">
-        <Box miw={0}>
+    <Stack p={{ base: "sm", sm: "lg" }} maw={1500} mx="auto">
+      <Group justify="space-between" align="flex-end" gap="xs">
+        {/* The actions go below the text once it would be narrower than this. */}
+        <Box flex={about || badge || back ? "1 1 20rem" : "1 1 auto"} miw={0}>
           {back && (
             <Anchor
               component={Link}
@@ -33,8 +34,8 @@ export function Page({ title, badge, about, back, actions, children }: Props) {
               {back.label}
             </Anchor>
           )}
-          <Group gap="sm" wrap="nowrap">
-            <Title order={1} size="h3" lineClamp={1}>
+          <Group gap="2px 12px">
+            <Title order={1} size="h3" className="prose">
               {title}
             </Title>
             {badge}
@@ -45,9 +46,7 @@ export function Page({ title, badge, about, back, actions, children }: Props) {
             </Text>
           )}
         </Box>
-        <Group gap="xs" wrap="nowrap" flex="none">
-          {actions}
-        </Group>
+        {actions && <Group gap="xs">{actions}</Group>}
       </Group>
       {children}
     </Stack>
