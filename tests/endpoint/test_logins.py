@@ -118,7 +118,8 @@ def test_the_greeting_and_the_web_app_tell_how_to_connect(server):
     place = {"port": server.sql_port, "database": str(TENANT)}
     url = f"postgresql://127.0.0.1:{server.sql_port}/{TENANT}?sslmode=require"
     assert server.greeting["sql"] == {"host": "127.0.0.1", **place, "tls": True, "url": url}
-    assert server.api.get("/sql-endpoint").json() == {**place, "offersTls": True, "needsTls": False, "localOnly": True}
+    facts = {"offersTls": True, "needsTls": False, "localOnly": True, "maySwitch": False}
+    assert server.api.get("/sql-endpoint").json() == place | facts
 
 
 def test_a_pool_opens_at_once_and_a_client_may_hang_up_to_ask_for_the_password(server):

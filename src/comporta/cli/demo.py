@@ -19,7 +19,6 @@ from comporta.model.i18n import _, number
 if TYPE_CHECKING:
     from comporta.server.serve import Listening
 
-SQL_PORT = 5470
 """Not 5432, which a PostgreSQL on this machine may want later."""
 
 
@@ -47,7 +46,7 @@ def demo(
 def _serve(call: Call, root: Path, port: int) -> None:
     from comporta.demo.tour import is_demo, take_tour
     from comporta.server.pages import lacking_app
-    from comporta.server.serve import Ports
+    from comporta.server.sockets import USUAL_SQL_PORT, Ports
     from comporta.workspace.folder import WorkspaceFolder
 
     if not is_demo(root):
@@ -70,7 +69,7 @@ def _serve(call: Call, root: Path, port: int) -> None:
         if call.may_ask and not lacking_app():
             _open_browser(link)
 
-    serve_folder(call, folder, Ports("127.0.0.1", port, (SQL_PORT, 0)), JOBS, greet)
+    serve_folder(call, folder, Ports("127.0.0.1", port, (USUAL_SQL_PORT, 0)), JOBS, greet)
 
 
 def _open_browser(link: str) -> None:

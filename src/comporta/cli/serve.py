@@ -20,7 +20,8 @@ from comporta.model.refs import MAX_ID
 
 if TYPE_CHECKING:
     from comporta.agent.config import Allowed
-    from comporta.server.serve import Listening, Ports
+    from comporta.server.serve import Listening
+    from comporta.server.sockets import Ports
     from comporta.workspace.folder import WorkspaceFolder
 
 PORT, JOBS = 8470, 4
@@ -86,7 +87,7 @@ def serve(
     from comporta.cli.unattended import TOKEN_FILE, init_once, pair_agent
     from comporta.server.pages import lacking_app
     from comporta.server.self_signed import self_signed as own_certificate
-    from comporta.server.serve import Ports
+    from comporta.server.sockets import Ports
     from comporta.server.tls import load_tls
 
     if allow_plain_sql and sql_port is None:

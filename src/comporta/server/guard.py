@@ -116,3 +116,4 @@ def _member(least: Role) -> Callable[..., Awaitable[EmbeddedTenant]]:
 
 Viewer = Annotated[EmbeddedTenant, Depends(_member("viewer"))]
 Editor = Annotated[EmbeddedTenant, Depends(_member("editor"))]
+Admin = Annotated[EmbeddedTenant, Depends(_member("admin"))]

@@ -4,32 +4,30 @@ import asyncio
 import logging
 import socket
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from ipaddress import ip_address
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.problems import Problem
-from comporta.model.errors import CancelledError, ComportaError, RefusedError
+from comporta.model.errors import CancelledError, ComportaError
 from comporta.model.i18n import _, number
 from comporta.server.app import build_app
 from comporta.server.built_in_agent import BuiltIn, built_in_agent
 from comporta.server.loops import repeating
 from comporta.server.protection import LARGEST_HEADERS, LONGEST_URL
-from comporta.server.routes.screens.connecting import SqlEndpoint
 from comporta.server.services import background_work
+from comporta.server.sockets import Ports, listen
+from comporta.server.sql_switch import SqlEndpoint, SqlSwitch
 from comporta.tenant.access.folded_audit import folded_audit
 from comporta.tenant.state import TenantState
 from comporta.tenant.tenants import TenantStates
-
-if TYPE_CHECKING:
-    from comporta.server.tls import Tls
 
 
 class _BoundedHeads(HttpToolsProtocol):
@@ -72,19 +70,6 @@ UVICORN_SETTINGS: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class Ports:
-    """Where the server listens. Port 0 is any that is free."""
-
-    host: str
-    http: int
-    sql: tuple[int, ...] = ()
-    """The SQL endpoint takes the first of these that is free. With none it is off."""
-    tls: "Tls | None" = None
-    allows_plain: bool = False
-    """The SQL endpoint takes logins without TLS from other machines too."""
-
-
 class Listening(NamedTuple):
     url: str
     host: str
@@ -109,9 +94,9 @@ def serve(
     """Serves until `stop` is cancelled, and tells `ready` where once it answers."""
     app, tls = build_app(tenants), ports.tls
     with ExitStack() as parts:
-        listeners = [parts.enter_context(_listen(ports.host, [ports.http], "--port"))]
-        sql = parts.enter_context(_listen(ports.host, ports.sql, "--sql-port")) if ports.sql else None
-        app.state.sql_endpoint = sql and _described(sql, ports)
+        listeners = [parts.enter_context(listen(ports.host, [ports.http], "--port"))]
+        sql = parts.enter_context(listen(ports.host, ports.sql, "--sql-port")) if ports.sql else None
+        app.state.sql = switch = SqlSwitch(tenants, ports)
         config = uvicorn.Config(app, **UVICORN_SETTINGS)
         if tls:
             config.load()
@@ -119,20 +104,16 @@ def serve(
             agent = agent._replace(allowed=replace(agent.allowed, closed=(*agent.allowed.closed, tls.key_file)))
         if tls and agent.jobs:
             # The certificate may be for another name, or have expired, and no check is to be turned off for that.
-            listeners.append(parts.enter_context(_listen("127.0.0.1", [0], "--port")))
+            listeners.append(parts.enter_context(listen("127.0.0.1", [0], "--port")))
         parts.callback(folded_audit(tenants.site).flush)
         parts.enter_context(repeating(tenants, _flush_audit, 5))
         answering = parts.enter_context(_answering(_Server(config), listeners))
         own = listeners[-1]
         parts.enter_context(built_in_agent(tenants, app, _url("http", _own_host(own), own), agent))
         parts.enter_context(background_work(tenants))
-        if sql:
-            from comporta.endpoint.listener import listening
-
-            context, certificate = (tls.for_sql, tls.certificate) if tls else (None, None)
-            parts.enter_context(listening(tenants, sql, context, certificate, ports.allows_plain))
+        parts.enter_context(switch.as_set(sql))
         host = _certified_host(listeners[0], ports.host, tls.names) if tls else _own_host(listeners[0])
-        ready(Listening(_url("https" if tls else "http", host, listeners[0]), host, app.state.sql_endpoint))
+        ready(Listening(_url("https" if tls else "http", host, listeners[0]), host, switch.endpoint))
         with suppress(CancelledError):
             while answering.is_alive():
                 stop.sleep(1)
@@ -141,33 +122,6 @@ def serve(
 
 def _flush_audit(tenant: TenantState) -> None:
     folded_audit(tenant.catalog.site).flush()
-
-
-def _listen(host: str, ports: Sequence[int], flag: str) -> socket.socket:
-    """Listens on the first of the ports that is free."""
-    try:
-        listener = socket.create_server((host, ports[0]), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        if ports[1:]:
-            return _listen(host, ports[1:], flag)
-        raise RefusedError(
-            _("cannot listen on {host}:{port}: {reason}.", host=host, port=ports[0], reason=error.strerror),
-            _("Choose another with --host and {flag}.", flag=flag),
-        ) from None
-    # Connections inherit it. Without it each small reply waits 40 ms for the caller to acknowledge its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def _described(sql: socket.socket, ports: Ports) -> SqlEndpoint:
-    host, port = sql.getsockname()[:2]
-    on_loopback, needs_tls = ip_address(host).is_loopback, not ports.allows_plain
-    return SqlEndpoint(
-        port=port,
-        offers_tls=ports.tls is not None,
-        needs_tls=needs_tls and not on_loopback,
-        local_only=on_loopback or (needs_tls and ports.tls is None),
-    )
 
 
 def _own_host(listener: socket.socket) -> str:

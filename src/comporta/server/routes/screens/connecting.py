@@ -1,26 +1,41 @@
-"""How to connect to the SQL endpoint."""
+"""How to connect to the SQL endpoint, and turning it on."""
 
 from fastapi import APIRouter, Request
 
+from comporta.model.errors import NotAllowedError
+from comporta.model.i18n import _
 from comporta.model.values import Value
-from comporta.server.guard import Viewer
+from comporta.server.guard import Admin, Viewer
 from comporta.server.parameters import TENANT
+from comporta.server.sql_switch import SqlEndpoint, SqlSwitch
+from comporta.tenant.embedded import EmbeddedTenant
 
 router = APIRouter(tags=["overview"])
 
 
-class SqlEndpoint(Value):
-    port: int | None = None
-    """None if the endpoint is off."""
-    database: str = ""
-    offers_tls: bool = False
-    needs_tls: bool = False
-    """A login from another machine is refused without it."""
-    local_only: bool = False
-    """Only the server's own machine can log in."""
+class Switching(Value):
+    on: bool
 
 
 @router.get(TENANT + "/sql-endpoint")
 def show_sql_endpoint(tenant: Viewer, request: Request) -> SqlEndpoint:
-    served: SqlEndpoint = request.app.state.sql_endpoint or SqlEndpoint()
-    return served.model_copy(update={"database": str(tenant.state.catalog.tenant)})
+    switch: SqlSwitch = request.app.state.sql
+    may_switch = not switch.is_fixed and _is_admin_of_all(tenant, request)
+    own = {"database": str(tenant.state.catalog.tenant), "may_switch": may_switch}
+    return (switch.endpoint or SqlEndpoint()).model_copy(update=own)
+
+
+@router.put(TENANT + "/sql-endpoint")
+def switch_sql_endpoint(tenant: Admin, asked: Switching, request: Request) -> SqlEndpoint:
+    """It stays so after a restart."""
+    if not _is_admin_of_all(tenant, request):
+        raise NotAllowedError(
+            _("the SQL endpoint serves every tenant of this server, and you are not an admin of them all."),
+            _("Ask whoever runs the server."),
+        )
+    request.app.state.sql.turn(asked.on)
+    return show_sql_endpoint(tenant, request)
+
+
+def _is_admin_of_all(tenant: EmbeddedTenant, request: Request) -> bool:
+    return all(request.state.caller.roles.get(id) == "admin" for id in tenant.state.catalog.site.tenants())

@@ -1,0 +1,52 @@
+"""An admin turns the endpoint on, where the server was started without it."""
+
+import socket
+
+import psycopg
+import pytest
+
+from tests.support.project import TENANT, Project
+from tests.support.server import Server
+
+
+def test_it_lasts_past_a_restart_and_only_an_admin_of_every_tenant_turns_it(tmp_path):
+    project = Project(tmp_path / "work")
+    with Server(project, "--jobs", 0) as server:
+        token = server.user("viewer", "bi")
+
+        def turn(on):
+            return server.api.put("sql-endpoint", json={"on": on})
+
+        def user():
+            with psycopg.connect(host="127.0.0.1", port=port, dbname=str(TENANT), user="bi", password=token) as bi:
+                return bi.execute("SELECT current_user").fetchone()[0]
+
+        def restart():
+            server.stop()
+            server.sql_port = None
+            server.start()
+
+        assert server.client(token).get("sql-endpoint").json()["maySwitch"] is False
+        port = turn(True).json()["port"]
+        assert (turn(True).json()["port"], user()) == (port, "bi")
+        restart()
+        assert user() == "bi"
+
+        server.stop()
+        with socket.create_server(("127.0.0.1", port)):
+            server.sql_port = None
+            server.start()
+        assert (server.api.get("sql-endpoint").json()["port"], "stays off" in server.log) == (None, True)
+
+        port = turn(True).json()["port"]
+        assert turn(False).json()["port"] is None
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.1", port))
+        assert not (project.root / ".lumo" / "sql.port").exists()
+
+        project("tenants", "add", 8)
+        assert (turn(True).status_code, server.api.get("sql-endpoint").json()["maySwitch"]) == (403, False)
+
+
+def test_what_the_servers_options_turned_on_stays_on(endpoint):
+    assert endpoint.server.api.put("sql-endpoint", json={"on": False}).json()["error"] == "refused"
