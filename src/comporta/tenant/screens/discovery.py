@@ -1,5 +1,7 @@
 """Discovery with no workspace: its flows, tables and schedules are made in the tenant itself."""
 
+import re
+from collections.abc import Iterable
 from unicodedata import combining, normalize
 
 from comporta.api.jobs import SourceTable
@@ -7,6 +9,7 @@ from comporta.api.resources import Change
 from comporta.api.runs import Watch
 from comporta.catalog.leases import RESOURCES
 from comporta.model.errors import NotFoundError
+from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.loads import LoadType, WriteMode
 from comporta.model.refs import Ref, slug
@@ -25,6 +28,7 @@ from comporta.workspace.discovery.schedules import schedule_bodies
 from comporta.workspace.discovery.survey import flows_by_table
 
 MOST_PROPOSED = 500
+_STAR = re.compile(r"\s*SELECT\s+(\w+\.)?\*", re.IGNORECASE)
 
 
 class ProposedLoad(Value):
@@ -47,12 +51,24 @@ class ProposedTable(Value):
     discovered: bool
     flow_id: int | None
     """The flow that reads it, unless that is another user's draft."""
+    new_columns: list[str]
+    """Those that the source has and that flow's loaded table lacks."""
+    reads_all: bool
+    """That flow selects every column, so its next load brings the new ones."""
+
+
+class VanishedTable(Value):
+    """One that a flow was made for, and that the login no longer finds."""
+
+    place: tuple[str, str]
+    flow_id: int
 
 
 class Proposals(Value):
     tables: list[ProposedTable]
     left_out: int
     """How many more match the search."""
+    vanished: list[VanishedTable]
 
 
 class DiscoveredTable(Value):
@@ -77,21 +93,30 @@ class Discovered(Value):
 
 def proposals(tenant: EmbeddedTenant, credential_id: int, search: str, watch: Watch) -> Proposals:
     database = _database(tenant, credential_id, watch)
+    flows, hidden = _flows(tenant.state, database), hidden_flows(tenant.state)
     matching = [table for table in database.tables if _folded(search) in _folded(label(table))]
+    # Those without a flow first, so that a large database's new tables are not left out.
+    matching.sort(key=lambda table: place_of(table) in flows)
     shown = described(tenant, credential_id, matching[:MOST_PROPOSED], watch)
     plans, unwritable = planned(tenant, database, shown, watch, try_queries=False)
-    flows, hidden = _flows(tenant.state, database), hidden_flows(tenant.state)
+    state = tenant.state.as_it_stands()
+    seen = {place: ref.id for place, ref in flows.items() if ref.id not in hidden}
 
-    def proposed(table: SourceTable, reason: str, load: ProposedLoad | None = None) -> ProposedTable:
-        flow = flows.get(place_of(table))
+    def proposed(
+        table: SourceTable, reason: str, load: ProposedLoad | None = None, columns: Iterable[str] = ()
+    ) -> ProposedTable:
+        flow_id = seen.get(place_of(table))
+        flow = state.resources().find(Flow, flow_id) if flow_id else None
         return ProposedTable(
             place=place_of(table),
             view=table.view,
             rows=table.rows,
             load=load,
             reason=reason,
-            discovered=flow is not None,
-            flow_id=flow.id if flow and flow.id not in hidden else None,
+            discovered=place_of(table) in flows,
+            flow_id=flow_id,
+            new_columns=_lacking(state, flow, columns) if flow else [],
+            reads_all=flow is not None and _reads_all(flow),
         )
 
     tables = [proposed(table, reason) for table, reason in unwritable]
@@ -100,8 +125,24 @@ def proposals(tenant: EmbeddedTenant, credential_id: int, search: str, watch: Wa
         load = ProposedLoad(
             load_type=pair.load_type, write_mode=pair.write_mode, column=plan.column, key=plan.key, check=pair.check
         )
-        tables.append(proposed(plan.table, plan.reason, load))
-    return Proposals(tables=sorted(tables, key=lambda table: table.place), left_out=len(matching[MOST_PROPOSED:]))
+        tables.append(proposed(plan.table, plan.reason, load, plan.spelling.outputs.values()))
+    gone = sorted(seen.keys() - set(map(place_of, database.tables)))
+    return Proposals(
+        tables=sorted(tables, key=lambda table: (table.discovered, not table.new_columns, table.place)),
+        left_out=len(matching[MOST_PROPOSED:]),
+        vanished=[VanishedTable(place=place, flow_id=seen[place]) for place in gone],
+    )
+
+
+def _lacking(tenant: TenantState, flow: Flow, columns: Iterable[str]) -> list[str]:
+    """The columns that none of the flow's tables has. Before its first load, none."""
+    stored = {name.upper() for id in flow.table_ids for name in tenant.snapshot(id).schema.names}
+    return [name for name in columns if name not in stored] if stored else []
+
+
+def _reads_all(flow: Flow) -> bool:
+    nodes = flow.nodes.processors
+    return len(nodes) == 2 and any(_STAR.match(str(node.options.get("SQL"))) for node in nodes)
 
 
 def _folded(text: str) -> str:
