@@ -17,7 +17,7 @@ LEAST = {
         show_tenant list_resources show_resource show_last_id list_hidden_flows list_dependents list_versions
         show_version list_runs show_run list_log_lines preview_table read_table list_commits query_tables list_freshness
         list_agent_states list_schedule_states show_next_firings preview_firings list_firings show_firing list_users
-        list_tokens issue_token revoke_token show_sql_endpoint
+        list_tokens issue_token revoke_token show_sql_endpoint list_batches show_alert_channels
         read_query show_health
         export_table list_kinds lint_flow write_flow_yaml read_flow_yaml compare_flows node_reach list_load_choices
         simulate_load show_undoable list_flow_states show_lineage list_writers show_waiting list_files
@@ -27,12 +27,12 @@ LEAST = {
         preview_node test_sweep maintain_table truncate_table inspect_credential query_credential pause_schedule
         check_credential
         resume_schedule fire_schedule cancel_firing propose_loads discover_tables plan_backfill finish_backfill
-        put_file get_file remove_file
+        put_file get_file remove_file start_batch send_test_alert
     """,
     "admin": """
         add_user set_user_role set_user_groups set_user_password remove_user list_audit
         issue_agent_token revoke_agent_token
-        approve_resource
+        approve_resource switch_sql_endpoint
     """,
     "agent": """
         take_job stop_agent_process renew_lease end_lease job_login job_variables take_connection free_connection

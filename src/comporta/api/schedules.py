@@ -17,6 +17,8 @@ from comporta.model.values import Body, Value
 Cause = Literal["trigger", "catch-up", "cdc", "manual"]
 KEPT = 500
 """Firings of each schedule."""
+NO_SCHEDULE = 0
+"""Stands for the schedule in a batch: a firing of flows that a user chose."""
 MOST_COMING = 100
 ComingCount = Annotated[int, Field(ge=1, le=MOST_COMING)]
 
@@ -60,6 +62,7 @@ class FiringSummary(Value):
 
 class Firing(FiringSummary):
     schedule_id: int
+    """0 for flows that were run together from the web app."""
     fired_when: datetime
     started_when: datetime | None = None
     requested_by: str | None = None

@@ -1,10 +1,12 @@
-"""The flows that a schedule's entries stand for. Others ask `ResourceSet.flows_of`."""
+"""The flows that a schedule's entries stand for, and the contexts of flows that are run together."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from comporta.model.contexts import fits
+from comporta.model.errors import UsageError
 from comporta.model.flow import Flow
+from comporta.model.i18n import _
 from comporta.model.schedules import Entry
 
 _UPKEEP = ("KeySweep", "Reconcile")
@@ -51,3 +53,24 @@ def _matches(index: int, entry: Entry, tagged: Mapping[str, Mapping[int, Flow]])
     for id, flow in tagged.get(entry.tag or "", {}).items():
         if id not in entry.left_out and (context != "KeySweep" or flow.key_sweep):
             yield ScheduledFlow(id, context if fits(context, flow.load_type) else None, entry.tag, index)
+
+
+def contexts_for(
+    flows: Mapping[int, Flow], context: str | None, is_empty: Callable[[Flow], bool], window: str | None = None
+) -> dict[int, str | None]:
+    """Each flow's context: the given one where it fits. KeySweep leaves out flows with no key query.
+
+    Otherwise a Temporal flow gets `window`, or Total, but only while its tables are empty, lest history be lost.
+    """
+    if context == "KeySweep":
+        flows = {id: flow for id, flow in flows.items() if flow.key_sweep}
+    fitting = {id for id, flow in flows.items() if fits(context, flow.load_type)}
+    if context is not None and not fitting:
+        raise UsageError(
+            _("the context {text} fits none of these flows.", text=context), _("Leave it out, or choose others.")
+        )
+
+    def own(flow: Flow) -> str | None:
+        return ("Total" if is_empty(flow) else window) if flow.load_kind.has_window else None
+
+    return {id: context if id in fitting else own(flow) for id, flow in flows.items()}

@@ -14,13 +14,13 @@ from comporta.server.pages import add_pages
 from comporta.server.parameters import only_known_parameters
 from comporta.server.protection import protect
 from comporta.server.routes import auth, files, jobs, operations, resources, runs, tables
-from comporta.server.routes.screens import connecting, editing, forms, overview
+from comporta.server.routes.screens import connecting, editing, forms, overview, scheduling
 from comporta.tenant.tenants import TenantStates
 
 _INTERNAL = "internal"
 """The tag of the routes that are not public."""
 _PUBLIC = (auth, resources, runs, tables, files, jobs)
-_SCREENS = (connecting, editing, forms, overview)
+_SCREENS = (connecting, editing, forms, overview, scheduling)
 
 
 def build_app(tenants: TenantStates | None) -> FastAPI:
@@ -41,7 +41,6 @@ def build_app(tenants: TenantStates | None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.tenants, app.state.built_in_token, app.state.stopping = tenants, None, False
-    app.state.sql_endpoint = None
     public, screens = [area.router for area in _PUBLIC], [area.router for area in _SCREENS]
     written = {each.name for router in public for each in router.routes if isinstance(each, APIRoute)}
     for router in (*public, operations.plain_routes(written), *screens):

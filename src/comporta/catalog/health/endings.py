@@ -131,7 +131,7 @@ def trouble_of_step(firing: Firing, step: Step, now: datetime, zone: tzinfo) -> 
     return Trouble(
         kind="skipped" if step.status == "skipped" else "not-started",
         action=action,
-        schedule=firing.schedule_id,
+        schedule=firing.schedule_id or None,
         since=now,
         at=now,
         firing=firing.id,

@@ -72,8 +72,8 @@ class OldRuns(TenantStore):
     @cached_property
     def _not_in_use(self) -> list[sa.ColumnElement[bool]]:
         """Conditions that leave out the runs of an open firing, and a flow's runs since its open backfill began."""
-        began = sa.select(firings.c.schedule_id, firings.c.fired_when)
-        began = began.where(firings.c.tenant_id == self.tenant, firings.c.status.in_(UNENDED))
+        unended = firings.c.tenant_id == self.tenant, firings.c.status.in_(UNENDED)
+        began = self.database.rows(sa.select(firings.c.schedule_id, firings.c.fired_when).where(*unended))
         first_slices = (
             sa.select(runs.c.flow_id, sa.func.min(runs.c.id))
             .where(self._own, runs.c.once.startswith("backfill:"))
@@ -82,7 +82,7 @@ class OldRuns(TenantStore):
         )
         rows = self.database.rows
         return [
-            *(sa.or_(runs.c.schedule_id.is_distinct_from(id), runs.c.started_at < at) for id, at in rows(began)),
+            *(sa.or_(runs.c.schedule_id.is_distinct_from(id or None), runs.c.started_at < at) for id, at in began),
             *(sa.or_(runs.c.flow_id != flow, runs.c.id < first) for flow, first in rows(first_slices)),
         ]
 

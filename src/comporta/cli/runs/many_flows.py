@@ -16,14 +16,14 @@ from comporta.api.tenant import Tenant
 from comporta.cli.runs.records import differs, seconds, status_of
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.progress import watching
-from comporta.model.contexts import fits
 from comporta.model.counts import changes
-from comporta.model.errors import ComportaError, NotFoundError, UsageError, explain, suggestion
+from comporta.model.errors import ComportaError, NotFoundError, explain, suggestion
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, rows
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.run_order import run_order, upstream
+from comporta.model.scheduled_flows import contexts_for
 from comporta.model.values import Value
 from comporta.workspace.freshness import flows_as_edited, require_pushed
 
@@ -113,26 +113,13 @@ def _tagged(resources: ResourceSet, tags: list[str]) -> list[int]:
 
 
 def _requests_for(tenant: Tenant, resources: ResourceSet, ids: list[int], asked: RunRequest) -> list[RunRequest]:
-    """A request for each flow, with the context where it fits. KeySweep leaves out flows with no key query."""
-    flows = {id: resources.get(Flow, id) for id in ids}
-    if asked.context == "KeySweep":
-        flows = {id: flow for id, flow in flows.items() if flow.key_sweep}
-    fitting = {id for id, flow in flows.items() if fits(asked.context, flow.load_type)}
-    if asked.context is not None and not fitting:
-        raise UsageError(
-            _("the context {text} fits none of these flows.", text=asked.context), _("Leave it out, or choose others.")
-        )
-    contexts = {id: asked.context if id in fitting else _own_context(tenant, flow) for id, flow in flows.items()}
+    def is_empty(flow: Flow) -> bool:
+        with suppress(ComportaError):  # Its run will meet the same error.
+            return not any(tenant.describe(Ref("table", id))["_stored"]["rows"] for id in flow.table_ids)
+        return False
+
+    contexts = contexts_for({id: resources.get(Flow, id) for id in ids}, asked.context, is_empty)
     return [asked.model_copy(update={"flow_id": id, "context": context}) for id, context in contexts.items()]
-
-
-def _own_context(tenant: Tenant, flow: Flow) -> str | None:
-    """The default context. A Temporal flow gets Total only while its tables are empty, lest history be lost."""
-    with suppress(ComportaError):  # Its run will meet the same error.
-        tables = (tenant.describe(Ref("table", id)) for id in flow.table_ids)
-        if flow.load_kind.has_window and not any(table["_stored"]["rows"] for table in tables):
-            return "Total"
-    return None
 
 
 def _run_many(

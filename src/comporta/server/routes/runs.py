@@ -101,5 +101,5 @@ async def show_firing(tenant: Viewer, firing_id: Serial, wait: Wait = 0) -> Firi
 def cancel_firing(tenant: Editor, firing_id: Serial, request: Request) -> Firing:
     """Stops the run that is under way, and skips the flows after it."""
     firing = schedules.cancel(tenant.state, firing_id)
-    request.state.subjects = [Ref("schedule", firing.schedule_id)]
+    request.state.subjects = [Ref("schedule", firing.schedule_id)] if firing.schedule_id else []
     return firing

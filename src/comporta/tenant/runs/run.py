@@ -64,13 +64,16 @@ _HOPEFUL_ATTEMPTS = 2
 
 
 class Origin(NamedTuple):
-    """The schedule that asks for a run."""
+    """The firing that asks for a run."""
 
     schedule: int
+    """0 for a batch."""
     once: str
     """Asking again under the same name gives the first run's record, and starts nothing."""
     began: datetime | None = None
     """Its firing's start, so that all its flows together wait only so long for an agent."""
+    requested_by: str | None = None
+    """Who started the batch."""
 
 
 def run_here(tenant: TenantState, request: RunRequest, watch: Watch, origin: Origin | None = None) -> RunRecord:
@@ -110,8 +113,8 @@ def admitted(tenant: TenantState, request: RunRequest, origin: Origin | None) ->
         status="queued",
         dry_run=request.dry_run,
         variables=sorted(request.variables),
-        schedule_id=origin.schedule if origin else None,
-        requested_by=tenant.actor.name if tenant.actor else None,
+        schedule_id=origin.schedule if origin and origin.schedule else None,
+        requested_by=tenant.actor.name if tenant.actor else origin.requested_by if origin else None,
         started_when=now,
     )
 

@@ -80,10 +80,8 @@ def cancel(tenant: TenantState, id: int) -> Firing:
     """Asks a firing to stop. A run that has begun to commit goes on to its end."""
     store, firing = stores.firings(tenant), find_firing(tenant, id)
     if firing.ended:
-        raise RefusedError(
-            _("firing {id} has ended.", id=id),
-            _("See its firings with: comporta schedule logs schedule:{id}", id=firing.schedule_id),
-        )
+        advice = _("See its firings with: comporta schedule logs schedule:{id}", id=firing.schedule_id)
+        raise RefusedError(_("firing {id} has ended.", id=id), advice if firing.schedule_id else "")
     for step in (each for each in firing.steps if not each.ended):
         require_seen(tenant, Ref("flow", step.flow_id))
     store.ask_to_stop(id)
@@ -159,17 +157,19 @@ def firings(tenant: TenantState, id: int, before: int | None, limit: int) -> lis
     tenant.resources().get(Schedule, id)
     if not tenant.serving:
         close_abandoned(tenant, datetime.now(UTC))
+    return told_firings(tenant, stores.firings(tenant).latest(id, limit, before))
+
+
+def told_firings(tenant: TenantState, found: list[Firing]) -> list[Firing]:
+    """The firings as they now stand, less what the caller may not see."""
     hidden = hidden_flows(tenant)
-    return [
-        notices.without_drafts(told_firing(tenant, with_runs(tenant, each)), hidden)
-        for each in stores.firings(tenant).latest(id, limit, before)
-    ]
+    return [notices.without_drafts(told_firing(tenant, with_runs(tenant, each)), hidden) for each in found]
 
 
 def find_firing(tenant: TenantState, id: int) -> Firing:
     if (kept := stores.firings(tenant).find(id)) is None:
         raise NotFoundError(_("there is no firing {id}.", id=id), _("See them with: comporta schedule logs"))
-    return notices.without_drafts(told_firing(tenant, with_runs(tenant, kept.firing)), hidden_flows(tenant))
+    return told_firings(tenant, [kept.firing])[0]
 
 
 def states(tenant: TenantState, now: datetime | None = None) -> list[ScheduleState]:

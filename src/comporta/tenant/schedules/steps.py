@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from comporta.api.records import UNENDED, RunRecord, Status
 from comporta.api.runs import RunRequest
-from comporta.api.schedules import Firing, Step
+from comporta.api.schedules import NO_SCHEDULE, Firing, Step
 from comporta.catalog.database import CatalogError
 from comporta.catalog.schedules.awaited import Awaited
 from comporta.catalog.schedules.firings import FIRINGS, Kept
@@ -27,6 +27,8 @@ from comporta.tenant.state import TenantState
 log = logging.getLogger("comporta.server")
 Start = Callable[[RunRequest, int, str], RunRecord]
 """Given the request, the schedule and the name under which it is asked only once."""
+_OF_BATCH = Schedule.model_validate({"nome": "-", "parallel": 4})
+"""How a batch runs its steps."""
 _LOOK_AGAIN = timedelta(seconds=2)
 _looked: WeakKeyDictionary[ResourceSet, datetime] = WeakKeyDictionary()
 
@@ -51,7 +53,7 @@ def _may_go_further(tenant: TenantState, now: datetime) -> list[int]:
     resources, catalog = tenant.resources(), tenant.catalog
     if is_time := resources not in _looked or abs(now - _looked[resources]) >= _LOOK_AGAIN:
         _looked[resources] = now
-    schedules = [id for id, each in resources.all(Schedule).items() if each.at_once > 1]
+    schedules = [NO_SCHEDULE, *(id for id, each in resources.all(Schedule).items() if each.at_once > 1)]
     found = Awaited(catalog.database, catalog.tenant).firings(schedules)
     return [id for id, has_news in found.items() if has_news or is_time]
 
@@ -90,7 +92,7 @@ def close_abandoned(tenant: TenantState, now: datetime) -> None:
 
 def _next(tenant: TenantState, kept: Kept, now: datetime, start: Start | None) -> Firing:
     firing = with_runs(tenant, kept.firing)
-    schedule = tenant.resources().find(Schedule, firing.schedule_id)
+    schedule = tenant.resources().find(Schedule, firing.schedule_id) if firing.schedule_id else _OF_BATCH
     if firing != kept.firing:
         return firing
     if kept.cancelled:
@@ -133,7 +135,8 @@ def _started(tenant: TenantState, firing: Firing, index: int, schedule: Schedule
     if message := no_window(tenant.resources(), firing.schedule_id, step.flow_id, step.context, step.tag):
         return step.model_copy(update={"status": "failed", "message": message})
     request = RunRequest(flow_id=step.flow_id, context=step.context, agent_id=schedule.token_id)
-    origin = Origin(firing.schedule_id, _once(firing, index), firing.started_when)
+    by = None if firing.schedule_id else firing.requested_by
+    origin = Origin(firing.schedule_id, _once(firing, index), firing.started_when, by)
     try:
         return step_of(start(request, origin.schedule, origin.once) if start else submit(tenant, request, origin))
     except CatalogError:
@@ -173,7 +176,8 @@ def _save(tenant: TenantState, kept: Kept, firing: Firing) -> bool:
         tenant.catalog.site.notifier.notify(FIRINGS)
         if saved and tenant.serving:
             level = logging.INFO if firing.status == "succeeded" else logging.WARNING
-            log.log(level, "schedule:%s: %s", firing.schedule_id, _for_the_log(firing))
+            owner = f"schedule:{firing.schedule_id}" if firing.schedule_id else "batch"
+            log.log(level, "%s: %s", owner, _for_the_log(firing))
     return saved
 
 
