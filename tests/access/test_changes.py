@@ -44,7 +44,7 @@ def test_faults_in_rules_are_told_when_they_are_saved(offline):
         ("lint", {"rows": "ID = 1) OR (true"}, "brackets or quotes do not match"),
         ("lint", {"rows": "V::TEXT <> user"}, "write current_user, and not user"),
         ("lint", {"rows": "ID IN (FROM dono)"}, "no table is called dono. Did you mean donos?"),
-        ("push", {"rows": "ID = = 1"}, "Parser Error"),
+        ("lint", {"rows": "ID = = 1"}, "syntax error"),
         ("push", {"rows": "UF = 'SP'"}, '"UF" not found'),
         ("push", {"rows": "V"}, "not true or false"),
         ("push", {"rows": "current_setting('threads') > 0"}, "current_setting is disabled"),

@@ -30,6 +30,15 @@ def test_every_read_gives_the_same_rows(ruled):
             assert table.schema.types == pa.ipc.open_stream(ruled.api.get("/tables/1/rows").content).schema.types
 
 
+def test_a_check_is_tried_only_on_what_the_viewer_sees(ruled):
+    checks = [{"sql": "ID < 3"}, {"not_null": ["CPF"]}, {"sql": "CAST(COD AS INT) > 0"}]
+    tried = ruled.viewers["bi"].post("/tables/1/try-checks", json={"checks": checks}).json()
+    assert [(each["broken"], each["rows"]) for each in tried] == [(1, 3), (3, 3), (0, 3)]
+    assert tried[0]["examples"]["rows"] == [{"CPF": None, "ID": 3}]
+    assert ruled.viewers["fora"].post("/tables/1/try-checks", json={}).status_code == 403
+    assert ruled.editor.post("/tables/1/try-checks", json={}).json()[0]["broken"] == 7328
+
+
 def test_who_is_bound(ruled):
     weak = ruled.client(ruled.api.post("/tokens", json={"name": "weak", "role": "viewer"}).json()["token"])
     for api in (ruled.api, ruled.editor, ruled.viewers["chefe"]):

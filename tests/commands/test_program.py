@@ -15,7 +15,7 @@ import pytest
 from comporta.cli.app import build_app
 from comporta.cli.commands import COMMANDS
 from comporta.server.pages import BUNDLE
-from tests.support.project import invoke
+from tests.support.project import invoke, node
 
 ROOT = Path(__file__).parents[2]
 
@@ -62,10 +62,17 @@ def loaded_by(project, *arguments, **environment):
 )
 def test_light_commands_load_no_heavy_library(offline, arguments, spared):
     offline.table()
-    offline.flow("SELECT 1")
+    # Only DuckDB's own SQL needs its parser.
+    offline.flow([node("source", "ExtractPostgreSQL", Credential="erp", SQL="SELECT 1")])
     (offline.root.parent / "other").mkdir()
     heavy = {"alembic", "babel", "deltalake", "duckdb", "fastapi", "httpx", "numpy", "psycopg", "pyarrow", *spared}
     assert not loaded_by(offline, *arguments, COMPORTA_LANG="pt_BR") & heavy
+
+
+def test_lint_parses_with_duckdb_alone(offline):
+    offline.table(checks=[{"sql": "ID > 0"}])
+    offline.flow("SELECT 1 AS id")
+    assert loaded_by(offline, "lint") & {"duckdb", "numpy", "pandas", "pyarrow", "sqlglot"} == {"duckdb"}
 
 
 def test_a_run_that_finds_nothing_new_loads_only_what_it_uses(project):

@@ -119,5 +119,9 @@ def test_a_check_is_held_to_the_same(offline, monkeypatch, check, reason):
     (offline.root / "private.csv").write_text("a\n1\n", encoding="utf-8")
     offline.table(checks=[{"sql": check.format(root=offline.root)}])
     offline.flow("SELECT 1 AS id")
+    if "stopped" not in reason:
+        assert any(reason in each["message"] for each in offline.issues("push", code=8))
+        # As one that was stored before checks were judged.
+        monkeypatch.setattr("comporta.tenant.resources.save._new_checks", lambda *_: {})
     offline("push")
     assert reason in offline.run(code=9)["message"]

@@ -61,6 +61,11 @@ class Change(Asked):
     """The version that the change was made on; None for a resource that the tenant has not seen."""
 
 
+class Created(Stored):
+    findings: list[Finding] = []
+    """Lint's warnings on it."""
+
+
 class Saved(Value):
     resources: list[Stored]
     findings: list[Finding]

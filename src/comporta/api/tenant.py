@@ -7,13 +7,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from comporta.api.checks import TriedCheck, TryingChecks
 from comporta.api.copies import CopyCheck, Delivered
 from comporta.api.health import Health
 from comporta.api.jobs import Counting, Inspection, Place, Rows
 from comporta.api.operations import Operation, operation
 from comporta.api.records import Commit, RunRecord, RunWarning, TableSize, Upkeep
 from comporta.api.requests import Limit, NumberedKind, PathId, TableId
-from comporta.api.resources import Change, Saved, Stored, Waiting
+from comporta.api.resources import Change, Created, Saved, Stored, Waiting
 from comporta.api.runs import NodeRequest, RunRequest, SweepTest, Watch
 from comporta.api.source_check import SourceReport
 from comporta.model.refs import Ref
@@ -124,7 +125,7 @@ class Tenant(ABC):
     # The new id is greater than `above`, and than every id that the tenant has seen.
     @operation("resources.create_resource", "POST /resources/{kind}", "editor",
                "resources.save:create", body="Creation")
-    def create(self, kind: NumberedKind, body: Body, above: int, accept: Sequence[str] = ()) -> Stored: ...
+    def create(self, kind: NumberedKind, body: Body, above: int, accept: Sequence[str] = ()) -> Created: ...
 
     # A change that breaks or moves flows is refused unless `accept` has its code.
     @operation("resources.save_resources", "POST /changes", "editor", "resources.save:save", long=True, body="Changes")
@@ -198,6 +199,11 @@ class Tenant(ABC):
     @operation("tables.maintain_table", "POST /tables/{table_id}/maintain", "editor",
                "tables.upkeep:maintain", long=True)
     def maintain(self, table_id: TableId, watch: Watch) -> Upkeep: ...
+
+    @operation("tables.try_checks", "POST /tables/{table_id}/try-checks", "viewer",
+               "tables.checks:try_checks", long=True)
+    def try_checks(self, table_id: PathId, asked: TryingChecks, watch: Watch) -> list[TriedCheck]:
+        """Tries checks on the stored rows that the caller may see. Nothing is saved."""
 
     # Gives the number of rows removed.
     @operation("tables.truncate_table", "POST /tables/{table_id}/truncate", "editor",

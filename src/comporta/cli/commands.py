@@ -77,6 +77,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "flow restore": (desks.restore, later("Save an earlier version of a flow as its newest.")),
     "table preview": (tables.preview, later("Show a table's first rows.")),
     "table history": (tables.history, later("Show which run changed what.")),
+    "table check": (tables.check, later("Try a table's checks on its stored rows.")),
     "table export": (tables.export, later("Write a table as CSV, Parquet or xlsx.")),
     "table maintain": (tables.maintain, later("Merge a table's small files and delete its old ones, now.")),
     "table truncate": (tables.truncate, later("Remove every row of a table.")),

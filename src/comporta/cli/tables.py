@@ -9,11 +9,11 @@ from typing import IO, TYPE_CHECKING, Annotated, Literal
 import typer
 
 from comporta.cli.shell.call import Call
-from comporta.cli.shell.options import MAX_SERIAL, Limit, argument, flag, number_option, reference
+from comporta.cli.shell.options import MAX_SERIAL, Limit, argument, flag, number_option, reference, text_option
 from comporta.cli.shell.progress import watching
 from comporta.cli.shell.prompts import confirmed
 from comporta.cli.shell.terminal import clock
-from comporta.model.errors import CancelledError, UsageError
+from comporta.model.errors import CancelledError, InvalidError, UsageError
 from comporta.model.i18n import _, later, number, rows
 
 if TYPE_CHECKING:
@@ -51,6 +51,35 @@ def history(call: Call, ref: TableRef, limit: Limit = 20) -> None:
     call.out.table(headings, cells, right=[0, *range(3, 9)])
     call.out.zone(zone)
     call.answer({"results": commits})
+
+
+def check(
+    call: Call,
+    ref: TableRef,
+    sql: Annotated[str | None, text_option("SQL", _("Try this condition, and not the checks in the file."))] = None,
+) -> None:
+    from comporta.api.checks import TryingChecks
+    from comporta.workspace.freshness import edited_body
+
+    table = call.resolve(ref, "table")
+    with edited_body(call.checkout, table) as body, watching(call) as watch:
+        checks = [{"sql": sql}] if sql is not None else None if body is None else body.get("checks") or []
+        if not (checks is None or (isinstance(checks, list) and all(isinstance(each, dict) for each in checks))):
+            raise InvalidError(_("{ref} does not fit its schema.", ref=table), _("See why with: comporta lint"))
+        results = call.tenant.try_checks(table.id, TryingChecks(checks=checks), watch)
+    for each in results:
+        counts = {"broken": number(each.broken or 0), "rows": number(each.rows)}
+        verdict = each.problem or _("rows that break it: {broken} of {rows}.", **counts)
+        call.out.line(f"{each.check}: {verdict}", "green" if each.broken == 0 else "red")
+        if each.examples:
+            call.out.rows(each.examples)
+    if not results:
+        call.out.line(_("The table has no checks."))
+    call.answer({"results": results})
+    if any(each.problem for each in results):
+        raise SystemExit(InvalidError.exit_code)
+    if any(each.broken for each in results):
+        raise SystemExit(1)
 
 
 def export(

@@ -6,6 +6,7 @@ from typing import Any
 
 from comporta.lint import (
     access,
+    checks,
     copies,
     credentials,
     cursors,
@@ -18,6 +19,7 @@ from comporta.lint import (
     schedules,
     shapes,
     sweeps,
+    syntax,
     variables,
     windows,
 )
@@ -76,6 +78,12 @@ ADVICE: dict[str, list[Rule]] = {
     "table": [loads.table_name, access.closed_by_table],
     "schedule": [schedules.idle, schedules.tags, schedules.never],
 }
+# These load DuckDB where they find its SQL. They are for what is being written, and no run waits for them.
+PARSING: dict[str, list[Rule]] = {
+    "flow": [syntax.python, syntax.sql],
+    "table": [checks.conditions, checks.columns],
+    "schedule": [syntax.probes],
+}
 
 
 def lint(
@@ -84,6 +92,7 @@ def lint(
     advice: bool = True,
     window: Window | None = None,
     zone: tzinfo | None = None,
+    for_run: bool = False,
 ) -> list[Finding]:
     """The findings on `refs`; by default, on every resource. `zone` is the tenant's, where it is known.
 
@@ -91,11 +100,14 @@ def lint(
     """
     findings: list[Finding] = []
     for ref in sorted(resources.bodies) if refs is None else refs:
-        parsed = resources.find(SHAPES[ref.kind], ref.id)
+        parsed, start = resources.find(SHAPES[ref.kind], ref.id), len(findings)
         findings += shapes.body(ref, resources.bodies[ref], parsed)
         if parsed is not None:
             rules = RULES.get(ref.kind, []) + (ADVICE.get(ref.kind, []) if advice else [])
+            rules += PARSING.get(ref.kind, []) if advice and not for_run else []
             findings += [found for rule in rules for found in rule(ref, parsed, resources)]
+        if advice and isinstance(parsed, Flow) and (fault := next(filter(fails_a_run, findings[start:]), None)):
+            findings += schedules.stopped_by(fault, resources)
         if advice and isinstance(parsed, Flow) and _reads_a_part(parsed):
             every = (each for sink in outputs(ref, parsed, resources) for each in _partial_read(sink, window, zone))
             findings += {(each.code, each.where, each.within): each for each in every}.values()
@@ -131,16 +143,28 @@ def blocks_a_run(finding: Finding) -> bool:
     return finding.severity == "error" or finding.code == "incomplete"
 
 
+def fails_a_run(finding: Finding) -> bool:
+    """Whether the flow can be saved with it, and a run would be refused or fail."""
+    return finding.code in ("incomplete", syntax.SYNTAX, syntax.UNKNOWN_TABLE)
+
+
 def obstacles(resources: ResourceSet, ref: Ref) -> list[Finding]:
     """What keeps this flow from running."""
     return list(filter(blocks_a_run, lint(resources, [ref], advice=False)))
+
+
+def syntax_errors(resources: ResourceSet, ref: Ref) -> list[Finding]:
+    """Those of a flow, unless it accepts the code, as one may whose agent has a newer Python."""
+    flow = resources.get(Flow, ref.id)
+    found = (each for rule in PARSING["flow"] for each in rule(ref, flow, resources))
+    return [each for each in found if each.code == syntax.SYNTAX and each.code not in flow.accept_warnings]
 
 
 def run_findings(
     resources: ResourceSet, ref: Ref, window: Window | None = None, zone: tzinfo | None = None
 ) -> list[Finding]:
     """The flow's warnings that count in some run. With a `window`, the bounds are tried on that one."""
-    found = lint(resources, [ref], window=window, zone=zone)
+    found = lint(resources, [ref], window=window, zone=zone, for_run=True)
     found = [each for each in found if each.code in CODES and CODES[each.code].reach != "none"]
     # The key query is not a load's, and the sweep's job finds it by itself.
     found = [each for each in found if (each.code, each.where[:1]) != ("secret-in-sql", ("key_sweep",))]

@@ -106,6 +106,14 @@ def tags_of_flow(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Findi
             yield warning(ref, ("tags",), "never-fires", message)
 
 
+def stopped_by(fault: Finding, resources: ResourceSet) -> Iterator[Finding]:
+    """Names the active schedules of a flow whose runs would fail."""
+    active = {id: schedule.nome for id, schedule, _place in resources.schedules_of(fault.ref.id) if schedule.ativo}
+    if active:
+        text = _("the flow would fail in the schedules that run it: {names}.", names=", ".join(active.values()))
+        yield warning(fault.ref, ("nodes",), "stops-schedule", text)
+
+
 def no_window(resources: ResourceSet, schedule: int, id: int, context: str | None, tag: str | None) -> str:
     """Why a flow that a tag brings cannot start, if it is Temporal and no entry gives it a window."""
     if not tag or context or not ((flow := resources.find(Flow, id)) and flow.load_kind.has_window):

@@ -93,7 +93,10 @@ CODES: dict[str, Code] = {
     "unknown-key": Code("notice", "Comporta does not know a key of the file. It is kept, and has no effect"),
     "option-unused": Code("notice", "a known key has no effect where it stands"),
     "never-fires": Code("notice", "a schedule has no trigger, or a trigger's time never comes", reach="none"),
-    "unknown-table": Code("notice", "a SQL node names what is neither an input nor a table", reach="none"),
+    "unknown-table": Code("notice", "SQL or a script names what is neither an input nor a table", reach="none"),
+    "syntax": Code("notice", "Python or DuckDB SQL cannot be parsed, so it would fail", reach="none"),
+    "stops-schedule": Code("notice", "an active schedule runs a flow that is unfinished or would fail", reach="none"),
+    "check-column": Code("notice", "a check needs a column that the table does not have yet", reach="none"),
     "name-taken": Code(
         "notice", "two tables have one name; a push that would bring that about is refused", reach="none"
     ),

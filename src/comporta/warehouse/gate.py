@@ -12,6 +12,7 @@ from comporta.columnar.values import python_values
 from comporta.model.errors import ComportaError, RefusedError, SourceError, UsageError
 from comporta.model.i18n import _, number
 from comporta.model.resources import Check, Table
+from comporta.model.sql.row_conditions import breaking
 from comporta.model.sql.tokens import DUCKDB, tokens
 from comporta.warehouse import load_warnings, matches
 from comporta.warehouse.changes import ChangeSet, Plan, Reach
@@ -93,7 +94,7 @@ def _check_warnings(rows: RowSet, table: Table, runtime: Runtime, lenient: bool)
     """Runs the table's own checks. Unless `lenient`, raises if a check of severity `error` fails."""
     warnings = []
     for check in table.checks if rows.schema.names else ():
-        shown = [name for each in table.key if (name := find_column(each, rows.data_columns))] or rows.data_columns[:1]
+        shown = telling_columns(check, table, rows.data_columns)
         count, example = _by_sql(rows, check, shown, runtime) if check.sql else _by_columns(rows, check, shown, runtime)
         if not count:
             continue
@@ -105,13 +106,20 @@ def _check_warnings(rows: RowSet, table: Table, runtime: Runtime, lenient: bool)
     return warnings
 
 
+def telling_columns(check: Check, table: Table, columns: list[str]) -> list[str]:
+    """What to show of a row that breaks the check: its key, or else its first column, and those that are checked."""
+    key = [name for each in table.key if (name := find_column(each, columns))] or columns[:1]
+    named = [*check.not_null, *check.unique, *(token.text.strip('"') for token in tokens(check.sql or "", DUCKDB, ()))]
+    return list(dict.fromkeys([*key, *filter(None, (find_column(name, columns) for name in named))]))
+
+
 def _by_columns(rows: RowSet, check: Check, shown: list[str], runtime: Runtime) -> tuple[int, dict[str, object]]:
     columns = [require_column(name, rows.data_columns, "checks") for name in check.not_null or check.unique]
     if check.unique:
         failing = matches.repeated(rows, columns, runtime)
     else:
         failing = reduce(or_, (with_null(rows, column) for column in columns))
-    return len(failing), failing.first(list(dict.fromkeys([*shown, *columns]))) if failing else {}
+    return len(failing), failing.first(shown) if failing else {}
 
 
 def _by_sql(rows: RowSet, check: Check, shown: list[str], runtime: Runtime) -> tuple[int, dict[str, object]]:
@@ -119,10 +127,8 @@ def _by_sql(rows: RowSet, check: Check, shown: list[str], runtime: Runtime) -> t
     from comporta.warehouse.queries.limits import sql_timeout
 
     seconds = sql_timeout()
-    named = (find_column(token.text.strip('"'), rows.data_columns) for token in tokens(check.sql or "", DUCKDB, ()))
-    columns = list(dict.fromkeys([*shown, *filter(None, named)]))
-    row = ", ".join(map(quote_name, columns))
-    query = f"SELECT count(*) OVER (), {row} FROM checked WHERE NOT ({check.sql}\n) LIMIT 1"
+    row = ", ".join(map(quote_name, shown))
+    query = f"SELECT count(*) OVER (), {row} FROM checked WHERE {breaking(check.sql or '')} LIMIT 1"
     try:
         with query_tables(query, {"checked": rows}, None, runtime, "check", seconds) as stream:
             found = [[python_values(column)[0] for column in batch.columns] for batch in stream.batches if len(batch)]
@@ -134,4 +140,4 @@ def _by_sql(rows: RowSet, check: Check, shown: list[str], runtime: Runtime) -> t
             _("the check {check} cannot run: {reason}", check=check, reason=error.cause.partition("\n")[0]),
             _("Correct it in the table's file; it is a condition in DuckDB's dialect."),
         ) from None
-    return (found[0][0], dict(zip(columns, found[0][1:], strict=True))) if found else (0, {})
+    return (found[0][0], dict(zip(shown, found[0][1:], strict=True))) if found else (0, {})

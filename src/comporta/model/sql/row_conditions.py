@@ -1,11 +1,11 @@
-"""The condition of an access rule, read on tokens: its subqueries, the tables that they read, and `current_user`."""
+"""A rule's or a check's condition, read on tokens: its subqueries, the tables that they read, and `current_user`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from comporta.model.i18n import _
-from comporta.model.sql.tokens import DUCKDB, OPENS_QUERY, Token, tokens
+from comporta.model.sql.tokens import DUCKDB, OPENS_QUERY, Token, tokens, without_terminator
 
 STORED = "stored"
 """The name of the ruled table's rows in the query that applies its rules."""
@@ -35,6 +35,11 @@ def flaw(condition: str) -> str | None:
             "for the reader's name write current_user, and not {word}. A column of that name needs quotes.", word=word
         )
     return None
+
+
+def breaking(check: str) -> str:
+    """The condition of the rows that break a table's check. A null does not."""
+    return f"NOT ({without_terminator(check, DUCKDB)}\n)"
 
 
 def with_user(condition: str, literal: str) -> str:

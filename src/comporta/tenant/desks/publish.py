@@ -9,7 +9,7 @@ from comporta.api.resources import Stored
 from comporta.api.runs import Progress, Watch
 from comporta.catalog.leases import RESOURCES, Holder
 from comporta.columnar.runtime import Runtime
-from comporta.lint.rules import obstacles
+from comporta.lint.rules import obstacles, syntax_errors
 from comporta.model.bodies import ORIGIN
 from comporta.model.errors import ConflictError, RefusedError
 from comporta.model.flow import Flow
@@ -55,7 +55,7 @@ def _publish(tenant: TenantState, flow_id: int, asked: Publishing, watch: Watch)
                 _("{ref} was saved again after you opened it.", ref=ref), _("Look it over, and publish it then.")
             )
         tenant.resources().get(Desk, asked.desk_id)
-        refuse_unfinished(obstacles(tenant.resources(), ref))
+        refuse_unfinished(obstacles(tenant.resources(), ref) or syntax_errors(tenant.resources(), ref))
         watch.cancellation.check()
         if not asked.new and (origin := origin_of(stored)):
             return _replace_original(tenant, stored, origin, asked, work, watch)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from comporta.api.desks import Restoring
-from comporta.api.resources import Change, Saved, Stored
+from comporta.api.resources import Change, Created, Saved, Stored
 from comporta.catalog.leases import RESOURCES, Holder
 from comporta.columnar.runtime import Runtime
 from comporta.model.bodies import ORIGIN, editable
@@ -11,6 +11,7 @@ from comporta.model.errors import ConflictError, DependentsError, NotAllowedErro
 from comporta.model.findings import Finding
 from comporta.model.i18n import _
 from comporta.model.refs import MAX_ID, Ref
+from comporta.model.resources import Check, Table
 from comporta.model.typed_secrets import references
 from comporta.model.values import Body
 from comporta.tenant.desks.privacy import require_seen, seen
@@ -32,10 +33,12 @@ def free_ids(tenant: TenantState, kind: str, above: int) -> Iterator[int]:
     raise RefusedError(_("the ids of {kind} have run out.", kind=kind), _("Write the file, with a free id."))
 
 
-def create(tenant: TenantState, kind: str, body: Body, above: int, accept: Collection[str] = ()) -> Stored:
+def create(tenant: TenantState, kind: str, body: Body, above: int, accept: Collection[str] = ()) -> Created:
     with tenant.work() as (holder, runtime), holder.hold([RESOURCES]):
         change = Change(ref=Ref(kind, next(free_ids(tenant, kind, above))), body=body, base_version=None)
-        return save_held(tenant, [change], holder, runtime, accept=accept).resources[0]
+        saved = save_held(tenant, [change], holder, runtime, accept=accept)
+    made = saved.resources[0]
+    return Created(ref=made.ref, version=made.version, body=made.body, managed=made.managed, findings=saved.findings)
 
 
 def save(tenant: TenantState, changes: list[Change], dry_run: bool, accept: Collection[str] = ()) -> Saved:
@@ -92,6 +95,18 @@ def stored_row_findings(revision: Revision, runtime: Runtime) -> Iterator[Findin
             from comporta.tenant.resources.access_checks import access_checks
 
             yield from access_checks(revision.tenant, ref, revision.after, runtime)
+        if ref.kind == "table" and (checks := _new_checks(revision, ref)):
+            from comporta.tenant.resources.new_checks import new_checks
+
+            yield from new_checks(revision, ref, checks, runtime)
+
+
+def _new_checks(revision: Revision, ref: Ref) -> dict[int, Check]:
+    """By their places, those that the table did not have and that can be judged before its next load."""
+    old, new = revision.before.find(Table, ref.id), revision.after.get(Table, ref.id)
+    had = {str(check) for check in old.checks} if old else set()
+    fresh = {index: check for index, check in enumerate(new.checks) if str(check) not in had}
+    return {index: check for index, check in fresh.items() if check.sql or revision.tenant.was_loaded(ref.id)}
 
 
 def _only_retypes(change: Change, revision: Revision) -> bool:
