@@ -20,6 +20,7 @@ from comporta.api.cancellation import Cancellation
 from comporta.api.problems import Problem
 from comporta.model.errors import ComportaError, UnexpectedError, explain, shortened
 from comporta.model.i18n import _, choose_language
+from comporta.model.messages import rewritten
 
 _JOBS: dict[str, type[jobs.AnyJob]] = {each.model_fields["kind"].default: each for each in get_args(jobs.AnyJob)}
 _ORPHAN_SECONDS = 1.0
@@ -68,7 +69,9 @@ def work(pipe: Pipe, config: AgentConfig, assignment: Assignment, environment: E
         if isinstance(explain(error), UnexpectedError) and os.environ.get("COMPORTA_DEBUG"):
             logging.getLogger("comporta.agent").error("%s failed", assignment.title, exc_info=True)
         problem = Problem.of(error)
-        outcome = JobOutcome(problem=problem.model_copy(update={"cause": as_text(problem.cause)}))
+        outcome = JobOutcome(
+            problem=problem.model_copy(update={"cause": rewritten(problem.cause, as_text(problem.cause))})
+        )
     end(outcome)
 
 

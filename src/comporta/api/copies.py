@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import computed_field
 
-from comporta.model.values import Value
+from comporta.model.marks import Marked
 
 Sent = Literal["nothing", "difference", "whole"]
 
 
-class CopyState(Value):
+class CopyState(Marked):
     name: str
     status: Literal["current", "behind", "failed", "held"]
     """One that is held waits for an admin, since the table has access rules."""
@@ -24,7 +24,7 @@ class CopyState(Value):
     """The cause and the next step. A viewer who may not see the whole table is not told."""
 
 
-class Delivered(Value):
+class Delivered(Marked):
     name: str
     sent: Sent | None = None
     removed: int = 0
@@ -34,7 +34,7 @@ class Delivered(Value):
     """Why it was not reached."""
 
 
-class CopyCheck(Value):
+class CopyCheck(Marked):
     name: str
     rows: int = 0
     """In the table."""

@@ -14,6 +14,7 @@ from comporta.api.resources import Saved, Stored
 from comporta.api.runs import Watch
 from comporta.model.errors import NotAllowedError
 from comporta.model.i18n import _
+from comporta.model.marks import Marked
 from comporta.model.refs import MAX_ID, Ref
 from comporta.model.shape import Id
 from comporta.model.values import Map, Value
@@ -73,7 +74,7 @@ class Publishing(Asked):
         return [Ref("dw-desk", self.desk_id)]
 
 
-class Published(Value):
+class Published(Marked):
     flow: Copied
     """From the flow that was named to the one on the desk, which for a clone is its original."""
     tables: list[Copied]

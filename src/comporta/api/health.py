@@ -7,6 +7,7 @@ from pydantic import computed_field
 
 from comporta.api.copies import CopyState
 from comporta.model.contexts import Window
+from comporta.model.marks import Marked, Remedy
 from comporta.model.values import Value
 
 ProblemCode = Literal[
@@ -49,18 +50,7 @@ class Subject(Value):
         return f"{self.kind}:{self.id}"
 
 
-class Remedy(Value):
-    """The next step: a command for a terminal, and its parts for an app."""
-
-    action: Literal["run", "repair", "verify", "logs", "firings", "deliver", "agent", "serve", "alerts", "tables"]
-    command: str
-    context: str | None = None
-    """To run, verify or repair in."""
-    agent_id: int | None = None
-    """Of a flow that runs on several."""
-
-
-class HealthProblem(Value):
+class HealthProblem(Marked):
     code: ProblemCode
     needs_person: bool
     """If not, it is only worth knowing."""

@@ -5,10 +5,11 @@ from typing import Literal
 
 from comporta.model.contexts import Window
 from comporta.model.loads import LoadType, WriteMode
+from comporta.model.marks import Marked
 from comporta.model.values import Value
 
 
-class LoadPair(Value):
+class LoadPair(Marked):
     load_type: LoadType
     mode: WriteMode
     default: bool

@@ -3,7 +3,7 @@
 from comporta.model import errors
 from comporta.model.errors import CancelledError, ComportaError
 from comporta.model.findings import Finding, FindingsError
-from comporta.model.values import Value
+from comporta.model.marks import Marked
 
 # The more special first.
 _KINDS: dict[str, tuple[type[ComportaError], int]] = {
@@ -25,7 +25,7 @@ _KINDS: dict[str, tuple[type[ComportaError], int]] = {
 }
 
 
-class Problem(Value):
+class Problem(Marked):
     error: str
     """Its kind, such as `not-found`."""
     cause: str

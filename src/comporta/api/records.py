@@ -7,6 +7,7 @@ from pydantic import Field, computed_field
 
 from comporta.api.files import Column
 from comporta.model.codes import is_doubt
+from comporta.model.marks import Marked
 from comporta.model.values import Value
 
 Status = Literal["queued", "running", "succeeded", "warning", "failed", "cancelled"]
@@ -14,7 +15,7 @@ UNENDED: list[Status] = ["queued", "running"]
 Action = Literal["load", "sweep", "verify", "repair", "undo", "publish", "reconcile"]
 
 
-class RunWarning(Value):
+class RunWarning(Marked):
     code: str
     message: str
     accepted: bool = False
@@ -117,7 +118,7 @@ class Upkeep(Value):
     bytes_freed: int = 0
 
 
-class RunRecord(Counts):
+class RunRecord(Counts, Marked):
     job_id: int
     flow_id: int
     agent_id: int

@@ -12,6 +12,7 @@ from comporta.api.executors import ExecutorName
 from comporta.api.records import RunRecord, Status
 from comporta.api.requests import Asked
 from comporta.model.backfills import Backfill
+from comporta.model.marks import Marked
 from comporta.model.refs import Ref
 from comporta.model.shape import Id
 from comporta.model.values import Map, Value
@@ -42,7 +43,7 @@ class RunRequest(Asked):
     """That this load is a slice of, as its plan gave it."""
 
 
-class SweepTest(Value):
+class SweepTest(Marked):
     """What a sweep would do to one table."""
 
     table_id: int
@@ -99,7 +100,7 @@ class RunFilter(Value):
     limit: int = 20
 
 
-class LogLine(Value):
+class LogLine(Marked):
     id: int
     at: datetime
     text: str

@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from comporta.catalog.database import TenantStore, upsert
 from comporta.catalog.schema.alerts import freshness
 from comporta.catalog.schema.core import copies
-from comporta.model.values import Value
+from comporta.model.marks import Marked
 
 
-class CopyRecord(Value):
+class CopyRecord(Marked):
     address: str | None = None
     """A hash of where, and in what form, the rows were last delivered."""
     identity: str | None = None

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from comporta.model.i18n import _
+from comporta.model.messages import advise, rewritten
 
 _HELD = {5, 32, 33, 145, 1224}
 """Access denied, a sharing or a lock violation, a folder that is not yet empty, and a file that is mapped."""
@@ -27,7 +28,7 @@ class ComportaError(Exception):
         self.advice = advice
 
     def __str__(self) -> str:
-        return f"{self.cause}\n{self.advice}" if self.advice else self.cause
+        return self.cause + "\n" + self.advice if self.advice else self.cause
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles whole, whatever a subclass's `__init__` takes."""
@@ -127,12 +128,12 @@ def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:
     """A sentence, with a leading space, that offers the nearest known name. If none is near, `otherwise`."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     near = get_close_matches(name.casefold(), by_folded, n=1)
-    return " " + _("Did you mean {name}?", name=by_folded[near[0]]) if near else otherwise and f" {otherwise}"
+    return " " + _("Did you mean {name}?", name=by_folded[near[0]]) if near else otherwise and " " + otherwise
 
 
 def shortened(text: str) -> str:
     """A cause, a warning or a log line, which may quote a value of any size, at a size fit to be sent and kept."""
-    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
+    return text if len(text) <= _LONGEST_TEXT else rewritten(text, text[:_LONGEST_TEXT]) + "…"
 
 
 def is_disk_full(error: BaseException | None) -> bool:
@@ -172,7 +173,10 @@ def explain(error: BaseException) -> ComportaError:
         return ComportaError(cause, _("Check the disk's free space and the folder's permissions, then try again."))
     return UnexpectedError(
         _("unexpected {kind}: {error}", kind=type(error).__name__, error=error),
-        _("Run it again with COMPORTA_DEBUG=1 to see where, and report it."),
+        advise(
+            _("Run it again with COMPORTA_DEBUG=1 to see where, and report it."),
+            _("This is a fault in Comporta. Please report it."),
+        ),
     )
 
 

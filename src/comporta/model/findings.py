@@ -5,11 +5,12 @@ from typing import Literal
 from comporta.model.bodies import Where
 from comporta.model.codes import is_doubt
 from comporta.model.errors import InvalidError
+from comporta.model.marks import Marked
+from comporta.model.messages import joined
 from comporta.model.refs import Ref
-from comporta.model.values import Value
 
 
-class Finding(Value):
+class Finding(Marked):
     ref: Ref
     where: Where
     """The keys and indexes that lead to the place in the body."""
@@ -24,7 +25,8 @@ class Finding(Value):
 
 class FindingsError(InvalidError):
     def __init__(self, findings: list[Finding]) -> None:
-        super().__init__("\n".join(f"{found.ref}: {found.message}" for found in findings if found.severity == "error"))
+        lines = (joined(": ", [found.ref, found.message]) for found in findings if found.severity == "error")
+        super().__init__(joined("\n", lines))
         self.findings = findings
 
 

@@ -9,6 +9,8 @@ from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from importlib.resources import files
 
+from comporta.model.messages import filled
+
 LANGUAGES = ("en", "pt_BR")
 _chosen: str | None = None
 _spoken: ContextVar[str | None] = ContextVar("language", default=None)
@@ -53,7 +55,7 @@ def _(message: str, /, **values: object) -> str:
     """Translate `message` and fill its `{fields}`. Without values, braces are left alone."""
     # For an empty message, gettext would give the catalogue's header.
     text = message and _catalogue(language()).gettext(message)
-    return text.format(**values) if values else text
+    return filled(text, **values) if values else text
 
 
 def later(message: str) -> str:

@@ -7,6 +7,8 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, quote_plus, unquote
 
+from comporta.model.messages import rewritten
+
 MASK = "***"
 SECRET_NAME = re.compile(
     r"(api|app|access|subscription|\b)[-_]?key\b|token|secret|passw|senha|authorization|cookie|signature"
@@ -74,7 +76,7 @@ class Redactor:
 
     def __call__(self, text: str) -> str:
         folded = _folded(text)
-        return masked(text, [*self._wholes(folded), *self._pieces(folded), *self._cut_ends(folded)])
+        return rewritten(text, masked(text, [*self._wholes(folded), *self._pieces(folded), *self._cut_ends(folded)]))
 
     def holds_whole(self, text: str) -> bool:
         return any(self._wholes(_folded(text)))

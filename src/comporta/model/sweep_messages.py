@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from comporta.model.i18n import LANGUAGES, _, speaking
+from comporta.model.messages import rewritten
 
 
 def marked(gone: object, rows: object) -> str:
@@ -21,7 +22,7 @@ def retold(text: str) -> str:
         if found := counts.fullmatch(text):
             return marked(*found.groups())
         if text.startswith(prefix):
-            return refused(text.removeprefix(prefix))
+            return rewritten(text, refused(text.removeprefix(prefix)))
     return text
 
 

@@ -30,7 +30,7 @@ export function refusal(cause: string, advice: string) {
 }
 
 function unreachable() {
-  const advice = t("Check your network, and that 'comporta serve' is running.");
+  const advice = t("Check your network. If that is fine, tell whoever runs the server.");
   return new ApiError({
     error: "unreachable",
     cause: t("The server cannot be reached."),

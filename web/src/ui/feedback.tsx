@@ -5,7 +5,8 @@ import type { ReactNode } from "react";
 
 import { ApiError, codesOf, failedAs } from "../api/client";
 import { t } from "../i18n";
-import { worded } from "./states";
+import { Message } from "./Message";
+import { problemOf } from "./states";
 
 export function sayDone(message: string) {
   notifications.show({ message, color: "green" });
@@ -16,18 +17,22 @@ export function sayWhyNot(message: string) {
 }
 
 /** For work that was done, with something that must be read. It stays until it is closed. */
-export function sayDoneBut(title: string, message: string) {
+export function sayDoneBut(title: string, message: ReactNode) {
   notifications.show({ title, message, color: "yellow", autoClose: false });
+}
+
+function causeOf(error: unknown) {
+  return <Message of={problemOf(error)} field="cause" />;
 }
 
 /** For a failure that has no form to stand in. It stays until it is closed. */
 export function sayFailed(error: unknown) {
-  const { cause, advice } = worded(error);
-  notifications.show({ title: cause, message: advice, color: "red", autoClose: false });
+  const message = <Message of={problemOf(error)} field="advice" asIs />;
+  notifications.show({ title: causeOf(error), message, color: "red", autoClose: false });
 }
 
 /** Asks before something that is hard to take back. */
-export function confirmed(title: string, consequence: string, verb: string): Promise<boolean> {
+export function confirmed(title: string, consequence: ReactNode, verb: string): Promise<boolean> {
   return new Promise((resolve) =>
     modals.openConfirmModal({
       title,
@@ -83,12 +88,12 @@ export async function confirming<T>(save: (accept: string[]) => Promise<T>): Pro
     return await save([]);
   } catch (error) {
     if (!(error instanceof ApiError && codesOf(error).length)) throw error;
-    if (await confirmed(t("Save this change?"), worded(error).cause, t("Save anyway"))) return save(codesOf(error));
+    if (await confirmed(t("Save this change?"), causeOf(error), t("Save anyway"))) return save(codesOf(error));
     throw new ApiError({ ...error.problem, advice: t("Nothing was saved.") });
   }
 }
 
-export function removalConfirmed(name: string, consequence: string, verb = t("Remove")) {
+export function removalConfirmed(name: string, consequence: ReactNode, verb = t("Remove")) {
   return confirmed(t("Remove {{name}}?", { name }), consequence, verb);
 }
 
@@ -99,7 +104,7 @@ export async function removeAsking(name: string, consequence: string, remove: (f
     await remove(false);
   } catch (error) {
     if (!failedAs(error, "dependents")) throw error;
-    if (!(await removalConfirmed(name, worded(error).cause, t("Remove anyway")))) return false;
+    if (!(await removalConfirmed(name, causeOf(error), t("Remove anyway")))) return false;
     await remove(true);
   }
   return true;

@@ -5,8 +5,9 @@ import { useEffect } from "react";
 
 import type { Api } from "../api/client";
 import { sentence } from "./format";
+import { Message } from "./Message";
 
-export type Remark = Pick<Api["Finding"], "where" | "message" | "severity">;
+export type Remark = Pick<Api["Finding"], "where" | "message" | "severity" | "marks">;
 export type Path = (string | number)[];
 
 /** Those at a place in the body, or inside it. */
@@ -27,13 +28,14 @@ export function useErrorInView(findings: Remark[]) {
 }
 
 export function Remarks({ findings }: { findings: Omit<Remark, "where">[] }) {
-  return findings.map(({ message, severity }, place) => {
+  return findings.map((finding, place) => {
+    const { severity } = finding;
     const Picture = severity === "error" ? IconAlertCircle : IconAlertTriangle;
     return (
       <Group key={place} gap={6} wrap="nowrap" align="flex-start" className="remark" data-severity={severity}>
         <Picture size={14} style={{ flex: "none", marginTop: 1 }} />
         <Text size="xs" c="inherit" className="prose" role="status">
-          {message}
+          <Message of={finding} links="aside" asIs />
         </Text>
       </Group>
     );

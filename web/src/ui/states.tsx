@@ -4,9 +4,9 @@ import { type Icon, IconAlertTriangle } from "@tabler/icons-react";
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
-import { ApiError } from "../api/client";
+import { type Api, ApiError } from "../api/client";
 import { t } from "../i18n";
-import { sentence } from "./format";
+import { Message, plainMessage } from "./Message";
 
 export function Loading({ children }: { children?: ReactNode }) {
   return (
@@ -36,24 +36,30 @@ export function Empty(props: { icon: Icon; title: string; children: ReactNode; a
   );
 }
 
-export function worded(error: unknown): { cause: string; advice: string } {
-  if (error instanceof ApiError) return { cause: sentence(error.problem.cause), advice: error.problem.advice };
+/** Any error, as the server words its own. */
+export function problemOf(error: unknown): Pick<Api["Problem"], "cause" | "advice" | "marks"> {
+  if (error instanceof ApiError) return error.problem;
   return { cause: String(error), advice: t("Reload the page. If it happens again, report it.") };
+}
+
+/** For where only strings fit. */
+export function worded(error: unknown): { cause: string; advice: string } {
+  return { cause: plainMessage(problemOf(error), "cause"), advice: plainMessage(problemOf(error), "advice") };
 }
 
 /** Nothing, if there is no error. */
 export function Failure({ error, retry, children }: { error: unknown; retry?: () => unknown; children?: ReactNode }) {
   if (!error) return null;
-  const { cause, advice } = worded(error);
+  const problem = problemOf(error);
   return (
     <Alert color="red" icon={<IconAlertTriangle />}>
       <Stack gap={6} align="flex-start">
         <Text size="sm" fw={500} className="prose">
-          {cause}
+          <Message of={problem} field="cause" links="aside" />
         </Text>
-        {advice && (
+        {problem.advice && (
           <Text size="sm" className="prose">
-            {advice}
+            <Message of={problem} field="advice" links="aside" asIs />
           </Text>
         )}
         {retry && (

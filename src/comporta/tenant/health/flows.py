@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import cache
 
-from comporta.api.health import HealthProblem, ProblemCode, Remedy
+from comporta.api.health import HealthProblem, ProblemCode
 from comporta.api.records import RunRecord
 from comporta.catalog.health.endings import Terms, action_of, window_of
 from comporta.catalog.health.flows import FlowHealths
@@ -15,6 +15,8 @@ from comporta.model.contexts import OPEN, Window
 from comporta.model.days import merged
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
+from comporta.model.marks import Remedy
+from comporta.model.messages import joined, rewritten
 from comporta.model.resource_set import ResourceSet
 from comporta.model.sweep_messages import retold
 from comporta.model.troubles import FlowHealth, Trouble, follows_today, is_of_fixed_days
@@ -116,7 +118,7 @@ def _problem(
     record, codes = records.get(last.run or 0), [each.warning for each in group if each.warning]
     if codes:
         warned = (one for each in group if (run := records.get(each.run or 0)) for one in run.warnings)
-        detail = " ".join(dict.fromkeys(one.message for one in warned if one.code in codes))
+        detail = joined(" ", dict.fromkeys(one.message for one in warned if one.code in codes))
     else:
         codes = [each.code for each in (record.warnings if record else ()) if each.doubt and not each.accepted]
         detail = _cause(code, record) if record else step_message(id, last)
@@ -149,7 +151,7 @@ def _cause(code: ProblemCode, record: RunRecord) -> str:
     own = "differences" if code == "wrong-rows" else code
     if warned := [each.message for each in record.warnings if each.code == own]:
         return retold(warned[0])
-    return record.message.rpartition("\n")[0] or record.message
+    return rewritten(record.message, record.message.rpartition("\n")[0] or record.message)
 
 
 def _remedy(tenant: TenantState, id: int, code: ProblemCode, trouble: Trouble) -> Remedy:

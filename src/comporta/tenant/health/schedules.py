@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from comporta.api.health import HealthProblem, ProblemCode, Remedy, ScheduleHealth
+from comporta.api.health import HealthProblem, ProblemCode, ScheduleHealth
 from comporta.api.schedules import Firing, ScheduleState
 from comporta.catalog.health.endings import action_of
 from comporta.model.i18n import _
+from comporta.model.marks import Remedy
 from comporta.model.schedules import Schedule
 from comporta.model.triggers import due_times
 from comporta.model.troubles import FlowHealth

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from comporta.api.agents import AgentHealth
-from comporta.api.health import Disk, HealthProblem, Remedy
+from comporta.api.health import Disk, HealthProblem
 from comporta.model.i18n import _, byte_size
+from comporta.model.marks import Remedy
 from comporta.model.resources import Table
 from comporta.model.schedules import Schedule
 from comporta.tenant.alerts.announce import outbox_of, schedule_recipients

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from comporta.api.health import HealthProblem, Remedy, TableHealth
+from comporta.api.health import HealthProblem, TableHealth
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.marks import Remedy
 from comporta.model.troubles import FlowHealth
 from comporta.tenant.desks.privacy import hidden_flows
 from comporta.tenant.health.flows import flow_remedy

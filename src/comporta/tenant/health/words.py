@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from comporta.api.health import HealthProblem, ProblemCode, Remedy, Subject
+from comporta.api.health import HealthProblem, ProblemCode, Subject
 from comporta.model.i18n import _, later
+from comporta.model.marks import Remedy
+from comporta.model.messages import rewritten
 from comporta.model.refs import Ref
 from comporta.tenant.state import TenantState
 
@@ -39,7 +41,7 @@ _LONGEST_DETAIL = 500
 
 
 def problem(code: ProblemCode, about: list[Subject], remedy: Remedy, detail: str = "", **more: Any) -> HealthProblem:
-    detail = detail if len(detail) <= _LONGEST_DETAIL else detail[:_LONGEST_DETAIL] + "…"
+    detail = detail if len(detail) <= _LONGEST_DETAIL else rewritten(detail, detail[:_LONGEST_DETAIL]) + "…"
     own = {"needs_person": code not in _ONLY_TO_KNOW, "summary": _(_SUMMARIES[code])}
     return HealthProblem.model_validate(
         {"code": code, "subjects": about, "remedy": remedy, "detail": detail} | own | more

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable
 from comporta.api.records import RunWarning
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import joined
 
 
 def of_table(name: str, warning: RunWarning) -> RunWarning:
-    return warning.model_copy(update={"message": f"{name}: {warning.message}"})
+    return warning.model_copy(update={"message": f"{name}: " + warning.message})
 
 
 def with_accepted(warnings: Iterable[RunWarning], codes: Collection[str]) -> list[RunWarning]:
@@ -23,7 +24,7 @@ def doubt_in(warnings: Iterable[RunWarning], accepted: Collection[str]) -> Refus
         return None
     flags = " ".join(f"--accept {code}" for code in dict.fromkeys(each.code for each in doubts))
     return RefusedError(
-        "\n".join(_("{message} (doubt {code})", message=each.message, code=each.code) for each in doubts),
+        joined("\n", (_("{message} (doubt {code})", message=each.message, code=each.code) for each in doubts)),
         _(
             "If that is what you want, run with {flags}, or list the code in the flow's accept_warnings.",
             flags=flags,

@@ -13,6 +13,7 @@ from comporta.model.codes import CODES, Reach
 from comporta.model.contexts import OPEN, Window
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
+from comporta.model.messages import rewritten
 from comporta.tenant.erasures.arrivals import without_erased
 from comporta.tenant.erasures.quotes import without_examples
 from comporta.tenant.runs.attempt import Attempt, Snapshots
@@ -84,8 +85,11 @@ def _staged(attempt: Attempt, job: LoadJob) -> LoadResult:
     try:
         result = perform(job, attempt.host, LoadResult)
     except DataError as error:
-        raise DataError(without_examples(error.cause), error.advice) from None
-    warnings = [each.model_copy(update={"message": without_examples(each.message)}) for each in result.warnings]
+        raise DataError(rewritten(error.cause, without_examples(error.cause)), error.advice) from None
+    warnings = [
+        each.model_copy(update={"message": rewritten(each.message, without_examples(each.message))})
+        for each in result.warnings
+    ]
     return result.model_copy(update={"warnings": warnings})
 
 

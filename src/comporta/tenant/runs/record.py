@@ -11,6 +11,7 @@ from comporta.catalog.leases import Holder
 from comporta.catalog.runs.records import Intent, Lineage
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import joined, sentences
 from comporta.tenant.state import TenantState
 
 
@@ -76,4 +77,4 @@ def unchanged(has_code: bool) -> str:
 
 
 def failure_message(error: ComportaError, state: str) -> str:
-    return f"{error.cause}\n{state} {error.advice}".strip()
+    return joined("\n", filter(None, [error.cause, sentences(state, error.advice)]))

@@ -9,6 +9,7 @@ from comporta.api.copies import CopyState
 from comporta.catalog.runs.figures import Figures, TableState
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, later
+from comporta.model.marks import Marked
 from comporta.model.resource_set import ResourceSet
 from comporta.model.schedules import Schedule
 from comporta.model.values import Value
@@ -33,7 +34,7 @@ _REASONS: dict[Unproved, str] = {
 }
 
 
-class ProofState(Value):
+class ProofState(Marked):
     """Of several writers: the oldest of their proofs, and the sums of their counts."""
 
     proved_when: datetime | None = None
