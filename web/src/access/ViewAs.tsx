@@ -52,7 +52,7 @@ export function ViewAsBanner({ children }: { children: string }) {
         <Text size="sm" className="prose">
           <b>{t("You are viewing as {{name}}.", { name: asUser })}</b> {children}
         </Text>
-        <Button size="compact-xs" variant="white" color="grape.8" flex="none" onClick={() => viewAs("")}>
+        <Button size="compact-xs" variant="default" flex="none" onClick={() => viewAs("")}>
           {t("Back to my own view")}
         </Button>
       </Group>

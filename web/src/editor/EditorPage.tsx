@@ -88,7 +88,7 @@ const Section = memo(function Section({ tab }: { tab: Tab }) {
   if (tab === "graph") return <GraphTab />;
   if (tab === "yaml" && !masked) return <YamlTab />;
   return (
-    <Box p="lg" maw={1500} mx="auto">
+    <Box p={{ base: "sm", sm: "lg" }} maw={1500} mx="auto">
       {tab === "yaml" ? <MaskedFlow /> : tab === "load" ? <LoadSection /> : <FlowSettings />}
     </Box>
   );

@@ -4,7 +4,7 @@ import { Link } from "react-router";
 import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
-import { DataTable } from "../ui/DataTable";
+import { DataTable, type Heading } from "../ui/DataTable";
 import { duration, sentence } from "../ui/format";
 import { StatusBadge } from "../ui/StatusBadge";
 import { When } from "../ui/When";
@@ -12,9 +12,9 @@ import { runText } from "./words";
 
 const ONE_LINE = { whiteSpace: "nowrap" } as const;
 
-const HEADINGS = [
+const HEADINGS: Heading[] = [
   { text: t("Run", {}, "noun") },
-  { text: t("Status") },
+  { text: t("Status"), card: "top" },
   { text: t("Flow") },
   { text: t("Context") },
   { text: t("Result"), width: "100%" },
@@ -25,8 +25,8 @@ const HEADINGS = [
 export function RunsTable({ runs }: { runs: Api["RunRecord"][] }) {
   const flows = useResourceMap("flow");
   return (
-    <Table.ScrollContainer minWidth={640} type="native">
-      <DataTable headings={HEADINGS} aria-label={t("Runs")} horizontalSpacing="sm">
+    <Table.ScrollContainer minWidth={0} type="native">
+      <DataTable headings={HEADINGS} aria-label={t("Runs")} horizontalSpacing="sm" miw={640}>
         {runs.map((run) => (
           <Table.Tr key={run.jobId} style={ONE_LINE}>
             <Table.Td>

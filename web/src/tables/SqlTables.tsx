@@ -32,7 +32,7 @@ export const SqlTables = memo(function SqlTables({ tables, onInsert }: { tables:
   return (
     <Paper component="aside" aria-label={t("Tables")} w={250} flex="none" p={6}>
       <SearchField size="xs" m={4} placeholder={t("Tables")} value={search} onChange={setSearch} />
-      <Box mah="calc(100dvh - 180px)" p={2} style={{ overflow: "auto" }}>
+      <Box mah={{ base: 130, sm: "calc(100dvh - 180px)" }} p={2} style={{ overflow: "auto" }}>
         {found.slice(0, MOST).map((table) => (
           <div key={table.id}>
             <Group gap={0} wrap="nowrap">

@@ -67,8 +67,8 @@ export function Versions({ flow: { id }, onClose }: DialogProps) {
       <Failure error={list.error} retry={list.refetch} />
       {list.isPending && <Loading />}
       {newest && shown && (
-        <Flex gap="md" h="65vh">
-          <Stack gap={2} w={280} flex="none" style={{ overflowY: "auto" }}>
+        <Flex gap="md" h={{ sm: "65vh" }} direction={{ base: "column", sm: "row" }}>
+          <Stack gap={2} w={{ sm: 280 }} mah={{ base: 200, sm: "none" }} flex="none" style={{ overflowY: "auto" }}>
             {versions.map((each) => (
               <NavLink
                 key={each.version}
