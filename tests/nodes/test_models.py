@@ -184,6 +184,22 @@ def test_a_sum_by_whole_groups_follows_a_row_that_left(shop):
     assert not after(shop, "INSERT INTO p VALUES (5, 1, 5, '2026-02-01')")
     assert after(shop, "DELETE FROM p WHERE id = 1")
     assert shop.rows("ID", "TOTAL") == [(1, 65), (2, 30)]
+    shop.duck("DELETE FROM p WHERE cliente = 2")
+    shop.run(flow=2)
+    assert "ID = 2" in warned(shop.run(code=9))["extra-rows"]
+
+
+def test_a_row_that_leaves_a_models_filter_does_not_stay(shop):
+    text = "SELECT ID, VALOR, EM FROM pedidos WHERE VALOR > 0 AND EM > '{LastDataPoint}'"
+    model(shop, [sql(text)], "Incremental", "EM")
+    assert "VALOR > 0" in warned(shop.run(code=9))["filter-unswept"]
+    shop.flow([sql(text)], "Incremental", "EM", key_sweep={"sql": "SELECT ID FROM pedidos"})
+    assert "filter-unswept" in warned(shop.run(None, "--push", code=9))
+    shop.flow([sql(text)], "Incremental", "EM", key_sweep={"sql": "SELECT ID FROM pedidos WHERE VALOR > 0"})
+    shop.run(None, "--push")
+    after(shop, "UPDATE p SET valor = 0, em = '2026-02-01' WHERE id = 3")
+    shop.run("KeySweep")
+    assert shop.ids() == [1, 2, 4]
 
 
 @pytest.mark.parametrize(

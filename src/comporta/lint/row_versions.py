@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from comporta.lint.outputs import Output
-from comporta.lint.sweeps import is_filter
 from comporta.lint.texts import Text, asking_texts, sweep_text
 from comporta.model.bodies import at_node
 from comporta.model.findings import Finding, error, warning
@@ -123,17 +122,3 @@ def _joins(graph: Graph, node: Node) -> bool:
 
 def _has_input(rows: Relation) -> bool:
     return any(each.name for each in rows.tables)
-
-
-def unswept(output: Output) -> Iterator[Finding]:
-    """A row that stops meeting a condition does not arrive again, so only a sweep takes it out."""
-    is_swept = output.flow.key_sweep or not asking_texts(output.ref, output.flow)
-    for term in () if is_swept else output.rows.conditions:
-        if CHANGED not in term.variables and is_filter(term, output):
-            message = _(
-                "a row that stops meeting {text} would stay in the table as it was. "
-                "Add a key_sweep with the same condition, or load all rows and filter where the table is read.",
-                text=term.text or term.name,
-            )
-            yield output.warning(term, "filter-unswept", message)
-            return

@@ -121,7 +121,7 @@ def _reads_a_part(flow: Flow) -> bool:
 def _partial_read(output: Output, window: Window | None, zone: tzinfo | None) -> Iterator[Finding]:
     """Whether a run that reads a part of the source leaves the table as one that reads it all would."""
     if output.flow.by_versions:
-        yield from (*row_versions.later_nodes(output), *row_versions.unswept(output), *sweeps.against_flow(output))
+        yield from (*row_versions.later_nodes(output), *sweeps.unswept(output), *sweeps.against_flow(output))
         return
     tried = []
     yield from windows.other_zone(output, zone)
@@ -133,6 +133,7 @@ def _partial_read(output: Output, window: Window | None, zone: tzinfo | None) ->
         yield from windows.moving_column(output)
     else:
         yield from cursors.comparisons(output)
+        yield from sweeps.unswept(output)
         yield from sweeps.against_flow(output)
     if not by_period(output):
         yield from partial.aggregates(output, tried)

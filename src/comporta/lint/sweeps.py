@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from comporta.lint.loads import tables_of
 from comporta.lint.outputs import Output
-from comporta.lint.texts import Text, sweep_text
+from comporta.lint.texts import Text, asking_texts, sweep_text
 from comporta.model.erps import PROFILES
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
@@ -56,6 +56,28 @@ def _on_tables(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding
     yield error(ref, ("key_sweep",), "sweep-source", message)
 
 
+def unswept(output: Output) -> Iterator[Finding]:
+    """A row that stops meeting a condition does not arrive again, so only a sweep takes it out."""
+    for term in output.rows.conditions if _must_sweep_its_filter(output) and not output.flow.key_sweep else ():
+        if not output.variables & term.variables and _is_filter(term, output):
+            message = _(
+                "a row that stops meeting {text} would stay in the table as it was. "
+                "Add a key_sweep with the same condition, or load all rows and filter where the table is read.",
+                text=term.text or term.name,
+            )
+            yield output.warning(term, "filter-unswept", message)
+            return
+
+
+def _must_sweep_its_filter(output: Output) -> bool:
+    """Flows by row version and Incremental models are meant to see every change to a row."""
+    flow = output.flow
+    if flow.by_versions:
+        return bool(asking_texts(output.ref, flow))
+    # One that groups rows reconciles after each update, which finds them.
+    return bool(output.key) and not output.rows.groupings and any(map(node_mentions, flow.nodes.processors))
+
+
 def against_flow(output: Output) -> Iterator[Finding]:
     resources = output.resources
     if (text := sweep_text(output.ref, output.flow, resources)) is None:
@@ -81,7 +103,7 @@ def against_flow(output: Output) -> Iterator[Finding]:
         found, nearest = min(tried, key=lambda each: (not _names(each[1]) & _names(flows), len(each[0])))
         yield from found
         if not found:
-            filters = (each for each in flat.conditions if is_filter(each, output))
+            filters = (each for each in flat.conditions if _is_filter(each, output))
             wider += [each for each in filters if not implied(each, _as_joins(nearest).conditions)]
     if wider:
         message = _(
@@ -96,8 +118,8 @@ def _wider_code(output: Output, lacking: list[Term], text: Text) -> str:
     conditions = " ".join(each.text for each in lacking)
     if any(names_mark(conditions, each) and not names_mark(text.content, each) for each in PROFILES):
         return "deleted-rows"
-    # With row versions, such a sweep leaves the same rows behind as none.
-    return "filter-unswept" if output.flow.by_versions else "sweep-wider"
+    # Such a sweep leaves the same rows behind as none.
+    return "filter-unswept" if _must_sweep_its_filter(output) else "sweep-wider"
 
 
 def _as_joins(branch: Branch) -> Branch:
@@ -184,7 +206,7 @@ def _asks_for_key(condition: Term, output: Output) -> bool:
     return test.op == "is" and test.args[1].name == "null" and test.args[0].name in {*sources, *output.key}
 
 
-def is_filter(condition: Term, output: Output) -> bool:
+def _is_filter(condition: Term, output: Output) -> bool:
     """Whether it filters rows, rather than joining tables or picking among the rows of a key."""
     is_join = condition.op == "=" and all(each.columns for each in condition.args)
     picks = any(each.op == "over" for each in condition.walk())

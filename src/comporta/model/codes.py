@@ -49,7 +49,9 @@ CODES: dict[str, Code] = {
     "future-cursor": Code("notice", "rows have a cursor more than a day ahead; they do not move it"),
     # Partial reads
     "filter-unswept": Code(
-        "doubt", "a flow with `{Changed}` filters its rows, and has no sweep for those that leave", reach="partial"
+        "doubt",
+        "a flow with `{Changed}`, or an Incremental model, filters its rows and has no sweep for those that leave",
+        reach="partial",
     ),
     "partial-aggregate": Code(
         "doubt", "a sum, a count or a period is made of only the rows that the run reads", reach="partial"
@@ -77,7 +79,7 @@ CODES: dict[str, Code] = {
     "extra-rows": Code(
         "notice",
         "a reconcile or a stretched window keeps rows that the source lacks",
-        "the query, the key or the address changed",
+        "the query, the key, the address or an Incremental model's tables changed",
     ),
     "past-removed": Code("doubt", "a reconcile that nobody asked for would remove rows outside the scheduled windows"),
     "rows-mended": Code("notice", "a reconcile mended rows that loads could not see"),

@@ -136,6 +136,8 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
     runtime, proving = attempt.runtime, writer.state.proving
     changed = what_changed(attempt.spec, writer, jobs.results[-1])
     cause = described([name for name in changed if name in _OTHER_ROWS])
+    # A model's row whose inputs have left, such as the total of an emptied group, may be history or a leftover.
+    cause = cause or (why if follows and spec.flow.load_kind.has_cursor else "")
     for_a_load = attempt.spec.action == "load"
     unasked = for_a_load or attempt.spec.request.automatic
     extra = ExtraRows(attempt, asked, proving if jobs.part else None, unasked, lost_mark or follows)
