@@ -25,6 +25,11 @@ const UNTRANSLATED = [
   `TemplateElement[value.raw=${SENTENCE}]`,
 ];
 
+const UNGUARDED = [
+  "[callee.object.name='api'][callee.property.name=/^(POST|PUT|DELETE)$/]",
+  "[callee.name=/^(createResource|saveResources|removeResource|startRun)$/]",
+].map((write) => `JSXAttribute[name.name=/^on[A-Z]/] CallExpression${write}`);
+
 export default defineConfig({ ignores: ["src/api/schema.d.ts"] }, js.configs.recommended, typescript.configs.strict, {
   files: ["src/**/*.{ts,tsx}"],
   plugins: { "react-hooks": hooks },
@@ -32,8 +37,20 @@ export default defineConfig({ ignores: ["src/api/schema.d.ts"] }, js.configs.rec
     "react-hooks/rules-of-hooks": "error",
     "react-hooks/exhaustive-deps": "error",
     "max-lines": ["error", 220],
+    "no-restricted-imports": [
+      "error",
+      {
+        name: "@tanstack/react-query",
+        importNames: ["useMutation"],
+        message: "Use useAction, with which a double click does the work once.",
+      },
+    ],
     "no-restricted-syntax": [
       "error",
+      {
+        selector: UNGUARDED.join(", "),
+        message: "Go through useAction, with which a double click does the work once.",
+      },
       {
         selector: "JSXAttribute[name.name='dangerouslySetInnerHTML'], MemberExpression[property.name='innerHTML']",
         message: "Users' text stays text.",

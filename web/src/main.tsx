@@ -12,6 +12,9 @@ import { createRoot } from "react-dom/client";
 import { queries } from "./api/queries";
 import { Gate } from "./shell/Gate";
 import { theme, variables } from "./theme";
+import { watchPresses } from "./ui/presses";
+
+watchPresses();
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>

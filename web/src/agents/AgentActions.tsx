@@ -1,6 +1,5 @@
 import { Menu, SegmentedControl } from "@mantine/core";
 import { IconKey, IconKeyOff, IconPencil, IconPower, IconTrash } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Api, call } from "../api/client";
@@ -10,6 +9,7 @@ import { useMay } from "../shell/session";
 import { ActionsMenu } from "../ui/controls";
 import { confirmed, removeAsking, sayFailed } from "../ui/feedback";
 import { Copyable, ShownOnce } from "../ui/ShownOnce";
+import { useAction } from "../ui/useAction";
 import { AgentForm, refreshAgents } from "./AgentForm";
 
 export function AgentActions({ agent, stored }: { agent: Api["AgentHealth"]; stored: Resource<"agent"> }) {
@@ -18,7 +18,7 @@ export function AgentActions({ agent, stored }: { agent: Api["AgentHealth"]; sto
   const admin = useMay("admin");
   const name = agent.nome;
   const params = { path: { agent_id: agent.id } };
-  const { mutate: act } = useMutation({
+  const { mutate: act } = useAction({
     mutationFn: (action: () => Promise<void>) => action(),
     onSettled: () => Promise.all([refreshAgents(), refreshResources()]),
     onError: sayFailed,

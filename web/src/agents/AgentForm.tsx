@@ -1,5 +1,4 @@
 import { Checkbox, TextInput } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { produce } from "immer";
 import { useState } from "react";
 
@@ -10,6 +9,7 @@ import { createResource, type Resource, saveResources } from "../api/resources";
 import { t } from "../i18n";
 import { FormModal } from "../ui/FormModal";
 import { SaveFailure } from "../ui/SaveFailure";
+import { useAction } from "../ui/useAction";
 
 export function refreshAgents() {
   return queries.invalidateQueries({ queryKey: ["agents"] });
@@ -18,7 +18,7 @@ export function refreshAgents() {
 export function AgentForm({ stored, onClose }: { stored?: Resource<"agent">; onClose: () => void }) {
   const [base, setBase] = useState(stored);
   const [body, setBody] = useState<Bodies["agent"]>(stored?.body ?? { nome: "" });
-  const save = useMutation({
+  const save = useAction({
     async mutationFn() {
       if (base) await saveResources([{ kind: "agent", id: base.id, body, version: base.version }]);
       else await createResource("agent", body);

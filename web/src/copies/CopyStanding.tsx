@@ -1,6 +1,5 @@
 /** How a saved copy stands, and what can be done to it now. */
 import { Badge, Button, Group, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 
 import { api, type Api, call, long } from "../api/client";
 import { queries } from "../api/queries";
@@ -9,6 +8,7 @@ import { useMay } from "../shell/session";
 import { confirmed } from "../ui/feedback";
 import { count, rowCount, sentence } from "../ui/format";
 import { Failure } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { When } from "../ui/When";
 
 const STATUSES = {
@@ -67,7 +67,7 @@ export function CopyStanding({ id, state }: { id: number; state: Api["CopyState"
     if (await confirmed(t("Deliver to {{name}}?", { name: copyName }), consequence, t("Allow it")))
       return deliver({ approve: true });
   }
-  const work = useMutation({
+  const work = useAction({
     mutationFn: ({ action }: { label: string; action: () => Promise<Said | undefined> }) => action(),
     onSettled: () => queries.invalidateQueries({ queryKey: ["table", "freshness"] }),
   });

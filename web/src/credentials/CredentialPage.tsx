@@ -7,7 +7,6 @@ import {
   IconPlugConnected,
   IconTrash,
 } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 
@@ -24,6 +23,7 @@ import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
 import { Page } from "../ui/Page";
 import { SaveFailure } from "../ui/SaveFailure";
 import { Empty, Loaded } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { Connection, Use } from "./CredentialFields";
 import { Discovery } from "./Discovery";
 import { useDraft, useDropsSecret } from "./draft";
@@ -64,7 +64,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   const dependents = base ? dependentsOf(base) : [];
   const [discovering, setDiscovering] = useState(false);
   const [checking, setChecking] = useState(false);
-  const test = useMutation({
+  const test = useAction({
     mutationFn: (credential_id: number) =>
       call(
         api.POST("/credentials/{credential_id}/inspect", { params: { path: { credential_id } }, body: {}, ...long() }),

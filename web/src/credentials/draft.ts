@@ -1,11 +1,12 @@
 /** A credential that is being edited. */
 import { useDebouncedValue } from "@mantine/hooks";
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import type { CredentialBody } from "../api/bodies";
 import { same, withKey } from "../api/editing";
 import { createResource, refreshResources, type Resource, resourceOf, saveResources } from "../api/resources";
+import { useAction } from "../ui/useAction";
 
 export function useDraft(stored: Resource<"credential"> | undefined, blank: CredentialBody) {
   const [base, setBase] = useState(stored);
@@ -15,7 +16,7 @@ export function useDraft(stored: Resource<"credential"> | undefined, blank: Cred
     setBase(saved);
     setBody(edited);
   }
-  const save = useMutation({
+  const save = useAction({
     async mutationFn() {
       if (!base) return createResource("credential", body);
       if (!dirty) return base;

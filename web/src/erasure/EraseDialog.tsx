@@ -1,7 +1,7 @@
 /** Erasing rows: it shows what would go, asks, and names what was not reached. The values are kept nowhere. */
 import { Alert, Button, Group, Modal, Select, Stack, Text, TextInput } from "@mantine/core";
 import { IconCheck, IconTrash } from "@tabler/icons-react";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, call, long } from "../api/client";
@@ -14,6 +14,7 @@ import { confirmed } from "../ui/feedback";
 import { FormModal } from "../ui/FormModal";
 import { IconButton } from "../ui/IconButton";
 import { Failure } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { Erasures } from "./Erasures";
 import { Reach } from "./Reach";
 
@@ -31,8 +32,8 @@ export function EraseDialog({ table: { id, body }, onClose }: { table: Resource<
         ...long(),
       }),
     );
-  const trial = useMutation({ mutationFn: () => send(true), gcTime: 0 });
-  const erase = useMutation({
+  const trial = useAction({ mutationFn: () => send(true), gcTime: 0 });
+  const erase = useAction({
     mutationFn: () => send(false),
     gcTime: 0,
     onSettled() {

@@ -1,5 +1,5 @@
 import { Badge, Button, Table } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 
 import { api, call } from "../api/client";
 import { t } from "../i18n";
@@ -7,6 +7,7 @@ import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
 import { confirmed } from "../ui/feedback";
 import { count } from "../ui/format";
 import { Failure } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { When } from "../ui/When";
 
 const HEADINGS = [
@@ -23,7 +24,7 @@ export function Erasures({ id }: { id: number }) {
     queryKey: ["table", id, "erasures"],
     queryFn: () => call(api.GET("/tables/{table_id}/erasures", { params: { path: { table_id: id } } })),
   });
-  const lift = useMutation({
+  const lift = useAction({
     async mutationFn(erasure_id: number) {
       const consequence = t("Later loads bring its rows again, if the source has them.");
       if (!(await confirmed(t("Lift erasure {{id}}?", { id: erasure_id }), consequence, t("Lift")))) return;

@@ -9,7 +9,6 @@ import {
   IconUser,
   IconUsers,
 } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { failedAs } from "../api/client";
@@ -28,6 +27,7 @@ import { byName } from "../ui/filters";
 import { count } from "../ui/format";
 import { FormModal } from "../ui/FormModal";
 import { Failure } from "../ui/states";
+import { useAction } from "../ui/useAction";
 
 type Desk = Resource<"dw-desk">;
 
@@ -128,7 +128,7 @@ function DeskDialog({ desk, onClose }: { desk?: Desk; onClose: () => void }) {
   const [name, setName] = useState(desk?.body.nome ?? "");
   const latest = useResourceMap("dw-desk").get(desk?.id ?? 0);
   const [overwrite, setOverwrite] = useState(false);
-  const save = useMutation({
+  const save = useAction({
     mutationFn: async () => {
       const base = overwrite ? (latest ?? desk) : desk;
       const nome = name.trim();

@@ -1,5 +1,4 @@
 import { Radio, Stack, TextInput } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 
@@ -8,6 +7,7 @@ import { createResource } from "../api/resources";
 import { t } from "../i18n";
 import { FormModal } from "../ui/FormModal";
 import { Failure } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { ChangesField } from "./ChangesField";
 import { EXTRACTIONS, LOAD_COLUMNS } from "./loads";
 
@@ -18,7 +18,7 @@ export function NewFlow({ onClose }: { onClose: () => void }) {
   const [column, setColumn] = useState("");
   const [byVersion, setByVersion] = useState(false);
   const hasColumn = type === "Temporal" || (type === "Incremental" && !byVersion);
-  const make = useMutation({
+  const make = useAction({
     mutationFn: () =>
       createResource("flow", {
         nome: name.trim(),

@@ -1,11 +1,12 @@
 /** What an editor may do about a run. */
 import { Anchor, Button, Text } from "@mantine/core";
 import { IconArrowBackUp, IconChecks, IconEye, IconPlayerStop, IconRefresh, IconTool } from "@tabler/icons-react";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 
 import { t } from "../i18n";
 import { sayFailed } from "../ui/feedback";
+import { useAction } from "../ui/useAction";
 import { cancelRun, type Run } from "./calls";
 import type { Opening } from "./RunDialog";
 import { undoable } from "./UndoDialog";
@@ -34,7 +35,7 @@ function useUndoable(run: Run) {
 }
 
 export function CancelButton({ run }: { run: Run }) {
-  const cancel = useMutation({ mutationFn: () => cancelRun(run), onError: sayFailed });
+  const cancel = useAction({ mutationFn: () => cancelRun(run), onError: sayFailed });
   return (
     <Button
       variant="default"

@@ -1,11 +1,12 @@
 /** Starting runs and following them. */
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { useNavigate } from "react-router";
 
 import { api, type Api, call, failedAs } from "../api/client";
 import { queries } from "../api/queries";
 import { refreshResources } from "../api/resources";
+import { useAction } from "../ui/useAction";
 import { hasEnded } from "./words";
 
 export type Run = Api["RunRecord"];
@@ -37,7 +38,7 @@ export function cancelRun({ flowId, jobId }: Pick<Run, "flowId" | "jobId">) {
 /** Starts a run, and goes to its page. */
 export function useLaunch(started?: () => void) {
   const navigate = useNavigate();
-  return useMutation({
+  return useAction({
     mutationFn: startRun,
     onSuccess: ({ jobId }) => {
       started?.();
@@ -48,7 +49,7 @@ export function useLaunch(started?: () => void) {
 
 /** A dry run, followed to its end. One that is left before that is cancelled: it would hold up the flow's next run. */
 export function useRehearsal() {
-  const start = useMutation({ mutationFn: (request: Api["RunRequest"]) => startRun({ ...request, dryRun: true }) });
+  const start = useAction({ mutationFn: (request: Api["RunRequest"]) => startRun({ ...request, dryRun: true }) });
   const started = start.data;
   const { data, error } = useRun(started?.jobId);
   useEffect(

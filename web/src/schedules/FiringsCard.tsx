@@ -1,5 +1,5 @@
 import { Accordion, Anchor, Badge, Button, Group, Stack, Text } from "@mantine/core";
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 
@@ -12,6 +12,7 @@ import { confirmed, sayFailed } from "../ui/feedback";
 import { duration, sentence } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { StatusBadge } from "../ui/StatusBadge";
+import { useAction } from "../ui/useAction";
 import { When } from "../ui/When";
 import { refreshSchedules } from "./calls";
 
@@ -83,7 +84,7 @@ export function FiringsCard({ id }: { id: number }) {
 function Details({ firing }: { firing: Api["Firing"] }) {
   const flows = useResourceMap("flow");
   const mayEdit = useMay("editor");
-  const cancel = useMutation({
+  const cancel = useAction({
     async mutationFn() {
       const consequence = t("The run that is under way stops, and the flows after it are skipped.");
       if (await confirmed(t("Stop this firing?"), consequence, t("Stop the firing")))

@@ -1,6 +1,5 @@
 import { Alert, Badge, Button, Fieldset, Grid, Menu, Stack } from "@mantine/core";
 import { IconAlertTriangle, IconCalendarOff, IconPlayerPlay, IconTrash } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 
 import type { ScheduleBody } from "../api/bodies";
@@ -13,6 +12,7 @@ import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
 import { Page } from "../ui/Page";
 import { SaveFailure } from "../ui/SaveFailure";
 import { Empty, Loaded } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { AlertsCard } from "./AlertsCard";
 import { fire, refreshSchedules, useScheduleStates } from "./calls";
 import { ComingCard } from "./ComingCard";
@@ -123,7 +123,7 @@ function Editor({ first, stored }: { first: ScheduleBody; stored?: Resource<"sch
 
 function Actions({ stored: { id, body }, dirty }: { stored: Resource<"schedule">; dirty: boolean }) {
   const navigate = useNavigate();
-  const run = useMutation({ mutationFn: () => fire(id), onError: sayFailed });
+  const run = useAction({ mutationFn: () => fire(id), onError: sayFailed });
   async function remove() {
     const consequence = t("Its flows will no longer run at its times. The flows and their runs stay.");
     if (!(await removalConfirmed(body.nome, consequence))) return;

@@ -1,6 +1,5 @@
 import { Anchor, Badge, Group, Switch, Table, Text, Tooltip } from "@mantine/core";
 import { IconPlayerPlay } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { Link } from "react-router";
 
 import type { ScheduleBody } from "../api/bodies";
@@ -10,6 +9,7 @@ import { useMay, useTenant } from "../shell/session";
 import { sayDone, sayFailed } from "../ui/feedback";
 import { IconButton } from "../ui/IconButton";
 import { StatusBadge } from "../ui/StatusBadge";
+import { useAction } from "../ui/useAction";
 import { When } from "../ui/When";
 import { fire, setActive } from "./calls";
 import { inWords } from "./triggers";
@@ -25,8 +25,8 @@ export function ScheduleRow({ state, body, names }: Props) {
   const mayEdit = useMay("editor");
   const tenant = useTenant();
   const name = state.nome;
-  const toggle = useMutation({ mutationFn: (active: boolean) => setActive(state.id, active), onError: sayFailed });
-  const run = useMutation({
+  const toggle = useAction({ mutationFn: (active: boolean) => setActive(state.id, active), onError: sayFailed });
+  const run = useAction({
     mutationFn: () => fire(state.id),
     onSuccess: () => sayDone(t("{{name}} was fired.", { name })),
     onError: sayFailed,

@@ -1,6 +1,6 @@
 /** A schedule that is being edited: its body, what lint says of it, and saving it. */
 import { useDebouncedValue } from "@mantine/hooks";
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { produce } from "immer";
 import { useState } from "react";
 import { useNavigate } from "react-router";
@@ -14,6 +14,7 @@ import { useMay } from "../shell/session";
 import { sayDone } from "../ui/feedback";
 import { SETTLED } from "../ui/LeaveWarning";
 import type { Remark } from "../ui/remarks";
+import { useAction } from "../ui/useAction";
 import { refreshSchedules } from "./calls";
 
 /** What the parts of the schedule's form share. */
@@ -58,7 +59,7 @@ export function useSchedule(first: ScheduleBody, stored?: Resource<"schedule">) 
     staleTime: Infinity,
     gcTime: 0,
   });
-  const save = useMutation({
+  const save = useAction({
     async mutationFn(sent: ScheduleBody) {
       if (!base) return createResource("schedule", sent);
       const { resources } = await saveResources([{ kind: "schedule", id: base.id, body: sent, version: base.version }]);

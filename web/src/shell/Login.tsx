@@ -1,11 +1,11 @@
 import { Anchor, Button, Center, Group, Paper, PasswordInput, Stack, Text, TextInput, Title } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 
 import { api, type Api, call, tenantId } from "../api/client";
 import { queries, SESSION } from "../api/queries";
 import { t } from "../i18n";
 import { Failure } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import logo from "./logo.svg";
 import { NewPassword } from "./NewPassword";
 import { logOut, Preferences } from "./Preferences";
@@ -65,7 +65,7 @@ export function LoginPage() {
 export function LoginForm({ code, name: known }: { code?: string | null; name?: string }) {
   const [name, setName] = useState(known ?? "");
   const [password, setPassword] = useState("");
-  const login = useMutation({
+  const login = useAction({
     mutationFn() {
       const body = { name: name.trim(), password, cookie: true };
       return call(

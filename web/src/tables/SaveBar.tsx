@@ -1,5 +1,4 @@
 import { Button, Group, Paper, Stack, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 
 import type { TableBody, WriteMode } from "../api/bodies";
 import { failedAs } from "../api/client";
@@ -9,6 +8,7 @@ import { t } from "../i18n";
 import { sayDone } from "../ui/feedback";
 import { LeaveWarning } from "../ui/LeaveWarning";
 import { SaveFailure } from "../ui/SaveFailure";
+import { useAction } from "../ui/useAction";
 import type { Draft } from "./draft";
 import { refreshTable } from "./queries";
 import { Refusal } from "./Refusal";
@@ -17,7 +17,7 @@ import { Refusal } from "./Refusal";
 export function SaveBar({ draft }: { draft: Draft }) {
   const { base, body } = draft;
   const flows = useResourceMap("flow");
-  const save = useMutation({
+  const save = useAction({
     mutationFn: ({ sent, modes }: { sent: TableBody; modes?: [flow: number, mode: WriteMode][] }) => {
       const writers = (modes ?? []).flatMap(([id, write_mode]): Change[] => {
         const flow = flows.get(id);

@@ -2,7 +2,6 @@ import { Prec } from "@codemirror/state";
 import { type EditorView, keymap, ViewPlugin } from "@codemirror/view";
 import { Alert, Button, Group, Kbd, Paper, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle, IconPlayerPlay, IconPlayerStop, IconSql } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { useCallback, useEffect, useMemo, useRef, useState } from "react";
 
 import { useViewAs, ViewAsBanner, ViewAsField } from "../access/ViewAs";
@@ -17,6 +16,7 @@ import { count, duration, rowCount, sentence } from "../ui/format";
 import { Page } from "../ui/Page";
 import { RowsTable } from "../ui/RowsTable";
 import { Empty, Failure, Loaded, Loading, worded } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { completion, firstQuery, type SqlTable, sqlTables } from "./sqlNames";
 import { SqlTables } from "./SqlTables";
 
@@ -58,7 +58,7 @@ function Console({ tables }: { tables: SqlTable[] }) {
   const editor = useRef<EditorView>(null);
   const stopper = useRef<AbortController>(null);
   const [asUser] = useViewAs();
-  const query = useMutation({
+  const query = useAction({
     mutationFn: async (asked: { sql: string; asUser?: string }) => {
       stopper.current?.abort();
       const { signal } = (stopper.current = new AbortController());

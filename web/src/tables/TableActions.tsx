@@ -10,7 +10,6 @@ import {
   IconUserX,
   IconX,
 } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { Link, useNavigate } from "react-router";
 
@@ -22,6 +21,7 @@ import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { sayFailed } from "../ui/feedback";
 import { SETTLED } from "../ui/LeaveWarning";
+import { useAction } from "../ui/useAction";
 import { download, FILE_TYPES, type FileType, maintain, remove, truncate, type View } from "./actions";
 
 export function TableActions({ table, closed, ...view }: { table: Resource<"table">; closed: boolean } & View) {
@@ -29,7 +29,7 @@ export function TableActions({ table, closed, ...view }: { table: Resource<"tabl
   const isAdmin = useMay("admin");
   const [erasing, setErasing] = useState(false);
   const navigate = useNavigate();
-  const work = useMutation({ mutationFn: (action: () => Promise<unknown>) => action(), onError: sayFailed });
+  const work = useAction({ mutationFn: (action: () => Promise<unknown>) => action(), onError: sayFailed });
   async function removeAndLeave() {
     if (!(await remove(table))) return;
     await navigate("/tables", { state: SETTLED });
@@ -89,7 +89,7 @@ function Export({ id, view }: { id: number; view: View }) {
   const rows = asUser ? t("Only what {{name}} sees", { name: asUser }) : own;
   const stopper = useRef<AbortController>(null);
   useEffect(() => () => stopper.current?.abort(), []);
-  const file = useMutation({
+  const file = useAction({
     mutationFn: (type: FileType) => download(id, type, view, (stopper.current = new AbortController()).signal),
     onError: (error) => error.name === "AbortError" || sayFailed(error),
   });

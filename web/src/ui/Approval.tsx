@@ -1,7 +1,7 @@
 /** What waits for an admin's approval in a resource, and giving it. */
 import { Alert, Button, Code, Modal, Stack, Text } from "@mantine/core";
 import { IconShieldQuestion } from "@tabler/icons-react";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Api, call, long } from "../api/client";
@@ -11,6 +11,7 @@ import { useMay } from "../shell/session";
 import { sayDone } from "./feedback";
 import { DialogButtons } from "./FormModal";
 import { Failure } from "./states";
+import { useAction } from "./useAction";
 
 const ROUTE = "/resources/{kind}/{id}/approval";
 /** These could hide a part of a text, or turn its direction. */
@@ -69,7 +70,7 @@ export function ApprovalButton({ kind, id }: Place) {
 
 function Review({ kind, id, shown, onClose }: Place & { shown: Api["Waiting"]; onClose: () => void }) {
   const isAdmin = useMay("admin");
-  const approve = useMutation({
+  const approve = useAction({
     mutationFn: () =>
       call(api.POST(ROUTE, { params: { path: { kind, id } }, body: { digest: shown.digest }, ...long() })),
     onSuccess() {

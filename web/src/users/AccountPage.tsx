@@ -1,5 +1,4 @@
 import { Badge, Box, Button, PasswordInput, Stack } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, call } from "../api/client";
@@ -10,6 +9,7 @@ import { AddButton, Card } from "../ui/controls";
 import { sayDone } from "../ui/feedback";
 import { Page } from "../ui/Page";
 import { Failure } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { ROLE_NAMES } from "./calls";
 import { TokenForm } from "./TokenForm";
 import { Tokens } from "./Tokens";
@@ -44,7 +44,7 @@ export default function AccountPage() {
 function OwnPassword() {
   const [current, setCurrent] = useState("");
   const [password, setPassword] = useState("");
-  const change = useMutation({
+  const change = useAction({
     mutationFn: () => call(api.POST("/api/v1/auth/password", { body: { current, password } })),
     onSuccess() {
       sayDone(t("Your password was changed."));

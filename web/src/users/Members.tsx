@@ -1,6 +1,5 @@
 import { Avatar, Badge, Group, Menu, Select, Table, Text } from "@mantine/core";
 import { IconPassword, IconPencil, IconTrash } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Api, call } from "../api/client";
@@ -11,6 +10,7 @@ import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
 import { confirmed, removalConfirmed, sayDone, sayFailed } from "../ui/feedback";
 import { IconButton } from "../ui/IconButton";
 import { Loaded } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { refreshAccess, ROLE_CHOICES, useUsers } from "./calls";
 import { GroupsForm, PasswordForm, POWERS } from "./userForms";
 
@@ -42,7 +42,7 @@ function Member({ user }: { user: Api["Member"] }) {
   const params = { path: { user_id: user.id } };
   const [resetting, setResetting] = useState(false);
   const [grouping, setGrouping] = useState(false);
-  const { mutate: act } = useMutation({
+  const { mutate: act } = useAction({
     mutationFn: (action: () => Promise<void>) => action(),
     onSuccess: refreshAccess,
     onError: sayFailed,

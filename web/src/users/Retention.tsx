@@ -1,5 +1,5 @@
 import { Alert, Button, Group, NumberInput, SimpleGrid, Stack, Text } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Api, call, long } from "../api/client";
@@ -7,6 +7,7 @@ import { t } from "../i18n";
 import { confirmed, sayDone } from "../ui/feedback";
 import { count } from "../ui/format";
 import { Failure, Loaded } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { refreshAccess } from "./calls";
 
 type Periods = Api["Periods"];
@@ -30,7 +31,7 @@ async function agreed(going: Api["Expiring"]) {
 
 function RetentionForm({ stored }: { stored: Api["Retention"] }) {
   const [body, setBody] = useState(stored.periods);
-  const save = useMutation({
+  const save = useAction({
     async mutationFn() {
       const { expiring } = await call(api.POST("/retention/preview", { body, ...long() }));
       if (!(await agreed(expiring))) return;

@@ -1,5 +1,4 @@
 import { NumberInput, Select, Text, TextInput } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, call } from "../api/client";
@@ -8,6 +7,7 @@ import { type Role, ROLES, useMe, useTenant } from "../shell/session";
 import { FormModal } from "../ui/FormModal";
 import { Copyable, ShownOnce } from "../ui/ShownOnce";
 import { Failure } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { refreshAccess, ROLE_CHOICES } from "./calls";
 
 /** One `forTool` is a password at the SQL endpoint, so it starts with the least role. */
@@ -17,7 +17,7 @@ export function TokenForm({ forTool, onClose }: { forTool?: boolean; onClose: ()
   const [name, setName] = useState("");
   const [role, setRole] = useState(forTool ? "viewer" : tenant.role);
   const [days, setDays] = useState<string | number>(90);
-  const issue = useMutation({
+  const issue = useAction({
     mutationFn() {
       const body = { name, role, days: days === "" ? null : Number(days) };
       return call(api.POST("/tokens", { body }));

@@ -1,6 +1,6 @@
 import { Badge, Table } from "@mantine/core";
 import { IconKey, IconTrash } from "@tabler/icons-react";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 
 import { api, type Api, call } from "../api/client";
 import { t } from "../i18n";
@@ -8,6 +8,7 @@ import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
 import { confirmed, sayFailed } from "../ui/feedback";
 import { IconButton } from "../ui/IconButton";
 import { Empty, Loaded } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { When } from "../ui/When";
 import { refreshAccess, ROLE_NAMES } from "./calls";
 
@@ -35,7 +36,7 @@ export function Tokens({ of }: { of?: number }) {
     queryFn: () => call(api.GET("/tokens")),
     select: (all) => all.filter(({ userId }) => !of || userId === of),
   });
-  const revoking = useMutation({ mutationFn: revoke, onSuccess: refreshAccess, onError: sayFailed });
+  const revoking = useAction({ mutationFn: revoke, onSuccess: refreshAccess, onError: sayFailed });
   return (
     <Loaded query={tokens}>
       {(all) =>

@@ -1,5 +1,4 @@
 import { Checkbox, Radio, Stack, TagsInput, Text, TextInput } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Api, call } from "../api/client";
@@ -10,6 +9,7 @@ import { sayDone } from "../ui/feedback";
 import { FormModal } from "../ui/FormModal";
 import { ShownOnce } from "../ui/ShownOnce";
 import { Failure } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { groupsOf, refreshAccess, ROLE_CHOICES, useUsers } from "./calls";
 
 export const POWERS: Record<Role, string> = {
@@ -35,7 +35,7 @@ export function NewUserForm({ onClose }: { onClose: () => void }) {
   const [role, setRole] = useState<Role>("viewer");
   const [password, setPassword] = useState<string | null>("");
   const [groups, setGroups] = useState<string[]>([]);
-  const add = useMutation({
+  const add = useAction({
     mutationFn: () => call(api.POST("/users", { body: { name: name.trim(), role, password, groups } })),
     async onSuccess({ token }) {
       await refreshAccess();
@@ -78,7 +78,7 @@ export function NewUserForm({ onClose }: { onClose: () => void }) {
 export function GroupsForm({ user, onClose }: { user: Api["Member"]; onClose: () => void }) {
   const { id, name } = user;
   const [groups, setGroups] = useState(user.groups ?? []);
-  const set = useMutation({
+  const set = useAction({
     mutationFn: () => call(api.PUT("/users/{user_id}/groups", { params: { path: { user_id: id } }, body: { groups } })),
     async onSuccess() {
       await refreshAccess();
@@ -102,7 +102,7 @@ export function GroupsForm({ user, onClose }: { user: Api["Member"]; onClose: ()
 
 export function PasswordForm({ user: { id, name }, onClose }: { user: Api["Member"]; onClose: () => void }) {
   const [password, setPassword] = useState("");
-  const set = useMutation({
+  const set = useAction({
     mutationFn: () =>
       call(api.PUT("/users/{user_id}/password", { params: { path: { user_id: id } }, body: { password } })),
     onSuccess() {

@@ -1,6 +1,5 @@
 import { Alert, Checkbox, Group, Input, PasswordInput, Select, Stack, TagsInput, TextInput } from "@mantine/core";
 import { IconTrash } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { type Draft, produce } from "immer";
 import { useState } from "react";
 
@@ -14,6 +13,7 @@ import { AddButton } from "../ui/controls";
 import { FormModal } from "../ui/FormModal";
 import { IconButton } from "../ui/IconButton";
 import { SaveFailure } from "../ui/SaveFailure";
+import { useAction } from "../ui/useAction";
 import { setValue, ValueField } from "./ValueField";
 
 type Stored = Resource<"variables"> | undefined;
@@ -33,7 +33,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
   const was = items.find((each) => each.key === props.name);
   const [item, setItem] = useState<GlobalVariable>(was ?? { key: "" });
   const edit = (change: (draft: Draft<GlobalVariable>) => void) => setItem(produce(item, (d) => void change(d)));
-  const save = useMutation({
+  const save = useAction({
     mutationFn: () => saveVariables(stored, was ? items.map((each) => (each === was ? item : each)) : [...items, item]),
     onSuccess: props.onClose,
   });

@@ -1,6 +1,5 @@
 import { Alert, Button, Modal, Radio, Stack, TagsInput, Text } from "@mantine/core";
 import { IconInfoCircle } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { type FlowBody, type TableBody, tableIdsOf } from "../../api/bodies";
@@ -12,6 +11,7 @@ import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
 import { DialogButtons } from "../../ui/FormModal";
 import { Failure } from "../../ui/states";
+import { useAction } from "../../ui/useAction";
 import { rebase, useEditorStore } from "../store";
 import { useColumns } from "./columns";
 import { defaultsOf, loadChoices, modeOf, refusalOf } from "./pairs";
@@ -44,7 +44,7 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
     return stays || defaults.length > 1 ? body : { ...body, write_mode: modeOf(choices, { ...body, write_mode: "" }) };
   }
 
-  const save = useMutation({
+  const save = useAction({
     mutationFn: async () => {
       const { saved } = store.getState();
       const changes: Change[] = [

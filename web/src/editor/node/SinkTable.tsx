@@ -1,7 +1,6 @@
 /** A sink's table: one that is there, or a new one. */
 import { Anchor, Button, Select, Stack, TagsInput, Text, TextInput } from "@mantine/core";
 import { IconTablePlus } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 
@@ -16,6 +15,7 @@ import { folded } from "../../ui/format";
 import { FormModal } from "../../ui/FormModal";
 import { Remarks } from "../../ui/remarks";
 import { Failure } from "../../ui/states";
+import { useAction } from "../../ui/useAction";
 import { useEditor, useEditorStore } from "../store";
 import { useNodeColumns } from "./columns";
 import { TableSelect } from "./editors";
@@ -83,7 +83,7 @@ function NewTable(props: { nodeId: string; onMade: (table: Resource<"table">) =>
   const focus = useOnFocus(learning);
   const key = type === "table" ? chosen : [];
   const lacking = key.filter((name) => columns.length && !columns.some((each) => folded(each) === folded(name)));
-  const create = useMutation({
+  const create = useAction({
     mutationFn: () =>
       createResource("table", {
         nome: nome.trim(),

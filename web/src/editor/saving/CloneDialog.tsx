@@ -1,5 +1,4 @@
 import { Text, TextInput } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 
@@ -8,6 +7,7 @@ import { refreshResources } from "../../api/resources";
 import { t } from "../../i18n";
 import { FormModal } from "../../ui/FormModal";
 import { Failure } from "../../ui/states";
+import { useAction } from "../../ui/useAction";
 import { isUnsaved, useEditor } from "../store";
 import type { DialogProps } from "./Versions";
 
@@ -15,7 +15,7 @@ export function CloneDialog({ flow, onClose }: DialogProps) {
   const navigate = useNavigate();
   const unsaved = useEditor(isUnsaved);
   const [name, setName] = useState("");
-  const clone = useMutation({
+  const clone = useAction({
     mutationFn: () =>
       call(
         api.POST("/flows/{flow_id}/clone", {

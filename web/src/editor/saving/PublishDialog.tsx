@@ -1,6 +1,5 @@
 import { Button, Checkbox, Radio, Select, Stack, Text, TextInput } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 
@@ -10,6 +9,7 @@ import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
 import { FormModal } from "../../ui/FormModal";
 import { Failure } from "../../ui/states";
+import { useAction } from "../../ui/useAction";
 import type { DialogProps } from "./Versions";
 
 const NEW_DESK = "new";
@@ -35,7 +35,7 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
   const [copyData, setCopyData] = useState(false);
   const desk = chosen ?? String(flow.managed.deskId ?? original?.managed.deskId ?? desks[0]?.value ?? NEW_DESK);
   const replaces = isClone && !asNew;
-  const publish = useMutation({
+  const publish = useAction({
     async mutationFn(answers: Answers) {
       const deskId = desk === NEW_DESK ? (await createResource("dw-desk", { nome: deskName.trim() })).id : Number(desk);
       setChosen(String(deskId));

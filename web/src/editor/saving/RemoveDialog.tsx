@@ -1,5 +1,4 @@
 import { Button, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 
 import { failedAs } from "../../api/client";
@@ -7,13 +6,14 @@ import { removeResource } from "../../api/resources";
 import { t } from "../../i18n";
 import { FormModal } from "../../ui/FormModal";
 import { Failure } from "../../ui/states";
+import { useAction } from "../../ui/useAction";
 import { rebase, useEditorStore } from "../store";
 import type { DialogProps } from "./Versions";
 
 export function RemoveDialog({ flow, onClose }: DialogProps) {
   const store = useEditorStore();
   const navigate = useNavigate();
-  const removal = useMutation({
+  const removal = useAction({
     mutationFn: (force: boolean) => removeResource("flow", flow.id, force),
     onSuccess() {
       // Nothing is left to warn about on the way out.

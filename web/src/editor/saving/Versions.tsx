@@ -1,5 +1,5 @@
 import { Badge, Button, Flex, Group, Modal, NavLink, Stack, Text } from "@mantine/core";
-import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
+import { useInfiniteQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { MaskedFlow } from "../../access/withheld";
@@ -8,6 +8,7 @@ import { refreshResources, type Resource, resourceOf } from "../../api/resources
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
 import { Failure, Loading } from "../../ui/states";
+import { useAction } from "../../ui/useAction";
 import { When } from "../../ui/When";
 import { isUnsaved, rebase, useEditor, useEditorStore, useMasked } from "../store";
 import { Diff } from "./Diff";
@@ -45,7 +46,7 @@ export function Versions({ flow: { id }, onClose }: DialogProps) {
   const [number, setNumber] = useState<number>();
   const newest = versions[0];
   const shown = versions.find((each) => each.version === number) ?? versions[1] ?? versions[0];
-  const restore = useMutation({
+  const restore = useAction({
     mutationFn: (version: number) =>
       call(
         api.POST("/flows/{flow_id}/restore", {

@@ -1,12 +1,12 @@
 import { Modal, Stack, Text } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
-import { useMutation } from "@tanstack/react-query";
 
 import { ApiError, failedAs } from "../../api/client";
 import { same } from "../../api/editing";
 import { latest, resourceOf, saveResources } from "../../api/resources";
 import { t } from "../../i18n";
 import { Failure } from "../../ui/states";
+import { useAction } from "../../ui/useAction";
 import { FindingList } from "../Findings";
 import { type EditorStore, isUnsaved, rebase, useEditorStore } from "../store";
 import { applyTyped } from "../YamlTab";
@@ -51,7 +51,7 @@ async function saveFlow(store: EditorStore) {
 export function useSaving() {
   const store = useEditorStore();
   // In one scope, a second save waits for the first and so carries its version.
-  const { mutateAsync, isPending, error, reset } = useMutation({
+  const { mutateAsync, isPending, error, reset } = useAction({
     mutationFn: () => saveFlow(store),
     scope: { id: "flow" },
   });
