@@ -441,6 +441,15 @@ def test_a_refreshed_pair_and_key_still_push(project):
     assert project.ids(found["b"]["tableId"]) == [1]
 
 
+def test_a_table_that_is_gone_is_told_until_its_flow_reads_another(duck):
+    duck.duck("CREATE TABLE notas (id int); CREATE TABLE b (id int)")
+    first = discover(duck)["notas"]
+    duck.duck("ALTER TABLE notas RENAME TO notas_2")
+    assert duck("discover", "erp", "--dry-run")["vanished"] == [{"source": "main.notas", "flowId": first["flowId"]}]
+    rewrite(duck, first["flowPath"], "FROM main.notas", "FROM main.notas_2")
+    assert duck("discover", "erp", "--dry-run")["vanished"] == []
+
+
 def test_deleted_and_broken_files_give_no_second_flow_or_table(duck):
     duck.duck("CREATE TABLE a (id int); CREATE TABLE b (id int)")
     first = discover(duck)

@@ -122,6 +122,9 @@ def _show_discovery(call: Call, found: Discovery, steps: dict[str, str]) -> None
     call.out.line(", ".join(f"{_(word)}: {counts[each]}" for each, word in _OUTCOMES.items() if each in counts))
     for schedule in found.schedules:
         call.out.line(f"schedule:{schedule.id}  {_(_OUTCOMES[schedule.outcome])}  {schedule.path or schedule.nome}")
+    for gone in found.vanished:
+        text = _("No longer in the source: {table}, which flow:{id} reads.", table=gone.source, id=gone.flow_id)
+        call.out.line(text, "yellow")
     if found.views_left_out:
         call.out.line(_("Views left out: {count}. Take them with --views.", count=found.views_left_out), "dim")
     if found.dry_run:

@@ -25,7 +25,7 @@ from comporta.workspace.discovery.drafts import flow_draft, label, table_draft
 from comporta.workspace.discovery.files import possible_names
 from comporta.workspace.discovery.plan import Database, look_into, place_of, planned
 from comporta.workspace.discovery.schedules import schedule_bodies
-from comporta.workspace.discovery.survey import flows_by_table
+from comporta.workspace.discovery.survey import flows_by_table, vanished
 
 MOST_PROPOSED = 500
 _STAR = re.compile(r"\s*SELECT\s+(\w+\.)?\*", re.IGNORECASE)
@@ -93,13 +93,13 @@ class Discovered(Value):
 
 def proposals(tenant: EmbeddedTenant, credential_id: int, search: str, watch: Watch) -> Proposals:
     database = _database(tenant, credential_id, watch)
-    flows, hidden = _flows(tenant.state, database), hidden_flows(tenant.state)
+    state = tenant.state.as_it_stands()
+    flows, hidden = _flows(state, database), hidden_flows(state)
     matching = [table for table in database.tables if _folded(search) in _folded(label(table))]
     # Those without a flow first, so that a large database's new tables are not left out.
     matching.sort(key=lambda table: place_of(table) in flows)
     shown = described(tenant, credential_id, matching[:MOST_PROPOSED], watch)
     plans, unwritable = planned(tenant, database, shown, watch, try_queries=False)
-    state = tenant.state.as_it_stands()
     seen = {place: ref.id for place, ref in flows.items() if ref.id not in hidden}
 
     def proposed(
@@ -126,11 +126,11 @@ def proposals(tenant: EmbeddedTenant, credential_id: int, search: str, watch: Wa
             load_type=pair.load_type, write_mode=pair.write_mode, column=plan.column, key=plan.key, check=pair.check
         )
         tables.append(proposed(plan.table, plan.reason, load, plan.spelling.outputs.values()))
-    gone = sorted(seen.keys() - set(map(place_of, database.tables)))
+    gone = vanished(state.resources().bodies, flows, database.tables)
     return Proposals(
         tables=sorted(tables, key=lambda table: (table.discovered, not table.new_columns, table.place)),
         left_out=len(matching[MOST_PROPOSED:]),
-        vanished=[VanishedTable(place=place, flow_id=seen[place]) for place in gone],
+        vanished=[VanishedTable(place=place, flow_id=seen[place]) for place in gone if place in seen],
     )
 
 

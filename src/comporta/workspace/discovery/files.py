@@ -26,7 +26,7 @@ from comporta.workspace.discovery.catalogue import picked
 from comporta.workspace.discovery.drafts import Draft, Origin, Plan, flow_draft, label, table_draft, unsealed
 from comporta.workspace.discovery.plan import Choice, chosen, look_into, place_of, planned
 from comporta.workspace.discovery.schedules import misfit, schedule_bodies, schedule_text
-from comporta.workspace.discovery.survey import Survey, flows_by_table, survey
+from comporta.workspace.discovery.survey import Survey, flows_by_table, survey, vanished
 from comporta.workspace.discovery.text_dates import may_hold_dates
 from comporta.workspace.folder import write_whole
 from comporta.workspace.yaml_text import decode
@@ -60,12 +60,20 @@ class ScheduleEntry(Value):
     outcome: Outcome
 
 
+class Vanished(Value):
+    """A source table that a flow was made for, and that the login no longer finds."""
+
+    source: str
+    flow_id: int
+
+
 class Discovery(Value):
     credential: str
     dry_run: bool
     tables: list[Entry]
     schedules: list[ScheduleEntry]
     views_left_out: int
+    vanished: list[Vanished]
 
 
 @dataclass(frozen=True)
@@ -98,12 +106,14 @@ def discover(checkout: Checkout, credential_id: int, choice: Choice, dry_run: bo
         entries += [_write_files(found, *pair, dry_run) for pair in zip(plans, placements, strict=True)]
         timetable = [_write_schedule(found, draft, dry_run) for draft in schedules]
     narrowed = choice.views or choice.include or choice.schemas
+    gone = vanished(found.bodies, flows, database.tables)
     return Discovery(
         credential=credential.key,
         dry_run=dry_run,
         tables=sorted(entries, key=lambda entry: entry.source),
         schedules=timetable,
         views_left_out=0 if narrowed else sum(table.view for table in database.tables),
+        vanished=[Vanished(source=".".join(filter(None, place)), flow_id=ref.id) for place, ref in gone.items()],
     )
 
 

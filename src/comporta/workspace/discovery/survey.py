@@ -1,5 +1,6 @@
 """What a workspace and its tenant already have."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -106,6 +107,19 @@ def flows_by_table(
                 if named:
                     reading.setdefault((usual or named)[0], ref)
     return reading | marked
+
+
+def vanished(
+    bodies: Mapping[Ref, Body], flows: Mapping[tuple[str, str], Ref], tables: list[SourceTable]
+) -> dict[tuple[str, str], Ref]:
+    """Of `flows_by_table`, those whose table is gone. One that was pointed elsewhere keeps its mark, and is left out."""
+
+    def reads(flow: Ref, name: str) -> bool:
+        queries = (str(at(node, ("options", "SQL"))) for _index, node in maps(bodies[flow].get("nodes"), "Processors"))
+        return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", sql, re.IGNORECASE) for sql in queries)
+
+    gone = sorted(flows.keys() - set(map(place_of, tables)))
+    return {place: flows[place] for place in gone if reads(flows[place], place[1])}
 
 
 def _main_table(sql: str, dialect: Dialect, tagged: bool) -> list[str]:
