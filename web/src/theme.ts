@@ -15,7 +15,10 @@ export const theme = createTheme({
       defaultProps: { visibilityToggleButtonProps: { "aria-label": t("Show what was typed"), tabIndex: 0 } },
     },
     Paper: { defaultProps: { withBorder: true } },
-    Modal: { defaultProps: { closeButtonProps: { "aria-label": t("Close") } }, styles: { title: { fontWeight: 650 } } },
+    Modal: {
+      defaultProps: { closeButtonProps: { "aria-label": t("Close") } },
+      styles: { title: { fontWeight: 650, lineHeight: 1.3 } },
+    },
     Drawer: {
       defaultProps: { position: "right", closeButtonProps: { "aria-label": t("Close") } },
       styles: { title: { fontWeight: 650 } },

@@ -4,11 +4,19 @@ import { Link } from "react-router";
 import type { Api } from "../api/client";
 import { CHANGES, EXTRACTIONS, MODES } from "../flows/loads";
 import { t } from "../i18n";
+import { DataTable } from "../ui/DataTable";
 import { count, sentence } from "../ui/format";
 
 /** The client gives a pair as a list. */
 export type Proposed = Omit<Api["ProposedTable"], "place"> & { place: string[] };
 
+const HEADINGS = [
+  { text: t("Source table") },
+  { text: t("Rows"), end: true },
+  { text: t("Load") },
+  { text: t("Unique key") },
+  { text: t("Why"), width: "40%" },
+];
 const MOST_SHOWN = 150;
 
 export function labelOf(place: string[]) {
@@ -36,45 +44,38 @@ export function ProposalsTable({ tables, leftOut, chosen, onChoose }: Props) {
     const keys = some.map(keyOf);
     onChoose(new Set(wanted ? [...chosen, ...keys] : [...chosen].filter((key) => !keys.includes(key))));
   }
+  const chooseAll = (
+    <Checkbox
+      size="xs"
+      aria-label={t("Choose all")}
+      disabled={!free.length}
+      checked={all}
+      indeterminate={!all && free.some((table) => chosen.has(keyOf(table)))}
+      onChange={() => choose(free, !all)}
+    />
+  );
   return (
     <Paper mah="58vh" style={{ overflow: "auto" }}>
-      <Table stickyHeader horizontalSpacing="sm">
-        <Table.Thead>
-          <Table.Tr>
-            <Table.Th w={1}>
+      <DataTable
+        headings={[{ text: t("Choose all"), width: 1, control: chooseAll }, ...HEADINGS]}
+        stickyHeader
+        horizontalSpacing="sm"
+      >
+        {tables.slice(0, MOST_SHOWN).map((table) => (
+          <Table.Tr key={keyOf(table)}>
+            <Table.Td>
               <Checkbox
                 size="xs"
-                aria-label={t("Choose all")}
-                disabled={!free.length}
-                checked={all}
-                indeterminate={!all && free.some((table) => chosen.has(keyOf(table)))}
-                onChange={() => choose(free, !all)}
+                aria-label={labelOf(table.place)}
+                disabled={!free.includes(table)}
+                checked={chosen.has(keyOf(table))}
+                onChange={({ target }) => choose([table], target.checked)}
               />
-            </Table.Th>
-            <Table.Th>{t("Source table")}</Table.Th>
-            <Table.Th ta="right">{t("Rows")}</Table.Th>
-            <Table.Th>{t("Load")}</Table.Th>
-            <Table.Th>{t("Unique key")}</Table.Th>
-            <Table.Th w="40%">{t("Why")}</Table.Th>
+            </Table.Td>
+            <Cells table={table} chosen={chosen.has(keyOf(table))} />
           </Table.Tr>
-        </Table.Thead>
-        <Table.Tbody>
-          {tables.slice(0, MOST_SHOWN).map((table) => (
-            <Table.Tr key={keyOf(table)}>
-              <Table.Td>
-                <Checkbox
-                  size="xs"
-                  aria-label={labelOf(table.place)}
-                  disabled={!free.includes(table)}
-                  checked={chosen.has(keyOf(table))}
-                  onChange={({ target }) => choose([table], target.checked)}
-                />
-              </Table.Td>
-              <Cells table={table} chosen={chosen.has(keyOf(table))} />
-            </Table.Tr>
-          ))}
-        </Table.Tbody>
-      </Table>
+        ))}
+      </DataTable>
       {(more > 0 || !tables.length) && (
         <Text c="dimmed" size="sm" ta="center" p="md">
           {tables.length

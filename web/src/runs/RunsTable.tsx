@@ -15,11 +15,11 @@ const ONE_LINE = { whiteSpace: "nowrap" } as const;
 const HEADINGS: Heading[] = [
   { text: t("Run", {}, "noun") },
   { text: t("Status"), card: "top" },
-  { text: t("Flow") },
-  { text: t("Context") },
-  { text: t("Result"), width: "100%" },
-  { text: t("Started") },
-  { text: t("Duration"), end: true },
+  { text: t("Flow"), card: "bare" },
+  { text: t("Context"), card: "bare" },
+  { text: t("Result"), width: "100%", card: "bare" },
+  { text: t("Started"), card: "bare" },
+  { text: t("Duration"), end: true, card: "bare" },
 ];
 
 export function RunsTable({ runs }: { runs: Api["RunRecord"][] }) {

@@ -8,6 +8,7 @@ import { t } from "../i18n";
 import { ContextField } from "../runs/ContextField";
 import { Card } from "../ui/controls";
 import { IconButton } from "../ui/IconButton";
+import { usePhone } from "../ui/phone";
 import { Findings, under } from "../ui/remarks";
 import { useListedFlows } from "./calls";
 import { TaggedFlows } from "./TaggedFlows";
@@ -27,6 +28,7 @@ export function FlowsCard({ body, edit, findings, readOnly }: Form) {
   const tags = [...new Set([...flows.values()].flatMap((flow) => flow.body.tags ?? []))].filter(Boolean).sort();
   const move = (from: number, to: number) =>
     edit((draft) => draft.flows?.splice(to, 0, ...draft.flows.splice(from, 1)));
+  const phone = usePhone();
   return (
     <Card
       title={t("Flows")}
@@ -37,8 +39,8 @@ export function FlowsCard({ body, edit, findings, readOnly }: Form) {
         const flow = flows.get(Number(id))?.body;
         return (
           <Stack key={`${index}:${id ?? tag}`} gap="xs" role="group" aria-label={t("Step {{n}}", { n: index + 1 })}>
-            <Group gap="sm" wrap="nowrap" align="flex-start">
-              <Avatar size={24} mt={30}>
+            <Group gap="sm" wrap={phone ? "wrap" : "nowrap"} align={phone ? "center" : "flex-start"}>
+              <Avatar size={24} mt={{ sm: 30 }}>
                 {index + 1}
               </Avatar>
               <Anchor
@@ -46,13 +48,13 @@ export function FlowsCard({ body, edit, findings, readOnly }: Form) {
                 to={id ? `/flows/${id}` : `/flows?tag=${encodeURIComponent(tag ?? "")}`}
                 size="sm"
                 fw={600}
-                w="24%"
-                mt={32}
+                flex={{ base: 1, sm: "0 1 24%" }}
+                mt={{ sm: 32 }}
                 className="prose"
               >
                 {id ? (flow?.nome ?? `flow:${id}`) : t("Tag {{tag}}", { tag: tag ?? "" })}
               </Anchor>
-              <Box flex={1} miw={0}>
+              <Box flex={{ base: "1 1 100%", sm: 1 }} miw={0} style={{ order: Number(phone) }}>
                 {flow || !id ? (
                   <ContextField
                     loadType={flow?.load_type}
@@ -61,13 +63,13 @@ export function FlowsCard({ body, edit, findings, readOnly }: Form) {
                     onChange={(to) => edit(({ flows }) => flows?.[index] && put(flows[index], "context", to))}
                   />
                 ) : (
-                  <Text size="sm" mt={32}>
+                  <Text size="sm" mt={{ sm: 32 }}>
                     {context}
                   </Text>
                 )}
               </Box>
               {!readOnly && (
-                <Group gap={0} wrap="nowrap" mt={28}>
+                <Group gap={0} wrap="nowrap" mt={{ sm: 28 }}>
                   <IconButton
                     label={t("Move up")}
                     icon={IconArrowUp}
@@ -89,7 +91,7 @@ export function FlowsCard({ body, edit, findings, readOnly }: Form) {
               )}
             </Group>
             {!id && (
-              <Box pl={36}>
+              <Box pl={{ sm: 36 }}>
                 <TaggedFlows
                   entry={entry}
                   taken={listed?.filter((each) => each.entry === index && each.tag === tag)}

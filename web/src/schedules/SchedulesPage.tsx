@@ -19,7 +19,7 @@ import { ScheduleRow } from "./ScheduleRow";
 const PAGE = 25;
 
 const HEADINGS = [
-  { text: t("Active"), width: 72 },
+  { text: t("Active"), width: 72, card: "top" as const },
   { text: t("Name") },
   { text: t("Triggers") },
   { text: t("Next firing"), width: 170 },

@@ -18,8 +18,8 @@ import {
   IconUsers,
   IconVariable,
 } from "@tabler/icons-react";
-import { Fragment, useState } from "react";
-import { Link, Outlet, useLocation, useMatch } from "react-router";
+import { Fragment, useLayoutEffect, useRef, useState } from "react";
+import { Link, Outlet, useLocation, useMatch, useNavigationType } from "react-router";
 
 import { useStrayDrops } from "../files/DropArea";
 import { t } from "../i18n";
@@ -63,6 +63,7 @@ export function Shell() {
   if (openAt && openAt !== key) setOpenAt(undefined);
   const open = phone && openAt === key;
   useStrayDrops();
+  useNewPageAtTop();
   return (
     <AppShell
       header={{ height: phone ? 48 : 0 }}
@@ -131,6 +132,17 @@ export function Shell() {
       </AppShell.Main>
     </AppShell>
   );
+}
+
+/** On the way back, the browser restores the place. */
+function useNewPageAtTop() {
+  const { pathname } = useLocation();
+  const back = useNavigationType() === "POP";
+  const shown = useRef(pathname);
+  useLayoutEffect(() => {
+    if (shown.current !== pathname && !back) scrollTo(0, 0);
+    shown.current = pathname;
+  }, [pathname, back]);
 }
 
 function Brand({ named }: { named: boolean }) {

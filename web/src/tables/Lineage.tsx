@@ -21,6 +21,7 @@ import { Link } from "react-router";
 import { HISTORY_IDS } from "../api/bodies";
 import { api, type Api, call } from "../api/client";
 import { t } from "../i18n";
+import { usePhone } from "../ui/phone";
 import { Loaded } from "../ui/states";
 import classes from "./Lineage.module.css";
 import { NotLoaded } from "./NotLoaded";
@@ -77,14 +78,14 @@ export default function Lineage({ id }: { id: number }) {
   );
 }
 
-/** From left to right, which is also the order of Tab. */
-function laidOut({ stops, links }: Api["TableLineage"], own: string) {
+/** From left to right, or on a phone `downwards`, which is also the order of Tab. */
+function laidOut({ stops, links }: Api["TableLineage"], own: string, downwards: boolean) {
   // Names may hold anything, so the places in the list stand for them.
   const places = new Map(stops.map(({ key }, place) => [key, `n${place}`]));
   const id = (key: string) => places.get(key) ?? "";
   const names = new Map(stops.map(({ key, nome }) => [key, nome]));
   const graph = new dagre.graphlib.Graph()
-    .setGraph({ rankdir: "LR", ranksep: 36, nodesep: 20 })
+    .setGraph({ rankdir: downwards ? "TB" : "LR", ranksep: 36, nodesep: 20 })
     .setDefaultEdgeLabel(() => ({}));
   for (const { key } of stops) graph.setNode(id(key), { ...SIZE });
   for (const { source, target } of links) graph.setEdge(id(source), id(target));
@@ -100,8 +101,11 @@ function laidOut({ stops, links }: Api["TableLineage"], own: string) {
       data: { ...stop, own: stop.key === own, from },
     };
   });
+  const [along, across] = downwards ? (["y", "x"] as const) : (["x", "y"] as const);
   return {
-    nodes: nodes.sort((one, other) => one.position.x - other.position.x || one.position.y - other.position.y),
+    nodes: nodes.sort(
+      ({ position: one }, { position: other }) => one[along] - other[along] || one[across] - other[across],
+    ),
     edges: links.map(({ source, target }, place) => ({
       id: `e${place}`,
       source: id(source),
@@ -114,7 +118,8 @@ function laidOut({ stops, links }: Api["TableLineage"], own: string) {
 }
 
 function Graph({ lineage, own }: { lineage: Api["TableLineage"]; own: string }) {
-  const graph = useMemo(() => laidOut(lineage, own), [lineage, own]);
+  const phone = usePhone();
+  const graph = useMemo(() => laidOut(lineage, own, phone), [lineage, own, phone]);
   return (
     <Paper h="max(360px, 100dvh - 292px)" style={{ overflow: "hidden" }} role="region" aria-label={t("Lineage")}>
       <ReactFlow
@@ -146,6 +151,7 @@ function Stop({
 }: NodeProps<StopNode>) {
   const { label, icon: Picture, page } = KINDS[kind];
   const view = useReactFlow();
+  const phone = usePhone();
   const shared = {
     className: classes.stop,
     title: from ? t("{{name}}, fed by {{sources}}", { name: nome, sources: from }) : nome,
@@ -165,13 +171,23 @@ function Stop({
   };
   return (
     <>
-      <Handle type="target" position={Position.Left} isConnectable={false} style={{ opacity: 0 }} />
+      <Handle
+        type="target"
+        position={phone ? Position.Top : Position.Left}
+        isConnectable={false}
+        style={{ opacity: 0 }}
+      />
       {page && id && !own ? (
         <Link to={page(id)} {...shared} />
       ) : (
         <div tabIndex={0} aria-current={own || undefined} {...shared} />
       )}
-      <Handle type="source" position={Position.Right} isConnectable={false} style={{ opacity: 0 }} />
+      <Handle
+        type="source"
+        position={phone ? Position.Bottom : Position.Right}
+        isConnectable={false}
+        style={{ opacity: 0 }}
+      />
     </>
   );
 }

@@ -26,11 +26,11 @@ export function HeadingText({ text, hidden, control }: Heading) {
 
 /** On a phone each row is a card. Its title is the first column that shows a heading; the others stand under theirs. */
 function cardRules(id: string, headings: Heading[]) {
-  const title = headings.findIndex(({ hidden, control }) => !hidden && !control);
-  const rules = headings.map(({ text, hidden, control, card }, place) => {
+  const title = headings.findIndex(({ hidden, control, card }) => !hidden && !control && !card);
+  const rules = headings.map(({ text, width, hidden, control, card }, place) => {
     const cell = `[data-cards="${id}"] > tbody > tr > :nth-child(${place + 1})`;
     if (place === title) return `${cell} { order: -2; flex: 1 1 0; min-width: 3em !important }`;
-    if (card === "bare") return "";
+    if (card === "bare") return width === "100%" ? `${cell} { flex-basis: 100% }` : "";
     if (hidden || control || card === "top") return `${cell} { order: -2 }`;
     return `${cell}::before { content: "${CSS.escape(text)}" }`;
   });

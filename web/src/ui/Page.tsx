@@ -35,13 +35,13 @@ export function Page({ title, badge, about, back, actions, children }: Props) {
             </Anchor>
           )}
           <Group gap="2px 12px">
-            <Title order={1} size="h3" className="prose">
+            <Title order={1} size="h3" fz={{ base: "h4", sm: "h3" }} className="prose">
               {title}
             </Title>
             {badge}
           </Group>
           {about && (
-            <Text c="dimmed" size="sm" component="div">
+            <Text c="dimmed" size="sm" mt={2} component="div">
               {about}
             </Text>
           )}

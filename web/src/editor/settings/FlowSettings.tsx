@@ -32,7 +32,7 @@ export function FlowSettings() {
   });
   return (
     <Fieldset variant="unstyled" disabled={readOnly} miw={0}>
-      <Stack p="lg" maw={960} mx="auto">
+      <Stack maw={960} mx="auto">
         <FlowVariables />
         <Card title={t("Running it")}>
           <SimpleGrid cols={2}>
