@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from comporta.api.host import JobHost
 from comporta.model.errors import TransientError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, tenths
 
 R = TypeVar("R")
 FIRST_WAIT = 1.0
@@ -25,5 +25,5 @@ def retried(run: Callable[[], R], host: JobHost) -> R:
                 raise
             # Uneven, so that flows that failed together do not come back together.
             wait = min(FIRST_WAIT * _GROWTH ** (tried - 1), _LONGEST_WAIT) * random.uniform(1, 1.25)
-            host.log(_("Starting again in {seconds:.1f} s: {cause}", seconds=wait, cause=error.cause))
+            host.log(_("Starting again in {seconds} s: {cause}", seconds=tenths(wait), cause=error.cause))
         host.cancellation.sleep(wait)

@@ -18,8 +18,9 @@ import httpx
 from comporta.http_client.links import REDIRECTS, redirected
 from comporta.http_client.messages import Call, Reply
 from comporta.model.certificates import refused_certificate
+from comporta.model.connection_failures import explained
 from comporta.model.errors import SourceError
-from comporta.model.i18n import _
+from comporta.model.i18n import _, tenths
 
 FIRST_WAIT, LONGEST_WAIT, _LONGEST_RETRY_AFTER = 0.5, 60, 3600
 _MAX_REDIRECTS = 10
@@ -86,7 +87,7 @@ class Web:
                 # The server speaks to every request of this node, not just to this one.
                 self._opens = max(self._opens, time.monotonic() + asked)
             wait = asked or min(wait, LONGEST_WAIT)
-            self._log(_("trying again in {seconds:.1f} s: {cause}", seconds=wait, cause=cause))
+            self._log(_("trying again in {seconds} s: {cause}", seconds=tenths(wait), cause=cause))
             await asyncio.sleep(wait)
 
     async def follow(
@@ -187,7 +188,7 @@ def _explained(error: Exception, call: Call, begun: Reply | None, terms: Terms) 
         return _PassingError(cause + start, _("Run it again, or ask for less at a time."))
     lasting = isinstance(error, httpx.LocalProtocolError | httpx.InvalidURL)
     return (SourceError if lasting else _PassingError)(
-        _("{place} got no reply: {reason}.", place=place, reason=reason),
+        _("{place} got no reply: {reason}.", place=place, reason=explained(reason)),
         _("Check the address, and that this machine reaches the server, through a proxy if it needs one."),
     )
 

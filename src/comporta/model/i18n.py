@@ -68,6 +68,11 @@ def number(value: int) -> str:
     return text.replace(",", ".") if language() == "pt_BR" else text
 
 
+def tenths(value: float) -> str:
+    text = f"{value:.1f}"
+    return text.replace(".", ",") if language() == "pt_BR" else text
+
+
 def rows(count: int) -> str:
     return _("1 row") if count == 1 else _("{count} rows", count=number(count))
 

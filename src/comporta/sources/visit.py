@@ -17,6 +17,7 @@ from comporta.api.cancellation import POLL_SECONDS
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.formats.access import reachable
+from comporta.model.connection_failures import explained
 from comporta.model.contexts import Window
 from comporta.model.errors import RefusedError, SourceError, TransientError
 from comporta.model.i18n import _
@@ -122,7 +123,8 @@ class Visit:
 
     def cannot_connect(self, reason: str, *, transient: bool = False, advice: str | None = None) -> SourceError:
         """The error to raise, given the driver's words. A `transient` one may pass, so the run starts again."""
-        cause = _("cannot connect with the credential {key}: {reason}", key=self.credential, reason=reason)
+        why = explained(reason, at_login=True)
+        cause = _("cannot connect with the credential {key}: {reason}", key=self.credential, reason=why)
         if transient:
             usual = _("Check that the server is up, and the credential's host, port, database, login and password.")
             return TransientError(cause, advice or usual, self.retries)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from comporta.api.cancellation import Cancellation
+from comporta.model.connection_failures import explained
 from comporta.model.disk import writing_to
 from comporta.model.errors import DiskFullError, SourceError, TransientError
 from comporta.model.i18n import _
@@ -38,7 +39,7 @@ class Trip:
     def broke_off(self, place: str, reason: object) -> SourceError:
         reason = getattr(reason, "strerror", None) or reason
         return TransientError(
-            _("{place} could not be fetched: {reason}.", place=place, reason=str(reason).strip(" .:\n")),
+            _("{place} could not be fetched: {reason}.", place=place, reason=explained(str(reason).strip(" .:\n"))),
             _("Check the address, the server and the network, then run again."),
             self.retries,
         )

@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 from comporta.catalog.alerts import Alert
 from comporta.model.certificates import refused_certificate
+from comporta.model.connection_failures import explained
 from comporta.model.errors import ComportaError, RefusedError, UsageError
 from comporta.model.i18n import _
 from comporta.model.redaction import Redactor
@@ -92,8 +93,9 @@ def send_mail(alert: Alert, address: str, raised_when: datetime, key: str) -> No
         if refused := refused_certificate(error):
             cause = _("the certificate of {place} is not trusted: {reason}.", place=server.host, reason=refused.reason)
             raise ComportaError(cause, refused.advice) from None
+        reason = explained(_reason(hide, *_said(error)))
         raise ComportaError(
-            _("the mail server {host} failed: {reason}.", host=server.host, reason=_reason(hide, *_said(error))),
+            _("the mail server {host} failed: {reason}.", host=server.host, reason=reason),
             _("Check {name}.", name=URL_VARIABLE),
         ) from None
 
