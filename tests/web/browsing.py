@@ -1,5 +1,6 @@
 """A user of the web app, in Chromium."""
 
+import re
 import uuid
 
 from tests.support.project import TENANT
@@ -7,6 +8,11 @@ from tests.support.project import TENANT
 PASSWORD = "a long enough password"
 # Without motion, no click waits for a dialog or a menu to stand still.
 SCREEN = {"viewport": {"width": 1280, "height": 800}, "locale": "en-US", "reduced_motion": "reduce"}
+
+
+def by_key(key):
+    """Matches the name of an option, which is its label and then its key."""
+    return re.compile(rf"\({re.escape(key)}\)$".replace("/", r"\/"))
 
 
 class Visitor:
@@ -55,7 +61,9 @@ class Visitor:
         self.card(source).locator(".source").drag_to(self.card(target), steps=3)
 
     def field(self, label):
-        return self.page.get_by_label(label, exact=True).and_(self.page.locator("input, textarea, [contenteditable]"))
+        """By its label or, for an option of a node or a credential, by its key."""
+        named = self.page.get_by_label(label, exact=True).or_(self.page.get_by_label(by_key(label)))
+        return named.and_(self.page.locator("input, textarea, [contenteditable]"))
 
     def choose(self, label, option):
         self.field(label).click()

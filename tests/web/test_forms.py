@@ -1,5 +1,7 @@
 """The forms of nodes, and their previews."""
 
+import re
+
 from playwright.sync_api import expect
 
 from comporta.lint.reach import set_by
@@ -67,14 +69,14 @@ def test_every_kind_has_a_form_that_changes_only_what_is_edited(served, visit):
     for each in nodes:
         select(user, each["internalId"])
         for key in each["options"]:
-            expect(user.page.get_by_role("group", name=f"Option {key}", exact=True).first).to_be_visible()
+            expect(user.page.get_by_role("group", name=re.compile(rf"^Option (.* \()?{key}\)?$")).first).to_be_visible()
     expect(user.button("Undo")).to_be_disabled()
 
     user.field("Deep").fill('{"a": [12345678901234567890, 0.10]}')
     select(user, "aliased")
     user.field("Code").fill("df = df.head()")
     select(user, "httprequest")
-    pick(user, user.page.get_by_role("group", name="Option Auth").get_by_label("Type", exact=True), "basic")
+    pick(user, user.page.get_by_role("group", name="Option Authentication").get_by_label("Type", exact=True), "basic")
     user.field("Username").fill("007")
     user.button("Add to Headers").click()
     user.field("Headers: name 2").fill("X-Filial")

@@ -7,6 +7,7 @@ import { IconButton } from "../ui/IconButton";
 import { Remarks, under } from "../ui/remarks";
 import { type FieldProps, useForm } from "./form";
 import classes from "./forms.module.css";
+import { keyLabel } from "./labels";
 
 interface Props {
   field: Pick<FieldProps, "name" | "schema" | "path">;
@@ -16,14 +17,19 @@ interface Props {
   children?: ReactNode;
 }
 
-/** A field's key, description and findings. Each control inside names itself with `aria-label`. */
+/** A field's label, key, description and findings. Each control inside names itself with `aria-label`. */
 export function Frame({ field: { name, schema, path }, action, nests, children }: Props) {
   const { findings } = useForm();
+  const key = String(path.at(-1));
+  const label = keyLabel(key);
+  const isSpelledOut = label.replaceAll(" ", "").toLowerCase() === key.replaceAll("_", "").toLowerCase();
   return (
     <Stack gap={4} role="group" aria-label={t("Option {{name}}", { name })}>
       <Group justify="space-between" wrap="nowrap" align="flex-end" gap="xs">
         <div>
-          <div className={classes.key}>{name}</div>
+          <div className={classes.label}>
+            {label} {!isSpelledOut && <span className={classes.key}>{key}</span>}
+          </div>
           {schema.description && <Input.Description>{schema.description}</Input.Description>}
         </div>
         {action}

@@ -12,6 +12,7 @@ import classes from "./forms.module.css";
 import { AddButton, Frame, RemoveButton } from "./Frame";
 import { FreeField } from "./FreeField";
 import { MapField } from "./MapField";
+import { fieldName, keyLabel } from "./labels";
 import { ChoiceField, ListField, SecretField, TextField } from "./scalars";
 import { keysInOrder, fitted, resolved, type Schema, typesOf, type Values } from "./schema";
 
@@ -63,7 +64,7 @@ function Fields({ schema, path, values, onChange, children }: Props & { path: Pa
     return (
       <Field
         key={key}
-        name={name}
+        name={fieldName(name)}
         schema={own}
         path={[...path, name]}
         required={required}
@@ -138,7 +139,7 @@ function ObjectField(field: FieldProps) {
       {isMap(value) && (
         <div className={classes.nest}>
           <Fields schema={schema} path={path} values={value} onChange={(next) => onChange(next)}>
-            {name === "Auth" && (
+            {path.at(-1) === "Auth" && (
               <Text size="xs" c="dimmed">
                 {t(
                   "A password or token typed here is encrypted when you save. Any editor can then use it at this host, but cannot read it or send it elsewhere. A secret variable named here can be read by any editor, unless an admin bound it to hosts.",
@@ -163,7 +164,7 @@ function ObjectsField(field: FieldProps) {
       {items.map((item, place) => (
         <div key={place} className={classes.card} role="group" aria-label={`${name} ${place + 1}`}>
           <Group justify="space-between">
-            <Text size="xs" c="dimmed">{`${name} ${place + 1}`}</Text>
+            <Text size="xs" c="dimmed">{`${keyLabel(String(path.at(-1)))} ${place + 1}`}</Text>
             <RemoveButton
               name={`${name} ${place + 1}`}
               onClick={() => change(items.filter((_item, at) => at !== place))}

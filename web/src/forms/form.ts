@@ -8,6 +8,7 @@ import type { Schema } from "./schema";
 export type FormFinding = Remark & Pick<Api["Finding"], "within">;
 
 export interface FieldProps {
+  /** For people. The key is the last of `path`. */
   name: string;
   schema: Schema;
   path: Path;

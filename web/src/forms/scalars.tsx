@@ -5,6 +5,7 @@ import { scalarText } from "../api/exact";
 import { t } from "../i18n";
 import { type FieldProps, useForm } from "./form";
 import { Frame } from "./Frame";
+import { choiceName } from "./labels";
 import { resolved, type Schema, typed } from "./schema";
 
 /** The default; an example is told apart from one. */
@@ -68,8 +69,8 @@ export function ChoiceField(field: FieldProps) {
       <Select
         aria-label={name}
         readOnly={readOnly}
-        data={[...byText.keys()]}
-        placeholder={scalarText(schema.default) || t("Choose")}
+        data={[...byText.keys()].map((text) => ({ value: text, label: choiceName(text) }))}
+        placeholder={choiceName(scalarText(schema.default)) || t("Choose")}
         clearable={!required}
         clearButtonProps={{ "aria-label": t("Clear {{name}}", { name }) }}
         allowDeselect={!required}

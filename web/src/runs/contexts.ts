@@ -85,8 +85,8 @@ export function windowText([first, last]: [Date, Date], days = DAYS) {
 export function contextText(context: string) {
   const [form, rest] = split(context);
   if (!form?.endsWith(":")) return form ? FORMS[form] : context;
-  if (form === "Temporal:Days:") return t("Last {{days}} days", { days: rest });
-  if (form === "Temporal:Future:") return t("Next {{days}} days", { days: rest });
+  if (form === "Temporal:Days:") return rest === "1" ? t("Last day") : t("Last {{days}} days", { days: rest });
+  if (form === "Temporal:Future:") return rest === "1" ? t("Next day") : t("Next {{days}} days", { days: rest });
   if (form === "Temporal:Months:") return t("This month and {{months}} before", { months: rest });
   if (form === "Temporal:Year:") return t("Year {{year}}", { year: rest });
   const window = windowOf(context, "2000-01-01");
