@@ -9,20 +9,18 @@ import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
-import sqlalchemy as sa
 
 from comporta.api.wire import EVENTS
 from comporta.catalog.schema.access import audit_entries, login_tries, tokens
 from comporta.catalog.site import Site
 from comporta.client.logins import logins_file
-from comporta.server.audit import UNKNOWN_A_MINUTE
 from comporta.tenant.access import passwords, sessions
 from tests.support.project import TENANT, Project, invoke
 from tests.support.server import Server
-from tests.support.source import Database
+from tests.support.source import Database, wait_until
 
 OTHER = 8
 PASSWORD, NEWER = "uma senha comprida", "outra senha, com ç"
@@ -237,6 +235,10 @@ def test_a_cookie_serves_only_the_servers_own_pages(server):
     token = reply.cookies["comporta_session"]
     assert browser.post("/auth/logout", headers={"X-Comporta": "1", "Sec-Fetch-Site": "same-origin"}).is_success
     assert (dict(browser.cookies), roles(server, token)) == ({}, 401)
+    again = browser.post("/auth/logout", headers=own | {"Cookie": f"comporta_session={token}"})
+    assert again.is_success
+    assert "Max-Age=0" in cookie_parts(again)
+    assert "set-cookie" not in browser.post("/auth/logout").raise_for_status().headers
     proxied = {**own, "X-Forwarded-Proto": "https", "Sec-Fetch-Site": "same-origin"}
     assert "Secure" in cookie_parts(browser.post("/auth/login", json=asked, headers=proxied))
 
@@ -292,8 +294,7 @@ def test_the_audit_log(server):
     body = {"nome": "x", "key": "x", "type": "duckdb", "config": {"database": "x"}, "password": "s3cret-of-erp"}
     made = viewer.post("/resources/credential", json={"body": body}).raise_for_status().json()["ref"]
 
-    server.project("audit", "--limit", 4, "--server", server.url, code=6)
-    page = server.api.get("/audit", params={"limit": 4}).json()
+    page = server.api.get("/audit", params={"limit": 3}).json()
     page += server.api.get("/audit", params={"limit": 6, "before": page[-1]["id"]}).json()
     id, name = f"user:{user['id']}", user["name"]
     assert [(each["operation"], each["outcome"], each["sql"] or each["subjects"]) for each in reversed(page)] == [
@@ -306,22 +307,72 @@ def test_the_audit_log(server):
         ("list_audit", "not-allowed", []),
         ("set_user_role", "done", [id, "role:editor"]),
         ("create_resource", "done", [f"credential:{made[1]}"]),
-        ("show_tenant", "signed-out", []),
     ]
-    assert [(page[at]["user"], page[at]["address"]) for at in (1, 8)] == [(name, "127.0.0.1"), (name, "192.0.2.20")]
-    assert page[2]["address"] == "local"
+    assert [(page[at]["user"], page[at]["address"]) for at in (0, 7)] == [(name, "127.0.0.1"), (name, "192.0.2.20")]
+    assert page[1]["address"] == "local"
     assert "FROM absent" not in server.project.text("audit", "--tenant", OTHER)
     everything = json.dumps(server.project("audit", "--limit", 1000)) + server.log
     assert not re.search(f"typed-my|wrong guess|s3cret|{PASSWORD}|{token}", everything)
 
 
-def test_strangers_cannot_fill_the_audit_log(server):
-    stranger = server.client(None)
-    for _each in range(3 * UNKNOWN_A_MINUTE):
-        assert stranger.get("/runs", headers={"X-Forwarded-For": "192.0.2.30"}).status_code == 401
-    with closing(Site(server.project.root / ".lumo")) as site, site.database.read() as connection:
-        times = list(connection.scalars(sa.select(audit_entries.c.made_when).filter_by(address="192.0.2.30")))
-    assert UNKNOWN_A_MINUTE <= len(times) <= UNKNOWN_A_MINUTE * (2 + (max(times) - min(times)) // timedelta(minutes=1))
+def test_callers_without_access_cannot_fill_the_audit_log(server, typed):
+    typed(NEWER)
+    user = add(server)
+    server.project("user", "password", user["name"], "--password-stdin")
+    ended, removed = session(server, add(server)), session(server, user, NEWER)
+    server.client(ended, "/api/v1").post("/auth/logout").raise_for_status()
+    server.project("user", "add", user["name"], "--existing", "--tenant", OTHER)
+    server.api.delete(f"/users/{user['id']}").raise_for_status()
+    for token, status in ((ended, 401), (removed, 403)):
+        api = server.client(token)
+        api.headers["X-Forwarded-For"] = "192.0.2.30"
+        for id in range(1, 11):
+            assert {api.get(f"/runs/{id}").status_code, api.post(f"/tables/{id}/truncate").status_code} == {status}
+
+    def entries():
+        found = server.api.get("/audit", params={"limit": 1000}).json()
+        return [(e["operation"], e["user"], e["outcome"], e["subjects"]) for e in found if e["address"] == "192.0.2.30"]
+
+    assert len(entries()) == 2
+    subjects = ["count:20", "tried:show_run", "tried:truncate_table"]
+    folded = [("turned_away", user["name"], "not-allowed", subjects), ("turned_away", None, "signed-out", subjects)]
+    wait_until(lambda: entries() == folded)
+
+
+def test_the_audit_log_is_filtered(server):
+    # São Paulo is three hours behind UTC.
+    made = [
+        ("2001-03-01T02:59:59", "Ana", "start_run", "done", ["flow:21"]),
+        ("2001-03-01T03:00:00", "Ana", "start_run", "not-allowed", ["flow:2"]),
+        ("2001-03-02T02:59:59", "bia", "deploy_resources", "started", ["table:1", "update:flow:2"]),
+        ("2001-03-02T03:00:00", None, "put_file", "failed", ["file:preço_1%.csv", "group:subflow"]),
+    ]
+    for place, (at, user, operation, outcome, subjects) in enumerate(made):
+        entry = {"user_name": user, "operation": operation, "outcome": outcome, "subjects": subjects}
+        at = datetime.fromisoformat(f"{at}Z")
+        change(server, audit_entries.insert().values(tenant_id=TENANT, made_when=at, address=str(place), **entry))
+
+    def found(**filters):
+        filters = {"until": "2001-12-31"} | filters
+        entries = server.api.get("/audit", params=filters).raise_for_status().json()
+        flags = [part for name, value in filters.items() for part in (f"--{name}", value)]
+        assert server.project("audit", *flags)["results"] == entries
+        return "".join(each["address"] for each in entries)
+
+    assert found(since="0001-01-01") == "3210"
+    assert found(since="2001-03-01", until="2001-03-01") == "21"
+    assert found(user="ANA") == "10"
+    assert found(operation="start_run", outcome="done") == "0"
+    assert found(outcome="error") == "31"
+    assert found(subject="flow:2") == "21"
+    assert found(subject="flow") == "210"
+    assert found(subject="file:preço_1%.csv") == "3"
+    assert found(subject="flow:%") == found(subject="flow:_") == ""
+    assert server.api.get("/audit", params={"until": "9999-12-31"}).is_success
+    server.project("audit", "--since", "2001-03-02", "--until", "2001-03-01", code=2)
+    assert "before the first" in server.project.errors
+    server.project("audit", "--since", "ontem", code=2)
+    assert "--since is no date" in server.project.errors
 
 
 def test_the_first_admin_comes_from_the_printed_link(offline):

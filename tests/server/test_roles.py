@@ -11,8 +11,8 @@ from tests.support.server import Server
 
 # A new row of the table of operations need not be listed here. One that is listed may not change its role unnoticed.
 LEAST = {
-    "anyone": "log_in set_up health",
-    "user": "show_me change_password log_out metrics",
+    "anyone": "log_in log_out set_up health",
+    "user": "show_me change_password metrics",
     "viewer": """
         show_tenant list_resources show_resource show_last_id list_hidden_flows list_dependents list_versions
         show_version list_runs show_run list_log_lines preview_table read_table list_commits query_tables list_freshness

@@ -13,7 +13,7 @@ def test_pairs_key_and_deletion_sync(served, visit):
     served.run()
     served.erp("DELETE FROM orders WHERE id < 3")
     user = visit(served.server, "admin", "flows/1?node=source", locale="pt-BR")
-    expect(user.card("Opção Credential")).to_contain_text("credencial")
+    expect(user.card("Opção Credencial (Credential)")).to_contain_text("credencial")
     expect(user.page.get_by_text("Minha Mesa")).to_be_visible()
     user.page.get_by_role("tab", name="Carga").click()
 
@@ -79,7 +79,7 @@ def give_the_table_a_key(user):
     user.choose("Colunas Chave", "ID")
     user.page.get_by_role("heading", name="Chave da tabela table_1").click()
     user.button("Salvar a chave").click()
-    user.button("Salvar a tabela e o Dataflow").click()
+    user.button("Salvar a tabela e o flow").click()
     expect(radio(user, "Atualizar por chave")).to_be_checked()
     expect(radio(user, "Somente inserir")).to_be_disabled()
 
@@ -153,7 +153,7 @@ def test_a_flow_is_changed_to_go_by_row_version(served, visit):
     assert served.run()["rowsIn"] == 1
 
     user.go("flows")
-    user.button("Novo Dataflow").click()
+    user.button("Novo flow").click()
     user.field("Nome").fill("Estoque")
     radio(user, "Incremental").check()
     radio(user, "Pela versão da linha").check()

@@ -94,7 +94,7 @@ def test_an_admin_sets_up_variables_an_agent_and_a_user(served, visit):
     expect(page.get_by_role("row", name="robot")).to_have_count(0)
     assert robot.get("users").status_code == 401
     page.get_by_role("tab", name="Audit log").click()
-    expect(page.get_by_role("row", name="revoke_token")).to_contain_text(user.name)
+    expect(page.get_by_role("row", name="Revocation of an API token")).to_contain_text(user.name)
 
     user.go("account")
     user.button("New token").click()

@@ -2,7 +2,7 @@
 
 # mypy: disable-error-code="empty-body"
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, get_args
 
 from pydantic import Field
@@ -10,6 +10,7 @@ from pydantic import Field
 from comporta.api.operations import Area, operation
 from comporta.api.operations import Role as Role
 from comporta.api.requests import Asked, Before, PageSize, Serial
+from comporta.model.i18n import _
 from comporta.model.values import Value
 
 _ROLES: tuple[Role, ...] = get_args(Role)
@@ -19,6 +20,11 @@ Password = Annotated[str, Field(repr=False)]
 
 def weakest(*roles: Role) -> Role:
     return min(roles, key=_ROLES.index)
+
+
+def role_name(role: Role) -> str:
+    """For a sentence, in the reader's language."""
+    return {"viewer": _("viewer"), "editor": _("editor"), "admin": _("admin")}[role]
 
 
 def group_subjects(groups: list[str]) -> list[str]:
@@ -185,5 +191,11 @@ class Access(Area):
         """Gives it, and those made with it, which end too."""
 
     @operation("access.list_audit", "GET /audit", "admin", "access.audit:list_audit")
-    def audit(self, before: Before = None, limit: PageSize = 50) -> list[AuditEntry]:
-        """The newest first."""
+    def audit(self, before: Before = None, limit: PageSize = 50, user: str | None = None,
+              operation: str | None = None, subject: str | None = None, outcome: str | None = None,
+              since: date | None = None, until: date | None = None) -> list[AuditEntry]:
+        """The newest first, of those that fit every filter.
+
+        `subject` is one such as `flow:21`, or a kind such as `flow`. The `outcome` `error` stands for any kind of
+        problem. `since` and `until` are days in the tenant's time zone, both included.
+        """

@@ -43,7 +43,7 @@ def _options(
 def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     """Builds the command that `arguments` name, or else all of them, which takes 40 ms more."""
     named = [name for name in COMMANDS if name.split() in (list(arguments[:1]), list(arguments[:2]))]
-    app = _typer(later("Runs YAML dataflows into Delta Lake tables. Start with: comporta demo"))
+    app = _typer(later("Runs YAML flows into Delta Lake tables. Start with: comporta demo"))
     app.callback()(_options)
     groups = {"": app}
     for name, summary in GROUPS.items():

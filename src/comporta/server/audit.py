@@ -6,8 +6,6 @@ and `acts`, which has a GET logged too.
 
 import logging
 import re
-import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,10 +19,12 @@ from comporta.catalog.database import CatalogError
 from comporta.model.i18n import _
 from comporta.server.guard import SAFE_METHODS, address_of
 from comporta.server.turns import brief_step
+from comporta.tenant.access.folded_audit import folded_audit
+from comporta.tenant.access.sessions import network_of
 
 AGENTS = f"{PREFIX}/agent/"
-UNKNOWN_A_MINUTE = 30
-"""Entries for callers from one address who proved to be nobody. More would let anyone fill the disk."""
+TURNED_AWAY = "turned_away"
+_LOGINS = ("log_in", "set_up")
 _TENANT = re.compile(rf"{PREFIX}/tenants/([^/]+)")
 _REFUSALS = (401, 403, 413, 429)
 log = logging.getLogger("comporta.server")
@@ -39,7 +39,7 @@ class AuditMiddleware:
     """Middleware that writes a request's entry before its reply leaves."""
 
     def __init__(self, app: ASGIApp) -> None:
-        self._app, self._minute, self._unknown = app, 0, Counter[str]()
+        self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not scope["path"].startswith(PREFIX) or scope["path"].startswith(AGENTS):
@@ -48,29 +48,32 @@ class AuditMiddleware:
         request, state = Request(scope), scope.setdefault("state", {})
 
         async def sending(message: Message) -> None:
-            if message["type"] == "http.response.start" and self._is_due(request, status := message["status"]):
+            if message["type"] == "http.response.start" and _is_due(request, status := message["status"]):
                 outcome = state.get("outcome") or (audit.DONE if status < 400 else "failed")
-                await brief_step(lambda: _record(request, outcome))
+                await brief_step(lambda: _record(request, status, outcome))
             await send(message)
 
         await self._app(scope, receive, sending)
 
-    def _is_due(self, request: Request, status: int) -> bool:
-        state = request.scope["state"]
-        acts = request.method not in SAFE_METHODS and "route" in request.scope and status != 405
-        acts = state.get("acts") or (acts and not state.get("only_looks"))
-        if state.get("audits_itself") or not (acts or status in _REFUSALS):
-            return False
+
+def _is_due(request: Request, status: int) -> bool:
+    state = request.scope["state"]
+    acts = request.method not in SAFE_METHODS and "route" in request.scope and status != 405
+    acts = state.get("acts") or (acts and not state.get("only_looks"))
+    if state.get("audits_itself") or not (acts or status in _REFUSALS):
+        return False
+    # A page asks whether anyone is logged in.
+    return "caller" in state or request.method not in SAFE_METHODS or bool(_TENANT.match(request.scope["path"]))
+
+
+def _is_outsider(request: Request, status: int) -> bool:
+    """Whether the caller is nobody, or no member of the tenant. Unless folded, such calls could fill the disk."""
+    state = request.scope["state"]
+    if "caller" not in state:
         # The throttle bounds wrong passwords.
-        if "caller" in state or (state.get("claimed") and status == 401):
-            return True
-        if request.method in SAFE_METHODS and not _TENANT.match(request.scope["path"]):
-            # A page that asks whether anyone is logged in.
-            return False
-        if (minute := int(time.monotonic() // 60)) != self._minute:
-            self._minute, self._unknown = minute, Counter()
-        self._unknown[address := address_of(request)] += 1
-        return self._unknown[address] <= UNKNOWN_A_MINUTE
+        return not (state.get("claimed") and status == 401)
+    named = _TENANT.match(request.scope["path"])
+    return named is not None and _number(named[1]) not in state["caller"].roles
 
 
 @contextmanager
@@ -101,10 +104,18 @@ def _never_failing() -> Iterator[None]:
         log.error("%s", _("the audit log lacks an entry: {cause}", cause=error.cause))
 
 
-def _record(request: Request, outcome: str) -> None:
-    database = request.app.state.tenants.site.database
+def _record(request: Request, status: int, outcome: str) -> None:
+    site, deed = request.app.state.tenants.site, _entry(request, outcome)
     with _never_failing():
-        audit.record(database, _tenants(request), _entry(request, outcome), outcome == audit.DONE)
+        if not _is_outsider(request, status):
+            audit.record(site.database, _tenants(request), deed, outcome == audit.DONE)
+            return
+        like = deed._replace(address=network_of(deed.address), subjects=(), sql=None)
+        if deed.operation in _LOGINS:
+            folded_audit(site).note(_tenants(request), like)
+        else:
+            tried = [deed.operation] if "route" in request.scope else []
+            folded_audit(site).note(_tenants(request), like._replace(operation=TURNED_AWAY), tried=tried)
 
 
 def _tenants(request: Request) -> list[int]:

@@ -9,7 +9,7 @@ from fastapi import Depends, Request
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.security.utils import get_authorization_scheme_param
 
-from comporta.api.access import Role
+from comporta.api.access import Role, role_name
 from comporta.api.requests import PathId
 from comporta.model.errors import NotAllowedError, SignedOutError
 from comporta.model.i18n import _
@@ -99,7 +99,12 @@ async def admit(least: Role, tenant_id: int, caller: Caller, tenants: TenantStat
     actor = caller.actor_in(tenant_id)
     if not actor.may(least):
         raise NotAllowedError(
-            _("this needs the role {needed}, and {name} has {role}.", needed=least, name=caller.name, role=role),
+            _(
+                "this needs the role {needed}, and {name} has {role}.",
+                needed=role_name(least),
+                name=caller.name,
+                role=role_name(role),
+            ),
             _("Ask an admin of the tenant.")
             if caller.is_session
             else _("Use a token of that role, or ask an admin of the tenant."),

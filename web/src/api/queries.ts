@@ -1,17 +1,10 @@
-import { MutationCache, QueryCache, QueryClient } from "@tanstack/react-query";
+import { QueryClient } from "@tanstack/react-query";
 
-import { failedAs } from "./client";
+import { api, failedAs } from "./client";
 
 export const SESSION = ["session"];
 
-function onError(error: unknown) {
-  // The login form then stands over the page, whose unsaved work stays.
-  if (failedAs(error, "signed-out")) queries.setQueryData(SESSION, null);
-}
-
-export const queries: QueryClient = new QueryClient({
-  queryCache: new QueryCache({ onError }),
-  mutationCache: new MutationCache({ onError }),
+export const queries = new QueryClient({
   defaultOptions: {
     queries: {
       staleTime: 2000,
@@ -19,5 +12,13 @@ export const queries: QueryClient = new QueryClient({
       retry: (count, error) => count < 1 && failedAs(error, "unreachable"),
     },
     mutations: { networkMode: "always" },
+  },
+});
+
+api.use({
+  // The session may have ended, or the role changed.
+  onResponse({ response, schemaPath }) {
+    if ([401, 403].includes(response.status) && schemaPath !== "/api/v1/auth/me")
+      void queries.invalidateQueries({ queryKey: SESSION }, { cancelRefetch: false });
   },
 });

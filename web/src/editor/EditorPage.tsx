@@ -54,6 +54,7 @@ export default function EditorPage() {
 function Editor({ latest }: { latest: Resource<"flow"> }) {
   const mayEdit = useMay("editor");
   const [store] = useState(() => editorStore(latest, !mayEdit));
+  useEffect(() => store.setState({ readOnly: !mayEdit }), [store, mayEdit]);
   const node = useSearchParams()[0].get("node");
   useEffect(() => {
     if (node) store.setState({ selected: node });

@@ -1,4 +1,17 @@
-import { Anchor, Button, Center, Group, Paper, PasswordInput, Stack, Text, TextInput, Title } from "@mantine/core";
+import {
+  Affix,
+  Anchor,
+  Button,
+  Center,
+  Group,
+  Modal,
+  Paper,
+  PasswordInput,
+  Stack,
+  Text,
+  TextInput,
+  Title,
+} from "@mantine/core";
 import { type ReactNode, useState } from "react";
 
 import { api, type Api, call, tenantId } from "../api/client";
@@ -55,14 +68,14 @@ export function LoginPage() {
         </Anchor>
       ) : (
         <Text size="xs" c="dimmed">
-          {t("No user yet? Ask an admin, or open the link that 'comporta serve' printed.")}
+          {t("No user yet? Ask an admin, or open the link that the server printed as it started.")}
         </Text>
       )}
     </Frame>
   );
 }
 
-export function LoginForm({ code, name: known }: { code?: string | null; name?: string }) {
+function LoginForm({ code, name: known }: { code?: string | null; name?: string }) {
   const [name, setName] = useState(known ?? "");
   const [password, setPassword] = useState("");
   const login = useAction({
@@ -76,7 +89,6 @@ export function LoginForm({ code, name: known }: { code?: string | null; name?: 
       if (code || (known && user.name !== known))
         return location.replace(tenantId ? location.pathname : `/t/${user.tenants[0]?.id}/`);
       queries.setQueryData(SESSION, user);
-      void queries.invalidateQueries();
     },
   });
   return (
@@ -131,5 +143,56 @@ export function NoTenant({ me }: { me: Api["Me"] }) {
         {t("Log out")}
       </Button>
     </Frame>
+  );
+}
+
+/** Stands over a page whose user was logged out, or removed from the tenant. It can be put aside, to copy their work. */
+export function ShutOut({ name, isLoggedIn }: { name: string; isLoggedIn: boolean }) {
+  const [opened, setOpened] = useState(true);
+  const title = isLoggedIn
+    ? t("You are no longer a member of this tenant.")
+    : t("Your session has ended. Log in to go on.");
+  return (
+    <>
+      <Modal
+        opened={opened}
+        onClose={() => setOpened(false)}
+        closeOnClickOutside={false}
+        withCloseButton={false}
+        zIndex={1000}
+        title={title}
+      >
+        <Stack>
+          <Text size="sm" c="dimmed">
+            {t("What you have not saved stays on this page until you leave it.")}
+          </Text>
+          {isLoggedIn ? (
+            <Button onClick={() => queries.invalidateQueries({ queryKey: SESSION })}>{t("Try again")}</Button>
+          ) : (
+            <LoginForm name={name} />
+          )}
+          <Group grow gap="xs">
+            <Button variant="default" onClick={() => setOpened(false)}>
+              {t("See the page")}
+            </Button>
+            <Button variant="default" onClick={logOut}>
+              {t("Log out")}
+            </Button>
+          </Group>
+        </Stack>
+      </Modal>
+      {!opened && (
+        <Affix position={{ bottom: 16, left: 16, right: 16 }} zIndex={1000} w="fit-content" mx="auto">
+          <Paper p="xs" shadow="md" role="status">
+            <Group gap="xs" justify="center">
+              <Text size="sm">{title}</Text>
+              <Button size="xs" onClick={() => setOpened(true)}>
+                {isLoggedIn ? t("More options") : t("Log in")}
+              </Button>
+            </Group>
+          </Paper>
+        </Affix>
+      )}
+    </>
   );
 }

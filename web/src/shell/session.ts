@@ -5,7 +5,12 @@ import type { Api } from "../api/client";
 export type Role = Api["Membership"]["role"];
 export const ROLES: Role[] = ["viewer", "editor", "admin"];
 
-export const SessionContext = createContext<{ me: Api["Me"]; tenant: Api["Membership"] } | null>(null);
+export interface Session {
+  me: Api["Me"];
+  tenant: Api["Membership"];
+}
+
+export const SessionContext = createContext<Session | null>(null);
 
 function useSession() {
   const session = use(SessionContext);

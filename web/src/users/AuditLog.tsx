@@ -1,49 +1,19 @@
-import { Box, Button, Code, Group, Table, Text } from "@mantine/core";
+import { Badge, Box, Button, Code, Group, Table, Text } from "@mantine/core";
+import { IconHistory } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Api, call } from "../api/client";
 import { t } from "../i18n";
 import { DataTable } from "../ui/DataTable";
-import { count } from "../ui/format";
-import { Loaded } from "../ui/states";
-import { type Status, StatusBadge } from "../ui/StatusBadge";
+import { Empty, Loaded } from "../ui/states";
 import { When } from "../ui/When";
+import { AuditFilters, useAuditFilters } from "./AuditFilters";
+import { OPERATIONS, OUTCOMES, subjectText } from "./auditWords";
+import { useUsers } from "./calls";
 
 const PAGE = 50;
-/** Any other is the code of a problem. */
-const OUTCOMES: Record<string, Status> = { done: "succeeded", started: "running" };
-
-/** Those that tell who read what, who may, and where rows went. */
-const OPERATIONS: Record<string, string> = {
-  sql_log_in: t("Login at the SQL endpoint"),
-  sql_query: t("Queries at the SQL endpoint"),
-  set_user_groups: t("Change of a user's groups"),
-  query_tables: t("Query in SQL", {}, "noun"),
-  preview_table: t("Preview of a table"),
-  read_table: t("Read of a whole table"),
-  export_table: t("Export of a table"),
-  read_query: t("Read of a query's rows"),
-  deliver_table: t("Delivery to a table's copies"),
-  verify_copies: t("Comparison of a table's copies"),
-  erase_rows: t("Erasure of rows"),
-  set_retention: t("Change of the retentions"),
-  lift_erasure: t("Lifting of an erasure"),
-};
-
-function subjectText(subject: string) {
-  const [, kind, value = ""] = /^(\w+):(.*)$/s.exec(subject) ?? [];
-  if (kind === "as") return t("viewed as {{name}}", { name: value });
-  if (kind === "group") return t("the group {{name}}", { name: value });
-  if (kind === "count") return value === "1" ? t("once") : t("{{n}} times", { n: count(Number(value)) });
-  if (kind === "unlisted") return t("{{n}} without their SQL", { n: count(Number(value)) });
-  if (kind === "copy") return t("the copy {{name}}", { name: value });
-  if (kind === "column") return t("by the column {{name}}", { name: value });
-  if (kind === "erasure") return t("erasure {{id}}", { id: value });
-  if (subject === "approved") return t("allowed by an admin");
-  if (subject === "dry-run") return t("only a dry run");
-  return subject;
-}
+const COLORS: Record<string, string> = { done: "green", started: "blue", cancelled: "gray" };
 
 const HEADINGS = [
   { text: t("When"), width: 210 },
@@ -54,24 +24,54 @@ const HEADINGS = [
   { text: t("IP address") },
 ];
 
+/** The names of the resources and the members, by the subject that stands for each. */
+function useNames() {
+  const resources = useQuery({ queryKey: ["resources", "all"], queryFn: () => call(api.GET("/resources")) }).data ?? [];
+  const members = useUsers().data ?? [];
+  return new Map<string, string>([
+    ...resources.map(({ ref: [kind, id], body }) => [id ? `${kind}:${id}` : String(kind), String(body.nome)] as const),
+    ...members.map(({ id, name }) => [`user:${id}`, name] as const),
+  ]);
+}
+
 export function AuditLog() {
+  const names = useNames();
+  const asked = useAuditFilters();
+  return (
+    <>
+      <AuditFilters names={names} />
+      <Entries key={JSON.stringify(asked)} names={names} />
+    </>
+  );
+}
+
+function Entries({ names }: { names: Map<string, string> }) {
   // The last id of each page that was passed.
   const [trail, setTrail] = useState<number[]>([]);
   const before = trail.at(-1);
+  const query = { ...useAuditFilters(), before, limit: PAGE + 1 };
   const entries = useQuery({
-    queryKey: ["access", "audit", before],
-    queryFn: () => call(api.GET("/audit", { params: { query: { before, limit: PAGE + 1 } } })),
+    queryKey: ["access", "audit", query],
+    queryFn: () => call(api.GET("/audit", { params: { query } })),
     placeholderData: keepPreviousData,
   });
+  if (entries.data?.length === 0 && !before)
+    return (
+      <Empty icon={IconHistory} title={t("No entry fits these filters")}>
+        {t("Clear a filter, or choose more days.")}
+      </Empty>
+    );
   return (
     <Loaded query={entries}>
       {(found) => (
         <>
-          <DataTable headings={HEADINGS} verticalSpacing={6}>
-            {found.slice(0, PAGE).map((entry) => (
-              <Entry key={entry.id} {...entry} />
-            ))}
-          </DataTable>
+          <Box style={{ overflowX: "auto" }}>
+            <DataTable headings={HEADINGS} verticalSpacing={6}>
+              {found.slice(0, PAGE).map((entry) => (
+                <Entry key={entry.id} entry={entry} names={names} />
+              ))}
+            </DataTable>
+          </Box>
           <Group justify="flex-end" gap="xs" p="sm" style={{ borderTop: "1px solid var(--line)" }}>
             <Button variant="default" size="xs" disabled={!before} onClick={() => setTrail(trail.slice(0, -1))}>
               {t("Newer entries")}
@@ -91,7 +91,10 @@ export function AuditLog() {
   );
 }
 
-function Entry({ at, user, tokenId, operation, subjects, sql, outcome, address }: Api["AuditEntry"]) {
+/** The codes, which the API and the command line use, are the tooltips. */
+function Entry({ entry, names }: { entry: Api["AuditEntry"]; names: Map<string, string> }) {
+  const { at, user, tokenId, operation, subjects, sql, outcome, address } = entry;
+  const told = [...new Set(subjects.map((each) => subjectText(each, names)))].join(", ");
   return (
     <Table.Tr>
       <Table.Td>
@@ -99,17 +102,18 @@ function Entry({ at, user, tokenId, operation, subjects, sql, outcome, address }
       </Table.Td>
       <Table.Td>
         {user ?? "–"}
-        {tokenId && <Text span size="xs" c="dimmed">{` token:${tokenId}`}</Text>}
+        {tokenId && (
+          <Text size="xs" c="dimmed">
+            {subjectText(`token:${tokenId}`, names)}
+          </Text>
+        )}
       </Table.Td>
-      <Table.Td fz="xs" miw={170} className="prose">
-        {OPERATIONS[operation]}
-        <Text ff="monospace" size="xs" c={OPERATIONS[operation] && "dimmed"}>
-          {operation}
-        </Text>
+      <Table.Td miw={170} className="prose" title={operation}>
+        {OPERATIONS[operation] ?? t("Other request")}
       </Table.Td>
-      <Table.Td maw={420} className="prose">
-        <Text ff="monospace" size="xs" lineClamp={3} title={subjects.join(", ")}>
-          {subjects.map(subjectText).join(", ")}
+      <Table.Td miw={200} maw={420} className="prose">
+        <Text size="xs" lineClamp={3} title={`${told}\n${subjects.join(", ")}`}>
+          {told}
         </Text>
         {sql && (
           <Box component="details" fz="xs">
@@ -120,11 +124,12 @@ function Entry({ at, user, tokenId, operation, subjects, sql, outcome, address }
           </Box>
         )}
       </Table.Td>
-      <Table.Td miw={140}>
-        <StatusBadge status={OUTCOMES[outcome] ?? "failed"} />
-        {!OUTCOMES[outcome] && <Text span ff="monospace" size="xs" c="dimmed">{` ${outcome}`}</Text>}
+      <Table.Td title={outcome}>
+        <Badge color={COLORS[outcome] ?? "red"} miw="max-content">
+          {OUTCOMES[outcome] ?? t("Error {{code}}", { code: outcome })}
+        </Badge>
       </Table.Td>
-      <Table.Td c="dimmed">{address}</Table.Td>
+      <Table.Td c="dimmed">{address === "local" ? t("The server's machine") : address}</Table.Td>
     </Table.Tr>
   );
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -156,14 +156,33 @@ def revoke_token(
     call.say({"revoked": revoked}, "\n".join(lines))
 
 
+def _day(option: str, text: str | None) -> date | None:
+    try:
+        return None if text is None else date.fromisoformat(text)
+    except ValueError:
+        cause = _("{option} is no date: {text}.", option=option, text=text)
+        raise UsageError(cause, _("Write: {example}", example=f"{option} 2026-03-15")) from None
+
+
 def audit(
     call: Call,
     limit: Annotated[int, number_option("N", 1000, _("How many entries."))] = 50,
     before: Annotated[int | None, number_option("ID", MAX_SERIAL, _("Older than this."))] = None,
+    user: Annotated[str | None, text_option(later("NAME"), _("Only this user's."))] = None,
+    operation: Annotated[str | None, text_option(later("NAME"), _("Only this operation, such as start_run."))] = None,
+    subject: Annotated[
+        str | None, text_option("REF", _("Only those about this, such as flow:10, or about a kind, such as flow."))
+    ] = None,
+    outcome: Annotated[
+        str | None, text_option(later("NAME"), _("Only this outcome: done, a kind of error, or error for any."))
+    ] = None,
+    since: Annotated[str | None, text_option(later("DATE"), _("The first day, in the tenant's time zone."))] = None,
+    until: Annotated[str | None, text_option(later("DATE"), _("The last one, which is included."))] = None,
     tenant: TenantId = None,
 ) -> None:
+    days = _day("--since", since), _day("--until", until)
     chosen = chosen_tenant(call, tenant)
-    found = chosen.access.audit(before, limit)
+    found = chosen.access.audit(before, limit, user, operation, subject, outcome, *days)
     following = found[-1].id if len(found) == limit else None
     headings = ["id", _("When"), _("User"), _("Address"), _("Operation"), _("Outcome"), _("Subjects")]
     cells = []

@@ -9,7 +9,8 @@ from comporta.api.access import IssuedToken, Login, Me, NewToken, PasswordChange
 from comporta.catalog.site import Site
 from comporta.model.errors import SignedOutError
 from comporta.model.i18n import _
-from comporta.server.guard import COOKIE, Served, SignedIn, address_of, require_own_page
+from comporta.server.audit import only_looks
+from comporta.server.guard import COOKIE, Served, SignedIn, address_of, authenticate, require_own_page
 from comporta.server.routes.operations import Admitted, route
 from comporta.tenant.access import sessions
 from comporta.tenant.access.identity import describe, identify
@@ -51,10 +52,14 @@ def change_password(asked: PasswordChange, caller: SignedIn, tenants: Served, re
 
 
 @router.post("/auth/logout", tags=["access"])
-def log_out(caller: SignedIn, tenants: Served, request: Request, response: Response) -> wire.Done:
-    """Ends the session. An API token lasts until it is revoked."""
-    sessions.log_out(tenants.site, caller)
-    _set_cookie(request, response, "", 0)
+def log_out(tenants: Served, request: Request, response: Response) -> wire.Done:
+    """Ends the session, unless it has ended already. An API token lasts until it is revoked."""
+    try:
+        sessions.log_out(tenants.site, authenticate(request))
+    except SignedOutError:
+        only_looks(request)
+    if COOKIE in request.cookies:
+        _set_cookie(request, response, "", 0)
     return wire.Done()
 
 

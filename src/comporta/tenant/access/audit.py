@@ -3,18 +3,39 @@
 import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import date, datetime, time
 
 from comporta.api.access import AuditEntry
 from comporta.api.problems import Problem
 from comporta.catalog.access import audit
 from comporta.catalog.database import CatalogError
-from comporta.model.errors import ComportaError
+from comporta.model.errors import ComportaError, UsageError
+from comporta.model.i18n import _
 from comporta.tenant.state import TenantState
 
 
-def list_audit(tenant: TenantState, before: int | None, limit: int) -> list[AuditEntry]:
+def list_audit(
+    tenant: TenantState,
+    before: int | None,
+    limit: int,
+    user: str | None,
+    operation: str | None,
+    subject: str | None,
+    outcome: str | None,
+    since: date | None,
+    until: date | None,
+) -> list[AuditEntry]:
+    if since and until and since > until:
+        raise UsageError(_("the last day comes before the first."), _("Swap them."))
     tenants = [tenant.catalog.tenant] if tenant.actor else [tenant.catalog.tenant, audit.NO_TENANT]
-    return audit.latest(tenant.catalog.database, tenants, before, limit)
+    first, last = _moment(tenant, since, time.min), _moment(tenant, until, time.max)
+    wanted = audit.Filter(user, operation, subject, outcome, first, last)
+    return audit.latest(tenant.catalog.database, tenants, before, limit, wanted)
+
+
+def _moment(tenant: TenantState, day: date | None, at: time) -> datetime | None:
+    # The ends of the calendar have no time in UTC.
+    return day and datetime.combine(min(max(day, date(1970, 1, 1)), date(9000, 1, 1)), at, tenant.catalog.zone)
 
 
 @contextmanager

@@ -25,6 +25,8 @@ log = logging.getLogger("comporta.server")
 class _Entry:
     tables: set[int] = field(default_factory=set)
     texts: list[str] = field(default_factory=list)
+    tried: set[str] = field(default_factory=set)
+    """The operations that were refused."""
     count: int = 0
     unlisted: int = 0
     """The queries whose SQL found no room."""
@@ -34,6 +36,7 @@ class _Entry:
 
     def deed(self, like: Deed) -> Deed:
         subjects = [*(f"table:{id}" for id in sorted(self.tables)), f"count:{self.count}"]
+        subjects += [f"tried:{name}" for name in sorted(self.tried)]
         subjects += [f"unlisted:{self.unlisted}"] if self.unlisted else []
         return like._replace(subjects=subjects, sql=_BETWEEN.join(self.texts) or None)
 
@@ -75,7 +78,9 @@ class FoldedAudit:
         # Two locks, so that a query that is only counted never waits for the catalog.
         self._counting, self._writing = threading.Lock(), threading.Lock()
 
-    def note(self, tenants: Sequence[int], like: Deed, sql: str = "", tables: Sequence[int] = ()) -> None:
+    def note(
+        self, tenants: Sequence[int], like: Deed, sql: str = "", tables: Sequence[int] = (), tried: Sequence[str] = ()
+    ) -> None:
         key, is_news = (tuple(tenants), like), False
         with self._counting:
             if (fold := self._open.get(key)) and fold.until <= time.monotonic():
@@ -83,6 +88,7 @@ class FoldedAudit:
             fold = self._open.setdefault(key, Fold(*key, time.monotonic() + SECONDS))
             for start in range(0, len(tables) or 1, _ROOM):
                 is_news |= fold.add(sql[: LONGEST_SQL + 1], set(tables[start : start + _ROOM]))
+            fold.entries[-1].tried.update(tried)
         if is_news:
             self._write(fold)
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from comporta.api.access import Actor, ApiToken, IssuedToken, NewToken, Role, weakest
+from comporta.api.access import Actor, ApiToken, IssuedToken, NewToken, Role, role_name, weakest
 from comporta.catalog.access import user_tokens, users
 from comporta.catalog.site import Site
 from comporta.model.errors import NotAllowedError, NotFoundError, RefusedError, UsageError
@@ -60,7 +60,7 @@ def issue(
         raise UsageError(_("a token's name is one line of up to 100 characters."), _("Say in it what it is for."))
     if weakest(role, most) != role:
         raise NotAllowedError(
-            _("a token cannot have a role above {role}, its maker's.", role=most), _("Ask for a lower one.")
+            _("a token cannot have a role above {role}, its maker's.", role=role_name(most)), _("Ask for a lower one.")
         )
     parent, latest = (actor.token_id, actor.token_expires) if actor else (None, None)
     expires = datetime.now(UTC) + timedelta(days=asked.days) if asked.days else latest
