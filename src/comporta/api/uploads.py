@@ -14,6 +14,7 @@ from comporta.api.operations import Area, operation
 from comporta.model.disk import writing_to
 from comporta.model.errors import ConflictError, DataError, NotFoundError, UsageError, suggestion
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise
 from comporta.model.values import Value
 
 BYTES = "application/octet-stream"
@@ -83,21 +84,32 @@ def require_size(name: str, size: int, most: int) -> None:
 def name_taken(name: str) -> ConflictError:
     return ConflictError(
         _("the tenant has a file called {name} already.", name=name),
-        _("Choose another name, or put this one in its place with --replace."),
+        advise(
+            _("Choose another name, or put this one in its place with --replace."),
+            _("Choose another name, or upload it again and choose to replace the old one."),
+        ),
     )
 
 
 def no_file(name: str, known: Iterable[str]) -> NotFoundError:
     return NotFoundError(
         _("no uploaded file matches {name}.", name=name) + suggestion(name, known),
-        _("See the files with 'comporta file list', or upload it with 'comporta file put'."),
+        advise(
+            _("See the files with 'comporta file list', or upload it with 'comporta file put'."),
+            _("Check its name, or upload it."),
+            "files",
+        ),
     )
 
 
 def damaged(file: FileFacts) -> DataError:
     return DataError(
         _("the tenant's copy of {name} is missing or damaged.", name=file.name),
-        _("Upload it again with --replace, or remove it."),
+        advise(
+            _("Upload it again with --replace, or remove it."),
+            _("Upload it again in the old one's place, or remove it."),
+            "files",
+        ),
     )
 
 

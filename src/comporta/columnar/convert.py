@@ -12,6 +12,7 @@ from comporta.columnar.types import INSTANT, MAX_DIGITS, WALL_TIME, is_storable,
 from comporta.columnar.values import python_values
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.values import to_json
 
 # A source marks a date that does not exist (infinity, a zero date) with the extreme of its type, as DuckDB does.
@@ -41,10 +42,19 @@ def cannot_hold(column: str, value: object, type: str) -> DataError:
 
 def too_fine(column: str, value: object, type: str) -> DataError:
     """For a number that does not fit because its column has too many places."""
-    advice = _(
-        "Set Scale on the database's extractor, such as Scale: 10, to round numbers whose type declares no scale; "
-        "if the table already has more places, then run once with --context Total. Scale rounds no key and no cursor. "
-        "Or round or cast the column in the query: to text, if every digit matters."
+    advice = advise(
+        _(
+            "Set Scale on the database's extractor, such as Scale: 10, to round numbers whose type declares"
+            " no scale; if the table already has more places, then run once with --context Total. Scale "
+            "rounds no key and no cursor. Or round or cast the column in the query: to text, if every digit"
+            " matters."
+        ),
+        _(
+            "Set Scale on the database's extractor, such as 10, to round numbers whose type declares no "
+            "scale; if the table already has more places, then run once as Total. Scale rounds no key and "
+            "no cursor. Or round or cast the column in the query: to text, if every digit matters."
+        ),
+        "open",
     )
     return DataError(cannot_hold(column, value, type).cause, advice)
 

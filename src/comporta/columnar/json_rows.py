@@ -16,6 +16,7 @@ from comporta.columnar.types import type_name
 from comporta.columnar.values import python_rows
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise
 
 ROW_BYTES = 4 << 20
 """The largest row that a server turns into JSON, which may be six times as large."""
@@ -106,7 +107,10 @@ def _require_within(size: int, most: int) -> None:
     if size > most:
         raise RefusedError(
             _("a server gives at most {size} MiB of rows at once, and there is more.", size=most >> 20),
-            _("Ask for fewer, or use 'comporta table export'."),
+            advise(
+                _("Ask for fewer, or use 'comporta table export'."),
+                _("Ask for fewer, or export the table from its page."),
+            ),
         )
 
 
@@ -121,7 +125,10 @@ def _require_few(rows: int, columns: int) -> None:
 def row_too_large(most: int) -> RefusedError:
     return RefusedError(
         _("a row is larger than {size} MiB, which is the most that a server gives here.", size=most >> 20),
-        _("Leave its large columns out, or use 'comporta table export'."),
+        advise(
+            _("Leave its large columns out, or use 'comporta table export'."),
+            _("Leave its large columns out, or export the table from its page."),
+        ),
     )
 
 

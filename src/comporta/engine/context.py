@@ -122,7 +122,7 @@ class Context:
         self.session.host.copy_upload(version, path)
 
     def warn(self, code: str, message: str, doubt: bool | None = None) -> None:
-        self.session.warn(code, f"{self.node.id}: {message}", doubt)
+        self.session.warn(code, f"{self.node.id}: " + message, doubt)
 
     def log(self, line: str) -> None:
         self.session.log(f"{self.node.id}: {line}")

@@ -7,6 +7,7 @@ from comporta.api.host import Binding, Login, Template
 from comporta.model.errors import ComportaError, DataError, RefusedError
 from comporta.model.i18n import _
 from comporta.model.masks import passwords_in
+from comporta.model.messages import advise
 from comporta.model.secrets import endpoint_of, hosts_allow
 from comporta.model.typed_secrets import references
 from comporta.model.variables import BoundSecret, MissingSecret, environment_note, plain
@@ -44,7 +45,12 @@ def _text(
         key_note = environment_note(name).strip()
         raise DataError(
             _("no variable is called {name}.", name=name),
-            key_note or _("Declare it in variables/tenant.yaml, and push. If the braces only quote, remove them."),
+            key_note
+            or advise(
+                _("Declare it in variables/tenant.yaml, and push. If the braces only quote, remove them."),
+                _("Add it to the tenant's variables. If the braces only quote, remove them."),
+                "variables",
+            ),
         )
     if name in template.guarded or references(given.get(name)) or references(value := known[name]):
         raise _holds_password(name)

@@ -22,6 +22,7 @@ from comporta.model.errors import ComportaError, InvalidError, SourceError, expl
 from comporta.model.i18n import _
 from comporta.model.logins import is_key, shown, url_parts
 from comporta.model.masks import Masks
+from comporta.model.messages import advise
 from comporta.model.problems import problems
 from comporta.model.redaction import Redactor
 from comporta.model.secrets import Secret
@@ -172,7 +173,10 @@ def source_of(login: Login) -> Source[Any]:
 def config_of(login: Login, shape: type[C]) -> C:
     config, found = problems(shape, login.config)
     if config is None:
-        raise InvalidError(f"{login.key}: config: {found[0].message}", _("Correct the credential, and push it."))
+        raise InvalidError(
+            f"{login.key}: config: {found[0].message}",
+            advise(_("Correct the credential, and push it."), _("Correct the credential."), "credentials"),
+        )
     return config
 
 

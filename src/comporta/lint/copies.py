@@ -7,6 +7,7 @@ from comporta.model.copies import TableCopy
 from comporta.model.errors import ComportaError, suggestion
 from comporta.model.findings import Finding, error
 from comporta.model.i18n import _
+from comporta.model.messages import sentences
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential, Table
@@ -47,7 +48,7 @@ def _flaw(copy: TableCopy, type: str | None) -> str | None:
         file_kind(copy.path, copy.type)
         needed = credential_type(copy.path, type is not None)
     except ComportaError as flaw:
-        return f"{flaw.cause} {flaw.advice}".strip()
+        return sentences(flaw.cause, flaw.advice)
     return None if needed == type else _unfit(type, needed)
 
 

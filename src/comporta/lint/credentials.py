@@ -10,6 +10,7 @@ from comporta.model.errors import DataError, suggestion
 from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.model.problems import Problem, problems
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
@@ -26,7 +27,11 @@ def in_config(ref: Ref, credential: Credential, resources: ResourceSet) -> Itera
     names, known = names_in(credential.config, resources), _known(resources)
     for each in found:
         key, name = each.key, each.name
-        advice = suggestion(name, known, _("Declare it in variables/tenant.yaml."))
+        advice = suggestion(
+            name,
+            known,
+            advise(_("Declare it in variables/tenant.yaml."), _("Add it to the tenant's variables."), "variables"),
+        )
         if name in names and name not in known and not name.startswith("ENV_"):
             message = _("no variable is called {name}.", name=name)
             yield warning(ref, ("config", key), "incomplete", message + advice)
@@ -49,7 +54,7 @@ def _with_values(ref: Ref, credential: Credential, names: set[str], resources: R
             config |= filled({key: config[key]}, values)
         except DataError as failure:
             ready.discard(key)
-            yield warning(ref, ("config", key), "incomplete", f"{failure.cause} {failure.advice}")
+            yield warning(ref, ("config", key), "incomplete", sentences(failure.cause, failure.advice))
     source = credential_types().get(credential.type)
     for problem in problems(source.config, config, "config")[1] if source else ():
         if problem.where[:1] and problem.where[0] in ready:
@@ -62,10 +67,19 @@ def in_secrets(ref: Ref, credential: Credential, resources: ResourceSet) -> Iter
     secret = {item.key for item in resources.variables.items if item.is_secret}
     for key, name in secret_variables({"password": credential.password, "config": credential.config}).items():
         if name not in secret:
-            message = _(
-                "{key} names a variable that is no secret of the tenant. Declare it in variables/tenant.yaml with "
-                "is_secret: true. If these braces belong to the secret itself, keep that in such a variable.",
-                key=key.removeprefix("config."),
+            message = sentences(
+                _("{key} names a variable that is no secret of the tenant.", key=key.removeprefix("config.")),
+                advise(
+                    _(
+                        "Declare it in variables/tenant.yaml with is_secret: true. If these braces belong to the secret"
+                        " itself, keep that in such a variable."
+                    ),
+                    _(
+                        "Add it to the tenant's variables, as a secret. If these braces belong to the secret itself, "
+                        "keep that in such a variable."
+                    ),
+                    "variables",
+                ),
             )
             yield error(ref, tuple(key.split(".")), "schema", message)
 

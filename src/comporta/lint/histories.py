@@ -6,6 +6,7 @@ from comporta.model.bodies import at_node
 from comporta.model.findings import Finding, error
 from comporta.model.flow import SINK, Flow, table_id
 from comporta.model.i18n import _
+from comporta.model.messages import filled
 from comporta.model.refs import Ref, is_history, owner_id
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
@@ -21,11 +22,11 @@ def free_name(ref: Ref, table: Table, resources: ResourceSet) -> Iterator[Findin
     text = _("{name} is the name of the history of table:{owner}, so table:{id} cannot have it. Change a nome.")
     if history := table.history_table:
         for id in resources.tables_called(history.nome):
-            yield error(ref, ("history",), "history-name", text.format(name=history.nome, owner=ref.id, id=id))
+            yield error(ref, ("history",), "history-name", filled(text, name=history.nome, owner=ref.id, id=id))
     if (name := table.nome.casefold()).endswith("_history"):
         for id in resources.tables_called(name.removesuffix("_history")):
             if resources.get(Table, id).history_table:
-                yield error(ref, ("nome",), "history-name", text.format(name=table.nome, owner=id, id=ref.id))
+                yield error(ref, ("nome",), "history-name", filled(text, name=table.nome, owner=id, id=ref.id))
 
 
 def not_loaded(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:

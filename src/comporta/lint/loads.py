@@ -9,6 +9,7 @@ from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import SINK, Flow, Node, table_id
 from comporta.model.i18n import _
 from comporta.model.loads import REFUSED, table_refusal
+from comporta.model.messages import advise, filled, sentences
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
@@ -55,14 +56,23 @@ def tables_exist(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Findi
     for index, node in enumerate(flow.nodes.processors):
         where, id = at_node(index, "options", "TableID"), table_id(node)
         if id is not None and Ref("table", id) not in resources.bodies and id not in resources.readable_tables:
-            message = _("{id}: there is no table:{table}. Add its file, or correct TableID.", id=node.id, table=id)
+            message = sentences(
+                _("{id}: there is no table:{table}.", id=node.id, table=id),
+                advise(_("Add its file, or correct TableID."), _("Choose another table, or make one.")),
+            )
             yield warning(ref, where, "incomplete", message)
         elif node.kind != SINK or node.options.get("TableID") is None:
             continue
         elif id is None:
             feeder = node.inputs[0] if node.inputs else "ID"
             command = f"comporta new table --from-flow {ref} --node {feeder}"
-            message = _("{id} has no table yet. Make one with: {command}", id=node.id, command=command)
+            message = sentences(
+                _("{id} has no table yet.", id=node.id),
+                advise(
+                    _("Make one with: {command}", command=command),
+                    _("Choose one in the node's options, or make one there."),
+                ),
+            )
             yield warning(ref, where, "incomplete", message)
         elif id in loaded:
             message = _("two sinks load table:{id}. Unite their rows and keep one sink.", id=id)
@@ -83,17 +93,26 @@ def _misfits(flow: Flow, sink: Node, table: Table) -> Iterator[tuple[str, str, s
     keys = sink.options.get("PrimaryKeys")
     if keys and isinstance(keys, list) and {str(key).casefold() for key in keys} != set(map(str.casefold, table.key)):
         if not is_differential(sink, table):
-            text = _("PrimaryKeys has no effect on {table}. Set key_type and key_columns in its file.")
+            text = sentences(
+                _("PrimaryKeys has no effect on {table}."),
+                advise(
+                    _("Set key_type and key_columns in its file."),
+                    _("Set the key on the table's page, under Key and checks."),
+                ),
+            )
             yield "PrimaryKeys", "option-unused", text
         elif table.key:
             text = _("PrimaryKeys differs from the key_columns of {table}. Keep one of them.")
             yield "PrimaryKeys", "incomplete", text
     if sink.options.get("PartitionType") in PERIODS and sink_partitioning(flow, sink, table) is None:
         if table.table_type != "datalake":
-            text = _("PartitionType has no effect on {table}. Set table_type: datalake in its file.")
+            text = sentences(
+                _("PartitionType has no effect on {table}."),
+                advise(_("Set table_type: datalake in its file."), _("Make it a Datalake table, on its page.")),
+            )
             yield "PartitionType", "option-unused", text
         else:
-            text = _("PartitionType needs a column. Set partition_column in the file of {table}.")
+            text = _("PartitionType needs a column. Set partition_column on {table}.")
             yield "PartitionType", "incomplete", text
 
 
@@ -105,7 +124,7 @@ def one_key(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
             if len({frozenset(map(str.casefold, sink_key(sink, table))) for sink in (node, *others)}) > 1:
                 where = at_node(flow.nodes.processors.index(node), "options", "PrimaryKeys")
                 text = _("flow:{id} loads {table} with other PrimaryKeys. Give both the same.")
-                yield error(ref, where, "load-pair", text.format(id=writer, table=table.nome))
+                yield error(ref, where, "load-pair", filled(text, id=writer, table=table.nome))
 
 
 def table_key(ref: Ref, table: Table, _all: ResourceSet) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from comporta.model.errors import suggestion
 from comporta.model.findings import Finding
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.sql.table_names import Mention
@@ -26,10 +27,10 @@ def known(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
                     # Statements may make a table in ways that tokens do not show, and a variable may name an input.
                     is_sure = not (text.node.inputs or first_write(text.content, DUCKDB) or mention.is_variable)
                     code = "incomplete" if is_sure else "unknown-table"
-                    yield text.warning(mention.start, code, f"{text.node.id}: {message}")
+                    yield text.warning(mention.start, code, f"{text.node.id}: " + message)
     for mention in sweep_mentions(flow):
         if (query := sweep_text(ref, flow, resources)) and (message := _fault(mention, query, flow, resources)):
-            yield query.warning(mention.start, "incomplete", f"key_sweep: {message}")
+            yield query.warning(mention.start, "incomplete", "key_sweep: " + message)
 
 
 def _fault(mention: Mention, text: Text, flow: Flow, resources: ResourceSet) -> str | None:
@@ -52,5 +53,7 @@ def _fault(mention: Mention, text: Text, flow: Flow, resources: ResourceSet) -> 
     if text.node and flow.nodes.find(name) not in (None, text.node):
         return _("no table is called {name}. To read the node of that name, add it to inputs.", name=name)
     tables = [each.nome for each in resources.readable_tables.values()]
-    advice = suggestion(name, [*tables, *inputs], _("See the tables with: comporta list table"))
+    advice = suggestion(
+        name, [*tables, *inputs], advise(_("See the tables with: comporta list table"), _("Check its name."), "tables")
+    )
     return _("no table is called {name}.", name=name) + advice

@@ -13,6 +13,7 @@ from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import SINK, Flow, Graph, Node
 from comporta.model.i18n import _
 from comporta.model.logins import is_key, variable_of
+from comporta.model.messages import advise, sentences
 from comporta.model.problems import problems
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
@@ -127,7 +128,11 @@ def credentials(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Findin
             message = _("{id}: a connection URL belongs in a secret variable, named here as var-NAME.", id=node.id)
         elif key not in ids:
             message = _("{id}: no credential has the key {key}.", id=node.id, key=key)
-            message += suggestion(key, ids, _("Make one with: comporta new credential"))
+            message += suggestion(
+                key,
+                ids,
+                advise(_("Make one with: comporta new credential"), _("Choose another, or make one."), "credentials"),
+            )
         elif (type := resources.get(Credential, ids[key]).type) not in wanted:
             text = _("{id}: the credential {key} is of type {type}; {kind} needs one of type {wanted}.")
             message = text.format(id=node.id, key=key, type=type, kind=kind.name, wanted=", ".join(wanted))
@@ -151,7 +156,7 @@ def file_places(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
             try:
                 place_of(path, node.options.get("Credential"))
             except SourceError as found:
-                message = f"{node.id}: {found.cause} {found.advice}"
+                message = sentences(f"{node.id}:", found.cause, found.advice)
                 yield warning(ref, at_node(index, "options", "Path"), "incomplete", message)
 
 
@@ -176,7 +181,7 @@ def split_by(ref: Ref, flow: Flow, resources: ResourceSet) -> Iterator[Finding]:
                 refusal = no_key_error(column, source.title)
             else:
                 continue
-            message = f"{node.id}: {refusal.cause} {refusal.advice}"
+            message = sentences(f"{node.id}:", refusal.cause, refusal.advice)
             yield error(ref, at_node(index, "options", "SplitBy"), "split-refused", message)
 
 

@@ -14,6 +14,7 @@ from comporta.model.findings import Finding, error, warning
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.loads import KINDS
+from comporta.model.messages import mention
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
@@ -65,7 +66,9 @@ def flows(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Find
             message = _("there is no flow:{id}. Correct flow_etl_id.", id=entry.flow_etl_id)
             yield warning(ref, ("flows", index, "flow_etl_id"), "incomplete", message)
         elif (flow := resources.find(Flow, entry.flow_etl_id)) and (misfit := _misfit(entry.context or None, flow)):
-            yield error(ref, ("flows", index, "context"), "bad-context", f"flow:{entry.flow_etl_id}: {misfit}")
+            yield error(
+                ref, ("flows", index, "context"), "bad-context", mention("flow", entry.flow_etl_id) + f": {misfit}"
+            )
 
 
 def _is_context(text: str) -> bool:

@@ -11,6 +11,7 @@ from comporta.model.errors import RefusedError
 from comporta.model.flow import Flow, Node
 from comporta.model.i18n import _
 from comporta.model.logins import is_key, url_parts
+from comporta.model.messages import advise
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import SHAPES, Credential, GlobalVariable, Schedule, Variables
@@ -89,11 +90,25 @@ def refusal(kind: str, name: str) -> str:
     return _("no admin saved or approved the value of {name}, which decides where a secret is sent.", name=name)
 
 
+def ask_approval(ref: Ref | str) -> str:
+    """The next step for a resource that waits for an admin. A string is a credential by its key."""
+    return advise(
+        _("An admin approves it with: comporta approve {ref}", ref=ref),
+        _("An admin must approve it."),
+        "approve",
+        ref if isinstance(ref, Ref) else None,
+    )
+
+
 def require_approved_odbc(key: str, config: Mapping[str, Any], password: str | None, approved: Collection[str]) -> None:
     """Raises unless an admin approved this login. `key` is a credential's, or what is shown of a URL."""
     if login_digest(config, password) not in approved:
-        advice = _("An admin approves it with: comporta approve {ref}", ref=f"credential:{key}")
-        for_url = _("Keep the URL in a variable of the tenant, and have an admin run: comporta approve variables")
+        advice = ask_approval(f"credential:{key}")
+        for_url = advise(
+            _("Keep the URL in a variable of the tenant, and have an admin run: comporta approve variables"),
+            _("Keep the URL in a variable of the tenant, and have an admin approve it."),
+            "variables",
+        )
         raise RefusedError(refusal(ODBC, key), advice if is_key(key) else for_url)
 
 

@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
 from comporta.model.loads import KINDS, LoadType
+from comporta.model.messages import advise
 from comporta.model.values import Value
 
 TEMPORAL_FORMS = (
@@ -94,7 +95,10 @@ def fits(text: str | None, load_type: LoadType) -> bool:
 
 def resolve_context(text: str | None, load_type: LoadType, today: date) -> Context:
     forms = context_forms(load_type)
-    advice = _("Pass --context with one of: {forms}.", forms=", ".join(forms))
+    advice = advise(
+        _("Pass --context with one of: {forms}.", forms=", ".join(forms)),
+        _("Choose one of these contexts: {forms}.", forms=", ".join(forms)),
+    )
     if text is None and KINDS[load_type].has_window:
         raise UsageError(_("a Temporal flow needs a context, which sets its window."), advice)
     text = load_type if text is None else text

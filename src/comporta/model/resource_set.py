@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from comporta.model.errors import InvalidError, NotFoundError
 from comporta.model.flow import Flow, Node, table_id
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.refs import VARIABLES, Ref, history_id, is_history, owner_id
 from comporta.model.resources import SHAPES, Agent, Credential, Table, Variables
 from comporta.model.scheduled_flows import ScheduledFlow, scheduled_flows
@@ -51,7 +52,10 @@ class ResourceSet:
         if (found := self.find(shape, id)) is None:
             if ref not in self.bodies:
                 raise not_found(ref)
-            raise InvalidError(_("{ref} does not fit its schema.", ref=ref), _("See why with: comporta lint"))
+            raise InvalidError(
+                _("{ref} does not fit its schema.", ref=ref),
+                advise(_("See why with: comporta lint"), _("Open it to see why."), "open", ref),
+            )
         return found
 
     def all(self, shape: type[S]) -> dict[int, S]:
@@ -222,5 +226,8 @@ def _grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
 def not_found(ref: Ref) -> NotFoundError:
     return NotFoundError(
         _("the tenant has no {ref}.", ref=ref),
-        _("If its file is new, run: comporta push. To see what there is: comporta list {kind}", kind=ref.kind),
+        advise(
+            _("If its file is new, run: comporta push. To see what there is: comporta list {kind}", kind=ref.kind),
+            _("It may have been removed."),
+        ),
     )

@@ -136,7 +136,7 @@ class Table(Shape):
         examples=[True],
     )
     retention: Annotated[str, BeforeValidator(_duration)] = Field(
-        "7d", description=later("How far back undo and --as-of reach.")
+        "7d", description=later("How far back an undo, or a query as of an earlier time, reaches.")
     )
     grace: Annotated[str, BeforeValidator(_duration)] = Field(
         "1h", description=later("How long a replaced file stays for whoever is reading it. At most the retention.")
@@ -195,7 +195,7 @@ class Credential(Shape):
     password: str | None = Field(
         None,
         description=later(
-            "Write-only: push stores it encrypted and takes it out of the file. Editors can query with it but not "
+            "Write-only: it is stored encrypted, and leaves a workspace's file. Editors can query with it but not "
             "read it. A change of address, agent or TLS drops it. A {VARIABLE} names a secret variable instead, and "
             "stays in the file."
         ),
@@ -226,7 +226,7 @@ class GlobalVariable(FlowVariable):
     is_secret: StrictBool = Field(
         False,
         description=later(
-            "If true, push stores the values encrypted and takes them out of the file, and they are masked. Unless "
+            "If true, the values are stored encrypted, leave a workspace's file, and are masked. Unless "
             "hosts binds it, any editor can still read it through a script or an HTTP node."
         ),
     )

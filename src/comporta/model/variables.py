@@ -11,6 +11,7 @@ from typing import Any
 from comporta.model.dotnet import format_date, says_utc
 from comporta.model.errors import DataError, RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.tidying import Tidying
 from comporta.model.values import to_json
 
@@ -201,7 +202,14 @@ def _require_usable(name: str, value: Any) -> None:
     """Raises for a secret that has no value, or that is bound to hosts."""
     if isinstance(value, MissingSecret):
         cause = _("the variable {name} has no value in this tenant.", name=name)
-        raise DataError(cause, _("Write its value in variables/tenant.yaml and push, or use: comporta variable set"))
+        raise DataError(
+            cause,
+            advise(
+                _("Write its value in variables/tenant.yaml and push, or use: comporta variable set"),
+                _("Give it a value among the tenant's variables."),
+                "variables",
+            ),
+        )
     if isinstance(value, BoundSecret):
         raise value.misused()
 

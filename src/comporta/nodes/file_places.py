@@ -15,6 +15,7 @@ from pydantic import Field
 
 from comporta.model.errors import DataError, SourceError
 from comporta.model.i18n import _, later
+from comporta.model.messages import advise
 from comporta.model.shape import Name, Shape
 from comporta.model.variables import Landing, Placeholder, Rendering, in_text, substitute
 from comporta.nodes.hints import hint
@@ -80,7 +81,7 @@ def place_of(path: str, credential: str | None) -> Place | None:
     if place and place.needs_credential and not credential:
         raise SourceError(
             _("a Path that starts with {scheme}:// needs a Credential.", scheme=scheme),
-            _("Make one with: comporta new credential"),
+            advise(_("Make one with: comporta new credential"), _("Choose another, or make one."), "credentials"),
         )
     return place
 

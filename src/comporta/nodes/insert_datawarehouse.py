@@ -17,7 +17,7 @@ from comporta.nodes.kind import Input, NodeContext, NodeKind
 class SinkOptions(Shape):
     TableID: Annotated[int, BeforeValidator(not_boolean)] = Field(
         ge=0,
-        description=later("The table's id; 0 until 'new table --from-flow' binds it."),
+        description=later("The table's id; 0 until the node has a table."),
         examples=[0],
         json_schema_extra=hint("sink-table"),
     )

@@ -10,6 +10,7 @@ from comporta.api.host import Condition, TableRead
 from comporta.columnar.stream import Stream
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.nodes.kind import NodeContext
 
 if TYPE_CHECKING:
@@ -29,9 +30,13 @@ def missing_table_advised() -> Iterator[None]:
         yield
     except SourceError as error:
         if re.search(r"Table with name .+? does not exist", error.cause):
-            error.advice = _(
-                "Name an input or one of the tenant's tables after FROM or JOIN, and not through a variable. "
-                "For the nearest name, see: comporta lint"
+            error.advice = sentences(
+                _("Name an input or one of the tenant's tables after FROM or JOIN, and not through a variable."),
+                advise(
+                    _("For the nearest name, see: comporta lint"),
+                    _("The flow's Problems offer the nearest name."),
+                    "open",
+                ),
             )
         raise
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 
 
 @dataclass(frozen=True)
@@ -74,9 +75,13 @@ def out_of_reach(path: Path | str, write: bool = False) -> RefusedError:
         )
     return RefusedError(
         _("a job on this agent may not read {path}.", path=path),
-        _(
-            "Put the file among the workspace's data files, or in a remote agent's home. "
-            "Or have the server or the agent started with --allow-read and its folder."
+        sentences(
+            advise(
+                _("Put the file among the workspace's data files, or in a remote agent's home."),
+                _("Upload the file, or put it in a remote agent's home."),
+                "files",
+            ),
+            _("Or have the server or the agent started with --allow-read and its folder."),
         ),
     )
 

@@ -13,6 +13,7 @@ from comporta.api.access import Role, role_name
 from comporta.api.requests import PathId
 from comporta.model.errors import NotAllowedError, SignedOutError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.server.turns import ROUTES, brief_step
 from comporta.tenant.access.identity import Caller, identify
 from comporta.tenant.embedded import EmbeddedTenant
@@ -59,11 +60,14 @@ def require_own_page(request: Request) -> None:
 def authenticate(request: Request) -> Caller:
     bearer = bearer_of(request)
     if not (token := bearer or request.cookies.get(COOKIE)):
-        raise SignedOutError(_("you are not logged in to this server."), _("Log in with: comporta auth login"))
+        raise SignedOutError(
+            _("you are not logged in to this server."),
+            advise(_("Log in with: comporta auth login"), _("Log in again.")),
+        )
     if (caller := identify(request.app.state.tenants.site, token)) is None:
         raise SignedOutError(
             _("this server does not know your login or token: it may have expired or been revoked."),
-            _("Log in with: comporta auth login"),
+            advise(_("Log in with: comporta auth login"), _("Log in again.")),
         )
     request.state.caller = caller
     if not bearer and request.method not in SAFE_METHODS:
@@ -94,7 +98,10 @@ async def admit(least: Role, tenant_id: int, caller: Caller, tenants: TenantStat
         cause = _("{name} is no member of tenant {id}.", name=caller.name, id=tenant_id)
         raise NotAllowedError(
             cause if caller.is_session else _("this token is not one of tenant {id}.", id=tenant_id),
-            _("See your tenants with: comporta tenants list"),
+            advise(
+                _("See your tenants with: comporta tenants list"),
+                _("Choose one of your tenants, or ask an admin of this one."),
+            ),
         )
     actor = caller.actor_in(tenant_id)
     if not actor.may(least):

@@ -19,6 +19,7 @@ from comporta.api.wire import MOST_ROWS
 from comporta.columnar.stream import Stream
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise
 from comporta.server.turns import on_own_thread
 
 MOST_BYTES = 64 << 20
@@ -35,7 +36,10 @@ def bounded(limit: int | None, read: Callable[[int], Rows]) -> Rows:
     if rows.truncated and (limit is None or limit > MOST_ROWS):
         raise RefusedError(
             _("a server gives at most {count} rows at once, and there are more.", count=number(MOST_ROWS)),
-            _("Ask for fewer, or use 'comporta table export'."),
+            advise(
+                _("Ask for fewer, or use 'comporta table export'."),
+                _("Ask for fewer, or export the table from its page."),
+            ),
         )
     return rows
 

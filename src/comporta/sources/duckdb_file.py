@@ -15,6 +15,7 @@ from comporta.api.jobs import Place, SourceTable
 from comporta.columnar.stream import Stream, quote_text
 from comporta.model.errors import RefusedError, SourceError
 from comporta.model.i18n import _, later
+from comporta.model.messages import advise
 from comporta.model.shape import Name, Shape
 from comporta.model.sql.tokens import DUCKDB, without_terminator
 from comporta.sources.listing import among, every_table, listed_names, listed_tables
@@ -108,7 +109,9 @@ def _connect(config: Config, visit: Visit) -> Iterator[Connection]:
     if not path.is_file():
         raise SourceError(
             _("the credential {key} names {path}, which is not a file.", key=visit.credential, path=path),
-            _("Correct its config.database, and push it."),
+            advise(
+                _("Correct its config.database, and push it."), _("Correct the credential's database."), "credentials"
+            ),
         )
     own = Cancellation()
     with visit.runtime.cancellation.interrupting(own.cancel), ExitStack() as stack:

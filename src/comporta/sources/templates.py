@@ -9,6 +9,7 @@ from comporta.model.bodies import SECRET_CONFIG, secret_variables
 from comporta.model.errors import DataError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
 from comporta.model.variables import NAME
@@ -89,7 +90,11 @@ def filled(config: Mapping[str, Any], values: Texts) -> dict[str, Any]:
 def no_value(key: str, name: str) -> DataError:
     return DataError(
         _("{key} needs the variable {name}, which has no value.", key=key, name=name),
-        _("Write its value in variables/tenant.yaml and push, or use: comporta variable set"),
+        advise(
+            _("Write its value in variables/tenant.yaml and push, or use: comporta variable set"),
+            _("Give it a value among the tenant's variables."),
+            "variables",
+        ),
     )
 
 

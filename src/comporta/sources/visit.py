@@ -21,6 +21,7 @@ from comporta.model.connection_failures import explained
 from comporta.model.contexts import Window
 from comporta.model.errors import RefusedError, SourceError, TransientError
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.sources.transactions import OpenTransactions
 
 if TYPE_CHECKING:
@@ -129,8 +130,18 @@ class Visit:
             usual = _("Check that the server is up, and the credential's host, port, database, login and password.")
             return TransientError(cause, advice or usual, self.retries)
         if self.password is None and re.search("password|senha|login failed", reason, re.IGNORECASE):
-            advice = advice or _("The credential has no password. Write it as password in its file, and push.")
-        return SourceError(cause, advice or _("Correct the credential, and push it."))
+            advice = advice or sentences(
+                _("The credential has no password."),
+                advise(
+                    _("Write it as password in its file, and push."),
+                    _("Type it in the credential, and save."),
+                    "credentials",
+                ),
+            )
+        return SourceError(
+            cause,
+            advice or advise(_("Correct the credential, and push it."), _("Correct the credential."), "credentials"),
+        )
 
     def rejected(self, reason: str, advice: str | None = None) -> SourceError:
         """The error to raise when the database refuses a query. It is not tried again."""

@@ -18,6 +18,7 @@ from comporta.columnar.types import WALL_TIME
 from comporta.model.disk import patiently
 from comporta.model.errors import ComportaError, DiskFullError, is_disk_full
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.warehouse.bucket import is_unanswered, without_keys
 from comporta.warehouse.changes import ChangeSet, only_adds_columns
 from comporta.warehouse.entries import CHANGES, FOLDER, Kept
@@ -129,7 +130,12 @@ def _in_doubt(snapshot: Snapshot, error: Exception) -> InDoubtError:
     facts = {"id": snapshot.table, "error": without_keys(error)}
     return InDoubtError(
         _("the store failed during the commit to table:{id}, which may have landed or not: {error}", **facts),
-        _("Once the store is back, see: comporta table history table:{id}", id=snapshot.table),
+        advise(
+            _("Once the store is back, see: comporta table history table:{id}", id=snapshot.table),
+            _("Once the store is back, the table's history tells."),
+            "history",
+            ("table", snapshot.table),
+        ),
     )
 
 

@@ -11,6 +11,7 @@ from comporta.columnar.stream import find_column, quote_name, require_column
 from comporta.columnar.values import python_values
 from comporta.model.errors import ComportaError, RefusedError, SourceError, UsageError
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise
 from comporta.model.resources import Check, Table
 from comporta.model.sql.row_conditions import breaking
 from comporta.model.sql.tokens import DUCKDB, tokens
@@ -69,7 +70,11 @@ def brake(plan: Plan, table: Table, max_loss: Decimal) -> None:
                 table=table.nome,
                 limit=max_loss,
             ),
-            _("See the rows with --dry-run, or go ahead anyway with --force."),
+            advise(
+                _("See the rows with --dry-run, or go ahead anyway with --force."),
+                _("See the rows in a dry run, or lift the brake to go ahead anyway."),
+                "force",
+            ),
         )
 
 
@@ -86,7 +91,12 @@ def check_arithmetic(change: ChangeSet) -> None:
     if len(change.result) != len(snapshot.rows) + counts.inserted - counts.deleted or counts.inserted < 0:
         raise ComportaError(
             _("the files planned for table:{id} do not hold the rows that were counted.", id=snapshot.table),
-            _("If another program wrote to the table, load it again with --context Total. If not, report this."),
+            advise(
+                _("If another program wrote to the table, load it again with --context Total. If not, report this."),
+                _("If another program wrote to the table, load it again with a Total run. If not, report this."),
+                "run",
+                context="Total",
+            ),
         )
 
 
@@ -138,6 +148,9 @@ def _by_sql(rows: RowSet, check: Check, shown: list[str], runtime: Runtime) -> t
     except (SourceError, UsageError) as error:
         raise SourceError(
             _("the check {check} cannot run: {reason}", check=check, reason=error.cause.partition("\n")[0]),
-            _("Correct it in the table's file; it is a condition in DuckDB's dialect."),
+            advise(
+                _("Correct it in the table's file; it is a condition in DuckDB's dialect."),
+                _("Correct it on the table's page, under Key and checks; it is a condition in DuckDB's dialect."),
+            ),
         ) from None
     return (found[0][0], dict(zip(shown, found[0][1:], strict=True))) if found else (0, {})

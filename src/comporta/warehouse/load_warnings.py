@@ -13,6 +13,7 @@ from comporta.model.codes import is_doubt
 from comporta.model.contexts import OPEN, Window
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise, sentences
 from comporta.model.share import Share
 from comporta.warehouse import matches
 from comporta.warehouse.filters import has_values, near, of_flows, oldest_day, with_null, within, written_by
@@ -108,18 +109,26 @@ def cursor_unused(again: RowSet, cursor: str, runtime: Runtime) -> list[RunWarni
 
 def append_changed(unmatched: RowSet, surplus: RowSet, cursor: str, runtime: Runtime) -> list[RunWarning]:
     """A stored row did not come back, and another came with its cursor value: most likely itself, changed."""
-    text = _(
-        "rows that were read again with other values, and so would stand twice: {count}, such as {example}. "
-        "Give the table a unique key, or load it again with --context Total."
+    text = sentences(
+        _("rows that were read again with other values, and so would stand twice: {count}, such as {example}."),
+        advise(
+            _("Give the table a unique key, or load it again with --context Total."),
+            _("Give the table a unique key, or load it again with a Total run."),
+            "run",
+            context="Total",
+        ),
     )
     suspects = matches.found_in(unmatched, surplus, [cursor], runtime)
     return about(suspects, [cursor], runtime, code="append-changed", text=text)
 
 
 def window_nulls(share: RowSet, column: str, runtime: Runtime) -> list[RunWarning]:
-    text = _(
-        "stored rows with a null {column}, which no window replaces: {count}, such as {example}. "
-        "They may stand twice. Run the flow once with --context Total."
+    text = sentences(
+        _(
+            "stored rows with a null {column}, which no window replaces: {count}, such as {example}. They "
+            "may stand twice."
+        ),
+        advise(_("Run the flow once with --context Total."), _("Run the flow once as Total."), "run", context="Total"),
     )
     return about(with_null(share, column), share.data_columns[:1], runtime, "window-nulls", text, column=column)
 
@@ -169,10 +178,22 @@ def _compared(sample: RowSet, names: list[str], filled: set[str]) -> list[str]:
 def _among(samples: dict[int, RowSet], arrived: RowSet, columns: list[str], runtime: Runtime) -> list[RunWarning]:
     sampled = reduce(RowSet.__or__, samples.values())
     equal = matches.found_in(near(arrived, sampled, columns), sampled, columns, runtime)
-    text = _(
-        "rows that this flow also loaded on agent {agent}, and so would stand twice: {count} of a sample of {sample}, "
-        "such as {example}. If both agents read one source, give the flow and its schedules one tokenId, "
-        "and run it with --context Total. If not, add a column that tells the sources apart."
+    text = sentences(
+        _(
+            "rows that this flow also loaded on agent {agent}, and so would stand twice: {count} of a "
+            "sample of {sample}, such as {example}."
+        ),
+        advise(
+            _(
+                "If both agents read one source, give the flow and its schedules one tokenId, and run it with "
+                "--context Total. If not, add a column that tells the sources apart."
+            ),
+            _(
+                "If both agents read one source, give the flow and its schedules one agent, and run it as "
+                "Total. If not, add a column that tells the sources apart."
+            ),
+            "open",
+        ),
     )
     for agent, sample in samples.items():
         twice = matches.found_in(sample, equal, columns, runtime)

@@ -19,6 +19,7 @@ from comporta.columnar.stream import Stream
 from comporta.columnar.values import python_rows
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 
 _BYTES_WORTH_THREADS = 64 << 10
 
@@ -211,9 +212,12 @@ def by_first_column(ordered: Stream) -> Iterator[tuple[Any, Iterator[pa.RecordBa
 def damaged(path: str) -> ComportaError:
     return ComportaError(
         _("the data file {path} is missing or damaged.", path=path),
-        _(
-            "If the read took longer than the table's grace, try again. "
-            "Otherwise restore the file from a backup, or run 'table truncate' and load the table again."
+        sentences(
+            _("If the read took longer than the table's grace, try again."),
+            advise(
+                _("Otherwise restore the file from a backup, or run 'table truncate' and load the table again."),
+                _("Otherwise have the file restored from a backup, or empty the table and load it again."),
+            ),
         ),
     )
 

@@ -7,6 +7,7 @@ from comporta.columnar.stream import find_column
 from comporta.columnar.types import MAX_DIGITS, common_type, data_fields, type_name
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.warehouse.filters import has_values
 from comporta.warehouse.rowset import RowSet
 
@@ -44,9 +45,17 @@ def _widened(field: pa.Field, arriving: pa.DataType) -> pa.DataType:
             old=type_name(field.type),
             new=type_name(arriving),
         ),
-        _(
-            "Cast it back in the query or in Types, or replace every row: "
-            "--context Total, after 'table truncate' if it is shared."
+        advise(
+            _(
+                "Cast it back in the query or in Types, or replace every row: --context Total, after 'table "
+                "truncate' if it is shared."
+            ),
+            _(
+                "Cast it back in the query or in Types, or replace every row with a Total run. If the table is "
+                "shared, empty it first."
+            ),
+            "run",
+            context="Total",
         ),
     )
 

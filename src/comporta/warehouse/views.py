@@ -12,6 +12,7 @@ from comporta.columnar.stream import quote_name, quote_text
 from comporta.columnar.types import data_fields
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.resources import Concealment, original_name
 from comporta.model.sql.row_conditions import STORED, qualifiers, subqueries
 from comporta.warehouse.queries.protocol import QueryTable
@@ -135,8 +136,20 @@ def selection(table: str, columns: list[str], where: str, conditions: list[str])
 def unappliable(table: str, reason: str | None) -> RefusedError:
     cause = _("the access rules of {name} cannot be applied, so none of its rows is shown.", name=table)
     if reason:
-        return RefusedError(f"{cause} {reason}", _("An admin corrects them in the table's file."))
-    return RefusedError(cause, _("An admin sees why with 'comporta table preview --as-user'."))
+        return RefusedError(
+            f"{cause} {reason}",
+            advise(
+                _("An admin corrects them in the table's file."),
+                _("An admin corrects them on the table's page, under Access."),
+            ),
+        )
+    return RefusedError(
+        cause,
+        advise(
+            _("An admin sees why with 'comporta table preview --as-user'."),
+            _("An admin sees why by viewing the table as you."),
+        ),
+    )
 
 
 def _any_of(conditions: Iterable[str | None]) -> str:

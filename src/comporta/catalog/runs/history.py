@@ -11,6 +11,7 @@ from comporta.api.runs import LogLine, RunFilter, RunState
 from comporta.catalog.database import TenantStore
 from comporta.catalog.schema.core import run_lines, runs
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.model.sweep_messages import retold
 from comporta.model.values import Body
 
@@ -93,7 +94,14 @@ class RunHistory(TenantStore):
         logless = sa.select(runs.c.started_at).filter_by(id=run, holder=None)
         logless = logless.where(~sa.exists().where(run_lines.c.run_id == run))
         if not (rows or after) and (began := self.database.value(logless)):
-            text = _("This run's log is no longer kept. An admin sees for how long logs are: comporta retention")
+            text = sentences(
+                _("This run's log is no longer kept."),
+                advise(
+                    _("An admin sees for how long logs are: comporta retention"),
+                    _("An admin sets for how long logs are kept."),
+                    "retention",
+                ),
+            )
             return [LogLine(id=1, at=began, text=text)]
         return [LogLine(id=id, at=at, text=retold(text)) for id, at, text in rows]
 

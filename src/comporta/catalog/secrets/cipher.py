@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from comporta.model.disk import discard, patiently
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.values import decode, encode
 
 if TYPE_CHECKING:
@@ -64,7 +65,10 @@ class Cipher:
                 return decode(json.loads(self._fernet(key or self._key_file.read_bytes()).decrypt(token)))
         raise ComportaError(
             _("the secrets of {owner} were stored under another key.", owner=owner),
-            _("Restore {file} or {name}, or push the secrets again.", file=self._key_file, name=KEY_VARIABLE),
+            advise(
+                _("Restore {file} or {name}, or push the secrets again.", file=self._key_file, name=KEY_VARIABLE),
+                _("Have whoever runs the server restore its key, or type the secrets again."),
+            ),
         )
 
     def _key(self) -> bytes:

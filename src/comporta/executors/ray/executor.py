@@ -15,6 +15,7 @@ from comporta.api.executors import SliceContext
 from comporta.executors.ray.link import Event, Link
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _, language
+from comporta.model.messages import advise
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -137,12 +138,18 @@ class _Slices:
         elif now - self._had_cpus > self._link.patience:
             raise RefusedError(
                 _("the Ray cluster at {address} has no node with a CPU.", address=address),
-                _("Start a worker node, or run with --executor threads."),
+                advise(
+                    _("Start a worker node, or run with --executor threads."),
+                    _("Have whoever runs the server start a worker node, or set the tenant's executor to threads."),
+                ),
             )
         elif now - self._worked > BUSY_SECONDS:
             raise RefusedError(
                 _("the Ray cluster at {address} had no free CPU for an hour.", address=address),
-                _("See what holds them with 'ray status', or run with --executor threads."),
+                advise(
+                    _("See what holds them with 'ray status', or run with --executor threads."),
+                    _("Have whoever runs the server see what holds them, or set the tenant's executor to threads."),
+                ),
             )
         elif now - self._worked > _QUIET_SECONDS and not self._said_waiting:
             self._said_waiting = True

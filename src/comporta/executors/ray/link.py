@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from comporta.api.cancellation import POLL_SECONDS
 from comporta.model.errors import ComportaError, NotAllowedError, RefusedError, UnreachableError, UsageError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.sandbox.groups import own_group
 
 _SECONDS_VARIABLE = "COMPORTA_RAY_SECONDS"
@@ -130,7 +131,10 @@ class Link:
 def _address() -> str:
     """RAY_ADDRESS, checked: Ray takes `local`, or no address, as an order to start a cluster."""
     address = os.environ.get("RAY_ADDRESS", "")
-    advice = _("Set it to the HOST:PORT of the cluster's head, or run with --executor threads.")
+    advice = advise(
+        _("Set it to the HOST:PORT of the cluster's head, or run with --executor threads."),
+        _("Have whoever runs the server set it to the HOST:PORT of the cluster's head."),
+    )
     if not address:
         raise UsageError(_("the executor is ray, and RAY_ADDRESS names no cluster."), advice)
     if not re.fullmatch(r"auto|(\[[\w:.]+\]|[\w.-]+):\d{1,5}", address):

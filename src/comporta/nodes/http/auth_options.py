@@ -36,7 +36,7 @@ class AuthOptions(Shape):
     Token: Text | None = Field(
         None,
         description=later(
-            "For bearer and api_key. Typed here, it is stored as a secret at push, and sent only to "
+            "For bearer and api_key. Typed here, it is stored as a secret when saved, and sent only to "
             "this node's hosts; editors can use it there but not read it."
         ),
         examples=["{API_TOKEN}"],
@@ -47,7 +47,7 @@ class AuthOptions(Shape):
     Password: Text | None = Field(
         None,
         description=later(
-            "Goes with Username. Typed here, it is stored as a secret at push, and sent only to "
+            "Goes with Username. Typed here, it is stored as a secret when saved, and sent only to "
             "this node's hosts; editors can use it there but not read it."
         ),
         examples=["{API_PASSWORD}"],
@@ -72,7 +72,7 @@ class AuthOptions(Shape):
     ClientSecret: Text | None = Field(
         None,
         description=later(
-            "For oauth2. Typed here, it is stored as a secret at push, and sent only to "
+            "For oauth2. Typed here, it is stored as a secret when saved, and sent only to "
             "this node's hosts; editors can use it there but not read it."
         ),
         examples=["{CLIENT_SECRET}"],

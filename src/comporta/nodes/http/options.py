@@ -138,7 +138,7 @@ class _Request(Shape):
     Headers: HeaderMap = Field(
         {},
         description=later(
-            "Headers to send. A token typed here is stored as a secret at push, and sent only to this node's hosts; "
+            "Headers to send. A token typed here is stored as a secret when saved, and sent only to this node's hosts; "
             "editors can use it there but not read it."
         ),
         examples=[{"X-Empresa": "1"}],

@@ -21,6 +21,7 @@ from comporta.http_client.tasks import complete, for_each
 from comporta.model.disk import discard, writing_to
 from comporta.model.errors import ComportaError, DataError, RefusedError, SourceError
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise
 from comporta.model.variables import plain
 from comporta.model.web_landings import Scope
 from comporta.nodes.http.auth import Signer
@@ -99,7 +100,11 @@ class _Reading:
             if bound and reach.allows(path, write=True):
                 raise RefusedError(
                     _("the secret {name} is not sent with a CAFile that a job can write.", name=bound[0].name),
-                    _("Put the file among the workspace's data files, or in a remote agent's home."),
+                    advise(
+                        _("Put the file among the workspace's data files, or in a remote agent's home."),
+                        _("Upload the file, or put it in a remote agent's home."),
+                        "files",
+                    ),
                 )
         return path
 

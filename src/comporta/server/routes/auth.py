@@ -9,6 +9,7 @@ from comporta.api.access import IssuedToken, Login, Me, NewToken, PasswordChange
 from comporta.catalog.site import Site
 from comporta.model.errors import SignedOutError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.server.audit import only_looks
 from comporta.server.guard import COOKIE, Served, SignedIn, address_of, authenticate, require_own_page
 from comporta.server.routes.operations import Admitted, route
@@ -72,7 +73,10 @@ def issue_token(tenant: Admitted, asked: NewToken, request: Request) -> IssuedTo
 
 def _session(site: Site, token: str, as_cookie: bool, request: Request, response: Response) -> Session:
     if (caller := identify(site, token)) is None or caller.expires is None:
-        raise SignedOutError(_("you are not logged in to this server."), _("Log in with: comporta auth login"))
+        raise SignedOutError(
+            _("you are not logged in to this server."),
+            advise(_("Log in with: comporta auth login"), _("Log in again.")),
+        )
     request.state.caller = caller
     if as_cookie:
         _set_cookie(request, response, token, int((caller.expires - datetime.now(UTC)).total_seconds()))

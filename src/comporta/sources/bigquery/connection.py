@@ -15,6 +15,7 @@ from comporta.api.jobs import Place, SourceColumn, SourceIndex, SourceTable
 from comporta.columnar.types import INSTANT, WALL_TIME
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.values import to_json
 from comporta.sources.bigquery.source import DIALECT, DRIVER, Config
 from comporta.sources.dbapi.connection import CONNECT_SECONDS, DbapiConnection, Diagnosis, diagnose_network
@@ -77,7 +78,10 @@ class BigQueryConnection(DbapiConnection[Config]):
             pass
         raise SourceError(
             _("the credential {key} has no JsonKey that can be used.", key=self.visit.credential),
-            _("Put the whole JSON key file there, as Google gave it, and push."),
+            advise(
+                _("Put the whole JSON key file there, as Google gave it, and push."),
+                _("Paste the whole JSON key file there, as Google gave it."),
+            ),
         )
 
     def begin(self) -> None:

@@ -22,6 +22,7 @@ from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.model.errors import RefusedError, UsageError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.sources.file_servers.shelves import CHUNK, Shelf, shelf_of
 from comporta.sources.file_servers.targets import credential_type, file_kind
 from comporta.sources.file_servers.trip import Trip
@@ -60,7 +61,7 @@ class FileCopy:
         if self.login and self.login.type != wanted:
             raise UsageError(
                 _("{path} needs a credential of type {type}.", path=self.path, type=wanted),
-                _("Make one with: comporta new credential"),
+                advise(_("Make one with: comporta new credential"), _("Choose another, or make one."), "credentials"),
             )
 
     def mark(self, owner: str) -> Mark | None:

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
 from comporta.model.errors import SourceError
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.sources.file_servers.credentials import HOST_KEY, SftpConfig
 
 _KINDS: dict[type, type[paramiko.PKey]] = {
@@ -50,9 +51,12 @@ class HostKeyCheck(paramiko.MissingHostKeyPolicy):  # type: ignore[misc]
             cause = _("the credential has no host_key, and {host} shows {seen}.", **facts)
         return SourceError(
             cause,
-            _(
-                "No login was sent. Ask whoever runs the server whether that fingerprint is theirs. If so, write it "
-                "as host_key, with the password or the private key again, and push."
+            sentences(
+                _("No login was sent. Ask whoever runs the server whether that fingerprint is theirs."),
+                advise(
+                    _("If so, write it as host_key, with the password or the private key again, and push."),
+                    _("If so, write it as host_key, type the password or the private key again, and save."),
+                ),
             ),
         )
 

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 
 
 def file_kind(path: str, type: str | None) -> str:
@@ -32,7 +33,7 @@ def credential_type(path: str, has_credential: bool) -> str | None:
     if scheme and not has_credential:
         raise UsageError(
             _("a path that starts with {scheme}:// needs a credential.", scheme=scheme),
-            _("Make one with: comporta new credential"),
+            advise(_("Make one with: comporta new credential"), _("Choose another, or make one."), "credentials"),
         )
     if has_credential and not scheme:
         raise UsageError(

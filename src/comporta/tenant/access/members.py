@@ -13,6 +13,7 @@ from comporta.catalog.access.user_tokens import delete_all_tokens
 from comporta.catalog.access.users import KeptPassword
 from comporta.model.errors import ConflictError, NotAllowedError, NotFoundError, RefusedError, UsageError
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 
 _NAME = re.compile(r"(?!\d+$)\w[\w.@+-]{0,99}")
 _LONGEST_GROUP, _MOST_GROUPS = 100, 100
@@ -30,7 +31,13 @@ def enrol(
     if users.find_user(connection, name):
         raise ConflictError(
             _("the name {name} is taken.", name=name),
-            _("Choose another. To share a user between tenants, run 'comporta user add --existing' on the server."),
+            sentences(
+                _("Choose another."),
+                advise(
+                    _("To share a user between tenants, run 'comporta user add --existing' on the server."),
+                    _("Only whoever runs the server can share a user between tenants."),
+                ),
+            ),
         )
     id = users.insert_user(connection, name, password, sponsored)
     users.insert_member(connection, tenant, id, role)
@@ -40,15 +47,22 @@ def enrol(
 def join(connection: sa.Connection, tenant: int, name: str, role: Role) -> Member:
     """Another tenant's user. Whoever can log in as them gets this tenant too."""
     if (user := users.find_user(connection, name)) is None:
-        raise NotFoundError(_("no tenant has a user {name}.", name=name), _("Leave out --existing to make one."))
+        raise NotFoundError(
+            _("no tenant has a user {name}.", name=name),
+            advise(_("Leave out --existing to make one."), _("Add them as a new user."), "users"),
+        )
     if tenant in (roles := users.roles_of(connection, user.id)):
         raise ConflictError(
-            _("{name} is a member already.", name=user.name), _("Change their role with: comporta user role")
+            _("{name} is a member already.", name=user.name),
+            advise(_("Change their role with: comporta user role"), _("Change their role in the list of members.")),
         )
     if user.sponsored:
         raise RefusedError(
             _("an admin of tenant {id} gave {name} a password, and may log in as them.", id=min(roles), name=user.name),
-            _("Set a new one first: comporta user password {name} --tenant {id}", id=min(roles), name=user.name),
+            advise(
+                _("Set a new one first: comporta user password {name} --tenant {id}", id=min(roles), name=user.name),
+                _("Have an admin of their tenant set a new one first."),
+            ),
         )
     users.insert_member(connection, tenant, user.id, role)
     return Member(id=user.id, name=user.name, role=role, groups=[])
@@ -71,7 +85,10 @@ def put_in_groups(connection: sa.Connection, tenant: int, user: Member, groups: 
 
 def member(connection: sa.Connection, tenant: int, user_id: int) -> Member:
     if (found := users.members_of(connection, tenant).get(user_id)) is None:
-        raise NotFoundError(_("the tenant has no user {name}.", name=user_id), _("See them with: comporta user list"))
+        raise NotFoundError(
+            _("the tenant has no user {name}.", name=user_id),
+            advise(_("See them with: comporta user list"), _("They may have been removed."), "users"),
+        )
     return found
 
 
@@ -87,7 +104,10 @@ def reset_password(connection: sa.Connection, user: Member, password: KeptPasswo
     if by_admin and len(users.roles_of(connection, user.id)) > 1:
         raise NotAllowedError(
             _("the password of {name} is not this tenant's to set.", name=user.name),
-            _("Have 'comporta user password' run on the server's own machine."),
+            advise(
+                _("Have 'comporta user password' run on the server's own machine."),
+                _("Only whoever runs the server can change it."),
+            ),
         )
     users.replace_password(connection, user.id, password, sponsored=by_admin)
     delete_all_tokens(connection, user.id)

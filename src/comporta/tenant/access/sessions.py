@@ -17,6 +17,7 @@ from comporta.catalog.database import Database
 from comporta.catalog.site import Site
 from comporta.model.errors import ComportaError, NotAllowedError, SignedOutError, ThrottledError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.tenant.access import passwords
 from comporta.tenant.access.identity import Caller
 from comporta.tenant.access.members import enrol
@@ -75,7 +76,10 @@ def set_up(site: Site, asked: Setup, address: str) -> str:
         if (found := user_tokens.tenant_to_set_up(connection, asked.code)) is None:
             raise NotAllowedError(
                 _("the setup code is wrong, used or more than a day old."),
-                _("Log in, or add a user on the server's machine with: comporta user add"),
+                advise(
+                    _("Log in, or add a user on the server's machine with: comporta user add"),
+                    _("Log in, or ask an admin to add you."),
+                ),
             )
         return found
 

@@ -9,6 +9,7 @@ from comporta.catalog.access import user_tokens, users
 from comporta.catalog.site import Site
 from comporta.model.errors import NotAllowedError, NotFoundError, RefusedError, UsageError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.tenant.access import members
 from comporta.tenant.access.audit import audited
 from comporta.tenant.access.verifiers import new_verifier
@@ -27,7 +28,7 @@ def issue_token(tenant: TenantState, user_id: int | None, asked: NewToken) -> Is
     actor, site = tenant.actor, tenant.catalog.site
     with audited(tenant, "issue_token") as subjects, tenant.catalog.database.write() as connection:
         if (user_id := actor.id if actor else user_id) is None:
-            raise UsageError(_("a token belongs to a user."), _("Name one with --user."))
+            raise UsageError(_("a token belongs to a user."), advise(_("Name one with --user."), _("Log in as one.")))
         most = members.member(connection, tenant.catalog.tenant, user_id).role or "viewer"
         issued = issue(site, connection, tenant.catalog.tenant, user_id, actor.role if actor else most, asked, actor)
         subjects += [f"user:{user_id}", f"token:{issued.id}"]
@@ -39,7 +40,8 @@ def revoke_token(tenant: TenantState, token_id: int) -> list[ApiToken]:
         known = user_tokens.api_tokens(connection, tenant.catalog.tenant)
         if token_id not in known or not _sees(tenant, known[token_id]):
             raise NotFoundError(
-                _("there is no token {id} for you to revoke.", id=token_id), _("See them with: comporta token list")
+                _("there is no token {id} for you to revoke.", id=token_id),
+                advise(_("See them with: comporta token list"), _("It may have been revoked already."), "tokens"),
             )
         return [known[id] for id in user_tokens.delete_token(connection, token_id)]
 
@@ -71,11 +73,14 @@ def issue(
         )
     known = user_tokens.api_tokens(connection, tenant)
     if parent is not None and parent not in known:
-        raise NotAllowedError(_("the token in use has just been revoked."), _("Log in with: comporta auth login"))
+        raise NotAllowedError(
+            _("the token in use has just been revoked."),
+            advise(_("Log in with: comporta auth login"), _("Log in again.")),
+        )
     if sum(each.user_id == user_id for each in known.values()) >= _MOST_TOKENS:
         raise RefusedError(
             _("a user has at most {count} tokens in a tenant.", count=_MOST_TOKENS),
-            _("Revoke some with: comporta token revoke"),
+            advise(_("Revoke some with: comporta token revoke"), _("Revoke some first."), "tokens"),
         )
     values = {"tenant_id": tenant, "name": name, "role": role, "expires_when": expires}
     id, token = user_tokens.insert_token(connection, "cpu", user_id, parent_id=parent, **values)

@@ -4,6 +4,7 @@ from comporta.api.access import Actor, AddedUser, Member, NewUser, Role, group_s
 from comporta.catalog.access import users
 from comporta.model.errors import NotAllowedError, NotFoundError, suggestion
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.tenant.access import members, passwords
 from comporta.tenant.access.audit import audited
 from comporta.tenant.access.identity import admit
@@ -23,7 +24,7 @@ def actor_of(tenant: TenantState, name: str) -> Actor:
     if (found := known.get(users.folded(name))) is None:
         raise NotFoundError(
             _("the tenant has no user {name}.", name=name) + suggestion(name, [each.name for each in known.values()]),
-            _("See them with: comporta user list"),
+            advise(_("See them with: comporta user list"), _("They may have been removed."), "users"),
         )
     return Actor(**dict(found))
 
@@ -76,7 +77,8 @@ def set_password(tenant: TenantState, user_id: int, password: str) -> None:
         _require_lasting(tenant)
         if (actor := tenant.actor) and actor.id == user_id:
             raise NotAllowedError(
-                _("changing your own password takes the current one."), _("Use: comporta auth password")
+                _("changing your own password takes the current one."),
+                advise(_("Use: comporta auth password"), _("Change it on your account's page.")),
             )
         with tenant.catalog.database.read() as connection:
             name = members.member(connection, tenant.catalog.tenant, user_id).name

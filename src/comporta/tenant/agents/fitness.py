@@ -6,6 +6,7 @@ from comporta.api.assignments import Report
 from comporta.catalog.agents.jobs import Needs
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, later
+from comporta.model.messages import advise, filled
 from comporta.tenant.agents.health import Standing, standings
 from comporta.tenant.agents.terms import LEAST_FOR_FEATURES, needs_of
 from comporta.tenant.runs.request import RunSpec
@@ -36,7 +37,10 @@ def require_fit(spec: RunSpec, waits_since: datetime | None) -> None:
         facts = {"agent": found.name, "host": found.processes[-1].report.host}
         raise RefusedError(
             _("the flow belongs to {agent} on {host}, and here it could read another source.", **facts),
-            _("Send it there with --server URL, or try it here with --dry-run."),
+            advise(
+                _("Send it there with --server URL, or try it here with --dry-run."),
+                _("Run it on that agent, or try it here in a dry run."),
+            ),
         )
 
 
@@ -53,12 +57,20 @@ def fit_standing(tenant: TenantState, agent: int, needs: Needs, waits_since: dat
     if found.agent and not found.agent.ativo:
         raise RefusedError(
             _("{agent} is not active.", agent=found.name),
-            _("Set ativo: true in its file and push it, or choose another agent."),
+            advise(
+                _("Set ativo: true in its file and push it, or choose another agent."),
+                _("Activate it, or choose another agent."),
+                "agent",
+            ),
         )
     if found.agent is None and not found.built_in:
         raise RefusedError(
             _("the tenant has no {ref}.", ref=found.name),
-            _("Name another in tokenId or agentId. See them with: comporta agent health"),
+            advise(
+                _("Name another in tokenId or agentId. See them with: comporta agent health"),
+                _("Choose another agent."),
+                "agent",
+            ),
         )
     if not found.online and waits_since is None:
         raise offline(found)
@@ -76,9 +88,13 @@ def offline(found: Standing) -> RefusedError:
     if found.built_in or not found.has_token:
         return RefusedError(
             _("{agent} has no token, and no built-in agent runs its jobs.", agent=found.name),
-            _("Issue one with 'comporta agent token agent:{id}', then run 'comporta agent start'.", id=found.id),
+            advise(
+                _("Issue one with 'comporta agent token agent:{id}', then run 'comporta agent start'.", id=found.id),
+                _("Have an admin issue its token, then start it on its machine."),
+                "agent",
+            ),
         )
-    advice = _("On its machine, run: comporta agent start")
+    advice = advise(_("On its machine, run: comporta agent start"), _("Start it on its machine."), "agent")
     if not found.processes:
         return RefusedError(_("{agent} is offline: it has never called this server.", agent=found.name), advice)
     last = found.processes[-1]
@@ -94,7 +110,7 @@ def unfitness(name: str, report: Report, needs: Needs) -> RefusedError | None:
     for kind in (*needs.features, *needs.kinds):
         if _numbers(report.version) < _numbers(least := (_LEAST_FOR_KINDS | LEAST_FOR_FEATURES).get(kind, "0")):
             text = _("{kind} needs an agent of {least} or later, and {agent} is {version}.")
-            return RefusedError(text.format(kind=kind, least=least, **facts), upgrade)
+            return RefusedError(filled(text, kind=kind, least=least, **facts), upgrade)
         if kind in needs.kinds and kind not in report.kinds:
             cause = _("{agent}, on {host}, cannot run {kind}.", kind=kind, **facts)
             lacks = report.lacking.get(kind)

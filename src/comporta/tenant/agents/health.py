@@ -7,6 +7,7 @@ from comporta.api.agents import AgentHealth, RunningJob
 from comporta.api.assignments import Report
 from comporta.catalog.agents.jobs import Jobs
 from comporta.catalog.agents.processes import BUILT_IN, AgentTokens, Process, Processes
+from comporta.model.messages import mention
 from comporta.model.resources import Agent
 from comporta.model.values import Body
 from comporta.tenant.state import TenantState
@@ -29,7 +30,7 @@ class Standing(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"agent:{self.id} ({self.agent.nome})" if self.agent else f"agent:{self.id}"
+        return mention("agent", self.id, self.agent.nome if self.agent else None)
 
 
 def standings(tenant: TenantState, ids: Iterable[int]) -> list[Standing]:

@@ -5,6 +5,7 @@ from comporta.catalog.agents.jobs import OFFERS
 from comporta.catalog.agents.processes import AgentKey, AgentTokens
 from comporta.model.errors import NotAllowedError, NotFoundError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.resources import Agent
 from comporta.tenant.state import TenantState
 
@@ -12,7 +13,8 @@ from comporta.tenant.state import TenantState
 def issue_token(tenant: TenantState, agent_id: int) -> AgentToken:
     if tenant.actor and tenant.actor.token_expires:
         raise NotAllowedError(
-            _("an agent's token would outlast the API token that asks for it."), _("Log in with: comporta auth login")
+            _("an agent's token would outlast the API token that asks for it."),
+            advise(_("Log in with: comporta auth login"), _("Log in again.")),
         )
     replaced = _has_token(tenant, agent_id)
     token = AgentTokens(tenant.catalog.database).issue(AgentKey(tenant.catalog.tenant, agent_id))

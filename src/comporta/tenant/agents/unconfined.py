@@ -11,6 +11,7 @@ from comporta.model.errors import DataError, RefusedError
 from comporta.model.flow import Flow, Node
 from comporta.model.i18n import _
 from comporta.model.logins import url_parts
+from comporta.model.messages import advise
 from comporta.model.refs import MAX_ID, VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
@@ -61,7 +62,15 @@ def _require_approved(job: FlowJob, nodes: list[Node], tenant: TenantState) -> N
     if lacking:
         raise RefusedError(
             refusal("script", next(iter(lacking.values())).id),
-            _("Once it is saved, an admin approves it with 'comporta approve {ref}'. Or use a remote agent.", ref=ref),
+            advise(
+                _(
+                    "Once it is saved, an admin approves it with 'comporta approve {ref}'. Or use a remote agent.",
+                    ref=ref,
+                ),
+                _("Once it is saved, an admin must approve it. Or use a remote agent."),
+                "approve",
+                ref,
+            ),
         )
 
 

@@ -10,6 +10,7 @@ from comporta.catalog.alerts import ALERTS, Alert, Event, Outbox, Recipient
 from comporta.model import schedules
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.resources import Schedule
 from comporta.tenant.state import TenantState
 
@@ -91,9 +92,14 @@ def trial_recipients(tenant: TenantState, schedule: int | None, emails: list[str
     if schedule:
         told += schedule_recipients(schedule, tenant.resources().get(Schedule, schedule))
     if not (told := distinct(told if schedule or emails else operators())):
-        advice = _("Set {name}, or name a schedule or an --email.", name=NOTIFY_VARIABLE)
+        advice = advise(
+            _("Set {name}, or name a schedule or an --email.", name=NOTIFY_VARIABLE),
+            _("Choose a schedule that has recipients."),
+        )
         raise RefusedError(
             _("there is nobody to send it to."),
-            _("Give it sendmail_emails or notify, and push.") if schedule else advice,
+            advise(_("Give it sendmail_emails or notify, and push."), _("Give it a recipient under Alerts, and save."))
+            if schedule
+            else advice,
         )
     return told

@@ -11,9 +11,19 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from comporta.catalog.alerts import Alert
-from comporta.model.approvals import IN_ALERT, decisive, holding_secrets, names_in, refusal, texts, url_digest
+from comporta.model.approvals import (
+    IN_ALERT,
+    ask_approval,
+    decisive,
+    holding_secrets,
+    names_in,
+    refusal,
+    texts,
+    url_digest,
+)
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.secrets import Endpoint, endpoint, hosts_allow
 from comporta.model.typed_secrets import NOTIFY, OF_TENANT, in_text, why_not_sent
@@ -183,7 +193,7 @@ def address_of(tenant: TenantState, schedule: Ref, place: int, url: str) -> Addr
         needed |= {text.digest: refusal("value", text.name) for text in values}
         approved = catalog.approvals.among(needed)
         if cause := next((needed[digest] for digest in needed if digest not in approved), None):
-            raise ComportaError(cause, _("An admin approves it with: comporta approve {ref}", ref=schedule))
+            raise ComportaError(cause, ask_approval(schedule))
     hidden = {name: catalog.site.cipher.unseal(seals[name], VARIABLES) for name in secret & seals.keys()}
     given = {name: item.value for name, item in items.items()} | hidden
     clear = {name: revealed(tenant, value, OF_TENANT, {}) for name, value in given.items()}
@@ -200,7 +210,9 @@ def resolved(url: str, variables: Mapping[str, Any]) -> str:
         if variables.get(found[1]) is None:
             raise ComportaError(
                 _("the URL names {name}, and no variable of the tenant gives it a value.", name=found[1]),
-                _("Add it to variables/tenant.yaml, and push."),
+                advise(
+                    _("Add it to variables/tenant.yaml, and push."), _("Add it to the tenant's variables."), "variables"
+                ),
             )
         text = plain(variables[found[1]])
         return text if found[2] or found.start() == 0 else quote(text, safe="")

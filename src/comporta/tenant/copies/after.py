@@ -7,6 +7,7 @@ from comporta.api.records import RunRecord, RunWarning
 from comporta.catalog.leases import Holder
 from comporta.model.errors import explain
 from comporta.model.i18n import _
+from comporta.model.messages import filled
 from comporta.model.resources import Table
 from comporta.tenant.copies.places import places_of
 from comporta.tenant.state import TenantState
@@ -49,5 +50,5 @@ def _unreached(tenant: TenantState, tables: list[int], holder: Holder, log: Call
             problem = str(explain(error))
         if problem:
             text = _("{table} was not delivered to {name}: {problem}")
-            problems.append(text.format(table=name, name=place.name, problem=problem))
+            problems.append(filled(text, table=name, name=place.name, problem=problem))
     return problems

@@ -15,6 +15,7 @@ from comporta.columnar.runtime import Runtime
 from comporta.engine.session import without_secrets
 from comporta.model.errors import CancelledError, NotFoundError, RefusedError, shortened
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise
 from comporta.model.values import digest
 from comporta.tenant.agents.health import standings
 from comporta.tenant.copies.places import Place, is_held, places_of
@@ -172,7 +173,7 @@ class Delivery:
             facts = {"agent": found.name, "host": found.processes[-1].report.host}
             raise RefusedError(
                 _("the copy is written by {agent} on {host}, which only a server reaches.", **facts),
-                _("Use --server URL."),
+                advise(_("Use --server URL."), _("Try again once the server runs its agents.")),
             )
 
     def worded(self, error: Exception) -> str:

@@ -4,6 +4,7 @@ from comporta.api.copies import CopyCheck, Delivered
 from comporta.api.runs import Progress, Watch
 from comporta.model.errors import CancelledError, NotAllowedError, NotFoundError, UsageError, suggestion
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.refs import Ref
 from comporta.model.resources import Table
 from comporta.tenant.copies.deliver import Delivery, owe_whole
@@ -20,7 +21,7 @@ def deliver(
         if not tenant.by_admin:
             raise NotAllowedError(_("only an admin approves a copy."), _("Ask an admin of the tenant."))
         if name is None:
-            raise UsageError(_("a copy is approved by its name."), _("Add --copy NAME."))
+            raise UsageError(_("a copy is approved by its name."), advise(_("Add --copy NAME."), _("Choose the copy.")))
         tenant.catalog.approvals.change([place.digest for place in places])
     if replace:
         owe_whole(tenant, id, name)
@@ -57,7 +58,11 @@ def _chosen(tenant: TenantState, id: int, name: str | None) -> list[Place]:
     if not (places := places_of(tenant, id)):
         advice = _("A clone delivers nothing until it is published.") if table.deliver else ""
         raise NotFoundError(
-            _("{table} has no copies.", table=table.nome), advice or _("List them under deliver in its file, and push.")
+            _("{table} has no copies.", table=table.nome),
+            advice
+            or advise(
+                _("List them under deliver in its file, and push."), _("Add one on the table's page, under Copies.")
+            ),
         )
     names = [place.name for place in places]
     if name is not None and name not in names:

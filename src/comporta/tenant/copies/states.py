@@ -6,6 +6,7 @@ from comporta.api.copies import CopyState
 from comporta.catalog.copies import CopyRecord, CopyRecords
 from comporta.model.errors import NotAllowedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.tenant.copies.places import Place, is_held, places_of
 from comporta.tenant.state import TenantState
 from comporta.tenant.tables.rules import own_rules
@@ -47,9 +48,14 @@ def copy_states(tenant: TenantState, id: int) -> list[CopyState]:
 def held(place: Place) -> NotAllowedError:
     return NotAllowedError(
         _("access rules cover the table's rows, and no admin has allowed this copy of them."),
-        _(
-            "An admin allows it with: comporta table deliver table:{id} --copy {name} --approve",
-            id=place.table_id,
-            name=place.name,
+        advise(
+            _(
+                "An admin allows it with: comporta table deliver table:{id} --copy {name} --approve",
+                id=place.table_id,
+                name=place.name,
+            ),
+            _("An admin must allow it."),
+            "deliver",
+            ("table", place.table_id),
         ),
     )

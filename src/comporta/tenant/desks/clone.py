@@ -14,6 +14,7 @@ from comporta.model.bodies import ORIGIN
 from comporta.model.errors import DependentsError, RefusedError, UnconfirmedError
 from comporta.model.flow import Flow, table_id
 from comporta.model.i18n import _
+from comporta.model.messages import advise, filled, joined, sentences
 from comporta.model.refs import Ref, is_history, owner_id
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
@@ -125,7 +126,7 @@ def replacement(tenant: TenantState, clone: Stored, origin: Origin, asked: Publi
     if origin.flow.ref not in stored:
         raise RefusedError(
             _("its original, {ref}, has been removed.", ref=origin.flow.ref),
-            _("Publish it as a flow of its own, with --new."),
+            advise(_("Publish it as a flow of its own, with --new."), _("Publish it as a new flow.")),
         )
     original = seen(tenant, origin.flow.ref)
     loaded = resources.get(Flow, clone.ref.id).table_ids
@@ -149,10 +150,13 @@ def replacement(tenant: TenantState, clone: Stored, origin: Origin, asked: Publi
 
     removed = [clone.ref, *(Ref("table", id) for id in twins)]
     if users := {user: ref for ref in removed for user in resources.dependents(ref) if user != clone.ref}:
-        uses = ", ".join(f"{user} ({ref})" for user, ref in users.items())
+        uses = joined(", ", (filled("{user} ({ref})", user=user, ref=ref) for user, ref in users.items()))
         raise DependentsError(
             _("the clone and its tables would be removed, and they are used by {uses}.", uses=uses),
-            _("Point those at the original or remove them, or publish the clone as a flow of its own, with --new."),
+            advise(
+                _("Point those at the original or remove them, or publish the clone as a flow of its own, with --new."),
+                _("Point those at the original or remove them, or publish the clone as a new flow."),
+            ),
         )
     revision = revise(tenant, bodies, removed, [ref for ref in (*bodies, *removed) if ref.kind == "table"])
     refuse_errors(tenant, revision.findings)
@@ -168,12 +172,19 @@ def _refuse_changed(tenant: TenantState, originals: list[Original]) -> None:
         flow = originals[0]
         look = f"flow versions {flow.ref} --show {flow.version}" if flow.ref in changed else f"info {changed[0]}"
         raise UnconfirmedError(
-            _("{refs} changed after the clone was made.", refs=", ".join(map(str, changed))),
-            _(
-                "Nothing was changed. Look with 'comporta {command}', bring what you want of it into the clone, "
-                "and publish with --accept {code}.",
-                command=look,
-                code=_CHANGED,
+            _("{refs} changed after the clone was made.", refs=joined(", ", changed)),
+            sentences(
+                _("Nothing was changed."),
+                advise(
+                    _(
+                        "Look with 'comporta {command}', bring what you want of it into the clone, and publish with "
+                        "--accept {code}.",
+                        command=look,
+                        code=_CHANGED,
+                    ),
+                    _("Look at what changed and bring what you want of it into the clone, then publish anyway."),
+                    "accept",
+                ),
             ),
             [_CHANGED],
         )

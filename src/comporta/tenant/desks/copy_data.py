@@ -16,6 +16,7 @@ from comporta.model.counts import changes
 from comporta.model.errors import ComportaError, RefusedError, UnconfirmedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, rows
+from comporta.model.messages import advise, sentences
 from comporta.model.refs import Ref
 from comporta.model.resources import Table
 from comporta.model.share import Share
@@ -56,7 +57,16 @@ class Copy:
 def planned_copy(tenant: TenantState, change: Replacement, planners: dict[int, Planner], asked: Publishing) -> Copy:
     after, id, flow = change.revision.after, change.original.id, change.flow
     sources = {to: tenant.snapshot(source) for source, to in change.tables.items() if source != to}
-    advice = _("Nothing was changed. Load it first: comporta flow run {ref} --context Total", ref=change.clone)
+    advice = sentences(
+        _("Nothing was changed."),
+        advise(
+            _("Load it first: comporta flow run {ref} --context Total", ref=change.clone),
+            _("Load it first."),
+            "run",
+            change.clone,
+            context="Total",
+        ),
+    )
     if empty := [each.table for each in sources.values() if each.delta is None]:
         raise RefusedError(_("table:{id} of the clone has not been loaded.", id=empty[0]), advice)
 
@@ -88,8 +98,12 @@ def _before_any_change() -> Iterator[None]:
     try:
         yield
     except ComportaError as error:
-        advice = _("To go ahead anyway, run with --force.") if isinstance(error, BrakeError) else error.advice
-        error.advice = f"{_('Nothing was changed.')} {advice}".strip()
+        advice = (
+            advise(_("To go ahead anyway, run with --force."), _("To go ahead anyway, lift the brake."), "force")
+            if isinstance(error, BrakeError)
+            else error.advice
+        )
+        error.advice = sentences(_("Nothing was changed."), advice)
         raise
 
 
@@ -167,22 +181,27 @@ def _doubts(tenant: TenantState, change: Replacement, sources: dict[int, Snapsho
     reload = _load_first(change.clone, "Total")
     if whole is None or any(at > whole.started_when for at in emptied):
         cause = _("the clone has not read all of its source, so rows of the original would be lost.")
-        yield RunWarning(code="copy-partial", message=f"{cause} {reload}")
+        yield RunWarning(code="copy-partial", message=sentences(cause, reload))
     # The next run of an Incremental flow reads again by itself.
     elif not flow.load_kind.has_cursor and _edited_since(tenant, change.clone, whole.started_when):
         cause = _("the clone was edited after it last read all of its source.")
-        yield RunWarning(code="copy-partial", message=f"{cause} {reload}")
+        yield RunWarning(code="copy-partial", message=sentences(cause, reload))
     for to, source in sources.items():
         if len(of_flows(source.rows, {change.clone.id})) < len(source.rows):
             cause = _("table:{id} also holds rows that other flows wrote.", id=source.table)
-            yield RunWarning(code="copy-mixed", message=f"{cause} {reload}")
+            yield RunWarning(code="copy-mixed", message=sentences(cause, reload))
         written = of_flows(tenant.snapshot(to).rows, {original})
         if written and not in_share(written, after.share(original, agent, to)):
-            message = _(
-                "the rows of table:{id} came from other agents than agent:{agent}, and would stay beside the copy. "
-                "Give the clone that agent's tokenId, or publish without --copy-data.",
-                id=to,
-                agent=agent,
+            message = sentences(
+                _(
+                    "the rows of table:{id} came from other agents than agent:{agent}, and would stay beside the copy.",
+                    id=to,
+                    agent=agent,
+                ),
+                advise(
+                    _("Give the clone that agent's tokenId, or publish without --copy-data."),
+                    _("Give the clone that agent, or publish without copying its rows."),
+                ),
             )
             yield RunWarning(code="loaded-twice", message=message)
 
@@ -240,7 +259,13 @@ def _missed_runs(tenant: TenantState, change: Replacement, table: Snapshot, shar
 
 
 def _load_first(clone: Ref, context: str) -> str:
-    return _("Load the clone first: comporta flow run {ref} --context {context}", ref=clone, context=context)
+    return advise(
+        _("Load the clone first: comporta flow run {ref} --context {context}", ref=clone, context=context),
+        _("Load the clone first."),
+        "run",
+        clone,
+        context=context,
+    )
 
 
 def _edited_since(tenant: TenantState, ref: Ref, when: datetime) -> bool:

@@ -9,6 +9,7 @@ from comporta.model.bodies import DEPLOYED
 from comporta.model.errors import NotAllowedError
 from comporta.model.findings import Finding, error
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet, not_found
 from comporta.model.resources import Schedule
@@ -54,9 +55,12 @@ def refuse_others_drafts(tenant: TenantState, bodies: Mapping[Ref, Body | None],
         if ref.kind == "flow" and ref.id in hidden:
             raise NotAllowedError(
                 _("{ref} is another user's draft.", ref=ref),
-                _(
-                    "Nothing was saved. Ask them to publish it, or to list you in its owners. "
-                    "If yours is another flow, give its file a new id."
+                sentences(
+                    _("Nothing was saved. Ask them to publish it, or to list you in its owners."),
+                    advise(
+                        _("If yours is another flow, give its file a new id."),
+                        _("If yours is another flow, make it anew."),
+                    ),
                 ),
             )
         if ref.kind == "schedule":
@@ -75,6 +79,11 @@ def discreet(tenant: TenantState, findings: Iterable[Finding]) -> list[Finding]:
     """The findings that the caller may see. Of another user's draft, they say only that it would break."""
     hidden, findings = {Ref("flow", id) for id in hidden_flows(tenant)}, list(findings)
     broken = sorted({found.ref for found in findings if found.ref in hidden and found.severity == "error"})
-    text = _("this change would break another user's draft. Ask its maker, or an admin, to push the change.")
+    text = sentences(
+        _("this change would break another user's draft."),
+        advise(
+            _("Ask its maker, or an admin, to push the change."), _("Ask its maker, or an admin, to make the change.")
+        ),
+    )
     shown = [found for found in findings if found.ref not in hidden]
     return shown + [error(ref, (), "breaks-draft", text) for ref in broken]

@@ -14,6 +14,7 @@ from comporta.model.bodies import ORIGIN
 from comporta.model.errors import ConflictError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.messages import advise, joined, sentences
 from comporta.model.refs import Ref, history_id
 from comporta.model.resources import Desk, Table
 from comporta.model.values import Body
@@ -131,7 +132,15 @@ def _handed_over(change: Replacement, planners: dict[int, Planner]) -> Iterator[
         if (others := set(before.writers(id)) - {change.clone.id}) and not before.get(Table, id).unique:
             raise RefusedError(
                 _("the clone has loaded rows into table:{id}, which flow:{other} loads too.", id=id, other=min(others)),
-                _("Nothing was changed. Take them back with 'comporta flow undo {ref}' first.", ref=change.clone),
+                sentences(
+                    _("Nothing was changed."),
+                    advise(
+                        _("Take them back with 'comporta flow undo {ref}' first.", ref=change.clone),
+                        _("Undo the clone's runs first."),
+                        "logs",
+                        change.clone,
+                    ),
+                ),
             )
         yield change_set(planner, plan_hand_over(planner, rows, change.original.id))
 
@@ -183,5 +192,5 @@ def _consequences(change: Replacement) -> Iterator[str]:
             "{ref} is now {load_type}. Check its context in {schedules}.",
             ref=change.original,
             load_type=new.load_type,
-            schedules=", ".join(map(str, schedules)),
+            schedules=joined(", ", schedules),
         )

@@ -13,6 +13,7 @@ from comporta.columnar.types import arrow_type, common_type, stamped_schema, typ
 from comporta.model.cursors import lowest
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, number
+from comporta.model.messages import filled, sentences
 from comporta.model.writer_state import WriterState
 from comporta.tenant.erasures.cursors import moved_back, values_in
 from comporta.tenant.erasures.marks import in_order, joined, mark_of, marked, marks_of, secret_for
@@ -43,7 +44,7 @@ def _require_columns(erasure: StoredErasure, rows: RowSet) -> None:
             cause = _("erasure {id} of table:{table} goes by {column}, which no longer arrives.", **facts)
         elif kind_of(type := rows.schema.field(name).type) != kind and has_values(rows, name):
             text = _("erasure {id} of table:{table} goes by {column}, which now arrives as {type}.")
-            cause = text.format(**facts, type=type_name(type))
+            cause = filled(text, **facts, type=type_name(type))
         else:
             continue
         raise RefusedError(cause, _("Bring the column back as it was, or have an admin lift the erasure."))
@@ -115,7 +116,7 @@ def after_leaving_out(attempt: Attempt, snapshots: Snapshots, planned: Planned) 
         after = {id: _rows_after(each.rows, plans.get(id)) for id, each in snapshots.items()}
         to_the_end = attempt.spec.action == "load" or lineage.read_all
         lineage = lineage.model_copy(update={"state": _passed(attempt, lineage.state, after, to_the_end)})
-    return replace(planned, plans=plans, message=f"{planned.message} {message}", lineage=lineage)
+    return replace(planned, plans=plans, message=sentences(planned.message, message), lineage=lineage)
 
 
 def _without_stale(attempt: Attempt, plan: Plan, stored: RowSet, erased: RowSet, kept: RowSet, key: list[str]) -> Plan:

@@ -14,6 +14,7 @@ from comporta.columnar.stream import find_column, require_column
 from comporta.columnar.types import INSTANT, WALL_TIME, is_number, type_name
 from comporta.model.errors import RefusedError, UsageError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.tenant.state import TenantState
 from comporta.warehouse import fingerprints
 from comporta.warehouse.rowset import RowSet
@@ -74,7 +75,7 @@ def typed(where: Mapping[str, str | int], types: dict[str, pa.DataType], zone: t
     """The values as one row, each in its column's type. No error quotes one, since errors are logged."""
     row = {}
     for given in in_order(where):
-        name = require_column(given, list(types), "--where")
+        name = require_column(given, list(types), advise("--where", _("The condition")))
         if name in row:
             raise UsageError(_("the column {column} is given twice.", column=name), _("Erase one value at a time."))
         if where[given] == "":

@@ -16,6 +16,7 @@ from comporta.catalog.leases import RESOURCES, Holder
 from comporta.columnar.stream import find_column
 from comporta.model.errors import NotFoundError, RefusedError
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise
 from comporta.model.refs import Ref
 from comporta.model.resources import Table
 from comporta.tenant.access.audit import audited
@@ -123,7 +124,10 @@ def _in_table(
     if max(len(by_value.live), len(by_value.history)) > MOST_ROWS:
         raise RefusedError(
             _("more than {count} rows of {table} have that value.", count=number(MOST_ROWS), table=nome),
-            _("Add a --where, or leave the rows out in the flow's query."),
+            advise(
+                _("Add a --where, or leave the rows out in the flow's query."),
+                _("Add a condition, or leave the rows out in the flow's query."),
+            ),
         )
     key = key_of(tenant, id)
     # A row that took the value after an earlier erasure has left the table, and its former states have not.
@@ -184,7 +188,12 @@ def lift(tenant: TenantState, id: int, erasure: int, watch: Watch) -> None:
             if erasure not in (each.id for each in tenant.catalog.erasures.of(id)):
                 raise NotFoundError(
                     _("table:{table} has no erasure {id}.", table=id, id=erasure),
-                    _("List them with: comporta table erasures table:{table}", table=id),
+                    advise(
+                        _("List them with: comporta table erasures table:{table}", table=id),
+                        _("The table's page lists them."),
+                        "open",
+                        ("table", id),
+                    ),
                 )
             resources = tenant.resources()
             # The rows lie behind the cursor, so the next load must reconcile.

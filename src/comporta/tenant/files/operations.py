@@ -22,6 +22,7 @@ from comporta.catalog.files import FILES, FileRows, Versions
 from comporta.model.errors import ComportaError, DataError, DependentsError, UsageError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.messages import advise, joined, mention
 from comporta.model.uploads import file_name, folded, patterns_of
 from comporta.tenant.access.audit import audited
 from comporta.tenant.files.jobs import matching
@@ -101,8 +102,16 @@ def remove(tenant: TenantState, name: str, force: bool) -> None:
         found = _named(name, versions := rows.all())
         if not force and (flows := _readers(tenant, versions)[found]):
             raise DependentsError(
-                _("{name} is read by {refs}.", name=versions[found].name, refs=", ".join(f"flow:{x}" for x in flows)),
-                _("Change or remove those first, or remove it anyway with --force."),
+                _(
+                    "{name} is read by {refs}.",
+                    name=versions[found].name,
+                    refs=joined(", ", (mention("flow", id) for id in flows)),
+                ),
+                advise(
+                    _("Change or remove those first, or remove it anyway with --force."),
+                    _("Change or remove those first, or remove it anyway."),
+                    "force",
+                ),
             )
         rows.remove(found)
 

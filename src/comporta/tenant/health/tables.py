@@ -88,7 +88,7 @@ class Tables:
             remedy = Remedy(action="deliver", command=shlex.join(words + ["--approve"] * (copy.status == "held")))
             detail = _("Nothing is reaching {name}.", name=copy.name)
             if copy.status == "failed" and copy.problem:
-                detail = copy.problem if copy.name in copy.problem else f"{copy.name}: {copy.problem}"
+                detail = copy.problem if copy.name in copy.problem else f"{copy.name}: " + copy.problem
             about = subjects(self._tenant, "table", [table.table_id])
             yield problem(
                 "copy-held" if copy.status == "held" else "copy-failed", about, remedy, detail, since=copy.failing_since

@@ -6,6 +6,7 @@ from comporta.lint.access import copies
 from comporta.model.findings import Finding, error
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
@@ -36,7 +37,10 @@ def _table(tenant: TenantState, ref: Ref, new: Table | None) -> Iterator[Finding
     before = tenant.resources()
     old, rules = before.find(Table, ref.id), rules_of(tenant, ref.id)
     if new and new.access != (old and old.access):
-        message = _("only an admin adds, changes or removes access rules. Ask one, or pull the table again.")
+        message = sentences(
+            _("only an admin adds, changes or removes access rules."),
+            advise(_("Ask one, or pull the table again."), _("Ask one, or reload the page.")),
+        )
         yield error(ref, ("access",), ADMINS_ONLY, message)
     added = [place for place, copy in enumerate(new.deliver if new else ()) if not (old and copy in old.deliver)]
     if added and ruled_sources(tenant, ref.id):
@@ -76,11 +80,16 @@ def _flow(tenant: TenantState, ref: Ref, new: Flow, after: ResourceSet) -> Itera
     moved = {(source, target) for source in loaded for target in new.table_ids if target not in loaded}
     for source, target in sorted(read | moved):
         if rules_of(tenant, source) not in (None, rules_of(tenant, target)):
-            message = _(
-                "rows like those of table:{source} would go to table:{target}, which lacks its access rules. "
-                "Only an admin may decide that: ask one to push it.",
-                source=source,
-                target=target,
+            message = sentences(
+                _(
+                    "rows like those of table:{source} would go to table:{target}, which lacks its access rules.",
+                    source=source,
+                    target=target,
+                ),
+                advise(
+                    _("Only an admin may decide that: ask one to push it."),
+                    _("Only an admin may decide that: ask one to make the change."),
+                ),
             )
             yield error(ref, ("nodes",), ADMINS_ONLY, message)
 

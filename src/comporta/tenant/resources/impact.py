@@ -17,6 +17,7 @@ from comporta.model.errors import UnconfirmedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.logins import is_key, variable_of
+from comporta.model.messages import advise, joined, mention, sentences
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Agent, Credential, Variables
@@ -80,8 +81,15 @@ def refuse_unconfirmed(revision: Revision, accept: Collection[str]) -> None:
         codes = sorted({each.code for each in found})
         flags = " ".join(f"--accept {code}" for code in sorted({*codes, *accept}))
         raise UnconfirmedError(
-            f"{_('this change would break or move what runs now:')}\n{described(revision.tenant, found)}",
-            _("Nothing was saved. Put them right in the same push, or confirm with {flags}.", flags=flags),
+            _("this change would break or move what runs now:") + "\n" + described(revision.tenant, found),
+            sentences(
+                _("Nothing was saved."),
+                advise(
+                    _("Put them right in the same push, or confirm with {flags}.", flags=flags),
+                    _("Put them right first, or save anyway."),
+                    "accept",
+                ),
+            ),
             codes,
         )
 
@@ -92,16 +100,15 @@ def described(tenant: TenantState, found: list[Effect]) -> str:
     by_reason: dict[str, dict[str, None]] = {}
     for ref, _code, reason in sorted(found):
         if ref.kind == "flow" and ref.id in hidden:
-            by_reason.setdefault(_("another user's draft."), {})[str(ref)] = None
+            by_reason.setdefault(_("another user's draft."), {})[mention(*ref)] = None
         else:
-            by_reason.setdefault(reason, {})[
-                f"{ref} ({stored[ref].body.get('nome')})" if ref in stored else str(ref)
-            ] = None
+            name = stored[ref].body.get("nome") if ref in stored else None
+            by_reason.setdefault(reason, {})[mention(*ref, name)] = None
     lines = []
     for reason, (*names,) in by_reason.items():
         more = " " + _("(and {count} more)", count=len(names) - _MOST_NAMED) if len(names) > _MOST_NAMED else ""
-        lines.append(f"{', '.join(names[:_MOST_NAMED])}{more}: {reason}")
-    return "\n".join(lines)
+        lines.append(joined(", ", names[:_MOST_NAMED]) + f"{more}: " + reason)
+    return joined("\n", lines)
 
 
 def effects(revision: Revision) -> list[Effect]:

@@ -4,6 +4,7 @@ from comporta.api.desks import Version
 from comporta.api.resources import Stored
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.refs import Ref, is_history
 from comporta.model.values import Body
 from comporta.tenant.copies.states import copy_states
@@ -63,7 +64,11 @@ def version(tenant: TenantState, ref: Ref, number: int) -> Version:
         if number < now.version and tenant.catalog.retentions.read():
             raise NotFoundError(
                 _("version {number} of {ref} is no longer kept.", ref=ref, number=number),
-                _("An admin sees for how long versions are kept with: comporta retention"),
+                advise(
+                    _("An admin sees for how long versions are kept with: comporta retention"),
+                    _("An admin sets for how long versions are kept."),
+                    "retention",
+                ),
             )
         raise NotFoundError(
             _("{ref} has no version {number}.", ref=ref, number=number),

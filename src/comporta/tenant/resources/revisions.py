@@ -9,6 +9,7 @@ from comporta.model.bodies import DROPPED, split_secrets
 from comporta.model.findings import Finding, FindingsError, error
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
@@ -121,7 +122,10 @@ def differs(ref: Ref, body: Body, stored: Stored | None) -> bool:
 
 def _reused_ids(tenant: TenantState, refs: Iterable[Ref]) -> list[Finding]:
     removed = tenant.catalog.resources.ever_used() - set(tenant.stored())
-    text = _("{ref} was removed, and an id is never used again. Give the file a new id, or delete it.")
+    text = sentences(
+        _("{ref} was removed, and an id is never used again."),
+        advise(_("Give the file a new id, or delete it."), _("Make it anew.")),
+    )
     return [error(ref, (), "id-reused", text.format(ref=ref)) for ref in refs if ref in removed]
 
 

@@ -11,6 +11,7 @@ from comporta.model.findings import Finding, error
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
 from comporta.model.loads import MODES
+from comporta.model.messages import advise, sentences
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
@@ -56,12 +57,12 @@ def _default_modes(ref: Ref, before: ResourceSet, after: ResourceSet) -> Iterato
         was, flow = before.get(Flow, id), after.get(Flow, id)
         old_mode, new_mode = flow.mode(unique=old.unique), flow.mode(unique=new.unique)
         if old_mode != new_mode and was.mode(unique=old.unique) == old_mode:
-            message = _(
-                "this key would turn flow:{id} from {old} to {new}. "
-                "If that is meant, give the flow write_mode: {new} and push both.",
-                id=id,
-                old=old_mode,
-                new=new_mode,
+            message = sentences(
+                _("this key would turn flow:{id} from {old} to {new}.", id=id, old=old_mode, new=new_mode),
+                advise(
+                    _("If that is meant, give the flow write_mode: {new} and push both.", new=new_mode),
+                    _("If that is meant, change the flow's write mode with it."),
+                ),
             )
             yield error(ref, ("key_type",), "default-mode-changes", message)
 
@@ -81,12 +82,16 @@ def new_key(rows_of: _RowsOf, ref: Ref, before: ResourceSet, after: ResourceSet,
             names=", ".join(missing),
         )
     elif rivals := repeated(rows, key := list(filter(None, found.values())), runtime):
-        message = _(
-            "stored rows that share this key with another: {count}, such as {example}. "
-            "Add a column to the key, or empty the table first: comporta table truncate {ref}",
-            count=number(len(rivals)),
-            example=describe_row(rivals.first(key), runtime.zone),
-            ref=ref,
+        message = sentences(
+            _(
+                "stored rows that share this key with another: {count}, such as {example}.",
+                count=number(len(rivals)),
+                example=describe_row(rivals.first(key), runtime.zone),
+            ),
+            advise(
+                _("Add a column to the key, or empty the table first: comporta table truncate {ref}", ref=ref),
+                _("Add a column to the key, or empty the table first."),
+            ),
         )
     else:
         return
@@ -103,10 +108,20 @@ def _late_append(
         from comporta.warehouse.filters import from_spans
 
         if from_spans(rows, id, runs):
-            message = _(
-                "append is refused: the flow has loaded rows under another load_type, and would add each changed row "
-                "beside them. Give the table a unique key, or empty it first: comporta table truncate table:{table}",
-                table=table,
+            message = sentences(
+                _(
+                    "append is refused: the flow has loaded rows under another load_type, and would add each "
+                    "changed row beside them."
+                ),
+                advise(
+                    _(
+                        "Give the table a unique key, or empty it first: comporta table truncate table:{table}",
+                        table=table,
+                    ),
+                    _("Give the table a unique key, or empty it first."),
+                    "open",
+                    ("table", table),
+                ),
             )
             yield error(Ref("flow", id), ("load_type",), "load-pair", message)
 

@@ -10,6 +10,7 @@ from comporta.model.bodies import ORIGIN, editable
 from comporta.model.errors import ConflictError, DependentsError, NotAllowedError, RefusedError
 from comporta.model.findings import Finding
 from comporta.model.i18n import _
+from comporta.model.messages import advise, joined
 from comporta.model.refs import MAX_ID, Ref
 from comporta.model.resources import Check, Table
 from comporta.model.typed_secrets import references
@@ -117,19 +118,38 @@ def _only_retypes(change: Change, revision: Revision) -> bool:
 
 
 def _refuse_conflicts(changes: list[Change], stored: dict[Ref, Stored]) -> None:
-    if unseen := [str(each.ref) for each in changes if each.ref in stored and each.base_version is None]:
+    if unseen := [each.ref for each in changes if each.ref in stored and each.base_version is None]:
         raise ConflictError(
-            _("the tenant already has {refs}, which this folder never pulled or pushed.", refs=", ".join(unseen)),
-            _(
-                "Nothing was pushed. To make the tenant match a fresh clone, use 'comporta deploy'. Otherwise compare "
-                "with 'comporta diff': take the tenant's with 'pull --discard-local', or give the file a new id."
+            advise(
+                _(
+                    "the tenant already has {refs}, which this folder never pulled or pushed.",
+                    refs=joined(", ", unseen),
+                ),
+                _("Someone else has just made it."),
+            ),
+            advise(
+                _(
+                    "Nothing was pushed. To make the tenant match a fresh clone, use 'comporta deploy'. Otherwise "
+                    "compare with 'comporta diff': take the tenant's with 'pull --discard-local', or give the file "
+                    "a new id."
+                ),
+                _("Nothing was saved. Reload the page, and make your change again."),
             ),
         )
-    stale = [str(each.ref) for each in changes if each.ref in stored and stored[each.ref].version != each.base_version]
+    stale = [each.ref for each in changes if each.ref in stored and stored[each.ref].version != each.base_version]
     if stale:
         raise ConflictError(
-            _("{refs} changed in the tenant since the last pull.", refs=", ".join(stale)),
-            _("Nothing was pushed. Compare with 'comporta diff', then take the tenant's with 'pull --discard-local'."),
+            advise(
+                _("{refs} changed in the tenant since the last pull.", refs=joined(", ", stale)),
+                _("Someone else saved it after you opened it."),
+            ),
+            advise(
+                _(
+                    "Nothing was pushed. Compare with 'comporta diff', then take the tenant's with 'pull "
+                    "--discard-local'."
+                ),
+                _("Nothing was saved. Copy what you want to keep, and reload the page."),
+            ),
         )
 
 
@@ -168,8 +188,12 @@ def _refuse_used(removal: Revision, naming: list[Ref]) -> None:
     """`naming` are those that name it. Others use it through a variable, or as their default agent."""
     others = [each for each in effects(removal) if each.ref not in naming]
     if users := sorted({*naming, *(each.ref for each in others)}):
-        cause = _("it is used by {refs}.", refs=", ".join(map(str, users)))
+        cause = _("it is used by {refs}.", refs=joined(", ", users))
         raise DependentsError(
-            f"{cause}\n{described(removal.tenant, others)}".strip(),
-            _("Change or remove those first, or remove it anyway with --force."),
+            joined("\n", filter(None, [cause, described(removal.tenant, others)])),
+            advise(
+                _("Change or remove those first, or remove it anyway with --force."),
+                _("Change or remove those first, or remove it anyway."),
+                "force",
+            ),
         )

@@ -2,6 +2,7 @@
 
 from comporta.model.errors import NotFoundError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.tenant.state import TenantState
 
 
@@ -10,5 +11,9 @@ def refuse_if_deleted(tenant: TenantState, run: int) -> None:
     if run <= tenant.catalog.retentions.deleted_through():
         raise NotFoundError(
             _("run {id} is no longer kept: the tenant's runs of that age were deleted.", id=run),
-            _("An admin sees for how long runs are kept with: comporta retention"),
+            advise(
+                _("An admin sees for how long runs are kept with: comporta retention"),
+                _("An admin sets for how long runs are kept."),
+                "retention",
+            ),
         )

@@ -9,6 +9,7 @@ from comporta.catalog.runs.records import Intent, Lineage
 from comporta.columnar.runtime import Runtime
 from comporta.model.errors import ComportaError, explain
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.model.refs import history_id, is_history, owner_id
 from comporta.model.resources import Table
 from comporta.tenant.runs.record import HeldRun
@@ -84,8 +85,12 @@ def _followed(tenant: TenantState, holder: Holder, id: int) -> RunWarning | None
     except Exception as error:
         logging.getLogger("comporta").debug("the history of table:%s stopped", id, exc_info=True)
         failure = explain(error)
-        text = _("the history of table:{id} is behind: {reason} The next run or 'table maintain' tries again.")
-        reason = f"{failure.cause} {failure.advice or ''}".strip()
+        text = (
+            _("the history of table:{id} is behind: {reason}")
+            + " "
+            + advise(_("The next run or 'table maintain' tries again."), _("The next run tries again."))
+        )
+        reason = sentences(failure.cause, failure.advice)
         return RunWarning(code="history-behind", message=text.format(id=id, reason=reason))
     return None
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from comporta.api.records import RunWarning
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
-from comporta.model.messages import joined
+from comporta.model.messages import advise, joined
 
 
 def of_table(name: str, warning: RunWarning) -> RunWarning:
@@ -25,8 +25,12 @@ def doubt_in(warnings: Iterable[RunWarning], accepted: Collection[str]) -> Refus
     flags = " ".join(f"--accept {code}" for code in dict.fromkeys(each.code for each in doubts))
     return RefusedError(
         joined("\n", (_("{message} (doubt {code})", message=each.message, code=each.code) for each in doubts)),
-        _(
-            "If that is what you want, run with {flags}, or list the code in the flow's accept_warnings.",
-            flags=flags,
+        advise(
+            _(
+                "If that is what you want, run with {flags}, or list the code in the flow's accept_warnings.",
+                flags=flags,
+            ),
+            _("If that is what you want, accept the doubt, for one run or in the flow's Load tab."),
+            "accept",
         ),
     )

@@ -10,6 +10,7 @@ from comporta.api.records import RunWarning
 from comporta.model.contexts import OPEN, Context, Window, resolve_context
 from comporta.model.errors import UsageError
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise, sentences
 from comporta.model.writer_state import Proving
 from comporta.tenant.runs.attempt import Attempt
 from comporta.tenant.runs.doubts import doubt_in
@@ -73,9 +74,17 @@ class ExtraRows:
             rows - in_windows(rows, load, windows, self.attempt)
             for rows in (plan.removed, plan.added.read_as(plan.schema))
         )
-        text = _(
-            "rows outside the windows that the flow's schedules load would be fewer by {fewer}, such as {example}. "
-            "The source may have purged them. If they should go, run with --context Reconcile."
+        text = sentences(
+            _(
+                "rows outside the windows that the flow's schedules load would be fewer by {fewer}, such as "
+                "{example}. The source may have purged them."
+            ),
+            advise(
+                _("If they should go, run with --context Reconcile."),
+                _("If they should go, reconcile the flow."),
+                "run",
+                context="Reconcile",
+            ),
         )
         # A row whose date moved back was added by an earlier slice.
         earlier = max(self.proving.so_far.missing - self.proving.so_far.removed, 0) if self.proving else 0
@@ -111,13 +120,17 @@ class ExtraRows:
 
 def kept_warnings(kept: RowSet, key: list[str], cause: str, attempt: Attempt) -> list[RunWarning]:
     """Warns of extra rows that stay. It is a doubt if there is a `cause`: a change of the query, key or address."""
-    text = _(
-        "rows that the source lacks, and that were kept: {count}, such as {example}. "
-        "To remove them, run 'flow verify --repair'."
+    text = sentences(
+        _("rows that the source lacks, and that were kept: {count}, such as {example}."),
+        advise(_("To remove them, run 'flow verify --repair'."), _("A repair removes them."), "repair"),
     )
     if cause:
-        text = _(
-            "{cause}, and rows would stay that the source does not have: {count}, such as {example}. "
-            "If they are leftovers, remove them with 'flow verify --repair'."
+        text = sentences(
+            _("{cause}, and rows would stay that the source does not have: {count}, such as {example}."),
+            advise(
+                _("If they are leftovers, remove them with 'flow verify --repair'."),
+                _("If they are leftovers, a repair removes them."),
+                "repair",
+            ),
         )
     return about(kept, key or kept.data_columns[:1], attempt.runtime, "extra-rows", text, bool(cause), cause=cause)

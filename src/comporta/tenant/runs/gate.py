@@ -8,6 +8,7 @@ from comporta.columnar.stream import find_column
 from comporta.model.errors import RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.model.resources import Table
 from comporta.model.sql.row_conditions import looked_up, names
 from comporta.tenant.runs.attempt import Attempt, Planned
@@ -91,12 +92,19 @@ def dry_run_record(attempt: Attempt, planned: Planned, changes: Changes) -> RunR
     try:
         stop_on_doubts(attempt, planned)
         record = report(attempt, planned, changes, pass_gates(attempt, changes))
-        ending = {"message": f"{record.message} {state}"}
+        ending = {"message": sentences(record.message, state)}
     except RefusedError as error:
         braked = isinstance(error, BrakeError)
-        advice = _("To go ahead anyway, run with --force.") if braked else error.advice
+        advice = (
+            advise(_("To go ahead anyway, run with --force."), _("To go ahead anyway, lift the brake."), "force")
+            if braked
+            else error.advice
+        )
         if braked and attempt.spec.action == "sweep":
-            record, ending = braked_sweep(attempt, planned, changes, BrakeError(error.cause, f"{state} {advice}")), {}
+            record, ending = (
+                braked_sweep(attempt, planned, changes, BrakeError(error.cause, sentences(state, advice))),
+                {},
+            )
         else:
             record = report(attempt, planned, changes, {})
             ending = {"status": "failed", "message": failure_message(RefusedError(error.cause, advice), state)}

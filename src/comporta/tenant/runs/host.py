@@ -19,6 +19,7 @@ from comporta.executors.threads import Threads
 from comporta.model.environment import for_flows
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Table
 from comporta.model.secrets import Secret
@@ -151,11 +152,18 @@ def _obstacle(spec: RunSpec) -> RefusedError | None:
     if tenant.storage.is_local:
         return RefusedError(
             _("Ray needs the warehouse on S3, where every node can write, and this tenant's is a folder."),
-            _("Run with --executor threads, or in a tenant made with --warehouse s3://BUCKET/PREFIX."),
+            advise(
+                _("Run with --executor threads, or in a tenant made with --warehouse s3://BUCKET/PREFIX."),
+                _("Have whoever runs the server set the tenant's executor to threads, or keep its tables on S3."),
+            ),
         )
     if tenant.serving and not (found := standings(tenant, [spec.agent])[0]).built_in:
         return RefusedError(
             _("{agent} is remote and holds no keys to the warehouse, so it cannot use Ray.", agent=found.name),
-            _("Run with --executor threads, or move the flow to an agent that runs on the server."),
+            advise(
+                _("Run with --executor threads, or move the flow to an agent that runs on the server."),
+                _("Move the flow to an agent that runs on the server."),
+                "open",
+            ),
         )
     return None

@@ -15,6 +15,7 @@ from comporta.model.counts import changes
 from comporta.model.cursors import MANY_NULLS
 from comporta.model.days import without
 from comporta.model.i18n import _, number, rows
+from comporta.model.messages import advise, filled, sentences
 from comporta.model.writer_state import Days, MissingKeys, Proof, WriterState
 from comporta.tenant.backfills.slices import mark_slice
 from comporta.tenant.runs import reconcile, upstream
@@ -153,14 +154,17 @@ def _behind_upstream(attempt: Attempt, writer: Writer, cursor: Cursor, result: L
 
 def _unread(changed: list[str], absent: int) -> list[RunWarning]:
     """The doubts to give where a load should reconcile first, and its flow does not do that by itself."""
-    advice = _("This flow does not reconcile by itself. Run it once with --context Reconcile.")
+    advice = sentences(
+        _("This flow does not reconcile by itself."),
+        advise(_("Run it once with --context Reconcile."), _("Reconcile it once."), "run", context="Reconcile"),
+    )
     warnings = []
     if known := [name for name in changed if name != "unknown"]:
         message = _("{cause}, so older rows may be wrong or missing. {advice}", cause=described(known), advice=advice)
         warnings.append(RunWarning(code="definition-changed", message=message))
     if absent:
         text = _("keys that the last sweep found at the source, and that this load does not bring: {count}. {advice}")
-        warnings.append(RunWarning(code="keys-missing", message=text.format(count=number(absent), advice=advice)))
+        warnings.append(RunWarning(code="keys-missing", message=filled(text, count=number(absent), advice=advice)))
     return warnings
 
 

@@ -13,7 +13,7 @@ from comporta.model.codes import CODES, Reach
 from comporta.model.contexts import OPEN, Window
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
-from comporta.model.messages import rewritten
+from comporta.model.messages import advise, rewritten, sentences
 from comporta.tenant.erasures.arrivals import without_erased
 from comporta.tenant.erasures.quotes import without_examples
 from comporta.tenant.runs.attempt import Attempt, Snapshots
@@ -53,10 +53,9 @@ def lint_first(attempt: Attempt, window: Window, by_cursor: bool = False) -> lis
     reaches: list[Reach] = ["any", "partial"] if by_cursor or window != OPEN else ["any"]
     warnings = lint_warnings(spec, *reaches, window=window)
     if spec.traits.by_period and spec.context.total and spec.flow.nodes.mentions("StartDate", "EndDate"):
-        message = _(
-            "the flow computes each period by itself, and would take {window} for one period. "
-            "Give it a window, or run 'flow backfill'.",
-            window=OPEN,
+        message = sentences(
+            _("the flow computes each period by itself, and would take {window} for one period.", window=OPEN),
+            advise(_("Give it a window, or run 'flow backfill'."), _("Run it for one period at a time."), "run"),
         )
         warnings.append(RunWarning(code="total-by-period", message=message))
     if not spec.request.dry_run and spec.action != "verify" and (doubt := doubt_in(warnings, spec.accepted)):

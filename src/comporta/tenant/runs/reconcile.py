@@ -14,6 +14,7 @@ from comporta.model.cursors import no_further
 from comporta.model.days import between, merged, whole_periods
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, rows
+from comporta.model.messages import advise
 from comporta.model.writer_state import Days, Position, Proof, Proving, WriterState
 from comporta.tenant.runs import upstream
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
@@ -104,7 +105,12 @@ def _windows(attempt: Attempt, days: Days) -> list[Window]:
         return periods
     raise RefusedError(
         _("the flow computes each period by itself, and none that it loaded can be computed again."),
-        _("Load a window, or compare one with: comporta flow verify {ref} --context …", ref=spec.ref),
+        advise(
+            _("Load a window, or compare one with: comporta flow verify {ref} --context …", ref=spec.ref),
+            _("Load a window, or verify one."),
+            "verify",
+            spec.ref,
+        ),
     )
 
 

@@ -10,6 +10,7 @@ from comporta.lint.traits import traits_of
 from comporta.model.errors import CancelledError, ComportaError, explain
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, speaking
+from comporta.model.messages import advise, sentences
 from comporta.tenant.runs.record import HeldRun, clear_staging, close, failure_message, totals, unchanged, with_versions
 from comporta.tenant.state import TenantState
 
@@ -60,10 +61,13 @@ def close_cut_run(tenant: TenantState, run: OpenRun, error: ComportaError, again
         if isinstance(error, StoreError):
             tenant.catalog.runs.log(run.record.job_id, error.cause)
         text = _("Whether run {id} changed its tables is not known yet.", id=run.record.job_id)
-        advice = _(
-            "Once the store is back, see how it ended with: comporta flow status flow:{id}", id=run.record.flow_id
+        advice = advise(
+            _("Once the store is back, see how it ended with: comporta flow status flow:{id}", id=run.record.flow_id),
+            _("Once the store is back, the flow's runs tell how it ended."),
+            "logs",
+            ("flow", run.record.flow_id),
         )
-        raise InDoubtError(failure.cause, f"{text} {advice}") from None
+        raise InDoubtError(failure.cause, sentences(text, advice)) from None
     if run.intent and landed:
         whole = with_versions(run.intent.record, landed)
         if len(landed) == len(run.intent.planned_on):

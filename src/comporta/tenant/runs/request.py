@@ -17,6 +17,7 @@ from comporta.model.findings import Finding, FindingsError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.loads import MODES, ModeTraits, WriteMode
+from comporta.model.messages import advise, joined
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential, Table
@@ -150,8 +151,11 @@ def edited_resources(tenant: TenantState, ref: Ref, body: Body | None) -> Resour
 
 def refuse_unfinished(findings: list[Finding]) -> None:
     if findings:
-        cause = "\n".join(found.message for found in findings)
-        raise RefusedError(_("the flow is unfinished: {cause}", cause=cause), _("See each place with: comporta lint"))
+        cause = joined("\n", (found.message for found in findings))
+        raise RefusedError(
+            _("the flow is unfinished: {cause}", cause=cause),
+            advise(_("See each place with: comporta lint"), _("The flow's Problems show each place."), "open"),
+        )
 
 
 def spec_for(tenant: TenantState, resources: ResourceSet, request: RunRequest, now: datetime) -> RunSpec:
@@ -162,7 +166,10 @@ def spec_for(tenant: TenantState, resources: ResourceSet, request: RunRequest, n
         names = ", ".join(map(str, sorted(agents)))
         raise RefusedError(
             _("the flow runs on agent {agents}, not on {agent}.", agents=names, agent=agent),
-            _("Try that agent with --dry-run, or move it by changing its tokenId."),
+            advise(
+                _("Try that agent with --dry-run, or move it by changing its tokenId."),
+                _("Try that agent in a dry run, or move the flow to it in its settings."),
+            ),
         )
     targets = []
     for node, id, table in resources.sinks(flow):
@@ -178,7 +185,8 @@ def _context(request: RunRequest, flow: Flow, today: date) -> Context:
         return Context("Undo")
     if request.action != "run" and not (request.context or "Total").startswith(("Total", "Temporal")):
         raise UsageError(
-            _("verify compares all rows, or one window."), _("Leave out --context, or give a Temporal one.")
+            _("verify compares all rows, or one window."),
+            advise(_("Leave out --context, or give a Temporal one."), _("Choose Total, or a window.")),
         )
     context = resolve_context(request.context or (None if request.action == "run" else "Total"), flow.load_type, today)
     if context.sweep and flow.key_sweep is None:
@@ -187,4 +195,7 @@ def _context(request: RunRequest, flow: Flow, today: date) -> Context:
 
 
 def no_sweep() -> RefusedError:
-    return RefusedError(_("the flow has no key_sweep."), _("Add one, with its sql and credentialId, and push."))
+    return RefusedError(
+        _("the flow has no key_sweep."),
+        advise(_("Add one, with its sql and credentialId, and push."), _("Set one up in the flow's Load tab.")),
+    )

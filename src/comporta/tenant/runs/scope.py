@@ -13,6 +13,7 @@ from comporta.model.contexts import OPEN, Window
 from comporta.model.days import between, merged, never_loaded, stretched, whole_periods
 from comporta.model.flow import SINK
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.writer_state import Days, Proving
 from comporta.nodes.dependencies import row_inputs
 from comporta.tenant.runs.attempt import Attempt
@@ -39,7 +40,12 @@ def history_warnings(spec: RunSpec, days: Days, window: Window) -> list[RunWarni
         return []
     if not spec.traits.by_period:
         gaps = never_loaded(days, days.begins or OPEN.first, window)
-        advice = _("Load them with 'flow backfill', or once with --context Total.")
+        advice = advise(
+            _("Load them with 'flow backfill', or once with --context Total."),
+            _("Load them with one Total run."),
+            "run",
+            context="Total",
+        )
     else:
         gaps = _missed_periods(spec, days, window)
         advice = _("The flow computes each period by itself, so load each with its own context.")

@@ -5,6 +5,7 @@ from comporta.api.runs import Watch
 from comporta.api.source_check import SourceReport
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.resources import Credential
 from comporta.tenant.runs.host import EmbeddedHost
 from comporta.tenant.runs.read import perform
@@ -20,6 +21,6 @@ def check_credential(tenant: TenantState, id: int, watch: Watch) -> SourceReport
     if found.report is None:
         raise RefusedError(
             _("the credential {key} is not a database's, so there is nothing more to try.", key=key),
-            _("It connects, as 'comporta credential test' shows."),
+            advise(_("It connects, as 'comporta credential test' shows."), _("It connects, as its test shows.")),
         )
     return found.report

@@ -17,6 +17,7 @@ from comporta.model import sweep_messages
 from comporta.model.errors import ComportaError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _, number
+from comporta.model.messages import sentences
 from comporta.model.refs import Ref
 from comporta.model.values import Body, digest
 from comporta.model.variables import plain
@@ -102,7 +103,7 @@ def _missing(spec: RunSpec, sweeps: dict[int, Sweep]) -> MissingKeys | None:
 
 def sweep_refusal(error: ComportaError, *state: str) -> RunWarning:
     return RunWarning(
-        code="sweep-refused", message=sweep_messages.refused(" ".join([error.cause, *state, error.advice]))
+        code="sweep-refused", message=sweep_messages.refused(sentences(error.cause, *state, error.advice))
     )
 
 
@@ -156,7 +157,7 @@ def _test(planner: Planner, result: SweepResult, spec: RunSpec, target: Target) 
         test = test.model_copy(update={"deleted": planned.plan.counts.deleted, "missing": planned.missing})
         brake(planned.plan, target.table, spec.flow.loss_limit)
     except (SweepRefusedError, BrakeError) as error:
-        return test.model_copy(update={"message": f"{error.cause} {error.advice}"})
+        return test.model_copy(update={"message": sentences(error.cause, error.advice)})
     if doubt:
         return test
     message = _(

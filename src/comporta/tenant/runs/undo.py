@@ -8,6 +8,7 @@ from comporta.api.records import Commit
 from comporta.model.counts import changes
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise, sentences
 from comporta.tenant.retention.gone import refuse_if_deleted
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.request import RunSpec
@@ -58,7 +59,10 @@ def commits_to_undo(spec: RunSpec, snapshots: Snapshots) -> dict[int, Commit]:
     if last is None:
         raise RefusedError(
             _("no run of the flow that changed rows is left to take back."),
-            _("Undo reaches back as far as the table's retention. See its runs with: comporta table history"),
+            sentences(
+                _("Undo reaches back as far as the table's retention."),
+                advise(_("See its runs with: comporta table history"), _("The table's history lists its runs.")),
+            ),
         )
     if spec.request.undoes not in (None, last):
         raise RefusedError(
@@ -75,7 +79,9 @@ def commits_to_undo(spec: RunSpec, snapshots: Snapshots) -> dict[int, Commit]:
         if left_out and _still_stands(spec.tenant.snapshot(table.id), last):
             raise RefusedError(
                 _("run {run} also changed {table}, where it can no longer be taken back.", run=last, table=table.nome),
-                _("Load again with --context Total."),
+                advise(
+                    _("Load again with --context Total."), _("Load again with a Total run."), "run", context="Total"
+                ),
             )
     return commits
 

@@ -14,6 +14,7 @@ from comporta.model.contexts import OPEN, Window
 from comporta.model.counts import changes
 from comporta.model.i18n import _, number, rows
 from comporta.model.loads import MODES
+from comporta.model.messages import advise, sentences
 from comporta.model.writer_state import Proof, WriterState
 from comporta.tenant.runs.attempt import Attempt, Planned, Snapshots
 from comporta.tenant.runs.doubts import doubt_in, of_table
@@ -65,7 +66,9 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, read: Read) -> P
     elif repairs:
         message = f"{differences} " + _("Repair: {changes}", changes=changes([each.counts for each in plans.values()]))
     else:
-        message = f"{differences} " + _("Put them right with --repair.")
+        message = f"{differences} " + advise(
+            _("Put them right with --repair."), _("A repair puts them right."), "repair"
+        )
         warnings.append(RunWarning(code="differences", message=message))
     plans = plans if repairs else {}
     if not repairs and (differences or not spec.context.total or doubt_in(warnings, spec.accepted)):
@@ -79,9 +82,13 @@ def _repair(attempt: Attempt, spec: RunSpec, snapshots: Snapshots, id: int, comp
     mode = spec.flow.write_mode
     keeps_extra = mode is not None and MODES[mode].needs_key and not spec.context.total
     plan = plan_repair(attempt.planner(snapshots[id]), comparison, found.lost.none() if keeps_extra else found.lost)
-    text = _(
-        "extra rows that were kept, as they may only have left the window: {count}, such as {example}. "
-        "A repair without --context removes those that the source lacks."
+    text = sentences(
+        _("extra rows that were kept, as they may only have left the window: {count}, such as {example}."),
+        advise(
+            _("A repair without --context removes those that the source lacks."),
+            _("A repair of all rows removes those that the source lacks."),
+            "repair",
+        ),
     )
     plan.warnings.extend(about(found.lost - plan.removed, found.key, runtime, "differences", text))
     if spec.context.total and load.window_column and load.window != OPEN:

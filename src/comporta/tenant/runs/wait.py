@@ -10,6 +10,7 @@ from comporta.catalog.runs.records import NOBODY
 from comporta.model.errors import CancelledError, NotFoundError, RefusedError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.refs import Ref
 from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.retention.gone import refuse_if_deleted
@@ -41,7 +42,16 @@ def run_state(tenant: TenantState, id: int, flow: int | None = None) -> RunState
     if state is None:
         refuse_if_deleted(tenant, id)
     if state is None or flow not in (None, state.record.flow_id):
-        advice = _("See its runs with: comporta flow logs flow:{id}", id=flow) if flow else ""
+        advice = (
+            advise(
+                _("See its runs with: comporta flow logs flow:{id}", id=flow),
+                _("Look at the flow's runs."),
+                "logs",
+                ("flow", flow),
+            )
+            if flow
+            else ""
+        )
         raise NotFoundError(_("there is no run {id}.", id=id), advice)
     require_seen(tenant, Ref("flow", state.record.flow_id))
     [record] = told_runs(tenant, [state.record])
@@ -62,7 +72,12 @@ def ask_to_stop(tenant: TenantState, flow: int, id: int | None) -> list[int]:
             _("run {id} has ended.", id=run_state(tenant, id, flow).record.job_id)
             if id
             else _("the flow has no run that is queued or running."),
-            _("See its runs with: comporta flow logs flow:{id}", id=flow),
+            advise(
+                _("See its runs with: comporta flow logs flow:{id}", id=flow),
+                _("Look at the flow's runs."),
+                "logs",
+                ("flow", flow),
+            ),
         )
     for run in reversed(found):
         runs.ask_to_stop(run.record.job_id)

@@ -15,6 +15,7 @@ from comporta.lint import shapes
 from comporta.model.errors import ConflictError, NotFoundError, RefusedError
 from comporta.model.findings import FindingsError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.refs import Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.schedules import Schedule
@@ -67,7 +68,9 @@ def run(tenant: TenantState, id: int, watch: Watch) -> Firing:
 def _open(tenant: TenantState, id: int, holder: str | None) -> Kept:
     schedule, now = tenant.resources().get(Schedule, id), datetime.now(UTC)
     if not schedule.flows:
-        raise RefusedError(_("the schedule has no flows."), _("List them under flows, and push."))
+        raise RefusedError(
+            _("the schedule has no flows."), advise(_("List them under flows, and push."), _("Add some, and save."))
+        )
     for each in tenant.resources().flows_of(schedule):
         require_seen(tenant, Ref("flow", each.flow_id))
     # Its clock is where its last firing is noted.
@@ -80,7 +83,12 @@ def cancel(tenant: TenantState, id: int) -> Firing:
     """Asks a firing to stop. A run that has begun to commit goes on to its end."""
     store, firing = stores.firings(tenant), find_firing(tenant, id)
     if firing.ended:
-        advice = _("See its firings with: comporta schedule logs schedule:{id}", id=firing.schedule_id)
+        advice = advise(
+            _("See its firings with: comporta schedule logs schedule:{id}", id=firing.schedule_id),
+            _("Look at the schedule's firings."),
+            "firings",
+            ("schedule", firing.schedule_id),
+        )
         raise RefusedError(_("firing {id} has ended.", id=id), advice if firing.schedule_id else "")
     for step in (each for each in firing.steps if not each.ended):
         require_seen(tenant, Ref("flow", step.flow_id))
@@ -168,7 +176,10 @@ def told_firings(tenant: TenantState, found: list[Firing]) -> list[Firing]:
 
 def find_firing(tenant: TenantState, id: int) -> Firing:
     if (kept := stores.firings(tenant).find(id)) is None:
-        raise NotFoundError(_("there is no firing {id}.", id=id), _("See them with: comporta schedule logs"))
+        raise NotFoundError(
+            _("there is no firing {id}.", id=id),
+            advise(_("See them with: comporta schedule logs"), _("Each schedule's page lists its firings.")),
+        )
     return told_firings(tenant, [kept.firing])[0]
 
 

@@ -12,6 +12,7 @@ from comporta.catalog.schedules.firings import asked
 from comporta.catalog.schedules.polls import Poll
 from comporta.model.errors import CancelledError, DataError, NotFoundError, SourceError, explain
 from comporta.model.i18n import _
+from comporta.model.messages import advise, without_commands
 from comporta.model.refs import Ref
 from comporta.model.resources import Credential
 from comporta.model.schedules import Probe, Schedule
@@ -80,7 +81,7 @@ def _poll(tenant: TenantState, poll: Poll, schedule: Schedule, now: datetime, st
         store.swap(poll, poll._replace(due_at=now))
         return
     except Exception as error:
-        failure = _("The CDC query failed: {reason}", reason=explain(error))
+        failure = without_commands(_("The CDC query failed: {reason}", reason=explain(error)))
     now += timedelta(seconds=time.monotonic() - began)
     after, firing = poll._replace(due_at=now + timedelta(seconds=trigger.period or 1), failure=failure or None), None
     if failure and not poll.failure:
@@ -111,7 +112,7 @@ def _ask(tenant: TenantState, schedule: Schedule, probe: Probe, stop: Cancellati
     if (id := resources.probed_credential(probe)) is None:
         raise NotFoundError(
             _("no credential has the key {key}.", key=probe.credential),
-            _("See the keys with: comporta list credential"),
+            advise(_("See the keys with: comporta list credential"), _("Check the credential's key."), "credentials"),
         )
     key, agent = resources.get(Credential, id).key, schedule.token_id or resources.credential_agent(id)
     job = QueryJob(timezone=tenant.catalog.zone.key, credential=key, sql=probe.sql or "", limit=1)

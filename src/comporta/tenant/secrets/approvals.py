@@ -8,12 +8,23 @@ from typing import Any
 
 from comporta.api.resources import Waiting, WaitingText
 from comporta.catalog.leases import RESOURCES
-from comporta.model.approvals import ODBC, Text, decisive, holding_secrets, is_odbc_url, names_in, refusal, texts
+from comporta.model.approvals import (
+    ODBC,
+    Text,
+    ask_approval,
+    decisive,
+    holding_secrets,
+    is_odbc_url,
+    names_in,
+    refusal,
+    texts,
+)
 from comporta.model.bodies import secret_variables, split_secrets
 from comporta.model.environment import is_own_setting
 from comporta.model.errors import ConflictError, NotAllowedError
 from comporta.model.findings import Finding, error, warning
 from comporta.model.i18n import _
+from comporta.model.messages import sentences
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential, Schedule
@@ -121,8 +132,8 @@ def _approval_notices(
     for text, ref in found.items():
         if text.digest not in brought and review.is_needed(text):
             where = text.where if text.ref == ref else ("notify",) if ref.kind == "schedule" else ("config",)
-            advice = _("An admin approves it with: comporta approve {ref}", ref=ref)
-            yield warning(ref, where, "needs-approval", f"{refusal(text.kind, text.name)} {advice}")
+            advice = ask_approval(ref)
+            yield warning(ref, where, "needs-approval", sentences(refusal(text.kind, text.name), advice))
 
 
 def waiting(tenant: TenantState, ref: Ref) -> Waiting:

@@ -4,6 +4,7 @@ from comporta.catalog.secrets import password_names
 from comporta.model.environment import is_own_setting, is_server_setting
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import Credential
 from comporta.tenant.state import TenantState
@@ -31,7 +32,13 @@ def why_forbidden(tenant: TenantState, name: str, on_site: bool) -> str | None:
 
 def require_readable(tenant: TenantState, name: str, on_site: bool = True) -> None:
     if cause := why_forbidden(tenant, name, on_site):
-        raise RefusedError(cause, _("Keep the password in a variable of another name, and push the credential."))
+        raise RefusedError(
+            cause,
+            advise(
+                _("Keep the password in a variable of another name, and push the credential."),
+                _("Keep the password in a variable of another name."),
+            ),
+        )
 
 
 def keep_password_names(tenant: TenantState, before: ResourceSet, after: ResourceSet) -> None:

@@ -17,6 +17,7 @@ from comporta.model.flow import Flow, Node
 from comporta.model.i18n import _
 from comporta.model.logins import credential_keys
 from comporta.model.masks import Masks
+from comporta.model.messages import advise, sentences
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet, not_found
 from comporta.model.resources import Credential, Variables
@@ -37,7 +38,7 @@ def stored_login(
     if key not in ids:
         raise NotFoundError(
             _("no credential has the key {key}.", key=key) + suggestion(key, ids),
-            _("See the keys with: comporta list credential"),
+            advise(_("See the keys with: comporta list credential"), _("Check the credential's key."), "credentials"),
         )
     # Not the body in `resources`: a password that was stored since then is for the address that came with it.
     if (parts := tenant.catalog.resources.parts(ref := Ref("credential", ids[key]))) is None:
@@ -47,7 +48,16 @@ def stored_login(
     if names := ", ".join(_lacking(body, dropped)):
         raise RefusedError(
             _("the {secret} of the credential {key} was dropped when its destination changed.", secret=names, key=key),
-            _("Write {secret} in {ref} again, and push. If it needs none, write an empty one.", secret=names, ref=ref),
+            advise(
+                _(
+                    "Write {secret} in {ref} again, and push. If it needs none, write an empty one.",
+                    secret=names,
+                    ref=ref,
+                ),
+                _("Type {secret} in the credential again, and save.", secret=names),
+                "open",
+                ref,
+            ),
         )
     found = Credential.model_validate(body)
     is_elsewhere = partial(_is_elsewhere, tenant, agent, found.agent_id)
@@ -123,10 +133,13 @@ def dropped_secrets(
         moved += [name for name in given if name != "password" and (given[name] or None) != (held.get(name) or None)]
         replaced = {*given, *secret_variables(public)}
         lost = sorted(name for name in held if moved and held[name] and name not in replaced)
-        text = _(
-            "a change of {key} drops the stored {secret}. Write it in the credential again, and push.",
-            key=moved and _short(moved[0]),
-            secret=", ".join(map(_short, lost)),
+        text = sentences(
+            _(
+                "a change of {key} drops the stored {secret}.",
+                key=moved and _short(moved[0]),
+                secret=", ".join(map(_short, lost)),
+            ),
+            advise(_("Write it in the credential again, and push."), _("Type it in the credential again, and save.")),
         )
         notices = [warning(ref, tuple(moved[0].split(".", 1)), "secret-dropped", text)] if lost else []
         yield ref, sorted({*lost, *stored[ref].managed.get(DROPPED, ())} - replaced), notices

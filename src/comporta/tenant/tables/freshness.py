@@ -2,14 +2,15 @@
 
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 from weakref import WeakKeyDictionary
 
 from comporta.api.copies import CopyState
 from comporta.catalog.runs.figures import Figures, TableState
 from comporta.model.flow import Flow
-from comporta.model.i18n import _, later
+from comporta.model.i18n import _
 from comporta.model.marks import Marked
+from comporta.model.messages import advise, sentences
 from comporta.model.resource_set import ResourceSet
 from comporta.model.schedules import Schedule
 from comporta.model.values import Value
@@ -21,17 +22,6 @@ from comporta.tenant.tables.rules import has_every_row
 from comporta.tenant.tables.sizes import sizes
 
 Unproved = Literal["off", "by-period", "unscheduled", "pending", "not-loaded"]
-_REASONS: dict[Unproved, str] = {
-    "off": later("Unproved: reconcile is off for flow:{id}. Run it with --context Reconcile, or set reconcile: 1d."),
-    "by-period": later(
-        "Unproved: flow:{id} computes each period by itself, so it is reconciled only with --context Reconcile."
-    ),
-    "unscheduled": later(
-        "Unproved: no active schedule runs flow:{id}. Add it to one, or run it with --context Reconcile."
-    ),
-    "pending": later("Unproved until flow:{id} has read all of its source."),
-    "not-loaded": later("Unproved: nothing has been loaded."),
-}
 
 
 class ProofState(Marked):
@@ -63,6 +53,39 @@ class Policy(NamedTuple):
 
 
 _policies: WeakKeyDictionary[ResourceSet, dict[int, Policy]] = WeakKeyDictionary()
+
+
+def _reason(why: Unproved, id: int) -> str:
+    if why == "off":
+        cause = _("Unproved: reconcile is off for flow:{id}.", id=id)
+        advice = advise(
+            _("Run it with --context Reconcile, or set reconcile: 1d."),
+            _("Turn it on in the flow's Load tab, or reconcile it now."),
+            "run",
+            ("flow", id),
+            "Reconcile",
+        )
+    elif why == "by-period":
+        cause = _("Unproved: flow:{id} computes each period by itself.", id=id)
+        advice = advise(
+            _("It is reconciled only with --context Reconcile."),
+            _("It is reconciled only when you ask."),
+            "run",
+            ("flow", id),
+            "Reconcile",
+        )
+    elif why == "unscheduled":
+        cause = _("Unproved: no active schedule runs flow:{id}.", id=id)
+        advice = advise(
+            _("Add it to one, or run it with --context Reconcile."),
+            _("Add it to one, or reconcile it now."),
+            "run",
+            ("flow", id),
+            "Reconcile",
+        )
+    else:
+        return _("Unproved until flow:{id} has read all of its source.", id=id)
+    return sentences(cause, advice)
 
 
 def policy_of(resources: ResourceSet, id: int) -> Policy:
@@ -133,12 +156,12 @@ class Proofs:
         writers = [(flow, state) for flow in flows for state in self._writers(flow, tables)]
         last_load = max((self._tables[id].loaded_by or 0 for id in tables if id in self._tables), default=0)
         if not any(flow in self._states or last_load for flow, _state in writers):
-            return ProofState(unproved="not-loaded", reason=_(_REASONS["not-loaded"]))
+            return ProofState(unproved="not-loaded", reason=_("Unproved: nothing has been loaded."))
         under_way = [state.proving.done for _flow, state in writers if state.proving]
         found: dict[str, object] = {"progress": min(under_way, default=None)}
         if gaps := [(why, flow) for flow, state in writers if (why := self._gap(flow, state, last_load))]:
-            why, flow = min(gaps, key=lambda gap: list(_REASONS).index(gap[0]))
-            found |= {"unproved": why, "reason": _(_REASONS[why], id=flow)}
+            why, flow = min(gaps, key=lambda gap: get_args(Unproved).index(gap[0]))
+            found |= {"unproved": why, "reason": _reason(why, flow)}
         proofs = [state.proof for _flow, state in writers if state.proof]
         if len(proofs) == len(writers):
             oldest = min(proofs, key=lambda proof: proof.at)

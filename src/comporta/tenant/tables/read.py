@@ -19,6 +19,7 @@ from comporta.columnar.stream import Stream, find_column, mapped, quote_name
 from comporta.columnar.types import columns_of, data_fields
 from comporta.model.errors import ComportaError, NotAllowedError, NotFoundError, SourceError, UsageError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.refs import history_id, is_history, owner_id
 from comporta.model.resources import Table
 from comporta.model.sql.tokens import DUCKDB, scan
@@ -83,7 +84,10 @@ def _rows_as_of(tenant: TenantState, id: int, run: int | None, held: ExitStack) 
     if (record := tenant.catalog.history.find(run)) is None:
         refuse_if_deleted(tenant, run)
     if record is None or record.finished_when is None:
-        raise NotFoundError(_("no run {id} has ended.", id=run), _("See the runs with: comporta table history"))
+        raise NotFoundError(
+            _("no run {id} has ended.", id=run),
+            advise(_("See the runs with: comporta table history"), _("The table's history lists its runs.")),
+        )
     if is_history(id):
         holder, _runtime = held.enter_context(tenant.work())
         with tenant.storage.reaching():

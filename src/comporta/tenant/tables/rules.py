@@ -8,6 +8,7 @@ from comporta.catalog.access.users import folded
 from comporta.model.bodies import ORIGIN
 from comporta.model.errors import NotAllowedError
 from comporta.model.i18n import _
+from comporta.model.messages import advise
 from comporta.model.refs import MAX_ID, Ref, owner_id
 from comporta.model.resource_set import ResourceSet
 from comporta.model.resources import EVERYONE, AccessRule, Table
@@ -93,7 +94,10 @@ def acting_as(tenant: TenantState, name: str | None) -> TenantState:
     if name is None:
         return tenant
     if not tenant.by_admin:
-        raise NotAllowedError(_("only an admin may view a table as another user."), _("Leave out --as-user."))
+        raise NotAllowedError(
+            _("only an admin may view a table as another user."),
+            advise(_("Leave out --as-user."), _("View it as yourself.")),
+        )
     from comporta.tenant.access.users import actor_of
 
     return replace(tenant, actor=actor_of(tenant, name))

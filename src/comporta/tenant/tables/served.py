@@ -9,6 +9,7 @@ from comporta.api.stores import StoreError
 from comporta.columnar.runtime import Runtime
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _, language
+from comporta.model.messages import advise
 from comporta.model.resources import Table
 from comporta.pgsql.compile import Plan
 from comporta.pgsql.copy import CopyFormat
@@ -136,7 +137,12 @@ class Moment:
                 return PgError(
                     "XX001",
                     _("table:{id} cannot be read.", id=id),
-                    _("To see why: comporta info table:{id}", id=id),
+                    advise(
+                        _("To see why: comporta info table:{id}", id=id),
+                        _("The table's page says why."),
+                        "open",
+                        ("table", id),
+                    ),
                 )
 
         return dict(zip(ids, storage.each(rows_or_error, ids), strict=True))

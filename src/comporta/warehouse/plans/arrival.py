@@ -13,6 +13,7 @@ from comporta.model.contexts import Window
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.loads import MODES, ModeTraits, WriteMode
+from comporta.model.messages import advise
 from comporta.model.share import Share
 from comporta.warehouse import load_warnings, matches
 from comporta.warehouse.filters import near, of_flows, with_null, within
@@ -83,7 +84,12 @@ def refuse_broken_key(stored: RowSet, load: Load, runtime: Runtime) -> None:
         text = _("stored rows that share their PrimaryKeys with another: {count}, such as {example}.")
         raise DataError(
             load_warnings.with_example(text, rivals, key, runtime),
-            _("Add a column to PrimaryKeys, or load the table again with --context Total."),
+            advise(
+                _("Add a column to PrimaryKeys, or load the table again with --context Total."),
+                _("Add a column to PrimaryKeys, or load the table again with a Total run."),
+                "run",
+                context="Total",
+            ),
         )
 
 
@@ -111,7 +117,12 @@ def window_column(share: RowSet, load: Load) -> str:
     if column is None or not is_time(share.schema.field(column).type):
         raise DataError(
             _("the stored rows have no date column {column} to cut the window by.", column=load.window_column),
-            _("Load them again with --context Total."),
+            advise(
+                _("Load them again with --context Total."),
+                _("Load them again with a Total run."),
+                "run",
+                context="Total",
+            ),
         )
     return column
 

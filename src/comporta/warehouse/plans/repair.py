@@ -13,6 +13,7 @@ from comporta.columnar.types import common_type, stamped_schema
 from comporta.model.contexts import Window
 from comporta.model.errors import DataError
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise
 from comporta.warehouse import load_warnings, matches
 from comporta.warehouse.changes import Plan, Planner, Reach
 from comporta.warehouse.difference import Difference, difference
@@ -99,7 +100,15 @@ def _would_stay(columns: list[str], count: int) -> DataError:
             columns=", ".join(columns),
             count=number(count),
         ),
-        _("If only the source's rows should remain, run with --context Total, after 'table truncate' if it is shared."),
+        advise(
+            _(
+                "If only the source's rows should remain, run with --context Total, after 'table truncate' if "
+                "it is shared."
+            ),
+            _("If only the source's rows should remain, run as Total. If the table is shared, empty it first."),
+            "run",
+            context="Total",
+        ),
     )
 
 
@@ -115,7 +124,12 @@ def _arrived(
         except TypeChangeError as error:
             raise DataError(
                 _("the rows cannot be compared: {cause}", cause=error.cause),
-                _("Cast it back in the query, or load the table again with --context Total."),
+                advise(
+                    _("Cast it back in the query, or load the table again with --context Total."),
+                    _("Cast it back in the query, or load the table again with a Total run."),
+                    "run",
+                    context="Total",
+                ),
             ) from None
         arrived = arrived.read_as(schema)
         if arrived and (column := find_column(load.window_column or "", schema.names)):

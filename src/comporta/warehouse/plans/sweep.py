@@ -14,6 +14,7 @@ from comporta.columnar.stream import find_column, mapped, require_column
 from comporta.columnar.types import INSTANT, arrow_type, is_time, type_name
 from comporta.model.errors import DataError, RefusedError
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise
 from comporta.model.share import Share
 from comporta.warehouse import load_warnings, matches
 from comporta.warehouse.changes import Plan, Planner, Reach
@@ -93,7 +94,15 @@ def _check_query(result: SweepResult, key: list[str]) -> None:
     if not result.files:
         raise SweepRefusedError(
             _("the key query gave no key."),
-            _("Check it with 'flow test-sweep'. If the source really is empty, run with --context Total --force."),
+            advise(
+                _("Check it with 'flow test-sweep'. If the source really is empty, run with --context Total --force."),
+                _(
+                    "Test its query in the flow's Load tab. If the source really is empty, run as Total and lift "
+                    "the brake."
+                ),
+                "run",
+                context="Total",
+            ),
         )
 
 
@@ -134,7 +143,11 @@ def _check_trimmed(gone: RowSet, key: list[str]) -> None:
     if any(pc.ends_with(each, " ").true_count for each in texts):
         raise SweepRefusedError(
             _("the flow trims its keys, and some stored ones end in spaces."),
-            _("Set Trim on each extractor that gives keys, and run the flow once with --context Total."),
+            advise(
+                _("Set Trim on each extractor that gives keys, and run the flow once with --context Total."),
+                _("Set Trim on each extractor that gives keys, and run the flow once as Total."),
+                "open",
+            ),
         )
 
 

@@ -15,6 +15,7 @@ from comporta.columnar.types import common_type, type_name
 from comporta.model.disk import writing_to
 from comporta.model.errors import NotFoundError, RefusedError
 from comporta.model.i18n import _, number
+from comporta.model.messages import advise, sentences
 from comporta.warehouse import matches
 from comporta.warehouse.changes import Plan, Planner
 from comporta.warehouse.entries import FOLDER, read_entries
@@ -50,12 +51,20 @@ def plan_undo(planner: Planner, commit: Commit, key: list[str], idle: Iterable[i
     now, runtime, run = planner.snapshot, planner.runtime, {commit.job_id or 0}
     later = takewhile(lambda each: each.version > commit.version, commits_past_undos(now, commit.flow_id))
     if any(each.action == "truncate" for each in later):
-        raise RefusedError(_("the table was truncated after that run."), _("Load it again with --context Total."))
+        raise RefusedError(
+            _("the table was truncated after that run."),
+            advise(
+                _("Load it again with --context Total."), _("Load it again with a Total run."), "run", context="Total"
+            ),
+        )
     try:
         left, came = change_of(now, commit.version)
     except NotFoundError:
         raise RefusedError(
-            _("the rows from before that run are no longer kept."), _("Load it again with --context Total.")
+            _("the rows from before that run are no longer kept."),
+            advise(
+                _("Load it again with --context Total."), _("Load it again with a Total run."), "run", context="Total"
+            ),
         ) from None
     if left:
         _refuse_other_types(left.schema, now.schema)
@@ -92,10 +101,14 @@ def _movable(planner: Planner, file: DataFile) -> DataFile:
 
 
 def _still_published(commit: Commit) -> list[RunWarning]:
-    message = _(
-        "the rows are as before the clone was published, and the flow is not. "
-        "To take that back too, see: comporta flow versions flow:{id}",
-        id=commit.flow_id,
+    message = sentences(
+        _("the rows are as before the clone was published, and the flow is not."),
+        advise(
+            _("To take that back too, see: comporta flow versions flow:{id}", id=commit.flow_id),
+            _("To take that back too, restore an earlier version of the flow."),
+            "open",
+            ("flow", commit.flow_id),
+        ),
     )
     return [RunWarning(code="undo-published", message=message)] if commit.action == "publish" else []
 
@@ -107,9 +120,9 @@ def _stale(planner: Planner, commit: Commit, idle: Iterable[int], restored: RowS
         return []
     later = takewhile(lambda each: each.version > commit.version, commits(planner.snapshot))
     flows = {*idle, *(each.flow_id for each in later)} - {commit.flow_id, None}
-    text = _(
-        "rows brought back for another flow that has run since: {count}, such as {example}. "
-        "Check that flow with 'flow verify'."
+    text = sentences(
+        _("rows brought back for another flow that has run since: {count}, such as {example}."),
+        advise(_("Check that flow with 'flow verify'."), _("Verify that flow.")),
     )
     shown = [*restored.data_columns[:1], FLOW_ID]
     return about(of_flows(restored, flows), shown, planner.runtime, code="undo-stale", text=text)
@@ -117,7 +130,13 @@ def _stale(planner: Planner, commit: Commit, idle: Iterable[int], restored: RowS
 
 def _conflict(cause: str) -> RefusedError:
     return RefusedError(
-        cause, _("If another flow wrote those rows, undo its run first. Or load again with --context Total.")
+        cause,
+        sentences(
+            _("If another flow wrote those rows, undo its run first."),
+            advise(
+                _("Or load again with --context Total."), _("Or load again with a Total run."), "run", context="Total"
+            ),
+        ),
     )
 
 
@@ -133,5 +152,9 @@ def _refuse_other_types(then: pa.Schema, now: pa.Schema) -> None:
                     old=type_name(field.type),
                     new=type_name(type),
                 ),
-                _("Put the query back as it was, and load again with --context Total."),
+                advise(
+                    _("Put the query back as it was, and load again with --context Total."),
+                    _("Put the query back as it was, and load again with a Total run."),
+                    "open",
+                ),
             )
