@@ -75,7 +75,7 @@ def test_a_doubt_is_accepted_and_a_reconcile_proves_the_table(served, visit):
     page = user.page
     expect(page.get_by_text("A doubt stopped this run")).to_be_visible()
     user.button("Run again, accepting duplicate-keys").click()
-    expect(user.field("Lift the brake (--force)")).not_to_be_checked()
+    expect(user.field("Lift the brake")).not_to_be_checked()
     user.confirm("Run")
     ends(user, 2, "Succeeded")
 

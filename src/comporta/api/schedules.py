@@ -12,6 +12,7 @@ from comporta.api.records import UNENDED, RunWarning, Status
 from comporta.api.requests import Before, PathId
 from comporta.api.resources import CachedJson, Stored
 from comporta.api.runs import Watch
+from comporta.model.marks import Marked
 from comporta.model.values import Body, Value
 
 Cause = Literal["trigger", "catch-up", "cdc", "manual"]
@@ -35,7 +36,7 @@ class ListedFlow(ScheduleFlow):
     """The position of its entry in the schedule's flows, from 0."""
 
 
-class Step(ScheduleFlow):
+class Step(ScheduleFlow, Marked):
     """One flow of a firing."""
 
     status: Status | Literal["pending", "skipped"] = "pending"

@@ -160,7 +160,7 @@ def idle(ref: Ref, schedule: Schedule, resources: ResourceSet) -> Iterator[Findi
     if not schedule.flows:
         yield warning(ref, ("flows",), "incomplete", _("the schedule has no flows, so it does not fire. List some."))
     if schedule.ativo and not schedule.triggers:
-        message = _("the schedule has no triggers, so only 'schedule run' fires it. Add one.")
+        message = _("the schedule has no triggers, so it fires only by hand. Add one.")
         yield warning(ref, ("triggers",), "never-fires", message)
     if (agent := schedule.token_id) and Ref("agent", agent) not in resources.bodies:
         message = _("there is no agent:{id}, so only a built-in agent could run this. Correct tokenId.", id=agent)

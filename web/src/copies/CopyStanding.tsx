@@ -6,7 +6,8 @@ import { queries } from "../api/queries";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { confirmed } from "../ui/feedback";
-import { count, rowCount, sentence } from "../ui/format";
+import { count, rowCount } from "../ui/format";
+import { Message, plainMessage } from "../ui/Message";
 import { Failure } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import { When } from "../ui/When";
@@ -27,8 +28,8 @@ interface Said {
   after?: string | null;
 }
 
-function ofDelivery({ sent, removed, added, problem }: Api["Delivered"]): Said {
-  if (problem) return { text: problem, bad: true };
+function ofDelivery({ sent, removed, added, ...rest }: Api["Delivered"]): Said {
+  if (rest.problem) return { text: plainMessage(rest, "problem"), bad: true };
   if (sent === "whole") return { text: t("The whole table was delivered: {{rows}}.", { rows: rowCount(added) }) };
   const figures = { removed: count(removed), added: count(added) };
   return {
@@ -39,11 +40,11 @@ function ofDelivery({ sent, removed, added, problem }: Api["Delivered"]): Said {
   };
 }
 
-function ofCheck({ equal, rows, missing, extra, different, problem }: Api["CopyCheck"]): Said {
+function ofCheck({ equal, rows, missing, extra, different, ...rest }: Api["CopyCheck"]): Said {
   if (equal) return { text: t("It equals the table: {{rows}}.", { rows: rowCount(rows) }) };
   const figures = { missing: count(missing), extra: count(extra), different: count(different) };
   const text =
-    problem ??
+    plainMessage(rest, "problem") ||
     t("It differs from the table. Rows missing: {{missing}}, extra: {{extra}}, different: {{different}}.", figures);
   return { text, bad: true, differs: true };
 }
@@ -114,12 +115,16 @@ export function CopyStanding({ id, state }: { id: number; state: Api["CopyState"
       </Group>
       {problem && (
         <Text size="sm" className="prose">
-          {status === "held" ? t("The table has access rules, and no admin has allowed this copy.") : sentence(problem)}
+          {status === "held" ? (
+            t("The table has access rules, and no admin has allowed this copy.")
+          ) : (
+            <Message of={state} field="problem" />
+          )}
         </Text>
       )}
-      {said && said.text !== problem && (
+      {said && said.text !== plainMessage(state, "problem") && (
         <Text size="sm" c={said.bad ? "var(--mantine-color-red-text)" : undefined} className="prose" role="status">
-          {sentence(said.text)}
+          {said.text}
         </Text>
       )}
       <Failure error={work.error} />

@@ -10,6 +10,7 @@ import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { Card } from "../ui/controls";
 import { folded } from "../ui/format";
+import { Message } from "../ui/Message";
 import { under } from "../ui/remarks";
 import { namesVariable } from "./draft";
 import { useCredentialTypes } from "./usage";
@@ -33,7 +34,10 @@ function keyFrom(name: string) {
 function bound({ body, readOnly, findings, onChange }: Props) {
   const set = (key: keyof CredentialBody, value: unknown) =>
     onChange(withKey(body, key, value === "" ? undefined : value));
-  const field = (key: keyof CredentialBody) => ({ readOnly, error: under(findings, [key])[0]?.message });
+  const field = (key: keyof CredentialBody) => {
+    const [found] = under(findings, [key]);
+    return { readOnly, error: found && <Message of={found} links="aside" asIs /> };
+  };
   return { set, field };
 }
 

@@ -72,7 +72,7 @@ export function YamlTab() {
     <Stack h="100%" p="md" gap="xs" className={classes.yaml}>
       <Group justify="space-between" wrap="nowrap">
         <Text size="sm" c="dimmed">
-          {t("The flow as 'comporta pull' writes it. Comments live only in files: those typed here are not kept.")}
+          {t("The flow as a file of YAML. Comments live only in files: those typed here are not kept.")}
         </Text>
         {!readOnly && (
           <Group gap="xs" wrap="nowrap" flex="none">

@@ -7,6 +7,7 @@ import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { chosen, sayDone } from "../ui/feedback";
 import { byteSize, fromNow } from "../ui/format";
+import { unnamed } from "../ui/remedies";
 import { latestFiles, putFile, type UploadedFile } from "./calls";
 import { formatsDiffer } from "./formats";
 import { named } from "./names";
@@ -67,7 +68,7 @@ export async function replace({ name }: UploadedFile) {
 
 function Stakes({ old, file }: { old: UploadedFile; file: File }) {
   const flows = useResourceMap("flow");
-  const readers = old.flowIds.map((id) => flows.get(id)?.body.nome ?? `flow:${id}`).join(", ");
+  const readers = old.flowIds.map((id) => flows.get(id)?.body.nome ?? unnamed(["flow", id])).join(", ");
   const facts = { size: byteSize(old.size), when: fromNow(old.uploadedWhen), other: byteSize(file.size) };
   return (
     <Stack gap="xs">

@@ -6,6 +6,7 @@ import { shallow } from "zustand/shallow";
 import { type FlowNode, tableIdOf } from "../api/bodies";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
+import { unnamed } from "../ui/remedies";
 import { lendPlaces, type Point, positionOf } from "./layout";
 import { distinct, finder, linksOf, onlyOrders } from "./links";
 import type { Card, CardData } from "./NodeCard";
@@ -84,7 +85,7 @@ export function useElements(all: FlowNode[], adorn: (node: FlowNode) => Partial<
           name: node.internalId,
           kind: node.kind,
           description: node.description ?? undefined,
-          table: table ? (tables.get(table)?.body.nome ?? `table:${table}`) : undefined,
+          table: table ? (tables.get(table)?.body.nome ?? unnamed(["table", table])) : undefined,
           fed: Boolean(node.inputs?.length),
           ...adorn(node),
         },

@@ -4,7 +4,8 @@ import { Link } from "react-router";
 
 import { language, t } from "../i18n";
 import { useMay } from "../shell/session";
-import { count, sentence } from "../ui/format";
+import { count } from "../ui/format";
+import { Message, plainMessage } from "../ui/Message";
 import { When } from "../ui/When";
 import { Aside, Card, Line, Lines, Name } from "./Card";
 import { type Problem, problemPage, remedyLink } from "./problems";
@@ -59,8 +60,15 @@ function ProblemLine({ problem }: { problem: Problem }) {
           <Aside>{since && <When at={since} />}</Aside>
         </Group>
         <Group gap="xs" wrap="nowrap" align="start">
-          <Text size="xs" c="dimmed" flex={1} lineClamp={2} title={detail} style={{ overflowWrap: "anywhere" }}>
-            {sentence(detail)}
+          <Text
+            size="xs"
+            c="dimmed"
+            flex={1}
+            lineClamp={2}
+            title={plainMessage(problem, "detail")}
+            style={{ overflowWrap: "anywhere" }}
+          >
+            <Message of={problem} field="detail" links="none" />
           </Text>
           {remedy && (
             <Anchor component={Link} to={remedy[0]} size="xs" fw={500} flex="none">

@@ -6,6 +6,7 @@ import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { staleness } from "../tables/queries";
 import { count, rowCount } from "../ui/format";
+import { unnamed } from "../ui/remedies";
 import { StatusBadge } from "../ui/StatusBadge";
 import { When } from "../ui/When";
 import { Aside, Card, Line, Lines, Name } from "./Card";
@@ -22,7 +23,7 @@ export function UnderWay({ runs }: { runs: Api["RunRecord"][] }) {
       <Lines items={runs} first={5} none={t("Nothing is running or queued.")}>
         {({ jobId, flowId, status, startedWhen }) => (
           <Line key={jobId}>
-            <Name to={`/runs/${jobId}`}>{flows.get(flowId)?.body.nome ?? `flow:${flowId}`}</Name>
+            <Name to={`/runs/${jobId}`}>{flows.get(flowId)?.body.nome ?? unnamed(["flow", flowId])}</Name>
             <StatusBadge status={status} />
             <Aside>
               <When at={startedWhen} />

@@ -9,7 +9,8 @@ import { useResourceMap } from "../api/resources";
 import { copiesPage, DELIVERY_FAILED } from "../copies/names";
 import { t } from "../i18n";
 import { DataTable } from "../ui/DataTable";
-import { count, sentence } from "../ui/format";
+import { count } from "../ui/format";
+import { Message } from "../ui/Message";
 import { RowsTable } from "../ui/RowsTable";
 import { STATUSES } from "../ui/StatusBadge";
 import type { Run } from "./calls";
@@ -35,7 +36,7 @@ export function Verdict({ run, children }: { run: Run; children?: ReactNode }) {
   return (
     <Alert color={STATUSES[run.status].color} icon={<Icon />} title={doubted ? doubt : run.braked ? brake : undefined}>
       <Text size="sm" className="prose">
-        {sentence(run.message)}
+        <Message of={run} from={run} />
       </Text>
       {children && (
         <Group gap="xs" mt="xs">
@@ -53,14 +54,14 @@ function warningsOf(run: Run) {
 
 /** Of a run that is `withheld` there are only their codes. */
 export function Warnings({ run }: { run: Run }) {
-  return (run.withheld ? run.warnings : warningsOf(run)).map(({ code, message, accepted, doubt }, place) => (
+  return (run.withheld ? run.warnings : warningsOf(run)).map(({ code, accepted, doubt, ...warning }, place) => (
     <Alert key={place} color={accepted ? "gray" : doubt ? "red" : "yellow"} icon={<IconAlertTriangle />} py="xs">
       <Text size="sm" className="prose">
         <Code>{code}</Code>{" "}
         <Badge color={doubt && !accepted ? "red" : "gray"} component="span">
           {accepted ? t("Accepted") : doubt ? t("Doubt") : t("Notice")}
         </Badge>{" "}
-        {!run.withheld && message}
+        {!run.withheld && <Message of={warning} from={run} asIs />}
       </Text>
       {code === DELIVERY_FAILED && <CopiesLinks run={run} />}
     </Alert>

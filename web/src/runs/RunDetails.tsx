@@ -5,7 +5,7 @@ import { CodeEditor } from "../ui/CodeEditor";
 import { duration } from "../ui/format";
 import { Loaded } from "../ui/states";
 import type { Run } from "./calls";
-import { useLog } from "./log";
+import { reworded, useLog } from "./log";
 import { LogView } from "./LogView";
 import { Figures } from "./Outcome";
 import { hasEnded } from "./words";
@@ -24,7 +24,7 @@ export function RunDetails({ run }: { run: Run }) {
         </Tabs.List>
         <Tabs.Panel value="log" p="md">
           <Loaded query={log}>
-            {({ rows }) => <LogView rows={rows} live={!hasEnded(run)} name={`run-${run.jobId}.log`} />}
+            {({ rows }) => <LogView rows={reworded(rows, run)} live={!hasEnded(run)} name={`run-${run.jobId}.log`} />}
           </Loaded>
         </Tabs.Panel>
         <Tabs.Panel value="sql" p="md">

@@ -5,6 +5,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { type Resource, useResourceMap, useResources } from "../api/resources";
 import { t } from "../i18n";
 import { useSchedulesOf } from "../schedules/calls";
+import { unnamed } from "../ui/remedies";
 import { Failure } from "../ui/states";
 import { type Run, useLaunch, useRehearsal } from "./calls";
 import { ContextField } from "./ContextField";
@@ -113,7 +114,7 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
           {action !== "verify" && (
             <Checkbox
               color="red"
-              label={t("Lift the brake (--force)")}
+              label={t("Lift the brake")}
               description={t("The run may then remove more than {{limit}} of the rows that it replaces or sweeps.", {
                 limit: max_loss ?? "50%",
               })}
@@ -174,6 +175,6 @@ function useAgentsOf(flow: Resource<"flow">) {
   const others = (useSchedulesOf(flow.id) ?? []).flatMap(({ id }) => Number(schedules.get(id)?.body.tokenId) || []);
   return [...new Set([own, ...others])].map((id) => ({
     value: String(id),
-    label: agents.get(id)?.body.nome ?? `agent:${id}`,
+    label: agents.get(id)?.body.nome ?? unnamed(["agent", id]),
   }));
 }

@@ -6,6 +6,7 @@ import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { Fact } from "../ui/controls";
 import { count, duration } from "../ui/format";
+import { unnamed } from "../ui/remedies";
 import { When } from "../ui/When";
 import type { Run } from "./calls";
 import { hasEnded } from "./words";
@@ -31,7 +32,7 @@ export function RunFacts({ run }: { run: Run }) {
           ? `schedule:${run.scheduleId}`
           : (run.requestedBy ?? t("Command line")),
     ],
-    [t("Agent"), agent?.body.nome ?? `agent:${run.agentId}`],
+    [t("Agent"), agent?.body.nome ?? unnamed(["agent", run.agentId])],
     [t("Variables"), run.variables.join(", ")],
     [t("Takes back"), run.undoes && link(`/runs/${run.undoes}`, `#${run.undoes}`)],
     [t("Rows in"), read && count(run.rowsIn)],

@@ -5,7 +5,9 @@ import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { DataTable, type Heading } from "../ui/DataTable";
-import { duration, sentence } from "../ui/format";
+import { duration } from "../ui/format";
+import { Message, plainMessage } from "../ui/Message";
+import { unnamed } from "../ui/remedies";
 import { StatusBadge } from "../ui/StatusBadge";
 import { When } from "../ui/When";
 import { runText } from "./words";
@@ -50,7 +52,7 @@ export function RunsTable({ runs }: { runs: Api["RunRecord"][] }) {
                 maw={220}
                 truncate
               >
-                {flows.get(run.flowId)?.body.nome ?? `flow:${run.flowId}`}
+                {flows.get(run.flowId)?.body.nome ?? unnamed(["flow", run.flowId])}
               </Anchor>
             </Table.Td>
             <Table.Td>
@@ -60,8 +62,8 @@ export function RunsTable({ runs }: { runs: Api["RunRecord"][] }) {
               </Group>
             </Table.Td>
             <Table.Td maw={0}>
-              <Text size="sm" c="dimmed" truncate title={run.message}>
-                {sentence(run.message)}
+              <Text size="sm" c="dimmed" truncate title={plainMessage(run)}>
+                <Message of={run} links="none" />
               </Text>
             </Table.Td>
             <Table.Td>

@@ -4,6 +4,7 @@ import { useEffect } from "react";
 
 import { api, type Api, call } from "../api/client";
 import { queries } from "../api/queries";
+import { plainMessage } from "../ui/Message";
 
 export interface LogRow {
   /** Only an entry's first line has it. */
@@ -28,13 +29,27 @@ const SQL = /^(?:\[SQL\] (.+?)|(key_sweep)): ([^]*)/;
 function extended(log: RunLog | undefined, lines: Api["LogLine"][], ended: boolean): RunLog {
   const rows = [...(log?.rows ?? [])];
   const sql = new Map(log?.sql);
-  for (const { at, text } of lines) {
-    text.split(/\r?\n/).forEach((line, place) => rows.push(place ? { text: line } : { at, text: line }));
+  for (const entry of lines) {
+    const { at, text } = entry;
+    (entry.marks ? plainMessage(entry, "text") : text)
+      .split(/\r?\n/)
+      .forEach((line, place) => rows.push(place ? { text: line } : { at, text: line }));
     const [, node, sweep, query] = SQL.exec(text) ?? [];
     if (query) sql.set(node ?? sweep ?? "", query);
   }
   const behind = lines.length === PAGE;
   return { rows, sql, after: lines.at(-1)?.id ?? log?.after ?? 0, behind, whole: ended && !behind };
+}
+
+/** A log ends with the run's own messages, which are shown as they are above it. */
+export function reworded(rows: LogRow[], run: Api["RunRecord"]) {
+  const lines = new Map<string, string | undefined>();
+  for (const each of [run, ...run.warnings].filter(({ marks }) => marks)) {
+    const code = "code" in each ? `${each.code}: ` : "";
+    const shown = (code + plainMessage(each)).split("\n");
+    (code + each.message).split("\n").forEach((line, place) => lines.set(line, shown[place]));
+  }
+  return lines.size ? rows.map((row) => ({ ...row, text: lines.get(row.text) ?? row.text })) : rows;
 }
 
 export function useLog(id: number, ended: boolean) {

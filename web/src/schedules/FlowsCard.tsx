@@ -10,6 +10,7 @@ import { Card } from "../ui/controls";
 import { IconButton } from "../ui/IconButton";
 import { usePhone } from "../ui/phone";
 import { Findings, under } from "../ui/remarks";
+import { unnamed } from "../ui/remedies";
 import { useListedFlows } from "./calls";
 import { TaggedFlows } from "./TaggedFlows";
 import type { Form } from "./useSchedule";
@@ -52,7 +53,7 @@ export function FlowsCard({ body, edit, findings, readOnly }: Form) {
                 mt={{ sm: 32 }}
                 className="prose"
               >
-                {id ? (flow?.nome ?? `flow:${id}`) : t("Tag {{tag}}", { tag: tag ?? "" })}
+                {id ? (flow?.nome ?? unnamed(["flow", id])) : t("Tag {{tag}}", { tag: tag ?? "" })}
               </Anchor>
               <Box flex={{ base: "1 1 100%", sm: 1 }} miw={0} style={{ order: Number(phone) }}>
                 {flow || !id ? (

@@ -12,6 +12,7 @@ import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
 import { byName, matcher } from "../ui/filters";
 import { folded } from "../ui/format";
 import { Page } from "../ui/Page";
+import { unnamed } from "../ui/remedies";
 import { Empty, Loaded } from "../ui/states";
 import { useScheduleStates } from "./calls";
 import { ScheduleRow } from "./ScheduleRow";
@@ -71,7 +72,7 @@ function List({ all }: { all: Api["ScheduleState"][] }) {
         .toSorted((one, other) => byName(one.nome, other.nome))
         .map((state) => {
           const body = bodies.get(state.id)?.body;
-          const names = state.flows.map(({ flowId: id }) => flows.get(id)?.body.nome ?? `flow:${id}`);
+          const names = state.flows.map(({ flowId: id }) => flows.get(id)?.body.nome ?? unnamed(["flow", id]));
           return { state, body, names, words: folded([state.nome, ...names].join("\n")) };
         }),
     [all, bodies, flows],

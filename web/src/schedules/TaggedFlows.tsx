@@ -5,6 +5,7 @@ import type { ScheduleEntry } from "../api/bodies";
 import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
+import { unnamed } from "../ui/remedies";
 
 interface Props {
   entry: ScheduleEntry;
@@ -31,7 +32,7 @@ export function TaggedFlows({ entry, taken, onLeaveOut }: Props) {
     <Spoiler maxHeight={170} showLabel={t("Show all {{n}}", { n: ids.length })} hideLabel={t("Show fewer")}>
       <Stack gap={4} role="list" aria-label={t("Flows of the tag {{tag}}", { tag: entry.tag ?? "" })}>
         {ids.map((id) => {
-          const name = flows.get(id)?.body.nome ?? `flow:${id}`;
+          const name = flows.get(id)?.body.nome ?? unnamed(["flow", id]);
           return (
             <Group key={id} gap="xs" wrap="nowrap" role="listitem">
               <Checkbox

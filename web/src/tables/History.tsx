@@ -9,6 +9,7 @@ import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
 import { count } from "../ui/format";
+import { unnamed } from "../ui/remedies";
 import { Loaded, Loading } from "../ui/states";
 import { When } from "../ui/When";
 import { NotLoaded } from "./NotLoaded";
@@ -103,7 +104,9 @@ function Commits({ commits, counted }: { commits: Api["Commit"][]; counted: bool
                 (ACTIONS[action] ?? action)
               )}
             </Table.Td>
-            <Table.Td className="prose">{flowId ? (flows.get(flowId)?.body.nome ?? `flow:${flowId}`) : "–"}</Table.Td>
+            <Table.Td className="prose">
+              {flowId ? (flows.get(flowId)?.body.nome ?? unnamed(["flow", flowId])) : "–"}
+            </Table.Td>
             {counted &&
               [inserted, updated, deleted].map((figure, place) => (
                 <Table.Td key={place} ta="right" c={figure ? undefined : "dimmed"}>

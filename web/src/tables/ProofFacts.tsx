@@ -5,6 +5,7 @@ import type { Api } from "../api/client";
 import { t } from "../i18n";
 import { Fact } from "../ui/controls";
 import { rowCount } from "../ui/format";
+import { Message } from "../ui/Message";
 import { When } from "../ui/When";
 
 /** When a table's or a flow's rows last equalled their source. It goes inside a `dl`. */
@@ -22,7 +23,7 @@ export function ProofFacts({ proof }: { proof: Api["ProofState"] }) {
         )}
         {reason && (
           <Text span size="sm" c="dimmed">
-            {reason}
+            <Message of={proof} field="reason" />
           </Text>
         )}
       </Fact>

@@ -1,16 +1,15 @@
-import { Alert, Anchor, Button, Group, Stack, Text } from "@mantine/core";
+import { Alert, Button, Group, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle, IconExternalLink } from "@tabler/icons-react";
 import { Link } from "react-router";
 
 import { ruleName, withRuleNames } from "../access/rules";
 import type { WriteMode } from "../api/bodies";
 import type { Api } from "../api/client";
-import { useResourceMap } from "../api/resources";
 import { MODES } from "../flows/loads";
 import { copyLabel } from "../copies/names";
 import { t } from "../i18n";
 import { sayFailed } from "../ui/feedback";
-import { sentence } from "../ui/format";
+import { Message, Subject } from "../ui/Message";
 import { truncate } from "./actions";
 import type { Draft } from "./draft";
 import { useWriters } from "./queries";
@@ -95,24 +94,23 @@ export function Refusal({ draft: { base, body }, findings, onSave, onEmptied }: 
   );
 }
 
-function Reason({ finding: { ref, where, code, message } }: { finding: Api["Finding"] }) {
-  const flows = useResourceMap("flow");
-  const flow = ref[0] === "flow" && flows.get(Number(ref[1]));
+function Reason({ finding: { ref, where, code, message, marks } }: { finding: Api["Finding"] }) {
   const rule = where[0] === "access" && typeof where[1] === "number" && ruleName(where[1]);
   const copy = where[0] === "deliver" && typeof where[1] === "number" && copyLabel(where[1]);
   const named = withRuleNames(message);
-  const place = ref[0] !== "table" ? ref.join(":") : rule || copy || (code === "schema" && where.join("."));
-  if (named !== message) return <Text size="sm">{named}</Text>;
-  // In another tab, so that the edits here stay.
-  const link = flow && (
-    <Anchor component={Link} to={`/flows/${flow.id}`} target="_blank" c="inherit" underline="always" inherit>
-      {flow.body.nome}
-    </Anchor>
-  );
+  const place =
+    ref[0] !== "table" ? <Subject of={ref} links="aside" /> : rule || copy || (code === "schema" && where.join("."));
+  if (named !== message)
+    return (
+      <Text size="sm">
+        <Message of={{ message: named, marks }} links="aside" />
+      </Text>
+    );
   return (
     <Text size="sm" className="prose">
-      {link || place}
-      {place ? `: ${message}` : sentence(message)}
+      {place}
+      {place && ": "}
+      <Message of={{ message, marks }} links="aside" asIs={Boolean(place)} />
     </Text>
   );
 }

@@ -12,7 +12,8 @@ import { t } from "../i18n";
 import { useMe } from "../shell/session";
 import { CodeEditor } from "../ui/CodeEditor";
 import { useFilters } from "../ui/filters";
-import { count, duration, rowCount, sentence } from "../ui/format";
+import { count, duration, rowCount } from "../ui/format";
+import { plainMessage } from "../ui/Message";
 import { Page } from "../ui/Page";
 import { RowsTable } from "../ui/RowsTable";
 import { Empty, Failure, Loaded, Loading, worded } from "../ui/states";
@@ -171,7 +172,7 @@ function Result({ rows }: { rows: Api["Rows"] }) {
   const cut = t("Only the first {{rows}} rows are shown. Narrow the query, or export the table.", {
     rows: count(rows.rows.length),
   });
-  const notes = [...(rows.truncated ? [cut] : []), ...rows.warnings.map(({ message }) => sentence(message))];
+  const notes = [...(rows.truncated ? [cut] : []), ...rows.warnings.map((each) => plainMessage(each))];
   return (
     <>
       {notes.map((note) => (

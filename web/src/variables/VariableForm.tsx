@@ -12,6 +12,7 @@ import { useMay } from "../shell/session";
 import { AddButton } from "../ui/controls";
 import { FormModal } from "../ui/FormModal";
 import { IconButton } from "../ui/IconButton";
+import { unnamed } from "../ui/remedies";
 import { SaveFailure } from "../ui/SaveFailure";
 import { useAction } from "../ui/useAction";
 import { setValue, ValueField } from "./ValueField";
@@ -147,7 +148,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
         </Group>
         {overrides.map(({ tokenId, value }, index) => {
           const own = agents.find((each) => each.value === String(tokenId));
-          const name = own?.label ?? `agent:${tokenId}`;
+          const name = own?.label ?? unnamed(["agent", tokenId]);
           const kept = keeps && Boolean(was?.agent_overrides?.some((each) => each.tokenId === tokenId));
           return (
             <Group key={index} gap="xs" wrap="nowrap" align="baseline">

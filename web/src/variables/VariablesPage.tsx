@@ -14,6 +14,7 @@ import { removalConfirmed, sayFailed } from "../ui/feedback";
 import { folded } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { Page } from "../ui/Page";
+import { unnamed } from "../ui/remedies";
 import { Empty, Loaded } from "../ui/states";
 import { VALUE_TYPES } from "./ValueField";
 import { saveVariables, VariableForm } from "./VariableForm";
@@ -120,7 +121,7 @@ function Row({ item, onEdit }: { item: GlobalVariable; onEdit?: () => void }) {
       <Table.Td>
         {item.agent_overrides?.map(({ tokenId, value }) => (
           <Text key={tokenId} size="sm" truncate>
-            {agents.get(tokenId)?.body.nome ?? `agent:${tokenId}`}
+            {agents.get(tokenId)?.body.nome ?? unnamed(["agent", tokenId])}
             {!item.is_secret && `: ${scalarText(value)}`}
           </Text>
         ))}

@@ -107,7 +107,6 @@ def _still_published(commit: Commit) -> list[RunWarning]:
             _("To take that back too, see: comporta flow versions flow:{id}", id=commit.flow_id),
             _("To take that back too, restore an earlier version of the flow."),
             "open",
-            ("flow", commit.flow_id),
         ),
     )
     return [RunWarning(code="undo-published", message=message)] if commit.action == "publish" else []

@@ -11,6 +11,7 @@ import { arranged, type Point, WIDTH } from "../../graph/layout";
 import type { Card, CardData } from "../../graph/NodeCard";
 import type { WireEdge } from "../../graph/Wire";
 import { t } from "../../i18n";
+import { plainMessage } from "../../ui/Message";
 import { Empty } from "../../ui/states";
 import { nodeIndexOf } from "../comparing";
 import { useEditor, useEditorStore } from "../store";
@@ -30,7 +31,7 @@ function useAdornments(nodes: FlowNode[]) {
       return {
         fed: Boolean(node.inputs?.length) || kinds.find((kind) => kind.name === node.kind)?.maxInputs !== 0,
         severity: (own.find((finding) => finding.severity === "error") ?? own[0])?.severity,
-        problems: own.map((finding) => finding.message).join("\n"),
+        problems: own.map((finding) => plainMessage(finding)).join("\n"),
         problemCount: own.length,
       };
     },

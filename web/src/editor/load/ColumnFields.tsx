@@ -6,7 +6,7 @@ import { ChangesField } from "../../flows/ChangesField";
 import { goesByVersion, LOAD_COLUMNS } from "../../flows/loads";
 import { LearningNote } from "../../forms/learning";
 import { t } from "../../i18n";
-import { sentence } from "../../ui/format";
+import { plainMessage } from "../../ui/Message";
 import { useEditor } from "../store";
 import { useColumns } from "./columns";
 import classes from "./Load.module.css";
@@ -23,7 +23,7 @@ export function ColumnFields() {
     return {
       value: body[key] === false ? "off" : String(body[key] ?? ""),
       readOnly,
-      error: error && sentence(error.message),
+      error: error && plainMessage(error),
       inputWrapperOrder: ORDER,
     };
   };

@@ -8,7 +8,7 @@ import { useResourceMap } from "../../api/resources";
 import { goesByVersion } from "../../flows/loads";
 import { t } from "../../i18n";
 import { Card } from "../../ui/controls";
-import { sentence } from "../../ui/format";
+import { Message } from "../../ui/Message";
 import { Loaded } from "../../ui/states";
 import { useEditor } from "../store";
 import { ColumnFields, FIELDS } from "./ColumnFields";
@@ -85,10 +85,10 @@ function aboutLoad({ where: [key], code, severity }: Api["Finding"]) {
 }
 
 function FindingAlerts({ all }: { all: Api["Finding"][] }) {
-  return all.map(({ code, severity, message }, place) => (
+  return all.map(({ code, severity, ...finding }, place) => (
     <Alert key={place} color={severity === "error" ? "red" : "yellow"} icon={<IconAlertTriangle />} py="xs">
       <Text size="sm" className="prose">
-        <Code>{code}</Code> {sentence(message)}
+        <Code>{code}</Code> <Message of={finding} links="aside" />
       </Text>
     </Alert>
   ));

@@ -11,7 +11,8 @@ import { useDatabases } from "../../credentials/usage";
 import { t } from "../../i18n";
 import { completion, sqlTables } from "../../tables/sqlNames";
 import { CodeEditor } from "../../ui/CodeEditor";
-import { count, sentence } from "../../ui/format";
+import { count } from "../../ui/format";
+import { Message } from "../../ui/Message";
 import { Failure } from "../../ui/states";
 import { useEditor } from "../store";
 
@@ -144,7 +145,7 @@ function Tested({ test }: { test: Api["SweepTest"] }) {
   return (
     <Alert color={ok ? "green" : "red"} icon={ok ? <IconCheck /> : <IconAlertTriangle />} title={test.nome}>
       <Text size="sm" className="prose">
-        {gaps.length ? gaps.join("\n") : sentence(test.message)}
+        {gaps.length ? gaps.join("\n") : <Message of={test} links="aside" />}
       </Text>
       <SimpleGrid component="dl" cols={4} mt="xs" mb={0} spacing="xs">
         {figures.map(([name, value]) => (

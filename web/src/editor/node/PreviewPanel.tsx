@@ -109,7 +109,11 @@ function Preview({ node, context, setContext }: { node: string; context: string;
         {rows && (
           <Stack gap={4} h="100%">
             <Remarks
-              findings={rows.warnings.map(({ message }) => ({ message: sentence(message), severity: "warning" }))}
+              findings={rows.warnings.map((each) => ({
+                ...each,
+                message: sentence(each.message),
+                severity: "warning",
+              }))}
             />
             {loadType === "Incremental" && !rows.rows.length && (
               <Text size="xs" c="dimmed">

@@ -8,13 +8,16 @@ import { createResource, refreshResources, useChoices, useResourceMap } from "..
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
 import { FormModal } from "../../ui/FormModal";
+import { advises } from "../../ui/marks";
+import { Message } from "../../ui/Message";
+import { unnamed } from "../../ui/remedies";
 import { Failure } from "../../ui/states";
 import { useAction } from "../../ui/useAction";
 import type { DialogProps } from "./Versions";
 
 const NEW_DESK = "new";
 
-const isBraked = (error: unknown) => error instanceof ApiError && error.problem.advice.includes("--force");
+const isBraked = (error: unknown) => error instanceof ApiError && advises(error.problem, "force");
 
 /** Each refusal has its own answer, and an answer holds for no other. */
 interface Answers {
@@ -42,11 +45,12 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
       const body = { deskId, version: flow.version, new: asNew, copyData: replaces && copyData, ...answers };
       return call(api.POST("/flows/{flow_id}/publish", { params: { path: { flow_id: flow.id } }, body, ...long() }));
     },
-    async onSuccess({ flow: { target }, notes, run }) {
+    async onSuccess({ flow: { target }, notes, marks, run }) {
       await refreshResources();
       sayDone(t("The flow was published."));
-      for (const message of [...notes, ...(run?.warnings.map((each) => each.message) ?? [])])
-        notifications.show({ message, color: "yellow", autoClose: false });
+      const noted = notes.map((message, place) => ({ message, marks: { message: marks?.[`notes.${place}`] ?? [] } }));
+      for (const each of [...noted, ...(run?.warnings ?? [])])
+        notifications.show({ message: <Message of={each} />, color: "yellow", autoClose: false });
       onClose();
       if (target.ref[1] !== flow.id) await navigate(`/flows/${target.ref[1]}`, { replace: true });
     },
@@ -97,7 +101,7 @@ export function PublishDialog({ flow, onClose }: DialogProps) {
               label={t("Replace the original")}
               description={t(
                 "{{name}} takes this definition, and keeps its name, schedules and tables. The clone is removed.",
-                { name: original?.body.nome ?? `flow:${flow.managed.cloned_from}` },
+                { name: original?.body.nome ?? unnamed(["flow", flow.managed.cloned_from ?? 0]) },
               )}
             />
             {replaces && (
