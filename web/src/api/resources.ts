@@ -6,6 +6,7 @@ import { confirming } from "../ui/feedback";
 import type { Bodies } from "./bodies";
 import { api, type Api, call, long } from "./client";
 import { queries } from "./queries";
+import { sayWarnings } from "./warnings";
 
 export type Kind = keyof Bodies;
 
@@ -70,6 +71,8 @@ export async function createResource<K extends Exclude<Kind, "variables">>(kind:
   const made = await confirming((accept) =>
     call(api.POST("/resources/{kind}", { params: { path: { kind } }, body: { body: { ...body }, accept } })),
   );
+  // A new flow is unfinished by nature, and its editor lists what it lacks.
+  if (kind !== "flow") sayWarnings({ resources: [made], findings: made.findings });
   await refreshResources();
   return resourceOf<K>(made);
 }
@@ -86,6 +89,7 @@ export async function saveResources(changes: Change[], dryRun = false) {
   const send = (accept: string[]) => call(api.POST("/changes", { body: { changes: sent, dryRun, accept }, ...long() }));
   if (dryRun) return send([]);
   const saved = await confirming(send);
+  sayWarnings(saved);
   await refreshResources();
   return saved;
 }

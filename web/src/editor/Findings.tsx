@@ -1,4 +1,4 @@
-import { Badge, Text, UnstyledButton } from "@mantine/core";
+import { Badge, Stack, Text, UnstyledButton } from "@mantine/core";
 import { IconAlertTriangle, IconCircleX } from "@tabler/icons-react";
 
 import type { Api } from "../api/client";
@@ -17,6 +17,25 @@ export function FindingCount({ findings }: { findings: Findings }) {
     <Badge size="sm" px={6} color={color} title={t("Problems")}>
       {findings.length}
     </Badge>
+  );
+}
+
+/** It says what was checked, and only once the flow as it stands has been. */
+export function NoFindings() {
+  const checked = useEditor(({ linted, body }) => linted === body);
+  return (
+    <Stack gap={2} p="xs" role="status">
+      <Text size="sm">
+        {checked
+          ? t(
+              "Nothing is wrong in the links, the options, the names of inputs and tables, or the syntax of Python and DuckDB SQL.",
+            )
+          : t("Checking…")}
+      </Text>
+      <Text size="sm" c="dimmed">
+        {t("Columns, values, C# and the SQL of other databases are tried only by a preview or a run.")}
+      </Text>
+    </Stack>
   );
 }
 

@@ -21,6 +21,8 @@ export interface EditorState {
   selected: string | null;
   /** What lint last said of `body`. */
   findings: Api["Finding"][];
+  /** The body that lint last saw. */
+  linted: FlowBody | null;
   lintFailure: unknown;
   /** YAML that was typed, and is not applied to `body` yet. */
   typed: string | null;
@@ -41,6 +43,7 @@ export function editorStore(saved: Resource<"flow">, readOnly: boolean) {
     readOnly,
     selected: null,
     findings: [],
+    linted: null,
     lintFailure: null,
     typed: null,
     past: [],

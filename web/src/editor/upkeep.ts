@@ -28,7 +28,7 @@ export function useLinting() {
         const findings = (await call(api.POST("/flows/{flow_id}/lint", asked))) as Api["Finding"][];
         const now = store.getState();
         if (now.body === body && !same(now.findings, findings)) store.setState({ findings });
-        store.setState({ lintFailure: null });
+        store.setState({ linted: body, lintFailure: null });
       } catch (error) {
         if (!stop.signal.aborted) store.setState({ lintFailure: error });
       }

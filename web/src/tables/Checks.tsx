@@ -1,12 +1,14 @@
-import { Button, Group, Select, TagsInput, Text, TextInput } from "@mantine/core";
-import { IconPlus, IconTrash } from "@tabler/icons-react";
+import { Button, Group, Select, Stack, TagsInput, Text, TextInput } from "@mantine/core";
+import { IconPlayerPlay, IconPlus, IconTrash } from "@tabler/icons-react";
 
-import type { TableBody } from "../api/bodies";
 import { withKey } from "../api/editing";
 import { t } from "../i18n";
 import { IconButton } from "../ui/IconButton";
+import { Findings, hasError, under, useErrorInView } from "../ui/remarks";
+import { Failure } from "../ui/states";
+import type { Draft } from "./draft";
+import { type Check, TriedCheck, useTrial } from "./TriedChecks";
 
-type Check = NonNullable<TableBody["checks"]>[number];
 type Rule = "not_null" | "unique" | "sql";
 
 const RULES: { value: Rule; label: string }[] = [
@@ -30,15 +32,22 @@ function withRule(check: Check, rule: Rule): Check {
 
 /** Without `onChange` they are read-only. */
 export function Checks({
-  checks,
+  draft,
+  loaded,
   names,
   onChange,
 }: {
-  checks: Check[];
+  draft: Draft;
+  loaded: boolean;
   names: string[];
   onChange?: (checks: Check[]) => void;
 }) {
   const readOnly = !onChange;
+  const checks = draft.body.checks ?? [];
+  const findings = draft.findingsOf("checks");
+  useErrorInView(findings);
+  const { trial, resultOf } = useTrial(draft.base.id);
+  const filled = checks.filter((check) => check[ruleOf(check)]?.length);
   return (
     <>
       {!checks.length && (
@@ -49,77 +58,91 @@ export function Checks({
       {checks.map((check, place) => {
         const rule = ruleOf(check);
         const change = (next: Check) => onChange?.(checks.with(place, next));
+        const tried = resultOf(check);
+        const error = hasError(findings, ["checks", place]);
         return (
-          <Group
-            key={place}
-            gap="xs"
-            wrap="nowrap"
-            align="flex-start"
-            role="group"
-            aria-label={t("Check {{number}}", { number: place + 1 })}
-          >
-            <Select
-              aria-label={t("Rule")}
-              w={160}
-              data={RULES}
-              allowDeselect={false}
-              readOnly={readOnly}
-              value={rule}
-              onChange={(next) => next && next !== rule && change(withRule(check, next as Rule))}
-            />
-            {rule === "sql" ? (
-              <TextInput
-                aria-label={t("SQL condition")}
-                flex={1}
-                placeholder="VALOR >= 0"
-                styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+          <Stack key={place} gap={6} role="group" aria-label={t("Check {{number}}", { number: place + 1 })}>
+            <Group gap="xs" align="flex-start">
+              <Select
+                aria-label={t("Rule")}
+                w={160}
+                data={RULES}
+                allowDeselect={false}
                 readOnly={readOnly}
-                value={check.sql ?? ""}
-                onChange={(event) => change({ ...check, sql: event.currentTarget.value })}
+                value={rule}
+                onChange={(next) => next && next !== rule && change(withRule(check, next as Rule))}
               />
-            ) : (
-              <TagsInput
-                aria-label={t("Columns")}
-                flex={1}
-                placeholder={check[rule]?.length ? undefined : t("Choose or type a column")}
-                data={names}
-                splitChars={[]}
+              {rule === "sql" ? (
+                <TextInput
+                  aria-label={t("SQL condition")}
+                  flex="1 1 180px"
+                  error={error}
+                  placeholder="VALOR >= 0"
+                  styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+                  readOnly={readOnly}
+                  value={check.sql ?? ""}
+                  onChange={(event) => change({ ...check, sql: event.currentTarget.value })}
+                />
+              ) : (
+                <TagsInput
+                  aria-label={t("Columns")}
+                  flex="1 1 180px"
+                  error={error}
+                  placeholder={check[rule]?.length ? undefined : t("Choose or type a column")}
+                  data={names}
+                  splitChars={[]}
+                  readOnly={readOnly}
+                  value={check[rule] ?? []}
+                  onChange={(columns) => change({ ...check, [rule]: columns })}
+                />
+              )}
+              <Select
+                aria-label={t("When it is broken")}
+                w={170}
+                data={SEVERITIES}
+                allowDeselect={false}
                 readOnly={readOnly}
-                value={check[rule] ?? []}
-                onChange={(columns) => change({ ...check, [rule]: columns })}
+                value={check.severity ?? "error"}
+                onChange={(next) => change(withKey(check, "severity", next === "warning" ? next : undefined))}
               />
-            )}
-            <Select
-              aria-label={t("When it is broken")}
-              w={170}
-              data={SEVERITIES}
-              allowDeselect={false}
-              readOnly={readOnly}
-              value={check.severity ?? "error"}
-              onChange={(next) => change(withKey(check, "severity", next === "warning" ? next : undefined))}
-            />
-            {onChange && (
-              <IconButton
-                icon={IconTrash}
-                size={36}
-                label={t("Remove")}
-                onClick={() => onChange(checks.toSpliced(place, 1))}
-              />
-            )}
-          </Group>
+              {onChange && (
+                <IconButton
+                  icon={IconTrash}
+                  size={36}
+                  label={t("Remove")}
+                  onClick={() => onChange(checks.toSpliced(place, 1))}
+                />
+              )}
+            </Group>
+            <Findings findings={under(findings, ["checks", place])} />
+            {tried && <TriedCheck tried={tried} check={check} />}
+          </Stack>
         );
       })}
-      {onChange && (
-        <Button
-          variant="default"
-          size="xs"
-          w="fit-content"
-          leftSection={<IconPlus size={16} />}
-          onClick={() => onChange([...checks, { not_null: [] }])}
-        >
-          {t("Add a check")}
-        </Button>
-      )}
+      <Failure error={trial.error} />
+      <Group gap="xs">
+        {onChange && (
+          <Button
+            variant="default"
+            size="xs"
+            leftSection={<IconPlus size={16} />}
+            onClick={() => onChange([...checks, { not_null: [] }])}
+          >
+            {t("Add a check")}
+          </Button>
+        )}
+        {loaded && filled.length > 0 && (
+          <Button
+            variant="default"
+            size="xs"
+            leftSection={<IconPlayerPlay size={16} />}
+            loading={trial.isPending}
+            onClick={() => trial.mutate(filled)}
+          >
+            {t("Try on the stored rows")}
+          </Button>
+        )}
+      </Group>
     </>
   );
 }

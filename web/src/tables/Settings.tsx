@@ -107,7 +107,8 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
       )}
       <Section title={t("Checks")} about={t("Tried on the result of every run, before anything is written.")}>
         <Checks
-          checks={body.checks ?? []}
+          draft={draft}
+          loaded={Boolean(names.length)}
           names={names}
           onChange={readOnly ? undefined : (checks) => set("checks", checks)}
         />

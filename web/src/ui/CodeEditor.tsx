@@ -1,9 +1,9 @@
-import { autocompletion, type CompletionSource } from "@codemirror/autocomplete";
+import { acceptCompletion, autocompletion, completionKeymap, type CompletionSource } from "@codemirror/autocomplete";
 import { python } from "@codemirror/lang-python";
 import { PostgreSQL, sql } from "@codemirror/lang-sql";
 import { yaml } from "@codemirror/lang-yaml";
-import { EditorState, type Extension } from "@codemirror/state";
-import { EditorView } from "@codemirror/view";
+import { EditorState, type Extension, Prec } from "@codemirror/state";
+import { EditorView, keymap } from "@codemirror/view";
 import { useComputedColorScheme } from "@mantine/core";
 import CodeMirror from "@uiw/react-codemirror";
 import { useMemo } from "react";
@@ -11,7 +11,22 @@ import { useMemo } from "react";
 import { t } from "../i18n";
 
 const LANGUAGES = { sql: () => sql({ dialect: PostgreSQL, upperCaseKeywords: true }), python, yaml, text: () => [] };
-const SETUP = { foldGutter: false, highlightActiveLine: false, highlightActiveLineGutter: false, closeBrackets: false };
+const SETUP = {
+  foldGutter: false,
+  highlightActiveLine: false,
+  highlightActiveLineGutter: false,
+  closeBrackets: false,
+  autocompletion: false,
+  completionKeymap: false,
+};
+
+/** Enter always starts a line. Tab takes the offered word, and with none on offer moves on, as in any other field. */
+const COMPLETING = [
+  autocompletion({ defaultKeymap: false }),
+  Prec.highest(
+    keymap.of([...completionKeymap.filter(({ key }) => key !== "Enter"), { key: "Tab", run: acceptCompletion }]),
+  ),
+];
 
 /** CodeMirror's own words. */
 const PHRASES = EditorState.phrases.of({
@@ -52,7 +67,7 @@ export function CodeEditor({ label, language, value, onChange, complete, extensi
   const all = useMemo(
     () => [
       LANGUAGES[language](),
-      autocompletion(),
+      COMPLETING,
       PHRASES,
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label }),
@@ -70,7 +85,6 @@ export function CodeEditor({ label, language, value, onChange, complete, extensi
       readOnly={!onChange}
       extensions={all}
       basicSetup={SETUP}
-      // Tab moves on, as it does in every other field.
       indentWithTab={false}
       {...shape}
     />

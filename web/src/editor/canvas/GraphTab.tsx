@@ -1,12 +1,12 @@
-import { Box, Flex, Group, Tabs, Text } from "@mantine/core";
-import { IconChevronDown, IconChevronUp, IconCircleCheck, IconEye, IconListCheck } from "@tabler/icons-react";
+import { Box, Flex, Tabs } from "@mantine/core";
+import { IconChevronDown, IconChevronUp, IconEye, IconListCheck } from "@tabler/icons-react";
 import { ReactFlowProvider } from "@xyflow/react";
 import { useState } from "react";
 
 import { t } from "../../i18n";
 import { IconButton } from "../../ui/IconButton";
 import { Failure } from "../../ui/states";
-import { FindingCount, FindingList } from "../Findings";
+import { FindingCount, FindingList, NoFindings } from "../Findings";
 import { PreviewPanel } from "../node/PreviewPanel";
 import { useEditor, useMasked } from "../store";
 import { Canvas } from "./Canvas";
@@ -85,10 +85,7 @@ function BottomPanel() {
           ) : findings.length ? (
             <FindingList findings={findings} />
           ) : (
-            <Group gap="xs" p="xs">
-              <IconCircleCheck size={18} color="var(--mantine-color-green-text)" />
-              <Text size="sm">{t("No problems were found. The flow is checked as you edit it.")}</Text>
-            </Group>
+            <NoFindings />
           )}
         </Tabs.Panel>
       </Tabs>

@@ -4,7 +4,6 @@ import { notifications } from "@mantine/notifications";
 import { IconTrash, IconX } from "@tabler/icons-react";
 import { useState } from "react";
 
-import type { FlowNode } from "../../api/bodies";
 import { KindIcon } from "../../graph/KindIcon";
 import { finder } from "../../graph/links";
 import { t } from "../../i18n";
@@ -50,14 +49,6 @@ export function Inspector() {
   );
 }
 
-/** The nodes whose code names this input of theirs. */
-function naming(nodes: FlowNode[], id: string) {
-  const find = finder(nodes);
-  const words = (node: FlowNode) =>
-    ["SQL", "Script", "Code"].flatMap((key) => String(node.options?.[key] ?? "").split(/[^\p{L}\d_]+/u));
-  return nodes.filter((node) => node.inputs?.some((name) => find(name)?.internalId === id) && words(node).includes(id));
-}
-
 function NodeName({ id }: { id: string }) {
   const store = useEditorStore();
   const [typing, setTyping] = useState<{ id: string; text: string } | null>(null);
@@ -68,11 +59,13 @@ function NodeName({ id }: { id: string }) {
   function commit() {
     setTyping(null);
     if (!name || taken || name === id) return;
-    store.getState().edit((body) => rename(body, id, name));
-    const readers = naming(nodes, id)
-      .map((node) => node.internalId)
-      .join(", ");
-    const message = t("The code of {{readers}} still says {{id}}. Change it to {{name}}.", { readers, id, name });
+    let readers = "";
+    store.getState().edit((body) => void (readers = rename(body, id, name).join(", ")));
+    const message = t("The code of {{readers}} still says {{id}}. Where that means this node, change it to {{name}}.", {
+      readers,
+      id,
+      name,
+    });
     if (readers) notifications.show({ message, color: "yellow", autoClose: false });
   }
   return (

@@ -6,6 +6,7 @@ import { kindLook } from "../../graph/kinds";
 import type { Point } from "../../graph/layout";
 import { completeId, finder, isConfigurator, linksOf, onlyOrders, upstream } from "../../graph/links";
 import { folded } from "../../ui/format";
+import { carryName } from "./renaming";
 
 export type KindInfo = Api["NodeKindInfo"];
 
@@ -58,14 +59,17 @@ export function remove(body: FlowBody, ids: string[], edges: { from: string; to:
   reconcile(body);
 }
 
+/** Also in the code that reads the node. Gives the nodes whose code may still name it in the old way. */
 export function rename({ nodes: graph }: FlowBody, id: string, name: string) {
   const find = finder(graph.Processors);
   const node = find(id);
-  if (!node) return;
+  if (!node) return [];
+  const readers = graph.Processors.filter(({ inputs }) => inputs?.some((each) => find(each) === node));
   node.internalId = name;
   const renamed = (old: string) => (find(old) !== node ? old : old === id ? name : completeId(node));
   for (const { inputs } of graph.Processors) inputs?.forEach((old, place) => (inputs[place] = renamed(old)));
   for (const edge of graph.Connections) Object.assign(edge, { from: renamed(edge.from), to: renamed(edge.to) });
+  return readers.filter((each) => carryName(each, id, name)).map((each) => each.internalId);
 }
 
 export function move(body: FlowBody, places: Map<string, Point>) {
