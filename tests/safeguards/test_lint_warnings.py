@@ -22,7 +22,8 @@ DAYS = Window(first=date(2026, 9, 28), last=date(2026, 10, 4))
 
 def found(nodes, load_type, column="EM", **settings):
     findings = lint(resources_with(nodes, load_type, column, **settings), [FLOW])
-    return [each for each in findings if each.code != "incomplete"]
+    # The queries are in many dialects, whatever their node.
+    return [each for each in findings if each.code not in ("incomplete", "syntax")]
 
 
 def misjudged(cases, load_type, wrap=lambda case: case, **settings):

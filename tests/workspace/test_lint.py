@@ -180,7 +180,7 @@ def test_every_key_of_every_file_has_a_description():
 
 def test_a_cycle(offline):
     offline.table()
-    offline.flow([node("a", "SQLProcessor", "b", SQL="x"), node("b", "SQLProcessor", "a", SQL="x")])
+    offline.flow([node("a", "SQLProcessor", "b", SQL="FROM b"), node("b", "SQLProcessor", "a", SQL="FROM a")])
     [issue] = offline.issues("lint", code=8)
     assert "a -> b -> a" in issue["message"]
 

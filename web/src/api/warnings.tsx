@@ -4,7 +4,7 @@ import { notifications } from "@mantine/notifications";
 
 import { t } from "../i18n";
 import { confirmed } from "../ui/feedback";
-import { sentence } from "../ui/format";
+import { Message, plainMessage, Subject } from "../ui/Message";
 import type { FlowBody } from "./bodies";
 import { api, type Api, call } from "./client";
 
@@ -19,12 +19,7 @@ const STOPS = "stops-schedule";
 
 /** They stay until they are closed, or until the next save. Where several things were saved, each is named. */
 export function sayWarnings({ resources, findings }: Saved) {
-  const nameOf = (ref: Api["Ref"]) => resources.find((each) => each.ref.join() === ref.join())?.body.nome;
-  const lines = findings.map(({ ref, message }) => {
-    const name = resources.length > 1 && nameOf(ref);
-    return name ? `${String(name)}: ${message}` : sentence(message);
-  });
-  const distinct = [...new Set(lines)];
+  const distinct = [...new Map(findings.map((each) => [each.ref.join() + each.message, each])).values()];
   if (!distinct.length) return void notifications.hide(ID);
   const notice = {
     id: ID,
@@ -33,9 +28,14 @@ export function sayWarnings({ resources, findings }: Saved) {
     title: t("Saved, with warnings"),
     message: (
       <Stack gap={4} mah="30vh" style={{ overflow: "auto" }}>
-        {distinct.slice(0, MOST_SHOWN).map((line) => (
-          <Text key={line} size="sm" className="prose">
-            {line}
+        {distinct.slice(0, MOST_SHOWN).map((finding, place) => (
+          <Text key={place} size="sm" className="prose">
+            {resources.length > 1 && (
+              <>
+                <Subject of={finding.ref} />:{" "}
+              </>
+            )}
+            <Message of={finding} />
           </Text>
         ))}
         {distinct.length > MOST_SHOWN && (
@@ -51,13 +51,15 @@ export function sayWarnings({ resources, findings }: Saved) {
 
 async function stopping(flow_id: number, body: FlowBody) {
   const asked = { params: { path: { flow_id } }, body: { body: { ...body } } };
-  return (await call(api.POST("/flows/{flow_id}/lint", asked))).find(({ code }) => code === STOPS);
+  // Whatever keeps lint from answering, the save itself meets and explains.
+  const findings = await call(api.POST("/flows/{flow_id}/lint", asked)).catch(() => []);
+  return findings.find(({ code }) => code === STOPS);
 }
 
 /** Whether to go on. It asks only if the flow would fail in an active schedule, and as it is saved it does not. */
 export async function keepsSchedules(id: number, saved: FlowBody, body: FlowBody) {
   const found = await stopping(id, body);
   if (!found || (await stopping(id, saved))) return true;
-  const consequence = `${sentence(found.message)} ${t("To work on it without touching its schedules, clone it first.")}`;
+  const consequence = `${plainMessage(found)} ${t("To work on it without touching its schedules, clone it first.")}`;
   return confirmed(t("Save a scheduled flow that cannot run?"), consequence, t("Save anyway"));
 }
