@@ -1,7 +1,6 @@
 /** Checks tried on the stored rows, before or after they are saved. */
 import { Group, Stack, Text } from "@mantine/core";
 import { IconCircleCheck } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 
 import type { TableBody } from "../api/bodies";
 import { api, type Api, call, long } from "../api/client";
@@ -10,13 +9,14 @@ import { t } from "../i18n";
 import { count } from "../ui/format";
 import { Findings } from "../ui/remarks";
 import { RowsTable } from "../ui/RowsTable";
+import { useAction } from "../ui/useAction";
 
 export type Check = NonNullable<TableBody["checks"]>[number];
 
 const ruleOf = (check: Check) => ({ ...check, severity: undefined });
 
 export function useTrial(table_id: number) {
-  const trial = useMutation({
+  const trial = useAction({
     mutationFn: (checks: Check[]) =>
       call(api.POST("/tables/{table_id}/try-checks", { params: { path: { table_id } }, body: { checks }, ...long() })),
   });

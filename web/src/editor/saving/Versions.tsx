@@ -3,8 +3,10 @@ import { useInfiniteQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { MaskedFlow } from "../../access/withheld";
+import type { FlowBody } from "../../api/bodies";
 import { api, type Api, call, long } from "../../api/client";
 import { refreshResources, type Resource, resourceOf } from "../../api/resources";
+import { keepsSchedules, sayWarnings } from "../../api/warnings";
 import { t } from "../../i18n";
 import { sayDone } from "../../ui/feedback";
 import { Failure, Loading } from "../../ui/states";
@@ -47,15 +49,20 @@ export function Versions({ flow: { id }, onClose }: DialogProps) {
   const newest = versions[0];
   const shown = versions.find((each) => each.version === number) ?? versions[1] ?? versions[0];
   const restore = useAction({
-    mutationFn: (version: number) =>
-      call(
+    mutationFn: async ({ version, body }: Api["Version"]) => {
+      if (!(await keepsSchedules(id, store.getState().saved.body, body as unknown as FlowBody))) return null;
+      return call(
         api.POST("/flows/{flow_id}/restore", {
           params: { path: { flow_id: id } },
           body: { version, baseVersion: newest?.version },
           ...long(),
         }),
-      ),
-    onSuccess({ resources: [stored] }, version) {
+      );
+    },
+    onSuccess(saved, { version }) {
+      if (!saved) return;
+      const [stored] = saved.resources;
+      sayWarnings(saved);
       if (stored) rebase(store, resourceOf<"flow">(stored), undefined, [store.getState().body]);
       void refreshResources();
       sayDone(t("Version {{number}} was restored.", { number: version }));
@@ -126,7 +133,7 @@ export function Versions({ flow: { id }, onClose }: DialogProps) {
                     ? t("It replaces your unsaved changes; Undo brings them back.")
                     : t("It is saved as a new version. No row changes.")}
                 </Text>
-                <Button flex="none" loading={restore.isPending} onClick={() => restore.mutate(shown.version)}>
+                <Button flex="none" loading={restore.isPending} onClick={() => restore.mutate(shown)}>
                   {t("Restore this version")}
                 </Button>
               </Group>

@@ -4,6 +4,7 @@ import { notifications } from "@mantine/notifications";
 import { ApiError, failedAs } from "../../api/client";
 import { same } from "../../api/editing";
 import { latest, resourceOf, saveResources } from "../../api/resources";
+import { keepsSchedules } from "../../api/warnings";
 import { t } from "../../i18n";
 import { Failure } from "../../ui/states";
 import { useAction } from "../../ui/useAction";
@@ -34,6 +35,7 @@ async function saveFlow(store: EditorStore) {
   if (!(await applyTyped(store))) return false;
   if (!isUnsaved(store.getState())) return isCurrent(store);
   const { body, saved } = store.getState();
+  if (!(await keepsSchedules(saved.id, saved.body, body))) return false;
   const { resources } = await saveResources([{ kind: "flow", id: saved.id, body, version: saved.version }]);
   const stored = resources[0] && resourceOf<"flow">(resources[0]);
   const now = store.getState();
