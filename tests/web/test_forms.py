@@ -76,7 +76,11 @@ def test_every_kind_has_a_form_that_changes_only_what_is_edited(served, visit):
     select(user, "aliased")
     user.field("Code").fill("df = df.head()")
     select(user, "httprequest")
-    pick(user, user.page.get_by_role("group", name="Option Authentication").get_by_label("Type", exact=True), "basic")
+    pick(
+        user,
+        user.page.get_by_role("group", name="Option Authentication").get_by_label("Type", exact=True),
+        "User and password (basic)",
+    )
     user.field("Username").fill("007")
     user.button("Add to Headers").click()
     user.field("Headers: name 2").fill("X-Filial")

@@ -15,7 +15,7 @@ import { RowsTable } from "../ui/RowsTable";
 import { STATUSES } from "../ui/StatusBadge";
 import type { Run } from "./calls";
 import { contextText } from "./contexts";
-import { doubtsOf } from "./words";
+import { doubtsOf, inOwnLanguage } from "./words";
 
 const CHANGES: Record<string, string> = {
   inserted: t("Inserted"),
@@ -36,7 +36,7 @@ export function Verdict({ run, children }: { run: Run; children?: ReactNode }) {
   return (
     <Alert color={STATUSES[run.status].color} icon={<Icon />} title={doubted ? doubt : run.braked ? brake : undefined}>
       <Text size="sm" className="prose">
-        <Message of={run} from={run} />
+        <Message of={inOwnLanguage(run)} from={run} />
       </Text>
       {children && (
         <Group gap="xs" mt="xs">

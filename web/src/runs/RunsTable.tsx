@@ -10,7 +10,7 @@ import { Message, plainMessage } from "../ui/Message";
 import { unnamed } from "../ui/remedies";
 import { StatusBadge } from "../ui/StatusBadge";
 import { When } from "../ui/When";
-import { runText } from "./words";
+import { inOwnLanguage, runText } from "./words";
 
 const ONE_LINE = { whiteSpace: "nowrap" } as const;
 
@@ -62,8 +62,8 @@ export function RunsTable({ runs }: { runs: Api["RunRecord"][] }) {
               </Group>
             </Table.Td>
             <Table.Td maw={0}>
-              <Text size="sm" c="dimmed" truncate title={plainMessage(run)}>
-                <Message of={run} links="none" />
+              <Text size="sm" c="dimmed" truncate title={plainMessage(inOwnLanguage(run))}>
+                <Message of={inOwnLanguage(run)} links="none" />
               </Text>
             </Table.Td>
             <Table.Td>

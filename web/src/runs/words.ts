@@ -1,5 +1,6 @@
 import type { Api } from "../api/client";
 import { t } from "../i18n";
+import { count, rowCount } from "../ui/format";
 import { contextText } from "./contexts";
 
 const ACTIONS = { verify: t("Verification"), repair: t("Repair", {}, "noun") };
@@ -21,4 +22,23 @@ export function doubtsOf({ action, warnings }: Api["RunRecord"]) {
 
 export function hasEnded({ status }: Api["RunRecord"]) {
   return status !== "queued" && status !== "running";
+}
+
+const LOADED = [
+  /^(\S+) rows? arrived: (\S+) inserted, (\S+) updated, (\S+) deleted\.$/,
+  /^Leitura de (\S+) linhas?: inseridas: (\S+), atualizadas: (\S+), excluídas: (\S+)\.$/,
+];
+
+/** A run's message is stored in the language of whoever started it. That of a plain load is put in the reader's. */
+export function inOwnLanguage(run: Api["RunRecord"]) {
+  const found = LOADED.flatMap((form) => form.exec(run.message)?.slice(1) ?? []);
+  if (!found.length) return run;
+  const [rows = 0, inserted = 0, updated = 0, deleted = 0] = found.map((text) => Number(text.replace(/\D/g, "")));
+  const message = t("{{rows}} arrived: {{inserted}} inserted, {{updated}} updated, {{deleted}} deleted.", {
+    rows: rowCount(rows),
+    inserted: count(inserted),
+    updated: count(updated),
+    deleted: count(deleted),
+  });
+  return { ...run, message };
 }
