@@ -168,8 +168,11 @@ def test_an_odbc_credential_or_url_is_used_only_as_an_admin_approved_it(server):
 
     text = f"Driver=SQLite3;Database={path}"
     body = {"nome": "old", "key": "old", "type": "odbc", "config": {"odbcconnection": text}}
+    assert "approved this ODBC" in server.editor.post("/credential-trials", json={"body": body}).json()["cause"]
+    assert server.api.post("/credential-trials", json={"body": body}).is_success
     assert "comporta approve credential:5" in save(server.editor, "credential", 5, body)[0]
     assert query()["advice"].endswith("comporta approve credential:old")
+    assert not server.api.post("/credential-trials", json={"id": 5, "body": body}).is_success, "an editor wrote it"
     approve(server, 5, "credential")
     assert len(query()["rows"]) == 1
     assert save(server.editor, "credential", 5, body | {"password": "x;Database=elsewhere"})

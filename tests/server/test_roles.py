@@ -25,7 +25,7 @@ LEAST = {
     "editor": """
         create_resource save_resources remove_resource clone_flow publish_flow restore_flow start_run cancel_runs
         preview_node test_sweep maintain_table truncate_table inspect_credential query_credential pause_schedule
-        check_credential
+        check_credential try_credential
         resume_schedule fire_schedule cancel_firing propose_loads discover_tables plan_backfill finish_backfill
         put_file get_file remove_file start_batch send_test_alert
     """,

@@ -53,6 +53,10 @@ class Visitor:
     def confirm(self, name):
         self.page.get_by_role("dialog").get_by_role("button", name=name, exact=True).click()
 
+    def settle(self, clash, side):
+        """Answers one question of a save that met someone else's."""
+        self.page.get_by_role("radiogroup", name=clash).get_by_role("radio", name=side).click()
+
     def card(self, name):
         """A node or a connection on the canvas, or any other group."""
         return self.page.get_by_role("group", name=name, exact=True)

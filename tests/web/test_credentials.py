@@ -1,5 +1,7 @@
 """Adding a credential, testing it, and discovering its tables."""
 
+import re
+
 from playwright.sync_api import expect
 
 
@@ -19,7 +21,10 @@ def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     user.field("Password").fill("a secret of the source")
     user.button("Test").click()
     expect(page.get_by_role("alert").filter(has_text="nowhere")).to_be_visible()
+    assert "producao-erp" not in api.get("resources").text
+    user.button("Save").click()
     expect(user.field("Password")).to_have_value("")
+    expect(page).to_have_url(re.compile(r"credentials/\d+"))
     user.field("database").fill(config["database"])
     page.get_by_role("link", name="Tables").click()
     user.button("Keep editing").click()
@@ -31,8 +36,9 @@ def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     theirs = {"ref": made["ref"], "body": made["body"] | changed, "baseVersion": made["version"]}
     api.post("changes", json={"changes": [theirs]}).raise_for_status()
     user.button("Save").click()
-    expect(page.get_by_role("alert", name="Someone else saved")).to_contain_text("You both changed: config.database.")
-    user.button("Keep my values").click()
+    user.settle("database", "Yours")
+    user.confirm("Save")
+    expect(user.field("Retries of a run")).to_have_value("1")
     user.button("Test").click()
     expect(page.get_by_role("alert", name="The connection works")).to_contain_text("PostgreSQL")
     [saved] = [each["body"] for each in api.get("resources").json() if each["ref"] == made["ref"]]

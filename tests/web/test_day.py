@@ -82,6 +82,8 @@ def add_a_credential(user, config):
         user.field(key).fill(str(value))
     user.button("Test").click()
     expect(user.page.get_by_role("alert", name="The connection works")).to_be_visible()
+    user.button("Save").click()
+    expect(user.button("Discover tables")).to_be_enabled()
 
 
 def draw_a_join(user):

@@ -163,18 +163,15 @@ def test_two_people_save_one_flow_and_then_clone_publish_and_restore_it(pedidos,
     one.button("Save").click()
     saved(one)
     other.button("Save").click()
-    expect(page.get_by_role("dialog")).to_contain_text(f"Version 2 was saved by {one.name}")
-    expect(page.get_by_role("region", name="Their changes")).to_contain_text("internalId: dw")
-    other.button("Merge and save").click()
+    expect(page.get_by_role("alert").filter(has_text=f"changes by {one.name}")).to_contain_text("Nodes")
     saved(other)
     flow = stored(pedidos)
     assert (flow["nome"], flow["nodes"]["Connections"]) == ("Pedidos do ERP", [{"from": "pedidos", "to": "dw"}])
 
     one.field("Flow name").fill("Vendas")
     one.button("Save").click()
-    expect(one.page.get_by_role("dialog")).to_contain_text("You both changed nome")
-    expect(one.button("Merge and save")).to_have_count(0)
-    one.button("Take theirs").click()
+    one.settle("Name", "Theirs Pedidos do ERP")
+    one.confirm("Save")
     expect(one.field("Flow name")).to_have_value("Pedidos do ERP")
     assert stored(pedidos)["version"] == 3
 

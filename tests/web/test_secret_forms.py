@@ -73,6 +73,8 @@ def test_a_credentials_number_choice_and_password_take_variables(served, visit):
     admin.choose("sslmode", "{TLS}")
     admin.button("Test").click()
     expect(admin.page.get_by_role("alert", name="The connection works")).to_be_visible()
+    admin.button("Save").click()
+    expect(admin.page.get_by_text("The credential was saved.")).to_be_visible()
     expect(admin.field("Password")).to_have_value("{SENHA}")
     [saved] = [each["body"] for each in served.server.api.get("resources").json() if each["ref"] == ["credential", 1]]
     assert (saved["config"]["port"], saved["config"]["sslmode"], saved["password"]) == ("{PORT}", "{TLS}", "{SENHA}")

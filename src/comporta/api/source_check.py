@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from comporta.model.values import Value
+from comporta.api.requests import Asked, PathId
+from comporta.model.values import Map, Value
 
 Group = Literal[
     "catalogue", "type", "text", "number", "window", "cursor", "wrapper", "count", "snapshot", "stop", "setting"
@@ -32,3 +33,15 @@ class SourceReport(Value):
     driver: str
     server: str
     trials: list[TrialResult]
+
+
+class CredentialTrial(Asked):
+    body: Map
+    """With any secrets that were typed."""
+    id: PathId | None = None
+    """The credential that it is an edit of. Its stored secrets serve only if a save would keep them."""
+    check: bool = False
+    """Also put the database through its trials, and give their report."""
+
+    def audit_subjects(self) -> list[str]:
+        return [f"credential:{self.id}"] if self.id else []

@@ -16,7 +16,7 @@ from comporta.api.records import Commit, RunRecord, RunWarning, TableSize, Upkee
 from comporta.api.requests import Limit, NumberedKind, PathId, TableId
 from comporta.api.resources import Change, Created, Saved, Stored, Waiting
 from comporta.api.runs import NodeRequest, RunRequest, SweepTest, Watch
-from comporta.api.source_check import SourceReport
+from comporta.api.source_check import CredentialTrial, SourceReport
 from comporta.model.refs import Ref
 from comporta.model.values import Body
 
@@ -251,6 +251,11 @@ class Tenant(ABC):
                "runs.source_check:check_credential", long=True)
     def check_credential(self, credential_id: PathId, watch: Watch) -> SourceReport:
         """Tries each type, literal and catalogue query, a timeout and a cancel. It only selects, and reads no row."""
+
+    @operation("credentials.try_credential", "POST /credential-trials", "editor",
+               "secrets.unsaved:try_credential", long=True)
+    def try_credential(self, asked: CredentialTrial, watch: Watch) -> Inspection:
+        """Connects with a credential as it would be once saved, and saves nothing."""
 
     @operation("credentials.query_credential", "POST /credentials/{credential_id}/query", "editor",
                "runs.preview:query_credential", long=True, body="SourceQuery")

@@ -93,7 +93,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
     "variable set": (tenant_values.set_variable, later("Give a tenant's variable or secret its value.")),
     "variable list": (tenant_values.list_variables, later("List a tenant's variables, without the secrets' values.")),
     "credential password": (tenant_values.set_password, later("Give a credential its password in one tenant.")),
-    "credential test": (credentials.test, later("Connect with a credential.")),
+    "credential test": (credentials.connect, later("Connect with a credential.")),
     "credential check": (source_check.check, later("Try each type and kind of query on a database, and report.")),
     "credential schema": (credentials.schema, later("List the tables and columns that a credential can read.")),
     "credential query": (credentials.query, later("Run a read-only query with a credential.")),

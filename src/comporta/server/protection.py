@@ -18,6 +18,7 @@ from comporta.server.audit import AGENTS, AuditMiddleware
 from comporta.server.failures import LimitError, failed
 from comporta.server.guard import authenticate
 from comporta.server.json_limits import screened
+from comporta.server.repeats import RepeatsMiddleware
 from comporta.server.turns import brief_step
 
 _KB, _MB = 1024, 1024 * 1024
@@ -36,6 +37,7 @@ def protect(app: FastAPI) -> None:
     """Adds the handlers of errors, and the middleware. The last that is added is the outermost."""
     for kind in (ComportaError, OSError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, failed)
+    app.add_middleware(RepeatsMiddleware)
     app.add_middleware(_within_limits)
     app.add_middleware(AuditMiddleware)
     app.add_middleware(_with_headers)

@@ -9,11 +9,16 @@ import { useMay } from "../shell/session";
 import { ActionsMenu } from "../ui/controls";
 import { confirmed, removeAsking, sayFailed } from "../ui/feedback";
 import { Copyable, ShownOnce } from "../ui/ShownOnce";
+import { refreshAgents } from "./AgentForm";
 import { useAction } from "../ui/useAction";
-import { AgentForm, refreshAgents } from "./AgentForm";
 
-export function AgentActions({ agent, stored }: { agent: Api["AgentHealth"]; stored: Resource<"agent"> }) {
-  const [editing, setEditing] = useState(false);
+interface Props {
+  agent: Api["AgentHealth"];
+  stored: Resource<"agent">;
+  onEdit: () => void;
+}
+
+export function AgentActions({ agent, stored, onEdit }: Props) {
   const [token, setToken] = useState<string>();
   const admin = useMay("admin");
   const name = agent.nome;
@@ -51,7 +56,7 @@ export function AgentActions({ agent, stored }: { agent: Api["AgentHealth"]; sto
   return (
     <>
       <ActionsMenu of={name}>
-        <Menu.Item leftSection={<IconPencil size={16} />} onClick={() => setEditing(true)}>
+        <Menu.Item leftSection={<IconPencil size={16} />} onClick={onEdit}>
           {t("Edit")}
         </Menu.Item>
         {admin && (
@@ -72,7 +77,6 @@ export function AgentActions({ agent, stored }: { agent: Api["AgentHealth"]; sto
           {t("Remove")}
         </Menu.Item>
       </ActionsMenu>
-      {editing && <AgentForm stored={stored} onClose={() => setEditing(false)} />}
       {token && (
         <ShownOnce title={t("Token of {{name}}", { name })} token={token} onClose={() => setToken(undefined)}>
           <StartCommand token={token} />

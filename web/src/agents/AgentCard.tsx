@@ -3,7 +3,7 @@ import { IconPlayerPause, IconPlugConnected, IconPlugOff } from "@tabler/icons-r
 import { Link } from "react-router";
 
 import type { Api } from "../api/client";
-import { useResourceMap } from "../api/resources";
+import { type Resource, useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { Fact } from "../ui/controls";
@@ -27,7 +27,7 @@ function advice({ ativo, online, builtIn, hasToken }: Agent) {
     : t("It has no token. An admin issues one, and starts the agent with it.");
 }
 
-export function AgentCard({ agent }: { agent: Agent }) {
+export function AgentCard({ agent, onEdit }: { agent: Agent; onEdit: (stored: Resource<"agent">) => void }) {
   const stored = useResourceMap("agent").get(agent.id);
   const flows = useResourceMap("flow");
   const mayEdit = useMay("editor");
@@ -51,7 +51,7 @@ export function AgentCard({ agent }: { agent: Agent }) {
               {stored?.body.descricao}
             </Text>
           </Box>
-          {mayEdit && stored && <AgentActions agent={agent} stored={stored} />}
+          {mayEdit && stored && <AgentActions agent={agent} stored={stored} onEdit={() => onEdit(stored)} />}
         </Group>
         <SimpleGrid component="dl" m={0} cols={3} spacing="xs">
           <Fact label={t("Machine")}>{agent.host}</Fact>

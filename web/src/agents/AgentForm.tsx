@@ -3,12 +3,13 @@ import { produce } from "immer";
 import { useState } from "react";
 
 import type { Bodies } from "../api/bodies";
-import { merged, put } from "../api/editing";
+import { put } from "../api/editing";
 import { queries } from "../api/queries";
-import { createResource, type Resource, saveResources } from "../api/resources";
+import type { Resource } from "../api/resources";
 import { t } from "../i18n";
+import { saveEdit } from "../saving/edits";
 import { FormModal } from "../ui/FormModal";
-import { SaveFailure } from "../ui/SaveFailure";
+import { Failure } from "../ui/states";
 import { useAction } from "../ui/useAction";
 
 export function refreshAgents() {
@@ -16,12 +17,11 @@ export function refreshAgents() {
 }
 
 export function AgentForm({ stored, onClose }: { stored?: Resource<"agent">; onClose: () => void }) {
-  const [base, setBase] = useState(stored);
+  const [base] = useState(stored);
   const [body, setBody] = useState<Bodies["agent"]>(stored?.body ?? { nome: "" });
   const save = useAction({
     async mutationFn() {
-      if (base) await saveResources([{ kind: "agent", id: base.id, body, version: base.version }]);
-      else await createResource("agent", body);
+      await saveEdit("agent", base, body);
       await refreshAgents();
     },
     onSuccess: onClose,
@@ -53,17 +53,7 @@ export function AgentForm({ stored, onClose }: { stored?: Resource<"agent">; onC
         checked={body.ativo !== false}
         onChange={(event) => setBody({ ...body, ativo: event.target.checked })}
       />
-      <SaveFailure
-        error={save.error}
-        kind="agent"
-        id={base?.id}
-        merge={(theirs) => merged(base?.body, body, theirs)}
-        onMerge={(edited, theirs) => {
-          setBody(edited);
-          setBase(theirs);
-          save.reset();
-        }}
-      />
+      <Failure error={save.error} />
     </FormModal>
   );
 }

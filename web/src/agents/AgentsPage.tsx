@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, call } from "../api/client";
+import type { Resource } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { Page } from "../ui/Page";
@@ -13,7 +14,8 @@ import { AgentForm } from "./AgentForm";
 
 export default function AgentsPage() {
   const health = useQuery({ queryKey: ["agents"], queryFn: () => call(api.GET("/agents")), refetchInterval: 3000 });
-  const [adding, setAdding] = useState(false);
+  // Held here, so that the form outlives the card of an agent that someone removes.
+  const [form, setForm] = useState<{ stored?: Resource<"agent"> }>();
   const mayEdit = useMay("editor");
   return (
     <Page
@@ -21,7 +23,7 @@ export default function AgentsPage() {
       about={t("An agent runs flows on a machine that reaches their sources.")}
       actions={
         mayEdit && (
-          <Button leftSection={<IconPlus size={16} />} onClick={() => setAdding(true)}>
+          <Button leftSection={<IconPlus size={16} />} onClick={() => setForm({})}>
             {t("New agent")}
           </Button>
         )
@@ -32,7 +34,7 @@ export default function AgentsPage() {
           agents.length ? (
             <SimpleGrid cols={{ base: 1, md: 2, xl: 3 }}>
               {agents.map((agent) => (
-                <AgentCard key={agent.id} agent={agent} />
+                <AgentCard key={agent.id} agent={agent} onEdit={(stored) => setForm({ stored })} />
               ))}
             </SimpleGrid>
           ) : (
@@ -44,7 +46,7 @@ export default function AgentsPage() {
           )
         }
       </Loaded>
-      {adding && <AgentForm onClose={() => setAdding(false)} />}
+      {form && <AgentForm {...form} onClose={() => setForm(undefined)} />}
     </Page>
   );
 }

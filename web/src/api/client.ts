@@ -2,6 +2,7 @@
 import createClient from "openapi-fetch";
 
 import { language, t } from "../i18n";
+import { repeats } from "./repeats";
 import type { components, paths } from "./schema";
 
 export type Api = components["schemas"];
@@ -56,6 +57,7 @@ export const api = createClient<paths>({
   // Another site's page cannot send the first of these.
   headers: { "X-Comporta": "1", "Accept-Language": language },
 });
+api.use(repeats);
 
 type Reply<T> = Promise<{ data?: T; error?: unknown; response: Response }>;
 

@@ -2,9 +2,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 
+import { isStoredAs } from "../saving/secrets";
+import { remember, settling } from "../saving/settling";
 import { confirming } from "../ui/feedback";
 import type { Bodies } from "./bodies";
-import { api, type Api, call, long } from "./client";
+import { api, type Api, call, failedAs, long } from "./client";
 import { queries } from "./queries";
 import { sayWarnings } from "./warnings";
 
@@ -31,7 +33,9 @@ export interface Resource<K extends Kind> {
 }
 
 export function resourceOf<K extends Kind>({ ref, version, body, managed }: Api["Stored"]): Resource<K> {
-  return { id: Number(ref[1]), version, body: body as unknown as Bodies[K], managed };
+  const resource = { id: Number(ref[1]), version, body: body as unknown as Bodies[K], managed };
+  remember(String(ref[0]), resource.id, version, resource.body);
+  return resource;
 }
 
 async function fetchResources<K extends Kind>(kind: K) {
@@ -67,28 +71,63 @@ export function refreshResources() {
   return queries.invalidateQueries({ queryKey: ["resources"] });
 }
 
-export async function createResource<K extends Exclude<Kind, "variables">>(kind: K, body: Bodies[K]) {
-  const made = await confirming((accept) =>
-    call(api.POST("/resources/{kind}", { params: { path: { kind } }, body: { body: { ...body }, accept } })),
-  );
-  // A new flow is unfinished by nature, and its editor lists what it lacks.
-  if (kind !== "flow") sayWarnings({ resources: [made], findings: made.findings });
-  await refreshResources();
-  return resourceOf<K>(made);
+export type Numbered = Exclude<Kind, "variables">;
+
+/** The creations that got no reply, each with the ids that its kind had before. */
+const unanswered = new Set<{ kind: Kind; body: Bodies[Numbered]; known: number[] }>();
+
+/** What an earlier try under this name made, though its reply was lost. */
+async function madeUnheard<K extends Numbered>(kind: K, name: string) {
+  const tries = [...unanswered].filter((each) => each.kind === kind && each.body.nome === name);
+  const all = tries.length ? await fetchResources(kind) : [];
+  const isMade = ({ id, body }: Resource<K>) =>
+    tries.some((each) => !each.known.includes(id) && isStoredAs<Kind>(kind, each.body, body));
+  return { tries, found: all.findLast(isMade) };
+}
+
+export async function createResource<K extends Numbered>(kind: K, body: Bodies[K]): Promise<Resource<K>> {
+  const { tries, found } = await madeUnheard(kind, body.nome);
+  const known = queries.getQueryData<Resource<K>[]>(["resources", kind])?.map(({ id }) => id) ?? [];
+  async function make() {
+    const made = await confirming((accept) =>
+      call(api.POST("/resources/{kind}", { params: { path: { kind } }, body: { body: { ...body }, accept } })),
+    );
+    // A new flow is unfinished by nature, and its editor lists what it lacks.
+    if (kind !== "flow") sayWarnings({ resources: [made], findings: made.findings });
+    return made;
+  }
+  try {
+    const made = found
+      ? ((await saveResources([{ ...found, kind, body } as Change])).resources[0] as Api["Stored"])
+      : await make();
+    for (const each of tries) unanswered.delete(each);
+    await refreshResources();
+    return resourceOf<K>(made);
+  } catch (error) {
+    if (failedAs(error, "unreachable")) unanswered.add({ kind, body, known: known.filter((id) => id !== found?.id) });
+    throw error;
+  }
 }
 
 export type Change = { [K in Kind]: { kind: K; id: number; body: Bodies[K]; version: number | null } }[Kind];
 
-/** All or nothing. `version` is the one that was edited: if it is no longer the last, this fails as a `conflict`. */
-export async function saveResources(changes: Change[], dryRun = false) {
+function sendChanges(changes: Change[], dryRun: boolean, accept: string[]) {
   const sent = changes.map(({ kind, id, body, version }) => ({
     ref: [kind, id],
     body: { ...body },
     baseVersion: version,
   }));
-  const send = (accept: string[]) => call(api.POST("/changes", { body: { changes: sent, dryRun, accept }, ...long() }));
-  if (dryRun) return send([]);
-  const saved = await confirming(send);
+  return call(api.POST("/changes", { body: { changes: sent, dryRun, accept }, ...long() }));
+}
+
+/**
+ * All or nothing. `version` is the one that was edited. What others saved since is merged in, and the user is asked
+ * about any clash; so a form must go on from the resources that come back.
+ */
+export async function saveResources(changes: Change[], dryRun = false) {
+  if (dryRun) return sendChanges(changes, true, []);
+  const send = (settled: Change[]) => confirming((accept) => sendChanges(settled, false, accept));
+  const saved = await settling(changes, send, latest);
   sayWarnings(saved);
   await refreshResources();
   return saved;

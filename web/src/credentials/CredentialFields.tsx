@@ -7,12 +7,12 @@ import type { FormFinding } from "../forms/form";
 import type { Schema } from "../forms/schema";
 import { SchemaForm } from "../forms/SchemaForm";
 import { t } from "../i18n";
+import { namesVariable } from "../saving/secrets";
 import { useMay } from "../shell/session";
 import { Card } from "../ui/controls";
 import { folded } from "../ui/format";
 import { Message } from "../ui/Message";
 import { under } from "../ui/remarks";
-import { namesVariable } from "./draft";
 import { useCredentialTypes } from "./usage";
 
 interface Props {

@@ -10,23 +10,24 @@ import {
 import { useState } from "react";
 import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 
-import { api, ApiError, call, long } from "../api/client";
-import { merged } from "../api/editing";
+import type { CredentialBody } from "../api/bodies";
+import { ApiError } from "../api/client";
 import { useKinds } from "../api/kinds";
 import { removeResource, type Resource, useResources } from "../api/resources";
 import { t } from "../i18n";
+import { useKept } from "../saving/edits";
+import { RemovedNote } from "../saving/RemovedNote";
 import { useMay } from "../shell/session";
 import { ApprovalButton } from "../ui/Approval";
 import { Card } from "../ui/controls";
 import { removeAsking, sayDone, sayFailed } from "../ui/feedback";
 import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
 import { Page } from "../ui/Page";
-import { SaveFailure } from "../ui/SaveFailure";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, Failure, Loaded } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import { Connection, Use } from "./CredentialFields";
 import { Discovery } from "./Discovery";
-import { useDraft, useDropsSecret } from "./draft";
+import { tryCredential, useDraft, useDropsSecret } from "./draft";
 import { SourceCheck } from "./SourceCheck";
 import { useCredentialTypes, useDependents } from "./usage";
 
@@ -34,11 +35,8 @@ export default function CredentialPage() {
   const { id } = useParams();
   const kinds = useKinds();
   const credentials = useResources("credential");
-  // A new credential keeps its form, and the test under way, when it gets its address.
-  const [made, setMade] = useState<number>();
-  const stored = credentials.data?.find((each) => String(each.id) === id);
-  if (kinds.data && credentials.data && (stored || id === "new"))
-    return <Form key={String(made) === id ? "new" : id} stored={stored} onMade={setMade} />;
+  const stored = useKept(credentials.data, Number(id));
+  if (kinds.data && credentials.data && (stored || id === "new")) return <Form key={id} stored={stored} />;
   return (
     <Page title={t("Credential")} back={{ to: "/credentials", label: t("Credentials") }}>
       <Loaded<unknown> query={kinds.data ? credentials : kinds}>
@@ -52,43 +50,41 @@ export default function CredentialPage() {
   );
 }
 
-function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id: number) => void }) {
+function Form({ stored }: { stored?: Resource<"credential"> }) {
   const navigate = useNavigate();
   const [search] = useSearchParams();
   const mayEdit = useMay("editor");
   const blank = { nome: "", key: "", type: search.get("type") || "postgresql", config: {} };
-  const { base, body, setBody, dirty, save, take } = useDraft(stored, blank);
+  const { base, body, setBody, dirty, save } = useDraft(stored, blank);
   const drops = useDropsSecret(base, body, mayEdit && dirty);
   const type = useCredentialTypes().typeOf(body);
   const dependentsOf = useDependents();
   const dependents = base ? dependentsOf(base) : [];
   const [discovering, setDiscovering] = useState(false);
   const [checking, setChecking] = useState(false);
-  const test = useAction({
-    mutationFn: (credential_id: number) =>
-      call(
-        api.POST("/credentials/{credential_id}/inspect", { params: { path: { credential_id } }, body: {}, ...long() }),
-      ),
-  });
-  function saveThen(next: (id: number) => void) {
+  const test = useAction({ mutationFn: (tried: CredentialBody) => tryCredential(base?.id, tried), gcTime: 0 });
+  // A test tells of the values that it was made with.
+  const tested = test.variables === body ? test : undefined;
+  function saveIt() {
     test.reset();
     save.mutate(undefined, {
       onSuccess({ id }) {
-        if (!base) {
-          onMade(id);
-          void navigate(`/credentials/${id}`, { replace: true, state: SETTLED });
-        }
-        next(id);
+        sayDone(t("The credential was saved."));
+        if (id !== base?.id) void navigate(`/credentials/${id}`, { replace: true, state: SETTLED });
       },
     });
   }
-  const saySaved = () => sayDone(t("The credential was saved."));
+  function testIt() {
+    save.reset();
+    test.mutate(body);
+  }
   async function remove({ id, body }: Resource<"credential">) {
     const consequence = t("Its stored password is removed with it.");
     const send = (force: boolean) => removeResource("credential", id, force);
     if (await removeAsking(body.nome, consequence, send)) void navigate("/credentials", { state: SETTLED });
   }
-  const findings = save.error instanceof ApiError ? save.error.problem.findings : [];
+  const error = save.error ?? tested?.error;
+  const findings = error instanceof ApiError ? error.problem.findings : [];
   const own = findings.filter(({ ref }) => ref[0] === "credential");
   const fields = { body, isNew: !base, readOnly: !mayEdit || save.isPending, findings: own, onChange: setBody };
   const actions = mayEdit && (
@@ -104,12 +100,8 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
           {t("Remove")}
         </Button>
       )}
-      {base && type?.database && (
-        <Button
-          variant="default"
-          leftSection={<IconChecklist size={16} />}
-          onClick={() => saveThen(() => setChecking(true))}
-        >
+      {type?.database && (
+        <Button variant="default" leftSection={<IconChecklist size={16} />} onClick={() => setChecking(true)}>
           {t("Check the server")}
         </Button>
       )}
@@ -117,7 +109,9 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
         <Button
           variant="default"
           leftSection={<IconListSearch size={16} />}
-          onClick={() => saveThen(() => setDiscovering(true))}
+          disabled={dirty}
+          title={dirty ? t("Save it first.") : undefined}
+          onClick={() => setDiscovering(true)}
         >
           {t("Discover tables")}
         </Button>
@@ -127,11 +121,11 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
         leftSection={<IconPlugConnected size={16} />}
         loading={test.isPending}
         disabled={save.isPending}
-        onClick={() => saveThen(test.mutate)}
+        onClick={testIt}
       >
         {t("Test")}
       </Button>
-      <Button loading={save.isPending} disabled={!dirty} onClick={() => saveThen(saySaved)}>
+      <Button loading={save.isPending} disabled={!dirty} onClick={saveIt}>
         {t("Save")}
       </Button>
     </>
@@ -139,25 +133,17 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   return (
     <Page
       title={base?.body.nome ?? t("New credential")}
-      about={mayEdit && dirty ? t("Not saved yet. A test saves it first.") : type?.title}
+      about={mayEdit && dirty ? t("Not saved yet. A test saves nothing.") : type?.title}
       back={{ to: "/credentials", label: t("Credentials") }}
       actions={actions}
     >
       <LeaveWarning when={dirty} />
-      <SaveFailure
-        error={save.error ?? test.error}
-        kind="credential"
-        id={base?.id}
-        merge={(theirs) => merged(base?.body, body, theirs)}
-        onMerge={(edited, theirs) => {
-          take(theirs, edited);
-          save.reset();
-        }}
-      />
-      {test.data && !dirty && (
+      <RemovedNote kind="credential" id={base?.id} />
+      <Failure error={error} />
+      {tested?.data && (
         <Alert color="green" icon={<IconCheck />} title={t("The connection works")}>
-          {test.data.server}
-          {test.data.isolation && <div>{test.data.isolation}</div>}
+          {tested.data.server}
+          {tested.data.isolation && <div>{tested.data.isolation}</div>}
         </Alert>
       )}
       <Grid>
@@ -171,7 +157,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
           </Stack>
         </Grid.Col>
       </Grid>
-      {base && checking && <SourceCheck id={base.id} onClose={() => setChecking(false)} />}
+      {checking && <SourceCheck id={base?.id} body={body} onClose={() => setChecking(false)} />}
       {base && discovering && <Discovery credential={base} onClose={() => setDiscovering(false)} />}
     </Page>
   );

@@ -2,18 +2,19 @@
 import { Alert, Button, Group, Modal, Stack, Table, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 
-import { api, type Api, call, long } from "../api/client";
+import type { CredentialBody } from "../api/bodies";
+import type { Api } from "../api/client";
 import { t } from "../i18n";
 import { DataTable } from "../ui/DataTable";
 import { Failure, Loading } from "../ui/states";
+import { tryCredential } from "./draft";
 
 const HEADINGS = [{ text: t("Trial") }, { text: t("Expected") }, { text: t("Found") }];
 
-export function SourceCheck({ id, onClose }: { id: number; onClose: () => void }) {
-  const params = { path: { credential_id: id } };
+export function SourceCheck({ id, body, onClose }: { id?: number; body: CredentialBody; onClose: () => void }) {
   const { data, error, refetch } = useQuery({
     queryKey: ["source-check", id],
-    queryFn: ({ signal }) => call(api.POST("/credentials/{credential_id}/check", { params, ...long(signal) })),
+    queryFn: async ({ signal }) => (await tryCredential(id, body, true, signal)).report,
     staleTime: Infinity,
     gcTime: 0,
     retry: false,

@@ -4,35 +4,31 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import type { CredentialBody } from "../api/bodies";
+import { api, call, long } from "../api/client";
 import { same, withKey } from "../api/editing";
-import { createResource, refreshResources, type Resource, resourceOf, saveResources } from "../api/resources";
+import { refreshResources, type Resource, saveResources } from "../api/resources";
+import { saveEdit } from "../saving/edits";
+import { namesVariable } from "../saving/secrets";
 import { useAction } from "../ui/useAction";
 
 export function useDraft(stored: Resource<"credential"> | undefined, blank: CredentialBody) {
   const [base, setBase] = useState(stored);
   const [body, setBody] = useState(stored?.body ?? blank);
   const dirty = !same(body, base?.body ?? blank);
-  function take(saved: Resource<"credential">, edited = saved.body) {
-    setBase(saved);
-    setBody(edited);
-  }
   const save = useAction({
-    async mutationFn() {
-      if (!base) return createResource("credential", body);
-      if (!dirty) return base;
-      const change = { kind: "credential", id: base.id, body, version: base.version } as const;
-      const [saved] = (await saveResources([change])).resources;
-      return saved ? resourceOf<"credential">(saved) : base;
+    mutationFn: () => saveEdit("credential", base, body),
+    onSuccess(saved) {
+      setBase(saved);
+      setBody(saved.body);
     },
-    onSuccess: (saved) => take(saved),
     onError: refreshResources,
   });
-  return { base, body, setBody, dirty, save, take };
+  return { base, body, setBody, dirty, save };
 }
 
-/** Whether a secret's field holds only a `{VARIABLE}`, which is no secret itself. */
-export function namesVariable(text: string | null | undefined) {
-  return /^\{[\p{L}_][\p{L}\d_]*\}$/u.test(text ?? "");
+/** Connects with the credential as it is on the screen, and saves nothing. */
+export function tryCredential(id: number | undefined, body: CredentialBody, check = false, signal?: AbortSignal) {
+  return call(api.POST("/credential-trials", { body: { id, body: { ...body }, check }, ...long(signal) }));
 }
 
 /** Whether a stored secret is dropped, or would be by saving, and is not typed again. The server tells the latter. */

@@ -6,6 +6,8 @@ import { Link, useParams, useSearchParams } from "react-router";
 import { MaskedFlow } from "../access/withheld";
 import { type Resource, useResources } from "../api/resources";
 import { t } from "../i18n";
+import { useKept } from "../saving/edits";
+import { REMOVED, useIsRemoved } from "../saving/RemovedNote";
 import { useMay } from "../shell/session";
 import { LeaveWarning } from "../ui/LeaveWarning";
 import { Empty, Failure, Loading, worded } from "../ui/states";
@@ -23,11 +25,7 @@ import { applyTyped, YamlTab } from "./YamlTab";
 export default function EditorPage() {
   const id = Number(useParams().id);
   const flows = useResources("flow");
-  const found = flows.data?.find((flow) => flow.id === id);
-  // If someone removes the flow meanwhile, the edits stay on the screen.
-  const [last, setLast] = useState(found);
-  if (found && found !== last) setLast(found);
-  const flow = found ?? (last?.id === id ? last : undefined);
+  const flow = useKept(flows.data, id);
   if (flow) return <Editor key={id} latest={flow} />;
   if (flows.isFetching) return <Loading />;
   return (
@@ -97,12 +95,19 @@ const Section = memo(function Section({ tab }: { tab: Tab }) {
 
 function TabBar() {
   const findings = useEditor((state) => state.findings);
-  const failure = useLinting();
+  const removed = useIsRemoved(
+    "flow",
+    useEditor((state) => state.saved.id),
+  );
+  const linted = useLinting();
+  const failure = !removed && linted;
   const readOnly = useEditor((state) => state.readOnly);
   const shared = useEditor((state) => Boolean(state.saved.managed.deskId));
   const notice = readOnly
     ? t("You can look at this flow. Changing it takes the editor role.")
-    : shared && t("This flow is published: what you save counts from its next run. To try things first, clone it.");
+    : removed
+      ? REMOVED
+      : shared && t("This flow is published: what you save counts from its next run. To try things first, clone it.");
   return (
     <Box pos="relative" bg="var(--mantine-color-body)">
       <Tabs.List px="xs">

@@ -12,15 +12,9 @@ import {
 import { useState } from "react";
 
 import { failedAs } from "../api/client";
-import {
-  createResource,
-  refreshResources,
-  removeResource,
-  type Resource,
-  saveResources,
-  useResourceMap,
-} from "../api/resources";
+import { removeResource, type Resource, useResourceMap } from "../api/resources";
 import { t } from "../i18n";
+import { saveEdit } from "../saving/edits";
 import { useMay } from "../shell/session";
 import { removalConfirmed, sayDone, sayFailed } from "../ui/feedback";
 import { byName } from "../ui/filters";
@@ -126,19 +120,9 @@ export function Desks(props: { counts: Map<string, number>; chosen: string; onCh
 
 function DeskDialog({ desk, onClose }: { desk?: Desk; onClose: () => void }) {
   const [name, setName] = useState(desk?.body.nome ?? "");
-  const latest = useResourceMap("dw-desk").get(desk?.id ?? 0);
-  const [overwrite, setOverwrite] = useState(false);
   const save = useAction({
-    mutationFn: async () => {
-      const base = overwrite ? (latest ?? desk) : desk;
-      const nome = name.trim();
-      if (base) await saveResources([{ kind: "dw-desk", ...base, body: { ...base.body, nome } }]);
-      else await createResource("dw-desk", { nome });
-    },
+    mutationFn: () => saveEdit("dw-desk", desk, { ...desk?.body, nome: name.trim() }),
     onSuccess: onClose,
-    onError: async (error) => {
-      if (failedAs(error, "conflict")) await refreshResources().then(() => setOverwrite(true));
-    },
   });
   return (
     <FormModal
@@ -155,14 +139,8 @@ function DeskDialog({ desk, onClose }: { desk?: Desk; onClose: () => void }) {
         data-autofocus
         value={name}
         onChange={(event) => setName(event.currentTarget.value)}
-        error={
-          failedAs(save.error, "conflict") &&
-          t("Someone else changed this desk, now called {{name}}. Save again to use your name.", {
-            name: latest?.body.nome ?? "",
-          })
-        }
       />
-      {!failedAs(save.error, "conflict") && <Failure error={save.error} />}
+      <Failure error={save.error} />
     </FormModal>
   );
 }

@@ -5,13 +5,14 @@ import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 import type { ScheduleBody } from "../api/bodies";
 import { removeResource, type Resource, useResources } from "../api/resources";
 import { t } from "../i18n";
+import { useKept } from "../saving/edits";
+import { RemovedNote } from "../saving/RemovedNote";
 import { ApprovalButton } from "../ui/Approval";
 import { ActionsMenu } from "../ui/controls";
 import { removalConfirmed, sayFailed } from "../ui/feedback";
 import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
 import { Page } from "../ui/Page";
-import { SaveFailure } from "../ui/SaveFailure";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, Failure, Loaded } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import { AlertsCard } from "./AlertsCard";
 import { fire, refreshSchedules, useScheduleStates } from "./calls";
@@ -27,6 +28,7 @@ export default function SchedulePage() {
   const { id } = useParams();
   const [asked] = useSearchParams();
   const schedules = useResources("schedule");
+  const stored = useKept(schedules.data, Number(id));
   const flows = useResources("flow");
   if (id === "new")
     return (
@@ -40,10 +42,7 @@ export default function SchedulePage() {
     );
   return (
     <Loaded query={schedules}>
-      {(all) => {
-        const stored = all.find((each) => String(each.id) === id);
-        return stored ? <Editor key={id} first={stored.body} stored={stored} /> : <Missing />;
-      }}
+      {() => (stored ? <Editor key={id} first={stored.body} stored={stored} /> : <Missing />)}
     </Loaded>
   );
 }
@@ -65,7 +64,7 @@ function Missing() {
 }
 
 function Editor({ first, stored }: { first: ScheduleBody; stored?: Resource<"schedule"> }) {
-  const { form, settled, dirty, save, merge, rebase } = useSchedule(first, stored);
+  const { form, settled, dirty, save } = useSchedule(first, stored);
   const state = useScheduleStates().data?.find((each) => each.id === stored?.id);
   return (
     <Page
@@ -85,7 +84,8 @@ function Editor({ first, stored }: { first: ScheduleBody; stored?: Resource<"sch
       }
     >
       <LeaveWarning when={dirty} />
-      <SaveFailure error={save.error} kind="schedule" id={stored?.id} merge={merge} onMerge={rebase} />
+      <RemovedNote kind="schedule" id={stored?.id} />
+      <Failure error={save.error} />
       {state?.pollFailure && (
         <Alert color="red" icon={<IconAlertTriangle />} title={t("Its query fails")} className="prose">
           {state.pollFailure}

@@ -7,9 +7,11 @@ import { useNavigate } from "react-router";
 
 import type { ScheduleBody } from "../api/bodies";
 import { api, call, failedAs } from "../api/client";
-import { merged, same } from "../api/editing";
-import { createResource, type Resource, resourceOf, saveResources } from "../api/resources";
+import { same } from "../api/editing";
+import { type Resource, saveResources } from "../api/resources";
 import { t } from "../i18n";
+import { saveEdit } from "../saving/edits";
+import { carriedOver } from "../saving/rules";
 import { useMay } from "../shell/session";
 import { sayDone } from "../ui/feedback";
 import { SETTLED } from "../ui/LeaveWarning";
@@ -60,26 +62,16 @@ export function useSchedule(first: ScheduleBody, stored?: Resource<"schedule">) 
     gcTime: 0,
   });
   const save = useAction({
-    async mutationFn(sent: ScheduleBody) {
-      if (!base) return createResource("schedule", sent);
-      const { resources } = await saveResources([{ kind: "schedule", id: base.id, body: sent, version: base.version }]);
-      return resources.map(resourceOf<"schedule">)[0] ?? base;
-    },
+    mutationFn: (sent: ScheduleBody) => saveEdit("schedule", base, sent),
     onSuccess(saved, sent) {
       sayDone(t("The schedule was saved."));
       void refreshSchedules();
-      if (!base) return navigate(`/schedules/${saved.id}`, { replace: true, state: SETTLED });
+      if (saved.id !== base?.id) return navigate(`/schedules/${saved.id}`, { replace: true, state: SETTLED });
       setBase(saved);
-      setBody((now) => (now === sent ? saved.body : now));
+      setBody((now) => carriedOver("schedule", sent, now, saved.body));
     },
   });
-  const merge = (theirs: ScheduleBody) => merged(base?.body, body, theirs);
-  function rebase(edited: ScheduleBody, theirs: Resource<"schedule">) {
-    setBody(edited);
-    setBase(theirs);
-    save.reset();
-  }
   const edit: Form["edit"] = (change) => setBody((now) => produce(now, (draft) => void change(draft)));
   const form: Form = { body, edit, findings: linted.data ?? [], readOnly };
-  return { form, settled, dirty, save, merge, rebase };
+  return { form, settled, dirty, save };
 }

@@ -1,13 +1,14 @@
 import { Button, Group, Paper, Stack, Text } from "@mantine/core";
+import { useNavigate } from "react-router";
 
 import type { TableBody, WriteMode } from "../api/bodies";
 import { failedAs } from "../api/client";
-import { merged } from "../api/editing";
 import { type Change, refreshResources, resourceOf, saveResources, useResourceMap } from "../api/resources";
 import { t } from "../i18n";
+import { savedAsNew } from "../saving/edits";
 import { sayDone } from "../ui/feedback";
-import { LeaveWarning } from "../ui/LeaveWarning";
-import { SaveFailure } from "../ui/SaveFailure";
+import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
+import { Failure } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import type { Draft } from "./draft";
 import { refreshTable } from "./queries";
@@ -17,13 +18,21 @@ import { Refusal } from "./Refusal";
 export function SaveBar({ draft }: { draft: Draft }) {
   const { base, body } = draft;
   const flows = useResourceMap("flow");
+  const navigate = useNavigate();
   const save = useAction({
-    mutationFn: ({ sent, modes }: { sent: TableBody; modes?: [flow: number, mode: WriteMode][] }) => {
+    mutationFn: async ({ sent, modes }: { sent: TableBody; modes?: [flow: number, mode: WriteMode][] }) => {
       const writers = (modes ?? []).flatMap(([id, write_mode]): Change[] => {
         const flow = flows.get(id);
         return flow ? [{ kind: "flow", ...flow, body: { ...flow.body, write_mode } }] : [];
       });
-      return saveResources([{ kind: "table", ...base, body: sent }, ...writers]);
+      try {
+        return await saveResources([{ kind: "table", ...base, body: sent }, ...writers]);
+      } catch (error) {
+        if (writers.length) throw error;
+        const { id } = await savedAsNew(error, "table", sent);
+        await navigate(`/tables/${id}`, { replace: true, state: SETTLED });
+        return { resources: [], findings: [] };
+      }
     },
     onSuccess: ({ resources, findings }, { sent }) => {
       draft.judge(sent, findings);
@@ -56,16 +65,7 @@ export function SaveBar({ draft }: { draft: Draft }) {
             onEmptied={save.reset}
           />
         ) : (
-          <SaveFailure
-            error={error}
-            kind="table"
-            id={base.id}
-            merge={(theirs) => merged(base.body, body, theirs)}
-            onMerge={(edited, theirs) => {
-              draft.rebase(edited, theirs);
-              save.reset();
-            }}
-          />
+          <Failure error={error} />
         )}
         <Group gap="xs">
           <Text size="sm" flex={1} pl={4}>

@@ -11,6 +11,8 @@ import { Closed } from "../access/withheld";
 import { type Resource, useResources } from "../api/resources";
 import { Copies } from "../copies/Copies";
 import { t } from "../i18n";
+import { useKept } from "../saving/edits";
+import { RemovedNote, useIsRemoved } from "../saving/RemovedNote";
 import { useMay } from "../shell/session";
 import { useFilters } from "../ui/filters";
 import { Page } from "../ui/Page";
@@ -40,7 +42,7 @@ const TABS = {
 export default function TablePage() {
   const id = Number(useParams().id);
   const tables = useResources("table");
-  const table = tables.data?.find((each) => each.id === id);
+  const table = useKept(tables.data, id);
   if (table) return <Table key={id} table={table} />;
   const back = (
     <Button component={Link} to="/tables" variant="default">
@@ -69,6 +71,7 @@ export default function TablePage() {
 function Table({ table }: { table: Resource<"table"> }) {
   const { id, body } = table;
   const draft = useDraft(table);
+  const removed = useIsRemoved("table", id);
   const stored = useQuery(storedQuery(id));
   const isViewer = !useMay("editor");
   const rules = useRuleOwners().get(id)?.body.access;
@@ -106,7 +109,7 @@ function Table({ table }: { table: Resource<"table"> }) {
       actions={<TableActions table={table} asOf={asOf} asUser={asUser} closed={closed} />}
     >
       <ViewAsBanner>{t("The preview and exports hold only what the saved rules let them see.")}</ViewAsBanner>
-      <Failure error={stored.error} retry={stored.refetch} />
+      {removed ? <RemovedNote kind="table" id={id} /> : <Failure error={stored.error} retry={stored.refetch} />}
       <Facts table={table} stored={stored.data} fresh={fresh} />
       <Tabs value={tab} onChange={(next) => change({ tab: next ?? "" })} keepMounted={false}>
         <Tabs.List mb="md">

@@ -6,6 +6,7 @@ import type { TableBody } from "../api/bodies";
 import type { Api } from "../api/client";
 import { same } from "../api/editing";
 import type { Resource } from "../api/resources";
+import { carriedOver } from "../saving/rules";
 import { under } from "../ui/remarks";
 
 type Judged = Omit<Api["Finding"], "within">;
@@ -31,10 +32,10 @@ export function useDraft(table: Resource<"table">) {
     discard: () => setEdits(undefined),
     /** Keeps what was typed while `sent` was being saved. */
     saved(sent: TableBody, now: Resource<"table">) {
-      setEdits((last) => (!last || same(last.body, sent) ? undefined : { base: now, body: last.body }));
-    },
-    rebase(edited: TableBody, theirs: Resource<"table">) {
-      setEdits(same(edited, theirs.body) ? undefined : { base: theirs, body: edited });
+      setEdits((last) => {
+        const body = last && carriedOver("table", sent, last.body, now.body);
+        return !body || same(body, now.body) ? undefined : { base: now, body };
+      });
     },
   };
 }

@@ -1,4 +1,5 @@
 import { Button, Group, Modal, Stack } from "@mantine/core";
+import { useModals } from "@mantine/modals";
 import type { ReactNode } from "react";
 
 import { t } from "../i18n";
@@ -34,8 +35,17 @@ interface Props extends Buttons {
 
 /** A short form. A stray click beside it does not throw away what was typed. */
 export function FormModal({ title, size, onSubmit, children, ...buttons }: Props) {
+  // Escape then answers the question that stands over the form.
+  const isAsking = useModals().modals.length > 0;
   return (
-    <Modal opened title={title} size={size} onClose={buttons.onClose} closeOnClickOutside={false}>
+    <Modal
+      opened
+      title={title}
+      size={size}
+      onClose={buttons.onClose}
+      closeOnClickOutside={false}
+      closeOnEscape={!isAsking}
+    >
       <form
         onSubmit={(event) => {
           event.preventDefault();

@@ -69,6 +69,7 @@ export const OPERATIONS: Record<string, string> = {
   test_sweep: t("Test of a key query"),
   truncate_table: t("Emptying of a table"),
   try_checks: t("Trial of a table's checks"),
+  try_credential: t("Test of a credential, without saving it"),
   turned_away: t("Requests without access"),
   verify_copies: t("Comparison of a table's copies"),
 };

@@ -3,17 +3,17 @@ import { IconTrash } from "@tabler/icons-react";
 import { type Draft, produce } from "immer";
 import { useState } from "react";
 
-import type { Bodies, GlobalVariable } from "../api/bodies";
-import { type Merged, merged, put } from "../api/editing";
+import type { GlobalVariable } from "../api/bodies";
+import { put } from "../api/editing";
 import { type Scalar, scalarText } from "../api/exact";
-import { refreshResources, type Resource, saveResources, useChoices } from "../api/resources";
+import { type Resource, saveResources, useChoices } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { AddButton } from "../ui/controls";
 import { FormModal } from "../ui/FormModal";
 import { IconButton } from "../ui/IconButton";
 import { unnamed } from "../ui/remedies";
-import { SaveFailure } from "../ui/SaveFailure";
+import { Failure } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import { setValue, ValueField } from "./ValueField";
 
@@ -29,7 +29,7 @@ export function saveVariables(stored: Stored, items: GlobalVariable[]) {
 export function VariableForm(props: { stored: Stored; name?: string; onClose: () => void }) {
   const agents = useChoices("agent");
   const isAdmin = useMay("admin");
-  const [stored, setStored] = useState(props.stored);
+  const [stored] = useState(props.stored);
   const items = stored?.body.items ?? [];
   const was = items.find((each) => each.key === props.name);
   const [item, setItem] = useState<GlobalVariable>(was ?? { key: "" });
@@ -38,17 +38,6 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
     mutationFn: () => saveVariables(stored, was ? items.map((each) => (each === was ? item : each)) : [...items, item]),
     onSuccess: props.onClose,
   });
-  function merge(now: Bodies["variables"]): Merged<GlobalVariable | undefined> {
-    const theirs = now.items?.find((each) => each.key === was?.key);
-    // If they removed it, that clashes with the whole of this edit.
-    return was && !theirs ? { mine: item, theirs, clashes: [was.key] } : merged(was, item, theirs);
-  }
-  function rebase(edited: GlobalVariable | undefined, theirs: Stored) {
-    if (!edited) return void refreshResources().then(props.onClose);
-    setItem(edited);
-    setStored(theirs);
-    save.reset();
-  }
 
   // A secret is stored under its name and its agent. Once either changes, a blank would lose it.
   const keeps = Boolean(was?.is_secret && item.is_secret && was.key === item.key);
@@ -173,7 +162,7 @@ export function VariableForm(props: { stored: Stored; name?: string; onClose: ()
           );
         })}
       </Stack>
-      <SaveFailure error={save.error} kind="variables" id={0} merge={merge} onMerge={rebase} />
+      <Failure error={save.error} />
     </FormModal>
   );
 }

@@ -71,6 +71,8 @@ class Terms(Value):
     on_ray: bool = False
     needs_confinement: bool = False
     """It has scripts or ODBC that were not checked for approval, so a built-in agent must be confined to take it."""
+    unsaved_login: str | None = None
+    """That of a credential under test, encrypted, so that any server can give it to the agent. It goes with the job."""
 
 
 class JobState(NamedTuple):

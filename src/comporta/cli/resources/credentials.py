@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from comporta.cli.resources.source_check import trying_source
+from comporta.cli.resources.source_check import Unpushed, try_file, trying_source
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.options import CredentialRef, Limit, flag
 from comporta.cli.shell.progress import watching
@@ -26,10 +26,10 @@ _OUTCOMES = {
 }
 
 
-def test(call: Call, ref: CredentialRef) -> None:
-    id = call.resolve_pushed(ref, "credential").id
+def connect(call: Call, ref: CredentialRef, unpushed: Unpushed = False) -> None:
+    id = (call.resolve if unpushed else call.resolve_pushed)(ref, "credential").id
     with trying_source(call) as watch:
-        found = call.tenant.inspect_credential(id, False, watch)
+        found = try_file(call, id, False, watch) if unpushed else call.tenant.inspect_credential(id, False, watch)
     lines = filter(None, [_("Connected to {server}.", server=found.server), found.isolation])
     told = {"isolation": found.isolation} if found.isolation else {}
     call.say({"ok": True, "server": found.server, **told}, "\n".join(lines))

@@ -72,6 +72,7 @@ def hand_out(tenants: TenantStates, key: AgentKey, report: Report, looks: bool) 
         agent = resources.find(Agent, job.agent_id)
         if (agent is None or agent.ativo) and (taken := leases.take(job, report.process)):
             hidden = password_variables(tenant, built_in) | (tenant.key_variables if built_in else set())
+            tested = {login.password_env} if (login := _unsaved_login(tenant, job)) and login.password_env else set()
             return Assignment(
                 lease=(lease := lease_of(taken[0])),
                 key=taken[0],
@@ -80,12 +81,17 @@ def hand_out(tenants: TenantStates, key: AgentKey, report: Report, looks: bool) 
                 language=job.terms.language,
                 job=json.loads(taken[1]),
                 hidden_environment=sorted(hidden),
-                passwords=sorted(offered_passwords(tenant, built_in)),
+                passwords=sorted(offered_passwords(tenant, built_in) | tested),
                 has_secret_variables=VARIABLES in resources.bodies or bool(job.terms.grants.variables),
                 patience=LOOK_SECONDS if looks else None,
                 ray=_ray_staging(tenant, job, lease) if job.terms.on_ray and built_in else None,
             )
     return None
+
+
+def _unsaved_login(tenant: TenantState, job: OfferedJob) -> Login | None:
+    sealed = job.terms.unsaved_login
+    return Login.model_validate(tenant.catalog.site.cipher.unseal(sealed, _title(job))) if sealed else None
 
 
 def _ray_staging(tenant: TenantState, job: OfferedJob, lease: str) -> RayStaging:
@@ -114,7 +120,9 @@ class Leased:
 
     def login(self, key: str) -> Login:
         self._credential(key)
-        login = stored_login(self.tenant, self.tenant.resources(), key, self.job.agent_id)
+        login = _unsaved_login(self.tenant, self.job)
+        if login is None or login.key != key:
+            login = stored_login(self.tenant, self.tenant.resources(), key, self.job.agent_id)
         if login.template is None or self.trusted or RESOLVING in self.job.terms.needs.features:
             return login
         # The agent may be an older one, which would pass over the template.

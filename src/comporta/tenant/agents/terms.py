@@ -41,6 +41,9 @@ def needs_of(spec: RunSpec) -> Needs:
 
 def terms_of(job: AnyJob, host: EmbeddedHost) -> Terms:
     terms = _terms(job, host)
+    if host.unsaved:
+        sealed = host.tenant.catalog.site.cipher.seal(host.unsaved.login.model_dump())
+        terms = terms.model_copy(update={"unsaved_login": sealed})
     if not any(needs_resolving(host.tenant, host.resources, id) for id in _credentials(job, terms, host)):
         return terms
     needs = terms.needs.model_copy(update={"features": [*terms.needs.features, RESOLVING]})

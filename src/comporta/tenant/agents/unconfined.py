@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from comporta.api.jobs import AnyJob, FlowJob, LoadJob, PreviewJob
 from comporta.catalog.agents.jobs import Terms
+from comporta.engine.credentials import resolved
 from comporta.model.approvals import ODBC_NODE, SCRIPTS, is_odbc_url, login_digest, refusal, script_digest, texts
 from comporta.model.bodies import secret_variables, with_secrets
 from comporta.model.errors import DataError, RefusedError
@@ -37,6 +38,9 @@ def vetted(job: AnyJob, terms: Terms, host: EmbeddedHost) -> tuple[AnyJob, Terms
     if isinstance(job, FlowJob) and scripts:
         _require_approved(job, scripts, tenant)
     logins = [*_odbc_credentials(tenant, host.resources, host.agent), *_odbc_urls(job, host)] if has_odbc else []
+    if has_odbc and host.unsaved and host.unsaved.approved:
+        login = resolved(host.unsaved.login, {}, {}, {})
+        logins.append(login_digest(login.config, login.password))
     return job.model_copy(update={"approved_odbc": logins}), terms
 
 

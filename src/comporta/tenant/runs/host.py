@@ -42,6 +42,15 @@ def progress_to(watch: Watch, expected: Mapping[str, int] | None = None) -> Call
 
 
 @dataclass(frozen=True)
+class Unsaved:
+    """The login of a credential that is being tested before it is saved."""
+
+    login: Login
+    approved: bool
+    """Saving it would count as an admin's approval."""
+
+
+@dataclass(frozen=True)
 class EmbeddedHost:
     tenant: TenantState
     resources: ResourceSet
@@ -50,6 +59,7 @@ class EmbeddedHost:
     log: Callable[[str], None] = lambda _line: None
     on_progress: Callable[[Progress], None] = lambda _progress: None
     executor: Executor = field(default_factory=Threads)
+    unsaved: Unsaved | None = None
     _read: dict[int, RowSet] = field(default_factory=dict)
     reach = None
 
@@ -75,6 +85,8 @@ class EmbeddedHost:
         return self.tenant.storage.staging(self.holder.name)
 
     def login(self, key: str) -> Login:
+        if self.unsaved and self.unsaved.login.key == key:
+            return self.unsaved.login
         return stored_login(self.tenant, self.resources, key, acting_as=self.agent)
 
     def connection_slot(self, login: Login) -> AbstractContextManager[None]:

@@ -18,6 +18,10 @@ def check_credential(tenant: TenantState, id: int, watch: Watch) -> SourceReport
     job = InspectJob(timezone=tenant.catalog.zone.key, credential=key, list_tables=False, check=True)
     with tenant.work(watch.cancellation) as (holder, _runtime):
         found = perform(job, EmbeddedHost(tenant, resources, holder, resources.credential_agent(id)), Inspection)
+    return report_of(found, key)
+
+
+def report_of(found: Inspection, key: str) -> SourceReport:
     if found.report is None:
         raise RefusedError(
             _("the credential {key} is not a database's, so there is nothing more to try.", key=key),

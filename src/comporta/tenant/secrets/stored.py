@@ -10,6 +10,7 @@ from typing import Any
 
 from comporta.api.host import Login
 from comporta.catalog.agents.processes import AgentTokens
+from comporta.catalog.resources.bodies import Parts
 from comporta.model.bodies import DROPPED, secret_variables, split_secrets, with_secrets
 from comporta.model.errors import ComportaError, NotAllowedError, NotFoundError, RefusedError, suggestion
 from comporta.model.findings import Finding, warning
@@ -45,7 +46,7 @@ def stored_login(
         raise not_found(ref)
     body = with_secrets(ref.kind, parts.body, parts.secrets)
     dropped = [name for name in parts.managed.get(DROPPED, []) if name not in secret_variables(parts.body)]
-    if names := ", ".join(_lacking(body, dropped)):
+    if names := ", ".join(lacking_secrets(body, dropped)):
         raise RefusedError(
             _("the {secret} of the credential {key} was dropped when its destination changed.", secret=names, key=key),
             advise(
@@ -59,7 +60,20 @@ def stored_login(
                 ref,
             ),
         )
-    found = Credential.model_validate(body)
+    return login_of(tenant, resources, key, parts, agent, acting_as)
+
+
+def login_of(
+    tenant: TenantState,
+    resources: ResourceSet,
+    key: str,
+    parts: Parts,
+    agent: int | None,
+    acting_as: int,
+    variable_grants: Body | None = None,
+) -> Login:
+    """`variable_grants` stand in for those that are stored with the tenant's variables."""
+    found = Credential.model_validate(with_secrets("credential", parts.body, parts.secrets))
     is_elsewhere = partial(_is_elsewhere, tenant, agent, found.agent_id)
     has_secrets = any(parts.secrets.values()) or secret_variables(parts.body)
     if has_secrets and is_own_machine(parts.body) and is_elsewhere():
@@ -68,7 +82,7 @@ def stored_login(
             _("the credential {key} is for agent:{own}'s own machine, and this job is on agent:{agent}.", **facts),
             _("Run it on agent:{own}, or take agentId out of the credential and give its password again.", **facts),
         )
-    template = template_of(tenant, resources, parts, agent or acting_as, is_elsewhere)
+    template = template_of(tenant, resources, parts, agent or acting_as, is_elsewhere, variable_grants)
     return Login(key=key, template=template, **found.model_dump(include=Login.model_fields.keys() - {"key"}))
 
 
@@ -145,7 +159,7 @@ def dropped_secrets(
         yield ref, sorted({*lost, *stored[ref].managed.get(DROPPED, ())} - replaced), notices
 
 
-def _lacking(body: Body, dropped: list[str]) -> list[str]:
+def lacking_secrets(body: Body, dropped: list[str]) -> list[str]:
     """Those of the dropped secrets that the credential, as it is now, would use."""
     if not dropped or (source := credential_types().get(type_of(body))) is None:
         return []

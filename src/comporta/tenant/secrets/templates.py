@@ -75,7 +75,12 @@ def tenant_values(tenant: TenantState, resources: ResourceSet, environment: Text
 
 
 def template_of(
-    tenant: TenantState, resources: ResourceSet, credential: Parts, agent: int, is_elsewhere: Callable[[], bool]
+    tenant: TenantState,
+    resources: ResourceSet,
+    credential: Parts,
+    agent: int,
+    is_elsewhere: Callable[[], bool],
+    variable_grants: Body | None = None,
 ) -> Template | None:
     """None if there is nothing to resolve or check. `is_elsewhere`: the job is not on the credential's machine."""
     body, held = credential.body, secret_variables(credential.body)
@@ -83,6 +88,8 @@ def template_of(
     if not (names or held or credential.grants):
         return None
     stored = tenant.catalog.resources.parts(VARIABLES) or Parts({}, {}, {}, None)
+    if variable_grants is not None:
+        stored = stored._replace(grants=variable_grants)
     values = TenantValues(tenant.catalog.tenant, stored.body, stored.secrets, {})
     texts, hosts = values.on(agent), {item.key: item.hosts for item in values.variables.items}
 

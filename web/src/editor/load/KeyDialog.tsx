@@ -1,10 +1,10 @@
-import { Alert, Button, Modal, Radio, Stack, TagsInput, Text } from "@mantine/core";
+import { Alert, Modal, Radio, Stack, TagsInput, Text } from "@mantine/core";
 import { IconInfoCircle } from "@tabler/icons-react";
 import { useState } from "react";
 
 import { type FlowBody, type TableBody, tableIdsOf } from "../../api/bodies";
 import { failedAs } from "../../api/client";
-import { type Change, refreshResources, type Resource, resourceOf, saveResources } from "../../api/resources";
+import { type Change, type Resource, resourceOf, saveResources } from "../../api/resources";
 import { KEY_TYPES, MODES } from "../../flows/loads";
 import { LearningNote } from "../../forms/learning";
 import { t } from "../../i18n";
@@ -27,7 +27,7 @@ function keyed(table: TableBody, unique: boolean, columns: string[]): TableBody 
 /** The key is the table's, so it is saved at once: alone if it can be, else with the flow. */
 export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onClose: () => void }) {
   const store = useEditorStore();
-  const [table, setTable] = useState(latest);
+  const [table] = useState(latest);
   const wasUnique = table.body.key_type === "unique";
   const [unique, setUnique] = useState(wasUnique);
   const [columns, setColumns] = useState(table.body.key_columns ?? []);
@@ -55,7 +55,6 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
         const stored = (await saveResources(changes)).resources.find(({ ref }) => ref[0] === "flow");
         if (together && stored) rebase(store, resourceOf<"flow">(stored));
       } catch (error) {
-        if (failedAs(error, "conflict")) await refreshResources();
         const errors = failedAs(error, "invalid")
           ? error.problem.findings.filter((each) => each.severity === "error")
           : [];
@@ -109,16 +108,7 @@ export function KeyDialog({ latest, onClose }: { latest: Resource<"table">; onCl
             )}
           </Alert>
         )}
-        <Failure error={save.error}>
-          {failedAs(save.error, "conflict") &&
-            (latest.version === table.version ? (
-              <Text size="sm">{t("Close this, save the flow to settle the conflict, and then edit the key.")}</Text>
-            ) : (
-              <Button size="xs" variant="default" onClick={() => changing(() => setTable(latest))}>
-                {t("Put this key on the table's latest version")}
-              </Button>
-            ))}
-        </Failure>
+        <Failure error={save.error} />
         <DialogButtons
           verb={together ? t("Save the table and the flow") : t("Save the key")}
           busy={save.isPending}

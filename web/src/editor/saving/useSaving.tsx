@@ -1,24 +1,27 @@
 import { Modal, Stack, Text } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
+import { useRef } from "react";
+import { useNavigate } from "react-router";
 
-import { ApiError, failedAs } from "../../api/client";
+import { ApiError } from "../../api/client";
 import { same } from "../../api/editing";
-import { latest, resourceOf, saveResources } from "../../api/resources";
+import { latest, type Resource } from "../../api/resources";
 import { keepsSchedules } from "../../api/warnings";
 import { t } from "../../i18n";
+import { saveEdit } from "../../saving/edits";
+import { carriedOver } from "../../saving/rules";
+import { Declined } from "../../saving/settling";
+import { SETTLED } from "../../ui/LeaveWarning";
 import { Failure } from "../../ui/states";
 import { useAction } from "../../ui/useAction";
 import { FindingList } from "../Findings";
 import { type EditorStore, isUnsaved, rebase, useEditorStore } from "../store";
 import { applyTyped } from "../YamlTab";
-import { ConflictDialog } from "./ConflictDialog";
-import { mergedFlow } from "./merging";
 
 /** With nothing to save, the tenant may still hold someone else's later version, which a run would use. */
-async function isCurrent(store: EditorStore) {
-  const theirs = await latest("flow", store.getState().saved.id);
+function isCurrent(store: EditorStore, theirs: Resource<"flow">) {
   const now = store.getState();
-  if (!theirs || theirs.version <= now.saved.version) return true;
+  if (theirs.version <= now.saved.version) return true;
   if (same(theirs.body, now.saved.body)) {
     store.setState({ saved: theirs });
     return true;
@@ -31,19 +34,23 @@ async function isCurrent(store: EditorStore) {
   return false;
 }
 
-async function saveFlow(store: EditorStore) {
+async function saveFlow(store: EditorStore, open: (id: number) => unknown) {
   if (!(await applyTyped(store))) return false;
-  if (!isUnsaved(store.getState())) return isCurrent(store);
+  const theirs = isUnsaved(store.getState()) ? undefined : await latest("flow", store.getState().saved.id);
+  if (theirs) return isCurrent(store, theirs);
   const { body, saved } = store.getState();
   if (!(await keepsSchedules(saved.id, saved.body, body))) return false;
-  const { resources } = await saveResources([{ kind: "flow", id: saved.id, body, version: saved.version }]);
-  const stored = resources[0] && resourceOf<"flow">(resources[0]);
+  const stored = await saveEdit("flow", saved, body);
+  if (stored.id !== saved.id) {
+    await open(stored.id);
+    return false;
+  }
   const now = store.getState();
-  if (!stored || stored.version < now.saved.version) return true;
+  if (stored.version < now.saved.version) return true;
   if (same(stored.body, body)) store.setState({ saved: stored });
   else {
-    // A typed password came back as a reference. No undo may bring its text back.
-    rebase(store, stored, now.body === body ? stored.body : mergedFlow(body, now.body, stored.body).body);
+    // No undo may bring back a typed password, which is now a reference, or take out another person's changes.
+    rebase(store, stored, carriedOver("flow", body, now.body, stored.body));
     store.setState({ typed: now.typed });
   }
   return true;
@@ -52,17 +59,20 @@ async function saveFlow(store: EditorStore) {
 /** `save` tells whether the tenant now has the flow. If not, `obstacle` is a dialog that says why. */
 export function useSaving() {
   const store = useEditorStore();
-  // In one scope, a second save waits for the first and so carries its version.
+  const navigate = useNavigate();
+  const open = (id: number) => navigate(`/flows/${id}`, { replace: true, state: SETTLED });
   const { mutateAsync, isPending, error, reset } = useAction({
-    mutationFn: () => saveFlow(store),
+    mutationFn: () => saveFlow(store, open),
     scope: { id: "flow" },
   });
-  const save = () => mutateAsync().catch(() => false);
-  const obstacle = failedAs(error, "conflict") ? (
-    <ConflictDialog save={save} onClose={reset} />
-  ) : (
-    error && <NotSaved error={error} save={save} onClose={reset} />
-  );
+  const last = useRef(Promise.resolve(true));
+  function save() {
+    // A second save waits for the first, and so carries its version. If the first did not save, neither does it.
+    const own = last.current.then((went) => went && mutateAsync()).catch(() => false);
+    last.current = own;
+    return own.finally(() => last.current === own && (last.current = Promise.resolve(true)));
+  }
+  const obstacle = error && !(error instanceof Declined) && <NotSaved error={error} save={save} onClose={reset} />;
   return { save, saving: isPending, obstacle };
 }
 

@@ -59,9 +59,10 @@ def write_flow_yaml(tenant: Viewer, flow: SeenFlow, asked: UnsavedFlow) -> FlowT
     return FlowText.model_construct(text=flow_text.written(flow, tenant.id, asked.body))
 
 
-@router.post(FLOW + "/from-yaml", tags=["editing"])
-def read_flow_yaml(tenant: Viewer, flow: SeenFlow, asked: FlowText) -> flow_text.Reading:
-    return flow_text.read(asked.text, flow.ref, tenant.id)
+@router.post(FLOW + "/from-yaml", tags=["editing"], dependencies=[Depends(only_looks)])
+def read_flow_yaml(tenant: Viewer, flow_id: PathId, asked: FlowText) -> flow_text.Reading:
+    """It reads only the text, so edits to a flow that was removed can still be saved as a new one."""
+    return flow_text.read(asked.text, Ref("flow", flow_id), tenant.id)
 
 
 @router.post(FLOW + "/diff", tags=["editing"])
