@@ -8,7 +8,7 @@ import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from typing import Literal, NamedTuple, cast
 
 from comporta.model.variables import PLACEHOLDER, placeholders
@@ -166,9 +166,9 @@ def tokens(sql: str, dialect: Dialect, variables: Container[str] | None = None) 
 def without_terminator(sql: str, dialect: Dialect) -> str:
     """A finished query without its closing semicolons and comments, fit to stand in brackets."""
     found = tokens(sql, dialect, ())
-    if found and found[0].key == ";":
+    for token in takewhile(lambda token: token.key == ";", found):
         # As in ;WITH. A space keeps the places that the server's errors name.
-        sql = sql[: found[0].start] + " " + sql[found[0].end :]
+        sql = sql[: token.start] + " " + sql[token.end :]
     while found and found[-1].key in _ENDS:
         found.pop()
     return sql[: found[-1].end] if found else ""

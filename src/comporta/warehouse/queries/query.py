@@ -24,6 +24,7 @@ from comporta.columnar.stream import Stream, quote_name
 from comporta.columnar.types import INSTANT, WALL_TIME
 from comporta.model.errors import DataError, RefusedError, SourceError, UsageError
 from comporta.model.sql.row_conditions import STORED
+from comporta.model.sql.tokens import DUCKDB, without_terminator
 from comporta.warehouse.queries.limits import limit_spill
 from comporta.warehouse.queries.protocol import Query, QueryTable
 from comporta.warehouse.views import unappliable
@@ -41,7 +42,7 @@ def run_query(query: Query, duck: Duck, filesystem: Any, scratch: Path, at_once:
     duck.lock(scope="tables")
     for name, table in query.tables.items():
         attach(duck, name, table, filesystem, Runtime(ZoneInfo(zone), scratch, duck.cancellation))
-    return duck.stream(query.sql, query.limit, exact_quotients=True)
+    return duck.stream(without_terminator(query.sql, DUCKDB), query.limit, exact_quotients=True)
 
 
 def attach(duck: Duck, name: str, table: QueryTable, filesystem: Any, runtime: Runtime) -> None:
