@@ -142,3 +142,20 @@ def test_a_firings_failure_goes_with_reruns_of_its_flows_or_with_the_flows(proje
     assert [each["code"] for each in found["problems"]] == ["table-behind"]
     follow(project, found["problems"][0])
     assert health(project, 0)["problems"] == []
+
+
+def test_a_table_that_only_windows_have_loaded_needs_a_person(project, erp):
+    erp("CREATE TABLE vendas AS SELECT n AS id, current_date - 40 * n AS dia, n AS valor FROM generate_series(1, 3) n")
+    project.save("schedule", 1, flows=[{"flow_etl_id": 1, "context": "Temporal:Days:60"}])
+    project.ready(SALES, "Temporal", "DIA")
+    assert project("schedule", "run", "schedule:1")["status"] == "warning"
+    # A reconcile reads only the days that were loaded.
+    project.run("Reconcile")
+    follow(project, problems(project)["history-missing"])
+    assert (project.ids(), is_well(project)) == ([1, 2, 3], True)
+
+    project("flow", "undo", "flow:1")
+    assert list(problems(project)) == ["history-missing"]
+    project.flow(SALES, "Temporal", "DIA", accept_warnings=["history-missing"])
+    project("push")
+    assert is_well(project)

@@ -28,6 +28,7 @@ ProblemCode = Literal[
     "sweep-refused",
     "half-changed",
     "doubt",
+    "history-missing",
     "table-stale",
     "table-behind",
     "copy-failed",

@@ -13,6 +13,8 @@ from comporta.model.values import Value
 Status = Literal["queued", "running", "succeeded", "warning", "failed", "cancelled"]
 UNENDED: list[Status] = ["queued", "running"]
 Action = Literal["load", "sweep", "verify", "repair", "undo", "publish", "reconcile"]
+Caveat = Literal["undone", "forced", "accepted"]
+"""What a run's status does not tell: it was taken back, its brake was lifted, or it went on over a doubt."""
 
 
 class RunWarning(Marked):
@@ -60,10 +62,12 @@ class TableFigures(Counts):
 
 
 class Sample(Value):
-    """A few of the rows that a dry run would change, or that verify found wrong."""
+    """A few of the rows that a dry run would change, that verify found wrong, or that a doubt is about."""
 
     table_id: int
     change: str
+    doubt: str | None = Field(default=None, exclude_if=lambda code: code is None)
+    """Its code, where `change` is "doubted"."""
     columns: list[str]
     types: list[str]
     rows: list[dict[str, Any]]
@@ -95,6 +99,8 @@ class Commit(Value):
     deleted: int | None = 0
     """The counts are None for a viewer who may not see every row."""
     rows: int | None = None
+    caveats: list[Caveat] = []
+    """Of its run."""
 
     @property
     def changed_rows(self) -> bool:
@@ -150,6 +156,10 @@ class RunRecord(Counts, Marked):
     months: list[Month] = []
     undoes: int | None = None
     """The run that an undo took back."""
+    undone_by: int | None = None
+    """The undo that took this run back."""
+    forced: bool = False
+    """It was asked for with the brake lifted."""
     braked: bool = False
     """The brake stopped it, so `force` would let it through."""
     variables: list[str] = []
@@ -167,3 +177,10 @@ class RunRecord(Counts, Marked):
     @property
     def success(self) -> bool:
         return self.status in ("succeeded", "warning")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def caveats(self) -> list[Caveat]:
+        accepted = any(each.doubt and each.accepted for each in self.warnings)
+        facts: dict[Caveat, object] = {"undone": self.undone_by, "forced": self.forced, "accepted": accepted}
+        return [caveat for caveat, holds in facts.items() if holds]

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from comporta.api.operations import Area, operation
-from comporta.api.records import UNENDED, RunWarning, Status
+from comporta.api.records import UNENDED, Caveat, RunWarning, Status
 from comporta.api.requests import Before, PathId
 from comporta.api.resources import CachedJson, Stored
 from comporta.api.runs import Watch
@@ -44,6 +44,8 @@ class Step(ScheduleFlow, Marked):
     """None for a flow that has no run: it is pending, was skipped, or could not start."""
     message: str = ""
     warnings: list[RunWarning] = []
+    caveats: list[Caveat] = []
+    """Of its run."""
 
     @property
     def ended(self) -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from comporta.cli.runs.records import seconds, show_figures, status_of
+from comporta.cli.runs.records import seconds, show_figures, status_of, with_caveats
 from comporta.cli.runs.run import refuse_warnings
 from comporta.cli.shell import options
 from comporta.cli.shell.call import Call
@@ -104,6 +104,7 @@ def _load(
         progress.runs.append(run := call.tenant.run(request.run(context).model_copy(update=how), watch))
         arrived += run.rows_in
         status, style = status_of(run)
+        status = with_caveats(status, run.caveats)
         parts.line(f"[{place}/{count}] {_days(context)}: {status}, {rows(run.rows_in)}, {seconds(run.duration)}", style)
         if not run.success:
             cause, _break, advice = run.message.rpartition("\n")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
 from comporta.cli.resources.new import made_resource
-from comporta.cli.runs.records import STATUSES
+from comporta.cli.runs.records import STATUSES, with_caveats
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.options import Name, flag, number_option, reference
 from comporta.cli.shell.progress import watching
@@ -204,7 +204,7 @@ def _show_firing(out: Terminal, firing: Firing, zone: str | None = None) -> None
 def _show_step(out: Terminal, step: Step) -> None:
     status, style = _STATUSES[step.status]
     about = [f"flow:{step.flow_id}", step.context, _("run {id}", id=step.job_id) if step.job_id else None]
-    out.line(f"  {', '.join(filter(None, about))}: {_(status)}", style)
+    out.line(f"  {', '.join(filter(None, about))}: {with_caveats(_(status), step.caveats)}", style)
     lines = [f"{_('Warning')} [{each.code}] {each.message}" for each in step.warnings]
     if step.message and not any(step.message.startswith(each.message) for each in step.warnings):
         lines.insert(0, step.message)

@@ -8,6 +8,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from comporta.cli.runs.records import with_caveats
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.options import MAX_SERIAL, Limit, argument, flag, number_option, reference, text_option
 from comporta.cli.shell.progress import watching
@@ -45,7 +46,7 @@ def history(call: Call, ref: TableRef, limit: Limit = 20) -> None:
     headings += [_("inserted"), _("updated"), _("deleted"), _("rows after")]
     cells = []
     for each in commits:
-        action = f"{each.action} {each.undoes or ''}".strip()
+        action = with_caveats(f"{each.action} {each.undoes or ''}".strip(), each.caveats)
         counts = ("" if n is None else number(n) for n in (each.inserted, each.updated, each.deleted, each.rows))
         cells.append([each.version, clock(each.at, zone), action, each.job_id or "", each.flow_id or "", *counts])
     call.out.table(headings, cells, right=[0, *range(3, 9)])

@@ -54,24 +54,26 @@ def planned_difference(plan: Plan, key: list[str], runtime: Runtime) -> Differen
         return Difference(key, new, plan.removed, new.none(), new.none())
 
 
+def sample_of(rows: RowSet, table: int, change: str, runtime: Runtime) -> Sample:
+    """All these rows, which are few."""
+    columns = rows.data_columns
+    shown = [row for batch in rows.stream(columns).batches for row in json_rows(batch, runtime.zone)]
+    types = [type_name(rows.schema.field(column).type) for column in columns]
+    return Sample(table_id=table, change=change, columns=columns, types=types, rows=shown)
+
+
 def samples(found: Difference, table: int, names: tuple[str, str, str], runtime: Runtime) -> list[Sample]:
     """A few of the gained, changed and lost rows, under these `names`."""
-
-    def rows_of(rows: RowSet) -> list[dict[str, object]]:
-        return [row for batch in rows.stream(rows.data_columns).batches for row in json_rows(batch, runtime.zone)]
-
     result = []
     for name, rows in zip(names, (found.gained, found.changed_to, found.lost), strict=True):
         if not (head := rows.head(SAMPLE_ROWS)):
             continue
-        shown, before = rows_of(head), []
+        sample, before = sample_of(head, table, name, runtime), []
         if rows is found.changed_to and found.key:
-            old = rows_of(matches.found_in(near(found.changed_from, head, found.key), head, found.key, runtime))
+            stored = matches.found_in(near(found.changed_from, head, found.key), head, found.key, runtime)
+            old, shown = sample_of(stored, table, name, runtime).rows, sample.rows
             before = [next(each for each in old if all(each[key] == row[key] for key in found.key)) for row in shown]
-        types = [type_name(head.schema.field(column).type) for column in head.data_columns]
-        result.append(
-            Sample(table_id=table, change=name, columns=head.data_columns, types=types, rows=shown, before=before)
-        )
+        result.append(sample.model_copy(update={"before": before}))
     return result
 
 

@@ -3,8 +3,10 @@
 from datetime import datetime, timedelta
 from functools import reduce
 
+from pydantic import PrivateAttr
+
 from comporta.api.files import AGENT_ID, FLOW_ID
-from comporta.api.records import RunWarning
+from comporta.api.records import RunWarning, Sample
 from comporta.columnar.json_rows import describe_row
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import find_column
@@ -16,11 +18,29 @@ from comporta.model.i18n import _, number
 from comporta.model.messages import advise, sentences
 from comporta.model.share import Share
 from comporta.warehouse import matches
+from comporta.warehouse.difference import SAMPLE_ROWS, sample_of
 from comporta.warehouse.filters import has_values, near, of_flows, oldest_day, with_null, within, written_by
 from comporta.warehouse.rowset import RowSet
 
 _SAMPLE_ROWS, _SAMPLE_FILES = 200, 4
 """How much of each other agent's rows is compared, so that the cost follows the arriving rows and not the table."""
+
+
+class RowsWarning(RunWarning):
+    """A warning that can show its rows, while its run's files are staged. A record keeps it as a plain one."""
+
+    _rows: RowSet = PrivateAttr()
+    _winners: RowSet | None = PrivateAttr()
+    _key: list[str] = PrivateAttr()
+
+    def sample(self, table: int, runtime: Runtime) -> Sample:
+        """A few of the rows, each beside any that it lost to."""
+        rows, key = self._rows.head(SAMPLE_ROWS), self._key if self._winners else []
+        if self._winners:
+            rows |= matches.found_in(self._winners, rows, key, runtime)
+        found = sample_of(rows, table, "doubted", runtime)
+        together = sorted(found.rows, key=lambda row: [str(row[name]) for name in key])
+        return found.model_copy(update={"doubt": self.code, "rows": together})
 
 
 def with_example(text: str, rows: RowSet, shown: list[str], runtime: Runtime, **more: str) -> str:
@@ -29,22 +49,34 @@ def with_example(text: str, rows: RowSet, shown: list[str], runtime: Runtime, **
 
 
 def about(
-    rows: RowSet, shown: list[str], runtime: Runtime, code: str, text: str, doubt: bool | None = None, **more: str
+    rows: RowSet,
+    shown: list[str],
+    runtime: Runtime,
+    code: str,
+    text: str,
+    doubt: bool | None = None,
+    *,
+    winners: RowSet | None = None,
+    **more: str,
 ) -> list[RunWarning]:
-    """One warning `with_example`, if there are rows."""
+    """One warning `with_example`, if there are rows. They may have lost to `winners`, with `shown` for a key."""
     if not rows:
         return []
     message = with_example(text, rows, shown, runtime, **more)
-    return [RunWarning(code=code, message=message, doubt=is_doubt(code) if doubt is None else doubt)]
+    warning = RowsWarning(code=code, message=message, doubt=is_doubt(code) if doubt is None else doubt)
+    warning._rows, warning._winners, warning._key = rows, winners, shown
+    return [warning]
 
 
-def duplicate_keys(tied: RowSet, differing: RowSet, key: list[str], runtime: Runtime) -> list[RunWarning]:
-    """Both sets lost to a different row with their key. The `tied` ones are a doubt: they may not be older states."""
+def duplicate_keys(
+    tied: RowSet, differing: RowSet, winners: RowSet, key: list[str], runtime: Runtime
+) -> list[RunWarning]:
+    """Both sets lost to different `winners`. The `tied` ones are a doubt: they may not be older states."""
     text = _(
         "rows dropped for a different row with the same key: {count}, such as {example}. "
         "If both should stay, add a column to key_columns."
     )
-    return about(tied or differing, key, runtime, "duplicate-keys", text, doubt=bool(tied))
+    return about(tied or differing, key, runtime, "duplicate-keys", text, doubt=bool(tied), winners=winners)
 
 
 def keys_taken(taken: RowSet, key: list[str], runtime: Runtime) -> list[RunWarning]:
@@ -200,5 +232,5 @@ def _among(samples: dict[int, RowSet], arrived: RowSet, columns: list[str], runt
         # Two sources may have a few rows in common; one source, read a little later, has most.
         if len(twice) * 2 > len(sample):
             facts = {"agent": str(agent), "sample": number(len(sample))}
-            return about(twice, columns[:1], runtime, "loaded-twice", text, None, **facts)
+            return about(twice, columns[:1], runtime, "loaded-twice", text, winners=None, doubt=None, **facts)
     return []

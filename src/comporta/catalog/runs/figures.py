@@ -53,6 +53,11 @@ class Figures(TenantStore):
         return list(self.database.rows(query))
 
 
+def is_load(record: RunRecord) -> bool:
+    """Whether the run counts as its tables' last load. The rows that a publish copies may be of any age."""
+    return record.success and record.action == "load" and record.context != "Publish"
+
+
 def note_run(connection: sa.Connection, tenant: int, record: RunRecord) -> None:
     """Updates the totals, in the transaction that closes the run."""
     if not connection.execute(_COUNT, {"tenant": tenant, "ended": record.status}).rowcount:
@@ -65,8 +70,7 @@ def note_run(connection: sa.Connection, tenant: int, record: RunRecord) -> None:
     for table in record.tables:
         known = connection.execute(_STATE, {"tenant": tenant, "table": table.id}).first()
         values: dict[str, Any] = {"noted_at": at}
-        # The rows that a publish copies may be of any age.
-        if record.success and record.action == "load" and record.context != "Publish":
+        if is_load(record):
             values |= {"loaded_when": at, "loaded_by": record.job_id}
         # A killed run is closed late, maybe after another has changed the table.
         if not (known and known.noted_at > record.started_when and (known.version or 0) > (table.version or 0)):

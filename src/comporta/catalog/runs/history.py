@@ -1,12 +1,12 @@
 """Reads a tenant's run records and their logs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
 
 import sqlalchemy as sa
 
-from comporta.api.records import UNENDED, RunRecord
+from comporta.api.records import UNENDED, Caveat, RunRecord
 from comporta.api.runs import LogLine, RunFilter, RunState
 from comporta.catalog.database import TenantStore
 from comporta.catalog.schema.core import run_lines, runs
@@ -68,6 +68,14 @@ class RunHistory(TenantStore):
 
     def find(self, run: int) -> RunRecord | None:
         return self._one(runs.c.id == run)
+
+    def caveats(self, ids: Iterable[int | None]) -> dict[int | None, list[Caveat]]:
+        """Of those of these runs that are still kept."""
+        query = sa.select(runs.c.id, runs.c.record).where(runs.c.tenant_id == self.tenant)
+        wanted = sorted(set(filter(None, ids)))
+        pages = (wanted[start : start + _MOST_AT_ONCE] for start in range(0, len(wanted), _MOST_AT_ONCE))
+        rows = (row for page in pages for row in self.database.rows(query.where(runs.c.id.in_(page))))
+        return {id: RunRecord.model_validate(record).caveats for id, record in rows}
 
     def asked_once(self, names: Sequence[str]) -> dict[str, RunRecord]:
         """The runs that were asked for under any of these names."""

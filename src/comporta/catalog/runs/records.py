@@ -1,7 +1,7 @@
 """Writes run records. Only a run's holder may write its record."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -14,6 +14,7 @@ from comporta.catalog.health.endings import Reading, Terms
 from comporta.catalog.health.flows import note_health
 from comporta.catalog.notifier import RUNS, Notifier
 from comporta.catalog.runs.figures import note_run
+from comporta.catalog.runs.undos import note_undo
 from comporta.catalog.runs.writers import note_state, proving_since
 from comporta.catalog.schema.core import run_lines, runs
 from comporta.catalog.secrets.cipher import Cipher
@@ -135,7 +136,16 @@ class Runs(TenantStore):
             _update(connection, record.job_id, run.holder, values, [line])
         self.notifier.notify(RUNS)
 
-    def close(self, record: RunRecord, holder: str, lineage: Lineage | None, lines: list[str], terms: Terms) -> bool:
+    def close(
+        self,
+        record: RunRecord,
+        holder: str,
+        lineage: Lineage | None,
+        lines: list[str],
+        terms: Terms,
+        writers: Mapping[int, Collection[int]] | None = None,
+    ) -> bool:
+        """`writers`, for an undo, are the flows that load each of its tables."""
         # A server's caller fetches them later.
         samples = record.requested_by and record.samples and {"samples": record.as_json()["samples"]}
         values = {**_columns(record), "holder": None, "intent": None, "request": None, "passing": samples or None}
@@ -147,6 +157,7 @@ class Runs(TenantStore):
         with self.database.write() as connection:
             if closed := _update(connection, record.job_id, holder, values, lines):
                 note_run(connection, self.tenant, record)
+                note_undo(connection, self.tenant, record, writers or {})
                 read = lineage or Lineage()
                 since = proving_since(connection, self.tenant, record) if record.action == "reconcile" else None
                 reading = Reading(read.read_all, read.window, read.state, since)

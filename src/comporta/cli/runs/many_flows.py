@@ -13,7 +13,7 @@ from comporta.api.cancellation import POLL_SECONDS, Cancellation
 from comporta.api.records import RunRecord
 from comporta.api.runs import RunRequest, Watch
 from comporta.api.tenant import Tenant
-from comporta.cli.runs.records import differs, seconds, status_of
+from comporta.cli.runs.records import differs, seconds, status_of, with_caveats
 from comporta.cli.shell.call import Call
 from comporta.cli.shell.progress import watching
 from comporta.model.counts import changes
@@ -75,7 +75,7 @@ def _line(outcome: Outcome, resources: ResourceSet) -> tuple[str, str]:
     if not isinstance(outcome, RunRecord):
         return f"{name}: {_('not run')}", "red"
     status, style = status_of(outcome)
-    figures = f"{status}, {rows(outcome.rows_in)}, {seconds(outcome.duration)}"
+    figures = f"{with_caveats(status, outcome.caveats)}, {rows(outcome.rows_in)}, {seconds(outcome.duration)}"
     return f"{name} ({outcome.context}): {figures}", style
 
 

@@ -10,7 +10,7 @@ from comporta.cli.shell.terminal import Terminal, cell, clock, numeric
 from comporta.model.i18n import _, later, number
 
 if TYPE_CHECKING:
-    from comporta.api.records import RunRecord, Sample
+    from comporta.api.records import Caveat, RunRecord, Sample
 
 STATUSES = {
     "queued": (later("queued"), "cyan"),
@@ -20,7 +20,9 @@ STATUSES = {
     "failed": (later("failed"), "red"),
     "cancelled": (later("cancelled"), "red"),
 }
+_CAVEATS = {"undone": later("undone"), "forced": later("forced"), "accepted": later("doubt accepted")}
 _SAMPLES = {
+    "doubted": later("Some rows of the doubt {code}, in {table}"),
     "inserted": later("Some rows that would enter {table}"),
     "updated": later("Some rows that would change in {table}"),
     "deleted": later("Some rows that would leave {table}"),
@@ -55,8 +57,13 @@ def status_of(record: RunRecord) -> tuple[str, str]:
     return _(status), style
 
 
+def with_caveats(status: str, caveats: list[Caveat]) -> str:
+    return f"{status} ({', '.join(_(_CAVEATS[each]) for each in caveats)})" if caveats else status
+
+
 def show_record(out: Terminal, record: RunRecord, names: Mapping[int, str] | None = None) -> None:
     status, style = status_of(record)
+    status = with_caveats(status, record.caveats)
     title = _("Run {job} of flow:{flow}", job=record.job_id, flow=record.flow_id)
     out.line(", ".join(filter(None, [f"{title} ({_scope(record)}): {status}", seconds(record.duration)])), style)
     if record.message:
@@ -96,7 +103,7 @@ def show_figures(out: Terminal, record: RunRecord, names: Mapping[int, str] | No
 
 
 def _show_sample(out: Terminal, sample: Sample, table: str) -> None:
-    out.line(_(_SAMPLES[sample.change], table=table), "cyan")
+    out.line(_(_SAMPLES[sample.change], table=table, code=sample.doubt), "cyan")
     cells: list[list[object]] = []
     for row, old in zip_longest(sample.rows, sample.before):
         changed = {name for name in sample.columns if old and old[name] != row[name]}
@@ -110,7 +117,12 @@ def show_records(out: Terminal, records: list[RunRecord], zone: str) -> None:
     headings = [_("run"), _("started"), _("context"), _("status"), _("time"), _("rows in"), _("message")]
     cells = []
     for each in records:
-        about = [each.job_id, clock(each.started_when, zone), _scope(each), status_of(each)[0]]
+        about = [
+            each.job_id,
+            clock(each.started_when, zone),
+            _scope(each),
+            with_caveats(status_of(each)[0], each.caveats),
+        ]
         rows_in = "" if each.withheld else number(each.rows_in)
         cells.append([*about, seconds(each.duration), rows_in, each.message.partition("\n")[0]])
     out.table(headings, cells, right=[0, 4, 5])

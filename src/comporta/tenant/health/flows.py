@@ -25,6 +25,7 @@ from comporta.tenant.health.words import problem, subjects
 from comporta.tenant.schedules import stores
 from comporta.tenant.state import TenantState
 from comporta.tenant.tables.discretion import guarded_flows, withheld
+from comporta.tenant.tables.freshness import computes_by_period
 
 _OF_KIND: dict[str, ProblemCode] = {
     "not-started": "not-started",
@@ -86,7 +87,7 @@ def flow_problems(tenant: TenantState, healths: dict[int, FlowHealth]) -> Iterat
     for id, health in healths.items():
         for each in health.troubles if id not in hidden else ():
             if each.kind != "accepted":
-                groups.setdefault((id, _code(each), each.agent), []).append(each)
+                groups.setdefault((id, _code(tenant, id, each), each.agent), []).append(each)
     records = healths_of(tenant).records({each.run for group in groups.values() for each in group if each.run})
     firing = cache(stores.firings(tenant).find)
 
@@ -98,8 +99,11 @@ def flow_problems(tenant: TenantState, healths: dict[int, FlowHealth]) -> Iterat
         yield _problem(tenant, id, code, group, records, step_message, is_guarded(id))
 
 
-def _code(trouble: Trouble) -> ProblemCode:
+def _code(tenant: TenantState, id: int, trouble: Trouble) -> ProblemCode:
     if trouble.kind == "notice":
+        # The window's rows are right, so the run goes on; but the table is short until someone loads the rest.
+        if trouble.warning == "history-missing" and not computes_by_period(tenant.resources(), id):
+            return "history-missing"
         # Only a verify goes on after a doubt.
         return "doubt" if trouble.action == "verify" and is_doubt(trouble.warning or "") else "notice"
     return _OF_KIND.get(trouble.kind) or _OF_FAILURE[trouble.action]
@@ -136,7 +140,7 @@ def _problem(
         ],
         _remedy(tenant, id, code, last),
         detail=detail and (withheld() if is_guarded else detail),
-        warnings=list(dict.fromkeys(codes)),
+        warnings=[each for each in dict.fromkeys(codes) if each != code],
         days=days if days[0].first > OPEN.first else [],
         since=min(each.since for each in group),
         job_id=record and record.job_id,
@@ -157,7 +161,7 @@ def _cause(code: ProblemCode, record: RunRecord) -> str:
 def _remedy(tenant: TenantState, id: int, code: ProblemCode, trouble: Trouble) -> Remedy:
     if code in ("notice", "doubt"):
         return Remedy(action="logs", command=f"comporta flow logs flow:{id} --job {trouble.run}")
-    context = "Total" if code == "half-changed" else _context(tenant, trouble)
+    context = "Total" if code in ("half-changed", "history-missing") else _context(tenant, trouble)
     if trouble.action in ("verify", "repair"):
         action, context = "verify" if code == "verify-failed" else "repair", None if context == "Total" else context
         return flow_remedy(tenant, id, action, context, trouble.agent)

@@ -103,7 +103,8 @@ class Tables:
         for id, table in self._known.items():
             writers, lag = self._resources.writers(id), self._upstream_lag(id)
             troubles = (each for flow in writers if flow not in hidden for each in self._healths[flow].troubles)
-            is_loaded = table.loaded_when or table.changed_when
+            # An undo of its only load is a change too.
+            is_loaded = table.loaded_when or (table.changed_when and table.rows != 0)
             status = "fresh" if any(map(self._timetable.loading, writers)) else "unscheduled"
             status = "stale" if id in self._stale else "not-loaded" if not is_loaded else "behind" if lag else status
             facts = {

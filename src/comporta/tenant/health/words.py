@@ -28,6 +28,7 @@ _SUMMARIES: dict[ProblemCode, str] = {
     "sweep-refused": later("Sweep refused"),
     "half-changed": later("Only some tables were changed"),
     "doubt": later("A verify raised a doubt"),
+    "history-missing": later("Earlier days were never loaded"),
     "table-stale": later("Stale"),
     "table-behind": later("Behind what feeds it"),
     "copy-failed": later("Delivery failed"),

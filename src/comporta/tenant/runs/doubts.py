@@ -14,7 +14,8 @@ def of_table(name: str, warning: RunWarning) -> RunWarning:
 
 def with_accepted(warnings: Iterable[RunWarning], codes: Collection[str]) -> list[RunWarning]:
     """The warnings without repeats, each marked as accepted if its code is among these."""
-    return [each.model_copy(update={"accepted": each.code in codes}) for each in dict.fromkeys(warnings)]
+    plain = (RunWarning.model_construct(None, **dict(each) | {"accepted": each.code in codes}) for each in warnings)
+    return list(dict.fromkeys(plain))
 
 
 def doubt_in(warnings: Iterable[RunWarning], accepted: Collection[str]) -> RefusedError | None:

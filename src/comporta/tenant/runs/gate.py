@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from comporta.api.records import RunRecord, RunWarning, TableFigures
+from comporta.api.records import RunRecord, RunWarning, Sample, TableFigures
 from comporta.columnar.stream import find_column
 from comporta.model.errors import RefusedError
 from comporta.model.flow import Flow
@@ -21,6 +21,7 @@ from comporta.tenant.tables.rules import rules_of
 from comporta.warehouse.changes import ChangeSet, Plan
 from comporta.warehouse.difference import planned_difference, samples
 from comporta.warehouse.gate import BrakeError, pass_gate
+from comporta.warehouse.load_warnings import RowsWarning
 
 Changes = list[tuple[Target, ChangeSet]]
 
@@ -43,8 +44,18 @@ def stop_on_doubts(attempt: Attempt, planned: Planned) -> None:
     warnings = with_accepted([*planned.warnings, *own], spec.accepted)
     refused = spec.action == "sweep" and not planned.plans
     if spec.action != "verify" and not refused and (doubt := doubt_in(warnings, spec.accepted)):
-        attempt.note(warnings=warnings)
+        attempt.note(warnings=warnings, samples=[*attempt.record.samples, *_doubted_rows(attempt, planned)])
         raise doubt
+
+
+def _doubted_rows(attempt: Attempt, planned: Planned) -> Iterator[Sample]:
+    """A few rows of each doubt that is about rows, and is not accepted."""
+    found = [(id, warning) for id, plan in planned.plans.items() for warning in plan.warnings]
+    if len(planned.plans) == 1:
+        found += [(id, warning) for id in planned.plans for warning in planned.warnings]
+    for id, warning in found:
+        if isinstance(warning, RowsWarning) and warning.doubt and warning.code not in attempt.spec.accepted:
+            yield warning.sample(id, attempt.runtime)
 
 
 def gone_columns(tenant: TenantState, id: int, plan: Plan) -> Iterator[RunWarning]:
@@ -108,7 +119,8 @@ def dry_run_record(attempt: Attempt, planned: Planned, changes: Changes) -> RunR
         else:
             record = report(attempt, planned, changes, {})
             ending = {"status": "failed", "message": failure_message(RefusedError(error.cause, advice), state)}
-    return record.model_copy(update={**ending, "samples": found})
+    doubted = [each for each in attempt.record.samples if each.doubt]
+    return record.model_copy(update={**ending, "samples": [*found, *doubted]})
 
 
 def braked_sweep(attempt: Attempt, planned: Planned, shown: Changes, error: BrakeError) -> RunRecord:

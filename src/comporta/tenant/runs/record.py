@@ -52,7 +52,8 @@ def close(tenant: TenantState, record: RunRecord, holder: str, lineage: Lineage 
     lines = [f"{warning.code}: {warning.message}" for warning in record.warnings]
     clear_staging(tenant, holder)
     terms = Terms.of(tenant.resources(), record.flow_id, tenant.catalog.zone)
-    tenant.catalog.runs.close(record, holder, lineage, [*lines, record.message], terms)
+    writers = {each.id: tenant.resources().writers(each.id) for each in record.tables} if record.undoes else None
+    tenant.catalog.runs.close(record, holder, lineage, [*lines, record.message], terms, writers)
     return record
 
 

@@ -112,6 +112,7 @@ def admitted(tenant: TenantState, request: RunRequest, origin: Origin | None) ->
         context=spec.context.text,
         status="queued",
         dry_run=request.dry_run,
+        forced=request.force and spec.action != "verify",
         variables=sorted(request.variables),
         schedule_id=origin.schedule if origin and origin.schedule else None,
         requested_by=tenant.actor.name if tenant.actor else origin.requested_by if origin else None,

@@ -171,7 +171,15 @@ def firings(tenant: TenantState, id: int, before: int | None, limit: int) -> lis
 def told_firings(tenant: TenantState, found: list[Firing]) -> list[Firing]:
     """The firings as they now stand, less what the caller may not see."""
     hidden = hidden_flows(tenant)
-    return [notices.without_drafts(told_firing(tenant, with_runs(tenant, each)), hidden) for each in found]
+    found = [with_runs(tenant, each) for each in found]
+    # A run may be undone long after its firing has ended.
+    caveats = tenant.catalog.history.caveats(step.job_id for each in found for step in each.steps)
+
+    def with_caveats(firing: Firing) -> Firing:
+        steps = [step.model_copy(update={"caveats": caveats.get(step.job_id, step.caveats)}) for step in firing.steps]
+        return firing.model_copy(update={"steps": steps})
+
+    return [notices.without_drafts(told_firing(tenant, with_caveats(each)), hidden) for each in found]
 
 
 def find_firing(tenant: TenantState, id: int) -> Firing:

@@ -195,7 +195,7 @@ def _with_step(firing: Firing, index: int, step: Step) -> Firing:
 
 
 def step_of(run: RunRecord) -> Step:
-    shared = {name: getattr(run, name) for name in ("flow_id", "context", "status", "job_id", "message")}
+    shared = {name: getattr(run, name) for name in ("flow_id", "context", "status", "job_id", "message", "caveats")}
     return Step(**shared, warnings=[each for each in run.warnings if not each.accepted])
 
 

@@ -4,9 +4,9 @@ from datetime import datetime
 from weakref import WeakKeyDictionary
 
 from comporta.api.health import HealthProblem
-from comporta.api.records import Status
+from comporta.api.records import Action, Caveat, Status
 from comporta.catalog.database import Database
-from comporta.catalog.runs.figures import LastRun
+from comporta.catalog.runs.figures import LastRun, TableState
 from comporta.model.flow import Flow
 from comporta.model.loads import WriteMode
 from comporta.model.sinks import sink_mode
@@ -15,12 +15,14 @@ from comporta.tenant.desks.privacy import hidden_flows
 from comporta.tenant.health.flows import flow_healths, flow_problems
 from comporta.tenant.health.words import gravest_first
 from comporta.tenant.state import TenantState
-from comporta.tenant.tables.freshness import figures_of
+from comporta.tenant.tables.freshness import computes_by_period, figures_of
 
 
 class Outcome(Value):
     job_id: int
+    action: Action
     status: Status
+    caveats: list[Caveat]
     at: datetime
 
 
@@ -34,6 +36,8 @@ class FlowState(Value):
     """Dry runs and verifies do not count."""
     problems: list[HealthProblem]
     """As the tenant's health has them, the gravest first."""
+    needs_total: bool
+    """It has a window, and the days before any window were never loaded: a Total run should come first."""
 
 
 _known: WeakKeyDictionary[Database, dict[tuple[int, int], tuple[LastRun, Outcome | None]]] = WeakKeyDictionary()
@@ -47,7 +51,9 @@ def flow_states(tenant: TenantState) -> list[FlowState]:
     under_way = catalog.history.open_runs()
     marks, known = figures_of(tenant).last_runs(), _known.setdefault(catalog.database, {})
     problems: dict[int, list[HealthProblem]] = {}
-    for each in gravest_first(flow_problems(tenant, flow_healths(tenant))):
+    healths, tables = flow_healths(tenant), figures_of(tenant).tables()
+    loaded = {id for id, health in healths.items() if health.loaded}
+    for each in gravest_first(flow_problems(tenant, healths)):
         problems.setdefault(each.subjects[0].id, []).append(each)
 
     def last(flow: int) -> Outcome | None:
@@ -55,8 +61,17 @@ def flow_states(tenant: TenantState) -> list[FlowState]:
             return None
         if (key := (catalog.tenant, flow)) not in known or known[key][0] != mark:
             run = next(catalog.history.ended_runs(flow, 0), None)
-            known[key] = mark, Outcome(job_id=run.job_id, status=run.status, at=mark.finished_at) if run else None
+            known[key] = (
+                mark,
+                Outcome.model_validate({**dict(run), "caveats": run.caveats, "at": mark.finished_at}) if run else None,
+            )
         return known[key][1]
+
+    def needs_total(id: int, flow: Flow) -> bool:
+        if not flow.window_column or computes_by_period(resources, id):
+            return False
+        is_empty = not all(tables.get(each, TableState()).rows for each in flow.table_ids)
+        return is_empty or id not in loaded or any(each.code == "history-missing" for each in problems.get(id, ()))
 
     states = []
     for id, flow in resources.all(Flow).items():
@@ -67,6 +82,7 @@ def flow_states(tenant: TenantState) -> list[FlowState]:
                 "flow_id": id,
                 "open_run": run,
                 "open_status": status,
+                "needs_total": needs_total(id, flow),
                 "modes": sorted(modes) or [flow.mode(unique=False)],
             }
             states.append(FlowState.model_validate({**own, "last": last(id), "problems": problems.get(id, [])}))

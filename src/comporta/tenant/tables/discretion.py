@@ -25,7 +25,7 @@ from comporta.tenant.tables.rules import every_version, is_bound, names_caller, 
 
 _TOLD = (
     *("job_id", "flow_id", "agent_id", "action", "context", "status", "dry_run", "schedule_id", "requested_by"),
-    *("started_when", "finished_when", "duration", "undoes"),
+    *("started_when", "finished_when", "duration", "undoes", "undone_by", "forced"),
 )
 _LINKS = ("TableID", "Credential")
 _touched: WeakKeyDictionary[ResourceSet, dict[int, set[int]]] = WeakKeyDictionary()

@@ -96,6 +96,11 @@ def policy_of(resources: ResourceSet, id: int) -> Policy:
     return known[id]
 
 
+def computes_by_period(resources: ResourceSet, id: int) -> bool:
+    """Such a flow is never loaded as Total."""
+    return policy_of(resources, id).obstacle == "by-period"
+
+
 def _policy(flow: Flow, resources: ResourceSet) -> Policy:
     if not flow.load_kind.partial:
         # Each of its runs is a proof.

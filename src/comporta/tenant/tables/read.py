@@ -156,7 +156,8 @@ def history(tenant: TenantState, id: int, limit: int) -> list[Commit]:
     require_readable(tenant, id)
     found = list(islice((each for each in commits(tenant.snapshot(id)) if each.action != "schema"), limit))
     uncounted = {} if has_every_row(tenant, id) else dict.fromkeys(("inserted", "updated", "deleted", "rows"))
-    return [each.model_copy(update=uncounted) for each in found]
+    caveats = tenant.catalog.history.caveats(each.job_id for each in found)
+    return [each.model_copy(update={**uncounted, "caveats": caveats.get(each.job_id, [])}) for each in found]
 
 
 def sql(

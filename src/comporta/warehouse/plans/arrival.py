@@ -139,7 +139,7 @@ def one_per_key(arrived: RowSet, load: Load, runtime: Runtime) -> tuple[RowSet, 
     if cursor and not load.whole_source:
         # At different cursor values, they are states of one row. One with none would come again alone, and win.
         tied = matches.found_in(differing, winners, [*key, cursor], runtime) | with_null(differing, cursor)
-    return arrived - losers, load_warnings.duplicate_keys(tied, differing, key, runtime)
+    return arrived - losers, load_warnings.duplicate_keys(tied, differing, winners, key, runtime)
 
 
 def _is_clock(arrived: RowSet, name: str, zone: tzinfo) -> bool:
