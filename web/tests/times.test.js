@@ -26,7 +26,7 @@ test("a time is told from now in its nearest unit", ({ mock }) => {
   const now = Date.parse("2024-05-01T12:00:00Z");
   mock.method(Date, "now", () => now);
   gives(
-    (seconds) => fromNow(new Date(now + 1000 * seconds).toISOString()),
+    (seconds) => fromNow(new Date(now + 1000 * seconds).toISOString(), "UTC"),
     [
       [-4, "now"],
       [-59, "59 seconds ago"],
@@ -37,6 +37,21 @@ test("a time is told from now in its nearest unit", ({ mock }) => {
       [-86_400 * 800, "2 years ago"],
     ],
   );
+});
+
+test("days are counted on the calendar of the zone that is shown", () => {
+  const [zone, at] = ["America/Sao_Paulo", (time) => Date.parse(`2024-05-${time}-03:00`)];
+  const told = (now, then, where = zone) => fromNow(new Date(at(then)).toISOString(), where, at(now));
+  assert.equal(told("01T23:00", "03T03:00"), "in 2 days");
+  assert.equal(told("01T01:00", "02T23:00"), "tomorrow");
+  assert.equal(told("01T01:00", "02T23:00", "UTC"), "in 2 days");
+  assert.equal(told("03T03:00", "01T23:00"), "2 days ago");
+  assert.equal(told("02T23:00", "01T01:00"), "yesterday");
+  assert.equal(told("01T00:05", "01T23:55"), "today");
+  assert.equal(told("01T23:00", "02T01:00"), "in 2 hours");
+  // A day of 23 hours, and a month that is not "last month".
+  assert.equal(fromNow("2024-03-11T04:30:00Z", "America/New_York", Date.parse("2024-03-10T04:30:00Z")), "in 2 days");
+  assert.equal(fromNow("2024-01-30T12:00:00Z", "UTC", Date.parse("2024-03-02T12:00:00Z")), "32 days ago");
 });
 
 test("an instant is shown in the zone asked for, on a clock of 24 hours", () => {

@@ -162,6 +162,12 @@ export function historyOf(id: number, table: TableBody) {
   return table.history && uniqueKey(table).length ? { id: HISTORY_IDS + id, nome: `${table.nome}_history` } : undefined;
 }
 
+/** Of a table, or of its history. */
+export function tableName(tables: Map<number, { body: TableBody }>, id: number) {
+  const owner = tables.get(id % HISTORY_IDS)?.body;
+  return id < HISTORY_IDS ? owner?.nome : owner && historyOf(id, owner)?.nome;
+}
+
 /** With its alias resolved. */
 export function credentialType({ type }: CredentialBody) {
   return type === "postgres" ? "postgresql" : type;

@@ -3,7 +3,7 @@ import { useEdgesState, useNodesState } from "@xyflow/react";
 import { useLayoutEffect, useRef } from "react";
 import { shallow } from "zustand/shallow";
 
-import { type FlowNode, tableIdOf } from "../api/bodies";
+import { type FlowNode, tableIdOf, tableName } from "../api/bodies";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { unnamed } from "../ui/remedies";
@@ -85,7 +85,7 @@ export function useElements(all: FlowNode[], adorn: (node: FlowNode) => Partial<
           name: node.internalId,
           kind: node.kind,
           description: node.description ?? undefined,
-          table: table ? (tables.get(table)?.body.nome ?? unnamed(["table", table])) : undefined,
+          table: table ? (tableName(tables, table) ?? unnamed(["table", table])) : undefined,
           fed: Boolean(node.inputs?.length),
           ...adorn(node),
         },

@@ -10,7 +10,8 @@ import { When } from "../ui/When";
 import { Aside, Card, Line, Lines, Name } from "./Card";
 import { type Problem, problemPage, remedyLink } from "./problems";
 
-export function Attention({ problems }: { problems: Problem[] }) {
+/** Unless it is `known`, the problems are those of the server's last answer. */
+export function Attention({ problems, known = true }: { problems: Problem[]; known?: boolean }) {
   const calm = (
     <Group gap="xs" wrap="nowrap">
       <IconCircleCheck size={20} color="var(--mantine-color-green-text)" />
@@ -21,7 +22,7 @@ export function Attention({ problems }: { problems: Problem[] }) {
   const badge = gravest && <Badge color={gravest.needsPerson ? "red" : "yellow"}>{count(problems.length)}</Badge>;
   return (
     <Card title={t("Needs attention")} badge={badge}>
-      <Lines items={problems} first={6} none={calm}>
+      <Lines items={problems} first={6} none={known ? calm : t("The server does not answer, so this is not known.")}>
         {(each) => <ProblemLine key={`${each.code} ${each.subjects[0]?.ref} ${each.remedy.command}`} problem={each} />}
       </Lines>
     </Card>

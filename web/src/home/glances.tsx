@@ -4,12 +4,12 @@ import { Badge, Text } from "@mantine/core";
 import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
-import { staleness } from "../tables/queries";
 import { count, rowCount } from "../ui/format";
 import { unnamed } from "../ui/remedies";
 import { StatusBadge } from "../ui/StatusBadge";
 import { When } from "../ui/When";
 import { Aside, Card, Line, Lines, Name } from "./Card";
+import { staleness } from "./health";
 
 export const MOST_UNDER_WAY = 100;
 
@@ -42,11 +42,11 @@ export function Coming({ schedules }: { schedules: Api["ScheduleState"][] }) {
   return (
     <Card title={t("Next firings")} more={["/schedules", t("See all")]}>
       <Lines items={coming} first={5} none={t("No time is set. Add a schedule, or resume one.")}>
-        {({ id, nome, nextWhen }) => (
+        {({ id, nome, nextWhen, timezone }) => (
           <Line key={id}>
             <Name to={`/schedules/${id}`}>{nome}</Name>
             <Aside>
-              <When at={nextWhen} />
+              <When at={nextWhen} zone={timezone} />
             </Aside>
           </Line>
         )}
@@ -58,13 +58,7 @@ export function Coming({ schedules }: { schedules: Api["ScheduleState"][] }) {
 export function Freshness({ tables }: { tables: Api["TableHealth"][] }) {
   return (
     <Card title={t("Tables, stalest first")} more={["/tables?order=stalest", t("See all")]}>
-      <Lines
-        items={tables.toSorted(
-          (one, other) => Number(!one.staleSince) - Number(!other.staleSince) || staleness(one, other),
-        )}
-        first={8}
-        none={t("Tables appear here once a flow has one to load.")}
-      >
+      <Lines items={tables.toSorted(staleness)} first={8} none={t("Tables appear here once a flow has one to load.")}>
         {({ tableId, nome, rows, loadedWhen, freshness }) => (
           <Line key={tableId}>
             <Name to={`/tables/${tableId}`}>{nome}</Name>
@@ -78,7 +72,7 @@ export function Freshness({ tables }: { tables: Api["TableHealth"][] }) {
               </Text>
             )}
             <Text size="xs" flex="none" miw={92} ta="right">
-              {loadedWhen ? <When at={loadedWhen} /> : t("Never loaded")}
+              {loadedWhen || rows ? <When at={loadedWhen} /> : t("Never loaded")}
             </Text>
           </Line>
         )}

@@ -8,6 +8,7 @@ import type { Api } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { copiesPage, DELIVERY_FAILED } from "../copies/names";
 import { t } from "../i18n";
+import { sqlPage } from "../tables/actions";
 import { DataTable } from "../ui/DataTable";
 import { count } from "../ui/format";
 import { Message } from "../ui/Message";
@@ -96,7 +97,7 @@ export function Figures(props: { label: string; heads: string[]; rows: [ReactNod
   );
 }
 
-export function TableCounts({ run }: { run: Run }) {
+export function TableCounts({ run, linksToSql }: { run: Run; linksToSql?: boolean }) {
   if (!run.tables.length) return null;
   const changes = [t("Inserted"), t("Updated"), t("Deleted"), t("Unchanged"), t("Repeated keys")];
   return (
@@ -108,6 +109,11 @@ export function TableCounts({ run }: { run: Run }) {
           <Anchor component={Link} to={`/tables/${id}`} size="sm">
             {nome}
           </Anchor>
+          {linksToSql && !run.dryRun && (
+            <Anchor component={Link} to={sqlPage(id, { asOf: run.jobId })} size="xs" display="block" w="fit-content">
+              {t("Query its rows after this run")}
+            </Anchor>
+          )}
           {identical && (
             <Text size="xs" c="dimmed">
               {t("The same rows arrived, so the table did not change.")}
@@ -139,10 +145,15 @@ export function Samples({ run }: { run: Run }) {
   const tables = useResourceMap("table");
   if (!run.samples.length) return null;
   const several = new Set(run.samples.map((each) => each.tableId)).size > 1;
-  const name = ({ tableId, change }: Api["Sample"]) =>
-    (several ? `${tables.get(tableId)?.body.nome ?? tableId}: ` : "") + (CHANGES[change] ?? change);
+  const name = ({ tableId, change, doubt }: Api["Sample"]) =>
+    (several ? `${tables.get(tableId)?.body.nome ?? tableId}: ` : "") +
+    (doubt ? t("In doubt: {{code}}", { code: doubt }) : (CHANGES[change] ?? change));
+  const first = Math.max(
+    0,
+    run.samples.findIndex(({ doubt }) => doubt),
+  );
   return (
-    <Tabs key={run.jobId} defaultValue="0" keepMounted={false}>
+    <Tabs key={run.jobId} defaultValue={String(first)} keepMounted={false}>
       <Tabs.List>
         {run.samples.map((sample, place) => (
           <Tabs.Tab key={place} value={String(place)}>

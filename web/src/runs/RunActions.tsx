@@ -4,9 +4,11 @@ import { IconArrowBackUp, IconChecks, IconEye, IconPlayerStop, IconRefresh, Icon
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 
+import type { Resource } from "../api/resources";
 import { t } from "../i18n";
 import { sayFailed } from "../ui/feedback";
 import { useAction } from "../ui/useAction";
+import { AcceptForGood } from "./AcceptForGood";
 import { cancelRun, type Run } from "./calls";
 import type { Opening } from "./RunDialog";
 import { undoable } from "./UndoDialog";
@@ -24,7 +26,7 @@ function again(run: Run): Opening {
 /** The run that an undo would take back now, if this one changed rows. */
 function useUndoable(run: Run) {
   const wrote = run.tables.some((each) => !each.identical && each.inserted + each.updated + each.deleted > 0);
-  const changed = hasEnded(run) && !run.dryRun && run.action !== "undo" && wrote;
+  const changed = hasEnded(run) && !run.dryRun && run.action !== "undo" && !run.undoneBy && wrote;
   const { data, error } = useQuery({
     queryKey: ["undoable", run.flowId, run.jobId],
     queryFn: () => undoable(run.flowId),
@@ -90,8 +92,8 @@ export function UndoOrder({ run }: { run: Run }) {
   );
 }
 
-/** The buttons for what the run's message advises. */
-export function nextSteps({ run, open }: Props) {
+/** The buttons for what the run's message advises. `isShort` if a Total load would bring days that are missing. */
+export function nextSteps({ run, open, flow, isShort }: Props & { flow: Resource<"flow">; isShort: boolean }) {
   if (run.braked)
     return (
       <>
@@ -110,7 +112,25 @@ export function nextSteps({ run, open }: Props) {
     );
   const warned = (code: string) => run.warnings.some((each) => each.code === code);
   const doubts = run.action === "undo" || run.action === "publish" ? [] : doubtsOf(run);
+  const unaccepted = doubts.filter((code) => !flow.body.accept_warnings?.includes(code));
   const steps = [
+    // Rows are kept only for a while, and only for a run that a user asked the server for.
+    doubts.length > 0 && !run.samples.length && (
+      <Button
+        key="rows"
+        size="xs"
+        variant="default"
+        leftSection={<IconEye size={16} />}
+        onClick={() => open({ ...again(run), rehearse: true })}
+      >
+        {t("See the rows")}
+      </Button>
+    ),
+    isShort && (
+      <Button key="total" size="xs" variant="default" onClick={() => open({ like: run, context: "Total" })}>
+        {t("Load all days")}
+      </Button>
+    ),
     (warned("differences") || warned("extra-rows")) && (
       <Button
         key="repair"
@@ -153,6 +173,9 @@ export function nextSteps({ run, open }: Props) {
       >
         {t("Run again, accepting {{codes}}", { codes: doubts.join(", ") })}
       </Button>
+    ),
+    unaccepted.length > 0 && (
+      <AcceptForGood key="always" flowId={flow.id} codes={unaccepted} onDone={() => open(again(run))} />
     ),
   ].filter(Boolean);
   return steps.length ? steps : null;

@@ -1,4 +1,4 @@
-import { Button, Checkbox, Group, Modal, Select, Stack, Text } from "@mantine/core";
+import { Alert, Button, Checkbox, Group, Modal, Select, Stack, Text } from "@mantine/core";
 import { IconEye, IconPlayerPlay } from "@tabler/icons-react";
 import { useEffect, useEffectEvent, useState } from "react";
 
@@ -7,7 +7,7 @@ import { t } from "../i18n";
 import { useSchedulesOf } from "../schedules/calls";
 import { unnamed } from "../ui/remedies";
 import { Failure } from "../ui/states";
-import { type Run, useLaunch, useRehearsal } from "./calls";
+import { type Run, useLaunch, useNeedsTotal, useRehearsal } from "./calls";
 import { ContextField } from "./ContextField";
 import { defaultContext, isComplete } from "./contexts";
 import { DoubtFields } from "./DoubtFields";
@@ -44,13 +44,15 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
   const globals = useResources("variables").data?.[0]?.body.items;
   const accepted = acceptedFor(like, flow);
   const [form, setForm] = useState({
-    context: props.context ?? firstContext(action, flow, like),
+    context: props.context ?? (action !== "run" || like ? contextLike(action, like) : undefined),
     agent: props.agent ?? like?.agentId,
     given: (like?.variables ?? []).map((name): Given => ({ name, value: null })),
     force: props.force ?? false,
     // One that the earlier run accepted is offered, but not taken for granted in a plain run again.
     accept: [...(props.accept ?? []), ...(props.accept || props.force || props.rehearse ? accepted : [])],
   });
+  const past = useNeedsTotal(flow, action === "run");
+  const context = form.context ?? (past.needsTotal ? "Total" : defaultContext(load_type));
   const launch = useLaunch(onClose);
   const rehearsal = useRehearsal();
   const change = (changed: Partial<typeof form>) => {
@@ -61,12 +63,12 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
   };
   const agent = agents.find((each) => each.value === String(form.agent)) && form.agent;
   const variables = variablesOf(form.given);
-  const ready = variables !== undefined && isComplete(form.context);
+  const ready = variables !== undefined && isComplete(context) && !(past.unknown && !form.context);
   const request = {
     flowId: flow.id,
     version: flow.version,
     action,
-    context: form.context,
+    context,
     agentId: agent,
     variables,
     accept: form.accept,
@@ -87,9 +89,17 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
           loadType={action === "run" || load_type === "Temporal" ? load_type : "Total"}
           hasSweep={!!key_sweep}
           comparing={action !== "run"}
-          value={form.context}
+          value={context}
           onChange={(context) => change({ context })}
+          disabled={past.unknown && !form.context}
         />
+        {past.needsTotal && (
+          <Alert color={context === "Total" ? "blue" : "yellow"} py="xs">
+            {context === "Total"
+              ? t("This flow has never loaded all its days, so it starts with Total. Windows then keep it fresh.")
+              : t("This flow has never loaded all its days. Only Total brings them all: the table will stay short.")}
+          </Alert>
+        )}
         {agents.length > 1 && (
           <Select
             label={t("Agent")}
@@ -161,9 +171,8 @@ function acceptedFor(run: Run | undefined, flow: Resource<"flow">) {
   return [...new Set(codes)].filter((code) => !flow.body.accept_warnings?.includes(code));
 }
 
-function firstContext(action: keyof typeof WORDS, flow: Resource<"flow">, like?: Run) {
-  if (action !== "run") return like?.context.startsWith("Temporal") ? like.context : "Total";
-  return like?.context ?? defaultContext(flow.body.load_type);
+function contextLike(action: keyof typeof WORDS, like?: Run) {
+  return like && (action === "run" || like.context.startsWith("Temporal")) ? like.context : "Total";
 }
 
 /** The flow's own agent, then those of its schedules. */

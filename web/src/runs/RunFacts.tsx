@@ -35,6 +35,7 @@ export function RunFacts({ run }: { run: Run }) {
     [t("Agent"), agent?.body.nome ?? unnamed(["agent", run.agentId])],
     [t("Variables"), run.variables.join(", ")],
     [t("Takes back"), run.undoes && link(`/runs/${run.undoes}`, `#${run.undoes}`)],
+    [t("Taken back by"), run.undoneBy && link(`/runs/${run.undoneBy}`, `#${run.undoneBy}`)],
     [t("Rows in"), read && count(run.rowsIn)],
     [t("Rows out"), read && ["load", "sweep"].includes(run.action) && count(run.rowsOut)],
     [t("Discarded"), run.discarded > 0 && count(run.discarded)],

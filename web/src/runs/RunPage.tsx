@@ -1,16 +1,18 @@
-import { Alert, Anchor, Badge, Divider, Loader, Paper } from "@mantine/core";
+import { Alert, Anchor, Badge, Divider, Loader, Paper, Text } from "@mantine/core";
 import { useState } from "react";
 import { Link, useParams } from "react-router";
 
 import { Withheld } from "../access/withheld";
 import type { Api } from "../api/client";
 import { useResources } from "../api/resources";
+import { isMended, problemsOf, useHealth } from "../home/health";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { Page } from "../ui/Page";
 import { Failure, Loading } from "../ui/states";
 import { StatusBadge } from "../ui/StatusBadge";
 import { useRun } from "./calls";
+import { Caveats } from "./Caveats";
 import { Months, Samples, TableCounts, Verdict, Warnings } from "./Outcome";
 import { CancelButton, nextSteps, RunActions, UndoOrder } from "./RunActions";
 import { RunDetails } from "./RunDetails";
@@ -47,6 +49,12 @@ function Shown({ state, error }: { state: Api["RunState"]; error: unknown }) {
   const [dialog, open] = useState<Opening | "undo">();
   const close = () => open(undefined);
   const acts = mayEdit && flow !== undefined;
+  // Its advice may have been followed since.
+  const wentWrong =
+    flow !== undefined && !run.dryRun && run.action !== "undo" && ["failed", "warning"].includes(run.status);
+  const health = useHealth(wentWrong).data;
+  const isPast = wentWrong && health !== undefined && isMended(health, run);
+  const isShort = wentWrong && problemsOf(health, "flow", run.flowId).some(({ code }) => code === "history-missing");
   const step = state.progress.at(-1)?.step ?? (run.status === "queued" ? "queued" : "reading");
   return (
     <Page
@@ -57,6 +65,7 @@ function Shown({ state, error }: { state: Api["RunState"]; error: unknown }) {
           <span role="status" style={{ display: "flex" }}>
             <StatusBadge status={run.status} />
           </span>
+          <Caveats of={run} />
           {run.dryRun && <Badge color="gray">{t("Dry run")}</Badge>}
         </>
       }
@@ -76,7 +85,15 @@ function Shown({ state, error }: { state: Api["RunState"]; error: unknown }) {
     >
       <Failure error={error} />
       {hasEnded(run) ? (
-        <Verdict run={run}>{acts && nextSteps({ run, open })}</Verdict>
+        <Verdict run={run}>
+          {isPast ? (
+            <Text size="sm" fw={500}>
+              {t("The flow has no open problem now.")}
+            </Text>
+          ) : (
+            acts && nextSteps({ run, open, flow, isShort })
+          )}
+        </Verdict>
       ) : (
         <Alert color="blue" icon={<Loader size={16} color="blue" />}>
           {run.withheld && step !== "queued" ? t("The run is under way.") : STEPS[step]}
@@ -95,7 +112,7 @@ function Shown({ state, error }: { state: Api["RunState"]; error: unknown }) {
       </Paper>
       {run.tables.length > 0 && (
         <Paper style={CLIPPED}>
-          <TableCounts run={run} />
+          <TableCounts run={run} linksToSql />
         </Paper>
       )}
       {run.months.length > 0 && (

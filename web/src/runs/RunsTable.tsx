@@ -10,6 +10,7 @@ import { Message, plainMessage } from "../ui/Message";
 import { unnamed } from "../ui/remedies";
 import { StatusBadge } from "../ui/StatusBadge";
 import { When } from "../ui/When";
+import { Caveats } from "./Caveats";
 import { inOwnLanguage, runText } from "./words";
 
 const ONE_LINE = { whiteSpace: "nowrap" } as const;
@@ -37,8 +38,9 @@ export function RunsTable({ runs }: { runs: Api["RunRecord"][] }) {
               </Anchor>
             </Table.Td>
             <Table.Td>
-              <Group miw="max-content">
+              <Group gap={6} wrap="nowrap" miw="max-content">
                 <StatusBadge status={run.status} />
+                <Caveats of={run} />
               </Group>
             </Table.Td>
             <Table.Td>

@@ -5,7 +5,7 @@ import { useNavigate } from "react-router";
 
 import { api, type Api, call, failedAs } from "../api/client";
 import { queries } from "../api/queries";
-import { refreshResources } from "../api/resources";
+import { refreshResources, type Resource } from "../api/resources";
 import { useAction } from "../ui/useAction";
 import { hasEnded } from "./words";
 
@@ -22,6 +22,18 @@ export function useRun(id: number | undefined) {
     },
     refetchInterval: ({ state }) => (!state.data || hasEnded(state.data.record) ? false : state.error ? 3000 : 100),
   });
+}
+
+/** Whether a windowed flow lacks its past. It is asked once, so that no form changes under its user. */
+export function useNeedsTotal({ id, body }: Resource<"flow">, wanted: boolean) {
+  const { data, isLoading } = useQuery({
+    queryKey: ["needs-total", id],
+    queryFn: async () => (await call(api.GET("/flow-states"))).some((each) => each.flowId === id && each.needsTotal),
+    enabled: wanted && body.load_type === "Temporal",
+    staleTime: Infinity,
+    gcTime: 0,
+  });
+  return { needsTotal: data === true, unknown: isLoading };
 }
 
 function startRun(request: Api["RunRequest"]) {

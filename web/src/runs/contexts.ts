@@ -1,6 +1,7 @@
 /** A run's context, as its text and in words. The server has the last word on what a text means. */
 import type { LoadType } from "../api/bodies";
 import { language, t } from "../i18n";
+import { dayIn } from "../ui/format";
 
 export const FORMS = {
   "Temporal:Days:": t("Last days"),
@@ -40,7 +41,7 @@ export function defaultContext(loadType: LoadType) {
 
 /** As YYYY-MM-DD. */
 export function todayIn(timeZone: string) {
-  return new Intl.DateTimeFormat("sv", { timeZone }).format(new Date());
+  return dayIn(timeZone, Date.now());
 }
 
 /** The first and the last day, in UTC; undefined if the text gives no window. */

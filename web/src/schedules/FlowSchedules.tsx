@@ -24,7 +24,7 @@ export function FlowSchedules({ id }: { id: number }) {
         </Button>
       </Menu.Target>
       <Menu.Dropdown>
-        {schedules.map(({ id, nome, ativo, nextWhen, flows }) => (
+        {schedules.map(({ id, nome, ativo, nextWhen, timezone, flows }) => (
           <Menu.Item key={id} component={Link} to={`/schedules/${id}`}>
             {nome}
             <Text size="xs" c="dimmed">
@@ -33,7 +33,7 @@ export function FlowSchedules({ id }: { id: number }) {
                   {[context, tag && t("by the tag {{tag}}", { tag })].filter(Boolean).map((each) => `${each} · `)}
                 </span>
               ))}
-              {ativo ? <When at={nextWhen} /> : t("Paused")}
+              {ativo ? <When at={nextWhen} zone={timezone} /> : t("Paused")}
             </Text>
           </Menu.Item>
         ))}

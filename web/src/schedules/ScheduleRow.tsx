@@ -12,6 +12,7 @@ import { StatusBadge } from "../ui/StatusBadge";
 import { useAction } from "../ui/useAction";
 import { When } from "../ui/When";
 import { fire, setActive } from "./calls";
+import { Standing } from "./Standing";
 import { inWords } from "./triggers";
 
 interface Props {
@@ -71,6 +72,7 @@ export function ScheduleRow({ state, body, names }: Props) {
           <Text size="sm" c="dimmed">
             {state.running ? null : state.last ? <When at={state.last.finishedWhen} /> : t("Never fired")}
           </Text>
+          {!state.running && <Standing state={state} />}
         </Group>
       </Table.Td>
       <Table.Td>
@@ -88,7 +90,7 @@ export function ScheduleRow({ state, body, names }: Props) {
 
 function Next({ state }: { state: Api["ScheduleState"] }) {
   if (!state.ativo) return <Badge color="gray">{t("Paused")}</Badge>;
-  if (!state.overdue && !state.pollFailure) return <When at={state.nextWhen} />;
+  if (!state.overdue && !state.pollFailure) return <When at={state.nextWhen} zone={state.timezone} />;
   return (
     <Tooltip label={state.pollFailure ?? t("Its time has passed and it has not fired. See the server's log.")}>
       <Badge color="red" tabIndex={0}>

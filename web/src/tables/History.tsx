@@ -1,4 +1,4 @@
-import { Anchor, Box, Button, Paper, Stack, Table, Title } from "@mantine/core";
+import { Anchor, Box, Button, Group, Paper, Stack, Table, Title } from "@mantine/core";
 import { lazy, Suspense, useState } from "react";
 import { Link } from "react-router";
 
@@ -7,6 +7,7 @@ import { Closed, Withheld } from "../access/withheld";
 import { type Api, failedAs } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
+import { Caveats } from "../runs/Caveats";
 import { ACTIONS_HEADING, DataTable } from "../ui/DataTable";
 import { count } from "../ui/format";
 import { unnamed } from "../ui/remedies";
@@ -90,16 +91,19 @@ function Commits({ commits, counted }: { commits: Api["Commit"][]; counted: bool
   return (
     <Paper style={{ overflow: "auto" }}>
       <DataTable headings={HEADINGS.filter(({ end }) => counted || !end)} aria-label={t("History")}>
-        {commits.map(({ version, at, action, jobId, flowId, inserted, updated, deleted, rows }) => (
+        {commits.map(({ version, at, action, jobId, flowId, inserted, updated, deleted, rows, caveats }) => (
           <Table.Tr key={version}>
             <Table.Td>
               <When at={at} exact />
             </Table.Td>
             <Table.Td>
               {jobId ? (
-                <Anchor component={Link} to={`/runs/${jobId}`} inherit>
-                  {`${ACTIONS[action] ?? action} #${jobId}`}
-                </Anchor>
+                <Group gap={6}>
+                  <Anchor component={Link} to={`/runs/${jobId}`} inherit>
+                    {`${ACTIONS[action] ?? action} #${jobId}`}
+                  </Anchor>
+                  <Caveats of={{ caveats }} />
+                </Group>
               ) : (
                 (ACTIONS[action] ?? action)
               )}

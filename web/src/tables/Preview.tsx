@@ -6,6 +6,7 @@ import { useViewAs, ViewAsField } from "../access/ViewAs";
 import { Closed, Withheld } from "../access/withheld";
 import { api, call, failedAs } from "../api/client";
 import { t } from "../i18n";
+import { caveatWords } from "../runs/Caveats";
 import { useMay, useTenant } from "../shell/session";
 import { count, dateTime, rowCount } from "../ui/format";
 import { RowsTable } from "../ui/RowsTable";
@@ -39,8 +40,8 @@ export function Preview({ id, ruled, asOf, onAsOf }: Props) {
       ),
   });
   const runs = new Map<number, string>(asOf ? [[asOf, ""]] : []);
-  for (const { jobId, at } of useHistory(id, 100).data ?? [])
-    if (jobId) runs.set(jobId, ` · ${dateTime(at, timezone)}`);
+  for (const commit of useHistory(id, 100).data ?? [])
+    if (commit.jobId) runs.set(commit.jobId, ["", ...caveatWords(commit), dateTime(commit.at, timezone)].join(" · "));
   const choices = [...runs]
     .sort(([one], [other]) => other - one)
     .map(([run, when]) => ({ value: String(run), label: t("After run {{run}}", { run }) + when }));

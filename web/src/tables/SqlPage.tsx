@@ -18,6 +18,8 @@ import { Page } from "../ui/Page";
 import { RowsTable } from "../ui/RowsTable";
 import { Empty, Failure, Loaded, Loading, worded } from "../ui/states";
 import { useAction } from "../ui/useAction";
+import type { View } from "./actions";
+import { AsOfBanner, AsOfField, useAsOf } from "./AsOf";
 import { completion, firstQuery, type SqlTable, sqlTables } from "./sqlNames";
 import { SqlTables } from "./SqlTables";
 
@@ -30,9 +32,15 @@ export default function SqlPage() {
     <Page
       title={t("SQL console")}
       about={t("One SELECT over the tenant's tables, in DuckDB's dialect. It changes nothing.")}
-      actions={<ViewAsField />}
+      actions={
+        <>
+          <AsOfField />
+          <ViewAsField />
+        </>
+      }
     >
       <ViewAsBanner>{t("Queries read only what they may see.")}</ViewAsBanner>
+      <AsOfBanner />
       <Loaded query={query}>{() => <Console tables={tables} />}</Loaded>
     </Page>
   );
@@ -59,8 +67,9 @@ function Console({ tables }: { tables: SqlTable[] }) {
   const editor = useRef<EditorView>(null);
   const stopper = useRef<AbortController>(null);
   const [asUser] = useViewAs();
+  const [asOf] = useAsOf();
   const query = useAction({
-    mutationFn: async (asked: { sql: string; asUser?: string }) => {
+    mutationFn: async (asked: { sql: string } & View) => {
       stopper.current?.abort();
       const { signal } = (stopper.current = new AbortController());
       const start = performance.now();
@@ -70,21 +79,22 @@ function Console({ tables }: { tables: SqlTable[] }) {
   });
   const { mutate, reset } = query;
   // One view's result never stands under another's banner, even for a frame.
-  const { data, error, isPending }: Partial<typeof query> = query.variables?.asUser === asUser ? query : {};
+  const isOfThisView = query.variables?.asUser === asUser && query.variables?.asOf === asOf;
+  const { data, error, isPending }: Partial<typeof query> = isOfThisView ? query : {};
   useEffect(
     () => () => {
       stopper.current?.abort();
       reset();
     },
-    [stopper, reset, asUser],
+    [stopper, reset, asUser, asOf],
   );
 
   const run = useCallback(() => {
     const state = editor.current?.state;
     const sql = state && (state.sliceDoc(state.selection.main.from, state.selection.main.to) || state.doc.toString());
-    if (sql?.trim()) mutate({ sql, asUser });
+    if (sql?.trim()) mutate({ sql, asUser, asOf });
     return true;
-  }, [editor, mutate, asUser]);
+  }, [editor, mutate, asUser, asOf]);
   const insert = useCallback(
     (name: string, whole?: string) => {
       const view = editor.current;

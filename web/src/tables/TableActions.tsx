@@ -14,7 +14,6 @@ import { useEffect, useRef, useState } from "react";
 import { Link, useNavigate } from "react-router";
 
 import { useRuleOwners } from "../access/rules";
-import { viewedAs } from "../access/ViewAs";
 import { refreshResources, type Resource } from "../api/resources";
 import { EraseDialog } from "../erasure/EraseDialog";
 import { t } from "../i18n";
@@ -22,7 +21,8 @@ import { useMay } from "../shell/session";
 import { sayFailed } from "../ui/feedback";
 import { SETTLED } from "../ui/LeaveWarning";
 import { useAction } from "../ui/useAction";
-import { download, FILE_TYPES, type FileType, maintain, remove, truncate, type View } from "./actions";
+import { download, FILE_TYPES, type FileType, maintain, remove, sqlPage, truncate, type View } from "./actions";
+import { VerifyButton } from "./VerifyButton";
 
 export function TableActions({ table, closed, ...view }: { table: Resource<"table">; closed: boolean } & View) {
   const mayEdit = useMay("editor");
@@ -38,14 +38,10 @@ export function TableActions({ table, closed, ...view }: { table: Resource<"tabl
   if (closed) return null;
   return (
     <>
-      <Button
-        component={Link}
-        to={viewedAs(`/sql?table=${table.id}`, view.asUser)}
-        variant="default"
-        leftSection={<IconSql size={16} />}
-      >
+      <Button component={Link} to={sqlPage(table.id, view)} variant="default" leftSection={<IconSql size={16} />}>
         {t("Query in SQL")}
       </Button>
+      {mayEdit && <VerifyButton id={table.id} />}
       <Export key={view.asUser} id={table.id} view={view} />
       {erasing && <EraseDialog table={table} onClose={() => setErasing(false)} />}
       {mayEdit && (

@@ -10,6 +10,8 @@ import { useViewAs, ViewAsBanner } from "../access/ViewAs";
 import { Closed } from "../access/withheld";
 import { type Resource, useResources } from "../api/resources";
 import { Copies } from "../copies/Copies";
+import { Attention } from "../home/Attention";
+import { problemsOf, useHealth } from "../home/health";
 import { t } from "../i18n";
 import { useKept } from "../saving/edits";
 import { RemovedNote, useIsRemoved } from "../saving/RemovedNote";
@@ -82,6 +84,7 @@ function Table({ table }: { table: Resource<"table"> }) {
   const asOf = (tab === "preview" && Number(filters.get("asOf"))) || undefined;
   const [asUser] = useViewAs();
   const fresh = useFreshness().data?.find((each) => each.tableId === id);
+  const problems = problemsOf(useHealth().data, "table", id);
 
   // Asking for freshness opens no table, so only that is polled.
   const mark = fresh && `${fresh.changedWhen} ${fresh.loadedWhen}`;
@@ -110,6 +113,7 @@ function Table({ table }: { table: Resource<"table"> }) {
     >
       <ViewAsBanner>{t("The preview and exports hold only what the saved rules let them see.")}</ViewAsBanner>
       {removed ? <RemovedNote kind="table" id={id} /> : <Failure error={stored.error} retry={stored.refetch} />}
+      {problems.length > 0 && <Attention problems={problems} />}
       <Facts table={table} stored={stored.data} fresh={fresh} />
       <Tabs value={tab} onChange={(next) => change({ tab: next ?? "" })} keepMounted={false}>
         <Tabs.List mb="md">

@@ -6,6 +6,8 @@ import { Link } from "react-router";
 import { useRuleOwners } from "../access/rules";
 import { tableIdsOf, uniqueKey } from "../api/bodies";
 import { type Resource, useResources } from "../api/resources";
+import { problemsOf, staleness, useHealth } from "../home/health";
+import { TableStanding } from "../home/TableStanding";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { byName, matcher, SearchBox, useFilters } from "../ui/filters";
@@ -15,16 +17,15 @@ import { LongList } from "../ui/LongList";
 import { Page } from "../ui/Page";
 import { Empty, Failure, Loaded } from "../ui/states";
 import { When } from "../ui/When";
-import { staleness, useFreshness } from "./queries";
 
 const HEADINGS = [
   { text: t("Name") },
-  { text: t("Rows"), width: 150, end: true },
+  { text: t("Rows"), width: 140, end: true },
   { text: t("Live size"), width: 120, end: true },
   { text: t("Retained"), width: 100, end: true },
   { text: t("Unique key"), width: "13%" },
-  { text: t("Last load"), width: 130 },
-  { text: t("Loaded by"), width: "18%" },
+  { text: t("Last load"), width: 200 },
+  { text: t("Loaded by"), width: "15%" },
 ];
 
 const MARK = { verticalAlign: -2, marginRight: 4 };
@@ -62,7 +63,7 @@ export default function TablesPage() {
 
 function Tables({ tables }: { tables: Resource<"table">[] }) {
   const flows = useResources("flow").data;
-  const freshness = useFreshness();
+  const health = useHealth();
   const owners = useRuleOwners();
   const isViewer = !useMay("editor");
   const withheld = (id: number) =>
@@ -72,7 +73,7 @@ function Tables({ tables }: { tables: Resource<"table">[] }) {
   const search = filters.get("q") ?? "";
   const order = filters.get("order") === "stalest" ? "stalest" : "";
   const entries = useMemo(() => {
-    const fresh = new Map(freshness.data?.map((each) => [each.tableId, each]));
+    const fresh = new Map(health.data?.tables.map((each) => [each.tableId, each]));
     const writers = new Map(tables.map(({ id }) => [id, [] as Resource<"flow">[]]));
     for (const flow of flows ?? []) for (const id of tableIdsOf(flow.body)) writers.get(id)?.push(flow);
     return tables
@@ -81,7 +82,7 @@ function Tables({ tables }: { tables: Resource<"table">[] }) {
         return { id, body, text, fresh: fresh.get(id), writers: writers.get(id) ?? [] };
       })
       .sort((one, other) => (order && staleness(one.fresh, other.fresh)) || byName(one.body.nome, other.body.nome));
-  }, [tables, flows, freshness.data, order]);
+  }, [tables, flows, health.data, order]);
   const matches = matcher(search);
   const shown = entries.filter(({ id, text }) => matches(text) || search === `table:${id}`);
   return (
@@ -101,7 +102,7 @@ function Tables({ tables }: { tables: Resource<"table">[] }) {
           {t("{{shown}} of {{all}}", { shown: count(shown.length), all: count(tables.length) })}
         </Text>
       </Group>
-      <Failure error={freshness.error} retry={freshness.refetch} />
+      <Failure error={health.error} retry={health.refetch} />
       {shown.length ? (
         <LongList key={order + search} label={t("Tables")} headings={HEADINGS} items={shown}>
           {({ id, body, fresh, writers }) => (
@@ -126,7 +127,16 @@ function Tables({ tables }: { tables: Resource<"table">[] }) {
               <td data-end>{fresh?.retainedBytes == null ? "–" : byteSize(fresh.retainedBytes)}</td>
               <td>{uniqueKey(body).join(", ") || "–"}</td>
               <td>
-                {fresh?.loadedWhen ? <When at={fresh.loadedWhen} /> : fresh && <small>{t("Never loaded")}</small>}
+                {fresh?.loadedWhen || fresh?.rows ? (
+                  <When at={fresh.loadedWhen} />
+                ) : (
+                  fresh && <small>{t("Never loaded")}</small>
+                )}
+                {fresh && (
+                  <small>
+                    <TableStanding table={fresh} problems={problemsOf(health.data, "table", id)} />
+                  </small>
+                )}
               </td>
               <td>
                 <Links to="/flows" items={writers} />

@@ -4,7 +4,7 @@ import { queries } from "../api/queries";
 import type { Resource } from "../api/resources";
 import { t } from "../i18n";
 import { confirmed, removeAsking, sayDone, sayDoneBut } from "../ui/feedback";
-import { count, rowCount } from "../ui/format";
+import { byteSize, count, rowCount } from "../ui/format";
 
 type Table = Resource<"table">;
 
@@ -21,6 +21,11 @@ export const FILE_TYPES: [FileType, string][] = [
 export interface View {
   asOf?: number;
   asUser?: string;
+}
+
+/** The console's address, with a first query of the table in that view. */
+export function sqlPage(table: number, { asOf, asUser }: View) {
+  return `/sql?${new URLSearchParams({ table: String(table), ...(asOf && { asOf: String(asOf) }), ...(asUser && { asUser }) })}`;
 }
 
 function refresh() {
@@ -46,11 +51,11 @@ export async function maintain({ id }: Table) {
   const figures = {
     merged: count(done.filesMerged),
     deleted: count(done.filesDeleted),
-    freed: count(Math.round(done.bytesFreed / 1e4) / 100),
+    freed: byteSize(done.bytesFreed),
   };
   sayDone(
     done.filesMerged + done.filesDeleted
-      ? t("Files merged: {{merged}}. Old files deleted: {{deleted}} ({{freed}} MB).", figures)
+      ? t("Files merged: {{merged}}. Old files deleted: {{deleted}} ({{freed}}).", figures)
       : t("The table's files are in good order already."),
   );
 }

@@ -30,11 +30,6 @@ export function useFreshness() {
   });
 }
 
-/** For a sort: those never loaded, then the oldest. */
-export function staleness(one?: { loadedWhen: string | null }, other?: { loadedWhen: string | null }) {
-  return (Date.parse(one?.loadedWhen ?? "") || 0) - (Date.parse(other?.loadedWhen ?? "") || 0);
-}
-
 export function storedQuery(id: number) {
   return queryOptions({
     queryKey: ["table", id, "stored"],

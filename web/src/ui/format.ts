@@ -3,14 +3,15 @@ import { language, t } from "../i18n";
 
 const numbers = new Intl.NumberFormat(language);
 const relative = new Intl.RelativeTimeFormat(language, { numeric: "auto" });
+// "Last month" would be a claim about the calendar, which a rounded count cannot make.
+const counted = new Intl.RelativeTimeFormat(language);
 const STEPS = [
   ["second", 60],
   ["minute", 60],
   ["hour", 24],
-  ["day", 31],
-  ["month", 12],
-  ["year", Infinity],
 ] as const;
+const DAY = 86_400_000;
+const OWN_ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export function count(value: number) {
   return numbers.format(value);
@@ -38,14 +39,29 @@ export function duration(milliseconds: number) {
   return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
 }
 
-export function fromNow(instant: string) {
-  let amount = (Date.parse(instant) - Date.now()) / 1000;
+const calendars = new Map<string, Intl.DateTimeFormat>();
+
+/** As YYYY-MM-DD. */
+export function dayIn(timeZone: string, instant: number) {
+  const calendar = calendars.get(timeZone) ?? new Intl.DateTimeFormat("sv", { timeZone });
+  calendars.set(timeZone, calendar);
+  return calendar.format(instant);
+}
+
+/** Beyond 24 hours, days are counted on the zone's calendar; by default, the browser's. */
+export function fromNow(instant: string, timeZone = OWN_ZONE, now = Date.now()) {
+  const then = Date.parse(instant);
+  if (Number.isNaN(then)) return instant;
+  let amount = (then - now) / 1000;
   if (Math.abs(amount) < 5) return relative.format(0, "second");
   for (const [unit, most] of STEPS) {
     if (Math.abs(Math.round(amount)) < most) return relative.format(Math.round(amount), unit);
     amount /= most;
   }
-  return instant;
+  const days = (Date.parse(dayIn(timeZone, then)) - Date.parse(dayIn(timeZone, now))) / DAY;
+  if (Math.abs(days) <= 45) return relative.format(days, "day");
+  const months = Math.round(days / 30.44);
+  return Math.abs(months) < 24 ? counted.format(months, "month") : counted.format(Math.round(days / 365.25), "year");
 }
 
 const clocks = new Map<string, Intl.DateTimeFormat>();

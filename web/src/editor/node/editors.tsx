@@ -2,10 +2,10 @@
 import { Anchor, Autocomplete, Select } from "@mantine/core";
 import { Link } from "react-router";
 
-import { credentialType, tableIdOf } from "../../api/bodies";
+import { credentialType, historyOf, tableIdOf } from "../../api/bodies";
 import { scalarText } from "../../api/exact";
 import { useKinds } from "../../api/kinds";
-import { useChoices, useResources } from "../../api/resources";
+import { useResources } from "../../api/resources";
 import { CodeField } from "../../forms/CodeField";
 import type { Language } from "../../forms/completion";
 import { type FieldProps, useForm } from "../../forms/form";
@@ -122,8 +122,19 @@ export function CredentialOption(field: FieldProps) {
   );
 }
 
-export function TableSelect({ field, onChoose }: { field: FieldProps; onChoose: (id: number) => void }) {
-  const choices = useChoices("table");
+/** A node that `reads` is offered the tables' histories too. */
+export function TableSelect({
+  field,
+  onChoose,
+  reads,
+}: {
+  field: FieldProps;
+  onChoose: (id: number) => void;
+  reads?: boolean;
+}) {
+  const choices = (useResources("table").data ?? [])
+    .flatMap(({ id, body }) => [{ id, nome: body.nome }, (reads && historyOf(id, body)) || []].flat())
+    .map(({ id, nome }) => ({ value: String(id), label: nome }));
   const text = field.value === 0 ? "" : scalarText(field.value);
   const unknown = text && !choices.some(({ value }) => value === text) ? [{ value: text, label: text }] : [];
   return (
@@ -145,7 +156,7 @@ export function TableSelect({ field, onChoose }: { field: FieldProps; onChoose: 
 export function TableOption(field: FieldProps) {
   return (
     <Frame field={field}>
-      <TableSelect field={field} onChoose={field.onChange} />
+      <TableSelect field={field} onChoose={field.onChange} reads />
     </Frame>
   );
 }
