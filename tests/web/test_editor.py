@@ -198,7 +198,7 @@ def test_two_people_save_one_flow_and_then_clone_publish_and_restore_it(pedidos,
     other.button("Publish").click()
     other.field("Name of the new desk").fill("Comercial")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("dialog")).to_contain_text("flow:1 changed after the clone was made")
+    expect(page.get_by_role("dialog")).to_contain_text("changed after the clone was made")
     other.button("Publish anyway").click()
     expect(page).to_have_url(re.compile(r"/flows/1$"))
     expect(page.get_by_text("Comercial")).to_be_visible()

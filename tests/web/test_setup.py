@@ -59,7 +59,7 @@ def test_an_admin_sets_up_variables_an_agent_and_a_user(served, visit):
     user.button("Edit RATE").click()
     user.field("Name").fill("TAX")
     user.confirm("Save")
-    expect(page.get_by_text("flow:1 (flow_1): the variable RATE would be gone.")).to_be_visible()
+    expect(page.get_by_text("flow_1: the variable RATE would be gone.")).to_be_visible()
     submit("Save anyway")
     expect(user.button("Edit TAX")).to_be_visible()
 

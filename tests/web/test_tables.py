@@ -100,7 +100,7 @@ def test_a_table_is_read_exported_traced_and_given_a_key(loaded, visit, scratch)
     stops.last.press("Enter")
     expect(page.get_by_role("heading", name="resumo")).to_be_visible()
     export("CSV")
-    expect(page.get_by_text("table:2 has not been loaded yet.")).to_be_visible()
+    expect(page.get_by_text("resumo has not been loaded yet.")).to_be_visible()
     assert list(scratch.glob("comporta-*")) == []
 
     user.button("More actions").click()

@@ -7,6 +7,7 @@ import { type Resource, useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { Fact } from "../ui/controls";
+import { unnamed } from "../ui/remedies";
 import { When } from "../ui/When";
 import { AgentActions } from "./AgentActions";
 
@@ -64,7 +65,8 @@ export function AgentCard({ agent, onEdit }: { agent: Agent; onEdit: (stored: Re
           <Fact label={t("Queued")}>{agent.waiting}</Fact>
         </SimpleGrid>
         {running.map(({ kind, jobId, flowId, startedWhen }, index) => {
-          const name = flows.get(flowId ?? 0)?.body.nome ?? (flowId ? `flow:${flowId}` : t("A query on a source"));
+          const name =
+            flows.get(flowId ?? 0)?.body.nome ?? (flowId ? unnamed(["flow", flowId]) : t("A query on a source"));
           return (
             <Group key={index} justify="space-between" fz="sm" title={kind}>
               {jobId ? (

@@ -3,7 +3,7 @@ import { IconAlertTriangle, IconCircleX } from "@tabler/icons-react";
 
 import type { Api } from "../api/client";
 import { t } from "../i18n";
-import { sentence } from "../ui/format";
+import { Message, Subject } from "../ui/Message";
 import { nodeIndexOf } from "./comparing";
 import classes from "./editor.module.css";
 import { useEditor, useEditorStore } from "./store";
@@ -68,10 +68,10 @@ export function FindingList({ findings, onGo }: { findings: Findings; onGo?: () 
             />
           )}
           <Text span size="sm" fw={600} truncate>
-            {own ? (node ?? TABS[tabOf(finding)]) : finding.ref.join(":")}
+            {own ? (node ?? TABS[tabOf(finding)]) : <Subject of={finding.ref} links="none" />}
           </Text>
           <Text span size="sm" className="prose">
-            {sentence(finding.message.replace(`${node}: `, ""))}
+            <Message of={{ ...finding, message: finding.message.replace(`${node}: `, "") }} links="none" />
           </Text>
           <Text span size="xs" c="dimmed" ff="monospace">
             {finding.doubt ? t("{{code}} (doubt)", { code: finding.code }) : finding.code}

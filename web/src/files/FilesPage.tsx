@@ -12,6 +12,7 @@ import { removeAsking, sayFailed } from "../ui/feedback";
 import { byteSize, folded } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { Page } from "../ui/Page";
+import { unnamed } from "../ui/remedies";
 import { Empty, Loaded } from "../ui/states";
 import { When } from "../ui/When";
 import { download, removeFile, type UploadedFile, useFiles } from "./calls";
@@ -130,7 +131,9 @@ function Readers({ ids }: { ids: number[] }) {
           {flows.get(id)?.body.nome}
         </Anchor>
       ) : (
-        <Text span size="sm" c="dimmed">{`flow:${id}`}</Text>
+        <Text span size="sm" c="dimmed">
+          {unnamed(["flow", id])}
+        </Text>
       )}
     </Fragment>
   ));

@@ -2,6 +2,7 @@
 import type { Api } from "../api/client";
 import { copiesPage } from "../copies/names";
 import { t } from "../i18n";
+import { runDialog } from "../ui/remedies";
 
 export type Problem = Api["HealthProblem"];
 
@@ -19,13 +20,14 @@ export function problemPage({ jobId, subjects, remedy }: Problem) {
 
 /** The remedy as a link, if the app has a place for it and the user may go on there. */
 export function remedyLink(problem: Problem, mayEdit: boolean): [to: string, label: string] | undefined {
-  const { action, context, agentId } = problem.remedy;
+  const { action } = problem.remedy;
   const flow = problem.subjects.find((each) => each.kind === "flow");
   if (action === "run" || action === "repair" || action === "verify") {
     if (!mayEdit || !flow) return undefined;
-    const asked = { run: flow.id, action, context, agent: agentId };
-    const query = new URLSearchParams(Object.entries(asked).flatMap(([key, to]) => (to ? [[key, String(to)]] : [])));
-    return [`/flows?${query}`, { run: t("Run", {}, "flow"), repair: t("Repair"), verify: t("Verify") }[action]];
+    return [
+      runDialog(flow.id, problem.remedy),
+      { run: t("Run", {}, "flow"), repair: t("Repair"), verify: t("Verify") }[action],
+    ];
   }
   const labels: Partial<Record<typeof action, string>> = {
     logs: t("See the run"),

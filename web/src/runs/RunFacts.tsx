@@ -29,7 +29,7 @@ export function RunFacts({ run }: { run: Run }) {
       schedule
         ? link(`/schedules/${schedule.id}`, schedule.body.nome)
         : run.scheduleId
-          ? `schedule:${run.scheduleId}`
+          ? unnamed(["schedule", run.scheduleId])
           : (run.requestedBy ?? t("Command line")),
     ],
     [t("Agent"), agent?.body.nome ?? unnamed(["agent", run.agentId])],

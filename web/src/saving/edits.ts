@@ -12,6 +12,7 @@ import {
   saveResources,
 } from "../api/resources";
 import { t } from "../i18n";
+import { plainMessage } from "../ui/Message";
 import { askToSaveAsNew } from "./questions";
 import { withoutSecrets } from "./secrets";
 import { Declined, Removed } from "./settling";
@@ -37,7 +38,7 @@ export async function saveEdit<K extends Numbered>(kind: K, base: Resource<K> | 
 export async function savedAsNew<K extends Numbered>(error: unknown, kind: K, body: Bodies[K]) {
   if (!(error instanceof Removed)) throw error;
   if (await askToSaveAsNew(body.nome, withoutSecrets(kind, body), LOSSES[kind])) return createResource(kind, body);
-  throw new Declined(error.problem.cause);
+  throw new Declined(plainMessage(error.problem, "cause"));
 }
 
 /** The resource of this id or, once someone has removed it, the last that was seen: edits to it stay on the screen. */

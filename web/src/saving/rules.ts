@@ -5,6 +5,7 @@ import type { Bodies, FlowBody, FlowNode, GlobalVariable, ScheduleEntry } from "
 import { same } from "../api/editing";
 import { reconcile } from "../editor/canvas/wiring";
 import { finder, upstream } from "../graph/links";
+import { unnamed } from "../ui/remedies";
 import { type Answers, type Clash, type Fields, merge, type Rule, type Sides } from "./merge";
 import { SECRET_CONFIG } from "./secrets";
 
@@ -50,7 +51,7 @@ const RULES: Record<Exclude<keyof Bodies, "flow">, Rule> = {
   schedule: {
     fields: {
       triggers: LIST,
-      flows: { items: { name: (entry: ScheduleEntry) => entry.tag ?? `flow:${entry.flow_etl_id}` } },
+      flows: { items: { name: (entry: ScheduleEntry) => entry.tag ?? unnamed(["flow", entry.flow_etl_id ?? 0]) } },
       sendmail_emails: SET,
       notify: LIST,
     },

@@ -39,13 +39,17 @@ export function remedyLink(remedy: Remedy, role: Role | undefined, origin: Origi
   return to && role && ROLES.indexOf(role) >= ROLES.indexOf(least) ? { to, label } : undefined;
 }
 
+/** A remedy only opens the run's dialog, so nothing runs unseen. */
+export function runDialog(flow: number, { action, context, agentId }: Partial<Remedy>) {
+  const asked = Object.entries({ run: flow, action, context, agent: agentId }).filter(([, value]) => value);
+  return `/flows?${new URLSearchParams(asked.map(([key, value]) => [key, String(value)]))}`;
+}
+
 function offer({ action, subject, context, agentId }: Remedy, origin: Origin): Offer | undefined {
   const ref = subject ?? (origin.flowId ? ["flow", origin.flowId] : undefined);
   const [flow, table, schedule] = ["flow", "table", "schedule"].map((kind) => (ref?.[0] === kind ? Number(ref[1]) : 0));
   const agent = agentId ?? (flow === origin.flowId ? origin.agentId : undefined);
-  const asked = Object.entries({ run: flow, action, context, agent }).filter(([, value]) => value);
-  // It opens the run's dialog, so nothing runs unseen.
-  const dialog = flow ? `/flows?${new URLSearchParams(asked.map(([key, value]) => [key, String(value)]))}` : undefined;
+  const dialog = flow ? runDialog(flow, { action, context, agentId: agent }) : undefined;
   const runs: Record<string, string> = { Total: t("Run as Total…"), Reconcile: t("Reconcile…") };
   const opens: Record<string, string> = {
     flow: t("Open the flow"),
