@@ -22,6 +22,8 @@ def _main(name: str, language: str | None) -> None:
     # A run's imports make some 200,000 objects that all stay. Collecting them as they come makes a run that finds
     # nothing new 11% dearer, and collecting them at its exit 18%.
     gc.set_threshold(250_000)
+    # From the first collection on they come sooner, or a server would hold the garbage of hundreds of runs.
+    gc.callbacks.append(lambda _phase, _facts: gc.set_threshold(10_000))
     atexit.register(gc.freeze)
     choose_language(language)
     if os.environ.get("COMPORTA_DEBUG"):
