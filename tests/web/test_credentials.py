@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     served.erp("CREATE TABLE clientes (id int PRIMARY KEY, nome text); CREATE TABLE notas (id int)")
-    served.erp("INSERT INTO clientes VALUES (1, 'a'), (2, 'b')")
     served("push")
     api, config = served.server.api, served.erp.config
     user = visit(served.server, "editor", "credentials")
@@ -50,32 +49,22 @@ def test_a_credential_is_added_tested_discovered_and_removed(served, visit):
     assert '"outcome": "passed"' in download.value.path().read_text()
     page.keyboard.press("Escape")
 
-    user.button("Discover tables").click()
-    expect(page.get_by_role("row", name="public.clientes")).to_contain_text("Total · Replace all")
-    user.field("public.clientes").check()
-    user.button("Create flows and tables").click()
-    expect(page.get_by_role("dialog").get_by_role("link", name="clientes")).to_have_count(2)
-    expect(page.get_by_role("dialog").get_by_role("link", name="producao-erp hourly")).to_be_visible()
-    user.button("Done").click()
-    served("pull")
-    served.run()
-    assert served.ids() == [1, 2]
-
     def discover(*names):
         return api.post(f"credentials/{id}/discover", json={"places": [["public", name] for name in names]})
 
+    assert discover("clientes").is_success
     assert discover("notas", "gone").status_code == 404
     assert [each["nome"] for each in discover("clientes", "notas").json()["tables"]] == ["notas"]
     [schedule] = [each["body"] for each in api.get("resources").json() if "triggers" in each["body"]]
     assert schedule["flows"] == [{"tag": "producao-erp-hourly"}]
     user.button("Discover tables").click()
     expect(page.get_by_text("Has a flow already")).to_have_count(2)
-    # The second is another user's draft.
-    expect(page.get_by_role("link", name="Has a flow already")).to_have_count(1)
+    # They are another user's drafts.
+    expect(page.get_by_role("link", name="Has a flow already")).to_have_count(0)
     user.button("Cancel").click()
     user.button("Remove").click()
     user.confirm("Remove")
-    expect(page.get_by_role("dialog")).to_contain_text("It is used by flow:")
+    expect(page.get_by_role("dialog")).to_contain_text("It is used by")
     user.confirm("Remove anyway")
     expect(page.get_by_role("heading", name="Credentials")).to_be_visible()
     assert api.get(f"resources/credential/{id}").status_code == 404

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.support.project import Project
 from tests.support.server import Server
 from tests.web.browsing import PASSWORD
+from tests.web.test_newcomer import add_a_credential
 
 ERP = """
     CREATE TABLE clientes AS SELECT n AS id, 'Cliente ' || n AS nome FROM generate_series(1, 3) n;
@@ -73,17 +74,6 @@ def log_in(user):
     user.field("User").fill("newcomer")
     user.field("Password").fill(PASSWORD)
     user.button("Log in").click()
-
-
-def add_a_credential(user, config):
-    user.page.get_by_role("link", name="Add a credential").click()
-    user.field("Name").fill("ERP")
-    for key, value in config.items():
-        user.field(key).fill(str(value))
-    user.button("Test").click()
-    expect(user.page.get_by_role("alert", name="The connection works")).to_be_visible()
-    user.button("Save").click()
-    expect(user.button("Discover tables")).to_be_enabled()
 
 
 def draw_a_join(user):

@@ -16,6 +16,7 @@ import { confirmed } from "../ui/feedback";
 import { sentence } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { Findings, hasError, under, useErrorInView } from "../ui/remarks";
+import { onceSaved } from "../ui/unsaved";
 import { RULE_KEYS, RuleFields } from "./RuleFields";
 import { EVERYONE, MASK, readersOf, ruleName, useRuleOwners, WAYS, withRuleNames } from "./rules";
 import { Closed } from "./withheld";
@@ -44,6 +45,19 @@ export function Access({ draft, stored }: { draft: Draft; stored?: Stored }) {
     if (await confirmed(t("Open {{name}} to every viewer?", { name: body.nome }), consequence, t("Open it")))
       set([{ users: [EVERYONE] }]);
   }
+  const standing = !rules
+    ? sources
+      ? t("This table has no rules, but may hold rows of {{sources}}. Only viewers who see all of those see it.", {
+          sources,
+        })
+      : t("This table has no rules: every viewer sees all of it.")
+    : isOpen
+      ? t("This table is open to every viewer.")
+      : !rules.length
+        ? t("This table is closed to every viewer.")
+        : t(
+            "It is closed to viewers whom no rule names. A viewer who is named in several sees what any of them shows.",
+          );
   if (!seesAll && rules?.length === 0) return <Closed />;
   return (
     <Card
@@ -101,20 +115,7 @@ export function Access({ draft, stored }: { draft: Draft; stored?: Stored }) {
       <Findings findings={findings.filter(({ where }) => where.length === 1)} />
       <Group justify="space-between" wrap="nowrap">
         <Text size="sm">
-          {!rules
-            ? sources
-              ? t(
-                  "This table has no rules, but may hold rows of {{sources}}. Only viewers who see all of those see it.",
-                  { sources },
-                )
-              : t("This table has no rules: every viewer sees all of it.")
-            : isOpen
-              ? t("This table is open to every viewer.")
-              : !rules.length
-                ? t("This table is closed to every viewer.")
-                : t(
-                    "It is closed to viewers whom no rule names. A viewer who is named in several sees what any of them shows.",
-                  )}{" "}
+          {onceSaved(base.body.access, body.access, standing)}{" "}
           {seesAll && !mayChange && !original && t("Only an admin changes that.")}
         </Text>
         {mayChange && (

@@ -1,5 +1,5 @@
-import { Alert, Button, Paper, SimpleGrid, Stack, Text } from "@mantine/core";
-import { IconInfoCircle, IconKey, IconPlugOff } from "@tabler/icons-react";
+import { Alert, Button, SimpleGrid, Text } from "@mantine/core";
+import { IconInfoCircle, IconKey } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
@@ -9,43 +9,23 @@ import { useMay, useMe } from "../shell/session";
 import { Card } from "../ui/controls";
 import { Page } from "../ui/Page";
 import { Copyable } from "../ui/ShownOnce";
-import { Empty, Loaded } from "../ui/states";
+import { Loaded } from "../ui/states";
 import { TokenForm } from "../users/TokenForm";
 import { addressesOf } from "./addresses";
-
-const SERVE = "comporta serve --sql-port 5470";
+import { ENDPOINT, Off, TurnOff } from "./EndpointSwitch";
 
 export default function ConnectPage() {
-  const endpoint = useQuery({ queryKey: ["sql-endpoint"], queryFn: () => call(api.GET("/sql-endpoint")) });
+  const endpoint = useQuery({ queryKey: ENDPOINT, queryFn: () => call(api.GET("/sql-endpoint")) });
   return (
     <Page
       title={t("Connect a tool")}
       about={t("BI tools read the tenant's tables as a read-only PostgreSQL database.")}
+      actions={endpoint.data?.port && endpoint.data.maySwitch && <TurnOff />}
     >
-      <Loaded query={endpoint}>{(found) => (found.port ? <On endpoint={found} /> : <Off />)}</Loaded>
+      <Loaded query={endpoint}>
+        {(found) => (found.port ? <On endpoint={found} /> : <Off maySwitch={found.maySwitch} />)}
+      </Loaded>
     </Page>
-  );
-}
-
-function Off() {
-  const isAdmin = useMay("admin");
-  const command = (
-    <Stack w={520} maw="100%" ta="left" mt="sm">
-      <Copyable label={t("For tools on the server's machine")} text={SERVE} />
-      <Copyable
-        label={t("For tools on other machines")}
-        text={`${SERVE} --host 0.0.0.0 --tls-cert cert.pem --tls-key key.pem`}
-      />
-    </Stack>
-  );
-  return (
-    <Paper>
-      <Empty icon={IconPlugOff} title={t("The SQL endpoint is off")} action={isAdmin && command}>
-        {isAdmin
-          ? t("To turn it on, start the server again with --sql-port, beside the options that it has now.")
-          : t("Ask an admin to start the server with --sql-port.")}
-      </Empty>
-    </Paper>
   );
 }
 
@@ -54,7 +34,7 @@ function On({ endpoint }: { endpoint: Api["SqlEndpoint"] }) {
   const user = useMe().name;
   const isViewer = !useMay("editor");
   const [issuing, setIssuing] = useState(false);
-  const { host, server, psql, jdbc, odbc } = addressesOf(endpoint, location.hostname, user);
+  const { host, server, psql, jdbc, odbc, withPassword } = addressesOf(endpoint, location.hostname, user);
   const tools = {
     "Power BI": [
       t("Choose Get data, then PostgreSQL database. The server is {{server}}. Log in on the Database tab.", { server }),
@@ -81,7 +61,7 @@ function On({ endpoint }: { endpoint: Api["SqlEndpoint"] }) {
       {localOnly && (
         <Alert color="yellow" icon={<IconInfoCircle />} py="xs">
           {t(
-            "Only tools on the server's own machine can connect. For others, an admin starts the server with --host, --tls-cert and --tls-key.",
+            "Only tools on the server's own machine can connect. For others, whoever runs the server must give it a public address and a certificate.",
           )}
         </Alert>
       )}
@@ -117,7 +97,7 @@ function On({ endpoint }: { endpoint: Api["SqlEndpoint"] }) {
           </Card>
         ))}
       </SimpleGrid>
-      {issuing && <TokenForm forTool onClose={() => setIssuing(false)} />}
+      {issuing && <TokenForm forTool={withPassword} onClose={() => setIssuing(false)} />}
     </>
   );
 }

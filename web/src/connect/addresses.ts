@@ -19,6 +19,7 @@ export function addressesOf(endpoint: Api["SqlEndpoint"], seenAt: string, user: 
   return {
     host,
     server,
+    withPassword: (password: string) => `postgresql://${encoded(user)}:${encoded(password)}@${place}`,
     psql: `psql "postgresql://${encoded(user)}@${place}"`,
     jdbc: `jdbc:postgresql://${place}&user=${encoded(user)}`,
     odbc: `Driver={PostgreSQL Unicode};Server=${host};Port=${port};Database=${database};SSLmode=${sslmode}`,

@@ -13,6 +13,7 @@ import type { Draft } from "../tables/draft";
 import { AddButton, Card } from "../ui/controls";
 import { IconButton } from "../ui/IconButton";
 import { Findings, hasError, under, useErrorInView } from "../ui/remarks";
+import { onceSaved } from "../ui/unsaved";
 import { CopyFields, keysOf } from "./CopyFields";
 import { CopyStanding } from "./CopyStanding";
 import { copyLabel, copyName } from "./names";
@@ -71,7 +72,7 @@ export function Copies({ draft, states }: { draft: Draft; states: Api["CopyState
       <Findings findings={findings.filter(({ where }) => where.length === 1)} />
       <Text size="sm" c="dimmed">
         {!copies.length
-          ? t("This table has no copies.")
+          ? onceSaved(base.body.deliver ?? [], copies, t("This table has no copies."))
           : ofClone
             ? t("A clone's table delivers nothing.")
             : t("Access rules do not reach a copy. One that is removed here stays where it is, with its rows.")}

@@ -60,7 +60,7 @@ function Form({ stored }: { stored?: Resource<"credential"> }) {
   const type = useCredentialTypes().typeOf(body);
   const dependentsOf = useDependents();
   const dependents = base ? dependentsOf(base) : [];
-  const [discovering, setDiscovering] = useState(false);
+  const [discovering, setDiscovering] = useState(mayEdit && search.has("discover"));
   const [checking, setChecking] = useState(false);
   const test = useAction({ mutationFn: (tried: CredentialBody) => tryCredential(base?.id, tried), gcTime: 0 });
   // A test tells of the values that it was made with.
@@ -107,7 +107,7 @@ function Form({ stored }: { stored?: Resource<"credential"> }) {
       )}
       {base && type?.database && (
         <Button
-          variant="default"
+          variant={dependents.length || dirty ? "default" : "filled"}
           leftSection={<IconListSearch size={16} />}
           disabled={dirty}
           title={dirty ? t("Save it first.") : undefined}

@@ -1,21 +1,19 @@
 /** From a database's tables to a flow and a table for each, and their schedules. */
-import { Anchor, Button, Group, Modal, Stack, Table, Text } from "@mantine/core";
+import { Button, Group, Modal, Stack, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { IconTableOff } from "@tabler/icons-react";
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { Link } from "react-router";
 
-import { api, type Api, call, long } from "../api/client";
+import { api, call, long } from "../api/client";
 import { refreshResources, type Resource } from "../api/resources";
 import { t } from "../i18n";
 import { SearchField } from "../ui/controls";
-import { DataTable } from "../ui/DataTable";
 import { count, folded } from "../ui/format";
 import { Empty, Failure, Loading } from "../ui/states";
-import { labelOf, ProposalsTable, type Proposed } from "./ProposalsTable";
-
-const HEADINGS = [{ text: t("Source table") }, { text: t("Flow") }, { text: t("Table") }];
+import { Discovered } from "./Discovered";
+import { labelOf, ProposalsTable } from "./ProposalsTable";
+import { SourceNews } from "./SourceNews";
 
 function proposals(credential_id: number, search: string) {
   const params = { path: { credential_id }, query: search ? { search } : {} };
@@ -44,10 +42,10 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
     onSuccess: refreshResources,
   });
   function content() {
-    if (make.data) return <Made {...make.data} onClose={onClose} />;
+    if (make.data) return <Discovered {...make.data} onClose={onClose} />;
     if (error) return <Failure error={error} retry={refetch} />;
     if (!data) return <Loading>{t("Reading the database's catalogue…")}</Loading>;
-    if (!data.tables.length)
+    if (!data.tables.length && !data.vanished.length)
       return (
         <Empty icon={IconTableOff} title={t("This login can read no table")}>
           {t("Check the credential's database and its grants.")}
@@ -57,12 +55,13 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
     const found = tables.filter(({ place }) => folded(labelOf(place)).includes(folded(search)));
     return (
       <Stack gap="sm">
-        <Group justify="space-between" wrap="nowrap">
+        <Group justify="space-between" gap="xs">
           <Text size="sm" c="dimmed">
             {t("Each table that you choose gets a flow and a table, and schedules that keep it right.")}
           </Text>
           <SearchField flex="none" value={search} onChange={setSearch} />
         </Group>
+        <SourceNews {...data} />
         {data.leftOut > 0 && (search !== asked || searched.isFetching) ? (
           <Loading>{t("Reading the database's catalogue…")}</Loading>
         ) : (
@@ -73,7 +72,7 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
           <Text size="sm" c="dimmed" mr="auto">
             {t("Chosen: {{chosen}} of {{all}}", {
               chosen: count(chosen.size),
-              all: count(data.tables.length + data.leftOut),
+              all: count(data.tables.filter(({ discovered }) => !discovered).length + data.leftOut),
             })}
           </Text>
           <Button variant="default" onClick={onClose}>
@@ -90,51 +89,5 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
     <Modal opened onClose={onClose} title={t("Discover tables")} size={make.data ? "lg" : "min(1150px, 94vw)"}>
       {content()}
     </Modal>
-  );
-}
-
-type MadeTable = Omit<Api["DiscoveredTable"], "place"> & Pick<Proposed, "place">;
-
-interface MadeProps {
-  tables: MadeTable[];
-  schedules: Api["DiscoveredSchedule"][];
-  onClose: () => void;
-}
-
-function Made({ tables, schedules, onClose }: MadeProps) {
-  return (
-    <Stack gap="sm">
-      <Text size="sm" role="status">
-        {tables.length
-          ? t("These were created and scheduled. To load one now, open its flow and run it.")
-          : t("Those tables have flows already, so nothing was created.")}
-      </Text>
-      <Table.ScrollContainer minWidth={0} maxHeight="55vh" type="native">
-        <DataTable headings={HEADINGS} stickyHeader>
-          {tables.map(({ place, nome, flowId, tableId }) => (
-            <Table.Tr key={flowId}>
-              <Table.Td>{labelOf(place)}</Table.Td>
-              {[`/flows/${flowId}`, `/tables/${tableId}`].map((to) => (
-                <Table.Td key={to}>
-                  <Anchor component={Link} to={to} size="sm">
-                    {nome}
-                  </Anchor>
-                </Table.Td>
-              ))}
-            </Table.Tr>
-          ))}
-        </DataTable>
-      </Table.ScrollContainer>
-      <Group>
-        {schedules.map(({ id, nome }) => (
-          <Anchor key={id} component={Link} to={`/schedules/${id}`} size="sm">
-            {nome}
-          </Anchor>
-        ))}
-        <Button ml="auto" onClick={onClose}>
-          {t("Done")}
-        </Button>
-      </Group>
-    </Stack>
   );
 }

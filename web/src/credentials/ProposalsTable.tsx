@@ -88,7 +88,8 @@ export function ProposalsTable({ tables, leftOut, chosen, onChoose }: Props) {
 }
 
 function Cells({ table, chosen }: { table: Proposed; chosen: boolean }) {
-  const { place, view, rows, load, reason, discovered, flowId } = table;
+  const { place, view, rows, load, reason, discovered, flowId, newColumns, readsAll } = table;
+  const names = newColumns.join(", ");
   return (
     <>
       <Table.Td fw={500}>
@@ -99,9 +100,9 @@ function Cells({ table, chosen }: { table: Proposed; chosen: boolean }) {
       </Table.Td>
       <Table.Td ta="right">{rows == null ? "–" : count(rows)}</Table.Td>
       <Table.Td>
-        {load ? `${EXTRACTIONS[load.loadType].label} · ${MODES[load.writeMode].label}` : "–"}
+        {load && !discovered ? `${EXTRACTIONS[load.loadType].label} · ${MODES[load.writeMode].label}` : "–"}
         <Text size="xs" c="dimmed">
-          {load?.column ?? (load?.loadType === "Incremental" && CHANGES.version.label)}
+          {!discovered && (load?.column ?? (load?.loadType === "Incremental" && CHANGES.version.label))}
         </Text>
       </Table.Td>
       <Table.Td>{load?.key.join(", ") || "–"}</Table.Td>
@@ -114,6 +115,13 @@ function Cells({ table, chosen }: { table: Proposed; chosen: boolean }) {
           t("Has a flow already")
         ) : (
           sentence(reason)
+        )}
+        {names && (
+          <Text size="xs" fw={600} className="prose">
+            {readsAll
+              ? t("New columns, which its next load adds: {{names}}", { names })
+              : t("Columns that its table lacks: {{names}}. To load them, edit the flow.", { names })}
+          </Text>
         )}
         <Text size="xs" c="dimmed">
           {chosen && load?.check}

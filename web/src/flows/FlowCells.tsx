@@ -1,4 +1,4 @@
-import { ActionIcon, Badge } from "@mantine/core";
+import { ActionIcon, Badge, Checkbox } from "@mantine/core";
 import { IconPlayerPlay } from "@tabler/icons-react";
 import { memo } from "react";
 import { Link } from "react-router";
@@ -18,16 +18,30 @@ interface Props {
   state: Api["FlowState"] | undefined;
   tables: Map<number, Resource<"table">>;
   desk: string | undefined;
+  chosen: boolean;
+  onChoose?: (ids: number[], wanted: boolean) => void;
   /** Absent for one who may not run it. */
   onRun?: (id: number) => void;
 }
 
-export const FlowCells = memo(function FlowCells({ flow, state, tables, desk, onRun }: Props) {
+export const FlowCells = memo(function FlowCells({ flow, state, tables, desk, chosen, onChoose, onRun }: Props) {
   const { id, body, managed } = flow;
   const unfinished = managed._state === "inconsistent";
   return (
     <>
       <td>
+        {onChoose && (
+          <Checkbox
+            size="xs"
+            mr="sm"
+            mt={2}
+            mb={body.tags?.length ? "md" : 0}
+            style={{ float: "left" }}
+            aria-label={t("Choose {{name}}", { name: body.nome })}
+            checked={chosen}
+            onChange={({ target }) => onChoose([id], target.checked)}
+          />
+        )}
         <Link to={`/flows/${id}`} title={body.nome}>
           {body.nome}
         </Link>

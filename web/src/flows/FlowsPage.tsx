@@ -1,9 +1,10 @@
 import { Button, Group, MultiSelect, Paper, Stack, Text } from "@mantine/core";
 import { IconPlus, IconSearchOff, IconSitemap, IconTag } from "@tabler/icons-react";
-import { lazy, Suspense, useMemo, useState } from "react";
+import { lazy, Suspense, useCallback, useMemo, useState } from "react";
 
 import { tableIdsOf } from "../api/bodies";
 import { type Resource, useResourceMap, useResources } from "../api/resources";
+import { Batches } from "../batches/Batches";
 import { t } from "../i18n";
 import { useMay, useMe } from "../shell/session";
 import { ACTIONS_HEADING } from "../ui/DataTable";
@@ -12,10 +13,12 @@ import { count, folded } from "../ui/format";
 import { LongList } from "../ui/LongList";
 import { Page } from "../ui/Page";
 import { Empty, Failure, Loaded } from "../ui/states";
+import { ChosenBar } from "./ChosenBar";
 import { Desks, placeOf } from "./Desks";
 import { FlowCells } from "./FlowCells";
 import { NewFlow } from "./NewFlow";
 import { useFlowStates } from "./states";
+import { tagsOf } from "./TagMany";
 
 const RunDialog = lazy(async () => ({ default: (await import("../runs/RunDialog")).RunDialog }));
 
@@ -39,6 +42,7 @@ export default function FlowsPage() {
   );
   return (
     <Page title={t("Flows")} actions={create}>
+      <Batches underWay />
       <Loaded query={flows}>{(all) => <Flows flows={all} />}</Loaded>
       {mayEdit && filters.has("new") && <NewFlow onClose={() => change({ new: "" })} />}
     </Page>
@@ -53,6 +57,16 @@ function Flows({ flows }: { flows: Resource<"flow">[] }) {
   const mayEdit = useMay("editor");
   const [filters, change] = useFilters();
   const [running, setRunning] = useState<number>();
+  const [chosen, setChosen] = useState(new Set<number>());
+  const choose = useCallback(
+    (ids: number[], wanted: boolean) =>
+      setChosen((before) => {
+        const after = new Set(before);
+        for (const id of ids) after[wanted ? "add" : "delete"](id);
+        return after;
+      }),
+    [],
+  );
   const desk = filters.get("desk") ?? "";
   const search = filters.get("q") ?? "";
   const tags = filters.getAll("tag");
@@ -68,7 +82,7 @@ function Flows({ flows }: { flows: Resource<"flow">[] }) {
         .sort((one, other) => byName(one.flow.body.nome, other.flow.body.nome)),
     [flows, tables, me],
   );
-  const allTags = useMemo(() => [...new Set(flows.flatMap(({ body }) => body.tags ?? []))].sort(byName), [flows]);
+  const allTags = useMemo(() => tagsOf(flows), [flows]);
   const stateOf = useMemo(() => new Map(states.data?.map((each) => [each.flowId, each])), [states.data]);
 
   const matches = matcher(search);
@@ -114,6 +128,13 @@ function Flows({ flows }: { flows: Resource<"flow">[] }) {
             {t("{{shown}} of {{all}}", { shown: count(shown.length), all: count(flows.length) })}
           </Text>
         </Group>
+        {mayEdit && flows.length > 1 && (
+          <ChosenBar
+            shown={shown.map(({ id }) => id)}
+            chosen={entries.filter(({ id }) => chosen.has(id)).map(({ flow }) => flow)}
+            onChoose={choose}
+          />
+        )}
         <Failure error={states.error} retry={states.refetch} />
         {shown.length > 0 ? (
           <LongList key={[desk, search, ...tags].join()} label={t("Flows")} headings={HEADINGS} items={shown}>
@@ -123,6 +144,8 @@ function Flows({ flows }: { flows: Resource<"flow">[] }) {
                 state={stateOf.get(id)}
                 tables={tables}
                 desk={desks.get(flow.managed.deskId ?? 0)?.body.nome}
+                chosen={chosen.has(id)}
+                onChoose={mayEdit && flows.length > 1 ? choose : undefined}
                 onRun={mayEdit ? setRunning : undefined}
               />
             )}

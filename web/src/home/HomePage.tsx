@@ -1,9 +1,8 @@
 import { Grid, Paper, SimpleGrid, Stack } from "@mantine/core";
-import { useLocalStorage } from "@mantine/hooks";
 import { IconSitemap } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 
-import { api, type Api, call, tenantId } from "../api/client";
+import { api, type Api, call } from "../api/client";
 import { useResourceMap, useResources } from "../api/resources";
 import { POLL } from "../flows/states";
 import { t } from "../i18n";
@@ -35,18 +34,12 @@ export default function HomePage() {
   };
   const flows = useResourceMap("flow");
   const mayEdit = useMay("editor");
-  const [hidden, setHidden] = useLocalStorage({
-    key: `first-steps-hidden:${tenantId}`,
-    getInitialValueInEffect: false,
-    defaultValue: false,
-  });
   const queries = Object.values(all);
   const error = queries.find((each) => each.error)?.error;
   const schedules = all.schedules.data ?? [];
   const tables = all.health.data?.tables ?? [];
   const steps = {
-    credential: Boolean(all.credentials.data?.length),
-    flow: all.flows.data?.at(-1)?.id,
+    scheduled: schedules.length > 0,
     loaded: tables.some((each) => each.loadedWhen),
   };
 
@@ -69,7 +62,7 @@ export default function HomePage() {
           <Grid.Col span={{ base: 12, md: 8 }} miw={0}>
             <Stack h="100%">
               <Attention problems={all.health.data?.problems ?? []} />
-              {mayEdit && !schedules.length && !hidden && <Checklist {...steps} onHide={() => setHidden(true)} />}
+              {mayEdit && <Checklist {...steps} />}
               <SimpleGrid cols={2} flex={1}>
                 <UnderWay runs={all.underWay.data?.toReversed() ?? []} />
                 <Coming schedules={schedules} />

@@ -5,6 +5,7 @@ import { Link, useSearchParams } from "react-router";
 
 import { api, call } from "../api/client";
 import { useChoices } from "../api/resources";
+import { Batches } from "../batches/Batches";
 import { t } from "../i18n";
 import { Page } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
@@ -40,6 +41,7 @@ export default function RunsPage() {
   const last = runs.data?.[PAGE] && runs.data[PAGE - 1];
   return (
     <Page title={t("Runs")} about={t("Loads, sweeps, verifications and undos, the newest first.")}>
+      <Batches />
       <Group gap="xs">
         <Select
           aria-label={t("Flow")}

@@ -1,9 +1,13 @@
-import { Checkbox, Group, TagsInput } from "@mantine/core";
+import { Alert, Checkbox, Group, TagsInput } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
 
+import { api, call } from "../api/client";
 import { put } from "../api/editing";
+import type { Resource } from "../api/resources";
 import { t } from "../i18n";
 import { Card } from "../ui/controls";
 import { Findings, hasError, under } from "../ui/remarks";
+import { TestAlert } from "./TestAlert";
 import type { Form } from "./useSchedule";
 
 const EVENTS = [
@@ -12,11 +16,12 @@ const EVENTS = [
   ["sendmail_success", t("On success")],
 ] as const;
 
-export function AlertsCard({ body, edit, findings }: Form) {
+export function AlertsCard({ body, edit, findings, readOnly, stored }: Form & { stored?: Resource<"schedule"> }) {
+  const channels = useQuery({ queryKey: ["alert-channels"], queryFn: () => call(api.GET("/alert-channels")) });
   const given = body.sendmail_emails ?? [];
   const emails = [given].flat().flatMap((text) => text.split(/[,;\n]/).flatMap((each) => each.trim() || []));
   return (
-    <Card title={t("Alerts")} about={t("E-mail is sent only if the server has COMPORTA_SMTP_URL set.")}>
+    <Card title={t("Alerts")} about={t("Who is told when something goes wrong.")}>
       <TagsInput
         label={t("E-mails")}
         placeholder={emails.length ? undefined : "etl@example.com"}
@@ -32,6 +37,13 @@ export function AlertsCard({ body, edit, findings }: Form) {
         }
       />
       <Findings findings={under(findings, ["sendmail_emails"])} />
+      {emails.length > 0 && channels.data?.mail === false && (
+        <Alert color="yellow" p="xs">
+          {t(
+            "This server cannot send e-mail until whoever runs it names a mail server. A chat or a webhook needs none.",
+          )}
+        </Alert>
+      )}
       <Group>
         {EVENTS.map(([key, label]) => (
           <Checkbox
@@ -54,6 +66,7 @@ export function AlertsCard({ body, edit, findings }: Form) {
         onChange={(list) => edit((draft) => put(draft, "notify", list))}
       />
       <Findings findings={under(findings, ["notify"])} />
+      {!readOnly && <TestAlert body={body} stored={stored} />}
     </Card>
   );
 }

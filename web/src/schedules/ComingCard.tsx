@@ -5,8 +5,9 @@ import type { ScheduleBody } from "../api/bodies";
 import { api, call, failedAs } from "../api/client";
 import { language, t } from "../i18n";
 import { Card } from "../ui/controls";
-import { fromNow } from "../ui/format";
 import { Loaded } from "../ui/states";
+import { FromNow } from "../ui/When";
+import { caveats, stillToCome, untilStale } from "./standing";
 
 // The server gives each time on the schedule's own clock, which is shown as it is.
 const clock = new Intl.DateTimeFormat(language, {
@@ -19,20 +20,31 @@ const clock = new Intl.DateTimeFormat(language, {
   timeZone: "UTC",
 });
 
-export function ComingCard({ body: { timezone, triggers, ativo, flows } }: { body: ScheduleBody }) {
+interface Props {
+  saved?: ScheduleBody;
+  edited: ScheduleBody;
+  /** As it was at the last pause in typing. */
+  settled: ScheduleBody;
+}
+
+export function ComingCard({ saved, edited, settled: { timezone, triggers } }: Props) {
   const body = { timezone, triggers: triggers ?? [] };
   const coming = useQuery({
     queryKey: ["schedules-coming", body],
     queryFn: () => call(api.POST("/schedules/next", { body: { body, count: 6 } })),
     placeholderData: keepPreviousData,
-    staleTime: 60_000,
+    refetchInterval: ({ state }) => untilStale(state.data?.times ?? [], Date.now()),
+    staleTime: 0,
+    gcTime: 0,
   });
-  const idle = ativo === false ? t("It is paused, so it will not fire.") : t("Add a flow, or it will not fire.");
+  // While the server does not answer, times that have passed still go.
+  const now = Math.max(coming.dataUpdatedAt, coming.errorUpdatedAt);
+  const notes = caveats(saved, edited);
   return (
     <Card title={t("Next firings")} about={coming.data?.timezone}>
-      {(ativo === false || !flows?.length) && (
+      {notes.length > 0 && (
         <Alert color="yellow" p="xs">
-          {idle}
+          {notes.join(" ")}
         </Alert>
       )}
       {failedAs(coming.error, "invalid") ? (
@@ -41,13 +53,13 @@ export function ComingCard({ body: { timezone, triggers, ativo, flows } }: { bod
         </Text>
       ) : (
         <Loaded query={coming}>
-          {({ times, pollSeconds }) => (
+          {({ times, pollSeconds, timezone: zone }) => (
             <Stack gap={6}>
-              {times.map((time) => (
+              {stillToCome(times, now).map((time) => (
                 <Group key={time} justify="space-between" gap="xs" fz="sm">
                   <time dateTime={time}>{clock.format(new Date(`${time.slice(0, 19)}Z`))}</time>
                   <Text size="xs" c="dimmed">
-                    {fromNow(time)}
+                    <FromNow at={time} zone={zone} />
                   </Text>
                 </Group>
               ))}

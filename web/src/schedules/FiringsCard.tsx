@@ -1,20 +1,15 @@
-import { Accordion, Anchor, Badge, Button, Group, Stack, Text } from "@mantine/core";
+import { Accordion, Badge, Button, Group, Stack, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { Link } from "react-router";
 
 import { api, type Api, call } from "../api/client";
-import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
-import { useMay } from "../shell/session";
 import { Card } from "../ui/controls";
-import { confirmed, sayFailed } from "../ui/feedback";
-import { duration, sentence } from "../ui/format";
+import { duration } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { StatusBadge } from "../ui/StatusBadge";
-import { useAction } from "../ui/useAction";
 import { When } from "../ui/When";
-import { refreshSchedules } from "./calls";
+import { goesOn, Said, Steps, StopButton } from "./Steps";
 
 const KEPT = 500;
 const CAUSES = {
@@ -23,7 +18,6 @@ const CAUSES = {
   cdc: t("By a change in the source"),
   manual: t("By hand"),
 };
-const goesOn = ({ status }: Api["Firing"]) => status === "queued" || status === "running";
 
 export function FiringsCard({ id }: { id: number }) {
   const [limit, setLimit] = useState(10);
@@ -82,17 +76,6 @@ export function FiringsCard({ id }: { id: number }) {
 }
 
 function Details({ firing }: { firing: Api["Firing"] }) {
-  const flows = useResourceMap("flow");
-  const mayEdit = useMay("editor");
-  const cancel = useAction({
-    async mutationFn() {
-      const consequence = t("The run that is under way stops, and the flows after it are skipped.");
-      if (await confirmed(t("Stop this firing?"), consequence, t("Stop the firing")))
-        await call(api.POST("/firings/{firing_id}/cancel", { params: { path: { firing_id: firing.id } } }));
-    },
-    onSuccess: refreshSchedules,
-    onError: sayFailed,
-  });
   const { startedWhen: start, finishedWhen: end, coalesced: n, steps = [] } = firing;
   const facts = [
     CAUSES[firing.cause],
@@ -105,41 +88,9 @@ function Details({ firing }: { firing: Api["Firing"] }) {
       <Text size="xs" c="dimmed">
         {facts.filter(Boolean).join(" · ")}
       </Text>
-      {firing.message && !steps.some((step) => step.message) && <Said text={firing.message} />}
-      {steps.map(({ flowId, jobId, status = "pending", context, message, warnings = [] }, index) => (
-        <div key={index}>
-          <Group justify="space-between" gap="xs" wrap="nowrap">
-            <Text size="sm" truncate title={context ?? undefined}>
-              {jobId ? (
-                <Anchor component={Link} to={`/runs/${jobId}`}>
-                  {flows.get(flowId)?.body.nome ?? `flow:${flowId}`}
-                </Anchor>
-              ) : (
-                (flows.get(flowId)?.body.nome ?? `flow:${flowId}`)
-              )}
-            </Text>
-            {status === "pending" || status === "skipped" ? (
-              <Badge color="gray">{status === "pending" ? t("Pending") : t("Skipped")}</Badge>
-            ) : (
-              <StatusBadge status={status} />
-            )}
-          </Group>
-          {status !== "succeeded" && <Said text={warnings[0]?.message ?? message ?? ""} />}
-        </div>
-      ))}
-      {mayEdit && goesOn(firing) && (
-        <Button variant="default" size="xs" onClick={() => cancel.mutate()}>
-          {t("Stop the firing")}
-        </Button>
-      )}
+      {firing.message && !steps.some((step) => step.message) && <Said of={firing} />}
+      <Steps steps={steps} />
+      <StopButton firing={firing} />
     </Stack>
-  );
-}
-
-function Said({ text }: { text: string }) {
-  return (
-    <Text size="xs" c="dimmed" className="prose" lineClamp={4} title={text}>
-      {sentence(text)}
-    </Text>
   );
 }

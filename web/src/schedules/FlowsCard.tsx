@@ -3,7 +3,7 @@ import { IconArrowDown, IconArrowUp, IconPlus, IconTag, IconTrash } from "@table
 import { Link } from "react-router";
 
 import { put } from "../api/editing";
-import { type Resource, useChoices, useResourceMap } from "../api/resources";
+import { useChoices, useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { ContextField } from "../runs/ContextField";
 import { Card } from "../ui/controls";
@@ -12,14 +12,9 @@ import { usePhone } from "../ui/phone";
 import { Findings, under } from "../ui/remarks";
 import { unnamed } from "../ui/remedies";
 import { useListedFlows } from "./calls";
+import { stepOf } from "./entries";
 import { TaggedFlows } from "./TaggedFlows";
 import type { Form } from "./useSchedule";
-
-/** A Temporal flow has no context of its own to fall back on. */
-export function stepOf({ id, body }: Resource<"flow">, asked?: string | null) {
-  const context = asked || (body.load_type === "Temporal" ? "Temporal:Days:30" : undefined);
-  return context ? { flow_etl_id: id, context } : { flow_etl_id: id };
-}
 
 export function FlowsCard({ body, edit, findings, readOnly }: Form) {
   const flows = useResourceMap("flow");

@@ -1,6 +1,6 @@
 import { Alert, Badge, Button, Fieldset, Grid, Menu, Stack } from "@mantine/core";
 import { IconAlertTriangle, IconCalendarOff, IconPlayerPlay, IconTrash } from "@tabler/icons-react";
-import { Link, useNavigate, useParams, useSearchParams } from "react-router";
+import { Link, useLocation, useNavigate, useParams, useSearchParams } from "react-router";
 
 import type { ScheduleBody } from "../api/bodies";
 import { removeResource, type Resource, useResources } from "../api/resources";
@@ -17,16 +17,18 @@ import { useAction } from "../ui/useAction";
 import { AlertsCard } from "./AlertsCard";
 import { fire, refreshSchedules, useScheduleStates } from "./calls";
 import { ComingCard } from "./ComingCard";
+import { newSchedule } from "./entries";
 import { FiringsCard } from "./FiringsCard";
-import { FlowsCard, stepOf } from "./FlowsCard";
+import { FlowsCard } from "./FlowsCard";
 import { GeneralCard } from "./GeneralCard";
-import { newTrigger } from "./triggers";
 import { TriggersCard } from "./TriggersCard";
 import { useSchedule } from "./useSchedule";
 
 export default function SchedulePage() {
   const { id } = useParams();
   const [asked] = useSearchParams();
+  // Many flows would not fit in an address.
+  const { state } = useLocation();
   const schedules = useResources("schedule");
   const stored = useKept(schedules.data, Number(id));
   const flows = useResources("flow");
@@ -34,9 +36,9 @@ export default function SchedulePage() {
     return (
       <Loaded query={flows}>
         {(all) => {
-          const flow = all.find((each) => String(each.id) === asked.get("flow"));
-          const steps = flow ? [stepOf(flow, asked.get("context"))] : [];
-          return <Editor first={{ nome: flow?.body.nome ?? "", triggers: [newTrigger("Day")], flows: steps }} />;
+          const ids = new Set<number>(state?.flows ?? [Number(asked.get("flow"))]);
+          const chosen = all.filter(({ id }) => ids.has(id) || asked.get("flow") === "all");
+          return <Editor first={newSchedule(chosen, asked.get("context"))} />;
         }}
       </Loaded>
     );
@@ -105,14 +107,14 @@ function Editor({ first, stored }: { first: ScheduleBody; stored?: Resource<"sch
                 <GeneralCard {...form} />
                 <TriggersCard {...form} />
                 <FlowsCard {...form} />
-                <AlertsCard {...form} />
+                <AlertsCard {...form} stored={stored} />
               </Stack>
             </Fieldset>
           </form>
         </Grid.Col>
         <Grid.Col span={{ base: 12, md: 4 }}>
           <Stack>
-            <ComingCard body={settled} />
+            <ComingCard saved={stored?.body} edited={form.body} settled={settled} />
             {stored && <FiringsCard id={stored.id} />}
           </Stack>
         </Grid.Col>

@@ -21,6 +21,7 @@ export function useSchedulesOf(id: number) {
     queryKey: ["schedules", "of", id, version],
     queryFn: () => call(api.GET("/schedules")),
     placeholderData: keepPreviousData,
+    refetchInterval: 15_000,
     select: (all) =>
       all
         .map((state) => ({ ...state, flows: state.flows.filter((each) => each.flowId === id) }))

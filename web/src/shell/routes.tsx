@@ -14,6 +14,7 @@ const PAGES: Record<string, () => Promise<{ default: ComponentType }>> = {
   "flows/:id": () => import("../editor/EditorPage"),
   runs: () => import("../runs/RunsPage"),
   "runs/:id": () => import("../runs/RunPage"),
+  "runs/batches/:id": () => import("../batches/BatchPage"),
   schedules: () => import("../schedules/SchedulesPage"),
   "schedules/:id": () => import("../schedules/SchedulePage"),
   tables: () => import("../tables/TablesPage"),

@@ -10,11 +10,11 @@ import { Failure } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import { refreshAccess, ROLE_CHOICES } from "./calls";
 
-/** One `forTool` is a password at the SQL endpoint, so it starts with the least role. */
-export function TokenForm({ forTool, onClose }: { forTool?: boolean; onClose: () => void }) {
+/** One `forTool` is a password at the SQL endpoint, so it starts with the least role. That gives its address. */
+export function TokenForm({ forTool, onClose }: { forTool?: (token: string) => string; onClose: () => void }) {
   const me = useMe();
   const tenant = useTenant();
-  const [name, setName] = useState("");
+  const [name, setName] = useState(forTool ? t("BI tool") : "");
   const [role, setRole] = useState(forTool ? "viewer" : tenant.role);
   const [days, setDays] = useState<string | number>(90);
   const issue = useAction({
@@ -28,9 +28,16 @@ export function TokenForm({ forTool, onClose }: { forTool?: boolean; onClose: ()
     return (
       <ShownOnce title={name} token={issue.data.token} onClose={onClose}>
         {forTool ? (
-          <Text size="sm">
-            {t("In the tool, give {{name}} as the user, and this token as the password.", { name: me.name })}
-          </Text>
+          <>
+            <Text size="sm">
+              {t("In the tool, give {{name}} as the user, and this token as the password.", { name: me.name })}
+            </Text>
+            <Copyable
+              label={t("Connection string")}
+              about={t("It holds the token.")}
+              text={forTool(issue.data.token)}
+            />
+          </>
         ) : (
           <Copyable
             label={t("Command")}

@@ -11,9 +11,10 @@ from comporta.catalog.access.tokens import token_digest
 from comporta.catalog.alerts import ALERTS, Alert, Due, Recipient
 from comporta.model.errors import ComportaError, RefusedError
 from comporta.model.i18n import _
+from comporta.model.marks import Marked
+from comporta.model.messages import sentences
 from comporta.model.refs import Ref
 from comporta.model.resources import Schedule
-from comporta.model.values import Value
 from comporta.tenant.alerts.announce import NOTIFY_VARIABLE, operator_urls, operators, outbox_of, trial_recipients
 from comporta.tenant.alerts.mail import send_mail
 from comporta.tenant.alerts.services import Address, address_of, notify
@@ -121,7 +122,7 @@ def _among(urls: list[str], recipient: Recipient) -> str | None:
     return next((url for url in urls if token_digest(url) == recipient.address), None)
 
 
-class Tried(Value):
+class Tried(Marked):
     recipient: str
     sent: bool
     problem: str | None
@@ -135,6 +136,6 @@ def try_alert(tenant: TenantState, schedule: int | None, emails: list[str]) -> l
     with ThreadPoolExecutor(8) as pool:
         errors = list(pool.map(lambda recipient: _send(tenant, alert, recipient, datetime.now(UTC)), told))
     return [
-        Tried(recipient=each.label, sent=not error, problem=f"{error.cause} {error.advice}".strip() if error else None)
+        Tried(recipient=each.label, sent=not error, problem=sentences(error.cause, error.advice) if error else None)
         for each, error in zip(told, errors, strict=True)
     ]

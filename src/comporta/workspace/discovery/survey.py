@@ -112,7 +112,7 @@ def flows_by_table(
 def vanished(
     bodies: Mapping[Ref, Body], flows: Mapping[tuple[str, str], Ref], tables: list[SourceTable]
 ) -> dict[tuple[str, str], Ref]:
-    """Of `flows_by_table`, those whose table is gone. One that was pointed elsewhere keeps its mark, and is left out."""
+    """Of `flows_by_table`, those whose table is gone. One that now reads another keeps its mark, and is left out."""
 
     def reads(flow: Ref, name: str) -> bool:
         queries = (str(at(node, ("options", "SQL"))) for _index, node in maps(bodies[flow].get("nodes"), "Processors"))
