@@ -8,11 +8,13 @@ from playwright.sync_api import expect
 def lose_a_reply(page, route):
     """The server gets the next such request, and the page no answer."""
 
+    dropped = []
+
     def drop(call):
-        if call.request.method != "POST" or '"dryRun":true' in (call.request.post_data or ""):
+        if dropped or call.request.method != "POST" or '"dryRun":true' in (call.request.post_data or ""):
             return call.fallback()
-        call.fetch(headers=call.request.all_headers() | {"Sec-Fetch-Site": "same-origin"})
-        page.unroute(route, drop)
+        dropped.append(call.fetch(headers=call.request.all_headers() | {"Sec-Fetch-Site": "same-origin"}))
+        assert dropped[0].ok
         return call.abort()
 
     page.route(route, drop)
@@ -76,6 +78,7 @@ def test_no_work_is_lost_or_doubled(served, visit):
     expect(user.field("Your version")).to_have_value(re.compile('"nome": "Rescued"'))
     user.confirm("Save as new")
     expect(page).to_have_url(re.compile("flows/2$"))
+    expect(page.get_by_text("Unsaved changes")).to_have_count(0)
     assert [(each["ref"], each["body"]["nome"]) for each in stored("flow")] == [(["flow", 2], "Rescued")]
 
     user.button("Run").click()

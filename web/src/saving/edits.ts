@@ -7,6 +7,7 @@ import {
   createResource,
   type Kind,
   type Numbered,
+  refreshResources,
   type Resource,
   resourceOf,
   saveResources,
@@ -37,6 +38,7 @@ export async function saveEdit<K extends Numbered>(kind: K, base: Resource<K> | 
 /** Throws the error again, unless it is that the resource was removed. */
 export async function savedAsNew<K extends Numbered>(error: unknown, kind: K, body: Bodies[K]) {
   if (!(error instanceof Removed)) throw error;
+  void refreshResources();
   if (await askToSaveAsNew(body.nome, withoutSecrets(kind, body), LOSSES[kind])) return createResource(kind, body);
   throw new Declined(plainMessage(error.problem, "cause"));
 }

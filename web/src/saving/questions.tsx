@@ -40,7 +40,7 @@ function Clashes({ clashes, author, onClose }: Props) {
   return (
     <Stack>
       <Text size="sm" className="prose">
-        {t("Your changes and those of {{name}} meet here. Choose what stays. All other changes are kept.", {
+        {t("Your changes and those of {{name}} clash here. Choose what stays. All other changes are kept.", {
           name: author,
         })}
       </Text>
@@ -96,9 +96,7 @@ export async function askToSaveAsNew(name: string, body: object, loss?: string) 
       <Text size="sm">
         {t("Your changes are still here. Save them as a new one, or copy them.")} {loss}
       </Text>
-      <div style={{ maxHeight: "40vh", overflow: "auto" }}>
-        <Copyable label={t("Your version")} text={JSON.stringify(body, null, 2)} />
-      </div>
+      <Copyable label={t("Your version")} text={JSON.stringify(body, null, 2)} />
     </Stack>
   );
   const title = t("{{name}} was removed while you were editing", { name });

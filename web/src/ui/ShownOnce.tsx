@@ -22,6 +22,7 @@ export function Copyable({ label, about, text }: { label: string; about?: string
       value={text}
       readOnly
       autosize
+      maxRows={12}
       styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)", fontSize: 13, wordBreak: "break-all" } }}
       rightSectionPointerEvents="all"
       rightSection={
