@@ -63,7 +63,7 @@ def test_a_windowed_flow_starts_whole_and_its_old_runs_stay_what_they_were(serve
     def counts(rows):
         user.field("SQL").fill("select count(*) from table_1; -- note")
         user.button("Run").click()
-        expect(page.get_by_role("region", name="Result").get_by_role("cell").last).to_have_text(str(rows))
+        expect(page.get_by_role("region", name="Result").get_by_role("cell", name=str(rows))).to_be_visible()
 
     counts(1)
     user.choose("As of", "After run 6 · Undone")

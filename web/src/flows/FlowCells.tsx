@@ -8,6 +8,7 @@ import type { Api } from "../api/client";
 import type { Resource } from "../api/resources";
 import { problemPage } from "../home/problems";
 import { t } from "../i18n";
+import { caveatWords } from "../runs/Caveats";
 import { Links } from "../ui/Links";
 import { StatusBadge, STATUSES } from "../ui/StatusBadge";
 import { When } from "../ui/When";
@@ -110,6 +111,7 @@ function LastRun({ state: { openRun, openStatus, last, problems } }: { state: Ap
       </Link>
       <small>
         <When at={last.at} />
+        {[...(last.action === "undo" ? [t("Undo")] : []), ...caveatWords(last)].map((word) => ` · ${word}`)}
       </small>
     </>
   );

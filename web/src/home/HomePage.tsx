@@ -14,6 +14,7 @@ import { Attention } from "./Attention";
 import { Card } from "./Card";
 import { Checklist } from "./Checklist";
 import { Coming, Freshness, MOST_UNDER_WAY, UnderWay } from "./glances";
+import { useHealth } from "./health";
 
 function usePolled<T>(name: string, queryFn: () => Promise<T>) {
   return useQuery({ queryKey: ["home", name], queryFn, refetchInterval: POLL, staleTime: 0 });
@@ -25,7 +26,7 @@ function runs(limit: number, status?: Api["RunRecord"]["status"][]) {
 
 export default function HomePage() {
   const all = {
-    health: usePolled("health", () => call(api.GET("/health"))),
+    health: useHealth(),
     schedules: usePolled("schedules", () => call(api.GET("/schedules"))),
     underWay: usePolled("under way", () => runs(MOST_UNDER_WAY, ["running", "queued"])),
     recent: usePolled("recent", () => runs(8)),
@@ -61,7 +62,7 @@ export default function HomePage() {
         <Grid>
           <Grid.Col span={{ base: 12, md: 8 }} miw={0}>
             <Stack h="100%">
-              <Attention problems={all.health.data?.problems ?? []} />
+              <Attention problems={all.health.data?.problems ?? []} known={!all.health.error} />
               {mayEdit && <Checklist {...steps} />}
               <SimpleGrid cols={2} flex={1}>
                 <UnderWay runs={all.underWay.data?.toReversed() ?? []} />

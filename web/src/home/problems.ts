@@ -26,7 +26,11 @@ export function remedyLink(problem: Problem, mayEdit: boolean): [to: string, lab
     if (!mayEdit || !flow) return undefined;
     return [
       runDialog(flow.id, problem.remedy),
-      { run: t("Run", {}, "flow"), repair: t("Repair"), verify: t("Verify") }[action],
+      {
+        run: problem.code === "history-missing" ? t("Load all days") : t("Run", {}, "flow"),
+        repair: t("Repair"),
+        verify: t("Verify"),
+      }[action],
     ];
   }
   const labels: Partial<Record<typeof action, string>> = {

@@ -92,8 +92,8 @@ export function UndoOrder({ run }: { run: Run }) {
   );
 }
 
-/** The buttons for what the run's message advises. `isShort` if a Total load would bring days that are missing. */
-export function nextSteps({ run, open, flow, isShort }: Props & { flow: Resource<"flow">; isShort: boolean }) {
+/** The buttons for what the run's message advises. */
+export function nextSteps({ run, open, flow }: Props & { flow: Resource<"flow"> }) {
   if (run.braked)
     return (
       <>
@@ -124,11 +124,6 @@ export function nextSteps({ run, open, flow, isShort }: Props & { flow: Resource
         onClick={() => open({ ...again(run), rehearse: true })}
       >
         {t("See the rows")}
-      </Button>
-    ),
-    isShort && (
-      <Button key="total" size="xs" variant="default" onClick={() => open({ like: run, context: "Total" })}>
-        {t("Load all days")}
       </Button>
     ),
     (warned("differences") || warned("extra-rows")) && (

@@ -5,7 +5,7 @@ import { Link, useParams } from "react-router";
 import { Withheld } from "../access/withheld";
 import type { Api } from "../api/client";
 import { useResources } from "../api/resources";
-import { isMended, problemsOf, useHealth } from "../home/health";
+import { isMended, useHealth } from "../home/health";
 import { t } from "../i18n";
 import { useMay } from "../shell/session";
 import { Page } from "../ui/Page";
@@ -54,7 +54,6 @@ function Shown({ state, error }: { state: Api["RunState"]; error: unknown }) {
     flow !== undefined && !run.dryRun && run.action !== "undo" && ["failed", "warning"].includes(run.status);
   const health = useHealth(wentWrong).data;
   const isPast = wentWrong && health !== undefined && isMended(health, run);
-  const isShort = wentWrong && problemsOf(health, "flow", run.flowId).some(({ code }) => code === "history-missing");
   const step = state.progress.at(-1)?.step ?? (run.status === "queued" ? "queued" : "reading");
   return (
     <Page
@@ -91,7 +90,7 @@ function Shown({ state, error }: { state: Api["RunState"]; error: unknown }) {
               {t("The flow has no open problem now.")}
             </Text>
           ) : (
-            acts && nextSteps({ run, open, flow, isShort })
+            acts && nextSteps({ run, open, flow })
           )}
         </Verdict>
       ) : (

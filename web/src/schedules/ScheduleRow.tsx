@@ -12,7 +12,7 @@ import { StatusBadge } from "../ui/StatusBadge";
 import { useAction } from "../ui/useAction";
 import { When } from "../ui/When";
 import { fire, setActive } from "./calls";
-import { Standing } from "./Standing";
+import { Mending } from "./Mending";
 import { inWords } from "./triggers";
 
 interface Props {
@@ -72,7 +72,7 @@ export function ScheduleRow({ state, body, names }: Props) {
           <Text size="sm" c="dimmed">
             {state.running ? null : state.last ? <When at={state.last.finishedWhen} /> : t("Never fired")}
           </Text>
-          {!state.running && <Standing state={state} />}
+          {!state.running && <Mending state={state} />}
         </Group>
       </Table.Td>
       <Table.Td>

@@ -5,6 +5,7 @@ import { Link } from "react-router";
 import { api, type Api, call } from "../api/client";
 import { useResourceMap } from "../api/resources";
 import { t } from "../i18n";
+import { Caveats } from "../runs/Caveats";
 import { contextText } from "../runs/contexts";
 import { useMay } from "../shell/session";
 import { confirmed, sayFailed } from "../ui/feedback";
@@ -25,7 +26,7 @@ export function Steps({ steps }: { steps: Api["Step"][] }) {
     return (
       <div key={index}>
         <Group justify="space-between" gap="xs" wrap="nowrap">
-          <Text size="sm" truncate title={context ? contextText(context) : undefined}>
+          <Text size="sm" truncate title={context ? contextText(context) : undefined} mr="auto">
             {jobId ? (
               <Anchor component={Link} to={`/runs/${jobId}`}>
                 {name}
@@ -34,6 +35,7 @@ export function Steps({ steps }: { steps: Api["Step"][] }) {
               name
             )}
           </Text>
+          <Caveats of={step} />
           {status === "pending" || status === "skipped" ? (
             <Badge color="gray">{status === "pending" ? t("Pending") : t("Skipped")}</Badge>
           ) : (

@@ -5,7 +5,7 @@ import { useHealth } from "../home/health";
 import { t } from "../i18n";
 
 /** What the server's health says of a schedule, where its last firing would suggest otherwise. */
-export function Standing({ state: { id, last, pollFailure } }: { state: Api["ScheduleState"] }) {
+export function Mending({ state: { id, last, pollFailure } }: { state: Api["ScheduleState"] }) {
   const health = useHealth().data;
   if (!health || !last || Date.parse(health.at) <= Date.parse(last.finishedWhen ?? "")) return null;
   const status = health.schedules.find((each) => each.id === id)?.status;
