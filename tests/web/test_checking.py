@@ -12,7 +12,7 @@ def test_faults_are_told_before_a_schedule_meets_them(served, visit):
     served.save("schedule", 1, nome="Nightly", flows=[{"flow_etl_id": 1}])
     served("push")
     served.run()
-    user = visit(served.server, "editor", "flows/1")
+    user = visit(served.server, "admin", "flows/1")
     page, keys, sql = user.page, user.page.keyboard, user.field("SQL")
     page.get_by_role("tab", name="Problems").click()
     expect(page.get_by_text("Nothing is wrong in the links")).to_be_visible()
