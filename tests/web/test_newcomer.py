@@ -37,6 +37,9 @@ def test_thirty_tables_are_discovered_loaded_scheduled_and_read_and_then_the_sou
         assert_equal(address, erp, TABLES)
         hourly, nightly = server.api.get("schedules").json()
         assert (len(hourly["flows"]), bool(hourly["nextWhen"] and nightly["nextWhen"])) == (30, True)
+        # Lest the hour turn, and it load what the next steps expect to be new.
+        for each in (hourly, nightly):
+            server.api.post(f"schedules/{each['id']}/pause").raise_for_status()
 
         erp("CREATE TABLE metas AS SELECT 1 AS id; DROP TABLE eventos")
         erp("ALTER TABLE pedidos ADD canal text DEFAULT 'loja'")

@@ -48,6 +48,9 @@ export function Discovered({ tables, schedules, onClose }: Props) {
             </Text>
           );
         })}
+        <Text size="sm" c="dimmed">
+          {t("Open one to change its times, or to be told when a flow fails.")}
+        </Text>
       </Stack>
       <Text size="sm" c="dimmed">
         {t("The tables are empty until their first load.")}

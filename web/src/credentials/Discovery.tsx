@@ -2,7 +2,7 @@
 import { Button, Group, Modal, Stack, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { IconTableOff } from "@tabler/icons-react";
-import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, call, long } from "../api/client";
@@ -11,6 +11,7 @@ import { t } from "../i18n";
 import { SearchField } from "../ui/controls";
 import { count, folded } from "../ui/format";
 import { Empty, Failure, Loading } from "../ui/states";
+import { useAction } from "../ui/useAction";
 import { Discovered } from "./Discovered";
 import { labelOf, ProposalsTable } from "./ProposalsTable";
 import { SourceNews } from "./SourceNews";
@@ -34,7 +35,7 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
   // A large database is searched by the server, which reads the columns of only what it finds.
   const atServer = Boolean(data?.leftOut && asked);
   const searched = useQuery({ ...proposals(credential.id, asked), enabled: atServer });
-  const make = useMutation({
+  const make = useAction({
     mutationFn() {
       const body = { places: [...chosen].map((key): [string, string] => JSON.parse(key)) };
       return call(api.POST("/credentials/{credential_id}/discover", { params, body, ...long() }));
@@ -68,7 +69,7 @@ export function Discovery({ credential, onClose }: { credential: Resource<"crede
           <ProposalsTable tables={found} leftOut={leftOut} chosen={chosen} onChoose={setChosen} />
         )}
         <Failure error={make.error ?? searched.error} />
-        <Group justify="flex-end" gap="xs">
+        <Group justify="flex-end" gap="xs" pos="sticky" bottom={0} py="xs" my="-xs" bg="var(--mantine-color-body)">
           <Text size="sm" c="dimmed" mr="auto">
             {t("Chosen: {{chosen}} of {{all}}", {
               chosen: count(chosen.size),

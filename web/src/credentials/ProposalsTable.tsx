@@ -6,6 +6,7 @@ import { CHANGES, EXTRACTIONS, MODES } from "../flows/loads";
 import { t } from "../i18n";
 import { DataTable } from "../ui/DataTable";
 import { count, sentence } from "../ui/format";
+import { Message } from "../ui/Message";
 
 /** The client gives a pair as a list. */
 export type Proposed = Omit<Api["ProposedTable"], "place"> & { place: string[] };
@@ -124,7 +125,7 @@ function Cells({ table, chosen }: { table: Proposed; chosen: boolean }) {
           </Text>
         )}
         <Text size="xs" c="dimmed">
-          {chosen && load?.check}
+          {chosen && load && <Message of={load} field="check" />}
         </Text>
       </Table.Td>
     </>

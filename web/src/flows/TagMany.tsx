@@ -17,9 +17,26 @@ export function tagsOf(flows: Resource<"flow">[]) {
   return [...new Set(flows.flatMap(({ body }) => body.tags ?? []))].sort(byName);
 }
 
+/** A field of tags whose list closes at each choice, since it would lie over the dialog's buttons. */
+function useTags() {
+  const [value, setValue] = useState<string[]>([]);
+  const [dropdownOpened, setOpened] = useState(false);
+  const field = {
+    value,
+    dropdownOpened,
+    onDropdownOpen: () => setOpened(true),
+    onDropdownClose: () => setOpened(false),
+    onChange(tags: string[]) {
+      setValue(tags);
+      setOpened(false);
+    },
+  };
+  return [value, field] as const;
+}
+
 export function TagMany({ flows, onClose }: { flows: Resource<"flow">[]; onClose: () => void }) {
-  const [added, setAdded] = useState<string[]>([]);
-  const [removed, setRemoved] = useState<string[]>([]);
+  const [added, adding] = useTags();
+  const [removed, removing] = useTags();
   const known = tagsOf(useResources("flow").data ?? []);
   const schedules = useResources("schedule").data ?? [];
   const taking = (tags: string[]) =>
@@ -45,8 +62,8 @@ export function TagMany({ flows, onClose }: { flows: Resource<"flow">[]; onClose
   return (
     <FormModal title={t("Change tags")} verb={t("Save")} busy={save.isPending} onSubmit={save.mutate} onClose={onClose}>
       <ChosenNames flows={flows} />
-      <TagsInput label={t("Tags to add")} data={known} limit={50} value={added} onChange={setAdded} />
-      <MultiSelect label={t("Tags to remove")} data={tagsOf(flows)} searchable value={removed} onChange={setRemoved} />
+      <TagsInput label={t("Tags to add")} data={known} limit={50} {...adding} />
+      <MultiSelect label={t("Tags to remove")} data={tagsOf(flows)} searchable {...removing} />
       {taking([...added, ...removed]) && (
         <Alert color="yellow" p="xs">
           {t("These schedules take their flows by such a tag, so what they run will change: {{names}}", {

@@ -12,6 +12,7 @@ from comporta.model.errors import NotFoundError
 from comporta.model.flow import Flow
 from comporta.model.i18n import _
 from comporta.model.loads import LoadType, WriteMode
+from comporta.model.marks import Marked
 from comporta.model.refs import Ref, slug
 from comporta.model.resources import Credential
 from comporta.model.values import Value
@@ -31,7 +32,7 @@ MOST_PROPOSED = 500
 _STAR = re.compile(r"\s*SELECT\s+(\w+\.)?\*", re.IGNORECASE)
 
 
-class ProposedLoad(Value):
+class ProposedLoad(Marked):
     load_type: LoadType
     write_mode: WriteMode
     column: str | None

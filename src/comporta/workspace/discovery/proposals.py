@@ -11,6 +11,7 @@ from typing import Literal
 from comporta.api.jobs import SourceColumn, SourceTable
 from comporta.model.i18n import _, number
 from comporta.model.loads import LoadType, WriteMode, default_mode
+from comporta.model.messages import advise
 from comporta.model.refs import slug
 
 SMALL = 10_000
@@ -60,7 +61,10 @@ def propose(table: SourceTable, rowversions: bool) -> Proposal:
     """Proposes a table's load. One of unknown size is taken for a large one."""
     if table.rows is not None and table.rows < SMALL:
         reason = _("under {count} rows", count=number(SMALL))
-        return Proposal("Total", "hourly", reason, _("It is read whole every hour. If it grows, run discover again."))
+        check = advise(
+            _("It is read whole every hour. If it grows, run discover again."), _("It is read whole every hour.")
+        )
+        return Proposal("Total", "hourly", reason, check)
     changed = _change_time(table, rowversions)
     if key_of(table) and _goes_by_version(table, changed):
         check = _(
