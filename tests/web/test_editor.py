@@ -192,7 +192,7 @@ def test_two_people_save_one_flow_and_then_clone_publish_and_restore_it(pedidos,
     page.get_by_role("link", name="Clone of").click()
     other.button("Keep editing").click()
 
-    one.button("Undo").click()
+    one.field("Flow name").fill("Vendas")
     one.button("Save").click()
     saved(one)
     other.button("Publish").click()

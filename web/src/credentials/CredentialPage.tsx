@@ -35,8 +35,11 @@ export default function CredentialPage() {
   const { id } = useParams();
   const kinds = useKinds();
   const credentials = useResources("credential");
+  // A new credential keeps its form, and whatever is typed next, when it gets its address.
+  const [made, setMade] = useState<number>();
   const stored = useKept(credentials.data, Number(id));
-  if (kinds.data && credentials.data && (stored || id === "new")) return <Form key={id} stored={stored} />;
+  if (kinds.data && credentials.data && (stored || id === "new"))
+    return <Form key={String(made) === id ? "new" : id} stored={stored} onMade={setMade} />;
   return (
     <Page title={t("Credential")} back={{ to: "/credentials", label: t("Credentials") }}>
       <Loaded<unknown> query={kinds.data ? credentials : kinds}>
@@ -50,7 +53,7 @@ export default function CredentialPage() {
   );
 }
 
-function Form({ stored }: { stored?: Resource<"credential"> }) {
+function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id: number) => void }) {
   const navigate = useNavigate();
   const [search] = useSearchParams();
   const mayEdit = useMay("editor");
@@ -70,7 +73,9 @@ function Form({ stored }: { stored?: Resource<"credential"> }) {
     save.mutate(undefined, {
       onSuccess({ id }) {
         sayDone(t("The credential was saved."));
-        if (id !== base?.id) void navigate(`/credentials/${id}`, { replace: true, state: SETTLED });
+        if (id === base?.id) return;
+        onMade(id);
+        void navigate(`/credentials/${id}`, { replace: true, state: SETTLED });
       },
     });
   }
