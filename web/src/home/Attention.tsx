@@ -30,7 +30,7 @@ export function Attention({ problems, known = true }: { problems: Problem[]; kno
 }
 
 function ProblemLine({ problem }: { problem: Problem }) {
-  const { needsPerson, subjects, summary, detail, warnings, days, since } = problem;
+  const { needsPerson, subjects, summary, warnings, days, since } = problem;
   const remedy = remedyLink(problem, useMay("editor"));
   const owed = days.map(({ first, last }) => `${day(first)} – ${day(last)}`).join(", ");
   return (
