@@ -25,9 +25,11 @@ export function sayWarnings({ resources, findings }: Saved) {
     id: ID,
     color: "yellow",
     autoClose: false,
+    // In the corner it would cover a form's Save button.
+    position: "bottom-center" as const,
     title: t("Saved, with warnings"),
     message: (
-      <Stack gap={4} mah="30vh" style={{ overflow: "auto" }}>
+      <Stack gap={4} c="var(--mantine-color-text)" mah="30vh" style={{ overflow: "auto" }}>
         {distinct.slice(0, MOST_SHOWN).map((finding, place) => (
           <Text key={place} size="sm" className="prose">
             {resources.length > 1 && (
