@@ -127,6 +127,7 @@ def test_an_open_page_follows_its_users_access_and_keeps_their_work(served, visi
     expect(admin.page.get_by_text("Nenhum registro com esses filtros")).to_be_visible()
     admin.button("Limpar os filtros").click()
     expect(rows.filter(has_text="Alteração do papel de um usuário")).to_have_count(2)
+    served("pull")
     served.run()
     admin.page.get_by_role("link", name="Execuções").click()
     expect(rows).to_contain_text("Leitura de 1 linha: inseridas: 1,")

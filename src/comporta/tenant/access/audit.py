@@ -34,8 +34,10 @@ def list_audit(
 
 
 def _moment(tenant: TenantState, day: date | None, at: time) -> datetime | None:
+    if day is None:
+        return None
     # The ends of the calendar have no time in UTC.
-    return day and datetime.combine(min(max(day, date(1970, 1, 1)), date(9000, 1, 1)), at, tenant.catalog.zone)
+    return datetime.combine(min(max(day, date(1970, 1, 1)), date(9000, 1, 1)), at, tenant.catalog.zone)
 
 
 @contextmanager
