@@ -74,3 +74,11 @@ def test_a_tag_shows_its_flows_and_a_flow_its_schedules(served, visit):
     flows.get_by_role("link", name="flow_1").click()
     user.button("Schedules: 1").click()
     expect(page.get_by_role("menuitem", name="Hourly")).to_contain_text("Reconcile · by the tag erp")
+
+    user.go("flows")
+    user.field("Choose flow_2").check()
+    user.button("Add to a schedule").click()
+    user.choose("Schedule", "Hourly")
+    user.confirm("Add")
+    expect(user.card("Step 2")).to_contain_text("flow_2")
+    assert served.server.api.get("resources?kind=schedule").json()[0]["body"]["flows"][1:] == [{"flow_etl_id": 2}]
