@@ -11,7 +11,9 @@ export function namedLists(sides: Sides, name?: (item: never) => unknown): Sides
   if (!lists.every(Array.isArray)) return undefined;
   const names = name ? lists.map((list) => list.map((item) => String(name(item)))) : byContent(lists);
   if (!names || names.some((each) => new Set(each).size < each.length)) return undefined;
-  return lists.map((list, side) => new Map(list.map((item, at) => [names[side]?.[at] ?? "", item])) as Named) as Sides<Named>;
+  return lists.map(
+    (list, side) => new Map(list.map((item, at) => [names[side]?.[at] ?? "", item])) as Named,
+  ) as Sides<Named>;
 }
 
 function byContent([was, mine, theirs]: Sides<unknown[]>) {
