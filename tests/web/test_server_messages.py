@@ -7,7 +7,9 @@ LOOKALIKE = "flow:1 Run with --context Total."
 
 def test_messages_have_names_and_links_and_a_users_text_stays_text(served, visit):
     served.erp(f"CREATE TABLE t (k, v, n) AS VALUES ('{LOOKALIKE}', 1, 1), ('{LOOKALIKE}', 2, 1)")
-    served.ready("SELECT * FROM t WHERE n > {LastDataPoint}", "Incremental", "N", key=["K"], nome="Sales")
+    served.ready(
+        "SELECT * FROM t WHERE n > {LastDataPoint}", "Incremental", "N", key=["K"], nome="Sales", reconcile="off"
+    )
     assert "--accept duplicate-keys" in served.run(code=9)["message"]
     served.run(None, "--accept", "duplicate-keys")
     served.erp("UPDATE t SET v = 3")
@@ -23,6 +25,7 @@ def test_messages_have_names_and_links_and_a_users_text_stays_text(served, visit
     expect(page.locator("body")).not_to_contain_text("--accept")
 
     user.go("tables/1")
+    expect(page.get_by_text("reconcile is off for").get_by_role("link")).to_have_text(["Sales", "Reconcile…"])
     page.get_by_role("link", name="Reconcile…").click()
     user.confirm("Run")
     expect(page.get_by_role("status").filter(has_text="Warning")).to_be_visible()

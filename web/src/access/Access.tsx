@@ -16,6 +16,7 @@ import { confirmed } from "../ui/feedback";
 import { sentence } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { Findings, hasError, under, useErrorInView } from "../ui/remarks";
+import { unnamed } from "../ui/remedies";
 import { onceSaved } from "../ui/unsaved";
 import { RULE_KEYS, RuleFields } from "./RuleFields";
 import { EVERYONE, MASK, readersOf, ruleName, useRuleOwners, WAYS, withRuleNames } from "./rules";
@@ -24,7 +25,7 @@ import { Closed } from "./withheld";
 export function Access({ draft, stored }: { draft: Draft; stored?: Stored }) {
   const columns = stored?.columns.map(({ name }) => name) ?? [];
   const tables = useResourceMap("table");
-  const sources = stored?.closedBy?.map((id) => tables.get(id)?.body.nome ?? `table:${id}`).join(", ");
+  const sources = stored?.closedBy?.map((id) => tables.get(id)?.body.nome ?? unnamed(["table", id])).join(", ");
   const { base, body } = draft;
   const findings = draft.findingsOf("access");
   const owner = useRuleOwners().get(base.id);

@@ -10,6 +10,7 @@ import { problemPage } from "../home/problems";
 import { t } from "../i18n";
 import { caveatWords } from "../runs/Caveats";
 import { Links } from "../ui/Links";
+import { plainMessage } from "../ui/Message";
 import { StatusBadge, STATUSES } from "../ui/StatusBadge";
 import { When } from "../ui/When";
 import { EXTRACTIONS, MODES } from "./loads";
@@ -92,7 +93,7 @@ function LastRun({ state: { openRun, openStatus, last, problems } }: { state: Ap
     const { color, icon } = STATUSES[problem.needsPerson ? "failed" : "warning"];
     return (
       <>
-        <Link to={problemPage(problem)} title={`${problem.summary}. ${problem.detail}`}>
+        <Link to={problemPage(problem)} title={`${problem.summary}. ${plainMessage(problem, "detail")}`}>
           <Badge color={color} leftSection={icon} style={{ cursor: "inherit" }}>
             {problem.summary}
           </Badge>

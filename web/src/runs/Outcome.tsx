@@ -11,6 +11,7 @@ import { t } from "../i18n";
 import { sqlPage } from "../tables/actions";
 import { DataTable } from "../ui/DataTable";
 import { count } from "../ui/format";
+import { advises } from "../ui/marks";
 import { Message } from "../ui/Message";
 import { RowsTable } from "../ui/RowsTable";
 import { STATUSES } from "../ui/StatusBadge";
@@ -37,7 +38,8 @@ export function Verdict({ run, children }: { run: Run; children?: ReactNode }) {
   return (
     <Alert color={STATUSES[run.status].color} icon={<Icon />} title={doubted ? doubt : run.braked ? brake : undefined}>
       <Text size="sm" className="prose">
-        <Message of={inOwnLanguage(run)} from={run} />
+        {/* A repair has its button among the next steps. */}
+        <Message of={inOwnLanguage(run)} from={children && advises(run, "repair") ? undefined : run} />
       </Text>
       {children && (
         <Group gap="xs" mt="xs">
