@@ -71,7 +71,7 @@ export const variables: CSSVariablesResolver = ({ colors }) => ({
     "--mantine-color-error": "var(--mantine-color-red-text)",
   },
   dark: {
-    ...eachHue((hue) => tints(hue, 6, 18)),
+    ...eachHue((hue) => ({ ...tints(hue, 6, 18), outline: `var(--mantine-color-${hue}-3)` })),
     "--ground": colors.dark[8],
     "--line": colors.dark[4],
     "--mantine-color-text": "#dedede",
