@@ -2,6 +2,7 @@
 
 import locale
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,7 +10,7 @@ from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from importlib.resources import files
 
-from comporta.model.messages import filled
+from comporta.model.messages import Message, Span, filled
 
 LANGUAGES = ("en", "pt_BR")
 _chosen: str | None = None
@@ -54,13 +55,30 @@ def _catalogue(name: str) -> NullTranslations:
 def _(message: str, /, **values: object) -> str:
     """Translate `message` and fill its `{fields}`. Without values, braces are left alone."""
     # For an empty message, gettext would give the catalogue's header.
-    text = message and _catalogue(language()).gettext(message)
+    text = message and _with_labels(_catalogue(language()).gettext(message))
     return filled(text, **values) if values else text
 
 
 def later(message: str) -> str:
     """Mark a constant for the catalogue; `_` translates it where it is shown."""
     return message
+
+
+_LABELS = {
+    "key_type: unique": later("“Unique key”"),
+    "key_columns": later("“Key columns”"),
+    "write_mode: upsert": later("“Update by key”"),
+    "key_sweep": later("“Sync deletions”"),
+    "max_loss": later("the brake's limit"),
+    "load_type_column": later("“Cursor column” or “Window column”"),
+}
+"""What the web app's forms call the keys that messages name."""
+_KEYS = re.compile(rf"(?<!{{)\b(?:{'|'.join(_LABELS)})\b")
+
+
+def _with_labels(text: str) -> str:
+    marks = [Span(key, instead=_(_LABELS[key])) for key in dict.fromkeys(_KEYS.findall(text))]
+    return Message(text, marks) if marks else text
 
 
 def number(value: int) -> str:

@@ -185,7 +185,7 @@ class ServerConfig(DriverConfig):
     """The `config` keys that most database servers share. A source sets the default of `port`."""
 
     hostname: Name = Field(
-        description=later("The server's name or address; host works too."),
+        description=later("The server's name or address. A file may also call it host."),
         examples=["localhost"],
         json_schema_extra={"x-alias": "host"},
     )

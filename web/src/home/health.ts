@@ -21,9 +21,10 @@ export function problemsOf(health: Health | undefined, kind: Api["Subject"]["kin
   return health?.problems.filter(({ subjects }) => subjects.some((each) => each.kind === kind && each.id === id)) ?? [];
 }
 
-/** Whether the run's flow was without problems at some time after the run ended. */
-export function isMended(health: Health, { flowId, finishedWhen }: Api["RunRecord"]) {
-  return Date.parse(health.at) > Date.parse(finishedWhen ?? "") && !problemsOf(health, "flow", flowId).length;
+/** Whether the run's flow and tables were without problems at some time after the run ended. */
+export function isMended(health: Health, { flowId, finishedWhen, tables }: Api["RunRecord"]) {
+  const open = [...problemsOf(health, "flow", flowId), ...tables.flatMap(({ id }) => problemsOf(health, "table", id))];
+  return Date.parse(health.at) > Date.parse(finishedWhen ?? "") && !open.length;
 }
 
 type Aged = Pick<Api["TableHealth"], "loadedWhen" | "staleSince">;

@@ -49,7 +49,7 @@ export function ContextField({ loadType, hasSweep, value, onChange, disabled, co
     : comparing && form === "Total"
       ? t("Compares all the rows that this flow answers for.")
       : own
-        ? t("Each flow loads as its type says. A Temporal one needs a window.")
+        ? t("Each flow loads as its type says. One that loads by window needs its dates.")
         : form && MEANINGS[form];
   const starts: Partial<Record<Form, string>> = {
     "Temporal:Days:": "30",

@@ -38,7 +38,7 @@ export function RunsTable({ runs }: { runs: Api["RunRecord"][] }) {
               </Anchor>
             </Table.Td>
             <Table.Td>
-              <Group gap={6} wrap="nowrap" miw="max-content">
+              <Group gap={4} style={{ minWidth: "min-content" }}>
                 <StatusBadge status={run.status} />
                 <Caveats of={run} />
               </Group>
@@ -51,7 +51,7 @@ export function RunsTable({ runs }: { runs: Api["RunRecord"][] }) {
                 size="sm"
                 c="inherit"
                 display="block"
-                maw={220}
+                maw={200}
                 truncate
               >
                 {flows.get(run.flowId)?.body.nome ?? unnamed(["flow", run.flowId])}

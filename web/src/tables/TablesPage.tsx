@@ -20,11 +20,11 @@ import { When } from "../ui/When";
 
 const HEADINGS = [
   { text: t("Name") },
-  { text: t("Rows"), width: 140, end: true },
-  { text: t("Live size"), width: 120, end: true },
-  { text: t("Retained"), width: 100, end: true },
-  { text: t("Unique key"), width: "13%" },
-  { text: t("Last load"), width: 200 },
+  { text: t("Rows"), width: 120, end: true },
+  { text: t("Live size"), width: 110, end: true },
+  { text: t("Retained"), width: 90, end: true },
+  { text: t("Unique key"), width: "11%" },
+  { text: t("Last load"), width: 170 },
   { text: t("Loaded by"), width: "15%" },
 ];
 

@@ -37,7 +37,8 @@ def plan(attempt: Attempt, spec: RunSpec, snapshots: Snapshots) -> Planned:
         if target.id in commits
     }
     counts = [each.counts for each in plans.values()]
-    return Planned(plans, _("Run {run} taken back: {changes}", run=run, changes=changes(counts)))
+    text = _("Taking run {run} back: {changes}") if spec.request.dry_run else _("Run {run} taken back: {changes}")
+    return Planned(plans, text.format(run=run, changes=changes(counts)))
 
 
 def _idle_flows(spec: RunSpec, table: int, since: Commit) -> Iterator[int]:
