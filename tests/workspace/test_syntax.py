@@ -1,7 +1,9 @@
 """What lint knows of Python and DuckDB SQL before they run."""
 
+import psutil
 import pytest
 
+from comporta.columnar.parser_process import UNPARSED, parser
 from comporta.lint.rules import lint, obstacles, run_findings
 from comporta.model.refs import VARIABLES, Ref
 from comporta.model.resource_set import ResourceSet
@@ -67,6 +69,20 @@ def test_a_fault_in_sql_has_its_place(sql, expected):
     assert found("SQLProcessor", SQL=sql) == [expected]
 
 
+def test_a_server_parses_in_another_process_which_ends_if_the_parse_explodes(monkeypatch):
+    # Each WHEN gets a copy of its CASE's operand, so this makes three million of x.
+    explosive = "x"
+    for _level in range(6):
+        explosive = f"CASE {explosive} {'WHEN 1 THEN 1 ' * 12}END"
+    monkeypatch.setattr("comporta.columnar.parser_process._parsed_here", pytest.fail)
+    others = set(psutil.Process().children())
+    with parser.apart():
+        assert parser.parse(f"SELECT {explosive}") == UNPARSED
+        assert set(psutil.Process().children()) <= others
+        assert found("SQLProcessor", SQL="SELECT (('é')), (1) FROM input\nWHERE = 1") == [("syntax", (1, 6))]
+    assert set(psutil.Process().children()) <= others
+
+
 def test_input_is_only_what_the_node_has():
     assert found("SQLProcessor", (), SQL="FROM input") == [("unknown-table", (0, 5))]
     assert found("ExtractDatalake", (), TableID=1, SQL="FROM t") == [("unknown-table", (0, 5))]
@@ -85,6 +101,7 @@ def test_input_is_only_what_the_node_has():
         ("if 'old' in inputs: df = inputs['old']", []),
         ("inputs['own'] = df\ndf = inputs['own']", []),
         ("x = " + "-" * 100_000 + "1", []),
+        ("x = 1\n" * 20_000 + "(", []),
     ],
     ids=lambda each: str(each)[:30],
 )

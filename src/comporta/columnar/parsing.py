@@ -1,21 +1,14 @@
 """DuckDB's own parse of a text. Nothing is bound or run, and neither a file nor Arrow is opened."""
 
 import json
-from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
-from threading import Lock
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from comporta.columnar.stream import quote_text
+from comporta.columnar.parser_process import UNPARSED, parser
 from comporta.model.sql.tokens import CLOSERS, DUCKDB, tokens
 
-if TYPE_CHECKING:
-    import duckdb
-
-# A server parses in its own process, which is no place for what is huge.
-_LONGEST, _DEEPEST = 100_000, 40
-_parsing = Lock()
+LONGEST, _DEEPEST = 100_000, 40
 
 
 class Mistake(NamedTuple):
@@ -24,16 +17,8 @@ class Mistake(NamedTuple):
     """In characters; None if DuckDB names no place."""
 
 
-@cache
-def _connection() -> "duckdb.DuckDBPyConnection":
-    import duckdb
-
-    closed = dict.fromkeys(("enable_external_access", "autoinstall_known_extensions"), False)
-    return duckdb.connect(config={"threads": 1, **closed})
-
-
 def _is_judged(sql: str) -> bool:
-    if len(sql) > _LONGEST or "\0" in sql or sql.encode(errors="replace").decode() != sql:
+    if len(sql) > LONGEST or "\0" in sql or sql.encode(errors="replace").decode() != sql:
         return False
     if sum(sql.upper().count(each) for each in CLOSERS) <= _DEEPEST:
         return True
@@ -42,21 +27,11 @@ def _is_judged(sql: str) -> bool:
 
 
 def _serialized(sql: str) -> str:
-    with _parsing:
-        [(text,)] = _connection().execute(f"SELECT json_serialize_sql({quote_text(sql)})").fetchall()
-    return str(text)
+    return parser.parse(sql) if _is_judged(sql) else UNPARSED
 
 
 @lru_cache(256)
 def mistake_in(sql: str) -> Mistake | None:
-    import duckdb
-
-    if not _is_judged(sql):
-        return None
-    # This is much quicker than the JSON, but tells no place.
-    with _parsing, suppress(duckdb.Error):
-        _connection().extract_statements(sql)
-        return None
     text = _serialized(sql)
     found = json.loads(text) if text.startswith('{"error":true') else {}
     # Any other error says that a statement which is no query has no JSON.
@@ -71,7 +46,7 @@ def plain_columns(sql: str) -> list[str]:
     """The bare names in a SELECT. None are given if a subquery or a lambda may define some."""
     parts: list[dict[str, Any]] = []
     try:
-        json.loads(_serialized(sql) if _is_judged(sql) else "{}", object_hook=parts.append)
+        json.loads(_serialized(sql), object_hook=parts.append)
     except RecursionError:
         return []
     if any(each.get("class") in ("SUBQUERY", "LAMBDA") for each in parts):

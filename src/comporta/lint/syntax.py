@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from comporta.columnar.parsing import mistake_in
+from comporta.columnar.parsing import LONGEST, mistake_in
 from comporta.lint.texts import Text, dialect_of, node_texts, scripts, sweep_text
 from comporta.model.bodies import at_node
 from comporta.model.errors import suggestion
@@ -83,7 +83,7 @@ def _lone_input(text: Text, node: Node) -> Iterator[Finding]:
 def python(ref: Ref, flow: Flow, _all: ResourceSet) -> Iterator[Finding]:
     for index, node in enumerate(flow.nodes.processors):
         for key in ("Script", "Code") if node.kind in _PYTHON else ():
-            if isinstance(script := node.options.get(key), str):
+            if isinstance(script := node.options.get(key), str) and len(script) <= LONGEST:
                 text = Text(ref, at_node(index, "options", key), script, None, node)
                 for line, column, code, message in _faults(script, node, flow):
                     yield text.warning(0, code, message).model_copy(update={"within": (line - 1, column)})

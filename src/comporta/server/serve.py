@@ -16,6 +16,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from comporta.api.cancellation import Cancellation
 from comporta.api.problems import Problem
+from comporta.columnar.parser_process import parser
 from comporta.model.errors import CancelledError, ComportaError
 from comporta.model.i18n import _, number
 from comporta.server.app import build_app
@@ -96,6 +97,7 @@ def serve(
     with ExitStack() as parts:
         listeners = [parts.enter_context(listen(ports.host, [ports.http], "--port"))]
         sql = parts.enter_context(listen(ports.host, ports.sql, "--sql-port")) if ports.sql else None
+        parts.enter_context(parser.apart())
         app.state.sql = switch = SqlSwitch(tenants, ports)
         config = uvicorn.Config(app, **UVICORN_SETTINGS)
         if tls:
