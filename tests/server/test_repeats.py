@@ -25,3 +25,6 @@ def test_a_repeated_request_gets_the_first_reply(served):
     assert post("flows/1/clone", "d").json() == post("flows/1/clone", "d").json()
     assert len(server.api.get("resources?kind=flow").json()) == 2
     assert post("runs", "c", flowId=2).json()["jobId"] == post("runs", "c", flowId=2).json()["jobId"]
+
+    # Rows are read anew.
+    assert post("sql", "e", sql="SELECT uuid()").json()["rows"] != post("sql", "e", sql="SELECT uuid()").json()["rows"]

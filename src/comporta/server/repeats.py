@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 import time
 from dataclasses import dataclass, field
 
@@ -17,6 +18,9 @@ KEY = "Idempotency-Key"
 KEPT_SECONDS = 600
 MOST_REPLIES, MOST_BYTES = 1000, 32 * 1024 * 1024
 """Beyond either, the oldest go."""
+_TENANTS = f"{PREFIX}/tenants/"
+_READS = re.compile(r"/(sql|sql/rows|previews|query|try-checks|test-sweep)$")
+"""These change nothing. Kept, their rows would outlast an erasure or a new rule, and crowd out the other replies."""
 
 
 @dataclass
@@ -35,8 +39,8 @@ class RepeatsMiddleware:
         self._replies: dict[tuple[object, ...], _Reply] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        posts = scope["type"] == "http" and scope["method"] == "POST" and scope["path"].startswith(f"{PREFIX}/tenants/")
-        if not (posts and (key := Headers(scope=scope).get(KEY))):
+        posts = scope["type"] == "http" and scope["method"] == "POST" and scope["path"].startswith(_TENANTS)
+        if not (posts and not _READS.search(scope["path"]) and (key := Headers(scope=scope).get(KEY))):
             await self._app(scope, receive, send)
             return
         request = Request(scope, receive)
