@@ -43,6 +43,8 @@ def test_it_lasts_past_a_restart_and_only_an_admin_of_every_tenant_turns_it(tmp_
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.1", port))
         assert not (project.root / ".lumo" / "sql.port").exists()
+        [last] = server.api.get("audit", params={"operation": "switch_sql_endpoint", "limit": 1}).json()
+        assert last["subjects"] == ["sql-endpoint:off"]
 
         project("tenants", "add", 8)
         assert (turn(True).status_code, server.api.get("sql-endpoint").json()["maySwitch"]) == (403, False)

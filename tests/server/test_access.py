@@ -346,6 +346,7 @@ def test_the_audit_log_is_filtered(server):
         ("2001-03-01T03:00:00", "Ana", "start_run", "not-allowed", ["flow:2"]),
         ("2001-03-02T02:59:59", "bia", "deploy_resources", "started", ["table:1", "update:flow:2"]),
         ("2001-03-02T03:00:00", None, "put_file", "failed", ["file:preço_1%.csv", "group:subflow"]),
+        ("2002-01-01T12:00:00", "eva", "turned_away", "not-allowed", ["count:2", "tried:start_run"]),
     ]
     for place, (at, user, operation, outcome, subjects) in enumerate(made):
         entry = {"user_name": user, "operation": operation, "outcome": outcome, "subjects": subjects}
@@ -363,6 +364,7 @@ def test_the_audit_log_is_filtered(server):
     assert found(since="2001-03-01", until="2001-03-01") == "21"
     assert found(user="ANA") == "10"
     assert found(operation="start_run", outcome="done") == "0"
+    assert found(operation="start_run", until="2002-01-01") == "410"
     assert found(outcome="error") == "31"
     assert found(subject="flow:2") == "21"
     assert found(subject="flow") == "210"

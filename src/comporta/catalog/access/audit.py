@@ -78,7 +78,7 @@ def _conditions(database: Database, wanted: Filter) -> Iterator[sa.ColumnElement
     if wanted.user:
         yield sa.func.lower(entries.c.user_name) == sa.func.lower(sa.literal(wanted.user, Prose))
     if wanted.operation:
-        yield entries.c.operation == wanted.operation
+        yield (entries.c.operation == wanted.operation) | _names(database, f"tried:{wanted.operation}")
     if wanted.outcome == ANY_ERROR:
         yield entries.c.outcome.not_in((DONE, STARTED))
     elif wanted.outcome:

@@ -28,6 +28,7 @@ def show_sql_endpoint(tenant: Viewer, request: Request) -> SqlEndpoint:
 @router.put(TENANT + "/sql-endpoint")
 def switch_sql_endpoint(tenant: Admin, asked: Switching, request: Request) -> SqlEndpoint:
     """It stays so after a restart."""
+    request.state.subjects = ["sql-endpoint:on" if asked.on else "sql-endpoint:off"]
     if not _is_admin_of_all(tenant, request):
         raise NotAllowedError(
             _("the SQL endpoint serves every tenant of this server, and you are not an admin of them all."),
