@@ -67,6 +67,12 @@ def test_a_temporal_flow_is_loaded_whole_first_and_then_needs_a_window(rig):
     assert len(batches.latest(rig.tenant, 5)) == 2
 
 
+def test_a_flow_that_computes_by_period_gets_the_window_from_the_start(rig):
+    rig.project.flow("SELECT 1 AS id, DATE '{StartDate}' AS dia", "Temporal", "DIA", id=3, table=3)
+    rig.project("push")
+    assert outcome(rig, 3, window="Temporal:Month:Current") == [(3, "Temporal:Month:Current", "succeeded")]
+
+
 def test_they_go_side_by_side_and_one_batch_is_stopped_without_another(rig):
     first, second = (batches.start(rig.tenant, flows, None, None) for flows in ([1, 2, 3], [3]))
     tick(rig.tenant, NOW)

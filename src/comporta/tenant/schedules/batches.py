@@ -15,6 +15,7 @@ from comporta.tenant.desks.privacy import require_seen
 from comporta.tenant.schedules import stores
 from comporta.tenant.schedules.operations import told_firings
 from comporta.tenant.state import TenantState
+from comporta.tenant.tables.freshness import computes_by_period
 
 
 def start(tenant: TenantState, flow_ids: Sequence[int], context: str | None, window: str | None) -> Firing:
@@ -28,6 +29,9 @@ def start(tenant: TenantState, flow_ids: Sequence[int], context: str | None, win
         return not any(len(tenant.snapshot(id).rows) for id in flow.table_ids)
 
     contexts = contexts_for(flows, context, is_empty, window)
+    # Even an empty one of these cannot be loaded whole.
+    for id in (id for id, each in contexts.items() if window and each == "Total" != context):
+        contexts[id] = window if computes_by_period(resources, id) else "Total"
     # A bad context is told now, and not by each of a hundred steps.
     for id, each in contexts.items():
         resolve_context(each, flows[id].load_type, now.date())
