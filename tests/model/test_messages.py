@@ -1,6 +1,7 @@
 """A message tells an app what it names and what it advises, and a user's text can do neither."""
 
 import ast
+import json
 import pickle
 import re
 
@@ -82,6 +83,17 @@ def test_a_mark_goes_with_the_words_that_are_masked_cut_or_replaced():
     assert [each.text for each in warning.marks["message"]] == [TOTAL]
     assert not warning.model_copy(update={"message": "Withheld."}).marks
     assert subjects(shortened(joined(" ", [Ref("flow", 1), "x" * 30_000, total()]))) == [("flow:1", 0, ("flow", 1))]
+
+
+@pytest.mark.parametrize(
+    "held", [{"instead": "Use {}."}, *({"remedy": {"action": "run", key: "{}"}} for key in ("command", "context"))]
+)
+def test_an_agents_mark_goes_if_only_its_own_words_hold_a_secret(held):
+    sent = json.dumps({"code": "x", "message": "Try again.", "marks": {"message": [{"text": "Try", **held}]}})
+    redact = Redactor()
+    redact.add(["hunter2-hunter2"])
+    for word, count in (("hunter2-hunter2", 0), ("another", 1)):
+        assert len(marks_of(redact(RunWarning.model_validate_json(sent.replace("{}", word)).message))) == count
 
 
 _TALK = re.compile(

@@ -50,6 +50,12 @@ class Span(NamedTuple):
     instead: str | None = None
     remedy: Mapping[str, object] | None = None
 
+    @property
+    def own_words(self) -> list[str]:
+        """Those that it holds, and its message does not."""
+        remedy = self.remedy or {}
+        return [str(each) for each in (self.instead, remedy.get("command"), remedy.get("context")) if each]
+
 
 class Message(str):
     marks: tuple[Span, ...]
@@ -84,8 +90,8 @@ def advise(
 ) -> str:
     """A next step, in a terminal's words and in an app's, with what the app may offer to do about it.
 
-    Without `on`, the action is on the flow that the message is about. Neither text may quote a row or a secret:
-    masks and erasures do not look into marks.
+    Without `on`, the action is on the flow that the message is about. Neither text may quote a row: an erasure
+    does not look into marks.
     """
     remedy = action and {"action": action, "subject": on, "context": context}
     return Message(terminal, [Span(str(terminal), instead=str(app), remedy=remedy)])

@@ -7,7 +7,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, quote_plus, unquote
 
-from comporta.model.messages import rewritten
+from comporta.model.messages import Message, marks_of, rewritten
 
 MASK = "***"
 SECRET_NAME = re.compile(
@@ -75,8 +75,14 @@ class Redactor:
             self._grams.update(form[start : start + _GRAM] for start in range(len(form) - _GRAM + 1))
 
     def __call__(self, text: str) -> str:
+        # An app shows a mark's own words in place of the text's, so one that holds a secret goes.
+        marks = marks_of(text)
+        clean = [each for each in marks if all(self._masked(words) == words for words in each.own_words)]
+        return rewritten(text if len(clean) == len(marks) else Message(text, clean), self._masked(text))
+
+    def _masked(self, text: str) -> str:
         folded = _folded(text)
-        return rewritten(text, masked(text, [*self._wholes(folded), *self._pieces(folded), *self._cut_ends(folded)]))
+        return masked(text, [*self._wholes(folded), *self._pieces(folded), *self._cut_ends(folded)])
 
     def holds_whole(self, text: str) -> bool:
         return any(self._wholes(_folded(text)))
