@@ -156,6 +156,7 @@ def test_a_table_that_only_windows_have_loaded_needs_a_person(project, erp):
 
     project("flow", "undo", "flow:1")
     assert list(problems(project)) == ["history-missing"]
+    assert "list history-missing in the flow's accept_warnings" in problems(project)["history-missing"]["detail"]
     project.flow(SALES, "Temporal", "DIA", accept_warnings=["history-missing"])
     project("push")
     assert is_well(project)

@@ -31,7 +31,7 @@ def doubt_in(warnings: Iterable[RunWarning], accepted: Collection[str]) -> Refus
                 "If that is what you want, run with {flags}, or list the code in the flow's accept_warnings.",
                 flags=flags,
             ),
-            _("If that is what you want, accept the doubt, for one run or in the flow's Load tab."),
+            _("If that is what you want, accept the doubt, for one run or in the flow's settings."),
             "accept",
         ),
     )

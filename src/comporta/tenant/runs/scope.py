@@ -46,6 +46,10 @@ def history_warnings(spec: RunSpec, days: Days, window: Window) -> list[RunWarni
             "run",
             context="Total",
         )
+        advice += " " + advise(
+            _("If only recent days are wanted, list history-missing in the flow's accept_warnings."),
+            _("If only recent days are wanted, accept history-missing in the flow's settings."),
+        )
     else:
         gaps = _missed_periods(spec, days, window)
         advice = _("The flow computes each period by itself, so load each with its own context.")
