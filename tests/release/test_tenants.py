@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -162,6 +163,17 @@ def test_tables_that_have_no_writer_state_go_on_rightly(archive, from_backup):
     assert "2026-03-01" in warned(kept.run("Temporal:Month:4-2026", flow=2))["history-missing"]
     kept.run("Temporal:Month:3-2026", flow=2)
     assert kept.ids(2) == [1, 2, 4, 5, 6, 7]
+
+
+def test_a_run_that_was_undone_before_the_upgrade_is_marked(in_place, catalog):
+    """The kept tenant has no undo, so its sweep is made one, as that release wrote it."""
+    place = in_place.root / ".lumo/catalog.sqlite"
+    with closing(psycopg.connect(catalog) if catalog else sqlite3.connect(place)) as connection:
+        connection.execute("UPDATE runs SET undoes = 1 WHERE id = 2")
+        connection.commit()
+    runs = in_place("flow", "logs", "flow:1")["lista"]
+    marked = [(each["jobId"], each["undoneBy"], each["caveats"]) for each in runs if each["undoneBy"]]
+    assert marked == [(1, 2, ["undone"])]
 
 
 def test_a_run_that_was_killed_after_its_commit_is_closed(archive):
