@@ -117,7 +117,7 @@ def schedule_the_sweep(user):
 
 
 def sweep_by_hand(user):
-    user.button("Forçar execução").click()
+    user.button("Executar").click()
     user.choose("Contexto", "Sincronizar exclusões")
     user.confirm("Executar")
     message = "2 de 10 linhas marcadas como excluidas."

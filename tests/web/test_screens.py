@@ -16,8 +16,8 @@ WALKS = [("pt-BR", PHONE), *([("en", PHONE), ("pt-BR", DESK), ("en", DESK)] if F
 
 SCREENS = {
     "": [],
-    "flows": [["New flow"], ["Choose all {{n}}", "Run_flow"], ["Add to a schedule"], ["Change tags"]],
-    "flows/2?tab=settings": [["Run_flow"], ["Publish"], ["More actions", "Versions"]],
+    "flows": [["New flow"], ["Choose all {{n}}", "Run"], ["Add to a schedule"], ["Change tags"]],
+    "flows/2?tab=settings": [["Run"], ["Publish"], ["More actions", "Versions"]],
     "flows/4?tab=load": [["Edit the key"], ["Configure query"]],
     "flows/2?node=notas": [],
     "runs": [],

@@ -20,7 +20,8 @@ createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
     <MantineProvider theme={theme} cssVariablesResolver={variables} defaultColorScheme="auto">
       <QueryClientProvider client={queries}>
-        <ModalsProvider>
+        {/* A question stands above a form's own dialog. */}
+        <ModalsProvider modalProps={{ zIndex: 300 }}>
           <Notifications />
           <Gate />
         </ModalsProvider>

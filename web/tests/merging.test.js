@@ -6,6 +6,7 @@ import { produce } from "immer";
 import { load } from "./load.js";
 
 const { carriedOver, merged } = await load("saving/rules.ts");
+const { afterSave, editorStore } = await load("editor/store.ts");
 const { isStoredAs, withoutSecrets } = await load("saving/secrets.ts");
 
 const node = (internalId, ...inputs) => ({ internalId, kind: "SQLProcessor", inputs, options: {}, x: 0, y: 0 });
@@ -229,6 +230,33 @@ variables(
 test("what is typed during a save does not undo what the save merged in", () => {
   const [sent, stored] = [{ nome: "a" }, { nome: "a", ativo: false }];
   assert.deepEqual(carriedOver("schedule", sent, { nome: "ab" }, stored), { nome: "ab", ativo: false });
+});
+
+test("nor does it undo a key that is tied to the one typed in", () => {
+  const sent = { nome: "s", triggers: [DAILY] };
+  const typed = produce(sent, at("05:00"));
+  assert.deepEqual(carriedOver("schedule", sent, typed, { ...sent, timezone: "UTC" }), { ...typed, timezone: "UTC" });
+});
+
+function savedWhile(meanwhile) {
+  const store = editorStore({ id: 1, version: 1, body: BASE }, false);
+  store.getState().edit(set({ nome: "mine" }));
+  const sent = store.getState().body;
+  meanwhile(store);
+  afterSave(store, sent, { id: 1, version: 3, body: { ...sent, tags: ["theirs"] } });
+  return store.getState;
+}
+
+test("the editor keeps an edit that was made during a save, and no undo takes out the other person's", () => {
+  const state = savedWhile((store) => store.getState().edit(set({ max_loss: "1%" })));
+  state().undo();
+  assert.deepEqual(state().body, { ...BASE, nome: "mine", max_loss: "1%", tags: ["theirs"] });
+  assert.equal(state().saved.version, 3);
+});
+
+test("YAML that was typed during a save does not pass for an edit of what the save merged in", () => {
+  const { typed, saved } = savedWhile((store) => store.setState({ typed: "nome: mine" }))();
+  assert.deepEqual([typed, saved.version], ["nome: mine", 1]);
 });
 
 test("a save is known again by what is stored, though its secrets are not in that", () => {

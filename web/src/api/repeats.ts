@@ -1,7 +1,8 @@
 /** A request that makes something bears a key. If its reply is lost and it is sent again, the server does it once. */
 import type { Middleware } from "openapi-fetch";
 
-const MAKING = /\/tenants\/\d+\/(.+\/)?(runs|firings|tokens|users|clone|publish|restore|discover|resources\/[^/]+)$/;
+const MAKING =
+  /\/tenants\/\d+\/(.+\/)?(runs|batches|firings|tokens|users|clone|publish|restore|discover|resources\/[^/]+)$/;
 /** After this, the same request is a new wish. */
 const RETRY_MS = 120_000;
 

@@ -92,8 +92,8 @@ export async function createResource<K extends Numbered>(kind: K, body: Bodies[K
     const made = await confirming((accept) =>
       call(api.POST("/resources/{kind}", { params: { path: { kind } }, body: { body: { ...body }, accept } })),
     );
-    // A new flow is unfinished by nature, and its editor lists what it lacks.
-    if (kind !== "flow") sayWarnings({ resources: [made], findings: made.findings });
+    // Of a flow with no nodes yet, the server says only that, and so does its editor.
+    if (!("nodes" in body) || body.nodes.Processors.length) sayWarnings({ resources: [made], findings: made.findings });
     return made;
   }
   try {
@@ -127,7 +127,7 @@ function sendChanges(changes: Change[], dryRun: boolean, accept: string[]) {
 export async function saveResources(changes: Change[], dryRun = false) {
   if (dryRun) return sendChanges(changes, true, []);
   const send = (settled: Change[]) => confirming((accept) => sendChanges(settled, false, accept));
-  const saved = await settling(changes, send, latest);
+  const saved = await settling(changes, send, fetchResources);
   sayWarnings(saved);
   await refreshResources();
   return saved;

@@ -31,7 +31,7 @@ export function RunMany({ flows, before = [], onClose }: Props) {
   return (
     <FormModal
       title={t("Run the chosen flows")}
-      verb={t("Run", {}, "flow")}
+      verb={t("Run")}
       size="lg"
       busy={start.isPending}
       blocked={!ready.length || !isComplete(context) || (needsWindow && !isComplete(window))}

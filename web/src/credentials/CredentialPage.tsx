@@ -59,6 +59,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   const mayEdit = useMay("editor");
   const blank = { nome: "", key: "", type: search.get("type") || "postgresql", config: {} };
   const { base, body, setBody, dirty, save } = useDraft(stored, blank);
+  const unsaved = dirty || !base;
   const drops = useDropsSecret(base, body, mayEdit && dirty);
   const type = useCredentialTypes().typeOf(body);
   const dependentsOf = useDependents();
@@ -68,16 +69,20 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
   const test = useAction({ mutationFn: (tried: CredentialBody) => tryCredential(base?.id, tried), gcTime: 0 });
   // A test tells of the values that it was made with.
   const tested = test.variables === body ? test : undefined;
-  function saveIt() {
+  function saveIt(toDiscover: boolean) {
     test.reset();
-    save.mutate(undefined, {
-      onSuccess({ id }) {
-        sayDone(t("The credential was saved."));
-        if (id === base?.id) return;
-        onMade(id);
-        void navigate(`/credentials/${id}`, { replace: true, state: SETTLED });
+    save.mutate(
+      { ifItConnects: toDiscover },
+      {
+        onSuccess({ id }) {
+          sayDone(t("The credential was saved."));
+          setDiscovering(toDiscover);
+          if (id === base?.id) return;
+          onMade(id);
+          void navigate(`/credentials/${id}`, { replace: true, state: SETTLED });
+        },
       },
-    });
+    );
   }
   function testIt() {
     save.reset();
@@ -110,15 +115,14 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
           {t("Check the server")}
         </Button>
       )}
-      {base && type?.database && (
+      {type?.database && (
         <Button
-          variant={dependents.length || dirty ? "default" : "filled"}
+          variant={dependents.length || unsaved ? "default" : "filled"}
           leftSection={<IconListSearch size={16} />}
-          disabled={dirty}
-          title={dirty ? t("Save it first.") : undefined}
-          onClick={() => setDiscovering(true)}
+          disabled={save.isPending}
+          onClick={() => (unsaved ? saveIt(true) : setDiscovering(true))}
         >
-          {t("Discover tables")}
+          {unsaved ? t("Save and discover tables") : t("Discover tables")}
         </Button>
       )}
       <Button
@@ -130,7 +134,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
       >
         {t("Test")}
       </Button>
-      <Button loading={save.isPending} disabled={!dirty} onClick={saveIt}>
+      <Button loading={save.isPending} disabled={!dirty} onClick={() => saveIt(false)}>
         {t("Save")}
       </Button>
     </>

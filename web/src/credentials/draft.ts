@@ -15,8 +15,15 @@ export function useDraft(stored: Resource<"credential"> | undefined, blank: Cred
   const [base, setBase] = useState(stored);
   const [body, setBody] = useState(stored?.body ?? blank);
   const dirty = !same(body, base?.body ?? blank);
+  if (!dirty && stored && stored.id === base?.id && stored.version > base.version) {
+    setBase(stored);
+    setBody(stored.body);
+  }
   const save = useAction({
-    mutationFn: () => saveEdit("credential", base, body),
+    async mutationFn({ ifItConnects }: { ifItConnects: boolean }) {
+      if (ifItConnects) await tryCredential(base?.id, body);
+      return saveEdit("credential", base, body);
+    },
     onSuccess(saved) {
       setBase(saved);
       setBody(saved.body);

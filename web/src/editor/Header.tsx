@@ -62,7 +62,7 @@ export function Header() {
             onClick={() => saveAndOpen("run")}
             flex="none"
           >
-            {t("Run", {}, "flow")}
+            {t("Run")}
           </Button>
           <Button variant="default" onClick={() => saveAndOpen("publish")} flex="none">
             {t("Publish")}

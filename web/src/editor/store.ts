@@ -7,6 +7,7 @@ import type { FlowBody, FlowNode } from "../api/bodies";
 import type { Api } from "../api/client";
 import { same } from "../api/editing";
 import type { Resource } from "../api/resources";
+import { carriedOver } from "../saving/rules";
 import { followed } from "./comparing";
 
 const MOST_UNDONE = 200;
@@ -93,6 +94,17 @@ export function isUnsaved({ body, saved, typed }: EditorState) {
 /** Goes on from another saved version. Undo then brings back only `past`. */
 export function rebase(store: EditorStore, saved: Resource<"flow">, body = saved.body, past: FlowBody[] = []) {
   store.setState({ ...followed(store.getState(), body), saved, typed: null, past, future: [] });
+}
+
+/** Goes on from what a save of `sent` stored, and keeps what was edited meanwhile. */
+export function afterSave(store: EditorStore, sent: FlowBody, stored: Resource<"flow">) {
+  const { saved, body, typed } = store.getState();
+  if (stored.version < saved.version) return;
+  if (same(stored.body, sent)) return store.setState({ saved: stored });
+  // YAML that was typed meanwhile lacks what the save merged in. It stays on its version, so the next save merges too.
+  if (typed !== null) return;
+  // No undo may bring back a typed password, which is now a reference, or take out another person's changes.
+  rebase(store, stored, carriedOver("flow", sent, body, stored.body));
 }
 
 export const EditorContext = createContext<StoreApi<EditorState> | null>(null);

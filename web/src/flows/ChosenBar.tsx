@@ -11,7 +11,7 @@ import { count } from "../ui/format";
 import { TagMany } from "./TagMany";
 
 const ACTIONS = [
-  { label: t("Run", {}, "flow"), Icon: IconPlayerPlay, Dialog: RunMany },
+  { label: t("Run"), Icon: IconPlayerPlay, Dialog: RunMany },
   { label: t("Add to a schedule"), Icon: IconCalendarTime, Dialog: ScheduleMany },
   { label: t("Change tags"), Icon: IconTag, Dialog: TagMany },
 ];

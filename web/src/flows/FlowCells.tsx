@@ -29,6 +29,8 @@ interface Props {
 export const FlowCells = memo(function FlowCells({ flow, state, tables, desk, chosen, onChoose, onRun }: Props) {
   const { id, body, managed } = flow;
   const unfinished = managed._state === "inconsistent";
+  const modes = state?.modes.map((mode) => MODES[mode].label) ?? [];
+  const load = [EXTRACTIONS[body.load_type].label, ...modes].join(" · ");
   return (
     <>
       <td>
@@ -50,11 +52,8 @@ export const FlowCells = memo(function FlowCells({ flow, state, tables, desk, ch
         <small>{body.tags?.join(" · ")}</small>
       </td>
       <td>
-        {EXTRACTIONS[body.load_type].label}
-        <small>{state?.modes.map((mode) => MODES[mode].label).join(", ")}</small>
-      </td>
-      <td>
         <Links to="/tables" items={tableIdsOf(body).flatMap((table) => tables.get(table) ?? [])} />
+        <small title={load}>{load}</small>
       </td>
       <td>
         {unfinished ? <Badge color="orange">{t("Unfinished")}</Badge> : managed.deskId ? t("Published") : t("Draft")}
@@ -68,7 +67,7 @@ export const FlowCells = memo(function FlowCells({ flow, state, tables, desk, ch
             display="flex"
             disabled={unfinished}
             aria-label={t("Run {{name}}", { name: body.nome })}
-            title={unfinished ? t("Finish the flow in the editor before running it.") : t("Run", {}, "flow")}
+            title={unfinished ? t("Finish the flow in the editor before running it.") : t("Run")}
             onClick={() => onRun(id)}
           >
             <IconPlayerPlay size={16} />

@@ -24,10 +24,9 @@ const RunDialog = lazy(async () => ({ default: (await import("../runs/RunDialog"
 
 const HEADINGS = [
   { text: t("Name") },
-  { text: t("Load"), width: "17%" },
-  { text: t("Destination"), width: "16%" },
-  { text: t("State"), width: "14%" },
-  { text: t("Last run"), width: 186 },
+  { text: t("Destination"), width: "23%" },
+  { text: t("State"), width: 112 },
+  { text: t("Last run"), width: 166 },
   { ...ACTIONS_HEADING, width: 52 },
 ];
 

@@ -27,7 +27,7 @@ export function remedyLink(problem: Problem, mayEdit: boolean): [to: string, lab
     return [
       runDialog(flow.id, problem.remedy),
       {
-        run: problem.code === "history-missing" ? t("Load all days") : t("Run", {}, "flow"),
+        run: problem.code === "history-missing" ? t("Load all days") : t("Run"),
         repair: t("Repair"),
         verify: t("Verify"),
       }[action],

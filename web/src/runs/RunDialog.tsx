@@ -78,9 +78,8 @@ export function RunDialog(props: Opening & { flow: Resource<"flow">; onClose: ()
   useEffect(() => void opened(), []);
 
   const { verb, about } = WORDS[action];
-  const title = action === "run" ? t("Run", {}, "flow") : verb;
   return (
-    <Modal opened onClose={onClose} title={`${title}: ${nome}`} size={rehearsal.ended ? 900 : 600}>
+    <Modal opened onClose={onClose} title={`${verb}: ${nome}`} size={rehearsal.ended ? 900 : 600}>
       <Stack>
         <Text size="sm" c="dimmed">
           {about}

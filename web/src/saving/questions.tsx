@@ -26,8 +26,6 @@ export function askAbout(clashes: Clash[], author: string) {
     const id = modals.open({
       title: t("Someone else saved while you were editing"),
       size: 820,
-      // Above a form's own dialog.
-      zIndex: 300,
       closeOnClickOutside: false,
       onClose: () => resolve(undefined),
       children: <Clashes key={clashes[0]?.id} clashes={clashes} author={author} onClose={close} />,

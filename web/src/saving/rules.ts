@@ -5,7 +5,6 @@ import type { Bodies, FlowBody, FlowNode, GlobalVariable, ScheduleEntry } from "
 import { same } from "../api/editing";
 import { reconcile } from "../editor/canvas/wiring";
 import { finder, upstream } from "../graph/links";
-import { unnamed } from "../ui/remedies";
 import { type Answers, type Clash, type Fields, merge, type Rule, type Sides } from "./merge";
 import { SECRET_CONFIG } from "./secrets";
 
@@ -51,7 +50,7 @@ const RULES: Record<Exclude<keyof Bodies, "flow">, Rule> = {
   schedule: {
     fields: {
       triggers: LIST,
-      flows: { items: { name: (entry: ScheduleEntry) => entry.tag ?? unnamed(["flow", entry.flow_etl_id ?? 0]) } },
+      flows: { items: { name: (entry: ScheduleEntry) => entry.tag ?? `flow:${entry.flow_etl_id}` } },
       sendmail_emails: SET,
       notify: LIST,
     },
@@ -113,5 +112,8 @@ export function merged<K extends keyof Bodies>(
 
 /** What a form shows after a save: the stored body, with what was typed since `sent` went. */
 export function carriedOver<K extends keyof Bodies>(kind: K, sent: Bodies[K], typed: Bodies[K], stored: Bodies[K]) {
-  return merged(kind, [sent, typed, stored]).body;
+  const sides: Sides<Bodies[K]> = [sent, typed, stored];
+  // Nobody is asked here, so a key that was not typed in stays as it was stored.
+  const combined = merged(kind, sides).clashes.filter(({ combines }) => combines);
+  return merged(kind, sides, Object.fromEntries(combined.map(({ id }) => [id, "both"]))).body;
 }

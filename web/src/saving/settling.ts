@@ -12,7 +12,7 @@ import { isStoredAs, withoutSecrets } from "./secrets";
 import { labelOf } from "./words";
 
 type Body = Bodies[Kind];
-type Latest = (kind: Kind, id: number) => Promise<Resource<Kind> | undefined>;
+type Latest = (kind: Kind) => Promise<Resource<Kind>[]>;
 
 export const MASK = "••••••";
 
@@ -53,8 +53,13 @@ export async function settling<T>(edits: Change[], send: (changes: Change[]) => 
       if (failedAs(error, "unreachable")) noteUnanswered(edits, changes);
       // An edit of an old version may be refused for what a newer one has mended.
       if (!failedAs(error, "conflict") && !failedAs(error, "invalid")) throw error;
+      const all = new Map<Kind, Resource<Kind>[]>();
+      for (const { kind } of changes) if (!all.has(kind)) all.set(kind, await latest(kind));
       const next: Change[] = [];
-      for (const change of changes) next.push(await caughtUp(change, await latest(change.kind, change.id), notices));
+      for (const change of changes) {
+        const now = all.get(change.kind)?.find(({ id }) => id === change.id);
+        next.push(await caughtUp(change, now, notices));
+      }
       if (next.every((change, at) => change === changes[at])) throw error;
       changes = next;
     }

@@ -3,6 +3,7 @@ import { isMap } from "../api/editing";
 import { isScalar, scalarText } from "../api/exact";
 import { queries } from "../api/queries";
 import { t } from "../i18n";
+import { unnamed } from "../ui/remedies";
 import type { Clash } from "./merge";
 
 const LABELS = new Map(
@@ -58,7 +59,7 @@ function nameOf(kind: string | undefined, id: unknown) {
 }
 
 export function labelOf(key: string, parent = "") {
-  if (key.startsWith("flow:")) return nameOf("flow", key.slice(5)) ?? key;
+  if (key.startsWith("flow:")) return nameOf("flow", key.slice(5)) ?? unnamed(["flow", Number(key.slice(5))]);
   return NAMING.includes(parent) ? key : (LABELS.get(key) ?? key);
 }
 

@@ -12,7 +12,7 @@ import { Failure, Loading } from "../ui/states";
 import { ROLE_NAMES } from "../users/calls";
 import { LoginPage, NoTenant, ShutOut } from "./Login";
 import { router } from "./routes";
-import { type Session, SessionContext } from "./session";
+import { type Session, SessionContext, ShutOutContext } from "./session";
 
 const POLL = 10_000;
 
@@ -46,7 +46,9 @@ export function Gate() {
   if (last)
     return (
       <SessionContext value={last}>
-        <RouterProvider router={router} />
+        <ShutOutContext value={!tenant}>
+          <RouterProvider router={router} />
+        </ShutOutContext>
         {!tenant && <ShutOut name={last.me.name} isLoggedIn={Boolean(me)} />}
       </SessionContext>
     );

@@ -18,6 +18,9 @@ function useSession() {
   return session;
 }
 
+/** Whether the page stands under the notice that its user's access has ended. */
+export const ShutOutContext = createContext(false);
+
 export function useMe() {
   return useSession().me;
 }

@@ -71,7 +71,7 @@ export function SaveBar({ draft }: { draft: Draft }) {
           <Text size="sm" flex={1} pl={4}>
             {t("You have unsaved changes.")}
           </Text>
-          <Button variant="default" onClick={draft.discard}>
+          <Button variant="default" disabled={save.isPending} onClick={draft.discard}>
             {t("Discard")}
           </Button>
           <Button loading={save.isPending} onClick={() => save.mutate({ sent: body })}>

@@ -33,8 +33,9 @@ export function useDraft(table: Resource<"table">) {
     /** Keeps what was typed while `sent` was being saved. */
     saved(sent: TableBody, now: Resource<"table">) {
       setEdits((last) => {
-        const body = last && carriedOver("table", sent, last.body, now.body);
-        return !body || same(body, now.body) ? undefined : { base: now, body };
+        // With no edits left, they were all taken back meanwhile.
+        const body = carriedOver("table", sent, (last ?? base).body, now.body);
+        return same(body, now.body) ? undefined : { base: now, body };
       });
     },
   };

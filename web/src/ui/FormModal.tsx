@@ -1,8 +1,9 @@
 import { Button, Group, Modal, Stack } from "@mantine/core";
 import { useModals } from "@mantine/modals";
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
 
 import { t } from "../i18n";
+import { ShutOutContext } from "../shell/session";
 
 interface Buttons {
   verb: string;
@@ -37,6 +38,7 @@ interface Props extends Buttons {
 export function FormModal({ title, size, onSubmit, children, ...buttons }: Props) {
   // Escape then answers the question that stands over the form.
   const isAsking = useModals().modals.length > 0;
+  const isShutOut = use(ShutOutContext);
   return (
     <Modal
       opened
@@ -44,7 +46,7 @@ export function FormModal({ title, size, onSubmit, children, ...buttons }: Props
       size={size}
       onClose={buttons.onClose}
       closeOnClickOutside={false}
-      closeOnEscape={!isAsking}
+      closeOnEscape={!isAsking && !isShutOut}
     >
       <form
         onSubmit={(event) => {

@@ -36,8 +36,6 @@ export function confirmed(title: string, consequence: ReactNode, verb: string): 
   return new Promise((resolve) =>
     modals.openConfirmModal({
       title,
-      // Above a form's own dialog.
-      zIndex: 300,
       children: (
         <Text size="sm" className="prose">
           {consequence}

@@ -9,13 +9,12 @@ import { latest, type Resource } from "../../api/resources";
 import { keepsSchedules } from "../../api/warnings";
 import { t } from "../../i18n";
 import { saveEdit } from "../../saving/edits";
-import { carriedOver } from "../../saving/rules";
 import { Declined } from "../../saving/settling";
 import { SETTLED } from "../../ui/LeaveWarning";
 import { Failure } from "../../ui/states";
 import { useAction } from "../../ui/useAction";
 import { FindingList } from "../Findings";
-import { type EditorStore, isUnsaved, rebase, useEditorStore } from "../store";
+import { afterSave, type EditorStore, isUnsaved, rebase, useEditorStore } from "../store";
 import { applyTyped } from "../YamlTab";
 
 /** With nothing to save, the tenant may still hold someone else's later version, which a run would use. */
@@ -45,14 +44,7 @@ async function saveFlow(store: EditorStore, open: (id: number) => unknown) {
     await open(stored.id);
     return false;
   }
-  const now = store.getState();
-  if (stored.version < now.saved.version) return true;
-  if (same(stored.body, body)) store.setState({ saved: stored });
-  else {
-    // No undo may bring back a typed password, which is now a reference, or take out another person's changes.
-    rebase(store, stored, carriedOver("flow", body, now.body, stored.body));
-    store.setState({ typed: now.typed });
-  }
+  afterSave(store, body, stored);
   return true;
 }
 
