@@ -1,10 +1,15 @@
 """An admin turns the endpoint on, where the server was started without it."""
 
 import socket
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import psycopg
 import pytest
 
+from comporta.model.errors import RefusedError
+from comporta.server.sockets import Ports
+from comporta.server.sql_switch import SqlSwitch
 from tests.support.project import TENANT, Project
 from tests.support.server import Server
 
@@ -52,3 +57,17 @@ def test_it_lasts_past_a_restart_and_only_an_admin_of_every_tenant_turns_it(tmp_
 
 def test_what_the_servers_options_turned_on_stays_on(endpoint):
     assert endpoint.server.api.put("sql-endpoint", json={"on": False}).json()["error"] == "refused"
+
+
+def test_the_operator_can_forbid_it_and_without_tls_it_stays_on_loopback(tmp_path, monkeypatch):
+    monkeypatch.setattr("comporta.endpoint.listener.listening", lambda *_all: nullcontext())
+    (tmp_path / "sql.port").write_text("0")
+    tenants = SimpleNamespace(site=SimpleNamespace(folder=tmp_path))
+    with (switch := SqlSwitch(tenants, Ports("0.0.0.0", 0))).as_set(None):
+        # Only an endpoint on loopback needs no TLS.
+        assert (switch.endpoint.local_only, switch.endpoint.needs_tls) == (True, False)
+    with (switch := SqlSwitch(tenants, Ports("127.0.0.1", 0, forbids_sql=True))).as_set(None):
+        with pytest.raises(RefusedError):
+            switch.turn(True)
+        assert switch.endpoint is None
+    assert Ports("0.0.0.0", 0, tls=object()).switched_host == "0.0.0.0"

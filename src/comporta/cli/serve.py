@@ -63,6 +63,7 @@ def serve(
             min=0, max=65535, metavar="N", help=_("Serve the tables to PostgreSQL's clients; 0 takes any port.")
         ),
     ] = None,
+    no_sql: Annotated[bool, flag("--no-sql", _("Keep the SQL endpoint off, so that no admin can turn it on."))] = False,
     tls_cert: Annotated[
         Path | None, text_option(later("FILE"), _("The certificate, in PEM, for HTTPS and the SQL endpoint."))
     ] = None,
@@ -92,6 +93,8 @@ def serve(
 
     if allow_plain_sql and sql_port is None:
         raise UsageError(_("--allow-plain-sql is for the SQL endpoint."), _("Turn that on with --sql-port."))
+    if no_sql and sql_port is not None:
+        raise UsageError(_("--no-sql and --sql-port exclude each other."), _("Give one."))
     if self_signed and (tls_cert or tls_key):
         raise UsageError(_("--self-signed and --tls-cert exclude each other."), _("Give one."))
     tls = load_tls(tls_cert, tls_key) if tls_cert or tls_key else None
@@ -104,7 +107,7 @@ def serve(
     if pair:
         pair_agent(call, pair, tls)
         allowed = replace(allowed, closed=((pair / TOKEN_FILE).absolute(),))
-    ports = Ports(host, port, () if sql_port is None else (sql_port,), tls, allow_plain_sql)
+    ports = Ports(host, port, () if sql_port is None else (sql_port,), tls, allow_plain_sql, no_sql)
 
     def greet(at: "Listening", setup_link: str | None) -> None:
         call.out.line(_("Serving tenant {id} at {url}. Stop with Ctrl-C.", id=folder.tenant, url=at.url))

@@ -74,7 +74,7 @@ UVICORN_SETTINGS: dict[str, Any] = {
 class Listening(NamedTuple):
     url: str
     host: str
-    """As in the URL."""
+    """The SQL endpoint's."""
     sql: SqlEndpoint | None
 
 
@@ -115,7 +115,8 @@ def serve(
         parts.enter_context(background_work(tenants))
         parts.enter_context(switch.as_set(sql))
         host = _certified_host(listeners[0], ports.host, tls.names) if tls else _own_host(listeners[0])
-        ready(Listening(_url("https" if tls else "http", host, listeners[0]), host, switch.endpoint))
+        sql_host = host if sql or tls else ports.switched_host
+        ready(Listening(_url("https" if tls else "http", host, listeners[0]), sql_host, switch.endpoint))
         with suppress(CancelledError):
             while answering.is_alive():
                 stop.sleep(1)

@@ -21,10 +21,17 @@ class Ports:
     host: str
     http: int
     sql: tuple[int, ...] = ()
-    """The SQL endpoint takes the first of these that is free. With none it is off."""
+    """The SQL endpoint takes the first of these that is free. With none, it is off until an admin turns it on."""
     tls: "Tls | None" = None
     allows_plain: bool = False
     """The SQL endpoint takes logins without TLS from other machines too."""
+    forbids_sql: bool = False
+    """No admin can turn the SQL endpoint on."""
+
+    @property
+    def switched_host(self) -> str:
+        """Where an endpoint that an admin turned on listens. Without TLS that is never beyond loopback."""
+        return self.host if self.tls or self.host == "::1" else "127.0.0.1"
 
 
 def listen(host: str, ports: Sequence[int], flag: str) -> socket.socket:

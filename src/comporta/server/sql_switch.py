@@ -32,12 +32,10 @@ class SqlEndpoint(Value):
 
 
 class SqlSwitch:
-    """However it is turned on, the endpoint has the server's own address and TLS."""
-
     def __init__(self, tenants: TenantStates, ports: Ports) -> None:
         self.endpoint: SqlEndpoint | None = None
-        self.is_fixed = bool(ports.sql)
-        """The server's options turned it on, so no admin turns it off."""
+        self.is_fixed = bool(ports.sql) or ports.forbids_sql
+        """The server's options turned it on or forbade it, so no admin changes that."""
         self._tenants, self._ports, self._file = tenants, ports, tenants.site.folder / _PORT_FILE
         self._parts, self._turning = ExitStack(), threading.Lock()
 
@@ -48,7 +46,7 @@ class SqlSwitch:
             with self._turning:
                 if given:
                     self._serve(given)
-                else:
+                elif not self.is_fixed:
                     self._resume()
             yield
         finally:
@@ -79,7 +77,7 @@ class SqlSwitch:
             logging.getLogger("comporta.server").warning("%s", text)
 
     def _open(self, ports: Sequence[int]) -> int:
-        return self._serve(self._parts.enter_context(listen(self._ports.host, ports, "--sql-port")))
+        return self._serve(self._parts.enter_context(listen(self._ports.switched_host, ports, "--sql-port")))
 
     def _serve(self, listener: socket.socket) -> int:
         from comporta.endpoint.listener import listening
