@@ -137,7 +137,7 @@ def test_what_is_drawn_comes_back_through_pull_as_a_small_diff(pedidos, visit):
     user.button("Undo").click()
     user.button("Save").click()
     saved(user)
-    expect(page.get_by_text("Inconsistent")).to_be_visible()
+    expect(page.get_by_text("Unfinished", exact=True)).to_be_visible()
     graph = stored(pedidos)["nodes"]
     origem, destino, added, join = graph["Processors"]
     assert (origem["x"], destino["x"]) == ({"$decimal": "0.10000000000000000001"}, 560)

@@ -3,7 +3,7 @@ import { Stack, Text } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
 
 import { t } from "../i18n";
-import { confirmed } from "../ui/feedback";
+import { confirmed, LASTING } from "../ui/feedback";
 import { Message, plainMessage, Subject } from "../ui/Message";
 import type { FlowBody } from "./bodies";
 import { api, type Api, call } from "./client";
@@ -24,12 +24,10 @@ export function sayWarnings({ resources, findings }: Saved) {
   const notice = {
     id: ID,
     color: "yellow",
-    autoClose: false,
-    // In the corner it would cover a form's Save button.
-    position: "bottom-center" as const,
+    ...LASTING,
     title: t("Saved, with warnings"),
     message: (
-      <Stack gap={4} c="var(--mantine-color-text)" mah="30vh" style={{ overflow: "auto" }}>
+      <Stack gap={4} mah="30vh" style={{ overflow: "auto" }}>
         {distinct.slice(0, MOST_SHOWN).map((finding, place) => (
           <Text key={place} size="sm" className="prose">
             {resources.length > 1 && (

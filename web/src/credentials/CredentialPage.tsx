@@ -122,7 +122,7 @@ function Form({ stored, onMade }: { stored?: Resource<"credential">; onMade: (id
           disabled={save.isPending}
           onClick={() => (unsaved ? saveIt(true) : setDiscovering(true))}
         >
-          {unsaved ? t("Save and discover tables") : t("Discover tables")}
+          {unsaved ? t("Save and discover") : t("Discover tables")}
         </Button>
       )}
       <Button

@@ -13,7 +13,7 @@ const STATES = {
   draft: { label: t("Draft"), color: "gray", hint: t("Only its maker, its owners and the admins see a draft.") },
   published: { label: t("Published"), color: "green", hint: t("Everyone in the tenant sees it.") },
   inconsistent: {
-    label: t("Inconsistent"),
+    label: t("Unfinished"),
     color: "yellow",
     hint: t("As it was saved, it is unfinished and cannot run. See Problems."),
   },

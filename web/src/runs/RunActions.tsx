@@ -94,17 +94,21 @@ export function UndoOrder({ run }: { run: Run }) {
 
 /** The buttons for what the run's message advises. */
 export function nextSteps({ run, open, flow }: Props & { flow: Resource<"flow"> }) {
+  const seeRows = (
+    <Button
+      key="rows"
+      size="xs"
+      variant="default"
+      leftSection={<IconEye size={16} />}
+      onClick={() => open({ ...again(run), rehearse: true })}
+    >
+      {t("See the rows")}
+    </Button>
+  );
   if (run.braked)
     return (
       <>
-        <Button
-          size="xs"
-          variant="default"
-          leftSection={<IconEye size={16} />}
-          onClick={() => open({ ...again(run), rehearse: true })}
-        >
-          {t("See the rows")}
-        </Button>
+        {seeRows}
         <Button size="xs" variant="outline" color="red" onClick={() => open({ ...again(run), force: true })}>
           {t("Run anyway")}
         </Button>
@@ -115,17 +119,7 @@ export function nextSteps({ run, open, flow }: Props & { flow: Resource<"flow"> 
   const unaccepted = doubts.filter((code) => !flow.body.accept_warnings?.includes(code));
   const steps = [
     // Rows are kept only for a while, and only for a run that a user asked the server for.
-    doubts.length > 0 && !run.samples.length && (
-      <Button
-        key="rows"
-        size="xs"
-        variant="default"
-        leftSection={<IconEye size={16} />}
-        onClick={() => open({ ...again(run), rehearse: true })}
-      >
-        {t("See the rows")}
-      </Button>
-    ),
+    doubts.length > 0 && !run.samples.length && seeRows,
     (warned("differences") || warned("extra-rows")) && (
       <Button
         key="repair"

@@ -6,6 +6,7 @@ import { failedAs } from "../api/client";
 import { type Change, refreshResources, resourceOf, saveResources, useResourceMap } from "../api/resources";
 import { t } from "../i18n";
 import { savedAsNew } from "../saving/edits";
+import { useMay } from "../shell/session";
 import { sayDone } from "../ui/feedback";
 import { LeaveWarning, SETTLED } from "../ui/LeaveWarning";
 import { Failure } from "../ui/states";
@@ -19,6 +20,7 @@ export function SaveBar({ draft }: { draft: Draft }) {
   const { base, body } = draft;
   const flows = useResourceMap("flow");
   const navigate = useNavigate();
+  const mayEdit = useMay("editor");
   const save = useAction({
     mutationFn: async ({ sent, modes }: { sent: TableBody; modes?: [flow: number, mode: WriteMode][] }) => {
       const writers = (modes ?? []).flatMap(([id, write_mode]): Change[] => {
@@ -74,7 +76,7 @@ export function SaveBar({ draft }: { draft: Draft }) {
           <Button variant="default" disabled={save.isPending} onClick={draft.discard}>
             {t("Discard")}
           </Button>
-          <Button loading={save.isPending} onClick={() => save.mutate({ sent: body })}>
+          <Button loading={save.isPending} disabled={!mayEdit} onClick={() => save.mutate({ sent: body })}>
             {t("Save")}
           </Button>
         </Group>

@@ -8,6 +8,9 @@ import { t } from "../i18n";
 import { Message } from "./Message";
 import { problemOf } from "./states";
 
+/** For a notice that stays until it is closed. In the corner it would cover a form's Save button. */
+export const LASTING = { autoClose: false, position: "bottom-center" } as const;
+
 export function sayDone(message: string) {
   notifications.show({ message, color: "green" });
 }
@@ -16,19 +19,19 @@ export function sayWhyNot(message: string) {
   notifications.show({ message, color: "yellow", autoClose: 8000 });
 }
 
-/** For work that was done, with something that must be read. It stays until it is closed. */
+/** For work that was done, with something that must be read. */
 export function sayDoneBut(title: string, message: ReactNode) {
-  notifications.show({ title, message, color: "yellow", autoClose: false });
+  notifications.show({ title, message, color: "yellow", ...LASTING });
 }
 
 function causeOf(error: unknown) {
   return <Message of={problemOf(error)} field="cause" />;
 }
 
-/** For a failure that has no form to stand in. It stays until it is closed. */
+/** For a failure that has no form to stand in. */
 export function sayFailed(error: unknown) {
   const message = <Message of={problemOf(error)} field="advice" asIs />;
-  notifications.show({ title: causeOf(error), message, color: "red", autoClose: false });
+  notifications.show({ title: causeOf(error), message, color: "red", ...LASTING });
 }
 
 /** Asks before something that is hard to take back. */
