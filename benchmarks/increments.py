@@ -17,6 +17,7 @@ _DLT = {
     "dlt, pyarrow to DuckDB": ("duckdb", "pyarrow"),
     "dlt, pyarrow to Delta": ("delta", "pyarrow"),
 }
+_OURS = {"Comporta": "comporta", "Comporta, with deletion vectors": "vectors"}
 Results = dict[str, Measure]
 Round = Callable[[int], tuple[str, str]]
 """Changes the source, and gives the run's context and dlt's like work."""
@@ -37,7 +38,8 @@ def run(bed: Bed, repeats: int, dlt_python: str) -> None:
     root = bed.folder / "increments"
     race = partial(_race, bed, root, repeats, dlt_python)
     root.mkdir()
-    orders.incremental_workspace(bed, root / "comporta")
+    for folder in _OURS.values():
+        orders.incremental_workspace(bed, root / folder, {"deletion_vectors": folder == "vectors"})
     _first_loads(bed, root, dlt_python, "first")
     results = {
         "nothing new": race(partial(upsert, None)),
@@ -49,7 +51,9 @@ def run(bed: Bed, repeats: int, dlt_python: str) -> None:
     orders.create(bed)
     root.mkdir()
     sql = "SELECT * FROM orders WHERE issued_on BETWEEN '{StartDate}' AND '{EndDate}'"
-    bed.workspace(root / "comporta", sql, {}, {"load_type": "Temporal", "load_type_column": "ISSUED_ON"})
+    flow = {"load_type": "Temporal", "load_type_column": "ISSUED_ON"}
+    for folder in _OURS.values():
+        bed.workspace(root / folder, sql, {"deletion_vectors": folder == "vectors"}, flow)
     _first_loads(bed, root, dlt_python, "full")
     results["replacing one month"] = race(month)
     shutil.rmtree(root)
@@ -57,7 +61,8 @@ def run(bed: Bed, repeats: int, dlt_python: str) -> None:
 
 
 def _first_loads(bed: Bed, root: Path, dlt_python: str, work: str) -> None:
-    comporta(root / "comporta", "flow", "run", "flow:1", "--context", "Total")
+    for own in _OURS.values():
+        comporta(root / own, "flow", "run", "flow:1", "--context", "Total")
     for how in _DLT.values():
         (folder := root / "-".join(how)).mkdir()
         orders.dlt(bed, dlt_python, how[0], folder, work, how[1])
@@ -69,12 +74,14 @@ def _race(bed: Bed, root: Path, repeats: int, dlt_python: str, prepare: Round) -
         context, work = prepare(round)
         for name, how in _DLT.items():
             measures[name].append(orders.dlt(bed, dlt_python, how[0], root / "-".join(how), work, how[1]))
-        measures["Comporta"].append(comporta(root / "comporta", "flow", "run", "flow:1", "--context", context))
+        for name, folder in _OURS.items():
+            measures[name].append(comporta(root / folder, "flow", "run", "flow:1", "--context", context))
         times = ", ".join(f"{each[-1].seconds:.2f} s" for each in measures.values())
         print(f"  {answer(measures['Comporta'][-1])['message']} {times}", flush=True)
     # Once is enough: each round changed other rows, so a later one mends no mistake.
     expected = fingerprint("postgresql", bed.url)
-    require_equal("Comporta", fingerprint("delta", location(root / "comporta")), expected)
+    for name, folder in _OURS.items():
+        require_equal(name, fingerprint("delta", location(root / folder)), expected)
     for name, how in _DLT.items():
         require_equal(name, fingerprint(*orders.dlt_rows(how[0], root / "-".join(how))), expected)
     return {name: summary(each) for name, each in measures.items()}
@@ -88,6 +95,9 @@ def _print(results: dict[str, Results]) -> None:
             for each in results.values()
         )
         print(f"| {name} | {' | '.join(cells)} |")
-    mine = [each["Comporta"] for each in results.values()]
-    print("| Comporta | " + " | ".join(f"{each.seconds:.2f}" for each in mine) + " |")
-    print("| its peak MB | " + " | ".join(f"{each.megabytes:.0f}" for each in mine) + " |", flush=True)
+    for name in _OURS:
+        mine = [each[name] for each in results.values()]
+        best = (min(each[peer].seconds for peer in _DLT) / each[name].seconds for each in results.values())
+        print(f"| {name} | " + " | ".join(f"{each.seconds:.2f}" for each in mine) + " |")
+        print("| its speed against dlt's best | " + " | ".join(f"{each:.2f}x" for each in best) + " |")
+        print("| its peak MB | " + " | ".join(f"{each.megabytes:.0f}" for each in mine) + " |", flush=True)

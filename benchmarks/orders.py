@@ -15,11 +15,12 @@ def create(bed: Bed) -> None:
     bed.psql("-v", f"rows={bed.rows}", "-f", Path(__file__).with_name("orders.sql"))
 
 
-def incremental_workspace(bed: Bed, root: Path, **options: str) -> None:
+def incremental_workspace(bed: Bed, root: Path, table: dict[str, bool] | None = None, **options: str) -> None:
     """With a lookback, so that every run reads and compares some rows again."""
     flow = {"load_type": "Incremental", "load_type_column": "UPDATED_AT", "lookback": "10m"}
     sweep = {"key_sweep": {"sql": KEYS, "credentialId": 1}}
-    bed.workspace(root, "SELECT * FROM orders WHERE updated_at > '{LastDataPoint}'", UNIQUE, flow | sweep, **options)
+    sql = "SELECT * FROM orders WHERE updated_at > '{LastDataPoint}'"
+    bed.workspace(root, sql, UNIQUE | (table or {}), flow | sweep, **options)
 
 
 def dlt(bed: Bed, python: str, destination: str, folder: Path, work: str, backend: str = "connectorx") -> Measure:

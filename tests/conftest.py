@@ -92,6 +92,13 @@ def _all_on_s3(request):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _all_with_vectors(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Project, "with_vectors", request.config.getoption("--deletion-vectors"))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _store(request, monkeypatch):
     """Puts new projects' warehouses on S3, the second time for a test marked `both_stores`."""
@@ -117,6 +124,7 @@ def erp(postgres_port):
 def pytest_addoption(parser):
     parser.addoption("--through-server", action="store_true", help="send every project's commands through a server")
     parser.addoption("--on-s3", action="store_true", help="put every project's warehouse on S3")
+    parser.addoption("--deletion-vectors", action="store_true", help="turn them on for every project's tables")
     parser.addoption("--thorough", action="store_true", help="also run the long cases that thorough.txt lists")
     parser.addoption("--quick", action="store_true", help="run only the quick suite")
     parser.addoption("--measure", action="store_true", help="choose the quick suite again, by timing it")

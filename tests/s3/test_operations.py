@@ -93,6 +93,6 @@ def test_a_backup_is_of_its_moment_and_fails_if_it_loses_rows_of_it(loaded, tmp_
 
 
 def test_a_backup_names_a_table_of_a_newer_format(loaded, tmp_path):
-    loaded.delta().alter.set_table_description("comporta.format=2")
+    loaded.delta().alter.set_table_description("comporta.format=3")
     loaded("backup", tmp_path / "backup", code=9)
-    assert "table:1 is in format 2" in loaded.errors
+    assert "table:1 is in format 3" in loaded.errors

@@ -15,6 +15,7 @@ STEPS = [
     "comporta.catalog.runs.records:Runs.update",
     "comporta.warehouse.storage:Storage.sync",
     "deltalake:DeltaTable.create_write_transaction",
+    "comporta.warehouse.storage:Storage.put_new",
     "deltalake.table:TableAlterer.add_columns",
     "comporta.warehouse.storage:Storage.clear_staging",
     "comporta.catalog.runs.records:Runs.close",

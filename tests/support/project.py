@@ -75,6 +75,8 @@ def in_order(rows):
 class Project:
     on_s3 = False
     """Whether a new one's warehouse goes there unasked."""
+    with_vectors = False
+    """Whether its tables have deletion vectors unasked."""
 
     def __init__(self, root, erp=None, catalog=None, warehouse=None, blank=None):
         """`blank` is a folder as `init` leaves it, which is copied where that gives the same."""
@@ -132,6 +134,8 @@ class Project:
             del header["id"]
         else:
             body = {"nome": f"{kind}_{id}", **body}
+        if kind == "table" and self.with_vectors:
+            body.setdefault("deletion_vectors", True)
         path = self.path(kind, id)
         path.parent.mkdir(exist_ok=True)
         YAML().dump_all([header, json.loads(json.dumps(body))], path)

@@ -35,14 +35,14 @@ def test_the_mark_outlasts_every_rewrite_and_a_restore(offline, tmp_path, monkey
 def test_a_newer_format_is_neither_read_nor_written(offline):
     offline.ready("SELECT 1 AS id")
     offline.run()
-    offline.delta().alter.set_table_description("comporta.format=2")
+    offline.delta().alter.set_table_description("comporta.format=3")
     for command in (
         *(["flow", verb, "flow:1"] for verb in ("run", "verify", "undo")),
         *(["table", verb, "table:1"] for verb in ("preview", "history", "truncate", "maintain")),
         ["sql", "FROM table_1"],
     ):
         offline(*command, code=9)
-        assert "table:1 is in format 2" in offline.errors
+        assert "table:1 is in format 3" in offline.errors
         assert "Upgrade Comporta" in offline.errors
     assert (offline.delta().version(), offline.ids()) == (1, [1])
 

@@ -54,8 +54,8 @@ def named(rows, *names):
 class Story:
     """Random commits to a table in which rows repeat, with its rows after each."""
 
-    def __init__(self, folder, seed, monkeypatch):
-        self.storage, self.random = Storage.local(folder), random.Random(seed)
+    def __init__(self, folder, seed, monkeypatch, vectors=False):
+        self.vectors, self.storage, self.random = vectors, Storage.local(folder), random.Random(seed)
         self.runtime = Runtime(ZoneInfo("UTC"), folder / "scratch", Cancellation())
         self.staging, self.monkeypatch = self.storage.staging("a"), monkeypatch
         self.schema = pa.schema([*FIELDS, ("_run_id", pa.int64())])
@@ -69,7 +69,8 @@ class Story:
 
     @property
     def planner(self):
-        return Planner(self.now, self.runtime, self.staging)
+        """With vectors, the option is off for one commit in five."""
+        return Planner(self.now, self.runtime, self.staging, vectors=self.vectors and self.random.random() < 0.8)
 
     def commit(self, change, as_before=False, **note):
         if not change.is_empty:
@@ -128,9 +129,10 @@ class Story:
 CASES = range(int(os.environ.get("CASES", "2")))
 
 
+@pytest.mark.parametrize("vectors", [False, True], ids=["plain", "vectors"])
 @pytest.mark.parametrize("seed", CASES)
-def test_every_version_every_change_and_every_undo_outlive_the_replaced_files(tmp_path, monkeypatch, seed):
-    story = Story(tmp_path, seed, monkeypatch)
+def test_every_version_every_change_and_every_undo_outlive_the_replaced_files(tmp_path, monkeypatch, seed, vectors):
+    story = Story(tmp_path, seed, monkeypatch, vectors)
     story.play(12)
     story.check_versions()
     for _pair in range(8):
@@ -143,13 +145,16 @@ def test_every_version_every_change_and_every_undo_outlive_the_replaced_files(tm
         assert bag(story.now.rows) == story.undoable.pop()
 
 
+@pytest.mark.parametrize("vectors", [False, True], ids=["plain", "vectors"])
 @pytest.mark.parametrize("seed", CASES)
-def test_a_purge_that_was_killed_ends_with_the_row_nowhere_and_all_others_kept(tmp_path, monkeypatch, seed):
-    story = Story(tmp_path, seed, monkeypatch)
+def test_a_purge_that_was_killed_ends_with_the_row_nowhere_and_all_others_kept(tmp_path, monkeypatch, seed, vectors):
+    story = Story(tmp_path, seed, monkeypatch, vectors)
     story.play(10)
     before, rows = story.now.version, story.now.rows
     erasure = Plan(rows.schema, gone := named(rows, NAMES[0]), rows.none(), Counts(deleted=len(gone)))
     story.commit(change_set(story.planner, erasure), action="erase")
+    hiding = purging.hiding(story.now.rows, lambda rows: named(rows, NAMES[0]))
+    story.commit(plan_compaction(story.planner, 99, divide=False, also=hiding), action="compaction")
 
     def purge():
         return purging.purge(story.now, lambda rows: named(rows, NAMES[0]), WEEK_AGO, story.staging)
@@ -161,7 +166,7 @@ def test_a_purge_that_was_killed_ends_with_the_row_nowhere_and_all_others_kept(t
     purge()
     assert purge() == 0
     for file in filter(lambda path: path.is_file(), (tmp_path / "1").rglob("*")):
-        content = str(pq.read_table(file).to_pylist()) if file.suffix == ".parquet" else file.read_text()
+        content = str(pq.read_table(file).to_pylist()) if file.suffix == ".parquet" else file.read_text("latin-1")
         assert "Zuleica" not in content, file
     for each in (*story.seen.values(), *story.undoable):
         for row in [row for row in each if "Zuleica" in row]:

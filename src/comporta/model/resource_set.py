@@ -179,6 +179,9 @@ class ResourceSet:
         asked = filter(None, (sink_partitioning(flow, node, table) for flow, node in sinks))
         return min(asked, key=lambda each: PERIODS.index(each.period), default=None)
 
+    def has_vectors(self, id: int) -> bool:
+        return (table := self.find(Table, id)) is not None and table.deletion_vectors
+
     def share(self, flow_id: int, agent: int, table: int) -> Share:
         others = frozenset(self.agents(flow_id) - {agent})
         flows = frozenset(ref.id for ref in self.bodies if ref.kind == "flow")

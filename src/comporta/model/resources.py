@@ -147,6 +147,13 @@ class Table(Shape):
             "The Delta Lake type of times without a zone. Microsoft Fabric needs timestamp: the same digits, as UTC."
         ),
     )
+    deletion_vectors: StrictBool = Field(
+        False,
+        description=later(
+            "Mark the rows that leave a file, and do not write its rest again. Every reader must support them."
+        ),
+        examples=[True],
+    )
 
     @property
     def unique(self) -> bool:

@@ -2,8 +2,9 @@
 
 import os
 import re
+import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from deltalake.exceptions import DeltaError
@@ -73,6 +74,32 @@ class Bucket:
                 options["AWS_FORCE_CREDENTIAL_LOAD"] = "true"
         return options
 
+    def put_new(self, path: str, content: bytes) -> None:
+        """A conditional put, which neither Arrow nor Delta Lake offers for our own bytes. It fails as they do."""
+        from botocore.config import Config
+        from botocore.exceptions import BotoCoreError, ClientError
+        from botocore.session import Session
+
+        config = Config(
+            connect_timeout=_CONNECT_SECONDS,
+            read_timeout=_SILENT_SECONDS,
+            retries={"mode": "standard", "max_attempts": 3},
+            s3={"addressing_style": "path" if self.endpoint else "auto"},
+            request_checksum_calculation="when_required",
+            ignore_configured_endpoint_urls=True,
+        )
+        bucket, _slash, key = path.partition("/")
+        try:
+            options = {"endpoint_url": self.endpoint, "verify": _authorities(), "config": config}
+            with closing(Session().create_client("s3", self.region, **options)) as client:
+                client.put_object(Bucket=bucket, Key=key, Body=content, IfNoneMatch="*")
+        except ClientError as error:
+            reply = error.response["ResponseMetadata"]
+            tries = f" after {reply['RetryAttempts']} retries" if reply.get("RetryAttempts") else ""
+            raise OSError(f"status code {reply['HTTPStatusCode']}{tries}: {error.response['Error']['Code']}") from None
+        except BotoCoreError as error:
+            raise OSError(str(error)) from None
+
     def failure(self, error: Exception) -> StoreError:
         facts = {"uri": self.uri, "store": self.endpoint or self.region, "error": without_keys(error)}
         return StoreError(
@@ -107,6 +134,11 @@ def without_keys(error: Exception) -> str:
     for key in filter(None, map(os.environ.get, KEY_VARIABLES)):
         text = text.replace(key, "***")
     return " ".join(text.replace("↳", "").split())
+
+
+def _authorities() -> str | None:
+    """Those that the other clients trust: SSL_CERT_FILE's, or the system's."""
+    return ssl.get_default_verify_paths().cafile
 
 
 def _endpoint() -> str | None:

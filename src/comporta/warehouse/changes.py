@@ -16,9 +16,10 @@ from comporta.columnar.types import is_time, type_name
 from comporta.model.errors import DataError
 from comporta.model.i18n import _
 from comporta.model.sinks import Partitioning
-from comporta.warehouse.filters import newest_day, oldest_day
-from comporta.warehouse.rowset import Part, RowSet, by_first_column
+from comporta.warehouse.filters import newest_day, oldest_day, with_null
+from comporta.warehouse.rowset import Part, RowSet, by_first_column, readable
 from comporta.warehouse.snapshot import Snapshot
+from comporta.warehouse.vectors import narrowed, stored_mask, whole_file
 
 _PARTS = {"YEAR": 1, "MONTH": 2, "DAY": 3}
 _MOST_BYTES_HELD = 8 << 20
@@ -33,6 +34,8 @@ class Planner:
     runtime: Runtime
     staging: Folder
     partitioning: Partitioning | None = None
+    vectors: bool = False
+    """A file that loses rows gets a deletion vector, and is not written again."""
 
     def period(self, file: DataFile) -> tuple[int, ...] | None:
         """The file's partition. Empty for rows without a date; None if the file may hold more than one period."""
@@ -53,7 +56,7 @@ class Planner:
         rows, column = self.snapshot.rows.with_parts([Part(file)]), self.partitioning.column
         days = filter(None, (edge(rows, column, self.runtime.zone) for edge in (oldest_day, newest_day)))
         periods = {_day(day, self.runtime.zone)[: _PARTS[self.partitioning.period]] for day in days}
-        return len(periods) != 1 or bool(file.bounds(find_column(column, file.stats) or "").nulls)
+        return len(periods) != 1 or bool(with_null(rows, find_column(column, rows.schema.names) or column))
 
 
 @dataclass(frozen=True)
@@ -96,11 +99,24 @@ class ChangeSet:
     """The wall times that the table will label as UTC."""
     relabels: bool = False
     """It replaces every file, only to change those labels."""
+    marked: list[DataFile] = field(default_factory=list)
+    """With deletion vectors, the rows that leave a part of a file: it under a vector that hides all the others."""
+    ends_vectors: bool = False
+    """It leaves no deletion vector, and readers need no longer know of them."""
 
     @property
     def is_empty(self) -> bool:
         """Whether there is nothing to commit. A first load has something even without rows: it makes the table."""
+        if self.ends_vectors:
+            return False
         return not (self.add or self.remove) and (self.snapshot.delta is not None or not self.schema.names)
+
+    @property
+    def rows_rewritten(self) -> int:
+        """Those that stay, and are written again only because they share a file with one that leaves."""
+        if self.marked or not (self.plan.removed and only_adds_columns(self.snapshot.schema, self.schema)):
+            return 0
+        return sum(file.rows for file in self.remove) - len(self.plan.removed)
 
     @property
     def result(self) -> RowSet:
@@ -115,7 +131,7 @@ def only_adds_columns(before: pa.Schema, after: pa.Schema) -> bool:
 
 
 def change_set(planner: Planner, plan: Plan) -> ChangeSet:
-    """Turns a plan into files. Only a file that loses a row is written again, unless a column's type changes."""
+    """Turns a plan into files. Only a file that loses a row is rewritten or gets a vector, unless a type changes."""
     snapshot, schema, removed, added = planner.snapshot, plan.schema, plan.removed, plan.added
     if not (removed or added) and snapshot.delta is not None:
         if not snapshot.rows or len(schema) == len(snapshot.schema) or not only_adds_columns(snapshot.schema, schema):
@@ -129,13 +145,28 @@ def change_set(planner: Planner, plan: Plan) -> ChangeSet:
     ready = added.with_parts(
         part for part in added.parts.values() if part.mask is None and planner.period(part.file) is not None
     )
-    if not set(added.schema) <= set(schema):
-        ready = added.none()
+    # An arriving file's dead rows must not come into the table, nor a second time.
+    ready = ready - ready.under_vectors() if set(added.schema) <= set(schema) else added.none()
     parts = [part for part in removed.parts.values() if part.mask is not None]
+    if planner.vectors and parts and only_adds_columns(snapshot.schema, schema):
+        with snapshot.storage.reaching():
+            rest = _by_vectors(touched - removed, planner.staging)
+            marked = _by_vectors(removed.with_parts(parts), planner.staging)
+        add = [*rest, *ready.files, *rewritten(added - ready, schema, planner)]
+        return ChangeSet(snapshot, plan, schema, add, touched.files, marked=marked)
     weight = sum(part.rows * (part.file.size // part.file.rows + 8 * len(schema)) for part in parts)
     staying = replace(touched - removed, skipped=[] if weight <= _MOST_BYTES_HELD else None)
     add = [*rewritten(staying, schema, planner), *ready.files, *rewritten(added - ready, schema, planner)]
     return ChangeSet(snapshot, plan, schema, add, touched.files, staying.skipped or [])
+
+
+def _by_vectors(rows: RowSet, staging: Folder) -> list[DataFile]:
+    """The same rows as whole files, each under a new vector."""
+    masks = []
+    for file, mask in rows.parts.values():
+        with readable(file):
+            masks.append((whole_file(file), stored_mask(rows.filesystem, file, mask)))
+    return narrowed(masks, staging)
 
 
 def rewritten(rows: RowSet, schema: pa.Schema, planner: Planner) -> list[DataFile]:

@@ -1,5 +1,6 @@
 """The one commit: a compare-and-swap against the snapshot that the change was planned on."""
 
+import json
 import time
 from contextlib import suppress
 from itertools import accumulate
@@ -24,8 +25,10 @@ from comporta.warehouse.changes import ChangeSet, only_adds_columns
 from comporta.warehouse.entries import CHANGES, FOLDER, Kept
 from comporta.warehouse.format import MARK, logged_schema
 from comporta.warehouse.history import NOTE, UNDONE, committed_version
-from comporta.warehouse.snapshot import Snapshot, StaleSnapshotError, open_delta
+from comporta.warehouse.snapshot import Snapshot, StaleSnapshotError, entry_path, open_delta
 from comporta.warehouse.stats import delta_stats
+from comporta.warehouse.vector_log import allows_vectors, file_action, table_actions
+from comporta.warehouse.vectors import split, stored_paths
 
 _CHECKPOINT_EVERY = 20
 # Hooks could fail after the commit has landed.
@@ -42,8 +45,9 @@ def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
     current = open_delta(storage, table)
     if _identity(current) != _identity(snapshot.delta) or (current and current.version() != snapshot.version):
         raise _stale(snapshot)
-    # An undo adds files that are in the table's folder already.
-    moves = {file.path: final for file in change.add if (final := f"{folder}/{_name(file.path)}") != file.path}
+    # An undo adds files that are in the table's folder already, and so does a vector.
+    brought = (path for file in (*change.add, *change.marked) for path in stored_paths(file.path))
+    moves = {path: final for path in brought if (final := f"{folder}/{_name(path)}") != path}
     changes, copied = _changed_rows(change)
     moves |= {file.path: f"{folder}/{FOLDER}/{_name(file.path)}" for file in copied}
     folders = [f"{folder}/{FOLDER}", folder] if copied else [folder]
@@ -66,8 +70,8 @@ def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
     log = f"{folder}/_delta_log"
     first = 0 if snapshot.version is None else snapshot.version + 1
     storage.sync([*(f"{log}/{each:020}.json" for each in range(first, version + 1)), log, folder])
-    if snapshot.delta and version // _CHECKPOINT_EVERY > (first - 1) // _CHECKPOINT_EVERY:
-        # A checkpoint only makes the table quicker to open.
+    if snapshot.delta and (change.ends_vectors or version // _CHECKPOINT_EVERY > (first - 1) // _CHECKPOINT_EVERY):
+        # A checkpoint only makes the table quicker to open, and spares plain readers the entries that had vectors.
         with suppress(DeltaError, OSError):
             snapshot.delta.load_as_version(version)
             snapshot.delta.create_checkpoint()
@@ -78,7 +82,7 @@ def commit(change: ChangeSet, token: str, note: dict[str, Any]) -> int:
 def _changed_rows(change: ChangeSet) -> tuple[dict[str, Any], list[DataFile]]:
     """The note's part that names the rows that leave and enter, and the files that were staged to hold some of them.
 
-    Only rows that leave a part of a file are copied. For the others, the table's own files are kept.
+    Only rows that leave a part of a file are copied, unless a vector names them. The table's own files keep the others.
     """
     snapshot, removed = change.snapshot, change.plan.removed
     if snapshot.delta and not only_adds_columns(snapshot.schema, change.schema):
@@ -86,14 +90,14 @@ def _changed_rows(change: ChangeSet) -> tuple[dict[str, Any], list[DataFile]]:
         return {}, []
     parts = snapshot.rows.with_parts(part for part in removed.parts.values() if part.mask is not None)
     copied: list[DataFile] = []
-    if parts:
+    if parts and not change.marked:
         # Beside the rest of those files, which was written again.
         staging = Folder(snapshot.storage.filesystem, change.add[0].path.rpartition("/")[0], lambda _file: None)
         at_hand = sum(map(len, change.leaving)) == len(parts)
         with snapshot.storage.reaching():
             copied = write_files(Stream(change.schema, iter(change.leaving)) if at_hand else parts.stream(), staging)
     left = [
-        *(Kept(_name(file.path), file.size, file.rows) for file in (removed - parts).files),
+        *(Kept(_name(file.path), file.size, file.rows) for file in (*(removed - parts).files, *change.marked)),
         *(Kept(f"{FOLDER}/{_name(file.path)}", file.size, file.rows) for file in copied),
     ]
     # The files of the rows that enter come after those of the rows that stay.
@@ -150,13 +154,18 @@ def _stale(snapshot: Snapshot) -> StaleSnapshotError:
 
 
 def _name(path: str) -> str:
-    return path.rpartition("/")[2]
+    """What a file is called once it is in the table's folder."""
+    parquet, vector = split(path)
+    name = parquet.rpartition("/")[2]
+    return vector._replace(staged_in=None).over(name) if vector else name
 
 
 def _write(change: ChangeSet, metadata: dict[str, Any]) -> int:
     snapshot, now = change.snapshot, time.time_ns() // 1_000_000
     # Readers that follow the table's changes may skip a commit that only moves rows between files.
     changes_rows = bool(change.plan.added or change.plan.removed or change.plan.counts.updated or change.relabels)
+    if change.marked or allows_vectors(snapshot.delta):
+        return _write_with_vectors(change, metadata, now, changes_rows)
     adds = [
         AddAction(_name(file.path), file.size, {}, now, changes_rows, delta_stats(file, change.in_utc))
         for file in change.add
@@ -181,6 +190,31 @@ def _write(change: ChangeSet, metadata: dict[str, Any]) -> int:
     else:
         delta.create_write_transaction([*adds], "overwrite", schema, **_swap(metadata))
     return planned_on + 1
+
+
+def _write_with_vectors(change: ChangeSet, metadata: dict[str, Any], now: int, changes_rows: bool) -> int:
+    """Writes the log's entry itself, since Delta Lake's actions have no field for a vector."""
+    snapshot, after = change.snapshot, logged_schema(change.schema, change.in_utc)
+    assert snapshot.delta
+    assert snapshot.version is not None
+    result = change.result
+    assert len({split(path)[0] for path in result.parts}) == len(result.parts)
+    assert not (change.ends_vectors and result.under_vectors())
+    appends = only_adds_columns(snapshot.schema, change.schema) and not change.relabels
+    asked = {"mode": "Append" if appends else "Overwrite"}
+    info = {"timestamp": now, "operation": "WRITE", "operationParameters": asked, "readVersion": snapshot.version}
+    schema, version = Schema.from_arrow(after).to_json(), snapshot.version + 1
+    removal = {"dataChange": changes_rows, "deletionTimestamp": now, "extendedFileMetadata": True}
+    addition = {"dataChange": changes_rows, "modificationTime": now}
+    actions = [
+        {"commitInfo": {**info, "isBlindAppend": False, **metadata}},
+        *table_actions(snapshot.delta, schema, not change.ends_vectors, WALL_TIME in after.types),
+        *({"remove": file_action(file, **removal)} for file in (change.remove if appends else snapshot.rows.files)),
+        *({"add": file_action(file, **addition, stats=delta_stats(file, change.in_utc))} for file in change.add),
+    ]
+    content = "\n".join(json.dumps(action, separators=(",", ":")) for action in actions)
+    snapshot.storage.put_new(entry_path(snapshot.storage, snapshot.table, version), content.encode())
+    return version
 
 
 def _prepare_schema(delta: DeltaTable, after: pa.Schema, new: list[pa.Field]) -> None:

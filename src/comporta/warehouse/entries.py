@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 from comporta.warehouse.history import NOTE
 from comporta.warehouse.snapshot import Snapshot, entry_path
+from comporta.warehouse.vector_log import name_of
 
 FOLDER = "_changes"
 """In a table's folder. Delta Lake's readers and its vacuum ignore a name that starts so."""
@@ -20,7 +20,7 @@ class Kept(NamedTuple):
     """A file, all of whose rows left or entered."""
 
     name: str
-    """Its path in the table's folder."""
+    """Its path in the table's folder, with a vector's name if only the rows live under that are meant."""
     size: int
     rows: int | None = None
 
@@ -59,7 +59,7 @@ class Entry:
         return asked.get("mode") == "Overwrite" and not (asked.get("predicate") or is_compaction)
 
     def files(self, kind: str) -> list[Kept]:
-        return [Kept(unquote(action["path"]), action.get("size") or 0) for action in self.all(kind)]
+        return [Kept(name_of(action), action.get("size") or 0) for action in self.all(kind)]
 
 
 def read_entries(table: Snapshot, versions: Iterable[int]) -> list[Entry]:

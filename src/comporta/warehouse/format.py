@@ -10,9 +10,11 @@ from comporta.columnar.types import INSTANT, WALL_TIME
 from comporta.model.errors import RefusedError
 from comporta.model.i18n import _
 
-FORMAT = 1
-MARK = f"comporta.format={FORMAT}"
+FORMAT = 2
+MARK = "comporta.format=1"
 """A table's Delta description. Delta Lake takes no property of ours in the commit that brings a table's first rows."""
+VECTORS_MARK = "comporta.format=2"
+"""That of a table which has had a deletion vector."""
 _WALL_TIME = {b"comporta.type": b"timestamp_ntz"}
 """The metadata of a `timestamp` column that holds wall times."""
 

@@ -82,7 +82,7 @@ def check_arithmetic(change: ChangeSet) -> None:
     """Checks that the files exist and that the counts hold, which the commit itself does not."""
     snapshot, counts = change.snapshot, change.plan.counts
     with snapshot.storage.reaching():
-        lost = lost_file(snapshot.storage.filesystem, change.add)
+        lost = lost_file(snapshot.storage.filesystem, [*change.add, *change.marked])
     if lost:
         raise ComportaError(
             _("the staged file {path} is missing or incomplete.", path=lost),

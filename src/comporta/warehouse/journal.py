@@ -1,10 +1,11 @@
 """What a table's commits changed, the rows that left and the rows that entered, and its earlier rows from that."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from comporta.api.files import DataFile, Folder
 from comporta.columnar.parquet import write_files
@@ -14,9 +15,10 @@ from comporta.warehouse import matches
 from comporta.warehouse.entries import Entry, Kept, read_entries
 from comporta.warehouse.filters import near
 from comporta.warehouse.footers import Footer
-from comporta.warehouse.rowset import RowSet
+from comporta.warehouse.rowset import Part, RowSet, readable
 from comporta.warehouse.snapshot import Snapshot, earlier_schema, no_longer_kept
 from comporta.warehouse.storage import lost_file
+from comporta.warehouse.vectors import split, stored_mask, under, whole_file
 
 _MOST_PAIRS = 20_000
 """Of files whose statistics are worth comparing."""
@@ -97,10 +99,13 @@ def kept_rows(now: Snapshot, kept: Iterable[Kept], schema: pa.Schema) -> RowSet:
     def described(each: Kept) -> DataFile:
         if live := now.rows.parts.get(path := f"{folder}/{each.name}"):
             return live.file
-        footer = Footer(storage.filesystem, path)
+        parquet, vector = split(path)
+        footer = Footer(storage.filesystem, parquet)
         if not (each.size and lost_file(storage.filesystem, [DataFile(path, each.size, 0, {})]) is None):
             raise no_longer_kept(now.table)
-        return DataFile(path, each.size, footer.rows if each.rows is None else each.rows, footer)
+        rows = footer.rows if each.rows is None else each.rows + (vector.dead if vector else 0)
+        whole = DataFile(parquet, each.size, rows, footer)
+        return under(whole, vector) if vector else whole
 
     return RowSet.of(storage.filesystem, schema, storage.each(described, kept))
 
@@ -126,7 +131,31 @@ def _net(now: Snapshot, start: list[Kept], entries: list[Entry], schema: pa.Sche
     # A set of rows holds a file once, and would lose the second copy.
     if any(abs(count) > 1 for count in times.values()):
         raise no_longer_kept(now.table)
-    return Change(*(kept_rows(now, (files[name] for name in times if times[name] == side), schema) for side in (1, -1)))
+    sides = (kept_rows(now, (files[name] for name in times if times[name] == side), schema) for side in (1, -1))
+    return _net_by_position(now, Change(*sides))
+
+
+def _net_by_position(now: Snapshot, change: Change) -> Change:
+    """Sums up the rows of a Parquet file that is named under several vectors, so that it is read only once."""
+    named: dict[str, list[tuple[DataFile, int]]] = defaultdict(list)
+    for rows, side in zip(change, (1, -1), strict=True):
+        for file in rows.files:
+            named[split(file.path)[0]].append((file, side))
+    parts: dict[int, list[Part]] = {1: [], -1: []}
+    for (first, side), *others in named.values():
+        if not others:
+            parts[side].append(Part(first))
+            continue
+        times = pa.scalar(0, pa.int32())
+        for file, sign in ((first, side), *others):
+            with now.storage.reaching(), readable(file):
+                ones = stored_mask(now.storage.filesystem, file).cast(pa.int32())
+            times = (pc.add if sign > 0 else pc.subtract)(times, ones)
+        if pc.max(pc.abs(times)).as_py() > 1:
+            raise no_longer_kept(now.table)
+        for sign, found in parts.items():
+            found.append(Part(whole_file(first), pc.equal(times, sign)))
+    return Change(change.left.with_parts(parts[1]), change.entered.with_parts(parts[-1]))
 
 
 def _paired(rows: RowSet, others: RowSet, runtime: Runtime) -> tuple[RowSet, RowSet]:

@@ -22,15 +22,23 @@ from comporta.warehouse.journal import kept_rows, name_in
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.snapshot import Snapshot, entry_path
 from comporta.warehouse.vacuum import entries_since, listed, vacuum
+from comporta.warehouse.vectors import split
 
 Pick = Callable[[RowSet], RowSet]
 """Gives those of one file's rows that must go. They have today's columns, in the types that the file has."""
 
 
+def hiding(rows: RowSet, pick: Pick) -> RowSet:
+    """The files that hold a picked row under their deletion vector."""
+    holding = pick(rows.dead()).parts
+    return rows.in_files(lambda file: split(file.path)[0] in holding)
+
+
 def purge(now: Snapshot, pick: Pick, horizon: datetime, staging: Folder) -> int:
     """Removes the picked rows from the changes since `horizon`, deletes replaced files, and clears the log of them.
 
-    The caller holds the table, and has committed the removal of its live rows. Gives the number of stored rows removed.
+    The caller holds the table, and has committed the removal of its live rows and the rewrite of the files that are
+    `hiding` any. Gives the number of stored rows removed.
     A kill leaves each entry of the log old or new, and the files of both, so running it again finishes the work.
     """
     if now.delta is None:
@@ -38,7 +46,10 @@ def purge(now: Snapshot, pick: Pick, horizon: datetime, staging: Folder) -> int:
     live = {name_in(now, file) for file in now.rows.files}
     recent = entries_since(now, horizon)
     files = {file.name: file for entry in recent for file in (*entry.left, *entry.entered) if file.name not in live}
-    found = {name: rest for name, file in files.items() if (rest := _without(now, file, pick, staging))}
+    # Dead rows count too: a Parquet file that holds a picked one must go, under whatever vector it is named.
+    stored = {(name := split(file.name)[0]): Kept(name, file.size) for file in files.values()}
+    holding = {name for name, file in stored.items() if _holds(now, file, pick)}
+    found = {name: _without(now, file, pick, staging) for name, file in files.items() if split(name)[0] in holding}
     for entry in recent:
         sides = {"left": entry.left, "entered": entry.entered}
         if any(file.name in found for side in sides.values() for file in side):
@@ -52,7 +63,7 @@ def purge(now: Snapshot, pick: Pick, horizon: datetime, staging: Folder) -> int:
     # Ahead of this machine's clock, since the store's may be.
     soon = datetime.now(UTC) + timedelta(days=1)
     vacuum(now, horizon, soon, strays=soon, surely=True)
-    _clear_statistics(now, live, staging)
+    _clear_statistics(now, {split(name)[0] for name in live}, staging)
     # Whoever has the log open knows it by its last entry, and must open it anew.
     for last in read_entries(now, [now.version or 0]):
         last.info["purgedAt"] = datetime.now(UTC).isoformat()
@@ -60,18 +71,25 @@ def purge(now: Snapshot, pick: Pick, horizon: datetime, staging: Folder) -> int:
     return sum(count for count, _rest in found.values())
 
 
-def _without(now: Snapshot, file: Kept, pick: Pick, staging: Folder) -> tuple[int, list[Kept]] | None:
-    """How many of the file's rows go, and new files with the rest. None if none goes."""
-    storage, folder = now.storage, now.storage.table_path(now.table)
-    try:
-        rows = kept_rows(now, [file], now.schema)
-    except NotFoundError:
-        return None
-    written = Footer(storage.filesystem, f"{folder}/{file.name}").schema
+def _rows(now: Snapshot, file: Kept) -> tuple[RowSet, pa.Schema]:
+    """The file's rows as `Pick` takes them, and the schema that it was written with."""
+    rows = kept_rows(now, [file], now.schema)
+    written = Footer(now.storage.filesystem, f"{now.storage.table_path(now.table)}/{split(file.name)[0]}").schema
     added = [field for field in now.schema if find_column(field.name, written.names) is None]
-    if not (gone := pick(rows.read_as(pa.schema([*written, *added])))):
-        return None
-    rest = []
+    return rows.read_as(pa.schema([*written, *added])), written
+
+
+def _holds(now: Snapshot, file: Kept, pick: Pick) -> bool:
+    try:
+        return bool(pick(_rows(now, file)[0]))
+    except NotFoundError:
+        return False
+
+
+def _without(now: Snapshot, file: Kept, pick: Pick, staging: Folder) -> tuple[int, list[Kept]]:
+    """How many of the file's rows go, and new files with the rest."""
+    rows, written = _rows(now, file)
+    folder, gone, rest = now.storage.table_path(now.table), pick(rows), []
     for each in write_files((rows - gone).read_as(written).stream(), staging):
         rest.append(Kept(f"{FOLDER}/{each.path.rpartition('/')[2]}", each.size, each.rows))
         _place(now, each.path, f"{folder}/{rest[-1].name}")

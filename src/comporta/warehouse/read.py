@@ -18,6 +18,7 @@ from comporta.warehouse.conditions import meeting
 from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.rowset import RowSet, damaged
 from comporta.warehouse.storage import lost_file
+from comporta.warehouse.vectors import damaged_vector
 
 if TYPE_CHECKING:
     from comporta.warehouse.views import View
@@ -89,7 +90,8 @@ def query_tables(
     stamped, given, filesystem = any(stamp in sql.casefold() for stamp in STAMPS), {}, None
     for name, table in tables.items():
         view = table if isinstance(table, View) else View(table)
-        if lost := lost_file(filesystem := view.rows.filesystem, view.rows.files):
+        filesystem, files = view.rows.filesystem, view.rows.files
+        if lost := lost_file(filesystem, files) or damaged_vector(filesystem, files):
             raise damaged(lost.replace(runtime.served.removeprefix("s3://"), "…") if runtime.served else lost)
         given[name] = view.for_query(stamped)
     query = Query(sql=sql, tables=given, limit=limit and limit + 1)

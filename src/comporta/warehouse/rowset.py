@@ -20,6 +20,7 @@ from comporta.columnar.values import python_rows
 from comporta.model.errors import ComportaError
 from comporta.model.i18n import _
 from comporta.model.messages import advise, sentences
+from comporta.warehouse.vectors import has_vector, live_mask, split, stored_mask, stored_paths, whole_file
 
 _BYTES_WORTH_THREADS = 64 << 10
 
@@ -104,6 +105,17 @@ class RowSet:
             parts[path] = Part(part.file, None if whole else pc.or_(mine.mask, part.mask))
         return self.with_parts(parts.values())
 
+    def under_vectors(self) -> RowSet:
+        return self.in_files(has_vector)
+
+    def dead(self) -> RowSet:
+        """The rows that these files' vectors hide."""
+        hidden = []
+        for file in self.under_vectors().files:
+            with readable(file):
+                hidden.append(Part(whole_file(file), pc.invert(stored_mask(self.filesystem, file))))
+        return self.with_parts(hidden)
+
     def in_files(self, keep: Callable[[DataFile], bool]) -> RowSet:
         return self.with_parts(part for part in self.parts.values() if keep(part.file))
 
@@ -179,16 +191,21 @@ class RowSet:
     def _read(self, part: Part, columns: list[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Each row group that holds a row of the part, whole, with the position of its first row."""
         fields = [self.schema.field(name) for name in columns]
-        with _readable(part.file), self.filesystem.open_input_file(part.file.path) as source:
+        with readable(part.file), self.filesystem.open_input_file(split(part.file.path)[0]) as source:
             file = pq.ParquetFile(source)
+            live, stored = live_mask(self.filesystem, part.file.path, file.metadata.num_rows), 0
             written = {name.casefold(): place for place, name in enumerate(file.schema_arrow.names)}
             places = {name: written[name.casefold()] for name in columns if name.casefold() in written}
             start, threads = 0, self.threads and part.file.size > _BYTES_WORTH_THREADS
             for group in range(file.num_row_groups):
                 size = file.metadata.row_group(group).num_rows
-                if part.mask is None or part.mask.slice(start, size).true_count:
+                alive = None if live is None else live.slice(stored, size)
+                stored, size = stored + size, size if alive is None else alive.true_count
+                if size and (part.mask is None or part.mask.slice(start, size).true_count):
                     # By position: by name, "A" would also pick a column called "A.B".
                     table = file.reader.read_row_group(group, [*places.values()], use_threads=threads)
+                    if alive is not None and alive.false_count:
+                        table = table.filter(alive)
                     read = dict(zip(places, table.columns, strict=True))
                     arrays = [_as_field(read.get(field.name), field, size) for field in fields]
                     yield start, pa.record_batch(arrays, schema=pa.schema(fields))
@@ -223,11 +240,11 @@ def damaged(path: str) -> ComportaError:
 
 
 @contextmanager
-def _readable(file: DataFile) -> Iterator[None]:
+def readable(file: DataFile) -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, pa.ArrowInvalid) as error:
-        raise damaged(file.path) from error
+        raise damaged(" + ".join(stored_paths(file.path))) from error
 
 
 def _as_field(values: pa.ChunkedArray | None, field: pa.Field, size: int) -> pa.Array:

@@ -16,6 +16,7 @@ from comporta.warehouse.format import refuse_newer_format, table_schema
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.stats import logged_files
 from comporta.warehouse.storage import CLAIM, Storage, lost_file
+from comporta.warehouse.vector_log import ForeignVectorError, allows_vectors, with_vectors
 
 _REMEMBERED = 4
 
@@ -71,14 +72,22 @@ def _snapshot(storage: Storage, table: int, delta: DeltaTable | None) -> Snapsho
     refuse_newer_format(table, delta)
     schema, in_utc = table_schema(delta)
     files = logged_files(pa.table(delta.get_add_actions()), storage.table_path(table), in_utc)
-    foreign = set(delta.protocol().reader_features or ()) & {"deletionVectors", "columnMapping"}
-    if foreign or any(file.rows is None for file in files):
-        raise ComportaError(
-            _("another program has written to table:{id} in a way that Comporta cannot read.", id=table),
-            _("Restore the folder {path} from a backup.", path=storage.location(table)),
-        )
+    if "columnMapping" in (delta.protocol().reader_features or ()) or any(file.rows is None for file in files):
+        raise _foreign(storage, table)
+    if allows_vectors(delta):
+        try:
+            files = with_vectors(files, storage, table, delta.version())
+        except ForeignVectorError:
+            raise _foreign(storage, table) from None
     rows = replace(RowSet.of(storage.filesystem, schema, files), in_utc=in_utc)
     return Snapshot(storage, table, delta, delta.version(), rows)
+
+
+def _foreign(storage: Storage, table: int) -> ComportaError:
+    return ComportaError(
+        _("another program has written to table:{id} in a way that Comporta cannot read.", id=table),
+        _("Restore the folder {path} from a backup.", path=storage.location(table)),
+    )
 
 
 def open_delta(storage: Storage, table: int) -> DeltaTable | None:

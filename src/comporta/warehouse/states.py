@@ -62,6 +62,10 @@ def plan_step(planner: Planner, change: Change, kept: list[str], key: list[str],
     states, runtime = planner.snapshot.rows, planner.runtime
     kept, key = _spelt(kept, states.schema), _spelt(key, states.schema)
     left, entered = (rows.read_as(states.schema) for rows in change)
+    if left.under_vectors():
+        # They lie scattered through the table's files, and are read several times.
+        copied = write_files(counted(left.stream(kept), runtime.cancellation), planner.staging)
+        left = RowSet.of(left.filesystem, left.schema, copied)
     stayed, carried = paired(left, entered, kept, runtime, unique=True)
     left, entered = left - stayed, entered - carried
     ended = with_null(found_in(_open_files(states, left, key), left, key, runtime), VALID_TO)

@@ -10,16 +10,19 @@ import pyarrow as pa
 
 from comporta.api.files import Bounds, DataFile
 from comporta.columnar.types import WALL_TIME
+from comporta.warehouse.vectors import has_vector, whole_file
 
 
 def delta_stats(file: DataFile, in_utc: Container[str] = ()) -> str:
+    """Under a vector they are still those of the whole Parquet file, and say so."""
+    wide, file = {"tightBounds": False} if has_vector(file) else {}, whole_file(file)
     lows, highs = {}, {}
     for name, bounds in file.stats.items():
         low, high = _written(bounds.low, up=False), _written(bounds.high, up=True)
         if low is not None and high is not None:
             lows[name], highs[name] = (f"{low}Z", f"{high}Z") if name in in_utc else (low, high)
     nulls = {name: bounds.nulls for name, bounds in file.stats.items() if bounds.nulls is not None}
-    return json.dumps({"numRecords": file.rows, "nullCount": nulls, "minValues": lows, "maxValues": highs})
+    return json.dumps({"numRecords": file.rows, "nullCount": nulls, "minValues": lows, "maxValues": highs, **wide})
 
 
 def _written(value: Any, up: bool) -> Any:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+import uuid
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -18,6 +19,7 @@ from comporta.api.stores import StoreError
 from comporta.model.disk import patiently, writing_to
 from comporta.model.i18n import _
 from comporta.warehouse.bucket import Bucket
+from comporta.warehouse.vectors import stored_paths
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -143,6 +145,21 @@ class Storage:
             with suppress(OSError):
                 self.filesystem.delete_dir(path)
 
+    def put_new(self, path: str, content: bytes) -> None:
+        """Writes a file whole or not at all. It raises OSError if there is one of that name."""
+        if self.bucket:
+            self.bucket.put_new(path, content)
+            return
+        # Delta Lake's readers skip a name that ends so.
+        draft = Path(f"{path}#{uuid.uuid4().int >> 96}")
+        try:
+            draft.write_bytes(content)
+            self.sync([str(draft)])
+            patiently(os.link, draft, path)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
     def sync(self, paths: Iterable[str]) -> None:
         """Put these files and folders on the disk itself. Nothing else does, and a power cut would show it."""
         for path in paths if self.is_local else ():
@@ -159,8 +176,12 @@ class Storage:
 
 def lost_file(filesystem: fs.FileSystem, files: list[DataFile]) -> str | None:
     """The path of the first file that is missing, or not of its size."""
-    found = _side_by_side(filesystem, filesystem.get_file_info, [file.path for file in files])
-    return next((file.path for file, info in zip(files, found, strict=True) if info.size != file.size), None)
+    # A vector is checked when it is read, so its file need only be there.
+    sizes: dict[str, int | None] = {}
+    for file in files:
+        sizes.update(zip(stored_paths(file.path), (file.size, None), strict=False))
+    found = zip(sizes.items(), _side_by_side(filesystem, filesystem.get_file_info, sizes), strict=True)
+    return next((path for (path, size), info in found if not info.is_file or size not in (None, info.size)), None)
 
 
 def _side_by_side(filesystem: fs.FileSystem, request: Callable[[T], R], items: Iterable[T]) -> list[R]:

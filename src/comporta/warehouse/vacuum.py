@@ -1,14 +1,16 @@
 """Deletes the files of a table that nothing can ask for any more."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import compress, takewhile
 
 from pyarrow import fs
 
 from comporta.model.disk import patiently, unless_held
-from comporta.warehouse.entries import FOLDER, Entry, read_entries
+from comporta.warehouse.entries import FOLDER, Entry, Kept, read_entries
 from comporta.warehouse.snapshot import Snapshot
+from comporta.warehouse.vectors import stored_paths
 
 _VERSIONS_BETWEEN_CHECKPOINTS = 100
 """Past the grace. Each checkpoint lists every file lately removed, so together they would outgrow the rows."""
@@ -28,17 +30,21 @@ def vacuum(
     filesystem, folder = storage.filesystem, storage.table_path(snapshot.table)
     recent = entries_since(snapshot, horizon)
     fresh = [entry for entry in recent if _is_after(entry, grace)]
-    replaced = {f"{folder}/{file.name}" for entry in recent for file in entry.files("remove")}
+
+    def paths(files: Iterable[Kept]) -> set[str]:
+        return {path for file in files for path in stored_paths(f"{folder}/{file.name}")}
+
+    replaced = paths(file for entry in recent for file in entry.files("remove"))
     needed = {
-        *snapshot.rows.parts,
-        *(f"{folder}/{file.name}" for entry in fresh for file in entry.files("remove")),
-        *(f"{folder}/{file.name}" for entry in recent for file in (*entry.left, *entry.entered)),
+        *(stored for path in snapshot.rows.parts for stored in stored_paths(path)),
+        *paths(file for entry in fresh for file in entry.files("remove")),
+        *paths(file for entry in recent for file in (*entry.left, *entry.entered)),
     }
     old = (strays or horizon).timestamp() * 1e9
     unneeded = [
         found
         for found in (*listed(snapshot, ""), *listed(snapshot, FOLDER))
-        if found.extension == "parquet" and found.path not in needed
+        if found.extension in ("parquet", "bin") and found.path not in needed
         if found.path in replaced or found.mtime_ns < old
     ]
 

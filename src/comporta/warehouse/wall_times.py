@@ -27,7 +27,7 @@ def must_relabel(snapshot: Snapshot, as_timestamp: bool) -> bool:
 
 
 def plan_relabelling(snapshot: Snapshot) -> ChangeSet:
-    """A compaction that replaces each file by its copy, which `as_stored` makes."""
+    """A compaction that replaces each file by its copy, which `as_stored` makes. None may have a vector."""
     files, none = snapshot.rows.files, snapshot.rows.none()
     plan = Plan(snapshot.schema, none, none, Counts())
     return ChangeSet(snapshot, plan, snapshot.schema, files, files, relabels=True)
@@ -46,5 +46,8 @@ def as_stored(change: ChangeSet, as_timestamp: bool, staging: Callable[[], Folde
 
     storage, folder = change.snapshot.storage, staging()
     with storage.reaching():
-        add = [relabelled(storage.filesystem, file, in_utc, folder, change.relabels) for file in change.add]
+        # A file that only gets a vector is the table's already.
+        stays = len(change.marked)
+        new = [relabelled(storage.filesystem, file, in_utc, folder, change.relabels) for file in change.add[stays:]]
+    add = [*change.add[:stays], *new]
     return replace(change, add=add, in_utc=in_utc)

@@ -59,6 +59,7 @@ export type TableBody = Loose<
     checks: { not_null?: string[]; unique?: string[]; sql?: string; severity?: "error" | "warning" }[];
     retention: string;
     wall_times: "timestamp_ntz" | "timestamp";
+    deletion_vectors: boolean;
     /** Empty, it closes the table to every viewer. Absent, it opens it to all. */
     access: AccessRule[];
     deliver: TableCopy[];

@@ -147,6 +147,15 @@ export function Settings({ draft, stored }: { draft: Draft; stored?: Stored }) {
           checked={body.wall_times === "timestamp"}
           onChange={(event) => set("wall_times", event.currentTarget.checked ? "timestamp" : undefined)}
         />
+        <Checkbox
+          label={t("Use deletion vectors")}
+          description={t(
+            "A change marks the rows that leave a file, and does not write its rest again. Every tool that reads the table in place must support them.",
+          )}
+          disabled={readOnly}
+          checked={body.deletion_vectors === true}
+          onChange={(event) => set("deletion_vectors", event.currentTarget.checked || undefined)}
+        />
       </Section>
       {stored && (
         <Section title={t("Location")} about={t("A Delta Lake table, which other tools can read in place.")}>

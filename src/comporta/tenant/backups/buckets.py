@@ -15,10 +15,11 @@ from comporta.tenant.backups.manifest import Manifest, damaged, digest_of
 from comporta.tenant.tenants import warehouse_uri
 from comporta.warehouse.format import NewerFormatError
 from comporta.warehouse.snapshot import open_snapshot
-from comporta.warehouse.storage import Storage
+from comporta.warehouse.storage import Storage, lost_file
 
 LOCAL = "local"
 _CHUNK = 4 << 20
+_OF_A_TABLE = re.compile(r"\d+/(_delta_log/|_changes/)?[\w-][\w.-]*\.(parquet|json|bin)")
 
 
 def listed(storage: Storage) -> list[str]:
@@ -27,7 +28,7 @@ def listed(storage: Storage) -> list[str]:
     with storage.reaching():
         found = storage.filesystem.get_file_info(fs.FileSelector(storage.root, recursive=True))
     names = (each.path.removeprefix(f"{storage.root}/") for each in found if each.is_file)
-    return [name for name in names if re.fullmatch(r"\d+/(_delta_log/|_changes/)?[\w-][\w.-]*\.(parquet|json)", name)]
+    return list(filter(_OF_A_TABLE.fullmatch, names))
 
 
 def download(storage: Storage, names: list[str], target: Path, cancellation: Cancellation) -> None:
@@ -69,8 +70,7 @@ def _is_whole(copy: Storage, table: int, version: int) -> bool:
         raise
     except ComportaError:
         return False
-    files = snapshot.rows.files
-    return snapshot.version == version and all(copy.filesystem.get_file_info(f.path).size == f.size for f in files)
+    return snapshot.version == version and not lost_file(copy.filesystem, snapshot.rows.files)
 
 
 def destinations(manifest: Manifest, given: list[str]) -> dict[int, str | None]:

@@ -94,7 +94,7 @@ def _replace_original(
         close_killed_runs(tenant)
         with tenant.storage.staging_for(holder.name) as staging:
             planners = {
-                id: Planner(tenant.snapshot(id), runtime, staging, after.partitioning(id))
+                id: Planner(tenant.snapshot(id), runtime, staging, after.partitioning(id), after.has_vectors(id))
                 for id in change.tables.values()
             }
             copy = planned_copy(tenant, change, planners, asked) if asked.copy_data else None

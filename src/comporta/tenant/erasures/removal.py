@@ -36,7 +36,8 @@ from comporta.tenant.tables.freshness import figures_of
 from comporta.tenant.tables.removed import note_rewritten
 from comporta.tenant.tables.sizes import note_size
 from comporta.warehouse.changes import Plan, Planner, change_set
-from comporta.warehouse.purge import purge
+from comporta.warehouse.plans.compaction import SMALL_FILES, plan_compaction
+from comporta.warehouse.purge import hiding, purge
 from comporta.warehouse.rowset import RowSet
 
 Pick = Callable[[RowSet], RowSet]
@@ -67,8 +68,11 @@ def all_rows(tenant: TenantState, id: int) -> Found:
 
 def _other_files(tenant: TenantState, id: int, live: RowSet) -> Iterator[RowSet]:
     filesystem, folder = tenant.storage.filesystem, tenant.storage.table_path(id)
+    if dead := live.dead():
+        yield dead
     for found in filesystem.get_file_info(fs.FileSelector(folder, allow_not_found=True, recursive=True)):
-        if found.extension == "parquet" and "/_delta_log/" not in found.path and found.path not in live.parts:
+        is_live = found.path in live.parts or found.path in dead.parts
+        if found.extension == "parquet" and "/_delta_log/" not in found.path and not is_live:
             footer = pq.read_metadata(found.path, filesystem=filesystem)
             yield RowSet.of(filesystem, true_schema(footer), [DataFile(found.path, found.size, footer.num_rows, {})])
 
@@ -116,6 +120,7 @@ def carry_out(
         owe_whole(tenant, id)
         if (version := _remove(tenant, holder, runtime, staging, id, pick)) is not None:
             figures_of(tenant).note_change(id, version, rows=len(tenant.snapshot(id).rows))
+        _drop_dead(tenant, holder, runtime, staging, id, pick)
         catch_up(tenant, holder, id)
         _remove(tenant, holder, runtime, staging, history_id(id), pick)
         horizon = datetime.now(UTC) - (table.kept_for if table else timedelta())
@@ -134,13 +139,21 @@ def carry_out(
 
 
 def _remove(tenant: TenantState, holder: Holder, runtime: Runtime, staging: Folder, id: int, pick: Pick) -> int | None:
-    """Commits the removal of the live rows, and gives the new version if there were any."""
+    """Commits the removal of the live rows, and gives the new version if there were any. It never uses a vector."""
     snapshot = tenant.snapshot(id)
     if not (rows := pick(snapshot.rows)):
         return None
     plan = Plan(snapshot.schema, rows, rows.none(), Counts(deleted=len(rows)))
     change = change_set(Planner(snapshot, runtime, staging, tenant.resources().partitioning(id)), plan)
     return commit_changes(holder, [change], "erasure", tenant)[id]
+
+
+def _drop_dead(tenant: TenantState, holder: Holder, runtime: Runtime, staging: Folder, id: int, pick: Pick) -> None:
+    """Writes again the live files that hold such a row under a deletion vector."""
+    snapshot = tenant.snapshot(id)
+    if rows := hiding(snapshot.rows, pick):
+        planner = Planner(snapshot, runtime, staging, tenant.resources().partitioning(id))
+        commit_changes(holder, [plan_compaction(planner, SMALL_FILES, divide=False, also=rows)], "compaction", tenant)
 
 
 def _clear_catalog(tenant: TenantState, erasure: StoredErasure, found: Found, stored: RowSet) -> None:

@@ -31,7 +31,8 @@ class Attempt:
         self.record = self.record.model_copy(update=figures)
 
     def planner(self, snapshot: Snapshot) -> Planner:
-        return Planner(snapshot, self.runtime, self.host.staging, self.spec.resources.partitioning(snapshot.table))
+        resources, id = self.spec.resources, snapshot.table
+        return Planner(snapshot, self.runtime, self.host.staging, resources.partitioning(id), resources.has_vectors(id))
 
 
 @dataclass(frozen=True)

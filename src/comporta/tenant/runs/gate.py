@@ -7,7 +7,7 @@ from comporta.api.records import RunRecord, RunWarning, Sample, TableFigures
 from comporta.columnar.stream import find_column
 from comporta.model.errors import RefusedError
 from comporta.model.flow import Flow
-from comporta.model.i18n import _
+from comporta.model.i18n import _, number
 from comporta.model.messages import advise, sentences
 from comporta.model.resources import Table
 from comporta.model.sql.row_conditions import looked_up, names
@@ -24,6 +24,9 @@ from comporta.warehouse.gate import BrakeError, pass_gate
 from comporta.warehouse.load_warnings import RowsWarning
 
 Changes = list[tuple[Target, ChangeSet]]
+MANY_REWRITTEN = 1_000_000
+"""Fewer rows take about a second, and are not worth a word."""
+_TIMES_THE_CHANGE = 20
 
 
 class TableChange(NamedTuple):
@@ -132,7 +135,28 @@ def report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dict
     """The record that the run will have if its changes are committed."""
     tables = [TableChange(target.table.nome, change, from_gate.get(target.id, [])) for target, change in changes]
     spec = attempt.spec
-    return ended(attempt.record, spec.flow, planned.message, planned.warnings, tables, spec.request.accept)
+    notes = [_of_rewrite(target, change) for target, change in changes if _rewrites_much(change)]
+    message = sentences(planned.message, *notes) if notes else planned.message
+    return ended(attempt.record, spec.flow, message, planned.warnings, tables, spec.request.accept)
+
+
+def _rewrites_much(change: ChangeSet) -> bool:
+    changed = max(len(change.plan.removed), len(change.plan.added))
+    return change.rows_rewritten >= max(MANY_REWRITTEN, _TIMES_THE_CHANGE * changed)
+
+
+def _of_rewrite(target: Target, change: ChangeSet) -> str:
+    """No warning, since the table is right."""
+    facts = {"count": number(change.rows_rewritten), "table": target.table.nome}
+    return sentences(
+        _("Unchanged rows of {table} that had to be written again: {count}.", **facts),
+        advise(
+            _("deletion_vectors: true in the table's file spares that, if all its readers support them."),
+            _("Deletion vectors, in the table's settings, spare that, if all its readers support them."),
+            "open",
+            ("table", target.id),
+        ),
+    )
 
 
 def ended(

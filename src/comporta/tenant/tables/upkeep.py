@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from comporta.api.records import Upkeep
@@ -21,10 +22,11 @@ from comporta.tenant.tables.freshness import figures_of
 from comporta.tenant.tables.sizes import note_size
 from comporta.tenant.tables.states import is_behind
 from comporta.warehouse.changes import Planner, change_set
-from comporta.warehouse.plans.compaction import SMALL_FILES, crowded, plan_compaction
+from comporta.warehouse.plans.compaction import SMALL_FILES, crowded, plan_compaction, worn
 from comporta.warehouse.plans.truncate import plan_truncate
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.vacuum import vacuum
+from comporta.warehouse.vector_log import allows_vectors
 from comporta.warehouse.wall_times import must_relabel, plan_relabelling
 
 _LONGEST_BETWEEN_VACUUMS = timedelta(hours=6)
@@ -36,9 +38,15 @@ _TIDYING_SECONDS = 20
 def is_due(tenant: TenantState, planner: Planner, table: Table, rows: RowSet) -> bool:
     return (
         bool(crowded(rows, SMALL_FILES, planner))
+        or bool(worn(rows))
+        or _must_end_vectors(planner, table)
         or must_relabel(planner.snapshot, table.wall_times == "timestamp")
         or _vacuum_is_due(tenant, planner.snapshot.table, table)
     )
+
+
+def _must_end_vectors(planner: Planner, table: Table) -> bool:
+    return not table.deletion_vectors and allows_vectors(planner.snapshot.delta)
 
 
 def _vacuum_is_due(tenant: TenantState, id: int, table: Table) -> bool:
@@ -52,8 +60,10 @@ def _has_paused(table: Table, vacuumed: datetime | None) -> bool:
 
 def keep_up(tenant: TenantState, planner: Planner, table: Table, holder: Holder, asked: bool) -> Upkeep:
     """Compacts and vacuums a table that the caller holds. Unless `asked`, only what is due is done."""
-    id = planner.snapshot.table
-    merged = plan_compaction(planner, 2 if asked else SMALL_FILES, divide=asked)
+    id, rows, ends = planner.snapshot.table, planner.snapshot.rows, _must_end_vectors(planner, table)
+    plain = asked or ends or must_relabel(planner.snapshot, table.wall_times == "timestamp")
+    merged = plan_compaction(planner, 2 if asked else SMALL_FILES, asked, rows.under_vectors() if plain else worn(rows))
+    merged = replace(merged, ends_vectors=ends)
     commit_changes(holder, [merged], "compaction", tenant)
     if asked and (history := tenant.snapshot(history_id(id))).delta:
         states = plan_compaction(Planner(history, planner.runtime, planner.staging), 2, divide=False)

@@ -29,8 +29,9 @@ from comporta.warehouse.queries.limits import limit_spill, too_large, too_much_d
 from comporta.warehouse.queries.plan_protocol import FAILED, ROWS, STARTED, PlanRequest
 from comporta.warehouse.queries.protocol import QueryTable, Setup
 from comporta.warehouse.queries.query import attach
+from comporta.warehouse.vectors import split
 
-_OF_A_FILE = re.compile(r"\.parquet\b|TProtocolException|[Dd]ecompression fail")
+_OF_A_FILE = re.compile(r"\.parquet\b|deletion_vector_|TProtocolException|[Dd]ecompression fail")
 _GONE = re.compile(r"^IO Error: (No files found|Cannot open file .*\.parquet)")
 
 
@@ -90,7 +91,7 @@ class PlanSession:
         runtime = Runtime(ZoneInfo(self._setup.zone), self._spill, duck.cancellation)
         whole = []
         for name, table in request.tables.items():
-            if table.select is None and not table.has_labels:
+            if table.select is None and not table.has_labels and not any(split(path)[1] for path in table.paths):
                 whole.append(f"{name} AS NOT MATERIALIZED ({self._stored(table)})")
             else:
                 duck.results.callback(self._connection.unregister, name)

@@ -35,6 +35,7 @@ from comporta.sandbox.reach import resolved
 from comporta.warehouse.queries.askers import Asker
 from comporta.warehouse.queries.limits import sql_timeout, sql_workers, timed_out, too_large, worker_megabytes
 from comporta.warehouse.queries.protocol import BATCH_BYTES, LENGTH, STOP, Query, QueryTable, Request, Setup
+from comporta.warehouse.vectors import stored_paths
 
 _WORN_MB = 220
 """One that keeps more after a query is replaced."""
@@ -288,7 +289,8 @@ def run_in_worker(query: Query, asker: Asker, runtime: Runtime) -> Iterator[Stre
 
 def _paths(tables: dict[str, QueryTable]) -> Iterator[str]:
     for table in tables.values():
-        yield from (*table.paths, *_paths(table.uses))
+        yield from (stored for path in table.paths for stored in stored_paths(path))
+        yield from _paths(table.uses)
 
 
 def setup_for(tables: dict[str, QueryTable], runtime: Runtime, at_once: int, for_plans: bool = False) -> Setup:

@@ -37,6 +37,7 @@ class QueryTable(Value):
     columns: str
     """An Arrow schema, in base64."""
     paths: list[str]
+    """Each may name a deletion vector too."""
     has_labels: bool = False
     """Its files label wall times as UTC, which DuckDB's own reader would move into the session's zone."""
     select: str | None = None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from contextvars import Context, copy_context
 from functools import cache, partial
+from itertools import accumulate
 from operator import call
 from pathlib import Path
 from threading import Lock
@@ -27,6 +28,7 @@ from comporta.model.sql.row_conditions import STORED
 from comporta.model.sql.tokens import DUCKDB, without_terminator
 from comporta.warehouse.queries.limits import limit_spill
 from comporta.warehouse.queries.protocol import Query, QueryTable
+from comporta.warehouse.vectors import live_mask, split
 from comporta.warehouse.views import unappliable
 
 _FOOTERS_AT_ONCE = 8
@@ -73,8 +75,10 @@ def _schema(encoded: str) -> pa.Schema:
 
 def _files(table: QueryTable, filesystem: Any) -> "_Paced":
     parquet = dataset.ParquetFileFormat()
-    fragments = [parquet.make_fragment(path, filesystem) for path in table.paths]
-    return _Paced(fragments, _schema(table.columns), parquet, filesystem)
+    fragments = [parquet.make_fragment(split(path)[0], filesystem) for path in table.paths]
+    files = _Paced(fragments, _schema(table.columns), parquet, filesystem)
+    files.paths = table.paths
+    return files
 
 
 class _Paced(dataset.FileSystemDataset):  # type: ignore[misc]
@@ -83,28 +87,48 @@ class _Paced(dataset.FileSystemDataset):  # type: ignore[misc]
     Arrow's own scanner reads on however slow the query is, and hundreds of megabytes pile up.
     """
 
+    paths: list[str]
+    """Those of its fragments, with their vectors."""
+
     def scanner(self, columns: list[str] | None = None, filter: Any = None) -> Any:
         schema = self.schema
         wanted = schema if columns is None else pa.schema([schema.field(name) for name in columns])
 
         needed = cache(lambda: [each.name for each in needed_fields(schema, wanted, filter)])
 
-        def reads(file: Any) -> list[Callable[[], pa.Table]]:
+        def reads(named: tuple[Any, str]) -> list[Callable[[], pa.Table]]:
             """One for each row group that the filter may find rows in."""
+            file, alive = named[0], _live_by_group(*named)
             labelled = [] if filter is None else _labelled(file, schema)
             if not labelled or is_over(filter, pa.schema([each for each in schema if each.name not in labelled])):
-                options = {"columns": columns, "filter": filter, "use_threads": False}
-                return [partial(group.to_table, schema, **options) for group in file.split_by_row_group(filter, schema)]
-            # Arrow would compare the filter's wall times with statistics in UTC, and fail.
-            groups = file.split_by_row_group()
-            return [partial(read_and_filter, each) for each in groups if _may_meet(each, labelled, schema, filter)]
+                groups = file.split_by_row_group(filter, schema)
+                if not alive:
+                    options = {"columns": columns, "filter": filter, "use_threads": False}
+                    return [partial(group.to_table, schema, **options) for group in groups]
+            else:
+                # Arrow would compare the filter's wall times with statistics in UTC, and fail.
+                groups = [each for each in file.split_by_row_group() if _may_meet(each, labelled, schema, filter)]
+            return [partial(read_and_filter, each, alive[each.row_groups[0].id] if alive else None) for each in groups]
 
-        def read_and_filter(group: Any) -> pa.Table:
-            return group.to_table(schema, columns=needed(), use_threads=False).filter(filter).select(wanted.names)
+        def read_and_filter(group: Any, alive: pa.Array | None) -> pa.Table:
+            rows = group.to_table(schema, columns=needed() or schema.names[:1], use_threads=False)
+            rows = rows if alive is None else rows.filter(alive)
+            return (rows if filter is None else rows.filter(filter)).select(wanted.names)
 
-        found = (read for each in map_ahead(reads, self.get_fragments(), _FOOTERS_AT_ONCE) for read in each)
+        files = zip(self.get_fragments(), self.paths, strict=True)
+        found = (read for each in map_ahead(reads, files, _FOOTERS_AT_ONCE) for read in each)
         batches = (batch for table in map_ahead(call, found) for batch in table.to_batches())
         return SimpleNamespace(to_reader=lambda: pa.RecordBatchReader.from_batches(wanted, batches))
+
+
+def _live_by_group(file: Any, path: str) -> list[pa.Array]:
+    """Each row group's mask of live rows. Empty without a vector."""
+    parquet, vector = split(path)
+    assert parquet == file.path or not vector
+    if (live := vector and live_mask(file.filesystem, path, file.metadata.num_rows)) is None:
+        return []
+    sizes = [group.num_rows for group in file.row_groups]
+    return [live.slice(end - size, size) for size, end in zip(sizes, accumulate(sizes), strict=True)]
 
 
 def _labelled(file: Any, schema: pa.Schema) -> list[str]:
