@@ -183,7 +183,7 @@ def test_a_purge_that_was_killed_ends_with_the_row_nowhere_and_all_others_kept(t
 
 
 def upserts(project, **table):
-    project.table("ID", **table)
+    project.table("ID", deletion_vectors=False, **table)
     project.flow("SELECT id, md5(id::text) h, {V} v FROM range({V}, {LAST}) t(id)", "Incremental", "V")
     first = project.run(None, "--push", "--var", "V=0", "--var", "LAST=20000")["jobId"]
     return [first, *(project.run(None, "--var", f"V={v}", "--var", f"LAST={v + 1}")["jobId"] for v in (1, 2, 3))]
