@@ -307,8 +307,8 @@ command schema: [--format, --format=json, --format=text, --format~text, --no-col
     --no-input, --no-input~False, --server, --workspace, argument1!]
 command serve: [--allow-env, --allow-plain-sql, --allow-plain-sql~False, --allow-read, --allow-write, --format,
   --format=json, --format=text, --format~text, --host, --host~127.0.0.1, --init, --jobs, --jobs~4, --no-color, 
-    --no-color~False, --no-input, --no-input~False, --pair, --port, --port~8470, --self-signed, --server, 
-    --sql-port, --tls-cert, --tls-key, --workspace]
+    --no-color~False, --no-input, --no-input~False, --no-sql, --no-sql~False, --pair, --port, --port~8470, 
+    --self-signed, --server, --sql-port, --tls-cert, --tls-key, --workspace]
 command sql: [--as-of, --as-user, --force, --force~False, --format, --format=json, --format=text, 
     --format~text, --limit, --no-color, --no-color~False, --no-input, --no-input~False, --output, --server, 
     --type, --type=csv, --type=csv-br, --type=parquet, --type=xlsx, --workspace, -o, argument1!]

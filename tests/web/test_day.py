@@ -56,7 +56,7 @@ def test_from_an_empty_tenant_to_a_scheduled_flow_and_past_the_brake(tmp_path, e
 
 
 def says(user, text):
-    expect(user.page.get_by_role("alert").filter(has_text=text, has_not_text="dry run").first).to_be_visible()
+    expect(user.page.get_by_role("alert").filter(has_text=text, has_not_text="was a dry").first).to_be_visible()
 
 
 def pick(user, field, option):

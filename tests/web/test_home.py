@@ -125,7 +125,7 @@ def test_flows_are_found_by_desk_words_and_tags_and_drafts_stay_private(served, 
     user.field("Name").fill("Fiscal")
     user.button("Save").click()
     expect(desks).to_contain_text("Fiscal")
-    for desk, outcome in (("Comercial", "It is used by flow:1"), ("Fiscal", "Fiscal was removed.")):
+    for desk, outcome in (("Comercial", "It is used by Regiões"), ("Fiscal", "Fiscal was removed.")):
         desks.get_by_role("button", name=desk).click()
         user.button("Desk actions").click()
         page.get_by_role("menuitem", name="Remove").click()

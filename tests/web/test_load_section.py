@@ -79,6 +79,9 @@ def give_the_table_a_key(user):
     user.choose("Colunas Chave", "ID")
     user.page.get_by_role("heading", name="Chave da tabela table_1").click()
     user.button("Salvar a chave").click()
+    user.button("Salvar a tabela e o flow").wait_for()
+    # A press that comes sooner is the second half of a double click, and confirms nothing.
+    user.page.wait_for_timeout(800)
     user.button("Salvar a tabela e o flow").click()
     expect(radio(user, "Atualizar por chave")).to_be_checked()
     expect(radio(user, "Somente inserir")).to_be_disabled()
