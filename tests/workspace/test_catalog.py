@@ -3,9 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+import sqlalchemy as sa
 
 import comporta
 from comporta.catalog import presence
+from comporta.catalog.database import Database
 from comporta.catalog.site import Site
 
 
@@ -44,3 +46,29 @@ def test_a_catalog_that_becomes_newer_while_it_is_open_is_not_written(either):
         with pytest.raises(comporta.ComportaError, match="newer Comporta"):
             workspace.run(1)
     assert either.delta().version() == version
+
+
+def test_a_connection_that_is_used_again_keeps_nothing_of_its_last_use(tmp_path):
+    with closing(Database(tmp_path / "catalog.sqlite")) as database:
+        database.change(sa.text("CREATE TABLE t (id)"))
+
+        def cut_short():
+            with database.write() as connection:
+                connection.exec_driver_sql("INSERT INTO t VALUES (1)")
+                raise KeyError
+
+        with pytest.raises(KeyError):
+            cut_short()
+        with database.read() as connection:
+            connection.exec_driver_sql("BEGIN")
+            connection.exec_driver_sql("INSERT INTO t VALUES (2)")
+        with database.read() as connection:
+            connection.execution_options(yield_per=1)
+        with database.write() as connection:
+            assert "yield_per" not in connection.get_execution_options()
+        with database.read() as again:
+            assert again is connection
+        with closing(sqlite3.connect(tmp_path / "catalog.sqlite", timeout=0)) as other, other:
+            other.execute("INSERT INTO t VALUES (3)")
+        assert database.column(sa.text("SELECT id FROM t")) == [3]
+    assert [path.name for path in tmp_path.iterdir()] == ["catalog.sqlite"]

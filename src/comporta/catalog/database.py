@@ -1,12 +1,13 @@
 """The catalog's database, SQLite or PostgreSQL: connections, transactions and migration."""
 
+import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import sqlalchemy as sa
 
@@ -17,8 +18,9 @@ from comporta.model.i18n import _
 REVISION = "0009"
 """The catalog's format: the number of its last migration."""
 _REVISION_QUERY = "SELECT version_num FROM alembic_version"
-_POOL = {"pool_size": 8, "max_overflow": -1, "pool_use_lifo": True}
-"""It keeps eight idle connections, and never makes a caller wait for one."""
+_IDLE = 8
+_POOL = {"pool_size": _IDLE, "max_overflow": -1, "pool_use_lifo": True}
+"""It never makes a caller wait for a connection."""
 # So that a server that froze, or whose machine is gone, does not keep its locks.
 _POSTGRESQL_SESSION = (
     "SET idle_in_transaction_session_timeout = '60s'; "
@@ -45,6 +47,8 @@ class Database:
         """Opens a SQLite file or a PostgreSQL URL, and migrates it if it is older."""
         self.is_sqlite = isinstance(place, Path)
         self._writing = threading.Lock()
+        self._idle: list[sa.Connection] = []
+        """SQLite's connections wait here: going through the pool costs more than most queries do."""
         self._engine = _engine(place.absolute() if isinstance(place, Path) else place)
         url = self._engine.url
         self.name = str(place) if self.is_sqlite else url.set(drivername="postgresql", query={}).render_as_string()
@@ -55,6 +59,9 @@ class Database:
             raise
 
     def close(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
         # Not the engine's own dispose, which would orphan the connections of another Database on the same place.
         self._engine.pool.dispose()
 
@@ -67,31 +74,44 @@ class Database:
         """Turns the driver's errors into a `CatalogError`."""
         try:
             yield
-        except sa.exc.DBAPIError as error:
+        except (sa.exc.DBAPIError, sqlite3.Error) as error:
+            original = error.orig if isinstance(error, sa.exc.DBAPIError) else error
             advice = _("Check that PostgreSQL is up, and that the URL is right.")
             if self.is_sqlite:
-                if is_disk_full(error.orig) or has_no_room(Path(self.name).parent):
+                if is_disk_full(original) or has_no_room(Path(self.name).parent):
                     full = DiskFullError(Path(self.name).parent)
                     raise CatalogError(full.cause, full.advice) from error
                 advice = _(
                     "Check the disk's free space and the file's permissions; if it is damaged, restore a backup."
                 )
-            reason = str(error.orig).strip().partition("\n")[0].rstrip(".")
+            reason = str(original).strip().partition("\n")[0].rstrip(".")
             raise CatalogError(
                 _("the catalog {path} failed: {error}.", path=self.name, error=reason), advice
             ) from error
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        with self.explaining_errors(), self.connect() as connection:
-            yield connection
+        with self.explaining_errors():
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self.connect()
+            try:
+                yield connection
+            except BaseException:
+                connection.close()
+                raise
+            if self.is_sqlite and len(self._idle) < _IDLE and _is_as_new(connection):
+                self._idle.append(connection)
+            else:
+                connection.close()
 
     @contextmanager
     def write(self, durable: bool = True) -> Iterator[sa.Connection]:
         """A write transaction. If it is not `durable`, a power cut may lose it, until a durable one has followed."""
         with self._transaction(durable) as connection:
             # A newer Comporta may have migrated it since it was opened.
-            self._refuse_newer(connection.exec_driver_sql(_REVISION_QUERY).scalar())
+            self._refuse_newer(self._plain_value(connection, _REVISION_QUERY))
             yield connection
 
     def rows(self, query: sa.Executable, parameters: Parameters = None) -> Sequence[Any]:
@@ -108,6 +128,15 @@ class Database:
     def value(self, query: sa.Executable, parameters: Parameters = None) -> Any:
         """The first value of the query's first row, or None."""
         return next(iter(self.column(query, parameters)), None)
+
+    def plain_value(self, sql: str) -> Any:
+        """As `value`, but past SQLAlchemy, for a query that every piece of work asks many times."""
+        with self.read() as connection:
+            return self._plain_value(connection, sql)
+
+    def _plain_value(self, connection: sa.Connection, sql: str) -> Any:
+        run = _driver(connection).execute if self.is_sqlite else connection.exec_driver_sql
+        return next((row[0] for row in run(sql).fetchall()), None)
 
     def change(self, statement: sa.Executable, parameters: Parameters = None, durable: bool = True) -> int:
         """Runs one statement in a transaction of its own, and returns how many rows it changed."""
@@ -239,12 +268,26 @@ def _postgresql_url(text: str) -> sa.URL:
     )
 
 
+def _driver(connection: sa.Connection) -> sqlite3.Connection:
+    """For the commonest statements, which SQLAlchemy would make five times dearer."""
+    return cast(sqlite3.Connection, connection.connection.dbapi_connection)
+
+
+def _is_as_new(connection: sa.Connection) -> bool:
+    if connection.closed or connection.invalidated or _driver(connection).in_transaction:
+        return False
+    return connection.get_execution_options() == connection.engine.get_execution_options()
+
+
 def _begin_sqlite(connection: sa.Connection, durable: bool) -> None:
+    # Else SQLAlchemy would not know that there is something to commit.
+    if not connection.in_transaction():
+        connection.begin()
     if connection.info.get("durable", True) != durable:
-        connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        _driver(connection).execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.info["durable"] = durable
     # Taking the lock later could fail at once rather than wait.
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    _driver(connection).execute("BEGIN IMMEDIATE")
 
 
 def _set_up_sqlite(connection: Any, _record: object) -> None:

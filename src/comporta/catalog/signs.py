@@ -62,7 +62,11 @@ def of_resources(site: Site) -> Signs:
 
 
 def of_firings(site: Site) -> Signs:
-    return _by_tenant([*site.database.rows(_FIRINGS), *site.database.rows(_RUNS)])
+    unended = site.database.rows(_FIRINGS)
+    # Runs are news only to a tenant that has a firing.
+    firing = {row.tenant_id for row in unended}
+    started = [row for row in site.database.rows(_RUNS) if row.tenant_id in firing] if firing else []
+    return _by_tenant([*unended, *started])
 
 
 def of_clocks(site: Site) -> Signs:

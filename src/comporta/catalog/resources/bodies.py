@@ -28,9 +28,11 @@ def _of_resource(table: sa.Table) -> sa.ColumnElement[bool]:
 
 _COLUMNS, _SECRET = tables.resources.c, tables.secrets.c
 _TENANT = tables.tenants.c.id == sa.bindparam("tenant")
-_EDITION = sa.select(tables.tenants.c.edition).where(_TENANT)
 _NEXT_EDITION = tables.tenants.update().where(_TENANT).values(edition=tables.tenants.c.edition + 1)
 _MANAGED = sa.select(_COLUMNS.managed, _COLUMNS.version).where(_of_resource(tables.resources))
+_REMOVED = sa.select(_COLUMNS.kind, _COLUMNS.id, _COLUMNS.managed, _COLUMNS.version).filter_by(
+    tenant_id=sa.bindparam("tenant"), removed=True
+)
 _SET = tables.resources.update().where(_of_resource(tables.resources))
 _GRANTS = "@grants"
 """What a resource's secrets were given for is stored as one of them, since it may quote others."""
@@ -67,7 +69,7 @@ class Resources(TenantStore):
 
     def edition(self) -> int:
         """A number that grows with every change to any of the tenant's resources."""
-        return self.database.value(_EDITION, {"tenant": self.tenant}) or 0
+        return self.database.plain_value(f"SELECT edition FROM tenants WHERE id = {self.tenant:d}") or 0
 
     def ever_used(self) -> set[Ref]:
         """The references of all resources, removed ones included."""
@@ -76,8 +78,7 @@ class Resources(TenantStore):
 
     def removed(self) -> dict[Ref, Body]:
         """The managed keys of the removed resources, with their versions."""
-        query = sa.select(_COLUMNS.kind, _COLUMNS.id, _COLUMNS.managed, _COLUMNS.version)
-        rows = self.database.rows(query.filter_by(tenant_id=self.tenant, removed=True))
+        rows = self._rows(_REMOVED)
         return {Ref(kind, id): {**managed, "version": version} for kind, id, managed, version in rows}
 
     def removed_with(self, key: str, until: str) -> dict[Ref, Body]:

@@ -22,6 +22,8 @@ _LATEST_LOADS = _LATEST.where(runs.c.load_type.is_not(None))
 _UNDOS = sa.select(runs.c.id, runs.c.undoes).where(_OF_FLOW, runs.c.undoes > 0)
 _FULL_READS = sa.select(runs.c.id).where(_OF_FLOW, runs.c.read_all == sa.true()).order_by(runs.c.id.desc())
 _FULL_READS_ON_AGENT = _FULL_READS.where(runs.c.agent_id == sa.bindparam("agent"))
+_ONE = sa.select(runs.c.record, runs.c.passing).filter_by(tenant_id=sa.bindparam("tenant"), id=sa.bindparam("run"))
+_LAST_OF_OTHER_TYPE = sa.select(sa.func.max(runs.c.id)).where(_OF_FLOW, runs.c.load_type != sa.bindparam("type"))
 _MOST_AT_ONCE = 512
 _ENDED = (
     sa.select(runs.c.record)
@@ -67,7 +69,8 @@ class RunHistory(TenantStore):
         return [RunRecord.model_validate(row.record) for row in self._rows(query, flow=flow, most=limit)]
 
     def find(self, run: int) -> RunRecord | None:
-        return self._one(runs.c.id == run)
+        record = self.database.value(_ONE, {"tenant": self.tenant, "run": run})
+        return _translated(record) if record else None
 
     def caveats(self, ids: Iterable[int | None]) -> dict[int | None, list[Caveat]]:
         """Of those of these runs that are still kept."""
@@ -82,13 +85,8 @@ class RunHistory(TenantStore):
         query = sa.select(runs.c.once, runs.c.record).where(runs.c.tenant_id == self.tenant, runs.c.once.in_(names))
         return {once: _translated(record) for once, record in self.database.rows(query)} if names else {}
 
-    def _one(self, condition: sa.ColumnElement[bool]) -> RunRecord | None:
-        record = self.database.value(sa.select(runs.c.record).where(runs.c.tenant_id == self.tenant, condition))
-        return _translated(record) if record else None
-
     def state(self, run: int) -> RunState | None:
-        query = sa.select(runs.c.record, runs.c.passing).where(runs.c.tenant_id == self.tenant, runs.c.id == run)
-        if (row := self.database.row(query)) is None:
+        if (row := self.database.row(_ONE, {"tenant": self.tenant, "run": run})) is None:
             return None
         passing = row.passing or {}
         record = _translated({**row.record, "samples": passing.get("samples", [])})
@@ -115,8 +113,7 @@ class RunHistory(TenantStore):
 
     def under_other_load_types(self, flow: int, load_type: str) -> list[range]:
         """The spans of run ids in which the flow loaded so. A clean-up keeps the last load of each span."""
-        query = sa.select(sa.func.max(runs.c.id)).where(_OF_FLOW, runs.c.load_type != load_type)
-        if (last := self._rows(query, flow=flow)[0][0]) is None:
+        if (last := self._rows(_LAST_OF_OTHER_TYPE, flow=flow, type=load_type)[0][0]) is None:
             return []
         loads = sa.select(runs.c.id, runs.c.load_type).where(_OF_FLOW, runs.c.load_type.is_not(None), runs.c.id <= last)
         spans, start = [], 0

@@ -33,6 +33,7 @@ _ADD_LINE = run_lines.insert()
 _OWN = runs.c.tenant_id == sa.bindparam("tenant")
 _UNCLOSED = runs.c.status.in_(UNENDED)
 _HOLDERS = sa.select(runs.c.holder).where(_OWN, _UNCLOSED, runs.c.holder != NOBODY)
+_LINE_UP = sa.select(runs.c.id, runs.c.flow_id, runs.c.agent_id, runs.c.holder).where(_OWN, _UNCLOSED)
 _ASKED_ONCE = sa.select(runs.c.record).where(_OWN, runs.c.once == sa.bindparam("once"))
 _CANCELLED = sa.select(runs.c.cancelled).where(runs.c.id == sa.bindparam("run"))
 
@@ -208,8 +209,7 @@ class Runs(TenantStore):
 
     def line_up(self) -> list[tuple[int, int, int, bool]]:
         """For each unclosed run, the oldest first: its id, flow and agent, and whether it is still in the queue."""
-        query = sa.select(runs.c.id, runs.c.flow_id, runs.c.agent_id, runs.c.holder).where(_OWN, _UNCLOSED)
-        return sorted((id, flow, agent, holder == NOBODY) for id, flow, agent, holder in self._rows(query))
+        return sorted((id, flow, agent, holder == NOBODY) for id, flow, agent, holder in self._rows(_LINE_UP))
 
     def _change(self, run: int, holder: str, values: Body, durable: bool) -> bool:
         with self.database.write(durable) as connection:

@@ -7,10 +7,12 @@ import sqlalchemy as sa
 from comporta.catalog.database import Database
 from comporta.catalog.schema.core import password_names as table
 
+_ALL = table.select().order_by(table.c.id)
+
 
 def named(database: Database) -> list[tuple[int, str]]:
     """Each tenant and variable name, in the order in which they were first named."""
-    return [(row.tenant_id, row.name) for row in database.rows(table.select().order_by(table.c.id))]
+    return [(row.tenant_id, row.name) for row in database.rows(_ALL)]
 
 
 def change(database: Database, tenant: int, added: Collection[str], freed: Collection[str]) -> None:

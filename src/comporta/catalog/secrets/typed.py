@@ -15,6 +15,7 @@ from comporta.model.values import digest
 
 KIND = "typed"
 """Stands for the resource's kind in their rows: they belong to none, since clones and versions share them."""
+_TOKENS = sa.select(secrets.c.name, secrets.c.token).filter_by(tenant_id=sa.bindparam("tenant"), kind=KIND)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class TypedSecrets:
     def read(self, connection: sa.Connection, names: Collection[str] | None = None) -> dict[str, Secret]:
         """Decrypts the secrets. One that the key does not open has no value, and stops only the flows that use it."""
         found = {}
-        for row in connection.execute(sa.select(secrets.c.name, secrets.c.token).where(self._all)):
+        for row in connection.execute(_TOKENS, {"tenant": self.tenant}):
             if names is None or row.name in names:
                 try:
                     found[row.name] = Secret(**self.cipher.unseal(row.token, row.name, either_key=True))
