@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from comporta.api.assignments import Assignment, RayStaging
 from comporta.api.files import Folder
-from comporta.client.link import Link, authorities
+from comporta.client.link import Link, server_url
 from comporta.model.errors import ComportaError, UnreachableError
 
 T = TypeVar("T")
@@ -74,17 +74,14 @@ class AgentLink(Link):
     """Gives up after `seconds` of silence. To its own machine it uses no proxy, which would see the secrets."""
 
     def __init__(self, config: AgentConfig, seconds: float) -> None:
-        super().__init__(config.server, config.token)
-        with self._http as usual:
-            self._http = httpx.Client(
-                base_url=usual.base_url,
-                headers=usual.headers,
-                timeout=httpx.Timeout(seconds, connect=min(seconds, 10), pool=None),
-                # The server drops a connection that has idled for five.
-                limits=httpx.Limits(keepalive_expiry=3),
-                verify=authorities(self.server),
-                trust_env=self.server.startswith("https") or not config.is_local,
-            )
+        super().__init__(
+            config.server,
+            config.token,
+            timeout=httpx.Timeout(seconds, connect=min(seconds, 10), pool=None),
+            # The server drops a connection that has idled for five.
+            limits=httpx.Limits(keepalive_expiry=3),
+            trust_env=server_url(config.server).startswith("https") or not config.is_local,
+        )
 
 
 def pauses() -> Iterator[float]:

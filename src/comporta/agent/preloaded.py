@@ -13,6 +13,7 @@ from comporta.columnar.startup import spare_pandas
 from comporta.model.sql.tokens import DUCKDB, tokens
 from comporta.nodes.registry import node_kinds
 from comporta.sandbox.kernel import is_complete
+from comporta.sandbox.system import system_paths
 from comporta.sources.postgresql.source import POSTGRESQL
 
 _MODULES = (
@@ -24,6 +25,7 @@ _MODULES = (
     "comporta.columnar.duck",
     "encodings.idna",
     "httpcore",
+    "multiprocessing.popen_forkserver",
     "psycopg",
 )
 
@@ -39,6 +41,7 @@ for _module in _MODULES:
     import_module(_module)
 spare_pandas()
 is_complete()
+system_paths([])
 list(node_kinds().values())
 for _dialect in (DUCKDB, POSTGRESQL):
     tokens("", _dialect)

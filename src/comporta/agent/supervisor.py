@@ -5,7 +5,7 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from comporta.agent.child import work
@@ -89,8 +89,8 @@ def supervise(config: AgentConfig, link: AgentLink, assignment: Assignment, fold
     scratch, heartbeats, title = folder / assignment.lease[:12], Heartbeats(config, assignment), assignment.title
     log.info("%s: %s", title, _("taken."))
     try:
-        with heartbeats.beating():
-            outcome = _outcome(config, assignment, scratch, heartbeats, stop)
+        with ExitStack() as reaping, heartbeats.beating():
+            outcome = _outcome(config, assignment, scratch, heartbeats, stop, reaping)
             if heartbeats.lost:
                 log.warning("%s: %s", title, _("dropped, since its lease is gone."))
             elif outcome is None:
@@ -106,14 +106,25 @@ def supervise(config: AgentConfig, link: AgentLink, assignment: Assignment, fold
 
 
 def _outcome(
-    config: AgentConfig, assignment: Assignment, scratch: Path, heartbeats: Heartbeats, stop: Cancellation
+    config: AgentConfig,
+    assignment: Assignment,
+    scratch: Path,
+    heartbeats: Heartbeats,
+    stop: Cancellation,
+    reaping: ExitStack,
 ) -> JobOutcome | None:
     """Runs the job, and returns its outcome, or None if it was cut because the agent stops."""
     try:
         scratch.mkdir(parents=True)
         own = config.for_job(assignment)
-        with child_process(work, own, assignment, environment_of(config, assignment), scratch) as child:
+        with ExitStack() as running:
+            environment = environment_of(config, assignment)
+            child = running.enter_context(child_process(work, own, assignment, environment, scratch))
             outcome = _followed(child, heartbeats, stop)
+            if outcome.result is not None:
+                # The result need not wait for the system to free the process's memory.
+                child.process.kill()
+                reaping.push(running.pop_all())
     except Exception as error:
         with speaking(assignment.language):
             outcome = JobOutcome(problem=Problem.of(error))

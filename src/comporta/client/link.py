@@ -63,13 +63,14 @@ class Link:
     Paths are those after /api/v1. A body is a Value, or bytes as httpx takes them. A None parameter is left out.
     """
 
-    def __init__(self, server: str, token: str | None) -> None:
+    def __init__(self, server: str, token: str | None, **settings: Any) -> None:
+        """`settings` are those of `httpx.Client`."""
         self.server = server_url(server)
         if token and not (token.strip().isascii() and token.strip().isprintable()):
             raise UsageError(_("the token holds characters that no token has."), _("Copy it again."))
         headers = {"Accept-Language": language()} | ({"Authorization": f"Bearer {token.strip()}"} if token else {})
-        secure = authorities(self.server)
-        self._http = httpx.Client(base_url=self.server + PREFIX, headers=headers, timeout=_TIMEOUT, verify=secure)
+        settings = {"timeout": _TIMEOUT, "verify": authorities(self.server), **settings}
+        self._http = httpx.Client(base_url=self.server + PREFIX, headers=headers, **settings)
 
     def close(self) -> None:
         self._http.close()

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from comporta.sandbox.reach import resolved, without
@@ -41,13 +42,18 @@ _IN_ETC = (
 
 def system_paths(closed: Iterable[Path], more: Iterable[Path] = ()) -> list[Path]:
     """The system's files, this Python with its libraries, and `more`, less any `closed` folder inside them."""
-    prefixes = ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
-    programs = [*_PROGRAMS, *(f"{prefix}/{name}" for prefix in prefixes for name in _IN_PREFIX)]
-    python = [str(Path(__file__).parent.parent), *_import_paths()]
     etc = [f"/etc/{name.format(minor=sys.version_info.minor)}" for name in _IN_ETC]
     named = [*paths_in(_VARIABLES), *_odbc_drivers(), *_firebird(), *more]
-    paths, shut = set(map(resolved, [*programs, *_FACTS, *etc, *python, *map(str, named)])), list(closed)
-    return [each for path in sorted(paths) if path != path.parent for each in without(path, shut)]
+    paths, shut = _fixed_paths().union(map(resolved, [*_PROGRAMS, *etc, *named]), _import_paths()), list(closed)
+    return [each for path in sorted(paths, key=str) if len(path.parts) > 1 for each in without(path, shut)]
+
+
+@cache
+def _fixed_paths() -> frozenset[Path]:
+    """Those whose links do not change while Comporta runs, as those of drivers and in /etc may."""
+    prefixes = ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
+    programs = (f"{prefix}/{name}" for prefix in prefixes for name in _IN_PREFIX)
+    return frozenset(map(resolved, [*programs, *_FACTS, Path(__file__).parent.parent]))
 
 
 def paths_in(names: re.Pattern[str]) -> list[Path]:
@@ -56,9 +62,9 @@ def paths_in(names: re.Pattern[str]) -> list[Path]:
     return [path for path in map(Path, texts) if path.is_absolute()]
 
 
-def _import_paths() -> list[str]:
+def _import_paths() -> set[Path]:
     """`sys.path` less the current folder, which `python -m` adds and which may be the user's home."""
-    return [entry for entry in sys.path if resolved(entry) != Path.cwd()]
+    return set(map(resolved, sys.path)) - {Path.cwd()}
 
 
 def _firebird() -> list[Path]:

@@ -13,7 +13,11 @@ from comporta.columnar.times import FUTURE_MARGIN, as_column_value
 from comporta.columnar.types import is_number, is_time
 from comporta.model.share import Share
 from comporta.warehouse.filters import in_share, written_by
-from comporta.warehouse.rowset import RowSet
+from comporta.warehouse.rowset import Part, RowSet
+
+_MOST_REMEMBERED = 5000
+_of_whole_files: dict[tuple[object, ...], Any] = {}
+"""A path's rows never change, so a server need not read the same file again for each run that finds nothing new."""
 
 
 def table_cursor(stored: RowSet, name: str, share: Share, zone: tzinfo) -> Cursor:
@@ -40,11 +44,25 @@ def _greatest(rows: RowSet, column: str, zone: tzinfo) -> Any:
     for path in sorted(ceilings, key=lambda path: (ceilings[path] is None, ceilings[path]), reverse=True):
         if best is not None and ceilings[path] is not None and ceilings[path] <= best:
             break
-        for batch in rows.with_parts([rows.parts[path]]).stream([column, LOADED_AT]).batches:
-            value = pc.max(_counted(batch.column(0), batch.column(1), zone)).as_py()
-            if value is not None and (best is None or value > best):
-                best = value
+        value = _greatest_of_part(rows, rows.parts[path], column, zone)
+        if value is not None and (best is None or value > best):
+            best = value
     return best
+
+
+def _greatest_of_part(rows: RowSet, part: Part, column: str, zone: tzinfo) -> Any:
+    file = part.file
+    key = (file.path, file.size, file.rows, column, rows.schema.field(column).type, zone)
+    if part.mask is None and (known := _of_whole_files.get(key)) is not None:
+        return known
+    batches = rows.with_parts([part]).stream([column, LOADED_AT]).batches
+    values = (pc.max(_counted(batch.column(0), batch.column(1), zone)).as_py() for batch in batches)
+    found = max((value for value in values if value is not None), default=None)
+    if part.mask is None:
+        if len(_of_whole_files) >= _MOST_REMEMBERED:
+            _of_whole_files.clear()
+        _of_whole_files[key] = found
+    return found
 
 
 def _counted(values: pa.Array, loaded: pa.Array, zone: tzinfo) -> pa.Array:
