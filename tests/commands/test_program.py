@@ -83,6 +83,7 @@ def test_a_run_that_finds_nothing_new_loads_only_what_it_uses(project):
     spared = {"alembic", "duckdb", "fastapi", "httpx", "pandas", "ray", "rich.console", "ruamel.yaml", "sqlglot"}
     spared |= {"pyarrow.dataset", "sqlalchemy.orm", "sqlalchemy.dialects.postgresql"}
     spared |= {"comporta.nodes.http_request", "comporta.sources.mysql"}
+    spared |= {"comporta.cli.serve", "comporta.cli.resources.sync", "comporta.workspace.push"}
     assert loaded & spared == set()
 
 

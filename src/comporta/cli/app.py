@@ -1,6 +1,7 @@
 """The tree of commands."""
 
 from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
@@ -52,6 +53,8 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     for name in named or COMMANDS:
         function, summary = COMMANDS[name]
         group, _space, verb = name.rpartition(" ")
-        groups[group].command(verb, cls=Command, help=_(summary))(as_command(name, function))
+        groups[group].command(verb, cls=Command, help=_(summary))(
+            as_command(name, resolve_name(f"comporta.cli.{function}"))
+        )
     answer_shells()
     return app

@@ -14,8 +14,6 @@ from comporta.model.resource_set import ResourceSet, clones_among
 from comporta.model.values import Body
 from comporta.model.variables import PLACEHOLDER
 from comporta.workspace.copies import Checkout, Copy
-from comporta.workspace.lint import LintError, readable, report
-from comporta.workspace.push import push, refuse_broken
 
 _NAMED = 5
 
@@ -25,6 +23,8 @@ def require_pushed(checkout: Checkout, refs: list[Ref], push_first: bool | None)
     stored = checkout.stored()
     if _all_untouched(checkout, refs, stored):
         return
+    from comporta.workspace.push import push, refuse_broken
+
     copies = checkout.copies()
     needed = _needed(refs, _as_edited(stored, copies))
     if set(refs) - {copy.ref for copy in copies}:
@@ -43,6 +43,8 @@ def require_pushed(checkout: Checkout, refs: list[Ref], push_first: bool | None)
 
 def flows_as_edited(checkout: Checkout) -> ResourceSet:
     """The resources with their files' edits, so that --all and --tag see a flow that is new or newly tagged."""
+    from comporta.workspace.push import refuse_broken
+
     stored, bases = checkout.stored(), checkout.folder.bases()
     settled = {
         bases[ref].path
@@ -58,6 +60,8 @@ def flows_as_edited(checkout: Checkout) -> ResourceSet:
 @contextmanager
 def edited_body(checkout: Checkout, ref: Ref) -> Iterator[Body | None]:
     """Gives the body in a resource's file, and reports the tenant's findings on it at the file's lines."""
+    from comporta.workspace.lint import LintError, readable, report
+
     file = checkout.copy(ref).file
     try:
         yield readable(file).body if file else None

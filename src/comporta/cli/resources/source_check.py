@@ -11,7 +11,6 @@ from comporta.cli.shell.call import Call
 from comporta.cli.shell.options import CredentialRef, flag
 from comporta.cli.shell.progress import watching
 from comporta.model.errors import NotFoundError, SourceError
-from comporta.model.findings import FindingsError
 from comporta.model.i18n import _, later
 from comporta.model.refs import Ref
 
@@ -43,6 +42,7 @@ def trying_source(call: Call) -> Iterator[Watch]:
 def try_file(call: Call, id: int, check: bool, watch: Watch) -> Inspection:
     """Tests a credential as its file has it."""
     from comporta.api.source_check import CredentialTrial
+    from comporta.model.findings import FindingsError
     from comporta.workspace.lint import LintError, report
     from comporta.workspace.push import refuse_broken
 
