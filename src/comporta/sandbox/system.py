@@ -44,7 +44,10 @@ def system_paths(closed: Iterable[Path], more: Iterable[Path] = ()) -> list[Path
     """The system's files, this Python with its libraries, and `more`, less any `closed` folder inside them."""
     etc = [f"/etc/{name.format(minor=sys.version_info.minor)}" for name in _IN_ETC]
     named = [*paths_in(_VARIABLES), *_odbc_drivers(), *_firebird(), *more]
-    paths, shut = _fixed_paths().union(map(resolved, [*_PROGRAMS, *etc, *named]), _import_paths()), list(closed)
+    paths, shut = (
+        _fixed_paths().union(map(resolved, [*_PROGRAMS, *etc, *map(str, named)]), _import_paths()),
+        list(closed),
+    )
     return [each for path in sorted(paths, key=str) if len(path.parts) > 1 for each in without(path, shut)]
 
 
@@ -53,7 +56,7 @@ def _fixed_paths() -> frozenset[Path]:
     """Those whose links do not change while Comporta runs, as those of drivers and in /etc may."""
     prefixes = ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
     programs = (f"{prefix}/{name}" for prefix in prefixes for name in _IN_PREFIX)
-    return frozenset(map(resolved, [*programs, *_FACTS, Path(__file__).parent.parent]))
+    return frozenset(map(resolved, [*programs, *_FACTS, str(Path(__file__).parent.parent)]))
 
 
 def paths_in(names: re.Pattern[str]) -> list[Path]:
