@@ -129,6 +129,7 @@ def test_filters_find_their_rows_and_pass_over_other_row_groups(tmp_path):
     pq.write_table(rows.set_column(1, "TS", rows["TS"].cast(INSTANT)), path := tmp_path / "a", row_group_size=3)
     file = dataset.ParquetFileFormat().make_fragment(str(path), fs.LocalFileSystem())
     files, ts = _Paced([file], rows.schema, file.format, file.filesystem), dataset.field("TS")
+    files.paths = [file.path]
     day = pa.scalar(datetime(2024, 1, 5), WALL_TIME)
     for filter in (ts == day, ts != day, ts < day, ts >= day, ts.is_null(), ~(ts > day), ts.is_null() | (ts > day)):
         assert files.scanner(["ID"], filter).to_reader().read_all() == rows.filter(filter).select(["ID"])
