@@ -42,8 +42,8 @@ class DenseKeys:
         return self.present.take(pc.subtract(pc.if_else(inside, values, None), self.low))
 
 
-def dense_keys(rows: RowSet, key: list[str]) -> DenseKeys | None:
-    """The rows' keys as bits, or None unless the key is one column of close integers without nulls."""
+def dense_span(rows: RowSet, key: list[str]) -> tuple[int, int] | None:
+    """The lowest key and the length of their range, if the key is one column of close integers without nulls."""
     if len(key) != 1 or len(rows) < _FEWEST_ROWS or not pa.types.is_integer(rows.schema.field(key[0]).type):
         return None
     bounds = [file.bounds(key[0]) for file in rows.files]
@@ -51,8 +51,14 @@ def dense_keys(rows: RowSet, key: list[str]) -> DenseKeys | None:
         return None
     low = min(each.low for each in bounds)
     span = max(each.high for each in bounds) - low + 1
-    if span > min(_WIDEST, _SPARSEST * len(rows)):
+    return (low, span) if span <= min(_WIDEST, _SPARSEST * len(rows)) else None
+
+
+def dense_keys(rows: RowSet, key: list[str]) -> DenseKeys | None:
+    """The rows' keys as bits, if they have a `dense_span`."""
+    if not (spanned := dense_span(rows, key)):
         return None
+    low, span = spanned
     import numpy as np
 
     bits = np.zeros(span // 8 + 1, np.uint8)

@@ -36,7 +36,7 @@ class FewRows:
         """For a numbered batch of other rows: the code of each one's equal here, or null."""
         codes = None
         for column, (values, pairs) in zip(batch.columns[_PLACES:], self._steps, strict=True):
-            found = pc.index_in(_plain(column), values)
+            found = pc.index_in(plain(column), values)
             codes = found if codes is None else pc.index_in(_paired(codes, found), pairs)
         return codes
 
@@ -62,7 +62,7 @@ class FewRows:
         unmatched = held.copy()
 
         def places() -> Iterator[pa.RecordBatch]:
-            for batch in _gathered(others.numbered(columns).batches, len(self.codes)):
+            for batch in gathered(others.numbered(columns).batches, len(self.codes)):
                 cancellation.check()
                 codes = self.codes_of(batch)
                 equal = batch.select(range(_PLACES)).filter(codes.is_valid())
@@ -87,15 +87,15 @@ def few_rows(rows: RowSet, columns: list[str], like: RowSet) -> FewRows | None:
     whole = pa.concat_batches(batches)
     codes, steps = None, []
     for column in whole.columns[_PLACES:]:
-        values = _plain(column).dictionary_encode(null_encoding="encode")
+        values = plain(column).dictionary_encode(null_encoding="encode")
         pairs = values if codes is None else _paired(codes, values.indices).dictionary_encode()
         codes = pairs.indices
         steps.append((values.dictionary, pairs.dictionary))
     return FewRows(rows, whole.select(range(_PLACES)), codes, steps)
 
 
-def _gathered(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
-    """Joins small batches up to so many rows, since the hash tables are built again for each."""
+def gathered(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
+    """Joins small batches up to so many rows, for work that has a cost for each batch."""
     waiting, count, size = [], 0, 0
     for batch in batches:
         waiting.append(batch)
@@ -107,7 +107,7 @@ def _gathered(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.Recor
         yield pa.concat_batches(waiting)
 
 
-def _plain(values: pa.Array) -> pa.Array:
+def plain(values: pa.Array) -> pa.Array:
     """Makes all zeros equal, and all NaNs, as SQL compares them."""
     if not pa.types.is_floating(values.type):
         return values

@@ -1,20 +1,21 @@
 """Finds equal keys and rows. Null equals null, and text compares exactly.
 
-DuckDB can answer every question here. `few_rows` and `dense_keys` are short cuts for the two commonest cases.
+DuckDB can answer every question here. `few_rows`, `dense_keys` and `many_keys` are short cuts for the commonest cases.
 """
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
-from comporta.warehouse.dense_keys import dense_keys
+from comporta.warehouse.dense_keys import dense_keys, dense_span
 from comporta.warehouse.few_rows import MOST_ROWS, few_rows
 from comporta.warehouse.filters import in_range, near
 from comporta.warehouse.rowset import Part, RowSet, RowTest
@@ -22,6 +23,8 @@ from comporta.warehouse.rowset import Part, RowSet, RowTest
 if TYPE_CHECKING:
     from comporta.columnar.duck import Duck
 
+_MANY_KEYS = 500_000
+"""DuckDB holds fewer in memory, and then need not put the rows that it looks up on the disk."""
 _MOST_FILES = 400
 """Looking for an order among more would compare too many pairs of files."""
 
@@ -64,6 +67,11 @@ def found_in(rows: RowSet, others: RowSet, key: list[str], runtime: Runtime, tri
         )
     if not trimmed and (few := few_rows(others, key, rows)):
         return few.equals_in(rows, key, runtime.cancellation)
+    if not trimmed and len(others) > _MANY_KEYS:
+        from comporta.warehouse import many_keys
+
+        if both := many_keys.overlap(rows, others, key, runtime):
+            return both.found
     with _session(runtime, a=rows.numbered(key), b=others.numbered(key)) as duck:
         texts = [name for name in key if trimmed and rows.schema.field(name).type == pa.string()]
         return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {_equal(key, texts)}")
@@ -75,12 +83,37 @@ def repeated(rows: RowSet, key: list[str], runtime: Runtime) -> RowSet:
         return rows.none()
     if few := few_rows(rows, key, rows):
         return few.repeated()
+    from comporta.warehouse import many_keys
+
+    if (repeats := many_keys.repeated(rows, key, runtime)) is not None:
+        return repeats
     with _session(runtime, keys=rows.numbered(key)) as duck:
         duck.execute(f"CREATE TABLE b AS SELECT {_listed(key)} FROM keys GROUP BY ALL HAVING count(*) > 1")
         if not duck.rows("SELECT 1 FROM b LIMIT 1"):
             return rows.none()
         duck.attach("a", rows.numbered(key))
         return _picked(duck, rows, f"SELECT a.f, a.r FROM a SEMI JOIN b ON {_equal(key)}")
+
+
+class Compared(NamedTuple):
+    found: RowSet
+    """The rows that have one of the keys."""
+    distinct: int
+    """The different keys that there are."""
+    unknown: Callable[[], RowSet]
+    """Gives the keys that no row has."""
+
+
+def compared(rows: RowSet, keys: RowSet, key: list[str], runtime: Runtime) -> Compared:
+    """Sets rows against a list of keys. Many keys, unless they are close integers, are read only once."""
+    if rows and len(keys) > MOST_ROWS and not dense_span(keys, key):
+        from comporta.warehouse import many_keys
+
+        if both := many_keys.overlap(rows, keys, key, runtime):
+            return Compared(both.found, both.distinct, lambda: both.unknown)
+    found, rivals = found_in(rows, keys, key, runtime), repeated(keys, key, runtime)
+    distinct = len(keys) - (len(losers(rivals, key, None, runtime)) if rivals else 0)
+    return Compared(found, distinct, cache(lambda: keys - found_in(keys, found, key, runtime)))
 
 
 def losers(rows: RowSet, key: list[str], cursor: str | None, runtime: Runtime) -> RowSet:

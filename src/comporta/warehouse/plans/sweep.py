@@ -58,7 +58,7 @@ def plan_sweep(planner: Planner, result: SweepResult, key: list[str], own: Share
     if stored:
         key = [require_column(name, stored.data_columns, "key_columns") for name in key]
         keys = _converted(keys, pa.schema([stored.schema.field(name) for name in key]), planner)
-    alive = matches.found_in(stored, keys, key, runtime)
+    alive, distinct, unknown = matches.compared(stored, keys, keys.schema.names, runtime)
     gone = share - alive
     if share and len(gone) == len(share):
         raise SweepRefusedError(
@@ -70,11 +70,9 @@ def plan_sweep(planner: Planner, result: SweepResult, key: list[str], own: Share
             ),
             _("Make the key query write its keys as the flow does."),
         )
-    rivals = matches.repeated(keys, keys.schema.names, runtime)
-    distinct = len(keys) - (len(matches.losers(rivals, keys.schema.names, None, runtime)) if rivals else 0)
     warnings = load_warnings.share_adopted(gone, share, gone.none(), key, own, runtime)
     if gone and distinct > len(alive) and pa.string() in keys.schema.types:
-        _check_spelling(gone, keys - matches.found_in(keys, alive, key, runtime), key, planner)
+        _check_spelling(gone, unknown(), key, planner)
     if gone and result.trimmed:
         _check_trimmed(gone, key)
     reach = Reach(share, len(share - gone))
@@ -82,7 +80,7 @@ def plan_sweep(planner: Planner, result: SweepResult, key: list[str], own: Share
     missing = distinct - len(alive)
     if missing > MOST_ABSENT:
         return Sweep(plan, missing, None)
-    return Sweep(plan, missing, keys - matches.found_in(keys, alive, key, runtime) if missing else keys.none())
+    return Sweep(plan, missing, unknown() if missing else keys.none())
 
 
 def _check_query(result: SweepResult, key: list[str]) -> None:
