@@ -1,6 +1,6 @@
 """Prints a count and a checksum of every value of `orders`, wherever it is. It imports nothing of Comporta.
 
-Usage: fingerprint.py postgresql|delta|duckdb LOCATION
+Usage: fingerprint.py postgresql|delta|duckdb|parquet LOCATION
 """
 
 import sys
@@ -26,6 +26,8 @@ def fingerprint(kind: str, location: str) -> tuple[int, int]:
     with duckdb.connect(location if kind == "duckdb" else ":memory:") as duck:
         if kind == "delta":
             duck.register(table := "orders", DeltaTable(location, storage_options={"AWS_ALLOW_HTTP": "true"}).scan())
+        elif kind == "parquet":
+            duck.read_parquet(location).create_view(table := "orders")
         else:
             table = "erp.orders"
         checksum = f"sum(('0x' || left(md5({row_text('epoch_us(updated_at)')}), 12))::bigint)"

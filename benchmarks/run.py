@@ -44,7 +44,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--dlt-python", help="the Python of dlt's environment")
+    for peer in ("dlt", "scanner", "ingestr"):
+        parser.add_argument(f"--{peer}-python", help="the Python of that peer's environment")
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     soak = parser.add_argument_group("the soak")
     soak.add_argument("--tenants", type=int, default=30)
@@ -53,7 +54,7 @@ def main() -> None:
     soak.add_argument("--period", type=int, default=9, help="minutes between the firings of the main schedule")
     soak.add_argument("--outage", type=int, default=70, help="seconds without a server after the second kill")
     arguments = parser.parse_args()
-    # pip has compiled the libraries of both environments; the checkout is the one part that it has not.
+    # pip has compiled the libraries of every environment; the checkout is the one part that it has not.
     compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     for name in (name for name in PARTS if name in arguments.only):
@@ -65,10 +66,14 @@ def _run(name: str, folder: Path, arguments: argparse.Namespace) -> None:
     rows, repeats, dlt_python = arguments.rows, arguments.repeats, arguments.dlt_python
     run = import_module(f"benchmarks.{PARTS[name]}").run
     match name:
-        case "full-load" | "increments" | "row-versions" | "history" | "safeguards" | "agent" | "endpoint" | "delivery":
+        case "full-load":
             with _bed(folder, rows) as bed:
                 orders.create(bed)
-                run(bed, repeats, *([dlt_python] if name in ("full-load", "increments") else []))
+                run(bed, repeats, dlt_python, arguments.scanner_python, arguments.ingestr_python)
+        case "increments" | "row-versions" | "history" | "safeguards" | "agent" | "endpoint" | "delivery":
+            with _bed(folder, rows) as bed:
+                orders.create(bed)
+                run(bed, repeats, *([dlt_python] if name == "increments" else []))
         case "start-up" | "tenfold" | "long-log" | "changes":
             with _bed(folder, rows) as bed:
                 run(bed, repeats)

@@ -189,9 +189,11 @@ def bench(arguments: list[str]) -> None:
     python = program(project("[dev]"), "python")
     run(python, "-m", "scripts.servers")
     run(python, "-m", "scripts.s3_server")
-    pins = "benchmarks/dlt-requirements.txt"
-    peer = environment(".venv-dlt", "-r", pins, pins=(pins,))
-    run(python, "-m", "benchmarks.run", "--dlt-python", program(peer, "python"), *arguments)
+    peers = []
+    for name in ("dlt", "scanner", "ingestr"):
+        pins = f"benchmarks/{name}-requirements.txt"
+        peers += [f"--{name}-python", program(environment(f".venv-{name}", "-r", pins, pins=(pins,)), "python")]
+    run(python, "-m", "benchmarks.run", *peers, *arguments)
 
 
 if __name__ == "__main__":
