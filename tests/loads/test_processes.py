@@ -63,7 +63,7 @@ def test_a_cancel_that_arrow_hears_too_is_still_a_cancel(project, monkeypatch):
         signal.raise_signal(signal.SIGINT)
         raise pa.ArrowCancelled("Operation cancelled")
 
-    monkeypatch.setattr("pyarrow.csv.read_csv", interrupted)
+    monkeypatch.setattr("comporta.sources.postgresql.columns.read_block", interrupted)
     project.ready("SELECT 1")
     assert project.run(code=9)["status"] == "cancelled"
 

@@ -32,6 +32,9 @@ TYPES = [
     ("time '24:00'", "string", "24:00:00"),
     ("interval '1 year 2 days 3 seconds'", "string", "1 year 2 days 00:00:03"),
     ("'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid", "string", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
+    ("'10.0.0.1'::inet", "string", "10.0.0.1"),
+    ("'x'::name", "string", "x"),
+    ("int4range(1, 5)", "string", "[1,5)"),
     ("'x'::char(3)", "string", "x  "),
     ("ARRAY[1, NULL]", "string", "[1,null]"),
     ("'{}'::text[]", "string", "[]"),
@@ -101,6 +104,9 @@ def test_infinite_dates_become_null_and_are_counted(project, type):
         ("'Infinity'::numeric", "Infinity"),
         (f"{FULL}1::numeric", f"{FULL}1"),
         ("date '20202-01-01'", "20202-01-01"),
+        ("'NaN'::numeric(30, 2)", "NaN"),
+        ("date '0001-12-31 BC'", "0001-12-31 BC"),
+        ("timestamp '294276-12-31 23:59:59'", "294276-12-31 23:59:59"),
         ("timestamp '0044-03-15 BC'", "0044-03-15 00:00:00 BC"),
     ],
 )
@@ -125,13 +131,13 @@ def test_a_timeout_names_its_option(project):
 
 def test_a_sql_ascii_database_is_read_in_its_real_encoding(tmp_path, postgres_port):
     with Database(postgres_port, "ENCODING SQL_ASCII TEMPLATE template0") as erp:
-        erp("CREATE TABLE t AS SELECT E'A\\xC7\\xC3O' AS word")
+        erp("CREATE TABLE t AS SELECT unnest(ARRAY[E'A\\xC7\\xC3O', NULL, '', 'x']) AS word")
         project = Project(tmp_path / "ascii", erp)
         project.ready("SELECT * FROM t")
         assert "config.charset" in project.run(code=9)["message"]
         project.save("credential", 1, key="erp", type="postgres", config=erp.config | {"charset": "WIN1252"})
         project.run(None, "--push")
-        assert project.rows("WORD") == [("AÇÃO",)]
+        assert project.rows("WORD") == [("",), ("AÇÃO",), ("x",), (None,)]
 
 
 def test_the_credential_commands(project, erp):

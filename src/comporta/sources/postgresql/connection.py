@@ -15,7 +15,7 @@ from comporta.model.i18n import _
 from comporta.model.row_versions import Mark, Watched
 from comporta.model.sql.tokens import tokens, without_terminator
 from comporta.sources.listing import among, every_table, listed_names, listed_tables
-from comporta.sources.postgresql.columns import PREFIX, copy_columns, copy_statement, read_block
+from comporta.sources.postgresql.columns import copy_columns, copy_out, schema_of
 from comporta.sources.postgresql.settings import libpq_settings
 from comporta.sources.postgresql.snapshot import (
     LOOK_AFTER,
@@ -197,8 +197,7 @@ class _Session:
             columns = copy_columns(description, self.wire)
         if not columns:
             raise not_one_query()
-        schema = pa.schema([(column.name, column.type) for column in columns])
-        stream = Stream(schema, self._batches(copy_statement(sql, columns, limit), schema))
+        stream = Stream(schema_of(columns), self._checked(copy_out(self.wire, sql, columns, limit)))
         unsized = [place for place, column in enumerate(columns) if column.unsized]
         return self.visit.sized(stream, unsized, [place for place in unsized if columns[place].scaleless])
 
@@ -209,11 +208,9 @@ class _Session:
             self.wire.rows("SET LOCAL statement_timeout TO DEFAULT")
         self._timed = bool(timeout)
 
-    def _batches(self, statement: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        encoding = self.wire.encoding
+    def _checked(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         with self._explained():
-            for block in self.wire.copy(statement, PREFIX):
-                yield read_block(block if encoding == "utf-8" else block.decode(encoding).encode(), schema)
+            yield from batches
             if self._pinned and (rewritten := self._unless_refused(f"SAVEPOINT s; {REWRITTEN}", "ROLLBACK TO s")):
                 reason = _("{table} was truncated or rebuilt during the run.", table=rewritten[0][0])
                 raise self.visit.broke_off(reason)

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 import psycopg
 from psycopg import pq
@@ -17,6 +18,14 @@ from comporta.model.errors import CancelledError
 BLOCK_BYTES = 4 << 20
 _BLOCK_SECONDS = 1.0
 """A slow query hands over what it has this often, so that its progress shows."""
+_NAP_SECONDS, _NAP_AFTER_ROWS = 0.002, 1000
+_DOUBLINGS = 5
+
+
+class Block(NamedTuple):
+    data: bytearray
+    sizes: list[int]
+    """Of the messages in it. Each is a row, but for a COPY's header and trailer."""
 
 
 class Wire:
@@ -55,13 +64,13 @@ class Wire:
         self._pg.send_describe_prepared(b"")
         return self._result()
 
-    def copy(self, sql: str, prefix: bytes) -> Iterator[bytearray]:
-        """The output of a COPY in blocks of whole rows, each after `prefix`. A thread reads ahead of the caller."""
+    def copy(self, sql: str) -> Iterator[Block]:
+        """The output of a COPY in blocks of whole rows. A thread reads ahead of the caller."""
         self._pg.send_query(sql.encode(self.encoding))
         self._result()
-        blocks: queue.Queue[bytearray | Exception | None] = queue.Queue(maxsize=2)
+        blocks: queue.Queue[Block | Exception | None] = queue.Queue(maxsize=2)
 
-        def hand_over(item: bytearray | Exception | None) -> None:
+        def hand_over(item: Block | Exception | None) -> None:
             while not self._closing:
                 with suppress(queue.Full):
                     return blocks.put(item, timeout=POLL_SECONDS)
@@ -70,7 +79,7 @@ class Wire:
         def read() -> None:
             with suppress(CancelledError):
                 try:
-                    self._read_rows(prefix, hand_over)
+                    self._read_rows(hand_over)
                     # The rows end the same way when the query fails; only its result tells.
                     self._result()
                     hand_over(None)
@@ -91,22 +100,35 @@ class Wire:
                 raise item
             yield item
 
-    def _read_rows(self, prefix: bytes, hand_over: Callable[[bytearray], None]) -> None:
-        next_row = self._pg.get_copy_data
-        block, due = bytearray(prefix), time.monotonic() + _BLOCK_SECONDS
+    def _read_rows(self, hand_over: Callable[[Block], None]) -> None:
+        next_row, rows = self._pg.get_copy_data, 0
+        data, sizes, due = bytearray(), list[int](), time.monotonic() + _BLOCK_SECONDS
         while True:
             # The one loop in Python per row. It ends when libpq's buffer is empty, so the rest runs seldom.
             size, row = next_row(1)
             while size > 0:
-                block += row
+                data += row
+                sizes.append(size)
                 size, row = next_row(1)
             ended = size < 0
-            if len(block) > len(prefix) and (ended or len(block) >= BLOCK_BYTES or time.monotonic() >= due):
-                hand_over(block)
-                block, due = bytearray(prefix), time.monotonic() + _BLOCK_SECONDS
+            if sizes and (ended or len(data) >= BLOCK_BYTES or time.monotonic() >= due):
+                hand_over(Block(data, sizes))
+                if not (rows or ended):
+                    self._widen_buffer()
+                rows += len(sizes)
+                data, sizes, due = bytearray(), [], time.monotonic() + _BLOCK_SECONDS
             if ended:
                 return
+            if rows + len(sizes) > _NAP_AFTER_ROWS and not self._selector.select(0):
+                # Else the server would have to wake us for each 8 kB that it sends.
+                time.sleep(_NAP_SECONDS)
             self._receive()
+
+    def _widen_buffer(self) -> None:
+        """libpq reads 16 kB at a time. Its buffer doubles, for good, whenever a read finds it full."""
+        time.sleep(_NAP_SECONDS)
+        for _each in range(_DOUBLINGS):
+            self._pg.consume_input()
 
     def _receive(self) -> None:
         self._cancellation.check()

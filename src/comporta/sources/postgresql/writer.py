@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 
 from comporta.api.cancellation import POLL_SECONDS
 from comporta.columnar.ahead import map_ahead
+from comporta.columnar.convert import cast
 from comporta.columnar.stream import Stream
-from comporta.columnar.types import INSTANT
 from comporta.model.i18n import _
 from comporta.sources.copies import Copy
 from comporta.sources.dbapi.connection import Diagnosis
-from comporta.sources.postgresql.columns import PREFIX, read_block
+from comporta.sources.postgresql.columns import copy_columns, copy_out
 from comporta.sources.postgresql.connection import PASSING, log_in
 from comporta.sources.postgresql.source import Config
 from comporta.sources.postgresql.wire import Wire
@@ -244,10 +244,9 @@ class _PostgreSQL(Writer):
         return self._connection.execute(statement, prepare=False).rowcount
 
     def select(self, layout: Layout) -> Iterator[pa.RecordBatch]:
-        parts = (self.quote(name) + " AT TIME ZONE 'UTC'" * (type == INSTANT) for name, type in layout.columns.items())
-        schema = pa.schema(layout.columns)
-        for block in self._wire.copy(f"COPY (SELECT {', '.join(parts)} FROM {self.table}) TO STDOUT CSV", PREFIX):
-            yield read_block(block if self._encoding == "utf-8" else block.decode(self._encoding).encode(), schema)
+        sql, schema = f"SELECT {self.listed(layout.columns)} FROM {self.table}", pa.schema(layout.columns)
+        for batch in copy_out(self._wire, sql, copy_columns(self._wire.describe(sql), self._wire)):
+            yield pa.record_batch(list(map(cast, batch.columns, schema.types, schema.names)), schema=schema)
 
     def diagnose(self, error: Exception) -> Diagnosis:
         if not isinstance(error, psycopg.Error):
