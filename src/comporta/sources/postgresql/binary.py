@@ -107,7 +107,7 @@ def _bytes(fields: _Fields, lengths: Numbers, nulls: Numbers | None) -> pa.Array
     edges[::2] = places = fields.places
     edges[1::2] = places + lengths
     every = pa.Array.from_buffers(pa.binary(), len(edges) - 1, [None, pa.py_buffer(edges), pa.py_buffer(fields.data)])
-    return pc.take(every, pa.array(np.arange(0, len(every), 2, np.int32), mask=nulls), boundscheck=False)
+    return pc.take(every, pa.array(np.arange(0, len(every), 2, dtype=np.int32), mask=nulls), boundscheck=False)
 
 
 def _texts(values: pa.Array, encoding: str) -> pa.Array:
