@@ -19,7 +19,6 @@ BLOCK_BYTES = 4 << 20
 _BLOCK_SECONDS = 1.0
 """A slow query hands over what it has this often, so that its progress shows."""
 _NAP_SECONDS, _NAP_AFTER_ROWS = 0.002, 1000
-_DOUBLINGS = 5
 
 
 class Block(NamedTuple):
@@ -113,8 +112,6 @@ class Wire:
             ended = size < 0
             if sizes and (ended or len(data) >= BLOCK_BYTES or time.monotonic() >= due):
                 hand_over(Block(data, sizes))
-                if not (rows or ended):
-                    self._widen_buffer()
                 rows += len(sizes)
                 data, sizes, due = bytearray(), [], time.monotonic() + _BLOCK_SECONDS
             if ended:
@@ -123,12 +120,6 @@ class Wire:
                 # Else the server would have to wake us for each 8 kB that it sends.
                 time.sleep(_NAP_SECONDS)
             self._receive()
-
-    def _widen_buffer(self) -> None:
-        """libpq reads 16 kB at a time. Its buffer doubles, for good, whenever a read finds it full."""
-        time.sleep(_NAP_SECONDS)
-        for _each in range(_DOUBLINGS):
-            self._pg.consume_input()
 
     def _receive(self) -> None:
         self._cancellation.check()
