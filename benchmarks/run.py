@@ -25,6 +25,7 @@ PARTS = {
     "agent": "agent_load",
     "s3": "on_s3",
     "tenfold": "tenfold",
+    "keys": "keys",
     "long-log": "long_log",
     "csv": "csv_load",
     "xml": "xml_load",
@@ -74,7 +75,7 @@ def _run(name: str, folder: Path, arguments: argparse.Namespace) -> None:
             with _bed(folder, rows) as bed:
                 orders.create(bed)
                 run(bed, repeats, *([dlt_python] if name == "increments" else []))
-        case "start-up" | "tenfold" | "long-log" | "changes":
+        case "start-up" | "tenfold" | "keys" | "long-log" | "changes":
             with _bed(folder, rows) as bed:
                 run(bed, repeats)
         case "erp":
