@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.loads import test_histories
 from tests.safeguards import test_crashes
 from tests.support.project import Project
 
@@ -11,6 +12,12 @@ scene = test_crashes.scene
 @pytest.fixture(autouse=True)
 def _with_vectors(monkeypatch):
     monkeypatch.setattr(Project, "with_vectors", True)
+
+
+def test_histories_agree_with_the_model(tmp_path, erp, monkeypatch):
+    pair = ("Incremental", "upsert", True)
+    test_histories.test_every_history_agrees_with_the_model(tmp_path, erp, pair, monkeypatch, sampled=False)
+    assert list(tmp_path.rglob("deletion_vector_*.bin"))
 
 
 @pytest.mark.slow
