@@ -130,4 +130,4 @@ def test_an_open_page_follows_its_users_access_and_keeps_their_work(served, visi
     served("pull")
     served.run()
     admin.page.get_by_role("link", name="Execuções").click()
-    expect(rows).to_contain_text("Leitura de 1 linha: inseridas: 1,")
+    expect(rows.filter(has_text="Leitura de 1 linha: inseridas: 1,")).to_be_visible()

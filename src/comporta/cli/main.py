@@ -7,7 +7,6 @@ import logging
 import os
 import sys
 
-from comporta.cli.quick_classes import defer_dataclass_methods
 from comporta.model.i18n import choose_language
 
 
@@ -26,7 +25,6 @@ def _main(name: str, language: str | None) -> None:
     # From the first collection on they come sooner, or a server would hold the garbage of hundreds of runs.
     gc.callbacks.append(lambda _phase, _facts: gc.set_threshold(10_000))
     atexit.register(gc.freeze)
-    defer_dataclass_methods()
     choose_language(language)
     if os.environ.get("COMPORTA_DEBUG"):
         logging.basicConfig()

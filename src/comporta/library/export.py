@@ -16,6 +16,7 @@ from comporta.columnar.runtime import Runtime
 from comporta.columnar.stream import Stream
 from comporta.model.errors import NotFoundError, RefusedError, UsageError
 from comporta.model.i18n import _
+from comporta.model.refs import Ref
 
 Output = Path | IO[bytes]
 
@@ -33,7 +34,7 @@ def export_table(
     kind = _checked_kind(output, kind, force)
     reader = tenant.read_table(table, as_of, as_user)
     if not reader.schema.names:
-        raise NotFoundError(_("{name} has not been loaded yet.", name="table:" + str(table)), _("Run its flow first."))
+        raise NotFoundError(_("{name} has not been loaded yet.", name=Ref("table", table)), _("Run its flow first."))
     return _write(Stream(reader.schema, iter(reader)), output, kind, tenant.timezone, watch)
 
 

@@ -3,7 +3,7 @@ import { Button, Group, Radio, SimpleGrid, Stack } from "@mantine/core";
 import type { LoadType, WriteMode } from "../../api/bodies";
 import { EXTRACTIONS, MODES } from "../../flows/loads";
 import { t } from "../../i18n";
-import { sentence } from "../../ui/format";
+import { plainMessage } from "../../ui/Message";
 import { useEditor } from "../store";
 import classes from "./Load.module.css";
 import { type Choices, defaultsOf, modeOf, refusalOf } from "./pairs";
@@ -60,7 +60,7 @@ export function PairFields({ choices, simulate }: { choices: Choices; simulate: 
                   label={label}
                   disabled={!!refusal}
                   aria-describedby={`about-${each}`}
-                  description={<span id={`about-${each}`}>{refusal ? sentence(refusal) : about}</span>}
+                  description={<span id={`about-${each}`}>{refusal ? plainMessage(refusal, "refusal") : about}</span>}
                 />
                 {refusal && (
                   <Button

@@ -30,6 +30,7 @@ export function modeOf(choices: Choices, { load_type, write_mode }: FlowBody): W
   return write_mode || (defaultsOf(choices, load_type)[0] ?? "replace_all");
 }
 
+/** The pair, if it is refused. */
 export function refusalOf({ pairs }: Choices, loadType: LoadType, mode: WriteMode) {
-  return pairs.find((pair) => pair.loadType === loadType && pair.mode === mode)?.refusal;
+  return pairs.find((pair) => pair.loadType === loadType && pair.mode === mode && pair.refusal);
 }
